@@ -21,7 +21,7 @@ const (
 	pointBits  = 20
 	anchor     = 0x1p32 + 2*0x1p-20
 	anchorHigh = 0x41F00000 // its upper word
-	doubtful   = 4
+	doubtful   = 4          // so a smaller fraction leaves the bin in doubt
 )
 
 // binning is the bins of one call, as the kernels take them.
@@ -63,11 +63,11 @@ func newBinning(n int, lo, hi float64) (binning, error) {
 	return b, nil
 }
 
-// takeIntegers removes all doubt if the ends are round and close. For then an integer that is not on an edge is well below it.
+// takeIntegers has the CPU take each estimate as it is, if the ends are round and close. For then an integer that is below an edge is well below it.
 func (b *binning) takeIntegers() {
 	leastGap := min(1, b.Grid) / b.Width // in bins
 	if b.IsRound != 0 && leastGap*(1<<pointBits) >= doubtful {
-		b.Doubtful = 0
+		b.Doubtful, b.IsRound = 0, 0
 	}
 }
 
@@ -129,21 +129,24 @@ func (b *binning) takeWideIntegers(isSigned bool) (allUnder, allOver bool) {
 	return false, false
 }
 
+func (b *binning) anchored(seen float64) float64 { return (seen-b.Origin)*b.Scale + anchor }
+
 // estimate gives a bin that is negative or at least n for a value outside.
 func (b *binning) estimate(seen float64) (bin int32, isInDoubt bool) {
-	fixed := math.Float64bits((seen-b.Origin)*b.Scale + anchor)
+	fixed := math.Float64bits(b.anchored(seen))
 	const fromHigh = 32 - pointBits
 	high := min(max(int32(fixed>>32), anchorHigh-1), anchorHigh+2+b.N>>fromHigh) - anchorHigh
 	low := uint32(fixed)
 	return high<<fromHigh | int32(low>>pointBits), low%(1<<pointBits) < b.Doubtful
 }
 
-// settleRound gives the bin of a value near an edge, if the ends are round.
-func (b *binning) settleRound(seen float64, edge int32) int32 {
-	if math.FMA(seen, b.Count, -math.FMA(float64(edge), b.Width, b.Start)) < 0 {
-		return edge - 1
+// settleRound corrects any estimate, if the ends are round.
+func (b *binning) settleRound(seen float64, bin int32) int32 {
+	edge := math.Floor(b.anchored(seen)) - 0x1p32
+	if math.FMA(seen, b.Count, math.FMA(edge, -b.Width, -b.Start)) < 0 {
+		return bin - 1
 	}
-	return edge
+	return bin
 }
 
 // settle gives the bin of the value high + low, if that is near an edge and within the bins.
@@ -159,13 +162,13 @@ func (b *binning) settle(high, low float64, edge int32) int32 {
 	return edge
 }
 
-// slotOf gives a value's bin, or a slot after the bins.
-func (b *binning) slotOf(x float64) int32 {
+// slotOf gives a value's bin, or a slot after the bins. isRound is a constant in each kernel, which so has only its own way.
+func (b *binning) slotOf(x float64, isRound bool) int32 {
 	bin, isInDoubt := b.estimate(x)
 	switch {
-	case !isInDoubt:
-	case b.IsRound != 0:
+	case isRound:
 		bin = b.settleRound(x, bin)
+	case !isInDoubt:
 	case x == 0:
 		bin = b.ZeroBin
 	case x < b.Lo:
@@ -183,14 +186,14 @@ func (b *binning) slotOf(x float64) int32 {
 }
 
 // slotOfWide is slotOf for the bits of a 64-bit integer.
-func (b *binning) slotOfWide(x uint64) int32 {
+func (b *binning) slotOfWide(x uint64, isRound bool) int32 {
 	key := x ^ b.Flip
 	seen := float64(key - b.First)
 	slot, isInDoubt := b.estimate(seen)
 	switch {
-	case !isInDoubt:
-	case b.IsRound != 0:
+	case isRound:
 		slot = b.settleRound(seen, slot)
+	case !isInDoubt:
 	default:
 		const lowBits = 1<<11 - 1 // the rest fit in a float64
 		high := float64(x &^ lowBits)

@@ -44,9 +44,6 @@ func HistogramInto[T Number](ctx context.Context, dst backend.Buffer[uint64], x 
 	if values.isWideInteger() {
 		allUnder, allOver = bins.takeWideIntegers(values.Class == classSigned)
 	}
-	if values.Class != classFloat {
-		bins.takeIntegers()
-	}
 	// A block or a worker has counts of its own, which take longer to merge if there are more.
 	const mostForThread, valuesPerBin = 1024, 8
 	grain := backend.Grain(min(max(valuesPerBin*dst.Len(), cpuGrain), maxGrain))

@@ -32,7 +32,7 @@ func histogramTwin(r backend.Range, a *histogramArgs) {
 	}
 }
 
-const slotTile = 2048
+const slotTile = 4096
 
 func asTheyAre[T Number](tile []T) []T { return tile }
 
@@ -51,6 +51,9 @@ func countRange[T, Seen Number](r backend.Range, a *histogramArgs, find *backend
 	x := valuesIn[T](&a.X, r)
 	counts := newCounter(a, len(x))
 	args := findSlotArgs[Seen]{Bins: a.Bins, Slots: make([]int32, min(len(x), slotTile))}
+	if a.X.Class != classFloat {
+		args.Bins.takeIntegers()
+	}
 	for tile := range slices.Chunk(x, slotTile) {
 		args.X, args.Slots = convert(tile), args.Slots[:len(tile)]
 		find.Do(backend.Range{Hi: len(tile), Path: r.Path}, &args)
@@ -65,14 +68,25 @@ type findSlotArgs[T Number] struct {
 	Bins  binning
 }
 
-//lockstep:kernel cpu
-func findSlot32(i int, a *findSlotArgs[float32]) { a.Slots[i] = a.Bins.slotOf(float64(a.X[i])) }
+// findSlot starts with a branch on the arguments, so that each way gets a loop of its own.
+func findSlot[T Number](i int, a *findSlotArgs[T], slotOf func(x T, isRound bool) int32) {
+	if a.Bins.IsRound != 0 {
+		a.Slots[i] = slotOf(a.X[i], true)
+	} else {
+		a.Slots[i] = slotOf(a.X[i], false)
+	}
+}
 
 //lockstep:kernel cpu
-func findSlot64(i int, a *findSlotArgs[float64]) { a.Slots[i] = a.Bins.slotOf(a.X[i]) }
+func findSlot32(i int, a *findSlotArgs[float32]) {
+	findSlot(i, a, func(x float32, isRound bool) int32 { return a.Bins.slotOf(float64(x), isRound) })
+}
 
 //lockstep:kernel cpu
-func findSlotWide(i int, a *findSlotArgs[uint64]) { a.Slots[i] = a.Bins.slotOfWide(a.X[i]) }
+func findSlot64(i int, a *findSlotArgs[float64]) { findSlot(i, a, a.Bins.slotOf) }
+
+//lockstep:kernel cpu
+func findSlotWide(i int, a *findSlotArgs[uint64]) { findSlot(i, a, a.Bins.slotOfWide) }
 
 // counter keeps the counts of one range, unless it has too few values to pay for that.
 type counter struct {
@@ -92,11 +106,22 @@ func newCounter(a *histogramArgs, values int) counter {
 }
 
 func (c counter) add(slots []int32) {
-	for ; c.own != nil && len(slots) >= turns; slots = slots[turns:] {
-		c.own[slots[0]][0]++
-		c.own[slots[1]][1]++
-		c.own[slots[2]][2]++
-		c.own[slots[3]][3]++
+	if own := c.own; own != nil {
+		// Go leaves the slice's bookkeeping out of a loop that never empties it.
+		for ; len(slots) > 2*turns; slots = slots[2*turns:] {
+			own[uint32(slots[0])][0]++
+			own[uint32(slots[1])][1]++
+			own[uint32(slots[2])][2]++
+			own[uint32(slots[3])][3]++
+			own[uint32(slots[4])][0]++
+			own[uint32(slots[5])][1]++
+			own[uint32(slots[6])][2]++
+			own[uint32(slots[7])][3]++
+		}
+		for _, slot := range slots {
+			own[slot][0]++
+		}
+		return
 	}
 	for _, slot := range slots {
 		c.shared.addToSlot(int(slot), 1)

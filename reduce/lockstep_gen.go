@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xfd7be90b32e64eef
+const lockstepGeneration = 0x34540f7706c1b806
 
 //go:embed binning.go
 var lockstepSource0 string
@@ -53,27 +53,28 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 	Portable:   lockstepPortable_findSlot32,
 	Vectors:    &lockstepVectors_findSlot32,
 	Sources: []lockstepRT.Source{
-		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "89b14ca1098fe4f73171e553"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "c47da23d96edb3ef853c37ee"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "39d29e7d393bd66cd1c98571"},
+		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "9941eee8651ba36e58a75bf0"},
 		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum findSlot32 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits uint16 uint32 uint64 uint8 underSlot",
-			Methods: "estimate isBelow settle settleRound shrunk slotOf",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlot32 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint16 uint32 uint64 uint8 underSlot",
+			Methods: "anchored estimate isBelow settle settleRound shrunk slotOf",
 			Files: map[string]string{
-				"binning.go":        "89b14ca1098fe4f73171e553",
-				"histogram.go":      "c47da23d96edb3ef853c37ee",
-				"histogram_twin.go": "39d29e7d393bd66cd1c98571",
+				"binning.go":        "5187f967220748bbaa1f7106",
+				"histogram.go":      "44f70b2712546266601961a4",
+				"histogram_twin.go": "9941eee8651ba36e58a75bf0",
 				"reduce.go":         "1f8cca7770e135e0beb7c56f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:69",
+		"index out of range at histogram_twin.go:76, called from histogram_twin.go:82",
+		"index out of range at histogram_twin.go:74, called from histogram_twin.go:82",
 	},
 })
 
@@ -88,27 +89,28 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 	Portable:   lockstepPortable_findSlot64,
 	Vectors:    &lockstepVectors_findSlot64,
 	Sources: []lockstepRT.Source{
-		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "89b14ca1098fe4f73171e553"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "c47da23d96edb3ef853c37ee"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "39d29e7d393bd66cd1c98571"},
+		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "9941eee8651ba36e58a75bf0"},
 		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum findSlot64 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits uint16 uint32 uint64 uint8 underSlot",
-			Methods: "estimate isBelow settle settleRound shrunk slotOf",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlot64 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint16 uint32 uint64 uint8 underSlot",
+			Methods: "anchored estimate isBelow settle settleRound shrunk slotOf",
 			Files: map[string]string{
-				"binning.go":        "89b14ca1098fe4f73171e553",
-				"histogram.go":      "c47da23d96edb3ef853c37ee",
-				"histogram_twin.go": "39d29e7d393bd66cd1c98571",
+				"binning.go":        "5187f967220748bbaa1f7106",
+				"histogram.go":      "44f70b2712546266601961a4",
+				"histogram_twin.go": "9941eee8651ba36e58a75bf0",
 				"reduce.go":         "1f8cca7770e135e0beb7c56f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:72",
+		"index out of range at histogram_twin.go:76, called from histogram_twin.go:86",
+		"index out of range at histogram_twin.go:74, called from histogram_twin.go:86",
 	},
 })
 
@@ -123,27 +125,28 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 	Portable:   lockstepPortable_findSlotWide,
 	Vectors:    &lockstepVectors_findSlotWide,
 	Sources: []lockstepRT.Source{
-		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "89b14ca1098fe4f73171e553"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "c47da23d96edb3ef853c37ee"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "39d29e7d393bd66cd1c98571"},
+		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "9941eee8651ba36e58a75bf0"},
 		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum findSlotArgs findSlotWide float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits uint16 uint32 uint64 uint8 underSlot",
-			Methods: "estimate isBelow settle settleRound shrunk slotOfWide",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlotArgs findSlotWide float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint16 uint32 uint64 uint8 underSlot",
+			Methods: "anchored estimate isBelow settle settleRound shrunk slotOfWide",
 			Files: map[string]string{
-				"binning.go":        "89b14ca1098fe4f73171e553",
-				"histogram.go":      "c47da23d96edb3ef853c37ee",
-				"histogram_twin.go": "39d29e7d393bd66cd1c98571",
+				"binning.go":        "5187f967220748bbaa1f7106",
+				"histogram.go":      "44f70b2712546266601961a4",
+				"histogram_twin.go": "9941eee8651ba36e58a75bf0",
 				"reduce.go":         "1f8cca7770e135e0beb7c56f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:75",
+		"index out of range at histogram_twin.go:76, called from histogram_twin.go:89",
+		"index out of range at histogram_twin.go:74, called from histogram_twin.go:89",
 	},
 })
 
@@ -289,13 +292,14 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Slots
 	_, _, _ = m0, m1, m2
-	var v36, v37, v38, v39, v40, v41, v42, v45, v52, v60, v194, v196, v198, v200, v202, v204 bool
-	var v206, v208, v217, v224 bool
-	var v5, v6, v7, v11, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v209 uint32
-	var v210, v211, v212, v218, v219, v220, v221, v222, v223, v225, v226 uint32
-	var v0, v1, v2, v15, v16, v23, v24, v227, v228 uint64
-	var v17 float32
-	var v3, v4, v8, v9, v10, v12, v13, v14, v18, v19, v20, v21, v22, v43, v44, v46 float64
+	var v15, v37, v38, v39, v40, v41, v42, v45, v52, v60, v194, v196, v198, v200, v202, v204 bool
+	var v206, v208, v217, v249, v255 bool
+	var v1, v6, v7, v11, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v209 uint32
+	var v210, v211, v212, v213, v214, v215, v216, v218, v219, v233, v234, v235, v236, v237, v238, v239 uint32
+	var v240, v241, v242, v250, v251, v252, v253, v254, v256, v257 uint32
+	var v0, v2, v3, v16, v17, v24, v25, v220, v221, v223, v224, v231, v232, v258, v259 uint64
+	var v18, v225 float32
+	var v4, v5, v8, v9, v10, v12, v13, v14, v19, v20, v21, v22, v23, v43, v44, v46 float64
 	var v47, v48, v49, v50, v51, v53, v54, v55, v56, v57, v58, v59, v61, v62, v63, v64 float64
 	var v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80 float64
 	var v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96 float64
@@ -305,14 +309,15 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 	var v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160 float64
 	var v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176 float64
 	var v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192 float64
-	var v193, v195, v197, v199, v201, v203, v205, v207, v213, v214, v215, v216 float64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	var v193, v195, v197, v199, v201, v203, v205, v207, v226, v227, v228, v229, v230, v243, v244, v245 float64
+	var v246, v247, v248 float64
+	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
+	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
 	v8 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
 	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
 	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
@@ -322,83 +327,83 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 231; budget < 0 {
+		if budget -= 262; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
 		v0 = item
-		if v0 >= v2 {
+		v15 = v1 == uint32(0x0)
+		if !v15 {
+			goto b16
+		}
+		if v0 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v15 = v0
-		v16 = v15 << uint32(0x2)
-		v17 = float32(*(*float32)(lockstepUnsafe.Add(m1, v16)))
-		v18 = float64(v17)
-		v19 = v18 - v3
-		v20 = float64(v19 * v4)
-		v21 = v20 + float64(0x1.0000000000002p+32)
-		if v22 = v21; lockstepMath.IsNaN(float64(v22)) {
-			v22 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v16 = v0
+		v17 = v16 << uint32(0x2)
+		v18 = float32(*(*float32)(lockstepUnsafe.Add(m1, v17)))
+		v19 = float64(v18)
+		v20 = v19 - v4
+		v21 = float64(v20 * v5)
+		v22 = v21 + float64(0x1.0000000000002p+32)
+		if v23 = v22; lockstepMath.IsNaN(float64(v23)) {
+			v23 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v23 = lockstepMath.Float64bits(v22)
-		v24 = v23 >> uint32(0x20)
-		v25 = uint32(v24)
-		v26 = uint32(lockstepRT.Max(int32(v25), int32(1106247679)))
-		v27 = uint32(int32(v5) >> uint32(0xc))
-		v28 = v27 + uint32(0x41f00002)
-		v29 = uint32(lockstepRT.Min(int32(v26), int32(v28)))
-		v30 = v29 + uint32(0xbe100000)
-		v31 = uint32(v23)
-		v32 = v30 << uint32(0xc)
-		v33 = v31 >> uint32(0x14)
-		v34 = v32 | v33
-		v35 = v31 & uint32(0xfffff)
-		v36 = v35 < v6
-		if !v36 {
-			goto b15
-		}
-		v37 = v7 == uint32(0x0)
+		v24 = lockstepMath.Float64bits(v23)
+		v25 = v24 >> uint32(0x20)
+		v26 = uint32(v25)
+		v27 = uint32(lockstepRT.Max(int32(v26), int32(1106247679)))
+		v28 = uint32(int32(v6) >> uint32(0xc))
+		v29 = v28 + uint32(0x41f00002)
+		v30 = uint32(lockstepRT.Min(int32(v27), int32(v29)))
+		v31 = v30 + uint32(0xbe100000)
+		v32 = uint32(v24)
+		v33 = v31 << uint32(0xc)
+		v34 = v32 >> uint32(0x14)
+		v35 = v33 | v34
+		v36 = v32 & uint32(0xfffff)
+		v37 = v36 < v7
 		if !v37 {
 			goto b14
 		}
-		v38 = v18 == lockstepMath.Float64frombits(0x0)
+		v38 = v19 == lockstepMath.Float64frombits(0x0)
 		if !v38 {
 			goto b4
 		}
-		v220 = v11
-		goto b16
+		v213 = v11
+		goto b15
 	b4:
-		v39 = v18 < v12
+		v39 = v19 < v12
 		if !v39 {
 			goto b6
 		}
-		v220 = uint32(0xffffffff)
-		goto b16
+		v213 = uint32(0xffffffff)
+		goto b15
 	b6:
-		v40 = v13 <= v18
+		v40 = v13 <= v19
 		if !v40 {
 			goto b8
 		}
-		v220 = v5
-		goto b16
+		v213 = v6
+		goto b15
 	b8:
-		v41 = int32(0) < int32(v34)
+		v41 = int32(0) < int32(v35)
 		if !v41 {
 			goto b12
 		}
-		v42 = int32(v34) < int32(v5)
+		v42 = int32(v35) < int32(v6)
 		if !v42 {
 			goto b11
 		}
-		v43 = float64(int32(v34))
-		v44 = float64(lockstepMath.Abs(float64(v18)))
+		v43 = float64(int32(v35))
+		v44 = float64(lockstepMath.Abs(float64(v19)))
 		v45 = v44 < float64(0x1p+00)
-		v46 = float64(v18 * v14)
+		v46 = float64(v19 * v14)
 		if v47 = v46; v45 {
-			v47 = v18
+			v47 = v19
 		}
 		v48 = float64(v47 * v8)
 		v49 = -v48
@@ -579,51 +584,94 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			v207 = v205
 		}
 		v208 = v207 < lockstepMath.Float64frombits(0x0)
-		v209 = v34 + uint32(0xffffffff)
-		if v210 = v34; v208 {
+		v209 = v35 + uint32(0xffffffff)
+		if v210 = v35; v208 {
 			v210 = v209
 		}
 		v212 = v210
 		goto b13
 	b11:
-		v211 = v5 + uint32(0xffffffff)
+		v211 = v6 + uint32(0xffffffff)
 		v212 = v211
 		goto b13
 	b12:
 		v212 = uint32(0x0)
 	b13:
-		v220 = v212
-		goto b16
+		v213 = v212
+		goto b15
 	b14:
-		v213 = float64(int32(v34))
-		v214 = lockstepMath.FMA(v213, v9, v10)
-		v215 = -v214
-		v216 = lockstepMath.FMA(v18, v8, v215)
-		v217 = v216 < lockstepMath.Float64frombits(0x0)
-		v218 = v34 + uint32(0xffffffff)
-		if v219 = v34; v217 {
-			v219 = v218
-		}
-		v220 = v219
-		goto b16
+		v213 = v35
 	b15:
-		v220 = v34
-	b16:
-		v221 = uint32(lockstepRT.Min(int32(v220), int32(v5)))
-		v222 = v5 + uint32(0x1)
-		v223 = lockstepRT.Min(v221, v222)
-		v224 = v18 == v18
-		v225 = v5 + uint32(0x2)
-		if v226 = v225; v224 {
-			v226 = v223
+		v214 = uint32(lockstepRT.Min(int32(v213), int32(v6)))
+		v215 = v6 + uint32(0x1)
+		v216 = lockstepRT.Min(v214, v215)
+		v217 = v19 == v19
+		v218 = v6 + uint32(0x2)
+		if v219 = v218; v217 {
+			v219 = v216
 		}
-		if v0 >= v1 {
+		if v0 >= v2 {
 			c.Fail(item, 0)
 			return
 		}
-		v227 = v0
-		v228 = v227 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m2, v228)) = v226
+		v220 = v0
+		v221 = v220 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v221)) = v219
+		goto b17
+	b16:
+		if v0 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v223 = v0
+		v224 = v223 << uint32(0x2)
+		v225 = float32(*(*float32)(lockstepUnsafe.Add(m1, v224)))
+		v226 = float64(v225)
+		v227 = v226 - v4
+		v228 = float64(v227 * v5)
+		v229 = v228 + float64(0x1.0000000000002p+32)
+		if v230 = v229; lockstepMath.IsNaN(float64(v230)) {
+			v230 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v231 = lockstepMath.Float64bits(v230)
+		v232 = v231 >> uint32(0x20)
+		v233 = uint32(v232)
+		v234 = uint32(lockstepRT.Max(int32(v233), int32(1106247679)))
+		v235 = uint32(int32(v6) >> uint32(0xc))
+		v236 = v235 + uint32(0x41f00002)
+		v237 = uint32(lockstepRT.Min(int32(v234), int32(v236)))
+		v238 = v237 + uint32(0xbe100000)
+		v239 = uint32(v231)
+		v240 = v238 << uint32(0xc)
+		v241 = v239 >> uint32(0x14)
+		v242 = v240 | v241
+		v243 = float64(lockstepMath.Floor(float64(v229)))
+		v244 = v243 - float64(0x1p+32)
+		v245 = -v9
+		v246 = -v10
+		v247 = lockstepMath.FMA(v244, v245, v246)
+		v248 = lockstepMath.FMA(v226, v8, v247)
+		v249 = v248 < lockstepMath.Float64frombits(0x0)
+		v250 = v242 + uint32(0xffffffff)
+		if v251 = v242; v249 {
+			v251 = v250
+		}
+		v252 = uint32(lockstepRT.Min(int32(v251), int32(v6)))
+		v253 = v6 + uint32(0x1)
+		v254 = lockstepRT.Min(v252, v253)
+		v255 = v226 == v226
+		v256 = v6 + uint32(0x2)
+		if v257 = v256; v255 {
+			v257 = v254
+		}
+		if v0 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v258 = v0
+		v259 = v258 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v259)) = v257
+	b17:
 		continue
 	}
 }
@@ -634,12 +682,13 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Slots
 	_, _, _ = m0, m1, m2
-	var v35, v36, v37, v38, v39, v40, v41, v44, v51, v59, v193, v195, v197, v199, v201, v203 bool
-	var v205, v207, v216, v223 bool
-	var v5, v6, v7, v11, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v208 uint32
-	var v209, v210, v211, v217, v218, v219, v220, v221, v222, v224, v225 uint32
-	var v0, v1, v2, v15, v16, v22, v23, v226, v227 uint64
-	var v3, v4, v8, v9, v10, v12, v13, v14, v17, v18, v19, v20, v21, v42, v43, v45 float64
+	var v15, v36, v37, v38, v39, v40, v41, v44, v51, v59, v193, v195, v197, v199, v201, v203 bool
+	var v205, v207, v216, v247, v253 bool
+	var v1, v6, v7, v8, v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v208 uint32
+	var v209, v210, v211, v212, v213, v214, v215, v217, v218, v231, v232, v233, v234, v235, v236, v237 uint32
+	var v238, v239, v240, v248, v249, v250, v251, v252, v254, v255 uint32
+	var v0, v2, v3, v16, v17, v23, v24, v219, v220, v222, v223, v229, v230, v256, v257 uint64
+	var v4, v5, v9, v10, v11, v12, v13, v14, v18, v19, v20, v21, v22, v42, v43, v45 float64
 	var v46, v47, v48, v49, v50, v52, v53, v54, v55, v56, v57, v58, v60, v61, v62, v63 float64
 	var v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79 float64
 	var v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95 float64
@@ -649,124 +698,125 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 	var v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159 float64
 	var v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175 float64
 	var v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191 float64
-	var v192, v194, v196, v198, v200, v202, v204, v206, v212, v213, v214, v215 float64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
-	v8 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
-	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
-	v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 168)))
-	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
+	var v192, v194, v196, v198, v200, v202, v204, v206, v224, v225, v226, v227, v228, v241, v242, v243 float64
+	var v244, v245, v246 float64
+	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
+	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
+	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 168)))
+	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
+	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
+	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 230; budget < 0 {
+		if budget -= 260; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
 		v0 = item
-		if v0 >= v2 {
+		v15 = v1 == uint32(0x0)
+		if !v15 {
+			goto b16
+		}
+		if v0 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v15 = v0
-		v16 = v15 << uint32(0x3)
-		v17 = float64(*(*float64)(lockstepUnsafe.Add(m1, v16)))
-		v18 = v17 - v3
-		v19 = float64(v18 * v4)
-		v20 = v19 + float64(0x1.0000000000002p+32)
-		if v21 = v20; lockstepMath.IsNaN(float64(v21)) {
-			v21 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v16 = v0
+		v17 = v16 << uint32(0x3)
+		v18 = float64(*(*float64)(lockstepUnsafe.Add(m1, v17)))
+		v19 = v18 - v4
+		v20 = float64(v19 * v5)
+		v21 = v20 + float64(0x1.0000000000002p+32)
+		if v22 = v21; lockstepMath.IsNaN(float64(v22)) {
+			v22 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v22 = lockstepMath.Float64bits(v21)
-		v23 = v22 >> uint32(0x20)
-		v24 = uint32(v23)
-		v25 = uint32(lockstepRT.Max(int32(v24), int32(1106247679)))
-		v26 = uint32(int32(v5) >> uint32(0xc))
-		v27 = v26 + uint32(0x41f00002)
-		v28 = uint32(lockstepRT.Min(int32(v25), int32(v27)))
-		v29 = v28 + uint32(0xbe100000)
-		v30 = uint32(v22)
-		v31 = v29 << uint32(0xc)
-		v32 = v30 >> uint32(0x14)
-		v33 = v31 | v32
-		v34 = v30 & uint32(0xfffff)
-		v35 = v34 < v6
-		if !v35 {
-			goto b15
-		}
-		v36 = v7 == uint32(0x0)
+		v23 = lockstepMath.Float64bits(v22)
+		v24 = v23 >> uint32(0x20)
+		v25 = uint32(v24)
+		v26 = uint32(lockstepRT.Max(int32(v25), int32(1106247679)))
+		v27 = uint32(int32(v6) >> uint32(0xc))
+		v28 = v27 + uint32(0x41f00002)
+		v29 = uint32(lockstepRT.Min(int32(v26), int32(v28)))
+		v30 = v29 + uint32(0xbe100000)
+		v31 = uint32(v23)
+		v32 = v30 << uint32(0xc)
+		v33 = v31 >> uint32(0x14)
+		v34 = v32 | v33
+		v35 = v31 & uint32(0xfffff)
+		v36 = v35 < v7
 		if !v36 {
 			goto b14
 		}
-		v37 = v17 == lockstepMath.Float64frombits(0x0)
+		v37 = v18 == lockstepMath.Float64frombits(0x0)
 		if !v37 {
 			goto b4
 		}
-		v219 = v11
-		goto b16
+		v212 = v8
+		goto b15
 	b4:
-		v38 = v17 < v12
+		v38 = v18 < v9
 		if !v38 {
 			goto b6
 		}
-		v219 = uint32(0xffffffff)
-		goto b16
+		v212 = uint32(0xffffffff)
+		goto b15
 	b6:
-		v39 = v13 <= v17
+		v39 = v10 <= v18
 		if !v39 {
 			goto b8
 		}
-		v219 = v5
-		goto b16
+		v212 = v6
+		goto b15
 	b8:
-		v40 = int32(0) < int32(v33)
+		v40 = int32(0) < int32(v34)
 		if !v40 {
 			goto b12
 		}
-		v41 = int32(v33) < int32(v5)
+		v41 = int32(v34) < int32(v6)
 		if !v41 {
 			goto b11
 		}
-		v42 = float64(int32(v33))
-		v43 = float64(lockstepMath.Abs(float64(v17)))
+		v42 = float64(int32(v34))
+		v43 = float64(lockstepMath.Abs(float64(v18)))
 		v44 = v43 < float64(0x1p+00)
-		v45 = float64(v17 * v14)
+		v45 = float64(v18 * v11)
 		if v46 = v45; v44 {
-			v46 = v17
+			v46 = v18
 		}
-		v47 = float64(v46 * v8)
+		v47 = float64(v46 * v12)
 		v48 = -v47
-		v49 = lockstepMath.FMA(v46, v8, v48)
-		v50 = float64(lockstepMath.Abs(float64(v12)))
+		v49 = lockstepMath.FMA(v46, v12, v48)
+		v50 = float64(lockstepMath.Abs(float64(v9)))
 		v51 = v50 < float64(0x1p+00)
-		v52 = float64(v12 * v14)
+		v52 = float64(v9 * v11)
 		if v53 = v52; v51 {
-			v53 = v12
+			v53 = v9
 		}
-		v54 = v42 - v8
+		v54 = v42 - v12
 		v55 = float64(v53 * v54)
 		v56 = -v55
 		v57 = lockstepMath.FMA(v53, v54, v56)
-		v58 = float64(lockstepMath.Abs(float64(v13)))
+		v58 = float64(lockstepMath.Abs(float64(v10)))
 		v59 = v58 < float64(0x1p+00)
-		v60 = float64(v13 * v14)
+		v60 = float64(v10 * v11)
 		if v61 = v60; v59 {
-			v61 = v13
+			v61 = v10
 		}
 		v62 = -v42
 		v63 = float64(v61 * v62)
 		v64 = -v63
 		v65 = lockstepMath.FMA(v61, v62, v64)
-		v66 = float64(v8 * lockstepMath.Float64frombits(0x0))
+		v66 = float64(v12 * lockstepMath.Float64frombits(0x0))
 		v67 = v49 + v47
 		v68 = v67 - v49
 		v69 = v67 - v68
@@ -922,51 +972,93 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			v206 = v204
 		}
 		v207 = v206 < lockstepMath.Float64frombits(0x0)
-		v208 = v33 + uint32(0xffffffff)
-		if v209 = v33; v207 {
+		v208 = v34 + uint32(0xffffffff)
+		if v209 = v34; v207 {
 			v209 = v208
 		}
 		v211 = v209
 		goto b13
 	b11:
-		v210 = v5 + uint32(0xffffffff)
+		v210 = v6 + uint32(0xffffffff)
 		v211 = v210
 		goto b13
 	b12:
 		v211 = uint32(0x0)
 	b13:
-		v219 = v211
-		goto b16
+		v212 = v211
+		goto b15
 	b14:
-		v212 = float64(int32(v33))
-		v213 = lockstepMath.FMA(v212, v9, v10)
-		v214 = -v213
-		v215 = lockstepMath.FMA(v17, v8, v214)
-		v216 = v215 < lockstepMath.Float64frombits(0x0)
-		v217 = v33 + uint32(0xffffffff)
-		if v218 = v33; v216 {
-			v218 = v217
-		}
-		v219 = v218
-		goto b16
+		v212 = v34
 	b15:
-		v219 = v33
-	b16:
-		v220 = uint32(lockstepRT.Min(int32(v219), int32(v5)))
-		v221 = v5 + uint32(0x1)
-		v222 = lockstepRT.Min(v220, v221)
-		v223 = v17 == v17
-		v224 = v5 + uint32(0x2)
-		if v225 = v224; v223 {
-			v225 = v222
+		v213 = uint32(lockstepRT.Min(int32(v212), int32(v6)))
+		v214 = v6 + uint32(0x1)
+		v215 = lockstepRT.Min(v213, v214)
+		v216 = v18 == v18
+		v217 = v6 + uint32(0x2)
+		if v218 = v217; v216 {
+			v218 = v215
 		}
-		if v0 >= v1 {
+		if v0 >= v2 {
 			c.Fail(item, 0)
 			return
 		}
-		v226 = v0
-		v227 = v226 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m2, v227)) = v225
+		v219 = v0
+		v220 = v219 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v220)) = v218
+		goto b17
+	b16:
+		if v0 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v222 = v0
+		v223 = v222 << uint32(0x3)
+		v224 = float64(*(*float64)(lockstepUnsafe.Add(m1, v223)))
+		v225 = v224 - v4
+		v226 = float64(v225 * v5)
+		v227 = v226 + float64(0x1.0000000000002p+32)
+		if v228 = v227; lockstepMath.IsNaN(float64(v228)) {
+			v228 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v229 = lockstepMath.Float64bits(v228)
+		v230 = v229 >> uint32(0x20)
+		v231 = uint32(v230)
+		v232 = uint32(lockstepRT.Max(int32(v231), int32(1106247679)))
+		v233 = uint32(int32(v6) >> uint32(0xc))
+		v234 = v233 + uint32(0x41f00002)
+		v235 = uint32(lockstepRT.Min(int32(v232), int32(v234)))
+		v236 = v235 + uint32(0xbe100000)
+		v237 = uint32(v229)
+		v238 = v236 << uint32(0xc)
+		v239 = v237 >> uint32(0x14)
+		v240 = v238 | v239
+		v241 = float64(lockstepMath.Floor(float64(v227)))
+		v242 = v241 - float64(0x1p+32)
+		v243 = -v13
+		v244 = -v14
+		v245 = lockstepMath.FMA(v242, v243, v244)
+		v246 = lockstepMath.FMA(v224, v12, v245)
+		v247 = v246 < lockstepMath.Float64frombits(0x0)
+		v248 = v240 + uint32(0xffffffff)
+		if v249 = v240; v247 {
+			v249 = v248
+		}
+		v250 = uint32(lockstepRT.Min(int32(v249), int32(v6)))
+		v251 = v6 + uint32(0x1)
+		v252 = lockstepRT.Min(v250, v251)
+		v253 = v224 == v224
+		v254 = v6 + uint32(0x2)
+		if v255 = v254; v253 {
+			v255 = v252
+		}
+		if v0 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v256 = v0
+		v257 = v256 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v257)) = v255
+	b17:
 		continue
 	}
 }
@@ -977,13 +1069,14 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Slots
 	_, _, _ = m0, m1, m2
-	var v40, v41, v44, v49, v50, v53, v60, v68, v76, v206, v208, v210, v212, v214, v216, v218 bool
-	var v220, v229, v233, v235 bool
-	var v7, v8, v9, v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v221, v222 uint32
-	var v223, v224, v230, v231, v232, v234, v236, v237 uint32
-	var v0, v1, v2, v3, v4, v16, v17, v18, v19, v20, v21, v27, v28, v42, v47, v238 uint64
-	var v239 uint64
-	var v5, v6, v10, v11, v12, v13, v14, v15, v22, v23, v24, v25, v26, v43, v45, v46 float64
+	var v17, v41, v44, v49, v50, v53, v60, v68, v76, v206, v208, v210, v212, v214, v216, v218 bool
+	var v220, v226, v228, v262, v265, v267 bool
+	var v1, v8, v9, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v221, v222 uint32
+	var v223, v224, v225, v227, v229, v230, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255 uint32
+	var v263, v264, v266, v268, v269 uint32
+	var v0, v2, v3, v4, v5, v14, v18, v19, v20, v21, v22, v28, v29, v42, v47, v231 uint64
+	var v232, v234, v235, v236, v237, v238, v244, v245, v270, v271 uint64
+	var v6, v7, v10, v11, v12, v13, v15, v16, v23, v24, v25, v26, v27, v43, v45, v46 float64
 	var v48, v51, v52, v54, v55, v56, v57, v58, v59, v61, v62, v63, v64, v65, v66, v67 float64
 	var v69, v70, v71, v72, v73, v74, v75, v77, v78, v79, v80, v81, v82, v83, v84, v85 float64
 	var v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101 float64
@@ -993,112 +1086,112 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 	var v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165 float64
 	var v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181 float64
 	var v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197 float64
-	var v198, v199, v200, v201, v202, v203, v204, v205, v207, v209, v211, v213, v215, v217, v219, v225 float64
-	var v226, v227, v228 float64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 152)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 136)))
-	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
-	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
-	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
-	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
-	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v15 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v16 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 144)))
+	var v198, v199, v200, v201, v202, v203, v204, v205, v207, v209, v211, v213, v215, v217, v219, v239 float64
+	var v240, v241, v242, v243, v256, v257, v258, v259, v260, v261 float64
+	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 152)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 136)))
+	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v7 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
+	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
+	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
+	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
+	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
+	v14 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 144)))
+	v15 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
+	v16 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 242; budget < 0 {
+		if budget -= 274; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
 		v0 = item
-		if v0 >= v2 {
+		v17 = v1 == uint32(0x0)
+		if !v17 {
+			goto b10
+		}
+		if v0 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v17 = v0
-		v18 = v17 << uint32(0x3)
-		v19 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v18)))
-		v20 = v19 ^ v3
-		v21 = v20 - v4
-		v22 = float64(v21)
-		v23 = v22 - v5
-		v24 = float64(v23 * v6)
-		v25 = v24 + float64(0x1.0000000000002p+32)
-		if v26 = v25; lockstepMath.IsNaN(float64(v26)) {
-			v26 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v18 = v0
+		v19 = v18 << uint32(0x3)
+		v20 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v19)))
+		v21 = v20 ^ v4
+		v22 = v21 - v5
+		v23 = float64(v22)
+		v24 = v23 - v6
+		v25 = float64(v24 * v7)
+		v26 = v25 + float64(0x1.0000000000002p+32)
+		if v27 = v26; lockstepMath.IsNaN(float64(v27)) {
+			v27 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v27 = lockstepMath.Float64bits(v26)
-		v28 = v27 >> uint32(0x20)
-		v29 = uint32(v28)
-		v30 = uint32(lockstepRT.Max(int32(v29), int32(1106247679)))
-		v31 = uint32(int32(v7) >> uint32(0xc))
-		v32 = v31 + uint32(0x41f00002)
-		v33 = uint32(lockstepRT.Min(int32(v30), int32(v32)))
-		v34 = v33 + uint32(0xbe100000)
-		v35 = uint32(v27)
-		v36 = v34 << uint32(0xc)
-		v37 = v35 >> uint32(0x14)
-		v38 = v36 | v37
-		v39 = v35 & uint32(0xfffff)
-		v40 = v39 < v8
-		if !v40 {
-			goto b9
-		}
-		v41 = v9 == uint32(0x0)
+		v28 = lockstepMath.Float64bits(v27)
+		v29 = v28 >> uint32(0x20)
+		v30 = uint32(v29)
+		v31 = uint32(lockstepRT.Max(int32(v30), int32(1106247679)))
+		v32 = uint32(int32(v8) >> uint32(0xc))
+		v33 = v32 + uint32(0x41f00002)
+		v34 = uint32(lockstepRT.Min(int32(v31), int32(v33)))
+		v35 = v34 + uint32(0xbe100000)
+		v36 = uint32(v28)
+		v37 = v35 << uint32(0xc)
+		v38 = v36 >> uint32(0x14)
+		v39 = v37 | v38
+		v40 = v36 & uint32(0xfffff)
+		v41 = v40 < v9
 		if !v41 {
 			goto b8
 		}
-		v42 = v19 & uint64(0xfffffffffffff800)
+		v42 = v20 & uint64(0xfffffffffffff800)
 		v43 = float64(v42)
-		v44 = v3 == uint64(0x0)
+		v44 = v4 == uint64(0x0)
 		v45 = float64(int64(v42))
 		if v46 = v45; v44 {
 			v46 = v43
 		}
-		v47 = v19 & uint64(0x7ff)
+		v47 = v20 & uint64(0x7ff)
 		v48 = float64(v47)
-		v49 = int32(0) < int32(v38)
+		v49 = int32(0) < int32(v39)
 		if !v49 {
 			goto b6
 		}
-		v50 = int32(v38) < int32(v7)
+		v50 = int32(v39) < int32(v8)
 		if !v50 {
 			goto b5
 		}
-		v51 = float64(int32(v38))
+		v51 = float64(int32(v39))
 		v52 = float64(lockstepMath.Abs(float64(v46)))
 		v53 = v52 < float64(0x1p+00)
-		v54 = float64(v46 * v13)
+		v54 = float64(v46 * v10)
 		if v55 = v54; v53 {
 			v55 = v46
 		}
-		v56 = float64(v55 * v10)
+		v56 = float64(v55 * v11)
 		v57 = -v56
-		v58 = lockstepMath.FMA(v55, v10, v57)
-		v59 = float64(lockstepMath.Abs(float64(v14)))
+		v58 = lockstepMath.FMA(v55, v11, v57)
+		v59 = float64(lockstepMath.Abs(float64(v12)))
 		v60 = v59 < float64(0x1p+00)
-		v61 = float64(v14 * v13)
+		v61 = float64(v12 * v10)
 		if v62 = v61; v60 {
-			v62 = v14
+			v62 = v12
 		}
-		v63 = v51 - v10
+		v63 = v51 - v11
 		v64 = float64(v62 * v63)
 		v65 = -v64
 		v66 = lockstepMath.FMA(v62, v63, v65)
-		v67 = float64(lockstepMath.Abs(float64(v15)))
+		v67 = float64(lockstepMath.Abs(float64(v13)))
 		v68 = v67 < float64(0x1p+00)
-		v69 = float64(v15 * v13)
+		v69 = float64(v13 * v10)
 		if v70 = v69; v68 {
-			v70 = v15
+			v70 = v13
 		}
 		v71 = -v51
 		v72 = float64(v70 * v71)
@@ -1106,11 +1199,11 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 		v74 = lockstepMath.FMA(v70, v71, v73)
 		v75 = float64(lockstepMath.Abs(float64(v48)))
 		v76 = v75 < float64(0x1p+00)
-		v77 = float64(v48 * v13)
+		v77 = float64(v48 * v10)
 		if v78 = v77; v76 {
 			v78 = v48
 		}
-		v79 = float64(v78 * v10)
+		v79 = float64(v78 * v11)
 		v80 = v58 + v56
 		v81 = v80 - v58
 		v82 = v80 - v81
@@ -1266,52 +1359,98 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			v219 = v217
 		}
 		v220 = v219 < lockstepMath.Float64frombits(0x0)
-		v221 = v38 + uint32(0xffffffff)
-		if v222 = v38; v220 {
+		v221 = v39 + uint32(0xffffffff)
+		if v222 = v39; v220 {
 			v222 = v221
 		}
 		v224 = v222
 		goto b7
 	b5:
-		v223 = v7 + uint32(0xffffffff)
+		v223 = v8 + uint32(0xffffffff)
 		v224 = v223
 		goto b7
 	b6:
 		v224 = uint32(0x0)
 	b7:
-		v232 = v224
-		goto b10
+		v225 = v224
+		goto b9
 	b8:
-		v225 = float64(int32(v38))
-		v226 = lockstepMath.FMA(v225, v11, v12)
-		v227 = -v226
-		v228 = lockstepMath.FMA(v22, v10, v227)
-		v229 = v228 < lockstepMath.Float64frombits(0x0)
-		v230 = v38 + uint32(0xffffffff)
-		if v231 = v38; v229 {
-			v231 = v230
-		}
-		v232 = v231
-		goto b10
+		v225 = v39
 	b9:
-		v232 = v38
-	b10:
-		v233 = v16 < v20
-		if v234 = v232; v233 {
-			v234 = v7
+		v226 = v14 < v21
+		if v227 = v225; v226 {
+			v227 = v8
 		}
-		v235 = v20 < v4
-		v236 = v7 + uint32(0x1)
-		if v237 = v234; v235 {
-			v237 = v236
+		v228 = v21 < v5
+		v229 = v8 + uint32(0x1)
+		if v230 = v227; v228 {
+			v230 = v229
 		}
-		if v0 >= v1 {
+		if v0 >= v2 {
 			c.Fail(item, 0)
 			return
 		}
-		v238 = v0
-		v239 = v238 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m2, v239)) = v237
+		v231 = v0
+		v232 = v231 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v232)) = v230
+		goto b11
+	b10:
+		if v0 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v234 = v0
+		v235 = v234 << uint32(0x3)
+		v236 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v235)))
+		v237 = v236 ^ v4
+		v238 = v237 - v5
+		v239 = float64(v238)
+		v240 = v239 - v6
+		v241 = float64(v240 * v7)
+		v242 = v241 + float64(0x1.0000000000002p+32)
+		if v243 = v242; lockstepMath.IsNaN(float64(v243)) {
+			v243 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v244 = lockstepMath.Float64bits(v243)
+		v245 = v244 >> uint32(0x20)
+		v246 = uint32(v245)
+		v247 = uint32(lockstepRT.Max(int32(v246), int32(1106247679)))
+		v248 = uint32(int32(v8) >> uint32(0xc))
+		v249 = v248 + uint32(0x41f00002)
+		v250 = uint32(lockstepRT.Min(int32(v247), int32(v249)))
+		v251 = v250 + uint32(0xbe100000)
+		v252 = uint32(v244)
+		v253 = v251 << uint32(0xc)
+		v254 = v252 >> uint32(0x14)
+		v255 = v253 | v254
+		v256 = float64(lockstepMath.Floor(float64(v242)))
+		v257 = v256 - float64(0x1p+32)
+		v258 = -v15
+		v259 = -v16
+		v260 = lockstepMath.FMA(v257, v258, v259)
+		v261 = lockstepMath.FMA(v239, v11, v260)
+		v262 = v261 < lockstepMath.Float64frombits(0x0)
+		v263 = v255 + uint32(0xffffffff)
+		if v264 = v255; v262 {
+			v264 = v263
+		}
+		v265 = v14 < v237
+		if v266 = v264; v265 {
+			v266 = v8
+		}
+		v267 = v237 < v5
+		v268 = v8 + uint32(0x1)
+		if v269 = v266; v267 {
+			v269 = v268
+		}
+		if v0 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v270 = v0
+		v271 = v270 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m2, v271)) = v269
+	b11:
 		continue
 	}
 }

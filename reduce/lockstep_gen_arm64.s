@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xfd7be90b32e64eef
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x34540f7706c1b806
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel findSlot32, for NEON.
@@ -14,136 +14,135 @@ TEXT ·lockstepNEON_findSlot32(SB), NOSPLIT, $0-8
 	MOVD $32768, R3
 	MOVD 0(R0), R4
 	CBNZ R4, resume
-	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	VMOVI $255, V2.B16
-	FMOVS 136(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 140(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 16(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 20(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V9.D2
+	VMOVI $255, V0.B16
 	MOVD $0, R4
-	VDUP R4, V11.D2
-	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
-	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	VBSL V9.B16, V7.B16, V8.B16
-	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
-	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
-	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
-	FMOVS 168(R0), F4
+	VDUP R4, V1.D2
+	FMOVS 288(R0), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch1
+	FMOVQ 64(R0), F3
+	FMOVS 24(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 172(R0), F8
+	FMOVS 136(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 140(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 16(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 20(R0), F8
 	VDUP V8.S[0], V8.S4
-	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
-	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
-	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
-	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
-	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VBSL V9.B16, V12.B16, V13.B16
-	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
-	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
-	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	MOVD $-1, R4
+	VDUP R4, V9.D2
+	WORD $0x6EA784AA // sub v10.4s, v5.4s, v7.4s
+	WORD $0x6EA534EB // cmhi v11.4s, v7.4s, v5.4s
+	WORD $0x6EA884CC // sub v12.4s, v6.4s, v8.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V13.D2
+	WORD $0x6EA834CE // cmhi v14.4s, v6.4s, v8.4s
+	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
+	WORD $0x6EAA35AC // cmhi v12.4s, v13.4s, v10.4s
+	WORD $0x6EA68D06 // cmeq v6.4s, v8.4s, v6.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x6EA734A5 // cmhi v5.4s, v5.4s, v7.4s
+	FMOVS 168(R0), F15
+	VDUP V15.S[0], V15.S4
+	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
 	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	FMOVS 172(R0), F5
+	VDUP V5.S[0], V5.S4
+	VBSL V13.B16, V10.B16, V11.B16
+	VORR V6.B16, V14.B16, V14.B16
+	WORD $0x6EA785E6 // sub v6.4s, v15.4s, v7.4s
+	WORD $0x6EAF34EA // cmhi v10.4s, v7.4s, v15.4s
+	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
+	WORD $0x6EA884AB // sub v11.4s, v5.4s, v8.4s
+	WORD $0x6EA635AC // cmhi v12.4s, v13.4s, v6.4s
+	WORD $0x4EAE6C90 // smin v16.4s, v4.4s, v14.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EA834AB // cmhi v11.4s, v5.4s, v8.4s
+	WORD $0x6EA58D08 // cmeq v8.4s, v8.4s, v5.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA735E7 // cmhi v7.4s, v15.4s, v7.4s
 	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x0000000400000004, R4
 	VDUP R4, V5.D2
+	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
+	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V7.D2
+	VBSL V13.B16, V6.B16, V10.B16
+	VORR V8.B16, V11.B16, V11.B16
 	FMOVD 216(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD 224(R0), F8
 	VDUP V8.D[0], V8.D2
-	FMOVS 292(R0), F12
+	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
+	FMOVS 292(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 300(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVS 300(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 288(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVD 208(R0), F15
-	VDUP V15.D[0], V15.D2
-	FMOVD 240(R0), F16
-	VDUP V16.D[0], V16.D2
-	FMOVD 232(R0), F17
+	WORD $0x4EAB6E10 // smin v16.4s, v16.4s, v11.4s
+	FMOVD 208(R0), F13
+	VDUP V13.D[0], V13.D2
+	FMOVS 296(R0), F15
+	VDUP V15.S[0], V15.S4
+	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
+	FMOVD 192(R0), F17
 	VDUP V17.D[0], V17.D2
-	FMOVS 296(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVD 192(R0), F19
+	FMOVD 200(R0), F18
+	VDUP V18.D[0], V18.D2
+	FMOVD 256(R0), F19
 	VDUP V19.D[0], V19.D2
-	FMOVD 200(R0), F20
-	VDUP V20.D[0], V20.D2
-	FMOVD 256(R0), F21
-	VDUP V21.D[0], V21.D2
 	MOVD $0x0000000200000002, R4
-	VDUP R4, V22.D2
+	VDUP R4, V20.D2
 	MOVD $0x41F0000000000002, R4
-	VDUP R4, V23.D2
+	VDUP R4, V21.D2
 	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V24.D2
+	VDUP R4, V22.D2
 	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V25.D2
-	WORD $0x4F34059A // sshr v26.4s, v12.4s, #12
+	VDUP R4, V23.D2
+	WORD $0x4F340558 // sshr v24.4s, v10.4s, #12
 	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V27.D2
-	WORD $0x4EBB875A // add v26.4s, v26.4s, v27.4s
+	VDUP R4, V25.D2
 	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V27.D2
+	VDUP R4, V26.D2
 	MOVD $0x000FFFFF000FFFFF, R4
-	VDUP R4, V28.D2
-	WORD $0x6EAB8DCE // cmeq v14.4s, v14.4s, v11.4s
+	VDUP R4, V27.D2
+	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
+	WORD $0x4EA98559 // add v25.4s, v10.4s, v9.4s
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V29.D2
+	VDUP R4, V28.D2
 	MOVD $0x4330000043300000, R4
-	VDUP R4, V30.D2
-	FMOVQ F9, 720(R0)
+	VDUP R4, V29.D2
 	MOVD $0x4330000080000000, R4
-	VDUP R4, V9.D2
-	FMOVQ F2, 736(R0)
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V2.D2
-	FMOVQ F7, 752(R0)
-	WORD $0x4EAA8587 // add v7.4s, v12.4s, v10.4s
-	FMOVQ F1, 768(R0)
+	VDUP R4, V30.D2
+	FMOVQ F2, 720(R0)
 	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V1.D2
-	FMOVQ F7, 784(R0)
-	WORD $0x4E381E67 // and v7.16b, v19.16b, v24.16b
-	WORD $0x6EE7E427 // fcmgt v7.2d, v1.2d, v7.2d
-	FMOVQ F18, 800(R0)
-	WORD $0x6E75DE72 // fmul v18.2d, v19.2d, v21.2d
-	VBSL V18.B16, V19.B16, V7.B16
-	WORD $0x4E381E92 // and v18.16b, v20.16b, v24.16b
-	WORD $0x6EF2E432 // fcmgt v18.2d, v1.2d, v18.2d
-	FMOVQ F7, 816(R0)
-	WORD $0x6E75DE87 // fmul v7.2d, v20.2d, v21.2d
-	VBSL V7.B16, V20.B16, V18.B16
-	WORD $0x6E6BDDE7 // fmul v7.2d, v15.2d, v11.2d
-	WORD $0x4EA48584 // add v4.4s, v12.4s, v4.4s
-	WORD $0x4EB68596 // add v22.4s, v12.4s, v22.4s
-	FMOVQ F1, 832(R0)
-	FMOVQ F2, 848(R0)
-	FMOVQ F3, 864(R0)
+	VDUP R4, V2.D2
+	FMOVQ F11, 736(R0)
+	MOVD $0x8000000000000000, R4
+	VDUP R4, V11.D2
+	FMOVQ F0, 752(R0)
+	WORD $0x4E361E20 // and v0.16b, v17.16b, v22.16b
+	FMOVQ F14, 768(R0)
+	WORD $0x6E73DE2E // fmul v14.2d, v17.2d, v19.2d
+	FMOVQ F4, 784(R0)
+	WORD $0x4E361E44 // and v4.16b, v18.16b, v22.16b
+	WORD $0x6EE0E440 // fcmgt v0.2d, v2.2d, v0.2d
+	FMOVQ F11, 800(R0)
+	WORD $0x6E73DE4B // fmul v11.2d, v18.2d, v19.2d
+	WORD $0x6EE4E444 // fcmgt v4.2d, v2.2d, v4.2d
+	FMOVQ F19, 816(R0)
+	WORD $0x6E61DDB3 // fmul v19.2d, v13.2d, v1.2d
+	WORD $0x4EA58545 // add v5.4s, v10.4s, v5.4s
+	WORD $0x4EB48554 // add v20.4s, v10.4s, v20.4s
+	VBSL V14.B16, V17.B16, V0.B16
+	VBSL V11.B16, V18.B16, V4.B16
+	FMOVQ F0, 832(R0)
+	FMOVQ F1, 848(R0)
+	FMOVQ F2, 864(R0)
 	FMOVQ F4, 880(R0)
 	FMOVQ F5, 896(R0)
 	FMOVQ F6, 912(R0)
@@ -151,34 +150,32 @@ TEXT ·lockstepNEON_findSlot32(SB), NOSPLIT, $0-8
 	FMOVQ F8, 944(R0)
 	FMOVQ F9, 960(R0)
 	FMOVQ F10, 976(R0)
-	FMOVQ F11, 992(R0)
-	FMOVQ F12, 1008(R0)
-	FMOVQ F13, 1024(R0)
-	FMOVQ F14, 1040(R0)
-	FMOVQ F15, 1056(R0)
-	FMOVQ F16, 1072(R0)
-	FMOVQ F17, 1088(R0)
-	FMOVQ F18, 1104(R0)
-	FMOVQ F19, 1120(R0)
-	FMOVQ F20, 1136(R0)
-	FMOVQ F21, 1152(R0)
-	FMOVQ F22, 1168(R0)
-	FMOVQ F23, 1184(R0)
-	FMOVQ F24, 1200(R0)
-	FMOVQ F25, 1216(R0)
-	FMOVQ F26, 1232(R0)
-	FMOVQ F27, 1248(R0)
-	FMOVQ F28, 1264(R0)
-	FMOVQ F29, 1280(R0)
-	FMOVQ F30, 1296(R0)
-loop1:
-	FMOVQ 864(R0), F1
-	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ F12, 992(R0)
+	FMOVQ F13, 1008(R0)
+	FMOVQ F15, 1024(R0)
+	FMOVQ F16, 1040(R0)
+	FMOVQ F17, 1056(R0)
+	FMOVQ F18, 1072(R0)
+	FMOVQ F19, 1088(R0)
+	FMOVQ F20, 1104(R0)
+	FMOVQ F21, 1120(R0)
+	FMOVQ F22, 1136(R0)
+	FMOVQ F23, 1152(R0)
+	FMOVQ F24, 1168(R0)
+	FMOVQ F25, 1184(R0)
+	FMOVQ F26, 1200(R0)
+	FMOVQ F27, 1216(R0)
+	FMOVQ F28, 1232(R0)
+	FMOVQ F29, 1248(R0)
+	FMOVQ F30, 1264(R0)
+loop2:
+	FMOVQ 1040(R0), F0
+	WORD $0x4EA03461 // cmgt v1.4s, v3.4s, v0.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch2
-	FMOVQ 896(R0), F2
-	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	CBNZ R4, branch3
+	FMOVQ 928(R0), F1
+	WORD $0x4EA18462 // add v2.4s, v3.4s, v1.4s
 	MOVD 304(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -194,520 +191,483 @@ loop1:
 	WORD $0x6E6BDCE7 // fmul v7.2d, v7.2d, v11.2d
 	WORD $0x4E8A1908 // uzp1 v8.4s, v8.4s, v10.4s
 	WORD $0x6E6BDD29 // fmul v9.2d, v9.2d, v11.2d
-	FMOVQ 1184(R0), F10
+	FMOVQ 1120(R0), F10
 	WORD $0x4E6AD4E7 // fadd v7.2d, v7.2d, v10.2d
 	WORD $0x4E6AD529 // fadd v9.2d, v9.2d, v10.2d
 	WORD $0x4E67E4EC // fcmeq v12.2d, v7.2d, v7.2d
-	FMOVQ 1200(R0), F13
+	FMOVQ 1136(R0), F13
 	VBSL V13.B16, V7.B16, V12.B16
 	WORD $0x4E69E527 // fcmeq v7.2d, v9.2d, v9.2d
 	VBSL V13.B16, V9.B16, V7.B16
 	WORD $0x4E871989 // uzp1 v9.4s, v12.4s, v7.4s
 	WORD $0x4E87598C // uzp2 v12.4s, v12.4s, v7.4s
 	VUSHR $20, V9.S4, V7.S4
-	FMOVQ 1216(R0), F14
+	FMOVQ 1152(R0), F14
 	WORD $0x4EAE658C // smax v12.4s, v12.4s, v14.4s
-	FMOVQ 1264(R0), F15
+	FMOVQ 1216(R0), F15
 	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
-	FMOVQ 1232(R0), F16
+	FMOVQ 1168(R0), F16
 	WORD $0x4EB06D8C // smin v12.4s, v12.4s, v16.4s
-	FMOVQ 1024(R0), F17
+	FMOVQ 992(R0), F17
 	WORD $0x6EA93629 // cmhi v9.4s, v17.4s, v9.4s
-	FMOVQ 1248(R0), F18
+	FMOVQ 1200(R0), F18
 	WORD $0x4EB2858C // add v12.4s, v12.4s, v18.4s
 	VSHL $12, V12.S4, V12.S4
 	VORR V7.B16, V12.B16, V12.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBZ R4, branch3
-	FMOVQ 1040(R0), F7
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBZ R4, branch4
+	FMOVQ 848(R0), F7
+	WORD $0x4E67E4B3 // fcmeq v19.2d, v5.2d, v7.2d
+	WORD $0x4E67E494 // fcmeq v20.2d, v4.2d, v7.2d
+	WORD $0x4E941A73 // uzp1 v19.4s, v19.4s, v20.4s
+	WORD $0x4E331D34 // and v20.16b, v9.16b, v19.16b
+	WORD $0x4E731D29 // bic v9.16b, v9.16b, v19.16b
+	FMOVQ 1024(R0), F19
+	VBSL V12.B16, V19.B16, V20.B16
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
-	CBNZ R4, branch4
-	FMOVQ 1280(R0), F19
-	WORD $0x6E331D94 // eor v20.16b, v12.16b, v19.16b
-	FMOVQ 976(R0), F21
-	WORD $0x4EB58596 // add v22.4s, v12.4s, v21.4s
-	FMOVQ 1296(R0), F23
-	WORD $0x4E973A98 // zip1 v24.4s, v20.4s, v23.4s
-	WORD $0x4E977A94 // zip2 v20.4s, v20.4s, v23.4s
-	FMOVQ 960(R0), F25
-	WORD $0x4EF9D718 // fsub v24.2d, v24.2d, v25.2d
-	WORD $0x4EF9D694 // fsub v20.2d, v20.2d, v25.2d
-	FMOVQ 1072(R0), F26
-	FMOVQ 1088(R0), F27
-	WORD $0x4E7ACF1B // fmla v27.2d, v24.2d, v26.2d
-	FMOVQ 1088(R0), F24
-	WORD $0x4E7ACE98 // fmla v24.2d, v20.2d, v26.2d
-	FMOVQ 848(R0), F20
-	WORD $0x6E341F7B // eor v27.16b, v27.16b, v20.16b
-	WORD $0x6E341F18 // eor v24.16b, v24.16b, v20.16b
-	FMOVQ 1056(R0), F28
-	WORD $0x4E7CCCBB // fmla v27.2d, v5.2d, v28.2d
-	WORD $0x4E7CCC98 // fmla v24.2d, v4.2d, v28.2d
-	FMOVQ 992(R0), F29
-	WORD $0x6EFBE7BB // fcmgt v27.2d, v29.2d, v27.2d
-	WORD $0x6EF8E7B8 // fcmgt v24.2d, v29.2d, v24.2d
-	WORD $0x4E981B7B // uzp1 v27.4s, v27.4s, v24.4s
-	VBSL V12.B16, V22.B16, V27.B16
-	VBIF V9.B16, V12.B16, V27.B16
-join5:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBZ R4, branch5
+	FMOVQ 1056(R0), F21
+	WORD $0x6EE5E6B6 // fcmgt v22.2d, v21.2d, v5.2d
+	WORD $0x6EE4E6B7 // fcmgt v23.2d, v21.2d, v4.2d
+	WORD $0x4E971AD6 // uzp1 v22.4s, v22.4s, v23.4s
+	WORD $0x4E361D37 // and v23.16b, v9.16b, v22.16b
+	WORD $0x4E761D29 // bic v9.16b, v9.16b, v22.16b
+	FMOVQ 960(R0), F22
+	VBSL V20.B16, V22.B16, V23.B16
+	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	FMOVQ 992(R0), F19
-	WORD $0x4E73E4B4 // fcmeq v20.2d, v5.2d, v19.2d
-	WORD $0x4E73E495 // fcmeq v21.2d, v4.2d, v19.2d
-	WORD $0x4E951A94 // uzp1 v20.4s, v20.4s, v21.4s
-	WORD $0x4E341D35 // and v21.16b, v9.16b, v20.16b
-	WORD $0x4E741D29 // bic v9.16b, v9.16b, v20.16b
-	FMOVQ 800(R0), F20
-	VBSL V27.B16, V20.B16, V21.B16
+	FMOVQ 1072(R0), F20
+	WORD $0x6E74E4B8 // fcmge v24.2d, v5.2d, v20.2d
+	WORD $0x6E74E499 // fcmge v25.2d, v4.2d, v20.2d
+	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
+	WORD $0x4E381D39 // and v25.16b, v9.16b, v24.16b
+	WORD $0x4E781D29 // bic v9.16b, v9.16b, v24.16b
+	FMOVQ 976(R0), F24
+	VBSL V23.B16, V24.B16, V25.B16
 	WORD $0x0E61293F // xtn v31.4h, v9.4s
 	FMOVD F31, R4
 	CBZ R4, branch7
-	FMOVQ 1120(R0), F22
-	WORD $0x6EE5E6D7 // fcmgt v23.2d, v22.2d, v5.2d
-	WORD $0x6EE4E6D8 // fcmgt v24.2d, v22.2d, v4.2d
-	WORD $0x4E981AF7 // uzp1 v23.4s, v23.4s, v24.4s
-	WORD $0x4E371D38 // and v24.16b, v9.16b, v23.16b
-	WORD $0x4E771D29 // bic v9.16b, v9.16b, v23.16b
-	FMOVQ 976(R0), F23
-	VBSL V21.B16, V23.B16, V24.B16
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4EA73597 // cmgt v23.4s, v12.4s, v7.4s
+	WORD $0x4E371D37 // and v23.16b, v9.16b, v23.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch8
-	FMOVQ 1136(R0), F21
-	WORD $0x6E75E4B9 // fcmge v25.2d, v5.2d, v21.2d
-	WORD $0x6E75E49A // fcmge v26.2d, v4.2d, v21.2d
-	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
-	WORD $0x4E391D3A // and v26.16b, v9.16b, v25.16b
-	WORD $0x4E791D29 // bic v9.16b, v9.16b, v25.16b
-	FMOVQ 1008(R0), F25
-	VBSL V24.B16, V25.B16, V26.B16
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	WORD $0x4EAC371A // cmgt v26.4s, v24.4s, v12.4s
+	WORD $0x4E7A1EFB // bic v27.16b, v23.16b, v26.16b
+	WORD $0x4E3A1EF7 // and v23.16b, v23.16b, v26.16b
+	FMOVQ 1184(R0), F26
+	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch9
-	WORD $0x4EB33598 // cmgt v24.4s, v12.4s, v19.4s
-	WORD $0x4E381D38 // and v24.16b, v9.16b, v24.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch10
-	WORD $0x4EAC373B // cmgt v27.4s, v25.4s, v12.4s
-	WORD $0x4E7B1F1C // bic v28.16b, v24.16b, v27.16b
-	WORD $0x4E3B1F18 // and v24.16b, v24.16b, v27.16b
-	FMOVQ 784(R0), F27
-	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch11
-	FMOVQ 1280(R0), F29
-	WORD $0x6E3D1D9E // eor v30.16b, v12.16b, v29.16b
-	WORD $0x4E2D1CBB // and v27.16b, v5.16b, v13.16b
-	WORD $0x4E2D1C95 // and v21.16b, v4.16b, v13.16b
-	FMOVQ 1296(R0), F22
-	WORD $0x4E963BD4 // zip1 v20.4s, v30.4s, v22.4s
-	WORD $0x4E967BDE // zip2 v30.4s, v30.4s, v22.4s
-	FMOVQ 832(R0), F22
-	WORD $0x6EFBE6DB // fcmgt v27.2d, v22.2d, v27.2d
-	FMOVQ 960(R0), F29
-	WORD $0x4EFDD694 // fsub v20.2d, v20.2d, v29.2d
-	WORD $0x4EFDD7DE // fsub v30.2d, v30.2d, v29.2d
-	WORD $0x6EF5E6D5 // fcmgt v21.2d, v22.2d, v21.2d
-	FMOVQ 1152(R0), F22
-	WORD $0x6E76DCBD // fmul v29.2d, v5.2d, v22.2d
-	WORD $0x6E76DC87 // fmul v7.2d, v4.2d, v22.2d
-	FMOVQ 1056(R0), F22
-	WORD $0x4EF6D692 // fsub v18.2d, v20.2d, v22.2d
-	WORD $0x4EF6D7D1 // fsub v17.2d, v30.2d, v22.2d
-	FMOVQ 848(R0), F16
+	FMOVQ 1232(R0), F28
+	WORD $0x6E3C1D9D // eor v29.16b, v12.16b, v28.16b
+	WORD $0x4E2D1CBE // and v30.16b, v5.16b, v13.16b
+	WORD $0x4E2D1C9C // and v28.16b, v4.16b, v13.16b
+	FMOVQ 1248(R0), F26
+	WORD $0x4E9A3BB4 // zip1 v20.4s, v29.4s, v26.4s
+	WORD $0x4E9A7BBD // zip2 v29.4s, v29.4s, v26.4s
+	FMOVQ 864(R0), F26
+	WORD $0x6EFEE75E // fcmgt v30.2d, v26.2d, v30.2d
+	FMOVQ 1264(R0), F21
+	WORD $0x4EF5D694 // fsub v20.2d, v20.2d, v21.2d
+	WORD $0x4EF5D7BD // fsub v29.2d, v29.2d, v21.2d
+	WORD $0x6EFCE75C // fcmgt v28.2d, v26.2d, v28.2d
+	FMOVQ 816(R0), F21
+	WORD $0x6E75DCBA // fmul v26.2d, v5.2d, v21.2d
+	WORD $0x6E75DC93 // fmul v19.2d, v4.2d, v21.2d
+	FMOVQ 1008(R0), F21
+	WORD $0x4EF5D692 // fsub v18.2d, v20.2d, v21.2d
+	WORD $0x4EF5D7B1 // fsub v17.2d, v29.2d, v21.2d
+	FMOVQ 800(R0), F16
 	WORD $0x6E301E8F // eor v15.16b, v20.16b, v16.16b
-	VBSL V29.B16, V5.B16, V27.B16
-	VBSL V7.B16, V4.B16, V21.B16
-	WORD $0x6E301FC4 // eor v4.16b, v30.16b, v16.16b
-	WORD $0x6E76DF65 // fmul v5.2d, v27.2d, v22.2d
-	WORD $0x6E76DEA7 // fmul v7.2d, v21.2d, v22.2d
-	FMOVQ 1104(R0), F29
-	WORD $0x6E6FDFAF // fmul v15.2d, v29.2d, v15.2d
-	WORD $0x6E64DFA4 // fmul v4.2d, v29.2d, v4.2d
-	FMOVQ 816(R0), F14
+	VBSL V26.B16, V5.B16, V30.B16
+	VBSL V19.B16, V4.B16, V28.B16
+	WORD $0x6E301FA4 // eor v4.16b, v29.16b, v16.16b
+	WORD $0x6E75DFC5 // fmul v5.2d, v30.2d, v21.2d
+	WORD $0x6E75DF93 // fmul v19.2d, v28.2d, v21.2d
+	FMOVQ 880(R0), F26
+	WORD $0x6E6FDF4F // fmul v15.2d, v26.2d, v15.2d
+	WORD $0x6E64DF44 // fmul v4.2d, v26.2d, v4.2d
+	FMOVQ 832(R0), F14
 	WORD $0x6E72DDCD // fmul v13.2d, v14.2d, v18.2d
 	WORD $0x6E71DDCA // fmul v10.2d, v14.2d, v17.2d
 	WORD $0x6E301CAB // eor v11.16b, v5.16b, v16.16b
-	WORD $0x6E301CE6 // eor v6.16b, v7.16b, v16.16b
-	WORD $0x6E301DE2 // eor v2.16b, v15.16b, v16.16b
-	WORD $0x4E76CF6B // fmla v11.2d, v27.2d, v22.2d
-	WORD $0x4E76CEA6 // fmla v6.2d, v21.2d, v22.2d
-	WORD $0x6E301C95 // eor v21.16b, v4.16b, v16.16b
-	WORD $0x6E301DBB // eor v27.16b, v13.16b, v16.16b
-	WORD $0x6E301D56 // eor v22.16b, v10.16b, v16.16b
-	WORD $0x4EF4CFA2 // fmls v2.2d, v29.2d, v20.2d
-	WORD $0x4E72CDDB // fmla v27.2d, v14.2d, v18.2d
-	WORD $0x4E71CDD6 // fmla v22.2d, v14.2d, v17.2d
-	WORD $0x4EFECFB5 // fmls v21.2d, v29.2d, v30.2d
+	WORD $0x6E301E66 // eor v6.16b, v19.16b, v16.16b
+	WORD $0x6E301DE1 // eor v1.16b, v15.16b, v16.16b
+	WORD $0x4E75CFCB // fmla v11.2d, v30.2d, v21.2d
+	WORD $0x4E75CF86 // fmla v6.2d, v28.2d, v21.2d
+	WORD $0x6E301C9C // eor v28.16b, v4.16b, v16.16b
+	WORD $0x6E301DBE // eor v30.16b, v13.16b, v16.16b
+	WORD $0x6E301D55 // eor v21.16b, v10.16b, v16.16b
+	WORD $0x4EF4CF41 // fmls v1.2d, v26.2d, v20.2d
+	WORD $0x4E72CDDE // fmla v30.2d, v14.2d, v18.2d
+	WORD $0x4E71CDD5 // fmla v21.2d, v14.2d, v17.2d
+	WORD $0x4EFDCF5C // fmls v28.2d, v26.2d, v29.2d
 	WORD $0x4E65D571 // fadd v17.2d, v11.2d, v5.2d
-	WORD $0x4E67D4D2 // fadd v18.2d, v6.2d, v7.2d
+	WORD $0x4E73D4D2 // fadd v18.2d, v6.2d, v19.2d
 	WORD $0x4EEBD634 // fsub v20.2d, v17.2d, v11.2d
-	WORD $0x4EE6D65E // fsub v30.2d, v18.2d, v6.2d
+	WORD $0x4EE6D65D // fsub v29.2d, v18.2d, v6.2d
 	WORD $0x4EF4D62E // fsub v14.2d, v17.2d, v20.2d
-	WORD $0x4EFED65D // fsub v29.2d, v18.2d, v30.2d
+	WORD $0x4EFDD65A // fsub v26.2d, v18.2d, v29.2d
 	WORD $0x4EF4D4A5 // fsub v5.2d, v5.2d, v20.2d
-	WORD $0x4EFED4E7 // fsub v7.2d, v7.2d, v30.2d
+	WORD $0x4EFDD673 // fsub v19.2d, v19.2d, v29.2d
 	WORD $0x4EEED56B // fsub v11.2d, v11.2d, v14.2d
-	WORD $0x4EFDD4C6 // fsub v6.2d, v6.2d, v29.2d
+	WORD $0x4EFAD4C6 // fsub v6.2d, v6.2d, v26.2d
 	WORD $0x4E65D56B // fadd v11.2d, v11.2d, v5.2d
-	WORD $0x4E67D4C6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x4E73D4C6 // fadd v6.2d, v6.2d, v19.2d
 	WORD $0x4E6BD5A5 // fadd v5.2d, v13.2d, v11.2d
-	WORD $0x4E66D547 // fadd v7.2d, v10.2d, v6.2d
-	WORD $0x4EEDD4AE // fsub v14.2d, v5.2d, v13.2d
-	WORD $0x4EEAD4F4 // fsub v20.2d, v7.2d, v10.2d
-	WORD $0x4E71D4BD // fadd v29.2d, v5.2d, v17.2d
-	WORD $0x4E72D4FE // fadd v30.2d, v7.2d, v18.2d
-	WORD $0x4EEED4B0 // fsub v16.2d, v5.2d, v14.2d
-	WORD $0x4EF4D4E1 // fsub v1.2d, v7.2d, v20.2d
-	WORD $0x4EEED56B // fsub v11.2d, v11.2d, v14.2d
+	WORD $0x4E66D54E // fadd v14.2d, v10.2d, v6.2d
+	WORD $0x4EEDD4B3 // fsub v19.2d, v5.2d, v13.2d
+	WORD $0x4EEAD5D4 // fsub v20.2d, v14.2d, v10.2d
+	WORD $0x4E71D4BA // fadd v26.2d, v5.2d, v17.2d
+	WORD $0x4E72D5DD // fadd v29.2d, v14.2d, v18.2d
+	WORD $0x4EF3D4B0 // fsub v16.2d, v5.2d, v19.2d
+	WORD $0x4EF4D5C0 // fsub v0.2d, v14.2d, v20.2d
+	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
 	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EE5D7AE // fsub v14.2d, v29.2d, v5.2d
-	WORD $0x4EE7D7D4 // fsub v20.2d, v30.2d, v7.2d
+	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
+	WORD $0x4EEED7B4 // fsub v20.2d, v29.2d, v14.2d
 	WORD $0x4EF0D5AD // fsub v13.2d, v13.2d, v16.2d
-	WORD $0x4EE1D54A // fsub v10.2d, v10.2d, v1.2d
-	WORD $0x4EEED7A1 // fsub v1.2d, v29.2d, v14.2d
-	WORD $0x4EF4D7D0 // fsub v16.2d, v30.2d, v20.2d
-	WORD $0x4EEED631 // fsub v17.2d, v17.2d, v14.2d
+	WORD $0x4EE0D54A // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4EF3D740 // fsub v0.2d, v26.2d, v19.2d
+	WORD $0x4EF4D7B0 // fsub v16.2d, v29.2d, v20.2d
+	WORD $0x4EF3D631 // fsub v17.2d, v17.2d, v19.2d
 	WORD $0x4EF4D652 // fsub v18.2d, v18.2d, v20.2d
 	WORD $0x4E6BD5AD // fadd v13.2d, v13.2d, v11.2d
 	WORD $0x4E66D54A // fadd v10.2d, v10.2d, v6.2d
-	WORD $0x4EE1D4A5 // fsub v5.2d, v5.2d, v1.2d
-	WORD $0x4EF0D4E7 // fsub v7.2d, v7.2d, v16.2d
-	WORD $0x4E6DD761 // fadd v1.2d, v27.2d, v13.2d
-	WORD $0x4E6AD6C6 // fadd v6.2d, v22.2d, v10.2d
+	WORD $0x4EE0D4A5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4EF0D5CE // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4E6DD7C0 // fadd v0.2d, v30.2d, v13.2d
+	WORD $0x4E6AD6A6 // fadd v6.2d, v21.2d, v10.2d
 	WORD $0x4E71D4A5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4E72D4E7 // fadd v7.2d, v7.2d, v18.2d
-	WORD $0x4EFBD42B // fsub v11.2d, v1.2d, v27.2d
-	WORD $0x4EF6D4CE // fsub v14.2d, v6.2d, v22.2d
-	WORD $0x4E65D430 // fadd v16.2d, v1.2d, v5.2d
-	WORD $0x4E67D4D1 // fadd v17.2d, v6.2d, v7.2d
-	WORD $0x4EEBD432 // fsub v18.2d, v1.2d, v11.2d
-	WORD $0x4EEED4D4 // fsub v20.2d, v6.2d, v14.2d
+	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4EFED40B // fsub v11.2d, v0.2d, v30.2d
+	WORD $0x4EF5D4D0 // fsub v16.2d, v6.2d, v21.2d
+	WORD $0x4E65D411 // fadd v17.2d, v0.2d, v5.2d
+	WORD $0x4E6ED4D2 // fadd v18.2d, v6.2d, v14.2d
+	WORD $0x4EEBD413 // fsub v19.2d, v0.2d, v11.2d
+	WORD $0x4EF0D4D4 // fsub v20.2d, v6.2d, v16.2d
 	WORD $0x4EEBD5AD // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4EEED54A // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4EE1D60B // fsub v11.2d, v16.2d, v1.2d
-	WORD $0x4EE6D62E // fsub v14.2d, v17.2d, v6.2d
-	WORD $0x4E7DD619 // fadd v25.2d, v16.2d, v29.2d
-	WORD $0x4E7ED633 // fadd v19.2d, v17.2d, v30.2d
-	WORD $0x4EF2D77B // fsub v27.2d, v27.2d, v18.2d
-	WORD $0x4EF4D6D6 // fsub v22.2d, v22.2d, v20.2d
-	WORD $0x4EEBD612 // fsub v18.2d, v16.2d, v11.2d
-	WORD $0x4EEED634 // fsub v20.2d, v17.2d, v14.2d
+	WORD $0x4EF0D54A // fsub v10.2d, v10.2d, v16.2d
+	WORD $0x4EE0D62B // fsub v11.2d, v17.2d, v0.2d
+	WORD $0x4EE6D650 // fsub v16.2d, v18.2d, v6.2d
+	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
+	WORD $0x4E7DD647 // fadd v7.2d, v18.2d, v29.2d
+	WORD $0x4EF3D7DE // fsub v30.2d, v30.2d, v19.2d
+	WORD $0x4EF4D6B5 // fsub v21.2d, v21.2d, v20.2d
+	WORD $0x4EEBD633 // fsub v19.2d, v17.2d, v11.2d
+	WORD $0x4EF0D654 // fsub v20.2d, v18.2d, v16.2d
 	WORD $0x4EEBD4A5 // fsub v5.2d, v5.2d, v11.2d
-	WORD $0x4EEED4E7 // fsub v7.2d, v7.2d, v14.2d
-	WORD $0x4EF0D72B // fsub v11.2d, v25.2d, v16.2d
-	WORD $0x4EF1D66E // fsub v14.2d, v19.2d, v17.2d
-	WORD $0x4E6DD77B // fadd v27.2d, v27.2d, v13.2d
-	WORD $0x4E6AD6D6 // fadd v22.2d, v22.2d, v10.2d
-	WORD $0x4EF2D421 // fsub v1.2d, v1.2d, v18.2d
+	WORD $0x4EF0D5CE // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4EF1D70B // fsub v11.2d, v24.2d, v17.2d
+	WORD $0x4EF2D4F0 // fsub v16.2d, v7.2d, v18.2d
+	WORD $0x4E6DD7DE // fadd v30.2d, v30.2d, v13.2d
+	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
+	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
 	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EEBD72A // fsub v10.2d, v25.2d, v11.2d
-	WORD $0x4EEED66D // fsub v13.2d, v19.2d, v14.2d
-	WORD $0x4EEBD7BD // fsub v29.2d, v29.2d, v11.2d
-	WORD $0x4EEED7DE // fsub v30.2d, v30.2d, v14.2d
-	WORD $0x4E7BD5EB // fadd v11.2d, v15.2d, v27.2d
-	WORD $0x4E76D48E // fadd v14.2d, v4.2d, v22.2d
-	WORD $0x4E65D421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4E67D4C6 // fadd v6.2d, v6.2d, v7.2d
-	WORD $0x4EEAD610 // fsub v16.2d, v16.2d, v10.2d
-	WORD $0x4EEDD631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4EEBD70A // fsub v10.2d, v24.2d, v11.2d
+	WORD $0x4EF0D4ED // fsub v13.2d, v7.2d, v16.2d
+	WORD $0x4EEBD75A // fsub v26.2d, v26.2d, v11.2d
+	WORD $0x4EF0D7BD // fsub v29.2d, v29.2d, v16.2d
+	WORD $0x4E7ED5EB // fadd v11.2d, v15.2d, v30.2d
+	WORD $0x4E75D490 // fadd v16.2d, v4.2d, v21.2d
+	WORD $0x4E65D400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4E6ED4C6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4EEAD631 // fsub v17.2d, v17.2d, v10.2d
+	WORD $0x4EEDD652 // fsub v18.2d, v18.2d, v13.2d
 	WORD $0x4EEFD565 // fsub v5.2d, v11.2d, v15.2d
-	WORD $0x4EE4D5C7 // fsub v7.2d, v14.2d, v4.2d
-	WORD $0x4E61D56A // fadd v10.2d, v11.2d, v1.2d
-	WORD $0x4E66D5CD // fadd v13.2d, v14.2d, v6.2d
-	WORD $0x4E7DD610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4E7ED631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x4EE5D572 // fsub v18.2d, v11.2d, v5.2d
-	WORD $0x4EE7D5D4 // fsub v20.2d, v14.2d, v7.2d
-	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
-	WORD $0x4EE7D6D6 // fsub v22.2d, v22.2d, v7.2d
-	WORD $0x4EEBD545 // fsub v5.2d, v10.2d, v11.2d
-	WORD $0x4EEED5A7 // fsub v7.2d, v13.2d, v14.2d
-	WORD $0x4E70D55D // fadd v29.2d, v10.2d, v16.2d
-	WORD $0x4E71D5BE // fadd v30.2d, v13.2d, v17.2d
-	WORD $0x4EF2D5EF // fsub v15.2d, v15.2d, v18.2d
+	WORD $0x4EE4D60A // fsub v10.2d, v16.2d, v4.2d
+	WORD $0x4E60D56D // fadd v13.2d, v11.2d, v0.2d
+	WORD $0x4E66D60E // fadd v14.2d, v16.2d, v6.2d
+	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
+	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4EE5D573 // fsub v19.2d, v11.2d, v5.2d
+	WORD $0x4EEAD614 // fsub v20.2d, v16.2d, v10.2d
+	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
+	WORD $0x4EEAD6B5 // fsub v21.2d, v21.2d, v10.2d
+	WORD $0x4EEBD5A5 // fsub v5.2d, v13.2d, v11.2d
+	WORD $0x4EF0D5CA // fsub v10.2d, v14.2d, v16.2d
+	WORD $0x4E71D5BA // fadd v26.2d, v13.2d, v17.2d
+	WORD $0x4E72D5DD // fadd v29.2d, v14.2d, v18.2d
+	WORD $0x4EF3D5EF // fsub v15.2d, v15.2d, v19.2d
 	WORD $0x4EF4D484 // fsub v4.2d, v4.2d, v20.2d
-	WORD $0x4EE5D552 // fsub v18.2d, v10.2d, v5.2d
-	WORD $0x4EE7D5B4 // fsub v20.2d, v13.2d, v7.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE7D4C6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4EEAD7A5 // fsub v5.2d, v29.2d, v10.2d
-	WORD $0x4EEDD7C7 // fsub v7.2d, v30.2d, v13.2d
-	FMOVQ F0, 1312(R0)
-	WORD $0x4E79D7A0 // fadd v0.2d, v29.2d, v25.2d
-	FMOVQ F3, 1328(R0)
-	WORD $0x4E73D7C3 // fadd v3.2d, v30.2d, v19.2d
-	WORD $0x4E7BD5EF // fadd v15.2d, v15.2d, v27.2d
-	WORD $0x4E76D484 // fadd v4.2d, v4.2d, v22.2d
-	WORD $0x4EF2D56B // fsub v11.2d, v11.2d, v18.2d
-	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4EE5D7B2 // fsub v18.2d, v29.2d, v5.2d
-	WORD $0x4EE7D7D4 // fsub v20.2d, v30.2d, v7.2d
-	WORD $0x4EE5D610 // fsub v16.2d, v16.2d, v5.2d
-	WORD $0x4EE7D631 // fsub v17.2d, v17.2d, v7.2d
-	WORD $0x4EFDD405 // fsub v5.2d, v0.2d, v29.2d
-	WORD $0x4EFED467 // fsub v7.2d, v3.2d, v30.2d
-	WORD $0x4E6FD456 // fadd v22.2d, v2.2d, v15.2d
-	WORD $0x4E64D6BB // fadd v27.2d, v21.2d, v4.2d
-	WORD $0x4E61D56B // fadd v11.2d, v11.2d, v1.2d
-	WORD $0x4E66D5CE // fadd v14.2d, v14.2d, v6.2d
-	WORD $0x4EF2D54A // fsub v10.2d, v10.2d, v18.2d
-	WORD $0x4EF4D5AD // fsub v13.2d, v13.2d, v20.2d
-	WORD $0x4EE5D401 // fsub v1.2d, v0.2d, v5.2d
-	WORD $0x4EE7D466 // fsub v6.2d, v3.2d, v7.2d
-	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
-	WORD $0x4EE7D673 // fsub v19.2d, v19.2d, v7.2d
-	WORD $0x4EE2D6C5 // fsub v5.2d, v22.2d, v2.2d
-	WORD $0x4EF5D767 // fsub v7.2d, v27.2d, v21.2d
-	WORD $0x4E6BD6D2 // fadd v18.2d, v22.2d, v11.2d
-	WORD $0x4E6ED774 // fadd v20.2d, v27.2d, v14.2d
-	WORD $0x4E70D54A // fadd v10.2d, v10.2d, v16.2d
-	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4EE1D7BD // fsub v29.2d, v29.2d, v1.2d
-	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
-	WORD $0x4EE5D6C1 // fsub v1.2d, v22.2d, v5.2d
-	WORD $0x4EE7D766 // fsub v6.2d, v27.2d, v7.2d
-	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4EE7D484 // fsub v4.2d, v4.2d, v7.2d
-	WORD $0x4EF6D645 // fsub v5.2d, v18.2d, v22.2d
-	WORD $0x4EFBD687 // fsub v7.2d, v20.2d, v27.2d
-	WORD $0x4E6AD650 // fadd v16.2d, v18.2d, v10.2d
-	WORD $0x4E6DD691 // fadd v17.2d, v20.2d, v13.2d
-	WORD $0x4E79D7BD // fadd v29.2d, v29.2d, v25.2d
-	WORD $0x4E73D7DE // fadd v30.2d, v30.2d, v19.2d
-	WORD $0x4EB78593 // add v19.4s, v12.4s, v23.4s
-	WORD $0x4EE1D442 // fsub v2.2d, v2.2d, v1.2d
-	WORD $0x4EE6D6B5 // fsub v21.2d, v21.2d, v6.2d
-	WORD $0x4EE5D641 // fsub v1.2d, v18.2d, v5.2d
-	WORD $0x4EE7D686 // fsub v6.2d, v20.2d, v7.2d
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4EE7D5CE // fsub v14.2d, v14.2d, v7.2d
-	WORD $0x4EF2D605 // fsub v5.2d, v16.2d, v18.2d
-	WORD $0x4EF4D627 // fsub v7.2d, v17.2d, v20.2d
-	WORD $0x4E7DD619 // fadd v25.2d, v16.2d, v29.2d
-	WORD $0x4E7ED637 // fadd v23.2d, v17.2d, v30.2d
-	WORD $0x4E6FD442 // fadd v2.2d, v2.2d, v15.2d
-	WORD $0x4E64D6B5 // fadd v21.2d, v21.2d, v4.2d
-	WORD $0x4EE1D6D6 // fsub v22.2d, v22.2d, v1.2d
-	WORD $0x4EE6D77B // fsub v27.2d, v27.2d, v6.2d
-	WORD $0x4EE5D601 // fsub v1.2d, v16.2d, v5.2d
-	WORD $0x4EE7D624 // fsub v4.2d, v17.2d, v7.2d
-	WORD $0x4EE5D54A // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4EE7D5AD // fsub v13.2d, v13.2d, v7.2d
-	WORD $0x4EF0D725 // fsub v5.2d, v25.2d, v16.2d
-	WORD $0x4EF1D6E6 // fsub v6.2d, v23.2d, v17.2d
-	WORD $0x4E60D727 // fadd v7.2d, v25.2d, v0.2d
-	WORD $0x4E63D6EF // fadd v15.2d, v23.2d, v3.2d
-	WORD $0x4E6BD6D6 // fadd v22.2d, v22.2d, v11.2d
-	WORD $0x4E6ED77B // fadd v27.2d, v27.2d, v14.2d
-	FMOVQ 928(R0), F11
-	WORD $0x4E62D56E // fadd v14.2d, v11.2d, v2.2d
-	FMOVQ F8, 1344(R0)
-	WORD $0x4E75D568 // fadd v8.2d, v11.2d, v21.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4EE4D694 // fsub v20.2d, v20.2d, v4.2d
-	WORD $0x4EE5D721 // fsub v1.2d, v25.2d, v5.2d
-	WORD $0x4EE6D6E4 // fsub v4.2d, v23.2d, v6.2d
-	WORD $0x4EE5D7BD // fsub v29.2d, v29.2d, v5.2d
-	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
-	WORD $0x4EF9D4E5 // fsub v5.2d, v7.2d, v25.2d
-	WORD $0x4EF7D5E6 // fsub v6.2d, v15.2d, v23.2d
-	FMOVQ F9, 1360(R0)
-	WORD $0x4EEBD5C9 // fsub v9.2d, v14.2d, v11.2d
-	FMOVQ F26, 1376(R0)
-	WORD $0x4EEBD51A // fsub v26.2d, v8.2d, v11.2d
-	WORD $0x4E6AD652 // fadd v18.2d, v18.2d, v10.2d
-	WORD $0x4E6DD694 // fadd v20.2d, v20.2d, v13.2d
-	WORD $0x4E76D5CA // fadd v10.2d, v14.2d, v22.2d
-	WORD $0x4E7BD50D // fadd v13.2d, v8.2d, v27.2d
-	WORD $0x4EE1D610 // fsub v16.2d, v16.2d, v1.2d
-	WORD $0x4EE4D631 // fsub v17.2d, v17.2d, v4.2d
-	WORD $0x4EE5D4E1 // fsub v1.2d, v7.2d, v5.2d
-	WORD $0x4EE6D5E4 // fsub v4.2d, v15.2d, v6.2d
+	WORD $0x4EE5D5B3 // fsub v19.2d, v13.2d, v5.2d
+	WORD $0x4EEAD5D4 // fsub v20.2d, v14.2d, v10.2d
 	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EE6D463 // fsub v3.2d, v3.2d, v6.2d
-	WORD $0x4EE9D5C5 // fsub v5.2d, v14.2d, v9.2d
-	WORD $0x4EFAD506 // fsub v6.2d, v8.2d, v26.2d
-	WORD $0x4EE9D442 // fsub v2.2d, v2.2d, v9.2d
-	WORD $0x4EFAD6B5 // fsub v21.2d, v21.2d, v26.2d
-	WORD $0x4E7DD610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4E7ED631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x4EEED549 // fsub v9.2d, v10.2d, v14.2d
-	WORD $0x4EE8D5BA // fsub v26.2d, v13.2d, v8.2d
-	WORD $0x4EE1D739 // fsub v25.2d, v25.2d, v1.2d
-	WORD $0x4EE4D6F7 // fsub v23.2d, v23.2d, v4.2d
-	WORD $0x4E72D541 // fadd v1.2d, v10.2d, v18.2d
-	WORD $0x4E74D5A4 // fadd v4.2d, v13.2d, v20.2d
+	WORD $0x4EEAD4C6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4EEDD745 // fsub v5.2d, v26.2d, v13.2d
+	WORD $0x4EEED7AA // fsub v10.2d, v29.2d, v14.2d
+	FMOVQ F3, 1280(R0)
+	WORD $0x4E78D743 // fadd v3.2d, v26.2d, v24.2d
+	FMOVQ F2, 1296(R0)
+	WORD $0x4E67D7A2 // fadd v2.2d, v29.2d, v7.2d
+	WORD $0x4E7ED5EF // fadd v15.2d, v15.2d, v30.2d
+	WORD $0x4E75D484 // fadd v4.2d, v4.2d, v21.2d
+	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
+	WORD $0x4EF4D610 // fsub v16.2d, v16.2d, v20.2d
+	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
+	WORD $0x4EEAD7B4 // fsub v20.2d, v29.2d, v10.2d
+	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
+	WORD $0x4EEAD652 // fsub v18.2d, v18.2d, v10.2d
+	WORD $0x4EFAD465 // fsub v5.2d, v3.2d, v26.2d
+	WORD $0x4EFDD44A // fsub v10.2d, v2.2d, v29.2d
+	WORD $0x4E6FD435 // fadd v21.2d, v1.2d, v15.2d
+	WORD $0x4E64D79E // fadd v30.2d, v28.2d, v4.2d
+	WORD $0x4E60D56B // fadd v11.2d, v11.2d, v0.2d
+	WORD $0x4E66D610 // fadd v16.2d, v16.2d, v6.2d
+	WORD $0x4EF3D5AD // fsub v13.2d, v13.2d, v19.2d
+	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
+	WORD $0x4EE5D460 // fsub v0.2d, v3.2d, v5.2d
+	WORD $0x4EEAD446 // fsub v6.2d, v2.2d, v10.2d
+	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
+	WORD $0x4EEAD4E7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x4EE1D6A5 // fsub v5.2d, v21.2d, v1.2d
+	WORD $0x4EFCD7CA // fsub v10.2d, v30.2d, v28.2d
+	WORD $0x4E6BD6B3 // fadd v19.2d, v21.2d, v11.2d
+	WORD $0x4E70D7D4 // fadd v20.2d, v30.2d, v16.2d
+	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
+	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
+	WORD $0x4EE5D6A0 // fsub v0.2d, v21.2d, v5.2d
+	WORD $0x4EEAD7C6 // fsub v6.2d, v30.2d, v10.2d
+	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
+	WORD $0x4EEAD484 // fsub v4.2d, v4.2d, v10.2d
+	WORD $0x4EF5D665 // fsub v5.2d, v19.2d, v21.2d
+	WORD $0x4EFED68A // fsub v10.2d, v20.2d, v30.2d
+	WORD $0x4E6DD671 // fadd v17.2d, v19.2d, v13.2d
+	WORD $0x4E6ED692 // fadd v18.2d, v20.2d, v14.2d
+	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4E67D7BD // fadd v29.2d, v29.2d, v7.2d
+	WORD $0x4EB68587 // add v7.4s, v12.4s, v22.4s
+	WORD $0x4EE0D421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
+	WORD $0x4EE5D660 // fsub v0.2d, v19.2d, v5.2d
+	WORD $0x4EEAD686 // fsub v6.2d, v20.2d, v10.2d
+	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4EEAD610 // fsub v16.2d, v16.2d, v10.2d
+	WORD $0x4EF3D625 // fsub v5.2d, v17.2d, v19.2d
+	WORD $0x4EF4D64A // fsub v10.2d, v18.2d, v20.2d
+	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
+	WORD $0x4E7DD656 // fadd v22.2d, v18.2d, v29.2d
+	WORD $0x4E6FD421 // fadd v1.2d, v1.2d, v15.2d
+	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
+	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
+	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
+	WORD $0x4EE5D620 // fsub v0.2d, v17.2d, v5.2d
+	WORD $0x4EEAD644 // fsub v4.2d, v18.2d, v10.2d
+	WORD $0x4EE5D5AD // fsub v13.2d, v13.2d, v5.2d
+	WORD $0x4EEAD5CE // fsub v14.2d, v14.2d, v10.2d
+	WORD $0x4EF1D705 // fsub v5.2d, v24.2d, v17.2d
+	WORD $0x4EF2D6C6 // fsub v6.2d, v22.2d, v18.2d
+	WORD $0x4E63D70A // fadd v10.2d, v24.2d, v3.2d
+	WORD $0x4E62D6CF // fadd v15.2d, v22.2d, v2.2d
+	WORD $0x4E6BD6B5 // fadd v21.2d, v21.2d, v11.2d
+	WORD $0x4E70D7DE // fadd v30.2d, v30.2d, v16.2d
+	FMOVQ 1088(R0), F11
+	WORD $0x4E61D570 // fadd v16.2d, v11.2d, v1.2d
+	FMOVQ F8, 1312(R0)
+	WORD $0x4E7CD568 // fadd v8.2d, v11.2d, v28.2d
+	WORD $0x4EE0D673 // fsub v19.2d, v19.2d, v0.2d
+	WORD $0x4EE4D694 // fsub v20.2d, v20.2d, v4.2d
+	WORD $0x4EE5D700 // fsub v0.2d, v24.2d, v5.2d
+	WORD $0x4EE6D6C4 // fsub v4.2d, v22.2d, v6.2d
+	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
+	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
+	WORD $0x4EF8D545 // fsub v5.2d, v10.2d, v24.2d
+	WORD $0x4EF6D5E6 // fsub v6.2d, v15.2d, v22.2d
+	FMOVQ F9, 1328(R0)
+	WORD $0x4EEBD609 // fsub v9.2d, v16.2d, v11.2d
+	FMOVQ F25, 1344(R0)
+	WORD $0x4EEBD519 // fsub v25.2d, v8.2d, v11.2d
+	WORD $0x4E6DD673 // fadd v19.2d, v19.2d, v13.2d
+	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
+	WORD $0x4E75D60D // fadd v13.2d, v16.2d, v21.2d
+	WORD $0x4E7ED50E // fadd v14.2d, v8.2d, v30.2d
+	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
+	WORD $0x4EE4D652 // fsub v18.2d, v18.2d, v4.2d
+	WORD $0x4EE5D540 // fsub v0.2d, v10.2d, v5.2d
+	WORD $0x4EE6D5E4 // fsub v4.2d, v15.2d, v6.2d
+	WORD $0x4EE5D463 // fsub v3.2d, v3.2d, v5.2d
+	WORD $0x4EE6D442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4EE9D605 // fsub v5.2d, v16.2d, v9.2d
+	WORD $0x4EF9D506 // fsub v6.2d, v8.2d, v25.2d
+	WORD $0x4EE9D421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4EF9D79C // fsub v28.2d, v28.2d, v25.2d
+	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
+	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4EF0D5A9 // fsub v9.2d, v13.2d, v16.2d
+	WORD $0x4EE8D5D9 // fsub v25.2d, v14.2d, v8.2d
+	WORD $0x4EE0D718 // fsub v24.2d, v24.2d, v0.2d
+	WORD $0x4EE4D6D6 // fsub v22.2d, v22.2d, v4.2d
+	WORD $0x4E73D5A0 // fadd v0.2d, v13.2d, v19.2d
+	WORD $0x4E74D5C4 // fadd v4.2d, v14.2d, v20.2d
 	WORD $0x4EE5D565 // fsub v5.2d, v11.2d, v5.2d
 	WORD $0x4EE6D566 // fsub v6.2d, v11.2d, v6.2d
-	WORD $0x4EE9D55D // fsub v29.2d, v10.2d, v9.2d
-	WORD $0x4EFAD5BE // fsub v30.2d, v13.2d, v26.2d
-	WORD $0x4E60D739 // fadd v25.2d, v25.2d, v0.2d
-	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
-	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
-	WORD $0x4EFAD77B // fsub v27.2d, v27.2d, v26.2d
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E75D4C6 // fadd v6.2d, v6.2d, v21.2d
-	WORD $0x4EEAD420 // fsub v0.2d, v1.2d, v10.2d
-	WORD $0x4EEDD482 // fsub v2.2d, v4.2d, v13.2d
-	WORD $0x4E70D423 // fadd v3.2d, v1.2d, v16.2d
-	WORD $0x4E71D489 // fadd v9.2d, v4.2d, v17.2d
-	WORD $0x4EFDD5CE // fsub v14.2d, v14.2d, v29.2d
-	WORD $0x4EFED508 // fsub v8.2d, v8.2d, v30.2d
-	FMOVQ 992(R0), F21
-	WORD $0x4E75E4BA // fcmeq v26.2d, v5.2d, v21.2d
-	WORD $0x4E75E4DD // fcmeq v29.2d, v6.2d, v21.2d
-	WORD $0x4EE0D43E // fsub v30.2d, v1.2d, v0.2d
+	WORD $0x4EE9D5BA // fsub v26.2d, v13.2d, v9.2d
+	WORD $0x4EF9D5DD // fsub v29.2d, v14.2d, v25.2d
+	WORD $0x4E63D718 // fadd v24.2d, v24.2d, v3.2d
+	WORD $0x4E62D6D6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4EE9D6B5 // fsub v21.2d, v21.2d, v9.2d
+	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
+	WORD $0x4E61D4A5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4E7CD4C6 // fadd v6.2d, v6.2d, v28.2d
+	WORD $0x4EEDD401 // fsub v1.2d, v0.2d, v13.2d
+	WORD $0x4EEED482 // fsub v2.2d, v4.2d, v14.2d
+	WORD $0x4E71D403 // fadd v3.2d, v0.2d, v17.2d
+	WORD $0x4E72D489 // fadd v9.2d, v4.2d, v18.2d
+	WORD $0x4EFAD610 // fsub v16.2d, v16.2d, v26.2d
+	WORD $0x4EFDD508 // fsub v8.2d, v8.2d, v29.2d
+	FMOVQ 848(R0), F25
+	WORD $0x4E79E4BA // fcmeq v26.2d, v5.2d, v25.2d
+	WORD $0x4E79E4DC // fcmeq v28.2d, v6.2d, v25.2d
+	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
 	WORD $0x4EE2D48B // fsub v11.2d, v4.2d, v2.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
+	WORD $0x4EE1D673 // fsub v19.2d, v19.2d, v1.2d
 	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E76D5CE // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4E7BD508 // fadd v8.2d, v8.2d, v27.2d
-	WORD $0x4EE1D460 // fsub v0.2d, v3.2d, v1.2d
+	WORD $0x4E75D610 // fadd v16.2d, v16.2d, v21.2d
+	WORD $0x4E7ED508 // fadd v8.2d, v8.2d, v30.2d
+	WORD $0x4EE0D461 // fsub v1.2d, v3.2d, v0.2d
 	WORD $0x4EE4D522 // fsub v2.2d, v9.2d, v4.2d
-	WORD $0x4E79D476 // fadd v22.2d, v3.2d, v25.2d
-	WORD $0x4E77D53B // fadd v27.2d, v9.2d, v23.2d
-	VBSL V5.B16, V21.B16, V26.B16
-	VBSL V6.B16, V21.B16, V29.B16
-	WORD $0x4EFED54A // fsub v10.2d, v10.2d, v30.2d
-	WORD $0x4EEBD5AD // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4E75E5C5 // fcmeq v5.2d, v14.2d, v21.2d
-	WORD $0x4E75E506 // fcmeq v6.2d, v8.2d, v21.2d
-	WORD $0x4EE0D46B // fsub v11.2d, v3.2d, v0.2d
-	WORD $0x4EE2D53E // fsub v30.2d, v9.2d, v2.2d
-	WORD $0x4EE0D610 // fsub v16.2d, v16.2d, v0.2d
-	WORD $0x4EE2D631 // fsub v17.2d, v17.2d, v2.2d
-	WORD $0x4EE3D6C0 // fsub v0.2d, v22.2d, v3.2d
-	WORD $0x4EE9D762 // fsub v2.2d, v27.2d, v9.2d
-	WORD $0x4E72D54A // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4E74D5AD // fadd v13.2d, v13.2d, v20.2d
-	WORD $0x4E67D6D2 // fadd v18.2d, v22.2d, v7.2d
-	WORD $0x4E6FD774 // fadd v20.2d, v27.2d, v15.2d
-	VBSL V14.B16, V26.B16, V5.B16
-	VBSL V8.B16, V29.B16, V6.B16
-	WORD $0x4EEBD421 // fsub v1.2d, v1.2d, v11.2d
-	WORD $0x4EFED484 // fsub v4.2d, v4.2d, v30.2d
-	WORD $0x4EE0D6C8 // fsub v8.2d, v22.2d, v0.2d
-	WORD $0x4EE2D76B // fsub v11.2d, v27.2d, v2.2d
-	WORD $0x4EE0D739 // fsub v25.2d, v25.2d, v0.2d
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EF6D640 // fsub v0.2d, v18.2d, v22.2d
-	WORD $0x4EFBD682 // fsub v2.2d, v20.2d, v27.2d
-	WORD $0x4E75E54E // fcmeq v14.2d, v10.2d, v21.2d
-	WORD $0x4E75E5BA // fcmeq v26.2d, v13.2d, v21.2d
-	WORD $0x4E70D421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4E71D484 // fadd v4.2d, v4.2d, v17.2d
-	VBSL V10.B16, V5.B16, V14.B16
-	VBSL V13.B16, V6.B16, V26.B16
+	WORD $0x4E78D475 // fadd v21.2d, v3.2d, v24.2d
+	WORD $0x4E76D53E // fadd v30.2d, v9.2d, v22.2d
+	VBSL V5.B16, V25.B16, V26.B16
+	VBSL V6.B16, V25.B16, V28.B16
+	WORD $0x4EFDD5AD // fsub v13.2d, v13.2d, v29.2d
+	WORD $0x4EEBD5CE // fsub v14.2d, v14.2d, v11.2d
+	WORD $0x4E79E605 // fcmeq v5.2d, v16.2d, v25.2d
+	WORD $0x4E79E506 // fcmeq v6.2d, v8.2d, v25.2d
+	WORD $0x4EE1D46B // fsub v11.2d, v3.2d, v1.2d
+	WORD $0x4EE2D53D // fsub v29.2d, v9.2d, v2.2d
+	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
+	WORD $0x4EE2D652 // fsub v18.2d, v18.2d, v2.2d
+	WORD $0x4EE3D6A1 // fsub v1.2d, v21.2d, v3.2d
+	WORD $0x4EE9D7C2 // fsub v2.2d, v30.2d, v9.2d
+	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
+	WORD $0x4E74D5CE // fadd v14.2d, v14.2d, v20.2d
+	WORD $0x4E6AD6B3 // fadd v19.2d, v21.2d, v10.2d
+	WORD $0x4E6FD7D4 // fadd v20.2d, v30.2d, v15.2d
+	VBSL V16.B16, V26.B16, V5.B16
+	VBSL V8.B16, V28.B16, V6.B16
+	WORD $0x4EEBD400 // fsub v0.2d, v0.2d, v11.2d
+	WORD $0x4EFDD484 // fsub v4.2d, v4.2d, v29.2d
+	WORD $0x4EE1D6A8 // fsub v8.2d, v21.2d, v1.2d
+	WORD $0x4EE2D7CB // fsub v11.2d, v30.2d, v2.2d
+	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
+	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4EF5D661 // fsub v1.2d, v19.2d, v21.2d
+	WORD $0x4EFED682 // fsub v2.2d, v20.2d, v30.2d
+	WORD $0x4E79E5B0 // fcmeq v16.2d, v13.2d, v25.2d
+	WORD $0x4E79E5DA // fcmeq v26.2d, v14.2d, v25.2d
+	WORD $0x4E71D400 // fadd v0.2d, v0.2d, v17.2d
+	WORD $0x4E72D484 // fadd v4.2d, v4.2d, v18.2d
+	VBSL V13.B16, V5.B16, V16.B16
+	VBSL V14.B16, V6.B16, V26.B16
 	WORD $0x4EE8D463 // fsub v3.2d, v3.2d, v8.2d
 	WORD $0x4EEBD529 // fsub v9.2d, v9.2d, v11.2d
-	WORD $0x4E75E645 // fcmeq v5.2d, v18.2d, v21.2d
-	WORD $0x4E75E686 // fcmeq v6.2d, v20.2d, v21.2d
-	WORD $0x4EE0D648 // fsub v8.2d, v18.2d, v0.2d
-	WORD $0x4EE2D68A // fsub v10.2d, v20.2d, v2.2d
-	WORD $0x4EE0D4E7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4E79E665 // fcmeq v5.2d, v19.2d, v25.2d
+	WORD $0x4E79E686 // fcmeq v6.2d, v20.2d, v25.2d
+	WORD $0x4EE1D668 // fsub v8.2d, v19.2d, v1.2d
+	WORD $0x4EE2D68B // fsub v11.2d, v20.2d, v2.2d
+	WORD $0x4EE1D54A // fsub v10.2d, v10.2d, v1.2d
 	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4E75E420 // fcmeq v0.2d, v1.2d, v21.2d
-	WORD $0x4E75E482 // fcmeq v2.2d, v4.2d, v21.2d
-	VBSL V1.B16, V14.B16, V0.B16
-	WORD $0x4E79D463 // fadd v3.2d, v3.2d, v25.2d
-	WORD $0x4E77D529 // fadd v9.2d, v9.2d, v23.2d
+	WORD $0x4E79E401 // fcmeq v1.2d, v0.2d, v25.2d
+	WORD $0x4E79E482 // fcmeq v2.2d, v4.2d, v25.2d
+	VBSL V0.B16, V16.B16, V1.B16
+	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
+	WORD $0x4E76D529 // fadd v9.2d, v9.2d, v22.2d
 	VBSL V4.B16, V26.B16, V2.B16
-	WORD $0x4EE8D6D6 // fsub v22.2d, v22.2d, v8.2d
-	WORD $0x4EEAD77B // fsub v27.2d, v27.2d, v10.2d
-	WORD $0x4E75E461 // fcmeq v1.2d, v3.2d, v21.2d
-	WORD $0x4E75E524 // fcmeq v4.2d, v9.2d, v21.2d
-	VBSL V3.B16, V0.B16, V1.B16
-	WORD $0x4E67D6D6 // fadd v22.2d, v22.2d, v7.2d
-	WORD $0x4E6FD77B // fadd v27.2d, v27.2d, v15.2d
+	WORD $0x4EE8D6B5 // fsub v21.2d, v21.2d, v8.2d
+	WORD $0x4EEBD7DE // fsub v30.2d, v30.2d, v11.2d
+	WORD $0x4E79E460 // fcmeq v0.2d, v3.2d, v25.2d
+	WORD $0x4E79E524 // fcmeq v4.2d, v9.2d, v25.2d
+	VBSL V3.B16, V1.B16, V0.B16
+	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
+	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
 	VBSL V9.B16, V2.B16, V4.B16
-	WORD $0x4E75E6C0 // fcmeq v0.2d, v22.2d, v21.2d
-	WORD $0x4E75E762 // fcmeq v2.2d, v27.2d, v21.2d
-	VBSL V22.B16, V1.B16, V0.B16
-	VBSL V27.B16, V4.B16, V2.B16
-	VBSL V18.B16, V0.B16, V5.B16
+	WORD $0x4E79E6A1 // fcmeq v1.2d, v21.2d, v25.2d
+	WORD $0x4E79E7C2 // fcmeq v2.2d, v30.2d, v25.2d
+	VBSL V21.B16, V0.B16, V1.B16
+	VBSL V30.B16, V4.B16, V2.B16
+	VBSL V19.B16, V1.B16, V5.B16
 	VBSL V20.B16, V2.B16, V6.B16
-	WORD $0x6EE5E6A5 // fcmgt v5.2d, v21.2d, v5.2d
-	WORD $0x6EE6E6A6 // fcmgt v6.2d, v21.2d, v6.2d
+	WORD $0x6EE5E725 // fcmgt v5.2d, v25.2d, v5.2d
+	WORD $0x6EE6E726 // fcmgt v6.2d, v25.2d, v6.2d
 	WORD $0x4E8618A5 // uzp1 v5.4s, v5.4s, v6.4s
-	VBSL V12.B16, V19.B16, V5.B16
-	VBSL V28.B16, V5.B16, V24.B16
-	FMOVQ 1312(R0), F0
-	FMOVQ 1328(R0), F3
-	FMOVQ 1344(R0), F8
-	FMOVQ 1360(R0), F9
-	FMOVQ 1376(R0), F26
-	VMOV V24.B16, V28.B16
-branch11:
-	VMOV V28.B16, V19.B16
-branch10:
-	VBSL V26.B16, V19.B16, V9.B16
-	VMOV V9.B16, V26.B16
+	VBSL V12.B16, V7.B16, V5.B16
+	VBSL V27.B16, V5.B16, V23.B16
+	FMOVQ 1296(R0), F2
+	FMOVQ 1280(R0), F3
+	FMOVQ 1312(R0), F8
+	FMOVQ 1328(R0), F9
+	FMOVQ 1344(R0), F25
+	VMOV V23.B16, V27.B16
 branch9:
-	VMOV V26.B16, V24.B16
+	VMOV V27.B16, V7.B16
 branch8:
-	VMOV V24.B16, V21.B16
+	VBSL V25.B16, V7.B16, V9.B16
+	VMOV V9.B16, V25.B16
 branch7:
-	VMOV V21.B16, V27.B16
+	VMOV V25.B16, V23.B16
 branch6:
-	VMOV V27.B16, V12.B16
-branch3:
-	FMOVQ 1008(R0), F1
-	WORD $0x4EA16D8C // smin v12.4s, v12.4s, v1.4s
-	FMOVQ 880(R0), F2
-	WORD $0x6EA26D8C // umin v12.4s, v12.4s, v2.4s
-	FMOVQ 1168(R0), F4
+	VMOV V23.B16, V20.B16
+branch5:
+	VMOV V20.B16, V12.B16
+branch4:
+	FMOVQ 976(R0), F0
+	WORD $0x4EA06D8C // smin v12.4s, v12.4s, v0.4s
+	FMOVQ 896(R0), F1
+	WORD $0x6EA16D8C // umin v12.4s, v12.4s, v1.4s
+	FMOVQ 1104(R0), F4
 	VBSL V4.B16, V12.B16, V8.B16
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F8, 0(R1)
 	ADD $4, R2
-	SUBS $231, R3
-	BLT branch12
-join13:
-	VMOV V3.B16, V0.B16
-	JMP loop1
-branch2:
-loop14:
-	FMOVQ 768(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	SUBS $224, R3
+	BLT branch10
+join11:
+	VMOV V2.B16, V3.B16
+	JMP loop2
+branch3:
+loop12:
+	FMOVQ 784(R0), F0
+	WORD $0x4EA33401 // cmgt v1.4s, v0.4s, v3.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch15
-	FMOVQ 896(R0), F3
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
-	FMOVQ 752(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	CBZ R4, branch13
+	FMOVQ 928(R0), F2
+	WORD $0x4EA28464 // add v4.4s, v3.4s, v2.4s
+	FMOVQ 768(R0), F5
+	WORD $0x4EA334A6 // cmgt v6.4s, v5.4s, v3.4s
+	WORD $0x4E661C26 // bic v6.16b, v1.16b, v6.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch16
-join17:
+	CBNZ R4, branch14
+join15:
 	MOVD 304(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F6
-	WORD $0x6E261C47 // eor v7.16b, v2.16b, v6.16b
+	FMOVQ 752(R0), F6
+	WORD $0x6E261C27 // eor v7.16b, v1.16b, v6.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch18
-join20:
+	CBNZ R4, branch16
+join18:
 	FMOVQ 0(R1), F7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch21
+	CBZ R4, branch19
 	WORD $0x0E6178E8 // fcvtl v8.2d, v7.2s
 	WORD $0x4E6178E7 // fcvtl2 v7.2d, v7.4s
-	FMOVQ 720(R0), F9
-	WORD $0x4EA03520 // cmgt v0.4s, v9.4s, v0.4s
-	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
+	FMOVQ 736(R0), F9
+	WORD $0x4EA33523 // cmgt v3.4s, v9.4s, v3.4s
+	WORD $0x4E631C23 // bic v3.16b, v1.16b, v3.16b
 	FMOVQ 912(R0), F10
 	WORD $0x4EEAD50B // fsub v11.2d, v8.2d, v10.2d
 	WORD $0x4E68E50C // fcmeq v12.2d, v8.2d, v8.2d
@@ -717,516 +677,782 @@ join20:
 	WORD $0x6E6FDD6B // fmul v11.2d, v11.2d, v15.2d
 	WORD $0x4E8E198C // uzp1 v12.4s, v12.4s, v14.4s
 	WORD $0x6E6FDDAD // fmul v13.2d, v13.2d, v15.2d
-	FMOVQ 1184(R0), F14
+	FMOVQ 1120(R0), F14
 	WORD $0x4E6ED56B // fadd v11.2d, v11.2d, v14.2d
 	WORD $0x4E6ED5AD // fadd v13.2d, v13.2d, v14.2d
 	WORD $0x4E6BE570 // fcmeq v16.2d, v11.2d, v11.2d
-	FMOVQ 1200(R0), F17
+	FMOVQ 1136(R0), F17
 	VBSL V17.B16, V11.B16, V16.B16
 	WORD $0x4E6DE5AB // fcmeq v11.2d, v13.2d, v13.2d
 	VBSL V17.B16, V13.B16, V11.B16
 	WORD $0x4E8B1A0D // uzp1 v13.4s, v16.4s, v11.4s
 	WORD $0x4E8B5A10 // uzp2 v16.4s, v16.4s, v11.4s
 	VUSHR $20, V13.S4, V11.S4
-	FMOVQ 1216(R0), F18
+	FMOVQ 1152(R0), F18
 	WORD $0x4EB26610 // smax v16.4s, v16.4s, v18.4s
-	FMOVQ 1264(R0), F19
+	FMOVQ 1216(R0), F19
 	WORD $0x4E331DAD // and v13.16b, v13.16b, v19.16b
-	FMOVQ 1232(R0), F20
+	FMOVQ 1168(R0), F20
 	WORD $0x4EB46E10 // smin v16.4s, v16.4s, v20.4s
-	FMOVQ 1024(R0), F21
+	FMOVQ 992(R0), F21
 	WORD $0x6EAD36AD // cmhi v13.4s, v21.4s, v13.4s
-	FMOVQ 1248(R0), F22
+	FMOVQ 1200(R0), F22
 	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
-	WORD $0x4E2D1C4D // and v13.16b, v2.16b, v13.16b
+	WORD $0x4E2D1C2D // and v13.16b, v1.16b, v13.16b
 	VSHL $12, V16.S4, V16.S4
 	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch22
-	FMOVQ 1040(R0), F11
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch23
-	FMOVQ 1280(R0), F23
-	WORD $0x6E371E18 // eor v24.16b, v16.16b, v23.16b
-	FMOVQ 976(R0), F25
-	WORD $0x4EB9861A // add v26.4s, v16.4s, v25.4s
-	FMOVQ 1296(R0), F27
-	WORD $0x4E9B3B1C // zip1 v28.4s, v24.4s, v27.4s
-	WORD $0x4E9B7B18 // zip2 v24.4s, v24.4s, v27.4s
-	FMOVQ 960(R0), F29
-	WORD $0x4EFDD79C // fsub v28.2d, v28.2d, v29.2d
-	WORD $0x4EFDD718 // fsub v24.2d, v24.2d, v29.2d
-	FMOVQ 1072(R0), F30
-	FMOVQ 1088(R0), F22
-	WORD $0x4E7ECF96 // fmla v22.2d, v28.2d, v30.2d
-	FMOVQ 1088(R0), F28
-	WORD $0x4E7ECF1C // fmla v28.2d, v24.2d, v30.2d
-	FMOVQ 848(R0), F24
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	FMOVQ 1056(R0), F30
-	WORD $0x4E7ECD16 // fmla v22.2d, v8.2d, v30.2d
-	WORD $0x4E7ECCFC // fmla v28.2d, v7.2d, v30.2d
-	FMOVQ 992(R0), F21
-	WORD $0x6EF6E6B6 // fcmgt v22.2d, v21.2d, v22.2d
-	WORD $0x6EFCE6BC // fcmgt v28.2d, v21.2d, v28.2d
-	WORD $0x4E9C1AD6 // uzp1 v22.4s, v22.4s, v28.4s
-	VBSL V16.B16, V26.B16, V22.B16
-	VBIF V13.B16, V16.B16, V22.B16
-join24:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBZ R4, branch25
-	FMOVQ 992(R0), F21
-	WORD $0x4E75E517 // fcmeq v23.2d, v8.2d, v21.2d
-	WORD $0x4E75E4F8 // fcmeq v24.2d, v7.2d, v21.2d
+	CBZ R4, branch20
+	FMOVQ 848(R0), F11
+	WORD $0x4E6BE517 // fcmeq v23.2d, v8.2d, v11.2d
+	WORD $0x4E6BE4F8 // fcmeq v24.2d, v7.2d, v11.2d
 	WORD $0x4E981AF7 // uzp1 v23.4s, v23.4s, v24.4s
 	WORD $0x4E371DB8 // and v24.16b, v13.16b, v23.16b
 	WORD $0x4E771DAD // bic v13.16b, v13.16b, v23.16b
-	FMOVQ 800(R0), F23
-	VBSL V22.B16, V23.B16, V24.B16
+	FMOVQ 1024(R0), F23
+	VBSL V16.B16, V23.B16, V24.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch26
-	FMOVQ 1120(R0), F22
-	WORD $0x6EE8E6D9 // fcmgt v25.2d, v22.2d, v8.2d
-	WORD $0x6EE7E6DA // fcmgt v26.2d, v22.2d, v7.2d
-	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
-	WORD $0x4E391DBA // and v26.16b, v13.16b, v25.16b
-	WORD $0x4E791DAD // bic v13.16b, v13.16b, v25.16b
-	FMOVQ 976(R0), F25
-	VBSL V24.B16, V25.B16, V26.B16
+	CBZ R4, branch21
+	FMOVQ 1056(R0), F25
+	WORD $0x6EE8E73A // fcmgt v26.2d, v25.2d, v8.2d
+	WORD $0x6EE7E73B // fcmgt v27.2d, v25.2d, v7.2d
+	WORD $0x4E9B1B5A // uzp1 v26.4s, v26.4s, v27.4s
+	WORD $0x4E3A1DBB // and v27.16b, v13.16b, v26.16b
+	WORD $0x4E7A1DAD // bic v13.16b, v13.16b, v26.16b
+	FMOVQ 960(R0), F26
+	VBSL V24.B16, V26.B16, V27.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch27
-	FMOVQ 1136(R0), F24
-	WORD $0x6E78E51B // fcmge v27.2d, v8.2d, v24.2d
-	WORD $0x6E78E4FC // fcmge v28.2d, v7.2d, v24.2d
-	WORD $0x4E9C1B7B // uzp1 v27.4s, v27.4s, v28.4s
-	WORD $0x4E3B1DBC // and v28.16b, v13.16b, v27.16b
-	WORD $0x4E7B1DAD // bic v13.16b, v13.16b, v27.16b
-	FMOVQ 1008(R0), F27
-	VBSL V26.B16, V27.B16, V28.B16
+	CBZ R4, branch22
+	FMOVQ 1072(R0), F24
+	WORD $0x6E78E51C // fcmge v28.2d, v8.2d, v24.2d
+	WORD $0x6E78E4FD // fcmge v29.2d, v7.2d, v24.2d
+	WORD $0x4E9D1B9C // uzp1 v28.4s, v28.4s, v29.4s
+	WORD $0x4E3C1DBD // and v29.16b, v13.16b, v28.16b
+	WORD $0x4E7C1DAD // bic v13.16b, v13.16b, v28.16b
+	FMOVQ 976(R0), F28
+	VBSL V27.B16, V28.B16, V29.B16
 	WORD $0x0E6129BF // xtn v31.4h, v13.4s
 	FMOVD F31, R4
-	CBZ R4, branch28
-	WORD $0x4EB5361A // cmgt v26.4s, v16.4s, v21.4s
-	WORD $0x4E3A1DBA // and v26.16b, v13.16b, v26.16b
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	CBZ R4, branch23
+	WORD $0x4EAB361B // cmgt v27.4s, v16.4s, v11.4s
+	WORD $0x4E3B1DBB // and v27.16b, v13.16b, v27.16b
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBZ R4, branch29
-	WORD $0x4EB0377D // cmgt v29.4s, v27.4s, v16.4s
-	WORD $0x4E7D1F5E // bic v30.16b, v26.16b, v29.16b
-	WORD $0x4E3D1F5A // and v26.16b, v26.16b, v29.16b
-	FMOVQ 784(R0), F29
-	WORD $0x4E3D1FDE // and v30.16b, v30.16b, v29.16b
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	CBZ R4, branch24
+	WORD $0x4EB0379E // cmgt v30.4s, v28.4s, v16.4s
+	WORD $0x4E7E1F78 // bic v24.16b, v27.16b, v30.16b
+	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
+	FMOVQ 1184(R0), F30
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBZ R4, branch30
-	FMOVQ 1280(R0), F29
-	WORD $0x6E3D1E18 // eor v24.16b, v16.16b, v29.16b
-	WORD $0x4E311D16 // and v22.16b, v8.16b, v17.16b
+	CBZ R4, branch25
+	FMOVQ 1232(R0), F30
+	WORD $0x6E3E1E19 // eor v25.16b, v16.16b, v30.16b
+	WORD $0x4E311D1E // and v30.16b, v8.16b, v17.16b
 	WORD $0x4E311CF7 // and v23.16b, v7.16b, v17.16b
-	FMOVQ 1296(R0), F29
-	WORD $0x4E9D3B0B // zip1 v11.4s, v24.4s, v29.4s
-	WORD $0x4E9D7B18 // zip2 v24.4s, v24.4s, v29.4s
-	FMOVQ 832(R0), F29
-	WORD $0x6EF6E7B6 // fcmgt v22.2d, v29.2d, v22.2d
-	FMOVQ 960(R0), F20
-	WORD $0x4EF4D56B // fsub v11.2d, v11.2d, v20.2d
-	WORD $0x4EF4D718 // fsub v24.2d, v24.2d, v20.2d
-	WORD $0x6EF7E7B7 // fcmgt v23.2d, v29.2d, v23.2d
-	FMOVQ 1152(R0), F29
-	WORD $0x6E7DDD14 // fmul v20.2d, v8.2d, v29.2d
-	WORD $0x6E7DDCF3 // fmul v19.2d, v7.2d, v29.2d
-	FMOVQ 1056(R0), F29
-	WORD $0x4EFDD572 // fsub v18.2d, v11.2d, v29.2d
-	WORD $0x4EFDD709 // fsub v9.2d, v24.2d, v29.2d
-	FMOVQ 848(R0), F17
-	WORD $0x6E311D6E // eor v14.16b, v11.16b, v17.16b
-	VBSL V20.B16, V8.B16, V22.B16
+	FMOVQ 1248(R0), F22
+	WORD $0x4E963B35 // zip1 v21.4s, v25.4s, v22.4s
+	WORD $0x4E967B39 // zip2 v25.4s, v25.4s, v22.4s
+	FMOVQ 864(R0), F22
+	WORD $0x6EFEE6DE // fcmgt v30.2d, v22.2d, v30.2d
+	FMOVQ 1264(R0), F20
+	WORD $0x4EF4D6B5 // fsub v21.2d, v21.2d, v20.2d
+	WORD $0x4EF4D739 // fsub v25.2d, v25.2d, v20.2d
+	WORD $0x6EF7E6D7 // fcmgt v23.2d, v22.2d, v23.2d
+	FMOVQ 816(R0), F20
+	WORD $0x6E74DD16 // fmul v22.2d, v8.2d, v20.2d
+	WORD $0x6E74DCF3 // fmul v19.2d, v7.2d, v20.2d
+	FMOVQ 1008(R0), F20
+	WORD $0x4EF4D6B2 // fsub v18.2d, v21.2d, v20.2d
+	WORD $0x4EF4D729 // fsub v9.2d, v25.2d, v20.2d
+	FMOVQ 800(R0), F17
+	WORD $0x6E311EAE // eor v14.16b, v21.16b, v17.16b
+	VBSL V22.B16, V8.B16, V30.B16
 	VBSL V19.B16, V7.B16, V23.B16
-	WORD $0x6E311F07 // eor v7.16b, v24.16b, v17.16b
-	WORD $0x6E7DDEC8 // fmul v8.2d, v22.2d, v29.2d
-	WORD $0x6E7DDEF3 // fmul v19.2d, v23.2d, v29.2d
-	FMOVQ 1104(R0), F20
-	WORD $0x6E6EDE8E // fmul v14.2d, v20.2d, v14.2d
-	WORD $0x6E67DE87 // fmul v7.2d, v20.2d, v7.2d
-	FMOVQ 816(R0), F15
+	WORD $0x6E311F27 // eor v7.16b, v25.16b, v17.16b
+	WORD $0x6E74DFC8 // fmul v8.2d, v30.2d, v20.2d
+	WORD $0x6E74DEF3 // fmul v19.2d, v23.2d, v20.2d
+	FMOVQ 880(R0), F22
+	WORD $0x6E6EDECE // fmul v14.2d, v22.2d, v14.2d
+	WORD $0x6E67DEC7 // fmul v7.2d, v22.2d, v7.2d
+	FMOVQ 832(R0), F15
 	WORD $0x6E72DDEA // fmul v10.2d, v15.2d, v18.2d
 	WORD $0x6E69DDE5 // fmul v5.2d, v15.2d, v9.2d
-	WORD $0x6E311D01 // eor v1.16b, v8.16b, v17.16b
-	WORD $0x6E311E63 // eor v3.16b, v19.16b, v17.16b
+	WORD $0x6E311D00 // eor v0.16b, v8.16b, v17.16b
+	WORD $0x6E311E62 // eor v2.16b, v19.16b, v17.16b
 	WORD $0x6E311DC6 // eor v6.16b, v14.16b, v17.16b
-	WORD $0x4E7DCEC1 // fmla v1.2d, v22.2d, v29.2d
-	WORD $0x4E7DCEE3 // fmla v3.2d, v23.2d, v29.2d
-	WORD $0x6E311CF6 // eor v22.16b, v7.16b, v17.16b
-	WORD $0x6E311D57 // eor v23.16b, v10.16b, v17.16b
-	WORD $0x6E311CBD // eor v29.16b, v5.16b, v17.16b
-	WORD $0x4EEBCE86 // fmls v6.2d, v20.2d, v11.2d
-	WORD $0x4E72CDF7 // fmla v23.2d, v15.2d, v18.2d
-	WORD $0x4E69CDFD // fmla v29.2d, v15.2d, v9.2d
-	WORD $0x4EF8CE96 // fmls v22.2d, v20.2d, v24.2d
-	WORD $0x4E68D429 // fadd v9.2d, v1.2d, v8.2d
-	WORD $0x4E73D46B // fadd v11.2d, v3.2d, v19.2d
-	WORD $0x4EE1D532 // fsub v18.2d, v9.2d, v1.2d
-	WORD $0x4EE3D578 // fsub v24.2d, v11.2d, v3.2d
-	WORD $0x4EF2D52F // fsub v15.2d, v9.2d, v18.2d
-	WORD $0x4EF8D574 // fsub v20.2d, v11.2d, v24.2d
-	WORD $0x4EF2D508 // fsub v8.2d, v8.2d, v18.2d
-	WORD $0x4EF8D673 // fsub v19.2d, v19.2d, v24.2d
-	WORD $0x4EEFD421 // fsub v1.2d, v1.2d, v15.2d
-	WORD $0x4EF4D463 // fsub v3.2d, v3.2d, v20.2d
-	WORD $0x4E68D421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x4E73D463 // fadd v3.2d, v3.2d, v19.2d
-	WORD $0x4E61D548 // fadd v8.2d, v10.2d, v1.2d
-	WORD $0x4E63D4AF // fadd v15.2d, v5.2d, v3.2d
-	WORD $0x4EEAD512 // fsub v18.2d, v8.2d, v10.2d
-	WORD $0x4EE5D5F3 // fsub v19.2d, v15.2d, v5.2d
-	WORD $0x4E69D514 // fadd v20.2d, v8.2d, v9.2d
-	WORD $0x4E6BD5F8 // fadd v24.2d, v15.2d, v11.2d
-	WORD $0x4EF2D511 // fsub v17.2d, v8.2d, v18.2d
-	WORD $0x4EF3D5FB // fsub v27.2d, v15.2d, v19.2d
-	WORD $0x4EF2D421 // fsub v1.2d, v1.2d, v18.2d
-	WORD $0x4EF3D463 // fsub v3.2d, v3.2d, v19.2d
-	WORD $0x4EE8D692 // fsub v18.2d, v20.2d, v8.2d
-	WORD $0x4EEFD713 // fsub v19.2d, v24.2d, v15.2d
+	WORD $0x4E74CFC0 // fmla v0.2d, v30.2d, v20.2d
+	WORD $0x4E74CEE2 // fmla v2.2d, v23.2d, v20.2d
+	WORD $0x6E311CF7 // eor v23.16b, v7.16b, v17.16b
+	WORD $0x6E311D5E // eor v30.16b, v10.16b, v17.16b
+	WORD $0x6E311CB4 // eor v20.16b, v5.16b, v17.16b
+	WORD $0x4EF5CEC6 // fmls v6.2d, v22.2d, v21.2d
+	WORD $0x4E72CDFE // fmla v30.2d, v15.2d, v18.2d
+	WORD $0x4E69CDF4 // fmla v20.2d, v15.2d, v9.2d
+	WORD $0x4EF9CED7 // fmls v23.2d, v22.2d, v25.2d
+	WORD $0x4E68D409 // fadd v9.2d, v0.2d, v8.2d
+	WORD $0x4E73D452 // fadd v18.2d, v2.2d, v19.2d
+	WORD $0x4EE0D535 // fsub v21.2d, v9.2d, v0.2d
+	WORD $0x4EE2D659 // fsub v25.2d, v18.2d, v2.2d
+	WORD $0x4EF5D52F // fsub v15.2d, v9.2d, v21.2d
+	WORD $0x4EF9D656 // fsub v22.2d, v18.2d, v25.2d
+	WORD $0x4EF5D508 // fsub v8.2d, v8.2d, v21.2d
+	WORD $0x4EF9D673 // fsub v19.2d, v19.2d, v25.2d
+	WORD $0x4EEFD400 // fsub v0.2d, v0.2d, v15.2d
+	WORD $0x4EF6D442 // fsub v2.2d, v2.2d, v22.2d
+	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4E73D442 // fadd v2.2d, v2.2d, v19.2d
+	WORD $0x4E60D548 // fadd v8.2d, v10.2d, v0.2d
+	WORD $0x4E62D4AF // fadd v15.2d, v5.2d, v2.2d
+	WORD $0x4EEAD513 // fsub v19.2d, v8.2d, v10.2d
+	WORD $0x4EE5D5F5 // fsub v21.2d, v15.2d, v5.2d
+	WORD $0x4E69D516 // fadd v22.2d, v8.2d, v9.2d
+	WORD $0x4E72D5F9 // fadd v25.2d, v15.2d, v18.2d
+	WORD $0x4EF3D511 // fsub v17.2d, v8.2d, v19.2d
+	WORD $0x4EF5D5FC // fsub v28.2d, v15.2d, v21.2d
+	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
+	WORD $0x4EF5D442 // fsub v2.2d, v2.2d, v21.2d
+	WORD $0x4EE8D6D3 // fsub v19.2d, v22.2d, v8.2d
+	WORD $0x4EEFD735 // fsub v21.2d, v25.2d, v15.2d
 	WORD $0x4EF1D54A // fsub v10.2d, v10.2d, v17.2d
-	WORD $0x4EFBD4A5 // fsub v5.2d, v5.2d, v27.2d
-	WORD $0x4EF2D691 // fsub v17.2d, v20.2d, v18.2d
-	WORD $0x4EF3D71B // fsub v27.2d, v24.2d, v19.2d
-	WORD $0x4EF2D529 // fsub v9.2d, v9.2d, v18.2d
-	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
-	WORD $0x4E61D54A // fadd v10.2d, v10.2d, v1.2d
-	WORD $0x4E63D4A5 // fadd v5.2d, v5.2d, v3.2d
-	WORD $0x4EF1D508 // fsub v8.2d, v8.2d, v17.2d
-	WORD $0x4EFBD5EF // fsub v15.2d, v15.2d, v27.2d
-	WORD $0x4E6AD6E1 // fadd v1.2d, v23.2d, v10.2d
-	WORD $0x4E65D7A3 // fadd v3.2d, v29.2d, v5.2d
-	WORD $0x4E69D508 // fadd v8.2d, v8.2d, v9.2d
-	WORD $0x4E6BD5EF // fadd v15.2d, v15.2d, v11.2d
-	WORD $0x4EF7D429 // fsub v9.2d, v1.2d, v23.2d
-	WORD $0x4EFDD46B // fsub v11.2d, v3.2d, v29.2d
-	WORD $0x4E68D431 // fadd v17.2d, v1.2d, v8.2d
-	WORD $0x4E6FD472 // fadd v18.2d, v3.2d, v15.2d
-	WORD $0x4EE9D433 // fsub v19.2d, v1.2d, v9.2d
-	WORD $0x4EEBD47B // fsub v27.2d, v3.2d, v11.2d
-	WORD $0x4EE9D54A // fsub v10.2d, v10.2d, v9.2d
-	WORD $0x4EEBD4A5 // fsub v5.2d, v5.2d, v11.2d
-	WORD $0x4EE1D629 // fsub v9.2d, v17.2d, v1.2d
-	WORD $0x4EE3D64B // fsub v11.2d, v18.2d, v3.2d
-	WORD $0x4E74D635 // fadd v21.2d, v17.2d, v20.2d
-	FMOVQ F4, 1312(R0)
-	WORD $0x4E78D644 // fadd v4.2d, v18.2d, v24.2d
-	WORD $0x4EF3D6F7 // fsub v23.2d, v23.2d, v19.2d
-	WORD $0x4EFBD7BD // fsub v29.2d, v29.2d, v27.2d
-	WORD $0x4EE9D633 // fsub v19.2d, v17.2d, v9.2d
-	WORD $0x4EEBD65B // fsub v27.2d, v18.2d, v11.2d
-	WORD $0x4EE9D508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4EEBD5EF // fsub v15.2d, v15.2d, v11.2d
-	WORD $0x4EF1D6A9 // fsub v9.2d, v21.2d, v17.2d
-	WORD $0x4EF2D48B // fsub v11.2d, v4.2d, v18.2d
-	WORD $0x4E6AD6F7 // fadd v23.2d, v23.2d, v10.2d
-	WORD $0x4E65D7BD // fadd v29.2d, v29.2d, v5.2d
-	WORD $0x4EF3D421 // fsub v1.2d, v1.2d, v19.2d
-	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
-	WORD $0x4EE9D6A5 // fsub v5.2d, v21.2d, v9.2d
-	WORD $0x4EEBD48A // fsub v10.2d, v4.2d, v11.2d
-	WORD $0x4EE9D694 // fsub v20.2d, v20.2d, v9.2d
-	WORD $0x4EEBD718 // fsub v24.2d, v24.2d, v11.2d
-	WORD $0x4E77D5C9 // fadd v9.2d, v14.2d, v23.2d
-	WORD $0x4E7DD4EB // fadd v11.2d, v7.2d, v29.2d
-	WORD $0x4E68D421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x4E6FD463 // fadd v3.2d, v3.2d, v15.2d
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4EEAD652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4EEED525 // fsub v5.2d, v9.2d, v14.2d
-	WORD $0x4EE7D568 // fsub v8.2d, v11.2d, v7.2d
-	WORD $0x4E61D52A // fadd v10.2d, v9.2d, v1.2d
-	WORD $0x4E63D56F // fadd v15.2d, v11.2d, v3.2d
-	WORD $0x4E74D631 // fadd v17.2d, v17.2d, v20.2d
-	WORD $0x4E78D652 // fadd v18.2d, v18.2d, v24.2d
-	WORD $0x4EE5D533 // fsub v19.2d, v9.2d, v5.2d
-	WORD $0x4EE8D574 // fsub v20.2d, v11.2d, v8.2d
-	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
-	WORD $0x4EE8D7BD // fsub v29.2d, v29.2d, v8.2d
-	WORD $0x4EE9D545 // fsub v5.2d, v10.2d, v9.2d
-	WORD $0x4EEBD5E8 // fsub v8.2d, v15.2d, v11.2d
-	WORD $0x4E71D558 // fadd v24.2d, v10.2d, v17.2d
-	WORD $0x4E72D5FB // fadd v27.2d, v15.2d, v18.2d
-	WORD $0x4EF3D5CE // fsub v14.2d, v14.2d, v19.2d
-	WORD $0x4EF4D4E7 // fsub v7.2d, v7.2d, v20.2d
-	WORD $0x4EE5D553 // fsub v19.2d, v10.2d, v5.2d
-	WORD $0x4EE8D5F4 // fsub v20.2d, v15.2d, v8.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE8D463 // fsub v3.2d, v3.2d, v8.2d
-	WORD $0x4EEAD705 // fsub v5.2d, v24.2d, v10.2d
-	WORD $0x4EEFD768 // fsub v8.2d, v27.2d, v15.2d
-	FMOVQ F0, 864(R0)
-	WORD $0x4E75D700 // fadd v0.2d, v24.2d, v21.2d
-	FMOVQ F2, 1328(R0)
-	WORD $0x4E64D762 // fadd v2.2d, v27.2d, v4.2d
-	WORD $0x4E77D5CE // fadd v14.2d, v14.2d, v23.2d
-	WORD $0x4E7DD4E7 // fadd v7.2d, v7.2d, v29.2d
+	WORD $0x4EFCD4A5 // fsub v5.2d, v5.2d, v28.2d
+	WORD $0x4EF3D6D1 // fsub v17.2d, v22.2d, v19.2d
+	WORD $0x4EF5D73C // fsub v28.2d, v25.2d, v21.2d
 	WORD $0x4EF3D529 // fsub v9.2d, v9.2d, v19.2d
-	WORD $0x4EF4D56B // fsub v11.2d, v11.2d, v20.2d
-	WORD $0x4EE5D713 // fsub v19.2d, v24.2d, v5.2d
-	WORD $0x4EE8D774 // fsub v20.2d, v27.2d, v8.2d
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4EE8D652 // fsub v18.2d, v18.2d, v8.2d
-	WORD $0x4EF8D405 // fsub v5.2d, v0.2d, v24.2d
-	WORD $0x4EFBD448 // fsub v8.2d, v2.2d, v27.2d
-	WORD $0x4E6ED4D7 // fadd v23.2d, v6.2d, v14.2d
-	WORD $0x4E67D6DD // fadd v29.2d, v22.2d, v7.2d
-	WORD $0x4E61D529 // fadd v9.2d, v9.2d, v1.2d
-	WORD $0x4E63D56B // fadd v11.2d, v11.2d, v3.2d
-	WORD $0x4EF3D54A // fsub v10.2d, v10.2d, v19.2d
-	WORD $0x4EF4D5EF // fsub v15.2d, v15.2d, v20.2d
-	WORD $0x4EE5D401 // fsub v1.2d, v0.2d, v5.2d
-	WORD $0x4EE8D443 // fsub v3.2d, v2.2d, v8.2d
-	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
-	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4EE6D6E5 // fsub v5.2d, v23.2d, v6.2d
-	WORD $0x4EF6D7A8 // fsub v8.2d, v29.2d, v22.2d
-	WORD $0x4E69D6F3 // fadd v19.2d, v23.2d, v9.2d
-	WORD $0x4E6BD7B4 // fadd v20.2d, v29.2d, v11.2d
-	WORD $0x4E71D54A // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x4EF5D652 // fsub v18.2d, v18.2d, v21.2d
+	WORD $0x4E60D54A // fadd v10.2d, v10.2d, v0.2d
+	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4EF1D508 // fsub v8.2d, v8.2d, v17.2d
+	WORD $0x4EFCD5EF // fsub v15.2d, v15.2d, v28.2d
+	WORD $0x4E6AD7C0 // fadd v0.2d, v30.2d, v10.2d
+	WORD $0x4E65D682 // fadd v2.2d, v20.2d, v5.2d
+	WORD $0x4E69D508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4E72D5EF // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
-	WORD $0x4EE3D77B // fsub v27.2d, v27.2d, v3.2d
-	WORD $0x4EE5D6E1 // fsub v1.2d, v23.2d, v5.2d
-	WORD $0x4EE8D7A3 // fsub v3.2d, v29.2d, v8.2d
+	WORD $0x4EFED409 // fsub v9.2d, v0.2d, v30.2d
+	WORD $0x4EF4D451 // fsub v17.2d, v2.2d, v20.2d
+	WORD $0x4E68D412 // fadd v18.2d, v0.2d, v8.2d
+	WORD $0x4E6FD453 // fadd v19.2d, v2.2d, v15.2d
+	WORD $0x4EE9D415 // fsub v21.2d, v0.2d, v9.2d
+	WORD $0x4EF1D45C // fsub v28.2d, v2.2d, v17.2d
+	WORD $0x4EE9D54A // fsub v10.2d, v10.2d, v9.2d
+	WORD $0x4EF1D4A5 // fsub v5.2d, v5.2d, v17.2d
+	WORD $0x4EE0D649 // fsub v9.2d, v18.2d, v0.2d
+	WORD $0x4EE2D671 // fsub v17.2d, v19.2d, v2.2d
+	WORD $0x4E76D64B // fadd v11.2d, v18.2d, v22.2d
+	FMOVQ F4, 1280(R0)
+	WORD $0x4E79D664 // fadd v4.2d, v19.2d, v25.2d
+	WORD $0x4EF5D7DE // fsub v30.2d, v30.2d, v21.2d
+	WORD $0x4EFCD694 // fsub v20.2d, v20.2d, v28.2d
+	WORD $0x4EE9D655 // fsub v21.2d, v18.2d, v9.2d
+	WORD $0x4EF1D67C // fsub v28.2d, v19.2d, v17.2d
+	WORD $0x4EE9D508 // fsub v8.2d, v8.2d, v9.2d
+	WORD $0x4EF1D5EF // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4EF2D569 // fsub v9.2d, v11.2d, v18.2d
+	WORD $0x4EF3D491 // fsub v17.2d, v4.2d, v19.2d
+	WORD $0x4E6AD7DE // fadd v30.2d, v30.2d, v10.2d
+	WORD $0x4E65D694 // fadd v20.2d, v20.2d, v5.2d
+	WORD $0x4EF5D400 // fsub v0.2d, v0.2d, v21.2d
+	WORD $0x4EFCD442 // fsub v2.2d, v2.2d, v28.2d
+	WORD $0x4EE9D565 // fsub v5.2d, v11.2d, v9.2d
+	WORD $0x4EF1D48A // fsub v10.2d, v4.2d, v17.2d
+	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
+	WORD $0x4EF1D739 // fsub v25.2d, v25.2d, v17.2d
+	WORD $0x4E7ED5C9 // fadd v9.2d, v14.2d, v30.2d
+	WORD $0x4E74D4F1 // fadd v17.2d, v7.2d, v20.2d
+	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4E6FD442 // fadd v2.2d, v2.2d, v15.2d
+	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
+	WORD $0x4EEAD673 // fsub v19.2d, v19.2d, v10.2d
+	WORD $0x4EEED525 // fsub v5.2d, v9.2d, v14.2d
+	WORD $0x4EE7D628 // fsub v8.2d, v17.2d, v7.2d
+	WORD $0x4E60D52A // fadd v10.2d, v9.2d, v0.2d
+	WORD $0x4E62D62F // fadd v15.2d, v17.2d, v2.2d
+	WORD $0x4E76D652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4E79D673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x4EE5D535 // fsub v21.2d, v9.2d, v5.2d
+	WORD $0x4EE8D636 // fsub v22.2d, v17.2d, v8.2d
+	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
+	WORD $0x4EE8D694 // fsub v20.2d, v20.2d, v8.2d
+	WORD $0x4EE9D545 // fsub v5.2d, v10.2d, v9.2d
+	WORD $0x4EF1D5E8 // fsub v8.2d, v15.2d, v17.2d
+	WORD $0x4E72D559 // fadd v25.2d, v10.2d, v18.2d
+	WORD $0x4E73D5FC // fadd v28.2d, v15.2d, v19.2d
+	WORD $0x4EF5D5CE // fsub v14.2d, v14.2d, v21.2d
+	WORD $0x4EF6D4E7 // fsub v7.2d, v7.2d, v22.2d
+	WORD $0x4EE5D555 // fsub v21.2d, v10.2d, v5.2d
+	WORD $0x4EE8D5F6 // fsub v22.2d, v15.2d, v8.2d
+	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
+	WORD $0x4EE8D442 // fsub v2.2d, v2.2d, v8.2d
+	WORD $0x4EEAD725 // fsub v5.2d, v25.2d, v10.2d
+	WORD $0x4EEFD788 // fsub v8.2d, v28.2d, v15.2d
+	FMOVQ F1, 1040(R0)
+	WORD $0x4E6BD721 // fadd v1.2d, v25.2d, v11.2d
+	FMOVQ F3, 1296(R0)
+	WORD $0x4E64D783 // fadd v3.2d, v28.2d, v4.2d
+	WORD $0x4E7ED5CE // fadd v14.2d, v14.2d, v30.2d
+	WORD $0x4E74D4E7 // fadd v7.2d, v7.2d, v20.2d
+	WORD $0x4EF5D529 // fsub v9.2d, v9.2d, v21.2d
+	WORD $0x4EF6D631 // fsub v17.2d, v17.2d, v22.2d
+	WORD $0x4EE5D734 // fsub v20.2d, v25.2d, v5.2d
+	WORD $0x4EE8D795 // fsub v21.2d, v28.2d, v8.2d
+	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
+	WORD $0x4EE8D673 // fsub v19.2d, v19.2d, v8.2d
+	WORD $0x4EF9D425 // fsub v5.2d, v1.2d, v25.2d
+	WORD $0x4EFCD468 // fsub v8.2d, v3.2d, v28.2d
+	WORD $0x4E6ED4D6 // fadd v22.2d, v6.2d, v14.2d
+	WORD $0x4E67D6FE // fadd v30.2d, v23.2d, v7.2d
+	WORD $0x4E60D529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4E62D631 // fadd v17.2d, v17.2d, v2.2d
+	WORD $0x4EF4D54A // fsub v10.2d, v10.2d, v20.2d
+	WORD $0x4EF5D5EF // fsub v15.2d, v15.2d, v21.2d
+	WORD $0x4EE5D420 // fsub v0.2d, v1.2d, v5.2d
+	WORD $0x4EE8D462 // fsub v2.2d, v3.2d, v8.2d
+	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4EE6D6C5 // fsub v5.2d, v22.2d, v6.2d
+	WORD $0x4EF7D7C8 // fsub v8.2d, v30.2d, v23.2d
+	WORD $0x4E69D6D4 // fadd v20.2d, v22.2d, v9.2d
+	WORD $0x4E71D7D5 // fadd v21.2d, v30.2d, v17.2d
+	WORD $0x4E72D54A // fadd v10.2d, v10.2d, v18.2d
+	WORD $0x4E73D5EF // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4EE0D739 // fsub v25.2d, v25.2d, v0.2d
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	WORD $0x4EE5D6C0 // fsub v0.2d, v22.2d, v5.2d
+	WORD $0x4EE8D7C2 // fsub v2.2d, v30.2d, v8.2d
 	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
 	WORD $0x4EE8D4E7 // fsub v7.2d, v7.2d, v8.2d
-	WORD $0x4EF7D665 // fsub v5.2d, v19.2d, v23.2d
-	WORD $0x4EFDD688 // fsub v8.2d, v20.2d, v29.2d
-	WORD $0x4E6AD671 // fadd v17.2d, v19.2d, v10.2d
-	WORD $0x4E6FD692 // fadd v18.2d, v20.2d, v15.2d
-	WORD $0x4E75D718 // fadd v24.2d, v24.2d, v21.2d
-	WORD $0x4E64D77B // fadd v27.2d, v27.2d, v4.2d
-	WORD $0x4EB98604 // add v4.4s, v16.4s, v25.4s
-	WORD $0x4EE1D4C6 // fsub v6.2d, v6.2d, v1.2d
-	WORD $0x4EE3D6D6 // fsub v22.2d, v22.2d, v3.2d
-	WORD $0x4EE5D661 // fsub v1.2d, v19.2d, v5.2d
-	WORD $0x4EE8D683 // fsub v3.2d, v20.2d, v8.2d
+	WORD $0x4EF6D685 // fsub v5.2d, v20.2d, v22.2d
+	WORD $0x4EFED6A8 // fsub v8.2d, v21.2d, v30.2d
+	WORD $0x4E6AD692 // fadd v18.2d, v20.2d, v10.2d
+	WORD $0x4E6FD6B3 // fadd v19.2d, v21.2d, v15.2d
+	WORD $0x4E6BD739 // fadd v25.2d, v25.2d, v11.2d
+	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
+	WORD $0x4EBA8604 // add v4.4s, v16.4s, v26.4s
+	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
+	WORD $0x4EE5D680 // fsub v0.2d, v20.2d, v5.2d
+	WORD $0x4EE8D6A2 // fsub v2.2d, v21.2d, v8.2d
 	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4EE8D56B // fsub v11.2d, v11.2d, v8.2d
-	WORD $0x4EF3D625 // fsub v5.2d, v17.2d, v19.2d
-	WORD $0x4EF4D648 // fsub v8.2d, v18.2d, v20.2d
-	WORD $0x4E78D635 // fadd v21.2d, v17.2d, v24.2d
-	WORD $0x4E7BD659 // fadd v25.2d, v18.2d, v27.2d
+	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
+	WORD $0x4EF4D645 // fsub v5.2d, v18.2d, v20.2d
+	WORD $0x4EF5D668 // fsub v8.2d, v19.2d, v21.2d
+	WORD $0x4E79D64B // fadd v11.2d, v18.2d, v25.2d
+	WORD $0x4E7CD67A // fadd v26.2d, v19.2d, v28.2d
 	WORD $0x4E6ED4C6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4E67D6D6 // fadd v22.2d, v22.2d, v7.2d
-	WORD $0x4EE1D6F7 // fsub v23.2d, v23.2d, v1.2d
-	WORD $0x4EE3D7BD // fsub v29.2d, v29.2d, v3.2d
-	WORD $0x4EE5D621 // fsub v1.2d, v17.2d, v5.2d
-	WORD $0x4EE8D643 // fsub v3.2d, v18.2d, v8.2d
+	WORD $0x4E67D6F7 // fadd v23.2d, v23.2d, v7.2d
+	WORD $0x4EE0D6D6 // fsub v22.2d, v22.2d, v0.2d
+	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
+	WORD $0x4EE5D640 // fsub v0.2d, v18.2d, v5.2d
+	WORD $0x4EE8D662 // fsub v2.2d, v19.2d, v8.2d
 	WORD $0x4EE5D54A // fsub v10.2d, v10.2d, v5.2d
 	WORD $0x4EE8D5EF // fsub v15.2d, v15.2d, v8.2d
-	WORD $0x4EF1D6A5 // fsub v5.2d, v21.2d, v17.2d
-	WORD $0x4EF2D727 // fsub v7.2d, v25.2d, v18.2d
-	WORD $0x4E60D6A8 // fadd v8.2d, v21.2d, v0.2d
-	WORD $0x4E62D72E // fadd v14.2d, v25.2d, v2.2d
-	WORD $0x4E69D6F7 // fadd v23.2d, v23.2d, v9.2d
-	WORD $0x4E6BD7BD // fadd v29.2d, v29.2d, v11.2d
-	FMOVQ 928(R0), F9
-	WORD $0x4E66D52B // fadd v11.2d, v9.2d, v6.2d
-	FMOVQ F12, 1344(R0)
-	WORD $0x4E76D52C // fadd v12.2d, v9.2d, v22.2d
-	WORD $0x4EE1D673 // fsub v19.2d, v19.2d, v1.2d
-	WORD $0x4EE3D694 // fsub v20.2d, v20.2d, v3.2d
-	WORD $0x4EE5D6A1 // fsub v1.2d, v21.2d, v5.2d
-	WORD $0x4EE7D723 // fsub v3.2d, v25.2d, v7.2d
-	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
-	WORD $0x4EE7D77B // fsub v27.2d, v27.2d, v7.2d
-	WORD $0x4EF5D505 // fsub v5.2d, v8.2d, v21.2d
-	WORD $0x4EF9D5C7 // fsub v7.2d, v14.2d, v25.2d
-	FMOVQ F13, 1376(R0)
-	WORD $0x4EE9D56D // fsub v13.2d, v11.2d, v9.2d
-	FMOVQ F28, 1360(R0)
-	WORD $0x4EE9D59C // fsub v28.2d, v12.2d, v9.2d
-	WORD $0x4E6AD673 // fadd v19.2d, v19.2d, v10.2d
-	WORD $0x4E6FD694 // fadd v20.2d, v20.2d, v15.2d
-	WORD $0x4E77D56A // fadd v10.2d, v11.2d, v23.2d
-	WORD $0x4E7DD58F // fadd v15.2d, v12.2d, v29.2d
-	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
-	WORD $0x4EE3D652 // fsub v18.2d, v18.2d, v3.2d
-	WORD $0x4EE5D501 // fsub v1.2d, v8.2d, v5.2d
-	WORD $0x4EE7D5C3 // fsub v3.2d, v14.2d, v7.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EE7D442 // fsub v2.2d, v2.2d, v7.2d
-	WORD $0x4EEDD565 // fsub v5.2d, v11.2d, v13.2d
-	WORD $0x4EFCD587 // fsub v7.2d, v12.2d, v28.2d
+	WORD $0x4EF2D565 // fsub v5.2d, v11.2d, v18.2d
+	WORD $0x4EF3D747 // fsub v7.2d, v26.2d, v19.2d
+	WORD $0x4E61D568 // fadd v8.2d, v11.2d, v1.2d
+	WORD $0x4E63D74E // fadd v14.2d, v26.2d, v3.2d
+	WORD $0x4E69D6D6 // fadd v22.2d, v22.2d, v9.2d
+	WORD $0x4E71D7DE // fadd v30.2d, v30.2d, v17.2d
+	FMOVQ 1088(R0), F9
+	WORD $0x4E66D531 // fadd v17.2d, v9.2d, v6.2d
+	FMOVQ F12, 1312(R0)
+	WORD $0x4E77D52C // fadd v12.2d, v9.2d, v23.2d
+	WORD $0x4EE0D694 // fsub v20.2d, v20.2d, v0.2d
+	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
+	WORD $0x4EE5D560 // fsub v0.2d, v11.2d, v5.2d
+	WORD $0x4EE7D742 // fsub v2.2d, v26.2d, v7.2d
+	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
+	WORD $0x4EE7D79C // fsub v28.2d, v28.2d, v7.2d
+	WORD $0x4EEBD505 // fsub v5.2d, v8.2d, v11.2d
+	WORD $0x4EFAD5C7 // fsub v7.2d, v14.2d, v26.2d
+	FMOVQ F13, 1344(R0)
+	WORD $0x4EE9D62D // fsub v13.2d, v17.2d, v9.2d
+	FMOVQ F29, 1328(R0)
+	WORD $0x4EE9D59D // fsub v29.2d, v12.2d, v9.2d
+	WORD $0x4E6AD694 // fadd v20.2d, v20.2d, v10.2d
+	WORD $0x4E6FD6B5 // fadd v21.2d, v21.2d, v15.2d
+	WORD $0x4E76D62A // fadd v10.2d, v17.2d, v22.2d
+	WORD $0x4E7ED58F // fadd v15.2d, v12.2d, v30.2d
+	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
+	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
+	WORD $0x4EE5D500 // fsub v0.2d, v8.2d, v5.2d
+	WORD $0x4EE7D5C2 // fsub v2.2d, v14.2d, v7.2d
+	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4EE7D463 // fsub v3.2d, v3.2d, v7.2d
+	WORD $0x4EEDD625 // fsub v5.2d, v17.2d, v13.2d
+	WORD $0x4EFDD587 // fsub v7.2d, v12.2d, v29.2d
 	WORD $0x4EEDD4C6 // fsub v6.2d, v6.2d, v13.2d
-	WORD $0x4EFCD6D6 // fsub v22.2d, v22.2d, v28.2d
-	WORD $0x4E78D631 // fadd v17.2d, v17.2d, v24.2d
-	WORD $0x4E7BD652 // fadd v18.2d, v18.2d, v27.2d
-	WORD $0x4EEBD54D // fsub v13.2d, v10.2d, v11.2d
-	WORD $0x4EECD5F8 // fsub v24.2d, v15.2d, v12.2d
-	WORD $0x4EE1D6B5 // fsub v21.2d, v21.2d, v1.2d
-	WORD $0x4EE3D739 // fsub v25.2d, v25.2d, v3.2d
-	WORD $0x4E73D541 // fadd v1.2d, v10.2d, v19.2d
-	WORD $0x4E74D5E3 // fadd v3.2d, v15.2d, v20.2d
+	WORD $0x4EFDD6F7 // fsub v23.2d, v23.2d, v29.2d
+	WORD $0x4E79D652 // fadd v18.2d, v18.2d, v25.2d
+	WORD $0x4E7CD673 // fadd v19.2d, v19.2d, v28.2d
+	WORD $0x4EF1D54D // fsub v13.2d, v10.2d, v17.2d
+	WORD $0x4EECD5F9 // fsub v25.2d, v15.2d, v12.2d
+	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
+	WORD $0x4E74D540 // fadd v0.2d, v10.2d, v20.2d
+	WORD $0x4E75D5E2 // fadd v2.2d, v15.2d, v21.2d
 	WORD $0x4EE5D525 // fsub v5.2d, v9.2d, v5.2d
 	WORD $0x4EE7D527 // fsub v7.2d, v9.2d, v7.2d
-	WORD $0x4EEDD55B // fsub v27.2d, v10.2d, v13.2d
-	WORD $0x4EF8D5FC // fsub v28.2d, v15.2d, v24.2d
-	WORD $0x4E60D6B5 // fadd v21.2d, v21.2d, v0.2d
-	WORD $0x4E62D739 // fadd v25.2d, v25.2d, v2.2d
-	WORD $0x4EEDD6F7 // fsub v23.2d, v23.2d, v13.2d
-	WORD $0x4EF8D7BD // fsub v29.2d, v29.2d, v24.2d
+	WORD $0x4EEDD55C // fsub v28.2d, v10.2d, v13.2d
+	WORD $0x4EF9D5FD // fsub v29.2d, v15.2d, v25.2d
+	WORD $0x4E61D56B // fadd v11.2d, v11.2d, v1.2d
+	WORD $0x4E63D75A // fadd v26.2d, v26.2d, v3.2d
+	WORD $0x4EEDD6D6 // fsub v22.2d, v22.2d, v13.2d
+	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
 	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4E76D4E7 // fadd v7.2d, v7.2d, v22.2d
-	WORD $0x4EEAD420 // fsub v0.2d, v1.2d, v10.2d
-	WORD $0x4EEFD462 // fsub v2.2d, v3.2d, v15.2d
-	WORD $0x4E71D426 // fadd v6.2d, v1.2d, v17.2d
-	WORD $0x4E72D46D // fadd v13.2d, v3.2d, v18.2d
-	WORD $0x4EFBD56B // fsub v11.2d, v11.2d, v27.2d
-	WORD $0x4EFCD58C // fsub v12.2d, v12.2d, v28.2d
-	FMOVQ 992(R0), F22
-	WORD $0x4E76E4B8 // fcmeq v24.2d, v5.2d, v22.2d
-	WORD $0x4E76E4FB // fcmeq v27.2d, v7.2d, v22.2d
-	WORD $0x4EE0D43C // fsub v28.2d, v1.2d, v0.2d
-	WORD $0x4EE2D469 // fsub v9.2d, v3.2d, v2.2d
-	WORD $0x4EE0D673 // fsub v19.2d, v19.2d, v0.2d
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E77D56B // fadd v11.2d, v11.2d, v23.2d
-	WORD $0x4E7DD58C // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4EE1D4C0 // fsub v0.2d, v6.2d, v1.2d
-	WORD $0x4EE3D5A2 // fsub v2.2d, v13.2d, v3.2d
-	WORD $0x4E75D4D7 // fadd v23.2d, v6.2d, v21.2d
-	WORD $0x4E79D5BD // fadd v29.2d, v13.2d, v25.2d
-	VBSL V5.B16, V22.B16, V24.B16
-	VBSL V7.B16, V22.B16, V27.B16
-	WORD $0x4EFCD54A // fsub v10.2d, v10.2d, v28.2d
+	WORD $0x4E77D4E7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4EEAD401 // fsub v1.2d, v0.2d, v10.2d
+	WORD $0x4EEFD443 // fsub v3.2d, v2.2d, v15.2d
+	WORD $0x4E72D406 // fadd v6.2d, v0.2d, v18.2d
+	WORD $0x4E73D44D // fadd v13.2d, v2.2d, v19.2d
+	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
+	WORD $0x4EFDD58C // fsub v12.2d, v12.2d, v29.2d
+	FMOVQ 848(R0), F23
+	WORD $0x4E77E4B9 // fcmeq v25.2d, v5.2d, v23.2d
+	WORD $0x4E77E4FC // fcmeq v28.2d, v7.2d, v23.2d
+	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
+	WORD $0x4EE3D449 // fsub v9.2d, v2.2d, v3.2d
+	WORD $0x4EE1D694 // fsub v20.2d, v20.2d, v1.2d
+	WORD $0x4EE3D6B5 // fsub v21.2d, v21.2d, v3.2d
+	WORD $0x4E76D631 // fadd v17.2d, v17.2d, v22.2d
+	WORD $0x4E7ED58C // fadd v12.2d, v12.2d, v30.2d
+	WORD $0x4EE0D4C1 // fsub v1.2d, v6.2d, v0.2d
+	WORD $0x4EE2D5A3 // fsub v3.2d, v13.2d, v2.2d
+	WORD $0x4E6BD4D6 // fadd v22.2d, v6.2d, v11.2d
+	WORD $0x4E7AD5BE // fadd v30.2d, v13.2d, v26.2d
+	VBSL V5.B16, V23.B16, V25.B16
+	VBSL V7.B16, V23.B16, V28.B16
+	WORD $0x4EFDD54A // fsub v10.2d, v10.2d, v29.2d
 	WORD $0x4EE9D5EF // fsub v15.2d, v15.2d, v9.2d
-	WORD $0x4E76E565 // fcmeq v5.2d, v11.2d, v22.2d
-	WORD $0x4E76E587 // fcmeq v7.2d, v12.2d, v22.2d
-	WORD $0x4EE0D4C9 // fsub v9.2d, v6.2d, v0.2d
-	WORD $0x4EE2D5BC // fsub v28.2d, v13.2d, v2.2d
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
-	WORD $0x4EE2D652 // fsub v18.2d, v18.2d, v2.2d
-	WORD $0x4EE6D6E0 // fsub v0.2d, v23.2d, v6.2d
-	WORD $0x4EEDD7A2 // fsub v2.2d, v29.2d, v13.2d
-	WORD $0x4E73D54A // fadd v10.2d, v10.2d, v19.2d
-	WORD $0x4E74D5EF // fadd v15.2d, v15.2d, v20.2d
-	WORD $0x4E68D6F3 // fadd v19.2d, v23.2d, v8.2d
-	WORD $0x4E6ED7B4 // fadd v20.2d, v29.2d, v14.2d
-	VBSL V11.B16, V24.B16, V5.B16
-	VBSL V12.B16, V27.B16, V7.B16
-	WORD $0x4EE9D421 // fsub v1.2d, v1.2d, v9.2d
-	WORD $0x4EFCD463 // fsub v3.2d, v3.2d, v28.2d
-	WORD $0x4EE0D6E9 // fsub v9.2d, v23.2d, v0.2d
-	WORD $0x4EE2D7AB // fsub v11.2d, v29.2d, v2.2d
-	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
-	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
-	WORD $0x4EF7D660 // fsub v0.2d, v19.2d, v23.2d
-	WORD $0x4EFDD682 // fsub v2.2d, v20.2d, v29.2d
-	WORD $0x4E76E54C // fcmeq v12.2d, v10.2d, v22.2d
-	WORD $0x4E76E5F8 // fcmeq v24.2d, v15.2d, v22.2d
-	WORD $0x4E71D421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4E72D463 // fadd v3.2d, v3.2d, v18.2d
-	VBSL V10.B16, V5.B16, V12.B16
-	VBSL V15.B16, V7.B16, V24.B16
+	WORD $0x4E77E625 // fcmeq v5.2d, v17.2d, v23.2d
+	WORD $0x4E77E587 // fcmeq v7.2d, v12.2d, v23.2d
+	WORD $0x4EE1D4C9 // fsub v9.2d, v6.2d, v1.2d
+	WORD $0x4EE3D5BD // fsub v29.2d, v13.2d, v3.2d
+	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
+	WORD $0x4EE3D673 // fsub v19.2d, v19.2d, v3.2d
+	WORD $0x4EE6D6C1 // fsub v1.2d, v22.2d, v6.2d
+	WORD $0x4EEDD7C3 // fsub v3.2d, v30.2d, v13.2d
+	WORD $0x4E74D54A // fadd v10.2d, v10.2d, v20.2d
+	WORD $0x4E75D5EF // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x4E68D6D4 // fadd v20.2d, v22.2d, v8.2d
+	WORD $0x4E6ED7D5 // fadd v21.2d, v30.2d, v14.2d
+	VBSL V17.B16, V25.B16, V5.B16
+	VBSL V12.B16, V28.B16, V7.B16
+	WORD $0x4EE9D400 // fsub v0.2d, v0.2d, v9.2d
+	WORD $0x4EFDD442 // fsub v2.2d, v2.2d, v29.2d
+	WORD $0x4EE1D6C9 // fsub v9.2d, v22.2d, v1.2d
+	WORD $0x4EE3D7CC // fsub v12.2d, v30.2d, v3.2d
+	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
+	WORD $0x4EF6D681 // fsub v1.2d, v20.2d, v22.2d
+	WORD $0x4EFED6A3 // fsub v3.2d, v21.2d, v30.2d
+	WORD $0x4E77E551 // fcmeq v17.2d, v10.2d, v23.2d
+	WORD $0x4E77E5F9 // fcmeq v25.2d, v15.2d, v23.2d
+	WORD $0x4E72D400 // fadd v0.2d, v0.2d, v18.2d
+	WORD $0x4E73D442 // fadd v2.2d, v2.2d, v19.2d
+	VBSL V10.B16, V5.B16, V17.B16
+	VBSL V15.B16, V7.B16, V25.B16
 	WORD $0x4EE9D4C6 // fsub v6.2d, v6.2d, v9.2d
-	WORD $0x4EEBD5AD // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4E76E665 // fcmeq v5.2d, v19.2d, v22.2d
-	WORD $0x4E76E687 // fcmeq v7.2d, v20.2d, v22.2d
-	WORD $0x4EE0D669 // fsub v9.2d, v19.2d, v0.2d
-	WORD $0x4EE2D68A // fsub v10.2d, v20.2d, v2.2d
-	WORD $0x4EE0D508 // fsub v8.2d, v8.2d, v0.2d
-	WORD $0x4EE2D5CE // fsub v14.2d, v14.2d, v2.2d
-	WORD $0x4E76E420 // fcmeq v0.2d, v1.2d, v22.2d
-	WORD $0x4E76E462 // fcmeq v2.2d, v3.2d, v22.2d
-	VBSL V1.B16, V12.B16, V0.B16
-	WORD $0x4E75D4C6 // fadd v6.2d, v6.2d, v21.2d
-	WORD $0x4E79D5AD // fadd v13.2d, v13.2d, v25.2d
-	VBSL V3.B16, V24.B16, V2.B16
-	WORD $0x4EE9D6F7 // fsub v23.2d, v23.2d, v9.2d
-	WORD $0x4EEAD7BD // fsub v29.2d, v29.2d, v10.2d
-	WORD $0x4E76E4C1 // fcmeq v1.2d, v6.2d, v22.2d
-	WORD $0x4E76E5A3 // fcmeq v3.2d, v13.2d, v22.2d
-	VBSL V6.B16, V0.B16, V1.B16
-	WORD $0x4E68D6F7 // fadd v23.2d, v23.2d, v8.2d
-	WORD $0x4E6ED7BD // fadd v29.2d, v29.2d, v14.2d
-	VBSL V13.B16, V2.B16, V3.B16
-	WORD $0x4E76E6E0 // fcmeq v0.2d, v23.2d, v22.2d
-	WORD $0x4E76E7A2 // fcmeq v2.2d, v29.2d, v22.2d
-	VBSL V23.B16, V1.B16, V0.B16
-	VBSL V29.B16, V3.B16, V2.B16
-	VBSL V19.B16, V0.B16, V5.B16
-	VBSL V20.B16, V2.B16, V7.B16
-	WORD $0x6EE5E6C5 // fcmgt v5.2d, v22.2d, v5.2d
-	WORD $0x6EE7E6C7 // fcmgt v7.2d, v22.2d, v7.2d
+	WORD $0x4EECD5AD // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4E77E685 // fcmeq v5.2d, v20.2d, v23.2d
+	WORD $0x4E77E6A7 // fcmeq v7.2d, v21.2d, v23.2d
+	WORD $0x4EE1D689 // fsub v9.2d, v20.2d, v1.2d
+	WORD $0x4EE3D6AA // fsub v10.2d, v21.2d, v3.2d
+	WORD $0x4EE1D508 // fsub v8.2d, v8.2d, v1.2d
+	WORD $0x4EE3D5CE // fsub v14.2d, v14.2d, v3.2d
+	WORD $0x4E77E401 // fcmeq v1.2d, v0.2d, v23.2d
+	WORD $0x4E77E443 // fcmeq v3.2d, v2.2d, v23.2d
+	VBSL V0.B16, V17.B16, V1.B16
+	WORD $0x4E6BD4C6 // fadd v6.2d, v6.2d, v11.2d
+	WORD $0x4E7AD5AD // fadd v13.2d, v13.2d, v26.2d
+	VBSL V2.B16, V25.B16, V3.B16
+	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
+	WORD $0x4EEAD7DE // fsub v30.2d, v30.2d, v10.2d
+	WORD $0x4E77E4C0 // fcmeq v0.2d, v6.2d, v23.2d
+	WORD $0x4E77E5A2 // fcmeq v2.2d, v13.2d, v23.2d
+	VBSL V6.B16, V1.B16, V0.B16
+	WORD $0x4E68D6D6 // fadd v22.2d, v22.2d, v8.2d
+	WORD $0x4E6ED7DE // fadd v30.2d, v30.2d, v14.2d
+	VBSL V13.B16, V3.B16, V2.B16
+	WORD $0x4E77E6C1 // fcmeq v1.2d, v22.2d, v23.2d
+	WORD $0x4E77E7C3 // fcmeq v3.2d, v30.2d, v23.2d
+	VBSL V22.B16, V0.B16, V1.B16
+	VBSL V30.B16, V2.B16, V3.B16
+	VBSL V20.B16, V1.B16, V5.B16
+	VBSL V21.B16, V3.B16, V7.B16
+	WORD $0x6EE5E6E5 // fcmgt v5.2d, v23.2d, v5.2d
+	WORD $0x6EE7E6E7 // fcmgt v7.2d, v23.2d, v7.2d
 	WORD $0x4E8718A5 // uzp1 v5.4s, v5.4s, v7.4s
 	VBSL V16.B16, V4.B16, V5.B16
-	VBSL V30.B16, V5.B16, V26.B16
-	FMOVQ 864(R0), F0
-	FMOVQ 1328(R0), F2
-	FMOVQ 1312(R0), F4
-	FMOVQ 1344(R0), F12
-	FMOVQ 1376(R0), F13
-	FMOVQ 1360(R0), F28
-	VMOV V26.B16, V30.B16
-branch30:
-	VMOV V30.B16, V21.B16
-branch29:
-	VBSL V28.B16, V21.B16, V13.B16
-	VMOV V13.B16, V28.B16
-branch28:
-	VMOV V28.B16, V26.B16
-branch27:
-	VMOV V26.B16, V24.B16
-branch26:
-	VMOV V24.B16, V22.B16
+	VBSL V24.B16, V5.B16, V27.B16
+	FMOVQ 1040(R0), F1
+	FMOVQ 1296(R0), F3
+	FMOVQ 1280(R0), F4
+	FMOVQ 1312(R0), F12
+	FMOVQ 1344(R0), F13
+	FMOVQ 1328(R0), F29
+	VMOV V27.B16, V24.B16
 branch25:
-	VMOV V22.B16, V16.B16
+	VMOV V24.B16, V11.B16
+branch24:
+	VBSL V29.B16, V11.B16, V13.B16
+	VMOV V13.B16, V29.B16
+branch23:
+	VMOV V29.B16, V27.B16
 branch22:
-	FMOVQ 1008(R0), F1
-	WORD $0x4EA16E10 // smin v16.4s, v16.4s, v1.4s
-	FMOVQ 880(R0), F3
-	WORD $0x6EA36E10 // umin v16.4s, v16.4s, v3.4s
-	FMOVQ 1168(R0), F5
+	VMOV V27.B16, V24.B16
+branch21:
+	VMOV V24.B16, V16.B16
+branch20:
+	FMOVQ 976(R0), F0
+	WORD $0x4EA06E10 // smin v16.4s, v16.4s, v0.4s
+	FMOVQ 896(R0), F2
+	WORD $0x6EA26E10 // umin v16.4s, v16.4s, v2.4s
+	FMOVQ 1104(R0), F5
 	VBSL V5.B16, V16.B16, V12.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch31
-join32:
+	CBNZ R4, branch26
+join27:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F0
-	WORD $0x6E201C46 // eor v6.16b, v2.16b, v0.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6E231C26 // eor v6.16b, v1.16b, v3.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch33
-join34:
+	CBNZ R4, branch28
+join29:
 	FMOVQ F12, 0(R1)
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
-join37:
-branch21:
+	CBNZ R4, branch30
+join32:
+branch19:
 	ADD $4, R2
-	SUBS $231, R3
+	SUBS $260, R3
+	BLT branch33
+join34:
+	VMOV V4.B16, V3.B16
+	JMP loop12
+branch13:
+	FMOVQ 752(R0), F0
+	FMOVQ 848(R0), F1
+	FMOVQ 720(R0), F2
+branch1:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch35
+	FMOVQ 64(R0), F2
+	FMOVS 24(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 140(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 16(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 20(R0), F7
+	VDUP V7.S[0], V7.S4
+	MOVD $-1, R4
+	VDUP R4, V8.D2
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	WORD $0x6EA434CA // cmhi v10.4s, v6.4s, v4.4s
+	WORD $0x6EA784AB // sub v11.4s, v5.4s, v7.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V12.D2
+	WORD $0x6EA734AD // cmhi v13.4s, v5.4s, v7.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EA9358B // cmhi v11.4s, v12.4s, v9.4s
+	WORD $0x6EA58CE5 // cmeq v5.4s, v7.4s, v5.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA63484 // cmhi v4.4s, v4.4s, v6.4s
+	FMOVS 168(R0), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
+	FMOVS 172(R0), F4
+	VDUP V4.S[0], V4.S4
+	VBSL V12.B16, V9.B16, V10.B16
+	VORR V5.B16, V13.B16, V13.B16
+	WORD $0x6EA685C5 // sub v5.4s, v14.4s, v6.4s
+	WORD $0x6EAE34C9 // cmhi v9.4s, v6.4s, v14.4s
+	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
+	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
+	WORD $0x6EA5358B // cmhi v11.4s, v12.4s, v5.4s
+	WORD $0x4EAD6C6F // smin v15.4s, v3.4s, v13.4s
+	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x6EA7348A // cmhi v10.4s, v4.4s, v7.4s
+	WORD $0x6EA48CE7 // cmeq v7.4s, v7.4s, v4.4s
+	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
+	WORD $0x6EA635C6 // cmhi v6.4s, v14.4s, v6.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V6.D2
+	VBSL V12.B16, V5.B16, V9.B16
+	VORR V7.B16, V10.B16, V10.B16
+	FMOVD 216(R0), F5
+	VDUP V5.D[0], V5.D2
+	FMOVD 224(R0), F7
+	VDUP V7.D[0], V7.D2
+	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
+	FMOVS 292(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVD 208(R0), F11
+	VDUP V11.D[0], V11.D2
+	WORD $0x4EAA6DEF // smin v15.4s, v15.4s, v10.4s
+	FMOVD 240(R0), F12
+	VDUP V12.D[0], V12.D2
+	FMOVD 232(R0), F14
+	VDUP V14.D[0], V14.D2
+	WORD $0x6EA485EF // sub v15.4s, v15.4s, v4.4s
+	MOVD $0x0000000200000002, R4
+	VDUP R4, V16.D2
+	MOVD $0x41F0000000000002, R4
+	VDUP R4, V17.D2
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V18.D2
+	MOVD $0x41EFFFFF41EFFFFF, R4
+	VDUP R4, V19.D2
+	WORD $0x4F340534 // sshr v20.4s, v9.4s, #12
+	MOVD $0x41F0000241F00002, R4
+	VDUP R4, V21.D2
+	MOVD $0xBE100000BE100000, R4
+	VDUP R4, V22.D2
+	MOVD $0x41F0000000000000, R4
+	VDUP R4, V23.D2
+	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
+	MOVD $0x8000000000000000, R4
+	VDUP R4, V21.D2
+	WORD $0x4EA48524 // add v4.4s, v9.4s, v4.4s
+	WORD $0x4EB08530 // add v16.4s, v9.4s, v16.4s
+	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
+	FMOVQ F0, 752(R0)
+	FMOVQ F1, 848(R0)
+	FMOVQ F3, 720(R0)
+	FMOVQ F4, 1104(R0)
+	FMOVQ F5, 896(R0)
+	FMOVQ F6, 1088(R0)
+	FMOVQ F7, 832(R0)
+	FMOVQ F8, 880(R0)
+	FMOVQ F9, 800(R0)
+	FMOVQ F10, 1008(R0)
+	FMOVQ F11, 816(R0)
+	FMOVQ F12, 1264(R0)
+	FMOVQ F13, 864(R0)
+	FMOVQ F14, 1248(R0)
+	FMOVQ F15, 1232(R0)
+	FMOVQ F16, 1184(R0)
+	FMOVQ F17, 976(R0)
+	FMOVQ F18, 1072(R0)
+	FMOVQ F19, 960(R0)
+	FMOVQ F20, 1056(R0)
+	FMOVQ F22, 1024(R0)
+	FMOVQ F23, 1200(R0)
+	VMOV V5.B16, V0.B16
+	VMOV V17.B16, V3.B16
+	VMOV V23.B16, V5.B16
+	VMOV V15.B16, V10.B16
+	VMOV V20.B16, V13.B16
+	VMOV V8.B16, V15.B16
+	VMOV V11.B16, V8.B16
+	VMOV V6.B16, V11.B16
+	VMOV V12.B16, V6.B16
+	VMOV V19.B16, V12.B16
+	VMOV V4.B16, V17.B16
+	VMOV V18.B16, V4.B16
+	VMOV V16.B16, V18.B16
+	VMOV V9.B16, V16.B16
+	VMOV V1.B16, V9.B16
+	VMOV V7.B16, V1.B16
+	VMOV V14.B16, V7.B16
+	VMOV V22.B16, V14.B16
+loop36:
+	WORD $0x4EAA3453 // cmgt v19.4s, v2.4s, v10.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch37
+	WORD $0x4EAB8453 // add v19.4s, v2.4s, v11.4s
+	MOVD 304(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F20
+	WORD $0x0E617A95 // fcvtl v21.2d, v20.2s
+	WORD $0x4E617A94 // fcvtl2 v20.2d, v20.4s
+	WORD $0x4EE0D6B6 // fsub v22.2d, v21.2d, v0.2d
+	WORD $0x4E75E6B7 // fcmeq v23.2d, v21.2d, v21.2d
+	WORD $0x4EE0D698 // fsub v24.2d, v20.2d, v0.2d
+	WORD $0x4E74E699 // fcmeq v25.2d, v20.2d, v20.2d
+	WORD $0x6E61DED6 // fmul v22.2d, v22.2d, v1.2d
+	WORD $0x4E991AF7 // uzp1 v23.4s, v23.4s, v25.4s
+	WORD $0x6E61DF18 // fmul v24.2d, v24.2d, v1.2d
+	WORD $0x4E63D6D6 // fadd v22.2d, v22.2d, v3.2d
+	WORD $0x4E63D718 // fadd v24.2d, v24.2d, v3.2d
+	WORD $0x4E76E6D9 // fcmeq v25.2d, v22.2d, v22.2d
+	WORD $0x4E619ADA // frintm v26.2d, v22.2d
+	VBSL V4.B16, V22.B16, V25.B16
+	WORD $0x4E78E716 // fcmeq v22.2d, v24.2d, v24.2d
+	WORD $0x4E619B1B // frintm v27.2d, v24.2d
+	VBSL V4.B16, V24.B16, V22.B16
+	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
+	WORD $0x4E961B38 // uzp1 v24.4s, v25.4s, v22.4s
+	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
+	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
+	VMOV V7.B16, V22.B16
+	WORD $0x4EE6CF56 // fmls v22.2d, v26.2d, v6.2d
+	VUSHR $20, V24.S4, V24.S4
+	WORD $0x4EAC6739 // smax v25.4s, v25.4s, v12.4s
+	WORD $0x4EAD6F39 // smin v25.4s, v25.4s, v13.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4EE6CF7A // fmls v26.2d, v27.2d, v6.2d
+	WORD $0x4EAE8739 // add v25.4s, v25.4s, v14.4s
+	WORD $0x4E68CEB6 // fmla v22.2d, v21.2d, v8.2d
+	VSHL $12, V25.S4, V25.S4
+	VORR V24.B16, V25.B16, V25.B16
+	WORD $0x4EAF8735 // add v21.4s, v25.4s, v15.4s
+	WORD $0x4E68CE9A // fmla v26.2d, v20.2d, v8.2d
+	WORD $0x6EF6E536 // fcmgt v22.2d, v9.2d, v22.2d
+	WORD $0x6EFAE53A // fcmgt v26.2d, v9.2d, v26.2d
+	WORD $0x4E9A1AD6 // uzp1 v22.4s, v22.4s, v26.4s
+	VBSL V25.B16, V21.B16, V22.B16
+	WORD $0x4EB06ED6 // smin v22.4s, v22.4s, v16.4s
+	WORD $0x6EB16ED6 // umin v22.4s, v22.4s, v17.4s
+	VBSL V18.B16, V22.B16, V23.B16
+	MOVD 384(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F23, 0(R1)
+	ADD $4, R2
+	SUBS $55, R3
 	BLT branch38
 join39:
-	VMOV V4.B16, V0.B16
-	JMP loop14
-branch15:
+	VMOV V19.B16, V2.B16
+	JMP loop36
+branch37:
+	VMOV V9.B16, V10.B16
+	VMOV V8.B16, V9.B16
+	VMOV V7.B16, V8.B16
+	VMOV V6.B16, V7.B16
+	VMOV V5.B16, V6.B16
+	VMOV V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V1.B16
+	FMOVQ 752(R0), F0
+	VMOV V13.B16, V16.B16
+	FMOVQ 864(R0), F13
+	VMOV V14.B16, V17.B16
+	FMOVQ 1008(R0), F14
+	VMOV V15.B16, V18.B16
+	VMOV V12.B16, V15.B16
+	VMOV V11.B16, V12.B16
+	FMOVQ 720(R0), F11
+loop40:
+	WORD $0x4EA23573 // cmgt v19.4s, v11.4s, v2.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch41
+	WORD $0x4EAC8454 // add v20.4s, v2.4s, v12.4s
+	WORD $0x4EA235B5 // cmgt v21.4s, v13.4s, v2.4s
+	WORD $0x4EA235C2 // cmgt v2.4s, v14.4s, v2.4s
+	WORD $0x4E751E75 // bic v21.16b, v19.16b, v21.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch42
+join43:
+	MOVD 304(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E201E75 // eor v21.16b, v19.16b, v0.16b
+	WORD $0x4E621E62 // bic v2.16b, v19.16b, v2.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch44
+join46:
+	FMOVQ 0(R1), F21
+	WORD $0x0E617AB6 // fcvtl v22.2d, v21.2s
+	WORD $0x4E617AB5 // fcvtl2 v21.2d, v21.4s
+	WORD $0x4EE1D6D7 // fsub v23.2d, v22.2d, v1.2d
+	WORD $0x4E76E6D8 // fcmeq v24.2d, v22.2d, v22.2d
+	WORD $0x4EE1D6B9 // fsub v25.2d, v21.2d, v1.2d
+	WORD $0x4E75E6BA // fcmeq v26.2d, v21.2d, v21.2d
+	WORD $0x6E63DEF7 // fmul v23.2d, v23.2d, v3.2d
+	WORD $0x4E9A1B18 // uzp1 v24.4s, v24.4s, v26.4s
+	WORD $0x6E63DF39 // fmul v25.2d, v25.2d, v3.2d
+	WORD $0x4E64D6F7 // fadd v23.2d, v23.2d, v4.2d
+	WORD $0x4E64D739 // fadd v25.2d, v25.2d, v4.2d
+	WORD $0x4E77E6FA // fcmeq v26.2d, v23.2d, v23.2d
+	WORD $0x4E619AFB // frintm v27.2d, v23.2d
+	VBSL V5.B16, V23.B16, V26.B16
+	WORD $0x4E79E737 // fcmeq v23.2d, v25.2d, v25.2d
+	WORD $0x4E619B3C // frintm v28.2d, v25.2d
+	VBSL V5.B16, V25.B16, V23.B16
+	WORD $0x4EE6D77B // fsub v27.2d, v27.2d, v6.2d
+	WORD $0x4E971B59 // uzp1 v25.4s, v26.4s, v23.4s
+	WORD $0x4E975B5A // uzp2 v26.4s, v26.4s, v23.4s
+	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
+	VMOV V8.B16, V23.B16
+	WORD $0x4EE7CF77 // fmls v23.2d, v27.2d, v7.2d
+	VUSHR $20, V25.S4, V25.S4
+	WORD $0x4EAF675A // smax v26.4s, v26.4s, v15.4s
+	WORD $0x4EB06F5A // smin v26.4s, v26.4s, v16.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4EE7CF9B // fmls v27.2d, v28.2d, v7.2d
+	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
+	WORD $0x4E69CED7 // fmla v23.2d, v22.2d, v9.2d
+	VSHL $12, V26.S4, V26.S4
+	VORR V25.B16, V26.B16, V26.B16
+	WORD $0x4EB28756 // add v22.4s, v26.4s, v18.4s
+	WORD $0x4E69CEBB // fmla v27.2d, v21.2d, v9.2d
+	WORD $0x6EF7E557 // fcmgt v23.2d, v10.2d, v23.2d
+	WORD $0x6EFBE55B // fcmgt v27.2d, v10.2d, v27.2d
+	WORD $0x4E9B1AF7 // uzp1 v23.4s, v23.4s, v27.4s
+	VBSL V26.B16, V22.B16, V23.B16
+	FMOVQ 800(R0), F21
+	WORD $0x4EB56EF7 // smin v23.4s, v23.4s, v21.4s
+	FMOVQ 1104(R0), F22
+	WORD $0x6EB66EF7 // umin v23.4s, v23.4s, v22.4s
+	FMOVQ 1184(R0), F25
+	VBSL V25.B16, V23.B16, V24.B16
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch47
+join48:
+	MOVD 384(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E201E62 // eor v2.16b, v19.16b, v0.16b
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch49
+join50:
+	FMOVQ F24, 0(R1)
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch51
+join53:
+	ADD $4, R2
+	SUBS $260, R3
+	BLT branch54
+join55:
+	VMOV V20.B16, V2.B16
+	JMP loop40
+branch41:
+branch35:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	VMOV V12.B16, V27.B16
-	JMP join5
-branch12:
+branch10:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	JMP join13
-branch16:
+	JMP join11
+branch14:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -1239,35 +1465,32 @@ branch16:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
-	JMP join17
-branch18:
+	WORD $0x4E661C21 // bic v1.16b, v1.16b, v6.16b
+	JMP join15
+branch16:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane19:
-	TBZ $0, R4, lane19next
+lane17:
+	TBZ $0, R4, lane17next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane19word:
+lane17word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane19word
-lane19next:
+	BNE lane17word
+lane17next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane19
-	JMP join20
-branch23:
-	VMOV V16.B16, V22.B16
-	JMP join24
-branch31:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	CBNZ R4, lane17
+	JMP join18
+branch26:
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -1279,111 +1502,205 @@ branch31:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
-	JMP join32
-branch33:
+	WORD $0x4E631C21 // bic v1.16b, v1.16b, v3.16b
+	JMP join27
+branch28:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join34
-branch35:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	JMP join29
+branch30:
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane36:
-	TBZ $0, R4, lane36next
+lane31:
+	TBZ $0, R4, lane31next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane36word:
+lane31word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane36word
-lane36next:
+	BNE lane31word
+lane31next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane36
-	JMP join37
-branch38:
+	CBNZ R4, lane31
+	JMP join32
+branch33:
 	MOVD $4, R4
 	JMP suspend
 resume4:
+	JMP join34
+branch38:
+	MOVD $5, R4
+	JMP suspend
+resume5:
 	JMP join39
+branch42:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	WORD $0x4E751E73 // bic v19.16b, v19.16b, v21.16b
+	JMP join43
+branch44:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane45:
+	TBZ $0, R4, lane45next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane45word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane45word
+lane45next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane45
+	JMP join46
+branch47:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $7, R4
+	JMP suspend
+resume7:
+	WORD $0x4E621E73 // bic v19.16b, v19.16b, v2.16b
+	JMP join48
+branch49:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join50
+branch51:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane52:
+	TBZ $0, R4, lane52next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane52word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane52word
+lane52next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane52
+	JMP join53
+branch54:
+	MOVD $8, R4
+	JMP suspend
+resume8:
+	JMP join55
 suspend:
-	FMOVQ F0, 1392(R0)
-	FMOVQ F1, 1408(R0)
-	FMOVQ F2, 1424(R0)
-	FMOVQ F3, 1440(R0)
-	FMOVQ F4, 1456(R0)
-	FMOVQ F5, 1472(R0)
-	FMOVQ F6, 1488(R0)
-	FMOVQ F7, 1504(R0)
-	FMOVQ F8, 1520(R0)
-	FMOVQ F9, 1536(R0)
-	FMOVQ F10, 1552(R0)
-	FMOVQ F11, 1568(R0)
-	FMOVQ F12, 1584(R0)
-	FMOVQ F13, 1600(R0)
-	FMOVQ F14, 1616(R0)
-	FMOVQ F15, 1632(R0)
-	FMOVQ F16, 1648(R0)
-	FMOVQ F17, 1664(R0)
-	FMOVQ F18, 1680(R0)
-	FMOVQ F19, 1696(R0)
-	FMOVQ F20, 1712(R0)
-	FMOVQ F21, 1728(R0)
-	FMOVQ F22, 1744(R0)
-	FMOVQ F23, 1760(R0)
-	FMOVQ F24, 1776(R0)
-	FMOVQ F25, 1792(R0)
-	FMOVQ F26, 1808(R0)
-	FMOVQ F27, 1824(R0)
-	FMOVQ F28, 1840(R0)
-	FMOVQ F29, 1856(R0)
-	FMOVQ F30, 1872(R0)
+	FMOVQ F0, 1360(R0)
+	FMOVQ F1, 1376(R0)
+	FMOVQ F2, 1392(R0)
+	FMOVQ F3, 1408(R0)
+	FMOVQ F4, 1424(R0)
+	FMOVQ F5, 1440(R0)
+	FMOVQ F6, 1456(R0)
+	FMOVQ F7, 1472(R0)
+	FMOVQ F8, 1488(R0)
+	FMOVQ F9, 1504(R0)
+	FMOVQ F10, 1520(R0)
+	FMOVQ F11, 1536(R0)
+	FMOVQ F12, 1552(R0)
+	FMOVQ F13, 1568(R0)
+	FMOVQ F14, 1584(R0)
+	FMOVQ F15, 1600(R0)
+	FMOVQ F16, 1616(R0)
+	FMOVQ F17, 1632(R0)
+	FMOVQ F18, 1648(R0)
+	FMOVQ F19, 1664(R0)
+	FMOVQ F20, 1680(R0)
+	FMOVQ F21, 1696(R0)
+	FMOVQ F22, 1712(R0)
+	FMOVQ F23, 1728(R0)
+	FMOVQ F24, 1744(R0)
+	FMOVQ F25, 1760(R0)
+	FMOVQ F26, 1776(R0)
+	FMOVQ F27, 1792(R0)
+	FMOVQ F28, 1808(R0)
+	FMOVQ F29, 1824(R0)
+	FMOVQ F30, 1840(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1392(R0), F0
-	FMOVQ 1408(R0), F1
-	FMOVQ 1424(R0), F2
-	FMOVQ 1440(R0), F3
-	FMOVQ 1456(R0), F4
-	FMOVQ 1472(R0), F5
-	FMOVQ 1488(R0), F6
-	FMOVQ 1504(R0), F7
-	FMOVQ 1520(R0), F8
-	FMOVQ 1536(R0), F9
-	FMOVQ 1552(R0), F10
-	FMOVQ 1568(R0), F11
-	FMOVQ 1584(R0), F12
-	FMOVQ 1600(R0), F13
-	FMOVQ 1616(R0), F14
-	FMOVQ 1632(R0), F15
-	FMOVQ 1648(R0), F16
-	FMOVQ 1664(R0), F17
-	FMOVQ 1680(R0), F18
-	FMOVQ 1696(R0), F19
-	FMOVQ 1712(R0), F20
-	FMOVQ 1728(R0), F21
-	FMOVQ 1744(R0), F22
-	FMOVQ 1760(R0), F23
-	FMOVQ 1776(R0), F24
-	FMOVQ 1792(R0), F25
-	FMOVQ 1808(R0), F26
-	FMOVQ 1824(R0), F27
-	FMOVQ 1840(R0), F28
-	FMOVQ 1856(R0), F29
-	FMOVQ 1872(R0), F30
+	FMOVQ 1360(R0), F0
+	FMOVQ 1376(R0), F1
+	FMOVQ 1392(R0), F2
+	FMOVQ 1408(R0), F3
+	FMOVQ 1424(R0), F4
+	FMOVQ 1440(R0), F5
+	FMOVQ 1456(R0), F6
+	FMOVQ 1472(R0), F7
+	FMOVQ 1488(R0), F8
+	FMOVQ 1504(R0), F9
+	FMOVQ 1520(R0), F10
+	FMOVQ 1536(R0), F11
+	FMOVQ 1552(R0), F12
+	FMOVQ 1568(R0), F13
+	FMOVQ 1584(R0), F14
+	FMOVQ 1600(R0), F15
+	FMOVQ 1616(R0), F16
+	FMOVQ 1632(R0), F17
+	FMOVQ 1648(R0), F18
+	FMOVQ 1664(R0), F19
+	FMOVQ 1680(R0), F20
+	FMOVQ 1696(R0), F21
+	FMOVQ 1712(R0), F22
+	FMOVQ 1728(R0), F23
+	FMOVQ 1744(R0), F24
+	FMOVQ 1760(R0), F25
+	FMOVQ 1776(R0), F26
+	FMOVQ 1792(R0), F27
+	FMOVQ 1808(R0), F28
+	FMOVQ 1824(R0), F29
+	FMOVQ 1840(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
 	CMP $3, R4
 	BEQ resume3
-	JMP resume4
+	CMP $4, R4
+	BEQ resume4
+	CMP $5, R4
+	BEQ resume5
+	CMP $6, R4
+	BEQ resume6
+	CMP $7, R4
+	BEQ resume7
+	JMP resume8
 
 // The kernel findSlot64, for NEON.
 TEXT ·lockstepNEON_findSlot64(SB), NOSPLIT, $0-8
@@ -1392,1217 +1709,1442 @@ TEXT ·lockstepNEON_findSlot64(SB), NOSPLIT, $0-8
 	MOVD $32768, R3
 	MOVD 0(R0), R4
 	CBNZ R4, resume
-	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	VMOVI $255, V2.B16
-	FMOVS 136(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 140(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 16(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 20(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V9.D2
+	VMOVI $255, V0.B16
 	MOVD $0, R4
-	VDUP R4, V11.D2
-	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
-	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	VBSL V9.B16, V7.B16, V8.B16
-	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
-	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
-	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
-	FMOVS 168(R0), F4
+	VDUP R4, V1.D2
+	FMOVS 288(R0), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch1
+	FMOVQ 64(R0), F3
+	FMOVS 24(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 172(R0), F8
+	FMOVS 136(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 140(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 16(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 20(R0), F8
 	VDUP V8.S[0], V8.S4
-	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
-	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
-	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
-	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
-	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VBSL V9.B16, V12.B16, V13.B16
-	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
-	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
-	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	MOVD $-1, R4
+	VDUP R4, V9.D2
+	WORD $0x6EA784AA // sub v10.4s, v5.4s, v7.4s
+	WORD $0x6EA534EB // cmhi v11.4s, v7.4s, v5.4s
+	WORD $0x6EA884CC // sub v12.4s, v6.4s, v8.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V13.D2
+	WORD $0x6EA834CE // cmhi v14.4s, v6.4s, v8.4s
+	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
+	WORD $0x6EAA35AC // cmhi v12.4s, v13.4s, v10.4s
+	WORD $0x6EA68D06 // cmeq v6.4s, v8.4s, v6.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x6EA734A5 // cmhi v5.4s, v5.4s, v7.4s
+	FMOVS 168(R0), F15
+	VDUP V15.S[0], V15.S4
+	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
 	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	FMOVS 172(R0), F5
+	VDUP V5.S[0], V5.S4
+	VBSL V13.B16, V10.B16, V11.B16
+	VORR V6.B16, V14.B16, V14.B16
+	WORD $0x6EA785E6 // sub v6.4s, v15.4s, v7.4s
+	WORD $0x6EAF34EA // cmhi v10.4s, v7.4s, v15.4s
+	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
+	WORD $0x6EA884AB // sub v11.4s, v5.4s, v8.4s
+	WORD $0x6EA635AC // cmhi v12.4s, v13.4s, v6.4s
+	WORD $0x4EAE6C90 // smin v16.4s, v4.4s, v14.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EA834AB // cmhi v11.4s, v5.4s, v8.4s
+	WORD $0x6EA58D08 // cmeq v8.4s, v8.4s, v5.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA735E7 // cmhi v7.4s, v15.4s, v7.4s
 	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x0000000400000004, R4
 	VDUP R4, V5.D2
+	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
+	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V7.D2
+	VBSL V13.B16, V6.B16, V10.B16
+	VORR V8.B16, V11.B16, V11.B16
 	FMOVD 216(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD 224(R0), F8
 	VDUP V8.D[0], V8.D2
-	FMOVS 292(R0), F12
+	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
+	FMOVS 292(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 300(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVS 300(R0), F13
+	WORD $0x4EAB6E10 // smin v16.4s, v16.4s, v11.4s
+	FMOVS 296(R0), F13
 	VDUP V13.S[0], V13.S4
-	FMOVS 288(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVD 208(R0), F15
+	FMOVD 192(R0), F15
 	VDUP V15.D[0], V15.D2
-	FMOVD 240(R0), F16
-	VDUP V16.D[0], V16.D2
-	FMOVD 232(R0), F17
+	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
+	FMOVD 200(R0), F17
 	VDUP V17.D[0], V17.D2
-	FMOVS 296(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVD 192(R0), F19
+	FMOVD 256(R0), F18
+	VDUP V18.D[0], V18.D2
+	FMOVD 208(R0), F19
 	VDUP V19.D[0], V19.D2
-	FMOVD 200(R0), F20
-	VDUP V20.D[0], V20.D2
-	FMOVD 256(R0), F21
-	VDUP V21.D[0], V21.D2
 	MOVD $0x41F0000000000002, R4
-	VDUP R4, V22.D2
+	VDUP R4, V20.D2
 	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V23.D2
+	VDUP R4, V21.D2
 	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V24.D2
-	WORD $0x4F340599 // sshr v25.4s, v12.4s, #12
+	VDUP R4, V22.D2
+	WORD $0x4F340557 // sshr v23.4s, v10.4s, #12
 	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V26.D2
-	WORD $0x4EBA8739 // add v25.4s, v25.4s, v26.4s
+	VDUP R4, V24.D2
 	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V26.D2
+	VDUP R4, V25.D2
 	MOVD $0x000FFFFF000FFFFF, R4
-	VDUP R4, V27.D2
-	WORD $0x6EAB8DCE // cmeq v14.4s, v14.4s, v11.4s
+	VDUP R4, V26.D2
+	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
+	WORD $0x4EA98558 // add v24.4s, v10.4s, v9.4s
 	MOVD $0x8000000080000000, R4
-	VDUP R4, V28.D2
+	VDUP R4, V27.D2
 	MOVD $0x4330000043300000, R4
-	VDUP R4, V29.D2
+	VDUP R4, V28.D2
 	MOVD $0x4330000080000000, R4
-	VDUP R4, V30.D2
-	FMOVQ F9, 720(R0)
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V9.D2
-	FMOVQ F2, 736(R0)
-	WORD $0x4EAA8582 // add v2.4s, v12.4s, v10.4s
-	FMOVQ F7, 752(R0)
+	VDUP R4, V29.D2
 	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V7.D2
-	FMOVQ F1, 768(R0)
-	WORD $0x4E371E61 // and v1.16b, v19.16b, v23.16b
-	WORD $0x6EE1E4E1 // fcmgt v1.2d, v7.2d, v1.2d
-	FMOVQ F2, 784(R0)
-	WORD $0x6E75DE62 // fmul v2.2d, v19.2d, v21.2d
-	VBSL V2.B16, V19.B16, V1.B16
-	WORD $0x4E371E82 // and v2.16b, v20.16b, v23.16b
-	WORD $0x6EE2E4E2 // fcmgt v2.2d, v7.2d, v2.2d
-	FMOVQ F1, 800(R0)
-	WORD $0x6E75DE81 // fmul v1.2d, v20.2d, v21.2d
-	VBSL V1.B16, V20.B16, V2.B16
-	WORD $0x6E6BDDE1 // fmul v1.2d, v15.2d, v11.2d
-	WORD $0x4EA48584 // add v4.4s, v12.4s, v4.4s
-	FMOVQ F4, 816(R0)
+	VDUP R4, V30.D2
+	FMOVQ F2, 720(R0)
+	MOVD $0x8000000000000000, R4
+	VDUP R4, V2.D2
+	FMOVQ F11, 736(R0)
+	WORD $0x4E351DEB // and v11.16b, v15.16b, v21.16b
+	FMOVQ F0, 752(R0)
+	WORD $0x6E72DDE0 // fmul v0.2d, v15.2d, v18.2d
+	FMOVQ F14, 768(R0)
+	WORD $0x4E351E2E // and v14.16b, v17.16b, v21.16b
+	WORD $0x6EEBE7CB // fcmgt v11.2d, v30.2d, v11.2d
+	FMOVQ F4, 784(R0)
+	WORD $0x6E72DE24 // fmul v4.2d, v17.2d, v18.2d
+	WORD $0x6EEEE7CE // fcmgt v14.2d, v30.2d, v14.2d
+	FMOVQ F2, 800(R0)
+	WORD $0x6E61DE62 // fmul v2.2d, v19.2d, v1.2d
+	WORD $0x4EA58545 // add v5.4s, v10.4s, v5.4s
+	FMOVQ F5, 816(R0)
 	MOVD $0x0000000200000002, R4
-	VDUP R4, V4.D2
-	WORD $0x4EA48584 // add v4.4s, v12.4s, v4.4s
+	VDUP R4, V5.D2
+	WORD $0x4EA58545 // add v5.4s, v10.4s, v5.4s
+	VBSL V0.B16, V15.B16, V11.B16
+	VBSL V4.B16, V17.B16, V14.B16
 	FMOVQ F1, 832(R0)
 	FMOVQ F2, 848(R0)
-	FMOVQ F3, 864(R0)
-	FMOVQ F4, 880(R0)
-	FMOVQ F5, 896(R0)
-	FMOVQ F6, 912(R0)
-	FMOVQ F7, 928(R0)
-	FMOVQ F8, 944(R0)
-	FMOVQ F9, 960(R0)
-	FMOVQ F10, 976(R0)
-	FMOVQ F11, 992(R0)
-	FMOVQ F12, 1008(R0)
-	FMOVQ F13, 1024(R0)
-	FMOVQ F14, 1040(R0)
-	FMOVQ F15, 1056(R0)
-	FMOVQ F16, 1072(R0)
-	FMOVQ F17, 1088(R0)
-	FMOVQ F18, 1104(R0)
-	FMOVQ F19, 1120(R0)
-	FMOVQ F20, 1136(R0)
-	FMOVQ F21, 1152(R0)
-	FMOVQ F22, 1168(R0)
-	FMOVQ F23, 1184(R0)
-	FMOVQ F24, 1200(R0)
-	FMOVQ F25, 1216(R0)
-	FMOVQ F26, 1232(R0)
-	FMOVQ F27, 1248(R0)
-	FMOVQ F28, 1264(R0)
-	FMOVQ F29, 1280(R0)
-	FMOVQ F30, 1296(R0)
-loop1:
-	FMOVQ 864(R0), F1
-	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ F5, 864(R0)
+	FMOVQ F6, 880(R0)
+	FMOVQ F7, 896(R0)
+	FMOVQ F8, 912(R0)
+	FMOVQ F9, 928(R0)
+	FMOVQ F10, 944(R0)
+	FMOVQ F11, 960(R0)
+	FMOVQ F12, 976(R0)
+	FMOVQ F13, 992(R0)
+	FMOVQ F14, 1008(R0)
+	FMOVQ F15, 1024(R0)
+	FMOVQ F16, 1040(R0)
+	FMOVQ F17, 1056(R0)
+	FMOVQ F18, 1072(R0)
+	FMOVQ F19, 1088(R0)
+	FMOVQ F20, 1104(R0)
+	FMOVQ F21, 1120(R0)
+	FMOVQ F22, 1136(R0)
+	FMOVQ F23, 1152(R0)
+	FMOVQ F24, 1168(R0)
+	FMOVQ F25, 1184(R0)
+	FMOVQ F26, 1200(R0)
+	FMOVQ F27, 1216(R0)
+	FMOVQ F28, 1232(R0)
+	FMOVQ F29, 1248(R0)
+	FMOVQ F30, 1264(R0)
+loop2:
+	FMOVQ 1040(R0), F0
+	WORD $0x4EA03461 // cmgt v1.4s, v3.4s, v0.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch2
-	FMOVQ 896(R0), F2
-	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	CBNZ R4, branch3
+	FMOVQ 896(R0), F1
+	WORD $0x4EA18462 // add v2.4s, v3.4s, v1.4s
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
-	FMOVQ 912(R0), F6
+	FMOVQ 880(R0), F6
 	WORD $0x4EE6D487 // fsub v7.2d, v4.2d, v6.2d
 	WORD $0x4EE6D4A8 // fsub v8.2d, v5.2d, v6.2d
 	WORD $0x4E64E489 // fcmeq v9.2d, v4.2d, v4.2d
 	WORD $0x4E65E4AA // fcmeq v10.2d, v5.2d, v5.2d
 	WORD $0x4E8A1929 // uzp1 v9.4s, v9.4s, v10.4s
-	FMOVQ 944(R0), F10
+	FMOVQ 912(R0), F10
 	WORD $0x6E6ADCE7 // fmul v7.2d, v7.2d, v10.2d
 	WORD $0x6E6ADD08 // fmul v8.2d, v8.2d, v10.2d
-	FMOVQ 1168(R0), F11
+	FMOVQ 1104(R0), F11
 	WORD $0x4E6BD4E7 // fadd v7.2d, v7.2d, v11.2d
 	WORD $0x4E6BD508 // fadd v8.2d, v8.2d, v11.2d
 	WORD $0x4E67E4EC // fcmeq v12.2d, v7.2d, v7.2d
 	WORD $0x4E68E50D // fcmeq v13.2d, v8.2d, v8.2d
-	FMOVQ 1184(R0), F14
+	FMOVQ 1120(R0), F14
 	VBSL V14.B16, V7.B16, V12.B16
 	VBSL V14.B16, V8.B16, V13.B16
 	WORD $0x4E8D1987 // uzp1 v7.4s, v12.4s, v13.4s
 	WORD $0x4E8D598C // uzp2 v12.4s, v12.4s, v13.4s
 	VUSHR $20, V7.S4, V8.S4
-	FMOVQ 1200(R0), F13
+	FMOVQ 1136(R0), F13
 	WORD $0x4EAD658C // smax v12.4s, v12.4s, v13.4s
-	FMOVQ 1248(R0), F15
+	FMOVQ 1200(R0), F15
 	WORD $0x4E2F1CE7 // and v7.16b, v7.16b, v15.16b
-	FMOVQ 1216(R0), F16
+	FMOVQ 1152(R0), F16
 	WORD $0x4EB06D8C // smin v12.4s, v12.4s, v16.4s
-	FMOVQ 1024(R0), F17
+	FMOVQ 976(R0), F17
 	WORD $0x6EA73627 // cmhi v7.4s, v17.4s, v7.4s
-	FMOVQ 1232(R0), F18
+	FMOVQ 1184(R0), F18
 	WORD $0x4EB2858C // add v12.4s, v12.4s, v18.4s
 	VSHL $12, V12.S4, V12.S4
 	VORR V8.B16, V12.B16, V12.B16
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBZ R4, branch3
-	FMOVQ 1040(R0), F8
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	CBZ R4, branch4
+	FMOVQ 832(R0), F8
+	WORD $0x4E68E493 // fcmeq v19.2d, v4.2d, v8.2d
+	WORD $0x4E68E4B4 // fcmeq v20.2d, v5.2d, v8.2d
+	WORD $0x4E941A73 // uzp1 v19.4s, v19.4s, v20.4s
+	WORD $0x4E331CF4 // and v20.16b, v7.16b, v19.16b
+	WORD $0x4E731CE7 // bic v7.16b, v7.16b, v19.16b
+	FMOVQ 992(R0), F19
+	VBSL V12.B16, V19.B16, V20.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch4
-	FMOVQ 1264(R0), F19
-	WORD $0x6E331D94 // eor v20.16b, v12.16b, v19.16b
-	FMOVQ 976(R0), F21
-	WORD $0x4EB58596 // add v22.4s, v12.4s, v21.4s
-	FMOVQ 1280(R0), F23
-	WORD $0x4E973A98 // zip1 v24.4s, v20.4s, v23.4s
-	WORD $0x4E977A94 // zip2 v20.4s, v20.4s, v23.4s
-	FMOVQ 1296(R0), F25
-	WORD $0x4EF9D718 // fsub v24.2d, v24.2d, v25.2d
-	WORD $0x4EF9D694 // fsub v20.2d, v20.2d, v25.2d
-	FMOVQ 1072(R0), F26
-	FMOVQ 1088(R0), F27
-	WORD $0x4E7ACF1B // fmla v27.2d, v24.2d, v26.2d
-	FMOVQ 1088(R0), F24
-	WORD $0x4E7ACE98 // fmla v24.2d, v20.2d, v26.2d
-	FMOVQ 960(R0), F20
-	WORD $0x6E341F7B // eor v27.16b, v27.16b, v20.16b
-	WORD $0x6E341F18 // eor v24.16b, v24.16b, v20.16b
-	FMOVQ 1056(R0), F28
-	WORD $0x4E7CCC9B // fmla v27.2d, v4.2d, v28.2d
-	WORD $0x4E7CCCB8 // fmla v24.2d, v5.2d, v28.2d
-	FMOVQ 992(R0), F29
-	WORD $0x6EFBE7BB // fcmgt v27.2d, v29.2d, v27.2d
-	WORD $0x6EF8E7B8 // fcmgt v24.2d, v29.2d, v24.2d
-	WORD $0x4E981B7B // uzp1 v27.4s, v27.4s, v24.4s
-	VBSL V12.B16, V22.B16, V27.B16
-	VBIF V7.B16, V12.B16, V27.B16
-join5:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	CBZ R4, branch5
+	FMOVQ 1024(R0), F21
+	WORD $0x6EE4E6B6 // fcmgt v22.2d, v21.2d, v4.2d
+	WORD $0x6EE5E6B7 // fcmgt v23.2d, v21.2d, v5.2d
+	WORD $0x4E971AD6 // uzp1 v22.4s, v22.4s, v23.4s
+	WORD $0x4E361CF7 // and v23.16b, v7.16b, v22.16b
+	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
+	FMOVQ 928(R0), F22
+	VBSL V20.B16, V22.B16, V23.B16
+	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	FMOVQ 992(R0), F19
-	WORD $0x4E73E494 // fcmeq v20.2d, v4.2d, v19.2d
-	WORD $0x4E73E4B5 // fcmeq v21.2d, v5.2d, v19.2d
-	WORD $0x4E951A94 // uzp1 v20.4s, v20.4s, v21.4s
-	WORD $0x4E341CF5 // and v21.16b, v7.16b, v20.16b
-	WORD $0x4E741CE7 // bic v7.16b, v7.16b, v20.16b
-	FMOVQ 1104(R0), F20
-	VBSL V27.B16, V20.B16, V21.B16
+	FMOVQ 1056(R0), F20
+	WORD $0x6E74E498 // fcmge v24.2d, v4.2d, v20.2d
+	WORD $0x6E74E4B9 // fcmge v25.2d, v5.2d, v20.2d
+	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
+	WORD $0x4E381CF9 // and v25.16b, v7.16b, v24.16b
+	WORD $0x4E781CE7 // bic v7.16b, v7.16b, v24.16b
+	FMOVQ 944(R0), F24
+	VBSL V23.B16, V24.B16, V25.B16
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
 	CBZ R4, branch7
-	FMOVQ 1120(R0), F22
-	WORD $0x6EE4E6D7 // fcmgt v23.2d, v22.2d, v4.2d
-	WORD $0x6EE5E6D8 // fcmgt v24.2d, v22.2d, v5.2d
-	WORD $0x4E981AF7 // uzp1 v23.4s, v23.4s, v24.4s
-	WORD $0x4E371CF8 // and v24.16b, v7.16b, v23.16b
-	WORD $0x4E771CE7 // bic v7.16b, v7.16b, v23.16b
-	FMOVQ 976(R0), F23
-	VBSL V21.B16, V23.B16, V24.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4EA83597 // cmgt v23.4s, v12.4s, v8.4s
+	WORD $0x4E371CF7 // and v23.16b, v7.16b, v23.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch8
-	FMOVQ 1136(R0), F21
-	WORD $0x6E75E499 // fcmge v25.2d, v4.2d, v21.2d
-	WORD $0x6E75E4BA // fcmge v26.2d, v5.2d, v21.2d
-	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
-	WORD $0x4E391CFA // and v26.16b, v7.16b, v25.16b
-	WORD $0x4E791CE7 // bic v7.16b, v7.16b, v25.16b
-	FMOVQ 1008(R0), F25
-	VBSL V24.B16, V25.B16, V26.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	WORD $0x4EAC371A // cmgt v26.4s, v24.4s, v12.4s
+	WORD $0x4E7A1EFB // bic v27.16b, v23.16b, v26.16b
+	WORD $0x4E3A1EF7 // and v23.16b, v23.16b, v26.16b
+	FMOVQ 1168(R0), F26
+	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
 	FMOVD F31, R4
 	CBZ R4, branch9
-	WORD $0x4EB33598 // cmgt v24.4s, v12.4s, v19.4s
-	WORD $0x4E381CF8 // and v24.16b, v7.16b, v24.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch10
-	WORD $0x4EAC373B // cmgt v27.4s, v25.4s, v12.4s
-	WORD $0x4E7B1F1C // bic v28.16b, v24.16b, v27.16b
-	WORD $0x4E3B1F18 // and v24.16b, v24.16b, v27.16b
-	FMOVQ 784(R0), F27
-	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
-	FMOVD F31, R4
-	CBZ R4, branch11
-	FMOVQ 1264(R0), F29
-	WORD $0x6E3D1D9E // eor v30.16b, v12.16b, v29.16b
-	WORD $0x4E2E1C9B // and v27.16b, v4.16b, v14.16b
-	WORD $0x4E2E1CB5 // and v21.16b, v5.16b, v14.16b
-	FMOVQ 1280(R0), F22
-	WORD $0x4E963BD4 // zip1 v20.4s, v30.4s, v22.4s
-	WORD $0x4E967BDE // zip2 v30.4s, v30.4s, v22.4s
-	FMOVQ 928(R0), F22
-	WORD $0x6EFBE6DB // fcmgt v27.2d, v22.2d, v27.2d
-	FMOVQ 1296(R0), F29
-	WORD $0x4EFDD694 // fsub v20.2d, v20.2d, v29.2d
-	WORD $0x4EFDD7DE // fsub v30.2d, v30.2d, v29.2d
-	WORD $0x6EF5E6D5 // fcmgt v21.2d, v22.2d, v21.2d
-	FMOVQ 1152(R0), F22
-	WORD $0x6E76DC9D // fmul v29.2d, v4.2d, v22.2d
-	WORD $0x6E76DCA8 // fmul v8.2d, v5.2d, v22.2d
-	FMOVQ 1056(R0), F22
-	WORD $0x4EF6D692 // fsub v18.2d, v20.2d, v22.2d
-	WORD $0x4EF6D7D1 // fsub v17.2d, v30.2d, v22.2d
-	FMOVQ 960(R0), F16
+	FMOVQ 1216(R0), F28
+	WORD $0x6E3C1D9D // eor v29.16b, v12.16b, v28.16b
+	WORD $0x4E2E1C9E // and v30.16b, v4.16b, v14.16b
+	WORD $0x4E2E1CBC // and v28.16b, v5.16b, v14.16b
+	FMOVQ 1232(R0), F26
+	WORD $0x4E9A3BB4 // zip1 v20.4s, v29.4s, v26.4s
+	WORD $0x4E9A7BBD // zip2 v29.4s, v29.4s, v26.4s
+	FMOVQ 1264(R0), F26
+	WORD $0x6EFEE75E // fcmgt v30.2d, v26.2d, v30.2d
+	FMOVQ 1248(R0), F21
+	WORD $0x4EF5D694 // fsub v20.2d, v20.2d, v21.2d
+	WORD $0x4EF5D7BD // fsub v29.2d, v29.2d, v21.2d
+	WORD $0x6EFCE75C // fcmgt v28.2d, v26.2d, v28.2d
+	FMOVQ 1072(R0), F21
+	WORD $0x6E75DC9A // fmul v26.2d, v4.2d, v21.2d
+	WORD $0x6E75DCB3 // fmul v19.2d, v5.2d, v21.2d
+	FMOVQ 1088(R0), F21
+	WORD $0x4EF5D692 // fsub v18.2d, v20.2d, v21.2d
+	WORD $0x4EF5D7B1 // fsub v17.2d, v29.2d, v21.2d
+	FMOVQ 800(R0), F16
 	WORD $0x6E301E8F // eor v15.16b, v20.16b, v16.16b
-	VBSL V29.B16, V4.B16, V27.B16
-	VBSL V8.B16, V5.B16, V21.B16
-	WORD $0x6E301FC4 // eor v4.16b, v30.16b, v16.16b
-	WORD $0x6E76DF65 // fmul v5.2d, v27.2d, v22.2d
-	WORD $0x6E76DEA8 // fmul v8.2d, v21.2d, v22.2d
-	FMOVQ 848(R0), F29
-	WORD $0x6E6FDFAF // fmul v15.2d, v29.2d, v15.2d
-	WORD $0x6E64DFA4 // fmul v4.2d, v29.2d, v4.2d
-	FMOVQ 800(R0), F13
+	VBSL V26.B16, V4.B16, V30.B16
+	VBSL V19.B16, V5.B16, V28.B16
+	WORD $0x6E301FA4 // eor v4.16b, v29.16b, v16.16b
+	WORD $0x6E75DFC5 // fmul v5.2d, v30.2d, v21.2d
+	WORD $0x6E75DF93 // fmul v19.2d, v28.2d, v21.2d
+	FMOVQ 1008(R0), F26
+	WORD $0x6E6FDF4F // fmul v15.2d, v26.2d, v15.2d
+	WORD $0x6E64DF44 // fmul v4.2d, v26.2d, v4.2d
+	FMOVQ 960(R0), F13
 	WORD $0x6E72DDAE // fmul v14.2d, v13.2d, v18.2d
 	WORD $0x6E71DDAB // fmul v11.2d, v13.2d, v17.2d
 	WORD $0x6E301CAA // eor v10.16b, v5.16b, v16.16b
-	WORD $0x6E301D06 // eor v6.16b, v8.16b, v16.16b
-	WORD $0x6E301DE2 // eor v2.16b, v15.16b, v16.16b
-	WORD $0x4E76CF6A // fmla v10.2d, v27.2d, v22.2d
-	WORD $0x4E76CEA6 // fmla v6.2d, v21.2d, v22.2d
-	WORD $0x6E301C95 // eor v21.16b, v4.16b, v16.16b
-	WORD $0x6E301DDB // eor v27.16b, v14.16b, v16.16b
-	WORD $0x6E301D76 // eor v22.16b, v11.16b, v16.16b
-	WORD $0x4EF4CFA2 // fmls v2.2d, v29.2d, v20.2d
-	WORD $0x4E72CDBB // fmla v27.2d, v13.2d, v18.2d
-	WORD $0x4E71CDB6 // fmla v22.2d, v13.2d, v17.2d
-	WORD $0x4EFECFB5 // fmls v21.2d, v29.2d, v30.2d
+	WORD $0x6E301E66 // eor v6.16b, v19.16b, v16.16b
+	WORD $0x6E301DE1 // eor v1.16b, v15.16b, v16.16b
+	WORD $0x4E75CFCA // fmla v10.2d, v30.2d, v21.2d
+	WORD $0x4E75CF86 // fmla v6.2d, v28.2d, v21.2d
+	WORD $0x6E301C9C // eor v28.16b, v4.16b, v16.16b
+	WORD $0x6E301DDE // eor v30.16b, v14.16b, v16.16b
+	WORD $0x6E301D75 // eor v21.16b, v11.16b, v16.16b
+	WORD $0x4EF4CF41 // fmls v1.2d, v26.2d, v20.2d
+	WORD $0x4E72CDBE // fmla v30.2d, v13.2d, v18.2d
+	WORD $0x4E71CDB5 // fmla v21.2d, v13.2d, v17.2d
+	WORD $0x4EFDCF5C // fmls v28.2d, v26.2d, v29.2d
 	WORD $0x4E65D551 // fadd v17.2d, v10.2d, v5.2d
-	WORD $0x4E68D4D2 // fadd v18.2d, v6.2d, v8.2d
+	WORD $0x4E73D4D2 // fadd v18.2d, v6.2d, v19.2d
 	WORD $0x4EEAD634 // fsub v20.2d, v17.2d, v10.2d
-	WORD $0x4EE6D65E // fsub v30.2d, v18.2d, v6.2d
+	WORD $0x4EE6D65D // fsub v29.2d, v18.2d, v6.2d
 	WORD $0x4EF4D62D // fsub v13.2d, v17.2d, v20.2d
-	WORD $0x4EFED65D // fsub v29.2d, v18.2d, v30.2d
+	WORD $0x4EFDD65A // fsub v26.2d, v18.2d, v29.2d
 	WORD $0x4EF4D4A5 // fsub v5.2d, v5.2d, v20.2d
-	WORD $0x4EFED508 // fsub v8.2d, v8.2d, v30.2d
+	WORD $0x4EFDD673 // fsub v19.2d, v19.2d, v29.2d
 	WORD $0x4EEDD54A // fsub v10.2d, v10.2d, v13.2d
-	WORD $0x4EFDD4C6 // fsub v6.2d, v6.2d, v29.2d
+	WORD $0x4EFAD4C6 // fsub v6.2d, v6.2d, v26.2d
 	WORD $0x4E65D54A // fadd v10.2d, v10.2d, v5.2d
-	WORD $0x4E68D4C6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4E73D4C6 // fadd v6.2d, v6.2d, v19.2d
 	WORD $0x4E6AD5C5 // fadd v5.2d, v14.2d, v10.2d
-	WORD $0x4E66D568 // fadd v8.2d, v11.2d, v6.2d
-	WORD $0x4EEED4AD // fsub v13.2d, v5.2d, v14.2d
-	WORD $0x4EEBD514 // fsub v20.2d, v8.2d, v11.2d
-	WORD $0x4E71D4BD // fadd v29.2d, v5.2d, v17.2d
-	WORD $0x4E72D51E // fadd v30.2d, v8.2d, v18.2d
-	WORD $0x4EEDD4B0 // fsub v16.2d, v5.2d, v13.2d
-	WORD $0x4EF4D501 // fsub v1.2d, v8.2d, v20.2d
-	WORD $0x4EEDD54A // fsub v10.2d, v10.2d, v13.2d
+	WORD $0x4E66D56D // fadd v13.2d, v11.2d, v6.2d
+	WORD $0x4EEED4B3 // fsub v19.2d, v5.2d, v14.2d
+	WORD $0x4EEBD5B4 // fsub v20.2d, v13.2d, v11.2d
+	WORD $0x4E71D4BA // fadd v26.2d, v5.2d, v17.2d
+	WORD $0x4E72D5BD // fadd v29.2d, v13.2d, v18.2d
+	WORD $0x4EF3D4B0 // fsub v16.2d, v5.2d, v19.2d
+	WORD $0x4EF4D5A0 // fsub v0.2d, v13.2d, v20.2d
+	WORD $0x4EF3D54A // fsub v10.2d, v10.2d, v19.2d
 	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EE5D7AD // fsub v13.2d, v29.2d, v5.2d
-	WORD $0x4EE8D7D4 // fsub v20.2d, v30.2d, v8.2d
+	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
+	WORD $0x4EEDD7B4 // fsub v20.2d, v29.2d, v13.2d
 	WORD $0x4EF0D5CE // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4EEDD7A1 // fsub v1.2d, v29.2d, v13.2d
-	WORD $0x4EF4D7D0 // fsub v16.2d, v30.2d, v20.2d
-	WORD $0x4EEDD631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4EF3D740 // fsub v0.2d, v26.2d, v19.2d
+	WORD $0x4EF4D7B0 // fsub v16.2d, v29.2d, v20.2d
+	WORD $0x4EF3D631 // fsub v17.2d, v17.2d, v19.2d
 	WORD $0x4EF4D652 // fsub v18.2d, v18.2d, v20.2d
 	WORD $0x4E6AD5CE // fadd v14.2d, v14.2d, v10.2d
 	WORD $0x4E66D56B // fadd v11.2d, v11.2d, v6.2d
-	WORD $0x4EE1D4A5 // fsub v5.2d, v5.2d, v1.2d
-	WORD $0x4EF0D508 // fsub v8.2d, v8.2d, v16.2d
-	WORD $0x4E6ED761 // fadd v1.2d, v27.2d, v14.2d
-	WORD $0x4E6BD6C6 // fadd v6.2d, v22.2d, v11.2d
+	WORD $0x4EE0D4A5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x4EF0D5AD // fsub v13.2d, v13.2d, v16.2d
+	WORD $0x4E6ED7C0 // fadd v0.2d, v30.2d, v14.2d
+	WORD $0x4E6BD6A6 // fadd v6.2d, v21.2d, v11.2d
 	WORD $0x4E71D4A5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4E72D508 // fadd v8.2d, v8.2d, v18.2d
-	WORD $0x4EFBD42A // fsub v10.2d, v1.2d, v27.2d
-	WORD $0x4EF6D4CD // fsub v13.2d, v6.2d, v22.2d
-	WORD $0x4E65D430 // fadd v16.2d, v1.2d, v5.2d
-	WORD $0x4E68D4D1 // fadd v17.2d, v6.2d, v8.2d
-	WORD $0x4EEAD432 // fsub v18.2d, v1.2d, v10.2d
-	WORD $0x4EEDD4D4 // fsub v20.2d, v6.2d, v13.2d
+	WORD $0x4E72D5AD // fadd v13.2d, v13.2d, v18.2d
+	WORD $0x4EFED40A // fsub v10.2d, v0.2d, v30.2d
+	WORD $0x4EF5D4D0 // fsub v16.2d, v6.2d, v21.2d
+	WORD $0x4E65D411 // fadd v17.2d, v0.2d, v5.2d
+	WORD $0x4E6DD4D2 // fadd v18.2d, v6.2d, v13.2d
+	WORD $0x4EEAD413 // fsub v19.2d, v0.2d, v10.2d
+	WORD $0x4EF0D4D4 // fsub v20.2d, v6.2d, v16.2d
 	WORD $0x4EEAD5CE // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4EEDD56B // fsub v11.2d, v11.2d, v13.2d
-	WORD $0x4EE1D60A // fsub v10.2d, v16.2d, v1.2d
-	WORD $0x4EE6D62D // fsub v13.2d, v17.2d, v6.2d
-	WORD $0x4E7DD619 // fadd v25.2d, v16.2d, v29.2d
-	WORD $0x4E7ED633 // fadd v19.2d, v17.2d, v30.2d
-	WORD $0x4EF2D77B // fsub v27.2d, v27.2d, v18.2d
-	WORD $0x4EF4D6D6 // fsub v22.2d, v22.2d, v20.2d
-	WORD $0x4EEAD612 // fsub v18.2d, v16.2d, v10.2d
-	WORD $0x4EEDD634 // fsub v20.2d, v17.2d, v13.2d
+	WORD $0x4EF0D56B // fsub v11.2d, v11.2d, v16.2d
+	WORD $0x4EE0D62A // fsub v10.2d, v17.2d, v0.2d
+	WORD $0x4EE6D650 // fsub v16.2d, v18.2d, v6.2d
+	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
+	WORD $0x4E7DD648 // fadd v8.2d, v18.2d, v29.2d
+	WORD $0x4EF3D7DE // fsub v30.2d, v30.2d, v19.2d
+	WORD $0x4EF4D6B5 // fsub v21.2d, v21.2d, v20.2d
+	WORD $0x4EEAD633 // fsub v19.2d, v17.2d, v10.2d
+	WORD $0x4EF0D654 // fsub v20.2d, v18.2d, v16.2d
 	WORD $0x4EEAD4A5 // fsub v5.2d, v5.2d, v10.2d
-	WORD $0x4EEDD508 // fsub v8.2d, v8.2d, v13.2d
-	WORD $0x4EF0D72A // fsub v10.2d, v25.2d, v16.2d
-	WORD $0x4EF1D66D // fsub v13.2d, v19.2d, v17.2d
-	WORD $0x4E6ED77B // fadd v27.2d, v27.2d, v14.2d
-	WORD $0x4E6BD6D6 // fadd v22.2d, v22.2d, v11.2d
-	WORD $0x4EF2D421 // fsub v1.2d, v1.2d, v18.2d
+	WORD $0x4EF0D5AD // fsub v13.2d, v13.2d, v16.2d
+	WORD $0x4EF1D70A // fsub v10.2d, v24.2d, v17.2d
+	WORD $0x4EF2D510 // fsub v16.2d, v8.2d, v18.2d
+	WORD $0x4E6ED7DE // fadd v30.2d, v30.2d, v14.2d
+	WORD $0x4E6BD6B5 // fadd v21.2d, v21.2d, v11.2d
+	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
 	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EEAD72B // fsub v11.2d, v25.2d, v10.2d
-	WORD $0x4EEDD66E // fsub v14.2d, v19.2d, v13.2d
-	WORD $0x4EEAD7BD // fsub v29.2d, v29.2d, v10.2d
-	WORD $0x4EEDD7DE // fsub v30.2d, v30.2d, v13.2d
-	WORD $0x4E7BD5EA // fadd v10.2d, v15.2d, v27.2d
-	WORD $0x4E76D48D // fadd v13.2d, v4.2d, v22.2d
-	WORD $0x4E65D421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4E68D4C6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x4EEBD610 // fsub v16.2d, v16.2d, v11.2d
-	WORD $0x4EEED631 // fsub v17.2d, v17.2d, v14.2d
+	WORD $0x4EEAD70B // fsub v11.2d, v24.2d, v10.2d
+	WORD $0x4EF0D50E // fsub v14.2d, v8.2d, v16.2d
+	WORD $0x4EEAD75A // fsub v26.2d, v26.2d, v10.2d
+	WORD $0x4EF0D7BD // fsub v29.2d, v29.2d, v16.2d
+	WORD $0x4E7ED5EA // fadd v10.2d, v15.2d, v30.2d
+	WORD $0x4E75D490 // fadd v16.2d, v4.2d, v21.2d
+	WORD $0x4E65D400 // fadd v0.2d, v0.2d, v5.2d
+	WORD $0x4E6DD4C6 // fadd v6.2d, v6.2d, v13.2d
+	WORD $0x4EEBD631 // fsub v17.2d, v17.2d, v11.2d
+	WORD $0x4EEED652 // fsub v18.2d, v18.2d, v14.2d
 	WORD $0x4EEFD545 // fsub v5.2d, v10.2d, v15.2d
-	WORD $0x4EE4D5A8 // fsub v8.2d, v13.2d, v4.2d
-	WORD $0x4E61D54B // fadd v11.2d, v10.2d, v1.2d
-	WORD $0x4E66D5AE // fadd v14.2d, v13.2d, v6.2d
-	WORD $0x4E7DD610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4E7ED631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x4EE5D552 // fsub v18.2d, v10.2d, v5.2d
-	WORD $0x4EE8D5B4 // fsub v20.2d, v13.2d, v8.2d
-	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
-	WORD $0x4EE8D6D6 // fsub v22.2d, v22.2d, v8.2d
-	WORD $0x4EEAD565 // fsub v5.2d, v11.2d, v10.2d
-	WORD $0x4EEDD5C8 // fsub v8.2d, v14.2d, v13.2d
-	WORD $0x4E70D57D // fadd v29.2d, v11.2d, v16.2d
-	WORD $0x4E71D5DE // fadd v30.2d, v14.2d, v17.2d
-	WORD $0x4EF2D5EF // fsub v15.2d, v15.2d, v18.2d
+	WORD $0x4EE4D60B // fsub v11.2d, v16.2d, v4.2d
+	WORD $0x4E60D54D // fadd v13.2d, v10.2d, v0.2d
+	WORD $0x4E66D60E // fadd v14.2d, v16.2d, v6.2d
+	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
+	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4EE5D553 // fsub v19.2d, v10.2d, v5.2d
+	WORD $0x4EEBD614 // fsub v20.2d, v16.2d, v11.2d
+	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
+	WORD $0x4EEBD6B5 // fsub v21.2d, v21.2d, v11.2d
+	WORD $0x4EEAD5A5 // fsub v5.2d, v13.2d, v10.2d
+	WORD $0x4EF0D5CB // fsub v11.2d, v14.2d, v16.2d
+	WORD $0x4E71D5BA // fadd v26.2d, v13.2d, v17.2d
+	WORD $0x4E72D5DD // fadd v29.2d, v14.2d, v18.2d
+	WORD $0x4EF3D5EF // fsub v15.2d, v15.2d, v19.2d
 	WORD $0x4EF4D484 // fsub v4.2d, v4.2d, v20.2d
-	WORD $0x4EE5D572 // fsub v18.2d, v11.2d, v5.2d
-	WORD $0x4EE8D5D4 // fsub v20.2d, v14.2d, v8.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE8D4C6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4EEBD7A5 // fsub v5.2d, v29.2d, v11.2d
-	WORD $0x4EEED7C8 // fsub v8.2d, v30.2d, v14.2d
-	FMOVQ F0, 1312(R0)
-	WORD $0x4E79D7A0 // fadd v0.2d, v29.2d, v25.2d
-	FMOVQ F3, 1328(R0)
-	WORD $0x4E73D7C3 // fadd v3.2d, v30.2d, v19.2d
-	WORD $0x4E7BD5EF // fadd v15.2d, v15.2d, v27.2d
-	WORD $0x4E76D484 // fadd v4.2d, v4.2d, v22.2d
-	WORD $0x4EF2D54A // fsub v10.2d, v10.2d, v18.2d
-	WORD $0x4EF4D5AD // fsub v13.2d, v13.2d, v20.2d
-	WORD $0x4EE5D7B2 // fsub v18.2d, v29.2d, v5.2d
-	WORD $0x4EE8D7D4 // fsub v20.2d, v30.2d, v8.2d
-	WORD $0x4EE5D610 // fsub v16.2d, v16.2d, v5.2d
-	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
-	WORD $0x4EFDD405 // fsub v5.2d, v0.2d, v29.2d
-	WORD $0x4EFED468 // fsub v8.2d, v3.2d, v30.2d
-	WORD $0x4E6FD456 // fadd v22.2d, v2.2d, v15.2d
-	WORD $0x4E64D6BB // fadd v27.2d, v21.2d, v4.2d
-	WORD $0x4E61D54A // fadd v10.2d, v10.2d, v1.2d
-	WORD $0x4E66D5AD // fadd v13.2d, v13.2d, v6.2d
-	WORD $0x4EF2D56B // fsub v11.2d, v11.2d, v18.2d
-	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4EE5D401 // fsub v1.2d, v0.2d, v5.2d
-	WORD $0x4EE8D466 // fsub v6.2d, v3.2d, v8.2d
-	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
-	WORD $0x4EE8D673 // fsub v19.2d, v19.2d, v8.2d
-	WORD $0x4EE2D6C5 // fsub v5.2d, v22.2d, v2.2d
-	WORD $0x4EF5D768 // fsub v8.2d, v27.2d, v21.2d
-	WORD $0x4E6AD6D2 // fadd v18.2d, v22.2d, v10.2d
-	WORD $0x4E6DD774 // fadd v20.2d, v27.2d, v13.2d
-	WORD $0x4E70D56B // fadd v11.2d, v11.2d, v16.2d
-	WORD $0x4E71D5CE // fadd v14.2d, v14.2d, v17.2d
-	WORD $0x4EE1D7BD // fsub v29.2d, v29.2d, v1.2d
-	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
-	WORD $0x4EE5D6C1 // fsub v1.2d, v22.2d, v5.2d
-	WORD $0x4EE8D766 // fsub v6.2d, v27.2d, v8.2d
-	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4EF6D645 // fsub v5.2d, v18.2d, v22.2d
-	WORD $0x4EFBD688 // fsub v8.2d, v20.2d, v27.2d
-	WORD $0x4E6BD650 // fadd v16.2d, v18.2d, v11.2d
-	WORD $0x4E6ED691 // fadd v17.2d, v20.2d, v14.2d
-	WORD $0x4E79D7BD // fadd v29.2d, v29.2d, v25.2d
-	WORD $0x4E73D7DE // fadd v30.2d, v30.2d, v19.2d
-	WORD $0x4EB78593 // add v19.4s, v12.4s, v23.4s
-	WORD $0x4EE1D442 // fsub v2.2d, v2.2d, v1.2d
-	WORD $0x4EE6D6B5 // fsub v21.2d, v21.2d, v6.2d
-	WORD $0x4EE5D641 // fsub v1.2d, v18.2d, v5.2d
-	WORD $0x4EE8D686 // fsub v6.2d, v20.2d, v8.2d
-	WORD $0x4EE5D54A // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4EE8D5AD // fsub v13.2d, v13.2d, v8.2d
-	WORD $0x4EF2D605 // fsub v5.2d, v16.2d, v18.2d
-	WORD $0x4EF4D628 // fsub v8.2d, v17.2d, v20.2d
-	WORD $0x4E7DD619 // fadd v25.2d, v16.2d, v29.2d
-	WORD $0x4E7ED637 // fadd v23.2d, v17.2d, v30.2d
-	WORD $0x4E6FD442 // fadd v2.2d, v2.2d, v15.2d
-	WORD $0x4E64D6B5 // fadd v21.2d, v21.2d, v4.2d
-	WORD $0x4EE1D6D6 // fsub v22.2d, v22.2d, v1.2d
-	WORD $0x4EE6D77B // fsub v27.2d, v27.2d, v6.2d
-	WORD $0x4EE5D601 // fsub v1.2d, v16.2d, v5.2d
-	WORD $0x4EE8D624 // fsub v4.2d, v17.2d, v8.2d
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4EE8D5CE // fsub v14.2d, v14.2d, v8.2d
-	WORD $0x4EF0D725 // fsub v5.2d, v25.2d, v16.2d
-	WORD $0x4EF1D6E6 // fsub v6.2d, v23.2d, v17.2d
-	WORD $0x4E60D728 // fadd v8.2d, v25.2d, v0.2d
-	WORD $0x4E63D6EF // fadd v15.2d, v23.2d, v3.2d
-	WORD $0x4E6AD6D6 // fadd v22.2d, v22.2d, v10.2d
-	WORD $0x4E6DD77B // fadd v27.2d, v27.2d, v13.2d
-	FMOVQ 832(R0), F10
-	WORD $0x4E62D54D // fadd v13.2d, v10.2d, v2.2d
-	FMOVQ F9, 1344(R0)
-	WORD $0x4E75D549 // fadd v9.2d, v10.2d, v21.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4EE4D694 // fsub v20.2d, v20.2d, v4.2d
-	WORD $0x4EE5D721 // fsub v1.2d, v25.2d, v5.2d
-	WORD $0x4EE6D6E4 // fsub v4.2d, v23.2d, v6.2d
-	WORD $0x4EE5D7BD // fsub v29.2d, v29.2d, v5.2d
-	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
-	WORD $0x4EF9D505 // fsub v5.2d, v8.2d, v25.2d
-	WORD $0x4EF7D5E6 // fsub v6.2d, v15.2d, v23.2d
-	FMOVQ F7, 1360(R0)
-	WORD $0x4EEAD5A7 // fsub v7.2d, v13.2d, v10.2d
-	FMOVQ F26, 1376(R0)
-	WORD $0x4EEAD53A // fsub v26.2d, v9.2d, v10.2d
-	WORD $0x4E6BD652 // fadd v18.2d, v18.2d, v11.2d
-	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
-	WORD $0x4E76D5AB // fadd v11.2d, v13.2d, v22.2d
-	WORD $0x4E7BD52E // fadd v14.2d, v9.2d, v27.2d
-	WORD $0x4EE1D610 // fsub v16.2d, v16.2d, v1.2d
-	WORD $0x4EE4D631 // fsub v17.2d, v17.2d, v4.2d
-	WORD $0x4EE5D501 // fsub v1.2d, v8.2d, v5.2d
-	WORD $0x4EE6D5E4 // fsub v4.2d, v15.2d, v6.2d
+	WORD $0x4EE5D5B3 // fsub v19.2d, v13.2d, v5.2d
+	WORD $0x4EEBD5D4 // fsub v20.2d, v14.2d, v11.2d
 	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EE6D463 // fsub v3.2d, v3.2d, v6.2d
-	WORD $0x4EE7D5A5 // fsub v5.2d, v13.2d, v7.2d
-	WORD $0x4EFAD526 // fsub v6.2d, v9.2d, v26.2d
-	WORD $0x4EE7D442 // fsub v2.2d, v2.2d, v7.2d
-	WORD $0x4EFAD6B5 // fsub v21.2d, v21.2d, v26.2d
-	WORD $0x4E7DD610 // fadd v16.2d, v16.2d, v29.2d
-	WORD $0x4E7ED631 // fadd v17.2d, v17.2d, v30.2d
-	WORD $0x4EEDD567 // fsub v7.2d, v11.2d, v13.2d
-	WORD $0x4EE9D5DA // fsub v26.2d, v14.2d, v9.2d
-	WORD $0x4EE1D739 // fsub v25.2d, v25.2d, v1.2d
-	WORD $0x4EE4D6F7 // fsub v23.2d, v23.2d, v4.2d
-	WORD $0x4E72D561 // fadd v1.2d, v11.2d, v18.2d
+	WORD $0x4EEBD4C6 // fsub v6.2d, v6.2d, v11.2d
+	WORD $0x4EEDD745 // fsub v5.2d, v26.2d, v13.2d
+	WORD $0x4EEED7AB // fsub v11.2d, v29.2d, v14.2d
+	FMOVQ F3, 1280(R0)
+	WORD $0x4E78D743 // fadd v3.2d, v26.2d, v24.2d
+	FMOVQ F2, 1296(R0)
+	WORD $0x4E68D7A2 // fadd v2.2d, v29.2d, v8.2d
+	WORD $0x4E7ED5EF // fadd v15.2d, v15.2d, v30.2d
+	WORD $0x4E75D484 // fadd v4.2d, v4.2d, v21.2d
+	WORD $0x4EF3D54A // fsub v10.2d, v10.2d, v19.2d
+	WORD $0x4EF4D610 // fsub v16.2d, v16.2d, v20.2d
+	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
+	WORD $0x4EEBD7B4 // fsub v20.2d, v29.2d, v11.2d
+	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
+	WORD $0x4EEBD652 // fsub v18.2d, v18.2d, v11.2d
+	WORD $0x4EFAD465 // fsub v5.2d, v3.2d, v26.2d
+	WORD $0x4EFDD44B // fsub v11.2d, v2.2d, v29.2d
+	WORD $0x4E6FD435 // fadd v21.2d, v1.2d, v15.2d
+	WORD $0x4E64D79E // fadd v30.2d, v28.2d, v4.2d
+	WORD $0x4E60D54A // fadd v10.2d, v10.2d, v0.2d
+	WORD $0x4E66D610 // fadd v16.2d, v16.2d, v6.2d
+	WORD $0x4EF3D5AD // fsub v13.2d, v13.2d, v19.2d
+	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
+	WORD $0x4EE5D460 // fsub v0.2d, v3.2d, v5.2d
+	WORD $0x4EEBD446 // fsub v6.2d, v2.2d, v11.2d
+	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
+	WORD $0x4EEBD508 // fsub v8.2d, v8.2d, v11.2d
+	WORD $0x4EE1D6A5 // fsub v5.2d, v21.2d, v1.2d
+	WORD $0x4EFCD7CB // fsub v11.2d, v30.2d, v28.2d
+	WORD $0x4E6AD6B3 // fadd v19.2d, v21.2d, v10.2d
+	WORD $0x4E70D7D4 // fadd v20.2d, v30.2d, v16.2d
+	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
+	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
+	WORD $0x4EE5D6A0 // fsub v0.2d, v21.2d, v5.2d
+	WORD $0x4EEBD7C6 // fsub v6.2d, v30.2d, v11.2d
+	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
+	WORD $0x4EEBD484 // fsub v4.2d, v4.2d, v11.2d
+	WORD $0x4EF5D665 // fsub v5.2d, v19.2d, v21.2d
+	WORD $0x4EFED68B // fsub v11.2d, v20.2d, v30.2d
+	WORD $0x4E6DD671 // fadd v17.2d, v19.2d, v13.2d
+	WORD $0x4E6ED692 // fadd v18.2d, v20.2d, v14.2d
+	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4E68D7BD // fadd v29.2d, v29.2d, v8.2d
+	WORD $0x4EB68588 // add v8.4s, v12.4s, v22.4s
+	WORD $0x4EE0D421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
+	WORD $0x4EE5D660 // fsub v0.2d, v19.2d, v5.2d
+	WORD $0x4EEBD686 // fsub v6.2d, v20.2d, v11.2d
+	WORD $0x4EE5D54A // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4EEBD610 // fsub v16.2d, v16.2d, v11.2d
+	WORD $0x4EF3D625 // fsub v5.2d, v17.2d, v19.2d
+	WORD $0x4EF4D64B // fsub v11.2d, v18.2d, v20.2d
+	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
+	WORD $0x4E7DD656 // fadd v22.2d, v18.2d, v29.2d
+	WORD $0x4E6FD421 // fadd v1.2d, v1.2d, v15.2d
+	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
+	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
+	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
+	WORD $0x4EE5D620 // fsub v0.2d, v17.2d, v5.2d
+	WORD $0x4EEBD644 // fsub v4.2d, v18.2d, v11.2d
+	WORD $0x4EE5D5AD // fsub v13.2d, v13.2d, v5.2d
+	WORD $0x4EEBD5CE // fsub v14.2d, v14.2d, v11.2d
+	WORD $0x4EF1D705 // fsub v5.2d, v24.2d, v17.2d
+	WORD $0x4EF2D6C6 // fsub v6.2d, v22.2d, v18.2d
+	WORD $0x4E63D70B // fadd v11.2d, v24.2d, v3.2d
+	WORD $0x4E62D6CF // fadd v15.2d, v22.2d, v2.2d
+	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
+	WORD $0x4E70D7DE // fadd v30.2d, v30.2d, v16.2d
+	FMOVQ 848(R0), F10
+	WORD $0x4E61D550 // fadd v16.2d, v10.2d, v1.2d
+	FMOVQ F9, 1312(R0)
+	WORD $0x4E7CD549 // fadd v9.2d, v10.2d, v28.2d
+	WORD $0x4EE0D673 // fsub v19.2d, v19.2d, v0.2d
+	WORD $0x4EE4D694 // fsub v20.2d, v20.2d, v4.2d
+	WORD $0x4EE5D700 // fsub v0.2d, v24.2d, v5.2d
+	WORD $0x4EE6D6C4 // fsub v4.2d, v22.2d, v6.2d
+	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
+	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
+	WORD $0x4EF8D565 // fsub v5.2d, v11.2d, v24.2d
+	WORD $0x4EF6D5E6 // fsub v6.2d, v15.2d, v22.2d
+	FMOVQ F7, 1328(R0)
+	WORD $0x4EEAD607 // fsub v7.2d, v16.2d, v10.2d
+	FMOVQ F25, 1344(R0)
+	WORD $0x4EEAD539 // fsub v25.2d, v9.2d, v10.2d
+	WORD $0x4E6DD673 // fadd v19.2d, v19.2d, v13.2d
+	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
+	WORD $0x4E75D60D // fadd v13.2d, v16.2d, v21.2d
+	WORD $0x4E7ED52E // fadd v14.2d, v9.2d, v30.2d
+	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
+	WORD $0x4EE4D652 // fsub v18.2d, v18.2d, v4.2d
+	WORD $0x4EE5D560 // fsub v0.2d, v11.2d, v5.2d
+	WORD $0x4EE6D5E4 // fsub v4.2d, v15.2d, v6.2d
+	WORD $0x4EE5D463 // fsub v3.2d, v3.2d, v5.2d
+	WORD $0x4EE6D442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4EE7D605 // fsub v5.2d, v16.2d, v7.2d
+	WORD $0x4EF9D526 // fsub v6.2d, v9.2d, v25.2d
+	WORD $0x4EE7D421 // fsub v1.2d, v1.2d, v7.2d
+	WORD $0x4EF9D79C // fsub v28.2d, v28.2d, v25.2d
+	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
+	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
+	WORD $0x4EF0D5A7 // fsub v7.2d, v13.2d, v16.2d
+	WORD $0x4EE9D5D9 // fsub v25.2d, v14.2d, v9.2d
+	WORD $0x4EE0D718 // fsub v24.2d, v24.2d, v0.2d
+	WORD $0x4EE4D6D6 // fsub v22.2d, v22.2d, v4.2d
+	WORD $0x4E73D5A0 // fadd v0.2d, v13.2d, v19.2d
 	WORD $0x4E74D5C4 // fadd v4.2d, v14.2d, v20.2d
 	WORD $0x4EE5D545 // fsub v5.2d, v10.2d, v5.2d
 	WORD $0x4EE6D546 // fsub v6.2d, v10.2d, v6.2d
-	WORD $0x4EE7D57D // fsub v29.2d, v11.2d, v7.2d
-	WORD $0x4EFAD5DE // fsub v30.2d, v14.2d, v26.2d
-	WORD $0x4E60D739 // fadd v25.2d, v25.2d, v0.2d
-	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
-	WORD $0x4EE7D6D6 // fsub v22.2d, v22.2d, v7.2d
-	WORD $0x4EFAD77B // fsub v27.2d, v27.2d, v26.2d
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E75D4C6 // fadd v6.2d, v6.2d, v21.2d
-	WORD $0x4EEBD420 // fsub v0.2d, v1.2d, v11.2d
+	WORD $0x4EE7D5BA // fsub v26.2d, v13.2d, v7.2d
+	WORD $0x4EF9D5DD // fsub v29.2d, v14.2d, v25.2d
+	WORD $0x4E63D718 // fadd v24.2d, v24.2d, v3.2d
+	WORD $0x4E62D6D6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4EE7D6B5 // fsub v21.2d, v21.2d, v7.2d
+	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
+	WORD $0x4E61D4A5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4E7CD4C6 // fadd v6.2d, v6.2d, v28.2d
+	WORD $0x4EEDD401 // fsub v1.2d, v0.2d, v13.2d
 	WORD $0x4EEED482 // fsub v2.2d, v4.2d, v14.2d
-	WORD $0x4E70D423 // fadd v3.2d, v1.2d, v16.2d
-	WORD $0x4E71D487 // fadd v7.2d, v4.2d, v17.2d
-	WORD $0x4EFDD5AD // fsub v13.2d, v13.2d, v29.2d
-	WORD $0x4EFED529 // fsub v9.2d, v9.2d, v30.2d
-	FMOVQ 992(R0), F21
-	WORD $0x4E75E4BA // fcmeq v26.2d, v5.2d, v21.2d
-	WORD $0x4E75E4DD // fcmeq v29.2d, v6.2d, v21.2d
-	WORD $0x4EE0D43E // fsub v30.2d, v1.2d, v0.2d
+	WORD $0x4E71D403 // fadd v3.2d, v0.2d, v17.2d
+	WORD $0x4E72D487 // fadd v7.2d, v4.2d, v18.2d
+	WORD $0x4EFAD610 // fsub v16.2d, v16.2d, v26.2d
+	WORD $0x4EFDD529 // fsub v9.2d, v9.2d, v29.2d
+	FMOVQ 832(R0), F25
+	WORD $0x4E79E4BA // fcmeq v26.2d, v5.2d, v25.2d
+	WORD $0x4E79E4DC // fcmeq v28.2d, v6.2d, v25.2d
+	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
 	WORD $0x4EE2D48A // fsub v10.2d, v4.2d, v2.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
+	WORD $0x4EE1D673 // fsub v19.2d, v19.2d, v1.2d
 	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E76D5AD // fadd v13.2d, v13.2d, v22.2d
-	WORD $0x4E7BD529 // fadd v9.2d, v9.2d, v27.2d
-	WORD $0x4EE1D460 // fsub v0.2d, v3.2d, v1.2d
+	WORD $0x4E75D610 // fadd v16.2d, v16.2d, v21.2d
+	WORD $0x4E7ED529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x4EE0D461 // fsub v1.2d, v3.2d, v0.2d
 	WORD $0x4EE4D4E2 // fsub v2.2d, v7.2d, v4.2d
-	WORD $0x4E79D476 // fadd v22.2d, v3.2d, v25.2d
-	WORD $0x4E77D4FB // fadd v27.2d, v7.2d, v23.2d
-	VBSL V5.B16, V21.B16, V26.B16
-	VBSL V6.B16, V21.B16, V29.B16
-	WORD $0x4EFED56B // fsub v11.2d, v11.2d, v30.2d
+	WORD $0x4E78D475 // fadd v21.2d, v3.2d, v24.2d
+	WORD $0x4E76D4FE // fadd v30.2d, v7.2d, v22.2d
+	VBSL V5.B16, V25.B16, V26.B16
+	VBSL V6.B16, V25.B16, V28.B16
+	WORD $0x4EFDD5AD // fsub v13.2d, v13.2d, v29.2d
 	WORD $0x4EEAD5CE // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4E75E5A5 // fcmeq v5.2d, v13.2d, v21.2d
-	WORD $0x4E75E526 // fcmeq v6.2d, v9.2d, v21.2d
-	WORD $0x4EE0D46A // fsub v10.2d, v3.2d, v0.2d
-	WORD $0x4EE2D4FE // fsub v30.2d, v7.2d, v2.2d
-	WORD $0x4EE0D610 // fsub v16.2d, v16.2d, v0.2d
-	WORD $0x4EE2D631 // fsub v17.2d, v17.2d, v2.2d
-	WORD $0x4EE3D6C0 // fsub v0.2d, v22.2d, v3.2d
-	WORD $0x4EE7D762 // fsub v2.2d, v27.2d, v7.2d
-	WORD $0x4E72D56B // fadd v11.2d, v11.2d, v18.2d
+	WORD $0x4E79E605 // fcmeq v5.2d, v16.2d, v25.2d
+	WORD $0x4E79E526 // fcmeq v6.2d, v9.2d, v25.2d
+	WORD $0x4EE1D46A // fsub v10.2d, v3.2d, v1.2d
+	WORD $0x4EE2D4FD // fsub v29.2d, v7.2d, v2.2d
+	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
+	WORD $0x4EE2D652 // fsub v18.2d, v18.2d, v2.2d
+	WORD $0x4EE3D6A1 // fsub v1.2d, v21.2d, v3.2d
+	WORD $0x4EE7D7C2 // fsub v2.2d, v30.2d, v7.2d
+	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
 	WORD $0x4E74D5CE // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x4E68D6D2 // fadd v18.2d, v22.2d, v8.2d
-	WORD $0x4E6FD774 // fadd v20.2d, v27.2d, v15.2d
-	VBSL V13.B16, V26.B16, V5.B16
-	VBSL V9.B16, V29.B16, V6.B16
-	WORD $0x4EEAD421 // fsub v1.2d, v1.2d, v10.2d
-	WORD $0x4EFED484 // fsub v4.2d, v4.2d, v30.2d
-	WORD $0x4EE0D6C9 // fsub v9.2d, v22.2d, v0.2d
-	WORD $0x4EE2D76A // fsub v10.2d, v27.2d, v2.2d
-	WORD $0x4EE0D739 // fsub v25.2d, v25.2d, v0.2d
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EF6D640 // fsub v0.2d, v18.2d, v22.2d
-	WORD $0x4EFBD682 // fsub v2.2d, v20.2d, v27.2d
-	WORD $0x4E75E56D // fcmeq v13.2d, v11.2d, v21.2d
-	WORD $0x4E75E5DA // fcmeq v26.2d, v14.2d, v21.2d
-	WORD $0x4E70D421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4E71D484 // fadd v4.2d, v4.2d, v17.2d
-	VBSL V11.B16, V5.B16, V13.B16
+	WORD $0x4E6BD6B3 // fadd v19.2d, v21.2d, v11.2d
+	WORD $0x4E6FD7D4 // fadd v20.2d, v30.2d, v15.2d
+	VBSL V16.B16, V26.B16, V5.B16
+	VBSL V9.B16, V28.B16, V6.B16
+	WORD $0x4EEAD400 // fsub v0.2d, v0.2d, v10.2d
+	WORD $0x4EFDD484 // fsub v4.2d, v4.2d, v29.2d
+	WORD $0x4EE1D6A9 // fsub v9.2d, v21.2d, v1.2d
+	WORD $0x4EE2D7CA // fsub v10.2d, v30.2d, v2.2d
+	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
+	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4EF5D661 // fsub v1.2d, v19.2d, v21.2d
+	WORD $0x4EFED682 // fsub v2.2d, v20.2d, v30.2d
+	WORD $0x4E79E5B0 // fcmeq v16.2d, v13.2d, v25.2d
+	WORD $0x4E79E5DA // fcmeq v26.2d, v14.2d, v25.2d
+	WORD $0x4E71D400 // fadd v0.2d, v0.2d, v17.2d
+	WORD $0x4E72D484 // fadd v4.2d, v4.2d, v18.2d
+	VBSL V13.B16, V5.B16, V16.B16
 	VBSL V14.B16, V6.B16, V26.B16
 	WORD $0x4EE9D463 // fsub v3.2d, v3.2d, v9.2d
 	WORD $0x4EEAD4E7 // fsub v7.2d, v7.2d, v10.2d
-	WORD $0x4E75E645 // fcmeq v5.2d, v18.2d, v21.2d
-	WORD $0x4E75E686 // fcmeq v6.2d, v20.2d, v21.2d
-	WORD $0x4EE0D649 // fsub v9.2d, v18.2d, v0.2d
+	WORD $0x4E79E665 // fcmeq v5.2d, v19.2d, v25.2d
+	WORD $0x4E79E686 // fcmeq v6.2d, v20.2d, v25.2d
+	WORD $0x4EE1D669 // fsub v9.2d, v19.2d, v1.2d
 	WORD $0x4EE2D68A // fsub v10.2d, v20.2d, v2.2d
-	WORD $0x4EE0D508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
 	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4E75E420 // fcmeq v0.2d, v1.2d, v21.2d
-	WORD $0x4E75E482 // fcmeq v2.2d, v4.2d, v21.2d
-	VBSL V1.B16, V13.B16, V0.B16
-	WORD $0x4E79D463 // fadd v3.2d, v3.2d, v25.2d
-	WORD $0x4E77D4E7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4E79E401 // fcmeq v1.2d, v0.2d, v25.2d
+	WORD $0x4E79E482 // fcmeq v2.2d, v4.2d, v25.2d
+	VBSL V0.B16, V16.B16, V1.B16
+	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
+	WORD $0x4E76D4E7 // fadd v7.2d, v7.2d, v22.2d
 	VBSL V4.B16, V26.B16, V2.B16
-	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
-	WORD $0x4EEAD77B // fsub v27.2d, v27.2d, v10.2d
-	WORD $0x4E75E461 // fcmeq v1.2d, v3.2d, v21.2d
-	WORD $0x4E75E4E4 // fcmeq v4.2d, v7.2d, v21.2d
-	VBSL V3.B16, V0.B16, V1.B16
-	WORD $0x4E68D6D6 // fadd v22.2d, v22.2d, v8.2d
-	WORD $0x4E6FD77B // fadd v27.2d, v27.2d, v15.2d
+	WORD $0x4EE9D6B5 // fsub v21.2d, v21.2d, v9.2d
+	WORD $0x4EEAD7DE // fsub v30.2d, v30.2d, v10.2d
+	WORD $0x4E79E460 // fcmeq v0.2d, v3.2d, v25.2d
+	WORD $0x4E79E4E4 // fcmeq v4.2d, v7.2d, v25.2d
+	VBSL V3.B16, V1.B16, V0.B16
+	WORD $0x4E6BD6B5 // fadd v21.2d, v21.2d, v11.2d
+	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
 	VBSL V7.B16, V2.B16, V4.B16
-	WORD $0x4E75E6C0 // fcmeq v0.2d, v22.2d, v21.2d
-	WORD $0x4E75E762 // fcmeq v2.2d, v27.2d, v21.2d
-	VBSL V22.B16, V1.B16, V0.B16
-	VBSL V27.B16, V4.B16, V2.B16
-	VBSL V18.B16, V0.B16, V5.B16
+	WORD $0x4E79E6A1 // fcmeq v1.2d, v21.2d, v25.2d
+	WORD $0x4E79E7C2 // fcmeq v2.2d, v30.2d, v25.2d
+	VBSL V21.B16, V0.B16, V1.B16
+	VBSL V30.B16, V4.B16, V2.B16
+	VBSL V19.B16, V1.B16, V5.B16
 	VBSL V20.B16, V2.B16, V6.B16
-	WORD $0x6EE5E6A5 // fcmgt v5.2d, v21.2d, v5.2d
-	WORD $0x6EE6E6A6 // fcmgt v6.2d, v21.2d, v6.2d
+	WORD $0x6EE5E725 // fcmgt v5.2d, v25.2d, v5.2d
+	WORD $0x6EE6E726 // fcmgt v6.2d, v25.2d, v6.2d
 	WORD $0x4E8618A5 // uzp1 v5.4s, v5.4s, v6.4s
-	VBSL V12.B16, V19.B16, V5.B16
-	VBSL V28.B16, V5.B16, V24.B16
-	FMOVQ 1312(R0), F0
-	FMOVQ 1328(R0), F3
-	FMOVQ 1360(R0), F7
-	FMOVQ 1344(R0), F9
-	FMOVQ 1376(R0), F26
-	VMOV V24.B16, V28.B16
-branch11:
-	VMOV V28.B16, V19.B16
-branch10:
-	VBSL V26.B16, V19.B16, V7.B16
-	VMOV V7.B16, V26.B16
+	VBSL V12.B16, V8.B16, V5.B16
+	VBSL V27.B16, V5.B16, V23.B16
+	FMOVQ 1296(R0), F2
+	FMOVQ 1280(R0), F3
+	FMOVQ 1328(R0), F7
+	FMOVQ 1312(R0), F9
+	FMOVQ 1344(R0), F25
+	VMOV V23.B16, V27.B16
 branch9:
-	VMOV V26.B16, V24.B16
+	VMOV V27.B16, V8.B16
 branch8:
-	VMOV V24.B16, V21.B16
+	VBSL V25.B16, V8.B16, V7.B16
+	VMOV V7.B16, V25.B16
 branch7:
-	VMOV V21.B16, V27.B16
+	VMOV V25.B16, V23.B16
 branch6:
-	VMOV V27.B16, V12.B16
-branch3:
-	FMOVQ 1008(R0), F1
-	WORD $0x4EA16D8C // smin v12.4s, v12.4s, v1.4s
-	FMOVQ 816(R0), F2
-	WORD $0x6EA26D8C // umin v12.4s, v12.4s, v2.4s
-	FMOVQ 880(R0), F4
+	VMOV V23.B16, V20.B16
+branch5:
+	VMOV V20.B16, V12.B16
+branch4:
+	FMOVQ 944(R0), F0
+	WORD $0x4EA06D8C // smin v12.4s, v12.4s, v0.4s
+	FMOVQ 816(R0), F1
+	WORD $0x6EA16D8C // umin v12.4s, v12.4s, v1.4s
+	FMOVQ 864(R0), F4
 	VBSL V4.B16, V12.B16, V9.B16
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F9, 0(R1)
 	ADD $4, R2
-	SUBS $230, R3
-	BLT branch12
-join13:
-	VMOV V3.B16, V0.B16
-	JMP loop1
-branch2:
-loop14:
-	FMOVQ 768(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	SUBS $223, R3
+	BLT branch10
+join11:
+	VMOV V2.B16, V3.B16
+	JMP loop2
+branch3:
+loop12:
+	FMOVQ 784(R0), F0
+	WORD $0x4EA33401 // cmgt v1.4s, v0.4s, v3.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch15
-	FMOVQ 896(R0), F3
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
-	FMOVQ 752(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	CBZ R4, branch13
+	FMOVQ 896(R0), F2
+	WORD $0x4EA28464 // add v4.4s, v3.4s, v2.4s
+	FMOVQ 768(R0), F5
+	WORD $0x4EA334A6 // cmgt v6.4s, v5.4s, v3.4s
+	WORD $0x4E661C26 // bic v6.16b, v1.16b, v6.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch16
-join17:
+	CBNZ R4, branch14
+join15:
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F6
-	WORD $0x6E261C47 // eor v7.16b, v2.16b, v6.16b
+	FMOVQ 752(R0), F6
+	WORD $0x6E261C27 // eor v7.16b, v1.16b, v6.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch18
-join20:
+	CBNZ R4, branch16
+join18:
 	FMOVQ 0(R1), F7
 	FMOVQ 16(R1), F8
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch21
-	FMOVQ 912(R0), F9
+	CBZ R4, branch19
+	FMOVQ 880(R0), F9
 	WORD $0x4EE9D4EA // fsub v10.2d, v7.2d, v9.2d
 	WORD $0x4EE9D50B // fsub v11.2d, v8.2d, v9.2d
 	WORD $0x4E67E4EC // fcmeq v12.2d, v7.2d, v7.2d
 	WORD $0x4E68E50D // fcmeq v13.2d, v8.2d, v8.2d
-	FMOVQ 720(R0), F14
-	WORD $0x4EA035C0 // cmgt v0.4s, v14.4s, v0.4s
+	FMOVQ 736(R0), F14
+	WORD $0x4EA335C3 // cmgt v3.4s, v14.4s, v3.4s
 	WORD $0x4E8D198C // uzp1 v12.4s, v12.4s, v13.4s
-	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
-	FMOVQ 944(R0), F13
+	WORD $0x4E631C23 // bic v3.16b, v1.16b, v3.16b
+	FMOVQ 912(R0), F13
 	WORD $0x6E6DDD4A // fmul v10.2d, v10.2d, v13.2d
 	WORD $0x6E6DDD6B // fmul v11.2d, v11.2d, v13.2d
-	FMOVQ 1168(R0), F15
+	FMOVQ 1104(R0), F15
 	WORD $0x4E6FD54A // fadd v10.2d, v10.2d, v15.2d
 	WORD $0x4E6FD56B // fadd v11.2d, v11.2d, v15.2d
 	WORD $0x4E6AE550 // fcmeq v16.2d, v10.2d, v10.2d
 	WORD $0x4E6BE571 // fcmeq v17.2d, v11.2d, v11.2d
-	FMOVQ 1184(R0), F18
+	FMOVQ 1120(R0), F18
 	VBSL V18.B16, V10.B16, V16.B16
 	VBSL V18.B16, V11.B16, V17.B16
 	WORD $0x4E911A0A // uzp1 v10.4s, v16.4s, v17.4s
 	WORD $0x4E915A10 // uzp2 v16.4s, v16.4s, v17.4s
 	VUSHR $20, V10.S4, V11.S4
-	FMOVQ 1200(R0), F17
+	FMOVQ 1136(R0), F17
 	WORD $0x4EB16610 // smax v16.4s, v16.4s, v17.4s
-	FMOVQ 1248(R0), F19
+	FMOVQ 1200(R0), F19
 	WORD $0x4E331D4A // and v10.16b, v10.16b, v19.16b
-	FMOVQ 1216(R0), F20
+	FMOVQ 1152(R0), F20
 	WORD $0x4EB46E10 // smin v16.4s, v16.4s, v20.4s
-	FMOVQ 1024(R0), F21
+	FMOVQ 976(R0), F21
 	WORD $0x6EAA36AA // cmhi v10.4s, v21.4s, v10.4s
-	FMOVQ 1232(R0), F22
+	FMOVQ 1184(R0), F22
 	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
-	WORD $0x4E2A1C4A // and v10.16b, v2.16b, v10.16b
+	WORD $0x4E2A1C2A // and v10.16b, v1.16b, v10.16b
 	VSHL $12, V16.S4, V16.S4
 	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch22
-	FMOVQ 1040(R0), F11
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBNZ R4, branch23
-	FMOVQ 1264(R0), F23
-	WORD $0x6E371E18 // eor v24.16b, v16.16b, v23.16b
-	FMOVQ 976(R0), F25
-	WORD $0x4EB9861A // add v26.4s, v16.4s, v25.4s
-	FMOVQ 1280(R0), F27
-	WORD $0x4E9B3B1C // zip1 v28.4s, v24.4s, v27.4s
-	WORD $0x4E9B7B18 // zip2 v24.4s, v24.4s, v27.4s
-	FMOVQ 1296(R0), F29
-	WORD $0x4EFDD79C // fsub v28.2d, v28.2d, v29.2d
-	WORD $0x4EFDD718 // fsub v24.2d, v24.2d, v29.2d
-	FMOVQ 1072(R0), F30
-	FMOVQ 1088(R0), F22
-	WORD $0x4E7ECF96 // fmla v22.2d, v28.2d, v30.2d
-	FMOVQ 1088(R0), F28
-	WORD $0x4E7ECF1C // fmla v28.2d, v24.2d, v30.2d
-	FMOVQ 960(R0), F24
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	FMOVQ 1056(R0), F30
-	WORD $0x4E7ECCF6 // fmla v22.2d, v7.2d, v30.2d
-	WORD $0x4E7ECD1C // fmla v28.2d, v8.2d, v30.2d
-	FMOVQ 992(R0), F14
-	WORD $0x6EF6E5D6 // fcmgt v22.2d, v14.2d, v22.2d
-	WORD $0x6EFCE5DC // fcmgt v28.2d, v14.2d, v28.2d
-	WORD $0x4E9C1AD6 // uzp1 v22.4s, v22.4s, v28.4s
-	VBSL V16.B16, V26.B16, V22.B16
-	VBIF V10.B16, V16.B16, V22.B16
-join24:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
-	FMOVD F31, R4
-	CBZ R4, branch25
-	FMOVQ 992(R0), F14
-	WORD $0x4E6EE4F7 // fcmeq v23.2d, v7.2d, v14.2d
-	WORD $0x4E6EE518 // fcmeq v24.2d, v8.2d, v14.2d
+	CBZ R4, branch20
+	FMOVQ 832(R0), F11
+	WORD $0x4E6BE4F7 // fcmeq v23.2d, v7.2d, v11.2d
+	WORD $0x4E6BE518 // fcmeq v24.2d, v8.2d, v11.2d
 	WORD $0x4E981AF7 // uzp1 v23.4s, v23.4s, v24.4s
 	WORD $0x4E371D58 // and v24.16b, v10.16b, v23.16b
 	WORD $0x4E771D4A // bic v10.16b, v10.16b, v23.16b
-	FMOVQ 1104(R0), F23
-	VBSL V22.B16, V23.B16, V24.B16
+	FMOVQ 992(R0), F23
+	VBSL V16.B16, V23.B16, V24.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch26
-	FMOVQ 1120(R0), F22
-	WORD $0x6EE7E6D9 // fcmgt v25.2d, v22.2d, v7.2d
-	WORD $0x6EE8E6DA // fcmgt v26.2d, v22.2d, v8.2d
-	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
-	WORD $0x4E391D5A // and v26.16b, v10.16b, v25.16b
-	WORD $0x4E791D4A // bic v10.16b, v10.16b, v25.16b
-	FMOVQ 976(R0), F25
-	VBSL V24.B16, V25.B16, V26.B16
+	CBZ R4, branch21
+	FMOVQ 1024(R0), F25
+	WORD $0x6EE7E73A // fcmgt v26.2d, v25.2d, v7.2d
+	WORD $0x6EE8E73B // fcmgt v27.2d, v25.2d, v8.2d
+	WORD $0x4E9B1B5A // uzp1 v26.4s, v26.4s, v27.4s
+	WORD $0x4E3A1D5B // and v27.16b, v10.16b, v26.16b
+	WORD $0x4E7A1D4A // bic v10.16b, v10.16b, v26.16b
+	FMOVQ 928(R0), F26
+	VBSL V24.B16, V26.B16, V27.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch27
-	FMOVQ 1136(R0), F24
-	WORD $0x6E78E4FB // fcmge v27.2d, v7.2d, v24.2d
-	WORD $0x6E78E51C // fcmge v28.2d, v8.2d, v24.2d
-	WORD $0x4E9C1B7B // uzp1 v27.4s, v27.4s, v28.4s
-	WORD $0x4E3B1D5C // and v28.16b, v10.16b, v27.16b
-	WORD $0x4E7B1D4A // bic v10.16b, v10.16b, v27.16b
-	FMOVQ 1008(R0), F27
-	VBSL V26.B16, V27.B16, V28.B16
+	CBZ R4, branch22
+	FMOVQ 1056(R0), F24
+	WORD $0x6E78E4FC // fcmge v28.2d, v7.2d, v24.2d
+	WORD $0x6E78E51D // fcmge v29.2d, v8.2d, v24.2d
+	WORD $0x4E9D1B9C // uzp1 v28.4s, v28.4s, v29.4s
+	WORD $0x4E3C1D5D // and v29.16b, v10.16b, v28.16b
+	WORD $0x4E7C1D4A // bic v10.16b, v10.16b, v28.16b
+	FMOVQ 944(R0), F28
+	VBSL V27.B16, V28.B16, V29.B16
 	WORD $0x0E61295F // xtn v31.4h, v10.4s
 	FMOVD F31, R4
-	CBZ R4, branch28
-	WORD $0x4EAE361A // cmgt v26.4s, v16.4s, v14.4s
-	WORD $0x4E3A1D5A // and v26.16b, v10.16b, v26.16b
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	CBZ R4, branch23
+	WORD $0x4EAB361B // cmgt v27.4s, v16.4s, v11.4s
+	WORD $0x4E3B1D5B // and v27.16b, v10.16b, v27.16b
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBZ R4, branch29
-	WORD $0x4EB0377D // cmgt v29.4s, v27.4s, v16.4s
-	WORD $0x4E7D1F5E // bic v30.16b, v26.16b, v29.16b
-	WORD $0x4E3D1F5A // and v26.16b, v26.16b, v29.16b
-	FMOVQ 784(R0), F29
-	WORD $0x4E3D1FDE // and v30.16b, v30.16b, v29.16b
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	CBZ R4, branch24
+	WORD $0x4EB0379E // cmgt v30.4s, v28.4s, v16.4s
+	WORD $0x4E7E1F78 // bic v24.16b, v27.16b, v30.16b
+	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
+	FMOVQ 1168(R0), F30
+	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
+	WORD $0x0E612B7F // xtn v31.4h, v27.4s
 	FMOVD F31, R4
-	CBZ R4, branch30
-	FMOVQ 1264(R0), F29
-	WORD $0x6E3D1E18 // eor v24.16b, v16.16b, v29.16b
-	WORD $0x4E321CF6 // and v22.16b, v7.16b, v18.16b
+	CBZ R4, branch25
+	FMOVQ 1216(R0), F30
+	WORD $0x6E3E1E19 // eor v25.16b, v16.16b, v30.16b
+	WORD $0x4E321CFE // and v30.16b, v7.16b, v18.16b
 	WORD $0x4E321D17 // and v23.16b, v8.16b, v18.16b
-	FMOVQ 1280(R0), F29
-	WORD $0x4E9D3B0B // zip1 v11.4s, v24.4s, v29.4s
-	WORD $0x4E9D7B18 // zip2 v24.4s, v24.4s, v29.4s
-	FMOVQ 928(R0), F29
-	WORD $0x6EF6E7B6 // fcmgt v22.2d, v29.2d, v22.2d
-	FMOVQ 1296(R0), F21
-	WORD $0x4EF5D56B // fsub v11.2d, v11.2d, v21.2d
-	WORD $0x4EF5D718 // fsub v24.2d, v24.2d, v21.2d
-	WORD $0x6EF7E7B7 // fcmgt v23.2d, v29.2d, v23.2d
-	FMOVQ 1152(R0), F29
-	WORD $0x6E7DDCF5 // fmul v21.2d, v7.2d, v29.2d
-	WORD $0x6E7DDD14 // fmul v20.2d, v8.2d, v29.2d
-	FMOVQ 1056(R0), F29
-	WORD $0x4EFDD573 // fsub v19.2d, v11.2d, v29.2d
-	WORD $0x4EFDD711 // fsub v17.2d, v24.2d, v29.2d
-	FMOVQ 960(R0), F18
-	WORD $0x6E321D6F // eor v15.16b, v11.16b, v18.16b
-	VBSL V21.B16, V7.B16, V22.B16
+	FMOVQ 1232(R0), F22
+	WORD $0x4E963B2E // zip1 v14.4s, v25.4s, v22.4s
+	WORD $0x4E967B39 // zip2 v25.4s, v25.4s, v22.4s
+	FMOVQ 1264(R0), F22
+	WORD $0x6EFEE6DE // fcmgt v30.2d, v22.2d, v30.2d
+	FMOVQ 1248(R0), F21
+	WORD $0x4EF5D5CE // fsub v14.2d, v14.2d, v21.2d
+	WORD $0x4EF5D739 // fsub v25.2d, v25.2d, v21.2d
+	WORD $0x6EF7E6D7 // fcmgt v23.2d, v22.2d, v23.2d
+	FMOVQ 1072(R0), F21
+	WORD $0x6E75DCF6 // fmul v22.2d, v7.2d, v21.2d
+	WORD $0x6E75DD14 // fmul v20.2d, v8.2d, v21.2d
+	FMOVQ 1088(R0), F21
+	WORD $0x4EF5D5D3 // fsub v19.2d, v14.2d, v21.2d
+	WORD $0x4EF5D731 // fsub v17.2d, v25.2d, v21.2d
+	FMOVQ 800(R0), F18
+	WORD $0x6E321DCF // eor v15.16b, v14.16b, v18.16b
+	VBSL V22.B16, V7.B16, V30.B16
 	VBSL V20.B16, V8.B16, V23.B16
-	WORD $0x6E321F07 // eor v7.16b, v24.16b, v18.16b
-	WORD $0x6E7DDEC8 // fmul v8.2d, v22.2d, v29.2d
-	WORD $0x6E7DDEF4 // fmul v20.2d, v23.2d, v29.2d
-	FMOVQ 848(R0), F21
-	WORD $0x6E6FDEAF // fmul v15.2d, v21.2d, v15.2d
-	WORD $0x6E67DEA7 // fmul v7.2d, v21.2d, v7.2d
-	FMOVQ 800(R0), F13
+	WORD $0x6E321F27 // eor v7.16b, v25.16b, v18.16b
+	WORD $0x6E75DFC8 // fmul v8.2d, v30.2d, v21.2d
+	WORD $0x6E75DEF4 // fmul v20.2d, v23.2d, v21.2d
+	FMOVQ 1008(R0), F22
+	WORD $0x6E6FDECF // fmul v15.2d, v22.2d, v15.2d
+	WORD $0x6E67DEC7 // fmul v7.2d, v22.2d, v7.2d
+	FMOVQ 960(R0), F13
 	WORD $0x6E73DDA9 // fmul v9.2d, v13.2d, v19.2d
 	WORD $0x6E71DDA5 // fmul v5.2d, v13.2d, v17.2d
-	WORD $0x6E321D01 // eor v1.16b, v8.16b, v18.16b
-	WORD $0x6E321E83 // eor v3.16b, v20.16b, v18.16b
+	WORD $0x6E321D00 // eor v0.16b, v8.16b, v18.16b
+	WORD $0x6E321E82 // eor v2.16b, v20.16b, v18.16b
 	WORD $0x6E321DE6 // eor v6.16b, v15.16b, v18.16b
-	WORD $0x4E7DCEC1 // fmla v1.2d, v22.2d, v29.2d
-	WORD $0x4E7DCEE3 // fmla v3.2d, v23.2d, v29.2d
-	WORD $0x6E321CF6 // eor v22.16b, v7.16b, v18.16b
-	WORD $0x6E321D37 // eor v23.16b, v9.16b, v18.16b
-	WORD $0x6E321CBD // eor v29.16b, v5.16b, v18.16b
-	WORD $0x4EEBCEA6 // fmls v6.2d, v21.2d, v11.2d
-	WORD $0x4E73CDB7 // fmla v23.2d, v13.2d, v19.2d
-	WORD $0x4E71CDBD // fmla v29.2d, v13.2d, v17.2d
-	WORD $0x4EF8CEB6 // fmls v22.2d, v21.2d, v24.2d
-	WORD $0x4E68D42B // fadd v11.2d, v1.2d, v8.2d
-	WORD $0x4E74D471 // fadd v17.2d, v3.2d, v20.2d
-	WORD $0x4EE1D573 // fsub v19.2d, v11.2d, v1.2d
-	WORD $0x4EE3D638 // fsub v24.2d, v17.2d, v3.2d
-	WORD $0x4EF3D56D // fsub v13.2d, v11.2d, v19.2d
-	WORD $0x4EF8D635 // fsub v21.2d, v17.2d, v24.2d
+	WORD $0x4E75CFC0 // fmla v0.2d, v30.2d, v21.2d
+	WORD $0x4E75CEE2 // fmla v2.2d, v23.2d, v21.2d
+	WORD $0x6E321CF7 // eor v23.16b, v7.16b, v18.16b
+	WORD $0x6E321D3E // eor v30.16b, v9.16b, v18.16b
+	WORD $0x6E321CB5 // eor v21.16b, v5.16b, v18.16b
+	WORD $0x4EEECEC6 // fmls v6.2d, v22.2d, v14.2d
+	WORD $0x4E73CDBE // fmla v30.2d, v13.2d, v19.2d
+	WORD $0x4E71CDB5 // fmla v21.2d, v13.2d, v17.2d
+	WORD $0x4EF9CED7 // fmls v23.2d, v22.2d, v25.2d
+	WORD $0x4E68D40E // fadd v14.2d, v0.2d, v8.2d
+	WORD $0x4E74D451 // fadd v17.2d, v2.2d, v20.2d
+	WORD $0x4EE0D5D3 // fsub v19.2d, v14.2d, v0.2d
+	WORD $0x4EE2D639 // fsub v25.2d, v17.2d, v2.2d
+	WORD $0x4EF3D5CD // fsub v13.2d, v14.2d, v19.2d
+	WORD $0x4EF9D636 // fsub v22.2d, v17.2d, v25.2d
 	WORD $0x4EF3D508 // fsub v8.2d, v8.2d, v19.2d
-	WORD $0x4EF8D694 // fsub v20.2d, v20.2d, v24.2d
-	WORD $0x4EEDD421 // fsub v1.2d, v1.2d, v13.2d
-	WORD $0x4EF5D463 // fsub v3.2d, v3.2d, v21.2d
-	WORD $0x4E68D421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x4E74D463 // fadd v3.2d, v3.2d, v20.2d
-	WORD $0x4E61D528 // fadd v8.2d, v9.2d, v1.2d
-	WORD $0x4E63D4AD // fadd v13.2d, v5.2d, v3.2d
+	WORD $0x4EF9D694 // fsub v20.2d, v20.2d, v25.2d
+	WORD $0x4EEDD400 // fsub v0.2d, v0.2d, v13.2d
+	WORD $0x4EF6D442 // fsub v2.2d, v2.2d, v22.2d
+	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4E74D442 // fadd v2.2d, v2.2d, v20.2d
+	WORD $0x4E60D528 // fadd v8.2d, v9.2d, v0.2d
+	WORD $0x4E62D4AD // fadd v13.2d, v5.2d, v2.2d
 	WORD $0x4EE9D513 // fsub v19.2d, v8.2d, v9.2d
 	WORD $0x4EE5D5B4 // fsub v20.2d, v13.2d, v5.2d
-	WORD $0x4E6BD515 // fadd v21.2d, v8.2d, v11.2d
-	WORD $0x4E71D5B8 // fadd v24.2d, v13.2d, v17.2d
+	WORD $0x4E6ED516 // fadd v22.2d, v8.2d, v14.2d
+	WORD $0x4E71D5B9 // fadd v25.2d, v13.2d, v17.2d
 	WORD $0x4EF3D512 // fsub v18.2d, v8.2d, v19.2d
-	WORD $0x4EF4D5BB // fsub v27.2d, v13.2d, v20.2d
-	WORD $0x4EF3D421 // fsub v1.2d, v1.2d, v19.2d
-	WORD $0x4EF4D463 // fsub v3.2d, v3.2d, v20.2d
-	WORD $0x4EE8D6B3 // fsub v19.2d, v21.2d, v8.2d
-	WORD $0x4EEDD714 // fsub v20.2d, v24.2d, v13.2d
+	WORD $0x4EF4D5BC // fsub v28.2d, v13.2d, v20.2d
+	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
+	WORD $0x4EF4D442 // fsub v2.2d, v2.2d, v20.2d
+	WORD $0x4EE8D6D3 // fsub v19.2d, v22.2d, v8.2d
+	WORD $0x4EEDD734 // fsub v20.2d, v25.2d, v13.2d
 	WORD $0x4EF2D529 // fsub v9.2d, v9.2d, v18.2d
-	WORD $0x4EFBD4A5 // fsub v5.2d, v5.2d, v27.2d
-	WORD $0x4EF3D6B2 // fsub v18.2d, v21.2d, v19.2d
-	WORD $0x4EF4D71B // fsub v27.2d, v24.2d, v20.2d
-	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
+	WORD $0x4EFCD4A5 // fsub v5.2d, v5.2d, v28.2d
+	WORD $0x4EF3D6D2 // fsub v18.2d, v22.2d, v19.2d
+	WORD $0x4EF4D73C // fsub v28.2d, v25.2d, v20.2d
+	WORD $0x4EF3D5CE // fsub v14.2d, v14.2d, v19.2d
 	WORD $0x4EF4D631 // fsub v17.2d, v17.2d, v20.2d
-	WORD $0x4E61D529 // fadd v9.2d, v9.2d, v1.2d
-	WORD $0x4E63D4A5 // fadd v5.2d, v5.2d, v3.2d
+	WORD $0x4E60D529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
 	WORD $0x4EF2D508 // fsub v8.2d, v8.2d, v18.2d
-	WORD $0x4EFBD5AD // fsub v13.2d, v13.2d, v27.2d
-	WORD $0x4E69D6E1 // fadd v1.2d, v23.2d, v9.2d
-	WORD $0x4E65D7A3 // fadd v3.2d, v29.2d, v5.2d
-	WORD $0x4E6BD508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4EFCD5AD // fsub v13.2d, v13.2d, v28.2d
+	WORD $0x4E69D7C0 // fadd v0.2d, v30.2d, v9.2d
+	WORD $0x4E65D6A2 // fadd v2.2d, v21.2d, v5.2d
+	WORD $0x4E6ED508 // fadd v8.2d, v8.2d, v14.2d
 	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4EF7D42B // fsub v11.2d, v1.2d, v23.2d
-	WORD $0x4EFDD471 // fsub v17.2d, v3.2d, v29.2d
-	WORD $0x4E68D432 // fadd v18.2d, v1.2d, v8.2d
-	WORD $0x4E6DD473 // fadd v19.2d, v3.2d, v13.2d
-	WORD $0x4EEBD434 // fsub v20.2d, v1.2d, v11.2d
-	WORD $0x4EF1D47B // fsub v27.2d, v3.2d, v17.2d
-	WORD $0x4EEBD529 // fsub v9.2d, v9.2d, v11.2d
+	WORD $0x4EFED40E // fsub v14.2d, v0.2d, v30.2d
+	WORD $0x4EF5D451 // fsub v17.2d, v2.2d, v21.2d
+	WORD $0x4E68D412 // fadd v18.2d, v0.2d, v8.2d
+	WORD $0x4E6DD453 // fadd v19.2d, v2.2d, v13.2d
+	WORD $0x4EEED414 // fsub v20.2d, v0.2d, v14.2d
+	WORD $0x4EF1D45C // fsub v28.2d, v2.2d, v17.2d
+	WORD $0x4EEED529 // fsub v9.2d, v9.2d, v14.2d
 	WORD $0x4EF1D4A5 // fsub v5.2d, v5.2d, v17.2d
-	WORD $0x4EE1D64B // fsub v11.2d, v18.2d, v1.2d
-	WORD $0x4EE3D671 // fsub v17.2d, v19.2d, v3.2d
-	WORD $0x4E75D64E // fadd v14.2d, v18.2d, v21.2d
-	FMOVQ F4, 1312(R0)
-	WORD $0x4E78D664 // fadd v4.2d, v19.2d, v24.2d
-	WORD $0x4EF4D6F7 // fsub v23.2d, v23.2d, v20.2d
-	WORD $0x4EFBD7BD // fsub v29.2d, v29.2d, v27.2d
-	WORD $0x4EEBD654 // fsub v20.2d, v18.2d, v11.2d
-	WORD $0x4EF1D67B // fsub v27.2d, v19.2d, v17.2d
-	WORD $0x4EEBD508 // fsub v8.2d, v8.2d, v11.2d
+	WORD $0x4EE0D64E // fsub v14.2d, v18.2d, v0.2d
+	WORD $0x4EE2D671 // fsub v17.2d, v19.2d, v2.2d
+	WORD $0x4E76D64B // fadd v11.2d, v18.2d, v22.2d
+	FMOVQ F4, 1280(R0)
+	WORD $0x4E79D664 // fadd v4.2d, v19.2d, v25.2d
+	WORD $0x4EF4D7DE // fsub v30.2d, v30.2d, v20.2d
+	WORD $0x4EFCD6B5 // fsub v21.2d, v21.2d, v28.2d
+	WORD $0x4EEED654 // fsub v20.2d, v18.2d, v14.2d
+	WORD $0x4EF1D67C // fsub v28.2d, v19.2d, v17.2d
+	WORD $0x4EEED508 // fsub v8.2d, v8.2d, v14.2d
 	WORD $0x4EF1D5AD // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x4EF2D5CB // fsub v11.2d, v14.2d, v18.2d
+	WORD $0x4EF2D56E // fsub v14.2d, v11.2d, v18.2d
 	WORD $0x4EF3D491 // fsub v17.2d, v4.2d, v19.2d
-	WORD $0x4E69D6F7 // fadd v23.2d, v23.2d, v9.2d
-	WORD $0x4E65D7BD // fadd v29.2d, v29.2d, v5.2d
-	WORD $0x4EF4D421 // fsub v1.2d, v1.2d, v20.2d
-	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
-	WORD $0x4EEBD5C5 // fsub v5.2d, v14.2d, v11.2d
+	WORD $0x4E69D7DE // fadd v30.2d, v30.2d, v9.2d
+	WORD $0x4E65D6B5 // fadd v21.2d, v21.2d, v5.2d
+	WORD $0x4EF4D400 // fsub v0.2d, v0.2d, v20.2d
+	WORD $0x4EFCD442 // fsub v2.2d, v2.2d, v28.2d
+	WORD $0x4EEED565 // fsub v5.2d, v11.2d, v14.2d
 	WORD $0x4EF1D489 // fsub v9.2d, v4.2d, v17.2d
-	WORD $0x4EEBD6B5 // fsub v21.2d, v21.2d, v11.2d
-	WORD $0x4EF1D718 // fsub v24.2d, v24.2d, v17.2d
-	WORD $0x4E77D5EB // fadd v11.2d, v15.2d, v23.2d
-	WORD $0x4E7DD4F1 // fadd v17.2d, v7.2d, v29.2d
-	WORD $0x4E68D421 // fadd v1.2d, v1.2d, v8.2d
-	WORD $0x4E6DD463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x4EEED6D6 // fsub v22.2d, v22.2d, v14.2d
+	WORD $0x4EF1D739 // fsub v25.2d, v25.2d, v17.2d
+	WORD $0x4E7ED5EE // fadd v14.2d, v15.2d, v30.2d
+	WORD $0x4E75D4F1 // fadd v17.2d, v7.2d, v21.2d
+	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4E6DD442 // fadd v2.2d, v2.2d, v13.2d
 	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
 	WORD $0x4EE9D673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4EEFD565 // fsub v5.2d, v11.2d, v15.2d
+	WORD $0x4EEFD5C5 // fsub v5.2d, v14.2d, v15.2d
 	WORD $0x4EE7D628 // fsub v8.2d, v17.2d, v7.2d
-	WORD $0x4E61D569 // fadd v9.2d, v11.2d, v1.2d
-	WORD $0x4E63D62D // fadd v13.2d, v17.2d, v3.2d
-	WORD $0x4E75D652 // fadd v18.2d, v18.2d, v21.2d
-	WORD $0x4E78D673 // fadd v19.2d, v19.2d, v24.2d
-	WORD $0x4EE5D574 // fsub v20.2d, v11.2d, v5.2d
-	WORD $0x4EE8D635 // fsub v21.2d, v17.2d, v8.2d
-	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
-	WORD $0x4EE8D7BD // fsub v29.2d, v29.2d, v8.2d
-	WORD $0x4EEBD525 // fsub v5.2d, v9.2d, v11.2d
+	WORD $0x4E60D5C9 // fadd v9.2d, v14.2d, v0.2d
+	WORD $0x4E62D62D // fadd v13.2d, v17.2d, v2.2d
+	WORD $0x4E76D652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4E79D673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x4EE5D5D4 // fsub v20.2d, v14.2d, v5.2d
+	WORD $0x4EE8D636 // fsub v22.2d, v17.2d, v8.2d
+	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
+	WORD $0x4EE8D6B5 // fsub v21.2d, v21.2d, v8.2d
+	WORD $0x4EEED525 // fsub v5.2d, v9.2d, v14.2d
 	WORD $0x4EF1D5A8 // fsub v8.2d, v13.2d, v17.2d
-	WORD $0x4E72D538 // fadd v24.2d, v9.2d, v18.2d
-	WORD $0x4E73D5BB // fadd v27.2d, v13.2d, v19.2d
+	WORD $0x4E72D539 // fadd v25.2d, v9.2d, v18.2d
+	WORD $0x4E73D5BC // fadd v28.2d, v13.2d, v19.2d
 	WORD $0x4EF4D5EF // fsub v15.2d, v15.2d, v20.2d
-	WORD $0x4EF5D4E7 // fsub v7.2d, v7.2d, v21.2d
+	WORD $0x4EF6D4E7 // fsub v7.2d, v7.2d, v22.2d
 	WORD $0x4EE5D534 // fsub v20.2d, v9.2d, v5.2d
-	WORD $0x4EE8D5B5 // fsub v21.2d, v13.2d, v8.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE8D463 // fsub v3.2d, v3.2d, v8.2d
-	WORD $0x4EE9D705 // fsub v5.2d, v24.2d, v9.2d
-	WORD $0x4EEDD768 // fsub v8.2d, v27.2d, v13.2d
-	FMOVQ F0, 864(R0)
-	WORD $0x4E6ED700 // fadd v0.2d, v24.2d, v14.2d
-	FMOVQ F2, 1328(R0)
-	WORD $0x4E64D762 // fadd v2.2d, v27.2d, v4.2d
-	WORD $0x4E77D5EF // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4E7DD4E7 // fadd v7.2d, v7.2d, v29.2d
-	WORD $0x4EF4D56B // fsub v11.2d, v11.2d, v20.2d
-	WORD $0x4EF5D631 // fsub v17.2d, v17.2d, v21.2d
-	WORD $0x4EE5D714 // fsub v20.2d, v24.2d, v5.2d
-	WORD $0x4EE8D775 // fsub v21.2d, v27.2d, v8.2d
+	WORD $0x4EE8D5B6 // fsub v22.2d, v13.2d, v8.2d
+	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
+	WORD $0x4EE8D442 // fsub v2.2d, v2.2d, v8.2d
+	WORD $0x4EE9D725 // fsub v5.2d, v25.2d, v9.2d
+	WORD $0x4EEDD788 // fsub v8.2d, v28.2d, v13.2d
+	FMOVQ F1, 1040(R0)
+	WORD $0x4E6BD721 // fadd v1.2d, v25.2d, v11.2d
+	FMOVQ F3, 1296(R0)
+	WORD $0x4E64D783 // fadd v3.2d, v28.2d, v4.2d
+	WORD $0x4E7ED5EF // fadd v15.2d, v15.2d, v30.2d
+	WORD $0x4E75D4E7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
+	WORD $0x4EF6D631 // fsub v17.2d, v17.2d, v22.2d
+	WORD $0x4EE5D734 // fsub v20.2d, v25.2d, v5.2d
+	WORD $0x4EE8D795 // fsub v21.2d, v28.2d, v8.2d
 	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
 	WORD $0x4EE8D673 // fsub v19.2d, v19.2d, v8.2d
-	WORD $0x4EF8D405 // fsub v5.2d, v0.2d, v24.2d
-	WORD $0x4EFBD448 // fsub v8.2d, v2.2d, v27.2d
-	WORD $0x4E6FD4D7 // fadd v23.2d, v6.2d, v15.2d
-	WORD $0x4E67D6DD // fadd v29.2d, v22.2d, v7.2d
-	WORD $0x4E61D56B // fadd v11.2d, v11.2d, v1.2d
-	WORD $0x4E63D631 // fadd v17.2d, v17.2d, v3.2d
+	WORD $0x4EF9D425 // fsub v5.2d, v1.2d, v25.2d
+	WORD $0x4EFCD468 // fsub v8.2d, v3.2d, v28.2d
+	WORD $0x4E6FD4D6 // fadd v22.2d, v6.2d, v15.2d
+	WORD $0x4E67D6FE // fadd v30.2d, v23.2d, v7.2d
+	WORD $0x4E60D5CE // fadd v14.2d, v14.2d, v0.2d
+	WORD $0x4E62D631 // fadd v17.2d, v17.2d, v2.2d
 	WORD $0x4EF4D529 // fsub v9.2d, v9.2d, v20.2d
 	WORD $0x4EF5D5AD // fsub v13.2d, v13.2d, v21.2d
-	WORD $0x4EE5D401 // fsub v1.2d, v0.2d, v5.2d
-	WORD $0x4EE8D443 // fsub v3.2d, v2.2d, v8.2d
-	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
+	WORD $0x4EE5D420 // fsub v0.2d, v1.2d, v5.2d
+	WORD $0x4EE8D462 // fsub v2.2d, v3.2d, v8.2d
+	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
 	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4EE6D6E5 // fsub v5.2d, v23.2d, v6.2d
-	WORD $0x4EF6D7A8 // fsub v8.2d, v29.2d, v22.2d
-	WORD $0x4E6BD6F4 // fadd v20.2d, v23.2d, v11.2d
-	WORD $0x4E71D7B5 // fadd v21.2d, v29.2d, v17.2d
+	WORD $0x4EE6D6C5 // fsub v5.2d, v22.2d, v6.2d
+	WORD $0x4EF7D7C8 // fsub v8.2d, v30.2d, v23.2d
+	WORD $0x4E6ED6D4 // fadd v20.2d, v22.2d, v14.2d
+	WORD $0x4E71D7D5 // fadd v21.2d, v30.2d, v17.2d
 	WORD $0x4E72D529 // fadd v9.2d, v9.2d, v18.2d
 	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
-	WORD $0x4EE3D77B // fsub v27.2d, v27.2d, v3.2d
-	WORD $0x4EE5D6E1 // fsub v1.2d, v23.2d, v5.2d
-	WORD $0x4EE8D7A3 // fsub v3.2d, v29.2d, v8.2d
+	WORD $0x4EE0D739 // fsub v25.2d, v25.2d, v0.2d
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	WORD $0x4EE5D6C0 // fsub v0.2d, v22.2d, v5.2d
+	WORD $0x4EE8D7C2 // fsub v2.2d, v30.2d, v8.2d
 	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
 	WORD $0x4EE8D4E7 // fsub v7.2d, v7.2d, v8.2d
-	WORD $0x4EF7D685 // fsub v5.2d, v20.2d, v23.2d
-	WORD $0x4EFDD6A8 // fsub v8.2d, v21.2d, v29.2d
+	WORD $0x4EF6D685 // fsub v5.2d, v20.2d, v22.2d
+	WORD $0x4EFED6A8 // fsub v8.2d, v21.2d, v30.2d
 	WORD $0x4E69D692 // fadd v18.2d, v20.2d, v9.2d
 	WORD $0x4E6DD6B3 // fadd v19.2d, v21.2d, v13.2d
-	WORD $0x4E6ED718 // fadd v24.2d, v24.2d, v14.2d
-	WORD $0x4E64D77B // fadd v27.2d, v27.2d, v4.2d
-	WORD $0x4EB98604 // add v4.4s, v16.4s, v25.4s
-	WORD $0x4EE1D4C6 // fsub v6.2d, v6.2d, v1.2d
-	WORD $0x4EE3D6D6 // fsub v22.2d, v22.2d, v3.2d
-	WORD $0x4EE5D681 // fsub v1.2d, v20.2d, v5.2d
-	WORD $0x4EE8D6A3 // fsub v3.2d, v21.2d, v8.2d
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
+	WORD $0x4E6BD739 // fadd v25.2d, v25.2d, v11.2d
+	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
+	WORD $0x4EBA8604 // add v4.4s, v16.4s, v26.4s
+	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
+	WORD $0x4EE5D680 // fsub v0.2d, v20.2d, v5.2d
+	WORD $0x4EE8D6A2 // fsub v2.2d, v21.2d, v8.2d
+	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
 	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
 	WORD $0x4EF4D645 // fsub v5.2d, v18.2d, v20.2d
 	WORD $0x4EF5D668 // fsub v8.2d, v19.2d, v21.2d
-	WORD $0x4E78D64E // fadd v14.2d, v18.2d, v24.2d
-	WORD $0x4E7BD679 // fadd v25.2d, v19.2d, v27.2d
+	WORD $0x4E79D64B // fadd v11.2d, v18.2d, v25.2d
+	WORD $0x4E7CD67A // fadd v26.2d, v19.2d, v28.2d
 	WORD $0x4E6FD4C6 // fadd v6.2d, v6.2d, v15.2d
-	WORD $0x4E67D6D6 // fadd v22.2d, v22.2d, v7.2d
-	WORD $0x4EE1D6F7 // fsub v23.2d, v23.2d, v1.2d
-	WORD $0x4EE3D7BD // fsub v29.2d, v29.2d, v3.2d
-	WORD $0x4EE5D641 // fsub v1.2d, v18.2d, v5.2d
-	WORD $0x4EE8D663 // fsub v3.2d, v19.2d, v8.2d
+	WORD $0x4E67D6F7 // fadd v23.2d, v23.2d, v7.2d
+	WORD $0x4EE0D6D6 // fsub v22.2d, v22.2d, v0.2d
+	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
+	WORD $0x4EE5D640 // fsub v0.2d, v18.2d, v5.2d
+	WORD $0x4EE8D662 // fsub v2.2d, v19.2d, v8.2d
 	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
 	WORD $0x4EE8D5AD // fsub v13.2d, v13.2d, v8.2d
-	WORD $0x4EF2D5C5 // fsub v5.2d, v14.2d, v18.2d
-	WORD $0x4EF3D727 // fsub v7.2d, v25.2d, v19.2d
-	WORD $0x4E60D5C8 // fadd v8.2d, v14.2d, v0.2d
-	WORD $0x4E62D72F // fadd v15.2d, v25.2d, v2.2d
-	WORD $0x4E6BD6F7 // fadd v23.2d, v23.2d, v11.2d
-	WORD $0x4E71D7BD // fadd v29.2d, v29.2d, v17.2d
-	FMOVQ 832(R0), F11
-	WORD $0x4E66D571 // fadd v17.2d, v11.2d, v6.2d
-	FMOVQ F12, 1344(R0)
-	WORD $0x4E76D56C // fadd v12.2d, v11.2d, v22.2d
-	WORD $0x4EE1D694 // fsub v20.2d, v20.2d, v1.2d
-	WORD $0x4EE3D6B5 // fsub v21.2d, v21.2d, v3.2d
-	WORD $0x4EE5D5C1 // fsub v1.2d, v14.2d, v5.2d
-	WORD $0x4EE7D723 // fsub v3.2d, v25.2d, v7.2d
-	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
-	WORD $0x4EE7D77B // fsub v27.2d, v27.2d, v7.2d
-	WORD $0x4EEED505 // fsub v5.2d, v8.2d, v14.2d
-	WORD $0x4EF9D5E7 // fsub v7.2d, v15.2d, v25.2d
-	FMOVQ F10, 1376(R0)
-	WORD $0x4EEBD62A // fsub v10.2d, v17.2d, v11.2d
-	FMOVQ F28, 1360(R0)
-	WORD $0x4EEBD59C // fsub v28.2d, v12.2d, v11.2d
-	WORD $0x4E69D694 // fadd v20.2d, v20.2d, v9.2d
-	WORD $0x4E6DD6B5 // fadd v21.2d, v21.2d, v13.2d
-	WORD $0x4E77D629 // fadd v9.2d, v17.2d, v23.2d
-	WORD $0x4E7DD58D // fadd v13.2d, v12.2d, v29.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4EE3D673 // fsub v19.2d, v19.2d, v3.2d
-	WORD $0x4EE5D501 // fsub v1.2d, v8.2d, v5.2d
-	WORD $0x4EE7D5E3 // fsub v3.2d, v15.2d, v7.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EE7D442 // fsub v2.2d, v2.2d, v7.2d
-	WORD $0x4EEAD625 // fsub v5.2d, v17.2d, v10.2d
-	WORD $0x4EFCD587 // fsub v7.2d, v12.2d, v28.2d
-	WORD $0x4EEAD4C6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4EFCD6D6 // fsub v22.2d, v22.2d, v28.2d
-	WORD $0x4E78D652 // fadd v18.2d, v18.2d, v24.2d
-	WORD $0x4E7BD673 // fadd v19.2d, v19.2d, v27.2d
-	WORD $0x4EF1D52A // fsub v10.2d, v9.2d, v17.2d
-	WORD $0x4EECD5B8 // fsub v24.2d, v13.2d, v12.2d
-	WORD $0x4EE1D5CE // fsub v14.2d, v14.2d, v1.2d
-	WORD $0x4EE3D739 // fsub v25.2d, v25.2d, v3.2d
-	WORD $0x4E74D521 // fadd v1.2d, v9.2d, v20.2d
-	WORD $0x4E75D5A3 // fadd v3.2d, v13.2d, v21.2d
-	WORD $0x4EE5D565 // fsub v5.2d, v11.2d, v5.2d
-	WORD $0x4EE7D567 // fsub v7.2d, v11.2d, v7.2d
-	WORD $0x4EEAD53B // fsub v27.2d, v9.2d, v10.2d
-	WORD $0x4EF8D5BC // fsub v28.2d, v13.2d, v24.2d
-	WORD $0x4E60D5CE // fadd v14.2d, v14.2d, v0.2d
-	WORD $0x4E62D739 // fadd v25.2d, v25.2d, v2.2d
-	WORD $0x4EEAD6F7 // fsub v23.2d, v23.2d, v10.2d
-	WORD $0x4EF8D7BD // fsub v29.2d, v29.2d, v24.2d
-	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4E76D4E7 // fadd v7.2d, v7.2d, v22.2d
-	WORD $0x4EE9D420 // fsub v0.2d, v1.2d, v9.2d
-	WORD $0x4EEDD462 // fsub v2.2d, v3.2d, v13.2d
-	WORD $0x4E72D426 // fadd v6.2d, v1.2d, v18.2d
-	WORD $0x4E73D46A // fadd v10.2d, v3.2d, v19.2d
-	WORD $0x4EFBD631 // fsub v17.2d, v17.2d, v27.2d
-	WORD $0x4EFCD58C // fsub v12.2d, v12.2d, v28.2d
-	FMOVQ 992(R0), F22
-	WORD $0x4E76E4B8 // fcmeq v24.2d, v5.2d, v22.2d
-	WORD $0x4E76E4FB // fcmeq v27.2d, v7.2d, v22.2d
-	WORD $0x4EE0D43C // fsub v28.2d, v1.2d, v0.2d
-	WORD $0x4EE2D46B // fsub v11.2d, v3.2d, v2.2d
+	WORD $0x4EF2D565 // fsub v5.2d, v11.2d, v18.2d
+	WORD $0x4EF3D747 // fsub v7.2d, v26.2d, v19.2d
+	WORD $0x4E61D568 // fadd v8.2d, v11.2d, v1.2d
+	WORD $0x4E63D74F // fadd v15.2d, v26.2d, v3.2d
+	WORD $0x4E6ED6D6 // fadd v22.2d, v22.2d, v14.2d
+	WORD $0x4E71D7DE // fadd v30.2d, v30.2d, v17.2d
+	FMOVQ 848(R0), F14
+	WORD $0x4E66D5D1 // fadd v17.2d, v14.2d, v6.2d
+	FMOVQ F12, 1312(R0)
+	WORD $0x4E77D5CC // fadd v12.2d, v14.2d, v23.2d
 	WORD $0x4EE0D694 // fsub v20.2d, v20.2d, v0.2d
 	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4E77D631 // fadd v17.2d, v17.2d, v23.2d
-	WORD $0x4E7DD58C // fadd v12.2d, v12.2d, v29.2d
-	WORD $0x4EE1D4C0 // fsub v0.2d, v6.2d, v1.2d
-	WORD $0x4EE3D542 // fsub v2.2d, v10.2d, v3.2d
-	WORD $0x4E6ED4D7 // fadd v23.2d, v6.2d, v14.2d
-	WORD $0x4E79D55D // fadd v29.2d, v10.2d, v25.2d
-	VBSL V5.B16, V22.B16, V24.B16
-	VBSL V7.B16, V22.B16, V27.B16
-	WORD $0x4EFCD529 // fsub v9.2d, v9.2d, v28.2d
-	WORD $0x4EEBD5AD // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4E76E625 // fcmeq v5.2d, v17.2d, v22.2d
-	WORD $0x4E76E587 // fcmeq v7.2d, v12.2d, v22.2d
-	WORD $0x4EE0D4CB // fsub v11.2d, v6.2d, v0.2d
-	WORD $0x4EE2D55C // fsub v28.2d, v10.2d, v2.2d
+	WORD $0x4EE5D560 // fsub v0.2d, v11.2d, v5.2d
+	WORD $0x4EE7D742 // fsub v2.2d, v26.2d, v7.2d
+	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
+	WORD $0x4EE7D79C // fsub v28.2d, v28.2d, v7.2d
+	WORD $0x4EEBD505 // fsub v5.2d, v8.2d, v11.2d
+	WORD $0x4EFAD5E7 // fsub v7.2d, v15.2d, v26.2d
+	FMOVQ F10, 1344(R0)
+	WORD $0x4EEED62A // fsub v10.2d, v17.2d, v14.2d
+	FMOVQ F29, 1328(R0)
+	WORD $0x4EEED59D // fsub v29.2d, v12.2d, v14.2d
+	WORD $0x4E69D694 // fadd v20.2d, v20.2d, v9.2d
+	WORD $0x4E6DD6B5 // fadd v21.2d, v21.2d, v13.2d
+	WORD $0x4E76D629 // fadd v9.2d, v17.2d, v22.2d
+	WORD $0x4E7ED58D // fadd v13.2d, v12.2d, v30.2d
 	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
 	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
-	WORD $0x4EE6D6E0 // fsub v0.2d, v23.2d, v6.2d
-	WORD $0x4EEAD7A2 // fsub v2.2d, v29.2d, v10.2d
+	WORD $0x4EE5D500 // fsub v0.2d, v8.2d, v5.2d
+	WORD $0x4EE7D5E2 // fsub v2.2d, v15.2d, v7.2d
+	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4EE7D463 // fsub v3.2d, v3.2d, v7.2d
+	WORD $0x4EEAD625 // fsub v5.2d, v17.2d, v10.2d
+	WORD $0x4EFDD587 // fsub v7.2d, v12.2d, v29.2d
+	WORD $0x4EEAD4C6 // fsub v6.2d, v6.2d, v10.2d
+	WORD $0x4EFDD6F7 // fsub v23.2d, v23.2d, v29.2d
+	WORD $0x4E79D652 // fadd v18.2d, v18.2d, v25.2d
+	WORD $0x4E7CD673 // fadd v19.2d, v19.2d, v28.2d
+	WORD $0x4EF1D52A // fsub v10.2d, v9.2d, v17.2d
+	WORD $0x4EECD5B9 // fsub v25.2d, v13.2d, v12.2d
+	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
+	WORD $0x4E74D520 // fadd v0.2d, v9.2d, v20.2d
+	WORD $0x4E75D5A2 // fadd v2.2d, v13.2d, v21.2d
+	WORD $0x4EE5D5C5 // fsub v5.2d, v14.2d, v5.2d
+	WORD $0x4EE7D5C7 // fsub v7.2d, v14.2d, v7.2d
+	WORD $0x4EEAD53C // fsub v28.2d, v9.2d, v10.2d
+	WORD $0x4EF9D5BD // fsub v29.2d, v13.2d, v25.2d
+	WORD $0x4E61D56B // fadd v11.2d, v11.2d, v1.2d
+	WORD $0x4E63D75A // fadd v26.2d, v26.2d, v3.2d
+	WORD $0x4EEAD6D6 // fsub v22.2d, v22.2d, v10.2d
+	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
+	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x4E77D4E7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4EE9D401 // fsub v1.2d, v0.2d, v9.2d
+	WORD $0x4EEDD443 // fsub v3.2d, v2.2d, v13.2d
+	WORD $0x4E72D406 // fadd v6.2d, v0.2d, v18.2d
+	WORD $0x4E73D44A // fadd v10.2d, v2.2d, v19.2d
+	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
+	WORD $0x4EFDD58C // fsub v12.2d, v12.2d, v29.2d
+	FMOVQ 832(R0), F23
+	WORD $0x4E77E4B9 // fcmeq v25.2d, v5.2d, v23.2d
+	WORD $0x4E77E4FC // fcmeq v28.2d, v7.2d, v23.2d
+	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
+	WORD $0x4EE3D44E // fsub v14.2d, v2.2d, v3.2d
+	WORD $0x4EE1D694 // fsub v20.2d, v20.2d, v1.2d
+	WORD $0x4EE3D6B5 // fsub v21.2d, v21.2d, v3.2d
+	WORD $0x4E76D631 // fadd v17.2d, v17.2d, v22.2d
+	WORD $0x4E7ED58C // fadd v12.2d, v12.2d, v30.2d
+	WORD $0x4EE0D4C1 // fsub v1.2d, v6.2d, v0.2d
+	WORD $0x4EE2D543 // fsub v3.2d, v10.2d, v2.2d
+	WORD $0x4E6BD4D6 // fadd v22.2d, v6.2d, v11.2d
+	WORD $0x4E7AD55E // fadd v30.2d, v10.2d, v26.2d
+	VBSL V5.B16, V23.B16, V25.B16
+	VBSL V7.B16, V23.B16, V28.B16
+	WORD $0x4EFDD529 // fsub v9.2d, v9.2d, v29.2d
+	WORD $0x4EEED5AD // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4E77E625 // fcmeq v5.2d, v17.2d, v23.2d
+	WORD $0x4E77E587 // fcmeq v7.2d, v12.2d, v23.2d
+	WORD $0x4EE1D4CE // fsub v14.2d, v6.2d, v1.2d
+	WORD $0x4EE3D55D // fsub v29.2d, v10.2d, v3.2d
+	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
+	WORD $0x4EE3D673 // fsub v19.2d, v19.2d, v3.2d
+	WORD $0x4EE6D6C1 // fsub v1.2d, v22.2d, v6.2d
+	WORD $0x4EEAD7C3 // fsub v3.2d, v30.2d, v10.2d
 	WORD $0x4E74D529 // fadd v9.2d, v9.2d, v20.2d
 	WORD $0x4E75D5AD // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4E68D6F4 // fadd v20.2d, v23.2d, v8.2d
-	WORD $0x4E6FD7B5 // fadd v21.2d, v29.2d, v15.2d
-	VBSL V17.B16, V24.B16, V5.B16
-	VBSL V12.B16, V27.B16, V7.B16
-	WORD $0x4EEBD421 // fsub v1.2d, v1.2d, v11.2d
-	WORD $0x4EFCD463 // fsub v3.2d, v3.2d, v28.2d
-	WORD $0x4EE0D6EB // fsub v11.2d, v23.2d, v0.2d
-	WORD $0x4EE2D7AC // fsub v12.2d, v29.2d, v2.2d
-	WORD $0x4EE0D5CE // fsub v14.2d, v14.2d, v0.2d
-	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
-	WORD $0x4EF7D680 // fsub v0.2d, v20.2d, v23.2d
-	WORD $0x4EFDD6A2 // fsub v2.2d, v21.2d, v29.2d
-	WORD $0x4E76E531 // fcmeq v17.2d, v9.2d, v22.2d
-	WORD $0x4E76E5B8 // fcmeq v24.2d, v13.2d, v22.2d
-	WORD $0x4E72D421 // fadd v1.2d, v1.2d, v18.2d
-	WORD $0x4E73D463 // fadd v3.2d, v3.2d, v19.2d
+	WORD $0x4E68D6D4 // fadd v20.2d, v22.2d, v8.2d
+	WORD $0x4E6FD7D5 // fadd v21.2d, v30.2d, v15.2d
+	VBSL V17.B16, V25.B16, V5.B16
+	VBSL V12.B16, V28.B16, V7.B16
+	WORD $0x4EEED400 // fsub v0.2d, v0.2d, v14.2d
+	WORD $0x4EFDD442 // fsub v2.2d, v2.2d, v29.2d
+	WORD $0x4EE1D6CC // fsub v12.2d, v22.2d, v1.2d
+	WORD $0x4EE3D7CE // fsub v14.2d, v30.2d, v3.2d
+	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
+	WORD $0x4EF6D681 // fsub v1.2d, v20.2d, v22.2d
+	WORD $0x4EFED6A3 // fsub v3.2d, v21.2d, v30.2d
+	WORD $0x4E77E531 // fcmeq v17.2d, v9.2d, v23.2d
+	WORD $0x4E77E5B9 // fcmeq v25.2d, v13.2d, v23.2d
+	WORD $0x4E72D400 // fadd v0.2d, v0.2d, v18.2d
+	WORD $0x4E73D442 // fadd v2.2d, v2.2d, v19.2d
 	VBSL V9.B16, V5.B16, V17.B16
-	VBSL V13.B16, V7.B16, V24.B16
-	WORD $0x4EEBD4C6 // fsub v6.2d, v6.2d, v11.2d
-	WORD $0x4EECD54A // fsub v10.2d, v10.2d, v12.2d
-	WORD $0x4E76E685 // fcmeq v5.2d, v20.2d, v22.2d
-	WORD $0x4E76E6A7 // fcmeq v7.2d, v21.2d, v22.2d
-	WORD $0x4EE0D689 // fsub v9.2d, v20.2d, v0.2d
-	WORD $0x4EE2D6AB // fsub v11.2d, v21.2d, v2.2d
-	WORD $0x4EE0D508 // fsub v8.2d, v8.2d, v0.2d
-	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4E76E420 // fcmeq v0.2d, v1.2d, v22.2d
-	WORD $0x4E76E462 // fcmeq v2.2d, v3.2d, v22.2d
-	VBSL V1.B16, V17.B16, V0.B16
-	WORD $0x4E6ED4C6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4E79D54A // fadd v10.2d, v10.2d, v25.2d
-	VBSL V3.B16, V24.B16, V2.B16
-	WORD $0x4EE9D6F7 // fsub v23.2d, v23.2d, v9.2d
-	WORD $0x4EEBD7BD // fsub v29.2d, v29.2d, v11.2d
-	WORD $0x4E76E4C1 // fcmeq v1.2d, v6.2d, v22.2d
-	WORD $0x4E76E543 // fcmeq v3.2d, v10.2d, v22.2d
-	VBSL V6.B16, V0.B16, V1.B16
-	WORD $0x4E68D6F7 // fadd v23.2d, v23.2d, v8.2d
-	WORD $0x4E6FD7BD // fadd v29.2d, v29.2d, v15.2d
-	VBSL V10.B16, V2.B16, V3.B16
-	WORD $0x4E76E6E0 // fcmeq v0.2d, v23.2d, v22.2d
-	WORD $0x4E76E7A2 // fcmeq v2.2d, v29.2d, v22.2d
-	VBSL V23.B16, V1.B16, V0.B16
-	VBSL V29.B16, V3.B16, V2.B16
-	VBSL V20.B16, V0.B16, V5.B16
-	VBSL V21.B16, V2.B16, V7.B16
-	WORD $0x6EE5E6C5 // fcmgt v5.2d, v22.2d, v5.2d
-	WORD $0x6EE7E6C7 // fcmgt v7.2d, v22.2d, v7.2d
+	VBSL V13.B16, V7.B16, V25.B16
+	WORD $0x4EECD4C6 // fsub v6.2d, v6.2d, v12.2d
+	WORD $0x4EEED54A // fsub v10.2d, v10.2d, v14.2d
+	WORD $0x4E77E685 // fcmeq v5.2d, v20.2d, v23.2d
+	WORD $0x4E77E6A7 // fcmeq v7.2d, v21.2d, v23.2d
+	WORD $0x4EE1D689 // fsub v9.2d, v20.2d, v1.2d
+	WORD $0x4EE3D6AC // fsub v12.2d, v21.2d, v3.2d
+	WORD $0x4EE1D508 // fsub v8.2d, v8.2d, v1.2d
+	WORD $0x4EE3D5EF // fsub v15.2d, v15.2d, v3.2d
+	WORD $0x4E77E401 // fcmeq v1.2d, v0.2d, v23.2d
+	WORD $0x4E77E443 // fcmeq v3.2d, v2.2d, v23.2d
+	VBSL V0.B16, V17.B16, V1.B16
+	WORD $0x4E6BD4C6 // fadd v6.2d, v6.2d, v11.2d
+	WORD $0x4E7AD54A // fadd v10.2d, v10.2d, v26.2d
+	VBSL V2.B16, V25.B16, V3.B16
+	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
+	WORD $0x4EECD7DE // fsub v30.2d, v30.2d, v12.2d
+	WORD $0x4E77E4C0 // fcmeq v0.2d, v6.2d, v23.2d
+	WORD $0x4E77E542 // fcmeq v2.2d, v10.2d, v23.2d
+	VBSL V6.B16, V1.B16, V0.B16
+	WORD $0x4E68D6D6 // fadd v22.2d, v22.2d, v8.2d
+	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
+	VBSL V10.B16, V3.B16, V2.B16
+	WORD $0x4E77E6C1 // fcmeq v1.2d, v22.2d, v23.2d
+	WORD $0x4E77E7C3 // fcmeq v3.2d, v30.2d, v23.2d
+	VBSL V22.B16, V0.B16, V1.B16
+	VBSL V30.B16, V2.B16, V3.B16
+	VBSL V20.B16, V1.B16, V5.B16
+	VBSL V21.B16, V3.B16, V7.B16
+	WORD $0x6EE5E6E5 // fcmgt v5.2d, v23.2d, v5.2d
+	WORD $0x6EE7E6E7 // fcmgt v7.2d, v23.2d, v7.2d
 	WORD $0x4E8718A5 // uzp1 v5.4s, v5.4s, v7.4s
 	VBSL V16.B16, V4.B16, V5.B16
-	VBSL V30.B16, V5.B16, V26.B16
-	FMOVQ 864(R0), F0
-	FMOVQ 1328(R0), F2
-	FMOVQ 1312(R0), F4
-	FMOVQ 1376(R0), F10
-	FMOVQ 1344(R0), F12
-	FMOVQ 1360(R0), F28
-	VMOV V26.B16, V30.B16
-branch30:
-	VMOV V30.B16, V14.B16
-branch29:
-	VBSL V28.B16, V14.B16, V10.B16
-	VMOV V10.B16, V28.B16
-branch28:
-	VMOV V28.B16, V26.B16
-branch27:
-	VMOV V26.B16, V24.B16
-branch26:
-	VMOV V24.B16, V22.B16
+	VBSL V24.B16, V5.B16, V27.B16
+	FMOVQ 1040(R0), F1
+	FMOVQ 1296(R0), F3
+	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F10
+	FMOVQ 1312(R0), F12
+	FMOVQ 1328(R0), F29
+	VMOV V27.B16, V24.B16
 branch25:
-	VMOV V22.B16, V16.B16
+	VMOV V24.B16, V11.B16
+branch24:
+	VBSL V29.B16, V11.B16, V10.B16
+	VMOV V10.B16, V29.B16
+branch23:
+	VMOV V29.B16, V27.B16
 branch22:
-	FMOVQ 1008(R0), F1
-	WORD $0x4EA16E10 // smin v16.4s, v16.4s, v1.4s
-	FMOVQ 816(R0), F3
-	WORD $0x6EA36E10 // umin v16.4s, v16.4s, v3.4s
-	FMOVQ 880(R0), F5
+	VMOV V27.B16, V24.B16
+branch21:
+	VMOV V24.B16, V16.B16
+branch20:
+	FMOVQ 944(R0), F0
+	WORD $0x4EA06E10 // smin v16.4s, v16.4s, v0.4s
+	FMOVQ 816(R0), F2
+	WORD $0x6EA26E10 // umin v16.4s, v16.4s, v2.4s
+	FMOVQ 864(R0), F5
 	VBSL V5.B16, V16.B16, V12.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
-	CBNZ R4, branch31
-join32:
+	CBNZ R4, branch26
+join27:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F0
-	WORD $0x6E201C46 // eor v6.16b, v2.16b, v0.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6E231C26 // eor v6.16b, v1.16b, v3.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch33
-join34:
+	CBNZ R4, branch28
+join29:
 	FMOVQ F12, 0(R1)
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch35
-join37:
-branch21:
+	CBNZ R4, branch30
+join32:
+branch19:
 	ADD $4, R2
-	SUBS $230, R3
+	SUBS $258, R3
+	BLT branch33
+join34:
+	VMOV V4.B16, V3.B16
+	JMP loop12
+branch13:
+	FMOVQ 752(R0), F0
+	FMOVQ 832(R0), F1
+	FMOVQ 720(R0), F2
+branch1:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch35
+	FMOVQ 64(R0), F2
+	FMOVS 24(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 140(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 16(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 20(R0), F7
+	VDUP V7.S[0], V7.S4
+	MOVD $-1, R4
+	VDUP R4, V8.D2
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	WORD $0x6EA434CA // cmhi v10.4s, v6.4s, v4.4s
+	WORD $0x6EA784AB // sub v11.4s, v5.4s, v7.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V12.D2
+	WORD $0x6EA734AD // cmhi v13.4s, v5.4s, v7.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EA9358B // cmhi v11.4s, v12.4s, v9.4s
+	WORD $0x6EA58CE5 // cmeq v5.4s, v7.4s, v5.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA63484 // cmhi v4.4s, v4.4s, v6.4s
+	FMOVS 168(R0), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
+	FMOVS 172(R0), F4
+	VDUP V4.S[0], V4.S4
+	VBSL V12.B16, V9.B16, V10.B16
+	VORR V5.B16, V13.B16, V13.B16
+	WORD $0x6EA685C5 // sub v5.4s, v14.4s, v6.4s
+	WORD $0x6EAE34C9 // cmhi v9.4s, v6.4s, v14.4s
+	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
+	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
+	WORD $0x6EA5358B // cmhi v11.4s, v12.4s, v5.4s
+	WORD $0x4EAD6C6F // smin v15.4s, v3.4s, v13.4s
+	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x6EA7348A // cmhi v10.4s, v4.4s, v7.4s
+	WORD $0x6EA48CE7 // cmeq v7.4s, v7.4s, v4.4s
+	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
+	WORD $0x6EA635C6 // cmhi v6.4s, v14.4s, v6.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V6.D2
+	VBSL V12.B16, V5.B16, V9.B16
+	VORR V7.B16, V10.B16, V10.B16
+	FMOVD 216(R0), F5
+	VDUP V5.D[0], V5.D2
+	FMOVD 224(R0), F7
+	VDUP V7.D[0], V7.D2
+	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
+	FMOVS 292(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVD 208(R0), F11
+	VDUP V11.D[0], V11.D2
+	WORD $0x4EAA6DEF // smin v15.4s, v15.4s, v10.4s
+	FMOVD 240(R0), F12
+	VDUP V12.D[0], V12.D2
+	FMOVD 232(R0), F14
+	VDUP V14.D[0], V14.D2
+	WORD $0x6EA485EF // sub v15.4s, v15.4s, v4.4s
+	MOVD $0x41F0000000000002, R4
+	VDUP R4, V16.D2
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V17.D2
+	MOVD $0x41EFFFFF41EFFFFF, R4
+	VDUP R4, V18.D2
+	WORD $0x4F340533 // sshr v19.4s, v9.4s, #12
+	MOVD $0x41F0000241F00002, R4
+	VDUP R4, V20.D2
+	MOVD $0xBE100000BE100000, R4
+	VDUP R4, V21.D2
+	MOVD $0x41F0000000000000, R4
+	VDUP R4, V22.D2
+	WORD $0x4EB48673 // add v19.4s, v19.4s, v20.4s
+	MOVD $0x8000000000000000, R4
+	VDUP R4, V20.D2
+	WORD $0x4EA48524 // add v4.4s, v9.4s, v4.4s
+	MOVD $0x0000000200000002, R4
+	VDUP R4, V23.D2
+	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
+	WORD $0x4EB78537 // add v23.4s, v9.4s, v23.4s
+	FMOVQ F0, 752(R0)
+	FMOVQ F1, 832(R0)
+	FMOVQ F3, 720(R0)
+	FMOVQ F4, 864(R0)
+	FMOVQ F5, 816(R0)
+	FMOVQ F6, 848(R0)
+	FMOVQ F7, 960(R0)
+	FMOVQ F8, 1008(R0)
+	FMOVQ F9, 800(R0)
+	FMOVQ F10, 1088(R0)
+	FMOVQ F11, 1072(R0)
+	FMOVQ F12, 1248(R0)
+	FMOVQ F13, 1264(R0)
+	FMOVQ F14, 1232(R0)
+	FMOVQ F15, 1216(R0)
+	FMOVQ F16, 1168(R0)
+	FMOVQ F17, 944(R0)
+	FMOVQ F18, 1056(R0)
+	FMOVQ F19, 928(R0)
+	FMOVQ F21, 1024(R0)
+	FMOVQ F22, 992(R0)
+	FMOVQ F23, 1184(R0)
+	VMOV V5.B16, V0.B16
+	VMOV V16.B16, V3.B16
+	VMOV V22.B16, V5.B16
+	VMOV V15.B16, V10.B16
+	VMOV V19.B16, V13.B16
+	VMOV V8.B16, V15.B16
+	VMOV V11.B16, V8.B16
+	VMOV V6.B16, V11.B16
+	VMOV V12.B16, V6.B16
+	VMOV V18.B16, V12.B16
+	VMOV V9.B16, V16.B16
+	VMOV V1.B16, V9.B16
+	VMOV V7.B16, V1.B16
+	VMOV V14.B16, V7.B16
+	VMOV V21.B16, V14.B16
+	VMOV V23.B16, V18.B16
+	FMOVQ F17, 704(R0)
+	VMOV V4.B16, V17.B16
+	FMOVQ 704(R0), F4
+loop36:
+	WORD $0x4EAA3453 // cmgt v19.4s, v2.4s, v10.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch37
+	WORD $0x4EAB8453 // add v19.4s, v2.4s, v11.4s
+	MOVD 304(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F20
+	FMOVQ 16(R1), F21
+	WORD $0x4EE0D696 // fsub v22.2d, v20.2d, v0.2d
+	WORD $0x4EE0D6B7 // fsub v23.2d, v21.2d, v0.2d
+	WORD $0x4E74E698 // fcmeq v24.2d, v20.2d, v20.2d
+	WORD $0x4E75E6B9 // fcmeq v25.2d, v21.2d, v21.2d
+	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
+	WORD $0x6E61DED6 // fmul v22.2d, v22.2d, v1.2d
+	WORD $0x6E61DEF7 // fmul v23.2d, v23.2d, v1.2d
+	WORD $0x4E63D6D6 // fadd v22.2d, v22.2d, v3.2d
+	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
+	WORD $0x4E76E6D9 // fcmeq v25.2d, v22.2d, v22.2d
+	WORD $0x4E77E6FA // fcmeq v26.2d, v23.2d, v23.2d
+	WORD $0x4E619ADB // frintm v27.2d, v22.2d
+	VBSL V4.B16, V22.B16, V25.B16
+	VBSL V4.B16, V23.B16, V26.B16
+	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
+	WORD $0x4E9A1B36 // uzp1 v22.4s, v25.4s, v26.4s
+	WORD $0x4E9A5B39 // uzp2 v25.4s, v25.4s, v26.4s
+	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
+	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
+	VUSHR $20, V22.S4, V22.S4
+	WORD $0x4EAC6739 // smax v25.4s, v25.4s, v12.4s
+	WORD $0x4EAD6F39 // smin v25.4s, v25.4s, v13.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4EE6CF7A // fmls v26.2d, v27.2d, v6.2d
+	WORD $0x4EAE8739 // add v25.4s, v25.4s, v14.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4EE6CEFB // fmls v27.2d, v23.2d, v6.2d
+	VSHL $12, V25.S4, V25.S4
+	VORR V22.B16, V25.B16, V25.B16
+	WORD $0x4EAF8736 // add v22.4s, v25.4s, v15.4s
+	WORD $0x4E68CE9A // fmla v26.2d, v20.2d, v8.2d
+	WORD $0x4E68CEBB // fmla v27.2d, v21.2d, v8.2d
+	WORD $0x6EFAE53A // fcmgt v26.2d, v9.2d, v26.2d
+	WORD $0x6EFBE53B // fcmgt v27.2d, v9.2d, v27.2d
+	WORD $0x4E9B1B5A // uzp1 v26.4s, v26.4s, v27.4s
+	VBSL V25.B16, V22.B16, V26.B16
+	WORD $0x4EB06F5A // smin v26.4s, v26.4s, v16.4s
+	WORD $0x6EB16F5A // umin v26.4s, v26.4s, v17.4s
+	VBSL V18.B16, V26.B16, V24.B16
+	MOVD 384(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F24, 0(R1)
+	ADD $4, R2
+	SUBS $54, R3
 	BLT branch38
 join39:
-	VMOV V4.B16, V0.B16
-	JMP loop14
-branch15:
+	VMOV V19.B16, V2.B16
+	JMP loop36
+branch37:
+	VMOV V9.B16, V10.B16
+	VMOV V8.B16, V9.B16
+	VMOV V7.B16, V8.B16
+	VMOV V6.B16, V7.B16
+	VMOV V5.B16, V6.B16
+	VMOV V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V1.B16
+	FMOVQ 752(R0), F0
+	VMOV V13.B16, V16.B16
+	FMOVQ 1264(R0), F13
+	VMOV V14.B16, V17.B16
+	FMOVQ 1088(R0), F14
+	VMOV V15.B16, V18.B16
+	VMOV V12.B16, V15.B16
+	VMOV V11.B16, V12.B16
+	FMOVQ 720(R0), F11
+loop40:
+	WORD $0x4EA23573 // cmgt v19.4s, v11.4s, v2.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch41
+	WORD $0x4EAC8454 // add v20.4s, v2.4s, v12.4s
+	WORD $0x4EA235B5 // cmgt v21.4s, v13.4s, v2.4s
+	WORD $0x4EA235C2 // cmgt v2.4s, v14.4s, v2.4s
+	WORD $0x4E751E75 // bic v21.16b, v19.16b, v21.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch42
+join43:
+	MOVD 304(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E201E75 // eor v21.16b, v19.16b, v0.16b
+	WORD $0x4E621E62 // bic v2.16b, v19.16b, v2.16b
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	CBNZ R4, branch44
+join46:
+	FMOVQ 0(R1), F21
+	FMOVQ 16(R1), F22
+	WORD $0x4EE1D6B7 // fsub v23.2d, v21.2d, v1.2d
+	WORD $0x4EE1D6D8 // fsub v24.2d, v22.2d, v1.2d
+	WORD $0x4E75E6B9 // fcmeq v25.2d, v21.2d, v21.2d
+	WORD $0x4E76E6DA // fcmeq v26.2d, v22.2d, v22.2d
+	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
+	WORD $0x6E63DEF7 // fmul v23.2d, v23.2d, v3.2d
+	WORD $0x6E63DF18 // fmul v24.2d, v24.2d, v3.2d
+	WORD $0x4E64D6F7 // fadd v23.2d, v23.2d, v4.2d
+	WORD $0x4E64D718 // fadd v24.2d, v24.2d, v4.2d
+	WORD $0x4E77E6FA // fcmeq v26.2d, v23.2d, v23.2d
+	WORD $0x4E78E71B // fcmeq v27.2d, v24.2d, v24.2d
+	WORD $0x4E619AFC // frintm v28.2d, v23.2d
+	VBSL V5.B16, V23.B16, V26.B16
+	VBSL V5.B16, V24.B16, V27.B16
+	WORD $0x4E619B18 // frintm v24.2d, v24.2d
+	WORD $0x4E9B1B57 // uzp1 v23.4s, v26.4s, v27.4s
+	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
+	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
+	WORD $0x4EE6D718 // fsub v24.2d, v24.2d, v6.2d
+	VUSHR $20, V23.S4, V23.S4
+	WORD $0x4EAF675A // smax v26.4s, v26.4s, v15.4s
+	WORD $0x4EB06F5A // smin v26.4s, v26.4s, v16.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4EE7CF9B // fmls v27.2d, v28.2d, v7.2d
+	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4EE7CF1C // fmls v28.2d, v24.2d, v7.2d
+	VSHL $12, V26.S4, V26.S4
+	VORR V23.B16, V26.B16, V26.B16
+	WORD $0x4EB28757 // add v23.4s, v26.4s, v18.4s
+	WORD $0x4E69CEBB // fmla v27.2d, v21.2d, v9.2d
+	WORD $0x4E69CEDC // fmla v28.2d, v22.2d, v9.2d
+	WORD $0x6EFBE55B // fcmgt v27.2d, v10.2d, v27.2d
+	WORD $0x6EFCE55C // fcmgt v28.2d, v10.2d, v28.2d
+	WORD $0x4E9C1B7B // uzp1 v27.4s, v27.4s, v28.4s
+	VBSL V26.B16, V23.B16, V27.B16
+	FMOVQ 800(R0), F21
+	WORD $0x4EB56F7B // smin v27.4s, v27.4s, v21.4s
+	FMOVQ 864(R0), F22
+	WORD $0x6EB66F7B // umin v27.4s, v27.4s, v22.4s
+	FMOVQ 1184(R0), F23
+	VBSL V23.B16, V27.B16, V25.B16
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch47
+join48:
+	MOVD 384(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E201E62 // eor v2.16b, v19.16b, v0.16b
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch49
+join50:
+	FMOVQ F25, 0(R1)
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch51
+join53:
+	ADD $4, R2
+	SUBS $258, R3
+	BLT branch54
+join55:
+	VMOV V20.B16, V2.B16
+	JMP loop40
+branch41:
+branch35:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	VMOV V12.B16, V27.B16
-	JMP join5
-branch12:
+branch10:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	JMP join13
-branch16:
+	JMP join11
+branch14:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -2615,35 +3157,32 @@ branch16:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
-	JMP join17
-branch18:
+	WORD $0x4E661C21 // bic v1.16b, v1.16b, v6.16b
+	JMP join15
+branch16:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane19:
-	TBZ $0, R4, lane19next
+lane17:
+	TBZ $0, R4, lane17next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane19word:
+lane17word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane19word
-lane19next:
+	BNE lane17word
+lane17next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane19
-	JMP join20
-branch23:
-	VMOV V16.B16, V22.B16
-	JMP join24
-branch31:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	CBNZ R4, lane17
+	JMP join18
+branch26:
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -2655,111 +3194,205 @@ branch31:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
-	JMP join32
-branch33:
+	WORD $0x4E631C21 // bic v1.16b, v1.16b, v3.16b
+	JMP join27
+branch28:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join34
-branch35:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	JMP join29
+branch30:
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane36:
-	TBZ $0, R4, lane36next
+lane31:
+	TBZ $0, R4, lane31next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane36word:
+lane31word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane36word
-lane36next:
+	BNE lane31word
+lane31next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane36
-	JMP join37
-branch38:
+	CBNZ R4, lane31
+	JMP join32
+branch33:
 	MOVD $4, R4
 	JMP suspend
 resume4:
+	JMP join34
+branch38:
+	MOVD $5, R4
+	JMP suspend
+resume5:
 	JMP join39
+branch42:
+	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	WORD $0x4E751E73 // bic v19.16b, v19.16b, v21.16b
+	JMP join43
+branch44:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane45:
+	TBZ $0, R4, lane45next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane45word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane45word
+lane45next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane45
+	JMP join46
+branch47:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $7, R4
+	JMP suspend
+resume7:
+	WORD $0x4E621E73 // bic v19.16b, v19.16b, v2.16b
+	JMP join48
+branch49:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join50
+branch51:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane52:
+	TBZ $0, R4, lane52next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane52word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane52word
+lane52next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane52
+	JMP join53
+branch54:
+	MOVD $8, R4
+	JMP suspend
+resume8:
+	JMP join55
 suspend:
-	FMOVQ F0, 1392(R0)
-	FMOVQ F1, 1408(R0)
-	FMOVQ F2, 1424(R0)
-	FMOVQ F3, 1440(R0)
-	FMOVQ F4, 1456(R0)
-	FMOVQ F5, 1472(R0)
-	FMOVQ F6, 1488(R0)
-	FMOVQ F7, 1504(R0)
-	FMOVQ F8, 1520(R0)
-	FMOVQ F9, 1536(R0)
-	FMOVQ F10, 1552(R0)
-	FMOVQ F11, 1568(R0)
-	FMOVQ F12, 1584(R0)
-	FMOVQ F13, 1600(R0)
-	FMOVQ F14, 1616(R0)
-	FMOVQ F15, 1632(R0)
-	FMOVQ F16, 1648(R0)
-	FMOVQ F17, 1664(R0)
-	FMOVQ F18, 1680(R0)
-	FMOVQ F19, 1696(R0)
-	FMOVQ F20, 1712(R0)
-	FMOVQ F21, 1728(R0)
-	FMOVQ F22, 1744(R0)
-	FMOVQ F23, 1760(R0)
-	FMOVQ F24, 1776(R0)
-	FMOVQ F25, 1792(R0)
-	FMOVQ F26, 1808(R0)
-	FMOVQ F27, 1824(R0)
-	FMOVQ F28, 1840(R0)
-	FMOVQ F29, 1856(R0)
-	FMOVQ F30, 1872(R0)
+	FMOVQ F0, 1360(R0)
+	FMOVQ F1, 1376(R0)
+	FMOVQ F2, 1392(R0)
+	FMOVQ F3, 1408(R0)
+	FMOVQ F4, 1424(R0)
+	FMOVQ F5, 1440(R0)
+	FMOVQ F6, 1456(R0)
+	FMOVQ F7, 1472(R0)
+	FMOVQ F8, 1488(R0)
+	FMOVQ F9, 1504(R0)
+	FMOVQ F10, 1520(R0)
+	FMOVQ F11, 1536(R0)
+	FMOVQ F12, 1552(R0)
+	FMOVQ F13, 1568(R0)
+	FMOVQ F14, 1584(R0)
+	FMOVQ F15, 1600(R0)
+	FMOVQ F16, 1616(R0)
+	FMOVQ F17, 1632(R0)
+	FMOVQ F18, 1648(R0)
+	FMOVQ F19, 1664(R0)
+	FMOVQ F20, 1680(R0)
+	FMOVQ F21, 1696(R0)
+	FMOVQ F22, 1712(R0)
+	FMOVQ F23, 1728(R0)
+	FMOVQ F24, 1744(R0)
+	FMOVQ F25, 1760(R0)
+	FMOVQ F26, 1776(R0)
+	FMOVQ F27, 1792(R0)
+	FMOVQ F28, 1808(R0)
+	FMOVQ F29, 1824(R0)
+	FMOVQ F30, 1840(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1392(R0), F0
-	FMOVQ 1408(R0), F1
-	FMOVQ 1424(R0), F2
-	FMOVQ 1440(R0), F3
-	FMOVQ 1456(R0), F4
-	FMOVQ 1472(R0), F5
-	FMOVQ 1488(R0), F6
-	FMOVQ 1504(R0), F7
-	FMOVQ 1520(R0), F8
-	FMOVQ 1536(R0), F9
-	FMOVQ 1552(R0), F10
-	FMOVQ 1568(R0), F11
-	FMOVQ 1584(R0), F12
-	FMOVQ 1600(R0), F13
-	FMOVQ 1616(R0), F14
-	FMOVQ 1632(R0), F15
-	FMOVQ 1648(R0), F16
-	FMOVQ 1664(R0), F17
-	FMOVQ 1680(R0), F18
-	FMOVQ 1696(R0), F19
-	FMOVQ 1712(R0), F20
-	FMOVQ 1728(R0), F21
-	FMOVQ 1744(R0), F22
-	FMOVQ 1760(R0), F23
-	FMOVQ 1776(R0), F24
-	FMOVQ 1792(R0), F25
-	FMOVQ 1808(R0), F26
-	FMOVQ 1824(R0), F27
-	FMOVQ 1840(R0), F28
-	FMOVQ 1856(R0), F29
-	FMOVQ 1872(R0), F30
+	FMOVQ 1360(R0), F0
+	FMOVQ 1376(R0), F1
+	FMOVQ 1392(R0), F2
+	FMOVQ 1408(R0), F3
+	FMOVQ 1424(R0), F4
+	FMOVQ 1440(R0), F5
+	FMOVQ 1456(R0), F6
+	FMOVQ 1472(R0), F7
+	FMOVQ 1488(R0), F8
+	FMOVQ 1504(R0), F9
+	FMOVQ 1520(R0), F10
+	FMOVQ 1536(R0), F11
+	FMOVQ 1552(R0), F12
+	FMOVQ 1568(R0), F13
+	FMOVQ 1584(R0), F14
+	FMOVQ 1600(R0), F15
+	FMOVQ 1616(R0), F16
+	FMOVQ 1632(R0), F17
+	FMOVQ 1648(R0), F18
+	FMOVQ 1664(R0), F19
+	FMOVQ 1680(R0), F20
+	FMOVQ 1696(R0), F21
+	FMOVQ 1712(R0), F22
+	FMOVQ 1728(R0), F23
+	FMOVQ 1744(R0), F24
+	FMOVQ 1760(R0), F25
+	FMOVQ 1776(R0), F26
+	FMOVQ 1792(R0), F27
+	FMOVQ 1808(R0), F28
+	FMOVQ 1824(R0), F29
+	FMOVQ 1840(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
 	CMP $3, R4
 	BEQ resume3
-	JMP resume4
+	CMP $4, R4
+	BEQ resume4
+	CMP $5, R4
+	BEQ resume5
+	CMP $6, R4
+	BEQ resume6
+	CMP $7, R4
+	BEQ resume7
+	JMP resume8
 
 // The kernel findSlotWide, for NEON.
 TEXT ·lockstepNEON_findSlotWide(SB), NOSPLIT, $0-8
@@ -2768,201 +3401,198 @@ TEXT ·lockstepNEON_findSlotWide(SB), NOSPLIT, $0-8
 	MOVD $32768, R3
 	MOVD 0(R0), R4
 	CBNZ R4, resume
-	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	VMOVI $255, V2.B16
-	FMOVS 136(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 140(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 16(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 20(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V9.D2
+	VMOVI $255, V0.B16
 	MOVD $0, R4
-	VDUP R4, V11.D2
-	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
-	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	VBSL V9.B16, V7.B16, V8.B16
-	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
-	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
-	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
-	FMOVS 168(R0), F4
+	VDUP R4, V1.D2
+	FMOVS 288(R0), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBZ R4, branch1
+	FMOVQ 64(R0), F3
+	FMOVS 24(R0), F4
 	VDUP V4.S[0], V4.S4
-	FMOVS 172(R0), F8
+	FMOVS 136(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 140(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 16(R0), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 20(R0), F8
 	VDUP V8.S[0], V8.S4
-	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
-	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
-	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
-	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
-	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VBSL V9.B16, V12.B16, V13.B16
-	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
-	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
-	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
+	MOVD $-1, R4
+	VDUP R4, V9.D2
+	WORD $0x6EA784AA // sub v10.4s, v5.4s, v7.4s
+	WORD $0x6EA534EB // cmhi v11.4s, v7.4s, v5.4s
+	WORD $0x6EA884CC // sub v12.4s, v6.4s, v8.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V13.D2
+	WORD $0x6EA834CE // cmhi v14.4s, v6.4s, v8.4s
+	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
+	WORD $0x6EAA35AC // cmhi v12.4s, v13.4s, v10.4s
+	WORD $0x6EA68D06 // cmeq v6.4s, v8.4s, v6.4s
+	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
+	WORD $0x6EA734A5 // cmhi v5.4s, v5.4s, v7.4s
+	FMOVS 168(R0), F15
+	VDUP V15.S[0], V15.S4
+	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
 	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
+	FMOVS 172(R0), F5
+	VDUP V5.S[0], V5.S4
+	VBSL V13.B16, V10.B16, V11.B16
+	VORR V6.B16, V14.B16, V14.B16
+	WORD $0x6EA785E6 // sub v6.4s, v15.4s, v7.4s
+	WORD $0x6EAF34EA // cmhi v10.4s, v7.4s, v15.4s
+	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
+	WORD $0x6EA884AB // sub v11.4s, v5.4s, v8.4s
+	WORD $0x6EA635AC // cmhi v12.4s, v13.4s, v6.4s
+	WORD $0x4EAE6C90 // smin v16.4s, v4.4s, v14.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EA834AB // cmhi v11.4s, v5.4s, v8.4s
+	WORD $0x6EA58D08 // cmeq v8.4s, v8.4s, v5.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA735E7 // cmhi v7.4s, v15.4s, v7.4s
 	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x0000000400000004, R4
 	VDUP R4, V5.D2
+	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
+	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V7.D2
+	VBSL V13.B16, V6.B16, V10.B16
+	VORR V8.B16, V11.B16, V11.B16
 	FMOVS 280(R0), F6
 	VDUP V6.S[0], V6.S4
 	FMOVS 284(R0), F8
 	VDUP V8.S[0], V8.S4
-	FMOVS 264(R0), F12
+	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
+	FMOVS 264(R0), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 268(R0), F12
 	VDUP V12.S[0], V12.S4
-	FMOVS 268(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVD 216(R0), F14
-	VDUP V14.D[0], V14.D2
+	WORD $0x4EAB6E10 // smin v16.4s, v16.4s, v11.4s
+	FMOVD 216(R0), F13
+	VDUP V13.D[0], V13.D2
 	FMOVD 224(R0), F15
 	VDUP V15.D[0], V15.D2
-	FMOVS 292(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 300(R0), F17
+	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
+	FMOVS 292(R0), F17
 	VDUP V17.S[0], V17.S4
-	FMOVS 288(R0), F18
+	FMOVS 300(R0), F18
 	VDUP V18.S[0], V18.S4
-	FMOVD 208(R0), F19
+	FMOVD 256(R0), F19
 	VDUP V19.D[0], V19.D2
-	FMOVD 240(R0), F20
+	FMOVD 208(R0), F20
 	VDUP V20.D[0], V20.D2
-	FMOVD 232(R0), F21
+	FMOVD 192(R0), F21
 	VDUP V21.D[0], V21.D2
-	FMOVD 256(R0), F22
+	FMOVD 200(R0), F22
 	VDUP V22.D[0], V22.D2
-	FMOVD 192(R0), F23
-	VDUP V23.D[0], V23.D2
-	FMOVD 200(R0), F24
-	VDUP V24.D[0], V24.D2
-	FMOVS 272(R0), F25
-	VDUP V25.S[0], V25.S4
-	FMOVS 276(R0), F26
-	VDUP V26.S[0], V26.S4
+	FMOVS 272(R0), F23
+	VDUP V23.S[0], V23.S4
+	FMOVS 276(R0), F24
+	VDUP V24.S[0], V24.S4
 	MOVD $0x4530000045300000, R4
-	VDUP R4, V27.D2
+	VDUP R4, V25.D2
 	MOVD $0x4530000000100000, R4
-	VDUP R4, V28.D2
+	VDUP R4, V26.D2
 	MOVD $0x4330000043300000, R4
-	VDUP R4, V29.D2
+	VDUP R4, V27.D2
 	MOVD $0x41F0000000000002, R4
-	VDUP R4, V30.D2
-	FMOVQ F9, 720(R0)
+	VDUP R4, V28.D2
 	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V9.D2
-	FMOVQ F2, 736(R0)
+	VDUP R4, V29.D2
 	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V2.D2
-	FMOVQ F7, 752(R0)
-	WORD $0x4F340607 // sshr v7.4s, v16.4s, #12
-	FMOVQ F1, 768(R0)
+	VDUP R4, V30.D2
+	FMOVQ F2, 720(R0)
+	WORD $0x4F340622 // sshr v2.4s, v17.4s, #12
+	FMOVQ F11, 736(R0)
 	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V1.D2
-	WORD $0x4EA184E7 // add v7.4s, v7.4s, v1.4s
+	VDUP R4, V11.D2
+	FMOVQ F0, 752(R0)
 	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V1.D2
-	FMOVQ F19, 784(R0)
+	VDUP R4, V0.D2
+	FMOVQ F14, 768(R0)
 	MOVD $0x000FFFFF000FFFFF, R4
-	VDUP R4, V19.D2
-	WORD $0x6EAB8E52 // cmeq v18.4s, v18.4s, v11.4s
-	FMOVQ F20, 800(R0)
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V20.D2
-	FMOVQ F21, 816(R0)
-	MOVD $0x4330000080000000, R4
-	VDUP R4, V21.D2
-	FMOVQ F21, 832(R0)
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V21.D2
-	FMOVQ F21, 848(R0)
+	VDUP R4, V14.D2
+	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
 	MOVD $0xFFFFF800FFFFF800, R4
-	VDUP R4, V21.D2
-	FMOVQ F21, 864(R0)
-	WORD $0x6EAB8CD5 // cmeq v21.4s, v6.4s, v11.4s
-	FMOVQ F20, 880(R0)
-	WORD $0x6EAB8D14 // cmeq v20.4s, v8.4s, v11.4s
-	WORD $0x4E341EB5 // and v21.16b, v21.16b, v20.16b
+	VDUP R4, V11.D2
+	FMOVQ F4, 784(R0)
+	WORD $0x6EA18CC4 // cmeq v4.4s, v6.4s, v1.4s
+	FMOVQ F20, 800(R0)
+	WORD $0x6EA18D14 // cmeq v20.4s, v8.4s, v1.4s
+	FMOVQ F11, 816(R0)
+	MOVD $0x8000000080000000, R4
+	VDUP R4, V11.D2
+	FMOVQ F11, 832(R0)
 	MOVD $0x4530000080100000, R4
-	VDUP R4, V20.D2
-	WORD $0x4E953AB5 // zip1 v21.4s, v21.4s, v21.4s
-	FMOVQ F21, 896(R0)
+	VDUP R4, V11.D2
+	WORD $0x4E341C84 // and v4.16b, v4.16b, v20.16b
 	MOVD $0x000007FF000007FF, R4
-	VDUP R4, V21.D2
-	FMOVQ F20, 912(R0)
+	VDUP R4, V20.D2
+	FMOVQ F11, 848(R0)
 	MOVD $0x4330000000000000, R4
+	VDUP R4, V11.D2
+	WORD $0x4E843884 // zip1 v4.4s, v4.4s, v4.4s
+	FMOVQ F4, 864(R0)
+	WORD $0x4EA98624 // add v4.4s, v17.4s, v9.4s
+	FMOVQ F11, 880(R0)
+	MOVD $0x4330000080000000, R4
+	VDUP R4, V11.D2
+	FMOVQ F11, 896(R0)
+	MOVD $0x3FF0000000000000, R4
+	VDUP R4, V11.D2
+	FMOVQ F20, 912(R0)
+	MOVD $0x8000000000000000, R4
 	VDUP R4, V20.D2
 	FMOVQ F20, 928(R0)
-	WORD $0x4EAA8614 // add v20.4s, v16.4s, v10.4s
-	FMOVQ F21, 944(R0)
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V21.D2
-	FMOVQ F20, 960(R0)
-	WORD $0x4E291EF4 // and v20.16b, v23.16b, v9.16b
-	WORD $0x6EF4E6B4 // fcmgt v20.2d, v21.2d, v20.2d
-	FMOVQ F11, 976(R0)
-	WORD $0x6E76DEEB // fmul v11.2d, v23.2d, v22.2d
-	VBSL V11.B16, V23.B16, V20.B16
-	WORD $0x4E291F0B // and v11.16b, v24.16b, v9.16b
-	WORD $0x6EEBE6AB // fcmgt v11.2d, v21.2d, v11.2d
-	WORD $0x6E76DF17 // fmul v23.2d, v24.2d, v22.2d
-	VBSL V23.B16, V24.B16, V11.B16
-	WORD $0x4EA48604 // add v4.4s, v16.4s, v4.4s
+	WORD $0x4E3D1EB4 // and v20.16b, v21.16b, v29.16b
+	FMOVQ F4, 944(R0)
+	WORD $0x6E73DEA4 // fmul v4.2d, v21.2d, v19.2d
+	FMOVQ F1, 960(R0)
+	WORD $0x4E3D1EC1 // and v1.16b, v22.16b, v29.16b
+	WORD $0x6EF4E574 // fcmgt v20.2d, v11.2d, v20.2d
+	FMOVQ F0, 976(R0)
+	WORD $0x6E73DEC0 // fmul v0.2d, v22.2d, v19.2d
+	WORD $0x6EE1E561 // fcmgt v1.2d, v11.2d, v1.2d
+	WORD $0x4EA58625 // add v5.4s, v17.4s, v5.4s
+	VBSL V4.B16, V21.B16, V20.B16
+	VBSL V0.B16, V22.B16, V1.B16
 	FMOVQ F1, 992(R0)
 	FMOVQ F2, 1008(R0)
-	FMOVQ F3, 1024(R0)
-	FMOVQ F4, 1040(R0)
-	FMOVQ F5, 1056(R0)
-	FMOVQ F6, 1072(R0)
-	FMOVQ F7, 1088(R0)
-	FMOVQ F8, 1104(R0)
-	FMOVQ F9, 1120(R0)
-	FMOVQ F10, 1136(R0)
-	FMOVQ F11, 1152(R0)
-	FMOVQ F12, 1168(R0)
-	FMOVQ F13, 1184(R0)
-	FMOVQ F14, 1200(R0)
-	FMOVQ F15, 1216(R0)
-	FMOVQ F16, 1232(R0)
-	FMOVQ F17, 1248(R0)
-	FMOVQ F18, 1264(R0)
-	FMOVQ F19, 1280(R0)
-	FMOVQ F20, 1296(R0)
-	FMOVQ F21, 1312(R0)
-	FMOVQ F22, 1328(R0)
-	FMOVQ F25, 1344(R0)
-	FMOVQ F26, 1360(R0)
-	FMOVQ F27, 1376(R0)
-	FMOVQ F28, 1392(R0)
-	FMOVQ F29, 1408(R0)
-	FMOVQ F30, 1424(R0)
-loop1:
-	FMOVQ 1024(R0), F1
-	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ F5, 1024(R0)
+	FMOVQ F6, 1040(R0)
+	FMOVQ F7, 1056(R0)
+	FMOVQ F8, 1072(R0)
+	FMOVQ F9, 1088(R0)
+	FMOVQ F10, 1104(R0)
+	FMOVQ F11, 1120(R0)
+	FMOVQ F12, 1136(R0)
+	FMOVQ F13, 1152(R0)
+	FMOVQ F14, 1168(R0)
+	FMOVQ F15, 1184(R0)
+	FMOVQ F16, 1200(R0)
+	FMOVQ F17, 1216(R0)
+	FMOVQ F18, 1232(R0)
+	FMOVQ F19, 1248(R0)
+	FMOVQ F20, 1264(R0)
+	FMOVQ F23, 1280(R0)
+	FMOVQ F24, 1296(R0)
+	FMOVQ F25, 1312(R0)
+	FMOVQ F26, 1328(R0)
+	FMOVQ F27, 1344(R0)
+	FMOVQ F28, 1360(R0)
+	FMOVQ F29, 1376(R0)
+	FMOVQ F30, 1392(R0)
+loop2:
+	FMOVQ 1200(R0), F0
+	WORD $0x4EA03461 // cmgt v1.4s, v3.4s, v0.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBNZ R4, branch2
-	FMOVQ 1056(R0), F2
-	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	CBNZ R4, branch3
+	FMOVQ 1056(R0), F1
+	WORD $0x4EA18462 // add v2.4s, v3.4s, v1.4s
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -2970,28 +3600,28 @@ loop1:
 	FMOVQ 16(R1), F5
 	WORD $0x4E851886 // uzp1 v6.4s, v4.4s, v5.4s
 	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
-	FMOVQ 1072(R0), F5
+	FMOVQ 1040(R0), F5
 	WORD $0x6E251CC7 // eor v7.16b, v6.16b, v5.16b
-	FMOVQ 1104(R0), F8
+	FMOVQ 1072(R0), F8
 	WORD $0x6E281C89 // eor v9.16b, v4.16b, v8.16b
-	FMOVQ 1168(R0), F10
+	FMOVQ 1104(R0), F10
 	WORD $0x6EAA84EB // sub v11.4s, v7.4s, v10.4s
 	WORD $0x6EA7354C // cmhi v12.4s, v10.4s, v7.4s
-	FMOVQ 1184(R0), F13
+	FMOVQ 1136(R0), F13
 	WORD $0x6EAD852E // sub v14.4s, v9.4s, v13.4s
-	FMOVQ 1408(R0), F15
+	FMOVQ 1344(R0), F15
 	WORD $0x4E8F3970 // zip1 v16.4s, v11.4s, v15.4s
 	WORD $0x4E8F796B // zip2 v11.4s, v11.4s, v15.4s
 	WORD $0x4EAE858E // add v14.4s, v12.4s, v14.4s
-	FMOVQ 1360(R0), F17
+	FMOVQ 1296(R0), F17
 	WORD $0x6EB13532 // cmhi v18.4s, v9.4s, v17.4s
 	WORD $0x6EA98E33 // cmeq v19.4s, v17.4s, v9.4s
-	FMOVQ 1376(R0), F20
+	FMOVQ 1312(R0), F20
 	WORD $0x4E9439D5 // zip1 v21.4s, v14.4s, v20.4s
 	WORD $0x4E9479CE // zip2 v14.4s, v14.4s, v20.4s
-	FMOVQ 1344(R0), F22
+	FMOVQ 1280(R0), F22
 	WORD $0x6EB634E7 // cmhi v7.4s, v7.4s, v22.4s
-	FMOVQ 1392(R0), F23
+	FMOVQ 1328(R0), F23
 	WORD $0x4EF7D6B5 // fsub v21.2d, v21.2d, v23.2d
 	WORD $0x4EF7D5CE // fsub v14.2d, v14.2d, v23.2d
 	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
@@ -3002,551 +3632,513 @@ loop1:
 	VORR V9.B16, V7.B16, V7.B16
 	WORD $0x4E70D6B5 // fadd v21.2d, v21.2d, v16.2d
 	WORD $0x4E6BD5CE // fadd v14.2d, v14.2d, v11.2d
-	FMOVQ 1200(R0), F9
-	WORD $0x4EE9D6AB // fsub v11.2d, v21.2d, v9.2d
-	WORD $0x4EE9D5CC // fsub v12.2d, v14.2d, v9.2d
-	FMOVQ 1216(R0), F16
-	WORD $0x6E70DD6B // fmul v11.2d, v11.2d, v16.2d
-	WORD $0x6E70DD8C // fmul v12.2d, v12.2d, v16.2d
-	FMOVQ 1424(R0), F19
-	WORD $0x4E73D56B // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4E73D58C // fadd v12.2d, v12.2d, v19.2d
-	WORD $0x4E6BE578 // fcmeq v24.2d, v11.2d, v11.2d
-	WORD $0x4E6CE599 // fcmeq v25.2d, v12.2d, v12.2d
-	FMOVQ 1120(R0), F26
-	VBSL V26.B16, V11.B16, V24.B16
-	VBSL V26.B16, V12.B16, V25.B16
-	WORD $0x4E991B0B // uzp1 v11.4s, v24.4s, v25.4s
-	WORD $0x4E995B18 // uzp2 v24.4s, v24.4s, v25.4s
-	VUSHR $20, V11.S4, V12.S4
-	FMOVQ 1008(R0), F25
-	WORD $0x4EB96718 // smax v24.4s, v24.4s, v25.4s
-	FMOVQ 1280(R0), F27
-	WORD $0x4E3B1D6B // and v11.16b, v11.16b, v27.16b
-	FMOVQ 1088(R0), F28
-	WORD $0x4EBC6F18 // smin v24.4s, v24.4s, v28.4s
-	FMOVQ 1248(R0), F29
-	WORD $0x6EAB37AB // cmhi v11.4s, v29.4s, v11.4s
-	FMOVQ 992(R0), F30
-	WORD $0x4EBE8718 // add v24.4s, v24.4s, v30.4s
-	VSHL $12, V24.S4, V24.S4
-	VORR V12.B16, V24.B16, V24.B16
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	FMOVQ 1152(R0), F9
+	WORD $0x4EE9D6B5 // fsub v21.2d, v21.2d, v9.2d
+	WORD $0x4EE9D5CE // fsub v14.2d, v14.2d, v9.2d
+	FMOVQ 1184(R0), F11
+	WORD $0x6E6BDEB5 // fmul v21.2d, v21.2d, v11.2d
+	WORD $0x6E6BDDCE // fmul v14.2d, v14.2d, v11.2d
+	FMOVQ 1360(R0), F12
+	WORD $0x4E6CD6B5 // fadd v21.2d, v21.2d, v12.2d
+	WORD $0x4E6CD5CE // fadd v14.2d, v14.2d, v12.2d
+	WORD $0x4E75E6B0 // fcmeq v16.2d, v21.2d, v21.2d
+	WORD $0x4E6EE5D3 // fcmeq v19.2d, v14.2d, v14.2d
+	FMOVQ 1376(R0), F24
+	VBSL V24.B16, V21.B16, V16.B16
+	VBSL V24.B16, V14.B16, V19.B16
+	WORD $0x4E931A0E // uzp1 v14.4s, v16.4s, v19.4s
+	WORD $0x4E935A10 // uzp2 v16.4s, v16.4s, v19.4s
+	VUSHR $20, V14.S4, V19.S4
+	FMOVQ 1392(R0), F21
+	WORD $0x4EB56610 // smax v16.4s, v16.4s, v21.4s
+	FMOVQ 1168(R0), F25
+	WORD $0x4E391DCE // and v14.16b, v14.16b, v25.16b
+	FMOVQ 1008(R0), F26
+	WORD $0x4EBA6E10 // smin v16.4s, v16.4s, v26.4s
+	FMOVQ 1232(R0), F27
+	WORD $0x6EAE376E // cmhi v14.4s, v27.4s, v14.4s
+	FMOVQ 976(R0), F28
+	WORD $0x4EBC8610 // add v16.4s, v16.4s, v28.4s
+	VSHL $12, V16.S4, V16.S4
+	VORR V19.B16, V16.B16, V16.B16
+	WORD $0x0E6129DF // xtn v31.4h, v14.4s
 	FMOVD F31, R4
-	CBZ R4, branch3
-	FMOVQ 1264(R0), F12
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	CBZ R4, branch4
+	FMOVQ 960(R0), F19
+	WORD $0x4EB3361D // cmgt v29.4s, v16.4s, v19.4s
+	WORD $0x4E3D1DDD // and v29.16b, v14.16b, v29.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
-	CBNZ R4, branch4
-	FMOVQ 880(R0), F30
-	WORD $0x6E3E1F1D // eor v29.16b, v24.16b, v30.16b
-	FMOVQ 1136(R0), F28
-	WORD $0x4EBC871B // add v27.4s, v24.4s, v28.4s
-	WORD $0x4E8F3BB9 // zip1 v25.4s, v29.4s, v15.4s
-	WORD $0x4E8F7BBD // zip2 v29.4s, v29.4s, v15.4s
-	FMOVQ 832(R0), F19
-	WORD $0x4EF3D739 // fsub v25.2d, v25.2d, v19.2d
-	WORD $0x4EF3D7BD // fsub v29.2d, v29.2d, v19.2d
-	FMOVQ 800(R0), F16
-	FMOVQ 816(R0), F9
-	WORD $0x4E70CF29 // fmla v9.2d, v25.2d, v16.2d
-	FMOVQ 816(R0), F25
-	WORD $0x4E70CFB9 // fmla v25.2d, v29.2d, v16.2d
-	FMOVQ 848(R0), F29
-	WORD $0x6E3D1D29 // eor v9.16b, v9.16b, v29.16b
-	WORD $0x6E3D1F39 // eor v25.16b, v25.16b, v29.16b
-	FMOVQ 784(R0), F16
-	WORD $0x4E70CEA9 // fmla v9.2d, v21.2d, v16.2d
-	WORD $0x4E70CDD9 // fmla v25.2d, v14.2d, v16.2d
-	FMOVQ 976(R0), F14
-	WORD $0x6EE9E5C9 // fcmgt v9.2d, v14.2d, v9.2d
-	WORD $0x6EF9E5D9 // fcmgt v25.2d, v14.2d, v25.2d
-	WORD $0x4E991929 // uzp1 v9.4s, v9.4s, v25.4s
-	VBSL V24.B16, V27.B16, V9.B16
-	VBIF V11.B16, V24.B16, V9.B16
-join5:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	CBZ R4, branch5
+	FMOVQ 1216(R0), F30
+	WORD $0x4EB037DC // cmgt v28.4s, v30.4s, v16.4s
+	WORD $0x4E7C1FBB // bic v27.16b, v29.16b, v28.16b
+	WORD $0x4E3C1FBD // and v29.16b, v29.16b, v28.16b
+	FMOVQ 944(R0), F28
+	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
+	WORD $0x0E612BBF // xtn v31.4h, v29.4s
 	FMOVD F31, R4
 	CBZ R4, branch6
-	FMOVQ 976(R0), F14
-	WORD $0x4EAE3710 // cmgt v16.4s, v24.4s, v14.4s
-	WORD $0x4E301D70 // and v16.16b, v11.16b, v16.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBZ R4, branch7
-	FMOVQ 1232(R0), F19
-	WORD $0x4EB83675 // cmgt v21.4s, v19.4s, v24.4s
-	WORD $0x4E751E19 // bic v25.16b, v16.16b, v21.16b
-	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
-	FMOVQ 960(R0), F21
-	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBZ R4, branch8
-	FMOVQ 864(R0), F27
-	WORD $0x4E3B1CDC // and v28.16b, v6.16b, v27.16b
-	WORD $0x4E94389D // zip1 v29.4s, v4.4s, v20.4s
-	WORD $0x4E94789E // zip2 v30.4s, v4.4s, v20.4s
-	WORD $0x4E8F3B9B // zip1 v27.4s, v28.4s, v15.4s
-	WORD $0x4EF7D7BD // fsub v29.2d, v29.2d, v23.2d
-	WORD $0x4EF7D7DE // fsub v30.2d, v30.2d, v23.2d
-	WORD $0x4E8F7B9C // zip2 v28.4s, v28.4s, v15.4s
-	FMOVQ 880(R0), F21
-	WORD $0x6E351C84 // eor v4.16b, v4.16b, v21.16b
-	FMOVQ 944(R0), F12
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x6E351F0C // eor v12.16b, v24.16b, v21.16b
-	WORD $0x4E943895 // zip1 v21.4s, v4.4s, v20.4s
+	FMOVQ 816(R0), F28
+	WORD $0x4E3C1CDA // and v26.16b, v6.16b, v28.16b
+	WORD $0x4E94389C // zip1 v28.4s, v4.4s, v20.4s
+	WORD $0x4E947899 // zip2 v25.4s, v4.4s, v20.4s
+	WORD $0x4E8F3B55 // zip1 v21.4s, v26.4s, v15.4s
+	WORD $0x4EF7D79C // fsub v28.2d, v28.2d, v23.2d
+	WORD $0x4EF7D739 // fsub v25.2d, v25.2d, v23.2d
+	WORD $0x4E8F7B5A // zip2 v26.4s, v26.4s, v15.4s
+	FMOVQ 832(R0), F12
+	WORD $0x6E2C1C84 // eor v4.16b, v4.16b, v12.16b
+	FMOVQ 912(R0), F11
+	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
+	WORD $0x6E2C1E0B // eor v11.16b, v16.16b, v12.16b
+	WORD $0x4E94388C // zip1 v12.4s, v4.4s, v20.4s
 	WORD $0x4E947884 // zip2 v4.4s, v4.4s, v20.4s
-	WORD $0x4E8F38D7 // zip1 v23.4s, v6.4s, v15.4s
-	FMOVQ 912(R0), F22
-	WORD $0x4EF6D6B5 // fsub v21.2d, v21.2d, v22.2d
-	WORD $0x4EF6D484 // fsub v4.2d, v4.2d, v22.2d
+	WORD $0x4E8F38C9 // zip1 v9.4s, v6.4s, v15.4s
+	FMOVQ 848(R0), F23
+	WORD $0x4EF7D58C // fsub v12.2d, v12.2d, v23.2d
+	WORD $0x4EF7D484 // fsub v4.2d, v4.2d, v23.2d
 	WORD $0x4E8F78C6 // zip2 v6.4s, v6.4s, v15.4s
-	WORD $0x4E7BD7BD // fadd v29.2d, v29.2d, v27.2d
-	WORD $0x4E7CD7DE // fadd v30.2d, v30.2d, v28.2d
-	FMOVQ 928(R0), F22
-	WORD $0x4EF6D6F7 // fsub v23.2d, v23.2d, v22.2d
-	WORD $0x4EF6D4C6 // fsub v6.2d, v6.2d, v22.2d
-	WORD $0x4E8F3996 // zip1 v22.4s, v12.4s, v15.4s
-	WORD $0x4E8F798C // zip2 v12.4s, v12.4s, v15.4s
-	FMOVQ 832(R0), F20
-	WORD $0x4EF4D6D6 // fsub v22.2d, v22.2d, v20.2d
-	WORD $0x4EF4D58C // fsub v12.2d, v12.2d, v20.2d
-	WORD $0x4E7BD6B5 // fadd v21.2d, v21.2d, v27.2d
-	WORD $0x4E7CD484 // fadd v4.2d, v4.2d, v28.2d
-	WORD $0x4E3A1EFB // and v27.16b, v23.16b, v26.16b
-	WORD $0x4E3A1CDC // and v28.16b, v6.16b, v26.16b
-	FMOVQ 1328(R0), F20
-	WORD $0x6E74DEF1 // fmul v17.2d, v23.2d, v20.2d
-	FMOVQ 1312(R0), F15
-	WORD $0x6EFBE5FB // fcmgt v27.2d, v15.2d, v27.2d
-	WORD $0x6EFCE5FC // fcmgt v28.2d, v15.2d, v28.2d
-	FMOVQ 784(R0), F13
-	WORD $0x4EEDD6CA // fsub v10.2d, v22.2d, v13.2d
-	WORD $0x4EEDD588 // fsub v8.2d, v12.2d, v13.2d
-	FMOVQ 896(R0), F5
-	VBSL V21.B16, V29.B16, V5.B16
-	FMOVQ 896(R0), F21
-	VBSL V4.B16, V30.B16, V21.B16
-	FMOVQ 848(R0), F4
-	WORD $0x6E241EDD // eor v29.16b, v22.16b, v4.16b
-	WORD $0x4E3A1CBE // and v30.16b, v5.16b, v26.16b
-	WORD $0x4E3A1EA2 // and v2.16b, v21.16b, v26.16b
-	WORD $0x6E74DCBA // fmul v26.2d, v5.2d, v20.2d
-	WORD $0x6EFEE5FE // fcmgt v30.2d, v15.2d, v30.2d
-	WORD $0x6EE2E5E2 // fcmgt v2.2d, v15.2d, v2.2d
-	WORD $0x6E74DEAF // fmul v15.2d, v21.2d, v20.2d
-	WORD $0x6E241D81 // eor v1.16b, v12.16b, v4.16b
-	FMOVQ 1296(R0), F19
-	WORD $0x6E6ADE6E // fmul v14.2d, v19.2d, v10.2d
-	FMOVQ F0, 1440(R0)
-	WORD $0x6E68DE60 // fmul v0.2d, v19.2d, v8.2d
-	FMOVQ F3, 1456(R0)
-	FMOVQ 1152(R0), F3
-	WORD $0x6E7DDC7D // fmul v29.2d, v3.2d, v29.2d
-	WORD $0x6E61DC61 // fmul v1.2d, v3.2d, v1.2d
-	FMOVQ F7, 1472(R0)
-	WORD $0x6E74DCC7 // fmul v7.2d, v6.2d, v20.2d
-	VBSL V17.B16, V23.B16, V27.B16
-	VBSL V26.B16, V5.B16, V30.B16
-	WORD $0x6E6DDF7B // fmul v27.2d, v27.2d, v13.2d
-	VBSL V15.B16, V21.B16, V2.B16
-	WORD $0x6E6DDFC5 // fmul v5.2d, v30.2d, v13.2d
-	WORD $0x6E241DCF // eor v15.16b, v14.16b, v4.16b
-	WORD $0x6E6DDC51 // fmul v17.2d, v2.2d, v13.2d
-	WORD $0x6E241C15 // eor v21.16b, v0.16b, v4.16b
-	WORD $0x4E6ACE6F // fmla v15.2d, v19.2d, v10.2d
-	WORD $0x6E241FAA // eor v10.16b, v29.16b, v4.16b
-	WORD $0x4E68CE75 // fmla v21.2d, v19.2d, v8.2d
-	WORD $0x6E241C28 // eor v8.16b, v1.16b, v4.16b
-	WORD $0x4EF6CC6A // fmls v10.2d, v3.2d, v22.2d
-	VBSL V7.B16, V6.B16, V28.B16
-	WORD $0x4EECCC68 // fmls v8.2d, v3.2d, v12.2d
-	WORD $0x6E241CA6 // eor v6.16b, v5.16b, v4.16b
-	WORD $0x6E6DDF9C // fmul v28.2d, v28.2d, v13.2d
-	WORD $0x6E241E27 // eor v7.16b, v17.16b, v4.16b
-	WORD $0x4E6DCFC6 // fmla v6.2d, v30.2d, v13.2d
-	WORD $0x4E6DCC47 // fmla v7.2d, v2.2d, v13.2d
-	WORD $0x4E65D4C2 // fadd v2.2d, v6.2d, v5.2d
-	WORD $0x4E71D4EC // fadd v12.2d, v7.2d, v17.2d
-	WORD $0x4EE6D456 // fsub v22.2d, v2.2d, v6.2d
-	WORD $0x4EE7D597 // fsub v23.2d, v12.2d, v7.2d
-	WORD $0x4EF6D45A // fsub v26.2d, v2.2d, v22.2d
-	WORD $0x4EF6D4A5 // fsub v5.2d, v5.2d, v22.2d
-	WORD $0x4EF7D596 // fsub v22.2d, v12.2d, v23.2d
-	WORD $0x4EF7D631 // fsub v17.2d, v17.2d, v23.2d
-	WORD $0x4EFAD4C6 // fsub v6.2d, v6.2d, v26.2d
-	WORD $0x4EF6D4E7 // fsub v7.2d, v7.2d, v22.2d
-	WORD $0x4E65D4C6 // fadd v6.2d, v6.2d, v5.2d
-	WORD $0x4E71D4E7 // fadd v7.2d, v7.2d, v17.2d
-	WORD $0x4E66D5C5 // fadd v5.2d, v14.2d, v6.2d
-	WORD $0x4E67D411 // fadd v17.2d, v0.2d, v7.2d
-	WORD $0x4EEED4B6 // fsub v22.2d, v5.2d, v14.2d
-	WORD $0x4E62D4B7 // fadd v23.2d, v5.2d, v2.2d
-	WORD $0x4EE0D63A // fsub v26.2d, v17.2d, v0.2d
-	WORD $0x4E6CD63E // fadd v30.2d, v17.2d, v12.2d
-	WORD $0x4EF6D4A3 // fsub v3.2d, v5.2d, v22.2d
-	WORD $0x4EF6D4C6 // fsub v6.2d, v6.2d, v22.2d
-	WORD $0x4EFAD636 // fsub v22.2d, v17.2d, v26.2d
-	WORD $0x4EFAD4E7 // fsub v7.2d, v7.2d, v26.2d
-	WORD $0x4EE5D6FA // fsub v26.2d, v23.2d, v5.2d
-	WORD $0x4EF1D7D3 // fsub v19.2d, v30.2d, v17.2d
-	WORD $0x4EE3D5CE // fsub v14.2d, v14.2d, v3.2d
-	WORD $0x4EF6D400 // fsub v0.2d, v0.2d, v22.2d
-	WORD $0x4EFAD6E3 // fsub v3.2d, v23.2d, v26.2d
-	WORD $0x4EF3D7D6 // fsub v22.2d, v30.2d, v19.2d
-	WORD $0x4EFAD442 // fsub v2.2d, v2.2d, v26.2d
-	WORD $0x4EF3D58C // fsub v12.2d, v12.2d, v19.2d
-	WORD $0x4E66D5CE // fadd v14.2d, v14.2d, v6.2d
-	WORD $0x4E67D400 // fadd v0.2d, v0.2d, v7.2d
-	WORD $0x4EE3D4A5 // fsub v5.2d, v5.2d, v3.2d
-	WORD $0x4EF6D631 // fsub v17.2d, v17.2d, v22.2d
-	WORD $0x4E6ED5E3 // fadd v3.2d, v15.2d, v14.2d
-	WORD $0x4E60D6A6 // fadd v6.2d, v21.2d, v0.2d
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E6CD631 // fadd v17.2d, v17.2d, v12.2d
-	WORD $0x4EEFD462 // fsub v2.2d, v3.2d, v15.2d
-	WORD $0x4EF5D4C7 // fsub v7.2d, v6.2d, v21.2d
-	WORD $0x4E65D46C // fadd v12.2d, v3.2d, v5.2d
-	WORD $0x4E71D4D3 // fadd v19.2d, v6.2d, v17.2d
-	WORD $0x4EE2D476 // fsub v22.2d, v3.2d, v2.2d
-	WORD $0x4EE2D5CE // fsub v14.2d, v14.2d, v2.2d
-	WORD $0x4EE7D4C2 // fsub v2.2d, v6.2d, v7.2d
-	WORD $0x4EE7D400 // fsub v0.2d, v0.2d, v7.2d
-	WORD $0x4EE3D587 // fsub v7.2d, v12.2d, v3.2d
-	WORD $0x4EE6D67A // fsub v26.2d, v19.2d, v6.2d
-	WORD $0x4E77D594 // fadd v20.2d, v12.2d, v23.2d
-	WORD $0x4E7ED66D // fadd v13.2d, v19.2d, v30.2d
-	WORD $0x4EF6D5EF // fsub v15.2d, v15.2d, v22.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EE7D582 // fsub v2.2d, v12.2d, v7.2d
-	WORD $0x4EFAD676 // fsub v22.2d, v19.2d, v26.2d
-	WORD $0x4EE7D4A5 // fsub v5.2d, v5.2d, v7.2d
-	WORD $0x4EFAD631 // fsub v17.2d, v17.2d, v26.2d
-	WORD $0x4EECD687 // fsub v7.2d, v20.2d, v12.2d
-	WORD $0x4EF3D5BA // fsub v26.2d, v13.2d, v19.2d
-	WORD $0x4E6ED5EF // fadd v15.2d, v15.2d, v14.2d
-	WORD $0x4E60D6B5 // fadd v21.2d, v21.2d, v0.2d
-	WORD $0x4EE2D463 // fsub v3.2d, v3.2d, v2.2d
-	WORD $0x4EF6D4C6 // fsub v6.2d, v6.2d, v22.2d
-	WORD $0x4EE7D680 // fsub v0.2d, v20.2d, v7.2d
-	WORD $0x4EFAD5A2 // fsub v2.2d, v13.2d, v26.2d
-	WORD $0x4EE7D6F7 // fsub v23.2d, v23.2d, v7.2d
-	WORD $0x4EFAD7DE // fsub v30.2d, v30.2d, v26.2d
-	WORD $0x4E6FD7A7 // fadd v7.2d, v29.2d, v15.2d
-	WORD $0x4E75D42E // fadd v14.2d, v1.2d, v21.2d
-	WORD $0x4E65D463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4E71D4C6 // fadd v6.2d, v6.2d, v17.2d
-	WORD $0x4EE0D58C // fsub v12.2d, v12.2d, v0.2d
-	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
-	WORD $0x4EFDD4E0 // fsub v0.2d, v7.2d, v29.2d
-	WORD $0x4EE1D5C2 // fsub v2.2d, v14.2d, v1.2d
-	WORD $0x4E63D4E5 // fadd v5.2d, v7.2d, v3.2d
-	WORD $0x4E66D5D1 // fadd v17.2d, v14.2d, v6.2d
-	WORD $0x4E77D58C // fadd v12.2d, v12.2d, v23.2d
-	WORD $0x4E7ED673 // fadd v19.2d, v19.2d, v30.2d
-	WORD $0x4EE0D4F6 // fsub v22.2d, v7.2d, v0.2d
-	WORD $0x4EE0D5EF // fsub v15.2d, v15.2d, v0.2d
-	WORD $0x4EE2D5C0 // fsub v0.2d, v14.2d, v2.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EE7D4A2 // fsub v2.2d, v5.2d, v7.2d
-	WORD $0x4EEED637 // fsub v23.2d, v17.2d, v14.2d
-	WORD $0x4E6CD4BA // fadd v26.2d, v5.2d, v12.2d
-	WORD $0x4E73D63E // fadd v30.2d, v17.2d, v19.2d
-	WORD $0x4EF6D7BD // fsub v29.2d, v29.2d, v22.2d
-	WORD $0x4EE0D421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0x4EE2D4A0 // fsub v0.2d, v5.2d, v2.2d
-	WORD $0x4EF7D636 // fsub v22.2d, v17.2d, v23.2d
-	WORD $0x4EE2D463 // fsub v3.2d, v3.2d, v2.2d
+	WORD $0x4E75D79C // fadd v28.2d, v28.2d, v21.2d
+	WORD $0x4E7AD739 // fadd v25.2d, v25.2d, v26.2d
+	FMOVQ 880(R0), F23
+	WORD $0x4EF7D529 // fsub v9.2d, v9.2d, v23.2d
 	WORD $0x4EF7D4C6 // fsub v6.2d, v6.2d, v23.2d
-	WORD $0x4EE5D742 // fsub v2.2d, v26.2d, v5.2d
-	WORD $0x4EF1D7D7 // fsub v23.2d, v30.2d, v17.2d
-	WORD $0x4E74D744 // fadd v4.2d, v26.2d, v20.2d
-	FMOVQ F18, 1488(R0)
-	WORD $0x4E6DD7D2 // fadd v18.2d, v30.2d, v13.2d
-	WORD $0x4E6FD7BD // fadd v29.2d, v29.2d, v15.2d
-	WORD $0x4E75D421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4EE0D4E7 // fsub v7.2d, v7.2d, v0.2d
-	WORD $0x4EF6D5CE // fsub v14.2d, v14.2d, v22.2d
-	WORD $0x4EE2D740 // fsub v0.2d, v26.2d, v2.2d
-	WORD $0x4EF7D7CF // fsub v15.2d, v30.2d, v23.2d
-	WORD $0x4EE2D58C // fsub v12.2d, v12.2d, v2.2d
-	WORD $0x4EF7D673 // fsub v19.2d, v19.2d, v23.2d
-	WORD $0x4EFAD482 // fsub v2.2d, v4.2d, v26.2d
-	WORD $0x4EFED655 // fsub v21.2d, v18.2d, v30.2d
-	WORD $0x4E7DD556 // fadd v22.2d, v10.2d, v29.2d
-	WORD $0x4E61D517 // fadd v23.2d, v8.2d, v1.2d
-	WORD $0x4E63D4E7 // fadd v7.2d, v7.2d, v3.2d
-	WORD $0x4E66D5CE // fadd v14.2d, v14.2d, v6.2d
-	WORD $0x4EE0D4A5 // fsub v5.2d, v5.2d, v0.2d
-	WORD $0x4EEFD631 // fsub v17.2d, v17.2d, v15.2d
-	WORD $0x4EE2D480 // fsub v0.2d, v4.2d, v2.2d
-	WORD $0x4EF5D643 // fsub v3.2d, v18.2d, v21.2d
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4EF5D5AD // fsub v13.2d, v13.2d, v21.2d
-	WORD $0x4EEAD6C2 // fsub v2.2d, v22.2d, v10.2d
-	WORD $0x4EE8D6E6 // fsub v6.2d, v23.2d, v8.2d
-	WORD $0x4E67D6CF // fadd v15.2d, v22.2d, v7.2d
-	WORD $0x4E6ED6F5 // fadd v21.2d, v23.2d, v14.2d
-	WORD $0x4E6CD4A5 // fadd v5.2d, v5.2d, v12.2d
-	WORD $0x4E73D631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
+	WORD $0x4E8F3977 // zip1 v23.4s, v11.4s, v15.4s
+	WORD $0x4E8F796B // zip2 v11.4s, v11.4s, v15.4s
+	FMOVQ 896(R0), F22
+	WORD $0x4EF6D6F7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4EF6D56B // fsub v11.2d, v11.2d, v22.2d
+	WORD $0x4E75D58C // fadd v12.2d, v12.2d, v21.2d
+	WORD $0x4E7AD484 // fadd v4.2d, v4.2d, v26.2d
+	WORD $0x4E381D35 // and v21.16b, v9.16b, v24.16b
+	WORD $0x4E381CDA // and v26.16b, v6.16b, v24.16b
+	FMOVQ 1248(R0), F22
+	WORD $0x6E76DD34 // fmul v20.2d, v9.2d, v22.2d
+	FMOVQ 1120(R0), F17
+	WORD $0x6EF5E635 // fcmgt v21.2d, v17.2d, v21.2d
+	WORD $0x6EFAE63A // fcmgt v26.2d, v17.2d, v26.2d
+	FMOVQ 800(R0), F15
+	WORD $0x4EEFD6ED // fsub v13.2d, v23.2d, v15.2d
+	WORD $0x4EEFD56A // fsub v10.2d, v11.2d, v15.2d
+	FMOVQ 864(R0), F8
+	VBSL V12.B16, V28.B16, V8.B16
+	FMOVQ 864(R0), F12
+	VBSL V4.B16, V25.B16, V12.B16
+	FMOVQ 928(R0), F4
+	WORD $0x6E241EF9 // eor v25.16b, v23.16b, v4.16b
+	WORD $0x4E381D1C // and v28.16b, v8.16b, v24.16b
+	WORD $0x4E381D85 // and v5.16b, v12.16b, v24.16b
+	WORD $0x6E76DD18 // fmul v24.2d, v8.2d, v22.2d
+	WORD $0x6EFCE63C // fcmgt v28.2d, v17.2d, v28.2d
+	WORD $0x6EE5E625 // fcmgt v5.2d, v17.2d, v5.2d
+	WORD $0x6E76DD91 // fmul v17.2d, v12.2d, v22.2d
+	WORD $0x6E241D61 // eor v1.16b, v11.16b, v4.16b
+	FMOVQ 1264(R0), F0
+	WORD $0x6E6DDC1E // fmul v30.2d, v0.2d, v13.2d
+	WORD $0x6E6ADC13 // fmul v19.2d, v0.2d, v10.2d
+	FMOVQ F3, 1408(R0)
+	FMOVQ 992(R0), F3
+	WORD $0x6E79DC79 // fmul v25.2d, v3.2d, v25.2d
+	WORD $0x6E61DC61 // fmul v1.2d, v3.2d, v1.2d
+	FMOVQ F2, 1424(R0)
+	WORD $0x6E76DCC2 // fmul v2.2d, v6.2d, v22.2d
+	VBSL V20.B16, V9.B16, V21.B16
+	VBSL V24.B16, V8.B16, V28.B16
+	WORD $0x6E6FDEB5 // fmul v21.2d, v21.2d, v15.2d
+	VBSL V17.B16, V12.B16, V5.B16
+	WORD $0x6E6FDF88 // fmul v8.2d, v28.2d, v15.2d
+	WORD $0x6E241FC9 // eor v9.16b, v30.16b, v4.16b
+	WORD $0x6E6FDCAC // fmul v12.2d, v5.2d, v15.2d
+	WORD $0x6E241E71 // eor v17.16b, v19.16b, v4.16b
+	WORD $0x4E6DCC09 // fmla v9.2d, v0.2d, v13.2d
+	WORD $0x6E241F2D // eor v13.16b, v25.16b, v4.16b
+	WORD $0x4E6ACC11 // fmla v17.2d, v0.2d, v10.2d
+	WORD $0x6E241C2A // eor v10.16b, v1.16b, v4.16b
+	WORD $0x4EF7CC6D // fmls v13.2d, v3.2d, v23.2d
+	VBSL V2.B16, V6.B16, V26.B16
+	WORD $0x4EEBCC6A // fmls v10.2d, v3.2d, v11.2d
+	WORD $0x6E241D02 // eor v2.16b, v8.16b, v4.16b
+	WORD $0x6E6FDF5A // fmul v26.2d, v26.2d, v15.2d
+	WORD $0x6E241D86 // eor v6.16b, v12.16b, v4.16b
+	WORD $0x4E6FCF82 // fmla v2.2d, v28.2d, v15.2d
+	WORD $0x4E6FCCA6 // fmla v6.2d, v5.2d, v15.2d
+	WORD $0x4E68D445 // fadd v5.2d, v2.2d, v8.2d
+	WORD $0x4E6CD4CB // fadd v11.2d, v6.2d, v12.2d
+	WORD $0x4EE2D4B4 // fsub v20.2d, v5.2d, v2.2d
+	WORD $0x4EE6D577 // fsub v23.2d, v11.2d, v6.2d
+	WORD $0x4EF4D4B8 // fsub v24.2d, v5.2d, v20.2d
+	WORD $0x4EF4D508 // fsub v8.2d, v8.2d, v20.2d
+	WORD $0x4EF7D574 // fsub v20.2d, v11.2d, v23.2d
+	WORD $0x4EF7D58C // fsub v12.2d, v12.2d, v23.2d
+	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
+	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
+	WORD $0x4E68D442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4E6CD4C6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x4E62D7C8 // fadd v8.2d, v30.2d, v2.2d
+	WORD $0x4E66D66C // fadd v12.2d, v19.2d, v6.2d
+	WORD $0x4EFED514 // fsub v20.2d, v8.2d, v30.2d
+	WORD $0x4E65D517 // fadd v23.2d, v8.2d, v5.2d
+	WORD $0x4EF3D598 // fsub v24.2d, v12.2d, v19.2d
+	WORD $0x4E6BD59C // fadd v28.2d, v12.2d, v11.2d
+	WORD $0x4EF4D503 // fsub v3.2d, v8.2d, v20.2d
+	WORD $0x4EF4D442 // fsub v2.2d, v2.2d, v20.2d
+	WORD $0x4EF8D594 // fsub v20.2d, v12.2d, v24.2d
+	WORD $0x4EF8D4C6 // fsub v6.2d, v6.2d, v24.2d
+	WORD $0x4EE8D6F8 // fsub v24.2d, v23.2d, v8.2d
+	WORD $0x4EECD780 // fsub v0.2d, v28.2d, v12.2d
 	WORD $0x4EE3D7DE // fsub v30.2d, v30.2d, v3.2d
-	WORD $0x4EE2D6C0 // fsub v0.2d, v22.2d, v2.2d
-	WORD $0x4EE6D6E3 // fsub v3.2d, v23.2d, v6.2d
-	WORD $0x4EE2D7BD // fsub v29.2d, v29.2d, v2.2d
-	WORD $0x4EE6D421 // fsub v1.2d, v1.2d, v6.2d
-	WORD $0x4EF6D5E2 // fsub v2.2d, v15.2d, v22.2d
-	WORD $0x4EF7D6A6 // fsub v6.2d, v21.2d, v23.2d
-	WORD $0x4E65D5EC // fadd v12.2d, v15.2d, v5.2d
-	WORD $0x4E71D6B3 // fadd v19.2d, v21.2d, v17.2d
-	WORD $0x4E74D75A // fadd v26.2d, v26.2d, v20.2d
-	WORD $0x4E6DD7DE // fadd v30.2d, v30.2d, v13.2d
-	FMOVQ 1136(R0), F13
-	WORD $0x4EAD8714 // add v20.4s, v24.4s, v13.4s
-	WORD $0x4EE0D54A // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4EF4D673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4EF8D6E3 // fsub v3.2d, v23.2d, v24.2d
+	WORD $0x4EE0D794 // fsub v20.2d, v28.2d, v0.2d
+	WORD $0x4EF8D4A5 // fsub v5.2d, v5.2d, v24.2d
+	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4E62D7DE // fadd v30.2d, v30.2d, v2.2d
+	WORD $0x4E66D673 // fadd v19.2d, v19.2d, v6.2d
 	WORD $0x4EE3D508 // fsub v8.2d, v8.2d, v3.2d
-	WORD $0x4EE2D5E0 // fsub v0.2d, v15.2d, v2.2d
-	WORD $0x4EE6D6A3 // fsub v3.2d, v21.2d, v6.2d
-	WORD $0x4EE2D4E7 // fsub v7.2d, v7.2d, v2.2d
-	WORD $0x4EE6D5CE // fsub v14.2d, v14.2d, v6.2d
-	WORD $0x4EEFD582 // fsub v2.2d, v12.2d, v15.2d
-	WORD $0x4EF5D666 // fsub v6.2d, v19.2d, v21.2d
-	WORD $0x4E7AD58D // fadd v13.2d, v12.2d, v26.2d
-	FMOVQ F9, 1504(R0)
-	WORD $0x4E7ED669 // fadd v9.2d, v19.2d, v30.2d
-	WORD $0x4E7DD54A // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4E61D508 // fadd v8.2d, v8.2d, v1.2d
-	WORD $0x4EE0D6D6 // fsub v22.2d, v22.2d, v0.2d
-	WORD $0x4EE3D6F7 // fsub v23.2d, v23.2d, v3.2d
-	WORD $0x4EE2D580 // fsub v0.2d, v12.2d, v2.2d
-	WORD $0x4EE6D661 // fsub v1.2d, v19.2d, v6.2d
-	WORD $0x4EE2D4A5 // fsub v5.2d, v5.2d, v2.2d
-	WORD $0x4EE6D631 // fsub v17.2d, v17.2d, v6.2d
-	WORD $0x4EECD5A2 // fsub v2.2d, v13.2d, v12.2d
-	WORD $0x4EF3D523 // fsub v3.2d, v9.2d, v19.2d
-	WORD $0x4E64D5A6 // fadd v6.2d, v13.2d, v4.2d
-	WORD $0x4E72D53D // fadd v29.2d, v9.2d, v18.2d
-	WORD $0x4E67D6D6 // fadd v22.2d, v22.2d, v7.2d
-	WORD $0x4E6ED6F7 // fadd v23.2d, v23.2d, v14.2d
-	WORD $0x4E6AD767 // fadd v7.2d, v27.2d, v10.2d
-	WORD $0x4E68D78E // fadd v14.2d, v28.2d, v8.2d
-	WORD $0x4EE0D5EF // fsub v15.2d, v15.2d, v0.2d
-	WORD $0x4EE1D6B5 // fsub v21.2d, v21.2d, v1.2d
-	WORD $0x4EE2D5A0 // fsub v0.2d, v13.2d, v2.2d
-	WORD $0x4EE3D521 // fsub v1.2d, v9.2d, v3.2d
-	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
+	WORD $0x4EF4D58C // fsub v12.2d, v12.2d, v20.2d
+	WORD $0x4E7ED520 // fadd v0.2d, v9.2d, v30.2d
+	WORD $0x4E73D622 // fadd v2.2d, v17.2d, v19.2d
+	WORD $0x4E65D508 // fadd v8.2d, v8.2d, v5.2d
+	WORD $0x4E6BD58C // fadd v12.2d, v12.2d, v11.2d
+	WORD $0x4EE9D403 // fsub v3.2d, v0.2d, v9.2d
+	WORD $0x4EF1D445 // fsub v5.2d, v2.2d, v17.2d
+	WORD $0x4E68D406 // fadd v6.2d, v0.2d, v8.2d
+	WORD $0x4E6CD44B // fadd v11.2d, v2.2d, v12.2d
+	WORD $0x4EE3D414 // fsub v20.2d, v0.2d, v3.2d
 	WORD $0x4EE3D7DE // fsub v30.2d, v30.2d, v3.2d
-	WORD $0x4EEDD4C2 // fsub v2.2d, v6.2d, v13.2d
-	WORD $0x4EE9D7A3 // fsub v3.2d, v29.2d, v9.2d
-	FMOVQ F11, 1520(R0)
-	WORD $0x4EFBD4EB // fsub v11.2d, v7.2d, v27.2d
-	FMOVQ F16, 1536(R0)
-	WORD $0x4EFCD5D0 // fsub v16.2d, v14.2d, v28.2d
-	WORD $0x4E65D5EF // fadd v15.2d, v15.2d, v5.2d
-	WORD $0x4E71D6B5 // fadd v21.2d, v21.2d, v17.2d
-	WORD $0x4E76D4E5 // fadd v5.2d, v7.2d, v22.2d
-	WORD $0x4E77D5D1 // fadd v17.2d, v14.2d, v23.2d
-	WORD $0x4EE0D58C // fsub v12.2d, v12.2d, v0.2d
-	WORD $0x4EE1D673 // fsub v19.2d, v19.2d, v1.2d
-	WORD $0x4EE2D4C0 // fsub v0.2d, v6.2d, v2.2d
-	WORD $0x4EE3D7A1 // fsub v1.2d, v29.2d, v3.2d
-	WORD $0x4EE2D484 // fsub v4.2d, v4.2d, v2.2d
-	WORD $0x4EE3D652 // fsub v18.2d, v18.2d, v3.2d
-	WORD $0x4EEBD4E2 // fsub v2.2d, v7.2d, v11.2d
-	WORD $0x4EF0D5C3 // fsub v3.2d, v14.2d, v16.2d
-	WORD $0x4EEBD54A // fsub v10.2d, v10.2d, v11.2d
-	WORD $0x4EF0D508 // fsub v8.2d, v8.2d, v16.2d
-	WORD $0x4E7AD58C // fadd v12.2d, v12.2d, v26.2d
-	WORD $0x4E7ED673 // fadd v19.2d, v19.2d, v30.2d
-	WORD $0x4EE7D4AB // fsub v11.2d, v5.2d, v7.2d
-	WORD $0x4EEED630 // fsub v16.2d, v17.2d, v14.2d
+	WORD $0x4EE5D443 // fsub v3.2d, v2.2d, v5.2d
+	WORD $0x4EE5D673 // fsub v19.2d, v19.2d, v5.2d
+	WORD $0x4EE0D4C5 // fsub v5.2d, v6.2d, v0.2d
+	WORD $0x4EE2D578 // fsub v24.2d, v11.2d, v2.2d
+	WORD $0x4E77D4C4 // fadd v4.2d, v6.2d, v23.2d
+	WORD $0x4E7CD56F // fadd v15.2d, v11.2d, v28.2d
+	WORD $0x4EF4D529 // fsub v9.2d, v9.2d, v20.2d
+	WORD $0x4EE3D631 // fsub v17.2d, v17.2d, v3.2d
+	WORD $0x4EE5D4C3 // fsub v3.2d, v6.2d, v5.2d
+	WORD $0x4EF8D574 // fsub v20.2d, v11.2d, v24.2d
+	WORD $0x4EE5D508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
+	WORD $0x4EE6D485 // fsub v5.2d, v4.2d, v6.2d
+	WORD $0x4EEBD5F8 // fsub v24.2d, v15.2d, v11.2d
+	WORD $0x4E7ED529 // fadd v9.2d, v9.2d, v30.2d
+	WORD $0x4E73D631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4EE3D400 // fsub v0.2d, v0.2d, v3.2d
+	WORD $0x4EF4D442 // fsub v2.2d, v2.2d, v20.2d
+	WORD $0x4EE5D483 // fsub v3.2d, v4.2d, v5.2d
+	WORD $0x4EF8D5F3 // fsub v19.2d, v15.2d, v24.2d
+	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
+	WORD $0x4EF8D79C // fsub v28.2d, v28.2d, v24.2d
+	WORD $0x4E69D725 // fadd v5.2d, v25.2d, v9.2d
+	WORD $0x4E71D434 // fadd v20.2d, v1.2d, v17.2d
+	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4E6CD442 // fadd v2.2d, v2.2d, v12.2d
+	WORD $0x4EE3D4C6 // fsub v6.2d, v6.2d, v3.2d
+	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
+	WORD $0x4EF9D4A3 // fsub v3.2d, v5.2d, v25.2d
+	WORD $0x4EE1D688 // fsub v8.2d, v20.2d, v1.2d
+	WORD $0x4E60D4AC // fadd v12.2d, v5.2d, v0.2d
+	WORD $0x4E62D693 // fadd v19.2d, v20.2d, v2.2d
+	WORD $0x4E77D4C6 // fadd v6.2d, v6.2d, v23.2d
+	WORD $0x4E7CD56B // fadd v11.2d, v11.2d, v28.2d
+	WORD $0x4EE3D4B7 // fsub v23.2d, v5.2d, v3.2d
+	WORD $0x4EE3D529 // fsub v9.2d, v9.2d, v3.2d
+	WORD $0x4EE8D683 // fsub v3.2d, v20.2d, v8.2d
+	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
+	WORD $0x4EE5D588 // fsub v8.2d, v12.2d, v5.2d
+	WORD $0x4EF4D678 // fsub v24.2d, v19.2d, v20.2d
+	WORD $0x4E66D59C // fadd v28.2d, v12.2d, v6.2d
+	WORD $0x4E6BD67E // fadd v30.2d, v19.2d, v11.2d
+	WORD $0x4EF7D739 // fsub v25.2d, v25.2d, v23.2d
+	WORD $0x4EE3D421 // fsub v1.2d, v1.2d, v3.2d
+	WORD $0x4EE8D583 // fsub v3.2d, v12.2d, v8.2d
+	WORD $0x4EF8D677 // fsub v23.2d, v19.2d, v24.2d
+	WORD $0x4EE8D400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
+	WORD $0x4EECD788 // fsub v8.2d, v28.2d, v12.2d
+	WORD $0x4EF3D7D8 // fsub v24.2d, v30.2d, v19.2d
+	WORD $0x4E64D796 // fadd v22.2d, v28.2d, v4.2d
+	FMOVQ F7, 1440(R0)
+	WORD $0x4E6FD7C7 // fadd v7.2d, v30.2d, v15.2d
+	WORD $0x4E69D739 // fadd v25.2d, v25.2d, v9.2d
+	WORD $0x4E71D421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4EE3D4A5 // fsub v5.2d, v5.2d, v3.2d
+	WORD $0x4EF7D694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4EE8D783 // fsub v3.2d, v28.2d, v8.2d
+	WORD $0x4EF8D7C9 // fsub v9.2d, v30.2d, v24.2d
+	WORD $0x4EE8D4C6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4EF8D56B // fsub v11.2d, v11.2d, v24.2d
+	WORD $0x4EFCD6C8 // fsub v8.2d, v22.2d, v28.2d
+	WORD $0x4EFED4F1 // fsub v17.2d, v7.2d, v30.2d
+	WORD $0x4E79D5B7 // fadd v23.2d, v13.2d, v25.2d
+	WORD $0x4E61D558 // fadd v24.2d, v10.2d, v1.2d
+	WORD $0x4E60D4A5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x4E62D694 // fadd v20.2d, v20.2d, v2.2d
+	WORD $0x4EE3D58C // fsub v12.2d, v12.2d, v3.2d
+	WORD $0x4EE9D673 // fsub v19.2d, v19.2d, v9.2d
+	WORD $0x4EE8D6C0 // fsub v0.2d, v22.2d, v8.2d
+	WORD $0x4EF1D4E2 // fsub v2.2d, v7.2d, v17.2d
+	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
+	WORD $0x4EF1D5EF // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4EEDD6E3 // fsub v3.2d, v23.2d, v13.2d
+	WORD $0x4EEAD708 // fsub v8.2d, v24.2d, v10.2d
+	WORD $0x4E65D6E9 // fadd v9.2d, v23.2d, v5.2d
+	WORD $0x4E74D711 // fadd v17.2d, v24.2d, v20.2d
+	WORD $0x4E66D58C // fadd v12.2d, v12.2d, v6.2d
+	WORD $0x4E6BD673 // fadd v19.2d, v19.2d, v11.2d
+	WORD $0x4EE0D79C // fsub v28.2d, v28.2d, v0.2d
+	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
+	WORD $0x4EE3D6E0 // fsub v0.2d, v23.2d, v3.2d
+	WORD $0x4EE8D702 // fsub v2.2d, v24.2d, v8.2d
+	WORD $0x4EE3D739 // fsub v25.2d, v25.2d, v3.2d
+	WORD $0x4EE8D421 // fsub v1.2d, v1.2d, v8.2d
+	WORD $0x4EF7D523 // fsub v3.2d, v9.2d, v23.2d
+	WORD $0x4EF8D626 // fsub v6.2d, v17.2d, v24.2d
+	WORD $0x4E6CD528 // fadd v8.2d, v9.2d, v12.2d
+	WORD $0x4E73D62B // fadd v11.2d, v17.2d, v19.2d
+	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
+	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
+	FMOVQ 1088(R0), F4
+	WORD $0x4EA4860F // add v15.4s, v16.4s, v4.4s
 	WORD $0x4EE0D5AD // fsub v13.2d, v13.2d, v0.2d
-	WORD $0x4EE1D529 // fsub v9.2d, v9.2d, v1.2d
-	WORD $0x4E6FD4A0 // fadd v0.2d, v5.2d, v15.2d
-	WORD $0x4E75D621 // fadd v1.2d, v17.2d, v21.2d
-	WORD $0x4EE2D77B // fsub v27.2d, v27.2d, v2.2d
-	WORD $0x4EE3D79C // fsub v28.2d, v28.2d, v3.2d
-	WORD $0x4EEBD4A2 // fsub v2.2d, v5.2d, v11.2d
-	WORD $0x4EF0D623 // fsub v3.2d, v17.2d, v16.2d
-	WORD $0x4E64D5AD // fadd v13.2d, v13.2d, v4.2d
-	WORD $0x4E72D529 // fadd v9.2d, v9.2d, v18.2d
-	WORD $0x4EEBD6D6 // fsub v22.2d, v22.2d, v11.2d
-	WORD $0x4EF0D6F7 // fsub v23.2d, v23.2d, v16.2d
-	WORD $0x4E6AD77B // fadd v27.2d, v27.2d, v10.2d
-	WORD $0x4E68D79C // fadd v28.2d, v28.2d, v8.2d
-	WORD $0x4EE5D404 // fsub v4.2d, v0.2d, v5.2d
-	WORD $0x4EF1D428 // fsub v8.2d, v1.2d, v17.2d
-	WORD $0x4E6CD40A // fadd v10.2d, v0.2d, v12.2d
-	WORD $0x4E73D42B // fadd v11.2d, v1.2d, v19.2d
-	WORD $0x4EE2D4E7 // fsub v7.2d, v7.2d, v2.2d
-	WORD $0x4EE3D5CE // fsub v14.2d, v14.2d, v3.2d
-	FMOVQ 976(R0), F2
-	WORD $0x4E62E763 // fcmeq v3.2d, v27.2d, v2.2d
-	WORD $0x4E62E790 // fcmeq v16.2d, v28.2d, v2.2d
-	WORD $0x4EE4D412 // fsub v18.2d, v0.2d, v4.2d
-	WORD $0x4EE8D43A // fsub v26.2d, v1.2d, v8.2d
-	WORD $0x4EE4D5EF // fsub v15.2d, v15.2d, v4.2d
-	WORD $0x4EE8D6B5 // fsub v21.2d, v21.2d, v8.2d
-	WORD $0x4E76D4E7 // fadd v7.2d, v7.2d, v22.2d
-	WORD $0x4E77D5CE // fadd v14.2d, v14.2d, v23.2d
-	WORD $0x4EE0D544 // fsub v4.2d, v10.2d, v0.2d
-	WORD $0x4EE1D568 // fsub v8.2d, v11.2d, v1.2d
-	WORD $0x4E6DD556 // fadd v22.2d, v10.2d, v13.2d
-	WORD $0x4E69D577 // fadd v23.2d, v11.2d, v9.2d
-	VBSL V27.B16, V2.B16, V3.B16
-	VBSL V28.B16, V2.B16, V16.B16
-	WORD $0x4EF2D4A5 // fsub v5.2d, v5.2d, v18.2d
-	WORD $0x4EFAD631 // fsub v17.2d, v17.2d, v26.2d
-	WORD $0x4E62E4F2 // fcmeq v18.2d, v7.2d, v2.2d
-	WORD $0x4E62E5DA // fcmeq v26.2d, v14.2d, v2.2d
-	WORD $0x4EE4D55B // fsub v27.2d, v10.2d, v4.2d
-	WORD $0x4EE8D57C // fsub v28.2d, v11.2d, v8.2d
-	WORD $0x4EE4D58C // fsub v12.2d, v12.2d, v4.2d
-	WORD $0x4EE8D673 // fsub v19.2d, v19.2d, v8.2d
-	WORD $0x4EEAD6C4 // fsub v4.2d, v22.2d, v10.2d
-	WORD $0x4EEBD6E8 // fsub v8.2d, v23.2d, v11.2d
-	WORD $0x4E6FD4A5 // fadd v5.2d, v5.2d, v15.2d
-	WORD $0x4E75D631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4E66D6CF // fadd v15.2d, v22.2d, v6.2d
-	WORD $0x4E7DD6F5 // fadd v21.2d, v23.2d, v29.2d
-	VBSL V7.B16, V3.B16, V18.B16
-	VBSL V14.B16, V16.B16, V26.B16
+	WORD $0x4EE2D54A // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4EE3D520 // fsub v0.2d, v9.2d, v3.2d
+	WORD $0x4EE6D622 // fsub v2.2d, v17.2d, v6.2d
+	WORD $0x4EE3D4A5 // fsub v5.2d, v5.2d, v3.2d
+	WORD $0x4EE6D694 // fsub v20.2d, v20.2d, v6.2d
+	WORD $0x4EE9D503 // fsub v3.2d, v8.2d, v9.2d
+	WORD $0x4EF1D566 // fsub v6.2d, v11.2d, v17.2d
+	WORD $0x4E7CD504 // fadd v4.2d, v8.2d, v28.2d
+	FMOVQ F18, 1456(R0)
+	WORD $0x4E7ED572 // fadd v18.2d, v11.2d, v30.2d
+	WORD $0x4E79D5AD // fadd v13.2d, v13.2d, v25.2d
+	WORD $0x4E61D54A // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x4EE0D6F7 // fsub v23.2d, v23.2d, v0.2d
+	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
+	WORD $0x4EE3D500 // fsub v0.2d, v8.2d, v3.2d
+	WORD $0x4EE6D561 // fsub v1.2d, v11.2d, v6.2d
+	WORD $0x4EE3D58C // fsub v12.2d, v12.2d, v3.2d
+	WORD $0x4EE6D673 // fsub v19.2d, v19.2d, v6.2d
+	WORD $0x4EE8D482 // fsub v2.2d, v4.2d, v8.2d
+	WORD $0x4EEBD643 // fsub v3.2d, v18.2d, v11.2d
+	WORD $0x4E76D486 // fadd v6.2d, v4.2d, v22.2d
+	WORD $0x4E67D659 // fadd v25.2d, v18.2d, v7.2d
+	WORD $0x4E65D6F7 // fadd v23.2d, v23.2d, v5.2d
+	WORD $0x4E74D718 // fadd v24.2d, v24.2d, v20.2d
+	WORD $0x4E6DD6A5 // fadd v5.2d, v21.2d, v13.2d
+	WORD $0x4E6AD754 // fadd v20.2d, v26.2d, v10.2d
+	WORD $0x4EE0D529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
+	WORD $0x4EE2D480 // fsub v0.2d, v4.2d, v2.2d
+	WORD $0x4EE3D641 // fsub v1.2d, v18.2d, v3.2d
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	WORD $0x4EE3D7DE // fsub v30.2d, v30.2d, v3.2d
+	WORD $0x4EE4D4C2 // fsub v2.2d, v6.2d, v4.2d
+	WORD $0x4EF2D723 // fsub v3.2d, v25.2d, v18.2d
+	FMOVQ F14, 1472(R0)
+	WORD $0x4EF5D4AE // fsub v14.2d, v5.2d, v21.2d
+	FMOVQ F27, 1488(R0)
+	WORD $0x4EFAD69B // fsub v27.2d, v20.2d, v26.2d
+	WORD $0x4E6CD529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4E73D631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4E77D4AC // fadd v12.2d, v5.2d, v23.2d
+	WORD $0x4E78D693 // fadd v19.2d, v20.2d, v24.2d
+	WORD $0x4EE0D508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x4EE2D4C0 // fsub v0.2d, v6.2d, v2.2d
+	WORD $0x4EE3D721 // fsub v1.2d, v25.2d, v3.2d
+	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
+	WORD $0x4EE3D4E7 // fsub v7.2d, v7.2d, v3.2d
+	WORD $0x4EEED4A2 // fsub v2.2d, v5.2d, v14.2d
+	WORD $0x4EFBD683 // fsub v3.2d, v20.2d, v27.2d
+	WORD $0x4EEED5AD // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4EFBD54A // fsub v10.2d, v10.2d, v27.2d
+	WORD $0x4E7CD508 // fadd v8.2d, v8.2d, v28.2d
+	WORD $0x4E7ED56B // fadd v11.2d, v11.2d, v30.2d
+	WORD $0x4EE5D58E // fsub v14.2d, v12.2d, v5.2d
+	WORD $0x4EF4D67B // fsub v27.2d, v19.2d, v20.2d
+	WORD $0x4EE0D484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
+	WORD $0x4E69D580 // fadd v0.2d, v12.2d, v9.2d
+	WORD $0x4E71D661 // fadd v1.2d, v19.2d, v17.2d
+	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
+	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
+	WORD $0x4EEED582 // fsub v2.2d, v12.2d, v14.2d
+	WORD $0x4EFBD663 // fsub v3.2d, v19.2d, v27.2d
+	WORD $0x4E76D484 // fadd v4.2d, v4.2d, v22.2d
+	WORD $0x4E67D652 // fadd v18.2d, v18.2d, v7.2d
+	WORD $0x4EEED6F7 // fsub v23.2d, v23.2d, v14.2d
+	WORD $0x4EFBD718 // fsub v24.2d, v24.2d, v27.2d
+	WORD $0x4E6DD6B5 // fadd v21.2d, v21.2d, v13.2d
+	WORD $0x4E6AD75A // fadd v26.2d, v26.2d, v10.2d
+	WORD $0x4EECD407 // fsub v7.2d, v0.2d, v12.2d
+	WORD $0x4EF3D42A // fsub v10.2d, v1.2d, v19.2d
+	WORD $0x4E68D40D // fadd v13.2d, v0.2d, v8.2d
+	WORD $0x4E6BD42E // fadd v14.2d, v1.2d, v11.2d
+	WORD $0x4EE2D4A5 // fsub v5.2d, v5.2d, v2.2d
+	WORD $0x4EE3D694 // fsub v20.2d, v20.2d, v3.2d
+	FMOVQ 960(R0), F2
+	WORD $0x4E62E6A3 // fcmeq v3.2d, v21.2d, v2.2d
+	WORD $0x4E62E756 // fcmeq v22.2d, v26.2d, v2.2d
+	WORD $0x4EE7D41B // fsub v27.2d, v0.2d, v7.2d
+	WORD $0x4EEAD43C // fsub v28.2d, v1.2d, v10.2d
+	WORD $0x4EE7D529 // fsub v9.2d, v9.2d, v7.2d
+	WORD $0x4EEAD631 // fsub v17.2d, v17.2d, v10.2d
+	WORD $0x4E77D4A5 // fadd v5.2d, v5.2d, v23.2d
+	WORD $0x4E78D694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x4EE0D5A7 // fsub v7.2d, v13.2d, v0.2d
+	WORD $0x4EE1D5CA // fsub v10.2d, v14.2d, v1.2d
+	WORD $0x4E64D5B7 // fadd v23.2d, v13.2d, v4.2d
+	WORD $0x4E72D5D8 // fadd v24.2d, v14.2d, v18.2d
+	VBSL V21.B16, V2.B16, V3.B16
+	VBSL V26.B16, V2.B16, V22.B16
+	WORD $0x4EFBD58C // fsub v12.2d, v12.2d, v27.2d
+	WORD $0x4EFCD673 // fsub v19.2d, v19.2d, v28.2d
+	WORD $0x4E62E4B5 // fcmeq v21.2d, v5.2d, v2.2d
+	WORD $0x4E62E69A // fcmeq v26.2d, v20.2d, v2.2d
+	WORD $0x4EE7D5BB // fsub v27.2d, v13.2d, v7.2d
+	WORD $0x4EEAD5DC // fsub v28.2d, v14.2d, v10.2d
+	WORD $0x4EE7D508 // fsub v8.2d, v8.2d, v7.2d
+	WORD $0x4EEAD56B // fsub v11.2d, v11.2d, v10.2d
+	WORD $0x4EEDD6E7 // fsub v7.2d, v23.2d, v13.2d
+	WORD $0x4EEED70A // fsub v10.2d, v24.2d, v14.2d
+	WORD $0x4E69D58C // fadd v12.2d, v12.2d, v9.2d
+	WORD $0x4E71D673 // fadd v19.2d, v19.2d, v17.2d
+	WORD $0x4E66D6E9 // fadd v9.2d, v23.2d, v6.2d
+	WORD $0x4E79D711 // fadd v17.2d, v24.2d, v25.2d
+	VBSL V5.B16, V3.B16, V21.B16
+	VBSL V20.B16, V22.B16, V26.B16
 	WORD $0x4EFBD400 // fsub v0.2d, v0.2d, v27.2d
 	WORD $0x4EFCD421 // fsub v1.2d, v1.2d, v28.2d
-	WORD $0x4EE4D6C3 // fsub v3.2d, v22.2d, v4.2d
-	WORD $0x4EE8D6E7 // fsub v7.2d, v23.2d, v8.2d
-	WORD $0x4EE4D5AD // fsub v13.2d, v13.2d, v4.2d
-	WORD $0x4EE8D529 // fsub v9.2d, v9.2d, v8.2d
-	WORD $0x4EF6D5E4 // fsub v4.2d, v15.2d, v22.2d
-	WORD $0x4EF7D6A8 // fsub v8.2d, v21.2d, v23.2d
-	WORD $0x4E62E4AE // fcmeq v14.2d, v5.2d, v2.2d
-	WORD $0x4E62E630 // fcmeq v16.2d, v17.2d, v2.2d
-	WORD $0x4E6CD400 // fadd v0.2d, v0.2d, v12.2d
-	WORD $0x4E73D421 // fadd v1.2d, v1.2d, v19.2d
-	VBSL V5.B16, V18.B16, V14.B16
-	VBSL V17.B16, V26.B16, V16.B16
-	WORD $0x4EE3D54A // fsub v10.2d, v10.2d, v3.2d
-	WORD $0x4EE7D56B // fsub v11.2d, v11.2d, v7.2d
-	WORD $0x4E62E5E3 // fcmeq v3.2d, v15.2d, v2.2d
-	WORD $0x4E62E6A5 // fcmeq v5.2d, v21.2d, v2.2d
-	WORD $0x4EE4D5E7 // fsub v7.2d, v15.2d, v4.2d
-	WORD $0x4EE8D6AC // fsub v12.2d, v21.2d, v8.2d
-	WORD $0x4EE4D4C6 // fsub v6.2d, v6.2d, v4.2d
-	WORD $0x4EE8D7BD // fsub v29.2d, v29.2d, v8.2d
-	WORD $0x4E62E404 // fcmeq v4.2d, v0.2d, v2.2d
-	WORD $0x4E62E428 // fcmeq v8.2d, v1.2d, v2.2d
-	VBSL V0.B16, V14.B16, V4.B16
-	WORD $0x4E6DD54A // fadd v10.2d, v10.2d, v13.2d
-	WORD $0x4E69D56B // fadd v11.2d, v11.2d, v9.2d
-	VBSL V1.B16, V16.B16, V8.B16
-	WORD $0x4EE7D6D6 // fsub v22.2d, v22.2d, v7.2d
-	WORD $0x4EECD6F7 // fsub v23.2d, v23.2d, v12.2d
-	WORD $0x4E62E540 // fcmeq v0.2d, v10.2d, v2.2d
-	WORD $0x4E62E561 // fcmeq v1.2d, v11.2d, v2.2d
-	VBSL V10.B16, V4.B16, V0.B16
-	WORD $0x4E66D6D6 // fadd v22.2d, v22.2d, v6.2d
-	WORD $0x4E7DD6F7 // fadd v23.2d, v23.2d, v29.2d
-	VBSL V11.B16, V8.B16, V1.B16
-	WORD $0x4E62E6C4 // fcmeq v4.2d, v22.2d, v2.2d
-	WORD $0x4E62E6E6 // fcmeq v6.2d, v23.2d, v2.2d
-	VBSL V22.B16, V0.B16, V4.B16
-	VBSL V23.B16, V1.B16, V6.B16
-	VBSL V15.B16, V4.B16, V3.B16
-	VBSL V21.B16, V6.B16, V5.B16
+	WORD $0x4EE7D6E3 // fsub v3.2d, v23.2d, v7.2d
+	WORD $0x4EEAD705 // fsub v5.2d, v24.2d, v10.2d
+	WORD $0x4EE7D484 // fsub v4.2d, v4.2d, v7.2d
+	WORD $0x4EEAD652 // fsub v18.2d, v18.2d, v10.2d
+	WORD $0x4EF7D527 // fsub v7.2d, v9.2d, v23.2d
+	WORD $0x4EF8D62A // fsub v10.2d, v17.2d, v24.2d
+	WORD $0x4E62E594 // fcmeq v20.2d, v12.2d, v2.2d
+	WORD $0x4E62E676 // fcmeq v22.2d, v19.2d, v2.2d
+	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4E6BD421 // fadd v1.2d, v1.2d, v11.2d
+	VBSL V12.B16, V21.B16, V20.B16
+	VBSL V19.B16, V26.B16, V22.B16
+	WORD $0x4EE3D5AD // fsub v13.2d, v13.2d, v3.2d
+	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
+	WORD $0x4E62E523 // fcmeq v3.2d, v9.2d, v2.2d
+	WORD $0x4E62E625 // fcmeq v5.2d, v17.2d, v2.2d
+	WORD $0x4EE7D528 // fsub v8.2d, v9.2d, v7.2d
+	WORD $0x4EEAD62B // fsub v11.2d, v17.2d, v10.2d
+	WORD $0x4EE7D4C6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4EEAD739 // fsub v25.2d, v25.2d, v10.2d
+	WORD $0x4E62E407 // fcmeq v7.2d, v0.2d, v2.2d
+	WORD $0x4E62E42A // fcmeq v10.2d, v1.2d, v2.2d
+	VBSL V0.B16, V20.B16, V7.B16
+	WORD $0x4E64D5AD // fadd v13.2d, v13.2d, v4.2d
+	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
+	VBSL V1.B16, V22.B16, V10.B16
+	WORD $0x4EE8D6F7 // fsub v23.2d, v23.2d, v8.2d
+	WORD $0x4EEBD718 // fsub v24.2d, v24.2d, v11.2d
+	WORD $0x4E62E5A0 // fcmeq v0.2d, v13.2d, v2.2d
+	WORD $0x4E62E5C1 // fcmeq v1.2d, v14.2d, v2.2d
+	VBSL V13.B16, V7.B16, V0.B16
+	WORD $0x4E66D6F7 // fadd v23.2d, v23.2d, v6.2d
+	WORD $0x4E79D718 // fadd v24.2d, v24.2d, v25.2d
+	VBSL V14.B16, V10.B16, V1.B16
+	WORD $0x4E62E6E4 // fcmeq v4.2d, v23.2d, v2.2d
+	WORD $0x4E62E706 // fcmeq v6.2d, v24.2d, v2.2d
+	VBSL V23.B16, V0.B16, V4.B16
+	VBSL V24.B16, V1.B16, V6.B16
+	VBSL V9.B16, V4.B16, V3.B16
+	VBSL V17.B16, V6.B16, V5.B16
 	WORD $0x6EE3E443 // fcmgt v3.2d, v2.2d, v3.2d
 	WORD $0x6EE5E445 // fcmgt v5.2d, v2.2d, v5.2d
 	WORD $0x4E851863 // uzp1 v3.4s, v3.4s, v5.4s
-	VBSL V24.B16, V20.B16, V3.B16
-	FMOVQ 1536(R0), F0
-	VBSL V25.B16, V3.B16, V0.B16
-	FMOVQ 1456(R0), F3
-	FMOVQ 1472(R0), F7
-	FMOVQ 1504(R0), F9
-	FMOVQ 1520(R0), F11
-	FMOVQ 1488(R0), F18
-	VMOV V0.B16, V25.B16
-	FMOVQ 1440(R0), F0
-branch8:
-	VMOV V25.B16, V14.B16
-branch7:
-	VBSL V9.B16, V14.B16, V11.B16
-	VMOV V11.B16, V9.B16
+	VBSL V16.B16, V15.B16, V3.B16
+	FMOVQ 1488(R0), F0
+	VBSL V0.B16, V3.B16, V29.B16
+	FMOVQ 1424(R0), F2
+	FMOVQ 1408(R0), F3
+	FMOVQ 1440(R0), F7
+	FMOVQ 1472(R0), F14
+	FMOVQ 1456(R0), F18
+	VMOV V29.B16, V27.B16
 branch6:
-	VMOV V9.B16, V24.B16
-branch3:
-	FMOVQ 1232(R0), F1
-	VBSL V24.B16, V1.B16, V18.B16
-	FMOVQ 1040(R0), F2
-	VBSL V18.B16, V2.B16, V7.B16
+	VMOV V27.B16, V19.B16
+branch5:
+	VBSL V16.B16, V19.B16, V14.B16
+	VMOV V14.B16, V16.B16
+branch4:
+	FMOVQ 1216(R0), F0
+	VBSL V16.B16, V0.B16, V18.B16
+	FMOVQ 1024(R0), F1
+	VBSL V18.B16, V1.B16, V7.B16
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F7, 0(R1)
 	ADD $4, R2
-	SUBS $242, R3
-	BLT branch9
-join10:
-	VMOV V3.B16, V0.B16
-	JMP loop1
-branch2:
-loop11:
-	FMOVQ 768(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	SUBS $235, R3
+	BLT branch7
+join8:
+	VMOV V2.B16, V3.B16
+	JMP loop2
+branch3:
+loop9:
+	FMOVQ 784(R0), F0
+	WORD $0x4EA33401 // cmgt v1.4s, v0.4s, v3.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch12
-	FMOVQ 1056(R0), F3
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
-	FMOVQ 752(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
+	CBZ R4, branch10
+	FMOVQ 1056(R0), F2
+	WORD $0x4EA28464 // add v4.4s, v3.4s, v2.4s
+	FMOVQ 768(R0), F5
+	WORD $0x4EA334A6 // cmgt v6.4s, v5.4s, v3.4s
+	WORD $0x4E661C26 // bic v6.16b, v1.16b, v6.16b
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
-	CBNZ R4, branch13
-join14:
+	CBNZ R4, branch11
+join12:
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F6
-	WORD $0x6E261C47 // eor v7.16b, v2.16b, v6.16b
+	FMOVQ 752(R0), F6
+	WORD $0x6E261C27 // eor v7.16b, v1.16b, v6.16b
 	WORD $0x0E6128FF // xtn v31.4h, v7.4s
 	FMOVD F31, R4
-	CBNZ R4, branch15
-join17:
+	CBNZ R4, branch13
+join15:
 	FMOVQ 0(R1), F7
 	FMOVQ 16(R1), F8
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
-	CBZ R4, branch18
+	CBZ R4, branch16
 	WORD $0x4E8818E9 // uzp1 v9.4s, v7.4s, v8.4s
 	WORD $0x4E8858E7 // uzp2 v7.4s, v7.4s, v8.4s
-	FMOVQ 720(R0), F8
-	WORD $0x4EA03500 // cmgt v0.4s, v8.4s, v0.4s
-	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
-	FMOVQ 1072(R0), F10
+	FMOVQ 736(R0), F8
+	WORD $0x4EA33503 // cmgt v3.4s, v8.4s, v3.4s
+	WORD $0x4E631C23 // bic v3.16b, v1.16b, v3.16b
+	FMOVQ 1040(R0), F10
 	WORD $0x6E2A1D2B // eor v11.16b, v9.16b, v10.16b
-	FMOVQ 1104(R0), F12
+	FMOVQ 1072(R0), F12
 	WORD $0x6E2C1CED // eor v13.16b, v7.16b, v12.16b
-	FMOVQ 1168(R0), F14
+	FMOVQ 1104(R0), F14
 	WORD $0x6EAE856F // sub v15.4s, v11.4s, v14.4s
 	WORD $0x6EAB35D0 // cmhi v16.4s, v14.4s, v11.4s
-	FMOVQ 1184(R0), F17
+	FMOVQ 1136(R0), F17
 	WORD $0x6EB185B2 // sub v18.4s, v13.4s, v17.4s
-	FMOVQ 1408(R0), F19
+	FMOVQ 1344(R0), F19
 	WORD $0x4E9339F4 // zip1 v20.4s, v15.4s, v19.4s
 	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
 	WORD $0x4EB28612 // add v18.4s, v16.4s, v18.4s
-	FMOVQ 1360(R0), F21
+	FMOVQ 1296(R0), F21
 	WORD $0x6EB535B6 // cmhi v22.4s, v13.4s, v21.4s
 	WORD $0x6EAD8EB7 // cmeq v23.4s, v21.4s, v13.4s
-	FMOVQ 1376(R0), F24
+	FMOVQ 1312(R0), F24
 	WORD $0x4E983A59 // zip1 v25.4s, v18.4s, v24.4s
 	WORD $0x4E987A52 // zip2 v18.4s, v18.4s, v24.4s
-	FMOVQ 1344(R0), F26
+	FMOVQ 1280(R0), F26
 	WORD $0x6EBA356B // cmhi v11.4s, v11.4s, v26.4s
-	FMOVQ 1392(R0), F27
+	FMOVQ 1328(R0), F27
 	WORD $0x4EFBD739 // fsub v25.2d, v25.2d, v27.2d
 	WORD $0x4EFBD652 // fsub v18.2d, v18.2d, v27.2d
 	WORD $0x4E2B1EF7 // and v23.16b, v23.16b, v11.16b
@@ -3557,524 +4149,873 @@ join17:
 	VORR V13.B16, V11.B16, V11.B16
 	WORD $0x4E74D739 // fadd v25.2d, v25.2d, v20.2d
 	WORD $0x4E6FD652 // fadd v18.2d, v18.2d, v15.2d
-	FMOVQ 1200(R0), F13
-	WORD $0x4EEDD72F // fsub v15.2d, v25.2d, v13.2d
-	WORD $0x4EEDD650 // fsub v16.2d, v18.2d, v13.2d
-	FMOVQ 1216(R0), F20
-	WORD $0x6E74DDEF // fmul v15.2d, v15.2d, v20.2d
-	WORD $0x6E74DE10 // fmul v16.2d, v16.2d, v20.2d
-	FMOVQ 1424(R0), F23
-	WORD $0x4E77D5EF // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4E77D610 // fadd v16.2d, v16.2d, v23.2d
-	WORD $0x4E6FE5FC // fcmeq v28.2d, v15.2d, v15.2d
-	WORD $0x4E70E61D // fcmeq v29.2d, v16.2d, v16.2d
-	FMOVQ 1120(R0), F30
-	VBSL V30.B16, V15.B16, V28.B16
-	VBSL V30.B16, V16.B16, V29.B16
-	WORD $0x4E9D1B8F // uzp1 v15.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	VUSHR $20, V15.S4, V16.S4
-	FMOVQ 1008(R0), F29
-	WORD $0x4EBD679C // smax v28.4s, v28.4s, v29.4s
-	FMOVQ 1280(R0), F29
-	WORD $0x4E3D1DEF // and v15.16b, v15.16b, v29.16b
-	FMOVQ 1088(R0), F29
-	WORD $0x4EBD6F9C // smin v28.4s, v28.4s, v29.4s
-	FMOVQ 1248(R0), F29
-	WORD $0x6EAF37AF // cmhi v15.4s, v29.4s, v15.4s
-	FMOVQ 992(R0), F29
-	WORD $0x4EBD879C // add v28.4s, v28.4s, v29.4s
-	WORD $0x4E2F1C4F // and v15.16b, v2.16b, v15.16b
-	VSHL $12, V28.S4, V28.S4
-	VORR V16.B16, V28.B16, V28.B16
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	FMOVQ 1152(R0), F13
+	WORD $0x4EEDD739 // fsub v25.2d, v25.2d, v13.2d
+	WORD $0x4EEDD652 // fsub v18.2d, v18.2d, v13.2d
+	FMOVQ 1184(R0), F15
+	WORD $0x6E6FDF39 // fmul v25.2d, v25.2d, v15.2d
+	WORD $0x6E6FDE52 // fmul v18.2d, v18.2d, v15.2d
+	FMOVQ 1360(R0), F16
+	WORD $0x4E70D739 // fadd v25.2d, v25.2d, v16.2d
+	WORD $0x4E70D652 // fadd v18.2d, v18.2d, v16.2d
+	WORD $0x4E79E734 // fcmeq v20.2d, v25.2d, v25.2d
+	WORD $0x4E72E657 // fcmeq v23.2d, v18.2d, v18.2d
+	FMOVQ 1376(R0), F28
+	VBSL V28.B16, V25.B16, V20.B16
+	VBSL V28.B16, V18.B16, V23.B16
+	WORD $0x4E971A92 // uzp1 v18.4s, v20.4s, v23.4s
+	WORD $0x4E975A94 // uzp2 v20.4s, v20.4s, v23.4s
+	VUSHR $20, V18.S4, V23.S4
+	FMOVQ 1392(R0), F25
+	WORD $0x4EB96694 // smax v20.4s, v20.4s, v25.4s
+	FMOVQ 1168(R0), F29
+	WORD $0x4E3D1E52 // and v18.16b, v18.16b, v29.16b
+	FMOVQ 1008(R0), F30
+	WORD $0x4EBE6E94 // smin v20.4s, v20.4s, v30.4s
+	FMOVQ 1232(R0), F30
+	WORD $0x6EB237D2 // cmhi v18.4s, v30.4s, v18.4s
+	FMOVQ 976(R0), F30
+	WORD $0x4EBE8694 // add v20.4s, v20.4s, v30.4s
+	WORD $0x4E321C32 // and v18.16b, v1.16b, v18.16b
+	VSHL $12, V20.S4, V20.S4
+	VORR V23.B16, V20.B16, V20.B16
+	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	FMOVD F31, R4
+	CBZ R4, branch17
+	FMOVQ 960(R0), F23
+	WORD $0x4EB7369E // cmgt v30.4s, v20.4s, v23.4s
+	WORD $0x4E3E1E5E // and v30.16b, v18.16b, v30.16b
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	FMOVD F31, R4
+	CBZ R4, branch18
+	FMOVQ 1216(R0), F29
+	WORD $0x4EB437B9 // cmgt v25.4s, v29.4s, v20.4s
+	WORD $0x4E791FD0 // bic v16.16b, v30.16b, v25.16b
+	WORD $0x4E391FDE // and v30.16b, v30.16b, v25.16b
+	FMOVQ 944(R0), F25
+	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
+	WORD $0x0E612BDF // xtn v31.4h, v30.4s
 	FMOVD F31, R4
 	CBZ R4, branch19
-	FMOVQ 1264(R0), F16
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	FMOVQ 816(R0), F25
+	WORD $0x4E391D2F // and v15.16b, v9.16b, v25.16b
+	WORD $0x4E9838F9 // zip1 v25.4s, v7.4s, v24.4s
+	WORD $0x4E9878ED // zip2 v13.4s, v7.4s, v24.4s
+	WORD $0x4E9339E8 // zip1 v8.4s, v15.4s, v19.4s
+	WORD $0x4EFBD739 // fsub v25.2d, v25.2d, v27.2d
+	WORD $0x4EFBD5AD // fsub v13.2d, v13.2d, v27.2d
+	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
+	FMOVQ 832(R0), F27
+	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
+	FMOVQ 912(R0), F26
+	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
+	WORD $0x6E3B1E9A // eor v26.16b, v20.16b, v27.16b
+	WORD $0x4E9838FB // zip1 v27.4s, v7.4s, v24.4s
+	WORD $0x4E9878E7 // zip2 v7.4s, v7.4s, v24.4s
+	WORD $0x4E933938 // zip1 v24.4s, v9.4s, v19.4s
+	FMOVQ 848(R0), F21
+	WORD $0x4EF5D77B // fsub v27.2d, v27.2d, v21.2d
+	WORD $0x4EF5D4E7 // fsub v7.2d, v7.2d, v21.2d
+	WORD $0x4E937929 // zip2 v9.4s, v9.4s, v19.4s
+	WORD $0x4E68D739 // fadd v25.2d, v25.2d, v8.2d
+	WORD $0x4E6FD5AD // fadd v13.2d, v13.2d, v15.2d
+	FMOVQ 880(R0), F21
+	WORD $0x4EF5D718 // fsub v24.2d, v24.2d, v21.2d
+	WORD $0x4EF5D529 // fsub v9.2d, v9.2d, v21.2d
+	WORD $0x4E933B55 // zip1 v21.4s, v26.4s, v19.4s
+	WORD $0x4E937B5A // zip2 v26.4s, v26.4s, v19.4s
+	FMOVQ 896(R0), F19
+	WORD $0x4EF3D6B5 // fsub v21.2d, v21.2d, v19.2d
+	WORD $0x4EF3D75A // fsub v26.2d, v26.2d, v19.2d
+	WORD $0x4E68D77B // fadd v27.2d, v27.2d, v8.2d
+	WORD $0x4E6FD4E7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4E3C1F08 // and v8.16b, v24.16b, v28.16b
+	WORD $0x4E3C1D2F // and v15.16b, v9.16b, v28.16b
+	FMOVQ 1248(R0), F19
+	WORD $0x6E73DF11 // fmul v17.2d, v24.2d, v19.2d
+	FMOVQ 1120(R0), F14
+	WORD $0x6EE8E5C8 // fcmgt v8.2d, v14.2d, v8.2d
+	WORD $0x6EEFE5CF // fcmgt v15.2d, v14.2d, v15.2d
+	FMOVQ 800(R0), F12
+	WORD $0x4EECD6AA // fsub v10.2d, v21.2d, v12.2d
+	WORD $0x4EECD745 // fsub v5.2d, v26.2d, v12.2d
+	FMOVQ 864(R0), F0
+	VBSL V27.B16, V25.B16, V0.B16
+	FMOVQ 864(R0), F25
+	VBSL V7.B16, V13.B16, V25.B16
+	FMOVQ 928(R0), F7
+	WORD $0x6E271EAD // eor v13.16b, v21.16b, v7.16b
+	WORD $0x4E3C1C1B // and v27.16b, v0.16b, v28.16b
+	WORD $0x4E3C1F22 // and v2.16b, v25.16b, v28.16b
+	WORD $0x6E73DC1C // fmul v28.2d, v0.2d, v19.2d
+	WORD $0x6EFBE5DB // fcmgt v27.2d, v14.2d, v27.2d
+	WORD $0x6EE2E5C2 // fcmgt v2.2d, v14.2d, v2.2d
+	WORD $0x6E73DF2E // fmul v14.2d, v25.2d, v19.2d
+	WORD $0x6E271F46 // eor v6.16b, v26.16b, v7.16b
+	FMOVQ 1264(R0), F29
+	WORD $0x6E6ADFB7 // fmul v23.2d, v29.2d, v10.2d
+	FMOVQ F4, 1408(R0)
+	WORD $0x6E65DFA4 // fmul v4.2d, v29.2d, v5.2d
+	FMOVQ F1, 1200(R0)
+	FMOVQ 992(R0), F1
+	WORD $0x6E6DDC2D // fmul v13.2d, v1.2d, v13.2d
+	WORD $0x6E66DC26 // fmul v6.2d, v1.2d, v6.2d
+	FMOVQ F3, 1424(R0)
+	WORD $0x6E73DD23 // fmul v3.2d, v9.2d, v19.2d
+	VBSL V17.B16, V24.B16, V8.B16
+	VBSL V28.B16, V0.B16, V27.B16
+	WORD $0x6E6CDD08 // fmul v8.2d, v8.2d, v12.2d
+	VBSL V14.B16, V25.B16, V2.B16
+	WORD $0x6E6CDF60 // fmul v0.2d, v27.2d, v12.2d
+	WORD $0x6E271EEE // eor v14.16b, v23.16b, v7.16b
+	WORD $0x6E6CDC51 // fmul v17.2d, v2.2d, v12.2d
+	WORD $0x6E271C98 // eor v24.16b, v4.16b, v7.16b
+	WORD $0x4E6ACFAE // fmla v14.2d, v29.2d, v10.2d
+	WORD $0x6E271DAA // eor v10.16b, v13.16b, v7.16b
+	WORD $0x4E65CFB8 // fmla v24.2d, v29.2d, v5.2d
+	WORD $0x6E271CC5 // eor v5.16b, v6.16b, v7.16b
+	WORD $0x4EF5CC2A // fmls v10.2d, v1.2d, v21.2d
+	VBSL V3.B16, V9.B16, V15.B16
+	WORD $0x4EFACC25 // fmls v5.2d, v1.2d, v26.2d
+	WORD $0x6E271C03 // eor v3.16b, v0.16b, v7.16b
+	WORD $0x6E6CDDEF // fmul v15.2d, v15.2d, v12.2d
+	WORD $0x6E271E29 // eor v9.16b, v17.16b, v7.16b
+	WORD $0x4E6CCF63 // fmla v3.2d, v27.2d, v12.2d
+	WORD $0x4E6CCC49 // fmla v9.2d, v2.2d, v12.2d
+	WORD $0x4E60D462 // fadd v2.2d, v3.2d, v0.2d
+	WORD $0x4E71D535 // fadd v21.2d, v9.2d, v17.2d
+	WORD $0x4EE3D459 // fsub v25.2d, v2.2d, v3.2d
+	WORD $0x4EE9D6BA // fsub v26.2d, v21.2d, v9.2d
+	WORD $0x4EF9D45B // fsub v27.2d, v2.2d, v25.2d
+	WORD $0x4EF9D400 // fsub v0.2d, v0.2d, v25.2d
+	WORD $0x4EFAD6B9 // fsub v25.2d, v21.2d, v26.2d
+	WORD $0x4EFAD631 // fsub v17.2d, v17.2d, v26.2d
+	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
+	WORD $0x4EF9D529 // fsub v9.2d, v9.2d, v25.2d
+	WORD $0x4E60D463 // fadd v3.2d, v3.2d, v0.2d
+	WORD $0x4E71D529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4E63D6E0 // fadd v0.2d, v23.2d, v3.2d
+	WORD $0x4E69D491 // fadd v17.2d, v4.2d, v9.2d
+	WORD $0x4EF7D419 // fsub v25.2d, v0.2d, v23.2d
+	WORD $0x4E62D41A // fadd v26.2d, v0.2d, v2.2d
+	WORD $0x4EE4D63B // fsub v27.2d, v17.2d, v4.2d
+	WORD $0x4E75D63C // fadd v28.2d, v17.2d, v21.2d
+	WORD $0x4EF9D401 // fsub v1.2d, v0.2d, v25.2d
+	WORD $0x4EF9D463 // fsub v3.2d, v3.2d, v25.2d
+	WORD $0x4EFBD639 // fsub v25.2d, v17.2d, v27.2d
+	WORD $0x4EFBD529 // fsub v9.2d, v9.2d, v27.2d
+	WORD $0x4EE0D75B // fsub v27.2d, v26.2d, v0.2d
+	WORD $0x4EF1D79D // fsub v29.2d, v28.2d, v17.2d
+	WORD $0x4EE1D6F7 // fsub v23.2d, v23.2d, v1.2d
+	WORD $0x4EF9D484 // fsub v4.2d, v4.2d, v25.2d
+	WORD $0x4EFBD741 // fsub v1.2d, v26.2d, v27.2d
+	WORD $0x4EFDD799 // fsub v25.2d, v28.2d, v29.2d
+	WORD $0x4EFBD442 // fsub v2.2d, v2.2d, v27.2d
+	WORD $0x4EFDD6B5 // fsub v21.2d, v21.2d, v29.2d
+	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
+	WORD $0x4E69D484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4EE1D400 // fsub v0.2d, v0.2d, v1.2d
+	WORD $0x4EF9D631 // fsub v17.2d, v17.2d, v25.2d
+	WORD $0x4E77D5C1 // fadd v1.2d, v14.2d, v23.2d
+	WORD $0x4E64D703 // fadd v3.2d, v24.2d, v4.2d
+	WORD $0x4E62D400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4E75D631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4EEED422 // fsub v2.2d, v1.2d, v14.2d
+	WORD $0x4EF8D469 // fsub v9.2d, v3.2d, v24.2d
+	WORD $0x4E60D435 // fadd v21.2d, v1.2d, v0.2d
+	WORD $0x4E71D479 // fadd v25.2d, v3.2d, v17.2d
+	WORD $0x4EE2D43B // fsub v27.2d, v1.2d, v2.2d
+	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
+	WORD $0x4EE9D462 // fsub v2.2d, v3.2d, v9.2d
+	WORD $0x4EE9D484 // fsub v4.2d, v4.2d, v9.2d
+	WORD $0x4EE1D6A9 // fsub v9.2d, v21.2d, v1.2d
+	WORD $0x4EE3D73D // fsub v29.2d, v25.2d, v3.2d
+	WORD $0x4E7AD6A7 // fadd v7.2d, v21.2d, v26.2d
+	WORD $0x4E7CD72C // fadd v12.2d, v25.2d, v28.2d
+	WORD $0x4EFBD5CE // fsub v14.2d, v14.2d, v27.2d
+	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
+	WORD $0x4EE9D6A2 // fsub v2.2d, v21.2d, v9.2d
+	WORD $0x4EFDD73B // fsub v27.2d, v25.2d, v29.2d
+	WORD $0x4EE9D400 // fsub v0.2d, v0.2d, v9.2d
+	WORD $0x4EFDD631 // fsub v17.2d, v17.2d, v29.2d
+	WORD $0x4EF5D4E9 // fsub v9.2d, v7.2d, v21.2d
+	WORD $0x4EF9D59D // fsub v29.2d, v12.2d, v25.2d
+	WORD $0x4E77D5CE // fadd v14.2d, v14.2d, v23.2d
+	WORD $0x4E64D718 // fadd v24.2d, v24.2d, v4.2d
+	WORD $0x4EE2D421 // fsub v1.2d, v1.2d, v2.2d
+	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
+	WORD $0x4EE9D4E2 // fsub v2.2d, v7.2d, v9.2d
+	WORD $0x4EFDD584 // fsub v4.2d, v12.2d, v29.2d
+	WORD $0x4EE9D75A // fsub v26.2d, v26.2d, v9.2d
+	WORD $0x4EFDD79C // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4E6ED5A9 // fadd v9.2d, v13.2d, v14.2d
+	WORD $0x4E78D4D7 // fadd v23.2d, v6.2d, v24.2d
+	WORD $0x4E60D421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x4E71D463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
+	WORD $0x4EE4D739 // fsub v25.2d, v25.2d, v4.2d
+	WORD $0x4EEDD520 // fsub v0.2d, v9.2d, v13.2d
+	WORD $0x4EE6D6E2 // fsub v2.2d, v23.2d, v6.2d
+	WORD $0x4E61D524 // fadd v4.2d, v9.2d, v1.2d
+	WORD $0x4E63D6F1 // fadd v17.2d, v23.2d, v3.2d
+	WORD $0x4E7AD6B5 // fadd v21.2d, v21.2d, v26.2d
+	WORD $0x4E7CD739 // fadd v25.2d, v25.2d, v28.2d
+	WORD $0x4EE0D53A // fsub v26.2d, v9.2d, v0.2d
+	WORD $0x4EE0D5CE // fsub v14.2d, v14.2d, v0.2d
+	WORD $0x4EE2D6E0 // fsub v0.2d, v23.2d, v2.2d
+	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
+	WORD $0x4EE9D482 // fsub v2.2d, v4.2d, v9.2d
+	WORD $0x4EF7D63B // fsub v27.2d, v17.2d, v23.2d
+	WORD $0x4E75D49C // fadd v28.2d, v4.2d, v21.2d
+	WORD $0x4E79D63D // fadd v29.2d, v17.2d, v25.2d
+	WORD $0x4EFAD5AD // fsub v13.2d, v13.2d, v26.2d
+	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x4EE2D480 // fsub v0.2d, v4.2d, v2.2d
+	WORD $0x4EFBD63A // fsub v26.2d, v17.2d, v27.2d
+	WORD $0x4EE2D421 // fsub v1.2d, v1.2d, v2.2d
+	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
+	WORD $0x4EE4D782 // fsub v2.2d, v28.2d, v4.2d
+	WORD $0x4EF1D7BB // fsub v27.2d, v29.2d, v17.2d
+	WORD $0x4E67D793 // fadd v19.2d, v28.2d, v7.2d
+	FMOVQ F11, 1440(R0)
+	WORD $0x4E6CD7AB // fadd v11.2d, v29.2d, v12.2d
+	WORD $0x4E6ED5AD // fadd v13.2d, v13.2d, v14.2d
+	WORD $0x4E78D4C6 // fadd v6.2d, v6.2d, v24.2d
+	WORD $0x4EE0D529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4EFAD6F7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4EE2D780 // fsub v0.2d, v28.2d, v2.2d
+	WORD $0x4EFBD7AE // fsub v14.2d, v29.2d, v27.2d
+	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
+	WORD $0x4EFBD739 // fsub v25.2d, v25.2d, v27.2d
+	WORD $0x4EFCD662 // fsub v2.2d, v19.2d, v28.2d
+	WORD $0x4EFDD578 // fsub v24.2d, v11.2d, v29.2d
+	WORD $0x4E6DD55A // fadd v26.2d, v10.2d, v13.2d
+	WORD $0x4E66D4BB // fadd v27.2d, v5.2d, v6.2d
+	WORD $0x4E61D529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
+	WORD $0x4EE0D484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x4EEED631 // fsub v17.2d, v17.2d, v14.2d
+	WORD $0x4EE2D660 // fsub v0.2d, v19.2d, v2.2d
+	WORD $0x4EF8D561 // fsub v1.2d, v11.2d, v24.2d
+	WORD $0x4EE2D4E7 // fsub v7.2d, v7.2d, v2.2d
+	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
+	WORD $0x4EEAD742 // fsub v2.2d, v26.2d, v10.2d
+	WORD $0x4EE5D763 // fsub v3.2d, v27.2d, v5.2d
+	WORD $0x4E69D74E // fadd v14.2d, v26.2d, v9.2d
+	WORD $0x4E77D778 // fadd v24.2d, v27.2d, v23.2d
+	WORD $0x4E75D484 // fadd v4.2d, v4.2d, v21.2d
+	WORD $0x4E79D631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x4EE0D79C // fsub v28.2d, v28.2d, v0.2d
+	WORD $0x4EE1D7BD // fsub v29.2d, v29.2d, v1.2d
+	WORD $0x4EE2D740 // fsub v0.2d, v26.2d, v2.2d
+	WORD $0x4EE3D761 // fsub v1.2d, v27.2d, v3.2d
+	WORD $0x4EE2D5AD // fsub v13.2d, v13.2d, v2.2d
+	WORD $0x4EE3D4C6 // fsub v6.2d, v6.2d, v3.2d
+	WORD $0x4EFAD5C2 // fsub v2.2d, v14.2d, v26.2d
+	WORD $0x4EFBD703 // fsub v3.2d, v24.2d, v27.2d
+	WORD $0x4E64D5D5 // fadd v21.2d, v14.2d, v4.2d
+	WORD $0x4E71D719 // fadd v25.2d, v24.2d, v17.2d
+	WORD $0x4E67D79C // fadd v28.2d, v28.2d, v7.2d
+	WORD $0x4E6CD7BD // fadd v29.2d, v29.2d, v12.2d
+	FMOVQ 1088(R0), F7
+	WORD $0x4EA7868C // add v12.4s, v20.4s, v7.4s
+	WORD $0x4EE0D54A // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4EE1D4A5 // fsub v5.2d, v5.2d, v1.2d
+	WORD $0x4EE2D5C0 // fsub v0.2d, v14.2d, v2.2d
+	WORD $0x4EE3D701 // fsub v1.2d, v24.2d, v3.2d
+	WORD $0x4EE2D529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4EE3D6F7 // fsub v23.2d, v23.2d, v3.2d
+	WORD $0x4EEED6A2 // fsub v2.2d, v21.2d, v14.2d
+	WORD $0x4EF8D723 // fsub v3.2d, v25.2d, v24.2d
+	WORD $0x4E7CD6A7 // fadd v7.2d, v21.2d, v28.2d
+	FMOVQ F22, 1456(R0)
+	WORD $0x4E7DD736 // fadd v22.2d, v25.2d, v29.2d
+	WORD $0x4E6DD54A // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
+	WORD $0x4EE1D77B // fsub v27.2d, v27.2d, v1.2d
+	WORD $0x4EE2D6A0 // fsub v0.2d, v21.2d, v2.2d
+	WORD $0x4EE3D721 // fsub v1.2d, v25.2d, v3.2d
+	WORD $0x4EE2D484 // fsub v4.2d, v4.2d, v2.2d
+	WORD $0x4EE3D631 // fsub v17.2d, v17.2d, v3.2d
+	WORD $0x4EF5D4E2 // fsub v2.2d, v7.2d, v21.2d
+	WORD $0x4EF9D6C3 // fsub v3.2d, v22.2d, v25.2d
+	WORD $0x4E73D4E6 // fadd v6.2d, v7.2d, v19.2d
+	WORD $0x4E6BD6CD // fadd v13.2d, v22.2d, v11.2d
+	WORD $0x4E69D75A // fadd v26.2d, v26.2d, v9.2d
+	WORD $0x4E77D77B // fadd v27.2d, v27.2d, v23.2d
+	WORD $0x4E6AD509 // fadd v9.2d, v8.2d, v10.2d
+	WORD $0x4E65D5F7 // fadd v23.2d, v15.2d, v5.2d
+	WORD $0x4EE0D5CE // fsub v14.2d, v14.2d, v0.2d
+	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
+	WORD $0x4EE2D4E0 // fsub v0.2d, v7.2d, v2.2d
+	WORD $0x4EE3D6C1 // fsub v1.2d, v22.2d, v3.2d
+	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
+	WORD $0x4EE3D7BD // fsub v29.2d, v29.2d, v3.2d
+	WORD $0x4EE7D4C2 // fsub v2.2d, v6.2d, v7.2d
+	WORD $0x4EF6D5A3 // fsub v3.2d, v13.2d, v22.2d
+	FMOVQ F18, 1472(R0)
+	WORD $0x4EE8D532 // fsub v18.2d, v9.2d, v8.2d
+	FMOVQ F16, 1488(R0)
+	WORD $0x4EEFD6F0 // fsub v16.2d, v23.2d, v15.2d
+	WORD $0x4E64D5CE // fadd v14.2d, v14.2d, v4.2d
+	WORD $0x4E71D718 // fadd v24.2d, v24.2d, v17.2d
+	WORD $0x4E7AD524 // fadd v4.2d, v9.2d, v26.2d
+	WORD $0x4E7BD6F1 // fadd v17.2d, v23.2d, v27.2d
+	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
+	WORD $0x4EE1D739 // fsub v25.2d, v25.2d, v1.2d
+	WORD $0x4EE2D4C0 // fsub v0.2d, v6.2d, v2.2d
+	WORD $0x4EE3D5A1 // fsub v1.2d, v13.2d, v3.2d
+	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
+	WORD $0x4EE3D56B // fsub v11.2d, v11.2d, v3.2d
+	WORD $0x4EF2D522 // fsub v2.2d, v9.2d, v18.2d
+	WORD $0x4EF0D6E3 // fsub v3.2d, v23.2d, v16.2d
+	WORD $0x4EF2D54A // fsub v10.2d, v10.2d, v18.2d
+	WORD $0x4EF0D4A5 // fsub v5.2d, v5.2d, v16.2d
+	WORD $0x4E7CD6B5 // fadd v21.2d, v21.2d, v28.2d
+	WORD $0x4E7DD739 // fadd v25.2d, v25.2d, v29.2d
+	WORD $0x4EE9D490 // fsub v16.2d, v4.2d, v9.2d
+	WORD $0x4EF7D632 // fsub v18.2d, v17.2d, v23.2d
+	WORD $0x4EE0D4E7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x4EE1D6D6 // fsub v22.2d, v22.2d, v1.2d
+	WORD $0x4E6ED480 // fadd v0.2d, v4.2d, v14.2d
+	WORD $0x4E78D621 // fadd v1.2d, v17.2d, v24.2d
+	WORD $0x4EE2D508 // fsub v8.2d, v8.2d, v2.2d
+	WORD $0x4EE3D5EF // fsub v15.2d, v15.2d, v3.2d
+	WORD $0x4EF0D482 // fsub v2.2d, v4.2d, v16.2d
+	WORD $0x4EF2D623 // fsub v3.2d, v17.2d, v18.2d
+	WORD $0x4E73D4E7 // fadd v7.2d, v7.2d, v19.2d
+	WORD $0x4E6BD6D6 // fadd v22.2d, v22.2d, v11.2d
+	WORD $0x4EF0D75A // fsub v26.2d, v26.2d, v16.2d
+	WORD $0x4EF2D77B // fsub v27.2d, v27.2d, v18.2d
+	WORD $0x4E6AD508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4E65D5EF // fadd v15.2d, v15.2d, v5.2d
+	WORD $0x4EE4D405 // fsub v5.2d, v0.2d, v4.2d
+	WORD $0x4EF1D42A // fsub v10.2d, v1.2d, v17.2d
+	WORD $0x4E75D40B // fadd v11.2d, v0.2d, v21.2d
+	WORD $0x4E79D430 // fadd v16.2d, v1.2d, v25.2d
+	WORD $0x4EE2D529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4EE3D6F7 // fsub v23.2d, v23.2d, v3.2d
+	FMOVQ 960(R0), F2
+	WORD $0x4E62E503 // fcmeq v3.2d, v8.2d, v2.2d
+	WORD $0x4E62E5F2 // fcmeq v18.2d, v15.2d, v2.2d
+	WORD $0x4EE5D413 // fsub v19.2d, v0.2d, v5.2d
+	WORD $0x4EEAD43C // fsub v28.2d, v1.2d, v10.2d
+	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
+	WORD $0x4EEAD718 // fsub v24.2d, v24.2d, v10.2d
+	WORD $0x4E7AD529 // fadd v9.2d, v9.2d, v26.2d
+	WORD $0x4E7BD6F7 // fadd v23.2d, v23.2d, v27.2d
+	WORD $0x4EE0D565 // fsub v5.2d, v11.2d, v0.2d
+	WORD $0x4EE1D60A // fsub v10.2d, v16.2d, v1.2d
+	WORD $0x4E67D57A // fadd v26.2d, v11.2d, v7.2d
+	WORD $0x4E76D61B // fadd v27.2d, v16.2d, v22.2d
+	VBSL V8.B16, V2.B16, V3.B16
+	VBSL V15.B16, V2.B16, V18.B16
+	WORD $0x4EF3D484 // fsub v4.2d, v4.2d, v19.2d
+	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
+	WORD $0x4E62E528 // fcmeq v8.2d, v9.2d, v2.2d
+	WORD $0x4E62E6EF // fcmeq v15.2d, v23.2d, v2.2d
+	WORD $0x4EE5D573 // fsub v19.2d, v11.2d, v5.2d
+	WORD $0x4EEAD61C // fsub v28.2d, v16.2d, v10.2d
+	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
+	WORD $0x4EEAD739 // fsub v25.2d, v25.2d, v10.2d
+	WORD $0x4EEBD745 // fsub v5.2d, v26.2d, v11.2d
+	WORD $0x4EF0D76A // fsub v10.2d, v27.2d, v16.2d
+	WORD $0x4E6ED484 // fadd v4.2d, v4.2d, v14.2d
+	WORD $0x4E78D631 // fadd v17.2d, v17.2d, v24.2d
+	WORD $0x4E66D74E // fadd v14.2d, v26.2d, v6.2d
+	WORD $0x4E6DD778 // fadd v24.2d, v27.2d, v13.2d
+	VBSL V9.B16, V3.B16, V8.B16
+	VBSL V23.B16, V18.B16, V15.B16
+	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
+	WORD $0x4EFCD421 // fsub v1.2d, v1.2d, v28.2d
+	WORD $0x4EE5D743 // fsub v3.2d, v26.2d, v5.2d
+	WORD $0x4EEAD769 // fsub v9.2d, v27.2d, v10.2d
+	WORD $0x4EE5D4E7 // fsub v7.2d, v7.2d, v5.2d
+	WORD $0x4EEAD6D6 // fsub v22.2d, v22.2d, v10.2d
+	WORD $0x4EFAD5C5 // fsub v5.2d, v14.2d, v26.2d
+	WORD $0x4EFBD70A // fsub v10.2d, v24.2d, v27.2d
+	WORD $0x4E62E492 // fcmeq v18.2d, v4.2d, v2.2d
+	WORD $0x4E62E633 // fcmeq v19.2d, v17.2d, v2.2d
+	WORD $0x4E75D400 // fadd v0.2d, v0.2d, v21.2d
+	WORD $0x4E79D421 // fadd v1.2d, v1.2d, v25.2d
+	VBSL V4.B16, V8.B16, V18.B16
+	VBSL V17.B16, V15.B16, V19.B16
+	WORD $0x4EE3D56B // fsub v11.2d, v11.2d, v3.2d
+	WORD $0x4EE9D610 // fsub v16.2d, v16.2d, v9.2d
+	WORD $0x4E62E5C3 // fcmeq v3.2d, v14.2d, v2.2d
+	WORD $0x4E62E704 // fcmeq v4.2d, v24.2d, v2.2d
+	WORD $0x4EE5D5C8 // fsub v8.2d, v14.2d, v5.2d
+	WORD $0x4EEAD709 // fsub v9.2d, v24.2d, v10.2d
+	WORD $0x4EE5D4C6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x4EEAD5AD // fsub v13.2d, v13.2d, v10.2d
+	WORD $0x4E62E405 // fcmeq v5.2d, v0.2d, v2.2d
+	WORD $0x4E62E42A // fcmeq v10.2d, v1.2d, v2.2d
+	VBSL V0.B16, V18.B16, V5.B16
+	WORD $0x4E67D56B // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x4E76D610 // fadd v16.2d, v16.2d, v22.2d
+	VBSL V1.B16, V19.B16, V10.B16
+	WORD $0x4EE8D75A // fsub v26.2d, v26.2d, v8.2d
+	WORD $0x4EE9D77B // fsub v27.2d, v27.2d, v9.2d
+	WORD $0x4E62E560 // fcmeq v0.2d, v11.2d, v2.2d
+	WORD $0x4E62E601 // fcmeq v1.2d, v16.2d, v2.2d
+	VBSL V11.B16, V5.B16, V0.B16
+	WORD $0x4E66D75A // fadd v26.2d, v26.2d, v6.2d
+	WORD $0x4E6DD77B // fadd v27.2d, v27.2d, v13.2d
+	VBSL V16.B16, V10.B16, V1.B16
+	WORD $0x4E62E745 // fcmeq v5.2d, v26.2d, v2.2d
+	WORD $0x4E62E766 // fcmeq v6.2d, v27.2d, v2.2d
+	VBSL V26.B16, V0.B16, V5.B16
+	VBSL V27.B16, V1.B16, V6.B16
+	VBSL V14.B16, V5.B16, V3.B16
+	VBSL V24.B16, V6.B16, V4.B16
+	WORD $0x6EE3E443 // fcmgt v3.2d, v2.2d, v3.2d
+	WORD $0x6EE4E444 // fcmgt v4.2d, v2.2d, v4.2d
+	WORD $0x4E841863 // uzp1 v3.4s, v3.4s, v4.4s
+	VBSL V20.B16, V12.B16, V3.B16
+	FMOVQ 1488(R0), F0
+	VBSL V0.B16, V3.B16, V30.B16
+	FMOVQ 1200(R0), F1
+	FMOVQ 1424(R0), F3
+	FMOVQ 1408(R0), F4
+	FMOVQ 1440(R0), F11
+	FMOVQ 1472(R0), F18
+	FMOVQ 1456(R0), F22
+	VMOV V30.B16, V16.B16
+branch19:
+	VMOV V16.B16, V23.B16
+branch18:
+	VBSL V20.B16, V23.B16, V18.B16
+	VMOV V18.B16, V20.B16
+branch17:
+	FMOVQ 1216(R0), F0
+	VBSL V20.B16, V0.B16, V22.B16
+	FMOVQ 1024(R0), F2
+	VBSL V22.B16, V2.B16, V11.B16
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	CBNZ R4, branch20
-	FMOVQ 880(R0), F29
-	WORD $0x6E3D1F97 // eor v23.16b, v28.16b, v29.16b
-	FMOVQ 1136(R0), F20
-	WORD $0x4EB4878D // add v13.4s, v28.4s, v20.4s
-	WORD $0x4E933AE8 // zip1 v8.4s, v23.4s, v19.4s
-	WORD $0x4E937AF7 // zip2 v23.4s, v23.4s, v19.4s
-	FMOVQ 832(R0), F26
-	WORD $0x4EFAD508 // fsub v8.2d, v8.2d, v26.2d
-	WORD $0x4EFAD6F7 // fsub v23.2d, v23.2d, v26.2d
-	FMOVQ 800(R0), F21
-	FMOVQ 816(R0), F17
-	WORD $0x4E75CD11 // fmla v17.2d, v8.2d, v21.2d
-	FMOVQ 816(R0), F8
-	WORD $0x4E75CEE8 // fmla v8.2d, v23.2d, v21.2d
-	FMOVQ 848(R0), F23
-	WORD $0x6E371E31 // eor v17.16b, v17.16b, v23.16b
-	WORD $0x6E371D08 // eor v8.16b, v8.16b, v23.16b
-	FMOVQ 784(R0), F21
-	WORD $0x4E75CF31 // fmla v17.2d, v25.2d, v21.2d
-	WORD $0x4E75CE48 // fmla v8.2d, v18.2d, v21.2d
-	FMOVQ 976(R0), F18
-	WORD $0x6EF1E651 // fcmgt v17.2d, v18.2d, v17.2d
-	WORD $0x6EE8E648 // fcmgt v8.2d, v18.2d, v8.2d
-	WORD $0x4E881A31 // uzp1 v17.4s, v17.4s, v8.4s
-	VBSL V28.B16, V13.B16, V17.B16
-	VBIF V15.B16, V28.B16, V17.B16
 join21:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBZ R4, branch22
-	FMOVQ 976(R0), F8
-	WORD $0x4EA8378D // cmgt v13.4s, v28.4s, v8.4s
-	WORD $0x4E2D1DED // and v13.16b, v15.16b, v13.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBZ R4, branch23
-	FMOVQ 1232(R0), F18
-	WORD $0x4EBC3654 // cmgt v20.4s, v18.4s, v28.4s
-	WORD $0x4E741DB5 // bic v21.16b, v13.16b, v20.16b
-	WORD $0x4E341DAD // and v13.16b, v13.16b, v20.16b
-	FMOVQ 960(R0), F20
-	WORD $0x4E341EB5 // and v21.16b, v21.16b, v20.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
-	FMOVD F31, R4
-	CBZ R4, branch24
-	FMOVQ 864(R0), F23
-	WORD $0x4E371D39 // and v25.16b, v9.16b, v23.16b
-	WORD $0x4E9838FA // zip1 v26.4s, v7.4s, v24.4s
-	WORD $0x4E9878FD // zip2 v29.4s, v7.4s, v24.4s
-	WORD $0x4E933B37 // zip1 v23.4s, v25.4s, v19.4s
-	WORD $0x4EFBD75A // fsub v26.2d, v26.2d, v27.2d
-	WORD $0x4EFBD7BD // fsub v29.2d, v29.2d, v27.2d
-	WORD $0x4E937B39 // zip2 v25.4s, v25.4s, v19.4s
-	FMOVQ 880(R0), F20
-	WORD $0x6E341CE7 // eor v7.16b, v7.16b, v20.16b
-	FMOVQ 944(R0), F16
-	WORD $0x4E301D29 // and v9.16b, v9.16b, v16.16b
-	WORD $0x6E341F90 // eor v16.16b, v28.16b, v20.16b
-	WORD $0x4E9838F4 // zip1 v20.4s, v7.4s, v24.4s
-	WORD $0x4E9878E7 // zip2 v7.4s, v7.4s, v24.4s
-	WORD $0x4E93393B // zip1 v27.4s, v9.4s, v19.4s
-	FMOVQ 912(R0), F24
-	WORD $0x4EF8D694 // fsub v20.2d, v20.2d, v24.2d
-	WORD $0x4EF8D4E7 // fsub v7.2d, v7.2d, v24.2d
-	WORD $0x4E937929 // zip2 v9.4s, v9.4s, v19.4s
-	WORD $0x4E77D75A // fadd v26.2d, v26.2d, v23.2d
-	WORD $0x4E79D7BD // fadd v29.2d, v29.2d, v25.2d
-	FMOVQ 928(R0), F24
-	WORD $0x4EF8D77B // fsub v27.2d, v27.2d, v24.2d
-	WORD $0x4EF8D529 // fsub v9.2d, v9.2d, v24.2d
-	WORD $0x4E933A18 // zip1 v24.4s, v16.4s, v19.4s
-	WORD $0x4E937A10 // zip2 v16.4s, v16.4s, v19.4s
-	FMOVQ 832(R0), F19
-	WORD $0x4EF3D718 // fsub v24.2d, v24.2d, v19.2d
-	WORD $0x4EF3D610 // fsub v16.2d, v16.2d, v19.2d
-	WORD $0x4E77D694 // fadd v20.2d, v20.2d, v23.2d
-	WORD $0x4E79D4E7 // fadd v7.2d, v7.2d, v25.2d
-	WORD $0x4E3E1F77 // and v23.16b, v27.16b, v30.16b
-	WORD $0x4E3E1D39 // and v25.16b, v9.16b, v30.16b
-	FMOVQ 1328(R0), F19
-	WORD $0x6E73DF6E // fmul v14.2d, v27.2d, v19.2d
-	FMOVQ 1312(R0), F12
-	WORD $0x6EF7E597 // fcmgt v23.2d, v12.2d, v23.2d
-	WORD $0x6EF9E599 // fcmgt v25.2d, v12.2d, v25.2d
-	FMOVQ 784(R0), F10
-	WORD $0x4EEAD705 // fsub v5.2d, v24.2d, v10.2d
-	WORD $0x4EEAD601 // fsub v1.2d, v16.2d, v10.2d
-	FMOVQ 896(R0), F3
-	VBSL V20.B16, V26.B16, V3.B16
-	FMOVQ 896(R0), F20
-	VBSL V7.B16, V29.B16, V20.B16
-	FMOVQ 848(R0), F7
-	WORD $0x6E271F1A // eor v26.16b, v24.16b, v7.16b
-	WORD $0x4E3E1C7D // and v29.16b, v3.16b, v30.16b
-	WORD $0x4E3E1E86 // and v6.16b, v20.16b, v30.16b
-	WORD $0x6E73DC7E // fmul v30.2d, v3.2d, v19.2d
-	WORD $0x6EFDE59D // fcmgt v29.2d, v12.2d, v29.2d
-	WORD $0x6EE6E586 // fcmgt v6.2d, v12.2d, v6.2d
-	WORD $0x6E73DE8C // fmul v12.2d, v20.2d, v19.2d
-	WORD $0x6E271E12 // eor v18.16b, v16.16b, v7.16b
-	FMOVQ 1296(R0), F8
-	FMOVQ F4, 1440(R0)
-	WORD $0x6E65DD04 // fmul v4.2d, v8.2d, v5.2d
-	FMOVQ F0, 1024(R0)
-	WORD $0x6E61DD00 // fmul v0.2d, v8.2d, v1.2d
-	FMOVQ F2, 1456(R0)
-	FMOVQ 1152(R0), F2
-	WORD $0x6E7ADC5A // fmul v26.2d, v2.2d, v26.2d
-	WORD $0x6E72DC52 // fmul v18.2d, v2.2d, v18.2d
-	FMOVQ F11, 1472(R0)
-	WORD $0x6E73DD2B // fmul v11.2d, v9.2d, v19.2d
-	VBSL V14.B16, V27.B16, V23.B16
-	VBSL V30.B16, V3.B16, V29.B16
-	WORD $0x6E6ADEF7 // fmul v23.2d, v23.2d, v10.2d
-	VBSL V12.B16, V20.B16, V6.B16
-	WORD $0x6E6ADFA3 // fmul v3.2d, v29.2d, v10.2d
-	WORD $0x6E271C8C // eor v12.16b, v4.16b, v7.16b
-	WORD $0x6E6ADCCE // fmul v14.2d, v6.2d, v10.2d
-	WORD $0x6E271C14 // eor v20.16b, v0.16b, v7.16b
-	WORD $0x4E65CD0C // fmla v12.2d, v8.2d, v5.2d
-	WORD $0x6E271F45 // eor v5.16b, v26.16b, v7.16b
-	WORD $0x4E61CD14 // fmla v20.2d, v8.2d, v1.2d
-	WORD $0x6E271E41 // eor v1.16b, v18.16b, v7.16b
-	WORD $0x4EF8CC45 // fmls v5.2d, v2.2d, v24.2d
-	VBSL V11.B16, V9.B16, V25.B16
-	WORD $0x4EF0CC41 // fmls v1.2d, v2.2d, v16.2d
-	WORD $0x6E271C69 // eor v9.16b, v3.16b, v7.16b
-	WORD $0x6E6ADF39 // fmul v25.2d, v25.2d, v10.2d
-	WORD $0x6E271DCB // eor v11.16b, v14.16b, v7.16b
-	WORD $0x4E6ACFA9 // fmla v9.2d, v29.2d, v10.2d
-	WORD $0x4E6ACCCB // fmla v11.2d, v6.2d, v10.2d
-	WORD $0x4E63D526 // fadd v6.2d, v9.2d, v3.2d
-	WORD $0x4E6ED570 // fadd v16.2d, v11.2d, v14.2d
-	WORD $0x4EE9D4D8 // fsub v24.2d, v6.2d, v9.2d
-	WORD $0x4EEBD61B // fsub v27.2d, v16.2d, v11.2d
-	WORD $0x4EF8D4DD // fsub v29.2d, v6.2d, v24.2d
-	WORD $0x4EF8D463 // fsub v3.2d, v3.2d, v24.2d
-	WORD $0x4EFBD618 // fsub v24.2d, v16.2d, v27.2d
-	WORD $0x4EFBD5CE // fsub v14.2d, v14.2d, v27.2d
-	WORD $0x4EFDD529 // fsub v9.2d, v9.2d, v29.2d
-	WORD $0x4EF8D56B // fsub v11.2d, v11.2d, v24.2d
-	WORD $0x4E63D529 // fadd v9.2d, v9.2d, v3.2d
-	WORD $0x4E6ED56B // fadd v11.2d, v11.2d, v14.2d
-	WORD $0x4E69D483 // fadd v3.2d, v4.2d, v9.2d
-	WORD $0x4E6BD40E // fadd v14.2d, v0.2d, v11.2d
-	WORD $0x4EE4D478 // fsub v24.2d, v3.2d, v4.2d
-	WORD $0x4E66D47B // fadd v27.2d, v3.2d, v6.2d
-	WORD $0x4EE0D5DD // fsub v29.2d, v14.2d, v0.2d
-	WORD $0x4E70D5DE // fadd v30.2d, v14.2d, v16.2d
-	WORD $0x4EF8D462 // fsub v2.2d, v3.2d, v24.2d
-	WORD $0x4EF8D529 // fsub v9.2d, v9.2d, v24.2d
-	WORD $0x4EFDD5D8 // fsub v24.2d, v14.2d, v29.2d
-	WORD $0x4EFDD56B // fsub v11.2d, v11.2d, v29.2d
-	WORD $0x4EE3D77D // fsub v29.2d, v27.2d, v3.2d
-	WORD $0x4EEED7C8 // fsub v8.2d, v30.2d, v14.2d
-	WORD $0x4EE2D484 // fsub v4.2d, v4.2d, v2.2d
-	WORD $0x4EF8D400 // fsub v0.2d, v0.2d, v24.2d
-	WORD $0x4EFDD762 // fsub v2.2d, v27.2d, v29.2d
-	WORD $0x4EE8D7D8 // fsub v24.2d, v30.2d, v8.2d
-	WORD $0x4EFDD4C6 // fsub v6.2d, v6.2d, v29.2d
-	WORD $0x4EE8D610 // fsub v16.2d, v16.2d, v8.2d
-	WORD $0x4E69D484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4E6BD400 // fadd v0.2d, v0.2d, v11.2d
-	WORD $0x4EE2D463 // fsub v3.2d, v3.2d, v2.2d
-	WORD $0x4EF8D5CE // fsub v14.2d, v14.2d, v24.2d
-	WORD $0x4E64D582 // fadd v2.2d, v12.2d, v4.2d
-	WORD $0x4E60D688 // fadd v8.2d, v20.2d, v0.2d
-	WORD $0x4E66D463 // fadd v3.2d, v3.2d, v6.2d
-	WORD $0x4E70D5CE // fadd v14.2d, v14.2d, v16.2d
-	WORD $0x4EECD446 // fsub v6.2d, v2.2d, v12.2d
-	WORD $0x4EF4D509 // fsub v9.2d, v8.2d, v20.2d
-	WORD $0x4E63D44B // fadd v11.2d, v2.2d, v3.2d
-	WORD $0x4E6ED510 // fadd v16.2d, v8.2d, v14.2d
-	WORD $0x4EE6D458 // fsub v24.2d, v2.2d, v6.2d
-	WORD $0x4EE6D484 // fsub v4.2d, v4.2d, v6.2d
-	WORD $0x4EE9D506 // fsub v6.2d, v8.2d, v9.2d
-	WORD $0x4EE9D400 // fsub v0.2d, v0.2d, v9.2d
-	WORD $0x4EE2D569 // fsub v9.2d, v11.2d, v2.2d
-	WORD $0x4EE8D61D // fsub v29.2d, v16.2d, v8.2d
-	WORD $0x4E7BD573 // fadd v19.2d, v11.2d, v27.2d
-	WORD $0x4E7ED60A // fadd v10.2d, v16.2d, v30.2d
-	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
-	WORD $0x4EE6D694 // fsub v20.2d, v20.2d, v6.2d
-	WORD $0x4EE9D566 // fsub v6.2d, v11.2d, v9.2d
-	WORD $0x4EFDD618 // fsub v24.2d, v16.2d, v29.2d
-	WORD $0x4EE9D463 // fsub v3.2d, v3.2d, v9.2d
-	WORD $0x4EFDD5CE // fsub v14.2d, v14.2d, v29.2d
-	WORD $0x4EEBD669 // fsub v9.2d, v19.2d, v11.2d
-	WORD $0x4EF0D55D // fsub v29.2d, v10.2d, v16.2d
-	WORD $0x4E64D58C // fadd v12.2d, v12.2d, v4.2d
-	WORD $0x4E60D694 // fadd v20.2d, v20.2d, v0.2d
-	WORD $0x4EE6D442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4EF8D508 // fsub v8.2d, v8.2d, v24.2d
-	WORD $0x4EE9D660 // fsub v0.2d, v19.2d, v9.2d
-	WORD $0x4EFDD544 // fsub v4.2d, v10.2d, v29.2d
-	WORD $0x4EE9D77B // fsub v27.2d, v27.2d, v9.2d
-	WORD $0x4EFDD7DE // fsub v30.2d, v30.2d, v29.2d
-	WORD $0x4E6CD746 // fadd v6.2d, v26.2d, v12.2d
-	WORD $0x4E74D649 // fadd v9.2d, v18.2d, v20.2d
-	WORD $0x4E63D442 // fadd v2.2d, v2.2d, v3.2d
-	WORD $0x4E6ED508 // fadd v8.2d, v8.2d, v14.2d
-	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
-	WORD $0x4EE4D610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x4EFAD4C0 // fsub v0.2d, v6.2d, v26.2d
-	WORD $0x4EF2D523 // fsub v3.2d, v9.2d, v18.2d
-	WORD $0x4E62D4C4 // fadd v4.2d, v6.2d, v2.2d
-	WORD $0x4E68D52E // fadd v14.2d, v9.2d, v8.2d
-	WORD $0x4E7BD56B // fadd v11.2d, v11.2d, v27.2d
-	WORD $0x4E7ED610 // fadd v16.2d, v16.2d, v30.2d
-	WORD $0x4EE0D4D8 // fsub v24.2d, v6.2d, v0.2d
-	WORD $0x4EE0D58C // fsub v12.2d, v12.2d, v0.2d
-	WORD $0x4EE3D520 // fsub v0.2d, v9.2d, v3.2d
-	WORD $0x4EE3D694 // fsub v20.2d, v20.2d, v3.2d
-	WORD $0x4EE6D483 // fsub v3.2d, v4.2d, v6.2d
-	WORD $0x4EE9D5DB // fsub v27.2d, v14.2d, v9.2d
-	WORD $0x4E6BD49D // fadd v29.2d, v4.2d, v11.2d
-	WORD $0x4E70D5DE // fadd v30.2d, v14.2d, v16.2d
-	WORD $0x4EF8D75A // fsub v26.2d, v26.2d, v24.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
-	WORD $0x4EE3D480 // fsub v0.2d, v4.2d, v3.2d
-	WORD $0x4EFBD5D8 // fsub v24.2d, v14.2d, v27.2d
-	WORD $0x4EE3D442 // fsub v2.2d, v2.2d, v3.2d
-	WORD $0x4EFBD508 // fsub v8.2d, v8.2d, v27.2d
-	WORD $0x4EE4D7A3 // fsub v3.2d, v29.2d, v4.2d
-	WORD $0x4EEED7DB // fsub v27.2d, v30.2d, v14.2d
-	WORD $0x4E73D7A7 // fadd v7.2d, v29.2d, v19.2d
-	FMOVQ F22, 1488(R0)
-	WORD $0x4E6AD7D6 // fadd v22.2d, v30.2d, v10.2d
-	WORD $0x4E6CD75A // fadd v26.2d, v26.2d, v12.2d
-	WORD $0x4E74D652 // fadd v18.2d, v18.2d, v20.2d
-	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
-	WORD $0x4EF8D529 // fsub v9.2d, v9.2d, v24.2d
-	WORD $0x4EE3D7A0 // fsub v0.2d, v29.2d, v3.2d
-	WORD $0x4EFBD7CC // fsub v12.2d, v30.2d, v27.2d
-	WORD $0x4EE3D56B // fsub v11.2d, v11.2d, v3.2d
-	WORD $0x4EFBD610 // fsub v16.2d, v16.2d, v27.2d
-	WORD $0x4EFDD4E3 // fsub v3.2d, v7.2d, v29.2d
-	WORD $0x4EFED6D4 // fsub v20.2d, v22.2d, v30.2d
-	WORD $0x4E7AD4B8 // fadd v24.2d, v5.2d, v26.2d
-	WORD $0x4E72D43B // fadd v27.2d, v1.2d, v18.2d
-	WORD $0x4E62D4C6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4E68D529 // fadd v9.2d, v9.2d, v8.2d
-	WORD $0x4EE0D484 // fsub v4.2d, v4.2d, v0.2d
-	WORD $0x4EECD5CE // fsub v14.2d, v14.2d, v12.2d
-	WORD $0x4EE3D4E0 // fsub v0.2d, v7.2d, v3.2d
-	WORD $0x4EF4D6C2 // fsub v2.2d, v22.2d, v20.2d
-	WORD $0x4EE3D673 // fsub v19.2d, v19.2d, v3.2d
-	WORD $0x4EF4D54A // fsub v10.2d, v10.2d, v20.2d
-	WORD $0x4EE5D703 // fsub v3.2d, v24.2d, v5.2d
-	WORD $0x4EE1D768 // fsub v8.2d, v27.2d, v1.2d
-	WORD $0x4E66D70C // fadd v12.2d, v24.2d, v6.2d
-	WORD $0x4E69D774 // fadd v20.2d, v27.2d, v9.2d
-	WORD $0x4E6BD484 // fadd v4.2d, v4.2d, v11.2d
-	WORD $0x4E70D5CE // fadd v14.2d, v14.2d, v16.2d
-	WORD $0x4EE0D7BD // fsub v29.2d, v29.2d, v0.2d
-	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
-	WORD $0x4EE3D700 // fsub v0.2d, v24.2d, v3.2d
-	WORD $0x4EE8D762 // fsub v2.2d, v27.2d, v8.2d
-	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
-	WORD $0x4EE8D652 // fsub v18.2d, v18.2d, v8.2d
-	WORD $0x4EF8D583 // fsub v3.2d, v12.2d, v24.2d
-	WORD $0x4EFBD688 // fsub v8.2d, v20.2d, v27.2d
-	WORD $0x4E64D58B // fadd v11.2d, v12.2d, v4.2d
-	WORD $0x4E6ED690 // fadd v16.2d, v20.2d, v14.2d
-	WORD $0x4E73D7BD // fadd v29.2d, v29.2d, v19.2d
-	WORD $0x4E6AD7DE // fadd v30.2d, v30.2d, v10.2d
-	FMOVQ 1136(R0), F10
-	WORD $0x4EAA8793 // add v19.4s, v28.4s, v10.4s
-	WORD $0x4EE0D4A5 // fsub v5.2d, v5.2d, v0.2d
-	WORD $0x4EE2D421 // fsub v1.2d, v1.2d, v2.2d
-	WORD $0x4EE3D580 // fsub v0.2d, v12.2d, v3.2d
-	WORD $0x4EE8D682 // fsub v2.2d, v20.2d, v8.2d
-	WORD $0x4EE3D4C6 // fsub v6.2d, v6.2d, v3.2d
-	WORD $0x4EE8D529 // fsub v9.2d, v9.2d, v8.2d
-	WORD $0x4EECD563 // fsub v3.2d, v11.2d, v12.2d
-	WORD $0x4EF4D608 // fsub v8.2d, v16.2d, v20.2d
-	WORD $0x4E7DD56A // fadd v10.2d, v11.2d, v29.2d
-	FMOVQ F15, 1504(R0)
-	WORD $0x4E7ED60F // fadd v15.2d, v16.2d, v30.2d
-	WORD $0x4E7AD4A5 // fadd v5.2d, v5.2d, v26.2d
-	WORD $0x4E72D421 // fadd v1.2d, v1.2d, v18.2d
-	WORD $0x4EE0D718 // fsub v24.2d, v24.2d, v0.2d
-	WORD $0x4EE2D77B // fsub v27.2d, v27.2d, v2.2d
-	WORD $0x4EE3D560 // fsub v0.2d, v11.2d, v3.2d
-	WORD $0x4EE8D602 // fsub v2.2d, v16.2d, v8.2d
-	WORD $0x4EE3D484 // fsub v4.2d, v4.2d, v3.2d
-	WORD $0x4EE8D5CE // fsub v14.2d, v14.2d, v8.2d
-	WORD $0x4EEBD543 // fsub v3.2d, v10.2d, v11.2d
-	WORD $0x4EF0D5E8 // fsub v8.2d, v15.2d, v16.2d
-	WORD $0x4E67D552 // fadd v18.2d, v10.2d, v7.2d
-	WORD $0x4E76D5FA // fadd v26.2d, v15.2d, v22.2d
-	WORD $0x4E66D718 // fadd v24.2d, v24.2d, v6.2d
-	WORD $0x4E69D77B // fadd v27.2d, v27.2d, v9.2d
-	WORD $0x4E65D6E6 // fadd v6.2d, v23.2d, v5.2d
-	WORD $0x4E61D729 // fadd v9.2d, v25.2d, v1.2d
-	WORD $0x4EE0D58C // fsub v12.2d, v12.2d, v0.2d
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4EE3D540 // fsub v0.2d, v10.2d, v3.2d
-	WORD $0x4EE8D5E2 // fsub v2.2d, v15.2d, v8.2d
-	WORD $0x4EE3D7BD // fsub v29.2d, v29.2d, v3.2d
-	WORD $0x4EE8D7DE // fsub v30.2d, v30.2d, v8.2d
-	WORD $0x4EEAD643 // fsub v3.2d, v18.2d, v10.2d
-	WORD $0x4EEFD748 // fsub v8.2d, v26.2d, v15.2d
-	FMOVQ F17, 1520(R0)
-	WORD $0x4EF7D4D1 // fsub v17.2d, v6.2d, v23.2d
-	FMOVQ F13, 1536(R0)
-	WORD $0x4EF9D52D // fsub v13.2d, v9.2d, v25.2d
-	WORD $0x4E64D58C // fadd v12.2d, v12.2d, v4.2d
-	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
-	WORD $0x4E78D4C4 // fadd v4.2d, v6.2d, v24.2d
-	WORD $0x4E7BD52E // fadd v14.2d, v9.2d, v27.2d
-	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
-	WORD $0x4EE2D610 // fsub v16.2d, v16.2d, v2.2d
-	WORD $0x4EE3D640 // fsub v0.2d, v18.2d, v3.2d
-	WORD $0x4EE8D742 // fsub v2.2d, v26.2d, v8.2d
-	WORD $0x4EE3D4E7 // fsub v7.2d, v7.2d, v3.2d
-	WORD $0x4EE8D6D6 // fsub v22.2d, v22.2d, v8.2d
-	WORD $0x4EF1D4C3 // fsub v3.2d, v6.2d, v17.2d
-	WORD $0x4EEDD528 // fsub v8.2d, v9.2d, v13.2d
-	WORD $0x4EF1D4A5 // fsub v5.2d, v5.2d, v17.2d
-	WORD $0x4EEDD421 // fsub v1.2d, v1.2d, v13.2d
-	WORD $0x4E7DD56B // fadd v11.2d, v11.2d, v29.2d
-	WORD $0x4E7ED610 // fadd v16.2d, v16.2d, v30.2d
-	WORD $0x4EE6D48D // fsub v13.2d, v4.2d, v6.2d
-	WORD $0x4EE9D5D1 // fsub v17.2d, v14.2d, v9.2d
-	WORD $0x4EE0D54A // fsub v10.2d, v10.2d, v0.2d
-	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4E6CD480 // fadd v0.2d, v4.2d, v12.2d
-	WORD $0x4E74D5C2 // fadd v2.2d, v14.2d, v20.2d
-	WORD $0x4EE3D6F7 // fsub v23.2d, v23.2d, v3.2d
-	WORD $0x4EE8D739 // fsub v25.2d, v25.2d, v8.2d
-	WORD $0x4EEDD483 // fsub v3.2d, v4.2d, v13.2d
-	WORD $0x4EF1D5C8 // fsub v8.2d, v14.2d, v17.2d
-	WORD $0x4E67D54A // fadd v10.2d, v10.2d, v7.2d
-	WORD $0x4E76D5EF // fadd v15.2d, v15.2d, v22.2d
-	WORD $0x4EEDD718 // fsub v24.2d, v24.2d, v13.2d
-	WORD $0x4EF1D77B // fsub v27.2d, v27.2d, v17.2d
-	WORD $0x4E65D6F7 // fadd v23.2d, v23.2d, v5.2d
-	WORD $0x4E61D739 // fadd v25.2d, v25.2d, v1.2d
-	WORD $0x4EE4D401 // fsub v1.2d, v0.2d, v4.2d
-	WORD $0x4EEED445 // fsub v5.2d, v2.2d, v14.2d
-	WORD $0x4E6BD407 // fadd v7.2d, v0.2d, v11.2d
-	WORD $0x4E70D44D // fadd v13.2d, v2.2d, v16.2d
-	WORD $0x4EE3D4C6 // fsub v6.2d, v6.2d, v3.2d
-	WORD $0x4EE8D529 // fsub v9.2d, v9.2d, v8.2d
-	FMOVQ 976(R0), F3
-	WORD $0x4E63E6E8 // fcmeq v8.2d, v23.2d, v3.2d
-	WORD $0x4E63E731 // fcmeq v17.2d, v25.2d, v3.2d
-	WORD $0x4EE1D416 // fsub v22.2d, v0.2d, v1.2d
-	WORD $0x4EE5D45D // fsub v29.2d, v2.2d, v5.2d
-	WORD $0x4EE1D58C // fsub v12.2d, v12.2d, v1.2d
-	WORD $0x4EE5D694 // fsub v20.2d, v20.2d, v5.2d
-	WORD $0x4E78D4C6 // fadd v6.2d, v6.2d, v24.2d
-	WORD $0x4E7BD529 // fadd v9.2d, v9.2d, v27.2d
-	WORD $0x4EE0D4E1 // fsub v1.2d, v7.2d, v0.2d
-	WORD $0x4EE2D5A5 // fsub v5.2d, v13.2d, v2.2d
-	WORD $0x4E6AD4F8 // fadd v24.2d, v7.2d, v10.2d
-	WORD $0x4E6FD5BB // fadd v27.2d, v13.2d, v15.2d
-	VBSL V23.B16, V3.B16, V8.B16
-	VBSL V25.B16, V3.B16, V17.B16
-	WORD $0x4EF6D484 // fsub v4.2d, v4.2d, v22.2d
-	WORD $0x4EFDD5CE // fsub v14.2d, v14.2d, v29.2d
-	WORD $0x4E63E4D6 // fcmeq v22.2d, v6.2d, v3.2d
-	WORD $0x4E63E537 // fcmeq v23.2d, v9.2d, v3.2d
-	WORD $0x4EE1D4F9 // fsub v25.2d, v7.2d, v1.2d
-	WORD $0x4EE5D5BD // fsub v29.2d, v13.2d, v5.2d
-	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4EE5D610 // fsub v16.2d, v16.2d, v5.2d
-	WORD $0x4EE7D701 // fsub v1.2d, v24.2d, v7.2d
-	WORD $0x4EEDD765 // fsub v5.2d, v27.2d, v13.2d
-	WORD $0x4E6CD484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4E74D5CE // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x4E72D70C // fadd v12.2d, v24.2d, v18.2d
-	WORD $0x4E7AD774 // fadd v20.2d, v27.2d, v26.2d
-	VBSL V6.B16, V8.B16, V22.B16
-	VBSL V9.B16, V17.B16, V23.B16
-	WORD $0x4EF9D400 // fsub v0.2d, v0.2d, v25.2d
-	WORD $0x4EFDD442 // fsub v2.2d, v2.2d, v29.2d
-	WORD $0x4EE1D706 // fsub v6.2d, v24.2d, v1.2d
-	WORD $0x4EE5D768 // fsub v8.2d, v27.2d, v5.2d
-	WORD $0x4EE1D54A // fsub v10.2d, v10.2d, v1.2d
-	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4EF8D581 // fsub v1.2d, v12.2d, v24.2d
-	WORD $0x4EFBD685 // fsub v5.2d, v20.2d, v27.2d
-	WORD $0x4E63E489 // fcmeq v9.2d, v4.2d, v3.2d
-	WORD $0x4E63E5D1 // fcmeq v17.2d, v14.2d, v3.2d
-	WORD $0x4E6BD400 // fadd v0.2d, v0.2d, v11.2d
-	WORD $0x4E70D442 // fadd v2.2d, v2.2d, v16.2d
-	VBSL V4.B16, V22.B16, V9.B16
-	VBSL V14.B16, V23.B16, V17.B16
-	WORD $0x4EE6D4E7 // fsub v7.2d, v7.2d, v6.2d
-	WORD $0x4EE8D5AD // fsub v13.2d, v13.2d, v8.2d
-	WORD $0x4E63E584 // fcmeq v4.2d, v12.2d, v3.2d
-	WORD $0x4E63E686 // fcmeq v6.2d, v20.2d, v3.2d
-	WORD $0x4EE1D588 // fsub v8.2d, v12.2d, v1.2d
-	WORD $0x4EE5D68B // fsub v11.2d, v20.2d, v5.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
-	WORD $0x4E63E401 // fcmeq v1.2d, v0.2d, v3.2d
-	WORD $0x4E63E445 // fcmeq v5.2d, v2.2d, v3.2d
-	VBSL V0.B16, V9.B16, V1.B16
-	WORD $0x4E6AD4E7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x4E6FD5AD // fadd v13.2d, v13.2d, v15.2d
-	VBSL V2.B16, V17.B16, V5.B16
-	WORD $0x4EE8D718 // fsub v24.2d, v24.2d, v8.2d
-	WORD $0x4EEBD77B // fsub v27.2d, v27.2d, v11.2d
-	WORD $0x4E63E4E0 // fcmeq v0.2d, v7.2d, v3.2d
-	WORD $0x4E63E5A2 // fcmeq v2.2d, v13.2d, v3.2d
-	VBSL V7.B16, V1.B16, V0.B16
-	WORD $0x4E72D718 // fadd v24.2d, v24.2d, v18.2d
-	WORD $0x4E7AD77B // fadd v27.2d, v27.2d, v26.2d
-	VBSL V13.B16, V5.B16, V2.B16
-	WORD $0x4E63E701 // fcmeq v1.2d, v24.2d, v3.2d
-	WORD $0x4E63E765 // fcmeq v5.2d, v27.2d, v3.2d
-	VBSL V24.B16, V0.B16, V1.B16
-	VBSL V27.B16, V2.B16, V5.B16
-	VBSL V12.B16, V1.B16, V4.B16
-	VBSL V20.B16, V5.B16, V6.B16
-	WORD $0x6EE4E464 // fcmgt v4.2d, v3.2d, v4.2d
-	WORD $0x6EE6E466 // fcmgt v6.2d, v3.2d, v6.2d
-	WORD $0x4E861884 // uzp1 v4.4s, v4.4s, v6.4s
-	VBSL V28.B16, V19.B16, V4.B16
-	FMOVQ 1536(R0), F0
-	VBSL V21.B16, V4.B16, V0.B16
-	FMOVQ 1456(R0), F2
-	FMOVQ 1440(R0), F4
-	FMOVQ 1472(R0), F11
-	FMOVQ 1504(R0), F15
-	FMOVQ 1520(R0), F17
-	FMOVQ 1488(R0), F22
-	VMOV V0.B16, V21.B16
-	FMOVQ 1024(R0), F0
-branch24:
-	VMOV V21.B16, V8.B16
-branch23:
-	VBSL V17.B16, V8.B16, V15.B16
-	VMOV V15.B16, V17.B16
-branch22:
-	VMOV V17.B16, V28.B16
-branch19:
-	FMOVQ 1232(R0), F1
-	VBSL V28.B16, V1.B16, V22.B16
-	FMOVQ 1040(R0), F3
-	VBSL V22.B16, V3.B16, V11.B16
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
-	FMOVD F31, R4
-	CBNZ R4, branch25
-join26:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 736(R0), F0
-	WORD $0x6E201C45 // eor v5.16b, v2.16b, v0.16b
+	FMOVQ 752(R0), F3
+	WORD $0x6E231C25 // eor v5.16b, v1.16b, v3.16b
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch27
-join28:
+	CBNZ R4, branch22
+join23:
 	FMOVQ F11, 0(R1)
 	WORD $0x0E6128BF // xtn v31.4h, v5.4s
 	FMOVD F31, R4
-	CBNZ R4, branch29
-join31:
-branch18:
+	CBNZ R4, branch24
+join26:
+branch16:
 	ADD $4, R2
-	SUBS $242, R3
+	SUBS $272, R3
+	BLT branch27
+join28:
+	VMOV V4.B16, V3.B16
+	JMP loop9
+branch10:
+	FMOVQ 752(R0), F0
+	FMOVQ 960(R0), F1
+	FMOVQ 720(R0), F2
+branch1:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch29
+	FMOVQ 64(R0), F2
+	FMOVS 24(R0), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 136(R0), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 140(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 16(R0), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 20(R0), F7
+	VDUP V7.S[0], V7.S4
+	MOVD $-1, R4
+	VDUP R4, V8.D2
+	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
+	WORD $0x6EA434CA // cmhi v10.4s, v6.4s, v4.4s
+	WORD $0x6EA784AB // sub v11.4s, v5.4s, v7.4s
+	MOVD $0x4000000040000000, R4
+	VDUP R4, V12.D2
+	WORD $0x6EA734AD // cmhi v13.4s, v5.4s, v7.4s
+	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
+	WORD $0x6EA9358B // cmhi v11.4s, v12.4s, v9.4s
+	WORD $0x6EA58CE5 // cmeq v5.4s, v7.4s, v5.4s
+	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
+	WORD $0x6EA63484 // cmhi v4.4s, v4.4s, v6.4s
+	FMOVS 168(R0), F14
+	VDUP V14.S[0], V14.S4
+	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
+	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
+	FMOVS 172(R0), F4
+	VDUP V4.S[0], V4.S4
+	VBSL V12.B16, V9.B16, V10.B16
+	VORR V5.B16, V13.B16, V13.B16
+	WORD $0x6EA685C5 // sub v5.4s, v14.4s, v6.4s
+	WORD $0x6EAE34C9 // cmhi v9.4s, v6.4s, v14.4s
+	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
+	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
+	WORD $0x6EA5358B // cmhi v11.4s, v12.4s, v5.4s
+	WORD $0x4EAD6C6F // smin v15.4s, v3.4s, v13.4s
+	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x6EA7348A // cmhi v10.4s, v4.4s, v7.4s
+	WORD $0x6EA48CE7 // cmeq v7.4s, v7.4s, v4.4s
+	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
+	WORD $0x6EA635C6 // cmhi v6.4s, v14.4s, v6.4s
+	MOVD $0x0000000100000001, R4
+	VDUP R4, V4.D2
+	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
+	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
+	MOVD $0x0000000400000004, R4
+	VDUP R4, V6.D2
+	VBSL V12.B16, V5.B16, V9.B16
+	VORR V7.B16, V10.B16, V10.B16
+	FMOVS 280(R0), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 284(R0), F7
+	VDUP V7.S[0], V7.S4
+	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
+	FMOVS 264(R0), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 268(R0), F11
+	VDUP V11.S[0], V11.S4
+	WORD $0x4EAA6DEF // smin v15.4s, v15.4s, v10.4s
+	FMOVD 216(R0), F12
+	VDUP V12.D[0], V12.D2
+	FMOVD 224(R0), F14
+	VDUP V14.D[0], V14.D2
+	WORD $0x6EA485EF // sub v15.4s, v15.4s, v4.4s
+	FMOVS 292(R0), F16
+	VDUP V16.S[0], V16.S4
+	FMOVD 208(R0), F17
+	VDUP V17.D[0], V17.D2
+	FMOVS 272(R0), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 276(R0), F19
+	VDUP V19.S[0], V19.S4
+	FMOVD 240(R0), F20
+	VDUP V20.D[0], V20.D2
+	FMOVD 232(R0), F21
+	VDUP V21.D[0], V21.D2
+	MOVD $0x4530000045300000, R4
+	VDUP R4, V22.D2
+	MOVD $0x4530000000100000, R4
+	VDUP R4, V23.D2
+	MOVD $0x4330000043300000, R4
+	VDUP R4, V24.D2
+	MOVD $0x41F0000000000002, R4
+	VDUP R4, V25.D2
+	MOVD $0x7FFFFFFFFFFFFFFF, R4
+	VDUP R4, V26.D2
+	MOVD $0x41EFFFFF41EFFFFF, R4
+	VDUP R4, V27.D2
+	WORD $0x4F34061C // sshr v28.4s, v16.4s, #12
+	MOVD $0x41F0000241F00002, R4
+	VDUP R4, V29.D2
+	MOVD $0xBE100000BE100000, R4
+	VDUP R4, V30.D2
+	FMOVQ F0, 752(R0)
+	MOVD $0x41F0000000000000, R4
+	VDUP R4, V0.D2
+	WORD $0x4EBD879C // add v28.4s, v28.4s, v29.4s
+	MOVD $0x8000000000000000, R4
+	VDUP R4, V29.D2
+	WORD $0x4EA48604 // add v4.4s, v16.4s, v4.4s
+	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
+	FMOVQ F0, 720(R0)
+	FMOVQ F1, 960(R0)
+	FMOVQ F3, 1024(R0)
+	FMOVQ F4, 992(R0)
+	FMOVQ F5, 1264(R0)
+	FMOVQ F6, 928(R0)
+	FMOVQ F7, 864(R0)
+	FMOVQ F8, 800(R0)
+	FMOVQ F9, 1120(R0)
+	FMOVQ F10, 1248(R0)
+	FMOVQ F11, 896(R0)
+	FMOVQ F12, 880(R0)
+	FMOVQ F13, 848(R0)
+	FMOVQ F14, 912(R0)
+	FMOVQ F15, 832(R0)
+	FMOVQ F16, 816(R0)
+	FMOVQ F17, 944(R0)
+	FMOVQ F18, 1216(R0)
+	FMOVQ F19, 976(R0)
+	FMOVQ F20, 1232(R0)
+	FMOVQ F21, 1008(R0)
+	FMOVQ F22, 1168(R0)
+	FMOVQ F23, 1392(R0)
+	FMOVQ F24, 1376(R0)
+	FMOVQ F25, 1360(R0)
+	FMOVQ F26, 1184(R0)
+	FMOVQ F27, 1152(R0)
+	FMOVQ F28, 1328(R0)
+	FMOVQ F30, 1280(R0)
+	VMOV V24.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	VMOV V19.B16, V5.B16
+	VMOV V23.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V25.B16, V10.B16
+	VMOV V0.B16, V12.B16
+	VMOV V11.B16, V0.B16
+	VMOV V26.B16, V11.B16
+	VMOV V20.B16, V13.B16
+	VMOV V1.B16, V16.B16
+	VMOV V9.B16, V1.B16
+	VMOV V14.B16, V9.B16
+	VMOV V21.B16, V14.B16
+	VMOV V6.B16, V18.B16
+	VMOV V22.B16, V6.B16
+	FMOVQ F17, 704(R0)
+	VMOV V15.B16, V17.B16
+	FMOVQ 704(R0), F15
+loop30:
+	WORD $0x4EB13453 // cmgt v19.4s, v2.4s, v17.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBNZ R4, branch31
+	WORD $0x4EB28453 // add v19.4s, v2.4s, v18.4s
+	MOVD 304(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	FMOVQ 0(R1), F20
+	FMOVQ 16(R1), F21
+	WORD $0x4E951A96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD $0x4E955A94 // uzp2 v20.4s, v20.4s, v21.4s
+	FMOVQ 1264(R0), F21
+	WORD $0x6E351ED6 // eor v22.16b, v22.16b, v21.16b
+	FMOVQ 864(R0), F23
+	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
+	WORD $0x6EA186D8 // sub v24.4s, v22.4s, v1.4s
+	WORD $0x6EB63439 // cmhi v25.4s, v1.4s, v22.4s
+	WORD $0x6EA0869A // sub v26.4s, v20.4s, v0.4s
+	WORD $0x4E833B1B // zip1 v27.4s, v24.4s, v3.4s
+	WORD $0x4E837B18 // zip2 v24.4s, v24.4s, v3.4s
+	WORD $0x4EBA873A // add v26.4s, v25.4s, v26.4s
+	WORD $0x6EA5369C // cmhi v28.4s, v20.4s, v5.4s
+	WORD $0x6EB48CBD // cmeq v29.4s, v5.4s, v20.4s
+	WORD $0x4E863B5E // zip1 v30.4s, v26.4s, v6.4s
+	WORD $0x4E867B5A // zip2 v26.4s, v26.4s, v6.4s
+	FMOVQ 1216(R0), F6
+	WORD $0x6EA636D6 // cmhi v22.4s, v22.4s, v6.4s
+	WORD $0x4EE7D7DE // fsub v30.2d, v30.2d, v7.2d
+	WORD $0x4EE7D75A // fsub v26.2d, v26.2d, v7.2d
+	WORD $0x4E361FBD // and v29.16b, v29.16b, v22.16b
+	WORD $0x6EB43416 // cmhi v22.4s, v0.4s, v20.4s
+	WORD $0x6EA08E94 // cmeq v20.4s, v20.4s, v0.4s
+	VORR V29.B16, V28.B16, V28.B16
+	WORD $0x4E391E94 // and v20.16b, v20.16b, v25.16b
+	VORR V20.B16, V22.B16, V22.B16
+	WORD $0x4E7BD7DE // fadd v30.2d, v30.2d, v27.2d
+	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4EE8D7D4 // fsub v20.2d, v30.2d, v8.2d
+	WORD $0x4EE8D758 // fsub v24.2d, v26.2d, v8.2d
+	WORD $0x6E69DE94 // fmul v20.2d, v20.2d, v9.2d
+	WORD $0x6E69DF18 // fmul v24.2d, v24.2d, v9.2d
+	WORD $0x4E6AD694 // fadd v20.2d, v20.2d, v10.2d
+	WORD $0x4E6AD718 // fadd v24.2d, v24.2d, v10.2d
+	WORD $0x4E74E699 // fcmeq v25.2d, v20.2d, v20.2d
+	WORD $0x4E78E71B // fcmeq v27.2d, v24.2d, v24.2d
+	WORD $0x4E619A9D // frintm v29.2d, v20.2d
+	VBSL V11.B16, V20.B16, V25.B16
+	VBSL V11.B16, V24.B16, V27.B16
+	WORD $0x4E619B18 // frintm v24.2d, v24.2d
+	WORD $0x4E9B1B34 // uzp1 v20.4s, v25.4s, v27.4s
+	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
+	WORD $0x4EECD7BD // fsub v29.2d, v29.2d, v12.2d
+	WORD $0x4EECD718 // fsub v24.2d, v24.2d, v12.2d
+	VUSHR $20, V20.S4, V20.S4
+	FMOVQ 1152(R0), F27
+	WORD $0x4EBB6739 // smax v25.4s, v25.4s, v27.4s
+	FMOVQ 1328(R0), F27
+	WORD $0x4EBB6F39 // smin v25.4s, v25.4s, v27.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4EEDCFBB // fmls v27.2d, v29.2d, v13.2d
+	FMOVQ 1280(R0), F29
+	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
+	VMOV V14.B16, V29.B16
+	WORD $0x4EEDCF1D // fmls v29.2d, v24.2d, v13.2d
+	VSHL $12, V25.S4, V25.S4
+	VORR V20.B16, V25.B16, V25.B16
+	WORD $0x4EA48734 // add v20.4s, v25.4s, v4.4s
+	WORD $0x4E6FCFDB // fmla v27.2d, v30.2d, v15.2d
+	WORD $0x4E6FCF5D // fmla v29.2d, v26.2d, v15.2d
+	WORD $0x6EFBE61B // fcmgt v27.2d, v16.2d, v27.2d
+	WORD $0x6EFDE61D // fcmgt v29.2d, v16.2d, v29.2d
+	WORD $0x4E9D1B7B // uzp1 v27.4s, v27.4s, v29.4s
+	VBSL V25.B16, V20.B16, V27.B16
+	FMOVQ 816(R0), F20
+	VBSL V27.B16, V20.B16, V28.B16
+	FMOVQ 992(R0), F24
+	VBSL V28.B16, V24.B16, V22.B16
+	MOVD 384(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	FMOVQ F22, 0(R1)
+	ADD $4, R2
+	SUBS $58, R3
 	BLT branch32
 join33:
-	VMOV V4.B16, V0.B16
-	JMP loop11
-branch12:
+	FMOVQ 1168(R0), F6
+	VMOV V19.B16, V2.B16
+	JMP loop30
+branch31:
+	VMOV V16.B16, V17.B16
+	VMOV V15.B16, V16.B16
+	VMOV V14.B16, V15.B16
+	VMOV V13.B16, V14.B16
+	VMOV V12.B16, V13.B16
+	VMOV V11.B16, V12.B16
+	VMOV V10.B16, V11.B16
+	VMOV V9.B16, V10.B16
+	VMOV V8.B16, V9.B16
+	VMOV V7.B16, V8.B16
+	VMOV V6.B16, V7.B16
+	VMOV V5.B16, V6.B16
+	VMOV V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	VMOV V1.B16, V3.B16
+	FMOVQ 752(R0), F1
+loop34:
+	FMOVQ 1024(R0), F18
+	WORD $0x4EA23653 // cmgt v19.4s, v18.4s, v2.4s
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	CBZ R4, branch35
+	FMOVQ 928(R0), F20
+	WORD $0x4EB48455 // add v21.4s, v2.4s, v20.4s
+	FMOVQ 848(R0), F22
+	WORD $0x4EA236D7 // cmgt v23.4s, v22.4s, v2.4s
+	FMOVQ 1248(R0), F24
+	WORD $0x4EA23702 // cmgt v2.4s, v24.4s, v2.4s
+	WORD $0x4E771E77 // bic v23.16b, v19.16b, v23.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch36
+join37:
+	MOVD 304(R0), R1
+	MOVD $8, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211E77 // eor v23.16b, v19.16b, v1.16b
+	WORD $0x4E621E62 // bic v2.16b, v19.16b, v2.16b
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	CBNZ R4, branch38
+join40:
+	FMOVQ 0(R1), F23
+	FMOVQ 16(R1), F25
+	WORD $0x4E991AFA // uzp1 v26.4s, v23.4s, v25.4s
+	WORD $0x4E995AF7 // uzp2 v23.4s, v23.4s, v25.4s
+	FMOVQ 1264(R0), F25
+	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
+	FMOVQ 864(R0), F27
+	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
+	WORD $0x6EA3875C // sub v28.4s, v26.4s, v3.4s
+	WORD $0x6EBA347D // cmhi v29.4s, v3.4s, v26.4s
+	WORD $0x6EA086FE // sub v30.4s, v23.4s, v0.4s
+	WORD $0x4E843B83 // zip1 v3.4s, v28.4s, v4.4s
+	WORD $0x4E847B9C // zip2 v28.4s, v28.4s, v4.4s
+	WORD $0x4EBE87BE // add v30.4s, v29.4s, v30.4s
+	WORD $0x6EA636E4 // cmhi v4.4s, v23.4s, v6.4s
+	WORD $0x6EB78CDB // cmeq v27.4s, v6.4s, v23.4s
+	WORD $0x4E873BC6 // zip1 v6.4s, v30.4s, v7.4s
+	WORD $0x4E877BDE // zip2 v30.4s, v30.4s, v7.4s
+	FMOVQ 1216(R0), F7
+	WORD $0x6EA7375A // cmhi v26.4s, v26.4s, v7.4s
+	WORD $0x4EE8D4C6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4EE8D7DE // fsub v30.2d, v30.2d, v8.2d
+	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
+	WORD $0x6EB7341A // cmhi v26.4s, v0.4s, v23.4s
+	WORD $0x6EA08EF7 // cmeq v23.4s, v23.4s, v0.4s
+	VORR V27.B16, V4.B16, V4.B16
+	WORD $0x4E3D1EF7 // and v23.16b, v23.16b, v29.16b
+	VORR V23.B16, V26.B16, V26.B16
+	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	WORD $0x4E7CD7DE // fadd v30.2d, v30.2d, v28.2d
+	WORD $0x4EE9D4C3 // fsub v3.2d, v6.2d, v9.2d
+	WORD $0x4EE9D7D7 // fsub v23.2d, v30.2d, v9.2d
+	WORD $0x6E6ADC63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x6E6ADEF7 // fmul v23.2d, v23.2d, v10.2d
+	WORD $0x4E6BD463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4E6BD6F7 // fadd v23.2d, v23.2d, v11.2d
+	WORD $0x4E63E47B // fcmeq v27.2d, v3.2d, v3.2d
+	WORD $0x4E77E6FC // fcmeq v28.2d, v23.2d, v23.2d
+	WORD $0x4E61987D // frintm v29.2d, v3.2d
+	VBSL V12.B16, V3.B16, V27.B16
+	VBSL V12.B16, V23.B16, V28.B16
+	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
+	WORD $0x4E9C1B63 // uzp1 v3.4s, v27.4s, v28.4s
+	WORD $0x4E9C5B7B // uzp2 v27.4s, v27.4s, v28.4s
+	WORD $0x4EEDD7BD // fsub v29.2d, v29.2d, v13.2d
+	WORD $0x4EEDD6F7 // fsub v23.2d, v23.2d, v13.2d
+	VUSHR $20, V3.S4, V3.S4
+	FMOVQ 1152(R0), F28
+	WORD $0x4EBC677B // smax v27.4s, v27.4s, v28.4s
+	FMOVQ 1328(R0), F28
+	WORD $0x4EBC6F7B // smin v27.4s, v27.4s, v28.4s
+	VMOV V15.B16, V28.B16
+	WORD $0x4EEECFBC // fmls v28.2d, v29.2d, v14.2d
+	FMOVQ 1280(R0), F29
+	WORD $0x4EBD877B // add v27.4s, v27.4s, v29.4s
+	VMOV V15.B16, V29.B16
+	WORD $0x4EEECEFD // fmls v29.2d, v23.2d, v14.2d
+	VSHL $12, V27.S4, V27.S4
+	VORR V3.B16, V27.B16, V27.B16
+	WORD $0x4EA58763 // add v3.4s, v27.4s, v5.4s
+	WORD $0x4E70CCDC // fmla v28.2d, v6.2d, v16.2d
+	WORD $0x4E70CFDD // fmla v29.2d, v30.2d, v16.2d
+	WORD $0x6EFCE63C // fcmgt v28.2d, v17.2d, v28.2d
+	WORD $0x6EFDE63D // fcmgt v29.2d, v17.2d, v29.2d
+	WORD $0x4E9D1B9C // uzp1 v28.4s, v28.4s, v29.4s
+	VBSL V27.B16, V3.B16, V28.B16
+	FMOVQ 816(R0), F3
+	VBSL V28.B16, V3.B16, V4.B16
+	FMOVQ 992(R0), F6
+	VBSL V4.B16, V6.B16, V26.B16
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch41
+join42:
+	MOVD 384(R0), R1
+	MOVD $4, R4
+	MADD R4, R1, R2, R1
+	WORD $0x6E211E62 // eor v2.16b, v19.16b, v1.16b
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch43
+join44:
+	FMOVQ F26, 0(R1)
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	CBNZ R4, branch45
+join47:
+	ADD $4, R2
+	SUBS $272, R3
+	BLT branch48
+join49:
+	FMOVQ 1120(R0), F3
+	FMOVQ 1376(R0), F4
+	FMOVQ 976(R0), F6
+	FMOVQ 1168(R0), F7
+	VMOV V21.B16, V2.B16
+	JMP loop34
+branch35:
+branch29:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	VMOV V24.B16, V9.B16
-	JMP join5
-branch9:
+branch7:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	JMP join10
-branch13:
+	JMP join8
+branch11:
 	WORD $0x0E6128DF // xtn v31.4h, v6.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
@@ -4087,35 +5028,32 @@ branch13:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
-	JMP join14
-branch15:
+	WORD $0x4E661C21 // bic v1.16b, v1.16b, v6.16b
+	JMP join12
+branch13:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane16:
-	TBZ $0, R4, lane16next
+lane14:
+	TBZ $0, R4, lane14next
 	MOVD $8, R6
 	MUL R5, R6
 	ADD $8, R6, R7
-lane16word:
+lane14word:
 	MOVWU (R10)(R6), R8
 	MOVW R8, (R1)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane16word
-lane16next:
+	BNE lane14word
+lane14next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane16
-	JMP join17
+	CBNZ R4, lane14
+	JMP join15
 branch20:
-	VMOV V28.B16, V17.B16
-	JMP join21
-branch25:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	WORD $0x0E61287F // xtn v31.4h, v3.4s
 	FMOVD F31, R4
 	AND $0x0001000100010001, R4
 	MOVD $0x0001000200040008, R5
@@ -4127,111 +5065,205 @@ branch25:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
-	JMP join26
-branch27:
+	WORD $0x4E631C21 // bic v1.16b, v1.16b, v3.16b
+	JMP join21
+branch22:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join28
-branch29:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	JMP join23
+branch24:
+	WORD $0x0E61283F // xtn v31.4h, v1.4s
 	FMOVD F31, R4
 	MOVD ZR, R5
-lane30:
-	TBZ $0, R4, lane30next
+lane25:
+	TBZ $0, R4, lane25next
 	MOVD $4, R6
 	MUL R5, R6
 	ADD $4, R6, R7
-lane30word:
+lane25word:
 	MOVWU (R1)(R6), R8
 	MOVW R8, (R10)(R6)
 	ADD $4, R6
 	CMP R6, R7
-	BNE lane30word
-lane30next:
+	BNE lane25word
+lane25next:
 	ADD $1, R5
 	LSR $16, R4
-	CBNZ R4, lane30
-	JMP join31
-branch32:
+	CBNZ R4, lane25
+	JMP join26
+branch27:
 	MOVD $4, R4
 	JMP suspend
 resume4:
+	JMP join28
+branch32:
+	MOVD $5, R4
+	JMP suspend
+resume5:
 	JMP join33
+branch36:
+	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	WORD $0x4E771E73 // bic v19.16b, v19.16b, v23.16b
+	JMP join37
+branch38:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane39:
+	TBZ $0, R4, lane39next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane39word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane39word
+lane39next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane39
+	JMP join40
+branch41:
+	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVD F31, R4
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVD $1, R4
+	MOVW R4, 36(R0)
+	MOVD $7, R4
+	JMP suspend
+resume7:
+	WORD $0x4E621E73 // bic v19.16b, v19.16b, v2.16b
+	JMP join42
+branch43:
+	MOVD R1, R10
+	ADD $640, R0, R1
+	JMP join44
+branch45:
+	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	FMOVD F31, R4
+	MOVD ZR, R5
+lane46:
+	TBZ $0, R4, lane46next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane46word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane46word
+lane46next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane46
+	JMP join47
+branch48:
+	MOVD $8, R4
+	JMP suspend
+resume8:
+	JMP join49
 suspend:
-	FMOVQ F0, 1552(R0)
-	FMOVQ F1, 1568(R0)
-	FMOVQ F2, 1584(R0)
-	FMOVQ F3, 1600(R0)
-	FMOVQ F4, 1616(R0)
-	FMOVQ F5, 1632(R0)
-	FMOVQ F6, 1648(R0)
-	FMOVQ F7, 1664(R0)
-	FMOVQ F8, 1680(R0)
-	FMOVQ F9, 1696(R0)
-	FMOVQ F10, 1712(R0)
-	FMOVQ F11, 1728(R0)
-	FMOVQ F12, 1744(R0)
-	FMOVQ F13, 1760(R0)
-	FMOVQ F14, 1776(R0)
-	FMOVQ F15, 1792(R0)
-	FMOVQ F16, 1808(R0)
-	FMOVQ F17, 1824(R0)
-	FMOVQ F18, 1840(R0)
-	FMOVQ F19, 1856(R0)
-	FMOVQ F20, 1872(R0)
-	FMOVQ F21, 1888(R0)
-	FMOVQ F22, 1904(R0)
-	FMOVQ F23, 1920(R0)
-	FMOVQ F24, 1936(R0)
-	FMOVQ F25, 1952(R0)
-	FMOVQ F26, 1968(R0)
-	FMOVQ F27, 1984(R0)
-	FMOVQ F28, 2000(R0)
-	FMOVQ F29, 2016(R0)
-	FMOVQ F30, 2032(R0)
+	FMOVQ F0, 1504(R0)
+	FMOVQ F1, 1520(R0)
+	FMOVQ F2, 1536(R0)
+	FMOVQ F3, 1552(R0)
+	FMOVQ F4, 1568(R0)
+	FMOVQ F5, 1584(R0)
+	FMOVQ F6, 1600(R0)
+	FMOVQ F7, 1616(R0)
+	FMOVQ F8, 1632(R0)
+	FMOVQ F9, 1648(R0)
+	FMOVQ F10, 1664(R0)
+	FMOVQ F11, 1680(R0)
+	FMOVQ F12, 1696(R0)
+	FMOVQ F13, 1712(R0)
+	FMOVQ F14, 1728(R0)
+	FMOVQ F15, 1744(R0)
+	FMOVQ F16, 1760(R0)
+	FMOVQ F17, 1776(R0)
+	FMOVQ F18, 1792(R0)
+	FMOVQ F19, 1808(R0)
+	FMOVQ F20, 1824(R0)
+	FMOVQ F21, 1840(R0)
+	FMOVQ F22, 1856(R0)
+	FMOVQ F23, 1872(R0)
+	FMOVQ F24, 1888(R0)
+	FMOVQ F25, 1904(R0)
+	FMOVQ F26, 1920(R0)
+	FMOVQ F27, 1936(R0)
+	FMOVQ F28, 1952(R0)
+	FMOVQ F29, 1968(R0)
+	FMOVQ F30, 1984(R0)
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1552(R0), F0
-	FMOVQ 1568(R0), F1
-	FMOVQ 1584(R0), F2
-	FMOVQ 1600(R0), F3
-	FMOVQ 1616(R0), F4
-	FMOVQ 1632(R0), F5
-	FMOVQ 1648(R0), F6
-	FMOVQ 1664(R0), F7
-	FMOVQ 1680(R0), F8
-	FMOVQ 1696(R0), F9
-	FMOVQ 1712(R0), F10
-	FMOVQ 1728(R0), F11
-	FMOVQ 1744(R0), F12
-	FMOVQ 1760(R0), F13
-	FMOVQ 1776(R0), F14
-	FMOVQ 1792(R0), F15
-	FMOVQ 1808(R0), F16
-	FMOVQ 1824(R0), F17
-	FMOVQ 1840(R0), F18
-	FMOVQ 1856(R0), F19
-	FMOVQ 1872(R0), F20
-	FMOVQ 1888(R0), F21
-	FMOVQ 1904(R0), F22
-	FMOVQ 1920(R0), F23
-	FMOVQ 1936(R0), F24
-	FMOVQ 1952(R0), F25
-	FMOVQ 1968(R0), F26
-	FMOVQ 1984(R0), F27
-	FMOVQ 2000(R0), F28
-	FMOVQ 2016(R0), F29
-	FMOVQ 2032(R0), F30
+	FMOVQ 1504(R0), F0
+	FMOVQ 1520(R0), F1
+	FMOVQ 1536(R0), F2
+	FMOVQ 1552(R0), F3
+	FMOVQ 1568(R0), F4
+	FMOVQ 1584(R0), F5
+	FMOVQ 1600(R0), F6
+	FMOVQ 1616(R0), F7
+	FMOVQ 1632(R0), F8
+	FMOVQ 1648(R0), F9
+	FMOVQ 1664(R0), F10
+	FMOVQ 1680(R0), F11
+	FMOVQ 1696(R0), F12
+	FMOVQ 1712(R0), F13
+	FMOVQ 1728(R0), F14
+	FMOVQ 1744(R0), F15
+	FMOVQ 1760(R0), F16
+	FMOVQ 1776(R0), F17
+	FMOVQ 1792(R0), F18
+	FMOVQ 1808(R0), F19
+	FMOVQ 1824(R0), F20
+	FMOVQ 1840(R0), F21
+	FMOVQ 1856(R0), F22
+	FMOVQ 1872(R0), F23
+	FMOVQ 1888(R0), F24
+	FMOVQ 1904(R0), F25
+	FMOVQ 1920(R0), F26
+	FMOVQ 1936(R0), F27
+	FMOVQ 1952(R0), F28
+	FMOVQ 1968(R0), F29
+	FMOVQ 1984(R0), F30
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
 	CMP $3, R4
 	BEQ resume3
-	JMP resume4
+	CMP $4, R4
+	BEQ resume4
+	CMP $5, R4
+	BEQ resume5
+	CMP $6, R4
+	BEQ resume6
+	CMP $7, R4
+	BEQ resume7
+	JMP resume8
 
 // The kernel keyColumn32, for NEON.
 TEXT ·lockstepNEON_keyColumn32(SB), NOSPLIT, $0-8
