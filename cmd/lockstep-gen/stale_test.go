@@ -110,6 +110,14 @@ func TestWhatOtherTagsCouldChangeIsRefused(t *testing.T) {
 	}
 }
 
+func TestAFastPathWithoutThePortableCodesTable(t *testing.T) {
+	inModule(t)
+	write("other/other.go", "//go:build purego\n\npackage other\nvar Rates = [1]int32{2}\nfunc Twice(x int32) int32 { return Rates[x/8] * x }")
+	write("other/fast.go", "//go:build !purego\n\npackage other\nimport \"unsafe\"\nfunc Twice(x int32) int32 { return x * int32(unsafe.Sizeof(x)/2) }")
+	expect(t, 0, "")
+	prints(t, isRight)
+}
+
 func TestAnEditedCalleeFailsWhereverItsSourceIsAtHand(t *testing.T) {
 	withLaw(t, "func Twice(x int32) int32 { return 2 * x }")
 	write("main_test.go", "package main\nimport \"testing\"\nfunc TestMainRuns(*testing.T) { main() }")

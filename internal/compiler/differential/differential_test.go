@@ -150,10 +150,11 @@ const (
 	harnessPath = layout.Module + "/internal/compiler/differential/harness"
 )
 
-// writeModule gives the text of a file with an empty function for each kernel.
+// writeModule gives the text of a file with the tables, and an empty function for each kernel.
 func writeModule(t *testing.T, dir string, programs []program) string {
 	var text, list, stubs strings.Builder
-	text.Write(Must(os.ReadFile("testdata/prelude.txt")))
+	prelude := string(Must(os.ReadFile("testdata/prelude.txt")))
+	text.WriteString(prelude)
 	for _, p := range programs {
 		text.WriteString("\n" + p.text)
 		fmt.Fprintf(&stubs, "func %s(int, *harness.Args) {}\n", p.name())
@@ -169,7 +170,7 @@ func writeModule(t *testing.T, dir string, programs []program) string {
 				if err := harness.Check([]harness.Program{%s}, os.Args[1:], os.Stdout); err != nil { log.Fatal(err) }
 			}`, module, harnessPath, "\n"+list.String())),
 	})
-	return fmt.Sprintf("//go:build !purego\n\npackage kernels\nimport %q\n%s", harnessPath, &stubs)
+	return "//go:build !purego\n\npackage kernels\n" + asKernel(prelude) + stubs.String()
 }
 
 func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome) {

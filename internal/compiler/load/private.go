@@ -17,8 +17,12 @@ import (
 // Each run compares the tables that generated code can name. The others are private, and
 // for those the search for writers goes further, into files that the kernels' build does not load.
 
-// CanName reports whether code in the kernels' package can refer to a package-level variable.
+// CanName reports whether code in the kernels' package can refer to a package-level variable, in every build.
 func (p *Program) CanName(variable *types.Var) bool {
+	// The portable file that a fast path stands in for may take its tables with it.
+	if f := p.declarationAt(variable.Pos()).file; f.isConstrained() && slices.ContainsFunc(p.leftOutFiles(f.pack), (*file).isFastPath) {
+		return false
+	}
 	if variable.Pkg() == p.root.types {
 		return true
 	}
@@ -54,7 +58,7 @@ func (p *Program) watchedNames(in *pack) (names []string) {
 func (p *Program) writerElsewhere(table *types.Var, aliases []string) token.Pos {
 	in := p.declarationAt(table.Pos()).file.pack
 	files := p.leftOutFiles(in)
-	if table.Exported() {
+	if _, isInternal := internalTo(in.PkgPath); isInternal && table.Exported() {
 		files = slices.Concat(files, p.unloadedImporters(in))
 	}
 	for _, f := range files {
