@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
 )
@@ -49,13 +48,15 @@ func countIntegers[T Integer](r backend.Range, a *histogramArgs) {
 
 func countRange[T, Seen Number](r backend.Range, a *histogramArgs, find *backend.Twin[findSlotArgs[Seen]], convert func([]T) []Seen) {
 	x := valuesIn[T](&a.X, r)
-	counts := newCounter(a, len(x))
-	args := findSlotArgs[Seen]{Bins: a.Bins, Slots: make([]int32, min(len(x), slotTile))}
+	work := workspaces.Get().(*workspace)
+	defer workspaces.Put(work)
+	counts := work.newCounter(a, len(x))
+	args := findSlotArgs[Seen]{Bins: a.Bins}
 	if a.X.Class != classFloat {
 		args.Bins.takeIntegers()
 	}
 	for tile := range slices.Chunk(x, slotTile) {
-		args.X, args.Slots = convert(tile), args.Slots[:len(tile)]
+		args.X, args.Slots = convert(tile), work.slots[:len(tile)]
 		find.Do(backend.Range{Hi: len(tile), Path: r.Path}, &args)
 		counts.add(args.Slots)
 	}
@@ -87,59 +88,3 @@ func findSlot64(i int, a *findSlotArgs[float64]) { findSlot(i, a, a.Bins.slotOf)
 
 //lockstep:kernel cpu
 func findSlotWide(i int, a *findSlotArgs[uint64]) { findSlot(i, a, a.Bins.slotOfWide) }
-
-// counter keeps the counts of one range, unless it has too few values to pay for that.
-type counter struct {
-	shared *histogramArgs
-	// Neighbouring values take turns at a slot's counts, so that a run in one bin is not one chain of additions.
-	own [][turns]uint32
-}
-
-const turns = 4
-
-func newCounter(a *histogramArgs, values int) counter {
-	slots := int(a.Bins.Count) + outsideSlots
-	if values < slots {
-		return counter{shared: a}
-	}
-	return counter{shared: a, own: make([][turns]uint32, slots)}
-}
-
-func (c counter) add(slots []int32) {
-	if own := c.own; own != nil {
-		// Go leaves the slice's bookkeeping out of a loop that never empties it.
-		for ; len(slots) > 2*turns; slots = slots[2*turns:] {
-			own[uint32(slots[0])][0]++
-			own[uint32(slots[1])][1]++
-			own[uint32(slots[2])][2]++
-			own[uint32(slots[3])][3]++
-			own[uint32(slots[4])][0]++
-			own[uint32(slots[5])][1]++
-			own[uint32(slots[6])][2]++
-			own[uint32(slots[7])][3]++
-		}
-		for _, slot := range slots {
-			own[slot][0]++
-		}
-		return
-	}
-	for _, slot := range slots {
-		c.shared.addToSlot(int(slot), 1)
-	}
-}
-
-func (c counter) finish() {
-	for slot, counts := range c.own {
-		if total := counts[0] + counts[1] + counts[2] + counts[3]; total != 0 {
-			c.shared.addToSlot(slot, uint64(total))
-		}
-	}
-}
-
-func (a *histogramArgs) addToSlot(slot int, count uint64) {
-	counts := a.Counts.Data()
-	if slot >= len(counts) {
-		counts, slot = a.Outside.Data(), slot-len(counts)
-	}
-	atomic.AddUint64(&counts[slot], count)
-}

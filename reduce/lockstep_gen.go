@@ -55,7 +55,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "9941eee8651ba36e58a75bf0"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
 		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -67,14 +67,14 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
-				"histogram_twin.go": "9941eee8651ba36e58a75bf0",
+				"histogram_twin.go": "b1ed608b84da43603e145167",
 				"reduce.go":         "1f8cca7770e135e0beb7c56f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:76, called from histogram_twin.go:82",
-		"index out of range at histogram_twin.go:74, called from histogram_twin.go:82",
+		"index out of range at histogram_twin.go:77, called from histogram_twin.go:83",
+		"index out of range at histogram_twin.go:75, called from histogram_twin.go:83",
 	},
 })
 
@@ -91,7 +91,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "9941eee8651ba36e58a75bf0"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
 		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -103,14 +103,14 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
-				"histogram_twin.go": "9941eee8651ba36e58a75bf0",
+				"histogram_twin.go": "b1ed608b84da43603e145167",
 				"reduce.go":         "1f8cca7770e135e0beb7c56f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:76, called from histogram_twin.go:86",
-		"index out of range at histogram_twin.go:74, called from histogram_twin.go:86",
+		"index out of range at histogram_twin.go:77, called from histogram_twin.go:87",
+		"index out of range at histogram_twin.go:75, called from histogram_twin.go:87",
 	},
 })
 
@@ -127,7 +127,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "9941eee8651ba36e58a75bf0"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
 		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -139,14 +139,14 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
-				"histogram_twin.go": "9941eee8651ba36e58a75bf0",
+				"histogram_twin.go": "b1ed608b84da43603e145167",
 				"reduce.go":         "1f8cca7770e135e0beb7c56f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at histogram_twin.go:76, called from histogram_twin.go:89",
-		"index out of range at histogram_twin.go:74, called from histogram_twin.go:89",
+		"index out of range at histogram_twin.go:77, called from histogram_twin.go:90",
+		"index out of range at histogram_twin.go:75, called from histogram_twin.go:90",
 	},
 })
 
