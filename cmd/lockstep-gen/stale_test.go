@@ -79,8 +79,11 @@ func TestATableThatGeneratedCodeCannotName(t *testing.T) {
 		expect(t, exitRefused, "rates may be written at other")
 	}
 	write("other/more.go", "//go:build !purego\n\npackage other\nfunc First() rate { return rates[0] }\nfunc Own() { rates := [1]int{}; rates[0]++ }")
+	write("other/export_test.go", "package other\nfunc init() { rates[0] = 3 }")
 	expect(t, 0, "")
 	prints(t, isRight)
+	write("other/kernel_test.go", "package other_test\nimport _ \"example.com/m\"")
+	expect(t, exitRefused, "rates may be written at "+filepath.Join("other", "export_test.go"))
 }
 
 func TestWhatOtherTagsCouldChangeIsRefused(t *testing.T) {

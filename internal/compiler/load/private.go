@@ -1,13 +1,14 @@
 package load
 
 import (
-	"bytes"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -57,7 +58,7 @@ func (p *Program) watchedNames(in *pack) (names []string) {
 // takes any use for a write but an indexing or a copy. aliases are the functions that return a pointer into the table.
 func (p *Program) writerElsewhere(table *types.Var, aliases []string) token.Pos {
 	in := p.declarationAt(table.Pos()).file.pack
-	files := p.leftOutFiles(in)
+	files := slices.Concat(p.leftOutFiles(in), p.testsWithKernels(in))
 	if _, isInternal := internalTo(in.PkgPath); isInternal && table.Exported() {
 		files = slices.Concat(files, p.unloadedImporters(in))
 	}
@@ -72,6 +73,25 @@ func (p *Program) writerElsewhere(table *types.Var, aliases []string) token.Pos 
 	return token.NoPos
 }
 
+// testsWithKernels gives a package's test files, if one imports the kernels' package. Otherwise what they write reaches no kernel.
+func (p *Program) testsWithKernels(in *pack) (files []*file) {
+	entries, _ := os.ReadDir(in.Dir) // the go command has just read it
+	for _, entry := range entries {
+		f := &file{path: filepath.Join(in.Dir, entry.Name())}
+		if strings.HasSuffix(f.path, "_test.go") && f.read(p.Fset) == nil {
+			files = append(files, f)
+		}
+	}
+	if !slices.ContainsFunc(files, func(f *file) bool { return f.importsPath(p.root.PkgPath) }) {
+		return nil
+	}
+	return files
+}
+
+func (f *file) importsPath(path string) bool {
+	return slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == strconv.Quote(path) })
+}
+
 // unloadedImporters gives the files that are not loaded and that import an internal package.
 func (p *Program) unloadedImporters(in *pack) (files []*file) {
 	parent, _ := internalTo(in.PkgPath)
@@ -82,7 +102,7 @@ func (p *Program) unloadedImporters(in *pack) (files []*file) {
 	}
 	_ = filepath.WalkDir(filepath.FromSlash(top), func(path string, _ fs.DirEntry, _ error) error { // what cannot be read is not built
 		if !loaded[path] {
-			if f := p.readAside(path); f != nil && bytes.Contains(f.text, []byte(`"`+in.PkgPath+`"`)) {
+			if f := p.readAside(path); f != nil && f.importsPath(in.PkgPath) {
 				files = append(files, f)
 			}
 		}
