@@ -55,6 +55,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"# water\nwl (nm),n\n250,1.4\n\n# water\nWL (NM),N\n500,1.35\n", "wl (nm),n\n250,1.4\n# a remark\n500,1.35 #2 of 3\nwl (nm),n\n",
 		",Group,Phase\nwl (nm),index,index\n250,1.5,1.4\n500,1.4,1.35\n", "material,wl (nm),n\noil #1,250,1.4 # from #3\noil #1,500,1.35\n",
 		"material,nm,n\nwater,250,1.4 # 2 runs\nwater,500,1.35 #ok\n", "nm,n,material\n250,1.4,water # 20 C\n500,1.35,water\n", "# material: water\nnm n\n250 1.4 # 1.41 in a book\n500 1.35 #ok\n",
+		"# blue\nnm,n,material\n250,1.4,ice\n# green\nnm,n,material\n500,1.35,ice\n",
 		"wl,n\nnm,-\n250,1.4\nwl,n\nnm,-\n500,1.35\n",
 		"material,nm,n\nglac\u00e9,250,1.4\nglace\u0301,500,1.35\n", "# um\nn\t# wl\n1.4\t0.25\n1.35\t0.5\n", "N,nm,n\n1.0,250,1.4\n2.0,500,1.35\n", "Water, group index removed\nnm,n\n250,1.4\n500,1.35\n",
 		"wl (nm),n,material\n250,1.4,water # measured\n500,1.35,water\n", "\"# by hand, in nm\",\n250,1.4\n500,1.35\n",

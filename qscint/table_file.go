@@ -29,7 +29,7 @@ func ReadTable(path string) (*Table, error) {
 }
 
 // ReadTableFrom is ReadTable for a file that is already open as source, and with a magnification
-// of the caller's choice. With OwnHDFactor, the meta file is still looked for beside path.
+// of the caller's choice. With OwnHDFactor, the meta file beside path is still checked.
 func ReadTableFrom(path string, source io.Reader, hdFactor int) (*Table, error) {
 	r, err := npy.NewReader(path, source)
 	if err != nil {

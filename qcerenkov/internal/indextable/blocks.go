@@ -4,39 +4,52 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // gap is what stands between two rows. A header that is repeated there starts a
-// new page of the table, unless it has another title, which makes it another table.
+// new page of the table, unless it has another title, which makes it another table. Rows that name their materials need no titles.
 type gap struct {
 	header, title *textLine
 }
 
 func normalised(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
-// takeBelow takes the text or the comment of a line under the first row.
-func (s *sheet) takeBelow(line textLine) error {
+// takeBelow takes a line under the first row.
+func (s *sheet) takeBelow(line textLine, comment string) error {
+	remark := textLine{line.number, comment, true}
 	switch {
 	case isBlankOrRule(line.text):
+		s.takeRemark(remark)
 	case s.isHeaderAgain(line):
 		s.gap.header = &line
-	case line.isComment && s.isAnotherHeader(line):
-		s.gap = gap{&line, &line}
-	case line.isComment:
-		s.noteTitle(line)
-	case s.gap.header != nil && isUnitRow(s.cellsOf(line)) && s.isAbove(line):
+		s.noteTitle(remark)
+	case s.gap.header != nil && isUnitRow(s.cellsOf(line)) && s.isAbove(line): // the header's units, again
 	default:
 		s.body = append(s.body, line)
-		if s.gap.header == nil && s.gap.title == nil && strings.ContainsAny(line.text[:1], "0123456789") {
-			return nil // as nearly every line does
+		if s.isRow(line) {
+			return s.endGap()
 		}
-		if len(keep(s.cellsOf(line), isNumber)) < 2 {
-			s.noteTitle(line)
-			return nil
-		}
-		return s.endGap()
+		s.noteTitle(line)
 	}
 	return nil
+}
+
+func (s *sheet) takeRemark(remark textLine) {
+	switch {
+	case isBlankOrRule(remark.text):
+	case s.isHeaderAgain(remark):
+		s.gap.header = &remark
+	case s.isAnotherHeader(remark):
+		s.gap = gap{&remark, &remark}
+	default:
+		s.noteTitle(remark)
+	}
+}
+
+// isRow spares most rows a split: straight after another, a line that starts with a digit is taken for one.
+func (s *sheet) isRow(line textLine) bool {
+	return s.gap == gap{} && unicode.IsDigit(rune(line.text[0])) || len(keep(s.cellsOf(line), isNumber)) >= 2
 }
 
 func (s *sheet) isHeaderAgain(line textLine) bool {
@@ -73,7 +86,7 @@ func (s *sheet) isAbove(line textLine) bool {
 func (s *sheet) endGap() error {
 	between := s.gap
 	s.gap = gap{}
-	if between.header == nil || between.title == nil {
+	if between.header == nil || between.title == nil || s.columnsOf(roleMaterial) != nil {
 		return nil
 	}
 	return fmt.Errorf("another table starts here, as line %d repeats the header with the title %.60q: keep one table, or name each row's material in a column",

@@ -47,13 +47,8 @@ func readSheet(r io.Reader) (*sheet, error) {
 			err = s.takeTop(line, comment)
 		case s.startsExtinction(line):
 			return s, nil
-		case isBlankOrRule(line.text):
-			err = s.takeBelow(textLine{line.number, comment, true})
 		default:
-			err = s.takeBelow(line)
-			if s.gap.header != nil && s.gap.header.number == line.number {
-				s.noteTitle(textLine{line.number, comment, true})
-			}
+			err = s.takeBelow(line, comment)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line.number, err)
