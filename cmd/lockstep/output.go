@@ -95,16 +95,10 @@ func (o *output) checkMeta(inputs []string) error {
 			return inputerr.Errorf("-o %s: its meta file %s would replace that of %s: choose another name", o.path, o.metaPath, owner)
 		}
 	}
-	if inputfile.Exists(o.metaPath) && !hasOurMeta(o.target) {
+	if inputfile.Exists(o.metaPath) && !npy.HasOurMeta(o.target) {
 		return inputerr.Errorf("-o %s: its meta file %s would replace one that lockstep did not write: choose another name, or move that file", o.path, o.metaPath)
 	}
 	return nil
-}
-
-// hasOurMeta reports whether lockstep wrote the meta file of the array at path.
-func hasOurMeta(path string) bool {
-	meta, _ := npy.ReadMeta(path) // one that cannot be read is not ours
-	return meta.Get("lockstep_format") != ""
 }
 
 // removeStaleMeta is for a file that has just been replaced. It takes away each meta file of ours that told of the old
@@ -117,7 +111,7 @@ func removeStaleMeta(path, kept string) error {
 	for _, replaced := range []string{path, target} {
 		meta := npy.MetaPath(replaced)
 		isAnothers := slices.ContainsFunc(arraysOfMeta(meta), func(owner string) bool { return !atomicfile.SamePlace(owner, target) })
-		if isAnothers || kept != "" && atomicfile.SamePlace(meta, kept) || !inputfile.Exists(meta) || !hasOurMeta(replaced) {
+		if isAnothers || kept != "" && atomicfile.SamePlace(meta, kept) || !inputfile.Exists(meta) || !npy.HasOurMeta(replaced) {
 			continue
 		}
 		if err := os.Remove(meta); err != nil {

@@ -108,3 +108,9 @@ func ReadMeta(path string) (Meta, error) {
 	}
 	return meta, nil
 }
+
+// HasOurMeta reports whether lockstep wrote the meta file of the array at path.
+func HasOurMeta(path string) bool {
+	meta, _ := ReadMeta(path) // one that cannot be read is not ours
+	return meta.Get("lockstep_format") != ""
+}

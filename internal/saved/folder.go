@@ -41,8 +41,7 @@ func (f Event) Check() error {
 // Results are the files of a run's own photons. One that lockstep wrote is none.
 func (f Event) Results() []string {
 	return slices.DeleteFunc([]string{f.file("photon.npy"), f.file("hit.npy")}, func(path string) bool {
-		meta, _ := npy.ReadMeta(path)
-		return !inputfile.Exists(path) || meta.Get("lockstep_format") != ""
+		return !inputfile.Exists(path) || npy.HasOurMeta(path)
 	})
 }
 
