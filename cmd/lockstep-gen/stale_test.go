@@ -119,6 +119,10 @@ func TestAFastPathWithoutThePortableCodesTable(t *testing.T) {
 	write("other/fast.go", "//go:build !purego\n\npackage other\nimport \"unsafe\"\nfunc Twice(x int32) int32 { return x * int32(unsafe.Sizeof(x)/2) }")
 	expect(t, 0, "")
 	prints(t, isRight)
+
+	// No run can compare that table, so the generator looks for a writer in the whole module.
+	write("tool/main.go", "package main\nimport \"example.com/m/other\"\nfunc main() { other.Rates[0] = 3 }")
+	expect(t, exitRefused, "Rates may be written at "+filepath.Join("tool", "main.go"))
 }
 
 func TestAnEditedCalleeFailsWhereverItsSourceIsAtHand(t *testing.T) {

@@ -59,7 +59,7 @@ func (p *Program) watchedNames(in *pack) (names []string) {
 func (p *Program) writerElsewhere(table *types.Var, aliases []string) token.Pos {
 	in := p.declarationAt(table.Pos()).file.pack
 	files := slices.Concat(p.leftOutFiles(in), p.testsWithKernels(in))
-	if _, isInternal := internalTo(in.PkgPath); isInternal && table.Exported() {
+	if table.Exported() {
 		files = slices.Concat(files, p.unloadedImporters(in))
 	}
 	for _, f := range files {
@@ -92,10 +92,13 @@ func (f *file) importsPath(path string) bool {
 	return slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == strconv.Quote(path) })
 }
 
-// unloadedImporters gives the files that are not loaded and that import an internal package.
+// unloadedImporters gives the files that are not loaded and that import a package: all
+// that may, if it is internal, and otherwise those of the kernels' module.
 func (p *Program) unloadedImporters(in *pack) (files []*file) {
-	parent, _ := internalTo(in.PkgPath)
-	top := strings.TrimSuffix(filepath.ToSlash(in.Dir), strings.TrimPrefix(in.PkgPath, parent))
+	top := p.root.Module.Dir
+	if parent, isInternal := internalTo(in.PkgPath); isInternal {
+		top = strings.TrimSuffix(filepath.ToSlash(in.Dir), strings.TrimPrefix(in.PkgPath, parent))
+	}
 	loaded := map[string]bool{}
 	for _, f := range p.files {
 		loaded[f.path] = true
