@@ -211,8 +211,8 @@ int lockstep_rand(lockstep_device *device, const lockstep_rand_options *options,
 typedef struct lockstep_pytorch lockstep_pytorch;
 
 /*
- * The state after torch.manual_seed. The gpu is "H100" (the SXM form), "H200" or "A100". For another,
- * give NULL, and as `threads` its multiprocessors times the threads of each. Otherwise that is 0.
+ * The state after torch.manual_seed. The gpu is a name such as "H100" (the SXM form), "A100" or "RTX 4090". For a card
+ * that is not known, give NULL, and as `threads` its multiprocessors times the threads of each. Otherwise that is 0.
  */
 int lockstep_pytorch_open(uint64_t seed, const char *gpu, uint64_t threads, lockstep_pytorch **generator);
 
@@ -220,12 +220,13 @@ int lockstep_pytorch_open(uint64_t seed, const char *gpu, uint64_t threads, lock
 int lockstep_pytorch_get_offset(lockstep_pytorch *generator, uint64_t *offset);
 int lockstep_pytorch_set_offset(lockstep_pytorch *generator, uint64_t offset);
 
+/* A "dropout_mask" has a byte of 0 or 1 for each element. Its dtype is that of the tensor which dropout was given. */
 typedef struct lockstep_pytorch_call {
-	const char *name;  /* "randn", "rand", "normal", "uniform", "exponential" or "randint" */
-	const char *dtype; /* "float32", "float16", "bfloat16", "float64"; "uint8", "int8", "int16", "int32", "int64" */
+	const char *name;  /* "randn", "rand", "normal", "uniform", "exponential", "randint", "bernoulli" or "dropout_mask" */
+	const char *dtype; /* "float32", "float16", "bfloat16", "float64"; "uint8", "int8", "int16", "int32", "int64"; "bool" */
 	uint64_t count;    /* of elements */
 	/* These have no defaults, and are 0 for a call that does not take them. */
-	double a, b;       /* normal's mean and std; uniform's low and high; exponential's rate */
+	double a, b;       /* normal's mean and std; uniform's low and high; exponential's rate; p of bernoulli and dropout */
 	int64_t low, high; /* of randint alone */
 } lockstep_pytorch_call;
 

@@ -72,6 +72,38 @@ func maker[T pytorch.Value](next func(*pytorch.Generator, pytorchcall.Call) (pyt
 	}
 }
 
+// bernoulliMakers give each dtype's 1.
+var bernoulliMakers = map[string]func(*pytorch.Generator, pytorchcall.Call) (tensor, error){
+	"float32": widener[float32](1), "float64": widener[float64](1),
+	"float16": widener[pytorch.Float16](0x3C00), "bfloat16": widener[pytorch.BFloat16](0x3F80),
+	"bool": maker(pytorchcall.Mask), "uint8": maker(pytorchcall.Mask), "int8": maker(pytorchcall.Mask),
+	"int16": widener[int16](1), "int32": widener[int32](1), "int64": widener[int64](1),
+}
+
+// widener is a maker that turns the bytes of a mask into a wider dtype.
+func widener[T pytorch.Value](one T) func(*pytorch.Generator, pytorchcall.Call) (tensor, error) {
+	return func(g *pytorch.Generator, call pytorchcall.Call) (tensor, error) {
+		mask, err := pytorchcall.Mask(g, call)
+		write := func(ctx context.Context, dev backend.Device, out output) error {
+			values, err := valuesAt[T](out, uint64(mask.Len()))
+			if err != nil {
+				return err
+			}
+			for batch, err := range mask.Batches(ctx, dev, 0) {
+				if err != nil {
+					return err
+				}
+				for i, bit := range batch {
+					values[i] = T(bit) * one
+				}
+				values = values[len(batch):]
+			}
+			return nil
+		}
+		return tensor{mask.Len() * memview.Size[T](), write}, err
+	}
+}
+
 func nextTensor(g *pytorch.Generator, given *C.lockstep_pytorch_call) (tensor, error) {
 	if err := need(given, "call"); err != nil {
 		return tensor{}, err
@@ -86,9 +118,15 @@ func nextTensor(g *pytorch.Generator, given *C.lockstep_pytorch_call) (tensor, e
 	case call.Name != "randint" && (call.Low != 0 || call.High != 0):
 		return tensor{}, inputerr.Errorf("low and high are for randint alone: the arguments of %.40s are a and b", call.Name)
 	case strings.HasPrefix(call.Name, "rand") && (call.A != 0 || call.B != 0):
-		return tensor{}, inputerr.Errorf("a and b are for normal, uniform and exponential, and not for %.40s", call.Name)
+		return tensor{}, inputerr.Errorf("a and b are not for %.40s", call.Name)
+	case call.Name == "dropout_mask":
+		return maker(pytorchcall.Mask)(g, call)
 	}
-	next, known := tensorMakers[call.Dtype]
+	makers := tensorMakers
+	if call.Name == "bernoulli" {
+		makers = bernoulliMakers
+	}
+	next, known := makers[call.Dtype]
 	if !known {
 		return tensor{}, call.NotModelled()
 	}

@@ -75,7 +75,11 @@ func (r recordedCall) run(t *Trial) error {
 	var args [2]float64
 	copy(args[:], r.Args)
 	call := pytorchcall.Call{Name: r.Call, Dtype: r.Dtype, N: r.N, A: args[0], B: args[1], Low: int64(args[0]), High: int64(args[1])}
-	return tensorRuns[r.Dtype](t, tensorCall{Call: call, generator: r.before, count: r.N})
+	run := tensorRuns[r.Dtype]
+	if call.IsMask() {
+		run = tensorRun(pytorchcall.Mask)
+	}
+	return run(t, tensorCall{Call: call, generator: r.before, count: r.N})
 }
 
 // A recorded call with more elements would hold up a run on portable Go. The package's own test has those.
@@ -99,7 +103,25 @@ func pytorchCases(l *loader) (cases []Case) {
 			return nil
 		})...)
 	}
-	return cases
+	return append(cases, seeded("pytorch_dropout", "random", 2, runMasks)...)
+}
+
+// runMasks takes every way in which a mask is laid out.
+func runMasks(t *Trial) error {
+	for _, neighbours := range []int{1, 2, 4, 8} {
+		c := drawWindow(t, pytorchcall.Call{Name: "dropout_mask", Dtype: "float16", A: t.Rand.Float64()})
+		c.N = c.N&^15 + 16 + neighbours
+		if err := tensorRun(pytorchcall.Mask)(t, c); err != nil {
+			return err
+		}
+	}
+	for _, dtype := range []string{"float32", "float64"} {
+		c := drawWindow(t, pytorchcall.Call{Name: "bernoulli", Dtype: dtype, A: t.Rand.Float64()})
+		if err := tensorRun(pytorchcall.Mask)(t, c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // drawCalls takes every way through a dtype's kernel.

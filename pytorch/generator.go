@@ -8,7 +8,6 @@ package pytorch
 
 import (
 	"math"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
@@ -34,24 +33,14 @@ const (
 	blockThreads = 256 // in PyTorch's launches
 	blockWords   = 4   // of Philox
 	maxThreads   = 1 << 30
-
-	hopperThreads = 132 * 2048
-	a100Threads   = 108 * 2048
 )
 
-// cards has the short names, and those of torch.cuda.get_device_name, as NewGenerator tidies them.
-var cards = map[string]int{
-	"h100": hopperThreads, "h100 sxm": hopperThreads, "h100 80gb hbm3": hopperThreads, "h200": hopperThreads,
-	"a100": a100Threads, "a100 sxm4 40gb": a100Threads, "a100 sxm4 80gb": a100Threads, "a100 pcie 40gb": a100Threads, "a100 80gb pcie": a100Threads,
-}
-
-// NewGenerator is the state after torch.manual_seed on an "H100" (the SXM form), an
-// "H200" or an "A100". For any other card, write a Generator with its Threads.
+// NewGenerator is the state after torch.manual_seed on a card such as "H100" (the SXM form), "A100" or
+// "RTX 4090": docs/pytorch.md lists them. For any other card, write a Generator with its Threads.
 func NewGenerator(seed uint64, gpu string) (*Generator, error) {
-	words := strings.Fields(strings.ToLower(strings.ReplaceAll(gpu, "-", " ")))
-	threads, known := cards[strings.TrimPrefix(strings.Join(words, " "), "nvidia ")]
-	if !known {
-		return nil, inputerr.Errorf("gpu: %.60q is not H100 (SXM), H200 or A100: for another card, give its multiprocessors times the threads of each", gpu)
+	threads, err := threadsOf(gpu)
+	if err != nil {
+		return nil, err
 	}
 	return &Generator{Seed: seed, Threads: threads}, nil
 }
@@ -69,8 +58,8 @@ func (g *Generator) Validate() error {
 	return nil
 }
 
-// PyTorch splits a tensor of this size, in a way that has not been measured.
-const splitBytes = 2 << 30
+// PyTorch splits a tensor whose last element starts at this byte or later, in a way that has not been measured.
+const splitOffset = 1<<31 - 1
 
 // next gives the tensor of a call, and moves g past it.
 func next[T Value](g *Generator, call string, n int, f formula) (Tensor[T], error) {
@@ -80,8 +69,8 @@ func next[T Value](g *Generator, call string, n int, f formula) (Tensor[T], erro
 	switch dtype := dtypeOf[T](); {
 	case n < 0:
 		return Tensor[T]{}, inputerr.Errorf("%s: the number of elements, %d, is negative", call, n)
-	case n >= splitBytes/dtype.size:
-		return Tensor[T]{}, inputerr.Errorf("%s of 2 GiB or more (%d of %s) is %w", call, n, dtype.name, ErrNotModelled)
+	case n > divideUp(splitOffset, dtype.size):
+		return Tensor[T]{}, inputerr.Errorf("%s of more than 2 GiB, or of 2^31 elements (%d of %s), is %w", call, n, dtype.name, ErrNotModelled)
 	case n == 0:
 		return Tensor[T]{}, nil
 	}

@@ -17,8 +17,10 @@ const (
 	uniformKind
 	exponentialKind
 	integerKind
+	bernoulliKind
 	wideUniformKind // the wide kinds take two words for a value
 	wideIntegerKind
+	wideBernoulliKind
 )
 
 func (k kind) valuesInBlock() int {
@@ -33,6 +35,7 @@ type formula struct {
 	Kind         kind
 	Scale, Shift float64
 	Excluded     float64 // a uniform's high end, which becomes its low one
+	Limit        float64 // a mask has a 1 for each uniform below it
 	Low          int64
 	Span         uint64
 }
@@ -143,7 +146,19 @@ func pytorch_float64(i int, a *fillArgs[float64]) {
 }
 
 //lockstep:kernel
-func pytorch_uint8(i int, a *fillArgs[uint8]) { fillIntegers(i, a) }
+func pytorch_uint8(i int, a *fillArgs[uint8]) {
+	switch a.Formula.Kind {
+	case bernoulliKind:
+		limit := float32Limit(a.Formula.Limit)
+		fromEachWord(i, a, func(word uint32) uint8 { return oneIfBelow(randconv.Uniform(word), limit) })
+	case wideBernoulliKind:
+		fromEachPair(i, a, func(first, second uint32) uint8 {
+			return oneIfBelow(randconv.Uniform64(first, second), a.Formula.Limit)
+		})
+	default:
+		fillIntegers(i, a)
+	}
+}
 
 //lockstep:kernel
 func pytorch_int8(i int, a *fillArgs[int8]) { fillIntegers(i, a) }

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x886eb02b9cd13f84
+const lockstepGeneration = 0xeacaca32fc7e70b4
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -30,10 +30,13 @@ var lockstepSource2 string
 //go:embed kernels.go
 var lockstepSource3 string
 
+//go:embed masks.go
+var lockstepSource4 string
+
 // lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
 func lockstepEmbedded(file int) string {
 	if lockstepRT.EmbedsSources {
-		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3}[file]
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4}[file]
 	}
 	return ""
 }
@@ -43,7 +46,7 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float32",
-	Entry:          "pytorch_float32_layout6823d54b54a2",
+	Entry:          "pytorch_float32_layoutebb834385a48",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -51,21 +54,21 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_float32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_float32 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_float32 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "At Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -109,7 +112,7 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 		},
 	},
 	Sites: []string{
-		"index out of range at kernels.go:60, called from kernels.go:125",
+		"index out of range at kernels.go:63, called from kernels.go:128",
 	},
 })
 
@@ -120,7 +123,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float16",
-	Entry:          "pytorch_float16_layout07f60d32da32",
+	Entry:          "pytorch_float16_layoutf6a07c9d5bdb",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -128,21 +131,21 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_float16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord halfDropped halfInfinity halfRebias hopperThreads infinityBits int int16 int32 int64 int8 integerKind iota kind maxThreads min negativeLog normalKind pytorch_float16 shiftToNearest signBit toFloat16 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord halfDropped halfInfinity halfRebias infinityBits int int16 int32 int64 int8 integerKind iota kind maxThreads min negativeLog normalKind pytorch_float16 shiftToNearest signBit toFloat16 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "At Data Float32",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -186,7 +189,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 		},
 	},
 	Sites: []string{
-		"index out of range at kernels.go:60, called from kernels.go:129",
+		"index out of range at kernels.go:63, called from kernels.go:132",
 	},
 })
 
@@ -197,7 +200,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_bfloat16",
-	Entry:          "pytorch_bfloat16_layout07f60d32da32",
+	Entry:          "pytorch_bfloat16_layoutf6a07c9d5bdb",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -205,21 +208,21 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 	Vectors:        &lockstepVectors_pytorch_bfloat16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_bfloat16 shiftToNearest toBFloat16 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_bfloat16 shiftToNearest toBFloat16 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "At Data Float32",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -263,7 +266,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 		},
 	},
 	Sites: []string{
-		"index out of range at kernels.go:60, called from kernels.go:132",
+		"index out of range at kernels.go:63, called from kernels.go:135",
 	},
 })
 
@@ -274,7 +277,7 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float64",
-	Entry:          "pytorch_float64_layout8cfb2c7ec65b",
+	Entry:          "pytorch_float64_layoutd806f345a90c",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -282,21 +285,21 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_float64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn float32 float64 formula fromEachPair hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_float64 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn float32 float64 formula fromEachPair int int16 int32 int64 int8 kind maxThreads pytorch_float64 uint16 uint32 uint64 uint8 words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -317,7 +320,7 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 		},
 	},
 	Sites: []string{
-		"index out of range at kernels.go:60, called from kernels.go:136",
+		"index out of range at kernels.go:63, called from kernels.go:139",
 	},
 })
 
@@ -328,7 +331,7 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_uint8",
-	Entry:          "pytorch_uint8_layout60691ad5a004",
+	Entry:          "pytorch_uint8_layout7f07aa9757d1",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -336,21 +339,31 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_uint8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "2f6bf5d0e85de2e6420ea449"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_uint8 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers float32 float32Limit float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind oneIfBelow pytorch_uint8 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"masks.go":     "2f6bf5d0e85de2e6420ea449",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform Uniform64 float32 float64 int64 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
 			},
 		},
 		{
@@ -363,8 +376,10 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:109, called from kernels.go:146",
-		"index out of range at kernels.go:60, called from kernels.go:146",
+		"index out of range at kernels.go:63, called from kernels.go:153",
+		"index out of range at kernels.go:63, called from kernels.go:155",
+		"integer divide by zero at kernels.go:112, called from kernels.go:159",
+		"index out of range at kernels.go:63, called from kernels.go:159",
 	},
 })
 
@@ -375,7 +390,7 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int8",
-	Entry:          "pytorch_int8_layout1370242ac31d",
+	Entry:          "pytorch_int8_layoutf8992dfb3bcb",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -383,21 +398,21 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_int8 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord int int16 int32 int64 int8 kind maxThreads pytorch_int8 uint16 uint32 uint64 uint8 words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -410,8 +425,8 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:109, called from kernels.go:149",
-		"index out of range at kernels.go:60, called from kernels.go:149",
+		"integer divide by zero at kernels.go:112, called from kernels.go:164",
+		"index out of range at kernels.go:63, called from kernels.go:164",
 	},
 })
 
@@ -422,7 +437,7 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int16",
-	Entry:          "pytorch_int16_layoutd212ff2ef4dc",
+	Entry:          "pytorch_int16_layout485cc3d90825",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -430,21 +445,21 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord hopperThreads int int16 int32 int64 int8 kind maxThreads pytorch_int16 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord int int16 int32 int64 int8 kind maxThreads pytorch_int16 uint16 uint32 uint64 uint8 words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -457,8 +472,8 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:109, called from kernels.go:152",
-		"index out of range at kernels.go:60, called from kernels.go:152",
+		"integer divide by zero at kernels.go:112, called from kernels.go:167",
+		"index out of range at kernels.go:63, called from kernels.go:167",
 	},
 })
 
@@ -469,7 +484,7 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int32",
-	Entry:          "pytorch_int32_layout0e6ec9d2b029",
+	Entry:          "pytorch_int32_layout1cd67b9141b6",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -477,21 +492,21 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int32 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int32 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -504,9 +519,9 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:109, called from kernels.go:155",
-		"index out of range at kernels.go:60, called from kernels.go:155",
-		"integer divide by zero at kernels.go:118, called from kernels.go:155",
+		"integer divide by zero at kernels.go:112, called from kernels.go:170",
+		"index out of range at kernels.go:63, called from kernels.go:170",
+		"integer divide by zero at kernels.go:121, called from kernels.go:170",
 	},
 })
 
@@ -517,7 +532,7 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 	Version:        2,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int64",
-	Entry:          "pytorch_int64_layout2ddf19c78b9a",
+	Entry:          "pytorch_int64_layout3ef9c6c4a1dd",
 	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
 	Work:           0,
@@ -525,21 +540,21 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_pytorch_int64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
-		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "c3ff370cd595d6acfdec7260"},
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "1b9906f842276e6eb506c87c"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value a100Threads blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord hopperThreads int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int64 uint16 uint32 uint64 uint8 uniformKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int64 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
-				"generator.go": "c3ff370cd595d6acfdec7260",
+				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "1b9906f842276e6eb506c87c",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
 			},
 		},
 		{
@@ -552,13 +567,67 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:109, called from kernels.go:158",
-		"index out of range at kernels.go:60, called from kernels.go:158",
-		"integer divide by zero at kernels.go:118, called from kernels.go:158",
+		"integer divide by zero at kernels.go:112, called from kernels.go:173",
+		"index out of range at kernels.go:63, called from kernels.go:173",
+		"integer divide by zero at kernels.go:121, called from kernels.go:173",
 	},
 })
 
 var lockstepVectors_pytorch_int64 lockstepRT.Vectors
+
+// pytorch_dropoutKernel runs pytorch_dropout on any device.
+var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definition{
+	Version:        2,
+	Generation:     lockstepGeneration,
+	Name:           "pytorch_dropout",
+	Entry:          "pytorch_dropout_layoutb7878c40b7a2",
+	PTX:            lockstepPTX,
+	ItemsPerThread: 1,
+	Work:           254,
+	Portable:       lockstepPortable_pytorch_dropout,
+	Vectors:        &lockstepVectors_pytorch_dropout,
+	Sources: []lockstepRT.Source{
+		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "2f6bf5d0e85de2e6420ea449"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/pytorch",
+			Names:   "blockThreads blockWords dropoutArgs float32 float64 int maxThreads oneIfBelow pytorch_dropout uint32 uint64 uint8 words",
+			Methods: "Data Len",
+			Files: map[string]string{
+				"generator.go": "ce847358ba56f2088e1ab7c7",
+				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"masks.go":     "2f6bf5d0e85de2e6420ea449",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "ae35a642d6c8b598eb3705cc",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/philox",
+			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
+			Files: map[string]string{
+				"philox.go": "18f91b14da54b473b7620ccf",
+			},
+		},
+	},
+	Sites: []string{
+		"integer divide by zero at masks.go:91",
+		"integer divide by zero at masks.go:92",
+		"integer divide by zero at masks.go:93",
+	},
+})
+
+var lockstepVectors_pytorch_dropout lockstepRT.Vectors
 
 // lockstepPortable_pytorch_float32 is the kernel pytorch_float32, for items lo to hi-1.
 func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
@@ -4998,354 +5067,982 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v16, v198, v199, v217, v225, v226, v234, v235, v243, v244 bool
-	var v2, v3, v5, v10, v12, v13, v14, v15, v19, v21, v22, v23, v32, v34, v35, v37 uint32
-	var v42, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61, v62, v64, v65 uint32
-	var v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84, v89, v91, v92 uint32
-	var v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115 uint32
-	var v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142 uint32
-	var v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169 uint32
-	var v171, v172, v173, v174, v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193 uint32
-	var v194, v195, v196, v197, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212 uint32
-	var v213, v214, v215, v216, v218, v224, v227, v233, v236, v242, v245, v251 uint32
-	var v0, v1, v4, v6, v7, v8, v9, v11, v17, v18, v20, v24, v25, v26, v27, v28 uint64
-	var v29, v30, v31, v33, v36, v38, v39, v40, v41, v43, v47, v53, v54, v55, v56, v58 uint64
-	var v63, v69, v70, v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103 uint64
-	var v104, v106, v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149 uint64
-	var v150, v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186 uint64
-	var v191, v219, v220, v221, v222, v228, v229, v230, v231, v237, v238, v239, v240, v246, v247, v248 uint64
-	var v249 uint64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	var v12, v15, v27, v208, v212, v216, v220, v222, v230, v231, v239, v240, v248, v249, v258, v265 bool
+	var v450, v458, v460, v468, v469, v484, v666, v667, v685, v693, v694, v702, v703, v711, v712 bool
+	var v1, v4, v5, v7, v17, v18, v21, v23, v24, v25, v26, v30, v32, v33, v34, v43 uint32
+	var v45, v46, v48, v53, v55, v56, v57, v59, v60, v61, v62, v63, v68, v70, v71, v72 uint32
+	var v73, v75, v76, v77, v78, v79, v84, v86, v87, v88, v89, v91, v92, v93, v94, v95 uint32
+	var v100, v102, v103, v104, v105, v107, v108, v109, v110, v111, v116, v118, v119, v120, v121, v123 uint32
+	var v124, v125, v126, v127, v132, v134, v135, v136, v137, v139, v140, v141, v142, v143, v148, v150 uint32
+	var v151, v152, v153, v155, v156, v157, v158, v159, v164, v166, v167, v168, v169, v171, v172, v173 uint32
+	var v174, v175, v180, v182, v183, v184, v185, v187, v188, v189, v190, v191, v196, v198, v199, v200 uint32
+	var v201, v203, v204, v205, v209, v213, v217, v221, v223, v229, v232, v238, v241, v247, v250, v256 uint32
+	var v259, v261, v262, v263, v264, v268, v270, v271, v272, v281, v283, v284, v286, v291, v293, v294 uint32
+	var v295, v297, v298, v299, v300, v301, v306, v308, v309, v310, v311, v313, v314, v315, v316, v317 uint32
+	var v322, v324, v325, v326, v327, v329, v330, v331, v332, v333, v338, v340, v341, v342, v343, v345 uint32
+	var v346, v347, v348, v349, v354, v356, v357, v358, v359, v361, v362, v363, v364, v365, v370, v372 uint32
+	var v373, v374, v375, v377, v378, v379, v380, v381, v386, v388, v389, v390, v391, v393, v394, v395 uint32
+	var v396, v397, v402, v404, v405, v406, v407, v409, v410, v411, v412, v413, v418, v420, v421, v422 uint32
+	var v423, v425, v426, v427, v428, v429, v434, v436, v437, v438, v439, v441, v442, v443, v451, v459 uint32
+	var v461, v467, v470, v476, v478, v480, v481, v482, v483, v487, v489, v490, v491, v500, v502, v503 uint32
+	var v505, v510, v512, v513, v514, v516, v517, v518, v519, v520, v525, v527, v528, v529, v530, v532 uint32
+	var v533, v534, v535, v536, v541, v543, v544, v545, v546, v548, v549, v550, v551, v552, v557, v559 uint32
+	var v560, v561, v562, v564, v565, v566, v567, v568, v573, v575, v576, v577, v578, v580, v581, v582 uint32
+	var v583, v584, v589, v591, v592, v593, v594, v596, v597, v598, v599, v600, v605, v607, v608, v609 uint32
+	var v610, v612, v613, v614, v615, v616, v621, v623, v624, v625, v626, v628, v629, v630, v631, v632 uint32
+	var v637, v639, v640, v641, v642, v644, v645, v646, v647, v648, v653, v655, v656, v657, v658, v660 uint32
+	var v661, v662, v663, v664, v665, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679 uint32
+	var v680, v681, v682, v683, v684, v686, v692, v695, v701, v704, v710, v713, v719 uint32
+	var v0, v3, v6, v8, v9, v10, v11, v22, v28, v29, v31, v35, v36, v37, v38, v39 uint64
+	var v40, v41, v42, v44, v47, v49, v50, v51, v52, v54, v58, v64, v65, v66, v67, v69 uint64
+	var v74, v80, v81, v82, v83, v85, v90, v96, v97, v98, v99, v101, v106, v112, v113, v114 uint64
+	var v115, v117, v122, v128, v129, v130, v131, v133, v138, v144, v145, v146, v147, v149, v154, v160 uint64
+	var v161, v162, v163, v165, v170, v176, v177, v178, v179, v181, v186, v192, v193, v194, v195, v197 uint64
+	var v202, v224, v225, v226, v227, v233, v234, v235, v236, v242, v243, v244, v245, v251, v252, v253 uint64
+	var v254, v260, v266, v267, v269, v273, v274, v275, v276, v277, v278, v279, v280, v282, v285, v287 uint64
+	var v288, v289, v290, v292, v296, v302, v303, v304, v305, v307, v312, v318, v319, v320, v321, v323 uint64
+	var v328, v334, v335, v336, v337, v339, v344, v350, v351, v352, v353, v355, v360, v366, v367, v368 uint64
+	var v369, v371, v376, v382, v383, v384, v385, v387, v392, v398, v399, v400, v401, v403, v408, v414 uint64
+	var v415, v416, v417, v419, v424, v430, v431, v432, v433, v435, v440, v444, v445, v446, v447, v452 uint64
+	var v453, v454, v455, v462, v463, v464, v465, v471, v472, v473, v474, v479, v485, v486, v488, v492 uint64
+	var v493, v494, v495, v496, v497, v498, v499, v501, v504, v506, v507, v508, v509, v511, v515, v521 uint64
+	var v522, v523, v524, v526, v531, v537, v538, v539, v540, v542, v547, v553, v554, v555, v556, v558 uint64
+	var v563, v569, v570, v571, v572, v574, v579, v585, v586, v587, v588, v590, v595, v601, v602, v603 uint64
+	var v604, v606, v611, v617, v618, v619, v620, v622, v627, v633, v634, v635, v636, v638, v643, v649 uint64
+	var v650, v651, v652, v654, v659, v687, v688, v689, v690, v696, v697, v698, v699, v705, v706, v707 uint64
+	var v708, v714, v715, v716, v717 uint64
+	var v13, v16, v19, v20, v206, v207, v210, v211, v214, v215, v218, v219 float32
+	var v2, v14, v448, v449, v456, v457 float64
+	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
+	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
+	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
+	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
+	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
+	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v11 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 254; budget < 0 {
+		if budget -= 722; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
 		v0 = item
-		v10 = uint32(v1)
-		v11 = v1 >> uint32(0x20)
-		v12 = uint32(v11)
-		v13 = v2 >> uint32(0x2)
-		v14 = v13
-	b1:
-		v15 = v14 << uint32(0x2)
-		v16 = v15 < v3
-		if !v16 {
-			goto b21
+		v12 = v1 == uint32(0x4)
+		if !v12 {
+			goto b23
 		}
-		v17 = uint64(v14)
-		v18 = v4 + v17
-		v19 = uint32(v18)
-		v20 = v18 >> uint32(0x20)
-		v21 = uint32(v20)
-		v22 = uint32(v0)
-		v23 = v5 + v22
-		v24 = uint64(v10)
-		v25 = uint64(v12)
-		v26 = v25 << uint32(0x20)
-		v27 = v24 | v26
-		v28 = uint64(v19)
-		v29 = uint64(v21)
-		v30 = v29 << uint32(0x20)
-		v31 = v28 | v30
+		v13 = float32(v2)
+		v14 = float64(v13)
+		v15 = v14 < v2
+		if v16 = v13; lockstepMath.IsNaN(float64(v16)) {
+			v16 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v17 = lockstepMath.Float32bits(v16)
+		v18 = v17 + uint32(0x1)
+		v19 = lockstepMath.Float32frombits(v18)
+		if v20 = v13; v15 {
+			v20 = v19
+		}
+		v21 = uint32(v3)
+		v22 = v3 >> uint32(0x20)
+		v23 = uint32(v22)
+		v24 = v4 >> uint32(0x2)
+		v25 = v24
+	b2:
+		v26 = v25 << uint32(0x2)
+		v27 = v26 < v5
+		if !v27 {
+			goto b22
+		}
+		v28 = uint64(v25)
+		v29 = v6 + v28
+		v30 = uint32(v29)
+		v31 = v29 >> uint32(0x20)
 		v32 = uint32(v31)
-		v33 = v31 >> uint32(0x20)
-		v34 = uint32(v33)
-		v35 = uint32(v27)
-		v36 = v27 >> uint32(0x20)
-		v37 = uint32(v36)
-		v38 = uint64(v32)
-		v39 = v38 * uint64(0xd2511f53)
-		v40 = uint64(v23)
-		v41 = v40 * uint64(0xcd9e8d57)
-		v42 = v34 ^ v35
-		v43 = v41 >> uint32(0x20)
-		v44 = uint32(v43)
-		v45 = v42 ^ v44
-		v46 = uint32(v41)
-		v47 = v39 >> uint32(0x20)
+		v33 = uint32(v0)
+		v34 = v7 + v33
+		v35 = uint64(v21)
+		v36 = uint64(v23)
+		v37 = v36 << uint32(0x20)
+		v38 = v35 | v37
+		v39 = uint64(v30)
+		v40 = uint64(v32)
+		v41 = v40 << uint32(0x20)
+		v42 = v39 | v41
+		v43 = uint32(v42)
+		v44 = v42 >> uint32(0x20)
+		v45 = uint32(v44)
+		v46 = uint32(v38)
+		v47 = v38 >> uint32(0x20)
 		v48 = uint32(v47)
-		v49 = v37 ^ v48
-		v50 = uint32(v39)
-		v51 = v35 + uint32(0x9e3779b9)
-		v52 = v37 + uint32(0xbb67ae85)
-		v53 = uint64(v45)
-		v54 = v53 * uint64(0xd2511f53)
-		v55 = uint64(v49)
-		v56 = v55 * uint64(0xcd9e8d57)
-		v57 = v46 ^ v51
-		v58 = v56 >> uint32(0x20)
+		v49 = uint64(v43)
+		v50 = v49 * uint64(0xd2511f53)
+		v51 = uint64(v34)
+		v52 = v51 * uint64(0xcd9e8d57)
+		v53 = v45 ^ v46
+		v54 = v52 >> uint32(0x20)
+		v55 = uint32(v54)
+		v56 = v53 ^ v55
+		v57 = uint32(v52)
+		v58 = v50 >> uint32(0x20)
 		v59 = uint32(v58)
-		v60 = v57 ^ v59
-		v61 = uint32(v56)
-		v62 = v50 ^ v52
-		v63 = v54 >> uint32(0x20)
-		v64 = uint32(v63)
-		v65 = v62 ^ v64
-		v66 = uint32(v54)
-		v67 = v35 + uint32(0x3c6ef372)
-		v68 = v37 + uint32(0x76cf5d0a)
-		v69 = uint64(v60)
-		v70 = v69 * uint64(0xd2511f53)
-		v71 = uint64(v65)
-		v72 = v71 * uint64(0xcd9e8d57)
-		v73 = v61 ^ v67
-		v74 = v72 >> uint32(0x20)
+		v60 = v48 ^ v59
+		v61 = uint32(v50)
+		v62 = v46 + uint32(0x9e3779b9)
+		v63 = v48 + uint32(0xbb67ae85)
+		v64 = uint64(v56)
+		v65 = v64 * uint64(0xd2511f53)
+		v66 = uint64(v60)
+		v67 = v66 * uint64(0xcd9e8d57)
+		v68 = v57 ^ v62
+		v69 = v67 >> uint32(0x20)
+		v70 = uint32(v69)
+		v71 = v68 ^ v70
+		v72 = uint32(v67)
+		v73 = v61 ^ v63
+		v74 = v65 >> uint32(0x20)
 		v75 = uint32(v74)
 		v76 = v73 ^ v75
-		v77 = uint32(v72)
-		v78 = v66 ^ v68
-		v79 = v70 >> uint32(0x20)
-		v80 = uint32(v79)
-		v81 = v78 ^ v80
-		v82 = uint32(v70)
-		v83 = v35 + uint32(0xdaa66d2b)
-		v84 = v37 + uint32(0x32370b8f)
-		v85 = uint64(v76)
-		v86 = v85 * uint64(0xd2511f53)
-		v87 = uint64(v81)
-		v88 = v87 * uint64(0xcd9e8d57)
-		v89 = v77 ^ v83
-		v90 = v88 >> uint32(0x20)
+		v77 = uint32(v65)
+		v78 = v46 + uint32(0x3c6ef372)
+		v79 = v48 + uint32(0x76cf5d0a)
+		v80 = uint64(v71)
+		v81 = v80 * uint64(0xd2511f53)
+		v82 = uint64(v76)
+		v83 = v82 * uint64(0xcd9e8d57)
+		v84 = v72 ^ v78
+		v85 = v83 >> uint32(0x20)
+		v86 = uint32(v85)
+		v87 = v84 ^ v86
+		v88 = uint32(v83)
+		v89 = v77 ^ v79
+		v90 = v81 >> uint32(0x20)
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
-		v93 = uint32(v88)
-		v94 = v82 ^ v84
-		v95 = v86 >> uint32(0x20)
-		v96 = uint32(v95)
-		v97 = v94 ^ v96
-		v98 = uint32(v86)
-		v99 = v35 + uint32(0x78dde6e4)
-		v100 = v37 + uint32(0xed9eba14)
-		v101 = uint64(v92)
-		v102 = v101 * uint64(0xd2511f53)
-		v103 = uint64(v97)
-		v104 = v103 * uint64(0xcd9e8d57)
-		v105 = v93 ^ v99
-		v106 = v104 >> uint32(0x20)
+		v93 = uint32(v81)
+		v94 = v46 + uint32(0xdaa66d2b)
+		v95 = v48 + uint32(0x32370b8f)
+		v96 = uint64(v87)
+		v97 = v96 * uint64(0xd2511f53)
+		v98 = uint64(v92)
+		v99 = v98 * uint64(0xcd9e8d57)
+		v100 = v88 ^ v94
+		v101 = v99 >> uint32(0x20)
+		v102 = uint32(v101)
+		v103 = v100 ^ v102
+		v104 = uint32(v99)
+		v105 = v93 ^ v95
+		v106 = v97 >> uint32(0x20)
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
-		v109 = uint32(v104)
-		v110 = v98 ^ v100
-		v111 = v102 >> uint32(0x20)
-		v112 = uint32(v111)
-		v113 = v110 ^ v112
-		v114 = uint32(v102)
-		v115 = v35 + uint32(0x1715609d)
-		v116 = v37 + uint32(0xa9066899)
-		v117 = uint64(v108)
-		v118 = v117 * uint64(0xd2511f53)
-		v119 = uint64(v113)
-		v120 = v119 * uint64(0xcd9e8d57)
-		v121 = v109 ^ v115
-		v122 = v120 >> uint32(0x20)
+		v109 = uint32(v97)
+		v110 = v46 + uint32(0x78dde6e4)
+		v111 = v48 + uint32(0xed9eba14)
+		v112 = uint64(v103)
+		v113 = v112 * uint64(0xd2511f53)
+		v114 = uint64(v108)
+		v115 = v114 * uint64(0xcd9e8d57)
+		v116 = v104 ^ v110
+		v117 = v115 >> uint32(0x20)
+		v118 = uint32(v117)
+		v119 = v116 ^ v118
+		v120 = uint32(v115)
+		v121 = v109 ^ v111
+		v122 = v113 >> uint32(0x20)
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
-		v125 = uint32(v120)
-		v126 = v114 ^ v116
-		v127 = v118 >> uint32(0x20)
-		v128 = uint32(v127)
-		v129 = v126 ^ v128
-		v130 = uint32(v118)
-		v131 = v35 + uint32(0xb54cda56)
-		v132 = v37 + uint32(0x646e171e)
-		v133 = uint64(v124)
-		v134 = v133 * uint64(0xd2511f53)
-		v135 = uint64(v129)
-		v136 = v135 * uint64(0xcd9e8d57)
-		v137 = v125 ^ v131
-		v138 = v136 >> uint32(0x20)
+		v125 = uint32(v113)
+		v126 = v46 + uint32(0x1715609d)
+		v127 = v48 + uint32(0xa9066899)
+		v128 = uint64(v119)
+		v129 = v128 * uint64(0xd2511f53)
+		v130 = uint64(v124)
+		v131 = v130 * uint64(0xcd9e8d57)
+		v132 = v120 ^ v126
+		v133 = v131 >> uint32(0x20)
+		v134 = uint32(v133)
+		v135 = v132 ^ v134
+		v136 = uint32(v131)
+		v137 = v125 ^ v127
+		v138 = v129 >> uint32(0x20)
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
-		v141 = uint32(v136)
-		v142 = v130 ^ v132
-		v143 = v134 >> uint32(0x20)
-		v144 = uint32(v143)
-		v145 = v142 ^ v144
-		v146 = uint32(v134)
-		v147 = v35 + uint32(0x5384540f)
-		v148 = v37 + uint32(0x1fd5c5a3)
-		v149 = uint64(v140)
-		v150 = v149 * uint64(0xd2511f53)
-		v151 = uint64(v145)
-		v152 = v151 * uint64(0xcd9e8d57)
-		v153 = v141 ^ v147
-		v154 = v152 >> uint32(0x20)
+		v141 = uint32(v129)
+		v142 = v46 + uint32(0xb54cda56)
+		v143 = v48 + uint32(0x646e171e)
+		v144 = uint64(v135)
+		v145 = v144 * uint64(0xd2511f53)
+		v146 = uint64(v140)
+		v147 = v146 * uint64(0xcd9e8d57)
+		v148 = v136 ^ v142
+		v149 = v147 >> uint32(0x20)
+		v150 = uint32(v149)
+		v151 = v148 ^ v150
+		v152 = uint32(v147)
+		v153 = v141 ^ v143
+		v154 = v145 >> uint32(0x20)
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
-		v157 = uint32(v152)
-		v158 = v146 ^ v148
-		v159 = v150 >> uint32(0x20)
-		v160 = uint32(v159)
-		v161 = v158 ^ v160
-		v162 = uint32(v150)
-		v163 = v35 + uint32(0xf1bbcdc8)
-		v164 = v37 + uint32(0xdb3d7428)
-		v165 = uint64(v156)
-		v166 = v165 * uint64(0xd2511f53)
-		v167 = uint64(v161)
-		v168 = v167 * uint64(0xcd9e8d57)
-		v169 = v157 ^ v163
-		v170 = v168 >> uint32(0x20)
+		v157 = uint32(v145)
+		v158 = v46 + uint32(0x5384540f)
+		v159 = v48 + uint32(0x1fd5c5a3)
+		v160 = uint64(v151)
+		v161 = v160 * uint64(0xd2511f53)
+		v162 = uint64(v156)
+		v163 = v162 * uint64(0xcd9e8d57)
+		v164 = v152 ^ v158
+		v165 = v163 >> uint32(0x20)
+		v166 = uint32(v165)
+		v167 = v164 ^ v166
+		v168 = uint32(v163)
+		v169 = v157 ^ v159
+		v170 = v161 >> uint32(0x20)
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
-		v173 = uint32(v168)
-		v174 = v162 ^ v164
-		v175 = v166 >> uint32(0x20)
-		v176 = uint32(v175)
-		v177 = v174 ^ v176
-		v178 = uint32(v166)
-		v179 = v35 + uint32(0x8ff34781)
-		v180 = v37 + uint32(0x96a522ad)
-		v181 = uint64(v172)
-		v182 = v181 * uint64(0xd2511f53)
-		v183 = uint64(v177)
-		v184 = v183 * uint64(0xcd9e8d57)
-		v185 = v173 ^ v179
-		v186 = v184 >> uint32(0x20)
+		v173 = uint32(v161)
+		v174 = v46 + uint32(0xf1bbcdc8)
+		v175 = v48 + uint32(0xdb3d7428)
+		v176 = uint64(v167)
+		v177 = v176 * uint64(0xd2511f53)
+		v178 = uint64(v172)
+		v179 = v178 * uint64(0xcd9e8d57)
+		v180 = v168 ^ v174
+		v181 = v179 >> uint32(0x20)
+		v182 = uint32(v181)
+		v183 = v180 ^ v182
+		v184 = uint32(v179)
+		v185 = v173 ^ v175
+		v186 = v177 >> uint32(0x20)
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
-		v189 = uint32(v184)
-		v190 = v178 ^ v180
-		v191 = v182 >> uint32(0x20)
-		v192 = uint32(v191)
-		v193 = v190 ^ v192
-		v194 = uint32(v182)
-		v195 = uint32(v6)
-		v196 = v195 & uint32(0xff)
-		v197 = uint32(v7)
-		v198 = v197 == uint32(0x0)
-		v199 = !v198
-		if !v199 {
+		v189 = uint32(v177)
+		v190 = v46 + uint32(0x8ff34781)
+		v191 = v48 + uint32(0x96a522ad)
+		v192 = uint64(v183)
+		v193 = v192 * uint64(0xd2511f53)
+		v194 = uint64(v188)
+		v195 = v194 * uint64(0xcd9e8d57)
+		v196 = v184 ^ v190
+		v197 = v195 >> uint32(0x20)
+		v198 = uint32(v197)
+		v199 = v196 ^ v198
+		v200 = uint32(v195)
+		v201 = v189 ^ v191
+		v202 = v193 >> uint32(0x20)
+		v203 = uint32(v202)
+		v204 = v201 ^ v203
+		v205 = uint32(v193)
+		v206 = float32(v199)
+		v207 = float32(v206*float32(0x1p-32)) + float32(0x1p-33)
+		v208 = v207 < v20
+		if v209 = uint32(0x0); v208 {
+			v209 = uint32(0x1)
+		}
+		v210 = float32(v200)
+		v211 = float32(v210*float32(0x1p-32)) + float32(0x1p-33)
+		v212 = v211 < v20
+		if v213 = uint32(0x0); v212 {
+			v213 = uint32(0x1)
+		}
+		v214 = float32(v204)
+		v215 = float32(v214*float32(0x1p-32)) + float32(0x1p-33)
+		v216 = v215 < v20
+		if v217 = uint32(0x0); v216 {
+			v217 = uint32(0x1)
+		}
+		v218 = float32(v205)
+		v219 = float32(v218*float32(0x1p-32)) + float32(0x1p-33)
+		v220 = v219 < v20
+		if v221 = uint32(0x0); v220 {
+			v221 = uint32(0x1)
+		}
+		v222 = v26 < v4
+		if !v222 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v223 = v26 - v4
+		v224 = uint64(v223)
+		v225 = v224 * v9
+		v226 = v225 + v0
+		if v226 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
-		v201 = v188 % v197
-		v202 = v201 & uint32(0xff)
-		v203 = v196 + v202
-		v204 = v203 & uint32(0xff)
-		v205 = v189 % v197
-		v206 = v205 & uint32(0xff)
-		v207 = v196 + v206
-		v208 = v207 & uint32(0xff)
-		v209 = v193 % v197
-		v210 = v209 & uint32(0xff)
-		v211 = v196 + v210
-		v212 = v211 & uint32(0xff)
-		v213 = v194 % v197
-		v214 = v213 & uint32(0xff)
-		v215 = v196 + v214
-		v216 = v215 & uint32(0xff)
-		v217 = v15 < v2
-		if !v217 {
-			goto b4
+		v227 = v226
+		*(*uint8)(lockstepUnsafe.Add(m1, v227)) = uint8(v209)
+	b6:
+		v229 = v26 + uint32(0x1)
+		v230 = v229 < v4
+		if !v230 {
+			goto b8
 		}
-		goto b5
-	b4:
-		v218 = v15 - v2
-		v219 = uint64(v218)
-		v220 = v219 * v9
-		v221 = v220 + v0
-		if v221 >= v8 {
-			c.Fail(item, 1)
+		goto b11
+	b8:
+		v231 = v229 < v5
+		if !v231 {
+			goto b10
+		}
+		v232 = v229 - v4
+		v233 = uint64(v232)
+		v234 = v233 * v9
+		v235 = v234 + v0
+		if v235 >= v8 {
+			c.Fail(item, 0)
 			return
 		}
-		v222 = v221
-		*(*uint8)(lockstepUnsafe.Add(m1, v222)) = uint8(v204)
-	b5:
-		v224 = v15 + uint32(0x1)
-		v225 = v224 < v2
-		if !v225 {
-			goto b7
-		}
-		goto b10
-	b7:
-		v226 = v224 < v3
-		if !v226 {
-			goto b9
-		}
-		v227 = v224 - v2
-		v228 = uint64(v227)
-		v229 = v228 * v9
-		v230 = v229 + v0
-		if v230 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v231 = v230
-		*(*uint8)(lockstepUnsafe.Add(m1, v231)) = uint8(v208)
-		goto b10
-	b9:
+		v236 = v235
+		*(*uint8)(lockstepUnsafe.Add(m1, v236)) = uint8(v213)
+		goto b11
 	b10:
-		v233 = v15 + uint32(0x2)
-		v234 = v233 < v2
-		if !v234 {
-			goto b12
+	b11:
+		v238 = v26 + uint32(0x2)
+		v239 = v238 < v4
+		if !v239 {
+			goto b13
 		}
-		goto b15
-	b12:
-		v235 = v233 < v3
-		if !v235 {
-			goto b14
+		goto b16
+	b13:
+		v240 = v238 < v5
+		if !v240 {
+			goto b15
 		}
-		v236 = v233 - v2
-		v237 = uint64(v236)
-		v238 = v237 * v9
-		v239 = v238 + v0
-		if v239 >= v8 {
-			c.Fail(item, 1)
+		v241 = v238 - v4
+		v242 = uint64(v241)
+		v243 = v242 * v9
+		v244 = v243 + v0
+		if v244 >= v8 {
+			c.Fail(item, 0)
 			return
 		}
-		v240 = v239
-		*(*uint8)(lockstepUnsafe.Add(m1, v240)) = uint8(v212)
-		goto b15
-	b14:
+		v245 = v244
+		*(*uint8)(lockstepUnsafe.Add(m1, v245)) = uint8(v217)
+		goto b16
 	b15:
-		v242 = v15 + uint32(0x3)
-		v243 = v242 < v2
-		if !v243 {
-			goto b17
+	b16:
+		v247 = v26 + uint32(0x3)
+		v248 = v247 < v4
+		if !v248 {
+			goto b18
 		}
-		goto b20
-	b17:
-		v244 = v242 < v3
-		if !v244 {
-			goto b19
+		goto b21
+	b18:
+		v249 = v247 < v5
+		if !v249 {
+			goto b20
 		}
-		v245 = v242 - v2
-		v246 = uint64(v245)
-		v247 = v246 * v9
-		v248 = v247 + v0
-		if v248 >= v8 {
+		v250 = v247 - v4
+		v251 = uint64(v250)
+		v252 = v251 * v9
+		v253 = v252 + v0
+		if v253 >= v8 {
+			c.Fail(item, 0)
+			return
+		}
+		v254 = v253
+		*(*uint8)(lockstepUnsafe.Add(m1, v254)) = uint8(v221)
+		goto b21
+	b20:
+	b21:
+		v256 = v25 + uint32(0x1)
+		if budget -= 233; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v25 = v256
+		goto b2
+	b22:
+		goto b58
+	b23:
+		v258 = v1 == uint32(0x7)
+		if !v258 {
+			goto b36
+		}
+		v259 = uint32(v3)
+		v260 = v3 >> uint32(0x20)
+		v261 = uint32(v260)
+		v262 = v4 >> uint32(0x1)
+		v263 = v262
+	b25:
+		v264 = v263 << uint32(0x1)
+		v265 = v264 < v5
+		if !v265 {
+			goto b35
+		}
+		v266 = uint64(v263)
+		v267 = v6 + v266
+		v268 = uint32(v267)
+		v269 = v267 >> uint32(0x20)
+		v270 = uint32(v269)
+		v271 = uint32(v0)
+		v272 = v7 + v271
+		v273 = uint64(v259)
+		v274 = uint64(v261)
+		v275 = v274 << uint32(0x20)
+		v276 = v273 | v275
+		v277 = uint64(v268)
+		v278 = uint64(v270)
+		v279 = v278 << uint32(0x20)
+		v280 = v277 | v279
+		v281 = uint32(v280)
+		v282 = v280 >> uint32(0x20)
+		v283 = uint32(v282)
+		v284 = uint32(v276)
+		v285 = v276 >> uint32(0x20)
+		v286 = uint32(v285)
+		v287 = uint64(v281)
+		v288 = v287 * uint64(0xd2511f53)
+		v289 = uint64(v272)
+		v290 = v289 * uint64(0xcd9e8d57)
+		v291 = v283 ^ v284
+		v292 = v290 >> uint32(0x20)
+		v293 = uint32(v292)
+		v294 = v291 ^ v293
+		v295 = uint32(v290)
+		v296 = v288 >> uint32(0x20)
+		v297 = uint32(v296)
+		v298 = v286 ^ v297
+		v299 = uint32(v288)
+		v300 = v284 + uint32(0x9e3779b9)
+		v301 = v286 + uint32(0xbb67ae85)
+		v302 = uint64(v294)
+		v303 = v302 * uint64(0xd2511f53)
+		v304 = uint64(v298)
+		v305 = v304 * uint64(0xcd9e8d57)
+		v306 = v295 ^ v300
+		v307 = v305 >> uint32(0x20)
+		v308 = uint32(v307)
+		v309 = v306 ^ v308
+		v310 = uint32(v305)
+		v311 = v299 ^ v301
+		v312 = v303 >> uint32(0x20)
+		v313 = uint32(v312)
+		v314 = v311 ^ v313
+		v315 = uint32(v303)
+		v316 = v284 + uint32(0x3c6ef372)
+		v317 = v286 + uint32(0x76cf5d0a)
+		v318 = uint64(v309)
+		v319 = v318 * uint64(0xd2511f53)
+		v320 = uint64(v314)
+		v321 = v320 * uint64(0xcd9e8d57)
+		v322 = v310 ^ v316
+		v323 = v321 >> uint32(0x20)
+		v324 = uint32(v323)
+		v325 = v322 ^ v324
+		v326 = uint32(v321)
+		v327 = v315 ^ v317
+		v328 = v319 >> uint32(0x20)
+		v329 = uint32(v328)
+		v330 = v327 ^ v329
+		v331 = uint32(v319)
+		v332 = v284 + uint32(0xdaa66d2b)
+		v333 = v286 + uint32(0x32370b8f)
+		v334 = uint64(v325)
+		v335 = v334 * uint64(0xd2511f53)
+		v336 = uint64(v330)
+		v337 = v336 * uint64(0xcd9e8d57)
+		v338 = v326 ^ v332
+		v339 = v337 >> uint32(0x20)
+		v340 = uint32(v339)
+		v341 = v338 ^ v340
+		v342 = uint32(v337)
+		v343 = v331 ^ v333
+		v344 = v335 >> uint32(0x20)
+		v345 = uint32(v344)
+		v346 = v343 ^ v345
+		v347 = uint32(v335)
+		v348 = v284 + uint32(0x78dde6e4)
+		v349 = v286 + uint32(0xed9eba14)
+		v350 = uint64(v341)
+		v351 = v350 * uint64(0xd2511f53)
+		v352 = uint64(v346)
+		v353 = v352 * uint64(0xcd9e8d57)
+		v354 = v342 ^ v348
+		v355 = v353 >> uint32(0x20)
+		v356 = uint32(v355)
+		v357 = v354 ^ v356
+		v358 = uint32(v353)
+		v359 = v347 ^ v349
+		v360 = v351 >> uint32(0x20)
+		v361 = uint32(v360)
+		v362 = v359 ^ v361
+		v363 = uint32(v351)
+		v364 = v284 + uint32(0x1715609d)
+		v365 = v286 + uint32(0xa9066899)
+		v366 = uint64(v357)
+		v367 = v366 * uint64(0xd2511f53)
+		v368 = uint64(v362)
+		v369 = v368 * uint64(0xcd9e8d57)
+		v370 = v358 ^ v364
+		v371 = v369 >> uint32(0x20)
+		v372 = uint32(v371)
+		v373 = v370 ^ v372
+		v374 = uint32(v369)
+		v375 = v363 ^ v365
+		v376 = v367 >> uint32(0x20)
+		v377 = uint32(v376)
+		v378 = v375 ^ v377
+		v379 = uint32(v367)
+		v380 = v284 + uint32(0xb54cda56)
+		v381 = v286 + uint32(0x646e171e)
+		v382 = uint64(v373)
+		v383 = v382 * uint64(0xd2511f53)
+		v384 = uint64(v378)
+		v385 = v384 * uint64(0xcd9e8d57)
+		v386 = v374 ^ v380
+		v387 = v385 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v385)
+		v391 = v379 ^ v381
+		v392 = v383 >> uint32(0x20)
+		v393 = uint32(v392)
+		v394 = v391 ^ v393
+		v395 = uint32(v383)
+		v396 = v284 + uint32(0x5384540f)
+		v397 = v286 + uint32(0x1fd5c5a3)
+		v398 = uint64(v389)
+		v399 = v398 * uint64(0xd2511f53)
+		v400 = uint64(v394)
+		v401 = v400 * uint64(0xcd9e8d57)
+		v402 = v390 ^ v396
+		v403 = v401 >> uint32(0x20)
+		v404 = uint32(v403)
+		v405 = v402 ^ v404
+		v406 = uint32(v401)
+		v407 = v395 ^ v397
+		v408 = v399 >> uint32(0x20)
+		v409 = uint32(v408)
+		v410 = v407 ^ v409
+		v411 = uint32(v399)
+		v412 = v284 + uint32(0xf1bbcdc8)
+		v413 = v286 + uint32(0xdb3d7428)
+		v414 = uint64(v405)
+		v415 = v414 * uint64(0xd2511f53)
+		v416 = uint64(v410)
+		v417 = v416 * uint64(0xcd9e8d57)
+		v418 = v406 ^ v412
+		v419 = v417 >> uint32(0x20)
+		v420 = uint32(v419)
+		v421 = v418 ^ v420
+		v422 = uint32(v417)
+		v423 = v411 ^ v413
+		v424 = v415 >> uint32(0x20)
+		v425 = uint32(v424)
+		v426 = v423 ^ v425
+		v427 = uint32(v415)
+		v428 = v284 + uint32(0x8ff34781)
+		v429 = v286 + uint32(0x96a522ad)
+		v430 = uint64(v421)
+		v431 = v430 * uint64(0xd2511f53)
+		v432 = uint64(v426)
+		v433 = v432 * uint64(0xcd9e8d57)
+		v434 = v422 ^ v428
+		v435 = v433 >> uint32(0x20)
+		v436 = uint32(v435)
+		v437 = v434 ^ v436
+		v438 = uint32(v433)
+		v439 = v427 ^ v429
+		v440 = v431 >> uint32(0x20)
+		v441 = uint32(v440)
+		v442 = v439 ^ v441
+		v443 = uint32(v431)
+		v444 = uint64(v437)
+		v445 = uint64(v438)
+		v446 = v445 << uint32(0x15)
+		v447 = v444 ^ v446
+		v448 = float64(int64(v447))
+		v449 = float64(v448*float64(0x1p-53)) + float64(0x1p-54)
+		v450 = v449 < v2
+		if v451 = uint32(0x0); v450 {
+			v451 = uint32(0x1)
+		}
+		v452 = uint64(v442)
+		v453 = uint64(v443)
+		v454 = v453 << uint32(0x15)
+		v455 = v452 ^ v454
+		v456 = float64(int64(v455))
+		v457 = float64(v456*float64(0x1p-53)) + float64(0x1p-54)
+		v458 = v457 < v2
+		if v459 = uint32(0x0); v458 {
+			v459 = uint32(0x1)
+		}
+		v460 = v264 < v4
+		if !v460 {
+			goto b28
+		}
+		goto b29
+	b28:
+		v461 = v264 - v4
+		v462 = uint64(v461)
+		v463 = v462 * v9
+		v464 = v463 + v0
+		if v464 >= v8 {
 			c.Fail(item, 1)
 			return
 		}
-		v249 = v248
-		*(*uint8)(lockstepUnsafe.Add(m1, v249)) = uint8(v216)
-		goto b20
-	b19:
-	b20:
-		v251 = v14 + uint32(0x1)
+		v465 = v464
+		*(*uint8)(lockstepUnsafe.Add(m1, v465)) = uint8(v451)
+	b29:
+		v467 = v264 + uint32(0x1)
+		v468 = v467 < v4
+		if !v468 {
+			goto b31
+		}
+		goto b34
+	b31:
+		v469 = v467 < v5
+		if !v469 {
+			goto b33
+		}
+		v470 = v467 - v4
+		v471 = uint64(v470)
+		v472 = v471 * v9
+		v473 = v472 + v0
+		if v473 >= v8 {
+			c.Fail(item, 1)
+			return
+		}
+		v474 = v473
+		*(*uint8)(lockstepUnsafe.Add(m1, v474)) = uint8(v459)
+		goto b34
+	b33:
+	b34:
+		v476 = v263 + uint32(0x1)
+		if budget -= 215; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v263 = v476
+		goto b25
+	b35:
+		goto b58
+	b36:
+		v478 = uint32(v3)
+		v479 = v3 >> uint32(0x20)
+		v480 = uint32(v479)
+		v481 = v4 >> uint32(0x2)
+		v482 = v481
+	b37:
+		v483 = v482 << uint32(0x2)
+		v484 = v483 < v5
+		if !v484 {
+			goto b57
+		}
+		v485 = uint64(v482)
+		v486 = v6 + v485
+		v487 = uint32(v486)
+		v488 = v486 >> uint32(0x20)
+		v489 = uint32(v488)
+		v490 = uint32(v0)
+		v491 = v7 + v490
+		v492 = uint64(v478)
+		v493 = uint64(v480)
+		v494 = v493 << uint32(0x20)
+		v495 = v492 | v494
+		v496 = uint64(v487)
+		v497 = uint64(v489)
+		v498 = v497 << uint32(0x20)
+		v499 = v496 | v498
+		v500 = uint32(v499)
+		v501 = v499 >> uint32(0x20)
+		v502 = uint32(v501)
+		v503 = uint32(v495)
+		v504 = v495 >> uint32(0x20)
+		v505 = uint32(v504)
+		v506 = uint64(v500)
+		v507 = v506 * uint64(0xd2511f53)
+		v508 = uint64(v491)
+		v509 = v508 * uint64(0xcd9e8d57)
+		v510 = v502 ^ v503
+		v511 = v509 >> uint32(0x20)
+		v512 = uint32(v511)
+		v513 = v510 ^ v512
+		v514 = uint32(v509)
+		v515 = v507 >> uint32(0x20)
+		v516 = uint32(v515)
+		v517 = v505 ^ v516
+		v518 = uint32(v507)
+		v519 = v503 + uint32(0x9e3779b9)
+		v520 = v505 + uint32(0xbb67ae85)
+		v521 = uint64(v513)
+		v522 = v521 * uint64(0xd2511f53)
+		v523 = uint64(v517)
+		v524 = v523 * uint64(0xcd9e8d57)
+		v525 = v514 ^ v519
+		v526 = v524 >> uint32(0x20)
+		v527 = uint32(v526)
+		v528 = v525 ^ v527
+		v529 = uint32(v524)
+		v530 = v518 ^ v520
+		v531 = v522 >> uint32(0x20)
+		v532 = uint32(v531)
+		v533 = v530 ^ v532
+		v534 = uint32(v522)
+		v535 = v503 + uint32(0x3c6ef372)
+		v536 = v505 + uint32(0x76cf5d0a)
+		v537 = uint64(v528)
+		v538 = v537 * uint64(0xd2511f53)
+		v539 = uint64(v533)
+		v540 = v539 * uint64(0xcd9e8d57)
+		v541 = v529 ^ v535
+		v542 = v540 >> uint32(0x20)
+		v543 = uint32(v542)
+		v544 = v541 ^ v543
+		v545 = uint32(v540)
+		v546 = v534 ^ v536
+		v547 = v538 >> uint32(0x20)
+		v548 = uint32(v547)
+		v549 = v546 ^ v548
+		v550 = uint32(v538)
+		v551 = v503 + uint32(0xdaa66d2b)
+		v552 = v505 + uint32(0x32370b8f)
+		v553 = uint64(v544)
+		v554 = v553 * uint64(0xd2511f53)
+		v555 = uint64(v549)
+		v556 = v555 * uint64(0xcd9e8d57)
+		v557 = v545 ^ v551
+		v558 = v556 >> uint32(0x20)
+		v559 = uint32(v558)
+		v560 = v557 ^ v559
+		v561 = uint32(v556)
+		v562 = v550 ^ v552
+		v563 = v554 >> uint32(0x20)
+		v564 = uint32(v563)
+		v565 = v562 ^ v564
+		v566 = uint32(v554)
+		v567 = v503 + uint32(0x78dde6e4)
+		v568 = v505 + uint32(0xed9eba14)
+		v569 = uint64(v560)
+		v570 = v569 * uint64(0xd2511f53)
+		v571 = uint64(v565)
+		v572 = v571 * uint64(0xcd9e8d57)
+		v573 = v561 ^ v567
+		v574 = v572 >> uint32(0x20)
+		v575 = uint32(v574)
+		v576 = v573 ^ v575
+		v577 = uint32(v572)
+		v578 = v566 ^ v568
+		v579 = v570 >> uint32(0x20)
+		v580 = uint32(v579)
+		v581 = v578 ^ v580
+		v582 = uint32(v570)
+		v583 = v503 + uint32(0x1715609d)
+		v584 = v505 + uint32(0xa9066899)
+		v585 = uint64(v576)
+		v586 = v585 * uint64(0xd2511f53)
+		v587 = uint64(v581)
+		v588 = v587 * uint64(0xcd9e8d57)
+		v589 = v577 ^ v583
+		v590 = v588 >> uint32(0x20)
+		v591 = uint32(v590)
+		v592 = v589 ^ v591
+		v593 = uint32(v588)
+		v594 = v582 ^ v584
+		v595 = v586 >> uint32(0x20)
+		v596 = uint32(v595)
+		v597 = v594 ^ v596
+		v598 = uint32(v586)
+		v599 = v503 + uint32(0xb54cda56)
+		v600 = v505 + uint32(0x646e171e)
+		v601 = uint64(v592)
+		v602 = v601 * uint64(0xd2511f53)
+		v603 = uint64(v597)
+		v604 = v603 * uint64(0xcd9e8d57)
+		v605 = v593 ^ v599
+		v606 = v604 >> uint32(0x20)
+		v607 = uint32(v606)
+		v608 = v605 ^ v607
+		v609 = uint32(v604)
+		v610 = v598 ^ v600
+		v611 = v602 >> uint32(0x20)
+		v612 = uint32(v611)
+		v613 = v610 ^ v612
+		v614 = uint32(v602)
+		v615 = v503 + uint32(0x5384540f)
+		v616 = v505 + uint32(0x1fd5c5a3)
+		v617 = uint64(v608)
+		v618 = v617 * uint64(0xd2511f53)
+		v619 = uint64(v613)
+		v620 = v619 * uint64(0xcd9e8d57)
+		v621 = v609 ^ v615
+		v622 = v620 >> uint32(0x20)
+		v623 = uint32(v622)
+		v624 = v621 ^ v623
+		v625 = uint32(v620)
+		v626 = v614 ^ v616
+		v627 = v618 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v626 ^ v628
+		v630 = uint32(v618)
+		v631 = v503 + uint32(0xf1bbcdc8)
+		v632 = v505 + uint32(0xdb3d7428)
+		v633 = uint64(v624)
+		v634 = v633 * uint64(0xd2511f53)
+		v635 = uint64(v629)
+		v636 = v635 * uint64(0xcd9e8d57)
+		v637 = v625 ^ v631
+		v638 = v636 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v636)
+		v642 = v630 ^ v632
+		v643 = v634 >> uint32(0x20)
+		v644 = uint32(v643)
+		v645 = v642 ^ v644
+		v646 = uint32(v634)
+		v647 = v503 + uint32(0x8ff34781)
+		v648 = v505 + uint32(0x96a522ad)
+		v649 = uint64(v640)
+		v650 = v649 * uint64(0xd2511f53)
+		v651 = uint64(v645)
+		v652 = v651 * uint64(0xcd9e8d57)
+		v653 = v641 ^ v647
+		v654 = v652 >> uint32(0x20)
+		v655 = uint32(v654)
+		v656 = v653 ^ v655
+		v657 = uint32(v652)
+		v658 = v646 ^ v648
+		v659 = v650 >> uint32(0x20)
+		v660 = uint32(v659)
+		v661 = v658 ^ v660
+		v662 = uint32(v650)
+		v663 = uint32(v10)
+		v664 = v663 & uint32(0xff)
+		v665 = uint32(v11)
+		v666 = v665 == uint32(0x0)
+		v667 = !v666
+		if !v667 {
+			c.Fail(item, 2)
+			return
+		}
+		v669 = v656 % v665
+		v670 = v669 & uint32(0xff)
+		v671 = v664 + v670
+		v672 = v671 & uint32(0xff)
+		v673 = v657 % v665
+		v674 = v673 & uint32(0xff)
+		v675 = v664 + v674
+		v676 = v675 & uint32(0xff)
+		v677 = v661 % v665
+		v678 = v677 & uint32(0xff)
+		v679 = v664 + v678
+		v680 = v679 & uint32(0xff)
+		v681 = v662 % v665
+		v682 = v681 & uint32(0xff)
+		v683 = v664 + v682
+		v684 = v683 & uint32(0xff)
+		v685 = v483 < v4
+		if !v685 {
+			goto b40
+		}
+		goto b41
+	b40:
+		v686 = v483 - v4
+		v687 = uint64(v686)
+		v688 = v687 * v9
+		v689 = v688 + v0
+		if v689 >= v8 {
+			c.Fail(item, 3)
+			return
+		}
+		v690 = v689
+		*(*uint8)(lockstepUnsafe.Add(m1, v690)) = uint8(v672)
+	b41:
+		v692 = v483 + uint32(0x1)
+		v693 = v692 < v4
+		if !v693 {
+			goto b43
+		}
+		goto b46
+	b43:
+		v694 = v692 < v5
+		if !v694 {
+			goto b45
+		}
+		v695 = v692 - v4
+		v696 = uint64(v695)
+		v697 = v696 * v9
+		v698 = v697 + v0
+		if v698 >= v8 {
+			c.Fail(item, 3)
+			return
+		}
+		v699 = v698
+		*(*uint8)(lockstepUnsafe.Add(m1, v699)) = uint8(v676)
+		goto b46
+	b45:
+	b46:
+		v701 = v483 + uint32(0x2)
+		v702 = v701 < v4
+		if !v702 {
+			goto b48
+		}
+		goto b51
+	b48:
+		v703 = v701 < v5
+		if !v703 {
+			goto b50
+		}
+		v704 = v701 - v4
+		v705 = uint64(v704)
+		v706 = v705 * v9
+		v707 = v706 + v0
+		if v707 >= v8 {
+			c.Fail(item, 3)
+			return
+		}
+		v708 = v707
+		*(*uint8)(lockstepUnsafe.Add(m1, v708)) = uint8(v680)
+		goto b51
+	b50:
+	b51:
+		v710 = v483 + uint32(0x3)
+		v711 = v710 < v4
+		if !v711 {
+			goto b53
+		}
+		goto b56
+	b53:
+		v712 = v710 < v5
+		if !v712 {
+			goto b55
+		}
+		v713 = v710 - v4
+		v714 = uint64(v713)
+		v715 = v714 * v9
+		v716 = v715 + v0
+		if v716 >= v8 {
+			c.Fail(item, 3)
+			return
+		}
+		v717 = v716
+		*(*uint8)(lockstepUnsafe.Add(m1, v717)) = uint8(v684)
+		goto b56
+	b55:
+	b56:
+		v719 = v482 + uint32(0x1)
 		if budget -= 239; budget < 0 {
 			if !c.Wants(item) {
 				return
 			}
 			budget = 65536
 		}
-		v14 = v251
-		goto b1
-	b21:
+		v482 = v719
+		goto b37
+	b57:
+	b58:
 		continue
 	}
 }
@@ -5378,8 +6075,8 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
 	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
 	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
 	budget := 65536
@@ -5745,8 +6442,8 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
 	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
 	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
 	budget := 65536
@@ -6130,8 +6827,8 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
 	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
 	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
 	budget := 65536
@@ -6767,8 +7464,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
 	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
 	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
+	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
 	budget := 65536
@@ -7358,6 +8055,374 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		goto b24
 	b34:
 	b35:
+		continue
+	}
+}
+
+// lockstepPortable_pytorch_dropout is the kernel pytorch_dropout, for items lo to hi-1.
+func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v9, v10, v15, v16, v19, v20, v212, v213, v214, v217, v223, v224, v225, v228, v234, v235 bool
+	var v236, v239, v245, v246, v247, v250 bool
+	var v1, v2, v3, v4, v12, v13, v14, v18, v22, v23, v24, v25, v26, v27, v28, v31 uint32
+	var v33, v34, v36, v45, v47, v48, v50, v55, v57, v58, v59, v61, v62, v63, v64, v65 uint32
+	var v70, v72, v73, v74, v75, v77, v78, v79, v80, v81, v86, v88, v89, v90, v91, v93 uint32
+	var v94, v95, v96, v97, v102, v104, v105, v106, v107, v109, v110, v111, v112, v113, v118, v120 uint32
+	var v121, v122, v123, v125, v126, v127, v128, v129, v134, v136, v137, v138, v139, v141, v142, v143 uint32
+	var v144, v145, v150, v152, v153, v154, v155, v157, v158, v159, v160, v161, v166, v168, v169, v170 uint32
+	var v171, v173, v174, v175, v176, v177, v182, v184, v185, v186, v187, v189, v190, v191, v192, v193 uint32
+	var v198, v200, v201, v202, v203, v205, v206, v207, v208, v218, v220, v229, v231, v240, v242, v251 uint32
+	var v0, v5, v6, v7, v29, v30, v32, v35, v37, v38, v39, v40, v41, v42, v43, v44 uint64
+	var v46, v49, v51, v52, v53, v54, v56, v60, v66, v67, v68, v69, v71, v76, v82, v83 uint64
+	var v84, v85, v87, v92, v98, v99, v100, v101, v103, v108, v114, v115, v116, v117, v119, v124 uint64
+	var v130, v131, v132, v133, v135, v140, v146, v147, v148, v149, v151, v156, v162, v163, v164, v165 uint64
+	var v167, v172, v178, v179, v180, v181, v183, v188, v194, v195, v196, v197, v199, v204, v209, v210 uint64
+	var v211, v221, v222, v232, v233, v243, v244 uint64
+	var v8, v215, v216, v226, v227, v237, v238, v248, v249 float32
+	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
+	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 44)))
+	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
+	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
+	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
+	budget := 65536
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if budget -= 254; budget < 0 {
+			if !c.Wants(item) {
+				return
+			}
+			budget = 65536
+		}
+		v0 = item
+		v9 = v2 == uint32(0x0)
+		v10 = !v9
+		if !v10 {
+			c.Fail(item, 0)
+			return
+		}
+		v12 = v1 / v2
+		v13 = uint32(v0)
+		v14 = v12 + v13
+		v15 = v3 == uint32(0x0)
+		v16 = !v15
+		if !v16 {
+			c.Fail(item, 1)
+			return
+		}
+		v18 = v14 / v3
+		v19 = v4 == uint32(0x0)
+		v20 = !v19
+		if !v20 {
+			c.Fail(item, 2)
+			return
+		}
+		v22 = v18 / v4
+		v23 = v22 * v4
+		v24 = v18 - v23
+		v25 = v22 * v3
+		v26 = v18 * v3
+		v27 = v14 - v26
+		v28 = v25 + v27
+		v29 = uint64(v28)
+		v30 = v5 + v29
+		v31 = uint32(v30)
+		v32 = v30 >> uint32(0x20)
+		v33 = uint32(v32)
+		v34 = uint32(v6)
+		v35 = v6 >> uint32(0x20)
+		v36 = uint32(v35)
+		v37 = uint64(v34)
+		v38 = uint64(v36)
+		v39 = v38 << uint32(0x20)
+		v40 = v37 | v39
+		v41 = uint64(v31)
+		v42 = uint64(v33)
+		v43 = v42 << uint32(0x20)
+		v44 = v41 | v43
+		v45 = uint32(v44)
+		v46 = v44 >> uint32(0x20)
+		v47 = uint32(v46)
+		v48 = uint32(v40)
+		v49 = v40 >> uint32(0x20)
+		v50 = uint32(v49)
+		v51 = uint64(v45)
+		v52 = v51 * uint64(0xd2511f53)
+		v53 = uint64(v24)
+		v54 = v53 * uint64(0xcd9e8d57)
+		v55 = v47 ^ v48
+		v56 = v54 >> uint32(0x20)
+		v57 = uint32(v56)
+		v58 = v55 ^ v57
+		v59 = uint32(v54)
+		v60 = v52 >> uint32(0x20)
+		v61 = uint32(v60)
+		v62 = v50 ^ v61
+		v63 = uint32(v52)
+		v64 = v48 + uint32(0x9e3779b9)
+		v65 = v50 + uint32(0xbb67ae85)
+		v66 = uint64(v58)
+		v67 = v66 * uint64(0xd2511f53)
+		v68 = uint64(v62)
+		v69 = v68 * uint64(0xcd9e8d57)
+		v70 = v59 ^ v64
+		v71 = v69 >> uint32(0x20)
+		v72 = uint32(v71)
+		v73 = v70 ^ v72
+		v74 = uint32(v69)
+		v75 = v63 ^ v65
+		v76 = v67 >> uint32(0x20)
+		v77 = uint32(v76)
+		v78 = v75 ^ v77
+		v79 = uint32(v67)
+		v80 = v48 + uint32(0x3c6ef372)
+		v81 = v50 + uint32(0x76cf5d0a)
+		v82 = uint64(v73)
+		v83 = v82 * uint64(0xd2511f53)
+		v84 = uint64(v78)
+		v85 = v84 * uint64(0xcd9e8d57)
+		v86 = v74 ^ v80
+		v87 = v85 >> uint32(0x20)
+		v88 = uint32(v87)
+		v89 = v86 ^ v88
+		v90 = uint32(v85)
+		v91 = v79 ^ v81
+		v92 = v83 >> uint32(0x20)
+		v93 = uint32(v92)
+		v94 = v91 ^ v93
+		v95 = uint32(v83)
+		v96 = v48 + uint32(0xdaa66d2b)
+		v97 = v50 + uint32(0x32370b8f)
+		v98 = uint64(v89)
+		v99 = v98 * uint64(0xd2511f53)
+		v100 = uint64(v94)
+		v101 = v100 * uint64(0xcd9e8d57)
+		v102 = v90 ^ v96
+		v103 = v101 >> uint32(0x20)
+		v104 = uint32(v103)
+		v105 = v102 ^ v104
+		v106 = uint32(v101)
+		v107 = v95 ^ v97
+		v108 = v99 >> uint32(0x20)
+		v109 = uint32(v108)
+		v110 = v107 ^ v109
+		v111 = uint32(v99)
+		v112 = v48 + uint32(0x78dde6e4)
+		v113 = v50 + uint32(0xed9eba14)
+		v114 = uint64(v105)
+		v115 = v114 * uint64(0xd2511f53)
+		v116 = uint64(v110)
+		v117 = v116 * uint64(0xcd9e8d57)
+		v118 = v106 ^ v112
+		v119 = v117 >> uint32(0x20)
+		v120 = uint32(v119)
+		v121 = v118 ^ v120
+		v122 = uint32(v117)
+		v123 = v111 ^ v113
+		v124 = v115 >> uint32(0x20)
+		v125 = uint32(v124)
+		v126 = v123 ^ v125
+		v127 = uint32(v115)
+		v128 = v48 + uint32(0x1715609d)
+		v129 = v50 + uint32(0xa9066899)
+		v130 = uint64(v121)
+		v131 = v130 * uint64(0xd2511f53)
+		v132 = uint64(v126)
+		v133 = v132 * uint64(0xcd9e8d57)
+		v134 = v122 ^ v128
+		v135 = v133 >> uint32(0x20)
+		v136 = uint32(v135)
+		v137 = v134 ^ v136
+		v138 = uint32(v133)
+		v139 = v127 ^ v129
+		v140 = v131 >> uint32(0x20)
+		v141 = uint32(v140)
+		v142 = v139 ^ v141
+		v143 = uint32(v131)
+		v144 = v48 + uint32(0xb54cda56)
+		v145 = v50 + uint32(0x646e171e)
+		v146 = uint64(v137)
+		v147 = v146 * uint64(0xd2511f53)
+		v148 = uint64(v142)
+		v149 = v148 * uint64(0xcd9e8d57)
+		v150 = v138 ^ v144
+		v151 = v149 >> uint32(0x20)
+		v152 = uint32(v151)
+		v153 = v150 ^ v152
+		v154 = uint32(v149)
+		v155 = v143 ^ v145
+		v156 = v147 >> uint32(0x20)
+		v157 = uint32(v156)
+		v158 = v155 ^ v157
+		v159 = uint32(v147)
+		v160 = v48 + uint32(0x5384540f)
+		v161 = v50 + uint32(0x1fd5c5a3)
+		v162 = uint64(v153)
+		v163 = v162 * uint64(0xd2511f53)
+		v164 = uint64(v158)
+		v165 = v164 * uint64(0xcd9e8d57)
+		v166 = v154 ^ v160
+		v167 = v165 >> uint32(0x20)
+		v168 = uint32(v167)
+		v169 = v166 ^ v168
+		v170 = uint32(v165)
+		v171 = v159 ^ v161
+		v172 = v163 >> uint32(0x20)
+		v173 = uint32(v172)
+		v174 = v171 ^ v173
+		v175 = uint32(v163)
+		v176 = v48 + uint32(0xf1bbcdc8)
+		v177 = v50 + uint32(0xdb3d7428)
+		v178 = uint64(v169)
+		v179 = v178 * uint64(0xd2511f53)
+		v180 = uint64(v174)
+		v181 = v180 * uint64(0xcd9e8d57)
+		v182 = v170 ^ v176
+		v183 = v181 >> uint32(0x20)
+		v184 = uint32(v183)
+		v185 = v182 ^ v184
+		v186 = uint32(v181)
+		v187 = v175 ^ v177
+		v188 = v179 >> uint32(0x20)
+		v189 = uint32(v188)
+		v190 = v187 ^ v189
+		v191 = uint32(v179)
+		v192 = v48 + uint32(0x8ff34781)
+		v193 = v50 + uint32(0x96a522ad)
+		v194 = uint64(v185)
+		v195 = v194 * uint64(0xd2511f53)
+		v196 = uint64(v190)
+		v197 = v196 * uint64(0xcd9e8d57)
+		v198 = v186 ^ v192
+		v199 = v197 >> uint32(0x20)
+		v200 = uint32(v199)
+		v201 = v198 ^ v200
+		v202 = uint32(v197)
+		v203 = v191 ^ v193
+		v204 = v195 >> uint32(0x20)
+		v205 = uint32(v204)
+		v206 = v203 ^ v205
+		v207 = uint32(v195)
+		v208 = v14 * v2
+		v209 = uint64(v208)
+		v210 = uint64(v1)
+		v211 = v209 - v210
+		v212 = uint32(0x0) < v2
+		if !v212 {
+			goto b6
+		}
+		v213 = int64(v211) < int64(0)
+		if !v213 {
+			goto b3
+		}
+		goto b7
+	b3:
+		v214 = int64(v211) < int64(v7)
+		if !v214 {
+			goto b5
+		}
+		v215 = float32(v201)
+		v216 = float32(v215*float32(0x1p-32)) + float32(0x1p-33)
+		v217 = v216 < v8
+		if v218 = uint32(0x0); v217 {
+			v218 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v211)) = uint8(v218)
+		goto b7
+	b5:
+		goto b7
+	b6:
+	b7:
+		v220 = v208 + uint32(0x1)
+		v221 = uint64(v220)
+		v222 = v221 - v210
+		v223 = uint32(0x1) < v2
+		if !v223 {
+			goto b13
+		}
+		v224 = int64(v222) < int64(0)
+		if !v224 {
+			goto b10
+		}
+		goto b14
+	b10:
+		v225 = int64(v222) < int64(v7)
+		if !v225 {
+			goto b12
+		}
+		v226 = float32(v202)
+		v227 = float32(v226*float32(0x1p-32)) + float32(0x1p-33)
+		v228 = v227 < v8
+		if v229 = uint32(0x0); v228 {
+			v229 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v222)) = uint8(v229)
+		goto b14
+	b12:
+		goto b14
+	b13:
+	b14:
+		v231 = v208 + uint32(0x2)
+		v232 = uint64(v231)
+		v233 = v232 - v210
+		v234 = uint32(0x2) < v2
+		if !v234 {
+			goto b20
+		}
+		v235 = int64(v233) < int64(0)
+		if !v235 {
+			goto b17
+		}
+		goto b21
+	b17:
+		v236 = int64(v233) < int64(v7)
+		if !v236 {
+			goto b19
+		}
+		v237 = float32(v206)
+		v238 = float32(v237*float32(0x1p-32)) + float32(0x1p-33)
+		v239 = v238 < v8
+		if v240 = uint32(0x0); v239 {
+			v240 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v233)) = uint8(v240)
+		goto b21
+	b19:
+		goto b21
+	b20:
+	b21:
+		v242 = v208 + uint32(0x3)
+		v243 = uint64(v242)
+		v244 = v243 - v210
+		v245 = uint32(0x3) < v2
+		if !v245 {
+			goto b27
+		}
+		v246 = int64(v244) < int64(0)
+		if !v246 {
+			goto b24
+		}
+		goto b28
+	b24:
+		v247 = int64(v244) < int64(v7)
+		if !v247 {
+			goto b26
+		}
+		v248 = float32(v207)
+		v249 = float32(v248*float32(0x1p-32)) + float32(0x1p-33)
+		v250 = v249 < v8
+		if v251 = uint32(0x0); v250 {
+			v251 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v244)) = uint8(v251)
+		goto b28
+	b26:
+		goto b28
+	b27:
+	b28:
 		continue
 	}
 }

@@ -10,15 +10,16 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_pytorch_float32.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_bfloat16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float64.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_uint8.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int8.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int32.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int64.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float32.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float16.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_bfloat16.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float64.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_uint8.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int8.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int16.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int32.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int64.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_dropout.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
 	lockstepVectors_pytorch_float32.Add("avx2", lockstepAVX2_pytorch_float32, 4128, true)
 	lockstepVectors_pytorch_float32.Add("avx512", lockstepAVX512_pytorch_float32, 9536, true)
 	lockstepVectors_pytorch_float16.Add("avx2", lockstepAVX2_pytorch_float16, 4352, true)
@@ -37,6 +38,8 @@ func init() {
 	lockstepVectors_pytorch_int32.Add("avx512", lockstepAVX512_pytorch_int32, 7040, false)
 	lockstepVectors_pytorch_int64.Add("avx2", lockstepAVX2_pytorch_int64, 3232, false)
 	lockstepVectors_pytorch_int64.Add("avx512", lockstepAVX512_pytorch_int64, 7104, false)
+	lockstepVectors_pytorch_dropout.Add("avx2", lockstepAVX2_pytorch_dropout, 3520, false)
+	lockstepVectors_pytorch_dropout.Add("avx512", lockstepAVX512_pytorch_dropout, 7104, false)
 }
 
 //go:noescape
@@ -92,3 +95,9 @@ func lockstepAVX2_pytorch_int64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_int64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_pytorch_dropout(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_pytorch_dropout(frame *lockstepRT.Frame)

@@ -10,15 +10,16 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_pytorch_float32.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_bfloat16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float64.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_uint8.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int8.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int16.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int32.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int64.SetGenerations(0x886eb02b9cd13f84, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float32.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float16.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_bfloat16.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float64.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_uint8.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int8.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int16.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int32.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int64.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_dropout.SetGenerations(0xeacaca32fc7e70b4, lockstepAssemblyGeneration)
 	lockstepVectors_pytorch_float32.Add("neon", lockstepNEON_pytorch_float32, 2368, true)
 	lockstepVectors_pytorch_float16.Add("neon", lockstepNEON_pytorch_float16, 2416, true)
 	lockstepVectors_pytorch_bfloat16.Add("neon", lockstepNEON_pytorch_bfloat16, 2336, true)
@@ -28,6 +29,7 @@ func init() {
 	lockstepVectors_pytorch_int16.Add("neon", lockstepNEON_pytorch_int16, 1888, false)
 	lockstepVectors_pytorch_int32.Add("neon", lockstepNEON_pytorch_int32, 1952, false)
 	lockstepVectors_pytorch_int64.Add("neon", lockstepNEON_pytorch_int64, 1984, false)
+	lockstepVectors_pytorch_dropout.Add("neon", lockstepNEON_pytorch_dropout, 1872, false)
 }
 
 //go:noescape
@@ -56,3 +58,6 @@ func lockstepNEON_pytorch_int32(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_pytorch_int64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_pytorch_dropout(frame *lockstepRT.Frame)

@@ -14,6 +14,8 @@ type Tensor[T Value] struct {
 	n, threads  int
 	seed, block uint64
 	formula     formula
+	// neighbours is above 1 only in a dropout's mask, of which a thread makes so many elements side by side.
+	neighbours int
 }
 
 // Len is the number of elements.
@@ -33,6 +35,9 @@ func (t Tensor[T]) Batches(ctx context.Context, dev backend.Device, size int) it
 func (t Tensor[T]) GenerateInto(ctx context.Context, dst backend.Buffer[T], first uint64) error {
 	if first > uint64(t.n) || dst.Len() > t.n-int(first) {
 		return inputerr.Errorf("count: %d elements from %d run past the tensor's %d", dst.Len(), first, t.n)
+	}
+	if mask, isBytes := any(dst).(backend.Buffer[uint8]); isBytes && t.neighbours > 1 && dst.Len() > 0 {
+		return fillNeighbours(ctx, Tensor[uint8](t), mask, int(first))
 	}
 	for done := 0; done < dst.Len(); {
 		start := int(first) + done

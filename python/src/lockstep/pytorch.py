@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 import math
 from collections.abc import Iterable
 from ctypes import c_size_t, c_uint64
@@ -13,7 +15,7 @@ import numpy.typing as npt
 from . import _structs as c
 from ._arguments import integer, real, text
 from ._device import Device, handle_of
-from ._errors import NotModelledError
+from ._errors import InputError, NotModelledError
 from ._interrupt import interruptibly
 from ._library import Handle, library
 
@@ -22,6 +24,9 @@ __all__ = ["Generator"]
 Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 DType: TypeAlias = object  # a name, a dtype of numpy's, or one of PyTorch's, which is not imported
 Values: TypeAlias = npt.NDArray[Any]  # the dtype depends on an argument's value
+
+# Those of a T4, the smallest card that has a name here. No card changes a tensor that has a thread for each element.
+_FEWEST_THREADS = 40 * 1024
 
 # PyTorch's own short names, of which numpy takes "float" for another type.
 _ALIASES = {
@@ -39,23 +44,34 @@ class Generator:
 
     Each method gives the bytes that its namesake gives there for a new contiguous tensor, and
     advances the generator as far. A shape is an int or a tuple. A dtype is numpy's or PyTorch's, or a name;
-    "bfloat16" comes back as its bits, in uint16. Normals and exponentials of float64 are not
-    modelled, nor is a tensor of 2 GiB or more. A copy or a pickle goes on from the same place.
+    Normals and exponentials of float64 are not modelled, nor is a tensor of more than 2 GiB.
+    A copy or a pickle goes on from the same place.
+
+    numpy has no bfloat16. So that comes back as ml_dtypes.bfloat16 if that package is installed, and else
+    as "V2": two bytes, on which arithmetic raises. Either way, view("int16") gives the bits.
 
     Args:
         seed: as for torch.manual_seed, so it may be negative.
-        gpu: "H100" (the SXM form), "H200" or "A100". For another card, the threads that it runs at once: in
-            torch.cuda.get_device_properties(), multi_processor_count * max_threads_per_multi_processor.
+        gpu: a name such as "H100" (the SXM form), "A100" or "RTX 4090". For a card that is not known, the threads
+            that it runs at once: in torch.cuda.get_device_properties(), multi_processor_count *
+            max_threads_per_multi_processor. Without it a tensor may have 40960 elements, on which those cards agree.
         offset: as for torch.Generator.set_offset.
         device: where the numbers are made, which does not change them.
     """
 
     def __init__(
-        self, seed: SupportsIndex, gpu: str | int = "H100", *, offset: SupportsIndex = 0, device: Device | str = "auto"
+        self,
+        seed: SupportsIndex,
+        gpu: str | int | None = None,
+        *,
+        offset: SupportsIndex = 0,
+        device: Device | str = "auto",
     ) -> None:
         self._seed = integer("seed", seed, -(2**63)) % 2**64
         self._gpu = gpu
         self._device = device
+        if gpu is None:
+            gpu = _FEWEST_THREADS
         card = (text("gpu", gpu), 0) if isinstance(gpu, str) else (None, integer("gpu", gpu))
         self._handle = Handle(library().lockstep_pytorch_open, library().lockstep_pytorch_close, self._seed, *card)
         self.offset = offset
@@ -101,22 +117,35 @@ class Generator:
         """Tensor.exponential_."""
         return self._call(c.PytorchCall(b"exponential", a=real("rate", rate)), shape, dtype)
 
-    def _call(self, call: c.PytorchCall, shape: Shape, dtype: DType) -> Values:
+    def bernoulli(self, p: SupportsFloat, shape: Shape, dtype: DType = "float32") -> Values:
+        """Tensor.bernoulli_ with a number for p: each element is 1 with that chance, or else 0."""
+        return self._call(c.PytorchCall(b"bernoulli", a=real("p", p)), shape, dtype)
+
+    def dropout_mask(self, p: SupportsFloat, shape: Shape, dtype: DType = "float32") -> Values:
+        """True where torch.nn.functional.dropout(x, p) keeps an element. The shape and the dtype are those of x."""
+        return self._call(c.PytorchCall(b"dropout_mask", a=real("p", p)), shape, dtype, result="bool")
+
+    def _call(self, call: c.PytorchCall, shape: Shape, dtype: DType, result: str | None = None) -> Values:
         lengths, name, device = _lengths(shape), _name_of(dtype), handle_of(self._device)
         call.dtype, call.count = text("dtype", name), integer("the number of elements", math.prod(lengths))
         library().lockstep_pytorch_size(self._handle, call, c_size_t())  # to refuse it before memory is taken
-        values = np.empty(lengths, "uint16" if name == "bfloat16" else name)
+        if self._gpu is None and call.count > _FEWEST_THREADS:
+            raise InputError(
+                f"gpu: {call.count} elements are more than {_FEWEST_THREADS}, so their values depend on the card: "
+                'name the one that PyTorch runs on, as in Generator(seed, gpu="RTX 4090")'
+            )
+        values = np.empty(lengths, result or (_bfloat16() if name == "bfloat16" else name))
         generate = library().lockstep_pytorch_generate
         interruptibly(
             values.nbytes, lambda token: generate(self._handle, device, call, token, values.ctypes.data, values.nbytes)
         )
         return values
 
-    def __getstate__(self) -> tuple[int, str | int, int, str]:
+    def __getstate__(self) -> tuple[int, str | int | None, int, str]:
         device = self._device.info.name if isinstance(self._device, Device) else self._device
         return self._seed, self._gpu, self.offset, device
 
-    def __setstate__(self, state: tuple[int, str | int, int, str]) -> None:
+    def __setstate__(self, state: tuple[int, str | int | None, int, str]) -> None:
         seed, gpu, offset, device = state
         Generator.__init__(self, seed, gpu, offset=offset, device=device)
 
@@ -127,8 +156,9 @@ class Generator:
 
         def __getattr__(self, name: str) -> NoReturn:
             raise _NoSuchCall(
-                f"{name} is not modelled under that name: a Generator has randn, rand, normal, uniform, randint and "
-                "exponential. Its offset can be read and set, and for another seed make a new one"
+                f"{name} is not modelled under that name: a Generator has randn, rand, normal, uniform, randint, "
+                "exponential, bernoulli and dropout_mask. Its offset can be read and set, and for another seed make "
+                "a new one"
             )
 
 
@@ -136,11 +166,22 @@ class _NoSuchCall(NotModelledError, AttributeError):
     """This is what hasattr() expects too."""
 
 
+@functools.cache
+def _bfloat16() -> np.dtype[np.generic]:
+    try:
+        dtype: np.dtype[np.generic] = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    except ImportError:
+        dtype = np.dtype("V2")
+    return dtype
+
+
 def _lengths(shape: Shape) -> tuple[int, ...]:
     return tuple(integer("shape", length) for length in (shape if isinstance(shape, Iterable) else [shape]))
 
 
 def _name_of(dtype: DType) -> str:
+    if isinstance(dtype, np.dtype) and dtype == np.dtype("V2"):  # the dtype of an earlier result
+        return "bfloat16"
     if isinstance(dtype, np.dtype | type):
         return str(np.dtype(dtype).name)
     if not isinstance(dtype, str) and type(dtype).__module__ != "torch":

@@ -16,6 +16,9 @@ func tensors() []Benchmark {
 			return pytorch.Exponential[float32](g, 1, n)
 		}),
 		integers[uint8](), integers[int8](), integers[int16](), integers[int32](), integers[int64](),
+		tensor("dropout/float32", func(g *pytorch.Generator, n int) (pytorch.Tensor[uint8], error) {
+			return pytorch.DropoutMask[float32](g, 0.1, n)
+		}),
 	}
 }
 
@@ -25,10 +28,10 @@ func integers[T pytorch.Integer]() Benchmark {
 	})
 }
 
-// tensor times an H100's call. Larger outputs take several, since a tensor is under 2 GiB.
+// tensor times an H100's call. Larger outputs take several, since a tensor has at most 2 GiB.
 func tensor[T pytorch.Value](name string, call func(*pytorch.Generator, int) (pytorch.Tensor[T], error)) Benchmark {
 	return Benchmark{"pytorch/" + name, Fill, shareOf[T](), func(r *Rig) Job {
-		most := 1 << 30 / memview.Size[T]()
+		most := min(1<<30/memview.Size[T](), 1<<29) // as many as dropout takes of float32
 		return into(r, func(dst backend.Buffer[T]) error {
 			g, err := pytorch.NewGenerator(1, "H100")
 			for first := 0; first < dst.Len() && err == nil; first += most {
