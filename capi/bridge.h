@@ -13,6 +13,7 @@ typedef const char *const const_string;
 typedef const lockstep_accumulator const_accumulator;
 typedef const lockstep_array const_array;
 typedef const lockstep_cerenkov_setup const_cerenkov_setup;
+typedef const lockstep_comparison const_comparison;
 typedef const lockstep_diff_options const_diff_options;
 typedef const lockstep_event_setup const_event_setup;
 typedef const lockstep_options const_options;

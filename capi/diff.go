@@ -8,16 +8,18 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/diff"
 )
 
 var reports = newHandles[*diff.Outcome]("report")
 
-func diffOptions(given C.lockstep_diff_options) diff.Options {
+func diffOptions(comparison *C.lockstep_comparison) diff.Options {
+	given, hasRel := comparison.options, comparison.has_rel != 0 || comparison.rel != 0
 	opts := diff.Options{
-		ULP: uint64(given.ulp), Abs: float64(given.abs), Tolerant: given.tolerant != 0 || given.ulp != 0 || given.abs != 0,
-		Stat: given.stat != 0, Plain: given.plain != 0, ByIndex: given.by_index != 0, IDs: given.ids != 0, AsFields: true,
+		ULP: uint64(given.ulp), Abs: float64(given.abs), Rel: float64(comparison.rel), HasRel: hasRel,
+		Tolerant: given.tolerant != 0 || given.ulp != 0 || given.abs != 0 || hasRel,
+		Stat:     given.stat != 0, AnyCount: comparison.any_count != 0,
+		Plain: given.plain != 0, ByIndex: given.by_index != 0, IDs: given.ids != 0, AsFields: true,
 	}
 	if given.has_step != 0 || given.step != 0 {
 		opts.Step = new(uint64(given.step))
@@ -28,38 +30,51 @@ func diffOptions(given C.lockstep_diff_options) diff.Options {
 	return opts
 }
 
-func openDataset(in input) (*dataset.File, error) {
-	file, err := in.open()
+func compare(comparison *C.lockstep_comparison, tokenID C.handle) (*diff.Outcome, error) {
+	opts := diffOptions(comparison)
+	ctx, err := contextOf(tokenID)
+	if err := cmp.Or(err, opts.Check()); err != nil {
+		return nil, err
+	}
+	a, err := openCompared("a", &comparison.a)
 	if err != nil {
 		return nil, err
 	}
-	return dataset.Read(file, 1) // it is no pipe, so it can be read again all the same
+	defer a.Close()
+	b, err := openCompared("b", &comparison.b)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	return diff.Compare(ctx, a, b, opts)
 }
 
 //export goDiff
 func goDiff(a, b *C.const_array, options *C.const_diff_options, tokenID C.handle, result *C.handle) C.int {
 	return reports.add(result, func() (*diff.Outcome, error) {
-		opts := diffOptions(optional(options))
-		ctx, err := contextOf(tokenID)
-		if err := cmp.Or(err, need(a, "a"), need(b, "b"), opts.Check()); err != nil {
+		if err := cmp.Or(need(a, "a"), need(b, "b")); err != nil {
 			return nil, err
 		}
-		first, err := openDataset(inputOf("a", a))
-		if err != nil {
-			return nil, err
-		}
-		defer first.Close()
-		second, err := openDataset(inputOf("b", b))
-		if err != nil {
-			return nil, err
-		}
-		defer second.Close()
-		return diff.Compare(ctx, first, second, opts)
+		comparison := C.lockstep_comparison{options: optional(options)}
+		comparison.a.array, comparison.b.array = *a, *b
+		return compare(&comparison, tokenID)
 	})
 }
 
+//export goCompare
+func goCompare(comparison *C.const_comparison, tokenID C.handle, result *C.handle) C.int {
+	return reports.add(result, func() (*diff.Outcome, error) {
+		if err := need(comparison, "comparison"); err != nil {
+			return nil, err
+		}
+		return compare(comparison, tokenID)
+	})
+}
+
+// An inconclusive comparison has no code of its own, so that it fails in a program that looks only for a difference.
 var verdicts = map[diff.Verdict]C.int{
-	diff.Equal: C.LOCKSTEP_EQUAL, diff.Tolerated: C.LOCKSTEP_WITHIN_TOLERANCE, diff.Compatible: C.LOCKSTEP_COMPATIBLE, diff.Different: C.LOCKSTEP_DIFFERENT,
+	diff.Equal: C.LOCKSTEP_EQUAL, diff.Tolerated: C.LOCKSTEP_WITHIN_TOLERANCE, diff.Compatible: C.LOCKSTEP_COMPATIBLE,
+	diff.Different: C.LOCKSTEP_DIFFERENT, diff.Inconclusive: C.LOCKSTEP_DIFFERENT,
 }
 
 //export goReportVerdict

@@ -125,6 +125,11 @@ int lockstep_diff(const lockstep_array *a, const lockstep_array *b, const lockst
 	RETURN_FROM_GO(goDiff(a, b, options, (handle)token, (handle *)report));
 }
 
+int lockstep_compare(const lockstep_comparison *comparison, lockstep_token *token, lockstep_report **report) {
+	if (report) *report = NULL;
+	RETURN_FROM_GO(goCompare(comparison, (handle)token, (handle *)report));
+}
+
 int lockstep_report_verdict(lockstep_report *report, int *verdict) {
 	RETURN_FROM_GO(goReportVerdict((handle)report, verdict));
 }

@@ -114,17 +114,26 @@ func imageOf(a *C.lockstep_array) (npyImage, error) {
 	if header.Type, known = npyTypes[C.GoString(a.dtype)]; !known {
 		return npyImage{}, inputerr.Errorf("dtype: %.40q is not float32, float64, int32, int64, uint32 or uint64", C.GoString(a.dtype))
 	}
-	if a.ndim > C.LOCKSTEP_MAX_AXES {
-		return npyImage{}, inputerr.Errorf("ndim: %d is more than %d", a.ndim, C.LOCKSTEP_MAX_AXES)
-	}
-	if a.ndim < C.LOCKSTEP_MAX_AXES && a.shape[a.ndim] != 0 {
-		return npyImage{}, inputerr.Errorf("ndim: it is %d, but shape has more axes", a.ndim)
-	}
-	for _, length := range a.shape[:a.ndim] {
-		header.Shape = append(header.Shape, uint64(length))
+	var err error
+	if header.Shape, err = shapeOf(a); err != nil {
+		return npyImage{}, err
 	}
 	data, err := sliceAt((*byte)(a.data), header.DataBytes(), "data")
 	return npyImage{header.Bytes(), data}, err
+}
+
+// shapeOf is nil if the array has no axes.
+func shapeOf(a *C.lockstep_array) (shape npy.Shape, err error) {
+	if a.ndim > C.LOCKSTEP_MAX_AXES {
+		return nil, inputerr.Errorf("ndim: %d is more than %d", a.ndim, C.LOCKSTEP_MAX_AXES)
+	}
+	if a.ndim < C.LOCKSTEP_MAX_AXES && a.shape[a.ndim] != 0 {
+		return nil, inputerr.Errorf("ndim: it is %d, but shape has more axes", a.ndim)
+	}
+	for _, length := range a.shape[:a.ndim] {
+		shape = append(shape, uint64(length))
+	}
+	return shape, nil
 }
 
 // ReadAt implements io.ReaderAt.

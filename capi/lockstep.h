@@ -83,7 +83,7 @@ int lockstep_device_close(lockstep_device *device);
 
 #define LOCKSTEP_MAX_AXES 16
 
-/* A file, or else an array in memory, in C order. All zeros is no input. */
+/* A file, or else an array in memory, in C order. All zeros is no input. lockstep_diff takes more: see there. */
 typedef struct lockstep_array {
 	const char *path;
 	const void *data;
@@ -244,30 +244,59 @@ int lockstep_pytorch_close(lockstep_pytorch *generator);
 
 /* ---- Comparing ---- */
 
-/* These are the flags of the command `lockstep diff`. */
+/* These are flags of the command `lockstep diff`. lockstep_comparison has the others. */
 typedef struct lockstep_diff_options {
 	uint64_t ulp; /* floats pass that are so many units in the last place apart, */
 	double abs;   /* or so far apart, as do zeros of either sign and any two NaNs */
 	int tolerant; /* set this to mean that with an ulp and an abs of 0 */
 	int stat;     /* compare distributions */
-	int plain;    /* read (n, 4, 4) as numbers, not as photons */
+	int plain;    /* read photons as numbers */
 	int by_index; /* look for each photon of the shorter input in the longer */
 	int ids;      /* report a photon by its index, not by its row */
 	int has_step; /* set this to mean a step of 0 */
 	uint64_t step;      /* the one to take of an input of shape (n, steps, 4, 4) */
-	const char *ignore; /* fields to leave out, such as "flag,pos[2]" */
+	const char *ignore; /* arrays or fields to leave out, such as "*.bias" or "flag,pos[2]" */
 } lockstep_diff_options;
 
 typedef struct lockstep_report lockstep_report;
 
-/* Compares two arrays, .npy files or photon texts, bit for bit if `options` is NULL. A difference is no failure. */
+/*
+ * Compares two inputs, bit for bit if `options` is NULL. A difference is no failure. An input is one of these:
+ *   a path               a .npy or photon text; or a set of named arrays: an .npz, a .safetensors or a folder of .npy
+ *   a path and a dtype   a raw dump. With an ndim of 0 it takes the shape of the other input
+ *   data and a dtype     an array in memory
+ * The dtype is any of numpy's, such as "bool", "uint8", "float16", "complex64" or ">f4"; "bfloat16";
+ * or a list for a struct, such as "[('x', 'f4'), ('id', 'u2'), ('', 'V2')]", where the last is padding.
+ */
 int lockstep_diff(const lockstep_array *a, const lockstep_array *b, const lockstep_diff_options *options,
                   lockstep_token *token, lockstep_report **report);
+
+typedef struct lockstep_named_array {
+	const char *name;
+	lockstep_array array;
+} lockstep_named_array;
+
+typedef struct lockstep_compared {
+	lockstep_array array;            /* an input of lockstep_diff, */
+	const lockstep_named_array *set; /* or else so many named arrays */
+	size_t count;
+} lockstep_compared;
+
+typedef struct lockstep_comparison {
+	lockstep_compared a, b;
+	lockstep_diff_options options;
+	double rel;    /* floats pass if |a - b| <= options.abs + rel * |b|, as in numpy.isclose */
+	int has_rel;   /* set this to mean a rel of 0 */
+	int any_count; /* with options.stat, let the numbers of photons differ */
+} lockstep_comparison;
+
+/* This is lockstep_diff with all of the command's flags, and with sets in memory. */
+int lockstep_compare(const lockstep_comparison *comparison, lockstep_token *token, lockstep_report **report);
 
 #define LOCKSTEP_EQUAL 1
 #define LOCKSTEP_WITHIN_TOLERANCE 2
 #define LOCKSTEP_COMPATIBLE 3 /* as distributions */
-#define LOCKSTEP_DIFFERENT 4
+#define LOCKSTEP_DIFFERENT 4  /* or there is too little to tell, which the report calls inconclusive */
 
 int lockstep_report_verdict(lockstep_report *report, int *verdict);
 

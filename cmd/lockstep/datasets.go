@@ -6,35 +6,40 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/inputfile"
 )
 
-// openAll opens files that will be read so many times.
-func openAll(paths []string, passes int) (files []*dataset.File, err error) {
+// closer is an open input.
+type closer interface{ Close() }
+
+// openAll gives all the inputs, or else none.
+func openAll[T closer](paths []string, open func(path string) (T, error)) ([]T, error) {
 	if err := inputfile.CheckDistinct(paths); err != nil {
 		return nil, err
 	}
 	// Together, since one program may be writing both pipes, in either order.
-	files = make([]*dataset.File, len(paths))
+	inputs := make([]T, len(paths))
 	errs := make([]error, len(paths))
 	var opening sync.WaitGroup
 	for i, path := range paths {
-		opening.Go(func() { files[i], errs[i] = dataset.Open(path, passes) })
+		opening.Go(func() { inputs[i], errs[i] = open(path) })
 	}
 	opening.Wait()
-	if err := cmp.Or(errs...); err != nil {
-		closeAll(files)
-		return nil, err
+	err := cmp.Or(errs...)
+	if err == nil {
+		return inputs, nil
 	}
-	return files, nil
+	for i, input := range inputs {
+		if errs[i] == nil {
+			input.Close()
+		}
+	}
+	return nil, err
 }
 
-func closeAll(files []*dataset.File) {
-	for _, f := range files {
-		if f != nil {
-			f.Close()
-		}
+func closeAll[T closer](inputs []T) {
+	for _, input := range inputs {
+		input.Close()
 	}
 }
 

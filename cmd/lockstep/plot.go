@@ -25,20 +25,40 @@ func (a *app) plot() *cobra.Command {
 			if extension != ".png" && extension != ".svg" && path != stdoutPath {
 				return inputerr.Errorf("-o %s: name it .png or .svg", path)
 			}
-			files, err := openAll(args, sheet.Passes)
+			files, err := openAll(args, func(path string) (*dataset.File, error) { return dataset.Open(path, sheet.Passes) })
 			if err != nil {
 				return err
 			}
 			defer closeAll(files)
-			warnings, err := dataset.ChooseSteps(files, "--step", step.given(), true)
-			if err != nil {
+			if err := chooseSteps(files, step.given()); err != nil {
 				return err
 			}
-			a.warnOfAll(warnings)
 			return a.writeTo(path, func(w io.Writer) error { return sheet.Draw(cmd.Context(), w, extension == ".svg", files...) })
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "a .png or .svg file, or - for a PNG on standard output")
 	step.register(cmd)
 	return cmd
+}
+
+// chooseSteps takes a step of each file that has steps, and leaves out the photons that have ended. The step is nil if none was given.
+func chooseSteps(files []*dataset.File, step *uint64) error {
+	anyHasSteps := false
+	for _, f := range files {
+		var err error
+		switch steps, hasSteps := f.Steps(); {
+		case hasSteps && step != nil:
+			anyHasSteps = true
+			err = f.ChooseStep(*step, true)
+		case steps > 1:
+			err = f.NeedStep("--step")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if step != nil && !anyHasSteps {
+		return dataset.NoSteps("--step")
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -13,40 +14,59 @@ import (
 	"github.com/lockstep/lockstep/sphoton"
 )
 
-// Field is one number of a record.
-type Field struct {
-	Name string
-	Kind bitdiff.Kind
-}
-
 // PhotonWords is the number of fields in a photon.
 const PhotonWords = 16
 
-// PhotonFields lists them.
-func PhotonFields() (fields []Field) {
-	for _, leaf := range layout.Of[sphoton.Photon]().Leaves() {
-		fields = append(fields, Field{leaf.Path, bitdiff.Kind(leaf.Type.Name)})
+// PhotonType is a photon as a record, in a file of float32 or of float64.
+func PhotonType(floats bitdiff.Kind) *npy.DType {
+	integers := bitdiff.Uint32
+	if floats == bitdiff.Float64 {
+		integers = bitdiff.Uint64
 	}
-	return fields
+	record := &npy.DType{Name: floats.String() + " photons", Size: PhotonWords * floats.Size()}
+	for word, leaf := range layout.Of[sphoton.Photon]().Leaves() {
+		field := npy.Field{Name: leaf.Path, Offset: word * floats.Size(), Kind: integers}
+		if photonwords.AreFloats()[word] {
+			field.Kind = floats
+		}
+		record.Fields = append(record.Fields, field)
+	}
+	return record
 }
 
-// Narrow turns a block of f8, of photons or else of plain numbers, into f4, in place.
-func Narrow(block []byte, photons bool) []byte {
-	if photons {
-		narrow, wide := memview.As[sphoton.Photon](block), memview.As[photonwords.Wide](block)
-		for i := range wide {
-			narrow[i] = photonwords.Narrow(&wide[i])
-		}
-	} else {
-		narrow := memview.As[float32](block)
-		for i, v := range memview.As[float64](block) {
-			narrow[i] = float32(v)
-		}
-	}
-	return block[:len(block)/2]
+// HasPhotonShape reports whether the file is float32 or float64 of shape (n, ..., 4, 4). Content says more.
+func (f *File) HasPhotonShape() bool {
+	isFloat := f.Type.Is(bitdiff.Float32) || f.Type.Is(bitdiff.Float64)
+	return isFloat && len(f.Shape) >= 3 && slices.Equal(f.Shape[len(f.Shape)-2:], npy.Shape{4, 4})
 }
 
-// PhotonID is the index of one photon, of f4 or f8.
+// asPhotons views a block of such a file. One of float64 is narrowed in place.
+func (f *File) asPhotons(block []byte) []sphoton.Photon {
+	photons := memview.As[sphoton.Photon](block)
+	if f.Type.Is(bitdiff.Float32) {
+		return photons
+	}
+	wide := memview.As[photonwords.Wide](block)
+	for i := range wide {
+		photons[i] = photonwords.Narrow(&wide[i])
+	}
+	return photons[:len(wide)]
+}
+
+// RestoreIntegers makes 64-bit integers of those fields of float64 photons that were widened as floats.
+func RestoreIntegers(block []byte) {
+	areFloats := photonwords.AreFloats()
+	wide := memview.As[photonwords.Wide](block)
+	for i := range wide {
+		for word, isFloat := range areFloats {
+			if !isFloat {
+				wide[i][word] = uint64(photonwords.Integer(wide[i][word]))
+			}
+		}
+	}
+}
+
+// PhotonID is the index of one photon, of float32 or float64.
 func PhotonID(photon []byte) uint64 {
 	if len(photon) == memview.Size[sphoton.Photon]() {
 		return memview.As[sphoton.Photon](photon)[0].ID()
@@ -55,17 +75,14 @@ func PhotonID(photon []byte) uint64 {
 	return narrow.ID()
 }
 
-// Photons is Blocks for a file that holds them.
+// Photons is Blocks for a file that has their shape.
 func (f *File) Photons(ctx context.Context) iter.Seq2[[]sphoton.Photon, error] {
-	if !f.HoldsPhotons() {
-		return inputerr.Sequence[[]sphoton.Photon](inputerr.Errorf("%s: shape: photons are (n, 4, 4) of f4, not %v of %s", f.Path, f.Shape, f.Type))
+	if !f.HasPhotonShape() {
+		return inputerr.Sequence[[]sphoton.Photon](inputerr.Errorf("%s: shape: photons are (n, 4, 4) of float32, not %v of %s", f.Path, f.Shape, f.Type))
 	}
 	return func(yield func([]sphoton.Photon, error) bool) {
-		for block, err := range f.Blocks(ctx) {
-			if f.Type == npy.F8 {
-				block = Narrow(block, true)
-			}
-			if !yield(memview.As[sphoton.Photon](block), err) {
+		for block, err := range f.Blocks(ctx, BlockBytes/f.Type.Size) {
+			if !yield(f.asPhotons(block), err) {
 				return
 			}
 		}

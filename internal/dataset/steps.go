@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"slices"
@@ -17,7 +18,7 @@ type stepChoice struct {
 
 // Steps is the number of steps in photons of shape (n, steps, 4, 4), such as a record.npy.
 func (f *File) Steps() (steps uint64, has bool) {
-	if !f.HoldsPhotons() || len(f.Shape) != 4 {
+	if !f.HasPhotonShape() || len(f.Shape) != 4 {
 		return 0, false
 	}
 	return f.Shape[1], true
@@ -35,27 +36,15 @@ func (f *File) ChooseStep(step uint64, dropsEmpty bool) error {
 	return nil
 }
 
-// ChooseSteps chooses a step in each file that has Steps. If the step is nil, it warns of those instead.
-// Messages call the choice by the name of its option.
-func ChooseSteps(files []*File, option string, step *uint64, dropsEmpty bool) (warnings []string, err error) {
-	isUsed := false
-	for _, f := range files {
-		steps, has := f.Steps()
-		switch {
-		case has && step != nil:
-			isUsed = true
-			if err := f.ChooseStep(*step, dropsEmpty); err != nil {
-				return nil, err
-			}
-		case has && steps > 1:
-			warnings = append(warnings, fmt.Sprintf("%s has %d steps for each photon, and each step counts as a photon, even one of zeros: "+
-				"choose one with %s, where 0 is the photon as it was made", f.Path, steps, option))
-		}
-	}
-	if step != nil && !isUsed {
-		return nil, inputerr.Errorf("%s: no file here has steps, as a record.npy of shape (n, steps, 4, 4) does", option)
-	}
-	return warnings, nil
+// NeedStep is the error for a file of photons with Steps, of which the option that is named has chosen none.
+func (f *File) NeedStep(option string) error {
+	steps, _ := f.Steps()
+	return inputerr.Errorf("%s has %d steps for each photon: choose one with %s, where 0 is the photon as it was made", f.Path, steps, option)
+}
+
+// NoSteps is the error for that option, if no file has a use for it.
+func NoSteps(option string) error {
+	return inputerr.Errorf("%s: no file here has steps, as a record.npy of shape (n, steps, 4, 4) does", option)
 }
 
 // DropsPhotons reports whether reading may give fewer photons than the shape has.
@@ -69,8 +58,8 @@ func (f *File) Label() string {
 	return fmt.Sprintf("step %d of %s", f.choice.step, f.Path)
 }
 
-// IsEmpty reports whether a photon is all zeros, as at the steps of a record that it never reached.
-func IsEmpty(photon []byte) bool { return slices.Max(photon) == 0 }
+// IsEmpty reports whether photons are all zeros, as at the steps of a record that they never reached.
+func IsEmpty(photons []byte) bool { return bytes.Count(photons, []byte{0}) == len(photons) }
 
 // pick takes blocks of whole photons, of so many bytes each, and yields those of the chosen step in blocks as large as room.
 func (c *stepChoice) pick(blocks iter.Seq2[[]byte, error], photonBytes int, room []byte) iter.Seq2[[]byte, error] {

@@ -14,7 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
-// indexPasses is how often Values may read each file, if it matches photons by their index.
+// indexPasses is how often each file may be read, to match photons by their index.
 const indexPasses = 2
 
 var errUnordered = errors.New("the indices do not rise")
@@ -30,7 +30,7 @@ type matcher struct {
 }
 
 // byIndex takes constant memory if both files are in order, as Opticks saves them. Otherwise it holds the part.
-func (p *pair) byIndex(ctx context.Context) (*Report, error) {
+func (p *pair) byIndex(ctx context.Context) (*comparison, error) {
 	m := &matcher{comparison: p.newComparison(), part: 0, whole: 1}
 	if a, b := p.files[0], p.files[1]; b.Shape[0] < a.Shape[0] || b.Shape[0] == a.Shape[0] && b.DropsPhotons() && !a.DropsPhotons() {
 		m.part, m.whole = 1, 0
@@ -45,9 +45,9 @@ func (p *pair) byIndex(ctx context.Context) (*Report, error) {
 	}
 	m.compareWaiting()
 	if m.Items == 0 {
-		m.Warnings = append(m.Warnings, p.files[m.part].Label()+" holds no photons, so nothing was compared")
+		m.doubt = p.files[m.part].Label() + " holds no photons, so nothing was compared"
 	}
-	return m.Report, nil
+	return m.comparison, nil
 }
 
 // cursor goes through one file's photons.
@@ -63,7 +63,7 @@ type cursor struct {
 }
 
 func (m *matcher) open(ctx context.Context, side int) *cursor {
-	c := &cursor{size: m.itemBytes(), rises: true}
+	c := &cursor{size: m.types[side].Size, rises: true}
 	c.next, c.stop = iter.Pull2(m.blocks(ctx, side))
 	return c
 }
@@ -128,7 +128,7 @@ func (m *matcher) inAnyOrder(ctx context.Context) error {
 			return m.repeated(m.whole, whole.id)
 		default:
 			list[i].matched = true
-			m.compareMatch(whole.id, data[list[i].row*whole.size:][:whole.size], whole.photon)
+			m.compareMatch(whole.id, m.item(m.part, data, list[i].row), whole.photon)
 		}
 	}
 	for _, h := range list {
@@ -142,7 +142,7 @@ func (m *matcher) inAnyOrder(ctx context.Context) error {
 // holdPart gives the part's photons, and a list of them in the order of their ids.
 func (m *matcher) holdPart(ctx context.Context) (list []held, data []byte, err error) {
 	file := m.files[m.part]
-	data, dataErr := hostmem.Make[byte](file.Shape[0] * uint64(m.itemBytes()))
+	data, dataErr := hostmem.Make[byte](file.Shape[0] * uint64(m.types[m.part].Size))
 	list, listErr := hostmem.Make[held](file.Shape[0])
 	if err := cmp.Or(dataErr, listErr); err != nil {
 		return nil, nil, fmt.Errorf("%s: photons that are not in the order of their indices must fit in memory: %w", file.Path, err)
@@ -168,7 +168,7 @@ func (m *matcher) repeated(side int, id uint64) error {
 
 func (m *matcher) compareMatch(id uint64, ofPart, ofWhole []byte) {
 	m.Items++
-	if bytes.Equal(ofPart, ofWhole) {
+	if m.isAlike && bytes.Equal(ofPart, ofWhole) {
 		return
 	}
 	const blockPhotons = 1024

@@ -21,7 +21,6 @@ const (
 // histogram counts one field of both files into the same bins.
 type histogram struct {
 	name  string
-	field int
 	bins  *binFinder
 	sides [2]*counts
 }
@@ -34,8 +33,8 @@ type counts struct {
 	nans, positiveInfs, negativeInfs uint64
 }
 
-func newHistogram(name string, field int, edges []float64) *histogram {
-	h := &histogram{name: name, field: field, bins: newBinFinder(edges)}
+func newHistogram(name string, edges []float64) *histogram {
+	h := &histogram{name: name, bins: newBinFinder(edges)}
 	for side := range h.sides {
 		bins := len(edges) + 1
 		h.sides[side] = &counts{
@@ -138,7 +137,7 @@ func (h *histogram) test() (t FieldTest, possible int) {
 
 	n, m = n+float64(a.notFinite()), m+float64(b.notFinite())
 	for _, kind := range [][2]uint64{{a.nans, b.nans}, {a.positiveInfs, b.positiveInfs}, {a.negativeInfs, b.negativeInfs}} {
-		if kind != [2]uint64{} {
+		if kind != [2]uint64{} && n > 0 && m > 0 {
 			t.NotFiniteP = min(t.NotFiniteP, sharesP(kind, n/(n+m)))
 			possible++
 		}
@@ -150,6 +149,9 @@ func (h *histogram) test() (t FieldTest, possible int) {
 // first file with the chance given. It is twice the smaller tail of the binomial.
 func sharesP(split [2]uint64, first float64) float64 {
 	total := float64(split[0] + split[1])
+	if total == 0 {
+		return 1
+	}
 	fewInFirst := distuv.Binomial{N: total, P: first}.CDF(float64(split[0]))
 	fewInSecond := distuv.Binomial{N: total, P: 1 - first}.CDF(float64(split[1]))
 	return min(2*min(fewInFirst, fewInSecond), 1)

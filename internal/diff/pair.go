@@ -1,8 +1,8 @@
-// Package diff compares two files of numbers, value by value or as distributions.
 package diff
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -13,115 +13,131 @@ import (
 	"github.com/lockstep/lockstep/internal/npy"
 )
 
-// Options say what is compared, and how strictly. Integers are always compared exactly.
-type Options struct {
-	// Tolerant lets floats pass that are within ULP or within Abs, zeros of either sign, and any two NaNs.
-	Tolerant bool
-	ULP      uint64
-	Abs      float64
-	// Plain reads an (n, 4, 4) array as numbers, not as photons.
-	Plain bool
-	// Ignore names fields of a photon, such as "time", "pos" or "pos[2]", in any letter case.
-	Ignore []string
-	// IDs has the report call a photon by its index, not by its row.
-	IDs bool
-	// ByIndex looks for each photon of the shorter file in the longer one. It implies IDs.
-	ByIndex bool
-	// Stat compares distributions, and not values.
-	Stat bool
-	// Step is the one to take of a file that has steps, or nil.
-	Step *uint64
-	// AsFields has messages call an option by_index, as C and Python do, and not --by-index.
-	AsFields bool
-}
-
-// tolerates reports whether two finite floats pass that are so far apart.
-func (o *Options) tolerates(steps uint64, gap float64) bool {
-	return o.Tolerant && (steps <= o.ULP || gap <= o.Abs)
-}
-
-// spell takes text of our own, with the options as flags.
-func (o *Options) spell(text string) string {
-	if !o.AsFields {
-		return text
-	}
-	return strings.NewReplacer("--by-index", "by_index", "--", "").Replace(text)
-}
-
-// pair is two files, seen as records of the same fields.
+// pair is two arrays, seen as items of the same fields. Whatever comes in twos is by side: 0 for the first array.
 type pair struct {
 	opts    Options
 	files   [2]*dataset.File
 	photons bool
-	fields  []dataset.Field
-	ignored []bool // by field
-	narrow  bool   // f8 is rounded to f4
+	// types and shapes are those of the items.
+	types  [2]*npy.DType
+	shapes [2]npy.Shape
+	// mismatch is nil if the two can be compared.
+	mismatch *mismatch
+
+	columns []column
+	leftOut []string // the names of the other fields
+	used    usage
 	notes   []string
 }
 
-func newPair(a, b *dataset.File, opts Options) (*pair, error) {
-	if a.Type != b.Type && (!a.Kind().IsFloat() || !b.Kind().IsFloat()) {
-		return nil, inputerr.Errorf("the types differ: %s holds %s and %s holds %s", a.Path, a.Type, b.Path, b.Type)
-	}
-	opts.IDs = opts.IDs || opts.ByIndex
-	text := a.Text || b.Text
-	p := &pair{opts: opts, files: [2]*dataset.File{a, b}, narrow: a.Type != b.Type, photons: a.HoldsPhotons() && b.HoldsPhotons() && (text || !opts.Plain)}
-	kind := a.Kind()
-	if p.narrow {
-		kind = bitdiff.Float32
-		p.notes = append(p.notes, "f8 values are rounded to f4 first")
-	}
-	p.fields = []dataset.Field{{Name: "value", Kind: kind}}
-	if p.photons {
-		p.fields = dataset.PhotonFields()
-	}
-	p.ignored = make([]bool, len(p.fields))
-	for i, f := range p.fields {
-		p.ignored[i] = text && !f.Kind.IsFloat()
-		if p.photons && kind == bitdiff.Float64 {
-			p.fields[i].Kind = "uint64"
-			if f.Kind.IsFloat() {
-				p.fields[i].Kind = bitdiff.Float64
-			}
+// newPair reads only as much as it takes to tell photons from other numbers.
+func newPair(ctx context.Context, files [2]*dataset.File, opts Options, inSet bool) (*pair, error) {
+	p := &pair{opts: opts, files: files, used: newUsage(&opts)}
+	if !opts.Plain || p.hasText() { // which has no other form
+		var err error
+		if p.photons, err = p.holdsPhotons(ctx); err != nil {
+			return nil, err
 		}
 	}
-	if text {
-		p.notes = append(p.notes, "photon text has no integer fields, so they are not compared")
+	if !p.photons {
+		p.opts.IDs, p.opts.ByIndex = false, false
 	}
-	return p, p.ignoreNamed()
+	if err := p.chooseSteps(inSet); err != nil {
+		return nil, err
+	}
+	if err := p.checkIndices(); err != nil {
+		return nil, err
+	}
+	for side, f := range files {
+		p.types[side], p.shapes[side] = f.Type, f.Shape
+		if p.photons {
+			p.types[side], p.shapes[side] = dataset.PhotonType(f.Type.Fields[0].Kind), f.Shape[:len(f.Shape)-2]
+		}
+	}
+	if err := p.matchColumns(); err != nil {
+		return nil, err
+	}
+	if p.mismatch == nil {
+		p.mismatch = p.matchShapes()
+	}
+	return p, nil
 }
 
-func (p *pair) ignoreNamed() error {
-	if len(p.opts.Ignore) > 0 && !p.photons {
-		return p.opts.errorf("--ignore: only photons have fields, and %s", p.whyNotPhotons())
+func (p *pair) hasText() bool { return p.files[0].Text || p.files[1].Text }
+
+// holdsPhotons believes either file, since the other may be what has gone wrong.
+// If the values do not tell, it goes by whether an option asks for photons.
+func (p *pair) holdsPhotons(ctx context.Context) (bool, error) {
+	if !p.files[0].HasPhotonShape() || !p.files[1].HasPhotonShape() {
+		return false, nil
 	}
-	for _, name := range p.opts.Ignore {
-		var known []string
-		found := false
-		for i, f := range p.fields {
-			vector, _, _ := strings.Cut(f.Name, "[")
-			known = append(known, strings.ToLower(vector))
-			if name := strings.TrimSpace(name); strings.EqualFold(name, f.Name) || strings.EqualFold(name, vector) {
-				p.ignored[i], found = true, true
-			}
+	var contents []dataset.Content
+	for _, f := range p.files {
+		content, err := f.Content(ctx)
+		if err != nil || content == dataset.Photons {
+			return true, err
 		}
-		if !found {
-			return p.opts.errorf("--ignore: %.40q is not a field: use %s, or one component, such as pos[2]", name, strings.Join(slices.Compact(known), ", "))
-		}
+		contents = append(contents, content)
 	}
-	if !slices.Contains(p.ignored, false) {
-		return p.opts.errorf("--ignore leaves no field to compare")
+	namesField := slices.ContainsFunc(dataset.PhotonType(bitdiff.Float32).Fields, func(f npy.Field) bool {
+		return slices.ContainsFunc(p.opts.Ignore, func(name string) bool { return isNamed(f.Name, name) })
+	})
+	isAsked := p.opts.Step != nil || p.opts.usesIndices() || namesField
+	return isAsked && !slices.Contains(contents, dataset.Numbers), nil
+}
+
+// chooseSteps asks for a step wherever each would otherwise count as a photon. But within
+// a set, which may be the folder of an event, records are compared whole if that needs no count.
+func (p *pair) chooseSteps(inSet bool) error {
+	dropsEmpty := p.opts.Stat || p.opts.ByIndex
+	for _, f := range p.files {
+		var err error
+		switch steps, hasSteps := f.Steps(); {
+		case !hasSteps:
+		case p.opts.Step != nil:
+			p.used.step = true
+			err = f.ChooseStep(*p.opts.Step, dropsEmpty)
+		case !p.photons:
+		case steps == 1:
+			err = f.ChooseStep(0, dropsEmpty)
+		case !inSet || p.opts.Stat || p.opts.usesIndices():
+			err = f.NeedStep(p.opts.spell("--step"))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (p *pair) whyNotPhotons() string {
-	for _, f := range p.files {
-		if !f.HoldsPhotons() {
-			return f.Path + " is " + describe(f) + " of " + string(f.Type)
+// checkIndices refuses photons that an option cannot tell apart by their indices.
+func (p *pair) checkIndices() error {
+	p.used.indices = p.opts.usesIndices()
+	for side, f := range p.files {
+		switch {
+		case !p.opts.usesIndices():
+		case f.Text && (p.opts.ByIndex || p.files[1-side].Text):
+			return inputerr.Errorf("%s: %s is photon text, which has no index", p.opts.indexOption(), f.Path)
+		case len(f.Shape) > 3:
+			return inputerr.Errorf("%s: %s is %v, and not (n, 4, 4)", p.opts.indexOption(), f.Path, f.Shape)
 		}
 	}
-	return p.opts.spell("--plain reads these as numbers")
+	return nil
+}
+
+func (p *pair) hasIndices() bool {
+	return p.photons && !p.hasText() && len(p.shapes[0]) == 1 && len(p.shapes[1]) == 1
+}
+
+func (p *pair) matchShapes() *mismatch {
+	a, b := p.files[0], p.files[1]
+	switch {
+	case p.hasText() && p.photons: // its length is found out as it is read
+		return nil
+	case !p.hasText() && (p.opts.Stat || p.opts.ByIndex || slices.Equal(a.Shape, b.Shape)):
+		return nil
+	}
+	return &mismatch{detail: fmt.Sprintf("%s is %s and %s is %s", a.Path, describe(a), b.Path, describe(b))}
 }
 
 func describe(f *dataset.File) string {
@@ -131,12 +147,41 @@ func describe(f *dataset.File) string {
 	return f.Shape.String()
 }
 
+func (p *pair) whyNot() excuses {
+	noPhotons := "the values of these are not those of photons"
+	if p.opts.Plain {
+		noPhotons = p.opts.spell("--plain reads these as numbers")
+	}
+	for _, f := range slices.Backward(p.files[:]) {
+		if !f.HasPhotonShape() {
+			noPhotons = fmt.Sprintf("%s is %s of %s", f.Path, describe(f), f.Type)
+		}
+	}
+	noName := func(name string) string {
+		if !p.types[0].IsStructured() {
+			return fmt.Sprintf("only photons have fields, or structured arrays, and %s", noPhotons)
+		}
+		var known []string
+		for _, f := range p.types[0].Fields {
+			whole, _, _ := strings.Cut(f.Name, "[")
+			known = append(known, strings.ToLower(dataset.Printable(whole)))
+		}
+		return fmt.Sprintf("%.40q is not a field: use %.400s, or one component, such as pos[2]", name, strings.Join(slices.Compact(known), ", "))
+	}
+	return excuses{noPhotons, noName}
+}
+
+// blocks yields the same numbers of items for either side.
 func (p *pair) blocks(ctx context.Context, side int) iter.Seq2[[]byte, error] {
+	f := p.files[side]
+	items := max(dataset.BlockBytes/max(p.types[0].Size, p.types[1].Size), 1)
+	blocks := f.Blocks(ctx, items*p.types[side].Size/f.Type.Size)
+	if !p.photons || p.types[side].Size <= p.types[1-side].Size {
+		return blocks
+	}
 	return func(yield func([]byte, error) bool) {
-		for block, err := range p.files[side].Blocks(ctx) {
-			if p.narrow && p.files[side].Type == npy.F8 {
-				block = dataset.Narrow(block, p.photons)
-			}
+		for block, err := range blocks {
+			dataset.RestoreIntegers(block)
 			if !yield(block, err) {
 				return
 			}
@@ -144,6 +189,8 @@ func (p *pair) blocks(ctx context.Context, side int) iter.Seq2[[]byte, error] {
 	}
 }
 
-func (p *pair) valueSize() int { return p.fields[0].Kind.Bits() / 8 }
-
-func (p *pair) itemBytes() int { return len(p.fields) * p.valueSize() }
+// item is one of a block.
+func (p *pair) item(side int, block []byte, row int) []byte {
+	size := p.types[side].Size
+	return block[row*size:][:size]
+}

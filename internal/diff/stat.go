@@ -4,26 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
-	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
-	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
 )
 
 const (
 	// Alpha is the most often that two samples of one distribution are called different.
 	Alpha = 0.001
-	// statPasses is how often Distributions reads each file.
+	// statPasses is how often each file is read for its distribution.
 	statPasses = 2
+	// With fewer values in a file, half of a distribution could move and not be noticed.
+	fewestValues = 50
 
-	sampleSize = 1 << 15
-	// Values closer than this part of a field's scale are one value, or else a
-	// constant that a fast-math build rounds otherwise would be another distribution.
-	resolution = 0x1p-17
+	// The sample from which the bins are made has up to so many items, and bytes.
+	sampleItems, sampleBytes = 1 << 15, 4 << 20
 )
 
 // FieldTest is the two-sample tests of one field.
@@ -39,64 +34,97 @@ type FieldTest struct {
 	Differs    bool
 }
 
-// StatReport is the outcome of Distributions.
-type StatReport struct {
-	Items           [2]uint64
-	Fields          []FieldTest
-	Notes, Warnings []string
+// CountTest asks whether two numbers of photons could be Poisson counts of one mean.
+type CountTest struct {
+	P       float64
+	Differs bool
 }
 
-// record is the fields of one item. A plain number has only the first.
-type record = [dataset.PhotonWords]float64
+// StatReport is what a comparison of distributions has found.
+type StatReport struct {
+	Level float64
+	Items [2]uint64
+	// Values counts those of the field that has the most.
+	Values [2]uint64
+	// Count is nil unless it was tested.
+	Count    *CountTest
+	Fields   []FieldTest
+	Untested []string
+	Warnings []string
+}
 
-// Distributions compares each field's distribution, in constant memory. A first
-// pass picks bins of equal weight from a sample, and a second counts every value.
-// Of the options it takes Plain and Ignore.
-func Distributions(ctx context.Context, a, b *dataset.File, opts Options) (*StatReport, error) {
-	p, err := newPair(a, b, opts)
+func (t *FieldTest) leastP() float64 { return min(t.KSP, t.ChiP, t.NotFiniteP) }
+
+func (r *StatReport) differs() bool {
+	return r.Count != nil && r.Count.Differs || slices.ContainsFunc(r.Fields, func(f FieldTest) bool { return f.Differs })
+}
+
+// distributions compares that of each field, in constant memory. A first pass
+// picks bins of equal weight from a sample, and a second counts every value.
+func (p *pair) distributions(ctx context.Context, level float64) (*StatReport, error) {
+	all, untested := p.allSeries()
+	if len(all) == 0 {
+		return nil, p.opts.errorf("--ignore leaves no field of %s to test", p.files[0].Path)
+	}
+	samples, err := p.sample(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !p.photons && (a.Text || b.Text || !opts.Plain && a.HoldsPhotons() != b.HoldsPhotons()) {
-		return nil, &ShapeError{"only one of the files holds photons"}
+	report := &StatReport{Level: level, Untested: untested}
+	pooled := make([][]float64, len(all))
+	for side, kept := range samples {
+		report.Items[side] = kept.Seen
+		items := slices.Concat(kept.Sample...)
+		for i, s := range all {
+			pooled[i] = p.appendSeries(pooled[i], s, side, items)
+			report.Values[side] = max(report.Values[side], kept.Seen*uint64(s.count))
+		}
 	}
-	samples := [2]*dataset.Reservoir[record]{dataset.NewReservoir[record](sampleSize), dataset.NewReservoir[record](sampleSize)}
-	err = p.eachBlock(ctx, func(side int, block []byte) { p.sample(samples[side], block) })
-	if err != nil {
-		return nil, err
-	}
-	report := &StatReport{Items: [2]uint64{samples[0].Seen, samples[1].Seen}, Notes: p.notes}
-	if side := slices.Index(report.Items[:], 0); side >= 0 {
-		return nil, inputerr.Errorf("%s holds no values", p.files[side].Label())
+	var histograms []*histogram
+	for i, s := range all {
+		finite := slices.DeleteFunc(slices.Clone(pooled[i]), func(x float64) bool { return !isFinite(x) })
+		histograms = append(histograms, newHistogram(s.name, equalWeightEdges(finite, p.widthOf(all, pooled, i))))
 	}
 
-	histograms := p.newHistograms(slices.Concat(samples[0].Sample, samples[1].Sample))
-	var columns [2][]float64
+	var values [2][]float64
 	err = p.eachBlock(ctx, func(side int, block []byte) {
-		for _, h := range histograms {
-			columns[side] = p.appendColumn(columns[side][:0], block, h.field)
-			h.sides[side].add(h.bins, columns[side])
+		for i, h := range histograms {
+			values[side] = p.appendSeries(values[side][:0], all[i], side, block)
+			h.sides[side].add(h.bins, values[side])
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	report.judge(histograms, &opts)
+	if p.photons && !p.opts.AnyCount {
+		// Given their sum, each of two Poisson counts of one mean is binomial, with a chance of a half.
+		report.Count = &CountTest{P: sharesP(report.Items, 0.5)}
+	}
+	report.judge(histograms, &p.opts)
 	return report, nil
 }
 
 func (r *StatReport) judge(histograms []*histogram, opts *Options) {
-	tests := 0 // that could have failed, and so share Alpha
+	tests := 0 // that could have failed, and so share the level
+	if r.Count != nil {
+		tests++
+	}
 	for _, h := range histograms {
 		test, possible := h.test()
 		r.Fields = append(r.Fields, test)
 		tests += possible
 		if low, high, collapsed := h.collapsed(); collapsed {
-			r.Warnings = append(r.Warnings, fmt.Sprintf(opts.spell("%s varies from %.9g to %.9g, but has collapsed into one bin, so that part of its distribution was not tested: compare it with --ulp or --abs"), h.name, low, high))
+			const warning = "%s varies from %.9g to %.9g, but has collapsed into one bin, so that part of its distribution was not tested: " +
+				"compare it with --ulp or --abs"
+			r.Warnings = append(r.Warnings, fmt.Sprintf(opts.spell(warning), h.name, low, high))
 		}
 	}
+	least := r.Level / float64(max(tests, 1))
+	if r.Count != nil {
+		r.Count.Differs = r.Count.P < least
+	}
 	for i, test := range r.Fields {
-		r.Fields[i].Differs = min(test.KSP, test.ChiP, test.NotFiniteP) < Alpha/float64(max(tests, 1))
+		r.Fields[i].Differs = test.leastP() < least
 	}
 }
 
@@ -122,99 +150,21 @@ func (p *pair) eachBlock(ctx context.Context, visit func(side int, block []byte)
 	return cmp.Or(err, <-second)
 }
 
-// sample offers a block's items, and reads only those that are taken.
-func (p *pair) sample(kept *dataset.Reservoir[record], block []byte) {
-	size := p.valueSize()
-	for item := range slices.Chunk(block, p.itemBytes()) {
-		r := kept.Offer()
-		if r == nil {
-			continue
+// sample keeps the bytes of some items of each side.
+func (p *pair) sample(ctx context.Context) (samples [2]*dataset.Reservoir[[]byte], err error) {
+	for side, t := range p.types {
+		size := min(max(sampleBytes/t.Size, 1), sampleItems)
+		if !p.files[side].Text {
+			size = int(min(uint64(size), p.shapes[side].Count()))
 		}
-		for i, f := range p.fields {
-			r[i] = f.Kind.Float(bitdiff.Word(item[i*size:], size))
-		}
+		samples[side] = dataset.NewReservoir[[]byte](size)
 	}
-}
-
-// appendColumn appends one field of each item in a block.
-func (p *pair) appendColumn(values []float64, block []byte, field int) []float64 {
-	switch p.fields[field].Kind {
-	case bitdiff.Float32:
-		return appendEvery[float32](values, block, field, len(p.fields))
-	case bitdiff.Float64:
-		return appendEvery[float64](values, block, field, len(p.fields))
-	case "uint32":
-		return appendEvery[uint32](values, block, field, len(p.fields))
-	case "int32":
-		return appendEvery[int32](values, block, field, len(p.fields))
-	case "uint64":
-		return appendEvery[uint64](values, block, field, len(p.fields))
-	}
-	return appendEvery[int64](values, block, field, len(p.fields))
-}
-
-func appendEvery[T float32 | float64 | uint32 | int32 | uint64 | int64](values []float64, block []byte, first, pitch int) []float64 {
-	numbers := memview.As[T](block)
-	for i := first; i < len(numbers); i += pitch {
-		values = append(values, float64(numbers[i]))
-	}
-	return values
-}
-
-func (p *pair) newHistograms(pooled []record) (histograms []*histogram) {
-	for i, f := range p.fields {
-		if p.ignored[i] || f.Name == "Index" { // which only counts the photons
-			continue
-		}
-		var values []float64
-		for k := range pooled {
-			if isFinite(pooled[k][i]) {
-				values = append(values, pooled[k][i])
+	err = p.eachBlock(ctx, func(side int, block []byte) {
+		for item := range slices.Chunk(block, p.types[side].Size) {
+			if place := samples[side].Offer(); place != nil {
+				*place = append((*place)[:0], item...)
 			}
 		}
-		edges := equalWeightEdges(values, p.widthOf(pooled, i))
-		histograms = append(histograms, newHistogram(f.Name, i, edges))
-	}
-	return histograms
+	})
+	return samples, err
 }
-
-// widthOf says how far from a value the others lie that count as the same.
-func (p *pair) widthOf(pooled []record, field int) func(value float64) float64 {
-	if !p.fields[field].Kind.IsFloat() {
-		const partsIntegers = 0.25
-		return func(float64) float64 { return partsIntegers }
-	}
-	scale := p.scaleOf(pooled, field)
-	return func(value float64) float64 { return max(scale, math.Abs(value)) * resolution }
-}
-
-// scaleOf is the usual size of the whole vector that a field is part of, since
-// rounding gives a component near 0 an error of that size. It is the median of
-// the sizes that are finite and not 0, so that wild values cannot set it. A
-// field that stands alone takes the first percentile, as most of it may be a
-// huge value that means "none".
-func (p *pair) scaleOf(pooled []record, field int) float64 {
-	vector, _, isVector := strings.Cut(p.fields[field].Name, "[")
-	sizes := make([]float64, len(pooled))
-	for i, f := range p.fields {
-		if f.Name != vector && !strings.HasPrefix(f.Name, vector+"[") {
-			continue
-		}
-		for k := range pooled {
-			if isFinite(pooled[k][i]) {
-				sizes[k] = max(sizes[k], math.Abs(pooled[k][i]))
-			}
-		}
-	}
-	sizes = slices.DeleteFunc(sizes, func(size float64) bool { return size == 0 })
-	if len(sizes) == 0 {
-		return 0
-	}
-	slices.Sort(sizes)
-	if isVector {
-		return sizes[(len(sizes)-1)/2]
-	}
-	return sizes[len(sizes)/100]
-}
-
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -26,6 +26,7 @@ type File struct {
 	Name string
 
 	file    *os.File
+	stream  io.Closer         // that of OfStream
 	regular *io.SectionReader // nil for a pipe
 	pipe    *bufio.Reader     // nil for a regular file
 	sum     hash.Hash32       // nil unless it was asked for
@@ -57,6 +58,11 @@ func Exists(path string) bool {
 // Of is an input that is no file, such as an array in memory.
 func Of(name string, content io.ReaderAt, size int64) *File {
 	return &File{Name: name, regular: io.NewSectionReader(content, 0, size)}
+}
+
+// OfStream is an input that is read as a pipe is, such as a member of an archive. It is closed with the File.
+func OfStream(name string, content io.ReadCloser) *File {
+	return &File{Name: name, stream: content, pipe: bufio.NewReader(content)}
 }
 
 // Open opens the input at path, which may be Stdin.
@@ -100,6 +106,10 @@ func (f *File) Close() {
 	if f.file != nil && f.file != os.Stdin {
 		_ = f.file.Close() // nothing was written that is still wanted
 	}
+	if f.stream != nil {
+		_ = f.stream.Close() // its errors were those of reading
+		f.stream = nil
+	}
 	if f.spooled != "" {
 		_ = os.Remove(f.spooled)
 	}
@@ -133,6 +143,9 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	return f.regular.ReadAt(p, offset)
 }
 
+// IsPipe reports whether the input can be read only once, in order.
+func (f *File) IsPipe() bool { return f.pipe != nil }
+
 // Size is the number of bytes in an input that is no pipe, or has been spooled.
 func (f *File) Size() int64 { return f.regular.Size() }
 
@@ -148,8 +161,8 @@ func (f *File) Head(n int) []byte {
 	return head[:n]
 }
 
-// Spool lets an input that has not been read yet be rewound. A pipe is copied
-// into a temporary file.
+// Spool lets an input be rewound. What is left of a pipe is copied into a
+// temporary file, which then is the whole input.
 func (f *File) Spool() error {
 	if f.pipe == nil {
 		return nil
@@ -173,7 +186,7 @@ func (f *File) Spool() error {
 }
 
 func (f *File) spoolError(err error) error {
-	return fmt.Errorf("%s is a pipe that is needed twice, and it could not be copied into %s: %w", f.Name, os.TempDir(), err)
+	return fmt.Errorf("%s is needed twice or out of order, and it could not be copied into %s: %w", f.Name, os.TempDir(), err)
 }
 
 // Rewind starts the input, and its checksum, again.

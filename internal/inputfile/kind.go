@@ -12,7 +12,7 @@ const HeadBytes = 8
 // containers are the files that people give in place of what they hold.
 var containers = []struct{ magic, advice string }{
 	{"PK\x03\x04", "a zip archive, such as an .npz or a workbook: unzip it and give the .npy that is in it, or save the sheet as CSV"},
-	{"\x1f\x8b", "compressed with gzip: unpack it, or pipe it in with zcat and give - as its name"},
+	{"\x1f\x8b\x08", "compressed with gzip: unpack it, or pipe it in with zcat and give - as its name"},
 	{"\x89HDF", "an HDF5 file: save the array that you want with numpy.save"},
 	{"root\x00", "a ROOT file: save the array that you want with numpy.save"},
 }

@@ -2,51 +2,58 @@ package npy
 
 import (
 	"io"
-
-	"github.com/lockstep/lockstep/internal/hostmem"
 )
 
 const (
 	bandBytes = 32 << 20 // of the rows that are reordered at a time
-	readBytes = 64 << 10 // up to which short columns are read together
+	readBytes = 64 << 10
 )
 
-// transposer reads an array that is stored in Fortran order, in C order.
+// transposer reads an array that is stored in Fortran order, in C order and in constant memory.
 //
-// Call an index of the first axis a row, and an index of all the other axes a
-// column. Fortran order stores each column whole, so a band of rows is gathered
-// from one stretch of every column.
+// One axis is that of the rows: the first for which a row, with all the later axes, fits in a band.
+// Call an index of the later axes a column, and an index of the earlier ones, if there are any, a sheet.
+// Fortran order stores each column whole, with the sheets interleaved. So a band of one sheet's
+// rows is gathered from one stretch of every column.
 type transposer struct {
-	stored        io.ReaderAt
-	laterAxes     Shape
-	elementBytes  int
-	rows, columns int
+	stored                 io.ReaderAt
+	earlierAxes, laterAxes Shape
+	elementBytes           int
+	sheets, rows, columns  int
+	bandRows               int
 
-	nextRow int
-	band    []byte // room for some whole rows
+	nextRow int    // counted through all the sheets
+	band    []byte // nil until it is needed
 	unread  []byte // the part of band that is still to be given
+
+	window      []byte // what was last read of stored
+	windowStart int
 }
 
 // newTransposer takes an array that is not empty.
-func newTransposer(h Header, stored io.ReaderAt) (*transposer, error) {
+func newTransposer(h Header, stored io.ReaderAt, mostBytes int) *transposer {
+	axis := 0
+	for axis < len(h.Shape)-1 && int(h.Shape[axis+1:].Count())*h.Type.Size() > mostBytes {
+		axis++
+	}
 	t := &transposer{
 		stored:       stored,
-		laterAxes:    h.Shape[1:],
+		earlierAxes:  h.Shape[:axis],
+		laterAxes:    h.Shape[axis+1:],
 		elementBytes: h.Type.Size(),
-		rows:         int(h.Shape[0]),
-		columns:      int(h.Shape[1:].Count()),
+		sheets:       int(h.Shape[:axis].Count()),
+		rows:         int(h.Shape[axis]),
+		columns:      int(h.Shape[axis+1:].Count()),
 	}
-	bandRows := min(max(bandBytes/t.rowBytes(), 1), t.rows)
-	var err error
-	t.band, err = hostmem.Make[byte](uint64(bandRows * t.rowBytes()))
-	return t, err
+	t.bandRows = min(max(mostBytes/t.rowBytes(), 1), t.rows)
+	return t
 }
 
 func (t *transposer) rowBytes() int { return t.columns * t.elementBytes }
 
 func (t *transposer) Read(p []byte) (int, error) {
 	if len(t.unread) == 0 {
-		if t.nextRow == t.rows {
+		if t.nextRow == t.sheets*t.rows {
 			return 0, io.EOF
 		}
 		if err := t.gatherBand(); err != nil {
@@ -66,44 +73,68 @@ func (t *transposer) seek(to uint64) error {
 }
 
 func (t *transposer) gatherBand() error {
-	bandRows := min(len(t.band)/t.rowBytes(), t.rows-t.nextRow)
-	columnBytes := t.rows * t.elementBytes
-	stretchBytes := bandRows * t.elementBytes
-	// One read goes from the stretch of its first column to the end of that of its last.
-	span := func(columns int) int { return (columns-1)*columnBytes + stretchBytes }
-	columnsPerRead := min(max(readBytes/columnBytes, 1), t.columns)
-	buffer := make([]byte, span(columnsPerRead))
-
-	for first := 0; first < t.columns; first += columnsPerRead {
-		n := min(columnsPerRead, t.columns-first)
-		offset := first*columnBytes + t.nextRow*t.elementBytes
-		if _, err := t.stored.ReadAt(buffer[:span(n)], int64(offset)); err != nil {
+	if t.band == nil {
+		t.band = make([]byte, t.bandRows*t.rowBytes())
+	}
+	sheet, firstRow := t.nextRow/t.rows, t.nextRow%t.rows
+	band := t.band[:min(t.bandRows, t.rows-firstRow)*t.rowBytes()]
+	rowPitch := t.sheets * t.elementBytes // in the file
+	start := fortranIndex(t.earlierAxes, sheet)*t.elementBytes + firstRow*rowPitch
+	for column := range t.columns {
+		place := cIndex(t.laterAxes, column) * t.elementBytes
+		if err := t.gatherStretch(band[place:], start+column*t.rows*rowPitch, rowPitch); err != nil {
 			return err
 		}
-		for k := range n {
-			t.scatter(first+k, buffer[k*columnBytes:][:stretchBytes])
-		}
 	}
-	t.nextRow += bandRows
-	t.unread = t.band[:bandRows*t.rowBytes()]
+	t.nextRow += len(band) / t.rowBytes()
+	t.unread = band
 	return nil
 }
 
-// scatter puts one element of a column's stretch into each row of the band.
-func (t *transposer) scatter(column int, stretch []byte) {
-	at := t.placeInRow(column) * t.elementBytes
-	for from := 0; from < len(stretch); from += t.elementBytes {
-		copy(t.band[at:], stretch[from:from+t.elementBytes])
-		at += t.rowBytes()
+// gatherStretch puts an element of one column into each row of the band, from a byte of the file on.
+func (t *transposer) gatherStretch(band []byte, from, rowPitch int) error {
+	columnBytes := t.rows * rowPitch
+	// Short columns are read together. Of a long one, no more is read than this band needs.
+	end := t.columns * columnBytes
+	if columnBytes > readBytes {
+		end = from + (len(band)-1)/t.rowBytes()*rowPitch + t.elementBytes
 	}
+	for at := 0; at < len(band); at, from = at+t.rowBytes(), from+rowPitch {
+		if from < t.windowStart || from+t.elementBytes > t.windowStart+len(t.window) {
+			if err := t.moveWindow(from, end); err != nil {
+				return err
+			}
+		}
+		copy(band[at:], t.window[from-t.windowStart:][:t.elementBytes])
+	}
+	return nil
 }
 
-// placeInRow turns a Fortran index over the later axes, in which the first of
-// them moves fastest, into a C index, in which the last does.
-func (t *transposer) placeInRow(column int) (place int) {
-	for _, length := range t.laterAxes {
-		place = place*int(length) + column%int(length)
-		column /= int(length)
+func (t *transposer) moveWindow(start, end int) error {
+	size := min(max(readBytes, t.elementBytes), end-start)
+	if size > cap(t.window) {
+		t.window = make([]byte, size)
 	}
-	return place
+	t.window, t.windowStart = t.window[:size], start
+	_, err := t.stored.ReadAt(t.window, int64(start))
+	return err
+}
+
+// cIndex turns a Fortran index over some axes, in which the first moves fastest, into a C index, in which the last does.
+func cIndex(axes Shape, fortran int) (c int) {
+	for _, length := range axes {
+		c = c*int(length) + fortran%int(length)
+		fortran /= int(length)
+	}
+	return c
+}
+
+// fortranIndex is the inverse of cIndex.
+func fortranIndex(axes Shape, c int) (fortran int) {
+	for axis := len(axes) - 1; axis >= 0; axis-- {
+		length := int(axes[axis])
+		fortran = fortran*length + c%length
+		c /= length
+	}
+	return fortran
 }

@@ -1,4 +1,4 @@
-// Package npy streams NumPy's .npy files of 4- and 8-byte numbers.
+// Package npy streams NumPy's .npy files.
 package npy
 
 import (
@@ -7,16 +7,17 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // Magic starts every .npy file.
 const Magic = "\x93NUMPY"
 
-// Type is an element type without its byte order.
+// Type is numpy's code for an element, without its byte order. A DType says more.
 type Type string
 
-// The types that can be read.
+// The types that lockstep writes.
 const (
 	F4 Type = "f4"
 	F8 Type = "f8"
@@ -27,7 +28,21 @@ const (
 )
 
 // Size is the size of an element in bytes.
-func (t Type) Size() int { return int(t[1] - '0') }
+func (t Type) Size() int {
+	size, _ := strconv.Atoi(string(t[1:])) // a Type is a letter and that number
+	return size
+}
+
+// codeOf calls anything but a plain number by its size, as numpy does a structured type.
+func codeOf(element *DType) Type {
+	letter := "V"
+	for _, family := range []string{"bool", "int", "uint", "float", "complex"} {
+		if strings.HasPrefix(element.Name, family) {
+			letter = family[:1]
+		}
+	}
+	return Type(letter + strconv.Itoa(element.Size))
+}
 
 // Shape is the length of each axis.
 type Shape []uint64
@@ -39,6 +54,23 @@ func (s Shape) String() string {
 		inner += ","
 	}
 	return "(" + inner + ")"
+}
+
+// Index gives the place on each axis of an element, which is counted in C order.
+func (s Shape) Index(element uint64) Shape {
+	index := make(Shape, len(s))
+	for axis, length := range slices.Backward(s) {
+		index[axis], element = element%length, element/length
+	}
+	return index
+}
+
+// Subscript spells an Index as "[2, 0]", or as nothing if there are no axes.
+func (s Shape) Subscript(element uint64) string {
+	if len(s) == 0 {
+		return ""
+	}
+	return "[" + strings.Trim(s.Index(element).String(), "(,)") + "]"
 }
 
 // Count is the number of elements, or MaxUint64 if that overflows.

@@ -5,35 +5,56 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/inputfile"
 )
 
+// MaxAxes is as many as numpy allows.
+const MaxAxes = 64
+
 const (
 	maxHeaderBytes = 16 << 20
-	maxAxes        = 64
 	newestVersion  = 3
 )
 
 var errShortHeader = errors.New("the file is truncated within its header")
 
-// storage is a header as found in a file.
-type storage struct {
+// Storage is how an array lies in a file.
+type Storage struct {
 	Header
-	bigEndian, fortran bool
+	Element *DType
+	// DataStart is the size of the header.
+	DataStart int64
+	fortran   bool
 }
 
-// readHeader leaves r at the data. A header is the magic, two bytes of version,
-// the length of a Python dictionary, and that dictionary.
-func readHeader(r io.Reader) (storage, error) {
+// InCOrder is the Storage of an array that has no header of this kind.
+func InCOrder(element *DType, shape Shape) Storage {
+	return Storage{Header: Header{codeOf(element), shape}, Element: element}
+}
+
+// IsTransposed reports whether the elements are stored out of C order, so that reading takes random access.
+func (s Storage) IsTransposed() bool { return s.fortran && len(s.Shape) > 1 && s.DataBytes() > 0 }
+
+// ReadHeader leaves source at the data. The name is what errors call it.
+func ReadHeader(name string, source io.Reader) (Storage, error) {
+	s, err := readHeader(source)
+	if err != nil {
+		return Storage{}, inputerr.Errorf("%s: %w", name, err)
+	}
+	return s, nil
+}
+
+// A header is the magic, two bytes of version, the length of a Python dictionary, and that dictionary.
+func readHeader(r io.Reader) (Storage, error) {
 	version, err := readVersion(r)
 	if err != nil {
-		return storage{}, err
+		return Storage{}, err
 	}
 	lengthBytes := 4
 	if version == 1 {
@@ -41,17 +62,22 @@ func readHeader(r io.Reader) (storage, error) {
 	}
 	field, err := readPart(r, lengthBytes)
 	if err != nil {
-		return storage{}, err
+		return Storage{}, err
 	}
 	length := binary.LittleEndian.Uint32(append(field, 0, 0))
 	if length > maxHeaderBytes {
-		return storage{}, fmt.Errorf("the header is longer than %d MiB", maxHeaderBytes>>20)
+		return Storage{}, fmt.Errorf("the header is longer than %d MiB", maxHeaderBytes>>20)
 	}
 	dict, err := readPart(r, int(length))
 	if err != nil {
-		return storage{}, err
+		return Storage{}, err
 	}
-	return parseDict(string(dict))
+	if version < newestVersion { // which alone is UTF-8
+		dict, _ = charmap.ISO8859_1.NewDecoder().Bytes(dict) // every byte is a character
+	}
+	s, err := parseDict(string(dict))
+	s.DataStart = int64(len(Magic)+2+lengthBytes) + int64(length)
+	return s, err
 }
 
 // readVersion checks the magic, and returns the major version.
@@ -88,42 +114,39 @@ func readPart(r io.Reader, n int) ([]byte, error) {
 	return part, err
 }
 
-// dictEntry matches one key of the dictionary and its value.
-func dictEntry(key, value string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`['"]` + key + `['"]\s*:\s*` + value) })
-}
-
-var (
-	descrEntry = dictEntry("descr", `['"]([<>|=]?)([^'"]*)['"]`) // the byte order and the type
-	orderEntry = dictEntry("fortran_order", `(True|False)`)
-	shapeEntry = dictEntry("shape", `\(([^)]*)\)`)
-)
-
-func parseDict(dict string) (storage, error) {
-	descr := descrEntry().FindStringSubmatch(dict)
-	order := orderEntry().FindStringSubmatch(dict)
-	axes := shapeEntry().FindStringSubmatch(dict)
-	if descr == nil || order == nil || axes == nil {
-		return storage{}, errors.New("the header needs a plain descr, a fortran_order and a shape")
-	}
-	byteOrder, element := descr[1], Type(descr[2])
-	if !slices.Contains([]Type{F4, F8, U4, U8, I4, I8}, element) {
-		return storage{}, fmt.Errorf("descr: the type %.20q is not a 4- or 8-byte number", element)
-	}
-	shape, err := parseShape(axes[1])
+func parseDict(source string) (Storage, error) {
+	dict, err := parseLiteral(source)
 	if err != nil {
-		return storage{}, err
+		return Storage{}, fmt.Errorf("the header is no Python dictionary: %w", err)
 	}
-	return storage{Header: Header{element, shape}, bigEndian: byteOrder == ">", fortran: order[1] == "True"}, nil
+	descr, hasDescr := dict.entry("descr")
+	order, _ := dict.entry("fortran_order")
+	axes, hasShape := dict.entry("shape")
+	if !hasDescr || !hasShape || order.text != "True" && order.text != "False" {
+		return Storage{}, errors.New("the header needs a descr, a fortran_order and a shape")
+	}
+	element, err := parseDescr(descr)
+	if err != nil {
+		return Storage{}, fmt.Errorf("descr: %w", err)
+	}
+	shape, err := parseShape(axes)
+	s := InCOrder(element, shape)
+	s.fortran = order.text == "True"
+	return s, err
 }
 
-func parseShape(axes string) (Shape, error) {
+// parseShape takes a tuple, or one length.
+func parseShape(axes literal) (Shape, error) {
+	lengths := axes.items
+	if axes.opener == 0 || axes.isString() {
+		lengths = []literal{axes}
+	}
 	var shape Shape
-	for axis := range strings.FieldsSeq(strings.ReplaceAll(axes, ",", " ")) {
-		digits := strings.TrimSuffix(axis, "L") // as Python 2 ends a long integer
+	for _, length := range lengths {
+		digits := strings.TrimSuffix(length.text, "L") // as Python 2 ends a long integer
 		n, err := strconv.ParseUint(digits, 10, 63)
-		if err != nil || len(shape) == maxAxes {
-			return nil, fmt.Errorf("shape: (%.60s) is not a list of at most %d lengths", axes, maxAxes)
+		if err != nil || len(shape) == MaxAxes {
+			return nil, fmt.Errorf("shape: %.60s is not a list of at most %d lengths", axes.text, MaxAxes)
 		}
 		shape = append(shape, n)
 	}

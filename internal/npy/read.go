@@ -7,7 +7,6 @@ import (
 	"io"
 	"iter"
 	"math"
-	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -16,7 +15,7 @@ import (
 
 // Reader gives the elements of an array little-endian and in C order, however they are stored.
 type Reader struct {
-	storage
+	Storage
 	// Name is what errors call the file.
 	Name string
 	data io.Reader // the elements in C order
@@ -28,15 +27,20 @@ type Reader struct {
 // NewReader reads a header. If source can seek, the header is checked against
 // its size now. A pipe of the wrong size is found out as it is read.
 func NewReader(name string, source io.Reader) (*Reader, error) {
-	s, err := readHeader(source)
+	s, err := ReadHeader(name, source)
 	if err != nil {
-		return nil, inputerr.Errorf("%s: %w", name, err)
+		return nil, err
 	}
-	r := &Reader{storage: s, Name: name, data: source}
+	return s.NewReader(name, source)
+}
+
+// NewReader takes a source that stands at the data, and has nothing after it.
+func (s Storage) NewReader(name string, source io.Reader) (r *Reader, err error) {
+	r = &Reader{Storage: s, Name: name, data: source}
 	rest := restOf(source)
 	switch {
 	case rest != nil:
-		err = r.checkSize(uint64(rest.Size()))
+		err = s.CheckSize(name, uint64(rest.Size()))
 		r.seek = func(to uint64) error {
 			_, start, _ := rest.Outer()
 			_, err := source.(io.Seeker).Seek(start+int64(to), io.SeekStart)
@@ -45,7 +49,7 @@ func NewReader(name string, source io.Reader) (*Reader, error) {
 	case r.DataBytes() > math.MaxInt64:
 		err = inputerr.Errorf("%s: shape: no file can hold %v of %s", name, r.Shape, r.Type)
 	}
-	if err == nil && r.fortran && len(r.Shape) > 1 && r.DataBytes() > 0 {
+	if err == nil && s.IsTransposed() {
 		err = r.reorder(rest)
 	}
 	if err != nil {
@@ -75,13 +79,13 @@ func restOf(source io.Reader) *io.SectionReader {
 	return io.NewSectionReader(file, start, end-start)
 }
 
-// checkSize compares the header with the bytes of data that there are.
-func (r *Reader) checkSize(have uint64) error {
-	switch want := r.DataBytes(); {
+// CheckSize compares the header with the bytes of data that there are.
+func (h Header) CheckSize(name string, have uint64) error {
+	switch want := h.DataBytes(); {
 	case have < want:
-		return inputerr.Errorf("%s: the file is truncated: its header promises %v of %s, but only %d bytes of data follow", r.Name, r.Shape, r.Type, have)
+		return inputerr.Errorf("%s: the file is truncated: its header promises %v of %s, but only %d bytes of data follow", name, h.Shape, h.Type, have)
 	case have > want:
-		return inputerr.Errorf("%s: %d bytes follow the %v of %s that its header promises", r.Name, have-want, r.Shape, r.Type)
+		return inputerr.Errorf("%s: %d bytes follow the %v of %s that its header promises", name, have-want, h.Shape, h.Type)
 	}
 	return nil
 }
@@ -100,10 +104,7 @@ func (r *Reader) reorder(stored *io.SectionReader) error {
 		r.done = 0
 		stored = io.NewSectionReader(bytes.NewReader(all), 0, int64(len(all)))
 	}
-	transposed, err := newTransposer(r.Header, stored)
-	if err != nil {
-		return fmt.Errorf("%s: %w", r.Name, err)
-	}
+	transposed := newTransposer(r.Header, stored, bandBytes)
 	r.data, r.seek = transposed, transposed.seek
 	return nil
 }
@@ -137,10 +138,20 @@ func (r *Reader) Next(p []byte) error {
 	if err := r.fill(p); err != nil {
 		return err
 	}
-	if r.bigEndian {
-		swapBytes(p, r.Type.Size())
-	}
+	r.Element.toLittleEndian(p)
 	return nil
+}
+
+// Read is Next for as much of p as the array has left. It implements io.Reader, for a p of whole elements.
+func (r *Reader) Read(p []byte) (int, error) {
+	if r.done == r.DataBytes() {
+		return 0, io.EOF
+	}
+	p = p[:min(uint64(len(p)), r.DataBytes()-r.done)]
+	if err := r.Next(p); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }
 
 // fill takes the next bytes as they are stored and, after the last, checks that no more follow.
@@ -149,32 +160,20 @@ func (r *Reader) fill(p []byte) error {
 	r.done += uint64(n)
 	switch {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return r.checkSize(min(r.done, r.DataBytes()-1))
+		return r.CheckSize(r.Name, min(r.done, r.DataBytes()-1))
 	case err != nil:
 		return fmt.Errorf("%s: %w", r.Name, err)
 	case r.done < r.DataBytes():
 		return nil
 	}
 	var next [1]byte
-	surplus, _ := io.ReadFull(r.data, next[:])
-	if surplus > 0 {
+	switch surplus, err := io.ReadFull(r.data, next[:]); {
+	case surplus > 0:
 		return inputerr.Errorf("%s: more bytes follow the %v of %s that its header promises", r.Name, r.Shape, r.Type)
+	case !errors.Is(err, io.EOF): // such as a checksum that the source finds wrong at its end
+		return fmt.Errorf("%s: %w", r.Name, err)
 	}
 	return nil
-}
-
-func swapBytes(elements []byte, size int) {
-	if size == 4 {
-		words := memview.As[uint32](elements)
-		for i, word := range words {
-			words[i] = bits.ReverseBytes32(word)
-		}
-		return
-	}
-	words := memview.As[uint64](elements)
-	for i, word := range words {
-		words[i] = bits.ReverseBytes64(word)
-	}
 }
 
 // Blocks yields all the data through block, which holds a whole number of
@@ -191,7 +190,7 @@ func (r *Reader) Blocks(block []byte) iter.Seq2[[]byte, error] {
 	}
 }
 
-// CheckFloats refuses an array of integers.
+// CheckFloats refuses an array of any other type than f4 and f8.
 func (r *Reader) CheckFloats() error {
 	if r.Type != F4 && r.Type != F8 {
 		return inputerr.Errorf("%s: descr: it holds %s, not f4 or f8", r.Name, r.Type)

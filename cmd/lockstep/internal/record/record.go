@@ -9,9 +9,11 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/event"
+	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -35,7 +37,7 @@ type Report struct {
 type Difference struct {
 	ID                 uint64
 	Genstep            int
-	Field              dataset.Field
+	Field              npy.Field
 	Replayed, Recorded uint32
 }
 
@@ -83,7 +85,7 @@ func Compare(ctx context.Context, path string, e *event.Event, gensteps []event.
 		}
 		progress(len(batch.Photons))
 	}
-	for i, field := range dataset.PhotonFields() {
+	for i, field := range dataset.PhotonType(bitdiff.Float32).Fields {
 		if r.differing[i] {
 			r.Fields = append(r.Fields, field.Name)
 		}
@@ -99,7 +101,7 @@ func open(path string) (*dataset.File, error) {
 	switch _, hasSteps := file.Steps(); {
 	case hasSteps:
 		err = file.ChooseStep(0, false)
-	case !file.HoldsPhotons() || len(file.Shape) != 3:
+	case !file.HasPhotonShape() || len(file.Shape) != 3:
 		err = inputerr.Errorf("%s: shape: records are (n, steps, 4, 4) of f4, not %v of %s", path, file.Shape, file.Type)
 	}
 	if err != nil {
@@ -154,7 +156,7 @@ func (w *walker) noteDifference(id uint64, genstep int, replayed, recorded *spho
 		}
 		w.differing[i] = true
 		if w.First == nil {
-			w.First = &Difference{id, genstep, dataset.PhotonFields()[i], ours[i], theirs[i]}
+			w.First = &Difference{id, genstep, dataset.PhotonType(bitdiff.Float32).Fields[i], ours[i], theirs[i]}
 		}
 	}
 }

@@ -1,0 +1,51 @@
+package diff
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Spread counts pairs of floats by how many ULP apart they are.
+type Spread struct {
+	// Counts has the bins 0, 1, 2, 3 to 4, 5 to 8, and so on.
+	Counts [66]uint64
+	// Unmeasured are the pairs that differ by a NaN, an infinity or an overflow.
+	Unmeasured uint64
+}
+
+func binOf(steps uint64) int {
+	if steps == 0 {
+		return 0
+	}
+	return 1 + bits.Len64(steps-1)
+}
+
+// rangeOf gives the least and the most steps in a bin.
+func rangeOf(bin int) (least, most uint64) {
+	switch {
+	case bin <= 1:
+		return uint64(bin), uint64(bin)
+	case bin > 64:
+		return 1<<63 + 1, math.MaxUint64
+	}
+	return 1<<(bin-2) + 1, 1 << (bin - 1)
+}
+
+func (s *Spread) measured() (pairs uint64) {
+	for _, n := range s.Counts {
+		pairs += n
+	}
+	return pairs
+}
+
+// within is the end of the first bin up to which a share of the measured pairs lie.
+func (s *Spread) within(share float64) (steps uint64) {
+	wanted, sum := share*float64(s.measured()), 0.0
+	for bin, n := range s.Counts {
+		if sum += float64(n); sum >= wanted {
+			_, steps = rangeOf(bin)
+			break
+		}
+	}
+	return steps
+}
