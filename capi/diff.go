@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/diff"
+	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
 var reports = newHandles[*diff.Outcome]("report")
@@ -46,6 +47,10 @@ func compare(comparison *C.lockstep_comparison, tokenID C.handle) (*diff.Outcome
 		return nil, err
 	}
 	defer b.Close()
+	isDump := func(given *C.lockstep_compared) bool { return given.array.path != nil && given.array.dtype != nil }
+	if (isDump(&comparison.a) || isDump(&comparison.b)) && !a.IsRaw() && !b.IsRaw() {
+		return nil, inputerr.Errorf("a dtype with a path is for a raw dump, but %s and %s each say what they hold", a.Path, b.Path)
+	}
 	return diff.Compare(ctx, a, b, opts)
 }
 

@@ -263,7 +263,8 @@ typedef struct lockstep_report lockstep_report;
 /*
  * Compares two inputs, bit for bit if `options` is NULL. A difference is no failure. An input is one of these:
  *   a path               a .npy or photon text; or a set of named arrays: an .npz, a .safetensors or a folder of .npy
- *   a path and a dtype   a raw dump. With an ndim of 0 it takes the shape of the other input
+ *   a path and a dtype   a raw dump. One length may be UINT64_MAX, for whatever fits. With an ndim
+ *                        of 0 it takes the shape of the other input
  *   data and a dtype     an array in memory
  * The dtype is any of numpy's, such as "bool", "uint8", "float16", "complex64" or ">f4"; "bfloat16";
  * or a list for a struct, such as "[('x', 'f4'), ('id', 'u2'), ('', 'V2')]", where the last is padding.

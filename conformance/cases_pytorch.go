@@ -39,7 +39,7 @@ func tensorRun[T pytorch.Value](next func(*pytorch.Generator, pytorchcall.Call) 
 	}
 }
 
-// recordedCall is an entry of pytorch_calls.json.
+// recordedCall is an entry of pytorch_calls.json or pytorch_masks.json.
 type recordedCall struct {
 	Call, Dtype  string
 	N            int
@@ -50,8 +50,11 @@ type recordedCall struct {
 	before pytorch.Generator
 }
 
-func recordedCalls(l *loader) (calls []recordedCall) {
-	const name = "pytorch_calls.json"
+func recordedCalls(l *loader) []recordedCall {
+	return append(readCalls(l, "pytorch_calls.json"), readCalls(l, "pytorch_masks.json")...)
+}
+
+func readCalls(l *loader, name string) (calls []recordedCall) {
 	var sequences []struct {
 		Seed  uint64
 		Calls []recordedCall
@@ -71,6 +74,17 @@ func recordedCalls(l *loader) (calls []recordedCall) {
 	return calls
 }
 
+// kernel is the one that makes the call's elements.
+func (r recordedCall) kernel() string {
+	switch {
+	case r.Call == "dropout_mask" && r.N%2 == 0:
+		return "pytorch_dropout"
+	case r.Call == "dropout_mask" || r.Call == "bernoulli":
+		return "pytorch_uint8"
+	}
+	return "pytorch_" + r.Dtype
+}
+
 func (r recordedCall) run(t *Trial) error {
 	var args [2]float64
 	copy(args[:], r.Args)
@@ -88,9 +102,9 @@ const mostRecordedElements = 1_300_000
 func pytorchCases(l *loader) (cases []Case) {
 	for i, r := range recordedCalls(l) {
 		head, err := hex.DecodeString(r.Head)
-		l.note("pytorch_calls.json", err)
+		l.note("the head of a PyTorch call", err)
 		if r.N <= mostRecordedElements {
-			cases = append(cases, Case{"pytorch_" + r.Dtype, fmt.Sprintf("recorded-%d-%s", i, r.Call), r.run, &recording{sha256: r.SHA256, head: head}})
+			cases = append(cases, Case{r.kernel(), fmt.Sprintf("recorded-%d-%s", i, r.Call), r.run, &recording{sha256: r.SHA256, head: head}})
 		}
 	}
 	for _, dtype := range slices.Sorted(maps.Keys(tensorRuns)) {

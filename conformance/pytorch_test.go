@@ -14,7 +14,7 @@ import (
 func TestEveryRecordedPyTorchCall(t *testing.T) {
 	var l loader
 	calls := recordedCalls(&l)
-	if l.err != nil || len(calls) != 36 {
+	if l.err != nil || len(calls) != 49 {
 		t.Fatalf("%d calls, %v", len(calls), l.err)
 	}
 	check := func(t *testing.T, dev backend.Device) {

@@ -51,7 +51,7 @@ def small_calls(device: str) -> None:
     scintillation.view(np.uint32)[0, 0] = 16, 0, 0, 100
     icdf = np.full((3, 4096, 1), 420, np.float32)
     event = lockstep.Event(carrier, device=device)
-    generator = lockstep.pytorch.Generator(1, device=device)
+    generator = lockstep.pytorch.Generator(1, gpu="H100", device=device)
     calls: dict[str, Callable[[], object]] = {
         "torch(100)": lambda: lockstep.torch(100, device=device),
         "event(gensteps), of 100 photons": lambda: lockstep.event(carrier, device=device),
@@ -65,7 +65,7 @@ def small_calls(device: str) -> None:
 
 
 def beside_pytorch(device: str) -> None:
-    generator = lockstep.pytorch.Generator(1, device=device)
+    generator = lockstep.pytorch.Generator(1, gpu="H100", device=device)
     print(f"100 M normals: {seconds(lambda: generator.randn(NORMALS), 5) * 1e3:.0f} ms")
     try:
         torch = importlib.import_module("torch")

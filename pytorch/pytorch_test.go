@@ -85,13 +85,50 @@ func TestAnyCardAndBatchAgainstItsThreads(t *testing.T) {
 	})
 }
 
+func TestAnyWindowOfAMask(t *testing.T) {
+	Each(t, func(t *testing.T, dev backend.Device) {
+		Property(t, func(p *rapid.T) {
+			g := pytorch.Generator{Seed: rapid.Uint64().Draw(p, "seed"), Offset: 4 * (1<<32 - 2), Threads: 256 * rapid.IntRange(1, 2).Draw(p, "blocks")}
+			neighbours := 1 << rapid.IntRange(0, 3).Draw(p, "log of neighbours")
+			n := neighbours * (2*rapid.IntRange(0, 1500).Draw(p, "pairs") + 1)
+			threads, want := min(g.Threads, (n+255)/256*256), make([]uint8, n)
+			for thread := range threads {
+				rng := philox.New(g.Seed, uint64(thread), g.Offset)
+				for first := thread * neighbours; first < n; first += threads * neighbours {
+					for i := range neighbours {
+						if rng.Uniform() < 0.75 {
+							want[first+i] = 1
+						}
+					}
+					if neighbours == 2 { // the rest of the block is not used
+						rng.Uniform()
+						rng.Uniform()
+					}
+				}
+			}
+			mask := Must(pytorch.DropoutMask[pytorch.Float16](&g, 0.25, n))
+			SameBits(p, Must(Gather(mask.Batches(t.Context(), dev, rapid.IntRange(100, 5000).Draw(p, "batch")))), want)
+		})
+	})
+}
+
+func TestATensorOfExactly2GiB(t *testing.T) {
+	g := Must(pytorch.NewGenerator(5, "H100"))
+	tensor := Must(pytorch.Rand[float32](g, 1<<29))
+	Must(0, tensor.GenerateInto(t.Context(), Buffer[float32](t, Open(t, "cpu"), 0), 1<<29-1))
+	if g.Offset != 1988 { // as in PyTorch 2.11
+		t.Errorf("the offset has become %d", g.Offset)
+	}
+}
+
 func TestTheNamesOfCards(t *testing.T) {
-	for name, want := range map[string]int{"H100": 270336, " h200 ": 270336, "NVIDIA H100 80GB HBM3": 270336, "NVIDIA A100-SXM4-80GB": 221184} {
+	for name, want := range map[string]int{"H100": 270336, " h200 ": 270336, "NVIDIA H100 80GB HBM3": 270336, "NVIDIA A100-SXM4-80GB": 221184,
+		"NVIDIA H100 PCIe": 233472, "Tesla T4": 40960, "NVIDIA GeForce RTX 4090": 196608, "rtx4090": 196608, "NVIDIA RTX A6000": 129024, "A10": 110592, "A10G": 122880} {
 		if got := Must(pytorch.NewGenerator(0, name)).Threads; got != want {
 			t.Errorf("%q has %d threads", name, got)
 		}
 	}
-	for _, name := range []string{"", "NVIDIA H100 PCIe", "A10"} {
+	for _, name := range []string{"", "NVIDIA H100 NVL", "NVIDIA GeForce RTX 4090 Laptop GPU", "RTX 3090 Ti", "L40"} {
 		_, err := pytorch.NewGenerator(0, name)
 		Refused(t, err, "gpu", name, "multiprocessors")
 	}
@@ -104,7 +141,10 @@ func TestARefusedCallLeavesTheGenerator(t *testing.T) {
 	for want, err := range map[string]error{
 		"randn of float64 is not modelled":       failure(pytorch.Randn[float64](g, 1)),
 		"exponential of float64 is not modelled": failure(pytorch.Exponential[float64](g, 1, 1)),
-		"rand of 2 GiB or more":                  failure(pytorch.Rand[float32](g, 1<<29)),
+		"rand of more than 2 GiB":                failure(pytorch.Rand[float32](g, 1<<29+1)),
+		"(2147483648 of uint8)":                  failure(pytorch.Randint[uint8](g, 0, 9, 1<<31)),
+		"bernoulli: p: NaN":                      failure(pytorch.Bernoulli[float32](g, math.NaN(), 1)),
+		"dropout_mask: p: -1":                    failure(pytorch.DropoutMask[float32](g, -1, 1)),
 		"negative":                               failure(pytorch.Rand[float32](g, -1)),
 		"std: -1":                                failure(pytorch.Normal[float32](g, 0, -1, 1)),
 		"mean: NaN":                              failure(pytorch.Normal[float32](g, math.NaN(), 1, 1)),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Python package into new environments outside the checkout, from a wheel and from a git URL, and tests each.
-# It needs a python with pip, setuptools, numpy and pytest, which those environments borrow.
+# It needs a python with pip, setuptools, numpy, ml_dtypes, safetensors and pytest, which those environments borrow.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 repo=$PWD

@@ -127,6 +127,34 @@ static void stale_handles(void) {
 	OK(lockstep_source_close(source));
 }
 
+static int verdict_of(const lockstep_comparison *comparison) {
+	lockstep_report *report;
+	int verdict;
+	OK(lockstep_compare(comparison, NULL, &report));
+	OK(lockstep_report_verdict(report, &verdict));
+	OK(lockstep_report_close(report));
+	return verdict;
+}
+
+static void sets(void) {
+	const uint16_t halves[] = {0x3C00, 0x3C01}, ones[] = {0x3C00, 0x3C00};
+	const struct { float x; uint16_t id; } hits[] = {{1, 2}};
+	const lockstep_array records = {NULL, hits, "[('x', 'f4'), ('id', 'u2'), ('', 'V2')]", 1, {1}};
+	const lockstep_named_array a[] = {{"hits", records}, {"out", {NULL, halves, "float16", 1, {2}}}};
+	const lockstep_named_array b[] = {{"out", {NULL, ones, "float16", 1, {2}}}, {"hits", records}, {NULL, records}};
+	lockstep_comparison comparison = {.a = {.set = a, .count = 2}, .b = {.set = b, .count = 2}};
+	HOLDS(verdict_of(&comparison) == LOCKSTEP_DIFFERENT);
+	comparison.rel = 1e-3;
+	HOLDS(verdict_of(&comparison) == LOCKSTEP_WITHIN_TOLERANCE);
+	HOLDS(verdict_of(&(lockstep_comparison){.a.array = records, .b.array = records, .options.stat = 1}) == LOCKSTEP_DIFFERENT);
+	lockstep_report *report;
+	comparison.b.count = 3;
+	FAILS(lockstep_compare(&comparison, NULL, &report), MISUSE, "b: the name of array 2 is null");
+	comparison.a.array = records;
+	FAILS(lockstep_compare(&comparison, NULL, &report), INVALID, "a: give an array or a set");
+	FAILS(lockstep_compare(NULL, NULL, &report), MISUSE, "comparison is null");
+}
+
 static void text_and_reports(void) {
 	const float a[] = {1, 2}, b[] = {1, 3};
 	lockstep_report *report;
@@ -235,6 +263,7 @@ int main(void) {
 	fields_that_are_forgotten_or_misplaced();
 	stale_handles();
 	text_and_reports();
+	sets();
 	cancelling();
 	many_threads();
 	floating_point_modes();

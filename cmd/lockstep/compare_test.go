@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,7 +60,7 @@ func TestDiff(t *testing.T) {
 
 func TestDiffOfDistributions(t *testing.T) {
 	scratch(t)
-	expect(t, 0, "torch -n 30k -o a.npy")
+	expect(t, 0, "torch -n 20k -o a.npy")
 	expect(t, 0, "torch -n 20k --seed 1 -o seed.npy")
 	expect(t, 0, "torch -n 20k --seed 1 --radius 15.5 -o wider.npy")
 	expect(t, 0, "diff --stat a.npy seed.npy", "compatible")
@@ -78,7 +79,7 @@ func TestDiffOfDistributions(t *testing.T) {
 	photons[7].Wavelength = float32(math.NaN())
 	writeNPY("red.npy", npy.F4, photons, 50, 4, 4)
 	expect(t, exitDifferent, "diff --stat blue.npy red.npy", "DIFFERS", "Wavelength: 0 against 1 values are NaN or infinite")
-	writeNPY("narrow.npy", npy.F8, []float64{1e6, 1e6 + 1, 1e6 + 2}, 3)
+	writeNPY("narrow.npy", npy.F8, slices.Repeat([]float64{1e6, 1e6 + 1, 1e6 + 2}, 20), 60)
 	expect(t, 0, "diff --stat narrow.npy narrow.npy", "warning: value varies from 1000000 to 1000002, but has collapsed into one bin")
 	expect(t, 0, "rand -n 9k --dist normal -o normal.npy")
 	expect(t, 0, "rand -n 9k -o uniform.npy")

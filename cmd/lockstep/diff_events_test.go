@@ -35,26 +35,27 @@ func TestDiffAndPlotTakeAStep(t *testing.T) {
 	photons := wholeEvent(t)
 	writeRecord("record.npy", photons)
 	expect(t, 0, "diff whole.npy record.npy --step 0", "equal: 5000 photons")
-	expect(t, exitDifferent, "diff whole.npy record.npy", "record.npy has 3 steps", "--step", "shapes differ")
+	expect(t, exitBadInput, "diff whole.npy record.npy", "record.npy has 3 steps", "choose one with --step")
 	expect(t, exitDifferent, "diff whole.npy record.npy --step 1 --ignore time", "2500 of 5000", "photon 1, ")
 	expect(t, 0, "diff record.npy whole.npy --step 1 --ignore time --by-index", "equal: 2500 photons")
 	expect(t, 0, "diff whole.npy record.npy --step 1 --ignore time --by-index", "equal: 2500 photons")
-	expect(t, 0, "diff whole.npy record.npy --step 2 --by-index", "warning: step 2 of record.npy holds no photons")
+	expect(t, exitDifferent, "diff whole.npy record.npy --step 2 --by-index", "inconclusive: step 2 of record.npy holds no photons")
 	expect(t, exitDifferent, "diff record.npy whole.npy --step 1 --ignore time --ids", "photon id 4294964797, ")
 	expect(t, exitDifferent, "diff whole.npy record.npy --step 1 --stat", "5000 against 2500")
 	expect(t, exitBadInput, "diff whole.npy record.npy --step 3", "record.npy: step 3 is past its 3 steps")
 	expect(t, exitBadInput, "diff whole.npy whole.npy --step 0", "no file here has steps")
-	expect(t, exitBadInput, "diff whole.npy record.npy --by-index", "choose a --step")
+	expect(t, exitBadInput, "diff whole.npy record.npy --by-index", "choose one with --step")
 
 	photons[4000].Time++
 	writeRecord("later.npy", photons)
-	expect(t, exitDifferent, "diff record.npy later.npy", "2 of 15000", "photon 4000, step 0, field Time")
+	expect(t, exitBadInput, "diff record.npy later.npy", "choose one with --step")
+	expect(t, exitDifferent, "diff record.npy later.npy --plain", "2 of 240000", "index (4000, 0, 0, 3)")
 
-	expect(t, 0, "plot record.npy -o all.svg", "warning: record.npy has 3 steps")
+	expect(t, exitBadInput, "plot record.npy -o all.svg", "record.npy has 3 steps")
 	expect(t, exitBadInput, "plot record.npy --step 2 -o none.svg", "step 2 of record.npy holds no photons")
 	expect(t, 0, "plot record.npy --step 0 -o step.svg")
 	write("record.npy", read("whole.npy"))
-	if expect(t, 0, "plot record.npy -o whole.svg"); read("step.svg") != read("whole.svg") || read("all.svg") == read("whole.svg") {
+	if expect(t, 0, "plot record.npy -o whole.svg"); read("step.svg") != read("whole.svg") {
 		t.Error("step 0 is not drawn as the photons are")
 	}
 }
@@ -112,10 +113,10 @@ func TestDiffAsJSON(t *testing.T) {
 	photons[9].Time = float32(math.Inf(1))
 	writePhotons("odd.npy", photons[5:2005])
 	for line, want := range map[string][]string{
-		"whole.npy whole.npy":          {`"verdict":"equal"`, `"items":5000`, `"fields":[]`},
-		"odd.npy whole.npy":            {`"verdict":"different"`, `"shapes":"the shapes differ`},
-		"odd.npy whole.npy --stat":     {`"verdict":"compatible"`, `"items":[2000,5000]`, `"not_finite":[1,0]`},
-		"odd.npy whole.npy --by-index": {`"verdict":"different"`, `"failed":1`, `"item":4294964805`, `"field":"Time"`, `"worst_abs":null`, `"not_compared":3000`},
+		"whole.npy whole.npy":                  {`"verdict":"equal"`, `"items":5000`, `"fields":[]`},
+		"odd.npy whole.npy":                    {`"verdict":"different"`, `"shapes":"the shapes differ`},
+		"odd.npy whole.npy --stat --any-count": {`"verdict":"compatible"`, `"items":[2000,5000]`, `"not_finite":[1,0]`},
+		"odd.npy whole.npy --by-index":         {`"verdict":"different"`, `"failed":1`, `"item":4294964805`, `"field":"Time"`, `"worst_abs":null`, `"not_compared":3000`},
 	} {
 		status := 0
 		if want[0] == `"verdict":"different"` {

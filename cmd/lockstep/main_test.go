@@ -273,7 +273,7 @@ func TestNothingThatIsNeededIsReplaced(t *testing.T) {
 func TestAFileOfAnotherKindIsNamed(t *testing.T) {
 	scratch(t)
 	write("event.npz", "PK\x03\x04\x14\x00\x00\x00\x00\x00")
-	for _, line := range []string{"cerenkov event.npz --bnd bnd.npy -o a.npy", "cerenkov genstep.npy --rindex event.npz -o a.npy", "torch event.npz -o a.npy", "diff bnd.npy event.npz", "plot event.npz -o a.png"} {
+	for _, line := range []string{"cerenkov event.npz --bnd bnd.npy -o a.npy", "cerenkov genstep.npy --rindex event.npz -o a.npy", "torch event.npz -o a.npy", "plot event.npz -o a.png"} {
 		expect(t, exitBadInput, line, "event.npz: it is a zip archive, such as an .npz", "unzip it")
 	}
 	expect(t, exitBadInput, "torch genstep.npy -o a.npy", "it is a .npy array, not a JSON config: give")

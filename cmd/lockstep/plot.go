@@ -33,7 +33,15 @@ func (a *app) plot() *cobra.Command {
 			if err := chooseSteps(files, step.given()); err != nil {
 				return err
 			}
-			return a.writeTo(path, func(w io.Writer) error { return sheet.Draw(cmd.Context(), w, extension == ".svg", files...) })
+			return a.writeTo(path, func(w io.Writer) error {
+				outside, err := sheet.Draw(cmd.Context(), w, extension == ".svg", files...)
+				for i, n := range outside {
+					if n > 0 {
+						a.note("%d photons of %s lie outside the range of some panel", n, files[i].Label())
+					}
+				}
+				return err
+			})
 		},
 	}
 	cmd.Flags().StringVarP(&path, "output", "o", "", "a .png or .svg file, or - for a PNG on standard output")

@@ -9,22 +9,25 @@ import (
 // where the two zeros are 0 apart. It means nothing for a NaN.
 func (k Kind) Distance(a, b uint64) uint64 {
 	if k.IsFloat() {
-		return FloatDistance(a, b, 8*k.Size())
+		return Apart(Rank(a, 8*k.Size()), Rank(b, 8*k.Size()))
 	}
 	return IntegerDistance(k, a, k, b)
 }
 
-// FloatDistance is Distance for floats of a width in bits. It has no branch for random signs to upset.
-func FloatDistance(a, b uint64, width int) uint64 {
-	x, y := rankOf(a, width), rankOf(b, width)
-	return uint64(max(x, y) - min(x, y))
+// Rank counts the floats of a width in bits from 0 to one of them, with its sign.
+// It and Apart are small enough to be inlined, and have no branch for random signs to upset.
+func Rank(float uint64, width int) int64 {
+	negative := int64(float<<(64-width)) >> 63
+	return (int64(float&(1<<(width-1)-1)) ^ negative) - negative
 }
 
-// rankOf counts the floats from 0 to one of them, with its sign.
-func rankOf(bits uint64, width int) int64 {
-	negative := int64(bits<<(64-width)) >> 63
-	magnitude := int64(bits & (1<<(width-1) - 1))
-	return magnitude ^ negative - negative
+// Apart is the larger rank less the smaller.
+func Apart(a, b int64) uint64 {
+	var isLess int64
+	if a < b {
+		isLess = 1
+	}
+	return uint64(((a - b) ^ -isLess) + isLess)
 }
 
 // IntegerDistance is the exact difference of integers of any two kinds, or MaxUint64 if it is more.

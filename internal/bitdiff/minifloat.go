@@ -41,6 +41,17 @@ func (k Kind) Values() []float32 {
 	return f.values
 }
 
+// Greatest is the largest finite float of a kind.
+func (k Kind) Greatest() float64 {
+	switch k {
+	case Float64:
+		return math.MaxFloat64
+	case Float32:
+		return math.MaxFloat32
+	}
+	return k.Float(minifloats[k].overflow - 1)
+}
+
 func (k Kind) signBit() uint64 { return 1 << (8*k.Size() - 1) }
 
 func (f *minifloat) decode(magnitude uint64) float32 {
@@ -64,21 +75,20 @@ func (k Kind) Round(x float64) uint64 {
 	case Float32:
 		return uint64(math.Float32bits(float32(x)))
 	}
-	magnitude := minifloats[k].round(math.Abs(x))
-	if math.Signbit(x) {
-		return k.signBit() | magnitude
-	}
-	return magnitude
+	sign := math.Float64bits(x) >> 63
+	return sign*k.signBit() | minifloats[k].round(math.Abs(x))
 }
 
 func (f *minifloat) round(size float64) uint64 {
 	const fractionBits, bias = 52, 1023 // of a float64
-	if size > math.MaxFloat32 {
-		return f.overflow
+	powerOfTwo := func(exponent int) uint64 { return uint64(exponent+bias) << fractionBits }
+	bits := math.Float64bits(size)
+	if bits < powerOfTwo(f.minExponent) { // subnormal
+		return uint64(int64(math.RoundToEven(size * math.Float64frombits(powerOfTwo(f.fractionBits-f.minExponent)))))
 	}
-	exponent := max(int(math.Float64bits(size)>>fractionBits)-bias, f.minExponent)
-	unitsInOne := math.Float64frombits(uint64(f.fractionBits-exponent+bias) << fractionBits)
-	// The units include the leading 1, and so does a carry, which makes both a step of the exponent.
-	units := uint64(int64(math.RoundToEven(size * unitsInOne)))
-	return min(uint64(exponent-f.minExponent)<<f.fractionBits+units, f.overflow)
+	// With the exponent rebiased, this rounds off the end of the fraction. A carry out of that is a step of the exponent.
+	bits -= powerOfTwo(f.minExponent - 1)
+	dropped := uint(fractionBits - f.fractionBits)
+	isOdd := bits >> dropped & 1
+	return min((bits+1<<(dropped-1)-1+isOdd)>>dropped, f.overflow)
 }

@@ -54,15 +54,18 @@ func TestEveryFormGivesTheSamePhotonsOnEachPass(t *testing.T) {
 	testdev.Refused(t, err, "not a .npy")
 }
 
-func TestNarrowTakesIntegersInEitherForm(t *testing.T) {
+func TestWidePhotonsHaveIntegersInEitherForm(t *testing.T) {
 	wide := []uint64{0: math.Float64bits(0.1), 14: 7, 15: math.Float64bits(float64(math.Float32frombits(7)))}
-	testdev.SameBits(t, memview.As[uint32](Narrow(memview.Bytes(wide), true)), []uint32{0: math.Float32bits(0.1), 14: 7, 15: 7})
+	RestoreIntegers(memview.Bytes(wide))
+	testdev.SameBits(t, wide, []uint64{0: math.Float64bits(0.1), 14: 7, 15: 7})
 }
 
 func TestTheReservoirIsEven(t *testing.T) {
 	r, sum := NewReservoir[float64](1000), 0.0
 	for i := range 100_000 {
-		r.Add(float64(i))
+		if place := r.Offer(); place != nil {
+			*place = float64(i)
+		}
 	}
 	for _, v := range r.Sample {
 		sum += v

@@ -2,11 +2,7 @@ package diff
 
 import (
 	"bytes"
-	"math"
-	"math/bits"
-	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/bitdiff"
 	"github.com/lockstep/lockstep/internal/memview"
 )
 
@@ -34,7 +30,7 @@ func (c *comparison) compareBlock(block blockPair) {
 		return
 	}
 	c.failing = append(c.failing[:0], make([]bool, rows)...)
-	changes := c.changedBits(block)
+	changes := c.changedBits(block.a, block.b)
 	for i := range c.columns {
 		switch col := &c.columns[i]; {
 		case changes != nil && col.kind.Load(col.value(0, changes, 0)) == 0:
@@ -59,19 +55,23 @@ func (c *comparison) compareBlock(block blockPair) {
 func countTrue(marks []bool) uint64 { return uint64(bytes.Count(memview.Bytes(marks), []byte{1})) }
 
 // changedBits is a photon with a one wherever any row differs, which tells the constant fields apart. It is nil for other items.
-func (c *comparison) changedBits(block blockPair) []byte {
+func (c *comparison) changedBits(ofA, ofB []byte) []byte {
 	if !c.photons || !c.isAlike {
 		return nil
 	}
 	changes := make([]byte, c.types[0].Size)
-	type quarter = [2]uint64 // of a photon of float32
-	sums, a, b := memview.As[quarter](changes), memview.As[quarter](block.a), memview.As[quarter](block.b)
+	type half = [4]uint64 // of a photon of float32
+	sums, a, b := memview.As[half](changes), memview.As[half](ofA), memview.As[half](ofB)
+	b = b[:len(a)]
 	for part := range sums {
-		var low, high uint64
-		for i := part; i < len(a); i += len(sums) {
-			low, high = low|(a[i][0]^b[i][0]), high|(a[i][1]^b[i][1])
+		var s0, s1, s2, s3 uint64
+		for i := uint(part); i < uint(len(a)); i += uint(len(sums)) {
+			s0 |= a[i][0] ^ b[i][0]
+			s1 |= a[i][1] ^ b[i][1]
+			s2 |= a[i][2] ^ b[i][2]
+			s3 |= a[i][3] ^ b[i][3]
 		}
-		sums[part] = quarter{low, high}
+		sums[part] = half{s0, s1, s2, s3}
 	}
 	return changes
 }
@@ -84,75 +84,10 @@ func (c *comparison) compareRun(field int, block blockPair, r run) {
 		if i = shortcut(c, col, f, &r, i); i == r.length {
 			break
 		}
-		g, row := col.measure(r.a[i*r.pitchA:], r.b[i*r.pitchB:], c.opts.HasRel), r.row+i*r.rowStep
-		if g.differs && !c.note(f, block.itemAt(row), &g) {
+		var g gap
+		g.measure(col, r.a[i*r.pitchA:], r.b[i*r.pitchB:], c.opts.HasRel)
+		if row := r.row + i*r.rowStep; g.differs && !c.note(f, block.itemAt(row), &g) {
 			c.failing[row] = true
 		}
 	}
-}
-
-// A shortcut goes through a run from one value on, with the same effect on the report as measuring
-// each in full. It gives the first value that it has not taken.
-type shortcut func(c *comparison, col *column, f *FieldReport, r *run, from int) int
-
-func shortcutFor(col *column, r *run) shortcut {
-	size := col.kind.Size()
-	switch {
-	case col.isMixed() || col.isComplex() || r.pitchA != r.pitchB || r.pitchA%size != 0:
-		return takeNone
-	case col.kind.IsFloat():
-		return [...]shortcut{1: countOrdinary[uint8], 2: countOrdinary[uint16], 4: countOrdinary[uint32], 8: countOrdinary[uint64]}[size]
-	}
-	return [...]shortcut{1: skipEqual[uint8], 2: skipEqual[uint16], 4: skipEqual[uint32], 8: skipEqual[uint64]}[size]
-}
-
-func takeNone(_ *comparison, _ *column, _ *FieldReport, _ *run, from int) int { return from }
-
-// word holds the bits of a number.
-type word interface {
-	uint8 | uint16 | uint32 | uint64
-}
-
-func skipEqual[W word](_ *comparison, _ *column, _ *FieldReport, r *run, i int) int {
-	a, b, pitch := memview.As[W](r.a), memview.As[W](r.b), r.pitchA/memview.Size[W]()
-	for i < r.length && a[i*pitch] == b[i*pitch] {
-		i++
-	}
-	return i
-}
-
-// countOrdinary takes floats that are equal, or are finite and no further apart than some before. That is all but a few.
-func countOrdinary[W word](c *comparison, col *column, f *FieldReport, r *run, from int) int {
-	size := int(unsafe.Sizeof(W(0))) // a constant in each instance
-	pitch := r.pitchA / size
-	a := memview.As[W](r.a)[:(r.length-1)*pitch+1]
-	b := memview.As[W](r.b)[:len(a)]
-	values, worstAbs := col.kind.Values(), min(f.WorstAbs, math.MaxFloat64)
-	row := r.row + from*r.rowStep
-	at := from * pitch
-	for ; uint(at) < uint(len(a)); at, row = at+pitch, row+r.rowStep {
-		if a[at] == b[at] {
-			continue
-		}
-		var x, y float64
-		switch size {
-		case 8:
-			x, y = math.Float64frombits(uint64(a[at])), math.Float64frombits(uint64(b[at]))
-		case 4:
-			x, y = float64(math.Float32frombits(uint32(a[at]))), float64(math.Float32frombits(uint32(b[at])))
-		default:
-			x, y = float64(values[a[at]]), float64(values[b[at]])
-		}
-		steps, distance := bitdiff.FloatDistance(uint64(a[at]), uint64(b[at]), 8*size), math.Abs(x-y)
-		if steps-1 >= f.WorstULP || !(distance <= worstAbs) || distance > f.WorstRel*math.Abs(y) && y != 0 {
-			break
-		}
-		f.Differ++
-		c.Spread.Counts[1+bits.Len64(steps-1)]++
-		if !c.opts.Tolerant || steps > c.opts.ULP && !c.opts.isClose(distance, math.Abs(y)) {
-			f.Failed++
-			c.failing[row] = true
-		}
-	}
-	return at / pitch
 }

@@ -1,6 +1,9 @@
 package diff
 
-import "sort"
+import (
+	"math"
+	"sort"
+)
 
 // binFinder is a search of a histogram's edges that first looks in a table of even cells. Most cells hold no edge.
 type binFinder struct {
@@ -14,7 +17,7 @@ const guideCells = 8 * fineBins
 
 // newBinFinder takes one edge or more, which rise.
 func newBinFinder(edges []float64) *binFinder {
-	f := &binFinder{edges: edges, start: edges[0], scale: guideCells / (edges[len(edges)-1] - edges[0])}
+	f := &binFinder{edges: edges, start: edges[0], scale: guideCells / math.Abs(edges[len(edges)-1]-edges[0])}
 	for _, edge := range edges {
 		f.before[f.cell(edge)+1]++
 	}

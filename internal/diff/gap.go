@@ -23,31 +23,31 @@ type gap struct {
 
 const bothSides = 0b11
 
-// measure takes each side's bytes from a value on. If isExact, floats of mixed kinds are not rounded.
-func (c *column) measure(a, b []byte, isExact bool) gap {
+// measure fills in a gap of zeros. It takes each side's bytes from a value on. If isExact, floats of mixed kinds are not rounded.
+func (g *gap) measure(c *column, a, b []byte, isExact bool) {
 	kindA, kindB := c.sides[0].Kind, c.sides[1].Kind
 	x, y := kindA.Load(a), kindB.Load(b)
 	if !c.kind.IsFloat() {
-		steps := bitdiff.IntegerDistance(kindA, x, kindB, y)
-		return gap{differs: steps > 0, steps: steps, distance: float64(steps), size: math.Abs(kindB.Float(y))}
+		g.steps = bitdiff.IntegerDistance(kindA, x, kindB, y)
+		g.differs, g.distance, g.size = g.steps > 0, float64(g.steps), math.Abs(kindB.Float(y))
+		return
 	}
-	g := c.measureFloats(x, y, isExact)
+	g.measureFloats(c, x, y, isExact)
 	if !c.isComplex() {
-		return g
+		return
 	}
-	imaginary := c.measureFloats(kindA.Load(a[kindA.Size():]), kindB.Load(b[kindB.Size():]), isExact)
-	return gap{
-		differs:     g.differs || imaginary.differs,
-		steps:       max(g.steps, imaginary.steps),
-		distance:    math.Hypot(g.distance, imaginary.distance),
-		size:        math.Hypot(g.size, imaginary.size),
-		nans:        g.nans | imaginary.nans,
-		hasInfinity: g.hasInfinity || imaginary.hasInfinity,
-		overflows:   g.overflows || imaginary.overflows,
-	}
+	var imaginary gap
+	imaginary.measureFloats(c, kindA.Load(a[kindA.Size():]), kindB.Load(b[kindB.Size():]), isExact)
+	g.differs = g.differs || imaginary.differs
+	g.steps = max(g.steps, imaginary.steps)
+	g.distance = math.Hypot(g.distance, imaginary.distance)
+	g.size = math.Hypot(g.size, imaginary.size)
+	g.nans |= imaginary.nans
+	g.hasInfinity = g.hasInfinity || imaginary.hasInfinity
+	g.overflows = g.overflows || imaginary.overflows
 }
 
-func (c *column) measureFloats(x, y uint64, isExact bool) (g gap) {
+func (g *gap) measureFloats(c *column, x, y uint64, isExact bool) {
 	a, b := c.sides[0].Kind.Float(x), c.sides[1].Kind.Float(y)
 	if math.IsNaN(a) {
 		g.nans |= 1
@@ -65,16 +65,15 @@ func (c *column) measureFloats(x, y uint64, isExact bool) (g gap) {
 		x, y = c.kind.Round(a), c.kind.Round(b)
 		roundedA, roundedB := c.kind.Float(x), c.kind.Float(y)
 		g.overflows = isFinite(a) != isFinite(roundedA) || isFinite(b) != isFinite(roundedB)
-		if !isExact && !g.overflows {
+		if !isExact && !g.overflows && !g.hasInfinity {
 			a, b = roundedA, roundedB
 		}
 		g.differs = x != y || a != b
 	}
-	g.steps, g.size = bitdiff.FloatDistance(x, y, 8*c.kind.Size()), math.Abs(b)
+	g.steps, g.size = c.kind.Distance(x, y), math.Abs(b)
 	if a != b { // or else they may be the same infinity
 		g.distance = math.Abs(a - b)
 	}
-	return g
 }
 
 // hasSteps reports whether the steps between two floats mean anything.

@@ -62,6 +62,31 @@ type FieldReport struct {
 	WorstAbs, WorstRel float64
 }
 
+// add takes in the counts of other values.
+func (f *FieldReport) add(other *FieldReport) {
+	f.Differ += other.Differ
+	f.Failed += other.Failed
+	f.NaNs += other.NaNs
+	f.SignedZeros += other.SignedZeros
+	if other.IsFloat != f.IsFloat { // their distances have other units
+		return
+	}
+	f.WorstAbs = max(f.WorstAbs, other.WorstAbs)
+	f.WorstRel = max(f.WorstRel, other.WorstRel)
+	if other.WorstULP > f.WorstULP || other.WorstULP == f.WorstULP && other.WorstItem < f.WorstItem {
+		f.WorstULP, f.WorstItem = other.WorstULP, other.WorstItem
+	}
+}
+
+// total is all the fields as one. Its worst distances are those of floats, unless only integers differ.
+func (r *Report) total() FieldReport {
+	all := FieldReport{IsFloat: r.Spread != nil}
+	for _, f := range r.Fields {
+		all.add(&f)
+	}
+	return all
+}
+
 // comparison is a report in the making. Until it is finished, its Fields go with the columns, one for one.
 type comparison struct {
 	*pair
@@ -124,7 +149,8 @@ func (c *comparison) firstFailure(item uint64, a, b []byte) *Difference {
 	for _, col := range c.columns {
 		for number := range col.count {
 			x, y := col.value(0, a, number), col.value(1, b, number)
-			g := col.measure(x, y, c.opts.HasRel)
+			var g gap
+			g.measure(&col, x, y, c.opts.HasRel)
 			if !g.differs || col.kind.IsFloat() && g.passes(&c.opts) {
 				continue
 			}

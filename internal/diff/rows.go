@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"sync"
-
-	"github.com/lockstep/lockstep/internal/dataset"
 )
 
 // byRow compares two files of one shape, in constant memory.
@@ -18,8 +16,8 @@ func (p *pair) byRow(ctx context.Context) (*comparison, error) {
 	defer stopA()
 	nextB, stopB := iter.Pull2(p.blocks(ctx, 1))
 	defer stopB()
-	compare, finish := c.alongside()
-	defer finish()
+	workers := &team{pair: p}
+	defer workers.stop()
 	var items [2]uint64
 	for {
 		x, y, err := readBoth(nextA, nextB, a.Text && b.Text)
@@ -30,12 +28,13 @@ func (p *pair) byRow(ctx context.Context) (*comparison, error) {
 		}
 		inX, inY := len(x)/p.types[0].Size, len(y)/p.types[1].Size
 		if items[0] == items[1] && inX == inY && (!c.isAlike || !bytes.Equal(x, y)) {
-			compare(items[0], x, y)
+			workers.give(items[0], x, y)
 		}
 		items[0] += uint64(inX)
 		items[1] += uint64(inY)
 	}
-	finish()
+	workers.stop()
+	workers.addTo(c)
 	c.Items = items[0]
 	if items[0] != items[1] {
 		return nil, &mismatch{detail: fmt.Sprintf("%s has %d photons and %s has %d", a.Path, items[0], b.Path, items[1])}
@@ -57,46 +56,4 @@ func readBoth(nextA, nextB func() ([]byte, error, bool), parallel bool) (x, y []
 	y, err, _ = nextB()
 	reading.Wait()
 	return x, y, cmp.Or(errA, err)
-}
-
-// alongside gives a compareRows that works on copies, on another core, while the caller reads on. The report is whole after finish.
-func (c *comparison) alongside() (compare func(first uint64, a, b []byte), finish func()) {
-	type rows struct {
-		first uint64
-		a, b  []byte
-	}
-	const waiting = 8
-	spare, filled := make(chan rows, waiting), make(chan rows, waiting)
-	for range waiting {
-		spare <- rows{}
-	}
-	var comparing sync.WaitGroup
-	comparing.Go(func() {
-		for r := range filled {
-			c.compareRows(r.first, r.a, r.b)
-			spare <- r
-		}
-	})
-	compare = func(first uint64, a, b []byte) {
-		r := <-spare
-		filled <- rows{first, append(r.a[:0], a...), append(r.b[:0], b...)}
-	}
-	return compare, sync.OnceFunc(func() {
-		close(filled)
-		comparing.Wait()
-	})
-}
-
-// compareRows takes blocks that start at the row first.
-func (c *comparison) compareRows(first uint64, a, b []byte) {
-	c.compareBlock(blockPair{a, b, func(row int) uint64 {
-		switch {
-		case !c.IDs:
-			return first + uint64(row)
-		case c.files[0].Text || dataset.IsEmpty(c.item(0, a, row)):
-			return dataset.PhotonID(c.item(1, b, row))
-		default:
-			return dataset.PhotonID(c.item(0, a, row))
-		}
-	}})
 }

@@ -13,11 +13,10 @@ type Spread struct {
 	Unmeasured uint64
 }
 
+// binOf has no branch: for 0 the subtraction wraps round to a length of 64, which the borrow takes back.
 func binOf(steps uint64) int {
-	if steps == 0 {
-		return 0
-	}
-	return 1 + bits.Len64(steps-1)
+	below, borrow := bits.Sub64(steps, 1, 0)
+	return (1 + bits.Len64(below)) * int(1-borrow)
 }
 
 // rangeOf gives the least and the most steps in a bin.
@@ -29,6 +28,13 @@ func rangeOf(bin int) (least, most uint64) {
 		return 1<<63 + 1, math.MaxUint64
 	}
 	return 1<<(bin-2) + 1, 1 << (bin - 1)
+}
+
+func (s *Spread) add(other *Spread) {
+	s.Unmeasured += other.Unmeasured
+	for bin, n := range other.Counts {
+		s.Counts[bin] += n
+	}
 }
 
 func (s *Spread) measured() (pairs uint64) {

@@ -59,7 +59,7 @@ func printFields(table io.Writer, r *Report) {
 		item = "id"
 	}
 	if len(r.Fields) > 0 {
-		fmt.Fprintf(table, "\nfield\tdiffer\tfail\tworst ULP\tat %s\tworst absolute\tNaNs\tsigned zeros\tworst relative\n", item)
+		fmt.Fprintf(table, "\nfield\tdiffer\tfail\tworst ULP\tat %s\tworst absolute\tNaNs\tsigned zeros\n", item)
 	}
 	for _, f := range r.Fields {
 		at := fmt.Sprint(f.WorstItem)
@@ -67,7 +67,10 @@ func printFields(table io.Writer, r *Report) {
 			at = "-"
 		}
 		ulp, abs := f.worstInWords()
-		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%s\t%d\t%d\t%.3g\n", f.Name, f.Differ, f.Failed, ulp, at, abs, f.NaNs, f.SignedZeros, f.WorstRel)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%s\t%d\t%d\n", f.Name, f.Differ, f.Failed, ulp, at, abs, f.NaNs, f.SignedZeros)
+	}
+	if r.Spread != nil {
+		fmt.Fprintf(table, "worst relative difference: %.3g\n", r.total().WorstRel)
 	}
 }
 

@@ -91,14 +91,7 @@ func (a *arrayOutcome) cells() []string {
 	if a.values == nil || len(a.values.Fields) == 0 {
 		return nil
 	}
-	all := FieldReport{IsFloat: a.values.Spread != nil}
-	for _, f := range a.values.Fields {
-		all.Differ += f.Differ
-		all.Failed += f.Failed
-		if f.IsFloat == all.IsFloat {
-			all.WorstULP, all.WorstAbs, all.WorstRel = max(all.WorstULP, f.WorstULP), max(all.WorstAbs, f.WorstAbs), max(all.WorstRel, f.WorstRel)
-		}
-	}
+	all := a.values.total()
 	worst, abs := all.worstInWords()
 	half, most := "-", "-"
 	if s := a.values.Spread; s != nil {

@@ -100,7 +100,8 @@ func TestBadFiles(t *testing.T) {
 	good := append(Header{F4, Shape{2}}.Bytes(), make([]byte, 8)...)
 	for cause, data := range map[string][]byte{
 		"empty": {}, "not a .npy": []byte("1,2"), "such as an .npz": []byte("PK\x03\x04"), "within its header": good[:30], "only 7 bytes": good[:len(good)-1], "1 bytes follow": append(slices.Clone(good), 0),
-		"promises (4611686018427387904, 16)": Header{F4, Shape{1 << 62, 16}}.Bytes(), "version 4": file(4, "{}", nil), "descr: the type": Header{"c8", Shape{0}}.Bytes(),
+		"promises (4611686018427387904, 16)": Header{F4, Shape{1 << 62, 16}}.Bytes(), "version 4": file(4, "{}", nil), "descr: it holds c8": Header{"c8", Shape{0}}.Bytes(),
+		"descr: the type": Header{"O", Shape{0}}.Bytes(), "no Python dictionary": file(1, "{'descr' 1", nil),
 		"shape: (-1,)": file(1, "{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}", nil),
 	} {
 		_, err := floatsOf(data)

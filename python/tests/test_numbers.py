@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from conftest import run_script
 
 import lockstep
 from lockstep.pytorch import Generator
@@ -16,8 +17,49 @@ def test_shapes_and_dtypes():
     assert Generator(1).randn(()).shape == () and Generator(1).randn([2, np.int64(0)]).shape == (2, 0)
     for dtype in (np.float16, np.dtype("f2"), "half", "float16", "torch.float16", "f2"):
         assert Generator(1).randn(6, dtype=dtype).tobytes() == flat.astype(np.float16).tobytes()
-    assert Generator(1).rand(1, dtype="bfloat16").dtype == np.uint16
     assert Generator(1).randint(0, 9, 1).dtype == np.int64
+
+
+def test_bfloat16_is_a_number_or_refuses_to_be_one():
+    ml_dtypes = pytest.importorskip("ml_dtypes", reason="NOT RUN: ml_dtypes is not installed")
+    values = Generator(1).randn(6, dtype="bfloat16")
+    assert values.dtype == ml_dtypes.bfloat16
+    assert values.tobytes() == Generator(1).randn(6).astype(ml_dtypes.bfloat16).tobytes()
+    assert values.tobytes() == Generator(1).randn(6, dtype=values.dtype).tobytes()
+    bits = run_script("""
+        import sys
+        import lockstep, pytest
+        sys.modules["ml_dtypes"] = None
+        x = lockstep.pytorch.Generator(1).randn(6, dtype="bfloat16")
+        for use in (lambda: x * 0.18, lambda: x + x, x.mean, lambda: x.astype("float32")):
+            pytest.raises((TypeError, ValueError), use)
+        assert lockstep.diff(x, lockstep.pytorch.Generator(1).randn(6)).verdict == "equal"
+        print(lockstep.pytorch.Generator(1).randn(6, dtype=x.dtype).view("int16").tolist())
+    """)
+    assert bits.strip() == str(values.view("int16").tolist())
+
+
+def test_a_card_is_needed_only_where_it_matters():
+    unnamed = Generator(1)
+    with pytest.raises(lockstep.InputError, match="depend on the card"):
+        unnamed.randn((4, 256, 256))
+    want = pickle.loads(pickle.dumps(unnamed)).randn(40960)
+    for gpu in ("T4", "RTX 4090", "B200"):
+        assert Generator(1, gpu).randn(40960).tobytes() == want.tobytes()
+    same = Generator(1, "RTX 4090").randn((4, 256, 256)) == Generator(1, "H100").randn((4, 256, 256))
+    assert round(same.mean(), 3) == 0.75
+
+
+def test_masks():
+    want = Generator(1).rand((30, 7)) < 0.25
+    for dtype in ("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32"):
+        got = Generator(1).bernoulli(0.25, (30, 7), dtype)
+        assert got.dtype == dtype and (got == want).all()
+    assert (Generator(1).bernoulli(0.25, (30, 7), "bfloat16").view("int16") == want * 0x3F80).all()
+    assert (Generator(1).bernoulli(0.25, 99, "float64") == (Generator(1).rand(99, "float64") < 0.25)).all()
+    generator = Generator(1)
+    assert generator.dropout_mask(0, 8).all() and not generator.dropout_mask(1, 8).any() and generator.offset == 0
+    assert generator.dropout_mask(0.5, (2, 4), "float16").dtype == bool and generator.offset == 4
 
 
 def test_the_state():
@@ -44,21 +86,3 @@ def test_sums_are_exact(device, tmp_path):
     second.add(values[5:])
     first.merge(pickle.loads(pickle.dumps(second)))
     assert (first.sum, first.count) == (math.fsum(values), len(values))
-
-
-def test_diff(tmp_path):
-    a = lockstep.torch(2000)
-    b = a.copy()
-    b.view(np.uint32)[5, 0, 0] += 1
-    np.save(tmp_path / "b.npy", b)
-    report = lockstep.diff(a, tmp_path / "b.npy")
-    assert (report.verdict, report.passed, report.details["first"]["item"]) == ("different", False, 5)
-    assert "photon 5" in str(report)
-    assert lockstep.diff(a, np.asfortranarray(a)).verdict == "equal"
-    assert lockstep.diff(a, b, ulp=1).verdict == "within tolerance"
-    assert lockstep.diff(a, b, ignore=["pos", "time"]).verdict == "equal"
-    assert lockstep.diff(a, np.stack([a, b], axis=1), step=0).passed
-    assert lockstep.diff(a, lockstep.torch(3000, seed=1), stat=True).verdict == "compatible"
-    assert "give by_index" in str(lockstep.diff(a, b[1:]))
-    with pytest.raises(TypeError, match="passed"):
-        bool(report)

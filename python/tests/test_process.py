@@ -60,7 +60,7 @@ def test_the_bits_ignore_the_modes_at_loading():
     script = """
         import ctypes, hashlib, lockstep
         {}
-        generator = lockstep.pytorch.Generator(1, device="cpu")
+        generator = lockstep.pytorch.Generator(1, "H100", device="cpu")
         subnormals = generator.normal(0, 2.0**-130, 3_000_000)
         print(hashlib.sha256(subnormals).hexdigest(), ctypes.CDLL("libm.so.6").fegetround())
     """

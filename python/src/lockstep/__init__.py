@@ -1,12 +1,12 @@
 """Photons and random numbers with the same bits on a CUDA GPU and on a CPU.
 
 event, torch and cerenkov make the photons of Opticks and Simphony; rand makes cuRAND's numbers, and
-pytorch.Generator those of PyTorch; diff compares; sum is exact. Units are mm, ns and nm.
+pytorch.Generator those of PyTorch; diff and testing.assert_same compare; sum is exact. Units are mm, ns and nm.
 
 The library loads on first use. A process that is forked after that cannot use it.
 """
 
-from . import pytorch
+from . import pytorch, testing
 from ._cerenkov import Cerenkov, Track, cerenkov
 from ._device import Device, DeviceInfo, devices
 from ._diff import Report, diff
@@ -57,6 +57,7 @@ __all__ = [
     "rand",
     "rand_batches",
     "sum",
+    "testing",
     "torch",
     "version",
 ]

@@ -92,13 +92,19 @@ class Inputs:
         given = np.asarray(value)
         if given is not value and isinstance(value, np.ma.MaskedArray):
             raise InputError(f"{name}: its mask would be ignored: give its compressed() or filled() values")
-        if given.ndim > c.MAX_AXES:
-            raise InputError(f"{name}: it has {given.ndim} axes, and may have {c.MAX_AXES}")
-        if given.dtype not in _DTYPES or not given.flags.c_contiguous:
+        if given.dtype not in _DTYPES:
             given = _converted(name, given)
-        self._arrays.append(given)
-        self._size += given.nbytes
-        return c.Array(None, given.ctypes.data, _DTYPES[given.dtype], given.ndim, given.shape)
+        return self.memory(name, given, _DTYPES[given.dtype])
+
+    def memory(self, name: str, array: npt.NDArray[np.generic], dtype: bytes) -> c.Array:
+        """An array whose type the library calls dtype. It is copied unless it is in C order."""
+        if array.ndim > c.MAX_AXES:
+            raise InputError(f"{name}: it has {array.ndim} axes, and may have {c.MAX_AXES}")
+        if not array.flags.c_contiguous:
+            array = array.copy(order="C")
+        self._arrays.append(array)
+        self._size += array.nbytes
+        return c.Array(None, array.ctypes.data, dtype, array.ndim, array.shape)
 
     def media(
         self,

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, SupportsFloat, SupportsIndex
 
 from . import _structs as c
-from ._arguments import Input, Inputs, integer, real, text
-from ._errors import warn
+from ._arguments import integer, real, text
+from ._compared import Compared, Reader
+from ._errors import InputError, warn
 from ._library import Handle, library
 
 
@@ -17,8 +19,8 @@ from ._library import Handle, library
 class Report:
     """What diff() has found. Print it to read it.
 
-    verdict is "equal", "within tolerance", "compatible" or "different". details is the JSON
-    report of the command `lockstep diff`, with the first difference and each field's counts.
+    verdict is "equal", "within tolerance", "compatible", "inconclusive" or "different". details is
+    the JSON report of the command `lockstep diff`, with the first difference and each field's counts.
     """
 
     verdict: str
@@ -27,8 +29,8 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether the verdict is any but "different"."""
-        return self.verdict != "different"
+        """Whether the verdict is one of the first three."""
+        return self.verdict not in ("inconclusive", "different")
 
     def __str__(self) -> str:
         return self.text
@@ -38,29 +40,44 @@ class Report:
 
 
 def diff(
-    a: Input,
-    b: Input,
+    a: Compared,
+    b: Compared,
     *,
     ulp: SupportsIndex | None = None,
     abs: SupportsFloat | None = None,
+    rel: SupportsFloat | None = None,
     stat: bool = False,
+    any_count: bool = False,
     plain: bool = False,
     step: SupportsIndex | None = None,
     by_index: bool = False,
     ids: bool = False,
     ignore: str | Iterable[str] = (),
+    dtype: object = None,
+    shape: SupportsIndex | Iterable[SupportsIndex] | None = None,
 ) -> Report:
-    """Compares two arrays, .npy files or photon texts of 4- or 8-byte numbers, bit for bit unless told otherwise.
+    """Compares two arrays, or two sets of named arrays, bit for bit unless told otherwise.
+
+    An array is whatever numpy or DLPack can give, such as a tensor on a GPU, or the path of a .npy, of photon
+    text or of a raw dump. A set is a dict, which may be nested, or the path of an .npz, of a .safetensors or
+    of a folder of .npy.
 
     Args:
-        ulp, abs: floats pass that are within either, as do zeros of either sign and any two NaNs.
-        stat: compares each field's distribution instead, so lengths and seeds may differ.
-        plain: reads floats of shape (n, 4, 4) as numbers, not as photons.
+        ulp, abs, rel: floats pass that are within ulp, or have |a - b| <= abs + rel * |b| as in numpy.isclose.
+            So do zeros of either sign and any two NaNs. Integers must be equal all the same.
+        stat: compares each field's distribution instead, so seeds may differ.
+        any_count: with stat, lets the numbers of photons differ by more than chance.
+        plain: reads photons as numbers.
         step: the one to take of an input of shape (n, steps, 4, 4), such as a record.npy.
         by_index: looks for each photon of the shorter input in the longer.
         ids: reports a photon by its index, not by its row.
-        ignore: fields to leave out, such as ["flag", "pos[2]"].
+        ignore: arrays or fields to leave out, such as "*.bias" or ["flag", "pos[2]"].
+        dtype, shape: those of a raw dump. One length may be -1. By default the shape is that of the other input.
     """
+    if shape is not None and dtype is None:
+        raise InputError("shape is for a raw dump, which needs a dtype too")
+    if dtype is not None and not any(isinstance(side, str | os.PathLike) for side in (a, b)):
+        raise InputError("dtype is for a raw dump, but neither input is a path")
     options = c.DiffOptions(
         ulp=0 if ulp is None else integer("ulp", ulp),
         abs=0 if abs is None else real("abs", abs),
@@ -73,10 +90,17 @@ def diff(
         step=0 if step is None else integer("step", step),
         ignore=text("ignore", (ignore if isinstance(ignore, str) else ",".join(ignore)) or None),
     )
-    inputs = Inputs()
-    sides = inputs.array("a", a), inputs.array("b", b)
-    report = inputs.call(
-        lambda token: Handle(library().lockstep_diff, library().lockstep_report_close, *sides, options, token)
+    reader = Reader(dtype, shape)
+    comparison = c.Comparison(
+        reader.compared("a", a),
+        reader.compared("b", b),
+        options,
+        rel=0 if rel is None else real("rel", rel),
+        has_rel=rel is not None,
+        any_count=bool(any_count),
+    )
+    report = reader.inputs.call(
+        lambda token: Handle(library().lockstep_compare, library().lockstep_report_close, comparison, token)
     )
     details = json.loads(report.text(library().lockstep_report_json))
     for warning in details["warnings"]:

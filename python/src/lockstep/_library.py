@@ -34,6 +34,7 @@ SIGNATURES: dict[str, list[type]] = {
     "lockstep_pytorch_size": [c_void_p, POINTER(c.PytorchCall), POINTER(c_size_t)],
     "lockstep_pytorch_close": [c_void_p],
     "lockstep_diff": [POINTER(c.Array), POINTER(c.Array), POINTER(c.DiffOptions), c_void_p, POINTER(c_void_p)],
+    "lockstep_compare": [POINTER(c.Comparison), c_void_p, POINTER(c_void_p)],
     "lockstep_report_verdict": [c_void_p, POINTER(c_int)],
     "lockstep_report_text": [c_void_p, c_char_p, c_size_t, POINTER(c_size_t)],
     "lockstep_report_json": [c_void_p, c_char_p, c_size_t, POINTER(c_size_t)],

@@ -1,6 +1,7 @@
 """The structs of lockstep.h. A test holds their layouts to that header."""
 
 from ctypes import (
+    POINTER,
     Structure,
     c_char,
     c_char_p,
@@ -135,6 +136,32 @@ class DiffOptions(Structure):
         ("has_step", c_int),
         ("step", c_uint64),
         ("ignore", c_char_p),
+    ]
+
+
+class NamedArray(Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("array", Array),
+    ]
+
+
+class Compared(Structure):
+    _fields_ = [
+        ("array", Array),
+        ("set", POINTER(NamedArray)),
+        ("count", c_size_t),
+    ]
+
+
+class Comparison(Structure):
+    _fields_ = [
+        ("a", Compared),
+        ("b", Compared),
+        ("options", DiffOptions),
+        ("rel", c_double),
+        ("has_rel", c_int),
+        ("any_count", c_int),
     ]
 
 

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -19,7 +20,6 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/lockstep/lockstep/internal/dataset"
-	"github.com/lockstep/lockstep/sphoton"
 )
 
 const width, height, titleHeight = 13 * vg.Inch, 6.5 * vg.Inch, 0.45 * vg.Inch
@@ -27,24 +27,18 @@ const width, height, titleHeight = 13 * vg.Inch, 6.5 * vg.Inch, 0.45 * vg.Inch
 // Blue and orange, which stay apart for colour-blind readers.
 var colours = [2]color.NRGBA{{0, 114, 178, 255}, {213, 94, 0, 255}}
 
-// Draw writes the sheet of one or two files, as SVG or else as PNG.
-func Draw(ctx context.Context, w io.Writer, svg bool, files ...*dataset.File) error {
-	all, spans, err := summarise(ctx, files)
+// Draw writes the sheet of one or two files, as SVG or else as PNG. For each, it counts the photons that lie outside any panel.
+func Draw(ctx context.Context, w io.Writer, svg bool, files ...*dataset.File) (outside []uint64, err error) {
+	all, r, err := summarise(ctx, files)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	position := func(axis int) quantity {
-		return quantity{"xyz"[axis:axis+1] + " (mm)", func(p *sphoton.Photon) float64 { return float64(p.Pos[axis]) }}
+	var panels [2][columns]*plot.Plot
+	for i := range columns {
+		panels[0][i], panels[1][i] = scatter(all, i, &r), histogram(all, i, r.histograms[i])
 	}
-	direction := func(axis int) quantity {
-		return quantity{"direction " + "xyz"[axis:axis+1], func(p *sphoton.Photon) float64 { return float64(p.Mom[axis]) }}
-	}
-	panels := make([][]*plot.Plot, 2)
-	for _, axes := range [][2]quantity{{position(0), position(1)}, {position(0), position(2)}, {position(1), position(2)}, {direction(0), direction(1)}} {
-		panels[0] = append(panels[0], scatter(all, axes))
-	}
-	for i, s := range spans {
-		panels[1] = append(panels[1], histogram(all, i, s))
+	for _, s := range all {
+		outside = append(outside, s.offAny)
 	}
 
 	var canvas vg.CanvasWriterTo = vgsvg.New(width, height)
@@ -55,16 +49,20 @@ func Draw(ctx context.Context, w io.Writer, svg bool, files ...*dataset.File) er
 	page.FillPolygon(color.White, []vg.Point{{}, {X: width}, {X: width, Y: height}, {Y: height}})
 	drawTitle(page, all)
 	const pad = 0.2 * vg.Inch
-	tiles := draw.Tiles{Rows: 2, Cols: 4, PadX: pad, PadY: pad, PadLeft: pad, PadRight: pad, PadBottom: pad / 2, PadTop: titleHeight}
+	tiles := draw.Tiles{Rows: 2, Cols: columns, PadX: pad, PadY: pad, PadLeft: pad, PadRight: pad, PadBottom: pad / 2, PadTop: titleHeight}
 	for row := range panels {
 		for column, p := range panels[row] {
 			labelAxis(&p.X)
 			labelAxis(&p.Y)
-			p.Draw(tiles.At(page, column, row))
+			tile := tiles.At(page, column, row)
+			if p.Title.Text != "" { // it goes in the padding, so that the panel keeps its shape
+				tile.Max.Y += p.Title.TextStyle.Rectangle(p.Title.Text).Size().Y + p.Title.Padding
+			}
+			p.Draw(tile)
 		}
 	}
 	_, err = canvas.WriteTo(w)
-	return err
+	return outside, err
 }
 
 func drawTitle(page draw.Canvas, all []*summary) {
@@ -94,42 +92,47 @@ func drawTitle(page draw.Canvas, all []*summary) {
 	}
 }
 
-func newPanel(x, y string) *plot.Plot {
+// newPanel says above itself how many photons of each file lie outside it, if any do.
+func newPanel(x, y string, all []*summary, outside func(*summary) uint64) *plot.Plot {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = x, y
+	p.BackgroundColor = nil // or it would cut into the title of the sheet
+	var counts []string
+	for _, s := range all {
+		counts = append(counts, fmt.Sprint(outside(s)))
+	}
+	if slices.ContainsFunc(all, func(s *summary) bool { return outside(s) > 0 }) {
+		p.Title.Text = strings.Join(counts, " and ") + " outside"
+	}
+	p.Title.TextStyle.Font.Size = 10
 	return p
 }
 
-// scatter gives both axes one scale, so that a circle looks round.
-func scatter(all []*summary, axes [2]quantity) *plot.Plot {
-	p := newPanel(axes[0].label, axes[1].label)
-	var x, y span
+func scatter(all []*summary, column int, r *ranges) *plot.Plot {
+	x, y := scattered[column][0], scattered[column][1]
+	p := newPanel(labels[x], labels[y], all, func(s *summary) uint64 { return s.offScatter[column] })
 	for i, s := range all {
-		dots := make(plotter.XYs, len(s.sample.Sample))
-		for k := range dots {
-			dots[k] = plotter.XY{X: axes[0].of(&s.sample.Sample[k]), Y: axes[1].of(&s.sample.Sample[k])}
-			x.add(dots[k].X)
-			y.add(dots[k].Y)
+		var dots plotter.XYs
+		for _, v := range s.sample.Sample {
+			if r.inScatter(column, &v) {
+				dots = append(dots, plotter.XY{X: v[x], Y: v[y]})
+			}
 		}
 		faint := colours[i]
 		faint.A = 110
 		p.Add(&plotter.Scatter{XYs: dots, GlyphStyle: draw.GlyphStyle{Color: faint, Radius: 1.2, Shape: draw.CircleGlyph{}}})
 	}
-	if x.isConstant() && y.isConstant() {
-		x, y = x.opened(), y.opened()
-	}
-	half := 0.52 * max(x.high-x.low, y.high-y.low)
-	p.X.Min, p.X.Max = (x.low+x.high)/2-half, (x.low+x.high)/2+half
-	p.Y.Min, p.Y.Max = (y.low+y.high)/2-half, (y.low+y.high)/2+half
+	p.X.Min, p.X.Max = r.scatters[column][0].low, r.scatters[column][0].high
+	p.Y.Min, p.Y.Max = r.scatters[column][1].low, r.scatters[column][1].high
 	return p
 }
 
-func histogram(all []*summary, index int, over span) *plot.Plot {
-	p := newPanel(histogrammed[index].label, "% of photons in each bin")
-	step := (over.high - over.low) / bins
+func histogram(all []*summary, column int, over span) *plot.Plot {
+	p := newPanel(labels[histogrammed[column]], "% of photons in each bin", all, func(s *summary) uint64 { return s.offHistogram[column] })
+	step := over.width() / bins
 	for i, s := range all {
 		outline := plotter.XYs{{X: over.low}}
-		for bin, n := range s.counts[index] {
+		for bin, n := range s.counts[column] {
 			left, share := over.low+float64(bin)*step, 100*n/float64(s.sample.Seen)
 			outline = append(outline, plotter.XY{X: left, Y: share}, plotter.XY{X: left + step, Y: share})
 		}
