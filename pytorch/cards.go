@@ -2,6 +2,7 @@ package pytorch
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
@@ -33,24 +34,33 @@ var cards = []card{
 	{"B200", 148, 2048, nil},
 }
 
-// threadsOf is the number that a card runs at once. The whole name must match,
-// since an "RTX 4090 D" or a "Laptop GPU" has fewer multiprocessors.
-func threadsOf(gpu string) (int, error) {
-	var names []string
+// threadsByModel is the number that each card runs at once, by the modelOf each of its names.
+var threadsByModel = sync.OnceValue(func() map[string]int {
+	threads := map[string]int{}
 	for _, c := range cards {
 		for _, name := range append([]string{c.name}, c.otherNames...) {
-			if modelOf(name) == modelOf(gpu) {
-				return c.multiprocessors * c.threadsOfEach, nil
-			}
+			threads[modelOf(name)] = c.multiprocessors * c.threadsOfEach
 		}
+	}
+	return threads
+})
+
+var unimportant = strings.NewReplacer("nvidia", "", "geforce", "", "tesla", "", "rtx", "", " ", "", "-", "", "_", "")
+
+// modelOf drops from a name its brands, its letter case and its separators.
+func modelOf(name string) string {
+	return unimportant.Replace(strings.ToLower(strings.TrimSpace(name)))
+}
+
+// threadsOf needs the whole name to match, since an "RTX 4090 D" or a "Laptop GPU" has fewer multiprocessors.
+func threadsOf(gpu string) (int, error) {
+	if threads, known := threadsByModel()[modelOf(gpu)]; known {
+		return threads, nil
+	}
+	var names []string
+	for _, c := range cards {
 		names = append(names, c.name)
 	}
 	return 0, inputerr.Errorf("gpu: %.60q is not one of %s: for another card, give its multiprocessors times the threads of each",
 		gpu, strings.Join(names, ", "))
-}
-
-// modelOf drops from a name its brands, its letter case and its separators.
-func modelOf(name string) string {
-	unimportant := strings.NewReplacer("nvidia", "", "geforce", "", "tesla", "", "rtx", "", " ", "", "-", "", "_", "")
-	return unimportant.Replace(strings.ToLower(strings.TrimSpace(name)))
 }

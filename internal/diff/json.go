@@ -84,7 +84,7 @@ type valuesJSON struct {
 	Missing     *Missing    `json:"missing,omitempty"`
 	NotCompared uint64      `json:"not_compared"`
 	Fields      []fieldJSON `json:"fields"`
-	Spread      []binJSON   `json:"ulp_spread,omitempty"`
+	Spread      []spreadBin `json:"ulp_spread,omitempty"`
 	Unmeasured  uint64      `json:"ulp_unmeasured,omitempty"`
 }
 
@@ -100,12 +100,6 @@ type fieldJSON struct {
 	SignedZeros uint64 `json:"signed_zeros"`
 }
 
-type binJSON struct {
-	From  uint64 `json:"from"`
-	To    uint64 `json:"to"`
-	Count uint64 `json:"count"`
-}
-
 func newValuesJSON(head headJSON, r *Report) valuesJSON {
 	v := valuesJSON{
 		headJSON: head, Photons: r.Photons, Items: r.Items, Failed: r.Failed,
@@ -114,14 +108,8 @@ func newValuesJSON(head headJSON, r *Report) valuesJSON {
 	for _, f := range r.Fields {
 		v.Fields = append(v.Fields, fieldJSON{f.Name, f.Differ, f.Failed, f.WorstULP, f.WorstItem, number(f.WorstAbs), number(f.WorstRel), f.NaNs, f.SignedZeros})
 	}
-	if r.Spread == nil {
-		return v
-	}
-	v.Unmeasured = r.Spread.Unmeasured
-	for bin, n := range r.Spread.Counts {
-		if from, to := rangeOf(bin); n > 0 {
-			v.Spread = append(v.Spread, binJSON{from, to, n})
-		}
+	if r.Spread != nil {
+		v.Spread, v.Unmeasured = r.Spread.bins(), r.Spread.Unmeasured
 	}
 	return v
 }

@@ -30,6 +30,23 @@ func rangeOf(bin int) (least, most uint64) {
 	return 1<<(bin-2) + 1, 1 << (bin - 1)
 }
 
+// spreadBin is the pairs that are from so many ULP apart to so many.
+type spreadBin struct {
+	From  uint64 `json:"from"`
+	To    uint64 `json:"to"`
+	Count uint64 `json:"count"`
+}
+
+// bins lists those that are not empty.
+func (s *Spread) bins() (bins []spreadBin) {
+	for bin, n := range s.Counts {
+		if from, to := rangeOf(bin); n > 0 {
+			bins = append(bins, spreadBin{from, to, n})
+		}
+	}
+	return bins
+}
+
 func (s *Spread) add(other *Spread) {
 	s.Unmeasured += other.Unmeasured
 	for bin, n := range other.Counts {

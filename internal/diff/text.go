@@ -89,21 +89,35 @@ func printSpread(table io.Writer, s *Spread) {
 	fmt.Fprintln(table, "\nULP apart\tfloats\tso far")
 	var sum uint64
 	all := s.measured() + s.Unmeasured
-	for bin, n := range s.Counts {
-		if n == 0 {
-			continue
+	for _, row := range joinedRows(s.bins()) {
+		sum += row.Count
+		apart := fmt.Sprint(row.To)
+		if row.From < row.To {
+			apart = fmt.Sprintf("%d to %d", row.From, row.To)
 		}
-		sum += n
-		least, most := rangeOf(bin)
-		apart := fmt.Sprint(most)
-		if least < most {
-			apart = fmt.Sprintf("%d to %d", least, most)
-		}
-		fmt.Fprintf(table, "%s\t%d\t%s\n", apart, n, percentage(sum, all))
+		fmt.Fprintf(table, "%s\t%d\t%s\n", apart, row.Count, percentage(sum, all))
 	}
 	if s.Unmeasured > 0 {
 		fmt.Fprintf(table, "NaN or infinite\t%d\t%s\n", s.Unmeasured, percentage(all, all))
 	}
+}
+
+// joinedRows keeps the table short. Beyond 2 ULP, a row goes on until it has a tenth of the floats that differ.
+func joinedRows(bins []spreadBin) (rows []spreadBin) {
+	var differing uint64
+	for _, bin := range bins {
+		if bin.From > 0 {
+			differing += bin.Count
+		}
+	}
+	for _, bin := range bins {
+		if last := len(rows) - 1; last >= 0 && rows[last].From > 2 && rows[last].Count < differing/10 {
+			rows[last].To, rows[last].Count = bin.To, rows[last].Count+bin.Count
+		} else {
+			rows = append(rows, bin)
+		}
+	}
+	return rows
 }
 
 // percentage gives 100% only for the whole.

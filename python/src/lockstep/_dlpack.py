@@ -70,11 +70,12 @@ def read(name: str, producer: Producer) -> tuple[npt.NDArray[np.void], str]:
     if 0 in shape:
         return np.empty(shape, element), type_name
     strides = tensor.strides[: tensor.ndim] if tensor.strides else _c_strides(shape)
-    reaches = [(length - 1) * stride * element.itemsize for length, stride in zip(shape, strides, strict=True)]
+    # The product wraps round as it would in C, which CuPy's negative strides rely on.
+    byte_strides = [c_int64(stride * element.itemsize).value for stride in strides]
+    reaches = [(length - 1) * stride for length, stride in zip(shape, byte_strides, strict=True)]
     before = -sum(reach for reach in reaches if reach < 0)
     stretch = np.empty(sum(map(abs, reaches)) + element.itemsize, np.uint8)
     _copy(name, tensor, tensor.data + tensor.byte_offset - before, stretch)
-    byte_strides = [stride * element.itemsize for stride in strides]
     return np.ndarray(shape, element, stretch.data, before, byte_strides), type_name
 
 
