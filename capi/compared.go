@@ -74,6 +74,9 @@ func openArray(field string, a *C.lockstep_array) (*dataset.Set, error) {
 	if in.path != "" {
 		return openPath(in.path, raw)
 	}
+	if name := C.GoString(a.dtype); name == "float" || name == "int" || name == "uint" {
+		return nil, inputerr.Errorf("%s: dtype: %s has 4 bytes in C and 8 in numpy: write %[2]s32 or %[2]s64", field, name)
+	}
 	data, err := sliceAt((*byte)(a.data), npy.InCOrder(raw.Type, raw.Shape).DataBytes(), "data")
 	if err != nil {
 		return nil, in.blame(err)

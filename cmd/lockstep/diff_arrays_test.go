@@ -91,6 +91,10 @@ func TestDiffOfRawDumps(t *testing.T) {
 	expect(t, exitDifferent, "diff dump.bin whole.bin --dtype uint32", "index (147,)")
 	expect(t, exitDifferent, "diff dump.bin whole.bin --dtype u2 --shape 5k,-1", "index (9, 6)")
 	expect(t, exitDifferent, "diff dump.bin whole.bin --dtype [('x','f4',3),('t','f4')] --shape 5000x4", "index (9, 0), field t")
+	writeRecord("record.npy", photons)
+	expect(t, 0, "diff dump.bin record.npy --dtype torch.float --step 0", "equal: 5000 photons")
+	write("zip.bin", "PK\x03\x04")
+	expect(t, 0, "diff zip.bin zip.bin --dtype u1", "equal: 4 values")
 	write("odd.bin", "abcde")
 	for line, cause := range map[string]string{
 		"dump.bin whole.npy":                          "with --dtype raw dumps",

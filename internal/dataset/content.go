@@ -52,15 +52,17 @@ func (f *File) Content(ctx context.Context) (Content, error) {
 	return Blank, nil
 }
 
-// contentOf goes by the last row of a (4, 4). The bits of a photon's flags and index
-// are those of subnormal floats, which other data hardly ever has.
+// contentOf goes by the last row of a (4, 4). The bits of a photon's flags and index are those of
+// subnormal floats. Other data hardly ever has those, unless it is tiny in other rows too.
 func contentOf(p *sphoton.Photon) Content {
 	isSubnormal := func(bits uint32) bool { return bits > 0 && bits < 1<<23 }
 	hasIntegers := isSubnormal(p.Flag) || isSubnormal(p.Index) || isSubnormal(p.FlagMask)
+	isTiny := func(x float32) bool { return x != 0 && math.Abs(float64(x)) < 1e-20 }
+	isFaint := isTiny(p.Wavelength) || isTiny(max(p.Mom[0], p.Mom[1], p.Mom[2], -p.Mom[0], -p.Mom[1], -p.Mom[2]))
 	// Some input photons have a weight of 1 in the place of the instance.
 	isBlank := p.Flag|p.Identity|p.Index|p.FlagMask == 0 && (p.Instance == 0 || p.Instance == math.Float32bits(1))
 	switch {
-	case hasIntegers && !isSubnormal(math.Float32bits(p.Wavelength)), isBlank && isLight(p):
+	case hasIntegers && !isFaint, isBlank && isLight(p):
 		return Photons
 	case isBlank:
 		return Blank

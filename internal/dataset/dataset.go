@@ -168,6 +168,12 @@ func (f *File) elements() (io.Reader, error) {
 	return r, err
 }
 
+// IsTransposed reports whether the array is stored in Fortran order, and is reordered as it is read.
+func (f *File) IsTransposed() bool { return f.storage.IsTransposed() }
+
+// ReadAsStored has Blocks give the elements of such an array in Fortran order.
+func (f *File) ReadAsStored() { f.storage, f.peeked = f.storage.AsStored(), nil }
+
 // StartAt has an array read from an index of its first axis on, which is at most that axis's length.
 func (f *File) StartAt(row uint64) { f.firstRow = row }
 

@@ -49,7 +49,7 @@ func (s *Set) addNPZ() error {
 			others = append(others, member.Name)
 		}
 	}
-	if len(s.arrays) == 0 {
+	if len(s.arrays) == 0 && len(archive.File) > 0 {
 		return inputerr.Errorf("%s: it is a zip archive with no .npy in it, so it is no .npz; if torch.save wrote it, save .safetensors instead", s.Path)
 	}
 	s.warnOfOthers(others)

@@ -45,8 +45,13 @@ func ParseShape(text string) (npy.Shape, error) {
 	return shape, nil
 }
 
+// isNamedAsDump reports whether a file's name outweighs its first bytes, which in a dump could be any.
+func isNamedAsDump(path string) bool {
+	return hasExtension(path, ".bin") || hasExtension(path, ".raw") || hasExtension(path, ".dat")
+}
+
 func (r Raw) read(input *inputfile.File) (*File, error) {
-	if err := checkHead(input, r.formsRead()); err != nil {
+	if err := checkHead(input, r.formsRead()); err != nil && (len(input.Head(1)) == 0 || !isNamedAsDump(input.Name)) {
 		return nil, err
 	}
 	if err := input.Spool(); err != nil {
@@ -80,12 +85,16 @@ func fitted(shape npy.Shape, elements uint64) (npy.Shape, bool) {
 	return shape, shape.Count() == elements
 }
 
-// TakeShape gives a raw dump that was given no shape the axes of another array, if they fit. The first may differ.
+// TakeShape gives a raw dump that was given no shape the axes of another array, if they fit.
+// The first may differ, and against photons with steps the dump may be one step.
 func (f *File) TakeShape(other *File) {
 	if !f.lacksShape || other.lacksShape {
 		return
 	}
 	axes := slices.Clone(other.Shape)
+	if _, hasSteps := other.Steps(); hasSteps && f.Shape.Count() == axes[0]*PhotonWords {
+		axes = slices.Delete(axes, 1, 2)
+	}
 	if len(axes) > 0 {
 		axes[0] = AnyLength
 	}

@@ -112,12 +112,15 @@ func OpenSet(path string, passes int, raw Raw) (*Set, error) {
 func ReadSet(input *inputfile.File, passes int, raw Raw) (*Set, error) {
 	var lone *File
 	var err error
+	isDump := raw.Type != nil && !isNPY(input)
+	mayBeSet := !isNPY(input) && (!isDump || !isNamedAsDump(input.Name))
 	switch {
-	case startsWith(input, zipMagic) || hasExtension(input.Name, ".npz") && !isNPY(input):
+	case startsWith(input, zipMagic) && hasExtension(input.Name, ".npy"), // as numpy.savez writes to an open file
+		mayBeSet && (startsWith(input, zipMagic) || hasExtension(input.Name, ".npz")):
 		return readContainer(input, (*Set).addNPZ)
-	case isSafetensors(input) && !isNPY(input):
+	case mayBeSet && isSafetensors(input):
 		return readContainer(input, (*Set).addSafetensors)
-	case raw.Type != nil && !isNPY(input):
+	case isDump:
 		lone, err = raw.read(input)
 	default:
 		lone, err = readLone(input, passes, raw.formsRead())

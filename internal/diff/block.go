@@ -45,8 +45,18 @@ func (c *comparison) compareBlock(block blockPair) {
 	}
 	failed := countTrue(c.failing)
 	c.Failed += failed
-	for row := 0; failed > 0 && c.First == nil && row < rows; row++ {
-		if c.failing[row] {
+	if failed > 0 {
+		c.noteFirst(block)
+	}
+}
+
+// noteFirst keeps the failure that comes first in C order. Unless the files are read in Fortran order, that is the first to be found.
+func (c *comparison) noteFirst(block blockPair) {
+	for row, isFailing := range c.failing {
+		if c.First != nil && !c.isFortran {
+			return
+		}
+		if isFailing && (c.First == nil || block.itemAt(row) < c.First.Item) {
 			c.First = c.firstFailure(block.itemAt(row), c.item(0, block.a, row), c.item(1, block.b, row))
 		}
 	}
@@ -85,7 +95,7 @@ func (c *comparison) compareRun(field int, block blockPair, r run) {
 			break
 		}
 		var g gap
-		g.measure(col, r.a[i*r.pitchA:], r.b[i*r.pitchB:], c.opts.HasRel)
+		g.measure(col, r.a[i*r.pitchA:], r.b[i*r.pitchB:])
 		if row := r.row + i*r.rowStep; g.differs && !c.note(f, block.itemAt(row), &g) {
 			c.failing[row] = true
 		}

@@ -19,6 +19,15 @@ type column struct {
 	kind bitdiff.Kind
 	// count is its numbers in each item.
 	count int
+	// rounds means that the floats of the finer side are rounded to the coarser kind before they are measured.
+	rounds bool
+}
+
+func newColumn(a, b npy.Field, opts *Options) column {
+	c := column{name: dataset.Printable(cmp.Or(a.Name, "value")), sides: [2]npy.Field{a, b}, kind: min(a.Kind, b.Kind), count: int(a.Shape.Count())}
+	// Rounding to 16 bits or fewer would swamp most absolute tolerances.
+	c.rounds = !opts.HasRel && (opts.Abs == 0 || c.kind == bitdiff.Float32)
+	return c
 }
 
 func (c *column) isComplex() bool { return c.sides[0].IsComplex }
@@ -45,8 +54,7 @@ func (p *pair) matchColumns() error {
 			return nil
 		}
 		delete(ofB, f.Name)
-		name := dataset.Printable(cmp.Or(f.Name, "value"))
-		p.columns = append(p.columns, column{name, [2]npy.Field{f, other}, min(f.Kind, other.Kind), int(f.Shape.Count())})
+		p.columns = append(p.columns, newColumn(f, other, &p.opts))
 	}
 	if surplus := slices.IndexFunc(b, func(f npy.Field) bool { _, isLeft := ofB[f.Name]; return isLeft }); surplus >= 0 {
 		p.mismatch = p.mismatchOf(b[surplus].Name)
@@ -54,6 +62,9 @@ func (p *pair) matchColumns() error {
 	}
 	if len(p.columns) == 0 {
 		return p.opts.errorf("--ignore leaves no field of %s to compare", p.files[0].Path)
+	}
+	if slices.Contains(p.used.ignores, true) {
+		p.notes = append(p.notes, "these fields are left out: "+strings.Join(p.leftOut, ", "))
 	}
 	p.noteConversions()
 	return nil
@@ -64,23 +75,29 @@ func (p *pair) keptFields(side int) (kept []npy.Field) {
 	for _, f := range p.types[side].Fields {
 		isKept := !p.photons || !p.hasText() || f.Kind.IsFloat()
 		for i, name := range p.opts.Ignore {
-			if isNamed(f.Name, name) {
+			if isNamed(f.Name, name) || p.photons && isPhotonField(f.Name, name) {
 				p.used.ignores[i], isKept = true, false
 			}
 		}
 		if isKept {
 			kept = append(kept, f)
-		} else if side == 0 {
-			p.leftOut = append(p.leftOut, dataset.Printable(f.Name))
+		} else {
+			p.leftOut = appendNew(p.leftOut, dataset.Printable(f.Name))
 		}
 	}
 	return kept
 }
 
-// isNamed reports whether a field is the one that a user names, in any letter case, or is a part of that.
+// isNamed reports whether a field is the one that a user names, or is a part of that.
 func isNamed(field, name string) bool {
-	rest, found := strings.CutPrefix(strings.ToLower(field), strings.ToLower(strings.TrimSpace(name)))
-	return found && field != "" && (rest == "" || rest[0] == '[' || rest[0] == '.')
+	name = strings.TrimSpace(name)
+	rest, found := strings.CutPrefix(field, name)
+	return found && name != "" && (rest == "" || rest[0] == '[' || rest[0] == '.')
+}
+
+// isPhotonField is isNamed in any letter case. A user's own record may have both t and T.
+func isPhotonField(field, name string) bool {
+	return isNamed(strings.ToLower(field), strings.ToLower(name))
 }
 
 // areComparable lets the widths differ, and the signs of integers.
@@ -112,7 +129,7 @@ func (p *pair) noteConversions() {
 			continue
 		case !c.kind.IsFloat():
 			note = fmt.Sprintf("%s and %s are compared by value", c.kind, finer)
-		case p.opts.HasRel:
+		case !c.rounds:
 			note = fmt.Sprintf("%s and %s are compared by value, with ULPs of %[1]s", c.kind, finer)
 		default:
 			note = fmt.Sprintf("%s values are rounded to %s first", finer, c.kind)

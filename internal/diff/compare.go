@@ -102,8 +102,6 @@ func openOnlyArray(ctx context.Context, s *dataset.Set, lone *dataset.File) (*da
 }
 
 func compareLone(ctx context.Context, files [2]*dataset.File, opts Options) (*Outcome, error) {
-	files[0].TakeShape(files[1])
-	files[1].TakeShape(files[0])
 	p, err := newPair(ctx, files, opts, false)
 	if err != nil {
 		return nil, err

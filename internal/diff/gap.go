@@ -3,6 +3,8 @@ package diff
 import (
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/bitdiff"
 )
@@ -23,8 +25,8 @@ type gap struct {
 
 const bothSides = 0b11
 
-// measure fills in a gap of zeros. It takes each side's bytes from a value on. If isExact, floats of mixed kinds are not rounded.
-func (g *gap) measure(c *column, a, b []byte, isExact bool) {
+// measure fills in a gap of zeros. It takes each side's bytes from a value on.
+func (g *gap) measure(c *column, a, b []byte) {
 	kindA, kindB := c.sides[0].Kind, c.sides[1].Kind
 	x, y := kindA.Load(a), kindB.Load(b)
 	if !c.kind.IsFloat() {
@@ -32,12 +34,12 @@ func (g *gap) measure(c *column, a, b []byte, isExact bool) {
 		g.differs, g.distance, g.size = g.steps > 0, float64(g.steps), math.Abs(kindB.Float(y))
 		return
 	}
-	g.measureFloats(c, x, y, isExact)
+	g.measureFloats(c, x, y)
 	if !c.isComplex() {
 		return
 	}
 	var imaginary gap
-	imaginary.measureFloats(c, kindA.Load(a[kindA.Size():]), kindB.Load(b[kindB.Size():]), isExact)
+	imaginary.measureFloats(c, kindA.Load(a[kindA.Size():]), kindB.Load(b[kindB.Size():]))
 	g.differs = g.differs || imaginary.differs
 	g.steps = max(g.steps, imaginary.steps)
 	g.distance = math.Hypot(g.distance, imaginary.distance)
@@ -47,7 +49,7 @@ func (g *gap) measure(c *column, a, b []byte, isExact bool) {
 	g.overflows = g.overflows || imaginary.overflows
 }
 
-func (g *gap) measureFloats(c *column, x, y uint64, isExact bool) {
+func (g *gap) measureFloats(c *column, x, y uint64) {
 	a, b := c.sides[0].Kind.Float(x), c.sides[1].Kind.Float(y)
 	if math.IsNaN(a) {
 		g.nans |= 1
@@ -65,7 +67,7 @@ func (g *gap) measureFloats(c *column, x, y uint64, isExact bool) {
 		x, y = c.kind.Round(a), c.kind.Round(b)
 		roundedA, roundedB := c.kind.Float(x), c.kind.Float(y)
 		g.overflows = isFinite(a) != isFinite(roundedA) || isFinite(b) != isFinite(roundedB)
-		if !isExact && !g.overflows && !g.hasInfinity {
+		if c.rounds && !g.overflows && !g.hasInfinity {
 			a, b = roundedA, roundedB
 		}
 		g.differs = x != y || a != b
@@ -118,6 +120,9 @@ func (g *gap) describe(c *column) string {
 func (c *column) format(side int, value []byte) string {
 	kind := c.sides[side].Kind
 	text := kind.Format(kind.Load(value))
+	if opaque := c.sides[side].Opaque; strings.HasPrefix(opaque, "U") || strings.HasPrefix(opaque, "S") {
+		text = strconv.QuoteRune(rune(kind.Load(value)))
+	}
 	if c.isComplex() {
 		text += " + i·" + kind.Format(kind.Load(value[kind.Size():]))
 	}

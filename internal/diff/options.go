@@ -14,12 +14,11 @@ type Options struct {
 	Tolerant bool
 	ULP      uint64
 	Abs, Rel float64
-	// HasRel means that Rel was given. Floats of two types are then measured as they are, as numpy.isclose does.
-	// Otherwise the finer is first rounded to the type of the coarser.
+	// HasRel means that Rel was given, even as 0.
 	HasRel bool
 	// Plain reads photons as numbers.
 	Plain bool
-	// Ignore names arrays of a set, where * stands for any text, and fields such as "time", "pos" or "pos[2]".
+	// Ignore names arrays of a set, where * stands for any text, or else fields such as "time", "pos" or "pos[2]".
 	Ignore []string
 	// IDs has the report call a photon by its index, not by its row.
 	IDs bool

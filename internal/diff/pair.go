@@ -17,7 +17,10 @@ import (
 type pair struct {
 	opts    Options
 	files   [2]*dataset.File
+	inSet   bool
 	photons bool
+	// isFortran means that both are read as they are stored, in Fortran order.
+	isFortran bool
 	// types and shapes are those of the items.
 	types  [2]*npy.DType
 	shapes [2]npy.Shape
@@ -32,18 +35,21 @@ type pair struct {
 
 // newPair reads only as much as it takes to tell photons from other numbers.
 func newPair(ctx context.Context, files [2]*dataset.File, opts Options, inSet bool) (*pair, error) {
-	p := &pair{opts: opts, files: files, used: newUsage(&opts)}
-	if !opts.Plain || p.hasText() { // which has no other form
-		var err error
-		if p.photons, err = p.holdsPhotons(ctx); err != nil {
-			return nil, err
-		}
+	p := &pair{opts: opts, files: files, inSet: inSet, used: newUsage(&opts)}
+	files[0].TakeShape(files[1])
+	files[1].TakeShape(files[0])
+	arePhotons, err := p.holdsPhotons(ctx)
+	if err != nil {
+		return nil, err
 	}
+	p.photons = arePhotons && (!opts.Plain || p.hasText()) // which has no other form
 	if !p.photons {
 		p.opts.IDs, p.opts.ByIndex = false, false
 	}
-	if err := p.chooseSteps(inSet); err != nil {
-		return nil, err
+	if arePhotons || !inSet { // a set's other arrays may have that shape by chance
+		if err := p.chooseSteps(); err != nil {
+			return nil, err
+		}
 	}
 	if err := p.checkIndices(); err != nil {
 		return nil, err
@@ -60,13 +66,27 @@ func newPair(ctx context.Context, files [2]*dataset.File, opts Options, inSet bo
 	if p.mismatch == nil {
 		p.mismatch = p.matchShapes()
 	}
+	p.skipTransposing()
 	return p, nil
+}
+
+// skipTransposing leaves arrays in Fortran order where that cannot matter, since reordering a large one takes many passes.
+func (p *pair) skipTransposing() {
+	if p.photons || p.used.step {
+		return
+	}
+	p.isFortran = p.files[0].IsTransposed() && p.files[1].IsTransposed()
+	for _, f := range p.files {
+		if f.IsTransposed() && (p.isFortran || p.opts.Stat) {
+			f.ReadAsStored()
+		}
+	}
 }
 
 func (p *pair) hasText() bool { return p.files[0].Text || p.files[1].Text }
 
 // holdsPhotons believes either file, since the other may be what has gone wrong.
-// If the values do not tell, it goes by whether an option asks for photons.
+// If the values do not tell, two lone arrays go by whether an option asks for photons.
 func (p *pair) holdsPhotons(ctx context.Context) (bool, error) {
 	if !p.files[0].HasPhotonShape() || !p.files[1].HasPhotonShape() {
 		return false, nil
@@ -80,32 +100,38 @@ func (p *pair) holdsPhotons(ctx context.Context) (bool, error) {
 		contents = append(contents, content)
 	}
 	namesField := slices.ContainsFunc(dataset.PhotonType(bitdiff.Float32).Fields, func(f npy.Field) bool {
-		return slices.ContainsFunc(p.opts.Ignore, func(name string) bool { return isNamed(f.Name, name) })
+		return slices.ContainsFunc(p.opts.Ignore, func(name string) bool { return isPhotonField(f.Name, name) })
 	})
 	isAsked := p.opts.Step != nil || p.opts.usesIndices() || namesField
-	return isAsked && !slices.Contains(contents, dataset.Numbers), nil
+	return isAsked && !p.inSet && !slices.Contains(contents, dataset.Numbers), nil
 }
 
-// chooseSteps asks for a step wherever each would otherwise count as a photon. But within
-// a set, which may be the folder of an event, records are compared whole if that needs no count.
-func (p *pair) chooseSteps(inSet bool) error {
+// chooseSteps takes the step that is given. Without one it asks for it, wherever each step would count as a photon.
+// But within a set, which may be the folder of an event, records are compared whole if that needs no count.
+func (p *pair) chooseSteps() error {
 	dropsEmpty := p.opts.Stat || p.opts.ByIndex
+	needsStep := p.photons && (!p.inSet || p.opts.Stat || p.opts.usesIndices())
 	for _, f := range p.files {
+		steps, hasSteps := f.Steps()
+		if !hasSteps {
+			continue
+		}
 		var err error
-		switch steps, hasSteps := f.Steps(); {
-		case !hasSteps:
+		switch {
 		case p.opts.Step != nil:
 			p.used.step = true
 			err = f.ChooseStep(*p.opts.Step, dropsEmpty)
-		case !p.photons:
-		case steps == 1:
+		case p.photons && steps == 1:
 			err = f.ChooseStep(0, dropsEmpty)
-		case !inSet || p.opts.Stat || p.opts.usesIndices():
+		case needsStep:
 			err = f.NeedStep(p.opts.spell("--step"))
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if p.inSet && p.used.step {
+		p.notes = append(p.notes, fmt.Sprintf("of photons that have steps, only step %d is compared", *p.opts.Step))
 	}
 	return nil
 }
@@ -164,7 +190,10 @@ func (p *pair) whyNot() excuses {
 		var known []string
 		for _, f := range p.types[0].Fields {
 			whole, _, _ := strings.Cut(f.Name, "[")
-			known = append(known, strings.ToLower(dataset.Printable(whole)))
+			if p.photons {
+				whole = strings.ToLower(whole)
+			}
+			known = append(known, dataset.Printable(whole))
 		}
 		return fmt.Sprintf("%.40q is not a field: use %.400s, or one component, such as pos[2]", name, strings.Join(slices.Compact(known), ", "))
 	}

@@ -150,7 +150,7 @@ func (c *comparison) firstFailure(item uint64, a, b []byte) *Difference {
 		for number := range col.count {
 			x, y := col.value(0, a, number), col.value(1, b, number)
 			var g gap
-			g.measure(&col, x, y, c.opts.HasRel)
+			g.measure(&col, x, y)
 			if !g.differs || col.kind.IsFloat() && g.passes(&c.opts) {
 				continue
 			}

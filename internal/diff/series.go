@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/bitdiff"
+	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/memview"
 )
 
@@ -18,6 +19,8 @@ type series struct {
 	*column
 	name string
 	part int // 1 for the imaginary one
+	// origin is taken off integers of 64 bits, so that large ones that lie close together stay apart as float64s.
+	origin float64
 }
 
 // allSeries also names the fields that have none.
@@ -28,35 +31,79 @@ func (p *pair) allSeries() (all []series, untested []string) {
 		case p.photons && c.name == "Index": // which only counts the photons
 			untested = append(untested, c.name)
 		case c.isComplex():
-			all = append(all, series{c, c.name + ".real", 0}, series{c, c.name + ".imag", 1})
+			all = append(all, series{column: c, name: c.name + ".real"}, series{column: c, name: c.name + ".imag", part: 1})
 		default:
-			all = append(all, series{c, c.name, 0})
+			all = append(all, series{column: c, name: c.name})
 		}
 	}
 	return all, untested
 }
 
-// appendSeries appends its values in a block of one side.
-func (p *pair) appendSeries(values []float64, s series, side int, block []byte) []float64 {
+// chunkValues is the most that are decoded at a time, where an item has many.
+const chunkValues = 1 << 14
+
+// decode visits a series' values in a block of one side, in chunks. It gives back the room that it has used for them.
+func (p *pair) decode(s *series, side int, block []byte, room []float64, visit func(values []float64)) []float64 {
 	kind, itemBytes := s.sides[side].Kind, p.types[side].Size
-	if len(block) > 0 && s.count == 1 && (kind == s.kind || !kind.IsFloat()) && itemBytes%kind.Size() == 0 {
-		switch numbers, pitch := s.value(side, block, 0)[s.part*kind.Size():], itemBytes/kind.Size(); kind {
-		case bitdiff.Float32:
-			return appendEvery[float32](values, numbers, pitch)
-		case bitdiff.Float64:
-			return appendEvery[float64](values, numbers, pitch)
-		case bitdiff.Uint32:
-			return appendEvery[uint32](values, numbers, pitch)
-		}
+	values, partOffset := room[:0], s.part*kind.Size()
+	if quick := quickDecoders[kind]; quick != nil && len(block) > 0 && s.count == 1 && !s.isMixed() && itemBytes%kind.Size() == 0 {
+		values = quick(values, s.value(side, block, 0)[partOffset:], itemBytes/kind.Size())
+		block = nil
 	}
 	for item := range slices.Chunk(block, itemBytes) {
 		for number := range s.count {
-			x := kind.Float(kind.Load(s.value(side, item, number)[s.part*kind.Size():]))
-			if kind != s.kind && kind.IsFloat() && isFinite(x) {
-				x = roundedUnlessHuge(s.kind, x)
+			if len(values) == chunkValues {
+				visit(values)
+				values = values[:0]
 			}
-			values = append(values, x)
+			values = append(values, s.valueOf(kind, kind.Load(s.value(side, item, number)[partOffset:])))
 		}
+	}
+	visit(values)
+	return values
+}
+
+func (s *series) valueOf(kind bitdiff.Kind, bits uint64) float64 {
+	const lostBits = 1<<11 - 1 // that a float64 may have no room for
+	switch x := kind.Float(bits); {
+	case kind == bitdiff.Int64 || kind == bitdiff.Uint64:
+		return kind.Float(bits&^lostBits) - s.origin + float64(bits&lostBits)
+	case kind.IsFloat() && kind != s.kind && isFinite(x):
+		return roundedUnlessHuge(s.kind, x)
+	default:
+		return x - s.origin
+	}
+}
+
+// quickDecoders are for the fields of photons.
+var quickDecoders = map[bitdiff.Kind]func(values []float64, data []byte, pitch int) []float64{
+	bitdiff.Float32: appendEvery[float32], bitdiff.Float64: appendEvery[float64], bitdiff.Uint32: appendEvery[uint32],
+}
+
+// pooled gives values of a series from some items of each side: all of them, if an item has only one. It also sets the origin.
+func (p *pair) pooled(s *series, items [2][]byte) []float64 {
+	collect := func() (pooled []float64) {
+		for side, block := range items {
+			kept := dataset.NewReservoir[float64](min(len(block)/p.types[side].Size*s.count, sampleItems))
+			p.decode(s, side, block, nil, func(values []float64) {
+				for _, x := range values {
+					if place := kept.Offer(); place != nil {
+						*place = x
+					}
+				}
+			})
+			pooled = append(pooled, kept.Sample...)
+		}
+		return pooled
+	}
+	values := collect()
+	if s.kind.IsFloat() || len(values) == 0 {
+		return values
+	}
+	const exactUpTo = 1 << 50 // with room for the quarters by which edges part integers
+	if median := slices.Sorted(slices.Values(values))[len(values)/2]; math.Abs(median) >= exactUpTo {
+		s.origin = median
+		return collect()
 	}
 	return values
 }

@@ -56,9 +56,10 @@ type setPair struct {
 }
 
 func compareSets(ctx context.Context, sets [2]*dataset.Set, opts Options) (*Outcome, error) {
-	s := &setPair{sets, opts, newUsage(&opts)}
 	all := dataset.Names(sets[:]...)
-	names := s.withoutIgnored(all)
+	names, fields := withoutIgnored(all, opts.Ignore)
+	opts.Ignore = fields
+	s := &setPair{sets, opts, newUsage(&opts)}
 	if err := s.survey(ctx, names); err != nil {
 		return nil, err
 	}
@@ -87,20 +88,18 @@ func compareSets(ctx context.Context, sets [2]*dataset.Set, opts Options) (*Outc
 	return o, nil
 }
 
-func (s *setPair) withoutIgnored(names []string) []string {
-	var patterns []*regexp.Regexp
-	for _, ignored := range s.opts.Ignore {
-		literal := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(ignored), "\uFFFD"))
-		patterns = append(patterns, regexp.MustCompile("(?s)^"+strings.ReplaceAll(literal, `\*`, ".*")+"$"))
-	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) (isIgnored bool) {
-		for i, pattern := range patterns {
-			if pattern.MatchString(name) {
-				s.used.ignores[i], isIgnored = true, true
-			}
+// withoutIgnored also gives what is left to be taken for fields: the patterns that match no array.
+func withoutIgnored(names, patterns []string) (kept, unmatched []string) {
+	kept = slices.Clone(names)
+	for _, pattern := range patterns {
+		literal := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "\uFFFD"))
+		matches := regexp.MustCompile("(?s)^" + strings.ReplaceAll(literal, `\*`, ".*") + "$").MatchString
+		if !slices.ContainsFunc(names, matches) {
+			unmatched = append(unmatched, pattern)
 		}
-		return isIgnored
-	})
+		kept = slices.DeleteFunc(kept, matches)
+	}
+	return kept, unmatched
 }
 
 // survey reads every header, so that a fault in the last array or in an option is not found after reading all the data.

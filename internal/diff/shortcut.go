@@ -12,6 +12,7 @@ import (
 
 // A shortcut goes through a run from one value on, with the same effect on the report as measuring
 // each in full. It gives the first value that it has not taken.
+// For speed each repeats the last line of gap.passes, and a test holds them to that.
 type shortcut func(c *comparison, col *column, f *FieldReport, r *run, from int) int
 
 func shortcutFor(col *column, r *run) shortcut {
@@ -123,7 +124,7 @@ func countOrdinaryMixed(c *comparison, col *column, f *FieldReport, r *run, i in
 			continue
 		}
 		roundedX, roundedY := col.kind.Round(x), col.kind.Round(y)
-		if !c.opts.HasRel {
+		if col.rounds {
 			if roundedX == roundedY {
 				continue
 			}

@@ -31,7 +31,7 @@ func TestTheShortcutsGiveTheSameReport(t *testing.T) {
 			return data
 		}
 		p := &pair{opts: rapid.SampledFrom(options).Draw(t, "options"), types: [2]*npy.DType{npy.TypeOf(kindA), npy.TypeOf(kindB)}}
-		p.columns = []column{{"value", [2]npy.Field{{Kind: kindA}, {Kind: kindB}}, min(kindA, kindB), 1}}
+		p.columns = []column{newColumn(npy.Field{Kind: kindA}, npy.Field{Kind: kindB}, &p.opts)}
 		r := run{draw(kindA), draw(kindB), 2 * kindA.Size(), 2 * kindB.Size(), 30, 0, 1}
 
 		quick, plain := p.newComparison(), p.newComparison()
@@ -39,7 +39,7 @@ func TestTheShortcutsGiveTheSameReport(t *testing.T) {
 		quick.compareRun(0, blockPair{itemAt: func(row int) uint64 { return uint64(row) }}, r)
 		for row := range 30 {
 			var g gap
-			g.measure(&p.columns[0], r.a[row*r.pitchA:], r.b[row*r.pitchB:], p.opts.HasRel)
+			g.measure(&p.columns[0], r.a[row*r.pitchA:], r.b[row*r.pitchB:])
 			plain.failing[row] = g.differs && !plain.note(&plain.Fields[0], uint64(row), &g)
 		}
 		if !reflect.DeepEqual(quick, plain) {

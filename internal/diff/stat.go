@@ -44,7 +44,7 @@ type CountTest struct {
 type StatReport struct {
 	Level float64
 	Items [2]uint64
-	// Values counts those of the field that has the most.
+	// Values counts those of the field that has the fewest.
 	Values [2]uint64
 	// Count is nil unless it was tested.
 	Count    *CountTest
@@ -71,14 +71,15 @@ func (p *pair) distributions(ctx context.Context, level float64) (*StatReport, e
 		return nil, err
 	}
 	report := &StatReport{Level: level, Untested: untested}
-	pooled := make([][]float64, len(all))
+	fewest := slices.MinFunc(all, func(a, b series) int { return cmp.Compare(a.count, b.count) }).count
+	var items [2][]byte
 	for side, kept := range samples {
-		report.Items[side] = kept.Seen
-		items := slices.Concat(kept.Sample...)
-		for i, s := range all {
-			pooled[i] = p.appendSeries(pooled[i], s, side, items)
-			report.Values[side] = max(report.Values[side], kept.Seen*uint64(s.count))
-		}
+		report.Items[side], report.Values[side] = kept.Seen, kept.Seen*uint64(fewest)
+		items[side] = slices.Concat(kept.Sample...)
+	}
+	pooled := make([][]float64, len(all))
+	for i := range all {
+		pooled[i] = p.pooled(&all[i], items)
 	}
 	var histograms []*histogram
 	for i, s := range all {
@@ -86,11 +87,10 @@ func (p *pair) distributions(ctx context.Context, level float64) (*StatReport, e
 		histograms = append(histograms, newHistogram(s.name, equalWeightEdges(finite, p.widthOf(all, pooled, i))))
 	}
 
-	var values [2][]float64
+	var room [2][]float64
 	err = p.eachBlock(ctx, func(side int, block []byte) {
 		for i, h := range histograms {
-			values[side] = p.appendSeries(values[side][:0], all[i], side, block)
-			h.sides[side].add(h.bins, values[side])
+			room[side] = p.decode(&all[i], side, block, room[side], func(values []float64) { h.sides[side].add(h.bins, values) })
 		}
 	})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // teamSize does not depend on the machine, so neither does the last digit of a report.
@@ -74,6 +75,8 @@ func (w *worker) work(filled <-chan rows) {
 // itemAt is what the report calls a row.
 func (w *worker) itemAt(r rows, row int) uint64 {
 	switch {
+	case w.isFortran:
+		return uint64(npy.CIndex(w.shapes[0], int(r.first)+row))
 	case !w.IDs:
 		return r.first + uint64(row)
 	case w.files[0].Text || dataset.IsEmpty(w.item(0, r.a, row)):
@@ -82,12 +85,23 @@ func (w *worker) itemAt(r rows, row int) uint64 {
 	return dataset.PhotonID(w.item(0, r.a, row))
 }
 
+// placeOfFirst orders the workers by their First.
+func (w *worker) placeOfFirst() uint64 {
+	switch {
+	case w.First == nil:
+		return math.MaxUint64
+	case w.IDs: // which need not rise
+		return w.firstBlock
+	}
+	return w.First.Item
+}
+
 // addTo merges the reports of a team that has stopped into an empty one.
 func (t *team) addTo(c *comparison) {
 	var earliest uint64 = math.MaxUint64
 	for _, w := range t.workers {
-		if w.First != nil && w.firstBlock < earliest {
-			c.First, earliest = w.First, w.firstBlock
+		if place := w.placeOfFirst(); place < earliest {
+			c.First, earliest = w.First, place
 		}
 		c.Failed += w.Failed
 		c.Spread.add(w.Spread)

@@ -93,14 +93,18 @@ func (a *arrayOutcome) cells() []string {
 	}
 	all := a.values.total()
 	worst, abs := all.worstInWords()
-	half, most := "-", "-"
-	if s := a.values.Spread; s != nil {
+	half, most, rel := "-", "-", fmt.Sprintf("%.3g", all.WorstRel)
+	switch s := a.values.Spread; {
+	case s == nil:
+	case s.measured() == 0:
+		worst, abs, rel = "all are NaN or infinite", "-", "-"
+	default:
 		half, most = fmt.Sprint(min(s.within(0.5), all.WorstULP)), fmt.Sprint(min(s.within(0.99), all.WorstULP))
 		if s.Unmeasured > 0 {
 			worst += fmt.Sprintf(", and %d NaN or infinite", s.Unmeasured)
 		}
 	}
-	return []string{fmt.Sprint(all.Differ), fmt.Sprint(all.Failed), half, most, worst, abs, fmt.Sprintf("%.3g", all.WorstRel)}
+	return []string{fmt.Sprint(all.Differ), fmt.Sprint(all.Failed), half, most, worst, abs, rel}
 }
 
 // failure names an array that fails, and says how it does.

@@ -119,6 +119,10 @@ func ParseDType(text string) (*DType, error) {
 		}
 		return parseDescr(descr)
 	}
+	switch text {
+	case "torch.float", "torch.int": // which are narrower than numpy's of those names
+		text += "32"
+	}
 	for _, module := range []string{"np.", "numpy.", "torch."} {
 		text = strings.TrimPrefix(text, module)
 	}

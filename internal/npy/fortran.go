@@ -7,6 +7,8 @@ import (
 const (
 	bandBytes = 32 << 20 // of the rows that are reordered at a time
 	readBytes = 64 << 10
+	// Reading past a column of this size costs about as much as a call to the system.
+	shortColumnBytes = 8 << 10
 )
 
 // transposer reads an array that is stored in Fortran order, in C order and in constant memory.
@@ -81,7 +83,7 @@ func (t *transposer) gatherBand() error {
 	rowPitch := t.sheets * t.elementBytes // in the file
 	start := fortranIndex(t.earlierAxes, sheet)*t.elementBytes + firstRow*rowPitch
 	for column := range t.columns {
-		place := cIndex(t.laterAxes, column) * t.elementBytes
+		place := CIndex(t.laterAxes, column) * t.elementBytes
 		if err := t.gatherStretch(band[place:], start+column*t.rows*rowPitch, rowPitch); err != nil {
 			return err
 		}
@@ -96,7 +98,7 @@ func (t *transposer) gatherStretch(band []byte, from, rowPitch int) error {
 	columnBytes := t.rows * rowPitch
 	// Short columns are read together. Of a long one, no more is read than this band needs.
 	end := t.columns * columnBytes
-	if columnBytes > readBytes {
+	if columnBytes > shortColumnBytes {
 		end = from + (len(band)-1)/t.rowBytes()*rowPitch + t.elementBytes
 	}
 	for at := 0; at < len(band); at, from = at+t.rowBytes(), from+rowPitch {
@@ -120,8 +122,8 @@ func (t *transposer) moveWindow(start, end int) error {
 	return err
 }
 
-// cIndex turns a Fortran index over some axes, in which the first moves fastest, into a C index, in which the last does.
-func cIndex(axes Shape, fortran int) (c int) {
+// CIndex turns a Fortran index over some axes, in which the first moves fastest, into a C index, in which the last does.
+func CIndex(axes Shape, fortran int) (c int) {
 	for _, length := range axes {
 		c = c*int(length) + fortran%int(length)
 		fortran /= int(length)
@@ -129,7 +131,7 @@ func cIndex(axes Shape, fortran int) (c int) {
 	return c
 }
 
-// fortranIndex is the inverse of cIndex.
+// fortranIndex is the inverse of CIndex.
 func fortranIndex(axes Shape, c int) (fortran int) {
 	for axis := len(axes) - 1; axis >= 0; axis-- {
 		length := int(axes[axis])

@@ -41,6 +41,12 @@ func InCOrder(element *DType, shape Shape) Storage {
 // IsTransposed reports whether the elements are stored out of C order, so that reading takes random access.
 func (s Storage) IsTransposed() bool { return s.fortran && len(s.Shape) > 1 && s.DataBytes() > 0 }
 
+// AsStored is the same array, read without reordering.
+func (s Storage) AsStored() Storage {
+	s.fortran = false
+	return s
+}
+
 // ReadHeader leaves source at the data. The name is what errors call it.
 func ReadHeader(name string, source io.Reader) (Storage, error) {
 	s, err := readHeader(source)

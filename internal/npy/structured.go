@@ -25,7 +25,6 @@ func parseDescr(descr literal) (*DType, error) {
 		return nil, refuse("it is neither a code nor a list of fields")
 	}
 	record := &DType{Name: "structured"}
-	names := map[string]bool{}
 	for _, item := range descr.items {
 		m, err := parseMember(item)
 		if err != nil {
@@ -35,15 +34,12 @@ func parseDescr(descr literal) (*DType, error) {
 		switch {
 		case size > uint64(maxElementBytes-record.Size):
 			return nil, refuse(fmt.Sprintf("a record may have up to %d MiB", maxElementBytes>>20))
-		case m.name != "" && names[m.name]:
-			return nil, refuse(fmt.Sprintf("it has the field %.40q twice", m.name))
 		case m.element.IsStructured() && (m.name == "" || size == 0):
 			return nil, refuse("it has a nested record with no name or no size")
 		case slices.ContainsFunc(m.element.Fields, func(f Field) bool { return len(m.name)+len(f.Name) > maxNameBytes }):
 			return nil, refuse(fmt.Sprintf("a field's name may have up to %d bytes", maxNameBytes))
 		case m.name != "": // one with no name is padding
 			record.add(m)
-			names[m.name] = true
 		}
 		if len(record.Fields) > maxFields {
 			return nil, refuse(fmt.Sprintf("a record may have up to %d fields", maxFields))
@@ -52,6 +48,13 @@ func parseDescr(descr literal) (*DType, error) {
 	}
 	if len(record.Fields) == 0 {
 		return nil, refuse("it has no fields")
+	}
+	names := map[string]bool{}
+	for _, f := range record.Fields {
+		if names[f.Name] {
+			return nil, refuse(fmt.Sprintf("it has the field %.40q twice", f.Name))
+		}
+		names[f.Name] = true
 	}
 	return record, nil
 }

@@ -221,3 +221,62 @@ def test_assert_same():
         assert_same({"x": [1.0, 2.0]}, {"x": [1.0, 2.001]}, rel=1e-4)
     with pytest.raises(AssertionError, match="too few"):
         assert_same([1.0], [1.0], stat=True)
+
+
+def test_a_tuple_of_outputs_keeps_each_type():
+    x = np.ones(4, "float32")
+    assert diff((x, np.full(4, 1000)), (x, np.full(4, 1001)), rel=0.01).details["first"]["array"] == "1"
+    assert diff((x, x[:2], None), {"0": x, "1": x[:2]}).passed and diff([x, x], {"0": x, "1": x}).passed
+    assert diff([x, x], np.ones((2, 4), "float32")).passed
+
+
+def test_only_what_is_named_is_ignored():
+    a = np.zeros(3, [("t", "f8"), ("T", "f8")])
+    report = diff(a, np.ones_like(a), ignore="t")
+    assert report.details["first"]["field"] == "T" and "left out: t" in str(report)
+    photons = lockstep.torch(9)
+    later = stepped(photons, (4, 0, 3), 1)
+    assert not diff({"p": photons, "time": 1}, {"p": later, "time": 2}, ignore="time").passed
+    assert diff({"p": photons}, {"p": later}, ignore="time").passed
+
+
+def test_a_step_is_taken_only_of_a_sets_photons():
+    record = np.stack([lockstep.torch(9)] * 2, axis=1)
+    for weights in (np.ones((8, 3, 4, 4), "float32"), np.zeros((8, 3, 4, 4), "float32")):
+        a, b = {"r": record, "w": weights}, {"r": record, "w": stepped(weights, (0, 1, 0, 0), 1)}
+        for plain in (False, True):
+            assert diff(a, b, step=0, plain=plain).details["first"]["array"] == "w"
+
+
+def test_an_absolute_tolerance_between_two_types():
+    assert not diff(np.array([1000], "bfloat16"), np.float32([1001.9]), abs=1e-6).passed
+    assert diff(np.float16([1]), np.float32([1.0006]), abs=7e-4).passed
+    assert diff(np.float32([1000.1]), np.float64([1000.1]), abs=1e-9).passed
+
+
+def test_distributions_of_large_integers_and_of_few_records():
+    rng = np.random.default_rng(1)
+    for start in (2**62, -(2**62), np.uint64(2**64 - 400)):
+        a, b, c = (start + (shift + rng.integers(0, 100, 1000)).astype(np.asarray(start).dtype) for shift in (0, 0, 30))
+        assert (diff(a, b, stat=True).verdict, diff(a, c, stat=True).verdict) == ("compatible", "different")
+    few = np.zeros(3, [("e", "f8"), ("wave", "f4", 20_000)])
+    assert diff(few, few, stat=True).verdict == "inconclusive"
+    assert diff(few, few, stat=True, ignore="e").verdict == "compatible"
+
+
+def test_fields_that_decay_are_not_photons():
+    decaying = np.exp(-7.0 * np.arange(16).reshape(4, 4)) * np.random.default_rng(1).uniform(1, 2, (50, 4, 4))
+    for a in (decaying, decaying.astype("float32"), np.full((50, 4, 4), 1e-40) * (np.arange(16) != 11).reshape(4, 4)):
+        assert diff(a, np.nextafter(a, 1), ulp=1).passed
+
+
+@pytest.mark.parametrize("shape", [(70, 50, 40), (9000, 4, 4)])
+def test_two_files_in_fortran_order(shape, tmp_path):
+    rng = np.random.default_rng(1)
+    a = rng.normal(size=shape)
+    b = a + (rng.random(shape) < 0.001) * rng.random(shape)
+    for name, array in (("a", a), ("b", b)):
+        np.savez_compressed(tmp_path / name, x=np.asfortranarray(array))
+    got, want = diff(tmp_path / "a.npz", tmp_path / "b.npz").details, diff({"x": a}, {"x": b}).details
+    assert (got["first"], got["arrays"][0]["fields"]) == (want["first"], want["arrays"][0]["fields"])
+    assert diff(tmp_path / "a.npz", {"x": b}, stat=True).passed

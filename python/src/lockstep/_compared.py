@@ -32,10 +32,15 @@ class Reader:
     shape: SupportsIndex | Iterable[SupportsIndex] | None = None
     inputs: Inputs = field(default_factory=Inputs)
 
-    def compared(self, name: str, value: Compared) -> c.Compared:
+    def both(self, a: Compared, b: Compared) -> tuple[c.Compared, c.Compared]:
+        """A list of arrays is a set, as a model's outputs are, unless numpy can stack both sides without loss."""
+        as_sets = any(_holds_arrays(side) and not _is_stack(side) for side in (a, b))
+        return self._compared("a", a, as_sets), self._compared("b", b, as_sets)
+
+    def _compared(self, name: str, value: Compared, as_set: bool) -> c.Compared:
         if isinstance(value, str | os.PathLike):
             return c.Compared(self._file(name, value))
-        if not isinstance(value, Mapping):
+        if not (as_set and _holds_arrays(value)):
             return c.Compared(self._array(name, value))
         members = [
             c.NamedArray(_encoded(name, key), self._array(f"{name}[{key}]", array))
@@ -76,7 +81,7 @@ def _flattened(name: str, value: object, keys: tuple[str, ...] = ()) -> Iterator
     items: Iterable[tuple[object, object]]
     if isinstance(value, Mapping):
         items = value.items()
-    elif isinstance(value, list | tuple) and any(_is_array_or_holds_one(item, len(keys)) for item in value):
+    elif isinstance(value, list | tuple) and _holds_arrays(value):
         items = enumerate(value)
     else:
         if value is not None:  # as an output that was not asked for is
@@ -86,10 +91,22 @@ def _flattened(name: str, value: object, keys: tuple[str, ...] = ()) -> Iterator
         yield from _flattened(name, item, (*keys, str(key)))
 
 
-def _is_array_or_holds_one(value: object, depth: int) -> bool:
-    if isinstance(value, list | tuple) and depth <= _MAX_DEPTH:
-        return any(_is_array_or_holds_one(item, depth + 1) for item in value)
-    return isinstance(value, Mapping) or (hasattr(value, "__dlpack__") and not isinstance(value, np.generic))
+def _holds_arrays(value: object, depth: int = 0) -> bool:
+    """Whether it is a dict, or a list that has more than numbers in it."""
+    if not isinstance(value, list | tuple) or depth > _MAX_DEPTH:
+        return isinstance(value, Mapping)
+    return any(_is_array(item) or _holds_arrays(item, depth + 1) for item in value)
+
+
+def _is_array(value: object) -> bool:
+    return hasattr(value, "__dlpack__") and not isinstance(value, np.generic)
+
+
+def _is_stack(value: object) -> bool:
+    """Whether it is a list of numpy's arrays, of one dtype and one shape."""
+    if not isinstance(value, list | tuple) or any(type(item) is not np.ndarray for item in value):
+        return False
+    return len({(item.dtype, item.shape) for item in value}) == 1
 
 
 def _elements(name: str, value: object) -> tuple[npt.NDArray[np.generic], str]:

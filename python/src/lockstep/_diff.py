@@ -59,8 +59,8 @@ def diff(
     """Compares two arrays, or two sets of named arrays, bit for bit unless told otherwise.
 
     An array is whatever numpy or DLPack can give, such as a tensor on a GPU, or the path of a .npy, of photon
-    text or of a raw dump. A set is a dict, which may be nested, or the path of an .npz, of a .safetensors or
-    of a folder of .npy.
+    text or of a raw dump. A set is a dict or a tuple of arrays, which may be nested, or the path of an .npz,
+    of a .safetensors or of a folder of .npy.
 
     Args:
         ulp, abs, rel: floats pass that are within ulp, or have |a - b| <= abs + rel * |b| as in numpy.isclose.
@@ -92,8 +92,7 @@ def diff(
     )
     reader = Reader(dtype, shape)
     comparison = c.Comparison(
-        reader.compared("a", a),
-        reader.compared("b", b),
+        *reader.both(a, b),
         options,
         rel=0 if rel is None else real("rel", rel),
         has_rel=rel is not None,
