@@ -54,7 +54,9 @@ func ReadText(r io.Reader) iter.Seq2[Photon, error] {
 			p, numbers, err := parseLine(fields)
 			if err != nil && !started && 2*numbers <= len(fields) {
 				titled = true
-				continue
+				if err = checkHeader(fields); err == nil {
+					continue
+				}
 			}
 			if err != nil {
 				yield(Photon{}, inputerr.Errorf("line %d: %w", lines.Number, err))

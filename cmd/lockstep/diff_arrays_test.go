@@ -113,6 +113,24 @@ func TestDiffOfRawDumps(t *testing.T) {
 	}
 }
 
+func TestAHeaderOfPhotonTextMustBeInOrder(t *testing.T) {
+	scratch(t)
+	expect(t, 0, "torch -n 3 -o a.txt")
+	for header, cause := range map[string]string{
+		"x,y,z,t,mx,my,mz,px,py,pz,wl":                                 "",
+		"the time and the wavelength of each":                          "",
+		"Wavelength,x,y,z,Time,mx,my,mz,px,py,pz":                      `line 1: column 1 is named "Wavelength", but must hold pos x`,
+		"x y z time pol_x pol_y pol_z mom_x mom_y mom_z wavelength_nm": `column 5 is named "pol_x"`,
+	} {
+		write("b.txt", header+"\n"+read("a.txt"))
+		if cause == "" {
+			expect(t, 0, "diff a.txt b.txt", "equal")
+		} else {
+			expect(t, exitBadInput, "diff a.txt b.txt", cause)
+		}
+	}
+}
+
 func TestDiffOfFolders(t *testing.T) {
 	photons := wholeEvent(t)
 	for side, folder := range []string{"A", "B"} {

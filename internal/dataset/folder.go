@@ -16,30 +16,55 @@ import (
 // OpenFolder finds the .npy files in a folder and in those below it. An array's name
 // is its path from there, without the extension, as it would be in an .npz.
 func OpenFolder(folder string) (*Set, error) {
-	s := NewSet(folder)
-	var others []string
-	err := fs.WalkDir(os.DirFS(folder), ".", func(file string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return inputerr.Errorf("%s: %w", folder, err)
-		case entry.IsDir() && file != "." && strings.HasPrefix(entry.Name(), "."):
-			return fs.SkipDir
-		case entry.IsDir() || holdsNoData(file):
-			return nil
-		case !hasExtension(file, ".npy"):
-			others = append(others, file)
-			return nil
-		}
-		return s.Add(arrayName(file), func(context.Context) (*File, error) { return openNPY(filepath.Join(folder, file)) })
-	})
-	if err == nil && len(s.arrays) == 0 {
-		err = inputerr.Errorf("%s: the folder has no .npy file", folder)
-	}
-	if err != nil {
+	w := walker{Set: NewSet(folder)}
+	if err := w.walk(".", nil); err != nil {
 		return nil, err
 	}
-	s.warnOfOthers(others)
-	return s, nil
+	if len(w.arrays) == 0 {
+		return nil, inputerr.Errorf("%s: the folder has no .npy file", folder)
+	}
+	w.warnOfOthers(w.others)
+	return w.Set, nil
+}
+
+// walker fills the Set of a folder. Unlike fs.WalkDir it follows links, or else the arrays behind one would pass unseen.
+type walker struct {
+	*Set
+	others []string
+}
+
+// walk takes a path from the Set's folder, and the folders on the way to it.
+func (w *walker) walk(file string, above []fs.FileInfo) error {
+	full := filepath.Join(w.Path, file)
+	info, err := os.Stat(full)
+	if err != nil || !info.IsDir() { // a broken link fails when it is opened
+		return w.addFile(file, full)
+	}
+	isAbove := slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) })
+	if isAbove || file != "." && strings.HasPrefix(path.Base(file), ".") {
+		return nil
+	}
+	entries, err := os.ReadDir(full)
+	if err != nil {
+		return inputerr.Errorf("%w", err)
+	}
+	for _, entry := range entries {
+		if err := w.walk(path.Join(file, entry.Name()), append(above, info)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) addFile(file, full string) error {
+	switch {
+	case holdsNoData(file):
+	case hasExtension(file, ".npy"):
+		return w.Add(arrayName(file), func(context.Context) (*File, error) { return openNPY(full) })
+	default:
+		w.others = append(w.others, file)
+	}
+	return nil
 }
 
 func arrayName(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }

@@ -184,6 +184,16 @@ func TestAFolder(t *testing.T) {
 	}
 }
 
+func TestAFolderBehindALink(t *testing.T) {
+	folder, elsewhere := t.TempDir(), t.TempDir()
+	testdev.Must(0, os.WriteFile(filepath.Join(elsewhere, "a.npy"), []byte(bytesNPY("a")), 0o644))
+	testdev.Must(0, os.Symlink(elsewhere, filepath.Join(folder, "out")))
+	testdev.Must(0, os.Symlink(folder, filepath.Join(elsewhere, "back")))
+	if got := Names(testdev.Must(OpenFolder(folder))); !slices.Equal(got, []string{"out/a"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNaturalOrder(t *testing.T) {
 	want := []string{"", "2", "10", "a", "a.9.b", "a.10", "a.10.a", "a01", "a1", "a01b", "a2", "a99999999999999999999", "a100000000000000000000", "ab"}
 	got := slices.Sorted(slices.Values(want))

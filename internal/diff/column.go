@@ -19,14 +19,13 @@ type column struct {
 	kind bitdiff.Kind
 	// count is its numbers in each item.
 	count int
-	// rounds means that the floats of the finer side are rounded to the coarser kind before they are measured.
+	// rounds means that float64s are rounded to float32 before they are measured. Rounding to fewer bits would hide too much.
 	rounds bool
 }
 
 func newColumn(a, b npy.Field, opts *Options) column {
 	c := column{name: dataset.Printable(cmp.Or(a.Name, "value")), sides: [2]npy.Field{a, b}, kind: min(a.Kind, b.Kind), count: int(a.Shape.Count())}
-	// Rounding to 16 bits or fewer would swamp most absolute tolerances.
-	c.rounds = !opts.HasRel && (opts.Abs == 0 || c.kind == bitdiff.Float32)
+	c.rounds = c.kind == bitdiff.Float32 && !opts.HasRel
 	return c
 }
 

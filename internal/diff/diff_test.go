@@ -96,6 +96,9 @@ func TestDistributions(t *testing.T) {
 	if differs(far(1e6), far(1e6)) || !differs(far(1e6), far(1e6+100)) {
 		t.Error("the verdict is wrong for a narrow spread far from 0")
 	}
+	if differs(far(1.7e9), far(1.7e9)) || !differs(far(1.7e9), far(1.7e9+100)) {
+		t.Error("the verdict is wrong for doubles that vary by less than a float32 can")
+	}
 	if !differs(sample(9, 0, 0), sample(9, 0.02, nan)) || !differs(sample(9, 0.1, inf), sample(9, 0.1, nan)) || !differs(sample(9, 0, 0), sample(9, 1, nan)) {
 		t.Error("values that are not finite went unnoticed")
 	}

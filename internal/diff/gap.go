@@ -110,8 +110,10 @@ func (g *gap) describe(c *column) string {
 		return fmt.Sprintf("beyond the range of %s", c.kind)
 	case g.isInfinite():
 		return "an infinity"
-	case g.steps == 0 && !c.isMixed():
+	case g.distance == 0:
 		return "0 ULP: zeros of opposite sign"
+	case g.steps == 0:
+		return "under 1 ULP"
 	}
 	return fmt.Sprintf("%d ULP", g.steps)
 }

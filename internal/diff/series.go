@@ -12,7 +12,8 @@ import (
 
 // Values closer than this part of a series' scale are one value, or else a
 // constant that a fast-math build rounds otherwise would be another distribution.
-const resolution = 0x1p-17
+// Each is 64 ULP of its kind.
+const resolution, doubleResolution = 0x1p-17, 0x1p-46
 
 // series is the real numbers whose distribution is tested: those of a column, or one part of its complex ones.
 type series struct {
@@ -139,7 +140,23 @@ func (p *pair) widthOf(all []series, pooled [][]float64, which int) func(value f
 		}
 	}
 	scale := scaleOf(components, isVector)
-	return func(value float64) float64 { return max(scale, math.Abs(value)) * resolution }
+	part := resolution
+	if all[which].kind == bitdiff.Float64 && areVaryingDoubles(pooled[which]) {
+		part = doubleResolution
+	}
+	return func(value float64) float64 { return max(scale, math.Abs(value)) * part }
+}
+
+// areVaryingDoubles reports whether a sample of both files is neither widened float32s, nor a constant of each.
+func areVaryingDoubles(pooled []float64) bool {
+	finite := finiteOf(pooled)
+	slices.Sort(finite)
+	needsDouble := func(x float64) bool { return float64(float32(x)) != x }
+	return slices.ContainsFunc(finite, needsDouble) && len(slices.Compact(finite)) > 2
+}
+
+func finiteOf(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !isFinite(x) })
 }
 
 // scaleOf is the usual size of a photon's vector, since rounding gives a component near 0

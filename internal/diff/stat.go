@@ -83,8 +83,7 @@ func (p *pair) distributions(ctx context.Context, level float64) (*StatReport, e
 	}
 	var histograms []*histogram
 	for i, s := range all {
-		finite := slices.DeleteFunc(slices.Clone(pooled[i]), func(x float64) bool { return !isFinite(x) })
-		histograms = append(histograms, newHistogram(s.name, equalWeightEdges(finite, p.widthOf(all, pooled, i))))
+		histograms = append(histograms, newHistogram(s.name, equalWeightEdges(finiteOf(pooled[i]), p.widthOf(all, pooled, i))))
 	}
 
 	var room [2][]float64

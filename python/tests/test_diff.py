@@ -109,7 +109,9 @@ def test_a_finer_float_is_rounded_as_numpy_does(dtype):
         every = np.sort(every[np.isfinite(every)])
         ties = every[:-1] / 2 + every[1:] / 2
         fine = np.concatenate([every, ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf)], dtype="float32")
-    assert diff(fine.astype(dtype), fine).verdict == "equal"
+    report = diff(fine.astype(dtype), fine)
+    assert (report.verdict, report.details["fields"][0]["worst_ulp"]) == ("different", 0)
+    assert diff(every.astype(dtype), every).verdict == "equal"
     assert not diff(fine.astype(dtype), fine, rel=0).passed
 
 

@@ -33,7 +33,7 @@ def test_bfloat16_is_a_number_or_refuses_to_be_one():
         x = lockstep.pytorch.Generator(1).randn(6, dtype="bfloat16")
         for use in (lambda: x * 0.18, lambda: x + x, x.mean, lambda: x.astype("float32")):
             pytest.raises((TypeError, ValueError), use)
-        assert lockstep.diff(x, lockstep.pytorch.Generator(1).randn(6)).verdict == "equal"
+        assert lockstep.diff(x, lockstep.pytorch.Generator(1).randn(6)).details["fields"][0]["worst_ulp"] == 0
         print(lockstep.pytorch.Generator(1).randn(6, dtype=x.dtype).view("int16").tolist())
     """)
     assert bits.strip() == str(values.view("int16").tolist())
