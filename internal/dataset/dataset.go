@@ -78,12 +78,15 @@ func readLone(input *inputfile.File, passes int, formsRead string) (*File, error
 
 // checkHead refuses a file that is empty, or that must be unpacked first.
 func checkHead(input *inputfile.File, formsRead string) error {
-	head := input.Head(inputfile.HeadBytes)
-	if len(head) == 0 {
-		return inputerr.Errorf("%s: the file is empty", input.Name)
-	}
-	if err := inputfile.RefuseContainer(head); err != nil {
+	if err := inputfile.RefuseContainer(input.Head(inputfile.HeadBytes)); err != nil {
 		return fmt.Errorf("%s: %w; %s", input.Name, err, formsRead)
+	}
+	return refuseEmpty(input)
+}
+
+func refuseEmpty(input *inputfile.File) error {
+	if len(input.Head(1)) == 0 {
+		return inputerr.Errorf("%s: the file is empty", input.Name)
 	}
 	return nil
 }

@@ -51,10 +51,7 @@ func isNamedAsDump(path string) bool {
 }
 
 func (r Raw) read(input *inputfile.File) (*File, error) {
-	if err := checkHead(input, r.formsRead()); err != nil && (len(input.Head(1)) == 0 || !isNamedAsDump(input.Name)) {
-		return nil, err
-	}
-	if err := input.Spool(); err != nil {
+	if err := spoolUnlessEmpty(input); err != nil {
 		return nil, err
 	}
 	size := uint64(input.Size())

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -113,15 +114,17 @@ func ReadSet(input *inputfile.File, passes int, raw Raw) (*Set, error) {
 	var lone *File
 	var err error
 	isDump := raw.Type != nil && !isNPY(input)
-	mayBeSet := !isNPY(input) && (!isDump || !isNamedAsDump(input.Name))
 	switch {
-	case startsWith(input, zipMagic) && hasExtension(input.Name, ".npy"), // as numpy.savez writes to an open file
-		mayBeSet && (startsWith(input, zipMagic) || hasExtension(input.Name, ".npz")):
+	case isDump && isNamedAsDump(input.Name):
+		lone, err = raw.read(input)
+	case startsWith(input, zipMagic), hasExtension(input.Name, ".npz") && !isNPY(input):
 		return readContainer(input, (*Set).addNPZ)
-	case mayBeSet && isSafetensors(input):
+	case isSafetensors(input) && !isNPY(input):
 		return readContainer(input, (*Set).addSafetensors)
 	case isDump:
-		lone, err = raw.read(input)
+		if err = checkHead(input, raw.formsRead()); err == nil {
+			lone, err = raw.read(input)
+		}
 	default:
 		lone, err = readLone(input, passes, raw.formsRead())
 	}
@@ -135,11 +138,8 @@ func ReadSet(input *inputfile.File, passes int, raw Raw) (*Set, error) {
 func readContainer(input *inputfile.File, addArrays func(*Set) error) (*Set, error) {
 	s := NewSet(input.Name)
 	s.input = input
-	err := input.Spool()
-	switch {
-	case err == nil && input.Size() == 0:
-		err = inputerr.Errorf("%s: the file is empty", s.Path)
-	case err == nil:
+	err := spoolUnlessEmpty(input)
+	if err == nil {
 		err = addArrays(s)
 	}
 	if err != nil {
@@ -147,6 +147,10 @@ func readContainer(input *inputfile.File, addArrays func(*Set) error) (*Set, err
 		return nil, err
 	}
 	return s, nil
+}
+
+func spoolUnlessEmpty(input *inputfile.File) error {
+	return cmp.Or(refuseEmpty(input), input.Spool())
 }
 
 // warnOfOthers takes the files of a folder or an archive that are no .npy, and could hold data.

@@ -17,7 +17,8 @@ func (p *pair) byRow(ctx context.Context) (*comparison, error) {
 	nextB, stopB := iter.Pull2(p.blocks(ctx, 1))
 	defer stopB()
 	workers := &team{pair: p}
-	defer workers.stop()
+	stop := sync.OnceFunc(workers.stop)
+	defer stop()
 	var items [2]uint64
 	for {
 		x, y, err := readBoth(nextA, nextB, a.Text && b.Text)
@@ -33,7 +34,7 @@ func (p *pair) byRow(ctx context.Context) (*comparison, error) {
 		items[0] += uint64(inX)
 		items[1] += uint64(inY)
 	}
-	workers.stop()
+	stop()
 	workers.addTo(c)
 	c.Items = items[0]
 	if items[0] != items[1] {

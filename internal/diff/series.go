@@ -49,7 +49,8 @@ func (p *pair) decode(s *series, side int, block []byte, room []float64, visit f
 	values, partOffset := room[:0], s.part*kind.Size()
 	if quick := quickDecoders[kind]; quick != nil && len(block) > 0 && s.count == 1 && !s.isMixed() && itemBytes%kind.Size() == 0 {
 		values = quick(values, s.value(side, block, 0)[partOffset:], itemBytes/kind.Size())
-		block = nil
+		visit(values)
+		return values
 	}
 	for item := range slices.Chunk(block, itemBytes) {
 		for number := range s.count {

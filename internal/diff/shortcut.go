@@ -44,6 +44,7 @@ func skipEqual[W word](_ *comparison, _ *column, _ *FieldReport, r *run, i int) 
 }
 
 // countOrdinary takes floats that are equal, or are finite and no further apart than some before. That is all but a few.
+// Its nested ifs would compile to slower code as && and ||.
 func countOrdinary[W word](c *comparison, col *column, f *FieldReport, r *run, from int) int {
 	size := int(unsafe.Sizeof(W(0))) // a constant in each instance
 	pitch := r.pitchA / size

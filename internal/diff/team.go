@@ -42,8 +42,7 @@ func (t *team) give(first uint64, a, b []byte) {
 			w.spare <- rows{}
 		}
 		t.workers = append(t.workers, w)
-		filled := w.filled
-		t.running.Go(func() { w.work(filled) })
+		t.running.Go(w.work)
 	}
 	w := t.workers[t.given%teamSize]
 	t.given++
@@ -51,19 +50,16 @@ func (t *team) give(first uint64, a, b []byte) {
 	w.filled <- rows{first, append(room.a[:0], a...), append(room.b[:0], b...)}
 }
 
-// stop waits for the workers. It may be called twice.
+// stop waits for the workers.
 func (t *team) stop() {
 	for _, w := range t.workers {
-		if w.filled != nil {
-			close(w.filled)
-			w.filled = nil
-		}
+		close(w.filled)
 	}
 	t.running.Wait()
 }
 
-func (w *worker) work(filled <-chan rows) {
-	for r := range filled {
+func (w *worker) work() {
+	for r := range w.filled {
 		if w.First == nil {
 			w.firstBlock = r.first
 		}

@@ -3,7 +3,6 @@ package diff
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 )
@@ -23,7 +22,11 @@ func (o *Outcome) String() string {
 		o.printSet(table)
 	}
 	_ = table.Flush() // a Builder takes everything
-	return regexp.MustCompile(`(?m) +$`).ReplaceAllString(text.String(), "")
+	var trimmed strings.Builder
+	for line := range strings.Lines(text.String()) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return trimmed.String()
 }
 
 func (o *Outcome) printValues(table io.Writer) {

@@ -55,6 +55,12 @@ def text(name: str, value: PathLike | None) -> bytes | None:
     return encoded
 
 
+def refuse_masked(name: str, value: object) -> None:
+    # The first test spares a plain array the import of numpy.ma.
+    if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
+        raise InputError(f"{name}: its mask would be ignored: give its compressed() or filled() values")
+
+
 _NO_ARRAY = c.Array()
 _DTYPES = {np.dtype(name): name.encode() for name in ("float32", "float64", "int32", "int64", "uint32", "uint64")}
 
@@ -89,9 +95,8 @@ class Inputs:
             return _NO_ARRAY
         if not isinstance(value, np.ndarray) and isinstance(value, str | os.PathLike):
             return c.Array(path=self.path(name, value))
+        refuse_masked(name, value)
         given = np.asarray(value)
-        if given is not value and isinstance(value, np.ma.MaskedArray):
-            raise InputError(f"{name}: its mask would be ignored: give its compressed() or filled() values")
         if given.dtype not in _DTYPES:
             given = _converted(name, given)
         return self.memory(name, given, _DTYPES[given.dtype])

@@ -12,7 +12,7 @@ import numpy.typing as npt
 
 from . import _dlpack
 from . import _structs as c
-from ._arguments import Input, Inputs, integer, text
+from ._arguments import Input, Inputs, integer, refuse_masked, text
 from ._errors import InputError
 
 # A dict's keys and values are as varied as a program's outputs.
@@ -111,8 +111,7 @@ def _is_stack(value: object) -> bool:
 
 def _elements(name: str, value: object) -> tuple[npt.NDArray[np.generic], str]:
     """An array on the host, and the name of its type."""
-    if isinstance(value, np.ma.MaskedArray):
-        raise InputError(f"{name}: its mask would be ignored: give its compressed() or filled() values")
+    refuse_masked(name, value)
     for step in _TENSOR_STEPS:
         if callable(getattr(value, step, None)):
             value = getattr(value, step)()
