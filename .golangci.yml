@@ -5,7 +5,7 @@ linters:
   settings:
     staticcheck:
       dot-import-whitelist:
-        - github.com/lockstep/lockstep/internal/testdev
+        - github.com/lockstep/lockstep/internal/testsupport/testdev
         - github.com/lockstep/lockstep/kmath/internal/exact
   exclusions:
     presets: [std-error-handling]

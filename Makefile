@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build install test test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-dist check-install check-python check-walkthrough slurm
+.PHONY: build install test test-kernels test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-dist check-install check-python check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -15,16 +15,22 @@ install: build
 test:
 	go test -v ./...
 
+# The packages whose kernels only tests use. A plain go test generates those itself; a test for another machine takes the overlay.
+TEST_KERNELS = $(dir $(shell grep -rl --include=lockstep_gen.go testkernels.Placeholder .))
+OVERLAY = -overlay build/testkernels/overlay.json
+test-kernels:
+	go run ./cmd/internal/gentestkernels build/testkernels $(TEST_KERNELS)
+
 # The other ways in which Go can compile the arithmetic. Any package may have some but the commands themselves.
 # The random programs are slow to build, so they are run apart, and only where Go fuses.
-LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/capi$$|/differential$$|/derive$$')
-test-builds:
-	GOAMD64=v3 go test ./internal/compiler/differential -first 300 -programs 50
-	go test ./internal/compiler/differential -first 350 -programs 50 -goarch arm64
-	GOAMD64=v3 go test $(LIBRARIES)
-	CGO_ENABLED=0 go test -tags purego $(LIBRARIES)
-	GOARCH=arm64 go test -timeout 40m -exec qemu-aarch64-static $(LIBRARIES)
-	GOEXPERIMENT=cgocheck2 go test -race -run 'Contract|Goroutines|Driver|Batches|Twin|AtOnce|Lowest|InputPhotons' ./backend/... ./conformance ./qcerenkov ./event
+LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/differential$$|/derive$$')
+test-builds: test-kernels
+	GOAMD64=v3 go test ./cmd/internal/compiler/differential -first 300 -programs 50
+	go test ./cmd/internal/compiler/differential -first 350 -programs 50 -goarch arm64
+	GOAMD64=v3 go test $(OVERLAY) $(LIBRARIES)
+	CGO_ENABLED=0 go test -tags purego $(OVERLAY) $(LIBRARIES)
+	GOARCH=arm64 go test -timeout 40m -exec qemu-aarch64-static $(OVERLAY) $(LIBRARIES)
+	GOEXPERIMENT=cgocheck2 go test -race $(OVERLAY) -run 'Contract|Goroutines|Driver|Batches|Twin|AtOnce|Lowest|InputPhotons' ./backend/... ./conformance/... ./qcerenkov ./event
 
 lint:
 	go vet ./...
@@ -35,15 +41,15 @@ lint:
 	cd python && mypy
 
 kernels:
-	go tool lockstep-gen ./...
+	go generate -run lockstep-gen ./...
 
 ptx:
 	go generate ./...
 
 programs:
-	go test -v -timeout 0 ./internal/compiler/differential -programs 20000
+	go test -v -timeout 0 ./cmd/internal/compiler/differential -programs 20000
 
-check-ptx:
+check-ptx: test-kernels
 	scripts/check-ptx.sh
 
 check-api:
@@ -53,7 +59,7 @@ check-abi:
 	$${NVCC:-nvcc} -std=c++17 -c -o /dev/null backend/cuda/testdata/abi_check.cu
 
 exhaustive:
-	LOCKSTEP_REQUIRE_GPU=1 LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 2h -run TestMathOnAllInputs ./conformance
+	LOCKSTEP_REQUIRE_GPU=1 LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 2h -run TestMathOnAllInputs ./conformance/cases
 
 exhaustive-kmath:
 	LOCKSTEP_EXHAUSTIVE=1 go test -v -timeout 0 -run 'AgainstMathBig|Float32' ./kmath
@@ -69,7 +75,7 @@ fuzz:
 cpu-peer:
 	scripts/cpu-peer.sh
 
-gpu-bundle:
+gpu-bundle: test-kernels
 	scripts/gpu-bundle.sh
 
 dist:

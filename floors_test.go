@@ -5,55 +5,78 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/layout"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
-// floors reads the table in docs/architecture.md. The top floor is 0.
-func floors(t *testing.T) map[string]int {
-	page := string(Must(os.ReadFile(filepath.Join(Root(t), "docs", "architecture.md"))))
-	floors, _, _ := strings.Cut(page, "\n## ")
-	byPackage := map[string]int{}
-	for floor, row := range regexp.MustCompile(`(?m)^\|.*`).FindAllString(floors, -1)[2:] {
-		for _, name := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(row, -1) {
-			byPackage[name[1]] = floor
+// floors are those of docs/architecture.md, from the top down. A package is on the floor of the nearest folder around it that is listed.
+var floors = []struct {
+	name    string
+	folders []string
+}{
+	{"front doors", []string{"cmd", "examples", "benchmarks"}},
+	{"the compiler", []string{"cmd/internal/compiler", "cmd/internal/fromsource"}},
+	{"our own cases", []string{"conformance/cases"}},
+	{"programs replayed", []string{"event", "pytorch", "internal/random/pytorchcall"}},
+	{"sources", []string{"storch", "qcerenkov", "qscint", "sphoton", "internal/photons"}},
+	{"proof", []string{"conformance", "kerneltest", "internal/testsupport", "kmath/internal/probe"}},
+	{"primitives", []string{"philox", "xorwow", "variate", "ranges", "reduce", "internal/random"}},
+	{"devices", []string{".", "backend", "texture", "internal/fillkernel"}},
+	{"arithmetic", []string{"kmath", "cumath", "internal/gpumodel"}},
+	{"plumbing", []string{"internal/bitdiff", "internal/files", "internal/inputerr", "internal/kernelabi", "internal/memory"}},
+}
+
+// floorOf gives -1 for a folder that has none. The root's floor is that of the root package alone.
+func floorOf(folder string) int {
+	for {
+		for floor := range floors {
+			if slices.Contains(floors[floor].folders, folder) {
+				return floor
+			}
 		}
+		if !strings.Contains(folder, "/") {
+			return -1
+		}
+		folder = folder[:strings.LastIndex(folder, "/")]
 	}
-	return byPackage
 }
 
 func TestEveryPackageHasAFloorAndNoImportGoesUpward(t *testing.T) {
-	floorOf, found := floors(t), map[string]bool{}
-	nameOf := func(folder string) string {
-		if folder = strings.Trim(filepath.ToSlash(folder), "/."); folder == "" {
-			return "lockstep"
-		}
-		return folder
-	}
 	for _, file := range SourceFiles(t, ".go") {
-		name := nameOf(Must(filepath.Rel(Root(t), filepath.Dir(file))))
 		if strings.HasSuffix(file, "_test.go") {
 			continue
 		}
-		if _, listed := floorOf[name]; !listed && !found[name] {
-			t.Errorf("docs/architecture.md lacks %s", name)
+		folder := filepath.ToSlash(Must(filepath.Rel(Root(t), filepath.Dir(file))))
+		if floorOf(folder) < 0 {
+			t.Fatalf("%s is on no floor: add it to floors_test.go", folder)
 		}
-		found[name] = true
 		for _, spec := range Must(parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)).Imports {
 			rest, ours := strings.CutPrefix(Must(strconv.Unquote(spec.Path.Value)), layout.Module)
-			if ours && floorOf[nameOf(rest)] < floorOf[name] {
-				t.Errorf("%s imports %s, from a floor above its own", file, nameOf(rest))
+			imported := filepath.ToSlash(filepath.Clean("." + rest))
+			if floor := floorOf(imported); ours && 0 <= floor && floor < floorOf(folder) {
+				t.Errorf("%s, on the floor %q, imports %s from the floor %q", file, floors[floorOf(folder)].name, imported, floors[floor].name)
 			}
 		}
 	}
-	for name := range floorOf {
-		if !found[name] {
-			t.Errorf("docs/architecture.md names %s, which is no package", name)
+}
+
+func TestEveryFloorsFoldersExist(t *testing.T) {
+	for _, floor := range floors {
+		for _, folder := range floor.folders {
+			if _, err := os.Stat(filepath.Join(Root(t), folder)); err != nil {
+				t.Error(err)
+			}
 		}
+	}
+}
+
+func TestTheTopInternalHasAtMostADozenFolders(t *testing.T) {
+	if folders := Must(os.ReadDir(filepath.Join(Root(t), "internal"))); len(folders) > 12 {
+		t.Errorf("there are %d: put a new package beneath the folder for its role", len(folders))
 	}
 }

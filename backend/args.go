@@ -6,7 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // argPlan says how to turn a kernel's argument struct into the bytes that CUDA takes.

@@ -15,8 +15,8 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/internal/fillkernel"
-	"github.com/lockstep/lockstep/internal/layout"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/ranges"
 )
 

@@ -8,38 +8,49 @@ import (
 
 // Constant is a read-only table that kernels need on every device. It is
 // computed on first use, uploaded once to each device, and freed with it.
-type Constant[T any] struct {
-	label  string
-	values func() []T
+type Constant[T any] struct{ table constant }
+
+// constant is a Constant without the type of its elements.
+type constant struct {
+	upload func(Device) (span, error)
 }
 
 // NewConstant is meant for a package-level variable; it does no work yet.
 func NewConstant[T any](label string, compute func() []T) *Constant[T] {
-	return &Constant[T]{label, sync.OnceValue(compute)}
+	values := sync.OnceValue(compute)
+	return &Constant[T]{constant{func(dev Device) (span, error) {
+		b, err := AllocFrom(dev, label, values())
+		return b.span, err
+	}}}
 }
 
 // On returns the table on dev. Do not write to it or close it.
 func (c *Constant[T]) On(dev Device) (Buffer[T], error) {
-	if c == nil || c.values == nil {
+	if c == nil || c.table.upload == nil {
 		return Buffer[T]{}, inputerr.Errorf("the constant was not made by NewConstant")
 	}
+	s, err := c.table.on(dev)
+	return Buffer[T]{span: s}, err
+}
+
+func (c *constant) on(dev Device) (span, error) {
 	d, err := coreOf(dev)
 	if err != nil {
-		return Buffer[T]{}, err
+		return span{}, err
 	}
-	if b, ok := d.constants.Load(c); ok {
-		return b.(Buffer[T]), nil
+	if s, ok := d.constants.Load(c); ok {
+		return s.(span), nil
 	}
-	b, err := AllocFrom(dev, c.label, c.values())
+	s, err := c.upload(dev)
 	if err != nil {
-		return b, err
+		return s, err
 	}
-	earlier, lost := d.constants.LoadOrStore(c, b)
+	earlier, lost := d.constants.LoadOrStore(c, s)
 	if lost { // to another goroutine
-		return earlier.(Buffer[T]), b.Close()
+		return earlier.(span), s.res.close()
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	b.res.cached = true
-	return b, nil
+	s.res.cached = true
+	return s, nil
 }

@@ -1,9 +1,3 @@
-// Package backend is the Device interface and the typed layer over it:
-// buffers, pinned memory, textures, kernels and batches.
-//
-// Every call blocks until the device is done, and a Device may be shared by
-// any number of goroutines. All validation is done here, so bad use gives the
-// same error on every backend.
 package backend
 
 import (
@@ -71,7 +65,7 @@ type device struct {
 	live      map[*resource]struct{}
 	stages    []*stage
 	mailboxes []*mailbox // idle
-	constants sync.Map   // *Constant[T] to Buffer[T]
+	constants sync.Map   // *constant to span
 }
 
 // resource is one allocation. Its users and closed are guarded by dev.mu.
@@ -85,7 +79,7 @@ type resource struct {
 	cached bool
 }
 
-// NewDevice wraps a driver, which the Device then owns.
+// NewDevice is for the author of a backend. It wraps a driver, which the Device then owns.
 func NewDevice(driver Driver) Device {
 	d := &device{driver: driver, info: driver.Info(), live: map[*resource]struct{}{}}
 	d.idle.L = &d.mu

@@ -11,8 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/storeonly"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/storch"
 )
 
@@ -38,14 +37,15 @@ func (m *mapping) Download(dst []byte, src backend.Address) error {
 }
 
 func TestOnlyASmallBatchThatIsPromisedGoesStraightToTheHost(t *testing.T) {
+	promise := []backend.FillOption{backend.StoresOnly()}
 	for _, c := range []struct {
-		ctx              context.Context
+		opts             []backend.FillOption
 		words, downloads int
-	}{{t.Context(), 100, 1}, {storeonly.Promise(t.Context()), 100, 0}, {storeonly.Promise(t.Context()), 1 << 20, 1}} {
+	}{{nil, 100, 1}, {promise, 100, 0}, {promise, 1 << 20, 1}} {
 		driver := &mapping{Driver: Must(cpu.NewDriver(cpu.Options{}))}
 		dev, want := backend.NewDevice(driver), make([]uint32, c.words)
 		want[c.words-1] = 7
-		got := Must(backend.Collect(c.ctx, dev, uint64(c.words), func(_ context.Context, dst backend.Buffer[uint32], _ uint64) error { return dst.Upload(want) }))
+		got := Must(backend.Collect(t.Context(), dev, uint64(c.words), func(_ context.Context, dst backend.Buffer[uint32], _ uint64) error { return dst.Upload(want) }, c.opts...))
 		if SameBits(t, got, want); int(driver.downloads.Load()) != c.downloads {
 			t.Errorf("%d words took %d downloads, want %d", c.words, driver.downloads.Load(), c.downloads)
 		}
@@ -80,7 +80,7 @@ func TestClosingDuringBatchesThatGoStraightToTheHost(t *testing.T) {
 		var closing sync.WaitGroup
 		startClosing := sync.OnceFunc(func() { closing.Go(func() { _ = dev.Close() }) })
 		var last error
-		for _, last = range backend.Batches(storeonly.Promise(t.Context()), dev, math.MaxUint64, 16, zeros) {
+		for _, last = range backend.Batches(t.Context(), dev, math.MaxUint64, 16, zeros, backend.StoresOnly()) {
 			startClosing()
 		}
 		if closing.Wait(); !errors.Is(last, backend.ErrClosed) {

@@ -2,7 +2,7 @@ package backend
 
 import "unsafe"
 
-// Driver is what a backend implements; NewDevice makes a Device of it.
+// Driver is for the author of a backend, who implements it. NewDevice makes a Device of it.
 //
 // The Device validates every argument, never passes an empty transfer or
 // launch, and frees nothing that is in use. Methods are called from many
@@ -28,7 +28,7 @@ type Driver interface {
 	Close() error
 }
 
-// Address is a place in a device's memory.
+// Address is how a Driver names a place in its device's memory.
 type Address struct {
 	Device uint64         // what a compiled kernel receives
 	Host   unsafe.Pointer // set if and only if Info.HostMemory or Info.Emulated is
@@ -48,14 +48,14 @@ type Memory struct {
 	Free func() error // nil if the garbage collector is enough
 }
 
-// Program is the compiled form of a kernel. Its address is a stable cache key.
+// Program is the compiled form of a kernel, as a Driver gets it. Its address is a stable cache key.
 type Program struct {
 	Name  string
 	Entry string // the symbol in PTX
 	PTX   string
 }
 
-// Launch is one run of a kernel over items 0 to Items-1.
+// Launch is what a Driver is asked to do: one run of a kernel over items 0 to Items-1.
 type Launch struct {
 	Program *Program
 	Items   int
@@ -76,40 +76,4 @@ type Launch struct {
 	QuickItems bool
 	// MaxSlab, unless it is 0, is the most items that one launch of the PTX can take.
 	MaxSlab int
-}
-
-// Range is the items Lo to Hi-1 that one call of a twin must do.
-type Range struct {
-	Lo, Hi int
-	// Path is the widest code that the twin may use. A twin without assembly ignores it.
-	// It is NEON only for a kernel with the option EveryPath.
-	Path Path
-}
-
-// Path is a CPU code path. All paths give the same bits.
-type Path string
-
-// The CPU code paths.
-const (
-	Portable Path = "portable"
-	AVX2     Path = "avx2"
-	AVX512   Path = "avx512"
-	NEON     Path = "neon"
-)
-
-// Source is no code path, but may be asked for as one. It calls a generated
-// kernel's own function, one item at a time, for a debugger, and promises no bits.
-const Source Path = "source"
-
-// Lanes is the number of 32-bit values in a vector of this path, and 0 for Portable.
-func (p Path) Lanes() int {
-	switch p {
-	case NEON:
-		return 4
-	case AVX2:
-		return 8
-	case AVX512:
-		return 16
-	}
-	return 0
 }

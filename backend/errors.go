@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
 
 // The kinds of failure, for errors.Is. They are the same on every backend.

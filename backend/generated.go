@@ -4,29 +4,35 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
-// NewGeneratedKernel is for package kernelrt, which the output of lockstep-gen calls.
+// NewGeneratedKernel is for generated code, by way of package kernelrt.
 func NewGeneratedKernel[A any](function func(i int, a *A), code *generated.Kernel) *Kernel[A] {
-	return &Kernel[A]{
+	call := func(i int, args unsafe.Pointer) { function(i, (*A)(args)) }
+	return &Kernel[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
+}
+
+func generatedKernel(function func(int, unsafe.Pointer), args reflect.Type, code *generated.Kernel) kernel {
+	return kernel{
 		program:   Program{Name: code.Name, Entry: code.Entry, PTX: code.PTX},
-		plan:      planGenerated[A](code, layout.CheckGoArguments),
+		plan:      planGenerated(args, code, layout.CheckGoArguments),
 		generated: code,
 		function:  function,
 	}
 }
 
 // planGenerated checks that the code is fit to run, and on first use that it is for the arguments as they now are.
-func planGenerated[A any](code *generated.Kernel, checkArguments func(*layout.Type) error) func() (argPlan, error) {
+func planGenerated(argsType reflect.Type, code *generated.Kernel, checkArguments func(*layout.Type) error) func() (argPlan, error) {
 	plan := sync.OnceValues(func() (argPlan, error) {
-		args := layout.Of[A]()
+		args := layout.OfType(argsType)
 		if checkArguments(args) != nil || !strings.HasSuffix(code.Entry, layout.Entry("", args)) {
 			return argPlan{}, fmt.Errorf("%w: it was generated for another version of %s: run go generate", ErrKernel, args.Name)
 		}
@@ -40,24 +46,16 @@ func planGenerated[A any](code *generated.Kernel, checkArguments func(*layout.Ty
 	}
 }
 
-// Name is the kernel's name.
-func (k *Kernel[A]) Name() string {
-	if k == nil {
-		return ""
-	}
-	return k.program.Name
-}
-
 // launchGenerated gives a failure only if every lower item has finished.
-func (k *Kernel[A]) launchGenerated(ctx context.Context, d *device, launch Launch, plan *argPlan, args *A) error {
+func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, plan *argPlan, args unsafe.Pointer) error {
 	launch.ItemsPerThread = k.generated.ItemsPerThread // the PTX deals the items out
 	launch.QuickItems = launch.QuickItems || isQuick(k.generated.Work, launch, d.info)
-	packed := plan.pack(unsafe.Pointer(args))
+	packed := plan.pack(args)
 	if !d.info.HostMemory {
 		return d.launchPTX(ctx, launch, packed, k.generated)
 	}
 	interrupted := launch.Interrupted
-	run := generated.NewRun(packed, plan.hostHandles(unsafe.Pointer(args)), interrupted)
+	run := generated.NewRun(packed, plan.hostHandles(args), interrupted)
 	var panicked error // on cpu:source, which has one worker
 	failure := func() error {
 		if item, site, failed := run.Failure(); failed {
@@ -68,7 +66,7 @@ func (k *Kernel[A]) launchGenerated(ctx context.Context, d *device, launch Launc
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), failure()) }
 	launch.Twin = func(r Range) { k.generated.OnCPU(run, string(r.Path), r.Lo, r.Hi) }
 	launch.Source = func(r Range) {
-		plan.bind(unsafe.Pointer(args))
+		plan.bind(args)
 		for i := r.Lo; i < r.Hi && panicked == nil && run.Wants(i); i++ {
 			panicked = k.callFunction(i, args)
 		}
@@ -96,7 +94,7 @@ func isQuick(work int, launch Launch, info Info) bool {
 	return launch.Items/max(info.Units, 1) <= onMultiprocessor/work
 }
 
-func (k *Kernel[A]) callFunction(item int, args *A) (err error) {
+func (k *kernel) callFunction(item int, args unsafe.Pointer) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &ItemError{Item: item, Cause: fmt.Sprintf("panic: %v at %s", cause, panickingLine())}

@@ -14,9 +14,9 @@ import (
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/cuda"
 	"github.com/lockstep/lockstep/backend/kernelrt"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/specimens"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	"github.com/lockstep/lockstep/internal/testsupport/specimens"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/kerneltest"
 )
 

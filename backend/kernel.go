@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,37 +13,47 @@ import (
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // Kernel is work on numbered items, with the argument struct A. The command
 // lockstep-gen makes one from a Go function, and NewKernel from a CUDA kernel
 // and its Go twin. What it writes for item i must depend on the arguments and on i alone.
-type Kernel[A any] struct {
+type Kernel[A any] struct{ kernel kernel }
+
+// kernel is a Kernel without the type of its arguments, which its functions take by their address.
+type kernel struct {
 	program Program
 	plan    func() (argPlan, error)
 
 	// Of a hand-written kernel.
-	twin func(Range, *A)
+	twin func(Range, unsafe.Pointer)
 	opts []Option
 
 	// Of a generated one.
 	generated *generated.Kernel
-	function  func(int, *A)
+	function  func(int, unsafe.Pointer)
 }
 
 // NewKernel is meant for a package-level variable; it does no work yet. The
 // command lockstep-ptx finds the call and makes ptx, so name must be a constant.
 // A fault in the definition is reported by Run.
 func NewKernel[A any](name, ptx string, twin func(r Range, args *A), opts ...Option) *Kernel[A] {
-	k := &Kernel[A]{program: Program{Name: name, PTX: ptx}, twin: twin, opts: opts}
-	k.plan = sync.OnceValues(k.makePlan)
+	k := &Kernel[A]{}
+	if twin != nil {
+		k.kernel.twin = func(r Range, args unsafe.Pointer) { twin(r, (*A)(args)) }
+	}
+	k.kernel.define(name, ptx, reflect.TypeFor[A](), opts)
 	return k
 }
 
+func (k *kernel) define(name, ptx string, args reflect.Type, opts []Option) {
+	k.program, k.opts = Program{Name: name, PTX: ptx}, opts
+	k.plan = sync.OnceValues(func() (argPlan, error) { return k.makePlan(layout.OfType(args)) })
+}
+
 // makePlan checks the definition.
-func (k *Kernel[A]) makePlan() (argPlan, error) {
-	args := layout.Of[A]()
+func (k *kernel) makePlan(args *layout.Type) (argPlan, error) {
 	name, ptx := k.program.Name, k.program.PTX
 	if err := layout.CheckKernel(name, args); err != nil {
 		return argPlan{}, err
@@ -60,7 +71,7 @@ func (k *Kernel[A]) makePlan() (argPlan, error) {
 }
 
 // checkItemsPerThread holds the definition to the number in the PTX, if that gives one.
-func (k *Kernel[A]) checkItemsPerThread() error {
+func (k *kernel) checkItemsPerThread() error {
 	_, rest, noted := strings.Cut(k.program.PTX, layout.ItemsNote(k.program.Name))
 	built, _, _ := strings.Cut(rest, "\n")
 	built = strings.TrimSpace(built)
@@ -72,6 +83,14 @@ func (k *Kernel[A]) checkItemsPerThread() error {
 	return nil
 }
 
+// Name is the kernel's name.
+func (k *Kernel[A]) Name() string {
+	if k == nil {
+		return ""
+	}
+	return k.kernel.program.Name
+}
+
 // Run does items 0 to n-1 on dev and waits for them. If ctx ends or the device
 // is closed meanwhile, a generated kernel stops within a second, and a
 // hand-written one after the slab of items in hand, which is sized to take some
@@ -80,16 +99,25 @@ func (k *Kernel[A]) checkItemsPerThread() error {
 // If an item of a generated kernel fails, the error holds an *ItemError.
 // After any error, what the buffers hold is unspecified.
 func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...Option) error {
-	if k == nil || k.plan == nil {
-		return inputerr.Errorf("the kernel was not made by NewKernel")
+	if k == nil {
+		return errUndefined
 	}
-	if err := k.run(ctx, dev, n, &args, opts); err != nil {
+	return k.kernel.run(ctx, dev, n, unsafe.Pointer(&args), opts)
+}
+
+var errUndefined = inputerr.Errorf("the kernel was not made by NewKernel")
+
+func (k *kernel) run(ctx context.Context, dev Device, n int, args unsafe.Pointer, opts []Option) error {
+	if k.plan == nil {
+		return errUndefined
+	}
+	if err := k.launch(ctx, dev, n, args, opts); err != nil {
 		return &Error{Op: "run", Label: k.program.Name, Err: err}
 	}
 	return nil
 }
 
-func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []Option) error {
+func (k *kernel) launch(ctx context.Context, dev Device, n int, args unsafe.Pointer, opts []Option) error {
 	d, deviceErr := coreOf(dev)
 	plan, planErr := k.plan()
 	if err := errors.Join(deviceErr, planErr); err != nil {
@@ -98,8 +126,7 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 	if n < 0 {
 		return inputerr.Errorf("the item count %d is negative", n)
 	}
-	base := unsafe.Pointer(args)
-	used, err := plan.resources(base)
+	used, err := plan.resources(args)
 	if err != nil {
 		return err
 	}
@@ -124,17 +151,11 @@ func (k *Kernel[A]) run(ctx context.Context, dev Device, n int, args *A, opts []
 	case k.generated != nil:
 		err = k.launchGenerated(ctx, d, launch, &plan, args)
 	case d.info.HostMemory || d.info.Emulated:
-		plan.bind(base)
-		everyPath := takesEveryPath(k.opts) || takesEveryPath(opts)
-		launch.Twin = func(r Range) {
-			if r.Path == NEON && !everyPath {
-				r.Path = Portable
-			}
-			k.twin(r, args)
-		}
+		plan.bind(args)
+		launch.Twin = func(r Range) { k.twin(r, args) }
 		err = d.driver.Launch(launch)
 	default:
-		launch.Args = plan.pack(base)
+		launch.Args = plan.pack(args)
 		err = d.driver.Launch(launch)
 	}
 	return cmp.Or(err, ctx.Err())

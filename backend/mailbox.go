@@ -61,7 +61,7 @@ func (d *device) launchPTX(ctx context.Context, launch Launch, args []byte, code
 // borrowMailbox gives one whose record has at least so many bytes.
 func (d *device) borrowMailbox(bytes int) (*mailbox, error) {
 	d.mu.Lock()
-	if i := slices.IndexFunc(d.mailboxes, func(box *mailbox) bool { return box.record.n >= bytes }); i >= 0 {
+	if i := slices.IndexFunc(d.mailboxes, func(box *mailbox) bool { return box.record.Len() >= bytes }); i >= 0 {
 		defer d.mu.Unlock()
 		box := d.mailboxes[i]
 		d.mailboxes = slices.Delete(d.mailboxes, i, i+1)
@@ -84,7 +84,7 @@ func (d *device) borrowMailbox(bytes int) (*mailbox, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	record.res.cached, pinned.res.cached = true, true
+	record.span.res.cached, pinned.res.cached = true, true
 	return box, nil
 }
 
@@ -103,16 +103,16 @@ func (d *device) returnMailbox(box *mailbox, clean bool) {
 func (m *mailbox) reset() error {
 	clear(m.pinned.data)
 	m.topTicket = 0
-	record := make([]byte, m.record.n)
+	record := make([]byte, m.record.Len())
 	binary.LittleEndian.PutUint64(record[kernelabi.FlagsAddressAt:], m.flags().Device)
-	return m.driver.Upload(m.record.address(), record)
+	return m.driver.Upload(m.record.span.address(), record)
 }
 
 func (m *mailbox) flags() Address {
 	if m.pinned.isMapped {
 		return m.pinned.res.memory.Address
 	}
-	return m.record.address().add(kernelabi.SpareFlagsAt)
+	return m.record.span.address().add(kernelabi.SpareFlagsAt)
 }
 
 func (m *mailbox) pinnedFlag(at int) *uint32 {
@@ -123,7 +123,7 @@ func (m *mailbox) appendTo(args []byte) []byte {
 	at := kernelabi.HiddenAt(len(args))
 	all := make([]byte, at, at+kernelabi.HiddenBytes)
 	copy(all, args)
-	all = binary.LittleEndian.AppendUint64(all, m.record.address().Device)
+	all = binary.LittleEndian.AppendUint64(all, m.record.span.address().Device)
 	return binary.LittleEndian.AppendUint64(all, m.topTicket)
 }
 
@@ -165,7 +165,7 @@ func (m *mailbox) failure(sites []string) error {
 		return nil
 	}
 	record := make([]byte, kernelabi.LoAt+8)
-	if err := m.driver.Download(record, m.record.address()); err != nil {
+	if err := m.driver.Download(record, m.record.span.address()); err != nil {
 		return err
 	}
 	rank := binary.LittleEndian.Uint32(record[kernelabi.RankAt:])

@@ -1,15 +1,13 @@
 package backend
 
 import (
-	"slices"
-
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // Option tunes how items are dealt out. It must not change a result.
 type Option struct {
 	itemsPerThread, grain int
-	quickItems, everyPath bool
+	quickItems            bool
 }
 
 // ItemsPerThread starts one GPU thread for every n items rather than for each.
@@ -25,15 +23,6 @@ func Grain(n int) Option { return Option{grain: n} }
 // starts at full size, rather than by timing a few items, which saves some
 // microseconds. Its twin may run on the caller's goroutine.
 func QuickItems() Option { return Option{quickItems: true} }
-
-// EveryPath promises that the twin can take any Path, as a Twin's Do can. Without
-// it a twin is given Portable in place of any path but AVX2 and AVX512.
-func EveryPath() Option { return Option{everyPath: true} }
-
-// takesEveryPath reports whether one of the options is EveryPath.
-func takesEveryPath(opts []Option) bool {
-	return slices.ContainsFunc(opts, func(o Option) bool { return o.everyPath })
-}
 
 const defaultGrain = 4096
 

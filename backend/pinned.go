@@ -3,10 +3,11 @@ package backend
 import (
 	"errors"
 	"os"
+	"reflect"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/hostmem"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // Pinned is host memory that a device can copy to and from at full speed.
@@ -20,12 +21,17 @@ type Pinned[T any] struct {
 
 // AllocPinned returns n zero values of pinned host memory.
 func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
+	p, err := pin(dev, label, reflect.TypeFor[T](), n)
+	return Pinned[T]{p.res, memview.As[T](p.data), p.isMapped}, err
+}
+
+func pin(dev Device, label string, element reflect.Type, n int) (Pinned[byte], error) {
 	d, deviceErr := coreOf(dev)
-	bytes, sizeErr := byteSize[T](n)
+	bytes, sizeErr := byteSize(element, n)
 	if err := errors.Join(deviceErr, sizeErr); err != nil {
-		return Pinned[T]{}, &Error{Op: "pin", Label: label, Err: err}
+		return Pinned[byte]{}, &Error{Op: "pin", Label: label, Err: err}
 	}
-	var p Pinned[T]
+	var p Pinned[byte]
 	res, err := d.newResource("pin", label, bytes, func() (Memory, error) {
 		// Whole pages, since a page cannot be pinned twice.
 		page := os.Getpagesize()
@@ -36,11 +42,11 @@ func AllocPinned[T any](dev Device, label string, n int) (Pinned[T], error) {
 		skip := int(-uintptr(unsafe.Pointer(&block[0])) & uintptr(page-1))
 		pages := block[skip:][:(bytes+page-1)/page*page]
 		memory, err := d.driver.Pin(pages)
-		p.data, p.isMapped = memview.As[T](pages[:bytes]), memory.Device != 0
+		p.data, p.isMapped = pages[:bytes:bytes], memory.Device != 0
 		return memory, err
 	})
 	if err != nil {
-		return Pinned[T]{}, err
+		return Pinned[byte]{}, err
 	}
 	p.res = res
 	return p, nil

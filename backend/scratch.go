@@ -2,9 +2,9 @@ package backend
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
 )
 
 const scratchLabel = "scratch"
@@ -16,8 +16,12 @@ func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
 	if use == nil {
 		return inputerr.Errorf("the function that is to use the scratch buffer is nil")
 	}
+	return lendScratch(dev, reflect.TypeFor[T](), n, func(s span) error { return use(Buffer[T]{span: s}) })
+}
+
+func lendScratch(dev Device, element reflect.Type, n int, use func(span) error) error {
 	d, deviceErr := coreOf(dev)
-	bytes, sizeErr := byteSize[T](n)
+	bytes, sizeErr := byteSize(element, n)
 	if err := errors.Join(deviceErr, sizeErr); err != nil {
 		return &Error{Op: "alloc", Label: scratchLabel, Err: err}
 	}
@@ -27,15 +31,15 @@ func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
 	}
 	defer d.returnStage(s)
 
-	zeros := memview.As[T](s.host.data[:bytes])
+	zeros := s.host.data[:bytes]
 	clear(zeros)
 	// The loan is a resource of its own, so closing it leaves the stage open.
-	loan := borrowHost(d, scratchLabel, zeros)
-	defer loan.Close()
+	loan := d.borrowHost(scratchLabel, zeros, int(element.Size()))
+	defer loan.res.close() //nolint:errcheck // it has nothing to free
 	if !d.info.HostMemory {
-		err = s.device.transfer("upload", bytes, func(driver Driver) error {
-			loan.res.memory.Address = s.device.address()
-			return driver.Upload(loan.address(), memview.Bytes(zeros))
+		err = s.device.span.transfer("upload", bytes, func(driver Driver) error {
+			loan.res.memory.Address = s.device.span.address()
+			return driver.Upload(loan.address(), zeros)
 		})
 	}
 	if err != nil {

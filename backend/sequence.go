@@ -4,29 +4,28 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/storeonly"
+	"slices"
+	"unsafe"
 )
 
 const batchLabel = "batch"
 
 // sequence brings the items of a Fill to the host, through one stage or two.
-type sequence[T any] struct {
+type sequence struct {
+	filler
 	dev       *device
 	count     uint64
 	batchSize int // at most count
-	fill      Fill[T]
 }
 
-func (s sequence[T]) isOneBatch() bool { return uint64(s.batchSize) == s.count }
+func (s *sequence) isOneBatch() bool { return uint64(s.batchSize) == s.count }
 
 // eachBatch passes each batch to take, until take returns false.
-func (s sequence[T]) eachBatch(ctx context.Context, take func([]T) bool) error {
+func (s *sequence) eachBatch(ctx context.Context, take func([]byte) bool) error {
 	if s.count == 0 {
 		return nil
 	}
-	stageBytes := s.batchSize * memview.Size[T]()
+	stageBytes := s.batchSize * s.itemBytes()
 	front, err := s.dev.borrowStage(batchLabel, stageBytes)
 	if err != nil {
 		return err
@@ -50,8 +49,8 @@ func (s sequence[T]) eachBatch(ctx context.Context, take func([]T) bool) error {
 
 // overlap has a goroutine fill one stage while take has the other. The channel
 // is unbuffered, so once a batch has been received the other stage is free again.
-func (s sequence[T]) overlap(ctx context.Context, front, back *stage, take func([]T) bool) error {
-	ready := make(chan []T)
+func (s *sequence) overlap(ctx context.Context, front, back *stage, take func([]byte) bool) error {
+	ready := make(chan []byte)
 	producing, stopProducing := context.WithCancel(ctx)
 	defer func() {
 		stopProducing()
@@ -78,13 +77,13 @@ func (s sequence[T]) overlap(ctx context.Context, front, back *stage, take func(
 
 var errFillExited = fmt.Errorf("%w: the fill of a batch called runtime.Goexit", ErrKernel)
 
-func (s sequence[T]) produceAll(ctx context.Context, front, back *stage, ready chan<- []T) error {
+func (s *sequence) produceAll(ctx context.Context, front, back *stage, ready chan<- []byte) error {
 	for first := uint64(0); first < s.count; {
 		batch, err := s.produce(ctx, front, first)
 		if err != nil {
 			return err
 		}
-		first += uint64(len(batch))
+		first += uint64(len(batch) / s.itemBytes())
 		ready <- batch
 		front, back = back, front
 	}
@@ -92,27 +91,27 @@ func (s sequence[T]) produceAll(ctx context.Context, front, back *stage, ready c
 }
 
 // produce makes the batch that starts at item first, in the stage's host memory.
-func (s sequence[T]) produce(ctx context.Context, via *stage, first uint64) ([]T, error) {
+func (s *sequence) produce(ctx context.Context, via *stage, first uint64) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	n := int(min(uint64(s.batchSize), s.count-first))
-	batch := memview.As[T](via.host.data)[:n:n]
+	batch := slices.Clip(via.host.data[:n*s.itemBytes()])
 	if s.dev.info.HostMemory {
-		return batch, s.callFill(ctx, borrowHost(s.dev, batchLabel, batch), first)
+		return batch, s.callFill(ctx, s.dev.borrowHost(batchLabel, batch, s.itemBytes()), first)
 	}
-	if via.suitsDirectStores() && storeonly.IsPromised(ctx) {
-		return batch, s.callFill(ctx, Buffer[T]{span: span{res: via.host.res, n: n}}, first)
+	if via.suitsDirectStores() && slices.Contains(s.opts, StoresOnly()) {
+		return batch, s.callFill(ctx, span{res: via.host.res, n: n, size: s.itemBytes()}, first)
 	}
-	onDevice := Buffer[T]{span: span{res: via.device.res, n: n}}
+	onDevice := span{res: via.device.span.res, n: n, size: s.itemBytes()}
 	if err := s.callFill(ctx, onDevice, first); err != nil {
 		return nil, err
 	}
-	return batch, onDevice.Download(batch)
+	return batch, onDevice.download(unsafe.Pointer(&batch[0]), n)
 }
 
 // callFill turns a panic into an error: on the goroutine of overlap, no caller could recover it.
-func (s sequence[T]) callFill(ctx context.Context, dst Buffer[T], first uint64) (err error) {
+func (s *sequence) callFill(ctx context.Context, dst span, first uint64) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: the fill of the batch from item %d panicked: %v\n%s", ErrKernel, first, cause, debug.Stack())

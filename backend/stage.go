@@ -109,13 +109,13 @@ func (s *stage) suitsDirectStores() bool {
 
 func (s *stage) setCached(cached bool) {
 	s.host.res.cached = cached
-	if s.device.res != nil {
-		s.device.res.cached = cached
+	if s.device.span.res != nil {
+		s.device.span.res.cached = cached
 	}
 }
 
-// borrowHost lets a device that works in host memory write straight to values.
-func borrowHost[T any](d *device, label string, values []T) Buffer[T] {
-	memory := Memory{Address: Address{Host: unsafe.Pointer(unsafe.SliceData(values))}}
-	return Buffer[T]{span: span{res: &resource{dev: d, label: label, memory: memory}, n: len(values)}}
+// borrowHost lets a device that works in host memory write straight to some, whose elements have that size.
+func (d *device) borrowHost(label string, host []byte, size int) span {
+	memory := Memory{Address: Address{Host: unsafe.Pointer(unsafe.SliceData(host))}}
+	return span{res: &resource{dev: d, label: label, memory: memory}, n: len(host) / size, size: size}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // CUDA's limits for a 2-D texture, which hold on every backend.
@@ -25,11 +25,11 @@ type TextureOptions = cumath.Sampler
 // Texture is a read-only 2-D table that kernels sample: a texture object on
 // CUDA, and a bit-exact model of the texture unit on the CPU.
 type Texture[T Texel] struct {
-	_ [0]*T
-	picture
+	_       [0]*T
+	picture picture
 }
 
-// picture is the part of a Texture that does not depend on T.
+// picture is a Texture without the type of its texels.
 type picture struct {
 	span
 	width, height int
@@ -38,17 +38,23 @@ type picture struct {
 
 // NewTexture copies height rows of width texels to dev.
 func NewTexture[T Texel](dev Device, label string, width, height int, texels []T, opts TextureOptions) (Texture[T], error) {
+	p, err := newPicture(dev, label, width, height, memview.Size[T]()/4, memview.As[float32](texels), opts)
+	return Texture[T]{picture: p}, err
+}
+
+func newPicture(dev Device, label string, width, height, channels int, floats []float32, opts TextureOptions) (picture, error) {
 	d, deviceErr := coreOf(dev)
-	if err := errors.Join(deviceErr, checkTexture(width, height, len(texels), opts)); err != nil {
-		return Texture[T]{}, &Error{Op: "texture", Label: label, Err: err}
+	texels := len(floats) / channels
+	if err := errors.Join(deviceErr, checkTexture(width, height, texels, opts)); err != nil {
+		return picture{}, &Error{Op: "texture", Label: label, Err: err}
 	}
-	res, err := d.newResource("texture", label, len(texels)*memview.Size[T](), func() (Memory, error) {
-		return d.driver.NewTexture(width, height, memview.Size[T]()/4, memview.As[float32](texels), opts)
+	res, err := d.newResource("texture", label, 4*len(floats), func() (Memory, error) {
+		return d.driver.NewTexture(width, height, channels, floats, opts)
 	})
 	if err != nil {
-		return Texture[T]{}, err
+		return picture{}, err
 	}
-	return Texture[T]{picture: picture{span{res: res, n: len(texels)}, width, height, opts}}, nil
+	return picture{span{res: res, n: texels, size: 4 * channels}, width, height, opts}, nil
 }
 
 func checkTexture(width, height, texels int, opts TextureOptions) error {
@@ -68,28 +74,29 @@ func checkTexture(width, height, texels int, opts TextureOptions) error {
 }
 
 // Width is the number of texels in a row.
-func (t Texture[T]) Width() int { return t.width }
+func (t Texture[T]) Width() int { return t.picture.width }
 
 // Height is the number of rows.
-func (t Texture[T]) Height() int { return t.height }
+func (t Texture[T]) Height() int { return t.picture.height }
 
 // Options says how the texture is sampled.
-func (t Texture[T]) Options() TextureOptions { return t.opts }
+func (t Texture[T]) Options() TextureOptions { return t.picture.opts }
 
 // Device is the texture's device, and nil for the zero Texture.
-func (t Texture[T]) Device() Device { return Buffer[T]{span: t.span}.Device() }
+func (t Texture[T]) Device() Device { return t.picture.device() }
 
 // Data gives a twin the texels, to read only. Anywhere else it is nil on every backend.
-func (t Texture[T]) Data() []T { return Buffer[T]{span: t.span}.Data() }
+func (t Texture[T]) Data() []T { return Buffer[T]{span: t.picture.span}.Data() }
 
 // At is tex2D for a kernel or a twin that has the texture among its arguments. Anywhere
 // else it gives zero on every backend.
 func (t *Texture[T]) At(x, y float32) (zero T) {
-	if t.host == nil {
+	p := &t.picture
+	if p.host == nil {
 		return zero
 	}
-	return cumath.Tex2D(unsafe.Slice((*T)(t.host), t.n), t.width, t.height, t.opts, x, y)
+	return cumath.Tex2D(unsafe.Slice((*T)(p.host), p.n), p.width, p.height, p.opts, x, y)
 }
 
 // Close frees the texture once running calls are done with it. Closing twice is harmless.
-func (t Texture[T]) Close() error { return t.res.close() }
+func (t Texture[T]) Close() error { return t.picture.res.close() }

@@ -2,33 +2,39 @@ package backend
 
 import (
 	"fmt"
+	"reflect"
 	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // Twin is a Go function as vector code, with no PTX. The command lockstep-gen
 // makes one from a function that is marked //lockstep:kernel cpu.
-type Twin[A any] struct {
+type Twin[A any] struct{ twin twin }
+
+// twin is a Twin without the type of its arguments.
+type twin struct {
 	code *generated.Kernel
 	plan func() (argPlan, error)
 	runs sync.Pool // of *generated.Run, since a call may have only a microsecond of work
 }
 
-// NewGeneratedTwin is for package kernelrt, which the output of lockstep-gen calls.
+// NewGeneratedTwin is for generated code, by way of package kernelrt.
 func NewGeneratedTwin[A any](code *generated.Kernel) *Twin[A] {
-	return &Twin[A]{code: code, plan: planGenerated[A](code, layout.CheckTwinArguments)}
+	return &Twin[A]{twin{code: code, plan: planGenerated(reflect.TypeFor[A](), code, layout.CheckTwinArguments)}}
 }
 
 // Do does the items of r, on the caller's goroutine. Give it to NewKernel as the
-// twin, with the option EveryPath, or call it from a twin. Items must be
+// twin, or call it from a twin. Items must be
 // as independent as a kernel's. A path that the processor lacks is taken as Portable.
 //
 // It panics, as a twin may, where the function would and if its code is stale.
 // Kernel.Run turns that into an error.
-func (t *Twin[A]) Do(r Range, args *A) {
+func (t *Twin[A]) Do(r Range, args *A) { t.twin.do(r, unsafe.Pointer(args)) }
+
+func (t *twin) do(r Range, args unsafe.Pointer) {
 	plan, err := t.plan()
 	if err == nil && r.Lo < 0 {
 		err = fmt.Errorf("%w: its range starts at %d", ErrKernel, r.Lo)
@@ -40,7 +46,7 @@ func (t *Twin[A]) Do(r Range, args *A) {
 	if run == nil {
 		run = generated.NewRun(make([]byte, plan.size), make([]generated.Handle, len(plan.handles)), func() error { return nil })
 	}
-	plan.packBound(run, unsafe.Pointer(args))
+	plan.packBound(run, args)
 	t.code.OnCPU(run, string(r.Path), r.Lo, r.Hi)
 	if item, site, failed := run.Failure(); failed {
 		panic(fmt.Errorf("%s: %w", t.code.Name, &ItemError{Item: item, Cause: t.code.Sites[site]}))

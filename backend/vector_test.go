@@ -20,11 +20,11 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/guarded"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/specimens"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/testsupport/guarded"
+	"github.com/lockstep/lockstep/internal/testsupport/specimens"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 // counted gives a buffer whose words count up from 0, and a check that those of the first elements, or the last, have gained 1.
@@ -122,7 +122,7 @@ func TestAGeneratedTwin(t *testing.T) {
 	}
 	kernel := withTwin(func(r backend.Range, a *squaresArgs) {
 		specimens.SquaresTwin.Do(r, &specimens.SquaresArgs{Out: a.Out, Roots: roots})
-	}, backend.EveryPath())
+	})
 	for _, path := range cpu.Paths() {
 		dev := Open(t, "cpu:"+string(path))
 		out := Buffer(t, dev, make([]uint32, 1001)...)
@@ -173,11 +173,10 @@ func TestAnIndexOf32BitsWrapsAround(t *testing.T) {
 	}
 }
 
-func TestOnlyATwinThatAsksIsGivenNEON(t *testing.T) {
-	dev := Open(t, "cpu:neon")
-	for want, opts := range map[backend.Path][]backend.Option{backend.Portable: nil, backend.NEON: {backend.EveryPath()}} {
+func TestATwinIsToldItsDevicesPath(t *testing.T) {
+	for _, want := range cpu.Paths() {
 		var got backend.Path
-		Must(0, withTwin(func(r backend.Range, _ *squaresArgs) { got = r.Path }, opts...).Run(t.Context(), dev, 1, squaresArgs{}))
+		Must(0, withTwin(func(r backend.Range, _ *squaresArgs) { got = r.Path }).Run(t.Context(), Open(t, "cpu:"+string(want)), 1, squaresArgs{}))
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

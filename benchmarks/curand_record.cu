@@ -1,5 +1,5 @@
 // Writes the bytes of successive calls on one cuRAND host generator, for the
-// recordings in conformance/testdata.
+// recordings in conformance/cases/testdata.
 //
 //   nvcc -O3 -arch=native curand_record.cu -lcurand -o curand_record
 //   ./curand_record philox|xorwow SEED OFFSET DIST COUNT [DIST COUNT]...

@@ -1,4 +1,4 @@
-"""Writes conformance/testdata/pytorch_masks.json to standard output, on an H100 (SXM) or an H200 with PyTorch."""
+"""Writes conformance/cases/testdata/pytorch_masks.json to standard output, on an H100 (SXM) or an H200 with PyTorch."""
 
 import hashlib
 import json

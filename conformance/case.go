@@ -1,6 +1,6 @@
 // Package conformance proves that two devices give the same bits, and says
-// where they do not. It holds the cases for every kernel of this module, with
-// results recorded on a GPU, and runs cases for kernels of your own.
+// where they do not. It runs cases for kernels of your own. Those for this
+// module's kernels are in package conformance/cases, so that your tests need not build them.
 //
 // It does not import package testing, so programs can call it too.
 package conformance
@@ -17,8 +17,8 @@ import (
 	frozen "golang.org/x/exp/rand" //nolint:staticcheck // pinned, so a seed draws the same cases in every release
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // Case is one use of a kernel, which Run must repeat exactly on each device.
@@ -26,8 +26,8 @@ type Case struct {
 	Kernel string
 	Name   string
 	Run    func(t *Trial) error
-
-	recorded *recording
+	// Recorded, if set, is what a GPU gave. Devices are then held to that, rather than to one another.
+	Recorded *Recording
 }
 
 // String is "kernel/name".
@@ -66,6 +66,9 @@ type output struct {
 }
 
 func (o *output) data() []byte { return o.bytes[o.guard : len(o.bytes)-o.guard] }
+
+// Misalign puts the outputs that are made from now on so many elements past an aligned address.
+func (t *Trial) Misalign(elements uint8) { t.shift = int(elements) }
 
 func (t *Trial) own(resource io.Closer, err error) {
 	t.err = errors.Join(t.err, err)

@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/internal/bitdiff"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // Fault is the way in which an output is wrong.
@@ -64,17 +64,6 @@ func (m *Mismatch) Error() string {
 		text += "; both ran the same twin, so it depends on the order of the items, on where a range begins, or on state outside its arguments"
 	}
 	return text
-}
-
-// recording is what a GPU gave for a case's first output.
-type recording struct {
-	sha256 string
-	head   []byte                   // its first items, if known
-	stored func(data []byte) []byte // the form that was hashed, if not the output itself
-
-	// whole means that all outputs were recorded, and later has the digests of the others.
-	whole bool
-	later []string
 }
 
 // Compare runs the cases on both devices. If either is the CPU, its twins also
@@ -133,9 +122,9 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 		}
 	}
 	var unrecorded *Mismatch
-	if r := j.c.recorded; r != nil {
-		if r.whole && len(got) != 1+len(r.later) {
-			return nil, fmt.Errorf("%v makes %d output(s), but %d were recorded", j.c, len(got), 1+len(r.later))
+	if r := j.c.Recorded; r != nil {
+		if !r.fits(len(got)) {
+			return nil, fmt.Errorf("%v makes %d output(s), but %d were recorded", j.c, len(got), len(r.SHA256))
 		}
 		unrecorded = r.check(got)
 		if unrecorded == nil {
@@ -160,33 +149,6 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 		}
 	}
 	return unrecorded, nil
-}
-
-func (r *recording) check(outputs []*output) *Mismatch {
-	first := outputs[0]
-	data := first.data()
-	if head := r.head[:min(len(r.head), len(data))]; !bytes.HasPrefix(data, head) {
-		m := compare(first, data[:len(head)], head)
-		m.Reference = "the recording"
-		return m
-	}
-	if r.stored != nil {
-		data = r.stored(data)
-	}
-	m := checkDigest(first.label, data, r.sha256)
-	for i := 0; m == nil && i < len(r.later); i++ {
-		o := outputs[1+i]
-		m = checkDigest(o.label, o.data(), r.later[i])
-	}
-	return m
-}
-
-func checkDigest(label string, data []byte, want string) *Mismatch {
-	got := digest(data)
-	if got == want {
-		return nil
-	}
-	return &Mismatch{Output: label, Fault: NotAsRecorded, Reference: "the recording", Got: got, Want: want}
 }
 
 func compare(o *output, got, want []byte) *Mismatch {

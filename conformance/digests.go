@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,14 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/cuda"
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/conformance/internal/ptxspy"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/text"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 const digestsFormat = 1
@@ -49,7 +48,7 @@ func RecordDigests(ctx context.Context, path string, cases ...Case) error {
 }
 
 func recordOn(ctx context.Context, driver backend.Driver, path string, cases []Case) (err error) {
-	spy := &ptxSpy{Driver: driver}
+	spy := &ptxspy.Driver{Driver: driver}
 	dev := backend.NewDevice(spy)
 	defer func() { err = errors.Join(err, dev.Close()) }()
 	if err := checkNames(cases); err != nil {
@@ -66,7 +65,7 @@ func recordOn(ctx context.Context, driver backend.Driver, path string, cases []C
 		if err != nil {
 			return err
 		}
-		file.Cases[c.String()] = caseDigests{dev.Info().Model, dev.Info().Driver, outputs, spy.take()}
+		file.Cases[c.String()] = caseDigests{dev.Info().Model, dev.Info().Driver, outputs, spy.Take()}
 	}
 	content, err := json.MarshalIndent(file, "", "\t")
 	if err != nil {
@@ -80,7 +79,7 @@ func recordOn(ctx context.Context, driver backend.Driver, path string, cases []C
 
 // repeatableDigests holds a device to itself, which finds unwritten items, stray writes and races.
 func repeatableDigests(ctx context.Context, dev backend.Device, c Case) (digests []string, err error) {
-	c.recorded = nil
+	c.Recorded = nil
 	j := newJudge(ctx, c, dev, 0)
 	if err := j.check(dev); err != nil {
 		return nil, err
@@ -110,7 +109,7 @@ func CheckDigests(ctx context.Context, path string, cases ...Case) error {
 		if len(outputs) == 0 {
 			return inputerr.Errorf("%s has no digests of %v: record them on a GPU, with RecordDigests", path, c)
 		}
-		cases[i].recorded = &recording{sha256: outputs[0], later: outputs[1:], whole: true}
+		cases[i].Recorded = &Recording{SHA256: outputs, hasAllOutputs: true}
 	}
 	report, err := Run(ctx, cases, Options{})
 	switch {
@@ -164,7 +163,7 @@ func (file digestFile) changedKernels(ctx context.Context, cases []Case) (names 
 	if err != nil {
 		return nil, err
 	}
-	spy := &ptxSpy{Driver: driver}
+	spy := &ptxspy.Driver{Driver: driver}
 	dev := backend.NewDevice(spy)
 	defer func() { err = errors.Join(err, dev.Close()) }()
 	changed := map[string]bool{}
@@ -172,36 +171,11 @@ func (file digestFile) changedKernels(ctx context.Context, cases []Case) (names 
 		if _, err := c.try(ctx, dev, 0, poisonOfDevice); err != nil {
 			return nil, err
 		}
-		for kernel, now := range spy.take() {
+		for kernel, now := range spy.Take() {
 			if now != file.Cases[c.String()].PTX[kernel] {
 				changed[kernel] = true
 			}
 		}
 	}
 	return slices.Sorted(maps.Keys(changed)), nil
-}
-
-func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
-
-// ptxSpy notes the PTX of each kernel that is launched.
-type ptxSpy struct {
-	backend.Driver
-	launched sync.Map // the kernel's name to its PTX
-}
-
-func (s *ptxSpy) Launch(l backend.Launch) error {
-	s.launched.Store(l.Program.Name, l.Program.PTX)
-	return s.Driver.Launch(l)
-}
-
-// take returns the digests of the PTX since the last call, by kernel.
-func (s *ptxSpy) take() map[string]string {
-	digests := map[string]string{}
-	for name, ptx := range s.launched.Range {
-		// The first line changes with the comments of the source too, and git may change the line ends.
-		_, code, _ := strings.Cut(ptx.(string), "\n")
-		digests[name.(string)] = digest([]byte(strings.ReplaceAll(code, "\r\n", "\n")))
-	}
-	s.launched.Clear()
-	return digests
 }

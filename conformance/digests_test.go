@@ -10,8 +10,8 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/layout"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 type wordArgs struct{ Out backend.Buffer[uint32] }
@@ -111,6 +111,6 @@ func TestDigestsWithoutAGPU(t *testing.T) {
 func TestDigestsOnAGPU(t *testing.T) {
 	Open(t, "cuda")
 	path := filepath.Join(t.TempDir(), "digests.json")
-	Must(0, RecordDigests(t.Context(), path, headerCases()...))
-	Must(0, CheckDigests(t.Context(), path, headerCases()...))
+	Must(0, RecordDigests(t.Context(), path, filling))
+	Must(0, CheckDigests(t.Context(), path, filling))
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/lockstep/lockstep"
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
 
 // ErrNotRun matches the error of Check when all passed but there was no GPU to check.
@@ -75,10 +75,10 @@ func Run(ctx context.Context, cases []Case, opts Options) (report *Report, err e
 
 	for _, c := range cases {
 		for _, info := range report.Devices {
-			report.Results = append(report.Results, Result{Kernel: c.Kernel, Case: c.String(), Device: info.Name, Recorded: c.recorded != nil})
+			report.Results = append(report.Results, Result{Kernel: c.Kernel, Case: c.String(), Device: info.Name, Recorded: c.Recorded != nil})
 		}
 	}
-	repeatable := slices.ContainsFunc(cases, func(c Case) bool { return c.recorded == nil })
+	repeatable := slices.ContainsFunc(cases, func(c Case) bool { return c.Recorded == nil })
 	for report.Rounds == 0 || repeatable && time.Since(start) < opts.For && report.Err() == nil {
 		if err := report.runRound(ctx, cases, devices, reference); err != nil {
 			return nil, err
@@ -138,7 +138,7 @@ func openToCheck(name string) (backend.Device, error) {
 func (r *Report) runRound(ctx context.Context, cases []Case, devices []backend.Device, reference backend.Device) error {
 	seed := r.Seed + uint64(r.Rounds)
 	for i, c := range cases {
-		if c.recorded != nil && r.Rounds > 0 {
+		if c.Recorded != nil && r.Rounds > 0 {
 			continue
 		}
 		j := newJudge(ctx, c, reference, seed)

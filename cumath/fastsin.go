@@ -3,7 +3,7 @@ package cumath
 import (
 	"math"
 
-	"github.com/lockstep/lockstep/internal/specialunit"
+	"github.com/lockstep/lockstep/internal/gpumodel/specialunit"
 )
 
 // FastSin is __sinf, the hardware sine.

@@ -3,7 +3,7 @@ package cumath
 import (
 	"math"
 
-	"github.com/lockstep/lockstep/internal/specialunit"
+	"github.com/lockstep/lockstep/internal/gpumodel/specialunit"
 )
 
 // The special function unit, from which --use_fast_math builds quotients, roots,

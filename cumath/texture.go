@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/lockstep/lockstep/internal/texunit"
+	"github.com/lockstep/lockstep/internal/gpumodel/texunit"
 )
 
 // Texel is a float or a float4.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/surprise"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/qscint"
 	"github.com/lockstep/lockstep/storch"
@@ -19,7 +19,7 @@ type checker struct {
 	media   *qcerenkov.Checker // nil if there is no Cerenkov light
 
 	isQuick                 bool
-	negativeCount, oddTorch surprise.Kind
+	negativeCount, oddTorch gensteps.Warning
 }
 
 func newChecker(s Setup) (c *checker, err error) {
@@ -78,7 +78,7 @@ func (c *checker) addScintillation(g *Genstep) error {
 }
 
 func (c *checker) warnings() []string {
-	list := surprise.Warnings(c.negativeCount, c.oddTorch)
+	list := gensteps.Lines(c.negativeCount, c.oddTorch)
 	if c.media != nil {
 		return slices.Concat(list, c.media.Warnings())
 	}

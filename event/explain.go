@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/photonwords"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/photons/photonwords"
+	"github.com/lockstep/lockstep/internal/photons/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

@@ -6,8 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/storeonly"
-	"github.com/lockstep/lockstep/internal/tallied"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -38,7 +37,7 @@ func (e *Event) Generate(ctx context.Context, opts Options) (r Result, err error
 	if err != nil {
 		return r, err
 	}
-	r.Photons, r.Exhausted, err = tallied.Collect(e.withPromise(ctx), e.dev, count, e.filler(opts))
+	r.Photons, r.Exhausted, err = gensteps.Collect(ctx, e.dev, count, e.filler(opts), e.fillOptions()...)
 	return r, err
 }
 
@@ -60,21 +59,19 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 	if err != nil {
 		return inputerr.Sequence[Result](err)
 	}
-	return tallied.Batches(e.withPromise(ctx), e.dev, count, opts.BatchSize, e.filler(opts), func(photons []sphoton.Photon, exhausted uint64) Result {
-		return Result{Photons: photons, Exhausted: exhausted}
-	})
+	return gensteps.Batches[Result](ctx, e.dev, count, opts.BatchSize, e.filler(opts), e.fillOptions()...)
 }
 
-// withPromise leaves out input photons, which are uploaded and then changed in place.
-func (e *Event) withPromise(ctx context.Context) context.Context {
+// fillOptions promise nothing for input photons, which are uploaded and then changed in place.
+func (e *Event) fillOptions() []backend.FillOption {
 	if e.contents.Of(Input).Gensteps > 0 {
-		return ctx
+		return nil
 	}
-	return storeonly.Promise(ctx)
+	return []backend.FillOption{backend.StoresOnly()}
 }
 
 // filler takes options that Count has checked.
-func (e *Event) filler(opts Options) tallied.Fill[sphoton.Photon] {
+func (e *Event) filler(opts Options) gensteps.Fill {
 	return func(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) (uint64, error) {
 		if e.contents.Of(Input).Gensteps > 0 {
 			return 0, e.fillWithInput(ctx, dst, opts.First+first)
@@ -85,7 +82,7 @@ func (e *Event) filler(opts Options) tallied.Fill[sphoton.Photon] {
 		if e.contents.Of(Cerenkov).Gensteps == 0 {
 			return 0, e.run(ctx, args)
 		}
-		return tallied.Run(e.dev, func(counter backend.Buffer[uint64]) error {
+		return gensteps.CountExhausted(e.dev, func(counter backend.Buffer[uint64]) error {
 			args.Exhausted = counter
 			return e.run(ctx, args)
 		})

@@ -4,7 +4,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/qscint"
 	"github.com/lockstep/lockstep/sphoton"

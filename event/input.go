@@ -7,11 +7,11 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/photonwords"
-	"github.com/lockstep/lockstep/internal/upload"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
+	"github.com/lockstep/lockstep/internal/photons/photonwords"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -134,7 +134,7 @@ func (e *Event) fillWithInput(ctx context.Context, dst backend.Buffer[sphoton.Ph
 		if err := e.setup.Input.ReadPhotons(block, first+uint64(done)); err != nil {
 			return err
 		}
-		if err := upload.At(dst, done, block); err != nil {
+		if err := gensteps.UploadAt(dst, done, block); err != nil {
 			return err
 		}
 		done += len(block)

@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x5f8faca61dab1c9d
+const lockstepGeneration = 0x0da3cbbf262a533f
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -55,7 +55,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "f8bd3dbedbff339231cb805a"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "993e6f63ce7e271108724522"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -67,7 +67,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 				"kernel.go":  "d9ea666f4896da900516eed7",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
-				"survey.go":  "f8bd3dbedbff339231cb805a",
+				"survey.go":  "993e6f63ce7e271108724522",
 			},
 		},
 		{
@@ -75,36 +75,18 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/cumath",
 			Names:   "Abs FMA FastCos FastLog2 FastRcp FastRsqrt FastSin FastSqrt Log NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 log1p nanBits narrowViaOdd ofRoot offsetBits offsetMask portableLog1p quadratic quickFMA reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
-				"fastsin.go":   "ee8a5ee8ebdf95eaef31afce",
+				"fastsin.go":   "0ca7e34c2646e05f76070272",
 				"fma.go":       "bbabca421ec6d69b773a49fb",
 				"log.go":       "72d7e6d603800d57eb31196c",
 				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
 				"log_other.go": "4fe22f01f5a54dc6cc119244",
 				"sincos.go":    "9c902c0c03e285181738d82b",
-				"special.go":   "9944108fea600946fc31cd22",
+				"special.go":   "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "Uniform float32 uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "23f57493104253c8ca622e72",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
@@ -115,11 +97,29 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/trace",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -137,8 +137,8 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{
@@ -147,9 +147,9 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn float32 grid int iota max maxTries min photon twoPi uint32 uint64 vec",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"cerenkov.go": "50a9607b3264f429e52ee326",
-				"index.go":    "c812f35b1b9619ea7139273e",
-				"media.go":    "8a7121fa561ba568703ec04f",
+				"cerenkov.go": "3deda220e21ea3c1f5256310",
+				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
+				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
 		{
@@ -158,7 +158,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Names:   "DeviceTable Emitter arithmetic drawDirections float32 int rows rowsWithTails twoPi vec",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"scintillation.go": "41ebb1524c87162f4ff08333",
+				"scintillation.go": "651b0484644bcf2cd055d6e0",
 				"table.go":         "be94b287fbde3b02cfd11916",
 			},
 		},
@@ -168,9 +168,9 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
 				"photon.go":     "9d601df93160269a68a8d606",
-				"stream.go":     "853d4ee48ae9996887e98ca5",
+				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
 		{
@@ -181,7 +181,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Watched: "minusY",
 			Files: map[string]string{
 				"source.go": "197fcd29ea4f09091cca08d1",
-				"torch.go":  "521b5312aa2e56fb589e6284",
+				"torch.go":  "adc466450f1a2cb9883b28a1",
 			},
 		},
 	},
@@ -218,7 +218,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
-		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "f8bd3dbedbff339231cb805a"},
+		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "993e6f63ce7e271108724522"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -230,7 +230,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 				"kernel.go":  "d9ea666f4896da900516eed7",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
-				"survey.go":  "f8bd3dbedbff339231cb805a",
+				"survey.go":  "993e6f63ce7e271108724522",
 			},
 		},
 		{
@@ -238,36 +238,18 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/cumath",
 			Names:   "Abs FMA FastCos FastLog2 FastRcp FastRsqrt FastSin FastSqrt Log NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 log1p nanBits narrowViaOdd ofRoot offsetBits offsetMask portableLog1p quadratic quickFMA reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
-				"fastsin.go":   "ee8a5ee8ebdf95eaef31afce",
+				"fastsin.go":   "0ca7e34c2646e05f76070272",
 				"fma.go":       "bbabca421ec6d69b773a49fb",
 				"log.go":       "72d7e6d603800d57eb31196c",
 				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
 				"log_other.go": "4fe22f01f5a54dc6cc119244",
 				"sincos.go":    "9c902c0c03e285181738d82b",
-				"special.go":   "9944108fea600946fc31cd22",
+				"special.go":   "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "Uniform float32 uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "23f57493104253c8ca622e72",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
@@ -278,11 +260,29 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/trace",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -300,8 +300,8 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{
@@ -310,9 +310,9 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn float32 grid int iota max maxTries min photon twoPi uint32 uint64 vec",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"cerenkov.go": "50a9607b3264f429e52ee326",
-				"index.go":    "c812f35b1b9619ea7139273e",
-				"media.go":    "8a7121fa561ba568703ec04f",
+				"cerenkov.go": "3deda220e21ea3c1f5256310",
+				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
+				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
 		{
@@ -321,7 +321,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Names:   "DeviceTable Emitter arithmetic drawDirections float32 int rows rowsWithTails twoPi vec",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"scintillation.go": "41ebb1524c87162f4ff08333",
+				"scintillation.go": "651b0484644bcf2cd055d6e0",
 				"table.go":         "be94b287fbde3b02cfd11916",
 			},
 		},
@@ -331,9 +331,9 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
 				"photon.go":     "9d601df93160269a68a8d606",
-				"stream.go":     "853d4ee48ae9996887e98ca5",
+				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
 		{
@@ -344,7 +344,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Watched: "minusY",
 			Files: map[string]string{
 				"source.go": "197fcd29ea4f09091cca08d1",
-				"torch.go":  "521b5312aa2e56fb589e6284",
+				"torch.go":  "adc466450f1a2cb9883b28a1",
 			},
 		},
 	},

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x5f8faca61dab1c9d
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x0da3cbbf262a533f
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel event_simphony, for NEON.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/event"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 func TestWhichRepeatsAreTakenOnce(t *testing.T) {

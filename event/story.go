@@ -6,8 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/photons/trace"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/qscint"
 	"github.com/lockstep/lockstep/storch"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/upload"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
 	"github.com/lockstep/lockstep/storch"
 )
 
@@ -106,7 +106,7 @@ func (u *uploader) flush() error {
 
 // move empties values into the part of dst that comes before end.
 func move[T any](values *[]T, dst backend.Buffer[T], end int) error {
-	err := upload.At(dst, end-len(*values), *values)
+	err := gensteps.UploadAt(dst, end-len(*values), *values)
 	*values = (*values)[:0]
 	return err
 }

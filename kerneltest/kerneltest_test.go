@@ -10,8 +10,8 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/conformance"
-	"github.com/lockstep/lockstep/internal/specimens"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/testsupport/specimens"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/storch"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/kerneltest/internal/ptxrun"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/conformance"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/kmath/internal/exact"

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/kmath"
 )
 

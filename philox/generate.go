@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/randbulk"
+	"github.com/lockstep/lockstep/internal/random/randbulk"
 	"github.com/lockstep/lockstep/variate"
 )
 

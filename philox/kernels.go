@@ -5,8 +5,8 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/randbulk"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randbulk"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 )
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx philox.cu
@@ -16,7 +16,7 @@ var ptx string
 
 // An item of either kernel is a value.
 var (
-	dealing    = []backend.Option{backend.ItemsPerThread(64), backend.Grain(1 << 14), backend.QuickItems(), backend.EveryPath()}
+	dealing    = []backend.Option{backend.ItemsPerThread(64), backend.Grain(1 << 14), backend.QuickItems()}
 	rowsKernel = backend.NewKernel("philox_rows", ptx, rowsTwin, dealing...)
 	hostKernel = backend.NewKernel("philox_host", ptx, hostTwin, dealing...)
 )

@@ -38,8 +38,8 @@ var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
 	Portable:   lockstepPortable_drawGroup,
 	Vectors:    &lockstepVectors_drawGroup,
 	Sources: []lockstepRT.Source{
-		{Name: "blocks.go", Text: lockstepEmbedded(0), Digest: "2a6a0c7eb02909e264df95a2"},
-		{Name: "philox.go", Text: lockstepEmbedded(1), Digest: "18f91b14da54b473b7620ccf"},
+		{Name: "blocks.go", Text: lockstepEmbedded(0), Digest: "ce14b01701fa03ea77e9faec"},
+		{Name: "philox.go", Text: lockstepEmbedded(1), Digest: "f5850e4d77f3f6c5ebc95f10"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -48,8 +48,8 @@ var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
 			Names:   "block blockRun blockWords bool converted countOn drawGroup float64 groupArgs int keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Methods: "OfPair store",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{
@@ -65,23 +65,23 @@ var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniform64OfOneWord Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
-			Methods: "OfPair store",
-			Files: map[string]string{
-				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
-				"form.go":    "30dd5f225a9c16c981ac18b7",
-				"scalar.go":  "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "OfPair store",
 			Files: map[string]string{
 				"sine.go":   "9b540db4ec0738d62c32c3c0",
 				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniform64OfOneWord Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
+			Methods: "OfPair store",
+			Files: map[string]string{
+				"convert.go": "6f0079848c91e53551602e54",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "9e9135313512e0617908e901",
 			},
 		},
 	},

@@ -10,7 +10,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 )
 
 // The constants of Philox4x32-10.

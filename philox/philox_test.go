@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/memview"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/philox"
 )
 

@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 # A source distribution has the Go module in a folder of this name. In a checkout it is the folder above.
 GO_FOLDER = "go"
 REPOSITORY = HERE / GO_FOLDER if (HERE / GO_FOLDER).is_dir() else HERE.parent
-HEADER = REPOSITORY / "capi" / "lockstep.h"
+HEADER = REPOSITORY / "cmd" / "liblockstep" / "lockstep.h"
 LIBRARY = "lockstep.liblockstep"
 SOURCE_SUFFIXES = {".go", ".s", ".c", ".h", ".ptx"}
 # The oldest glibc that the library is tested on is 2.28.
@@ -48,7 +48,7 @@ class SourceWithGo(sdist):
 
     def make_release_tree(self, base_dir: str, files: list[str]) -> None:
         super().make_release_tree(base_dir, files)
-        folders = go("list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", "./capi")
+        folders = go("list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", "./cmd/liblockstep")
         sources = {REPOSITORY / name for name in ("go.mod", "go.sum", "LICENSE")}
         for folder in filter(None, folders.splitlines()):
             sources.update(path for path in Path(folder).resolve().iterdir() if path.suffix in SOURCE_SUFFIXES)
@@ -67,7 +67,7 @@ class BuildWithGo(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         library = Path(self.get_ext_fullpath(ext.name)).resolve()
-        go("build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", library, "./capi")
+        go("build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", library, "./cmd/liblockstep")
         library.with_suffix(".h").unlink(missing_ok=True)  # cgo's own header
         shutil.copy(REPOSITORY / "LICENSE", library.parent)
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 	"github.com/lockstep/lockstep/philox"
 )
 

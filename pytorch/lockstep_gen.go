@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xeacaca32fc7e70b4
+const lockstepGeneration = 0x4805dc75aded43c3
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -56,7 +56,7 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -68,7 +68,7 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -80,20 +80,12 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 				"log.go":       "72d7e6d603800d57eb31196c",
 				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
 				"log_other.go": "4fe22f01f5a54dc6cc119244",
-				"special.go":   "9944108fea600946fc31cd22",
+				"special.go":   "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "At Data",
 			Files: map[string]string{
@@ -104,10 +96,18 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -133,7 +133,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -145,7 +145,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -157,20 +157,12 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 				"log.go":       "72d7e6d603800d57eb31196c",
 				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
 				"log_other.go": "4fe22f01f5a54dc6cc119244",
-				"special.go":   "9944108fea600946fc31cd22",
+				"special.go":   "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "At Data Float32",
 			Files: map[string]string{
@@ -181,10 +173,18 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -210,7 +210,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -222,7 +222,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -234,20 +234,12 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 				"log.go":       "72d7e6d603800d57eb31196c",
 				"log_amd64.go": "56c12cc2ef493c2fbcf49612",
 				"log_other.go": "4fe22f01f5a54dc6cc119244",
-				"special.go":   "9944108fea600946fc31cd22",
+				"special.go":   "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "At Data Float32",
 			Files: map[string]string{
@@ -258,10 +250,18 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -287,7 +287,7 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -299,15 +299,15 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
 			Names:   "Uniform64 float64 int64 uint32",
 			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -315,7 +315,7 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -341,8 +341,8 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
-		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "2f6bf5d0e85de2e6420ea449"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "25c1d57570553780f6483e0c"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -354,16 +354,16 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
-				"masks.go":     "2f6bf5d0e85de2e6420ea449",
+				"kernels.go":   "fa467165543f79a366f378a3",
+				"masks.go":     "25c1d57570553780f6483e0c",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
 			Names:   "Uniform Uniform64 float32 float64 int64 uint32",
 			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -371,7 +371,7 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -400,7 +400,7 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -412,7 +412,7 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -420,7 +420,7 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -447,7 +447,7 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -459,7 +459,7 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -467,7 +467,7 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -494,7 +494,7 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -506,7 +506,7 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -514,7 +514,7 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -542,7 +542,7 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -554,7 +554,7 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
 				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
+				"kernels.go":   "fa467165543f79a366f378a3",
 			},
 		},
 		{
@@ -562,7 +562,7 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},
@@ -588,8 +588,8 @@ var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definitio
 	Vectors:        &lockstepVectors_pytorch_dropout,
 	Sources: []lockstepRT.Source{
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "658ec8b68169d7f71d29eac5"},
-		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "2f6bf5d0e85de2e6420ea449"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "25c1d57570553780f6483e0c"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -599,16 +599,16 @@ var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definitio
 			Methods: "Data Len",
 			Files: map[string]string{
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"kernels.go":   "658ec8b68169d7f71d29eac5",
-				"masks.go":     "2f6bf5d0e85de2e6420ea449",
+				"kernels.go":   "fa467165543f79a366f378a3",
+				"masks.go":     "25c1d57570553780f6483e0c",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
 			Names:   "Uniform float32 uint32",
 			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -616,7 +616,7 @@ var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definitio
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "Block keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Files: map[string]string{
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xeacaca32fc7e70b4
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x4805dc75aded43c3
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel pytorch_float32, for AVX2.

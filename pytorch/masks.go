@@ -6,7 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 	"github.com/lockstep/lockstep/philox"
 )
 

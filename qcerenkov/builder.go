@@ -9,8 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/surprise"
-	"github.com/lockstep/lockstep/internal/upload"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -22,7 +21,7 @@ const blockGensteps = 1 << 13
 type builder struct {
 	*Event
 	checker       *Checker
-	negativeCount surprise.Kind
+	negativeCount gensteps.Warning
 	skipOther     bool
 
 	seen, uploaded int // gensteps, and steps
@@ -94,7 +93,7 @@ func (b *builder) add(block []Genstep) error {
 		b.seen++
 	}
 	a := &b.args
-	err := errors.Join(upload.At(a.Steps, b.uploaded, b.steps), upload.At(a.Starts, b.uploaded+1, b.ends))
+	err := errors.Join(gensteps.UploadAt(a.Steps, b.uploaded, b.steps), gensteps.UploadAt(a.Starts, b.uploaded+1, b.ends))
 	b.uploaded += len(b.steps)
 	return err
 }
@@ -148,6 +147,6 @@ func (b *builder) finish() (*Event, error) {
 		return nil, errors.Join(err, b.Close())
 	}
 	a.Steps, a.Starts = steps, starts
-	b.warnings = append(surprise.Warnings(b.negativeCount), b.checker.Warnings()...)
+	b.warnings = append(gensteps.Lines(b.negativeCount), b.checker.Warnings()...)
 	return b.Event, nil
 }

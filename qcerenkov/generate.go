@@ -6,8 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/storeonly"
-	"github.com/lockstep/lockstep/internal/tallied"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -41,7 +40,7 @@ func (e *Event) Generate(ctx context.Context, opts Options) (r Result, err error
 	if err != nil {
 		return r, err
 	}
-	r.Photons, r.Exhausted, err = tallied.Collect(storeonly.Promise(ctx), e.dev, count, e.filler(opts))
+	r.Photons, r.Exhausted, err = gensteps.Collect(ctx, e.dev, count, e.filler(opts), backend.StoresOnly())
 	return r, err
 }
 
@@ -63,13 +62,11 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 	if err != nil {
 		return inputerr.Sequence[Result](err)
 	}
-	return tallied.Batches(storeonly.Promise(ctx), e.dev, count, opts.BatchSize, e.filler(opts), func(photons []photon, exhausted uint64) Result {
-		return Result{photons, exhausted}
-	})
+	return gensteps.Batches[Result](ctx, e.dev, count, opts.BatchSize, e.filler(opts), backend.StoresOnly())
 }
 
 // filler takes options that Count has checked.
-func (e *Event) filler(opts Options) tallied.Fill[photon] {
+func (e *Event) filler(opts Options) gensteps.Fill {
 	dealing := []backend.Option{backend.Grain(1024)}
 	if e.isQuick {
 		dealing = append(dealing, backend.QuickItems())
@@ -78,7 +75,7 @@ func (e *Event) filler(opts Options) tallied.Fill[photon] {
 		args := e.args
 		args.Out, args.Seed, args.First = dst, opts.Seed, e.place(opts.First)+first
 		args.Offset, _ = opts.StreamOffset()
-		return tallied.Run(e.dev, func(counter backend.Buffer[uint64]) error {
+		return gensteps.CountExhausted(e.dev, func(counter backend.Buffer[uint64]) error {
 			args.Exhausted = counter
 			return e.kernel.Run(ctx, e.dev, dst.Len(), args, dealing...)
 		})

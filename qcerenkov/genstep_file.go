@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // genstepFile is a genstep.npy whose header has been checked.

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7c5f852e385ba3de
+const lockstepGeneration = 0x09a775c6eff7480b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -54,10 +54,10 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Portable:       lockstepPortable_cerenkov_exact,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
 		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8a7121fa561ba568703ec04f"},
+		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8740de7917261155bbe217c3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -66,10 +66,10 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn cerenkovArgs cerenkov_exact float32 grid int iota max maxTries min photon step twoPi uint32 uint64 vec",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"cerenkov.go": "50a9607b3264f429e52ee326",
-				"index.go":    "c812f35b1b9619ea7139273e",
+				"cerenkov.go": "3deda220e21ea3c1f5256310",
+				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
 				"kernel.go":   "4539e65986f67a5071194a0f",
-				"media.go":    "8a7121fa561ba568703ec04f",
+				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
 		{
@@ -77,33 +77,15 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/cumath",
 			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
-				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fastsin.go": "0ca7e34c2646e05f76070272",
 				"fma.go":     "bbabca421ec6d69b773a49fb",
 				"sincos.go":  "9c902c0c03e285181738d82b",
-				"special.go": "9944108fea600946fc31cd22",
+				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "Uniform float32 uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
-			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "23f57493104253c8ca622e72",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
@@ -114,11 +96,29 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/trace",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -136,8 +136,8 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{
@@ -146,9 +146,9 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
 				"photon.go":     "9d601df93160269a68a8d606",
-				"stream.go":     "853d4ee48ae9996887e98ca5",
+				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
 	},
@@ -176,10 +176,10 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Portable:       lockstepPortable_cerenkov_texture,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
 		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4539e65986f67a5071194a0f"},
-		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8a7121fa561ba568703ec04f"},
+		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8740de7917261155bbe217c3"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -188,10 +188,10 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn cerenkovArgs cerenkov_texture float32 grid int iota max maxTries min photon step twoPi uint32 uint64 vec",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"cerenkov.go": "50a9607b3264f429e52ee326",
-				"index.go":    "c812f35b1b9619ea7139273e",
+				"cerenkov.go": "3deda220e21ea3c1f5256310",
+				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
 				"kernel.go":   "4539e65986f67a5071194a0f",
-				"media.go":    "8a7121fa561ba568703ec04f",
+				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
 		{
@@ -199,33 +199,15 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Package: "github.com/lockstep/lockstep/cumath",
 			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
-				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fastsin.go": "0ca7e34c2646e05f76070272",
 				"fma.go":     "bbabca421ec6d69b773a49fb",
 				"sincos.go":  "9c902c0c03e285181738d82b",
-				"special.go": "9944108fea600946fc31cd22",
+				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "Uniform float32 uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
-			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "23f57493104253c8ca622e72",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
@@ -236,11 +218,29 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/trace",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -258,8 +258,8 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{
@@ -268,9 +268,9 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"arithmetic.go": "4f2950201a4b38d812736af7",
+				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
 				"photon.go":     "9d601df93160269a68a8d606",
-				"stream.go":     "853d4ee48ae9996887e98ca5",
+				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
 	},
@@ -293,8 +293,8 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Portable:   lockstepPortable_lookUpOne,
 	Vectors:    &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
 		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -304,8 +304,8 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 			Names:   "arithmetic centre centreIn float32 int int32 lookUpOne rowArgs uint32",
 			Methods: "At Div Divisor Over Width lookUp",
 			Files: map[string]string{
-				"cerenkov.go":    "50a9607b3264f429e52ee326",
-				"index.go":       "c812f35b1b9619ea7139273e",
+				"cerenkov.go":    "3deda220e21ea3c1f5256310",
+				"index.go":       "5c52a0aa3fbe1f040c3dfebb",
 				"lookup_twin.go": "94ebef187cf64382c0907973",
 			},
 		},
@@ -315,26 +315,26 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 			Names:   "FastRcp NaN exponentBias float32 fractionBits fractionMask fromBits infBits int32 int64 nanBits offsetBits offsetMask scaled signBit split uint32",
 			Files: map[string]string{
 				"fma.go":     "bbabca421ec6d69b773a49fb",
-				"special.go": "9944108fea600946fc31cd22",
+				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Arithmetic Divisor Opticks Plain Simphony float32 iota uint32",
-			Methods: "At Div Divisor Over Width lookUp",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "Exp2 Log2 Quadratic Quadratics Rcp Rsqrt Sqrt Square chosenFields int32 int64 uint32 uint64",
 			Methods: "At Div Divisor Over Width lookUp",
 			Files: map[string]string{
 				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
 				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Arithmetic Divisor Opticks Plain Simphony float32 iota uint32",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
 			},
 		},
 	},
@@ -354,8 +354,8 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Portable:   lockstepPortable_lookUpFour,
 	Vectors:    &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
-		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "50a9607b3264f429e52ee326"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "c812f35b1b9619ea7139273e"},
+		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
 		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -365,8 +365,8 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 			Names:   "arithmetic centre centreIn float32 int int32 lookUpFour rowArgs uint32",
 			Methods: "At Div Divisor Over Width lookUp",
 			Files: map[string]string{
-				"cerenkov.go":    "50a9607b3264f429e52ee326",
-				"index.go":       "c812f35b1b9619ea7139273e",
+				"cerenkov.go":    "3deda220e21ea3c1f5256310",
+				"index.go":       "5c52a0aa3fbe1f040c3dfebb",
 				"lookup_twin.go": "94ebef187cf64382c0907973",
 			},
 		},
@@ -376,26 +376,26 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 			Names:   "FastRcp NaN exponentBias float32 fractionBits fractionMask fromBits infBits int32 int64 nanBits offsetBits offsetMask scaled signBit split uint32",
 			Files: map[string]string{
 				"fma.go":     "bbabca421ec6d69b773a49fb",
-				"special.go": "9944108fea600946fc31cd22",
+				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Arithmetic Divisor Opticks Plain Simphony float32 iota uint32",
-			Methods: "At Div Divisor Over Width lookUp",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "Exp2 Log2 Quadratic Quadratics Rcp Rsqrt Sqrt Square chosenFields int32 int64 uint32 uint64",
 			Methods: "At Div Divisor Over Width lookUp",
 			Files: map[string]string{
 				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
 				"square.go":     "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Arithmetic Divisor Opticks Plain Simphony float32 iota uint32",
+			Methods: "At Div Divisor Over Width lookUp",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
 			},
 		},
 	},

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x7c5f852e385ba3de
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x09a775c6eff7480b
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel cerenkov_exact, for NEON.

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
 	"github.com/lockstep/lockstep/texture"
 )
 
@@ -84,8 +84,8 @@ func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) er
 var lookupPTX string
 
 var (
-	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin(lookUpOneTwin), backend.QuickItems(), backend.EveryPath())
-	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin(lookUpFourTwin), backend.QuickItems(), backend.EveryPath())
+	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin(lookUpOneTwin), backend.QuickItems())
+	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin(lookUpFourTwin), backend.QuickItems())
 	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin, backend.QuickItems())
 )
 

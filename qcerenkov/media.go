@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // Domain says at which wavelengths a table's samples lie: Low, Low+Step and so on.

@@ -21,8 +21,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/lockstep/lockstep"
-	"github.com/lockstep/lockstep/internal/memview"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 

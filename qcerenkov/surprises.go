@@ -3,14 +3,14 @@ package qcerenkov
 import (
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/surprise"
-	"github.com/lockstep/lockstep/internal/texunit"
+	"github.com/lockstep/lockstep/internal/gpumodel/texunit"
+	"github.com/lockstep/lockstep/internal/photons/gensteps"
 )
 
-type surprises struct{ skewFrame, mixedRows, wrapped surprise.Kind }
+type surprises struct{ skewFrame, mixedRows, wrapped gensteps.Warning }
 
 // Warnings lists what is likely to surprise in the photons of the gensteps so far, whose bits are still those of Opticks.
-func (c *Checker) Warnings() []string { return surprise.Warnings(c.skewFrame, c.mixedRows, c.wrapped) }
+func (c *Checker) Warnings() []string { return gensteps.Lines(c.skewFrame, c.mixedRows, c.wrapped) }
 
 func (c *Checker) noteSurprises(genstep int, e *Emitter) {
 	if !c.arithmetic.Frame(e.axis).KeepsLengths() {

@@ -16,8 +16,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
 )
 
 // The gentypes of scintillation. Only Opticks knows the second.

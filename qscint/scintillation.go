@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/rounding"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
+	"github.com/lockstep/lockstep/internal/photons/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // OwnHDFactor has ReadTableFrom choose a table's magnification as ReadTable does.

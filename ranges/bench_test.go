@@ -3,7 +3,7 @@ package ranges_test
 import (
 	"testing"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/ranges"
 )
 

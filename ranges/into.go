@@ -6,8 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/tallied"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // Each function here fills dst, which must have exactly the view's length and
@@ -136,14 +135,18 @@ func PickInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], dst, 
 	if err != nil || dst.Len() == 0 {
 		return err
 	}
-	fault, err := tallied.Run(dst.Device(), func(fault backend.Buffer[uint64]) error {
-		args.Fault = fault
-		return run(ctx, pickKernel, args.Out, args.Out.Len(), args)
+	var fault [1]uint64
+	err = backend.Scratch(dst.Device(), len(fault), func(onDevice backend.Buffer[uint64]) error {
+		args.Fault = onDevice
+		if err := run(ctx, pickKernel, args.Out, args.Out.Len(), args); err != nil {
+			return err
+		}
+		return onDevice.Download(fault[:])
 	})
-	if err != nil || fault == 0 {
+	if err != nil || fault[0] == 0 {
 		return err
 	}
-	position, index := int(^fault), []uint32{0}
+	position, index := int(^fault[0]), []uint32{0}
 	culprit, err := indices.Slice(position, position+1)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/ranges"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"

@@ -4,7 +4,7 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/tallied"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx ranges.cu
@@ -113,7 +113,7 @@ func pickTwin(r backend.Range, a *indexedArgs) {
 		from := int(indices[i]) * width
 		switch {
 		case from >= len(in):
-			tallied.Raise(&a.Fault.Data()[0], ^uint64(i))
+			hostmem.AtomicMax(&a.Fault.Data()[0], ^uint64(i))
 			continue
 		case width == 1:
 			out[i] = in[from]

@@ -2,7 +2,7 @@ package reduce
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // Vector code folds numbers as columns, one for each lane: with L lanes, item i takes every Lth number from the ith.

@@ -10,8 +10,8 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/lockstep/lockstep/internal/files/text"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 const (

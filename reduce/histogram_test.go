@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/reduce"
 )
 

@@ -7,8 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	. "github.com/lockstep/lockstep/internal/testdev"
-	"github.com/lockstep/lockstep/internal/upload"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/reduce"
 )
 
@@ -23,12 +22,12 @@ const (
 func repeated[T any](t *testing.T, dev backend.Device, pattern []T, last T) backend.Buffer[T] {
 	x := Must(backend.Alloc[T](dev, "large", large))
 	t.Cleanup(func() { x.Close() })
-	Must(0, upload.At(x, 0, pattern))
+	Must(0, Must(x.Slice(0, len(pattern))).Upload(pattern))
 	for done := period; done < large; done *= 2 {
 		n := min(done, large-done)
 		Must(0, Must(x.Slice(done, done+n)).CopyFrom(Must(x.Slice(0, n))))
 	}
-	Must(0, upload.At(x, large-1, []T{last}))
+	Must(0, Must(x.Slice(large-1, large)).Upload([]T{last}))
 	return x
 }
 

@@ -56,7 +56,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -68,7 +68,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "1f8cca7770e135e0beb7c56f",
+				"reduce.go":         "b2155a4c4cf2406dfc96a387",
 			},
 		},
 	},
@@ -92,7 +92,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -104,7 +104,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "1f8cca7770e135e0beb7c56f",
+				"reduce.go":         "b2155a4c4cf2406dfc96a387",
 			},
 		},
 	},
@@ -128,7 +128,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -140,7 +140,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "1f8cca7770e135e0beb7c56f",
+				"reduce.go":         "b2155a4c4cf2406dfc96a387",
 			},
 		},
 	},
@@ -161,9 +161,9 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Portable:   lockstepPortable_keyColumn32,
 	Vectors:    &lockstepVectors_keyColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "afdf2b158b822fa25388c6ca"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -172,9 +172,9 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn32 keyColumnArgs keyRange len max maxLanes min panic stripLength uint16 uint32 uint64 uint8 unsigned",
 			Methods: "widened",
 			Files: map[string]string{
-				"columns.go": "9965d195b9be3b6df11994a4",
-				"minmax.go":  "afdf2b158b822fa25388c6ca",
-				"reduce.go":  "1f8cca7770e135e0beb7c56f",
+				"columns.go": "405a5f5deb29e5ad742f7195",
+				"minmax.go":  "e3903480db3a518156722933",
+				"reduce.go":  "b2155a4c4cf2406dfc96a387",
 			},
 		},
 	},
@@ -195,9 +195,9 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Portable:   lockstepPortable_keyColumn64,
 	Vectors:    &lockstepVectors_keyColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "afdf2b158b822fa25388c6ca"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -206,9 +206,9 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn64 keyColumnArgs keyRange len max maxLanes min panic stripLength uint16 uint32 uint64 uint8 unsigned",
 			Methods: "widened",
 			Files: map[string]string{
-				"columns.go": "9965d195b9be3b6df11994a4",
-				"minmax.go":  "afdf2b158b822fa25388c6ca",
-				"reduce.go":  "1f8cca7770e135e0beb7c56f",
+				"columns.go": "405a5f5deb29e5ad742f7195",
+				"minmax.go":  "e3903480db3a518156722933",
+				"reduce.go":  "b2155a4c4cf2406dfc96a387",
 			},
 		},
 	},
@@ -229,9 +229,9 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Portable:   lockstepPortable_sumColumn32,
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "24513a728ef995aff6b61c0b"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -239,9 +239,9 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/reduce",
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint16 uint32 uint64 uint8",
 			Files: map[string]string{
-				"columns.go":     "9965d195b9be3b6df11994a4",
-				"reduce.go":      "1f8cca7770e135e0beb7c56f",
-				"sum_columns.go": "24513a728ef995aff6b61c0b",
+				"columns.go":     "405a5f5deb29e5ad742f7195",
+				"reduce.go":      "b2155a4c4cf2406dfc96a387",
+				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
 	},
@@ -262,9 +262,9 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Portable:   lockstepPortable_sumColumn64,
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "9965d195b9be3b6df11994a4"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1f8cca7770e135e0beb7c56f"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "24513a728ef995aff6b61c0b"},
+		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -272,9 +272,9 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/reduce",
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint16 uint32 uint64 uint8",
 			Files: map[string]string{
-				"columns.go":     "9965d195b9be3b6df11994a4",
-				"reduce.go":      "1f8cca7770e135e0beb7c56f",
-				"sum_columns.go": "24513a728ef995aff6b61c0b",
+				"columns.go":     "405a5f5deb29e5ad742f7195",
+				"reduce.go":      "b2155a4c4cf2406dfc96a387",
+				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
 	},

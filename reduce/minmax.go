@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/tallied"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // MinMax gives the least and the greatest of x, as Go's min and max do: −0 is less
@@ -102,8 +102,8 @@ func widenByRange[U unsigned](r backend.Range, a *minMaxArgs, vectors *backend.T
 		vectors.Do(backend.Range{Hi: len(columns.Found), Path: r.Path}, &columns)
 	}
 	for _, keys := range append(columns.Found, rangeOfKeys(rest, columns.Flip, columns.Mirror)) {
-		tallied.Raise(&a.Extremes.Data()[0], ^uint64(keys.Least))
-		tallied.Raise(&a.Extremes.Data()[1], uint64(keys.Greatest))
+		hostmem.AtomicMax(&a.Extremes.Data()[0], ^uint64(keys.Least))
+		hostmem.AtomicMax(&a.Extremes.Data()[1], uint64(keys.Greatest))
 	}
 }
 

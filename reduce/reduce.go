@@ -10,8 +10,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/tallied"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 //go:generate go tool lockstep-gen
@@ -63,12 +62,18 @@ func valuesIn[T Number](x *numbers, r backend.Range) []T {
 	return memview.As[T](x.Bytes.Data())[r.Lo:r.Hi]
 }
 
-// gather is tallied.Gather. The device is nil if the input is the zero Buffer, of which a kernel would make nothing.
+// gather lends run so many zeros on dev as result has room for, and downloads what it makes of them.
+// The device is nil if the input is the zero Buffer, of which a kernel would make nothing.
 func gather[T Integer](ctx context.Context, dev backend.Device, result []T, run func(backend.Buffer[T]) error) error {
 	if dev == nil {
 		return ctx.Err()
 	}
-	return tallied.Gather(dev, result, run)
+	return backend.Scratch(dev, len(result), func(zeros backend.Buffer[T]) error {
+		if err := run(zeros); err != nil {
+			return err
+		}
+		return zeros.Download(result)
+	})
 }
 
 // spread gives each GPU thread enough of the n items to pay for its block's
@@ -83,4 +88,4 @@ func spread(dev backend.Device, n, most int) backend.Option {
 const cpuGrain = 1 << 16
 
 // folding are the options of the kernels that fold a buffer into a small result.
-var folding = []backend.Option{backend.Grain(cpuGrain), backend.QuickItems(), backend.EveryPath()}
+var folding = []backend.Option{backend.Grain(cpuGrain), backend.QuickItems()}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/guarded"
-	"github.com/lockstep/lockstep/internal/memview"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/testsupport/guarded"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/reduce"
 )

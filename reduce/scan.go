@@ -6,7 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // ScanInto sets dst[i] to the sum of src[:i], and returns the sum of all. Sums

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // columnSummer adds tiles of floats whose exponents are not far apart, with vectors.

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // sumTwin adds what it can with vectors, and the rest by exponent. Both are exact, so the choice changes no bit.

@@ -9,6 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 go build -o "$scratch/lockstep-ptx" ./cmd/lockstep-ptx
 
 find . -name '*.ptx' -not -path './build/*' -not -path '*/testdata/*' | sort >"$scratch/files"
+find build/testkernels -name '*.ptx' | sort >>"$scratch/files"
 [ -s "$scratch/files" ]
 while read -r ptx; do
 	if [ "$(basename "$ptx")" != lockstep_gen.ptx ]; then # a plain test checks those

@@ -7,6 +7,6 @@ trap 'rm -rf "$work"' EXIT
 for pair in avx2:avx2-i32x8 avx512:avx512skx-i32x16; do
 	ispc -O3 --pic --wno-perf --target="${pair#*:}" -DTARGET="${pair%:*}" benchmarks/cpu_peer.ispc -o "$work/${pair%:*}.o"
 done
-awk 'NR > 1 { print "{" $2 ", " $3 ", " $4 "}," }' internal/specialunit/testdata/sine_unit.tsv >"$work/segments.inc"
+awk 'NR > 1 { print "{" $2 ", " $3 ", " $4 "}," }' internal/gpumodel/specialunit/testdata/sine_unit.tsv >"$work/segments.inc"
 mkdir -p build
 g++ -O2 -std=c++17 -static -I "$work" benchmarks/cpu_peer.cc "$work"/*.o -o build/cpu_peer

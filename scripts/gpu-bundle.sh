@@ -6,14 +6,14 @@ bundle=build/gpu-bundle
 rm -rf "$bundle"
 mkdir -p "$bundle/tests"
 export CGO_ENABLED=1
-flags=(-trimpath -ldflags '-s -w')
+flags=(-trimpath -ldflags '-s -w' -overlay build/testkernels/overlay.json)
 
 go build "${flags[@]}" -o "$bundle/lockstep" ./cmd/lockstep
 # Every package with a test that opens a GPU.
 for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|conformance\.Check\(|kerneltest\.Check' . | xargs dirname | grep -v '^./build' | sort -u); do
 	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "$package"
 done
-GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance
+GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance/cases
 cp -r benchmarks/*_peer.cu cmd/lockstep-ptx/include "$bundle/"
 [ ! -x build/cpu_peer ] || cp build/cpu_peer "$bundle/"
 cp scripts/gpu-run.sh "$bundle/run"

@@ -80,7 +80,7 @@ step_sanitize() {
 	done
 }
 
-step_exhaustive() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/conformance.test" -test.v -test.run TestMathOnAllInputs; }
+step_exhaustive() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/cases.test" -test.v -test.run TestMathOnAllInputs; }
 
 step_kmath() { LOCKSTEP_EXHAUSTIVE=1 "$here/tests/kmath.test" -test.v -test.timeout 0 -test.run 'AgainstMathBig|Float32'; }
 

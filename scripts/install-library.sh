@@ -3,7 +3,7 @@
 set -euo pipefail
 mkdir -p "$1"
 prefix=$(cd "$1" && pwd)
-cd "$(dirname "$0")/../capi"
+cd "$(dirname "$0")/../cmd/liblockstep"
 version=$(sed -n 's/^#define LOCKSTEP_VERSION "\(.*\)"/\1/p' lockstep.h)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

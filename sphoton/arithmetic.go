@@ -3,7 +3,7 @@ package sphoton
 import (
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
 )
 
 // Arithmetic says how a build of the photon sources rounds. In a kernel it

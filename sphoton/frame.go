@@ -1,6 +1,6 @@
 package sphoton
 
-import "github.com/lockstep/lockstep/internal/rounding"
+import "github.com/lockstep/lockstep/internal/photons/rounding"
 
 // Frame turns local directions into a frame with a given z axis, in the Plain
 // arithmetic. It is the twin of lockstep::Frame in photon.cuh.

@@ -1,6 +1,6 @@
 package sphoton
 
-import "github.com/lockstep/lockstep/internal/trace"
+import "github.com/lockstep/lockstep/internal/photons/trace"
 
 // Stream is one photon's random numbers, from which an Emitter makes it.
 type Stream trace.Stream

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"strconv"
 
+	"github.com/lockstep/lockstep/internal/files/text"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 var textColumns = [...]string{"pos x", "pos y", "pos z", "time", "mom x", "mom y", "mom z", "pol x", "pol y", "pol z", "wavelength"}

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

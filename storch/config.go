@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/files/count"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 

@@ -6,8 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/rounding"
-	"github.com/lockstep/lockstep/internal/storeonly"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -20,7 +19,7 @@ func Generate(ctx context.Context, dev backend.Device, source Source, opts Optio
 	if err != nil {
 		return nil, err
 	}
-	return backend.Collect(storeonly.Promise(ctx), dev, count, args.fill)
+	return backend.Collect(ctx, dev, count, args.fill, backend.StoresOnly())
 }
 
 // GenerateInto fills dst with them, on its device.
@@ -45,7 +44,7 @@ func Batches(ctx context.Context, dev backend.Device, source Source, opts Option
 	if err != nil {
 		return inputerr.Sequence[[]sphoton.Photon](err)
 	}
-	return backend.Batches(storeonly.Promise(ctx), dev, count, opts.BatchSize, args.fill)
+	return backend.Batches(ctx, dev, count, opts.BatchSize, args.fill, backend.StoresOnly())
 }
 
 func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) {

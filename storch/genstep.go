@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
+	"github.com/lockstep/lockstep/internal/files/text"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 const maxConfigBytes = 16 << 20

@@ -2,8 +2,8 @@ package storch
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/rounding"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
+	"github.com/lockstep/lockstep/internal/photons/trace"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf074595b4a906934
+const lockstepGeneration = 0xf102830ba18c38fb
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -48,9 +48,9 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 	Portable:       lockstepPortable_torch,
 	Vectors:        &lockstepVectors_torch,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "acf1c6a3f1c51880b1b46fe4"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "edb0c80a781d5869f6b9e4e0"},
 		{Name: "source.go", Text: lockstepEmbedded(1), Digest: "197fcd29ea4f09091cca08d1"},
-		{Name: "torch.go", Text: lockstepEmbedded(2), Digest: "521b5312aa2e56fb589e6284"},
+		{Name: "torch.go", Text: lockstepEmbedded(2), Digest: "adc466450f1a2cb9883b28a1"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -59,9 +59,9 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 int iota marsagliaPoint minusY mix ray torch torchArgs twoPi uint32 uint64 vec",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kernel.go": "acf1c6a3f1c51880b1b46fe4",
+				"kernel.go": "edb0c80a781d5869f6b9e4e0",
 				"source.go": "197fcd29ea4f09091cca08d1",
-				"torch.go":  "521b5312aa2e56fb589e6284",
+				"torch.go":  "adc466450f1a2cb9883b28a1",
 			},
 		},
 		{
@@ -69,33 +69,15 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/cumath",
 			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
-				"fastsin.go": "ee8a5ee8ebdf95eaef31afce",
+				"fastsin.go": "0ca7e34c2646e05f76070272",
 				"fma.go":     "bbabca421ec6d69b773a49fb",
 				"sincos.go":  "9c902c0c03e285181738d82b",
-				"special.go": "9944108fea600946fc31cd22",
+				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "Uniform float32 uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/rounding",
-			Names:   "Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
-			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
-			Files: map[string]string{
-				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "23f57493104253c8ca622e72",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
@@ -106,11 +88,29 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/trace",
+			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
+			Names:   "Arithmetic Divisor Frame MulAdd Opticks Plain Simphony bool float32 iota uint32",
+			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
+			Files: map[string]string{
+				"arithmetic.go": "11ea30dd553ef248486c417a",
+				"frame.go":      "23f57493104253c8ca622e72",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "Uniform float32 uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -128,8 +128,8 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{
@@ -139,7 +139,7 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"photon.go": "9d601df93160269a68a8d606",
-				"stream.go": "853d4ee48ae9996887e98ca5",
+				"stream.go": "b7b45b60b3d219986ef451c1",
 			},
 		},
 	},

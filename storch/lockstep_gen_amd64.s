@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xf074595b4a906934
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xf102830ba18c38fb
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel torch, for AVX2.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/randconv"
-	"github.com/lockstep/lockstep/internal/rounding"
+	"github.com/lockstep/lockstep/internal/photons/rounding"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

@@ -34,7 +34,7 @@ var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
 	Portable:   lockstepPortable_sampleOne,
 	Vectors:    &lockstepVectors_sampleOne,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "5a08d8f4cc30907e54aee096"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "9b164061c60fac192afa77f2"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -43,7 +43,7 @@ var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
 			Names:   "float32 int sampleArgs sampleOne",
 			Methods: "At Data sample",
 			Files: map[string]string{
-				"sample.go": "5a08d8f4cc30907e54aee096",
+				"sample.go": "9b164061c60fac192afa77f2",
 			},
 		},
 	},
@@ -64,7 +64,7 @@ var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
 	Portable:   lockstepPortable_sampleFour,
 	Vectors:    &lockstepVectors_sampleFour,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "5a08d8f4cc30907e54aee096"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "9b164061c60fac192afa77f2"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -73,7 +73,7 @@ var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
 			Names:   "float32 int sampleArgs sampleFour",
 			Methods: "At Data sample",
 			Files: map[string]string{
-				"sample.go": "5a08d8f4cc30907e54aee096",
+				"sample.go": "9b164061c60fac192afa77f2",
 			},
 		},
 	},

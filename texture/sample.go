@@ -49,7 +49,7 @@ func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 var ptx string
 
 var (
-	dealing      = []backend.Option{backend.ItemsPerThread(4), backend.QuickItems(), backend.EveryPath()}
+	dealing      = []backend.Option{backend.ItemsPerThread(4), backend.QuickItems()}
 	sampleFloat  = backend.NewKernel("sample_float", ptx, sampleOneTwin.Do, dealing...)
 	sampleFloat4 = backend.NewKernel("sample_float4", ptx, sampleFourTwin.Do, dealing...)
 )

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // The step T is linear, so T^n equals x^n modulo T's characteristic polynomial,

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/randbulk"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randbulk"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 	"github.com/lockstep/lockstep/variate"
 )
 
@@ -18,8 +18,8 @@ import (
 var ptx string
 
 var (
-	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin, backend.QuickItems(), backend.EveryPath())
-	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams), backend.QuickItems(), backend.EveryPath())
+	rowsKernel = backend.NewKernel("xorwow_rows", ptx, rowsTwin, backend.QuickItems())
+	hostKernel = backend.NewKernel("xorwow_host", ptx, hostTwin, backend.Grain(hostStreams), backend.QuickItems())
 )
 
 // rowsArgs is rows of RowWords words of output. An item is a piece of a row,

@@ -1,6 +1,6 @@
 package xorwow
 
-import "github.com/lockstep/lockstep/internal/randconv"
+import "github.com/lockstep/lockstep/internal/random/randconv"
 
 //go:generate go tool lockstep-gen
 

@@ -41,8 +41,8 @@ var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
 	Portable:   lockstepPortable_drawLines,
 	Vectors:    &lockstepVectors_drawLines,
 	Sources: []lockstepRT.Source{
-		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "83f304901c701ad55b0c595b"},
-		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "d177fe870dd5e38ccb26f382"},
+		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "2378026f0ad5188953aed5e5"},
+		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "eba4c1d6af80d24da026a6a9"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -51,8 +51,8 @@ var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
 			Names:   "State drawLines feedback float32 float64 increment int int32 len lineWords linesArgs uint32 vector",
 			Methods: "OfPair Uint32 fillLines step",
 			Files: map[string]string{
-				"lanes.go":  "83f304901c701ad55b0c595b",
-				"xorwow.go": "d177fe870dd5e38ccb26f382",
+				"lanes.go":  "2378026f0ad5188953aed5e5",
+				"xorwow.go": "eba4c1d6af80d24da026a6a9",
 			},
 		},
 		{
@@ -68,23 +68,23 @@ var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
-			Methods: "OfPair Uint32 fillLines step",
-			Files: map[string]string{
-				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
-				"form.go":    "30dd5f225a9c16c981ac18b7",
-				"scalar.go":  "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "OfPair Uint32 fillLines step",
 			Files: map[string]string{
 				"sine.go":   "9b540db4ec0738d62c32c3c0",
 				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
+			Methods: "OfPair Uint32 fillLines step",
+			Files: map[string]string{
+				"convert.go": "6f0079848c91e53551602e54",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "9e9135313512e0617908e901",
 			},
 		},
 	},
@@ -109,9 +109,9 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 	Portable:   lockstepPortable_drawColumn,
 	Vectors:    &lockstepVectors_drawColumn,
 	Sources: []lockstepRT.Source{
-		{Name: "kernels.go", Text: lockstepEmbedded(2), Digest: "58be61ddfcd8893033ae0afd"},
-		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "83f304901c701ad55b0c595b"},
-		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "d177fe870dd5e38ccb26f382"},
+		{Name: "kernels.go", Text: lockstepEmbedded(2), Digest: "31c6077b981723f73800685a"},
+		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "2378026f0ad5188953aed5e5"},
+		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "eba4c1d6af80d24da026a6a9"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -120,9 +120,9 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 			Names:   "State columnArgs drawColumn feedback float32 float64 hostStates hostStreams increment int int32 lineWords roundsAtOnce uint32 vector",
 			Methods: "OfPair Uint32 get set step",
 			Files: map[string]string{
-				"kernels.go": "58be61ddfcd8893033ae0afd",
-				"lanes.go":   "83f304901c701ad55b0c595b",
-				"xorwow.go":  "d177fe870dd5e38ccb26f382",
+				"kernels.go": "31c6077b981723f73800685a",
+				"lanes.go":   "2378026f0ad5188953aed5e5",
+				"xorwow.go":  "eba4c1d6af80d24da026a6a9",
 			},
 		},
 		{
@@ -138,23 +138,23 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
-			Methods: "OfPair Uint32 get set step",
-			Files: map[string]string{
-				"convert.go": "93c3d2e93f2264bb2a6f2a2e",
-				"form.go":    "30dd5f225a9c16c981ac18b7",
-				"scalar.go":  "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "OfPair Uint32 get set step",
 			Files: map[string]string{
 				"sine.go":   "9b540db4ec0738d62c32c3c0",
 				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Form HostNormals Normals Radius Uniform Uniform64 Uniforms Uniforms64 Uniforms64OfOneWord Words float32 float64 int64 iota ordinarySqrt uint32",
+			Methods: "OfPair Uint32 get set step",
+			Files: map[string]string{
+				"convert.go": "6f0079848c91e53551602e54",
+				"form.go":    "30dd5f225a9c16c981ac18b7",
+				"scalar.go":  "9e9135313512e0617908e901",
 			},
 		},
 	},

@@ -2,7 +2,7 @@ package xorwow
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 )
 
 // Drawing many values from a state, or from one in each vector lane.

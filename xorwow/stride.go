@@ -3,7 +3,7 @@ package xorwow
 import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // A GPU thread moves from one state to its next, a block of threads further on, by a fixed

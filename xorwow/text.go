@@ -1,6 +1,6 @@
 package xorwow
 
-import "github.com/lockstep/lockstep/internal/statetext"
+import "github.com/lockstep/lockstep/internal/random/statetext"
 
 const textPrefix = "xorwow:"
 

@@ -2,7 +2,7 @@ package xorwow
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // hostTwin works on the picture that hostArgs describes: each column is one

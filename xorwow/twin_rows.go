@@ -2,7 +2,7 @@ package xorwow
 
 import (
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 )
 
 // rowsTwin joins the pieces of a row again, since a CPU gains nothing from them.

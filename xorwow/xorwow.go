@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/randconv"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/random/randconv"
 )
 
 // State is a position in a stream; start it with New or Init. It is a Source

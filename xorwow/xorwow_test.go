@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/variate"
 	"github.com/lockstep/lockstep/xorwow"

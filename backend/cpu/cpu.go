@@ -9,9 +9,9 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/hostmem"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // Options choose how the CPU is used. None of them changes a result.

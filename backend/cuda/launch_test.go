@@ -18,10 +18,11 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cuda"
 	"github.com/lockstep/lockstep/conformance"
+	"github.com/lockstep/lockstep/conformance/cases"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/specimens"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	"github.com/lockstep/lockstep/internal/testsupport/specimens"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 // launch is what the stand-in was given.
@@ -101,8 +102,7 @@ func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 		checkCover(t, request, launches, perThread)
 		launched[request.Program.Name] = true
 	})
-	cases := Must(conformance.Cases())
-	for _, c := range cases {
+	for _, c := range Must(cases.All()) {
 		if !launched[c.Kernel] {
 			_ = conformance.Compare(t.Context(), dev, dev, 1, c) // the stand-in's kernels write nothing
 		}

@@ -3,8 +3,8 @@ package kernelrt
 import (
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/gpumodel/texunit"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/texunit"
 )
 
 const (

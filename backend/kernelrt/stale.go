@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/provenance"
+	"github.com/lockstep/lockstep/internal/kernelabi/provenance"
 )
 
 // Source is a file of the kernel's own package: its text now, unless that is left out, and its digest then.

@@ -11,8 +11,8 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/gpumodel/specialunit"
 	"github.com/lockstep/lockstep/internal/kernelabi"
-	"github.com/lockstep/lockstep/internal/specialunit"
 )
 
 // Frame is the memory that vector code works in.

@@ -3,8 +3,6 @@ package axpy
 
 import "github.com/lockstep/lockstep/backend"
 
-//go:generate go tool lockstep-gen
-
 type axpyArgs struct {
 	X, Y backend.Buffer[float32]
 	A    float32

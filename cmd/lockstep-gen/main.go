@@ -37,10 +37,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/compiler"
-	"github.com/lockstep/lockstep/internal/compiler/ir"
-	"github.com/lockstep/lockstep/internal/compiler/load"
-	"github.com/lockstep/lockstep/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/cmd/internal/compiler"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 )
 
 const (

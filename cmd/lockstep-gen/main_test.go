@@ -5,10 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/cmd/internal/compiler"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 const (
@@ -159,7 +163,13 @@ func TestTheOutputIsTheSameOnEveryHost(t *testing.T) {
 func TestTheCommittedKernelsAreUpToDate(t *testing.T) {
 	NeedGo(t)
 	t.Chdir(Root(t))
-	expect(t, 0, "", "-check", "./...")
+	args := []string{"-check"}
+	for _, file := range SourceFiles(t, load.OutputFile) {
+		if bytes.HasPrefix(Must(os.ReadFile(file)), []byte(compiler.Header)) { // the others are placeholders
+			args = append(args, filepath.Dir(file))
+		}
+	}
+	expect(t, 0, "", args...)
 }
 
 func TestProgramsLinkNeitherTheCompilerNorTheRunner(t *testing.T) {
@@ -167,9 +177,21 @@ func TestProgramsLinkNeitherTheCompilerNorTheRunner(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "./examples/...", "./cmd/lockstep", "./conformance")
 	list.Dir = Root(t)
 	packages := string(Must(list.Output()))
-	for _, part := range []string{"internal/compiler", "kerneltest", "golang.org/x/tools", "go/types"} {
+	for _, part := range []string{"cmd/internal/compiler", "kerneltest", "golang.org/x/tools", "go/types"} {
 		if strings.Contains(packages, part) || !strings.Contains(packages, "kernelrt") {
 			t.Errorf("%s is linked", part)
+		}
+	}
+}
+
+func TestAKernelsTestBuildsNoPhysics(t *testing.T) {
+	NeedGo(t)
+	list := exec.Command("go", "list", "-deps", "./kerneltest")
+	list.Dir = Root(t)
+	packages := strings.Fields(string(Must(list.Output())))
+	for _, name := range []string{"sphoton", "storch", "qcerenkov", "qscint", "event", "pytorch", "philox", "xorwow", "reduce", "conformance/cases"} {
+		if slices.Contains(packages, layout.Module+"/"+name) || !slices.Contains(packages, layout.Module+"/conformance") {
+			t.Errorf("%s is built", name)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/backend/cpu"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 const (

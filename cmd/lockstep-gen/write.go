@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
-	"github.com/lockstep/lockstep/internal/compiler"
+	"github.com/lockstep/lockstep/cmd/internal/compiler"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
 )
 
 // change is a generated file that is not as it should be.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/lockstep/lockstep/internal/layout"
-	"github.com/lockstep/lockstep/internal/layout/fromsource"
+	"github.com/lockstep/lockstep/cmd/internal/fromsource"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 const backendPath = layout.Module + "/backend"

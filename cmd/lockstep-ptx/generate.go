@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
-	"github.com/lockstep/lockstep/internal/layout"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // unit is a .cu file, and the files that are made from it.

@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/layout"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 func generate(source, nvcc string, check bool) error {

@@ -8,11 +8,11 @@ import (
 	"iter"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // array is the data that a command makes.

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/bench"
-	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/files/count"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 

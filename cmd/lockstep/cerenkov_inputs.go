@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/rindex"
+	"github.com/lockstep/lockstep/cmd/internal/rindex"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/qcerenkov"
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/conformance"
+	"github.com/lockstep/lockstep/conformance/cases"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
@@ -25,18 +26,18 @@ func (a *app) conform() *cobra.Command {
 			if asJSON && asJUnit {
 				return inputerr.Errorf("give --json or --junit, not both")
 			}
-			all, err := conformance.Cases()
+			all, err := cases.All()
 			if err != nil {
 				return err
 			}
-			cases, err := matching(all, pattern, conformance.Case.String)
+			chosen, err := matching(all, pattern, conformance.Case.String)
 			if err != nil {
 				return err
 			}
 			var report *conformance.Report
 			opts.Device = a.device
 			err = a.writeTo(path, func(w io.Writer) (err error) {
-				report, err = conformance.Run(cmd.Context(), cases, opts)
+				report, err = conformance.Run(cmd.Context(), chosen, opts)
 				switch {
 				case err != nil:
 					return err

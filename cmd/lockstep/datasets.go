@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/inputfile"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
 )
 
 // closer is an open input.

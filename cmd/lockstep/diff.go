@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/dataset"
-	"github.com/lockstep/lockstep/internal/diff"
+	"github.com/lockstep/lockstep/cmd/internal/dataset"
+	"github.com/lockstep/lockstep/cmd/internal/diff"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 type diffCommand struct {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/cmd/internal/saved"
 	"github.com/lockstep/lockstep/event"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/saved"
 	"github.com/lockstep/lockstep/qscint"
 )
 

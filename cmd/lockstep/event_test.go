@@ -10,14 +10,14 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/event"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
-// Digests of conformance/testdata/events/events.json.
+// Digests of conformance/cases/testdata/events/events.json.
 const (
 	simphonyDigest     = "9c292ac43fc592edf28eb99f643c34dc116534f2931d5d10616c12f1da0cd25d"
 	opticksHD10Digest  = "021b68d15170400a70b6a5bb1a6d9c2f9fb07e7497048e1df04c754cd74cf72a" // seed 5, event 1

@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
 )

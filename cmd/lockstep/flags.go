@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
-	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/files/count"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

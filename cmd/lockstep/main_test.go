@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/files/npy"
+	"github.com/lockstep/lockstep/internal/memory/memview"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 var (
 	repo     = Must(filepath.Abs("../.."))
-	recorded = filepath.Join(repo, "conformance", "testdata")
+	recorded = filepath.Join(repo, "conformance", "cases", "testdata")
 )
 
 // expect runs a command line, and checks its status and that it says all the parts.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
-	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/files/npy"
 )
 
 func (a *app) merge() *cobra.Command {

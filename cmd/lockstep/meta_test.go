@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/inputfile"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 func TestAMetaFileOfAnotherProgramIsKept(t *testing.T) {

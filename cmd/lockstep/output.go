@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // stdoutPath means standard output.

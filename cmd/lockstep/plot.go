@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/cmd/internal/dataset"
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/sheet"
-	"github.com/lockstep/lockstep/internal/dataset"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 

@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/backend/cuda"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/xorwow/statefile"
 )

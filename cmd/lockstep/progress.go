@@ -6,19 +6,21 @@ import (
 	"os"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/files/count"
 )
 
 // progress is a bar, if there is a terminal to show it on, and the line that ends a run.
 type progress struct {
-	app   *app
-	noun  string
-	start time.Time
-	done  uint64
-	bar   *progressbar.ProgressBar
+	app    *app
+	noun   string
+	start  time.Time
+	done   uint64
+	screen *mpb.Progress
+	bar    *mpb.Bar // nil if none is shown
 }
 
 func isTerminal(w io.Writer) bool {
@@ -29,29 +31,32 @@ func isTerminal(w io.Writer) bool {
 func (a *app) startProgress(total uint64, noun string) *progress {
 	p := &progress{app: a, noun: noun, start: time.Now()}
 	if !a.quiet && total > 1<<20 && isTerminal(a.stderr) {
-		p.bar = progressbar.NewOptions64(int64(min(total, math.MaxInt64)), progressbar.OptionSetWriter(a.stderr),
-			progressbar.OptionSetDescription(noun), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		p.screen = mpb.New(mpb.WithOutput(a.stderr), mpb.WithWidth(40))
+		p.bar = p.screen.AddBar(int64(min(total, math.MaxInt64)), mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.Name(noun), decor.Percentage(decor.WCSyncSpace)),
+			mpb.AppendDecorators(decor.AverageETA(decor.ET_STYLE_GO), decor.Name(" left")))
 	}
 	return p
 }
 
-// A bar that cannot be drawn is no reason to stop, so its errors are dropped.
 func (p *progress) add(n int) {
 	p.done += uint64(n)
 	if p.bar != nil {
-		_ = p.bar.Add(n)
+		p.bar.IncrBy(n)
 	}
 }
 
+// clear takes the bar off the screen for good.
 func (p *progress) clear() {
 	if p.bar != nil {
-		_ = p.bar.Clear()
+		p.bar.Abort(true)
+		p.screen.Wait()
+		p.bar = nil
 	}
 }
 
 func (p *progress) finish(maker string) {
 	p.clear()
-	p.bar = nil
 	seconds := max(time.Since(p.start), 1).Seconds()
 	p.app.note("%d %s %s in %.3g s: %s", p.done, p.noun, maker, seconds, rate(float64(p.done)/seconds, p.noun))
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/variate"
 	"github.com/lockstep/lockstep/xorwow"

@@ -12,9 +12,9 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cmd/lockstep/internal/shard"
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
 	"github.com/lockstep/lockstep/xorwow/statefile"
 )
 

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
 	"github.com/lockstep/lockstep/sphoton"
 	"github.com/lockstep/lockstep/storch"
 )

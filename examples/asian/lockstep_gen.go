@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x54d44526e9e5d245
+const lockstepGeneration = 0x933920e2ed255b6c
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -66,20 +66,20 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
-			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
-			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
-			},
-		},
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/specialunit",
+			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Phase Quarter Segment Segments Sincos Sine Square chosenFields float32 float64 int32 int64 uint32 uint64",
 			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
 			Files: map[string]string{
 				"sine.go":   "9b540db4ec0738d62c32c3c0",
 				"square.go": "64ed27886fc323b862263f4e",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
+			Names:   "BoxMuller Radius Uniform float32 ordinarySqrt uint32",
+			Files: map[string]string{
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -100,8 +100,8 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
 			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},

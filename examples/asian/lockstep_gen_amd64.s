@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x54d44526e9e5d245
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x933920e2ed255b6c
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel asian, for AVX2.

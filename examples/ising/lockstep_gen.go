@@ -60,8 +60,8 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
 			Methods: "Data Init Skip SkipSubsequences Uint32 against nextBlock",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 	},

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // The bits that PyTorch 2.11 gave on an H100 are 3e46acdd 400a53f2 be302def 3f595c01.

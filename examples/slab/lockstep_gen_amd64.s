@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x4b62aa1430368fb2
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x986fe37e21f91de7
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel slab, for AVX2.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x333d5eabf2810ed2
+const lockstepGeneration = 0xf3bd53aea129b03e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -63,10 +63,10 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/internal/randconv",
+			Package: "github.com/lockstep/lockstep/internal/random/randconv",
 			Names:   "Uniform float32 uint32",
 			Files: map[string]string{
-				"scalar.go": "ae35a642d6c8b598eb3705cc",
+				"scalar.go": "9e9135313512e0617908e901",
 			},
 		},
 		{
@@ -89,8 +89,8 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
 			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Files: map[string]string{
-				"blocks.go": "2a6a0c7eb02909e264df95a2",
-				"philox.go": "18f91b14da54b473b7620ccf",
+				"blocks.go": "ce14b01701fa03ea77e9faec",
+				"philox.go": "f5850e4d77f3f6c5ebc95f10",
 			},
 		},
 		{

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x333d5eabf2810ed2
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xf3bd53aea129b03e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel step, for AVX2.

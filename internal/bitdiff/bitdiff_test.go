@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 func TestDescribe(t *testing.T) {

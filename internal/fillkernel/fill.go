@@ -6,7 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx fill.cu
@@ -20,7 +20,7 @@ type fillArgs struct {
 	Value uint32
 }
 
-var fill = backend.NewKernel("fill", ptx, fillTwin, backend.ItemsPerThread(4), backend.Grain(1<<16), backend.QuickItems(), backend.EveryPath())
+var fill = backend.NewKernel("fill", ptx, fillTwin, backend.ItemsPerThread(4), backend.Grain(1<<16), backend.QuickItems())
 
 // line is an item of the CPU's kernel, so that its loop is nearly all stores.
 type line = [16]uint32

@@ -34,7 +34,7 @@ var fillLineTwin = lockstepRT.NewTwin(fillLine, lockstepRT.Definition{
 	Portable:   lockstepPortable_fillLine,
 	Vectors:    &lockstepVectors_fillLine,
 	Sources: []lockstepRT.Source{
-		{Name: "fill.go", Text: lockstepEmbedded(0), Digest: "0813e8bb24c0b3dc0f915744"},
+		{Name: "fill.go", Text: lockstepEmbedded(0), Digest: "839b62fe22e6e4ebd1f7baf0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -42,7 +42,7 @@ var fillLineTwin = lockstepRT.NewTwin(fillLine, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/internal/fillkernel",
 			Names:   "fillLine int len line lineArgs uint32",
 			Files: map[string]string{
-				"fill.go": "0813e8bb24c0b3dc0f915744",
+				"fill.go": "839b62fe22e6e4ebd1f7baf0",
 			},
 		},
 	},

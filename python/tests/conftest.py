@@ -9,7 +9,7 @@ import pytest
 import lockstep
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-GOLDEN = REPOSITORY / "conformance" / "testdata"
+GOLDEN = REPOSITORY / "conformance" / "cases" / "testdata"
 
 
 def no_gpu(reason):

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/files/count"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/hostmem"
+	"github.com/lockstep/lockstep/internal/files/inputfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
+	"github.com/lockstep/lockstep/internal/memory/hostmem"
 	"github.com/lockstep/lockstep/xorwow"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/xorwow"
 	"github.com/lockstep/lockstep/xorwow/statefile"
 )

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/xorwow"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
 	. "github.com/lockstep/lockstep/kmath/internal/exact"
 )
 

@@ -6,8 +6,6 @@ import (
 	"github.com/lockstep/lockstep/kmath"
 )
 
-//go:generate go tool lockstep-gen
-
 // Function names a function of kmath.
 type Function int
 

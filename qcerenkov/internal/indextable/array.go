@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/files/npy"
 )
 
 // readArray reads Opticks' RINDEX.npy: rows of an energy or a wavelength and an index.

@@ -3,7 +3,7 @@ package indextable
 import (
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/files/text"
 )
 
 // maxNameHashes bounds the work on one line.

@@ -14,10 +14,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
+	"github.com/lockstep/lockstep/internal/files/text"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
-	"github.com/lockstep/lockstep/internal/text"
 )
 
 // Exported to users by package qcerenkov.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/text"
+	"github.com/lockstep/lockstep/internal/files/text"
 )
 
 // maxTitleBytes bounds the search for the first row. Comments do not count.

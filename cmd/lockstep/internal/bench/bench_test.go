@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/backend"
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 func TestEveryBenchmarkRunsAndFreesItsMemory(t *testing.T) {

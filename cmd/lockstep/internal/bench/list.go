@@ -8,7 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
-	"github.com/lockstep/lockstep/internal/memview"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/ranges"

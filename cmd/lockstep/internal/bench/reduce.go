@@ -7,8 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/upload"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/reduce"
 	"github.com/lockstep/lockstep/sphoton"
@@ -32,7 +31,8 @@ func drawn[T any](r *Rig, n int, draw func(*philox.State) T) backend.Buffer[T] {
 	}
 	b := buffer[T](r, n)
 	for first := 0; first < n && r.err == nil; first += stretch {
-		r.err = upload.At(b, first, values[:min(n-first, stretch)])
+		part, err := b.Slice(first, min(first+stretch, n))
+		r.err = errors.Join(err, part.Upload(values[:part.Len()]))
 	}
 	return b
 }

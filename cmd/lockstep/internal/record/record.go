@@ -8,12 +8,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/dataset"
 	"github.com/lockstep/lockstep/event"
 	"github.com/lockstep/lockstep/internal/bitdiff"
-	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/memview"
-	"github.com/lockstep/lockstep/internal/npy"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/sphoton"
 )
 

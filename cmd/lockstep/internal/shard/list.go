@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/atomicfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // List replaces each folder among paths by the parts in it, for a merge into output.

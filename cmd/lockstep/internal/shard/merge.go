@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // Set is all the parts of one run, in order.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/files/inputfile"
+	"github.com/lockstep/lockstep/internal/files/npy"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/inputfile"
-	"github.com/lockstep/lockstep/internal/npy"
 )
 
 // Format is the version of the meta files that are written.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/count"
+	"github.com/lockstep/lockstep/internal/files/count"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot"
 	"pgregory.net/rapid"
 
-	. "github.com/lockstep/lockstep/internal/testdev"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
 
 func TestLabelsAreShortAndSayWhereTheirTicksAre(t *testing.T) {

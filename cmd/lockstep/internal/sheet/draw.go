@@ -19,7 +19,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/cmd/internal/dataset"
 )
 
 const width, height, titleHeight = 13 * vg.Inch, 6.5 * vg.Inch, 0.45 * vg.Inch

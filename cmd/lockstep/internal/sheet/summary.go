@@ -5,7 +5,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/dataset"
+	"github.com/lockstep/lockstep/cmd/internal/dataset"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/sphoton"
 )

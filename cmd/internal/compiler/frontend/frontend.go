@@ -1,0 +1,179 @@
+// Package frontend checks a kernel and turns it into IR.
+//
+// It runs the kernel's go/ssa form abstractly, entering each callee and leaving
+// out the code behind constant conditions. A pointer, slice or function has a
+// target that must be known here, and parts that are known only at run time.
+// Arrays, structs and merged values all go through local memory, so the result
+// has no phis: package passes promotes that memory.
+package frontend
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
+	"github.com/lockstep/lockstep/cmd/internal/fromsource"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+)
+
+// The limits that docs/kernel-language.md states.
+const (
+	MaxOperations = 250_000 // after inlining
+	MaxLocalBytes = 32 << 10
+	MaxTableBytes = 1 << 20
+	maxCallDepth  = 100
+)
+
+// Kernel is a kernel as IR.
+type Kernel struct {
+	*ir.Func
+	// Entry is its symbol in PTX, which has a hash of the arguments' layout.
+	Entry string
+	// Sources are what it came from.
+	Sources load.Sources
+	// Tables are those that it reads and that generated code can name.
+	Tables []Table
+}
+
+// Translate gives the kernel's IR, or a *load.Refusal.
+func Translate(program *load.Program, kernel *load.Kernel) (*Kernel, error) {
+	known := &hindsight{paths: map[origin]int{}, targets: map[slot]lesson{}}
+	for {
+		lessons := len(known.targets)
+		result, err := translate(program, kernel, known)
+		if len(known.targets) == lessons {
+			return result, err
+		}
+	}
+}
+
+func translate(program *load.Program, kernel *load.Kernel, known *hindsight) (result *Kernel, err error) {
+	t := &translator{
+		hindsight: known,
+		program:   program,
+		home:      kernel.Function.Pkg.Pkg,
+		f:         &ir.Func{Name: kernel.Name, Statements: map[*ir.Value]*ir.Statement{}},
+		scope:     &scope{},
+		sites:     map[string]int{},
+		regions:   map[origin]*region{},
+		plans:     plans{},
+		at:        kernel.Function.Pos(),
+	}
+	defer func() {
+		// A refusal can come from any depth, and unwinds to here.
+		switch cause := recover().(type) {
+		case nil:
+		case *load.Refusal:
+			result, err = nil, cause
+		default:
+			panic(cause)
+		}
+	}()
+	t.block = t.f.NewBlock()
+	described := fromsource.Describe(kernel.Args)
+	args := t.arguments(kernel, described)
+	t.inline(kernel.Function, []value{number(t.emit(ir.Value{Op: ir.Item, Type: ir.I64})), args}, nil, false)
+	t.f.Order()
+	sources, err := program.Sources(t.inlined)
+	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), sources, t.tables}, err
+}
+
+// symbol spells a Go name with the characters that PTX allows.
+func symbol(name string) (spelled string) {
+	for _, r := range name {
+		if r < 0x80 {
+			spelled += string(r)
+		} else {
+			spelled += fmt.Sprintf("u%04X", r)
+		}
+	}
+	return spelled
+}
+
+type translator struct {
+	*hindsight
+	program *load.Program
+	home    *types.Package
+	f       *ir.Func
+	block   *ir.Block // where code goes; nil where no item can come
+	frame   *frame
+	scope   *scope
+	at      token.Pos // in the innermost frame
+	pos     ir.Pos    // the same, or the nearest caller that is not in Go's library
+
+	statement *ir.Statement // the last that stores to a buffer
+
+	operations int
+	origin     origin // of the regions that are made now
+	regions    map[origin]*region
+	shapes     typeutil.Map
+	plans      plans
+	sites      map[string]int
+	inlined    []token.Pos
+	tables     []Table
+	writes     []access // since the outermost call in progress began
+}
+
+// arguments makes the argument block, and gives a pointer to it.
+func (t *translator) arguments(kernel *load.Kernel, described *layout.Type) value {
+	check := layout.CheckGoArguments
+	if kernel.IsTwin {
+		check = layout.CheckTwinArguments
+	}
+	if err := check(described); err != nil {
+		panic(t.program.Refuse(kernel.Args.Obj().Pos(), "%v", err))
+	}
+	block := t.newRegion(ir.Memory{Space: ir.Arguments, Name: "args", Size: int64(described.Size())})
+	t.f.Args = block.memory
+	for _, leaf := range described.Leaves() {
+		space, isHandle := map[layout.Kind]ir.Space{layout.Buffer: ir.Buffer, layout.Slice: ir.Buffer, layout.Texture: ir.Texture}[leaf.Type.Kind]
+		if isHandle {
+			handle := t.newRegion(ir.Memory{Space: space, Name: leaf.Path, Size: int64(leaf.Type.Elem.Size()), At: int64(leaf.Offset)})
+			block.targets[int64(leaf.Offset)] = target{region: handle}
+			t.f.Handles = append(t.f.Handles, handle.memory)
+		}
+	}
+	return t.pointerTo(block)
+}
+
+// refuse ends the translation with a refusal at the place in hand.
+func (t *translator) refuse(format string, args ...any) {
+	t.raise(t.program.Refuse(t.at, format, args...))
+}
+
+func (t *translator) raise(refusal *load.Refusal) {
+	for fr := t.frame; fr != nil; fr = fr.caller {
+		if fr.function.Syntax() != nil { // wrappers are not the user's
+			refusal.Calls = append(refusal.Calls, load.Call{Callee: t.nameOf(fr.function), Position: t.program.Fset.Position(fr.calledAt)})
+		}
+	}
+	panic(refusal)
+}
+
+// moveTo notes the source position of the code that comes next, if it has one.
+func (t *translator) moveTo(pos token.Pos) {
+	if !pos.IsValid() {
+		return
+	}
+	t.at = pos
+	if file := t.program.FileName(pos); file != "" {
+		position := t.program.Fset.PositionFor(pos, false)
+		t.pos = ir.Pos{File: file, Line: position.Line, Column: position.Column}
+	}
+}
+
+// count keeps the time and memory that a kernel can take within bounds.
+func (t *translator) count() {
+	t.operations++
+	if t.operations <= MaxOperations {
+		return
+	}
+	for t.frame.caller != nil {
+		t.at, t.frame = t.frame.calledAt, t.frame.caller
+	}
+	t.refuse("the kernel has more than %d operations once its calls are inlined: call in a loop rather than many times, or split the kernel", MaxOperations)
+}

@@ -1,0 +1,185 @@
+package frontend
+
+import (
+	"go/token"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+)
+
+// intrinsic translates a call of a function that the compiler knows.
+type intrinsic func(t *translator, call *ssa.Call, args []value) value
+
+// intrinsics go by package, and then by name.
+var intrinsics = map[string]map[string]intrinsic{
+	layout.Module + "/backend": {
+		"Buffer.Data": bufferData, "Buffer.Len": bufferLen, "memo": memo,
+		"Texture.At": textureAt, "Texture.Width": textureSide(0), "Texture.Height": textureSide(1),
+	},
+	layout.Module + "/cumath": {
+		"FMA": direct(ir.FMA), "quickFMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs),
+		"FastSin": direct(ir.FastSin), "FastCos": direct(ir.FastCos), "FastRcp": direct(ir.FastRcp), "FastRsqrt": direct(ir.FastRsqrt),
+		"FastSqrt": direct(ir.FastSqrt), "FastExp2": direct(ir.FastExp2), "FastLog2": direct(ir.FastLog2), "channel": texelChannel,
+	},
+	layout.Module + "/internal/random/randconv":      {"ordinarySqrt": ordinarySqrt},
+	layout.Module + "/internal/gpumodel/specialunit": {"Sincos": fastSincos},
+	layout.Module + "/kmath": {
+		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
+		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc),
+	},
+	"math": {
+		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
+		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc), "RoundToEven": direct(ir.RoundEven),
+		"Float32bits": bitcast, "Float32frombits": bitcast, "Float64bits": bitcast, "Float64frombits": bitcast,
+	},
+	"math/bits":   bitsIntrinsics(),
+	"sync/atomic": atomicIntrinsics(),
+}
+
+// adviceOn says what to write instead of a function that is no intrinsic. It is "" if the source will do.
+func adviceOn(path, name string) string {
+	switch strings.TrimPrefix(path, layout.Module+"/") {
+	case "math":
+		return mathAdvice(name)
+	case "sync/atomic":
+		return "it has only the functions Add, And and Or, on 32-bit and 64-bit integers in a buffer, whose results do not depend on the order of the items"
+	case "backend":
+		if name != "Segment" && token.IsExported(name[strings.LastIndex(name, ".")+1:]) {
+			return "it has only Buffer's Data and Len, Texture's At, Width and Height, and Segment; do the rest before the run"
+		}
+	case "xorwow":
+		if slices.Contains([]string{"New", "State.Init", "State.Seed", "State.Skip", "State.SkipSubsequences"}, name) {
+			return "make the states with xorwow.GenerateStatesInto and draw from them in their buffer, or use philox.New"
+		}
+	case "math/rand", "math/rand/v2":
+		if !strings.Contains(name, "PCG") && token.IsExported(name) {
+			return "give each item a stream of its own, with philox.New(seed, uint64(i), 0)"
+		}
+	}
+	return ""
+}
+
+func mathAdvice(name string) string {
+	exact := []string{"IsNaN", "IsInf", "Inf", "NaN", "Signbit", "Round"}
+	inKmath := strings.Fields("Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Sin Cos Sincos Tan Asin Acos Atan Atan2 Tanh Cbrt Hypot Erf Erfc")
+	switch {
+	case slices.Contains(exact, name):
+		return ""
+	case slices.Contains(inKmath, name):
+		return "its bits differ between platforms: use kmath." + name
+	case name == "Min" || name == "Max":
+		return "use the built-in " + strings.ToLower(name)
+	}
+	return "build it from the functions of kmath, which give the same bits on every platform"
+}
+
+func direct(op ir.Op) intrinsic {
+	return func(t *translator, _ *ssa.Call, args []value) value {
+		var operands []*ir.Value
+		for _, arg := range args {
+			operands = append(operands, arg.number())
+		}
+		return number(t.op(op, operands...))
+	}
+}
+
+func ordinarySqrt(t *translator, _ *ssa.Call, args []value) value {
+	return number(t.emit(ir.Value{Op: ir.Sqrt, Type: ir.F32, Args: []*ir.Value{args[0].number()}, Imm: ir.OfOrdinary}))
+}
+
+func fastSincos(t *translator, call *ssa.Call, args []value) value {
+	return value{tuple: []value{direct(ir.FastSin)(t, call, args), direct(ir.FastCos)(t, call, args)}}
+}
+
+func bitcast(t *translator, call *ssa.Call, args []value) value {
+	return number(t.conversion(ir.Bitcast, t.shapeOf(call.Type()).irType(), args[0].number()))
+}
+
+func copysign(t *translator, _ *ssa.Call, args []value) value {
+	float := args[0].number().Type
+	masked := func(x value, mask uint64) *ir.Value {
+		return t.op(ir.And, t.conversion(ir.Bitcast, float.Integer(), x.number()), t.f.Const(float.Integer(), mask))
+	}
+	return number(t.conversion(ir.Bitcast, float, t.op(ir.Or, masked(args[0], ^float.SignBit()), masked(args[1], float.SignBit()))))
+}
+
+func bufferLen(t *translator, _ *ssa.Call, args []value) value {
+	buffer := args[0]
+	if buffer.region == nil {
+		return number(t.int64(0))
+	}
+	length := t.emit(ir.Value{Op: ir.Length, Type: ir.I64, Mem: buffer.region.memory})
+	return number(t.choose(buffer.valid(), length, t.int64(0)))
+}
+
+func bufferData(t *translator, call *ssa.Call, args []value) value {
+	length := bufferLen(t, call, args).number()
+	return value{target: args[0].target, parts: []*ir.Value{t.op(ir.LessS, t.int64(0), length), t.int64(0), length, length}}
+}
+
+func memo(t *translator, _ *ssa.Call, _ []value) value {
+	return t.pointerTo(t.newRegion(ir.Memory{Space: ir.Memo, Name: "memo", Size: 8}))
+}
+
+// textureSide reads the width or the height, which follow the handle in the argument block.
+func textureSide(index int64) intrinsic {
+	return func(t *translator, _ *ssa.Call, args []value) value {
+		texture := args[0]
+		if texture.region == nil {
+			return number(t.int64(0))
+		}
+		offset := t.int64(texture.region.memory.At + 8 + 4*index)
+		side := t.emit(ir.Value{Op: ir.Load, Type: ir.I32, Cell: ir.Word32, Mem: t.f.Args, Args: []*ir.Value{offset}})
+		return number(t.choose(texture.valid(), t.op(ir.ZeroExtend, side), t.int64(0)))
+	}
+}
+
+func textureAt(t *translator, call *ssa.Call, args []value) value {
+	texture, s := t.load(t.deref(args[0]), handleShape), t.shapeOf(call.Type())
+	if texture.region == nil {
+		return t.zero(s)
+	}
+	sample := t.emit(ir.Value{Op: ir.Sample, Type: ir.Texel, Mem: texture.region.memory, Args: []*ir.Value{args[1].number(), args[2].number()}})
+	texel := t.newLocal("a texel", s.size)
+	for k := range s.leaves {
+		channel := t.emit(ir.Value{Op: ir.Channel, Type: ir.F32, Args: []*ir.Value{sample}, Imm: uint64(k)})
+		t.storeCell(place{texel, t.int64(4 * k)}, ir.Float32, t.choose(texture.valid(), channel, t.f.Const(ir.F32, 0)))
+	}
+	return t.view(t.start(texel), s)
+}
+
+// texelChannel is the one use that cumath makes of unsafe pointers.
+func texelChannel(t *translator, _ *ssa.Call, args []value) value {
+	channels := t.int64(args[0].region.memory.Size / 4)
+	k := t.emit(ir.Value{Op: ir.Index, Type: ir.I64, Args: []*ir.Value{args[1].number(), channels}, Imm: t.site(indexReason)})
+	return t.pointerAt(t.moved(t.deref(args[0]), t.op(ir.Mul, k, t.int64(4))), nil)
+}
+
+func atomicIntrinsics() map[string]intrinsic {
+	known := map[string]intrinsic{}
+	for verb, op := range map[string]ir.Op{"Add": ir.AtomicAdd, "And": ir.AtomicAnd, "Or": ir.AtomicOr} {
+		for _, typ := range []string{"Int32", "Int64", "Uint32", "Uint64"} {
+			known[verb+typ] = func(t *translator, call *ssa.Call, args []value) value {
+				t.atomic(op, call, args[0], args[1].number())
+				return value{}
+			}
+		}
+	}
+	return known
+}
+
+func (t *translator) atomic(op ir.Op, call *ssa.Call, pointer value, x *ir.Value) {
+	if len(*call.Referrers()) > 0 {
+		t.refuse("a kernel cannot use the result of an atomic operation, which depends on the order of the items: give each item its own place, by its number")
+	}
+	p := t.deref(pointer)
+	t.noteWrite(pointer)
+	if p.region.memory.Space != ir.Buffer {
+		t.refuse("atomic operations are for the elements of a buffer, and %s is the item's own: use +=, &= or |=", p.region.memory.Name)
+	}
+	t.emit(ir.Value{Op: op, Cell: x.Type.Cell(), Mem: p.region.memory, Args: []*ir.Value{p.offset, x}})
+}

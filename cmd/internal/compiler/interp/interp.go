@@ -1,0 +1,150 @@
+// Package interp runs the IR one instruction at a time. It is the oracle that
+// the passes and the back ends are tested against, so it is as plain as can be.
+package interp
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// Inputs are what a run works on. Buffers and textures go by their names among the arguments.
+type Inputs struct {
+	Args     []byte // the argument block
+	Buffers  map[string][]byte
+	Textures map[string]func(x, y float32) [4]float32
+}
+
+// Fault is the failure of an item.
+type Fault struct {
+	Item, Site int
+}
+
+// Run does items lo to hi-1 in order, up to the first that fails. It panics on an
+// access outside its memory, which correct IR never makes.
+func Run(f *ir.Func, lo, hi int, in Inputs) *Fault {
+	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), locals: map[*ir.Memory][]byte{}, claims: map[uint64]int{}}
+	for m.item = lo; m.item < hi; m.item++ {
+		if failed := m.run(f.Blocks[0]); failed != nil {
+			return &Fault{m.item, int(failed.Imm)}
+		}
+	}
+	return nil
+}
+
+type machine struct {
+	Inputs
+	item   int
+	values []uint64
+	locals map[*ir.Memory][]byte
+	texels map[*ir.Value][4]float32
+	claims map[uint64]int // by site
+}
+
+// run does one item, and gives the instruction at which it failed, if it did.
+func (m *machine) run(b *ir.Block) *ir.Value {
+	m.texels = map[*ir.Value][4]float32{}
+	for {
+		for _, v := range b.Values[len(b.Phis()):] {
+			if !m.step(v) {
+				return v
+			}
+		}
+		if len(b.Succs) == 0 {
+			return nil
+		}
+		next := b.Succs[0]
+		if b.Cond != nil && m.get(b.Cond) == 0 {
+			next = b.Succs[1]
+		}
+		m.enter(next, slices.Index(next.Preds, b))
+		b = next
+	}
+}
+
+// enter sets all the phis at once.
+func (m *machine) enter(b *ir.Block, edge int) {
+	var incoming []uint64
+	for _, phi := range b.Phis() {
+		incoming = append(incoming, m.get(phi.Args[edge]))
+	}
+	for i, phi := range b.Phis() {
+		m.values[phi.ID] = incoming[i]
+	}
+}
+
+func (m *machine) get(v *ir.Value) uint64 {
+	if v.Op == ir.Const {
+		return v.Imm
+	}
+	return m.values[v.ID]
+}
+
+func (m *machine) step(v *ir.Value) (ok bool) {
+	var operands [3]uint64
+	for i, arg := range v.Args {
+		operands[i] = m.get(arg)
+	}
+	x, y, result := operands[0], operands[1], &m.values[v.ID]
+	switch v.Op {
+	case ir.Item:
+		*result = uint64(m.item)
+	case ir.Length:
+		*result = uint64(int64(len(m.memory(v.Mem))) / v.Mem.Size)
+	case ir.Address:
+		*result = uint64(uintptr(unsafe.Pointer(unsafe.SliceData(m.memory(v.Mem)))))
+	case ir.Load, ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
+		*result = access(v, slices.Clip(m.memory(v.Mem))[x+v.Imm:], y)
+	case ir.Sample:
+		m.texels[v] = m.Textures[v.Mem.Name](math.Float32frombits(uint32(x)), math.Float32frombits(uint32(y)))
+	case ir.Channel:
+		*result = uint64(math.Float32bits(m.texels[v.Args[0]][v.Imm]))
+	case ir.Check:
+		return x == 1
+	case ir.Index:
+		*result = x
+		return x < y
+	case ir.Claim:
+		if x == 1 {
+			m.claims[v.Imm]++
+		}
+		return m.claims[v.Imm] <= 1 || x == 0
+	case ir.Poll:
+	default:
+		*result = ir.Eval(v, x, y, operands[2])
+	}
+	return true
+}
+
+// access gives what the cell held before.
+func access(v *ir.Value, cell []byte, operand uint64) uint64 {
+	old := v.Cell.Read(cell)
+	switch v.Op {
+	case ir.Store:
+		v.Cell.Write(cell, operand)
+	case ir.AtomicAdd:
+		v.Cell.Write(cell, old+operand)
+	case ir.AtomicAnd:
+		v.Cell.Write(cell, old&operand)
+	case ir.AtomicOr:
+		v.Cell.Write(cell, old|operand)
+	}
+	return old
+}
+
+func (m *machine) memory(mem *ir.Memory) []byte {
+	switch mem.Space {
+	case ir.Arguments:
+		return m.Args
+	case ir.Buffer:
+		return m.Buffers[mem.Name]
+	case ir.Table:
+		return mem.Data
+	}
+	if m.locals[mem] == nil {
+		m.locals[mem] = make([]byte, mem.Size)
+	}
+	return m.locals[mem]
+}

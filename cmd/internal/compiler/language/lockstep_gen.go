@@ -1,0 +1,6 @@
+package language
+
+import "github.com/lockstep/lockstep/internal/testsupport/testkernels"
+
+// This file is written by hand. Generated code takes its place when the tests run: see package testkernels.
+var constructsKernel = testkernels.Placeholder(constructs)

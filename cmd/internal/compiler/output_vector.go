@@ -1,0 +1,74 @@
+package compiler
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/portable"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/allocate"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/neon"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/x86"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+)
+
+var machines = []*code.Machine{x86.AVX2(), x86.AVX512(), neon.NEON()}
+
+// maxVectorSize keeps a kernel's assembly to some tens of megabytes. docs/kernel-language.md states it.
+const maxVectorSize = 100_000
+
+func archFile(arch, extension string) string { return "lockstep_gen_" + arch + extension }
+func vectorsVariable(kernel string) string   { return portable.Prefix + "Vectors_" + kernel }
+
+// vectorFiles gathers the vector code of a package's kernels, by architecture.
+type vectorFiles map[string]*archText
+
+type archText struct {
+	assembly, declarations, additions strings.Builder
+	kernels                           []string
+}
+
+// add changes f, so it comes after the other back ends.
+func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer) {
+	kernel := vector.Analyse(f)
+	addresses := ""
+	for _, table := range kernel.Tables {
+		addresses += ", &" + tables.Table(table) + "[0]"
+	}
+	for _, machine := range machines {
+		lowered := kernel.Lower(machine)
+		if observe.Vector != nil {
+			observe.Vector(f.Name, machine.Name, lowered)
+		}
+		if files[machine.Arch] == nil {
+			files[machine.Arch] = &archText{}
+		}
+		text, name := files[machine.Arch], portable.Prefix+machine.Name+"_"+f.Name
+		numberIn(&text.kernels, f.Name)
+		body, frameBytes := allocate.Assemble(lowered, machine)
+		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
+		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
+		fmt.Fprintf(&text.additions, "%s.Add(%q, %s, %d, %t%s)\n", vectorsVariable(f.Name), strings.ToLower(machine.Name), name, frameBytes, kernel.UsesSpecialUnit, addresses)
+	}
+}
+
+// files stamps each with the generation. The assembly gives its stamp as the value of a variable.
+func (files vectorFiles) files(packageName string, generation uint64) (list []File) {
+	const top, stamp = Header + "\n//go:build !purego\n\n", portable.Prefix + "AssemblyGeneration"
+	for _, arch := range slices.Sorted(maps.Keys(files)) {
+		text, stamping := files[arch], ""
+		for _, kernel := range text.kernels {
+			stamping += fmt.Sprintf("%s.SetGenerations(%#016x, %s)\n", vectorsVariable(kernel), generation, stamp)
+		}
+		declarations := fmt.Sprintf("package %s\n\nimport %s %q\n\n", packageName, rt, layout.Module+"/backend/kernelrt") +
+			fmt.Sprintf("// %s is set by the assembly.\nvar %[1]s uint64\n\n", stamp) +
+			fmt.Sprintf("func init() {\n%s%s}\n%s", stamping, &text.additions, &text.declarations)
+		assembly := fmt.Sprintf("#include \"textflag.h\"\n\nDATA ·%s(SB)/8, $%#016x\nGLOBL ·%[1]s(SB), NOPTR, $8\n%[3]s", stamp, generation, &text.assembly)
+		list = append(list, File{archFile(arch, ".go"), []byte(top + declarations)}, File{archFile(arch, ".s"), []byte(top + assembly)})
+	}
+	return list
+}

@@ -1,0 +1,227 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// simplify rebuilds each block, folding constants, applying the rules of
+// rules.go, and reusing what a dominating block has already computed or checked.
+func simplify(f *ir.Func) {
+	s := simplifier{f: f, flow: f.Flow(), computed: map[expression][]*ir.Value{}, decided: map[*ir.Value][]decision{}}
+	for _, b := range f.Blocks {
+		s.rebuild(b)
+	}
+	entry := f.Blocks[0]
+	entry.Values = append(s.prologue, entry.Values...)
+	f.ElideCopies()
+	for _, check := range slices.Backward(s.failing) {
+		b := check.Block
+		b.Values = b.Values[:slices.Index(b.Values, check)+1]
+		b.End()
+	}
+	for _, b := range f.Blocks {
+		if b.Cond != nil && b.Cond.Op == ir.Const {
+			b.Unlink(b.Succs[b.Cond.Imm])
+		}
+	}
+	f.Order()
+}
+
+type simplifier struct {
+	f        *ir.Func
+	flow     *ir.Flow
+	block    *ir.Block
+	pos      ir.Pos
+	computed map[expression][]*ir.Value
+	decided  map[*ir.Value][]decision
+	prologue []*ir.Value // what is read from the launch, once
+	failing  []*ir.Value // checks that no item passes
+}
+
+// expression is what two values that are equal have in common.
+type expression struct {
+	op   ir.Op
+	typ  ir.Type
+	cell ir.Cell
+	args [3]*ir.Value
+	imm  uint64
+	mem  *ir.Memory
+}
+
+// decision is what a condition is known to be, in a block and those that it dominates.
+type decision struct {
+	block *ir.Block
+	truth bool
+}
+
+func (s *simplifier) rebuild(b *ir.Block) {
+	old := b.Values
+	s.block, b.Values = b, nil
+	for _, v := range old {
+		s.pos = v.Pos
+		if v.Op == ir.Phi {
+			s.phi(v)
+			continue
+		}
+		for i, arg := range v.Args {
+			v.Args[i] = s.operand(arg)
+		}
+		if better := s.add(v); better != v && better != nil {
+			v.ReplaceWith(better)
+		}
+	}
+	if b.Cond == nil {
+		return
+	}
+	if b.Cond = s.operand(b.Cond); b.Cond.Op == ir.Not {
+		b.Cond = b.Cond.Args[0]
+		slices.Reverse(b.Succs)
+	}
+	s.decide(b.Cond, b.Succs[0], true)
+	s.decide(b.Cond, b.Succs[1], false)
+}
+
+func (s *simplifier) decide(cond *ir.Value, b *ir.Block, truth bool) {
+	switch cond.Op {
+	case ir.Const:
+	case ir.Not:
+		s.decide(cond.Args[0], b, !truth)
+	default:
+		s.decided[cond] = append(s.decided[cond], decision{b, truth})
+	}
+}
+
+func (s *simplifier) operand(v *ir.Value) *ir.Value {
+	v = v.Resolved()
+	if v.Type == ir.Bool {
+		for _, d := range latest(s.decided[v]) {
+			if s.flow.Dominates(d.block, s.block) {
+				return s.f.Bool(d.truth)
+			}
+		}
+	}
+	return v
+}
+
+// phi drops a phi that chooses between one value and itself.
+func (s *simplifier) phi(phi *ir.Value) {
+	var only *ir.Value
+	for _, arg := range phi.Args {
+		switch arg = arg.Resolved(); {
+		case arg == phi || arg == only:
+		case only == nil:
+			only = arg
+		default:
+			s.block.Values = append(s.block.Values, phi)
+			return
+		}
+	}
+	phi.ReplaceWith(only)
+}
+
+// op gives the result of an operation that a rule asks for.
+func (s *simplifier) op(op ir.Op, args ...*ir.Value) *ir.Value {
+	return s.operand(s.add(s.f.NewValue(ir.Value{Op: op, Type: op.ResultType(args), Args: args, Pos: s.pos})))
+}
+
+// add gives the value that stands for v, and nil for a check that is not needed.
+func (s *simplifier) add(v *ir.Value) *ir.Value {
+	switch {
+	case v.Op.IsArithmetic():
+		if better := s.arithmetic(v); better != nil {
+			return better
+		}
+	case v.Op.IsAccess():
+		s.splitOffset(v)
+		if known := s.tableEntry(v); known != nil {
+			return known
+		}
+	case v.Op == ir.Index && v.Args[0].Op == ir.Const:
+		s.add(s.f.NewValue(ir.Value{Op: ir.Check, Args: []*ir.Value{s.op(ir.LessU, v.Args...)}, Imm: v.Imm, Pos: v.Pos}))
+		return v.Args[0]
+	case v.Op == ir.Index && s.isClampedToChecked(v.Args[0], v.Args[1]):
+		return v.Args[0]
+	case v.Op == ir.Check && v.Args[0].IsConst(1), v.Op == ir.Claim && v.Args[0].IsConst(0):
+		return nil
+	case v.Op == ir.Check && v.Args[0].IsConst(0):
+		s.failing = append(s.failing, v)
+	case v.Op == ir.Check:
+		s.decide(v.Args[0], s.block, true)
+	}
+	return s.reuseOrKeep(v)
+}
+
+// isClampedToChecked reports whether an index is the unsigned minimum of something and an index that has passed the same check.
+func (s *simplifier) isClampedToChecked(index, length *ir.Value) bool {
+	clamp, isWidened := index, index.Op == ir.ZeroExtend
+	if isWidened {
+		clamp = index.Args[0]
+	}
+	return clamp.Op == ir.MinU && slices.ContainsFunc(clamp.Args, func(limit *ir.Value) bool {
+		if isWidened {
+			limit = s.earlier(expression{op: ir.ZeroExtend, typ: ir.I64, args: [3]*ir.Value{limit}})
+		}
+		return limit != nil && s.earlier(expression{op: ir.Index, typ: ir.I64, args: [3]*ir.Value{limit, length}}) != nil
+	})
+}
+
+// splitOffset moves the constant part of an offset into Imm.
+func (s *simplifier) splitOffset(v *ir.Value) {
+	switch offset := v.Args[0]; {
+	case offset.Op == ir.Const:
+		v.Args[0], v.Imm = s.f.Int(ir.I64, 0), v.Imm+offset.Imm
+	case offset.Op == ir.Add && offset.Args[1].Op == ir.Const && isSmallOffset(offset.Args[1].Int()+v.Offset()):
+		v.Args[0], v.Imm = offset.Args[0], v.Imm+offset.Args[1].Imm
+	}
+}
+
+func isSmallOffset(bytes int64) bool { return -1<<30 < bytes && bytes < 1<<30 }
+
+// tableEntry folds a load that is at a constant place in a table, or outside any memory of known size.
+func (s *simplifier) tableEntry(v *ir.Value) *ir.Value {
+	switch {
+	case v.Op != ir.Load || !v.Mem.ReadOnly() || v.Args[0].Op != ir.Const:
+		return nil
+	case v.Offset() < 0 || v.Offset() > v.Mem.Size-v.Cell.Size(): // it follows a check that fails
+		return s.f.Const(v.Type, 0)
+	case v.Mem.Space == ir.Table:
+		return s.f.Const(v.Type, v.Cell.Read(v.Mem.Data[v.Offset():]))
+	}
+	return nil
+}
+
+// earlier is a value of the expression that is known here, or nil.
+func (s *simplifier) earlier(key expression) *ir.Value {
+	for _, v := range slices.Backward(latest(s.computed[key])) {
+		if s.flow.Dominates(v.Block, s.block) {
+			return v
+		}
+	}
+	return nil
+}
+
+func (s *simplifier) reuseOrKeep(v *ir.Value) *ir.Value {
+	isRead := v.Op == ir.Load && v.Mem.ReadOnly()
+	fromLaunch := v.Op == ir.Item || v.Op == ir.Length || v.Op == ir.Address || isRead && v.Args[0].Op == ir.Const
+	if v.Op.IsArithmetic() || v.Op == ir.Index || isRead || fromLaunch {
+		key := expression{op: v.Op, typ: v.Type, cell: v.Cell, mem: v.Mem}
+		copy(key.args[:], v.Args)
+		if isRead {
+			key.imm = v.Imm
+		}
+		if earlier := s.earlier(key); earlier != nil {
+			return earlier
+		}
+		s.computed[key] = append(s.computed[key], v)
+	}
+	if fromLaunch {
+		v.Block = s.f.Blocks[0]
+		s.prologue = append(s.prologue, v)
+		return v
+	}
+	v.Block = s.block
+	s.block.Values = append(s.block.Values, v)
+	return v
+}

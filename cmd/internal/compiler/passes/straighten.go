@@ -1,0 +1,106 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// A branch becomes selects if its two sides and the selects come to no more instructions than this.
+const maxSpeculated = 6
+
+// straighten joins the blocks that follow one another, and turns small branches into selects.
+func straighten(f *ir.Func) { straightenWith(f, func(*ir.Value) bool { return false }) }
+
+// SelectInvariants is for a back end that computes only once what depends on the arguments alone.
+// Such values then cost nothing to speculate, and a select of them is another.
+func SelectInvariants(f *ir.Func) {
+	for size := -1; size != len(f.Blocks); {
+		size = len(f.Blocks)
+		straightenWith(f, Invariants{}.Has)
+	}
+	f.Renumber()
+}
+
+// Invariants remembers which values depend on the arguments alone, and are safe to compute anywhere.
+type Invariants map[*ir.Value]bool
+
+// Has reports whether v is one.
+func (known Invariants) Has(v *ir.Value) bool {
+	if _, done := known[v]; !done {
+		isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
+		isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
+		known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !known.Has(arg) })
+	}
+	return known[v]
+}
+
+func straightenWith(f *ir.Func, isFree func(*ir.Value) bool) {
+	for _, b := range f.Blocks {
+		absorbSuccessors(b)
+	}
+	f.Order()
+	for _, b := range slices.Backward(f.Blocks) { // inner branches first
+		if b.Cond != nil && isWorthSelecting(b, isFree) {
+			selectInstead(f, b)
+			absorbSuccessors(b)
+		}
+	}
+	f.ElideCopies()
+	f.Order()
+}
+
+func absorbSuccessors(b *ir.Block) {
+	for len(b.Succs) == 1 && len(b.Succs[0].Preds) == 1 {
+		next := b.Succs[0]
+		for _, phi := range next.Phis() {
+			phi.ReplaceWith(phi.Args[0])
+		}
+		moveValues(next, b)
+		b.Cond, b.Succs = next.Cond, next.Succs
+		for _, after := range b.Succs {
+			after.Preds[slices.Index(after.Preds, next)] = b
+		}
+		next.Cond, next.Succs, next.Preds = nil, nil, nil
+	}
+}
+
+func moveValues(from, to *ir.Block) {
+	for _, v := range from.Values {
+		v.Block = to
+	}
+	to.Values, from.Values = append(to.Values, from.Values...), nil
+}
+
+func isWorthSelecting(b *ir.Block, isFree func(*ir.Value) bool) bool {
+	then, otherwise := b.Succs[0], b.Succs[1]
+	if len(then.Succs) != 1 || !slices.Equal(then.Succs, otherwise.Succs) {
+		return false
+	}
+	join, speculated := then.Succs[0], slices.DeleteFunc(slices.Concat(then.Values, otherwise.Values), isFree)
+	cost := len(speculated)
+	for _, phi := range join.Phis() {
+		x, y := phi.Args[slices.Index(join.Preds, then)], phi.Args[slices.Index(join.Preds, otherwise)]
+		if x != y && (!isFree(b.Cond) || !isFree(x) || !isFree(y)) {
+			cost++
+		}
+	}
+	return cost <= maxSpeculated && !slices.ContainsFunc(speculated, isCostlyOrUnsafe)
+}
+
+func isCostlyOrUnsafe(v *ir.Value) bool {
+	return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt || v.Op.IsSpecial()
+}
+
+func selectInstead(f *ir.Func, b *ir.Block) {
+	then, otherwise := b.Succs[0], b.Succs[1]
+	join := then.Succs[0]
+	moveValues(then, b)
+	moveValues(otherwise, b)
+	kept, dropped := slices.Index(join.Preds, then), slices.Index(join.Preds, otherwise)
+	for _, phi := range join.Phis() {
+		phi.Args[kept] = f.Append(b, ir.Value{Op: ir.Select, Type: phi.Type, Args: []*ir.Value{b.Cond, phi.Args[kept], phi.Args[dropped]}, Pos: phi.Pos})
+	}
+	b.Unlink(otherwise)
+	otherwise.Unlink(join)
+}

@@ -1,0 +1,58 @@
+package compiler_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
+)
+
+// The random programs show that the passes change no result. These show that they do their work:
+// each kernel must end up with so many of some instructions.
+var improvements = []struct {
+	name, body string
+	counts     map[string]int
+}{
+	{"variablesBecomeValues", `v := [3]float32{a.F, 2, 3}; p := &v; *out = p[0] + p[2]`, map[string]int{"store": 1, "fadd": 1}},
+	{"aSmallArrayBecomesSelects", `v := [4]float32{a.F, 2, 3, 4}; *out = v[a.N&3]`, map[string]int{"store": 1, "select": 3, "index": 1}},
+	{"aLargeArrayStaysInMemory", `var v [100]float32; v[a.N] = 1; *out = v[i]`, map[string]int{"store": 3, "poll": 0}},
+	{"aShortLoopIsUnrolled", `x := a.F; for _, c := range terms { x = x*x + c }; *out = x`, map[string]int{"phi": 0, "fmul": 3, "load": 1}},
+	{"aCountedIndexIsNotChecked", `s := a.X.Data(); for k := 0; k < len(s); k++ { *out += s[k] }`, map[string]int{"index": 1, "poll": 1}},
+	{"aClampedIndexIsNotChecked", `*out = terms[min(max(a.N, 0), 2)]`, map[string]int{"index": 1}},
+	{"anIndexBelowACheckedOneIsNotChecked", `s, last := a.X.Data(), uint32(a.N); _ = s[last]; *out = s[min(uint32(i), last)]`, map[string]int{"index": 2}},
+	{"anIndexBelowAnotherBuffersIsChecked", `last := uint32(a.N); _ = a.Y.Data()[last]; *out = a.X.Data()[min(uint32(i), last)]`, map[string]int{"index": 3}},
+	{"aNaNIsFixedOnce", `x := a.F * 2; for range a.N { x = x*x + 1 }; *out = x`, map[string]int{"fixnan": 1}},
+	{"aUniformsLogarithmHasNoSpecialCase", `*out = kmath.Log(philox.New(1, uint64(i), 0).Uniform())`, map[string]int{"phi": 0, "convert": 0}},
+	{"fourDrawsTakeOneBlock", `rng := philox.New(uint64(a.N), uint64(i), 0); var x uint32; for range 64 { x ^= rng.Uint32() }; *out = float32(x)`, map[string]int{"select": 0, "poll": 0}},
+	{"aConstantDivisorIsMultipliedBy", `*out = float32(a.N / 7)`, map[string]int{"divs": 0, "mulhighu": 1, "check": 0}},
+	{"aRemainderUsesItsQuotient", `*out = float32(i/a.N + i%a.N)`, map[string]int{"divs": 1, "rems": 0, "check": 1}},
+}
+
+func TestWhatThePassesLeave(t *testing.T) {
+	NeedGo(t)
+	source := `package k
+		import ("github.com/lockstep/lockstep/backend"; "github.com/lockstep/lockstep/kmath"; "github.com/lockstep/lockstep/philox")
+		type args struct { X, Y backend.Buffer[float32]; N int; F float32 }
+		var terms = [3]float32{1, 2, 3}`
+	for _, k := range improvements {
+		source += fmt.Sprintf("\n//lockstep:kernel\nfunc %s(i int, a *args) { out := &a.Y.Data()[i]; %s }", k.name, k.body)
+	}
+	dir, last := t.TempDir(), map[string]string{}
+	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})
+	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(_ string, f *ir.Func) { last[f.Name] = f.String() }}))
+	for _, k := range improvements {
+		for op, want := range k.counts {
+			if got := len(regexp.MustCompile(`(\t|= )`+op+` `).FindAllString(last[k.name], -1)); got != want {
+				t.Errorf("%d of %s, want %d:\n%s", got, op, want, last[k.name])
+			}
+		}
+	}
+	if ptx := string(files[0].Text); !strings.Contains(ptx, `.file 1 "k.go"`) || !strings.Contains(ptx, "\t.loc 1 6 ") {
+		t.Error("the PTX has no line information")
+	}
+}

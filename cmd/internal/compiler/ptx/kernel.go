@@ -1,0 +1,281 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
+)
+
+// kernel writes one entry. Its first parameter is the items of the launch, lo
+// and hi. Its second is the argument block, and then the hidden addresses.
+//
+// The register %item always holds the item that an access to a buffer is for,
+// and a comment says where each buffer is. The runner in package kerneltest
+// reads both, to name the items that race.
+type kernel struct {
+	*Module
+	f              *ir.Func
+	entry          string
+	itemsPerThread int
+	turnStride     int // from one item of a thread to its next
+	streams        bool
+	records        map[*ir.Value][]*ir.Value // see findRecords
+	tileBytes      int64
+	rangeOf        func(*ir.Value) passes.Range
+
+	hot, cold strings.Builder // the cold code is for failures and wide divisions
+	out       *strings.Builder
+	pos       ir.Pos
+	registers [ir.Texel]int // how many of each type
+	labels    int
+	fails     bool
+
+	bases map[*ir.Memory]string
+	*names
+}
+
+// names are the registers of one item's values.
+type names struct {
+	of        map[*ir.Value]string
+	texels    map[*ir.Value][]string
+	addresses map[address]string // within the block in hand
+}
+
+func newNames() *names {
+	return &names{map[*ir.Value]string{}, map[*ir.Value][]string{}, map[address]string{}}
+}
+
+// A thread takes several items if it gains by what they share: a memo, or the work on the arguments alone.
+const memoItems, recordItems = 12, 2
+
+func newKernel(m *Module, f *ir.Func, entry string) *kernel {
+	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
+	k.out = &k.hot
+	k.rangeOf = passes.Ranges(f)
+	k.findRecords()
+	switch {
+	case len(f.Used(ir.Memo)) > 0:
+		k.itemsPerThread, k.turnStride = memoItems, warpThreads
+	case len(k.records) > 0:
+		k.itemsPerThread = recordItems
+	case isStreaming(f):
+		k.itemsPerThread, k.streams = streamingItems, true
+	}
+	return k
+}
+
+func (k *kernel) items() string { return k.entry + "_param_0" }
+func (k *kernel) args() string  { return k.entry + "_param_1" }
+func (k *kernel) hiddenAt() int { return kernelabi.HiddenAt(int(k.f.Args.Size)) }
+
+// The prefix and the declared type of each type's registers.
+var registerKinds = [ir.Texel]struct{ prefix, declared string }{
+	ir.Bool: {"%p", "pred"}, ir.I32: {"%r", "b32"}, ir.I64: {"%rd", "b64"}, ir.F32: {"%f", "f32"}, ir.F64: {"%fd", "f64"},
+}
+
+func (k *kernel) write(text *strings.Builder) {
+	k.writeBody()
+	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)), k.itemsPerThread)
+	fmt.Fprintf(text, "\n.visible .entry %s(\n\t.param .align 8 .b8 %s[16],\n", k.entry, k.items())
+	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, kernelabi.BlockThreads)
+	text.WriteString(occupancyDirective(k.f) + "{\n")
+	for _, buffer := range k.f.Used(ir.Buffer) {
+		fmt.Fprintf(text, "\t// buffer %s at %d has elements of %d bytes\n", printable(buffer.Name), buffer.At, buffer.Size)
+	}
+	for _, local := range k.f.Used(ir.Local) {
+		fmt.Fprintf(text, "\t.local .align 8 .b8 %s[%d]; // %s\n", localSymbol(local), local.Size, printable(local.Name))
+	}
+	if k.tileBytes > 0 {
+		fmt.Fprintf(text, "\t.shared .align 128 .b8 tiles[%d];\n", k.tileBytes)
+	}
+	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget;\n")
+	for t, kind := range registerKinds {
+		if k.registers[t] > 0 {
+			fmt.Fprintf(text, "\t.reg .%s %s<%d>;\n", kind.declared, kind.prefix, k.registers[t])
+		}
+	}
+	text.WriteString("\n" + k.hot.String() + k.cold.String() + "}\n")
+}
+
+func localSymbol(local *ir.Memory) string { return fmt.Sprintf("local%d", local.ID) }
+
+func (k *kernel) writeBody() {
+	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
+	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
+	k.emit("mov.u32", "%turn", "0")
+	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll*k.itemsPerThread))
+	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.placeInLaunch()))
+	k.findBases()
+	if k.streams {
+		k.writeWholeBlock(lo, hi)
+	}
+
+	k.label("item")
+	k.emitIf(k.compute(ir.Bool, "setp.ge.s64", "%item", hi), "ret")
+	for i, b := range k.f.Blocks {
+		var next *ir.Block
+		if i+1 < len(k.f.Blocks) {
+			next = k.f.Blocks[i+1]
+		}
+		k.writeBlock(b, next)
+	}
+	if k.fails {
+		k.writeFailure()
+	}
+}
+
+// placeInLaunch is the item less the launch's first. A block has neighbouring items, which its threads take in
+// turns. With a stride of one warp, each warp has a stretch of its own.
+func (k *kernel) placeInLaunch() string {
+	block, thread := k.compute(ir.I32, "mov.u32", "%ctaid.x"), k.compute(ir.I32, "mov.u32", "%tid.x")
+	if k.turnStride == warpThreads {
+		warp := k.compute(ir.I32, "shr.u32", thread, "5")
+		thread = k.compute(ir.I32, "mad.lo.u32", warp, fmt.Sprint(warpThreads*(k.itemsPerThread-1)), thread)
+	}
+	place := k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(kernelabi.BlockThreads*k.itemsPerThread), thread)
+	if k.itemsPerThread == 1 {
+		return place
+	}
+	return k.compute(ir.I32, "mad.lo.u32", "%turn", fmt.Sprint(k.turnStride), place)
+}
+
+func (k *kernel) writeBlock(b, next *ir.Block) {
+	k.label(b.String())
+	clear(k.addresses)
+	var poll *ir.Value // it is on a back edge, and shares that branch
+	for _, v := range b.Values[len(b.Phis()):] {
+		k.locate(v.Pos)
+		switch stores := k.records[v]; {
+		case v.Op == ir.Poll:
+			poll = v
+		case stores == nil:
+			k.writeValue(v)
+		case v == stores[len(stores)-1]:
+			k.writeRecord(stores)
+		}
+	}
+	switch len(b.Succs) {
+	case 0:
+		k.writeEndOfItem()
+	case 1:
+		k.writePhis(b, b.Succs[0])
+		if poll != nil {
+			k.writePoll(poll.Imm, "$"+b.Succs[0].String())
+		} else {
+			k.jump(b.Succs[0], next)
+		}
+	default:
+		k.emitIf("!"+k.operand(b.Cond), "bra", "$"+b.Succs[1].String())
+		k.jump(b.Succs[0], next)
+	}
+}
+
+func (k *kernel) jump(to, next *ir.Block) {
+	if to != next {
+		k.emit("bra", "$"+to.String())
+	}
+}
+
+func (k *kernel) writeEndOfItem() {
+	if k.itemsPerThread > 1 {
+		k.emit("add.s32", "%turn", "%turn", "1")
+		k.emit("add.s64", "%item", "%item", fmt.Sprint(k.turnStride))
+		k.emitIf(k.compute(ir.Bool, "setp.lt.u32", "%turn", fmt.Sprint(k.itemsPerThread)), "bra", "$item")
+	}
+	k.emit("ret")
+}
+
+// writePhis sets the phis of the next block all at once: those that are also read are saved first.
+func (k *kernel) writePhis(from, to *ir.Block) {
+	edge := slices.Index(to.Preds, from)
+	var sources []string
+	for _, phi := range to.Phis() {
+		arg := phi.Args[edge]
+		source := k.operand(arg)
+		if arg.Op == ir.Phi && arg.Block == to && arg != phi {
+			source = k.compute(arg.Type, move(arg.Type), source)
+		}
+		sources = append(sources, source)
+	}
+	for i, phi := range to.Phis() {
+		if sources[i] != k.operand(phi) {
+			k.emit(move(phi.Type), k.operand(phi), sources[i])
+		}
+	}
+}
+
+func move(t ir.Type) string { return "mov." + registerKinds[t].declared }
+
+func (k *kernel) newRegister(t ir.Type) string {
+	k.registers[t]++
+	return fmt.Sprint(registerKinds[t].prefix, k.registers[t]-1)
+}
+
+// operand is a value's register, or a constant as PTX writes it.
+func (k *kernel) operand(v *ir.Value) string {
+	switch {
+	case v.Op == ir.Const && v.Type == ir.Bool:
+		return k.compute(ir.Bool, "mov.pred", fmt.Sprint(v.Imm))
+	case v.Op == ir.Const:
+		return literal(v.Type, v.Imm)
+	case k.of[v] == "":
+		k.of[v] = k.newRegister(v.Type)
+	}
+	return k.of[v]
+}
+
+// inRegister is operand, for an instruction that takes no constant there.
+func (k *kernel) inRegister(v *ir.Value) string {
+	if v.Op == ir.Const && v.Type != ir.Bool {
+		return k.compute(v.Type, move(v.Type), k.operand(v))
+	}
+	return k.operand(v)
+}
+
+func literal(t ir.Type, bits uint64) string {
+	const readable = 1 << 16
+	switch n := t.Signed(bits); {
+	case t == ir.F32:
+		return fmt.Sprintf("0f%08X", bits)
+	case t == ir.F64:
+		return fmt.Sprintf("0d%016X", bits)
+	case -readable < n && n < readable:
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("0x%X", bits)
+}
+
+func (k *kernel) emit(instruction string, operands ...string) {
+	k.out.WriteString("\t" + strings.TrimSpace(instruction+" "+strings.Join(operands, ", ")) + ";\n")
+}
+
+func (k *kernel) emitIf(predicate, instruction string, operands ...string) {
+	k.emit("@"+predicate+" "+instruction, operands...)
+}
+
+// compute emits an instruction whose result goes to a new register.
+func (k *kernel) compute(t ir.Type, instruction string, operands ...string) string {
+	result := k.newRegister(t)
+	k.emit(instruction, append([]string{result}, operands...)...)
+	return result
+}
+
+func (k *kernel) label(name string) { k.out.WriteString("$" + name + ":\n") }
+
+func (k *kernel) newLabel(stem string) string {
+	k.labels++
+	return fmt.Sprint(stem, k.labels)
+}
+
+// locate tells profilers which line the next instructions are from.
+func (k *kernel) locate(pos ir.Pos) {
+	if pos.Line > 0 && (pos.Line != k.pos.Line || pos.File != k.pos.File) {
+		k.pos = pos
+		fmt.Fprintf(k.out, "\t.loc %d %d %d\n", k.fileNumber(pos.File), pos.Line, pos.Column)
+	}
+}

@@ -1,0 +1,91 @@
+// Package ptx is the back end for NVIDIA GPUs. It follows NVIDIA's published
+// manual, "Parallel Thread Execution ISA". Each float instruction states its
+// rounding, which by that manual keeps the driver from fusing it with another.
+package ptx
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// Module is the PTX of a package's kernels.
+type Module struct {
+	files   []string
+	tables  []*ir.Memory
+	kernels strings.Builder
+	polls   bool
+	claims  bool
+}
+
+// Add compiles a kernel that has been through all the passes, and gives the number of items that each thread does.
+func (m *Module) Add(f *ir.Func, entry string) (itemsPerThread int) {
+	k := newKernel(m, f, entry)
+	k.write(&m.kernels)
+	return k.itemsPerThread
+}
+
+// String is the module's text.
+func (m *Module) String() string {
+	var text strings.Builder
+	text.WriteString(".version 7.0\n.target sm_70\n.address_size 64\n\n")
+	for i, file := range m.files {
+		fmt.Fprintf(&text, ".file %d \"%s\"\n", i+1, printable(file))
+	}
+	for i, table := range m.tables {
+		writeTable(&text, tableSymbol(i), table)
+	}
+	if m.polls {
+		text.WriteString(isWanted)
+	}
+	if m.claims {
+		text.WriteString(claimFunction)
+	}
+	return text.String() + m.kernels.String()
+}
+
+func (m *Module) fileNumber(name string) int {
+	if !slices.Contains(m.files, name) {
+		m.files = append(m.files, name)
+	}
+	return slices.Index(m.files, name) + 1
+}
+
+// table names the module's one copy of a table.
+func (m *Module) table(table *ir.Memory) string {
+	i := slices.IndexFunc(m.tables, func(other *ir.Memory) bool { return slices.Equal(other.Data, table.Data) })
+	if i < 0 {
+		i, m.tables = len(m.tables), append(m.tables, table)
+	}
+	return tableSymbol(i)
+}
+
+func tableSymbol(i int) string { return "table" + strconv.Itoa(i) }
+
+func writeTable(text *strings.Builder, symbol string, table *ir.Memory) {
+	const bytesPerLine = 32
+	fmt.Fprintf(text, "\n// %s\n.global .align 8 .b8 %s[%d] = {", printable(table.Name), symbol, len(table.Data))
+	for i, b := range table.Data {
+		if i > 0 {
+			text.WriteByte(',')
+		}
+		if i%bytesPerLine == 0 {
+			text.WriteString("\n\t")
+		}
+		text.WriteString(strconv.Itoa(int(b)))
+	}
+	text.WriteString("\n};\n")
+}
+
+// printable keeps a name from the source within a comment or a string, and in ASCII, as PTX must be.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' || r == '"' || r == '\\' {
+			return '_'
+		}
+		return r
+	}, text)
+}

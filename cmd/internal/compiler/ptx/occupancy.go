@@ -1,0 +1,58 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
+)
+
+// A Segment's search is a chain of loads, which only other warps can hide. So the driver is asked to fit four
+// blocks on a multiprocessor, which leaves a thread 64 registers, if the item's own values leave some of those spare.
+const (
+	wantedBlocks  = 4
+	mostHeldWords = 36
+)
+
+// occupancyDirective is "" if the driver may choose.
+func occupancyDirective(f *ir.Func) string {
+	if len(f.Used(ir.Memo)) == 0 || heldWords(f) > mostHeldWords {
+		return ""
+	}
+	return fmt.Sprintf(".minnctapersm %d\n", wantedBlocks)
+}
+
+// heldWords is the most 32-bit words that are live at the start of a block, but for those that the arguments give.
+func heldWords(f *ir.Func) int {
+	type liveness struct {
+		value *ir.Value
+		block *ir.Block
+	}
+	isLive, words, invariants := map[liveness]bool{}, make([]int, f.NumBlocks()), passes.Invariants{}
+	use := func(v *ir.Value, b *ir.Block) {
+		if v == nil || invariants.Has(v) || v.Type == ir.Texel {
+			return
+		}
+		for pending := []*ir.Block{b}; len(pending) > 0; pending = pending[1:] {
+			if at := pending[0]; at != v.Block && !isLive[liveness{v, at}] {
+				isLive[liveness{v, at}] = true
+				words[at.ID] += v.Type.Bits() / 32
+				pending = append(pending, at.Preds...)
+			}
+		}
+	}
+	for v := range f.Values {
+		if v.Op == ir.Phi {
+			words[v.Block.ID] += v.Type.Bits() / 32
+		}
+		for i, arg := range v.Args {
+			if v.Op == ir.Phi {
+				use(arg, v.Block.Preds[i])
+			} else {
+				use(arg, v.Block)
+			}
+		}
+	}
+	return slices.Max(words)
+}

@@ -1,0 +1,301 @@
+package vector
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// lanes are those whose items are at some place.
+type lanes struct {
+	mask *code.Value
+	some bool // there is certainly one
+}
+
+// arrival gathers the lanes that come to a join or leave a loop.
+type arrival struct {
+	mask   *code.Variable
+	sameAs *ir.Block // if set, no mask is gathered
+}
+
+// needLanes skips the rest of the subtree in hand if no lane is here. Uniform values mean nothing without one.
+func (l *lowering) needLanes() {
+	if !l.here.some {
+		l.If(code.IfAny, code.Immediates{}, l.here.mask)
+		l.here.some = true
+	}
+}
+
+// subtree writes b, for the lanes that are here, and all that hangs from it.
+func (l *lowering) subtree(b *ir.Block) {
+	if l.here.mask.Op == code.NoLanes {
+		return
+	}
+	defer l.CloseTo(l.Depth())
+	// What a loop's lanes go on with is rarely skipped, so its tests wait for costly blocks.
+	cost, around := l.of(b).treeCost, l.LoopOf(b)
+	if around != nil && around.Header != b && l.Flow.Dominates(b, around.Header.Preds[1]) {
+		cost = l.of(b).cost
+	}
+	if cost >= worthSkipping {
+		l.needLanes()
+	}
+	if loop := l.LoopAt(b); loop != nil {
+		l.loop(loop)
+		return
+	}
+	l.block(b)
+}
+
+func (l *lowering) block(b *ir.Block) {
+	l.at = b
+	l.limitNesting()
+	l.prepare(l.of(b).children)
+	for _, phi := range b.Phis() {
+		l.define(phi, l.variableOf(phi).get(l))
+	}
+	l.instructions(b.Values[len(b.Phis()):])
+	if b.Cond != nil && !l.Branches[b] {
+		l.needLanes()
+	}
+	var cond *code.Value
+	if b.Cond != nil {
+		cond = l.value(b.Cond).low
+	}
+	ending := l.here
+	l.endings[b] = ending
+	for _, next := range b.Succs {
+		switch {
+		case l.IsExit(next):
+			l.takeSide(b, next, cond, l.leave)
+		case l.IsJoin(next):
+			l.arrive(b, next)
+		case l.Flow.IsBackEdge(b, next):
+			l.repeat(l.LoopAt(next))
+		}
+	}
+	l.inTurn(l.of(b).children, func(child *ir.Block) {
+		switch {
+		case l.IsJoin(child):
+			l.gathered(child)
+		case cond != nil:
+			l.takeSide(b, child, cond, l.subtree)
+		default:
+			l.subtree(child)
+		}
+	})
+}
+
+// takeSide calls write for the lanes that b's branch sends to next.
+func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.Block)) {
+	if l.isShunned(next) {
+		return
+	}
+	defer l.CloseTo(l.Depth())
+	l.at, l.here = b, l.endings[b]
+	if next == b.Succs[1] {
+		cond = l.not(cond)
+	}
+	switch plain, isNegated := l.negated(cond); {
+	case l.Branches[b]:
+		l.here = lanes{mask: l.both(l.here.mask, cond)}
+	case l.settled[b] != nil, l.isDefault(b, next):
+	case isNegated:
+		l.If(code.IfNone, code.Immediates{}, plain)
+	default:
+		l.If(code.IfAny, code.Immediates{}, cond)
+	}
+	write(next)
+}
+
+// isDefault reports whether the first side of a uniform branch needs no test. It only
+// sets the phis of the branch's own join, cheaply, and the other side sets them again.
+func (l *lowering) isDefault(b, side *ir.Block) bool {
+	if l.IsExit(side) || side != l.of(b).children[0] || l.of(side).cost > worthSkipping/2 || len(side.Succs) != 1 {
+		return false
+	}
+	join := side.Succs[0]
+	isArithmetic := !slices.ContainsFunc(side.Values, func(v *ir.Value) bool { return !v.Op.IsArithmetic() })
+	return isArithmetic && l.IsJoin(join) && l.arrivalAt(join).sameAs == b && l.Flow.Parent(join) == b
+}
+
+// leave takes the lanes that are here out of their loop.
+func (l *lowering) leave(exit *ir.Block) {
+	if l.isPassage(exit) {
+		l.arrive(exit, exit.Succs[0])
+	} else {
+		l.arrive(exit.Preds[0], exit)
+	}
+}
+
+func (l *lowering) arrivalAt(b *ir.Block) *arrival {
+	if l.arrivals[b] == nil {
+		l.arrivals[b] = &arrival{mask: &code.Variable{Class: code.Mask}, sameAs: l.sameLanesAs(b)}
+	}
+	return l.arrivals[b]
+}
+
+// arrive leaves the lanes that are here waiting at next, with their arguments for its phis.
+func (l *lowering) arrive(from, next *ir.Block) {
+	defer l.CloseTo(l.Depth())
+	defer func(before lanes) { l.here = before }(l.here)
+	// Where lanes cannot come from two sides or at two times, those that come are all.
+	othersMayWait := l.Joins[next] || l.LeavesApart(l.at, next)
+	for _, phi := range next.Phis() {
+		arg := l.value(phi.Args[slices.Index(next.Preds, from)])
+		if othersMayWait && l.Varying[phi] {
+			l.variableOf(phi).setWhere(l, l.here.mask, arg)
+		} else {
+			l.needLanes()
+			l.variableOf(phi).set(l, arg)
+		}
+	}
+	if a := l.arrivalAt(next); a.sameAs == nil {
+		l.Set(a.mask, l.either(a.mask.Value, l.here.mask))
+	}
+}
+
+// prepare clears the masks of those blocks that gather their lanes.
+func (l *lowering) prepare(blocks []*ir.Block) {
+	for _, b := range blocks {
+		if l.IsExit(b) && !l.isPassage(b) || l.IsJoin(b) {
+			l.Set(l.arrivalAt(b).mask, l.truth(false))
+		}
+	}
+}
+
+// gathered writes the subtree of a block at which all its lanes have arrived.
+func (l *lowering) gathered(b *ir.Block) {
+	if l.isPassage(b) {
+		return
+	}
+	a := l.arrivalAt(b)
+	l.here = lanes{mask: a.mask.Value}
+	if a.sameAs != nil {
+		l.here = l.endings[a.sameAs]
+	}
+	l.subtree(b)
+}
+
+func (l *lowering) loop(loop *divergence.Loop) {
+	l.needLanes()
+	l.prepare(l.of(loop.Header).after)
+	var carried []*code.Variable
+	for _, phi := range loop.Header.Phis() {
+		l.variableOf(phi).set(l, l.value(phi.Args[0]))
+		carried = append(carried, l.variableOf(phi).parts...)
+	}
+	var mask *code.Variable
+	if loop.Diverges || slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
+		mask = &code.Variable{Class: code.Mask, Value: l.here.mask}
+		l.loopMasks[loop], carried = mask, append(carried, mask)
+	}
+	if loop.Diverges {
+		carried = append(carried, l.leftBehind(loop)...)
+	}
+	depth := l.Depth()
+	region := l.Loop(carried)
+	if mask != nil {
+		l.here.mask = mask.Value
+	}
+	l.followedByMore(func() { l.block(loop.Header) })
+	if region.Latch == nil { // no lane can come to the latch, but the later stages need a Continue
+		l.If(code.IfAny, code.Immediates{}, l.truth(false))
+		l.Continue()
+	}
+	l.CloseTo(depth)
+	l.inTurn(l.of(loop.Header).after, l.gathered)
+}
+
+// leftBehind lists the variables that hold something for the lanes which have left a loop.
+func (l *lowering) leftBehind(loop *divergence.Loop) (variables []*code.Variable) {
+	seen := map[*ir.Block]bool{}
+	for _, b := range loop.Exits {
+		if l.isPassage(b) {
+			b = b.Succs[0]
+		}
+		if seen[b] {
+			continue
+		}
+		seen[b], variables = true, append(variables, l.arrivalAt(b).mask)
+		for _, phi := range b.Phis() {
+			variables = append(variables, l.variableOf(phi).parts...)
+		}
+	}
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if r := l.results[v]; r.kept != nil {
+				variables = append(variables, r.kept.parts...)
+			}
+		}
+	}
+	return variables
+}
+
+// repeat ends the latch, which is the last block of its loop.
+func (l *lowering) repeat(loop *divergence.Loop) {
+	if !loop.Diverges && !l.here.some { // only a failure can have taken the lanes
+		l.If(code.IfAny, code.Usually, l.here.mask)
+		l.here.some = true
+	}
+	l.needLanes()
+	for _, phi := range loop.Header.Phis() {
+		l.variableOf(phi).set(l, l.value(phi.Args[1]))
+	}
+	if mask := l.loopMasks[loop]; mask != nil {
+		l.Set(mask, l.here.mask)
+	}
+	l.Continue()
+}
+
+// check fails the lanes that are here and not ok. The others go on, for their items may be lower.
+func (l *lowering) check(ok *code.Value, site uint64) {
+	failing := l.butNot(l.here.mask, ok)
+	left := &code.Variable{Class: code.Mask, Value: l.here.mask}
+	depth := l.Depth()
+	l.If(code.IfRarely, code.Immediates{}, failing)
+	l.emitAt(code.Fail, int64(site), failing)
+	l.emit(code.Yield)
+	l.Set(left, l.butNot(l.here.mask, failing))
+	l.CloseTo(depth)
+	l.narrowTo(left.Value)
+}
+
+// claim reports the lanes that are here for the first time as if they had failed. The caller knows the site for a claim's.
+func (l *lowering) claim(isFirst *code.Value, site uint64) {
+	claiming := l.both(l.here.mask, isFirst)
+	defer l.CloseTo(l.Depth())
+	l.If(code.IfRarely, code.Immediates{}, claiming)
+	l.emitAt(code.Fail, int64(site), claiming)
+	l.emit(code.Yield)
+}
+
+// poll ends the items above one that has failed.
+func (l *lowering) poll(work int) {
+	left := &code.Variable{Class: code.Mask, Value: l.here.mask}
+	l.whenSpent(work, func() {
+		if len(l.f.Sites) > 0 {
+			wanted := l.emitAt(code.ReadFrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Wanted)))
+			l.Set(left, l.both(left.Value, l.lessS(l.place, wanted)))
+		}
+	})
+	l.narrowTo(left.Value)
+}
+
+func (l *lowering) narrowTo(mask *code.Value) {
+	if l.here.mask == l.wholeVector {
+		l.wholeVector = mask
+	}
+	l.here = lanes{mask, l.here.some && mask == l.here.mask}
+}
+
+func (l *lowering) whenSpent(work int, afterYield func()) {
+	defer l.CloseTo(l.Depth())
+	l.If(code.IfSpent, code.Immediates{int64(work)})
+	l.emit(code.Yield)
+	afterYield()
+}

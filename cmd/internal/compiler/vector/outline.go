@@ -1,0 +1,121 @@
+package vector
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// outline is the order in which lanes go through the blocks. It follows the tree of a divergence.Nest, so a subtree can be skipped whole.
+type outline struct {
+	*divergence.Analysis
+	f      *ir.Func
+	blocks []node // by ID
+}
+
+type node struct {
+	children []*ir.Block
+	after    []*ir.Block // of a header: those that follow its loop
+	cost     int         // of its own instructions
+	treeCost int
+}
+
+// differsByLane is true of the item's number, and of what each lane keeps in memory of its own.
+func differsByLane(v *ir.Value) bool {
+	return v.Op == ir.Item || v.Op == ir.Load && v.Mem.Space == ir.Local
+}
+
+func newOutline(f *ir.Func) *outline {
+	o := &outline{Analysis: divergence.Analyse(f, differsByLane), f: f}
+	o.blocks = make([]node, f.NumBlocks())
+	for _, b := range f.Blocks[1:] {
+		parent := o.Parent(b)
+		if n := o.of(parent); o.LoopOf(parent).Holds(b) {
+			n.children = append(n.children, b)
+		} else {
+			n.after = append(n.after, b)
+		}
+	}
+	o.weigh()
+	return o
+}
+
+func (o *outline) of(b *ir.Block) *node { return &o.blocks[b.ID] }
+
+// isPassage reports whether b only leads from a loop to a join. Lanes then go straight there, which saves a mask.
+func (o *outline) isPassage(b *ir.Block) bool {
+	return o.IsExit(b) && len(b.Values) == 0 && len(b.Succs) == 1 && o.IsJoin(b.Succs[0])
+}
+
+// weigh also puts the cheaper side of each branch first. That is often the usual one, whose results then need no blending.
+func (o *outline) weigh() {
+	for _, b := range slices.Backward(o.f.Blocks) {
+		n := o.of(b)
+		for _, v := range b.Values {
+			n.cost += costOf(v)
+		}
+		n.treeCost = n.cost
+		if o.LoopAt(b) != nil {
+			n.treeCost += worthSkipping
+		}
+		for _, child := range slices.Concat(n.children, n.after) {
+			n.treeCost += o.of(child).treeCost
+		}
+		sides := slices.DeleteFunc(slices.Clone(n.children), o.IsJoin)
+		joins := slices.DeleteFunc(n.children, func(child *ir.Block) bool { return slices.Contains(sides, child) })
+		slices.SortStableFunc(sides, func(x, y *ir.Block) int { return o.of(x).treeCost - o.of(y).treeCost })
+		n.children = append(sides, joins...)
+	}
+}
+
+// worthSkipping is the cost from which a test for no lanes pays for its mispredictions.
+const worthSkipping = 16
+
+// costOf is roughly in vector instructions.
+func costOf(v *ir.Value) int {
+	switch {
+	case v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const:
+		return 0
+	case v.Op.IsAccess(), v.Op.IsDivision(), v.Op == ir.Sample, v.Op.IsSpecial():
+		return worthSkipping
+	case v.Op == ir.FDiv, v.Op == ir.Sqrt:
+		return worthSkipping / 3
+	case v.Op == ir.Bitcast && v.Type.Bits() == 32:
+		return 0
+	}
+	return max(v.Type.Bits()/32, 1)
+}
+
+// dropsLanes reports whether items may end in the course of b.
+func (o *outline) dropsLanes(b *ir.Block) bool {
+	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
+		return v.Op == ir.Check || v.Op == ir.Index || v.Op == ir.Poll && len(o.f.Sites) > 0
+	})
+}
+
+// sameLanesAs is an earlier block whose lanes all come to the join or exit b, and no others. It is nil if there is none.
+func (o *outline) sameLanesAs(b *ir.Block) *ir.Block {
+	start := o.Parent(b)
+	if left := o.LoopOf(start); !left.Holds(b) {
+		if o.IsExit(b) && len(left.Exits) > 1 {
+			return nil
+		}
+		start = left.Header.Preds[0]
+	}
+	between, found := map[*ir.Block]bool{start: true}, []*ir.Block{start}
+	for pending := slices.Clone(b.Preds); len(pending) > 0; pending = pending[1:] {
+		if next := pending[0]; !between[next] {
+			if o.dropsLanes(next) {
+				return nil
+			}
+			between[next], found, pending = true, append(found, next), append(pending, next.Preds...)
+		}
+	}
+	for _, from := range found {
+		if slices.ContainsFunc(from.Succs, func(next *ir.Block) bool { return next != b && (!between[next] || next == start) }) {
+			return nil
+		}
+	}
+	return start
+}

@@ -1,0 +1,205 @@
+// Package vector is the back end for a CPU's vector unit. It gives each item a
+// lane of 32 bits, and is written once for any code.Machine.
+//
+// All lanes go through the blocks in one order, and a mask says whose items are
+// there. Only memory, phis and checks heed it: arithmetic is done in every lane.
+// What is uniform is held in every lane too, but a branch on it is a real branch,
+// and what is the same for a whole call is computed once.
+package vector
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// Kernel is a kernel that has been analysed for all machines.
+type Kernel struct {
+	*outline
+	rangeOf    func(*ir.Value) passes.Range
+	invariants passes.Invariants
+	// Tables are those whose Places follow the handles'.
+	Tables []*ir.Memory
+	// UsesSpecialUnit means that the frame must have the special function unit's table.
+	UsesSpecialUnit bool
+}
+
+// Analyse takes a kernel that has been through all the passes, and changes it.
+func Analyse(f *ir.Func) *Kernel {
+	passes.SelectInvariants(f)
+	k := &Kernel{outline: newOutline(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
+	for v := range f.Values {
+		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
+	}
+	return k
+}
+
+// Lower gives the kernel's code for a machine.
+func (k *Kernel) Lower(machine *code.Machine) *code.Func {
+	l := &lowering{Kernel: k, words: newWords(machine), settled: map[*ir.Block]*ir.Block{}, locals: map[*ir.Memory]int64{}}
+	l.frameBytes = int64(kernelabi.PlaceAt(int(k.f.Args.Size), len(k.f.Handles)+len(k.Tables)))
+	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
+	l.versions(k.f.Blocks[0], 0)
+	return l.Finish(l.reserve(0), len(machine.Registers[code.Vector])/2)
+}
+
+type lowering struct {
+	*Kernel
+	*words
+
+	*writing
+
+	// settled has the side that the version in hand takes at each of its forks.
+	settled map[*ir.Block]*ir.Block
+	// work counts the instructions of the IR in that version.
+	work int
+
+	frameBytes            int64
+	locals                map[*ir.Memory]int64
+	laneOffsets, laneData int64 // for what goes lane by lane
+	detour, detourBytes   int64
+}
+
+// writing is the state of one walk through the blocks.
+type writing struct {
+	at   *ir.Block
+	here lanes
+	// place is each lane's item less the call's first.
+	place *code.Value
+	// wholeVector is the mask of the lanes that have an item which has not failed. It is nearly always full.
+	wholeVector *code.Value
+	// isBulk means that the vector is full, and that its items pass the checks which can be foreseen.
+	isBulk bool
+	// isPaired means that a second vector will go along. Where some lane is here, it may then be the other's.
+	isPaired bool
+	// hasMark means that a store has taken the one register from which to prefetch throughout.
+	hasMark bool
+	// keptOpen is the number of regions in which there is more to write after the part in hand.
+	keptOpen int
+
+	values    map[*ir.Value]value
+	texels    map[*ir.Value][]*code.Value
+	phis      map[*ir.Value]*variable
+	results   map[*ir.Value]result
+	arrivals  map[*ir.Block]*arrival
+	endings   map[*ir.Block]lanes
+	loopMasks map[*divergence.Loop]*code.Variable
+}
+
+func (l *lowering) startWriting() {
+	l.writing = &writing{
+		here:   lanes{l.truth(true), true},
+		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
+		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*divergence.Loop]*code.Variable{},
+	}
+	l.findResults()
+}
+
+// reserve gives whole lines of the frame.
+func (l *lowering) reserve(bytes int64) (offset int64) {
+	offset = (l.frameBytes + kernelabi.LineBytes - 1) &^ (kernelabi.LineBytes - 1)
+	l.frameBytes = offset + bytes
+	return offset
+}
+
+// roomFor is where a variable lies in the frame.
+func (l *lowering) roomFor(variable *ir.Memory, bytes int64) int64 {
+	if _, has := l.locals[variable]; !has {
+		l.locals[variable] = l.reserve(bytes)
+	}
+	return l.locals[variable]
+}
+
+// placeOf is where the frame has a memory's kernelabi.Place.
+func (l *lowering) placeOf(memory *ir.Memory) int64 {
+	return int64(kernelabi.PlaceAt(int(l.f.Args.Size), slices.Index(slices.Concat(l.f.Handles, l.Tables), memory)))
+}
+
+// frameInteger reads 64 bits that never change.
+func (l *lowering) frameInteger(offset int64) value {
+	return value{l.emitAt(code.FrameWord, offset), l.emitAt(code.FrameWord, offset+4)}
+}
+
+func (l *lowering) firstItem() value {
+	return l.frameInteger(int64(unsafe.Offsetof(kernelabi.Frame{}.First)))
+}
+
+func (l *lowering) instructions(list []*ir.Value) {
+	runs, done := l.findRuns(list), map[*ir.Value]bool{}
+	defer l.NextStep()
+	for _, v := range list {
+		l.NextStep()
+		l.limitNesting()
+		switch r := runs[v]; {
+		case r == nil:
+			l.instruction(v)
+		case v.Op == ir.Store && v == r.last:
+			l.storeRun(r)
+		case v.Op == ir.Load && !done[v]:
+			l.loadRun(r)
+			for _, load := range r.accesses {
+				done[load] = true
+			}
+		}
+	}
+}
+
+func (l *lowering) instruction(v *ir.Value) {
+	switch v.Op {
+	case ir.Item:
+		l.define(v, value{l.add(l.firstItem().low, l.place), l.firstItem().high})
+	case ir.Length:
+		l.define(v, l.frameInteger(kernelabi.FrameBytes+v.Mem.At+8))
+	case ir.Address:
+		l.define(v, l.frameInteger(l.placeOf(v.Mem)))
+	case ir.Load:
+		l.define(v, l.load(v))
+	case ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
+		l.store(v)
+	case ir.Sample:
+		l.texels[v] = l.sample(v.Mem, l.needed(v), l.value(v.Args[0]).low, l.value(v.Args[1]).low)
+	case ir.Channel:
+		l.define(v, value{low: l.texels[v.Args[0]][v.Imm]})
+	case ir.Check:
+		if !l.isBulk || !l.isForeseen(v) {
+			l.check(l.value(v.Args[0]).low, v.Imm)
+		}
+	case ir.Index:
+		if !l.isBulk || !l.isForeseen(v) {
+			l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
+		}
+		l.define(v, l.value(v.Args[0]))
+	case ir.Claim:
+		l.claim(l.value(v.Args[0]).low, v.Imm)
+	case ir.Poll:
+		l.poll(int(v.Imm))
+	default:
+		if !v.Op.IsArithmetic() {
+			panic(fmt.Sprint("vector: no rule for ", v.Op))
+		}
+		l.define(v, l.arithmetic(v))
+	}
+}
+
+// isInRange is one comparison for the item's own number, since the rest is done once for the call.
+func (l *lowering) isInRange(index, length *ir.Value) *code.Value {
+	limit := l.value(length)
+	if !countsItems(index) || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
+		return l.compareIntegers(ir.LessU, index, length)
+	}
+	return l.lessS(l.place, l.placesBelow(index, limit))
+}
+
+// placesBelow counts the call's items for which an index that counts them is less than limit.
+func (l *lowering) placesBelow(index *ir.Value, limit value) *code.Value {
+	first := l.ofFirstItem(index)
+	left, most := l.sub64(limit, first), l.u64(kernelabi.CallItems)
+	count := l.choose(l.less64(left, most, false), left.low, most.low)
+	return l.keep(l.less64(first, limit, false), count)
+}

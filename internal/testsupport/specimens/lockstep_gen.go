@@ -1,0 +1,19 @@
+package specimens
+
+import "github.com/lockstep/lockstep/internal/testsupport/testkernels"
+
+// This file is written by hand. Generated code takes its place when the tests run: see package testkernels.
+var (
+	EdgesKernel     = testkernels.Placeholder(Edges)
+	RunsKernel      = testkernels.Placeholder(Runs)
+	SquaresTwin     = testkernels.TwinPlaceholder(Squares)
+	WrapsTwin       = testkernels.TwinPlaceholder(Wraps)
+	ShareKernel     = testkernels.Placeholder(Share)
+	ShiftKernel     = testkernels.Placeholder(Shift)
+	IncrementKernel = testkernels.Placeholder(Increment)
+	SumRowsKernel   = testkernels.Placeholder(SumRows)
+	GatherKernel    = testkernels.Placeholder(Gather)
+	CountKernel     = testkernels.Placeholder(Count)
+	FarKernel       = testkernels.Placeholder(Far)
+	SpinKernel      = testkernels.Placeholder(Spin)
+)
