@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x0da3cbbf262a533f
+const lockstepGeneration = 0xa468048b4e07f38b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

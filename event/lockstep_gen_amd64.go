@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0x0da3cbbf262a533f, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0x0da3cbbf262a533f, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0x0da3cbbf262a533f, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.SetGenerations(0xa468048b4e07f38b, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0xa468048b4e07f38b, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0xa468048b4e07f38b, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13472, false)
 	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 24576, false)
 	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14944, true)

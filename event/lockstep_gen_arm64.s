@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x0da3cbbf262a533f
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xa468048b4e07f38b
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel event_simphony, for NEON.

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x09a775c6eff7480b
+const lockstepGeneration = 0x6e14e0e1a6e9167a
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

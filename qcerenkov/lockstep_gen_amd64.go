@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8320, false)
 	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 18112, false)
 	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9952, false)

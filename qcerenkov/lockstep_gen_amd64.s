@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x09a775c6eff7480b
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x6e14e0e1a6e9167a
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel cerenkov_exact, for AVX2.

@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x09a775c6eff7480b, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 4048, false)
 	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 5024, false)
 	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 1984, false)

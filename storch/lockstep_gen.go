@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf102830ba18c38fb
+const lockstepGeneration = 0xb626aaa06e4bb23d
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0xf102830ba18c38fb, lockstepAssemblyGeneration)
+	lockstepVectors_torch.SetGenerations(0xb626aaa06e4bb23d, lockstepAssemblyGeneration)
 	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3120, false)
 }
 

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xf102830ba18c38fb
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xb626aaa06e4bb23d
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel torch, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf3bd53aea129b03e
+const lockstepGeneration = 0x684d34ab56d2f6a7
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

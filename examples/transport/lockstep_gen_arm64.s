@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xf3bd53aea129b03e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x684d34ab56d2f6a7
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel step, for NEON.

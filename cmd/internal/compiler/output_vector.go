@@ -9,9 +9,9 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/portable"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector"
-	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/allocate"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/neon"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/regalloc"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/x86"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
@@ -49,7 +49,7 @@ func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer
 		}
 		text, name := files[machine.Arch], portable.Prefix+machine.Name+"_"+f.Name
 		numberIn(&text.kernels, f.Name)
-		body, frameBytes := allocate.Assemble(lowered, machine)
+		body, frameBytes := regalloc.Assemble(lowered, machine)
 		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
 		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
 		fmt.Fprintf(&text.additions, "%s.Add(%q, %s, %d, %t%s)\n", vectorsVariable(f.Name), strings.ToLower(machine.Name), name, frameBytes, kernel.UsesSpecialUnit, addresses)

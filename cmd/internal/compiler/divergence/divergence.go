@@ -57,11 +57,11 @@ func (d *Analysis) mustVary(v *ir.Value) bool {
 
 // VariesAt reports whether v varies for a use in b.
 func (d *Analysis) VariesAt(v *ir.Value, b *ir.Block) bool {
-	return d.Varying[v] || v.Op != ir.Const && d.LeavesApart(v.Block, b)
+	return d.Varying[v] || v.Op != ir.Const && d.ExitsDivergently(v.Block, b)
 }
 
-// LeavesApart reports whether items come from one block to the other in different iterations of a loop.
-func (d *Analysis) LeavesApart(from, to *ir.Block) bool {
+// ExitsDivergently reports whether items come from one block to the other in different iterations of a loop.
+func (d *Analysis) ExitsDivergently(from, to *ir.Block) bool {
 	for l := range d.LoopsLeft(from, to) {
 		if l.Diverges {
 			return true

@@ -4,7 +4,15 @@
 // out the code behind constant conditions. A pointer, slice or function has a
 // target that must be known here, and parts that are known only at run time.
 // Arrays, structs and merged values all go through local memory, so the result
-// has no phis: package passes promotes that memory.
+// has no phis: the pass mem2reg promotes that memory.
+//
+//	x := a.X.Data()               n = length X
+//	x[i] *= 2               →     k = index i n "index out of range at k.go:9"
+//	                              v = load X[4*k]
+//	                              store X[4*k] (fmul v 2)
+//
+// go/ssa is not trusted on the order of evaluation: package load rewrites two constructs that it
+// evaluates otherwise than Go, and order.go refuses a statement whose order Go leaves open.
 package frontend
 
 import (
@@ -41,27 +49,27 @@ type Kernel struct {
 
 // Translate gives the kernel's IR, or a *load.Refusal.
 func Translate(program *load.Program, kernel *load.Kernel) (*Kernel, error) {
-	known := &hindsight{paths: map[origin]int{}, targets: map[slot]lesson{}}
+	known := &earlierTries{paths: map[origin]int{}, targets: map[slot]knownTarget{}}
 	for {
-		lessons := len(known.targets)
+		learned := len(known.targets)
 		result, err := translate(program, kernel, known)
-		if len(known.targets) == lessons {
+		if len(known.targets) == learned {
 			return result, err
 		}
 	}
 }
 
-func translate(program *load.Program, kernel *load.Kernel, known *hindsight) (result *Kernel, err error) {
+func translate(program *load.Program, kernel *load.Kernel, known *earlierTries) (result *Kernel, err error) {
 	t := &translator{
-		hindsight: known,
-		program:   program,
-		home:      kernel.Function.Pkg.Pkg,
-		f:         &ir.Func{Name: kernel.Name, Statements: map[*ir.Value]*ir.Statement{}},
-		scope:     &scope{},
-		sites:     map[string]int{},
-		regions:   map[origin]*region{},
-		plans:     plans{},
-		at:        kernel.Function.Pos(),
+		earlierTries: known,
+		program:      program,
+		home:         kernel.Function.Pkg.Pkg,
+		f:            &ir.Func{Name: kernel.Name, Statements: map[*ir.Value]*ir.Statement{}},
+		scope:        &scope{},
+		sites:        map[string]int{},
+		regions:      map[origin]*region{},
+		plans:        plans{},
+		at:           kernel.Function.Pos(),
 	}
 	defer func() {
 		// A refusal can come from any depth, and unwinds to here.
@@ -95,7 +103,7 @@ func symbol(name string) (spelled string) {
 }
 
 type translator struct {
-	*hindsight
+	*earlierTries
 	program *load.Program
 	home    *types.Package
 	f       *ir.Func

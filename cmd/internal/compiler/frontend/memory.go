@@ -155,7 +155,7 @@ func (t *translator) leadsToReferences(s *shape) bool {
 
 func (t *translator) loadReference(p place, s *shape) value {
 	offset := t.fixedOffset(p.offset)
-	t.foresee(p.region, offset)
+	t.recallTarget(p.region, offset)
 	v := value{target: p.region.targets[offset]}
 	switch {
 	case v.target == target{}:
@@ -198,7 +198,7 @@ func (t *translator) setTarget(holder *region, offset int64, to target) {
 		t.refuse("%s would keep %s past the iteration that made it: declare that before the loop, or keep a copy of its value", name, t.describe(to))
 	case isSet && earlier != to:
 		t.refuse("%s may lead to %s or to %s, but %s: use each in a branch of its own, choose between indices of one array, or copy the value, as in *p = *q", name, t.describe(earlier), t.describe(to), rule)
-	case holder.readAsNil[offset] && !t.learn(holder, offset, to):
+	case holder.readAsNil[offset] && !t.rememberTarget(holder, offset, to):
 		t.refuse("%s is used before it first leads to %s, but %s: give it that value where it is declared", name, t.describe(to), rule)
 	}
 	holder.targets[offset] = to

@@ -84,7 +84,7 @@ const (
 
 	FNeg // these two change only the sign bit
 	FAbs
-	// FixNaN turns any NaN into Type.NaN. Once passes.PlaceNaNFixes has put it where
+	// FixNaN turns any NaN into Type.NaN. Once the pass "nans" has put it where
 	// it is needed, a back end may give any NaN for the operations from FAdd to FAbs.
 	FixNaN
 

@@ -7,9 +7,8 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// fact is what is known of a value: some of its bits, and its range as a
-// signed number. The zero fact is that
-// of a value which no item has been seen to reach.
+// fact is what range analysis knows of a value: its known bits, and its interval as a signed number.
+// The zero fact is that of a value which no item has been seen to reach.
 type fact struct {
 	typ         ir.Type
 	zeros, ones uint64
@@ -72,7 +71,7 @@ func (a fact) join(b fact) fact {
 		return b
 	case !b.isReached() || a == b:
 		return a
-	case a.isFiniteNatural() && b.isFiniteNatural():
+	case a.isFiniteNonNegative() && b.isFiniteNonNegative():
 		return floatsBetween(a.typ, min(a.lo, b.lo), max(a.hi, b.hi))
 	case a.typ.IsFloat():
 		return anyOf(a.typ)
@@ -96,7 +95,7 @@ func derive(v *ir.Value, x, y, z fact) fact {
 	if x.typ.IsFloat() || t.IsFloat() {
 		return deriveFloat(v, []fact{x, y, z}[:len(v.Args)])
 	}
-	natural := x.lo >= 0 && y.lo >= 0 // signed and unsigned then agree
+	nonNegative := x.lo >= 0 && y.lo >= 0 // signed and unsigned then agree
 	switch v.Op {
 	case ir.And:
 		return withBits(t, x.zeros|y.zeros, x.ones&y.ones)
@@ -120,9 +119,9 @@ func derive(v *ir.Value, x, y, z fact) fact {
 	switch op := v.Op; {
 	case op == ir.MinU && y.lo >= 0:
 		return anyOf(t).within(0, y.hi)
-	case (op == ir.RemU || op == ir.RemS && natural) && y.lo >= 0:
+	case (op == ir.RemU || op == ir.RemS && nonNegative) && y.lo >= 0:
 		return anyOf(t).within(0, max(y.hi-1, 0))
-	case (op == ir.DivS || op == ir.DivU) && natural:
+	case (op == ir.DivS || op == ir.DivU) && nonNegative:
 		return anyOf(t).within(0, x.hi/max(y.lo, 1))
 	case (op == ir.ShrS || op == ir.ShrU) && x.lo >= 0:
 		return anyOf(t).within(0, x.hi)

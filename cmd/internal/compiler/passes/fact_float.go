@@ -9,7 +9,7 @@ import (
 // The fact of a float is a range of its bits. Finite floats from +0 up are in
 // the order of their bits, and only of those is more known than a constant.
 
-func (a fact) isFiniteNatural() bool {
+func (a fact) isFiniteNonNegative() bool {
 	return a.typ.IsFloat() && a.lo >= 0 && uint64(a.hi) < a.typ.Round(math.Inf(1))
 }
 
@@ -34,7 +34,7 @@ func deriveFloat(v *ir.Value, operands []fact) fact {
 	}
 	var lo, hi [3]uint64
 	for i, operand := range operands {
-		if !operand.isFiniteNatural() {
+		if !operand.isFiniteNonNegative() {
 			return anyOf(t)
 		}
 		lo[i], hi[i] = uint64(operand.lo), uint64(operand.hi)

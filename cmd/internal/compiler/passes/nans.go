@@ -7,15 +7,21 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// PlaceNaNFixes frees the back ends from making the one NaN after every
-// operation. Arithmetic cannot tell NaNs apart, so the fix is needed only where
-// the bits are seen: at a store or a bit cast, or where a computed NaN may be
-// merged with a loaded one. A sign that is seen is changed with integer operations.
-func PlaceNaNFixes(f *ir.Func) {
+// canonicalizeNaNs makes every computed NaN the one canonical NaN, whose bits are the same on every device.
+// Arithmetic cannot tell NaNs apart, so that is needed only where the bits are observed: at a store or
+// a bit cast, or where a computed NaN may be merged with a loaded one, whose payload must be kept.
+//
+//	a = fmul x x                a = fmul x x
+//	b = fadd a y          →     b = fadd a y
+//	store Out[i] b              c = fixnan b
+//	                            store Out[i] c
+//
+// A sign that is observed is changed with integer operations. No card's own NaN is relied on.
+func canonicalizeNaNs(f *ir.Func) {
 	n := nans{f: f, flow: f.Flow(), guards: map[*ir.Value][]*ir.Block{}}
 	n.findGuards()
-	n.findKeepers()
-	n.findSeen()
+	n.findPayloads()
+	n.findObservers()
 	for _, b := range f.Blocks {
 		old := b.Values
 		b.Values = slices.Clone(b.Phis())
@@ -25,7 +31,7 @@ func PlaceNaNFixes(f *ir.Func) {
 	}
 	for _, b := range f.Blocks {
 		for _, phi := range b.Phis() {
-			for i := 0; n.seen[phi] && i < len(phi.Args); i++ {
+			for i := 0; n.observers[phi] && i < len(phi.Args); i++ {
 				phi.Args[i] = n.fixed(phi.Args[i], b.Preds[i])
 			}
 		}
@@ -36,10 +42,10 @@ func PlaceNaNFixes(f *ir.Func) {
 type nans struct {
 	f    *ir.Func
 	flow *ir.Flow
-	// keepers are the floats that may be a NaN other than the one, whose bits must be kept.
-	keepers map[*ir.Value]bool
-	// seen are the instructions that show the bits of their operands.
-	seen map[*ir.Value]bool
+	// withPayload are the floats that may be a NaN other than the one, whose bits must be kept.
+	withPayload map[*ir.Value]bool
+	// observers are the instructions that show the bits of their operands.
+	observers map[*ir.Value]bool
 	// guards are the blocks in which a value has passed a comparison, and so is a number.
 	guards map[*ir.Value][]*ir.Block
 }
@@ -48,28 +54,28 @@ func passesBitsOn(v *ir.Value) bool {
 	return v.Type.IsFloat() && (v.Op == ir.Phi || v.Op == ir.Select || v.Op == ir.FAbs || v.Op == ir.FNeg)
 }
 
-func (n *nans) isKeeper(v *ir.Value) bool {
+func (n *nans) mayHavePayload(v *ir.Value) bool {
 	if v.Op == ir.Const {
 		return v.Type.IsFloat() && math.IsNaN(v.Type.Float(v.Imm)) && v.Imm != v.Type.NaN()
 	}
-	return n.keepers[v]
+	return n.withPayload[v]
 }
 
-func (n *nans) findKeepers() {
-	n.keepers = map[*ir.Value]bool{}
+func (n *nans) findPayloads() {
+	n.withPayload = map[*ir.Value]bool{}
 	for changed := true; changed; {
 		changed = false
 		for v := range n.f.Values {
 			isSource := v.Op == ir.Load || v.Op == ir.Bitcast || v.Op == ir.Channel || v.Op == ir.FNeg
-			if v.Type.IsFloat() && !n.keepers[v] && (isSource || passesBitsOn(v) && slices.ContainsFunc(v.Args, n.isKeeper)) {
-				n.keepers[v], changed = true, true
+			if v.Type.IsFloat() && !n.withPayload[v] && (isSource || passesBitsOn(v) && slices.ContainsFunc(v.Args, n.mayHavePayload)) {
+				n.withPayload[v], changed = true, true
 			}
 		}
 	}
 }
 
-func (n *nans) findSeen() {
-	n.seen = map[*ir.Value]bool{}
+func (n *nans) findObservers() {
+	n.observers = map[*ir.Value]bool{}
 	var pending []*ir.Value
 	for v := range n.f.Values {
 		if v.Op == ir.Store || v.Op == ir.Bitcast {
@@ -77,10 +83,10 @@ func (n *nans) findSeen() {
 		}
 	}
 	for ; len(pending) > 0; pending = pending[1:] {
-		if v := pending[0]; !n.seen[v] {
-			n.seen[v] = true
+		if v := pending[0]; !n.observers[v] {
+			n.observers[v] = true
 			for _, arg := range v.Args {
-				if n.keepers[arg] && passesBitsOn(arg) {
+				if n.withPayload[arg] && passesBitsOn(arg) {
 					pending = append(pending, arg)
 				}
 			}
@@ -138,7 +144,7 @@ func isOrdinaryConstant(v *ir.Value) bool {
 // fixed gives v with the right bits, by adding to the end of b if it must.
 func (n *nans) fixed(v *ir.Value, b *ir.Block) *ir.Value {
 	const depth = 6
-	if !v.Type.IsFloat() || v.Op == ir.Const || n.keepers[v] || n.isNumber(v, b, depth) {
+	if !v.Type.IsFloat() || v.Op == ir.Const || n.withPayload[v] || n.isNumber(v, b, depth) {
 		return v
 	}
 	return n.f.Append(b, ir.Value{Op: ir.FixNaN, Type: v.Type, Args: []*ir.Value{v}, Pos: v.Pos})
@@ -146,10 +152,10 @@ func (n *nans) fixed(v *ir.Value, b *ir.Block) *ir.Value {
 
 func (n *nans) rewrite(v *ir.Value) {
 	b := v.Block
-	for i := 0; n.seen[v] && i < len(v.Args); i++ {
+	for i := 0; n.observers[v] && i < len(v.Args); i++ {
 		v.Args[i] = n.fixed(v.Args[i], b)
 	}
-	if n.seen[v] && (v.Op == ir.FNeg || v.Op == ir.FAbs) {
+	if n.observers[v] && (v.Op == ir.FNeg || v.Op == ir.FAbs) {
 		word := v.Type.Integer()
 		op, mask := ir.Xor, word.SignBit()
 		if v.Op == ir.FAbs {

@@ -1,37 +1,50 @@
-// Package passes improves the IR, and prepares it for the back ends. No pass changes a bit of what a kernel computes.
+// Package passes is the optimizer. Each pass rewrites a kernel's IR in place, and none changes a bit
+// of what the kernel computes, or which item fails where. ../README.md says how to add one.
+//
+// Each pass has a file, which opens with its work on a few lines of code, and cases in testdata.
+// Three analyses serve them: value ranges (range_analysis.go), trip counts (tripcount.go) and induction variables (induction.go).
 package passes
 
 import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// Pass is one stage between the front end and the back ends.
+// Pass is one rewriting of a function. It must leave the function as ir.Func.Verify wants it.
 type Pass struct {
+	// Name is what lockstep-gen -ir prints, and the folder of the pass's cases in testdata.
 	Name string
 	Run  func(*ir.Func)
 }
 
-// All are the passes, in their order.
+// All is the pipeline from the front end to the back ends.
 var All = []Pass{
-	{"promote", func(f *ir.Func) { promoteAll(f, 1) }},
-	{"races", guardRaces},
+	{"mem2reg", func(f *ir.Func) { mem2reg(f, 1) }},
+	{"races", insertRaceChecks},
 	{"unroll", unrollShortLoops},
-	{"propagate", propagate},
-	{"promote-arrays", func(f *ir.Func) { promoteAll(f, maxChoices) }},
-	{"unroll-periods", func(f *ir.Func) { unrollOnce(f, onePeriod) }},
-	{"unroll-rings", unrollShortLoops},
-	{"divisions", lowerDivisions},
-	{"polls", placePolls},
-	{"nans", PlaceNaNFixes},
+	{"vrp", propagateRanges},
+	{"mem2reg-arrays", func(f *ir.Func) { mem2reg(f, maxChoices) }},
+	{"unroll-periodic", func(f *ir.Func) { unrollOnce(f, byPeriod) }},
+	{"unroll", unrollShortLoops}, // again, for the loops that the last pass has made short
+	{"divconst", lowerConstantDivisions},
+	// The last two count instructions and look at every float, so a new pass goes before them.
+	{"polls", insertPolls},
+	{"nans", canonicalizeNaNs},
 }
 
-// tidy repeats the cheap passes while they shrink the function.
-func tidy(f *ir.Func) {
+// cleanups are the cheap passes that cleanUp repeats.
+var cleanups = []Pass{
+	{"gvn", gvn},
+	{"dce", eliminateDeadCode},
+	{"simplifycfg", simplifyCFG},
+}
+
+// cleanUp runs the cleanups until the function stops shrinking. Most passes end with it, and so need not tidy after themselves.
+func cleanUp(f *ir.Func) {
 	for size := -1; size != ir.Size(f.Blocks)+len(f.Blocks); {
 		size = ir.Size(f.Blocks) + len(f.Blocks)
-		simplify(f)
-		removeDead(f)
-		straighten(f)
+		for _, pass := range cleanups {
+			pass.Run(f)
+		}
 	}
 	f.Renumber()
 }

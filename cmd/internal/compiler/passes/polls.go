@@ -7,8 +7,14 @@ import (
 // A loop needs no poll if all its iterations come to no more instructions than this.
 const maxUnpolledWork = 8192
 
-// placePolls lets an item be stopped in every loop that may be long. If there is none, it notes the item's work.
-func placePolls(f *ir.Func) {
+// insertPolls puts a safepoint, where an item can be stopped, on the back edge of every loop that may be long.
+//
+//	loop: ...                   loop: ...
+//	      jump loop       →           poll 12      the instructions of an iteration
+//	                                  jump loop
+//
+// If no loop needs one, it notes the most instructions that an item takes, so that a run can start at full size.
+func insertPolls(f *ir.Func) {
 	total, polls := ir.Size(f.Blocks)+1, false
 	work := map[*ir.Loop]int{} // of the whole loop, or of one iteration if it polls
 	for _, loop := range f.Flow().Loops() {
@@ -16,7 +22,7 @@ func placePolls(f *ir.Func) {
 		for _, inner := range loop.Inner {
 			iteration += max(work[inner]-ir.Size(inner.Blocks), 0)
 		}
-		if n := trips(f, loop, maxUnpolledWork/iteration); n > 0 {
+		if n := maxTripCount(f, loop, maxUnpolledWork/iteration); n > 0 {
 			work[loop] = n * iteration
 			total += (n - 1) * iteration
 			continue

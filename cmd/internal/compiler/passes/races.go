@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// guardRaces catches the commonest race: a store that is to the same element for every item, of a
+// insertRaceChecks catches the commonest race: a store that is to the same element for every item, of a
 // value that may differ between them. A Claim before it fails the run if two items come there.
 //
 //	v1 = load Count[0]            v1 = load Count[0]
@@ -17,9 +17,10 @@ import (
 //	store Count[0] v2             claim
 //	                              store Count[0] v2
 //
-// It comes before loops are unrolled, so what is caught depends on the source and not on the optimizer.
-func guardRaces(f *ir.Func) {
-	fromItem := dependents(f, mayDifferByItem)
+// Of any two items that make a claim the higher fails, so every device names the same item, in whatever order they run.
+// The pass comes before loops are unrolled, so what is caught depends on the source and not on the optimizer.
+func insertRaceChecks(f *ir.Func) {
+	fromItem := forwardSlice(f, mayDifferByItem)
 	warnOfUpdates(f, fromItem)
 	candidates := storesToSharedPlaces(f, fromItem)
 	if len(candidates) == 0 {
@@ -38,7 +39,7 @@ func guardRaces(f *ir.Func) {
 		phis := len(b.Phis())
 		b.Values = slices.Insert(b.Values, phis, instructions...)
 	}
-	promoteAll(f, 1)
+	mem2reg(f, 1)
 }
 
 // mayDifferByItem is true of the item's number, and of whatever is read from memory that can change.

@@ -20,7 +20,7 @@ const (
 // warnOfUpdates notes each += and its kin whose index comes from data, as in bins[b]++. Only a test can tell whether items meet there.
 // Random numbers count as data, and so do a float that is cut to an integer, and what a branch on data chooses.
 func warnOfUpdates(f *ir.Func, fromItem valueSet) {
-	fromData := dependents(f, func(v *ir.Value) bool {
+	fromData := forwardSlice(f, func(v *ir.Value) bool {
 		scatters := strings.HasPrefix(v.Pos.File, layout.Module+"/philox/") || v.Op == ir.FloatToSigned || v.Op == ir.FloatToUnsigned
 		return v.Op == ir.Sample || v.Op == ir.Load && v.Mem.Space == ir.Buffer || scatters && fromItem[v]
 	})

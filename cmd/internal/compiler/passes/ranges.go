@@ -10,7 +10,7 @@ func (r Range) Within(lo, hi int64) bool { return lo <= r.Lo && r.Hi <= hi }
 
 // Ranges analyses a function, for a back end.
 func Ranges(f *ir.Func) func(*ir.Value) Range {
-	k := findFacts(f)
+	k := analyseRanges(f)
 	return func(v *ir.Value) Range {
 		known := anyOf(v.Type)
 		if v.Op == ir.Const || v.ID < len(k.of) && k.of[v.ID].isReached() {

@@ -15,27 +15,34 @@ const (
 	maxNesting   = 4
 )
 
-// wholeLoop unrolls a short loop wholly, which makes its indices constant.
-func wholeLoop(f *ir.Func, loop *ir.Loop) ring {
-	return ring{loop: loop, copies: trips(f, loop, min(maxUnrolledTrips, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
+// fully unrolls a short loop, which makes its indices constant.
+//
+//	for k := range 3 { sum += v[k] }     →     sum += v[0]; sum += v[1]; sum += v[2]
+func fully(f *ir.Func, loop *ir.Loop) unrolling {
+	return unrolling{loop: loop, copies: maxTripCount(f, loop, min(maxUnrolledTrips, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
 }
 
-// onePeriod unrolls a loop in which a variable goes round a short cycle.
-// A generator's place in its block is such a variable: each copy of
-// the body then knows which word it draws, and only one in four makes a block.
-func onePeriod(f *ir.Func, loop *ir.Loop) ring {
-	return ring{loop, period(f, loop), findCountedExit(loop)}
+// byPeriod unrolls a loop in which a variable goes round a short cycle, so that it is constant in each copy.
+//
+//	for ; k < n; k++ {                             for ; k+1 < n; k += 2 { even(); odd() }
+//	    if isOdd { odd() } else { even() }    →    and then the old loop, for what remains
+//	    isOdd = !isOdd
+//	}
+//
+// A generator's place in its block of four words is such a variable: only one copy in four then makes a block.
+func byPeriod(f *ir.Func, loop *ir.Loop) unrolling {
+	return unrolling{loop, period(f, loop), findCountedExit(loop)}
 }
 
 func period(f *ir.Func, loop *ir.Loop) int {
 	const maxPeriod = 4
-	size, r := ir.Size(loop.Blocks), rehearse(f, loop)
-	states := [][]*ir.Value{r.carried}
+	size, s := ir.Size(loop.Blocks), simulate(f, loop)
+	states := [][]*ir.Value{s.carried}
 	for len(states) <= 2*maxPeriod && 2*size <= maxPeriodSize {
-		if !r.iterate() {
+		if !s.iterate() {
 			return 1
 		}
-		states = append(states, r.carried)
+		states = append(states, s.carried)
 	}
 	period := 1
 	for phi := range states[0] {
@@ -64,42 +71,41 @@ func repeats(states [][]*ir.Value, phi, period int) bool {
 // unrollShortLoops goes from the inner loops outward.
 func unrollShortLoops(f *ir.Func) {
 	for range maxNesting {
-		if !unrollOnce(f, wholeLoop) {
+		if !unrollOnce(f, fully) {
 			return
 		}
 	}
 }
 
-// unrollOnce makes rings of the loops that ask for it, if none inside them does.
-// What is constant in each copy is left to propagate, which also opens the ring
-// of a loop that has been unrolled wholly.
-func unrollOnce(f *ir.Func, choose func(*ir.Func, *ir.Loop) ring) (changed bool) {
-	var rings []ring
+// unrollOnce unrolls each loop for which choose wants several copies, unless it does so for a loop inside.
+// What is constant in each copy is left to propagateRanges, which also drops the back edge of a loop that is fully unrolled.
+func unrollOnce(f *ir.Func, choose func(*ir.Func, *ir.Loop) unrolling) (changed bool) {
+	var unrollings []unrolling
 	loopOf, size := map[*ir.Block]*ir.Loop{}, ir.Size(f.Blocks)
 	for _, loop := range f.Flow().Loops() {
 		if size > maxGrownSize || slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return loopOf[b] != nil }) {
 			continue
 		}
-		if r := choose(f, loop); r.copies > 1 {
-			rings = append(rings, r)
-			size += r.copies * ir.Size(loop.Blocks)
+		if u := choose(f, loop); u.copies > 1 {
+			unrollings = append(unrollings, u)
+			size += u.copies * ir.Size(loop.Blocks)
 			for _, b := range loop.Blocks {
 				loopOf[b] = loop
 			}
 		}
 	}
-	if len(rings) == 0 {
+	if len(unrollings) == 0 {
 		return false
 	}
-	for _, r := range rings {
-		demotePhis(f, r.loop.Header)
+	for _, u := range unrollings {
+		demotePhis(f, u.loop.Header)
 	}
-	demoteResults(f, loopOf)
-	for _, r := range rings {
-		r.build(f)
+	demoteLiveOuts(f, loopOf)
+	for _, u := range unrollings {
+		u.build(f)
 	}
-	promoteAll(f, 1)
-	propagate(f)
-	promoteAll(f, 1)
+	mem2reg(f, 1)
+	propagateRanges(f)
+	mem2reg(f, 1)
 	return true
 }

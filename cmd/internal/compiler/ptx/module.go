@@ -1,6 +1,9 @@
 // Package ptx is the back end for NVIDIA GPUs. It follows NVIDIA's published
 // manual, "Parallel Thread Execution ISA". Each float instruction states its
 // rounding, which by that manual keeps the driver from fusing it with another.
+//
+// The driver compiles PTX again, allocating registers and scheduling, so this package does neither. That compiler
+// is tested too, by the random programs on a GPU: value.go works round the two faults that they have found in it.
 package ptx
 
 import (

@@ -11,20 +11,20 @@ import (
 // A Segment's search is a chain of loads, which only other warps can hide. So the driver is asked to fit four
 // blocks on a multiprocessor, which leaves a thread 64 registers, if the item's own values leave some of those spare.
 const (
-	wantedBlocks  = 4
-	mostHeldWords = 36
+	wantedBlocks        = 4
+	maxRegisterPressure = 36
 )
 
 // occupancyDirective is "" if the driver may choose.
 func occupancyDirective(f *ir.Func) string {
-	if len(f.Used(ir.Memo)) == 0 || heldWords(f) > mostHeldWords {
+	if len(f.Used(ir.Memo)) == 0 || registerPressure(f) > maxRegisterPressure {
 		return ""
 	}
 	return fmt.Sprintf(".minnctapersm %d\n", wantedBlocks)
 }
 
-// heldWords is the most 32-bit words that are live at the start of a block, but for those that the arguments give.
-func heldWords(f *ir.Func) int {
+// registerPressure is the most 32-bit words that are live at the start of a block, but for those that the arguments give.
+func registerPressure(f *ir.Func) int {
 	type liveness struct {
 		value *ir.Value
 		block *ir.Block

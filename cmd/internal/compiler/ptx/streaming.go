@@ -8,8 +8,13 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-// A kernel that only streams through its buffers has too few loads in flight,
-// at one item to a thread, to fill the memory bus. So each thread takes several.
+// This is thread coarsening. A kernel that only streams through its buffers has too few loads in flight,
+// at one item to a thread, to fill the memory bus. So each thread takes several, and the block's bounds are checked once.
+//
+//	check i < len(X)              if all the block's items are below len(X) {
+//	x = load X[i]           →         x0 = load X[i]; x1 = load X[i+256]; ...
+//	store X[i] 2*x                    store X[i] 2*x0; store X[i+256] 2*x1; ...
+//	                              } else the checked code, for each of the four
 const (
 	streamingItems   = 4
 	maxStreamingSize = 64 // instructions

@@ -100,7 +100,7 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 	case v.Op == ir.Mul && isWord(v.Args[0]) && isWord(v.Args[1]):
 		k.emit("mul.wide.u32", result, k.word(v.Args[0]), k.word(v.Args[1]))
 	case v.Op.IsSpecial() && v.Op != ir.FastSin && v.Op != ir.FastCos: // no rule of algebra joins those two to the others
-		k.emit(instructionOf(v), result, k.disguised(v.Args[0]))
+		k.emit(instructionOf(v), result, k.opaque(v.Args[0]))
 	case v.Op == ir.Sqrt && v.Imm == ir.OfOrdinary:
 		k.writeOrdinaryRoot(result, k.inRegister(v.Args[0]))
 	case v.Op.IsDivision():
@@ -119,9 +119,9 @@ func (k *kernel) writeOrdinaryRoot(result, square string) {
 	k.emit("fma.rn.f32", result, excess, k.compute(ir.F32, "mul.rn.f32", inverse, float(0.5)), root)
 }
 
-// disguised is the float x, of which the driver's compiler then knows nothing. It may take an approximation
+// opaque is the float x, of which the driver's compiler then knows nothing. It may take an approximation
 // for exact: that of CUDA 13.0 turns the reciprocal of a reciprocal into x itself.
-func (k *kernel) disguised(x *ir.Value) string {
+func (k *kernel) opaque(x *ir.Value) string {
 	upper := k.compute(ir.I32, "ld.param.u32", "["+k.items()+"+4]")
 	zero := k.compute(ir.I32, "shr.u32", upper, "31") // the sign of the launch's first item
 	return k.compute(ir.F32, "mov.b32", k.compute(ir.I32, "xor.b32", k.compute(ir.I32, "mov.b32", k.inRegister(x)), zero))

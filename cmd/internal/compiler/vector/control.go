@@ -10,6 +10,11 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
+// Control flow becomes masks, which is called predication. A loop goes on while any lane is active.
+//
+//	for x < n { x = p }     →     m = all lanes
+//	                              loop { m = m & (x < n); if any of m { x = select m p x; continue } }
+
 // lanes are those whose items are at some place.
 type lanes struct {
 	mask *code.Value
@@ -22,17 +27,17 @@ type arrival struct {
 	sameAs *ir.Block // if set, no mask is gathered
 }
 
-// needLanes skips the rest of the subtree in hand if no lane is here. Uniform values mean nothing without one.
-func (l *lowering) needLanes() {
-	if !l.here.some {
-		l.If(code.IfAny, code.Immediates{}, l.here.mask)
-		l.here.some = true
+// skipIfNoLanes skips the rest of the subtree in hand if no lane is active. Uniform values mean nothing without one.
+func (l *lowering) skipIfNoLanes() {
+	if !l.active.some {
+		l.If(code.IfAny, code.Immediates{}, l.active.mask)
+		l.active.some = true
 	}
 }
 
-// subtree writes b, for the lanes that are here, and all that hangs from it.
+// subtree writes b, for the active lanes, and all that hangs from it.
 func (l *lowering) subtree(b *ir.Block) {
-	if l.here.mask.Op == code.NoLanes {
+	if l.active.mask.Op == code.NoLanes {
 		return
 	}
 	defer l.CloseTo(l.Depth())
@@ -42,7 +47,7 @@ func (l *lowering) subtree(b *ir.Block) {
 		cost = l.of(b).cost
 	}
 	if cost >= worthSkipping {
-		l.needLanes()
+		l.skipIfNoLanes()
 	}
 	if loop := l.LoopAt(b); loop != nil {
 		l.loop(loop)
@@ -60,13 +65,13 @@ func (l *lowering) block(b *ir.Block) {
 	}
 	l.instructions(b.Values[len(b.Phis()):])
 	if b.Cond != nil && !l.Branches[b] {
-		l.needLanes()
+		l.skipIfNoLanes()
 	}
 	var cond *code.Value
 	if b.Cond != nil {
 		cond = l.value(b.Cond).low
 	}
-	ending := l.here
+	ending := l.active
 	l.endings[b] = ending
 	for _, next := range b.Succs {
 		switch {
@@ -92,18 +97,18 @@ func (l *lowering) block(b *ir.Block) {
 
 // takeSide calls write for the lanes that b's branch sends to next.
 func (l *lowering) takeSide(b, next *ir.Block, cond *code.Value, write func(*ir.Block)) {
-	if l.isShunned(next) {
+	if l.isUntaken(next) {
 		return
 	}
 	defer l.CloseTo(l.Depth())
-	l.at, l.here = b, l.endings[b]
+	l.at, l.active = b, l.endings[b]
 	if next == b.Succs[1] {
 		cond = l.not(cond)
 	}
 	switch plain, isNegated := l.negated(cond); {
 	case l.Branches[b]:
-		l.here = lanes{mask: l.both(l.here.mask, cond)}
-	case l.settled[b] != nil, l.isDefault(b, next):
+		l.active = lanes{mask: l.both(l.active.mask, cond)}
+	case l.takenSide[b] != nil, l.isDefault(b, next):
 	case isNegated:
 		l.If(code.IfNone, code.Immediates{}, plain)
 	default:
@@ -123,9 +128,9 @@ func (l *lowering) isDefault(b, side *ir.Block) bool {
 	return isArithmetic && l.IsJoin(join) && l.arrivalAt(join).sameAs == b && l.Flow.Parent(join) == b
 }
 
-// leave takes the lanes that are here out of their loop.
+// leave takes the active lanes out of their loop.
 func (l *lowering) leave(exit *ir.Block) {
-	if l.isPassage(exit) {
+	if l.isForwarding(exit) {
 		l.arrive(exit, exit.Succs[0])
 	} else {
 		l.arrive(exit.Preds[0], exit)
@@ -139,30 +144,30 @@ func (l *lowering) arrivalAt(b *ir.Block) *arrival {
 	return l.arrivals[b]
 }
 
-// arrive leaves the lanes that are here waiting at next, with their arguments for its phis.
+// arrive leaves the active lanes waiting at next, with their arguments for its phis.
 func (l *lowering) arrive(from, next *ir.Block) {
 	defer l.CloseTo(l.Depth())
-	defer func(before lanes) { l.here = before }(l.here)
+	defer func(before lanes) { l.active = before }(l.active)
 	// Where lanes cannot come from two sides or at two times, those that come are all.
-	othersMayWait := l.Joins[next] || l.LeavesApart(l.at, next)
+	othersMayWait := l.Joins[next] || l.ExitsDivergently(l.at, next)
 	for _, phi := range next.Phis() {
 		arg := l.value(phi.Args[slices.Index(next.Preds, from)])
 		if othersMayWait && l.Varying[phi] {
-			l.variableOf(phi).setWhere(l, l.here.mask, arg)
+			l.variableOf(phi).setWhere(l, l.active.mask, arg)
 		} else {
-			l.needLanes()
+			l.skipIfNoLanes()
 			l.variableOf(phi).set(l, arg)
 		}
 	}
 	if a := l.arrivalAt(next); a.sameAs == nil {
-		l.Set(a.mask, l.either(a.mask.Value, l.here.mask))
+		l.Set(a.mask, l.either(a.mask.Value, l.active.mask))
 	}
 }
 
 // prepare clears the masks of those blocks that gather their lanes.
 func (l *lowering) prepare(blocks []*ir.Block) {
 	for _, b := range blocks {
-		if l.IsExit(b) && !l.isPassage(b) || l.IsJoin(b) {
+		if l.IsExit(b) && !l.isForwarding(b) || l.IsJoin(b) {
 			l.Set(l.arrivalAt(b).mask, l.truth(false))
 		}
 	}
@@ -170,19 +175,19 @@ func (l *lowering) prepare(blocks []*ir.Block) {
 
 // gathered writes the subtree of a block at which all its lanes have arrived.
 func (l *lowering) gathered(b *ir.Block) {
-	if l.isPassage(b) {
+	if l.isForwarding(b) {
 		return
 	}
 	a := l.arrivalAt(b)
-	l.here = lanes{mask: a.mask.Value}
+	l.active = lanes{mask: a.mask.Value}
 	if a.sameAs != nil {
-		l.here = l.endings[a.sameAs]
+		l.active = l.endings[a.sameAs]
 	}
 	l.subtree(b)
 }
 
 func (l *lowering) loop(loop *divergence.Loop) {
-	l.needLanes()
+	l.skipIfNoLanes()
 	l.prepare(l.of(loop.Header).after)
 	var carried []*code.Variable
 	for _, phi := range loop.Header.Phis() {
@@ -191,16 +196,16 @@ func (l *lowering) loop(loop *divergence.Loop) {
 	}
 	var mask *code.Variable
 	if loop.Diverges || slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
-		mask = &code.Variable{Class: code.Mask, Value: l.here.mask}
+		mask = &code.Variable{Class: code.Mask, Value: l.active.mask}
 		l.loopMasks[loop], carried = mask, append(carried, mask)
 	}
 	if loop.Diverges {
-		carried = append(carried, l.leftBehind(loop)...)
+		carried = append(carried, l.heldForExits(loop)...)
 	}
 	depth := l.Depth()
 	region := l.Loop(carried)
 	if mask != nil {
-		l.here.mask = mask.Value
+		l.active.mask = mask.Value
 	}
 	l.followedByMore(func() { l.block(loop.Header) })
 	if region.Latch == nil { // no lane can come to the latch, but the later stages need a Continue
@@ -211,11 +216,11 @@ func (l *lowering) loop(loop *divergence.Loop) {
 	l.inTurn(l.of(loop.Header).after, l.gathered)
 }
 
-// leftBehind lists the variables that hold something for the lanes which have left a loop.
-func (l *lowering) leftBehind(loop *divergence.Loop) (variables []*code.Variable) {
+// heldForExits lists the variables that hold something for the lanes which have left a loop.
+func (l *lowering) heldForExits(loop *divergence.Loop) (variables []*code.Variable) {
 	seen := map[*ir.Block]bool{}
 	for _, b := range loop.Exits {
-		if l.isPassage(b) {
+		if l.isForwarding(b) {
 			b = b.Succs[0]
 		}
 		if seen[b] {
@@ -228,7 +233,7 @@ func (l *lowering) leftBehind(loop *divergence.Loop) (variables []*code.Variable
 	}
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
-			if r := l.results[v]; r.kept != nil {
+			if r := l.liveOuts[v]; r.kept != nil {
 				variables = append(variables, r.kept.parts...)
 			}
 		}
@@ -238,36 +243,36 @@ func (l *lowering) leftBehind(loop *divergence.Loop) (variables []*code.Variable
 
 // repeat ends the latch, which is the last block of its loop.
 func (l *lowering) repeat(loop *divergence.Loop) {
-	if !loop.Diverges && !l.here.some { // only a failure can have taken the lanes
-		l.If(code.IfAny, code.Usually, l.here.mask)
-		l.here.some = true
+	if !loop.Diverges && !l.active.some { // only a failure can have taken the lanes
+		l.If(code.IfAny, code.Usually, l.active.mask)
+		l.active.some = true
 	}
-	l.needLanes()
+	l.skipIfNoLanes()
 	for _, phi := range loop.Header.Phis() {
 		l.variableOf(phi).set(l, l.value(phi.Args[1]))
 	}
 	if mask := l.loopMasks[loop]; mask != nil {
-		l.Set(mask, l.here.mask)
+		l.Set(mask, l.active.mask)
 	}
 	l.Continue()
 }
 
-// check fails the lanes that are here and not ok. The others go on, for their items may be lower.
+// check fails the active lanes that are not ok. The others go on, for their items may be lower.
 func (l *lowering) check(ok *code.Value, site uint64) {
-	failing := l.butNot(l.here.mask, ok)
-	left := &code.Variable{Class: code.Mask, Value: l.here.mask}
+	failing := l.butNot(l.active.mask, ok)
+	left := &code.Variable{Class: code.Mask, Value: l.active.mask}
 	depth := l.Depth()
 	l.If(code.IfRarely, code.Immediates{}, failing)
 	l.emitAt(code.Fail, int64(site), failing)
 	l.emit(code.Yield)
-	l.Set(left, l.butNot(l.here.mask, failing))
+	l.Set(left, l.butNot(l.active.mask, failing))
 	l.CloseTo(depth)
 	l.narrowTo(left.Value)
 }
 
-// claim reports the lanes that are here for the first time as if they had failed. The caller knows the site for a claim's.
+// claim reports the active lanes that come for the first time as if they had failed. The caller knows the site for a claim's.
 func (l *lowering) claim(isFirst *code.Value, site uint64) {
-	claiming := l.both(l.here.mask, isFirst)
+	claiming := l.both(l.active.mask, isFirst)
 	defer l.CloseTo(l.Depth())
 	l.If(code.IfRarely, code.Immediates{}, claiming)
 	l.emitAt(code.Fail, int64(site), claiming)
@@ -276,7 +281,7 @@ func (l *lowering) claim(isFirst *code.Value, site uint64) {
 
 // poll ends the items above one that has failed.
 func (l *lowering) poll(work int) {
-	left := &code.Variable{Class: code.Mask, Value: l.here.mask}
+	left := &code.Variable{Class: code.Mask, Value: l.active.mask}
 	l.whenSpent(work, func() {
 		if len(l.f.Sites) > 0 {
 			wanted := l.emitAt(code.ReadFrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Wanted)))
@@ -287,10 +292,10 @@ func (l *lowering) poll(work int) {
 }
 
 func (l *lowering) narrowTo(mask *code.Value) {
-	if l.here.mask == l.wholeVector {
+	if l.active.mask == l.wholeVector {
 		l.wholeVector = mask
 	}
-	l.here = lanes{mask, l.here.some && mask == l.here.mask}
+	l.active = lanes{mask, l.active.some && mask == l.active.mask}
 }
 
 func (l *lowering) whenSpent(work int, afterYield func()) {

@@ -40,7 +40,7 @@ func (l *lowering) divide64(v *ir.Value, x, y value) value {
 		isWide = l.truth(false)
 	}
 	quotient := l.unlessRarely(ir.I64, l.both(l.needed(v), isWide), l.extend(l.divide32(dividend.low, divisor.low)), func() value {
-		return l.divideEach(l.both(l.needed(v), isWide), dividend, divisor)
+		return l.divideScalarized(l.both(l.needed(v), isWide), dividend, divisor)
 	})
 	quotient = apply(quotient, l.xor(signOf(x), signOf(y)))
 	if v.Op == ir.DivS || v.Op == ir.DivU {
@@ -69,7 +69,7 @@ func (w *words) divide32(x, y *code.Value) *code.Value {
 	return w.lowWordOf(f.do(f.Trunc, f.do(f.Div, w.unsignedToFloat64(x), w.unsignedToFloat64(y))))
 }
 
-func (l *lowering) divideEach(mask *code.Value, dividend, divisor value) value {
+func (l *lowering) divideScalarized(mask *code.Value, dividend, divisor value) value {
 	divisor.low = l.step(code.Increment, l.equal64(divisor, l.u64(0)), divisor.low) // where a check has failed
 	l.writeFrame(l.laneOffsets, l.toHalves(divisor))
 	l.writeFrame(l.laneData, l.toHalves(dividend))

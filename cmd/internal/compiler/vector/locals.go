@@ -15,7 +15,7 @@ func (l *lowering) pointAtLocal(v *ir.Value, k uint32) (offsets *code.Value) {
 	start := l.roomFor(v.Mem, (v.Mem.Size+3)/4*l.machine.Bytes())
 	isUniform := !l.VariesAt(v.Args[0], l.at)
 	if isUniform && (v.Args[0].Op != ir.Const || v.Offset() < 0 || v.Offset() >= v.Mem.Size) {
-		l.needLanes()
+		l.skipIfNoLanes()
 	}
 	word := l.and(l.offsetOf(v).low, l.u32(allOnes-3))
 	offsets = l.shl(word, uint32(bits.TrailingZeros(uint(l.machine.Lanes))))
@@ -37,18 +37,18 @@ func (l *lowering) loadLocal(v *ir.Value, k uint32) *code.Value {
 // gatherWords reads at offsets below 2^31 from a place near the pointer.
 func (l *lowering) gatherWords(offsets *code.Value, place int64) *code.Value {
 	if l.machine.Has(code.Gather) {
-		return l.emitAt(code.Gather, place, l.here.mask, offsets)
+		return l.emitAt(code.Gather, place, l.active.mask, offsets)
 	}
-	l.eachLane(code.EachLoad[4], l.here.mask, l.extend(l.add(offsets, l.u32(uint32(place)))), value{})
+	l.scalarize(code.EachLoad[4], l.active.mask, l.extend(l.add(offsets, l.u32(uint32(place)))), value{})
 	return l.emitAt(code.ReadFrame, l.laneData)
 }
 
 func (l *lowering) scatterWords(offsets *code.Value, place int64, words *code.Value) {
 	if l.machine.Has(code.Scatter) {
-		l.emitAt(code.Scatter, place, l.here.mask, offsets, words)
+		l.emitAt(code.Scatter, place, l.active.mask, offsets, words)
 		return
 	}
-	l.eachLane(code.EachStore[4], l.here.mask, l.extend(l.add(offsets, l.u32(uint32(place)))), value{low: words})
+	l.scalarize(code.EachStore[4], l.active.mask, l.extend(l.add(offsets, l.u32(uint32(place)))), value{low: words})
 }
 
 func (l *lowering) storeLocal(v *ir.Value, data value) {
@@ -61,7 +61,7 @@ func (l *lowering) storeLocal(v *ir.Value, data value) {
 		if offsets := l.pointAtLocal(v, 4*uint32(i)); offsets != nil {
 			l.scatterWords(offsets, 0, word)
 		} else {
-			l.emit(code.Store, l.choose(l.here.mask, word, l.emit(code.Load)))
+			l.emit(code.Store, l.choose(l.active.mask, word, l.emit(code.Load)))
 		}
 	}
 }

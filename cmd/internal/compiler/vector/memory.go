@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-// The accesses that are in no run. See runs.go for those that are.
+// The accesses that are in no group. See groups.go for those that are.
 
 // offsetOf is an access's whole offset.
 func (l *lowering) offsetOf(v *ir.Value) value { return l.add64(l.value(v.Args[0]), l.u64(v.Imm)) }
@@ -53,24 +53,24 @@ func (l *lowering) load(v *ir.Value) value {
 	case !l.Varying[v]:
 		return l.loadUniform(v)
 	case v.Mem.Space == ir.Table: // whose start is safe to read, and whose end is padded
-		offset := l.keep(l.here.mask, l.and(l.offsetOf(v).low, l.u32(allOnes-3)))
+		offset := l.keep(l.active.mask, l.and(l.offsetOf(v).low, l.u32(allOnes-3)))
 		return l.fromWords(v, func(k uint32) *code.Value {
 			return l.Emit(code.Lookup, code.Immediates{l.placeOf(v.Mem), int64(k), 1}, offset)
 		})
 	case v.Cell.Size() < 4 || !l.machine.Has(code.Gather):
-		return l.loadEach(v, l.here.mask)
+		return l.loadScalarized(v, l.active.mask)
 	}
-	isNear, offset := l.isNear(v), l.offsetOf(v).low
+	hasShortOffsets, offset := l.hasShortOffsets(v), l.offsetOf(v).low
 	l.pointAt(v.Mem)
 	gathered := l.fromWords(v, func(k uint32) *code.Value {
-		return l.emitAt(code.Gather, int64(k), l.both(l.here.mask, isNear), offset)
+		return l.emitAt(code.Gather, int64(k), l.both(l.active.mask, hasShortOffsets), offset)
 	})
 	// The test of a far buffer needs no mask, and so is made once for the call.
-	return l.unlessRarely(v.Type, l.not(isNear), gathered, func() value { return l.loadEach(v, l.here.mask) })
+	return l.unlessRarely(v.Type, l.not(hasShortOffsets), gathered, func() value { return l.loadScalarized(v, l.active.mask) })
 }
 
-// isNear is true in all lanes if the access's offsets fit in an int32, and else in none.
-func (l *lowering) isNear(v *ir.Value) *code.Value {
+// hasShortOffsets is true in all lanes if the access's offsets fit in an int32, and else in none.
+func (l *lowering) hasShortOffsets(v *ir.Value) *code.Value {
 	if v.Mem.Space != ir.Buffer || v.Offset() < math.MaxInt32 && l.rangeOf(v.Args[0]).Within(-math.MaxInt32, math.MaxInt32-max(v.Offset(), 0)) {
 		return l.truth(true)
 	}
@@ -122,9 +122,9 @@ func (l *lowering) storedIntegers(v *ir.Value) value {
 }
 
 func (l *lowering) loadUniform(v *ir.Value) (x value) {
-	l.needLanes()
+	l.skipIfNoLanes()
 	if v.Cell.Size() < 4 {
-		x = l.loadEach(v, l.truth(true))
+		x = l.loadScalarized(v, l.truth(true))
 	} else {
 		l.pointAt(v.Mem)
 		l.advance(l.offsetOf(v))
@@ -147,7 +147,7 @@ func (l *lowering) broadcast(v *ir.Value, place int64) value {
 
 // loadFields reads an element only once if all lanes ask for the same, as those of one Segment do.
 func (l *lowering) loadFields(loads []*ir.Value) {
-	l.needLanes()
+	l.skipIfNoLanes()
 	first := loads[0]
 	element, size := l.elementOf(first)
 	index := l.value(element)
@@ -174,8 +174,8 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 		fields[v] = newVariable(v.Type, false)
 	}
 	depth := l.Depth()
-	if l.isPaired && l.here.mask.Op != code.AllLanes { // an empty vector's index may be anything
-		l.If(code.IfAny, code.EachVector, l.here.mask)
+	if l.isInterleaved && l.active.mask.Op != code.AllLanes { // an empty vector's index may be anything
+		l.If(code.IfAny, code.EachVector, l.active.mask)
 	}
 	under(code.IfNone, func(v *ir.Value) value { return l.broadcast(v, v.Offset()-first.Offset()) })
 	under(code.IfRarely, l.load)
@@ -212,8 +212,8 @@ func (l *lowering) readFrame(offset, cellSize int64) (x value) {
 	return x
 }
 
-// eachLane runs one of the operations that go lane by lane, from the pointer.
-func (l *lowering) eachLane(op *code.Op, mask *code.Value, offset, data value) {
+// scalarize runs one of the operations that go lane by lane, from the pointer.
+func (l *lowering) scalarize(op *code.Op, mask *code.Value, offset, data value) {
 	l.writeFrame(l.laneOffsets, l.toHalves(offset))
 	if data.high != nil {
 		data = l.toHalves(data)
@@ -224,9 +224,9 @@ func (l *lowering) eachLane(op *code.Op, mask *code.Value, offset, data value) {
 	l.Emit(op, code.Immediates{l.laneOffsets, l.laneData}, mask)
 }
 
-func (l *lowering) loadEach(v *ir.Value, mask *code.Value) value {
+func (l *lowering) loadScalarized(v *ir.Value, mask *code.Value) value {
 	l.pointAt(v.Mem)
-	l.eachLane(code.EachLoad[v.Cell.Size()], mask, l.offsetOf(v), value{})
+	l.scalarize(code.EachLoad[v.Cell.Size()], mask, l.offsetOf(v), value{})
 	x := l.readFrame(l.laneData, v.Cell.Size())
 	if x.high != nil {
 		x = l.toWords(x)
@@ -238,7 +238,7 @@ var updates = map[ir.Op]map[int64]*code.Op{ir.Store: code.EachStore, ir.AtomicAd
 
 // store also does the atomic operations.
 func (l *lowering) store(v *ir.Value) {
-	data, mask := l.storedIntegers(v), l.here.mask
+	data, mask := l.storedIntegers(v), l.active.mask
 	if v.Mem.Space == ir.Local {
 		l.storeLocal(v, data)
 		return
@@ -246,12 +246,12 @@ func (l *lowering) store(v *ir.Value) {
 	defer l.CloseTo(l.Depth())
 	l.pointAt(v.Mem)
 	if v.Op == ir.Store && v.Cell.Size() == 4 && l.machine.Has(code.Scatter) {
-		l.emit(code.Scatter, l.both(mask, l.isNear(v)), l.offsetOf(v).low, data.low)
-		mask = l.butNot(mask, l.isNear(v))
+		l.emit(code.Scatter, l.both(mask, l.hasShortOffsets(v)), l.offsetOf(v).low, data.low)
+		mask = l.butNot(mask, l.hasShortOffsets(v))
 		if mask.Op == code.NoLanes {
 			return
 		}
 		l.If(code.IfRarely, code.Immediates{}, mask)
 	}
-	l.eachLane(updates[v.Op][v.Cell.Size()], mask, l.offsetOf(v), data)
+	l.scalarize(updates[v.Op][v.Cell.Size()], mask, l.offsetOf(v), data)
 }

@@ -2,35 +2,35 @@ package vector
 
 import "github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 
-// Neighbouring cells of 8 or 16 bits move together if every lane is here, and else one by one.
+// Neighbouring cells of 8 or 16 bits move together if every lane is active, and else one by one.
 
-func (l *lowering) togetherOrApart(together, apart func()) {
+func (l *lowering) wholeOrScalarized(whole, scalarized func()) {
 	depth := l.Depth()
-	if l.here.mask.Op != code.AllLanes {
-		l.If(code.IfNone, code.EachVector, l.not(l.here.mask))
+	if l.active.mask.Op != code.AllLanes {
+		l.If(code.IfNone, code.EachVector, l.not(l.active.mask))
 	}
-	together()
+	whole()
 	l.CloseTo(depth)
-	l.ifLanesAreMissing(apart)
+	l.ifLanesAreMissing(scalarized)
 }
 
-func (l *lowering) loadNarrow(r *run) {
-	v := r.accesses[0]
+func (l *lowering) loadNarrow(g *group) {
+	v := g.accesses[0]
 	cell := newVariable(v.Type, false)
-	l.togetherOrApart(func() {
-		l.pointAtRun(r)
-		cell.set(l, l.fromIntegers(v.Cell, value{low: l.emit(code.LoadNarrow[r.stride])}))
+	l.wholeOrScalarized(func() {
+		l.pointAtGroup(g)
+		cell.set(l, l.fromIntegers(v.Cell, value{low: l.emit(code.LoadNarrow[g.stride])}))
 	}, func() {
-		cell.set(l, l.loadEach(v, l.here.mask))
+		cell.set(l, l.loadScalarized(v, l.active.mask))
 	})
 	l.define(v, cell.get(l))
 }
 
-func (l *lowering) storeNarrow(r *run) {
-	v := r.accesses[0]
-	l.togetherOrApart(func() {
-		l.pointAtRun(r)
-		l.emit(code.StoreNarrow[r.stride], l.and(l.storedIntegers(v).low, l.u32(1<<(8*r.stride)-1)))
+func (l *lowering) storeNarrow(g *group) {
+	v := g.accesses[0]
+	l.wholeOrScalarized(func() {
+		l.pointAtGroup(g)
+		l.emit(code.StoreNarrow[g.stride], l.and(l.storedIntegers(v).low, l.u32(1<<(8*g.stride)-1)))
 	}, func() {
 		l.store(v)
 	})

@@ -5,6 +5,8 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 )
 
+// This file flattens regions that nest too deeply. code.Builder.Flatten shows how.
+
 // Each test for lanes opens a region around all the rest of its subtree, so a long kernel would nest as deep as it
 // is long, and every later stage would take quadratic time. So past this depth those regions are ended, and one test stands for them all.
 const maxNesting = 48
@@ -34,8 +36,8 @@ func (l *lowering) limitNesting() {
 		return
 	}
 	arrived := &code.Variable{Class: code.Mask, Value: l.truth(false)}
-	l.Set(arrived, l.here.mask)
+	l.Set(arrived, l.active.mask)
 	l.Flatten(l.keptOpen)
 	l.narrowTo(arrived.Value)
-	l.needLanes()
+	l.skipIfNoLanes()
 }

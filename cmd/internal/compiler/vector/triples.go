@@ -11,17 +11,17 @@ func (l *lowering) lastLanes() *code.Value {
 	return l.equal(l.and(l.laneNumbers(), l.u32(lastOfQuad)), l.u32(lastOfQuad))
 }
 
-func (r *run) triplePlaces(lane int) code.Immediates {
+func (g *group) triplePlaces(lane int) code.Immediates {
 	if lane == lastOfQuad {
-		return r.quadPlaces(lane, -4)
+		return g.quadPlaces(lane, -4)
 	}
-	return r.quadPlaces(lane, 0)
+	return g.quadPlaces(lane, 0)
 }
 
-func (l *lowering) loadTriples(r *run) (words []*code.Value) {
+func (l *lowering) loadTriples(g *group) (words []*code.Value) {
 	rows := make([]*code.Value, quadWords)
 	for lane := range rows {
-		rows[lane] = l.Emit(code.LoadQuads, r.triplePlaces(lane))
+		rows[lane] = l.Emit(code.LoadQuads, g.triplePlaces(lane))
 	}
 	columns := l.transposeInQuads(rows)
 	for k := range 3 {
@@ -31,13 +31,13 @@ func (l *lowering) loadTriples(r *run) (words []*code.Value) {
 }
 
 // storeTriples goes up through the lanes, so that each overwrites what the one before had too many.
-func (l *lowering) storeTriples(r *run, words []*code.Value) {
+func (l *lowering) storeTriples(g *group, words []*code.Value) {
 	x, y, z := words[0], words[1], words[2]
 	upperHalf := l.emit(code.ZipHigh, z, z)
 	zOfThirdLane := l.emit(code.ZipLow, upperHalf, upperHalf)
 	last := l.lastLanes()
 	columns := []*code.Value{l.choose(last, zOfThirdLane, x), l.choose(last, x, y), l.choose(last, y, z), z}
 	for lane, row := range l.transposeInQuads(columns) {
-		l.Emit(code.StoreQuads, r.triplePlaces(lane), row)
+		l.Emit(code.StoreQuads, g.triplePlaces(lane), row)
 	}
 }

@@ -82,25 +82,25 @@ func (l *lowering) variableOf(phi *ir.Value) *variable {
 	return l.phis[phi]
 }
 
-// result is a value that is used after its loop.
-type result struct {
+// liveOut is a value that is used after its loop.
+type liveOut struct {
 	last *variable // as the last iteration computed it
 	kept *variable // as each lane last did, for when they leave apart
 }
 
-func (l *lowering) findResults() {
-	l.results = map[*ir.Value]result{}
+func (l *lowering) findLiveOuts() {
+	l.liveOuts = map[*ir.Value]liveOut{}
 	use := func(v *ir.Value, b *ir.Block) {
 		if v == nil || v.Op == ir.Const || l.LoopOf(v.Block).Holds(b) {
 			return
 		}
-		r := l.results[v]
-		if l.LeavesApart(v.Block, b) {
+		r := l.liveOuts[v]
+		if l.ExitsDivergently(v.Block, b) {
 			r.kept = newVariable(v.Type, false)
 		} else {
 			r.last = newVariable(v.Type, !l.Varying[v])
 		}
-		l.results[v] = r
+		l.liveOuts[v] = r
 	}
 	for _, b := range l.f.Blocks {
 		use(b.Cond, b)
@@ -109,7 +109,7 @@ func (l *lowering) findResults() {
 				switch {
 				case v.Op != ir.Phi:
 					use(arg, b)
-				case l.isPassage(b.Preds[i]):
+				case l.isForwarding(b.Preds[i]):
 					use(arg, b.Preds[i].Preds[0])
 				default:
 					use(arg, b.Preds[i])
@@ -122,12 +122,12 @@ func (l *lowering) findResults() {
 func (l *lowering) define(v *ir.Value, x value) {
 	x = l.narrowed(v, x)
 	l.values[v] = x
-	r := l.results[v]
+	r := l.liveOuts[v]
 	if r.last != nil {
 		r.last.set(l, x)
 	}
 	if r.kept != nil {
-		r.kept.setWhere(l, l.here.mask, x)
+		r.kept.setWhere(l, l.active.mask, x)
 	}
 }
 
@@ -138,10 +138,10 @@ func (l *lowering) value(v *ir.Value) value {
 		return l.constant(v.Type, v.Imm)
 	case l.LoopOf(v.Block).Holds(l.at):
 		return l.values[v]
-	case l.LeavesApart(v.Block, l.at):
-		return l.narrowed(v, l.results[v].kept.get(l))
+	case l.ExitsDivergently(v.Block, l.at):
+		return l.narrowed(v, l.liveOuts[v].kept.get(l))
 	}
-	return l.narrowed(v, l.results[v].last.get(l))
+	return l.narrowed(v, l.liveOuts[v].last.get(l))
 }
 
 // narrowed does without the high word of a small I64, whose computation is then dead.
@@ -200,7 +200,7 @@ func (l *lowering) unlessRarely(t ir.Type, mask *code.Value, usual value, rare f
 // needed is the lanes in which v must be right. A uniform value is needed in all, since any may be read.
 func (l *lowering) needed(v *ir.Value) *code.Value {
 	if l.Varying[v] {
-		return l.here.mask
+		return l.active.mask
 	}
 	return l.truth(true)
 }

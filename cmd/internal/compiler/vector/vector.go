@@ -1,10 +1,12 @@
-// Package vector is the back end for a CPU's vector unit. It gives each item a
-// lane of 32 bits, and is written once for any code.Machine.
+// Package vector is the back end for a CPU's vector unit. It vectorizes across items, as ISPC does across
+// program instances: each item has a lane of 32 bits. It is written once for any code.Machine.
 //
-// All lanes go through the blocks in one order, and a mask says whose items are
-// there. Only memory, phis and checks heed it: arithmetic is done in every lane.
-// What is uniform is held in every lane too, but a branch on it is a real branch,
-// and what is the same for a whole call is computed once.
+// All lanes go through the blocks in one order, and a mask says which are active there. Only memory, phis
+// and checks heed the mask: arithmetic is done in every lane. A uniform value, which is the same for all items,
+// is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
+//
+// Control flow is in linearize.go, control.go, unswitch.go, interleave.go and nesting.go. Memory is in groups.go,
+// strided.go, scatter.go, memory.go and locals.go. The other files lower arithmetic to operations on lanes.
 package vector
 
 import (
@@ -21,7 +23,7 @@ import (
 
 // Kernel is a kernel that has been analysed for all machines.
 type Kernel struct {
-	*outline
+	*linearization
 	rangeOf    func(*ir.Value) passes.Range
 	invariants passes.Invariants
 	// Tables are those whose Places follow the handles'.
@@ -32,8 +34,8 @@ type Kernel struct {
 
 // Analyse takes a kernel that has been through all the passes, and changes it.
 func Analyse(f *ir.Func) *Kernel {
-	passes.SelectInvariants(f)
-	k := &Kernel{outline: newOutline(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
+	passes.IfConvertInvariants(f)
+	k := &Kernel{linearization: linearize(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
 	for v := range f.Values {
 		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
 	}
@@ -42,10 +44,10 @@ func Analyse(f *ir.Func) *Kernel {
 
 // Lower gives the kernel's code for a machine.
 func (k *Kernel) Lower(machine *code.Machine) *code.Func {
-	l := &lowering{Kernel: k, words: newWords(machine), settled: map[*ir.Block]*ir.Block{}, locals: map[*ir.Memory]int64{}}
+	l := &lowering{Kernel: k, words: newWords(machine), takenSide: map[*ir.Block]*ir.Block{}, locals: map[*ir.Memory]int64{}}
 	l.frameBytes = int64(kernelabi.PlaceAt(int(k.f.Args.Size), len(k.f.Handles)+len(k.Tables)))
 	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
-	l.versions(k.f.Blocks[0], 0)
+	l.unswitch(k.f.Blocks[0], 0)
 	return l.Finish(l.reserve(0), len(machine.Registers[code.Vector])/2)
 }
 
@@ -55,29 +57,29 @@ type lowering struct {
 
 	*writing
 
-	// settled has the side that the version in hand takes at each of its forks.
-	settled map[*ir.Block]*ir.Block
+	// takenSide has the side that the version in hand takes at each branch that has been unswitched.
+	takenSide map[*ir.Block]*ir.Block
 	// work counts the instructions of the IR in that version.
 	work int
 
 	frameBytes            int64
 	locals                map[*ir.Memory]int64
 	laneOffsets, laneData int64 // for what goes lane by lane
-	detour, detourBytes   int64
+	bounce, bounceBytes   int64
 }
 
 // writing is the state of one walk through the blocks.
 type writing struct {
-	at   *ir.Block
-	here lanes
+	at     *ir.Block
+	active lanes
 	// place is each lane's item less the call's first.
 	place *code.Value
 	// wholeVector is the mask of the lanes that have an item which has not failed. It is nearly always full.
 	wholeVector *code.Value
-	// isBulk means that the vector is full, and that its items pass the checks which can be foreseen.
-	isBulk bool
-	// isPaired means that a second vector will go along. Where some lane is here, it may then be the other's.
-	isPaired bool
+	// inMainLoop means that the vector is full, and that its items pass the checks which have been hoisted.
+	inMainLoop bool
+	// isInterleaved means that a second vector will go along. Where some lane is active, it may then be the other's.
+	isInterleaved bool
 	// hasMark means that a store has taken the one register from which to prefetch throughout.
 	hasMark bool
 	// keptOpen is the number of regions in which there is more to write after the part in hand.
@@ -86,7 +88,7 @@ type writing struct {
 	values    map[*ir.Value]value
 	texels    map[*ir.Value][]*code.Value
 	phis      map[*ir.Value]*variable
-	results   map[*ir.Value]result
+	liveOuts  map[*ir.Value]liveOut
 	arrivals  map[*ir.Block]*arrival
 	endings   map[*ir.Block]lanes
 	loopMasks map[*divergence.Loop]*code.Variable
@@ -94,11 +96,11 @@ type writing struct {
 
 func (l *lowering) startWriting() {
 	l.writing = &writing{
-		here:   lanes{l.truth(true), true},
+		active: lanes{l.truth(true), true},
 		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
 		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*divergence.Loop]*code.Variable{},
 	}
-	l.findResults()
+	l.findLiveOuts()
 }
 
 // reserve gives whole lines of the frame.
@@ -131,19 +133,19 @@ func (l *lowering) firstItem() value {
 }
 
 func (l *lowering) instructions(list []*ir.Value) {
-	runs, done := l.findRuns(list), map[*ir.Value]bool{}
+	groups, done := l.findGroups(list), map[*ir.Value]bool{}
 	defer l.NextStep()
 	for _, v := range list {
 		l.NextStep()
 		l.limitNesting()
-		switch r := runs[v]; {
-		case r == nil:
+		switch g := groups[v]; {
+		case g == nil:
 			l.instruction(v)
-		case v.Op == ir.Store && v == r.last:
-			l.storeRun(r)
+		case v.Op == ir.Store && v == g.last:
+			l.storeGroup(g)
 		case v.Op == ir.Load && !done[v]:
-			l.loadRun(r)
-			for _, load := range r.accesses {
+			l.loadGroup(g)
+			for _, load := range g.accesses {
 				done[load] = true
 			}
 		}
@@ -167,11 +169,11 @@ func (l *lowering) instruction(v *ir.Value) {
 	case ir.Channel:
 		l.define(v, value{low: l.texels[v.Args[0]][v.Imm]})
 	case ir.Check:
-		if !l.isBulk || !l.isForeseen(v) {
+		if !l.inMainLoop || !l.isHoistedCheck(v) {
 			l.check(l.value(v.Args[0]).low, v.Imm)
 		}
 	case ir.Index:
-		if !l.isBulk || !l.isForeseen(v) {
+		if !l.inMainLoop || !l.isHoistedCheck(v) {
 			l.check(l.isInRange(v.Args[0], v.Args[1]), v.Imm)
 		}
 		l.define(v, l.value(v.Args[0]))

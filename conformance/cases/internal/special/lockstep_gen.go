@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x3854082f455dc513
+const lockstepGeneration = 0xa81b35cbb81f23e8
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

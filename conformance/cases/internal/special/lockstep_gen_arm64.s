@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x3854082f455dc513
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xa81b35cbb81f23e8
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel special_unit, for NEON.

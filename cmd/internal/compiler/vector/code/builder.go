@@ -2,8 +2,8 @@ package code
 
 import "slices"
 
-// Builder writes a function from start to end. It computes a pure value
-// only once, and before each loop in which it would not change.
+// Builder writes a function from start to end. It computes a pure value only once, which is value
+// numbering, and before each loop in which it would not change, which is loop-invariant code motion.
 type Builder struct {
 	f        Func
 	open     []*level
@@ -179,7 +179,7 @@ func (b *Builder) CloseTo(depth int) {
 func (b *Builder) Finish(frameBytes int64, spareRegisters int) *Func {
 	b.CloseTo(1)
 	b.f.FrameBytes = frameBytes
-	b.f.removeDead()
+	b.f.eliminateDeadCode()
 	b.f.sink()
 	b.f.reusePointers()
 	b.f.schedule(spareRegisters)

@@ -19,8 +19,8 @@ type Value struct {
 	Body    *Region // of a condition or a loop
 	Region  *Region // that it is in, or whose phi it is
 
-	step   int    // see Builder.NextStep
-	ledOut *Value // the phi that stands for it after its region, if that was flattened
+	step    int    // see Builder.NextStep
+	exitPhi *Value // the phi that stands for it after its region, if that was flattened
 }
 
 // Immediates are the numbers in an instruction.

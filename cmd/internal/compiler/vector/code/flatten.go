@@ -16,8 +16,8 @@ func (b *Builder) visible(v *Value) *Value {
 	if v == nil {
 		return nil
 	}
-	for v.ledOut != nil {
-		v = v.ledOut
+	for v.exitPhi != nil {
+		v = v.exitPhi
 	}
 	r := v.Region
 	if v.Op == Phi && !r.IsLoop() { // it comes after its region
@@ -25,8 +25,8 @@ func (b *Builder) visible(v *Value) *Value {
 	}
 	for ; r.closed; r = r.Parent() {
 		if r.flattened {
-			v.ledOut = b.phi(r, &Variable{Class: v.Class, Uniform: v.Uniform}, nil, v)
-			v = v.ledOut
+			v.exitPhi = b.phi(r, &Variable{Class: v.Class, Uniform: v.Uniform}, nil, v)
+			v = v.exitPhi
 		}
 	}
 	return v

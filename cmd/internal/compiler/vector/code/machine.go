@@ -5,9 +5,9 @@ type Machine struct {
 	Name  string // as in the constants of package backend
 	Arch  string // as in GOARCH
 	Lanes int
-	// MostPaired is the cost, roughly in instructions, of the largest kernel that gains by taking two vectors at
+	// MaxInterleavedCost is the cost, roughly in instructions, of the largest kernel that gains by taking two vectors at
 	// once: a larger one spills too much. If it is not 0, the forms heed the b of AddItems and of Fail.
-	MostPaired int
+	MaxInterleavedCost int
 	// Registers are those of each class that hold values, and Spare is one more for moves and for Forms.
 	Registers [2][]string
 	Spare     [2]string

@@ -170,9 +170,9 @@ var (
 	StoreMasked, StorePairsMasked = action("storemasked"), action("storepairsmasked")
 	Gather, Scatter               = read("gather"), action("scatter")
 
-	// Detour moves the pointer to offset a of the frame. CopyIn and CopyOut then copy
+	// Bounce moves the pointer to offset a of the frame. CopyIn and CopyOut then copy
 	// b bytes for each lane of m, a bytes apart, from and to where it pointed before.
-	Detour, CopyIn, CopyOut = action("detour"), action("copyin"), action("copyout")
+	Bounce, CopyIn, CopyOut = action("detour"), action("copyin"), action("copyout")
 )
 
 func bySize(name string, sizes ...int64) map[int64]*Op {
@@ -208,7 +208,7 @@ var (
 // Usually marks a condition that nearly always holds, so that nothing is gained by moving work under it.
 var Usually = Immediates{1}
 
-// EachVector marks a condition that each vector of a pair must test for itself.
+// EachVector marks a condition that each of two interleaved vectors must test for itself.
 var EachVector = Immediates{2}
 
 // The instructions that only the register allocator writes. It passes a slot as a, and a label as to.

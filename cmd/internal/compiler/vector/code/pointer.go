@@ -4,6 +4,9 @@ import "slices"
 
 // reusePointers drops the steps that would lead the pointer back to where it is, but for a constant.
 // So the loads of an unrolled loop over a row find their address once.
+//
+//	pointat X; addword k; addbytes 64; load           pointat X; addword k; addbytes 64; load
+//	pointat X; addword k; addbytes 128; load    →     addbytes 64; load
 func (f *Func) reusePointers() {
 	f.Body.walk(func(v *Value) {
 		if v.Body != nil {

@@ -2,6 +2,8 @@ package code
 
 // A core has room for few misses, and a burst of prefetches stalls it as the stores would. So a loop
 // over the items asks for the lines of a later iteration one at a time, all through its arithmetic.
+//
+//	loop { p; q; markahead; store }     →     loop { prefetchahead 0; p; q; prefetchahead 64; markahead; store }
 
 // aheadLines is what to prefetch in each iteration of the loop around a MarkAhead.
 type aheadLines struct {

@@ -2,8 +2,12 @@ package code
 
 import "slices"
 
-// A processor looks only some tens of instructions ahead, and a kernel is mostly long chains that wait on
+// This is list scheduling. A processor looks only some tens of instructions ahead, and a kernel is mostly long chains that wait on
 // themselves. So the code is put in the order in which a processor that looked further would start it.
+//
+//	a = fmul x x                  a = fmul x x
+//	b = fmul a a            →     c = fmul y y
+//	c = fmul y y                  b = fmul a a
 const (
 	lookAhead  = 160 // instructions
 	issueWidth = 3   // instructions in a cycle

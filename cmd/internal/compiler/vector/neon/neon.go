@@ -1,7 +1,7 @@
 // Package neon is the vector back end's table for arm64, with only what ARMv8.0 has.
 //
 // R0 holds the frame, R1 the pointer, R2 the item of lane 0, R3 the budget, and
-// R10 the pointer from before a detour. R4 to R9, R11 and R12 are for any form to use.
+// R10 the pointer from before a Bounce. R4 to R9, R11 and R12 are for any form to use.
 package neon
 
 import (
@@ -141,7 +141,7 @@ func defineLaneLoops(m *code.Machine) {
 	}
 	const findRows, findCell = "ADD ${a}, R0, R6; ADD ${b}, R0, R7; ", "MOVD (R6)(R5<<3), R8; ADD R1, R8; "
 	m.Define(forms{
-		code.Detour: "MOVD R1, R10; ADD ${a}, R0, R1", code.CopyIn: copying("R10", "R1"), code.CopyOut: copying("R1", "R10"),
+		code.Bounce: "MOVD R1, R10; ADD ${a}, R0, R1", code.CopyIn: copying("R10", "R1"), code.CopyOut: copying("R1", "R10"),
 		code.EachDivide: findRows + each("MOVD (R6)(R5<<3), R8; MOVD (R7)(R5<<3), R9; UDIV R8, R9; MOVD R9, (R7)(R5<<3)"),
 	})
 	for size, move := range map[int64]string{1: "MOVBU", 2: "MOVHU", 4: "MOVWU", 8: "MOVD"} {

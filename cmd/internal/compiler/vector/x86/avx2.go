@@ -5,7 +5,7 @@ import "github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 // AVX2 has eight lanes, and keeps its masks in vectors.
 func AVX2() *code.Machine {
 	m := &code.Machine{
-		Name: "AVX2", Arch: "amd64", Lanes: 8, MostPaired: 850, Frame: "DI",
+		Name: "AVX2", Arch: "amd64", Lanes: 8, MaxInterleavedCost: 850, Frame: "DI",
 		Registers: [2][]string{code.Numbered("Y", 0, 14)}, Spare: [2]string{"Y15"},
 	}
 	defineCommon(m, "VROUND", "VMOVMSKPS {0}, BX")

@@ -6,7 +6,7 @@ import "github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 // under their narrower names only in instructions that need no AVX-512 VL.
 func AVX512() *code.Machine {
 	m := &code.Machine{
-		Name: "AVX512", Arch: "amd64", Lanes: 16, MostPaired: 4500, Frame: "DI",
+		Name: "AVX512", Arch: "amd64", Lanes: 16, MaxInterleavedCost: 4500, Frame: "DI",
 		Registers: [2][]string{code.Numbered("Z", 0, 30), code.Numbered("K", 1, 6)}, Spare: [2]string{"Z31", "K7"},
 	}
 	defineCommon(m, "VRNDSCALE", "KMOVW {0}, BX")

@@ -1,7 +1,7 @@
 // Package x86 is the vector back end's tables for AVX2, with FMA, and for AVX-512 F and DQ.
 //
 // DI holds the frame, SI the pointer, R8 the item of lane 0, R9 the budget, R10 the pointer
-// from before a detour, and R12 a hint of where to prefetch. AX, BX, CX, DX and R11 are for any form to use.
+// from before a Bounce, and R12 a hint of where to prefetch. AX, BX, CX, DX and R11 are for any form to use.
 package x86
 
 import (
@@ -100,7 +100,7 @@ func defineLaneLoops(m *code.Machine, laneBits string) {
 		return each("IMUL3Q ${a}, CX, CX; LEAQ {b}(CX), R11; {L}word:; MOVL (" + from + ")(CX*1), AX; MOVL AX, (" + to + ")(CX*1); ADDQ $4, CX; CMPQ CX, R11; JNE {L}word")
 	}
 	m.Define(forms{
-		code.Detour: "MOVQ SI, R10; LEAQ {a}(DI), SI", code.CopyIn: copying("R10", "SI"), code.CopyOut: copying("SI", "R10"),
+		code.Bounce: "MOVQ SI, R10; LEAQ {a}(DI), SI", code.CopyIn: copying("R10", "SI"), code.CopyOut: copying("SI", "R10"),
 		code.EachDivide: each("MOVQ {b}(DI)(CX*8), AX; XORL DX, DX; DIVQ {a}(DI)(CX*8); MOVQ AX, {b}(DI)(CX*8)"),
 	})
 	const findCell, cell = "MOVQ {a}(DI)(CX*8), AX; ", "(SI)(AX*1)"

@@ -9,15 +9,20 @@ import (
 // A branch becomes selects if its two sides and the selects come to no more instructions than this.
 const maxSpeculated = 6
 
-// straighten joins the blocks that follow one another, and turns small branches into selects.
-func straighten(f *ir.Func) { straightenWith(f, func(*ir.Value) bool { return false }) }
+// simplifyCFG simplifies the control-flow graph. It merges a block with a successor that has no other
+// predecessor, and does if-conversion: both sides of a small branch are computed, and a select chooses.
+//
+//	if c { a = fadd x 1 } else { b = fmul x 2 }           a = fadd x 1
+//	y = phi a b                                     →     b = fmul x 2
+//	                                                      y = select c a b
+func simplifyCFG(f *ir.Func) { simplifyCFGWith(f, func(*ir.Value) bool { return false }) }
 
-// SelectInvariants is for a back end that computes only once what depends on the arguments alone.
+// IfConvertInvariants is if-conversion for a back end that computes only once what depends on the arguments alone.
 // Such values then cost nothing to speculate, and a select of them is another.
-func SelectInvariants(f *ir.Func) {
+func IfConvertInvariants(f *ir.Func) {
 	for size := -1; size != len(f.Blocks); {
 		size = len(f.Blocks)
-		straightenWith(f, Invariants{}.Has)
+		simplifyCFGWith(f, Invariants{}.Has)
 	}
 	f.Renumber()
 }
@@ -35,22 +40,22 @@ func (known Invariants) Has(v *ir.Value) bool {
 	return known[v]
 }
 
-func straightenWith(f *ir.Func, isFree func(*ir.Value) bool) {
+func simplifyCFGWith(f *ir.Func, isFree func(*ir.Value) bool) {
 	for _, b := range f.Blocks {
-		absorbSuccessors(b)
+		mergeSuccessors(b)
 	}
 	f.Order()
 	for _, b := range slices.Backward(f.Blocks) { // inner branches first
-		if b.Cond != nil && isWorthSelecting(b, isFree) {
-			selectInstead(f, b)
-			absorbSuccessors(b)
+		if b.Cond != nil && isWorthIfConverting(b, isFree) {
+			ifConvert(f, b)
+			mergeSuccessors(b)
 		}
 	}
 	f.ElideCopies()
 	f.Order()
 }
 
-func absorbSuccessors(b *ir.Block) {
+func mergeSuccessors(b *ir.Block) {
 	for len(b.Succs) == 1 && len(b.Succs[0].Preds) == 1 {
 		next := b.Succs[0]
 		for _, phi := range next.Phis() {
@@ -72,7 +77,7 @@ func moveValues(from, to *ir.Block) {
 	to.Values, from.Values = append(to.Values, from.Values...), nil
 }
 
-func isWorthSelecting(b *ir.Block, isFree func(*ir.Value) bool) bool {
+func isWorthIfConverting(b *ir.Block, isFree func(*ir.Value) bool) bool {
 	then, otherwise := b.Succs[0], b.Succs[1]
 	if len(then.Succs) != 1 || !slices.Equal(then.Succs, otherwise.Succs) {
 		return false
@@ -92,7 +97,7 @@ func isCostlyOrUnsafe(v *ir.Value) bool {
 	return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt || v.Op.IsSpecial()
 }
 
-func selectInstead(f *ir.Func, b *ir.Block) {
+func ifConvert(f *ir.Func, b *ir.Block) {
 	then, otherwise := b.Succs[0], b.Succs[1]
 	join := then.Succs[0]
 	moveValues(then, b)

@@ -9,64 +9,73 @@ import (
 // An access that may be to no more cells than this can become selects.
 const maxChoices = 8
 
-// promoteAll turns the cells of locals into values. An access may choose among
-// so many cells; one that has more keeps them in memory. Each round can make
-// constants of offsets that were loaded.
-func promoteAll(f *ir.Func, choices int64) {
-	tidy(f)
-	for promote(f, choices) {
-		tidy(f)
+// mem2reg promotes the cells of local variables from memory to SSA values. It treats each field and
+// element apart, which is also called scalar replacement of aggregates.
+//
+//	store v[0] x                y = fadd x x
+//	a = load v[0]         →
+//	y = fadd a a
+//
+// An access with a variable index becomes selects, if the index can reach no more than so many cells:
+//
+//	a = load v[k]         →     a = select (k == 1) v1 v0
+//
+// Cells that a wider access can reach stay in memory. Each round can make constants of offsets that were loaded.
+func mem2reg(f *ir.Func, choices int64) {
+	cleanUp(f)
+	for promoteLocals(f, choices) {
+		cleanUp(f)
 	}
 }
 
-// reach is the offsets that an access may have: first, first+stride and so on, to last.
-type reach struct {
+// footprint is the offsets that an access may have: first, first+stride and so on, to last.
+type footprint struct {
 	access              *ir.Value
 	first, last, stride int64
 }
 
-func (r reach) choices() int64 { return (r.last-r.first)/r.stride + 1 }
-func (r reach) end() int64     { return r.last + r.access.Cell.Size() }
+func (r footprint) choices() int64 { return (r.last-r.first)/r.stride + 1 }
+func (r footprint) end() int64     { return r.last + r.access.Cell.Size() }
 
-func promote(f *ir.Func, choices int64) (changed bool) {
-	promoted := map[*ir.Value]reach{}
-	for _, reaches := range localReaches(f) {
-		for _, r := range promotable(reaches, choices) {
+func promoteLocals(f *ir.Func, choices int64) (changed bool) {
+	promoted := map[*ir.Value]footprint{}
+	for _, footprints := range localFootprints(f) {
+		for _, r := range promotable(footprints, choices) {
 			promoted[r.access] = r
 		}
 	}
 	if len(promoted) == 0 {
 		return false
 	}
-	cells := expandChoices(f, promoted)
-	rename(f, cells)
+	cells := expandToSelects(f, promoted)
+	buildSSA(f, cells)
 	return true
 }
 
-func localReaches(f *ir.Func) map[*ir.Memory][]reach {
+func localFootprints(f *ir.Func) map[*ir.Memory][]footprint {
 	var known *facts
-	reaches := map[*ir.Memory][]reach{}
+	footprints := map[*ir.Memory][]footprint{}
 	for v := range f.Values {
 		if !v.Op.IsAccess() || v.Mem.Space != ir.Local {
 			continue
 		}
-		r := reach{access: v, stride: v.Cell.Size()}
+		r := footprint{access: v, stride: v.Cell.Size()}
 		if v.Args[0].Op == ir.Const {
 			r.first = v.Args[0].Int() + v.Offset()
 			r.last = r.first
 		} else {
 			if known == nil {
-				known = findFacts(f)
+				known = analyseRanges(f)
 			}
 			r.narrow(known.at(v.Args[0], v.Block))
 		}
-		reaches[v.Mem] = append(reaches[v.Mem], r)
+		footprints[v.Mem] = append(footprints[v.Mem], r)
 	}
-	return reaches
+	return footprints
 }
 
-// narrow sets the reach from what is known of the variable part of the offset.
-func (r *reach) narrow(offset fact) {
+// narrow sets the footprint from what is known of the variable part of the offset.
+func (r *footprint) narrow(offset fact) {
 	v := r.access
 	const maxStrideBits = 16
 	r.first, r.last = 0, v.Mem.Size-v.Cell.Size()
@@ -88,24 +97,24 @@ func (r *reach) narrow(offset fact) {
 }
 
 // promotable leaves out each run of overlapping accesses in which one has too many choices.
-func promotable(reaches []reach, choices int64) (chosen []reach) {
-	slices.SortFunc(reaches, func(a, b reach) int { return int(a.first - b.first) })
-	for len(reaches) > 0 {
-		n, end := 1, reaches[0].end()
-		for n < len(reaches) && reaches[n].first < end {
-			end = max(end, reaches[n].end())
+func promotable(footprints []footprint, choices int64) (chosen []footprint) {
+	slices.SortFunc(footprints, func(a, b footprint) int { return int(a.first - b.first) })
+	for len(footprints) > 0 {
+		n, end := 1, footprints[0].end()
+		for n < len(footprints) && footprints[n].first < end {
+			end = max(end, footprints[n].end())
 			n++
 		}
-		if !slices.ContainsFunc(reaches[:n], func(r reach) bool { return r.choices() > choices }) {
-			chosen = append(chosen, reaches[:n]...)
+		if !slices.ContainsFunc(footprints[:n], func(r footprint) bool { return r.choices() > choices }) {
+			chosen = append(chosen, footprints[:n]...)
 		}
-		reaches = reaches[n:]
+		footprints = footprints[n:]
 	}
 	return chosen
 }
 
-// expandChoices rewrites the accesses so that each is to one cell, and gives those cells.
-func expandChoices(f *ir.Func, promoted map[*ir.Value]reach) map[*ir.Value]localCell {
+// expandToSelects rewrites the accesses so that each is to one cell, and gives those cells.
+func expandToSelects(f *ir.Func, promoted map[*ir.Value]footprint) map[*ir.Value]localCell {
 	e := expander{f: f, cells: map[*ir.Value]localCell{}}
 	for _, b := range f.Blocks {
 		old := b.Values
@@ -130,7 +139,7 @@ type expander struct {
 	cells map[*ir.Value]localCell
 }
 
-func (e expander) expand(r reach) {
+func (e expander) expand(r footprint) {
 	v := r.access
 	add := func(op ir.Op, args ...*ir.Value) *ir.Value {
 		return e.f.Append(v.Block, ir.Value{Op: op, Type: op.ResultType(args), Args: args, Pos: v.Pos})

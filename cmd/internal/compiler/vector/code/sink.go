@@ -2,34 +2,11 @@ package code
 
 import "slices"
 
-// removeDead drops what no effect needs, and so the regions that have nothing left.
-func (f *Func) removeDead() {
-	live := make([]bool, f.NumValues)
-	var pending []*Value
-	f.Body.walk(func(v *Value) {
-		if v.Op.kind == effect {
-			pending = append(pending, v)
-		}
-	})
-	for len(pending) > 0 {
-		v := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if v != nil && !live[v.ID] {
-			live[v.ID] = true
-			pending = append(append(pending, v.Region.Owner), v.Args...)
-		}
-	}
-	isDead := func(v *Value) bool { return !live[v.ID] }
-	f.Body.Values = slices.DeleteFunc(f.Body.Values, isDead)
-	f.Body.walk(func(v *Value) {
-		if v.Body != nil {
-			v.Body.Values = slices.DeleteFunc(v.Body.Values, isDead)
-			v.Body.Phis = slices.DeleteFunc(v.Body.Phis, isDead)
-		}
-	})
-}
-
 // sink moves each pure value under the conditions that all its uses are under, but into no loop.
+//
+//	w1 = mul x y                  ifany m
+//	ifany m                 →         w1 = mul x y
+//	    store w1                      store w1
 func (f *Func) sink() {
 	s := sinker{usedIn: make([]*Region, f.NumValues), arrived: map[*Region][]*Value{}}
 	s.visit(f.Body)

@@ -10,8 +10,12 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-// When each item stores a whole element, a warp passes its elements through shared memory, and
+// This file coalesces stores. When each item stores a whole element, a warp passes its elements through shared memory, and
 // stores them 512 neighbouring bytes at a time. For a photon that is ten times as fast as plain stores.
+//
+//	st.global.f32 [Out+64*i+0] ...          st.shared.v4 [tile+64*lane] ...         4 times
+//	                16 times          →     bar.warp.sync
+//	                                        ld.shared.v4, st.global.v4 [Out+16*lane] ...    4 times
 const (
 	quadBytes      = 16
 	maxRecordBytes = 128
@@ -35,7 +39,7 @@ func (k *kernel) findRecords() {
 				continue
 			}
 			stores, written = append(stores, v), written|words
-			if int64(bits.OnesCount32(written)) == v.Mem.Size/4 && isForAllOrNone(k.f, b) {
+			if int64(bits.OnesCount32(written)) == v.Mem.Size/4 && isReachedUniformly(k.f, b) {
 				for _, store := range stores {
 					k.records[store] = stores
 				}
@@ -65,7 +69,7 @@ func wordsOfOwnElement(v *ir.Value) uint32 {
 // writeRecord falls back on plain stores if a thread of the warp has ended or may have a NaN to fix, or the buffer is not aligned.
 func (k *kernel) writeRecord(stores []*ir.Value) {
 	buffer := stores[0].Mem
-	apart, done := k.newLabel("apart"), k.newLabel("stored")
+	plain, done := k.newLabel("plain"), k.newLabel("stored")
 	isReady := k.compute(ir.Bool, "setp.eq.s64", k.compute(ir.I64, "and.b64", k.bases[buffer], fmt.Sprint(quadBytes-1)), "0")
 	words, unfixed := k.wordsOf(stores)
 	if len(unfixed) > 0 {
@@ -76,10 +80,10 @@ func (k *kernel) writeRecord(stores []*ir.Value) {
 		isReady = k.compute(ir.Bool, "and.pred", isReady, k.compute(ir.Bool, "setp.eq.f32", sum, sum))
 	}
 	ready := k.compute(ir.I32, "vote.sync.ballot.b32", isReady, wholeWarp)
-	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", ready, wholeWarp), "bra", "$"+apart)
-	k.storeTogether(buffer, words)
+	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", ready, wholeWarp), "bra", "$"+plain)
+	k.storeCoalesced(buffer, words)
 	k.label(done)
-	k.inCold(apart, func() {
+	k.inCold(plain, func() {
 		clear(k.addresses)
 		for _, store := range stores {
 			if fix := store.Args[1]; fix.Op == ir.FixNaN { // again, so that the usual path may do without
@@ -118,7 +122,7 @@ func (k *kernel) wordsOf(stores []*ir.Value) (words, unfixed []string) {
 
 func braced(registers []string) string { return "{" + strings.Join(registers, ", ") + "}" }
 
-func (k *kernel) storeTogether(buffer *ir.Memory, words []string) {
+func (k *kernel) storeCoalesced(buffer *ir.Memory, words []string) {
 	word := func(instruction, x string, n int64) string { return k.compute(ir.I32, instruction, x, fmt.Sprint(n)) }
 	quads, thread := buffer.Size/quadBytes, k.compute(ir.I32, "mov.u32", "%tid.x")
 	lane := word("and.b32", thread, warpThreads-1)

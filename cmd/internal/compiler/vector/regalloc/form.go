@@ -1,4 +1,4 @@
-package allocate
+package regalloc
 
 import (
 	"fmt"

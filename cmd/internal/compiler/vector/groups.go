@@ -7,25 +7,30 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// run is loads or stores of neighbouring cells in a buffer. They are done together: loads at the first, and stores at the last.
-type run struct {
-	kind     runKind
+// This file finds access groups, so that the fields of a record move as whole vectors and not by a gather each.
+//
+//	x = load P[8*i]                 two vector loads from P[8*first item],
+//	y = load P[8*i + 4]       →     and two shuffles that part the xs from the ys
+
+// group is loads or stores of neighbouring cells in a buffer. They are done together: loads at the first, and stores at the last.
+type group struct {
+	kind     groupKind
 	accesses []*ir.Value // by their offsets, unless they are shared fields
 	last     *ir.Value   // of the stores, in the block
-	progression
+	affine
 }
 
-type runKind uint8
+type groupKind uint8
 
 const (
-	evenlySpaced runKind = iota // words, at a fixed distance from item to item
-	narrowCells                 // a cell of 8 or 16 bits, which the next item's follows
-	recordsApart                // stores of words that for each item may lie anywhere
-	sharedFields                // loads from one element, which neighbouring items may well share
+	strided      groupKind = iota // words, at a fixed distance from item to item
+	narrowCells                   // a cell of 8 or 16 bits, which the next item's follows
+	scattered                     // stores of words that for each item may lie anywhere
+	sharedFields                  // loads from one element, which neighbouring items may well share
 )
 
-// progression is an offset that is stride·item plus the uniform terms.
-type progression struct {
+// affine is an offset that is linear in the item: stride·item plus the uniform terms.
+type affine struct {
 	stride int64
 	terms  []term
 }
@@ -36,11 +41,11 @@ type term struct {
 	factor int64
 }
 
-// Past this stride a vector's items have no cache line in common, and a detour takes much room.
+// Past this stride a vector's items have no cache line in common, and a bounce buffer takes much room.
 const maxStride = 1024
 
-// add takes in factor·v, and reports whether the sum is still a progression.
-func (p *progression) add(l *lowering, v *ir.Value, factor int64, depth int) bool {
+// add takes in factor·v, and reports whether the sum is still affine.
+func (p *affine) add(l *lowering, v *ir.Value, factor int64, depth int) bool {
 	const maxDepth = 8
 	if v.Op != ir.Const && !l.LoopOf(v.Block).Holds(l.at) {
 		return false
@@ -97,15 +102,15 @@ func (l *lowering) valueOfTerm(t term) value {
 	return l.value(t.value)
 }
 
-// findRuns gives the run of each access that has one.
-func (l *lowering) findRuns(list []*ir.Value) map[*ir.Value]*run {
-	runs := map[*ir.Value]*run{}
+// findGroups gives the group of each access that has one.
+func (l *lowering) findGroups(list []*ir.Value) map[*ir.Value]*group {
+	groups := map[*ir.Value]*group{}
 	var pending []*ir.Value // since the last instruction that they may not pass
 	flush := func() {
 		for len(pending) > 0 {
 			first := pending[0]
 			isAlike := func(v *ir.Value) bool { return v.Op == first.Op && haveOneBase(v, first) }
-			l.split(slices.DeleteFunc(slices.Clone(pending), func(v *ir.Value) bool { return !isAlike(v) }), runs)
+			l.split(slices.DeleteFunc(slices.Clone(pending), func(v *ir.Value) bool { return !isAlike(v) }), groups)
 			pending = slices.DeleteFunc(pending, isAlike)
 		}
 	}
@@ -122,7 +127,7 @@ func (l *lowering) findRuns(list []*ir.Value) map[*ir.Value]*run {
 		}
 	}
 	flush()
-	return runs
+	return groups
 }
 
 func haveOneBase(v, w *ir.Value) bool { return v.Mem == w.Mem && v.Args[0] == w.Args[0] }
@@ -140,58 +145,58 @@ func mayJoin(v *ir.Value, pending []*ir.Value) bool {
 	})
 }
 
-// split makes runs of accesses that differ only in the constant part of their offsets.
-func (l *lowering) split(accesses []*ir.Value, runs map[*ir.Value]*run) {
-	var p progression
-	var found []*run
+// split makes groups of accesses that differ only in the constant part of their offsets.
+func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
+	var p affine
+	var found []*group
 	first := accesses[0]
 	wide := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
 	switch {
 	case p.add(l, first.Args[0], 1, 0) && 0 < p.stride && p.stride <= maxStride:
-		found = neighbours(wide, run{kind: evenlySpaced, progression: p}, p.stride)
+		found = neighbours(wide, group{kind: strided, affine: p}, p.stride)
 		for _, v := range accesses {
 			if v.Cell.Size() < 4 && v.Cell.Size() == p.stride {
-				found = append(found, &run{narrowCells, []*ir.Value{v}, v, p})
+				found = append(found, &group{narrowCells, []*ir.Value{v}, v, p})
 			}
 		}
 	case first.Op == ir.Store:
-		found = slices.DeleteFunc(neighbours(wide, run{kind: recordsApart}, maxStride), func(r *run) bool { return r.bytes() < quadBytes })
+		found = slices.DeleteFunc(neighbours(wide, group{kind: scattered}, maxStride), func(g *group) bool { return g.bytes() < quadBytes })
 	case l.Varying[first] && 8 < first.Mem.Size && len(wide) > 0 && areNear(wide):
-		found = []*run{{kind: sharedFields, accesses: wide}}
+		found = []*group{{kind: sharedFields, accesses: wide}}
 	}
-	for _, r := range found {
-		for _, v := range r.accesses {
-			runs[v] = r
+	for _, g := range found {
+		for _, v := range g.accesses {
+			groups[v] = g
 		}
 	}
 }
 
-// neighbours sorts accesses into runs like the given one, of at most so many bytes.
-func neighbours(accesses []*ir.Value, like run, mostBytes int64) (runs []*run) {
+// neighbours sorts accesses into groups like the given one, of at most so many bytes.
+func neighbours(accesses []*ir.Value, like group, mostBytes int64) (groups []*group) {
 	slices.SortStableFunc(accesses, func(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) })
-	var r *run
+	var g *group
 	for _, v := range accesses {
 		if v.Cell.Size() > mostBytes {
-			r = nil
+			g = nil
 			continue
 		}
-		if r == nil || v.Offset() != r.start()+r.bytes() || r.bytes()+v.Cell.Size() > mostBytes {
-			r = &run{kind: like.kind, progression: like.progression, last: v}
-			runs = append(runs, r)
+		if g == nil || v.Offset() != g.start()+g.bytes() || g.bytes()+v.Cell.Size() > mostBytes {
+			g = &group{kind: like.kind, affine: like.affine, last: v}
+			groups = append(groups, g)
 		}
-		r.accesses = append(r.accesses, v)
-		if v.ID > r.last.ID {
-			r.last = v
+		g.accesses = append(g.accesses, v)
+		if v.ID > g.last.ID {
+			g.last = v
 		}
 	}
-	return runs
+	return groups
 }
 
-func (r *run) start() int64 { return r.accesses[0].Offset() }
+func (g *group) start() int64 { return g.accesses[0].Offset() }
 
-func (r *run) bytes() int64 {
-	end := r.accesses[len(r.accesses)-1]
-	return end.Offset() + end.Cell.Size() - r.start()
+func (g *group) bytes() int64 {
+	end := g.accesses[len(g.accesses)-1]
+	return end.Offset() + end.Cell.Size() - g.start()
 }
 
 // areNear reports whether an instruction can reach all the accesses from the first.

@@ -1,4 +1,4 @@
-package allocate
+package regalloc
 
 import (
 	"cmp"
@@ -27,8 +27,8 @@ func (a *allocator) releaseArgs(r *code.Region, side int) {
 	}
 }
 
-// transfers lead from one state to another, in which the region's phis have their places.
-func (a *allocator) transfers(from, to state, r *code.Region, s sources) (list []transfer) {
+// resolve gives the moves that lead from one state to another, in which the region's phis have their places.
+func (a *allocator) resolve(from, to state, r *code.Region, s sources) (list []transfer) {
 	for class, registers := range to {
 		for n, held := range registers {
 			if v := held.value; v != nil && (v.Op != code.Phi || v.Region != r) {
@@ -41,7 +41,7 @@ func (a *allocator) transfers(from, to state, r *code.Region, s sources) (list [
 			list = append(list, transfer{a.location(to, phi), source})
 		}
 	}
-	return withoutIdle(list)
+	return withoutNoOps(list)
 }
 
 // placePhis gives registers to the phis that are needed soonest, and if it can those that their arguments are in.
@@ -85,7 +85,7 @@ var jumps = map[*code.Op]*code.Op{code.IfAny: code.JumpIfNone, code.IfNone: code
 
 func isRare(owner *code.Value) bool { return owner.Op == code.IfRarely || owner.Op == code.IfSpent }
 
-// condition writes a region that may be skipped. Whichever of its two paths is the rarer goes aside.
+// condition writes a region that may be skipped. Whichever of its two paths is the rarer goes out of line.
 func (a *allocator) condition(owner *code.Value, loop *header) {
 	r, target := owner.Body, a.newLabel("branch")
 	a.instruction(owner, jumps[owner.Op], target)
@@ -104,18 +104,18 @@ func (a *allocator) condition(owner *code.Value, loop *header) {
 		a.now++
 		skip = a.join(r, before, skipping)
 	})
-	main, aside := body, a.written(func() { a.transfer(skip) })
+	main, outOfLine := body, a.written(func() { a.parallelMove(skip) })
 	if isRare(owner) {
-		main, aside = aside, main
+		main, outOfLine = outOfLine, main
 	}
 	a.out.WriteString(main)
-	if aside == "" {
+	if outOfLine == "" {
 		a.label(target)
 		return
 	}
 	end := a.newLabel("join")
 	a.label(end)
-	a.aside.WriteString(target + ":\n" + aside + a.written(func() { a.writeOp(code.Jump, operands{to: end}) }))
+	a.outOfLine.WriteString(target + ":\n" + outOfLine + a.written(func() { a.writeOp(code.Jump, operands{to: end}) }))
 }
 
 // join ends a condition's region, and gives the transfers of the path that skips it.
@@ -132,10 +132,10 @@ func (a *allocator) join(r *code.Region, before state, skipping sources) []trans
 	a.releaseArgs(r, 1)
 	a.placePhis(r, after, skipping, ending)
 	if !r.Continues() {
-		a.transfer(a.transfers(a.registers, after, r, ending))
+		a.parallelMove(a.resolve(a.registers, after, r, ending))
 	}
 	a.registers = after
-	return a.transfers(before, after, r, skipping)
+	return a.resolve(before, after, r, skipping)
 }
 
 // header is the start of a loop's iteration.
@@ -162,7 +162,7 @@ func (a *allocator) loop(r *code.Region) {
 	a.now++
 	a.placePhis(r, start, entering)
 	a.preload(a.spans[r], start)
-	a.transfer(a.transfers(a.registers, start, r, entering))
+	a.parallelMove(a.resolve(a.registers, start, r, entering))
 
 	h := &header{loop: r, label: a.newLabel("loop"), registers: start, phis: map[*code.Value]location{}}
 	for _, phi := range r.Phis {
@@ -176,18 +176,18 @@ func (a *allocator) loop(r *code.Region) {
 // preload gives the registers that a loop can spare to what it most often takes from outside.
 func (a *allocator) preload(loop *span, start state) {
 	uses := map[*code.Value]int{}
-	var outsiders []*code.Value
-	for _, v := range loop.outsiders {
+	var liveIns []*code.Value
+	for _, v := range loop.liveIns {
 		if uses[v]++; uses[v] == 1 {
-			outsiders = append(outsiders, v)
+			liveIns = append(liveIns, v)
 		}
 	}
-	slices.SortStableFunc(outsiders, func(v, w *code.Value) int { return uses[w] - uses[v] })
+	slices.SortStableFunc(liveIns, func(v, w *code.Value) int { return uses[w] - uses[v] })
 	for class, registers := range start {
 		const forOperands = 2
 		isOfClass := func(v *code.Value) bool { return a.machine.ClassOf(v) == code.Class(class) }
 		spare := len(registers) - a.pressure(loop, isOfClass) - forOperands
-		for _, v := range outsiders {
+		for _, v := range liveIns {
 			if spare > 0 && isOfClass(v) {
 				registers[slices.Index(registers, register{})] = register{v, true}
 				spare--
@@ -198,15 +198,15 @@ func (a *allocator) preload(loop *span, start state) {
 
 // repeat writes a Continue.
 func (a *allocator) repeat(h *header) {
-	list := a.transfers(a.registers, h.registers, h.loop, nil)
+	list := a.resolve(a.registers, h.registers, h.loop, nil)
 	ending := a.sourcesOf(h.loop, 1)
 	for _, phi := range h.loop.Phis {
 		if source, matters := ending[phi]; matters {
 			list = append(list, transfer{h.phis[phi], source})
 		}
 	}
-	a.transfer(list)
+	a.parallelMove(list)
 	a.writeOp(code.Jump, operands{to: h.label})
 	a.releaseArgs(h.loop, 1)
-	a.release(a.spans[h.loop].outsiders...)
+	a.release(a.spans[h.loop].liveIns...)
 }

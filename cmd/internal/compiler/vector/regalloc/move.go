@@ -1,4 +1,4 @@
-package allocate
+package regalloc
 
 import (
 	"fmt"
@@ -101,13 +101,13 @@ func (a *allocator) move(to, from location) {
 
 type transfer struct{ to, from location }
 
-func withoutIdle(transfers []transfer) []transfer {
+func withoutNoOps(transfers []transfer) []transfer {
 	return slices.DeleteFunc(transfers, func(t transfer) bool { return t.to.is(t.from) })
 }
 
-// transfer makes the moves as if all at once. A cycle among them is opened through the spare slot.
-func (a *allocator) transfer(pending []transfer) {
-	for pending = withoutIdle(pending); len(pending) > 0; {
+// parallelMove makes the moves as if all at once. A cycle among them is opened through the spare slot.
+func (a *allocator) parallelMove(pending []transfer) {
+	for pending = withoutNoOps(pending); len(pending) > 0; {
 		next := slices.IndexFunc(pending, func(t transfer) bool {
 			return !slices.ContainsFunc(pending, func(other transfer) bool { return other.from.is(t.to) })
 		})

@@ -6,8 +6,14 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// removeDead drops what no effect and no branch needs. A store to a local is needed only if a load from that is.
-func removeDead(f *ir.Func) {
+// eliminateDeadCode drops what no effect and no branch needs, by marking from those and sweeping the rest.
+//
+//	unused = fmul x x
+//	store v[0] x          →     store Out[i] x
+//	store Out[i] x
+//
+// A store to a local variable, such as v, is needed only if a load from that variable is.
+func eliminateDeadCode(f *ir.Func) {
 	live := make([]bool, f.NumValues())
 	stores := map[*ir.Memory][]*ir.Value{}
 	var pending []*ir.Value

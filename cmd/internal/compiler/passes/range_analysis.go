@@ -8,8 +8,13 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// facts holds a fact for every value. It starts from the belief that nothing is
-// reached, and weakens that until it is consistent, so it sees through loops.
+// facts are the result of range analysis: a fact for every value. The method is abstract interpretation.
+// It starts from the belief that nothing is reached, and weakens that until it is consistent, so it
+// sees through loops. Widening makes a counter settle, and a branch narrows what it compares.
+//
+//	loop: k = phi 0 next        k is from 0 to 100
+//	      if k < 100            k is from 0 to 99 in the loop's body
+//	      next = add k 1        next is from 1 to 100
 type facts struct {
 	flow        *ir.Flow
 	of          []fact // by value ID
@@ -36,7 +41,7 @@ const (
 	atMostUnsigned
 )
 
-func findFacts(f *ir.Func) *facts {
+func analyseRanges(f *ir.Func) *facts {
 	k := &facts{
 		flow: f.Flow(), of: make([]fact, f.NumValues()), changes: make([]int, f.NumValues()),
 		reached: make([]bool, f.NumBlocks()), constraints: map[*ir.Value][]constraint{},
@@ -120,7 +125,7 @@ func (k *facts) visitPhis(b *ir.Block) (changed bool) {
 			continue
 		}
 		if k.changes[phi.ID]++; isHeader && k.changes[phi.ID] > changesBeforeWidening {
-			merged = k.limitClimb(phi, k.widen(phi, old, merged)).join(old)
+			merged = k.boundCounter(phi, k.widen(phi, old, merged)).join(old)
 		}
 		k.of[phi.ID], changed = merged, changed || merged != old
 	}

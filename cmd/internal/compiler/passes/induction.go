@@ -7,47 +7,49 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
+// An induction variable, or counter, is a phi at a loop's header that each iteration raises by a constant.
+
 // No item does 2^57 additions, which would take years. So a counter of 64 bits
-// that takes small steps stays within maxClimb of its start. It is this that
+// that takes small steps stays within maxGrowth of its start. It is this that
 // shows that Philox's block number never carries into its subsequence.
 const (
-	maxStep  = 8
-	maxClimb = maxStep << 57
+	maxStep   = 8
+	maxGrowth = maxStep << 57
 )
 
-// climbs reports whether v is the phi plus some small steps, on every path.
-func climbs(v, phi *ir.Value, seen map[*ir.Value]bool) bool {
+// isIncrementOf reports whether v is the phi plus some small steps, on every path.
+func isIncrementOf(v, phi *ir.Value, seen map[*ir.Value]bool) bool {
 	if v == phi || seen[v] {
 		return true
 	}
 	seen[v] = true
-	fallsShort := func(arg *ir.Value) bool { return !climbs(arg, phi, seen) }
+	isOther := func(arg *ir.Value) bool { return !isIncrementOf(arg, phi, seen) }
 	switch v.Op {
 	case ir.Add:
-		return v.Args[1].Op == ir.Const && v.Args[1].Imm <= maxStep && climbs(v.Args[0], phi, seen)
+		return v.Args[1].Op == ir.Const && v.Args[1].Imm <= maxStep && isIncrementOf(v.Args[0], phi, seen)
 	case ir.Select:
-		return !slices.ContainsFunc(v.Args[1:], fallsShort)
+		return !slices.ContainsFunc(v.Args[1:], isOther)
 	case ir.Phi:
-		return !slices.ContainsFunc(v.Args, fallsShort)
+		return !slices.ContainsFunc(v.Args, isOther)
 	}
 	return false
 }
 
-// limitClimb narrows what is known of a phi at a loop's header, if it is such a counter.
-func (k *facts) limitClimb(phi *ir.Value, known fact) fact {
+// boundCounter narrows what is known of a phi at a loop's header, if it is such a counter.
+func (k *facts) boundCounter(phi *ir.Value, known fact) fact {
 	var start fact
 	for i, previous := range phi.Block.Preds {
 		switch {
 		case !k.flow.IsBackEdge(previous, phi.Block) && k.reached[previous.ID]:
 			start = start.join(k.at(phi.Args[i], previous))
-		case k.flow.IsBackEdge(previous, phi.Block) && !climbs(phi.Args[i], phi, map[*ir.Value]bool{}):
+		case k.flow.IsBackEdge(previous, phi.Block) && !isIncrementOf(phi.Args[i], phi, map[*ir.Value]bool{}):
 			return known
 		}
 	}
-	if phi.Type != ir.I64 || start.hi > math.MaxInt64-2*maxClimb {
+	if phi.Type != ir.I64 || start.hi > math.MaxInt64-2*maxGrowth {
 		return known
 	}
-	return known.within(start.lo, start.hi+maxClimb)
+	return known.within(start.lo, start.hi+maxGrowth)
 }
 
 // countedExit is a branch that stays in its loop while counter + lead < bound,

@@ -6,9 +6,12 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// lowerDivisions turns 64-bit division by a constant into multiplication, which
+// lowerConstantDivisions turns 64-bit division by a constant into multiplication, which
 // the GPU's driver does only for 32 bits. It comes late, since it hides the result's range.
-func lowerDivisions(f *ir.Func) {
+//
+//	q = divu x 7     →     h = mulhighu x 0x2492492492492493
+//	                       q = (h + (x-h)>>1) >> 2
+func lowerConstantDivisions(f *ir.Func) {
 	for _, b := range f.Blocks {
 		old := b.Values
 		b.Values = nil
@@ -20,7 +23,7 @@ func lowerDivisions(f *ir.Func) {
 		}
 	}
 	f.ElideCopies()
-	tidy(f)
+	cleanUp(f)
 }
 
 type divider struct {

@@ -8,6 +8,10 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
+// PTX never traps, since that would end the use of the GPU. A failing item takes an atomic maximum on a record in
+// device memory, which long loops poll. The host's stop flag is in pinned memory, and the threads pass it on to the
+// record: a copy could wait for ever behind another goroutine's cuMemFree, which waits for the kernel.
+
 const (
 	// pollInterval is the instructions between polls. The first comes sooner, since
 	// after a stop every item of a launch that has yet to start must get that far.
@@ -24,7 +28,7 @@ func (k *kernel) inCold(label string, write func()) {
 	k.out = &k.hot
 }
 
-// failIf ends the item, without a trap, which would end the GPU's use.
+// failIf ends the item. Its own code only names the site, and the rest is shared.
 func (k *kernel) failIf(predicate string, site uint64) {
 	label := k.newLabel("fail")
 	k.emitIf(predicate, "bra", "$"+label)

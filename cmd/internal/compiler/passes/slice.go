@@ -8,9 +8,9 @@ import (
 
 type valueSet map[*ir.Value]bool
 
-// dependents gives the sources, and all that is computed from them: through operands and through
+// forwardSlice gives the sources, and all that is computed from them: through operands and through
 // variables in memory. It does not follow a choice that a branch makes; package divergence does.
-func dependents(f *ir.Func, isSource func(*ir.Value) bool) valueSet {
+func forwardSlice(f *ir.Func, isSource func(*ir.Value) bool) valueSet {
 	found, holders := valueSet{}, map[*ir.Memory]bool{}
 	for size := -1; size != len(found); {
 		size = len(found)

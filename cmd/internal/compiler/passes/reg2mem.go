@@ -6,7 +6,13 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// Values that cross the edge of a loop's body pass through memory while it is copied.
+// This is the reverse of mem2reg. The values that cross the edge of a loop's body pass through memory
+// while unrolling copies that body, so the copies need no phis. mem2reg then makes the right ones.
+//
+//	loop: k = phi 0 next                store slot 0
+//	      next = add k 1        →       loop: k = load slot
+//	                                          next = add k 1
+//	                                          store slot next
 
 func newSlot(f *ir.Func, v *ir.Value) *ir.Memory {
 	return f.NewMemory(ir.Memory{Space: ir.Local, Name: "carried", Size: v.Type.Cell().Size(), Pos: v.Pos})
@@ -31,8 +37,8 @@ func demotePhis(f *ir.Func, header *ir.Block) {
 	}
 }
 
-// demoteResults deals with the values of the loops that are used outside them.
-func demoteResults(f *ir.Func, loopOf map[*ir.Block]*ir.Loop) {
+// demoteLiveOuts deals with the values of the loops that are used outside them.
+func demoteLiveOuts(f *ir.Func, loopOf map[*ir.Block]*ir.Loop) {
 	slots := map[*ir.Value]*ir.Memory{}
 	var results []*ir.Value
 	// reload appends to b, so a phi's arguments wait until every block has been rebuilt.

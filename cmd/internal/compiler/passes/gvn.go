@@ -6,9 +6,15 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// simplify rebuilds each block, folding constants, applying the rules of
-// rules.go, and reusing what a dominating block has already computed or checked.
-func simplify(f *ir.Func) {
+// gvn is global value numbering: it reuses what a dominating block has already computed, checked or branched on.
+// On the way it folds constants and constant branches, and applies the rules of peephole.go.
+//
+//	a = add x y                 a = add x y
+//	b = add x y           →     c = shl a 1
+//	c = mul b 2
+//
+// What is read from the launch, such as an argument or a buffer's length, moves to the entry block.
+func gvn(f *ir.Func) {
 	s := simplifier{f: f, flow: f.Flow(), computed: map[expression][]*ir.Value{}, decided: map[*ir.Value][]decision{}}
 	for _, b := range f.Blocks {
 		s.rebuild(b)
@@ -135,7 +141,7 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 		}
 	case v.Op.IsAccess():
 		s.splitOffset(v)
-		if known := s.tableEntry(v); known != nil {
+		if known := s.foldLoad(v); known != nil {
 			return known
 		}
 	case v.Op == ir.Index && v.Args[0].Op == ir.Const:
@@ -179,8 +185,8 @@ func (s *simplifier) splitOffset(v *ir.Value) {
 
 func isSmallOffset(bytes int64) bool { return -1<<30 < bytes && bytes < 1<<30 }
 
-// tableEntry folds a load that is at a constant place in a table, or outside any memory of known size.
-func (s *simplifier) tableEntry(v *ir.Value) *ir.Value {
+// foldLoad folds a load that is at a constant place in a table, or outside any memory of known size.
+func (s *simplifier) foldLoad(v *ir.Value) *ir.Value {
 	switch {
 	case v.Op != ir.Load || !v.Mem.ReadOnly() || v.Args[0].Op != ir.Const:
 		return nil

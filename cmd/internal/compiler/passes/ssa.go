@@ -6,6 +6,11 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
+// This is the construction of SSA form for mem2reg, after Cytron, Ferrante, Rosen, Wegman and Zadeck.
+//
+//	if c { store v a } else { store v b }     →     if c {} else {}
+//	x = load v                                      x = phi a b
+
 // localCell is a scalar within a local.
 type localCell struct {
 	memory *ir.Memory
@@ -16,16 +21,16 @@ type localCell struct {
 // renamer replaces the loads and stores of cells by values. It makes a phi only
 // when a load asks for it, and only in the iterated dominance frontier of the stores.
 type renamer struct {
-	f         *ir.Func
-	flow      *ir.Flow
-	frontiers map[*ir.Block][]*ir.Block
-	histories map[localCell]*history
-	phis      map[*ir.Block][]*ir.Value
-	unfilled  []unfilledPhi
+	f             *ir.Func
+	flow          *ir.Flow
+	frontiers     map[*ir.Block][]*ir.Block
+	definitionsOf map[localCell]*definitions
+	phis          map[*ir.Block][]*ir.Value
+	unfilled      []unfilledPhi
 }
 
-// history is what one cell holds in each block.
-type history struct {
+// definitions are what one cell holds in each block.
+type definitions struct {
 	typ           ir.Type
 	pos           ir.Pos
 	storing       []*ir.Block
@@ -34,12 +39,12 @@ type history struct {
 }
 
 type unfilledPhi struct {
-	phi     *ir.Value
-	history *history
+	phi         *ir.Value
+	definitions *definitions
 }
 
-func rename(f *ir.Func, cells map[*ir.Value]localCell) {
-	r := renamer{f: f, flow: f.Flow(), histories: map[localCell]*history{}, phis: map[*ir.Block][]*ir.Value{}}
+func buildSSA(f *ir.Func, cells map[*ir.Value]localCell) {
+	r := renamer{f: f, flow: f.Flow(), definitionsOf: map[localCell]*definitions{}, phis: map[*ir.Block][]*ir.Value{}}
 	r.findFrontiers()
 	var exposed []*ir.Value // the loads that no store in their block comes before
 	for v := range f.Values {
@@ -48,10 +53,10 @@ func rename(f *ir.Func, cells map[*ir.Value]localCell) {
 		}
 	}
 	for _, load := range exposed {
-		load.ReplaceWith(r.atHead(r.histories[cells[load]], load.Block))
+		load.ReplaceWith(r.atHead(r.definitionsOf[cells[load]], load.Block))
 	}
 	for ; len(r.unfilled) > 0; r.unfilled = r.unfilled[1:] {
-		phi, h := r.unfilled[0].phi, r.unfilled[0].history
+		phi, h := r.unfilled[0].phi, r.unfilled[0].definitions
 		for _, previous := range phi.Block.Preds {
 			phi.Args = append(phi.Args, r.atEnd(h, previous))
 		}
@@ -81,10 +86,10 @@ func (r *renamer) findFrontiers() {
 
 // record notes a store, or answers a load from its own block. It reports false if it cannot.
 func (r *renamer) record(v *ir.Value, cell localCell) bool {
-	h := r.histories[cell]
+	h := r.definitionsOf[cell]
 	if h == nil {
-		h = &history{typ: cell.cell.Type(), pos: cell.memory.Pos, atEnd: map[*ir.Block]*ir.Value{}}
-		r.histories[cell] = h
+		h = &definitions{typ: cell.cell.Type(), pos: cell.memory.Pos, atEnd: map[*ir.Block]*ir.Value{}}
+		r.definitionsOf[cell] = h
 	}
 	held := h.atEnd[v.Block]
 	switch {
@@ -101,7 +106,7 @@ func (r *renamer) record(v *ir.Value, cell localCell) bool {
 	return true
 }
 
-func (r *renamer) findPhis(h *history) {
+func (r *renamer) findPhis(h *definitions) {
 	h.atHead, h.needsPhi = map[*ir.Block]*ir.Value{}, map[*ir.Block]bool{}
 	for pending := slices.Clone(h.storing); len(pending) > 0; pending = pending[1:] {
 		for _, join := range r.frontiers[pending[0]] {
@@ -113,14 +118,14 @@ func (r *renamer) findPhis(h *history) {
 	}
 }
 
-func (r *renamer) atEnd(h *history, b *ir.Block) *ir.Value {
+func (r *renamer) atEnd(h *definitions, b *ir.Block) *ir.Value {
 	if stored := h.atEnd[b]; stored != nil {
 		return stored
 	}
 	return r.atHead(h, b)
 }
 
-func (r *renamer) atHead(h *history, b *ir.Block) *ir.Value {
+func (r *renamer) atHead(h *definitions, b *ir.Block) *ir.Value {
 	if h.needsPhi == nil {
 		r.findPhis(h)
 	}

@@ -6,19 +6,21 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// Two vectors at once pay for their code only where one would wait on itself: where so
-// many instructions of the IR each need the one before.
-const leastPairedChain = 24
+// This file decides whether to interleave two vectors, which code.Builder.Interleave does.
 
-// gainsByPairs reports whether a version with these blocks should take two vectors at once.
-func (l *lowering) gainsByPairs(blocks []*ir.Block, cost int) bool {
-	if cost > l.machine.MostPaired {
+// Interleaving pays for its code only where one vector would wait on itself: where so
+// many instructions of the IR each need the one before.
+const minInterleavedChain = 24
+
+// isWorthInterleaving reports whether a version with these blocks should take two vectors at once.
+func (l *lowering) isWorthInterleaving(blocks []*ir.Block, cost int) bool {
+	if cost > l.machine.MaxInterleavedCost {
 		return false
 	}
 	chains, longest := map[*ir.Value]int{}, 0
 	for _, b := range blocks {
 		for _, v := range b.Values {
-			if l.rulesOutPairs(v) {
+			if l.preventsInterleaving(v) {
 				return false
 			}
 			if !l.Varying[v] {
@@ -30,12 +32,12 @@ func (l *lowering) gainsByPairs(blocks []*ir.Block, cost int) bool {
 			longest = max(longest, chains[v])
 		}
 	}
-	return longest >= leastPairedChain
+	return longest >= minInterleavedChain
 }
 
-// rulesOutPairs is true of a variable in memory, since the frame has one vector's. It is also true of a loop that stores, or that
+// preventsInterleaving is true of a variable in memory, since the frame has one vector's. It is also true of a loop that stores, or that
 // loads a row of the items' own. Memory then sets the pace, and such kernels are often given only a vector of items.
-func (l *lowering) rulesOutPairs(v *ir.Value) bool {
+func (l *lowering) preventsInterleaving(v *ir.Value) bool {
 	switch {
 	case !v.Op.IsAccess():
 		return false

@@ -7,8 +7,13 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// outline is the order in which lanes go through the blocks. It follows the tree of a divergence.Nest, so a subtree can be skipped whole.
-type outline struct {
+// linearization is the order in which lanes go through the blocks. It follows the tree of a
+// divergence.Nest, so a subtree in which no lane is active can be skipped whole.
+//
+//	if x < 0 { y = p } else { y = q }     →     m = x < 0
+//	                                            if any of m { y = p }
+//	                                            if any of !m { y = select m y q }
+type linearization struct {
 	*divergence.Analysis
 	f      *ir.Func
 	blocks []node // by ID
@@ -26,8 +31,8 @@ func differsByLane(v *ir.Value) bool {
 	return v.Op == ir.Item || v.Op == ir.Load && v.Mem.Space == ir.Local
 }
 
-func newOutline(f *ir.Func) *outline {
-	o := &outline{Analysis: divergence.Analyse(f, differsByLane), f: f}
+func linearize(f *ir.Func) *linearization {
+	o := &linearization{Analysis: divergence.Analyse(f, differsByLane), f: f}
 	o.blocks = make([]node, f.NumBlocks())
 	for _, b := range f.Blocks[1:] {
 		parent := o.Parent(b)
@@ -41,15 +46,15 @@ func newOutline(f *ir.Func) *outline {
 	return o
 }
 
-func (o *outline) of(b *ir.Block) *node { return &o.blocks[b.ID] }
+func (o *linearization) of(b *ir.Block) *node { return &o.blocks[b.ID] }
 
-// isPassage reports whether b only leads from a loop to a join. Lanes then go straight there, which saves a mask.
-func (o *outline) isPassage(b *ir.Block) bool {
+// isForwarding reports whether b only leads from a loop to a join. Lanes then go straight there, which saves a mask.
+func (o *linearization) isForwarding(b *ir.Block) bool {
 	return o.IsExit(b) && len(b.Values) == 0 && len(b.Succs) == 1 && o.IsJoin(b.Succs[0])
 }
 
 // weigh also puts the cheaper side of each branch first. That is often the usual one, whose results then need no blending.
-func (o *outline) weigh() {
+func (o *linearization) weigh() {
 	for _, b := range slices.Backward(o.f.Blocks) {
 		n := o.of(b)
 		for _, v := range b.Values {
@@ -88,14 +93,14 @@ func costOf(v *ir.Value) int {
 }
 
 // dropsLanes reports whether items may end in the course of b.
-func (o *outline) dropsLanes(b *ir.Block) bool {
+func (o *linearization) dropsLanes(b *ir.Block) bool {
 	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
 		return v.Op == ir.Check || v.Op == ir.Index || v.Op == ir.Poll && len(o.f.Sites) > 0
 	})
 }
 
 // sameLanesAs is an earlier block whose lanes all come to the join or exit b, and no others. It is nil if there is none.
-func (o *outline) sameLanesAs(b *ir.Block) *ir.Block {
+func (o *linearization) sameLanesAs(b *ir.Block) *ir.Block {
 	start := o.Parent(b)
 	if left := o.LoopOf(start); !left.Holds(b) {
 		if o.IsExit(b) && len(left.Exits) > 1 {

@@ -1,9 +1,16 @@
-// Package allocate gives registers to vector code, and writes it as Go assembly.
+// Package regalloc is the register allocator for vector code, which also selects instructions and writes them as Go assembly.
 //
-// It goes through the code once. When it needs a register it spills the value
-// whose next use is furthest off, which is Belady's rule. Each region ends by
-// putting back what it found, so a path that is rarely taken pays for its own spills.
-package allocate
+//	w1 = load                     VMOVUPS 0(SI), Y0
+//	w2 = fmul32 w1 w1       →     VMULPS Y0, Y0, Y0
+//	store w2                      VMOVUPS Y0, 0(SI)
+//
+// It is a linear scan, in one pass. When it needs a register it spills the value whose next
+// use is furthest off, which is Belady's rule. Each region ends by putting back what it
+// found, so a path that is rarely taken pays for its own spills.
+//
+// The code returns to Go every few tens of microseconds, since assembly cannot be preempted, and is
+// then resumed. Its spills and its state are in a frame on the heap, so it needs no stack of its own.
+package regalloc
 
 import (
 	"fmt"
@@ -20,7 +27,7 @@ const budget = 1 << 15
 func Assemble(f *code.Func, machine *code.Machine) (text string, frameBytes int64) {
 	var main strings.Builder
 	a := &allocator{
-		listing: listing{machine: machine, out: &main}, lives: findLives(f),
+		listing: listing{machine: machine, out: &main}, liveness: analyseLiveness(f),
 		slots: slots{size: machine.Bytes(), end: f.FrameBytes, of: map[*code.Value]int64{}},
 		homes: map[*code.Value]int{},
 	}
@@ -31,19 +38,19 @@ func Assemble(f *code.Func, machine *code.Machine) (text string, frameBytes int6
 	a.writeOp(code.Enter, operands{imm: code.Immediates{budget}, to: "resume"})
 	a.region(f.Body, nil)
 	a.writeOp(code.Leave, operands{})
-	main.WriteString(a.aside.String())
+	main.WriteString(a.outOfLine.String())
 	a.writeSuspension()
 	return main.String(), a.slots.end
 }
 
 type allocator struct {
 	listing
-	*lives
+	*liveness
 	registers state
 	slots     slots
 	now       int
 	homes     map[*code.Value]int // the registers that phis have or are likely to get
-	aside     strings.Builder     // what is out of the main path's way
+	outOfLine strings.Builder     // what is out of the main path's way
 	yields    int64
 }
 
@@ -96,8 +103,8 @@ func (a *allocator) release(values ...*code.Value) {
 	}
 }
 
-// choose gives the form that needs the fewest loads and copies, and the operands in its order.
-func (a *allocator) choose(op *code.Op, args []*code.Value) (best *form, bestArgs []*code.Value) {
+// selectForm gives the form that needs the fewest loads and copies, and the operands in its order.
+func (a *allocator) selectForm(op *code.Op, args []*code.Value) (best *form, bestArgs []*code.Value) {
 	if !a.machine.Has(op) {
 		panic(a.machine.Name + " lacks " + op.Name)
 	}
@@ -132,7 +139,7 @@ func (a *allocator) cost(f *form, args []*code.Value) (cost int) {
 
 // instruction writes v as op, which may jump to a label.
 func (a *allocator) instruction(v *code.Value, op *code.Op, to string) {
-	f, args := a.choose(op, v.Args)
+	f, args := a.selectForm(op, v.Args)
 	for i, arg := range args {
 		if f.needs[i] == inRegister && a.find(a.registers, arg) < 0 {
 			a.load(arg, args)
@@ -173,7 +180,7 @@ func (a *allocator) resultRegister(v *code.Value, f *form, args []*code.Value) i
 		return a.find(a.registers, args[tied])
 	}
 	mayShare := tied < 0 && !f.isMacro
-	if n, known := a.wish(v); known {
+	if n, known := a.hint(v); known {
 		if held := a.registers[class][n].value; held == nil || mayShare && slices.Contains(args, held) && a.isDead(held) {
 			return n
 		}
@@ -181,11 +188,11 @@ func (a *allocator) resultRegister(v *code.Value, f *form, args []*code.Value) i
 	if i := slices.IndexFunc(args, isReusable); mayShare && i >= 0 {
 		return a.find(a.registers, args[i])
 	}
-	return a.vacate(class, args)
+	return a.evict(class, args)
 }
 
-// wish is the register of a phi that v leads to.
-func (a *allocator) wish(v *code.Value) (n int, known bool) {
+// hint is the register of a phi that v leads to.
+func (a *allocator) hint(v *code.Value) (n int, known bool) {
 	const farthest = 4
 	for range farthest {
 		if v = a.of[v.ID].feeds; v == nil {
@@ -198,8 +205,8 @@ func (a *allocator) wish(v *code.Value) (n int, known bool) {
 	return n, known
 }
 
-// vacate gives a free register, and spills none of the values that are in use.
-func (a *allocator) vacate(class code.Class, inUse []*code.Value) int {
+// evict gives a free register, by a spill if it must, but of none of the values that are in use.
+func (a *allocator) evict(class code.Class, inUse []*code.Value) int {
 	victim, furthest := -1, -1
 	for n, r := range a.registers[class] {
 		if r.value == nil {
@@ -227,7 +234,7 @@ func (a *allocator) save(class code.Class, n int) {
 
 func (a *allocator) load(v *code.Value, inUse []*code.Value) {
 	class := a.machine.ClassOf(v)
-	n := a.vacate(class, inUse)
+	n := a.evict(class, inUse)
 	a.move(location{class, n, 0}, a.slotOf(v))
 	a.registers[class][n] = register{v, true}
 }

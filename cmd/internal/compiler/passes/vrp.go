@@ -8,9 +8,14 @@ import (
 
 var unsignedForms = map[ir.Op]ir.Op{ir.DivS: ir.DivU, ir.RemS: ir.RemU, ir.ShrS: ir.ShrU, ir.SignExtend: ir.ZeroExtend}
 
-// propagate uses the facts: for constants, dead branches, needless checks and cheaper operations.
-func propagate(f *ir.Func) {
-	k := findFacts(f)
+// propagateRanges is value range propagation. From what range analysis knows it finds constants
+// and dead branches, eliminates bounds checks, and takes cheaper operations.
+//
+//	k = and x 3                 k = and x 3
+//	j = index k 4         →     y = load table[k]
+//	y = load table[j]
+func propagateRanges(f *ir.Func) {
+	k := analyseRanges(f)
 	replacements := map[*ir.Value]*ir.Value{}
 	for _, b := range f.Blocks {
 		if !k.reached[b.ID] {
@@ -20,7 +25,7 @@ func propagate(f *ir.Func) {
 			if better := k.replacement(f, v); better != nil {
 				replacements[v] = better
 			} else {
-				k.cheapen(f, v)
+				k.reduceStrength(f, v)
 			}
 		}
 	}
@@ -28,7 +33,7 @@ func propagate(f *ir.Func) {
 		v.ReplaceWith(better)
 	}
 	f.ElideCopies()
-	tidy(f)
+	cleanUp(f)
 }
 
 func (k *facts) replacement(f *ir.Func, v *ir.Value) *ir.Value {
@@ -51,11 +56,11 @@ func (k *facts) replacement(f *ir.Func, v *ir.Value) *ir.Value {
 	return nil
 }
 
-// cheapen changes v to another operation with the same result.
-func (k *facts) cheapen(f *ir.Func, v *ir.Value) {
-	isNatural := func(arg *ir.Value) bool { return k.at(arg, v.Block).lo >= 0 }
+// reduceStrength changes v to another operation with the same result.
+func (k *facts) reduceStrength(f *ir.Func, v *ir.Value) {
+	isNonNegative := func(arg *ir.Value) bool { return k.at(arg, v.Block).lo >= 0 }
 	switch unsigned, isSigned := unsignedForms[v.Op]; {
-	case isSigned && isNatural(v.Args[0]) && isNatural(v.Args[len(v.Args)-1]):
+	case isSigned && isNonNegative(v.Args[0]) && isNonNegative(v.Args[len(v.Args)-1]):
 		v.Op = unsigned
 	case v.Op == ir.Equal && v.Args[1].Op == ir.Const && k.isExactShift(v.Args[0], v.Args[1].Imm): // as in choosing a cell by its offset
 		shift := v.Args[0]
@@ -71,7 +76,7 @@ func (k *facts) cheapen(f *ir.Func, v *ir.Value) {
 
 // isExactProduct reports whether v only raises an exponent, and not to infinity, as in 2*u - 1.
 func (k *facts) isExactProduct(v *ir.Value) bool {
-	return v.Op == ir.FMul && isModestPowerOfTwo(v.Args[1]) && v.Type.Float(v.Args[1].Imm) >= 1 && k.anywhere(v).isFiniteNatural()
+	return v.Op == ir.FMul && isModestPowerOfTwo(v.Args[1]) && v.Type.Float(v.Args[1].Imm) >= 1 && k.anywhere(v).isFiniteNonNegative()
 }
 
 // isExactShift reports whether v shifts a small number left, and so far that a shift back takes nothing from n.

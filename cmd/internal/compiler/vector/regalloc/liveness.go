@@ -1,4 +1,4 @@
-package allocate
+package regalloc
 
 import (
 	"math"
@@ -7,8 +7,8 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 )
 
-// life is when a value is needed. Times count the instructions in their order, and the ends of regions.
-type life struct {
+// liveRange is when a value is needed. Times count the instructions in their order, and the ends of regions.
+type liveRange struct {
 	born, dies int
 	// uses rise. One in a later iteration counts as if the loop's body followed itself.
 	uses []int
@@ -19,20 +19,20 @@ type life struct {
 // span is the times of a region's owner and of its end. A loop ends at its Continue.
 type span struct {
 	start, end int
-	// outsiders are the values from before a loop that it uses, once for each use.
-	outsiders []*code.Value
+	// liveIns are the values from before a loop that it uses, once for each use.
+	liveIns []*code.Value
 }
 
-type lives struct {
-	of      []life // by ID
+type liveness struct {
+	of      []liveRange // by ID
 	spans   map[*code.Region]*span
 	byBirth []*code.Value
 	clock   int
 	loops   []*span // around the instruction in hand, the outermost first
 }
 
-func findLives(f *code.Func) *lives {
-	l := &lives{of: make([]life, f.NumValues), spans: map[*code.Region]*span{}}
+func analyseLiveness(f *code.Func) *liveness {
+	l := &liveness{of: make([]liveRange, f.NumValues), spans: map[*code.Region]*span{}}
 	l.visit(f.Body, nil)
 	for i := range l.of {
 		slices.Sort(l.of[i].uses)
@@ -40,24 +40,24 @@ func findLives(f *code.Func) *lives {
 	return l
 }
 
-func (l *lives) define(values ...*code.Value) {
+func (l *liveness) define(values ...*code.Value) {
 	for _, v := range values {
 		l.of[v.ID].born, l.of[v.ID].dies = l.clock, l.clock
 		l.byBirth = append(l.byBirth, v)
 	}
 }
 
-func (l *lives) use(v *code.Value) {
-	life := &l.of[v.ID]
-	life.uses, life.dies = append(life.uses, l.clock), l.clock
+func (l *liveness) use(v *code.Value) {
+	live := &l.of[v.ID]
+	live.uses, live.dies = append(live.uses, l.clock), l.clock
 	for _, loop := range l.loops {
-		if life.born <= loop.start {
-			loop.outsiders = append(loop.outsiders, v)
+		if live.born <= loop.start {
+			loop.liveIns = append(loop.liveIns, v)
 		}
 	}
 }
 
-func (l *lives) usePhiArgs(r *code.Region, side int) {
+func (l *liveness) usePhiArgs(r *code.Region, side int) {
 	for _, phi := range r.Phis {
 		if arg := phi.Args[side]; arg != nil {
 			l.use(arg)
@@ -66,7 +66,7 @@ func (l *lives) usePhiArgs(r *code.Region, side int) {
 	}
 }
 
-func (l *lives) visit(r, loop *code.Region) {
+func (l *liveness) visit(r, loop *code.Region) {
 	for _, v := range r.Values {
 		l.clock++
 		for _, arg := range v.Args {
@@ -84,7 +84,7 @@ func (l *lives) visit(r, loop *code.Region) {
 	}
 }
 
-func (l *lives) visitBody(r, loop *code.Region) {
+func (l *liveness) visitBody(r, loop *code.Region) {
 	l.usePhiArgs(r, 0)
 	l.spans[r] = &span{start: l.clock}
 	if r.IsLoop() {
@@ -102,21 +102,21 @@ func (l *lives) visitBody(r, loop *code.Region) {
 }
 
 // endLoop keeps what the loop takes from outside until the next iteration.
-func (l *lives) endLoop() {
+func (l *liveness) endLoop() {
 	loop := l.loops[len(l.loops)-1]
 	l.loops, loop.end = l.loops[:len(l.loops)-1], l.clock
 	seen := map[*code.Value]bool{}
-	for _, v := range loop.outsiders {
-		if life := &l.of[v.ID]; !seen[v] {
+	for _, v := range loop.liveIns {
+		if live := &l.of[v.ID]; !seen[v] {
 			seen[v] = true
-			first := life.uses[slices.IndexFunc(life.uses, func(time int) bool { return time > loop.start })]
-			life.uses, life.dies = append(life.uses, loop.end+first-loop.start), loop.end
+			first := live.uses[slices.IndexFunc(live.uses, func(time int) bool { return time > loop.start })]
+			live.uses, live.dies = append(live.uses, loop.end+first-loop.start), loop.end
 		}
 	}
 }
 
 // nextUse is the time of the first use after now.
-func (l *lives) nextUse(v *code.Value, now int) int {
+func (l *liveness) nextUse(v *code.Value, now int) int {
 	uses := l.of[v.ID].uses
 	if i, _ := slices.BinarySearch(uses, now+1); i < len(uses) {
 		return uses[i]
@@ -125,17 +125,17 @@ func (l *lives) nextUse(v *code.Value, now int) int {
 }
 
 // pressure is the most values that are born in a loop, are of a kind, and live at once.
-func (l *lives) pressure(loop *span, isOfKind func(*code.Value) bool) (most int) {
+func (l *liveness) pressure(loop *span, isOfKind func(*code.Value) bool) (most int) {
 	first, _ := slices.BinarySearchFunc(l.byBirth, loop.start+1, func(v *code.Value, time int) int { return l.of[v.ID].born - time })
 	change := make([]int, loop.end-loop.start+1)
 	for _, v := range l.byBirth[first:] {
-		life := l.of[v.ID]
-		if life.born > loop.end {
+		live := l.of[v.ID]
+		if live.born > loop.end {
 			break
 		}
 		if isOfKind(v) {
-			change[life.born-loop.start]++
-			change[min(life.dies, loop.end)-loop.start]--
+			change[live.born-loop.start]++
+			change[min(live.dies, loop.end)-loop.start]--
 		}
 	}
 	alive := 0

@@ -17,10 +17,10 @@ type origin struct {
 	ordinal     int
 }
 
-// hindsight is what the earlier translations of a kernel have found.
-type hindsight struct {
+// earlierTries is what the earlier translations of a kernel have found.
+type earlierTries struct {
 	paths   map[origin]int
-	targets map[slot]lesson
+	targets map[slot]knownTarget
 }
 
 type slot struct {
@@ -28,25 +28,25 @@ type slot struct {
 	offset int64
 }
 
-// lesson is a target, with its region given by origin.
-type lesson struct {
+// knownTarget is a target, with its region given by origin.
+type knownTarget struct {
 	target
 	held *origin
 }
 
 // pathOf numbers a call, with all that led to it.
-func (h *hindsight) pathOf(call origin) int {
+func (h *earlierTries) pathOf(call origin) int {
 	if h.paths[call] == 0 {
 		h.paths[call] = len(h.paths) + 1
 	}
 	return h.paths[call]
 }
 
-// learn keeps a target for the next translation. It reports false if that has been tried, or would take too many.
-func (t *translator) learn(holder *region, offset int64, to target) bool {
-	const maxLessons = 256
-	key, l := slot{holder.origin, offset}, lesson{target: to}
-	if _, tried := t.targets[key]; tried || len(t.targets) == maxLessons {
+// rememberTarget keeps a target for the next translation. It reports false if that has been tried, or would take too many.
+func (t *translator) rememberTarget(holder *region, offset int64, to target) bool {
+	const maxKnownTargets = 256
+	key, l := slot{holder.origin, offset}, knownTarget{target: to}
+	if _, tried := t.targets[key]; tried || len(t.targets) == maxKnownTargets {
 		return false
 	}
 	if to.region != nil {
@@ -57,8 +57,8 @@ func (t *translator) learn(holder *region, offset int64, to target) bool {
 	return true
 }
 
-// foresee gives a reference the target that it is known to get, if that is there yet.
-func (t *translator) foresee(holder *region, offset int64) {
+// recallTarget gives a reference the target that it is known to get, if that is there yet.
+func (t *translator) recallTarget(holder *region, offset int64) {
 	l, known := t.targets[slot{holder.origin, offset}]
 	if _, isSet := holder.targets[offset]; isSet || !known {
 		return

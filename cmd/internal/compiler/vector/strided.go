@@ -11,16 +11,17 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-// The loads and stores of runs. Where a lane is missing they go to the
-// frame, and only the other lanes' records are copied from or to the buffer.
+// The loads and stores of groups, mostly those at a fixed stride from item to item. They move whole vectors, which
+// shuffles transpose. Where a lane is not active they go through a bounce buffer in the frame, and only the active
+// lanes' records are copied from or to the real buffer.
 
 const quadBytes = 4 * quadWords
 
-// pointAtRun points at the first word of lane 0, which may be outside the buffer if that lane is not here.
-func (l *lowering) pointAtRun(r *run) {
-	// The constant part is added last, so that runs which differ only in that share the rest.
+// pointAtGroup points at the first word of lane 0, which may be outside the buffer if that lane is not active.
+func (l *lowering) pointAtGroup(g *group) {
+	// The constant part is added last, so that groups which differ only in that share the rest.
 	offset := l.u64(0)
-	for _, t := range r.terms {
+	for _, t := range g.terms {
 		switch {
 		case t.value.Op == ir.Const:
 		case bits.OnesCount64(uint64(t.factor)) == 1:
@@ -29,15 +30,15 @@ func (l *lowering) pointAtRun(r *run) {
 			offset = l.add64(l.mul64(l.valueOfTerm(t), l.u64(uint64(t.factor))), offset)
 		}
 	}
-	l.pointAt(r.last.Mem)
-	l.emitAt(code.AddItems, r.stride)
+	l.pointAt(g.last.Mem)
+	l.emitAt(code.AddItems, g.stride)
 	l.advance(offset)
-	l.advance(l.u64(uint64(r.constantOffset())))
+	l.advance(l.u64(uint64(g.constantOffset())))
 }
 
-func (r *run) constantOffset() int64 {
-	offset := r.start()
-	for _, t := range r.terms {
+func (g *group) constantOffset() int64 {
+	offset := g.start()
+	for _, t := range g.terms {
 		if t.value.Op == ir.Const {
 			offset += t.value.Int() * t.factor
 		}
@@ -45,10 +46,10 @@ func (r *run) constantOffset() int64 {
 	return offset
 }
 
-// walksRows reports whether a loop of the item takes the run through rows that are shorter than a prefetch's reach.
-func (l *lowering) walksRows(r *run) bool {
+// walksRows reports whether a loop of the item takes the group through rows that are shorter than a prefetch's reach.
+func (l *lowering) walksRows(g *group) bool {
 	around := l.LoopOf(l.at)
-	return around != nil && slices.ContainsFunc(r.terms, func(t term) bool {
+	return around != nil && slices.ContainsFunc(g.terms, func(t term) bool {
 		v := t.value
 		isRow := v.Op == ir.Shl && v.Args[1].Op == ir.Const && around.Holds(v.Block)
 		return isRow && t.factor > 0 && t.factor<<v.Args[1].Imm <= aheadBytes
@@ -56,93 +57,93 @@ func (l *lowering) walksRows(r *run) bool {
 }
 
 // isWhole reports whether the lanes' words leave no gaps.
-func (r *run) isWhole() bool { return r.bytes() == r.stride }
+func (g *group) isWhole() bool { return g.bytes() == g.stride }
 
 // isPacked reports whether a lane has a word or a pair, and the next lane's follows.
-func (r *run) isPacked() bool { return r.isWhole() && r.stride <= 8 }
+func (g *group) isPacked() bool { return g.isWhole() && g.stride <= 8 }
 
 // isSparse reports whether the lanes have less than a quad each, with gaps between them.
-func (r *run) isSparse() bool { return !r.isWhole() && r.bytes() < quadBytes }
+func (g *group) isSparse() bool { return !g.isWhole() && g.bytes() < quadBytes }
 
-// isMasked reports whether masked instructions are the better way. They are slow on AVX2 unless they save a detour.
-func (l *lowering) isMasked(r *run) bool {
-	mayMiss := l.here.mask.Op != code.AllLanes
-	return mayMiss && r.isPacked() && l.machine.Has(code.StoreMasked) && (l.here.mask != l.wholeVector || l.machine.Registers[code.Mask] != nil)
+// isMasked reports whether masked instructions are the better way. They are slow on AVX2 unless they save a bounce buffer.
+func (l *lowering) isMasked(g *group) bool {
+	mayMiss := l.active.mask.Op != code.AllLanes
+	return mayMiss && g.isPacked() && l.machine.Has(code.StoreMasked) && (l.active.mask != l.wholeVector || l.machine.Registers[code.Mask] != nil)
 }
 
 func (l *lowering) ifLanesAreMissing(write func()) {
-	if l.here.mask.Op == code.AllLanes {
+	if l.active.mask.Op == code.AllLanes {
 		return
 	}
 	defer l.CloseTo(l.Depth())
-	l.If(code.IfRarely, code.Immediates{}, l.not(l.here.mask))
+	l.If(code.IfRarely, code.Immediates{}, l.not(l.active.mask))
 	write()
 }
 
-// detourFor gives room in the frame, which is free again after each run.
-func (l *lowering) detourFor(bytes int64) (offset int64) {
-	if bytes > l.detourBytes {
-		l.detour, l.detourBytes = l.reserve(bytes), bytes
+// bounceBuffer gives room in the frame, which is free again after each group.
+func (l *lowering) bounceBuffer(bytes int64) (offset int64) {
+	if bytes > l.bounceBytes {
+		l.bounce, l.bounceBytes = l.reserve(bytes), bytes
 	}
-	return l.detour
+	return l.bounce
 }
 
-func (l *lowering) startDetour(r *run) {
-	l.emitAt(code.Detour, l.detourFor(r.stride*int64(l.machine.Lanes)))
+func (l *lowering) startBounce(g *group) {
+	l.emitAt(code.Bounce, l.bounceBuffer(g.stride*int64(l.machine.Lanes)))
 }
 
-func (l *lowering) laneStrides(r *run) *code.Value {
-	return l.mul(l.laneNumbers(), l.u32(uint32(r.stride)))
+func (l *lowering) laneStrides(g *group) *code.Value {
+	return l.mul(l.laneNumbers(), l.u32(uint32(g.stride)))
 }
 
 // quadPlaces is where the quads of a vector lie, which have a part of the records of every fourth lane.
-func (r *run) quadPlaces(lane int, offset int64) (places code.Immediates) {
+func (g *group) quadPlaces(lane int, offset int64) (places code.Immediates) {
 	for quad := range places {
-		places[quad] = int64(quad*quadWords+lane)*r.stride + offset
+		places[quad] = int64(quad*quadWords+lane)*g.stride + offset
 	}
 	return places
 }
 
 // eachQuad cuts a record into quads. The last may overlap the one before.
-func (r *run) eachQuad(yield func(offset int64) bool) {
-	for offset := int64(0); offset < r.bytes() && yield(min(offset, r.bytes()-quadBytes)); offset += quadBytes {
+func (g *group) eachQuad(yield func(offset int64) bool) {
+	for offset := int64(0); offset < g.bytes() && yield(min(offset, g.bytes()-quadBytes)); offset += quadBytes {
 	}
 }
 
-func (l *lowering) loadRun(r *run) {
-	switch r.kind {
+func (l *lowering) loadGroup(g *group) {
+	switch g.kind {
 	case sharedFields:
-		l.loadFields(r.accesses)
+		l.loadFields(g.accesses)
 	case narrowCells:
-		l.loadNarrow(r)
+		l.loadNarrow(g)
 	default:
-		words := l.loadWords(r)
-		for _, v := range r.accesses {
-			l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-r.start()+int64(k))/4] }))
+		words := l.loadWords(g)
+		for _, v := range g.accesses {
+			l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-g.start()+int64(k))/4] }))
 		}
 	}
 }
 
-func (l *lowering) loadWords(r *run) []*code.Value {
-	l.pointAtRun(r)
-	if r.isWhole() && l.walksRows(r) && r.constantOffset()%kernelabi.LineBytes == 0 {
-		l.prefetchLines(r)
+func (l *lowering) loadWords(g *group) []*code.Value {
+	l.pointAtGroup(g)
+	if g.isWhole() && l.walksRows(g) && g.constantOffset()%kernelabi.LineBytes == 0 {
+		l.prefetchLines(g)
 	}
-	words := make([]*code.Value, r.bytes()/4)
-	switch masks := l.splitMask(l.here.mask); {
-	case l.isMasked(r) && len(words) == 1:
-		return []*code.Value{l.emit(code.LoadMasked, l.here.mask)}
-	case l.isMasked(r):
+	words := make([]*code.Value, g.bytes()/4)
+	switch masks := l.splitMask(l.active.mask); {
+	case l.isMasked(g) && len(words) == 1:
+		return []*code.Value{l.emit(code.LoadMasked, l.active.mask)}
+	case l.isMasked(g):
 		return l.toWords(value{l.emit(code.LoadPairsMasked, masks.low), l.emitAt(code.LoadPairsMasked, l.machine.Bytes(), masks.high)}).parts()
-	case r.isSparse():
+	case g.isSparse():
 		for i := range words {
-			words[i] = l.gatherWords(l.laneStrides(r), 4*int64(i))
+			words[i] = l.gatherWords(l.laneStrides(g), 4*int64(i))
 		}
 		return words
 	}
 	l.ifLanesAreMissing(func() {
-		l.startDetour(r)
-		l.Emit(code.CopyIn, code.Immediates{r.stride, r.bytes()}, l.here.mask)
+		l.startBounce(g)
+		l.Emit(code.CopyIn, code.Immediates{g.stride, g.bytes()}, l.active.mask)
 	})
 	switch len(words) {
 	case 1:
@@ -150,12 +151,12 @@ func (l *lowering) loadWords(r *run) []*code.Value {
 	case 2:
 		return l.toWords(value{l.emit(code.Load), l.emitAt(code.Load, l.machine.Bytes())}).parts()
 	case 3:
-		return l.loadTriples(r)
+		return l.loadTriples(g)
 	}
-	for offset := range r.eachQuad {
+	for offset := range g.eachQuad {
 		rows := make([]*code.Value, quadWords)
 		for lane := range rows {
-			rows[lane] = l.Emit(code.LoadQuads, r.quadPlaces(lane, offset))
+			rows[lane] = l.Emit(code.LoadQuads, g.quadPlaces(lane, offset))
 		}
 		copy(words[offset/4:], l.transposeInQuads(rows))
 	}
@@ -185,7 +186,7 @@ func (l *lowering) storedWords(stores []*ir.Value) (words []*code.Value) {
 		fixed[i].Value = x
 	}
 	depth := l.Depth()
-	l.If(code.IfRarely, code.Immediates{}, l.butNot(l.here.mask, l.emit(code.Float32.Equal, sum, sum)))
+	l.If(code.IfRarely, code.Immediates{}, l.butNot(l.active.mask, l.emit(code.Float32.Equal, sum, sum)))
 	for i, place := range places {
 		l.Set(&fixed[i], words[place])
 	}
@@ -196,47 +197,47 @@ func (l *lowering) storedWords(stores []*ir.Value) (words []*code.Value) {
 	return words
 }
 
-func (l *lowering) storeRun(r *run) {
-	switch r.kind {
-	case recordsApart:
-		l.storeApart(r, l.storedWords(r.accesses))
+func (l *lowering) storeGroup(g *group) {
+	switch g.kind {
+	case scattered:
+		l.scatterRecords(g, l.storedWords(g.accesses))
 	case narrowCells:
-		l.storeNarrow(r)
+		l.storeNarrow(g)
 	default:
-		l.storeWords(r, l.storedWords(r.accesses))
+		l.storeWords(g, l.storedWords(g.accesses))
 	}
 }
 
-func (l *lowering) storeWords(r *run, words []*code.Value) {
-	l.pointAtRun(r)
-	switch masks := l.splitMask(l.here.mask); {
-	case l.isMasked(r) && len(words) == 1:
-		l.emit(code.StoreMasked, l.here.mask, words[0])
-	case l.isMasked(r):
+func (l *lowering) storeWords(g *group, words []*code.Value) {
+	l.pointAtGroup(g)
+	switch masks := l.splitMask(l.active.mask); {
+	case l.isMasked(g) && len(words) == 1:
+		l.emit(code.StoreMasked, l.active.mask, words[0])
+	case l.isMasked(g):
 		halves := l.toHalves(value{words[0], words[1]})
 		l.emit(code.StorePairsMasked, masks.low, halves.low)
 		l.emitAt(code.StorePairsMasked, l.machine.Bytes(), masks.high, halves.high)
-	case r.isSparse():
+	case g.isSparse():
 		for i, word := range words {
-			l.scatterWords(l.laneStrides(r), 4*int64(i), word)
+			l.scatterWords(l.laneStrides(g), 4*int64(i), word)
 		}
 	default:
-		isPrefetched := l.prefetchThroughout(r)
-		l.ifLanesAreMissing(func() { l.startDetour(r) })
-		l.storeInAllLanes(r, words, isPrefetched)
-		l.ifLanesAreMissing(func() { l.Emit(code.CopyOut, code.Immediates{r.stride, r.bytes()}, l.here.mask) })
+		isPrefetched := l.prefetchThroughout(g)
+		l.ifLanesAreMissing(func() { l.startBounce(g) })
+		l.storeInAllLanes(g, words, isPrefetched)
+		l.ifLanesAreMissing(func() { l.Emit(code.CopyOut, code.Immediates{g.stride, g.bytes()}, l.active.mask) })
 	}
 }
 
-func (l *lowering) storeInAllLanes(r *run, words []*code.Value, isPrefetched bool) {
-	isTranspose := r.isWhole() && len(words)%quadWords == 0
-	waitsOnMemory := l.work <= mostInLight && (!l.isPaired || !isPrefetched)
+func (l *lowering) storeInAllLanes(g *group, words []*code.Value, isPrefetched bool) {
+	isTranspose := g.isWhole() && len(words)%quadWords == 0
+	waitsOnMemory := l.work <= maxLightWork && (!l.isInterleaved || !isPrefetched)
 	if isTranspose && waitsOnMemory {
-		l.streamVectors(r, words, isPrefetched)
+		l.streamVectors(g, words, isPrefetched)
 		return
 	}
-	if r.isWhole() && !isPrefetched {
-		l.prefetchLines(r)
+	if g.isWhole() && !isPrefetched {
+		l.prefetchLines(g)
 	}
 	switch {
 	case len(words) == 1:
@@ -246,15 +247,15 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value, isPrefetched boo
 			l.emitAt(code.Store, int64(i)*l.machine.Bytes(), half)
 		}
 	case len(words) == 3:
-		l.storeTriples(r, words)
+		l.storeTriples(g, words)
 	case isTranspose:
-		for offset, whole := range l.wholeVectors(r, words) {
+		for offset, whole := range l.wholeVectors(g, words) {
 			l.emitAt(code.Store, offset, whole)
 		}
 	default:
-		for offset := range r.eachQuad {
+		for offset := range g.eachQuad {
 			for lane, row := range l.transposeInQuads(words[offset/4:]) {
-				l.Emit(code.StoreQuads, r.quadPlaces(lane, offset), row)
+				l.Emit(code.StoreQuads, g.quadPlaces(lane, offset), row)
 			}
 		}
 	}
@@ -263,15 +264,15 @@ func (l *lowering) storeInAllLanes(r *run, words []*code.Value, isPrefetched boo
 // aheadBytes is how far to prefetch: the hardware's own prefetching stops at each page.
 const aheadBytes = 4096
 
-// prefetchThroughout is for the first wide records that a kernel with some arithmetic stores, and reports whether r is those.
-func (l *lowering) prefetchThroughout(r *run) bool {
-	isWide := r.isWhole() && r.stride >= quadBytes
-	isBare := l.work <= mostInBare && !l.isPaired
+// prefetchThroughout is for the first wide records that a kernel with some arithmetic stores, and reports whether g is those.
+func (l *lowering) prefetchThroughout(g *group) bool {
+	isWide := g.isWhole() && g.stride >= quadBytes
+	isBare := l.work <= maxBareWork && !l.isInterleaved
 	if l.hasMark || !isWide || isBare || l.LoopOf(l.at) != nil || !l.machine.Has(code.Prefetch) {
 		return false
 	}
-	bytes := r.stride * int64(l.machine.Lanes)
-	if l.isPaired {
+	bytes := g.stride * int64(l.machine.Lanes)
+	if l.isInterleaved {
 		bytes *= 2
 	}
 	var offsets []int64
@@ -283,8 +284,8 @@ func (l *lowering) prefetchThroughout(r *run) bool {
 	return true
 }
 
-func (l *lowering) prefetchLines(r *run) {
-	for line := int64(0); line < r.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
+func (l *lowering) prefetchLines(g *group) {
+	for line := int64(0); line < g.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
 		l.prefetchAhead(line)
 	}
 }
@@ -297,7 +298,7 @@ func (l *lowering) prefetchAhead(offset int64) {
 
 // streamVectors is for a kernel that waits on memory. Zen 4 takes stores at little over half its speed
 // if they jump about, or if their prefetches come in a burst.
-func (l *lowering) streamVectors(r *run, words []*code.Value, isPrefetched bool) {
+func (l *lowering) streamVectors(g *group, words []*code.Value, isPrefetched bool) {
 	store := func(offset int64, whole *code.Value) {
 		if !isPrefetched && offset%kernelabi.LineBytes == 0 {
 			l.prefetchAhead(offset)
@@ -305,12 +306,12 @@ func (l *lowering) streamVectors(r *run, words []*code.Value, isPrefetched bool)
 		l.emitAt(code.Store, offset, whole)
 	}
 	if 2*(len(words)-1) > len(l.machine.Registers[code.Vector]) { // too many to wait for their turn in registers
-		for offset, whole := range l.wholeVectors(r, words) {
+		for offset, whole := range l.wholeVectors(g, words) {
 			store(offset, whole)
 		}
 		return
 	}
-	vectors := maps.Collect(l.wholeVectors(r, words))
+	vectors := maps.Collect(l.wholeVectors(g, words))
 	for _, offset := range slices.Sorted(maps.Keys(vectors)) {
 		store(offset, vectors[offset])
 	}
@@ -318,7 +319,7 @@ func (l *lowering) streamVectors(r *run, words []*code.Value, isPrefetched bool)
 
 // wholeVectors is a transpose, and gives each vector with its offset. The records of four lanes lie in a row of
 // quads, and each quad of the words belongs to one such row. So a few words give a whole vector for every row.
-func (l *lowering) wholeVectors(r *run, words []*code.Value) iter.Seq2[int64, *code.Value] {
+func (l *lowering) wholeVectors(g *group, words []*code.Value) iter.Seq2[int64, *code.Value] {
 	quads, perRecord := l.machine.Lanes/quadWords, len(words)/quadWords
 	return func(yield func(int64, *code.Value) bool) {
 		for part := range perRecord { // in this order fewest values are live
@@ -332,7 +333,7 @@ func (l *lowering) wholeVectors(r *run, words []*code.Value) iter.Seq2[int64, *c
 					square[i] = l.transposeInQuads(words[(first+i)%perRecord*quadWords:])[(first+i)/perRecord]
 				}
 				for row, whole := range l.transposeQuads(square) {
-					if !yield(int64(row*quadWords)*r.stride+int64(first*quadBytes), whole) {
+					if !yield(int64(row*quadWords)*g.stride+int64(first*quadBytes), whole) {
 						return
 					}
 				}

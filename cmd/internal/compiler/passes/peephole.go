@@ -7,6 +7,12 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
+// These are the peephole rules that gvn applies to one instruction at a time. Each keeps every bit, so floats have few.
+//
+//	add x 0         →     x
+//	remu x 8        →     and x 7
+//	fdiv x 4        →     fmul x 0.25
+
 // arithmetic gives a simpler value that equals v, or nil.
 func (s *simplifier) arithmetic(v *ir.Value) *ir.Value {
 	if folded := s.f.Fold(v); folded != nil {
@@ -17,7 +23,7 @@ func (s *simplifier) arithmetic(v *ir.Value) *ir.Value {
 	}
 	switch {
 	case v.Op == ir.Select:
-		return s.choice(v.Args[0], v.Args[1], v.Args[2])
+		return s.selection(v.Args[0], v.Args[1], v.Args[2])
 	case len(v.Args) == 1:
 		return s.unary(v, v.Args[0])
 	case v.Args[0].Type.IsFloat():
@@ -43,7 +49,7 @@ func (s *simplifier) remainder(division ir.Op, x, y *ir.Value) *ir.Value {
 	return s.op(ir.Sub, x, s.op(ir.Mul, quotient, y))
 }
 
-func (s *simplifier) choice(cond, then, otherwise *ir.Value) *ir.Value {
+func (s *simplifier) selection(cond, then, otherwise *ir.Value) *ir.Value {
 	switch {
 	case cond.IsConst(1) || then == otherwise:
 		return then
