@@ -52,7 +52,8 @@ func reduceLarge(x float32) (r float32, quadrant int32) {
 		product[i], product[i+1] = sum, hi+carry
 	}
 	shift := 192 + 150 - 62 - b>>23&0xFF
-	fixed := product[shift/64]>>(shift%64) | product[shift/64+1]<<(64-shift%64)
+	word := min(shift/64, 2) // which it is for any large x; saying so spares a kernel two bounds checks
+	fixed := product[word]>>(shift%64) | product[word+1]<<(64-shift%64)
 
 	quadrant = int32(fixed >> 62)
 	fraction, negative := fixed<<2, b&signBit != 0

@@ -10,13 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0xa468048b4e07f38b, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0xa468048b4e07f38b, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0xa468048b4e07f38b, lockstepAssemblyGeneration)
-	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13472, false)
-	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 24576, false)
-	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14944, true)
-	lockstepVectors_event_opticks.Add("avx512", lockstepAVX512_event_opticks, 31360, true)
+	lockstepVectors_event_simphony.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13856, false)
+	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 26880, false)
+	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14592, true)
+	lockstepVectors_event_opticks.Add("avx512", lockstepAVX512_event_opticks, 32256, true)
 	lockstepVectors_event_input.Add("avx2", lockstepAVX2_event_input, 2080, false)
 	lockstepVectors_event_input.Add("avx512", lockstepAVX512_event_input, 4800, false)
 }

@@ -105,8 +105,9 @@ func reduceLarge(x float64) (r pair, quadrant uint32) {
 	significand := math.Float64bits(x)&(1<<fractionBits-1) | 1<<fractionBits
 	start := uint32(math.Float64bits(x)>>fractionBits) - bias - fractionBits + 62 // the bit that makes multiples of 2
 	var window [3]uint64
+	first := min(start/64, uint32(len(twoOverPi)-len(window)-1)) // which it is for any large x; saying so spares a kernel the bounds checks
 	for i := range window {
-		word, shift := start/64+uint32(i), start%64
+		word, shift := first+uint32(i), start%64
 		window[i] = twoOverPi[word]<<shift | twoOverPi[word+1]>>(64-shift)
 	}
 	lowest, _ := bits.Mul64(significand, window[2])

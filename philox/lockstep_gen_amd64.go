@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawGroup.SetGenerations(0xf3c5a9ac0f898781, lockstepAssemblyGeneration)
+	lockstepVectors_drawGroup.SetGenerations(0x4a2a00486e7d3bf6, lockstepAssemblyGeneration)
 	lockstepVectors_drawGroup.Add("avx2", lockstepAVX2_drawGroup, 3808, true)
 	lockstepVectors_drawGroup.Add("avx512", lockstepAVX512_drawGroup, 9280, true)
 }

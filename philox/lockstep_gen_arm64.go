@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawGroup.SetGenerations(0xf3c5a9ac0f898781, lockstepAssemblyGeneration)
+	lockstepVectors_drawGroup.SetGenerations(0x4a2a00486e7d3bf6, lockstepAssemblyGeneration)
 	lockstepVectors_drawGroup.Add("neon", lockstepNEON_drawGroup, 2288, true)
 }
 

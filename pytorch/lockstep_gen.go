@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x4805dc75aded43c3
+const lockstepGeneration = 0x75a58fb6d0baeac8
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -686,17 +686,17 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	var v741, v743, v744, v745, v746, v747, v748, v750, v751, v752, v753, v754, v755, v757, v758, v759 float32
 	var v760, v761, v762, v764, v765, v766, v767, v775, v786, v797, v808 float32
 	var v1, v2, v11 float64
-	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 813; budget < 0 {
@@ -1863,17 +1863,17 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	var v1090, v1092, v1093, v1100, v1101, v1103, v1104, v1105, v1106, v1107, v1118, v1120, v1121, v1128, v1129, v1131 float32
 	var v1132, v1133, v1134, v1135, v1146, v1148, v1149 float32
 	var v1, v2, v11 float64
-	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 1197; budget < 0 {
@@ -3515,17 +3515,17 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	var v581, v589, v591, v824, v825, v827, v828, v829, v830, v831, v838, v839, v841, v842, v843, v844 float32
 	var v845, v852, v853, v855, v856, v857, v858, v859, v866, v867, v869, v870, v871, v872, v873 float32
 	var v1, v2, v11 float64
-	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 921; budget < 0 {
@@ -4769,16 +4769,16 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 	var v197, v198, v199, v206, v207, v208, v209, v218, v219, v220, v221, v222, v228, v229, v230, v231 uint64
 	var v232 uint64
 	var v6, v7, v8, v200, v201, v202, v204, v205, v210, v211, v212, v214, v215 float64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v7 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v8 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v7 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v8 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 237; budget < 0 {
@@ -5113,17 +5113,17 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	var v708, v714, v715, v716, v717 uint64
 	var v13, v16, v19, v20, v206, v207, v210, v211, v214, v215, v218, v219 float32
 	var v2, v14, v448, v449, v456, v457 float64
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
-	v2 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 88))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v11 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 722; budget < 0 {
@@ -6070,15 +6070,15 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 	var v150, v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186 uint64
 	var v191, v228, v229, v230, v231, v237, v238, v239, v240, v246, v247, v248, v249, v255, v256, v257 uint64
 	var v258 uint64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 263; budget < 0 {
@@ -6437,15 +6437,15 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 	var v150, v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186 uint64
 	var v191, v228, v229, v230, v231, v232, v238, v239, v240, v241, v242, v248, v249, v250, v251, v252 uint64
 	var v258, v259, v260, v261, v262 uint64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 267; budget < 0 {
@@ -6821,16 +6821,16 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 	var v392, v394, v399, v405, v406, v407, v408, v410, v415, v421, v422, v423, v424, v426, v431, v436 uint64
 	var v437, v438, v439, v443, v446, v447, v448, v449, v450, v455, v456, v457, v458, v459, v465, v466 uint64
 	var v467, v468, v469 uint64
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 474; budget < 0 {
@@ -7458,16 +7458,16 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 	var v377, v378, v379, v381, v386, v392, v393, v394, v395, v397, v402, v408, v409, v410, v411, v413 uint64
 	var v418, v424, v425, v426, v427, v429, v434, v438, v439, v440, v441, v445, v446, v447, v448, v449 uint64
 	var v450, v451, v452, v455, v456, v457, v458, v459, v465, v466, v467, v468, v469 uint64
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 56)))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v7 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 96)))
-	v8 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 104)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 474; budget < 0 {
@@ -8081,14 +8081,14 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 	var v167, v172, v178, v179, v180, v181, v183, v188, v194, v195, v196, v197, v199, v204, v209, v210 uint64
 	var v211, v221, v222, v232, v233, v243, v244 uint64
 	var v8, v215, v216, v226, v227, v237, v238, v248, v249 float32
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 44)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 24)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 44))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
+	v8 = *(*float32)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 254; budget < 0 {

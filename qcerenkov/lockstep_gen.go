@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x6e14e0e1a6e9167a
+const lockstepGeneration = 0x6d9df10ba2363207
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -75,11 +75,11 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/cumath",
-			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 min nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
 				"fastsin.go": "0ca7e34c2646e05f76070272",
 				"fma.go":     "bbabca421ec6d69b773a49fb",
-				"sincos.go":  "9c902c0c03e285181738d82b",
+				"sincos.go":  "64d164782276433fe7525f0b",
 				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
@@ -197,11 +197,11 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/cumath",
-			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
+			Names:   "Abs FMA FastCos FastRcp FastRsqrt FastSin FastSqrt NaN Sincos Sqrt cosNear0 exponentBias float32 float64 fractionBits fractionMask fromBits inHalfTurn infBits int32 int64 min nanBits narrowViaOdd ofRoot offsetBits offsetMask quadratic reduce reduceLarge scaled signBit sinNear0 sineUnit split uint32 uint64",
 			Files: map[string]string{
 				"fastsin.go": "0ca7e34c2646e05f76070272",
 				"fma.go":     "bbabca421ec6d69b773a49fb",
-				"sincos.go":  "9c902c0c03e285181738d82b",
+				"sincos.go":  "64d164782276433fe7525f0b",
 				"special.go": "fdb8e10ef6a6a7176b9173f5",
 			},
 		},
@@ -540,16 +540,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v1931, v1932, v1933, v1934, v1935, v1937, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947, v1951, v1953 float32
 	var v1955, v1957, v1960, v1965, v1968 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 128)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 120)))
-	v6 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 112)))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
-	v10 = float32(*(*float32)(lockstepUnsafe.Add(m0, 96)))
-	v11 = float32(*(*float32)(lockstepUnsafe.Add(m0, 100)))
+	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 104))
+	v10 = *(*float32)(lockstepUnsafe.Add(m0, 96))
+	v11 = *(*float32)(lockstepUnsafe.Add(m0, 100))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 1975; budget < 0 {
@@ -560,7 +560,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v12 = v2 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m10, 0)))
+		v13 = *(*uint64)(lockstepUnsafe.Add(m10, 0))
 		v14 = uint32(v13)
 		v15 = v14 & uint32(0xfffffff)
 		v16 = uint64(v15)
@@ -574,9 +574,9 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			goto b15
 		}
 		v20 = v16 << uint32(0x3)
-		v21 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v20)))
+		v21 = *(*uint64)(lockstepUnsafe.Add(m3, v20))
 		v22 = v17 << uint32(0x3)
-		v23 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v22)))
+		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
 		v24 = v12 - v21
 		v25 = v23 - v21
 		v26 = v24 < v25
@@ -607,7 +607,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			goto b12
 		}
 		v35 = v33 << uint32(0x3)
-		v36 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v35)))
+		v36 = *(*uint64)(lockstepUnsafe.Add(m3, v35))
 		v37 = v12 < v36
 		if !v37 {
 			goto b11
@@ -649,7 +649,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v46 = v45
 		v47 = v46 << uint32(0x3)
-		v48 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v47)))
+		v48 = *(*uint64)(lockstepUnsafe.Add(m3, v47))
 		v49 = v12 < v48
 		v50 = v45 + uint64(0x1)
 		if v51 = v50; v49 {
@@ -680,7 +680,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v60 = v59
 		v61 = v60 * uint64(0x60)
-		v62 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v61)+44)))
+		v62 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v61)+44))
 		v63 = uint64(v62)
 		v64 = uint64(v9)
 		v65 = v63 * v64
@@ -704,7 +704,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 3)
 			return
 		}
-		v77 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80)))
+		v77 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80))
 		v78 = v12 + v77
 		v79 = v5 & uint64(0x3)
 		v80 = v79 == uint64(0x0)
@@ -881,10 +881,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v248 = uint32(v247)
 		v249 = v246 ^ v248
 		v250 = uint32(v238)
-		v251 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
-		v252 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
-		v253 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
-		v254 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
+		v251 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
+		v252 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
+		v253 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
+		v254 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
 		v255, v256, v257, v258, v259, v260 = uint64(0x0), v244, v249, v245, v250, v83
 	b22:
 		v261 = float32(v256)
@@ -918,13 +918,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v280 = uint64(v278)
 		v281 = v280 << uint32(0x2)
 		v282 = v69 + v281
-		v283 = float32(*(*float32)(lockstepUnsafe.Add(m5, v282)))
+		v283 = *(*float32)(lockstepUnsafe.Add(m5, v282))
 		v284 = v278 + uint32(0x1)
 		v285 = lockstepRT.Min(v284, v74)
 		v286 = uint64(v285)
 		v287 = v286 << uint32(0x2)
 		v288 = v69 + v287
-		v289 = float32(*(*float32)(lockstepUnsafe.Add(m5, v288)))
+		v289 = *(*float32)(lockstepUnsafe.Add(m5, v288))
 		v290 = float32(v276 * v289)
 		v291 = lockstepRT.FMA32(v279, v283, v290)
 		v292 = float32(v253 / v291)
@@ -1105,13 +1105,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v453 = uint64(v451)
 		v454 = v453 << uint32(0x2)
 		v455 = v69 + v454
-		v456 = float32(*(*float32)(lockstepUnsafe.Add(m5, v455)))
+		v456 = *(*float32)(lockstepUnsafe.Add(m5, v455))
 		v457 = v451 + uint32(0x1)
 		v458 = lockstepRT.Min(v457, v74)
 		v459 = uint64(v458)
 		v460 = v459 << uint32(0x2)
 		v461 = v69 + v460
-		v462 = float32(*(*float32)(lockstepUnsafe.Add(m5, v461)))
+		v462 = *(*float32)(lockstepUnsafe.Add(m5, v461))
 		v463 = float32(v449 * v462)
 		v464 = lockstepRT.FMA32(v452, v456, v463)
 		v465 = float32(v253 / v464)
@@ -1203,8 +1203,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if v532 = v531; v530 {
 			v532 = v523
 		}
-		v533 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
-		v534 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
+		v533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
+		v534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
 		v535, v536, v537, v538, v539, v540 = v492, v493, v491, v490, v500, v494
 	b37:
 		v541 = v539 == uint32(0x3)
@@ -1386,29 +1386,29 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v535, v536, v537, v538, v539, v540 = v685, v686, v683, v684, v692, v687
 		goto b37
 	b42:
-		v702 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
-		v703 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
-		v704 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
+		v702 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
+		v703 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
+		v704 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
 		v705 = float32(v703 * v703)
 		v706 = lockstepRT.FMA32(v702, v702, v705)
 		v707 = float32(lockstepMath.Sqrt(float64(v706)))
-		v708 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
-		v709 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
-		v710 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
-		v711 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
-		v712 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
-		v713 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
+		v708 = *(*float32)(lockstepUnsafe.Add(m4, v61))
+		v709 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
+		v710 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
+		v711 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
+		v712 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
+		v713 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
 		v714 = lockstepRT.FMA32(v689, v711, v708)
 		v715 = lockstepRT.FMA32(v689, v712, v709)
 		v716 = lockstepRT.FMA32(v689, v713, v710)
-		v717 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
-		v718 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
+		v717 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
+		v718 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
 		v719 = float32(v689 * v718)
-		v720 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
-		v721 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v720 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
+		v721 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v722 = v720 - v721
 		v723 = float32(v689 * v722)
-		v724 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v724 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v725 = lockstepRT.FMA32(v723, float32(0x1p-01), v724)
 		v726 = float32(v719 / v725)
 		v727 = v717 + v726
@@ -1737,10 +1737,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v988 = uint32(v987)
 		v989 = v986 ^ v988
 		v990 = uint32(v978)
-		v991 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
-		v992 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
-		v993 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
-		v994 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
+		v991 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
+		v992 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
+		v993 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
+		v994 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
 		v995, v996, v997, v998, v999, v1000, v1001 = v984, v985, v989, v990, uint64(0x0), v823, v822
 	b50:
 		v1002 = v1000 == uint32(0x1)
@@ -2094,13 +2094,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1323 = uint64(v1321)
 		v1324 = v1323 << uint32(0x2)
 		v1325 = v69 + v1324
-		v1326 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1325)))
+		v1326 = *(*float32)(lockstepUnsafe.Add(m5, v1325))
 		v1327 = v1321 + uint32(0x1)
 		v1328 = lockstepRT.Min(v1327, v74)
 		v1329 = uint64(v1328)
 		v1330 = v1329 << uint32(0x2)
 		v1331 = v69 + v1330
-		v1332 = float32(*(*float32)(lockstepUnsafe.Add(m5, v1331)))
+		v1332 = *(*float32)(lockstepUnsafe.Add(m5, v1331))
 		v1333 = float32(v1319 * v1332)
 		v1334 = lockstepRT.FMA32(v1322, v1326, v1333)
 		v1335 = float32(v993 / v1334)
@@ -2340,8 +2340,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if v1532 = v1531; v1530 {
 			v1532 = v1523
 		}
-		v1533 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
-		v1534 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
+		v1533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
+		v1534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
 		v1535, v1536, v1537, v1538, v1539, v1540 = v1496, v1497, v1498, v1499, v1357, v1500
 	b68:
 		v1541 = v1539 == uint32(0x1)
@@ -2686,29 +2686,29 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1535, v1536, v1537, v1538, v1539, v1540 = v1840, v1841, v1842, v1843, v1701, v1844
 		goto b68
 	b76:
-		v1854 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
-		v1855 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
-		v1856 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
+		v1854 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
+		v1855 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
+		v1856 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
 		v1857 = float32(v1855 * v1855)
 		v1858 = lockstepRT.FMA32(v1854, v1854, v1857)
 		v1859 = float32(lockstepMath.Sqrt(float64(v1858)))
-		v1860 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
-		v1861 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
-		v1862 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
-		v1863 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
-		v1864 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
-		v1865 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
+		v1860 = *(*float32)(lockstepUnsafe.Add(m4, v61))
+		v1861 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
+		v1862 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
+		v1863 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
+		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
+		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
 		v1866 = lockstepRT.FMA32(v1693, v1863, v1860)
 		v1867 = lockstepRT.FMA32(v1693, v1864, v1861)
 		v1868 = lockstepRT.FMA32(v1693, v1865, v1862)
-		v1869 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
-		v1870 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
+		v1869 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
+		v1870 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
 		v1871 = float32(v1693 * v1870)
-		v1872 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
-		v1873 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v1872 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
+		v1873 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v1874 = v1872 - v1873
 		v1875 = float32(v1693 * v1874)
-		v1876 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v1876 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v1877 = lockstepRT.FMA32(v1875, float32(0x1p-01), v1876)
 		v1878 = float32(v1871 / v1877)
 		v1879 = v1869 + v1878
@@ -3001,16 +3001,16 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v1890, v1891, v1892, v1893, v1894, v1898, v1900, v1902, v1904, v1907, v1912, v1915 float32
 	var v266, v424, v1280 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 128)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 120)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 112)))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 108)))
-	v9 = float32(*(*float32)(lockstepUnsafe.Add(m0, 96)))
-	v10 = float32(*(*float32)(lockstepUnsafe.Add(m0, 100)))
-	v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 104)))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 108))
+	v9 = *(*float32)(lockstepUnsafe.Add(m0, 96))
+	v10 = *(*float32)(lockstepUnsafe.Add(m0, 100))
+	v11 = *(*uint32)(lockstepUnsafe.Add(m0, 104))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 1922; budget < 0 {
@@ -3021,7 +3021,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v12 = v2 + v0
-		v13 = uint64(*(*uint64)(lockstepUnsafe.Add(m10, 0)))
+		v13 = *(*uint64)(lockstepUnsafe.Add(m10, 0))
 		v14 = uint32(v13)
 		v15 = v14 & uint32(0xfffffff)
 		v16 = uint64(v15)
@@ -3035,9 +3035,9 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			goto b15
 		}
 		v20 = v16 << uint32(0x3)
-		v21 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v20)))
+		v21 = *(*uint64)(lockstepUnsafe.Add(m3, v20))
 		v22 = v17 << uint32(0x3)
-		v23 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v22)))
+		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
 		v24 = v12 - v21
 		v25 = v23 - v21
 		v26 = v24 < v25
@@ -3068,7 +3068,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			goto b12
 		}
 		v35 = v33 << uint32(0x3)
-		v36 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v35)))
+		v36 = *(*uint64)(lockstepUnsafe.Add(m3, v35))
 		v37 = v12 < v36
 		if !v37 {
 			goto b11
@@ -3110,7 +3110,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v46 = v45
 		v47 = v46 << uint32(0x3)
-		v48 = uint64(*(*uint64)(lockstepUnsafe.Add(m3, v47)))
+		v48 = *(*uint64)(lockstepUnsafe.Add(m3, v47))
 		v49 = v12 < v48
 		v50 = v45 + uint64(0x1)
 		if v51 = v50; v49 {
@@ -3141,12 +3141,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v60 = v59
 		v61 = v60 * uint64(0x60)
-		v62 = uint32(*(*uint32)(lockstepUnsafe.Add(m4, int64(v61)+44)))
+		v62 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v61)+44))
 		v63 = float32(v62)
 		v64 = v63 + float32(0x1p-01)
 		v65 = float32(v8)
 		v66 = float32(v64 / v65)
-		v67 = uint64(*(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80)))
+		v67 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80))
 		v68 = v12 + v67
 		v69 = v4 & uint64(0x3)
 		v70 = v69 == uint64(0x0)
@@ -3323,10 +3323,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v238 = uint32(v237)
 		v239 = v236 ^ v238
 		v240 = uint32(v228)
-		v241 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
-		v242 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
-		v243 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
-		v244 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
+		v241 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
+		v242 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
+		v243 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
+		v244 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
 		v245, v246, v247, v248, v249, v250 = uint64(0x0), v234, v239, v235, v240, v73
 	b22:
 		v251 = float32(v246)
@@ -3612,8 +3612,8 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if v493 = v492; v491 {
 			v493 = v484
 		}
-		v494 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
-		v495 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
+		v494 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
+		v495 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
 		v496, v497, v498, v499, v500, v501 = v453, v454, v452, v451, v461, v455
 	b37:
 		v502 = v500 == uint32(0x3)
@@ -3795,29 +3795,29 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v496, v497, v498, v499, v500, v501 = v646, v647, v644, v645, v653, v648
 		goto b37
 	b42:
-		v663 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
-		v664 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
-		v665 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
+		v663 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
+		v664 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
+		v665 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
 		v666 = float32(v664 * v664)
 		v667 = lockstepRT.FMA32(v663, v663, v666)
 		v668 = float32(lockstepMath.Sqrt(float64(v667)))
-		v669 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
-		v670 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
-		v671 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
-		v672 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
-		v673 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
-		v674 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
+		v669 = *(*float32)(lockstepUnsafe.Add(m4, v61))
+		v670 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
+		v671 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
+		v672 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
+		v673 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
+		v674 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
 		v675 = lockstepRT.FMA32(v650, v672, v669)
 		v676 = lockstepRT.FMA32(v650, v673, v670)
 		v677 = lockstepRT.FMA32(v650, v674, v671)
-		v678 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
-		v679 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
+		v678 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
+		v679 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
 		v680 = float32(v650 * v679)
-		v681 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
-		v682 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v681 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
+		v682 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v683 = v681 - v682
 		v684 = float32(v650 * v683)
-		v685 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v685 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v686 = lockstepRT.FMA32(v684, float32(0x1p-01), v685)
 		v687 = float32(v680 / v686)
 		v688 = v678 + v687
@@ -4146,10 +4146,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v949 = uint32(v948)
 		v950 = v947 ^ v949
 		v951 = uint32(v939)
-		v952 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48)))
-		v953 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52)))
-		v954 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56)))
-		v955 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60)))
+		v952 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
+		v953 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
+		v954 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
+		v955 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
 		v956, v957, v958, v959, v960, v961, v962 = v945, v946, v950, v951, uint64(0x0), v784, v783
 	b50:
 		v963 = v961 == uint32(0x1)
@@ -4733,8 +4733,8 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if v1479 = v1478; v1477 {
 			v1479 = v1470
 		}
-		v1480 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64)))
-		v1481 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68)))
+		v1480 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
+		v1481 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
 		v1482, v1483, v1484, v1485, v1486, v1487 = v1443, v1444, v1445, v1446, v1304, v1447
 	b68:
 		v1488 = v1486 == uint32(0x1)
@@ -5079,29 +5079,29 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1482, v1483, v1484, v1485, v1486, v1487 = v1787, v1788, v1789, v1790, v1648, v1791
 		goto b68
 	b76:
-		v1801 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32)))
-		v1802 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36)))
-		v1803 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40)))
+		v1801 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
+		v1802 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
+		v1803 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
 		v1804 = float32(v1802 * v1802)
 		v1805 = lockstepRT.FMA32(v1801, v1801, v1804)
 		v1806 = float32(lockstepMath.Sqrt(float64(v1805)))
-		v1807 = float32(*(*float32)(lockstepUnsafe.Add(m4, v61)))
-		v1808 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4)))
-		v1809 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8)))
-		v1810 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16)))
-		v1811 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20)))
-		v1812 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24)))
+		v1807 = *(*float32)(lockstepUnsafe.Add(m4, v61))
+		v1808 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
+		v1809 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
+		v1810 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
+		v1811 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
+		v1812 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
 		v1813 = lockstepRT.FMA32(v1640, v1810, v1807)
 		v1814 = lockstepRT.FMA32(v1640, v1811, v1808)
 		v1815 = lockstepRT.FMA32(v1640, v1812, v1809)
-		v1816 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12)))
-		v1817 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28)))
+		v1816 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
+		v1817 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
 		v1818 = float32(v1640 * v1817)
-		v1819 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76)))
-		v1820 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v1819 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
+		v1820 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v1821 = v1819 - v1820
 		v1822 = float32(v1640 * v1821)
-		v1823 = float32(*(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72)))
+		v1823 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
 		v1824 = lockstepRT.FMA32(v1822, float32(0x1p-01), v1823)
 		v1825 = float32(v1818 / v1824)
 		v1826 = v1816 + v1825
@@ -5274,8 +5274,8 @@ func lockstepPortable_lookUpOne(c lockstepRT.Call, lo, hi int) {
 	var v3, v5, v6, v7, v8, v10 float32
 	var v9 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*float32)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 15; budget < 0 {
@@ -5313,8 +5313,8 @@ func lockstepPortable_lookUpFour(c lockstepRT.Call, lo, hi int) {
 	var v3, v5, v6, v7, v8, v10, v11, v12, v13 float32
 	var v9 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 48)))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*float32)(lockstepUnsafe.Add(m0, 48))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 21; budget < 0 {

@@ -10,18 +10,18 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x6e14e0e1a6e9167a, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 8320, false)
-	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 18112, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9952, false)
-	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 22336, false)
-	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 3136, false)
-	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 6784, false)
-	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 3776, false)
-	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 7872, false)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 7712, false)
+	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 17920, false)
+	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9760, false)
+	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 23104, false)
+	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 3584, false)
+	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 7680, false)
+	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 4160, false)
+	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 8576, false)
 }
 
 //go:noescape

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x34540f7706c1b806
+const lockstepGeneration = 0x7f8f9b038297504f
 
 //go:embed binning.go
 var lockstepSource0 string
@@ -311,20 +311,20 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 	var v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192 float64
 	var v193, v195, v197, v199, v201, v203, v205, v207, v226, v227, v228, v229, v230, v243, v244, v245 float64
 	var v246, v247, v248 float64
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 160))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
-	v8 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
-	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
-	v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 168)))
-	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
+	v4 = *(*float64)(lockstepUnsafe.Add(m0, 88))
+	v5 = *(*float64)(lockstepUnsafe.Add(m0, 96))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 164))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 172))
+	v8 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	v9 = *(*float64)(lockstepUnsafe.Add(m0, 112))
+	v10 = *(*float64)(lockstepUnsafe.Add(m0, 104))
+	v11 = *(*uint32)(lockstepUnsafe.Add(m0, 168))
+	v12 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v13 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v14 = *(*float64)(lockstepUnsafe.Add(m0, 128))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 262; budget < 0 {
@@ -344,7 +344,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 		}
 		v16 = v0
 		v17 = v16 << uint32(0x2)
-		v18 = float32(*(*float32)(lockstepUnsafe.Add(m1, v17)))
+		v18 = *(*float32)(lockstepUnsafe.Add(m1, v17))
 		v19 = float64(v18)
 		v20 = v19 - v4
 		v21 = float64(v20 * v5)
@@ -625,7 +625,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 		}
 		v223 = v0
 		v224 = v223 << uint32(0x2)
-		v225 = float32(*(*float32)(lockstepUnsafe.Add(m1, v224)))
+		v225 = *(*float32)(lockstepUnsafe.Add(m1, v224))
 		v226 = float64(v225)
 		v227 = v226 - v4
 		v228 = float64(v227 * v5)
@@ -700,20 +700,20 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 	var v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191 float64
 	var v192, v194, v196, v198, v200, v202, v204, v206, v224, v225, v226, v227, v228, v241, v242, v243 float64
 	var v244, v245, v246 float64
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 160))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v4 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v5 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
-	v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 168)))
-	v9 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
-	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
-	v14 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
+	v4 = *(*float64)(lockstepUnsafe.Add(m0, 88))
+	v5 = *(*float64)(lockstepUnsafe.Add(m0, 96))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 164))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 172))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 168))
+	v9 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v10 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v11 = *(*float64)(lockstepUnsafe.Add(m0, 128))
+	v12 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	v13 = *(*float64)(lockstepUnsafe.Add(m0, 112))
+	v14 = *(*float64)(lockstepUnsafe.Add(m0, 104))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 260; budget < 0 {
@@ -733,7 +733,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 		}
 		v16 = v0
 		v17 = v16 << uint32(0x3)
-		v18 = float64(*(*float64)(lockstepUnsafe.Add(m1, v17)))
+		v18 = *(*float64)(lockstepUnsafe.Add(m1, v17))
 		v19 = v18 - v4
 		v20 = float64(v19 * v5)
 		v21 = v20 + float64(0x1.0000000000002p+32)
@@ -1013,7 +1013,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 		}
 		v222 = v0
 		v223 = v222 << uint32(0x3)
-		v224 = float64(*(*float64)(lockstepUnsafe.Add(m1, v223)))
+		v224 = *(*float64)(lockstepUnsafe.Add(m1, v223))
 		v225 = v224 - v4
 		v226 = float64(v225 * v5)
 		v227 = v226 + float64(0x1.0000000000002p+32)
@@ -1088,22 +1088,22 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 	var v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197 float64
 	var v198, v199, v200, v201, v202, v203, v204, v205, v207, v209, v211, v213, v215, v217, v219, v239 float64
 	var v240, v241, v242, v243, v256, v257, v258, v259, v260, v261 float64
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 160)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 160))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 152)))
-	v5 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 136)))
-	v6 = float64(*(*float64)(lockstepUnsafe.Add(m0, 88)))
-	v7 = float64(*(*float64)(lockstepUnsafe.Add(m0, 96)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 164)))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 172)))
-	v10 = float64(*(*float64)(lockstepUnsafe.Add(m0, 128)))
-	v11 = float64(*(*float64)(lockstepUnsafe.Add(m0, 80)))
-	v12 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
-	v13 = float64(*(*float64)(lockstepUnsafe.Add(m0, 72)))
-	v14 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 144)))
-	v15 = float64(*(*float64)(lockstepUnsafe.Add(m0, 112)))
-	v16 = float64(*(*float64)(lockstepUnsafe.Add(m0, 104)))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 152))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 136))
+	v6 = *(*float64)(lockstepUnsafe.Add(m0, 88))
+	v7 = *(*float64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 164))
+	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 172))
+	v10 = *(*float64)(lockstepUnsafe.Add(m0, 128))
+	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	v12 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v13 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 144))
+	v15 = *(*float64)(lockstepUnsafe.Add(m0, 112))
+	v16 = *(*float64)(lockstepUnsafe.Add(m0, 104))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 274; budget < 0 {
@@ -1123,7 +1123,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 		}
 		v18 = v0
 		v19 = v18 << uint32(0x3)
-		v20 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v19)))
+		v20 = *(*uint64)(lockstepUnsafe.Add(m1, v19))
 		v21 = v20 ^ v4
 		v22 = v21 - v5
 		v23 = float64(v22)
@@ -1401,7 +1401,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 		}
 		v234 = v0
 		v235 = v234 << uint32(0x3)
-		v236 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v235)))
+		v236 = *(*uint64)(lockstepUnsafe.Add(m1, v235))
 		v237 = v236 ^ v4
 		v238 = v237 - v5
 		v239 = float64(v238)
@@ -1484,8 +1484,8 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 	var v279, v280, v289, v290, v291, v300, v301, v302, v314, v315 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 64)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 68)))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 64))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 68))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 320; budget < 0 {
@@ -1517,7 +1517,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v17 = v16 + v0
 		v18 = v17 << uint32(0x2)
 		v19 = v15 + v18
-		v20 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v19)))
+		v20 = *(*uint32)(lockstepUnsafe.Add(m1, v19))
 		v21 = v20 ^ v3
 		v22 = v20 & v3
 		v23 = v22 == uint32(0x0)
@@ -1571,7 +1571,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v39 = v37 << uint32(0x9)
 		v40 = v0 << uint32(0x2)
 		v41 = v39 + v40
-		v42 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v41)))
+		v42 = *(*uint32)(lockstepUnsafe.Add(m1, v41))
 		v43 = v42 ^ v3
 		v44 = v42 & v3
 		v45 = v44 == uint32(0x0)
@@ -1584,7 +1584,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v50 = v0 + uint64(0x8)
 		v51 = v50 << uint32(0x2)
 		v52 = v39 + v51
-		v53 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v52)))
+		v53 = *(*uint32)(lockstepUnsafe.Add(m1, v52))
 		v54 = v53 ^ v3
 		v55 = v53 & v3
 		v56 = v55 == uint32(0x0)
@@ -1597,7 +1597,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v61 = v0 + uint64(0x10)
 		v62 = v61 << uint32(0x2)
 		v63 = v39 + v62
-		v64 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v63)))
+		v64 = *(*uint32)(lockstepUnsafe.Add(m1, v63))
 		v65 = v64 ^ v3
 		v66 = v64 & v3
 		v67 = v66 == uint32(0x0)
@@ -1610,7 +1610,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v72 = v0 + uint64(0x18)
 		v73 = v72 << uint32(0x2)
 		v74 = v39 + v73
-		v75 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v74)))
+		v75 = *(*uint32)(lockstepUnsafe.Add(m1, v74))
 		v76 = v75 ^ v3
 		v77 = v75 & v3
 		v78 = v77 == uint32(0x0)
@@ -1623,7 +1623,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v83 = v0 + uint64(0x20)
 		v84 = v83 << uint32(0x2)
 		v85 = v39 + v84
-		v86 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v85)))
+		v86 = *(*uint32)(lockstepUnsafe.Add(m1, v85))
 		v87 = v86 ^ v3
 		v88 = v86 & v3
 		v89 = v88 == uint32(0x0)
@@ -1636,7 +1636,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v94 = v0 + uint64(0x28)
 		v95 = v94 << uint32(0x2)
 		v96 = v39 + v95
-		v97 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v96)))
+		v97 = *(*uint32)(lockstepUnsafe.Add(m1, v96))
 		v98 = v97 ^ v3
 		v99 = v97 & v3
 		v100 = v99 == uint32(0x0)
@@ -1649,7 +1649,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v105 = v0 + uint64(0x30)
 		v106 = v105 << uint32(0x2)
 		v107 = v39 + v106
-		v108 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v107)))
+		v108 = *(*uint32)(lockstepUnsafe.Add(m1, v107))
 		v109 = v108 ^ v3
 		v110 = v108 & v3
 		v111 = v110 == uint32(0x0)
@@ -1662,7 +1662,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v116 = v0 + uint64(0x38)
 		v117 = v116 << uint32(0x2)
 		v118 = v39 + v117
-		v119 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v118)))
+		v119 = *(*uint32)(lockstepUnsafe.Add(m1, v118))
 		v120 = v119 ^ v3
 		v121 = v119 & v3
 		v122 = v121 == uint32(0x0)
@@ -1675,7 +1675,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v127 = v0 + uint64(0x40)
 		v128 = v127 << uint32(0x2)
 		v129 = v39 + v128
-		v130 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v129)))
+		v130 = *(*uint32)(lockstepUnsafe.Add(m1, v129))
 		v131 = v130 ^ v3
 		v132 = v130 & v3
 		v133 = v132 == uint32(0x0)
@@ -1688,7 +1688,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v138 = v0 + uint64(0x48)
 		v139 = v138 << uint32(0x2)
 		v140 = v39 + v139
-		v141 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v140)))
+		v141 = *(*uint32)(lockstepUnsafe.Add(m1, v140))
 		v142 = v141 ^ v3
 		v143 = v141 & v3
 		v144 = v143 == uint32(0x0)
@@ -1701,7 +1701,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v149 = v0 + uint64(0x50)
 		v150 = v149 << uint32(0x2)
 		v151 = v39 + v150
-		v152 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v151)))
+		v152 = *(*uint32)(lockstepUnsafe.Add(m1, v151))
 		v153 = v152 ^ v3
 		v154 = v152 & v3
 		v155 = v154 == uint32(0x0)
@@ -1714,7 +1714,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v160 = v0 + uint64(0x58)
 		v161 = v160 << uint32(0x2)
 		v162 = v39 + v161
-		v163 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v162)))
+		v163 = *(*uint32)(lockstepUnsafe.Add(m1, v162))
 		v164 = v163 ^ v3
 		v165 = v163 & v3
 		v166 = v165 == uint32(0x0)
@@ -1727,7 +1727,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v171 = v0 + uint64(0x60)
 		v172 = v171 << uint32(0x2)
 		v173 = v39 + v172
-		v174 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v173)))
+		v174 = *(*uint32)(lockstepUnsafe.Add(m1, v173))
 		v175 = v174 ^ v3
 		v176 = v174 & v3
 		v177 = v176 == uint32(0x0)
@@ -1740,7 +1740,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v182 = v0 + uint64(0x68)
 		v183 = v182 << uint32(0x2)
 		v184 = v39 + v183
-		v185 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v184)))
+		v185 = *(*uint32)(lockstepUnsafe.Add(m1, v184))
 		v186 = v185 ^ v3
 		v187 = v185 & v3
 		v188 = v187 == uint32(0x0)
@@ -1753,7 +1753,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v193 = v0 + uint64(0x70)
 		v194 = v193 << uint32(0x2)
 		v195 = v39 + v194
-		v196 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v195)))
+		v196 = *(*uint32)(lockstepUnsafe.Add(m1, v195))
 		v197 = v196 ^ v3
 		v198 = v196 & v3
 		v199 = v198 == uint32(0x0)
@@ -1766,7 +1766,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v204 = v0 + uint64(0x78)
 		v205 = v204 << uint32(0x2)
 		v206 = v39 + v205
-		v207 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v206)))
+		v207 = *(*uint32)(lockstepUnsafe.Add(m1, v206))
 		v208 = v207 ^ v3
 		v209 = v207 & v3
 		v210 = v209 == uint32(0x0)
@@ -1808,7 +1808,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v223 = v221 << uint32(0x9)
 		v224 = v0 << uint32(0x2)
 		v225 = v223 + v224
-		v226 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v225)))
+		v226 = *(*uint32)(lockstepUnsafe.Add(m1, v225))
 		v227 = v226 ^ v3
 		v228 = v226 & v3
 		v229 = v228 == uint32(0x0)
@@ -1821,7 +1821,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v234 = v0 + uint64(0x10)
 		v235 = v234 << uint32(0x2)
 		v236 = v223 + v235
-		v237 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v236)))
+		v237 = *(*uint32)(lockstepUnsafe.Add(m1, v236))
 		v238 = v237 ^ v3
 		v239 = v237 & v3
 		v240 = v239 == uint32(0x0)
@@ -1834,7 +1834,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v245 = v0 + uint64(0x20)
 		v246 = v245 << uint32(0x2)
 		v247 = v223 + v246
-		v248 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v247)))
+		v248 = *(*uint32)(lockstepUnsafe.Add(m1, v247))
 		v249 = v248 ^ v3
 		v250 = v248 & v3
 		v251 = v250 == uint32(0x0)
@@ -1847,7 +1847,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v256 = v0 + uint64(0x30)
 		v257 = v256 << uint32(0x2)
 		v258 = v223 + v257
-		v259 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v258)))
+		v259 = *(*uint32)(lockstepUnsafe.Add(m1, v258))
 		v260 = v259 ^ v3
 		v261 = v259 & v3
 		v262 = v261 == uint32(0x0)
@@ -1860,7 +1860,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v267 = v0 + uint64(0x40)
 		v268 = v267 << uint32(0x2)
 		v269 = v223 + v268
-		v270 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v269)))
+		v270 = *(*uint32)(lockstepUnsafe.Add(m1, v269))
 		v271 = v270 ^ v3
 		v272 = v270 & v3
 		v273 = v272 == uint32(0x0)
@@ -1873,7 +1873,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v278 = v0 + uint64(0x50)
 		v279 = v278 << uint32(0x2)
 		v280 = v223 + v279
-		v281 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v280)))
+		v281 = *(*uint32)(lockstepUnsafe.Add(m1, v280))
 		v282 = v281 ^ v3
 		v283 = v281 & v3
 		v284 = v283 == uint32(0x0)
@@ -1886,7 +1886,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v289 = v0 + uint64(0x60)
 		v290 = v289 << uint32(0x2)
 		v291 = v223 + v290
-		v292 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v291)))
+		v292 = *(*uint32)(lockstepUnsafe.Add(m1, v291))
 		v293 = v292 ^ v3
 		v294 = v292 & v3
 		v295 = v294 == uint32(0x0)
@@ -1899,7 +1899,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v300 = v0 + uint64(0x70)
 		v301 = v300 << uint32(0x2)
 		v302 = v223 + v301
-		v303 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v302)))
+		v303 = *(*uint32)(lockstepUnsafe.Add(m1, v302))
 		v304 = v303 ^ v3
 		v305 = v303 & v3
 		v306 = v305 == uint32(0x0)
@@ -1967,8 +1967,8 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 	var v310, v312, v313, v314, v315 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 64)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 72)))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 320; budget < 0 {
@@ -2000,7 +2000,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v17 = v16 + v0
 		v18 = v17 << uint32(0x3)
 		v19 = v15 + v18
-		v20 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v19)))
+		v20 = *(*uint64)(lockstepUnsafe.Add(m1, v19))
 		v21 = v20 ^ v3
 		v22 = v20 & v3
 		v23 = v22 == uint64(0x0)
@@ -2054,7 +2054,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v39 = v37 << uint32(0xa)
 		v40 = v0 << uint32(0x3)
 		v41 = v39 + v40
-		v42 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v41)))
+		v42 = *(*uint64)(lockstepUnsafe.Add(m1, v41))
 		v43 = v42 ^ v3
 		v44 = v42 & v3
 		v45 = v44 == uint64(0x0)
@@ -2067,7 +2067,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v50 = v0 + uint64(0x8)
 		v51 = v50 << uint32(0x3)
 		v52 = v39 + v51
-		v53 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v52)))
+		v53 = *(*uint64)(lockstepUnsafe.Add(m1, v52))
 		v54 = v53 ^ v3
 		v55 = v53 & v3
 		v56 = v55 == uint64(0x0)
@@ -2080,7 +2080,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v61 = v0 + uint64(0x10)
 		v62 = v61 << uint32(0x3)
 		v63 = v39 + v62
-		v64 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v63)))
+		v64 = *(*uint64)(lockstepUnsafe.Add(m1, v63))
 		v65 = v64 ^ v3
 		v66 = v64 & v3
 		v67 = v66 == uint64(0x0)
@@ -2093,7 +2093,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v72 = v0 + uint64(0x18)
 		v73 = v72 << uint32(0x3)
 		v74 = v39 + v73
-		v75 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v74)))
+		v75 = *(*uint64)(lockstepUnsafe.Add(m1, v74))
 		v76 = v75 ^ v3
 		v77 = v75 & v3
 		v78 = v77 == uint64(0x0)
@@ -2106,7 +2106,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v83 = v0 + uint64(0x20)
 		v84 = v83 << uint32(0x3)
 		v85 = v39 + v84
-		v86 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v85)))
+		v86 = *(*uint64)(lockstepUnsafe.Add(m1, v85))
 		v87 = v86 ^ v3
 		v88 = v86 & v3
 		v89 = v88 == uint64(0x0)
@@ -2119,7 +2119,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v94 = v0 + uint64(0x28)
 		v95 = v94 << uint32(0x3)
 		v96 = v39 + v95
-		v97 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v96)))
+		v97 = *(*uint64)(lockstepUnsafe.Add(m1, v96))
 		v98 = v97 ^ v3
 		v99 = v97 & v3
 		v100 = v99 == uint64(0x0)
@@ -2132,7 +2132,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v105 = v0 + uint64(0x30)
 		v106 = v105 << uint32(0x3)
 		v107 = v39 + v106
-		v108 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v107)))
+		v108 = *(*uint64)(lockstepUnsafe.Add(m1, v107))
 		v109 = v108 ^ v3
 		v110 = v108 & v3
 		v111 = v110 == uint64(0x0)
@@ -2145,7 +2145,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v116 = v0 + uint64(0x38)
 		v117 = v116 << uint32(0x3)
 		v118 = v39 + v117
-		v119 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v118)))
+		v119 = *(*uint64)(lockstepUnsafe.Add(m1, v118))
 		v120 = v119 ^ v3
 		v121 = v119 & v3
 		v122 = v121 == uint64(0x0)
@@ -2158,7 +2158,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v127 = v0 + uint64(0x40)
 		v128 = v127 << uint32(0x3)
 		v129 = v39 + v128
-		v130 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v129)))
+		v130 = *(*uint64)(lockstepUnsafe.Add(m1, v129))
 		v131 = v130 ^ v3
 		v132 = v130 & v3
 		v133 = v132 == uint64(0x0)
@@ -2171,7 +2171,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v138 = v0 + uint64(0x48)
 		v139 = v138 << uint32(0x3)
 		v140 = v39 + v139
-		v141 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v140)))
+		v141 = *(*uint64)(lockstepUnsafe.Add(m1, v140))
 		v142 = v141 ^ v3
 		v143 = v141 & v3
 		v144 = v143 == uint64(0x0)
@@ -2184,7 +2184,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v149 = v0 + uint64(0x50)
 		v150 = v149 << uint32(0x3)
 		v151 = v39 + v150
-		v152 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v151)))
+		v152 = *(*uint64)(lockstepUnsafe.Add(m1, v151))
 		v153 = v152 ^ v3
 		v154 = v152 & v3
 		v155 = v154 == uint64(0x0)
@@ -2197,7 +2197,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v160 = v0 + uint64(0x58)
 		v161 = v160 << uint32(0x3)
 		v162 = v39 + v161
-		v163 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v162)))
+		v163 = *(*uint64)(lockstepUnsafe.Add(m1, v162))
 		v164 = v163 ^ v3
 		v165 = v163 & v3
 		v166 = v165 == uint64(0x0)
@@ -2210,7 +2210,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v171 = v0 + uint64(0x60)
 		v172 = v171 << uint32(0x3)
 		v173 = v39 + v172
-		v174 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v173)))
+		v174 = *(*uint64)(lockstepUnsafe.Add(m1, v173))
 		v175 = v174 ^ v3
 		v176 = v174 & v3
 		v177 = v176 == uint64(0x0)
@@ -2223,7 +2223,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v182 = v0 + uint64(0x68)
 		v183 = v182 << uint32(0x3)
 		v184 = v39 + v183
-		v185 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v184)))
+		v185 = *(*uint64)(lockstepUnsafe.Add(m1, v184))
 		v186 = v185 ^ v3
 		v187 = v185 & v3
 		v188 = v187 == uint64(0x0)
@@ -2236,7 +2236,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v193 = v0 + uint64(0x70)
 		v194 = v193 << uint32(0x3)
 		v195 = v39 + v194
-		v196 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v195)))
+		v196 = *(*uint64)(lockstepUnsafe.Add(m1, v195))
 		v197 = v196 ^ v3
 		v198 = v196 & v3
 		v199 = v198 == uint64(0x0)
@@ -2249,7 +2249,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v204 = v0 + uint64(0x78)
 		v205 = v204 << uint32(0x3)
 		v206 = v39 + v205
-		v207 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v206)))
+		v207 = *(*uint64)(lockstepUnsafe.Add(m1, v206))
 		v208 = v207 ^ v3
 		v209 = v207 & v3
 		v210 = v209 == uint64(0x0)
@@ -2291,7 +2291,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v223 = v221 << uint32(0xa)
 		v224 = v0 << uint32(0x3)
 		v225 = v223 + v224
-		v226 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v225)))
+		v226 = *(*uint64)(lockstepUnsafe.Add(m1, v225))
 		v227 = v226 ^ v3
 		v228 = v226 & v3
 		v229 = v228 == uint64(0x0)
@@ -2304,7 +2304,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v234 = v0 + uint64(0x10)
 		v235 = v234 << uint32(0x3)
 		v236 = v223 + v235
-		v237 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v236)))
+		v237 = *(*uint64)(lockstepUnsafe.Add(m1, v236))
 		v238 = v237 ^ v3
 		v239 = v237 & v3
 		v240 = v239 == uint64(0x0)
@@ -2317,7 +2317,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v245 = v0 + uint64(0x20)
 		v246 = v245 << uint32(0x3)
 		v247 = v223 + v246
-		v248 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v247)))
+		v248 = *(*uint64)(lockstepUnsafe.Add(m1, v247))
 		v249 = v248 ^ v3
 		v250 = v248 & v3
 		v251 = v250 == uint64(0x0)
@@ -2330,7 +2330,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v256 = v0 + uint64(0x30)
 		v257 = v256 << uint32(0x3)
 		v258 = v223 + v257
-		v259 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v258)))
+		v259 = *(*uint64)(lockstepUnsafe.Add(m1, v258))
 		v260 = v259 ^ v3
 		v261 = v259 & v3
 		v262 = v261 == uint64(0x0)
@@ -2343,7 +2343,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v267 = v0 + uint64(0x40)
 		v268 = v267 << uint32(0x3)
 		v269 = v223 + v268
-		v270 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v269)))
+		v270 = *(*uint64)(lockstepUnsafe.Add(m1, v269))
 		v271 = v270 ^ v3
 		v272 = v270 & v3
 		v273 = v272 == uint64(0x0)
@@ -2356,7 +2356,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v278 = v0 + uint64(0x50)
 		v279 = v278 << uint32(0x3)
 		v280 = v223 + v279
-		v281 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v280)))
+		v281 = *(*uint64)(lockstepUnsafe.Add(m1, v280))
 		v282 = v281 ^ v3
 		v283 = v281 & v3
 		v284 = v283 == uint64(0x0)
@@ -2369,7 +2369,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v289 = v0 + uint64(0x60)
 		v290 = v289 << uint32(0x3)
 		v291 = v223 + v290
-		v292 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v291)))
+		v292 = *(*uint64)(lockstepUnsafe.Add(m1, v291))
 		v293 = v292 ^ v3
 		v294 = v292 & v3
 		v295 = v294 == uint64(0x0)
@@ -2382,7 +2382,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v300 = v0 + uint64(0x70)
 		v301 = v300 << uint32(0x3)
 		v302 = v223 + v301
-		v303 = uint64(*(*uint64)(lockstepUnsafe.Add(m1, v302)))
+		v303 = *(*uint64)(lockstepUnsafe.Add(m1, v302))
 		v304 = v303 ^ v3
 		v305 = v303 & v3
 		v306 = v305 == uint64(0x0)
@@ -2454,7 +2454,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 	var v287, v288, v289, v299, v300, v301, v302, v303, v313, v314, v315, v316, v317, v327, v328, v329 float64
 	var v330, v331, v341, v342, v343, v344, v345, v355, v356, v357, v358, v359, v369, v370, v371, v372 float64
 	var v373, v383, v384, v385, v386, v387, v394, v395, v398, v401, v403 float64
-	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	budget := 65536
@@ -2488,7 +2488,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v20 = v19 + v0
 		v21 = v20 << uint32(0x2)
 		v22 = v18 + v21
-		v23 = float32(*(*float32)(lockstepUnsafe.Add(m1, v22)))
+		v23 = *(*float32)(lockstepUnsafe.Add(m1, v22))
 		v24 = float64(v23)
 		v25 = v13 + v24
 		v26 = v25 - v13
@@ -2543,7 +2543,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v47 = v45 << uint32(0x9)
 		v48 = v0 << uint32(0x2)
 		v49 = v47 + v48
-		v50 = float32(*(*float32)(lockstepUnsafe.Add(m1, v49)))
+		v50 = *(*float32)(lockstepUnsafe.Add(m1, v49))
 		v51 = float64(v50)
 		v52 = v40 + v51
 		v53 = v52 - v40
@@ -2557,7 +2557,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v61 = v0 + uint64(0x8)
 		v62 = v61 << uint32(0x2)
 		v63 = v47 + v62
-		v64 = float32(*(*float32)(lockstepUnsafe.Add(m1, v63)))
+		v64 = *(*float32)(lockstepUnsafe.Add(m1, v63))
 		v65 = float64(v64)
 		v66 = v52 + v65
 		v67 = v66 - v52
@@ -2571,7 +2571,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v75 = v0 + uint64(0x10)
 		v76 = v75 << uint32(0x2)
 		v77 = v47 + v76
-		v78 = float32(*(*float32)(lockstepUnsafe.Add(m1, v77)))
+		v78 = *(*float32)(lockstepUnsafe.Add(m1, v77))
 		v79 = float64(v78)
 		v80 = v66 + v79
 		v81 = v80 - v66
@@ -2585,7 +2585,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v89 = v0 + uint64(0x18)
 		v90 = v89 << uint32(0x2)
 		v91 = v47 + v90
-		v92 = float32(*(*float32)(lockstepUnsafe.Add(m1, v91)))
+		v92 = *(*float32)(lockstepUnsafe.Add(m1, v91))
 		v93 = float64(v92)
 		v94 = v80 + v93
 		v95 = v94 - v80
@@ -2599,7 +2599,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v103 = v0 + uint64(0x20)
 		v104 = v103 << uint32(0x2)
 		v105 = v47 + v104
-		v106 = float32(*(*float32)(lockstepUnsafe.Add(m1, v105)))
+		v106 = *(*float32)(lockstepUnsafe.Add(m1, v105))
 		v107 = float64(v106)
 		v108 = v94 + v107
 		v109 = v108 - v94
@@ -2613,7 +2613,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v117 = v0 + uint64(0x28)
 		v118 = v117 << uint32(0x2)
 		v119 = v47 + v118
-		v120 = float32(*(*float32)(lockstepUnsafe.Add(m1, v119)))
+		v120 = *(*float32)(lockstepUnsafe.Add(m1, v119))
 		v121 = float64(v120)
 		v122 = v108 + v121
 		v123 = v122 - v108
@@ -2627,7 +2627,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v131 = v0 + uint64(0x30)
 		v132 = v131 << uint32(0x2)
 		v133 = v47 + v132
-		v134 = float32(*(*float32)(lockstepUnsafe.Add(m1, v133)))
+		v134 = *(*float32)(lockstepUnsafe.Add(m1, v133))
 		v135 = float64(v134)
 		v136 = v122 + v135
 		v137 = v136 - v122
@@ -2641,7 +2641,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v145 = v0 + uint64(0x38)
 		v146 = v145 << uint32(0x2)
 		v147 = v47 + v146
-		v148 = float32(*(*float32)(lockstepUnsafe.Add(m1, v147)))
+		v148 = *(*float32)(lockstepUnsafe.Add(m1, v147))
 		v149 = float64(v148)
 		v150 = v136 + v149
 		v151 = v150 - v136
@@ -2655,7 +2655,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v159 = v0 + uint64(0x40)
 		v160 = v159 << uint32(0x2)
 		v161 = v47 + v160
-		v162 = float32(*(*float32)(lockstepUnsafe.Add(m1, v161)))
+		v162 = *(*float32)(lockstepUnsafe.Add(m1, v161))
 		v163 = float64(v162)
 		v164 = v150 + v163
 		v165 = v164 - v150
@@ -2669,7 +2669,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v173 = v0 + uint64(0x48)
 		v174 = v173 << uint32(0x2)
 		v175 = v47 + v174
-		v176 = float32(*(*float32)(lockstepUnsafe.Add(m1, v175)))
+		v176 = *(*float32)(lockstepUnsafe.Add(m1, v175))
 		v177 = float64(v176)
 		v178 = v164 + v177
 		v179 = v178 - v164
@@ -2683,7 +2683,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v187 = v0 + uint64(0x50)
 		v188 = v187 << uint32(0x2)
 		v189 = v47 + v188
-		v190 = float32(*(*float32)(lockstepUnsafe.Add(m1, v189)))
+		v190 = *(*float32)(lockstepUnsafe.Add(m1, v189))
 		v191 = float64(v190)
 		v192 = v178 + v191
 		v193 = v192 - v178
@@ -2697,7 +2697,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v201 = v0 + uint64(0x58)
 		v202 = v201 << uint32(0x2)
 		v203 = v47 + v202
-		v204 = float32(*(*float32)(lockstepUnsafe.Add(m1, v203)))
+		v204 = *(*float32)(lockstepUnsafe.Add(m1, v203))
 		v205 = float64(v204)
 		v206 = v192 + v205
 		v207 = v206 - v192
@@ -2711,7 +2711,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v215 = v0 + uint64(0x60)
 		v216 = v215 << uint32(0x2)
 		v217 = v47 + v216
-		v218 = float32(*(*float32)(lockstepUnsafe.Add(m1, v217)))
+		v218 = *(*float32)(lockstepUnsafe.Add(m1, v217))
 		v219 = float64(v218)
 		v220 = v206 + v219
 		v221 = v220 - v206
@@ -2725,7 +2725,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v229 = v0 + uint64(0x68)
 		v230 = v229 << uint32(0x2)
 		v231 = v47 + v230
-		v232 = float32(*(*float32)(lockstepUnsafe.Add(m1, v231)))
+		v232 = *(*float32)(lockstepUnsafe.Add(m1, v231))
 		v233 = float64(v232)
 		v234 = v220 + v233
 		v235 = v234 - v220
@@ -2739,7 +2739,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v243 = v0 + uint64(0x70)
 		v244 = v243 << uint32(0x2)
 		v245 = v47 + v244
-		v246 = float32(*(*float32)(lockstepUnsafe.Add(m1, v245)))
+		v246 = *(*float32)(lockstepUnsafe.Add(m1, v245))
 		v247 = float64(v246)
 		v248 = v234 + v247
 		v249 = v248 - v234
@@ -2753,7 +2753,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v257 = v0 + uint64(0x78)
 		v258 = v257 << uint32(0x2)
 		v259 = v47 + v258
-		v260 = float32(*(*float32)(lockstepUnsafe.Add(m1, v259)))
+		v260 = *(*float32)(lockstepUnsafe.Add(m1, v259))
 		v261 = float64(v260)
 		v262 = v248 + v261
 		v263 = v262 - v248
@@ -2796,7 +2796,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v281 = v279 << uint32(0x9)
 		v282 = v0 << uint32(0x2)
 		v283 = v281 + v282
-		v284 = float32(*(*float32)(lockstepUnsafe.Add(m1, v283)))
+		v284 = *(*float32)(lockstepUnsafe.Add(m1, v283))
 		v285 = float64(v284)
 		v286 = v274 + v285
 		v287 = v286 - v274
@@ -2810,7 +2810,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v295 = v0 + uint64(0x10)
 		v296 = v295 << uint32(0x2)
 		v297 = v281 + v296
-		v298 = float32(*(*float32)(lockstepUnsafe.Add(m1, v297)))
+		v298 = *(*float32)(lockstepUnsafe.Add(m1, v297))
 		v299 = float64(v298)
 		v300 = v286 + v299
 		v301 = v300 - v286
@@ -2824,7 +2824,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v309 = v0 + uint64(0x20)
 		v310 = v309 << uint32(0x2)
 		v311 = v281 + v310
-		v312 = float32(*(*float32)(lockstepUnsafe.Add(m1, v311)))
+		v312 = *(*float32)(lockstepUnsafe.Add(m1, v311))
 		v313 = float64(v312)
 		v314 = v300 + v313
 		v315 = v314 - v300
@@ -2838,7 +2838,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v323 = v0 + uint64(0x30)
 		v324 = v323 << uint32(0x2)
 		v325 = v281 + v324
-		v326 = float32(*(*float32)(lockstepUnsafe.Add(m1, v325)))
+		v326 = *(*float32)(lockstepUnsafe.Add(m1, v325))
 		v327 = float64(v326)
 		v328 = v314 + v327
 		v329 = v328 - v314
@@ -2852,7 +2852,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v337 = v0 + uint64(0x40)
 		v338 = v337 << uint32(0x2)
 		v339 = v281 + v338
-		v340 = float32(*(*float32)(lockstepUnsafe.Add(m1, v339)))
+		v340 = *(*float32)(lockstepUnsafe.Add(m1, v339))
 		v341 = float64(v340)
 		v342 = v328 + v341
 		v343 = v342 - v328
@@ -2866,7 +2866,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v351 = v0 + uint64(0x50)
 		v352 = v351 << uint32(0x2)
 		v353 = v281 + v352
-		v354 = float32(*(*float32)(lockstepUnsafe.Add(m1, v353)))
+		v354 = *(*float32)(lockstepUnsafe.Add(m1, v353))
 		v355 = float64(v354)
 		v356 = v342 + v355
 		v357 = v356 - v342
@@ -2880,7 +2880,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v365 = v0 + uint64(0x60)
 		v366 = v365 << uint32(0x2)
 		v367 = v281 + v366
-		v368 = float32(*(*float32)(lockstepUnsafe.Add(m1, v367)))
+		v368 = *(*float32)(lockstepUnsafe.Add(m1, v367))
 		v369 = float64(v368)
 		v370 = v356 + v369
 		v371 = v370 - v356
@@ -2894,7 +2894,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v379 = v0 + uint64(0x70)
 		v380 = v379 << uint32(0x2)
 		v381 = v281 + v380
-		v382 = float32(*(*float32)(lockstepUnsafe.Add(m1, v381)))
+		v382 = *(*float32)(lockstepUnsafe.Add(m1, v381))
 		v383 = float64(v382)
 		v384 = v370 + v383
 		v385 = v384 - v370
@@ -2982,7 +2982,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 	var v354, v355, v356, v370, v371, v372, v373, v374, v388, v389, v390, v391, v392, v406, v407, v408 float64
 	var v409, v410, v424, v425, v426, v427, v428, v442, v443, v444, v445, v446, v460, v461, v462, v463 float64
 	var v464, v478, v479, v480, v481, v482, v494, v495, v498, v501, v503 float64
-	v1 = float64(*(*float64)(lockstepUnsafe.Add(m0, 64)))
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	budget := 65536
@@ -3016,7 +3016,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v20 = v19 + v0
 		v21 = v20 << uint32(0x3)
 		v22 = v18 + v21
-		v23 = float64(*(*float64)(lockstepUnsafe.Add(m1, v22)))
+		v23 = *(*float64)(lockstepUnsafe.Add(m1, v22))
 		v24 = v13 + v23
 		v25 = v24 - v13
 		v26 = v23 - v25
@@ -3075,7 +3075,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v51 = v49 << uint32(0xa)
 		v52 = v0 << uint32(0x3)
 		v53 = v51 + v52
-		v54 = float64(*(*float64)(lockstepUnsafe.Add(m1, v53)))
+		v54 = *(*float64)(lockstepUnsafe.Add(m1, v53))
 		v55 = v44 + v54
 		v56 = v55 - v44
 		v57 = v54 - v56
@@ -3093,7 +3093,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v69 = v0 + uint64(0x8)
 		v70 = v69 << uint32(0x3)
 		v71 = v51 + v70
-		v72 = float64(*(*float64)(lockstepUnsafe.Add(m1, v71)))
+		v72 = *(*float64)(lockstepUnsafe.Add(m1, v71))
 		v73 = v55 + v72
 		v74 = v73 - v55
 		v75 = v72 - v74
@@ -3111,7 +3111,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v87 = v0 + uint64(0x10)
 		v88 = v87 << uint32(0x3)
 		v89 = v51 + v88
-		v90 = float64(*(*float64)(lockstepUnsafe.Add(m1, v89)))
+		v90 = *(*float64)(lockstepUnsafe.Add(m1, v89))
 		v91 = v73 + v90
 		v92 = v91 - v73
 		v93 = v90 - v92
@@ -3129,7 +3129,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v105 = v0 + uint64(0x18)
 		v106 = v105 << uint32(0x3)
 		v107 = v51 + v106
-		v108 = float64(*(*float64)(lockstepUnsafe.Add(m1, v107)))
+		v108 = *(*float64)(lockstepUnsafe.Add(m1, v107))
 		v109 = v91 + v108
 		v110 = v109 - v91
 		v111 = v108 - v110
@@ -3147,7 +3147,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v123 = v0 + uint64(0x20)
 		v124 = v123 << uint32(0x3)
 		v125 = v51 + v124
-		v126 = float64(*(*float64)(lockstepUnsafe.Add(m1, v125)))
+		v126 = *(*float64)(lockstepUnsafe.Add(m1, v125))
 		v127 = v109 + v126
 		v128 = v127 - v109
 		v129 = v126 - v128
@@ -3165,7 +3165,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v141 = v0 + uint64(0x28)
 		v142 = v141 << uint32(0x3)
 		v143 = v51 + v142
-		v144 = float64(*(*float64)(lockstepUnsafe.Add(m1, v143)))
+		v144 = *(*float64)(lockstepUnsafe.Add(m1, v143))
 		v145 = v127 + v144
 		v146 = v145 - v127
 		v147 = v144 - v146
@@ -3183,7 +3183,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v159 = v0 + uint64(0x30)
 		v160 = v159 << uint32(0x3)
 		v161 = v51 + v160
-		v162 = float64(*(*float64)(lockstepUnsafe.Add(m1, v161)))
+		v162 = *(*float64)(lockstepUnsafe.Add(m1, v161))
 		v163 = v145 + v162
 		v164 = v163 - v145
 		v165 = v162 - v164
@@ -3201,7 +3201,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v177 = v0 + uint64(0x38)
 		v178 = v177 << uint32(0x3)
 		v179 = v51 + v178
-		v180 = float64(*(*float64)(lockstepUnsafe.Add(m1, v179)))
+		v180 = *(*float64)(lockstepUnsafe.Add(m1, v179))
 		v181 = v163 + v180
 		v182 = v181 - v163
 		v183 = v180 - v182
@@ -3219,7 +3219,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v195 = v0 + uint64(0x40)
 		v196 = v195 << uint32(0x3)
 		v197 = v51 + v196
-		v198 = float64(*(*float64)(lockstepUnsafe.Add(m1, v197)))
+		v198 = *(*float64)(lockstepUnsafe.Add(m1, v197))
 		v199 = v181 + v198
 		v200 = v199 - v181
 		v201 = v198 - v200
@@ -3237,7 +3237,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v213 = v0 + uint64(0x48)
 		v214 = v213 << uint32(0x3)
 		v215 = v51 + v214
-		v216 = float64(*(*float64)(lockstepUnsafe.Add(m1, v215)))
+		v216 = *(*float64)(lockstepUnsafe.Add(m1, v215))
 		v217 = v199 + v216
 		v218 = v217 - v199
 		v219 = v216 - v218
@@ -3255,7 +3255,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v231 = v0 + uint64(0x50)
 		v232 = v231 << uint32(0x3)
 		v233 = v51 + v232
-		v234 = float64(*(*float64)(lockstepUnsafe.Add(m1, v233)))
+		v234 = *(*float64)(lockstepUnsafe.Add(m1, v233))
 		v235 = v217 + v234
 		v236 = v235 - v217
 		v237 = v234 - v236
@@ -3273,7 +3273,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v249 = v0 + uint64(0x58)
 		v250 = v249 << uint32(0x3)
 		v251 = v51 + v250
-		v252 = float64(*(*float64)(lockstepUnsafe.Add(m1, v251)))
+		v252 = *(*float64)(lockstepUnsafe.Add(m1, v251))
 		v253 = v235 + v252
 		v254 = v253 - v235
 		v255 = v252 - v254
@@ -3291,7 +3291,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v267 = v0 + uint64(0x60)
 		v268 = v267 << uint32(0x3)
 		v269 = v51 + v268
-		v270 = float64(*(*float64)(lockstepUnsafe.Add(m1, v269)))
+		v270 = *(*float64)(lockstepUnsafe.Add(m1, v269))
 		v271 = v253 + v270
 		v272 = v271 - v253
 		v273 = v270 - v272
@@ -3309,7 +3309,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v285 = v0 + uint64(0x68)
 		v286 = v285 << uint32(0x3)
 		v287 = v51 + v286
-		v288 = float64(*(*float64)(lockstepUnsafe.Add(m1, v287)))
+		v288 = *(*float64)(lockstepUnsafe.Add(m1, v287))
 		v289 = v271 + v288
 		v290 = v289 - v271
 		v291 = v288 - v290
@@ -3327,7 +3327,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v303 = v0 + uint64(0x70)
 		v304 = v303 << uint32(0x3)
 		v305 = v51 + v304
-		v306 = float64(*(*float64)(lockstepUnsafe.Add(m1, v305)))
+		v306 = *(*float64)(lockstepUnsafe.Add(m1, v305))
 		v307 = v289 + v306
 		v308 = v307 - v289
 		v309 = v306 - v308
@@ -3345,7 +3345,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v321 = v0 + uint64(0x78)
 		v322 = v321 << uint32(0x3)
 		v323 = v51 + v322
-		v324 = float64(*(*float64)(lockstepUnsafe.Add(m1, v323)))
+		v324 = *(*float64)(lockstepUnsafe.Add(m1, v323))
 		v325 = v307 + v324
 		v326 = v325 - v307
 		v327 = v324 - v326
@@ -3392,7 +3392,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v349 = v347 << uint32(0xa)
 		v350 = v0 << uint32(0x3)
 		v351 = v349 + v350
-		v352 = float64(*(*float64)(lockstepUnsafe.Add(m1, v351)))
+		v352 = *(*float64)(lockstepUnsafe.Add(m1, v351))
 		v353 = v342 + v352
 		v354 = v353 - v342
 		v355 = v352 - v354
@@ -3410,7 +3410,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v367 = v0 + uint64(0x10)
 		v368 = v367 << uint32(0x3)
 		v369 = v349 + v368
-		v370 = float64(*(*float64)(lockstepUnsafe.Add(m1, v369)))
+		v370 = *(*float64)(lockstepUnsafe.Add(m1, v369))
 		v371 = v353 + v370
 		v372 = v371 - v353
 		v373 = v370 - v372
@@ -3428,7 +3428,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v385 = v0 + uint64(0x20)
 		v386 = v385 << uint32(0x3)
 		v387 = v349 + v386
-		v388 = float64(*(*float64)(lockstepUnsafe.Add(m1, v387)))
+		v388 = *(*float64)(lockstepUnsafe.Add(m1, v387))
 		v389 = v371 + v388
 		v390 = v389 - v371
 		v391 = v388 - v390
@@ -3446,7 +3446,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v403 = v0 + uint64(0x30)
 		v404 = v403 << uint32(0x3)
 		v405 = v349 + v404
-		v406 = float64(*(*float64)(lockstepUnsafe.Add(m1, v405)))
+		v406 = *(*float64)(lockstepUnsafe.Add(m1, v405))
 		v407 = v389 + v406
 		v408 = v407 - v389
 		v409 = v406 - v408
@@ -3464,7 +3464,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v421 = v0 + uint64(0x40)
 		v422 = v421 << uint32(0x3)
 		v423 = v349 + v422
-		v424 = float64(*(*float64)(lockstepUnsafe.Add(m1, v423)))
+		v424 = *(*float64)(lockstepUnsafe.Add(m1, v423))
 		v425 = v407 + v424
 		v426 = v425 - v407
 		v427 = v424 - v426
@@ -3482,7 +3482,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v439 = v0 + uint64(0x50)
 		v440 = v439 << uint32(0x3)
 		v441 = v349 + v440
-		v442 = float64(*(*float64)(lockstepUnsafe.Add(m1, v441)))
+		v442 = *(*float64)(lockstepUnsafe.Add(m1, v441))
 		v443 = v425 + v442
 		v444 = v443 - v425
 		v445 = v442 - v444
@@ -3500,7 +3500,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v457 = v0 + uint64(0x60)
 		v458 = v457 << uint32(0x3)
 		v459 = v349 + v458
-		v460 = float64(*(*float64)(lockstepUnsafe.Add(m1, v459)))
+		v460 = *(*float64)(lockstepUnsafe.Add(m1, v459))
 		v461 = v443 + v460
 		v462 = v461 - v443
 		v463 = v460 - v462
@@ -3518,7 +3518,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v475 = v0 + uint64(0x70)
 		v476 = v475 << uint32(0x3)
 		v477 = v349 + v476
-		v478 = float64(*(*float64)(lockstepUnsafe.Add(m1, v477)))
+		v478 = *(*float64)(lockstepUnsafe.Add(m1, v477))
 		v479 = v461 + v478
 		v480 = v479 - v461
 		v481 = v478 - v480

@@ -10,13 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
 	lockstepVectors_findSlot32.Add("avx2", lockstepAVX2_findSlot32, 3776, false)
 	lockstepVectors_findSlot32.Add("avx512", lockstepAVX512_findSlot32, 7360, false)
 	lockstepVectors_findSlot64.Add("avx2", lockstepAVX2_findSlot64, 3776, false)

@@ -10,13 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x34540f7706c1b806, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
 	lockstepVectors_findSlot32.Add("neon", lockstepNEON_findSlot32, 1856, false)
 	lockstepVectors_findSlot64.Add("neon", lockstepNEON_findSlot64, 1856, false)
 	lockstepVectors_findSlotWide.Add("neon", lockstepNEON_findSlotWide, 2000, false)

@@ -4,7 +4,84 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x34540f7706c1b806
+// Arm's instructions, of which Go's assembler lacks many. Their operands are the numbers of registers, the result's first.
+#define ADD_4S(d, n, m) WORD $(0x4EA08400 | d<<0 | n<<5 | m<<16)
+#define AND_16B(d, n, m) WORD $(0x4E201C00 | d<<0 | n<<5 | m<<16)
+#define BIC_16B(d, n, m) WORD $(0x4E601C00 | d<<0 | n<<5 | m<<16)
+#define BIF_16B(d, n, m) WORD $(0x6EE01C00 | d<<0 | n<<5 | m<<16)
+#define BIT_16B(d, n, m) WORD $(0x6EA01C00 | d<<0 | n<<5 | m<<16)
+#define BSL_16B(d, n, m) WORD $(0x6E601C00 | d<<0 | n<<5 | m<<16)
+#define CMEQ_4S(d, n, m) WORD $(0x6EA08C00 | d<<0 | n<<5 | m<<16)
+#define CMGT_4S(d, n, m) WORD $(0x4EA03400 | d<<0 | n<<5 | m<<16)
+#define CMHI_4S(d, n, m) WORD $(0x6EA03400 | d<<0 | n<<5 | m<<16)
+#define EOR_16B(d, n, m) WORD $(0x6E201C00 | d<<0 | n<<5 | m<<16)
+#define FADD_2D(d, n, m) WORD $(0x4E60D400 | d<<0 | n<<5 | m<<16)
+#define FADD_4S(d, n, m) WORD $(0x4E20D400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_2D(d, n, m) WORD $(0x4E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_4S(d, n, m) WORD $(0x4E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_2D(d, n, m) WORD $(0x6E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_4S(d, n, m) WORD $(0x6E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_2D(d, n, m) WORD $(0x6EE0E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_4S(d, n, m) WORD $(0x6EA0E400 | d<<0 | n<<5 | m<<16)
+#define FCVTL2_2D(d, n) WORD $(0x4E617800 | d<<0 | n<<5)
+#define FCVTL_2D(d, n) WORD $(0x0E617800 | d<<0 | n<<5)
+#define FCVTN2_4S(d, n) WORD $(0x4E616800 | d<<0 | n<<5)
+#define FCVTN_2S(d, n) WORD $(0x0E616800 | d<<0 | n<<5)
+#define FCVTZS_4S(d, n) WORD $(0x4EA1B800 | d<<0 | n<<5)
+#define FDIV_2D(d, n, m) WORD $(0x6E60FC00 | d<<0 | n<<5 | m<<16)
+#define FDIV_4S(d, n, m) WORD $(0x6E20FC00 | d<<0 | n<<5 | m<<16)
+#define FMAX_2D(d, n, m) WORD $(0x4E60F400 | d<<0 | n<<5 | m<<16)
+#define FMAX_4S(d, n, m) WORD $(0x4E20F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_2D(d, n, m) WORD $(0x4EE0F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_4S(d, n, m) WORD $(0x4EA0F400 | d<<0 | n<<5 | m<<16)
+#define FMLA_2D(d, n, m) WORD $(0x4E60CC00 | d<<0 | n<<5 | m<<16)
+#define FMLA_4S(d, n, m) WORD $(0x4E20CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_2D(d, n, m) WORD $(0x4EE0CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_4S(d, n, m) WORD $(0x4EA0CC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_2D(d, n, m) WORD $(0x6E60DC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_4S(d, n, m) WORD $(0x6E20DC00 | d<<0 | n<<5 | m<<16)
+#define FRINTM_2D(d, n) WORD $(0x4E619800 | d<<0 | n<<5)
+#define FRINTM_4S(d, n) WORD $(0x4E219800 | d<<0 | n<<5)
+#define FRINTN_2D(d, n) WORD $(0x4E618800 | d<<0 | n<<5)
+#define FRINTN_4S(d, n) WORD $(0x4E218800 | d<<0 | n<<5)
+#define FRINTP_2D(d, n) WORD $(0x4EE18800 | d<<0 | n<<5)
+#define FRINTP_4S(d, n) WORD $(0x4EA18800 | d<<0 | n<<5)
+#define FRINTZ_2D(d, n) WORD $(0x4EE19800 | d<<0 | n<<5)
+#define FRINTZ_4S(d, n) WORD $(0x4EA19800 | d<<0 | n<<5)
+#define FSQRT_2D(d, n) WORD $(0x6EE1F800 | d<<0 | n<<5)
+#define FSQRT_4S(d, n) WORD $(0x6EA1F800 | d<<0 | n<<5)
+#define FSUB_2D(d, n, m) WORD $(0x4EE0D400 | d<<0 | n<<5 | m<<16)
+#define FSUB_4S(d, n, m) WORD $(0x4EA0D400 | d<<0 | n<<5 | m<<16)
+#define MUL_4S(d, n, m) WORD $(0x4EA09C00 | d<<0 | n<<5 | m<<16)
+#define NEG_4S(d, n) WORD $(0x6EA0B800 | d<<0 | n<<5)
+#define ORR_16B(d, n, m) WORD $(0x4EA01C00 | d<<0 | n<<5 | m<<16)
+#define SCVTF_4S(d, n) WORD $(0x4E21D800 | d<<0 | n<<5)
+#define SMAX_4S(d, n, m) WORD $(0x4EA06400 | d<<0 | n<<5 | m<<16)
+#define SMIN_4S(d, n, m) WORD $(0x4EA06C00 | d<<0 | n<<5 | m<<16)
+#define SSHL_4S(d, n, m) WORD $(0x4EA04400 | d<<0 | n<<5 | m<<16)
+#define SSHR_4S(d, n, m) WORD $(0x4F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define SUB_4S(d, n, m) WORD $(0x6EA08400 | d<<0 | n<<5 | m<<16)
+#define UCVTF_4S(d, n) WORD $(0x6E21D800 | d<<0 | n<<5)
+#define UMAX_4S(d, n, m) WORD $(0x6EA06400 | d<<0 | n<<5 | m<<16)
+#define UMIN_4S(d, n, m) WORD $(0x6EA06C00 | d<<0 | n<<5 | m<<16)
+#define UMULL2_2D(d, n, m) WORD $(0x6EA0C000 | d<<0 | n<<5 | m<<16)
+#define UMULL_2D(d, n, m) WORD $(0x2EA0C000 | d<<0 | n<<5 | m<<16)
+#define USHL_4S(d, n, m) WORD $(0x6EA04400 | d<<0 | n<<5 | m<<16)
+#define USHR_4S(d, n, m) WORD $(0x6F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define UZP1_4S(d, n, m) WORD $(0x4E801800 | d<<0 | n<<5 | m<<16)
+#define UZP2_4S(d, n, m) WORD $(0x4E805800 | d<<0 | n<<5 | m<<16)
+#define XTN_4H(d, n) WORD $(0x0E612800 | d<<0 | n<<5)
+#define XTN_8B(d, n) WORD $(0x0E212800 | d<<0 | n<<5)
+#define ZIP1_2D(d, n, m) WORD $(0x4EC03800 | d<<0 | n<<5 | m<<16)
+#define ZIP1_4S(d, n, m) WORD $(0x4E803800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_2D(d, n, m) WORD $(0x4EC07800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_4S(d, n, m) WORD $(0x4E807800 | d<<0 | n<<5 | m<<16)
+#define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
+#define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
+#define NEON_FRAMEPAIR(p0, p1, p2) FMOVD p0(R0), p1; VDUP p2.D[0], p2.D2
+#define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
+
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x7f8f9b038297504f
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel findSlot32, for NEON.
@@ -15,131 +92,97 @@ TEXT ·lockstepNEON_findSlot32(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	MOVD $0, R4
-	VDUP R4, V1.D2
-	FMOVS 288(R0), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	NEON_CONST(0, V1)
+	NEON_FRAMEWORD(288, F2, V2)
+	CMEQ_4S(2, 2, 1)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F3
-	FMOVS 24(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 136(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 140(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 16(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 20(R0), F8
-	VDUP V8.S[0], V8.S4
-	MOVD $-1, R4
-	VDUP R4, V9.D2
-	WORD $0x6EA784AA // sub v10.4s, v5.4s, v7.4s
-	WORD $0x6EA534EB // cmhi v11.4s, v7.4s, v5.4s
-	WORD $0x6EA884CC // sub v12.4s, v6.4s, v8.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V13.D2
-	WORD $0x6EA834CE // cmhi v14.4s, v6.4s, v8.4s
-	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	WORD $0x6EAA35AC // cmhi v12.4s, v13.4s, v10.4s
-	WORD $0x6EA68D06 // cmeq v6.4s, v8.4s, v6.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x6EA734A5 // cmhi v5.4s, v5.4s, v7.4s
-	FMOVS 168(R0), F15
-	VDUP V15.S[0], V15.S4
-	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
-	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	FMOVS 172(R0), F5
-	VDUP V5.S[0], V5.S4
-	VBSL V13.B16, V10.B16, V11.B16
-	VORR V6.B16, V14.B16, V14.B16
-	WORD $0x6EA785E6 // sub v6.4s, v15.4s, v7.4s
-	WORD $0x6EAF34EA // cmhi v10.4s, v7.4s, v15.4s
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	WORD $0x6EA884AB // sub v11.4s, v5.4s, v8.4s
-	WORD $0x6EA635AC // cmhi v12.4s, v13.4s, v6.4s
-	WORD $0x4EAE6C90 // smin v16.4s, v4.4s, v14.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA834AB // cmhi v11.4s, v5.4s, v8.4s
-	WORD $0x6EA58D08 // cmeq v8.4s, v8.4s, v5.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x6EA735E7 // cmhi v7.4s, v15.4s, v7.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V5.D2
-	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V7.D2
-	VBSL V13.B16, V6.B16, V10.B16
-	VORR V8.B16, V11.B16, V11.B16
-	FMOVD 216(R0), F6
-	VDUP V6.D[0], V6.D2
-	FMOVD 224(R0), F8
-	VDUP V8.D[0], V8.D2
-	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
-	FMOVS 292(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 300(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4EAB6E10 // smin v16.4s, v16.4s, v11.4s
-	FMOVD 208(R0), F13
-	VDUP V13.D[0], V13.D2
-	FMOVS 296(R0), F15
-	VDUP V15.S[0], V15.S4
-	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
-	FMOVD 192(R0), F17
-	VDUP V17.D[0], V17.D2
-	FMOVD 200(R0), F18
-	VDUP V18.D[0], V18.D2
-	FMOVD 256(R0), F19
-	VDUP V19.D[0], V19.D2
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V20.D2
-	MOVD $0x41F0000000000002, R4
-	VDUP R4, V21.D2
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V22.D2
-	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V23.D2
-	WORD $0x4F340558 // sshr v24.4s, v10.4s, #12
-	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V25.D2
-	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V26.D2
-	MOVD $0x000FFFFF000FFFFF, R4
-	VDUP R4, V27.D2
-	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x4EA98559 // add v25.4s, v10.4s, v9.4s
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V28.D2
-	MOVD $0x4330000043300000, R4
-	VDUP R4, V29.D2
-	MOVD $0x4330000080000000, R4
-	VDUP R4, V30.D2
+	NEON_FRAMEWORD(24, F4, V4)
+	NEON_FRAMEWORD(136, F5, V5)
+	NEON_FRAMEWORD(140, F6, V6)
+	NEON_FRAMEWORD(16, F7, V7)
+	NEON_FRAMEWORD(20, F8, V8)
+	NEON_CONST(-1, V9)
+	SUB_4S(10, 5, 7)
+	CMHI_4S(11, 7, 5)
+	SUB_4S(12, 6, 8)
+	NEON_CONST(0x4000000040000000, V13)
+	CMHI_4S(14, 6, 8)
+	ADD_4S(11, 11, 12)
+	CMHI_4S(12, 13, 10)
+	CMEQ_4S(6, 8, 6)
+	CMEQ_4S(11, 11, 1)
+	CMHI_4S(5, 5, 7)
+	NEON_FRAMEWORD(168, F15, V15)
+	AND_16B(11, 11, 12)
+	AND_16B(6, 6, 5)
+	NEON_FRAMEWORD(172, F5, V5)
+	BSL_16B(11, 10, 13)
+	ORR_16B(14, 14, 6)
+	SUB_4S(6, 15, 7)
+	CMHI_4S(10, 7, 15)
+	AND_16B(14, 14, 11)
+	SUB_4S(11, 5, 8)
+	CMHI_4S(12, 13, 6)
+	SMIN_4S(16, 4, 14)
+	ADD_4S(10, 10, 11)
+	CMHI_4S(11, 5, 8)
+	CMEQ_4S(8, 8, 5)
+	CMEQ_4S(10, 10, 1)
+	CMHI_4S(7, 15, 7)
+	NEON_CONST(0x0000000100000001, V5)
+	AND_16B(10, 10, 12)
+	AND_16B(8, 8, 7)
+	NEON_CONST(0x0000000400000004, V7)
+	BSL_16B(10, 6, 13)
+	ORR_16B(11, 11, 8)
+	NEON_FRAMEPAIR(216, F6, V6)
+	NEON_FRAMEPAIR(224, F8, V8)
+	AND_16B(11, 11, 10)
+	NEON_FRAMEWORD(292, F10, V10)
+	NEON_FRAMEWORD(300, F12, V12)
+	SMIN_4S(16, 16, 11)
+	NEON_FRAMEPAIR(208, F13, V13)
+	NEON_FRAMEWORD(296, F15, V15)
+	SUB_4S(16, 16, 5)
+	NEON_FRAMEPAIR(192, F17, V17)
+	NEON_FRAMEPAIR(200, F18, V18)
+	NEON_FRAMEPAIR(256, F19, V19)
+	NEON_CONST(0x0000000200000002, V20)
+	NEON_CONST(0x41F0000000000002, V21)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V22)
+	NEON_CONST(0x41EFFFFF41EFFFFF, V23)
+	SSHR_4S(24, 10, 12)
+	NEON_CONST(0x41F0000241F00002, V25)
+	NEON_CONST(0xBE100000BE100000, V26)
+	NEON_CONST(0x000FFFFF000FFFFF, V27)
+	ADD_4S(24, 24, 25)
+	ADD_4S(25, 10, 9)
+	NEON_CONST(0x8000000080000000, V28)
+	NEON_CONST(0x4330000043300000, V29)
+	NEON_CONST(0x4330000080000000, V30)
 	FMOVQ F2, 720(R0)
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V2.D2
+	NEON_CONST(0x3FF0000000000000, V2)
 	FMOVQ F11, 736(R0)
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V11.D2
+	NEON_CONST(0x8000000000000000, V11)
 	FMOVQ F0, 752(R0)
-	WORD $0x4E361E20 // and v0.16b, v17.16b, v22.16b
+	AND_16B(0, 17, 22)
 	FMOVQ F14, 768(R0)
-	WORD $0x6E73DE2E // fmul v14.2d, v17.2d, v19.2d
+	FMUL_2D(14, 17, 19)
 	FMOVQ F4, 784(R0)
-	WORD $0x4E361E44 // and v4.16b, v18.16b, v22.16b
-	WORD $0x6EE0E440 // fcmgt v0.2d, v2.2d, v0.2d
+	AND_16B(4, 18, 22)
+	FCMGT_2D(0, 2, 0)
 	FMOVQ F11, 800(R0)
-	WORD $0x6E73DE4B // fmul v11.2d, v18.2d, v19.2d
-	WORD $0x6EE4E444 // fcmgt v4.2d, v2.2d, v4.2d
+	FMUL_2D(11, 18, 19)
+	FCMGT_2D(4, 2, 4)
 	FMOVQ F19, 816(R0)
-	WORD $0x6E61DDB3 // fmul v19.2d, v13.2d, v1.2d
-	WORD $0x4EA58545 // add v5.4s, v10.4s, v5.4s
-	WORD $0x4EB48554 // add v20.4s, v10.4s, v20.4s
-	VBSL V14.B16, V17.B16, V0.B16
-	VBSL V11.B16, V18.B16, V4.B16
+	FMUL_2D(19, 13, 1)
+	ADD_4S(5, 10, 5)
+	ADD_4S(20, 10, 20)
+	BSL_16B(0, 17, 14)
+	BSL_16B(4, 18, 11)
 	FMOVQ F0, 832(R0)
 	FMOVQ F1, 848(R0)
 	FMOVQ F2, 864(R0)
@@ -170,1069 +213,1044 @@ TEXT ·lockstepNEON_findSlot32(SB), NOSPLIT, $0-8
 	FMOVQ F30, 1264(R0)
 loop2:
 	FMOVQ 1040(R0), F0
-	WORD $0x4EA03461 // cmgt v1.4s, v3.4s, v0.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 3, 0)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch3
+	CBNZ R4, skip3
 	FMOVQ 928(R0), F1
-	WORD $0x4EA18462 // add v2.4s, v3.4s, v1.4s
+	ADD_4S(2, 3, 1)
 	MOVD 304(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F4
-	WORD $0x0E617885 // fcvtl v5.2d, v4.2s
-	WORD $0x4E617884 // fcvtl2 v4.2d, v4.4s
+	FCVTL_2D(5, 4)
+	FCVTL2_2D(4, 4)
 	FMOVQ 912(R0), F6
-	WORD $0x4EE6D4A7 // fsub v7.2d, v5.2d, v6.2d
-	WORD $0x4E65E4A8 // fcmeq v8.2d, v5.2d, v5.2d
-	WORD $0x4EE6D489 // fsub v9.2d, v4.2d, v6.2d
-	WORD $0x4E64E48A // fcmeq v10.2d, v4.2d, v4.2d
+	FSUB_2D(7, 5, 6)
+	FCMEQ_2D(8, 5, 5)
+	FSUB_2D(9, 4, 6)
+	FCMEQ_2D(10, 4, 4)
 	FMOVQ 944(R0), F11
-	WORD $0x6E6BDCE7 // fmul v7.2d, v7.2d, v11.2d
-	WORD $0x4E8A1908 // uzp1 v8.4s, v8.4s, v10.4s
-	WORD $0x6E6BDD29 // fmul v9.2d, v9.2d, v11.2d
+	FMUL_2D(7, 7, 11)
+	UZP1_4S(8, 8, 10)
+	FMUL_2D(9, 9, 11)
 	FMOVQ 1120(R0), F10
-	WORD $0x4E6AD4E7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x4E6AD529 // fadd v9.2d, v9.2d, v10.2d
-	WORD $0x4E67E4EC // fcmeq v12.2d, v7.2d, v7.2d
+	FADD_2D(7, 7, 10)
+	FADD_2D(9, 9, 10)
+	FCMEQ_2D(12, 7, 7)
 	FMOVQ 1136(R0), F13
-	VBSL V13.B16, V7.B16, V12.B16
-	WORD $0x4E69E527 // fcmeq v7.2d, v9.2d, v9.2d
-	VBSL V13.B16, V9.B16, V7.B16
-	WORD $0x4E871989 // uzp1 v9.4s, v12.4s, v7.4s
-	WORD $0x4E87598C // uzp2 v12.4s, v12.4s, v7.4s
-	VUSHR $20, V9.S4, V7.S4
+	BSL_16B(12, 7, 13)
+	FCMEQ_2D(7, 9, 9)
+	BSL_16B(7, 9, 13)
+	UZP1_4S(9, 12, 7)
+	UZP2_4S(12, 12, 7)
+	USHR_4S(7, 9, 20)
 	FMOVQ 1152(R0), F14
-	WORD $0x4EAE658C // smax v12.4s, v12.4s, v14.4s
+	SMAX_4S(12, 12, 14)
 	FMOVQ 1216(R0), F15
-	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
+	AND_16B(9, 9, 15)
 	FMOVQ 1168(R0), F16
-	WORD $0x4EB06D8C // smin v12.4s, v12.4s, v16.4s
+	SMIN_4S(12, 12, 16)
 	FMOVQ 992(R0), F17
-	WORD $0x6EA93629 // cmhi v9.4s, v17.4s, v9.4s
+	CMHI_4S(9, 17, 9)
 	FMOVQ 1200(R0), F18
-	WORD $0x4EB2858C // add v12.4s, v12.4s, v18.4s
+	ADD_4S(12, 12, 18)
 	VSHL $12, V12.S4, V12.S4
-	VORR V7.B16, V12.B16, V12.B16
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	ORR_16B(12, 12, 7)
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	CBZ R4, branch4
+	CBZ R4, skip4
 	FMOVQ 848(R0), F7
-	WORD $0x4E67E4B3 // fcmeq v19.2d, v5.2d, v7.2d
-	WORD $0x4E67E494 // fcmeq v20.2d, v4.2d, v7.2d
-	WORD $0x4E941A73 // uzp1 v19.4s, v19.4s, v20.4s
-	WORD $0x4E331D34 // and v20.16b, v9.16b, v19.16b
-	WORD $0x4E731D29 // bic v9.16b, v9.16b, v19.16b
+	FCMEQ_2D(19, 5, 7)
+	FCMEQ_2D(20, 4, 7)
+	UZP1_4S(19, 19, 20)
+	AND_16B(20, 9, 19)
+	BIC_16B(9, 9, 19)
 	FMOVQ 1024(R0), F19
-	VBSL V12.B16, V19.B16, V20.B16
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	BSL_16B(20, 19, 12)
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	CBZ R4, branch5
+	CBZ R4, skip5
 	FMOVQ 1056(R0), F21
-	WORD $0x6EE5E6B6 // fcmgt v22.2d, v21.2d, v5.2d
-	WORD $0x6EE4E6B7 // fcmgt v23.2d, v21.2d, v4.2d
-	WORD $0x4E971AD6 // uzp1 v22.4s, v22.4s, v23.4s
-	WORD $0x4E361D37 // and v23.16b, v9.16b, v22.16b
-	WORD $0x4E761D29 // bic v9.16b, v9.16b, v22.16b
+	FCMGT_2D(22, 21, 5)
+	FCMGT_2D(23, 21, 4)
+	UZP1_4S(22, 22, 23)
+	AND_16B(23, 9, 22)
+	BIC_16B(9, 9, 22)
 	FMOVQ 960(R0), F22
-	VBSL V20.B16, V22.B16, V23.B16
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	BSL_16B(23, 22, 20)
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ 1072(R0), F20
-	WORD $0x6E74E4B8 // fcmge v24.2d, v5.2d, v20.2d
-	WORD $0x6E74E499 // fcmge v25.2d, v4.2d, v20.2d
-	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
-	WORD $0x4E381D39 // and v25.16b, v9.16b, v24.16b
-	WORD $0x4E781D29 // bic v9.16b, v9.16b, v24.16b
+	FCMGE_2D(24, 5, 20)
+	FCMGE_2D(25, 4, 20)
+	UZP1_4S(24, 24, 25)
+	AND_16B(25, 9, 24)
+	BIC_16B(9, 9, 24)
 	FMOVQ 976(R0), F24
-	VBSL V23.B16, V24.B16, V25.B16
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	BSL_16B(25, 24, 23)
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	CBZ R4, branch7
-	WORD $0x4EA73597 // cmgt v23.4s, v12.4s, v7.4s
-	WORD $0x4E371D37 // and v23.16b, v9.16b, v23.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	CBZ R4, skip7
+	CMGT_4S(23, 12, 7)
+	AND_16B(23, 9, 23)
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBZ R4, branch8
-	WORD $0x4EAC371A // cmgt v26.4s, v24.4s, v12.4s
-	WORD $0x4E7A1EFB // bic v27.16b, v23.16b, v26.16b
-	WORD $0x4E3A1EF7 // and v23.16b, v23.16b, v26.16b
+	CBZ R4, skip8
+	CMGT_4S(26, 24, 12)
+	BIC_16B(27, 23, 26)
+	AND_16B(23, 23, 26)
 	FMOVQ 1184(R0), F26
-	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	AND_16B(27, 27, 26)
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBZ R4, branch9
+	CBZ R4, skip9
 	FMOVQ 1232(R0), F28
-	WORD $0x6E3C1D9D // eor v29.16b, v12.16b, v28.16b
-	WORD $0x4E2D1CBE // and v30.16b, v5.16b, v13.16b
-	WORD $0x4E2D1C9C // and v28.16b, v4.16b, v13.16b
+	EOR_16B(29, 12, 28)
+	AND_16B(30, 5, 13)
+	AND_16B(28, 4, 13)
 	FMOVQ 1248(R0), F26
-	WORD $0x4E9A3BB4 // zip1 v20.4s, v29.4s, v26.4s
-	WORD $0x4E9A7BBD // zip2 v29.4s, v29.4s, v26.4s
+	ZIP1_4S(20, 29, 26)
+	ZIP2_4S(29, 29, 26)
 	FMOVQ 864(R0), F26
-	WORD $0x6EFEE75E // fcmgt v30.2d, v26.2d, v30.2d
+	FCMGT_2D(30, 26, 30)
 	FMOVQ 1264(R0), F21
-	WORD $0x4EF5D694 // fsub v20.2d, v20.2d, v21.2d
-	WORD $0x4EF5D7BD // fsub v29.2d, v29.2d, v21.2d
-	WORD $0x6EFCE75C // fcmgt v28.2d, v26.2d, v28.2d
+	FSUB_2D(20, 20, 21)
+	FSUB_2D(29, 29, 21)
+	FCMGT_2D(28, 26, 28)
 	FMOVQ 816(R0), F21
-	WORD $0x6E75DCBA // fmul v26.2d, v5.2d, v21.2d
-	WORD $0x6E75DC93 // fmul v19.2d, v4.2d, v21.2d
+	FMUL_2D(26, 5, 21)
+	FMUL_2D(19, 4, 21)
 	FMOVQ 1008(R0), F21
-	WORD $0x4EF5D692 // fsub v18.2d, v20.2d, v21.2d
-	WORD $0x4EF5D7B1 // fsub v17.2d, v29.2d, v21.2d
+	FSUB_2D(18, 20, 21)
+	FSUB_2D(17, 29, 21)
 	FMOVQ 800(R0), F16
-	WORD $0x6E301E8F // eor v15.16b, v20.16b, v16.16b
-	VBSL V26.B16, V5.B16, V30.B16
-	VBSL V19.B16, V4.B16, V28.B16
-	WORD $0x6E301FA4 // eor v4.16b, v29.16b, v16.16b
-	WORD $0x6E75DFC5 // fmul v5.2d, v30.2d, v21.2d
-	WORD $0x6E75DF93 // fmul v19.2d, v28.2d, v21.2d
+	EOR_16B(15, 20, 16)
+	BSL_16B(30, 5, 26)
+	BSL_16B(28, 4, 19)
+	EOR_16B(4, 29, 16)
+	FMUL_2D(5, 30, 21)
+	FMUL_2D(19, 28, 21)
 	FMOVQ 880(R0), F26
-	WORD $0x6E6FDF4F // fmul v15.2d, v26.2d, v15.2d
-	WORD $0x6E64DF44 // fmul v4.2d, v26.2d, v4.2d
+	FMUL_2D(15, 26, 15)
+	FMUL_2D(4, 26, 4)
 	FMOVQ 832(R0), F14
-	WORD $0x6E72DDCD // fmul v13.2d, v14.2d, v18.2d
-	WORD $0x6E71DDCA // fmul v10.2d, v14.2d, v17.2d
-	WORD $0x6E301CAB // eor v11.16b, v5.16b, v16.16b
-	WORD $0x6E301E66 // eor v6.16b, v19.16b, v16.16b
-	WORD $0x6E301DE1 // eor v1.16b, v15.16b, v16.16b
-	WORD $0x4E75CFCB // fmla v11.2d, v30.2d, v21.2d
-	WORD $0x4E75CF86 // fmla v6.2d, v28.2d, v21.2d
-	WORD $0x6E301C9C // eor v28.16b, v4.16b, v16.16b
-	WORD $0x6E301DBE // eor v30.16b, v13.16b, v16.16b
-	WORD $0x6E301D55 // eor v21.16b, v10.16b, v16.16b
-	WORD $0x4EF4CF41 // fmls v1.2d, v26.2d, v20.2d
-	WORD $0x4E72CDDE // fmla v30.2d, v14.2d, v18.2d
-	WORD $0x4E71CDD5 // fmla v21.2d, v14.2d, v17.2d
-	WORD $0x4EFDCF5C // fmls v28.2d, v26.2d, v29.2d
-	WORD $0x4E65D571 // fadd v17.2d, v11.2d, v5.2d
-	WORD $0x4E73D4D2 // fadd v18.2d, v6.2d, v19.2d
-	WORD $0x4EEBD634 // fsub v20.2d, v17.2d, v11.2d
-	WORD $0x4EE6D65D // fsub v29.2d, v18.2d, v6.2d
-	WORD $0x4EF4D62E // fsub v14.2d, v17.2d, v20.2d
-	WORD $0x4EFDD65A // fsub v26.2d, v18.2d, v29.2d
-	WORD $0x4EF4D4A5 // fsub v5.2d, v5.2d, v20.2d
-	WORD $0x4EFDD673 // fsub v19.2d, v19.2d, v29.2d
-	WORD $0x4EEED56B // fsub v11.2d, v11.2d, v14.2d
-	WORD $0x4EFAD4C6 // fsub v6.2d, v6.2d, v26.2d
-	WORD $0x4E65D56B // fadd v11.2d, v11.2d, v5.2d
-	WORD $0x4E73D4C6 // fadd v6.2d, v6.2d, v19.2d
-	WORD $0x4E6BD5A5 // fadd v5.2d, v13.2d, v11.2d
-	WORD $0x4E66D54E // fadd v14.2d, v10.2d, v6.2d
-	WORD $0x4EEDD4B3 // fsub v19.2d, v5.2d, v13.2d
-	WORD $0x4EEAD5D4 // fsub v20.2d, v14.2d, v10.2d
-	WORD $0x4E71D4BA // fadd v26.2d, v5.2d, v17.2d
-	WORD $0x4E72D5DD // fadd v29.2d, v14.2d, v18.2d
-	WORD $0x4EF3D4B0 // fsub v16.2d, v5.2d, v19.2d
-	WORD $0x4EF4D5C0 // fsub v0.2d, v14.2d, v20.2d
-	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
-	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
-	WORD $0x4EEED7B4 // fsub v20.2d, v29.2d, v14.2d
-	WORD $0x4EF0D5AD // fsub v13.2d, v13.2d, v16.2d
-	WORD $0x4EE0D54A // fsub v10.2d, v10.2d, v0.2d
-	WORD $0x4EF3D740 // fsub v0.2d, v26.2d, v19.2d
-	WORD $0x4EF4D7B0 // fsub v16.2d, v29.2d, v20.2d
-	WORD $0x4EF3D631 // fsub v17.2d, v17.2d, v19.2d
-	WORD $0x4EF4D652 // fsub v18.2d, v18.2d, v20.2d
-	WORD $0x4E6BD5AD // fadd v13.2d, v13.2d, v11.2d
-	WORD $0x4E66D54A // fadd v10.2d, v10.2d, v6.2d
-	WORD $0x4EE0D4A5 // fsub v5.2d, v5.2d, v0.2d
-	WORD $0x4EF0D5CE // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4E6DD7C0 // fadd v0.2d, v30.2d, v13.2d
-	WORD $0x4E6AD6A6 // fadd v6.2d, v21.2d, v10.2d
-	WORD $0x4E71D4A5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4EFED40B // fsub v11.2d, v0.2d, v30.2d
-	WORD $0x4EF5D4D0 // fsub v16.2d, v6.2d, v21.2d
-	WORD $0x4E65D411 // fadd v17.2d, v0.2d, v5.2d
-	WORD $0x4E6ED4D2 // fadd v18.2d, v6.2d, v14.2d
-	WORD $0x4EEBD413 // fsub v19.2d, v0.2d, v11.2d
-	WORD $0x4EF0D4D4 // fsub v20.2d, v6.2d, v16.2d
-	WORD $0x4EEBD5AD // fsub v13.2d, v13.2d, v11.2d
-	WORD $0x4EF0D54A // fsub v10.2d, v10.2d, v16.2d
-	WORD $0x4EE0D62B // fsub v11.2d, v17.2d, v0.2d
-	WORD $0x4EE6D650 // fsub v16.2d, v18.2d, v6.2d
-	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
-	WORD $0x4E7DD647 // fadd v7.2d, v18.2d, v29.2d
-	WORD $0x4EF3D7DE // fsub v30.2d, v30.2d, v19.2d
-	WORD $0x4EF4D6B5 // fsub v21.2d, v21.2d, v20.2d
-	WORD $0x4EEBD633 // fsub v19.2d, v17.2d, v11.2d
-	WORD $0x4EF0D654 // fsub v20.2d, v18.2d, v16.2d
-	WORD $0x4EEBD4A5 // fsub v5.2d, v5.2d, v11.2d
-	WORD $0x4EF0D5CE // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4EF1D70B // fsub v11.2d, v24.2d, v17.2d
-	WORD $0x4EF2D4F0 // fsub v16.2d, v7.2d, v18.2d
-	WORD $0x4E6DD7DE // fadd v30.2d, v30.2d, v13.2d
-	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
-	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
-	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EEBD70A // fsub v10.2d, v24.2d, v11.2d
-	WORD $0x4EF0D4ED // fsub v13.2d, v7.2d, v16.2d
-	WORD $0x4EEBD75A // fsub v26.2d, v26.2d, v11.2d
-	WORD $0x4EF0D7BD // fsub v29.2d, v29.2d, v16.2d
-	WORD $0x4E7ED5EB // fadd v11.2d, v15.2d, v30.2d
-	WORD $0x4E75D490 // fadd v16.2d, v4.2d, v21.2d
-	WORD $0x4E65D400 // fadd v0.2d, v0.2d, v5.2d
-	WORD $0x4E6ED4C6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4EEAD631 // fsub v17.2d, v17.2d, v10.2d
-	WORD $0x4EEDD652 // fsub v18.2d, v18.2d, v13.2d
-	WORD $0x4EEFD565 // fsub v5.2d, v11.2d, v15.2d
-	WORD $0x4EE4D60A // fsub v10.2d, v16.2d, v4.2d
-	WORD $0x4E60D56D // fadd v13.2d, v11.2d, v0.2d
-	WORD $0x4E66D60E // fadd v14.2d, v16.2d, v6.2d
-	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
-	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4EE5D573 // fsub v19.2d, v11.2d, v5.2d
-	WORD $0x4EEAD614 // fsub v20.2d, v16.2d, v10.2d
-	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
-	WORD $0x4EEAD6B5 // fsub v21.2d, v21.2d, v10.2d
-	WORD $0x4EEBD5A5 // fsub v5.2d, v13.2d, v11.2d
-	WORD $0x4EF0D5CA // fsub v10.2d, v14.2d, v16.2d
-	WORD $0x4E71D5BA // fadd v26.2d, v13.2d, v17.2d
-	WORD $0x4E72D5DD // fadd v29.2d, v14.2d, v18.2d
-	WORD $0x4EF3D5EF // fsub v15.2d, v15.2d, v19.2d
-	WORD $0x4EF4D484 // fsub v4.2d, v4.2d, v20.2d
-	WORD $0x4EE5D5B3 // fsub v19.2d, v13.2d, v5.2d
-	WORD $0x4EEAD5D4 // fsub v20.2d, v14.2d, v10.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EEAD4C6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4EEDD745 // fsub v5.2d, v26.2d, v13.2d
-	WORD $0x4EEED7AA // fsub v10.2d, v29.2d, v14.2d
+	FMUL_2D(13, 14, 18)
+	FMUL_2D(10, 14, 17)
+	EOR_16B(11, 5, 16)
+	EOR_16B(6, 19, 16)
+	EOR_16B(1, 15, 16)
+	FMLA_2D(11, 30, 21)
+	FMLA_2D(6, 28, 21)
+	EOR_16B(28, 4, 16)
+	EOR_16B(30, 13, 16)
+	EOR_16B(21, 10, 16)
+	FMLS_2D(1, 26, 20)
+	FMLA_2D(30, 14, 18)
+	FMLA_2D(21, 14, 17)
+	FMLS_2D(28, 26, 29)
+	FADD_2D(17, 11, 5)
+	FADD_2D(18, 6, 19)
+	FSUB_2D(20, 17, 11)
+	FSUB_2D(29, 18, 6)
+	FSUB_2D(14, 17, 20)
+	FSUB_2D(26, 18, 29)
+	FSUB_2D(5, 5, 20)
+	FSUB_2D(19, 19, 29)
+	FSUB_2D(11, 11, 14)
+	FSUB_2D(6, 6, 26)
+	FADD_2D(11, 11, 5)
+	FADD_2D(6, 6, 19)
+	FADD_2D(5, 13, 11)
+	FADD_2D(14, 10, 6)
+	FSUB_2D(19, 5, 13)
+	FSUB_2D(20, 14, 10)
+	FADD_2D(26, 5, 17)
+	FADD_2D(29, 14, 18)
+	FSUB_2D(16, 5, 19)
+	FSUB_2D(0, 14, 20)
+	FSUB_2D(11, 11, 19)
+	FSUB_2D(6, 6, 20)
+	FSUB_2D(19, 26, 5)
+	FSUB_2D(20, 29, 14)
+	FSUB_2D(13, 13, 16)
+	FSUB_2D(10, 10, 0)
+	FSUB_2D(0, 26, 19)
+	FSUB_2D(16, 29, 20)
+	FSUB_2D(17, 17, 19)
+	FSUB_2D(18, 18, 20)
+	FADD_2D(13, 13, 11)
+	FADD_2D(10, 10, 6)
+	FSUB_2D(5, 5, 0)
+	FSUB_2D(14, 14, 16)
+	FADD_2D(0, 30, 13)
+	FADD_2D(6, 21, 10)
+	FADD_2D(5, 5, 17)
+	FADD_2D(14, 14, 18)
+	FSUB_2D(11, 0, 30)
+	FSUB_2D(16, 6, 21)
+	FADD_2D(17, 0, 5)
+	FADD_2D(18, 6, 14)
+	FSUB_2D(19, 0, 11)
+	FSUB_2D(20, 6, 16)
+	FSUB_2D(13, 13, 11)
+	FSUB_2D(10, 10, 16)
+	FSUB_2D(11, 17, 0)
+	FSUB_2D(16, 18, 6)
+	FADD_2D(24, 17, 26)
+	FADD_2D(7, 18, 29)
+	FSUB_2D(30, 30, 19)
+	FSUB_2D(21, 21, 20)
+	FSUB_2D(19, 17, 11)
+	FSUB_2D(20, 18, 16)
+	FSUB_2D(5, 5, 11)
+	FSUB_2D(14, 14, 16)
+	FSUB_2D(11, 24, 17)
+	FSUB_2D(16, 7, 18)
+	FADD_2D(30, 30, 13)
+	FADD_2D(21, 21, 10)
+	FSUB_2D(0, 0, 19)
+	FSUB_2D(6, 6, 20)
+	FSUB_2D(10, 24, 11)
+	FSUB_2D(13, 7, 16)
+	FSUB_2D(26, 26, 11)
+	FSUB_2D(29, 29, 16)
+	FADD_2D(11, 15, 30)
+	FADD_2D(16, 4, 21)
+	FADD_2D(0, 0, 5)
+	FADD_2D(6, 6, 14)
+	FSUB_2D(17, 17, 10)
+	FSUB_2D(18, 18, 13)
+	FSUB_2D(5, 11, 15)
+	FSUB_2D(10, 16, 4)
+	FADD_2D(13, 11, 0)
+	FADD_2D(14, 16, 6)
+	FADD_2D(17, 17, 26)
+	FADD_2D(18, 18, 29)
+	FSUB_2D(19, 11, 5)
+	FSUB_2D(20, 16, 10)
+	FSUB_2D(30, 30, 5)
+	FSUB_2D(21, 21, 10)
+	FSUB_2D(5, 13, 11)
+	FSUB_2D(10, 14, 16)
+	FADD_2D(26, 13, 17)
+	FADD_2D(29, 14, 18)
+	FSUB_2D(15, 15, 19)
+	FSUB_2D(4, 4, 20)
+	FSUB_2D(19, 13, 5)
+	FSUB_2D(20, 14, 10)
+	FSUB_2D(0, 0, 5)
+	FSUB_2D(6, 6, 10)
+	FSUB_2D(5, 26, 13)
+	FSUB_2D(10, 29, 14)
 	FMOVQ F3, 1280(R0)
-	WORD $0x4E78D743 // fadd v3.2d, v26.2d, v24.2d
+	FADD_2D(3, 26, 24)
 	FMOVQ F2, 1296(R0)
-	WORD $0x4E67D7A2 // fadd v2.2d, v29.2d, v7.2d
-	WORD $0x4E7ED5EF // fadd v15.2d, v15.2d, v30.2d
-	WORD $0x4E75D484 // fadd v4.2d, v4.2d, v21.2d
-	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
-	WORD $0x4EF4D610 // fsub v16.2d, v16.2d, v20.2d
-	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
-	WORD $0x4EEAD7B4 // fsub v20.2d, v29.2d, v10.2d
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4EEAD652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4EFAD465 // fsub v5.2d, v3.2d, v26.2d
-	WORD $0x4EFDD44A // fsub v10.2d, v2.2d, v29.2d
-	WORD $0x4E6FD435 // fadd v21.2d, v1.2d, v15.2d
-	WORD $0x4E64D79E // fadd v30.2d, v28.2d, v4.2d
-	WORD $0x4E60D56B // fadd v11.2d, v11.2d, v0.2d
-	WORD $0x4E66D610 // fadd v16.2d, v16.2d, v6.2d
-	WORD $0x4EF3D5AD // fsub v13.2d, v13.2d, v19.2d
-	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4EE5D460 // fsub v0.2d, v3.2d, v5.2d
-	WORD $0x4EEAD446 // fsub v6.2d, v2.2d, v10.2d
-	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
-	WORD $0x4EEAD4E7 // fsub v7.2d, v7.2d, v10.2d
-	WORD $0x4EE1D6A5 // fsub v5.2d, v21.2d, v1.2d
-	WORD $0x4EFCD7CA // fsub v10.2d, v30.2d, v28.2d
-	WORD $0x4E6BD6B3 // fadd v19.2d, v21.2d, v11.2d
-	WORD $0x4E70D7D4 // fadd v20.2d, v30.2d, v16.2d
-	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
-	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
-	WORD $0x4EE5D6A0 // fsub v0.2d, v21.2d, v5.2d
-	WORD $0x4EEAD7C6 // fsub v6.2d, v30.2d, v10.2d
-	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4EEAD484 // fsub v4.2d, v4.2d, v10.2d
-	WORD $0x4EF5D665 // fsub v5.2d, v19.2d, v21.2d
-	WORD $0x4EFED68A // fsub v10.2d, v20.2d, v30.2d
-	WORD $0x4E6DD671 // fadd v17.2d, v19.2d, v13.2d
-	WORD $0x4E6ED692 // fadd v18.2d, v20.2d, v14.2d
-	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
-	WORD $0x4E67D7BD // fadd v29.2d, v29.2d, v7.2d
-	WORD $0x4EB68587 // add v7.4s, v12.4s, v22.4s
-	WORD $0x4EE0D421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
-	WORD $0x4EE5D660 // fsub v0.2d, v19.2d, v5.2d
-	WORD $0x4EEAD686 // fsub v6.2d, v20.2d, v10.2d
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4EEAD610 // fsub v16.2d, v16.2d, v10.2d
-	WORD $0x4EF3D625 // fsub v5.2d, v17.2d, v19.2d
-	WORD $0x4EF4D64A // fsub v10.2d, v18.2d, v20.2d
-	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
-	WORD $0x4E7DD656 // fadd v22.2d, v18.2d, v29.2d
-	WORD $0x4E6FD421 // fadd v1.2d, v1.2d, v15.2d
-	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
-	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
-	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
-	WORD $0x4EE5D620 // fsub v0.2d, v17.2d, v5.2d
-	WORD $0x4EEAD644 // fsub v4.2d, v18.2d, v10.2d
-	WORD $0x4EE5D5AD // fsub v13.2d, v13.2d, v5.2d
-	WORD $0x4EEAD5CE // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4EF1D705 // fsub v5.2d, v24.2d, v17.2d
-	WORD $0x4EF2D6C6 // fsub v6.2d, v22.2d, v18.2d
-	WORD $0x4E63D70A // fadd v10.2d, v24.2d, v3.2d
-	WORD $0x4E62D6CF // fadd v15.2d, v22.2d, v2.2d
-	WORD $0x4E6BD6B5 // fadd v21.2d, v21.2d, v11.2d
-	WORD $0x4E70D7DE // fadd v30.2d, v30.2d, v16.2d
+	FADD_2D(2, 29, 7)
+	FADD_2D(15, 15, 30)
+	FADD_2D(4, 4, 21)
+	FSUB_2D(11, 11, 19)
+	FSUB_2D(16, 16, 20)
+	FSUB_2D(19, 26, 5)
+	FSUB_2D(20, 29, 10)
+	FSUB_2D(17, 17, 5)
+	FSUB_2D(18, 18, 10)
+	FSUB_2D(5, 3, 26)
+	FSUB_2D(10, 2, 29)
+	FADD_2D(21, 1, 15)
+	FADD_2D(30, 28, 4)
+	FADD_2D(11, 11, 0)
+	FADD_2D(16, 16, 6)
+	FSUB_2D(13, 13, 19)
+	FSUB_2D(14, 14, 20)
+	FSUB_2D(0, 3, 5)
+	FSUB_2D(6, 2, 10)
+	FSUB_2D(24, 24, 5)
+	FSUB_2D(7, 7, 10)
+	FSUB_2D(5, 21, 1)
+	FSUB_2D(10, 30, 28)
+	FADD_2D(19, 21, 11)
+	FADD_2D(20, 30, 16)
+	FADD_2D(13, 13, 17)
+	FADD_2D(14, 14, 18)
+	FSUB_2D(26, 26, 0)
+	FSUB_2D(29, 29, 6)
+	FSUB_2D(0, 21, 5)
+	FSUB_2D(6, 30, 10)
+	FSUB_2D(15, 15, 5)
+	FSUB_2D(4, 4, 10)
+	FSUB_2D(5, 19, 21)
+	FSUB_2D(10, 20, 30)
+	FADD_2D(17, 19, 13)
+	FADD_2D(18, 20, 14)
+	FADD_2D(26, 26, 24)
+	FADD_2D(29, 29, 7)
+	ADD_4S(7, 12, 22)
+	FSUB_2D(1, 1, 0)
+	FSUB_2D(28, 28, 6)
+	FSUB_2D(0, 19, 5)
+	FSUB_2D(6, 20, 10)
+	FSUB_2D(11, 11, 5)
+	FSUB_2D(16, 16, 10)
+	FSUB_2D(5, 17, 19)
+	FSUB_2D(10, 18, 20)
+	FADD_2D(24, 17, 26)
+	FADD_2D(22, 18, 29)
+	FADD_2D(1, 1, 15)
+	FADD_2D(28, 28, 4)
+	FSUB_2D(21, 21, 0)
+	FSUB_2D(30, 30, 6)
+	FSUB_2D(0, 17, 5)
+	FSUB_2D(4, 18, 10)
+	FSUB_2D(13, 13, 5)
+	FSUB_2D(14, 14, 10)
+	FSUB_2D(5, 24, 17)
+	FSUB_2D(6, 22, 18)
+	FADD_2D(10, 24, 3)
+	FADD_2D(15, 22, 2)
+	FADD_2D(21, 21, 11)
+	FADD_2D(30, 30, 16)
 	FMOVQ 1088(R0), F11
-	WORD $0x4E61D570 // fadd v16.2d, v11.2d, v1.2d
+	FADD_2D(16, 11, 1)
 	FMOVQ F8, 1312(R0)
-	WORD $0x4E7CD568 // fadd v8.2d, v11.2d, v28.2d
-	WORD $0x4EE0D673 // fsub v19.2d, v19.2d, v0.2d
-	WORD $0x4EE4D694 // fsub v20.2d, v20.2d, v4.2d
-	WORD $0x4EE5D700 // fsub v0.2d, v24.2d, v5.2d
-	WORD $0x4EE6D6C4 // fsub v4.2d, v22.2d, v6.2d
-	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
-	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
-	WORD $0x4EF8D545 // fsub v5.2d, v10.2d, v24.2d
-	WORD $0x4EF6D5E6 // fsub v6.2d, v15.2d, v22.2d
+	FADD_2D(8, 11, 28)
+	FSUB_2D(19, 19, 0)
+	FSUB_2D(20, 20, 4)
+	FSUB_2D(0, 24, 5)
+	FSUB_2D(4, 22, 6)
+	FSUB_2D(26, 26, 5)
+	FSUB_2D(29, 29, 6)
+	FSUB_2D(5, 10, 24)
+	FSUB_2D(6, 15, 22)
 	FMOVQ F9, 1328(R0)
-	WORD $0x4EEBD609 // fsub v9.2d, v16.2d, v11.2d
+	FSUB_2D(9, 16, 11)
 	FMOVQ F25, 1344(R0)
-	WORD $0x4EEBD519 // fsub v25.2d, v8.2d, v11.2d
-	WORD $0x4E6DD673 // fadd v19.2d, v19.2d, v13.2d
-	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
-	WORD $0x4E75D60D // fadd v13.2d, v16.2d, v21.2d
-	WORD $0x4E7ED50E // fadd v14.2d, v8.2d, v30.2d
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
-	WORD $0x4EE4D652 // fsub v18.2d, v18.2d, v4.2d
-	WORD $0x4EE5D540 // fsub v0.2d, v10.2d, v5.2d
-	WORD $0x4EE6D5E4 // fsub v4.2d, v15.2d, v6.2d
-	WORD $0x4EE5D463 // fsub v3.2d, v3.2d, v5.2d
-	WORD $0x4EE6D442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4EE9D605 // fsub v5.2d, v16.2d, v9.2d
-	WORD $0x4EF9D506 // fsub v6.2d, v8.2d, v25.2d
-	WORD $0x4EE9D421 // fsub v1.2d, v1.2d, v9.2d
-	WORD $0x4EF9D79C // fsub v28.2d, v28.2d, v25.2d
-	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
-	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4EF0D5A9 // fsub v9.2d, v13.2d, v16.2d
-	WORD $0x4EE8D5D9 // fsub v25.2d, v14.2d, v8.2d
-	WORD $0x4EE0D718 // fsub v24.2d, v24.2d, v0.2d
-	WORD $0x4EE4D6D6 // fsub v22.2d, v22.2d, v4.2d
-	WORD $0x4E73D5A0 // fadd v0.2d, v13.2d, v19.2d
-	WORD $0x4E74D5C4 // fadd v4.2d, v14.2d, v20.2d
-	WORD $0x4EE5D565 // fsub v5.2d, v11.2d, v5.2d
-	WORD $0x4EE6D566 // fsub v6.2d, v11.2d, v6.2d
-	WORD $0x4EE9D5BA // fsub v26.2d, v13.2d, v9.2d
-	WORD $0x4EF9D5DD // fsub v29.2d, v14.2d, v25.2d
-	WORD $0x4E63D718 // fadd v24.2d, v24.2d, v3.2d
-	WORD $0x4E62D6D6 // fadd v22.2d, v22.2d, v2.2d
-	WORD $0x4EE9D6B5 // fsub v21.2d, v21.2d, v9.2d
-	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
-	WORD $0x4E61D4A5 // fadd v5.2d, v5.2d, v1.2d
-	WORD $0x4E7CD4C6 // fadd v6.2d, v6.2d, v28.2d
-	WORD $0x4EEDD401 // fsub v1.2d, v0.2d, v13.2d
-	WORD $0x4EEED482 // fsub v2.2d, v4.2d, v14.2d
-	WORD $0x4E71D403 // fadd v3.2d, v0.2d, v17.2d
-	WORD $0x4E72D489 // fadd v9.2d, v4.2d, v18.2d
-	WORD $0x4EFAD610 // fsub v16.2d, v16.2d, v26.2d
-	WORD $0x4EFDD508 // fsub v8.2d, v8.2d, v29.2d
+	FSUB_2D(25, 8, 11)
+	FADD_2D(19, 19, 13)
+	FADD_2D(20, 20, 14)
+	FADD_2D(13, 16, 21)
+	FADD_2D(14, 8, 30)
+	FSUB_2D(17, 17, 0)
+	FSUB_2D(18, 18, 4)
+	FSUB_2D(0, 10, 5)
+	FSUB_2D(4, 15, 6)
+	FSUB_2D(3, 3, 5)
+	FSUB_2D(2, 2, 6)
+	FSUB_2D(5, 16, 9)
+	FSUB_2D(6, 8, 25)
+	FSUB_2D(1, 1, 9)
+	FSUB_2D(28, 28, 25)
+	FADD_2D(17, 17, 26)
+	FADD_2D(18, 18, 29)
+	FSUB_2D(9, 13, 16)
+	FSUB_2D(25, 14, 8)
+	FSUB_2D(24, 24, 0)
+	FSUB_2D(22, 22, 4)
+	FADD_2D(0, 13, 19)
+	FADD_2D(4, 14, 20)
+	FSUB_2D(5, 11, 5)
+	FSUB_2D(6, 11, 6)
+	FSUB_2D(26, 13, 9)
+	FSUB_2D(29, 14, 25)
+	FADD_2D(24, 24, 3)
+	FADD_2D(22, 22, 2)
+	FSUB_2D(21, 21, 9)
+	FSUB_2D(30, 30, 25)
+	FADD_2D(5, 5, 1)
+	FADD_2D(6, 6, 28)
+	FSUB_2D(1, 0, 13)
+	FSUB_2D(2, 4, 14)
+	FADD_2D(3, 0, 17)
+	FADD_2D(9, 4, 18)
+	FSUB_2D(16, 16, 26)
+	FSUB_2D(8, 8, 29)
 	FMOVQ 848(R0), F25
-	WORD $0x4E79E4BA // fcmeq v26.2d, v5.2d, v25.2d
-	WORD $0x4E79E4DC // fcmeq v28.2d, v6.2d, v25.2d
-	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
-	WORD $0x4EE2D48B // fsub v11.2d, v4.2d, v2.2d
-	WORD $0x4EE1D673 // fsub v19.2d, v19.2d, v1.2d
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E75D610 // fadd v16.2d, v16.2d, v21.2d
-	WORD $0x4E7ED508 // fadd v8.2d, v8.2d, v30.2d
-	WORD $0x4EE0D461 // fsub v1.2d, v3.2d, v0.2d
-	WORD $0x4EE4D522 // fsub v2.2d, v9.2d, v4.2d
-	WORD $0x4E78D475 // fadd v21.2d, v3.2d, v24.2d
-	WORD $0x4E76D53E // fadd v30.2d, v9.2d, v22.2d
-	VBSL V5.B16, V25.B16, V26.B16
-	VBSL V6.B16, V25.B16, V28.B16
-	WORD $0x4EFDD5AD // fsub v13.2d, v13.2d, v29.2d
-	WORD $0x4EEBD5CE // fsub v14.2d, v14.2d, v11.2d
-	WORD $0x4E79E605 // fcmeq v5.2d, v16.2d, v25.2d
-	WORD $0x4E79E506 // fcmeq v6.2d, v8.2d, v25.2d
-	WORD $0x4EE1D46B // fsub v11.2d, v3.2d, v1.2d
-	WORD $0x4EE2D53D // fsub v29.2d, v9.2d, v2.2d
-	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
-	WORD $0x4EE2D652 // fsub v18.2d, v18.2d, v2.2d
-	WORD $0x4EE3D6A1 // fsub v1.2d, v21.2d, v3.2d
-	WORD $0x4EE9D7C2 // fsub v2.2d, v30.2d, v9.2d
-	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4E74D5CE // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x4E6AD6B3 // fadd v19.2d, v21.2d, v10.2d
-	WORD $0x4E6FD7D4 // fadd v20.2d, v30.2d, v15.2d
-	VBSL V16.B16, V26.B16, V5.B16
-	VBSL V8.B16, V28.B16, V6.B16
-	WORD $0x4EEBD400 // fsub v0.2d, v0.2d, v11.2d
-	WORD $0x4EFDD484 // fsub v4.2d, v4.2d, v29.2d
-	WORD $0x4EE1D6A8 // fsub v8.2d, v21.2d, v1.2d
-	WORD $0x4EE2D7CB // fsub v11.2d, v30.2d, v2.2d
-	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
-	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
-	WORD $0x4EF5D661 // fsub v1.2d, v19.2d, v21.2d
-	WORD $0x4EFED682 // fsub v2.2d, v20.2d, v30.2d
-	WORD $0x4E79E5B0 // fcmeq v16.2d, v13.2d, v25.2d
-	WORD $0x4E79E5DA // fcmeq v26.2d, v14.2d, v25.2d
-	WORD $0x4E71D400 // fadd v0.2d, v0.2d, v17.2d
-	WORD $0x4E72D484 // fadd v4.2d, v4.2d, v18.2d
-	VBSL V13.B16, V5.B16, V16.B16
-	VBSL V14.B16, V6.B16, V26.B16
-	WORD $0x4EE8D463 // fsub v3.2d, v3.2d, v8.2d
-	WORD $0x4EEBD529 // fsub v9.2d, v9.2d, v11.2d
-	WORD $0x4E79E665 // fcmeq v5.2d, v19.2d, v25.2d
-	WORD $0x4E79E686 // fcmeq v6.2d, v20.2d, v25.2d
-	WORD $0x4EE1D668 // fsub v8.2d, v19.2d, v1.2d
-	WORD $0x4EE2D68B // fsub v11.2d, v20.2d, v2.2d
-	WORD $0x4EE1D54A // fsub v10.2d, v10.2d, v1.2d
-	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4E79E401 // fcmeq v1.2d, v0.2d, v25.2d
-	WORD $0x4E79E482 // fcmeq v2.2d, v4.2d, v25.2d
-	VBSL V0.B16, V16.B16, V1.B16
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E76D529 // fadd v9.2d, v9.2d, v22.2d
-	VBSL V4.B16, V26.B16, V2.B16
-	WORD $0x4EE8D6B5 // fsub v21.2d, v21.2d, v8.2d
-	WORD $0x4EEBD7DE // fsub v30.2d, v30.2d, v11.2d
-	WORD $0x4E79E460 // fcmeq v0.2d, v3.2d, v25.2d
-	WORD $0x4E79E524 // fcmeq v4.2d, v9.2d, v25.2d
-	VBSL V3.B16, V1.B16, V0.B16
-	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
-	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
-	VBSL V9.B16, V2.B16, V4.B16
-	WORD $0x4E79E6A1 // fcmeq v1.2d, v21.2d, v25.2d
-	WORD $0x4E79E7C2 // fcmeq v2.2d, v30.2d, v25.2d
-	VBSL V21.B16, V0.B16, V1.B16
-	VBSL V30.B16, V4.B16, V2.B16
-	VBSL V19.B16, V1.B16, V5.B16
-	VBSL V20.B16, V2.B16, V6.B16
-	WORD $0x6EE5E725 // fcmgt v5.2d, v25.2d, v5.2d
-	WORD $0x6EE6E726 // fcmgt v6.2d, v25.2d, v6.2d
-	WORD $0x4E8618A5 // uzp1 v5.4s, v5.4s, v6.4s
-	VBSL V12.B16, V7.B16, V5.B16
-	VBSL V27.B16, V5.B16, V23.B16
+	FCMEQ_2D(26, 5, 25)
+	FCMEQ_2D(28, 6, 25)
+	FSUB_2D(29, 0, 1)
+	FSUB_2D(11, 4, 2)
+	FSUB_2D(19, 19, 1)
+	FSUB_2D(20, 20, 2)
+	FADD_2D(16, 16, 21)
+	FADD_2D(8, 8, 30)
+	FSUB_2D(1, 3, 0)
+	FSUB_2D(2, 9, 4)
+	FADD_2D(21, 3, 24)
+	FADD_2D(30, 9, 22)
+	BSL_16B(26, 25, 5)
+	BSL_16B(28, 25, 6)
+	FSUB_2D(13, 13, 29)
+	FSUB_2D(14, 14, 11)
+	FCMEQ_2D(5, 16, 25)
+	FCMEQ_2D(6, 8, 25)
+	FSUB_2D(11, 3, 1)
+	FSUB_2D(29, 9, 2)
+	FSUB_2D(17, 17, 1)
+	FSUB_2D(18, 18, 2)
+	FSUB_2D(1, 21, 3)
+	FSUB_2D(2, 30, 9)
+	FADD_2D(13, 13, 19)
+	FADD_2D(14, 14, 20)
+	FADD_2D(19, 21, 10)
+	FADD_2D(20, 30, 15)
+	BSL_16B(5, 26, 16)
+	BSL_16B(6, 28, 8)
+	FSUB_2D(0, 0, 11)
+	FSUB_2D(4, 4, 29)
+	FSUB_2D(8, 21, 1)
+	FSUB_2D(11, 30, 2)
+	FSUB_2D(24, 24, 1)
+	FSUB_2D(22, 22, 2)
+	FSUB_2D(1, 19, 21)
+	FSUB_2D(2, 20, 30)
+	FCMEQ_2D(16, 13, 25)
+	FCMEQ_2D(26, 14, 25)
+	FADD_2D(0, 0, 17)
+	FADD_2D(4, 4, 18)
+	BSL_16B(16, 5, 13)
+	BSL_16B(26, 6, 14)
+	FSUB_2D(3, 3, 8)
+	FSUB_2D(9, 9, 11)
+	FCMEQ_2D(5, 19, 25)
+	FCMEQ_2D(6, 20, 25)
+	FSUB_2D(8, 19, 1)
+	FSUB_2D(11, 20, 2)
+	FSUB_2D(10, 10, 1)
+	FSUB_2D(15, 15, 2)
+	FCMEQ_2D(1, 0, 25)
+	FCMEQ_2D(2, 4, 25)
+	BSL_16B(1, 16, 0)
+	FADD_2D(3, 3, 24)
+	FADD_2D(9, 9, 22)
+	BSL_16B(2, 26, 4)
+	FSUB_2D(21, 21, 8)
+	FSUB_2D(30, 30, 11)
+	FCMEQ_2D(0, 3, 25)
+	FCMEQ_2D(4, 9, 25)
+	BSL_16B(0, 1, 3)
+	FADD_2D(21, 21, 10)
+	FADD_2D(30, 30, 15)
+	BSL_16B(4, 2, 9)
+	FCMEQ_2D(1, 21, 25)
+	FCMEQ_2D(2, 30, 25)
+	BSL_16B(1, 0, 21)
+	BSL_16B(2, 4, 30)
+	BSL_16B(5, 1, 19)
+	BSL_16B(6, 2, 20)
+	FCMGT_2D(5, 25, 5)
+	FCMGT_2D(6, 25, 6)
+	UZP1_4S(5, 5, 6)
+	BSL_16B(5, 7, 12)
+	BSL_16B(23, 5, 27)
 	FMOVQ 1296(R0), F2
 	FMOVQ 1280(R0), F3
 	FMOVQ 1312(R0), F8
 	FMOVQ 1328(R0), F9
 	FMOVQ 1344(R0), F25
-	VMOV V23.B16, V27.B16
-branch9:
-	VMOV V27.B16, V7.B16
-branch8:
-	VBSL V25.B16, V7.B16, V9.B16
-	VMOV V9.B16, V25.B16
-branch7:
-	VMOV V25.B16, V23.B16
-branch6:
-	VMOV V23.B16, V20.B16
-branch5:
-	VMOV V20.B16, V12.B16
-branch4:
+	ORR_16B(27, 23, 23)
+skip9:
+	ORR_16B(7, 27, 27)
+skip8:
+	BSL_16B(9, 7, 25)
+	ORR_16B(25, 9, 9)
+skip7:
+	ORR_16B(23, 25, 25)
+skip6:
+	ORR_16B(20, 23, 23)
+skip5:
+	ORR_16B(12, 20, 20)
+skip4:
 	FMOVQ 976(R0), F0
-	WORD $0x4EA06D8C // smin v12.4s, v12.4s, v0.4s
+	SMIN_4S(12, 12, 0)
 	FMOVQ 896(R0), F1
-	WORD $0x6EA16D8C // umin v12.4s, v12.4s, v1.4s
+	UMIN_4S(12, 12, 1)
 	FMOVQ 1104(R0), F4
-	VBSL V4.B16, V12.B16, V8.B16
+	BSL_16B(8, 12, 4)
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F8, 0(R1)
 	ADD $4, R2
 	SUBS $224, R3
-	BLT branch10
+	BLT rare10
 join11:
-	VMOV V2.B16, V3.B16
+	ORR_16B(3, 2, 2)
 	JMP loop2
-branch3:
+skip3:
 loop12:
 	FMOVQ 784(R0), F0
-	WORD $0x4EA33401 // cmgt v1.4s, v0.4s, v3.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 0, 3)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch13
+	CBZ R4, skip13
 	FMOVQ 928(R0), F2
-	WORD $0x4EA28464 // add v4.4s, v3.4s, v2.4s
+	ADD_4S(4, 3, 2)
 	FMOVQ 768(R0), F5
-	WORD $0x4EA334A6 // cmgt v6.4s, v5.4s, v3.4s
-	WORD $0x4E661C26 // bic v6.16b, v1.16b, v6.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CMGT_4S(6, 5, 3)
+	BIC_16B(6, 1, 6)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch14
+	CBNZ R4, rare14
 join15:
 	MOVD 304(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 752(R0), F6
-	WORD $0x6E261C27 // eor v7.16b, v1.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	EOR_16B(7, 1, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch16
-join18:
+	CBNZ R4, rare16
+join17:
 	FMOVQ 0(R1), F7
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch19
-	WORD $0x0E6178E8 // fcvtl v8.2d, v7.2s
-	WORD $0x4E6178E7 // fcvtl2 v7.2d, v7.4s
+	CBZ R4, skip18
+	FCVTL_2D(8, 7)
+	FCVTL2_2D(7, 7)
 	FMOVQ 736(R0), F9
-	WORD $0x4EA33523 // cmgt v3.4s, v9.4s, v3.4s
-	WORD $0x4E631C23 // bic v3.16b, v1.16b, v3.16b
+	CMGT_4S(3, 9, 3)
+	BIC_16B(3, 1, 3)
 	FMOVQ 912(R0), F10
-	WORD $0x4EEAD50B // fsub v11.2d, v8.2d, v10.2d
-	WORD $0x4E68E50C // fcmeq v12.2d, v8.2d, v8.2d
-	WORD $0x4EEAD4ED // fsub v13.2d, v7.2d, v10.2d
-	WORD $0x4E67E4EE // fcmeq v14.2d, v7.2d, v7.2d
+	FSUB_2D(11, 8, 10)
+	FCMEQ_2D(12, 8, 8)
+	FSUB_2D(13, 7, 10)
+	FCMEQ_2D(14, 7, 7)
 	FMOVQ 944(R0), F15
-	WORD $0x6E6FDD6B // fmul v11.2d, v11.2d, v15.2d
-	WORD $0x4E8E198C // uzp1 v12.4s, v12.4s, v14.4s
-	WORD $0x6E6FDDAD // fmul v13.2d, v13.2d, v15.2d
+	FMUL_2D(11, 11, 15)
+	UZP1_4S(12, 12, 14)
+	FMUL_2D(13, 13, 15)
 	FMOVQ 1120(R0), F14
-	WORD $0x4E6ED56B // fadd v11.2d, v11.2d, v14.2d
-	WORD $0x4E6ED5AD // fadd v13.2d, v13.2d, v14.2d
-	WORD $0x4E6BE570 // fcmeq v16.2d, v11.2d, v11.2d
+	FADD_2D(11, 11, 14)
+	FADD_2D(13, 13, 14)
+	FCMEQ_2D(16, 11, 11)
 	FMOVQ 1136(R0), F17
-	VBSL V17.B16, V11.B16, V16.B16
-	WORD $0x4E6DE5AB // fcmeq v11.2d, v13.2d, v13.2d
-	VBSL V17.B16, V13.B16, V11.B16
-	WORD $0x4E8B1A0D // uzp1 v13.4s, v16.4s, v11.4s
-	WORD $0x4E8B5A10 // uzp2 v16.4s, v16.4s, v11.4s
-	VUSHR $20, V13.S4, V11.S4
+	BSL_16B(16, 11, 17)
+	FCMEQ_2D(11, 13, 13)
+	BSL_16B(11, 13, 17)
+	UZP1_4S(13, 16, 11)
+	UZP2_4S(16, 16, 11)
+	USHR_4S(11, 13, 20)
 	FMOVQ 1152(R0), F18
-	WORD $0x4EB26610 // smax v16.4s, v16.4s, v18.4s
+	SMAX_4S(16, 16, 18)
 	FMOVQ 1216(R0), F19
-	WORD $0x4E331DAD // and v13.16b, v13.16b, v19.16b
+	AND_16B(13, 13, 19)
 	FMOVQ 1168(R0), F20
-	WORD $0x4EB46E10 // smin v16.4s, v16.4s, v20.4s
+	SMIN_4S(16, 16, 20)
 	FMOVQ 992(R0), F21
-	WORD $0x6EAD36AD // cmhi v13.4s, v21.4s, v13.4s
+	CMHI_4S(13, 21, 13)
 	FMOVQ 1200(R0), F22
-	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
-	WORD $0x4E2D1C2D // and v13.16b, v1.16b, v13.16b
+	ADD_4S(16, 16, 22)
+	AND_16B(13, 1, 13)
 	VSHL $12, V16.S4, V16.S4
-	VORR V11.B16, V16.B16, V16.B16
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	ORR_16B(16, 16, 11)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, skip19
 	FMOVQ 848(R0), F11
-	WORD $0x4E6BE517 // fcmeq v23.2d, v8.2d, v11.2d
-	WORD $0x4E6BE4F8 // fcmeq v24.2d, v7.2d, v11.2d
-	WORD $0x4E981AF7 // uzp1 v23.4s, v23.4s, v24.4s
-	WORD $0x4E371DB8 // and v24.16b, v13.16b, v23.16b
-	WORD $0x4E771DAD // bic v13.16b, v13.16b, v23.16b
+	FCMEQ_2D(23, 8, 11)
+	FCMEQ_2D(24, 7, 11)
+	UZP1_4S(23, 23, 24)
+	AND_16B(24, 13, 23)
+	BIC_16B(13, 13, 23)
 	FMOVQ 1024(R0), F23
-	VBSL V16.B16, V23.B16, V24.B16
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	BSL_16B(24, 23, 16)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch21
+	CBZ R4, skip20
 	FMOVQ 1056(R0), F25
-	WORD $0x6EE8E73A // fcmgt v26.2d, v25.2d, v8.2d
-	WORD $0x6EE7E73B // fcmgt v27.2d, v25.2d, v7.2d
-	WORD $0x4E9B1B5A // uzp1 v26.4s, v26.4s, v27.4s
-	WORD $0x4E3A1DBB // and v27.16b, v13.16b, v26.16b
-	WORD $0x4E7A1DAD // bic v13.16b, v13.16b, v26.16b
+	FCMGT_2D(26, 25, 8)
+	FCMGT_2D(27, 25, 7)
+	UZP1_4S(26, 26, 27)
+	AND_16B(27, 13, 26)
+	BIC_16B(13, 13, 26)
 	FMOVQ 960(R0), F26
-	VBSL V24.B16, V26.B16, V27.B16
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	BSL_16B(27, 26, 24)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch22
+	CBZ R4, skip21
 	FMOVQ 1072(R0), F24
-	WORD $0x6E78E51C // fcmge v28.2d, v8.2d, v24.2d
-	WORD $0x6E78E4FD // fcmge v29.2d, v7.2d, v24.2d
-	WORD $0x4E9D1B9C // uzp1 v28.4s, v28.4s, v29.4s
-	WORD $0x4E3C1DBD // and v29.16b, v13.16b, v28.16b
-	WORD $0x4E7C1DAD // bic v13.16b, v13.16b, v28.16b
+	FCMGE_2D(28, 8, 24)
+	FCMGE_2D(29, 7, 24)
+	UZP1_4S(28, 28, 29)
+	AND_16B(29, 13, 28)
+	BIC_16B(13, 13, 28)
 	FMOVQ 976(R0), F28
-	VBSL V27.B16, V28.B16, V29.B16
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	BSL_16B(29, 28, 27)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch23
-	WORD $0x4EAB361B // cmgt v27.4s, v16.4s, v11.4s
-	WORD $0x4E3B1DBB // and v27.16b, v13.16b, v27.16b
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	CBZ R4, skip22
+	CMGT_4S(27, 16, 11)
+	AND_16B(27, 13, 27)
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBZ R4, branch24
-	WORD $0x4EB0379E // cmgt v30.4s, v28.4s, v16.4s
-	WORD $0x4E7E1F78 // bic v24.16b, v27.16b, v30.16b
-	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
+	CBZ R4, skip23
+	CMGT_4S(30, 28, 16)
+	BIC_16B(24, 27, 30)
+	AND_16B(27, 27, 30)
 	FMOVQ 1184(R0), F30
-	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	AND_16B(24, 24, 30)
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBZ R4, branch25
+	CBZ R4, skip24
 	FMOVQ 1232(R0), F30
-	WORD $0x6E3E1E19 // eor v25.16b, v16.16b, v30.16b
-	WORD $0x4E311D1E // and v30.16b, v8.16b, v17.16b
-	WORD $0x4E311CF7 // and v23.16b, v7.16b, v17.16b
+	EOR_16B(25, 16, 30)
+	AND_16B(30, 8, 17)
+	AND_16B(23, 7, 17)
 	FMOVQ 1248(R0), F22
-	WORD $0x4E963B35 // zip1 v21.4s, v25.4s, v22.4s
-	WORD $0x4E967B39 // zip2 v25.4s, v25.4s, v22.4s
+	ZIP1_4S(21, 25, 22)
+	ZIP2_4S(25, 25, 22)
 	FMOVQ 864(R0), F22
-	WORD $0x6EFEE6DE // fcmgt v30.2d, v22.2d, v30.2d
+	FCMGT_2D(30, 22, 30)
 	FMOVQ 1264(R0), F20
-	WORD $0x4EF4D6B5 // fsub v21.2d, v21.2d, v20.2d
-	WORD $0x4EF4D739 // fsub v25.2d, v25.2d, v20.2d
-	WORD $0x6EF7E6D7 // fcmgt v23.2d, v22.2d, v23.2d
+	FSUB_2D(21, 21, 20)
+	FSUB_2D(25, 25, 20)
+	FCMGT_2D(23, 22, 23)
 	FMOVQ 816(R0), F20
-	WORD $0x6E74DD16 // fmul v22.2d, v8.2d, v20.2d
-	WORD $0x6E74DCF3 // fmul v19.2d, v7.2d, v20.2d
+	FMUL_2D(22, 8, 20)
+	FMUL_2D(19, 7, 20)
 	FMOVQ 1008(R0), F20
-	WORD $0x4EF4D6B2 // fsub v18.2d, v21.2d, v20.2d
-	WORD $0x4EF4D729 // fsub v9.2d, v25.2d, v20.2d
+	FSUB_2D(18, 21, 20)
+	FSUB_2D(9, 25, 20)
 	FMOVQ 800(R0), F17
-	WORD $0x6E311EAE // eor v14.16b, v21.16b, v17.16b
-	VBSL V22.B16, V8.B16, V30.B16
-	VBSL V19.B16, V7.B16, V23.B16
-	WORD $0x6E311F27 // eor v7.16b, v25.16b, v17.16b
-	WORD $0x6E74DFC8 // fmul v8.2d, v30.2d, v20.2d
-	WORD $0x6E74DEF3 // fmul v19.2d, v23.2d, v20.2d
+	EOR_16B(14, 21, 17)
+	BSL_16B(30, 8, 22)
+	BSL_16B(23, 7, 19)
+	EOR_16B(7, 25, 17)
+	FMUL_2D(8, 30, 20)
+	FMUL_2D(19, 23, 20)
 	FMOVQ 880(R0), F22
-	WORD $0x6E6EDECE // fmul v14.2d, v22.2d, v14.2d
-	WORD $0x6E67DEC7 // fmul v7.2d, v22.2d, v7.2d
+	FMUL_2D(14, 22, 14)
+	FMUL_2D(7, 22, 7)
 	FMOVQ 832(R0), F15
-	WORD $0x6E72DDEA // fmul v10.2d, v15.2d, v18.2d
-	WORD $0x6E69DDE5 // fmul v5.2d, v15.2d, v9.2d
-	WORD $0x6E311D00 // eor v0.16b, v8.16b, v17.16b
-	WORD $0x6E311E62 // eor v2.16b, v19.16b, v17.16b
-	WORD $0x6E311DC6 // eor v6.16b, v14.16b, v17.16b
-	WORD $0x4E74CFC0 // fmla v0.2d, v30.2d, v20.2d
-	WORD $0x4E74CEE2 // fmla v2.2d, v23.2d, v20.2d
-	WORD $0x6E311CF7 // eor v23.16b, v7.16b, v17.16b
-	WORD $0x6E311D5E // eor v30.16b, v10.16b, v17.16b
-	WORD $0x6E311CB4 // eor v20.16b, v5.16b, v17.16b
-	WORD $0x4EF5CEC6 // fmls v6.2d, v22.2d, v21.2d
-	WORD $0x4E72CDFE // fmla v30.2d, v15.2d, v18.2d
-	WORD $0x4E69CDF4 // fmla v20.2d, v15.2d, v9.2d
-	WORD $0x4EF9CED7 // fmls v23.2d, v22.2d, v25.2d
-	WORD $0x4E68D409 // fadd v9.2d, v0.2d, v8.2d
-	WORD $0x4E73D452 // fadd v18.2d, v2.2d, v19.2d
-	WORD $0x4EE0D535 // fsub v21.2d, v9.2d, v0.2d
-	WORD $0x4EE2D659 // fsub v25.2d, v18.2d, v2.2d
-	WORD $0x4EF5D52F // fsub v15.2d, v9.2d, v21.2d
-	WORD $0x4EF9D656 // fsub v22.2d, v18.2d, v25.2d
-	WORD $0x4EF5D508 // fsub v8.2d, v8.2d, v21.2d
-	WORD $0x4EF9D673 // fsub v19.2d, v19.2d, v25.2d
-	WORD $0x4EEFD400 // fsub v0.2d, v0.2d, v15.2d
-	WORD $0x4EF6D442 // fsub v2.2d, v2.2d, v22.2d
-	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4E73D442 // fadd v2.2d, v2.2d, v19.2d
-	WORD $0x4E60D548 // fadd v8.2d, v10.2d, v0.2d
-	WORD $0x4E62D4AF // fadd v15.2d, v5.2d, v2.2d
-	WORD $0x4EEAD513 // fsub v19.2d, v8.2d, v10.2d
-	WORD $0x4EE5D5F5 // fsub v21.2d, v15.2d, v5.2d
-	WORD $0x4E69D516 // fadd v22.2d, v8.2d, v9.2d
-	WORD $0x4E72D5F9 // fadd v25.2d, v15.2d, v18.2d
-	WORD $0x4EF3D511 // fsub v17.2d, v8.2d, v19.2d
-	WORD $0x4EF5D5FC // fsub v28.2d, v15.2d, v21.2d
-	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
-	WORD $0x4EF5D442 // fsub v2.2d, v2.2d, v21.2d
-	WORD $0x4EE8D6D3 // fsub v19.2d, v22.2d, v8.2d
-	WORD $0x4EEFD735 // fsub v21.2d, v25.2d, v15.2d
-	WORD $0x4EF1D54A // fsub v10.2d, v10.2d, v17.2d
-	WORD $0x4EFCD4A5 // fsub v5.2d, v5.2d, v28.2d
-	WORD $0x4EF3D6D1 // fsub v17.2d, v22.2d, v19.2d
-	WORD $0x4EF5D73C // fsub v28.2d, v25.2d, v21.2d
-	WORD $0x4EF3D529 // fsub v9.2d, v9.2d, v19.2d
-	WORD $0x4EF5D652 // fsub v18.2d, v18.2d, v21.2d
-	WORD $0x4E60D54A // fadd v10.2d, v10.2d, v0.2d
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4EF1D508 // fsub v8.2d, v8.2d, v17.2d
-	WORD $0x4EFCD5EF // fsub v15.2d, v15.2d, v28.2d
-	WORD $0x4E6AD7C0 // fadd v0.2d, v30.2d, v10.2d
-	WORD $0x4E65D682 // fadd v2.2d, v20.2d, v5.2d
-	WORD $0x4E69D508 // fadd v8.2d, v8.2d, v9.2d
-	WORD $0x4E72D5EF // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4EFED409 // fsub v9.2d, v0.2d, v30.2d
-	WORD $0x4EF4D451 // fsub v17.2d, v2.2d, v20.2d
-	WORD $0x4E68D412 // fadd v18.2d, v0.2d, v8.2d
-	WORD $0x4E6FD453 // fadd v19.2d, v2.2d, v15.2d
-	WORD $0x4EE9D415 // fsub v21.2d, v0.2d, v9.2d
-	WORD $0x4EF1D45C // fsub v28.2d, v2.2d, v17.2d
-	WORD $0x4EE9D54A // fsub v10.2d, v10.2d, v9.2d
-	WORD $0x4EF1D4A5 // fsub v5.2d, v5.2d, v17.2d
-	WORD $0x4EE0D649 // fsub v9.2d, v18.2d, v0.2d
-	WORD $0x4EE2D671 // fsub v17.2d, v19.2d, v2.2d
-	WORD $0x4E76D64B // fadd v11.2d, v18.2d, v22.2d
+	FMUL_2D(10, 15, 18)
+	FMUL_2D(5, 15, 9)
+	EOR_16B(0, 8, 17)
+	EOR_16B(2, 19, 17)
+	EOR_16B(6, 14, 17)
+	FMLA_2D(0, 30, 20)
+	FMLA_2D(2, 23, 20)
+	EOR_16B(23, 7, 17)
+	EOR_16B(30, 10, 17)
+	EOR_16B(20, 5, 17)
+	FMLS_2D(6, 22, 21)
+	FMLA_2D(30, 15, 18)
+	FMLA_2D(20, 15, 9)
+	FMLS_2D(23, 22, 25)
+	FADD_2D(9, 0, 8)
+	FADD_2D(18, 2, 19)
+	FSUB_2D(21, 9, 0)
+	FSUB_2D(25, 18, 2)
+	FSUB_2D(15, 9, 21)
+	FSUB_2D(22, 18, 25)
+	FSUB_2D(8, 8, 21)
+	FSUB_2D(19, 19, 25)
+	FSUB_2D(0, 0, 15)
+	FSUB_2D(2, 2, 22)
+	FADD_2D(0, 0, 8)
+	FADD_2D(2, 2, 19)
+	FADD_2D(8, 10, 0)
+	FADD_2D(15, 5, 2)
+	FSUB_2D(19, 8, 10)
+	FSUB_2D(21, 15, 5)
+	FADD_2D(22, 8, 9)
+	FADD_2D(25, 15, 18)
+	FSUB_2D(17, 8, 19)
+	FSUB_2D(28, 15, 21)
+	FSUB_2D(0, 0, 19)
+	FSUB_2D(2, 2, 21)
+	FSUB_2D(19, 22, 8)
+	FSUB_2D(21, 25, 15)
+	FSUB_2D(10, 10, 17)
+	FSUB_2D(5, 5, 28)
+	FSUB_2D(17, 22, 19)
+	FSUB_2D(28, 25, 21)
+	FSUB_2D(9, 9, 19)
+	FSUB_2D(18, 18, 21)
+	FADD_2D(10, 10, 0)
+	FADD_2D(5, 5, 2)
+	FSUB_2D(8, 8, 17)
+	FSUB_2D(15, 15, 28)
+	FADD_2D(0, 30, 10)
+	FADD_2D(2, 20, 5)
+	FADD_2D(8, 8, 9)
+	FADD_2D(15, 15, 18)
+	FSUB_2D(9, 0, 30)
+	FSUB_2D(17, 2, 20)
+	FADD_2D(18, 0, 8)
+	FADD_2D(19, 2, 15)
+	FSUB_2D(21, 0, 9)
+	FSUB_2D(28, 2, 17)
+	FSUB_2D(10, 10, 9)
+	FSUB_2D(5, 5, 17)
+	FSUB_2D(9, 18, 0)
+	FSUB_2D(17, 19, 2)
+	FADD_2D(11, 18, 22)
 	FMOVQ F4, 1280(R0)
-	WORD $0x4E79D664 // fadd v4.2d, v19.2d, v25.2d
-	WORD $0x4EF5D7DE // fsub v30.2d, v30.2d, v21.2d
-	WORD $0x4EFCD694 // fsub v20.2d, v20.2d, v28.2d
-	WORD $0x4EE9D655 // fsub v21.2d, v18.2d, v9.2d
-	WORD $0x4EF1D67C // fsub v28.2d, v19.2d, v17.2d
-	WORD $0x4EE9D508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4EF1D5EF // fsub v15.2d, v15.2d, v17.2d
-	WORD $0x4EF2D569 // fsub v9.2d, v11.2d, v18.2d
-	WORD $0x4EF3D491 // fsub v17.2d, v4.2d, v19.2d
-	WORD $0x4E6AD7DE // fadd v30.2d, v30.2d, v10.2d
-	WORD $0x4E65D694 // fadd v20.2d, v20.2d, v5.2d
-	WORD $0x4EF5D400 // fsub v0.2d, v0.2d, v21.2d
-	WORD $0x4EFCD442 // fsub v2.2d, v2.2d, v28.2d
-	WORD $0x4EE9D565 // fsub v5.2d, v11.2d, v9.2d
-	WORD $0x4EF1D48A // fsub v10.2d, v4.2d, v17.2d
-	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
-	WORD $0x4EF1D739 // fsub v25.2d, v25.2d, v17.2d
-	WORD $0x4E7ED5C9 // fadd v9.2d, v14.2d, v30.2d
-	WORD $0x4E74D4F1 // fadd v17.2d, v7.2d, v20.2d
-	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4E6FD442 // fadd v2.2d, v2.2d, v15.2d
-	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
-	WORD $0x4EEAD673 // fsub v19.2d, v19.2d, v10.2d
-	WORD $0x4EEED525 // fsub v5.2d, v9.2d, v14.2d
-	WORD $0x4EE7D628 // fsub v8.2d, v17.2d, v7.2d
-	WORD $0x4E60D52A // fadd v10.2d, v9.2d, v0.2d
-	WORD $0x4E62D62F // fadd v15.2d, v17.2d, v2.2d
-	WORD $0x4E76D652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4E79D673 // fadd v19.2d, v19.2d, v25.2d
-	WORD $0x4EE5D535 // fsub v21.2d, v9.2d, v5.2d
-	WORD $0x4EE8D636 // fsub v22.2d, v17.2d, v8.2d
-	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
-	WORD $0x4EE8D694 // fsub v20.2d, v20.2d, v8.2d
-	WORD $0x4EE9D545 // fsub v5.2d, v10.2d, v9.2d
-	WORD $0x4EF1D5E8 // fsub v8.2d, v15.2d, v17.2d
-	WORD $0x4E72D559 // fadd v25.2d, v10.2d, v18.2d
-	WORD $0x4E73D5FC // fadd v28.2d, v15.2d, v19.2d
-	WORD $0x4EF5D5CE // fsub v14.2d, v14.2d, v21.2d
-	WORD $0x4EF6D4E7 // fsub v7.2d, v7.2d, v22.2d
-	WORD $0x4EE5D555 // fsub v21.2d, v10.2d, v5.2d
-	WORD $0x4EE8D5F6 // fsub v22.2d, v15.2d, v8.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EE8D442 // fsub v2.2d, v2.2d, v8.2d
-	WORD $0x4EEAD725 // fsub v5.2d, v25.2d, v10.2d
-	WORD $0x4EEFD788 // fsub v8.2d, v28.2d, v15.2d
+	FADD_2D(4, 19, 25)
+	FSUB_2D(30, 30, 21)
+	FSUB_2D(20, 20, 28)
+	FSUB_2D(21, 18, 9)
+	FSUB_2D(28, 19, 17)
+	FSUB_2D(8, 8, 9)
+	FSUB_2D(15, 15, 17)
+	FSUB_2D(9, 11, 18)
+	FSUB_2D(17, 4, 19)
+	FADD_2D(30, 30, 10)
+	FADD_2D(20, 20, 5)
+	FSUB_2D(0, 0, 21)
+	FSUB_2D(2, 2, 28)
+	FSUB_2D(5, 11, 9)
+	FSUB_2D(10, 4, 17)
+	FSUB_2D(22, 22, 9)
+	FSUB_2D(25, 25, 17)
+	FADD_2D(9, 14, 30)
+	FADD_2D(17, 7, 20)
+	FADD_2D(0, 0, 8)
+	FADD_2D(2, 2, 15)
+	FSUB_2D(18, 18, 5)
+	FSUB_2D(19, 19, 10)
+	FSUB_2D(5, 9, 14)
+	FSUB_2D(8, 17, 7)
+	FADD_2D(10, 9, 0)
+	FADD_2D(15, 17, 2)
+	FADD_2D(18, 18, 22)
+	FADD_2D(19, 19, 25)
+	FSUB_2D(21, 9, 5)
+	FSUB_2D(22, 17, 8)
+	FSUB_2D(30, 30, 5)
+	FSUB_2D(20, 20, 8)
+	FSUB_2D(5, 10, 9)
+	FSUB_2D(8, 15, 17)
+	FADD_2D(25, 10, 18)
+	FADD_2D(28, 15, 19)
+	FSUB_2D(14, 14, 21)
+	FSUB_2D(7, 7, 22)
+	FSUB_2D(21, 10, 5)
+	FSUB_2D(22, 15, 8)
+	FSUB_2D(0, 0, 5)
+	FSUB_2D(2, 2, 8)
+	FSUB_2D(5, 25, 10)
+	FSUB_2D(8, 28, 15)
 	FMOVQ F1, 1040(R0)
-	WORD $0x4E6BD721 // fadd v1.2d, v25.2d, v11.2d
+	FADD_2D(1, 25, 11)
 	FMOVQ F3, 1296(R0)
-	WORD $0x4E64D783 // fadd v3.2d, v28.2d, v4.2d
-	WORD $0x4E7ED5CE // fadd v14.2d, v14.2d, v30.2d
-	WORD $0x4E74D4E7 // fadd v7.2d, v7.2d, v20.2d
-	WORD $0x4EF5D529 // fsub v9.2d, v9.2d, v21.2d
-	WORD $0x4EF6D631 // fsub v17.2d, v17.2d, v22.2d
-	WORD $0x4EE5D734 // fsub v20.2d, v25.2d, v5.2d
-	WORD $0x4EE8D795 // fsub v21.2d, v28.2d, v8.2d
-	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
-	WORD $0x4EE8D673 // fsub v19.2d, v19.2d, v8.2d
-	WORD $0x4EF9D425 // fsub v5.2d, v1.2d, v25.2d
-	WORD $0x4EFCD468 // fsub v8.2d, v3.2d, v28.2d
-	WORD $0x4E6ED4D6 // fadd v22.2d, v6.2d, v14.2d
-	WORD $0x4E67D6FE // fadd v30.2d, v23.2d, v7.2d
-	WORD $0x4E60D529 // fadd v9.2d, v9.2d, v0.2d
-	WORD $0x4E62D631 // fadd v17.2d, v17.2d, v2.2d
-	WORD $0x4EF4D54A // fsub v10.2d, v10.2d, v20.2d
-	WORD $0x4EF5D5EF // fsub v15.2d, v15.2d, v21.2d
-	WORD $0x4EE5D420 // fsub v0.2d, v1.2d, v5.2d
-	WORD $0x4EE8D462 // fsub v2.2d, v3.2d, v8.2d
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4EE6D6C5 // fsub v5.2d, v22.2d, v6.2d
-	WORD $0x4EF7D7C8 // fsub v8.2d, v30.2d, v23.2d
-	WORD $0x4E69D6D4 // fadd v20.2d, v22.2d, v9.2d
-	WORD $0x4E71D7D5 // fadd v21.2d, v30.2d, v17.2d
-	WORD $0x4E72D54A // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4E73D5EF // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4EE0D739 // fsub v25.2d, v25.2d, v0.2d
-	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
-	WORD $0x4EE5D6C0 // fsub v0.2d, v22.2d, v5.2d
-	WORD $0x4EE8D7C2 // fsub v2.2d, v30.2d, v8.2d
-	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
-	WORD $0x4EE8D4E7 // fsub v7.2d, v7.2d, v8.2d
-	WORD $0x4EF6D685 // fsub v5.2d, v20.2d, v22.2d
-	WORD $0x4EFED6A8 // fsub v8.2d, v21.2d, v30.2d
-	WORD $0x4E6AD692 // fadd v18.2d, v20.2d, v10.2d
-	WORD $0x4E6FD6B3 // fadd v19.2d, v21.2d, v15.2d
-	WORD $0x4E6BD739 // fadd v25.2d, v25.2d, v11.2d
-	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
-	WORD $0x4EBA8604 // add v4.4s, v16.4s, v26.4s
-	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EE5D680 // fsub v0.2d, v20.2d, v5.2d
-	WORD $0x4EE8D6A2 // fsub v2.2d, v21.2d, v8.2d
-	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
-	WORD $0x4EF4D645 // fsub v5.2d, v18.2d, v20.2d
-	WORD $0x4EF5D668 // fsub v8.2d, v19.2d, v21.2d
-	WORD $0x4E79D64B // fadd v11.2d, v18.2d, v25.2d
-	WORD $0x4E7CD67A // fadd v26.2d, v19.2d, v28.2d
-	WORD $0x4E6ED4C6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4E67D6F7 // fadd v23.2d, v23.2d, v7.2d
-	WORD $0x4EE0D6D6 // fsub v22.2d, v22.2d, v0.2d
-	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
-	WORD $0x4EE5D640 // fsub v0.2d, v18.2d, v5.2d
-	WORD $0x4EE8D662 // fsub v2.2d, v19.2d, v8.2d
-	WORD $0x4EE5D54A // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4EE8D5EF // fsub v15.2d, v15.2d, v8.2d
-	WORD $0x4EF2D565 // fsub v5.2d, v11.2d, v18.2d
-	WORD $0x4EF3D747 // fsub v7.2d, v26.2d, v19.2d
-	WORD $0x4E61D568 // fadd v8.2d, v11.2d, v1.2d
-	WORD $0x4E63D74E // fadd v14.2d, v26.2d, v3.2d
-	WORD $0x4E69D6D6 // fadd v22.2d, v22.2d, v9.2d
-	WORD $0x4E71D7DE // fadd v30.2d, v30.2d, v17.2d
+	FADD_2D(3, 28, 4)
+	FADD_2D(14, 14, 30)
+	FADD_2D(7, 7, 20)
+	FSUB_2D(9, 9, 21)
+	FSUB_2D(17, 17, 22)
+	FSUB_2D(20, 25, 5)
+	FSUB_2D(21, 28, 8)
+	FSUB_2D(18, 18, 5)
+	FSUB_2D(19, 19, 8)
+	FSUB_2D(5, 1, 25)
+	FSUB_2D(8, 3, 28)
+	FADD_2D(22, 6, 14)
+	FADD_2D(30, 23, 7)
+	FADD_2D(9, 9, 0)
+	FADD_2D(17, 17, 2)
+	FSUB_2D(10, 10, 20)
+	FSUB_2D(15, 15, 21)
+	FSUB_2D(0, 1, 5)
+	FSUB_2D(2, 3, 8)
+	FSUB_2D(11, 11, 5)
+	FSUB_2D(4, 4, 8)
+	FSUB_2D(5, 22, 6)
+	FSUB_2D(8, 30, 23)
+	FADD_2D(20, 22, 9)
+	FADD_2D(21, 30, 17)
+	FADD_2D(10, 10, 18)
+	FADD_2D(15, 15, 19)
+	FSUB_2D(25, 25, 0)
+	FSUB_2D(28, 28, 2)
+	FSUB_2D(0, 22, 5)
+	FSUB_2D(2, 30, 8)
+	FSUB_2D(14, 14, 5)
+	FSUB_2D(7, 7, 8)
+	FSUB_2D(5, 20, 22)
+	FSUB_2D(8, 21, 30)
+	FADD_2D(18, 20, 10)
+	FADD_2D(19, 21, 15)
+	FADD_2D(25, 25, 11)
+	FADD_2D(28, 28, 4)
+	ADD_4S(4, 16, 26)
+	FSUB_2D(6, 6, 0)
+	FSUB_2D(23, 23, 2)
+	FSUB_2D(0, 20, 5)
+	FSUB_2D(2, 21, 8)
+	FSUB_2D(9, 9, 5)
+	FSUB_2D(17, 17, 8)
+	FSUB_2D(5, 18, 20)
+	FSUB_2D(8, 19, 21)
+	FADD_2D(11, 18, 25)
+	FADD_2D(26, 19, 28)
+	FADD_2D(6, 6, 14)
+	FADD_2D(23, 23, 7)
+	FSUB_2D(22, 22, 0)
+	FSUB_2D(30, 30, 2)
+	FSUB_2D(0, 18, 5)
+	FSUB_2D(2, 19, 8)
+	FSUB_2D(10, 10, 5)
+	FSUB_2D(15, 15, 8)
+	FSUB_2D(5, 11, 18)
+	FSUB_2D(7, 26, 19)
+	FADD_2D(8, 11, 1)
+	FADD_2D(14, 26, 3)
+	FADD_2D(22, 22, 9)
+	FADD_2D(30, 30, 17)
 	FMOVQ 1088(R0), F9
-	WORD $0x4E66D531 // fadd v17.2d, v9.2d, v6.2d
+	FADD_2D(17, 9, 6)
 	FMOVQ F12, 1312(R0)
-	WORD $0x4E77D52C // fadd v12.2d, v9.2d, v23.2d
-	WORD $0x4EE0D694 // fsub v20.2d, v20.2d, v0.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EE5D560 // fsub v0.2d, v11.2d, v5.2d
-	WORD $0x4EE7D742 // fsub v2.2d, v26.2d, v7.2d
-	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
-	WORD $0x4EE7D79C // fsub v28.2d, v28.2d, v7.2d
-	WORD $0x4EEBD505 // fsub v5.2d, v8.2d, v11.2d
-	WORD $0x4EFAD5C7 // fsub v7.2d, v14.2d, v26.2d
+	FADD_2D(12, 9, 23)
+	FSUB_2D(20, 20, 0)
+	FSUB_2D(21, 21, 2)
+	FSUB_2D(0, 11, 5)
+	FSUB_2D(2, 26, 7)
+	FSUB_2D(25, 25, 5)
+	FSUB_2D(28, 28, 7)
+	FSUB_2D(5, 8, 11)
+	FSUB_2D(7, 14, 26)
 	FMOVQ F13, 1344(R0)
-	WORD $0x4EE9D62D // fsub v13.2d, v17.2d, v9.2d
+	FSUB_2D(13, 17, 9)
 	FMOVQ F29, 1328(R0)
-	WORD $0x4EE9D59D // fsub v29.2d, v12.2d, v9.2d
-	WORD $0x4E6AD694 // fadd v20.2d, v20.2d, v10.2d
-	WORD $0x4E6FD6B5 // fadd v21.2d, v21.2d, v15.2d
-	WORD $0x4E76D62A // fadd v10.2d, v17.2d, v22.2d
-	WORD $0x4E7ED58F // fadd v15.2d, v12.2d, v30.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
-	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
-	WORD $0x4EE5D500 // fsub v0.2d, v8.2d, v5.2d
-	WORD $0x4EE7D5C2 // fsub v2.2d, v14.2d, v7.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE7D463 // fsub v3.2d, v3.2d, v7.2d
-	WORD $0x4EEDD625 // fsub v5.2d, v17.2d, v13.2d
-	WORD $0x4EFDD587 // fsub v7.2d, v12.2d, v29.2d
-	WORD $0x4EEDD4C6 // fsub v6.2d, v6.2d, v13.2d
-	WORD $0x4EFDD6F7 // fsub v23.2d, v23.2d, v29.2d
-	WORD $0x4E79D652 // fadd v18.2d, v18.2d, v25.2d
-	WORD $0x4E7CD673 // fadd v19.2d, v19.2d, v28.2d
-	WORD $0x4EF1D54D // fsub v13.2d, v10.2d, v17.2d
-	WORD $0x4EECD5F9 // fsub v25.2d, v15.2d, v12.2d
-	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
-	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
-	WORD $0x4E74D540 // fadd v0.2d, v10.2d, v20.2d
-	WORD $0x4E75D5E2 // fadd v2.2d, v15.2d, v21.2d
-	WORD $0x4EE5D525 // fsub v5.2d, v9.2d, v5.2d
-	WORD $0x4EE7D527 // fsub v7.2d, v9.2d, v7.2d
-	WORD $0x4EEDD55C // fsub v28.2d, v10.2d, v13.2d
-	WORD $0x4EF9D5FD // fsub v29.2d, v15.2d, v25.2d
-	WORD $0x4E61D56B // fadd v11.2d, v11.2d, v1.2d
-	WORD $0x4E63D75A // fadd v26.2d, v26.2d, v3.2d
-	WORD $0x4EEDD6D6 // fsub v22.2d, v22.2d, v13.2d
-	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
-	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4E77D4E7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4EEAD401 // fsub v1.2d, v0.2d, v10.2d
-	WORD $0x4EEFD443 // fsub v3.2d, v2.2d, v15.2d
-	WORD $0x4E72D406 // fadd v6.2d, v0.2d, v18.2d
-	WORD $0x4E73D44D // fadd v13.2d, v2.2d, v19.2d
-	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
-	WORD $0x4EFDD58C // fsub v12.2d, v12.2d, v29.2d
+	FSUB_2D(29, 12, 9)
+	FADD_2D(20, 20, 10)
+	FADD_2D(21, 21, 15)
+	FADD_2D(10, 17, 22)
+	FADD_2D(15, 12, 30)
+	FSUB_2D(18, 18, 0)
+	FSUB_2D(19, 19, 2)
+	FSUB_2D(0, 8, 5)
+	FSUB_2D(2, 14, 7)
+	FSUB_2D(1, 1, 5)
+	FSUB_2D(3, 3, 7)
+	FSUB_2D(5, 17, 13)
+	FSUB_2D(7, 12, 29)
+	FSUB_2D(6, 6, 13)
+	FSUB_2D(23, 23, 29)
+	FADD_2D(18, 18, 25)
+	FADD_2D(19, 19, 28)
+	FSUB_2D(13, 10, 17)
+	FSUB_2D(25, 15, 12)
+	FSUB_2D(11, 11, 0)
+	FSUB_2D(26, 26, 2)
+	FADD_2D(0, 10, 20)
+	FADD_2D(2, 15, 21)
+	FSUB_2D(5, 9, 5)
+	FSUB_2D(7, 9, 7)
+	FSUB_2D(28, 10, 13)
+	FSUB_2D(29, 15, 25)
+	FADD_2D(11, 11, 1)
+	FADD_2D(26, 26, 3)
+	FSUB_2D(22, 22, 13)
+	FSUB_2D(30, 30, 25)
+	FADD_2D(5, 5, 6)
+	FADD_2D(7, 7, 23)
+	FSUB_2D(1, 0, 10)
+	FSUB_2D(3, 2, 15)
+	FADD_2D(6, 0, 18)
+	FADD_2D(13, 2, 19)
+	FSUB_2D(17, 17, 28)
+	FSUB_2D(12, 12, 29)
 	FMOVQ 848(R0), F23
-	WORD $0x4E77E4B9 // fcmeq v25.2d, v5.2d, v23.2d
-	WORD $0x4E77E4FC // fcmeq v28.2d, v7.2d, v23.2d
-	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
-	WORD $0x4EE3D449 // fsub v9.2d, v2.2d, v3.2d
-	WORD $0x4EE1D694 // fsub v20.2d, v20.2d, v1.2d
-	WORD $0x4EE3D6B5 // fsub v21.2d, v21.2d, v3.2d
-	WORD $0x4E76D631 // fadd v17.2d, v17.2d, v22.2d
-	WORD $0x4E7ED58C // fadd v12.2d, v12.2d, v30.2d
-	WORD $0x4EE0D4C1 // fsub v1.2d, v6.2d, v0.2d
-	WORD $0x4EE2D5A3 // fsub v3.2d, v13.2d, v2.2d
-	WORD $0x4E6BD4D6 // fadd v22.2d, v6.2d, v11.2d
-	WORD $0x4E7AD5BE // fadd v30.2d, v13.2d, v26.2d
-	VBSL V5.B16, V23.B16, V25.B16
-	VBSL V7.B16, V23.B16, V28.B16
-	WORD $0x4EFDD54A // fsub v10.2d, v10.2d, v29.2d
-	WORD $0x4EE9D5EF // fsub v15.2d, v15.2d, v9.2d
-	WORD $0x4E77E625 // fcmeq v5.2d, v17.2d, v23.2d
-	WORD $0x4E77E587 // fcmeq v7.2d, v12.2d, v23.2d
-	WORD $0x4EE1D4C9 // fsub v9.2d, v6.2d, v1.2d
-	WORD $0x4EE3D5BD // fsub v29.2d, v13.2d, v3.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4EE3D673 // fsub v19.2d, v19.2d, v3.2d
-	WORD $0x4EE6D6C1 // fsub v1.2d, v22.2d, v6.2d
-	WORD $0x4EEDD7C3 // fsub v3.2d, v30.2d, v13.2d
-	WORD $0x4E74D54A // fadd v10.2d, v10.2d, v20.2d
-	WORD $0x4E75D5EF // fadd v15.2d, v15.2d, v21.2d
-	WORD $0x4E68D6D4 // fadd v20.2d, v22.2d, v8.2d
-	WORD $0x4E6ED7D5 // fadd v21.2d, v30.2d, v14.2d
-	VBSL V17.B16, V25.B16, V5.B16
-	VBSL V12.B16, V28.B16, V7.B16
-	WORD $0x4EE9D400 // fsub v0.2d, v0.2d, v9.2d
-	WORD $0x4EFDD442 // fsub v2.2d, v2.2d, v29.2d
-	WORD $0x4EE1D6C9 // fsub v9.2d, v22.2d, v1.2d
-	WORD $0x4EE3D7CC // fsub v12.2d, v30.2d, v3.2d
-	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
-	WORD $0x4EF6D681 // fsub v1.2d, v20.2d, v22.2d
-	WORD $0x4EFED6A3 // fsub v3.2d, v21.2d, v30.2d
-	WORD $0x4E77E551 // fcmeq v17.2d, v10.2d, v23.2d
-	WORD $0x4E77E5F9 // fcmeq v25.2d, v15.2d, v23.2d
-	WORD $0x4E72D400 // fadd v0.2d, v0.2d, v18.2d
-	WORD $0x4E73D442 // fadd v2.2d, v2.2d, v19.2d
-	VBSL V10.B16, V5.B16, V17.B16
-	VBSL V15.B16, V7.B16, V25.B16
-	WORD $0x4EE9D4C6 // fsub v6.2d, v6.2d, v9.2d
-	WORD $0x4EECD5AD // fsub v13.2d, v13.2d, v12.2d
-	WORD $0x4E77E685 // fcmeq v5.2d, v20.2d, v23.2d
-	WORD $0x4E77E6A7 // fcmeq v7.2d, v21.2d, v23.2d
-	WORD $0x4EE1D689 // fsub v9.2d, v20.2d, v1.2d
-	WORD $0x4EE3D6AA // fsub v10.2d, v21.2d, v3.2d
-	WORD $0x4EE1D508 // fsub v8.2d, v8.2d, v1.2d
-	WORD $0x4EE3D5CE // fsub v14.2d, v14.2d, v3.2d
-	WORD $0x4E77E401 // fcmeq v1.2d, v0.2d, v23.2d
-	WORD $0x4E77E443 // fcmeq v3.2d, v2.2d, v23.2d
-	VBSL V0.B16, V17.B16, V1.B16
-	WORD $0x4E6BD4C6 // fadd v6.2d, v6.2d, v11.2d
-	WORD $0x4E7AD5AD // fadd v13.2d, v13.2d, v26.2d
-	VBSL V2.B16, V25.B16, V3.B16
-	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
-	WORD $0x4EEAD7DE // fsub v30.2d, v30.2d, v10.2d
-	WORD $0x4E77E4C0 // fcmeq v0.2d, v6.2d, v23.2d
-	WORD $0x4E77E5A2 // fcmeq v2.2d, v13.2d, v23.2d
-	VBSL V6.B16, V1.B16, V0.B16
-	WORD $0x4E68D6D6 // fadd v22.2d, v22.2d, v8.2d
-	WORD $0x4E6ED7DE // fadd v30.2d, v30.2d, v14.2d
-	VBSL V13.B16, V3.B16, V2.B16
-	WORD $0x4E77E6C1 // fcmeq v1.2d, v22.2d, v23.2d
-	WORD $0x4E77E7C3 // fcmeq v3.2d, v30.2d, v23.2d
-	VBSL V22.B16, V0.B16, V1.B16
-	VBSL V30.B16, V2.B16, V3.B16
-	VBSL V20.B16, V1.B16, V5.B16
-	VBSL V21.B16, V3.B16, V7.B16
-	WORD $0x6EE5E6E5 // fcmgt v5.2d, v23.2d, v5.2d
-	WORD $0x6EE7E6E7 // fcmgt v7.2d, v23.2d, v7.2d
-	WORD $0x4E8718A5 // uzp1 v5.4s, v5.4s, v7.4s
-	VBSL V16.B16, V4.B16, V5.B16
-	VBSL V24.B16, V5.B16, V27.B16
+	FCMEQ_2D(25, 5, 23)
+	FCMEQ_2D(28, 7, 23)
+	FSUB_2D(29, 0, 1)
+	FSUB_2D(9, 2, 3)
+	FSUB_2D(20, 20, 1)
+	FSUB_2D(21, 21, 3)
+	FADD_2D(17, 17, 22)
+	FADD_2D(12, 12, 30)
+	FSUB_2D(1, 6, 0)
+	FSUB_2D(3, 13, 2)
+	FADD_2D(22, 6, 11)
+	FADD_2D(30, 13, 26)
+	BSL_16B(25, 23, 5)
+	BSL_16B(28, 23, 7)
+	FSUB_2D(10, 10, 29)
+	FSUB_2D(15, 15, 9)
+	FCMEQ_2D(5, 17, 23)
+	FCMEQ_2D(7, 12, 23)
+	FSUB_2D(9, 6, 1)
+	FSUB_2D(29, 13, 3)
+	FSUB_2D(18, 18, 1)
+	FSUB_2D(19, 19, 3)
+	FSUB_2D(1, 22, 6)
+	FSUB_2D(3, 30, 13)
+	FADD_2D(10, 10, 20)
+	FADD_2D(15, 15, 21)
+	FADD_2D(20, 22, 8)
+	FADD_2D(21, 30, 14)
+	BSL_16B(5, 25, 17)
+	BSL_16B(7, 28, 12)
+	FSUB_2D(0, 0, 9)
+	FSUB_2D(2, 2, 29)
+	FSUB_2D(9, 22, 1)
+	FSUB_2D(12, 30, 3)
+	FSUB_2D(11, 11, 1)
+	FSUB_2D(26, 26, 3)
+	FSUB_2D(1, 20, 22)
+	FSUB_2D(3, 21, 30)
+	FCMEQ_2D(17, 10, 23)
+	FCMEQ_2D(25, 15, 23)
+	FADD_2D(0, 0, 18)
+	FADD_2D(2, 2, 19)
+	BSL_16B(17, 5, 10)
+	BSL_16B(25, 7, 15)
+	FSUB_2D(6, 6, 9)
+	FSUB_2D(13, 13, 12)
+	FCMEQ_2D(5, 20, 23)
+	FCMEQ_2D(7, 21, 23)
+	FSUB_2D(9, 20, 1)
+	FSUB_2D(10, 21, 3)
+	FSUB_2D(8, 8, 1)
+	FSUB_2D(14, 14, 3)
+	FCMEQ_2D(1, 0, 23)
+	FCMEQ_2D(3, 2, 23)
+	BSL_16B(1, 17, 0)
+	FADD_2D(6, 6, 11)
+	FADD_2D(13, 13, 26)
+	BSL_16B(3, 25, 2)
+	FSUB_2D(22, 22, 9)
+	FSUB_2D(30, 30, 10)
+	FCMEQ_2D(0, 6, 23)
+	FCMEQ_2D(2, 13, 23)
+	BSL_16B(0, 1, 6)
+	FADD_2D(22, 22, 8)
+	FADD_2D(30, 30, 14)
+	BSL_16B(2, 3, 13)
+	FCMEQ_2D(1, 22, 23)
+	FCMEQ_2D(3, 30, 23)
+	BSL_16B(1, 0, 22)
+	BSL_16B(3, 2, 30)
+	BSL_16B(5, 1, 20)
+	BSL_16B(7, 3, 21)
+	FCMGT_2D(5, 23, 5)
+	FCMGT_2D(7, 23, 7)
+	UZP1_4S(5, 5, 7)
+	BSL_16B(5, 4, 16)
+	BSL_16B(27, 5, 24)
 	FMOVQ 1040(R0), F1
 	FMOVQ 1296(R0), F3
 	FMOVQ 1280(R0), F4
 	FMOVQ 1312(R0), F12
 	FMOVQ 1344(R0), F13
 	FMOVQ 1328(R0), F29
-	VMOV V27.B16, V24.B16
-branch25:
-	VMOV V24.B16, V11.B16
-branch24:
-	VBSL V29.B16, V11.B16, V13.B16
-	VMOV V13.B16, V29.B16
-branch23:
-	VMOV V29.B16, V27.B16
-branch22:
-	VMOV V27.B16, V24.B16
-branch21:
-	VMOV V24.B16, V16.B16
-branch20:
+	ORR_16B(24, 27, 27)
+skip24:
+	ORR_16B(11, 24, 24)
+skip23:
+	BSL_16B(13, 11, 29)
+	ORR_16B(29, 13, 13)
+skip22:
+	ORR_16B(27, 29, 29)
+skip21:
+	ORR_16B(24, 27, 27)
+skip20:
+	ORR_16B(16, 24, 24)
+skip19:
 	FMOVQ 976(R0), F0
-	WORD $0x4EA06E10 // smin v16.4s, v16.4s, v0.4s
+	SMIN_4S(16, 16, 0)
 	FMOVQ 896(R0), F2
-	WORD $0x6EA26E10 // umin v16.4s, v16.4s, v2.4s
+	UMIN_4S(16, 16, 2)
 	FMOVQ 1104(R0), F5
-	VBSL V5.B16, V16.B16, V12.B16
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	BSL_16B(12, 16, 5)
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBNZ R4, branch26
-join27:
+	CBNZ R4, rare25
+join26:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 752(R0), F3
-	WORD $0x6E231C26 // eor v6.16b, v1.16b, v3.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	EOR_16B(6, 1, 3)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch28
-join29:
+	CBNZ R4, rare27
+join28:
 	FMOVQ F12, 0(R1)
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch30
-join32:
-branch19:
+	CBNZ R4, rare29
+join30:
+skip18:
 	ADD $4, R2
 	SUBS $260, R3
-	BLT branch33
-join34:
-	VMOV V4.B16, V3.B16
+	BLT rare31
+join32:
+	ORR_16B(3, 4, 4)
 	JMP loop12
-branch13:
+skip13:
 	FMOVQ 752(R0), F0
 	FMOVQ 848(R0), F1
 	FMOVQ 720(R0), F2
-branch1:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+skip1:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch35
+	CBNZ R4, skip33
 	FMOVQ 64(R0), F2
-	FMOVS 24(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 136(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 16(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 20(R0), F7
-	VDUP V7.S[0], V7.S4
-	MOVD $-1, R4
-	VDUP R4, V8.D2
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	WORD $0x6EA434CA // cmhi v10.4s, v6.4s, v4.4s
-	WORD $0x6EA784AB // sub v11.4s, v5.4s, v7.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V12.D2
-	WORD $0x6EA734AD // cmhi v13.4s, v5.4s, v7.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA9358B // cmhi v11.4s, v12.4s, v9.4s
-	WORD $0x6EA58CE5 // cmeq v5.4s, v7.4s, v5.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x6EA63484 // cmhi v4.4s, v4.4s, v6.4s
-	FMOVS 168(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	FMOVS 172(R0), F4
-	VDUP V4.S[0], V4.S4
-	VBSL V12.B16, V9.B16, V10.B16
-	VORR V5.B16, V13.B16, V13.B16
-	WORD $0x6EA685C5 // sub v5.4s, v14.4s, v6.4s
-	WORD $0x6EAE34C9 // cmhi v9.4s, v6.4s, v14.4s
-	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
-	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
-	WORD $0x6EA5358B // cmhi v11.4s, v12.4s, v5.4s
-	WORD $0x4EAD6C6F // smin v15.4s, v3.4s, v13.4s
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x6EA7348A // cmhi v10.4s, v4.4s, v7.4s
-	WORD $0x6EA48CE7 // cmeq v7.4s, v7.4s, v4.4s
-	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
-	WORD $0x6EA635C6 // cmhi v6.4s, v14.4s, v6.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
-	VBSL V12.B16, V5.B16, V9.B16
-	VORR V7.B16, V10.B16, V10.B16
-	FMOVD 216(R0), F5
-	VDUP V5.D[0], V5.D2
-	FMOVD 224(R0), F7
-	VDUP V7.D[0], V7.D2
-	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
-	FMOVS 292(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVD 208(R0), F11
-	VDUP V11.D[0], V11.D2
-	WORD $0x4EAA6DEF // smin v15.4s, v15.4s, v10.4s
-	FMOVD 240(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVD 232(R0), F14
-	VDUP V14.D[0], V14.D2
-	WORD $0x6EA485EF // sub v15.4s, v15.4s, v4.4s
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V16.D2
-	MOVD $0x41F0000000000002, R4
-	VDUP R4, V17.D2
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V18.D2
-	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V19.D2
-	WORD $0x4F340534 // sshr v20.4s, v9.4s, #12
-	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V21.D2
-	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V22.D2
-	MOVD $0x41F0000000000000, R4
-	VDUP R4, V23.D2
-	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V21.D2
-	WORD $0x4EA48524 // add v4.4s, v9.4s, v4.4s
-	WORD $0x4EB08530 // add v16.4s, v9.4s, v16.4s
-	WORD $0x6E351DCE // eor v14.16b, v14.16b, v21.16b
+	NEON_FRAMEWORD(24, F3, V3)
+	NEON_FRAMEWORD(136, F4, V4)
+	NEON_FRAMEWORD(140, F5, V5)
+	NEON_FRAMEWORD(16, F6, V6)
+	NEON_FRAMEWORD(20, F7, V7)
+	NEON_CONST(-1, V8)
+	SUB_4S(9, 4, 6)
+	CMHI_4S(10, 6, 4)
+	SUB_4S(11, 5, 7)
+	NEON_CONST(0x4000000040000000, V12)
+	CMHI_4S(13, 5, 7)
+	ADD_4S(10, 10, 11)
+	CMHI_4S(11, 12, 9)
+	CMEQ_4S(5, 7, 5)
+	CMEQ_4S(10, 10, 1)
+	CMHI_4S(4, 4, 6)
+	NEON_FRAMEWORD(168, F14, V14)
+	AND_16B(10, 10, 11)
+	AND_16B(5, 5, 4)
+	NEON_FRAMEWORD(172, F4, V4)
+	BSL_16B(10, 9, 12)
+	ORR_16B(13, 13, 5)
+	SUB_4S(5, 14, 6)
+	CMHI_4S(9, 6, 14)
+	AND_16B(13, 13, 10)
+	SUB_4S(10, 4, 7)
+	CMHI_4S(11, 12, 5)
+	SMIN_4S(15, 3, 13)
+	ADD_4S(9, 9, 10)
+	CMHI_4S(10, 4, 7)
+	CMEQ_4S(7, 7, 4)
+	CMEQ_4S(9, 9, 1)
+	CMHI_4S(6, 14, 6)
+	NEON_CONST(0x0000000100000001, V4)
+	AND_16B(9, 9, 11)
+	AND_16B(7, 7, 6)
+	NEON_CONST(0x0000000400000004, V6)
+	BSL_16B(9, 5, 12)
+	ORR_16B(10, 10, 7)
+	NEON_FRAMEPAIR(216, F5, V5)
+	NEON_FRAMEPAIR(224, F7, V7)
+	AND_16B(10, 10, 9)
+	NEON_FRAMEWORD(292, F9, V9)
+	NEON_FRAMEPAIR(208, F11, V11)
+	SMIN_4S(15, 15, 10)
+	NEON_FRAMEPAIR(240, F12, V12)
+	NEON_FRAMEPAIR(232, F14, V14)
+	SUB_4S(15, 15, 4)
+	NEON_CONST(0x0000000200000002, V16)
+	NEON_CONST(0x41F0000000000002, V17)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V18)
+	NEON_CONST(0x41EFFFFF41EFFFFF, V19)
+	SSHR_4S(20, 9, 12)
+	NEON_CONST(0x41F0000241F00002, V21)
+	NEON_CONST(0xBE100000BE100000, V22)
+	NEON_CONST(0x41F0000000000000, V23)
+	ADD_4S(20, 20, 21)
+	NEON_CONST(0x8000000000000000, V21)
+	ADD_4S(4, 9, 4)
+	ADD_4S(16, 9, 16)
+	EOR_16B(14, 14, 21)
 	FMOVQ F0, 752(R0)
 	FMOVQ F1, 848(R0)
 	FMOVQ F3, 720(R0)
@@ -1255,437 +1273,301 @@ branch1:
 	FMOVQ F20, 1056(R0)
 	FMOVQ F22, 1024(R0)
 	FMOVQ F23, 1200(R0)
-	VMOV V5.B16, V0.B16
-	VMOV V17.B16, V3.B16
-	VMOV V23.B16, V5.B16
-	VMOV V15.B16, V10.B16
-	VMOV V20.B16, V13.B16
-	VMOV V8.B16, V15.B16
-	VMOV V11.B16, V8.B16
-	VMOV V6.B16, V11.B16
-	VMOV V12.B16, V6.B16
-	VMOV V19.B16, V12.B16
-	VMOV V4.B16, V17.B16
-	VMOV V18.B16, V4.B16
-	VMOV V16.B16, V18.B16
-	VMOV V9.B16, V16.B16
-	VMOV V1.B16, V9.B16
-	VMOV V7.B16, V1.B16
-	VMOV V14.B16, V7.B16
-	VMOV V22.B16, V14.B16
-loop36:
-	WORD $0x4EAA3453 // cmgt v19.4s, v2.4s, v10.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	ORR_16B(0, 5, 5)
+	ORR_16B(3, 17, 17)
+	ORR_16B(5, 23, 23)
+	ORR_16B(10, 15, 15)
+	ORR_16B(13, 20, 20)
+	ORR_16B(15, 8, 8)
+	ORR_16B(8, 11, 11)
+	ORR_16B(11, 6, 6)
+	ORR_16B(6, 12, 12)
+	ORR_16B(12, 19, 19)
+	ORR_16B(17, 4, 4)
+	ORR_16B(4, 18, 18)
+	ORR_16B(18, 16, 16)
+	ORR_16B(16, 9, 9)
+	ORR_16B(9, 1, 1)
+	ORR_16B(1, 7, 7)
+	ORR_16B(7, 14, 14)
+	ORR_16B(14, 22, 22)
+loop34:
+	CMGT_4S(19, 2, 10)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBNZ R4, branch37
-	WORD $0x4EAB8453 // add v19.4s, v2.4s, v11.4s
+	CBNZ R4, skip35
+	ADD_4S(19, 2, 11)
 	MOVD 304(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F20
-	WORD $0x0E617A95 // fcvtl v21.2d, v20.2s
-	WORD $0x4E617A94 // fcvtl2 v20.2d, v20.4s
-	WORD $0x4EE0D6B6 // fsub v22.2d, v21.2d, v0.2d
-	WORD $0x4E75E6B7 // fcmeq v23.2d, v21.2d, v21.2d
-	WORD $0x4EE0D698 // fsub v24.2d, v20.2d, v0.2d
-	WORD $0x4E74E699 // fcmeq v25.2d, v20.2d, v20.2d
-	WORD $0x6E61DED6 // fmul v22.2d, v22.2d, v1.2d
-	WORD $0x4E991AF7 // uzp1 v23.4s, v23.4s, v25.4s
-	WORD $0x6E61DF18 // fmul v24.2d, v24.2d, v1.2d
-	WORD $0x4E63D6D6 // fadd v22.2d, v22.2d, v3.2d
-	WORD $0x4E63D718 // fadd v24.2d, v24.2d, v3.2d
-	WORD $0x4E76E6D9 // fcmeq v25.2d, v22.2d, v22.2d
-	WORD $0x4E619ADA // frintm v26.2d, v22.2d
-	VBSL V4.B16, V22.B16, V25.B16
-	WORD $0x4E78E716 // fcmeq v22.2d, v24.2d, v24.2d
-	WORD $0x4E619B1B // frintm v27.2d, v24.2d
-	VBSL V4.B16, V24.B16, V22.B16
-	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
-	WORD $0x4E961B38 // uzp1 v24.4s, v25.4s, v22.4s
-	WORD $0x4E965B39 // uzp2 v25.4s, v25.4s, v22.4s
-	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
-	VMOV V7.B16, V22.B16
-	WORD $0x4EE6CF56 // fmls v22.2d, v26.2d, v6.2d
-	VUSHR $20, V24.S4, V24.S4
-	WORD $0x4EAC6739 // smax v25.4s, v25.4s, v12.4s
-	WORD $0x4EAD6F39 // smin v25.4s, v25.4s, v13.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4EE6CF7A // fmls v26.2d, v27.2d, v6.2d
-	WORD $0x4EAE8739 // add v25.4s, v25.4s, v14.4s
-	WORD $0x4E68CEB6 // fmla v22.2d, v21.2d, v8.2d
+	FCVTL_2D(21, 20)
+	FCVTL2_2D(20, 20)
+	FSUB_2D(22, 21, 0)
+	FCMEQ_2D(23, 21, 21)
+	FSUB_2D(24, 20, 0)
+	FCMEQ_2D(25, 20, 20)
+	FMUL_2D(22, 22, 1)
+	UZP1_4S(23, 23, 25)
+	FMUL_2D(24, 24, 1)
+	FADD_2D(22, 22, 3)
+	FADD_2D(24, 24, 3)
+	FCMEQ_2D(25, 22, 22)
+	FRINTM_2D(26, 22)
+	BSL_16B(25, 22, 4)
+	FCMEQ_2D(22, 24, 24)
+	FRINTM_2D(27, 24)
+	BSL_16B(22, 24, 4)
+	FSUB_2D(26, 26, 5)
+	UZP1_4S(24, 25, 22)
+	UZP2_4S(25, 25, 22)
+	FSUB_2D(27, 27, 5)
+	ORR_16B(22, 7, 7)
+	FMLS_2D(22, 26, 6)
+	USHR_4S(24, 24, 20)
+	SMAX_4S(25, 25, 12)
+	SMIN_4S(25, 25, 13)
+	ORR_16B(26, 7, 7)
+	FMLS_2D(26, 27, 6)
+	ADD_4S(25, 25, 14)
+	FMLA_2D(22, 21, 8)
 	VSHL $12, V25.S4, V25.S4
-	VORR V24.B16, V25.B16, V25.B16
-	WORD $0x4EAF8735 // add v21.4s, v25.4s, v15.4s
-	WORD $0x4E68CE9A // fmla v26.2d, v20.2d, v8.2d
-	WORD $0x6EF6E536 // fcmgt v22.2d, v9.2d, v22.2d
-	WORD $0x6EFAE53A // fcmgt v26.2d, v9.2d, v26.2d
-	WORD $0x4E9A1AD6 // uzp1 v22.4s, v22.4s, v26.4s
-	VBSL V25.B16, V21.B16, V22.B16
-	WORD $0x4EB06ED6 // smin v22.4s, v22.4s, v16.4s
-	WORD $0x6EB16ED6 // umin v22.4s, v22.4s, v17.4s
-	VBSL V18.B16, V22.B16, V23.B16
+	ORR_16B(25, 25, 24)
+	ADD_4S(21, 25, 15)
+	FMLA_2D(26, 20, 8)
+	FCMGT_2D(22, 9, 22)
+	FCMGT_2D(26, 9, 26)
+	UZP1_4S(22, 22, 26)
+	BSL_16B(22, 21, 25)
+	SMIN_4S(22, 22, 16)
+	UMIN_4S(22, 22, 17)
+	BSL_16B(23, 22, 18)
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F23, 0(R1)
 	ADD $4, R2
 	SUBS $55, R3
-	BLT branch38
-join39:
-	VMOV V19.B16, V2.B16
-	JMP loop36
-branch37:
-	VMOV V9.B16, V10.B16
-	VMOV V8.B16, V9.B16
-	VMOV V7.B16, V8.B16
-	VMOV V6.B16, V7.B16
-	VMOV V5.B16, V6.B16
-	VMOV V4.B16, V5.B16
-	VMOV V3.B16, V4.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V1.B16
+	BLT rare36
+join37:
+	ORR_16B(2, 19, 19)
+	JMP loop34
+skip35:
+	ORR_16B(10, 9, 9)
+	ORR_16B(9, 8, 8)
+	ORR_16B(8, 7, 7)
+	ORR_16B(7, 6, 6)
+	ORR_16B(6, 5, 5)
+	ORR_16B(5, 4, 4)
+	ORR_16B(4, 3, 3)
+	ORR_16B(3, 1, 1)
+	ORR_16B(1, 0, 0)
 	FMOVQ 752(R0), F0
-	VMOV V13.B16, V16.B16
+	ORR_16B(16, 13, 13)
 	FMOVQ 864(R0), F13
-	VMOV V14.B16, V17.B16
+	ORR_16B(17, 14, 14)
 	FMOVQ 1008(R0), F14
-	VMOV V15.B16, V18.B16
-	VMOV V12.B16, V15.B16
-	VMOV V11.B16, V12.B16
+	ORR_16B(18, 15, 15)
+	ORR_16B(15, 12, 12)
+	ORR_16B(12, 11, 11)
 	FMOVQ 720(R0), F11
-loop40:
-	WORD $0x4EA23573 // cmgt v19.4s, v11.4s, v2.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+loop38:
+	CMGT_4S(19, 11, 2)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch41
-	WORD $0x4EAC8454 // add v20.4s, v2.4s, v12.4s
-	WORD $0x4EA235B5 // cmgt v21.4s, v13.4s, v2.4s
-	WORD $0x4EA235C2 // cmgt v2.4s, v14.4s, v2.4s
-	WORD $0x4E751E75 // bic v21.16b, v19.16b, v21.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	CBZ R4, skip39
+	ADD_4S(20, 2, 12)
+	CMGT_4S(21, 13, 2)
+	CMGT_4S(2, 14, 2)
+	BIC_16B(21, 19, 21)
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch42
-join43:
+	CBNZ R4, rare40
+join41:
 	MOVD 304(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E201E75 // eor v21.16b, v19.16b, v0.16b
-	WORD $0x4E621E62 // bic v2.16b, v19.16b, v2.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	EOR_16B(21, 19, 0)
+	BIC_16B(2, 19, 2)
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
+	CBNZ R4, rare42
+join43:
 	FMOVQ 0(R1), F21
-	WORD $0x0E617AB6 // fcvtl v22.2d, v21.2s
-	WORD $0x4E617AB5 // fcvtl2 v21.2d, v21.4s
-	WORD $0x4EE1D6D7 // fsub v23.2d, v22.2d, v1.2d
-	WORD $0x4E76E6D8 // fcmeq v24.2d, v22.2d, v22.2d
-	WORD $0x4EE1D6B9 // fsub v25.2d, v21.2d, v1.2d
-	WORD $0x4E75E6BA // fcmeq v26.2d, v21.2d, v21.2d
-	WORD $0x6E63DEF7 // fmul v23.2d, v23.2d, v3.2d
-	WORD $0x4E9A1B18 // uzp1 v24.4s, v24.4s, v26.4s
-	WORD $0x6E63DF39 // fmul v25.2d, v25.2d, v3.2d
-	WORD $0x4E64D6F7 // fadd v23.2d, v23.2d, v4.2d
-	WORD $0x4E64D739 // fadd v25.2d, v25.2d, v4.2d
-	WORD $0x4E77E6FA // fcmeq v26.2d, v23.2d, v23.2d
-	WORD $0x4E619AFB // frintm v27.2d, v23.2d
-	VBSL V5.B16, V23.B16, V26.B16
-	WORD $0x4E79E737 // fcmeq v23.2d, v25.2d, v25.2d
-	WORD $0x4E619B3C // frintm v28.2d, v25.2d
-	VBSL V5.B16, V25.B16, V23.B16
-	WORD $0x4EE6D77B // fsub v27.2d, v27.2d, v6.2d
-	WORD $0x4E971B59 // uzp1 v25.4s, v26.4s, v23.4s
-	WORD $0x4E975B5A // uzp2 v26.4s, v26.4s, v23.4s
-	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
-	VMOV V8.B16, V23.B16
-	WORD $0x4EE7CF77 // fmls v23.2d, v27.2d, v7.2d
-	VUSHR $20, V25.S4, V25.S4
-	WORD $0x4EAF675A // smax v26.4s, v26.4s, v15.4s
-	WORD $0x4EB06F5A // smin v26.4s, v26.4s, v16.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4EE7CF9B // fmls v27.2d, v28.2d, v7.2d
-	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
-	WORD $0x4E69CED7 // fmla v23.2d, v22.2d, v9.2d
+	FCVTL_2D(22, 21)
+	FCVTL2_2D(21, 21)
+	FSUB_2D(23, 22, 1)
+	FCMEQ_2D(24, 22, 22)
+	FSUB_2D(25, 21, 1)
+	FCMEQ_2D(26, 21, 21)
+	FMUL_2D(23, 23, 3)
+	UZP1_4S(24, 24, 26)
+	FMUL_2D(25, 25, 3)
+	FADD_2D(23, 23, 4)
+	FADD_2D(25, 25, 4)
+	FCMEQ_2D(26, 23, 23)
+	FRINTM_2D(27, 23)
+	BSL_16B(26, 23, 5)
+	FCMEQ_2D(23, 25, 25)
+	FRINTM_2D(28, 25)
+	BSL_16B(23, 25, 5)
+	FSUB_2D(27, 27, 6)
+	UZP1_4S(25, 26, 23)
+	UZP2_4S(26, 26, 23)
+	FSUB_2D(28, 28, 6)
+	ORR_16B(23, 8, 8)
+	FMLS_2D(23, 27, 7)
+	USHR_4S(25, 25, 20)
+	SMAX_4S(26, 26, 15)
+	SMIN_4S(26, 26, 16)
+	ORR_16B(27, 8, 8)
+	FMLS_2D(27, 28, 7)
+	ADD_4S(26, 26, 17)
+	FMLA_2D(23, 22, 9)
 	VSHL $12, V26.S4, V26.S4
-	VORR V25.B16, V26.B16, V26.B16
-	WORD $0x4EB28756 // add v22.4s, v26.4s, v18.4s
-	WORD $0x4E69CEBB // fmla v27.2d, v21.2d, v9.2d
-	WORD $0x6EF7E557 // fcmgt v23.2d, v10.2d, v23.2d
-	WORD $0x6EFBE55B // fcmgt v27.2d, v10.2d, v27.2d
-	WORD $0x4E9B1AF7 // uzp1 v23.4s, v23.4s, v27.4s
-	VBSL V26.B16, V22.B16, V23.B16
+	ORR_16B(26, 26, 25)
+	ADD_4S(22, 26, 18)
+	FMLA_2D(27, 21, 9)
+	FCMGT_2D(23, 10, 23)
+	FCMGT_2D(27, 10, 27)
+	UZP1_4S(23, 23, 27)
+	BSL_16B(23, 22, 26)
 	FMOVQ 800(R0), F21
-	WORD $0x4EB56EF7 // smin v23.4s, v23.4s, v21.4s
+	SMIN_4S(23, 23, 21)
 	FMOVQ 1104(R0), F22
-	WORD $0x6EB66EF7 // umin v23.4s, v23.4s, v22.4s
+	UMIN_4S(23, 23, 22)
 	FMOVQ 1184(R0), F25
-	VBSL V25.B16, V23.B16, V24.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	BSL_16B(24, 23, 25)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch47
-join48:
+	CBNZ R4, rare44
+join45:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E201E62 // eor v2.16b, v19.16b, v0.16b
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	EOR_16B(2, 19, 0)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch49
-join50:
+	CBNZ R4, rare46
+join47:
 	FMOVQ F24, 0(R1)
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch51
-join53:
+	CBNZ R4, rare48
+join49:
 	ADD $4, R2
 	SUBS $260, R3
-	BLT branch54
-join55:
-	VMOV V20.B16, V2.B16
-	JMP loop40
-branch41:
-branch35:
+	BLT rare50
+join51:
+	ORR_16B(2, 20, 20)
+	JMP loop38
+skip39:
+skip33:
 	MOVD ZR, 0(R0)
 	RET
-branch10:
+rare10:
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join11
-branch14:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+rare14:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C21 // bic v1.16b, v1.16b, v6.16b
+	BIC_16B(1, 1, 6)
 	JMP join15
-branch16:
+rare16:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane17:
-	TBZ $0, R4, lane17next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane17word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane17word
-lane17next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane17
-	JMP join18
-branch26:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	CALL copyin_1<>(SB)
+	JMP join17
+rare25:
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E631C21 // bic v1.16b, v1.16b, v3.16b
-	JMP join27
-branch28:
+	BIC_16B(1, 1, 3)
+	JMP join26
+rare27:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join29
-branch30:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	JMP join28
+rare29:
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane31:
-	TBZ $0, R4, lane31next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane31word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane31word
-lane31next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane31
-	JMP join32
-branch33:
+	CALL copyout_2<>(SB)
+	JMP join30
+rare31:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join34
-branch38:
+	JMP join32
+rare36:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join39
-branch42:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	JMP join37
+rare40:
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E751E73 // bic v19.16b, v19.16b, v21.16b
-	JMP join43
-branch44:
+	BIC_16B(19, 19, 21)
+	JMP join41
+rare42:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane45word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane45word
-lane45next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane45
-	JMP join46
-branch47:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	CALL copyin_1<>(SB)
+	JMP join43
+rare44:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E621E73 // bic v19.16b, v19.16b, v2.16b
-	JMP join48
-branch49:
+	BIC_16B(19, 19, 2)
+	JMP join45
+rare46:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join50
-branch51:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	JMP join47
+rare48:
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane52:
-	TBZ $0, R4, lane52next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane52word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane52word
-lane52next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane52
-	JMP join53
-branch54:
+	CALL copyout_2<>(SB)
+	JMP join49
+rare50:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join55
+	JMP join51
 suspend:
-	FMOVQ F0, 1360(R0)
-	FMOVQ F1, 1376(R0)
-	FMOVQ F2, 1392(R0)
-	FMOVQ F3, 1408(R0)
-	FMOVQ F4, 1424(R0)
-	FMOVQ F5, 1440(R0)
-	FMOVQ F6, 1456(R0)
-	FMOVQ F7, 1472(R0)
-	FMOVQ F8, 1488(R0)
-	FMOVQ F9, 1504(R0)
-	FMOVQ F10, 1520(R0)
-	FMOVQ F11, 1536(R0)
-	FMOVQ F12, 1552(R0)
-	FMOVQ F13, 1568(R0)
-	FMOVQ F14, 1584(R0)
-	FMOVQ F15, 1600(R0)
-	FMOVQ F16, 1616(R0)
-	FMOVQ F17, 1632(R0)
-	FMOVQ F18, 1648(R0)
-	FMOVQ F19, 1664(R0)
-	FMOVQ F20, 1680(R0)
-	FMOVQ F21, 1696(R0)
-	FMOVQ F22, 1712(R0)
-	FMOVQ F23, 1728(R0)
-	FMOVQ F24, 1744(R0)
-	FMOVQ F25, 1760(R0)
-	FMOVQ F26, 1776(R0)
-	FMOVQ F27, 1792(R0)
-	FMOVQ F28, 1808(R0)
-	FMOVQ F29, 1824(R0)
-	FMOVQ F30, 1840(R0)
+	ADD $1360, R0
+	CALL save_3<>(SB)
+	ADD $-1360, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1360(R0), F0
-	FMOVQ 1376(R0), F1
-	FMOVQ 1392(R0), F2
-	FMOVQ 1408(R0), F3
-	FMOVQ 1424(R0), F4
-	FMOVQ 1440(R0), F5
-	FMOVQ 1456(R0), F6
-	FMOVQ 1472(R0), F7
-	FMOVQ 1488(R0), F8
-	FMOVQ 1504(R0), F9
-	FMOVQ 1520(R0), F10
-	FMOVQ 1536(R0), F11
-	FMOVQ 1552(R0), F12
-	FMOVQ 1568(R0), F13
-	FMOVQ 1584(R0), F14
-	FMOVQ 1600(R0), F15
-	FMOVQ 1616(R0), F16
-	FMOVQ 1632(R0), F17
-	FMOVQ 1648(R0), F18
-	FMOVQ 1664(R0), F19
-	FMOVQ 1680(R0), F20
-	FMOVQ 1696(R0), F21
-	FMOVQ 1712(R0), F22
-	FMOVQ 1728(R0), F23
-	FMOVQ 1744(R0), F24
-	FMOVQ 1760(R0), F25
-	FMOVQ 1776(R0), F26
-	FMOVQ 1792(R0), F27
-	FMOVQ 1808(R0), F28
-	FMOVQ 1824(R0), F29
-	FMOVQ 1840(R0), F30
+	ADD $1360, R0
+	CALL restore_4<>(SB)
+	ADD $-1360, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -1710,131 +1592,97 @@ TEXT ·lockstepNEON_findSlot64(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	MOVD $0, R4
-	VDUP R4, V1.D2
-	FMOVS 288(R0), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	NEON_CONST(0, V1)
+	NEON_FRAMEWORD(288, F2, V2)
+	CMEQ_4S(2, 2, 1)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F3
-	FMOVS 24(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 136(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 140(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 16(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 20(R0), F8
-	VDUP V8.S[0], V8.S4
-	MOVD $-1, R4
-	VDUP R4, V9.D2
-	WORD $0x6EA784AA // sub v10.4s, v5.4s, v7.4s
-	WORD $0x6EA534EB // cmhi v11.4s, v7.4s, v5.4s
-	WORD $0x6EA884CC // sub v12.4s, v6.4s, v8.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V13.D2
-	WORD $0x6EA834CE // cmhi v14.4s, v6.4s, v8.4s
-	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	WORD $0x6EAA35AC // cmhi v12.4s, v13.4s, v10.4s
-	WORD $0x6EA68D06 // cmeq v6.4s, v8.4s, v6.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x6EA734A5 // cmhi v5.4s, v5.4s, v7.4s
-	FMOVS 168(R0), F15
-	VDUP V15.S[0], V15.S4
-	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
-	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	FMOVS 172(R0), F5
-	VDUP V5.S[0], V5.S4
-	VBSL V13.B16, V10.B16, V11.B16
-	VORR V6.B16, V14.B16, V14.B16
-	WORD $0x6EA785E6 // sub v6.4s, v15.4s, v7.4s
-	WORD $0x6EAF34EA // cmhi v10.4s, v7.4s, v15.4s
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	WORD $0x6EA884AB // sub v11.4s, v5.4s, v8.4s
-	WORD $0x6EA635AC // cmhi v12.4s, v13.4s, v6.4s
-	WORD $0x4EAE6C90 // smin v16.4s, v4.4s, v14.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA834AB // cmhi v11.4s, v5.4s, v8.4s
-	WORD $0x6EA58D08 // cmeq v8.4s, v8.4s, v5.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x6EA735E7 // cmhi v7.4s, v15.4s, v7.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V5.D2
-	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V7.D2
-	VBSL V13.B16, V6.B16, V10.B16
-	VORR V8.B16, V11.B16, V11.B16
-	FMOVD 216(R0), F6
-	VDUP V6.D[0], V6.D2
-	FMOVD 224(R0), F8
-	VDUP V8.D[0], V8.D2
-	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
-	FMOVS 292(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 300(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4EAB6E10 // smin v16.4s, v16.4s, v11.4s
-	FMOVS 296(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVD 192(R0), F15
-	VDUP V15.D[0], V15.D2
-	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
-	FMOVD 200(R0), F17
-	VDUP V17.D[0], V17.D2
-	FMOVD 256(R0), F18
-	VDUP V18.D[0], V18.D2
-	FMOVD 208(R0), F19
-	VDUP V19.D[0], V19.D2
-	MOVD $0x41F0000000000002, R4
-	VDUP R4, V20.D2
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V21.D2
-	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V22.D2
-	WORD $0x4F340557 // sshr v23.4s, v10.4s, #12
-	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V24.D2
-	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V25.D2
-	MOVD $0x000FFFFF000FFFFF, R4
-	VDUP R4, V26.D2
-	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
-	WORD $0x4EA98558 // add v24.4s, v10.4s, v9.4s
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V27.D2
-	MOVD $0x4330000043300000, R4
-	VDUP R4, V28.D2
-	MOVD $0x4330000080000000, R4
-	VDUP R4, V29.D2
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V30.D2
+	NEON_FRAMEWORD(24, F4, V4)
+	NEON_FRAMEWORD(136, F5, V5)
+	NEON_FRAMEWORD(140, F6, V6)
+	NEON_FRAMEWORD(16, F7, V7)
+	NEON_FRAMEWORD(20, F8, V8)
+	NEON_CONST(-1, V9)
+	SUB_4S(10, 5, 7)
+	CMHI_4S(11, 7, 5)
+	SUB_4S(12, 6, 8)
+	NEON_CONST(0x4000000040000000, V13)
+	CMHI_4S(14, 6, 8)
+	ADD_4S(11, 11, 12)
+	CMHI_4S(12, 13, 10)
+	CMEQ_4S(6, 8, 6)
+	CMEQ_4S(11, 11, 1)
+	CMHI_4S(5, 5, 7)
+	NEON_FRAMEWORD(168, F15, V15)
+	AND_16B(11, 11, 12)
+	AND_16B(6, 6, 5)
+	NEON_FRAMEWORD(172, F5, V5)
+	BSL_16B(11, 10, 13)
+	ORR_16B(14, 14, 6)
+	SUB_4S(6, 15, 7)
+	CMHI_4S(10, 7, 15)
+	AND_16B(14, 14, 11)
+	SUB_4S(11, 5, 8)
+	CMHI_4S(12, 13, 6)
+	SMIN_4S(16, 4, 14)
+	ADD_4S(10, 10, 11)
+	CMHI_4S(11, 5, 8)
+	CMEQ_4S(8, 8, 5)
+	CMEQ_4S(10, 10, 1)
+	CMHI_4S(7, 15, 7)
+	NEON_CONST(0x0000000100000001, V5)
+	AND_16B(10, 10, 12)
+	AND_16B(8, 8, 7)
+	NEON_CONST(0x0000000400000004, V7)
+	BSL_16B(10, 6, 13)
+	ORR_16B(11, 11, 8)
+	NEON_FRAMEPAIR(216, F6, V6)
+	NEON_FRAMEPAIR(224, F8, V8)
+	AND_16B(11, 11, 10)
+	NEON_FRAMEWORD(292, F10, V10)
+	NEON_FRAMEWORD(300, F12, V12)
+	SMIN_4S(16, 16, 11)
+	NEON_FRAMEWORD(296, F13, V13)
+	NEON_FRAMEPAIR(192, F15, V15)
+	SUB_4S(16, 16, 5)
+	NEON_FRAMEPAIR(200, F17, V17)
+	NEON_FRAMEPAIR(256, F18, V18)
+	NEON_FRAMEPAIR(208, F19, V19)
+	NEON_CONST(0x41F0000000000002, V20)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V21)
+	NEON_CONST(0x41EFFFFF41EFFFFF, V22)
+	SSHR_4S(23, 10, 12)
+	NEON_CONST(0x41F0000241F00002, V24)
+	NEON_CONST(0xBE100000BE100000, V25)
+	NEON_CONST(0x000FFFFF000FFFFF, V26)
+	ADD_4S(23, 23, 24)
+	ADD_4S(24, 10, 9)
+	NEON_CONST(0x8000000080000000, V27)
+	NEON_CONST(0x4330000043300000, V28)
+	NEON_CONST(0x4330000080000000, V29)
+	NEON_CONST(0x3FF0000000000000, V30)
 	FMOVQ F2, 720(R0)
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V2.D2
+	NEON_CONST(0x8000000000000000, V2)
 	FMOVQ F11, 736(R0)
-	WORD $0x4E351DEB // and v11.16b, v15.16b, v21.16b
+	AND_16B(11, 15, 21)
 	FMOVQ F0, 752(R0)
-	WORD $0x6E72DDE0 // fmul v0.2d, v15.2d, v18.2d
+	FMUL_2D(0, 15, 18)
 	FMOVQ F14, 768(R0)
-	WORD $0x4E351E2E // and v14.16b, v17.16b, v21.16b
-	WORD $0x6EEBE7CB // fcmgt v11.2d, v30.2d, v11.2d
+	AND_16B(14, 17, 21)
+	FCMGT_2D(11, 30, 11)
 	FMOVQ F4, 784(R0)
-	WORD $0x6E72DE24 // fmul v4.2d, v17.2d, v18.2d
-	WORD $0x6EEEE7CE // fcmgt v14.2d, v30.2d, v14.2d
+	FMUL_2D(4, 17, 18)
+	FCMGT_2D(14, 30, 14)
 	FMOVQ F2, 800(R0)
-	WORD $0x6E61DE62 // fmul v2.2d, v19.2d, v1.2d
-	WORD $0x4EA58545 // add v5.4s, v10.4s, v5.4s
+	FMUL_2D(2, 19, 1)
+	ADD_4S(5, 10, 5)
 	FMOVQ F5, 816(R0)
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V5.D2
-	WORD $0x4EA58545 // add v5.4s, v10.4s, v5.4s
-	VBSL V0.B16, V15.B16, V11.B16
-	VBSL V4.B16, V17.B16, V14.B16
+	NEON_CONST(0x0000000200000002, V5)
+	ADD_4S(5, 10, 5)
+	BSL_16B(11, 15, 0)
+	BSL_16B(14, 17, 4)
 	FMOVQ F1, 832(R0)
 	FMOVQ F2, 848(R0)
 	FMOVQ F5, 864(R0)
@@ -1865,1067 +1713,1042 @@ TEXT ·lockstepNEON_findSlot64(SB), NOSPLIT, $0-8
 	FMOVQ F30, 1264(R0)
 loop2:
 	FMOVQ 1040(R0), F0
-	WORD $0x4EA03461 // cmgt v1.4s, v3.4s, v0.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 3, 0)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch3
+	CBNZ R4, skip3
 	FMOVQ 896(R0), F1
-	WORD $0x4EA18462 // add v2.4s, v3.4s, v1.4s
+	ADD_4S(2, 3, 1)
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
 	FMOVQ 880(R0), F6
-	WORD $0x4EE6D487 // fsub v7.2d, v4.2d, v6.2d
-	WORD $0x4EE6D4A8 // fsub v8.2d, v5.2d, v6.2d
-	WORD $0x4E64E489 // fcmeq v9.2d, v4.2d, v4.2d
-	WORD $0x4E65E4AA // fcmeq v10.2d, v5.2d, v5.2d
-	WORD $0x4E8A1929 // uzp1 v9.4s, v9.4s, v10.4s
+	FSUB_2D(7, 4, 6)
+	FSUB_2D(8, 5, 6)
+	FCMEQ_2D(9, 4, 4)
+	FCMEQ_2D(10, 5, 5)
+	UZP1_4S(9, 9, 10)
 	FMOVQ 912(R0), F10
-	WORD $0x6E6ADCE7 // fmul v7.2d, v7.2d, v10.2d
-	WORD $0x6E6ADD08 // fmul v8.2d, v8.2d, v10.2d
+	FMUL_2D(7, 7, 10)
+	FMUL_2D(8, 8, 10)
 	FMOVQ 1104(R0), F11
-	WORD $0x4E6BD4E7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4E6BD508 // fadd v8.2d, v8.2d, v11.2d
-	WORD $0x4E67E4EC // fcmeq v12.2d, v7.2d, v7.2d
-	WORD $0x4E68E50D // fcmeq v13.2d, v8.2d, v8.2d
+	FADD_2D(7, 7, 11)
+	FADD_2D(8, 8, 11)
+	FCMEQ_2D(12, 7, 7)
+	FCMEQ_2D(13, 8, 8)
 	FMOVQ 1120(R0), F14
-	VBSL V14.B16, V7.B16, V12.B16
-	VBSL V14.B16, V8.B16, V13.B16
-	WORD $0x4E8D1987 // uzp1 v7.4s, v12.4s, v13.4s
-	WORD $0x4E8D598C // uzp2 v12.4s, v12.4s, v13.4s
-	VUSHR $20, V7.S4, V8.S4
+	BSL_16B(12, 7, 14)
+	BSL_16B(13, 8, 14)
+	UZP1_4S(7, 12, 13)
+	UZP2_4S(12, 12, 13)
+	USHR_4S(8, 7, 20)
 	FMOVQ 1136(R0), F13
-	WORD $0x4EAD658C // smax v12.4s, v12.4s, v13.4s
+	SMAX_4S(12, 12, 13)
 	FMOVQ 1200(R0), F15
-	WORD $0x4E2F1CE7 // and v7.16b, v7.16b, v15.16b
+	AND_16B(7, 7, 15)
 	FMOVQ 1152(R0), F16
-	WORD $0x4EB06D8C // smin v12.4s, v12.4s, v16.4s
+	SMIN_4S(12, 12, 16)
 	FMOVQ 976(R0), F17
-	WORD $0x6EA73627 // cmhi v7.4s, v17.4s, v7.4s
+	CMHI_4S(7, 17, 7)
 	FMOVQ 1184(R0), F18
-	WORD $0x4EB2858C // add v12.4s, v12.4s, v18.4s
+	ADD_4S(12, 12, 18)
 	VSHL $12, V12.S4, V12.S4
-	VORR V8.B16, V12.B16, V12.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	ORR_16B(12, 12, 8)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch4
+	CBZ R4, skip4
 	FMOVQ 832(R0), F8
-	WORD $0x4E68E493 // fcmeq v19.2d, v4.2d, v8.2d
-	WORD $0x4E68E4B4 // fcmeq v20.2d, v5.2d, v8.2d
-	WORD $0x4E941A73 // uzp1 v19.4s, v19.4s, v20.4s
-	WORD $0x4E331CF4 // and v20.16b, v7.16b, v19.16b
-	WORD $0x4E731CE7 // bic v7.16b, v7.16b, v19.16b
+	FCMEQ_2D(19, 4, 8)
+	FCMEQ_2D(20, 5, 8)
+	UZP1_4S(19, 19, 20)
+	AND_16B(20, 7, 19)
+	BIC_16B(7, 7, 19)
 	FMOVQ 992(R0), F19
-	VBSL V12.B16, V19.B16, V20.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BSL_16B(20, 19, 12)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch5
+	CBZ R4, skip5
 	FMOVQ 1024(R0), F21
-	WORD $0x6EE4E6B6 // fcmgt v22.2d, v21.2d, v4.2d
-	WORD $0x6EE5E6B7 // fcmgt v23.2d, v21.2d, v5.2d
-	WORD $0x4E971AD6 // uzp1 v22.4s, v22.4s, v23.4s
-	WORD $0x4E361CF7 // and v23.16b, v7.16b, v22.16b
-	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
+	FCMGT_2D(22, 21, 4)
+	FCMGT_2D(23, 21, 5)
+	UZP1_4S(22, 22, 23)
+	AND_16B(23, 7, 22)
+	BIC_16B(7, 7, 22)
 	FMOVQ 928(R0), F22
-	VBSL V20.B16, V22.B16, V23.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BSL_16B(23, 22, 20)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ 1056(R0), F20
-	WORD $0x6E74E498 // fcmge v24.2d, v4.2d, v20.2d
-	WORD $0x6E74E4B9 // fcmge v25.2d, v5.2d, v20.2d
-	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
-	WORD $0x4E381CF9 // and v25.16b, v7.16b, v24.16b
-	WORD $0x4E781CE7 // bic v7.16b, v7.16b, v24.16b
+	FCMGE_2D(24, 4, 20)
+	FCMGE_2D(25, 5, 20)
+	UZP1_4S(24, 24, 25)
+	AND_16B(25, 7, 24)
+	BIC_16B(7, 7, 24)
 	FMOVQ 944(R0), F24
-	VBSL V23.B16, V24.B16, V25.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BSL_16B(25, 24, 23)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch7
-	WORD $0x4EA83597 // cmgt v23.4s, v12.4s, v8.4s
-	WORD $0x4E371CF7 // and v23.16b, v7.16b, v23.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	CBZ R4, skip7
+	CMGT_4S(23, 12, 8)
+	AND_16B(23, 7, 23)
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBZ R4, branch8
-	WORD $0x4EAC371A // cmgt v26.4s, v24.4s, v12.4s
-	WORD $0x4E7A1EFB // bic v27.16b, v23.16b, v26.16b
-	WORD $0x4E3A1EF7 // and v23.16b, v23.16b, v26.16b
+	CBZ R4, skip8
+	CMGT_4S(26, 24, 12)
+	BIC_16B(27, 23, 26)
+	AND_16B(23, 23, 26)
 	FMOVQ 1168(R0), F26
-	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	AND_16B(27, 27, 26)
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBZ R4, branch9
+	CBZ R4, skip9
 	FMOVQ 1216(R0), F28
-	WORD $0x6E3C1D9D // eor v29.16b, v12.16b, v28.16b
-	WORD $0x4E2E1C9E // and v30.16b, v4.16b, v14.16b
-	WORD $0x4E2E1CBC // and v28.16b, v5.16b, v14.16b
+	EOR_16B(29, 12, 28)
+	AND_16B(30, 4, 14)
+	AND_16B(28, 5, 14)
 	FMOVQ 1232(R0), F26
-	WORD $0x4E9A3BB4 // zip1 v20.4s, v29.4s, v26.4s
-	WORD $0x4E9A7BBD // zip2 v29.4s, v29.4s, v26.4s
+	ZIP1_4S(20, 29, 26)
+	ZIP2_4S(29, 29, 26)
 	FMOVQ 1264(R0), F26
-	WORD $0x6EFEE75E // fcmgt v30.2d, v26.2d, v30.2d
+	FCMGT_2D(30, 26, 30)
 	FMOVQ 1248(R0), F21
-	WORD $0x4EF5D694 // fsub v20.2d, v20.2d, v21.2d
-	WORD $0x4EF5D7BD // fsub v29.2d, v29.2d, v21.2d
-	WORD $0x6EFCE75C // fcmgt v28.2d, v26.2d, v28.2d
+	FSUB_2D(20, 20, 21)
+	FSUB_2D(29, 29, 21)
+	FCMGT_2D(28, 26, 28)
 	FMOVQ 1072(R0), F21
-	WORD $0x6E75DC9A // fmul v26.2d, v4.2d, v21.2d
-	WORD $0x6E75DCB3 // fmul v19.2d, v5.2d, v21.2d
+	FMUL_2D(26, 4, 21)
+	FMUL_2D(19, 5, 21)
 	FMOVQ 1088(R0), F21
-	WORD $0x4EF5D692 // fsub v18.2d, v20.2d, v21.2d
-	WORD $0x4EF5D7B1 // fsub v17.2d, v29.2d, v21.2d
+	FSUB_2D(18, 20, 21)
+	FSUB_2D(17, 29, 21)
 	FMOVQ 800(R0), F16
-	WORD $0x6E301E8F // eor v15.16b, v20.16b, v16.16b
-	VBSL V26.B16, V4.B16, V30.B16
-	VBSL V19.B16, V5.B16, V28.B16
-	WORD $0x6E301FA4 // eor v4.16b, v29.16b, v16.16b
-	WORD $0x6E75DFC5 // fmul v5.2d, v30.2d, v21.2d
-	WORD $0x6E75DF93 // fmul v19.2d, v28.2d, v21.2d
+	EOR_16B(15, 20, 16)
+	BSL_16B(30, 4, 26)
+	BSL_16B(28, 5, 19)
+	EOR_16B(4, 29, 16)
+	FMUL_2D(5, 30, 21)
+	FMUL_2D(19, 28, 21)
 	FMOVQ 1008(R0), F26
-	WORD $0x6E6FDF4F // fmul v15.2d, v26.2d, v15.2d
-	WORD $0x6E64DF44 // fmul v4.2d, v26.2d, v4.2d
+	FMUL_2D(15, 26, 15)
+	FMUL_2D(4, 26, 4)
 	FMOVQ 960(R0), F13
-	WORD $0x6E72DDAE // fmul v14.2d, v13.2d, v18.2d
-	WORD $0x6E71DDAB // fmul v11.2d, v13.2d, v17.2d
-	WORD $0x6E301CAA // eor v10.16b, v5.16b, v16.16b
-	WORD $0x6E301E66 // eor v6.16b, v19.16b, v16.16b
-	WORD $0x6E301DE1 // eor v1.16b, v15.16b, v16.16b
-	WORD $0x4E75CFCA // fmla v10.2d, v30.2d, v21.2d
-	WORD $0x4E75CF86 // fmla v6.2d, v28.2d, v21.2d
-	WORD $0x6E301C9C // eor v28.16b, v4.16b, v16.16b
-	WORD $0x6E301DDE // eor v30.16b, v14.16b, v16.16b
-	WORD $0x6E301D75 // eor v21.16b, v11.16b, v16.16b
-	WORD $0x4EF4CF41 // fmls v1.2d, v26.2d, v20.2d
-	WORD $0x4E72CDBE // fmla v30.2d, v13.2d, v18.2d
-	WORD $0x4E71CDB5 // fmla v21.2d, v13.2d, v17.2d
-	WORD $0x4EFDCF5C // fmls v28.2d, v26.2d, v29.2d
-	WORD $0x4E65D551 // fadd v17.2d, v10.2d, v5.2d
-	WORD $0x4E73D4D2 // fadd v18.2d, v6.2d, v19.2d
-	WORD $0x4EEAD634 // fsub v20.2d, v17.2d, v10.2d
-	WORD $0x4EE6D65D // fsub v29.2d, v18.2d, v6.2d
-	WORD $0x4EF4D62D // fsub v13.2d, v17.2d, v20.2d
-	WORD $0x4EFDD65A // fsub v26.2d, v18.2d, v29.2d
-	WORD $0x4EF4D4A5 // fsub v5.2d, v5.2d, v20.2d
-	WORD $0x4EFDD673 // fsub v19.2d, v19.2d, v29.2d
-	WORD $0x4EEDD54A // fsub v10.2d, v10.2d, v13.2d
-	WORD $0x4EFAD4C6 // fsub v6.2d, v6.2d, v26.2d
-	WORD $0x4E65D54A // fadd v10.2d, v10.2d, v5.2d
-	WORD $0x4E73D4C6 // fadd v6.2d, v6.2d, v19.2d
-	WORD $0x4E6AD5C5 // fadd v5.2d, v14.2d, v10.2d
-	WORD $0x4E66D56D // fadd v13.2d, v11.2d, v6.2d
-	WORD $0x4EEED4B3 // fsub v19.2d, v5.2d, v14.2d
-	WORD $0x4EEBD5B4 // fsub v20.2d, v13.2d, v11.2d
-	WORD $0x4E71D4BA // fadd v26.2d, v5.2d, v17.2d
-	WORD $0x4E72D5BD // fadd v29.2d, v13.2d, v18.2d
-	WORD $0x4EF3D4B0 // fsub v16.2d, v5.2d, v19.2d
-	WORD $0x4EF4D5A0 // fsub v0.2d, v13.2d, v20.2d
-	WORD $0x4EF3D54A // fsub v10.2d, v10.2d, v19.2d
-	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
-	WORD $0x4EEDD7B4 // fsub v20.2d, v29.2d, v13.2d
-	WORD $0x4EF0D5CE // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
-	WORD $0x4EF3D740 // fsub v0.2d, v26.2d, v19.2d
-	WORD $0x4EF4D7B0 // fsub v16.2d, v29.2d, v20.2d
-	WORD $0x4EF3D631 // fsub v17.2d, v17.2d, v19.2d
-	WORD $0x4EF4D652 // fsub v18.2d, v18.2d, v20.2d
-	WORD $0x4E6AD5CE // fadd v14.2d, v14.2d, v10.2d
-	WORD $0x4E66D56B // fadd v11.2d, v11.2d, v6.2d
-	WORD $0x4EE0D4A5 // fsub v5.2d, v5.2d, v0.2d
-	WORD $0x4EF0D5AD // fsub v13.2d, v13.2d, v16.2d
-	WORD $0x4E6ED7C0 // fadd v0.2d, v30.2d, v14.2d
-	WORD $0x4E6BD6A6 // fadd v6.2d, v21.2d, v11.2d
-	WORD $0x4E71D4A5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4E72D5AD // fadd v13.2d, v13.2d, v18.2d
-	WORD $0x4EFED40A // fsub v10.2d, v0.2d, v30.2d
-	WORD $0x4EF5D4D0 // fsub v16.2d, v6.2d, v21.2d
-	WORD $0x4E65D411 // fadd v17.2d, v0.2d, v5.2d
-	WORD $0x4E6DD4D2 // fadd v18.2d, v6.2d, v13.2d
-	WORD $0x4EEAD413 // fsub v19.2d, v0.2d, v10.2d
-	WORD $0x4EF0D4D4 // fsub v20.2d, v6.2d, v16.2d
-	WORD $0x4EEAD5CE // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4EF0D56B // fsub v11.2d, v11.2d, v16.2d
-	WORD $0x4EE0D62A // fsub v10.2d, v17.2d, v0.2d
-	WORD $0x4EE6D650 // fsub v16.2d, v18.2d, v6.2d
-	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
-	WORD $0x4E7DD648 // fadd v8.2d, v18.2d, v29.2d
-	WORD $0x4EF3D7DE // fsub v30.2d, v30.2d, v19.2d
-	WORD $0x4EF4D6B5 // fsub v21.2d, v21.2d, v20.2d
-	WORD $0x4EEAD633 // fsub v19.2d, v17.2d, v10.2d
-	WORD $0x4EF0D654 // fsub v20.2d, v18.2d, v16.2d
-	WORD $0x4EEAD4A5 // fsub v5.2d, v5.2d, v10.2d
-	WORD $0x4EF0D5AD // fsub v13.2d, v13.2d, v16.2d
-	WORD $0x4EF1D70A // fsub v10.2d, v24.2d, v17.2d
-	WORD $0x4EF2D510 // fsub v16.2d, v8.2d, v18.2d
-	WORD $0x4E6ED7DE // fadd v30.2d, v30.2d, v14.2d
-	WORD $0x4E6BD6B5 // fadd v21.2d, v21.2d, v11.2d
-	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
-	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4EEAD70B // fsub v11.2d, v24.2d, v10.2d
-	WORD $0x4EF0D50E // fsub v14.2d, v8.2d, v16.2d
-	WORD $0x4EEAD75A // fsub v26.2d, v26.2d, v10.2d
-	WORD $0x4EF0D7BD // fsub v29.2d, v29.2d, v16.2d
-	WORD $0x4E7ED5EA // fadd v10.2d, v15.2d, v30.2d
-	WORD $0x4E75D490 // fadd v16.2d, v4.2d, v21.2d
-	WORD $0x4E65D400 // fadd v0.2d, v0.2d, v5.2d
-	WORD $0x4E6DD4C6 // fadd v6.2d, v6.2d, v13.2d
-	WORD $0x4EEBD631 // fsub v17.2d, v17.2d, v11.2d
-	WORD $0x4EEED652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4EEFD545 // fsub v5.2d, v10.2d, v15.2d
-	WORD $0x4EE4D60B // fsub v11.2d, v16.2d, v4.2d
-	WORD $0x4E60D54D // fadd v13.2d, v10.2d, v0.2d
-	WORD $0x4E66D60E // fadd v14.2d, v16.2d, v6.2d
-	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
-	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4EE5D553 // fsub v19.2d, v10.2d, v5.2d
-	WORD $0x4EEBD614 // fsub v20.2d, v16.2d, v11.2d
-	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
-	WORD $0x4EEBD6B5 // fsub v21.2d, v21.2d, v11.2d
-	WORD $0x4EEAD5A5 // fsub v5.2d, v13.2d, v10.2d
-	WORD $0x4EF0D5CB // fsub v11.2d, v14.2d, v16.2d
-	WORD $0x4E71D5BA // fadd v26.2d, v13.2d, v17.2d
-	WORD $0x4E72D5DD // fadd v29.2d, v14.2d, v18.2d
-	WORD $0x4EF3D5EF // fsub v15.2d, v15.2d, v19.2d
-	WORD $0x4EF4D484 // fsub v4.2d, v4.2d, v20.2d
-	WORD $0x4EE5D5B3 // fsub v19.2d, v13.2d, v5.2d
-	WORD $0x4EEBD5D4 // fsub v20.2d, v14.2d, v11.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EEBD4C6 // fsub v6.2d, v6.2d, v11.2d
-	WORD $0x4EEDD745 // fsub v5.2d, v26.2d, v13.2d
-	WORD $0x4EEED7AB // fsub v11.2d, v29.2d, v14.2d
+	FMUL_2D(14, 13, 18)
+	FMUL_2D(11, 13, 17)
+	EOR_16B(10, 5, 16)
+	EOR_16B(6, 19, 16)
+	EOR_16B(1, 15, 16)
+	FMLA_2D(10, 30, 21)
+	FMLA_2D(6, 28, 21)
+	EOR_16B(28, 4, 16)
+	EOR_16B(30, 14, 16)
+	EOR_16B(21, 11, 16)
+	FMLS_2D(1, 26, 20)
+	FMLA_2D(30, 13, 18)
+	FMLA_2D(21, 13, 17)
+	FMLS_2D(28, 26, 29)
+	FADD_2D(17, 10, 5)
+	FADD_2D(18, 6, 19)
+	FSUB_2D(20, 17, 10)
+	FSUB_2D(29, 18, 6)
+	FSUB_2D(13, 17, 20)
+	FSUB_2D(26, 18, 29)
+	FSUB_2D(5, 5, 20)
+	FSUB_2D(19, 19, 29)
+	FSUB_2D(10, 10, 13)
+	FSUB_2D(6, 6, 26)
+	FADD_2D(10, 10, 5)
+	FADD_2D(6, 6, 19)
+	FADD_2D(5, 14, 10)
+	FADD_2D(13, 11, 6)
+	FSUB_2D(19, 5, 14)
+	FSUB_2D(20, 13, 11)
+	FADD_2D(26, 5, 17)
+	FADD_2D(29, 13, 18)
+	FSUB_2D(16, 5, 19)
+	FSUB_2D(0, 13, 20)
+	FSUB_2D(10, 10, 19)
+	FSUB_2D(6, 6, 20)
+	FSUB_2D(19, 26, 5)
+	FSUB_2D(20, 29, 13)
+	FSUB_2D(14, 14, 16)
+	FSUB_2D(11, 11, 0)
+	FSUB_2D(0, 26, 19)
+	FSUB_2D(16, 29, 20)
+	FSUB_2D(17, 17, 19)
+	FSUB_2D(18, 18, 20)
+	FADD_2D(14, 14, 10)
+	FADD_2D(11, 11, 6)
+	FSUB_2D(5, 5, 0)
+	FSUB_2D(13, 13, 16)
+	FADD_2D(0, 30, 14)
+	FADD_2D(6, 21, 11)
+	FADD_2D(5, 5, 17)
+	FADD_2D(13, 13, 18)
+	FSUB_2D(10, 0, 30)
+	FSUB_2D(16, 6, 21)
+	FADD_2D(17, 0, 5)
+	FADD_2D(18, 6, 13)
+	FSUB_2D(19, 0, 10)
+	FSUB_2D(20, 6, 16)
+	FSUB_2D(14, 14, 10)
+	FSUB_2D(11, 11, 16)
+	FSUB_2D(10, 17, 0)
+	FSUB_2D(16, 18, 6)
+	FADD_2D(24, 17, 26)
+	FADD_2D(8, 18, 29)
+	FSUB_2D(30, 30, 19)
+	FSUB_2D(21, 21, 20)
+	FSUB_2D(19, 17, 10)
+	FSUB_2D(20, 18, 16)
+	FSUB_2D(5, 5, 10)
+	FSUB_2D(13, 13, 16)
+	FSUB_2D(10, 24, 17)
+	FSUB_2D(16, 8, 18)
+	FADD_2D(30, 30, 14)
+	FADD_2D(21, 21, 11)
+	FSUB_2D(0, 0, 19)
+	FSUB_2D(6, 6, 20)
+	FSUB_2D(11, 24, 10)
+	FSUB_2D(14, 8, 16)
+	FSUB_2D(26, 26, 10)
+	FSUB_2D(29, 29, 16)
+	FADD_2D(10, 15, 30)
+	FADD_2D(16, 4, 21)
+	FADD_2D(0, 0, 5)
+	FADD_2D(6, 6, 13)
+	FSUB_2D(17, 17, 11)
+	FSUB_2D(18, 18, 14)
+	FSUB_2D(5, 10, 15)
+	FSUB_2D(11, 16, 4)
+	FADD_2D(13, 10, 0)
+	FADD_2D(14, 16, 6)
+	FADD_2D(17, 17, 26)
+	FADD_2D(18, 18, 29)
+	FSUB_2D(19, 10, 5)
+	FSUB_2D(20, 16, 11)
+	FSUB_2D(30, 30, 5)
+	FSUB_2D(21, 21, 11)
+	FSUB_2D(5, 13, 10)
+	FSUB_2D(11, 14, 16)
+	FADD_2D(26, 13, 17)
+	FADD_2D(29, 14, 18)
+	FSUB_2D(15, 15, 19)
+	FSUB_2D(4, 4, 20)
+	FSUB_2D(19, 13, 5)
+	FSUB_2D(20, 14, 11)
+	FSUB_2D(0, 0, 5)
+	FSUB_2D(6, 6, 11)
+	FSUB_2D(5, 26, 13)
+	FSUB_2D(11, 29, 14)
 	FMOVQ F3, 1280(R0)
-	WORD $0x4E78D743 // fadd v3.2d, v26.2d, v24.2d
+	FADD_2D(3, 26, 24)
 	FMOVQ F2, 1296(R0)
-	WORD $0x4E68D7A2 // fadd v2.2d, v29.2d, v8.2d
-	WORD $0x4E7ED5EF // fadd v15.2d, v15.2d, v30.2d
-	WORD $0x4E75D484 // fadd v4.2d, v4.2d, v21.2d
-	WORD $0x4EF3D54A // fsub v10.2d, v10.2d, v19.2d
-	WORD $0x4EF4D610 // fsub v16.2d, v16.2d, v20.2d
-	WORD $0x4EE5D753 // fsub v19.2d, v26.2d, v5.2d
-	WORD $0x4EEBD7B4 // fsub v20.2d, v29.2d, v11.2d
-	WORD $0x4EE5D631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4EEBD652 // fsub v18.2d, v18.2d, v11.2d
-	WORD $0x4EFAD465 // fsub v5.2d, v3.2d, v26.2d
-	WORD $0x4EFDD44B // fsub v11.2d, v2.2d, v29.2d
-	WORD $0x4E6FD435 // fadd v21.2d, v1.2d, v15.2d
-	WORD $0x4E64D79E // fadd v30.2d, v28.2d, v4.2d
-	WORD $0x4E60D54A // fadd v10.2d, v10.2d, v0.2d
-	WORD $0x4E66D610 // fadd v16.2d, v16.2d, v6.2d
-	WORD $0x4EF3D5AD // fsub v13.2d, v13.2d, v19.2d
-	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4EE5D460 // fsub v0.2d, v3.2d, v5.2d
-	WORD $0x4EEBD446 // fsub v6.2d, v2.2d, v11.2d
-	WORD $0x4EE5D718 // fsub v24.2d, v24.2d, v5.2d
-	WORD $0x4EEBD508 // fsub v8.2d, v8.2d, v11.2d
-	WORD $0x4EE1D6A5 // fsub v5.2d, v21.2d, v1.2d
-	WORD $0x4EFCD7CB // fsub v11.2d, v30.2d, v28.2d
-	WORD $0x4E6AD6B3 // fadd v19.2d, v21.2d, v10.2d
-	WORD $0x4E70D7D4 // fadd v20.2d, v30.2d, v16.2d
-	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
-	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
-	WORD $0x4EE5D6A0 // fsub v0.2d, v21.2d, v5.2d
-	WORD $0x4EEBD7C6 // fsub v6.2d, v30.2d, v11.2d
-	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4EEBD484 // fsub v4.2d, v4.2d, v11.2d
-	WORD $0x4EF5D665 // fsub v5.2d, v19.2d, v21.2d
-	WORD $0x4EFED68B // fsub v11.2d, v20.2d, v30.2d
-	WORD $0x4E6DD671 // fadd v17.2d, v19.2d, v13.2d
-	WORD $0x4E6ED692 // fadd v18.2d, v20.2d, v14.2d
-	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
-	WORD $0x4E68D7BD // fadd v29.2d, v29.2d, v8.2d
-	WORD $0x4EB68588 // add v8.4s, v12.4s, v22.4s
-	WORD $0x4EE0D421 // fsub v1.2d, v1.2d, v0.2d
-	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
-	WORD $0x4EE5D660 // fsub v0.2d, v19.2d, v5.2d
-	WORD $0x4EEBD686 // fsub v6.2d, v20.2d, v11.2d
-	WORD $0x4EE5D54A // fsub v10.2d, v10.2d, v5.2d
-	WORD $0x4EEBD610 // fsub v16.2d, v16.2d, v11.2d
-	WORD $0x4EF3D625 // fsub v5.2d, v17.2d, v19.2d
-	WORD $0x4EF4D64B // fsub v11.2d, v18.2d, v20.2d
-	WORD $0x4E7AD638 // fadd v24.2d, v17.2d, v26.2d
-	WORD $0x4E7DD656 // fadd v22.2d, v18.2d, v29.2d
-	WORD $0x4E6FD421 // fadd v1.2d, v1.2d, v15.2d
-	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
-	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
-	WORD $0x4EE6D7DE // fsub v30.2d, v30.2d, v6.2d
-	WORD $0x4EE5D620 // fsub v0.2d, v17.2d, v5.2d
-	WORD $0x4EEBD644 // fsub v4.2d, v18.2d, v11.2d
-	WORD $0x4EE5D5AD // fsub v13.2d, v13.2d, v5.2d
-	WORD $0x4EEBD5CE // fsub v14.2d, v14.2d, v11.2d
-	WORD $0x4EF1D705 // fsub v5.2d, v24.2d, v17.2d
-	WORD $0x4EF2D6C6 // fsub v6.2d, v22.2d, v18.2d
-	WORD $0x4E63D70B // fadd v11.2d, v24.2d, v3.2d
-	WORD $0x4E62D6CF // fadd v15.2d, v22.2d, v2.2d
-	WORD $0x4E6AD6B5 // fadd v21.2d, v21.2d, v10.2d
-	WORD $0x4E70D7DE // fadd v30.2d, v30.2d, v16.2d
+	FADD_2D(2, 29, 8)
+	FADD_2D(15, 15, 30)
+	FADD_2D(4, 4, 21)
+	FSUB_2D(10, 10, 19)
+	FSUB_2D(16, 16, 20)
+	FSUB_2D(19, 26, 5)
+	FSUB_2D(20, 29, 11)
+	FSUB_2D(17, 17, 5)
+	FSUB_2D(18, 18, 11)
+	FSUB_2D(5, 3, 26)
+	FSUB_2D(11, 2, 29)
+	FADD_2D(21, 1, 15)
+	FADD_2D(30, 28, 4)
+	FADD_2D(10, 10, 0)
+	FADD_2D(16, 16, 6)
+	FSUB_2D(13, 13, 19)
+	FSUB_2D(14, 14, 20)
+	FSUB_2D(0, 3, 5)
+	FSUB_2D(6, 2, 11)
+	FSUB_2D(24, 24, 5)
+	FSUB_2D(8, 8, 11)
+	FSUB_2D(5, 21, 1)
+	FSUB_2D(11, 30, 28)
+	FADD_2D(19, 21, 10)
+	FADD_2D(20, 30, 16)
+	FADD_2D(13, 13, 17)
+	FADD_2D(14, 14, 18)
+	FSUB_2D(26, 26, 0)
+	FSUB_2D(29, 29, 6)
+	FSUB_2D(0, 21, 5)
+	FSUB_2D(6, 30, 11)
+	FSUB_2D(15, 15, 5)
+	FSUB_2D(4, 4, 11)
+	FSUB_2D(5, 19, 21)
+	FSUB_2D(11, 20, 30)
+	FADD_2D(17, 19, 13)
+	FADD_2D(18, 20, 14)
+	FADD_2D(26, 26, 24)
+	FADD_2D(29, 29, 8)
+	ADD_4S(8, 12, 22)
+	FSUB_2D(1, 1, 0)
+	FSUB_2D(28, 28, 6)
+	FSUB_2D(0, 19, 5)
+	FSUB_2D(6, 20, 11)
+	FSUB_2D(10, 10, 5)
+	FSUB_2D(16, 16, 11)
+	FSUB_2D(5, 17, 19)
+	FSUB_2D(11, 18, 20)
+	FADD_2D(24, 17, 26)
+	FADD_2D(22, 18, 29)
+	FADD_2D(1, 1, 15)
+	FADD_2D(28, 28, 4)
+	FSUB_2D(21, 21, 0)
+	FSUB_2D(30, 30, 6)
+	FSUB_2D(0, 17, 5)
+	FSUB_2D(4, 18, 11)
+	FSUB_2D(13, 13, 5)
+	FSUB_2D(14, 14, 11)
+	FSUB_2D(5, 24, 17)
+	FSUB_2D(6, 22, 18)
+	FADD_2D(11, 24, 3)
+	FADD_2D(15, 22, 2)
+	FADD_2D(21, 21, 10)
+	FADD_2D(30, 30, 16)
 	FMOVQ 848(R0), F10
-	WORD $0x4E61D550 // fadd v16.2d, v10.2d, v1.2d
+	FADD_2D(16, 10, 1)
 	FMOVQ F9, 1312(R0)
-	WORD $0x4E7CD549 // fadd v9.2d, v10.2d, v28.2d
-	WORD $0x4EE0D673 // fsub v19.2d, v19.2d, v0.2d
-	WORD $0x4EE4D694 // fsub v20.2d, v20.2d, v4.2d
-	WORD $0x4EE5D700 // fsub v0.2d, v24.2d, v5.2d
-	WORD $0x4EE6D6C4 // fsub v4.2d, v22.2d, v6.2d
-	WORD $0x4EE5D75A // fsub v26.2d, v26.2d, v5.2d
-	WORD $0x4EE6D7BD // fsub v29.2d, v29.2d, v6.2d
-	WORD $0x4EF8D565 // fsub v5.2d, v11.2d, v24.2d
-	WORD $0x4EF6D5E6 // fsub v6.2d, v15.2d, v22.2d
+	FADD_2D(9, 10, 28)
+	FSUB_2D(19, 19, 0)
+	FSUB_2D(20, 20, 4)
+	FSUB_2D(0, 24, 5)
+	FSUB_2D(4, 22, 6)
+	FSUB_2D(26, 26, 5)
+	FSUB_2D(29, 29, 6)
+	FSUB_2D(5, 11, 24)
+	FSUB_2D(6, 15, 22)
 	FMOVQ F7, 1328(R0)
-	WORD $0x4EEAD607 // fsub v7.2d, v16.2d, v10.2d
+	FSUB_2D(7, 16, 10)
 	FMOVQ F25, 1344(R0)
-	WORD $0x4EEAD539 // fsub v25.2d, v9.2d, v10.2d
-	WORD $0x4E6DD673 // fadd v19.2d, v19.2d, v13.2d
-	WORD $0x4E6ED694 // fadd v20.2d, v20.2d, v14.2d
-	WORD $0x4E75D60D // fadd v13.2d, v16.2d, v21.2d
-	WORD $0x4E7ED52E // fadd v14.2d, v9.2d, v30.2d
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
-	WORD $0x4EE4D652 // fsub v18.2d, v18.2d, v4.2d
-	WORD $0x4EE5D560 // fsub v0.2d, v11.2d, v5.2d
-	WORD $0x4EE6D5E4 // fsub v4.2d, v15.2d, v6.2d
-	WORD $0x4EE5D463 // fsub v3.2d, v3.2d, v5.2d
-	WORD $0x4EE6D442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4EE7D605 // fsub v5.2d, v16.2d, v7.2d
-	WORD $0x4EF9D526 // fsub v6.2d, v9.2d, v25.2d
-	WORD $0x4EE7D421 // fsub v1.2d, v1.2d, v7.2d
-	WORD $0x4EF9D79C // fsub v28.2d, v28.2d, v25.2d
-	WORD $0x4E7AD631 // fadd v17.2d, v17.2d, v26.2d
-	WORD $0x4E7DD652 // fadd v18.2d, v18.2d, v29.2d
-	WORD $0x4EF0D5A7 // fsub v7.2d, v13.2d, v16.2d
-	WORD $0x4EE9D5D9 // fsub v25.2d, v14.2d, v9.2d
-	WORD $0x4EE0D718 // fsub v24.2d, v24.2d, v0.2d
-	WORD $0x4EE4D6D6 // fsub v22.2d, v22.2d, v4.2d
-	WORD $0x4E73D5A0 // fadd v0.2d, v13.2d, v19.2d
-	WORD $0x4E74D5C4 // fadd v4.2d, v14.2d, v20.2d
-	WORD $0x4EE5D545 // fsub v5.2d, v10.2d, v5.2d
-	WORD $0x4EE6D546 // fsub v6.2d, v10.2d, v6.2d
-	WORD $0x4EE7D5BA // fsub v26.2d, v13.2d, v7.2d
-	WORD $0x4EF9D5DD // fsub v29.2d, v14.2d, v25.2d
-	WORD $0x4E63D718 // fadd v24.2d, v24.2d, v3.2d
-	WORD $0x4E62D6D6 // fadd v22.2d, v22.2d, v2.2d
-	WORD $0x4EE7D6B5 // fsub v21.2d, v21.2d, v7.2d
-	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
-	WORD $0x4E61D4A5 // fadd v5.2d, v5.2d, v1.2d
-	WORD $0x4E7CD4C6 // fadd v6.2d, v6.2d, v28.2d
-	WORD $0x4EEDD401 // fsub v1.2d, v0.2d, v13.2d
-	WORD $0x4EEED482 // fsub v2.2d, v4.2d, v14.2d
-	WORD $0x4E71D403 // fadd v3.2d, v0.2d, v17.2d
-	WORD $0x4E72D487 // fadd v7.2d, v4.2d, v18.2d
-	WORD $0x4EFAD610 // fsub v16.2d, v16.2d, v26.2d
-	WORD $0x4EFDD529 // fsub v9.2d, v9.2d, v29.2d
+	FSUB_2D(25, 9, 10)
+	FADD_2D(19, 19, 13)
+	FADD_2D(20, 20, 14)
+	FADD_2D(13, 16, 21)
+	FADD_2D(14, 9, 30)
+	FSUB_2D(17, 17, 0)
+	FSUB_2D(18, 18, 4)
+	FSUB_2D(0, 11, 5)
+	FSUB_2D(4, 15, 6)
+	FSUB_2D(3, 3, 5)
+	FSUB_2D(2, 2, 6)
+	FSUB_2D(5, 16, 7)
+	FSUB_2D(6, 9, 25)
+	FSUB_2D(1, 1, 7)
+	FSUB_2D(28, 28, 25)
+	FADD_2D(17, 17, 26)
+	FADD_2D(18, 18, 29)
+	FSUB_2D(7, 13, 16)
+	FSUB_2D(25, 14, 9)
+	FSUB_2D(24, 24, 0)
+	FSUB_2D(22, 22, 4)
+	FADD_2D(0, 13, 19)
+	FADD_2D(4, 14, 20)
+	FSUB_2D(5, 10, 5)
+	FSUB_2D(6, 10, 6)
+	FSUB_2D(26, 13, 7)
+	FSUB_2D(29, 14, 25)
+	FADD_2D(24, 24, 3)
+	FADD_2D(22, 22, 2)
+	FSUB_2D(21, 21, 7)
+	FSUB_2D(30, 30, 25)
+	FADD_2D(5, 5, 1)
+	FADD_2D(6, 6, 28)
+	FSUB_2D(1, 0, 13)
+	FSUB_2D(2, 4, 14)
+	FADD_2D(3, 0, 17)
+	FADD_2D(7, 4, 18)
+	FSUB_2D(16, 16, 26)
+	FSUB_2D(9, 9, 29)
 	FMOVQ 832(R0), F25
-	WORD $0x4E79E4BA // fcmeq v26.2d, v5.2d, v25.2d
-	WORD $0x4E79E4DC // fcmeq v28.2d, v6.2d, v25.2d
-	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
-	WORD $0x4EE2D48A // fsub v10.2d, v4.2d, v2.2d
-	WORD $0x4EE1D673 // fsub v19.2d, v19.2d, v1.2d
-	WORD $0x4EE2D694 // fsub v20.2d, v20.2d, v2.2d
-	WORD $0x4E75D610 // fadd v16.2d, v16.2d, v21.2d
-	WORD $0x4E7ED529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x4EE0D461 // fsub v1.2d, v3.2d, v0.2d
-	WORD $0x4EE4D4E2 // fsub v2.2d, v7.2d, v4.2d
-	WORD $0x4E78D475 // fadd v21.2d, v3.2d, v24.2d
-	WORD $0x4E76D4FE // fadd v30.2d, v7.2d, v22.2d
-	VBSL V5.B16, V25.B16, V26.B16
-	VBSL V6.B16, V25.B16, V28.B16
-	WORD $0x4EFDD5AD // fsub v13.2d, v13.2d, v29.2d
-	WORD $0x4EEAD5CE // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4E79E605 // fcmeq v5.2d, v16.2d, v25.2d
-	WORD $0x4E79E526 // fcmeq v6.2d, v9.2d, v25.2d
-	WORD $0x4EE1D46A // fsub v10.2d, v3.2d, v1.2d
-	WORD $0x4EE2D4FD // fsub v29.2d, v7.2d, v2.2d
-	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
-	WORD $0x4EE2D652 // fsub v18.2d, v18.2d, v2.2d
-	WORD $0x4EE3D6A1 // fsub v1.2d, v21.2d, v3.2d
-	WORD $0x4EE7D7C2 // fsub v2.2d, v30.2d, v7.2d
-	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4E74D5CE // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x4E6BD6B3 // fadd v19.2d, v21.2d, v11.2d
-	WORD $0x4E6FD7D4 // fadd v20.2d, v30.2d, v15.2d
-	VBSL V16.B16, V26.B16, V5.B16
-	VBSL V9.B16, V28.B16, V6.B16
-	WORD $0x4EEAD400 // fsub v0.2d, v0.2d, v10.2d
-	WORD $0x4EFDD484 // fsub v4.2d, v4.2d, v29.2d
-	WORD $0x4EE1D6A9 // fsub v9.2d, v21.2d, v1.2d
-	WORD $0x4EE2D7CA // fsub v10.2d, v30.2d, v2.2d
-	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
-	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
-	WORD $0x4EF5D661 // fsub v1.2d, v19.2d, v21.2d
-	WORD $0x4EFED682 // fsub v2.2d, v20.2d, v30.2d
-	WORD $0x4E79E5B0 // fcmeq v16.2d, v13.2d, v25.2d
-	WORD $0x4E79E5DA // fcmeq v26.2d, v14.2d, v25.2d
-	WORD $0x4E71D400 // fadd v0.2d, v0.2d, v17.2d
-	WORD $0x4E72D484 // fadd v4.2d, v4.2d, v18.2d
-	VBSL V13.B16, V5.B16, V16.B16
-	VBSL V14.B16, V6.B16, V26.B16
-	WORD $0x4EE9D463 // fsub v3.2d, v3.2d, v9.2d
-	WORD $0x4EEAD4E7 // fsub v7.2d, v7.2d, v10.2d
-	WORD $0x4E79E665 // fcmeq v5.2d, v19.2d, v25.2d
-	WORD $0x4E79E686 // fcmeq v6.2d, v20.2d, v25.2d
-	WORD $0x4EE1D669 // fsub v9.2d, v19.2d, v1.2d
-	WORD $0x4EE2D68A // fsub v10.2d, v20.2d, v2.2d
-	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4EE2D5EF // fsub v15.2d, v15.2d, v2.2d
-	WORD $0x4E79E401 // fcmeq v1.2d, v0.2d, v25.2d
-	WORD $0x4E79E482 // fcmeq v2.2d, v4.2d, v25.2d
-	VBSL V0.B16, V16.B16, V1.B16
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E76D4E7 // fadd v7.2d, v7.2d, v22.2d
-	VBSL V4.B16, V26.B16, V2.B16
-	WORD $0x4EE9D6B5 // fsub v21.2d, v21.2d, v9.2d
-	WORD $0x4EEAD7DE // fsub v30.2d, v30.2d, v10.2d
-	WORD $0x4E79E460 // fcmeq v0.2d, v3.2d, v25.2d
-	WORD $0x4E79E4E4 // fcmeq v4.2d, v7.2d, v25.2d
-	VBSL V3.B16, V1.B16, V0.B16
-	WORD $0x4E6BD6B5 // fadd v21.2d, v21.2d, v11.2d
-	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
-	VBSL V7.B16, V2.B16, V4.B16
-	WORD $0x4E79E6A1 // fcmeq v1.2d, v21.2d, v25.2d
-	WORD $0x4E79E7C2 // fcmeq v2.2d, v30.2d, v25.2d
-	VBSL V21.B16, V0.B16, V1.B16
-	VBSL V30.B16, V4.B16, V2.B16
-	VBSL V19.B16, V1.B16, V5.B16
-	VBSL V20.B16, V2.B16, V6.B16
-	WORD $0x6EE5E725 // fcmgt v5.2d, v25.2d, v5.2d
-	WORD $0x6EE6E726 // fcmgt v6.2d, v25.2d, v6.2d
-	WORD $0x4E8618A5 // uzp1 v5.4s, v5.4s, v6.4s
-	VBSL V12.B16, V8.B16, V5.B16
-	VBSL V27.B16, V5.B16, V23.B16
+	FCMEQ_2D(26, 5, 25)
+	FCMEQ_2D(28, 6, 25)
+	FSUB_2D(29, 0, 1)
+	FSUB_2D(10, 4, 2)
+	FSUB_2D(19, 19, 1)
+	FSUB_2D(20, 20, 2)
+	FADD_2D(16, 16, 21)
+	FADD_2D(9, 9, 30)
+	FSUB_2D(1, 3, 0)
+	FSUB_2D(2, 7, 4)
+	FADD_2D(21, 3, 24)
+	FADD_2D(30, 7, 22)
+	BSL_16B(26, 25, 5)
+	BSL_16B(28, 25, 6)
+	FSUB_2D(13, 13, 29)
+	FSUB_2D(14, 14, 10)
+	FCMEQ_2D(5, 16, 25)
+	FCMEQ_2D(6, 9, 25)
+	FSUB_2D(10, 3, 1)
+	FSUB_2D(29, 7, 2)
+	FSUB_2D(17, 17, 1)
+	FSUB_2D(18, 18, 2)
+	FSUB_2D(1, 21, 3)
+	FSUB_2D(2, 30, 7)
+	FADD_2D(13, 13, 19)
+	FADD_2D(14, 14, 20)
+	FADD_2D(19, 21, 11)
+	FADD_2D(20, 30, 15)
+	BSL_16B(5, 26, 16)
+	BSL_16B(6, 28, 9)
+	FSUB_2D(0, 0, 10)
+	FSUB_2D(4, 4, 29)
+	FSUB_2D(9, 21, 1)
+	FSUB_2D(10, 30, 2)
+	FSUB_2D(24, 24, 1)
+	FSUB_2D(22, 22, 2)
+	FSUB_2D(1, 19, 21)
+	FSUB_2D(2, 20, 30)
+	FCMEQ_2D(16, 13, 25)
+	FCMEQ_2D(26, 14, 25)
+	FADD_2D(0, 0, 17)
+	FADD_2D(4, 4, 18)
+	BSL_16B(16, 5, 13)
+	BSL_16B(26, 6, 14)
+	FSUB_2D(3, 3, 9)
+	FSUB_2D(7, 7, 10)
+	FCMEQ_2D(5, 19, 25)
+	FCMEQ_2D(6, 20, 25)
+	FSUB_2D(9, 19, 1)
+	FSUB_2D(10, 20, 2)
+	FSUB_2D(11, 11, 1)
+	FSUB_2D(15, 15, 2)
+	FCMEQ_2D(1, 0, 25)
+	FCMEQ_2D(2, 4, 25)
+	BSL_16B(1, 16, 0)
+	FADD_2D(3, 3, 24)
+	FADD_2D(7, 7, 22)
+	BSL_16B(2, 26, 4)
+	FSUB_2D(21, 21, 9)
+	FSUB_2D(30, 30, 10)
+	FCMEQ_2D(0, 3, 25)
+	FCMEQ_2D(4, 7, 25)
+	BSL_16B(0, 1, 3)
+	FADD_2D(21, 21, 11)
+	FADD_2D(30, 30, 15)
+	BSL_16B(4, 2, 7)
+	FCMEQ_2D(1, 21, 25)
+	FCMEQ_2D(2, 30, 25)
+	BSL_16B(1, 0, 21)
+	BSL_16B(2, 4, 30)
+	BSL_16B(5, 1, 19)
+	BSL_16B(6, 2, 20)
+	FCMGT_2D(5, 25, 5)
+	FCMGT_2D(6, 25, 6)
+	UZP1_4S(5, 5, 6)
+	BSL_16B(5, 8, 12)
+	BSL_16B(23, 5, 27)
 	FMOVQ 1296(R0), F2
 	FMOVQ 1280(R0), F3
 	FMOVQ 1328(R0), F7
 	FMOVQ 1312(R0), F9
 	FMOVQ 1344(R0), F25
-	VMOV V23.B16, V27.B16
-branch9:
-	VMOV V27.B16, V8.B16
-branch8:
-	VBSL V25.B16, V8.B16, V7.B16
-	VMOV V7.B16, V25.B16
-branch7:
-	VMOV V25.B16, V23.B16
-branch6:
-	VMOV V23.B16, V20.B16
-branch5:
-	VMOV V20.B16, V12.B16
-branch4:
+	ORR_16B(27, 23, 23)
+skip9:
+	ORR_16B(8, 27, 27)
+skip8:
+	BSL_16B(7, 8, 25)
+	ORR_16B(25, 7, 7)
+skip7:
+	ORR_16B(23, 25, 25)
+skip6:
+	ORR_16B(20, 23, 23)
+skip5:
+	ORR_16B(12, 20, 20)
+skip4:
 	FMOVQ 944(R0), F0
-	WORD $0x4EA06D8C // smin v12.4s, v12.4s, v0.4s
+	SMIN_4S(12, 12, 0)
 	FMOVQ 816(R0), F1
-	WORD $0x6EA16D8C // umin v12.4s, v12.4s, v1.4s
+	UMIN_4S(12, 12, 1)
 	FMOVQ 864(R0), F4
-	VBSL V4.B16, V12.B16, V9.B16
+	BSL_16B(9, 12, 4)
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F9, 0(R1)
 	ADD $4, R2
 	SUBS $223, R3
-	BLT branch10
+	BLT rare10
 join11:
-	VMOV V2.B16, V3.B16
+	ORR_16B(3, 2, 2)
 	JMP loop2
-branch3:
+skip3:
 loop12:
 	FMOVQ 784(R0), F0
-	WORD $0x4EA33401 // cmgt v1.4s, v0.4s, v3.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 0, 3)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch13
+	CBZ R4, skip13
 	FMOVQ 896(R0), F2
-	WORD $0x4EA28464 // add v4.4s, v3.4s, v2.4s
+	ADD_4S(4, 3, 2)
 	FMOVQ 768(R0), F5
-	WORD $0x4EA334A6 // cmgt v6.4s, v5.4s, v3.4s
-	WORD $0x4E661C26 // bic v6.16b, v1.16b, v6.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CMGT_4S(6, 5, 3)
+	BIC_16B(6, 1, 6)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch14
+	CBNZ R4, rare14
 join15:
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 752(R0), F6
-	WORD $0x6E261C27 // eor v7.16b, v1.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	EOR_16B(7, 1, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch16
-join18:
+	CBNZ R4, rare16
+join17:
 	FMOVQ 0(R1), F7
 	FMOVQ 16(R1), F8
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch19
+	CBZ R4, skip18
 	FMOVQ 880(R0), F9
-	WORD $0x4EE9D4EA // fsub v10.2d, v7.2d, v9.2d
-	WORD $0x4EE9D50B // fsub v11.2d, v8.2d, v9.2d
-	WORD $0x4E67E4EC // fcmeq v12.2d, v7.2d, v7.2d
-	WORD $0x4E68E50D // fcmeq v13.2d, v8.2d, v8.2d
+	FSUB_2D(10, 7, 9)
+	FSUB_2D(11, 8, 9)
+	FCMEQ_2D(12, 7, 7)
+	FCMEQ_2D(13, 8, 8)
 	FMOVQ 736(R0), F14
-	WORD $0x4EA335C3 // cmgt v3.4s, v14.4s, v3.4s
-	WORD $0x4E8D198C // uzp1 v12.4s, v12.4s, v13.4s
-	WORD $0x4E631C23 // bic v3.16b, v1.16b, v3.16b
+	CMGT_4S(3, 14, 3)
+	UZP1_4S(12, 12, 13)
+	BIC_16B(3, 1, 3)
 	FMOVQ 912(R0), F13
-	WORD $0x6E6DDD4A // fmul v10.2d, v10.2d, v13.2d
-	WORD $0x6E6DDD6B // fmul v11.2d, v11.2d, v13.2d
+	FMUL_2D(10, 10, 13)
+	FMUL_2D(11, 11, 13)
 	FMOVQ 1104(R0), F15
-	WORD $0x4E6FD54A // fadd v10.2d, v10.2d, v15.2d
-	WORD $0x4E6FD56B // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4E6AE550 // fcmeq v16.2d, v10.2d, v10.2d
-	WORD $0x4E6BE571 // fcmeq v17.2d, v11.2d, v11.2d
+	FADD_2D(10, 10, 15)
+	FADD_2D(11, 11, 15)
+	FCMEQ_2D(16, 10, 10)
+	FCMEQ_2D(17, 11, 11)
 	FMOVQ 1120(R0), F18
-	VBSL V18.B16, V10.B16, V16.B16
-	VBSL V18.B16, V11.B16, V17.B16
-	WORD $0x4E911A0A // uzp1 v10.4s, v16.4s, v17.4s
-	WORD $0x4E915A10 // uzp2 v16.4s, v16.4s, v17.4s
-	VUSHR $20, V10.S4, V11.S4
+	BSL_16B(16, 10, 18)
+	BSL_16B(17, 11, 18)
+	UZP1_4S(10, 16, 17)
+	UZP2_4S(16, 16, 17)
+	USHR_4S(11, 10, 20)
 	FMOVQ 1136(R0), F17
-	WORD $0x4EB16610 // smax v16.4s, v16.4s, v17.4s
+	SMAX_4S(16, 16, 17)
 	FMOVQ 1200(R0), F19
-	WORD $0x4E331D4A // and v10.16b, v10.16b, v19.16b
+	AND_16B(10, 10, 19)
 	FMOVQ 1152(R0), F20
-	WORD $0x4EB46E10 // smin v16.4s, v16.4s, v20.4s
+	SMIN_4S(16, 16, 20)
 	FMOVQ 976(R0), F21
-	WORD $0x6EAA36AA // cmhi v10.4s, v21.4s, v10.4s
+	CMHI_4S(10, 21, 10)
 	FMOVQ 1184(R0), F22
-	WORD $0x4EB68610 // add v16.4s, v16.4s, v22.4s
-	WORD $0x4E2A1C2A // and v10.16b, v1.16b, v10.16b
+	ADD_4S(16, 16, 22)
+	AND_16B(10, 1, 10)
 	VSHL $12, V16.S4, V16.S4
-	VORR V11.B16, V16.B16, V16.B16
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	ORR_16B(16, 16, 11)
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, skip19
 	FMOVQ 832(R0), F11
-	WORD $0x4E6BE4F7 // fcmeq v23.2d, v7.2d, v11.2d
-	WORD $0x4E6BE518 // fcmeq v24.2d, v8.2d, v11.2d
-	WORD $0x4E981AF7 // uzp1 v23.4s, v23.4s, v24.4s
-	WORD $0x4E371D58 // and v24.16b, v10.16b, v23.16b
-	WORD $0x4E771D4A // bic v10.16b, v10.16b, v23.16b
+	FCMEQ_2D(23, 7, 11)
+	FCMEQ_2D(24, 8, 11)
+	UZP1_4S(23, 23, 24)
+	AND_16B(24, 10, 23)
+	BIC_16B(10, 10, 23)
 	FMOVQ 992(R0), F23
-	VBSL V16.B16, V23.B16, V24.B16
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	BSL_16B(24, 23, 16)
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBZ R4, branch21
+	CBZ R4, skip20
 	FMOVQ 1024(R0), F25
-	WORD $0x6EE7E73A // fcmgt v26.2d, v25.2d, v7.2d
-	WORD $0x6EE8E73B // fcmgt v27.2d, v25.2d, v8.2d
-	WORD $0x4E9B1B5A // uzp1 v26.4s, v26.4s, v27.4s
-	WORD $0x4E3A1D5B // and v27.16b, v10.16b, v26.16b
-	WORD $0x4E7A1D4A // bic v10.16b, v10.16b, v26.16b
+	FCMGT_2D(26, 25, 7)
+	FCMGT_2D(27, 25, 8)
+	UZP1_4S(26, 26, 27)
+	AND_16B(27, 10, 26)
+	BIC_16B(10, 10, 26)
 	FMOVQ 928(R0), F26
-	VBSL V24.B16, V26.B16, V27.B16
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	BSL_16B(27, 26, 24)
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBZ R4, branch22
+	CBZ R4, skip21
 	FMOVQ 1056(R0), F24
-	WORD $0x6E78E4FC // fcmge v28.2d, v7.2d, v24.2d
-	WORD $0x6E78E51D // fcmge v29.2d, v8.2d, v24.2d
-	WORD $0x4E9D1B9C // uzp1 v28.4s, v28.4s, v29.4s
-	WORD $0x4E3C1D5D // and v29.16b, v10.16b, v28.16b
-	WORD $0x4E7C1D4A // bic v10.16b, v10.16b, v28.16b
+	FCMGE_2D(28, 7, 24)
+	FCMGE_2D(29, 8, 24)
+	UZP1_4S(28, 28, 29)
+	AND_16B(29, 10, 28)
+	BIC_16B(10, 10, 28)
 	FMOVQ 944(R0), F28
-	VBSL V27.B16, V28.B16, V29.B16
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	BSL_16B(29, 28, 27)
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBZ R4, branch23
-	WORD $0x4EAB361B // cmgt v27.4s, v16.4s, v11.4s
-	WORD $0x4E3B1D5B // and v27.16b, v10.16b, v27.16b
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	CBZ R4, skip22
+	CMGT_4S(27, 16, 11)
+	AND_16B(27, 10, 27)
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBZ R4, branch24
-	WORD $0x4EB0379E // cmgt v30.4s, v28.4s, v16.4s
-	WORD $0x4E7E1F78 // bic v24.16b, v27.16b, v30.16b
-	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
+	CBZ R4, skip23
+	CMGT_4S(30, 28, 16)
+	BIC_16B(24, 27, 30)
+	AND_16B(27, 27, 30)
 	FMOVQ 1168(R0), F30
-	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	AND_16B(24, 24, 30)
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBZ R4, branch25
+	CBZ R4, skip24
 	FMOVQ 1216(R0), F30
-	WORD $0x6E3E1E19 // eor v25.16b, v16.16b, v30.16b
-	WORD $0x4E321CFE // and v30.16b, v7.16b, v18.16b
-	WORD $0x4E321D17 // and v23.16b, v8.16b, v18.16b
+	EOR_16B(25, 16, 30)
+	AND_16B(30, 7, 18)
+	AND_16B(23, 8, 18)
 	FMOVQ 1232(R0), F22
-	WORD $0x4E963B2E // zip1 v14.4s, v25.4s, v22.4s
-	WORD $0x4E967B39 // zip2 v25.4s, v25.4s, v22.4s
+	ZIP1_4S(14, 25, 22)
+	ZIP2_4S(25, 25, 22)
 	FMOVQ 1264(R0), F22
-	WORD $0x6EFEE6DE // fcmgt v30.2d, v22.2d, v30.2d
+	FCMGT_2D(30, 22, 30)
 	FMOVQ 1248(R0), F21
-	WORD $0x4EF5D5CE // fsub v14.2d, v14.2d, v21.2d
-	WORD $0x4EF5D739 // fsub v25.2d, v25.2d, v21.2d
-	WORD $0x6EF7E6D7 // fcmgt v23.2d, v22.2d, v23.2d
+	FSUB_2D(14, 14, 21)
+	FSUB_2D(25, 25, 21)
+	FCMGT_2D(23, 22, 23)
 	FMOVQ 1072(R0), F21
-	WORD $0x6E75DCF6 // fmul v22.2d, v7.2d, v21.2d
-	WORD $0x6E75DD14 // fmul v20.2d, v8.2d, v21.2d
+	FMUL_2D(22, 7, 21)
+	FMUL_2D(20, 8, 21)
 	FMOVQ 1088(R0), F21
-	WORD $0x4EF5D5D3 // fsub v19.2d, v14.2d, v21.2d
-	WORD $0x4EF5D731 // fsub v17.2d, v25.2d, v21.2d
+	FSUB_2D(19, 14, 21)
+	FSUB_2D(17, 25, 21)
 	FMOVQ 800(R0), F18
-	WORD $0x6E321DCF // eor v15.16b, v14.16b, v18.16b
-	VBSL V22.B16, V7.B16, V30.B16
-	VBSL V20.B16, V8.B16, V23.B16
-	WORD $0x6E321F27 // eor v7.16b, v25.16b, v18.16b
-	WORD $0x6E75DFC8 // fmul v8.2d, v30.2d, v21.2d
-	WORD $0x6E75DEF4 // fmul v20.2d, v23.2d, v21.2d
+	EOR_16B(15, 14, 18)
+	BSL_16B(30, 7, 22)
+	BSL_16B(23, 8, 20)
+	EOR_16B(7, 25, 18)
+	FMUL_2D(8, 30, 21)
+	FMUL_2D(20, 23, 21)
 	FMOVQ 1008(R0), F22
-	WORD $0x6E6FDECF // fmul v15.2d, v22.2d, v15.2d
-	WORD $0x6E67DEC7 // fmul v7.2d, v22.2d, v7.2d
+	FMUL_2D(15, 22, 15)
+	FMUL_2D(7, 22, 7)
 	FMOVQ 960(R0), F13
-	WORD $0x6E73DDA9 // fmul v9.2d, v13.2d, v19.2d
-	WORD $0x6E71DDA5 // fmul v5.2d, v13.2d, v17.2d
-	WORD $0x6E321D00 // eor v0.16b, v8.16b, v18.16b
-	WORD $0x6E321E82 // eor v2.16b, v20.16b, v18.16b
-	WORD $0x6E321DE6 // eor v6.16b, v15.16b, v18.16b
-	WORD $0x4E75CFC0 // fmla v0.2d, v30.2d, v21.2d
-	WORD $0x4E75CEE2 // fmla v2.2d, v23.2d, v21.2d
-	WORD $0x6E321CF7 // eor v23.16b, v7.16b, v18.16b
-	WORD $0x6E321D3E // eor v30.16b, v9.16b, v18.16b
-	WORD $0x6E321CB5 // eor v21.16b, v5.16b, v18.16b
-	WORD $0x4EEECEC6 // fmls v6.2d, v22.2d, v14.2d
-	WORD $0x4E73CDBE // fmla v30.2d, v13.2d, v19.2d
-	WORD $0x4E71CDB5 // fmla v21.2d, v13.2d, v17.2d
-	WORD $0x4EF9CED7 // fmls v23.2d, v22.2d, v25.2d
-	WORD $0x4E68D40E // fadd v14.2d, v0.2d, v8.2d
-	WORD $0x4E74D451 // fadd v17.2d, v2.2d, v20.2d
-	WORD $0x4EE0D5D3 // fsub v19.2d, v14.2d, v0.2d
-	WORD $0x4EE2D639 // fsub v25.2d, v17.2d, v2.2d
-	WORD $0x4EF3D5CD // fsub v13.2d, v14.2d, v19.2d
-	WORD $0x4EF9D636 // fsub v22.2d, v17.2d, v25.2d
-	WORD $0x4EF3D508 // fsub v8.2d, v8.2d, v19.2d
-	WORD $0x4EF9D694 // fsub v20.2d, v20.2d, v25.2d
-	WORD $0x4EEDD400 // fsub v0.2d, v0.2d, v13.2d
-	WORD $0x4EF6D442 // fsub v2.2d, v2.2d, v22.2d
-	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4E74D442 // fadd v2.2d, v2.2d, v20.2d
-	WORD $0x4E60D528 // fadd v8.2d, v9.2d, v0.2d
-	WORD $0x4E62D4AD // fadd v13.2d, v5.2d, v2.2d
-	WORD $0x4EE9D513 // fsub v19.2d, v8.2d, v9.2d
-	WORD $0x4EE5D5B4 // fsub v20.2d, v13.2d, v5.2d
-	WORD $0x4E6ED516 // fadd v22.2d, v8.2d, v14.2d
-	WORD $0x4E71D5B9 // fadd v25.2d, v13.2d, v17.2d
-	WORD $0x4EF3D512 // fsub v18.2d, v8.2d, v19.2d
-	WORD $0x4EF4D5BC // fsub v28.2d, v13.2d, v20.2d
-	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
-	WORD $0x4EF4D442 // fsub v2.2d, v2.2d, v20.2d
-	WORD $0x4EE8D6D3 // fsub v19.2d, v22.2d, v8.2d
-	WORD $0x4EEDD734 // fsub v20.2d, v25.2d, v13.2d
-	WORD $0x4EF2D529 // fsub v9.2d, v9.2d, v18.2d
-	WORD $0x4EFCD4A5 // fsub v5.2d, v5.2d, v28.2d
-	WORD $0x4EF3D6D2 // fsub v18.2d, v22.2d, v19.2d
-	WORD $0x4EF4D73C // fsub v28.2d, v25.2d, v20.2d
-	WORD $0x4EF3D5CE // fsub v14.2d, v14.2d, v19.2d
-	WORD $0x4EF4D631 // fsub v17.2d, v17.2d, v20.2d
-	WORD $0x4E60D529 // fadd v9.2d, v9.2d, v0.2d
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4EF2D508 // fsub v8.2d, v8.2d, v18.2d
-	WORD $0x4EFCD5AD // fsub v13.2d, v13.2d, v28.2d
-	WORD $0x4E69D7C0 // fadd v0.2d, v30.2d, v9.2d
-	WORD $0x4E65D6A2 // fadd v2.2d, v21.2d, v5.2d
-	WORD $0x4E6ED508 // fadd v8.2d, v8.2d, v14.2d
-	WORD $0x4E71D5AD // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4EFED40E // fsub v14.2d, v0.2d, v30.2d
-	WORD $0x4EF5D451 // fsub v17.2d, v2.2d, v21.2d
-	WORD $0x4E68D412 // fadd v18.2d, v0.2d, v8.2d
-	WORD $0x4E6DD453 // fadd v19.2d, v2.2d, v13.2d
-	WORD $0x4EEED414 // fsub v20.2d, v0.2d, v14.2d
-	WORD $0x4EF1D45C // fsub v28.2d, v2.2d, v17.2d
-	WORD $0x4EEED529 // fsub v9.2d, v9.2d, v14.2d
-	WORD $0x4EF1D4A5 // fsub v5.2d, v5.2d, v17.2d
-	WORD $0x4EE0D64E // fsub v14.2d, v18.2d, v0.2d
-	WORD $0x4EE2D671 // fsub v17.2d, v19.2d, v2.2d
-	WORD $0x4E76D64B // fadd v11.2d, v18.2d, v22.2d
+	FMUL_2D(9, 13, 19)
+	FMUL_2D(5, 13, 17)
+	EOR_16B(0, 8, 18)
+	EOR_16B(2, 20, 18)
+	EOR_16B(6, 15, 18)
+	FMLA_2D(0, 30, 21)
+	FMLA_2D(2, 23, 21)
+	EOR_16B(23, 7, 18)
+	EOR_16B(30, 9, 18)
+	EOR_16B(21, 5, 18)
+	FMLS_2D(6, 22, 14)
+	FMLA_2D(30, 13, 19)
+	FMLA_2D(21, 13, 17)
+	FMLS_2D(23, 22, 25)
+	FADD_2D(14, 0, 8)
+	FADD_2D(17, 2, 20)
+	FSUB_2D(19, 14, 0)
+	FSUB_2D(25, 17, 2)
+	FSUB_2D(13, 14, 19)
+	FSUB_2D(22, 17, 25)
+	FSUB_2D(8, 8, 19)
+	FSUB_2D(20, 20, 25)
+	FSUB_2D(0, 0, 13)
+	FSUB_2D(2, 2, 22)
+	FADD_2D(0, 0, 8)
+	FADD_2D(2, 2, 20)
+	FADD_2D(8, 9, 0)
+	FADD_2D(13, 5, 2)
+	FSUB_2D(19, 8, 9)
+	FSUB_2D(20, 13, 5)
+	FADD_2D(22, 8, 14)
+	FADD_2D(25, 13, 17)
+	FSUB_2D(18, 8, 19)
+	FSUB_2D(28, 13, 20)
+	FSUB_2D(0, 0, 19)
+	FSUB_2D(2, 2, 20)
+	FSUB_2D(19, 22, 8)
+	FSUB_2D(20, 25, 13)
+	FSUB_2D(9, 9, 18)
+	FSUB_2D(5, 5, 28)
+	FSUB_2D(18, 22, 19)
+	FSUB_2D(28, 25, 20)
+	FSUB_2D(14, 14, 19)
+	FSUB_2D(17, 17, 20)
+	FADD_2D(9, 9, 0)
+	FADD_2D(5, 5, 2)
+	FSUB_2D(8, 8, 18)
+	FSUB_2D(13, 13, 28)
+	FADD_2D(0, 30, 9)
+	FADD_2D(2, 21, 5)
+	FADD_2D(8, 8, 14)
+	FADD_2D(13, 13, 17)
+	FSUB_2D(14, 0, 30)
+	FSUB_2D(17, 2, 21)
+	FADD_2D(18, 0, 8)
+	FADD_2D(19, 2, 13)
+	FSUB_2D(20, 0, 14)
+	FSUB_2D(28, 2, 17)
+	FSUB_2D(9, 9, 14)
+	FSUB_2D(5, 5, 17)
+	FSUB_2D(14, 18, 0)
+	FSUB_2D(17, 19, 2)
+	FADD_2D(11, 18, 22)
 	FMOVQ F4, 1280(R0)
-	WORD $0x4E79D664 // fadd v4.2d, v19.2d, v25.2d
-	WORD $0x4EF4D7DE // fsub v30.2d, v30.2d, v20.2d
-	WORD $0x4EFCD6B5 // fsub v21.2d, v21.2d, v28.2d
-	WORD $0x4EEED654 // fsub v20.2d, v18.2d, v14.2d
-	WORD $0x4EF1D67C // fsub v28.2d, v19.2d, v17.2d
-	WORD $0x4EEED508 // fsub v8.2d, v8.2d, v14.2d
-	WORD $0x4EF1D5AD // fsub v13.2d, v13.2d, v17.2d
-	WORD $0x4EF2D56E // fsub v14.2d, v11.2d, v18.2d
-	WORD $0x4EF3D491 // fsub v17.2d, v4.2d, v19.2d
-	WORD $0x4E69D7DE // fadd v30.2d, v30.2d, v9.2d
-	WORD $0x4E65D6B5 // fadd v21.2d, v21.2d, v5.2d
-	WORD $0x4EF4D400 // fsub v0.2d, v0.2d, v20.2d
-	WORD $0x4EFCD442 // fsub v2.2d, v2.2d, v28.2d
-	WORD $0x4EEED565 // fsub v5.2d, v11.2d, v14.2d
-	WORD $0x4EF1D489 // fsub v9.2d, v4.2d, v17.2d
-	WORD $0x4EEED6D6 // fsub v22.2d, v22.2d, v14.2d
-	WORD $0x4EF1D739 // fsub v25.2d, v25.2d, v17.2d
-	WORD $0x4E7ED5EE // fadd v14.2d, v15.2d, v30.2d
-	WORD $0x4E75D4F1 // fadd v17.2d, v7.2d, v21.2d
-	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4E6DD442 // fadd v2.2d, v2.2d, v13.2d
-	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
-	WORD $0x4EE9D673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4EEFD5C5 // fsub v5.2d, v14.2d, v15.2d
-	WORD $0x4EE7D628 // fsub v8.2d, v17.2d, v7.2d
-	WORD $0x4E60D5C9 // fadd v9.2d, v14.2d, v0.2d
-	WORD $0x4E62D62D // fadd v13.2d, v17.2d, v2.2d
-	WORD $0x4E76D652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4E79D673 // fadd v19.2d, v19.2d, v25.2d
-	WORD $0x4EE5D5D4 // fsub v20.2d, v14.2d, v5.2d
-	WORD $0x4EE8D636 // fsub v22.2d, v17.2d, v8.2d
-	WORD $0x4EE5D7DE // fsub v30.2d, v30.2d, v5.2d
-	WORD $0x4EE8D6B5 // fsub v21.2d, v21.2d, v8.2d
-	WORD $0x4EEED525 // fsub v5.2d, v9.2d, v14.2d
-	WORD $0x4EF1D5A8 // fsub v8.2d, v13.2d, v17.2d
-	WORD $0x4E72D539 // fadd v25.2d, v9.2d, v18.2d
-	WORD $0x4E73D5BC // fadd v28.2d, v13.2d, v19.2d
-	WORD $0x4EF4D5EF // fsub v15.2d, v15.2d, v20.2d
-	WORD $0x4EF6D4E7 // fsub v7.2d, v7.2d, v22.2d
-	WORD $0x4EE5D534 // fsub v20.2d, v9.2d, v5.2d
-	WORD $0x4EE8D5B6 // fsub v22.2d, v13.2d, v8.2d
-	WORD $0x4EE5D400 // fsub v0.2d, v0.2d, v5.2d
-	WORD $0x4EE8D442 // fsub v2.2d, v2.2d, v8.2d
-	WORD $0x4EE9D725 // fsub v5.2d, v25.2d, v9.2d
-	WORD $0x4EEDD788 // fsub v8.2d, v28.2d, v13.2d
+	FADD_2D(4, 19, 25)
+	FSUB_2D(30, 30, 20)
+	FSUB_2D(21, 21, 28)
+	FSUB_2D(20, 18, 14)
+	FSUB_2D(28, 19, 17)
+	FSUB_2D(8, 8, 14)
+	FSUB_2D(13, 13, 17)
+	FSUB_2D(14, 11, 18)
+	FSUB_2D(17, 4, 19)
+	FADD_2D(30, 30, 9)
+	FADD_2D(21, 21, 5)
+	FSUB_2D(0, 0, 20)
+	FSUB_2D(2, 2, 28)
+	FSUB_2D(5, 11, 14)
+	FSUB_2D(9, 4, 17)
+	FSUB_2D(22, 22, 14)
+	FSUB_2D(25, 25, 17)
+	FADD_2D(14, 15, 30)
+	FADD_2D(17, 7, 21)
+	FADD_2D(0, 0, 8)
+	FADD_2D(2, 2, 13)
+	FSUB_2D(18, 18, 5)
+	FSUB_2D(19, 19, 9)
+	FSUB_2D(5, 14, 15)
+	FSUB_2D(8, 17, 7)
+	FADD_2D(9, 14, 0)
+	FADD_2D(13, 17, 2)
+	FADD_2D(18, 18, 22)
+	FADD_2D(19, 19, 25)
+	FSUB_2D(20, 14, 5)
+	FSUB_2D(22, 17, 8)
+	FSUB_2D(30, 30, 5)
+	FSUB_2D(21, 21, 8)
+	FSUB_2D(5, 9, 14)
+	FSUB_2D(8, 13, 17)
+	FADD_2D(25, 9, 18)
+	FADD_2D(28, 13, 19)
+	FSUB_2D(15, 15, 20)
+	FSUB_2D(7, 7, 22)
+	FSUB_2D(20, 9, 5)
+	FSUB_2D(22, 13, 8)
+	FSUB_2D(0, 0, 5)
+	FSUB_2D(2, 2, 8)
+	FSUB_2D(5, 25, 9)
+	FSUB_2D(8, 28, 13)
 	FMOVQ F1, 1040(R0)
-	WORD $0x4E6BD721 // fadd v1.2d, v25.2d, v11.2d
+	FADD_2D(1, 25, 11)
 	FMOVQ F3, 1296(R0)
-	WORD $0x4E64D783 // fadd v3.2d, v28.2d, v4.2d
-	WORD $0x4E7ED5EF // fadd v15.2d, v15.2d, v30.2d
-	WORD $0x4E75D4E7 // fadd v7.2d, v7.2d, v21.2d
-	WORD $0x4EF4D5CE // fsub v14.2d, v14.2d, v20.2d
-	WORD $0x4EF6D631 // fsub v17.2d, v17.2d, v22.2d
-	WORD $0x4EE5D734 // fsub v20.2d, v25.2d, v5.2d
-	WORD $0x4EE8D795 // fsub v21.2d, v28.2d, v8.2d
-	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
-	WORD $0x4EE8D673 // fsub v19.2d, v19.2d, v8.2d
-	WORD $0x4EF9D425 // fsub v5.2d, v1.2d, v25.2d
-	WORD $0x4EFCD468 // fsub v8.2d, v3.2d, v28.2d
-	WORD $0x4E6FD4D6 // fadd v22.2d, v6.2d, v15.2d
-	WORD $0x4E67D6FE // fadd v30.2d, v23.2d, v7.2d
-	WORD $0x4E60D5CE // fadd v14.2d, v14.2d, v0.2d
-	WORD $0x4E62D631 // fadd v17.2d, v17.2d, v2.2d
-	WORD $0x4EF4D529 // fsub v9.2d, v9.2d, v20.2d
-	WORD $0x4EF5D5AD // fsub v13.2d, v13.2d, v21.2d
-	WORD $0x4EE5D420 // fsub v0.2d, v1.2d, v5.2d
-	WORD $0x4EE8D462 // fsub v2.2d, v3.2d, v8.2d
-	WORD $0x4EE5D56B // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4EE6D6C5 // fsub v5.2d, v22.2d, v6.2d
-	WORD $0x4EF7D7C8 // fsub v8.2d, v30.2d, v23.2d
-	WORD $0x4E6ED6D4 // fadd v20.2d, v22.2d, v14.2d
-	WORD $0x4E71D7D5 // fadd v21.2d, v30.2d, v17.2d
-	WORD $0x4E72D529 // fadd v9.2d, v9.2d, v18.2d
-	WORD $0x4E73D5AD // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4EE0D739 // fsub v25.2d, v25.2d, v0.2d
-	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
-	WORD $0x4EE5D6C0 // fsub v0.2d, v22.2d, v5.2d
-	WORD $0x4EE8D7C2 // fsub v2.2d, v30.2d, v8.2d
-	WORD $0x4EE5D5EF // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4EE8D4E7 // fsub v7.2d, v7.2d, v8.2d
-	WORD $0x4EF6D685 // fsub v5.2d, v20.2d, v22.2d
-	WORD $0x4EFED6A8 // fsub v8.2d, v21.2d, v30.2d
-	WORD $0x4E69D692 // fadd v18.2d, v20.2d, v9.2d
-	WORD $0x4E6DD6B3 // fadd v19.2d, v21.2d, v13.2d
-	WORD $0x4E6BD739 // fadd v25.2d, v25.2d, v11.2d
-	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
-	WORD $0x4EBA8604 // add v4.4s, v16.4s, v26.4s
-	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EE5D680 // fsub v0.2d, v20.2d, v5.2d
-	WORD $0x4EE8D6A2 // fsub v2.2d, v21.2d, v8.2d
-	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
-	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
-	WORD $0x4EF4D645 // fsub v5.2d, v18.2d, v20.2d
-	WORD $0x4EF5D668 // fsub v8.2d, v19.2d, v21.2d
-	WORD $0x4E79D64B // fadd v11.2d, v18.2d, v25.2d
-	WORD $0x4E7CD67A // fadd v26.2d, v19.2d, v28.2d
-	WORD $0x4E6FD4C6 // fadd v6.2d, v6.2d, v15.2d
-	WORD $0x4E67D6F7 // fadd v23.2d, v23.2d, v7.2d
-	WORD $0x4EE0D6D6 // fsub v22.2d, v22.2d, v0.2d
-	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
-	WORD $0x4EE5D640 // fsub v0.2d, v18.2d, v5.2d
-	WORD $0x4EE8D662 // fsub v2.2d, v19.2d, v8.2d
-	WORD $0x4EE5D529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4EE8D5AD // fsub v13.2d, v13.2d, v8.2d
-	WORD $0x4EF2D565 // fsub v5.2d, v11.2d, v18.2d
-	WORD $0x4EF3D747 // fsub v7.2d, v26.2d, v19.2d
-	WORD $0x4E61D568 // fadd v8.2d, v11.2d, v1.2d
-	WORD $0x4E63D74F // fadd v15.2d, v26.2d, v3.2d
-	WORD $0x4E6ED6D6 // fadd v22.2d, v22.2d, v14.2d
-	WORD $0x4E71D7DE // fadd v30.2d, v30.2d, v17.2d
+	FADD_2D(3, 28, 4)
+	FADD_2D(15, 15, 30)
+	FADD_2D(7, 7, 21)
+	FSUB_2D(14, 14, 20)
+	FSUB_2D(17, 17, 22)
+	FSUB_2D(20, 25, 5)
+	FSUB_2D(21, 28, 8)
+	FSUB_2D(18, 18, 5)
+	FSUB_2D(19, 19, 8)
+	FSUB_2D(5, 1, 25)
+	FSUB_2D(8, 3, 28)
+	FADD_2D(22, 6, 15)
+	FADD_2D(30, 23, 7)
+	FADD_2D(14, 14, 0)
+	FADD_2D(17, 17, 2)
+	FSUB_2D(9, 9, 20)
+	FSUB_2D(13, 13, 21)
+	FSUB_2D(0, 1, 5)
+	FSUB_2D(2, 3, 8)
+	FSUB_2D(11, 11, 5)
+	FSUB_2D(4, 4, 8)
+	FSUB_2D(5, 22, 6)
+	FSUB_2D(8, 30, 23)
+	FADD_2D(20, 22, 14)
+	FADD_2D(21, 30, 17)
+	FADD_2D(9, 9, 18)
+	FADD_2D(13, 13, 19)
+	FSUB_2D(25, 25, 0)
+	FSUB_2D(28, 28, 2)
+	FSUB_2D(0, 22, 5)
+	FSUB_2D(2, 30, 8)
+	FSUB_2D(15, 15, 5)
+	FSUB_2D(7, 7, 8)
+	FSUB_2D(5, 20, 22)
+	FSUB_2D(8, 21, 30)
+	FADD_2D(18, 20, 9)
+	FADD_2D(19, 21, 13)
+	FADD_2D(25, 25, 11)
+	FADD_2D(28, 28, 4)
+	ADD_4S(4, 16, 26)
+	FSUB_2D(6, 6, 0)
+	FSUB_2D(23, 23, 2)
+	FSUB_2D(0, 20, 5)
+	FSUB_2D(2, 21, 8)
+	FSUB_2D(14, 14, 5)
+	FSUB_2D(17, 17, 8)
+	FSUB_2D(5, 18, 20)
+	FSUB_2D(8, 19, 21)
+	FADD_2D(11, 18, 25)
+	FADD_2D(26, 19, 28)
+	FADD_2D(6, 6, 15)
+	FADD_2D(23, 23, 7)
+	FSUB_2D(22, 22, 0)
+	FSUB_2D(30, 30, 2)
+	FSUB_2D(0, 18, 5)
+	FSUB_2D(2, 19, 8)
+	FSUB_2D(9, 9, 5)
+	FSUB_2D(13, 13, 8)
+	FSUB_2D(5, 11, 18)
+	FSUB_2D(7, 26, 19)
+	FADD_2D(8, 11, 1)
+	FADD_2D(15, 26, 3)
+	FADD_2D(22, 22, 14)
+	FADD_2D(30, 30, 17)
 	FMOVQ 848(R0), F14
-	WORD $0x4E66D5D1 // fadd v17.2d, v14.2d, v6.2d
+	FADD_2D(17, 14, 6)
 	FMOVQ F12, 1312(R0)
-	WORD $0x4E77D5CC // fadd v12.2d, v14.2d, v23.2d
-	WORD $0x4EE0D694 // fsub v20.2d, v20.2d, v0.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EE5D560 // fsub v0.2d, v11.2d, v5.2d
-	WORD $0x4EE7D742 // fsub v2.2d, v26.2d, v7.2d
-	WORD $0x4EE5D739 // fsub v25.2d, v25.2d, v5.2d
-	WORD $0x4EE7D79C // fsub v28.2d, v28.2d, v7.2d
-	WORD $0x4EEBD505 // fsub v5.2d, v8.2d, v11.2d
-	WORD $0x4EFAD5E7 // fsub v7.2d, v15.2d, v26.2d
+	FADD_2D(12, 14, 23)
+	FSUB_2D(20, 20, 0)
+	FSUB_2D(21, 21, 2)
+	FSUB_2D(0, 11, 5)
+	FSUB_2D(2, 26, 7)
+	FSUB_2D(25, 25, 5)
+	FSUB_2D(28, 28, 7)
+	FSUB_2D(5, 8, 11)
+	FSUB_2D(7, 15, 26)
 	FMOVQ F10, 1344(R0)
-	WORD $0x4EEED62A // fsub v10.2d, v17.2d, v14.2d
+	FSUB_2D(10, 17, 14)
 	FMOVQ F29, 1328(R0)
-	WORD $0x4EEED59D // fsub v29.2d, v12.2d, v14.2d
-	WORD $0x4E69D694 // fadd v20.2d, v20.2d, v9.2d
-	WORD $0x4E6DD6B5 // fadd v21.2d, v21.2d, v13.2d
-	WORD $0x4E76D629 // fadd v9.2d, v17.2d, v22.2d
-	WORD $0x4E7ED58D // fadd v13.2d, v12.2d, v30.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
-	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
-	WORD $0x4EE5D500 // fsub v0.2d, v8.2d, v5.2d
-	WORD $0x4EE7D5E2 // fsub v2.2d, v15.2d, v7.2d
-	WORD $0x4EE5D421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4EE7D463 // fsub v3.2d, v3.2d, v7.2d
-	WORD $0x4EEAD625 // fsub v5.2d, v17.2d, v10.2d
-	WORD $0x4EFDD587 // fsub v7.2d, v12.2d, v29.2d
-	WORD $0x4EEAD4C6 // fsub v6.2d, v6.2d, v10.2d
-	WORD $0x4EFDD6F7 // fsub v23.2d, v23.2d, v29.2d
-	WORD $0x4E79D652 // fadd v18.2d, v18.2d, v25.2d
-	WORD $0x4E7CD673 // fadd v19.2d, v19.2d, v28.2d
-	WORD $0x4EF1D52A // fsub v10.2d, v9.2d, v17.2d
-	WORD $0x4EECD5B9 // fsub v25.2d, v13.2d, v12.2d
-	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
-	WORD $0x4EE2D75A // fsub v26.2d, v26.2d, v2.2d
-	WORD $0x4E74D520 // fadd v0.2d, v9.2d, v20.2d
-	WORD $0x4E75D5A2 // fadd v2.2d, v13.2d, v21.2d
-	WORD $0x4EE5D5C5 // fsub v5.2d, v14.2d, v5.2d
-	WORD $0x4EE7D5C7 // fsub v7.2d, v14.2d, v7.2d
-	WORD $0x4EEAD53C // fsub v28.2d, v9.2d, v10.2d
-	WORD $0x4EF9D5BD // fsub v29.2d, v13.2d, v25.2d
-	WORD $0x4E61D56B // fadd v11.2d, v11.2d, v1.2d
-	WORD $0x4E63D75A // fadd v26.2d, v26.2d, v3.2d
-	WORD $0x4EEAD6D6 // fsub v22.2d, v22.2d, v10.2d
-	WORD $0x4EF9D7DE // fsub v30.2d, v30.2d, v25.2d
-	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4E77D4E7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4EE9D401 // fsub v1.2d, v0.2d, v9.2d
-	WORD $0x4EEDD443 // fsub v3.2d, v2.2d, v13.2d
-	WORD $0x4E72D406 // fadd v6.2d, v0.2d, v18.2d
-	WORD $0x4E73D44A // fadd v10.2d, v2.2d, v19.2d
-	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
-	WORD $0x4EFDD58C // fsub v12.2d, v12.2d, v29.2d
+	FSUB_2D(29, 12, 14)
+	FADD_2D(20, 20, 9)
+	FADD_2D(21, 21, 13)
+	FADD_2D(9, 17, 22)
+	FADD_2D(13, 12, 30)
+	FSUB_2D(18, 18, 0)
+	FSUB_2D(19, 19, 2)
+	FSUB_2D(0, 8, 5)
+	FSUB_2D(2, 15, 7)
+	FSUB_2D(1, 1, 5)
+	FSUB_2D(3, 3, 7)
+	FSUB_2D(5, 17, 10)
+	FSUB_2D(7, 12, 29)
+	FSUB_2D(6, 6, 10)
+	FSUB_2D(23, 23, 29)
+	FADD_2D(18, 18, 25)
+	FADD_2D(19, 19, 28)
+	FSUB_2D(10, 9, 17)
+	FSUB_2D(25, 13, 12)
+	FSUB_2D(11, 11, 0)
+	FSUB_2D(26, 26, 2)
+	FADD_2D(0, 9, 20)
+	FADD_2D(2, 13, 21)
+	FSUB_2D(5, 14, 5)
+	FSUB_2D(7, 14, 7)
+	FSUB_2D(28, 9, 10)
+	FSUB_2D(29, 13, 25)
+	FADD_2D(11, 11, 1)
+	FADD_2D(26, 26, 3)
+	FSUB_2D(22, 22, 10)
+	FSUB_2D(30, 30, 25)
+	FADD_2D(5, 5, 6)
+	FADD_2D(7, 7, 23)
+	FSUB_2D(1, 0, 9)
+	FSUB_2D(3, 2, 13)
+	FADD_2D(6, 0, 18)
+	FADD_2D(10, 2, 19)
+	FSUB_2D(17, 17, 28)
+	FSUB_2D(12, 12, 29)
 	FMOVQ 832(R0), F23
-	WORD $0x4E77E4B9 // fcmeq v25.2d, v5.2d, v23.2d
-	WORD $0x4E77E4FC // fcmeq v28.2d, v7.2d, v23.2d
-	WORD $0x4EE1D41D // fsub v29.2d, v0.2d, v1.2d
-	WORD $0x4EE3D44E // fsub v14.2d, v2.2d, v3.2d
-	WORD $0x4EE1D694 // fsub v20.2d, v20.2d, v1.2d
-	WORD $0x4EE3D6B5 // fsub v21.2d, v21.2d, v3.2d
-	WORD $0x4E76D631 // fadd v17.2d, v17.2d, v22.2d
-	WORD $0x4E7ED58C // fadd v12.2d, v12.2d, v30.2d
-	WORD $0x4EE0D4C1 // fsub v1.2d, v6.2d, v0.2d
-	WORD $0x4EE2D543 // fsub v3.2d, v10.2d, v2.2d
-	WORD $0x4E6BD4D6 // fadd v22.2d, v6.2d, v11.2d
-	WORD $0x4E7AD55E // fadd v30.2d, v10.2d, v26.2d
-	VBSL V5.B16, V23.B16, V25.B16
-	VBSL V7.B16, V23.B16, V28.B16
-	WORD $0x4EFDD529 // fsub v9.2d, v9.2d, v29.2d
-	WORD $0x4EEED5AD // fsub v13.2d, v13.2d, v14.2d
-	WORD $0x4E77E625 // fcmeq v5.2d, v17.2d, v23.2d
-	WORD $0x4E77E587 // fcmeq v7.2d, v12.2d, v23.2d
-	WORD $0x4EE1D4CE // fsub v14.2d, v6.2d, v1.2d
-	WORD $0x4EE3D55D // fsub v29.2d, v10.2d, v3.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4EE3D673 // fsub v19.2d, v19.2d, v3.2d
-	WORD $0x4EE6D6C1 // fsub v1.2d, v22.2d, v6.2d
-	WORD $0x4EEAD7C3 // fsub v3.2d, v30.2d, v10.2d
-	WORD $0x4E74D529 // fadd v9.2d, v9.2d, v20.2d
-	WORD $0x4E75D5AD // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4E68D6D4 // fadd v20.2d, v22.2d, v8.2d
-	WORD $0x4E6FD7D5 // fadd v21.2d, v30.2d, v15.2d
-	VBSL V17.B16, V25.B16, V5.B16
-	VBSL V12.B16, V28.B16, V7.B16
-	WORD $0x4EEED400 // fsub v0.2d, v0.2d, v14.2d
-	WORD $0x4EFDD442 // fsub v2.2d, v2.2d, v29.2d
-	WORD $0x4EE1D6CC // fsub v12.2d, v22.2d, v1.2d
-	WORD $0x4EE3D7CE // fsub v14.2d, v30.2d, v3.2d
-	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
-	WORD $0x4EF6D681 // fsub v1.2d, v20.2d, v22.2d
-	WORD $0x4EFED6A3 // fsub v3.2d, v21.2d, v30.2d
-	WORD $0x4E77E531 // fcmeq v17.2d, v9.2d, v23.2d
-	WORD $0x4E77E5B9 // fcmeq v25.2d, v13.2d, v23.2d
-	WORD $0x4E72D400 // fadd v0.2d, v0.2d, v18.2d
-	WORD $0x4E73D442 // fadd v2.2d, v2.2d, v19.2d
-	VBSL V9.B16, V5.B16, V17.B16
-	VBSL V13.B16, V7.B16, V25.B16
-	WORD $0x4EECD4C6 // fsub v6.2d, v6.2d, v12.2d
-	WORD $0x4EEED54A // fsub v10.2d, v10.2d, v14.2d
-	WORD $0x4E77E685 // fcmeq v5.2d, v20.2d, v23.2d
-	WORD $0x4E77E6A7 // fcmeq v7.2d, v21.2d, v23.2d
-	WORD $0x4EE1D689 // fsub v9.2d, v20.2d, v1.2d
-	WORD $0x4EE3D6AC // fsub v12.2d, v21.2d, v3.2d
-	WORD $0x4EE1D508 // fsub v8.2d, v8.2d, v1.2d
-	WORD $0x4EE3D5EF // fsub v15.2d, v15.2d, v3.2d
-	WORD $0x4E77E401 // fcmeq v1.2d, v0.2d, v23.2d
-	WORD $0x4E77E443 // fcmeq v3.2d, v2.2d, v23.2d
-	VBSL V0.B16, V17.B16, V1.B16
-	WORD $0x4E6BD4C6 // fadd v6.2d, v6.2d, v11.2d
-	WORD $0x4E7AD54A // fadd v10.2d, v10.2d, v26.2d
-	VBSL V2.B16, V25.B16, V3.B16
-	WORD $0x4EE9D6D6 // fsub v22.2d, v22.2d, v9.2d
-	WORD $0x4EECD7DE // fsub v30.2d, v30.2d, v12.2d
-	WORD $0x4E77E4C0 // fcmeq v0.2d, v6.2d, v23.2d
-	WORD $0x4E77E542 // fcmeq v2.2d, v10.2d, v23.2d
-	VBSL V6.B16, V1.B16, V0.B16
-	WORD $0x4E68D6D6 // fadd v22.2d, v22.2d, v8.2d
-	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
-	VBSL V10.B16, V3.B16, V2.B16
-	WORD $0x4E77E6C1 // fcmeq v1.2d, v22.2d, v23.2d
-	WORD $0x4E77E7C3 // fcmeq v3.2d, v30.2d, v23.2d
-	VBSL V22.B16, V0.B16, V1.B16
-	VBSL V30.B16, V2.B16, V3.B16
-	VBSL V20.B16, V1.B16, V5.B16
-	VBSL V21.B16, V3.B16, V7.B16
-	WORD $0x6EE5E6E5 // fcmgt v5.2d, v23.2d, v5.2d
-	WORD $0x6EE7E6E7 // fcmgt v7.2d, v23.2d, v7.2d
-	WORD $0x4E8718A5 // uzp1 v5.4s, v5.4s, v7.4s
-	VBSL V16.B16, V4.B16, V5.B16
-	VBSL V24.B16, V5.B16, V27.B16
+	FCMEQ_2D(25, 5, 23)
+	FCMEQ_2D(28, 7, 23)
+	FSUB_2D(29, 0, 1)
+	FSUB_2D(14, 2, 3)
+	FSUB_2D(20, 20, 1)
+	FSUB_2D(21, 21, 3)
+	FADD_2D(17, 17, 22)
+	FADD_2D(12, 12, 30)
+	FSUB_2D(1, 6, 0)
+	FSUB_2D(3, 10, 2)
+	FADD_2D(22, 6, 11)
+	FADD_2D(30, 10, 26)
+	BSL_16B(25, 23, 5)
+	BSL_16B(28, 23, 7)
+	FSUB_2D(9, 9, 29)
+	FSUB_2D(13, 13, 14)
+	FCMEQ_2D(5, 17, 23)
+	FCMEQ_2D(7, 12, 23)
+	FSUB_2D(14, 6, 1)
+	FSUB_2D(29, 10, 3)
+	FSUB_2D(18, 18, 1)
+	FSUB_2D(19, 19, 3)
+	FSUB_2D(1, 22, 6)
+	FSUB_2D(3, 30, 10)
+	FADD_2D(9, 9, 20)
+	FADD_2D(13, 13, 21)
+	FADD_2D(20, 22, 8)
+	FADD_2D(21, 30, 15)
+	BSL_16B(5, 25, 17)
+	BSL_16B(7, 28, 12)
+	FSUB_2D(0, 0, 14)
+	FSUB_2D(2, 2, 29)
+	FSUB_2D(12, 22, 1)
+	FSUB_2D(14, 30, 3)
+	FSUB_2D(11, 11, 1)
+	FSUB_2D(26, 26, 3)
+	FSUB_2D(1, 20, 22)
+	FSUB_2D(3, 21, 30)
+	FCMEQ_2D(17, 9, 23)
+	FCMEQ_2D(25, 13, 23)
+	FADD_2D(0, 0, 18)
+	FADD_2D(2, 2, 19)
+	BSL_16B(17, 5, 9)
+	BSL_16B(25, 7, 13)
+	FSUB_2D(6, 6, 12)
+	FSUB_2D(10, 10, 14)
+	FCMEQ_2D(5, 20, 23)
+	FCMEQ_2D(7, 21, 23)
+	FSUB_2D(9, 20, 1)
+	FSUB_2D(12, 21, 3)
+	FSUB_2D(8, 8, 1)
+	FSUB_2D(15, 15, 3)
+	FCMEQ_2D(1, 0, 23)
+	FCMEQ_2D(3, 2, 23)
+	BSL_16B(1, 17, 0)
+	FADD_2D(6, 6, 11)
+	FADD_2D(10, 10, 26)
+	BSL_16B(3, 25, 2)
+	FSUB_2D(22, 22, 9)
+	FSUB_2D(30, 30, 12)
+	FCMEQ_2D(0, 6, 23)
+	FCMEQ_2D(2, 10, 23)
+	BSL_16B(0, 1, 6)
+	FADD_2D(22, 22, 8)
+	FADD_2D(30, 30, 15)
+	BSL_16B(2, 3, 10)
+	FCMEQ_2D(1, 22, 23)
+	FCMEQ_2D(3, 30, 23)
+	BSL_16B(1, 0, 22)
+	BSL_16B(3, 2, 30)
+	BSL_16B(5, 1, 20)
+	BSL_16B(7, 3, 21)
+	FCMGT_2D(5, 23, 5)
+	FCMGT_2D(7, 23, 7)
+	UZP1_4S(5, 5, 7)
+	BSL_16B(5, 4, 16)
+	BSL_16B(27, 5, 24)
 	FMOVQ 1040(R0), F1
 	FMOVQ 1296(R0), F3
 	FMOVQ 1280(R0), F4
 	FMOVQ 1344(R0), F10
 	FMOVQ 1312(R0), F12
 	FMOVQ 1328(R0), F29
-	VMOV V27.B16, V24.B16
-branch25:
-	VMOV V24.B16, V11.B16
-branch24:
-	VBSL V29.B16, V11.B16, V10.B16
-	VMOV V10.B16, V29.B16
-branch23:
-	VMOV V29.B16, V27.B16
-branch22:
-	VMOV V27.B16, V24.B16
-branch21:
-	VMOV V24.B16, V16.B16
-branch20:
+	ORR_16B(24, 27, 27)
+skip24:
+	ORR_16B(11, 24, 24)
+skip23:
+	BSL_16B(10, 11, 29)
+	ORR_16B(29, 10, 10)
+skip22:
+	ORR_16B(27, 29, 29)
+skip21:
+	ORR_16B(24, 27, 27)
+skip20:
+	ORR_16B(16, 24, 24)
+skip19:
 	FMOVQ 944(R0), F0
-	WORD $0x4EA06E10 // smin v16.4s, v16.4s, v0.4s
+	SMIN_4S(16, 16, 0)
 	FMOVQ 816(R0), F2
-	WORD $0x6EA26E10 // umin v16.4s, v16.4s, v2.4s
+	UMIN_4S(16, 16, 2)
 	FMOVQ 864(R0), F5
-	VBSL V5.B16, V16.B16, V12.B16
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	BSL_16B(12, 16, 5)
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBNZ R4, branch26
-join27:
+	CBNZ R4, rare25
+join26:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 752(R0), F3
-	WORD $0x6E231C26 // eor v6.16b, v1.16b, v3.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	EOR_16B(6, 1, 3)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch28
-join29:
+	CBNZ R4, rare27
+join28:
 	FMOVQ F12, 0(R1)
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch30
-join32:
-branch19:
+	CBNZ R4, rare29
+join30:
+skip18:
 	ADD $4, R2
 	SUBS $258, R3
-	BLT branch33
-join34:
-	VMOV V4.B16, V3.B16
+	BLT rare31
+join32:
+	ORR_16B(3, 4, 4)
 	JMP loop12
-branch13:
+skip13:
 	FMOVQ 752(R0), F0
 	FMOVQ 832(R0), F1
 	FMOVQ 720(R0), F2
-branch1:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+skip1:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch35
+	CBNZ R4, skip33
 	FMOVQ 64(R0), F2
-	FMOVS 24(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 136(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 16(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 20(R0), F7
-	VDUP V7.S[0], V7.S4
-	MOVD $-1, R4
-	VDUP R4, V8.D2
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	WORD $0x6EA434CA // cmhi v10.4s, v6.4s, v4.4s
-	WORD $0x6EA784AB // sub v11.4s, v5.4s, v7.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V12.D2
-	WORD $0x6EA734AD // cmhi v13.4s, v5.4s, v7.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA9358B // cmhi v11.4s, v12.4s, v9.4s
-	WORD $0x6EA58CE5 // cmeq v5.4s, v7.4s, v5.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x6EA63484 // cmhi v4.4s, v4.4s, v6.4s
-	FMOVS 168(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	FMOVS 172(R0), F4
-	VDUP V4.S[0], V4.S4
-	VBSL V12.B16, V9.B16, V10.B16
-	VORR V5.B16, V13.B16, V13.B16
-	WORD $0x6EA685C5 // sub v5.4s, v14.4s, v6.4s
-	WORD $0x6EAE34C9 // cmhi v9.4s, v6.4s, v14.4s
-	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
-	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
-	WORD $0x6EA5358B // cmhi v11.4s, v12.4s, v5.4s
-	WORD $0x4EAD6C6F // smin v15.4s, v3.4s, v13.4s
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x6EA7348A // cmhi v10.4s, v4.4s, v7.4s
-	WORD $0x6EA48CE7 // cmeq v7.4s, v7.4s, v4.4s
-	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
-	WORD $0x6EA635C6 // cmhi v6.4s, v14.4s, v6.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
-	VBSL V12.B16, V5.B16, V9.B16
-	VORR V7.B16, V10.B16, V10.B16
-	FMOVD 216(R0), F5
-	VDUP V5.D[0], V5.D2
-	FMOVD 224(R0), F7
-	VDUP V7.D[0], V7.D2
-	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
-	FMOVS 292(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVD 208(R0), F11
-	VDUP V11.D[0], V11.D2
-	WORD $0x4EAA6DEF // smin v15.4s, v15.4s, v10.4s
-	FMOVD 240(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVD 232(R0), F14
-	VDUP V14.D[0], V14.D2
-	WORD $0x6EA485EF // sub v15.4s, v15.4s, v4.4s
-	MOVD $0x41F0000000000002, R4
-	VDUP R4, V16.D2
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V17.D2
-	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V18.D2
-	WORD $0x4F340533 // sshr v19.4s, v9.4s, #12
-	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V20.D2
-	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V21.D2
-	MOVD $0x41F0000000000000, R4
-	VDUP R4, V22.D2
-	WORD $0x4EB48673 // add v19.4s, v19.4s, v20.4s
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V20.D2
-	WORD $0x4EA48524 // add v4.4s, v9.4s, v4.4s
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V23.D2
-	WORD $0x6E341DCE // eor v14.16b, v14.16b, v20.16b
-	WORD $0x4EB78537 // add v23.4s, v9.4s, v23.4s
+	NEON_FRAMEWORD(24, F3, V3)
+	NEON_FRAMEWORD(136, F4, V4)
+	NEON_FRAMEWORD(140, F5, V5)
+	NEON_FRAMEWORD(16, F6, V6)
+	NEON_FRAMEWORD(20, F7, V7)
+	NEON_CONST(-1, V8)
+	SUB_4S(9, 4, 6)
+	CMHI_4S(10, 6, 4)
+	SUB_4S(11, 5, 7)
+	NEON_CONST(0x4000000040000000, V12)
+	CMHI_4S(13, 5, 7)
+	ADD_4S(10, 10, 11)
+	CMHI_4S(11, 12, 9)
+	CMEQ_4S(5, 7, 5)
+	CMEQ_4S(10, 10, 1)
+	CMHI_4S(4, 4, 6)
+	NEON_FRAMEWORD(168, F14, V14)
+	AND_16B(10, 10, 11)
+	AND_16B(5, 5, 4)
+	NEON_FRAMEWORD(172, F4, V4)
+	BSL_16B(10, 9, 12)
+	ORR_16B(13, 13, 5)
+	SUB_4S(5, 14, 6)
+	CMHI_4S(9, 6, 14)
+	AND_16B(13, 13, 10)
+	SUB_4S(10, 4, 7)
+	CMHI_4S(11, 12, 5)
+	SMIN_4S(15, 3, 13)
+	ADD_4S(9, 9, 10)
+	CMHI_4S(10, 4, 7)
+	CMEQ_4S(7, 7, 4)
+	CMEQ_4S(9, 9, 1)
+	CMHI_4S(6, 14, 6)
+	NEON_CONST(0x0000000100000001, V4)
+	AND_16B(9, 9, 11)
+	AND_16B(7, 7, 6)
+	NEON_CONST(0x0000000400000004, V6)
+	BSL_16B(9, 5, 12)
+	ORR_16B(10, 10, 7)
+	NEON_FRAMEPAIR(216, F5, V5)
+	NEON_FRAMEPAIR(224, F7, V7)
+	AND_16B(10, 10, 9)
+	NEON_FRAMEWORD(292, F9, V9)
+	NEON_FRAMEPAIR(208, F11, V11)
+	SMIN_4S(15, 15, 10)
+	NEON_FRAMEPAIR(240, F12, V12)
+	NEON_FRAMEPAIR(232, F14, V14)
+	SUB_4S(15, 15, 4)
+	NEON_CONST(0x41F0000000000002, V16)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V17)
+	NEON_CONST(0x41EFFFFF41EFFFFF, V18)
+	SSHR_4S(19, 9, 12)
+	NEON_CONST(0x41F0000241F00002, V20)
+	NEON_CONST(0xBE100000BE100000, V21)
+	NEON_CONST(0x41F0000000000000, V22)
+	ADD_4S(19, 19, 20)
+	NEON_CONST(0x8000000000000000, V20)
+	ADD_4S(4, 9, 4)
+	NEON_CONST(0x0000000200000002, V23)
+	EOR_16B(14, 14, 20)
+	ADD_4S(23, 9, 23)
 	FMOVQ F0, 752(R0)
 	FMOVQ F1, 832(R0)
 	FMOVQ F3, 720(R0)
@@ -2948,436 +2771,300 @@ branch1:
 	FMOVQ F21, 1024(R0)
 	FMOVQ F22, 992(R0)
 	FMOVQ F23, 1184(R0)
-	VMOV V5.B16, V0.B16
-	VMOV V16.B16, V3.B16
-	VMOV V22.B16, V5.B16
-	VMOV V15.B16, V10.B16
-	VMOV V19.B16, V13.B16
-	VMOV V8.B16, V15.B16
-	VMOV V11.B16, V8.B16
-	VMOV V6.B16, V11.B16
-	VMOV V12.B16, V6.B16
-	VMOV V18.B16, V12.B16
-	VMOV V9.B16, V16.B16
-	VMOV V1.B16, V9.B16
-	VMOV V7.B16, V1.B16
-	VMOV V14.B16, V7.B16
-	VMOV V21.B16, V14.B16
-	VMOV V23.B16, V18.B16
+	ORR_16B(0, 5, 5)
+	ORR_16B(3, 16, 16)
+	ORR_16B(5, 22, 22)
+	ORR_16B(10, 15, 15)
+	ORR_16B(13, 19, 19)
+	ORR_16B(15, 8, 8)
+	ORR_16B(8, 11, 11)
+	ORR_16B(11, 6, 6)
+	ORR_16B(6, 12, 12)
+	ORR_16B(12, 18, 18)
+	ORR_16B(16, 9, 9)
+	ORR_16B(9, 1, 1)
+	ORR_16B(1, 7, 7)
+	ORR_16B(7, 14, 14)
+	ORR_16B(14, 21, 21)
+	ORR_16B(18, 23, 23)
 	FMOVQ F17, 704(R0)
-	VMOV V4.B16, V17.B16
+	ORR_16B(17, 4, 4)
 	FMOVQ 704(R0), F4
-loop36:
-	WORD $0x4EAA3453 // cmgt v19.4s, v2.4s, v10.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+loop34:
+	CMGT_4S(19, 2, 10)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBNZ R4, branch37
-	WORD $0x4EAB8453 // add v19.4s, v2.4s, v11.4s
+	CBNZ R4, skip35
+	ADD_4S(19, 2, 11)
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F20
 	FMOVQ 16(R1), F21
-	WORD $0x4EE0D696 // fsub v22.2d, v20.2d, v0.2d
-	WORD $0x4EE0D6B7 // fsub v23.2d, v21.2d, v0.2d
-	WORD $0x4E74E698 // fcmeq v24.2d, v20.2d, v20.2d
-	WORD $0x4E75E6B9 // fcmeq v25.2d, v21.2d, v21.2d
-	WORD $0x4E991B18 // uzp1 v24.4s, v24.4s, v25.4s
-	WORD $0x6E61DED6 // fmul v22.2d, v22.2d, v1.2d
-	WORD $0x6E61DEF7 // fmul v23.2d, v23.2d, v1.2d
-	WORD $0x4E63D6D6 // fadd v22.2d, v22.2d, v3.2d
-	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
-	WORD $0x4E76E6D9 // fcmeq v25.2d, v22.2d, v22.2d
-	WORD $0x4E77E6FA // fcmeq v26.2d, v23.2d, v23.2d
-	WORD $0x4E619ADB // frintm v27.2d, v22.2d
-	VBSL V4.B16, V22.B16, V25.B16
-	VBSL V4.B16, V23.B16, V26.B16
-	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
-	WORD $0x4E9A1B36 // uzp1 v22.4s, v25.4s, v26.4s
-	WORD $0x4E9A5B39 // uzp2 v25.4s, v25.4s, v26.4s
-	WORD $0x4EE5D77B // fsub v27.2d, v27.2d, v5.2d
-	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
-	VUSHR $20, V22.S4, V22.S4
-	WORD $0x4EAC6739 // smax v25.4s, v25.4s, v12.4s
-	WORD $0x4EAD6F39 // smin v25.4s, v25.4s, v13.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4EE6CF7A // fmls v26.2d, v27.2d, v6.2d
-	WORD $0x4EAE8739 // add v25.4s, v25.4s, v14.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4EE6CEFB // fmls v27.2d, v23.2d, v6.2d
+	FSUB_2D(22, 20, 0)
+	FSUB_2D(23, 21, 0)
+	FCMEQ_2D(24, 20, 20)
+	FCMEQ_2D(25, 21, 21)
+	UZP1_4S(24, 24, 25)
+	FMUL_2D(22, 22, 1)
+	FMUL_2D(23, 23, 1)
+	FADD_2D(22, 22, 3)
+	FADD_2D(23, 23, 3)
+	FCMEQ_2D(25, 22, 22)
+	FCMEQ_2D(26, 23, 23)
+	FRINTM_2D(27, 22)
+	BSL_16B(25, 22, 4)
+	BSL_16B(26, 23, 4)
+	FRINTM_2D(23, 23)
+	UZP1_4S(22, 25, 26)
+	UZP2_4S(25, 25, 26)
+	FSUB_2D(27, 27, 5)
+	FSUB_2D(23, 23, 5)
+	USHR_4S(22, 22, 20)
+	SMAX_4S(25, 25, 12)
+	SMIN_4S(25, 25, 13)
+	ORR_16B(26, 7, 7)
+	FMLS_2D(26, 27, 6)
+	ADD_4S(25, 25, 14)
+	ORR_16B(27, 7, 7)
+	FMLS_2D(27, 23, 6)
 	VSHL $12, V25.S4, V25.S4
-	VORR V22.B16, V25.B16, V25.B16
-	WORD $0x4EAF8736 // add v22.4s, v25.4s, v15.4s
-	WORD $0x4E68CE9A // fmla v26.2d, v20.2d, v8.2d
-	WORD $0x4E68CEBB // fmla v27.2d, v21.2d, v8.2d
-	WORD $0x6EFAE53A // fcmgt v26.2d, v9.2d, v26.2d
-	WORD $0x6EFBE53B // fcmgt v27.2d, v9.2d, v27.2d
-	WORD $0x4E9B1B5A // uzp1 v26.4s, v26.4s, v27.4s
-	VBSL V25.B16, V22.B16, V26.B16
-	WORD $0x4EB06F5A // smin v26.4s, v26.4s, v16.4s
-	WORD $0x6EB16F5A // umin v26.4s, v26.4s, v17.4s
-	VBSL V18.B16, V26.B16, V24.B16
+	ORR_16B(25, 25, 22)
+	ADD_4S(22, 25, 15)
+	FMLA_2D(26, 20, 8)
+	FMLA_2D(27, 21, 8)
+	FCMGT_2D(26, 9, 26)
+	FCMGT_2D(27, 9, 27)
+	UZP1_4S(26, 26, 27)
+	BSL_16B(26, 22, 25)
+	SMIN_4S(26, 26, 16)
+	UMIN_4S(26, 26, 17)
+	BSL_16B(24, 26, 18)
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F24, 0(R1)
 	ADD $4, R2
 	SUBS $54, R3
-	BLT branch38
-join39:
-	VMOV V19.B16, V2.B16
-	JMP loop36
-branch37:
-	VMOV V9.B16, V10.B16
-	VMOV V8.B16, V9.B16
-	VMOV V7.B16, V8.B16
-	VMOV V6.B16, V7.B16
-	VMOV V5.B16, V6.B16
-	VMOV V4.B16, V5.B16
-	VMOV V3.B16, V4.B16
-	VMOV V1.B16, V3.B16
-	VMOV V0.B16, V1.B16
+	BLT rare36
+join37:
+	ORR_16B(2, 19, 19)
+	JMP loop34
+skip35:
+	ORR_16B(10, 9, 9)
+	ORR_16B(9, 8, 8)
+	ORR_16B(8, 7, 7)
+	ORR_16B(7, 6, 6)
+	ORR_16B(6, 5, 5)
+	ORR_16B(5, 4, 4)
+	ORR_16B(4, 3, 3)
+	ORR_16B(3, 1, 1)
+	ORR_16B(1, 0, 0)
 	FMOVQ 752(R0), F0
-	VMOV V13.B16, V16.B16
+	ORR_16B(16, 13, 13)
 	FMOVQ 1264(R0), F13
-	VMOV V14.B16, V17.B16
+	ORR_16B(17, 14, 14)
 	FMOVQ 1088(R0), F14
-	VMOV V15.B16, V18.B16
-	VMOV V12.B16, V15.B16
-	VMOV V11.B16, V12.B16
+	ORR_16B(18, 15, 15)
+	ORR_16B(15, 12, 12)
+	ORR_16B(12, 11, 11)
 	FMOVQ 720(R0), F11
-loop40:
-	WORD $0x4EA23573 // cmgt v19.4s, v11.4s, v2.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+loop38:
+	CMGT_4S(19, 11, 2)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch41
-	WORD $0x4EAC8454 // add v20.4s, v2.4s, v12.4s
-	WORD $0x4EA235B5 // cmgt v21.4s, v13.4s, v2.4s
-	WORD $0x4EA235C2 // cmgt v2.4s, v14.4s, v2.4s
-	WORD $0x4E751E75 // bic v21.16b, v19.16b, v21.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	CBZ R4, skip39
+	ADD_4S(20, 2, 12)
+	CMGT_4S(21, 13, 2)
+	CMGT_4S(2, 14, 2)
+	BIC_16B(21, 19, 21)
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch42
-join43:
+	CBNZ R4, rare40
+join41:
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E201E75 // eor v21.16b, v19.16b, v0.16b
-	WORD $0x4E621E62 // bic v2.16b, v19.16b, v2.16b
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	EOR_16B(21, 19, 0)
+	BIC_16B(2, 19, 2)
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
+	CBNZ R4, rare42
+join43:
 	FMOVQ 0(R1), F21
 	FMOVQ 16(R1), F22
-	WORD $0x4EE1D6B7 // fsub v23.2d, v21.2d, v1.2d
-	WORD $0x4EE1D6D8 // fsub v24.2d, v22.2d, v1.2d
-	WORD $0x4E75E6B9 // fcmeq v25.2d, v21.2d, v21.2d
-	WORD $0x4E76E6DA // fcmeq v26.2d, v22.2d, v22.2d
-	WORD $0x4E9A1B39 // uzp1 v25.4s, v25.4s, v26.4s
-	WORD $0x6E63DEF7 // fmul v23.2d, v23.2d, v3.2d
-	WORD $0x6E63DF18 // fmul v24.2d, v24.2d, v3.2d
-	WORD $0x4E64D6F7 // fadd v23.2d, v23.2d, v4.2d
-	WORD $0x4E64D718 // fadd v24.2d, v24.2d, v4.2d
-	WORD $0x4E77E6FA // fcmeq v26.2d, v23.2d, v23.2d
-	WORD $0x4E78E71B // fcmeq v27.2d, v24.2d, v24.2d
-	WORD $0x4E619AFC // frintm v28.2d, v23.2d
-	VBSL V5.B16, V23.B16, V26.B16
-	VBSL V5.B16, V24.B16, V27.B16
-	WORD $0x4E619B18 // frintm v24.2d, v24.2d
-	WORD $0x4E9B1B57 // uzp1 v23.4s, v26.4s, v27.4s
-	WORD $0x4E9B5B5A // uzp2 v26.4s, v26.4s, v27.4s
-	WORD $0x4EE6D79C // fsub v28.2d, v28.2d, v6.2d
-	WORD $0x4EE6D718 // fsub v24.2d, v24.2d, v6.2d
-	VUSHR $20, V23.S4, V23.S4
-	WORD $0x4EAF675A // smax v26.4s, v26.4s, v15.4s
-	WORD $0x4EB06F5A // smin v26.4s, v26.4s, v16.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4EE7CF9B // fmls v27.2d, v28.2d, v7.2d
-	WORD $0x4EB1875A // add v26.4s, v26.4s, v17.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4EE7CF1C // fmls v28.2d, v24.2d, v7.2d
+	FSUB_2D(23, 21, 1)
+	FSUB_2D(24, 22, 1)
+	FCMEQ_2D(25, 21, 21)
+	FCMEQ_2D(26, 22, 22)
+	UZP1_4S(25, 25, 26)
+	FMUL_2D(23, 23, 3)
+	FMUL_2D(24, 24, 3)
+	FADD_2D(23, 23, 4)
+	FADD_2D(24, 24, 4)
+	FCMEQ_2D(26, 23, 23)
+	FCMEQ_2D(27, 24, 24)
+	FRINTM_2D(28, 23)
+	BSL_16B(26, 23, 5)
+	BSL_16B(27, 24, 5)
+	FRINTM_2D(24, 24)
+	UZP1_4S(23, 26, 27)
+	UZP2_4S(26, 26, 27)
+	FSUB_2D(28, 28, 6)
+	FSUB_2D(24, 24, 6)
+	USHR_4S(23, 23, 20)
+	SMAX_4S(26, 26, 15)
+	SMIN_4S(26, 26, 16)
+	ORR_16B(27, 8, 8)
+	FMLS_2D(27, 28, 7)
+	ADD_4S(26, 26, 17)
+	ORR_16B(28, 8, 8)
+	FMLS_2D(28, 24, 7)
 	VSHL $12, V26.S4, V26.S4
-	VORR V23.B16, V26.B16, V26.B16
-	WORD $0x4EB28757 // add v23.4s, v26.4s, v18.4s
-	WORD $0x4E69CEBB // fmla v27.2d, v21.2d, v9.2d
-	WORD $0x4E69CEDC // fmla v28.2d, v22.2d, v9.2d
-	WORD $0x6EFBE55B // fcmgt v27.2d, v10.2d, v27.2d
-	WORD $0x6EFCE55C // fcmgt v28.2d, v10.2d, v28.2d
-	WORD $0x4E9C1B7B // uzp1 v27.4s, v27.4s, v28.4s
-	VBSL V26.B16, V23.B16, V27.B16
+	ORR_16B(26, 26, 23)
+	ADD_4S(23, 26, 18)
+	FMLA_2D(27, 21, 9)
+	FMLA_2D(28, 22, 9)
+	FCMGT_2D(27, 10, 27)
+	FCMGT_2D(28, 10, 28)
+	UZP1_4S(27, 27, 28)
+	BSL_16B(27, 23, 26)
 	FMOVQ 800(R0), F21
-	WORD $0x4EB56F7B // smin v27.4s, v27.4s, v21.4s
+	SMIN_4S(27, 27, 21)
 	FMOVQ 864(R0), F22
-	WORD $0x6EB66F7B // umin v27.4s, v27.4s, v22.4s
+	UMIN_4S(27, 27, 22)
 	FMOVQ 1184(R0), F23
-	VBSL V23.B16, V27.B16, V25.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	BSL_16B(25, 27, 23)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch47
-join48:
+	CBNZ R4, rare44
+join45:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E201E62 // eor v2.16b, v19.16b, v0.16b
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	EOR_16B(2, 19, 0)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch49
-join50:
+	CBNZ R4, rare46
+join47:
 	FMOVQ F25, 0(R1)
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch51
-join53:
+	CBNZ R4, rare48
+join49:
 	ADD $4, R2
 	SUBS $258, R3
-	BLT branch54
-join55:
-	VMOV V20.B16, V2.B16
-	JMP loop40
-branch41:
-branch35:
+	BLT rare50
+join51:
+	ORR_16B(2, 20, 20)
+	JMP loop38
+skip39:
+skip33:
 	MOVD ZR, 0(R0)
 	RET
-branch10:
+rare10:
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join11
-branch14:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+rare14:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C21 // bic v1.16b, v1.16b, v6.16b
+	BIC_16B(1, 1, 6)
 	JMP join15
-branch16:
+rare16:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane17:
-	TBZ $0, R4, lane17next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane17word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane17word
-lane17next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane17
-	JMP join18
-branch26:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	CALL copyin_5<>(SB)
+	JMP join17
+rare25:
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E631C21 // bic v1.16b, v1.16b, v3.16b
-	JMP join27
-branch28:
+	BIC_16B(1, 1, 3)
+	JMP join26
+rare27:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join29
-branch30:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	JMP join28
+rare29:
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane31:
-	TBZ $0, R4, lane31next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane31word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane31word
-lane31next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane31
-	JMP join32
-branch33:
+	CALL copyout_2<>(SB)
+	JMP join30
+rare31:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join34
-branch38:
+	JMP join32
+rare36:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join39
-branch42:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	JMP join37
+rare40:
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E751E73 // bic v19.16b, v19.16b, v21.16b
-	JMP join43
-branch44:
+	BIC_16B(19, 19, 21)
+	JMP join41
+rare42:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane45word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane45word
-lane45next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane45
-	JMP join46
-branch47:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	CALL copyin_5<>(SB)
+	JMP join43
+rare44:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E621E73 // bic v19.16b, v19.16b, v2.16b
-	JMP join48
-branch49:
+	BIC_16B(19, 19, 2)
+	JMP join45
+rare46:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join50
-branch51:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	JMP join47
+rare48:
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane52:
-	TBZ $0, R4, lane52next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane52word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane52word
-lane52next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane52
-	JMP join53
-branch54:
+	CALL copyout_2<>(SB)
+	JMP join49
+rare50:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join55
+	JMP join51
 suspend:
-	FMOVQ F0, 1360(R0)
-	FMOVQ F1, 1376(R0)
-	FMOVQ F2, 1392(R0)
-	FMOVQ F3, 1408(R0)
-	FMOVQ F4, 1424(R0)
-	FMOVQ F5, 1440(R0)
-	FMOVQ F6, 1456(R0)
-	FMOVQ F7, 1472(R0)
-	FMOVQ F8, 1488(R0)
-	FMOVQ F9, 1504(R0)
-	FMOVQ F10, 1520(R0)
-	FMOVQ F11, 1536(R0)
-	FMOVQ F12, 1552(R0)
-	FMOVQ F13, 1568(R0)
-	FMOVQ F14, 1584(R0)
-	FMOVQ F15, 1600(R0)
-	FMOVQ F16, 1616(R0)
-	FMOVQ F17, 1632(R0)
-	FMOVQ F18, 1648(R0)
-	FMOVQ F19, 1664(R0)
-	FMOVQ F20, 1680(R0)
-	FMOVQ F21, 1696(R0)
-	FMOVQ F22, 1712(R0)
-	FMOVQ F23, 1728(R0)
-	FMOVQ F24, 1744(R0)
-	FMOVQ F25, 1760(R0)
-	FMOVQ F26, 1776(R0)
-	FMOVQ F27, 1792(R0)
-	FMOVQ F28, 1808(R0)
-	FMOVQ F29, 1824(R0)
-	FMOVQ F30, 1840(R0)
+	ADD $1360, R0
+	CALL save_3<>(SB)
+	ADD $-1360, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1360(R0), F0
-	FMOVQ 1376(R0), F1
-	FMOVQ 1392(R0), F2
-	FMOVQ 1408(R0), F3
-	FMOVQ 1424(R0), F4
-	FMOVQ 1440(R0), F5
-	FMOVQ 1456(R0), F6
-	FMOVQ 1472(R0), F7
-	FMOVQ 1488(R0), F8
-	FMOVQ 1504(R0), F9
-	FMOVQ 1520(R0), F10
-	FMOVQ 1536(R0), F11
-	FMOVQ 1552(R0), F12
-	FMOVQ 1568(R0), F13
-	FMOVQ 1584(R0), F14
-	FMOVQ 1600(R0), F15
-	FMOVQ 1616(R0), F16
-	FMOVQ 1632(R0), F17
-	FMOVQ 1648(R0), F18
-	FMOVQ 1664(R0), F19
-	FMOVQ 1680(R0), F20
-	FMOVQ 1696(R0), F21
-	FMOVQ 1712(R0), F22
-	FMOVQ 1728(R0), F23
-	FMOVQ 1744(R0), F24
-	FMOVQ 1760(R0), F25
-	FMOVQ 1776(R0), F26
-	FMOVQ 1792(R0), F27
-	FMOVQ 1808(R0), F28
-	FMOVQ 1824(R0), F29
-	FMOVQ 1840(R0), F30
+	ADD $1360, R0
+	CALL restore_4<>(SB)
+	ADD $-1360, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -3402,163 +3089,119 @@ TEXT ·lockstepNEON_findSlotWide(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	MOVD $0, R4
-	VDUP R4, V1.D2
-	FMOVS 288(R0), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x6EA18C42 // cmeq v2.4s, v2.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	NEON_CONST(0, V1)
+	NEON_FRAMEWORD(288, F2, V2)
+	CMEQ_4S(2, 2, 1)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F3
-	FMOVS 24(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 136(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 140(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 16(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 20(R0), F8
-	VDUP V8.S[0], V8.S4
-	MOVD $-1, R4
-	VDUP R4, V9.D2
-	WORD $0x6EA784AA // sub v10.4s, v5.4s, v7.4s
-	WORD $0x6EA534EB // cmhi v11.4s, v7.4s, v5.4s
-	WORD $0x6EA884CC // sub v12.4s, v6.4s, v8.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V13.D2
-	WORD $0x6EA834CE // cmhi v14.4s, v6.4s, v8.4s
-	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	WORD $0x6EAA35AC // cmhi v12.4s, v13.4s, v10.4s
-	WORD $0x6EA68D06 // cmeq v6.4s, v8.4s, v6.4s
-	WORD $0x6EA18D6B // cmeq v11.4s, v11.4s, v1.4s
-	WORD $0x6EA734A5 // cmhi v5.4s, v5.4s, v7.4s
-	FMOVS 168(R0), F15
-	VDUP V15.S[0], V15.S4
-	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
-	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	FMOVS 172(R0), F5
-	VDUP V5.S[0], V5.S4
-	VBSL V13.B16, V10.B16, V11.B16
-	VORR V6.B16, V14.B16, V14.B16
-	WORD $0x6EA785E6 // sub v6.4s, v15.4s, v7.4s
-	WORD $0x6EAF34EA // cmhi v10.4s, v7.4s, v15.4s
-	WORD $0x4E2B1DCE // and v14.16b, v14.16b, v11.16b
-	WORD $0x6EA884AB // sub v11.4s, v5.4s, v8.4s
-	WORD $0x6EA635AC // cmhi v12.4s, v13.4s, v6.4s
-	WORD $0x4EAE6C90 // smin v16.4s, v4.4s, v14.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA834AB // cmhi v11.4s, v5.4s, v8.4s
-	WORD $0x6EA58D08 // cmeq v8.4s, v8.4s, v5.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x6EA735E7 // cmhi v7.4s, v15.4s, v7.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V5.D2
-	WORD $0x4E2C1D4A // and v10.16b, v10.16b, v12.16b
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V7.D2
-	VBSL V13.B16, V6.B16, V10.B16
-	VORR V8.B16, V11.B16, V11.B16
-	FMOVS 280(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 284(R0), F8
-	VDUP V8.S[0], V8.S4
-	WORD $0x4E2A1D6B // and v11.16b, v11.16b, v10.16b
-	FMOVS 264(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 268(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4EAB6E10 // smin v16.4s, v16.4s, v11.4s
-	FMOVD 216(R0), F13
-	VDUP V13.D[0], V13.D2
-	FMOVD 224(R0), F15
-	VDUP V15.D[0], V15.D2
-	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
-	FMOVS 292(R0), F17
-	VDUP V17.S[0], V17.S4
-	FMOVS 300(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVD 256(R0), F19
-	VDUP V19.D[0], V19.D2
-	FMOVD 208(R0), F20
-	VDUP V20.D[0], V20.D2
-	FMOVD 192(R0), F21
-	VDUP V21.D[0], V21.D2
-	FMOVD 200(R0), F22
-	VDUP V22.D[0], V22.D2
-	FMOVS 272(R0), F23
-	VDUP V23.S[0], V23.S4
-	FMOVS 276(R0), F24
-	VDUP V24.S[0], V24.S4
-	MOVD $0x4530000045300000, R4
-	VDUP R4, V25.D2
-	MOVD $0x4530000000100000, R4
-	VDUP R4, V26.D2
-	MOVD $0x4330000043300000, R4
-	VDUP R4, V27.D2
-	MOVD $0x41F0000000000002, R4
-	VDUP R4, V28.D2
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V29.D2
-	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V30.D2
+	NEON_FRAMEWORD(24, F4, V4)
+	NEON_FRAMEWORD(136, F5, V5)
+	NEON_FRAMEWORD(140, F6, V6)
+	NEON_FRAMEWORD(16, F7, V7)
+	NEON_FRAMEWORD(20, F8, V8)
+	NEON_CONST(-1, V9)
+	SUB_4S(10, 5, 7)
+	CMHI_4S(11, 7, 5)
+	SUB_4S(12, 6, 8)
+	NEON_CONST(0x4000000040000000, V13)
+	CMHI_4S(14, 6, 8)
+	ADD_4S(11, 11, 12)
+	CMHI_4S(12, 13, 10)
+	CMEQ_4S(6, 8, 6)
+	CMEQ_4S(11, 11, 1)
+	CMHI_4S(5, 5, 7)
+	NEON_FRAMEWORD(168, F15, V15)
+	AND_16B(11, 11, 12)
+	AND_16B(6, 6, 5)
+	NEON_FRAMEWORD(172, F5, V5)
+	BSL_16B(11, 10, 13)
+	ORR_16B(14, 14, 6)
+	SUB_4S(6, 15, 7)
+	CMHI_4S(10, 7, 15)
+	AND_16B(14, 14, 11)
+	SUB_4S(11, 5, 8)
+	CMHI_4S(12, 13, 6)
+	SMIN_4S(16, 4, 14)
+	ADD_4S(10, 10, 11)
+	CMHI_4S(11, 5, 8)
+	CMEQ_4S(8, 8, 5)
+	CMEQ_4S(10, 10, 1)
+	CMHI_4S(7, 15, 7)
+	NEON_CONST(0x0000000100000001, V5)
+	AND_16B(10, 10, 12)
+	AND_16B(8, 8, 7)
+	NEON_CONST(0x0000000400000004, V7)
+	BSL_16B(10, 6, 13)
+	ORR_16B(11, 11, 8)
+	NEON_FRAMEWORD(280, F6, V6)
+	NEON_FRAMEWORD(284, F8, V8)
+	AND_16B(11, 11, 10)
+	NEON_FRAMEWORD(264, F10, V10)
+	NEON_FRAMEWORD(268, F12, V12)
+	SMIN_4S(16, 16, 11)
+	NEON_FRAMEPAIR(216, F13, V13)
+	NEON_FRAMEPAIR(224, F15, V15)
+	SUB_4S(16, 16, 5)
+	NEON_FRAMEWORD(292, F17, V17)
+	NEON_FRAMEWORD(300, F18, V18)
+	NEON_FRAMEPAIR(256, F19, V19)
+	NEON_FRAMEPAIR(208, F20, V20)
+	NEON_FRAMEPAIR(192, F21, V21)
+	NEON_FRAMEPAIR(200, F22, V22)
+	NEON_FRAMEWORD(272, F23, V23)
+	NEON_FRAMEWORD(276, F24, V24)
+	NEON_CONST(0x4530000045300000, V25)
+	NEON_CONST(0x4530000000100000, V26)
+	NEON_CONST(0x4330000043300000, V27)
+	NEON_CONST(0x41F0000000000002, V28)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V29)
+	NEON_CONST(0x41EFFFFF41EFFFFF, V30)
 	FMOVQ F2, 720(R0)
-	WORD $0x4F340622 // sshr v2.4s, v17.4s, #12
+	SSHR_4S(2, 17, 12)
 	FMOVQ F11, 736(R0)
-	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V11.D2
+	NEON_CONST(0x41F0000241F00002, V11)
 	FMOVQ F0, 752(R0)
-	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V0.D2
+	NEON_CONST(0xBE100000BE100000, V0)
 	FMOVQ F14, 768(R0)
-	MOVD $0x000FFFFF000FFFFF, R4
-	VDUP R4, V14.D2
-	WORD $0x4EAB8442 // add v2.4s, v2.4s, v11.4s
-	MOVD $0xFFFFF800FFFFF800, R4
-	VDUP R4, V11.D2
+	NEON_CONST(0x000FFFFF000FFFFF, V14)
+	ADD_4S(2, 2, 11)
+	NEON_CONST(0xFFFFF800FFFFF800, V11)
 	FMOVQ F4, 784(R0)
-	WORD $0x6EA18CC4 // cmeq v4.4s, v6.4s, v1.4s
+	CMEQ_4S(4, 6, 1)
 	FMOVQ F20, 800(R0)
-	WORD $0x6EA18D14 // cmeq v20.4s, v8.4s, v1.4s
+	CMEQ_4S(20, 8, 1)
 	FMOVQ F11, 816(R0)
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V11.D2
+	NEON_CONST(0x8000000080000000, V11)
 	FMOVQ F11, 832(R0)
-	MOVD $0x4530000080100000, R4
-	VDUP R4, V11.D2
-	WORD $0x4E341C84 // and v4.16b, v4.16b, v20.16b
-	MOVD $0x000007FF000007FF, R4
-	VDUP R4, V20.D2
+	NEON_CONST(0x4530000080100000, V11)
+	AND_16B(4, 4, 20)
+	NEON_CONST(0x000007FF000007FF, V20)
 	FMOVQ F11, 848(R0)
-	MOVD $0x4330000000000000, R4
-	VDUP R4, V11.D2
-	WORD $0x4E843884 // zip1 v4.4s, v4.4s, v4.4s
+	NEON_CONST(0x4330000000000000, V11)
+	ZIP1_4S(4, 4, 4)
 	FMOVQ F4, 864(R0)
-	WORD $0x4EA98624 // add v4.4s, v17.4s, v9.4s
+	ADD_4S(4, 17, 9)
 	FMOVQ F11, 880(R0)
-	MOVD $0x4330000080000000, R4
-	VDUP R4, V11.D2
+	NEON_CONST(0x4330000080000000, V11)
 	FMOVQ F11, 896(R0)
-	MOVD $0x3FF0000000000000, R4
-	VDUP R4, V11.D2
+	NEON_CONST(0x3FF0000000000000, V11)
 	FMOVQ F20, 912(R0)
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V20.D2
+	NEON_CONST(0x8000000000000000, V20)
 	FMOVQ F20, 928(R0)
-	WORD $0x4E3D1EB4 // and v20.16b, v21.16b, v29.16b
+	AND_16B(20, 21, 29)
 	FMOVQ F4, 944(R0)
-	WORD $0x6E73DEA4 // fmul v4.2d, v21.2d, v19.2d
+	FMUL_2D(4, 21, 19)
 	FMOVQ F1, 960(R0)
-	WORD $0x4E3D1EC1 // and v1.16b, v22.16b, v29.16b
-	WORD $0x6EF4E574 // fcmgt v20.2d, v11.2d, v20.2d
+	AND_16B(1, 22, 29)
+	FCMGT_2D(20, 11, 20)
 	FMOVQ F0, 976(R0)
-	WORD $0x6E73DEC0 // fmul v0.2d, v22.2d, v19.2d
-	WORD $0x6EE1E561 // fcmgt v1.2d, v11.2d, v1.2d
-	WORD $0x4EA58625 // add v5.4s, v17.4s, v5.4s
-	VBSL V4.B16, V21.B16, V20.B16
-	VBSL V0.B16, V22.B16, V1.B16
+	FMUL_2D(0, 22, 19)
+	FCMGT_2D(1, 11, 1)
+	ADD_4S(5, 17, 5)
+	BSL_16B(20, 21, 4)
+	BSL_16B(1, 22, 0)
 	FMOVQ F1, 992(R0)
 	FMOVQ F2, 1008(R0)
 	FMOVQ F5, 1024(R0)
@@ -3587,1147 +3230,1114 @@ TEXT ·lockstepNEON_findSlotWide(SB), NOSPLIT, $0-8
 	FMOVQ F30, 1392(R0)
 loop2:
 	FMOVQ 1200(R0), F0
-	WORD $0x4EA03461 // cmgt v1.4s, v3.4s, v0.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 3, 0)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch3
+	CBNZ R4, skip3
 	FMOVQ 1056(R0), F1
-	WORD $0x4EA18462 // add v2.4s, v3.4s, v1.4s
+	ADD_4S(2, 3, 1)
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
-	WORD $0x4E851886 // uzp1 v6.4s, v4.4s, v5.4s
-	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
+	UZP1_4S(6, 4, 5)
+	UZP2_4S(4, 4, 5)
 	FMOVQ 1040(R0), F5
-	WORD $0x6E251CC7 // eor v7.16b, v6.16b, v5.16b
+	EOR_16B(7, 6, 5)
 	FMOVQ 1072(R0), F8
-	WORD $0x6E281C89 // eor v9.16b, v4.16b, v8.16b
+	EOR_16B(9, 4, 8)
 	FMOVQ 1104(R0), F10
-	WORD $0x6EAA84EB // sub v11.4s, v7.4s, v10.4s
-	WORD $0x6EA7354C // cmhi v12.4s, v10.4s, v7.4s
+	SUB_4S(11, 7, 10)
+	CMHI_4S(12, 10, 7)
 	FMOVQ 1136(R0), F13
-	WORD $0x6EAD852E // sub v14.4s, v9.4s, v13.4s
+	SUB_4S(14, 9, 13)
 	FMOVQ 1344(R0), F15
-	WORD $0x4E8F3970 // zip1 v16.4s, v11.4s, v15.4s
-	WORD $0x4E8F796B // zip2 v11.4s, v11.4s, v15.4s
-	WORD $0x4EAE858E // add v14.4s, v12.4s, v14.4s
+	ZIP1_4S(16, 11, 15)
+	ZIP2_4S(11, 11, 15)
+	ADD_4S(14, 12, 14)
 	FMOVQ 1296(R0), F17
-	WORD $0x6EB13532 // cmhi v18.4s, v9.4s, v17.4s
-	WORD $0x6EA98E33 // cmeq v19.4s, v17.4s, v9.4s
+	CMHI_4S(18, 9, 17)
+	CMEQ_4S(19, 17, 9)
 	FMOVQ 1312(R0), F20
-	WORD $0x4E9439D5 // zip1 v21.4s, v14.4s, v20.4s
-	WORD $0x4E9479CE // zip2 v14.4s, v14.4s, v20.4s
+	ZIP1_4S(21, 14, 20)
+	ZIP2_4S(14, 14, 20)
 	FMOVQ 1280(R0), F22
-	WORD $0x6EB634E7 // cmhi v7.4s, v7.4s, v22.4s
+	CMHI_4S(7, 7, 22)
 	FMOVQ 1328(R0), F23
-	WORD $0x4EF7D6B5 // fsub v21.2d, v21.2d, v23.2d
-	WORD $0x4EF7D5CE // fsub v14.2d, v14.2d, v23.2d
-	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
-	WORD $0x6EA935A7 // cmhi v7.4s, v13.4s, v9.4s
-	WORD $0x6EAD8D29 // cmeq v9.4s, v9.4s, v13.4s
-	VORR V19.B16, V18.B16, V18.B16
-	WORD $0x4E2C1D29 // and v9.16b, v9.16b, v12.16b
-	VORR V9.B16, V7.B16, V7.B16
-	WORD $0x4E70D6B5 // fadd v21.2d, v21.2d, v16.2d
-	WORD $0x4E6BD5CE // fadd v14.2d, v14.2d, v11.2d
+	FSUB_2D(21, 21, 23)
+	FSUB_2D(14, 14, 23)
+	AND_16B(19, 19, 7)
+	CMHI_4S(7, 13, 9)
+	CMEQ_4S(9, 9, 13)
+	ORR_16B(18, 18, 19)
+	AND_16B(9, 9, 12)
+	ORR_16B(7, 7, 9)
+	FADD_2D(21, 21, 16)
+	FADD_2D(14, 14, 11)
 	FMOVQ 1152(R0), F9
-	WORD $0x4EE9D6B5 // fsub v21.2d, v21.2d, v9.2d
-	WORD $0x4EE9D5CE // fsub v14.2d, v14.2d, v9.2d
+	FSUB_2D(21, 21, 9)
+	FSUB_2D(14, 14, 9)
 	FMOVQ 1184(R0), F11
-	WORD $0x6E6BDEB5 // fmul v21.2d, v21.2d, v11.2d
-	WORD $0x6E6BDDCE // fmul v14.2d, v14.2d, v11.2d
+	FMUL_2D(21, 21, 11)
+	FMUL_2D(14, 14, 11)
 	FMOVQ 1360(R0), F12
-	WORD $0x4E6CD6B5 // fadd v21.2d, v21.2d, v12.2d
-	WORD $0x4E6CD5CE // fadd v14.2d, v14.2d, v12.2d
-	WORD $0x4E75E6B0 // fcmeq v16.2d, v21.2d, v21.2d
-	WORD $0x4E6EE5D3 // fcmeq v19.2d, v14.2d, v14.2d
+	FADD_2D(21, 21, 12)
+	FADD_2D(14, 14, 12)
+	FCMEQ_2D(16, 21, 21)
+	FCMEQ_2D(19, 14, 14)
 	FMOVQ 1376(R0), F24
-	VBSL V24.B16, V21.B16, V16.B16
-	VBSL V24.B16, V14.B16, V19.B16
-	WORD $0x4E931A0E // uzp1 v14.4s, v16.4s, v19.4s
-	WORD $0x4E935A10 // uzp2 v16.4s, v16.4s, v19.4s
-	VUSHR $20, V14.S4, V19.S4
+	BSL_16B(16, 21, 24)
+	BSL_16B(19, 14, 24)
+	UZP1_4S(14, 16, 19)
+	UZP2_4S(16, 16, 19)
+	USHR_4S(19, 14, 20)
 	FMOVQ 1392(R0), F21
-	WORD $0x4EB56610 // smax v16.4s, v16.4s, v21.4s
+	SMAX_4S(16, 16, 21)
 	FMOVQ 1168(R0), F25
-	WORD $0x4E391DCE // and v14.16b, v14.16b, v25.16b
+	AND_16B(14, 14, 25)
 	FMOVQ 1008(R0), F26
-	WORD $0x4EBA6E10 // smin v16.4s, v16.4s, v26.4s
+	SMIN_4S(16, 16, 26)
 	FMOVQ 1232(R0), F27
-	WORD $0x6EAE376E // cmhi v14.4s, v27.4s, v14.4s
+	CMHI_4S(14, 27, 14)
 	FMOVQ 976(R0), F28
-	WORD $0x4EBC8610 // add v16.4s, v16.4s, v28.4s
+	ADD_4S(16, 16, 28)
 	VSHL $12, V16.S4, V16.S4
-	VORR V19.B16, V16.B16, V16.B16
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ORR_16B(16, 16, 19)
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBZ R4, branch4
+	CBZ R4, skip4
 	FMOVQ 960(R0), F19
-	WORD $0x4EB3361D // cmgt v29.4s, v16.4s, v19.4s
-	WORD $0x4E3D1DDD // and v29.16b, v14.16b, v29.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	CMGT_4S(29, 16, 19)
+	AND_16B(29, 14, 29)
+	XTN_4H(31, 29)
 	FMOVD F31, R4
-	CBZ R4, branch5
+	CBZ R4, skip5
 	FMOVQ 1216(R0), F30
-	WORD $0x4EB037DC // cmgt v28.4s, v30.4s, v16.4s
-	WORD $0x4E7C1FBB // bic v27.16b, v29.16b, v28.16b
-	WORD $0x4E3C1FBD // and v29.16b, v29.16b, v28.16b
+	CMGT_4S(28, 30, 16)
+	BIC_16B(27, 29, 28)
+	AND_16B(29, 29, 28)
 	FMOVQ 944(R0), F28
-	WORD $0x4E3C1F7B // and v27.16b, v27.16b, v28.16b
-	WORD $0x0E612BBF // xtn v31.4h, v29.4s
+	AND_16B(27, 27, 28)
+	XTN_4H(31, 29)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ 816(R0), F28
-	WORD $0x4E3C1CDA // and v26.16b, v6.16b, v28.16b
-	WORD $0x4E94389C // zip1 v28.4s, v4.4s, v20.4s
-	WORD $0x4E947899 // zip2 v25.4s, v4.4s, v20.4s
-	WORD $0x4E8F3B55 // zip1 v21.4s, v26.4s, v15.4s
-	WORD $0x4EF7D79C // fsub v28.2d, v28.2d, v23.2d
-	WORD $0x4EF7D739 // fsub v25.2d, v25.2d, v23.2d
-	WORD $0x4E8F7B5A // zip2 v26.4s, v26.4s, v15.4s
+	AND_16B(26, 6, 28)
+	ZIP1_4S(28, 4, 20)
+	ZIP2_4S(25, 4, 20)
+	ZIP1_4S(21, 26, 15)
+	FSUB_2D(28, 28, 23)
+	FSUB_2D(25, 25, 23)
+	ZIP2_4S(26, 26, 15)
 	FMOVQ 832(R0), F12
-	WORD $0x6E2C1C84 // eor v4.16b, v4.16b, v12.16b
+	EOR_16B(4, 4, 12)
 	FMOVQ 912(R0), F11
-	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
-	WORD $0x6E2C1E0B // eor v11.16b, v16.16b, v12.16b
-	WORD $0x4E94388C // zip1 v12.4s, v4.4s, v20.4s
-	WORD $0x4E947884 // zip2 v4.4s, v4.4s, v20.4s
-	WORD $0x4E8F38C9 // zip1 v9.4s, v6.4s, v15.4s
+	AND_16B(6, 6, 11)
+	EOR_16B(11, 16, 12)
+	ZIP1_4S(12, 4, 20)
+	ZIP2_4S(4, 4, 20)
+	ZIP1_4S(9, 6, 15)
 	FMOVQ 848(R0), F23
-	WORD $0x4EF7D58C // fsub v12.2d, v12.2d, v23.2d
-	WORD $0x4EF7D484 // fsub v4.2d, v4.2d, v23.2d
-	WORD $0x4E8F78C6 // zip2 v6.4s, v6.4s, v15.4s
-	WORD $0x4E75D79C // fadd v28.2d, v28.2d, v21.2d
-	WORD $0x4E7AD739 // fadd v25.2d, v25.2d, v26.2d
+	FSUB_2D(12, 12, 23)
+	FSUB_2D(4, 4, 23)
+	ZIP2_4S(6, 6, 15)
+	FADD_2D(28, 28, 21)
+	FADD_2D(25, 25, 26)
 	FMOVQ 880(R0), F23
-	WORD $0x4EF7D529 // fsub v9.2d, v9.2d, v23.2d
-	WORD $0x4EF7D4C6 // fsub v6.2d, v6.2d, v23.2d
-	WORD $0x4E8F3977 // zip1 v23.4s, v11.4s, v15.4s
-	WORD $0x4E8F796B // zip2 v11.4s, v11.4s, v15.4s
+	FSUB_2D(9, 9, 23)
+	FSUB_2D(6, 6, 23)
+	ZIP1_4S(23, 11, 15)
+	ZIP2_4S(11, 11, 15)
 	FMOVQ 896(R0), F22
-	WORD $0x4EF6D6F7 // fsub v23.2d, v23.2d, v22.2d
-	WORD $0x4EF6D56B // fsub v11.2d, v11.2d, v22.2d
-	WORD $0x4E75D58C // fadd v12.2d, v12.2d, v21.2d
-	WORD $0x4E7AD484 // fadd v4.2d, v4.2d, v26.2d
-	WORD $0x4E381D35 // and v21.16b, v9.16b, v24.16b
-	WORD $0x4E381CDA // and v26.16b, v6.16b, v24.16b
+	FSUB_2D(23, 23, 22)
+	FSUB_2D(11, 11, 22)
+	FADD_2D(12, 12, 21)
+	FADD_2D(4, 4, 26)
+	AND_16B(21, 9, 24)
+	AND_16B(26, 6, 24)
 	FMOVQ 1248(R0), F22
-	WORD $0x6E76DD34 // fmul v20.2d, v9.2d, v22.2d
+	FMUL_2D(20, 9, 22)
 	FMOVQ 1120(R0), F17
-	WORD $0x6EF5E635 // fcmgt v21.2d, v17.2d, v21.2d
-	WORD $0x6EFAE63A // fcmgt v26.2d, v17.2d, v26.2d
+	FCMGT_2D(21, 17, 21)
+	FCMGT_2D(26, 17, 26)
 	FMOVQ 800(R0), F15
-	WORD $0x4EEFD6ED // fsub v13.2d, v23.2d, v15.2d
-	WORD $0x4EEFD56A // fsub v10.2d, v11.2d, v15.2d
+	FSUB_2D(13, 23, 15)
+	FSUB_2D(10, 11, 15)
 	FMOVQ 864(R0), F8
-	VBSL V12.B16, V28.B16, V8.B16
+	BSL_16B(8, 28, 12)
 	FMOVQ 864(R0), F12
-	VBSL V4.B16, V25.B16, V12.B16
+	BSL_16B(12, 25, 4)
 	FMOVQ 928(R0), F4
-	WORD $0x6E241EF9 // eor v25.16b, v23.16b, v4.16b
-	WORD $0x4E381D1C // and v28.16b, v8.16b, v24.16b
-	WORD $0x4E381D85 // and v5.16b, v12.16b, v24.16b
-	WORD $0x6E76DD18 // fmul v24.2d, v8.2d, v22.2d
-	WORD $0x6EFCE63C // fcmgt v28.2d, v17.2d, v28.2d
-	WORD $0x6EE5E625 // fcmgt v5.2d, v17.2d, v5.2d
-	WORD $0x6E76DD91 // fmul v17.2d, v12.2d, v22.2d
-	WORD $0x6E241D61 // eor v1.16b, v11.16b, v4.16b
+	EOR_16B(25, 23, 4)
+	AND_16B(28, 8, 24)
+	AND_16B(5, 12, 24)
+	FMUL_2D(24, 8, 22)
+	FCMGT_2D(28, 17, 28)
+	FCMGT_2D(5, 17, 5)
+	FMUL_2D(17, 12, 22)
+	EOR_16B(1, 11, 4)
 	FMOVQ 1264(R0), F0
-	WORD $0x6E6DDC1E // fmul v30.2d, v0.2d, v13.2d
-	WORD $0x6E6ADC13 // fmul v19.2d, v0.2d, v10.2d
+	FMUL_2D(30, 0, 13)
+	FMUL_2D(19, 0, 10)
 	FMOVQ F3, 1408(R0)
 	FMOVQ 992(R0), F3
-	WORD $0x6E79DC79 // fmul v25.2d, v3.2d, v25.2d
-	WORD $0x6E61DC61 // fmul v1.2d, v3.2d, v1.2d
+	FMUL_2D(25, 3, 25)
+	FMUL_2D(1, 3, 1)
 	FMOVQ F2, 1424(R0)
-	WORD $0x6E76DCC2 // fmul v2.2d, v6.2d, v22.2d
-	VBSL V20.B16, V9.B16, V21.B16
-	VBSL V24.B16, V8.B16, V28.B16
-	WORD $0x6E6FDEB5 // fmul v21.2d, v21.2d, v15.2d
-	VBSL V17.B16, V12.B16, V5.B16
-	WORD $0x6E6FDF88 // fmul v8.2d, v28.2d, v15.2d
-	WORD $0x6E241FC9 // eor v9.16b, v30.16b, v4.16b
-	WORD $0x6E6FDCAC // fmul v12.2d, v5.2d, v15.2d
-	WORD $0x6E241E71 // eor v17.16b, v19.16b, v4.16b
-	WORD $0x4E6DCC09 // fmla v9.2d, v0.2d, v13.2d
-	WORD $0x6E241F2D // eor v13.16b, v25.16b, v4.16b
-	WORD $0x4E6ACC11 // fmla v17.2d, v0.2d, v10.2d
-	WORD $0x6E241C2A // eor v10.16b, v1.16b, v4.16b
-	WORD $0x4EF7CC6D // fmls v13.2d, v3.2d, v23.2d
-	VBSL V2.B16, V6.B16, V26.B16
-	WORD $0x4EEBCC6A // fmls v10.2d, v3.2d, v11.2d
-	WORD $0x6E241D02 // eor v2.16b, v8.16b, v4.16b
-	WORD $0x6E6FDF5A // fmul v26.2d, v26.2d, v15.2d
-	WORD $0x6E241D86 // eor v6.16b, v12.16b, v4.16b
-	WORD $0x4E6FCF82 // fmla v2.2d, v28.2d, v15.2d
-	WORD $0x4E6FCCA6 // fmla v6.2d, v5.2d, v15.2d
-	WORD $0x4E68D445 // fadd v5.2d, v2.2d, v8.2d
-	WORD $0x4E6CD4CB // fadd v11.2d, v6.2d, v12.2d
-	WORD $0x4EE2D4B4 // fsub v20.2d, v5.2d, v2.2d
-	WORD $0x4EE6D577 // fsub v23.2d, v11.2d, v6.2d
-	WORD $0x4EF4D4B8 // fsub v24.2d, v5.2d, v20.2d
-	WORD $0x4EF4D508 // fsub v8.2d, v8.2d, v20.2d
-	WORD $0x4EF7D574 // fsub v20.2d, v11.2d, v23.2d
-	WORD $0x4EF7D58C // fsub v12.2d, v12.2d, v23.2d
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EF4D4C6 // fsub v6.2d, v6.2d, v20.2d
-	WORD $0x4E68D442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4E6CD4C6 // fadd v6.2d, v6.2d, v12.2d
-	WORD $0x4E62D7C8 // fadd v8.2d, v30.2d, v2.2d
-	WORD $0x4E66D66C // fadd v12.2d, v19.2d, v6.2d
-	WORD $0x4EFED514 // fsub v20.2d, v8.2d, v30.2d
-	WORD $0x4E65D517 // fadd v23.2d, v8.2d, v5.2d
-	WORD $0x4EF3D598 // fsub v24.2d, v12.2d, v19.2d
-	WORD $0x4E6BD59C // fadd v28.2d, v12.2d, v11.2d
-	WORD $0x4EF4D503 // fsub v3.2d, v8.2d, v20.2d
-	WORD $0x4EF4D442 // fsub v2.2d, v2.2d, v20.2d
-	WORD $0x4EF8D594 // fsub v20.2d, v12.2d, v24.2d
-	WORD $0x4EF8D4C6 // fsub v6.2d, v6.2d, v24.2d
-	WORD $0x4EE8D6F8 // fsub v24.2d, v23.2d, v8.2d
-	WORD $0x4EECD780 // fsub v0.2d, v28.2d, v12.2d
-	WORD $0x4EE3D7DE // fsub v30.2d, v30.2d, v3.2d
-	WORD $0x4EF4D673 // fsub v19.2d, v19.2d, v20.2d
-	WORD $0x4EF8D6E3 // fsub v3.2d, v23.2d, v24.2d
-	WORD $0x4EE0D794 // fsub v20.2d, v28.2d, v0.2d
-	WORD $0x4EF8D4A5 // fsub v5.2d, v5.2d, v24.2d
-	WORD $0x4EE0D56B // fsub v11.2d, v11.2d, v0.2d
-	WORD $0x4E62D7DE // fadd v30.2d, v30.2d, v2.2d
-	WORD $0x4E66D673 // fadd v19.2d, v19.2d, v6.2d
-	WORD $0x4EE3D508 // fsub v8.2d, v8.2d, v3.2d
-	WORD $0x4EF4D58C // fsub v12.2d, v12.2d, v20.2d
-	WORD $0x4E7ED520 // fadd v0.2d, v9.2d, v30.2d
-	WORD $0x4E73D622 // fadd v2.2d, v17.2d, v19.2d
-	WORD $0x4E65D508 // fadd v8.2d, v8.2d, v5.2d
-	WORD $0x4E6BD58C // fadd v12.2d, v12.2d, v11.2d
-	WORD $0x4EE9D403 // fsub v3.2d, v0.2d, v9.2d
-	WORD $0x4EF1D445 // fsub v5.2d, v2.2d, v17.2d
-	WORD $0x4E68D406 // fadd v6.2d, v0.2d, v8.2d
-	WORD $0x4E6CD44B // fadd v11.2d, v2.2d, v12.2d
-	WORD $0x4EE3D414 // fsub v20.2d, v0.2d, v3.2d
-	WORD $0x4EE3D7DE // fsub v30.2d, v30.2d, v3.2d
-	WORD $0x4EE5D443 // fsub v3.2d, v2.2d, v5.2d
-	WORD $0x4EE5D673 // fsub v19.2d, v19.2d, v5.2d
-	WORD $0x4EE0D4C5 // fsub v5.2d, v6.2d, v0.2d
-	WORD $0x4EE2D578 // fsub v24.2d, v11.2d, v2.2d
-	WORD $0x4E77D4C4 // fadd v4.2d, v6.2d, v23.2d
-	WORD $0x4E7CD56F // fadd v15.2d, v11.2d, v28.2d
-	WORD $0x4EF4D529 // fsub v9.2d, v9.2d, v20.2d
-	WORD $0x4EE3D631 // fsub v17.2d, v17.2d, v3.2d
-	WORD $0x4EE5D4C3 // fsub v3.2d, v6.2d, v5.2d
-	WORD $0x4EF8D574 // fsub v20.2d, v11.2d, v24.2d
-	WORD $0x4EE5D508 // fsub v8.2d, v8.2d, v5.2d
-	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
-	WORD $0x4EE6D485 // fsub v5.2d, v4.2d, v6.2d
-	WORD $0x4EEBD5F8 // fsub v24.2d, v15.2d, v11.2d
-	WORD $0x4E7ED529 // fadd v9.2d, v9.2d, v30.2d
-	WORD $0x4E73D631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4EE3D400 // fsub v0.2d, v0.2d, v3.2d
-	WORD $0x4EF4D442 // fsub v2.2d, v2.2d, v20.2d
-	WORD $0x4EE5D483 // fsub v3.2d, v4.2d, v5.2d
-	WORD $0x4EF8D5F3 // fsub v19.2d, v15.2d, v24.2d
-	WORD $0x4EE5D6F7 // fsub v23.2d, v23.2d, v5.2d
-	WORD $0x4EF8D79C // fsub v28.2d, v28.2d, v24.2d
-	WORD $0x4E69D725 // fadd v5.2d, v25.2d, v9.2d
-	WORD $0x4E71D434 // fadd v20.2d, v1.2d, v17.2d
-	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4E6CD442 // fadd v2.2d, v2.2d, v12.2d
-	WORD $0x4EE3D4C6 // fsub v6.2d, v6.2d, v3.2d
-	WORD $0x4EF3D56B // fsub v11.2d, v11.2d, v19.2d
-	WORD $0x4EF9D4A3 // fsub v3.2d, v5.2d, v25.2d
-	WORD $0x4EE1D688 // fsub v8.2d, v20.2d, v1.2d
-	WORD $0x4E60D4AC // fadd v12.2d, v5.2d, v0.2d
-	WORD $0x4E62D693 // fadd v19.2d, v20.2d, v2.2d
-	WORD $0x4E77D4C6 // fadd v6.2d, v6.2d, v23.2d
-	WORD $0x4E7CD56B // fadd v11.2d, v11.2d, v28.2d
-	WORD $0x4EE3D4B7 // fsub v23.2d, v5.2d, v3.2d
-	WORD $0x4EE3D529 // fsub v9.2d, v9.2d, v3.2d
-	WORD $0x4EE8D683 // fsub v3.2d, v20.2d, v8.2d
-	WORD $0x4EE8D631 // fsub v17.2d, v17.2d, v8.2d
-	WORD $0x4EE5D588 // fsub v8.2d, v12.2d, v5.2d
-	WORD $0x4EF4D678 // fsub v24.2d, v19.2d, v20.2d
-	WORD $0x4E66D59C // fadd v28.2d, v12.2d, v6.2d
-	WORD $0x4E6BD67E // fadd v30.2d, v19.2d, v11.2d
-	WORD $0x4EF7D739 // fsub v25.2d, v25.2d, v23.2d
-	WORD $0x4EE3D421 // fsub v1.2d, v1.2d, v3.2d
-	WORD $0x4EE8D583 // fsub v3.2d, v12.2d, v8.2d
-	WORD $0x4EF8D677 // fsub v23.2d, v19.2d, v24.2d
-	WORD $0x4EE8D400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EECD788 // fsub v8.2d, v28.2d, v12.2d
-	WORD $0x4EF3D7D8 // fsub v24.2d, v30.2d, v19.2d
-	WORD $0x4E64D796 // fadd v22.2d, v28.2d, v4.2d
+	FMUL_2D(2, 6, 22)
+	BSL_16B(21, 9, 20)
+	BSL_16B(28, 8, 24)
+	FMUL_2D(21, 21, 15)
+	BSL_16B(5, 12, 17)
+	FMUL_2D(8, 28, 15)
+	EOR_16B(9, 30, 4)
+	FMUL_2D(12, 5, 15)
+	EOR_16B(17, 19, 4)
+	FMLA_2D(9, 0, 13)
+	EOR_16B(13, 25, 4)
+	FMLA_2D(17, 0, 10)
+	EOR_16B(10, 1, 4)
+	FMLS_2D(13, 3, 23)
+	BSL_16B(26, 6, 2)
+	FMLS_2D(10, 3, 11)
+	EOR_16B(2, 8, 4)
+	FMUL_2D(26, 26, 15)
+	EOR_16B(6, 12, 4)
+	FMLA_2D(2, 28, 15)
+	FMLA_2D(6, 5, 15)
+	FADD_2D(5, 2, 8)
+	FADD_2D(11, 6, 12)
+	FSUB_2D(20, 5, 2)
+	FSUB_2D(23, 11, 6)
+	FSUB_2D(24, 5, 20)
+	FSUB_2D(8, 8, 20)
+	FSUB_2D(20, 11, 23)
+	FSUB_2D(12, 12, 23)
+	FSUB_2D(2, 2, 24)
+	FSUB_2D(6, 6, 20)
+	FADD_2D(2, 2, 8)
+	FADD_2D(6, 6, 12)
+	FADD_2D(8, 30, 2)
+	FADD_2D(12, 19, 6)
+	FSUB_2D(20, 8, 30)
+	FADD_2D(23, 8, 5)
+	FSUB_2D(24, 12, 19)
+	FADD_2D(28, 12, 11)
+	FSUB_2D(3, 8, 20)
+	FSUB_2D(2, 2, 20)
+	FSUB_2D(20, 12, 24)
+	FSUB_2D(6, 6, 24)
+	FSUB_2D(24, 23, 8)
+	FSUB_2D(0, 28, 12)
+	FSUB_2D(30, 30, 3)
+	FSUB_2D(19, 19, 20)
+	FSUB_2D(3, 23, 24)
+	FSUB_2D(20, 28, 0)
+	FSUB_2D(5, 5, 24)
+	FSUB_2D(11, 11, 0)
+	FADD_2D(30, 30, 2)
+	FADD_2D(19, 19, 6)
+	FSUB_2D(8, 8, 3)
+	FSUB_2D(12, 12, 20)
+	FADD_2D(0, 9, 30)
+	FADD_2D(2, 17, 19)
+	FADD_2D(8, 8, 5)
+	FADD_2D(12, 12, 11)
+	FSUB_2D(3, 0, 9)
+	FSUB_2D(5, 2, 17)
+	FADD_2D(6, 0, 8)
+	FADD_2D(11, 2, 12)
+	FSUB_2D(20, 0, 3)
+	FSUB_2D(30, 30, 3)
+	FSUB_2D(3, 2, 5)
+	FSUB_2D(19, 19, 5)
+	FSUB_2D(5, 6, 0)
+	FSUB_2D(24, 11, 2)
+	FADD_2D(4, 6, 23)
+	FADD_2D(15, 11, 28)
+	FSUB_2D(9, 9, 20)
+	FSUB_2D(17, 17, 3)
+	FSUB_2D(3, 6, 5)
+	FSUB_2D(20, 11, 24)
+	FSUB_2D(8, 8, 5)
+	FSUB_2D(12, 12, 24)
+	FSUB_2D(5, 4, 6)
+	FSUB_2D(24, 15, 11)
+	FADD_2D(9, 9, 30)
+	FADD_2D(17, 17, 19)
+	FSUB_2D(0, 0, 3)
+	FSUB_2D(2, 2, 20)
+	FSUB_2D(3, 4, 5)
+	FSUB_2D(19, 15, 24)
+	FSUB_2D(23, 23, 5)
+	FSUB_2D(28, 28, 24)
+	FADD_2D(5, 25, 9)
+	FADD_2D(20, 1, 17)
+	FADD_2D(0, 0, 8)
+	FADD_2D(2, 2, 12)
+	FSUB_2D(6, 6, 3)
+	FSUB_2D(11, 11, 19)
+	FSUB_2D(3, 5, 25)
+	FSUB_2D(8, 20, 1)
+	FADD_2D(12, 5, 0)
+	FADD_2D(19, 20, 2)
+	FADD_2D(6, 6, 23)
+	FADD_2D(11, 11, 28)
+	FSUB_2D(23, 5, 3)
+	FSUB_2D(9, 9, 3)
+	FSUB_2D(3, 20, 8)
+	FSUB_2D(17, 17, 8)
+	FSUB_2D(8, 12, 5)
+	FSUB_2D(24, 19, 20)
+	FADD_2D(28, 12, 6)
+	FADD_2D(30, 19, 11)
+	FSUB_2D(25, 25, 23)
+	FSUB_2D(1, 1, 3)
+	FSUB_2D(3, 12, 8)
+	FSUB_2D(23, 19, 24)
+	FSUB_2D(0, 0, 8)
+	FSUB_2D(2, 2, 24)
+	FSUB_2D(8, 28, 12)
+	FSUB_2D(24, 30, 19)
+	FADD_2D(22, 28, 4)
 	FMOVQ F7, 1440(R0)
-	WORD $0x4E6FD7C7 // fadd v7.2d, v30.2d, v15.2d
-	WORD $0x4E69D739 // fadd v25.2d, v25.2d, v9.2d
-	WORD $0x4E71D421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4EE3D4A5 // fsub v5.2d, v5.2d, v3.2d
-	WORD $0x4EF7D694 // fsub v20.2d, v20.2d, v23.2d
-	WORD $0x4EE8D783 // fsub v3.2d, v28.2d, v8.2d
-	WORD $0x4EF8D7C9 // fsub v9.2d, v30.2d, v24.2d
-	WORD $0x4EE8D4C6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4EF8D56B // fsub v11.2d, v11.2d, v24.2d
-	WORD $0x4EFCD6C8 // fsub v8.2d, v22.2d, v28.2d
-	WORD $0x4EFED4F1 // fsub v17.2d, v7.2d, v30.2d
-	WORD $0x4E79D5B7 // fadd v23.2d, v13.2d, v25.2d
-	WORD $0x4E61D558 // fadd v24.2d, v10.2d, v1.2d
-	WORD $0x4E60D4A5 // fadd v5.2d, v5.2d, v0.2d
-	WORD $0x4E62D694 // fadd v20.2d, v20.2d, v2.2d
-	WORD $0x4EE3D58C // fsub v12.2d, v12.2d, v3.2d
-	WORD $0x4EE9D673 // fsub v19.2d, v19.2d, v9.2d
-	WORD $0x4EE8D6C0 // fsub v0.2d, v22.2d, v8.2d
-	WORD $0x4EF1D4E2 // fsub v2.2d, v7.2d, v17.2d
-	WORD $0x4EE8D484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4EF1D5EF // fsub v15.2d, v15.2d, v17.2d
-	WORD $0x4EEDD6E3 // fsub v3.2d, v23.2d, v13.2d
-	WORD $0x4EEAD708 // fsub v8.2d, v24.2d, v10.2d
-	WORD $0x4E65D6E9 // fadd v9.2d, v23.2d, v5.2d
-	WORD $0x4E74D711 // fadd v17.2d, v24.2d, v20.2d
-	WORD $0x4E66D58C // fadd v12.2d, v12.2d, v6.2d
-	WORD $0x4E6BD673 // fadd v19.2d, v19.2d, v11.2d
-	WORD $0x4EE0D79C // fsub v28.2d, v28.2d, v0.2d
-	WORD $0x4EE2D7DE // fsub v30.2d, v30.2d, v2.2d
-	WORD $0x4EE3D6E0 // fsub v0.2d, v23.2d, v3.2d
-	WORD $0x4EE8D702 // fsub v2.2d, v24.2d, v8.2d
-	WORD $0x4EE3D739 // fsub v25.2d, v25.2d, v3.2d
-	WORD $0x4EE8D421 // fsub v1.2d, v1.2d, v8.2d
-	WORD $0x4EF7D523 // fsub v3.2d, v9.2d, v23.2d
-	WORD $0x4EF8D626 // fsub v6.2d, v17.2d, v24.2d
-	WORD $0x4E6CD528 // fadd v8.2d, v9.2d, v12.2d
-	WORD $0x4E73D62B // fadd v11.2d, v17.2d, v19.2d
-	WORD $0x4E64D79C // fadd v28.2d, v28.2d, v4.2d
-	WORD $0x4E6FD7DE // fadd v30.2d, v30.2d, v15.2d
+	FADD_2D(7, 30, 15)
+	FADD_2D(25, 25, 9)
+	FADD_2D(1, 1, 17)
+	FSUB_2D(5, 5, 3)
+	FSUB_2D(20, 20, 23)
+	FSUB_2D(3, 28, 8)
+	FSUB_2D(9, 30, 24)
+	FSUB_2D(6, 6, 8)
+	FSUB_2D(11, 11, 24)
+	FSUB_2D(8, 22, 28)
+	FSUB_2D(17, 7, 30)
+	FADD_2D(23, 13, 25)
+	FADD_2D(24, 10, 1)
+	FADD_2D(5, 5, 0)
+	FADD_2D(20, 20, 2)
+	FSUB_2D(12, 12, 3)
+	FSUB_2D(19, 19, 9)
+	FSUB_2D(0, 22, 8)
+	FSUB_2D(2, 7, 17)
+	FSUB_2D(4, 4, 8)
+	FSUB_2D(15, 15, 17)
+	FSUB_2D(3, 23, 13)
+	FSUB_2D(8, 24, 10)
+	FADD_2D(9, 23, 5)
+	FADD_2D(17, 24, 20)
+	FADD_2D(12, 12, 6)
+	FADD_2D(19, 19, 11)
+	FSUB_2D(28, 28, 0)
+	FSUB_2D(30, 30, 2)
+	FSUB_2D(0, 23, 3)
+	FSUB_2D(2, 24, 8)
+	FSUB_2D(25, 25, 3)
+	FSUB_2D(1, 1, 8)
+	FSUB_2D(3, 9, 23)
+	FSUB_2D(6, 17, 24)
+	FADD_2D(8, 9, 12)
+	FADD_2D(11, 17, 19)
+	FADD_2D(28, 28, 4)
+	FADD_2D(30, 30, 15)
 	FMOVQ 1088(R0), F4
-	WORD $0x4EA4860F // add v15.4s, v16.4s, v4.4s
-	WORD $0x4EE0D5AD // fsub v13.2d, v13.2d, v0.2d
-	WORD $0x4EE2D54A // fsub v10.2d, v10.2d, v2.2d
-	WORD $0x4EE3D520 // fsub v0.2d, v9.2d, v3.2d
-	WORD $0x4EE6D622 // fsub v2.2d, v17.2d, v6.2d
-	WORD $0x4EE3D4A5 // fsub v5.2d, v5.2d, v3.2d
-	WORD $0x4EE6D694 // fsub v20.2d, v20.2d, v6.2d
-	WORD $0x4EE9D503 // fsub v3.2d, v8.2d, v9.2d
-	WORD $0x4EF1D566 // fsub v6.2d, v11.2d, v17.2d
-	WORD $0x4E7CD504 // fadd v4.2d, v8.2d, v28.2d
+	ADD_4S(15, 16, 4)
+	FSUB_2D(13, 13, 0)
+	FSUB_2D(10, 10, 2)
+	FSUB_2D(0, 9, 3)
+	FSUB_2D(2, 17, 6)
+	FSUB_2D(5, 5, 3)
+	FSUB_2D(20, 20, 6)
+	FSUB_2D(3, 8, 9)
+	FSUB_2D(6, 11, 17)
+	FADD_2D(4, 8, 28)
 	FMOVQ F18, 1456(R0)
-	WORD $0x4E7ED572 // fadd v18.2d, v11.2d, v30.2d
-	WORD $0x4E79D5AD // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4E61D54A // fadd v10.2d, v10.2d, v1.2d
-	WORD $0x4EE0D6F7 // fsub v23.2d, v23.2d, v0.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EE3D500 // fsub v0.2d, v8.2d, v3.2d
-	WORD $0x4EE6D561 // fsub v1.2d, v11.2d, v6.2d
-	WORD $0x4EE3D58C // fsub v12.2d, v12.2d, v3.2d
-	WORD $0x4EE6D673 // fsub v19.2d, v19.2d, v6.2d
-	WORD $0x4EE8D482 // fsub v2.2d, v4.2d, v8.2d
-	WORD $0x4EEBD643 // fsub v3.2d, v18.2d, v11.2d
-	WORD $0x4E76D486 // fadd v6.2d, v4.2d, v22.2d
-	WORD $0x4E67D659 // fadd v25.2d, v18.2d, v7.2d
-	WORD $0x4E65D6F7 // fadd v23.2d, v23.2d, v5.2d
-	WORD $0x4E74D718 // fadd v24.2d, v24.2d, v20.2d
-	WORD $0x4E6DD6A5 // fadd v5.2d, v21.2d, v13.2d
-	WORD $0x4E6AD754 // fadd v20.2d, v26.2d, v10.2d
-	WORD $0x4EE0D529 // fsub v9.2d, v9.2d, v0.2d
-	WORD $0x4EE1D631 // fsub v17.2d, v17.2d, v1.2d
-	WORD $0x4EE2D480 // fsub v0.2d, v4.2d, v2.2d
-	WORD $0x4EE3D641 // fsub v1.2d, v18.2d, v3.2d
-	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
-	WORD $0x4EE3D7DE // fsub v30.2d, v30.2d, v3.2d
-	WORD $0x4EE4D4C2 // fsub v2.2d, v6.2d, v4.2d
-	WORD $0x4EF2D723 // fsub v3.2d, v25.2d, v18.2d
+	FADD_2D(18, 11, 30)
+	FADD_2D(13, 13, 25)
+	FADD_2D(10, 10, 1)
+	FSUB_2D(23, 23, 0)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(0, 8, 3)
+	FSUB_2D(1, 11, 6)
+	FSUB_2D(12, 12, 3)
+	FSUB_2D(19, 19, 6)
+	FSUB_2D(2, 4, 8)
+	FSUB_2D(3, 18, 11)
+	FADD_2D(6, 4, 22)
+	FADD_2D(25, 18, 7)
+	FADD_2D(23, 23, 5)
+	FADD_2D(24, 24, 20)
+	FADD_2D(5, 21, 13)
+	FADD_2D(20, 26, 10)
+	FSUB_2D(9, 9, 0)
+	FSUB_2D(17, 17, 1)
+	FSUB_2D(0, 4, 2)
+	FSUB_2D(1, 18, 3)
+	FSUB_2D(28, 28, 2)
+	FSUB_2D(30, 30, 3)
+	FSUB_2D(2, 6, 4)
+	FSUB_2D(3, 25, 18)
 	FMOVQ F14, 1472(R0)
-	WORD $0x4EF5D4AE // fsub v14.2d, v5.2d, v21.2d
+	FSUB_2D(14, 5, 21)
 	FMOVQ F27, 1488(R0)
-	WORD $0x4EFAD69B // fsub v27.2d, v20.2d, v26.2d
-	WORD $0x4E6CD529 // fadd v9.2d, v9.2d, v12.2d
-	WORD $0x4E73D631 // fadd v17.2d, v17.2d, v19.2d
-	WORD $0x4E77D4AC // fadd v12.2d, v5.2d, v23.2d
-	WORD $0x4E78D693 // fadd v19.2d, v20.2d, v24.2d
-	WORD $0x4EE0D508 // fsub v8.2d, v8.2d, v0.2d
-	WORD $0x4EE1D56B // fsub v11.2d, v11.2d, v1.2d
-	WORD $0x4EE2D4C0 // fsub v0.2d, v6.2d, v2.2d
-	WORD $0x4EE3D721 // fsub v1.2d, v25.2d, v3.2d
-	WORD $0x4EE2D6D6 // fsub v22.2d, v22.2d, v2.2d
-	WORD $0x4EE3D4E7 // fsub v7.2d, v7.2d, v3.2d
-	WORD $0x4EEED4A2 // fsub v2.2d, v5.2d, v14.2d
-	WORD $0x4EFBD683 // fsub v3.2d, v20.2d, v27.2d
-	WORD $0x4EEED5AD // fsub v13.2d, v13.2d, v14.2d
-	WORD $0x4EFBD54A // fsub v10.2d, v10.2d, v27.2d
-	WORD $0x4E7CD508 // fadd v8.2d, v8.2d, v28.2d
-	WORD $0x4E7ED56B // fadd v11.2d, v11.2d, v30.2d
-	WORD $0x4EE5D58E // fsub v14.2d, v12.2d, v5.2d
-	WORD $0x4EF4D67B // fsub v27.2d, v19.2d, v20.2d
-	WORD $0x4EE0D484 // fsub v4.2d, v4.2d, v0.2d
-	WORD $0x4EE1D652 // fsub v18.2d, v18.2d, v1.2d
-	WORD $0x4E69D580 // fadd v0.2d, v12.2d, v9.2d
-	WORD $0x4E71D661 // fadd v1.2d, v19.2d, v17.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EE3D75A // fsub v26.2d, v26.2d, v3.2d
-	WORD $0x4EEED582 // fsub v2.2d, v12.2d, v14.2d
-	WORD $0x4EFBD663 // fsub v3.2d, v19.2d, v27.2d
-	WORD $0x4E76D484 // fadd v4.2d, v4.2d, v22.2d
-	WORD $0x4E67D652 // fadd v18.2d, v18.2d, v7.2d
-	WORD $0x4EEED6F7 // fsub v23.2d, v23.2d, v14.2d
-	WORD $0x4EFBD718 // fsub v24.2d, v24.2d, v27.2d
-	WORD $0x4E6DD6B5 // fadd v21.2d, v21.2d, v13.2d
-	WORD $0x4E6AD75A // fadd v26.2d, v26.2d, v10.2d
-	WORD $0x4EECD407 // fsub v7.2d, v0.2d, v12.2d
-	WORD $0x4EF3D42A // fsub v10.2d, v1.2d, v19.2d
-	WORD $0x4E68D40D // fadd v13.2d, v0.2d, v8.2d
-	WORD $0x4E6BD42E // fadd v14.2d, v1.2d, v11.2d
-	WORD $0x4EE2D4A5 // fsub v5.2d, v5.2d, v2.2d
-	WORD $0x4EE3D694 // fsub v20.2d, v20.2d, v3.2d
+	FSUB_2D(27, 20, 26)
+	FADD_2D(9, 9, 12)
+	FADD_2D(17, 17, 19)
+	FADD_2D(12, 5, 23)
+	FADD_2D(19, 20, 24)
+	FSUB_2D(8, 8, 0)
+	FSUB_2D(11, 11, 1)
+	FSUB_2D(0, 6, 2)
+	FSUB_2D(1, 25, 3)
+	FSUB_2D(22, 22, 2)
+	FSUB_2D(7, 7, 3)
+	FSUB_2D(2, 5, 14)
+	FSUB_2D(3, 20, 27)
+	FSUB_2D(13, 13, 14)
+	FSUB_2D(10, 10, 27)
+	FADD_2D(8, 8, 28)
+	FADD_2D(11, 11, 30)
+	FSUB_2D(14, 12, 5)
+	FSUB_2D(27, 19, 20)
+	FSUB_2D(4, 4, 0)
+	FSUB_2D(18, 18, 1)
+	FADD_2D(0, 12, 9)
+	FADD_2D(1, 19, 17)
+	FSUB_2D(21, 21, 2)
+	FSUB_2D(26, 26, 3)
+	FSUB_2D(2, 12, 14)
+	FSUB_2D(3, 19, 27)
+	FADD_2D(4, 4, 22)
+	FADD_2D(18, 18, 7)
+	FSUB_2D(23, 23, 14)
+	FSUB_2D(24, 24, 27)
+	FADD_2D(21, 21, 13)
+	FADD_2D(26, 26, 10)
+	FSUB_2D(7, 0, 12)
+	FSUB_2D(10, 1, 19)
+	FADD_2D(13, 0, 8)
+	FADD_2D(14, 1, 11)
+	FSUB_2D(5, 5, 2)
+	FSUB_2D(20, 20, 3)
 	FMOVQ 960(R0), F2
-	WORD $0x4E62E6A3 // fcmeq v3.2d, v21.2d, v2.2d
-	WORD $0x4E62E756 // fcmeq v22.2d, v26.2d, v2.2d
-	WORD $0x4EE7D41B // fsub v27.2d, v0.2d, v7.2d
-	WORD $0x4EEAD43C // fsub v28.2d, v1.2d, v10.2d
-	WORD $0x4EE7D529 // fsub v9.2d, v9.2d, v7.2d
-	WORD $0x4EEAD631 // fsub v17.2d, v17.2d, v10.2d
-	WORD $0x4E77D4A5 // fadd v5.2d, v5.2d, v23.2d
-	WORD $0x4E78D694 // fadd v20.2d, v20.2d, v24.2d
-	WORD $0x4EE0D5A7 // fsub v7.2d, v13.2d, v0.2d
-	WORD $0x4EE1D5CA // fsub v10.2d, v14.2d, v1.2d
-	WORD $0x4E64D5B7 // fadd v23.2d, v13.2d, v4.2d
-	WORD $0x4E72D5D8 // fadd v24.2d, v14.2d, v18.2d
-	VBSL V21.B16, V2.B16, V3.B16
-	VBSL V26.B16, V2.B16, V22.B16
-	WORD $0x4EFBD58C // fsub v12.2d, v12.2d, v27.2d
-	WORD $0x4EFCD673 // fsub v19.2d, v19.2d, v28.2d
-	WORD $0x4E62E4B5 // fcmeq v21.2d, v5.2d, v2.2d
-	WORD $0x4E62E69A // fcmeq v26.2d, v20.2d, v2.2d
-	WORD $0x4EE7D5BB // fsub v27.2d, v13.2d, v7.2d
-	WORD $0x4EEAD5DC // fsub v28.2d, v14.2d, v10.2d
-	WORD $0x4EE7D508 // fsub v8.2d, v8.2d, v7.2d
-	WORD $0x4EEAD56B // fsub v11.2d, v11.2d, v10.2d
-	WORD $0x4EEDD6E7 // fsub v7.2d, v23.2d, v13.2d
-	WORD $0x4EEED70A // fsub v10.2d, v24.2d, v14.2d
-	WORD $0x4E69D58C // fadd v12.2d, v12.2d, v9.2d
-	WORD $0x4E71D673 // fadd v19.2d, v19.2d, v17.2d
-	WORD $0x4E66D6E9 // fadd v9.2d, v23.2d, v6.2d
-	WORD $0x4E79D711 // fadd v17.2d, v24.2d, v25.2d
-	VBSL V5.B16, V3.B16, V21.B16
-	VBSL V20.B16, V22.B16, V26.B16
-	WORD $0x4EFBD400 // fsub v0.2d, v0.2d, v27.2d
-	WORD $0x4EFCD421 // fsub v1.2d, v1.2d, v28.2d
-	WORD $0x4EE7D6E3 // fsub v3.2d, v23.2d, v7.2d
-	WORD $0x4EEAD705 // fsub v5.2d, v24.2d, v10.2d
-	WORD $0x4EE7D484 // fsub v4.2d, v4.2d, v7.2d
-	WORD $0x4EEAD652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4EF7D527 // fsub v7.2d, v9.2d, v23.2d
-	WORD $0x4EF8D62A // fsub v10.2d, v17.2d, v24.2d
-	WORD $0x4E62E594 // fcmeq v20.2d, v12.2d, v2.2d
-	WORD $0x4E62E676 // fcmeq v22.2d, v19.2d, v2.2d
-	WORD $0x4E68D400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4E6BD421 // fadd v1.2d, v1.2d, v11.2d
-	VBSL V12.B16, V21.B16, V20.B16
-	VBSL V19.B16, V26.B16, V22.B16
-	WORD $0x4EE3D5AD // fsub v13.2d, v13.2d, v3.2d
-	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
-	WORD $0x4E62E523 // fcmeq v3.2d, v9.2d, v2.2d
-	WORD $0x4E62E625 // fcmeq v5.2d, v17.2d, v2.2d
-	WORD $0x4EE7D528 // fsub v8.2d, v9.2d, v7.2d
-	WORD $0x4EEAD62B // fsub v11.2d, v17.2d, v10.2d
-	WORD $0x4EE7D4C6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4EEAD739 // fsub v25.2d, v25.2d, v10.2d
-	WORD $0x4E62E407 // fcmeq v7.2d, v0.2d, v2.2d
-	WORD $0x4E62E42A // fcmeq v10.2d, v1.2d, v2.2d
-	VBSL V0.B16, V20.B16, V7.B16
-	WORD $0x4E64D5AD // fadd v13.2d, v13.2d, v4.2d
-	WORD $0x4E72D5CE // fadd v14.2d, v14.2d, v18.2d
-	VBSL V1.B16, V22.B16, V10.B16
-	WORD $0x4EE8D6F7 // fsub v23.2d, v23.2d, v8.2d
-	WORD $0x4EEBD718 // fsub v24.2d, v24.2d, v11.2d
-	WORD $0x4E62E5A0 // fcmeq v0.2d, v13.2d, v2.2d
-	WORD $0x4E62E5C1 // fcmeq v1.2d, v14.2d, v2.2d
-	VBSL V13.B16, V7.B16, V0.B16
-	WORD $0x4E66D6F7 // fadd v23.2d, v23.2d, v6.2d
-	WORD $0x4E79D718 // fadd v24.2d, v24.2d, v25.2d
-	VBSL V14.B16, V10.B16, V1.B16
-	WORD $0x4E62E6E4 // fcmeq v4.2d, v23.2d, v2.2d
-	WORD $0x4E62E706 // fcmeq v6.2d, v24.2d, v2.2d
-	VBSL V23.B16, V0.B16, V4.B16
-	VBSL V24.B16, V1.B16, V6.B16
-	VBSL V9.B16, V4.B16, V3.B16
-	VBSL V17.B16, V6.B16, V5.B16
-	WORD $0x6EE3E443 // fcmgt v3.2d, v2.2d, v3.2d
-	WORD $0x6EE5E445 // fcmgt v5.2d, v2.2d, v5.2d
-	WORD $0x4E851863 // uzp1 v3.4s, v3.4s, v5.4s
-	VBSL V16.B16, V15.B16, V3.B16
+	FCMEQ_2D(3, 21, 2)
+	FCMEQ_2D(22, 26, 2)
+	FSUB_2D(27, 0, 7)
+	FSUB_2D(28, 1, 10)
+	FSUB_2D(9, 9, 7)
+	FSUB_2D(17, 17, 10)
+	FADD_2D(5, 5, 23)
+	FADD_2D(20, 20, 24)
+	FSUB_2D(7, 13, 0)
+	FSUB_2D(10, 14, 1)
+	FADD_2D(23, 13, 4)
+	FADD_2D(24, 14, 18)
+	BSL_16B(3, 2, 21)
+	BSL_16B(22, 2, 26)
+	FSUB_2D(12, 12, 27)
+	FSUB_2D(19, 19, 28)
+	FCMEQ_2D(21, 5, 2)
+	FCMEQ_2D(26, 20, 2)
+	FSUB_2D(27, 13, 7)
+	FSUB_2D(28, 14, 10)
+	FSUB_2D(8, 8, 7)
+	FSUB_2D(11, 11, 10)
+	FSUB_2D(7, 23, 13)
+	FSUB_2D(10, 24, 14)
+	FADD_2D(12, 12, 9)
+	FADD_2D(19, 19, 17)
+	FADD_2D(9, 23, 6)
+	FADD_2D(17, 24, 25)
+	BSL_16B(21, 3, 5)
+	BSL_16B(26, 22, 20)
+	FSUB_2D(0, 0, 27)
+	FSUB_2D(1, 1, 28)
+	FSUB_2D(3, 23, 7)
+	FSUB_2D(5, 24, 10)
+	FSUB_2D(4, 4, 7)
+	FSUB_2D(18, 18, 10)
+	FSUB_2D(7, 9, 23)
+	FSUB_2D(10, 17, 24)
+	FCMEQ_2D(20, 12, 2)
+	FCMEQ_2D(22, 19, 2)
+	FADD_2D(0, 0, 8)
+	FADD_2D(1, 1, 11)
+	BSL_16B(20, 21, 12)
+	BSL_16B(22, 26, 19)
+	FSUB_2D(13, 13, 3)
+	FSUB_2D(14, 14, 5)
+	FCMEQ_2D(3, 9, 2)
+	FCMEQ_2D(5, 17, 2)
+	FSUB_2D(8, 9, 7)
+	FSUB_2D(11, 17, 10)
+	FSUB_2D(6, 6, 7)
+	FSUB_2D(25, 25, 10)
+	FCMEQ_2D(7, 0, 2)
+	FCMEQ_2D(10, 1, 2)
+	BSL_16B(7, 20, 0)
+	FADD_2D(13, 13, 4)
+	FADD_2D(14, 14, 18)
+	BSL_16B(10, 22, 1)
+	FSUB_2D(23, 23, 8)
+	FSUB_2D(24, 24, 11)
+	FCMEQ_2D(0, 13, 2)
+	FCMEQ_2D(1, 14, 2)
+	BSL_16B(0, 7, 13)
+	FADD_2D(23, 23, 6)
+	FADD_2D(24, 24, 25)
+	BSL_16B(1, 10, 14)
+	FCMEQ_2D(4, 23, 2)
+	FCMEQ_2D(6, 24, 2)
+	BSL_16B(4, 0, 23)
+	BSL_16B(6, 1, 24)
+	BSL_16B(3, 4, 9)
+	BSL_16B(5, 6, 17)
+	FCMGT_2D(3, 2, 3)
+	FCMGT_2D(5, 2, 5)
+	UZP1_4S(3, 3, 5)
+	BSL_16B(3, 15, 16)
 	FMOVQ 1488(R0), F0
-	VBSL V0.B16, V3.B16, V29.B16
+	BSL_16B(29, 3, 0)
 	FMOVQ 1424(R0), F2
 	FMOVQ 1408(R0), F3
 	FMOVQ 1440(R0), F7
 	FMOVQ 1472(R0), F14
 	FMOVQ 1456(R0), F18
-	VMOV V29.B16, V27.B16
-branch6:
-	VMOV V27.B16, V19.B16
-branch5:
-	VBSL V16.B16, V19.B16, V14.B16
-	VMOV V14.B16, V16.B16
-branch4:
+	ORR_16B(27, 29, 29)
+skip6:
+	ORR_16B(19, 27, 27)
+skip5:
+	BSL_16B(14, 19, 16)
+	ORR_16B(16, 14, 14)
+skip4:
 	FMOVQ 1216(R0), F0
-	VBSL V16.B16, V0.B16, V18.B16
+	BSL_16B(18, 0, 16)
 	FMOVQ 1024(R0), F1
-	VBSL V18.B16, V1.B16, V7.B16
+	BSL_16B(7, 1, 18)
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F7, 0(R1)
 	ADD $4, R2
 	SUBS $235, R3
-	BLT branch7
+	BLT rare7
 join8:
-	VMOV V2.B16, V3.B16
+	ORR_16B(3, 2, 2)
 	JMP loop2
-branch3:
+skip3:
 loop9:
 	FMOVQ 784(R0), F0
-	WORD $0x4EA33401 // cmgt v1.4s, v0.4s, v3.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 0, 3)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch10
+	CBZ R4, skip10
 	FMOVQ 1056(R0), F2
-	WORD $0x4EA28464 // add v4.4s, v3.4s, v2.4s
+	ADD_4S(4, 3, 2)
 	FMOVQ 768(R0), F5
-	WORD $0x4EA334A6 // cmgt v6.4s, v5.4s, v3.4s
-	WORD $0x4E661C26 // bic v6.16b, v1.16b, v6.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CMGT_4S(6, 5, 3)
+	BIC_16B(6, 1, 6)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch11
+	CBNZ R4, rare11
 join12:
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 752(R0), F6
-	WORD $0x6E261C27 // eor v7.16b, v1.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	EOR_16B(7, 1, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch13
-join15:
+	CBNZ R4, rare13
+join14:
 	FMOVQ 0(R1), F7
 	FMOVQ 16(R1), F8
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch16
-	WORD $0x4E8818E9 // uzp1 v9.4s, v7.4s, v8.4s
-	WORD $0x4E8858E7 // uzp2 v7.4s, v7.4s, v8.4s
+	CBZ R4, skip15
+	UZP1_4S(9, 7, 8)
+	UZP2_4S(7, 7, 8)
 	FMOVQ 736(R0), F8
-	WORD $0x4EA33503 // cmgt v3.4s, v8.4s, v3.4s
-	WORD $0x4E631C23 // bic v3.16b, v1.16b, v3.16b
+	CMGT_4S(3, 8, 3)
+	BIC_16B(3, 1, 3)
 	FMOVQ 1040(R0), F10
-	WORD $0x6E2A1D2B // eor v11.16b, v9.16b, v10.16b
+	EOR_16B(11, 9, 10)
 	FMOVQ 1072(R0), F12
-	WORD $0x6E2C1CED // eor v13.16b, v7.16b, v12.16b
+	EOR_16B(13, 7, 12)
 	FMOVQ 1104(R0), F14
-	WORD $0x6EAE856F // sub v15.4s, v11.4s, v14.4s
-	WORD $0x6EAB35D0 // cmhi v16.4s, v14.4s, v11.4s
+	SUB_4S(15, 11, 14)
+	CMHI_4S(16, 14, 11)
 	FMOVQ 1136(R0), F17
-	WORD $0x6EB185B2 // sub v18.4s, v13.4s, v17.4s
+	SUB_4S(18, 13, 17)
 	FMOVQ 1344(R0), F19
-	WORD $0x4E9339F4 // zip1 v20.4s, v15.4s, v19.4s
-	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
-	WORD $0x4EB28612 // add v18.4s, v16.4s, v18.4s
+	ZIP1_4S(20, 15, 19)
+	ZIP2_4S(15, 15, 19)
+	ADD_4S(18, 16, 18)
 	FMOVQ 1296(R0), F21
-	WORD $0x6EB535B6 // cmhi v22.4s, v13.4s, v21.4s
-	WORD $0x6EAD8EB7 // cmeq v23.4s, v21.4s, v13.4s
+	CMHI_4S(22, 13, 21)
+	CMEQ_4S(23, 21, 13)
 	FMOVQ 1312(R0), F24
-	WORD $0x4E983A59 // zip1 v25.4s, v18.4s, v24.4s
-	WORD $0x4E987A52 // zip2 v18.4s, v18.4s, v24.4s
+	ZIP1_4S(25, 18, 24)
+	ZIP2_4S(18, 18, 24)
 	FMOVQ 1280(R0), F26
-	WORD $0x6EBA356B // cmhi v11.4s, v11.4s, v26.4s
+	CMHI_4S(11, 11, 26)
 	FMOVQ 1328(R0), F27
-	WORD $0x4EFBD739 // fsub v25.2d, v25.2d, v27.2d
-	WORD $0x4EFBD652 // fsub v18.2d, v18.2d, v27.2d
-	WORD $0x4E2B1EF7 // and v23.16b, v23.16b, v11.16b
-	WORD $0x6EAD362B // cmhi v11.4s, v17.4s, v13.4s
-	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
-	VORR V23.B16, V22.B16, V22.B16
-	WORD $0x4E301DAD // and v13.16b, v13.16b, v16.16b
-	VORR V13.B16, V11.B16, V11.B16
-	WORD $0x4E74D739 // fadd v25.2d, v25.2d, v20.2d
-	WORD $0x4E6FD652 // fadd v18.2d, v18.2d, v15.2d
+	FSUB_2D(25, 25, 27)
+	FSUB_2D(18, 18, 27)
+	AND_16B(23, 23, 11)
+	CMHI_4S(11, 17, 13)
+	CMEQ_4S(13, 13, 17)
+	ORR_16B(22, 22, 23)
+	AND_16B(13, 13, 16)
+	ORR_16B(11, 11, 13)
+	FADD_2D(25, 25, 20)
+	FADD_2D(18, 18, 15)
 	FMOVQ 1152(R0), F13
-	WORD $0x4EEDD739 // fsub v25.2d, v25.2d, v13.2d
-	WORD $0x4EEDD652 // fsub v18.2d, v18.2d, v13.2d
+	FSUB_2D(25, 25, 13)
+	FSUB_2D(18, 18, 13)
 	FMOVQ 1184(R0), F15
-	WORD $0x6E6FDF39 // fmul v25.2d, v25.2d, v15.2d
-	WORD $0x6E6FDE52 // fmul v18.2d, v18.2d, v15.2d
+	FMUL_2D(25, 25, 15)
+	FMUL_2D(18, 18, 15)
 	FMOVQ 1360(R0), F16
-	WORD $0x4E70D739 // fadd v25.2d, v25.2d, v16.2d
-	WORD $0x4E70D652 // fadd v18.2d, v18.2d, v16.2d
-	WORD $0x4E79E734 // fcmeq v20.2d, v25.2d, v25.2d
-	WORD $0x4E72E657 // fcmeq v23.2d, v18.2d, v18.2d
+	FADD_2D(25, 25, 16)
+	FADD_2D(18, 18, 16)
+	FCMEQ_2D(20, 25, 25)
+	FCMEQ_2D(23, 18, 18)
 	FMOVQ 1376(R0), F28
-	VBSL V28.B16, V25.B16, V20.B16
-	VBSL V28.B16, V18.B16, V23.B16
-	WORD $0x4E971A92 // uzp1 v18.4s, v20.4s, v23.4s
-	WORD $0x4E975A94 // uzp2 v20.4s, v20.4s, v23.4s
-	VUSHR $20, V18.S4, V23.S4
+	BSL_16B(20, 25, 28)
+	BSL_16B(23, 18, 28)
+	UZP1_4S(18, 20, 23)
+	UZP2_4S(20, 20, 23)
+	USHR_4S(23, 18, 20)
 	FMOVQ 1392(R0), F25
-	WORD $0x4EB96694 // smax v20.4s, v20.4s, v25.4s
+	SMAX_4S(20, 20, 25)
 	FMOVQ 1168(R0), F29
-	WORD $0x4E3D1E52 // and v18.16b, v18.16b, v29.16b
+	AND_16B(18, 18, 29)
 	FMOVQ 1008(R0), F30
-	WORD $0x4EBE6E94 // smin v20.4s, v20.4s, v30.4s
+	SMIN_4S(20, 20, 30)
 	FMOVQ 1232(R0), F30
-	WORD $0x6EB237D2 // cmhi v18.4s, v30.4s, v18.4s
+	CMHI_4S(18, 30, 18)
 	FMOVQ 976(R0), F30
-	WORD $0x4EBE8694 // add v20.4s, v20.4s, v30.4s
-	WORD $0x4E321C32 // and v18.16b, v1.16b, v18.16b
+	ADD_4S(20, 20, 30)
+	AND_16B(18, 1, 18)
 	VSHL $12, V20.S4, V20.S4
-	VORR V23.B16, V20.B16, V20.B16
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	ORR_16B(20, 20, 23)
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBZ R4, branch17
+	CBZ R4, skip16
 	FMOVQ 960(R0), F23
-	WORD $0x4EB7369E // cmgt v30.4s, v20.4s, v23.4s
-	WORD $0x4E3E1E5E // and v30.16b, v18.16b, v30.16b
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	CMGT_4S(30, 20, 23)
+	AND_16B(30, 18, 30)
+	XTN_4H(31, 30)
 	FMOVD F31, R4
-	CBZ R4, branch18
+	CBZ R4, skip17
 	FMOVQ 1216(R0), F29
-	WORD $0x4EB437B9 // cmgt v25.4s, v29.4s, v20.4s
-	WORD $0x4E791FD0 // bic v16.16b, v30.16b, v25.16b
-	WORD $0x4E391FDE // and v30.16b, v30.16b, v25.16b
+	CMGT_4S(25, 29, 20)
+	BIC_16B(16, 30, 25)
+	AND_16B(30, 30, 25)
 	FMOVQ 944(R0), F25
-	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
-	WORD $0x0E612BDF // xtn v31.4h, v30.4s
+	AND_16B(16, 16, 25)
+	XTN_4H(31, 30)
 	FMOVD F31, R4
-	CBZ R4, branch19
+	CBZ R4, skip18
 	FMOVQ 816(R0), F25
-	WORD $0x4E391D2F // and v15.16b, v9.16b, v25.16b
-	WORD $0x4E9838F9 // zip1 v25.4s, v7.4s, v24.4s
-	WORD $0x4E9878ED // zip2 v13.4s, v7.4s, v24.4s
-	WORD $0x4E9339E8 // zip1 v8.4s, v15.4s, v19.4s
-	WORD $0x4EFBD739 // fsub v25.2d, v25.2d, v27.2d
-	WORD $0x4EFBD5AD // fsub v13.2d, v13.2d, v27.2d
-	WORD $0x4E9379EF // zip2 v15.4s, v15.4s, v19.4s
+	AND_16B(15, 9, 25)
+	ZIP1_4S(25, 7, 24)
+	ZIP2_4S(13, 7, 24)
+	ZIP1_4S(8, 15, 19)
+	FSUB_2D(25, 25, 27)
+	FSUB_2D(13, 13, 27)
+	ZIP2_4S(15, 15, 19)
 	FMOVQ 832(R0), F27
-	WORD $0x6E3B1CE7 // eor v7.16b, v7.16b, v27.16b
+	EOR_16B(7, 7, 27)
 	FMOVQ 912(R0), F26
-	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
-	WORD $0x6E3B1E9A // eor v26.16b, v20.16b, v27.16b
-	WORD $0x4E9838FB // zip1 v27.4s, v7.4s, v24.4s
-	WORD $0x4E9878E7 // zip2 v7.4s, v7.4s, v24.4s
-	WORD $0x4E933938 // zip1 v24.4s, v9.4s, v19.4s
+	AND_16B(9, 9, 26)
+	EOR_16B(26, 20, 27)
+	ZIP1_4S(27, 7, 24)
+	ZIP2_4S(7, 7, 24)
+	ZIP1_4S(24, 9, 19)
 	FMOVQ 848(R0), F21
-	WORD $0x4EF5D77B // fsub v27.2d, v27.2d, v21.2d
-	WORD $0x4EF5D4E7 // fsub v7.2d, v7.2d, v21.2d
-	WORD $0x4E937929 // zip2 v9.4s, v9.4s, v19.4s
-	WORD $0x4E68D739 // fadd v25.2d, v25.2d, v8.2d
-	WORD $0x4E6FD5AD // fadd v13.2d, v13.2d, v15.2d
+	FSUB_2D(27, 27, 21)
+	FSUB_2D(7, 7, 21)
+	ZIP2_4S(9, 9, 19)
+	FADD_2D(25, 25, 8)
+	FADD_2D(13, 13, 15)
 	FMOVQ 880(R0), F21
-	WORD $0x4EF5D718 // fsub v24.2d, v24.2d, v21.2d
-	WORD $0x4EF5D529 // fsub v9.2d, v9.2d, v21.2d
-	WORD $0x4E933B55 // zip1 v21.4s, v26.4s, v19.4s
-	WORD $0x4E937B5A // zip2 v26.4s, v26.4s, v19.4s
+	FSUB_2D(24, 24, 21)
+	FSUB_2D(9, 9, 21)
+	ZIP1_4S(21, 26, 19)
+	ZIP2_4S(26, 26, 19)
 	FMOVQ 896(R0), F19
-	WORD $0x4EF3D6B5 // fsub v21.2d, v21.2d, v19.2d
-	WORD $0x4EF3D75A // fsub v26.2d, v26.2d, v19.2d
-	WORD $0x4E68D77B // fadd v27.2d, v27.2d, v8.2d
-	WORD $0x4E6FD4E7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4E3C1F08 // and v8.16b, v24.16b, v28.16b
-	WORD $0x4E3C1D2F // and v15.16b, v9.16b, v28.16b
+	FSUB_2D(21, 21, 19)
+	FSUB_2D(26, 26, 19)
+	FADD_2D(27, 27, 8)
+	FADD_2D(7, 7, 15)
+	AND_16B(8, 24, 28)
+	AND_16B(15, 9, 28)
 	FMOVQ 1248(R0), F19
-	WORD $0x6E73DF11 // fmul v17.2d, v24.2d, v19.2d
+	FMUL_2D(17, 24, 19)
 	FMOVQ 1120(R0), F14
-	WORD $0x6EE8E5C8 // fcmgt v8.2d, v14.2d, v8.2d
-	WORD $0x6EEFE5CF // fcmgt v15.2d, v14.2d, v15.2d
+	FCMGT_2D(8, 14, 8)
+	FCMGT_2D(15, 14, 15)
 	FMOVQ 800(R0), F12
-	WORD $0x4EECD6AA // fsub v10.2d, v21.2d, v12.2d
-	WORD $0x4EECD745 // fsub v5.2d, v26.2d, v12.2d
+	FSUB_2D(10, 21, 12)
+	FSUB_2D(5, 26, 12)
 	FMOVQ 864(R0), F0
-	VBSL V27.B16, V25.B16, V0.B16
+	BSL_16B(0, 25, 27)
 	FMOVQ 864(R0), F25
-	VBSL V7.B16, V13.B16, V25.B16
+	BSL_16B(25, 13, 7)
 	FMOVQ 928(R0), F7
-	WORD $0x6E271EAD // eor v13.16b, v21.16b, v7.16b
-	WORD $0x4E3C1C1B // and v27.16b, v0.16b, v28.16b
-	WORD $0x4E3C1F22 // and v2.16b, v25.16b, v28.16b
-	WORD $0x6E73DC1C // fmul v28.2d, v0.2d, v19.2d
-	WORD $0x6EFBE5DB // fcmgt v27.2d, v14.2d, v27.2d
-	WORD $0x6EE2E5C2 // fcmgt v2.2d, v14.2d, v2.2d
-	WORD $0x6E73DF2E // fmul v14.2d, v25.2d, v19.2d
-	WORD $0x6E271F46 // eor v6.16b, v26.16b, v7.16b
+	EOR_16B(13, 21, 7)
+	AND_16B(27, 0, 28)
+	AND_16B(2, 25, 28)
+	FMUL_2D(28, 0, 19)
+	FCMGT_2D(27, 14, 27)
+	FCMGT_2D(2, 14, 2)
+	FMUL_2D(14, 25, 19)
+	EOR_16B(6, 26, 7)
 	FMOVQ 1264(R0), F29
-	WORD $0x6E6ADFB7 // fmul v23.2d, v29.2d, v10.2d
+	FMUL_2D(23, 29, 10)
 	FMOVQ F4, 1408(R0)
-	WORD $0x6E65DFA4 // fmul v4.2d, v29.2d, v5.2d
+	FMUL_2D(4, 29, 5)
 	FMOVQ F1, 1200(R0)
 	FMOVQ 992(R0), F1
-	WORD $0x6E6DDC2D // fmul v13.2d, v1.2d, v13.2d
-	WORD $0x6E66DC26 // fmul v6.2d, v1.2d, v6.2d
+	FMUL_2D(13, 1, 13)
+	FMUL_2D(6, 1, 6)
 	FMOVQ F3, 1424(R0)
-	WORD $0x6E73DD23 // fmul v3.2d, v9.2d, v19.2d
-	VBSL V17.B16, V24.B16, V8.B16
-	VBSL V28.B16, V0.B16, V27.B16
-	WORD $0x6E6CDD08 // fmul v8.2d, v8.2d, v12.2d
-	VBSL V14.B16, V25.B16, V2.B16
-	WORD $0x6E6CDF60 // fmul v0.2d, v27.2d, v12.2d
-	WORD $0x6E271EEE // eor v14.16b, v23.16b, v7.16b
-	WORD $0x6E6CDC51 // fmul v17.2d, v2.2d, v12.2d
-	WORD $0x6E271C98 // eor v24.16b, v4.16b, v7.16b
-	WORD $0x4E6ACFAE // fmla v14.2d, v29.2d, v10.2d
-	WORD $0x6E271DAA // eor v10.16b, v13.16b, v7.16b
-	WORD $0x4E65CFB8 // fmla v24.2d, v29.2d, v5.2d
-	WORD $0x6E271CC5 // eor v5.16b, v6.16b, v7.16b
-	WORD $0x4EF5CC2A // fmls v10.2d, v1.2d, v21.2d
-	VBSL V3.B16, V9.B16, V15.B16
-	WORD $0x4EFACC25 // fmls v5.2d, v1.2d, v26.2d
-	WORD $0x6E271C03 // eor v3.16b, v0.16b, v7.16b
-	WORD $0x6E6CDDEF // fmul v15.2d, v15.2d, v12.2d
-	WORD $0x6E271E29 // eor v9.16b, v17.16b, v7.16b
-	WORD $0x4E6CCF63 // fmla v3.2d, v27.2d, v12.2d
-	WORD $0x4E6CCC49 // fmla v9.2d, v2.2d, v12.2d
-	WORD $0x4E60D462 // fadd v2.2d, v3.2d, v0.2d
-	WORD $0x4E71D535 // fadd v21.2d, v9.2d, v17.2d
-	WORD $0x4EE3D459 // fsub v25.2d, v2.2d, v3.2d
-	WORD $0x4EE9D6BA // fsub v26.2d, v21.2d, v9.2d
-	WORD $0x4EF9D45B // fsub v27.2d, v2.2d, v25.2d
-	WORD $0x4EF9D400 // fsub v0.2d, v0.2d, v25.2d
-	WORD $0x4EFAD6B9 // fsub v25.2d, v21.2d, v26.2d
-	WORD $0x4EFAD631 // fsub v17.2d, v17.2d, v26.2d
-	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
-	WORD $0x4EF9D529 // fsub v9.2d, v9.2d, v25.2d
-	WORD $0x4E60D463 // fadd v3.2d, v3.2d, v0.2d
-	WORD $0x4E71D529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4E63D6E0 // fadd v0.2d, v23.2d, v3.2d
-	WORD $0x4E69D491 // fadd v17.2d, v4.2d, v9.2d
-	WORD $0x4EF7D419 // fsub v25.2d, v0.2d, v23.2d
-	WORD $0x4E62D41A // fadd v26.2d, v0.2d, v2.2d
-	WORD $0x4EE4D63B // fsub v27.2d, v17.2d, v4.2d
-	WORD $0x4E75D63C // fadd v28.2d, v17.2d, v21.2d
-	WORD $0x4EF9D401 // fsub v1.2d, v0.2d, v25.2d
-	WORD $0x4EF9D463 // fsub v3.2d, v3.2d, v25.2d
-	WORD $0x4EFBD639 // fsub v25.2d, v17.2d, v27.2d
-	WORD $0x4EFBD529 // fsub v9.2d, v9.2d, v27.2d
-	WORD $0x4EE0D75B // fsub v27.2d, v26.2d, v0.2d
-	WORD $0x4EF1D79D // fsub v29.2d, v28.2d, v17.2d
-	WORD $0x4EE1D6F7 // fsub v23.2d, v23.2d, v1.2d
-	WORD $0x4EF9D484 // fsub v4.2d, v4.2d, v25.2d
-	WORD $0x4EFBD741 // fsub v1.2d, v26.2d, v27.2d
-	WORD $0x4EFDD799 // fsub v25.2d, v28.2d, v29.2d
-	WORD $0x4EFBD442 // fsub v2.2d, v2.2d, v27.2d
-	WORD $0x4EFDD6B5 // fsub v21.2d, v21.2d, v29.2d
-	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
-	WORD $0x4E69D484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4EE1D400 // fsub v0.2d, v0.2d, v1.2d
-	WORD $0x4EF9D631 // fsub v17.2d, v17.2d, v25.2d
-	WORD $0x4E77D5C1 // fadd v1.2d, v14.2d, v23.2d
-	WORD $0x4E64D703 // fadd v3.2d, v24.2d, v4.2d
-	WORD $0x4E62D400 // fadd v0.2d, v0.2d, v2.2d
-	WORD $0x4E75D631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4EEED422 // fsub v2.2d, v1.2d, v14.2d
-	WORD $0x4EF8D469 // fsub v9.2d, v3.2d, v24.2d
-	WORD $0x4E60D435 // fadd v21.2d, v1.2d, v0.2d
-	WORD $0x4E71D479 // fadd v25.2d, v3.2d, v17.2d
-	WORD $0x4EE2D43B // fsub v27.2d, v1.2d, v2.2d
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EE9D462 // fsub v2.2d, v3.2d, v9.2d
-	WORD $0x4EE9D484 // fsub v4.2d, v4.2d, v9.2d
-	WORD $0x4EE1D6A9 // fsub v9.2d, v21.2d, v1.2d
-	WORD $0x4EE3D73D // fsub v29.2d, v25.2d, v3.2d
-	WORD $0x4E7AD6A7 // fadd v7.2d, v21.2d, v26.2d
-	WORD $0x4E7CD72C // fadd v12.2d, v25.2d, v28.2d
-	WORD $0x4EFBD5CE // fsub v14.2d, v14.2d, v27.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EE9D6A2 // fsub v2.2d, v21.2d, v9.2d
-	WORD $0x4EFDD73B // fsub v27.2d, v25.2d, v29.2d
-	WORD $0x4EE9D400 // fsub v0.2d, v0.2d, v9.2d
-	WORD $0x4EFDD631 // fsub v17.2d, v17.2d, v29.2d
-	WORD $0x4EF5D4E9 // fsub v9.2d, v7.2d, v21.2d
-	WORD $0x4EF9D59D // fsub v29.2d, v12.2d, v25.2d
-	WORD $0x4E77D5CE // fadd v14.2d, v14.2d, v23.2d
-	WORD $0x4E64D718 // fadd v24.2d, v24.2d, v4.2d
-	WORD $0x4EE2D421 // fsub v1.2d, v1.2d, v2.2d
-	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
-	WORD $0x4EE9D4E2 // fsub v2.2d, v7.2d, v9.2d
-	WORD $0x4EFDD584 // fsub v4.2d, v12.2d, v29.2d
-	WORD $0x4EE9D75A // fsub v26.2d, v26.2d, v9.2d
-	WORD $0x4EFDD79C // fsub v28.2d, v28.2d, v29.2d
-	WORD $0x4E6ED5A9 // fadd v9.2d, v13.2d, v14.2d
-	WORD $0x4E78D4D7 // fadd v23.2d, v6.2d, v24.2d
-	WORD $0x4E60D421 // fadd v1.2d, v1.2d, v0.2d
-	WORD $0x4E71D463 // fadd v3.2d, v3.2d, v17.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EE4D739 // fsub v25.2d, v25.2d, v4.2d
-	WORD $0x4EEDD520 // fsub v0.2d, v9.2d, v13.2d
-	WORD $0x4EE6D6E2 // fsub v2.2d, v23.2d, v6.2d
-	WORD $0x4E61D524 // fadd v4.2d, v9.2d, v1.2d
-	WORD $0x4E63D6F1 // fadd v17.2d, v23.2d, v3.2d
-	WORD $0x4E7AD6B5 // fadd v21.2d, v21.2d, v26.2d
-	WORD $0x4E7CD739 // fadd v25.2d, v25.2d, v28.2d
-	WORD $0x4EE0D53A // fsub v26.2d, v9.2d, v0.2d
-	WORD $0x4EE0D5CE // fsub v14.2d, v14.2d, v0.2d
-	WORD $0x4EE2D6E0 // fsub v0.2d, v23.2d, v2.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EE9D482 // fsub v2.2d, v4.2d, v9.2d
-	WORD $0x4EF7D63B // fsub v27.2d, v17.2d, v23.2d
-	WORD $0x4E75D49C // fadd v28.2d, v4.2d, v21.2d
-	WORD $0x4E79D63D // fadd v29.2d, v17.2d, v25.2d
-	WORD $0x4EFAD5AD // fsub v13.2d, v13.2d, v26.2d
-	WORD $0x4EE0D4C6 // fsub v6.2d, v6.2d, v0.2d
-	WORD $0x4EE2D480 // fsub v0.2d, v4.2d, v2.2d
-	WORD $0x4EFBD63A // fsub v26.2d, v17.2d, v27.2d
-	WORD $0x4EE2D421 // fsub v1.2d, v1.2d, v2.2d
-	WORD $0x4EFBD463 // fsub v3.2d, v3.2d, v27.2d
-	WORD $0x4EE4D782 // fsub v2.2d, v28.2d, v4.2d
-	WORD $0x4EF1D7BB // fsub v27.2d, v29.2d, v17.2d
-	WORD $0x4E67D793 // fadd v19.2d, v28.2d, v7.2d
+	FMUL_2D(3, 9, 19)
+	BSL_16B(8, 24, 17)
+	BSL_16B(27, 0, 28)
+	FMUL_2D(8, 8, 12)
+	BSL_16B(2, 25, 14)
+	FMUL_2D(0, 27, 12)
+	EOR_16B(14, 23, 7)
+	FMUL_2D(17, 2, 12)
+	EOR_16B(24, 4, 7)
+	FMLA_2D(14, 29, 10)
+	EOR_16B(10, 13, 7)
+	FMLA_2D(24, 29, 5)
+	EOR_16B(5, 6, 7)
+	FMLS_2D(10, 1, 21)
+	BSL_16B(15, 9, 3)
+	FMLS_2D(5, 1, 26)
+	EOR_16B(3, 0, 7)
+	FMUL_2D(15, 15, 12)
+	EOR_16B(9, 17, 7)
+	FMLA_2D(3, 27, 12)
+	FMLA_2D(9, 2, 12)
+	FADD_2D(2, 3, 0)
+	FADD_2D(21, 9, 17)
+	FSUB_2D(25, 2, 3)
+	FSUB_2D(26, 21, 9)
+	FSUB_2D(27, 2, 25)
+	FSUB_2D(0, 0, 25)
+	FSUB_2D(25, 21, 26)
+	FSUB_2D(17, 17, 26)
+	FSUB_2D(3, 3, 27)
+	FSUB_2D(9, 9, 25)
+	FADD_2D(3, 3, 0)
+	FADD_2D(9, 9, 17)
+	FADD_2D(0, 23, 3)
+	FADD_2D(17, 4, 9)
+	FSUB_2D(25, 0, 23)
+	FADD_2D(26, 0, 2)
+	FSUB_2D(27, 17, 4)
+	FADD_2D(28, 17, 21)
+	FSUB_2D(1, 0, 25)
+	FSUB_2D(3, 3, 25)
+	FSUB_2D(25, 17, 27)
+	FSUB_2D(9, 9, 27)
+	FSUB_2D(27, 26, 0)
+	FSUB_2D(29, 28, 17)
+	FSUB_2D(23, 23, 1)
+	FSUB_2D(4, 4, 25)
+	FSUB_2D(1, 26, 27)
+	FSUB_2D(25, 28, 29)
+	FSUB_2D(2, 2, 27)
+	FSUB_2D(21, 21, 29)
+	FADD_2D(23, 23, 3)
+	FADD_2D(4, 4, 9)
+	FSUB_2D(0, 0, 1)
+	FSUB_2D(17, 17, 25)
+	FADD_2D(1, 14, 23)
+	FADD_2D(3, 24, 4)
+	FADD_2D(0, 0, 2)
+	FADD_2D(17, 17, 21)
+	FSUB_2D(2, 1, 14)
+	FSUB_2D(9, 3, 24)
+	FADD_2D(21, 1, 0)
+	FADD_2D(25, 3, 17)
+	FSUB_2D(27, 1, 2)
+	FSUB_2D(23, 23, 2)
+	FSUB_2D(2, 3, 9)
+	FSUB_2D(4, 4, 9)
+	FSUB_2D(9, 21, 1)
+	FSUB_2D(29, 25, 3)
+	FADD_2D(7, 21, 26)
+	FADD_2D(12, 25, 28)
+	FSUB_2D(14, 14, 27)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(2, 21, 9)
+	FSUB_2D(27, 25, 29)
+	FSUB_2D(0, 0, 9)
+	FSUB_2D(17, 17, 29)
+	FSUB_2D(9, 7, 21)
+	FSUB_2D(29, 12, 25)
+	FADD_2D(14, 14, 23)
+	FADD_2D(24, 24, 4)
+	FSUB_2D(1, 1, 2)
+	FSUB_2D(3, 3, 27)
+	FSUB_2D(2, 7, 9)
+	FSUB_2D(4, 12, 29)
+	FSUB_2D(26, 26, 9)
+	FSUB_2D(28, 28, 29)
+	FADD_2D(9, 13, 14)
+	FADD_2D(23, 6, 24)
+	FADD_2D(1, 1, 0)
+	FADD_2D(3, 3, 17)
+	FSUB_2D(21, 21, 2)
+	FSUB_2D(25, 25, 4)
+	FSUB_2D(0, 9, 13)
+	FSUB_2D(2, 23, 6)
+	FADD_2D(4, 9, 1)
+	FADD_2D(17, 23, 3)
+	FADD_2D(21, 21, 26)
+	FADD_2D(25, 25, 28)
+	FSUB_2D(26, 9, 0)
+	FSUB_2D(14, 14, 0)
+	FSUB_2D(0, 23, 2)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(2, 4, 9)
+	FSUB_2D(27, 17, 23)
+	FADD_2D(28, 4, 21)
+	FADD_2D(29, 17, 25)
+	FSUB_2D(13, 13, 26)
+	FSUB_2D(6, 6, 0)
+	FSUB_2D(0, 4, 2)
+	FSUB_2D(26, 17, 27)
+	FSUB_2D(1, 1, 2)
+	FSUB_2D(3, 3, 27)
+	FSUB_2D(2, 28, 4)
+	FSUB_2D(27, 29, 17)
+	FADD_2D(19, 28, 7)
 	FMOVQ F11, 1440(R0)
-	WORD $0x4E6CD7AB // fadd v11.2d, v29.2d, v12.2d
-	WORD $0x4E6ED5AD // fadd v13.2d, v13.2d, v14.2d
-	WORD $0x4E78D4C6 // fadd v6.2d, v6.2d, v24.2d
-	WORD $0x4EE0D529 // fsub v9.2d, v9.2d, v0.2d
-	WORD $0x4EFAD6F7 // fsub v23.2d, v23.2d, v26.2d
-	WORD $0x4EE2D780 // fsub v0.2d, v28.2d, v2.2d
-	WORD $0x4EFBD7AE // fsub v14.2d, v29.2d, v27.2d
-	WORD $0x4EE2D6B5 // fsub v21.2d, v21.2d, v2.2d
-	WORD $0x4EFBD739 // fsub v25.2d, v25.2d, v27.2d
-	WORD $0x4EFCD662 // fsub v2.2d, v19.2d, v28.2d
-	WORD $0x4EFDD578 // fsub v24.2d, v11.2d, v29.2d
-	WORD $0x4E6DD55A // fadd v26.2d, v10.2d, v13.2d
-	WORD $0x4E66D4BB // fadd v27.2d, v5.2d, v6.2d
-	WORD $0x4E61D529 // fadd v9.2d, v9.2d, v1.2d
-	WORD $0x4E63D6F7 // fadd v23.2d, v23.2d, v3.2d
-	WORD $0x4EE0D484 // fsub v4.2d, v4.2d, v0.2d
-	WORD $0x4EEED631 // fsub v17.2d, v17.2d, v14.2d
-	WORD $0x4EE2D660 // fsub v0.2d, v19.2d, v2.2d
-	WORD $0x4EF8D561 // fsub v1.2d, v11.2d, v24.2d
-	WORD $0x4EE2D4E7 // fsub v7.2d, v7.2d, v2.2d
-	WORD $0x4EF8D58C // fsub v12.2d, v12.2d, v24.2d
-	WORD $0x4EEAD742 // fsub v2.2d, v26.2d, v10.2d
-	WORD $0x4EE5D763 // fsub v3.2d, v27.2d, v5.2d
-	WORD $0x4E69D74E // fadd v14.2d, v26.2d, v9.2d
-	WORD $0x4E77D778 // fadd v24.2d, v27.2d, v23.2d
-	WORD $0x4E75D484 // fadd v4.2d, v4.2d, v21.2d
-	WORD $0x4E79D631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4EE0D79C // fsub v28.2d, v28.2d, v0.2d
-	WORD $0x4EE1D7BD // fsub v29.2d, v29.2d, v1.2d
-	WORD $0x4EE2D740 // fsub v0.2d, v26.2d, v2.2d
-	WORD $0x4EE3D761 // fsub v1.2d, v27.2d, v3.2d
-	WORD $0x4EE2D5AD // fsub v13.2d, v13.2d, v2.2d
-	WORD $0x4EE3D4C6 // fsub v6.2d, v6.2d, v3.2d
-	WORD $0x4EFAD5C2 // fsub v2.2d, v14.2d, v26.2d
-	WORD $0x4EFBD703 // fsub v3.2d, v24.2d, v27.2d
-	WORD $0x4E64D5D5 // fadd v21.2d, v14.2d, v4.2d
-	WORD $0x4E71D719 // fadd v25.2d, v24.2d, v17.2d
-	WORD $0x4E67D79C // fadd v28.2d, v28.2d, v7.2d
-	WORD $0x4E6CD7BD // fadd v29.2d, v29.2d, v12.2d
+	FADD_2D(11, 29, 12)
+	FADD_2D(13, 13, 14)
+	FADD_2D(6, 6, 24)
+	FSUB_2D(9, 9, 0)
+	FSUB_2D(23, 23, 26)
+	FSUB_2D(0, 28, 2)
+	FSUB_2D(14, 29, 27)
+	FSUB_2D(21, 21, 2)
+	FSUB_2D(25, 25, 27)
+	FSUB_2D(2, 19, 28)
+	FSUB_2D(24, 11, 29)
+	FADD_2D(26, 10, 13)
+	FADD_2D(27, 5, 6)
+	FADD_2D(9, 9, 1)
+	FADD_2D(23, 23, 3)
+	FSUB_2D(4, 4, 0)
+	FSUB_2D(17, 17, 14)
+	FSUB_2D(0, 19, 2)
+	FSUB_2D(1, 11, 24)
+	FSUB_2D(7, 7, 2)
+	FSUB_2D(12, 12, 24)
+	FSUB_2D(2, 26, 10)
+	FSUB_2D(3, 27, 5)
+	FADD_2D(14, 26, 9)
+	FADD_2D(24, 27, 23)
+	FADD_2D(4, 4, 21)
+	FADD_2D(17, 17, 25)
+	FSUB_2D(28, 28, 0)
+	FSUB_2D(29, 29, 1)
+	FSUB_2D(0, 26, 2)
+	FSUB_2D(1, 27, 3)
+	FSUB_2D(13, 13, 2)
+	FSUB_2D(6, 6, 3)
+	FSUB_2D(2, 14, 26)
+	FSUB_2D(3, 24, 27)
+	FADD_2D(21, 14, 4)
+	FADD_2D(25, 24, 17)
+	FADD_2D(28, 28, 7)
+	FADD_2D(29, 29, 12)
 	FMOVQ 1088(R0), F7
-	WORD $0x4EA7868C // add v12.4s, v20.4s, v7.4s
-	WORD $0x4EE0D54A // fsub v10.2d, v10.2d, v0.2d
-	WORD $0x4EE1D4A5 // fsub v5.2d, v5.2d, v1.2d
-	WORD $0x4EE2D5C0 // fsub v0.2d, v14.2d, v2.2d
-	WORD $0x4EE3D701 // fsub v1.2d, v24.2d, v3.2d
-	WORD $0x4EE2D529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4EE3D6F7 // fsub v23.2d, v23.2d, v3.2d
-	WORD $0x4EEED6A2 // fsub v2.2d, v21.2d, v14.2d
-	WORD $0x4EF8D723 // fsub v3.2d, v25.2d, v24.2d
-	WORD $0x4E7CD6A7 // fadd v7.2d, v21.2d, v28.2d
+	ADD_4S(12, 20, 7)
+	FSUB_2D(10, 10, 0)
+	FSUB_2D(5, 5, 1)
+	FSUB_2D(0, 14, 2)
+	FSUB_2D(1, 24, 3)
+	FSUB_2D(9, 9, 2)
+	FSUB_2D(23, 23, 3)
+	FSUB_2D(2, 21, 14)
+	FSUB_2D(3, 25, 24)
+	FADD_2D(7, 21, 28)
 	FMOVQ F22, 1456(R0)
-	WORD $0x4E7DD736 // fadd v22.2d, v25.2d, v29.2d
-	WORD $0x4E6DD54A // fadd v10.2d, v10.2d, v13.2d
-	WORD $0x4E66D4A5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4EE0D75A // fsub v26.2d, v26.2d, v0.2d
-	WORD $0x4EE1D77B // fsub v27.2d, v27.2d, v1.2d
-	WORD $0x4EE2D6A0 // fsub v0.2d, v21.2d, v2.2d
-	WORD $0x4EE3D721 // fsub v1.2d, v25.2d, v3.2d
-	WORD $0x4EE2D484 // fsub v4.2d, v4.2d, v2.2d
-	WORD $0x4EE3D631 // fsub v17.2d, v17.2d, v3.2d
-	WORD $0x4EF5D4E2 // fsub v2.2d, v7.2d, v21.2d
-	WORD $0x4EF9D6C3 // fsub v3.2d, v22.2d, v25.2d
-	WORD $0x4E73D4E6 // fadd v6.2d, v7.2d, v19.2d
-	WORD $0x4E6BD6CD // fadd v13.2d, v22.2d, v11.2d
-	WORD $0x4E69D75A // fadd v26.2d, v26.2d, v9.2d
-	WORD $0x4E77D77B // fadd v27.2d, v27.2d, v23.2d
-	WORD $0x4E6AD509 // fadd v9.2d, v8.2d, v10.2d
-	WORD $0x4E65D5F7 // fadd v23.2d, v15.2d, v5.2d
-	WORD $0x4EE0D5CE // fsub v14.2d, v14.2d, v0.2d
-	WORD $0x4EE1D718 // fsub v24.2d, v24.2d, v1.2d
-	WORD $0x4EE2D4E0 // fsub v0.2d, v7.2d, v2.2d
-	WORD $0x4EE3D6C1 // fsub v1.2d, v22.2d, v3.2d
-	WORD $0x4EE2D79C // fsub v28.2d, v28.2d, v2.2d
-	WORD $0x4EE3D7BD // fsub v29.2d, v29.2d, v3.2d
-	WORD $0x4EE7D4C2 // fsub v2.2d, v6.2d, v7.2d
-	WORD $0x4EF6D5A3 // fsub v3.2d, v13.2d, v22.2d
+	FADD_2D(22, 25, 29)
+	FADD_2D(10, 10, 13)
+	FADD_2D(5, 5, 6)
+	FSUB_2D(26, 26, 0)
+	FSUB_2D(27, 27, 1)
+	FSUB_2D(0, 21, 2)
+	FSUB_2D(1, 25, 3)
+	FSUB_2D(4, 4, 2)
+	FSUB_2D(17, 17, 3)
+	FSUB_2D(2, 7, 21)
+	FSUB_2D(3, 22, 25)
+	FADD_2D(6, 7, 19)
+	FADD_2D(13, 22, 11)
+	FADD_2D(26, 26, 9)
+	FADD_2D(27, 27, 23)
+	FADD_2D(9, 8, 10)
+	FADD_2D(23, 15, 5)
+	FSUB_2D(14, 14, 0)
+	FSUB_2D(24, 24, 1)
+	FSUB_2D(0, 7, 2)
+	FSUB_2D(1, 22, 3)
+	FSUB_2D(28, 28, 2)
+	FSUB_2D(29, 29, 3)
+	FSUB_2D(2, 6, 7)
+	FSUB_2D(3, 13, 22)
 	FMOVQ F18, 1472(R0)
-	WORD $0x4EE8D532 // fsub v18.2d, v9.2d, v8.2d
+	FSUB_2D(18, 9, 8)
 	FMOVQ F16, 1488(R0)
-	WORD $0x4EEFD6F0 // fsub v16.2d, v23.2d, v15.2d
-	WORD $0x4E64D5CE // fadd v14.2d, v14.2d, v4.2d
-	WORD $0x4E71D718 // fadd v24.2d, v24.2d, v17.2d
-	WORD $0x4E7AD524 // fadd v4.2d, v9.2d, v26.2d
-	WORD $0x4E7BD6F1 // fadd v17.2d, v23.2d, v27.2d
-	WORD $0x4EE0D6B5 // fsub v21.2d, v21.2d, v0.2d
-	WORD $0x4EE1D739 // fsub v25.2d, v25.2d, v1.2d
-	WORD $0x4EE2D4C0 // fsub v0.2d, v6.2d, v2.2d
-	WORD $0x4EE3D5A1 // fsub v1.2d, v13.2d, v3.2d
-	WORD $0x4EE2D673 // fsub v19.2d, v19.2d, v2.2d
-	WORD $0x4EE3D56B // fsub v11.2d, v11.2d, v3.2d
-	WORD $0x4EF2D522 // fsub v2.2d, v9.2d, v18.2d
-	WORD $0x4EF0D6E3 // fsub v3.2d, v23.2d, v16.2d
-	WORD $0x4EF2D54A // fsub v10.2d, v10.2d, v18.2d
-	WORD $0x4EF0D4A5 // fsub v5.2d, v5.2d, v16.2d
-	WORD $0x4E7CD6B5 // fadd v21.2d, v21.2d, v28.2d
-	WORD $0x4E7DD739 // fadd v25.2d, v25.2d, v29.2d
-	WORD $0x4EE9D490 // fsub v16.2d, v4.2d, v9.2d
-	WORD $0x4EF7D632 // fsub v18.2d, v17.2d, v23.2d
-	WORD $0x4EE0D4E7 // fsub v7.2d, v7.2d, v0.2d
-	WORD $0x4EE1D6D6 // fsub v22.2d, v22.2d, v1.2d
-	WORD $0x4E6ED480 // fadd v0.2d, v4.2d, v14.2d
-	WORD $0x4E78D621 // fadd v1.2d, v17.2d, v24.2d
-	WORD $0x4EE2D508 // fsub v8.2d, v8.2d, v2.2d
-	WORD $0x4EE3D5EF // fsub v15.2d, v15.2d, v3.2d
-	WORD $0x4EF0D482 // fsub v2.2d, v4.2d, v16.2d
-	WORD $0x4EF2D623 // fsub v3.2d, v17.2d, v18.2d
-	WORD $0x4E73D4E7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4E6BD6D6 // fadd v22.2d, v22.2d, v11.2d
-	WORD $0x4EF0D75A // fsub v26.2d, v26.2d, v16.2d
-	WORD $0x4EF2D77B // fsub v27.2d, v27.2d, v18.2d
-	WORD $0x4E6AD508 // fadd v8.2d, v8.2d, v10.2d
-	WORD $0x4E65D5EF // fadd v15.2d, v15.2d, v5.2d
-	WORD $0x4EE4D405 // fsub v5.2d, v0.2d, v4.2d
-	WORD $0x4EF1D42A // fsub v10.2d, v1.2d, v17.2d
-	WORD $0x4E75D40B // fadd v11.2d, v0.2d, v21.2d
-	WORD $0x4E79D430 // fadd v16.2d, v1.2d, v25.2d
-	WORD $0x4EE2D529 // fsub v9.2d, v9.2d, v2.2d
-	WORD $0x4EE3D6F7 // fsub v23.2d, v23.2d, v3.2d
+	FSUB_2D(16, 23, 15)
+	FADD_2D(14, 14, 4)
+	FADD_2D(24, 24, 17)
+	FADD_2D(4, 9, 26)
+	FADD_2D(17, 23, 27)
+	FSUB_2D(21, 21, 0)
+	FSUB_2D(25, 25, 1)
+	FSUB_2D(0, 6, 2)
+	FSUB_2D(1, 13, 3)
+	FSUB_2D(19, 19, 2)
+	FSUB_2D(11, 11, 3)
+	FSUB_2D(2, 9, 18)
+	FSUB_2D(3, 23, 16)
+	FSUB_2D(10, 10, 18)
+	FSUB_2D(5, 5, 16)
+	FADD_2D(21, 21, 28)
+	FADD_2D(25, 25, 29)
+	FSUB_2D(16, 4, 9)
+	FSUB_2D(18, 17, 23)
+	FSUB_2D(7, 7, 0)
+	FSUB_2D(22, 22, 1)
+	FADD_2D(0, 4, 14)
+	FADD_2D(1, 17, 24)
+	FSUB_2D(8, 8, 2)
+	FSUB_2D(15, 15, 3)
+	FSUB_2D(2, 4, 16)
+	FSUB_2D(3, 17, 18)
+	FADD_2D(7, 7, 19)
+	FADD_2D(22, 22, 11)
+	FSUB_2D(26, 26, 16)
+	FSUB_2D(27, 27, 18)
+	FADD_2D(8, 8, 10)
+	FADD_2D(15, 15, 5)
+	FSUB_2D(5, 0, 4)
+	FSUB_2D(10, 1, 17)
+	FADD_2D(11, 0, 21)
+	FADD_2D(16, 1, 25)
+	FSUB_2D(9, 9, 2)
+	FSUB_2D(23, 23, 3)
 	FMOVQ 960(R0), F2
-	WORD $0x4E62E503 // fcmeq v3.2d, v8.2d, v2.2d
-	WORD $0x4E62E5F2 // fcmeq v18.2d, v15.2d, v2.2d
-	WORD $0x4EE5D413 // fsub v19.2d, v0.2d, v5.2d
-	WORD $0x4EEAD43C // fsub v28.2d, v1.2d, v10.2d
-	WORD $0x4EE5D5CE // fsub v14.2d, v14.2d, v5.2d
-	WORD $0x4EEAD718 // fsub v24.2d, v24.2d, v10.2d
-	WORD $0x4E7AD529 // fadd v9.2d, v9.2d, v26.2d
-	WORD $0x4E7BD6F7 // fadd v23.2d, v23.2d, v27.2d
-	WORD $0x4EE0D565 // fsub v5.2d, v11.2d, v0.2d
-	WORD $0x4EE1D60A // fsub v10.2d, v16.2d, v1.2d
-	WORD $0x4E67D57A // fadd v26.2d, v11.2d, v7.2d
-	WORD $0x4E76D61B // fadd v27.2d, v16.2d, v22.2d
-	VBSL V8.B16, V2.B16, V3.B16
-	VBSL V15.B16, V2.B16, V18.B16
-	WORD $0x4EF3D484 // fsub v4.2d, v4.2d, v19.2d
-	WORD $0x4EFCD631 // fsub v17.2d, v17.2d, v28.2d
-	WORD $0x4E62E528 // fcmeq v8.2d, v9.2d, v2.2d
-	WORD $0x4E62E6EF // fcmeq v15.2d, v23.2d, v2.2d
-	WORD $0x4EE5D573 // fsub v19.2d, v11.2d, v5.2d
-	WORD $0x4EEAD61C // fsub v28.2d, v16.2d, v10.2d
-	WORD $0x4EE5D6B5 // fsub v21.2d, v21.2d, v5.2d
-	WORD $0x4EEAD739 // fsub v25.2d, v25.2d, v10.2d
-	WORD $0x4EEBD745 // fsub v5.2d, v26.2d, v11.2d
-	WORD $0x4EF0D76A // fsub v10.2d, v27.2d, v16.2d
-	WORD $0x4E6ED484 // fadd v4.2d, v4.2d, v14.2d
-	WORD $0x4E78D631 // fadd v17.2d, v17.2d, v24.2d
-	WORD $0x4E66D74E // fadd v14.2d, v26.2d, v6.2d
-	WORD $0x4E6DD778 // fadd v24.2d, v27.2d, v13.2d
-	VBSL V9.B16, V3.B16, V8.B16
-	VBSL V23.B16, V18.B16, V15.B16
-	WORD $0x4EF3D400 // fsub v0.2d, v0.2d, v19.2d
-	WORD $0x4EFCD421 // fsub v1.2d, v1.2d, v28.2d
-	WORD $0x4EE5D743 // fsub v3.2d, v26.2d, v5.2d
-	WORD $0x4EEAD769 // fsub v9.2d, v27.2d, v10.2d
-	WORD $0x4EE5D4E7 // fsub v7.2d, v7.2d, v5.2d
-	WORD $0x4EEAD6D6 // fsub v22.2d, v22.2d, v10.2d
-	WORD $0x4EFAD5C5 // fsub v5.2d, v14.2d, v26.2d
-	WORD $0x4EFBD70A // fsub v10.2d, v24.2d, v27.2d
-	WORD $0x4E62E492 // fcmeq v18.2d, v4.2d, v2.2d
-	WORD $0x4E62E633 // fcmeq v19.2d, v17.2d, v2.2d
-	WORD $0x4E75D400 // fadd v0.2d, v0.2d, v21.2d
-	WORD $0x4E79D421 // fadd v1.2d, v1.2d, v25.2d
-	VBSL V4.B16, V8.B16, V18.B16
-	VBSL V17.B16, V15.B16, V19.B16
-	WORD $0x4EE3D56B // fsub v11.2d, v11.2d, v3.2d
-	WORD $0x4EE9D610 // fsub v16.2d, v16.2d, v9.2d
-	WORD $0x4E62E5C3 // fcmeq v3.2d, v14.2d, v2.2d
-	WORD $0x4E62E704 // fcmeq v4.2d, v24.2d, v2.2d
-	WORD $0x4EE5D5C8 // fsub v8.2d, v14.2d, v5.2d
-	WORD $0x4EEAD709 // fsub v9.2d, v24.2d, v10.2d
-	WORD $0x4EE5D4C6 // fsub v6.2d, v6.2d, v5.2d
-	WORD $0x4EEAD5AD // fsub v13.2d, v13.2d, v10.2d
-	WORD $0x4E62E405 // fcmeq v5.2d, v0.2d, v2.2d
-	WORD $0x4E62E42A // fcmeq v10.2d, v1.2d, v2.2d
-	VBSL V0.B16, V18.B16, V5.B16
-	WORD $0x4E67D56B // fadd v11.2d, v11.2d, v7.2d
-	WORD $0x4E76D610 // fadd v16.2d, v16.2d, v22.2d
-	VBSL V1.B16, V19.B16, V10.B16
-	WORD $0x4EE8D75A // fsub v26.2d, v26.2d, v8.2d
-	WORD $0x4EE9D77B // fsub v27.2d, v27.2d, v9.2d
-	WORD $0x4E62E560 // fcmeq v0.2d, v11.2d, v2.2d
-	WORD $0x4E62E601 // fcmeq v1.2d, v16.2d, v2.2d
-	VBSL V11.B16, V5.B16, V0.B16
-	WORD $0x4E66D75A // fadd v26.2d, v26.2d, v6.2d
-	WORD $0x4E6DD77B // fadd v27.2d, v27.2d, v13.2d
-	VBSL V16.B16, V10.B16, V1.B16
-	WORD $0x4E62E745 // fcmeq v5.2d, v26.2d, v2.2d
-	WORD $0x4E62E766 // fcmeq v6.2d, v27.2d, v2.2d
-	VBSL V26.B16, V0.B16, V5.B16
-	VBSL V27.B16, V1.B16, V6.B16
-	VBSL V14.B16, V5.B16, V3.B16
-	VBSL V24.B16, V6.B16, V4.B16
-	WORD $0x6EE3E443 // fcmgt v3.2d, v2.2d, v3.2d
-	WORD $0x6EE4E444 // fcmgt v4.2d, v2.2d, v4.2d
-	WORD $0x4E841863 // uzp1 v3.4s, v3.4s, v4.4s
-	VBSL V20.B16, V12.B16, V3.B16
+	FCMEQ_2D(3, 8, 2)
+	FCMEQ_2D(18, 15, 2)
+	FSUB_2D(19, 0, 5)
+	FSUB_2D(28, 1, 10)
+	FSUB_2D(14, 14, 5)
+	FSUB_2D(24, 24, 10)
+	FADD_2D(9, 9, 26)
+	FADD_2D(23, 23, 27)
+	FSUB_2D(5, 11, 0)
+	FSUB_2D(10, 16, 1)
+	FADD_2D(26, 11, 7)
+	FADD_2D(27, 16, 22)
+	BSL_16B(3, 2, 8)
+	BSL_16B(18, 2, 15)
+	FSUB_2D(4, 4, 19)
+	FSUB_2D(17, 17, 28)
+	FCMEQ_2D(8, 9, 2)
+	FCMEQ_2D(15, 23, 2)
+	FSUB_2D(19, 11, 5)
+	FSUB_2D(28, 16, 10)
+	FSUB_2D(21, 21, 5)
+	FSUB_2D(25, 25, 10)
+	FSUB_2D(5, 26, 11)
+	FSUB_2D(10, 27, 16)
+	FADD_2D(4, 4, 14)
+	FADD_2D(17, 17, 24)
+	FADD_2D(14, 26, 6)
+	FADD_2D(24, 27, 13)
+	BSL_16B(8, 3, 9)
+	BSL_16B(15, 18, 23)
+	FSUB_2D(0, 0, 19)
+	FSUB_2D(1, 1, 28)
+	FSUB_2D(3, 26, 5)
+	FSUB_2D(9, 27, 10)
+	FSUB_2D(7, 7, 5)
+	FSUB_2D(22, 22, 10)
+	FSUB_2D(5, 14, 26)
+	FSUB_2D(10, 24, 27)
+	FCMEQ_2D(18, 4, 2)
+	FCMEQ_2D(19, 17, 2)
+	FADD_2D(0, 0, 21)
+	FADD_2D(1, 1, 25)
+	BSL_16B(18, 8, 4)
+	BSL_16B(19, 15, 17)
+	FSUB_2D(11, 11, 3)
+	FSUB_2D(16, 16, 9)
+	FCMEQ_2D(3, 14, 2)
+	FCMEQ_2D(4, 24, 2)
+	FSUB_2D(8, 14, 5)
+	FSUB_2D(9, 24, 10)
+	FSUB_2D(6, 6, 5)
+	FSUB_2D(13, 13, 10)
+	FCMEQ_2D(5, 0, 2)
+	FCMEQ_2D(10, 1, 2)
+	BSL_16B(5, 18, 0)
+	FADD_2D(11, 11, 7)
+	FADD_2D(16, 16, 22)
+	BSL_16B(10, 19, 1)
+	FSUB_2D(26, 26, 8)
+	FSUB_2D(27, 27, 9)
+	FCMEQ_2D(0, 11, 2)
+	FCMEQ_2D(1, 16, 2)
+	BSL_16B(0, 5, 11)
+	FADD_2D(26, 26, 6)
+	FADD_2D(27, 27, 13)
+	BSL_16B(1, 10, 16)
+	FCMEQ_2D(5, 26, 2)
+	FCMEQ_2D(6, 27, 2)
+	BSL_16B(5, 0, 26)
+	BSL_16B(6, 1, 27)
+	BSL_16B(3, 5, 14)
+	BSL_16B(4, 6, 24)
+	FCMGT_2D(3, 2, 3)
+	FCMGT_2D(4, 2, 4)
+	UZP1_4S(3, 3, 4)
+	BSL_16B(3, 12, 20)
 	FMOVQ 1488(R0), F0
-	VBSL V0.B16, V3.B16, V30.B16
+	BSL_16B(30, 3, 0)
 	FMOVQ 1200(R0), F1
 	FMOVQ 1424(R0), F3
 	FMOVQ 1408(R0), F4
 	FMOVQ 1440(R0), F11
 	FMOVQ 1472(R0), F18
 	FMOVQ 1456(R0), F22
-	VMOV V30.B16, V16.B16
-branch19:
-	VMOV V16.B16, V23.B16
-branch18:
-	VBSL V20.B16, V23.B16, V18.B16
-	VMOV V18.B16, V20.B16
-branch17:
+	ORR_16B(16, 30, 30)
+skip18:
+	ORR_16B(23, 16, 16)
+skip17:
+	BSL_16B(18, 23, 20)
+	ORR_16B(20, 18, 18)
+skip16:
 	FMOVQ 1216(R0), F0
-	VBSL V20.B16, V0.B16, V22.B16
+	BSL_16B(22, 0, 20)
 	FMOVQ 1024(R0), F2
-	VBSL V22.B16, V2.B16, V11.B16
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	BSL_16B(11, 2, 22)
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBNZ R4, branch20
-join21:
+	CBNZ R4, rare19
+join20:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 752(R0), F3
-	WORD $0x6E231C25 // eor v5.16b, v1.16b, v3.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	EOR_16B(5, 1, 3)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch22
-join23:
+	CBNZ R4, rare21
+join22:
 	FMOVQ F11, 0(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch24
-join26:
-branch16:
+	CBNZ R4, rare23
+join24:
+skip15:
 	ADD $4, R2
 	SUBS $272, R3
-	BLT branch27
-join28:
-	VMOV V4.B16, V3.B16
+	BLT rare25
+join26:
+	ORR_16B(3, 4, 4)
 	JMP loop9
-branch10:
+skip10:
 	FMOVQ 752(R0), F0
 	FMOVQ 960(R0), F1
 	FMOVQ 720(R0), F2
-branch1:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+skip1:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch29
+	CBNZ R4, skip27
 	FMOVQ 64(R0), F2
-	FMOVS 24(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 136(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 16(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 20(R0), F7
-	VDUP V7.S[0], V7.S4
-	MOVD $-1, R4
-	VDUP R4, V8.D2
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	WORD $0x6EA434CA // cmhi v10.4s, v6.4s, v4.4s
-	WORD $0x6EA784AB // sub v11.4s, v5.4s, v7.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V12.D2
-	WORD $0x6EA734AD // cmhi v13.4s, v5.4s, v7.4s
-	WORD $0x4EAB854A // add v10.4s, v10.4s, v11.4s
-	WORD $0x6EA9358B // cmhi v11.4s, v12.4s, v9.4s
-	WORD $0x6EA58CE5 // cmeq v5.4s, v7.4s, v5.4s
-	WORD $0x6EA18D4A // cmeq v10.4s, v10.4s, v1.4s
-	WORD $0x6EA63484 // cmhi v4.4s, v4.4s, v6.4s
-	FMOVS 168(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4E2B1D4A // and v10.16b, v10.16b, v11.16b
-	WORD $0x4E241CA5 // and v5.16b, v5.16b, v4.16b
-	FMOVS 172(R0), F4
-	VDUP V4.S[0], V4.S4
-	VBSL V12.B16, V9.B16, V10.B16
-	VORR V5.B16, V13.B16, V13.B16
-	WORD $0x6EA685C5 // sub v5.4s, v14.4s, v6.4s
-	WORD $0x6EAE34C9 // cmhi v9.4s, v6.4s, v14.4s
-	WORD $0x4E2A1DAD // and v13.16b, v13.16b, v10.16b
-	WORD $0x6EA7848A // sub v10.4s, v4.4s, v7.4s
-	WORD $0x6EA5358B // cmhi v11.4s, v12.4s, v5.4s
-	WORD $0x4EAD6C6F // smin v15.4s, v3.4s, v13.4s
-	WORD $0x4EAA8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x6EA7348A // cmhi v10.4s, v4.4s, v7.4s
-	WORD $0x6EA48CE7 // cmeq v7.4s, v7.4s, v4.4s
-	WORD $0x6EA18D29 // cmeq v9.4s, v9.4s, v1.4s
-	WORD $0x6EA635C6 // cmhi v6.4s, v14.4s, v6.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x4E2B1D29 // and v9.16b, v9.16b, v11.16b
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V6.D2
-	VBSL V12.B16, V5.B16, V9.B16
-	VORR V7.B16, V10.B16, V10.B16
-	FMOVS 280(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 284(R0), F7
-	VDUP V7.S[0], V7.S4
-	WORD $0x4E291D4A // and v10.16b, v10.16b, v9.16b
-	FMOVS 264(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 268(R0), F11
-	VDUP V11.S[0], V11.S4
-	WORD $0x4EAA6DEF // smin v15.4s, v15.4s, v10.4s
-	FMOVD 216(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVD 224(R0), F14
-	VDUP V14.D[0], V14.D2
-	WORD $0x6EA485EF // sub v15.4s, v15.4s, v4.4s
-	FMOVS 292(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVD 208(R0), F17
-	VDUP V17.D[0], V17.D2
-	FMOVS 272(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVS 276(R0), F19
-	VDUP V19.S[0], V19.S4
-	FMOVD 240(R0), F20
-	VDUP V20.D[0], V20.D2
-	FMOVD 232(R0), F21
-	VDUP V21.D[0], V21.D2
-	MOVD $0x4530000045300000, R4
-	VDUP R4, V22.D2
-	MOVD $0x4530000000100000, R4
-	VDUP R4, V23.D2
-	MOVD $0x4330000043300000, R4
-	VDUP R4, V24.D2
-	MOVD $0x41F0000000000002, R4
-	VDUP R4, V25.D2
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V26.D2
-	MOVD $0x41EFFFFF41EFFFFF, R4
-	VDUP R4, V27.D2
-	WORD $0x4F34061C // sshr v28.4s, v16.4s, #12
-	MOVD $0x41F0000241F00002, R4
-	VDUP R4, V29.D2
-	MOVD $0xBE100000BE100000, R4
-	VDUP R4, V30.D2
+	NEON_FRAMEWORD(24, F3, V3)
+	NEON_FRAMEWORD(136, F4, V4)
+	NEON_FRAMEWORD(140, F5, V5)
+	NEON_FRAMEWORD(16, F6, V6)
+	NEON_FRAMEWORD(20, F7, V7)
+	NEON_CONST(-1, V8)
+	SUB_4S(9, 4, 6)
+	CMHI_4S(10, 6, 4)
+	SUB_4S(11, 5, 7)
+	NEON_CONST(0x4000000040000000, V12)
+	CMHI_4S(13, 5, 7)
+	ADD_4S(10, 10, 11)
+	CMHI_4S(11, 12, 9)
+	CMEQ_4S(5, 7, 5)
+	CMEQ_4S(10, 10, 1)
+	CMHI_4S(4, 4, 6)
+	NEON_FRAMEWORD(168, F14, V14)
+	AND_16B(10, 10, 11)
+	AND_16B(5, 5, 4)
+	NEON_FRAMEWORD(172, F4, V4)
+	BSL_16B(10, 9, 12)
+	ORR_16B(13, 13, 5)
+	SUB_4S(5, 14, 6)
+	CMHI_4S(9, 6, 14)
+	AND_16B(13, 13, 10)
+	SUB_4S(10, 4, 7)
+	CMHI_4S(11, 12, 5)
+	SMIN_4S(15, 3, 13)
+	ADD_4S(9, 9, 10)
+	CMHI_4S(10, 4, 7)
+	CMEQ_4S(7, 7, 4)
+	CMEQ_4S(9, 9, 1)
+	CMHI_4S(6, 14, 6)
+	NEON_CONST(0x0000000100000001, V4)
+	AND_16B(9, 9, 11)
+	AND_16B(7, 7, 6)
+	NEON_CONST(0x0000000400000004, V6)
+	BSL_16B(9, 5, 12)
+	ORR_16B(10, 10, 7)
+	NEON_FRAMEWORD(280, F5, V5)
+	NEON_FRAMEWORD(284, F7, V7)
+	AND_16B(10, 10, 9)
+	NEON_FRAMEWORD(264, F9, V9)
+	NEON_FRAMEWORD(268, F11, V11)
+	SMIN_4S(15, 15, 10)
+	NEON_FRAMEPAIR(216, F12, V12)
+	NEON_FRAMEPAIR(224, F14, V14)
+	SUB_4S(15, 15, 4)
+	NEON_FRAMEWORD(292, F16, V16)
+	NEON_FRAMEPAIR(208, F17, V17)
+	NEON_FRAMEWORD(272, F18, V18)
+	NEON_FRAMEWORD(276, F19, V19)
+	NEON_FRAMEPAIR(240, F20, V20)
+	NEON_FRAMEPAIR(232, F21, V21)
+	NEON_CONST(0x4530000045300000, V22)
+	NEON_CONST(0x4530000000100000, V23)
+	NEON_CONST(0x4330000043300000, V24)
+	NEON_CONST(0x41F0000000000002, V25)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V26)
+	NEON_CONST(0x41EFFFFF41EFFFFF, V27)
+	SSHR_4S(28, 16, 12)
+	NEON_CONST(0x41F0000241F00002, V29)
+	NEON_CONST(0xBE100000BE100000, V30)
 	FMOVQ F0, 752(R0)
-	MOVD $0x41F0000000000000, R4
-	VDUP R4, V0.D2
-	WORD $0x4EBD879C // add v28.4s, v28.4s, v29.4s
-	MOVD $0x8000000000000000, R4
-	VDUP R4, V29.D2
-	WORD $0x4EA48604 // add v4.4s, v16.4s, v4.4s
-	WORD $0x6E3D1EB5 // eor v21.16b, v21.16b, v29.16b
+	NEON_CONST(0x41F0000000000000, V0)
+	ADD_4S(28, 28, 29)
+	NEON_CONST(0x8000000000000000, V29)
+	ADD_4S(4, 16, 4)
+	EOR_16B(21, 21, 29)
 	FMOVQ F0, 720(R0)
 	FMOVQ F1, 960(R0)
 	FMOVQ F3, 1024(R0)
@@ -4757,498 +4367,362 @@ branch1:
 	FMOVQ F27, 1152(R0)
 	FMOVQ F28, 1328(R0)
 	FMOVQ F30, 1280(R0)
-	VMOV V24.B16, V3.B16
-	VMOV V8.B16, V4.B16
-	VMOV V19.B16, V5.B16
-	VMOV V23.B16, V7.B16
-	VMOV V12.B16, V8.B16
-	VMOV V25.B16, V10.B16
-	VMOV V0.B16, V12.B16
-	VMOV V11.B16, V0.B16
-	VMOV V26.B16, V11.B16
-	VMOV V20.B16, V13.B16
-	VMOV V1.B16, V16.B16
-	VMOV V9.B16, V1.B16
-	VMOV V14.B16, V9.B16
-	VMOV V21.B16, V14.B16
-	VMOV V6.B16, V18.B16
-	VMOV V22.B16, V6.B16
+	ORR_16B(3, 24, 24)
+	ORR_16B(4, 8, 8)
+	ORR_16B(5, 19, 19)
+	ORR_16B(7, 23, 23)
+	ORR_16B(8, 12, 12)
+	ORR_16B(10, 25, 25)
+	ORR_16B(12, 0, 0)
+	ORR_16B(0, 11, 11)
+	ORR_16B(11, 26, 26)
+	ORR_16B(13, 20, 20)
+	ORR_16B(16, 1, 1)
+	ORR_16B(1, 9, 9)
+	ORR_16B(9, 14, 14)
+	ORR_16B(14, 21, 21)
+	ORR_16B(18, 6, 6)
+	ORR_16B(6, 22, 22)
 	FMOVQ F17, 704(R0)
-	VMOV V15.B16, V17.B16
+	ORR_16B(17, 15, 15)
 	FMOVQ 704(R0), F15
-loop30:
-	WORD $0x4EB13453 // cmgt v19.4s, v2.4s, v17.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+loop28:
+	CMGT_4S(19, 2, 17)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBNZ R4, branch31
-	WORD $0x4EB28453 // add v19.4s, v2.4s, v18.4s
+	CBNZ R4, skip29
+	ADD_4S(19, 2, 18)
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F20
 	FMOVQ 16(R1), F21
-	WORD $0x4E951A96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD $0x4E955A94 // uzp2 v20.4s, v20.4s, v21.4s
+	UZP1_4S(22, 20, 21)
+	UZP2_4S(20, 20, 21)
 	FMOVQ 1264(R0), F21
-	WORD $0x6E351ED6 // eor v22.16b, v22.16b, v21.16b
+	EOR_16B(22, 22, 21)
 	FMOVQ 864(R0), F23
-	WORD $0x6E371E94 // eor v20.16b, v20.16b, v23.16b
-	WORD $0x6EA186D8 // sub v24.4s, v22.4s, v1.4s
-	WORD $0x6EB63439 // cmhi v25.4s, v1.4s, v22.4s
-	WORD $0x6EA0869A // sub v26.4s, v20.4s, v0.4s
-	WORD $0x4E833B1B // zip1 v27.4s, v24.4s, v3.4s
-	WORD $0x4E837B18 // zip2 v24.4s, v24.4s, v3.4s
-	WORD $0x4EBA873A // add v26.4s, v25.4s, v26.4s
-	WORD $0x6EA5369C // cmhi v28.4s, v20.4s, v5.4s
-	WORD $0x6EB48CBD // cmeq v29.4s, v5.4s, v20.4s
-	WORD $0x4E863B5E // zip1 v30.4s, v26.4s, v6.4s
-	WORD $0x4E867B5A // zip2 v26.4s, v26.4s, v6.4s
+	EOR_16B(20, 20, 23)
+	SUB_4S(24, 22, 1)
+	CMHI_4S(25, 1, 22)
+	SUB_4S(26, 20, 0)
+	ZIP1_4S(27, 24, 3)
+	ZIP2_4S(24, 24, 3)
+	ADD_4S(26, 25, 26)
+	CMHI_4S(28, 20, 5)
+	CMEQ_4S(29, 5, 20)
+	ZIP1_4S(30, 26, 6)
+	ZIP2_4S(26, 26, 6)
 	FMOVQ 1216(R0), F6
-	WORD $0x6EA636D6 // cmhi v22.4s, v22.4s, v6.4s
-	WORD $0x4EE7D7DE // fsub v30.2d, v30.2d, v7.2d
-	WORD $0x4EE7D75A // fsub v26.2d, v26.2d, v7.2d
-	WORD $0x4E361FBD // and v29.16b, v29.16b, v22.16b
-	WORD $0x6EB43416 // cmhi v22.4s, v0.4s, v20.4s
-	WORD $0x6EA08E94 // cmeq v20.4s, v20.4s, v0.4s
-	VORR V29.B16, V28.B16, V28.B16
-	WORD $0x4E391E94 // and v20.16b, v20.16b, v25.16b
-	VORR V20.B16, V22.B16, V22.B16
-	WORD $0x4E7BD7DE // fadd v30.2d, v30.2d, v27.2d
-	WORD $0x4E78D75A // fadd v26.2d, v26.2d, v24.2d
-	WORD $0x4EE8D7D4 // fsub v20.2d, v30.2d, v8.2d
-	WORD $0x4EE8D758 // fsub v24.2d, v26.2d, v8.2d
-	WORD $0x6E69DE94 // fmul v20.2d, v20.2d, v9.2d
-	WORD $0x6E69DF18 // fmul v24.2d, v24.2d, v9.2d
-	WORD $0x4E6AD694 // fadd v20.2d, v20.2d, v10.2d
-	WORD $0x4E6AD718 // fadd v24.2d, v24.2d, v10.2d
-	WORD $0x4E74E699 // fcmeq v25.2d, v20.2d, v20.2d
-	WORD $0x4E78E71B // fcmeq v27.2d, v24.2d, v24.2d
-	WORD $0x4E619A9D // frintm v29.2d, v20.2d
-	VBSL V11.B16, V20.B16, V25.B16
-	VBSL V11.B16, V24.B16, V27.B16
-	WORD $0x4E619B18 // frintm v24.2d, v24.2d
-	WORD $0x4E9B1B34 // uzp1 v20.4s, v25.4s, v27.4s
-	WORD $0x4E9B5B39 // uzp2 v25.4s, v25.4s, v27.4s
-	WORD $0x4EECD7BD // fsub v29.2d, v29.2d, v12.2d
-	WORD $0x4EECD718 // fsub v24.2d, v24.2d, v12.2d
-	VUSHR $20, V20.S4, V20.S4
+	CMHI_4S(22, 22, 6)
+	FSUB_2D(30, 30, 7)
+	FSUB_2D(26, 26, 7)
+	AND_16B(29, 29, 22)
+	CMHI_4S(22, 0, 20)
+	CMEQ_4S(20, 20, 0)
+	ORR_16B(28, 28, 29)
+	AND_16B(20, 20, 25)
+	ORR_16B(22, 22, 20)
+	FADD_2D(30, 30, 27)
+	FADD_2D(26, 26, 24)
+	FSUB_2D(20, 30, 8)
+	FSUB_2D(24, 26, 8)
+	FMUL_2D(20, 20, 9)
+	FMUL_2D(24, 24, 9)
+	FADD_2D(20, 20, 10)
+	FADD_2D(24, 24, 10)
+	FCMEQ_2D(25, 20, 20)
+	FCMEQ_2D(27, 24, 24)
+	FRINTM_2D(29, 20)
+	BSL_16B(25, 20, 11)
+	BSL_16B(27, 24, 11)
+	FRINTM_2D(24, 24)
+	UZP1_4S(20, 25, 27)
+	UZP2_4S(25, 25, 27)
+	FSUB_2D(29, 29, 12)
+	FSUB_2D(24, 24, 12)
+	USHR_4S(20, 20, 20)
 	FMOVQ 1152(R0), F27
-	WORD $0x4EBB6739 // smax v25.4s, v25.4s, v27.4s
+	SMAX_4S(25, 25, 27)
 	FMOVQ 1328(R0), F27
-	WORD $0x4EBB6F39 // smin v25.4s, v25.4s, v27.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4EEDCFBB // fmls v27.2d, v29.2d, v13.2d
+	SMIN_4S(25, 25, 27)
+	ORR_16B(27, 14, 14)
+	FMLS_2D(27, 29, 13)
 	FMOVQ 1280(R0), F29
-	WORD $0x4EBD8739 // add v25.4s, v25.4s, v29.4s
-	VMOV V14.B16, V29.B16
-	WORD $0x4EEDCF1D // fmls v29.2d, v24.2d, v13.2d
+	ADD_4S(25, 25, 29)
+	ORR_16B(29, 14, 14)
+	FMLS_2D(29, 24, 13)
 	VSHL $12, V25.S4, V25.S4
-	VORR V20.B16, V25.B16, V25.B16
-	WORD $0x4EA48734 // add v20.4s, v25.4s, v4.4s
-	WORD $0x4E6FCFDB // fmla v27.2d, v30.2d, v15.2d
-	WORD $0x4E6FCF5D // fmla v29.2d, v26.2d, v15.2d
-	WORD $0x6EFBE61B // fcmgt v27.2d, v16.2d, v27.2d
-	WORD $0x6EFDE61D // fcmgt v29.2d, v16.2d, v29.2d
-	WORD $0x4E9D1B7B // uzp1 v27.4s, v27.4s, v29.4s
-	VBSL V25.B16, V20.B16, V27.B16
+	ORR_16B(25, 25, 20)
+	ADD_4S(20, 25, 4)
+	FMLA_2D(27, 30, 15)
+	FMLA_2D(29, 26, 15)
+	FCMGT_2D(27, 16, 27)
+	FCMGT_2D(29, 16, 29)
+	UZP1_4S(27, 27, 29)
+	BSL_16B(27, 20, 25)
 	FMOVQ 816(R0), F20
-	VBSL V27.B16, V20.B16, V28.B16
+	BSL_16B(28, 20, 27)
 	FMOVQ 992(R0), F24
-	VBSL V28.B16, V24.B16, V22.B16
+	BSL_16B(22, 24, 28)
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F22, 0(R1)
 	ADD $4, R2
 	SUBS $58, R3
-	BLT branch32
-join33:
+	BLT rare30
+join31:
 	FMOVQ 1168(R0), F6
-	VMOV V19.B16, V2.B16
-	JMP loop30
-branch31:
-	VMOV V16.B16, V17.B16
-	VMOV V15.B16, V16.B16
-	VMOV V14.B16, V15.B16
-	VMOV V13.B16, V14.B16
-	VMOV V12.B16, V13.B16
-	VMOV V11.B16, V12.B16
-	VMOV V10.B16, V11.B16
-	VMOV V9.B16, V10.B16
-	VMOV V8.B16, V9.B16
-	VMOV V7.B16, V8.B16
-	VMOV V6.B16, V7.B16
-	VMOV V5.B16, V6.B16
-	VMOV V4.B16, V5.B16
-	VMOV V3.B16, V4.B16
-	VMOV V1.B16, V3.B16
+	ORR_16B(2, 19, 19)
+	JMP loop28
+skip29:
+	ORR_16B(17, 16, 16)
+	ORR_16B(16, 15, 15)
+	ORR_16B(15, 14, 14)
+	ORR_16B(14, 13, 13)
+	ORR_16B(13, 12, 12)
+	ORR_16B(12, 11, 11)
+	ORR_16B(11, 10, 10)
+	ORR_16B(10, 9, 9)
+	ORR_16B(9, 8, 8)
+	ORR_16B(8, 7, 7)
+	ORR_16B(7, 6, 6)
+	ORR_16B(6, 5, 5)
+	ORR_16B(5, 4, 4)
+	ORR_16B(4, 3, 3)
+	ORR_16B(3, 1, 1)
 	FMOVQ 752(R0), F1
-loop34:
+loop32:
 	FMOVQ 1024(R0), F18
-	WORD $0x4EA23653 // cmgt v19.4s, v18.4s, v2.4s
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	CMGT_4S(19, 18, 2)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch35
+	CBZ R4, skip33
 	FMOVQ 928(R0), F20
-	WORD $0x4EB48455 // add v21.4s, v2.4s, v20.4s
+	ADD_4S(21, 2, 20)
 	FMOVQ 848(R0), F22
-	WORD $0x4EA236D7 // cmgt v23.4s, v22.4s, v2.4s
+	CMGT_4S(23, 22, 2)
 	FMOVQ 1248(R0), F24
-	WORD $0x4EA23702 // cmgt v2.4s, v24.4s, v2.4s
-	WORD $0x4E771E77 // bic v23.16b, v19.16b, v23.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	CMGT_4S(2, 24, 2)
+	BIC_16B(23, 19, 23)
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBNZ R4, branch36
-join37:
+	CBNZ R4, rare34
+join35:
 	MOVD 304(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211E77 // eor v23.16b, v19.16b, v1.16b
-	WORD $0x4E621E62 // bic v2.16b, v19.16b, v2.16b
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	EOR_16B(23, 19, 1)
+	BIC_16B(2, 19, 2)
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBNZ R4, branch38
-join40:
+	CBNZ R4, rare36
+join37:
 	FMOVQ 0(R1), F23
 	FMOVQ 16(R1), F25
-	WORD $0x4E991AFA // uzp1 v26.4s, v23.4s, v25.4s
-	WORD $0x4E995AF7 // uzp2 v23.4s, v23.4s, v25.4s
+	UZP1_4S(26, 23, 25)
+	UZP2_4S(23, 23, 25)
 	FMOVQ 1264(R0), F25
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
+	EOR_16B(26, 26, 25)
 	FMOVQ 864(R0), F27
-	WORD $0x6E3B1EF7 // eor v23.16b, v23.16b, v27.16b
-	WORD $0x6EA3875C // sub v28.4s, v26.4s, v3.4s
-	WORD $0x6EBA347D // cmhi v29.4s, v3.4s, v26.4s
-	WORD $0x6EA086FE // sub v30.4s, v23.4s, v0.4s
-	WORD $0x4E843B83 // zip1 v3.4s, v28.4s, v4.4s
-	WORD $0x4E847B9C // zip2 v28.4s, v28.4s, v4.4s
-	WORD $0x4EBE87BE // add v30.4s, v29.4s, v30.4s
-	WORD $0x6EA636E4 // cmhi v4.4s, v23.4s, v6.4s
-	WORD $0x6EB78CDB // cmeq v27.4s, v6.4s, v23.4s
-	WORD $0x4E873BC6 // zip1 v6.4s, v30.4s, v7.4s
-	WORD $0x4E877BDE // zip2 v30.4s, v30.4s, v7.4s
+	EOR_16B(23, 23, 27)
+	SUB_4S(28, 26, 3)
+	CMHI_4S(29, 3, 26)
+	SUB_4S(30, 23, 0)
+	ZIP1_4S(3, 28, 4)
+	ZIP2_4S(28, 28, 4)
+	ADD_4S(30, 29, 30)
+	CMHI_4S(4, 23, 6)
+	CMEQ_4S(27, 6, 23)
+	ZIP1_4S(6, 30, 7)
+	ZIP2_4S(30, 30, 7)
 	FMOVQ 1216(R0), F7
-	WORD $0x6EA7375A // cmhi v26.4s, v26.4s, v7.4s
-	WORD $0x4EE8D4C6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4EE8D7DE // fsub v30.2d, v30.2d, v8.2d
-	WORD $0x4E3A1F7B // and v27.16b, v27.16b, v26.16b
-	WORD $0x6EB7341A // cmhi v26.4s, v0.4s, v23.4s
-	WORD $0x6EA08EF7 // cmeq v23.4s, v23.4s, v0.4s
-	VORR V27.B16, V4.B16, V4.B16
-	WORD $0x4E3D1EF7 // and v23.16b, v23.16b, v29.16b
-	VORR V23.B16, V26.B16, V26.B16
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
-	WORD $0x4E7CD7DE // fadd v30.2d, v30.2d, v28.2d
-	WORD $0x4EE9D4C3 // fsub v3.2d, v6.2d, v9.2d
-	WORD $0x4EE9D7D7 // fsub v23.2d, v30.2d, v9.2d
-	WORD $0x6E6ADC63 // fmul v3.2d, v3.2d, v10.2d
-	WORD $0x6E6ADEF7 // fmul v23.2d, v23.2d, v10.2d
-	WORD $0x4E6BD463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4E6BD6F7 // fadd v23.2d, v23.2d, v11.2d
-	WORD $0x4E63E47B // fcmeq v27.2d, v3.2d, v3.2d
-	WORD $0x4E77E6FC // fcmeq v28.2d, v23.2d, v23.2d
-	WORD $0x4E61987D // frintm v29.2d, v3.2d
-	VBSL V12.B16, V3.B16, V27.B16
-	VBSL V12.B16, V23.B16, V28.B16
-	WORD $0x4E619AF7 // frintm v23.2d, v23.2d
-	WORD $0x4E9C1B63 // uzp1 v3.4s, v27.4s, v28.4s
-	WORD $0x4E9C5B7B // uzp2 v27.4s, v27.4s, v28.4s
-	WORD $0x4EEDD7BD // fsub v29.2d, v29.2d, v13.2d
-	WORD $0x4EEDD6F7 // fsub v23.2d, v23.2d, v13.2d
-	VUSHR $20, V3.S4, V3.S4
+	CMHI_4S(26, 26, 7)
+	FSUB_2D(6, 6, 8)
+	FSUB_2D(30, 30, 8)
+	AND_16B(27, 27, 26)
+	CMHI_4S(26, 0, 23)
+	CMEQ_4S(23, 23, 0)
+	ORR_16B(4, 4, 27)
+	AND_16B(23, 23, 29)
+	ORR_16B(26, 26, 23)
+	FADD_2D(6, 6, 3)
+	FADD_2D(30, 30, 28)
+	FSUB_2D(3, 6, 9)
+	FSUB_2D(23, 30, 9)
+	FMUL_2D(3, 3, 10)
+	FMUL_2D(23, 23, 10)
+	FADD_2D(3, 3, 11)
+	FADD_2D(23, 23, 11)
+	FCMEQ_2D(27, 3, 3)
+	FCMEQ_2D(28, 23, 23)
+	FRINTM_2D(29, 3)
+	BSL_16B(27, 3, 12)
+	BSL_16B(28, 23, 12)
+	FRINTM_2D(23, 23)
+	UZP1_4S(3, 27, 28)
+	UZP2_4S(27, 27, 28)
+	FSUB_2D(29, 29, 13)
+	FSUB_2D(23, 23, 13)
+	USHR_4S(3, 3, 20)
 	FMOVQ 1152(R0), F28
-	WORD $0x4EBC677B // smax v27.4s, v27.4s, v28.4s
+	SMAX_4S(27, 27, 28)
 	FMOVQ 1328(R0), F28
-	WORD $0x4EBC6F7B // smin v27.4s, v27.4s, v28.4s
-	VMOV V15.B16, V28.B16
-	WORD $0x4EEECFBC // fmls v28.2d, v29.2d, v14.2d
+	SMIN_4S(27, 27, 28)
+	ORR_16B(28, 15, 15)
+	FMLS_2D(28, 29, 14)
 	FMOVQ 1280(R0), F29
-	WORD $0x4EBD877B // add v27.4s, v27.4s, v29.4s
-	VMOV V15.B16, V29.B16
-	WORD $0x4EEECEFD // fmls v29.2d, v23.2d, v14.2d
+	ADD_4S(27, 27, 29)
+	ORR_16B(29, 15, 15)
+	FMLS_2D(29, 23, 14)
 	VSHL $12, V27.S4, V27.S4
-	VORR V3.B16, V27.B16, V27.B16
-	WORD $0x4EA58763 // add v3.4s, v27.4s, v5.4s
-	WORD $0x4E70CCDC // fmla v28.2d, v6.2d, v16.2d
-	WORD $0x4E70CFDD // fmla v29.2d, v30.2d, v16.2d
-	WORD $0x6EFCE63C // fcmgt v28.2d, v17.2d, v28.2d
-	WORD $0x6EFDE63D // fcmgt v29.2d, v17.2d, v29.2d
-	WORD $0x4E9D1B9C // uzp1 v28.4s, v28.4s, v29.4s
-	VBSL V27.B16, V3.B16, V28.B16
+	ORR_16B(27, 27, 3)
+	ADD_4S(3, 27, 5)
+	FMLA_2D(28, 6, 16)
+	FMLA_2D(29, 30, 16)
+	FCMGT_2D(28, 17, 28)
+	FCMGT_2D(29, 17, 29)
+	UZP1_4S(28, 28, 29)
+	BSL_16B(28, 3, 27)
 	FMOVQ 816(R0), F3
-	VBSL V28.B16, V3.B16, V4.B16
+	BSL_16B(4, 3, 28)
 	FMOVQ 992(R0), F6
-	VBSL V4.B16, V6.B16, V26.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	BSL_16B(26, 6, 4)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join42:
+	CBNZ R4, rare38
+join39:
 	MOVD 384(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E211E62 // eor v2.16b, v19.16b, v1.16b
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	EOR_16B(2, 19, 1)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch43
-join44:
+	CBNZ R4, rare40
+join41:
 	FMOVQ F26, 0(R1)
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch45
-join47:
+	CBNZ R4, rare42
+join43:
 	ADD $4, R2
 	SUBS $272, R3
-	BLT branch48
-join49:
+	BLT rare44
+join45:
 	FMOVQ 1120(R0), F3
 	FMOVQ 1376(R0), F4
 	FMOVQ 976(R0), F6
 	FMOVQ 1168(R0), F7
-	VMOV V21.B16, V2.B16
-	JMP loop34
-branch35:
-branch29:
+	ORR_16B(2, 21, 21)
+	JMP loop32
+skip33:
+skip27:
 	MOVD ZR, 0(R0)
 	RET
-branch7:
+rare7:
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join8
-branch11:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+rare11:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C21 // bic v1.16b, v1.16b, v6.16b
+	BIC_16B(1, 1, 6)
 	JMP join12
-branch13:
+rare13:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane14:
-	TBZ $0, R4, lane14next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane14word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane14word
-lane14next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane14
-	JMP join15
-branch20:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	CALL copyin_5<>(SB)
+	JMP join14
+rare19:
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E631C21 // bic v1.16b, v1.16b, v3.16b
-	JMP join21
-branch22:
+	BIC_16B(1, 1, 3)
+	JMP join20
+rare21:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join23
-branch24:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	JMP join22
+rare23:
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane25:
-	TBZ $0, R4, lane25next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane25word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane25word
-lane25next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane25
-	JMP join26
-branch27:
+	CALL copyout_2<>(SB)
+	JMP join24
+rare25:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join28
-branch32:
+	JMP join26
+rare30:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join33
-branch36:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	JMP join31
+rare34:
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	WORD $0x4E771E73 // bic v19.16b, v19.16b, v23.16b
-	JMP join37
-branch38:
+	BIC_16B(19, 19, 23)
+	JMP join35
+rare36:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane39:
-	TBZ $0, R4, lane39next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane39word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane39word
-lane39next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane39
-	JMP join40
-branch41:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	CALL copyin_5<>(SB)
+	JMP join37
+rare38:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E621E73 // bic v19.16b, v19.16b, v2.16b
-	JMP join42
-branch43:
+	BIC_16B(19, 19, 2)
+	JMP join39
+rare40:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join44
-branch45:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	JMP join41
+rare42:
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane46:
-	TBZ $0, R4, lane46next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane46word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane46word
-lane46next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane46
-	JMP join47
-branch48:
+	CALL copyout_2<>(SB)
+	JMP join43
+rare44:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join49
+	JMP join45
 suspend:
-	FMOVQ F0, 1504(R0)
-	FMOVQ F1, 1520(R0)
-	FMOVQ F2, 1536(R0)
-	FMOVQ F3, 1552(R0)
-	FMOVQ F4, 1568(R0)
-	FMOVQ F5, 1584(R0)
-	FMOVQ F6, 1600(R0)
-	FMOVQ F7, 1616(R0)
-	FMOVQ F8, 1632(R0)
-	FMOVQ F9, 1648(R0)
-	FMOVQ F10, 1664(R0)
-	FMOVQ F11, 1680(R0)
-	FMOVQ F12, 1696(R0)
-	FMOVQ F13, 1712(R0)
-	FMOVQ F14, 1728(R0)
-	FMOVQ F15, 1744(R0)
-	FMOVQ F16, 1760(R0)
-	FMOVQ F17, 1776(R0)
-	FMOVQ F18, 1792(R0)
-	FMOVQ F19, 1808(R0)
-	FMOVQ F20, 1824(R0)
-	FMOVQ F21, 1840(R0)
-	FMOVQ F22, 1856(R0)
-	FMOVQ F23, 1872(R0)
-	FMOVQ F24, 1888(R0)
-	FMOVQ F25, 1904(R0)
-	FMOVQ F26, 1920(R0)
-	FMOVQ F27, 1936(R0)
-	FMOVQ F28, 1952(R0)
-	FMOVQ F29, 1968(R0)
-	FMOVQ F30, 1984(R0)
+	ADD $1504, R0
+	CALL save_3<>(SB)
+	ADD $-1504, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1504(R0), F0
-	FMOVQ 1520(R0), F1
-	FMOVQ 1536(R0), F2
-	FMOVQ 1552(R0), F3
-	FMOVQ 1568(R0), F4
-	FMOVQ 1584(R0), F5
-	FMOVQ 1600(R0), F6
-	FMOVQ 1616(R0), F7
-	FMOVQ 1632(R0), F8
-	FMOVQ 1648(R0), F9
-	FMOVQ 1664(R0), F10
-	FMOVQ 1680(R0), F11
-	FMOVQ 1696(R0), F12
-	FMOVQ 1712(R0), F13
-	FMOVQ 1728(R0), F14
-	FMOVQ 1744(R0), F15
-	FMOVQ 1760(R0), F16
-	FMOVQ 1776(R0), F17
-	FMOVQ 1792(R0), F18
-	FMOVQ 1808(R0), F19
-	FMOVQ 1824(R0), F20
-	FMOVQ 1840(R0), F21
-	FMOVQ 1856(R0), F22
-	FMOVQ 1872(R0), F23
-	FMOVQ 1888(R0), F24
-	FMOVQ 1904(R0), F25
-	FMOVQ 1920(R0), F26
-	FMOVQ 1936(R0), F27
-	FMOVQ 1952(R0), F28
-	FMOVQ 1968(R0), F29
-	FMOVQ 1984(R0), F30
+	ADD $1504, R0
+	CALL restore_4<>(SB)
+	ADD $-1504, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -5273,60 +4747,45 @@ TEXT ·lockstepNEON_keyColumn32(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	FMOVS 168(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 172(R0), F2
-	VDUP V2.S[0], V2.S4
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V3.D2
-	MOVD $0, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA38C25 // cmeq v5.4s, v1.4s, v3.4s
-	WORD $0x6EA48C46 // cmeq v6.4s, v2.4s, v4.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	NEON_FRAMEWORD(168, F1, V1)
+	NEON_FRAMEWORD(172, F2, V2)
+	NEON_CONST(0x0000000400000004, V3)
+	NEON_CONST(0, V4)
+	CMEQ_4S(5, 1, 3)
+	CMEQ_4S(6, 2, 4)
+	AND_16B(5, 5, 6)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F7
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 136(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 140(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 192(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 196(R0), F15
-	VDUP V15.S[0], V15.S4
-	WORD $0x4EAB3490 // cmgt v16.4s, v4.4s, v11.4s
-	WORD $0x6EA48D71 // cmeq v17.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V18.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V19.D2
-	MOVD $0x0000002000000020, R4
-	VDUP R4, V20.D2
-	WORD $0x6EAA8435 // sub v21.4s, v1.4s, v10.4s
-	WORD $0x6EA13556 // cmhi v22.4s, v10.4s, v1.4s
-	WORD $0x6EAB8457 // sub v23.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V24.D2
-	WORD $0x6EAB3459 // cmhi v25.4s, v2.4s, v11.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x6EB53717 // cmhi v23.4s, v24.4s, v21.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	WORD $0x6EAA343A // cmhi v26.4s, v1.4s, v10.4s
-	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
-	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
-	VBSL V24.B16, V21.B16, V22.B16
-	VORR V11.B16, V25.B16, V25.B16
-	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEWORD(136, F12, V12)
+	NEON_FRAMEWORD(140, F13, V13)
+	NEON_FRAMEWORD(192, F14, V14)
+	NEON_FRAMEWORD(196, F15, V15)
+	CMGT_4S(16, 4, 11)
+	CMEQ_4S(17, 11, 4)
+	NEON_CONST(-1, V18)
+	NEON_CONST(0x0000000100000001, V19)
+	NEON_CONST(0x0000002000000020, V20)
+	SUB_4S(21, 1, 10)
+	CMHI_4S(22, 10, 1)
+	SUB_4S(23, 2, 11)
+	NEON_CONST(0x4000000040000000, V24)
+	CMHI_4S(25, 2, 11)
+	ADD_4S(22, 22, 23)
+	CMHI_4S(23, 24, 21)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(22, 22, 4)
+	CMHI_4S(26, 1, 10)
+	AND_16B(22, 22, 23)
+	AND_16B(11, 11, 26)
+	BSL_16B(22, 21, 24)
+	ORR_16B(25, 25, 11)
+	AND_16B(25, 25, 22)
 	FMOVQ F0, 656(R0)
 	FMOVQ F1, 672(R0)
 	FMOVQ F2, 688(R0)
@@ -5347,74 +4806,74 @@ TEXT ·lockstepNEON_keyColumn32(SB), NOSPLIT, $0-8
 	FMOVQ F19, 928(R0)
 	FMOVQ F20, 944(R0)
 	FMOVQ F25, 960(R0)
-	VMOV V4.B16, V1.B16
-	VMOV V3.B16, V2.B16
-	VMOV V9.B16, V3.B16
-	VMOV V19.B16, V4.B16
-	VMOV V13.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V18.B16, V0.B16
-	VMOV V8.B16, V9.B16
-	VMOV V14.B16, V8.B16
-	VMOV V17.B16, V11.B16
+	ORR_16B(1, 4, 4)
+	ORR_16B(2, 3, 3)
+	ORR_16B(3, 9, 9)
+	ORR_16B(4, 19, 19)
+	ORR_16B(5, 13, 13)
+	ORR_16B(6, 0, 0)
+	ORR_16B(0, 18, 18)
+	ORR_16B(9, 8, 8)
+	ORR_16B(8, 14, 14)
+	ORR_16B(11, 17, 17)
 loop2:
-	WORD $0x4EA7352C // cmgt v12.4s, v9.4s, v7.4s
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	CMGT_4S(12, 9, 7)
+	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBZ R4, branch3
-	WORD $0x4EA284ED // add v13.4s, v7.4s, v2.4s
-	WORD $0x4EA7854E // add v14.4s, v10.4s, v7.4s
-	WORD $0x6EAE344E // cmhi v14.4s, v2.4s, v14.4s
-	WORD $0x4E2E1D6E // and v14.16b, v11.16b, v14.16b
+	CBZ R4, skip3
+	ADD_4S(13, 7, 2)
+	ADD_4S(14, 10, 7)
+	CMHI_4S(14, 2, 14)
+	AND_16B(14, 11, 14)
 	FMOVQ 880(R0), F15
-	VORR V14.B16, V15.B16, V14.B16
-	WORD $0x4E6E1D90 // bic v16.16b, v12.16b, v14.16b
-	WORD $0x4E2E1D8C // and v12.16b, v12.16b, v14.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	ORR_16B(14, 15, 14)
+	BIC_16B(16, 12, 14)
+	AND_16B(12, 12, 14)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch4
+	CBNZ R4, rare4
 join5:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ F7, 976(R0)
 	FMOVQ F13, 992(R0)
 	FMOVQ 816(R0), F9
-	VMOV V3.B16, V10.B16
-	VMOV V6.B16, V11.B16
-	VMOV V0.B16, V6.B16
+	ORR_16B(10, 3, 3)
+	ORR_16B(11, 6, 6)
+	ORR_16B(6, 0, 0)
 	FMOVQ 944(R0), F13
 	FMOVQ 864(R0), F14
-	VMOV V7.B16, V15.B16
-	VMOV V5.B16, V7.B16
-	VMOV V4.B16, V5.B16
-	VMOV V1.B16, V4.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V2.B16
+	ORR_16B(15, 7, 7)
+	ORR_16B(7, 5, 5)
+	ORR_16B(5, 4, 4)
+	ORR_16B(4, 1, 1)
+	ORR_16B(3, 0, 0)
+	ORR_16B(2, 0, 0)
 loop7:
-	WORD $0x4EA58400 // add v0.4s, v0.4s, v5.4s
-	WORD $0x6EA48C10 // cmeq v16.4s, v0.4s, v4.4s
-	WORD $0x6EA03531 // cmhi v17.4s, v9.4s, v0.4s
-	WORD $0x6EB08442 // sub v2.4s, v2.4s, v16.4s
-	WORD $0x4EA234F0 // cmgt v16.4s, v7.4s, v2.4s
-	WORD $0x6EA78C52 // cmeq v18.4s, v2.4s, v7.4s
-	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
-	VORR V18.B16, V16.B16, V16.B16
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	ADD_4S(0, 0, 5)
+	CMEQ_4S(16, 0, 4)
+	CMHI_4S(17, 9, 0)
+	SUB_4S(2, 2, 16)
+	CMGT_4S(16, 7, 2)
+	CMEQ_4S(18, 2, 7)
+	AND_16B(18, 18, 17)
+	ORR_16B(16, 16, 18)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch8
-	VMOV V3.B16, V17.B16
-	VMOV V1.B16, V18.B16
-	VMOV V12.B16, V19.B16
+	CBNZ R4, skip8
+	ORR_16B(17, 3, 3)
+	ORR_16B(18, 1, 1)
+	ORR_16B(19, 12, 12)
 join9:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBZ R4, branch10
+	CBZ R4, skip10
 	VSHL $9, V0.S4, V16.S4
 	VSHL $9, V2.S4, V20.S4
-	VUSHR $23, V0.S4, V21.S4
-	WORD $0x6E2B1D96 // eor v22.16b, v12.16b, v11.16b
-	VORR V21.B16, V20.B16, V20.B16
+	USHR_4S(21, 0, 23)
+	EOR_16B(22, 12, 11)
+	ORR_16B(20, 20, 21)
 	FMOVQ F0, 1008(R0)
 	FMOVQ F2, 1024(R0)
 	FMOVQ F12, 1040(R0)
@@ -5424,109 +4883,109 @@ join9:
 	FMOVQ F19, 1104(R0)
 	FMOVQ F20, 1120(R0)
 	FMOVQ F22, 1136(R0)
-	VMOV V16.B16, V0.B16
-	VMOV V8.B16, V2.B16
-	VMOV V20.B16, V7.B16
-	VMOV V6.B16, V8.B16
-	VMOV V13.B16, V6.B16
-	VMOV V22.B16, V9.B16
-	VMOV V12.B16, V10.B16
-	VMOV V14.B16, V11.B16
-	VMOV V4.B16, V12.B16
+	ORR_16B(0, 16, 16)
+	ORR_16B(2, 8, 8)
+	ORR_16B(7, 20, 20)
+	ORR_16B(8, 6, 6)
+	ORR_16B(6, 13, 13)
+	ORR_16B(9, 22, 22)
+	ORR_16B(10, 12, 12)
+	ORR_16B(11, 14, 14)
+	ORR_16B(12, 4, 4)
 loop11:
 	VSHL $2, V4.S4, V13.S4
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
+	ADD_4S(4, 4, 5)
 	VSHL $2, V13.S4, V14.S4
-	VUSHR $30, V13.S4, V13.S4
-	WORD $0x4EA434CF // cmgt v15.4s, v6.4s, v4.4s
-	WORD $0x4EA085CE // add v14.4s, v14.4s, v0.4s
-	WORD $0x4EA785AD // add v13.4s, v13.4s, v7.4s
-	WORD $0x6EAE3410 // cmhi v16.4s, v0.4s, v14.4s
-	WORD $0x6EB085B0 // sub v16.4s, v13.4s, v16.4s
+	USHR_4S(13, 13, 30)
+	CMGT_4S(15, 6, 4)
+	ADD_4S(14, 14, 0)
+	ADD_4S(13, 13, 7)
+	CMHI_4S(16, 0, 14)
+	SUB_4S(16, 13, 16)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9039CE // zip1 v14.4s, v14.4s, v16.4s
+	ZIP1_4S(14, 14, 16)
 	FMOVD F14, R4
 	ADD R4, R1
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	CBNZ R4, branch12
-join14:
+	CBNZ R4, rare12
+join13:
 	FMOVQ 0(R1), F13
-	WORD $0x6E221DAE // eor v14.16b, v13.16b, v2.16b
-	WORD $0x4E221DAD // and v13.16b, v13.16b, v2.16b
-	WORD $0x6E2B1DD0 // eor v16.16b, v14.16b, v11.16b
-	WORD $0x6EAC8DAD // cmeq v13.4s, v13.4s, v12.4s
-	VBSL V16.B16, V14.B16, V13.B16
-	WORD $0x6EAD6C63 // umin v3.4s, v3.4s, v13.4s
-	WORD $0x6EAD6421 // umax v1.4s, v1.4s, v13.4s
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	EOR_16B(14, 13, 2)
+	AND_16B(13, 13, 2)
+	EOR_16B(16, 14, 11)
+	CMEQ_4S(13, 13, 12)
+	BSL_16B(13, 14, 16)
+	UMIN_4S(3, 3, 13)
+	UMAX_4S(1, 1, 13)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch15
+	CBZ R4, skip14
 	JMP loop11
-branch15:
+skip14:
 	SUBS $614, R3
-	BLT branch16
-join17:
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	BLT rare15
+join16:
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBZ R4, branch18
-	VMOV V12.B16, V4.B16
+	CBZ R4, skip17
+	ORR_16B(4, 12, 12)
 	FMOVQ 832(R0), F7
 	FMOVQ 816(R0), F9
-	VMOV V6.B16, V13.B16
-	VMOV V8.B16, V6.B16
-	VMOV V2.B16, V8.B16
-	VMOV V11.B16, V14.B16
+	ORR_16B(13, 6, 6)
+	ORR_16B(6, 8, 8)
+	ORR_16B(8, 2, 2)
+	ORR_16B(14, 11, 11)
 	FMOVQ 656(R0), F11
 	FMOVQ 976(R0), F15
 	FMOVQ 1008(R0), F0
 	FMOVQ 1024(R0), F2
-	VMOV V10.B16, V12.B16
+	ORR_16B(12, 10, 10)
 	FMOVQ 784(R0), F10
 	JMP loop7
-branch18:
+skip17:
 	FMOVQ 1072(R0), F17
 	FMOVQ 1088(R0), F18
 	FMOVQ 1104(R0), F19
-branch10:
+skip10:
 	FMOVQ 976(R0), F7
 	FMOVQ 992(R0), F13
-	VMOV V19.B16, V3.B16
-branch6:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	ORR_16B(3, 19, 19)
+skip6:
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBZ R4, branch19
+	CBZ R4, skip18
 	FMOVQ 960(R0), F0
-	WORD $0x4EA73407 // cmgt v7.4s, v0.4s, v7.4s
-	WORD $0x4E923A21 // zip1 v1.4s, v17.4s, v18.4s
-	WORD $0x4E927A31 // zip2 v17.4s, v17.4s, v18.4s
-	WORD $0x4E671C67 // bic v7.16b, v3.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CMGT_4S(7, 0, 7)
+	ZIP1_4S(1, 17, 18)
+	ZIP2_4S(17, 17, 18)
+	BIC_16B(7, 3, 7)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch20
-join21:
+	CBNZ R4, rare19
+join20:
 	MOVD 280(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 656(R0), F2
-	WORD $0x6E221C64 // eor v4.16b, v3.16b, v2.16b
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	EOR_16B(4, 3, 2)
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBNZ R4, branch22
-join23:
+	CBNZ R4, rare21
+join22:
 	FMOVQ F1, 0(R1)
 	FMOVQ F17, 16(R1)
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBNZ R4, branch24
-join26:
-branch19:
+	CBNZ R4, rare23
+join24:
+skip18:
 	ADD $4, R2
 	SUBS $39, R3
-	BLT branch27
-join28:
+	BLT rare25
+join26:
 	FMOVQ 912(R0), F0
 	FMOVQ 720(R0), F1
 	FMOVQ 704(R0), F2
@@ -5538,65 +4997,54 @@ join28:
 	FMOVQ 768(R0), F9
 	FMOVQ 800(R0), F10
 	FMOVQ 896(R0), F11
-	VMOV V13.B16, V7.B16
+	ORR_16B(7, 13, 13)
 	JMP loop2
-branch3:
-	VMOV V6.B16, V0.B16
-	VMOV V2.B16, V3.B16
+skip3:
+	ORR_16B(0, 6, 6)
+	ORR_16B(3, 2, 2)
 	FMOVQ 688(R0), F2
-	VMOV V1.B16, V4.B16
+	ORR_16B(4, 1, 1)
 	FMOVQ 672(R0), F1
 	FMOVQ 736(R0), F5
 	FMOVQ 752(R0), F6
-branch1:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+skip1:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch29
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V5.D2
-	WORD $0x6EA58C27 // cmeq v7.4s, v1.4s, v5.4s
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBNZ R4, skip27
+	NEON_CONST(0x0000000800000008, V5)
+	CMEQ_4S(7, 1, 5)
+	AND_16B(7, 7, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch30
+	CBZ R4, skip28
 	FMOVQ 64(R0), F6
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 136(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 140(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 192(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 196(R0), F15
-	VDUP V15.S[0], V15.S4
-	WORD $0x4EAB3490 // cmgt v16.4s, v4.4s, v11.4s
-	WORD $0x6EA48D71 // cmeq v17.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V18.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V19.D2
-	WORD $0x6EAA8434 // sub v20.4s, v1.4s, v10.4s
-	WORD $0x6EA13555 // cmhi v21.4s, v10.4s, v1.4s
-	WORD $0x6EAB8456 // sub v22.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V23.D2
-	WORD $0x6EAB3458 // cmhi v24.4s, v2.4s, v11.4s
-	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
-	WORD $0x6EB436F6 // cmhi v22.4s, v23.4s, v20.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
-	WORD $0x6EAA3439 // cmhi v25.4s, v1.4s, v10.4s
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
-	VBSL V23.B16, V20.B16, V21.B16
-	VORR V11.B16, V24.B16, V24.B16
-	WORD $0x4E351F18 // and v24.16b, v24.16b, v21.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEWORD(136, F12, V12)
+	NEON_FRAMEWORD(140, F13, V13)
+	NEON_FRAMEWORD(192, F14, V14)
+	NEON_FRAMEWORD(196, F15, V15)
+	CMGT_4S(16, 4, 11)
+	CMEQ_4S(17, 11, 4)
+	NEON_CONST(-1, V18)
+	NEON_CONST(0x0000000100000001, V19)
+	SUB_4S(20, 1, 10)
+	CMHI_4S(21, 10, 1)
+	SUB_4S(22, 2, 11)
+	NEON_CONST(0x4000000040000000, V23)
+	CMHI_4S(24, 2, 11)
+	ADD_4S(21, 21, 22)
+	CMHI_4S(22, 23, 20)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(21, 21, 4)
+	CMHI_4S(25, 1, 10)
+	AND_16B(21, 21, 22)
+	AND_16B(11, 11, 25)
+	BSL_16B(21, 20, 23)
+	ORR_16B(24, 24, 11)
+	AND_16B(24, 24, 21)
 	FMOVQ F0, 656(R0)
 	FMOVQ F1, 672(R0)
 	FMOVQ F2, 688(R0)
@@ -5616,93 +5064,93 @@ branch1:
 	FMOVQ F18, 880(R0)
 	FMOVQ F19, 896(R0)
 	FMOVQ F24, 800(R0)
-	VMOV V4.B16, V1.B16
-	VMOV V15.B16, V2.B16
-	VMOV V9.B16, V4.B16
-	VMOV V0.B16, V7.B16
-	VMOV V14.B16, V0.B16
-	VMOV V3.B16, V9.B16
-	VMOV V18.B16, V3.B16
-	VMOV V5.B16, V11.B16
-	VMOV V13.B16, V5.B16
-	VMOV V17.B16, V12.B16
-	VMOV V16.B16, V13.B16
-	VMOV V19.B16, V14.B16
-loop31:
-	WORD $0x4EA6350F // cmgt v15.4s, v8.4s, v6.4s
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	ORR_16B(1, 4, 4)
+	ORR_16B(2, 15, 15)
+	ORR_16B(4, 9, 9)
+	ORR_16B(7, 0, 0)
+	ORR_16B(0, 14, 14)
+	ORR_16B(9, 3, 3)
+	ORR_16B(3, 18, 18)
+	ORR_16B(11, 5, 5)
+	ORR_16B(5, 13, 13)
+	ORR_16B(12, 17, 17)
+	ORR_16B(13, 16, 16)
+	ORR_16B(14, 19, 19)
+loop29:
+	CMGT_4S(15, 8, 6)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch32
-	WORD $0x4EA984D0 // add v16.4s, v6.4s, v9.4s
-	WORD $0x4EA68551 // add v17.4s, v10.4s, v6.4s
-	WORD $0x6EB13571 // cmhi v17.4s, v11.4s, v17.4s
-	WORD $0x4E311D91 // and v17.16b, v12.16b, v17.16b
-	VORR V17.B16, V13.B16, V17.B16
-	WORD $0x4E711DF2 // bic v18.16b, v15.16b, v17.16b
-	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	CBZ R4, skip30
+	ADD_4S(16, 6, 9)
+	ADD_4S(17, 10, 6)
+	CMHI_4S(17, 11, 17)
+	AND_16B(17, 12, 17)
+	ORR_16B(17, 13, 17)
+	BIC_16B(18, 15, 17)
+	AND_16B(15, 15, 17)
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBNZ R4, branch33
-join34:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, rare31
+join32:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch35
+	CBZ R4, skip33
 	FMOVQ F6, 768(R0)
 	FMOVQ F16, 992(R0)
-	VMOV V14.B16, V8.B16
+	ORR_16B(8, 14, 14)
 	FMOVQ 944(R0), F9
-	VMOV V3.B16, V10.B16
-	VMOV V4.B16, V11.B16
-	VMOV V0.B16, V4.B16
-	VMOV V7.B16, V12.B16
-	VMOV V5.B16, V7.B16
-	VMOV V1.B16, V5.B16
-	VMOV V6.B16, V13.B16
-	VMOV V2.B16, V6.B16
-	VMOV V3.B16, V2.B16
-	VMOV V3.B16, V0.B16
-loop36:
-	WORD $0x4EA88463 // add v3.4s, v3.4s, v8.4s
-	WORD $0x6EA58C6E // cmeq v14.4s, v3.4s, v5.4s
-	WORD $0x6EA33530 // cmhi v16.4s, v9.4s, v3.4s
-	WORD $0x6EAE8400 // sub v0.4s, v0.4s, v14.4s
-	WORD $0x4EA034EE // cmgt v14.4s, v7.4s, v0.4s
-	WORD $0x6EA78C11 // cmeq v17.4s, v0.4s, v7.4s
-	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
-	VORR V17.B16, V14.B16, V14.B16
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ORR_16B(10, 3, 3)
+	ORR_16B(11, 4, 4)
+	ORR_16B(4, 0, 0)
+	ORR_16B(12, 7, 7)
+	ORR_16B(7, 5, 5)
+	ORR_16B(5, 1, 1)
+	ORR_16B(13, 6, 6)
+	ORR_16B(6, 2, 2)
+	ORR_16B(2, 3, 3)
+	ORR_16B(0, 3, 3)
+loop34:
+	ADD_4S(3, 3, 8)
+	CMEQ_4S(14, 3, 5)
+	CMHI_4S(16, 9, 3)
+	SUB_4S(0, 0, 14)
+	CMGT_4S(14, 7, 0)
+	CMEQ_4S(17, 0, 7)
+	AND_16B(17, 17, 16)
+	ORR_16B(14, 14, 17)
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBNZ R4, branch37
-	VMOV V2.B16, V16.B16
-	VMOV V1.B16, V17.B16
-	VMOV V15.B16, V18.B16
-join38:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CBNZ R4, skip35
+	ORR_16B(16, 2, 2)
+	ORR_16B(17, 1, 1)
+	ORR_16B(18, 15, 15)
+join36:
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBZ R4, branch39
+	CBZ R4, skip37
 	VSHL $9, V3.S4, V14.S4
 	VSHL $9, V0.S4, V19.S4
-	VUSHR $23, V3.S4, V20.S4
-	WORD $0x6E2C1DF5 // eor v21.16b, v15.16b, v12.16b
-	VORR V20.B16, V19.B16, V19.B16
+	USHR_4S(20, 3, 23)
+	EOR_16B(21, 15, 12)
+	ORR_16B(19, 19, 20)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9339CE // zip1 v14.4s, v14.4s, v19.4s
+	ZIP1_4S(14, 14, 19)
 	FMOVD F14, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch40
-join42:
+	CBNZ R4, rare38
+join39:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5710,18 +5158,18 @@ join42:
 	ADD R4, R1
 	MOVD $32, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch43
-join45:
+	CBNZ R4, rare40
+join41:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5729,18 +5177,18 @@ join45:
 	ADD R4, R1
 	MOVD $64, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch46
-join48:
+	CBNZ R4, rare42
+join43:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5748,18 +5196,18 @@ join48:
 	ADD R4, R1
 	MOVD $96, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch49
-join51:
+	CBNZ R4, rare44
+join45:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5767,18 +5215,18 @@ join51:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch52
-join54:
+	CBNZ R4, rare46
+join47:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5786,18 +5234,18 @@ join54:
 	ADD R4, R1
 	MOVD $160, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch55
-join57:
+	CBNZ R4, rare48
+join49:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5805,18 +5253,18 @@ join57:
 	ADD R4, R1
 	MOVD $192, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch58
-join60:
+	CBNZ R4, rare50
+join51:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5824,18 +5272,18 @@ join60:
 	ADD R4, R1
 	MOVD $224, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch61
-join63:
+	CBNZ R4, rare52
+join53:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5843,18 +5291,18 @@ join63:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch64
-join66:
+	CBNZ R4, rare54
+join55:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5862,18 +5310,18 @@ join66:
 	ADD R4, R1
 	MOVD $288, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch67
-join69:
+	CBNZ R4, rare56
+join57:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5881,18 +5329,18 @@ join69:
 	ADD R4, R1
 	MOVD $320, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch70
-join72:
+	CBNZ R4, rare58
+join59:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5900,18 +5348,18 @@ join72:
 	ADD R4, R1
 	MOVD $352, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch73
-join75:
+	CBNZ R4, rare60
+join61:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5919,18 +5367,18 @@ join75:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch76
-join78:
+	CBNZ R4, rare62
+join63:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5938,18 +5386,18 @@ join78:
 	ADD R4, R1
 	MOVD $416, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch79
-join81:
+	CBNZ R4, rare64
+join65:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5957,18 +5405,18 @@ join81:
 	ADD R4, R1
 	MOVD $448, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch82
-join84:
+	CBNZ R4, rare66
+join67:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -5976,64 +5424,64 @@ join84:
 	ADD R4, R1
 	MOVD $480, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch85
-join87:
+	CBNZ R4, rare68
+join69:
 	FMOVQ 0(R1), F14
-	WORD $0x6E241DD3 // eor v19.16b, v14.16b, v4.16b
-	WORD $0x4E241DCE // and v14.16b, v14.16b, v4.16b
-	WORD $0x6E261E74 // eor v20.16b, v19.16b, v6.16b
-	WORD $0x6EA58DCE // cmeq v14.4s, v14.4s, v5.4s
-	VBSL V20.B16, V19.B16, V14.B16
-	WORD $0x6EAE6C42 // umin v2.4s, v2.4s, v14.4s
-	WORD $0x6EAE6421 // umax v1.4s, v1.4s, v14.4s
+	EOR_16B(19, 14, 4)
+	AND_16B(14, 14, 4)
+	EOR_16B(20, 19, 6)
+	CMEQ_4S(14, 14, 5)
+	BSL_16B(14, 19, 20)
+	UMIN_4S(2, 2, 14)
+	UMAX_4S(1, 1, 14)
 	SUBS $182, R3
-	BLT branch88
-join89:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	BLT rare70
+join71:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch90
-	JMP loop36
-branch90:
-branch39:
-	VMOV V13.B16, V6.B16
-	VMOV V16.B16, V0.B16
+	CBZ R4, skip72
+	JMP loop34
+skip72:
+skip37:
+	ORR_16B(6, 13, 13)
+	ORR_16B(0, 16, 16)
 	FMOVQ 992(R0), F16
-	VMOV V18.B16, V4.B16
-branch35:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	ORR_16B(4, 18, 18)
+skip33:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch91
+	CBZ R4, skip73
 	FMOVQ 800(R0), F1
-	WORD $0x4EA63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x4E913802 // zip1 v2.4s, v0.4s, v17.4s
-	WORD $0x4E917800 // zip2 v0.4s, v0.4s, v17.4s
-	WORD $0x4E661C86 // bic v6.16b, v4.16b, v6.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CMGT_4S(6, 1, 6)
+	ZIP1_4S(2, 0, 17)
+	ZIP2_4S(0, 0, 17)
+	BIC_16B(6, 4, 6)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch92
-join93:
+	CBNZ R4, rare74
+join75:
 	MOVD 280(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 656(R0), F3
-	WORD $0x6E231C85 // eor v5.16b, v4.16b, v3.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	EOR_16B(5, 4, 3)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch94
-join95:
+	CBNZ R4, rare76
+join77:
 	FMOVQ F2, 0(R1)
 	FMOVQ F0, 16(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch96
-join98:
-branch91:
+	CBNZ R4, rare78
+join79:
+skip73:
 	ADD $4, R2
 	SUBS $198, R3
-	BLT branch99
-join100:
+	BLT rare80
+join81:
 	FMOVQ 816(R0), F0
 	FMOVQ 720(R0), F1
 	FMOVQ 928(R0), F2
@@ -6048,59 +5496,48 @@ join100:
 	FMOVQ 784(R0), F12
 	FMOVQ 912(R0), F13
 	FMOVQ 896(R0), F14
-	VMOV V16.B16, V6.B16
-	JMP loop31
-branch32:
-	VMOV V7.B16, V0.B16
+	ORR_16B(6, 16, 16)
+	JMP loop29
+skip30:
+	ORR_16B(0, 7, 7)
 	FMOVQ 688(R0), F2
-	VMOV V9.B16, V3.B16
-	VMOV V1.B16, V4.B16
+	ORR_16B(3, 9, 9)
+	ORR_16B(4, 1, 1)
 	FMOVQ 672(R0), F1
 	FMOVQ 736(R0), F7
-branch30:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+skip28:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch101
+	CBNZ R4, skip82
 	FMOVQ 64(R0), F5
-	FMOVS 24(R0), F6
-	VDUP V6.S[0], V6.S4
+	NEON_FRAMEWORD(24, F6, V6)
 	VMOVI $0, V7.B16
-	FMOVS 16(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 136(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 140(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 192(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 196(R0), F13
-	VDUP V13.S[0], V13.S4
-	MOVD $0x0000001000000010, R4
-	VDUP R4, V14.D2
-	WORD $0x4EA9348F // cmgt v15.4s, v4.4s, v9.4s
-	WORD $0x6EA48D30 // cmeq v16.4s, v9.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V17.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V18.D2
-	WORD $0x6EA88433 // sub v19.4s, v1.4s, v8.4s
-	WORD $0x6EA13514 // cmhi v20.4s, v8.4s, v1.4s
-	WORD $0x6EA98455 // sub v21.4s, v2.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V22.D2
-	WORD $0x6EA93457 // cmhi v23.4s, v2.4s, v9.4s
-	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
-	WORD $0x6EB336D5 // cmhi v21.4s, v22.4s, v19.4s
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
-	WORD $0x6EA83421 // cmhi v1.4s, v1.4s, v8.4s
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
-	VBSL V22.B16, V19.B16, V20.B16
-	VORR V9.B16, V23.B16, V23.B16
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
+	NEON_FRAMEWORD(16, F8, V8)
+	NEON_FRAMEWORD(20, F9, V9)
+	NEON_FRAMEWORD(136, F10, V10)
+	NEON_FRAMEWORD(140, F11, V11)
+	NEON_FRAMEWORD(192, F12, V12)
+	NEON_FRAMEWORD(196, F13, V13)
+	NEON_CONST(0x0000001000000010, V14)
+	CMGT_4S(15, 4, 9)
+	CMEQ_4S(16, 9, 4)
+	NEON_CONST(-1, V17)
+	NEON_CONST(0x0000000100000001, V18)
+	SUB_4S(19, 1, 8)
+	CMHI_4S(20, 8, 1)
+	SUB_4S(21, 2, 9)
+	NEON_CONST(0x4000000040000000, V22)
+	CMHI_4S(23, 2, 9)
+	ADD_4S(20, 20, 21)
+	CMHI_4S(21, 22, 19)
+	CMEQ_4S(9, 9, 2)
+	CMEQ_4S(20, 20, 4)
+	CMHI_4S(1, 1, 8)
+	AND_16B(20, 20, 21)
+	AND_16B(9, 9, 1)
+	BSL_16B(20, 19, 22)
+	ORR_16B(23, 23, 9)
+	AND_16B(23, 23, 20)
 	FMOVQ F0, 656(R0)
 	FMOVQ F3, 704(R0)
 	FMOVQ F4, 720(R0)
@@ -6117,95 +5554,95 @@ branch30:
 	FMOVQ F17, 864(R0)
 	FMOVQ F18, 912(R0)
 	FMOVQ F23, 784(R0)
-	VMOV V4.B16, V1.B16
-	VMOV V13.B16, V2.B16
-	VMOV V7.B16, V4.B16
-	VMOV V0.B16, V7.B16
-	VMOV V12.B16, V0.B16
-	VMOV V3.B16, V9.B16
-	VMOV V17.B16, V3.B16
-	VMOV V8.B16, V10.B16
-	VMOV V6.B16, V8.B16
-	VMOV V11.B16, V6.B16
-	VMOV V14.B16, V11.B16
-	VMOV V16.B16, V12.B16
-	VMOV V15.B16, V13.B16
-	VMOV V18.B16, V14.B16
-loop102:
-	WORD $0x4EA5350F // cmgt v15.4s, v8.4s, v5.4s
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	ORR_16B(1, 4, 4)
+	ORR_16B(2, 13, 13)
+	ORR_16B(4, 7, 7)
+	ORR_16B(7, 0, 0)
+	ORR_16B(0, 12, 12)
+	ORR_16B(9, 3, 3)
+	ORR_16B(3, 17, 17)
+	ORR_16B(10, 8, 8)
+	ORR_16B(8, 6, 6)
+	ORR_16B(6, 11, 11)
+	ORR_16B(11, 14, 14)
+	ORR_16B(12, 16, 16)
+	ORR_16B(13, 15, 15)
+	ORR_16B(14, 18, 18)
+loop83:
+	CMGT_4S(15, 8, 5)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch103
-	WORD $0x4EA984B0 // add v16.4s, v5.4s, v9.4s
-	WORD $0x4EA58551 // add v17.4s, v10.4s, v5.4s
-	WORD $0x6EB13571 // cmhi v17.4s, v11.4s, v17.4s
-	WORD $0x4E311D91 // and v17.16b, v12.16b, v17.16b
-	VORR V17.B16, V13.B16, V17.B16
-	WORD $0x4E711DF2 // bic v18.16b, v15.16b, v17.16b
-	WORD $0x4E311DEF // and v15.16b, v15.16b, v17.16b
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	CBZ R4, skip84
+	ADD_4S(16, 5, 9)
+	ADD_4S(17, 10, 5)
+	CMHI_4S(17, 11, 17)
+	AND_16B(17, 12, 17)
+	ORR_16B(17, 13, 17)
+	BIC_16B(18, 15, 17)
+	AND_16B(15, 15, 17)
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBNZ R4, branch104
-join105:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, rare85
+join86:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch106
+	CBZ R4, skip87
 	FMOVQ F5, 752(R0)
 	FMOVQ F16, 848(R0)
-	VMOV V14.B16, V8.B16
+	ORR_16B(8, 14, 14)
 	FMOVQ 800(R0), F9
-	VMOV V3.B16, V10.B16
-	VMOV V4.B16, V11.B16
-	VMOV V0.B16, V4.B16
-	VMOV V7.B16, V12.B16
-	VMOV V6.B16, V7.B16
-	VMOV V2.B16, V6.B16
-	VMOV V5.B16, V13.B16
-	VMOV V1.B16, V5.B16
-	VMOV V3.B16, V2.B16
-	VMOV V3.B16, V0.B16
-loop107:
-	WORD $0x4EA88463 // add v3.4s, v3.4s, v8.4s
-	WORD $0x6EA58C6E // cmeq v14.4s, v3.4s, v5.4s
-	WORD $0x6EA33530 // cmhi v16.4s, v9.4s, v3.4s
-	WORD $0x6EAE8400 // sub v0.4s, v0.4s, v14.4s
-	WORD $0x4EA034EE // cmgt v14.4s, v7.4s, v0.4s
-	WORD $0x6EA78C11 // cmeq v17.4s, v0.4s, v7.4s
-	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
-	VORR V17.B16, V14.B16, V14.B16
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	ORR_16B(10, 3, 3)
+	ORR_16B(11, 4, 4)
+	ORR_16B(4, 0, 0)
+	ORR_16B(12, 7, 7)
+	ORR_16B(7, 6, 6)
+	ORR_16B(6, 2, 2)
+	ORR_16B(13, 5, 5)
+	ORR_16B(5, 1, 1)
+	ORR_16B(2, 3, 3)
+	ORR_16B(0, 3, 3)
+loop88:
+	ADD_4S(3, 3, 8)
+	CMEQ_4S(14, 3, 5)
+	CMHI_4S(16, 9, 3)
+	SUB_4S(0, 0, 14)
+	CMGT_4S(14, 7, 0)
+	CMEQ_4S(17, 0, 7)
+	AND_16B(17, 17, 16)
+	ORR_16B(14, 14, 17)
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBNZ R4, branch108
-	VMOV V2.B16, V16.B16
-	VMOV V1.B16, V17.B16
-	VMOV V15.B16, V18.B16
-join109:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CBNZ R4, skip89
+	ORR_16B(16, 2, 2)
+	ORR_16B(17, 1, 1)
+	ORR_16B(18, 15, 15)
+join90:
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBZ R4, branch110
+	CBZ R4, skip91
 	VSHL $9, V3.S4, V14.S4
 	VSHL $9, V0.S4, V19.S4
-	VUSHR $23, V3.S4, V20.S4
-	WORD $0x6E2C1DF5 // eor v21.16b, v15.16b, v12.16b
-	VORR V20.B16, V19.B16, V19.B16
+	USHR_4S(20, 3, 23)
+	EOR_16B(21, 15, 12)
+	ORR_16B(19, 19, 20)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9339CE // zip1 v14.4s, v14.4s, v19.4s
+	ZIP1_4S(14, 14, 19)
 	FMOVD F14, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch111
-join113:
+	CBNZ R4, rare92
+join93:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6213,18 +5650,18 @@ join113:
 	ADD R4, R1
 	MOVD $64, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch114
-join116:
+	CBNZ R4, rare94
+join95:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6232,18 +5669,18 @@ join116:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch117
-join119:
+	CBNZ R4, rare96
+join97:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6251,18 +5688,18 @@ join119:
 	ADD R4, R1
 	MOVD $192, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch120
-join122:
+	CBNZ R4, rare98
+join99:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6270,18 +5707,18 @@ join122:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch123
-join125:
+	CBNZ R4, rare100
+join101:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6289,18 +5726,18 @@ join125:
 	ADD R4, R1
 	MOVD $320, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch126
-join128:
+	CBNZ R4, rare102
+join103:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6308,18 +5745,18 @@ join128:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch129
-join131:
+	CBNZ R4, rare104
+join105:
 	FMOVQ 0(R1), F19
-	WORD $0x6E241E74 // eor v20.16b, v19.16b, v4.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	WORD $0x6E261E96 // eor v22.16b, v20.16b, v6.16b
-	WORD $0x6EA58E73 // cmeq v19.4s, v19.4s, v5.4s
-	VBSL V22.B16, V20.B16, V19.B16
-	WORD $0x6EB36C42 // umin v2.4s, v2.4s, v19.4s
-	WORD $0x6EB36421 // umax v1.4s, v1.4s, v19.4s
+	EOR_16B(20, 19, 4)
+	AND_16B(19, 19, 4)
+	EOR_16B(22, 20, 6)
+	CMEQ_4S(19, 19, 5)
+	BSL_16B(19, 20, 22)
+	UMIN_4S(2, 2, 19)
+	UMAX_4S(1, 1, 19)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -6327,64 +5764,64 @@ join131:
 	ADD R4, R1
 	MOVD $448, R4
 	ADD R4, R1
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, branch132
-join134:
+	CBNZ R4, rare106
+join107:
 	FMOVQ 0(R1), F14
-	WORD $0x6E241DD3 // eor v19.16b, v14.16b, v4.16b
-	WORD $0x4E241DCE // and v14.16b, v14.16b, v4.16b
-	WORD $0x6E261E74 // eor v20.16b, v19.16b, v6.16b
-	WORD $0x6EA58DCE // cmeq v14.4s, v14.4s, v5.4s
-	VBSL V20.B16, V19.B16, V14.B16
-	WORD $0x6EAE6C42 // umin v2.4s, v2.4s, v14.4s
-	WORD $0x6EAE6421 // umax v1.4s, v1.4s, v14.4s
+	EOR_16B(19, 14, 4)
+	AND_16B(14, 14, 4)
+	EOR_16B(20, 19, 6)
+	CMEQ_4S(14, 14, 5)
+	BSL_16B(14, 19, 20)
+	UMIN_4S(2, 2, 14)
+	UMAX_4S(1, 1, 14)
 	SUBS $94, R3
-	BLT branch135
-join136:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	BLT rare108
+join109:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch137
-	JMP loop107
-branch137:
-branch110:
-	VMOV V13.B16, V5.B16
-	VMOV V16.B16, V0.B16
+	CBZ R4, skip110
+	JMP loop88
+skip110:
+skip91:
+	ORR_16B(5, 13, 13)
+	ORR_16B(0, 16, 16)
 	FMOVQ 848(R0), F16
-	VMOV V18.B16, V4.B16
-branch106:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	ORR_16B(4, 18, 18)
+skip87:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch138
+	CBZ R4, skip111
 	FMOVQ 784(R0), F1
-	WORD $0x4EA53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x4E913802 // zip1 v2.4s, v0.4s, v17.4s
-	WORD $0x4E917800 // zip2 v0.4s, v0.4s, v17.4s
-	WORD $0x4E651C85 // bic v5.16b, v4.16b, v5.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	CMGT_4S(5, 1, 5)
+	ZIP1_4S(2, 0, 17)
+	ZIP2_4S(0, 0, 17)
+	BIC_16B(5, 4, 5)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch139
-join140:
+	CBNZ R4, rare112
+join113:
 	MOVD 280(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 656(R0), F3
-	WORD $0x6E231C85 // eor v5.16b, v4.16b, v3.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	EOR_16B(5, 4, 3)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch141
-join142:
+	CBNZ R4, rare114
+join115:
 	FMOVQ F2, 0(R1)
 	FMOVQ F0, 16(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch143
-join145:
-branch138:
+	CBNZ R4, rare116
+join117:
+skip111:
 	ADD $4, R2
 	SUBS $110, R3
-	BLT branch146
-join147:
+	BLT rare118
+join119:
 	FMOVQ 816(R0), F0
 	FMOVQ 720(R0), F1
 	FMOVQ 832(R0), F2
@@ -6399,841 +5836,332 @@ join147:
 	FMOVQ 880(R0), F12
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
-	VMOV V16.B16, V5.B16
-	JMP loop102
-branch103:
-branch101:
-branch29:
+	ORR_16B(5, 16, 16)
+	JMP loop83
+skip84:
+skip82:
+skip27:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+rare4:
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join5
-branch8:
-	VMOV V10.B16, V19.B16
+skip8:
+	ORR_16B(19, 10, 10)
 	JMP join9
-branch12:
+rare12:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane13:
-	TBZ $0, R4, lane13next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane13word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane13word
-lane13next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane13
-	JMP join14
-branch16:
+	CALL copyin_1<>(SB)
+	JMP join13
+rare15:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	FMOVS 28(R0), F0
-	VDUP V0.S[0], V0.S4
+	NEON_READFRAMEWORD(28, F0, V0)
 	FMOVQ 976(R0), F4
-	WORD $0x4EA43400 // cmgt v0.4s, v0.4s, v4.4s
-	WORD $0x4E201D4A // and v10.16b, v10.16b, v0.16b
-	JMP join17
-branch20:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CMGT_4S(0, 0, 4)
+	AND_16B(10, 10, 0)
+	JMP join16
+rare19:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E671C63 // bic v3.16b, v3.16b, v7.16b
-	JMP join21
-branch22:
+	BIC_16B(3, 3, 7)
+	JMP join20
+rare21:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join23
-branch24:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	JMP join22
+rare23:
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane25:
-	TBZ $0, R4, lane25next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane25word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane25word
-lane25next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane25
-	JMP join26
-branch27:
+	CALL copyout_6<>(SB)
+	JMP join24
+rare25:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join28
-branch33:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	JMP join26
+rare31:
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join34
-branch37:
-	VMOV V11.B16, V18.B16
-	JMP join38
-branch40:
+	JMP join32
+skip35:
+	ORR_16B(18, 11, 11)
+	JMP join36
+rare38:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane41:
-	TBZ $0, R4, lane41next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane41word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane41word
-lane41next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane41
-	JMP join42
-branch43:
+	CALL copyin_1<>(SB)
+	JMP join39
+rare40:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane44:
-	TBZ $0, R4, lane44next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane44word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane44word
-lane44next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane44
+	CALL copyin_1<>(SB)
+	JMP join41
+rare42:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join43
+rare44:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join45
-branch46:
+rare46:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane47:
-	TBZ $0, R4, lane47next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane47word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane47word
-lane47next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane47
-	JMP join48
-branch49:
+	CALL copyin_1<>(SB)
+	JMP join47
+rare48:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane50:
-	TBZ $0, R4, lane50next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane50word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane50word
-lane50next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane50
+	CALL copyin_1<>(SB)
+	JMP join49
+rare50:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join51
-branch52:
+rare52:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane53:
-	TBZ $0, R4, lane53next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane53word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane53word
-lane53next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane53
-	JMP join54
-branch55:
+	CALL copyin_1<>(SB)
+	JMP join53
+rare54:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane56:
-	TBZ $0, R4, lane56next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane56word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane56word
-lane56next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane56
+	CALL copyin_1<>(SB)
+	JMP join55
+rare56:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join57
-branch58:
+rare58:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane59:
-	TBZ $0, R4, lane59next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane59word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane59word
-lane59next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane59
-	JMP join60
-branch61:
+	CALL copyin_1<>(SB)
+	JMP join59
+rare60:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane62:
-	TBZ $0, R4, lane62next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane62word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane62word
-lane62next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane62
+	CALL copyin_1<>(SB)
+	JMP join61
+rare62:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join63
-branch64:
+rare64:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane65:
-	TBZ $0, R4, lane65next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane65word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane65word
-lane65next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane65
-	JMP join66
-branch67:
+	CALL copyin_1<>(SB)
+	JMP join65
+rare66:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane68:
-	TBZ $0, R4, lane68next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane68word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane68word
-lane68next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane68
+	CALL copyin_1<>(SB)
+	JMP join67
+rare68:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join69
-branch70:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane71:
-	TBZ $0, R4, lane71next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane71word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane71word
-lane71next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane71
-	JMP join72
-branch73:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane74:
-	TBZ $0, R4, lane74next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane74word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane74word
-lane74next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane74
-	JMP join75
-branch76:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane77:
-	TBZ $0, R4, lane77next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane77word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane77word
-lane77next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane77
-	JMP join78
-branch79:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane80:
-	TBZ $0, R4, lane80next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane80word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane80word
-lane80next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane80
-	JMP join81
-branch82:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane83:
-	TBZ $0, R4, lane83next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane83word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane83word
-lane83next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane83
-	JMP join84
-branch85:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane86:
-	TBZ $0, R4, lane86next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane86word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane86word
-lane86next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane86
-	JMP join87
-branch88:
+rare70:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	FMOVS 28(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
-	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
-	JMP join89
-branch92:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	NEON_READFRAMEWORD(28, F14, V14)
+	CMGT_4S(14, 14, 13)
+	AND_16B(15, 15, 14)
+	JMP join71
+rare74:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E661C84 // bic v4.16b, v4.16b, v6.16b
-	JMP join93
-branch94:
+	BIC_16B(4, 4, 6)
+	JMP join75
+rare76:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join95
-branch96:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	JMP join77
+rare78:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane97:
-	TBZ $0, R4, lane97next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane97word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane97word
-lane97next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane97
-	JMP join98
-branch99:
+	CALL copyout_6<>(SB)
+	JMP join79
+rare80:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join100
-branch104:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	JMP join81
+rare85:
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $9, R4
 	JMP suspend
 resume9:
+	JMP join86
+skip89:
+	ORR_16B(18, 11, 11)
+	JMP join90
+rare92:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join93
+rare94:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join95
+rare96:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join97
+rare98:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join99
+rare100:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join101
+rare102:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join103
+rare104:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join105
-branch108:
-	VMOV V11.B16, V18.B16
-	JMP join109
-branch111:
+rare106:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane112:
-	TBZ $0, R4, lane112next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane112word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane112word
-lane112next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane112
-	JMP join113
-branch114:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane115:
-	TBZ $0, R4, lane115next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane115word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane115word
-lane115next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane115
-	JMP join116
-branch117:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane118:
-	TBZ $0, R4, lane118next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane118word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane118word
-lane118next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane118
-	JMP join119
-branch120:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane121:
-	TBZ $0, R4, lane121next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane121word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane121word
-lane121next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane121
-	JMP join122
-branch123:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane124:
-	TBZ $0, R4, lane124next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane124word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane124word
-lane124next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane124
-	JMP join125
-branch126:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane127:
-	TBZ $0, R4, lane127next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane127word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane127word
-lane127next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane127
-	JMP join128
-branch129:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane130:
-	TBZ $0, R4, lane130next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane130word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane130word
-lane130next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane130
-	JMP join131
-branch132:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane133:
-	TBZ $0, R4, lane133next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane133word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane133word
-lane133next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane133
-	JMP join134
-branch135:
+	CALL copyin_1<>(SB)
+	JMP join107
+rare108:
 	MOVD $10, R4
 	JMP suspend
 resume10:
-	FMOVS 28(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4EAD35CE // cmgt v14.4s, v14.4s, v13.4s
-	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
-	JMP join136
-branch139:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	NEON_READFRAMEWORD(28, F14, V14)
+	CMGT_4S(14, 14, 13)
+	AND_16B(15, 15, 14)
+	JMP join109
+rare112:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $11, R4
 	JMP suspend
 resume11:
-	WORD $0x4E651C84 // bic v4.16b, v4.16b, v5.16b
-	JMP join140
-branch141:
+	BIC_16B(4, 4, 5)
+	JMP join113
+rare114:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join142
-branch143:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	JMP join115
+rare116:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane144:
-	TBZ $0, R4, lane144next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane144word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane144word
-lane144next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane144
-	JMP join145
-branch146:
+	CALL copyout_6<>(SB)
+	JMP join117
+rare118:
 	MOVD $12, R4
 	JMP suspend
 resume12:
-	JMP join147
+	JMP join119
 suspend:
-	FMOVQ F0, 1152(R0)
-	FMOVQ F1, 1168(R0)
-	FMOVQ F2, 1184(R0)
-	FMOVQ F3, 1200(R0)
-	FMOVQ F4, 1216(R0)
-	FMOVQ F5, 1232(R0)
-	FMOVQ F6, 1248(R0)
-	FMOVQ F7, 1264(R0)
-	FMOVQ F8, 1280(R0)
-	FMOVQ F9, 1296(R0)
-	FMOVQ F10, 1312(R0)
-	FMOVQ F11, 1328(R0)
-	FMOVQ F12, 1344(R0)
-	FMOVQ F13, 1360(R0)
-	FMOVQ F14, 1376(R0)
-	FMOVQ F15, 1392(R0)
-	FMOVQ F16, 1408(R0)
-	FMOVQ F17, 1424(R0)
-	FMOVQ F18, 1440(R0)
-	FMOVQ F19, 1456(R0)
-	FMOVQ F20, 1472(R0)
-	FMOVQ F21, 1488(R0)
-	FMOVQ F22, 1504(R0)
-	FMOVQ F23, 1520(R0)
-	FMOVQ F24, 1536(R0)
-	FMOVQ F25, 1552(R0)
-	FMOVQ F26, 1568(R0)
-	FMOVQ F27, 1584(R0)
-	FMOVQ F28, 1600(R0)
-	FMOVQ F29, 1616(R0)
-	FMOVQ F30, 1632(R0)
+	ADD $1152, R0
+	CALL save_3<>(SB)
+	ADD $-1152, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1152(R0), F0
-	FMOVQ 1168(R0), F1
-	FMOVQ 1184(R0), F2
-	FMOVQ 1200(R0), F3
-	FMOVQ 1216(R0), F4
-	FMOVQ 1232(R0), F5
-	FMOVQ 1248(R0), F6
-	FMOVQ 1264(R0), F7
-	FMOVQ 1280(R0), F8
-	FMOVQ 1296(R0), F9
-	FMOVQ 1312(R0), F10
-	FMOVQ 1328(R0), F11
-	FMOVQ 1344(R0), F12
-	FMOVQ 1360(R0), F13
-	FMOVQ 1376(R0), F14
-	FMOVQ 1392(R0), F15
-	FMOVQ 1408(R0), F16
-	FMOVQ 1424(R0), F17
-	FMOVQ 1440(R0), F18
-	FMOVQ 1456(R0), F19
-	FMOVQ 1472(R0), F20
-	FMOVQ 1488(R0), F21
-	FMOVQ 1504(R0), F22
-	FMOVQ 1520(R0), F23
-	FMOVQ 1536(R0), F24
-	FMOVQ 1552(R0), F25
-	FMOVQ 1568(R0), F26
-	FMOVQ 1584(R0), F27
-	FMOVQ 1600(R0), F28
-	FMOVQ 1616(R0), F29
-	FMOVQ 1632(R0), F30
+	ADD $1152, R0
+	CALL restore_4<>(SB)
+	ADD $-1152, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -7266,64 +6194,47 @@ TEXT ·lockstepNEON_keyColumn64(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	FMOVS 168(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 172(R0), F2
-	VDUP V2.S[0], V2.S4
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V3.D2
-	MOVD $0, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA38C25 // cmeq v5.4s, v1.4s, v3.4s
-	WORD $0x6EA48C46 // cmeq v6.4s, v2.4s, v4.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	NEON_FRAMEWORD(168, F1, V1)
+	NEON_FRAMEWORD(172, F2, V2)
+	NEON_CONST(0x0000000400000004, V3)
+	NEON_CONST(0, V4)
+	CMEQ_4S(5, 1, 3)
+	CMEQ_4S(6, 2, 4)
+	AND_16B(5, 5, 6)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F7
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 136(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 140(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 192(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 196(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 200(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 204(R0), F17
-	VDUP V17.S[0], V17.S4
-	WORD $0x4EAB3492 // cmgt v18.4s, v4.4s, v11.4s
-	WORD $0x6EA48D73 // cmeq v19.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V20.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V21.D2
-	MOVD $0x0000002000000020, R4
-	VDUP R4, V22.D2
-	WORD $0x6EAA8437 // sub v23.4s, v1.4s, v10.4s
-	WORD $0x6EA13558 // cmhi v24.4s, v10.4s, v1.4s
-	WORD $0x6EAB8459 // sub v25.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V26.D2
-	WORD $0x6EAB345B // cmhi v27.4s, v2.4s, v11.4s
-	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x6EB73759 // cmhi v25.4s, v26.4s, v23.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48F18 // cmeq v24.4s, v24.4s, v4.4s
-	WORD $0x6EAA343C // cmhi v28.4s, v1.4s, v10.4s
-	WORD $0x4E391F18 // and v24.16b, v24.16b, v25.16b
-	WORD $0x4E3C1D6B // and v11.16b, v11.16b, v28.16b
-	VBSL V26.B16, V23.B16, V24.B16
-	VORR V11.B16, V27.B16, V27.B16
-	WORD $0x4E381F7B // and v27.16b, v27.16b, v24.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEWORD(136, F12, V12)
+	NEON_FRAMEWORD(140, F13, V13)
+	NEON_FRAMEWORD(192, F14, V14)
+	NEON_FRAMEWORD(196, F15, V15)
+	NEON_FRAMEWORD(200, F16, V16)
+	NEON_FRAMEWORD(204, F17, V17)
+	CMGT_4S(18, 4, 11)
+	CMEQ_4S(19, 11, 4)
+	NEON_CONST(-1, V20)
+	NEON_CONST(0x0000000100000001, V21)
+	NEON_CONST(0x0000002000000020, V22)
+	SUB_4S(23, 1, 10)
+	CMHI_4S(24, 10, 1)
+	SUB_4S(25, 2, 11)
+	NEON_CONST(0x4000000040000000, V26)
+	CMHI_4S(27, 2, 11)
+	ADD_4S(24, 24, 25)
+	CMHI_4S(25, 26, 23)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(24, 24, 4)
+	CMHI_4S(28, 1, 10)
+	AND_16B(24, 24, 25)
+	AND_16B(11, 11, 28)
+	BSL_16B(24, 23, 26)
+	ORR_16B(27, 27, 11)
+	AND_16B(27, 27, 24)
 	FMOVQ F0, 656(R0)
 	FMOVQ F1, 672(R0)
 	FMOVQ F2, 688(R0)
@@ -7346,71 +6257,71 @@ TEXT ·lockstepNEON_keyColumn64(SB), NOSPLIT, $0-8
 	FMOVQ F21, 960(R0)
 	FMOVQ F22, 976(R0)
 	FMOVQ F27, 992(R0)
-	VMOV V20.B16, V0.B16
-	VMOV V4.B16, V1.B16
-	VMOV V3.B16, V2.B16
+	ORR_16B(0, 20, 20)
+	ORR_16B(1, 4, 4)
+	ORR_16B(2, 3, 3)
 loop2:
 	FMOVQ 768(R0), F3
-	WORD $0x4EA73464 // cmgt v4.4s, v3.4s, v7.4s
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CMGT_4S(4, 3, 7)
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch3
-	WORD $0x4EA284E5 // add v5.4s, v7.4s, v2.4s
+	CBZ R4, skip3
+	ADD_4S(5, 7, 2)
 	FMOVQ 800(R0), F6
-	WORD $0x4EA784C8 // add v8.4s, v6.4s, v7.4s
-	WORD $0x6EA83448 // cmhi v8.4s, v2.4s, v8.4s
+	ADD_4S(8, 6, 7)
+	CMHI_4S(8, 2, 8)
 	FMOVQ 928(R0), F9
-	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
+	AND_16B(8, 9, 8)
 	FMOVQ 912(R0), F10
-	VORR V8.B16, V10.B16, V8.B16
-	WORD $0x4E681C8B // bic v11.16b, v4.16b, v8.16b
-	WORD $0x4E281C84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	ORR_16B(8, 10, 8)
+	BIC_16B(11, 4, 8)
+	AND_16B(4, 4, 8)
+	XTN_4H(31, 11)
 	FMOVD F31, R4
-	CBNZ R4, branch4
+	CBNZ R4, rare4
 join5:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ F5, 1008(R0)
 	FMOVQ F7, 1024(R0)
-	VMOV V1.B16, V7.B16
+	ORR_16B(7, 1, 1)
 	FMOVQ 960(R0), F8
-	VMOV V0.B16, V9.B16
+	ORR_16B(9, 0, 0)
 	FMOVQ 832(R0), F10
 	FMOVQ 848(R0), F11
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V5.B16
-	VMOV V1.B16, V6.B16
-	VMOV V0.B16, V2.B16
+	ORR_16B(3, 0, 0)
+	ORR_16B(5, 0, 0)
+	ORR_16B(6, 1, 1)
+	ORR_16B(2, 0, 0)
 loop7:
-	WORD $0x4EA88400 // add v0.4s, v0.4s, v8.4s
-	WORD $0x6EA78C0C // cmeq v12.4s, v0.4s, v7.4s
+	ADD_4S(0, 0, 8)
+	CMEQ_4S(12, 0, 7)
 	FMOVQ 816(R0), F13
-	WORD $0x6EA035AE // cmhi v14.4s, v13.4s, v0.4s
-	WORD $0x6EAC8442 // sub v2.4s, v2.4s, v12.4s
-	WORD $0x4EA2354C // cmgt v12.4s, v10.4s, v2.4s
-	WORD $0x6EAA8C4F // cmeq v15.4s, v2.4s, v10.4s
-	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
-	VORR V15.B16, V12.B16, V12.B16
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	CMHI_4S(14, 13, 0)
+	SUB_4S(2, 2, 12)
+	CMGT_4S(12, 10, 2)
+	CMEQ_4S(15, 2, 10)
+	AND_16B(15, 15, 14)
+	ORR_16B(12, 12, 15)
+	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBNZ R4, branch8
-	VMOV V3.B16, V14.B16
-	VMOV V5.B16, V15.B16
-	VMOV V1.B16, V16.B16
-	VMOV V6.B16, V17.B16
-	VMOV V4.B16, V18.B16
+	CBNZ R4, skip8
+	ORR_16B(14, 3, 3)
+	ORR_16B(15, 5, 5)
+	ORR_16B(16, 1, 1)
+	ORR_16B(17, 6, 6)
+	ORR_16B(18, 4, 4)
 join9:
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBZ R4, branch10
+	CBZ R4, skip10
 	VSHL $10, V0.S4, V12.S4
 	VSHL $10, V2.S4, V19.S4
-	VUSHR $22, V0.S4, V20.S4
+	USHR_4S(20, 0, 22)
 	FMOVQ 656(R0), F21
-	WORD $0x6E351C96 // eor v22.16b, v4.16b, v21.16b
-	VORR V20.B16, V19.B16, V19.B16
+	EOR_16B(22, 4, 21)
+	ORR_16B(19, 19, 20)
 	FMOVQ F0, 1040(R0)
 	FMOVQ F2, 1056(R0)
 	FMOVQ F4, 1072(R0)
@@ -7422,207 +6333,194 @@ join9:
 	FMOVQ F18, 1168(R0)
 	FMOVQ F19, 1184(R0)
 	FMOVQ F22, 1200(R0)
-	VMOV V12.B16, V0.B16
-	VMOV V11.B16, V2.B16
+	ORR_16B(0, 12, 12)
+	ORR_16B(2, 11, 11)
 	FMOVQ 976(R0), F10
-	VMOV V19.B16, V11.B16
-	VMOV V9.B16, V12.B16
-	VMOV V8.B16, V9.B16
-	VMOV V7.B16, V8.B16
-	VMOV V22.B16, V13.B16
-	VMOV V4.B16, V14.B16
+	ORR_16B(11, 19, 19)
+	ORR_16B(12, 9, 9)
+	ORR_16B(9, 8, 8)
+	ORR_16B(8, 7, 7)
+	ORR_16B(13, 22, 22)
+	ORR_16B(14, 4, 4)
 	FMOVQ 864(R0), F4
 	FMOVQ 880(R0), F15
 	FMOVQ 896(R0), F16
 loop11:
 	VSHL $2, V7.S4, V17.S4
-	WORD $0x4EA984E7 // add v7.4s, v7.4s, v9.4s
+	ADD_4S(7, 7, 9)
 	VSHL $3, V17.S4, V18.S4
-	VUSHR $29, V17.S4, V17.S4
-	WORD $0x4EA73553 // cmgt v19.4s, v10.4s, v7.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	WORD $0x4EAB8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x6EB23414 // cmhi v20.4s, v0.4s, v18.4s
-	WORD $0x6EB48634 // sub v20.4s, v17.4s, v20.4s
+	USHR_4S(17, 17, 29)
+	CMGT_4S(19, 10, 7)
+	ADD_4S(18, 18, 0)
+	ADD_4S(17, 17, 11)
+	CMHI_4S(20, 0, 18)
+	SUB_4S(20, 17, 20)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E943A52 // zip1 v18.4s, v18.4s, v20.4s
+	ZIP1_4S(18, 18, 20)
 	FMOVD F18, R4
 	ADD R4, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBNZ R4, branch12
-join14:
+	CBNZ R4, rare12
+join13:
 	FMOVQ 0(R1), F17
 	FMOVQ 16(R1), F18
-	WORD $0x4E921A34 // uzp1 v20.4s, v17.4s, v18.4s
-	WORD $0x4E925A31 // uzp2 v17.4s, v17.4s, v18.4s
-	WORD $0x6E221E92 // eor v18.16b, v20.16b, v2.16b
-	WORD $0x6E241E35 // eor v21.16b, v17.16b, v4.16b
-	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
-	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x6E2F1E56 // eor v22.16b, v18.16b, v15.16b
-	WORD $0x6EA88E94 // cmeq v20.4s, v20.4s, v8.4s
-	WORD $0x6EA88E31 // cmeq v17.4s, v17.4s, v8.4s
-	WORD $0x6E301EB7 // eor v23.16b, v21.16b, v16.16b
-	WORD $0x4E311E94 // and v20.16b, v20.16b, v17.16b
-	VBIT V20.B16, V18.B16, V22.B16
-	VBSL V23.B16, V21.B16, V20.B16
-	WORD $0x6EA336D1 // cmhi v17.4s, v22.4s, v3.4s
-	WORD $0x6EA53692 // cmhi v18.4s, v20.4s, v5.4s
-	WORD $0x6EB48CB5 // cmeq v21.4s, v5.4s, v20.4s
-	WORD $0x6EA63697 // cmhi v23.4s, v20.4s, v6.4s
-	WORD $0x6EB48CD8 // cmeq v24.4s, v6.4s, v20.4s
-	WORD $0x4E311EB5 // and v21.16b, v21.16b, v17.16b
-	WORD $0x6EA136D1 // cmhi v17.4s, v22.4s, v1.4s
-	VORR V21.B16, V18.B16, V18.B16
-	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	VBIF V18.B16, V22.B16, V3.B16
-	VBSL V20.B16, V5.B16, V18.B16
-	VORR V24.B16, V23.B16, V23.B16
-	VBIT V23.B16, V22.B16, V1.B16
-	VBSL V6.B16, V20.B16, V23.B16
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	UZP1_4S(20, 17, 18)
+	UZP2_4S(17, 17, 18)
+	EOR_16B(18, 20, 2)
+	EOR_16B(21, 17, 4)
+	AND_16B(20, 20, 2)
+	AND_16B(17, 17, 4)
+	EOR_16B(22, 18, 15)
+	CMEQ_4S(20, 20, 8)
+	CMEQ_4S(17, 17, 8)
+	EOR_16B(23, 21, 16)
+	AND_16B(20, 20, 17)
+	BIT_16B(22, 18, 20)
+	BSL_16B(20, 21, 23)
+	CMHI_4S(17, 22, 3)
+	CMHI_4S(18, 20, 5)
+	CMEQ_4S(21, 5, 20)
+	CMHI_4S(23, 20, 6)
+	CMEQ_4S(24, 6, 20)
+	AND_16B(21, 21, 17)
+	CMHI_4S(17, 22, 1)
+	ORR_16B(18, 18, 21)
+	AND_16B(24, 24, 17)
+	BIF_16B(3, 22, 18)
+	BSL_16B(18, 5, 20)
+	ORR_16B(23, 23, 24)
+	BIT_16B(1, 22, 23)
+	BSL_16B(23, 20, 6)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch15
-	VMOV V18.B16, V5.B16
-	VMOV V23.B16, V6.B16
+	CBZ R4, skip14
+	ORR_16B(5, 18, 18)
+	ORR_16B(6, 23, 23)
 	JMP loop11
-branch15:
+skip14:
 	SUBS $614, R3
-	BLT branch16
-join17:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	BLT rare15
+join16:
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBZ R4, branch18
-	VMOV V8.B16, V7.B16
-	VMOV V9.B16, V8.B16
-	VMOV V12.B16, V9.B16
+	CBZ R4, skip17
+	ORR_16B(7, 8, 8)
+	ORR_16B(8, 9, 9)
+	ORR_16B(9, 12, 12)
 	FMOVQ 832(R0), F10
-	VMOV V2.B16, V11.B16
-	VMOV V18.B16, V5.B16
-	VMOV V23.B16, V6.B16
+	ORR_16B(11, 2, 2)
+	ORR_16B(5, 18, 18)
+	ORR_16B(6, 23, 23)
 	FMOVQ 1040(R0), F0
 	FMOVQ 1056(R0), F2
-	VMOV V14.B16, V4.B16
+	ORR_16B(4, 14, 14)
 	JMP loop7
-branch18:
+skip17:
 	FMOVQ 1104(R0), F14
 	FMOVQ 1120(R0), F15
 	FMOVQ 1136(R0), F16
 	FMOVQ 1152(R0), F17
 	FMOVQ 1168(R0), F18
-branch10:
+skip10:
 	FMOVQ 1008(R0), F5
 	FMOVQ 1024(R0), F7
-join19:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+join18:
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, skip19
 	FMOVQ 992(R0), F0
-	WORD $0x4EA73407 // cmgt v7.4s, v0.4s, v7.4s
-	WORD $0x4E8F39C1 // zip1 v1.4s, v14.4s, v15.4s
-	WORD $0x4E913A02 // zip1 v2.4s, v16.4s, v17.4s
-	WORD $0x4E671E47 // bic v7.16b, v18.16b, v7.16b
-	WORD $0x4E8F79CE // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4EC23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CMGT_4S(7, 0, 7)
+	ZIP1_4S(1, 14, 15)
+	ZIP1_4S(2, 16, 17)
+	BIC_16B(7, 18, 7)
+	ZIP2_4S(14, 14, 15)
+	ZIP1_2D(3, 1, 2)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch21
-join22:
+	CBNZ R4, rare20
+join21:
 	MOVD 288(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 656(R0), F4
-	WORD $0x6E241E46 // eor v6.16b, v18.16b, v4.16b
-	WORD $0x4EC27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	EOR_16B(6, 18, 4)
+	ZIP2_2D(1, 1, 2)
+	ZIP2_4S(16, 16, 17)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch23
-join24:
-	WORD $0x4ED039C2 // zip1 v2.2d, v14.2d, v16.2d
-	WORD $0x4ED079CE // zip2 v14.2d, v14.2d, v16.2d
+	CBNZ R4, rare22
+join23:
+	ZIP1_2D(2, 14, 16)
+	ZIP2_2D(14, 14, 16)
 	FMOVQ F3, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F14, 48(R1)
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch25
-join27:
-branch20:
+	CBNZ R4, rare24
+join25:
+skip19:
 	ADD $4, R2
 	SUBS $39, R3
-	BLT branch28
-join29:
+	BLT rare26
+join27:
 	FMOVQ 944(R0), F0
 	FMOVQ 720(R0), F1
 	FMOVQ 704(R0), F2
-	VMOV V5.B16, V7.B16
+	ORR_16B(7, 5, 5)
 	JMP loop2
-branch3:
+skip3:
 	FMOVQ 656(R0), F0
-	VMOV V2.B16, V3.B16
+	ORR_16B(3, 2, 2)
 	FMOVQ 688(R0), F2
-	VMOV V1.B16, V4.B16
+	ORR_16B(4, 1, 1)
 	FMOVQ 672(R0), F1
 	FMOVQ 736(R0), F5
 	FMOVQ 752(R0), F6
-branch1:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+skip1:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch30
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V5.D2
-	WORD $0x6EA58C27 // cmeq v7.4s, v1.4s, v5.4s
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBNZ R4, skip28
+	NEON_CONST(0x0000000800000008, V5)
+	CMEQ_4S(7, 1, 5)
+	AND_16B(7, 7, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch31
+	CBZ R4, skip29
 	FMOVQ 64(R0), F6
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 136(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 140(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 192(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 196(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 200(R0), F16
-	VDUP V16.S[0], V16.S4
-	FMOVS 204(R0), F17
-	VDUP V17.S[0], V17.S4
-	WORD $0x4EAB3492 // cmgt v18.4s, v4.4s, v11.4s
-	WORD $0x6EA48D73 // cmeq v19.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V20.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V21.D2
-	WORD $0x6EAA8436 // sub v22.4s, v1.4s, v10.4s
-	WORD $0x6EA13557 // cmhi v23.4s, v10.4s, v1.4s
-	WORD $0x6EAB8458 // sub v24.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V25.D2
-	WORD $0x6EAB345A // cmhi v26.4s, v2.4s, v11.4s
-	WORD $0x4EB886F7 // add v23.4s, v23.4s, v24.4s
-	WORD $0x6EB63738 // cmhi v24.4s, v25.4s, v22.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48EF7 // cmeq v23.4s, v23.4s, v4.4s
-	WORD $0x6EAA343B // cmhi v27.4s, v1.4s, v10.4s
-	WORD $0x4E381EF7 // and v23.16b, v23.16b, v24.16b
-	WORD $0x4E3B1D6B // and v11.16b, v11.16b, v27.16b
-	VBSL V25.B16, V22.B16, V23.B16
-	VORR V11.B16, V26.B16, V26.B16
-	WORD $0x4E371F5A // and v26.16b, v26.16b, v23.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEWORD(136, F12, V12)
+	NEON_FRAMEWORD(140, F13, V13)
+	NEON_FRAMEWORD(192, F14, V14)
+	NEON_FRAMEWORD(196, F15, V15)
+	NEON_FRAMEWORD(200, F16, V16)
+	NEON_FRAMEWORD(204, F17, V17)
+	CMGT_4S(18, 4, 11)
+	CMEQ_4S(19, 11, 4)
+	NEON_CONST(-1, V20)
+	NEON_CONST(0x0000000100000001, V21)
+	SUB_4S(22, 1, 10)
+	CMHI_4S(23, 10, 1)
+	SUB_4S(24, 2, 11)
+	NEON_CONST(0x4000000040000000, V25)
+	CMHI_4S(26, 2, 11)
+	ADD_4S(23, 23, 24)
+	CMHI_4S(24, 25, 22)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(23, 23, 4)
+	CMHI_4S(27, 1, 10)
+	AND_16B(23, 23, 24)
+	AND_16B(11, 11, 27)
+	BSL_16B(23, 22, 25)
+	ORR_16B(26, 26, 11)
+	AND_16B(26, 26, 23)
 	FMOVQ F0, 656(R0)
 	FMOVQ F1, 672(R0)
 	FMOVQ F2, 688(R0)
@@ -7644,117 +6542,117 @@ branch1:
 	FMOVQ F20, 912(R0)
 	FMOVQ F21, 928(R0)
 	FMOVQ F26, 800(R0)
-	VMOV V4.B16, V0.B16
-	VMOV V14.B16, V1.B16
-	VMOV V15.B16, V2.B16
-	VMOV V16.B16, V3.B16
-	VMOV V17.B16, V4.B16
-	VMOV V20.B16, V5.B16
-loop32:
+	ORR_16B(0, 4, 4)
+	ORR_16B(1, 14, 14)
+	ORR_16B(2, 15, 15)
+	ORR_16B(3, 16, 16)
+	ORR_16B(4, 17, 17)
+	ORR_16B(5, 20, 20)
+loop30:
 	FMOVQ 992(R0), F7
-	WORD $0x4EA634E8 // cmgt v8.4s, v7.4s, v6.4s
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	CMGT_4S(8, 7, 6)
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBZ R4, branch33
+	CBZ R4, skip31
 	FMOVQ 704(R0), F9
-	WORD $0x4EA984CA // add v10.4s, v6.4s, v9.4s
+	ADD_4S(10, 6, 9)
 	FMOVQ 880(R0), F11
-	WORD $0x4EA6856C // add v12.4s, v11.4s, v6.4s
+	ADD_4S(12, 11, 6)
 	FMOVQ 752(R0), F13
-	WORD $0x6EAC35AC // cmhi v12.4s, v13.4s, v12.4s
+	CMHI_4S(12, 13, 12)
 	FMOVQ 784(R0), F14
-	WORD $0x4E2C1DCC // and v12.16b, v14.16b, v12.16b
+	AND_16B(12, 14, 12)
 	FMOVQ 944(R0), F15
-	VORR V12.B16, V15.B16, V12.B16
-	WORD $0x4E6C1D10 // bic v16.16b, v8.16b, v12.16b
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	ORR_16B(12, 15, 12)
+	BIC_16B(16, 8, 12)
+	AND_16B(8, 8, 12)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch34
-join35:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	CBNZ R4, rare32
+join33:
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBZ R4, branch36
+	CBZ R4, skip34
 	FMOVQ F6, 768(R0)
 	FMOVQ F10, 1008(R0)
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V2.B16, V9.B16
-	VMOV V3.B16, V10.B16
-	VMOV V4.B16, V11.B16
+	ORR_16B(6, 0, 0)
+	ORR_16B(7, 1, 1)
+	ORR_16B(9, 2, 2)
+	ORR_16B(10, 3, 3)
+	ORR_16B(11, 4, 4)
 	FMOVQ 848(R0), F12
 	FMOVQ 928(R0), F13
 	FMOVQ 864(R0), F14
-	VMOV V5.B16, V2.B16
-	VMOV V5.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V5.B16, V1.B16
-loop37:
-	WORD $0x4EAD84A5 // add v5.4s, v5.4s, v13.4s
-	WORD $0x6EA68CAF // cmeq v15.4s, v5.4s, v6.4s
-	WORD $0x6EA535D0 // cmhi v16.4s, v14.4s, v5.4s
-	WORD $0x6EAF8421 // sub v1.4s, v1.4s, v15.4s
-	WORD $0x4EA1358F // cmgt v15.4s, v12.4s, v1.4s
-	WORD $0x6EAC8C31 // cmeq v17.4s, v1.4s, v12.4s
-	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
-	VORR V17.B16, V15.B16, V15.B16
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	ORR_16B(2, 5, 5)
+	ORR_16B(3, 5, 5)
+	ORR_16B(4, 0, 0)
+	ORR_16B(1, 5, 5)
+loop35:
+	ADD_4S(5, 5, 13)
+	CMEQ_4S(15, 5, 6)
+	CMHI_4S(16, 14, 5)
+	SUB_4S(1, 1, 15)
+	CMGT_4S(15, 12, 1)
+	CMEQ_4S(17, 1, 12)
+	AND_16B(17, 17, 16)
+	ORR_16B(15, 15, 17)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, branch38
-	VMOV V2.B16, V16.B16
-	VMOV V3.B16, V17.B16
-	VMOV V0.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	VMOV V8.B16, V20.B16
-join39:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, skip36
+	ORR_16B(16, 2, 2)
+	ORR_16B(17, 3, 3)
+	ORR_16B(18, 0, 0)
+	ORR_16B(19, 4, 4)
+	ORR_16B(20, 8, 8)
+join37:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch40
+	CBZ R4, skip38
 	VSHL $10, V5.S4, V15.S4
 	VSHL $10, V1.S4, V21.S4
-	VUSHR $22, V5.S4, V22.S4
+	USHR_4S(22, 5, 22)
 	FMOVQ 656(R0), F23
-	WORD $0x6E371D18 // eor v24.16b, v8.16b, v23.16b
-	VORR V22.B16, V21.B16, V21.B16
+	EOR_16B(24, 8, 23)
+	ORR_16B(21, 21, 22)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9539EF // zip1 v15.4s, v15.4s, v21.4s
+	ZIP1_4S(15, 15, 21)
 	FMOVD F15, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join43:
+	CBNZ R4, rare39
+join40:
 	FMOVQ 0(R1), F21
 	FMOVQ 16(R1), F22
-	WORD $0x4E961AB9 // uzp1 v25.4s, v21.4s, v22.4s
-	WORD $0x4E965AB5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD $0x6E271F36 // eor v22.16b, v25.16b, v7.16b
-	WORD $0x6E291EBA // eor v26.16b, v21.16b, v9.16b
-	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
-	WORD $0x4E291EB5 // and v21.16b, v21.16b, v9.16b
-	WORD $0x6E2A1EDB // eor v27.16b, v22.16b, v10.16b
-	WORD $0x6EA68F39 // cmeq v25.4s, v25.4s, v6.4s
-	WORD $0x6EA68EB5 // cmeq v21.4s, v21.4s, v6.4s
-	WORD $0x6E2B1F5C // eor v28.16b, v26.16b, v11.16b
-	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
-	VBIT V25.B16, V22.B16, V27.B16
-	VBSL V28.B16, V26.B16, V25.B16
-	WORD $0x6EA23775 // cmhi v21.4s, v27.4s, v2.4s
-	WORD $0x6EA33736 // cmhi v22.4s, v25.4s, v3.4s
-	WORD $0x6EB98C7A // cmeq v26.4s, v3.4s, v25.4s
-	WORD $0x6EA4373C // cmhi v28.4s, v25.4s, v4.4s
-	WORD $0x6EB98C9D // cmeq v29.4s, v4.4s, v25.4s
-	WORD $0x4E351F5A // and v26.16b, v26.16b, v21.16b
-	WORD $0x6EA03775 // cmhi v21.4s, v27.4s, v0.4s
-	VORR V26.B16, V22.B16, V22.B16
-	WORD $0x4E351FBD // and v29.16b, v29.16b, v21.16b
-	VBIF V22.B16, V27.B16, V2.B16
-	VBSL V25.B16, V3.B16, V22.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V27.B16, V0.B16
-	VBSL V4.B16, V25.B16, V28.B16
+	UZP1_4S(25, 21, 22)
+	UZP2_4S(21, 21, 22)
+	EOR_16B(22, 25, 7)
+	EOR_16B(26, 21, 9)
+	AND_16B(25, 25, 7)
+	AND_16B(21, 21, 9)
+	EOR_16B(27, 22, 10)
+	CMEQ_4S(25, 25, 6)
+	CMEQ_4S(21, 21, 6)
+	EOR_16B(28, 26, 11)
+	AND_16B(25, 25, 21)
+	BIT_16B(27, 22, 25)
+	BSL_16B(25, 26, 28)
+	CMHI_4S(21, 27, 2)
+	CMHI_4S(22, 25, 3)
+	CMEQ_4S(26, 3, 25)
+	CMHI_4S(28, 25, 4)
+	CMEQ_4S(29, 4, 25)
+	AND_16B(26, 26, 21)
+	CMHI_4S(21, 27, 0)
+	ORR_16B(22, 22, 26)
+	AND_16B(29, 29, 21)
+	BIF_16B(2, 27, 22)
+	BSL_16B(22, 3, 25)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 27, 28)
+	BSL_16B(28, 25, 4)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7762,39 +6660,39 @@ join43:
 	ADD R4, R1
 	MOVD $64, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
+	CBNZ R4, rare41
+join42:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841875 // uzp1 v21.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EA4 // eor v4.16b, v21.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271EB5 // and v21.16b, v21.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68EB5 // cmeq v21.4s, v21.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231EB5 // and v21.16b, v21.16b, v3.16b
-	VBIT V21.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V21.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB636A4 // cmhi v4.4s, v21.4s, v22.4s
-	WORD $0x6EB58ED9 // cmeq v25.4s, v22.4s, v21.4s
-	WORD $0x6EBC36BB // cmhi v27.4s, v21.4s, v28.4s
-	WORD $0x6EB58F9D // cmeq v29.4s, v28.4s, v21.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V21.B16, V22.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V21.B16, V27.B16
+	UZP1_4S(21, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 21, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(21, 21, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(21, 21, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(21, 21, 3)
+	BIT_16B(26, 4, 21)
+	BSL_16B(21, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 21, 22)
+	CMEQ_4S(25, 22, 21)
+	CMHI_4S(27, 21, 28)
+	CMEQ_4S(29, 28, 21)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 22, 21)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 21, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7802,39 +6700,39 @@ join46:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch47
-join49:
+	CBNZ R4, rare43
+join44:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7842,39 +6740,39 @@ join49:
 	ADD R4, R1
 	MOVD $192, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch50
-join52:
+	CBNZ R4, rare45
+join46:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7882,39 +6780,39 @@ join52:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch53
-join55:
+	CBNZ R4, rare47
+join48:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7922,39 +6820,39 @@ join55:
 	ADD R4, R1
 	MOVD $320, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch56
-join58:
+	CBNZ R4, rare49
+join50:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -7962,39 +6860,39 @@ join58:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch59
-join61:
+	CBNZ R4, rare51
+join52:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8002,39 +6900,39 @@ join61:
 	ADD R4, R1
 	MOVD $448, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch62
-join64:
+	CBNZ R4, rare53
+join54:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8042,39 +6940,39 @@ join64:
 	ADD R4, R1
 	MOVD $512, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch65
-join67:
+	CBNZ R4, rare55
+join56:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8082,39 +6980,39 @@ join67:
 	ADD R4, R1
 	MOVD $576, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch68
-join70:
+	CBNZ R4, rare57
+join58:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8122,39 +7020,39 @@ join70:
 	ADD R4, R1
 	MOVD $640, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch71
-join73:
+	CBNZ R4, rare59
+join60:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8162,39 +7060,39 @@ join73:
 	ADD R4, R1
 	MOVD $704, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch74
-join76:
+	CBNZ R4, rare61
+join62:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8202,39 +7100,39 @@ join76:
 	ADD R4, R1
 	MOVD $768, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch77
-join79:
+	CBNZ R4, rare63
+join64:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8242,39 +7140,39 @@ join79:
 	ADD R4, R1
 	MOVD $832, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch80
-join82:
+	CBNZ R4, rare65
+join66:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8282,39 +7180,39 @@ join82:
 	ADD R4, R1
 	MOVD $896, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch83
-join85:
+	CBNZ R4, rare67
+join68:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA68ED6 // cmeq v22.4s, v22.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8322,156 +7220,143 @@ join85:
 	ADD R4, R1
 	MOVD $960, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch86
-join88:
+	CBNZ R4, rare69
+join70:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E84186F // uzp1 v15.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271DE4 // eor v4.16b, v15.16b, v7.16b
-	WORD $0x6E291C76 // eor v22.16b, v3.16b, v9.16b
-	WORD $0x4E271DEF // and v15.16b, v15.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C98 // eor v24.16b, v4.16b, v10.16b
-	WORD $0x6EA68DEF // cmeq v15.4s, v15.4s, v6.4s
-	WORD $0x6EA68C63 // cmeq v3.4s, v3.4s, v6.4s
-	WORD $0x6E2B1ED9 // eor v25.16b, v22.16b, v11.16b
-	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
-	VBIT V15.B16, V4.B16, V24.B16
-	VBSL V25.B16, V22.B16, V15.B16
-	WORD $0x6EA23703 // cmhi v3.4s, v24.4s, v2.4s
-	WORD $0x6EB535E4 // cmhi v4.4s, v15.4s, v21.4s
-	WORD $0x6EAF8EB6 // cmeq v22.4s, v21.4s, v15.4s
-	WORD $0x6EBC35F9 // cmhi v25.4s, v15.4s, v28.4s
-	WORD $0x6EAF8F9A // cmeq v26.4s, v28.4s, v15.4s
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	WORD $0x6EA03703 // cmhi v3.4s, v24.4s, v0.4s
-	VORR V22.B16, V4.B16, V4.B16
-	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
-	VBIF V4.B16, V24.B16, V2.B16
-	VBSL V15.B16, V21.B16, V4.B16
-	VORR V26.B16, V25.B16, V25.B16
-	VBIT V25.B16, V24.B16, V0.B16
-	VBSL V28.B16, V15.B16, V25.B16
+	UZP1_4S(15, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 15, 7)
+	EOR_16B(22, 3, 9)
+	AND_16B(15, 15, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(24, 4, 10)
+	CMEQ_4S(15, 15, 6)
+	CMEQ_4S(3, 3, 6)
+	EOR_16B(25, 22, 11)
+	AND_16B(15, 15, 3)
+	BIT_16B(24, 4, 15)
+	BSL_16B(15, 22, 25)
+	CMHI_4S(3, 24, 2)
+	CMHI_4S(4, 15, 21)
+	CMEQ_4S(22, 21, 15)
+	CMHI_4S(25, 15, 28)
+	CMEQ_4S(26, 28, 15)
+	AND_16B(22, 22, 3)
+	CMHI_4S(3, 24, 0)
+	ORR_16B(4, 4, 22)
+	AND_16B(26, 26, 3)
+	BIF_16B(2, 24, 4)
+	BSL_16B(4, 21, 15)
+	ORR_16B(25, 25, 26)
+	BIT_16B(0, 24, 25)
+	BSL_16B(25, 15, 28)
 	SUBS $182, R3
-	BLT branch89
-join90:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	BLT rare71
+join72:
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBZ R4, branch91
-	VMOV V4.B16, V3.B16
-	VMOV V25.B16, V4.B16
-	JMP loop37
-branch91:
-branch40:
+	CBZ R4, skip73
+	ORR_16B(3, 4, 4)
+	ORR_16B(4, 25, 25)
+	JMP loop35
+skip73:
+skip38:
 	FMOVQ 768(R0), F6
 	FMOVQ 1008(R0), F10
-join92:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+join74:
+	XTN_4H(31, 20)
 	FMOVD F31, R4
-	CBZ R4, branch93
+	CBZ R4, skip75
 	FMOVQ 800(R0), F0
-	WORD $0x4EA63406 // cmgt v6.4s, v0.4s, v6.4s
-	WORD $0x4E913A01 // zip1 v1.4s, v16.4s, v17.4s
-	WORD $0x4E933A42 // zip1 v2.4s, v18.4s, v19.4s
-	WORD $0x4E661E86 // bic v6.16b, v20.16b, v6.16b
-	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4EC23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CMGT_4S(6, 0, 6)
+	ZIP1_4S(1, 16, 17)
+	ZIP1_4S(2, 18, 19)
+	BIC_16B(6, 20, 6)
+	ZIP2_4S(16, 16, 17)
+	ZIP1_2D(3, 1, 2)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch94
-join95:
+	CBNZ R4, rare76
+join77:
 	MOVD 288(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 656(R0), F4
-	WORD $0x6E241E85 // eor v5.16b, v20.16b, v4.16b
-	WORD $0x4EC27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4E937A52 // zip2 v18.4s, v18.4s, v19.4s
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	EOR_16B(5, 20, 4)
+	ZIP2_2D(1, 1, 2)
+	ZIP2_4S(18, 18, 19)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch96
-join97:
-	WORD $0x4ED23A02 // zip1 v2.2d, v16.2d, v18.2d
-	WORD $0x4ED27A10 // zip2 v16.2d, v16.2d, v18.2d
+	CBNZ R4, rare78
+join79:
+	ZIP1_2D(2, 16, 18)
+	ZIP2_2D(16, 16, 18)
 	FMOVQ F3, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F16, 48(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch98
-join100:
-branch93:
+	CBNZ R4, rare80
+join81:
+skip75:
 	ADD $4, R2
 	SUBS $198, R3
-	BLT branch101
-join102:
+	BLT rare82
+join83:
 	FMOVQ 720(R0), F0
 	FMOVQ 976(R0), F1
 	FMOVQ 832(R0), F2
 	FMOVQ 816(R0), F3
 	FMOVQ 960(R0), F4
 	FMOVQ 912(R0), F5
-	VMOV V10.B16, V6.B16
-	JMP loop32
-branch33:
+	ORR_16B(6, 10, 10)
+	JMP loop30
+skip31:
 	FMOVQ 672(R0), F1
 	FMOVQ 688(R0), F2
 	FMOVQ 704(R0), F3
-	VMOV V0.B16, V4.B16
+	ORR_16B(4, 0, 0)
 	FMOVQ 656(R0), F0
 	FMOVQ 736(R0), F7
-branch31:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+skip29:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch103
+	CBNZ R4, skip84
 	FMOVQ 64(R0), F5
-	FMOVS 24(R0), F6
-	VDUP V6.S[0], V6.S4
+	NEON_FRAMEWORD(24, F6, V6)
 	VMOVI $0, V7.B16
-	FMOVS 16(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 136(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 140(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 192(R0), F12
-	VDUP V12.S[0], V12.S4
-	FMOVS 196(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 200(R0), F14
-	VDUP V14.S[0], V14.S4
-	FMOVS 204(R0), F15
-	VDUP V15.S[0], V15.S4
-	MOVD $0x0000001000000010, R4
-	VDUP R4, V16.D2
-	WORD $0x4EA93491 // cmgt v17.4s, v4.4s, v9.4s
-	WORD $0x6EA48D32 // cmeq v18.4s, v9.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V19.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V20.D2
-	WORD $0x6EA88435 // sub v21.4s, v1.4s, v8.4s
-	WORD $0x6EA13516 // cmhi v22.4s, v8.4s, v1.4s
-	WORD $0x6EA98457 // sub v23.4s, v2.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V24.D2
-	WORD $0x6EA93459 // cmhi v25.4s, v2.4s, v9.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x6EB53717 // cmhi v23.4s, v24.4s, v21.4s
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	WORD $0x6EA83421 // cmhi v1.4s, v1.4s, v8.4s
-	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
-	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
-	VBSL V24.B16, V21.B16, V22.B16
-	VORR V9.B16, V25.B16, V25.B16
-	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	NEON_FRAMEWORD(16, F8, V8)
+	NEON_FRAMEWORD(20, F9, V9)
+	NEON_FRAMEWORD(136, F10, V10)
+	NEON_FRAMEWORD(140, F11, V11)
+	NEON_FRAMEWORD(192, F12, V12)
+	NEON_FRAMEWORD(196, F13, V13)
+	NEON_FRAMEWORD(200, F14, V14)
+	NEON_FRAMEWORD(204, F15, V15)
+	NEON_CONST(0x0000001000000010, V16)
+	CMGT_4S(17, 4, 9)
+	CMEQ_4S(18, 9, 4)
+	NEON_CONST(-1, V19)
+	NEON_CONST(0x0000000100000001, V20)
+	SUB_4S(21, 1, 8)
+	CMHI_4S(22, 8, 1)
+	SUB_4S(23, 2, 9)
+	NEON_CONST(0x4000000040000000, V24)
+	CMHI_4S(25, 2, 9)
+	ADD_4S(22, 22, 23)
+	CMHI_4S(23, 24, 21)
+	CMEQ_4S(9, 9, 2)
+	CMEQ_4S(22, 22, 4)
+	CMHI_4S(1, 1, 8)
+	AND_16B(22, 22, 23)
+	AND_16B(9, 9, 1)
+	BSL_16B(22, 21, 24)
+	ORR_16B(25, 25, 9)
+	AND_16B(25, 25, 22)
 	FMOVQ F0, 656(R0)
 	FMOVQ F3, 704(R0)
 	FMOVQ F4, 720(R0)
@@ -8490,117 +7375,117 @@ branch31:
 	FMOVQ F19, 896(R0)
 	FMOVQ F20, 944(R0)
 	FMOVQ F25, 784(R0)
-	VMOV V4.B16, V0.B16
-	VMOV V12.B16, V1.B16
-	VMOV V13.B16, V2.B16
-	VMOV V14.B16, V3.B16
-	VMOV V15.B16, V4.B16
-	VMOV V19.B16, V6.B16
-loop104:
+	ORR_16B(0, 4, 4)
+	ORR_16B(1, 12, 12)
+	ORR_16B(2, 13, 13)
+	ORR_16B(3, 14, 14)
+	ORR_16B(4, 15, 15)
+	ORR_16B(6, 19, 19)
+loop85:
 	FMOVQ 672(R0), F7
-	WORD $0x4EA534E8 // cmgt v8.4s, v7.4s, v5.4s
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	CMGT_4S(8, 7, 5)
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBZ R4, branch105
+	CBZ R4, skip86
 	FMOVQ 704(R0), F9
-	WORD $0x4EA984AA // add v10.4s, v5.4s, v9.4s
+	ADD_4S(10, 5, 9)
 	FMOVQ 736(R0), F11
-	WORD $0x4EA5856C // add v12.4s, v11.4s, v5.4s
+	ADD_4S(12, 11, 5)
 	FMOVQ 864(R0), F13
-	WORD $0x6EAC35AC // cmhi v12.4s, v13.4s, v12.4s
+	CMHI_4S(12, 13, 12)
 	FMOVQ 912(R0), F14
-	WORD $0x4E2C1DCC // and v12.16b, v14.16b, v12.16b
+	AND_16B(12, 14, 12)
 	FMOVQ 928(R0), F15
-	VORR V12.B16, V15.B16, V12.B16
-	WORD $0x4E6C1D10 // bic v16.16b, v8.16b, v12.16b
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	ORR_16B(12, 15, 12)
+	BIC_16B(16, 8, 12)
+	AND_16B(8, 8, 12)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch106
-join107:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	CBNZ R4, rare87
+join88:
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBZ R4, branch108
+	CBZ R4, skip89
 	FMOVQ F5, 752(R0)
 	FMOVQ F10, 880(R0)
-	VMOV V0.B16, V5.B16
-	VMOV V1.B16, V7.B16
-	VMOV V2.B16, V9.B16
-	VMOV V3.B16, V10.B16
-	VMOV V4.B16, V11.B16
+	ORR_16B(5, 0, 0)
+	ORR_16B(7, 1, 1)
+	ORR_16B(9, 2, 2)
+	ORR_16B(10, 3, 3)
+	ORR_16B(11, 4, 4)
 	FMOVQ 960(R0), F12
 	FMOVQ 944(R0), F13
 	FMOVQ 800(R0), F14
-	VMOV V6.B16, V2.B16
-	VMOV V6.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V6.B16, V1.B16
-loop109:
-	WORD $0x4EAD84C6 // add v6.4s, v6.4s, v13.4s
-	WORD $0x6EA58CCF // cmeq v15.4s, v6.4s, v5.4s
-	WORD $0x6EA635D0 // cmhi v16.4s, v14.4s, v6.4s
-	WORD $0x6EAF8421 // sub v1.4s, v1.4s, v15.4s
-	WORD $0x4EA1358F // cmgt v15.4s, v12.4s, v1.4s
-	WORD $0x6EAC8C31 // cmeq v17.4s, v1.4s, v12.4s
-	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
-	VORR V17.B16, V15.B16, V15.B16
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	ORR_16B(2, 6, 6)
+	ORR_16B(3, 6, 6)
+	ORR_16B(4, 0, 0)
+	ORR_16B(1, 6, 6)
+loop90:
+	ADD_4S(6, 6, 13)
+	CMEQ_4S(15, 6, 5)
+	CMHI_4S(16, 14, 6)
+	SUB_4S(1, 1, 15)
+	CMGT_4S(15, 12, 1)
+	CMEQ_4S(17, 1, 12)
+	AND_16B(17, 17, 16)
+	ORR_16B(15, 15, 17)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, branch110
-	VMOV V2.B16, V16.B16
-	VMOV V3.B16, V17.B16
-	VMOV V0.B16, V18.B16
-	VMOV V4.B16, V19.B16
-	VMOV V8.B16, V20.B16
-join111:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CBNZ R4, skip91
+	ORR_16B(16, 2, 2)
+	ORR_16B(17, 3, 3)
+	ORR_16B(18, 0, 0)
+	ORR_16B(19, 4, 4)
+	ORR_16B(20, 8, 8)
+join92:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch112
+	CBZ R4, skip93
 	VSHL $10, V6.S4, V15.S4
 	VSHL $10, V1.S4, V21.S4
-	VUSHR $22, V6.S4, V22.S4
+	USHR_4S(22, 6, 22)
 	FMOVQ 656(R0), F23
-	WORD $0x6E371D18 // eor v24.16b, v8.16b, v23.16b
-	VORR V22.B16, V21.B16, V21.B16
+	EOR_16B(24, 8, 23)
+	ORR_16B(21, 21, 22)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9539EF // zip1 v15.4s, v15.4s, v21.4s
+	ZIP1_4S(15, 15, 21)
 	FMOVD F15, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch113
-join115:
+	CBNZ R4, rare94
+join95:
 	FMOVQ 0(R1), F21
 	FMOVQ 16(R1), F22
-	WORD $0x4E961AB9 // uzp1 v25.4s, v21.4s, v22.4s
-	WORD $0x4E965AB5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD $0x6E271F36 // eor v22.16b, v25.16b, v7.16b
-	WORD $0x6E291EBA // eor v26.16b, v21.16b, v9.16b
-	WORD $0x4E271F39 // and v25.16b, v25.16b, v7.16b
-	WORD $0x4E291EB5 // and v21.16b, v21.16b, v9.16b
-	WORD $0x6E2A1EDB // eor v27.16b, v22.16b, v10.16b
-	WORD $0x6EA58F39 // cmeq v25.4s, v25.4s, v5.4s
-	WORD $0x6EA58EB5 // cmeq v21.4s, v21.4s, v5.4s
-	WORD $0x6E2B1F5C // eor v28.16b, v26.16b, v11.16b
-	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
-	VBIT V25.B16, V22.B16, V27.B16
-	VBSL V28.B16, V26.B16, V25.B16
-	WORD $0x6EA23775 // cmhi v21.4s, v27.4s, v2.4s
-	WORD $0x6EA33736 // cmhi v22.4s, v25.4s, v3.4s
-	WORD $0x6EB98C7A // cmeq v26.4s, v3.4s, v25.4s
-	WORD $0x6EA4373C // cmhi v28.4s, v25.4s, v4.4s
-	WORD $0x6EB98C9D // cmeq v29.4s, v4.4s, v25.4s
-	WORD $0x4E351F5A // and v26.16b, v26.16b, v21.16b
-	WORD $0x6EA03775 // cmhi v21.4s, v27.4s, v0.4s
-	VORR V26.B16, V22.B16, V22.B16
-	WORD $0x4E351FBD // and v29.16b, v29.16b, v21.16b
-	VBIF V22.B16, V27.B16, V2.B16
-	VBSL V25.B16, V3.B16, V22.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V27.B16, V0.B16
-	VBSL V4.B16, V25.B16, V28.B16
+	UZP1_4S(25, 21, 22)
+	UZP2_4S(21, 21, 22)
+	EOR_16B(22, 25, 7)
+	EOR_16B(26, 21, 9)
+	AND_16B(25, 25, 7)
+	AND_16B(21, 21, 9)
+	EOR_16B(27, 22, 10)
+	CMEQ_4S(25, 25, 5)
+	CMEQ_4S(21, 21, 5)
+	EOR_16B(28, 26, 11)
+	AND_16B(25, 25, 21)
+	BIT_16B(27, 22, 25)
+	BSL_16B(25, 26, 28)
+	CMHI_4S(21, 27, 2)
+	CMHI_4S(22, 25, 3)
+	CMEQ_4S(26, 3, 25)
+	CMHI_4S(28, 25, 4)
+	CMEQ_4S(29, 4, 25)
+	AND_16B(26, 26, 21)
+	CMHI_4S(21, 27, 0)
+	ORR_16B(22, 22, 26)
+	AND_16B(29, 29, 21)
+	BIF_16B(2, 27, 22)
+	BSL_16B(22, 3, 25)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 27, 28)
+	BSL_16B(28, 25, 4)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8608,39 +7493,39 @@ join115:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch116
-join118:
+	CBNZ R4, rare96
+join97:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841875 // uzp1 v21.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EA4 // eor v4.16b, v21.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271EB5 // and v21.16b, v21.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA58EB5 // cmeq v21.4s, v21.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231EB5 // and v21.16b, v21.16b, v3.16b
-	VBIT V21.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V21.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB636A4 // cmhi v4.4s, v21.4s, v22.4s
-	WORD $0x6EB58ED9 // cmeq v25.4s, v22.4s, v21.4s
-	WORD $0x6EBC36BB // cmhi v27.4s, v21.4s, v28.4s
-	WORD $0x6EB58F9D // cmeq v29.4s, v28.4s, v21.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V21.B16, V22.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V21.B16, V27.B16
+	UZP1_4S(21, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 21, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(21, 21, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(21, 21, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(27, 25, 11)
+	AND_16B(21, 21, 3)
+	BIT_16B(26, 4, 21)
+	BSL_16B(21, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 21, 22)
+	CMEQ_4S(25, 22, 21)
+	CMHI_4S(27, 21, 28)
+	CMEQ_4S(29, 28, 21)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 22, 21)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 21, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8648,39 +7533,39 @@ join118:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch119
-join121:
+	CBNZ R4, rare98
+join99:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8688,39 +7573,39 @@ join121:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch122
-join124:
+	CBNZ R4, rare100
+join101:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8728,39 +7613,39 @@ join124:
 	ADD R4, R1
 	MOVD $512, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch125
-join127:
+	CBNZ R4, rare102
+join103:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8768,39 +7653,39 @@ join127:
 	ADD R4, R1
 	MOVD $640, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch128
-join130:
+	CBNZ R4, rare104
+join105:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E841876 // uzp1 v22.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271EC4 // eor v4.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C9A // eor v26.16b, v4.16b, v10.16b
-	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1F3B // eor v27.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V4.B16, V26.B16
-	VBSL V27.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EB536C4 // cmhi v4.4s, v22.4s, v21.4s
-	WORD $0x6EB68EB9 // cmeq v25.4s, v21.4s, v22.4s
-	WORD $0x6EBC36DB // cmhi v27.4s, v22.4s, v28.4s
-	WORD $0x6EB68F9D // cmeq v29.4s, v28.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V4.B16, V4.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V4.B16, V26.B16, V2.B16
-	VBSL V22.B16, V21.B16, V4.B16
-	VORR V29.B16, V27.B16, V27.B16
-	VBIT V27.B16, V26.B16, V0.B16
-	VBSL V28.B16, V22.B16, V27.B16
+	UZP1_4S(22, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 4, 10)
+	CMEQ_4S(22, 22, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(27, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 4, 22)
+	BSL_16B(22, 25, 27)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(4, 22, 21)
+	CMEQ_4S(25, 21, 22)
+	CMHI_4S(27, 22, 28)
+	CMEQ_4S(29, 28, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(4, 4, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 4)
+	BSL_16B(4, 21, 22)
+	ORR_16B(27, 27, 29)
+	BIT_16B(0, 26, 27)
+	BSL_16B(27, 22, 28)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8808,39 +7693,39 @@ join130:
 	ADD R4, R1
 	MOVD $768, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch131
-join133:
+	CBNZ R4, rare106
+join107:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F21
-	WORD $0x4E951876 // uzp1 v22.4s, v3.4s, v21.4s
-	WORD $0x4E955863 // uzp2 v3.4s, v3.4s, v21.4s
-	WORD $0x6E271ED5 // eor v21.16b, v22.16b, v7.16b
-	WORD $0x6E291C79 // eor v25.16b, v3.16b, v9.16b
-	WORD $0x4E271ED6 // and v22.16b, v22.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1EBA // eor v26.16b, v21.16b, v10.16b
-	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1F3C // eor v28.16b, v25.16b, v11.16b
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	VBIT V22.B16, V21.B16, V26.B16
-	VBSL V28.B16, V25.B16, V22.B16
-	WORD $0x6EA23743 // cmhi v3.4s, v26.4s, v2.4s
-	WORD $0x6EA436D5 // cmhi v21.4s, v22.4s, v4.4s
-	WORD $0x6EB68C99 // cmeq v25.4s, v4.4s, v22.4s
-	WORD $0x6EBB36DC // cmhi v28.4s, v22.4s, v27.4s
-	WORD $0x6EB68F7D // cmeq v29.4s, v27.4s, v22.4s
-	WORD $0x4E231F39 // and v25.16b, v25.16b, v3.16b
-	WORD $0x6EA03743 // cmhi v3.4s, v26.4s, v0.4s
-	VORR V25.B16, V21.B16, V21.B16
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	VBIF V21.B16, V26.B16, V2.B16
-	VBSL V22.B16, V4.B16, V21.B16
-	VORR V29.B16, V28.B16, V28.B16
-	VBIT V28.B16, V26.B16, V0.B16
-	VBSL V27.B16, V22.B16, V28.B16
+	UZP1_4S(22, 3, 21)
+	UZP2_4S(3, 3, 21)
+	EOR_16B(21, 22, 7)
+	EOR_16B(25, 3, 9)
+	AND_16B(22, 22, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(26, 21, 10)
+	CMEQ_4S(22, 22, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(28, 25, 11)
+	AND_16B(22, 22, 3)
+	BIT_16B(26, 21, 22)
+	BSL_16B(22, 25, 28)
+	CMHI_4S(3, 26, 2)
+	CMHI_4S(21, 22, 4)
+	CMEQ_4S(25, 4, 22)
+	CMHI_4S(28, 22, 27)
+	CMEQ_4S(29, 27, 22)
+	AND_16B(25, 25, 3)
+	CMHI_4S(3, 26, 0)
+	ORR_16B(21, 21, 25)
+	AND_16B(29, 29, 3)
+	BIF_16B(2, 26, 21)
+	BSL_16B(21, 4, 22)
+	ORR_16B(28, 28, 29)
+	BIT_16B(0, 26, 28)
+	BSL_16B(28, 22, 27)
 	MOVD 208(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -8848,945 +7733,436 @@ join133:
 	ADD R4, R1
 	MOVD $896, R4
 	ADD R4, R1
-	WORD $0x0E612B1F // xtn v31.4h, v24.4s
+	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, branch134
-join136:
+	CBNZ R4, rare108
+join109:
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
-	WORD $0x4E84186F // uzp1 v15.4s, v3.4s, v4.4s
-	WORD $0x4E845863 // uzp2 v3.4s, v3.4s, v4.4s
-	WORD $0x6E271DE4 // eor v4.16b, v15.16b, v7.16b
-	WORD $0x6E291C76 // eor v22.16b, v3.16b, v9.16b
-	WORD $0x4E271DEF // and v15.16b, v15.16b, v7.16b
-	WORD $0x4E291C63 // and v3.16b, v3.16b, v9.16b
-	WORD $0x6E2A1C98 // eor v24.16b, v4.16b, v10.16b
-	WORD $0x6EA58DEF // cmeq v15.4s, v15.4s, v5.4s
-	WORD $0x6EA58C63 // cmeq v3.4s, v3.4s, v5.4s
-	WORD $0x6E2B1ED9 // eor v25.16b, v22.16b, v11.16b
-	WORD $0x4E231DEF // and v15.16b, v15.16b, v3.16b
-	VBIT V15.B16, V4.B16, V24.B16
-	VBSL V25.B16, V22.B16, V15.B16
-	WORD $0x6EA23703 // cmhi v3.4s, v24.4s, v2.4s
-	WORD $0x6EB535E4 // cmhi v4.4s, v15.4s, v21.4s
-	WORD $0x6EAF8EB6 // cmeq v22.4s, v21.4s, v15.4s
-	WORD $0x6EBC35F9 // cmhi v25.4s, v15.4s, v28.4s
-	WORD $0x6EAF8F9A // cmeq v26.4s, v28.4s, v15.4s
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	WORD $0x6EA03703 // cmhi v3.4s, v24.4s, v0.4s
-	VORR V22.B16, V4.B16, V4.B16
-	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
-	VBIF V4.B16, V24.B16, V2.B16
-	VBSL V15.B16, V21.B16, V4.B16
-	VORR V26.B16, V25.B16, V25.B16
-	VBIT V25.B16, V24.B16, V0.B16
-	VBSL V28.B16, V15.B16, V25.B16
+	UZP1_4S(15, 3, 4)
+	UZP2_4S(3, 3, 4)
+	EOR_16B(4, 15, 7)
+	EOR_16B(22, 3, 9)
+	AND_16B(15, 15, 7)
+	AND_16B(3, 3, 9)
+	EOR_16B(24, 4, 10)
+	CMEQ_4S(15, 15, 5)
+	CMEQ_4S(3, 3, 5)
+	EOR_16B(25, 22, 11)
+	AND_16B(15, 15, 3)
+	BIT_16B(24, 4, 15)
+	BSL_16B(15, 22, 25)
+	CMHI_4S(3, 24, 2)
+	CMHI_4S(4, 15, 21)
+	CMEQ_4S(22, 21, 15)
+	CMHI_4S(25, 15, 28)
+	CMEQ_4S(26, 28, 15)
+	AND_16B(22, 22, 3)
+	CMHI_4S(3, 24, 0)
+	ORR_16B(4, 4, 22)
+	AND_16B(26, 26, 3)
+	BIF_16B(2, 24, 4)
+	BSL_16B(4, 21, 15)
+	ORR_16B(25, 25, 26)
+	BIT_16B(0, 24, 25)
+	BSL_16B(25, 15, 28)
 	SUBS $94, R3
-	BLT branch137
-join138:
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	BLT rare110
+join111:
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBZ R4, branch139
-	VMOV V4.B16, V3.B16
-	VMOV V25.B16, V4.B16
-	JMP loop109
-branch139:
-branch112:
+	CBZ R4, skip112
+	ORR_16B(3, 4, 4)
+	ORR_16B(4, 25, 25)
+	JMP loop90
+skip112:
+skip93:
 	FMOVQ 752(R0), F5
 	FMOVQ 880(R0), F10
-join140:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+join113:
+	XTN_4H(31, 20)
 	FMOVD F31, R4
-	CBZ R4, branch141
+	CBZ R4, skip114
 	FMOVQ 784(R0), F0
-	WORD $0x4EA53405 // cmgt v5.4s, v0.4s, v5.4s
-	WORD $0x4E913A01 // zip1 v1.4s, v16.4s, v17.4s
-	WORD $0x4E933A42 // zip1 v2.4s, v18.4s, v19.4s
-	WORD $0x4E651E85 // bic v5.16b, v20.16b, v5.16b
-	WORD $0x4E917A10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4EC23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	CMGT_4S(5, 0, 5)
+	ZIP1_4S(1, 16, 17)
+	ZIP1_4S(2, 18, 19)
+	BIC_16B(5, 20, 5)
+	ZIP2_4S(16, 16, 17)
+	ZIP1_2D(3, 1, 2)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch142
-join143:
+	CBNZ R4, rare115
+join116:
 	MOVD 288(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 656(R0), F4
-	WORD $0x6E241E85 // eor v5.16b, v20.16b, v4.16b
-	WORD $0x4EC27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4E937A52 // zip2 v18.4s, v18.4s, v19.4s
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	EOR_16B(5, 20, 4)
+	ZIP2_2D(1, 1, 2)
+	ZIP2_4S(18, 18, 19)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch144
-join145:
-	WORD $0x4ED23A02 // zip1 v2.2d, v16.2d, v18.2d
-	WORD $0x4ED27A10 // zip2 v16.2d, v16.2d, v18.2d
+	CBNZ R4, rare117
+join118:
+	ZIP1_2D(2, 16, 18)
+	ZIP2_2D(16, 16, 18)
 	FMOVQ F3, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F16, 48(R1)
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch146
-join148:
-branch141:
+	CBNZ R4, rare119
+join120:
+skip114:
 	ADD $4, R2
 	SUBS $110, R3
-	BLT branch149
-join150:
+	BLT rare121
+join122:
 	FMOVQ 720(R0), F0
 	FMOVQ 816(R0), F1
 	FMOVQ 832(R0), F2
 	FMOVQ 976(R0), F3
 	FMOVQ 848(R0), F4
 	FMOVQ 896(R0), F6
-	VMOV V10.B16, V5.B16
-	JMP loop104
-branch105:
-branch103:
-branch30:
+	ORR_16B(5, 10, 10)
+	JMP loop85
+skip86:
+skip84:
+skip28:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+rare4:
+	XTN_4H(31, 11)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join5
-branch8:
+skip8:
 	FMOVQ 784(R0), F18
 	JMP join9
-branch12:
+rare12:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane13:
-	TBZ $0, R4, lane13next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane13word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane13word
-lane13next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane13
-	JMP join14
-branch16:
+	CALL copyin_5<>(SB)
+	JMP join13
+rare15:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	FMOVS 28(R0), F0
-	VDUP V0.S[0], V0.S4
+	NEON_READFRAMEWORD(28, F0, V0)
 	FMOVQ 1024(R0), F5
-	WORD $0x4EA53400 // cmgt v0.4s, v0.4s, v5.4s
-	WORD $0x4E201DCE // and v14.16b, v14.16b, v0.16b
-	JMP join17
-branch6:
+	CMGT_4S(0, 0, 5)
+	AND_16B(14, 14, 0)
+	JMP join16
+skip6:
 	FMOVQ 784(R0), F18
-	JMP join19
-branch21:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	JMP join18
+rare20:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E671E52 // bic v18.16b, v18.16b, v7.16b
-	JMP join22
-branch23:
+	BIC_16B(18, 18, 7)
+	JMP join21
+rare22:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join24
-branch25:
-	WORD $0x0E612A5F // xtn v31.4h, v18.4s
+	JMP join23
+rare24:
+	XTN_4H(31, 18)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane26:
-	TBZ $0, R4, lane26next
-	MOVD $16, R6
-	MUL R5, R6
-	ADD $16, R6, R7
-lane26word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane26word
-lane26next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane26
-	JMP join27
-branch28:
+	CALL copyout_7<>(SB)
+	JMP join25
+rare26:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join29
-branch34:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	JMP join27
+rare32:
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join35
-branch38:
+	JMP join33
+skip36:
 	FMOVQ 896(R0), F20
-	JMP join39
-branch41:
+	JMP join37
+rare39:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane42:
-	TBZ $0, R4, lane42next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane42word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane42word
-lane42next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane42
-	JMP join43
-branch44:
+	CALL copyin_5<>(SB)
+	JMP join40
+rare41:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane45word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane45word
-lane45next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane45
+	CALL copyin_5<>(SB)
+	JMP join42
+rare43:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 8)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
+	JMP join44
+rare45:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 8)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join46
-branch47:
+rare47:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane48:
-	TBZ $0, R4, lane48next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane48word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane48word
-lane48next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane48
-	JMP join49
-branch50:
+	CALL copyin_5<>(SB)
+	JMP join48
+rare49:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane51:
-	TBZ $0, R4, lane51next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane51word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane51word
-lane51next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane51
+	CALL copyin_5<>(SB)
+	JMP join50
+rare51:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 8)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join52
-branch53:
+rare53:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane54:
-	TBZ $0, R4, lane54next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane54word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane54word
-lane54next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane54
-	JMP join55
-branch56:
+	CALL copyin_5<>(SB)
+	JMP join54
+rare55:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane57:
-	TBZ $0, R4, lane57next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane57word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane57word
-lane57next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane57
+	CALL copyin_5<>(SB)
+	JMP join56
+rare57:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 8)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join58
-branch59:
+rare59:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane60:
-	TBZ $0, R4, lane60next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane60word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane60word
-lane60next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane60
-	JMP join61
-branch62:
+	CALL copyin_5<>(SB)
+	JMP join60
+rare61:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane63word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane63word
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
+	CALL copyin_5<>(SB)
+	JMP join62
+rare63:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 8)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join64
-branch65:
+rare65:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane66:
-	TBZ $0, R4, lane66next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane66word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane66word
-lane66next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane66
-	JMP join67
-branch68:
+	CALL copyin_5<>(SB)
+	JMP join66
+rare67:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane69:
-	TBZ $0, R4, lane69next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane69word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane69word
-lane69next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane69
+	CALL copyin_5<>(SB)
+	JMP join68
+rare69:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 8)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join70
-branch71:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane72:
-	TBZ $0, R4, lane72next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane72word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane72word
-lane72next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane72
-	JMP join73
-branch74:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane75:
-	TBZ $0, R4, lane75next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane75word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane75word
-lane75next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane75
-	JMP join76
-branch77:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane78:
-	TBZ $0, R4, lane78next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane78word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane78word
-lane78next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane78
-	JMP join79
-branch80:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane81:
-	TBZ $0, R4, lane81next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane81word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane81word
-lane81next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane81
-	JMP join82
-branch83:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane84:
-	TBZ $0, R4, lane84next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane84word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane84word
-lane84next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane84
-	JMP join85
-branch86:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane87:
-	TBZ $0, R4, lane87next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane87word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane87word
-lane87next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane87
-	JMP join88
-branch89:
+rare71:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	FMOVS 28(R0), F3
-	VDUP V3.S[0], V3.S4
+	NEON_READFRAMEWORD(28, F3, V3)
 	FMOVQ 768(R0), F15
-	WORD $0x4EAF3463 // cmgt v3.4s, v3.4s, v15.4s
-	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
-	JMP join90
-branch36:
+	CMGT_4S(3, 3, 15)
+	AND_16B(8, 8, 3)
+	JMP join72
+skip34:
 	FMOVQ 896(R0), F20
-	JMP join92
-branch94:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	JMP join74
+rare76:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E661E94 // bic v20.16b, v20.16b, v6.16b
-	JMP join95
-branch96:
+	BIC_16B(20, 20, 6)
+	JMP join77
+rare78:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join97
-branch98:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	JMP join79
+rare80:
+	XTN_4H(31, 20)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane99:
-	TBZ $0, R4, lane99next
-	MOVD $16, R6
-	MUL R5, R6
-	ADD $16, R6, R7
-lane99word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane99word
-lane99next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane99
-	JMP join100
-branch101:
+	CALL copyout_7<>(SB)
+	JMP join81
+rare82:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join102
-branch106:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	JMP join83
+rare87:
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $9, R4
 	JMP suspend
 resume9:
-	JMP join107
-branch110:
+	JMP join88
+skip91:
 	FMOVQ 688(R0), F20
-	JMP join111
-branch113:
+	JMP join92
+rare94:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane114:
-	TBZ $0, R4, lane114next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane114word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane114word
-lane114next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane114
-	JMP join115
-branch116:
+	CALL copyin_5<>(SB)
+	JMP join95
+rare96:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane117:
-	TBZ $0, R4, lane117next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane117word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane117word
-lane117next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane117
-	JMP join118
-branch119:
+	CALL copyin_5<>(SB)
+	JMP join97
+rare98:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane120:
-	TBZ $0, R4, lane120next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane120word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane120word
-lane120next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane120
-	JMP join121
-branch122:
+	CALL copyin_5<>(SB)
+	JMP join99
+rare100:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane123:
-	TBZ $0, R4, lane123next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane123word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane123word
-lane123next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane123
-	JMP join124
-branch125:
+	CALL copyin_5<>(SB)
+	JMP join101
+rare102:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane126:
-	TBZ $0, R4, lane126next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane126word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane126word
-lane126next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane126
-	JMP join127
-branch128:
+	CALL copyin_5<>(SB)
+	JMP join103
+rare104:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane129:
-	TBZ $0, R4, lane129next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane129word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane129word
-lane129next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane129
-	JMP join130
-branch131:
+	CALL copyin_5<>(SB)
+	JMP join105
+rare106:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane132:
-	TBZ $0, R4, lane132next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane132word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane132word
-lane132next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane132
-	JMP join133
-branch134:
+	CALL copyin_5<>(SB)
+	JMP join107
+rare108:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane135:
-	TBZ $0, R4, lane135next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane135word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane135word
-lane135next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane135
-	JMP join136
-branch137:
+	CALL copyin_5<>(SB)
+	JMP join109
+rare110:
 	MOVD $10, R4
 	JMP suspend
 resume10:
-	FMOVS 28(R0), F3
-	VDUP V3.S[0], V3.S4
+	NEON_READFRAMEWORD(28, F3, V3)
 	FMOVQ 752(R0), F15
-	WORD $0x4EAF3463 // cmgt v3.4s, v3.4s, v15.4s
-	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
-	JMP join138
-branch108:
+	CMGT_4S(3, 3, 15)
+	AND_16B(8, 8, 3)
+	JMP join111
+skip89:
 	FMOVQ 688(R0), F20
-	JMP join140
-branch142:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	JMP join113
+rare115:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $11, R4
 	JMP suspend
 resume11:
-	WORD $0x4E651E94 // bic v20.16b, v20.16b, v5.16b
-	JMP join143
-branch144:
+	BIC_16B(20, 20, 5)
+	JMP join116
+rare117:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join145
-branch146:
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	JMP join118
+rare119:
+	XTN_4H(31, 20)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane147:
-	TBZ $0, R4, lane147next
-	MOVD $16, R6
-	MUL R5, R6
-	ADD $16, R6, R7
-lane147word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane147word
-lane147next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane147
-	JMP join148
-branch149:
+	CALL copyout_7<>(SB)
+	JMP join120
+rare121:
 	MOVD $12, R4
 	JMP suspend
 resume12:
-	JMP join150
+	JMP join122
 suspend:
-	FMOVQ F0, 1216(R0)
-	FMOVQ F1, 1232(R0)
-	FMOVQ F2, 1248(R0)
-	FMOVQ F3, 1264(R0)
-	FMOVQ F4, 1280(R0)
-	FMOVQ F5, 1296(R0)
-	FMOVQ F6, 1312(R0)
-	FMOVQ F7, 1328(R0)
-	FMOVQ F8, 1344(R0)
-	FMOVQ F9, 1360(R0)
-	FMOVQ F10, 1376(R0)
-	FMOVQ F11, 1392(R0)
-	FMOVQ F12, 1408(R0)
-	FMOVQ F13, 1424(R0)
-	FMOVQ F14, 1440(R0)
-	FMOVQ F15, 1456(R0)
-	FMOVQ F16, 1472(R0)
-	FMOVQ F17, 1488(R0)
-	FMOVQ F18, 1504(R0)
-	FMOVQ F19, 1520(R0)
-	FMOVQ F20, 1536(R0)
-	FMOVQ F21, 1552(R0)
-	FMOVQ F22, 1568(R0)
-	FMOVQ F23, 1584(R0)
-	FMOVQ F24, 1600(R0)
-	FMOVQ F25, 1616(R0)
-	FMOVQ F26, 1632(R0)
-	FMOVQ F27, 1648(R0)
-	FMOVQ F28, 1664(R0)
-	FMOVQ F29, 1680(R0)
-	FMOVQ F30, 1696(R0)
+	ADD $1216, R0
+	CALL save_3<>(SB)
+	ADD $-1216, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1216(R0), F0
-	FMOVQ 1232(R0), F1
-	FMOVQ 1248(R0), F2
-	FMOVQ 1264(R0), F3
-	FMOVQ 1280(R0), F4
-	FMOVQ 1296(R0), F5
-	FMOVQ 1312(R0), F6
-	FMOVQ 1328(R0), F7
-	FMOVQ 1344(R0), F8
-	FMOVQ 1360(R0), F9
-	FMOVQ 1376(R0), F10
-	FMOVQ 1392(R0), F11
-	FMOVQ 1408(R0), F12
-	FMOVQ 1424(R0), F13
-	FMOVQ 1440(R0), F14
-	FMOVQ 1456(R0), F15
-	FMOVQ 1472(R0), F16
-	FMOVQ 1488(R0), F17
-	FMOVQ 1504(R0), F18
-	FMOVQ 1520(R0), F19
-	FMOVQ 1536(R0), F20
-	FMOVQ 1552(R0), F21
-	FMOVQ 1568(R0), F22
-	FMOVQ 1584(R0), F23
-	FMOVQ 1600(R0), F24
-	FMOVQ 1616(R0), F25
-	FMOVQ 1632(R0), F26
-	FMOVQ 1648(R0), F27
-	FMOVQ 1664(R0), F28
-	FMOVQ 1680(R0), F29
-	FMOVQ 1696(R0), F30
+	ADD $1216, R0
+	CALL restore_4<>(SB)
+	ADD $-1216, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -9819,62 +8195,46 @@ TEXT ·lockstepNEON_sumColumn32(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	FMOVS 168(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 172(R0), F2
-	VDUP V2.S[0], V2.S4
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V3.D2
-	MOVD $0, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA38C25 // cmeq v5.4s, v1.4s, v3.4s
-	WORD $0x6EA48C46 // cmeq v6.4s, v2.4s, v4.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	NEON_FRAMEWORD(168, F1, V1)
+	NEON_FRAMEWORD(172, F2, V2)
+	NEON_CONST(0x0000000400000004, V3)
+	NEON_CONST(0, V4)
+	CMEQ_4S(5, 1, 3)
+	CMEQ_4S(6, 2, 4)
+	AND_16B(5, 5, 6)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F7
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVD 192(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVS 136(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 140(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4EAB348F // cmgt v15.4s, v4.4s, v11.4s
-	WORD $0x6EA48D70 // cmeq v16.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V17.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V18.D2
-	MOVD $0x0000002000000020, R4
-	VDUP R4, V19.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V20.D2
-	WORD $0x6EAA8435 // sub v21.4s, v1.4s, v10.4s
-	WORD $0x6EA13556 // cmhi v22.4s, v10.4s, v1.4s
-	WORD $0x6EAB8457 // sub v23.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V24.D2
-	WORD $0x6EAB3459 // cmhi v25.4s, v2.4s, v11.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x6EB53717 // cmhi v23.4s, v24.4s, v21.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	WORD $0x6EAA343A // cmhi v26.4s, v1.4s, v10.4s
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V27.D2
-	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
-	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
-	VBSL V24.B16, V21.B16, V22.B16
-	VORR V11.B16, V25.B16, V25.B16
-	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEPAIR(192, F12, V12)
+	NEON_FRAMEWORD(136, F13, V13)
+	NEON_FRAMEWORD(140, F14, V14)
+	CMGT_4S(15, 4, 11)
+	CMEQ_4S(16, 11, 4)
+	NEON_CONST(-1, V17)
+	NEON_CONST(0x0000000100000001, V18)
+	NEON_CONST(0x0000002000000020, V19)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V20)
+	SUB_4S(21, 1, 10)
+	CMHI_4S(22, 10, 1)
+	SUB_4S(23, 2, 11)
+	NEON_CONST(0x4000000040000000, V24)
+	CMHI_4S(25, 2, 11)
+	ADD_4S(22, 22, 23)
+	CMHI_4S(23, 24, 21)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(22, 22, 4)
+	CMHI_4S(26, 1, 10)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V27)
+	AND_16B(22, 22, 23)
+	AND_16B(11, 11, 26)
+	BSL_16B(22, 21, 24)
+	ORR_16B(25, 25, 11)
+	AND_16B(25, 25, 22)
 	FMOVQ F0, 720(R0)
 	FMOVQ F1, 736(R0)
 	FMOVQ F2, 752(R0)
@@ -9896,74 +8256,74 @@ TEXT ·lockstepNEON_sumColumn32(SB), NOSPLIT, $0-8
 	FMOVQ F20, 1008(R0)
 	FMOVQ F25, 1024(R0)
 	FMOVQ F27, 1040(R0)
-	VMOV V17.B16, V0.B16
-	VMOV V4.B16, V1.B16
+	ORR_16B(0, 17, 17)
+	ORR_16B(1, 4, 4)
 loop2:
 	FMOVQ 832(R0), F2
-	WORD $0x4EA73443 // cmgt v3.4s, v2.4s, v7.4s
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	CMGT_4S(3, 2, 7)
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBZ R4, branch3
+	CBZ R4, skip3
 	FMOVQ 768(R0), F4
-	WORD $0x4EA484E5 // add v5.4s, v7.4s, v4.4s
+	ADD_4S(5, 7, 4)
 	FMOVQ 864(R0), F6
-	WORD $0x4EA784C8 // add v8.4s, v6.4s, v7.4s
-	WORD $0x6EA83488 // cmhi v8.4s, v4.4s, v8.4s
+	ADD_4S(8, 6, 7)
+	CMHI_4S(8, 4, 8)
 	FMOVQ 944(R0), F9
-	WORD $0x4E281D28 // and v8.16b, v9.16b, v8.16b
+	AND_16B(8, 9, 8)
 	FMOVQ 928(R0), F10
-	VORR V8.B16, V10.B16, V8.B16
-	WORD $0x4E681C6B // bic v11.16b, v3.16b, v8.16b
-	WORD $0x4E281C63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+	ORR_16B(8, 10, 8)
+	BIC_16B(11, 3, 8)
+	AND_16B(3, 3, 8)
+	XTN_4H(31, 11)
 	FMOVD F31, R4
-	CBNZ R4, branch4
+	CBNZ R4, rare4
 join5:
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ F5, 1056(R0)
 	FMOVQ F7, 1072(R0)
-	VMOV V0.B16, V9.B16
+	ORR_16B(9, 0, 0)
 	FMOVQ 976(R0), F10
-	VMOV V1.B16, V11.B16
+	ORR_16B(11, 1, 1)
 	FMOVQ 912(R0), F12
 	FMOVQ 880(R0), F4
 	FMOVQ 880(R0), F5
-	VMOV V1.B16, V6.B16
-	VMOV V1.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V2.B16
+	ORR_16B(6, 1, 1)
+	ORR_16B(7, 1, 1)
+	ORR_16B(8, 0, 0)
+	ORR_16B(2, 0, 0)
 loop7:
-	WORD $0x4EAA8400 // add v0.4s, v0.4s, v10.4s
-	WORD $0x6EAB8C0D // cmeq v13.4s, v0.4s, v11.4s
+	ADD_4S(0, 0, 10)
+	CMEQ_4S(13, 0, 11)
 	FMOVQ 896(R0), F14
-	WORD $0x6EA035CF // cmhi v15.4s, v14.4s, v0.4s
-	WORD $0x6EAD8442 // sub v2.4s, v2.4s, v13.4s
-	WORD $0x4EA2358D // cmgt v13.4s, v12.4s, v2.4s
-	WORD $0x6EAC8C50 // cmeq v16.4s, v2.4s, v12.4s
-	WORD $0x4E2F1E10 // and v16.16b, v16.16b, v15.16b
-	VORR V16.B16, V13.B16, V13.B16
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CMHI_4S(15, 14, 0)
+	SUB_4S(2, 2, 13)
+	CMGT_4S(13, 12, 2)
+	CMEQ_4S(16, 2, 12)
+	AND_16B(16, 16, 15)
+	ORR_16B(13, 13, 16)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBNZ R4, branch8
-	VMOV V4.B16, V15.B16
-	VMOV V5.B16, V16.B16
-	VMOV V1.B16, V17.B16
-	VMOV V6.B16, V18.B16
-	VMOV V8.B16, V19.B16
-	VMOV V7.B16, V20.B16
-	VMOV V3.B16, V21.B16
+	CBNZ R4, skip8
+	ORR_16B(15, 4, 4)
+	ORR_16B(16, 5, 5)
+	ORR_16B(17, 1, 1)
+	ORR_16B(18, 6, 6)
+	ORR_16B(19, 8, 8)
+	ORR_16B(20, 7, 7)
+	ORR_16B(21, 3, 3)
 join9:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch10
+	CBZ R4, skip10
 	VSHL $9, V0.S4, V13.S4
 	VSHL $9, V2.S4, V22.S4
-	VUSHR $23, V0.S4, V23.S4
+	USHR_4S(23, 0, 23)
 	FMOVQ 720(R0), F24
-	WORD $0x6E381C79 // eor v25.16b, v3.16b, v24.16b
-	VORR V23.B16, V22.B16, V22.B16
+	EOR_16B(25, 3, 24)
+	ORR_16B(22, 22, 23)
 	FMOVQ F0, 1088(R0)
 	FMOVQ F2, 1104(R0)
 	FMOVQ F3, 1120(R0)
@@ -9977,73 +8337,73 @@ join9:
 	FMOVQ F21, 1248(R0)
 	FMOVQ F22, 1264(R0)
 	FMOVQ F25, 1280(R0)
-	VMOV V13.B16, V0.B16
-	VMOV V9.B16, V2.B16
+	ORR_16B(0, 13, 13)
+	ORR_16B(2, 9, 9)
 	FMOVQ 992(R0), F9
-	VMOV V25.B16, V12.B16
-	VMOV V3.B16, V13.B16
-	VMOV V10.B16, V3.B16
-	VMOV V22.B16, V10.B16
+	ORR_16B(12, 25, 25)
+	ORR_16B(13, 3, 3)
+	ORR_16B(3, 10, 10)
+	ORR_16B(10, 22, 22)
 	FMOVQ 1008(R0), F14
 loop11:
 	VSHL $2, V11.S4, V15.S4
-	WORD $0x4EA3856B // add v11.4s, v11.4s, v3.4s
+	ADD_4S(11, 11, 3)
 	VSHL $2, V15.S4, V16.S4
-	VUSHR $30, V15.S4, V15.S4
-	WORD $0x4EAB3531 // cmgt v17.4s, v9.4s, v11.4s
-	WORD $0x4EA08610 // add v16.4s, v16.4s, v0.4s
-	WORD $0x4EAA85EF // add v15.4s, v15.4s, v10.4s
-	WORD $0x6EB03412 // cmhi v18.4s, v0.4s, v16.4s
-	WORD $0x6EB285F2 // sub v18.4s, v15.4s, v18.4s
+	USHR_4S(15, 15, 30)
+	CMGT_4S(17, 9, 11)
+	ADD_4S(16, 16, 0)
+	ADD_4S(15, 15, 10)
+	CMHI_4S(18, 0, 16)
+	SUB_4S(18, 15, 18)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E923A10 // zip1 v16.4s, v16.4s, v18.4s
+	ZIP1_4S(16, 16, 18)
 	FMOVD F16, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBNZ R4, branch12
-join14:
+	CBNZ R4, rare12
+join13:
 	FMOVQ 0(R1), F15
-	WORD $0x0E6179F0 // fcvtl v16.2d, v15.2s
-	WORD $0x4E6179F2 // fcvtl2 v18.2d, v15.4s
-	WORD $0x4E2E1DEF // and v15.16b, v15.16b, v14.16b
-	WORD $0x6EAF64E7 // umax v7.4s, v7.4s, v15.4s
-	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
-	WORD $0x6EAF6D08 // umin v8.4s, v8.4s, v15.4s
-	WORD $0x4E70D48F // fadd v15.2d, v4.2d, v16.2d
-	WORD $0x4E72D4B3 // fadd v19.2d, v5.2d, v18.2d
-	WORD $0x4EE4D5E4 // fsub v4.2d, v15.2d, v4.2d
-	WORD $0x4EE5D665 // fsub v5.2d, v19.2d, v5.2d
-	WORD $0x4EE4D610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x4EE5D652 // fsub v18.2d, v18.2d, v5.2d
-	WORD $0x4E70D421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4E72D4C6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FCVTL_2D(16, 15)
+	FCVTL2_2D(18, 15)
+	AND_16B(15, 15, 14)
+	UMAX_4S(7, 7, 15)
+	ADD_4S(15, 15, 2)
+	UMIN_4S(8, 8, 15)
+	FADD_2D(15, 4, 16)
+	FADD_2D(19, 5, 18)
+	FSUB_2D(4, 15, 4)
+	FSUB_2D(5, 19, 5)
+	FSUB_2D(16, 16, 4)
+	FSUB_2D(18, 18, 5)
+	FADD_2D(1, 1, 16)
+	FADD_2D(6, 6, 18)
+	XTN_4H(31, 17)
 	FMOVD F31, R4
-	CBZ R4, branch15
-	VMOV V15.B16, V4.B16
-	VMOV V19.B16, V5.B16
+	CBZ R4, skip14
+	ORR_16B(4, 15, 15)
+	ORR_16B(5, 19, 19)
 	JMP loop11
-branch15:
+skip14:
 	SUBS $776, R3
-	BLT branch16
-join17:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	BLT rare15
+join16:
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch18
-	VMOV V2.B16, V9.B16
-	VMOV V3.B16, V10.B16
+	CBZ R4, skip17
+	ORR_16B(9, 2, 2)
+	ORR_16B(10, 3, 3)
 	FMOVQ 784(R0), F11
 	FMOVQ 912(R0), F12
-	VMOV V15.B16, V4.B16
-	VMOV V19.B16, V5.B16
+	ORR_16B(4, 15, 15)
+	ORR_16B(5, 19, 19)
 	FMOVQ 1088(R0), F0
 	FMOVQ 1104(R0), F2
-	VMOV V13.B16, V3.B16
+	ORR_16B(3, 13, 13)
 	JMP loop7
-branch18:
+skip17:
 	FMOVQ 1152(R0), F15
 	FMOVQ 1168(R0), F16
 	FMOVQ 1184(R0), F17
@@ -10051,59 +8411,59 @@ branch18:
 	FMOVQ 1216(R0), F19
 	FMOVQ 1232(R0), F20
 	FMOVQ 1248(R0), F21
-branch10:
+skip10:
 	FMOVQ 1056(R0), F5
 	FMOVQ 1072(R0), F7
-join19:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+join18:
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, skip19
 	FMOVQ 880(R0), F0
-	WORD $0x4EE0D5EF // fsub v15.2d, v15.2d, v0.2d
-	WORD $0x4EE0D610 // fsub v16.2d, v16.2d, v0.2d
+	FSUB_2D(15, 15, 0)
+	FSUB_2D(16, 16, 0)
 	FMOVQ 1024(R0), F1
-	WORD $0x4EA73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x4E71E622 // fcmeq v2.2d, v17.2d, v17.2d
-	WORD $0x4E72E643 // fcmeq v3.2d, v18.2d, v18.2d
-	WORD $0x4E671EA7 // bic v7.16b, v21.16b, v7.16b
+	CMGT_4S(7, 1, 7)
+	FCMEQ_2D(2, 17, 17)
+	FCMEQ_2D(3, 18, 18)
+	BIC_16B(7, 21, 7)
 	FMOVQ 1040(R0), F4
-	VBSL V4.B16, V17.B16, V2.B16
-	VBSL V4.B16, V18.B16, V3.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BSL_16B(2, 17, 4)
+	BSL_16B(3, 18, 4)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch21
-join22:
-	WORD $0x4E943A66 // zip1 v6.4s, v19.4s, v20.4s
-	WORD $0x4E831847 // uzp1 v7.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD $0x4E6FE5E3 // fcmeq v3.2d, v15.2d, v15.2d
-	WORD $0x4E70E608 // fcmeq v8.2d, v16.2d, v16.2d
+	CBNZ R4, rare20
+join21:
+	ZIP1_4S(6, 19, 20)
+	UZP1_4S(7, 2, 3)
+	UZP2_4S(2, 2, 3)
+	FCMEQ_2D(3, 15, 15)
+	FCMEQ_2D(8, 16, 16)
 	FMOVQ 720(R0), F9
-	WORD $0x6E291EAA // eor v10.16b, v21.16b, v9.16b
-	VBSL V4.B16, V15.B16, V3.B16
-	VBSL V4.B16, V16.B16, V8.B16
-	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
-	WORD $0x4E88186B // uzp1 v11.4s, v3.4s, v8.4s
-	WORD $0x4E885863 // uzp2 v3.4s, v3.4s, v8.4s
+	EOR_16B(10, 21, 9)
+	BSL_16B(3, 15, 4)
+	BSL_16B(8, 16, 4)
+	ZIP2_4S(19, 19, 20)
+	UZP1_4S(11, 3, 8)
+	UZP2_4S(3, 3, 8)
 	MOVD 280(R0), R1
 	MOVD $24, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch23
-join24:
-	WORD $0x4E8238E8 // zip1 v8.4s, v7.4s, v2.4s
-	WORD $0x4E8278E7 // zip2 v7.4s, v7.4s, v2.4s
-	WORD $0x4EC63902 // zip1 v2.2d, v8.2d, v6.2d
-	WORD $0x4EC67906 // zip2 v6.2d, v8.2d, v6.2d
-	WORD $0x4ED338EC // zip1 v12.2d, v7.2d, v19.2d
-	WORD $0x4ED378F3 // zip2 v19.2d, v7.2d, v19.2d
-	WORD $0x4E83396D // zip1 v13.4s, v11.4s, v3.4s
-	WORD $0x4E83796B // zip2 v11.4s, v11.4s, v3.4s
-	WORD $0x4EC839A3 // zip1 v3.2d, v13.2d, v8.2d
-	WORD $0x4EC879AD // zip2 v13.2d, v13.2d, v8.2d
-	WORD $0x4EC73968 // zip1 v8.2d, v11.2d, v7.2d
-	WORD $0x4EC7796B // zip2 v11.2d, v11.2d, v7.2d
+	CBNZ R4, rare22
+join23:
+	ZIP1_4S(8, 7, 2)
+	ZIP2_4S(7, 7, 2)
+	ZIP1_2D(2, 8, 6)
+	ZIP2_2D(6, 8, 6)
+	ZIP1_2D(12, 7, 19)
+	ZIP2_2D(19, 7, 19)
+	ZIP1_4S(13, 11, 3)
+	ZIP2_4S(11, 11, 3)
+	ZIP1_2D(3, 13, 8)
+	ZIP2_2D(13, 13, 8)
+	ZIP1_2D(8, 11, 7)
+	ZIP2_2D(11, 11, 7)
 	FMOVQ F3, 0(R1)
 	FMOVQ F13, 24(R1)
 	FMOVQ F8, 48(R1)
@@ -10112,78 +8472,66 @@ join24:
 	FMOVQ F6, 32(R1)
 	FMOVQ F12, 56(R1)
 	FMOVQ F19, 80(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch25
-join27:
-branch20:
+	CBNZ R4, rare24
+join25:
+skip19:
 	ADD $4, R2
 	SUBS $52, R3
-	BLT branch28
-join29:
+	BLT rare26
+join27:
 	FMOVQ 960(R0), F0
 	FMOVQ 784(R0), F1
-	VMOV V5.B16, V7.B16
+	ORR_16B(7, 5, 5)
 	JMP loop2
-branch3:
+skip3:
 	FMOVQ 720(R0), F0
 	FMOVQ 752(R0), F2
 	FMOVQ 768(R0), F3
-	VMOV V1.B16, V4.B16
+	ORR_16B(4, 1, 1)
 	FMOVQ 736(R0), F1
 	FMOVQ 800(R0), F5
 	FMOVQ 816(R0), F6
-branch1:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+skip1:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch30
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V5.D2
-	WORD $0x6EA58C27 // cmeq v7.4s, v1.4s, v5.4s
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBNZ R4, skip28
+	NEON_CONST(0x0000000800000008, V5)
+	CMEQ_4S(7, 1, 5)
+	AND_16B(7, 7, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch31
+	CBZ R4, skip29
 	FMOVQ 64(R0), F6
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVD 192(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVS 136(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 140(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4EAB348F // cmgt v15.4s, v4.4s, v11.4s
-	WORD $0x6EA48D70 // cmeq v16.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V17.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V18.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V19.D2
-	WORD $0x6EAA8434 // sub v20.4s, v1.4s, v10.4s
-	WORD $0x6EA13555 // cmhi v21.4s, v10.4s, v1.4s
-	WORD $0x6EAB8456 // sub v22.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V23.D2
-	WORD $0x6EAB3458 // cmhi v24.4s, v2.4s, v11.4s
-	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
-	WORD $0x6EB436F6 // cmhi v22.4s, v23.4s, v20.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
-	WORD $0x6EAA3439 // cmhi v25.4s, v1.4s, v10.4s
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V26.D2
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
-	VBSL V23.B16, V20.B16, V21.B16
-	VORR V11.B16, V24.B16, V24.B16
-	WORD $0x4E351F18 // and v24.16b, v24.16b, v21.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEPAIR(192, F12, V12)
+	NEON_FRAMEWORD(136, F13, V13)
+	NEON_FRAMEWORD(140, F14, V14)
+	CMGT_4S(15, 4, 11)
+	CMEQ_4S(16, 11, 4)
+	NEON_CONST(-1, V17)
+	NEON_CONST(0x0000000100000001, V18)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V19)
+	SUB_4S(20, 1, 10)
+	CMHI_4S(21, 10, 1)
+	SUB_4S(22, 2, 11)
+	NEON_CONST(0x4000000040000000, V23)
+	CMHI_4S(24, 2, 11)
+	ADD_4S(21, 21, 22)
+	CMHI_4S(22, 23, 20)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(21, 21, 4)
+	CMHI_4S(25, 1, 10)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V26)
+	AND_16B(21, 21, 22)
+	AND_16B(11, 11, 25)
+	BSL_16B(21, 20, 23)
+	ORR_16B(24, 24, 11)
+	AND_16B(24, 24, 21)
 	FMOVQ F0, 720(R0)
 	FMOVQ F1, 736(R0)
 	FMOVQ F2, 752(R0)
@@ -10204,104 +8552,104 @@ branch1:
 	FMOVQ F19, 928(R0)
 	FMOVQ F24, 944(R0)
 	FMOVQ F26, 864(R0)
-	VMOV V17.B16, V0.B16
-	VMOV V19.B16, V1.B16
-	VMOV V12.B16, V2.B16
-	VMOV V4.B16, V3.B16
-	VMOV V26.B16, V4.B16
-loop32:
+	ORR_16B(0, 17, 17)
+	ORR_16B(1, 19, 19)
+	ORR_16B(2, 12, 12)
+	ORR_16B(3, 4, 4)
+	ORR_16B(4, 26, 26)
+loop30:
 	FMOVQ 1040(R0), F5
-	WORD $0x4EA634A7 // cmgt v7.4s, v5.4s, v6.4s
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CMGT_4S(7, 5, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch33
+	CBZ R4, skip31
 	FMOVQ 768(R0), F8
-	WORD $0x4EA884C9 // add v9.4s, v6.4s, v8.4s
+	ADD_4S(9, 6, 8)
 	FMOVQ 1008(R0), F10
-	WORD $0x4EA6854B // add v11.4s, v10.4s, v6.4s
+	ADD_4S(11, 10, 6)
 	FMOVQ 816(R0), F12
-	WORD $0x6EAB358B // cmhi v11.4s, v12.4s, v11.4s
+	CMHI_4S(11, 12, 11)
 	FMOVQ 960(R0), F13
-	WORD $0x4E2B1DAB // and v11.16b, v13.16b, v11.16b
+	AND_16B(11, 13, 11)
 	FMOVQ 976(R0), F14
-	VORR V11.B16, V14.B16, V11.B16
-	WORD $0x4E6B1CEF // bic v15.16b, v7.16b, v11.16b
-	WORD $0x4E2B1CE7 // and v7.16b, v7.16b, v11.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	ORR_16B(11, 14, 11)
+	BIC_16B(15, 7, 11)
+	AND_16B(7, 7, 11)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, branch34
-join35:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBNZ R4, rare32
+join33:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch36
+	CBZ R4, skip34
 	FMOVQ F6, 832(R0)
 	FMOVQ F9, 1056(R0)
-	VMOV V0.B16, V9.B16
-	VMOV V1.B16, V10.B16
+	ORR_16B(9, 0, 0)
+	ORR_16B(10, 1, 1)
 	FMOVQ 896(R0), F11
 	FMOVQ 848(R0), F12
-	VMOV V3.B16, V13.B16
+	ORR_16B(13, 3, 3)
 	FMOVQ 912(R0), F14
 	FMOVQ 1024(R0), F15
-	VMOV V2.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	VMOV V3.B16, V6.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V1.B16
-loop37:
-	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x6EAD8C10 // cmeq v16.4s, v0.4s, v13.4s
-	WORD $0x6EA035D1 // cmhi v17.4s, v14.4s, v0.4s
-	WORD $0x6EB08421 // sub v1.4s, v1.4s, v16.4s
-	WORD $0x4EA13570 // cmgt v16.4s, v11.4s, v1.4s
-	WORD $0x6EAB8C32 // cmeq v18.4s, v1.4s, v11.4s
-	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
-	VORR V18.B16, V16.B16, V16.B16
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	ORR_16B(4, 2, 2)
+	ORR_16B(5, 3, 3)
+	ORR_16B(6, 3, 3)
+	ORR_16B(8, 0, 0)
+	ORR_16B(1, 0, 0)
+loop35:
+	ADD_4S(0, 0, 12)
+	CMEQ_4S(16, 0, 13)
+	CMHI_4S(17, 14, 0)
+	SUB_4S(1, 1, 16)
+	CMGT_4S(16, 11, 1)
+	CMEQ_4S(18, 1, 11)
+	AND_16B(18, 18, 17)
+	ORR_16B(16, 16, 18)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch38
-	VMOV V2.B16, V17.B16
-	VMOV V4.B16, V18.B16
-	VMOV V3.B16, V19.B16
-	VMOV V5.B16, V20.B16
-	VMOV V8.B16, V21.B16
-	VMOV V6.B16, V22.B16
-	VMOV V7.B16, V23.B16
-join39:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	CBNZ R4, skip36
+	ORR_16B(17, 2, 2)
+	ORR_16B(18, 4, 4)
+	ORR_16B(19, 3, 3)
+	ORR_16B(20, 5, 5)
+	ORR_16B(21, 8, 8)
+	ORR_16B(22, 6, 6)
+	ORR_16B(23, 7, 7)
+join37:
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBZ R4, branch40
+	CBZ R4, skip38
 	VSHL $9, V0.S4, V16.S4
 	VSHL $9, V1.S4, V24.S4
-	VUSHR $23, V0.S4, V25.S4
+	USHR_4S(25, 0, 23)
 	FMOVQ 720(R0), F26
-	WORD $0x6E3A1CFB // eor v27.16b, v7.16b, v26.16b
-	VORR V25.B16, V24.B16, V24.B16
+	EOR_16B(27, 7, 26)
+	ORR_16B(24, 24, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E983A10 // zip1 v16.4s, v16.4s, v24.4s
+	ZIP1_4S(16, 16, 24)
 	FMOVD F16, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join43:
+	CBNZ R4, rare39
+join40:
 	FMOVQ 0(R1), F24
-	WORD $0x0E617B19 // fcvtl v25.2d, v24.2s
-	WORD $0x4E617B1C // fcvtl2 v28.2d, v24.4s
-	WORD $0x4E2A1F18 // and v24.16b, v24.16b, v10.16b
-	WORD $0x6EB864C6 // umax v6.4s, v6.4s, v24.4s
-	WORD $0x4EA98718 // add v24.4s, v24.4s, v9.4s
-	WORD $0x6EB86D08 // umin v8.4s, v8.4s, v24.4s
-	WORD $0x4E79D458 // fadd v24.2d, v2.2d, v25.2d
-	WORD $0x4E7CD49D // fadd v29.2d, v4.2d, v28.2d
-	WORD $0x4EE2D702 // fsub v2.2d, v24.2d, v2.2d
-	WORD $0x4EE4D7A4 // fsub v4.2d, v29.2d, v4.2d
-	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
-	WORD $0x4EE4D79C // fsub v28.2d, v28.2d, v4.2d
-	WORD $0x4E79D463 // fadd v3.2d, v3.2d, v25.2d
-	WORD $0x4E7CD4A5 // fadd v5.2d, v5.2d, v28.2d
+	FCVTL_2D(25, 24)
+	FCVTL2_2D(28, 24)
+	AND_16B(24, 24, 10)
+	UMAX_4S(6, 6, 24)
+	ADD_4S(24, 24, 9)
+	UMIN_4S(8, 8, 24)
+	FADD_2D(24, 2, 25)
+	FADD_2D(29, 4, 28)
+	FSUB_2D(2, 24, 2)
+	FSUB_2D(4, 29, 4)
+	FSUB_2D(25, 25, 2)
+	FSUB_2D(28, 28, 4)
+	FADD_2D(3, 3, 25)
+	FADD_2D(5, 5, 28)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10309,25 +8657,25 @@ join43:
 	ADD R4, R1
 	MOVD $32, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
+	CBNZ R4, rare41
+join42:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617844 // fcvtl v4.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E64D702 // fadd v2.2d, v24.2d, v4.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EF8D458 // fsub v24.2d, v2.2d, v24.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EF8D484 // fsub v4.2d, v4.2d, v24.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E64D463 // fadd v3.2d, v3.2d, v4.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(4, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 24, 4)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(24, 2, 24)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(4, 4, 24)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 4)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10335,25 +8683,25 @@ join46:
 	ADD R4, R1
 	MOVD $64, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch47
-join49:
+	CBNZ R4, rare43
+join44:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10361,25 +8709,25 @@ join49:
 	ADD R4, R1
 	MOVD $96, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch50
-join52:
+	CBNZ R4, rare45
+join46:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10387,25 +8735,25 @@ join52:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch53
-join55:
+	CBNZ R4, rare47
+join48:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10413,25 +8761,25 @@ join55:
 	ADD R4, R1
 	MOVD $160, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch56
-join58:
+	CBNZ R4, rare49
+join50:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10439,25 +8787,25 @@ join58:
 	ADD R4, R1
 	MOVD $192, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch59
-join61:
+	CBNZ R4, rare51
+join52:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10465,25 +8813,25 @@ join61:
 	ADD R4, R1
 	MOVD $224, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch62
-join64:
+	CBNZ R4, rare53
+join54:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10491,25 +8839,25 @@ join64:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch65
-join67:
+	CBNZ R4, rare55
+join56:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10517,25 +8865,25 @@ join67:
 	ADD R4, R1
 	MOVD $288, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch68
-join70:
+	CBNZ R4, rare57
+join58:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10543,25 +8891,25 @@ join70:
 	ADD R4, R1
 	MOVD $320, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch71
-join73:
+	CBNZ R4, rare59
+join60:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10569,25 +8917,25 @@ join73:
 	ADD R4, R1
 	MOVD $352, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch74
-join76:
+	CBNZ R4, rare61
+join62:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10595,25 +8943,25 @@ join76:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch77
-join79:
+	CBNZ R4, rare63
+join64:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10621,25 +8969,25 @@ join79:
 	ADD R4, R1
 	MOVD $416, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch80
-join82:
+	CBNZ R4, rare65
+join66:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10647,25 +8995,25 @@ join82:
 	ADD R4, R1
 	MOVD $448, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch83
-join85:
+	CBNZ R4, rare67
+join68:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10673,87 +9021,87 @@ join85:
 	ADD R4, R1
 	MOVD $480, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch86
-join88:
+	CBNZ R4, rare69
+join70:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617850 // fcvtl v16.2d, v2.2s
-	WORD $0x4E617858 // fcvtl2 v24.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E70D482 // fadd v2.2d, v4.2d, v16.2d
-	WORD $0x4E78D7B9 // fadd v25.2d, v29.2d, v24.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD73D // fsub v29.2d, v25.2d, v29.2d
-	WORD $0x4EE4D610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x4EFDD718 // fsub v24.2d, v24.2d, v29.2d
-	WORD $0x4E70D463 // fadd v3.2d, v3.2d, v16.2d
-	WORD $0x4E78D4A5 // fadd v5.2d, v5.2d, v24.2d
+	FCVTL_2D(16, 2)
+	FCVTL2_2D(24, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 16)
+	FADD_2D(25, 29, 24)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 25, 29)
+	FSUB_2D(16, 16, 4)
+	FSUB_2D(24, 24, 29)
+	FADD_2D(3, 3, 16)
+	FADD_2D(5, 5, 24)
 	SUBS $232, R3
-	BLT branch89
-join90:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BLT rare71
+join72:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch91
-	VMOV V25.B16, V4.B16
-	JMP loop37
-branch91:
-branch40:
+	CBZ R4, skip73
+	ORR_16B(4, 25, 25)
+	JMP loop35
+skip73:
+skip38:
 	FMOVQ 832(R0), F6
 	FMOVQ 1056(R0), F9
-join92:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+join74:
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBZ R4, branch93
+	CBZ R4, skip75
 	FMOVQ 992(R0), F0
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
+	FSUB_2D(17, 17, 0)
+	FSUB_2D(18, 18, 0)
 	FMOVQ 944(R0), F1
-	WORD $0x4EA63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x4E73E662 // fcmeq v2.2d, v19.2d, v19.2d
-	WORD $0x4E74E683 // fcmeq v3.2d, v20.2d, v20.2d
-	WORD $0x4E661EE6 // bic v6.16b, v23.16b, v6.16b
+	CMGT_4S(6, 1, 6)
+	FCMEQ_2D(2, 19, 19)
+	FCMEQ_2D(3, 20, 20)
+	BIC_16B(6, 23, 6)
 	FMOVQ 864(R0), F4
-	VBSL V4.B16, V19.B16, V2.B16
-	VBSL V4.B16, V20.B16, V3.B16
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	BSL_16B(2, 19, 4)
+	BSL_16B(3, 20, 4)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch94
-join95:
-	WORD $0x4E963AA5 // zip1 v5.4s, v21.4s, v22.4s
-	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD $0x4E71E623 // fcmeq v3.2d, v17.2d, v17.2d
-	WORD $0x4E72E647 // fcmeq v7.2d, v18.2d, v18.2d
+	CBNZ R4, rare76
+join77:
+	ZIP1_4S(5, 21, 22)
+	UZP1_4S(6, 2, 3)
+	UZP2_4S(2, 2, 3)
+	FCMEQ_2D(3, 17, 17)
+	FCMEQ_2D(7, 18, 18)
 	FMOVQ 720(R0), F8
-	WORD $0x6E281EEA // eor v10.16b, v23.16b, v8.16b
-	VBSL V4.B16, V17.B16, V3.B16
-	VBSL V4.B16, V18.B16, V7.B16
-	WORD $0x4E967AB5 // zip2 v21.4s, v21.4s, v22.4s
-	WORD $0x4E87186B // uzp1 v11.4s, v3.4s, v7.4s
-	WORD $0x4E875863 // uzp2 v3.4s, v3.4s, v7.4s
+	EOR_16B(10, 23, 8)
+	BSL_16B(3, 17, 4)
+	BSL_16B(7, 18, 4)
+	ZIP2_4S(21, 21, 22)
+	UZP1_4S(11, 3, 7)
+	UZP2_4S(3, 3, 7)
 	MOVD 280(R0), R1
 	MOVD $24, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch96
-join97:
-	WORD $0x4E8238C7 // zip1 v7.4s, v6.4s, v2.4s
-	WORD $0x4E8278C6 // zip2 v6.4s, v6.4s, v2.4s
-	WORD $0x4EC538E2 // zip1 v2.2d, v7.2d, v5.2d
-	WORD $0x4EC578E5 // zip2 v5.2d, v7.2d, v5.2d
-	WORD $0x4ED538CC // zip1 v12.2d, v6.2d, v21.2d
-	WORD $0x4ED578D5 // zip2 v21.2d, v6.2d, v21.2d
-	WORD $0x4E83396D // zip1 v13.4s, v11.4s, v3.4s
-	WORD $0x4E83796B // zip2 v11.4s, v11.4s, v3.4s
-	WORD $0x4EC739A3 // zip1 v3.2d, v13.2d, v7.2d
-	WORD $0x4EC779AD // zip2 v13.2d, v13.2d, v7.2d
-	WORD $0x4EC63967 // zip1 v7.2d, v11.2d, v6.2d
-	WORD $0x4EC6796B // zip2 v11.2d, v11.2d, v6.2d
+	CBNZ R4, rare78
+join79:
+	ZIP1_4S(7, 6, 2)
+	ZIP2_4S(6, 6, 2)
+	ZIP1_2D(2, 7, 5)
+	ZIP2_2D(5, 7, 5)
+	ZIP1_2D(12, 6, 21)
+	ZIP2_2D(21, 6, 21)
+	ZIP1_4S(13, 11, 3)
+	ZIP2_4S(11, 11, 3)
+	ZIP1_2D(3, 13, 7)
+	ZIP2_2D(13, 13, 7)
+	ZIP1_2D(7, 11, 6)
+	ZIP2_2D(11, 11, 6)
 	FMOVQ F3, 0(R1)
 	FMOVQ F13, 24(R1)
 	FMOVQ F7, 48(R1)
@@ -10762,75 +9110,63 @@ join97:
 	FMOVQ F5, 32(R1)
 	FMOVQ F12, 56(R1)
 	FMOVQ F21, 80(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch98
-join100:
-branch93:
+	CBNZ R4, rare80
+join81:
+skip75:
 	ADD $4, R2
 	SUBS $254, R3
-	BLT branch101
-join102:
+	BLT rare82
+join83:
 	FMOVQ 880(R0), F0
 	FMOVQ 928(R0), F1
 	FMOVQ 992(R0), F2
 	FMOVQ 784(R0), F3
 	FMOVQ 864(R0), F4
-	VMOV V9.B16, V6.B16
-	JMP loop32
-branch33:
+	ORR_16B(6, 9, 9)
+	JMP loop30
+skip31:
 	FMOVQ 720(R0), F0
 	FMOVQ 736(R0), F1
 	FMOVQ 752(R0), F2
-	VMOV V3.B16, V4.B16
+	ORR_16B(4, 3, 3)
 	FMOVQ 768(R0), F3
 	FMOVQ 800(R0), F7
-branch31:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+skip29:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch103
+	CBNZ R4, skip84
 	FMOVQ 64(R0), F5
-	FMOVS 24(R0), F6
-	VDUP V6.S[0], V6.S4
+	NEON_FRAMEWORD(24, F6, V6)
 	VMOVI $0, V7.B16
-	FMOVS 16(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVD 192(R0), F10
-	VDUP V10.D[0], V10.D2
-	FMOVS 136(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 140(R0), F12
-	VDUP V12.S[0], V12.S4
-	MOVD $0x0000001000000010, R4
-	VDUP R4, V13.D2
-	WORD $0x4EA9348E // cmgt v14.4s, v4.4s, v9.4s
-	WORD $0x6EA48D2F // cmeq v15.4s, v9.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V16.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V17.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V18.D2
-	WORD $0x6EA88433 // sub v19.4s, v1.4s, v8.4s
-	WORD $0x6EA13514 // cmhi v20.4s, v8.4s, v1.4s
-	WORD $0x6EA98455 // sub v21.4s, v2.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V22.D2
-	WORD $0x6EA93457 // cmhi v23.4s, v2.4s, v9.4s
-	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
-	WORD $0x6EB336D5 // cmhi v21.4s, v22.4s, v19.4s
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
-	WORD $0x6EA83421 // cmhi v1.4s, v1.4s, v8.4s
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V2.D2
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
-	VBSL V22.B16, V19.B16, V20.B16
-	VORR V9.B16, V23.B16, V23.B16
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
+	NEON_FRAMEWORD(16, F8, V8)
+	NEON_FRAMEWORD(20, F9, V9)
+	NEON_FRAMEPAIR(192, F10, V10)
+	NEON_FRAMEWORD(136, F11, V11)
+	NEON_FRAMEWORD(140, F12, V12)
+	NEON_CONST(0x0000001000000010, V13)
+	CMGT_4S(14, 4, 9)
+	CMEQ_4S(15, 9, 4)
+	NEON_CONST(-1, V16)
+	NEON_CONST(0x0000000100000001, V17)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V18)
+	SUB_4S(19, 1, 8)
+	CMHI_4S(20, 8, 1)
+	SUB_4S(21, 2, 9)
+	NEON_CONST(0x4000000040000000, V22)
+	CMHI_4S(23, 2, 9)
+	ADD_4S(20, 20, 21)
+	CMHI_4S(21, 22, 19)
+	CMEQ_4S(9, 9, 2)
+	CMEQ_4S(20, 20, 4)
+	CMHI_4S(1, 1, 8)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V2)
+	AND_16B(20, 20, 21)
+	AND_16B(9, 9, 1)
+	BSL_16B(20, 19, 22)
+	ORR_16B(23, 23, 9)
+	AND_16B(23, 23, 20)
 	FMOVQ F0, 720(R0)
 	FMOVQ F2, 736(R0)
 	FMOVQ F3, 768(R0)
@@ -10848,104 +9184,104 @@ branch31:
 	FMOVQ F17, 1024(R0)
 	FMOVQ F18, 976(R0)
 	FMOVQ F23, 960(R0)
-	VMOV V16.B16, V0.B16
-	VMOV V18.B16, V1.B16
-	VMOV V4.B16, V3.B16
-	VMOV V2.B16, V4.B16
-	VMOV V10.B16, V2.B16
-loop104:
+	ORR_16B(0, 16, 16)
+	ORR_16B(1, 18, 18)
+	ORR_16B(3, 4, 4)
+	ORR_16B(4, 2, 2)
+	ORR_16B(2, 10, 10)
+loop85:
 	FMOVQ 752(R0), F6
-	WORD $0x4EA534C7 // cmgt v7.4s, v6.4s, v5.4s
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CMGT_4S(7, 6, 5)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch105
+	CBZ R4, skip86
 	FMOVQ 768(R0), F8
-	WORD $0x4EA884A9 // add v9.4s, v5.4s, v8.4s
+	ADD_4S(9, 5, 8)
 	FMOVQ 864(R0), F10
-	WORD $0x4EA5854B // add v11.4s, v10.4s, v5.4s
+	ADD_4S(11, 10, 5)
 	FMOVQ 912(R0), F12
-	WORD $0x6EAB358B // cmhi v11.4s, v12.4s, v11.4s
+	CMHI_4S(11, 12, 11)
 	FMOVQ 880(R0), F13
-	WORD $0x4E2B1DAB // and v11.16b, v13.16b, v11.16b
+	AND_16B(11, 13, 11)
 	FMOVQ 848(R0), F14
-	VORR V11.B16, V14.B16, V11.B16
-	WORD $0x4E6B1CEF // bic v15.16b, v7.16b, v11.16b
-	WORD $0x4E2B1CE7 // and v7.16b, v7.16b, v11.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	ORR_16B(11, 14, 11)
+	BIC_16B(15, 7, 11)
+	AND_16B(7, 7, 11)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, branch106
-join107:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBNZ R4, rare87
+join88:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch108
+	CBZ R4, skip89
 	FMOVQ F5, 816(R0)
 	FMOVQ F9, 1008(R0)
-	VMOV V0.B16, V9.B16
-	VMOV V1.B16, V10.B16
+	ORR_16B(9, 0, 0)
+	ORR_16B(10, 1, 1)
 	FMOVQ 896(R0), F11
 	FMOVQ 1024(R0), F12
-	VMOV V3.B16, V13.B16
+	ORR_16B(13, 3, 3)
 	FMOVQ 928(R0), F14
 	FMOVQ 800(R0), F15
-	VMOV V2.B16, V4.B16
-	VMOV V3.B16, V5.B16
-	VMOV V3.B16, V6.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V1.B16
-loop109:
-	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x6EAD8C10 // cmeq v16.4s, v0.4s, v13.4s
-	WORD $0x6EA035D1 // cmhi v17.4s, v14.4s, v0.4s
-	WORD $0x6EB08421 // sub v1.4s, v1.4s, v16.4s
-	WORD $0x4EA13570 // cmgt v16.4s, v11.4s, v1.4s
-	WORD $0x6EAB8C32 // cmeq v18.4s, v1.4s, v11.4s
-	WORD $0x4E311E52 // and v18.16b, v18.16b, v17.16b
-	VORR V18.B16, V16.B16, V16.B16
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	ORR_16B(4, 2, 2)
+	ORR_16B(5, 3, 3)
+	ORR_16B(6, 3, 3)
+	ORR_16B(8, 0, 0)
+	ORR_16B(1, 0, 0)
+loop90:
+	ADD_4S(0, 0, 12)
+	CMEQ_4S(16, 0, 13)
+	CMHI_4S(17, 14, 0)
+	SUB_4S(1, 1, 16)
+	CMGT_4S(16, 11, 1)
+	CMEQ_4S(18, 1, 11)
+	AND_16B(18, 18, 17)
+	ORR_16B(16, 16, 18)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch110
-	VMOV V2.B16, V17.B16
-	VMOV V4.B16, V18.B16
-	VMOV V3.B16, V19.B16
-	VMOV V5.B16, V20.B16
-	VMOV V8.B16, V21.B16
-	VMOV V6.B16, V22.B16
-	VMOV V7.B16, V23.B16
-join111:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	CBNZ R4, skip91
+	ORR_16B(17, 2, 2)
+	ORR_16B(18, 4, 4)
+	ORR_16B(19, 3, 3)
+	ORR_16B(20, 5, 5)
+	ORR_16B(21, 8, 8)
+	ORR_16B(22, 6, 6)
+	ORR_16B(23, 7, 7)
+join92:
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBZ R4, branch112
+	CBZ R4, skip93
 	VSHL $9, V0.S4, V16.S4
 	VSHL $9, V1.S4, V24.S4
-	VUSHR $23, V0.S4, V25.S4
+	USHR_4S(25, 0, 23)
 	FMOVQ 720(R0), F26
-	WORD $0x6E3A1CFB // eor v27.16b, v7.16b, v26.16b
-	VORR V25.B16, V24.B16, V24.B16
+	EOR_16B(27, 7, 26)
+	ORR_16B(24, 24, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E983A10 // zip1 v16.4s, v16.4s, v24.4s
+	ZIP1_4S(16, 16, 24)
 	FMOVD F16, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch113
-join115:
+	CBNZ R4, rare94
+join95:
 	FMOVQ 0(R1), F24
-	WORD $0x0E617B19 // fcvtl v25.2d, v24.2s
-	WORD $0x4E617B1C // fcvtl2 v28.2d, v24.4s
-	WORD $0x4E2A1F18 // and v24.16b, v24.16b, v10.16b
-	WORD $0x6EB864C6 // umax v6.4s, v6.4s, v24.4s
-	WORD $0x4EA98718 // add v24.4s, v24.4s, v9.4s
-	WORD $0x6EB86D08 // umin v8.4s, v8.4s, v24.4s
-	WORD $0x4E79D458 // fadd v24.2d, v2.2d, v25.2d
-	WORD $0x4E7CD49D // fadd v29.2d, v4.2d, v28.2d
-	WORD $0x4EE2D702 // fsub v2.2d, v24.2d, v2.2d
-	WORD $0x4EE4D7A4 // fsub v4.2d, v29.2d, v4.2d
-	WORD $0x4EE2D739 // fsub v25.2d, v25.2d, v2.2d
-	WORD $0x4EE4D79C // fsub v28.2d, v28.2d, v4.2d
-	WORD $0x4E79D463 // fadd v3.2d, v3.2d, v25.2d
-	WORD $0x4E7CD4A5 // fadd v5.2d, v5.2d, v28.2d
+	FCVTL_2D(25, 24)
+	FCVTL2_2D(28, 24)
+	AND_16B(24, 24, 10)
+	UMAX_4S(6, 6, 24)
+	ADD_4S(24, 24, 9)
+	UMIN_4S(8, 8, 24)
+	FADD_2D(24, 2, 25)
+	FADD_2D(29, 4, 28)
+	FSUB_2D(2, 24, 2)
+	FSUB_2D(4, 29, 4)
+	FSUB_2D(25, 25, 2)
+	FSUB_2D(28, 28, 4)
+	FADD_2D(3, 3, 25)
+	FADD_2D(5, 5, 28)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10953,25 +9289,25 @@ join115:
 	ADD R4, R1
 	MOVD $64, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch116
-join118:
+	CBNZ R4, rare96
+join97:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617844 // fcvtl v4.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E64D702 // fadd v2.2d, v24.2d, v4.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EF8D458 // fsub v24.2d, v2.2d, v24.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EF8D484 // fsub v4.2d, v4.2d, v24.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E64D463 // fadd v3.2d, v3.2d, v4.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(4, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 24, 4)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(24, 2, 24)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(4, 4, 24)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 4)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -10979,25 +9315,25 @@ join118:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch119
-join121:
+	CBNZ R4, rare98
+join99:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -11005,25 +9341,25 @@ join121:
 	ADD R4, R1
 	MOVD $192, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch122
-join124:
+	CBNZ R4, rare100
+join101:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -11031,25 +9367,25 @@ join124:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch125
-join127:
+	CBNZ R4, rare102
+join103:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -11057,25 +9393,25 @@ join127:
 	ADD R4, R1
 	MOVD $320, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch128
-join130:
+	CBNZ R4, rare104
+join105:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617858 // fcvtl v24.2d, v2.2s
-	WORD $0x4E617859 // fcvtl2 v25.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E78D482 // fadd v2.2d, v4.2d, v24.2d
-	WORD $0x4E79D7BC // fadd v28.2d, v29.2d, v25.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD79D // fsub v29.2d, v28.2d, v29.2d
-	WORD $0x4EE4D718 // fsub v24.2d, v24.2d, v4.2d
-	WORD $0x4EFDD739 // fsub v25.2d, v25.2d, v29.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 2)
+	FCVTL2_2D(25, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 24)
+	FADD_2D(28, 29, 25)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 28, 29)
+	FSUB_2D(24, 24, 4)
+	FSUB_2D(25, 25, 29)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -11083,25 +9419,25 @@ join130:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch131
-join133:
+	CBNZ R4, rare106
+join107:
 	FMOVQ 0(R1), F4
-	WORD $0x0E617898 // fcvtl v24.2d, v4.2s
-	WORD $0x4E617899 // fcvtl2 v25.2d, v4.4s
-	WORD $0x4E2A1C84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x6EA464C6 // umax v6.4s, v6.4s, v4.4s
-	WORD $0x4EA98484 // add v4.4s, v4.4s, v9.4s
-	WORD $0x6EA46D08 // umin v8.4s, v8.4s, v4.4s
-	WORD $0x4E78D444 // fadd v4.2d, v2.2d, v24.2d
-	WORD $0x4E79D79D // fadd v29.2d, v28.2d, v25.2d
-	WORD $0x4EE2D482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4EFCD7BC // fsub v28.2d, v29.2d, v28.2d
-	WORD $0x4EE2D718 // fsub v24.2d, v24.2d, v2.2d
-	WORD $0x4EFCD739 // fsub v25.2d, v25.2d, v28.2d
-	WORD $0x4E78D463 // fadd v3.2d, v3.2d, v24.2d
-	WORD $0x4E79D4A5 // fadd v5.2d, v5.2d, v25.2d
+	FCVTL_2D(24, 4)
+	FCVTL2_2D(25, 4)
+	AND_16B(4, 4, 10)
+	UMAX_4S(6, 6, 4)
+	ADD_4S(4, 4, 9)
+	UMIN_4S(8, 8, 4)
+	FADD_2D(4, 2, 24)
+	FADD_2D(29, 28, 25)
+	FSUB_2D(2, 4, 2)
+	FSUB_2D(28, 29, 28)
+	FSUB_2D(24, 24, 2)
+	FSUB_2D(25, 25, 28)
+	FADD_2D(3, 3, 24)
+	FADD_2D(5, 5, 25)
 	MOVD 200(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
@@ -11109,87 +9445,87 @@ join133:
 	ADD R4, R1
 	MOVD $448, R4
 	ADD R4, R1
-	WORD $0x0E612B7F // xtn v31.4h, v27.4s
+	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, branch134
-join136:
+	CBNZ R4, rare108
+join109:
 	FMOVQ 0(R1), F2
-	WORD $0x0E617850 // fcvtl v16.2d, v2.2s
-	WORD $0x4E617858 // fcvtl2 v24.2d, v2.4s
-	WORD $0x4E2A1C42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x6EA264C6 // umax v6.4s, v6.4s, v2.4s
-	WORD $0x4EA98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x6EA26D08 // umin v8.4s, v8.4s, v2.4s
-	WORD $0x4E70D482 // fadd v2.2d, v4.2d, v16.2d
-	WORD $0x4E78D7B9 // fadd v25.2d, v29.2d, v24.2d
-	WORD $0x4EE4D444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x4EFDD73D // fsub v29.2d, v25.2d, v29.2d
-	WORD $0x4EE4D610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x4EFDD718 // fsub v24.2d, v24.2d, v29.2d
-	WORD $0x4E70D463 // fadd v3.2d, v3.2d, v16.2d
-	WORD $0x4E78D4A5 // fadd v5.2d, v5.2d, v24.2d
+	FCVTL_2D(16, 2)
+	FCVTL2_2D(24, 2)
+	AND_16B(2, 2, 10)
+	UMAX_4S(6, 6, 2)
+	ADD_4S(2, 2, 9)
+	UMIN_4S(8, 8, 2)
+	FADD_2D(2, 4, 16)
+	FADD_2D(25, 29, 24)
+	FSUB_2D(4, 2, 4)
+	FSUB_2D(29, 25, 29)
+	FSUB_2D(16, 16, 4)
+	FSUB_2D(24, 24, 29)
+	FADD_2D(3, 3, 16)
+	FADD_2D(5, 5, 24)
 	SUBS $120, R3
-	BLT branch137
-join138:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BLT rare110
+join111:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch139
-	VMOV V25.B16, V4.B16
-	JMP loop109
-branch139:
-branch112:
+	CBZ R4, skip112
+	ORR_16B(4, 25, 25)
+	JMP loop90
+skip112:
+skip93:
 	FMOVQ 816(R0), F5
 	FMOVQ 1008(R0), F9
-join140:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+join113:
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	CBZ R4, branch141
+	CBZ R4, skip114
 	FMOVQ 944(R0), F0
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
-	WORD $0x4EE0D652 // fsub v18.2d, v18.2d, v0.2d
+	FSUB_2D(17, 17, 0)
+	FSUB_2D(18, 18, 0)
 	FMOVQ 960(R0), F1
-	WORD $0x4EA53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x4E73E662 // fcmeq v2.2d, v19.2d, v19.2d
-	WORD $0x4E74E683 // fcmeq v3.2d, v20.2d, v20.2d
-	WORD $0x4E651EE5 // bic v5.16b, v23.16b, v5.16b
+	CMGT_4S(5, 1, 5)
+	FCMEQ_2D(2, 19, 19)
+	FCMEQ_2D(3, 20, 20)
+	BIC_16B(5, 23, 5)
 	FMOVQ 736(R0), F4
-	VBSL V4.B16, V19.B16, V2.B16
-	VBSL V4.B16, V20.B16, V3.B16
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	BSL_16B(2, 19, 4)
+	BSL_16B(3, 20, 4)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch142
-join143:
-	WORD $0x4E963AA5 // zip1 v5.4s, v21.4s, v22.4s
-	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD $0x4E71E623 // fcmeq v3.2d, v17.2d, v17.2d
-	WORD $0x4E72E647 // fcmeq v7.2d, v18.2d, v18.2d
+	CBNZ R4, rare115
+join116:
+	ZIP1_4S(5, 21, 22)
+	UZP1_4S(6, 2, 3)
+	UZP2_4S(2, 2, 3)
+	FCMEQ_2D(3, 17, 17)
+	FCMEQ_2D(7, 18, 18)
 	FMOVQ 720(R0), F8
-	WORD $0x6E281EEA // eor v10.16b, v23.16b, v8.16b
-	VBSL V4.B16, V17.B16, V3.B16
-	VBSL V4.B16, V18.B16, V7.B16
-	WORD $0x4E967AB5 // zip2 v21.4s, v21.4s, v22.4s
-	WORD $0x4E87186B // uzp1 v11.4s, v3.4s, v7.4s
-	WORD $0x4E875863 // uzp2 v3.4s, v3.4s, v7.4s
+	EOR_16B(10, 23, 8)
+	BSL_16B(3, 17, 4)
+	BSL_16B(7, 18, 4)
+	ZIP2_4S(21, 21, 22)
+	UZP1_4S(11, 3, 7)
+	UZP2_4S(3, 3, 7)
 	MOVD 280(R0), R1
 	MOVD $24, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch144
-join145:
-	WORD $0x4E8238C7 // zip1 v7.4s, v6.4s, v2.4s
-	WORD $0x4E8278C6 // zip2 v6.4s, v6.4s, v2.4s
-	WORD $0x4EC538E2 // zip1 v2.2d, v7.2d, v5.2d
-	WORD $0x4EC578E5 // zip2 v5.2d, v7.2d, v5.2d
-	WORD $0x4ED538CC // zip1 v12.2d, v6.2d, v21.2d
-	WORD $0x4ED578D5 // zip2 v21.2d, v6.2d, v21.2d
-	WORD $0x4E83396D // zip1 v13.4s, v11.4s, v3.4s
-	WORD $0x4E83796B // zip2 v11.4s, v11.4s, v3.4s
-	WORD $0x4EC739A3 // zip1 v3.2d, v13.2d, v7.2d
-	WORD $0x4EC779AD // zip2 v13.2d, v13.2d, v7.2d
-	WORD $0x4EC63967 // zip1 v7.2d, v11.2d, v6.2d
-	WORD $0x4EC6796B // zip2 v11.2d, v11.2d, v6.2d
+	CBNZ R4, rare117
+join118:
+	ZIP1_4S(7, 6, 2)
+	ZIP2_4S(6, 6, 2)
+	ZIP1_2D(2, 7, 5)
+	ZIP2_2D(5, 7, 5)
+	ZIP1_2D(12, 6, 21)
+	ZIP2_2D(21, 6, 21)
+	ZIP1_4S(13, 11, 3)
+	ZIP2_4S(11, 11, 3)
+	ZIP1_2D(3, 13, 7)
+	ZIP2_2D(13, 13, 7)
+	ZIP1_2D(7, 11, 6)
+	ZIP2_2D(11, 11, 6)
 	FMOVQ F3, 0(R1)
 	FMOVQ F13, 24(R1)
 	FMOVQ F7, 48(R1)
@@ -11198,866 +9534,357 @@ join145:
 	FMOVQ F5, 32(R1)
 	FMOVQ F12, 56(R1)
 	FMOVQ F21, 80(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch146
-join148:
-branch141:
+	CBNZ R4, rare119
+join120:
+skip114:
 	ADD $4, R2
 	SUBS $142, R3
-	BLT branch149
-join150:
+	BLT rare121
+join122:
 	FMOVQ 992(R0), F0
 	FMOVQ 976(R0), F1
 	FMOVQ 944(R0), F2
 	FMOVQ 784(R0), F3
 	FMOVQ 736(R0), F4
-	VMOV V9.B16, V5.B16
-	JMP loop104
-branch105:
-branch103:
-branch30:
+	ORR_16B(5, 9, 9)
+	JMP loop85
+skip86:
+skip84:
+skip28:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	WORD $0x0E61297F // xtn v31.4h, v11.4s
+rare4:
+	XTN_4H(31, 11)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join5
-branch8:
+skip8:
 	FMOVQ 848(R0), F21
 	JMP join9
-branch12:
+rare12:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane13:
-	TBZ $0, R4, lane13next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane13word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane13word
-lane13next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane13
-	JMP join14
-branch16:
+	CALL copyin_1<>(SB)
+	JMP join13
+rare15:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	FMOVS 28(R0), F0
-	VDUP V0.S[0], V0.S4
+	NEON_READFRAMEWORD(28, F0, V0)
 	FMOVQ 1072(R0), F4
-	WORD $0x4EA43400 // cmgt v0.4s, v0.4s, v4.4s
-	WORD $0x4E201DAD // and v13.16b, v13.16b, v0.16b
-	JMP join17
-branch6:
+	CMGT_4S(0, 0, 4)
+	AND_16B(13, 13, 0)
+	JMP join16
+skip6:
 	FMOVQ 848(R0), F21
-	JMP join19
-branch21:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	JMP join18
+rare20:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E671EB5 // bic v21.16b, v21.16b, v7.16b
-	JMP join22
-branch23:
+	BIC_16B(21, 21, 7)
+	JMP join21
+rare22:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join24
-branch25:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	JMP join23
+rare24:
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane26:
-	TBZ $0, R4, lane26next
-	MOVD $24, R6
-	MUL R5, R6
-	ADD $24, R6, R7
-lane26word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane26word
-lane26next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane26
-	JMP join27
-branch28:
+	CALL copyout_8<>(SB)
+	JMP join25
+rare26:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join29
-branch34:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	JMP join27
+rare32:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join35
-branch38:
-	VMOV V15.B16, V23.B16
-	JMP join39
-branch41:
+	JMP join33
+skip36:
+	ORR_16B(23, 15, 15)
+	JMP join37
+rare39:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane42:
-	TBZ $0, R4, lane42next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane42word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane42word
-lane42next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane42
-	JMP join43
-branch44:
+	CALL copyin_1<>(SB)
+	JMP join40
+rare41:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane45word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane45word
-lane45next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane45
+	CALL copyin_1<>(SB)
+	JMP join42
+rare43:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join44
+rare45:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join46
-branch47:
+rare47:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane48:
-	TBZ $0, R4, lane48next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane48word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane48word
-lane48next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane48
-	JMP join49
-branch50:
+	CALL copyin_1<>(SB)
+	JMP join48
+rare49:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane51:
-	TBZ $0, R4, lane51next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane51word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane51word
-lane51next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane51
+	CALL copyin_1<>(SB)
+	JMP join50
+rare51:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join52
-branch53:
+rare53:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane54:
-	TBZ $0, R4, lane54next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane54word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane54word
-lane54next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane54
-	JMP join55
-branch56:
+	CALL copyin_1<>(SB)
+	JMP join54
+rare55:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane57:
-	TBZ $0, R4, lane57next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane57word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane57word
-lane57next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane57
+	CALL copyin_1<>(SB)
+	JMP join56
+rare57:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join58
-branch59:
+rare59:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane60:
-	TBZ $0, R4, lane60next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane60word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane60word
-lane60next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane60
-	JMP join61
-branch62:
+	CALL copyin_1<>(SB)
+	JMP join60
+rare61:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane63word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane63word
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
+	CALL copyin_1<>(SB)
+	JMP join62
+rare63:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join64
-branch65:
+rare65:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane66:
-	TBZ $0, R4, lane66next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane66word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane66word
-lane66next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane66
-	JMP join67
-branch68:
+	CALL copyin_1<>(SB)
+	JMP join66
+rare67:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane69:
-	TBZ $0, R4, lane69next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane69word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane69word
-lane69next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane69
+	CALL copyin_1<>(SB)
+	JMP join68
+rare69:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join70
-branch71:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane72:
-	TBZ $0, R4, lane72next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane72word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane72word
-lane72next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane72
-	JMP join73
-branch74:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane75:
-	TBZ $0, R4, lane75next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane75word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane75word
-lane75next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane75
-	JMP join76
-branch77:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane78:
-	TBZ $0, R4, lane78next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane78word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane78word
-lane78next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane78
-	JMP join79
-branch80:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane81:
-	TBZ $0, R4, lane81next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane81word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane81word
-lane81next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane81
-	JMP join82
-branch83:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane84:
-	TBZ $0, R4, lane84next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane84word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane84word
-lane84next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane84
-	JMP join85
-branch86:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane87:
-	TBZ $0, R4, lane87next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane87word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane87word
-lane87next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane87
-	JMP join88
-branch89:
+rare71:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	FMOVS 28(R0), F4
-	VDUP V4.S[0], V4.S4
+	NEON_READFRAMEWORD(28, F4, V4)
 	FMOVQ 832(R0), F16
-	WORD $0x4EB03484 // cmgt v4.4s, v4.4s, v16.4s
-	WORD $0x4E241CE7 // and v7.16b, v7.16b, v4.16b
-	JMP join90
-branch36:
+	CMGT_4S(4, 4, 16)
+	AND_16B(7, 7, 4)
+	JMP join72
+skip34:
 	FMOVQ 1024(R0), F23
-	JMP join92
-branch94:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	JMP join74
+rare76:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E661EF7 // bic v23.16b, v23.16b, v6.16b
-	JMP join95
-branch96:
+	BIC_16B(23, 23, 6)
+	JMP join77
+rare78:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join97
-branch98:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	JMP join79
+rare80:
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane99:
-	TBZ $0, R4, lane99next
-	MOVD $24, R6
-	MUL R5, R6
-	ADD $24, R6, R7
-lane99word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane99word
-lane99next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane99
-	JMP join100
-branch101:
+	CALL copyout_8<>(SB)
+	JMP join81
+rare82:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join102
-branch106:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	JMP join83
+rare87:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $9, R4
 	JMP suspend
 resume9:
+	JMP join88
+skip91:
+	ORR_16B(23, 15, 15)
+	JMP join92
+rare94:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join95
+rare96:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join97
+rare98:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join99
+rare100:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join101
+rare102:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join103
+rare104:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
+	JMP join105
+rare106:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 7)
+	FMOVD F31, R4
+	CALL copyin_1<>(SB)
 	JMP join107
-branch110:
-	VMOV V15.B16, V23.B16
-	JMP join111
-branch113:
+rare108:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane114:
-	TBZ $0, R4, lane114next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane114word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane114word
-lane114next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane114
-	JMP join115
-branch116:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane117:
-	TBZ $0, R4, lane117next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane117word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane117word
-lane117next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane117
-	JMP join118
-branch119:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane120:
-	TBZ $0, R4, lane120next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane120word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane120word
-lane120next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane120
-	JMP join121
-branch122:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane123:
-	TBZ $0, R4, lane123next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane123word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane123word
-lane123next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane123
-	JMP join124
-branch125:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane126:
-	TBZ $0, R4, lane126next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane126word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane126word
-lane126next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane126
-	JMP join127
-branch128:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane129:
-	TBZ $0, R4, lane129next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane129word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane129word
-lane129next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane129
-	JMP join130
-branch131:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane132:
-	TBZ $0, R4, lane132next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane132word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane132word
-lane132next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane132
-	JMP join133
-branch134:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane135:
-	TBZ $0, R4, lane135next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane135word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane135word
-lane135next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane135
-	JMP join136
-branch137:
+	CALL copyin_1<>(SB)
+	JMP join109
+rare110:
 	MOVD $10, R4
 	JMP suspend
 resume10:
-	FMOVS 28(R0), F4
-	VDUP V4.S[0], V4.S4
+	NEON_READFRAMEWORD(28, F4, V4)
 	FMOVQ 816(R0), F16
-	WORD $0x4EB03484 // cmgt v4.4s, v4.4s, v16.4s
-	WORD $0x4E241CE7 // and v7.16b, v7.16b, v4.16b
-	JMP join138
-branch108:
+	CMGT_4S(4, 4, 16)
+	AND_16B(7, 7, 4)
+	JMP join111
+skip89:
 	FMOVQ 800(R0), F23
-	JMP join140
-branch142:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	JMP join113
+rare115:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $11, R4
 	JMP suspend
 resume11:
-	WORD $0x4E651EF7 // bic v23.16b, v23.16b, v5.16b
-	JMP join143
-branch144:
+	BIC_16B(23, 23, 5)
+	JMP join116
+rare117:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join145
-branch146:
-	WORD $0x0E612AFF // xtn v31.4h, v23.4s
+	JMP join118
+rare119:
+	XTN_4H(31, 23)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane147:
-	TBZ $0, R4, lane147next
-	MOVD $24, R6
-	MUL R5, R6
-	ADD $24, R6, R7
-lane147word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane147word
-lane147next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane147
-	JMP join148
-branch149:
+	CALL copyout_8<>(SB)
+	JMP join120
+rare121:
 	MOVD $12, R4
 	JMP suspend
 resume12:
-	JMP join150
+	JMP join122
 suspend:
-	FMOVQ F0, 1296(R0)
-	FMOVQ F1, 1312(R0)
-	FMOVQ F2, 1328(R0)
-	FMOVQ F3, 1344(R0)
-	FMOVQ F4, 1360(R0)
-	FMOVQ F5, 1376(R0)
-	FMOVQ F6, 1392(R0)
-	FMOVQ F7, 1408(R0)
-	FMOVQ F8, 1424(R0)
-	FMOVQ F9, 1440(R0)
-	FMOVQ F10, 1456(R0)
-	FMOVQ F11, 1472(R0)
-	FMOVQ F12, 1488(R0)
-	FMOVQ F13, 1504(R0)
-	FMOVQ F14, 1520(R0)
-	FMOVQ F15, 1536(R0)
-	FMOVQ F16, 1552(R0)
-	FMOVQ F17, 1568(R0)
-	FMOVQ F18, 1584(R0)
-	FMOVQ F19, 1600(R0)
-	FMOVQ F20, 1616(R0)
-	FMOVQ F21, 1632(R0)
-	FMOVQ F22, 1648(R0)
-	FMOVQ F23, 1664(R0)
-	FMOVQ F24, 1680(R0)
-	FMOVQ F25, 1696(R0)
-	FMOVQ F26, 1712(R0)
-	FMOVQ F27, 1728(R0)
-	FMOVQ F28, 1744(R0)
-	FMOVQ F29, 1760(R0)
-	FMOVQ F30, 1776(R0)
+	ADD $1296, R0
+	CALL save_3<>(SB)
+	ADD $-1296, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1296(R0), F0
-	FMOVQ 1312(R0), F1
-	FMOVQ 1328(R0), F2
-	FMOVQ 1344(R0), F3
-	FMOVQ 1360(R0), F4
-	FMOVQ 1376(R0), F5
-	FMOVQ 1392(R0), F6
-	FMOVQ 1408(R0), F7
-	FMOVQ 1424(R0), F8
-	FMOVQ 1440(R0), F9
-	FMOVQ 1456(R0), F10
-	FMOVQ 1472(R0), F11
-	FMOVQ 1488(R0), F12
-	FMOVQ 1504(R0), F13
-	FMOVQ 1520(R0), F14
-	FMOVQ 1536(R0), F15
-	FMOVQ 1552(R0), F16
-	FMOVQ 1568(R0), F17
-	FMOVQ 1584(R0), F18
-	FMOVQ 1600(R0), F19
-	FMOVQ 1616(R0), F20
-	FMOVQ 1632(R0), F21
-	FMOVQ 1648(R0), F22
-	FMOVQ 1664(R0), F23
-	FMOVQ 1680(R0), F24
-	FMOVQ 1696(R0), F25
-	FMOVQ 1712(R0), F26
-	FMOVQ 1728(R0), F27
-	FMOVQ 1744(R0), F28
-	FMOVQ 1760(R0), F29
-	FMOVQ 1776(R0), F30
+	ADD $1296, R0
+	CALL restore_4<>(SB)
+	ADD $-1296, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -12090,62 +9917,46 @@ TEXT ·lockstepNEON_sumColumn64(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	VMOVI $255, V0.B16
-	FMOVS 168(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVS 172(R0), F2
-	VDUP V2.S[0], V2.S4
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V3.D2
-	MOVD $0, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA38C25 // cmeq v5.4s, v1.4s, v3.4s
-	WORD $0x6EA48C46 // cmeq v6.4s, v2.4s, v4.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	NEON_FRAMEWORD(168, F1, V1)
+	NEON_FRAMEWORD(172, F2, V2)
+	NEON_CONST(0x0000000400000004, V3)
+	NEON_CONST(0, V4)
+	CMEQ_4S(5, 1, 3)
+	CMEQ_4S(6, 2, 4)
+	AND_16B(5, 5, 6)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBZ R4, branch1
+	CBZ R4, skip1
 	FMOVQ 64(R0), F7
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVD 192(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVS 136(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 140(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4EAB348F // cmgt v15.4s, v4.4s, v11.4s
-	WORD $0x6EA48D70 // cmeq v16.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V17.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V18.D2
-	MOVD $0x0000002000000020, R4
-	VDUP R4, V19.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V20.D2
-	WORD $0x6EAA8435 // sub v21.4s, v1.4s, v10.4s
-	WORD $0x6EA13556 // cmhi v22.4s, v10.4s, v1.4s
-	WORD $0x6EAB8457 // sub v23.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V24.D2
-	WORD $0x6EAB3459 // cmhi v25.4s, v2.4s, v11.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x6EB53717 // cmhi v23.4s, v24.4s, v21.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48ED6 // cmeq v22.4s, v22.4s, v4.4s
-	WORD $0x6EAA343A // cmhi v26.4s, v1.4s, v10.4s
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V27.D2
-	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
-	WORD $0x4E3A1D6B // and v11.16b, v11.16b, v26.16b
-	VBSL V24.B16, V21.B16, V22.B16
-	VORR V11.B16, V25.B16, V25.B16
-	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEPAIR(192, F12, V12)
+	NEON_FRAMEWORD(136, F13, V13)
+	NEON_FRAMEWORD(140, F14, V14)
+	CMGT_4S(15, 4, 11)
+	CMEQ_4S(16, 11, 4)
+	NEON_CONST(-1, V17)
+	NEON_CONST(0x0000000100000001, V18)
+	NEON_CONST(0x0000002000000020, V19)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V20)
+	SUB_4S(21, 1, 10)
+	CMHI_4S(22, 10, 1)
+	SUB_4S(23, 2, 11)
+	NEON_CONST(0x4000000040000000, V24)
+	CMHI_4S(25, 2, 11)
+	ADD_4S(22, 22, 23)
+	CMHI_4S(23, 24, 21)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(22, 22, 4)
+	CMHI_4S(26, 1, 10)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V27)
+	AND_16B(22, 22, 23)
+	AND_16B(11, 11, 26)
+	BSL_16B(22, 21, 24)
+	ORR_16B(25, 25, 11)
+	AND_16B(25, 25, 22)
 	FMOVQ F0, 720(R0)
 	FMOVQ F1, 736(R0)
 	FMOVQ F2, 752(R0)
@@ -12169,28 +9980,28 @@ TEXT ·lockstepNEON_sumColumn64(SB), NOSPLIT, $0-8
 	FMOVQ F27, 1040(R0)
 loop2:
 	FMOVQ 832(R0), F0
-	WORD $0x4EA73401 // cmgt v1.4s, v0.4s, v7.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	CMGT_4S(1, 0, 7)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch3
+	CBZ R4, skip3
 	FMOVQ 768(R0), F2
-	WORD $0x4EA284E3 // add v3.4s, v7.4s, v2.4s
+	ADD_4S(3, 7, 2)
 	FMOVQ 864(R0), F4
-	WORD $0x4EA78485 // add v5.4s, v4.4s, v7.4s
-	WORD $0x6EA53445 // cmhi v5.4s, v2.4s, v5.4s
+	ADD_4S(5, 4, 7)
+	CMHI_4S(5, 2, 5)
 	FMOVQ 944(R0), F6
-	WORD $0x4E251CC5 // and v5.16b, v6.16b, v5.16b
+	AND_16B(5, 6, 5)
 	FMOVQ 928(R0), F8
-	VORR V5.B16, V8.B16, V5.B16
-	WORD $0x4E651C29 // bic v9.16b, v1.16b, v5.16b
-	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+	ORR_16B(5, 8, 5)
+	BIC_16B(9, 1, 5)
+	AND_16B(1, 1, 5)
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	CBNZ R4, branch4
+	CBNZ R4, rare4
 join5:
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBZ R4, branch6
+	CBZ R4, skip6
 	FMOVQ F3, 1056(R0)
 	FMOVQ F7, 1072(R0)
 	FMOVQ 976(R0), F9
@@ -12204,37 +10015,37 @@ join5:
 	FMOVQ 960(R0), F0
 	FMOVQ 960(R0), F2
 loop7:
-	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
+	ADD_4S(0, 0, 9)
 	FMOVQ 784(R0), F11
-	WORD $0x6EAB8C0C // cmeq v12.4s, v0.4s, v11.4s
+	CMEQ_4S(12, 0, 11)
 	FMOVQ 896(R0), F13
-	WORD $0x6EA035AE // cmhi v14.4s, v13.4s, v0.4s
-	WORD $0x6EAC8442 // sub v2.4s, v2.4s, v12.4s
+	CMHI_4S(14, 13, 0)
+	SUB_4S(2, 2, 12)
 	FMOVQ 912(R0), F12
-	WORD $0x4EA2358F // cmgt v15.4s, v12.4s, v2.4s
-	WORD $0x6EAC8C50 // cmeq v16.4s, v2.4s, v12.4s
-	WORD $0x4E2E1E10 // and v16.16b, v16.16b, v14.16b
-	VORR V16.B16, V15.B16, V15.B16
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	CMGT_4S(15, 12, 2)
+	CMEQ_4S(16, 2, 12)
+	AND_16B(16, 16, 14)
+	ORR_16B(15, 15, 16)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, branch8
-	VMOV V3.B16, V14.B16
-	VMOV V4.B16, V16.B16
-	VMOV V5.B16, V17.B16
-	VMOV V6.B16, V18.B16
-	VMOV V8.B16, V19.B16
-	VMOV V7.B16, V20.B16
-	VMOV V1.B16, V21.B16
+	CBNZ R4, skip8
+	ORR_16B(14, 3, 3)
+	ORR_16B(16, 4, 4)
+	ORR_16B(17, 5, 5)
+	ORR_16B(18, 6, 6)
+	ORR_16B(19, 8, 8)
+	ORR_16B(20, 7, 7)
+	ORR_16B(21, 1, 1)
 join9:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch10
+	CBZ R4, skip10
 	VSHL $10, V0.S4, V15.S4
 	VSHL $10, V2.S4, V22.S4
-	VUSHR $22, V0.S4, V23.S4
+	USHR_4S(23, 0, 22)
 	FMOVQ 720(R0), F24
-	WORD $0x6E381C39 // eor v25.16b, v1.16b, v24.16b
-	VORR V23.B16, V22.B16, V22.B16
+	EOR_16B(25, 1, 24)
+	ORR_16B(22, 22, 23)
 	FMOVQ F0, 1088(R0)
 	FMOVQ F1, 1104(R0)
 	FMOVQ F2, 1120(R0)
@@ -12248,74 +10059,74 @@ join9:
 	FMOVQ F21, 1248(R0)
 	FMOVQ F22, 1264(R0)
 	FMOVQ F25, 1280(R0)
-	VMOV V9.B16, V0.B16
-	VMOV V10.B16, V2.B16
+	ORR_16B(0, 9, 9)
+	ORR_16B(2, 10, 10)
 	FMOVQ 992(R0), F9
-	VMOV V22.B16, V10.B16
-	VMOV V25.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V15.B16, V1.B16
+	ORR_16B(10, 22, 22)
+	ORR_16B(12, 25, 25)
+	ORR_16B(13, 1, 1)
+	ORR_16B(1, 15, 15)
 	FMOVQ 1008(R0), F14
 loop11:
 	VSHL $2, V11.S4, V15.S4
-	WORD $0x4EA0856B // add v11.4s, v11.4s, v0.4s
+	ADD_4S(11, 11, 0)
 	VSHL $3, V15.S4, V16.S4
-	VUSHR $29, V15.S4, V15.S4
-	WORD $0x4EAB3531 // cmgt v17.4s, v9.4s, v11.4s
-	WORD $0x4EA18610 // add v16.4s, v16.4s, v1.4s
-	WORD $0x4EAA85EF // add v15.4s, v15.4s, v10.4s
-	WORD $0x6EB03432 // cmhi v18.4s, v1.4s, v16.4s
-	WORD $0x6EB285F2 // sub v18.4s, v15.4s, v18.4s
+	USHR_4S(15, 15, 29)
+	CMGT_4S(17, 9, 11)
+	ADD_4S(16, 16, 1)
+	ADD_4S(15, 15, 10)
+	CMHI_4S(18, 1, 16)
+	SUB_4S(18, 15, 18)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E923A10 // zip1 v16.4s, v16.4s, v18.4s
+	ZIP1_4S(16, 16, 18)
 	FMOVD F16, R4
 	ADD R4, R1
-	WORD $0x0E61299F // xtn v31.4h, v12.4s
+	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBNZ R4, branch12
-join14:
+	CBNZ R4, rare12
+join13:
 	FMOVQ 0(R1), F15
 	FMOVQ 16(R1), F16
-	WORD $0x4E6FD472 // fadd v18.2d, v3.2d, v15.2d
-	WORD $0x4E9019F3 // uzp1 v19.4s, v15.4s, v16.4s
-	WORD $0x4E9059F4 // uzp2 v20.4s, v15.4s, v16.4s
-	WORD $0x4E70D495 // fadd v21.2d, v4.2d, v16.2d
-	WORD $0x4EE3D643 // fsub v3.2d, v18.2d, v3.2d
-	WORD $0x4EE4D6A4 // fsub v4.2d, v21.2d, v4.2d
-	WORD $0x6EA06E73 // umin v19.4s, v19.4s, v0.4s
-	WORD $0x4E2E1E94 // and v20.16b, v20.16b, v14.16b
-	VORR V19.B16, V20.B16, V20.B16
-	WORD $0x6EB464E7 // umax v7.4s, v7.4s, v20.4s
-	WORD $0x4EE3D5EF // fsub v15.2d, v15.2d, v3.2d
-	WORD $0x4EA28694 // add v20.4s, v20.4s, v2.4s
-	WORD $0x4EE4D610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x6EB46D08 // umin v8.4s, v8.4s, v20.4s
-	WORD $0x4E6FD4A5 // fadd v5.2d, v5.2d, v15.2d
-	WORD $0x4E70D4C6 // fadd v6.2d, v6.2d, v16.2d
-	WORD $0x0E612A3F // xtn v31.4h, v17.4s
+	FADD_2D(18, 3, 15)
+	UZP1_4S(19, 15, 16)
+	UZP2_4S(20, 15, 16)
+	FADD_2D(21, 4, 16)
+	FSUB_2D(3, 18, 3)
+	FSUB_2D(4, 21, 4)
+	UMIN_4S(19, 19, 0)
+	AND_16B(20, 20, 14)
+	ORR_16B(20, 20, 19)
+	UMAX_4S(7, 7, 20)
+	FSUB_2D(15, 15, 3)
+	ADD_4S(20, 20, 2)
+	FSUB_2D(16, 16, 4)
+	UMIN_4S(8, 8, 20)
+	FADD_2D(5, 5, 15)
+	FADD_2D(6, 6, 16)
+	XTN_4H(31, 17)
 	FMOVD F31, R4
-	CBZ R4, branch15
-	VMOV V18.B16, V3.B16
-	VMOV V21.B16, V4.B16
+	CBZ R4, skip14
+	ORR_16B(3, 18, 18)
+	ORR_16B(4, 21, 21)
 	JMP loop11
-branch15:
+skip14:
 	SUBS $904, R3
-	BLT branch16
-join17:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	BLT rare15
+join16:
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBZ R4, branch18
-	VMOV V0.B16, V9.B16
-	VMOV V2.B16, V10.B16
-	VMOV V18.B16, V3.B16
-	VMOV V21.B16, V4.B16
+	CBZ R4, skip17
+	ORR_16B(9, 0, 0)
+	ORR_16B(10, 2, 2)
+	ORR_16B(3, 18, 18)
+	ORR_16B(4, 21, 21)
 	FMOVQ 1088(R0), F0
 	FMOVQ 1120(R0), F2
-	VMOV V13.B16, V1.B16
+	ORR_16B(1, 13, 13)
 	JMP loop7
-branch18:
+skip17:
 	FMOVQ 1136(R0), F14
 	FMOVQ 1168(R0), F16
 	FMOVQ 1184(R0), F17
@@ -12323,59 +10134,59 @@ branch18:
 	FMOVQ 1216(R0), F19
 	FMOVQ 1232(R0), F20
 	FMOVQ 1248(R0), F21
-branch10:
+skip10:
 	FMOVQ 1056(R0), F3
 	FMOVQ 1072(R0), F7
-join19:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+join18:
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBZ R4, branch20
+	CBZ R4, skip19
 	FMOVQ 880(R0), F0
-	WORD $0x4EE0D5CE // fsub v14.2d, v14.2d, v0.2d
-	WORD $0x4EE0D610 // fsub v16.2d, v16.2d, v0.2d
+	FSUB_2D(14, 14, 0)
+	FSUB_2D(16, 16, 0)
 	FMOVQ 1024(R0), F1
-	WORD $0x4EA73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x4E71E622 // fcmeq v2.2d, v17.2d, v17.2d
-	WORD $0x4E72E644 // fcmeq v4.2d, v18.2d, v18.2d
-	WORD $0x4E671EA7 // bic v7.16b, v21.16b, v7.16b
+	CMGT_4S(7, 1, 7)
+	FCMEQ_2D(2, 17, 17)
+	FCMEQ_2D(4, 18, 18)
+	BIC_16B(7, 21, 7)
 	FMOVQ 1040(R0), F5
-	VBSL V5.B16, V17.B16, V2.B16
-	VBSL V5.B16, V18.B16, V4.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	BSL_16B(2, 17, 5)
+	BSL_16B(4, 18, 5)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch21
-join22:
-	WORD $0x4E943A66 // zip1 v6.4s, v19.4s, v20.4s
-	WORD $0x4E841847 // uzp1 v7.4s, v2.4s, v4.4s
-	WORD $0x4E845842 // uzp2 v2.4s, v2.4s, v4.4s
-	WORD $0x4E6EE5C4 // fcmeq v4.2d, v14.2d, v14.2d
-	WORD $0x4E70E608 // fcmeq v8.2d, v16.2d, v16.2d
+	CBNZ R4, rare20
+join21:
+	ZIP1_4S(6, 19, 20)
+	UZP1_4S(7, 2, 4)
+	UZP2_4S(2, 2, 4)
+	FCMEQ_2D(4, 14, 14)
+	FCMEQ_2D(8, 16, 16)
 	FMOVQ 720(R0), F9
-	WORD $0x6E291EAA // eor v10.16b, v21.16b, v9.16b
-	VBSL V5.B16, V14.B16, V4.B16
-	VBSL V5.B16, V16.B16, V8.B16
-	WORD $0x4E947A73 // zip2 v19.4s, v19.4s, v20.4s
-	WORD $0x4E88188B // uzp1 v11.4s, v4.4s, v8.4s
-	WORD $0x4E885884 // uzp2 v4.4s, v4.4s, v8.4s
+	EOR_16B(10, 21, 9)
+	BSL_16B(4, 14, 5)
+	BSL_16B(8, 16, 5)
+	ZIP2_4S(19, 19, 20)
+	UZP1_4S(11, 4, 8)
+	UZP2_4S(4, 4, 8)
 	MOVD 280(R0), R1
 	MOVD $24, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch23
-join24:
-	WORD $0x4E8238E8 // zip1 v8.4s, v7.4s, v2.4s
-	WORD $0x4E8278E7 // zip2 v7.4s, v7.4s, v2.4s
-	WORD $0x4EC63902 // zip1 v2.2d, v8.2d, v6.2d
-	WORD $0x4EC67906 // zip2 v6.2d, v8.2d, v6.2d
-	WORD $0x4ED338EC // zip1 v12.2d, v7.2d, v19.2d
-	WORD $0x4ED378F3 // zip2 v19.2d, v7.2d, v19.2d
-	WORD $0x4E84396D // zip1 v13.4s, v11.4s, v4.4s
-	WORD $0x4E84796B // zip2 v11.4s, v11.4s, v4.4s
-	WORD $0x4EC839A4 // zip1 v4.2d, v13.2d, v8.2d
-	WORD $0x4EC879AD // zip2 v13.2d, v13.2d, v8.2d
-	WORD $0x4EC73968 // zip1 v8.2d, v11.2d, v7.2d
-	WORD $0x4EC7796B // zip2 v11.2d, v11.2d, v7.2d
+	CBNZ R4, rare22
+join23:
+	ZIP1_4S(8, 7, 2)
+	ZIP2_4S(7, 7, 2)
+	ZIP1_2D(2, 8, 6)
+	ZIP2_2D(6, 8, 6)
+	ZIP1_2D(12, 7, 19)
+	ZIP2_2D(19, 7, 19)
+	ZIP1_4S(13, 11, 4)
+	ZIP2_4S(11, 11, 4)
+	ZIP1_2D(4, 13, 8)
+	ZIP2_2D(13, 13, 8)
+	ZIP1_2D(8, 11, 7)
+	ZIP2_2D(11, 11, 7)
 	FMOVQ F4, 0(R1)
 	FMOVQ F13, 24(R1)
 	FMOVQ F8, 48(R1)
@@ -12384,18 +10195,18 @@ join24:
 	FMOVQ F6, 32(R1)
 	FMOVQ F12, 56(R1)
 	FMOVQ F19, 80(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch25
-join27:
-branch20:
+	CBNZ R4, rare24
+join25:
+skip19:
 	ADD $4, R2
 	SUBS $56, R3
-	BLT branch28
-join29:
-	VMOV V3.B16, V7.B16
+	BLT rare26
+join27:
+	ORR_16B(7, 3, 3)
 	JMP loop2
-branch3:
+skip3:
 	FMOVQ 720(R0), F0
 	FMOVQ 736(R0), F1
 	FMOVQ 752(R0), F2
@@ -12403,57 +10214,45 @@ branch3:
 	FMOVQ 784(R0), F4
 	FMOVQ 800(R0), F5
 	FMOVQ 816(R0), F6
-branch1:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+skip1:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch30
-	MOVD $0x0000000800000008, R4
-	VDUP R4, V5.D2
-	WORD $0x6EA58C27 // cmeq v7.4s, v1.4s, v5.4s
-	WORD $0x4E261CE7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBNZ R4, skip28
+	NEON_CONST(0x0000000800000008, V5)
+	CMEQ_4S(7, 1, 5)
+	AND_16B(7, 7, 6)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch31
+	CBZ R4, skip29
 	FMOVQ 64(R0), F6
-	FMOVS 24(R0), F8
-	VDUP V8.S[0], V8.S4
+	NEON_FRAMEWORD(24, F8, V8)
 	VMOVI $0, V9.B16
-	FMOVS 16(R0), F10
-	VDUP V10.S[0], V10.S4
-	FMOVS 20(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVD 192(R0), F12
-	VDUP V12.D[0], V12.D2
-	FMOVS 136(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVS 140(R0), F14
-	VDUP V14.S[0], V14.S4
-	WORD $0x4EAB348F // cmgt v15.4s, v4.4s, v11.4s
-	WORD $0x6EA48D70 // cmeq v16.4s, v11.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V17.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V18.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V19.D2
-	WORD $0x6EAA8434 // sub v20.4s, v1.4s, v10.4s
-	WORD $0x6EA13555 // cmhi v21.4s, v10.4s, v1.4s
-	WORD $0x6EAB8456 // sub v22.4s, v2.4s, v11.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V23.D2
-	WORD $0x6EAB3458 // cmhi v24.4s, v2.4s, v11.4s
-	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
-	WORD $0x6EB436F6 // cmhi v22.4s, v23.4s, v20.4s
-	WORD $0x6EA28D6B // cmeq v11.4s, v11.4s, v2.4s
-	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
-	WORD $0x6EAA3439 // cmhi v25.4s, v1.4s, v10.4s
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V26.D2
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4E391D6B // and v11.16b, v11.16b, v25.16b
-	VBSL V23.B16, V20.B16, V21.B16
-	VORR V11.B16, V24.B16, V24.B16
-	WORD $0x4E351F18 // and v24.16b, v24.16b, v21.16b
+	NEON_FRAMEWORD(16, F10, V10)
+	NEON_FRAMEWORD(20, F11, V11)
+	NEON_FRAMEPAIR(192, F12, V12)
+	NEON_FRAMEWORD(136, F13, V13)
+	NEON_FRAMEWORD(140, F14, V14)
+	CMGT_4S(15, 4, 11)
+	CMEQ_4S(16, 11, 4)
+	NEON_CONST(-1, V17)
+	NEON_CONST(0x0000000100000001, V18)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V19)
+	SUB_4S(20, 1, 10)
+	CMHI_4S(21, 10, 1)
+	SUB_4S(22, 2, 11)
+	NEON_CONST(0x4000000040000000, V23)
+	CMHI_4S(24, 2, 11)
+	ADD_4S(21, 21, 22)
+	CMHI_4S(22, 23, 20)
+	CMEQ_4S(11, 11, 2)
+	CMEQ_4S(21, 21, 4)
+	CMHI_4S(25, 1, 10)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V26)
+	AND_16B(21, 21, 22)
+	AND_16B(11, 11, 25)
+	BSL_16B(21, 20, 23)
+	ORR_16B(24, 24, 11)
+	AND_16B(24, 24, 21)
 	FMOVQ F0, 720(R0)
 	FMOVQ F1, 736(R0)
 	FMOVQ F2, 752(R0)
@@ -12474,39 +10273,39 @@ branch1:
 	FMOVQ F19, 928(R0)
 	FMOVQ F24, 944(R0)
 	FMOVQ F26, 864(R0)
-	VMOV V17.B16, V0.B16
-	VMOV V18.B16, V1.B16
-	VMOV V19.B16, V2.B16
-loop32:
+	ORR_16B(0, 17, 17)
+	ORR_16B(1, 18, 18)
+	ORR_16B(2, 19, 19)
+loop30:
 	FMOVQ 1040(R0), F3
-	WORD $0x4EA63464 // cmgt v4.4s, v3.4s, v6.4s
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CMGT_4S(4, 3, 6)
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch33
+	CBZ R4, skip31
 	FMOVQ 768(R0), F5
-	WORD $0x4EA584C7 // add v7.4s, v6.4s, v5.4s
+	ADD_4S(7, 6, 5)
 	FMOVQ 1008(R0), F8
-	WORD $0x4EA68509 // add v9.4s, v8.4s, v6.4s
+	ADD_4S(9, 8, 6)
 	FMOVQ 816(R0), F10
-	WORD $0x6EA93549 // cmhi v9.4s, v10.4s, v9.4s
+	CMHI_4S(9, 10, 9)
 	FMOVQ 960(R0), F11
-	WORD $0x4E291D69 // and v9.16b, v11.16b, v9.16b
+	AND_16B(9, 11, 9)
 	FMOVQ 976(R0), F12
-	VORR V9.B16, V12.B16, V9.B16
-	WORD $0x4E691C8D // bic v13.16b, v4.16b, v9.16b
-	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	ORR_16B(9, 12, 9)
+	BIC_16B(13, 4, 9)
+	AND_16B(4, 4, 9)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBNZ R4, branch34
-join35:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CBNZ R4, rare32
+join33:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch36
+	CBZ R4, skip34
 	FMOVQ F6, 832(R0)
 	FMOVQ F7, 1056(R0)
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V2.B16, V11.B16
+	ORR_16B(9, 1, 1)
+	ORR_16B(10, 0, 0)
+	ORR_16B(11, 2, 2)
 	FMOVQ 896(R0), F12
 	FMOVQ 784(R0), F13
 	FMOVQ 992(R0), F2
@@ -12514,66 +10313,66 @@ join35:
 	FMOVQ 784(R0), F5
 	FMOVQ 784(R0), F6
 	FMOVQ 784(R0), F7
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V1.B16
-loop37:
-	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
-	WORD $0x6EAD8C0E // cmeq v14.4s, v0.4s, v13.4s
+	ORR_16B(8, 0, 0)
+	ORR_16B(1, 0, 0)
+loop35:
+	ADD_4S(0, 0, 9)
+	CMEQ_4S(14, 0, 13)
 	FMOVQ 912(R0), F15
-	WORD $0x6EA035F0 // cmhi v16.4s, v15.4s, v0.4s
-	WORD $0x6EAE8421 // sub v1.4s, v1.4s, v14.4s
-	WORD $0x4EA1358E // cmgt v14.4s, v12.4s, v1.4s
-	WORD $0x6EAC8C31 // cmeq v17.4s, v1.4s, v12.4s
-	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
-	VORR V17.B16, V14.B16, V14.B16
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CMHI_4S(16, 15, 0)
+	SUB_4S(1, 1, 14)
+	CMGT_4S(14, 12, 1)
+	CMEQ_4S(17, 1, 12)
+	AND_16B(17, 17, 16)
+	ORR_16B(14, 14, 17)
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBNZ R4, branch38
-	VMOV V2.B16, V16.B16
-	VMOV V3.B16, V17.B16
-	VMOV V5.B16, V18.B16
-	VMOV V6.B16, V19.B16
-	VMOV V8.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	VMOV V4.B16, V22.B16
-join39:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CBNZ R4, skip36
+	ORR_16B(16, 2, 2)
+	ORR_16B(17, 3, 3)
+	ORR_16B(18, 5, 5)
+	ORR_16B(19, 6, 6)
+	ORR_16B(20, 8, 8)
+	ORR_16B(21, 7, 7)
+	ORR_16B(22, 4, 4)
+join37:
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBZ R4, branch40
+	CBZ R4, skip38
 	VSHL $10, V0.S4, V14.S4
 	VSHL $10, V1.S4, V23.S4
-	VUSHR $22, V0.S4, V24.S4
+	USHR_4S(24, 0, 22)
 	FMOVQ 720(R0), F25
-	WORD $0x6E391C9A // eor v26.16b, v4.16b, v25.16b
-	VORR V24.B16, V23.B16, V23.B16
+	EOR_16B(26, 4, 25)
+	ORR_16B(23, 23, 24)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9739CE // zip1 v14.4s, v14.4s, v23.4s
+	ZIP1_4S(14, 14, 23)
 	FMOVD F14, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch41
-join43:
+	CBNZ R4, rare39
+join40:
 	FMOVQ 0(R1), F23
 	FMOVQ 16(R1), F24
-	WORD $0x4E77D45B // fadd v27.2d, v2.2d, v23.2d
-	WORD $0x4E981AFC // uzp1 v28.4s, v23.4s, v24.4s
-	WORD $0x4E985AFD // uzp2 v29.4s, v23.4s, v24.4s
-	WORD $0x4E78D47E // fadd v30.2d, v3.2d, v24.2d
-	WORD $0x4EE2D762 // fsub v2.2d, v27.2d, v2.2d
-	WORD $0x4EE3D7C3 // fsub v3.2d, v30.2d, v3.2d
-	WORD $0x6EA96F9C // umin v28.4s, v28.4s, v9.4s
-	WORD $0x4E2B1FBD // and v29.16b, v29.16b, v11.16b
-	VORR V28.B16, V29.B16, V29.B16
-	WORD $0x6EBD64E7 // umax v7.4s, v7.4s, v29.4s
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EAA87BD // add v29.4s, v29.4s, v10.4s
-	WORD $0x4EE3D718 // fsub v24.2d, v24.2d, v3.2d
-	WORD $0x6EBD6D08 // umin v8.4s, v8.4s, v29.4s
-	WORD $0x4E77D4A5 // fadd v5.2d, v5.2d, v23.2d
-	WORD $0x4E78D4C6 // fadd v6.2d, v6.2d, v24.2d
+	FADD_2D(27, 2, 23)
+	UZP1_4S(28, 23, 24)
+	UZP2_4S(29, 23, 24)
+	FADD_2D(30, 3, 24)
+	FSUB_2D(2, 27, 2)
+	FSUB_2D(3, 30, 3)
+	UMIN_4S(28, 28, 9)
+	AND_16B(29, 29, 11)
+	ORR_16B(29, 29, 28)
+	UMAX_4S(7, 7, 29)
+	FSUB_2D(23, 23, 2)
+	ADD_4S(29, 29, 10)
+	FSUB_2D(24, 24, 3)
+	UMIN_4S(8, 8, 29)
+	FADD_2D(5, 5, 23)
+	FADD_2D(6, 6, 24)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12581,28 +10380,28 @@ join43:
 	ADD R4, R1
 	MOVD $64, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch44
-join46:
+	CBNZ R4, rare41
+join42:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D777 // fadd v23.2d, v27.2d, v2.2d
-	WORD $0x4E831858 // uzp1 v24.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EFBD6FB // fsub v27.2d, v23.2d, v27.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F18 // umin v24.4s, v24.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V24.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EFBD442 // fsub v2.2d, v2.2d, v27.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 27, 2)
+	UZP1_4S(24, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(27, 23, 27)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(24, 24, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 24)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 27)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12610,28 +10409,28 @@ join46:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch47
-join49:
+	CBNZ R4, rare43
+join44:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12639,28 +10438,28 @@ join49:
 	ADD R4, R1
 	MOVD $192, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch50
-join52:
+	CBNZ R4, rare45
+join46:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12668,28 +10467,28 @@ join52:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch53
-join55:
+	CBNZ R4, rare47
+join48:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12697,28 +10496,28 @@ join55:
 	ADD R4, R1
 	MOVD $320, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch56
-join58:
+	CBNZ R4, rare49
+join50:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12726,28 +10525,28 @@ join58:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch59
-join61:
+	CBNZ R4, rare51
+join52:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12755,28 +10554,28 @@ join61:
 	ADD R4, R1
 	MOVD $448, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch62
-join64:
+	CBNZ R4, rare53
+join54:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12784,28 +10583,28 @@ join64:
 	ADD R4, R1
 	MOVD $512, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch65
-join67:
+	CBNZ R4, rare55
+join56:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12813,28 +10612,28 @@ join67:
 	ADD R4, R1
 	MOVD $576, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch68
-join70:
+	CBNZ R4, rare57
+join58:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12842,28 +10641,28 @@ join70:
 	ADD R4, R1
 	MOVD $640, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch71
-join73:
+	CBNZ R4, rare59
+join60:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12871,28 +10670,28 @@ join73:
 	ADD R4, R1
 	MOVD $704, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch74
-join76:
+	CBNZ R4, rare61
+join62:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12900,28 +10699,28 @@ join76:
 	ADD R4, R1
 	MOVD $768, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch77
-join79:
+	CBNZ R4, rare63
+join64:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12929,28 +10728,28 @@ join79:
 	ADD R4, R1
 	MOVD $832, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch80
-join82:
+	CBNZ R4, rare65
+join66:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12958,28 +10757,28 @@ join82:
 	ADD R4, R1
 	MOVD $896, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch83
-join85:
+	CBNZ R4, rare67
+join68:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -12987,91 +10786,91 @@ join85:
 	ADD R4, R1
 	MOVD $960, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch86
-join88:
+	CBNZ R4, rare69
+join70:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D70E // fadd v14.2d, v24.2d, v2.2d
-	WORD $0x4E831857 // uzp1 v23.4s, v2.4s, v3.4s
-	WORD $0x4E83585A // uzp2 v26.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DB // fadd v27.2d, v30.2d, v3.2d
-	WORD $0x4EF8D5D8 // fsub v24.2d, v14.2d, v24.2d
-	WORD $0x4EFED77E // fsub v30.2d, v27.2d, v30.2d
-	WORD $0x6EA96EF7 // umin v23.4s, v23.4s, v9.4s
-	WORD $0x4E2B1F5A // and v26.16b, v26.16b, v11.16b
-	VORR V23.B16, V26.B16, V26.B16
-	WORD $0x6EBA64E7 // umax v7.4s, v7.4s, v26.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA875A // add v26.4s, v26.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBA6D08 // umin v8.4s, v8.4s, v26.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(14, 24, 2)
+	UZP1_4S(23, 2, 3)
+	UZP2_4S(26, 2, 3)
+	FADD_2D(27, 30, 3)
+	FSUB_2D(24, 14, 24)
+	FSUB_2D(30, 27, 30)
+	UMIN_4S(23, 23, 9)
+	AND_16B(26, 26, 11)
+	ORR_16B(26, 26, 23)
+	UMAX_4S(7, 7, 26)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(26, 26, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 26)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	SUBS $296, R3
-	BLT branch89
-join90:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	BLT rare71
+join72:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch91
-	VMOV V14.B16, V2.B16
-	VMOV V27.B16, V3.B16
-	JMP loop37
-branch91:
-branch40:
+	CBZ R4, skip73
+	ORR_16B(2, 14, 14)
+	ORR_16B(3, 27, 27)
+	JMP loop35
+skip73:
+skip38:
 	FMOVQ 832(R0), F6
 	FMOVQ 1056(R0), F7
-join92:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+join74:
+	XTN_4H(31, 22)
 	FMOVD F31, R4
-	CBZ R4, branch93
+	CBZ R4, skip75
 	FMOVQ 992(R0), F0
-	WORD $0x4EE0D610 // fsub v16.2d, v16.2d, v0.2d
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
+	FSUB_2D(16, 16, 0)
+	FSUB_2D(17, 17, 0)
 	FMOVQ 944(R0), F1
-	WORD $0x4EA63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x4E72E642 // fcmeq v2.2d, v18.2d, v18.2d
-	WORD $0x4E73E663 // fcmeq v3.2d, v19.2d, v19.2d
-	WORD $0x4E661EC6 // bic v6.16b, v22.16b, v6.16b
+	CMGT_4S(6, 1, 6)
+	FCMEQ_2D(2, 18, 18)
+	FCMEQ_2D(3, 19, 19)
+	BIC_16B(6, 22, 6)
 	FMOVQ 864(R0), F4
-	VBSL V4.B16, V18.B16, V2.B16
-	VBSL V4.B16, V19.B16, V3.B16
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	BSL_16B(2, 18, 4)
+	BSL_16B(3, 19, 4)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch94
-join95:
-	WORD $0x4E953A85 // zip1 v5.4s, v20.4s, v21.4s
-	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD $0x4E70E603 // fcmeq v3.2d, v16.2d, v16.2d
-	WORD $0x4E71E628 // fcmeq v8.2d, v17.2d, v17.2d
+	CBNZ R4, rare76
+join77:
+	ZIP1_4S(5, 20, 21)
+	UZP1_4S(6, 2, 3)
+	UZP2_4S(2, 2, 3)
+	FCMEQ_2D(3, 16, 16)
+	FCMEQ_2D(8, 17, 17)
 	FMOVQ 720(R0), F9
-	WORD $0x6E291ECA // eor v10.16b, v22.16b, v9.16b
-	VBSL V4.B16, V16.B16, V3.B16
-	VBSL V4.B16, V17.B16, V8.B16
-	WORD $0x4E957A94 // zip2 v20.4s, v20.4s, v21.4s
-	WORD $0x4E88186B // uzp1 v11.4s, v3.4s, v8.4s
-	WORD $0x4E885863 // uzp2 v3.4s, v3.4s, v8.4s
+	EOR_16B(10, 22, 9)
+	BSL_16B(3, 16, 4)
+	BSL_16B(8, 17, 4)
+	ZIP2_4S(20, 20, 21)
+	UZP1_4S(11, 3, 8)
+	UZP2_4S(3, 3, 8)
 	MOVD 280(R0), R1
 	MOVD $24, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch96
-join97:
-	WORD $0x4E8238C8 // zip1 v8.4s, v6.4s, v2.4s
-	WORD $0x4E8278C6 // zip2 v6.4s, v6.4s, v2.4s
-	WORD $0x4EC53902 // zip1 v2.2d, v8.2d, v5.2d
-	WORD $0x4EC57905 // zip2 v5.2d, v8.2d, v5.2d
-	WORD $0x4ED438CC // zip1 v12.2d, v6.2d, v20.2d
-	WORD $0x4ED478D4 // zip2 v20.2d, v6.2d, v20.2d
-	WORD $0x4E83396D // zip1 v13.4s, v11.4s, v3.4s
-	WORD $0x4E83796B // zip2 v11.4s, v11.4s, v3.4s
-	WORD $0x4EC839A3 // zip1 v3.2d, v13.2d, v8.2d
-	WORD $0x4EC879AD // zip2 v13.2d, v13.2d, v8.2d
-	WORD $0x4EC63968 // zip1 v8.2d, v11.2d, v6.2d
-	WORD $0x4EC6796B // zip2 v11.2d, v11.2d, v6.2d
+	CBNZ R4, rare78
+join79:
+	ZIP1_4S(8, 6, 2)
+	ZIP2_4S(6, 6, 2)
+	ZIP1_2D(2, 8, 5)
+	ZIP2_2D(5, 8, 5)
+	ZIP1_2D(12, 6, 20)
+	ZIP2_2D(20, 6, 20)
+	ZIP1_4S(13, 11, 3)
+	ZIP2_4S(11, 11, 3)
+	ZIP1_2D(3, 13, 8)
+	ZIP2_2D(13, 13, 8)
+	ZIP1_2D(8, 11, 6)
+	ZIP2_2D(11, 11, 6)
 	FMOVQ F3, 0(R1)
 	FMOVQ F13, 24(R1)
 	FMOVQ F8, 48(R1)
@@ -13080,73 +10879,61 @@ join97:
 	FMOVQ F5, 32(R1)
 	FMOVQ F12, 56(R1)
 	FMOVQ F20, 80(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch98
-join100:
-branch93:
+	CBNZ R4, rare80
+join81:
+skip75:
 	ADD $4, R2
 	SUBS $318, R3
-	BLT branch101
-join102:
+	BLT rare82
+join83:
 	FMOVQ 880(R0), F0
 	FMOVQ 848(R0), F1
 	FMOVQ 928(R0), F2
-	VMOV V7.B16, V6.B16
-	JMP loop32
-branch33:
+	ORR_16B(6, 7, 7)
+	JMP loop30
+skip31:
 	FMOVQ 720(R0), F0
 	FMOVQ 736(R0), F1
 	FMOVQ 752(R0), F2
 	FMOVQ 768(R0), F3
 	FMOVQ 784(R0), F4
 	FMOVQ 800(R0), F7
-branch31:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+skip29:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch103
+	CBNZ R4, skip84
 	FMOVQ 64(R0), F5
-	FMOVS 24(R0), F6
-	VDUP V6.S[0], V6.S4
+	NEON_FRAMEWORD(24, F6, V6)
 	VMOVI $0, V7.B16
-	FMOVS 16(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVD 192(R0), F10
-	VDUP V10.D[0], V10.D2
-	FMOVS 136(R0), F11
-	VDUP V11.S[0], V11.S4
-	FMOVS 140(R0), F12
-	VDUP V12.S[0], V12.S4
-	MOVD $0x0000001000000010, R4
-	VDUP R4, V13.D2
-	WORD $0x4EA9348E // cmgt v14.4s, v4.4s, v9.4s
-	WORD $0x6EA48D2F // cmeq v15.4s, v9.4s, v4.4s
-	MOVD $-1, R4
-	VDUP R4, V16.D2
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V17.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V18.D2
-	WORD $0x6EA88433 // sub v19.4s, v1.4s, v8.4s
-	WORD $0x6EA13514 // cmhi v20.4s, v8.4s, v1.4s
-	WORD $0x6EA98455 // sub v21.4s, v2.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V22.D2
-	WORD $0x6EA93457 // cmhi v23.4s, v2.4s, v9.4s
-	WORD $0x4EB58694 // add v20.4s, v20.4s, v21.4s
-	WORD $0x6EB336D5 // cmhi v21.4s, v22.4s, v19.4s
-	WORD $0x6EA28D29 // cmeq v9.4s, v9.4s, v2.4s
-	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
-	WORD $0x6EA83421 // cmhi v1.4s, v1.4s, v8.4s
-	MOVD $0x7FFFFFFFFFFFFFFF, R4
-	VDUP R4, V2.D2
-	WORD $0x4E351E94 // and v20.16b, v20.16b, v21.16b
-	WORD $0x4E211D29 // and v9.16b, v9.16b, v1.16b
-	VBSL V22.B16, V19.B16, V20.B16
-	VORR V9.B16, V23.B16, V23.B16
-	WORD $0x4E341EF7 // and v23.16b, v23.16b, v20.16b
+	NEON_FRAMEWORD(16, F8, V8)
+	NEON_FRAMEWORD(20, F9, V9)
+	NEON_FRAMEPAIR(192, F10, V10)
+	NEON_FRAMEWORD(136, F11, V11)
+	NEON_FRAMEWORD(140, F12, V12)
+	NEON_CONST(0x0000001000000010, V13)
+	CMGT_4S(14, 4, 9)
+	CMEQ_4S(15, 9, 4)
+	NEON_CONST(-1, V16)
+	NEON_CONST(0x0000000100000001, V17)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V18)
+	SUB_4S(19, 1, 8)
+	CMHI_4S(20, 8, 1)
+	SUB_4S(21, 2, 9)
+	NEON_CONST(0x4000000040000000, V22)
+	CMHI_4S(23, 2, 9)
+	ADD_4S(20, 20, 21)
+	CMHI_4S(21, 22, 19)
+	CMEQ_4S(9, 9, 2)
+	CMEQ_4S(20, 20, 4)
+	CMHI_4S(1, 1, 8)
+	NEON_CONST(0x7FFFFFFFFFFFFFFF, V2)
+	AND_16B(20, 20, 21)
+	AND_16B(9, 9, 1)
+	BSL_16B(20, 19, 22)
+	ORR_16B(23, 23, 9)
+	AND_16B(23, 23, 20)
 	FMOVQ F0, 720(R0)
 	FMOVQ F2, 736(R0)
 	FMOVQ F3, 768(R0)
@@ -13164,39 +10951,39 @@ branch31:
 	FMOVQ F17, 1024(R0)
 	FMOVQ F18, 976(R0)
 	FMOVQ F23, 960(R0)
-	VMOV V16.B16, V0.B16
-	VMOV V17.B16, V1.B16
-	VMOV V18.B16, V2.B16
-loop104:
+	ORR_16B(0, 16, 16)
+	ORR_16B(1, 17, 17)
+	ORR_16B(2, 18, 18)
+loop85:
 	FMOVQ 752(R0), F3
-	WORD $0x4EA53464 // cmgt v4.4s, v3.4s, v5.4s
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CMGT_4S(4, 3, 5)
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch105
+	CBZ R4, skip86
 	FMOVQ 768(R0), F6
-	WORD $0x4EA684A7 // add v7.4s, v5.4s, v6.4s
+	ADD_4S(7, 5, 6)
 	FMOVQ 864(R0), F8
-	WORD $0x4EA58509 // add v9.4s, v8.4s, v5.4s
+	ADD_4S(9, 8, 5)
 	FMOVQ 912(R0), F10
-	WORD $0x6EA93549 // cmhi v9.4s, v10.4s, v9.4s
+	CMHI_4S(9, 10, 9)
 	FMOVQ 880(R0), F11
-	WORD $0x4E291D69 // and v9.16b, v11.16b, v9.16b
+	AND_16B(9, 11, 9)
 	FMOVQ 848(R0), F12
-	VORR V9.B16, V12.B16, V9.B16
-	WORD $0x4E691C8D // bic v13.16b, v4.16b, v9.16b
-	WORD $0x4E291C84 // and v4.16b, v4.16b, v9.16b
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	ORR_16B(9, 12, 9)
+	BIC_16B(13, 4, 9)
+	AND_16B(4, 4, 9)
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	CBNZ R4, branch106
-join107:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CBNZ R4, rare87
+join88:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch108
+	CBZ R4, skip89
 	FMOVQ F5, 816(R0)
 	FMOVQ F7, 1008(R0)
-	VMOV V1.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V2.B16, V11.B16
+	ORR_16B(9, 1, 1)
+	ORR_16B(10, 0, 0)
+	ORR_16B(11, 2, 2)
 	FMOVQ 896(R0), F12
 	FMOVQ 784(R0), F13
 	FMOVQ 944(R0), F2
@@ -13204,66 +10991,66 @@ join107:
 	FMOVQ 784(R0), F5
 	FMOVQ 784(R0), F6
 	FMOVQ 784(R0), F7
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V1.B16
-loop109:
-	WORD $0x4EA98400 // add v0.4s, v0.4s, v9.4s
-	WORD $0x6EAD8C0E // cmeq v14.4s, v0.4s, v13.4s
+	ORR_16B(8, 0, 0)
+	ORR_16B(1, 0, 0)
+loop90:
+	ADD_4S(0, 0, 9)
+	CMEQ_4S(14, 0, 13)
 	FMOVQ 928(R0), F15
-	WORD $0x6EA035F0 // cmhi v16.4s, v15.4s, v0.4s
-	WORD $0x6EAE8421 // sub v1.4s, v1.4s, v14.4s
-	WORD $0x4EA1358E // cmgt v14.4s, v12.4s, v1.4s
-	WORD $0x6EAC8C31 // cmeq v17.4s, v1.4s, v12.4s
-	WORD $0x4E301E31 // and v17.16b, v17.16b, v16.16b
-	VORR V17.B16, V14.B16, V14.B16
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CMHI_4S(16, 15, 0)
+	SUB_4S(1, 1, 14)
+	CMGT_4S(14, 12, 1)
+	CMEQ_4S(17, 1, 12)
+	AND_16B(17, 17, 16)
+	ORR_16B(14, 14, 17)
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBNZ R4, branch110
-	VMOV V2.B16, V16.B16
-	VMOV V3.B16, V17.B16
-	VMOV V5.B16, V18.B16
-	VMOV V6.B16, V19.B16
-	VMOV V8.B16, V20.B16
-	VMOV V7.B16, V21.B16
-	VMOV V4.B16, V22.B16
-join111:
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CBNZ R4, skip91
+	ORR_16B(16, 2, 2)
+	ORR_16B(17, 3, 3)
+	ORR_16B(18, 5, 5)
+	ORR_16B(19, 6, 6)
+	ORR_16B(20, 8, 8)
+	ORR_16B(21, 7, 7)
+	ORR_16B(22, 4, 4)
+join92:
+	XTN_4H(31, 14)
 	FMOVD F31, R4
-	CBZ R4, branch112
+	CBZ R4, skip93
 	VSHL $10, V0.S4, V14.S4
 	VSHL $10, V1.S4, V23.S4
-	VUSHR $22, V0.S4, V24.S4
+	USHR_4S(24, 0, 22)
 	FMOVQ 720(R0), F25
-	WORD $0x6E391C9A // eor v26.16b, v4.16b, v25.16b
-	VORR V24.B16, V23.B16, V23.B16
+	EOR_16B(26, 4, 25)
+	ORR_16B(23, 23, 24)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E9739CE // zip1 v14.4s, v14.4s, v23.4s
+	ZIP1_4S(14, 14, 23)
 	FMOVD F14, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch113
-join115:
+	CBNZ R4, rare94
+join95:
 	FMOVQ 0(R1), F23
 	FMOVQ 16(R1), F24
-	WORD $0x4E77D45B // fadd v27.2d, v2.2d, v23.2d
-	WORD $0x4E981AFC // uzp1 v28.4s, v23.4s, v24.4s
-	WORD $0x4E985AFD // uzp2 v29.4s, v23.4s, v24.4s
-	WORD $0x4E78D47E // fadd v30.2d, v3.2d, v24.2d
-	WORD $0x4EE2D762 // fsub v2.2d, v27.2d, v2.2d
-	WORD $0x4EE3D7C3 // fsub v3.2d, v30.2d, v3.2d
-	WORD $0x6EA96F9C // umin v28.4s, v28.4s, v9.4s
-	WORD $0x4E2B1FBD // and v29.16b, v29.16b, v11.16b
-	VORR V28.B16, V29.B16, V29.B16
-	WORD $0x6EBD64E7 // umax v7.4s, v7.4s, v29.4s
-	WORD $0x4EE2D6F7 // fsub v23.2d, v23.2d, v2.2d
-	WORD $0x4EAA87BD // add v29.4s, v29.4s, v10.4s
-	WORD $0x4EE3D718 // fsub v24.2d, v24.2d, v3.2d
-	WORD $0x6EBD6D08 // umin v8.4s, v8.4s, v29.4s
-	WORD $0x4E77D4A5 // fadd v5.2d, v5.2d, v23.2d
-	WORD $0x4E78D4C6 // fadd v6.2d, v6.2d, v24.2d
+	FADD_2D(27, 2, 23)
+	UZP1_4S(28, 23, 24)
+	UZP2_4S(29, 23, 24)
+	FADD_2D(30, 3, 24)
+	FSUB_2D(2, 27, 2)
+	FSUB_2D(3, 30, 3)
+	UMIN_4S(28, 28, 9)
+	AND_16B(29, 29, 11)
+	ORR_16B(29, 29, 28)
+	UMAX_4S(7, 7, 29)
+	FSUB_2D(23, 23, 2)
+	ADD_4S(29, 29, 10)
+	FSUB_2D(24, 24, 3)
+	UMIN_4S(8, 8, 29)
+	FADD_2D(5, 5, 23)
+	FADD_2D(6, 6, 24)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13271,28 +11058,28 @@ join115:
 	ADD R4, R1
 	MOVD $128, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch116
-join118:
+	CBNZ R4, rare96
+join97:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D777 // fadd v23.2d, v27.2d, v2.2d
-	WORD $0x4E831858 // uzp1 v24.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EFBD6FB // fsub v27.2d, v23.2d, v27.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F18 // umin v24.4s, v24.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V24.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EFBD442 // fsub v2.2d, v2.2d, v27.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 27, 2)
+	UZP1_4S(24, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(27, 23, 27)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(24, 24, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 24)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 27)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13300,28 +11087,28 @@ join118:
 	ADD R4, R1
 	MOVD $256, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch119
-join121:
+	CBNZ R4, rare98
+join99:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13329,28 +11116,28 @@ join121:
 	ADD R4, R1
 	MOVD $384, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch122
-join124:
+	CBNZ R4, rare100
+join101:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13358,28 +11145,28 @@ join124:
 	ADD R4, R1
 	MOVD $512, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch125
-join127:
+	CBNZ R4, rare102
+join103:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13387,28 +11174,28 @@ join127:
 	ADD R4, R1
 	MOVD $640, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch128
-join130:
+	CBNZ R4, rare104
+join105:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D717 // fadd v23.2d, v24.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DD // fadd v29.2d, v30.2d, v3.2d
-	WORD $0x4EF8D6F8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4EFED7BE // fsub v30.2d, v29.2d, v30.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(23, 24, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(29, 30, 3)
+	FSUB_2D(24, 23, 24)
+	FSUB_2D(30, 29, 30)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13416,28 +11203,28 @@ join130:
 	ADD R4, R1
 	MOVD $768, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch131
-join133:
+	CBNZ R4, rare106
+join107:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D6F8 // fadd v24.2d, v23.2d, v2.2d
-	WORD $0x4E83185B // uzp1 v27.4s, v2.4s, v3.4s
-	WORD $0x4E83585C // uzp2 v28.4s, v2.4s, v3.4s
-	WORD $0x4E63D7BE // fadd v30.2d, v29.2d, v3.2d
-	WORD $0x4EF7D717 // fsub v23.2d, v24.2d, v23.2d
-	WORD $0x4EFDD7DD // fsub v29.2d, v30.2d, v29.2d
-	WORD $0x6EA96F7B // umin v27.4s, v27.4s, v9.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	VORR V27.B16, V28.B16, V28.B16
-	WORD $0x6EBC64E7 // umax v7.4s, v7.4s, v28.4s
-	WORD $0x4EF7D442 // fsub v2.2d, v2.2d, v23.2d
-	WORD $0x4EAA879C // add v28.4s, v28.4s, v10.4s
-	WORD $0x4EFDD463 // fsub v3.2d, v3.2d, v29.2d
-	WORD $0x6EBC6D08 // umin v8.4s, v8.4s, v28.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(24, 23, 2)
+	UZP1_4S(27, 2, 3)
+	UZP2_4S(28, 2, 3)
+	FADD_2D(30, 29, 3)
+	FSUB_2D(23, 24, 23)
+	FSUB_2D(29, 30, 29)
+	UMIN_4S(27, 27, 9)
+	AND_16B(28, 28, 11)
+	ORR_16B(28, 28, 27)
+	UMAX_4S(7, 7, 28)
+	FSUB_2D(2, 2, 23)
+	ADD_4S(28, 28, 10)
+	FSUB_2D(3, 3, 29)
+	UMIN_4S(8, 8, 28)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	MOVD 200(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
@@ -13445,91 +11232,91 @@ join133:
 	ADD R4, R1
 	MOVD $896, R4
 	ADD R4, R1
-	WORD $0x0E612B5F // xtn v31.4h, v26.4s
+	XTN_4H(31, 26)
 	FMOVD F31, R4
-	CBNZ R4, branch134
-join136:
+	CBNZ R4, rare108
+join109:
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	WORD $0x4E62D70E // fadd v14.2d, v24.2d, v2.2d
-	WORD $0x4E831857 // uzp1 v23.4s, v2.4s, v3.4s
-	WORD $0x4E83585A // uzp2 v26.4s, v2.4s, v3.4s
-	WORD $0x4E63D7DB // fadd v27.2d, v30.2d, v3.2d
-	WORD $0x4EF8D5D8 // fsub v24.2d, v14.2d, v24.2d
-	WORD $0x4EFED77E // fsub v30.2d, v27.2d, v30.2d
-	WORD $0x6EA96EF7 // umin v23.4s, v23.4s, v9.4s
-	WORD $0x4E2B1F5A // and v26.16b, v26.16b, v11.16b
-	VORR V23.B16, V26.B16, V26.B16
-	WORD $0x6EBA64E7 // umax v7.4s, v7.4s, v26.4s
-	WORD $0x4EF8D442 // fsub v2.2d, v2.2d, v24.2d
-	WORD $0x4EAA875A // add v26.4s, v26.4s, v10.4s
-	WORD $0x4EFED463 // fsub v3.2d, v3.2d, v30.2d
-	WORD $0x6EBA6D08 // umin v8.4s, v8.4s, v26.4s
-	WORD $0x4E62D4A5 // fadd v5.2d, v5.2d, v2.2d
-	WORD $0x4E63D4C6 // fadd v6.2d, v6.2d, v3.2d
+	FADD_2D(14, 24, 2)
+	UZP1_4S(23, 2, 3)
+	UZP2_4S(26, 2, 3)
+	FADD_2D(27, 30, 3)
+	FSUB_2D(24, 14, 24)
+	FSUB_2D(30, 27, 30)
+	UMIN_4S(23, 23, 9)
+	AND_16B(26, 26, 11)
+	ORR_16B(26, 26, 23)
+	UMAX_4S(7, 7, 26)
+	FSUB_2D(2, 2, 24)
+	ADD_4S(26, 26, 10)
+	FSUB_2D(3, 3, 30)
+	UMIN_4S(8, 8, 26)
+	FADD_2D(5, 5, 2)
+	FADD_2D(6, 6, 3)
 	SUBS $152, R3
-	BLT branch137
-join138:
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	BLT rare110
+join111:
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBZ R4, branch139
-	VMOV V14.B16, V2.B16
-	VMOV V27.B16, V3.B16
-	JMP loop109
-branch139:
-branch112:
+	CBZ R4, skip112
+	ORR_16B(2, 14, 14)
+	ORR_16B(3, 27, 27)
+	JMP loop90
+skip112:
+skip93:
 	FMOVQ 816(R0), F5
 	FMOVQ 1008(R0), F7
-join140:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+join113:
+	XTN_4H(31, 22)
 	FMOVD F31, R4
-	CBZ R4, branch141
+	CBZ R4, skip114
 	FMOVQ 944(R0), F0
-	WORD $0x4EE0D610 // fsub v16.2d, v16.2d, v0.2d
-	WORD $0x4EE0D631 // fsub v17.2d, v17.2d, v0.2d
+	FSUB_2D(16, 16, 0)
+	FSUB_2D(17, 17, 0)
 	FMOVQ 960(R0), F1
-	WORD $0x4EA53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x4E72E642 // fcmeq v2.2d, v18.2d, v18.2d
-	WORD $0x4E73E663 // fcmeq v3.2d, v19.2d, v19.2d
-	WORD $0x4E651EC5 // bic v5.16b, v22.16b, v5.16b
+	CMGT_4S(5, 1, 5)
+	FCMEQ_2D(2, 18, 18)
+	FCMEQ_2D(3, 19, 19)
+	BIC_16B(5, 22, 5)
 	FMOVQ 736(R0), F4
-	VBSL V4.B16, V18.B16, V2.B16
-	VBSL V4.B16, V19.B16, V3.B16
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	BSL_16B(2, 18, 4)
+	BSL_16B(3, 19, 4)
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	CBNZ R4, branch142
-join143:
-	WORD $0x4E953A85 // zip1 v5.4s, v20.4s, v21.4s
-	WORD $0x4E831846 // uzp1 v6.4s, v2.4s, v3.4s
-	WORD $0x4E835842 // uzp2 v2.4s, v2.4s, v3.4s
-	WORD $0x4E70E603 // fcmeq v3.2d, v16.2d, v16.2d
-	WORD $0x4E71E628 // fcmeq v8.2d, v17.2d, v17.2d
+	CBNZ R4, rare115
+join116:
+	ZIP1_4S(5, 20, 21)
+	UZP1_4S(6, 2, 3)
+	UZP2_4S(2, 2, 3)
+	FCMEQ_2D(3, 16, 16)
+	FCMEQ_2D(8, 17, 17)
 	FMOVQ 720(R0), F9
-	WORD $0x6E291ECA // eor v10.16b, v22.16b, v9.16b
-	VBSL V4.B16, V16.B16, V3.B16
-	VBSL V4.B16, V17.B16, V8.B16
-	WORD $0x4E957A94 // zip2 v20.4s, v20.4s, v21.4s
-	WORD $0x4E88186B // uzp1 v11.4s, v3.4s, v8.4s
-	WORD $0x4E885863 // uzp2 v3.4s, v3.4s, v8.4s
+	EOR_16B(10, 22, 9)
+	BSL_16B(3, 16, 4)
+	BSL_16B(8, 17, 4)
+	ZIP2_4S(20, 20, 21)
+	UZP1_4S(11, 3, 8)
+	UZP2_4S(3, 3, 8)
 	MOVD 280(R0), R1
 	MOVD $24, R4
 	MADD R4, R1, R2, R1
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch144
-join145:
-	WORD $0x4E8238C8 // zip1 v8.4s, v6.4s, v2.4s
-	WORD $0x4E8278C6 // zip2 v6.4s, v6.4s, v2.4s
-	WORD $0x4EC53902 // zip1 v2.2d, v8.2d, v5.2d
-	WORD $0x4EC57905 // zip2 v5.2d, v8.2d, v5.2d
-	WORD $0x4ED438CC // zip1 v12.2d, v6.2d, v20.2d
-	WORD $0x4ED478D4 // zip2 v20.2d, v6.2d, v20.2d
-	WORD $0x4E83396D // zip1 v13.4s, v11.4s, v3.4s
-	WORD $0x4E83796B // zip2 v11.4s, v11.4s, v3.4s
-	WORD $0x4EC839A3 // zip1 v3.2d, v13.2d, v8.2d
-	WORD $0x4EC879AD // zip2 v13.2d, v13.2d, v8.2d
-	WORD $0x4EC63968 // zip1 v8.2d, v11.2d, v6.2d
-	WORD $0x4EC6796B // zip2 v11.2d, v11.2d, v6.2d
+	CBNZ R4, rare117
+join118:
+	ZIP1_4S(8, 6, 2)
+	ZIP2_4S(6, 6, 2)
+	ZIP1_2D(2, 8, 5)
+	ZIP2_2D(5, 8, 5)
+	ZIP1_2D(12, 6, 20)
+	ZIP2_2D(20, 6, 20)
+	ZIP1_4S(13, 11, 3)
+	ZIP2_4S(11, 11, 3)
+	ZIP1_2D(3, 13, 8)
+	ZIP2_2D(13, 13, 8)
+	ZIP1_2D(8, 11, 6)
+	ZIP2_2D(11, 11, 6)
 	FMOVQ F3, 0(R1)
 	FMOVQ F13, 24(R1)
 	FMOVQ F8, 48(R1)
@@ -13538,864 +11325,355 @@ join145:
 	FMOVQ F5, 32(R1)
 	FMOVQ F12, 56(R1)
 	FMOVQ F20, 80(R1)
-	WORD $0x0E61295F // xtn v31.4h, v10.4s
+	XTN_4H(31, 10)
 	FMOVD F31, R4
-	CBNZ R4, branch146
-join148:
-branch141:
+	CBNZ R4, rare119
+join120:
+skip114:
 	ADD $4, R2
 	SUBS $174, R3
-	BLT branch149
-join150:
+	BLT rare121
+join122:
 	FMOVQ 992(R0), F0
 	FMOVQ 1024(R0), F1
 	FMOVQ 976(R0), F2
-	VMOV V7.B16, V5.B16
-	JMP loop104
-branch105:
-branch103:
-branch30:
+	ORR_16B(5, 7, 7)
+	JMP loop85
+skip86:
+skip84:
+skip28:
 	MOVD ZR, 0(R0)
 	RET
-branch4:
-	WORD $0x0E61293F // xtn v31.4h, v9.4s
+rare4:
+	XTN_4H(31, 9)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join5
-branch8:
+skip8:
 	FMOVQ 848(R0), F21
 	JMP join9
-branch12:
+rare12:
 	MOVD R1, R10
 	ADD $512, R0, R1
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane13:
-	TBZ $0, R4, lane13next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane13word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane13word
-lane13next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane13
-	JMP join14
-branch16:
+	CALL copyin_5<>(SB)
+	JMP join13
+rare15:
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	FMOVS 28(R0), F1
-	VDUP V1.S[0], V1.S4
+	NEON_READFRAMEWORD(28, F1, V1)
 	FMOVQ 1072(R0), F3
-	WORD $0x4EA33421 // cmgt v1.4s, v1.4s, v3.4s
-	WORD $0x4E211DAD // and v13.16b, v13.16b, v1.16b
-	JMP join17
-branch6:
+	CMGT_4S(1, 1, 3)
+	AND_16B(13, 13, 1)
+	JMP join16
+skip6:
 	FMOVQ 848(R0), F21
-	JMP join19
-branch21:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	JMP join18
+rare20:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E671EB5 // bic v21.16b, v21.16b, v7.16b
-	JMP join22
-branch23:
+	BIC_16B(21, 21, 7)
+	JMP join21
+rare22:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join24
-branch25:
-	WORD $0x0E612ABF // xtn v31.4h, v21.4s
+	JMP join23
+rare24:
+	XTN_4H(31, 21)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane26:
-	TBZ $0, R4, lane26next
-	MOVD $24, R6
-	MUL R5, R6
-	ADD $24, R6, R7
-lane26word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane26word
-lane26next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane26
-	JMP join27
-branch28:
+	CALL copyout_8<>(SB)
+	JMP join25
+rare26:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join29
-branch34:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	JMP join27
+rare32:
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join35
-branch38:
+	JMP join33
+skip36:
 	FMOVQ 1024(R0), F22
-	JMP join39
-branch41:
+	JMP join37
+rare39:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane42:
-	TBZ $0, R4, lane42next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane42word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane42word
-lane42next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane42
-	JMP join43
-branch44:
+	CALL copyin_5<>(SB)
+	JMP join40
+rare41:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane45:
-	TBZ $0, R4, lane45next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane45word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane45word
-lane45next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane45
+	CALL copyin_5<>(SB)
+	JMP join42
+rare43:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 4)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
+	JMP join44
+rare45:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 4)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join46
-branch47:
+rare47:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane48:
-	TBZ $0, R4, lane48next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane48word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane48word
-lane48next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane48
-	JMP join49
-branch50:
+	CALL copyin_5<>(SB)
+	JMP join48
+rare49:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane51:
-	TBZ $0, R4, lane51next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane51word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane51word
-lane51next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane51
+	CALL copyin_5<>(SB)
+	JMP join50
+rare51:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 4)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join52
-branch53:
+rare53:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane54:
-	TBZ $0, R4, lane54next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane54word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane54word
-lane54next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane54
-	JMP join55
-branch56:
+	CALL copyin_5<>(SB)
+	JMP join54
+rare55:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane57:
-	TBZ $0, R4, lane57next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane57word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane57word
-lane57next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane57
+	CALL copyin_5<>(SB)
+	JMP join56
+rare57:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 4)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join58
-branch59:
+rare59:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane60:
-	TBZ $0, R4, lane60next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane60word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane60word
-lane60next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane60
-	JMP join61
-branch62:
+	CALL copyin_5<>(SB)
+	JMP join60
+rare61:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane63:
-	TBZ $0, R4, lane63next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane63word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane63word
-lane63next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane63
+	CALL copyin_5<>(SB)
+	JMP join62
+rare63:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 4)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join64
-branch65:
+rare65:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane66:
-	TBZ $0, R4, lane66next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane66word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane66word
-lane66next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane66
-	JMP join67
-branch68:
+	CALL copyin_5<>(SB)
+	JMP join66
+rare67:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane69:
-	TBZ $0, R4, lane69next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane69word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane69word
-lane69next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane69
+	CALL copyin_5<>(SB)
+	JMP join68
+rare69:
+	MOVD R1, R10
+	ADD $576, R0, R1
+	XTN_4H(31, 4)
+	FMOVD F31, R4
+	CALL copyin_5<>(SB)
 	JMP join70
-branch71:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane72:
-	TBZ $0, R4, lane72next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane72word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane72word
-lane72next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane72
-	JMP join73
-branch74:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane75:
-	TBZ $0, R4, lane75next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane75word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane75word
-lane75next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane75
-	JMP join76
-branch77:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane78:
-	TBZ $0, R4, lane78next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane78word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane78word
-lane78next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane78
-	JMP join79
-branch80:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane81:
-	TBZ $0, R4, lane81next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane81word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane81word
-lane81next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane81
-	JMP join82
-branch83:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane84:
-	TBZ $0, R4, lane84next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane84word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane84word
-lane84next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane84
-	JMP join85
-branch86:
-	MOVD R1, R10
-	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
-	FMOVD F31, R4
-	MOVD ZR, R5
-lane87:
-	TBZ $0, R4, lane87next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane87word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane87word
-lane87next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane87
-	JMP join88
-branch89:
+rare71:
 	MOVD $6, R4
 	JMP suspend
 resume6:
-	FMOVS 28(R0), F2
-	VDUP V2.S[0], V2.S4
+	NEON_READFRAMEWORD(28, F2, V2)
 	FMOVQ 832(R0), F3
-	WORD $0x4EA33442 // cmgt v2.4s, v2.4s, v3.4s
-	WORD $0x4E221C84 // and v4.16b, v4.16b, v2.16b
-	JMP join90
-branch36:
+	CMGT_4S(2, 2, 3)
+	AND_16B(4, 4, 2)
+	JMP join72
+skip34:
 	FMOVQ 1024(R0), F22
-	JMP join92
-branch94:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	JMP join74
+rare76:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $7, R4
 	JMP suspend
 resume7:
-	WORD $0x4E661ED6 // bic v22.16b, v22.16b, v6.16b
-	JMP join95
-branch96:
+	BIC_16B(22, 22, 6)
+	JMP join77
+rare78:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join97
-branch98:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	JMP join79
+rare80:
+	XTN_4H(31, 22)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane99:
-	TBZ $0, R4, lane99next
-	MOVD $24, R6
-	MUL R5, R6
-	ADD $24, R6, R7
-lane99word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane99word
-lane99next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane99
-	JMP join100
-branch101:
+	CALL copyout_8<>(SB)
+	JMP join81
+rare82:
 	MOVD $8, R4
 	JMP suspend
 resume8:
-	JMP join102
-branch106:
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	JMP join83
+rare87:
+	XTN_4H(31, 13)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $9, R4
 	JMP suspend
 resume9:
-	JMP join107
-branch110:
+	JMP join88
+skip91:
 	FMOVQ 800(R0), F22
-	JMP join111
-branch113:
+	JMP join92
+rare94:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane114:
-	TBZ $0, R4, lane114next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane114word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane114word
-lane114next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane114
-	JMP join115
-branch116:
+	CALL copyin_5<>(SB)
+	JMP join95
+rare96:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane117:
-	TBZ $0, R4, lane117next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane117word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane117word
-lane117next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane117
-	JMP join118
-branch119:
+	CALL copyin_5<>(SB)
+	JMP join97
+rare98:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane120:
-	TBZ $0, R4, lane120next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane120word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane120word
-lane120next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane120
-	JMP join121
-branch122:
+	CALL copyin_5<>(SB)
+	JMP join99
+rare100:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane123:
-	TBZ $0, R4, lane123next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane123word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane123word
-lane123next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane123
-	JMP join124
-branch125:
+	CALL copyin_5<>(SB)
+	JMP join101
+rare102:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane126:
-	TBZ $0, R4, lane126next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane126word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane126word
-lane126next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane126
-	JMP join127
-branch128:
+	CALL copyin_5<>(SB)
+	JMP join103
+rare104:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane129:
-	TBZ $0, R4, lane129next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane129word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane129word
-lane129next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane129
-	JMP join130
-branch131:
+	CALL copyin_5<>(SB)
+	JMP join105
+rare106:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane132:
-	TBZ $0, R4, lane132next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane132word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane132word
-lane132next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane132
-	JMP join133
-branch134:
+	CALL copyin_5<>(SB)
+	JMP join107
+rare108:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane135:
-	TBZ $0, R4, lane135next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane135word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane135word
-lane135next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane135
-	JMP join136
-branch137:
+	CALL copyin_5<>(SB)
+	JMP join109
+rare110:
 	MOVD $10, R4
 	JMP suspend
 resume10:
-	FMOVS 28(R0), F2
-	VDUP V2.S[0], V2.S4
+	NEON_READFRAMEWORD(28, F2, V2)
 	FMOVQ 816(R0), F3
-	WORD $0x4EA33442 // cmgt v2.4s, v2.4s, v3.4s
-	WORD $0x4E221C84 // and v4.16b, v4.16b, v2.16b
-	JMP join138
-branch108:
+	CMGT_4S(2, 2, 3)
+	AND_16B(4, 4, 2)
+	JMP join111
+skip89:
 	FMOVQ 800(R0), F22
-	JMP join140
-branch142:
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	JMP join113
+rare115:
+	XTN_4H(31, 5)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_0<>(SB)
 	MOVD $11, R4
 	JMP suspend
 resume11:
-	WORD $0x4E651ED6 // bic v22.16b, v22.16b, v5.16b
-	JMP join143
-branch144:
+	BIC_16B(22, 22, 5)
+	JMP join116
+rare117:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join145
-branch146:
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	JMP join118
+rare119:
+	XTN_4H(31, 22)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane147:
-	TBZ $0, R4, lane147next
-	MOVD $24, R6
-	MUL R5, R6
-	ADD $24, R6, R7
-lane147word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane147word
-lane147next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane147
-	JMP join148
-branch149:
+	CALL copyout_8<>(SB)
+	JMP join120
+rare121:
 	MOVD $12, R4
 	JMP suspend
 resume12:
-	JMP join150
+	JMP join122
 suspend:
-	FMOVQ F0, 1296(R0)
-	FMOVQ F1, 1312(R0)
-	FMOVQ F2, 1328(R0)
-	FMOVQ F3, 1344(R0)
-	FMOVQ F4, 1360(R0)
-	FMOVQ F5, 1376(R0)
-	FMOVQ F6, 1392(R0)
-	FMOVQ F7, 1408(R0)
-	FMOVQ F8, 1424(R0)
-	FMOVQ F9, 1440(R0)
-	FMOVQ F10, 1456(R0)
-	FMOVQ F11, 1472(R0)
-	FMOVQ F12, 1488(R0)
-	FMOVQ F13, 1504(R0)
-	FMOVQ F14, 1520(R0)
-	FMOVQ F15, 1536(R0)
-	FMOVQ F16, 1552(R0)
-	FMOVQ F17, 1568(R0)
-	FMOVQ F18, 1584(R0)
-	FMOVQ F19, 1600(R0)
-	FMOVQ F20, 1616(R0)
-	FMOVQ F21, 1632(R0)
-	FMOVQ F22, 1648(R0)
-	FMOVQ F23, 1664(R0)
-	FMOVQ F24, 1680(R0)
-	FMOVQ F25, 1696(R0)
-	FMOVQ F26, 1712(R0)
-	FMOVQ F27, 1728(R0)
-	FMOVQ F28, 1744(R0)
-	FMOVQ F29, 1760(R0)
-	FMOVQ F30, 1776(R0)
+	ADD $1296, R0
+	CALL save_3<>(SB)
+	ADD $-1296, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1296(R0), F0
-	FMOVQ 1312(R0), F1
-	FMOVQ 1328(R0), F2
-	FMOVQ 1344(R0), F3
-	FMOVQ 1360(R0), F4
-	FMOVQ 1376(R0), F5
-	FMOVQ 1392(R0), F6
-	FMOVQ 1408(R0), F7
-	FMOVQ 1424(R0), F8
-	FMOVQ 1440(R0), F9
-	FMOVQ 1456(R0), F10
-	FMOVQ 1472(R0), F11
-	FMOVQ 1488(R0), F12
-	FMOVQ 1504(R0), F13
-	FMOVQ 1520(R0), F14
-	FMOVQ 1536(R0), F15
-	FMOVQ 1552(R0), F16
-	FMOVQ 1568(R0), F17
-	FMOVQ 1584(R0), F18
-	FMOVQ 1600(R0), F19
-	FMOVQ 1616(R0), F20
-	FMOVQ 1632(R0), F21
-	FMOVQ 1648(R0), F22
-	FMOVQ 1664(R0), F23
-	FMOVQ 1680(R0), F24
-	FMOVQ 1696(R0), F25
-	FMOVQ 1712(R0), F26
-	FMOVQ 1728(R0), F27
-	FMOVQ 1744(R0), F28
-	FMOVQ 1760(R0), F29
-	FMOVQ 1776(R0), F30
+	ADD $1296, R0
+	CALL restore_4<>(SB)
+	ADD $-1296, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -14419,3 +11697,194 @@ resume:
 	CMP $11, R4
 	BEQ resume11
 	JMP resume12
+
+TEXT fail_0<>(SB), NOSPLIT|NOFRAME, $0
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVW R6, 36(R0)
+	RET
+
+TEXT copyin_1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane1word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT copyout_2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT save_3<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
+	FMOVQ F25, 400(R0)
+	FMOVQ F26, 416(R0)
+	FMOVQ F27, 432(R0)
+	FMOVQ F28, 448(R0)
+	FMOVQ F29, 464(R0)
+	FMOVQ F30, 480(R0)
+	RET
+
+TEXT restore_4<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+	FMOVQ 352(R0), F22
+	FMOVQ 368(R0), F23
+	FMOVQ 384(R0), F24
+	FMOVQ 400(R0), F25
+	FMOVQ 416(R0), F26
+	FMOVQ 432(R0), F27
+	FMOVQ 448(R0), F28
+	FMOVQ 464(R0), F29
+	FMOVQ 480(R0), F30
+	RET
+
+TEXT copyin_5<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane1word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT copyout_6<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT copyout_7<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $16, R6
+	MUL R5, R6
+	ADD $16, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT copyout_8<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $24, R6
+	MUL R5, R6
+	ADD $24, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0xb626aaa06e4bb23d, lockstepAssemblyGeneration)
-	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 6048, false)
-	lockstepVectors_torch.Add("avx512", lockstepAVX512_torch, 12928, false)
+	lockstepVectors_torch.SetGenerations(0x51203aa2a8af9631, lockstepAssemblyGeneration)
+	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 6016, false)
+	lockstepVectors_torch.Add("avx512", lockstepAVX512_torch, 13888, false)
 }
 
 //go:noescape

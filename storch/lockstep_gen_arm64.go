@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0xb626aaa06e4bb23d, lockstepAssemblyGeneration)
-	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3120, false)
+	lockstepVectors_torch.SetGenerations(0x51203aa2a8af9631, lockstepAssemblyGeneration)
+	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3376, false)
 }
 
 //go:noescape

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x67c904f9f10e6b31
+const lockstepGeneration = 0x75faf5ea9730422e
 
 //go:embed sample.go
 var lockstepSource0 string
@@ -111,8 +111,8 @@ func lockstepPortable_sampleOne(c lockstepRT.Call, lo, hi int) {
 		}
 		v3 = v0
 		v4 = v3 << uint32(0x3)
-		v5 = float32(*(*float32)(lockstepUnsafe.Add(m2, v4)))
-		v6 = float32(*(*float32)(lockstepUnsafe.Add(m2, int64(v4)+4)))
+		v5 = *(*float32)(lockstepUnsafe.Add(m2, v4))
+		v6 = *(*float32)(lockstepUnsafe.Add(m2, int64(v4)+4))
 		v7 = c.Sample(2, v5, v6)
 		v8 = v7[0]
 		if v0 >= v2 {
@@ -152,8 +152,8 @@ func lockstepPortable_sampleFour(c lockstepRT.Call, lo, hi int) {
 		}
 		v3 = v0
 		v4 = v3 << uint32(0x3)
-		v5 = float32(*(*float32)(lockstepUnsafe.Add(m2, v4)))
-		v6 = float32(*(*float32)(lockstepUnsafe.Add(m2, int64(v4)+4)))
+		v5 = *(*float32)(lockstepUnsafe.Add(m2, v4))
+		v6 = *(*float32)(lockstepUnsafe.Add(m2, int64(v4)+4))
 		v7 = c.Sample4(2, v5, v6)
 		v8 = v7[0]
 		v9 = v7[1]

@@ -10,12 +10,12 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleOne.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFour.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
-	lockstepVectors_sampleOne.Add("avx2", lockstepAVX2_sampleOne, 3136, false)
-	lockstepVectors_sampleOne.Add("avx512", lockstepAVX512_sampleOne, 6784, false)
-	lockstepVectors_sampleFour.Add("avx2", lockstepAVX2_sampleFour, 3840, false)
-	lockstepVectors_sampleFour.Add("avx512", lockstepAVX512_sampleFour, 7936, false)
+	lockstepVectors_sampleOne.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFour.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
+	lockstepVectors_sampleOne.Add("avx2", lockstepAVX2_sampleOne, 3584, false)
+	lockstepVectors_sampleOne.Add("avx512", lockstepAVX512_sampleOne, 7680, false)
+	lockstepVectors_sampleFour.Add("avx2", lockstepAVX2_sampleFour, 4224, false)
+	lockstepVectors_sampleFour.Add("avx512", lockstepAVX512_sampleFour, 8640, false)
 }
 
 //go:noescape

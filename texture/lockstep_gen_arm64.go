@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleOne.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFour.SetGenerations(0x67c904f9f10e6b31, lockstepAssemblyGeneration)
-	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 2016, false)
-	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2448, false)
+	lockstepVectors_sampleOne.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFour.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
+	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 2240, false)
+	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2608, false)
 }
 
 //go:noescape

@@ -4,7 +4,86 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x67c904f9f10e6b31
+// Arm's instructions, of which Go's assembler lacks many. Their operands are the numbers of registers, the result's first.
+#define ADD_4S(d, n, m) WORD $(0x4EA08400 | d<<0 | n<<5 | m<<16)
+#define AND_16B(d, n, m) WORD $(0x4E201C00 | d<<0 | n<<5 | m<<16)
+#define BIC_16B(d, n, m) WORD $(0x4E601C00 | d<<0 | n<<5 | m<<16)
+#define BIF_16B(d, n, m) WORD $(0x6EE01C00 | d<<0 | n<<5 | m<<16)
+#define BIT_16B(d, n, m) WORD $(0x6EA01C00 | d<<0 | n<<5 | m<<16)
+#define BSL_16B(d, n, m) WORD $(0x6E601C00 | d<<0 | n<<5 | m<<16)
+#define CMEQ_4S(d, n, m) WORD $(0x6EA08C00 | d<<0 | n<<5 | m<<16)
+#define CMGT_4S(d, n, m) WORD $(0x4EA03400 | d<<0 | n<<5 | m<<16)
+#define CMHI_4S(d, n, m) WORD $(0x6EA03400 | d<<0 | n<<5 | m<<16)
+#define EOR_16B(d, n, m) WORD $(0x6E201C00 | d<<0 | n<<5 | m<<16)
+#define FADD_2D(d, n, m) WORD $(0x4E60D400 | d<<0 | n<<5 | m<<16)
+#define FADD_4S(d, n, m) WORD $(0x4E20D400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_2D(d, n, m) WORD $(0x4E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_4S(d, n, m) WORD $(0x4E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_2D(d, n, m) WORD $(0x6E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_4S(d, n, m) WORD $(0x6E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_2D(d, n, m) WORD $(0x6EE0E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_4S(d, n, m) WORD $(0x6EA0E400 | d<<0 | n<<5 | m<<16)
+#define FCVTL2_2D(d, n) WORD $(0x4E617800 | d<<0 | n<<5)
+#define FCVTL_2D(d, n) WORD $(0x0E617800 | d<<0 | n<<5)
+#define FCVTN2_4S(d, n) WORD $(0x4E616800 | d<<0 | n<<5)
+#define FCVTN_2S(d, n) WORD $(0x0E616800 | d<<0 | n<<5)
+#define FCVTZS_4S(d, n) WORD $(0x4EA1B800 | d<<0 | n<<5)
+#define FDIV_2D(d, n, m) WORD $(0x6E60FC00 | d<<0 | n<<5 | m<<16)
+#define FDIV_4S(d, n, m) WORD $(0x6E20FC00 | d<<0 | n<<5 | m<<16)
+#define FMAX_2D(d, n, m) WORD $(0x4E60F400 | d<<0 | n<<5 | m<<16)
+#define FMAX_4S(d, n, m) WORD $(0x4E20F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_2D(d, n, m) WORD $(0x4EE0F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_4S(d, n, m) WORD $(0x4EA0F400 | d<<0 | n<<5 | m<<16)
+#define FMLA_2D(d, n, m) WORD $(0x4E60CC00 | d<<0 | n<<5 | m<<16)
+#define FMLA_4S(d, n, m) WORD $(0x4E20CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_2D(d, n, m) WORD $(0x4EE0CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_4S(d, n, m) WORD $(0x4EA0CC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_2D(d, n, m) WORD $(0x6E60DC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_4S(d, n, m) WORD $(0x6E20DC00 | d<<0 | n<<5 | m<<16)
+#define FRINTM_2D(d, n) WORD $(0x4E619800 | d<<0 | n<<5)
+#define FRINTM_4S(d, n) WORD $(0x4E219800 | d<<0 | n<<5)
+#define FRINTN_2D(d, n) WORD $(0x4E618800 | d<<0 | n<<5)
+#define FRINTN_4S(d, n) WORD $(0x4E218800 | d<<0 | n<<5)
+#define FRINTP_2D(d, n) WORD $(0x4EE18800 | d<<0 | n<<5)
+#define FRINTP_4S(d, n) WORD $(0x4EA18800 | d<<0 | n<<5)
+#define FRINTZ_2D(d, n) WORD $(0x4EE19800 | d<<0 | n<<5)
+#define FRINTZ_4S(d, n) WORD $(0x4EA19800 | d<<0 | n<<5)
+#define FSQRT_2D(d, n) WORD $(0x6EE1F800 | d<<0 | n<<5)
+#define FSQRT_4S(d, n) WORD $(0x6EA1F800 | d<<0 | n<<5)
+#define FSUB_2D(d, n, m) WORD $(0x4EE0D400 | d<<0 | n<<5 | m<<16)
+#define FSUB_4S(d, n, m) WORD $(0x4EA0D400 | d<<0 | n<<5 | m<<16)
+#define MUL_4S(d, n, m) WORD $(0x4EA09C00 | d<<0 | n<<5 | m<<16)
+#define NEG_4S(d, n) WORD $(0x6EA0B800 | d<<0 | n<<5)
+#define ORR_16B(d, n, m) WORD $(0x4EA01C00 | d<<0 | n<<5 | m<<16)
+#define SCVTF_4S(d, n) WORD $(0x4E21D800 | d<<0 | n<<5)
+#define SMAX_4S(d, n, m) WORD $(0x4EA06400 | d<<0 | n<<5 | m<<16)
+#define SMIN_4S(d, n, m) WORD $(0x4EA06C00 | d<<0 | n<<5 | m<<16)
+#define SSHL_4S(d, n, m) WORD $(0x4EA04400 | d<<0 | n<<5 | m<<16)
+#define SSHR_4S(d, n, m) WORD $(0x4F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define SUB_4S(d, n, m) WORD $(0x6EA08400 | d<<0 | n<<5 | m<<16)
+#define UCVTF_4S(d, n) WORD $(0x6E21D800 | d<<0 | n<<5)
+#define UMAX_4S(d, n, m) WORD $(0x6EA06400 | d<<0 | n<<5 | m<<16)
+#define UMIN_4S(d, n, m) WORD $(0x6EA06C00 | d<<0 | n<<5 | m<<16)
+#define UMULL2_2D(d, n, m) WORD $(0x6EA0C000 | d<<0 | n<<5 | m<<16)
+#define UMULL_2D(d, n, m) WORD $(0x2EA0C000 | d<<0 | n<<5 | m<<16)
+#define USHL_4S(d, n, m) WORD $(0x6EA04400 | d<<0 | n<<5 | m<<16)
+#define USHR_4S(d, n, m) WORD $(0x6F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define UZP1_4S(d, n, m) WORD $(0x4E801800 | d<<0 | n<<5 | m<<16)
+#define UZP2_4S(d, n, m) WORD $(0x4E805800 | d<<0 | n<<5 | m<<16)
+#define XTN_4H(d, n) WORD $(0x0E612800 | d<<0 | n<<5)
+#define XTN_8B(d, n) WORD $(0x0E212800 | d<<0 | n<<5)
+#define ZIP1_2D(d, n, m) WORD $(0x4EC03800 | d<<0 | n<<5 | m<<16)
+#define ZIP1_4S(d, n, m) WORD $(0x4E803800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_2D(d, n, m) WORD $(0x4EC07800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_4S(d, n, m) WORD $(0x4E807800 | d<<0 | n<<5 | m<<16)
+#define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
+#define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
+#define NEON_SHRS(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); SSHL_4S(p1, p2, 31)
+#define NEON_SHL(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); USHL_4S(p1, p2, 31)
+#define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
+#define NEON_LOOKUP(p0, p1, p2, p3, p4) MOVD p0(R0), R4; ADD $p1, R4; VMOV p2.S[0], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[0]; VMOV p2.S[1], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[1]; VMOV p2.S[2], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[2]; VMOV p2.S[3], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[3]
+
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x75faf5ea9730422e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel sampleOne, for NEON.
@@ -15,1694 +94,1216 @@ TEXT ·lockstepNEON_sampleOne(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
+	NEON_FRAMEWORD(24, F1, V1)
 	VMOVI $255, V2.B16
-	FMOVS 152(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 156(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 16(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 20(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V9.D2
-	MOVD $0, R4
-	VDUP R4, V11.D2
-	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
-	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	VBSL V9.B16, V7.B16, V8.B16
-	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
-	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
-	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
-	FMOVS 136(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F8
-	VDUP V8.S[0], V8.S4
-	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
-	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
-	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
-	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
-	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VBSL V9.B16, V12.B16, V13.B16
-	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
-	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
-	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
-	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V5.D2
-	FMOVS 380(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x4EAB34C8 // cmgt v8.4s, v6.4s, v11.4s
-	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V12.D2
-	FMOVS 388(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x4EA485AE // add v14.4s, v13.4s, v4.4s
-	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
-	VBIT V8.B16, V12.B16, V14.B16
-	FMOVS 360(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 376(R0), F16
-	VDUP V16.S[0], V16.S4
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V17.D2
+	NEON_FRAMEWORD(152, F3, V3)
+	NEON_FRAMEWORD(156, F4, V4)
+	NEON_FRAMEWORD(16, F5, V5)
+	NEON_FRAMEWORD(20, F6, V6)
+	SUB_4S(7, 3, 5)
+	CMHI_4S(8, 5, 3)
+	SUB_4S(9, 4, 6)
+	NEON_CONST(-1, V10)
+	ADD_4S(8, 8, 9)
+	NEON_CONST(0x4000000040000000, V9)
+	NEON_CONST(0, V11)
+	CMEQ_4S(8, 8, 11)
+	CMHI_4S(12, 9, 7)
+	AND_16B(8, 8, 12)
+	BSL_16B(8, 7, 9)
+	CMHI_4S(7, 4, 6)
+	CMEQ_4S(4, 6, 4)
+	CMHI_4S(3, 3, 5)
+	AND_16B(4, 4, 3)
+	ORR_16B(7, 7, 4)
+	AND_16B(7, 7, 8)
+	SMIN_4S(3, 1, 7)
+	NEON_FRAMEWORD(136, F4, V4)
+	NEON_FRAMEWORD(140, F8, V8)
+	SUB_4S(12, 4, 5)
+	CMHI_4S(13, 5, 4)
+	SUB_4S(14, 8, 6)
+	ADD_4S(13, 13, 14)
+	CMEQ_4S(13, 13, 11)
+	CMHI_4S(14, 9, 12)
+	AND_16B(13, 13, 14)
+	BSL_16B(13, 12, 9)
+	CMHI_4S(9, 8, 6)
+	CMEQ_4S(6, 6, 8)
+	CMHI_4S(5, 4, 5)
+	AND_16B(6, 6, 5)
+	ORR_16B(9, 9, 6)
+	AND_16B(9, 9, 13)
+	SMIN_4S(3, 3, 9)
+	NEON_CONST(0x0000000100000001, V4)
+	SUB_4S(3, 3, 4)
+	NEON_CONST(0x0000000400000004, V5)
+	NEON_FRAMEWORD(380, F6, V6)
+	CMGT_4S(8, 6, 11)
+	NEON_CONST(0x3F8000003F800000, V12)
+	NEON_FRAMEWORD(388, F13, V13)
+	ADD_4S(14, 13, 4)
+	SCVTF_4S(14, 14)
+	BIT_16B(14, 12, 8)
+	NEON_FRAMEWORD(360, F15, V15)
+	NEON_FRAMEWORD(376, F16, V16)
+	NEON_CONST(0x000000FF000000FF, V17)
 	VSHL $8, V13.S4, V18.S4
-	WORD $0x4EA48653 // add v19.4s, v18.4s, v4.4s
-	FMOVS 400(R0), F20
-	VDUP V20.S[0], V20.S4
-	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
-	FMOVS 384(R0), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x4EA486B6 // add v22.4s, v21.4s, v4.4s
-	WORD $0x4E21DAD7 // scvtf v23.4s, v22.4s
-	VBSL V23.B16, V12.B16, V8.B16
-	FMOVS 372(R0), F12
-	VDUP V12.S[0], V12.S4
+	ADD_4S(19, 18, 4)
+	NEON_FRAMEWORD(400, F20, V20)
+	CMEQ_4S(20, 20, 4)
+	NEON_FRAMEWORD(384, F21, V21)
+	ADD_4S(22, 21, 4)
+	SCVTF_4S(23, 22)
+	BSL_16B(8, 12, 23)
+	NEON_FRAMEWORD(372, F12, V12)
 	VSHL $8, V21.S4, V23.S4
-	WORD $0x4EA486F8 // add v24.4s, v23.4s, v4.4s
-	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V25.D2
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V26.D2
-	MOVD $0x7F0000007F000000, R4
-	VDUP R4, V27.D2
-	MOVD $0x0000008000000080, R4
-	VDUP R4, V28.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V29.D2
-	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F9, 656(R0)
-	MOVD $0x7F8000017F800001, R4
-	VDUP R4, V9.D2
-	FMOVQ F7, 672(R0)
-	FMOVS 344(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVQ F1, 688(R0)
-	FMOVS 352(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ F13, 704(R0)
-	FMOVS 368(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVQ F21, 720(R0)
-	FMOVS 364(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVQ F18, 736(R0)
-	FMOVS 348(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVQ F23, 752(R0)
-	FMOVS 356(R0), F23
-	VDUP V23.S[0], V23.S4
-	FMOVQ F21, 768(R0)
-	FMOVS 408(R0), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
-	FMOVQ F21, 784(R0)
-	FMOVS 392(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVQ F13, 800(R0)
-	WORD $0x6EA486AD // sub v13.4s, v21.4s, v4.4s
-	FMOVQ F13, 816(R0)
-	FMOVS 404(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
-	FMOVQ F13, 832(R0)
-	FMOVS 412(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
-	WORD $0x6E221DAD // eor v13.16b, v13.16b, v2.16b
-	FMOVQ F13, 848(R0)
-	FMOVS 396(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVQ F21, 864(R0)
-	WORD $0x6EA485B5 // sub v21.4s, v13.4s, v4.4s
-	FMOVQ F4, 880(R0)
-	MOVD $0x0000010000000100, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 896(R0)
-	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 912(R0)
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 928(R0)
-	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 944(R0)
-	MOVD $0x4680000046800000, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 960(R0)
-	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 976(R0)
-	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 992(R0)
-	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 1008(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V4.D2
-	FMOVQ F1, 1024(R0)
-	FMOVQ F2, 1040(R0)
-	FMOVQ F3, 1056(R0)
-	FMOVQ F4, 1072(R0)
-	FMOVQ F5, 1088(R0)
-	FMOVQ F6, 1104(R0)
-	FMOVQ F7, 1120(R0)
-	FMOVQ F8, 1136(R0)
-	FMOVQ F9, 1152(R0)
-	FMOVQ F10, 1168(R0)
-	FMOVQ F11, 1184(R0)
-	FMOVQ F12, 1200(R0)
-	FMOVQ F13, 1216(R0)
-	FMOVQ F14, 1232(R0)
-	FMOVQ F15, 1248(R0)
-	FMOVQ F16, 1264(R0)
-	FMOVQ F17, 1280(R0)
-	FMOVQ F18, 1296(R0)
-	FMOVQ F19, 1312(R0)
-	FMOVQ F20, 1328(R0)
-	FMOVQ F21, 1344(R0)
-	FMOVQ F22, 1360(R0)
-	FMOVQ F23, 1376(R0)
-	FMOVQ F24, 1392(R0)
-	FMOVQ F25, 1408(R0)
-	FMOVQ F26, 1424(R0)
-	FMOVQ F27, 1440(R0)
-	FMOVQ F28, 1456(R0)
-	FMOVQ F29, 1472(R0)
-	FMOVQ F30, 1488(R0)
-	VMOV V11.B16, V1.B16
+	ADD_4S(24, 23, 4)
+	NEON_CONST(0x7F8000007F800000, V25)
+	NEON_CONST(0x0080000000800000, V26)
+	NEON_CONST(0x7F0000007F000000, V27)
+	NEON_CONST(0x0000008000000080, V28)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V29)
+	NEON_CONST(0x007FFFFF007FFFFF, V30)
+	FMOVQ F9, 896(R0)
+	NEON_CONST(0x7F8000017F800001, V9)
+	FMOVQ F7, 912(R0)
+	NEON_FRAMEWORD(344, F7, V7)
+	FMOVQ F1, 928(R0)
+	NEON_FRAMEWORD(352, F1, V1)
+	FMOVQ F13, 944(R0)
+	NEON_FRAMEWORD(368, F13, V13)
+	FMOVQ F21, 960(R0)
+	NEON_FRAMEWORD(364, F21, V21)
+	FMOVQ F18, 976(R0)
+	NEON_FRAMEWORD(348, F18, V18)
+	FMOVQ F23, 992(R0)
+	NEON_FRAMEWORD(356, F23, V23)
+	FMOVQ F21, 1008(R0)
+	NEON_FRAMEWORD(408, F21, V21)
+	CMEQ_4S(21, 21, 4)
+	FMOVQ F21, 1024(R0)
+	NEON_FRAMEWORD(392, F21, V21)
+	FMOVQ F13, 1040(R0)
+	SUB_4S(13, 21, 4)
+	FMOVQ F13, 1056(R0)
+	NEON_FRAMEWORD(404, F13, V13)
+	CMEQ_4S(13, 13, 4)
+	FMOVQ F13, 1072(R0)
+	NEON_FRAMEWORD(412, F13, V13)
+	CMEQ_4S(13, 13, 4)
+	EOR_16B(13, 13, 2)
+	FMOVQ F13, 1088(R0)
+	NEON_FRAMEWORD(396, F13, V13)
+	FMOVQ F21, 1104(R0)
+	SUB_4S(21, 13, 4)
+	FMOVQ F4, 1120(R0)
+	NEON_CONST(0x0000010000000100, V4)
+	FMOVQ F4, 1136(R0)
+	NEON_CONST(0x7F7FFFFF7F7FFFFF, V4)
+	FMOVQ F4, 1152(R0)
+	NEON_CONST(0x8000000080000000, V4)
+	FMOVQ F4, 1168(R0)
+	NEON_CONST(0x00003FFF00003FFF, V4)
+	FMOVQ F4, 1184(R0)
+	NEON_CONST(0x4680000046800000, V4)
+	FMOVQ F4, 1200(R0)
+	NEON_CONST(0x3F0000003F000000, V4)
+	FMOVQ F4, 1216(R0)
+	NEON_CONST(0x000000A2000000A2, V4)
+	FMOVQ F4, 1232(R0)
+	NEON_CONST(0x007FFFFE007FFFFE, V4)
+	FMOVQ F1, 1248(R0)
+	FMOVQ F2, 1264(R0)
+	FMOVQ F3, 1280(R0)
+	FMOVQ F4, 1296(R0)
+	FMOVQ F5, 1312(R0)
+	FMOVQ F6, 1328(R0)
+	FMOVQ F7, 1344(R0)
+	FMOVQ F8, 1360(R0)
+	FMOVQ F9, 1376(R0)
+	FMOVQ F10, 1392(R0)
+	FMOVQ F11, 1408(R0)
+	FMOVQ F12, 1424(R0)
+	FMOVQ F13, 1440(R0)
+	FMOVQ F14, 1456(R0)
+	FMOVQ F15, 1472(R0)
+	FMOVQ F16, 1488(R0)
+	FMOVQ F17, 1504(R0)
+	FMOVQ F18, 1520(R0)
+	FMOVQ F19, 1536(R0)
+	FMOVQ F20, 1552(R0)
+	FMOVQ F21, 1568(R0)
+	FMOVQ F22, 1584(R0)
+	FMOVQ F23, 1600(R0)
+	FMOVQ F24, 1616(R0)
+	FMOVQ F25, 1632(R0)
+	FMOVQ F26, 1648(R0)
+	FMOVQ F27, 1664(R0)
+	FMOVQ F28, 1680(R0)
+	FMOVQ F29, 1696(R0)
+	FMOVQ F30, 1712(R0)
+	ORR_16B(1, 11, 11)
 loop1:
-	FMOVQ 1056(R0), F2
-	WORD $0x4EA23403 // cmgt v3.4s, v0.4s, v2.4s
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	FMOVQ 1280(R0), F2
+	CMGT_4S(3, 0, 2)
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBNZ R4, branch2
-	FMOVQ 1088(R0), F3
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
+	CBNZ R4, skip2
+	FMOVQ 1312(R0), F3
+	ADD_4S(4, 0, 3)
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F5
 	FMOVQ 16(R1), F6
-	WORD $0x4E8618A7 // uzp1 v7.4s, v5.4s, v6.4s
-	WORD $0x4E8658A5 // uzp2 v5.4s, v5.4s, v6.4s
-	FMOVQ 1248(R0), F6
-	WORD $0x6E26DCA8 // fmul v8.4s, v5.4s, v6.4s
-	FMOVQ 1232(R0), F9
-	WORD $0x6EA5352A // cmhi v10.4s, v9.4s, v5.4s
-	WORD $0x4EA1B908 // fcvtzs v8.4s, v8.4s
-	FMOVQ 1104(R0), F11
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF450C // sshl v12.4s, v8.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EBF458D // ushl v13.4s, v12.4s, v31.4s
-	FMOVQ 1264(R0), F14
-	WORD $0x4EAE9D8C // mul v12.4s, v12.4s, v14.4s
-	WORD $0x6EAD8508 // sub v8.4s, v8.4s, v13.4s
-	WORD $0x4EAE9D08 // mul v8.4s, v8.4s, v14.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF450D // ushl v13.4s, v8.4s, v31.4s
-	WORD $0x4EAD858C // add v12.4s, v12.4s, v13.4s
-	FMOVQ 1280(R0), F8
-	WORD $0x6EA8858C // sub v12.4s, v12.4s, v8.4s
-	WORD $0x4F3F058C // sshr v12.4s, v12.4s, #1
-	FMOVQ 1312(R0), F13
-	WORD $0x6EAC35AF // cmhi v15.4s, v13.4s, v12.4s
-	WORD $0x4E281D90 // and v16.16b, v12.16b, v8.16b
-	WORD $0x4E2F1D4A // and v10.16b, v10.16b, v15.16b
-	WORD $0x6EA18E10 // cmeq v16.4s, v16.4s, v1.4s
-	FMOVQ 1328(R0), F15
-	WORD $0x4E301DF0 // and v16.16b, v15.16b, v16.16b
-	WORD $0x4E301D50 // and v16.16b, v10.16b, v16.16b
-	FMOVQ 1040(R0), F17
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	UZP1_4S(7, 5, 6)
+	UZP2_4S(5, 5, 6)
+	FMOVQ 1472(R0), F6
+	FMUL_4S(8, 5, 6)
+	FMOVQ 1456(R0), F9
+	CMHI_4S(10, 9, 5)
+	FCVTZS_4S(8, 8)
+	FMOVQ 1328(R0), F11
+	NEON_SHRS(11, 12, 8)
+	NEON_SHL(11, 13, 12)
+	FMOVQ 1488(R0), F14
+	MUL_4S(12, 12, 14)
+	SUB_4S(8, 8, 13)
+	MUL_4S(8, 8, 14)
+	NEON_SHRU(11, 13, 8)
+	ADD_4S(12, 12, 13)
+	FMOVQ 1504(R0), F8
+	SUB_4S(12, 12, 8)
+	SSHR_4S(12, 12, 1)
+	FMOVQ 1536(R0), F13
+	CMHI_4S(15, 13, 12)
+	AND_16B(16, 12, 8)
+	AND_16B(10, 10, 15)
+	CMEQ_4S(16, 16, 1)
+	FMOVQ 1552(R0), F15
+	AND_16B(16, 15, 16)
+	AND_16B(16, 10, 16)
+	FMOVQ 1264(R0), F17
+	EOR_16B(16, 16, 17)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBNZ R4, branch3
-	WORD $0x6E26DCF0 // fmul v16.4s, v7.4s, v6.4s
-	FMOVQ 1136(R0), F18
-	WORD $0x6EA73653 // cmhi v19.4s, v18.4s, v7.4s
-	VUSHR $8, V12.S4, V12.S4
-	FMOVQ 1360(R0), F20
-	WORD $0x4EB49D8C // mul v12.4s, v12.4s, v20.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4615 // sshl v21.4s, v16.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EBF46B6 // ushl v22.4s, v21.4s, v31.4s
-	FMOVQ 1200(R0), F23
-	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
-	WORD $0x6EB68610 // sub v16.4s, v16.4s, v22.4s
-	WORD $0x4EB79E10 // mul v16.4s, v16.4s, v23.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4616 // ushl v22.4s, v16.4s, v31.4s
-	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
-	WORD $0x6EA886B5 // sub v21.4s, v21.4s, v8.4s
-	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	FMOVQ 1392(R0), F16
-	WORD $0x6EB53616 // cmhi v22.4s, v16.4s, v21.4s
-	WORD $0x4E281EB8 // and v24.16b, v21.16b, v8.16b
-	VUSHR $8, V21.S4, V21.S4
-	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
-	WORD $0x4EA13716 // cmgt v22.4s, v24.4s, v1.4s
-	WORD $0x4EB5858C // add v12.4s, v12.4s, v21.4s
-	WORD $0x4E2A1E73 // and v19.16b, v19.16b, v10.16b
-	WORD $0x4E2C1E6C // and v12.16b, v19.16b, v12.16b
-	WORD $0x4E361E76 // and v22.16b, v19.16b, v22.16b
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[3]
-	WORD $0x6EB68596 // sub v22.4s, v12.4s, v22.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V22.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[3]
-	FMOVQ 1408(R0), F21
-	WORD $0x4E351D56 // and v22.16b, v10.16b, v21.16b
-	FMOVQ 1424(R0), F25
-	WORD $0x6EB986D6 // sub v22.4s, v22.4s, v25.4s
-	WORD $0x6E2C1D5A // eor v26.16b, v10.16b, v12.16b
-	WORD $0x6EAA858C // sub v12.4s, v12.4s, v10.4s
+	CBNZ R4, skip3
+	FMUL_4S(16, 7, 6)
+	FMOVQ 1360(R0), F18
+	CMHI_4S(19, 18, 7)
+	USHR_4S(12, 12, 8)
+	FMOVQ 1584(R0), F20
+	MUL_4S(12, 12, 20)
+	FCVTZS_4S(16, 16)
+	NEON_SHRS(11, 21, 16)
+	NEON_SHL(11, 22, 21)
+	FMOVQ 1424(R0), F23
+	MUL_4S(21, 21, 23)
+	SUB_4S(16, 16, 22)
+	MUL_4S(16, 16, 23)
+	NEON_SHRU(11, 22, 16)
+	ADD_4S(21, 21, 22)
+	SUB_4S(21, 21, 8)
+	SSHR_4S(21, 21, 1)
+	FMOVQ 1616(R0), F16
+	CMHI_4S(22, 16, 21)
+	AND_16B(24, 21, 8)
+	USHR_4S(21, 21, 8)
+	AND_16B(19, 19, 22)
+	CMGT_4S(22, 24, 1)
+	ADD_4S(12, 12, 21)
+	AND_16B(19, 19, 10)
+	AND_16B(12, 19, 12)
+	AND_16B(22, 19, 22)
+	NEON_LOOKUP(336, 0, V12, 2, V10)
+	SUB_4S(22, 12, 22)
+	NEON_LOOKUP(336, 0, V22, 2, V12)
+	FMOVQ 1632(R0), F21
+	AND_16B(22, 10, 21)
+	FMOVQ 1648(R0), F25
+	SUB_4S(22, 22, 25)
+	EOR_16B(26, 10, 12)
+	SUB_4S(12, 12, 10)
+	FMOVQ 1664(R0), F27
+	CMHI_4S(22, 27, 22)
+	USHR_4S(26, 26, 23)
+	MUL_4S(12, 12, 24)
+	CMEQ_4S(26, 26, 1)
+	AND_16B(22, 22, 26)
+	AND_16B(19, 19, 22)
+	EOR_16B(19, 19, 17)
+	FMOVQ 1680(R0), F22
+	ADD_4S(12, 12, 22)
+	SSHR_4S(12, 12, 8)
+	ADD_4S(10, 10, 12)
+	ORR_16B(16, 19, 19)
+skip3:
+	XTN_4H(31, 16)
+	FMOVD F31, R4
+	CBZ R4, skip4
+	FMOVQ 1696(R0), F12
+	AND_16B(16, 7, 12)
+	AND_16B(18, 5, 12)
+	FMOVQ 1712(R0), F19
+	CMGT_4S(20, 16, 19)
+	FMOVQ 1376(R0), F21
+	CMGT_4S(16, 21, 16)
+	CMGT_4S(22, 18, 19)
+	CMGT_4S(18, 21, 18)
+	AND_16B(20, 20, 16)
+	AND_16B(22, 22, 18)
+	AND_16B(20, 20, 7)
+	AND_16B(22, 22, 5)
+	FMOVQ 1344(R0), F5
+	FMAX_4S(20, 20, 5)
+	FMOVQ 1520(R0), F7
+	FMAX_4S(22, 22, 7)
+	FMOVQ 1248(R0), F16
+	FMIN_4S(20, 20, 16)
+	FMOVQ 1600(R0), F18
+	FMIN_4S(22, 22, 18)
+	FMUL_4S(20, 20, 6)
+	FMUL_4S(22, 22, 6)
+	FRINTM_4S(20, 20)
+	FRINTM_4S(22, 22)
+	FMOVQ 1040(R0), F23
+	FMUL_4S(24, 20, 23)
+	FMUL_4S(25, 22, 23)
+	FRINTM_4S(24, 24)
+	FRINTM_4S(25, 25)
+	FMOVQ 1008(R0), F26
+	FMLS_4S(20, 24, 26)
+	FMLS_4S(22, 25, 26)
+	FCVTZS_4S(20, 20)
+	FCVTZS_4S(22, 22)
+	NEON_SHRS(11, 24, 20)
+	NEON_SHRS(11, 25, 22)
+	NEON_SHL(11, 27, 24)
+	FMOVQ 1424(R0), F28
+	MUL_4S(24, 24, 28)
+	NEON_SHL(11, 29, 25)
+	SUB_4S(20, 20, 27)
+	MUL_4S(25, 25, 14)
+	SUB_4S(22, 22, 29)
+	MUL_4S(20, 20, 28)
+	MUL_4S(22, 22, 14)
+	NEON_SHRU(11, 27, 20)
+	NEON_SHRU(11, 20, 22)
+	ADD_4S(24, 24, 27)
+	ADD_4S(25, 25, 20)
+	XTN_4H(31, 15)
+	FMOVD F31, R4
+	CBZ R4, skip5
+	SUB_4S(10, 24, 8)
+	SUB_4S(20, 25, 8)
+	SSHR_4S(10, 10, 1)
+	SSHR_4S(20, 20, 1)
+	SMAX_4S(22, 10, 1)
+	SMAX_4S(27, 20, 1)
+	FMOVQ 992(R0), F29
+	SMIN_4S(22, 22, 29)
+	FMOVQ 976(R0), F30
+	SMIN_4S(27, 27, 30)
+	FMOVQ 1024(R0), F30
+	BSL_16B(30, 22, 10)
+	FMOVQ 1024(R0), F10
+	BSL_16B(10, 27, 20)
+	SSHR_4S(20, 30, 8)
+	ADD_4S(22, 30, 8)
+	AND_16B(30, 30, 8)
+	SSHR_4S(27, 20, 31)
+	SSHR_4S(22, 22, 8)
+	SSHR_4S(29, 10, 8)
+	FMOVQ 1104(R0), F26
+	AND_16B(27, 26, 27)
+	SSHR_4S(23, 22, 31)
+	SSHR_4S(18, 29, 31)
+	ADD_4S(20, 20, 27)
+	AND_16B(23, 26, 23)
 	FMOVQ 1440(R0), F27
-	WORD $0x6EB63776 // cmhi v22.4s, v27.4s, v22.4s
-	VUSHR $23, V26.S4, V26.S4
-	WORD $0x4EB89D8C // mul v12.4s, v12.4s, v24.4s
-	WORD $0x6EA18F5A // cmeq v26.4s, v26.4s, v1.4s
-	WORD $0x4E3A1ED6 // and v22.16b, v22.16b, v26.16b
-	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
-	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
-	FMOVQ 1456(R0), F22
-	WORD $0x4EB6858C // add v12.4s, v12.4s, v22.4s
-	WORD $0x4F38058C // sshr v12.4s, v12.4s, #8
-	WORD $0x4EAC854A // add v10.4s, v10.4s, v12.4s
-	VMOV V19.B16, V16.B16
-branch3:
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
-	FMOVD F31, R4
-	CBZ R4, branch4
-	FMOVQ 1472(R0), F12
-	WORD $0x4E2C1CF0 // and v16.16b, v7.16b, v12.16b
-	WORD $0x4E2C1CB2 // and v18.16b, v5.16b, v12.16b
-	FMOVQ 1488(R0), F19
-	WORD $0x4EB33614 // cmgt v20.4s, v16.4s, v19.4s
-	FMOVQ 1152(R0), F21
-	WORD $0x4EB036B0 // cmgt v16.4s, v21.4s, v16.4s
-	WORD $0x4EB33656 // cmgt v22.4s, v18.4s, v19.4s
-	WORD $0x4EB236B2 // cmgt v18.4s, v21.4s, v18.4s
-	WORD $0x4E301E94 // and v20.16b, v20.16b, v16.16b
-	WORD $0x4E321ED6 // and v22.16b, v22.16b, v18.16b
-	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
-	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
-	FMOVQ 1120(R0), F5
-	WORD $0x4E25F694 // fmax v20.4s, v20.4s, v5.4s
-	FMOVQ 1296(R0), F7
-	WORD $0x4E27F6D6 // fmax v22.4s, v22.4s, v7.4s
-	FMOVQ 1024(R0), F16
-	WORD $0x4EB0F694 // fmin v20.4s, v20.4s, v16.4s
-	FMOVQ 1376(R0), F18
-	WORD $0x4EB2F6D6 // fmin v22.4s, v22.4s, v18.4s
-	WORD $0x6E26DE94 // fmul v20.4s, v20.4s, v6.4s
-	WORD $0x6E26DED6 // fmul v22.4s, v22.4s, v6.4s
-	WORD $0x4E219A94 // frintm v20.4s, v20.4s
-	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
-	FMOVQ 800(R0), F23
-	WORD $0x6E37DE98 // fmul v24.4s, v20.4s, v23.4s
-	WORD $0x6E37DED9 // fmul v25.4s, v22.4s, v23.4s
-	WORD $0x4E219B18 // frintm v24.4s, v24.4s
-	WORD $0x4E219B39 // frintm v25.4s, v25.4s
-	FMOVQ 768(R0), F26
-	WORD $0x4EBACF14 // fmls v20.4s, v24.4s, v26.4s
-	WORD $0x4EBACF36 // fmls v22.4s, v25.4s, v26.4s
-	WORD $0x4EA1BA94 // fcvtzs v20.4s, v20.4s
-	WORD $0x4EA1BAD6 // fcvtzs v22.4s, v22.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4698 // sshl v24.4s, v20.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF46D9 // sshl v25.4s, v22.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EBF471B // ushl v27.4s, v24.4s, v31.4s
-	FMOVQ 1200(R0), F28
-	WORD $0x4EBC9F18 // mul v24.4s, v24.4s, v28.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EBF473D // ushl v29.4s, v25.4s, v31.4s
-	WORD $0x6EBB8694 // sub v20.4s, v20.4s, v27.4s
-	WORD $0x4EAE9F39 // mul v25.4s, v25.4s, v14.4s
-	WORD $0x6EBD86D6 // sub v22.4s, v22.4s, v29.4s
-	WORD $0x4EBC9E94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF469B // ushl v27.4s, v20.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAB6FFF // umin v31.4s, v31.4s, v11.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46D4 // ushl v20.4s, v22.4s, v31.4s
-	WORD $0x4EBB8718 // add v24.4s, v24.4s, v27.4s
-	WORD $0x4EB48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
-	FMOVD F31, R4
-	CBZ R4, branch5
-	WORD $0x6EA8870A // sub v10.4s, v24.4s, v8.4s
-	WORD $0x6EA88734 // sub v20.4s, v25.4s, v8.4s
-	WORD $0x4F3F054A // sshr v10.4s, v10.4s, #1
-	WORD $0x4F3F0694 // sshr v20.4s, v20.4s, #1
-	WORD $0x4EA16556 // smax v22.4s, v10.4s, v1.4s
-	WORD $0x4EA1669B // smax v27.4s, v20.4s, v1.4s
-	FMOVQ 752(R0), F29
-	WORD $0x4EBD6ED6 // smin v22.4s, v22.4s, v29.4s
-	FMOVQ 736(R0), F30
-	WORD $0x4EBE6F7B // smin v27.4s, v27.4s, v30.4s
-	FMOVQ 784(R0), F30
-	VBSL V10.B16, V22.B16, V30.B16
-	FMOVQ 784(R0), F10
-	VBSL V20.B16, V27.B16, V10.B16
-	WORD $0x4F3807D4 // sshr v20.4s, v30.4s, #8
-	WORD $0x4EA887D6 // add v22.4s, v30.4s, v8.4s
-	WORD $0x4E281FDE // and v30.16b, v30.16b, v8.16b
-	WORD $0x4F21069B // sshr v27.4s, v20.4s, #31
-	WORD $0x4F3806D6 // sshr v22.4s, v22.4s, #8
-	WORD $0x4F38055D // sshr v29.4s, v10.4s, #8
-	FMOVQ 864(R0), F26
-	WORD $0x4E3B1F5B // and v27.16b, v26.16b, v27.16b
-	WORD $0x4F2106D7 // sshr v23.4s, v22.4s, #31
-	WORD $0x4F2107B2 // sshr v18.4s, v29.4s, #31
-	WORD $0x4EBB8694 // add v20.4s, v20.4s, v27.4s
-	WORD $0x4E371F57 // and v23.16b, v26.16b, v23.16b
-	FMOVQ 1216(R0), F27
-	WORD $0x4E321F72 // and v18.16b, v27.16b, v18.16b
-	FMOVQ 816(R0), F16
-	WORD $0x4EB03687 // cmgt v7.4s, v20.4s, v16.4s
-	WORD $0x4EB786D6 // add v22.4s, v22.4s, v23.4s
-	WORD $0x4EB287BD // add v29.4s, v29.4s, v18.4s
-	WORD $0x4E3A1CE7 // and v7.16b, v7.16b, v26.16b
-	WORD $0x4EB036D2 // cmgt v18.4s, v22.4s, v16.4s
-	FMOVQ 1344(R0), F23
-	WORD $0x4EB737A5 // cmgt v5.4s, v29.4s, v23.4s
-	WORD $0x6EA78694 // sub v20.4s, v20.4s, v7.4s
-	WORD $0x4E3A1E52 // and v18.16b, v18.16b, v26.16b
-	WORD $0x4E3B1CA5 // and v5.16b, v5.16b, v27.16b
-	WORD $0x6EB48607 // sub v7.4s, v16.4s, v20.4s
-	WORD $0x6EB286D6 // sub v22.4s, v22.4s, v18.4s
-	WORD $0x6EA587BD // sub v29.4s, v29.4s, v5.4s
-	WORD $0x4EA76E87 // smin v7.4s, v20.4s, v7.4s
-	WORD $0x6EB68605 // sub v5.4s, v16.4s, v22.4s
-	WORD $0x6EBD86F2 // sub v18.4s, v23.4s, v29.4s
-	FMOVQ 832(R0), F21
-	VBSL V20.B16, V7.B16, V21.B16
-	WORD $0x4EA56EC5 // smin v5.4s, v22.4s, v5.4s
-	WORD $0x4EB26FB2 // smin v18.4s, v29.4s, v18.4s
-	WORD $0x4EA166A7 // smax v7.4s, v21.4s, v1.4s
-	FMOVQ 832(R0), F20
-	VBSL V22.B16, V5.B16, V20.B16
-	FMOVQ 832(R0), F5
-	VBSL V29.B16, V18.B16, V5.B16
-	FMOVQ 720(R0), F18
-	WORD $0x4EB26CE7 // smin v7.4s, v7.4s, v18.4s
-	WORD $0x4EA16696 // smax v22.4s, v20.4s, v1.4s
-	WORD $0x4EA164BD // smax v29.4s, v5.4s, v1.4s
-	WORD $0x6EB58CF5 // cmeq v21.4s, v7.4s, v21.4s
-	WORD $0x4EB26ED6 // smin v22.4s, v22.4s, v18.4s
-	FMOVQ 704(R0), F19
-	WORD $0x4EB36FBD // smin v29.4s, v29.4s, v19.4s
-	FMOVQ 848(R0), F28
-	VORR V28.B16, V21.B16, V21.B16
-	WORD $0x6EB48ED4 // cmeq v20.4s, v22.4s, v20.4s
-	WORD $0x6EA58FA5 // cmeq v5.4s, v29.4s, v5.4s
-	WORD $0x4EA8854D // add v13.4s, v10.4s, v8.4s
-	VORR V28.B16, V20.B16, V20.B16
-	VORR V28.B16, V5.B16, V5.B16
-	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
-	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
-	WORD $0x4E251EA8 // and v8.16b, v21.16b, v5.16b
-	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
-	WORD $0x4EAA9FCE // mul v14.4s, v30.4s, v10.4s
-	FMOVQ 896(R0), F11
-	WORD $0x6EAA8569 // sub v9.4s, v11.4s, v10.4s
-	WORD $0x4E311F71 // and v17.16b, v27.16b, v17.16b
-	FMOVQ 1360(R0), F6
-	WORD $0x4EA69FBD // mul v29.4s, v29.4s, v6.4s
-	WORD $0x6EBE8529 // sub v9.4s, v9.4s, v30.4s
-	WORD $0x4EB185AD // add v13.4s, v13.4s, v17.4s
-	WORD $0x4E251E85 // and v5.16b, v20.16b, v5.16b
-	WORD $0x4EB735B1 // cmgt v17.4s, v13.4s, v23.4s
-	WORD $0x4E3B1E31 // and v17.16b, v17.16b, v27.16b
-	WORD $0x6EB185AD // sub v13.4s, v13.4s, v17.4s
-	WORD $0x6EAD86F1 // sub v17.4s, v23.4s, v13.4s
-	FMOVQ 1456(R0), F3
-	WORD $0x4EA385CE // add v14.4s, v14.4s, v3.4s
-	WORD $0x4EB16DB1 // smin v17.4s, v13.4s, v17.4s
-	VUSHR $8, V14.S4, V14.S4
-	WORD $0x4EA787A3 // add v3.4s, v29.4s, v7.4s
-	FMOVQ 832(R0), F2
-	VBSL V13.B16, V17.B16, V2.B16
-	WORD $0x4EAE8529 // add v9.4s, v9.4s, v14.4s
-	WORD $0x6EAE87DE // sub v30.4s, v30.4s, v14.4s
-	WORD $0x4EA1644D // smax v13.4s, v2.4s, v1.4s
-	WORD $0x6EAE854A // sub v10.4s, v10.4s, v14.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V3.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V3.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V3.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V3.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	WORD $0x4EB36DAD // smin v13.4s, v13.4s, v19.4s
-	WORD $0x4EB687BD // add v29.4s, v29.4s, v22.4s
-	WORD $0x4EA13523 // cmgt v3.4s, v9.4s, v1.4s
-	WORD $0x6EA28DA2 // cmeq v2.4s, v13.4s, v2.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V29.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V29.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V29.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V29.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[3]
-	WORD $0x4EA69DAD // mul v13.4s, v13.4s, v6.4s
-	VORR V28.B16, V2.B16, V2.B16
-	WORD $0x4EA137DD // cmgt v29.4s, v30.4s, v1.4s
-	WORD $0x4EA1355C // cmgt v28.4s, v10.4s, v1.4s
-	WORD $0x4E221EB5 // and v21.16b, v21.16b, v2.16b
-	WORD $0x4E221E94 // and v20.16b, v20.16b, v2.16b
-	WORD $0x4EA135C2 // cmgt v2.4s, v14.4s, v1.4s
-	WORD $0x4EA785A7 // add v7.4s, v13.4s, v7.4s
-	WORD $0x4EB685AD // add v13.4s, v13.4s, v22.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V7.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V7.S[3]
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	WORD $0x4E2C1D0D // and v13.16b, v8.16b, v12.16b
+	AND_16B(18, 27, 18)
+	FMOVQ 1056(R0), F16
+	CMGT_4S(7, 20, 16)
+	ADD_4S(22, 22, 23)
+	ADD_4S(29, 29, 18)
+	AND_16B(7, 7, 26)
+	CMGT_4S(18, 22, 16)
+	FMOVQ 1568(R0), F23
+	CMGT_4S(5, 29, 23)
+	SUB_4S(20, 20, 7)
+	AND_16B(18, 18, 26)
+	AND_16B(5, 5, 27)
+	SUB_4S(7, 16, 20)
+	SUB_4S(22, 22, 18)
+	SUB_4S(29, 29, 5)
+	SMIN_4S(7, 20, 7)
+	SUB_4S(5, 16, 22)
+	SUB_4S(18, 23, 29)
+	FMOVQ 1072(R0), F21
+	BSL_16B(21, 7, 20)
+	SMIN_4S(5, 22, 5)
+	SMIN_4S(18, 29, 18)
+	SMAX_4S(7, 21, 1)
+	FMOVQ 1072(R0), F20
+	BSL_16B(20, 5, 22)
+	FMOVQ 1072(R0), F5
+	BSL_16B(5, 18, 29)
+	FMOVQ 960(R0), F18
+	SMIN_4S(7, 7, 18)
+	SMAX_4S(22, 20, 1)
+	SMAX_4S(29, 5, 1)
+	CMEQ_4S(21, 7, 21)
+	SMIN_4S(22, 22, 18)
+	FMOVQ 944(R0), F19
+	SMIN_4S(29, 29, 19)
+	FMOVQ 1088(R0), F28
+	ORR_16B(21, 21, 28)
+	CMEQ_4S(20, 22, 20)
+	CMEQ_4S(5, 29, 5)
+	ADD_4S(13, 10, 8)
+	ORR_16B(20, 20, 28)
+	ORR_16B(5, 5, 28)
+	SSHR_4S(13, 13, 8)
+	AND_16B(10, 10, 8)
+	AND_16B(8, 21, 5)
+	SSHR_4S(17, 13, 31)
+	MUL_4S(14, 30, 10)
+	FMOVQ 1136(R0), F11
+	SUB_4S(9, 11, 10)
+	AND_16B(17, 27, 17)
+	FMOVQ 1584(R0), F6
+	MUL_4S(29, 29, 6)
+	SUB_4S(9, 9, 30)
+	ADD_4S(13, 13, 17)
+	AND_16B(5, 20, 5)
+	CMGT_4S(17, 13, 23)
+	AND_16B(17, 17, 27)
+	SUB_4S(13, 13, 17)
+	SUB_4S(17, 23, 13)
+	FMOVQ 1680(R0), F3
+	ADD_4S(14, 14, 3)
+	SMIN_4S(17, 13, 17)
+	USHR_4S(14, 14, 8)
+	ADD_4S(3, 29, 7)
+	FMOVQ 1072(R0), F2
+	BSL_16B(2, 17, 13)
+	ADD_4S(9, 9, 14)
+	SUB_4S(30, 30, 14)
+	SMAX_4S(13, 2, 1)
+	SUB_4S(10, 10, 14)
+	NEON_LOOKUP(336, 0, V3, 2, V17)
+	SMIN_4S(13, 13, 19)
+	ADD_4S(29, 29, 22)
+	CMGT_4S(3, 9, 1)
+	CMEQ_4S(2, 13, 2)
+	NEON_LOOKUP(336, 0, V29, 2, V19)
+	MUL_4S(13, 13, 6)
+	ORR_16B(2, 2, 28)
+	CMGT_4S(29, 30, 1)
+	CMGT_4S(28, 10, 1)
+	AND_16B(21, 21, 2)
+	AND_16B(20, 20, 2)
+	CMGT_4S(2, 14, 1)
+	ADD_4S(7, 13, 7)
+	ADD_4S(13, 13, 22)
+	NEON_LOOKUP(336, 0, V7, 2, V22)
+	NEON_LOOKUP(336, 0, V13, 2, V7)
+	AND_16B(8, 8, 17)
+	AND_16B(13, 8, 12)
 	VSHL $1, V8.S4, V17.S4
-	WORD $0x4E331CA5 // and v5.16b, v5.16b, v19.16b
-	VUSHR $23, V8.S4, V19.S4
-	VUSHR $24, V17.S4, V17.S4
-	WORD $0x4E2C1CA6 // and v6.16b, v5.16b, v12.16b
-	WORD $0x6EAB8E73 // cmeq v19.4s, v19.4s, v11.4s
-	WORD $0x4E311C63 // and v3.16b, v3.16b, v17.16b
-	WORD $0x4EA665AD // smax v13.4s, v13.4s, v6.4s
+	AND_16B(5, 5, 19)
+	USHR_4S(19, 8, 23)
+	USHR_4S(17, 17, 24)
+	AND_16B(6, 5, 12)
+	CMEQ_4S(19, 19, 11)
+	AND_16B(3, 3, 17)
+	SMAX_4S(13, 13, 6)
 	VSHL $1, V5.S4, V6.S4
-	WORD $0x4EA36431 // smax v17.4s, v1.4s, v3.4s
-	VUSHR $23, V5.S4, V18.S4
-	VUSHR $24, V6.S4, V6.S4
+	SMAX_4S(17, 1, 3)
+	USHR_4S(18, 5, 23)
+	USHR_4S(6, 6, 24)
 	VSHL $8, V8.S4, V23.S4
-	WORD $0x6EAB8E52 // cmeq v18.4s, v18.4s, v11.4s
-	WORD $0x4E261FBD // and v29.16b, v29.16b, v6.16b
-	FMOVQ 928(R0), F6
-	VORR V6.B16, V23.B16, V23.B16
-	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
-	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
-	VUSHR $4, V23.S4, V23.S4
-	WORD $0x4EA13472 // cmgt v18.4s, v3.4s, v1.4s
-	WORD $0x4F210510 // sshr v16.4s, v8.4s, #31
+	CMEQ_4S(18, 18, 11)
+	AND_16B(29, 29, 6)
+	FMOVQ 1168(R0), F6
+	ORR_16B(23, 23, 6)
+	AND_16B(19, 19, 18)
+	SMAX_4S(17, 17, 29)
+	USHR_4S(23, 23, 4)
+	CMGT_4S(18, 3, 1)
+	SSHR_4S(16, 8, 31)
 	VSHL $8, V5.S4, V27.S4
-	WORD $0x4EA137BA // cmgt v26.4s, v29.4s, v1.4s
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4E271E94 // and v20.16b, v20.16b, v7.16b
-	VORR V6.B16, V27.B16, V27.B16
-	WORD $0x4E2C1EA7 // and v7.16b, v21.16b, v12.16b
-	WORD $0x4E2C1E96 // and v22.16b, v20.16b, v12.16b
+	CMGT_4S(26, 29, 1)
+	AND_16B(21, 21, 22)
+	AND_16B(20, 20, 7)
+	ORR_16B(27, 27, 6)
+	AND_16B(7, 21, 12)
+	AND_16B(22, 20, 12)
 	VSHL $1, V21.S4, V15.S4
-	WORD $0x4EA765AD // smax v13.4s, v13.4s, v7.4s
-	VUSHR $23, V21.S4, V7.S4
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x4EB665AD // smax v13.4s, v13.4s, v22.4s
-	WORD $0x6EAB8CE7 // cmeq v7.4s, v7.4s, v11.4s
-	WORD $0x4E2F1F9C // and v28.16b, v28.16b, v15.16b
-	FMOVQ 912(R0), F15
-	WORD $0x4EAF35B6 // cmgt v22.4s, v13.4s, v15.4s
-	WORD $0x4E271E73 // and v19.16b, v19.16b, v7.16b
-	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
+	SMAX_4S(13, 13, 7)
+	USHR_4S(7, 21, 23)
+	USHR_4S(15, 15, 24)
+	SMAX_4S(13, 13, 22)
+	CMEQ_4S(7, 7, 11)
+	AND_16B(28, 28, 15)
+	FMOVQ 1152(R0), F15
+	CMGT_4S(22, 13, 15)
+	AND_16B(19, 19, 7)
+	SMAX_4S(17, 17, 28)
 	VSHL $1, V20.S4, V7.S4
-	VUSHR $23, V20.S4, V15.S4
-	VUSHR $4, V27.S4, V27.S4
-	VUSHR $24, V7.S4, V7.S4
-	WORD $0x6EAB8DEF // cmeq v15.4s, v15.4s, v11.4s
-	WORD $0x4F2104AB // sshr v11.4s, v5.4s, #31
-	WORD $0x4E271C42 // and v2.16b, v2.16b, v7.16b
-	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
+	USHR_4S(15, 20, 23)
+	USHR_4S(27, 27, 4)
+	USHR_4S(7, 7, 24)
+	CMEQ_4S(15, 15, 11)
+	SSHR_4S(11, 5, 31)
+	AND_16B(2, 2, 7)
+	AND_16B(19, 19, 15)
 	VSHL $8, V21.S4, V7.S4
-	WORD $0x4EA26631 // smax v17.4s, v17.4s, v2.4s
-	WORD $0x4EA1378F // cmgt v15.4s, v28.4s, v1.4s
-	VORR V6.B16, V7.B16, V7.B16
-	WORD $0x6EA38623 // sub v3.4s, v17.4s, v3.4s
-	WORD $0x6EBD863D // sub v29.4s, v17.4s, v29.4s
-	VUSHR $4, V7.S4, V7.S4
-	FMOVQ F0, 1504(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46E0 // ushl v0.4s, v23.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4763 // ushl v3.4s, v27.4s, v31.4s
-	WORD $0x6EBC863C // sub v28.4s, v17.4s, v28.4s
-	WORD $0x4E201E52 // and v18.16b, v18.16b, v0.16b
-	WORD $0x4E231F5A // and v26.16b, v26.16b, v3.16b
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44E0 // ushl v0.4s, v7.4s, v31.4s
-	WORD $0x6E301E52 // eor v18.16b, v18.16b, v16.16b
-	WORD $0x6E2B1F5A // eor v26.16b, v26.16b, v11.16b
-	WORD $0x4E201DEF // and v15.16b, v15.16b, v0.16b
-	WORD $0x6EB08652 // sub v18.4s, v18.4s, v16.4s
-	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
-	WORD $0x4F2106A0 // sshr v0.4s, v21.4s, #31
-	WORD $0x4F320643 // sshr v3.4s, v18.4s, #14
-	FMOVQ 944(R0), F7
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	WORD $0x4F32074B // sshr v11.4s, v26.4s, #14
-	WORD $0x4EA99C63 // mul v3.4s, v3.4s, v9.4s
-	WORD $0x4EA99E52 // mul v18.4s, v18.4s, v9.4s
-	WORD $0x4EBE9D6B // mul v11.4s, v11.4s, v30.4s
-	WORD $0x4E271F5A // and v26.16b, v26.16b, v7.16b
-	WORD $0x6E201DEF // eor v15.16b, v15.16b, v0.16b
+	SMAX_4S(17, 17, 2)
+	CMGT_4S(15, 28, 1)
+	ORR_16B(7, 7, 6)
+	SUB_4S(3, 17, 3)
+	SUB_4S(29, 17, 29)
+	USHR_4S(7, 7, 4)
+	FMOVQ F0, 1728(R0)
+	NEON_SHRU(3, 0, 23)
+	NEON_SHRU(29, 3, 27)
+	SUB_4S(28, 17, 28)
+	AND_16B(18, 18, 0)
+	AND_16B(26, 26, 3)
+	NEON_SHRU(28, 0, 7)
+	EOR_16B(18, 18, 16)
+	EOR_16B(26, 26, 11)
+	AND_16B(15, 15, 0)
+	SUB_4S(18, 18, 16)
+	SUB_4S(26, 26, 11)
+	SSHR_4S(0, 21, 31)
+	SSHR_4S(3, 18, 14)
+	FMOVQ 1184(R0), F7
+	AND_16B(18, 18, 7)
+	SSHR_4S(11, 26, 14)
+	MUL_4S(3, 3, 9)
+	MUL_4S(18, 18, 9)
+	MUL_4S(11, 11, 30)
+	AND_16B(26, 26, 7)
+	EOR_16B(15, 15, 0)
 	VSHL $8, V20.S4, V9.S4
-	WORD $0x4EBE9F5A // mul v26.4s, v26.4s, v30.4s
-	WORD $0x6EA085EF // sub v15.4s, v15.4s, v0.4s
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x4EA13440 // cmgt v0.4s, v2.4s, v1.4s
-	WORD $0x4F3205F0 // sshr v16.4s, v15.4s, #14
-	WORD $0x4E271DEF // and v15.16b, v15.16b, v7.16b
-	VUSHR $4, V9.S4, V9.S4
-	WORD $0x4EAA9E10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x4EAA9DEF // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6EA28622 // sub v2.4s, v17.4s, v2.4s
-	WORD $0x4F21068A // sshr v10.4s, v20.4s, #31
-	FMOVQ 992(R0), F23
-	WORD $0x6EB78631 // sub v17.4s, v17.4s, v23.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF453B // ushl v27.4s, v9.4s, v31.4s
-	WORD $0x4E261E73 // and v19.16b, v19.16b, v6.16b
-	WORD $0x4EAB8463 // add v3.4s, v3.4s, v11.4s
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
+	MUL_4S(26, 26, 30)
+	SUB_4S(15, 15, 0)
+	ORR_16B(9, 9, 6)
+	CMGT_4S(0, 2, 1)
+	SSHR_4S(16, 15, 14)
+	AND_16B(15, 15, 7)
+	USHR_4S(9, 9, 4)
+	MUL_4S(16, 16, 10)
+	MUL_4S(15, 15, 10)
+	SUB_4S(2, 17, 2)
+	SSHR_4S(10, 20, 31)
+	FMOVQ 1232(R0), F23
+	SUB_4S(17, 17, 23)
+	NEON_SHRU(2, 27, 9)
+	AND_16B(19, 19, 6)
+	ADD_4S(3, 3, 11)
+	AND_16B(0, 0, 27)
 	VSHL $23, V17.S4, V17.S4
-	WORD $0x4EBA8652 // add v18.4s, v18.4s, v26.4s
-	WORD $0x6E2A1C00 // eor v0.16b, v0.16b, v10.16b
-	WORD $0x6EAA8400 // sub v0.4s, v0.4s, v10.4s
-	WORD $0x4EB08463 // add v3.4s, v3.4s, v16.4s
-	WORD $0x4EAF8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4F320402 // sshr v2.4s, v0.4s, #14
-	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x4EAE9C42 // mul v2.4s, v2.4s, v14.4s
-	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
-	WORD $0x4EA28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4EA08652 // add v18.4s, v18.4s, v0.4s
-	VUSHR $14, V18.S4, V0.S4
-	WORD $0x4E271E52 // and v18.16b, v18.16b, v7.16b
-	WORD $0x4EA08463 // add v3.4s, v3.4s, v0.4s
-	WORD $0x4E21DA52 // scvtf v18.4s, v18.4s
-	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
-	FMOVQ 960(R0), F0
-	WORD $0x6E20DC63 // fmul v3.4s, v3.4s, v0.4s
-	WORD $0x4E32D462 // fadd v2.4s, v3.4s, v18.4s
-	WORD $0x4E261C49 // and v9.16b, v2.16b, v6.16b
-	WORD $0x4E2C1C4A // and v10.16b, v2.16b, v12.16b
-	WORD $0x4EA3D442 // fsub v2.4s, v2.4s, v3.4s
-	FMOVQ 880(R0), F3
-	WORD $0x4EA3854B // add v11.4s, v10.4s, v3.4s
-	WORD $0x4EA1354E // cmgt v14.4s, v10.4s, v1.4s
-	WORD $0x4EABD54B // fsub v11.4s, v10.4s, v11.4s
-	WORD $0x4EB2D442 // fsub v2.4s, v2.4s, v18.4s
-	FMOVQ 976(R0), F15
-	WORD $0x6E2FDD6B // fmul v11.4s, v11.4s, v15.4s
-	WORD $0x6E291C42 // eor v2.16b, v2.16b, v9.16b
-	WORD $0x6EA1E450 // fcmgt v16.4s, v2.4s, v1.4s
-	WORD $0x6E22E562 // fcmge v2.4s, v11.4s, v2.4s
-	WORD $0x4EAA8610 // add v16.4s, v16.4s, v10.4s
-	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
-	WORD $0x4EB18610 // add v16.4s, v16.4s, v17.4s
-	WORD $0x4EB18442 // add v2.4s, v2.4s, v17.4s
-	FMOVQ 1008(R0), F10
-	WORD $0x4EAA3610 // cmgt v16.4s, v16.4s, v10.4s
-	FMOVQ 1424(R0), F11
-	WORD $0x4EAB6442 // smax v2.4s, v2.4s, v11.4s
-	WORD $0x4E221E10 // and v16.16b, v16.16b, v2.16b
-	VORR V9.B16, V16.B16, V16.B16
-	VBSL V19.B16, V16.B16, V14.B16
-	WORD $0x0E612ADF // xtn v31.4h, v22.4s
+	ADD_4S(18, 18, 26)
+	EOR_16B(0, 0, 10)
+	SUB_4S(0, 0, 10)
+	ADD_4S(3, 3, 16)
+	ADD_4S(18, 18, 15)
+	SSHR_4S(2, 0, 14)
+	AND_16B(0, 0, 7)
+	MUL_4S(2, 2, 14)
+	MUL_4S(0, 0, 14)
+	ADD_4S(3, 3, 2)
+	ADD_4S(18, 18, 0)
+	USHR_4S(0, 18, 14)
+	AND_16B(18, 18, 7)
+	ADD_4S(3, 3, 0)
+	SCVTF_4S(18, 18)
+	SCVTF_4S(3, 3)
+	FMOVQ 1200(R0), F0
+	FMUL_4S(3, 3, 0)
+	FADD_4S(2, 3, 18)
+	AND_16B(9, 2, 6)
+	AND_16B(10, 2, 12)
+	FSUB_4S(2, 2, 3)
+	FMOVQ 1120(R0), F3
+	ADD_4S(11, 10, 3)
+	CMGT_4S(14, 10, 1)
+	FSUB_4S(11, 10, 11)
+	FSUB_4S(2, 2, 18)
+	FMOVQ 1216(R0), F15
+	FMUL_4S(11, 11, 15)
+	EOR_16B(2, 2, 9)
+	FCMGT_4S(16, 2, 1)
+	FCMGE_4S(2, 11, 2)
+	ADD_4S(16, 16, 10)
+	SUB_4S(2, 10, 2)
+	ADD_4S(16, 16, 17)
+	ADD_4S(2, 2, 17)
+	FMOVQ 1296(R0), F10
+	CMGT_4S(16, 16, 10)
+	FMOVQ 1648(R0), F11
+	SMAX_4S(2, 2, 11)
+	AND_16B(16, 16, 2)
+	ORR_16B(16, 16, 9)
+	BSL_16B(14, 16, 19)
+	XTN_4H(31, 22)
 	FMOVD F31, R4
-	CBNZ R4, branch6
+	CBNZ R4, rare6
 join7:
-	FMOVQ 1504(R0), F0
-	VMOV V14.B16, V10.B16
-branch5:
-	FMOVQ 1328(R0), F2
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 1728(R0), F0
+	ORR_16B(10, 14, 14)
+skip5:
+	FMOVQ 1552(R0), F2
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch8
-	WORD $0x4F370718 // sshr v24.4s, v24.4s, #9
-	WORD $0x4F370739 // sshr v25.4s, v25.4s, #9
-	WORD $0x4F210703 // sshr v3.4s, v24.4s, #31
-	WORD $0x4F210725 // sshr v5.4s, v25.4s, #31
-	FMOVQ 864(R0), F6
-	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
-	FMOVQ 1216(R0), F7
-	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
-	WORD $0x4EA38718 // add v24.4s, v24.4s, v3.4s
-	WORD $0x4EA58739 // add v25.4s, v25.4s, v5.4s
-	FMOVQ 816(R0), F3
-	WORD $0x4EA33705 // cmgt v5.4s, v24.4s, v3.4s
-	FMOVQ 1344(R0), F8
-	WORD $0x4EA83729 // cmgt v9.4s, v25.4s, v8.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA58718 // sub v24.4s, v24.4s, v5.4s
-	WORD $0x6EA98739 // sub v25.4s, v25.4s, v9.4s
-	WORD $0x6EB88465 // sub v5.4s, v3.4s, v24.4s
-	WORD $0x6EB98509 // sub v9.4s, v8.4s, v25.4s
-	WORD $0x4EA56F05 // smin v5.4s, v24.4s, v5.4s
-	WORD $0x4EA96F29 // smin v9.4s, v25.4s, v9.4s
-	FMOVQ 832(R0), F10
-	VBSL V24.B16, V5.B16, V10.B16
-	FMOVQ 832(R0), F5
-	VBSL V25.B16, V9.B16, V5.B16
-	WORD $0x4EA16549 // smax v9.4s, v10.4s, v1.4s
-	WORD $0x4EA164AB // smax v11.4s, v5.4s, v1.4s
-	FMOVQ 720(R0), F13
-	WORD $0x4EAD6D29 // smin v9.4s, v9.4s, v13.4s
-	FMOVQ 704(R0), F14
-	WORD $0x4EAE6D6B // smin v11.4s, v11.4s, v14.4s
-	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
-	WORD $0x6EA58D65 // cmeq v5.4s, v11.4s, v5.4s
-	FMOVQ 1360(R0), F15
-	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
-	FMOVQ 848(R0), F16
-	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V5.B16, V5.B16
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-branch8:
-branch4:
+	CBNZ R4, skip8
+	SSHR_4S(24, 24, 9)
+	SSHR_4S(25, 25, 9)
+	SSHR_4S(3, 24, 31)
+	SSHR_4S(5, 25, 31)
+	FMOVQ 1104(R0), F6
+	AND_16B(3, 6, 3)
+	FMOVQ 1440(R0), F7
+	AND_16B(5, 7, 5)
+	ADD_4S(24, 24, 3)
+	ADD_4S(25, 25, 5)
+	FMOVQ 1056(R0), F3
+	CMGT_4S(5, 24, 3)
+	FMOVQ 1568(R0), F8
+	CMGT_4S(9, 25, 8)
+	AND_16B(5, 5, 6)
+	AND_16B(9, 9, 7)
+	SUB_4S(24, 24, 5)
+	SUB_4S(25, 25, 9)
+	SUB_4S(5, 3, 24)
+	SUB_4S(9, 8, 25)
+	SMIN_4S(5, 24, 5)
+	SMIN_4S(9, 25, 9)
+	FMOVQ 1072(R0), F10
+	BSL_16B(10, 5, 24)
+	FMOVQ 1072(R0), F5
+	BSL_16B(5, 9, 25)
+	SMAX_4S(9, 10, 1)
+	SMAX_4S(11, 5, 1)
+	FMOVQ 960(R0), F13
+	SMIN_4S(9, 9, 13)
+	FMOVQ 944(R0), F14
+	SMIN_4S(11, 11, 14)
+	CMEQ_4S(10, 9, 10)
+	CMEQ_4S(5, 11, 5)
+	FMOVQ 1584(R0), F15
+	MUL_4S(11, 11, 15)
+	FMOVQ 1088(R0), F16
+	ORR_16B(10, 10, 16)
+	ORR_16B(5, 5, 16)
+	AND_16B(10, 10, 5)
+	ADD_4S(11, 11, 9)
+	NEON_LOOKUP(336, 0, V11, 2, V5)
+	AND_16B(10, 10, 5)
+skip8:
+skip4:
 	MOVD 176(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F10, 0(R1)
 	ADD $4, R2
 	SUBS $13, R3
-	BLT branch9
+	BLT rare9
 join10:
-	VMOV V4.B16, V0.B16
+	ORR_16B(0, 4, 4)
 	JMP loop1
-branch2:
+skip2:
 loop11:
-	FMOVQ 688(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 928(R0), F1
+	CMGT_4S(2, 1, 0)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBZ R4, branch12
-	FMOVQ 1088(R0), F3
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
-	FMOVQ 672(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 656(R0), F7
-	WORD $0x4EA034E0 // cmgt v0.4s, v7.4s, v0.4s
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CBZ R4, skip12
+	FMOVQ 1312(R0), F3
+	ADD_4S(4, 0, 3)
+	FMOVQ 912(R0), F5
+	CMGT_4S(6, 5, 0)
+	FMOVQ 896(R0), F7
+	CMGT_4S(0, 7, 0)
+	BIC_16B(6, 2, 6)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch13
+	CBNZ R4, rare13
 join14:
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1040(R0), F6
-	WORD $0x6E261C48 // eor v8.16b, v2.16b, v6.16b
-	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 1264(R0), F6
+	EOR_16B(8, 2, 6)
+	BIC_16B(0, 2, 0)
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBNZ R4, branch15
-join17:
+	CBNZ R4, rare15
+join16:
 	FMOVQ 0(R1), F8
 	FMOVQ 16(R1), F9
-	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
-	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
-	FMOVQ 1248(R0), F9
-	WORD $0x6E29DD0B // fmul v11.4s, v8.4s, v9.4s
-	FMOVQ 1232(R0), F12
-	WORD $0x6EA8358D // cmhi v13.4s, v12.4s, v8.4s
-	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
-	FMOVQ 1104(R0), F14
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF456F // sshl v15.4s, v11.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF45F0 // ushl v16.4s, v15.4s, v31.4s
-	FMOVQ 1264(R0), F17
-	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
-	WORD $0x6EB0856B // sub v11.4s, v11.4s, v16.4s
-	WORD $0x4EB19D6B // mul v11.4s, v11.4s, v17.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4570 // ushl v16.4s, v11.4s, v31.4s
-	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
-	FMOVQ 1280(R0), F11
-	WORD $0x6EAB85EF // sub v15.4s, v15.4s, v11.4s
-	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
-	FMOVQ 1312(R0), F16
-	WORD $0x6EAF3612 // cmhi v18.4s, v16.4s, v15.4s
-	WORD $0x4E2B1DF3 // and v19.16b, v15.16b, v11.16b
-	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
-	FMOVQ 1184(R0), F18
-	WORD $0x6EB28E73 // cmeq v19.4s, v19.4s, v18.4s
-	FMOVQ 1328(R0), F20
-	WORD $0x4E331E93 // and v19.16b, v20.16b, v19.16b
-	WORD $0x4E331DB3 // and v19.16b, v13.16b, v19.16b
-	WORD $0x4E731C53 // bic v19.16b, v2.16b, v19.16b
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	UZP1_4S(10, 8, 9)
+	UZP2_4S(8, 8, 9)
+	FMOVQ 1472(R0), F9
+	FMUL_4S(11, 8, 9)
+	FMOVQ 1456(R0), F12
+	CMHI_4S(13, 12, 8)
+	FCVTZS_4S(11, 11)
+	FMOVQ 1328(R0), F14
+	NEON_SHRS(14, 15, 11)
+	NEON_SHL(14, 16, 15)
+	FMOVQ 1488(R0), F17
+	MUL_4S(15, 15, 17)
+	SUB_4S(11, 11, 16)
+	MUL_4S(11, 11, 17)
+	NEON_SHRU(14, 16, 11)
+	ADD_4S(15, 15, 16)
+	FMOVQ 1504(R0), F11
+	SUB_4S(15, 15, 11)
+	SSHR_4S(15, 15, 1)
+	FMOVQ 1536(R0), F16
+	CMHI_4S(18, 16, 15)
+	AND_16B(19, 15, 11)
+	AND_16B(13, 13, 18)
+	FMOVQ 1408(R0), F18
+	CMEQ_4S(19, 19, 18)
+	FMOVQ 1552(R0), F20
+	AND_16B(19, 20, 19)
+	AND_16B(19, 13, 19)
+	BIC_16B(19, 2, 19)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBNZ R4, branch18
-	WORD $0x6E29DD53 // fmul v19.4s, v10.4s, v9.4s
-	FMOVQ 1136(R0), F21
-	WORD $0x6EAA36B6 // cmhi v22.4s, v21.4s, v10.4s
-	VUSHR $8, V15.S4, V15.S4
-	FMOVQ 1360(R0), F23
-	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
-	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4678 // sshl v24.4s, v19.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF4719 // ushl v25.4s, v24.4s, v31.4s
-	FMOVQ 1200(R0), F26
-	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
-	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
-	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4679 // ushl v25.4s, v19.4s, v31.4s
-	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
-	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
-	FMOVQ 1392(R0), F19
-	WORD $0x6EB83679 // cmhi v25.4s, v19.4s, v24.4s
-	WORD $0x4E2B1F1B // and v27.16b, v24.16b, v11.16b
-	VUSHR $8, V24.S4, V24.S4
-	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
-	WORD $0x4EB23779 // cmgt v25.4s, v27.4s, v18.4s
-	WORD $0x4EB885EF // add v15.4s, v15.4s, v24.4s
-	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x4E2F1ECF // and v15.16b, v22.16b, v15.16b
-	WORD $0x4E391ED9 // and v25.16b, v22.16b, v25.16b
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[3]
-	WORD $0x6EB985F9 // sub v25.4s, v15.4s, v25.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[3]
-	FMOVQ 1408(R0), F24
-	WORD $0x4E381DB9 // and v25.16b, v13.16b, v24.16b
-	FMOVQ 1424(R0), F28
-	WORD $0x6EBC8739 // sub v25.4s, v25.4s, v28.4s
-	WORD $0x6E2F1DBD // eor v29.16b, v13.16b, v15.16b
-	WORD $0x6EAD85EF // sub v15.4s, v15.4s, v13.4s
-	FMOVQ 1440(R0), F30
-	WORD $0x6EB937D9 // cmhi v25.4s, v30.4s, v25.4s
-	VUSHR $23, V29.S4, V29.S4
-	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
-	WORD $0x6EB28FBD // cmeq v29.4s, v29.4s, v18.4s
-	WORD $0x4E3D1F39 // and v25.16b, v25.16b, v29.16b
-	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
-	WORD $0x4E761C56 // bic v22.16b, v2.16b, v22.16b
-	FMOVQ 1456(R0), F25
-	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
-	WORD $0x4F3805EF // sshr v15.4s, v15.4s, #8
-	WORD $0x4EAF85AD // add v13.4s, v13.4s, v15.4s
-	VMOV V22.B16, V19.B16
-branch18:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	CBNZ R4, skip17
+	FMUL_4S(19, 10, 9)
+	FMOVQ 1360(R0), F21
+	CMHI_4S(22, 21, 10)
+	USHR_4S(15, 15, 8)
+	FMOVQ 1584(R0), F23
+	MUL_4S(15, 15, 23)
+	FCVTZS_4S(19, 19)
+	NEON_SHRS(14, 24, 19)
+	NEON_SHL(14, 25, 24)
+	FMOVQ 1424(R0), F26
+	MUL_4S(24, 24, 26)
+	SUB_4S(19, 19, 25)
+	MUL_4S(19, 19, 26)
+	NEON_SHRU(14, 25, 19)
+	ADD_4S(24, 24, 25)
+	SUB_4S(24, 24, 11)
+	SSHR_4S(24, 24, 1)
+	FMOVQ 1616(R0), F19
+	CMHI_4S(25, 19, 24)
+	AND_16B(27, 24, 11)
+	USHR_4S(24, 24, 8)
+	AND_16B(22, 22, 25)
+	CMGT_4S(25, 27, 18)
+	ADD_4S(15, 15, 24)
+	AND_16B(22, 22, 13)
+	AND_16B(15, 22, 15)
+	AND_16B(25, 22, 25)
+	NEON_LOOKUP(336, 0, V15, 2, V13)
+	SUB_4S(25, 15, 25)
+	NEON_LOOKUP(336, 0, V25, 2, V15)
+	FMOVQ 1632(R0), F24
+	AND_16B(25, 13, 24)
+	FMOVQ 1648(R0), F28
+	SUB_4S(25, 25, 28)
+	EOR_16B(29, 13, 15)
+	SUB_4S(15, 15, 13)
+	FMOVQ 1664(R0), F30
+	CMHI_4S(25, 30, 25)
+	USHR_4S(29, 29, 23)
+	MUL_4S(15, 15, 27)
+	CMEQ_4S(29, 29, 18)
+	AND_16B(25, 25, 29)
+	AND_16B(22, 22, 25)
+	BIC_16B(22, 2, 22)
+	FMOVQ 1680(R0), F25
+	ADD_4S(15, 15, 25)
+	SSHR_4S(15, 15, 8)
+	ADD_4S(13, 13, 15)
+	ORR_16B(19, 22, 22)
+skip17:
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch19
-	FMOVQ 1472(R0), F15
-	WORD $0x4E2F1D53 // and v19.16b, v10.16b, v15.16b
-	WORD $0x4E2F1D15 // and v21.16b, v8.16b, v15.16b
-	FMOVQ 1488(R0), F22
-	WORD $0x4EB63677 // cmgt v23.4s, v19.4s, v22.4s
-	FMOVQ 1152(R0), F24
-	WORD $0x4EB33713 // cmgt v19.4s, v24.4s, v19.4s
-	WORD $0x4EB636B9 // cmgt v25.4s, v21.4s, v22.4s
-	WORD $0x4EB53715 // cmgt v21.4s, v24.4s, v21.4s
-	WORD $0x4E331EF7 // and v23.16b, v23.16b, v19.16b
-	WORD $0x4E351F39 // and v25.16b, v25.16b, v21.16b
-	WORD $0x4E2A1EF7 // and v23.16b, v23.16b, v10.16b
-	WORD $0x4E281F39 // and v25.16b, v25.16b, v8.16b
-	FMOVQ 1120(R0), F8
-	WORD $0x4E28F6F7 // fmax v23.4s, v23.4s, v8.4s
-	FMOVQ 1296(R0), F10
-	WORD $0x4E2AF739 // fmax v25.4s, v25.4s, v10.4s
-	FMOVQ 1024(R0), F19
-	WORD $0x4EB3F6F7 // fmin v23.4s, v23.4s, v19.4s
-	FMOVQ 1376(R0), F21
-	WORD $0x4EB5F739 // fmin v25.4s, v25.4s, v21.4s
-	WORD $0x6E29DEF7 // fmul v23.4s, v23.4s, v9.4s
-	WORD $0x6E29DF39 // fmul v25.4s, v25.4s, v9.4s
-	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
-	WORD $0x4E219B39 // frintm v25.4s, v25.4s
-	FMOVQ 800(R0), F26
-	WORD $0x6E3ADEFB // fmul v27.4s, v23.4s, v26.4s
-	WORD $0x6E3ADF3C // fmul v28.4s, v25.4s, v26.4s
-	WORD $0x4E219B7B // frintm v27.4s, v27.4s
-	WORD $0x4E219B9C // frintm v28.4s, v28.4s
-	FMOVQ 768(R0), F29
-	WORD $0x4EBDCF77 // fmls v23.4s, v27.4s, v29.4s
-	WORD $0x4EBDCF99 // fmls v25.4s, v28.4s, v29.4s
-	WORD $0x4EA1BAF7 // fcvtzs v23.4s, v23.4s
-	WORD $0x4EA1BB39 // fcvtzs v25.4s, v25.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF46FB // sshl v27.4s, v23.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF473C // sshl v28.4s, v25.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF477E // ushl v30.4s, v27.4s, v31.4s
-	FMOVQ 1200(R0), F29
-	WORD $0x4EBD9F7B // mul v27.4s, v27.4s, v29.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF479A // ushl v26.4s, v28.4s, v31.4s
-	WORD $0x6EBE86F7 // sub v23.4s, v23.4s, v30.4s
-	WORD $0x4EB19F9C // mul v28.4s, v28.4s, v17.4s
-	WORD $0x6EBA8739 // sub v25.4s, v25.4s, v26.4s
-	WORD $0x4EBD9EF7 // mul v23.4s, v23.4s, v29.4s
-	WORD $0x4EB19F39 // mul v25.4s, v25.4s, v17.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46FA // ushl v26.4s, v23.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4737 // ushl v23.4s, v25.4s, v31.4s
-	WORD $0x4EBA877B // add v27.4s, v27.4s, v26.4s
-	WORD $0x4EB7879C // add v28.4s, v28.4s, v23.4s
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
-	FMOVD F31, R4
-	CBZ R4, branch20
-	WORD $0x6EAB876D // sub v13.4s, v27.4s, v11.4s
-	WORD $0x6EAB8797 // sub v23.4s, v28.4s, v11.4s
-	WORD $0x4F3F05AD // sshr v13.4s, v13.4s, #1
-	WORD $0x4F3F06F7 // sshr v23.4s, v23.4s, #1
-	WORD $0x4EB265B9 // smax v25.4s, v13.4s, v18.4s
-	WORD $0x4EB266FA // smax v26.4s, v23.4s, v18.4s
-	FMOVQ 752(R0), F30
-	WORD $0x4EBE6F39 // smin v25.4s, v25.4s, v30.4s
-	FMOVQ 736(R0), F30
-	WORD $0x4EBE6F5A // smin v26.4s, v26.4s, v30.4s
-	FMOVQ 784(R0), F30
-	VBSL V13.B16, V25.B16, V30.B16
-	FMOVQ 784(R0), F13
-	VBSL V23.B16, V26.B16, V13.B16
-	WORD $0x4F3807D7 // sshr v23.4s, v30.4s, #8
-	WORD $0x4EAB87D9 // add v25.4s, v30.4s, v11.4s
-	WORD $0x4E2B1FDE // and v30.16b, v30.16b, v11.16b
-	WORD $0x4F2106FA // sshr v26.4s, v23.4s, #31
-	WORD $0x4F380739 // sshr v25.4s, v25.4s, #8
-	WORD $0x4F3805B5 // sshr v21.4s, v13.4s, #8
-	FMOVQ 864(R0), F19
-	WORD $0x4E3A1E7A // and v26.16b, v19.16b, v26.16b
-	WORD $0x4F21072A // sshr v10.4s, v25.4s, #31
-	WORD $0x4F2106A8 // sshr v8.4s, v21.4s, #31
-	WORD $0x4EBA86F7 // add v23.4s, v23.4s, v26.4s
-	WORD $0x4E2A1E6A // and v10.16b, v19.16b, v10.16b
-	FMOVQ 1216(R0), F26
-	WORD $0x4E281F48 // and v8.16b, v26.16b, v8.16b
-	FMOVQ 816(R0), F24
-	WORD $0x4EB836F6 // cmgt v22.4s, v23.4s, v24.4s
-	WORD $0x4EAA8739 // add v25.4s, v25.4s, v10.4s
-	WORD $0x4EA886B5 // add v21.4s, v21.4s, v8.4s
-	WORD $0x4E331ED6 // and v22.16b, v22.16b, v19.16b
-	WORD $0x4EB83728 // cmgt v8.4s, v25.4s, v24.4s
-	FMOVQ 1344(R0), F10
-	WORD $0x4EAA36BD // cmgt v29.4s, v21.4s, v10.4s
-	WORD $0x6EB686F7 // sub v23.4s, v23.4s, v22.4s
-	WORD $0x4E331D08 // and v8.16b, v8.16b, v19.16b
-	WORD $0x4E3A1FBD // and v29.16b, v29.16b, v26.16b
-	WORD $0x6EB78716 // sub v22.4s, v24.4s, v23.4s
-	WORD $0x6EA88739 // sub v25.4s, v25.4s, v8.4s
-	WORD $0x6EBD86B5 // sub v21.4s, v21.4s, v29.4s
-	WORD $0x4EB66EF6 // smin v22.4s, v23.4s, v22.4s
-	WORD $0x6EB98708 // sub v8.4s, v24.4s, v25.4s
-	WORD $0x6EB5855D // sub v29.4s, v10.4s, v21.4s
-	FMOVQ 832(R0), F16
-	VBSL V23.B16, V22.B16, V16.B16
-	WORD $0x4EA86F28 // smin v8.4s, v25.4s, v8.4s
-	WORD $0x4EBD6EBD // smin v29.4s, v21.4s, v29.4s
-	WORD $0x4EB26616 // smax v22.4s, v16.4s, v18.4s
-	FMOVQ 832(R0), F23
-	VBSL V25.B16, V8.B16, V23.B16
-	FMOVQ 832(R0), F8
-	VBSL V21.B16, V29.B16, V8.B16
-	FMOVQ 720(R0), F21
-	WORD $0x4EB56ED6 // smin v22.4s, v22.4s, v21.4s
-	WORD $0x4EB266F9 // smax v25.4s, v23.4s, v18.4s
-	WORD $0x4EB2651D // smax v29.4s, v8.4s, v18.4s
-	WORD $0x6EB08ED0 // cmeq v16.4s, v22.4s, v16.4s
-	WORD $0x4EB56F39 // smin v25.4s, v25.4s, v21.4s
-	FMOVQ 704(R0), F17
-	WORD $0x4EB16FBD // smin v29.4s, v29.4s, v17.4s
-	FMOVQ 848(R0), F14
-	VORR V14.B16, V16.B16, V16.B16
-	WORD $0x6EB78F37 // cmeq v23.4s, v25.4s, v23.4s
-	WORD $0x6EA88FA8 // cmeq v8.4s, v29.4s, v8.4s
-	WORD $0x4EAB85AC // add v12.4s, v13.4s, v11.4s
-	VORR V14.B16, V23.B16, V23.B16
-	VORR V14.B16, V8.B16, V8.B16
-	WORD $0x4F38058C // sshr v12.4s, v12.4s, #8
-	WORD $0x4E2B1DAD // and v13.16b, v13.16b, v11.16b
-	WORD $0x4E281E0B // and v11.16b, v16.16b, v8.16b
-	WORD $0x4F210589 // sshr v9.4s, v12.4s, #31
-	WORD $0x4EAD9FC7 // mul v7.4s, v30.4s, v13.4s
-	FMOVQ 896(R0), F5
-	WORD $0x6EAD84A1 // sub v1.4s, v5.4s, v13.4s
-	WORD $0x4E291F49 // and v9.16b, v26.16b, v9.16b
-	FMOVQ 1360(R0), F3
-	WORD $0x4EA39FBD // mul v29.4s, v29.4s, v3.4s
-	WORD $0x6EBE8421 // sub v1.4s, v1.4s, v30.4s
-	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
-	WORD $0x4E281EE8 // and v8.16b, v23.16b, v8.16b
-	WORD $0x4EAA3589 // cmgt v9.4s, v12.4s, v10.4s
-	WORD $0x4E3A1D29 // and v9.16b, v9.16b, v26.16b
-	WORD $0x6EA9858C // sub v12.4s, v12.4s, v9.4s
-	WORD $0x6EAC8549 // sub v9.4s, v10.4s, v12.4s
-	FMOVQ 1456(R0), F6
-	WORD $0x4EA684E7 // add v7.4s, v7.4s, v6.4s
-	WORD $0x4EA96D89 // smin v9.4s, v12.4s, v9.4s
-	VUSHR $8, V7.S4, V7.S4
-	WORD $0x4EB687A6 // add v6.4s, v29.4s, v22.4s
-	FMOVQ 832(R0), F21
-	VBSL V12.B16, V9.B16, V21.B16
-	WORD $0x4EA78421 // add v1.4s, v1.4s, v7.4s
-	WORD $0x6EA787DE // sub v30.4s, v30.4s, v7.4s
-	WORD $0x4EB266A9 // smax v9.4s, v21.4s, v18.4s
-	WORD $0x6EA785AD // sub v13.4s, v13.4s, v7.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V6.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[0]
-	VMOV V6.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[1]
-	VMOV V6.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[2]
-	VMOV V6.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V12.S[3]
-	WORD $0x4EB16D29 // smin v9.4s, v9.4s, v17.4s
-	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
-	WORD $0x4EB23426 // cmgt v6.4s, v1.4s, v18.4s
-	WORD $0x6EB58D35 // cmeq v21.4s, v9.4s, v21.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V29.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V29.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V29.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V29.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	WORD $0x4EA39D29 // mul v9.4s, v9.4s, v3.4s
-	VORR V14.B16, V21.B16, V21.B16
-	WORD $0x4EB237DD // cmgt v29.4s, v30.4s, v18.4s
-	WORD $0x4EB235AE // cmgt v14.4s, v13.4s, v18.4s
-	WORD $0x4E351E10 // and v16.16b, v16.16b, v21.16b
-	WORD $0x4E351EF7 // and v23.16b, v23.16b, v21.16b
-	WORD $0x4EB234F5 // cmgt v21.4s, v7.4s, v18.4s
-	WORD $0x4EB68536 // add v22.4s, v9.4s, v22.4s
-	WORD $0x4EB98529 // add v9.4s, v9.4s, v25.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V22.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V9.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[3]
-	WORD $0x4E2C1D6B // and v11.16b, v11.16b, v12.16b
-	WORD $0x4E2F1D69 // and v9.16b, v11.16b, v15.16b
-	VSHL $1, V11.S4, V12.S4
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	VUSHR $23, V11.S4, V17.S4
-	VUSHR $24, V12.S4, V12.S4
-	WORD $0x4E2F1D03 // and v3.16b, v8.16b, v15.16b
-	WORD $0x6EA58E31 // cmeq v17.4s, v17.4s, v5.4s
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	WORD $0x4EA36529 // smax v9.4s, v9.4s, v3.4s
-	VSHL $1, V8.S4, V3.S4
-	WORD $0x4EA6664C // smax v12.4s, v18.4s, v6.4s
-	VUSHR $23, V8.S4, V10.S4
-	VUSHR $24, V3.S4, V3.S4
-	VSHL $8, V11.S4, V24.S4
-	WORD $0x6EA58D4A // cmeq v10.4s, v10.4s, v5.4s
-	WORD $0x4E231FBD // and v29.16b, v29.16b, v3.16b
-	FMOVQ 928(R0), F3
-	VORR V3.B16, V24.B16, V24.B16
-	WORD $0x4E2A1E31 // and v17.16b, v17.16b, v10.16b
-	WORD $0x4EBD658C // smax v12.4s, v12.4s, v29.4s
-	VUSHR $4, V24.S4, V24.S4
-	WORD $0x4EB234CA // cmgt v10.4s, v6.4s, v18.4s
-	WORD $0x4F21057A // sshr v26.4s, v11.4s, #31
-	VSHL $8, V8.S4, V19.S4
-	WORD $0x4EB237B4 // cmgt v20.4s, v29.4s, v18.4s
-	WORD $0x4E391E10 // and v16.16b, v16.16b, v25.16b
-	WORD $0x4E361EF7 // and v23.16b, v23.16b, v22.16b
-	VORR V3.B16, V19.B16, V19.B16
-	WORD $0x4E2F1E16 // and v22.16b, v16.16b, v15.16b
-	WORD $0x4E2F1EF9 // and v25.16b, v23.16b, v15.16b
-	FMOVQ F4, 1504(R0)
-	VSHL $1, V16.S4, V4.S4
-	WORD $0x4EB66529 // smax v9.4s, v9.4s, v22.4s
-	VUSHR $23, V16.S4, V22.S4
-	VUSHR $24, V4.S4, V4.S4
-	WORD $0x4EB96529 // smax v9.4s, v9.4s, v25.4s
-	WORD $0x6EA58ED6 // cmeq v22.4s, v22.4s, v5.4s
-	WORD $0x4E241DCE // and v14.16b, v14.16b, v4.16b
-	FMOVQ 912(R0), F4
-	WORD $0x4EA43539 // cmgt v25.4s, v9.4s, v4.4s
-	WORD $0x4E361E31 // and v17.16b, v17.16b, v22.16b
-	WORD $0x4EAE658C // smax v12.4s, v12.4s, v14.4s
-	VSHL $1, V23.S4, V22.S4
-	VUSHR $23, V23.S4, V4.S4
-	VUSHR $4, V19.S4, V19.S4
-	VUSHR $24, V22.S4, V22.S4
-	WORD $0x6EA58C84 // cmeq v4.4s, v4.4s, v5.4s
-	WORD $0x4F210505 // sshr v5.4s, v8.4s, #31
-	WORD $0x4E361EB5 // and v21.16b, v21.16b, v22.16b
-	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
-	VSHL $8, V16.S4, V4.S4
-	WORD $0x4EB5658C // smax v12.4s, v12.4s, v21.4s
-	WORD $0x4EB235D6 // cmgt v22.4s, v14.4s, v18.4s
-	VORR V3.B16, V4.B16, V4.B16
-	WORD $0x6EA68586 // sub v6.4s, v12.4s, v6.4s
-	WORD $0x6EBD859D // sub v29.4s, v12.4s, v29.4s
-	VUSHR $4, V4.S4, V4.S4
-	FMOVQ F0, 1056(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4700 // ushl v0.4s, v24.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBD6FFF // umin v31.4s, v31.4s, v29.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4666 // ushl v6.4s, v19.4s, v31.4s
-	WORD $0x6EAE858E // sub v14.4s, v12.4s, v14.4s
-	WORD $0x4E201D4A // and v10.16b, v10.16b, v0.16b
-	WORD $0x4E261E94 // and v20.16b, v20.16b, v6.16b
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4480 // ushl v0.4s, v4.4s, v31.4s
-	WORD $0x6E3A1D4A // eor v10.16b, v10.16b, v26.16b
-	WORD $0x6E251E94 // eor v20.16b, v20.16b, v5.16b
-	WORD $0x4E201ED6 // and v22.16b, v22.16b, v0.16b
-	WORD $0x6EBA854A // sub v10.4s, v10.4s, v26.4s
-	WORD $0x6EA58694 // sub v20.4s, v20.4s, v5.4s
-	WORD $0x4F210600 // sshr v0.4s, v16.4s, #31
-	WORD $0x4F320544 // sshr v4.4s, v10.4s, #14
-	FMOVQ 944(R0), F5
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	WORD $0x4F320686 // sshr v6.4s, v20.4s, #14
-	WORD $0x4EA19C84 // mul v4.4s, v4.4s, v1.4s
-	WORD $0x4EA19D4A // mul v10.4s, v10.4s, v1.4s
-	WORD $0x4EBE9CC6 // mul v6.4s, v6.4s, v30.4s
-	WORD $0x4E251E94 // and v20.16b, v20.16b, v5.16b
-	WORD $0x6E201ED6 // eor v22.16b, v22.16b, v0.16b
-	VSHL $8, V23.S4, V1.S4
-	WORD $0x4EBE9E94 // mul v20.4s, v20.4s, v30.4s
-	WORD $0x6EA086D6 // sub v22.4s, v22.4s, v0.4s
-	VORR V3.B16, V1.B16, V1.B16
-	WORD $0x4EB236A0 // cmgt v0.4s, v21.4s, v18.4s
-	WORD $0x4F3206CE // sshr v14.4s, v22.4s, #14
-	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
-	VUSHR $4, V1.S4, V1.S4
-	WORD $0x4EAD9DCE // mul v14.4s, v14.4s, v13.4s
-	WORD $0x4EAD9ED6 // mul v22.4s, v22.4s, v13.4s
-	WORD $0x6EB58595 // sub v21.4s, v12.4s, v21.4s
-	WORD $0x4F2106ED // sshr v13.4s, v23.4s, #31
-	FMOVQ 992(R0), F19
-	WORD $0x6EB3858C // sub v12.4s, v12.4s, v19.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB56FFF // umin v31.4s, v31.4s, v21.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4438 // ushl v24.4s, v1.4s, v31.4s
-	WORD $0x4E231E31 // and v17.16b, v17.16b, v3.16b
-	WORD $0x4EA68484 // add v4.4s, v4.4s, v6.4s
-	WORD $0x4E381C00 // and v0.16b, v0.16b, v24.16b
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4EB4854A // add v10.4s, v10.4s, v20.4s
-	WORD $0x6E2D1C00 // eor v0.16b, v0.16b, v13.16b
-	WORD $0x6EAD8400 // sub v0.4s, v0.4s, v13.4s
-	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
-	WORD $0x4EB6854A // add v10.4s, v10.4s, v22.4s
-	WORD $0x4F320401 // sshr v1.4s, v0.4s, #14
-	WORD $0x4E251C00 // and v0.16b, v0.16b, v5.16b
-	WORD $0x4EA79C21 // mul v1.4s, v1.4s, v7.4s
-	WORD $0x4EA79C00 // mul v0.4s, v0.4s, v7.4s
-	WORD $0x4EA18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x4EA0854A // add v10.4s, v10.4s, v0.4s
-	VUSHR $14, V10.S4, V0.S4
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	WORD $0x4EA08484 // add v4.4s, v4.4s, v0.4s
-	WORD $0x4E21D94A // scvtf v10.4s, v10.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	FMOVQ 960(R0), F0
-	WORD $0x6E20DC84 // fmul v4.4s, v4.4s, v0.4s
-	WORD $0x4E2AD481 // fadd v1.4s, v4.4s, v10.4s
-	WORD $0x4E231C26 // and v6.16b, v1.16b, v3.16b
-	WORD $0x4E2F1C27 // and v7.16b, v1.16b, v15.16b
-	WORD $0x4EA4D421 // fsub v1.4s, v1.4s, v4.4s
-	FMOVQ 880(R0), F4
-	WORD $0x4EA484ED // add v13.4s, v7.4s, v4.4s
-	WORD $0x4EB234EE // cmgt v14.4s, v7.4s, v18.4s
-	WORD $0x4EADD4ED // fsub v13.4s, v7.4s, v13.4s
-	WORD $0x4EAAD421 // fsub v1.4s, v1.4s, v10.4s
-	FMOVQ 976(R0), F10
-	WORD $0x6E2ADDAD // fmul v13.4s, v13.4s, v10.4s
-	WORD $0x6E261C21 // eor v1.16b, v1.16b, v6.16b
-	WORD $0x6EB2E434 // fcmgt v20.4s, v1.4s, v18.4s
-	WORD $0x6E21E5A1 // fcmge v1.4s, v13.4s, v1.4s
-	WORD $0x4EA78694 // add v20.4s, v20.4s, v7.4s
-	WORD $0x6EA184E1 // sub v1.4s, v7.4s, v1.4s
-	WORD $0x4EAC8694 // add v20.4s, v20.4s, v12.4s
-	WORD $0x4EAC8421 // add v1.4s, v1.4s, v12.4s
-	FMOVQ 1008(R0), F7
-	WORD $0x4EA73694 // cmgt v20.4s, v20.4s, v7.4s
-	FMOVQ 1424(R0), F12
-	WORD $0x4EAC6421 // smax v1.4s, v1.4s, v12.4s
-	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
-	VORR V6.B16, V20.B16, V20.B16
-	VBSL V17.B16, V20.B16, V14.B16
-	WORD $0x0E612B3F // xtn v31.4h, v25.4s
-	FMOVD F31, R4
-	CBNZ R4, branch21
-join22:
-	FMOVQ 1056(R0), F0
-	FMOVQ 1504(R0), F4
-	VMOV V14.B16, V13.B16
-branch20:
-	FMOVQ 1328(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
-	FMOVD F31, R4
-	CBNZ R4, branch23
-	WORD $0x4F37077B // sshr v27.4s, v27.4s, #9
-	WORD $0x4F37079C // sshr v28.4s, v28.4s, #9
-	WORD $0x4F210763 // sshr v3.4s, v27.4s, #31
-	WORD $0x4F210785 // sshr v5.4s, v28.4s, #31
-	FMOVQ 864(R0), F6
-	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
-	FMOVQ 1216(R0), F7
-	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
-	WORD $0x4EA3877B // add v27.4s, v27.4s, v3.4s
-	WORD $0x4EA5879C // add v28.4s, v28.4s, v5.4s
-	FMOVQ 816(R0), F3
-	WORD $0x4EA33765 // cmgt v5.4s, v27.4s, v3.4s
+	CBZ R4, skip18
+	FMOVQ 1696(R0), F15
+	AND_16B(19, 10, 15)
+	AND_16B(21, 8, 15)
+	FMOVQ 1712(R0), F22
+	CMGT_4S(23, 19, 22)
+	FMOVQ 1376(R0), F24
+	CMGT_4S(19, 24, 19)
+	CMGT_4S(25, 21, 22)
+	CMGT_4S(21, 24, 21)
+	AND_16B(23, 23, 19)
+	AND_16B(25, 25, 21)
+	AND_16B(23, 23, 10)
+	AND_16B(25, 25, 8)
 	FMOVQ 1344(R0), F8
-	WORD $0x4EA83789 // cmgt v9.4s, v28.4s, v8.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA5877B // sub v27.4s, v27.4s, v5.4s
-	WORD $0x6EA9879C // sub v28.4s, v28.4s, v9.4s
-	WORD $0x6EBB8465 // sub v5.4s, v3.4s, v27.4s
-	WORD $0x6EBC8509 // sub v9.4s, v8.4s, v28.4s
-	WORD $0x4EA56F65 // smin v5.4s, v27.4s, v5.4s
-	WORD $0x4EA96F89 // smin v9.4s, v28.4s, v9.4s
-	FMOVQ 832(R0), F10
-	VBSL V27.B16, V5.B16, V10.B16
-	FMOVQ 832(R0), F5
-	VBSL V28.B16, V9.B16, V5.B16
-	WORD $0x4EB26549 // smax v9.4s, v10.4s, v18.4s
-	WORD $0x4EB264AB // smax v11.4s, v5.4s, v18.4s
-	FMOVQ 720(R0), F12
-	WORD $0x4EAC6D29 // smin v9.4s, v9.4s, v12.4s
-	FMOVQ 704(R0), F13
-	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
-	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
-	WORD $0x6EA58D65 // cmeq v5.4s, v11.4s, v5.4s
-	FMOVQ 1360(R0), F14
-	WORD $0x4EAE9D6B // mul v11.4s, v11.4s, v14.4s
-	FMOVQ 848(R0), F16
-	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V5.B16, V5.B16
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[3]
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	VMOV V10.B16, V13.B16
-branch23:
-branch19:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	FMAX_4S(23, 23, 8)
+	FMOVQ 1520(R0), F10
+	FMAX_4S(25, 25, 10)
+	FMOVQ 1248(R0), F19
+	FMIN_4S(23, 23, 19)
+	FMOVQ 1600(R0), F21
+	FMIN_4S(25, 25, 21)
+	FMUL_4S(23, 23, 9)
+	FMUL_4S(25, 25, 9)
+	FRINTM_4S(23, 23)
+	FRINTM_4S(25, 25)
+	FMOVQ 1040(R0), F26
+	FMUL_4S(27, 23, 26)
+	FMUL_4S(28, 25, 26)
+	FRINTM_4S(27, 27)
+	FRINTM_4S(28, 28)
+	FMOVQ 1008(R0), F29
+	FMLS_4S(23, 27, 29)
+	FMLS_4S(25, 28, 29)
+	FCVTZS_4S(23, 23)
+	FCVTZS_4S(25, 25)
+	NEON_SHRS(14, 27, 23)
+	NEON_SHRS(14, 28, 25)
+	NEON_SHL(14, 30, 27)
+	FMOVQ 1424(R0), F29
+	MUL_4S(27, 27, 29)
+	NEON_SHL(14, 26, 28)
+	SUB_4S(23, 23, 30)
+	MUL_4S(28, 28, 17)
+	SUB_4S(25, 25, 26)
+	MUL_4S(23, 23, 29)
+	MUL_4S(25, 25, 17)
+	NEON_SHRU(14, 26, 23)
+	NEON_SHRU(14, 23, 25)
+	ADD_4S(27, 27, 26)
+	ADD_4S(28, 28, 23)
+	XTN_4H(31, 20)
 	FMOVD F31, R4
-	CBNZ R4, branch24
-join25:
+	CBZ R4, skip19
+	SUB_4S(13, 27, 11)
+	SUB_4S(23, 28, 11)
+	SSHR_4S(13, 13, 1)
+	SSHR_4S(23, 23, 1)
+	SMAX_4S(25, 13, 18)
+	SMAX_4S(26, 23, 18)
+	FMOVQ 992(R0), F30
+	SMIN_4S(25, 25, 30)
+	FMOVQ 976(R0), F30
+	SMIN_4S(26, 26, 30)
+	FMOVQ 1024(R0), F30
+	BSL_16B(30, 25, 13)
+	FMOVQ 1024(R0), F13
+	BSL_16B(13, 26, 23)
+	SSHR_4S(23, 30, 8)
+	ADD_4S(25, 30, 11)
+	AND_16B(30, 30, 11)
+	SSHR_4S(26, 23, 31)
+	SSHR_4S(25, 25, 8)
+	SSHR_4S(21, 13, 8)
+	FMOVQ 1104(R0), F19
+	AND_16B(26, 19, 26)
+	SSHR_4S(10, 25, 31)
+	SSHR_4S(8, 21, 31)
+	ADD_4S(23, 23, 26)
+	AND_16B(10, 19, 10)
+	FMOVQ 1440(R0), F26
+	AND_16B(8, 26, 8)
+	FMOVQ 1056(R0), F24
+	CMGT_4S(22, 23, 24)
+	ADD_4S(25, 25, 10)
+	ADD_4S(21, 21, 8)
+	AND_16B(22, 22, 19)
+	CMGT_4S(8, 25, 24)
+	FMOVQ 1568(R0), F10
+	CMGT_4S(29, 21, 10)
+	SUB_4S(23, 23, 22)
+	AND_16B(8, 8, 19)
+	AND_16B(29, 29, 26)
+	SUB_4S(22, 24, 23)
+	SUB_4S(25, 25, 8)
+	SUB_4S(21, 21, 29)
+	SMIN_4S(22, 23, 22)
+	SUB_4S(8, 24, 25)
+	SUB_4S(29, 10, 21)
+	FMOVQ 1072(R0), F16
+	BSL_16B(16, 22, 23)
+	SMIN_4S(8, 25, 8)
+	SMIN_4S(29, 21, 29)
+	SMAX_4S(22, 16, 18)
+	FMOVQ 1072(R0), F23
+	BSL_16B(23, 8, 25)
+	FMOVQ 1072(R0), F8
+	BSL_16B(8, 29, 21)
+	FMOVQ 960(R0), F21
+	SMIN_4S(22, 22, 21)
+	SMAX_4S(25, 23, 18)
+	SMAX_4S(29, 8, 18)
+	CMEQ_4S(16, 22, 16)
+	SMIN_4S(25, 25, 21)
+	FMOVQ 944(R0), F17
+	SMIN_4S(29, 29, 17)
+	FMOVQ 1088(R0), F14
+	ORR_16B(16, 16, 14)
+	CMEQ_4S(23, 25, 23)
+	CMEQ_4S(8, 29, 8)
+	ADD_4S(12, 13, 11)
+	ORR_16B(23, 23, 14)
+	ORR_16B(8, 8, 14)
+	SSHR_4S(12, 12, 8)
+	AND_16B(13, 13, 11)
+	AND_16B(11, 16, 8)
+	SSHR_4S(9, 12, 31)
+	MUL_4S(7, 30, 13)
+	FMOVQ 1136(R0), F5
+	SUB_4S(1, 5, 13)
+	AND_16B(9, 26, 9)
+	FMOVQ 1584(R0), F3
+	MUL_4S(29, 29, 3)
+	SUB_4S(1, 1, 30)
+	ADD_4S(12, 12, 9)
+	AND_16B(8, 23, 8)
+	CMGT_4S(9, 12, 10)
+	AND_16B(9, 9, 26)
+	SUB_4S(12, 12, 9)
+	SUB_4S(9, 10, 12)
+	FMOVQ 1680(R0), F6
+	ADD_4S(7, 7, 6)
+	SMIN_4S(9, 12, 9)
+	USHR_4S(7, 7, 8)
+	ADD_4S(6, 29, 22)
+	FMOVQ 1072(R0), F21
+	BSL_16B(21, 9, 12)
+	ADD_4S(1, 1, 7)
+	SUB_4S(30, 30, 7)
+	SMAX_4S(9, 21, 18)
+	SUB_4S(13, 13, 7)
+	NEON_LOOKUP(336, 0, V6, 2, V12)
+	SMIN_4S(9, 9, 17)
+	ADD_4S(29, 29, 25)
+	CMGT_4S(6, 1, 18)
+	CMEQ_4S(21, 9, 21)
+	NEON_LOOKUP(336, 0, V29, 2, V17)
+	MUL_4S(9, 9, 3)
+	ORR_16B(21, 21, 14)
+	CMGT_4S(29, 30, 18)
+	CMGT_4S(14, 13, 18)
+	AND_16B(16, 16, 21)
+	AND_16B(23, 23, 21)
+	CMGT_4S(21, 7, 18)
+	ADD_4S(22, 9, 22)
+	ADD_4S(9, 9, 25)
+	NEON_LOOKUP(336, 0, V22, 2, V25)
+	NEON_LOOKUP(336, 0, V9, 2, V22)
+	AND_16B(11, 11, 12)
+	AND_16B(9, 11, 15)
+	VSHL $1, V11.S4, V12.S4
+	AND_16B(8, 8, 17)
+	USHR_4S(17, 11, 23)
+	USHR_4S(12, 12, 24)
+	AND_16B(3, 8, 15)
+	CMEQ_4S(17, 17, 5)
+	AND_16B(6, 6, 12)
+	SMAX_4S(9, 9, 3)
+	VSHL $1, V8.S4, V3.S4
+	SMAX_4S(12, 18, 6)
+	USHR_4S(10, 8, 23)
+	USHR_4S(3, 3, 24)
+	VSHL $8, V11.S4, V24.S4
+	CMEQ_4S(10, 10, 5)
+	AND_16B(29, 29, 3)
+	FMOVQ 1168(R0), F3
+	ORR_16B(24, 24, 3)
+	AND_16B(17, 17, 10)
+	SMAX_4S(12, 12, 29)
+	USHR_4S(24, 24, 4)
+	CMGT_4S(10, 6, 18)
+	SSHR_4S(26, 11, 31)
+	VSHL $8, V8.S4, V19.S4
+	CMGT_4S(20, 29, 18)
+	AND_16B(16, 16, 25)
+	AND_16B(23, 23, 22)
+	ORR_16B(19, 19, 3)
+	AND_16B(22, 16, 15)
+	AND_16B(25, 23, 15)
+	FMOVQ F4, 1728(R0)
+	VSHL $1, V16.S4, V4.S4
+	SMAX_4S(9, 9, 22)
+	USHR_4S(22, 16, 23)
+	USHR_4S(4, 4, 24)
+	SMAX_4S(9, 9, 25)
+	CMEQ_4S(22, 22, 5)
+	AND_16B(14, 14, 4)
+	FMOVQ 1152(R0), F4
+	CMGT_4S(25, 9, 4)
+	AND_16B(17, 17, 22)
+	SMAX_4S(12, 12, 14)
+	VSHL $1, V23.S4, V22.S4
+	USHR_4S(4, 23, 23)
+	USHR_4S(19, 19, 4)
+	USHR_4S(22, 22, 24)
+	CMEQ_4S(4, 4, 5)
+	SSHR_4S(5, 8, 31)
+	AND_16B(21, 21, 22)
+	AND_16B(17, 17, 4)
+	VSHL $8, V16.S4, V4.S4
+	SMAX_4S(12, 12, 21)
+	CMGT_4S(22, 14, 18)
+	ORR_16B(4, 4, 3)
+	SUB_4S(6, 12, 6)
+	SUB_4S(29, 12, 29)
+	USHR_4S(4, 4, 4)
+	FMOVQ F0, 1280(R0)
+	NEON_SHRU(6, 0, 24)
+	NEON_SHRU(29, 6, 19)
+	SUB_4S(14, 12, 14)
+	AND_16B(10, 10, 0)
+	AND_16B(20, 20, 6)
+	NEON_SHRU(14, 0, 4)
+	EOR_16B(10, 10, 26)
+	EOR_16B(20, 20, 5)
+	AND_16B(22, 22, 0)
+	SUB_4S(10, 10, 26)
+	SUB_4S(20, 20, 5)
+	SSHR_4S(0, 16, 31)
+	SSHR_4S(4, 10, 14)
+	FMOVQ 1184(R0), F5
+	AND_16B(10, 10, 5)
+	SSHR_4S(6, 20, 14)
+	MUL_4S(4, 4, 1)
+	MUL_4S(10, 10, 1)
+	MUL_4S(6, 6, 30)
+	AND_16B(20, 20, 5)
+	EOR_16B(22, 22, 0)
+	VSHL $8, V23.S4, V1.S4
+	MUL_4S(20, 20, 30)
+	SUB_4S(22, 22, 0)
+	ORR_16B(1, 1, 3)
+	CMGT_4S(0, 21, 18)
+	SSHR_4S(14, 22, 14)
+	AND_16B(22, 22, 5)
+	USHR_4S(1, 1, 4)
+	MUL_4S(14, 14, 13)
+	MUL_4S(22, 22, 13)
+	SUB_4S(21, 12, 21)
+	SSHR_4S(13, 23, 31)
+	FMOVQ 1232(R0), F19
+	SUB_4S(12, 12, 19)
+	NEON_SHRU(21, 24, 1)
+	AND_16B(17, 17, 3)
+	ADD_4S(4, 4, 6)
+	AND_16B(0, 0, 24)
+	VSHL $23, V12.S4, V12.S4
+	ADD_4S(10, 10, 20)
+	EOR_16B(0, 0, 13)
+	SUB_4S(0, 0, 13)
+	ADD_4S(4, 4, 14)
+	ADD_4S(10, 10, 22)
+	SSHR_4S(1, 0, 14)
+	AND_16B(0, 0, 5)
+	MUL_4S(1, 1, 7)
+	MUL_4S(0, 0, 7)
+	ADD_4S(4, 4, 1)
+	ADD_4S(10, 10, 0)
+	USHR_4S(0, 10, 14)
+	AND_16B(10, 10, 5)
+	ADD_4S(4, 4, 0)
+	SCVTF_4S(10, 10)
+	SCVTF_4S(4, 4)
+	FMOVQ 1200(R0), F0
+	FMUL_4S(4, 4, 0)
+	FADD_4S(1, 4, 10)
+	AND_16B(6, 1, 3)
+	AND_16B(7, 1, 15)
+	FSUB_4S(1, 1, 4)
+	FMOVQ 1120(R0), F4
+	ADD_4S(13, 7, 4)
+	CMGT_4S(14, 7, 18)
+	FSUB_4S(13, 7, 13)
+	FSUB_4S(1, 1, 10)
+	FMOVQ 1216(R0), F10
+	FMUL_4S(13, 13, 10)
+	EOR_16B(1, 1, 6)
+	FCMGT_4S(20, 1, 18)
+	FCMGE_4S(1, 13, 1)
+	ADD_4S(20, 20, 7)
+	SUB_4S(1, 7, 1)
+	ADD_4S(20, 20, 12)
+	ADD_4S(1, 1, 12)
+	FMOVQ 1296(R0), F7
+	CMGT_4S(20, 20, 7)
+	FMOVQ 1648(R0), F12
+	SMAX_4S(1, 1, 12)
+	AND_16B(20, 20, 1)
+	ORR_16B(20, 20, 6)
+	BSL_16B(14, 20, 17)
+	XTN_4H(31, 25)
+	FMOVD F31, R4
+	CBNZ R4, rare20
+join21:
+	FMOVQ 1280(R0), F0
+	FMOVQ 1728(R0), F4
+	ORR_16B(13, 14, 14)
+skip19:
+	FMOVQ 1552(R0), F1
+	XTN_4H(31, 1)
+	FMOVD F31, R4
+	CBNZ R4, skip22
+	SSHR_4S(27, 27, 9)
+	SSHR_4S(28, 28, 9)
+	SSHR_4S(3, 27, 31)
+	SSHR_4S(5, 28, 31)
+	FMOVQ 1104(R0), F6
+	AND_16B(3, 6, 3)
+	FMOVQ 1440(R0), F7
+	AND_16B(5, 7, 5)
+	ADD_4S(27, 27, 3)
+	ADD_4S(28, 28, 5)
+	FMOVQ 1056(R0), F3
+	CMGT_4S(5, 27, 3)
+	FMOVQ 1568(R0), F8
+	CMGT_4S(9, 28, 8)
+	AND_16B(5, 5, 6)
+	AND_16B(9, 9, 7)
+	SUB_4S(27, 27, 5)
+	SUB_4S(28, 28, 9)
+	SUB_4S(5, 3, 27)
+	SUB_4S(9, 8, 28)
+	SMIN_4S(5, 27, 5)
+	SMIN_4S(9, 28, 9)
+	FMOVQ 1072(R0), F10
+	BSL_16B(10, 5, 27)
+	FMOVQ 1072(R0), F5
+	BSL_16B(5, 9, 28)
+	SMAX_4S(9, 10, 18)
+	SMAX_4S(11, 5, 18)
+	FMOVQ 960(R0), F12
+	SMIN_4S(9, 9, 12)
+	FMOVQ 944(R0), F13
+	SMIN_4S(11, 11, 13)
+	CMEQ_4S(10, 9, 10)
+	CMEQ_4S(5, 11, 5)
+	FMOVQ 1584(R0), F14
+	MUL_4S(11, 11, 14)
+	FMOVQ 1088(R0), F16
+	ORR_16B(10, 10, 16)
+	ORR_16B(5, 5, 16)
+	AND_16B(10, 10, 5)
+	ADD_4S(11, 11, 9)
+	NEON_LOOKUP(336, 0, V11, 2, V5)
+	AND_16B(10, 10, 5)
+	ORR_16B(13, 10, 10)
+skip22:
+skip18:
+	XTN_4H(31, 0)
+	FMOVD F31, R4
+	CBNZ R4, rare23
+join24:
 	MOVD 176(R0), R1
 	MOVD $4, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1040(R0), F0
-	WORD $0x6E201C41 // eor v1.16b, v2.16b, v0.16b
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVQ 1264(R0), F0
+	EOR_16B(1, 2, 0)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch26
-join27:
+	CBNZ R4, rare25
+join26:
 	FMOVQ F13, 0(R1)
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch28
-join30:
+	CBNZ R4, rare27
+join28:
 	ADD $4, R2
 	SUBS $13, R3
-	BLT branch31
-join32:
-	VMOV V4.B16, V0.B16
+	BLT rare29
+join30:
+	ORR_16B(0, 4, 4)
 	JMP loop11
-branch12:
+skip12:
 	MOVD ZR, 0(R0)
 	RET
-branch6:
-	FMOVQ 1408(R0), F2
-	WORD $0x6EA28D09 // cmeq v9.4s, v8.4s, v2.4s
-	FMOVQ 1072(R0), F16
-	WORD $0x6EB08D08 // cmeq v8.4s, v8.4s, v16.4s
-	WORD $0x6EA28CB1 // cmeq v17.4s, v5.4s, v2.4s
-	WORD $0x6EB08CA5 // cmeq v5.4s, v5.4s, v16.4s
-	WORD $0x6EA28EB2 // cmeq v18.4s, v21.4s, v2.4s
-	VORR V17.B16, V9.B16, V9.B16
-	VORR V5.B16, V8.B16, V8.B16
-	WORD $0x6EB08EB5 // cmeq v21.4s, v21.4s, v16.4s
-	VORR V18.B16, V9.B16, V9.B16
-	WORD $0x6EA28E85 // cmeq v5.4s, v20.4s, v2.4s
-	VORR V21.B16, V8.B16, V8.B16
-	WORD $0x6EB08E94 // cmeq v20.4s, v20.4s, v16.4s
-	VORR V5.B16, V9.B16, V9.B16
-	WORD $0x4EA235AD // cmgt v13.4s, v13.4s, v2.4s
-	VORR V20.B16, V8.B16, V8.B16
-	WORD $0x4E281D29 // and v9.16b, v9.16b, v8.16b
-	WORD $0x4E261D08 // and v8.16b, v8.16b, v6.16b
-	VORR V9.B16, V13.B16, V13.B16
-	VORR V2.B16, V8.B16, V8.B16
-	VBSL V8.B16, V12.B16, V13.B16
-	VBSL V14.B16, V13.B16, V22.B16
-	VMOV V22.B16, V14.B16
+rare6:
+	FMOVQ F8, 640(R0)
+	FMOVQ F5, 656(R0)
+	FMOVQ F21, 672(R0)
+	FMOVQ F20, 688(R0)
+	FMOVQ F13, 704(R0)
+	FMOVQ F22, 720(R0)
+	FMOVQ F14, 736(R0)
+	CALL cold_0<>(SB)
+	FMOVQ 752(R0), F14
 	JMP join7
-branch9:
+rare9:
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join10
-branch13:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+rare13:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_1<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
+	BIC_16B(2, 2, 6)
 	JMP join14
-branch15:
+rare15:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane16:
-	TBZ $0, R4, lane16next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane16word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane16word
-lane16next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane16
-	JMP join17
-branch21:
-	FMOVQ 1408(R0), F1
-	WORD $0x6EA18D66 // cmeq v6.4s, v11.4s, v1.4s
-	FMOVQ 1072(R0), F13
-	WORD $0x6EAD8D6B // cmeq v11.4s, v11.4s, v13.4s
-	WORD $0x6EA18D11 // cmeq v17.4s, v8.4s, v1.4s
-	WORD $0x6EAD8D08 // cmeq v8.4s, v8.4s, v13.4s
-	WORD $0x6EA18E14 // cmeq v20.4s, v16.4s, v1.4s
-	VORR V17.B16, V6.B16, V6.B16
-	VORR V8.B16, V11.B16, V11.B16
-	WORD $0x6EAD8E10 // cmeq v16.4s, v16.4s, v13.4s
-	VORR V20.B16, V6.B16, V6.B16
-	WORD $0x6EA18EE8 // cmeq v8.4s, v23.4s, v1.4s
-	VORR V16.B16, V11.B16, V11.B16
-	WORD $0x6EAD8EF7 // cmeq v23.4s, v23.4s, v13.4s
-	VORR V8.B16, V6.B16, V6.B16
-	WORD $0x4EA13529 // cmgt v9.4s, v9.4s, v1.4s
-	VORR V23.B16, V11.B16, V11.B16
-	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
-	WORD $0x4E231D6B // and v11.16b, v11.16b, v3.16b
-	VORR V6.B16, V9.B16, V9.B16
-	VORR V1.B16, V11.B16, V11.B16
-	VBSL V11.B16, V15.B16, V9.B16
-	VBSL V14.B16, V9.B16, V25.B16
-	VMOV V25.B16, V14.B16
-	JMP join22
-branch24:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	CALL copyin_2<>(SB)
+	JMP join16
+rare20:
+	FMOVQ F11, 640(R0)
+	FMOVQ F8, 656(R0)
+	FMOVQ F16, 672(R0)
+	FMOVQ F23, 688(R0)
+	FMOVQ F9, 704(R0)
+	FMOVQ F25, 720(R0)
+	FMOVQ F14, 736(R0)
+	CALL cold_0<>(SB)
+	FMOVQ 752(R0), F14
+	JMP join21
+rare23:
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_1<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
-	JMP join25
-branch26:
+	BIC_16B(2, 2, 0)
+	JMP join24
+rare25:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	JMP join27
-branch28:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	JMP join26
+rare27:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane29:
-	TBZ $0, R4, lane29next
-	MOVD $4, R6
-	MUL R5, R6
-	ADD $4, R6, R7
-lane29word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane29word
-lane29next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane29
-	JMP join30
-branch31:
+	CALL copyout_3<>(SB)
+	JMP join28
+rare29:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join32
+	JMP join30
 suspend:
-	FMOVQ F0, 1520(R0)
-	FMOVQ F1, 1536(R0)
-	FMOVQ F2, 1552(R0)
-	FMOVQ F3, 1568(R0)
-	FMOVQ F4, 1584(R0)
-	FMOVQ F5, 1600(R0)
-	FMOVQ F6, 1616(R0)
-	FMOVQ F7, 1632(R0)
-	FMOVQ F8, 1648(R0)
-	FMOVQ F9, 1664(R0)
-	FMOVQ F10, 1680(R0)
-	FMOVQ F11, 1696(R0)
-	FMOVQ F12, 1712(R0)
-	FMOVQ F13, 1728(R0)
-	FMOVQ F14, 1744(R0)
-	FMOVQ F15, 1760(R0)
-	FMOVQ F16, 1776(R0)
-	FMOVQ F17, 1792(R0)
-	FMOVQ F18, 1808(R0)
-	FMOVQ F19, 1824(R0)
-	FMOVQ F20, 1840(R0)
-	FMOVQ F21, 1856(R0)
-	FMOVQ F22, 1872(R0)
-	FMOVQ F23, 1888(R0)
-	FMOVQ F24, 1904(R0)
-	FMOVQ F25, 1920(R0)
-	FMOVQ F26, 1936(R0)
-	FMOVQ F27, 1952(R0)
-	FMOVQ F28, 1968(R0)
-	FMOVQ F29, 1984(R0)
-	FMOVQ F30, 2000(R0)
+	ADD $1744, R0
+	CALL save_4<>(SB)
+	ADD $-1744, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1520(R0), F0
-	FMOVQ 1536(R0), F1
-	FMOVQ 1552(R0), F2
-	FMOVQ 1568(R0), F3
-	FMOVQ 1584(R0), F4
-	FMOVQ 1600(R0), F5
-	FMOVQ 1616(R0), F6
-	FMOVQ 1632(R0), F7
-	FMOVQ 1648(R0), F8
-	FMOVQ 1664(R0), F9
-	FMOVQ 1680(R0), F10
-	FMOVQ 1696(R0), F11
-	FMOVQ 1712(R0), F12
-	FMOVQ 1728(R0), F13
-	FMOVQ 1744(R0), F14
-	FMOVQ 1760(R0), F15
-	FMOVQ 1776(R0), F16
-	FMOVQ 1792(R0), F17
-	FMOVQ 1808(R0), F18
-	FMOVQ 1824(R0), F19
-	FMOVQ 1840(R0), F20
-	FMOVQ 1856(R0), F21
-	FMOVQ 1872(R0), F22
-	FMOVQ 1888(R0), F23
-	FMOVQ 1904(R0), F24
-	FMOVQ 1920(R0), F25
-	FMOVQ 1936(R0), F26
-	FMOVQ 1952(R0), F27
-	FMOVQ 1968(R0), F28
-	FMOVQ 1984(R0), F29
-	FMOVQ 2000(R0), F30
+	ADD $1744, R0
+	CALL restore_5<>(SB)
+	ADD $-1744, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -1719,3652 +1320,2423 @@ TEXT ·lockstepNEON_sampleFour(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
+	NEON_FRAMEWORD(24, F1, V1)
 	VMOVI $255, V2.B16
-	FMOVS 152(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 156(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 16(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 20(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V9.D2
-	MOVD $0, R4
-	VDUP R4, V11.D2
-	WORD $0x6EAB8D08 // cmeq v8.4s, v8.4s, v11.4s
-	WORD $0x6EA7352C // cmhi v12.4s, v9.4s, v7.4s
-	WORD $0x4E2C1D08 // and v8.16b, v8.16b, v12.16b
-	VBSL V9.B16, V7.B16, V8.B16
-	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
-	WORD $0x6EA48CC4 // cmeq v4.4s, v6.4s, v4.4s
-	WORD $0x6EA53463 // cmhi v3.4s, v3.4s, v5.4s
-	WORD $0x4E231C84 // and v4.16b, v4.16b, v3.16b
-	VORR V4.B16, V7.B16, V7.B16
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
-	FMOVS 136(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 140(R0), F8
-	VDUP V8.S[0], V8.S4
-	WORD $0x6EA5848C // sub v12.4s, v4.4s, v5.4s
-	WORD $0x6EA434AD // cmhi v13.4s, v5.4s, v4.4s
-	WORD $0x6EA6850E // sub v14.4s, v8.4s, v6.4s
-	WORD $0x4EAE85AD // add v13.4s, v13.4s, v14.4s
-	WORD $0x6EAB8DAD // cmeq v13.4s, v13.4s, v11.4s
-	WORD $0x6EAC352E // cmhi v14.4s, v9.4s, v12.4s
-	WORD $0x4E2E1DAD // and v13.16b, v13.16b, v14.16b
-	VBSL V9.B16, V12.B16, V13.B16
-	WORD $0x6EA63509 // cmhi v9.4s, v8.4s, v6.4s
-	WORD $0x6EA88CC6 // cmeq v6.4s, v6.4s, v8.4s
-	WORD $0x6EA53485 // cmhi v5.4s, v4.4s, v5.4s
-	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x4E2D1D29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4EA96C63 // smin v3.4s, v3.4s, v9.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V5.D2
-	FMOVS 380(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x4EAB34C8 // cmgt v8.4s, v6.4s, v11.4s
-	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V12.D2
-	FMOVS 388(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x4EA485AE // add v14.4s, v13.4s, v4.4s
-	WORD $0x4E21D9CE // scvtf v14.4s, v14.4s
-	VBIT V8.B16, V12.B16, V14.B16
-	FMOVS 360(R0), F15
-	VDUP V15.S[0], V15.S4
-	FMOVS 376(R0), F16
-	VDUP V16.S[0], V16.S4
-	MOVD $0x000000FF000000FF, R4
-	VDUP R4, V17.D2
+	NEON_FRAMEWORD(152, F3, V3)
+	NEON_FRAMEWORD(156, F4, V4)
+	NEON_FRAMEWORD(16, F5, V5)
+	NEON_FRAMEWORD(20, F6, V6)
+	SUB_4S(7, 3, 5)
+	CMHI_4S(8, 5, 3)
+	SUB_4S(9, 4, 6)
+	NEON_CONST(-1, V10)
+	ADD_4S(8, 8, 9)
+	NEON_CONST(0x4000000040000000, V9)
+	NEON_CONST(0, V11)
+	CMEQ_4S(8, 8, 11)
+	CMHI_4S(12, 9, 7)
+	AND_16B(8, 8, 12)
+	BSL_16B(8, 7, 9)
+	CMHI_4S(7, 4, 6)
+	CMEQ_4S(4, 6, 4)
+	CMHI_4S(3, 3, 5)
+	AND_16B(4, 4, 3)
+	ORR_16B(7, 7, 4)
+	AND_16B(7, 7, 8)
+	SMIN_4S(3, 1, 7)
+	NEON_FRAMEWORD(136, F4, V4)
+	NEON_FRAMEWORD(140, F8, V8)
+	SUB_4S(12, 4, 5)
+	CMHI_4S(13, 5, 4)
+	SUB_4S(14, 8, 6)
+	ADD_4S(13, 13, 14)
+	CMEQ_4S(13, 13, 11)
+	CMHI_4S(14, 9, 12)
+	AND_16B(13, 13, 14)
+	BSL_16B(13, 12, 9)
+	CMHI_4S(9, 8, 6)
+	CMEQ_4S(6, 6, 8)
+	CMHI_4S(5, 4, 5)
+	AND_16B(6, 6, 5)
+	ORR_16B(9, 9, 6)
+	AND_16B(9, 9, 13)
+	SMIN_4S(3, 3, 9)
+	NEON_CONST(0x0000000100000001, V4)
+	SUB_4S(3, 3, 4)
+	NEON_CONST(0x0000000400000004, V5)
+	NEON_FRAMEWORD(380, F6, V6)
+	CMGT_4S(8, 6, 11)
+	NEON_CONST(0x3F8000003F800000, V12)
+	NEON_FRAMEWORD(388, F13, V13)
+	ADD_4S(14, 13, 4)
+	SCVTF_4S(14, 14)
+	BIT_16B(14, 12, 8)
+	NEON_FRAMEWORD(360, F15, V15)
+	NEON_FRAMEWORD(376, F16, V16)
+	NEON_CONST(0x000000FF000000FF, V17)
 	VSHL $8, V13.S4, V18.S4
-	WORD $0x4EA48653 // add v19.4s, v18.4s, v4.4s
-	FMOVS 400(R0), F20
-	VDUP V20.S[0], V20.S4
-	WORD $0x6EA48E94 // cmeq v20.4s, v20.4s, v4.4s
-	FMOVS 384(R0), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x4EA486B6 // add v22.4s, v21.4s, v4.4s
-	WORD $0x4E21DAD7 // scvtf v23.4s, v22.4s
-	VBSL V23.B16, V12.B16, V8.B16
-	FMOVS 372(R0), F12
-	VDUP V12.S[0], V12.S4
+	ADD_4S(19, 18, 4)
+	NEON_FRAMEWORD(400, F20, V20)
+	CMEQ_4S(20, 20, 4)
+	NEON_FRAMEWORD(384, F21, V21)
+	ADD_4S(22, 21, 4)
+	SCVTF_4S(23, 22)
+	BSL_16B(8, 12, 23)
+	NEON_FRAMEWORD(372, F12, V12)
 	VSHL $8, V21.S4, V23.S4
-	WORD $0x4EA486F8 // add v24.4s, v23.4s, v4.4s
-	MOVD $0x7F8000007F800000, R4
-	VDUP R4, V25.D2
-	MOVD $0x0080000000800000, R4
-	VDUP R4, V26.D2
-	MOVD $0x7F0000007F000000, R4
-	VDUP R4, V27.D2
-	MOVD $0x0000008000000080, R4
-	VDUP R4, V28.D2
-	MOVD $0x7FFFFFFF7FFFFFFF, R4
-	VDUP R4, V29.D2
-	MOVD $0x007FFFFF007FFFFF, R4
-	VDUP R4, V30.D2
-	FMOVQ F9, 720(R0)
-	MOVD $0x7F8000017F800001, R4
-	VDUP R4, V9.D2
-	FMOVQ F7, 736(R0)
-	FMOVS 344(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVQ F1, 752(R0)
-	FMOVS 352(R0), F1
-	VDUP V1.S[0], V1.S4
-	FMOVQ F13, 768(R0)
-	FMOVS 368(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVQ F21, 784(R0)
-	FMOVS 364(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVQ F18, 800(R0)
-	FMOVS 348(R0), F18
-	VDUP V18.S[0], V18.S4
-	FMOVQ F23, 816(R0)
-	FMOVS 356(R0), F23
-	VDUP V23.S[0], V23.S4
-	FMOVQ F21, 832(R0)
-	FMOVS 408(R0), F21
-	VDUP V21.S[0], V21.S4
-	WORD $0x6EA48EB5 // cmeq v21.4s, v21.4s, v4.4s
-	FMOVQ F21, 848(R0)
-	FMOVS 392(R0), F21
-	VDUP V21.S[0], V21.S4
-	FMOVQ F13, 864(R0)
-	WORD $0x6EA486AD // sub v13.4s, v21.4s, v4.4s
-	FMOVQ F13, 880(R0)
-	FMOVS 404(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
-	FMOVQ F13, 896(R0)
-	FMOVS 412(R0), F13
-	VDUP V13.S[0], V13.S4
-	WORD $0x6EA48DAD // cmeq v13.4s, v13.4s, v4.4s
-	WORD $0x6E221DAD // eor v13.16b, v13.16b, v2.16b
-	FMOVQ F13, 912(R0)
-	FMOVS 396(R0), F13
-	VDUP V13.S[0], V13.S4
-	FMOVQ F21, 928(R0)
-	WORD $0x6EA485B5 // sub v21.4s, v13.4s, v4.4s
-	FMOVQ F4, 944(R0)
-	MOVD $0x0000010000000100, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 960(R0)
-	MOVD $0x7F7FFFFF7F7FFFFF, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 976(R0)
-	MOVD $0x8000000080000000, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 992(R0)
-	MOVD $0x00003FFF00003FFF, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 1008(R0)
-	MOVD $0x4680000046800000, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 1024(R0)
-	MOVD $0x3F0000003F000000, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 1040(R0)
-	MOVD $0x000000A2000000A2, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 1056(R0)
-	MOVD $0x007FFFFE007FFFFE, R4
-	VDUP R4, V4.D2
-	FMOVQ F4, 1072(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V4.D2
-	FMOVQ F1, 1088(R0)
-	FMOVQ F2, 1104(R0)
-	FMOVQ F3, 1120(R0)
-	FMOVQ F4, 1136(R0)
-	FMOVQ F5, 1152(R0)
-	FMOVQ F6, 1168(R0)
-	FMOVQ F7, 1184(R0)
-	FMOVQ F8, 1200(R0)
-	FMOVQ F9, 1216(R0)
-	FMOVQ F10, 1232(R0)
-	FMOVQ F11, 1248(R0)
-	FMOVQ F12, 1264(R0)
-	FMOVQ F13, 1280(R0)
-	FMOVQ F14, 1296(R0)
-	FMOVQ F15, 1312(R0)
-	FMOVQ F16, 1328(R0)
-	FMOVQ F17, 1344(R0)
-	FMOVQ F18, 1360(R0)
-	FMOVQ F19, 1376(R0)
-	FMOVQ F20, 1392(R0)
-	FMOVQ F21, 1408(R0)
-	FMOVQ F22, 1424(R0)
-	FMOVQ F23, 1440(R0)
-	FMOVQ F24, 1456(R0)
-	FMOVQ F25, 1472(R0)
-	FMOVQ F26, 1488(R0)
-	FMOVQ F27, 1504(R0)
-	FMOVQ F28, 1520(R0)
-	FMOVQ F29, 1536(R0)
-	FMOVQ F30, 1552(R0)
+	ADD_4S(24, 23, 4)
+	NEON_CONST(0x7F8000007F800000, V25)
+	NEON_CONST(0x0080000000800000, V26)
+	NEON_CONST(0x7F0000007F000000, V27)
+	NEON_CONST(0x0000008000000080, V28)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V29)
+	NEON_CONST(0x007FFFFF007FFFFF, V30)
+	FMOVQ F9, 960(R0)
+	NEON_CONST(0x7F8000017F800001, V9)
+	FMOVQ F7, 976(R0)
+	NEON_FRAMEWORD(344, F7, V7)
+	FMOVQ F1, 992(R0)
+	NEON_FRAMEWORD(352, F1, V1)
+	FMOVQ F13, 1008(R0)
+	NEON_FRAMEWORD(368, F13, V13)
+	FMOVQ F21, 1024(R0)
+	NEON_FRAMEWORD(364, F21, V21)
+	FMOVQ F18, 1040(R0)
+	NEON_FRAMEWORD(348, F18, V18)
+	FMOVQ F23, 1056(R0)
+	NEON_FRAMEWORD(356, F23, V23)
+	FMOVQ F21, 1072(R0)
+	NEON_FRAMEWORD(408, F21, V21)
+	CMEQ_4S(21, 21, 4)
+	FMOVQ F21, 1088(R0)
+	NEON_FRAMEWORD(392, F21, V21)
+	FMOVQ F13, 1104(R0)
+	SUB_4S(13, 21, 4)
+	FMOVQ F13, 1120(R0)
+	NEON_FRAMEWORD(404, F13, V13)
+	CMEQ_4S(13, 13, 4)
+	FMOVQ F13, 1136(R0)
+	NEON_FRAMEWORD(412, F13, V13)
+	CMEQ_4S(13, 13, 4)
+	EOR_16B(13, 13, 2)
+	FMOVQ F13, 1152(R0)
+	NEON_FRAMEWORD(396, F13, V13)
+	FMOVQ F21, 1168(R0)
+	SUB_4S(21, 13, 4)
+	FMOVQ F4, 1184(R0)
+	NEON_CONST(0x0000010000000100, V4)
+	FMOVQ F4, 1200(R0)
+	NEON_CONST(0x7F7FFFFF7F7FFFFF, V4)
+	FMOVQ F4, 1216(R0)
+	NEON_CONST(0x8000000080000000, V4)
+	FMOVQ F4, 1232(R0)
+	NEON_CONST(0x00003FFF00003FFF, V4)
+	FMOVQ F4, 1248(R0)
+	NEON_CONST(0x4680000046800000, V4)
+	FMOVQ F4, 1264(R0)
+	NEON_CONST(0x3F0000003F000000, V4)
+	FMOVQ F4, 1280(R0)
+	NEON_CONST(0x000000A2000000A2, V4)
+	FMOVQ F4, 1296(R0)
+	NEON_CONST(0x007FFFFE007FFFFE, V4)
+	FMOVQ F1, 1312(R0)
+	FMOVQ F2, 1328(R0)
+	FMOVQ F3, 1344(R0)
+	FMOVQ F4, 1360(R0)
+	FMOVQ F5, 1376(R0)
+	FMOVQ F6, 1392(R0)
+	FMOVQ F7, 1408(R0)
+	FMOVQ F8, 1424(R0)
+	FMOVQ F9, 1440(R0)
+	FMOVQ F10, 1456(R0)
+	FMOVQ F11, 1472(R0)
+	FMOVQ F12, 1488(R0)
+	FMOVQ F13, 1504(R0)
+	FMOVQ F14, 1520(R0)
+	FMOVQ F15, 1536(R0)
+	FMOVQ F16, 1552(R0)
+	FMOVQ F17, 1568(R0)
+	FMOVQ F18, 1584(R0)
+	FMOVQ F19, 1600(R0)
+	FMOVQ F20, 1616(R0)
+	FMOVQ F21, 1632(R0)
+	FMOVQ F22, 1648(R0)
+	FMOVQ F23, 1664(R0)
+	FMOVQ F24, 1680(R0)
+	FMOVQ F25, 1696(R0)
+	FMOVQ F26, 1712(R0)
+	FMOVQ F27, 1728(R0)
+	FMOVQ F28, 1744(R0)
+	FMOVQ F29, 1760(R0)
+	FMOVQ F30, 1776(R0)
 loop1:
-	FMOVQ 1120(R0), F1
-	WORD $0x4EA13402 // cmgt v2.4s, v0.4s, v1.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 1344(R0), F1
+	CMGT_4S(2, 0, 1)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch2
-	FMOVQ 1152(R0), F2
-	WORD $0x4EA28403 // add v3.4s, v0.4s, v2.4s
+	CBNZ R4, skip2
+	FMOVQ 1376(R0), F2
+	ADD_4S(3, 0, 2)
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
-	WORD $0x4E851886 // uzp1 v6.4s, v4.4s, v5.4s
-	WORD $0x4E855884 // uzp2 v4.4s, v4.4s, v5.4s
-	FMOVQ 1312(R0), F5
-	WORD $0x6E25DC87 // fmul v7.4s, v4.4s, v5.4s
-	FMOVQ 1296(R0), F8
-	WORD $0x6EA43509 // cmhi v9.4s, v8.4s, v4.4s
-	WORD $0x4EA1B8E7 // fcvtzs v7.4s, v7.4s
-	FMOVQ 1168(R0), F10
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF44EB // sshl v11.4s, v7.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EBF456C // ushl v12.4s, v11.4s, v31.4s
-	FMOVQ 1328(R0), F13
-	WORD $0x4EAD9D6B // mul v11.4s, v11.4s, v13.4s
-	WORD $0x6EAC84E7 // sub v7.4s, v7.4s, v12.4s
-	WORD $0x4EAD9CE7 // mul v7.4s, v7.4s, v13.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44EC // ushl v12.4s, v7.4s, v31.4s
-	WORD $0x4EAC856B // add v11.4s, v11.4s, v12.4s
-	FMOVQ 1344(R0), F7
-	WORD $0x6EA7856B // sub v11.4s, v11.4s, v7.4s
-	WORD $0x4F3F056B // sshr v11.4s, v11.4s, #1
-	FMOVQ 1376(R0), F12
-	WORD $0x6EAB358E // cmhi v14.4s, v12.4s, v11.4s
-	WORD $0x4E271D6F // and v15.16b, v11.16b, v7.16b
-	WORD $0x4E2E1D29 // and v9.16b, v9.16b, v14.16b
-	FMOVQ 1248(R0), F14
-	WORD $0x6EAE8DEF // cmeq v15.4s, v15.4s, v14.4s
-	FMOVQ 1392(R0), F16
-	WORD $0x4E2F1E0F // and v15.16b, v16.16b, v15.16b
-	WORD $0x4E2F1D2F // and v15.16b, v9.16b, v15.16b
-	FMOVQ 1104(R0), F17
-	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	UZP1_4S(6, 4, 5)
+	UZP2_4S(4, 4, 5)
+	FMOVQ 1536(R0), F5
+	FMUL_4S(7, 4, 5)
+	FMOVQ 1520(R0), F8
+	CMHI_4S(9, 8, 4)
+	FCVTZS_4S(7, 7)
+	FMOVQ 1392(R0), F10
+	NEON_SHRS(10, 11, 7)
+	NEON_SHL(10, 12, 11)
+	FMOVQ 1552(R0), F13
+	MUL_4S(11, 11, 13)
+	SUB_4S(7, 7, 12)
+	MUL_4S(7, 7, 13)
+	NEON_SHRU(10, 12, 7)
+	ADD_4S(11, 11, 12)
+	FMOVQ 1568(R0), F7
+	SUB_4S(11, 11, 7)
+	SSHR_4S(11, 11, 1)
+	FMOVQ 1600(R0), F12
+	CMHI_4S(14, 12, 11)
+	AND_16B(15, 11, 7)
+	AND_16B(9, 9, 14)
+	FMOVQ 1472(R0), F14
+	CMEQ_4S(15, 15, 14)
+	FMOVQ 1616(R0), F16
+	AND_16B(15, 16, 15)
+	AND_16B(15, 9, 15)
+	FMOVQ 1328(R0), F17
+	EOR_16B(15, 15, 17)
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, branch3
-	WORD $0x6E25DCCF // fmul v15.4s, v6.4s, v5.4s
-	FMOVQ 1200(R0), F18
-	WORD $0x6EA63653 // cmhi v19.4s, v18.4s, v6.4s
-	VUSHR $8, V11.S4, V11.S4
-	FMOVQ 1424(R0), F20
-	WORD $0x4EB49D6B // mul v11.4s, v11.4s, v20.4s
-	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF45F5 // sshl v21.4s, v15.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EBF46B6 // ushl v22.4s, v21.4s, v31.4s
-	FMOVQ 1264(R0), F23
-	WORD $0x4EB79EB5 // mul v21.4s, v21.4s, v23.4s
-	WORD $0x6EB685EF // sub v15.4s, v15.4s, v22.4s
-	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45F6 // ushl v22.4s, v15.4s, v31.4s
-	WORD $0x4EB686B5 // add v21.4s, v21.4s, v22.4s
-	WORD $0x6EA786B5 // sub v21.4s, v21.4s, v7.4s
-	WORD $0x4F3F06B5 // sshr v21.4s, v21.4s, #1
-	FMOVQ 1456(R0), F15
-	WORD $0x6EB535F6 // cmhi v22.4s, v15.4s, v21.4s
-	WORD $0x4E271EB8 // and v24.16b, v21.16b, v7.16b
-	VUSHR $8, V21.S4, V21.S4
-	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
-	WORD $0x4EAE3716 // cmgt v22.4s, v24.4s, v14.4s
-	WORD $0x4EB5856B // add v11.4s, v11.4s, v21.4s
-	WORD $0x4E291E73 // and v19.16b, v19.16b, v9.16b
-	WORD $0x4E2B1E6B // and v11.16b, v19.16b, v11.16b
-	WORD $0x4E361E76 // and v22.16b, v19.16b, v22.16b
+	CBNZ R4, skip3
+	FMUL_4S(15, 6, 5)
+	FMOVQ 1424(R0), F18
+	CMHI_4S(19, 18, 6)
+	USHR_4S(11, 11, 8)
+	FMOVQ 1648(R0), F20
+	MUL_4S(11, 11, 20)
+	FCVTZS_4S(15, 15)
+	NEON_SHRS(10, 21, 15)
+	NEON_SHL(10, 22, 21)
+	FMOVQ 1488(R0), F23
+	MUL_4S(21, 21, 23)
+	SUB_4S(15, 15, 22)
+	MUL_4S(15, 15, 23)
+	NEON_SHRU(10, 22, 15)
+	ADD_4S(21, 21, 22)
+	SUB_4S(21, 21, 7)
+	SSHR_4S(21, 21, 1)
+	FMOVQ 1680(R0), F15
+	CMHI_4S(22, 15, 21)
+	AND_16B(24, 21, 7)
+	USHR_4S(21, 21, 8)
+	AND_16B(19, 19, 22)
+	CMGT_4S(22, 24, 14)
+	ADD_4S(11, 11, 21)
+	AND_16B(19, 19, 9)
+	AND_16B(11, 19, 11)
+	AND_16B(22, 19, 22)
 	VSHL $2, V11.S4, V9.S4
-	WORD $0x6EB68576 // sub v22.4s, v11.4s, v22.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V9.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V11.S[3]
+	SUB_4S(22, 11, 22)
+	NEON_LOOKUP(336, 0, V9, 2, V11)
 	VSHL $2, V22.S4, V22.S4
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V9.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V9.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V22.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V22.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V22.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V9.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V9.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V9.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V9.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V22.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V22.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V22.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V22.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[3]
-	FMOVQ 1472(R0), F22
-	WORD $0x4E361D7E // and v30.16b, v11.16b, v22.16b
-	WORD $0x4E361EAF // and v15.16b, v21.16b, v22.16b
-	FMOVQ 1488(R0), F18
-	WORD $0x6EB287DE // sub v30.4s, v30.4s, v18.4s
-	WORD $0x6E3A1D6C // eor v12.16b, v11.16b, v26.16b
-	WORD $0x6EAB875A // sub v26.4s, v26.4s, v11.4s
-	FMOVQ 1504(R0), F8
-	WORD $0x6EBE351E // cmhi v30.4s, v8.4s, v30.4s
-	VUSHR $23, V12.S4, V12.S4
-	WORD $0x4EB89F5A // mul v26.4s, v26.4s, v24.4s
-	WORD $0x6EB285EF // sub v15.4s, v15.4s, v18.4s
-	WORD $0x6EAE8D8C // cmeq v12.4s, v12.4s, v14.4s
-	WORD $0x6E3B1EA2 // eor v2.16b, v21.16b, v27.16b
-	WORD $0x6EAF350F // cmhi v15.4s, v8.4s, v15.4s
-	WORD $0x4E2C1FDE // and v30.16b, v30.16b, v12.16b
-	VUSHR $23, V2.S4, V2.S4
-	WORD $0x6EB5877B // sub v27.4s, v27.4s, v21.4s
-	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
-	WORD $0x6EAE8C42 // cmeq v2.4s, v2.4s, v14.4s
-	WORD $0x4EB89F7B // mul v27.4s, v27.4s, v24.4s
-	WORD $0x4E361F2C // and v12.16b, v25.16b, v22.16b
-	WORD $0x4E221DEF // and v15.16b, v15.16b, v2.16b
-	WORD $0x6E3C1F22 // eor v2.16b, v25.16b, v28.16b
-	WORD $0x6EB2858C // sub v12.4s, v12.4s, v18.4s
-	WORD $0x4E2F1E73 // and v19.16b, v19.16b, v15.16b
-	VUSHR $23, V2.S4, V2.S4
-	WORD $0x6EAC350C // cmhi v12.4s, v8.4s, v12.4s
-	FMOVQ 1520(R0), F15
-	WORD $0x4EAF875A // add v26.4s, v26.4s, v15.4s
-	WORD $0x6EAE8C42 // cmeq v2.4s, v2.4s, v14.4s
-	WORD $0x6EB9879C // sub v28.4s, v28.4s, v25.4s
-	WORD $0x4F38075A // sshr v26.4s, v26.4s, #8
-	WORD $0x4E221D8C // and v12.16b, v12.16b, v2.16b
-	WORD $0x4EB89F9C // mul v28.4s, v28.4s, v24.4s
-	WORD $0x4EBA856B // add v11.4s, v11.4s, v26.4s
-	WORD $0x4E2C1E73 // and v19.16b, v19.16b, v12.16b
-	WORD $0x4E361FA2 // and v2.16b, v29.16b, v22.16b
-	WORD $0x6E291FAC // eor v12.16b, v29.16b, v9.16b
-	WORD $0x4EAF877B // add v27.4s, v27.4s, v15.4s
-	WORD $0x6EB28442 // sub v2.4s, v2.4s, v18.4s
-	VUSHR $23, V12.S4, V12.S4
-	WORD $0x4F38077B // sshr v27.4s, v27.4s, #8
-	WORD $0x6EA23502 // cmhi v2.4s, v8.4s, v2.4s
-	WORD $0x6EAE8D8C // cmeq v12.4s, v12.4s, v14.4s
-	WORD $0x4EBB86B5 // add v21.4s, v21.4s, v27.4s
-	WORD $0x6EBD8529 // sub v9.4s, v9.4s, v29.4s
-	WORD $0x4E2C1C42 // and v2.16b, v2.16b, v12.16b
-	WORD $0x4EB89D29 // mul v9.4s, v9.4s, v24.4s
-	WORD $0x4E221E73 // and v19.16b, v19.16b, v2.16b
-	WORD $0x4EAF879C // add v28.4s, v28.4s, v15.4s
-	WORD $0x6E311E73 // eor v19.16b, v19.16b, v17.16b
-	WORD $0x4F38079C // sshr v28.4s, v28.4s, #8
-	WORD $0x4EBC8739 // add v25.4s, v25.4s, v28.4s
-	WORD $0x4EAF8529 // add v9.4s, v9.4s, v15.4s
-	WORD $0x4F380529 // sshr v9.4s, v9.4s, #8
-	WORD $0x4EA987BD // add v29.4s, v29.4s, v9.4s
-	VMOV V19.B16, V15.B16
-branch3:
-	WORD $0x0E6129FF // xtn v31.4h, v15.4s
+	NEON_LOOKUP(336, 4, V9, 2, V21)
+	NEON_LOOKUP(336, 8, V9, 2, V25)
+	NEON_LOOKUP(336, 0, V22, 2, V26)
+	NEON_LOOKUP(336, 4, V22, 2, V27)
+	NEON_LOOKUP(336, 8, V22, 2, V28)
+	NEON_LOOKUP(336, 12, V9, 2, V29)
+	NEON_LOOKUP(336, 12, V22, 2, V9)
+	FMOVQ 1696(R0), F22
+	AND_16B(30, 11, 22)
+	AND_16B(15, 21, 22)
+	FMOVQ 1712(R0), F18
+	SUB_4S(30, 30, 18)
+	EOR_16B(12, 11, 26)
+	SUB_4S(26, 26, 11)
+	FMOVQ 1728(R0), F8
+	CMHI_4S(30, 8, 30)
+	USHR_4S(12, 12, 23)
+	MUL_4S(26, 26, 24)
+	SUB_4S(15, 15, 18)
+	CMEQ_4S(12, 12, 14)
+	EOR_16B(2, 21, 27)
+	CMHI_4S(15, 8, 15)
+	AND_16B(30, 30, 12)
+	USHR_4S(2, 2, 23)
+	SUB_4S(27, 27, 21)
+	AND_16B(19, 19, 30)
+	CMEQ_4S(2, 2, 14)
+	MUL_4S(27, 27, 24)
+	AND_16B(12, 25, 22)
+	AND_16B(15, 15, 2)
+	EOR_16B(2, 25, 28)
+	SUB_4S(12, 12, 18)
+	AND_16B(19, 19, 15)
+	USHR_4S(2, 2, 23)
+	CMHI_4S(12, 8, 12)
+	FMOVQ 1744(R0), F15
+	ADD_4S(26, 26, 15)
+	CMEQ_4S(2, 2, 14)
+	SUB_4S(28, 28, 25)
+	SSHR_4S(26, 26, 8)
+	AND_16B(12, 12, 2)
+	MUL_4S(28, 28, 24)
+	ADD_4S(11, 11, 26)
+	AND_16B(19, 19, 12)
+	AND_16B(2, 29, 22)
+	EOR_16B(12, 29, 9)
+	ADD_4S(27, 27, 15)
+	SUB_4S(2, 2, 18)
+	USHR_4S(12, 12, 23)
+	SSHR_4S(27, 27, 8)
+	CMHI_4S(2, 8, 2)
+	CMEQ_4S(12, 12, 14)
+	ADD_4S(21, 21, 27)
+	SUB_4S(9, 9, 29)
+	AND_16B(2, 2, 12)
+	MUL_4S(9, 9, 24)
+	AND_16B(19, 19, 2)
+	ADD_4S(28, 28, 15)
+	EOR_16B(19, 19, 17)
+	SSHR_4S(28, 28, 8)
+	ADD_4S(25, 25, 28)
+	ADD_4S(9, 9, 15)
+	SSHR_4S(9, 9, 8)
+	ADD_4S(29, 29, 9)
+	ORR_16B(15, 19, 19)
+skip3:
+	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, branch4
-	FMOVQ 1536(R0), F2
-	WORD $0x4E221CC8 // and v8.16b, v6.16b, v2.16b
-	WORD $0x4E221C89 // and v9.16b, v4.16b, v2.16b
-	FMOVQ 1552(R0), F12
-	WORD $0x4EAC350F // cmgt v15.4s, v8.4s, v12.4s
-	FMOVQ 1216(R0), F18
-	WORD $0x4EA83648 // cmgt v8.4s, v18.4s, v8.4s
-	WORD $0x4EAC3533 // cmgt v19.4s, v9.4s, v12.4s
-	WORD $0x4EA93649 // cmgt v9.4s, v18.4s, v9.4s
-	WORD $0x4E281DEF // and v15.16b, v15.16b, v8.16b
-	WORD $0x4E291E73 // and v19.16b, v19.16b, v9.16b
-	WORD $0x4E261DEF // and v15.16b, v15.16b, v6.16b
-	WORD $0x4E241E73 // and v19.16b, v19.16b, v4.16b
-	FMOVQ 1184(R0), F4
-	WORD $0x4E24F5EF // fmax v15.4s, v15.4s, v4.4s
-	FMOVQ 1360(R0), F6
-	WORD $0x4E26F673 // fmax v19.4s, v19.4s, v6.4s
-	FMOVQ 1088(R0), F8
-	WORD $0x4EA8F5EF // fmin v15.4s, v15.4s, v8.4s
-	FMOVQ 1440(R0), F9
-	WORD $0x4EA9F673 // fmin v19.4s, v19.4s, v9.4s
-	WORD $0x6E25DDEF // fmul v15.4s, v15.4s, v5.4s
-	WORD $0x6E25DE73 // fmul v19.4s, v19.4s, v5.4s
-	WORD $0x4E2199EF // frintm v15.4s, v15.4s
-	WORD $0x4E219A73 // frintm v19.4s, v19.4s
-	FMOVQ 864(R0), F20
-	WORD $0x6E34DDF6 // fmul v22.4s, v15.4s, v20.4s
-	WORD $0x6E34DE77 // fmul v23.4s, v19.4s, v20.4s
-	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
-	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
-	FMOVQ 832(R0), F24
-	WORD $0x4EB8CECF // fmls v15.4s, v22.4s, v24.4s
-	WORD $0x4EB8CEF3 // fmls v19.4s, v23.4s, v24.4s
-	WORD $0x4EA1B9EF // fcvtzs v15.4s, v15.4s
-	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF45F6 // sshl v22.4s, v15.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4677 // sshl v23.4s, v19.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EBF46DA // ushl v26.4s, v22.4s, v31.4s
-	FMOVQ 1264(R0), F27
-	WORD $0x4EBB9ED6 // mul v22.4s, v22.4s, v27.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EBF46FC // ushl v28.4s, v23.4s, v31.4s
-	WORD $0x6EBA85EF // sub v15.4s, v15.4s, v26.4s
-	WORD $0x4EAD9EF7 // mul v23.4s, v23.4s, v13.4s
-	WORD $0x6EBC8673 // sub v19.4s, v19.4s, v28.4s
-	WORD $0x4EBB9DEF // mul v15.4s, v15.4s, v27.4s
-	WORD $0x4EAD9E73 // mul v19.4s, v19.4s, v13.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45FA // ushl v26.4s, v15.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAA6FFF // umin v31.4s, v31.4s, v10.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF466F // ushl v15.4s, v19.4s, v31.4s
-	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
-	WORD $0x4EAF86F7 // add v23.4s, v23.4s, v15.4s
-	WORD $0x0E612A1F // xtn v31.4h, v16.4s
+	CBZ R4, skip4
+	FMOVQ 1760(R0), F2
+	AND_16B(8, 6, 2)
+	AND_16B(9, 4, 2)
+	FMOVQ 1776(R0), F12
+	CMGT_4S(15, 8, 12)
+	FMOVQ 1440(R0), F18
+	CMGT_4S(8, 18, 8)
+	CMGT_4S(19, 9, 12)
+	CMGT_4S(9, 18, 9)
+	AND_16B(15, 15, 8)
+	AND_16B(19, 19, 9)
+	AND_16B(15, 15, 6)
+	AND_16B(19, 19, 4)
+	FMOVQ 1408(R0), F4
+	FMAX_4S(15, 15, 4)
+	FMOVQ 1584(R0), F6
+	FMAX_4S(19, 19, 6)
+	FMOVQ 1312(R0), F8
+	FMIN_4S(15, 15, 8)
+	FMOVQ 1664(R0), F9
+	FMIN_4S(19, 19, 9)
+	FMUL_4S(15, 15, 5)
+	FMUL_4S(19, 19, 5)
+	FRINTM_4S(15, 15)
+	FRINTM_4S(19, 19)
+	FMOVQ 1104(R0), F20
+	FMUL_4S(22, 15, 20)
+	FMUL_4S(23, 19, 20)
+	FRINTM_4S(22, 22)
+	FRINTM_4S(23, 23)
+	FMOVQ 1072(R0), F24
+	FMLS_4S(15, 22, 24)
+	FMLS_4S(19, 23, 24)
+	FCVTZS_4S(15, 15)
+	FCVTZS_4S(19, 19)
+	NEON_SHRS(10, 22, 15)
+	NEON_SHRS(10, 23, 19)
+	NEON_SHL(10, 26, 22)
+	FMOVQ 1488(R0), F27
+	MUL_4S(22, 22, 27)
+	NEON_SHL(10, 28, 23)
+	SUB_4S(15, 15, 26)
+	MUL_4S(23, 23, 13)
+	SUB_4S(19, 19, 28)
+	MUL_4S(15, 15, 27)
+	MUL_4S(19, 19, 13)
+	NEON_SHRU(10, 26, 15)
+	NEON_SHRU(10, 15, 19)
+	ADD_4S(22, 22, 26)
+	ADD_4S(23, 23, 15)
+	XTN_4H(31, 16)
 	FMOVD F31, R4
-	CBZ R4, branch5
-	WORD $0x6EA786CB // sub v11.4s, v22.4s, v7.4s
-	WORD $0x6EA786EF // sub v15.4s, v23.4s, v7.4s
-	WORD $0x4F3F056B // sshr v11.4s, v11.4s, #1
-	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
-	WORD $0x4EAE6573 // smax v19.4s, v11.4s, v14.4s
-	WORD $0x4EAE65F5 // smax v21.4s, v15.4s, v14.4s
-	FMOVQ 816(R0), F25
-	WORD $0x4EB96E73 // smin v19.4s, v19.4s, v25.4s
-	FMOVQ 800(R0), F26
-	WORD $0x4EBA6EB5 // smin v21.4s, v21.4s, v26.4s
-	FMOVQ 848(R0), F28
-	VBSL V11.B16, V19.B16, V28.B16
-	FMOVQ 848(R0), F11
-	VBSL V15.B16, V21.B16, V11.B16
-	WORD $0x4F38078F // sshr v15.4s, v28.4s, #8
-	WORD $0x4EA78793 // add v19.4s, v28.4s, v7.4s
-	WORD $0x4E271F9C // and v28.16b, v28.16b, v7.16b
-	WORD $0x4F2105F5 // sshr v21.4s, v15.4s, #31
-	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
-	WORD $0x4F38057D // sshr v29.4s, v11.4s, #8
-	FMOVQ 928(R0), F30
-	WORD $0x4E351FD5 // and v21.16b, v30.16b, v21.16b
-	WORD $0x4F21067A // sshr v26.4s, v19.4s, #31
-	WORD $0x4F2107B9 // sshr v25.4s, v29.4s, #31
-	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
-	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
-	FMOVQ 1280(R0), F21
-	WORD $0x4E391EB9 // and v25.16b, v21.16b, v25.16b
-	FMOVQ 880(R0), F24
-	WORD $0x4EB835F4 // cmgt v20.4s, v15.4s, v24.4s
-	WORD $0x4EBA8673 // add v19.4s, v19.4s, v26.4s
-	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
-	WORD $0x4E3E1E94 // and v20.16b, v20.16b, v30.16b
-	WORD $0x4EB83679 // cmgt v25.4s, v19.4s, v24.4s
-	FMOVQ 1408(R0), F26
-	WORD $0x4EBA37A9 // cmgt v9.4s, v29.4s, v26.4s
-	WORD $0x6EB485EF // sub v15.4s, v15.4s, v20.4s
-	WORD $0x4E3E1F39 // and v25.16b, v25.16b, v30.16b
-	WORD $0x4E351D29 // and v9.16b, v9.16b, v21.16b
-	WORD $0x6EAF8714 // sub v20.4s, v24.4s, v15.4s
-	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
-	WORD $0x6EA987BD // sub v29.4s, v29.4s, v9.4s
-	WORD $0x4EB46DF4 // smin v20.4s, v15.4s, v20.4s
-	WORD $0x6EB38709 // sub v9.4s, v24.4s, v19.4s
-	WORD $0x6EBD8759 // sub v25.4s, v26.4s, v29.4s
-	FMOVQ 896(R0), F8
-	VBSL V15.B16, V20.B16, V8.B16
-	WORD $0x4EA96E69 // smin v9.4s, v19.4s, v9.4s
-	WORD $0x4EB96FB9 // smin v25.4s, v29.4s, v25.4s
-	WORD $0x4EAE650F // smax v15.4s, v8.4s, v14.4s
-	FMOVQ 896(R0), F20
-	VBSL V19.B16, V9.B16, V20.B16
-	FMOVQ 896(R0), F9
-	VBSL V29.B16, V25.B16, V9.B16
-	FMOVQ 784(R0), F19
-	WORD $0x4EB36DEF // smin v15.4s, v15.4s, v19.4s
-	WORD $0x4EAE6699 // smax v25.4s, v20.4s, v14.4s
-	WORD $0x4EAE653D // smax v29.4s, v9.4s, v14.4s
-	WORD $0x6EA88DE8 // cmeq v8.4s, v15.4s, v8.4s
-	WORD $0x4EB36F39 // smin v25.4s, v25.4s, v19.4s
-	FMOVQ 768(R0), F6
-	WORD $0x4EA66FBD // smin v29.4s, v29.4s, v6.4s
-	FMOVQ 912(R0), F4
-	VORR V4.B16, V8.B16, V8.B16
-	WORD $0x6EB48F34 // cmeq v20.4s, v25.4s, v20.4s
-	WORD $0x6EA98FA9 // cmeq v9.4s, v29.4s, v9.4s
-	WORD $0x4EA78572 // add v18.4s, v11.4s, v7.4s
-	VORR V4.B16, V20.B16, V20.B16
-	VORR V4.B16, V9.B16, V9.B16
-	WORD $0x4F380652 // sshr v18.4s, v18.4s, #8
-	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
-	WORD $0x4E291D0C // and v12.16b, v8.16b, v9.16b
-	WORD $0x4F21065B // sshr v27.4s, v18.4s, #31
-	WORD $0x4EAB9F87 // mul v7.4s, v28.4s, v11.4s
-	FMOVQ 960(R0), F17
-	WORD $0x6EAB862D // sub v13.4s, v17.4s, v11.4s
-	WORD $0x4E3B1EBB // and v27.16b, v21.16b, v27.16b
-	FMOVQ 1424(R0), F10
-	WORD $0x4EAA9FBD // mul v29.4s, v29.4s, v10.4s
-	WORD $0x6EBC85AD // sub v13.4s, v13.4s, v28.4s
-	WORD $0x4EBB8652 // add v18.4s, v18.4s, v27.4s
-	WORD $0x4E291E89 // and v9.16b, v20.16b, v9.16b
-	WORD $0x4EBA365B // cmgt v27.4s, v18.4s, v26.4s
-	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
-	WORD $0x6EBB8652 // sub v18.4s, v18.4s, v27.4s
-	WORD $0x6EB2875B // sub v27.4s, v26.4s, v18.4s
-	FMOVQ 1520(R0), F5
-	WORD $0x4EA584E7 // add v7.4s, v7.4s, v5.4s
-	WORD $0x4EBB6E5B // smin v27.4s, v18.4s, v27.4s
-	VUSHR $8, V7.S4, V7.S4
-	WORD $0x4EAF87A5 // add v5.4s, v29.4s, v15.4s
-	FMOVQ 896(R0), F1
-	VBSL V18.B16, V27.B16, V1.B16
-	WORD $0x4EA785AD // add v13.4s, v13.4s, v7.4s
-	WORD $0x6EA7879C // sub v28.4s, v28.4s, v7.4s
-	WORD $0x4EAE6432 // smax v18.4s, v1.4s, v14.4s
-	WORD $0x6EA7856B // sub v11.4s, v11.4s, v7.4s
+	CBZ R4, skip5
+	SUB_4S(11, 22, 7)
+	SUB_4S(15, 23, 7)
+	SSHR_4S(11, 11, 1)
+	SSHR_4S(15, 15, 1)
+	SMAX_4S(19, 11, 14)
+	SMAX_4S(21, 15, 14)
+	FMOVQ 1056(R0), F25
+	SMIN_4S(19, 19, 25)
+	FMOVQ 1040(R0), F26
+	SMIN_4S(21, 21, 26)
+	FMOVQ 1088(R0), F28
+	BSL_16B(28, 19, 11)
+	FMOVQ 1088(R0), F11
+	BSL_16B(11, 21, 15)
+	SSHR_4S(15, 28, 8)
+	ADD_4S(19, 28, 7)
+	AND_16B(28, 28, 7)
+	SSHR_4S(21, 15, 31)
+	SSHR_4S(19, 19, 8)
+	SSHR_4S(29, 11, 8)
+	FMOVQ 1168(R0), F30
+	AND_16B(21, 30, 21)
+	SSHR_4S(26, 19, 31)
+	SSHR_4S(25, 29, 31)
+	ADD_4S(15, 15, 21)
+	AND_16B(26, 30, 26)
+	FMOVQ 1504(R0), F21
+	AND_16B(25, 21, 25)
+	FMOVQ 1120(R0), F24
+	CMGT_4S(20, 15, 24)
+	ADD_4S(19, 19, 26)
+	ADD_4S(29, 29, 25)
+	AND_16B(20, 20, 30)
+	CMGT_4S(25, 19, 24)
+	FMOVQ 1632(R0), F26
+	CMGT_4S(9, 29, 26)
+	SUB_4S(15, 15, 20)
+	AND_16B(25, 25, 30)
+	AND_16B(9, 9, 21)
+	SUB_4S(20, 24, 15)
+	SUB_4S(19, 19, 25)
+	SUB_4S(29, 29, 9)
+	SMIN_4S(20, 15, 20)
+	SUB_4S(9, 24, 19)
+	SUB_4S(25, 26, 29)
+	FMOVQ 1136(R0), F8
+	BSL_16B(8, 20, 15)
+	SMIN_4S(9, 19, 9)
+	SMIN_4S(25, 29, 25)
+	SMAX_4S(15, 8, 14)
+	FMOVQ 1136(R0), F20
+	BSL_16B(20, 9, 19)
+	FMOVQ 1136(R0), F9
+	BSL_16B(9, 25, 29)
+	FMOVQ 1024(R0), F19
+	SMIN_4S(15, 15, 19)
+	SMAX_4S(25, 20, 14)
+	SMAX_4S(29, 9, 14)
+	CMEQ_4S(8, 15, 8)
+	SMIN_4S(25, 25, 19)
+	FMOVQ 1008(R0), F6
+	SMIN_4S(29, 29, 6)
+	FMOVQ 1152(R0), F4
+	ORR_16B(8, 8, 4)
+	CMEQ_4S(20, 25, 20)
+	CMEQ_4S(9, 29, 9)
+	ADD_4S(18, 11, 7)
+	ORR_16B(20, 20, 4)
+	ORR_16B(9, 9, 4)
+	SSHR_4S(18, 18, 8)
+	AND_16B(11, 11, 7)
+	AND_16B(12, 8, 9)
+	SSHR_4S(27, 18, 31)
+	MUL_4S(7, 28, 11)
+	FMOVQ 1200(R0), F17
+	SUB_4S(13, 17, 11)
+	AND_16B(27, 21, 27)
+	FMOVQ 1648(R0), F10
+	MUL_4S(29, 29, 10)
+	SUB_4S(13, 13, 28)
+	ADD_4S(18, 18, 27)
+	AND_16B(9, 20, 9)
+	CMGT_4S(27, 18, 26)
+	AND_16B(27, 27, 21)
+	SUB_4S(18, 18, 27)
+	SUB_4S(27, 26, 18)
+	FMOVQ 1744(R0), F5
+	ADD_4S(7, 7, 5)
+	SMIN_4S(27, 18, 27)
+	USHR_4S(7, 7, 8)
+	ADD_4S(5, 29, 15)
+	FMOVQ 1136(R0), F1
+	BSL_16B(1, 27, 18)
+	ADD_4S(13, 13, 7)
+	SUB_4S(28, 28, 7)
+	SMAX_4S(18, 1, 14)
+	SUB_4S(11, 11, 7)
 	VSHL $2, V5.S4, V5.S4
-	WORD $0x4EA66E52 // smin v18.4s, v18.4s, v6.4s
-	WORD $0x4EB987BD // add v29.4s, v29.4s, v25.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V5.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V5.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V5.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V5.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x6EA18E41 // cmeq v1.4s, v18.4s, v1.4s
+	SMIN_4S(18, 18, 6)
+	ADD_4S(29, 29, 25)
+	NEON_LOOKUP(336, 0, V5, 2, V27)
+	CMEQ_4S(1, 18, 1)
 	VSHL $2, V29.S4, V29.S4
-	WORD $0x4EAA9E52 // mul v18.4s, v18.4s, v10.4s
-	VORR V4.B16, V1.B16, V1.B16
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V29.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V29.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V29.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V29.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	WORD $0x4EAE35AA // cmgt v10.4s, v13.4s, v14.4s
-	WORD $0x4E211D08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4E211E94 // and v20.16b, v20.16b, v1.16b
-	WORD $0x4EAE3781 // cmgt v1.4s, v28.4s, v14.4s
-	WORD $0x4EAE3566 // cmgt v6.4s, v11.4s, v14.4s
-	WORD $0x4EAE34F3 // cmgt v19.4s, v7.4s, v14.4s
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V5.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V5.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V5.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V5.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V29.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V29.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V29.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V29.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[3]
-	WORD $0x4EAF864F // add v15.4s, v18.4s, v15.4s
-	WORD $0x4EB98652 // add v18.4s, v18.4s, v25.4s
+	MUL_4S(18, 18, 10)
+	ORR_16B(1, 1, 4)
+	NEON_LOOKUP(336, 0, V29, 2, V4)
+	CMGT_4S(10, 13, 14)
+	AND_16B(8, 8, 1)
+	AND_16B(20, 20, 1)
+	CMGT_4S(1, 28, 14)
+	CMGT_4S(6, 11, 14)
+	CMGT_4S(19, 7, 14)
+	NEON_LOOKUP(336, 4, V5, 2, V26)
+	NEON_LOOKUP(336, 4, V29, 2, V24)
+	ADD_4S(15, 18, 15)
+	ADD_4S(18, 18, 25)
 	VSHL $2, V15.S4, V15.S4
 	VSHL $2, V18.S4, V18.S4
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V18.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V18.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V18.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V18.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[3]
-	WORD $0x4E3B1D9B // and v27.16b, v12.16b, v27.16b
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V18.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[0]
-	VMOV V18.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[1]
-	VMOV V18.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[2]
-	VMOV V18.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V16.S[3]
-	FMOVQ F0, 1568(R0)
-	WORD $0x4E221F60 // and v0.16b, v27.16b, v2.16b
-	WORD $0x4E241D24 // and v4.16b, v9.16b, v4.16b
-	FMOVQ F3, 1584(R0)
+	NEON_LOOKUP(336, 0, V15, 2, V25)
+	NEON_LOOKUP(336, 0, V18, 2, V21)
+	AND_16B(27, 12, 27)
+	NEON_LOOKUP(336, 4, V15, 2, V30)
+	NEON_LOOKUP(336, 4, V18, 2, V16)
+	FMOVQ F0, 1792(R0)
+	AND_16B(0, 27, 2)
+	AND_16B(4, 9, 4)
+	FMOVQ F3, 1808(R0)
 	VSHL $1, V27.S4, V3.S4
-	FMOVQ F23, 1600(R0)
-	VUSHR $23, V27.S4, V23.S4
-	FMOVQ F22, 1616(R0)
-	WORD $0x4E221C96 // and v22.16b, v4.16b, v2.16b
-	VUSHR $24, V3.S4, V3.S4
-	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
-	WORD $0x4EB66400 // smax v0.4s, v0.4s, v22.4s
-	WORD $0x4E231D43 // and v3.16b, v10.16b, v3.16b
+	FMOVQ F23, 1824(R0)
+	USHR_4S(23, 27, 23)
+	FMOVQ F22, 1840(R0)
+	AND_16B(22, 4, 2)
+	USHR_4S(3, 3, 24)
+	CMEQ_4S(23, 23, 17)
+	SMAX_4S(0, 0, 22)
+	AND_16B(3, 10, 3)
 	VSHL $1, V4.S4, V22.S4
-	WORD $0x4E3A1D9A // and v26.16b, v12.16b, v26.16b
-	WORD $0x4E381D38 // and v24.16b, v9.16b, v24.16b
-	VUSHR $24, V22.S4, V22.S4
-	WORD $0x4E361C36 // and v22.16b, v1.16b, v22.16b
-	WORD $0x4E391D19 // and v25.16b, v8.16b, v25.16b
-	WORD $0x4E351E95 // and v21.16b, v20.16b, v21.16b
-	FMOVQ F9, 1632(R0)
-	WORD $0x4EA365C9 // smax v9.4s, v14.4s, v3.4s
-	FMOVQ F12, 1648(R0)
-	WORD $0x4E221F2C // and v12.16b, v25.16b, v2.16b
-	FMOVQ F18, 1664(R0)
-	WORD $0x4E221EB2 // and v18.16b, v21.16b, v2.16b
-	WORD $0x4EB66529 // smax v9.4s, v9.4s, v22.4s
-	WORD $0x4EAC6400 // smax v0.4s, v0.4s, v12.4s
-	VUSHR $23, V4.S4, V12.S4
-	FMOVQ F15, 1680(R0)
+	AND_16B(26, 12, 26)
+	AND_16B(24, 9, 24)
+	USHR_4S(22, 22, 24)
+	AND_16B(22, 1, 22)
+	AND_16B(25, 8, 25)
+	AND_16B(21, 20, 21)
+	FMOVQ F9, 1856(R0)
+	SMAX_4S(9, 14, 3)
+	FMOVQ F12, 1872(R0)
+	AND_16B(12, 25, 2)
+	FMOVQ F18, 1888(R0)
+	AND_16B(18, 21, 2)
+	SMAX_4S(9, 9, 22)
+	SMAX_4S(0, 0, 12)
+	USHR_4S(12, 4, 23)
+	FMOVQ F15, 1904(R0)
 	VSHL $1, V25.S4, V15.S4
-	WORD $0x4EB26400 // smax v0.4s, v0.4s, v18.4s
-	WORD $0x6EB18D8C // cmeq v12.4s, v12.4s, v17.4s
-	VUSHR $24, V15.S4, V15.S4
-	FMOVQ 976(R0), F18
-	FMOVQ F29, 1696(R0)
-	WORD $0x4EB2341D // cmgt v29.4s, v0.4s, v18.4s
-	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
-	WORD $0x4E2F1CCF // and v15.16b, v6.16b, v15.16b
-	VUSHR $23, V25.S4, V12.S4
-	FMOVQ F5, 1712(R0)
+	SMAX_4S(0, 0, 18)
+	CMEQ_4S(12, 12, 17)
+	USHR_4S(15, 15, 24)
+	FMOVQ 1216(R0), F18
+	FMOVQ F29, 1920(R0)
+	CMGT_4S(29, 0, 18)
+	AND_16B(23, 23, 12)
+	AND_16B(15, 6, 15)
+	USHR_4S(12, 25, 23)
+	FMOVQ F5, 1936(R0)
 	VSHL $1, V21.S4, V5.S4
-	WORD $0x4EAF6529 // smax v9.4s, v9.4s, v15.4s
-	WORD $0x6EB18D8C // cmeq v12.4s, v12.4s, v17.4s
-	VUSHR $24, V5.S4, V5.S4
-	VUSHR $23, V21.S4, V18.S4
-	WORD $0x4E2C1EF7 // and v23.16b, v23.16b, v12.16b
-	WORD $0x4E251E65 // and v5.16b, v19.16b, v5.16b
-	WORD $0x6EB18E52 // cmeq v18.4s, v18.4s, v17.4s
+	SMAX_4S(9, 9, 15)
+	CMEQ_4S(12, 12, 17)
+	USHR_4S(5, 5, 24)
+	USHR_4S(18, 21, 23)
+	AND_16B(23, 23, 12)
+	AND_16B(5, 19, 5)
+	CMEQ_4S(18, 18, 17)
 	VSHL $8, V27.S4, V12.S4
-	WORD $0x4EA56529 // smax v9.4s, v9.4s, v5.4s
-	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
-	FMOVQ 992(R0), F18
-	VORR V18.B16, V12.B16, V12.B16
-	FMOVQ F0, 1728(R0)
-	WORD $0x4EAE3460 // cmgt v0.4s, v3.4s, v14.4s
-	WORD $0x6EA38523 // sub v3.4s, v9.4s, v3.4s
-	VUSHR $4, V12.S4, V12.S4
-	WORD $0x4F210771 // sshr v17.4s, v27.4s, #31
-	FMOVQ F27, 1744(R0)
+	SMAX_4S(9, 9, 5)
+	AND_16B(23, 23, 18)
+	FMOVQ 1232(R0), F18
+	ORR_16B(12, 12, 18)
+	CMGT_4S(17, 3, 14)
+	SUB_4S(3, 9, 3)
+	USHR_4S(12, 12, 4)
+	FMOVQ F0, 1952(R0)
+	SSHR_4S(0, 27, 31)
+	FMOVQ F27, 1968(R0)
 	VSHL $8, V4.S4, V27.S4
-	FMOVQ F29, 1760(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF459D // ushl v29.4s, v12.4s, v31.4s
-	WORD $0x4EAE36C3 // cmgt v3.4s, v22.4s, v14.4s
-	VORR V18.B16, V27.B16, V27.B16
-	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
-	WORD $0x6EB68536 // sub v22.4s, v9.4s, v22.4s
-	VUSHR $4, V27.S4, V27.S4
-	WORD $0x6E311C00 // eor v0.16b, v0.16b, v17.16b
-	WORD $0x4F21048C // sshr v12.4s, v4.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF477D // ushl v29.4s, v27.4s, v31.4s
-	WORD $0x6EB18400 // sub v0.4s, v0.4s, v17.4s
-	VSHL $8, V25.S4, V17.S4
-	WORD $0x4E3D1C63 // and v3.16b, v3.16b, v29.16b
-	WORD $0x4F320416 // sshr v22.4s, v0.4s, #14
-	FMOVQ 1008(R0), F27
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
-	WORD $0x6E2C1C63 // eor v3.16b, v3.16b, v12.16b
-	WORD $0x4EAD9ED6 // mul v22.4s, v22.4s, v13.4s
-	WORD $0x4EAD9C00 // mul v0.4s, v0.4s, v13.4s
-	WORD $0x6EAC8463 // sub v3.4s, v3.4s, v12.4s
-	VORR V18.B16, V17.B16, V17.B16
-	WORD $0x4EAE35EC // cmgt v12.4s, v15.4s, v14.4s
-	WORD $0x4F32047D // sshr v29.4s, v3.4s, #14
-	WORD $0x4E3B1C63 // and v3.16b, v3.16b, v27.16b
-	VUSHR $4, V17.S4, V17.S4
-	WORD $0x4EBC9FBD // mul v29.4s, v29.4s, v28.4s
-	WORD $0x4EBC9C63 // mul v3.4s, v3.4s, v28.4s
-	WORD $0x6EAF852F // sub v15.4s, v9.4s, v15.4s
-	FMOVQ F28, 1776(R0)
-	WORD $0x4F21073C // sshr v28.4s, v25.4s, #31
-	FMOVQ F13, 1792(R0)
+	FMOVQ F29, 1984(R0)
+	NEON_SHRU(3, 29, 12)
+	CMGT_4S(3, 22, 14)
+	ORR_16B(27, 27, 18)
+	AND_16B(17, 17, 29)
+	SUB_4S(22, 9, 22)
+	USHR_4S(27, 27, 4)
+	EOR_16B(17, 17, 0)
+	SSHR_4S(12, 4, 31)
+	NEON_SHRU(22, 29, 27)
+	SUB_4S(17, 17, 0)
+	VSHL $8, V25.S4, V0.S4
+	AND_16B(3, 3, 29)
+	SSHR_4S(22, 17, 14)
+	FMOVQ 1248(R0), F27
+	AND_16B(17, 17, 27)
+	EOR_16B(3, 3, 12)
+	MUL_4S(22, 22, 13)
+	MUL_4S(17, 17, 13)
+	SUB_4S(3, 3, 12)
+	ORR_16B(0, 0, 18)
+	CMGT_4S(12, 15, 14)
+	SSHR_4S(29, 3, 14)
+	AND_16B(3, 3, 27)
+	USHR_4S(0, 0, 4)
+	MUL_4S(29, 29, 28)
+	MUL_4S(3, 3, 28)
+	SUB_4S(15, 9, 15)
+	FMOVQ F28, 2000(R0)
+	SSHR_4S(28, 25, 31)
+	FMOVQ F13, 2016(R0)
 	VSHL $8, V21.S4, V13.S4
-	FMOVQ F25, 1808(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4639 // ushl v25.4s, v17.4s, v31.4s
-	WORD $0x4EAE34AF // cmgt v15.4s, v5.4s, v14.4s
-	VORR V18.B16, V13.B16, V13.B16
-	WORD $0x4E391D8C // and v12.16b, v12.16b, v25.16b
-	WORD $0x6EA58525 // sub v5.4s, v9.4s, v5.4s
-	VUSHR $4, V13.S4, V13.S4
-	WORD $0x6E3C1D8C // eor v12.16b, v12.16b, v28.16b
-	WORD $0x4F2106B1 // sshr v17.4s, v21.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45B9 // ushl v25.4s, v13.4s, v31.4s
-	WORD $0x6EBC858C // sub v12.4s, v12.4s, v28.4s
-	FMOVQ 1056(R0), F5
-	WORD $0x6EA58529 // sub v9.4s, v9.4s, v5.4s
-	WORD $0x4E391DEF // and v15.16b, v15.16b, v25.16b
-	WORD $0x4F32058D // sshr v13.4s, v12.4s, #14
-	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
-	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
-	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
-	WORD $0x4E3B1D8C // and v12.16b, v12.16b, v27.16b
-	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
+	FMOVQ F25, 2032(R0)
+	NEON_SHRU(15, 25, 0)
+	CMGT_4S(0, 5, 14)
+	ORR_16B(13, 13, 18)
+	AND_16B(12, 12, 25)
+	SUB_4S(5, 9, 5)
+	USHR_4S(13, 13, 4)
+	EOR_16B(12, 12, 28)
+	SSHR_4S(15, 21, 31)
+	NEON_SHRU(5, 25, 13)
+	SUB_4S(12, 12, 28)
+	FMOVQ 1296(R0), F5
+	SUB_4S(9, 9, 5)
+	AND_16B(0, 0, 25)
+	SSHR_4S(13, 12, 14)
+	ADD_4S(22, 22, 29)
+	ADD_4S(17, 17, 3)
+	MUL_4S(13, 13, 11)
+	AND_16B(12, 12, 27)
+	EOR_16B(0, 0, 15)
 	VSHL $23, V9.S4, V9.S4
-	WORD $0x4EAB9D8C // mul v12.4s, v12.4s, v11.4s
-	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
-	WORD $0x4E321EF7 // and v23.16b, v23.16b, v18.16b
-	WORD $0x4E3E1D1E // and v30.16b, v8.16b, v30.16b
-	WORD $0x4F3205E3 // sshr v3.4s, v15.4s, #14
-	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
-	WORD $0x4E301E90 // and v16.16b, v20.16b, v16.16b
-	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
-	WORD $0x4EA79DEF // mul v15.4s, v15.4s, v7.4s
-	WORD $0x4E221F51 // and v17.16b, v26.16b, v2.16b
-	WORD $0x4E221F19 // and v25.16b, v24.16b, v2.16b
-	WORD $0x4E221FDC // and v28.16b, v30.16b, v2.16b
-	WORD $0x4E221E1D // and v29.16b, v16.16b, v2.16b
-	WORD $0x4EB96631 // smax v17.4s, v17.4s, v25.4s
-	WORD $0x4EAD86D6 // add v22.4s, v22.4s, v13.4s
+	MUL_4S(12, 12, 11)
+	SUB_4S(0, 0, 15)
+	AND_16B(23, 23, 18)
+	AND_16B(30, 8, 30)
+	SSHR_4S(3, 0, 14)
+	AND_16B(0, 0, 27)
+	AND_16B(16, 20, 16)
+	MUL_4S(3, 3, 7)
+	MUL_4S(0, 0, 7)
+	AND_16B(15, 26, 2)
+	AND_16B(25, 24, 2)
+	AND_16B(28, 30, 2)
+	AND_16B(29, 16, 2)
+	SMAX_4S(15, 15, 25)
+	ADD_4S(22, 22, 13)
 	VSHL $1, V26.S4, V13.S4
-	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
-	VUSHR $23, V26.S4, V25.S4
-	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
-	VUSHR $24, V13.S4, V13.S4
-	FMOVQ 960(R0), F12
-	WORD $0x6EAC8F39 // cmeq v25.4s, v25.4s, v12.4s
-	FMOVQ 976(R0), F28
-	WORD $0x4EBC363D // cmgt v29.4s, v17.4s, v28.4s
-	WORD $0x4E2D1D4D // and v13.16b, v10.16b, v13.16b
+	SMAX_4S(15, 15, 28)
+	USHR_4S(25, 26, 23)
+	ADD_4S(17, 17, 12)
+	SMAX_4S(15, 15, 29)
+	USHR_4S(13, 13, 24)
+	FMOVQ 1200(R0), F12
+	CMEQ_4S(25, 25, 12)
+	FMOVQ 1216(R0), F28
+	CMGT_4S(29, 15, 28)
+	AND_16B(13, 10, 13)
 	VSHL $1, V24.S4, V28.S4
-	WORD $0x4EA386D6 // add v22.4s, v22.4s, v3.4s
-	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
-	WORD $0x4EAD65C3 // smax v3.4s, v14.4s, v13.4s
-	VUSHR $24, V28.S4, V28.S4
-	VUSHR $14, V0.S4, V15.S4
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
-	WORD $0x4E3C1C3C // and v28.16b, v1.16b, v28.16b
-	WORD $0x4EAF86D6 // add v22.4s, v22.4s, v15.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4EBC6463 // smax v3.4s, v3.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	VUSHR $23, V24.S4, V15.S4
+	ADD_4S(22, 22, 3)
+	ADD_4S(17, 17, 0)
+	SMAX_4S(0, 14, 13)
+	USHR_4S(28, 28, 24)
+	USHR_4S(3, 17, 14)
+	AND_16B(17, 17, 27)
+	AND_16B(28, 1, 28)
+	ADD_4S(22, 22, 3)
+	SCVTF_4S(17, 17)
+	SMAX_4S(0, 0, 28)
+	SCVTF_4S(22, 22)
+	USHR_4S(3, 24, 23)
 	VSHL $1, V30.S4, V5.S4
-	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
-	VUSHR $24, V5.S4, V5.S4
-	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
-	WORD $0x4E251CC5 // and v5.16b, v6.16b, v5.16b
-	VUSHR $23, V30.S4, V15.S4
-	WORD $0x4EA56463 // smax v3.4s, v3.4s, v5.4s
-	FMOVQ F17, 1824(R0)
-	FMOVQ 1024(R0), F17
-	WORD $0x6E31DED6 // fmul v22.4s, v22.4s, v17.4s
-	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
-	VSHL $1, V16.S4, V17.S4
-	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
-	VUSHR $24, V17.S4, V17.S4
-	VUSHR $23, V16.S4, V15.S4
-	WORD $0x4E311E71 // and v17.16b, v19.16b, v17.16b
-	WORD $0x6EAC8DEF // cmeq v15.4s, v15.4s, v12.4s
-	WORD $0x4EB16463 // smax v3.4s, v3.4s, v17.4s
-	WORD $0x4E20D6CC // fadd v12.4s, v22.4s, v0.4s
-	WORD $0x4E2F1F39 // and v25.16b, v25.16b, v15.16b
-	VSHL $8, V26.S4, V15.S4
-	WORD $0x4E321F39 // and v25.16b, v25.16b, v18.16b
-	VORR V18.B16, V15.B16, V15.B16
-	VUSHR $4, V15.S4, V15.S4
-	FMOVQ F19, 1840(R0)
-	WORD $0x4E321D93 // and v19.16b, v12.16b, v18.16b
-	FMOVQ F29, 1856(R0)
-	WORD $0x4E221D9D // and v29.16b, v12.16b, v2.16b
-	WORD $0x4EB6D58C // fsub v12.4s, v12.4s, v22.4s
-	WORD $0x4EA0D58C // fsub v12.4s, v12.4s, v0.4s
-	WORD $0x6E331D8C // eor v12.16b, v12.16b, v19.16b
-	FMOVQ 944(R0), F0
-	WORD $0x4EA087B6 // add v22.4s, v29.4s, v0.4s
-	WORD $0x4EB6D7B6 // fsub v22.4s, v29.4s, v22.4s
-	FMOVQ 1040(R0), F0
-	WORD $0x6E20DED6 // fmul v22.4s, v22.4s, v0.4s
-	WORD $0x6E2CE6D6 // fcmge v22.4s, v22.4s, v12.4s
-	WORD $0x6EB687B6 // sub v22.4s, v29.4s, v22.4s
-	WORD $0x6EAEE58C // fcmgt v12.4s, v12.4s, v14.4s
-	WORD $0x4EAE37A0 // cmgt v0.4s, v29.4s, v14.4s
-	WORD $0x4EBD858C // add v12.4s, v12.4s, v29.4s
-	WORD $0x4EA9858C // add v12.4s, v12.4s, v9.4s
-	FMOVQ 1072(R0), F29
-	WORD $0x4EBD358C // cmgt v12.4s, v12.4s, v29.4s
-	WORD $0x4EA986D6 // add v22.4s, v22.4s, v9.4s
-	FMOVQ 1488(R0), F9
-	WORD $0x4EA966D6 // smax v22.4s, v22.4s, v9.4s
-	WORD $0x4E361D8C // and v12.16b, v12.16b, v22.16b
-	VORR V19.B16, V12.B16, V12.B16
-	WORD $0x4EAE35B3 // cmgt v19.4s, v13.4s, v14.4s
-	WORD $0x6EAD846D // sub v13.4s, v3.4s, v13.4s
-	VBSL V23.B16, V12.B16, V0.B16
-	WORD $0x4F21074C // sshr v12.4s, v26.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAD6FFF // umin v31.4s, v31.4s, v13.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45F6 // ushl v22.4s, v15.4s, v31.4s
-	FMOVQ 1760(R0), F13
-	WORD $0x0E6129BF // xtn v31.4h, v13.4s
+	CMEQ_4S(3, 3, 12)
+	USHR_4S(5, 5, 24)
+	AND_16B(25, 25, 3)
+	AND_16B(5, 6, 5)
+	USHR_4S(3, 30, 23)
+	SMAX_4S(0, 0, 5)
+	FMOVQ F15, 2048(R0)
+	FMOVQ 1264(R0), F15
+	FMUL_4S(22, 22, 15)
+	CMEQ_4S(3, 3, 12)
+	VSHL $1, V16.S4, V15.S4
+	AND_16B(25, 25, 3)
+	USHR_4S(15, 15, 24)
+	USHR_4S(3, 16, 23)
+	AND_16B(15, 19, 15)
+	CMEQ_4S(3, 3, 12)
+	SMAX_4S(0, 0, 15)
+	FADD_4S(12, 22, 17)
+	AND_16B(25, 25, 3)
+	VSHL $8, V26.S4, V3.S4
+	AND_16B(25, 25, 18)
+	ORR_16B(3, 3, 18)
+	USHR_4S(3, 3, 4)
+	FMOVQ F19, 2064(R0)
+	AND_16B(19, 12, 18)
+	FMOVQ F29, 2080(R0)
+	AND_16B(29, 12, 2)
+	FSUB_4S(12, 12, 22)
+	FSUB_4S(12, 12, 17)
+	EOR_16B(12, 12, 19)
+	FMOVQ 1184(R0), F17
+	ADD_4S(22, 29, 17)
+	FSUB_4S(22, 29, 22)
+	FMOVQ 1280(R0), F17
+	FMUL_4S(22, 22, 17)
+	FCMGE_4S(22, 22, 12)
+	SUB_4S(22, 29, 22)
+	FCMGT_4S(12, 12, 14)
+	CMGT_4S(17, 29, 14)
+	ADD_4S(12, 12, 29)
+	ADD_4S(12, 12, 9)
+	FMOVQ 1360(R0), F29
+	CMGT_4S(12, 12, 29)
+	ADD_4S(22, 22, 9)
+	FMOVQ 1712(R0), F9
+	SMAX_4S(22, 22, 9)
+	AND_16B(12, 12, 22)
+	ORR_16B(12, 12, 19)
+	CMGT_4S(19, 13, 14)
+	SUB_4S(13, 0, 13)
+	BSL_16B(17, 12, 23)
+	SSHR_4S(12, 26, 31)
+	NEON_SHRU(13, 22, 3)
+	FMOVQ 1984(R0), F3
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBNZ R4, branch6
+	CBNZ R4, rare6
 join7:
-	VSHL $8, V24.S4, V4.S4
-	WORD $0x4E361E73 // and v19.16b, v19.16b, v22.16b
-	WORD $0x4EAE378D // cmgt v13.4s, v28.4s, v14.4s
-	VORR V18.B16, V4.B16, V4.B16
-	WORD $0x6E2C1E73 // eor v19.16b, v19.16b, v12.16b
-	WORD $0x6EBC847C // sub v28.4s, v3.4s, v28.4s
-	VUSHR $4, V4.S4, V4.S4
-	WORD $0x6EAC8673 // sub v19.4s, v19.4s, v12.4s
-	WORD $0x4F21070C // sshr v12.4s, v24.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF448F // ushl v15.4s, v4.4s, v31.4s
-	WORD $0x4F320664 // sshr v4.4s, v19.4s, #14
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x4E2F1DAD // and v13.16b, v13.16b, v15.16b
-	FMOVQ 1792(R0), F15
-	WORD $0x4EAF9C84 // mul v4.4s, v4.4s, v15.4s
-	WORD $0x4EAF9E73 // mul v19.4s, v19.4s, v15.4s
-	WORD $0x6E2C1DAD // eor v13.16b, v13.16b, v12.16b
+	VSHL $8, V24.S4, V3.S4
+	AND_16B(19, 19, 22)
+	CMGT_4S(4, 28, 14)
+	ORR_16B(3, 3, 18)
+	EOR_16B(19, 19, 12)
+	SUB_4S(28, 0, 28)
+	USHR_4S(3, 3, 4)
+	SUB_4S(19, 19, 12)
+	SSHR_4S(12, 24, 31)
+	NEON_SHRU(28, 13, 3)
+	SSHR_4S(3, 19, 14)
+	AND_16B(19, 19, 27)
+	AND_16B(4, 4, 13)
+	FMOVQ 2016(R0), F13
+	MUL_4S(3, 3, 13)
+	MUL_4S(19, 19, 13)
+	EOR_16B(4, 4, 12)
 	VSHL $8, V30.S4, V21.S4
-	WORD $0x4EAE34B6 // cmgt v22.4s, v5.4s, v14.4s
-	WORD $0x6EAC85AD // sub v13.4s, v13.4s, v12.4s
-	VORR V18.B16, V21.B16, V21.B16
-	WORD $0x6EA58465 // sub v5.4s, v3.4s, v5.4s
-	WORD $0x4F3205AC // sshr v12.4s, v13.4s, #14
-	WORD $0x4E3B1DAD // and v13.16b, v13.16b, v27.16b
-	VUSHR $4, V21.S4, V21.S4
-	FMOVQ 1776(R0), F23
-	WORD $0x4EB79D8C // mul v12.4s, v12.4s, v23.4s
-	WORD $0x4EB79DAD // mul v13.4s, v13.4s, v23.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46BC // ushl v28.4s, v21.4s, v31.4s
-	WORD $0x4F2107C5 // sshr v5.4s, v30.4s, #31
+	CMGT_4S(22, 5, 14)
+	SUB_4S(4, 4, 12)
+	ORR_16B(21, 21, 18)
+	SUB_4S(5, 0, 5)
+	SSHR_4S(12, 4, 14)
+	AND_16B(4, 4, 27)
+	USHR_4S(21, 21, 4)
+	FMOVQ 2000(R0), F23
+	MUL_4S(12, 12, 23)
+	MUL_4S(4, 4, 23)
+	NEON_SHRU(5, 28, 21)
+	SSHR_4S(5, 30, 31)
 	VSHL $8, V16.S4, V21.S4
-	WORD $0x4E3C1ED6 // and v22.16b, v22.16b, v28.16b
-	WORD $0x4EAE363C // cmgt v28.4s, v17.4s, v14.4s
-	VORR V18.B16, V21.B16, V21.B16
-	WORD $0x6E251ED6 // eor v22.16b, v22.16b, v5.16b
-	WORD $0x6EB18471 // sub v17.4s, v3.4s, v17.4s
-	VUSHR $4, V21.S4, V21.S4
-	WORD $0x6EA586D6 // sub v22.4s, v22.4s, v5.4s
-	WORD $0x4F210605 // sshr v5.4s, v16.4s, #31
-	FMOVQ F0, 1760(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46A0 // ushl v0.4s, v21.4s, v31.4s
-	WORD $0x4F3206D1 // sshr v17.4s, v22.4s, #14
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4E201F9C // and v28.16b, v28.16b, v0.16b
-	WORD $0x4EAB9E31 // mul v17.4s, v17.4s, v11.4s
-	WORD $0x4EAC8484 // add v4.4s, v4.4s, v12.4s
-	WORD $0x4EAD8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x4EAB9ED6 // mul v22.4s, v22.4s, v11.4s
-	WORD $0x6E251F9C // eor v28.16b, v28.16b, v5.16b
-	FMOVQ 1056(R0), F0
-	WORD $0x6EA08463 // sub v3.4s, v3.4s, v0.4s
-	FMOVQ 1712(R0), F12
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[3]
-	WORD $0x6EA5879C // sub v28.4s, v28.4s, v5.4s
-	VSHL $23, V3.S4, V3.S4
-	FMOVQ 1696(R0), F5
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V5.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V5.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V5.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V5.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[3]
-	WORD $0x4F320785 // sshr v5.4s, v28.4s, #14
-	WORD $0x4E3B1F9C // and v28.16b, v28.16b, v27.16b
-	FMOVQ 1680(R0), F12
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[3]
-	WORD $0x4EA79CA5 // mul v5.4s, v5.4s, v7.4s
-	WORD $0x4EA79F9C // mul v28.4s, v28.4s, v7.4s
-	FMOVQ 1664(R0), F12
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[3]
-	WORD $0x4EB18484 // add v4.4s, v4.4s, v17.4s
-	WORD $0x4EB68673 // add v19.4s, v19.4s, v22.4s
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x4EBC8673 // add v19.4s, v19.4s, v28.4s
-	VUSHR $14, V19.S4, V5.S4
-	WORD $0x4E3B1E73 // and v19.16b, v19.16b, v27.16b
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	FMOVQ 1024(R0), F5
-	WORD $0x6E25DC84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x4E33D491 // fadd v17.4s, v4.4s, v19.4s
-	WORD $0x4E321E36 // and v22.16b, v17.16b, v18.16b
-	WORD $0x4E221E3C // and v28.16b, v17.16b, v2.16b
-	WORD $0x4EA4D631 // fsub v17.4s, v17.4s, v4.4s
-	FMOVQ 1648(R0), F4
-	WORD $0x4E2D1C8D // and v13.16b, v4.16b, v13.16b
-	FMOVQ 944(R0), F4
-	WORD $0x4EA48785 // add v5.4s, v28.4s, v4.4s
-	WORD $0x4EAE3784 // cmgt v4.4s, v28.4s, v14.4s
-	FMOVQ 1632(R0), F12
-	WORD $0x4E351D95 // and v21.16b, v12.16b, v21.16b
-	WORD $0x4EA5D785 // fsub v5.4s, v28.4s, v5.4s
-	WORD $0x4E201D00 // and v0.16b, v8.16b, v0.16b
-	WORD $0x4E221DAC // and v12.16b, v13.16b, v2.16b
-	WORD $0x4E371E97 // and v23.16b, v20.16b, v23.16b
-	WORD $0x4E221EAF // and v15.16b, v21.16b, v2.16b
-	WORD $0x4E221C1B // and v27.16b, v0.16b, v2.16b
-	FMOVQ F20, 1728(R0)
-	WORD $0x4E221EF4 // and v20.16b, v23.16b, v2.16b
-	WORD $0x4EB3D631 // fsub v17.4s, v17.4s, v19.4s
-	WORD $0x4EAF658C // smax v12.4s, v12.4s, v15.4s
-	VSHL $1, V13.S4, V15.S4
-	VUSHR $23, V13.S4, V19.S4
-	WORD $0x4EBB658C // smax v12.4s, v12.4s, v27.4s
-	FMOVQ 1040(R0), F27
-	WORD $0x6E3BDCA5 // fmul v5.4s, v5.4s, v27.4s
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x4EB4658C // smax v12.4s, v12.4s, v20.4s
-	FMOVQ 960(R0), F20
-	WORD $0x6EB48E73 // cmeq v19.4s, v19.4s, v20.4s
-	WORD $0x4E2F1D4F // and v15.16b, v10.16b, v15.16b
-	FMOVQ 976(R0), F27
-	FMOVQ F10, 1808(R0)
-	WORD $0x4EBB358A // cmgt v10.4s, v12.4s, v27.4s
+	AND_16B(22, 22, 28)
+	CMGT_4S(28, 15, 14)
+	ORR_16B(21, 21, 18)
+	EOR_16B(22, 22, 5)
+	SUB_4S(15, 0, 15)
+	USHR_4S(21, 21, 4)
+	SUB_4S(22, 22, 5)
+	SSHR_4S(5, 16, 31)
+	FMOVQ F17, 1984(R0)
+	NEON_SHRU(15, 17, 21)
+	SSHR_4S(15, 22, 14)
+	AND_16B(22, 22, 27)
+	AND_16B(28, 28, 17)
+	MUL_4S(15, 15, 11)
+	ADD_4S(3, 3, 12)
+	ADD_4S(19, 19, 4)
+	MUL_4S(22, 22, 11)
+	EOR_16B(28, 28, 5)
+	FMOVQ 1296(R0), F4
+	SUB_4S(0, 0, 4)
+	FMOVQ 1936(R0), F12
+	NEON_LOOKUP(336, 8, V12, 2, V17)
+	SUB_4S(28, 28, 5)
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 1920(R0), F5
+	NEON_LOOKUP(336, 8, V5, 2, V21)
+	SSHR_4S(5, 28, 14)
+	AND_16B(28, 28, 27)
+	FMOVQ 1904(R0), F12
+	NEON_LOOKUP(336, 8, V12, 2, V4)
+	MUL_4S(5, 5, 7)
+	MUL_4S(28, 28, 7)
+	FMOVQ 1888(R0), F12
+	NEON_LOOKUP(336, 8, V12, 2, V23)
+	ADD_4S(3, 3, 15)
+	ADD_4S(19, 19, 22)
+	ADD_4S(3, 3, 5)
+	ADD_4S(19, 19, 28)
+	USHR_4S(5, 19, 14)
+	AND_16B(19, 19, 27)
+	ADD_4S(3, 3, 5)
+	SCVTF_4S(19, 19)
+	SCVTF_4S(3, 3)
+	FMOVQ 1264(R0), F5
+	FMUL_4S(3, 3, 5)
+	FADD_4S(15, 3, 19)
+	AND_16B(22, 15, 18)
+	AND_16B(28, 15, 2)
+	FSUB_4S(15, 15, 3)
+	FMOVQ 1872(R0), F3
+	AND_16B(17, 3, 17)
+	FMOVQ 1184(R0), F3
+	ADD_4S(5, 28, 3)
+	CMGT_4S(3, 28, 14)
+	FMOVQ 1856(R0), F12
+	AND_16B(21, 12, 21)
+	FSUB_4S(5, 28, 5)
+	AND_16B(4, 8, 4)
+	AND_16B(12, 17, 2)
+	AND_16B(23, 20, 23)
+	AND_16B(13, 21, 2)
+	AND_16B(27, 4, 2)
+	FMOVQ F20, 1952(R0)
+	AND_16B(20, 23, 2)
+	FSUB_4S(15, 15, 19)
+	SMAX_4S(12, 12, 13)
+	VSHL $1, V17.S4, V13.S4
+	USHR_4S(19, 17, 23)
+	SMAX_4S(12, 12, 27)
+	FMOVQ 1280(R0), F27
+	FMUL_4S(5, 5, 27)
+	USHR_4S(13, 13, 24)
+	SMAX_4S(12, 12, 20)
+	FMOVQ 1200(R0), F20
+	CMEQ_4S(19, 19, 20)
+	AND_16B(13, 10, 13)
+	FMOVQ 1216(R0), F27
+	CMGT_4S(2, 12, 27)
 	VSHL $1, V21.S4, V27.S4
-	WORD $0x6E361E31 // eor v17.16b, v17.16b, v22.16b
-	FMOVQ F12, 1904(R0)
-	WORD $0x4EAF65CC // smax v12.4s, v14.4s, v15.4s
-	VUSHR $24, V27.S4, V27.S4
-	FMOVQ F10, 1920(R0)
-	WORD $0x6EAEE62A // fcmgt v10.4s, v17.4s, v14.4s
-	FMOVQ F8, 1936(R0)
-	VUSHR $23, V21.S4, V8.S4
-	WORD $0x6E31E4B1 // fcmge v17.4s, v5.4s, v17.4s
-	WORD $0x4EBC854A // add v10.4s, v10.4s, v28.4s
-	WORD $0x4E3B1C3B // and v27.16b, v1.16b, v27.16b
-	WORD $0x6EB18791 // sub v17.4s, v28.4s, v17.4s
-	WORD $0x4EA3854A // add v10.4s, v10.4s, v3.4s
-	WORD $0x4EBB658C // smax v12.4s, v12.4s, v27.4s
-	WORD $0x4EA38631 // add v17.4s, v17.4s, v3.4s
-	WORD $0x4EBD354A // cmgt v10.4s, v10.4s, v29.4s
-	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
-	WORD $0x4EA96631 // smax v17.4s, v17.4s, v9.4s
-	VSHL $1, V0.S4, V3.S4
-	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
-	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
-	VUSHR $24, V3.S4, V3.S4
-	VUSHR $23, V0.S4, V5.S4
-	VORR V22.B16, V10.B16, V10.B16
-	WORD $0x4E231CC3 // and v3.16b, v6.16b, v3.16b
-	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
-	VBSL V25.B16, V10.B16, V4.B16
-	WORD $0x4EA3658C // smax v12.4s, v12.4s, v3.4s
-	WORD $0x4E251E73 // and v19.16b, v19.16b, v5.16b
-	FMOVQ 1856(R0), F5
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	EOR_16B(15, 15, 22)
+	FMOVQ F12, 2032(R0)
+	SMAX_4S(12, 14, 13)
+	USHR_4S(27, 27, 24)
+	FMOVQ F2, 1968(R0)
+	FCMGT_4S(2, 15, 14)
+	FMOVQ F10, 2096(R0)
+	USHR_4S(10, 21, 23)
+	FCMGE_4S(15, 5, 15)
+	ADD_4S(2, 2, 28)
+	AND_16B(27, 1, 27)
+	SUB_4S(15, 28, 15)
+	ADD_4S(2, 2, 0)
+	SMAX_4S(12, 12, 27)
+	ADD_4S(15, 15, 0)
+	CMGT_4S(2, 2, 29)
+	CMEQ_4S(10, 10, 20)
+	SMAX_4S(15, 15, 9)
+	VSHL $1, V4.S4, V0.S4
+	AND_16B(19, 19, 10)
+	AND_16B(2, 2, 15)
+	USHR_4S(0, 0, 24)
+	USHR_4S(5, 4, 23)
+	ORR_16B(2, 2, 22)
+	AND_16B(0, 6, 0)
+	CMEQ_4S(5, 5, 20)
+	BSL_16B(3, 2, 25)
+	SMAX_4S(12, 12, 0)
+	AND_16B(19, 19, 5)
+	FMOVQ 2080(R0), F2
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch8
+	CBNZ R4, rare8
 join9:
-	VSHL $1, V23.S4, V5.S4
-	VUSHR $23, V23.S4, V8.S4
-	VSHL $8, V13.S4, V10.S4
-	VUSHR $24, V5.S4, V5.S4
-	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
-	VORR V18.B16, V10.B16, V10.B16
-	FMOVQ 1840(R0), F16
-	WORD $0x4E251E05 // and v5.16b, v16.16b, v5.16b
-	WORD $0x4E281E73 // and v19.16b, v19.16b, v8.16b
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4EA5658C // smax v12.4s, v12.4s, v5.4s
-	WORD $0x4EAE35E8 // cmgt v8.4s, v15.4s, v14.4s
-	WORD $0x4F2105B1 // sshr v17.4s, v13.4s, #31
-	WORD $0x6EAF858F // sub v15.4s, v12.4s, v15.4s
+	VSHL $1, V23.S4, V2.S4
+	USHR_4S(5, 23, 23)
+	VSHL $8, V17.S4, V10.S4
+	USHR_4S(2, 2, 24)
+	CMEQ_4S(5, 5, 20)
+	ORR_16B(10, 10, 18)
+	FMOVQ 2064(R0), F15
+	AND_16B(2, 15, 2)
+	AND_16B(19, 19, 5)
+	USHR_4S(10, 10, 4)
+	SMAX_4S(12, 12, 2)
+	CMGT_4S(5, 13, 14)
+	SSHR_4S(16, 17, 31)
+	SUB_4S(13, 12, 13)
 	VSHL $8, V21.S4, V22.S4
-	WORD $0x4EAE3778 // cmgt v24.4s, v27.4s, v14.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4559 // ushl v25.4s, v10.4s, v31.4s
-	VORR V18.B16, V22.B16, V22.B16
-	WORD $0x6EBB859B // sub v27.4s, v12.4s, v27.4s
-	WORD $0x4E391D08 // and v8.16b, v8.16b, v25.16b
-	VUSHR $4, V22.S4, V22.S4
-	WORD $0x4F2106AA // sshr v10.4s, v21.4s, #31
-	WORD $0x6E311D08 // eor v8.16b, v8.16b, v17.16b
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46CF // ushl v15.4s, v22.4s, v31.4s
-	VSHL $8, V0.S4, V22.S4
-	WORD $0x6EB18508 // sub v8.4s, v8.4s, v17.4s
-	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
-	VORR V18.B16, V22.B16, V22.B16
-	WORD $0x4F32050F // sshr v15.4s, v8.4s, #14
-	FMOVQ 1008(R0), F17
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	WORD $0x6E2A1F18 // eor v24.16b, v24.16b, v10.16b
-	FMOVQ 1792(R0), F25
-	WORD $0x4EB99DEF // mul v15.4s, v15.4s, v25.4s
-	WORD $0x4EB99D08 // mul v8.4s, v8.4s, v25.4s
-	WORD $0x6EAA8718 // sub v24.4s, v24.4s, v10.4s
-	VUSHR $4, V22.S4, V22.S4
-	WORD $0x4EAE346A // cmgt v10.4s, v3.4s, v14.4s
-	WORD $0x4F32071A // sshr v26.4s, v24.4s, #14
-	WORD $0x4E311F18 // and v24.16b, v24.16b, v17.16b
-	WORD $0x6EA38583 // sub v3.4s, v12.4s, v3.4s
-	FMOVQ 1776(R0), F27
-	WORD $0x4EBB9F5A // mul v26.4s, v26.4s, v27.4s
-	WORD $0x4EBB9F18 // mul v24.4s, v24.4s, v27.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46DC // ushl v28.4s, v22.4s, v31.4s
-	WORD $0x4F210403 // sshr v3.4s, v0.4s, #31
+	CMGT_4S(24, 27, 14)
+	NEON_SHRU(13, 25, 10)
+	ORR_16B(22, 22, 18)
+	SUB_4S(27, 12, 27)
+	AND_16B(5, 5, 25)
+	USHR_4S(22, 22, 4)
+	SSHR_4S(10, 21, 31)
+	EOR_16B(5, 5, 16)
+	NEON_SHRU(27, 13, 22)
+	VSHL $8, V4.S4, V22.S4
+	SUB_4S(5, 5, 16)
+	AND_16B(24, 24, 13)
+	ORR_16B(22, 22, 18)
+	SSHR_4S(13, 5, 14)
+	FMOVQ 1248(R0), F16
+	AND_16B(5, 5, 16)
+	EOR_16B(24, 24, 10)
+	FMOVQ 2016(R0), F25
+	MUL_4S(13, 13, 25)
+	MUL_4S(5, 5, 25)
+	SUB_4S(24, 24, 10)
+	USHR_4S(22, 22, 4)
+	CMGT_4S(10, 0, 14)
+	SSHR_4S(26, 24, 14)
+	AND_16B(24, 24, 16)
+	SUB_4S(0, 12, 0)
+	FMOVQ 2000(R0), F27
+	MUL_4S(26, 26, 27)
+	MUL_4S(24, 24, 27)
+	NEON_SHRU(0, 28, 22)
+	SSHR_4S(0, 4, 31)
 	VSHL $8, V23.S4, V22.S4
-	WORD $0x4E3C1D4A // and v10.16b, v10.16b, v28.16b
-	WORD $0x4EAE34BC // cmgt v28.4s, v5.4s, v14.4s
-	VORR V18.B16, V22.B16, V22.B16
-	WORD $0x6E231D4A // eor v10.16b, v10.16b, v3.16b
-	WORD $0x6EA58585 // sub v5.4s, v12.4s, v5.4s
-	VUSHR $4, V22.S4, V22.S4
-	WORD $0x6EA3854A // sub v10.4s, v10.4s, v3.4s
-	WORD $0x4F2106E3 // sshr v3.4s, v23.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46DE // ushl v30.4s, v22.4s, v31.4s
-	WORD $0x4F320545 // sshr v5.4s, v10.4s, #14
-	WORD $0x4E311D4A // and v10.16b, v10.16b, v17.16b
-	WORD $0x4E3E1F9C // and v28.16b, v28.16b, v30.16b
-	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
-	WORD $0x4EBA85EF // add v15.4s, v15.4s, v26.4s
-	WORD $0x4EB88508 // add v8.4s, v8.4s, v24.4s
-	WORD $0x4EAB9D4A // mul v10.4s, v10.4s, v11.4s
-	WORD $0x6E231F9C // eor v28.16b, v28.16b, v3.16b
-	FMOVQ 1056(R0), F22
-	WORD $0x6EB6858C // sub v12.4s, v12.4s, v22.4s
-	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
-	WORD $0x6EA3879C // sub v28.4s, v28.4s, v3.4s
+	AND_16B(10, 10, 28)
+	CMGT_4S(28, 2, 14)
+	ORR_16B(22, 22, 18)
+	EOR_16B(10, 10, 0)
+	SUB_4S(2, 12, 2)
+	USHR_4S(22, 22, 4)
+	SUB_4S(10, 10, 0)
+	SSHR_4S(0, 23, 31)
+	NEON_SHRU(2, 30, 22)
+	SSHR_4S(2, 10, 14)
+	AND_16B(10, 10, 16)
+	AND_16B(28, 28, 30)
+	MUL_4S(2, 2, 11)
+	ADD_4S(13, 13, 26)
+	ADD_4S(5, 5, 24)
+	MUL_4S(10, 10, 11)
+	EOR_16B(28, 28, 0)
+	FMOVQ 1296(R0), F22
+	SUB_4S(12, 12, 22)
+	AND_16B(19, 19, 18)
+	SUB_4S(28, 28, 0)
 	VSHL $23, V12.S4, V12.S4
-	FMOVQ 1712(R0), F3
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V3.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V3.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V3.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V3.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[3]
-	WORD $0x4F320783 // sshr v3.4s, v28.4s, #14
-	WORD $0x4E311F9C // and v28.16b, v28.16b, v17.16b
-	FMOVQ 1696(R0), F26
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V26.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[3]
-	WORD $0x4EA79C63 // mul v3.4s, v3.4s, v7.4s
-	WORD $0x4EA79F9C // mul v28.4s, v28.4s, v7.4s
-	FMOVQ 1680(R0), F26
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V26.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V22.S[3]
-	FMOVQ 1664(R0), F26
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V26.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V26.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V26.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V26.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x4EA585EF // add v15.4s, v15.4s, v5.4s
-	WORD $0x4EAA8508 // add v8.4s, v8.4s, v10.4s
-	WORD $0x4EA385EF // add v15.4s, v15.4s, v3.4s
-	WORD $0x4EBC8508 // add v8.4s, v8.4s, v28.4s
-	VUSHR $14, V8.S4, V3.S4
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	WORD $0x4EA385EF // add v15.4s, v15.4s, v3.4s
-	WORD $0x4E21D908 // scvtf v8.4s, v8.4s
-	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	FMOVQ 1024(R0), F3
-	WORD $0x6E23DDEF // fmul v15.4s, v15.4s, v3.4s
-	WORD $0x4E28D5E5 // fadd v5.4s, v15.4s, v8.4s
-	WORD $0x4E321CAA // and v10.16b, v5.16b, v18.16b
-	WORD $0x4E221CBA // and v26.16b, v5.16b, v2.16b
-	WORD $0x4EAFD4A5 // fsub v5.4s, v5.4s, v15.4s
-	FMOVQ 944(R0), F15
-	WORD $0x4EAF875C // add v28.4s, v26.4s, v15.4s
-	WORD $0x4EAE374F // cmgt v15.4s, v26.4s, v14.4s
-	FMOVQ 1648(R0), F3
-	WORD $0x4E381C63 // and v3.16b, v3.16b, v24.16b
-	WORD $0x4EBCD75C // fsub v28.4s, v26.4s, v28.4s
-	FMOVQ 1632(R0), F24
-	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
-	WORD $0x4E221C7E // and v30.16b, v3.16b, v2.16b
-	FMOVQ 1936(R0), F25
-	WORD $0x4E361F39 // and v25.16b, v25.16b, v22.16b
-	FMOVQ 1728(R0), F22
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4E221F1B // and v27.16b, v24.16b, v2.16b
-	FMOVQ F4, 1728(R0)
-	WORD $0x4E221F24 // and v4.16b, v25.16b, v2.16b
-	WORD $0x4EA8D4A5 // fsub v5.4s, v5.4s, v8.4s
-	WORD $0x4EBB67DE // smax v30.4s, v30.4s, v27.4s
-	WORD $0x4E221EC8 // and v8.16b, v22.16b, v2.16b
-	VSHL $1, V3.S4, V27.S4
-	WORD $0x4EA467DE // smax v30.4s, v30.4s, v4.4s
-	FMOVQ 1040(R0), F4
-	WORD $0x6E24DF9C // fmul v28.4s, v28.4s, v4.4s
-	VUSHR $24, V27.S4, V27.S4
-	WORD $0x4EA867DE // smax v30.4s, v30.4s, v8.4s
-	VUSHR $23, V3.S4, V8.S4
-	FMOVQ 1808(R0), F4
-	WORD $0x4E3B1C84 // and v4.16b, v4.16b, v27.16b
-	FMOVQ 976(R0), F27
-	WORD $0x4EBB37D1 // cmgt v17.4s, v30.4s, v27.4s
-	WORD $0x6EB48D08 // cmeq v8.4s, v8.4s, v20.4s
-	WORD $0x6E2A1CA5 // eor v5.16b, v5.16b, v10.16b
-	WORD $0x4EA465DB // smax v27.4s, v14.4s, v4.4s
-	FMOVQ F30, 1808(R0)
+	FMOVQ 1936(R0), F0
+	NEON_LOOKUP(336, 12, V0, 2, V24)
+	SSHR_4S(0, 28, 14)
+	AND_16B(28, 28, 16)
+	FMOVQ 1920(R0), F26
+	NEON_LOOKUP(336, 12, V26, 2, V30)
+	MUL_4S(0, 0, 7)
+	MUL_4S(28, 28, 7)
+	FMOVQ 1904(R0), F26
+	NEON_LOOKUP(336, 12, V26, 2, V22)
+	FMOVQ 1888(R0), F26
+	NEON_LOOKUP(336, 12, V26, 2, V27)
+	ADD_4S(13, 13, 2)
+	ADD_4S(5, 5, 10)
+	ADD_4S(13, 13, 0)
+	ADD_4S(5, 5, 28)
+	USHR_4S(0, 5, 14)
+	AND_16B(5, 5, 16)
+	ADD_4S(13, 13, 0)
+	SCVTF_4S(5, 5)
+	SCVTF_4S(13, 13)
+	FMOVQ 1264(R0), F0
+	FMUL_4S(13, 13, 0)
+	FADD_4S(2, 13, 5)
+	AND_16B(10, 2, 18)
+	FMOVQ 1760(R0), F26
+	AND_16B(28, 2, 26)
+	FSUB_4S(2, 2, 13)
+	FMOVQ 1184(R0), F13
+	ADD_4S(0, 28, 13)
+	CMGT_4S(13, 28, 14)
+	FMOVQ 1872(R0), F25
+	AND_16B(25, 25, 24)
+	FSUB_4S(0, 28, 0)
+	FMOVQ 1856(R0), F24
+	AND_16B(24, 24, 30)
+	AND_16B(30, 25, 26)
+	AND_16B(8, 8, 22)
+	FMOVQ 1952(R0), F22
+	AND_16B(22, 22, 27)
+	AND_16B(27, 24, 26)
+	FMOVQ F3, 1952(R0)
+	AND_16B(3, 8, 26)
+	FSUB_4S(2, 2, 5)
+	SMAX_4S(30, 30, 27)
+	AND_16B(5, 22, 26)
+	VSHL $1, V25.S4, V27.S4
+	SMAX_4S(30, 30, 3)
+	FMOVQ 1280(R0), F3
+	FMUL_4S(0, 0, 3)
+	USHR_4S(27, 27, 24)
+	SMAX_4S(30, 30, 5)
+	USHR_4S(5, 25, 23)
+	FMOVQ 2096(R0), F3
+	AND_16B(3, 3, 27)
+	FMOVQ 1216(R0), F27
+	CMGT_4S(26, 30, 27)
+	CMEQ_4S(5, 5, 20)
+	EOR_16B(2, 2, 10)
+	SMAX_4S(27, 14, 3)
+	FMOVQ F30, 2096(R0)
 	VSHL $1, V24.S4, V30.S4
-	FMOVQ F17, 1936(R0)
-	WORD $0x6EAEE4B1 // fcmgt v17.4s, v5.4s, v14.4s
-	FMOVQ F7, 1632(R0)
-	VUSHR $23, V24.S4, V7.S4
-	WORD $0x6E25E785 // fcmge v5.4s, v28.4s, v5.4s
-	WORD $0x4EBA8631 // add v17.4s, v17.4s, v26.4s
-	VUSHR $24, V30.S4, V30.S4
-	WORD $0x6EA58745 // sub v5.4s, v26.4s, v5.4s
-	WORD $0x4EAC8631 // add v17.4s, v17.4s, v12.4s
-	WORD $0x4E3E1C21 // and v1.16b, v1.16b, v30.16b
-	WORD $0x4EAC84A5 // add v5.4s, v5.4s, v12.4s
-	WORD $0x4EBD3631 // cmgt v17.4s, v17.4s, v29.4s
-	WORD $0x4EA1677B // smax v27.4s, v27.4s, v1.4s
-	WORD $0x4EA964A5 // smax v5.4s, v5.4s, v9.4s
-	WORD $0x6EB48CE7 // cmeq v7.4s, v7.4s, v20.4s
-	VSHL $1, V25.S4, V12.S4
-	WORD $0x4E251E31 // and v17.16b, v17.16b, v5.16b
-	WORD $0x4E271D08 // and v8.16b, v8.16b, v7.16b
-	VUSHR $24, V12.S4, V12.S4
-	VORR V10.B16, V17.B16, V17.B16
-	VUSHR $23, V25.S4, V5.S4
-	WORD $0x4E2C1CC6 // and v6.16b, v6.16b, v12.16b
-	VBSL V19.B16, V17.B16, V15.B16
-	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
-	WORD $0x4EA6677B // smax v27.4s, v27.4s, v6.4s
-	FMOVQ 1920(R0), F7
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMOVQ F26, 1856(R0)
+	FCMGT_4S(26, 2, 14)
+	USHR_4S(16, 24, 23)
+	FCMGE_4S(2, 0, 2)
+	ADD_4S(26, 26, 28)
+	USHR_4S(30, 30, 24)
+	SUB_4S(2, 28, 2)
+	ADD_4S(26, 26, 12)
+	AND_16B(1, 1, 30)
+	ADD_4S(2, 2, 12)
+	CMGT_4S(26, 26, 29)
+	SMAX_4S(27, 27, 1)
+	SMAX_4S(2, 2, 9)
+	CMEQ_4S(16, 16, 20)
+	VSHL $1, V8.S4, V0.S4
+	AND_16B(26, 26, 2)
+	AND_16B(5, 5, 16)
+	USHR_4S(0, 0, 24)
+	ORR_16B(26, 26, 10)
+	USHR_4S(2, 8, 23)
+	AND_16B(6, 6, 0)
+	BSL_16B(13, 26, 19)
+	CMEQ_4S(2, 2, 20)
+	SMAX_4S(27, 27, 6)
+	FMOVQ 1968(R0), F0
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	CBNZ R4, branch10
+	CBNZ R4, rare10
 join11:
-	WORD $0x4E251D08 // and v8.16b, v8.16b, v5.16b
+	AND_16B(5, 5, 2)
 	VSHL $1, V22.S4, V0.S4
-	VUSHR $23, V22.S4, V5.S4
-	VSHL $8, V3.S4, V7.S4
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EB48CA5 // cmeq v5.4s, v5.4s, v20.4s
-	VORR V18.B16, V7.B16, V7.B16
-	WORD $0x4E201E10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4E251D08 // and v8.16b, v8.16b, v5.16b
-	VUSHR $4, V7.S4, V7.S4
-	WORD $0x4EB0677B // smax v27.4s, v27.4s, v16.4s
-	WORD $0x4EAE3480 // cmgt v0.4s, v4.4s, v14.4s
-	WORD $0x4F210465 // sshr v5.4s, v3.4s, #31
-	WORD $0x6EA48764 // sub v4.4s, v27.4s, v4.4s
+	USHR_4S(2, 22, 23)
+	VSHL $8, V25.S4, V4.S4
+	USHR_4S(0, 0, 24)
+	CMEQ_4S(2, 2, 20)
+	ORR_16B(4, 4, 18)
+	AND_16B(15, 15, 0)
+	AND_16B(5, 5, 2)
+	USHR_4S(4, 4, 4)
+	SMAX_4S(27, 27, 15)
+	CMGT_4S(0, 3, 14)
+	SSHR_4S(2, 25, 31)
+	SUB_4S(3, 27, 3)
 	VSHL $8, V24.S4, V10.S4
-	WORD $0x4EAE342C // cmgt v12.4s, v1.4s, v14.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44ED // ushl v13.4s, v7.4s, v31.4s
-	VORR V18.B16, V10.B16, V10.B16
-	WORD $0x6EA18761 // sub v1.4s, v27.4s, v1.4s
-	WORD $0x4E2D1C00 // and v0.16b, v0.16b, v13.16b
-	VUSHR $4, V10.S4, V10.S4
-	WORD $0x4F210704 // sshr v4.4s, v24.4s, #31
-	WORD $0x6E251C00 // eor v0.16b, v0.16b, v5.16b
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA16FFF // umin v31.4s, v31.4s, v1.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4547 // ushl v7.4s, v10.4s, v31.4s
-	VSHL $8, V25.S4, V1.S4
-	WORD $0x6EA58400 // sub v0.4s, v0.4s, v5.4s
-	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
-	VORR V18.B16, V1.B16, V1.B16
-	WORD $0x4F320405 // sshr v5.4s, v0.4s, #14
-	FMOVQ 1008(R0), F7
-	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x6E241D8C // eor v12.16b, v12.16b, v4.16b
-	FMOVQ 1792(R0), F10
-	WORD $0x4EAA9CA5 // mul v5.4s, v5.4s, v10.4s
-	WORD $0x4EAA9C00 // mul v0.4s, v0.4s, v10.4s
-	WORD $0x6EA4858C // sub v12.4s, v12.4s, v4.4s
-	VUSHR $4, V1.S4, V1.S4
-	WORD $0x4EAE34C4 // cmgt v4.4s, v6.4s, v14.4s
-	WORD $0x4F32058A // sshr v10.4s, v12.4s, #14
-	WORD $0x4E271D8C // and v12.16b, v12.16b, v7.16b
-	WORD $0x6EA68766 // sub v6.4s, v27.4s, v6.4s
-	FMOVQ 1776(R0), F13
-	WORD $0x4EAD9D4A // mul v10.4s, v10.4s, v13.4s
-	WORD $0x4EAD9D8C // mul v12.4s, v12.4s, v13.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF442D // ushl v13.4s, v1.4s, v31.4s
-	WORD $0x4F210721 // sshr v1.4s, v25.4s, #31
+	CMGT_4S(12, 1, 14)
+	NEON_SHRU(3, 16, 4)
+	ORR_16B(10, 10, 18)
+	SUB_4S(1, 27, 1)
+	AND_16B(0, 0, 16)
+	USHR_4S(10, 10, 4)
+	SSHR_4S(3, 24, 31)
+	EOR_16B(0, 0, 2)
+	NEON_SHRU(1, 4, 10)
+	VSHL $8, V8.S4, V1.S4
+	SUB_4S(0, 0, 2)
+	AND_16B(12, 12, 4)
+	ORR_16B(1, 1, 18)
+	SSHR_4S(2, 0, 14)
+	FMOVQ 1248(R0), F4
+	AND_16B(0, 0, 4)
+	EOR_16B(12, 12, 3)
+	FMOVQ 2016(R0), F10
+	MUL_4S(2, 2, 10)
+	MUL_4S(0, 0, 10)
+	SUB_4S(12, 12, 3)
+	USHR_4S(1, 1, 4)
+	CMGT_4S(3, 6, 14)
+	SSHR_4S(10, 12, 14)
+	AND_16B(12, 12, 4)
+	SUB_4S(6, 27, 6)
+	FMOVQ 2000(R0), F16
+	MUL_4S(10, 10, 16)
+	MUL_4S(12, 12, 16)
+	NEON_SHRU(6, 16, 1)
+	SSHR_4S(1, 8, 31)
 	VSHL $8, V22.S4, V6.S4
-	WORD $0x4E2D1C84 // and v4.16b, v4.16b, v13.16b
-	WORD $0x4EAE360D // cmgt v13.4s, v16.4s, v14.4s
-	VORR V18.B16, V6.B16, V6.B16
-	WORD $0x6E211C84 // eor v4.16b, v4.16b, v1.16b
-	WORD $0x6EB08770 // sub v16.4s, v27.4s, v16.4s
-	VUSHR $4, V6.S4, V6.S4
-	WORD $0x6EA18484 // sub v4.4s, v4.4s, v1.4s
-	WORD $0x4F2106C1 // sshr v1.4s, v22.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44D1 // ushl v17.4s, v6.4s, v31.4s
-	WORD $0x4F320486 // sshr v6.4s, v4.4s, #14
-	WORD $0x4E271C84 // and v4.16b, v4.16b, v7.16b
-	WORD $0x4E311DAD // and v13.16b, v13.16b, v17.16b
-	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
-	WORD $0x4EAA84A5 // add v5.4s, v5.4s, v10.4s
-	WORD $0x4EAC8400 // add v0.4s, v0.4s, v12.4s
-	WORD $0x4EAB9C84 // mul v4.4s, v4.4s, v11.4s
-	WORD $0x6E211DAD // eor v13.16b, v13.16b, v1.16b
-	FMOVQ 1056(R0), F10
-	WORD $0x6EAA877B // sub v27.4s, v27.4s, v10.4s
-	WORD $0x4E321D08 // and v8.16b, v8.16b, v18.16b
-	WORD $0x6EA185AD // sub v13.4s, v13.4s, v1.4s
+	AND_16B(3, 3, 16)
+	CMGT_4S(16, 15, 14)
+	ORR_16B(6, 6, 18)
+	EOR_16B(3, 3, 1)
+	SUB_4S(15, 27, 15)
+	USHR_4S(6, 6, 4)
+	SUB_4S(3, 3, 1)
+	SSHR_4S(1, 22, 31)
+	NEON_SHRU(15, 17, 6)
+	SSHR_4S(6, 3, 14)
+	AND_16B(3, 3, 4)
+	AND_16B(16, 16, 17)
+	MUL_4S(6, 6, 11)
+	ADD_4S(2, 2, 10)
+	ADD_4S(0, 0, 12)
+	MUL_4S(3, 3, 11)
+	EOR_16B(16, 16, 1)
+	FMOVQ 1296(R0), F10
+	SUB_4S(27, 27, 10)
+	AND_16B(5, 5, 18)
+	SUB_4S(16, 16, 1)
 	VSHL $23, V27.S4, V27.S4
-	WORD $0x4F3205A1 // sshr v1.4s, v13.4s, #14
-	WORD $0x4E271DAD // and v13.16b, v13.16b, v7.16b
-	FMOVQ 1632(R0), F11
-	WORD $0x4EAB9C21 // mul v1.4s, v1.4s, v11.4s
-	WORD $0x4EAB9DAD // mul v13.4s, v13.4s, v11.4s
-	WORD $0x4EA684A5 // add v5.4s, v5.4s, v6.4s
-	WORD $0x4EA48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4EAD8400 // add v0.4s, v0.4s, v13.4s
-	VUSHR $14, V0.S4, V1.S4
-	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x4EA184A5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4E21D8A5 // scvtf v5.4s, v5.4s
-	FMOVQ 1024(R0), F1
-	WORD $0x6E21DCA5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x4E20D4A4 // fadd v4.4s, v5.4s, v0.4s
-	WORD $0x4E321C86 // and v6.16b, v4.16b, v18.16b
-	WORD $0x4E221C8B // and v11.16b, v4.16b, v2.16b
-	WORD $0x4EA5D484 // fsub v4.4s, v4.4s, v5.4s
-	FMOVQ 944(R0), F5
-	WORD $0x4EA5856C // add v12.4s, v11.4s, v5.4s
-	WORD $0x4EAE356D // cmgt v13.4s, v11.4s, v14.4s
-	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
-	WORD $0x4EA0D484 // fsub v4.4s, v4.4s, v0.4s
-	FMOVQ 1040(R0), F0
-	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
-	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
-	WORD $0x6EAEE490 // fcmgt v16.4s, v4.4s, v14.4s
-	WORD $0x6E24E584 // fcmge v4.4s, v12.4s, v4.4s
-	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
-	WORD $0x6EA48564 // sub v4.4s, v11.4s, v4.4s
-	WORD $0x4EBB8610 // add v16.4s, v16.4s, v27.4s
-	WORD $0x4EBB8484 // add v4.4s, v4.4s, v27.4s
-	WORD $0x4EBD3610 // cmgt v16.4s, v16.4s, v29.4s
-	WORD $0x4EA96484 // smax v4.4s, v4.4s, v9.4s
-	WORD $0x4E241E10 // and v16.16b, v16.16b, v4.16b
-	VORR V6.B16, V16.B16, V16.B16
-	VBSL V8.B16, V16.B16, V13.B16
-	FMOVQ 1936(R0), F4
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	SSHR_4S(1, 16, 14)
+	AND_16B(16, 16, 4)
+	MUL_4S(1, 1, 7)
+	MUL_4S(16, 16, 7)
+	ADD_4S(2, 2, 6)
+	ADD_4S(0, 0, 3)
+	ADD_4S(2, 2, 1)
+	ADD_4S(0, 0, 16)
+	USHR_4S(1, 0, 14)
+	AND_16B(0, 0, 4)
+	ADD_4S(2, 2, 1)
+	SCVTF_4S(0, 0)
+	SCVTF_4S(2, 2)
+	FMOVQ 1264(R0), F1
+	FMUL_4S(2, 2, 1)
+	FADD_4S(3, 2, 0)
+	AND_16B(6, 3, 18)
+	FMOVQ 1760(R0), F7
+	AND_16B(11, 3, 7)
+	FSUB_4S(3, 3, 2)
+	FMOVQ 1184(R0), F2
+	ADD_4S(12, 11, 2)
+	CMGT_4S(15, 11, 14)
+	FSUB_4S(12, 11, 12)
+	FSUB_4S(3, 3, 0)
+	FMOVQ 1280(R0), F0
+	FMUL_4S(12, 12, 0)
+	EOR_16B(3, 3, 6)
+	FCMGT_4S(16, 3, 14)
+	FCMGE_4S(3, 12, 3)
+	ADD_4S(16, 16, 11)
+	SUB_4S(3, 11, 3)
+	ADD_4S(16, 16, 27)
+	ADD_4S(3, 3, 27)
+	CMGT_4S(16, 16, 29)
+	SMAX_4S(3, 3, 9)
+	AND_16B(16, 16, 3)
+	ORR_16B(16, 16, 6)
+	BSL_16B(15, 16, 5)
+	FMOVQ 1856(R0), F3
+	XTN_4H(31, 3)
 	FMOVD F31, R4
-	CBNZ R4, branch12
+	CBNZ R4, rare12
 join13:
-	FMOVQ 1568(R0), F0
-	FMOVQ 1584(R0), F3
-	FMOVQ 1616(R0), F22
-	FMOVQ 1600(R0), F23
-	FMOVQ 1760(R0), F11
-	FMOVQ 1728(R0), F21
-	VMOV V15.B16, V25.B16
-	VMOV V13.B16, V29.B16
-branch5:
-	FMOVQ 1392(R0), F1
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVQ 1792(R0), F0
+	FMOVQ 1808(R0), F3
+	FMOVQ 1840(R0), F22
+	FMOVQ 1824(R0), F23
+	FMOVQ 1984(R0), F11
+	FMOVQ 1952(R0), F21
+	ORR_16B(25, 13, 13)
+	ORR_16B(29, 15, 15)
+skip5:
+	FMOVQ 1616(R0), F1
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch14
-	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
-	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
-	WORD $0x4F2106C4 // sshr v4.4s, v22.4s, #31
-	WORD $0x4F2106E5 // sshr v5.4s, v23.4s, #31
-	FMOVQ 928(R0), F6
-	WORD $0x4E241CC4 // and v4.16b, v6.16b, v4.16b
-	FMOVQ 1280(R0), F7
-	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
-	WORD $0x4EA486D6 // add v22.4s, v22.4s, v4.4s
-	WORD $0x4EA586F7 // add v23.4s, v23.4s, v5.4s
-	FMOVQ 880(R0), F4
-	WORD $0x4EA436C5 // cmgt v5.4s, v22.4s, v4.4s
-	FMOVQ 1408(R0), F8
-	WORD $0x4EA836E9 // cmgt v9.4s, v23.4s, v8.4s
-	WORD $0x4E261CA5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x4E271D29 // and v9.16b, v9.16b, v7.16b
-	WORD $0x6EA586D6 // sub v22.4s, v22.4s, v5.4s
-	WORD $0x6EA986F7 // sub v23.4s, v23.4s, v9.4s
-	WORD $0x6EB68485 // sub v5.4s, v4.4s, v22.4s
-	WORD $0x6EB78509 // sub v9.4s, v8.4s, v23.4s
-	WORD $0x4EA56EC5 // smin v5.4s, v22.4s, v5.4s
-	WORD $0x4EA96EE9 // smin v9.4s, v23.4s, v9.4s
-	FMOVQ 896(R0), F10
-	VBSL V22.B16, V5.B16, V10.B16
-	FMOVQ 896(R0), F5
-	VBSL V23.B16, V9.B16, V5.B16
-	WORD $0x4EAE6549 // smax v9.4s, v10.4s, v14.4s
-	WORD $0x4EAE64AB // smax v11.4s, v5.4s, v14.4s
-	FMOVQ 784(R0), F12
-	WORD $0x4EAC6D29 // smin v9.4s, v9.4s, v12.4s
-	FMOVQ 768(R0), F13
-	WORD $0x4EAD6D6B // smin v11.4s, v11.4s, v13.4s
-	WORD $0x6EAA8D2A // cmeq v10.4s, v9.4s, v10.4s
-	WORD $0x6EA58D65 // cmeq v5.4s, v11.4s, v5.4s
-	FMOVQ 1424(R0), F15
-	WORD $0x4EAF9D6B // mul v11.4s, v11.4s, v15.4s
-	FMOVQ 912(R0), F16
-	VORR V16.B16, V10.B16, V10.B16
-	VORR V16.B16, V5.B16, V5.B16
-	WORD $0x4E251D4A // and v10.16b, v10.16b, v5.16b
-	WORD $0x4EA9856B // add v11.4s, v11.4s, v9.4s
-	VSHL $2, V11.S4, V11.S4
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V5.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V9.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V11.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[0]
-	VMOV V11.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[1]
-	VMOV V11.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[2]
-	VMOV V11.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V18.S[3]
-	WORD $0x4E251D4B // and v11.16b, v10.16b, v5.16b
-	WORD $0x4E291D55 // and v21.16b, v10.16b, v9.16b
-	WORD $0x4E311D59 // and v25.16b, v10.16b, v17.16b
-	WORD $0x4E321D5D // and v29.16b, v10.16b, v18.16b
-branch14:
-branch4:
+	CBNZ R4, skip14
+	SSHR_4S(22, 22, 9)
+	SSHR_4S(23, 23, 9)
+	SSHR_4S(2, 22, 31)
+	SSHR_4S(4, 23, 31)
+	FMOVQ 1168(R0), F5
+	AND_16B(2, 5, 2)
+	FMOVQ 1504(R0), F6
+	AND_16B(4, 6, 4)
+	ADD_4S(22, 22, 2)
+	ADD_4S(23, 23, 4)
+	FMOVQ 1120(R0), F2
+	CMGT_4S(4, 22, 2)
+	FMOVQ 1632(R0), F7
+	CMGT_4S(8, 23, 7)
+	AND_16B(4, 4, 5)
+	AND_16B(8, 8, 6)
+	SUB_4S(22, 22, 4)
+	SUB_4S(23, 23, 8)
+	SUB_4S(4, 2, 22)
+	SUB_4S(8, 7, 23)
+	SMIN_4S(4, 22, 4)
+	SMIN_4S(8, 23, 8)
+	FMOVQ 1136(R0), F9
+	BSL_16B(9, 4, 22)
+	FMOVQ 1136(R0), F4
+	BSL_16B(4, 8, 23)
+	SMAX_4S(8, 9, 14)
+	SMAX_4S(10, 4, 14)
+	FMOVQ 1024(R0), F11
+	SMIN_4S(8, 8, 11)
+	FMOVQ 1008(R0), F12
+	SMIN_4S(10, 10, 12)
+	CMEQ_4S(9, 8, 9)
+	CMEQ_4S(4, 10, 4)
+	FMOVQ 1648(R0), F13
+	MUL_4S(10, 10, 13)
+	FMOVQ 1152(R0), F15
+	ORR_16B(9, 9, 15)
+	ORR_16B(4, 4, 15)
+	AND_16B(9, 9, 4)
+	ADD_4S(10, 10, 8)
+	VSHL $2, V10.S4, V10.S4
+	NEON_LOOKUP(336, 0, V10, 2, V4)
+	NEON_LOOKUP(336, 4, V10, 2, V8)
+	NEON_LOOKUP(336, 8, V10, 2, V16)
+	NEON_LOOKUP(336, 12, V10, 2, V17)
+	AND_16B(4, 9, 4)
+	AND_16B(21, 9, 8)
+	AND_16B(25, 9, 16)
+	AND_16B(29, 9, 17)
+	ORR_16B(11, 4, 4)
+skip14:
+skip4:
 	MOVD 176(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	WORD $0x4E953961 // zip1 v1.4s, v11.4s, v21.4s
-	WORD $0x4E9D3B22 // zip1 v2.4s, v25.4s, v29.4s
-	WORD $0x4E95796B // zip2 v11.4s, v11.4s, v21.4s
-	WORD $0x4E9D7B39 // zip2 v25.4s, v25.4s, v29.4s
-	WORD $0x4EC23824 // zip1 v4.2d, v1.2d, v2.2d
-	WORD $0x4EC27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4ED93962 // zip1 v2.2d, v11.2d, v25.2d
-	WORD $0x4ED9796B // zip2 v11.2d, v11.2d, v25.2d
+	ZIP1_4S(1, 11, 21)
+	ZIP1_4S(2, 25, 29)
+	ZIP2_4S(11, 11, 21)
+	ZIP2_4S(25, 25, 29)
+	ZIP1_2D(4, 1, 2)
+	ZIP2_2D(1, 1, 2)
+	ZIP1_2D(2, 11, 25)
+	ZIP2_2D(11, 11, 25)
 	FMOVQ F4, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F11, 48(R1)
 	ADD $4, R2
 	SUBS $19, R3
-	BLT branch15
+	BLT rare15
 join16:
-	VMOV V3.B16, V0.B16
+	ORR_16B(0, 3, 3)
 	JMP loop1
-branch2:
+skip2:
 loop17:
-	FMOVQ 752(R0), F1
-	WORD $0x4EA03422 // cmgt v2.4s, v1.4s, v0.4s
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	FMOVQ 992(R0), F1
+	CMGT_4S(2, 1, 0)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBZ R4, branch18
-	FMOVQ 1152(R0), F3
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
-	FMOVQ 736(R0), F5
-	WORD $0x4EA034A6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 720(R0), F7
-	WORD $0x4EA034E0 // cmgt v0.4s, v7.4s, v0.4s
-	WORD $0x4E661C46 // bic v6.16b, v2.16b, v6.16b
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CBZ R4, skip18
+	FMOVQ 1376(R0), F3
+	ADD_4S(4, 0, 3)
+	FMOVQ 976(R0), F5
+	CMGT_4S(6, 5, 0)
+	FMOVQ 960(R0), F7
+	CMGT_4S(0, 7, 0)
+	BIC_16B(6, 2, 6)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBNZ R4, branch19
+	CBNZ R4, rare19
 join20:
 	MOVD 256(R0), R1
 	MOVD $8, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1104(R0), F6
-	WORD $0x6E261C48 // eor v8.16b, v2.16b, v6.16b
-	WORD $0x4E601C40 // bic v0.16b, v2.16b, v0.16b
-	WORD $0x0E61291F // xtn v31.4h, v8.4s
+	FMOVQ 1328(R0), F6
+	EOR_16B(8, 2, 6)
+	BIC_16B(0, 2, 0)
+	XTN_4H(31, 8)
 	FMOVD F31, R4
-	CBNZ R4, branch21
-join23:
+	CBNZ R4, rare21
+join22:
 	FMOVQ 0(R1), F8
 	FMOVQ 16(R1), F9
-	WORD $0x4E89190A // uzp1 v10.4s, v8.4s, v9.4s
-	WORD $0x4E895908 // uzp2 v8.4s, v8.4s, v9.4s
-	FMOVQ 1312(R0), F9
-	WORD $0x6E29DD0B // fmul v11.4s, v8.4s, v9.4s
-	FMOVQ 1296(R0), F12
-	WORD $0x6EA8358D // cmhi v13.4s, v12.4s, v8.4s
-	WORD $0x4EA1B96B // fcvtzs v11.4s, v11.4s
-	FMOVQ 1168(R0), F14
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF456F // sshl v15.4s, v11.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF45F0 // ushl v16.4s, v15.4s, v31.4s
-	FMOVQ 1328(R0), F17
-	WORD $0x4EB19DEF // mul v15.4s, v15.4s, v17.4s
-	WORD $0x6EB0856B // sub v11.4s, v11.4s, v16.4s
-	WORD $0x4EB19D6B // mul v11.4s, v11.4s, v17.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4570 // ushl v16.4s, v11.4s, v31.4s
-	WORD $0x4EB085EF // add v15.4s, v15.4s, v16.4s
-	FMOVQ 1344(R0), F11
-	WORD $0x6EAB85EF // sub v15.4s, v15.4s, v11.4s
-	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
-	FMOVQ 1376(R0), F16
-	WORD $0x6EAF3612 // cmhi v18.4s, v16.4s, v15.4s
-	WORD $0x4E2B1DF3 // and v19.16b, v15.16b, v11.16b
-	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
-	FMOVQ 1248(R0), F18
-	WORD $0x6EB28E73 // cmeq v19.4s, v19.4s, v18.4s
-	FMOVQ 1392(R0), F20
-	WORD $0x4E331E93 // and v19.16b, v20.16b, v19.16b
-	WORD $0x4E331DB3 // and v19.16b, v13.16b, v19.16b
-	WORD $0x4E731C53 // bic v19.16b, v2.16b, v19.16b
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
-	FMOVD F31, R4
-	CBNZ R4, branch24
-	WORD $0x6E29DD53 // fmul v19.4s, v10.4s, v9.4s
-	FMOVQ 1200(R0), F21
-	WORD $0x6EAA36B6 // cmhi v22.4s, v21.4s, v10.4s
-	VUSHR $8, V15.S4, V15.S4
-	FMOVQ 1424(R0), F23
-	WORD $0x4EB79DEF // mul v15.4s, v15.4s, v23.4s
-	WORD $0x4EA1BA73 // fcvtzs v19.4s, v19.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4678 // sshl v24.4s, v19.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF4719 // ushl v25.4s, v24.4s, v31.4s
-	FMOVQ 1264(R0), F26
-	WORD $0x4EBA9F18 // mul v24.4s, v24.4s, v26.4s
-	WORD $0x6EB98673 // sub v19.4s, v19.4s, v25.4s
-	WORD $0x4EBA9E73 // mul v19.4s, v19.4s, v26.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4679 // ushl v25.4s, v19.4s, v31.4s
-	WORD $0x4EB98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x6EAB8718 // sub v24.4s, v24.4s, v11.4s
-	WORD $0x4F3F0718 // sshr v24.4s, v24.4s, #1
-	FMOVQ 1456(R0), F19
-	WORD $0x6EB83679 // cmhi v25.4s, v19.4s, v24.4s
-	WORD $0x4E2B1F1B // and v27.16b, v24.16b, v11.16b
-	VUSHR $8, V24.S4, V24.S4
-	WORD $0x4E391ED6 // and v22.16b, v22.16b, v25.16b
-	WORD $0x4EB23779 // cmgt v25.4s, v27.4s, v18.4s
-	WORD $0x4EB885EF // add v15.4s, v15.4s, v24.4s
-	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x4E2F1ECF // and v15.16b, v22.16b, v15.16b
-	WORD $0x4E391ED9 // and v25.16b, v22.16b, v25.16b
-	VSHL $2, V15.S4, V13.S4
-	WORD $0x6EB985F9 // sub v25.4s, v15.4s, v25.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V15.S[3]
-	VSHL $2, V25.S4, V25.S4
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V29.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V13.S[3]
-	FMOVQ 1472(R0), F25
-	WORD $0x4E391DF0 // and v16.16b, v15.16b, v25.16b
-	WORD $0x4E391F0C // and v12.16b, v24.16b, v25.16b
-	FMOVQ 1488(R0), F7
-	WORD $0x6EA78610 // sub v16.4s, v16.4s, v7.4s
-	WORD $0x6E3D1DE5 // eor v5.16b, v15.16b, v29.16b
-	WORD $0x6EAF87BD // sub v29.4s, v29.4s, v15.4s
-	FMOVQ 1504(R0), F1
-	WORD $0x6EB03430 // cmhi v16.4s, v1.4s, v16.4s
-	VUSHR $23, V5.S4, V5.S4
-	WORD $0x4EBB9FBD // mul v29.4s, v29.4s, v27.4s
-	WORD $0x6EA7858C // sub v12.4s, v12.4s, v7.4s
-	WORD $0x6EB28CA5 // cmeq v5.4s, v5.4s, v18.4s
-	WORD $0x6E3E1F03 // eor v3.16b, v24.16b, v30.16b
-	WORD $0x6EAC342C // cmhi v12.4s, v1.4s, v12.4s
-	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
-	VUSHR $23, V3.S4, V3.S4
-	WORD $0x6EB887DE // sub v30.4s, v30.4s, v24.4s
-	WORD $0x4E301ED6 // and v22.16b, v22.16b, v16.16b
-	WORD $0x6EB28C63 // cmeq v3.4s, v3.4s, v18.4s
-	WORD $0x4EBB9FDE // mul v30.4s, v30.4s, v27.4s
-	WORD $0x4E391F85 // and v5.16b, v28.16b, v25.16b
-	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
-	WORD $0x6E331F83 // eor v3.16b, v28.16b, v19.16b
-	WORD $0x6EA784A5 // sub v5.4s, v5.4s, v7.4s
-	WORD $0x4E2C1ED6 // and v22.16b, v22.16b, v12.16b
-	VUSHR $23, V3.S4, V3.S4
-	WORD $0x6EA53425 // cmhi v5.4s, v1.4s, v5.4s
+	UZP1_4S(10, 8, 9)
+	UZP2_4S(8, 8, 9)
+	FMOVQ 1536(R0), F9
+	FMUL_4S(11, 8, 9)
 	FMOVQ 1520(R0), F12
-	WORD $0x4EAC87BD // add v29.4s, v29.4s, v12.4s
-	WORD $0x6EB28C63 // cmeq v3.4s, v3.4s, v18.4s
-	WORD $0x6EBC8673 // sub v19.4s, v19.4s, v28.4s
-	WORD $0x4F3807BD // sshr v29.4s, v29.4s, #8
-	WORD $0x4E231CA5 // and v5.16b, v5.16b, v3.16b
-	WORD $0x4EBB9E73 // mul v19.4s, v19.4s, v27.4s
-	WORD $0x4EBD85EF // add v15.4s, v15.4s, v29.4s
-	WORD $0x4E251ED6 // and v22.16b, v22.16b, v5.16b
-	WORD $0x4E391EA3 // and v3.16b, v21.16b, v25.16b
-	WORD $0x6E2D1EA5 // eor v5.16b, v21.16b, v13.16b
-	WORD $0x4EAC87DE // add v30.4s, v30.4s, v12.4s
-	WORD $0x6EA78463 // sub v3.4s, v3.4s, v7.4s
-	VUSHR $23, V5.S4, V5.S4
-	WORD $0x4F3807DE // sshr v30.4s, v30.4s, #8
-	WORD $0x6EA33423 // cmhi v3.4s, v1.4s, v3.4s
-	WORD $0x6EB28CA5 // cmeq v5.4s, v5.4s, v18.4s
-	WORD $0x4EBE8718 // add v24.4s, v24.4s, v30.4s
-	WORD $0x6EB585AD // sub v13.4s, v13.4s, v21.4s
-	WORD $0x4E251C63 // and v3.16b, v3.16b, v5.16b
-	WORD $0x4EBB9DAD // mul v13.4s, v13.4s, v27.4s
-	WORD $0x4E231ED6 // and v22.16b, v22.16b, v3.16b
-	WORD $0x4EAC8673 // add v19.4s, v19.4s, v12.4s
-	WORD $0x4E761C56 // bic v22.16b, v2.16b, v22.16b
-	WORD $0x4F380673 // sshr v19.4s, v19.4s, #8
-	WORD $0x4EB3879C // add v28.4s, v28.4s, v19.4s
-	WORD $0x4EAC85AD // add v13.4s, v13.4s, v12.4s
-	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
-	WORD $0x4EAD86B5 // add v21.4s, v21.4s, v13.4s
-	VMOV V22.B16, V19.B16
-branch24:
-	WORD $0x0E612A7F // xtn v31.4h, v19.4s
+	CMHI_4S(13, 12, 8)
+	FCVTZS_4S(11, 11)
+	FMOVQ 1392(R0), F14
+	NEON_SHRS(14, 15, 11)
+	NEON_SHL(14, 16, 15)
+	FMOVQ 1552(R0), F17
+	MUL_4S(15, 15, 17)
+	SUB_4S(11, 11, 16)
+	MUL_4S(11, 11, 17)
+	NEON_SHRU(14, 16, 11)
+	ADD_4S(15, 15, 16)
+	FMOVQ 1568(R0), F11
+	SUB_4S(15, 15, 11)
+	SSHR_4S(15, 15, 1)
+	FMOVQ 1600(R0), F16
+	CMHI_4S(18, 16, 15)
+	AND_16B(19, 15, 11)
+	AND_16B(13, 13, 18)
+	FMOVQ 1472(R0), F18
+	CMEQ_4S(19, 19, 18)
+	FMOVQ 1616(R0), F20
+	AND_16B(19, 20, 19)
+	AND_16B(19, 13, 19)
+	BIC_16B(19, 2, 19)
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch25
-	FMOVQ 1536(R0), F1
-	WORD $0x4E211D43 // and v3.16b, v10.16b, v1.16b
-	WORD $0x4E211D05 // and v5.16b, v8.16b, v1.16b
-	FMOVQ 1552(R0), F7
-	WORD $0x4EA7346C // cmgt v12.4s, v3.4s, v7.4s
-	FMOVQ 1216(R0), F13
-	WORD $0x4EA335A3 // cmgt v3.4s, v13.4s, v3.4s
-	WORD $0x4EA734B0 // cmgt v16.4s, v5.4s, v7.4s
-	WORD $0x4EA535A5 // cmgt v5.4s, v13.4s, v5.4s
-	WORD $0x4E231D8C // and v12.16b, v12.16b, v3.16b
-	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
-	WORD $0x4E2A1D8C // and v12.16b, v12.16b, v10.16b
-	WORD $0x4E281E10 // and v16.16b, v16.16b, v8.16b
-	FMOVQ 1184(R0), F3
-	WORD $0x4E23F58C // fmax v12.4s, v12.4s, v3.4s
-	FMOVQ 1360(R0), F5
-	WORD $0x4E25F610 // fmax v16.4s, v16.4s, v5.4s
-	FMOVQ 1088(R0), F8
-	WORD $0x4EA8F58C // fmin v12.4s, v12.4s, v8.4s
-	FMOVQ 1440(R0), F10
-	WORD $0x4EAAF610 // fmin v16.4s, v16.4s, v10.4s
-	WORD $0x6E29DD8C // fmul v12.4s, v12.4s, v9.4s
-	WORD $0x6E29DE10 // fmul v16.4s, v16.4s, v9.4s
-	WORD $0x4E21998C // frintm v12.4s, v12.4s
-	WORD $0x4E219A10 // frintm v16.4s, v16.4s
-	FMOVQ 864(R0), F19
-	WORD $0x6E33DD96 // fmul v22.4s, v12.4s, v19.4s
-	WORD $0x6E33DE17 // fmul v23.4s, v16.4s, v19.4s
-	WORD $0x4E219AD6 // frintm v22.4s, v22.4s
-	WORD $0x4E219AF7 // frintm v23.4s, v23.4s
-	FMOVQ 832(R0), F25
-	WORD $0x4EB9CECC // fmls v12.4s, v22.4s, v25.4s
-	WORD $0x4EB9CEF0 // fmls v16.4s, v23.4s, v25.4s
-	WORD $0x4EA1B98C // fcvtzs v12.4s, v12.4s
-	WORD $0x4EA1BA10 // fcvtzs v16.4s, v16.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4596 // sshl v22.4s, v12.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x4EBF4617 // sshl v23.4s, v16.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF46DA // ushl v26.4s, v22.4s, v31.4s
-	FMOVQ 1264(R0), F27
-	WORD $0x4EBB9ED6 // mul v22.4s, v22.4s, v27.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EBF46FD // ushl v29.4s, v23.4s, v31.4s
-	WORD $0x6EBA858C // sub v12.4s, v12.4s, v26.4s
-	WORD $0x4EB19EF7 // mul v23.4s, v23.4s, v17.4s
-	WORD $0x6EBD8610 // sub v16.4s, v16.4s, v29.4s
-	WORD $0x4EBB9D8C // mul v12.4s, v12.4s, v27.4s
-	WORD $0x4EB19E10 // mul v16.4s, v16.4s, v17.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF459A // ushl v26.4s, v12.4s, v31.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF460C // ushl v12.4s, v16.4s, v31.4s
-	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
-	WORD $0x4EAC86F7 // add v23.4s, v23.4s, v12.4s
-	WORD $0x0E612A9F // xtn v31.4h, v20.4s
+	CBNZ R4, skip23
+	FMUL_4S(19, 10, 9)
+	FMOVQ 1424(R0), F21
+	CMHI_4S(22, 21, 10)
+	USHR_4S(15, 15, 8)
+	FMOVQ 1648(R0), F23
+	MUL_4S(15, 15, 23)
+	FCVTZS_4S(19, 19)
+	NEON_SHRS(14, 24, 19)
+	NEON_SHL(14, 25, 24)
+	FMOVQ 1488(R0), F26
+	MUL_4S(24, 24, 26)
+	SUB_4S(19, 19, 25)
+	MUL_4S(19, 19, 26)
+	NEON_SHRU(14, 25, 19)
+	ADD_4S(24, 24, 25)
+	SUB_4S(24, 24, 11)
+	SSHR_4S(24, 24, 1)
+	FMOVQ 1680(R0), F19
+	CMHI_4S(25, 19, 24)
+	AND_16B(27, 24, 11)
+	USHR_4S(24, 24, 8)
+	AND_16B(22, 22, 25)
+	CMGT_4S(25, 27, 18)
+	ADD_4S(15, 15, 24)
+	AND_16B(22, 22, 13)
+	AND_16B(15, 22, 15)
+	AND_16B(25, 22, 25)
+	VSHL $2, V15.S4, V13.S4
+	SUB_4S(25, 15, 25)
+	NEON_LOOKUP(336, 0, V13, 2, V15)
+	VSHL $2, V25.S4, V25.S4
+	NEON_LOOKUP(336, 4, V13, 2, V24)
+	NEON_LOOKUP(336, 8, V13, 2, V28)
+	NEON_LOOKUP(336, 0, V25, 2, V29)
+	NEON_LOOKUP(336, 4, V25, 2, V30)
+	NEON_LOOKUP(336, 8, V25, 2, V19)
+	NEON_LOOKUP(336, 12, V13, 2, V21)
+	NEON_LOOKUP(336, 12, V25, 2, V13)
+	FMOVQ 1696(R0), F25
+	AND_16B(16, 15, 25)
+	AND_16B(12, 24, 25)
+	FMOVQ 1712(R0), F7
+	SUB_4S(16, 16, 7)
+	EOR_16B(5, 15, 29)
+	SUB_4S(29, 29, 15)
+	FMOVQ 1728(R0), F1
+	CMHI_4S(16, 1, 16)
+	USHR_4S(5, 5, 23)
+	MUL_4S(29, 29, 27)
+	SUB_4S(12, 12, 7)
+	CMEQ_4S(5, 5, 18)
+	EOR_16B(3, 24, 30)
+	CMHI_4S(12, 1, 12)
+	AND_16B(16, 16, 5)
+	USHR_4S(3, 3, 23)
+	SUB_4S(30, 30, 24)
+	AND_16B(22, 22, 16)
+	CMEQ_4S(3, 3, 18)
+	MUL_4S(30, 30, 27)
+	AND_16B(5, 28, 25)
+	AND_16B(12, 12, 3)
+	EOR_16B(3, 28, 19)
+	SUB_4S(5, 5, 7)
+	AND_16B(22, 22, 12)
+	USHR_4S(3, 3, 23)
+	CMHI_4S(5, 1, 5)
+	FMOVQ 1744(R0), F12
+	ADD_4S(29, 29, 12)
+	CMEQ_4S(3, 3, 18)
+	SUB_4S(19, 19, 28)
+	SSHR_4S(29, 29, 8)
+	AND_16B(5, 5, 3)
+	MUL_4S(19, 19, 27)
+	ADD_4S(15, 15, 29)
+	AND_16B(22, 22, 5)
+	AND_16B(3, 21, 25)
+	EOR_16B(5, 21, 13)
+	ADD_4S(30, 30, 12)
+	SUB_4S(3, 3, 7)
+	USHR_4S(5, 5, 23)
+	SSHR_4S(30, 30, 8)
+	CMHI_4S(3, 1, 3)
+	CMEQ_4S(5, 5, 18)
+	ADD_4S(24, 24, 30)
+	SUB_4S(13, 13, 21)
+	AND_16B(3, 3, 5)
+	MUL_4S(13, 13, 27)
+	AND_16B(22, 22, 3)
+	ADD_4S(19, 19, 12)
+	BIC_16B(22, 2, 22)
+	SSHR_4S(19, 19, 8)
+	ADD_4S(28, 28, 19)
+	ADD_4S(13, 13, 12)
+	SSHR_4S(13, 13, 8)
+	ADD_4S(21, 21, 13)
+	ORR_16B(19, 22, 22)
+skip23:
+	XTN_4H(31, 19)
 	FMOVD F31, R4
-	CBZ R4, branch26
-	WORD $0x6EAB86CC // sub v12.4s, v22.4s, v11.4s
-	WORD $0x6EAB86EF // sub v15.4s, v23.4s, v11.4s
-	WORD $0x4F3F058C // sshr v12.4s, v12.4s, #1
-	WORD $0x4F3F05EF // sshr v15.4s, v15.4s, #1
-	WORD $0x4EB26590 // smax v16.4s, v12.4s, v18.4s
-	WORD $0x4EB265F5 // smax v21.4s, v15.4s, v18.4s
-	FMOVQ 816(R0), F24
-	WORD $0x4EB86E10 // smin v16.4s, v16.4s, v24.4s
-	FMOVQ 800(R0), F26
-	WORD $0x4EBA6EB5 // smin v21.4s, v21.4s, v26.4s
-	FMOVQ 848(R0), F28
-	VBSL V12.B16, V16.B16, V28.B16
-	FMOVQ 848(R0), F12
-	VBSL V15.B16, V21.B16, V12.B16
-	WORD $0x4F38078F // sshr v15.4s, v28.4s, #8
-	WORD $0x4EAB8790 // add v16.4s, v28.4s, v11.4s
-	WORD $0x4E2B1F9C // and v28.16b, v28.16b, v11.16b
-	WORD $0x4F2105F5 // sshr v21.4s, v15.4s, #31
-	WORD $0x4F380610 // sshr v16.4s, v16.4s, #8
-	WORD $0x4F38059D // sshr v29.4s, v12.4s, #8
-	FMOVQ 928(R0), F30
-	WORD $0x4E351FD5 // and v21.16b, v30.16b, v21.16b
-	WORD $0x4F21061A // sshr v26.4s, v16.4s, #31
-	WORD $0x4F2107B8 // sshr v24.4s, v29.4s, #31
-	WORD $0x4EB585EF // add v15.4s, v15.4s, v21.4s
-	WORD $0x4E3A1FDA // and v26.16b, v30.16b, v26.16b
-	FMOVQ 1280(R0), F21
-	WORD $0x4E381EB8 // and v24.16b, v21.16b, v24.16b
-	FMOVQ 880(R0), F25
-	WORD $0x4EB935F3 // cmgt v19.4s, v15.4s, v25.4s
-	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
-	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
-	WORD $0x4E3E1E73 // and v19.16b, v19.16b, v30.16b
-	WORD $0x4EB93618 // cmgt v24.4s, v16.4s, v25.4s
-	FMOVQ 1408(R0), F26
-	WORD $0x4EBA37AA // cmgt v10.4s, v29.4s, v26.4s
-	WORD $0x6EB385EF // sub v15.4s, v15.4s, v19.4s
-	WORD $0x4E3E1F18 // and v24.16b, v24.16b, v30.16b
-	WORD $0x4E351D4A // and v10.16b, v10.16b, v21.16b
-	WORD $0x6EAF8733 // sub v19.4s, v25.4s, v15.4s
-	WORD $0x6EB88610 // sub v16.4s, v16.4s, v24.4s
-	WORD $0x6EAA87BD // sub v29.4s, v29.4s, v10.4s
-	WORD $0x4EB36DF3 // smin v19.4s, v15.4s, v19.4s
-	WORD $0x6EB0872A // sub v10.4s, v25.4s, v16.4s
-	WORD $0x6EBD8758 // sub v24.4s, v26.4s, v29.4s
-	FMOVQ 896(R0), F8
-	VBSL V15.B16, V19.B16, V8.B16
-	WORD $0x4EAA6E0A // smin v10.4s, v16.4s, v10.4s
-	WORD $0x4EB86FB8 // smin v24.4s, v29.4s, v24.4s
-	WORD $0x4EB2650F // smax v15.4s, v8.4s, v18.4s
-	FMOVQ 896(R0), F19
-	VBSL V16.B16, V10.B16, V19.B16
-	FMOVQ 896(R0), F10
-	VBSL V29.B16, V24.B16, V10.B16
-	FMOVQ 784(R0), F16
-	WORD $0x4EB06DEF // smin v15.4s, v15.4s, v16.4s
-	WORD $0x4EB26678 // smax v24.4s, v19.4s, v18.4s
-	WORD $0x4EB2655D // smax v29.4s, v10.4s, v18.4s
-	WORD $0x6EA88DE8 // cmeq v8.4s, v15.4s, v8.4s
-	WORD $0x4EB06F18 // smin v24.4s, v24.4s, v16.4s
-	FMOVQ 768(R0), F5
-	WORD $0x4EA56FBD // smin v29.4s, v29.4s, v5.4s
-	FMOVQ 912(R0), F3
-	VORR V3.B16, V8.B16, V8.B16
-	WORD $0x6EB38F13 // cmeq v19.4s, v24.4s, v19.4s
-	WORD $0x6EAA8FAA // cmeq v10.4s, v29.4s, v10.4s
-	WORD $0x4EAB858D // add v13.4s, v12.4s, v11.4s
-	VORR V3.B16, V19.B16, V19.B16
-	VORR V3.B16, V10.B16, V10.B16
-	WORD $0x4F3805AD // sshr v13.4s, v13.4s, #8
-	WORD $0x4E2B1D8C // and v12.16b, v12.16b, v11.16b
-	WORD $0x4E2A1D07 // and v7.16b, v8.16b, v10.16b
-	WORD $0x4F2105BB // sshr v27.4s, v13.4s, #31
-	WORD $0x4EAC9F8B // mul v11.4s, v28.4s, v12.4s
-	FMOVQ 960(R0), F17
-	WORD $0x6EAC862E // sub v14.4s, v17.4s, v12.4s
-	WORD $0x4E3B1EBB // and v27.16b, v21.16b, v27.16b
-	FMOVQ 1424(R0), F9
-	WORD $0x4EA99FBD // mul v29.4s, v29.4s, v9.4s
-	WORD $0x6EBC85CE // sub v14.4s, v14.4s, v28.4s
-	WORD $0x4EBB85AD // add v13.4s, v13.4s, v27.4s
-	WORD $0x4E2A1E6A // and v10.16b, v19.16b, v10.16b
-	WORD $0x4EBA35BB // cmgt v27.4s, v13.4s, v26.4s
-	WORD $0x4E351F7B // and v27.16b, v27.16b, v21.16b
-	WORD $0x6EBB85AD // sub v13.4s, v13.4s, v27.4s
-	WORD $0x6EAD875B // sub v27.4s, v26.4s, v13.4s
-	FMOVQ 1520(R0), F6
-	WORD $0x4EA6856B // add v11.4s, v11.4s, v6.4s
-	WORD $0x4EBB6DBB // smin v27.4s, v13.4s, v27.4s
-	VUSHR $8, V11.S4, V11.S4
-	WORD $0x4EAF87A6 // add v6.4s, v29.4s, v15.4s
-	FMOVQ 896(R0), F16
-	VBSL V13.B16, V27.B16, V16.B16
-	WORD $0x4EAB85CE // add v14.4s, v14.4s, v11.4s
-	WORD $0x6EAB879C // sub v28.4s, v28.4s, v11.4s
-	WORD $0x4EB2660D // smax v13.4s, v16.4s, v18.4s
-	WORD $0x6EAB858C // sub v12.4s, v12.4s, v11.4s
+	CBZ R4, skip24
+	FMOVQ 1760(R0), F1
+	AND_16B(3, 10, 1)
+	AND_16B(5, 8, 1)
+	FMOVQ 1776(R0), F7
+	CMGT_4S(12, 3, 7)
+	FMOVQ 1440(R0), F13
+	CMGT_4S(3, 13, 3)
+	CMGT_4S(16, 5, 7)
+	CMGT_4S(5, 13, 5)
+	AND_16B(12, 12, 3)
+	AND_16B(16, 16, 5)
+	AND_16B(12, 12, 10)
+	AND_16B(16, 16, 8)
+	FMOVQ 1408(R0), F3
+	FMAX_4S(12, 12, 3)
+	FMOVQ 1584(R0), F5
+	FMAX_4S(16, 16, 5)
+	FMOVQ 1312(R0), F8
+	FMIN_4S(12, 12, 8)
+	FMOVQ 1664(R0), F10
+	FMIN_4S(16, 16, 10)
+	FMUL_4S(12, 12, 9)
+	FMUL_4S(16, 16, 9)
+	FRINTM_4S(12, 12)
+	FRINTM_4S(16, 16)
+	FMOVQ 1104(R0), F19
+	FMUL_4S(22, 12, 19)
+	FMUL_4S(23, 16, 19)
+	FRINTM_4S(22, 22)
+	FRINTM_4S(23, 23)
+	FMOVQ 1072(R0), F25
+	FMLS_4S(12, 22, 25)
+	FMLS_4S(16, 23, 25)
+	FCVTZS_4S(12, 12)
+	FCVTZS_4S(16, 16)
+	NEON_SHRS(14, 22, 12)
+	NEON_SHRS(14, 23, 16)
+	NEON_SHL(14, 26, 22)
+	FMOVQ 1488(R0), F27
+	MUL_4S(22, 22, 27)
+	NEON_SHL(14, 29, 23)
+	SUB_4S(12, 12, 26)
+	MUL_4S(23, 23, 17)
+	SUB_4S(16, 16, 29)
+	MUL_4S(12, 12, 27)
+	MUL_4S(16, 16, 17)
+	NEON_SHRU(14, 26, 12)
+	NEON_SHRU(14, 12, 16)
+	ADD_4S(22, 22, 26)
+	ADD_4S(23, 23, 12)
+	XTN_4H(31, 20)
+	FMOVD F31, R4
+	CBZ R4, skip25
+	SUB_4S(12, 22, 11)
+	SUB_4S(15, 23, 11)
+	SSHR_4S(12, 12, 1)
+	SSHR_4S(15, 15, 1)
+	SMAX_4S(16, 12, 18)
+	SMAX_4S(21, 15, 18)
+	FMOVQ 1056(R0), F24
+	SMIN_4S(16, 16, 24)
+	FMOVQ 1040(R0), F26
+	SMIN_4S(21, 21, 26)
+	FMOVQ 1088(R0), F28
+	BSL_16B(28, 16, 12)
+	FMOVQ 1088(R0), F12
+	BSL_16B(12, 21, 15)
+	SSHR_4S(15, 28, 8)
+	ADD_4S(16, 28, 11)
+	AND_16B(28, 28, 11)
+	SSHR_4S(21, 15, 31)
+	SSHR_4S(16, 16, 8)
+	SSHR_4S(29, 12, 8)
+	FMOVQ 1168(R0), F30
+	AND_16B(21, 30, 21)
+	SSHR_4S(26, 16, 31)
+	SSHR_4S(24, 29, 31)
+	ADD_4S(15, 15, 21)
+	AND_16B(26, 30, 26)
+	FMOVQ 1504(R0), F21
+	AND_16B(24, 21, 24)
+	FMOVQ 1120(R0), F25
+	CMGT_4S(19, 15, 25)
+	ADD_4S(16, 16, 26)
+	ADD_4S(29, 29, 24)
+	AND_16B(19, 19, 30)
+	CMGT_4S(24, 16, 25)
+	FMOVQ 1632(R0), F26
+	CMGT_4S(10, 29, 26)
+	SUB_4S(15, 15, 19)
+	AND_16B(24, 24, 30)
+	AND_16B(10, 10, 21)
+	SUB_4S(19, 25, 15)
+	SUB_4S(16, 16, 24)
+	SUB_4S(29, 29, 10)
+	SMIN_4S(19, 15, 19)
+	SUB_4S(10, 25, 16)
+	SUB_4S(24, 26, 29)
+	FMOVQ 1136(R0), F8
+	BSL_16B(8, 19, 15)
+	SMIN_4S(10, 16, 10)
+	SMIN_4S(24, 29, 24)
+	SMAX_4S(15, 8, 18)
+	FMOVQ 1136(R0), F19
+	BSL_16B(19, 10, 16)
+	FMOVQ 1136(R0), F10
+	BSL_16B(10, 24, 29)
+	FMOVQ 1024(R0), F16
+	SMIN_4S(15, 15, 16)
+	SMAX_4S(24, 19, 18)
+	SMAX_4S(29, 10, 18)
+	CMEQ_4S(8, 15, 8)
+	SMIN_4S(24, 24, 16)
+	FMOVQ 1008(R0), F5
+	SMIN_4S(29, 29, 5)
+	FMOVQ 1152(R0), F3
+	ORR_16B(8, 8, 3)
+	CMEQ_4S(19, 24, 19)
+	CMEQ_4S(10, 29, 10)
+	ADD_4S(13, 12, 11)
+	ORR_16B(19, 19, 3)
+	ORR_16B(10, 10, 3)
+	SSHR_4S(13, 13, 8)
+	AND_16B(12, 12, 11)
+	AND_16B(7, 8, 10)
+	SSHR_4S(27, 13, 31)
+	MUL_4S(11, 28, 12)
+	FMOVQ 1200(R0), F17
+	SUB_4S(14, 17, 12)
+	AND_16B(27, 21, 27)
+	FMOVQ 1648(R0), F9
+	MUL_4S(29, 29, 9)
+	SUB_4S(14, 14, 28)
+	ADD_4S(13, 13, 27)
+	AND_16B(10, 19, 10)
+	CMGT_4S(27, 13, 26)
+	AND_16B(27, 27, 21)
+	SUB_4S(13, 13, 27)
+	SUB_4S(27, 26, 13)
+	FMOVQ 1744(R0), F6
+	ADD_4S(11, 11, 6)
+	SMIN_4S(27, 13, 27)
+	USHR_4S(11, 11, 8)
+	ADD_4S(6, 29, 15)
+	FMOVQ 1136(R0), F16
+	BSL_16B(16, 27, 13)
+	ADD_4S(14, 14, 11)
+	SUB_4S(28, 28, 11)
+	SMAX_4S(13, 16, 18)
+	SUB_4S(12, 12, 11)
 	VSHL $2, V6.S4, V6.S4
-	WORD $0x4EA56DAD // smin v13.4s, v13.4s, v5.4s
-	WORD $0x4EB887BD // add v29.4s, v29.4s, v24.4s
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V6.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[0]
-	VMOV V6.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[1]
-	VMOV V6.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[2]
-	VMOV V6.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V27.S[3]
-	WORD $0x6EB08DB0 // cmeq v16.4s, v13.4s, v16.4s
+	SMIN_4S(13, 13, 5)
+	ADD_4S(29, 29, 24)
+	NEON_LOOKUP(336, 0, V6, 2, V27)
+	CMEQ_4S(16, 13, 16)
 	VSHL $2, V29.S4, V29.S4
-	WORD $0x4EA99DAD // mul v13.4s, v13.4s, v9.4s
-	VORR V3.B16, V16.B16, V16.B16
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V29.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[0]
-	VMOV V29.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[1]
-	VMOV V29.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[2]
-	VMOV V29.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V3.S[3]
-	WORD $0x4EB235C9 // cmgt v9.4s, v14.4s, v18.4s
-	WORD $0x4E301D08 // and v8.16b, v8.16b, v16.16b
-	WORD $0x4E301E73 // and v19.16b, v19.16b, v16.16b
-	WORD $0x4EB23790 // cmgt v16.4s, v28.4s, v18.4s
-	WORD $0x4EB23585 // cmgt v5.4s, v12.4s, v18.4s
-	WORD $0x4EB2357A // cmgt v26.4s, v11.4s, v18.4s
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V6.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[0]
-	VMOV V6.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[1]
-	VMOV V6.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[2]
-	VMOV V6.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V25.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V29.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V29.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V29.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V29.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[3]
-	WORD $0x4EAF85AF // add v15.4s, v13.4s, v15.4s
-	WORD $0x4EB885AD // add v13.4s, v13.4s, v24.4s
+	MUL_4S(13, 13, 9)
+	ORR_16B(16, 16, 3)
+	NEON_LOOKUP(336, 0, V29, 2, V3)
+	CMGT_4S(9, 14, 18)
+	AND_16B(8, 8, 16)
+	AND_16B(19, 19, 16)
+	CMGT_4S(16, 28, 18)
+	CMGT_4S(5, 12, 18)
+	CMGT_4S(26, 11, 18)
+	NEON_LOOKUP(336, 4, V6, 2, V25)
+	NEON_LOOKUP(336, 4, V29, 2, V21)
+	ADD_4S(15, 13, 15)
+	ADD_4S(13, 13, 24)
 	VSHL $2, V15.S4, V15.S4
 	VSHL $2, V13.S4, V13.S4
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V24.S[3]
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[3]
-	WORD $0x4E3B1CFB // and v27.16b, v7.16b, v27.16b
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V15.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V15.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V15.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V15.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[3]
-	FMOVQ F4, 1568(R0)
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V13.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[0]
-	VMOV V13.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[1]
-	VMOV V13.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[2]
-	VMOV V13.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V4.S[3]
-	FMOVQ F0, 1120(R0)
-	WORD $0x4E211F60 // and v0.16b, v27.16b, v1.16b
-	WORD $0x4E231D43 // and v3.16b, v10.16b, v3.16b
-	FMOVQ F2, 1584(R0)
+	NEON_LOOKUP(336, 0, V15, 2, V24)
+	NEON_LOOKUP(336, 0, V13, 2, V30)
+	AND_16B(27, 7, 27)
+	NEON_LOOKUP(336, 4, V15, 2, V20)
+	FMOVQ F4, 1792(R0)
+	NEON_LOOKUP(336, 4, V13, 2, V4)
+	FMOVQ F0, 1344(R0)
+	AND_16B(0, 27, 1)
+	AND_16B(3, 10, 3)
+	FMOVQ F2, 1808(R0)
 	VSHL $1, V27.S4, V2.S4
-	FMOVQ F23, 1600(R0)
-	VUSHR $23, V27.S4, V23.S4
-	FMOVQ F22, 1616(R0)
-	WORD $0x4E211C76 // and v22.16b, v3.16b, v1.16b
-	VUSHR $24, V2.S4, V2.S4
-	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
-	WORD $0x4EB66400 // smax v0.4s, v0.4s, v22.4s
-	WORD $0x4E221D22 // and v2.16b, v9.16b, v2.16b
+	FMOVQ F23, 1824(R0)
+	USHR_4S(23, 27, 23)
+	FMOVQ F22, 1840(R0)
+	AND_16B(22, 3, 1)
+	USHR_4S(2, 2, 24)
+	CMEQ_4S(23, 23, 17)
+	SMAX_4S(0, 0, 22)
+	AND_16B(2, 9, 2)
 	VSHL $1, V3.S4, V22.S4
-	WORD $0x4E391CF9 // and v25.16b, v7.16b, v25.16b
-	WORD $0x4E351D55 // and v21.16b, v10.16b, v21.16b
-	VUSHR $24, V22.S4, V22.S4
-	WORD $0x4E361E16 // and v22.16b, v16.16b, v22.16b
-	WORD $0x4E381D18 // and v24.16b, v8.16b, v24.16b
-	WORD $0x4E3E1E7E // and v30.16b, v19.16b, v30.16b
-	FMOVQ F10, 1728(R0)
-	WORD $0x4EA2664A // smax v10.4s, v18.4s, v2.4s
-	FMOVQ F7, 1760(R0)
-	WORD $0x4E211F07 // and v7.16b, v24.16b, v1.16b
-	FMOVQ F13, 1936(R0)
-	WORD $0x4E211FCD // and v13.16b, v30.16b, v1.16b
-	WORD $0x4EB6654A // smax v10.4s, v10.4s, v22.4s
-	WORD $0x4EA76400 // smax v0.4s, v0.4s, v7.4s
-	VUSHR $23, V3.S4, V7.S4
-	FMOVQ F15, 1808(R0)
+	AND_16B(25, 7, 25)
+	AND_16B(21, 10, 21)
+	USHR_4S(22, 22, 24)
+	AND_16B(22, 16, 22)
+	AND_16B(24, 8, 24)
+	AND_16B(30, 19, 30)
+	FMOVQ F10, 1952(R0)
+	SMAX_4S(10, 18, 2)
+	FMOVQ F7, 1984(R0)
+	AND_16B(7, 24, 1)
+	FMOVQ F13, 1856(R0)
+	AND_16B(13, 30, 1)
+	SMAX_4S(10, 10, 22)
+	SMAX_4S(0, 0, 7)
+	USHR_4S(7, 3, 23)
+	FMOVQ F15, 2096(R0)
 	VSHL $1, V24.S4, V15.S4
-	WORD $0x4EAD6400 // smax v0.4s, v0.4s, v13.4s
-	WORD $0x6EB18CE7 // cmeq v7.4s, v7.4s, v17.4s
-	VUSHR $24, V15.S4, V15.S4
-	FMOVQ 976(R0), F13
-	FMOVQ F29, 1632(R0)
-	WORD $0x4EAD341D // cmgt v29.4s, v0.4s, v13.4s
-	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
-	WORD $0x4E2F1CAF // and v15.16b, v5.16b, v15.16b
-	VUSHR $23, V24.S4, V7.S4
-	FMOVQ F6, 1776(R0)
+	SMAX_4S(0, 0, 13)
+	CMEQ_4S(7, 7, 17)
+	USHR_4S(15, 15, 24)
+	FMOVQ 1216(R0), F13
+	FMOVQ F29, 2000(R0)
+	CMGT_4S(29, 0, 13)
+	AND_16B(23, 23, 7)
+	AND_16B(15, 5, 15)
+	USHR_4S(7, 24, 23)
+	FMOVQ F6, 2016(R0)
 	VSHL $1, V30.S4, V6.S4
-	WORD $0x4EAF654A // smax v10.4s, v10.4s, v15.4s
-	WORD $0x6EB18CE7 // cmeq v7.4s, v7.4s, v17.4s
-	VUSHR $24, V6.S4, V6.S4
-	VUSHR $23, V30.S4, V13.S4
-	WORD $0x4E271EF7 // and v23.16b, v23.16b, v7.16b
-	WORD $0x4E261F46 // and v6.16b, v26.16b, v6.16b
-	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
+	SMAX_4S(10, 10, 15)
+	CMEQ_4S(7, 7, 17)
+	USHR_4S(6, 6, 24)
+	USHR_4S(13, 30, 23)
+	AND_16B(23, 23, 7)
+	AND_16B(6, 26, 6)
+	CMEQ_4S(13, 13, 17)
 	VSHL $8, V27.S4, V7.S4
-	WORD $0x4EA6654A // smax v10.4s, v10.4s, v6.4s
-	WORD $0x4E2D1EF7 // and v23.16b, v23.16b, v13.16b
-	FMOVQ 992(R0), F13
-	VORR V13.B16, V7.B16, V7.B16
-	FMOVQ F0, 1792(R0)
-	WORD $0x4EB23440 // cmgt v0.4s, v2.4s, v18.4s
-	WORD $0x6EA28542 // sub v2.4s, v10.4s, v2.4s
-	VUSHR $4, V7.S4, V7.S4
-	WORD $0x4F210771 // sshr v17.4s, v27.4s, #31
-	FMOVQ F27, 1840(R0)
+	SMAX_4S(10, 10, 6)
+	AND_16B(23, 23, 13)
+	FMOVQ 1232(R0), F13
+	ORR_16B(7, 7, 13)
+	CMGT_4S(17, 2, 18)
+	SUB_4S(2, 10, 2)
+	USHR_4S(7, 7, 4)
+	FMOVQ F0, 2064(R0)
+	SSHR_4S(0, 27, 31)
+	FMOVQ F27, 1968(R0)
 	VSHL $8, V3.S4, V27.S4
-	FMOVQ F29, 1920(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44FD // ushl v29.4s, v7.4s, v31.4s
-	WORD $0x4EB236C2 // cmgt v2.4s, v22.4s, v18.4s
-	VORR V13.B16, V27.B16, V27.B16
-	WORD $0x4E3D1C00 // and v0.16b, v0.16b, v29.16b
-	WORD $0x6EB68556 // sub v22.4s, v10.4s, v22.4s
-	VUSHR $4, V27.S4, V27.S4
-	WORD $0x6E311C00 // eor v0.16b, v0.16b, v17.16b
-	WORD $0x4F210467 // sshr v7.4s, v3.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB66FFF // umin v31.4s, v31.4s, v22.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF477D // ushl v29.4s, v27.4s, v31.4s
-	WORD $0x6EB18400 // sub v0.4s, v0.4s, v17.4s
-	VSHL $8, V24.S4, V17.S4
-	WORD $0x4E3D1C42 // and v2.16b, v2.16b, v29.16b
-	WORD $0x4F320416 // sshr v22.4s, v0.4s, #14
-	FMOVQ 1008(R0), F27
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
-	WORD $0x6E271C42 // eor v2.16b, v2.16b, v7.16b
-	WORD $0x4EAE9ED6 // mul v22.4s, v22.4s, v14.4s
-	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
-	WORD $0x6EA78442 // sub v2.4s, v2.4s, v7.4s
-	VORR V13.B16, V17.B16, V17.B16
-	WORD $0x4EB235E7 // cmgt v7.4s, v15.4s, v18.4s
-	WORD $0x4F32045D // sshr v29.4s, v2.4s, #14
-	WORD $0x4E3B1C42 // and v2.16b, v2.16b, v27.16b
-	VUSHR $4, V17.S4, V17.S4
-	WORD $0x4EBC9FBD // mul v29.4s, v29.4s, v28.4s
-	WORD $0x4EBC9C42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x6EAF854F // sub v15.4s, v10.4s, v15.4s
-	FMOVQ F28, 1904(R0)
-	WORD $0x4F21071C // sshr v28.4s, v24.4s, #31
+	FMOVQ F29, 2032(R0)
+	NEON_SHRU(2, 29, 7)
+	CMGT_4S(2, 22, 18)
+	ORR_16B(27, 27, 13)
+	AND_16B(17, 17, 29)
+	SUB_4S(22, 10, 22)
+	USHR_4S(27, 27, 4)
+	EOR_16B(17, 17, 0)
+	SSHR_4S(7, 3, 31)
+	NEON_SHRU(22, 29, 27)
+	SUB_4S(17, 17, 0)
+	VSHL $8, V24.S4, V0.S4
+	AND_16B(2, 2, 29)
+	SSHR_4S(22, 17, 14)
+	FMOVQ 1248(R0), F27
+	AND_16B(17, 17, 27)
+	EOR_16B(2, 2, 7)
+	MUL_4S(22, 22, 14)
+	MUL_4S(17, 17, 14)
+	SUB_4S(2, 2, 7)
+	ORR_16B(0, 0, 13)
+	CMGT_4S(7, 15, 18)
+	SSHR_4S(29, 2, 14)
+	AND_16B(2, 2, 27)
+	USHR_4S(0, 0, 4)
+	MUL_4S(29, 29, 28)
+	MUL_4S(2, 2, 28)
+	SUB_4S(15, 10, 15)
+	FMOVQ F28, 1872(R0)
+	SSHR_4S(28, 24, 31)
 	FMOVQ F14, 1888(R0)
 	VSHL $8, V30.S4, V14.S4
-	FMOVQ F24, 1648(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4638 // ushl v24.4s, v17.4s, v31.4s
-	WORD $0x4EB234CF // cmgt v15.4s, v6.4s, v18.4s
-	VORR V13.B16, V14.B16, V14.B16
-	WORD $0x4E381CE7 // and v7.16b, v7.16b, v24.16b
-	WORD $0x6EA68546 // sub v6.4s, v10.4s, v6.4s
-	VUSHR $4, V14.S4, V14.S4
-	WORD $0x6E3C1CE7 // eor v7.16b, v7.16b, v28.16b
-	WORD $0x4F2107D1 // sshr v17.4s, v30.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45D8 // ushl v24.4s, v14.4s, v31.4s
-	WORD $0x6EBC84E7 // sub v7.4s, v7.4s, v28.4s
-	FMOVQ 1056(R0), F6
-	WORD $0x6EA6854A // sub v10.4s, v10.4s, v6.4s
-	WORD $0x4E381DEF // and v15.16b, v15.16b, v24.16b
-	WORD $0x4F3204EE // sshr v14.4s, v7.4s, #14
-	WORD $0x4EBD86D6 // add v22.4s, v22.4s, v29.4s
-	WORD $0x4EA28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4EAC9DCE // mul v14.4s, v14.4s, v12.4s
-	WORD $0x4E3B1CE7 // and v7.16b, v7.16b, v27.16b
-	WORD $0x6E311DEF // eor v15.16b, v15.16b, v17.16b
+	FMOVQ F24, 1904(R0)
+	NEON_SHRU(15, 24, 0)
+	CMGT_4S(0, 6, 18)
+	ORR_16B(14, 14, 13)
+	AND_16B(7, 7, 24)
+	SUB_4S(6, 10, 6)
+	USHR_4S(14, 14, 4)
+	EOR_16B(7, 7, 28)
+	SSHR_4S(15, 30, 31)
+	NEON_SHRU(6, 24, 14)
+	SUB_4S(7, 7, 28)
+	FMOVQ 1296(R0), F6
+	SUB_4S(10, 10, 6)
+	AND_16B(0, 0, 24)
+	SSHR_4S(14, 7, 14)
+	ADD_4S(22, 22, 29)
+	ADD_4S(17, 17, 2)
+	MUL_4S(14, 14, 12)
+	AND_16B(7, 7, 27)
+	EOR_16B(0, 0, 15)
 	VSHL $23, V10.S4, V10.S4
-	WORD $0x4EAC9CE7 // mul v7.4s, v7.4s, v12.4s
-	WORD $0x6EB185EF // sub v15.4s, v15.4s, v17.4s
-	WORD $0x4E2D1EF7 // and v23.16b, v23.16b, v13.16b
-	WORD $0x4E341D14 // and v20.16b, v8.16b, v20.16b
-	WORD $0x4F3205E2 // sshr v2.4s, v15.4s, #14
-	WORD $0x4E3B1DEF // and v15.16b, v15.16b, v27.16b
-	WORD $0x4E241E64 // and v4.16b, v19.16b, v4.16b
-	WORD $0x4EAB9C42 // mul v2.4s, v2.4s, v11.4s
-	WORD $0x4EAB9DEF // mul v15.4s, v15.4s, v11.4s
-	WORD $0x4E211F31 // and v17.16b, v25.16b, v1.16b
-	WORD $0x4E211EB8 // and v24.16b, v21.16b, v1.16b
-	WORD $0x4E211E9C // and v28.16b, v20.16b, v1.16b
-	WORD $0x4E211C9D // and v29.16b, v4.16b, v1.16b
-	WORD $0x4EB86631 // smax v17.4s, v17.4s, v24.4s
-	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
+	MUL_4S(7, 7, 12)
+	SUB_4S(0, 0, 15)
+	AND_16B(23, 23, 13)
+	AND_16B(20, 8, 20)
+	SSHR_4S(2, 0, 14)
+	AND_16B(0, 0, 27)
+	AND_16B(4, 19, 4)
+	MUL_4S(2, 2, 11)
+	MUL_4S(0, 0, 11)
+	AND_16B(15, 25, 1)
+	AND_16B(24, 21, 1)
+	AND_16B(28, 20, 1)
+	AND_16B(29, 4, 1)
+	SMAX_4S(15, 15, 24)
+	ADD_4S(22, 22, 14)
 	VSHL $1, V25.S4, V14.S4
-	WORD $0x4EBC6631 // smax v17.4s, v17.4s, v28.4s
-	VUSHR $23, V25.S4, V24.S4
-	WORD $0x4EA78400 // add v0.4s, v0.4s, v7.4s
-	WORD $0x4EBD6631 // smax v17.4s, v17.4s, v29.4s
-	VUSHR $24, V14.S4, V14.S4
-	FMOVQ 960(R0), F7
-	WORD $0x6EA78F18 // cmeq v24.4s, v24.4s, v7.4s
-	FMOVQ 976(R0), F28
-	WORD $0x4EBC363D // cmgt v29.4s, v17.4s, v28.4s
-	WORD $0x4E2E1D2E // and v14.16b, v9.16b, v14.16b
+	SMAX_4S(15, 15, 28)
+	USHR_4S(24, 25, 23)
+	ADD_4S(17, 17, 7)
+	SMAX_4S(15, 15, 29)
+	USHR_4S(14, 14, 24)
+	FMOVQ 1200(R0), F7
+	CMEQ_4S(24, 24, 7)
+	FMOVQ 1216(R0), F28
+	CMGT_4S(29, 15, 28)
+	AND_16B(14, 9, 14)
 	VSHL $1, V21.S4, V28.S4
-	WORD $0x4EA286D6 // add v22.4s, v22.4s, v2.4s
-	WORD $0x4EAF8400 // add v0.4s, v0.4s, v15.4s
-	WORD $0x4EAE6642 // smax v2.4s, v18.4s, v14.4s
-	VUSHR $24, V28.S4, V28.S4
-	VUSHR $14, V0.S4, V15.S4
-	WORD $0x4E3B1C00 // and v0.16b, v0.16b, v27.16b
-	WORD $0x4E3C1E1C // and v28.16b, v16.16b, v28.16b
-	WORD $0x4EAF86D6 // add v22.4s, v22.4s, v15.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4EBC6442 // smax v2.4s, v2.4s, v28.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	VUSHR $23, V21.S4, V15.S4
+	ADD_4S(22, 22, 2)
+	ADD_4S(17, 17, 0)
+	SMAX_4S(0, 18, 14)
+	USHR_4S(28, 28, 24)
+	USHR_4S(2, 17, 14)
+	AND_16B(17, 17, 27)
+	AND_16B(28, 16, 28)
+	ADD_4S(22, 22, 2)
+	SCVTF_4S(17, 17)
+	SMAX_4S(0, 0, 28)
+	SCVTF_4S(22, 22)
+	USHR_4S(2, 21, 23)
 	VSHL $1, V20.S4, V6.S4
-	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	VUSHR $24, V6.S4, V6.S4
-	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
-	WORD $0x4E261CA6 // and v6.16b, v5.16b, v6.16b
-	VUSHR $23, V20.S4, V15.S4
-	WORD $0x4EA66442 // smax v2.4s, v2.4s, v6.4s
-	FMOVQ F17, 1664(R0)
-	FMOVQ 1024(R0), F17
-	WORD $0x6E31DED6 // fmul v22.4s, v22.4s, v17.4s
-	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	VSHL $1, V4.S4, V17.S4
-	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
-	VUSHR $24, V17.S4, V17.S4
-	VUSHR $23, V4.S4, V15.S4
-	WORD $0x4E311F51 // and v17.16b, v26.16b, v17.16b
-	WORD $0x6EA78DEF // cmeq v15.4s, v15.4s, v7.4s
-	WORD $0x4EB16442 // smax v2.4s, v2.4s, v17.4s
-	WORD $0x4E20D6C7 // fadd v7.4s, v22.4s, v0.4s
-	WORD $0x4E2F1F18 // and v24.16b, v24.16b, v15.16b
-	VSHL $8, V25.S4, V15.S4
-	WORD $0x4E2D1F18 // and v24.16b, v24.16b, v13.16b
-	VORR V13.B16, V15.B16, V15.B16
-	VUSHR $4, V15.S4, V15.S4
-	FMOVQ F26, 1680(R0)
-	WORD $0x4E2D1CFA // and v26.16b, v7.16b, v13.16b
-	FMOVQ F29, 1696(R0)
-	WORD $0x4E211CFD // and v29.16b, v7.16b, v1.16b
-	WORD $0x4EB6D4E7 // fsub v7.4s, v7.4s, v22.4s
-	WORD $0x4EA0D4E7 // fsub v7.4s, v7.4s, v0.4s
-	WORD $0x6E3A1CE7 // eor v7.16b, v7.16b, v26.16b
-	FMOVQ 944(R0), F0
-	WORD $0x4EA087B6 // add v22.4s, v29.4s, v0.4s
-	WORD $0x4EB6D7B6 // fsub v22.4s, v29.4s, v22.4s
-	FMOVQ 1040(R0), F0
-	WORD $0x6E20DED6 // fmul v22.4s, v22.4s, v0.4s
-	WORD $0x6E27E6D6 // fcmge v22.4s, v22.4s, v7.4s
-	WORD $0x6EB687B6 // sub v22.4s, v29.4s, v22.4s
-	WORD $0x6EB2E4E7 // fcmgt v7.4s, v7.4s, v18.4s
-	WORD $0x4EB237A0 // cmgt v0.4s, v29.4s, v18.4s
-	WORD $0x4EBD84E7 // add v7.4s, v7.4s, v29.4s
-	WORD $0x4EAA84E7 // add v7.4s, v7.4s, v10.4s
-	FMOVQ 1072(R0), F29
-	WORD $0x4EBD34E7 // cmgt v7.4s, v7.4s, v29.4s
-	WORD $0x4EAA86D6 // add v22.4s, v22.4s, v10.4s
-	FMOVQ 1488(R0), F10
-	WORD $0x4EAA66D6 // smax v22.4s, v22.4s, v10.4s
-	WORD $0x4E361CE7 // and v7.16b, v7.16b, v22.16b
-	VORR V26.B16, V7.B16, V7.B16
-	WORD $0x4EB235D6 // cmgt v22.4s, v14.4s, v18.4s
-	WORD $0x6EAE844E // sub v14.4s, v2.4s, v14.4s
-	VBSL V23.B16, V7.B16, V0.B16
-	WORD $0x4F210727 // sshr v7.4s, v25.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAE6FFF // umin v31.4s, v31.4s, v14.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF45F7 // ushl v23.4s, v15.4s, v31.4s
-	FMOVQ 1920(R0), F14
-	WORD $0x0E6129DF // xtn v31.4h, v14.4s
+	CMEQ_4S(2, 2, 7)
+	USHR_4S(6, 6, 24)
+	AND_16B(24, 24, 2)
+	AND_16B(6, 5, 6)
+	USHR_4S(2, 20, 23)
+	SMAX_4S(0, 0, 6)
+	FMOVQ F15, 1920(R0)
+	FMOVQ 1264(R0), F15
+	FMUL_4S(22, 22, 15)
+	CMEQ_4S(2, 2, 7)
+	VSHL $1, V4.S4, V15.S4
+	AND_16B(24, 24, 2)
+	USHR_4S(15, 15, 24)
+	USHR_4S(2, 4, 23)
+	AND_16B(15, 26, 15)
+	CMEQ_4S(2, 2, 7)
+	SMAX_4S(0, 0, 15)
+	FADD_4S(7, 22, 17)
+	AND_16B(24, 24, 2)
+	VSHL $8, V25.S4, V2.S4
+	AND_16B(24, 24, 13)
+	ORR_16B(2, 2, 13)
+	USHR_4S(2, 2, 4)
+	FMOVQ F26, 1936(R0)
+	AND_16B(26, 7, 13)
+	FMOVQ F29, 2080(R0)
+	AND_16B(29, 7, 1)
+	FSUB_4S(7, 7, 22)
+	FSUB_4S(7, 7, 17)
+	EOR_16B(7, 7, 26)
+	FMOVQ 1184(R0), F17
+	ADD_4S(22, 29, 17)
+	FSUB_4S(22, 29, 22)
+	FMOVQ 1280(R0), F17
+	FMUL_4S(22, 22, 17)
+	FCMGE_4S(22, 22, 7)
+	SUB_4S(22, 29, 22)
+	FCMGT_4S(7, 7, 18)
+	CMGT_4S(17, 29, 18)
+	ADD_4S(7, 7, 29)
+	ADD_4S(7, 7, 10)
+	FMOVQ 1360(R0), F29
+	CMGT_4S(7, 7, 29)
+	ADD_4S(22, 22, 10)
+	FMOVQ 1712(R0), F10
+	SMAX_4S(22, 22, 10)
+	AND_16B(7, 7, 22)
+	ORR_16B(7, 7, 26)
+	CMGT_4S(22, 14, 18)
+	SUB_4S(14, 0, 14)
+	BSL_16B(17, 7, 23)
+	SSHR_4S(7, 25, 31)
+	NEON_SHRU(14, 23, 2)
+	FMOVQ 2032(R0), F2
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBNZ R4, branch27
-join28:
-	VSHL $8, V21.S4, V3.S4
-	WORD $0x4E371ED6 // and v22.16b, v22.16b, v23.16b
-	WORD $0x4EB2378E // cmgt v14.4s, v28.4s, v18.4s
-	VORR V13.B16, V3.B16, V3.B16
-	WORD $0x6E271ED6 // eor v22.16b, v22.16b, v7.16b
-	WORD $0x6EBC845C // sub v28.4s, v2.4s, v28.4s
-	VUSHR $4, V3.S4, V3.S4
-	WORD $0x6EA786D6 // sub v22.4s, v22.4s, v7.4s
-	WORD $0x4F2106A7 // sshr v7.4s, v21.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBC6FFF // umin v31.4s, v31.4s, v28.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF446F // ushl v15.4s, v3.4s, v31.4s
-	WORD $0x4F3206C3 // sshr v3.4s, v22.4s, #14
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4E2F1DCE // and v14.16b, v14.16b, v15.16b
-	FMOVQ 1888(R0), F15
-	WORD $0x4EAF9C63 // mul v3.4s, v3.4s, v15.4s
-	WORD $0x4EAF9ED6 // mul v22.4s, v22.4s, v15.4s
-	WORD $0x6E271DCE // eor v14.16b, v14.16b, v7.16b
-	VSHL $8, V20.S4, V23.S4
-	WORD $0x4EB234DA // cmgt v26.4s, v6.4s, v18.4s
-	WORD $0x6EA785CE // sub v14.4s, v14.4s, v7.4s
-	VORR V13.B16, V23.B16, V23.B16
-	WORD $0x6EA68446 // sub v6.4s, v2.4s, v6.4s
-	WORD $0x4F3205C7 // sshr v7.4s, v14.4s, #14
-	WORD $0x4E3B1DCE // and v14.16b, v14.16b, v27.16b
-	VUSHR $4, V23.S4, V23.S4
-	FMOVQ 1904(R0), F28
-	WORD $0x4EBC9CE7 // mul v7.4s, v7.4s, v28.4s
-	WORD $0x4EBC9DCE // mul v14.4s, v14.4s, v28.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA66FFF // umin v31.4s, v31.4s, v6.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46FE // ushl v30.4s, v23.4s, v31.4s
-	WORD $0x4F210686 // sshr v6.4s, v20.4s, #31
-	VSHL $8, V4.S4, V23.S4
-	WORD $0x4E3E1F5A // and v26.16b, v26.16b, v30.16b
-	WORD $0x4EB2363E // cmgt v30.4s, v17.4s, v18.4s
-	VORR V13.B16, V23.B16, V23.B16
-	WORD $0x6E261F5A // eor v26.16b, v26.16b, v6.16b
-	WORD $0x6EB18451 // sub v17.4s, v2.4s, v17.4s
-	VUSHR $4, V23.S4, V23.S4
-	WORD $0x6EA6875A // sub v26.4s, v26.4s, v6.4s
-	WORD $0x4F210486 // sshr v6.4s, v4.4s, #31
-	FMOVQ F0, 1920(R0)
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB16FFF // umin v31.4s, v31.4s, v17.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF46E0 // ushl v0.4s, v23.4s, v31.4s
-	WORD $0x4F320751 // sshr v17.4s, v26.4s, #14
-	WORD $0x4E3B1F5A // and v26.16b, v26.16b, v27.16b
-	WORD $0x4E201FDE // and v30.16b, v30.16b, v0.16b
-	WORD $0x4EAC9E31 // mul v17.4s, v17.4s, v12.4s
-	WORD $0x4EA78463 // add v3.4s, v3.4s, v7.4s
-	WORD $0x4EAE86D6 // add v22.4s, v22.4s, v14.4s
-	WORD $0x4EAC9F5A // mul v26.4s, v26.4s, v12.4s
-	WORD $0x6E261FDE // eor v30.16b, v30.16b, v6.16b
-	FMOVQ 1056(R0), F0
-	WORD $0x6EA08442 // sub v2.4s, v2.4s, v0.4s
-	FMOVQ 1776(R0), F7
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V7.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V14.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V14.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V14.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V14.S[3]
-	WORD $0x6EA687DE // sub v30.4s, v30.4s, v6.4s
-	VSHL $23, V2.S4, V2.S4
-	FMOVQ 1632(R0), F6
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V6.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[0]
-	VMOV V6.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[1]
-	VMOV V6.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[2]
-	VMOV V6.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V23.S[3]
-	WORD $0x4F3207C6 // sshr v6.4s, v30.4s, #14
-	WORD $0x4E3B1FDE // and v30.16b, v30.16b, v27.16b
-	FMOVQ 1808(R0), F7
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V7.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V0.S[3]
-	WORD $0x4EAB9CC6 // mul v6.4s, v6.4s, v11.4s
-	WORD $0x4EAB9FDE // mul v30.4s, v30.4s, v11.4s
-	FMOVQ 1936(R0), F7
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V7.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[0]
-	VMOV V7.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[1]
-	VMOV V7.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[2]
-	VMOV V7.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V28.S[3]
-	WORD $0x4EB18463 // add v3.4s, v3.4s, v17.4s
-	WORD $0x4EBA86D6 // add v22.4s, v22.4s, v26.4s
-	WORD $0x4EA68463 // add v3.4s, v3.4s, v6.4s
-	WORD $0x4EBE86D6 // add v22.4s, v22.4s, v30.4s
-	VUSHR $14, V22.S4, V6.S4
-	WORD $0x4E3B1ED6 // and v22.16b, v22.16b, v27.16b
-	WORD $0x4EA68463 // add v3.4s, v3.4s, v6.4s
-	WORD $0x4E21DAD6 // scvtf v22.4s, v22.4s
-	WORD $0x4E21D863 // scvtf v3.4s, v3.4s
-	FMOVQ 1024(R0), F6
-	WORD $0x6E26DC63 // fmul v3.4s, v3.4s, v6.4s
-	WORD $0x4E36D471 // fadd v17.4s, v3.4s, v22.4s
-	WORD $0x4E2D1E3A // and v26.16b, v17.16b, v13.16b
-	WORD $0x4E211E3E // and v30.16b, v17.16b, v1.16b
-	WORD $0x4EA3D631 // fsub v17.4s, v17.4s, v3.4s
-	FMOVQ 1760(R0), F3
-	WORD $0x4E2E1C6E // and v14.16b, v3.16b, v14.16b
-	FMOVQ 944(R0), F3
-	WORD $0x4EA387C6 // add v6.4s, v30.4s, v3.4s
-	WORD $0x4EB237C3 // cmgt v3.4s, v30.4s, v18.4s
-	FMOVQ 1728(R0), F7
-	WORD $0x4E371CF7 // and v23.16b, v7.16b, v23.16b
-	WORD $0x4EA6D7C6 // fsub v6.4s, v30.4s, v6.4s
-	WORD $0x4E201D00 // and v0.16b, v8.16b, v0.16b
-	WORD $0x4E211DC7 // and v7.16b, v14.16b, v1.16b
-	WORD $0x4E3C1E7C // and v28.16b, v19.16b, v28.16b
-	WORD $0x4E211EEF // and v15.16b, v23.16b, v1.16b
-	WORD $0x4E211C1B // and v27.16b, v0.16b, v1.16b
-	FMOVQ F19, 1792(R0)
-	WORD $0x4E211F93 // and v19.16b, v28.16b, v1.16b
-	WORD $0x4EB6D631 // fsub v17.4s, v17.4s, v22.4s
-	WORD $0x4EAF64E7 // smax v7.4s, v7.4s, v15.4s
-	VSHL $1, V14.S4, V15.S4
-	VUSHR $23, V14.S4, V22.S4
-	WORD $0x4EBB64E7 // smax v7.4s, v7.4s, v27.4s
-	FMOVQ 1040(R0), F27
-	WORD $0x6E3BDCC6 // fmul v6.4s, v6.4s, v27.4s
-	VUSHR $24, V15.S4, V15.S4
-	WORD $0x4EB364E7 // smax v7.4s, v7.4s, v19.4s
-	FMOVQ 960(R0), F19
-	WORD $0x6EB38ED6 // cmeq v22.4s, v22.4s, v19.4s
-	WORD $0x4E2F1D2F // and v15.16b, v9.16b, v15.16b
-	FMOVQ 976(R0), F27
-	FMOVQ F9, 1648(R0)
-	WORD $0x4EBB34E9 // cmgt v9.4s, v7.4s, v27.4s
-	VSHL $1, V23.S4, V27.S4
-	WORD $0x6E3A1E31 // eor v17.16b, v17.16b, v26.16b
-	FMOVQ F7, 1824(R0)
-	WORD $0x4EAF6647 // smax v7.4s, v18.4s, v15.4s
-	VUSHR $24, V27.S4, V27.S4
-	FMOVQ F9, 1744(R0)
-	WORD $0x6EB2E629 // fcmgt v9.4s, v17.4s, v18.4s
-	FMOVQ F8, 1872(R0)
-	VUSHR $23, V23.S4, V8.S4
-	WORD $0x6E31E4D1 // fcmge v17.4s, v6.4s, v17.4s
-	WORD $0x4EBE8529 // add v9.4s, v9.4s, v30.4s
-	WORD $0x4E3B1E1B // and v27.16b, v16.16b, v27.16b
-	WORD $0x6EB187D1 // sub v17.4s, v30.4s, v17.4s
-	WORD $0x4EA28529 // add v9.4s, v9.4s, v2.4s
-	WORD $0x4EBB64E7 // smax v7.4s, v7.4s, v27.4s
-	WORD $0x4EA28631 // add v17.4s, v17.4s, v2.4s
-	WORD $0x4EBD3529 // cmgt v9.4s, v9.4s, v29.4s
-	WORD $0x6EB38D08 // cmeq v8.4s, v8.4s, v19.4s
-	WORD $0x4EAA6631 // smax v17.4s, v17.4s, v10.4s
-	VSHL $1, V0.S4, V2.S4
-	WORD $0x4E281ED6 // and v22.16b, v22.16b, v8.16b
-	WORD $0x4E311D29 // and v9.16b, v9.16b, v17.16b
-	VUSHR $24, V2.S4, V2.S4
-	VUSHR $23, V0.S4, V6.S4
-	VORR V26.B16, V9.B16, V9.B16
-	WORD $0x4E221CA2 // and v2.16b, v5.16b, v2.16b
-	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
-	VBSL V24.B16, V9.B16, V3.B16
-	WORD $0x4EA264E7 // smax v7.4s, v7.4s, v2.4s
-	WORD $0x4E261ED6 // and v22.16b, v22.16b, v6.16b
-	FMOVQ 1696(R0), F6
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
-	FMOVD F31, R4
-	CBNZ R4, branch29
-join30:
-	VSHL $1, V28.S4, V4.S4
-	VUSHR $23, V28.S4, V6.S4
-	VSHL $8, V14.S4, V8.S4
-	VUSHR $24, V4.S4, V4.S4
-	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
-	VORR V13.B16, V8.B16, V8.B16
-	FMOVQ 1680(R0), F9
-	WORD $0x4E241D24 // and v4.16b, v9.16b, v4.16b
-	WORD $0x4E261ED6 // and v22.16b, v22.16b, v6.16b
-	VUSHR $4, V8.S4, V8.S4
-	WORD $0x4EA464E7 // smax v7.4s, v7.4s, v4.4s
-	WORD $0x4EB235E6 // cmgt v6.4s, v15.4s, v18.4s
-	WORD $0x4F2105D1 // sshr v17.4s, v14.4s, #31
-	WORD $0x6EAF84EF // sub v15.4s, v7.4s, v15.4s
-	VSHL $8, V23.S4, V20.S4
-	WORD $0x4EB23775 // cmgt v21.4s, v27.4s, v18.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EAF6FFF // umin v31.4s, v31.4s, v15.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4518 // ushl v24.4s, v8.4s, v31.4s
-	VORR V13.B16, V20.B16, V20.B16
-	WORD $0x6EBB84FB // sub v27.4s, v7.4s, v27.4s
-	WORD $0x4E381CC6 // and v6.16b, v6.16b, v24.16b
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4F2106E8 // sshr v8.4s, v23.4s, #31
-	WORD $0x6E311CC6 // eor v6.16b, v6.16b, v17.16b
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EBB6FFF // umin v31.4s, v31.4s, v27.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF468F // ushl v15.4s, v20.4s, v31.4s
-	VSHL $8, V0.S4, V20.S4
-	WORD $0x6EB184C6 // sub v6.4s, v6.4s, v17.4s
-	WORD $0x4E2F1EB5 // and v21.16b, v21.16b, v15.16b
-	VORR V13.B16, V20.B16, V20.B16
-	WORD $0x4F3204CF // sshr v15.4s, v6.4s, #14
-	FMOVQ 1008(R0), F17
-	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
-	WORD $0x6E281EB5 // eor v21.16b, v21.16b, v8.16b
-	FMOVQ 1888(R0), F24
-	WORD $0x4EB89DEF // mul v15.4s, v15.4s, v24.4s
-	WORD $0x4EB89CC6 // mul v6.4s, v6.4s, v24.4s
-	WORD $0x6EA886B5 // sub v21.4s, v21.4s, v8.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x4EB23448 // cmgt v8.4s, v2.4s, v18.4s
-	WORD $0x4F3206B9 // sshr v25.4s, v21.4s, #14
-	WORD $0x4E311EB5 // and v21.16b, v21.16b, v17.16b
-	WORD $0x6EA284E2 // sub v2.4s, v7.4s, v2.4s
-	FMOVQ 1904(R0), F26
-	WORD $0x4EBA9F39 // mul v25.4s, v25.4s, v26.4s
-	WORD $0x4EBA9EB5 // mul v21.4s, v21.4s, v26.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA26FFF // umin v31.4s, v31.4s, v2.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF469B // ushl v27.4s, v20.4s, v31.4s
-	WORD $0x4F210402 // sshr v2.4s, v0.4s, #31
-	VSHL $8, V28.S4, V20.S4
-	WORD $0x4E3B1D08 // and v8.16b, v8.16b, v27.16b
-	WORD $0x4EB2349B // cmgt v27.4s, v4.4s, v18.4s
-	VORR V13.B16, V20.B16, V20.B16
-	WORD $0x6E221D08 // eor v8.16b, v8.16b, v2.16b
-	WORD $0x6EA484E4 // sub v4.4s, v7.4s, v4.4s
-	VUSHR $4, V20.S4, V20.S4
-	WORD $0x6EA28508 // sub v8.4s, v8.4s, v2.4s
-	WORD $0x4F210782 // sshr v2.4s, v28.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA46FFF // umin v31.4s, v31.4s, v4.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF469E // ushl v30.4s, v20.4s, v31.4s
-	WORD $0x4F320504 // sshr v4.4s, v8.4s, #14
-	WORD $0x4E311D08 // and v8.16b, v8.16b, v17.16b
-	WORD $0x4E3E1F7B // and v27.16b, v27.16b, v30.16b
-	WORD $0x4EAC9C84 // mul v4.4s, v4.4s, v12.4s
-	WORD $0x4EB985EF // add v15.4s, v15.4s, v25.4s
-	WORD $0x4EB584C6 // add v6.4s, v6.4s, v21.4s
-	WORD $0x4EAC9D08 // mul v8.4s, v8.4s, v12.4s
-	WORD $0x6E221F7B // eor v27.16b, v27.16b, v2.16b
-	FMOVQ 1056(R0), F20
-	WORD $0x6EB484E7 // sub v7.4s, v7.4s, v20.4s
-	WORD $0x4E2D1ED6 // and v22.16b, v22.16b, v13.16b
-	WORD $0x6EA2877B // sub v27.4s, v27.4s, v2.4s
-	VSHL $23, V7.S4, V7.S4
-	FMOVQ 1776(R0), F2
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V2.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[0]
-	VMOV V2.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[1]
-	VMOV V2.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[2]
-	VMOV V2.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V21.S[3]
-	WORD $0x4F320762 // sshr v2.4s, v27.4s, #14
-	WORD $0x4E311F7B // and v27.16b, v27.16b, v17.16b
-	FMOVQ 1632(R0), F25
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V30.S[3]
-	WORD $0x4EAB9C42 // mul v2.4s, v2.4s, v11.4s
-	WORD $0x4EAB9F7B // mul v27.4s, v27.4s, v11.4s
-	FMOVQ 1808(R0), F25
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V20.S[3]
-	FMOVQ 1936(R0), F25
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V25.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[0]
-	VMOV V25.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[1]
-	VMOV V25.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[2]
-	VMOV V25.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V26.S[3]
-	WORD $0x4EA485EF // add v15.4s, v15.4s, v4.4s
-	WORD $0x4EA884C6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
-	WORD $0x4EBB84C6 // add v6.4s, v6.4s, v27.4s
-	VUSHR $14, V6.S4, V2.S4
-	WORD $0x4E311CC6 // and v6.16b, v6.16b, v17.16b
-	WORD $0x4EA285EF // add v15.4s, v15.4s, v2.4s
-	WORD $0x4E21D8C6 // scvtf v6.4s, v6.4s
-	WORD $0x4E21D9EF // scvtf v15.4s, v15.4s
-	FMOVQ 1024(R0), F2
-	WORD $0x6E22DDEF // fmul v15.4s, v15.4s, v2.4s
-	WORD $0x4E26D5E4 // fadd v4.4s, v15.4s, v6.4s
-	WORD $0x4E2D1C88 // and v8.16b, v4.16b, v13.16b
-	WORD $0x4E211C99 // and v25.16b, v4.16b, v1.16b
-	WORD $0x4EAFD484 // fsub v4.4s, v4.4s, v15.4s
-	FMOVQ 944(R0), F15
-	WORD $0x4EAF873B // add v27.4s, v25.4s, v15.4s
-	WORD $0x4EB2372F // cmgt v15.4s, v25.4s, v18.4s
-	FMOVQ 1760(R0), F2
-	WORD $0x4E351C42 // and v2.16b, v2.16b, v21.16b
-	WORD $0x4EBBD73B // fsub v27.4s, v25.4s, v27.4s
-	FMOVQ 1728(R0), F21
-	WORD $0x4E3E1EB5 // and v21.16b, v21.16b, v30.16b
-	WORD $0x4E211C5E // and v30.16b, v2.16b, v1.16b
-	FMOVQ 1872(R0), F24
-	WORD $0x4E341F18 // and v24.16b, v24.16b, v20.16b
-	FMOVQ 1792(R0), F20
-	WORD $0x4E3A1E94 // and v20.16b, v20.16b, v26.16b
-	WORD $0x4E211EBA // and v26.16b, v21.16b, v1.16b
-	FMOVQ F3, 1792(R0)
-	WORD $0x4E211F03 // and v3.16b, v24.16b, v1.16b
-	WORD $0x4EA6D484 // fsub v4.4s, v4.4s, v6.4s
-	WORD $0x4EBA67DE // smax v30.4s, v30.4s, v26.4s
-	WORD $0x4E211E86 // and v6.16b, v20.16b, v1.16b
-	VSHL $1, V2.S4, V26.S4
-	WORD $0x4EA367DE // smax v30.4s, v30.4s, v3.4s
-	FMOVQ 1040(R0), F3
-	WORD $0x6E23DF7B // fmul v27.4s, v27.4s, v3.4s
-	VUSHR $24, V26.S4, V26.S4
-	WORD $0x4EA667DE // smax v30.4s, v30.4s, v6.4s
-	VUSHR $23, V2.S4, V6.S4
-	FMOVQ 1648(R0), F3
-	WORD $0x4E3A1C63 // and v3.16b, v3.16b, v26.16b
-	FMOVQ 976(R0), F26
-	WORD $0x4EBA37D1 // cmgt v17.4s, v30.4s, v26.4s
-	WORD $0x6EB38CC6 // cmeq v6.4s, v6.4s, v19.4s
-	WORD $0x6E281C84 // eor v4.16b, v4.16b, v8.16b
-	WORD $0x4EA3665A // smax v26.4s, v18.4s, v3.4s
-	FMOVQ F30, 1648(R0)
-	VSHL $1, V21.S4, V30.S4
-	FMOVQ F17, 1872(R0)
-	WORD $0x6EB2E491 // fcmgt v17.4s, v4.4s, v18.4s
-	FMOVQ F11, 1728(R0)
-	VUSHR $23, V21.S4, V11.S4
-	WORD $0x6E24E764 // fcmge v4.4s, v27.4s, v4.4s
-	WORD $0x4EB98631 // add v17.4s, v17.4s, v25.4s
-	VUSHR $24, V30.S4, V30.S4
-	WORD $0x6EA48724 // sub v4.4s, v25.4s, v4.4s
-	WORD $0x4EA78631 // add v17.4s, v17.4s, v7.4s
-	WORD $0x4E3E1E10 // and v16.16b, v16.16b, v30.16b
-	WORD $0x4EA78484 // add v4.4s, v4.4s, v7.4s
-	WORD $0x4EBD3631 // cmgt v17.4s, v17.4s, v29.4s
-	WORD $0x4EB0675A // smax v26.4s, v26.4s, v16.4s
-	WORD $0x4EAA6484 // smax v4.4s, v4.4s, v10.4s
-	WORD $0x6EB38D6B // cmeq v11.4s, v11.4s, v19.4s
-	VSHL $1, V24.S4, V7.S4
-	WORD $0x4E241E31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x4E2B1CC6 // and v6.16b, v6.16b, v11.16b
-	VUSHR $24, V7.S4, V7.S4
-	VORR V8.B16, V17.B16, V17.B16
-	VUSHR $23, V24.S4, V4.S4
-	WORD $0x4E271CA5 // and v5.16b, v5.16b, v7.16b
-	VBSL V22.B16, V17.B16, V15.B16
-	WORD $0x6EB38C84 // cmeq v4.4s, v4.4s, v19.4s
-	WORD $0x4EA5675A // smax v26.4s, v26.4s, v5.4s
-	FMOVQ 1744(R0), F7
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
-	FMOVD F31, R4
-	CBNZ R4, branch31
-join32:
-	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
-	VSHL $1, V20.S4, V0.S4
-	VUSHR $23, V20.S4, V4.S4
-	VSHL $8, V2.S4, V7.S4
-	VUSHR $24, V0.S4, V0.S4
-	WORD $0x6EB38C84 // cmeq v4.4s, v4.4s, v19.4s
-	VORR V13.B16, V7.B16, V7.B16
-	WORD $0x4E201D29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4E241CC6 // and v6.16b, v6.16b, v4.16b
-	VUSHR $4, V7.S4, V7.S4
-	WORD $0x4EA9675A // smax v26.4s, v26.4s, v9.4s
-	WORD $0x4EB23460 // cmgt v0.4s, v3.4s, v18.4s
-	WORD $0x4F210444 // sshr v4.4s, v2.4s, #31
-	WORD $0x6EA38743 // sub v3.4s, v26.4s, v3.4s
-	VSHL $8, V21.S4, V8.S4
-	WORD $0x4EB2360B // cmgt v11.4s, v16.4s, v18.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA36FFF // umin v31.4s, v31.4s, v3.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF44EE // ushl v14.4s, v7.4s, v31.4s
-	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x6EB08750 // sub v16.4s, v26.4s, v16.4s
-	WORD $0x4E2E1C00 // and v0.16b, v0.16b, v14.16b
-	VUSHR $4, V8.S4, V8.S4
-	WORD $0x4F2106A3 // sshr v3.4s, v21.4s, #31
-	WORD $0x6E241C00 // eor v0.16b, v0.16b, v4.16b
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EB06FFF // umin v31.4s, v31.4s, v16.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4507 // ushl v7.4s, v8.4s, v31.4s
-	VSHL $8, V24.S4, V8.S4
-	WORD $0x6EA48400 // sub v0.4s, v0.4s, v4.4s
-	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
-	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x4F320404 // sshr v4.4s, v0.4s, #14
-	FMOVQ 1008(R0), F7
-	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x6E231D6B // eor v11.16b, v11.16b, v3.16b
+	CBNZ R4, rare26
+join27:
+	VSHL $8, V21.S4, V2.S4
+	AND_16B(22, 22, 23)
+	CMGT_4S(3, 28, 18)
+	ORR_16B(2, 2, 13)
+	EOR_16B(22, 22, 7)
+	SUB_4S(28, 0, 28)
+	USHR_4S(2, 2, 4)
+	SUB_4S(22, 22, 7)
+	SSHR_4S(7, 21, 31)
+	NEON_SHRU(28, 14, 2)
+	SSHR_4S(2, 22, 14)
+	AND_16B(22, 22, 27)
+	AND_16B(3, 3, 14)
 	FMOVQ 1888(R0), F14
-	WORD $0x4EAE9C84 // mul v4.4s, v4.4s, v14.4s
-	WORD $0x4EAE9C00 // mul v0.4s, v0.4s, v14.4s
-	WORD $0x6EA3856B // sub v11.4s, v11.4s, v3.4s
-	VUSHR $4, V8.S4, V8.S4
-	WORD $0x4EB234A3 // cmgt v3.4s, v5.4s, v18.4s
-	WORD $0x4F32056E // sshr v14.4s, v11.4s, #14
-	WORD $0x4E271D6B // and v11.16b, v11.16b, v7.16b
-	WORD $0x6EA58745 // sub v5.4s, v26.4s, v5.4s
-	FMOVQ 1904(R0), F16
-	WORD $0x4EB09DCE // mul v14.4s, v14.4s, v16.4s
-	WORD $0x4EB09D6B // mul v11.4s, v11.4s, v16.4s
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA56FFF // umin v31.4s, v31.4s, v5.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4510 // ushl v16.4s, v8.4s, v31.4s
-	WORD $0x4F210705 // sshr v5.4s, v24.4s, #31
-	VSHL $8, V20.S4, V8.S4
-	WORD $0x4E301C63 // and v3.16b, v3.16b, v16.16b
-	WORD $0x4EB23530 // cmgt v16.4s, v9.4s, v18.4s
-	VORR V13.B16, V8.B16, V8.B16
-	WORD $0x6E251C63 // eor v3.16b, v3.16b, v5.16b
-	WORD $0x6EA98749 // sub v9.4s, v26.4s, v9.4s
-	VUSHR $4, V8.S4, V8.S4
-	WORD $0x6EA58463 // sub v3.4s, v3.4s, v5.4s
-	WORD $0x4F210685 // sshr v5.4s, v20.4s, #31
-	VMOVI $32, V31.B16
-	VUSHR $24, V31.S4, V31.S4
-	WORD $0x6EA96FFF // umin v31.4s, v31.4s, v9.4s
-	WORD $0x6EA0BBFF // neg v31.4s, v31.4s
-	WORD $0x6EBF4511 // ushl v17.4s, v8.4s, v31.4s
-	WORD $0x4F320468 // sshr v8.4s, v3.4s, #14
-	WORD $0x4E271C63 // and v3.16b, v3.16b, v7.16b
-	WORD $0x4E311E10 // and v16.16b, v16.16b, v17.16b
-	WORD $0x4EAC9D08 // mul v8.4s, v8.4s, v12.4s
-	WORD $0x4EAE8484 // add v4.4s, v4.4s, v14.4s
-	WORD $0x4EAB8400 // add v0.4s, v0.4s, v11.4s
-	WORD $0x4EAC9C63 // mul v3.4s, v3.4s, v12.4s
-	WORD $0x6E251E10 // eor v16.16b, v16.16b, v5.16b
-	FMOVQ 1056(R0), F9
-	WORD $0x6EA9875A // sub v26.4s, v26.4s, v9.4s
-	WORD $0x4E2D1CC6 // and v6.16b, v6.16b, v13.16b
-	WORD $0x6EA58610 // sub v16.4s, v16.4s, v5.4s
+	MUL_4S(2, 2, 14)
+	MUL_4S(22, 22, 14)
+	EOR_16B(3, 3, 7)
+	VSHL $8, V20.S4, V23.S4
+	CMGT_4S(26, 6, 18)
+	SUB_4S(3, 3, 7)
+	ORR_16B(23, 23, 13)
+	SUB_4S(6, 0, 6)
+	SSHR_4S(7, 3, 14)
+	AND_16B(3, 3, 27)
+	USHR_4S(23, 23, 4)
+	FMOVQ 1872(R0), F28
+	MUL_4S(7, 7, 28)
+	MUL_4S(3, 3, 28)
+	NEON_SHRU(6, 30, 23)
+	SSHR_4S(6, 20, 31)
+	VSHL $8, V4.S4, V23.S4
+	AND_16B(26, 26, 30)
+	CMGT_4S(30, 15, 18)
+	ORR_16B(23, 23, 13)
+	EOR_16B(26, 26, 6)
+	SUB_4S(15, 0, 15)
+	USHR_4S(23, 23, 4)
+	SUB_4S(26, 26, 6)
+	SSHR_4S(6, 4, 31)
+	FMOVQ F17, 2032(R0)
+	NEON_SHRU(15, 17, 23)
+	SSHR_4S(15, 26, 14)
+	AND_16B(26, 26, 27)
+	AND_16B(30, 30, 17)
+	MUL_4S(15, 15, 12)
+	ADD_4S(2, 2, 7)
+	ADD_4S(22, 22, 3)
+	MUL_4S(26, 26, 12)
+	EOR_16B(30, 30, 6)
+	FMOVQ 1296(R0), F3
+	SUB_4S(0, 0, 3)
+	FMOVQ 2016(R0), F7
+	NEON_LOOKUP(336, 8, V7, 2, V17)
+	SUB_4S(30, 30, 6)
+	VSHL $23, V0.S4, V0.S4
+	FMOVQ 2000(R0), F6
+	NEON_LOOKUP(336, 8, V6, 2, V23)
+	SSHR_4S(6, 30, 14)
+	AND_16B(30, 30, 27)
+	FMOVQ 2096(R0), F7
+	NEON_LOOKUP(336, 8, V7, 2, V3)
+	MUL_4S(6, 6, 11)
+	MUL_4S(30, 30, 11)
+	FMOVQ 1856(R0), F7
+	NEON_LOOKUP(336, 8, V7, 2, V28)
+	ADD_4S(2, 2, 15)
+	ADD_4S(22, 22, 26)
+	ADD_4S(2, 2, 6)
+	ADD_4S(22, 22, 30)
+	USHR_4S(6, 22, 14)
+	AND_16B(22, 22, 27)
+	ADD_4S(2, 2, 6)
+	SCVTF_4S(22, 22)
+	SCVTF_4S(2, 2)
+	FMOVQ 1264(R0), F6
+	FMUL_4S(2, 2, 6)
+	FADD_4S(15, 2, 22)
+	AND_16B(26, 15, 13)
+	AND_16B(30, 15, 1)
+	FSUB_4S(15, 15, 2)
+	FMOVQ 1984(R0), F2
+	AND_16B(17, 2, 17)
+	FMOVQ 1184(R0), F2
+	ADD_4S(6, 30, 2)
+	CMGT_4S(2, 30, 18)
+	FMOVQ 1952(R0), F7
+	AND_16B(23, 7, 23)
+	FSUB_4S(6, 30, 6)
+	AND_16B(3, 8, 3)
+	AND_16B(7, 17, 1)
+	AND_16B(28, 19, 28)
+	AND_16B(14, 23, 1)
+	AND_16B(27, 3, 1)
+	FMOVQ F19, 2064(R0)
+	AND_16B(19, 28, 1)
+	FSUB_4S(15, 15, 22)
+	SMAX_4S(7, 7, 14)
+	VSHL $1, V17.S4, V14.S4
+	USHR_4S(22, 17, 23)
+	SMAX_4S(7, 7, 27)
+	FMOVQ 1280(R0), F27
+	FMUL_4S(6, 6, 27)
+	USHR_4S(14, 14, 24)
+	SMAX_4S(7, 7, 19)
+	FMOVQ 1200(R0), F19
+	CMEQ_4S(22, 22, 19)
+	AND_16B(14, 9, 14)
+	FMOVQ 1216(R0), F27
+	CMGT_4S(1, 7, 27)
+	VSHL $1, V23.S4, V27.S4
+	EOR_16B(15, 15, 26)
+	FMOVQ F7, 1904(R0)
+	SMAX_4S(7, 18, 14)
+	USHR_4S(27, 27, 24)
+	FMOVQ F1, 1968(R0)
+	FCMGT_4S(1, 15, 18)
+	FMOVQ F9, 2048(R0)
+	USHR_4S(9, 23, 23)
+	FCMGE_4S(15, 6, 15)
+	ADD_4S(1, 1, 30)
+	AND_16B(27, 16, 27)
+	SUB_4S(15, 30, 15)
+	ADD_4S(1, 1, 0)
+	SMAX_4S(7, 7, 27)
+	ADD_4S(15, 15, 0)
+	CMGT_4S(1, 1, 29)
+	CMEQ_4S(9, 9, 19)
+	SMAX_4S(15, 15, 10)
+	VSHL $1, V3.S4, V0.S4
+	AND_16B(22, 22, 9)
+	AND_16B(1, 1, 15)
+	USHR_4S(0, 0, 24)
+	USHR_4S(6, 3, 23)
+	ORR_16B(1, 1, 26)
+	AND_16B(0, 5, 0)
+	CMEQ_4S(6, 6, 19)
+	BSL_16B(2, 1, 24)
+	SMAX_4S(7, 7, 0)
+	AND_16B(22, 22, 6)
+	FMOVQ 2080(R0), F1
+	XTN_4H(31, 1)
+	FMOVD F31, R4
+	CBNZ R4, rare28
+join29:
+	VSHL $1, V28.S4, V1.S4
+	USHR_4S(4, 28, 23)
+	VSHL $8, V17.S4, V6.S4
+	USHR_4S(1, 1, 24)
+	CMEQ_4S(4, 4, 19)
+	ORR_16B(6, 6, 13)
+	FMOVQ 1936(R0), F9
+	AND_16B(1, 9, 1)
+	AND_16B(22, 22, 4)
+	USHR_4S(6, 6, 4)
+	SMAX_4S(7, 7, 1)
+	CMGT_4S(4, 14, 18)
+	SSHR_4S(15, 17, 31)
+	SUB_4S(14, 7, 14)
+	VSHL $8, V23.S4, V20.S4
+	CMGT_4S(21, 27, 18)
+	NEON_SHRU(14, 24, 6)
+	ORR_16B(20, 20, 13)
+	SUB_4S(27, 7, 27)
+	AND_16B(4, 4, 24)
+	USHR_4S(20, 20, 4)
+	SSHR_4S(6, 23, 31)
+	EOR_16B(4, 4, 15)
+	NEON_SHRU(27, 14, 20)
+	VSHL $8, V3.S4, V20.S4
+	SUB_4S(4, 4, 15)
+	AND_16B(21, 21, 14)
+	ORR_16B(20, 20, 13)
+	SSHR_4S(14, 4, 14)
+	FMOVQ 1248(R0), F15
+	AND_16B(4, 4, 15)
+	EOR_16B(21, 21, 6)
+	FMOVQ 1888(R0), F24
+	MUL_4S(14, 14, 24)
+	MUL_4S(4, 4, 24)
+	SUB_4S(21, 21, 6)
+	USHR_4S(20, 20, 4)
+	CMGT_4S(6, 0, 18)
+	SSHR_4S(25, 21, 14)
+	AND_16B(21, 21, 15)
+	SUB_4S(0, 7, 0)
+	FMOVQ 1872(R0), F26
+	MUL_4S(25, 25, 26)
+	MUL_4S(21, 21, 26)
+	NEON_SHRU(0, 27, 20)
+	SSHR_4S(0, 3, 31)
+	VSHL $8, V28.S4, V20.S4
+	AND_16B(6, 6, 27)
+	CMGT_4S(27, 1, 18)
+	ORR_16B(20, 20, 13)
+	EOR_16B(6, 6, 0)
+	SUB_4S(1, 7, 1)
+	USHR_4S(20, 20, 4)
+	SUB_4S(6, 6, 0)
+	SSHR_4S(0, 28, 31)
+	NEON_SHRU(1, 30, 20)
+	SSHR_4S(1, 6, 14)
+	AND_16B(6, 6, 15)
+	AND_16B(27, 27, 30)
+	MUL_4S(1, 1, 12)
+	ADD_4S(14, 14, 25)
+	ADD_4S(4, 4, 21)
+	MUL_4S(6, 6, 12)
+	EOR_16B(27, 27, 0)
+	FMOVQ 1296(R0), F20
+	SUB_4S(7, 7, 20)
+	AND_16B(22, 22, 13)
+	SUB_4S(27, 27, 0)
+	VSHL $23, V7.S4, V7.S4
+	FMOVQ 2016(R0), F0
+	NEON_LOOKUP(336, 12, V0, 2, V21)
+	SSHR_4S(0, 27, 14)
+	AND_16B(27, 27, 15)
+	FMOVQ 2000(R0), F25
+	NEON_LOOKUP(336, 12, V25, 2, V30)
+	MUL_4S(0, 0, 11)
+	MUL_4S(27, 27, 11)
+	FMOVQ 2096(R0), F25
+	NEON_LOOKUP(336, 12, V25, 2, V20)
+	FMOVQ 1856(R0), F25
+	NEON_LOOKUP(336, 12, V25, 2, V26)
+	ADD_4S(14, 14, 1)
+	ADD_4S(4, 4, 6)
+	ADD_4S(14, 14, 0)
+	ADD_4S(4, 4, 27)
+	USHR_4S(0, 4, 14)
+	AND_16B(4, 4, 15)
+	ADD_4S(14, 14, 0)
+	SCVTF_4S(4, 4)
+	SCVTF_4S(14, 14)
+	FMOVQ 1264(R0), F0
+	FMUL_4S(14, 14, 0)
+	FADD_4S(1, 14, 4)
+	AND_16B(6, 1, 13)
+	FMOVQ 1760(R0), F25
+	AND_16B(27, 1, 25)
+	FSUB_4S(1, 1, 14)
+	FMOVQ 1184(R0), F14
+	ADD_4S(0, 27, 14)
+	CMGT_4S(14, 27, 18)
+	FMOVQ 1984(R0), F24
+	AND_16B(24, 24, 21)
+	FSUB_4S(0, 27, 0)
+	FMOVQ 1952(R0), F21
+	AND_16B(21, 21, 30)
+	AND_16B(30, 24, 25)
+	AND_16B(8, 8, 20)
+	FMOVQ 2064(R0), F20
+	AND_16B(20, 20, 26)
+	AND_16B(26, 21, 25)
+	FMOVQ F2, 2064(R0)
+	AND_16B(2, 8, 25)
+	FSUB_4S(1, 1, 4)
+	SMAX_4S(30, 30, 26)
+	AND_16B(4, 20, 25)
+	VSHL $1, V24.S4, V26.S4
+	SMAX_4S(30, 30, 2)
+	FMOVQ 1280(R0), F2
+	FMUL_4S(0, 0, 2)
+	USHR_4S(26, 26, 24)
+	SMAX_4S(30, 30, 4)
+	USHR_4S(4, 24, 23)
+	FMOVQ 2048(R0), F2
+	AND_16B(2, 2, 26)
+	FMOVQ 1216(R0), F26
+	CMGT_4S(25, 30, 26)
+	CMEQ_4S(4, 4, 19)
+	EOR_16B(1, 1, 6)
+	SMAX_4S(26, 18, 2)
+	FMOVQ F30, 2048(R0)
+	VSHL $1, V21.S4, V30.S4
+	FMOVQ F25, 1952(R0)
+	FCMGT_4S(25, 1, 18)
+	USHR_4S(15, 21, 23)
+	FCMGE_4S(1, 0, 1)
+	ADD_4S(25, 25, 27)
+	USHR_4S(30, 30, 24)
+	SUB_4S(1, 27, 1)
+	ADD_4S(25, 25, 7)
+	AND_16B(16, 16, 30)
+	ADD_4S(1, 1, 7)
+	CMGT_4S(25, 25, 29)
+	SMAX_4S(26, 26, 16)
+	SMAX_4S(1, 1, 10)
+	CMEQ_4S(15, 15, 19)
+	VSHL $1, V8.S4, V0.S4
+	AND_16B(25, 25, 1)
+	AND_16B(4, 4, 15)
+	USHR_4S(0, 0, 24)
+	ORR_16B(25, 25, 6)
+	USHR_4S(1, 8, 23)
+	AND_16B(5, 5, 0)
+	BSL_16B(14, 25, 22)
+	CMEQ_4S(1, 1, 19)
+	SMAX_4S(26, 26, 5)
+	FMOVQ 1968(R0), F0
+	XTN_4H(31, 0)
+	FMOVD F31, R4
+	CBNZ R4, rare30
+join31:
+	AND_16B(4, 4, 1)
+	VSHL $1, V20.S4, V0.S4
+	USHR_4S(1, 20, 23)
+	VSHL $8, V24.S4, V3.S4
+	USHR_4S(0, 0, 24)
+	CMEQ_4S(1, 1, 19)
+	ORR_16B(3, 3, 13)
+	AND_16B(9, 9, 0)
+	AND_16B(4, 4, 1)
+	USHR_4S(3, 3, 4)
+	SMAX_4S(26, 26, 9)
+	CMGT_4S(0, 2, 18)
+	SSHR_4S(1, 24, 31)
+	SUB_4S(2, 26, 2)
+	VSHL $8, V21.S4, V6.S4
+	CMGT_4S(7, 16, 18)
+	NEON_SHRU(2, 15, 3)
+	ORR_16B(6, 6, 13)
+	SUB_4S(16, 26, 16)
+	AND_16B(0, 0, 15)
+	USHR_4S(6, 6, 4)
+	SSHR_4S(2, 21, 31)
+	EOR_16B(0, 0, 1)
+	NEON_SHRU(16, 3, 6)
+	VSHL $8, V8.S4, V6.S4
+	SUB_4S(0, 0, 1)
+	AND_16B(7, 7, 3)
+	ORR_16B(6, 6, 13)
+	SSHR_4S(1, 0, 14)
+	FMOVQ 1248(R0), F3
+	AND_16B(0, 0, 3)
+	EOR_16B(7, 7, 2)
+	FMOVQ 1888(R0), F15
+	MUL_4S(1, 1, 15)
+	MUL_4S(0, 0, 15)
+	SUB_4S(7, 7, 2)
+	USHR_4S(6, 6, 4)
+	CMGT_4S(2, 5, 18)
+	SSHR_4S(15, 7, 14)
+	AND_16B(7, 7, 3)
+	SUB_4S(5, 26, 5)
+	FMOVQ 1872(R0), F16
+	MUL_4S(15, 15, 16)
+	MUL_4S(7, 7, 16)
+	NEON_SHRU(5, 16, 6)
+	SSHR_4S(5, 8, 31)
+	VSHL $8, V20.S4, V6.S4
+	AND_16B(2, 2, 16)
+	CMGT_4S(16, 9, 18)
+	ORR_16B(6, 6, 13)
+	EOR_16B(2, 2, 5)
+	SUB_4S(9, 26, 9)
+	USHR_4S(6, 6, 4)
+	SUB_4S(2, 2, 5)
+	SSHR_4S(5, 20, 31)
+	NEON_SHRU(9, 17, 6)
+	SSHR_4S(6, 2, 14)
+	AND_16B(2, 2, 3)
+	AND_16B(16, 16, 17)
+	MUL_4S(6, 6, 12)
+	ADD_4S(1, 1, 15)
+	ADD_4S(0, 0, 7)
+	MUL_4S(2, 2, 12)
+	EOR_16B(16, 16, 5)
+	FMOVQ 1296(R0), F7
+	SUB_4S(26, 26, 7)
+	AND_16B(4, 4, 13)
+	SUB_4S(16, 16, 5)
 	VSHL $23, V26.S4, V26.S4
-	WORD $0x4F320605 // sshr v5.4s, v16.4s, #14
-	WORD $0x4E271E10 // and v16.16b, v16.16b, v7.16b
-	FMOVQ 1728(R0), F11
-	WORD $0x4EAB9CA5 // mul v5.4s, v5.4s, v11.4s
-	WORD $0x4EAB9E10 // mul v16.4s, v16.4s, v11.4s
-	WORD $0x4EA88484 // add v4.4s, v4.4s, v8.4s
-	WORD $0x4EA38400 // add v0.4s, v0.4s, v3.4s
-	WORD $0x4EA58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x4EB08400 // add v0.4s, v0.4s, v16.4s
-	VUSHR $14, V0.S4, V3.S4
-	WORD $0x4E271C00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x4EA38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x4E21D800 // scvtf v0.4s, v0.4s
-	WORD $0x4E21D884 // scvtf v4.4s, v4.4s
-	FMOVQ 1024(R0), F3
-	WORD $0x6E23DC84 // fmul v4.4s, v4.4s, v3.4s
-	WORD $0x4E20D485 // fadd v5.4s, v4.4s, v0.4s
-	WORD $0x4E2D1CA8 // and v8.16b, v5.16b, v13.16b
-	WORD $0x4E211CAB // and v11.16b, v5.16b, v1.16b
-	WORD $0x4EA4D4A5 // fsub v5.4s, v5.4s, v4.4s
-	FMOVQ 944(R0), F4
-	WORD $0x4EA4856C // add v12.4s, v11.4s, v4.4s
-	WORD $0x4EB2356E // cmgt v14.4s, v11.4s, v18.4s
-	WORD $0x4EACD56C // fsub v12.4s, v11.4s, v12.4s
-	WORD $0x4EA0D4A5 // fsub v5.4s, v5.4s, v0.4s
-	FMOVQ 1040(R0), F0
-	WORD $0x6E20DD8C // fmul v12.4s, v12.4s, v0.4s
-	WORD $0x6E281CA5 // eor v5.16b, v5.16b, v8.16b
-	WORD $0x6EB2E4B0 // fcmgt v16.4s, v5.4s, v18.4s
-	WORD $0x6E25E585 // fcmge v5.4s, v12.4s, v5.4s
-	WORD $0x4EAB8610 // add v16.4s, v16.4s, v11.4s
-	WORD $0x6EA58565 // sub v5.4s, v11.4s, v5.4s
-	WORD $0x4EBA8610 // add v16.4s, v16.4s, v26.4s
-	WORD $0x4EBA84A5 // add v5.4s, v5.4s, v26.4s
-	WORD $0x4EBD3610 // cmgt v16.4s, v16.4s, v29.4s
-	WORD $0x4EAA64A5 // smax v5.4s, v5.4s, v10.4s
-	WORD $0x4E251E10 // and v16.16b, v16.16b, v5.16b
-	VORR V8.B16, V16.B16, V16.B16
-	VBSL V6.B16, V16.B16, V14.B16
-	FMOVQ 1872(R0), F5
-	WORD $0x0E6128BF // xtn v31.4h, v5.4s
+	SSHR_4S(5, 16, 14)
+	AND_16B(16, 16, 3)
+	MUL_4S(5, 5, 11)
+	MUL_4S(16, 16, 11)
+	ADD_4S(1, 1, 6)
+	ADD_4S(0, 0, 2)
+	ADD_4S(1, 1, 5)
+	ADD_4S(0, 0, 16)
+	USHR_4S(2, 0, 14)
+	AND_16B(0, 0, 3)
+	ADD_4S(1, 1, 2)
+	SCVTF_4S(0, 0)
+	SCVTF_4S(1, 1)
+	FMOVQ 1264(R0), F2
+	FMUL_4S(1, 1, 2)
+	FADD_4S(5, 1, 0)
+	AND_16B(6, 5, 13)
+	FMOVQ 1760(R0), F9
+	AND_16B(11, 5, 9)
+	FSUB_4S(5, 5, 1)
+	FMOVQ 1184(R0), F1
+	ADD_4S(12, 11, 1)
+	CMGT_4S(15, 11, 18)
+	FSUB_4S(12, 11, 12)
+	FSUB_4S(5, 5, 0)
+	FMOVQ 1280(R0), F0
+	FMUL_4S(12, 12, 0)
+	EOR_16B(5, 5, 6)
+	FCMGT_4S(16, 5, 18)
+	FCMGE_4S(5, 12, 5)
+	ADD_4S(16, 16, 11)
+	SUB_4S(5, 11, 5)
+	ADD_4S(16, 16, 26)
+	ADD_4S(5, 5, 26)
+	CMGT_4S(16, 16, 29)
+	SMAX_4S(5, 5, 10)
+	AND_16B(16, 16, 5)
+	ORR_16B(16, 16, 6)
+	BSL_16B(15, 16, 4)
+	FMOVQ 1952(R0), F4
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBNZ R4, branch33
-join34:
-	FMOVQ 1120(R0), F0
-	FMOVQ 1584(R0), F2
-	FMOVQ 1568(R0), F4
-	FMOVQ 1616(R0), F22
-	FMOVQ 1600(R0), F23
-	FMOVQ 1792(R0), F24
-	VMOV V15.B16, V28.B16
-	FMOVQ 1920(R0), F15
-	VMOV V14.B16, V21.B16
-branch26:
-	FMOVQ 1392(R0), F3
-	WORD $0x0E61287F // xtn v31.4h, v3.4s
+	CBNZ R4, rare32
+join33:
+	FMOVQ 1344(R0), F0
+	FMOVQ 1808(R0), F2
+	FMOVQ 1792(R0), F4
+	FMOVQ 1840(R0), F22
+	FMOVQ 1824(R0), F23
+	FMOVQ 2064(R0), F24
+	ORR_16B(28, 14, 14)
+	ORR_16B(21, 15, 15)
+	FMOVQ 2032(R0), F15
+skip25:
+	FMOVQ 1616(R0), F1
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch35
-	WORD $0x4F3706D6 // sshr v22.4s, v22.4s, #9
-	WORD $0x4F3706F7 // sshr v23.4s, v23.4s, #9
-	WORD $0x4F2106C5 // sshr v5.4s, v22.4s, #31
-	WORD $0x4F2106E6 // sshr v6.4s, v23.4s, #31
-	FMOVQ 928(R0), F7
-	WORD $0x4E251CE5 // and v5.16b, v7.16b, v5.16b
-	FMOVQ 1280(R0), F8
-	WORD $0x4E261D06 // and v6.16b, v8.16b, v6.16b
-	WORD $0x4EA586D6 // add v22.4s, v22.4s, v5.4s
-	WORD $0x4EA686F7 // add v23.4s, v23.4s, v6.4s
-	FMOVQ 880(R0), F5
-	WORD $0x4EA536C6 // cmgt v6.4s, v22.4s, v5.4s
-	FMOVQ 1408(R0), F9
-	WORD $0x4EA936EA // cmgt v10.4s, v23.4s, v9.4s
-	WORD $0x4E271CC6 // and v6.16b, v6.16b, v7.16b
-	WORD $0x4E281D4A // and v10.16b, v10.16b, v8.16b
-	WORD $0x6EA686D6 // sub v22.4s, v22.4s, v6.4s
-	WORD $0x6EAA86F7 // sub v23.4s, v23.4s, v10.4s
-	WORD $0x6EB684A6 // sub v6.4s, v5.4s, v22.4s
-	WORD $0x6EB7852A // sub v10.4s, v9.4s, v23.4s
-	WORD $0x4EA66EC6 // smin v6.4s, v22.4s, v6.4s
-	WORD $0x4EAA6EEA // smin v10.4s, v23.4s, v10.4s
-	FMOVQ 896(R0), F11
-	VBSL V22.B16, V6.B16, V11.B16
-	FMOVQ 896(R0), F6
-	VBSL V23.B16, V10.B16, V6.B16
-	WORD $0x4EB2656A // smax v10.4s, v11.4s, v18.4s
-	WORD $0x4EB264CC // smax v12.4s, v6.4s, v18.4s
-	FMOVQ 784(R0), F13
-	WORD $0x4EAD6D4A // smin v10.4s, v10.4s, v13.4s
-	FMOVQ 768(R0), F14
-	WORD $0x4EAE6D8C // smin v12.4s, v12.4s, v14.4s
-	WORD $0x6EAB8D4B // cmeq v11.4s, v10.4s, v11.4s
-	WORD $0x6EA68D86 // cmeq v6.4s, v12.4s, v6.4s
-	FMOVQ 1424(R0), F15
-	WORD $0x4EAF9D8C // mul v12.4s, v12.4s, v15.4s
-	FMOVQ 912(R0), F16
-	VORR V16.B16, V11.B16, V11.B16
-	VORR V16.B16, V6.B16, V6.B16
-	WORD $0x4E261D6B // and v11.16b, v11.16b, v6.16b
-	WORD $0x4EAA858C // add v12.4s, v12.4s, v10.4s
-	VSHL $2, V12.S4, V12.S4
-	MOVD 336(R0), R4
-	ADD $0, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V6.S[3]
-	MOVD 336(R0), R4
-	ADD $4, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V10.S[3]
-	MOVD 336(R0), R4
-	ADD $8, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V17.S[3]
-	MOVD 336(R0), R4
-	ADD $12, R4
-	VMOV V12.S[0], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[0]
-	VMOV V12.S[1], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[1]
-	VMOV V12.S[2], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[2]
-	VMOV V12.S[3], R5
-	ADD R5<<2, R4, R5
-	VLD1 (R5), V19.S[3]
-	WORD $0x4E261D66 // and v6.16b, v11.16b, v6.16b
-	WORD $0x4E2A1D78 // and v24.16b, v11.16b, v10.16b
-	WORD $0x4E311D7C // and v28.16b, v11.16b, v17.16b
-	WORD $0x4E331D75 // and v21.16b, v11.16b, v19.16b
-	VMOV V6.B16, V15.B16
-branch35:
-branch25:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	CBNZ R4, skip34
+	SSHR_4S(22, 22, 9)
+	SSHR_4S(23, 23, 9)
+	SSHR_4S(3, 22, 31)
+	SSHR_4S(5, 23, 31)
+	FMOVQ 1168(R0), F6
+	AND_16B(3, 6, 3)
+	FMOVQ 1504(R0), F7
+	AND_16B(5, 7, 5)
+	ADD_4S(22, 22, 3)
+	ADD_4S(23, 23, 5)
+	FMOVQ 1120(R0), F3
+	CMGT_4S(5, 22, 3)
+	FMOVQ 1632(R0), F8
+	CMGT_4S(9, 23, 8)
+	AND_16B(5, 5, 6)
+	AND_16B(9, 9, 7)
+	SUB_4S(22, 22, 5)
+	SUB_4S(23, 23, 9)
+	SUB_4S(5, 3, 22)
+	SUB_4S(9, 8, 23)
+	SMIN_4S(5, 22, 5)
+	SMIN_4S(9, 23, 9)
+	FMOVQ 1136(R0), F10
+	BSL_16B(10, 5, 22)
+	FMOVQ 1136(R0), F5
+	BSL_16B(5, 9, 23)
+	SMAX_4S(9, 10, 18)
+	SMAX_4S(11, 5, 18)
+	FMOVQ 1024(R0), F12
+	SMIN_4S(9, 9, 12)
+	FMOVQ 1008(R0), F13
+	SMIN_4S(11, 11, 13)
+	CMEQ_4S(10, 9, 10)
+	CMEQ_4S(5, 11, 5)
+	FMOVQ 1648(R0), F14
+	MUL_4S(11, 11, 14)
+	FMOVQ 1152(R0), F15
+	ORR_16B(10, 10, 15)
+	ORR_16B(5, 5, 15)
+	AND_16B(10, 10, 5)
+	ADD_4S(11, 11, 9)
+	VSHL $2, V11.S4, V11.S4
+	NEON_LOOKUP(336, 0, V11, 2, V5)
+	NEON_LOOKUP(336, 4, V11, 2, V9)
+	NEON_LOOKUP(336, 8, V11, 2, V16)
+	NEON_LOOKUP(336, 12, V11, 2, V17)
+	AND_16B(5, 10, 5)
+	AND_16B(24, 10, 9)
+	AND_16B(28, 10, 16)
+	AND_16B(21, 10, 17)
+	ORR_16B(15, 5, 5)
+skip34:
+skip24:
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	CBNZ R4, branch36
-join37:
+	CBNZ R4, rare35
+join36:
 	MOVD 176(R0), R1
 	MOVD $16, R4
 	MADD R4, R1, R2, R1
-	FMOVQ 1104(R0), F0
-	WORD $0x6E201C41 // eor v1.16b, v2.16b, v0.16b
-	WORD $0x4E9839E3 // zip1 v3.4s, v15.4s, v24.4s
-	WORD $0x4E953B85 // zip1 v5.4s, v28.4s, v21.4s
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	FMOVQ 1328(R0), F0
+	EOR_16B(1, 2, 0)
+	ZIP1_4S(3, 15, 24)
+	ZIP1_4S(5, 28, 21)
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch38
-join39:
-	WORD $0x4E9879EF // zip2 v15.4s, v15.4s, v24.4s
-	WORD $0x4EC53866 // zip1 v6.2d, v3.2d, v5.2d
-	WORD $0x4EC57863 // zip2 v3.2d, v3.2d, v5.2d
-	WORD $0x4E957B9C // zip2 v28.4s, v28.4s, v21.4s
-	WORD $0x4EDC39E5 // zip1 v5.2d, v15.2d, v28.2d
-	WORD $0x4EDC79EF // zip2 v15.2d, v15.2d, v28.2d
+	CBNZ R4, rare37
+join38:
+	ZIP2_4S(15, 15, 24)
+	ZIP1_2D(6, 3, 5)
+	ZIP2_2D(3, 3, 5)
+	ZIP2_4S(28, 28, 21)
+	ZIP1_2D(5, 15, 28)
+	ZIP2_2D(15, 15, 28)
 	FMOVQ F6, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F5, 32(R1)
 	FMOVQ F15, 48(R1)
-	WORD $0x0E61283F // xtn v31.4h, v1.4s
+	XTN_4H(31, 1)
 	FMOVD F31, R4
-	CBNZ R4, branch40
-join42:
+	CBNZ R4, rare39
+join40:
 	ADD $4, R2
 	SUBS $19, R3
-	BLT branch43
-join44:
-	VMOV V4.B16, V0.B16
+	BLT rare41
+join42:
+	ORR_16B(0, 4, 4)
 	JMP loop17
-branch18:
+skip18:
 	MOVD ZR, 0(R0)
 	RET
-branch6:
-	FMOVQ 1744(R0), F15
-	FMOVQ 1472(R0), F23
-	WORD $0x6EB78DE9 // cmeq v9.4s, v15.4s, v23.4s
-	FMOVQ 1136(R0), F29
-	WORD $0x6EBD8DEF // cmeq v15.4s, v15.4s, v29.4s
-	FMOVQ F26, 1744(R0)
-	WORD $0x6EB78C9A // cmeq v26.4s, v4.4s, v23.4s
-	WORD $0x6EBD8C84 // cmeq v4.4s, v4.4s, v29.4s
-	FMOVQ F25, 1872(R0)
-	FMOVQ 1808(R0), F25
-	FMOVQ F6, 1888(R0)
-	WORD $0x6EB78F26 // cmeq v6.4s, v25.4s, v23.4s
-	VORR V26.B16, V9.B16, V9.B16
-	VORR V4.B16, V15.B16, V15.B16
-	WORD $0x6EBD8F39 // cmeq v25.4s, v25.4s, v29.4s
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x6EB78EA4 // cmeq v4.4s, v21.4s, v23.4s
-	VORR V25.B16, V15.B16, V15.B16
-	WORD $0x6EBD8EB5 // cmeq v21.4s, v21.4s, v29.4s
-	VORR V4.B16, V9.B16, V9.B16
-	FMOVQ 1728(R0), F4
-	WORD $0x4EB73484 // cmgt v4.4s, v4.4s, v23.4s
-	VORR V21.B16, V15.B16, V15.B16
-	WORD $0x4E2F1D29 // and v9.16b, v9.16b, v15.16b
-	WORD $0x4E321DEF // and v15.16b, v15.16b, v18.16b
-	VORR V9.B16, V4.B16, V4.B16
-	VORR V23.B16, V15.B16, V15.B16
-	VBSL V15.B16, V2.B16, V4.B16
-	VBSL V0.B16, V4.B16, V13.B16
-	FMOVQ 1888(R0), F6
-	FMOVQ 1488(R0), F9
-	FMOVQ 1872(R0), F25
-	FMOVQ 1744(R0), F26
-	FMOVQ 1072(R0), F29
-	VMOV V13.B16, V0.B16
+rare6:
+	FMOVQ 1968(R0), F13
+	FMOVQ F13, 704(R0)
+	FMOVQ F4, 720(R0)
+	FMOVQ 2032(R0), F4
+	FMOVQ F4, 736(R0)
+	FMOVQ F21, 752(R0)
+	FMOVQ 1952(R0), F4
+	FMOVQ F4, 768(R0)
+	FMOVQ F3, 784(R0)
+	FMOVQ F17, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F17
 	JMP join7
-branch8:
-	FMOVQ 1472(R0), F8
-	WORD $0x6EA88F4A // cmeq v10.4s, v26.4s, v8.4s
-	FMOVQ 1136(R0), F17
-	WORD $0x6EB18F5A // cmeq v26.4s, v26.4s, v17.4s
-	WORD $0x6EA88F16 // cmeq v22.4s, v24.4s, v8.4s
-	WORD $0x6EB18F18 // cmeq v24.4s, v24.4s, v17.4s
-	WORD $0x6EA88FD9 // cmeq v25.4s, v30.4s, v8.4s
-	VORR V22.B16, V10.B16, V10.B16
-	VORR V24.B16, V26.B16, V26.B16
-	WORD $0x6EB18FDE // cmeq v30.4s, v30.4s, v17.4s
-	VORR V25.B16, V10.B16, V10.B16
-	WORD $0x6EA88E16 // cmeq v22.4s, v16.4s, v8.4s
-	VORR V30.B16, V26.B16, V26.B16
-	WORD $0x6EB18E10 // cmeq v16.4s, v16.4s, v17.4s
-	VORR V22.B16, V10.B16, V10.B16
-	FMOVQ 1824(R0), F22
-	WORD $0x4EA836D6 // cmgt v22.4s, v22.4s, v8.4s
-	VORR V16.B16, V26.B16, V26.B16
-	WORD $0x4E3A1D4A // and v10.16b, v10.16b, v26.16b
-	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
-	VORR V10.B16, V22.B16, V22.B16
-	VORR V8.B16, V26.B16, V26.B16
-	VBSL V26.B16, V2.B16, V22.B16
-	VBSL V4.B16, V22.B16, V5.B16
-	VMOV V5.B16, V4.B16
+rare8:
+	FMOVQ F26, 704(R0)
+	FMOVQ F24, 720(R0)
+	FMOVQ F30, 736(R0)
+	FMOVQ F16, 752(R0)
+	FMOVQ 2048(R0), F5
+	FMOVQ F5, 768(R0)
+	FMOVQ F2, 784(R0)
+	FMOVQ F3, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F3
 	JMP join9
-branch10:
-	FMOVQ 1472(R0), F10
-	WORD $0x6EAA8DAC // cmeq v12.4s, v13.4s, v10.4s
-	FMOVQ 1136(R0), F17
-	WORD $0x6EB18DAD // cmeq v13.4s, v13.4s, v17.4s
-	WORD $0x6EAA8EB3 // cmeq v19.4s, v21.4s, v10.4s
-	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
-	WORD $0x6EAA8C1A // cmeq v26.4s, v0.4s, v10.4s
-	VORR V19.B16, V12.B16, V12.B16
-	VORR V21.B16, V13.B16, V13.B16
-	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
-	VORR V26.B16, V12.B16, V12.B16
-	WORD $0x6EAA8EF3 // cmeq v19.4s, v23.4s, v10.4s
-	VORR V0.B16, V13.B16, V13.B16
-	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
-	VORR V19.B16, V12.B16, V12.B16
-	FMOVQ 1904(R0), F0
-	WORD $0x4EAA3400 // cmgt v0.4s, v0.4s, v10.4s
-	VORR V23.B16, V13.B16, V13.B16
-	WORD $0x4E2D1D8C // and v12.16b, v12.16b, v13.16b
-	WORD $0x4E321DAD // and v13.16b, v13.16b, v18.16b
-	VORR V12.B16, V0.B16, V0.B16
-	VORR V10.B16, V13.B16, V13.B16
-	VBSL V13.B16, V2.B16, V0.B16
-	VBSL V15.B16, V0.B16, V7.B16
-	VMOV V7.B16, V15.B16
+rare10:
+	FMOVQ F17, 704(R0)
+	FMOVQ F21, 720(R0)
+	FMOVQ F4, 736(R0)
+	FMOVQ F23, 752(R0)
+	FMOVQ 2032(R0), F4
+	FMOVQ F4, 768(R0)
+	FMOVQ F0, 784(R0)
+	FMOVQ F13, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F13
 	JMP join11
-branch12:
-	FMOVQ 1472(R0), F6
-	WORD $0x6EA68C68 // cmeq v8.4s, v3.4s, v6.4s
-	FMOVQ 1136(R0), F11
-	WORD $0x6EAB8C63 // cmeq v3.4s, v3.4s, v11.4s
-	WORD $0x6EA68F0C // cmeq v12.4s, v24.4s, v6.4s
-	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
-	WORD $0x6EA68F30 // cmeq v16.4s, v25.4s, v6.4s
-	VORR V12.B16, V8.B16, V8.B16
-	VORR V24.B16, V3.B16, V3.B16
-	WORD $0x6EAB8F39 // cmeq v25.4s, v25.4s, v11.4s
-	VORR V16.B16, V8.B16, V8.B16
-	WORD $0x6EA68ECC // cmeq v12.4s, v22.4s, v6.4s
-	VORR V25.B16, V3.B16, V3.B16
-	WORD $0x6EAB8ED6 // cmeq v22.4s, v22.4s, v11.4s
-	VORR V12.B16, V8.B16, V8.B16
-	FMOVQ 1808(R0), F12
-	WORD $0x4EA6358C // cmgt v12.4s, v12.4s, v6.4s
-	VORR V22.B16, V3.B16, V3.B16
-	WORD $0x4E231D08 // and v8.16b, v8.16b, v3.16b
-	WORD $0x4E321C63 // and v3.16b, v3.16b, v18.16b
-	VORR V8.B16, V12.B16, V12.B16
-	VORR V6.B16, V3.B16, V3.B16
-	VBSL V3.B16, V2.B16, V12.B16
-	VBSL V13.B16, V12.B16, V4.B16
-	VMOV V4.B16, V13.B16
+rare12:
+	FMOVQ F25, 704(R0)
+	FMOVQ F24, 720(R0)
+	FMOVQ F8, 736(R0)
+	FMOVQ F22, 752(R0)
+	FMOVQ 2096(R0), F5
+	FMOVQ F5, 768(R0)
+	FMOVQ F3, 784(R0)
+	FMOVQ F15, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F15
 	JMP join13
-branch15:
+rare15:
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join16
-branch19:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+rare19:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_1<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E661C42 // bic v2.16b, v2.16b, v6.16b
+	BIC_16B(2, 2, 6)
 	JMP join20
-branch21:
+rare21:
 	MOVD R1, R10
 	ADD $576, R0, R1
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane22:
-	TBZ $0, R4, lane22next
-	MOVD $8, R6
-	MUL R5, R6
-	ADD $8, R6, R7
-lane22word:
-	MOVWU (R10)(R6), R8
-	MOVW R8, (R1)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane22word
-lane22next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane22
-	JMP join23
-branch27:
-	FMOVQ 1840(R0), F15
-	FMOVQ 1472(R0), F26
-	WORD $0x6EBA8DEA // cmeq v10.4s, v15.4s, v26.4s
-	FMOVQ 1136(R0), F29
-	WORD $0x6EBD8DEF // cmeq v15.4s, v15.4s, v29.4s
-	FMOVQ F25, 1840(R0)
-	WORD $0x6EBA8C79 // cmeq v25.4s, v3.4s, v26.4s
-	WORD $0x6EBD8C63 // cmeq v3.4s, v3.4s, v29.4s
-	FMOVQ F24, 1712(R0)
-	FMOVQ 1648(R0), F24
-	FMOVQ F5, 1856(R0)
-	WORD $0x6EBA8F05 // cmeq v5.4s, v24.4s, v26.4s
-	VORR V25.B16, V10.B16, V10.B16
-	VORR V3.B16, V15.B16, V15.B16
-	WORD $0x6EBD8F18 // cmeq v24.4s, v24.4s, v29.4s
-	VORR V5.B16, V10.B16, V10.B16
-	WORD $0x6EBA8FC3 // cmeq v3.4s, v30.4s, v26.4s
-	VORR V24.B16, V15.B16, V15.B16
-	WORD $0x6EBD8FDE // cmeq v30.4s, v30.4s, v29.4s
-	VORR V3.B16, V10.B16, V10.B16
-	FMOVQ 1792(R0), F3
-	WORD $0x4EBA3463 // cmgt v3.4s, v3.4s, v26.4s
-	VORR V30.B16, V15.B16, V15.B16
-	WORD $0x4E2F1D4A // and v10.16b, v10.16b, v15.16b
-	WORD $0x4E2D1DEF // and v15.16b, v15.16b, v13.16b
-	VORR V10.B16, V3.B16, V3.B16
-	VORR V26.B16, V15.B16, V15.B16
-	VBSL V15.B16, V1.B16, V3.B16
-	VBSL V0.B16, V3.B16, V14.B16
-	FMOVQ 1856(R0), F5
-	FMOVQ 1488(R0), F10
-	FMOVQ 1712(R0), F24
-	FMOVQ 1840(R0), F25
-	FMOVQ 1072(R0), F29
-	VMOV V14.B16, V0.B16
-	JMP join28
-branch29:
-	FMOVQ 1472(R0), F8
-	WORD $0x6EA88F29 // cmeq v9.4s, v25.4s, v8.4s
-	FMOVQ 1136(R0), F17
-	WORD $0x6EB18F39 // cmeq v25.4s, v25.4s, v17.4s
-	WORD $0x6EA88EB8 // cmeq v24.4s, v21.4s, v8.4s
-	WORD $0x6EB18EB5 // cmeq v21.4s, v21.4s, v17.4s
-	WORD $0x6EA88E9A // cmeq v26.4s, v20.4s, v8.4s
-	VORR V24.B16, V9.B16, V9.B16
-	VORR V21.B16, V25.B16, V25.B16
-	WORD $0x6EB18E94 // cmeq v20.4s, v20.4s, v17.4s
-	VORR V26.B16, V9.B16, V9.B16
-	WORD $0x6EA88C95 // cmeq v21.4s, v4.4s, v8.4s
-	VORR V20.B16, V25.B16, V25.B16
-	WORD $0x6EB18C84 // cmeq v4.4s, v4.4s, v17.4s
-	VORR V21.B16, V9.B16, V9.B16
-	FMOVQ 1664(R0), F20
-	WORD $0x4EA83694 // cmgt v20.4s, v20.4s, v8.4s
-	VORR V4.B16, V25.B16, V25.B16
-	WORD $0x4E391D29 // and v9.16b, v9.16b, v25.16b
-	WORD $0x4E2D1F39 // and v25.16b, v25.16b, v13.16b
-	VORR V9.B16, V20.B16, V20.B16
-	VORR V8.B16, V25.B16, V25.B16
-	VBSL V25.B16, V1.B16, V20.B16
-	VBSL V3.B16, V20.B16, V6.B16
-	VMOV V6.B16, V3.B16
-	JMP join30
-branch31:
-	FMOVQ 1472(R0), F8
-	WORD $0x6EA88DCB // cmeq v11.4s, v14.4s, v8.4s
-	FMOVQ 1136(R0), F17
-	WORD $0x6EB18DCE // cmeq v14.4s, v14.4s, v17.4s
-	WORD $0x6EA88EF6 // cmeq v22.4s, v23.4s, v8.4s
-	WORD $0x6EB18EF7 // cmeq v23.4s, v23.4s, v17.4s
-	WORD $0x6EA88C19 // cmeq v25.4s, v0.4s, v8.4s
-	VORR V22.B16, V11.B16, V11.B16
-	VORR V23.B16, V14.B16, V14.B16
-	WORD $0x6EB18C00 // cmeq v0.4s, v0.4s, v17.4s
-	VORR V25.B16, V11.B16, V11.B16
-	WORD $0x6EA88F96 // cmeq v22.4s, v28.4s, v8.4s
-	VORR V0.B16, V14.B16, V14.B16
-	WORD $0x6EB18F9C // cmeq v28.4s, v28.4s, v17.4s
-	VORR V22.B16, V11.B16, V11.B16
-	FMOVQ 1824(R0), F0
-	WORD $0x4EA83400 // cmgt v0.4s, v0.4s, v8.4s
-	VORR V28.B16, V14.B16, V14.B16
-	WORD $0x4E2E1D6B // and v11.16b, v11.16b, v14.16b
-	WORD $0x4E2D1DCE // and v14.16b, v14.16b, v13.16b
-	VORR V11.B16, V0.B16, V0.B16
-	VORR V8.B16, V14.B16, V14.B16
-	VBSL V14.B16, V1.B16, V0.B16
-	VBSL V15.B16, V0.B16, V7.B16
-	VMOV V7.B16, V15.B16
-	JMP join32
-branch33:
-	FMOVQ 1472(R0), F6
-	WORD $0x6EA68C48 // cmeq v8.4s, v2.4s, v6.4s
-	FMOVQ 1136(R0), F11
-	WORD $0x6EAB8C42 // cmeq v2.4s, v2.4s, v11.4s
-	WORD $0x6EA68EAC // cmeq v12.4s, v21.4s, v6.4s
-	WORD $0x6EAB8EB5 // cmeq v21.4s, v21.4s, v11.4s
-	WORD $0x6EA68F10 // cmeq v16.4s, v24.4s, v6.4s
-	VORR V12.B16, V8.B16, V8.B16
-	VORR V21.B16, V2.B16, V2.B16
-	WORD $0x6EAB8F18 // cmeq v24.4s, v24.4s, v11.4s
-	VORR V16.B16, V8.B16, V8.B16
-	WORD $0x6EA68E8C // cmeq v12.4s, v20.4s, v6.4s
-	VORR V24.B16, V2.B16, V2.B16
-	WORD $0x6EAB8E94 // cmeq v20.4s, v20.4s, v11.4s
-	VORR V12.B16, V8.B16, V8.B16
-	FMOVQ 1648(R0), F12
-	WORD $0x4EA6358C // cmgt v12.4s, v12.4s, v6.4s
-	VORR V20.B16, V2.B16, V2.B16
-	WORD $0x4E221D08 // and v8.16b, v8.16b, v2.16b
-	WORD $0x4E2D1C42 // and v2.16b, v2.16b, v13.16b
-	VORR V8.B16, V12.B16, V12.B16
-	VORR V6.B16, V2.B16, V2.B16
-	VBSL V2.B16, V1.B16, V12.B16
-	VBSL V14.B16, V12.B16, V5.B16
-	VMOV V5.B16, V14.B16
-	JMP join34
-branch36:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	CALL copyin_2<>(SB)
+	JMP join22
+rare26:
+	FMOVQ 1968(R0), F14
+	FMOVQ F14, 704(R0)
+	FMOVQ F3, 720(R0)
+	FMOVQ 1904(R0), F3
+	FMOVQ F3, 736(R0)
+	FMOVQ F30, 752(R0)
+	FMOVQ 2064(R0), F3
+	FMOVQ F3, 768(R0)
+	FMOVQ F2, 784(R0)
+	FMOVQ F17, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F17
+	JMP join27
+rare28:
+	FMOVQ F25, 704(R0)
+	FMOVQ F21, 720(R0)
+	FMOVQ F20, 736(R0)
+	FMOVQ F4, 752(R0)
+	FMOVQ 1920(R0), F4
+	FMOVQ F4, 768(R0)
+	FMOVQ F1, 784(R0)
+	FMOVQ F2, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F2
+	JMP join29
+rare30:
+	FMOVQ F17, 704(R0)
+	FMOVQ F23, 720(R0)
+	FMOVQ F3, 736(R0)
+	FMOVQ F28, 752(R0)
+	FMOVQ 1904(R0), F3
+	FMOVQ F3, 768(R0)
+	FMOVQ F0, 784(R0)
+	FMOVQ F14, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F14
+	JMP join31
+rare32:
+	FMOVQ F24, 704(R0)
+	FMOVQ F21, 720(R0)
+	FMOVQ F8, 736(R0)
+	FMOVQ F20, 752(R0)
+	FMOVQ 2048(R0), F5
+	FMOVQ F5, 768(R0)
+	FMOVQ F4, 784(R0)
+	FMOVQ F15, 800(R0)
+	CALL cold_6<>(SB)
+	FMOVQ 816(R0), F15
+	JMP join33
+rare35:
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $1, R4
-	MOVW R4, 36(R0)
+	MOVD $1, R6
+	CALL fail_1<>(SB)
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	WORD $0x4E601C42 // bic v2.16b, v2.16b, v0.16b
-	JMP join37
-branch38:
+	BIC_16B(2, 2, 0)
+	JMP join36
+rare37:
 	MOVD R1, R10
 	ADD $640, R0, R1
-	JMP join39
-branch40:
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+	JMP join38
+rare39:
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane41:
-	TBZ $0, R4, lane41next
-	MOVD $16, R6
-	MUL R5, R6
-	ADD $16, R6, R7
-lane41word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane41word
-lane41next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane41
-	JMP join42
-branch43:
+	CALL copyout_7<>(SB)
+	JMP join40
+rare41:
 	MOVD $4, R4
 	JMP suspend
 resume4:
-	JMP join44
+	JMP join42
 suspend:
-	FMOVQ F0, 1952(R0)
-	FMOVQ F1, 1968(R0)
-	FMOVQ F2, 1984(R0)
-	FMOVQ F3, 2000(R0)
-	FMOVQ F4, 2016(R0)
-	FMOVQ F5, 2032(R0)
-	FMOVQ F6, 2048(R0)
-	FMOVQ F7, 2064(R0)
-	FMOVQ F8, 2080(R0)
-	FMOVQ F9, 2096(R0)
-	FMOVQ F10, 2112(R0)
-	FMOVQ F11, 2128(R0)
-	FMOVQ F12, 2144(R0)
-	FMOVQ F13, 2160(R0)
-	FMOVQ F14, 2176(R0)
-	FMOVQ F15, 2192(R0)
-	FMOVQ F16, 2208(R0)
-	FMOVQ F17, 2224(R0)
-	FMOVQ F18, 2240(R0)
-	FMOVQ F19, 2256(R0)
-	FMOVQ F20, 2272(R0)
-	FMOVQ F21, 2288(R0)
-	FMOVQ F22, 2304(R0)
-	FMOVQ F23, 2320(R0)
-	FMOVQ F24, 2336(R0)
-	FMOVQ F25, 2352(R0)
-	FMOVQ F26, 2368(R0)
-	FMOVQ F27, 2384(R0)
-	FMOVQ F28, 2400(R0)
-	FMOVQ F29, 2416(R0)
-	FMOVQ F30, 2432(R0)
+	ADD $2112, R0
+	CALL save_4<>(SB)
+	ADD $-2112, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1952(R0), F0
-	FMOVQ 1968(R0), F1
-	FMOVQ 1984(R0), F2
-	FMOVQ 2000(R0), F3
-	FMOVQ 2016(R0), F4
-	FMOVQ 2032(R0), F5
-	FMOVQ 2048(R0), F6
-	FMOVQ 2064(R0), F7
-	FMOVQ 2080(R0), F8
-	FMOVQ 2096(R0), F9
-	FMOVQ 2112(R0), F10
-	FMOVQ 2128(R0), F11
-	FMOVQ 2144(R0), F12
-	FMOVQ 2160(R0), F13
-	FMOVQ 2176(R0), F14
-	FMOVQ 2192(R0), F15
-	FMOVQ 2208(R0), F16
-	FMOVQ 2224(R0), F17
-	FMOVQ 2240(R0), F18
-	FMOVQ 2256(R0), F19
-	FMOVQ 2272(R0), F20
-	FMOVQ 2288(R0), F21
-	FMOVQ 2304(R0), F22
-	FMOVQ 2320(R0), F23
-	FMOVQ 2336(R0), F24
-	FMOVQ 2352(R0), F25
-	FMOVQ 2368(R0), F26
-	FMOVQ 2384(R0), F27
-	FMOVQ 2400(R0), F28
-	FMOVQ 2416(R0), F29
-	FMOVQ 2432(R0), F30
+	ADD $2112, R0
+	CALL restore_5<>(SB)
+	ADD $-2112, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
@@ -5372,3 +3744,233 @@ resume:
 	CMP $3, R4
 	BEQ resume3
 	JMP resume4
+
+TEXT cold_0<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ F0, 784(R0)
+	FMOVQ F1, 800(R0)
+	FMOVQ F2, 816(R0)
+	FMOVQ F3, 832(R0)
+	FMOVQ F4, 848(R0)
+	FMOVQ F5, 864(R0)
+	FMOVQ 640(R0), F0
+	NEON_CONST(0x7F8000007F800000, V1)
+	CMEQ_4S(2, 0, 1)
+	NEON_CONST(0xFF800000FF800000, V3)
+	CMEQ_4S(0, 0, 3)
+	FMOVQ 656(R0), F4
+	CMEQ_4S(5, 4, 1)
+	ORR_16B(2, 2, 5)
+	CMEQ_4S(4, 4, 3)
+	ORR_16B(0, 0, 4)
+	FMOVQ 672(R0), F4
+	CMEQ_4S(5, 4, 1)
+	ORR_16B(2, 2, 5)
+	CMEQ_4S(4, 4, 3)
+	ORR_16B(0, 0, 4)
+	FMOVQ 688(R0), F4
+	CMEQ_4S(5, 4, 1)
+	ORR_16B(2, 2, 5)
+	CMEQ_4S(4, 4, 3)
+	ORR_16B(0, 0, 4)
+	FMOVQ 704(R0), F3
+	CMGT_4S(3, 3, 1)
+	AND_16B(2, 2, 0)
+	ORR_16B(3, 3, 2)
+	NEON_CONST(0x8000000080000000, V2)
+	AND_16B(0, 0, 2)
+	ORR_16B(0, 0, 1)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V1)
+	BSL_16B(3, 1, 0)
+	FMOVQ 720(R0), F0
+	FMOVQ 736(R0), F1
+	BSL_16B(0, 3, 1)
+	FMOVQ F0, 752(R0)
+	FMOVQ 784(R0), F0
+	FMOVQ 800(R0), F1
+	FMOVQ 816(R0), F2
+	FMOVQ 832(R0), F3
+	FMOVQ 848(R0), F4
+	FMOVQ 864(R0), F5
+	RET
+
+TEXT fail_1<>(SB), NOSPLIT|NOFRAME, $0
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVW R6, 36(R0)
+	RET
+
+TEXT copyin_2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $8, R6
+	MUL R5, R6
+	ADD $8, R6, R7
+lane1word:
+	MOVWU (R10)(R6), R8
+	MOVW R8, (R1)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT copyout_3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $4, R6
+	MUL R5, R6
+	ADD $4, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT save_4<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
+	FMOVQ F25, 400(R0)
+	FMOVQ F26, 416(R0)
+	FMOVQ F27, 432(R0)
+	FMOVQ F28, 448(R0)
+	FMOVQ F29, 464(R0)
+	FMOVQ F30, 480(R0)
+	RET
+
+TEXT restore_5<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+	FMOVQ 352(R0), F22
+	FMOVQ 368(R0), F23
+	FMOVQ 384(R0), F24
+	FMOVQ 400(R0), F25
+	FMOVQ 416(R0), F26
+	FMOVQ 432(R0), F27
+	FMOVQ 448(R0), F28
+	FMOVQ 464(R0), F29
+	FMOVQ 480(R0), F30
+	RET
+
+TEXT cold_6<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ F0, 848(R0)
+	FMOVQ F1, 864(R0)
+	FMOVQ F2, 880(R0)
+	FMOVQ F3, 896(R0)
+	FMOVQ F4, 912(R0)
+	FMOVQ F5, 928(R0)
+	FMOVQ 704(R0), F0
+	NEON_CONST(0x7F8000007F800000, V1)
+	CMEQ_4S(2, 0, 1)
+	NEON_CONST(0xFF800000FF800000, V3)
+	CMEQ_4S(0, 0, 3)
+	FMOVQ 720(R0), F4
+	CMEQ_4S(5, 4, 1)
+	ORR_16B(2, 2, 5)
+	CMEQ_4S(4, 4, 3)
+	ORR_16B(0, 0, 4)
+	FMOVQ 736(R0), F4
+	CMEQ_4S(5, 4, 1)
+	ORR_16B(2, 2, 5)
+	CMEQ_4S(4, 4, 3)
+	ORR_16B(0, 0, 4)
+	FMOVQ 752(R0), F4
+	CMEQ_4S(5, 4, 1)
+	ORR_16B(2, 2, 5)
+	CMEQ_4S(4, 4, 3)
+	ORR_16B(0, 0, 4)
+	FMOVQ 768(R0), F3
+	CMGT_4S(3, 3, 1)
+	AND_16B(2, 2, 0)
+	ORR_16B(3, 3, 2)
+	NEON_CONST(0x8000000080000000, V2)
+	AND_16B(0, 0, 2)
+	ORR_16B(0, 0, 1)
+	NEON_CONST(0x7FFFFFFF7FFFFFFF, V1)
+	BSL_16B(3, 1, 0)
+	FMOVQ 784(R0), F0
+	FMOVQ 800(R0), F1
+	BSL_16B(0, 3, 1)
+	FMOVQ F0, 816(R0)
+	FMOVQ 848(R0), F0
+	FMOVQ 864(R0), F1
+	FMOVQ 880(R0), F2
+	FMOVQ 896(R0), F3
+	FMOVQ 912(R0), F4
+	FMOVQ 928(R0), F5
+	RET
+
+TEXT copyout_7<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $16, R6
+	MUL R5, R6
+	ADD $16, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xdc2f84157fd373f4
+const lockstepGeneration = 0x0740ac41d4ba6236
 
 //go:embed lanes.go
 var lockstepSource0 string
@@ -251,9 +251,9 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	var v1089 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 64)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 72)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 80)))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 80))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 1132; budget < 0 {
@@ -269,17 +269,17 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		}
 		v6 = v0
 		v7 = v6 * uint64(0x30)
-		v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v7)))
-		v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+4)))
-		v10 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+8)))
-		v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+12)))
-		v12 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+16)))
-		v13 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+20)))
-		v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+24)))
-		v15 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+28)))
-		v16 = float32(*(*float32)(lockstepUnsafe.Add(m2, int64(v7)+32)))
-		v17 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+36)))
-		v18 = float64(*(*float64)(lockstepUnsafe.Add(m2, int64(v7)+40)))
+		v8 = *(*uint32)(lockstepUnsafe.Add(m2, v7))
+		v9 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+4))
+		v10 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+8))
+		v11 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+12))
+		v12 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+16))
+		v13 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+20))
+		v14 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+24))
+		v15 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+28))
+		v16 = *(*float32)(lockstepUnsafe.Add(m2, int64(v7)+32))
+		v17 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v7)+36))
+		v18 = *(*float64)(lockstepUnsafe.Add(m2, int64(v7)+40))
 		v19 = int64(0) < int64(v2)
 		v20 = v0 * v3
 		v21 = v2 < v20
@@ -1520,7 +1520,7 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 	var v326, v327, v328, v329, v330, v331, v333, v334 float32
 	var v363, v364, v395, v396, v425, v426, v455, v456 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 96)))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 96))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	budget := 65536
@@ -1543,12 +1543,12 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 		}
 		v7 = v0
 		v8 = v7 << uint32(0x2)
-		v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v8)))
-		v10 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16448)))
-		v11 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32896)))
-		v12 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49344)))
-		v13 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65792)))
-		v14 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+82240)))
+		v9 = *(*uint32)(lockstepUnsafe.Add(m1, v8))
+		v10 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+16448))
+		v11 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+32896))
+		v12 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+49344))
+		v13 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+65792))
+		v14 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v8)+82240))
 		v15 = v2 == uint32(0x0)
 		if !v15 {
 			goto b2

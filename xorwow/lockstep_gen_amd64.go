@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0xdc2f84157fd373f4, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0xdc2f84157fd373f4, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.SetGenerations(0x0740ac41d4ba6236, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0x0740ac41d4ba6236, lockstepAssemblyGeneration)
 	lockstepVectors_drawLines.Add("avx2", lockstepAVX2_drawLines, 5920, true)
 	lockstepVectors_drawLines.Add("avx512", lockstepAVX512_drawLines, 12608, true)
 	lockstepVectors_drawColumn.Add("avx2", lockstepAVX2_drawColumn, 3456, true)

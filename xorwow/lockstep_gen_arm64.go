@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0xdc2f84157fd373f4, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0xdc2f84157fd373f4, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.SetGenerations(0x0740ac41d4ba6236, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0x0740ac41d4ba6236, lockstepAssemblyGeneration)
 	lockstepVectors_drawLines.Add("neon", lockstepNEON_drawLines, 3216, true)
 	lockstepVectors_drawColumn.Add("neon", lockstepNEON_drawColumn, 2224, true)
 }

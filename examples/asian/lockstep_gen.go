@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x933920e2ed255b6c
+const lockstepGeneration = 0x9ba5f07f50175fff
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -176,14 +176,14 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	var v782, v783, v784, v785, v786, v787, v790, v791, v792, v793, v794, v795, v796, v797, v798, v804 float64
 	var v805, v811, v813, v833, v834, v835, v836, v837, v838, v839, v840, v843, v844, v845, v846, v847 float64
 	var v848, v849, v850, v851, v857, v858, v859, v860, v861, v864, v868, v871 float64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 32)))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 40)))
-	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 56)))
-	v4 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v5 = float32(*(*float32)(lockstepUnsafe.Add(m0, 64)))
-	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 68)))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*float32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*float32)(lockstepUnsafe.Add(m0, 64))
+	v6 = *(*float32)(lockstepUnsafe.Add(m0, 68))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v8 = float32(*(*float32)(lockstepUnsafe.Add(m0, 60)))
+	v8 = *(*float32)(lockstepUnsafe.Add(m0, 60))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {

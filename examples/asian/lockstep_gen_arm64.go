@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_asian.SetGenerations(0x933920e2ed255b6c, lockstepAssemblyGeneration)
+	lockstepVectors_asian.SetGenerations(0x9ba5f07f50175fff, lockstepAssemblyGeneration)
 	lockstepVectors_asian.Add("neon", lockstepNEON_asian, 3152, true)
 }
 

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xad3628ee58f46bbf
+const lockstepGeneration = 0x146fe958541167f7
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -207,15 +207,15 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	var v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273, v1275, v1280, v1284, v1285, v1286 uint64
 	var v1287, v1289, v1294, v1328, v1329, v1337, v1338, v1348, v1349, v1350, v1359, v1360, v1361, v1371, v1372, v1373 uint64
 	var v1380, v1381, v1382 uint64
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 48)))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 56)))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 64)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 68)))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 64))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 68))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v7 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v8 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 1404; budget < 0 {
@@ -1677,7 +1677,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		}
 		v1328 = v0
 		v1329 = v1328 << uint32(0x2)
-		v1330 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1329)))
+		v1330 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
 		v1331 = v7 == uint32(0x0)
 		v1332 = !v1331
 		if !v1332 {
@@ -1693,7 +1693,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		}
 		v1337 = v0
 		v1338 = v1337 << uint32(0x2)
-		v1339 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1338)))
+		v1339 = *(*uint32)(lockstepUnsafe.Add(m2, v1338))
 		v1340 = v1334 + v8
 		v1341 = v1340 & uint32(0x1)
 		v1342 = v1341 == uint32(0x0)
@@ -1712,7 +1712,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		}
 		v1349 = v1348
 		v1350 = v1349 << uint32(0x2)
-		v1351 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1350)))
+		v1351 = *(*uint32)(lockstepUnsafe.Add(m2, v1350))
 		v1352 = v1351 >> uint32(0x1f)
 		v1353 = v1343 | v1352
 		v1365 = v1353
@@ -1732,7 +1732,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		}
 		v1360 = v1359
 		v1361 = v1360 << uint32(0x2)
-		v1362 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1361)))
+		v1362 = *(*uint32)(lockstepUnsafe.Add(m2, v1361))
 		v1363 = v1362 << uint32(0x1f)
 		v1364 = v1354 | v1363
 		v1365 = v1364
@@ -1749,7 +1749,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		}
 		v1372 = v1371
 		v1373 = v1372 << uint32(0x2)
-		v1374 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1373)))
+		v1374 = *(*uint32)(lockstepUnsafe.Add(m2, v1373))
 		v1375 = v1334 + uint32(0x1)
 		v1376 = v1375 == v9
 		if v1377 = v1375; v1376 {
@@ -1764,7 +1764,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		}
 		v1381 = v1380
 		v1382 = v1381 << uint32(0x2)
-		v1383 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v1382)))
+		v1383 = *(*uint32)(lockstepUnsafe.Add(m2, v1382))
 		v1384 = v1330 ^ v1374
 		v1385 = v1330 ^ v1383
 		v1386 = v1330 ^ v1339
@@ -1781,7 +1781,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		v1397 = v1390 & v1324
 		v1398 = v1396 | v1397
 		v1399 = v1398 | v1327
-		v1400 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v1329)))
+		v1400 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
 		v1401 = v1400 ^ v1399
 		*(*uint32)(lockstepUnsafe.Add(m1, v1329)) = v1401
 		continue
@@ -1803,9 +1803,9 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 	var v53, v60, v61, v62, v69, v71, v72, v74, v75, v77, v78 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v3 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 36)))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 40)))
-	v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
@@ -1822,7 +1822,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		}
 		v7 = v0
 		v8 = v7 << uint32(0x2)
-		v9 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v8)))
+		v9 = *(*uint32)(lockstepUnsafe.Add(m1, v8))
 		v10 = uint32(v0)
 		v11 = v3 == uint32(0x0)
 		v12 = !v11
@@ -1839,7 +1839,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		}
 		v17 = v0
 		v18 = v17 << uint32(0x2)
-		v19 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v18)))
+		v19 = *(*uint32)(lockstepUnsafe.Add(m2, v18))
 		v20 = v14 + v4
 		v21 = v20 & uint32(0x1)
 		v22 = v21 == uint32(0x0)
@@ -1858,7 +1858,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		}
 		v29 = v28
 		v30 = v29 << uint32(0x2)
-		v31 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v30)))
+		v31 = *(*uint32)(lockstepUnsafe.Add(m2, v30))
 		v32 = v31 >> uint32(0x1f)
 		v33 = v23 | v32
 		v45 = v33
@@ -1878,7 +1878,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		}
 		v40 = v39
 		v41 = v40 << uint32(0x2)
-		v42 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v41)))
+		v42 = *(*uint32)(lockstepUnsafe.Add(m2, v41))
 		v43 = v42 << uint32(0x1f)
 		v44 = v34 | v43
 		v45 = v44
@@ -1895,7 +1895,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		}
 		v52 = v51
 		v53 = v52 << uint32(0x2)
-		v54 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v53)))
+		v54 = *(*uint32)(lockstepUnsafe.Add(m2, v53))
 		v55 = v14 + uint32(0x1)
 		v56 = v55 == v5
 		if v57 = v55; v56 {
@@ -1910,7 +1910,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		}
 		v61 = v60
 		v62 = v61 << uint32(0x2)
-		v63 = uint32(*(*uint32)(lockstepUnsafe.Add(m2, v62)))
+		v63 = *(*uint32)(lockstepUnsafe.Add(m2, v62))
 		v64 = v9 ^ v54
 		v65 = v9 ^ v63
 		v66 = v9 ^ v19

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0xad3628ee58f46bbf, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0xad3628ee58f46bbf, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
 	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 4928, false)
 	lockstepVectors_update.Add("avx512", lockstepAVX512_update, 11264, false)
 	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2240, false)

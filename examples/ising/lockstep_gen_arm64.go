@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0xad3628ee58f46bbf, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0xad3628ee58f46bbf, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
 	lockstepVectors_update.Add("neon", lockstepNEON_update, 2896, false)
 	lockstepVectors_measure.Add("neon", lockstepNEON_measure, 1632, false)
 }

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x986fe37e21f91de7
+const lockstepGeneration = 0x56932c3f38fcfbdf
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -150,9 +150,9 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	var v363, v364, v365, v366, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v382 float32
 	var v383, v384, v385, v386, v526, v527, v529, v530, v531, v532, v533, v538, v539, v540, v541, v542 float32
 	var v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v556, v557, v703, v704, v705 float32
-	v1 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 16)))
-	v2 = float32(*(*float32)(lockstepUnsafe.Add(m0, 24)))
-	v3 = float32(*(*float32)(lockstepUnsafe.Add(m0, 28)))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*float32)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*float32)(lockstepUnsafe.Add(m0, 28))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_slab.SetGenerations(0x986fe37e21f91de7, lockstepAssemblyGeneration)
+	lockstepVectors_slab.SetGenerations(0x56932c3f38fcfbdf, lockstepAssemblyGeneration)
 	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 3392, false)
 	lockstepVectors_slab.Add("avx512", lockstepAVX512_slab, 8384, false)
 }

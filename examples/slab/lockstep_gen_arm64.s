@@ -4,7 +4,83 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x986fe37e21f91de7
+// Arm's instructions, of which Go's assembler lacks many. Their operands are the numbers of registers, the result's first.
+#define ADD_4S(d, n, m) WORD $(0x4EA08400 | d<<0 | n<<5 | m<<16)
+#define AND_16B(d, n, m) WORD $(0x4E201C00 | d<<0 | n<<5 | m<<16)
+#define BIC_16B(d, n, m) WORD $(0x4E601C00 | d<<0 | n<<5 | m<<16)
+#define BIF_16B(d, n, m) WORD $(0x6EE01C00 | d<<0 | n<<5 | m<<16)
+#define BIT_16B(d, n, m) WORD $(0x6EA01C00 | d<<0 | n<<5 | m<<16)
+#define BSL_16B(d, n, m) WORD $(0x6E601C00 | d<<0 | n<<5 | m<<16)
+#define CMEQ_4S(d, n, m) WORD $(0x6EA08C00 | d<<0 | n<<5 | m<<16)
+#define CMGT_4S(d, n, m) WORD $(0x4EA03400 | d<<0 | n<<5 | m<<16)
+#define CMHI_4S(d, n, m) WORD $(0x6EA03400 | d<<0 | n<<5 | m<<16)
+#define EOR_16B(d, n, m) WORD $(0x6E201C00 | d<<0 | n<<5 | m<<16)
+#define FADD_2D(d, n, m) WORD $(0x4E60D400 | d<<0 | n<<5 | m<<16)
+#define FADD_4S(d, n, m) WORD $(0x4E20D400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_2D(d, n, m) WORD $(0x4E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_4S(d, n, m) WORD $(0x4E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_2D(d, n, m) WORD $(0x6E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_4S(d, n, m) WORD $(0x6E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_2D(d, n, m) WORD $(0x6EE0E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_4S(d, n, m) WORD $(0x6EA0E400 | d<<0 | n<<5 | m<<16)
+#define FCVTL2_2D(d, n) WORD $(0x4E617800 | d<<0 | n<<5)
+#define FCVTL_2D(d, n) WORD $(0x0E617800 | d<<0 | n<<5)
+#define FCVTN2_4S(d, n) WORD $(0x4E616800 | d<<0 | n<<5)
+#define FCVTN_2S(d, n) WORD $(0x0E616800 | d<<0 | n<<5)
+#define FCVTZS_4S(d, n) WORD $(0x4EA1B800 | d<<0 | n<<5)
+#define FDIV_2D(d, n, m) WORD $(0x6E60FC00 | d<<0 | n<<5 | m<<16)
+#define FDIV_4S(d, n, m) WORD $(0x6E20FC00 | d<<0 | n<<5 | m<<16)
+#define FMAX_2D(d, n, m) WORD $(0x4E60F400 | d<<0 | n<<5 | m<<16)
+#define FMAX_4S(d, n, m) WORD $(0x4E20F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_2D(d, n, m) WORD $(0x4EE0F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_4S(d, n, m) WORD $(0x4EA0F400 | d<<0 | n<<5 | m<<16)
+#define FMLA_2D(d, n, m) WORD $(0x4E60CC00 | d<<0 | n<<5 | m<<16)
+#define FMLA_4S(d, n, m) WORD $(0x4E20CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_2D(d, n, m) WORD $(0x4EE0CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_4S(d, n, m) WORD $(0x4EA0CC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_2D(d, n, m) WORD $(0x6E60DC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_4S(d, n, m) WORD $(0x6E20DC00 | d<<0 | n<<5 | m<<16)
+#define FRINTM_2D(d, n) WORD $(0x4E619800 | d<<0 | n<<5)
+#define FRINTM_4S(d, n) WORD $(0x4E219800 | d<<0 | n<<5)
+#define FRINTN_2D(d, n) WORD $(0x4E618800 | d<<0 | n<<5)
+#define FRINTN_4S(d, n) WORD $(0x4E218800 | d<<0 | n<<5)
+#define FRINTP_2D(d, n) WORD $(0x4EE18800 | d<<0 | n<<5)
+#define FRINTP_4S(d, n) WORD $(0x4EA18800 | d<<0 | n<<5)
+#define FRINTZ_2D(d, n) WORD $(0x4EE19800 | d<<0 | n<<5)
+#define FRINTZ_4S(d, n) WORD $(0x4EA19800 | d<<0 | n<<5)
+#define FSQRT_2D(d, n) WORD $(0x6EE1F800 | d<<0 | n<<5)
+#define FSQRT_4S(d, n) WORD $(0x6EA1F800 | d<<0 | n<<5)
+#define FSUB_2D(d, n, m) WORD $(0x4EE0D400 | d<<0 | n<<5 | m<<16)
+#define FSUB_4S(d, n, m) WORD $(0x4EA0D400 | d<<0 | n<<5 | m<<16)
+#define MUL_4S(d, n, m) WORD $(0x4EA09C00 | d<<0 | n<<5 | m<<16)
+#define NEG_4S(d, n) WORD $(0x6EA0B800 | d<<0 | n<<5)
+#define ORR_16B(d, n, m) WORD $(0x4EA01C00 | d<<0 | n<<5 | m<<16)
+#define SCVTF_4S(d, n) WORD $(0x4E21D800 | d<<0 | n<<5)
+#define SMAX_4S(d, n, m) WORD $(0x4EA06400 | d<<0 | n<<5 | m<<16)
+#define SMIN_4S(d, n, m) WORD $(0x4EA06C00 | d<<0 | n<<5 | m<<16)
+#define SSHL_4S(d, n, m) WORD $(0x4EA04400 | d<<0 | n<<5 | m<<16)
+#define SSHR_4S(d, n, m) WORD $(0x4F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define SUB_4S(d, n, m) WORD $(0x6EA08400 | d<<0 | n<<5 | m<<16)
+#define UCVTF_4S(d, n) WORD $(0x6E21D800 | d<<0 | n<<5)
+#define UMAX_4S(d, n, m) WORD $(0x6EA06400 | d<<0 | n<<5 | m<<16)
+#define UMIN_4S(d, n, m) WORD $(0x6EA06C00 | d<<0 | n<<5 | m<<16)
+#define UMULL2_2D(d, n, m) WORD $(0x6EA0C000 | d<<0 | n<<5 | m<<16)
+#define UMULL_2D(d, n, m) WORD $(0x2EA0C000 | d<<0 | n<<5 | m<<16)
+#define USHL_4S(d, n, m) WORD $(0x6EA04400 | d<<0 | n<<5 | m<<16)
+#define USHR_4S(d, n, m) WORD $(0x6F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define UZP1_4S(d, n, m) WORD $(0x4E801800 | d<<0 | n<<5 | m<<16)
+#define UZP2_4S(d, n, m) WORD $(0x4E805800 | d<<0 | n<<5 | m<<16)
+#define XTN_4H(d, n) WORD $(0x0E612800 | d<<0 | n<<5)
+#define XTN_8B(d, n) WORD $(0x0E212800 | d<<0 | n<<5)
+#define ZIP1_2D(d, n, m) WORD $(0x4EC03800 | d<<0 | n<<5 | m<<16)
+#define ZIP1_4S(d, n, m) WORD $(0x4E803800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_2D(d, n, m) WORD $(0x4EC07800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_4S(d, n, m) WORD $(0x4E807800 | d<<0 | n<<5 | m<<16)
+#define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
+#define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
+#define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
+
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x56932c3f38fcfbdf
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel slab, for NEON.
@@ -15,171 +91,116 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V2.D2
-	FMOVS 16(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 20(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 144(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 148(R0), F6
-	VDUP V6.S[0], V6.S4
-	FMOVS 152(R0), F7
-	VDUP V7.S[0], V7.S4
-	FMOVS 156(R0), F8
-	VDUP V8.S[0], V8.S4
-	FMOVS 136(R0), F9
-	VDUP V9.S[0], V9.S4
-	FMOVS 140(R0), F10
-	VDUP V10.S[0], V10.S4
-	MOVD $0, R4
-	VDUP R4, V11.D2
-	MOVD $0xCD9E8D57CD9E8D57, R4
-	VDUP R4, V12.D2
-	WORD $0x6E261C84 // eor v4.16b, v4.16b, v6.16b
-	MOVD $0x9E3779B99E3779B9, R4
-	VDUP R4, V13.D2
-	WORD $0x4EAD84AD // add v13.4s, v5.4s, v13.4s
-	MOVD $0xBB67AE85BB67AE85, R4
-	VDUP R4, V14.D2
-	WORD $0x4EAE84CE // add v14.4s, v6.4s, v14.4s
-	MOVD $0xD2511F53D2511F53, R4
-	VDUP R4, V15.D2
-	WORD $0x2EACC090 // umull v16.2d, v4.2s, v12.2s
-	WORD $0x6EACC091 // umull2 v17.2d, v4.4s, v12.4s
-	WORD $0x4E911A12 // uzp1 v18.4s, v16.4s, v17.4s
-	WORD $0x4E915A10 // uzp2 v16.4s, v16.4s, v17.4s
-	MOVD $0x3C6EF3723C6EF372, R4
-	VDUP R4, V17.D2
-	WORD $0x4EB184B1 // add v17.4s, v5.4s, v17.4s
-	MOVD $0x76CF5D0A76CF5D0A, R4
-	VDUP R4, V19.D2
-	WORD $0x4EB384D3 // add v19.4s, v6.4s, v19.4s
-	WORD $0x6E311E52 // eor v18.16b, v18.16b, v17.16b
-	MOVD $0xDAA66D2BDAA66D2B, R4
-	VDUP R4, V20.D2
-	WORD $0x4EB484B4 // add v20.4s, v5.4s, v20.4s
-	MOVD $0x32370B8F32370B8F, R4
-	VDUP R4, V21.D2
-	WORD $0x4EB584D5 // add v21.4s, v6.4s, v21.4s
-	MOVD $0x78DDE6E478DDE6E4, R4
-	VDUP R4, V22.D2
-	WORD $0x4EB684B6 // add v22.4s, v5.4s, v22.4s
-	MOVD $0xED9EBA14ED9EBA14, R4
-	VDUP R4, V23.D2
-	WORD $0x4EB784D7 // add v23.4s, v6.4s, v23.4s
-	MOVD $0x1715609D1715609D, R4
-	VDUP R4, V24.D2
-	WORD $0x4EB884B8 // add v24.4s, v5.4s, v24.4s
-	MOVD $0xA9066899A9066899, R4
-	VDUP R4, V25.D2
-	WORD $0x4EB984D9 // add v25.4s, v6.4s, v25.4s
-	MOVD $0xB54CDA56B54CDA56, R4
-	VDUP R4, V26.D2
-	WORD $0x4EBA84BA // add v26.4s, v5.4s, v26.4s
-	MOVD $0x646E171E646E171E, R4
-	VDUP R4, V27.D2
-	WORD $0x4EBB84DB // add v27.4s, v6.4s, v27.4s
-	MOVD $0x5384540F5384540F, R4
-	VDUP R4, V28.D2
-	WORD $0x4EBC84BC // add v28.4s, v5.4s, v28.4s
-	MOVD $0x1FD5C5A31FD5C5A3, R4
-	VDUP R4, V29.D2
-	WORD $0x4EBD84DD // add v29.4s, v6.4s, v29.4s
-	MOVD $0xF1BBCDC8F1BBCDC8, R4
-	VDUP R4, V30.D2
-	WORD $0x4EBE84BE // add v30.4s, v5.4s, v30.4s
+	NEON_FRAMEWORD(24, F1, V1)
+	NEON_CONST(0x0000000400000004, V2)
+	NEON_FRAMEWORD(16, F3, V3)
+	NEON_FRAMEWORD(20, F4, V4)
+	NEON_FRAMEWORD(144, F5, V5)
+	NEON_FRAMEWORD(148, F6, V6)
+	NEON_FRAMEWORD(152, F7, V7)
+	NEON_FRAMEWORD(156, F8, V8)
+	NEON_FRAMEWORD(136, F9, V9)
+	NEON_FRAMEWORD(140, F10, V10)
+	NEON_CONST(0, V11)
+	NEON_CONST(0xCD9E8D57CD9E8D57, V12)
+	EOR_16B(4, 4, 6)
+	NEON_CONST(0x9E3779B99E3779B9, V13)
+	ADD_4S(13, 5, 13)
+	NEON_CONST(0xBB67AE85BB67AE85, V14)
+	ADD_4S(14, 6, 14)
+	NEON_CONST(0xD2511F53D2511F53, V15)
+	UMULL_2D(16, 4, 12)
+	UMULL2_2D(17, 4, 12)
+	UZP1_4S(18, 16, 17)
+	UZP2_4S(16, 16, 17)
+	NEON_CONST(0x3C6EF3723C6EF372, V17)
+	ADD_4S(17, 5, 17)
+	NEON_CONST(0x76CF5D0A76CF5D0A, V19)
+	ADD_4S(19, 6, 19)
+	EOR_16B(18, 18, 17)
+	NEON_CONST(0xDAA66D2BDAA66D2B, V20)
+	ADD_4S(20, 5, 20)
+	NEON_CONST(0x32370B8F32370B8F, V21)
+	ADD_4S(21, 6, 21)
+	NEON_CONST(0x78DDE6E478DDE6E4, V22)
+	ADD_4S(22, 5, 22)
+	NEON_CONST(0xED9EBA14ED9EBA14, V23)
+	ADD_4S(23, 6, 23)
+	NEON_CONST(0x1715609D1715609D, V24)
+	ADD_4S(24, 5, 24)
+	NEON_CONST(0xA9066899A9066899, V25)
+	ADD_4S(25, 6, 25)
+	NEON_CONST(0xB54CDA56B54CDA56, V26)
+	ADD_4S(26, 5, 26)
+	NEON_CONST(0x646E171E646E171E, V27)
+	ADD_4S(27, 6, 27)
+	NEON_CONST(0x5384540F5384540F, V28)
+	ADD_4S(28, 5, 28)
+	NEON_CONST(0x1FD5C5A31FD5C5A3, V29)
+	ADD_4S(29, 6, 29)
+	NEON_CONST(0xF1BBCDC8F1BBCDC8, V30)
+	ADD_4S(30, 5, 30)
 	FMOVQ F9, 400(R0)
-	MOVD $0xDB3D7428DB3D7428, R4
-	VDUP R4, V9.D2
-	WORD $0x4EA984C9 // add v9.4s, v6.4s, v9.4s
+	NEON_CONST(0xDB3D7428DB3D7428, V9)
+	ADD_4S(9, 6, 9)
 	FMOVQ F17, 416(R0)
-	MOVD $0x8FF347818FF34781, R4
-	VDUP R4, V17.D2
-	WORD $0x4EB184B1 // add v17.4s, v5.4s, v17.4s
+	NEON_CONST(0x8FF347818FF34781, V17)
+	ADD_4S(17, 5, 17)
 	FMOVQ F4, 432(R0)
-	MOVD $0x96A522AD96A522AD, R4
-	VDUP R4, V4.D2
-	WORD $0x4EA484C6 // add v6.4s, v6.4s, v4.4s
+	NEON_CONST(0x96A522AD96A522AD, V4)
+	ADD_4S(6, 6, 4)
 	VMOVI $0, V4.B16
 	FMOVQ F7, 448(R0)
-	MOVD $0x3F8000003F800000, R4
-	VDUP R4, V7.D2
+	NEON_CONST(0x3F8000003F800000, V7)
 	FMOVQ F8, 464(R0)
-	MOVD $0x2F8000002F800000, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x2F8000002F800000, V8)
 	FMOVQ F8, 480(R0)
-	MOVD $0x2F0000002F000000, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x2F0000002F000000, V8)
 	FMOVQ F8, 496(R0)
-	MOVD $0xC0D55555C0D55555, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xC0D55555C0D55555, V8)
 	FMOVQ F8, 512(R0)
-	MOVD $0xFF800000FF800000, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xFF800000FF800000, V8)
 	FMOVQ F8, 528(R0)
-	MOVD $0xBE0372C3BE0372C3, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xBE0372C3BE0372C3, V8)
 	FMOVQ F8, 544(R0)
-	MOVD $0x3E0F650B3E0F650B, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x3E0F650B3E0F650B, V8)
 	FMOVQ F8, 560(R0)
-	MOVD $0xBDF9CEADBDF9CEAD, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xBDF9CEADBDF9CEAD, V8)
 	FMOVQ F8, 576(R0)
-	MOVD $0x3E0F602C3E0F602C, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x3E0F602C3E0F602C, V8)
 	FMOVQ F8, 592(R0)
-	MOVD $0xBE2ACC30BE2ACC30, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xBE2ACC30BE2ACC30, V8)
 	FMOVQ F8, 608(R0)
-	MOVD $0x3E4CE8E53E4CE8E5, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x3E4CE8E53E4CE8E5, V8)
 	FMOVQ F8, 624(R0)
-	MOVD $0xBE7FFF89BE7FFF89, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xBE7FFF89BE7FFF89, V8)
 	FMOVQ F8, 640(R0)
-	MOVD $0x3EAAAA813EAAAA81, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x3EAAAA813EAAAA81, V8)
 	FMOVQ F8, 656(R0)
-	MOVD $0xBF000000BF000000, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xBF000000BF000000, V8)
 	FMOVQ F8, 672(R0)
-	MOVD $0x33B1721833B17218, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x33B1721833B17218, V8)
 	FMOVQ F8, 688(R0)
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x4000000040000000, V8)
 	FMOVQ F8, 704(R0)
-	MOVD $0xBF800000BF800000, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0xBF800000BF800000, V8)
 	FMOVQ F8, 720(R0)
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x0000000100000001, V8)
 	FMOVQ F8, 736(R0)
-	MOVD $-1, R4
-	VDUP R4, V8.D2
+	NEON_CONST(-1, V8)
 	FMOVQ F8, 752(R0)
-	MOVD $0x0000000200000002, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x0000000200000002, V8)
 	FMOVQ F8, 768(R0)
-	MOVD $0x0000000300000003, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x0000000300000003, V8)
 	FMOVQ F8, 784(R0)
-	MOVD $0x00000FFF00000FFF, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x00000FFF00000FFF, V8)
 	FMOVQ F8, 800(R0)
-	WORD $0x4EAB3548 // cmgt v8.4s, v10.4s, v11.4s
-	WORD $0x6EAA8D6A // cmeq v10.4s, v11.4s, v10.4s
+	CMGT_4S(8, 10, 11)
+	CMEQ_4S(10, 11, 10)
 	FMOVQ F8, 816(R0)
-	MOVD $0x0000001800000018, R4
-	VDUP R4, V8.D2
+	NEON_CONST(0x0000001800000018, V8)
 	FMOVQ F10, 832(R0)
-	MOVD $1, R4
-	VDUP R4, V10.D2
+	NEON_CONST(1, V10)
 	FMOVQ F1, 848(R0)
 	FMOVQ F2, 864(R0)
 	FMOVQ F3, 880(R0)
@@ -210,854 +231,854 @@ TEXT ·lockstepNEON_slab(SB), NOSPLIT, $0-8
 	FMOVQ F28, 1280(R0)
 	FMOVQ F29, 1296(R0)
 	FMOVQ F30, 1312(R0)
-	VMOV V15.B16, V1.B16
-	VMOV V12.B16, V2.B16
+	ORR_16B(1, 15, 15)
+	ORR_16B(2, 12, 12)
 	FMOVQ 480(R0), F3
 	FMOVQ 496(R0), F4
-	VMOV V11.B16, V5.B16
+	ORR_16B(5, 11, 11)
 loop1:
 	FMOVQ 848(R0), F6
-	WORD $0x4EA034C7 // cmgt v7.4s, v6.4s, v0.4s
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CMGT_4S(7, 6, 0)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch2
+	CBZ R4, skip2
 	FMOVQ 864(R0), F8
-	WORD $0x4EA88409 // add v9.4s, v0.4s, v8.4s
+	ADD_4S(9, 0, 8)
 	FMOVQ 880(R0), F10
-	WORD $0x4EA0854B // add v11.4s, v10.4s, v0.4s
-	WORD $0x2EA2C16C // umull v12.2d, v11.2s, v2.2s
-	WORD $0x6EA2C16D // umull2 v13.2d, v11.4s, v2.4s
-	WORD $0x4E8D198E // uzp1 v14.4s, v12.4s, v13.4s
-	WORD $0x4E8D598C // uzp2 v12.4s, v12.4s, v13.4s
+	ADD_4S(11, 10, 0)
+	UMULL_2D(12, 11, 2)
+	UMULL2_2D(13, 11, 2)
+	UZP1_4S(14, 12, 13)
+	UZP2_4S(12, 12, 13)
 	FMOVQ 1040(R0), F13
-	WORD $0x6E2D1DCE // eor v14.16b, v14.16b, v13.16b
+	EOR_16B(14, 14, 13)
 	FMOVQ 912(R0), F15
-	WORD $0x6E2C1DF0 // eor v16.16b, v15.16b, v12.16b
+	EOR_16B(16, 15, 12)
 	FMOVQ 1088(R0), F17
-	WORD $0x6E311DD2 // eor v18.16b, v14.16b, v17.16b
-	WORD $0x2EA1C213 // umull v19.2d, v16.2s, v1.2s
-	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
-	WORD $0x2EA1C254 // umull v20.2d, v18.2s, v1.2s
-	WORD $0x6EA1C252 // umull2 v18.2d, v18.4s, v1.4s
-	WORD $0x4E901A75 // uzp1 v21.4s, v19.4s, v16.4s
-	WORD $0x4E905A73 // uzp2 v19.4s, v19.4s, v16.4s
-	WORD $0x4E921A90 // uzp1 v16.4s, v20.4s, v18.4s
-	WORD $0x4E925A94 // uzp2 v20.4s, v20.4s, v18.4s
+	EOR_16B(18, 14, 17)
+	UMULL_2D(19, 16, 1)
+	UMULL2_2D(16, 16, 1)
+	UMULL_2D(20, 18, 1)
+	UMULL2_2D(18, 18, 1)
+	UZP1_4S(21, 19, 16)
+	UZP2_4S(19, 19, 16)
+	UZP1_4S(16, 20, 18)
+	UZP2_4S(20, 20, 18)
 	FMOVQ 1136(R0), F18
-	WORD $0x6E321EB5 // eor v21.16b, v21.16b, v18.16b
+	EOR_16B(21, 21, 18)
 	FMOVQ 1056(R0), F22
-	WORD $0x6E331ED3 // eor v19.16b, v22.16b, v19.16b
+	EOR_16B(19, 22, 19)
 	FMOVQ 1168(R0), F23
-	WORD $0x6E371E10 // eor v16.16b, v16.16b, v23.16b
-	WORD $0x6E341EB5 // eor v21.16b, v21.16b, v20.16b
-	WORD $0x2EA2C274 // umull v20.2d, v19.2s, v2.2s
-	WORD $0x6EA2C273 // umull2 v19.2d, v19.4s, v2.4s
-	WORD $0x2EA2C2B8 // umull v24.2d, v21.2s, v2.2s
-	WORD $0x6EA2C2B5 // umull2 v21.2d, v21.4s, v2.4s
-	WORD $0x4E931A99 // uzp1 v25.4s, v20.4s, v19.4s
-	WORD $0x4E935A94 // uzp2 v20.4s, v20.4s, v19.4s
-	WORD $0x4E951B13 // uzp1 v19.4s, v24.4s, v21.4s
-	WORD $0x4E955B18 // uzp2 v24.4s, v24.4s, v21.4s
+	EOR_16B(16, 16, 23)
+	EOR_16B(21, 21, 20)
+	UMULL_2D(20, 19, 2)
+	UMULL2_2D(19, 19, 2)
+	UMULL_2D(24, 21, 2)
+	UMULL2_2D(21, 21, 2)
+	UZP1_4S(25, 20, 19)
+	UZP2_4S(20, 20, 19)
+	UZP1_4S(19, 24, 21)
+	UZP2_4S(24, 24, 21)
 	FMOVQ 1152(R0), F21
-	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
+	EOR_16B(25, 25, 21)
 	FMOVQ 1120(R0), F26
-	WORD $0x6E341F54 // eor v20.16b, v26.16b, v20.16b
+	EOR_16B(20, 26, 20)
 	FMOVQ 1184(R0), F27
-	WORD $0x6E3B1E73 // eor v19.16b, v19.16b, v27.16b
-	WORD $0x6E381F39 // eor v25.16b, v25.16b, v24.16b
-	WORD $0x2EA1C298 // umull v24.2d, v20.2s, v1.2s
-	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
-	WORD $0x2EA1C33C // umull v28.2d, v25.2s, v1.2s
-	WORD $0x6EA1C339 // umull2 v25.2d, v25.4s, v1.4s
-	WORD $0x4E941B1D // uzp1 v29.4s, v24.4s, v20.4s
-	WORD $0x4E945B18 // uzp2 v24.4s, v24.4s, v20.4s
-	WORD $0x4E991B94 // uzp1 v20.4s, v28.4s, v25.4s
-	WORD $0x4E995B9C // uzp2 v28.4s, v28.4s, v25.4s
+	EOR_16B(19, 19, 27)
+	EOR_16B(25, 25, 24)
+	UMULL_2D(24, 20, 1)
+	UMULL2_2D(20, 20, 1)
+	UMULL_2D(28, 25, 1)
+	UMULL2_2D(25, 25, 1)
+	UZP1_4S(29, 24, 20)
+	UZP2_4S(24, 24, 20)
+	UZP1_4S(20, 28, 25)
+	UZP2_4S(28, 28, 25)
 	FMOVQ 1200(R0), F25
-	WORD $0x6E391FBD // eor v29.16b, v29.16b, v25.16b
-	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
+	EOR_16B(29, 29, 25)
+	EOR_16B(16, 16, 24)
 	FMOVQ 1232(R0), F24
-	WORD $0x6E381E94 // eor v20.16b, v20.16b, v24.16b
-	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
-	WORD $0x2EA2C21C // umull v28.2d, v16.2s, v2.2s
-	WORD $0x6EA2C210 // umull2 v16.2d, v16.4s, v2.4s
-	WORD $0x2EA2C3BE // umull v30.2d, v29.2s, v2.2s
-	WORD $0x6EA2C3BD // umull2 v29.2d, v29.4s, v2.4s
-	WORD $0x4E901B9A // uzp1 v26.4s, v28.4s, v16.4s
-	WORD $0x4E905B9C // uzp2 v28.4s, v28.4s, v16.4s
-	WORD $0x4E9D1BD0 // uzp1 v16.4s, v30.4s, v29.4s
-	WORD $0x4E9D5BDE // uzp2 v30.4s, v30.4s, v29.4s
+	EOR_16B(20, 20, 24)
+	EOR_16B(29, 29, 28)
+	UMULL_2D(28, 16, 2)
+	UMULL2_2D(16, 16, 2)
+	UMULL_2D(30, 29, 2)
+	UMULL2_2D(29, 29, 2)
+	UZP1_4S(26, 28, 16)
+	UZP2_4S(28, 28, 16)
+	UZP1_4S(16, 30, 29)
+	UZP2_4S(30, 30, 29)
 	FMOVQ 1216(R0), F29
-	WORD $0x6E3D1F5A // eor v26.16b, v26.16b, v29.16b
-	WORD $0x6E3C1E73 // eor v19.16b, v19.16b, v28.16b
+	EOR_16B(26, 26, 29)
+	EOR_16B(19, 19, 28)
 	FMOVQ 1248(R0), F28
-	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
-	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
-	WORD $0x2EA1C27E // umull v30.2d, v19.2s, v1.2s
-	WORD $0x6EA1C273 // umull2 v19.2d, v19.4s, v1.4s
-	WORD $0x2EA1C351 // umull v17.2d, v26.2s, v1.2s
-	WORD $0x6EA1C35A // umull2 v26.2d, v26.4s, v1.4s
-	WORD $0x4E931BCD // uzp1 v13.4s, v30.4s, v19.4s
-	WORD $0x4E935BDE // uzp2 v30.4s, v30.4s, v19.4s
-	WORD $0x4E9A1A33 // uzp1 v19.4s, v17.4s, v26.4s
-	WORD $0x4E9A5A31 // uzp2 v17.4s, v17.4s, v26.4s
+	EOR_16B(16, 16, 28)
+	EOR_16B(26, 26, 30)
+	UMULL_2D(30, 19, 1)
+	UMULL2_2D(19, 19, 1)
+	UMULL_2D(17, 26, 1)
+	UMULL2_2D(26, 26, 1)
+	UZP1_4S(13, 30, 19)
+	UZP2_4S(30, 30, 19)
+	UZP1_4S(19, 17, 26)
+	UZP2_4S(17, 17, 26)
 	FMOVQ 1264(R0), F26
-	WORD $0x6E3A1DAD // eor v13.16b, v13.16b, v26.16b
-	WORD $0x6E3E1E94 // eor v20.16b, v20.16b, v30.16b
+	EOR_16B(13, 13, 26)
+	EOR_16B(20, 20, 30)
 	FMOVQ 1296(R0), F30
-	WORD $0x6E3E1E73 // eor v19.16b, v19.16b, v30.16b
-	WORD $0x6E311DAD // eor v13.16b, v13.16b, v17.16b
-	WORD $0x2EA2C291 // umull v17.2d, v20.2s, v2.2s
-	WORD $0x6EA2C294 // umull2 v20.2d, v20.4s, v2.4s
-	WORD $0x2EA2C1AA // umull v10.2d, v13.2s, v2.2s
-	WORD $0x6EA2C1AD // umull2 v13.2d, v13.4s, v2.4s
-	WORD $0x4E941A28 // uzp1 v8.4s, v17.4s, v20.4s
-	WORD $0x4E945A31 // uzp2 v17.4s, v17.4s, v20.4s
-	WORD $0x4E8D1954 // uzp1 v20.4s, v10.4s, v13.4s
-	WORD $0x4E8D594A // uzp2 v10.4s, v10.4s, v13.4s
+	EOR_16B(19, 19, 30)
+	EOR_16B(13, 13, 17)
+	UMULL_2D(17, 20, 2)
+	UMULL2_2D(20, 20, 2)
+	UMULL_2D(10, 13, 2)
+	UMULL2_2D(13, 13, 2)
+	UZP1_4S(8, 17, 20)
+	UZP2_4S(17, 17, 20)
+	UZP1_4S(20, 10, 13)
+	UZP2_4S(10, 10, 13)
 	FMOVQ 1280(R0), F13
-	WORD $0x6E2D1D08 // eor v8.16b, v8.16b, v13.16b
-	WORD $0x6E311E10 // eor v16.16b, v16.16b, v17.16b
+	EOR_16B(8, 8, 13)
+	EOR_16B(16, 16, 17)
 	FMOVQ 1312(R0), F17
-	WORD $0x6E311E94 // eor v20.16b, v20.16b, v17.16b
-	WORD $0x6E2A1D08 // eor v8.16b, v8.16b, v10.16b
-	WORD $0x2EA1C20A // umull v10.2d, v16.2s, v1.2s
-	WORD $0x6EA1C210 // umull2 v16.2d, v16.4s, v1.4s
-	WORD $0x2EA1C106 // umull v6.2d, v8.2s, v1.2s
-	WORD $0x6EA1C108 // umull2 v8.2d, v8.4s, v1.4s
+	EOR_16B(20, 20, 17)
+	EOR_16B(8, 8, 10)
+	UMULL_2D(10, 16, 1)
+	UMULL2_2D(16, 16, 1)
+	UMULL_2D(6, 8, 1)
+	UMULL2_2D(8, 8, 1)
 	FMOVQ F9, 1328(R0)
-	WORD $0x4E901949 // uzp1 v9.4s, v10.4s, v16.4s
-	WORD $0x4E90594A // uzp2 v10.4s, v10.4s, v16.4s
-	WORD $0x4E8818D0 // uzp1 v16.4s, v6.4s, v8.4s
-	WORD $0x4E8858C6 // uzp2 v6.4s, v6.4s, v8.4s
+	UZP1_4S(9, 10, 16)
+	UZP2_4S(10, 10, 16)
+	UZP1_4S(16, 6, 8)
+	UZP2_4S(6, 6, 8)
 	FMOVQ 976(R0), F8
-	WORD $0x6E281D29 // eor v9.16b, v9.16b, v8.16b
-	WORD $0x6E2A1E73 // eor v19.16b, v19.16b, v10.16b
+	EOR_16B(9, 9, 8)
+	EOR_16B(19, 19, 10)
 	FMOVQ 928(R0), F10
-	WORD $0x6E2A1E10 // eor v16.16b, v16.16b, v10.16b
-	WORD $0x6E261D29 // eor v9.16b, v9.16b, v6.16b
-	WORD $0x2EA2C266 // umull v6.2d, v19.2s, v2.2s
-	WORD $0x6EA2C273 // umull2 v19.2d, v19.4s, v2.4s
+	EOR_16B(16, 16, 10)
+	EOR_16B(9, 9, 6)
+	UMULL_2D(6, 19, 2)
+	UMULL2_2D(19, 19, 2)
 	FMOVQ F11, 1344(R0)
-	WORD $0x2EA2C12B // umull v11.2d, v9.2s, v2.2s
-	WORD $0x6EA2C129 // umull2 v9.2d, v9.4s, v2.4s
+	UMULL_2D(11, 9, 2)
+	UMULL2_2D(9, 9, 2)
 	FMOVQ F0, 1360(R0)
-	WORD $0x4E9318C0 // uzp1 v0.4s, v6.4s, v19.4s
-	WORD $0x4E9358C6 // uzp2 v6.4s, v6.4s, v19.4s
-	WORD $0x4E891973 // uzp1 v19.4s, v11.4s, v9.4s
-	WORD $0x4E89596B // uzp2 v11.4s, v11.4s, v9.4s
+	UZP1_4S(0, 6, 19)
+	UZP2_4S(6, 6, 19)
+	UZP1_4S(19, 11, 9)
+	UZP2_4S(11, 11, 9)
 	FMOVQ 1104(R0), F9
-	WORD $0x6E291C00 // eor v0.16b, v0.16b, v9.16b
-	WORD $0x6E261E94 // eor v20.16b, v20.16b, v6.16b
-	WORD $0x6E2B1C00 // eor v0.16b, v0.16b, v11.16b
-	WORD $0x2EA1C286 // umull v6.2d, v20.2s, v1.2s
-	WORD $0x6EA1C294 // umull2 v20.2d, v20.4s, v1.4s
-	WORD $0x4E9418CB // uzp1 v11.4s, v6.4s, v20.4s
-	WORD $0x4E9458C6 // uzp2 v6.4s, v6.4s, v20.4s
-	WORD $0x6E261E10 // eor v16.16b, v16.16b, v6.16b
+	EOR_16B(0, 0, 9)
+	EOR_16B(20, 20, 6)
+	EOR_16B(0, 0, 11)
+	UMULL_2D(6, 20, 1)
+	UMULL2_2D(20, 20, 1)
+	UZP1_4S(11, 6, 20)
+	UZP2_4S(6, 6, 20)
+	EOR_16B(16, 16, 6)
 	FMOVQ F12, 1376(R0)
 	FMOVQ F14, 1392(R0)
-	VMOV V1.B16, V9.B16
-	VMOV V2.B16, V10.B16
-	VMOV V3.B16, V12.B16
-	VMOV V4.B16, V13.B16
-	VMOV V5.B16, V14.B16
+	ORR_16B(9, 1, 1)
+	ORR_16B(10, 2, 2)
+	ORR_16B(12, 3, 3)
+	ORR_16B(13, 4, 4)
+	ORR_16B(14, 5, 5)
 	FMOVQ 512(R0), F15
 	FMOVQ 464(R0), F17
 	FMOVQ 528(R0), F18
 	FMOVQ 944(R0), F20
 	FMOVQ 544(R0), F21
 	FMOVQ 944(R0), F1
-	VMOV V5.B16, V6.B16
-	VMOV V5.B16, V8.B16
+	ORR_16B(6, 5, 5)
+	ORR_16B(8, 5, 5)
 	FMOVQ 896(R0), F2
 	FMOVQ 896(R0), F3
 	FMOVQ 896(R0), F4
 loop3:
-	WORD $0x6E21D800 // ucvtf v0.4s, v0.4s
-	WORD $0x6E21DA73 // ucvtf v19.4s, v19.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4E2CCC16 // fmla v22.4s, v0.4s, v12.4s
-	VMOV V13.B16, V0.B16
-	WORD $0x4E2CCE60 // fmla v0.4s, v19.4s, v12.4s
-	WORD $0x4EAF86D3 // add v19.4s, v22.4s, v15.4s
-	WORD $0x6EB1E400 // fcmgt v0.4s, v0.4s, v17.4s
-	WORD $0x4E321E73 // and v19.16b, v19.16b, v18.16b
-	WORD $0x6EB386D6 // sub v22.4s, v22.4s, v19.4s
-	WORD $0x4E21DA73 // scvtf v19.4s, v19.4s
-	WORD $0x4EB4D6D6 // fsub v22.4s, v22.4s, v20.4s
-	WORD $0x6E36DED7 // fmul v23.4s, v22.4s, v22.4s
+	UCVTF_4S(0, 0)
+	UCVTF_4S(19, 19)
+	ORR_16B(22, 13, 13)
+	FMLA_4S(22, 0, 12)
+	ORR_16B(0, 13, 13)
+	FMLA_4S(0, 19, 12)
+	ADD_4S(19, 22, 15)
+	FCMGT_4S(0, 0, 17)
+	AND_16B(19, 19, 18)
+	SUB_4S(22, 22, 19)
+	SCVTF_4S(19, 19)
+	FSUB_4S(22, 22, 20)
+	FMUL_4S(23, 22, 22)
 	FMOVQ 560(R0), F24
-	WORD $0x4E36CEB8 // fmla v24.4s, v21.4s, v22.4s
+	FMLA_4S(24, 21, 22)
 	FMOVQ 576(R0), F25
-	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	FMLA_4S(25, 24, 22)
 	FMOVQ 592(R0), F24
-	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
+	FMLA_4S(24, 25, 22)
 	FMOVQ 608(R0), F25
-	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	FMLA_4S(25, 24, 22)
 	FMOVQ 624(R0), F24
-	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
+	FMLA_4S(24, 25, 22)
 	FMOVQ 640(R0), F25
-	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
+	FMLA_4S(25, 24, 22)
 	FMOVQ 656(R0), F24
-	WORD $0x4E36CF38 // fmla v24.4s, v25.4s, v22.4s
+	FMLA_4S(24, 25, 22)
 	FMOVQ 672(R0), F25
-	WORD $0x4E36CF19 // fmla v25.4s, v24.4s, v22.4s
-	WORD $0x4E39CEF6 // fmla v22.4s, v23.4s, v25.4s
+	FMLA_4S(25, 24, 22)
+	FMLA_4S(22, 23, 25)
 	FMOVQ 688(R0), F23
-	WORD $0x4E37CE76 // fmla v22.4s, v19.4s, v23.4s
-	WORD $0x6E36DC21 // fmul v1.4s, v1.4s, v22.4s
-	WORD $0x4EA1D4A5 // fsub v5.4s, v5.4s, v1.4s
-	WORD $0x6EA5E5C1 // fcmgt v1.4s, v14.4s, v5.4s
+	FMLA_4S(22, 19, 23)
+	FMUL_4S(1, 1, 22)
+	FSUB_4S(5, 5, 1)
+	FCMGT_4S(1, 14, 5)
 	FMOVQ 448(R0), F19
-	WORD $0x6EB3E4B6 // fcmgt v22.4s, v5.4s, v19.4s
-	WORD $0x4E211CF8 // and v24.16b, v7.16b, v1.16b
-	WORD $0x4E611CE7 // bic v7.16b, v7.16b, v1.16b
-	VORR V24.B16, V2.B16, V2.B16
-	WORD $0x4E361CE1 // and v1.16b, v7.16b, v22.16b
-	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
-	VORR V1.B16, V3.B16, V3.B16
-	WORD $0x4E201CE1 // and v1.16b, v7.16b, v0.16b
-	WORD $0x4E601CE7 // bic v7.16b, v7.16b, v0.16b
-	VORR V1.B16, V4.B16, V4.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FCMGT_4S(22, 5, 19)
+	AND_16B(24, 7, 1)
+	BIC_16B(7, 7, 1)
+	ORR_16B(2, 2, 24)
+	AND_16B(1, 7, 22)
+	BIC_16B(7, 7, 22)
+	ORR_16B(3, 3, 1)
+	AND_16B(1, 7, 0)
+	BIC_16B(7, 7, 0)
+	ORR_16B(4, 4, 1)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch4
-	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
+	CBZ R4, skip4
+	UCVTF_4S(16, 16)
 	FMOVQ 736(R0), F0
-	WORD $0x4EA084C1 // add v1.4s, v6.4s, v0.4s
-	WORD $0x6E21D96B // ucvtf v11.4s, v11.4s
-	WORD $0x6EAE8C36 // cmeq v22.4s, v1.4s, v14.4s
-	WORD $0x2EA9C038 // umull v24.2d, v1.2s, v9.2s
-	WORD $0x6EA9C021 // umull2 v1.2d, v1.4s, v9.4s
-	WORD $0x6EB68516 // sub v22.4s, v8.4s, v22.4s
+	ADD_4S(1, 6, 0)
+	UCVTF_4S(11, 11)
+	CMEQ_4S(22, 1, 14)
+	UMULL_2D(24, 1, 9)
+	UMULL2_2D(1, 1, 9)
+	SUB_4S(22, 8, 22)
 	FMOVQ 912(R0), F25
-	WORD $0x6E391ED6 // eor v22.16b, v22.16b, v25.16b
-	VMOV V13.B16, V26.B16
-	WORD $0x4E2CCE1A // fmla v26.4s, v16.4s, v12.4s
+	EOR_16B(22, 22, 25)
+	ORR_16B(26, 13, 13)
+	FMLA_4S(26, 16, 12)
 	FMOVQ 1376(R0), F16
-	WORD $0x6E301ED6 // eor v22.16b, v22.16b, v16.16b
-	VMOV V13.B16, V27.B16
-	WORD $0x4E2CCD7B // fmla v27.4s, v11.4s, v12.4s
-	WORD $0x2EA9C2CB // umull v11.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E811B1C // uzp1 v28.4s, v24.4s, v1.4s
-	WORD $0x4E815B18 // uzp2 v24.4s, v24.4s, v1.4s
+	EOR_16B(22, 22, 16)
+	ORR_16B(27, 13, 13)
+	FMLA_4S(27, 11, 12)
+	UMULL_2D(11, 22, 9)
+	UMULL2_2D(22, 22, 9)
+	UZP1_4S(28, 24, 1)
+	UZP2_4S(24, 24, 1)
 	FMOVQ 704(R0), F1
 	FMOVQ 720(R0), F29
-	WORD $0x4E21CF5D // fmla v29.4s, v26.4s, v1.4s
-	WORD $0x4EAF877A // add v26.4s, v27.4s, v15.4s
-	WORD $0x4E96197E // uzp1 v30.4s, v11.4s, v22.4s
-	WORD $0x4E96596B // uzp2 v11.4s, v11.4s, v22.4s
-	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
+	FMLA_4S(29, 26, 1)
+	ADD_4S(26, 27, 15)
+	UZP1_4S(30, 11, 22)
+	UZP2_4S(11, 11, 22)
+	AND_16B(26, 26, 18)
 	FMOVQ 1056(R0), F22
-	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
+	EOR_16B(28, 28, 22)
 	FMOVQ 432(R0), F0
-	WORD $0x6E381C18 // eor v24.16b, v0.16b, v24.16b
-	WORD $0x6EBA877B // sub v27.4s, v27.4s, v26.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x2EAAC300 // umull v0.2d, v24.2s, v10.2s
-	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
-	WORD $0x4EB4D77B // fsub v27.4s, v27.4s, v20.4s
+	EOR_16B(24, 0, 24)
+	SUB_4S(27, 27, 26)
+	SCVTF_4S(26, 26)
+	UMULL_2D(0, 24, 10)
+	UMULL2_2D(24, 24, 10)
+	FSUB_4S(27, 27, 20)
 	FMOVQ 1136(R0), F22
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
-	WORD $0x2EAAC38B // umull v11.2d, v28.2s, v10.2s
-	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E981816 // uzp1 v22.4s, v0.4s, v24.4s
-	WORD $0x4E985800 // uzp2 v0.4s, v0.4s, v24.4s
-	WORD $0x6E3BDF78 // fmul v24.4s, v27.4s, v27.4s
+	EOR_16B(30, 30, 22)
+	EOR_16B(28, 28, 11)
+	UMULL_2D(11, 28, 10)
+	UMULL2_2D(28, 28, 10)
+	UZP1_4S(22, 0, 24)
+	UZP2_4S(0, 0, 24)
+	FMUL_4S(24, 27, 27)
 	FMOVQ 560(R0), F16
-	WORD $0x4E3BCEB0 // fmla v16.4s, v21.4s, v27.4s
-	WORD $0x4E9C1979 // uzp1 v25.4s, v11.4s, v28.4s
-	WORD $0x4E9C596B // uzp2 v11.4s, v11.4s, v28.4s
+	FMLA_4S(16, 21, 27)
+	UZP1_4S(25, 11, 28)
+	UZP2_4S(11, 11, 28)
 	FMOVQ 416(R0), F28
-	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
+	EOR_16B(22, 22, 28)
 	FMOVQ 1392(R0), F28
-	WORD $0x6E201F80 // eor v0.16b, v28.16b, v0.16b
+	EOR_16B(0, 28, 0)
 	FMOVQ 576(R0), F28
-	WORD $0x4E3BCE1C // fmla v28.4s, v16.4s, v27.4s
-	WORD $0x2EA9C010 // umull v16.2d, v0.2s, v9.2s
-	WORD $0x6EA9C000 // umull2 v0.2d, v0.4s, v9.4s
+	FMLA_4S(28, 16, 27)
+	UMULL_2D(16, 0, 9)
+	UMULL2_2D(0, 0, 9)
 	FMOVQ 1152(R0), F21
-	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
-	WORD $0x6E2B1ED6 // eor v22.16b, v22.16b, v11.16b
+	EOR_16B(25, 25, 21)
+	EOR_16B(22, 22, 11)
 	FMOVQ 592(R0), F11
-	WORD $0x4E3BCF8B // fmla v11.4s, v28.4s, v27.4s
-	WORD $0x2EA9C2DC // umull v28.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E801A15 // uzp1 v21.4s, v16.4s, v0.4s
-	WORD $0x4E805A10 // uzp2 v16.4s, v16.4s, v0.4s
+	FMLA_4S(11, 28, 27)
+	UMULL_2D(28, 22, 9)
+	UMULL2_2D(22, 22, 9)
+	UZP1_4S(21, 16, 0)
+	UZP2_4S(16, 16, 0)
 	FMOVQ 608(R0), F0
-	WORD $0x4E3BCD60 // fmla v0.4s, v11.4s, v27.4s
-	WORD $0x4E961B8B // uzp1 v11.4s, v28.4s, v22.4s
-	WORD $0x4E965B9C // uzp2 v28.4s, v28.4s, v22.4s
+	FMLA_4S(0, 11, 27)
+	UZP1_4S(11, 28, 22)
+	UZP2_4S(28, 28, 22)
 	FMOVQ 1168(R0), F22
-	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
-	WORD $0x6E301FDE // eor v30.16b, v30.16b, v16.16b
-	WORD $0x2EAAC3D0 // umull v16.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
+	EOR_16B(21, 21, 22)
+	EOR_16B(30, 30, 16)
+	UMULL_2D(16, 30, 10)
+	UMULL2_2D(30, 30, 10)
 	FMOVQ 624(R0), F22
-	WORD $0x4E3BCC16 // fmla v22.4s, v0.4s, v27.4s
+	FMLA_4S(22, 0, 27)
 	FMOVQ 1200(R0), F0
-	WORD $0x6E201D6B // eor v11.16b, v11.16b, v0.16b
-	WORD $0x6E3C1EB5 // eor v21.16b, v21.16b, v28.16b
-	WORD $0x2EAAC2BC // umull v28.2d, v21.2s, v10.2s
-	WORD $0x6EAAC2B5 // umull2 v21.2d, v21.4s, v10.4s
-	WORD $0x4E9E1A00 // uzp1 v0.4s, v16.4s, v30.4s
-	WORD $0x4E9E5A10 // uzp2 v16.4s, v16.4s, v30.4s
+	EOR_16B(11, 11, 0)
+	EOR_16B(21, 21, 28)
+	UMULL_2D(28, 21, 10)
+	UMULL2_2D(21, 21, 10)
+	UZP1_4S(0, 16, 30)
+	UZP2_4S(16, 16, 30)
 	FMOVQ 640(R0), F30
-	WORD $0x4E3BCEDE // fmla v30.4s, v22.4s, v27.4s
-	WORD $0x4E951B96 // uzp1 v22.4s, v28.4s, v21.4s
-	WORD $0x4E955B9C // uzp2 v28.4s, v28.4s, v21.4s
+	FMLA_4S(30, 22, 27)
+	UZP1_4S(22, 28, 21)
+	UZP2_4S(28, 28, 21)
 	FMOVQ 656(R0), F21
-	WORD $0x4E3BCFD5 // fmla v21.4s, v30.4s, v27.4s
+	FMLA_4S(21, 30, 27)
 	FMOVQ 1184(R0), F30
-	WORD $0x6E3E1C00 // eor v0.16b, v0.16b, v30.16b
-	WORD $0x6E301F39 // eor v25.16b, v25.16b, v16.16b
-	WORD $0x2EA9C330 // umull v16.2d, v25.2s, v9.2s
-	WORD $0x6EA9C339 // umull2 v25.2d, v25.4s, v9.4s
+	EOR_16B(0, 0, 30)
+	EOR_16B(25, 25, 16)
+	UMULL_2D(16, 25, 9)
+	UMULL2_2D(25, 25, 9)
 	FMOVQ 1216(R0), F30
-	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x6E3C1C00 // eor v0.16b, v0.16b, v28.16b
+	EOR_16B(22, 22, 30)
+	EOR_16B(0, 0, 28)
 	FMOVQ 672(R0), F28
-	WORD $0x4E3BCEBC // fmla v28.4s, v21.4s, v27.4s
-	WORD $0x2EA9C015 // umull v21.2d, v0.2s, v9.2s
-	WORD $0x6EA9C000 // umull2 v0.2d, v0.4s, v9.4s
-	WORD $0x4E991A1E // uzp1 v30.4s, v16.4s, v25.4s
-	WORD $0x4E995A10 // uzp2 v16.4s, v16.4s, v25.4s
-	WORD $0x4E3CCF1B // fmla v27.4s, v24.4s, v28.4s
-	WORD $0x4E801AB8 // uzp1 v24.4s, v21.4s, v0.4s
-	WORD $0x4E805AB5 // uzp2 v21.4s, v21.4s, v0.4s
+	FMLA_4S(28, 21, 27)
+	UMULL_2D(21, 0, 9)
+	UMULL2_2D(0, 0, 9)
+	UZP1_4S(30, 16, 25)
+	UZP2_4S(16, 16, 25)
+	FMLA_4S(27, 24, 28)
+	UZP1_4S(24, 21, 0)
+	UZP2_4S(21, 21, 0)
 	FMOVQ 1232(R0), F0
-	WORD $0x6E201FDE // eor v30.16b, v30.16b, v0.16b
-	WORD $0x6E301D6B // eor v11.16b, v11.16b, v16.16b
-	WORD $0x2EAAC170 // umull v16.2d, v11.2s, v10.2s
-	WORD $0x6EAAC16B // umull2 v11.2d, v11.4s, v10.4s
-	WORD $0x4E37CF5B // fmla v27.4s, v26.4s, v23.4s
+	EOR_16B(30, 30, 0)
+	EOR_16B(11, 11, 16)
+	UMULL_2D(16, 11, 10)
+	UMULL2_2D(11, 11, 10)
+	FMLA_4S(27, 26, 23)
 	FMOVQ 1264(R0), F25
-	WORD $0x6E391F18 // eor v24.16b, v24.16b, v25.16b
-	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
-	WORD $0x2EAAC3D5 // umull v21.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E8B1A1A // uzp1 v26.4s, v16.4s, v11.4s
-	WORD $0x4E8B5A10 // uzp2 v16.4s, v16.4s, v11.4s
-	WORD $0x6E3BDFBD // fmul v29.4s, v29.4s, v27.4s
-	WORD $0x4E9E1AAB // uzp1 v11.4s, v21.4s, v30.4s
-	WORD $0x4E9E5AB5 // uzp2 v21.4s, v21.4s, v30.4s
-	WORD $0x4EBDD4A5 // fsub v5.4s, v5.4s, v29.4s
+	EOR_16B(24, 24, 25)
+	EOR_16B(30, 30, 21)
+	UMULL_2D(21, 30, 10)
+	UMULL2_2D(30, 30, 10)
+	UZP1_4S(26, 16, 11)
+	UZP2_4S(16, 16, 11)
+	FMUL_4S(29, 29, 27)
+	UZP1_4S(11, 21, 30)
+	UZP2_4S(21, 21, 30)
+	FSUB_4S(5, 5, 29)
 	FMOVQ 1248(R0), F27
-	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
-	WORD $0x6E301ED6 // eor v22.16b, v22.16b, v16.16b
-	WORD $0x2EA9C2D0 // umull v16.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	EOR_16B(26, 26, 27)
+	EOR_16B(22, 22, 16)
+	UMULL_2D(16, 22, 9)
+	UMULL2_2D(22, 22, 9)
 	FMOVQ 1280(R0), F28
-	WORD $0x6E3C1D6B // eor v11.16b, v11.16b, v28.16b
-	WORD $0x6E351F5A // eor v26.16b, v26.16b, v21.16b
-	WORD $0x6EA5E5D5 // fcmgt v21.4s, v14.4s, v5.4s
-	WORD $0x6EB3E4BD // fcmgt v29.4s, v5.4s, v19.4s
-	WORD $0x2EA9C35E // umull v30.2d, v26.2s, v9.2s
-	WORD $0x6EA9C35A // umull2 v26.2d, v26.4s, v9.4s
-	WORD $0x4E961A1C // uzp1 v28.4s, v16.4s, v22.4s
-	WORD $0x4E965A10 // uzp2 v16.4s, v16.4s, v22.4s
-	WORD $0x4E351CF6 // and v22.16b, v7.16b, v21.16b
-	WORD $0x4E751CE7 // bic v7.16b, v7.16b, v21.16b
-	VORR V22.B16, V2.B16, V2.B16
-	WORD $0x4E3D1CF5 // and v21.16b, v7.16b, v29.16b
-	WORD $0x4E7D1CE7 // bic v7.16b, v7.16b, v29.16b
-	VORR V21.B16, V3.B16, V3.B16
-	WORD $0x4E9A1BD5 // uzp1 v21.4s, v30.4s, v26.4s
-	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
+	EOR_16B(11, 11, 28)
+	EOR_16B(26, 26, 21)
+	FCMGT_4S(21, 14, 5)
+	FCMGT_4S(29, 5, 19)
+	UMULL_2D(30, 26, 9)
+	UMULL2_2D(26, 26, 9)
+	UZP1_4S(28, 16, 22)
+	UZP2_4S(16, 16, 22)
+	AND_16B(22, 7, 21)
+	BIC_16B(7, 7, 21)
+	ORR_16B(2, 2, 22)
+	AND_16B(21, 7, 29)
+	BIC_16B(7, 7, 29)
+	ORR_16B(3, 3, 21)
+	UZP1_4S(21, 30, 26)
+	UZP2_4S(30, 30, 26)
 	FMOVQ 1296(R0), F22
-	WORD $0x6E361F9C // eor v28.16b, v28.16b, v22.16b
-	WORD $0x6E301F18 // eor v24.16b, v24.16b, v16.16b
-	WORD $0x2EAAC310 // umull v16.2d, v24.2s, v10.2s
-	WORD $0x6EAAC318 // umull2 v24.2d, v24.4s, v10.4s
+	EOR_16B(28, 28, 22)
+	EOR_16B(24, 24, 16)
+	UMULL_2D(16, 24, 10)
+	UMULL2_2D(24, 24, 10)
 	FMOVQ 976(R0), F26
-	WORD $0x6E3A1EB5 // eor v21.16b, v21.16b, v26.16b
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
-	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E985A1E // uzp2 v30.4s, v16.4s, v24.4s
-	WORD $0x4E9C1BBA // uzp1 v26.4s, v29.4s, v28.4s
-	WORD $0x6E3E1D6B // eor v11.16b, v11.16b, v30.16b
-	WORD $0x2EA9C17E // umull v30.2d, v11.2s, v9.2s
-	WORD $0x6EA9C16B // umull2 v11.2d, v11.4s, v9.4s
+	EOR_16B(21, 21, 26)
+	EOR_16B(28, 28, 30)
+	UMULL_2D(29, 28, 10)
+	UMULL2_2D(28, 28, 10)
+	UZP2_4S(30, 16, 24)
+	UZP1_4S(26, 29, 28)
+	EOR_16B(11, 11, 30)
+	UMULL_2D(30, 11, 9)
+	UMULL2_2D(11, 11, 9)
 	FMOVQ 1104(R0), F22
-	WORD $0x6E361F5A // eor v26.16b, v26.16b, v22.16b
-	WORD $0x4E8B5BD6 // uzp2 v22.4s, v30.4s, v11.4s
-	WORD $0x6E361EB5 // eor v21.16b, v21.16b, v22.16b
-	WORD $0x2EAAC2B6 // umull v22.2d, v21.2s, v10.2s
-	WORD $0x6EAAC2B5 // umull2 v21.2d, v21.4s, v10.4s
-	WORD $0x4E955ADB // uzp2 v27.4s, v22.4s, v21.4s
-	WORD $0x6E3B1F5A // eor v26.16b, v26.16b, v27.16b
-	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
-	VMOV V13.B16, V27.B16
-	WORD $0x4E2CCF5B // fmla v27.4s, v26.4s, v12.4s
-	WORD $0x6EB1E77B // fcmgt v27.4s, v27.4s, v17.4s
-	WORD $0x4E3B1CFA // and v26.16b, v7.16b, v27.16b
-	WORD $0x4E7B1CE7 // bic v7.16b, v7.16b, v27.16b
-	VORR V26.B16, V4.B16, V4.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	EOR_16B(26, 26, 22)
+	UZP2_4S(22, 30, 11)
+	EOR_16B(21, 21, 22)
+	UMULL_2D(22, 21, 10)
+	UMULL2_2D(21, 21, 10)
+	UZP2_4S(27, 22, 21)
+	EOR_16B(26, 26, 27)
+	UCVTF_4S(26, 26)
+	ORR_16B(27, 13, 13)
+	FMLA_4S(27, 26, 12)
+	FCMGT_4S(27, 27, 17)
+	AND_16B(26, 7, 27)
+	BIC_16B(7, 7, 27)
+	ORR_16B(4, 4, 26)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch5
-	WORD $0x4E981A10 // uzp1 v16.4s, v16.4s, v24.4s
-	WORD $0x4E8B1BDE // uzp1 v30.4s, v30.4s, v11.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	WORD $0x4E951AD6 // uzp1 v22.4s, v22.4s, v21.4s
+	CBZ R4, skip5
+	UZP1_4S(16, 16, 24)
+	UZP1_4S(30, 30, 11)
+	UZP2_4S(29, 29, 28)
+	UZP1_4S(22, 22, 21)
 	FMOVQ 1312(R0), F11
-	WORD $0x6E2B1E10 // eor v16.16b, v16.16b, v11.16b
+	EOR_16B(16, 16, 11)
 	FMOVQ 928(R0), F21
-	WORD $0x6E351FDE // eor v30.16b, v30.16b, v21.16b
-	WORD $0x6E3D1E10 // eor v16.16b, v16.16b, v29.16b
-	WORD $0x6E21DAD6 // ucvtf v22.4s, v22.4s
-	WORD $0x2EA9C218 // umull v24.2d, v16.2s, v9.2s
-	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
-	VMOV V13.B16, V26.B16
-	WORD $0x4E2CCEDA // fmla v26.4s, v22.4s, v12.4s
-	WORD $0x4E905B16 // uzp2 v22.4s, v24.4s, v16.4s
+	EOR_16B(30, 30, 21)
+	EOR_16B(16, 16, 29)
+	UCVTF_4S(22, 22)
+	UMULL_2D(24, 16, 9)
+	UMULL2_2D(16, 16, 9)
+	ORR_16B(26, 13, 13)
+	FMLA_4S(26, 22, 12)
+	UZP2_4S(22, 24, 16)
 	FMOVQ 720(R0), F27
-	WORD $0x4E21CF5B // fmla v27.4s, v26.4s, v1.4s
-	WORD $0x6E361FDE // eor v30.16b, v30.16b, v22.16b
-	WORD $0x6E21DBDE // ucvtf v30.4s, v30.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4E2CCFD6 // fmla v22.4s, v30.4s, v12.4s
-	WORD $0x4EAF86DA // add v26.4s, v22.4s, v15.4s
-	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
-	WORD $0x6EBA86D6 // sub v22.4s, v22.4s, v26.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x4EB4D6D6 // fsub v22.4s, v22.4s, v20.4s
-	WORD $0x6E36DEDC // fmul v28.4s, v22.4s, v22.4s
+	FMLA_4S(27, 26, 1)
+	EOR_16B(30, 30, 22)
+	UCVTF_4S(30, 30)
+	ORR_16B(22, 13, 13)
+	FMLA_4S(22, 30, 12)
+	ADD_4S(26, 22, 15)
+	AND_16B(26, 26, 18)
+	SUB_4S(22, 22, 26)
+	SCVTF_4S(26, 26)
+	FSUB_4S(22, 22, 20)
+	FMUL_4S(28, 22, 22)
 	FMOVQ 544(R0), F29
 	FMOVQ 560(R0), F30
-	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMLA_4S(30, 29, 22)
 	FMOVQ 576(R0), F29
-	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	FMLA_4S(29, 30, 22)
 	FMOVQ 592(R0), F30
-	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMLA_4S(30, 29, 22)
 	FMOVQ 608(R0), F29
-	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	FMLA_4S(29, 30, 22)
 	FMOVQ 624(R0), F30
-	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMLA_4S(30, 29, 22)
 	FMOVQ 640(R0), F29
-	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
+	FMLA_4S(29, 30, 22)
 	FMOVQ 656(R0), F30
-	WORD $0x4E36CFBE // fmla v30.4s, v29.4s, v22.4s
+	FMLA_4S(30, 29, 22)
 	FMOVQ 672(R0), F29
-	WORD $0x4E36CFDD // fmla v29.4s, v30.4s, v22.4s
-	WORD $0x4E3DCF96 // fmla v22.4s, v28.4s, v29.4s
-	WORD $0x4E37CF56 // fmla v22.4s, v26.4s, v23.4s
-	WORD $0x6E36DF7B // fmul v27.4s, v27.4s, v22.4s
-	WORD $0x4EBBD4A5 // fsub v5.4s, v5.4s, v27.4s
-	WORD $0x6EA5E5D6 // fcmgt v22.4s, v14.4s, v5.4s
-	WORD $0x6EB3E4BA // fcmgt v26.4s, v5.4s, v19.4s
-	WORD $0x4E361CFB // and v27.16b, v7.16b, v22.16b
-	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
-	VORR V27.B16, V2.B16, V2.B16
-	WORD $0x4E3A1CF6 // and v22.16b, v7.16b, v26.16b
-	WORD $0x4E7A1CE7 // bic v7.16b, v7.16b, v26.16b
-	VORR V22.B16, V3.B16, V3.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMLA_4S(29, 30, 22)
+	FMLA_4S(22, 28, 29)
+	FMLA_4S(22, 26, 23)
+	FMUL_4S(27, 27, 22)
+	FSUB_4S(5, 5, 27)
+	FCMGT_4S(22, 14, 5)
+	FCMGT_4S(26, 5, 19)
+	AND_16B(27, 7, 22)
+	BIC_16B(7, 7, 22)
+	ORR_16B(2, 2, 27)
+	AND_16B(22, 7, 26)
+	BIC_16B(7, 7, 26)
+	ORR_16B(3, 3, 22)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch6
-	WORD $0x4E901B18 // uzp1 v24.4s, v24.4s, v16.4s
-	WORD $0x6E21DB18 // ucvtf v24.4s, v24.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4E2CCF10 // fmla v16.4s, v24.4s, v12.4s
-	WORD $0x6EB1E610 // fcmgt v16.4s, v16.4s, v17.4s
-	WORD $0x4E301CF6 // and v22.16b, v7.16b, v16.16b
-	WORD $0x4E701CE7 // bic v7.16b, v7.16b, v16.16b
-	VORR V22.B16, V4.B16, V4.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	CBZ R4, skip6
+	UZP1_4S(24, 24, 16)
+	UCVTF_4S(24, 24)
+	ORR_16B(16, 13, 13)
+	FMLA_4S(16, 24, 12)
+	FCMGT_4S(16, 16, 17)
+	AND_16B(22, 7, 16)
+	BIC_16B(7, 7, 16)
+	ORR_16B(4, 4, 22)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch7
+	CBZ R4, skip7
 	FMOVQ 768(R0), F16
-	WORD $0x4EB084D6 // add v22.4s, v6.4s, v16.4s
-	WORD $0x6EB63618 // cmhi v24.4s, v16.4s, v22.4s
-	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x6EB88518 // sub v24.4s, v8.4s, v24.4s
+	ADD_4S(22, 6, 16)
+	CMHI_4S(24, 16, 22)
+	UMULL_2D(26, 22, 9)
+	UMULL2_2D(22, 22, 9)
+	SUB_4S(24, 8, 24)
 	FMOVQ 912(R0), F27
-	WORD $0x6E3B1F18 // eor v24.16b, v24.16b, v27.16b
+	EOR_16B(24, 24, 27)
 	FMOVQ 1376(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
-	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
-	WORD $0x4E961B5E // uzp1 v30.4s, v26.4s, v22.4s
-	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	WORD $0x4E981BB6 // uzp1 v22.4s, v29.4s, v24.4s
-	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	EOR_16B(24, 24, 28)
+	UMULL_2D(29, 24, 9)
+	UMULL2_2D(24, 24, 9)
+	UZP1_4S(30, 26, 22)
+	UZP2_4S(26, 26, 22)
+	UZP1_4S(22, 29, 24)
+	UZP2_4S(29, 29, 24)
 	FMOVQ 1056(R0), F24
-	WORD $0x6E381FDE // eor v30.16b, v30.16b, v24.16b
+	EOR_16B(30, 30, 24)
 	FMOVQ 432(R0), F16
-	WORD $0x6E3A1E1A // eor v26.16b, v16.16b, v26.16b
-	WORD $0x2EAAC350 // umull v16.2d, v26.2s, v10.2s
-	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
+	EOR_16B(26, 16, 26)
+	UMULL_2D(16, 26, 10)
+	UMULL2_2D(26, 26, 10)
 	FMOVQ 1136(R0), F24
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x2EAAC3DD // umull v29.2d, v30.2s, v10.2s
-	WORD $0x6EAAC3DE // umull2 v30.2d, v30.4s, v10.4s
-	WORD $0x4E9A1A18 // uzp1 v24.4s, v16.4s, v26.4s
-	WORD $0x4E9A5A10 // uzp2 v16.4s, v16.4s, v26.4s
-	WORD $0x4E9E1BBA // uzp1 v26.4s, v29.4s, v30.4s
-	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
+	EOR_16B(22, 22, 24)
+	EOR_16B(30, 30, 29)
+	UMULL_2D(29, 30, 10)
+	UMULL2_2D(30, 30, 10)
+	UZP1_4S(24, 16, 26)
+	UZP2_4S(16, 16, 26)
+	UZP1_4S(26, 29, 30)
+	UZP2_4S(29, 29, 30)
 	FMOVQ 416(R0), F30
-	WORD $0x6E3E1F18 // eor v24.16b, v24.16b, v30.16b
+	EOR_16B(24, 24, 30)
 	FMOVQ 1392(R0), F30
-	WORD $0x6E301FD0 // eor v16.16b, v30.16b, v16.16b
-	WORD $0x2EA9C21E // umull v30.2d, v16.2s, v9.2s
-	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	EOR_16B(16, 30, 16)
+	UMULL_2D(30, 16, 9)
+	UMULL2_2D(16, 16, 9)
 	FMOVQ 1152(R0), F28
-	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
-	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
-	WORD $0x4E901BDC // uzp1 v28.4s, v30.4s, v16.4s
-	WORD $0x4E905BDE // uzp2 v30.4s, v30.4s, v16.4s
-	WORD $0x4E981BB0 // uzp1 v16.4s, v29.4s, v24.4s
-	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
+	EOR_16B(26, 26, 28)
+	EOR_16B(24, 24, 29)
+	UMULL_2D(29, 24, 9)
+	UMULL2_2D(24, 24, 9)
+	UZP1_4S(28, 30, 16)
+	UZP2_4S(30, 30, 16)
+	UZP1_4S(16, 29, 24)
+	UZP2_4S(29, 29, 24)
 	FMOVQ 1168(R0), F24
-	WORD $0x6E381F9C // eor v28.16b, v28.16b, v24.16b
-	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x2EAAC2DE // umull v30.2d, v22.2s, v10.2s
-	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
+	EOR_16B(28, 28, 24)
+	EOR_16B(22, 22, 30)
+	UMULL_2D(30, 22, 10)
+	UMULL2_2D(22, 22, 10)
 	FMOVQ 1200(R0), F24
-	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
-	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E961BD8 // uzp1 v24.4s, v30.4s, v22.4s
-	WORD $0x4E965BDE // uzp2 v30.4s, v30.4s, v22.4s
-	WORD $0x4E9C1BB6 // uzp1 v22.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	EOR_16B(16, 16, 24)
+	EOR_16B(28, 28, 29)
+	UMULL_2D(29, 28, 10)
+	UMULL2_2D(28, 28, 10)
+	UZP1_4S(24, 30, 22)
+	UZP2_4S(30, 30, 22)
+	UZP1_4S(22, 29, 28)
+	UZP2_4S(29, 29, 28)
 	FMOVQ 1184(R0), F28
-	WORD $0x6E3C1F18 // eor v24.16b, v24.16b, v28.16b
-	WORD $0x6E3E1F5A // eor v26.16b, v26.16b, v30.16b
-	WORD $0x2EA9C35E // umull v30.2d, v26.2s, v9.2s
-	WORD $0x6EA9C35A // umull2 v26.2d, v26.4s, v9.4s
+	EOR_16B(24, 24, 28)
+	EOR_16B(26, 26, 30)
+	UMULL_2D(30, 26, 9)
+	UMULL2_2D(26, 26, 9)
 	FMOVQ 1216(R0), F28
-	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
-	WORD $0x6E3D1F18 // eor v24.16b, v24.16b, v29.16b
-	WORD $0x2EA9C31D // umull v29.2d, v24.2s, v9.2s
-	WORD $0x6EA9C318 // umull2 v24.2d, v24.4s, v9.4s
-	WORD $0x4E9A1BDC // uzp1 v28.4s, v30.4s, v26.4s
-	WORD $0x4E9A5BDE // uzp2 v30.4s, v30.4s, v26.4s
-	WORD $0x4E981BBA // uzp1 v26.4s, v29.4s, v24.4s
-	WORD $0x4E985BBD // uzp2 v29.4s, v29.4s, v24.4s
-	WORD $0x6E201F9C // eor v28.16b, v28.16b, v0.16b
-	WORD $0x6E3E1E10 // eor v16.16b, v16.16b, v30.16b
-	WORD $0x2EAAC218 // umull v24.2d, v16.2s, v10.2s
-	WORD $0x6EAAC210 // umull2 v16.2d, v16.4s, v10.4s
-	WORD $0x6E391F5A // eor v26.16b, v26.16b, v25.16b
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
-	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E901B1E // uzp1 v30.4s, v24.4s, v16.4s
-	WORD $0x4E905B18 // uzp2 v24.4s, v24.4s, v16.4s
-	WORD $0x4E9C1BB0 // uzp1 v16.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
+	EOR_16B(22, 22, 28)
+	EOR_16B(24, 24, 29)
+	UMULL_2D(29, 24, 9)
+	UMULL2_2D(24, 24, 9)
+	UZP1_4S(28, 30, 26)
+	UZP2_4S(30, 30, 26)
+	UZP1_4S(26, 29, 24)
+	UZP2_4S(29, 29, 24)
+	EOR_16B(28, 28, 0)
+	EOR_16B(16, 16, 30)
+	UMULL_2D(24, 16, 10)
+	UMULL2_2D(16, 16, 10)
+	EOR_16B(26, 26, 25)
+	EOR_16B(28, 28, 29)
+	UMULL_2D(29, 28, 10)
+	UMULL2_2D(28, 28, 10)
+	UZP1_4S(30, 24, 16)
+	UZP2_4S(24, 24, 16)
+	UZP1_4S(16, 29, 28)
+	UZP2_4S(29, 29, 28)
 	FMOVQ 1248(R0), F28
-	WORD $0x6E3C1FDE // eor v30.16b, v30.16b, v28.16b
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	WORD $0x2EA9C2D8 // umull v24.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
+	EOR_16B(30, 30, 28)
+	EOR_16B(22, 22, 24)
+	UMULL_2D(24, 22, 9)
+	UMULL2_2D(22, 22, 9)
 	FMOVQ 1280(R0), F28
-	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
-	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x2EA9C3DD // umull v29.2d, v30.2s, v9.2s
-	WORD $0x6EA9C3DE // umull2 v30.2d, v30.4s, v9.4s
-	WORD $0x4E961B1C // uzp1 v28.4s, v24.4s, v22.4s
-	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
-	WORD $0x4E9E1BB6 // uzp1 v22.4s, v29.4s, v30.4s
-	WORD $0x4E9E5BBD // uzp2 v29.4s, v29.4s, v30.4s
+	EOR_16B(16, 16, 28)
+	EOR_16B(30, 30, 29)
+	UMULL_2D(29, 30, 9)
+	UMULL2_2D(30, 30, 9)
+	UZP1_4S(28, 24, 22)
+	UZP2_4S(24, 24, 22)
+	UZP1_4S(22, 29, 30)
+	UZP2_4S(29, 29, 30)
 	FMOVQ 1296(R0), F30
-	WORD $0x6E3E1F9C // eor v28.16b, v28.16b, v30.16b
-	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
-	WORD $0x2EAAC358 // umull v24.2d, v26.2s, v10.2s
-	WORD $0x6EAAC35A // umull2 v26.2d, v26.4s, v10.4s
+	EOR_16B(28, 28, 30)
+	EOR_16B(26, 26, 24)
+	UMULL_2D(24, 26, 10)
+	UMULL2_2D(26, 26, 10)
 	FMOVQ 976(R0), F30
-	WORD $0x6E3E1ED6 // eor v22.16b, v22.16b, v30.16b
-	WORD $0x6E3D1F9C // eor v28.16b, v28.16b, v29.16b
-	WORD $0x2EAAC39D // umull v29.2d, v28.2s, v10.2s
-	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E9A1B1E // uzp1 v30.4s, v24.4s, v26.4s
-	WORD $0x4E9A5B18 // uzp2 v24.4s, v24.4s, v26.4s
-	WORD $0x4E9C1BBA // uzp1 v26.4s, v29.4s, v28.4s
-	WORD $0x4E9C5BBD // uzp2 v29.4s, v29.4s, v28.4s
-	WORD $0x6E2B1FDE // eor v30.16b, v30.16b, v11.16b
-	WORD $0x6E381E10 // eor v16.16b, v16.16b, v24.16b
-	WORD $0x2EA9C218 // umull v24.2d, v16.2s, v9.2s
-	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	EOR_16B(22, 22, 30)
+	EOR_16B(28, 28, 29)
+	UMULL_2D(29, 28, 10)
+	UMULL2_2D(28, 28, 10)
+	UZP1_4S(30, 24, 26)
+	UZP2_4S(24, 24, 26)
+	UZP1_4S(26, 29, 28)
+	UZP2_4S(29, 29, 28)
+	EOR_16B(30, 30, 11)
+	EOR_16B(16, 16, 24)
+	UMULL_2D(24, 16, 9)
+	UMULL2_2D(16, 16, 9)
 	FMOVQ 1104(R0), F28
-	WORD $0x6E3C1F5A // eor v26.16b, v26.16b, v28.16b
-	WORD $0x6E3D1FDE // eor v30.16b, v30.16b, v29.16b
-	WORD $0x2EA9C3DD // umull v29.2d, v30.2s, v9.2s
-	WORD $0x6EA9C3DE // umull2 v30.2d, v30.4s, v9.4s
-	WORD $0x4E901B1C // uzp1 v28.4s, v24.4s, v16.4s
-	WORD $0x4E905B18 // uzp2 v24.4s, v24.4s, v16.4s
-	WORD $0x4E9E5BB0 // uzp2 v16.4s, v29.4s, v30.4s
-	WORD $0x6E351F9C // eor v28.16b, v28.16b, v21.16b
-	WORD $0x6E381ED6 // eor v22.16b, v22.16b, v24.16b
-	WORD $0x2EAAC2D8 // umull v24.2d, v22.2s, v10.2s
-	WORD $0x6EAAC2D6 // umull2 v22.2d, v22.4s, v10.4s
-	WORD $0x6E301F9C // eor v28.16b, v28.16b, v16.16b
-	WORD $0x6E21DB9C // ucvtf v28.4s, v28.4s
-	WORD $0x4E961B10 // uzp1 v16.4s, v24.4s, v22.4s
-	WORD $0x4E965B18 // uzp2 v24.4s, v24.4s, v22.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4E2CCF96 // fmla v22.4s, v28.4s, v12.4s
-	WORD $0x6E21DA10 // ucvtf v16.4s, v16.4s
-	WORD $0x6E381F5A // eor v26.16b, v26.16b, v24.16b
-	WORD $0x6E21DB5A // ucvtf v26.4s, v26.4s
-	WORD $0x6EB1E6D6 // fcmgt v22.4s, v22.4s, v17.4s
-	VMOV V13.B16, V24.B16
-	WORD $0x4E2CCE18 // fmla v24.4s, v16.4s, v12.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4E2CCF50 // fmla v16.4s, v26.4s, v12.4s
-	WORD $0x4EAF871A // add v26.4s, v24.4s, v15.4s
-	WORD $0x4E321F5A // and v26.16b, v26.16b, v18.16b
+	EOR_16B(26, 26, 28)
+	EOR_16B(30, 30, 29)
+	UMULL_2D(29, 30, 9)
+	UMULL2_2D(30, 30, 9)
+	UZP1_4S(28, 24, 16)
+	UZP2_4S(24, 24, 16)
+	UZP2_4S(16, 29, 30)
+	EOR_16B(28, 28, 21)
+	EOR_16B(22, 22, 24)
+	UMULL_2D(24, 22, 10)
+	UMULL2_2D(22, 22, 10)
+	EOR_16B(28, 28, 16)
+	UCVTF_4S(28, 28)
+	UZP1_4S(16, 24, 22)
+	UZP2_4S(24, 24, 22)
+	ORR_16B(22, 13, 13)
+	FMLA_4S(22, 28, 12)
+	UCVTF_4S(16, 16)
+	EOR_16B(26, 26, 24)
+	UCVTF_4S(26, 26)
+	FCMGT_4S(22, 22, 17)
+	ORR_16B(24, 13, 13)
+	FMLA_4S(24, 16, 12)
+	ORR_16B(16, 13, 13)
+	FMLA_4S(16, 26, 12)
+	ADD_4S(26, 24, 15)
+	AND_16B(26, 26, 18)
 	FMOVQ 720(R0), F28
-	WORD $0x4E21CE1C // fmla v28.4s, v16.4s, v1.4s
-	WORD $0x6EBA8718 // sub v24.4s, v24.4s, v26.4s
-	WORD $0x4E21DB5A // scvtf v26.4s, v26.4s
-	WORD $0x4EB4D718 // fsub v24.4s, v24.4s, v20.4s
-	WORD $0x6E38DF10 // fmul v16.4s, v24.4s, v24.4s
+	FMLA_4S(28, 16, 1)
+	SUB_4S(24, 24, 26)
+	SCVTF_4S(26, 26)
+	FSUB_4S(24, 24, 20)
+	FMUL_4S(16, 24, 24)
 	FMOVQ 544(R0), F20
 	FMOVQ 560(R0), F18
-	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMLA_4S(18, 20, 24)
 	FMOVQ 576(R0), F20
-	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	FMLA_4S(20, 18, 24)
 	FMOVQ 592(R0), F18
-	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMLA_4S(18, 20, 24)
 	FMOVQ 608(R0), F20
-	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	FMLA_4S(20, 18, 24)
 	FMOVQ 624(R0), F18
-	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMLA_4S(18, 20, 24)
 	FMOVQ 640(R0), F20
-	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
+	FMLA_4S(20, 18, 24)
 	FMOVQ 656(R0), F18
-	WORD $0x4E38CE92 // fmla v18.4s, v20.4s, v24.4s
+	FMLA_4S(18, 20, 24)
 	FMOVQ 672(R0), F20
-	WORD $0x4E38CE54 // fmla v20.4s, v18.4s, v24.4s
-	WORD $0x4E34CE18 // fmla v24.4s, v16.4s, v20.4s
-	WORD $0x4E37CF58 // fmla v24.4s, v26.4s, v23.4s
-	WORD $0x6E38DF9C // fmul v28.4s, v28.4s, v24.4s
-	WORD $0x4EBCD4A5 // fsub v5.4s, v5.4s, v28.4s
-	WORD $0x6EA5E5D0 // fcmgt v16.4s, v14.4s, v5.4s
-	WORD $0x6EB3E4B2 // fcmgt v18.4s, v5.4s, v19.4s
-	WORD $0x4E301CF4 // and v20.16b, v7.16b, v16.16b
-	WORD $0x4E701CE7 // bic v7.16b, v7.16b, v16.16b
-	VORR V20.B16, V2.B16, V2.B16
-	WORD $0x4E321CF0 // and v16.16b, v7.16b, v18.16b
-	WORD $0x4E721CE7 // bic v7.16b, v7.16b, v18.16b
-	VORR V16.B16, V3.B16, V3.B16
-	WORD $0x4E361CF0 // and v16.16b, v7.16b, v22.16b
-	WORD $0x4E761CE7 // bic v7.16b, v7.16b, v22.16b
-	VORR V16.B16, V4.B16, V4.B16
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	FMLA_4S(20, 18, 24)
+	FMLA_4S(24, 16, 20)
+	FMLA_4S(24, 26, 23)
+	FMUL_4S(28, 28, 24)
+	FSUB_4S(5, 5, 28)
+	FCMGT_4S(16, 14, 5)
+	FCMGT_4S(18, 5, 19)
+	AND_16B(20, 7, 16)
+	BIC_16B(7, 7, 16)
+	ORR_16B(2, 2, 20)
+	AND_16B(16, 7, 18)
+	BIC_16B(7, 7, 18)
+	ORR_16B(3, 3, 16)
+	AND_16B(16, 7, 22)
+	BIC_16B(7, 7, 22)
+	ORR_16B(4, 4, 16)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch8
+	CBZ R4, skip8
 	SUBS $539, R3
-	BLT branch9
+	BLT rare9
 join10:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBZ R4, branch11
-	WORD $0x4E9E1BBD // uzp1 v29.4s, v29.4s, v30.4s
+	CBZ R4, skip11
+	UZP1_4S(29, 29, 30)
 	FMOVQ 784(R0), F16
-	WORD $0x4EB084C6 // add v6.4s, v6.4s, v16.4s
-	WORD $0x6EA63612 // cmhi v18.4s, v16.4s, v6.4s
-	WORD $0x2EA9C0D4 // umull v20.2d, v6.2s, v9.2s
-	WORD $0x6EA9C0D6 // umull2 v22.2d, v6.4s, v9.4s
-	WORD $0x6EB28508 // sub v8.4s, v8.4s, v18.4s
-	WORD $0x6E3B1D12 // eor v18.16b, v8.16b, v27.16b
+	ADD_4S(6, 6, 16)
+	CMHI_4S(18, 16, 6)
+	UMULL_2D(20, 6, 9)
+	UMULL2_2D(22, 6, 9)
+	SUB_4S(8, 8, 18)
+	EOR_16B(18, 8, 27)
 	FMOVQ 1376(R0), F24
-	WORD $0x6E381E52 // eor v18.16b, v18.16b, v24.16b
-	WORD $0x6E21DBBD // ucvtf v29.4s, v29.4s
-	WORD $0x2EA9C25A // umull v26.2d, v18.2s, v9.2s
-	WORD $0x6EA9C252 // umull2 v18.2d, v18.4s, v9.4s
-	WORD $0x4E961A9C // uzp1 v28.4s, v20.4s, v22.4s
-	WORD $0x4E965A94 // uzp2 v20.4s, v20.4s, v22.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4E2CCFB6 // fmla v22.4s, v29.4s, v12.4s
-	WORD $0x4E921B5D // uzp1 v29.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	EOR_16B(18, 18, 24)
+	UCVTF_4S(29, 29)
+	UMULL_2D(26, 18, 9)
+	UMULL2_2D(18, 18, 9)
+	UZP1_4S(28, 20, 22)
+	UZP2_4S(20, 20, 22)
+	ORR_16B(22, 13, 13)
+	FMLA_4S(22, 29, 12)
+	UZP1_4S(29, 26, 18)
+	UZP2_4S(26, 26, 18)
 	FMOVQ 1056(R0), F18
-	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
+	EOR_16B(28, 28, 18)
 	FMOVQ 432(R0), F30
-	WORD $0x6E341FD4 // eor v20.16b, v30.16b, v20.16b
-	WORD $0x2EAAC290 // umull v16.2d, v20.2s, v10.2s
-	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
+	EOR_16B(20, 30, 20)
+	UMULL_2D(16, 20, 10)
+	UMULL2_2D(20, 20, 10)
 	FMOVQ 720(R0), F30
-	WORD $0x4E21CEDE // fmla v30.4s, v22.4s, v1.4s
+	FMLA_4S(30, 22, 1)
 	FMOVQ 1136(R0), F22
-	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EAAC39A // umull v26.2d, v28.2s, v10.2s
-	WORD $0x6EAAC39C // umull2 v28.2d, v28.4s, v10.4s
-	WORD $0x4E941A16 // uzp1 v22.4s, v16.4s, v20.4s
-	WORD $0x4E945A10 // uzp2 v16.4s, v16.4s, v20.4s
-	WORD $0x4E9C1B54 // uzp1 v20.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	EOR_16B(29, 29, 22)
+	EOR_16B(28, 28, 26)
+	UMULL_2D(26, 28, 10)
+	UMULL2_2D(28, 28, 10)
+	UZP1_4S(22, 16, 20)
+	UZP2_4S(16, 16, 20)
+	UZP1_4S(20, 26, 28)
+	UZP2_4S(26, 26, 28)
 	FMOVQ 416(R0), F28
-	WORD $0x6E3C1ED6 // eor v22.16b, v22.16b, v28.16b
+	EOR_16B(22, 22, 28)
 	FMOVQ 1392(R0), F28
-	WORD $0x6E301F90 // eor v16.16b, v28.16b, v16.16b
-	WORD $0x2EA9C21C // umull v28.2d, v16.2s, v9.2s
-	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	EOR_16B(16, 28, 16)
+	UMULL_2D(28, 16, 9)
+	UMULL2_2D(16, 16, 9)
 	FMOVQ 1152(R0), F18
-	WORD $0x6E321E94 // eor v20.16b, v20.16b, v18.16b
-	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E901B92 // uzp1 v18.4s, v28.4s, v16.4s
-	WORD $0x4E905B9C // uzp2 v28.4s, v28.4s, v16.4s
-	WORD $0x4E961B50 // uzp1 v16.4s, v26.4s, v22.4s
-	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
+	EOR_16B(20, 20, 18)
+	EOR_16B(22, 22, 26)
+	UMULL_2D(26, 22, 9)
+	UMULL2_2D(22, 22, 9)
+	UZP1_4S(18, 28, 16)
+	UZP2_4S(28, 28, 16)
+	UZP1_4S(16, 26, 22)
+	UZP2_4S(26, 26, 22)
 	FMOVQ 1168(R0), F22
-	WORD $0x6E361E52 // eor v18.16b, v18.16b, v22.16b
-	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
-	WORD $0x2EAAC3BC // umull v28.2d, v29.2s, v10.2s
-	WORD $0x6EAAC3BD // umull2 v29.2d, v29.4s, v10.4s
+	EOR_16B(18, 18, 22)
+	EOR_16B(29, 29, 28)
+	UMULL_2D(28, 29, 10)
+	UMULL2_2D(29, 29, 10)
 	FMOVQ 1200(R0), F22
-	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x2EAAC25A // umull v26.2d, v18.2s, v10.2s
-	WORD $0x6EAAC252 // umull2 v18.2d, v18.4s, v10.4s
-	WORD $0x4E9D1B96 // uzp1 v22.4s, v28.4s, v29.4s
-	WORD $0x4E9D5B9C // uzp2 v28.4s, v28.4s, v29.4s
-	WORD $0x4E921B5D // uzp1 v29.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	EOR_16B(16, 16, 22)
+	EOR_16B(18, 18, 26)
+	UMULL_2D(26, 18, 10)
+	UMULL2_2D(18, 18, 10)
+	UZP1_4S(22, 28, 29)
+	UZP2_4S(28, 28, 29)
+	UZP1_4S(29, 26, 18)
+	UZP2_4S(26, 26, 18)
 	FMOVQ 1184(R0), F18
-	WORD $0x6E321ED6 // eor v22.16b, v22.16b, v18.16b
-	WORD $0x6E3C1E94 // eor v20.16b, v20.16b, v28.16b
-	WORD $0x2EA9C29C // umull v28.2d, v20.2s, v9.2s
-	WORD $0x6EA9C294 // umull2 v20.2d, v20.4s, v9.4s
+	EOR_16B(22, 22, 18)
+	EOR_16B(20, 20, 28)
+	UMULL_2D(28, 20, 9)
+	UMULL2_2D(20, 20, 9)
 	FMOVQ 1216(R0), F18
-	WORD $0x6E321FBD // eor v29.16b, v29.16b, v18.16b
-	WORD $0x6E3A1ED6 // eor v22.16b, v22.16b, v26.16b
-	WORD $0x2EA9C2DA // umull v26.2d, v22.2s, v9.2s
-	WORD $0x6EA9C2D6 // umull2 v22.2d, v22.4s, v9.4s
-	WORD $0x4E941B92 // uzp1 v18.4s, v28.4s, v20.4s
-	WORD $0x4E945B9C // uzp2 v28.4s, v28.4s, v20.4s
-	WORD $0x4E961B54 // uzp1 v20.4s, v26.4s, v22.4s
-	WORD $0x4E965B5A // uzp2 v26.4s, v26.4s, v22.4s
-	WORD $0x6E201E52 // eor v18.16b, v18.16b, v0.16b
-	WORD $0x6E3C1E10 // eor v16.16b, v16.16b, v28.16b
-	WORD $0x2EAAC216 // umull v22.2d, v16.2s, v10.2s
-	WORD $0x6EAAC210 // umull2 v16.2d, v16.4s, v10.4s
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	WORD $0x6E3A1E52 // eor v18.16b, v18.16b, v26.16b
-	WORD $0x2EAAC25A // umull v26.2d, v18.2s, v10.2s
-	WORD $0x6EAAC252 // umull2 v18.2d, v18.4s, v10.4s
-	WORD $0x4E901ADC // uzp1 v28.4s, v22.4s, v16.4s
-	WORD $0x4E905AD6 // uzp2 v22.4s, v22.4s, v16.4s
-	WORD $0x4E921B50 // uzp1 v16.4s, v26.4s, v18.4s
-	WORD $0x4E925B5A // uzp2 v26.4s, v26.4s, v18.4s
+	EOR_16B(29, 29, 18)
+	EOR_16B(22, 22, 26)
+	UMULL_2D(26, 22, 9)
+	UMULL2_2D(22, 22, 9)
+	UZP1_4S(18, 28, 20)
+	UZP2_4S(28, 28, 20)
+	UZP1_4S(20, 26, 22)
+	UZP2_4S(26, 26, 22)
+	EOR_16B(18, 18, 0)
+	EOR_16B(16, 16, 28)
+	UMULL_2D(22, 16, 10)
+	UMULL2_2D(16, 16, 10)
+	EOR_16B(20, 20, 25)
+	EOR_16B(18, 18, 26)
+	UMULL_2D(26, 18, 10)
+	UMULL2_2D(18, 18, 10)
+	UZP1_4S(28, 22, 16)
+	UZP2_4S(22, 22, 16)
+	UZP1_4S(16, 26, 18)
+	UZP2_4S(26, 26, 18)
 	FMOVQ 1248(R0), F18
-	WORD $0x6E321F9C // eor v28.16b, v28.16b, v18.16b
-	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
-	WORD $0x2EA9C3B6 // umull v22.2d, v29.2s, v9.2s
-	WORD $0x6EA9C3BD // umull2 v29.2d, v29.4s, v9.4s
+	EOR_16B(28, 28, 18)
+	EOR_16B(29, 29, 22)
+	UMULL_2D(22, 29, 9)
+	UMULL2_2D(29, 29, 9)
 	FMOVQ 1280(R0), F25
-	WORD $0x6E391E10 // eor v16.16b, v16.16b, v25.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EA9C39A // umull v26.2d, v28.2s, v9.2s
-	WORD $0x6EA9C39C // umull2 v28.2d, v28.4s, v9.4s
-	WORD $0x4E9D1AD9 // uzp1 v25.4s, v22.4s, v29.4s
-	WORD $0x4E9D5AD6 // uzp2 v22.4s, v22.4s, v29.4s
-	WORD $0x4E9C1B5D // uzp1 v29.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
+	EOR_16B(16, 16, 25)
+	EOR_16B(28, 28, 26)
+	UMULL_2D(26, 28, 9)
+	UMULL2_2D(28, 28, 9)
+	UZP1_4S(25, 22, 29)
+	UZP2_4S(22, 22, 29)
+	UZP1_4S(29, 26, 28)
+	UZP2_4S(26, 26, 28)
 	FMOVQ 1296(R0), F28
-	WORD $0x6E3C1F39 // eor v25.16b, v25.16b, v28.16b
-	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
-	WORD $0x2EAAC296 // umull v22.2d, v20.2s, v10.2s
-	WORD $0x6EAAC294 // umull2 v20.2d, v20.4s, v10.4s
+	EOR_16B(25, 25, 28)
+	EOR_16B(20, 20, 22)
+	UMULL_2D(22, 20, 10)
+	UMULL2_2D(20, 20, 10)
 	FMOVQ 976(R0), F28
-	WORD $0x6E3C1FBD // eor v29.16b, v29.16b, v28.16b
-	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
-	WORD $0x2EAAC33A // umull v26.2d, v25.2s, v10.2s
-	WORD $0x6EAAC339 // umull2 v25.2d, v25.4s, v10.4s
-	WORD $0x4E941ADC // uzp1 v28.4s, v22.4s, v20.4s
-	WORD $0x4E945AD6 // uzp2 v22.4s, v22.4s, v20.4s
-	WORD $0x4E991B54 // uzp1 v20.4s, v26.4s, v25.4s
-	WORD $0x4E995B5A // uzp2 v26.4s, v26.4s, v25.4s
-	WORD $0x6E2B1F9C // eor v28.16b, v28.16b, v11.16b
-	WORD $0x6E361E10 // eor v16.16b, v16.16b, v22.16b
-	WORD $0x2EA9C216 // umull v22.2d, v16.2s, v9.2s
-	WORD $0x6EA9C210 // umull2 v16.2d, v16.4s, v9.4s
+	EOR_16B(29, 29, 28)
+	EOR_16B(25, 25, 26)
+	UMULL_2D(26, 25, 10)
+	UMULL2_2D(25, 25, 10)
+	UZP1_4S(28, 22, 20)
+	UZP2_4S(22, 22, 20)
+	UZP1_4S(20, 26, 25)
+	UZP2_4S(26, 26, 25)
+	EOR_16B(28, 28, 11)
+	EOR_16B(16, 16, 22)
+	UMULL_2D(22, 16, 9)
+	UMULL2_2D(16, 16, 9)
 	FMOVQ 1104(R0), F25
-	WORD $0x6E391E94 // eor v20.16b, v20.16b, v25.16b
-	WORD $0x6E3A1F9C // eor v28.16b, v28.16b, v26.16b
-	WORD $0x2EA9C39A // umull v26.2d, v28.2s, v9.2s
-	WORD $0x6EA9C39C // umull2 v28.2d, v28.4s, v9.4s
-	WORD $0x4E901AD9 // uzp1 v25.4s, v22.4s, v16.4s
-	WORD $0x4E905AD6 // uzp2 v22.4s, v22.4s, v16.4s
-	WORD $0x4E9C1B50 // uzp1 v16.4s, v26.4s, v28.4s
-	WORD $0x4E9C5B5A // uzp2 v26.4s, v26.4s, v28.4s
-	WORD $0x6E351F39 // eor v25.16b, v25.16b, v21.16b
-	WORD $0x6E361FBD // eor v29.16b, v29.16b, v22.16b
-	WORD $0x2EAAC3B6 // umull v22.2d, v29.2s, v10.2s
-	WORD $0x6EAAC3BD // umull2 v29.2d, v29.4s, v10.4s
-	WORD $0x6E3A1F39 // eor v25.16b, v25.16b, v26.16b
-	WORD $0x4E9D1ADA // uzp1 v26.4s, v22.4s, v29.4s
-	WORD $0x4E9D5AD6 // uzp2 v22.4s, v22.4s, v29.4s
-	WORD $0x6E361E94 // eor v20.16b, v20.16b, v22.16b
+	EOR_16B(20, 20, 25)
+	EOR_16B(28, 28, 26)
+	UMULL_2D(26, 28, 9)
+	UMULL2_2D(28, 28, 9)
+	UZP1_4S(25, 22, 16)
+	UZP2_4S(22, 22, 16)
+	UZP1_4S(16, 26, 28)
+	UZP2_4S(26, 26, 28)
+	EOR_16B(25, 25, 21)
+	EOR_16B(29, 29, 22)
+	UMULL_2D(22, 29, 10)
+	UMULL2_2D(29, 29, 10)
+	EOR_16B(25, 25, 26)
+	UZP1_4S(26, 22, 29)
+	UZP2_4S(22, 22, 29)
+	EOR_16B(20, 20, 22)
 	FMOVQ 528(R0), F18
 	FMOVQ 544(R0), F21
-	VMOV V20.B16, V0.B16
+	ORR_16B(0, 20, 20)
 	FMOVQ 944(R0), F20
-	VMOV V26.B16, V19.B16
-	VMOV V16.B16, V11.B16
-	VMOV V25.B16, V16.B16
-	VMOV V30.B16, V1.B16
+	ORR_16B(19, 26, 26)
+	ORR_16B(11, 16, 16)
+	ORR_16B(16, 25, 25)
+	ORR_16B(1, 30, 30)
 	JMP loop3
-branch11:
-branch8:
-branch7:
-branch6:
-branch5:
-branch4:
-	VORR V3.B16, V2.B16, V2.B16
-	VORR V4.B16, V2.B16, V2.B16
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
+skip11:
+skip8:
+skip7:
+skip6:
+skip5:
+skip4:
+	ORR_16B(2, 2, 3)
+	ORR_16B(2, 2, 4)
+	XTN_4H(31, 2)
 	FMOVD F31, R4
-	CBZ R4, branch12
+	CBZ R4, skip12
 	FMOVQ 736(R0), F0
-	WORD $0x4E201C63 // and v3.16b, v3.16b, v0.16b
+	AND_16B(3, 3, 0)
 	FMOVQ 1344(R0), F1
 	FMOVQ 800(R0), F5
-	WORD $0x4E251C21 // and v1.16b, v1.16b, v5.16b
+	AND_16B(1, 1, 5)
 	FMOVQ 768(R0), F6
-	VBSL V3.B16, V6.B16, V4.B16
+	BSL_16B(4, 6, 3)
 	FMOVQ 400(R0), F3
-	WORD $0x6EA13467 // cmhi v7.4s, v3.4s, v1.4s
+	CMHI_4S(7, 3, 1)
 	FMOVQ 960(R0), F8
-	WORD $0x4EA89C21 // mul v1.4s, v1.4s, v8.4s
+	MUL_4S(1, 1, 8)
 	VSHL $3, V4.S4, V4.S4
 	FMOVQ 832(R0), F11
-	WORD $0x4E271D67 // and v7.16b, v11.16b, v7.16b
+	AND_16B(7, 11, 7)
 	FMOVQ 816(R0), F16
-	VORR V7.B16, V16.B16, V7.B16
-	WORD $0x4E671C47 // bic v7.16b, v2.16b, v7.16b
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+	ORR_16B(7, 16, 7)
+	BIC_16B(7, 2, 7)
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	CBNZ R4, branch13
+	CBNZ R4, rare13
 join14:
-	WORD $0x4EA48421 // add v1.4s, v1.4s, v4.4s
+	ADD_4S(1, 1, 4)
 	MOVD 160(R0), R1
-	WORD $0x4E8E3824 // zip1 v4.4s, v1.4s, v14.4s
-	WORD $0x4E8E7821 // zip2 v1.4s, v1.4s, v14.4s
+	ZIP1_4S(4, 1, 14)
+	ZIP2_4S(1, 1, 14)
 	FMOVQ F4, 256(R0)
 	FMOVQ F1, 272(R0)
 	FMOVQ 992(R0), F1
 	FMOVQ F1, 320(R0)
 	FMOVQ F1, 336(R0)
+	XTN_4H(31, 2)
+	FMOVD F31, R4
 	ADD $256, R0, R6
 	ADD $320, R0, R7
-	WORD $0x0E61285F // xtn v31.4h, v2.4s
-	FMOVD F31, R4
 	MOVD ZR, R5
 lane15:
 	TBZ $0, R4, lane15next
@@ -1073,120 +1094,135 @@ lane15next:
 	ADD $1, R5
 	LSR $16, R4
 	CBNZ R4, lane15
-branch12:
+skip12:
 	ADD $4, R2
 	SUBS $708, R3
-	BLT branch16
+	BLT rare16
 join17:
-	VMOV V9.B16, V1.B16
-	VMOV V10.B16, V2.B16
-	VMOV V12.B16, V3.B16
-	VMOV V13.B16, V4.B16
-	VMOV V14.B16, V5.B16
+	ORR_16B(1, 9, 9)
+	ORR_16B(2, 10, 10)
+	ORR_16B(3, 12, 12)
+	ORR_16B(4, 13, 13)
+	ORR_16B(5, 14, 14)
 	FMOVQ 1328(R0), F0
 	JMP loop1
-branch2:
+skip2:
 	MOVD ZR, 0(R0)
 	RET
-branch9:
+rare9:
 	MOVD $1, R4
 	JMP suspend
 resume1:
-	FMOVS 28(R0), F16
-	VDUP V16.S[0], V16.S4
+	NEON_READFRAMEWORD(28, F16, V16)
 	FMOVQ 1360(R0), F18
-	WORD $0x4EB23610 // cmgt v16.4s, v16.4s, v18.4s
-	WORD $0x4E301CE7 // and v7.16b, v7.16b, v16.16b
+	CMGT_4S(16, 16, 18)
+	AND_16B(7, 7, 16)
 	JMP join10
-branch13:
-	WORD $0x0E6128FF // xtn v31.4h, v7.4s
+rare13:
+	XTN_4H(31, 7)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E671C42 // bic v2.16b, v2.16b, v7.16b
+	BIC_16B(2, 2, 7)
 	JMP join14
-branch16:
+rare16:
 	MOVD $3, R4
 	JMP suspend
 resume3:
 	JMP join17
 suspend:
-	FMOVQ F0, 1408(R0)
-	FMOVQ F1, 1424(R0)
-	FMOVQ F2, 1440(R0)
-	FMOVQ F3, 1456(R0)
-	FMOVQ F4, 1472(R0)
-	FMOVQ F5, 1488(R0)
-	FMOVQ F6, 1504(R0)
-	FMOVQ F7, 1520(R0)
-	FMOVQ F8, 1536(R0)
-	FMOVQ F9, 1552(R0)
-	FMOVQ F10, 1568(R0)
-	FMOVQ F11, 1584(R0)
-	FMOVQ F12, 1600(R0)
-	FMOVQ F13, 1616(R0)
-	FMOVQ F14, 1632(R0)
-	FMOVQ F15, 1648(R0)
-	FMOVQ F16, 1664(R0)
-	FMOVQ F17, 1680(R0)
-	FMOVQ F18, 1696(R0)
-	FMOVQ F19, 1712(R0)
-	FMOVQ F20, 1728(R0)
-	FMOVQ F21, 1744(R0)
-	FMOVQ F22, 1760(R0)
-	FMOVQ F23, 1776(R0)
-	FMOVQ F24, 1792(R0)
-	FMOVQ F25, 1808(R0)
-	FMOVQ F26, 1824(R0)
-	FMOVQ F27, 1840(R0)
-	FMOVQ F28, 1856(R0)
-	FMOVQ F29, 1872(R0)
-	FMOVQ F30, 1888(R0)
+	ADD $1408, R0
+	CALL save_1<>(SB)
+	ADD $-1408, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 1408(R0), F0
-	FMOVQ 1424(R0), F1
-	FMOVQ 1440(R0), F2
-	FMOVQ 1456(R0), F3
-	FMOVQ 1472(R0), F4
-	FMOVQ 1488(R0), F5
-	FMOVQ 1504(R0), F6
-	FMOVQ 1520(R0), F7
-	FMOVQ 1536(R0), F8
-	FMOVQ 1552(R0), F9
-	FMOVQ 1568(R0), F10
-	FMOVQ 1584(R0), F11
-	FMOVQ 1600(R0), F12
-	FMOVQ 1616(R0), F13
-	FMOVQ 1632(R0), F14
-	FMOVQ 1648(R0), F15
-	FMOVQ 1664(R0), F16
-	FMOVQ 1680(R0), F17
-	FMOVQ 1696(R0), F18
-	FMOVQ 1712(R0), F19
-	FMOVQ 1728(R0), F20
-	FMOVQ 1744(R0), F21
-	FMOVQ 1760(R0), F22
-	FMOVQ 1776(R0), F23
-	FMOVQ 1792(R0), F24
-	FMOVQ 1808(R0), F25
-	FMOVQ 1824(R0), F26
-	FMOVQ 1840(R0), F27
-	FMOVQ 1856(R0), F28
-	FMOVQ 1872(R0), F29
-	FMOVQ 1888(R0), F30
+	ADD $1408, R0
+	CALL restore_2<>(SB)
+	ADD $-1408, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
 	JMP resume3
+
+TEXT fail_0<>(SB), NOSPLIT|NOFRAME, $0
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVW R6, 36(R0)
+	RET
+
+TEXT save_1<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
+	FMOVQ F25, 400(R0)
+	FMOVQ F26, 416(R0)
+	FMOVQ F27, 432(R0)
+	FMOVQ F28, 448(R0)
+	FMOVQ F29, 464(R0)
+	FMOVQ F30, 480(R0)
+	RET
+
+TEXT restore_2<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+	FMOVQ 352(R0), F22
+	FMOVQ 368(R0), F23
+	FMOVQ 384(R0), F24
+	FMOVQ 400(R0), F25
+	FMOVQ 416(R0), F26
+	FMOVQ 432(R0), F27
+	FMOVQ 448(R0), F28
+	FMOVQ 464(R0), F29
+	FMOVQ 480(R0), F30
+	RET

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x684d34ab56d2f6a7
+const lockstepGeneration = 0x0e3eebbb753056e5
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -146,12 +146,12 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 	var v299, v303, v304, v309, v310, v314, v315, v316, v317, v318, v319, v320, v321, v323, v325, v327 float32
 	var v329, v331, v345 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 88)))
-	v3 = uint64(*(*uint64)(lockstepUnsafe.Add(m0, 80)))
-	v4 = float32(*(*float32)(lockstepUnsafe.Add(m0, 68)))
-	v5 = float32(*(*float32)(lockstepUnsafe.Add(m0, 64)))
-	v6 = float32(*(*float32)(lockstepUnsafe.Add(m0, 72)))
-	v7 = float32(*(*float32)(lockstepUnsafe.Add(m0, 76)))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v4 = *(*float32)(lockstepUnsafe.Add(m0, 68))
+	v5 = *(*float32)(lockstepUnsafe.Add(m0, 64))
+	v6 = *(*float32)(lockstepUnsafe.Add(m0, 72))
+	v7 = *(*float32)(lockstepUnsafe.Add(m0, 76))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
@@ -170,22 +170,22 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		}
 		v11 = v0
 		v12 = v11 << uint32(0x6)
-		v13 = float32(*(*float32)(lockstepUnsafe.Add(m1, v12)))
-		v14 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+4)))
-		v15 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+8)))
-		v16 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+12)))
-		v17 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+16)))
-		v18 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+20)))
-		v19 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+24)))
-		v20 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+28)))
-		v21 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+32)))
-		v22 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+36)))
-		v23 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+40)))
-		v24 = float32(*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+44)))
-		v25 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+48)))
-		v26 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+52)))
-		v27 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+56)))
-		v28 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+60)))
+		v13 = *(*float32)(lockstepUnsafe.Add(m1, v12))
+		v14 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+4))
+		v15 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+8))
+		v16 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+12))
+		v17 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+16))
+		v18 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+20))
+		v19 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+24))
+		v20 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+28))
+		v21 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+32))
+		v22 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+36))
+		v23 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+40))
+		v24 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+44))
+		v25 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+48))
+		v26 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+52))
+		v27 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+56))
+		v28 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+60))
 		v29 = v2 == uint64(0x0)
 		if !v29 {
 			goto b2

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xe10a1de3d8ec0efa
+const lockstepGeneration = 0x243fa4437f23eda2
 
 //go:embed fill.go
 var lockstepSource0 string
@@ -61,7 +61,7 @@ func lockstepPortable_fillLine(c lockstepRT.Call, lo, hi int) {
 	var v2 uint32
 	var v0, v1, v3, v4 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 22; budget < 0 {

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_fillLine.SetGenerations(0xe10a1de3d8ec0efa, lockstepAssemblyGeneration)
+	lockstepVectors_fillLine.SetGenerations(0x243fa4437f23eda2, lockstepAssemblyGeneration)
 	lockstepVectors_fillLine.Add("neon", lockstepNEON_fillLine, 1248, false)
 }
 

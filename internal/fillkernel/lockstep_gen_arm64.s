@@ -4,7 +4,82 @@
 
 #include "textflag.h"
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xe10a1de3d8ec0efa
+// Arm's instructions, of which Go's assembler lacks many. Their operands are the numbers of registers, the result's first.
+#define ADD_4S(d, n, m) WORD $(0x4EA08400 | d<<0 | n<<5 | m<<16)
+#define AND_16B(d, n, m) WORD $(0x4E201C00 | d<<0 | n<<5 | m<<16)
+#define BIC_16B(d, n, m) WORD $(0x4E601C00 | d<<0 | n<<5 | m<<16)
+#define BIF_16B(d, n, m) WORD $(0x6EE01C00 | d<<0 | n<<5 | m<<16)
+#define BIT_16B(d, n, m) WORD $(0x6EA01C00 | d<<0 | n<<5 | m<<16)
+#define BSL_16B(d, n, m) WORD $(0x6E601C00 | d<<0 | n<<5 | m<<16)
+#define CMEQ_4S(d, n, m) WORD $(0x6EA08C00 | d<<0 | n<<5 | m<<16)
+#define CMGT_4S(d, n, m) WORD $(0x4EA03400 | d<<0 | n<<5 | m<<16)
+#define CMHI_4S(d, n, m) WORD $(0x6EA03400 | d<<0 | n<<5 | m<<16)
+#define EOR_16B(d, n, m) WORD $(0x6E201C00 | d<<0 | n<<5 | m<<16)
+#define FADD_2D(d, n, m) WORD $(0x4E60D400 | d<<0 | n<<5 | m<<16)
+#define FADD_4S(d, n, m) WORD $(0x4E20D400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_2D(d, n, m) WORD $(0x4E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMEQ_4S(d, n, m) WORD $(0x4E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_2D(d, n, m) WORD $(0x6E60E400 | d<<0 | n<<5 | m<<16)
+#define FCMGE_4S(d, n, m) WORD $(0x6E20E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_2D(d, n, m) WORD $(0x6EE0E400 | d<<0 | n<<5 | m<<16)
+#define FCMGT_4S(d, n, m) WORD $(0x6EA0E400 | d<<0 | n<<5 | m<<16)
+#define FCVTL2_2D(d, n) WORD $(0x4E617800 | d<<0 | n<<5)
+#define FCVTL_2D(d, n) WORD $(0x0E617800 | d<<0 | n<<5)
+#define FCVTN2_4S(d, n) WORD $(0x4E616800 | d<<0 | n<<5)
+#define FCVTN_2S(d, n) WORD $(0x0E616800 | d<<0 | n<<5)
+#define FCVTZS_4S(d, n) WORD $(0x4EA1B800 | d<<0 | n<<5)
+#define FDIV_2D(d, n, m) WORD $(0x6E60FC00 | d<<0 | n<<5 | m<<16)
+#define FDIV_4S(d, n, m) WORD $(0x6E20FC00 | d<<0 | n<<5 | m<<16)
+#define FMAX_2D(d, n, m) WORD $(0x4E60F400 | d<<0 | n<<5 | m<<16)
+#define FMAX_4S(d, n, m) WORD $(0x4E20F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_2D(d, n, m) WORD $(0x4EE0F400 | d<<0 | n<<5 | m<<16)
+#define FMIN_4S(d, n, m) WORD $(0x4EA0F400 | d<<0 | n<<5 | m<<16)
+#define FMLA_2D(d, n, m) WORD $(0x4E60CC00 | d<<0 | n<<5 | m<<16)
+#define FMLA_4S(d, n, m) WORD $(0x4E20CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_2D(d, n, m) WORD $(0x4EE0CC00 | d<<0 | n<<5 | m<<16)
+#define FMLS_4S(d, n, m) WORD $(0x4EA0CC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_2D(d, n, m) WORD $(0x6E60DC00 | d<<0 | n<<5 | m<<16)
+#define FMUL_4S(d, n, m) WORD $(0x6E20DC00 | d<<0 | n<<5 | m<<16)
+#define FRINTM_2D(d, n) WORD $(0x4E619800 | d<<0 | n<<5)
+#define FRINTM_4S(d, n) WORD $(0x4E219800 | d<<0 | n<<5)
+#define FRINTN_2D(d, n) WORD $(0x4E618800 | d<<0 | n<<5)
+#define FRINTN_4S(d, n) WORD $(0x4E218800 | d<<0 | n<<5)
+#define FRINTP_2D(d, n) WORD $(0x4EE18800 | d<<0 | n<<5)
+#define FRINTP_4S(d, n) WORD $(0x4EA18800 | d<<0 | n<<5)
+#define FRINTZ_2D(d, n) WORD $(0x4EE19800 | d<<0 | n<<5)
+#define FRINTZ_4S(d, n) WORD $(0x4EA19800 | d<<0 | n<<5)
+#define FSQRT_2D(d, n) WORD $(0x6EE1F800 | d<<0 | n<<5)
+#define FSQRT_4S(d, n) WORD $(0x6EA1F800 | d<<0 | n<<5)
+#define FSUB_2D(d, n, m) WORD $(0x4EE0D400 | d<<0 | n<<5 | m<<16)
+#define FSUB_4S(d, n, m) WORD $(0x4EA0D400 | d<<0 | n<<5 | m<<16)
+#define MUL_4S(d, n, m) WORD $(0x4EA09C00 | d<<0 | n<<5 | m<<16)
+#define NEG_4S(d, n) WORD $(0x6EA0B800 | d<<0 | n<<5)
+#define ORR_16B(d, n, m) WORD $(0x4EA01C00 | d<<0 | n<<5 | m<<16)
+#define SCVTF_4S(d, n) WORD $(0x4E21D800 | d<<0 | n<<5)
+#define SMAX_4S(d, n, m) WORD $(0x4EA06400 | d<<0 | n<<5 | m<<16)
+#define SMIN_4S(d, n, m) WORD $(0x4EA06C00 | d<<0 | n<<5 | m<<16)
+#define SSHL_4S(d, n, m) WORD $(0x4EA04400 | d<<0 | n<<5 | m<<16)
+#define SSHR_4S(d, n, m) WORD $(0x4F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define SUB_4S(d, n, m) WORD $(0x6EA08400 | d<<0 | n<<5 | m<<16)
+#define UCVTF_4S(d, n) WORD $(0x6E21D800 | d<<0 | n<<5)
+#define UMAX_4S(d, n, m) WORD $(0x6EA06400 | d<<0 | n<<5 | m<<16)
+#define UMIN_4S(d, n, m) WORD $(0x6EA06C00 | d<<0 | n<<5 | m<<16)
+#define UMULL2_2D(d, n, m) WORD $(0x6EA0C000 | d<<0 | n<<5 | m<<16)
+#define UMULL_2D(d, n, m) WORD $(0x2EA0C000 | d<<0 | n<<5 | m<<16)
+#define USHL_4S(d, n, m) WORD $(0x6EA04400 | d<<0 | n<<5 | m<<16)
+#define USHR_4S(d, n, m) WORD $(0x6F000400 | d<<0 | n<<5 | (64-m)<<16)
+#define UZP1_4S(d, n, m) WORD $(0x4E801800 | d<<0 | n<<5 | m<<16)
+#define UZP2_4S(d, n, m) WORD $(0x4E805800 | d<<0 | n<<5 | m<<16)
+#define XTN_4H(d, n) WORD $(0x0E612800 | d<<0 | n<<5)
+#define XTN_8B(d, n) WORD $(0x0E212800 | d<<0 | n<<5)
+#define ZIP1_2D(d, n, m) WORD $(0x4EC03800 | d<<0 | n<<5 | m<<16)
+#define ZIP1_4S(d, n, m) WORD $(0x4E803800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_2D(d, n, m) WORD $(0x4EC07800 | d<<0 | n<<5 | m<<16)
+#define ZIP2_4S(d, n, m) WORD $(0x4E807800 | d<<0 | n<<5 | m<<16)
+#define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
+#define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
+
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x243fa4437f23eda2
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel fillLine, for NEON.
@@ -15,62 +90,51 @@ TEXT ·lockstepNEON_fillLine(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	CBNZ R4, resume
 	FMOVQ 64(R0), F0
-	FMOVS 24(R0), F1
-	VDUP V1.S[0], V1.S4
+	NEON_FRAMEWORD(24, F1, V1)
 	VMOVI $255, V2.B16
-	FMOVS 136(R0), F3
-	VDUP V3.S[0], V3.S4
-	FMOVS 140(R0), F4
-	VDUP V4.S[0], V4.S4
-	FMOVS 16(R0), F5
-	VDUP V5.S[0], V5.S4
-	FMOVS 20(R0), F6
-	VDUP V6.S[0], V6.S4
-	WORD $0x6EA58467 // sub v7.4s, v3.4s, v5.4s
-	WORD $0x6EA334A8 // cmhi v8.4s, v5.4s, v3.4s
-	WORD $0x6EA68489 // sub v9.4s, v4.4s, v6.4s
-	MOVD $-1, R4
-	VDUP R4, V10.D2
-	WORD $0x4EA98508 // add v8.4s, v8.4s, v9.4s
-	MOVD $0x4000000040000000, R4
-	VDUP R4, V9.D2
-	MOVD $0, R4
-	VDUP R4, V10.D2
-	WORD $0x6EAA8D08 // cmeq v8.4s, v8.4s, v10.4s
-	WORD $0x6EA7352A // cmhi v10.4s, v9.4s, v7.4s
-	WORD $0x4E2A1D08 // and v8.16b, v8.16b, v10.16b
-	VBSL V9.B16, V7.B16, V8.B16
-	WORD $0x6EA63487 // cmhi v7.4s, v4.4s, v6.4s
-	WORD $0x6EA48CC6 // cmeq v6.4s, v6.4s, v4.4s
-	WORD $0x6EA53465 // cmhi v5.4s, v3.4s, v5.4s
-	WORD $0x4E251CC6 // and v6.16b, v6.16b, v5.16b
-	VORR V6.B16, V7.B16, V7.B16
-	WORD $0x4E281CE7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4EA76C23 // smin v3.4s, v1.4s, v7.4s
-	MOVD $0x0000000100000001, R4
-	VDUP R4, V4.D2
-	WORD $0x6EA48463 // sub v3.4s, v3.4s, v4.4s
-	MOVD $0x0000000400000004, R4
-	VDUP R4, V4.D2
-	FMOVS 160(R0), F5
-	VDUP V5.S[0], V5.S4
-	WORD $0x4E8538A5 // zip1 v5.4s, v5.4s, v5.4s
-	WORD $0x4EC538A5 // zip1 v5.2d, v5.2d, v5.2d
+	NEON_FRAMEWORD(136, F3, V3)
+	NEON_FRAMEWORD(140, F4, V4)
+	NEON_FRAMEWORD(16, F5, V5)
+	NEON_FRAMEWORD(20, F6, V6)
+	SUB_4S(7, 3, 5)
+	CMHI_4S(8, 5, 3)
+	SUB_4S(9, 4, 6)
+	NEON_CONST(-1, V10)
+	ADD_4S(8, 8, 9)
+	NEON_CONST(0x4000000040000000, V9)
+	NEON_CONST(0, V10)
+	CMEQ_4S(8, 8, 10)
+	CMHI_4S(10, 9, 7)
+	AND_16B(8, 8, 10)
+	BSL_16B(8, 7, 9)
+	CMHI_4S(7, 4, 6)
+	CMEQ_4S(6, 6, 4)
+	CMHI_4S(5, 3, 5)
+	AND_16B(6, 6, 5)
+	ORR_16B(7, 7, 6)
+	AND_16B(7, 7, 8)
+	SMIN_4S(3, 1, 7)
+	NEON_CONST(0x0000000100000001, V4)
+	SUB_4S(3, 3, 4)
+	NEON_CONST(0x0000000400000004, V4)
+	NEON_FRAMEWORD(160, F5, V5)
+	ZIP1_4S(5, 5, 5)
+	ZIP1_2D(5, 5, 5)
 	FMOVQ F1, 656(R0)
 	FMOVQ F2, 672(R0)
 	FMOVQ F3, 688(R0)
 	FMOVQ F4, 704(R0)
 	FMOVQ F5, 720(R0)
 	FMOVQ F7, 736(R0)
-	VMOV V5.B16, V1.B16
-	VMOV V3.B16, V2.B16
-	VMOV V4.B16, V3.B16
+	ORR_16B(1, 5, 5)
+	ORR_16B(2, 3, 3)
+	ORR_16B(3, 4, 4)
 loop1:
-	WORD $0x4EA23404 // cmgt v4.4s, v0.4s, v2.4s
-	WORD $0x0E61289F // xtn v31.4h, v4.4s
+	CMGT_4S(4, 0, 2)
+	XTN_4H(31, 4)
 	FMOVD F31, R4
-	CBNZ R4, branch2
-	WORD $0x4EA38404 // add v4.4s, v0.4s, v3.4s
+	CBNZ R4, skip2
+	ADD_4S(4, 0, 3)
 	MOVD 168(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
@@ -92,33 +156,33 @@ loop1:
 	FMOVQ F1, 240(R1)
 	ADD $4, R2
 	SUBS $22, R3
-	BLT branch3
+	BLT rare3
 join4:
-	VMOV V4.B16, V0.B16
+	ORR_16B(0, 4, 4)
 	JMP loop1
-branch2:
+skip2:
 	FMOVQ 656(R0), F2
 	FMOVQ 736(R0), F4
 	FMOVQ 672(R0), F5
 loop5:
-	WORD $0x4EA03446 // cmgt v6.4s, v2.4s, v0.4s
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+	CMGT_4S(6, 2, 0)
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	CBZ R4, branch6
-	WORD $0x4EA38407 // add v7.4s, v0.4s, v3.4s
-	WORD $0x4EA03480 // cmgt v0.4s, v4.4s, v0.4s
-	WORD $0x4E601CC0 // bic v0.16b, v6.16b, v0.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	CBZ R4, skip6
+	ADD_4S(7, 0, 3)
+	CMGT_4S(0, 4, 0)
+	BIC_16B(0, 6, 0)
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	CBNZ R4, branch7
+	CBNZ R4, rare7
 join8:
 	MOVD 168(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
-	WORD $0x6E251CC0 // eor v0.16b, v6.16b, v5.16b
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	EOR_16B(0, 6, 5)
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	CBNZ R4, branch9
+	CBNZ R4, rare9
 join10:
 	FMOVQ F1, 0(R1)
 	FMOVQ F1, 16(R1)
@@ -136,137 +200,157 @@ join10:
 	FMOVQ F1, 208(R1)
 	FMOVQ F1, 224(R1)
 	FMOVQ F1, 240(R1)
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	CBNZ R4, branch11
-join13:
+	CBNZ R4, rare11
+join12:
 	ADD $4, R2
 	SUBS $22, R3
-	BLT branch14
-join15:
-	VMOV V7.B16, V0.B16
+	BLT rare13
+join14:
+	ORR_16B(0, 7, 7)
 	JMP loop5
-branch6:
+skip6:
 	MOVD ZR, 0(R0)
 	RET
-branch3:
+rare3:
 	MOVD $1, R4
 	JMP suspend
 resume1:
 	JMP join4
-branch7:
-	WORD $0x0E61281F // xtn v31.4h, v0.4s
+rare7:
+	XTN_4H(31, 0)
 	FMOVD F31, R4
-	AND $0x0001000100010001, R4
-	MOVD $0x0001000200040008, R5
-	MUL R5, R4
-	LSR $48, R4
-	MOVW R4, 32(R0)
-	MOVD $0, R4
-	MOVW R4, 36(R0)
+	MOVD $0, R6
+	CALL fail_0<>(SB)
 	MOVD $2, R4
 	JMP suspend
 resume2:
-	WORD $0x4E601CC6 // bic v6.16b, v6.16b, v0.16b
+	BIC_16B(6, 6, 0)
 	JMP join8
-branch9:
+rare9:
 	MOVD R1, R10
 	ADD $384, R0, R1
 	JMP join10
-branch11:
-	WORD $0x0E6128DF // xtn v31.4h, v6.4s
+rare11:
+	XTN_4H(31, 6)
 	FMOVD F31, R4
-	MOVD ZR, R5
-lane12:
-	TBZ $0, R4, lane12next
-	MOVD $64, R6
-	MUL R5, R6
-	ADD $64, R6, R7
-lane12word:
-	MOVWU (R1)(R6), R8
-	MOVW R8, (R10)(R6)
-	ADD $4, R6
-	CMP R6, R7
-	BNE lane12word
-lane12next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane12
-	JMP join13
-branch14:
+	CALL copyout_1<>(SB)
+	JMP join12
+rare13:
 	MOVD $3, R4
 	JMP suspend
 resume3:
-	JMP join15
+	JMP join14
 suspend:
-	FMOVQ F0, 752(R0)
-	FMOVQ F1, 768(R0)
-	FMOVQ F2, 784(R0)
-	FMOVQ F3, 800(R0)
-	FMOVQ F4, 816(R0)
-	FMOVQ F5, 832(R0)
-	FMOVQ F6, 848(R0)
-	FMOVQ F7, 864(R0)
-	FMOVQ F8, 880(R0)
-	FMOVQ F9, 896(R0)
-	FMOVQ F10, 912(R0)
-	FMOVQ F11, 928(R0)
-	FMOVQ F12, 944(R0)
-	FMOVQ F13, 960(R0)
-	FMOVQ F14, 976(R0)
-	FMOVQ F15, 992(R0)
-	FMOVQ F16, 1008(R0)
-	FMOVQ F17, 1024(R0)
-	FMOVQ F18, 1040(R0)
-	FMOVQ F19, 1056(R0)
-	FMOVQ F20, 1072(R0)
-	FMOVQ F21, 1088(R0)
-	FMOVQ F22, 1104(R0)
-	FMOVQ F23, 1120(R0)
-	FMOVQ F24, 1136(R0)
-	FMOVQ F25, 1152(R0)
-	FMOVQ F26, 1168(R0)
-	FMOVQ F27, 1184(R0)
-	FMOVQ F28, 1200(R0)
-	FMOVQ F29, 1216(R0)
-	FMOVQ F30, 1232(R0)
+	ADD $752, R0
+	CALL save_2<>(SB)
+	ADD $-752, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	FMOVQ 752(R0), F0
-	FMOVQ 768(R0), F1
-	FMOVQ 784(R0), F2
-	FMOVQ 800(R0), F3
-	FMOVQ 816(R0), F4
-	FMOVQ 832(R0), F5
-	FMOVQ 848(R0), F6
-	FMOVQ 864(R0), F7
-	FMOVQ 880(R0), F8
-	FMOVQ 896(R0), F9
-	FMOVQ 912(R0), F10
-	FMOVQ 928(R0), F11
-	FMOVQ 944(R0), F12
-	FMOVQ 960(R0), F13
-	FMOVQ 976(R0), F14
-	FMOVQ 992(R0), F15
-	FMOVQ 1008(R0), F16
-	FMOVQ 1024(R0), F17
-	FMOVQ 1040(R0), F18
-	FMOVQ 1056(R0), F19
-	FMOVQ 1072(R0), F20
-	FMOVQ 1088(R0), F21
-	FMOVQ 1104(R0), F22
-	FMOVQ 1120(R0), F23
-	FMOVQ 1136(R0), F24
-	FMOVQ 1152(R0), F25
-	FMOVQ 1168(R0), F26
-	FMOVQ 1184(R0), F27
-	FMOVQ 1200(R0), F28
-	FMOVQ 1216(R0), F29
-	FMOVQ 1232(R0), F30
+	ADD $752, R0
+	CALL restore_3<>(SB)
+	ADD $-752, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4
 	BEQ resume2
 	JMP resume3
+
+TEXT fail_0<>(SB), NOSPLIT|NOFRAME, $0
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVW R4, 32(R0)
+	MOVW R6, 36(R0)
+	RET
+
+TEXT copyout_1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD ZR, R5
+lane1:
+	TBZ $0, R4, lane1next
+	MOVD $64, R6
+	MUL R5, R6
+	ADD $64, R6, R7
+lane1word:
+	MOVWU (R1)(R6), R8
+	MOVW R8, (R10)(R6)
+	ADD $4, R6
+	CMP R6, R7
+	BNE lane1word
+lane1next:
+	ADD $1, R5
+	LSR $16, R4
+	CBNZ R4, lane1
+	RET
+
+TEXT save_2<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	FMOVQ F16, 256(R0)
+	FMOVQ F17, 272(R0)
+	FMOVQ F18, 288(R0)
+	FMOVQ F19, 304(R0)
+	FMOVQ F20, 320(R0)
+	FMOVQ F21, 336(R0)
+	FMOVQ F22, 352(R0)
+	FMOVQ F23, 368(R0)
+	FMOVQ F24, 384(R0)
+	FMOVQ F25, 400(R0)
+	FMOVQ F26, 416(R0)
+	FMOVQ F27, 432(R0)
+	FMOVQ F28, 448(R0)
+	FMOVQ F29, 464(R0)
+	FMOVQ F30, 480(R0)
+	RET
+
+TEXT restore_3<>(SB), NOSPLIT|NOFRAME, $0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	FMOVQ 256(R0), F16
+	FMOVQ 272(R0), F17
+	FMOVQ 288(R0), F18
+	FMOVQ 304(R0), F19
+	FMOVQ 320(R0), F20
+	FMOVQ 336(R0), F21
+	FMOVQ 352(R0), F22
+	FMOVQ 368(R0), F23
+	FMOVQ 384(R0), F24
+	FMOVQ 400(R0), F25
+	FMOVQ 416(R0), F26
+	FMOVQ 432(R0), F27
+	FMOVQ 448(R0), F28
+	FMOVQ 464(R0), F29
+	FMOVQ 480(R0), F30
+	RET

@@ -29,6 +29,8 @@ type vectorFiles map[string]*archText
 
 type archText struct {
 	assembly, declarations, additions strings.Builder
+	macros                            string
+	shared                            regalloc.File
 	kernels                           []string
 }
 
@@ -45,11 +47,11 @@ func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer
 			observe.Vector(f.Name, machine.Name, lowered)
 		}
 		if files[machine.Arch] == nil {
-			files[machine.Arch] = &archText{}
+			files[machine.Arch] = &archText{macros: machine.Macros}
 		}
 		text, name := files[machine.Arch], portable.Prefix+machine.Name+"_"+f.Name
 		numberIn(&text.kernels, f.Name)
-		body, frameBytes := regalloc.Assemble(lowered, machine)
+		body, frameBytes := text.shared.Assemble(lowered, machine)
 		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
 		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
 		fmt.Fprintf(&text.additions, "%s.Add(%q, %s, %d, %t%s)\n", vectorsVariable(f.Name), strings.ToLower(machine.Name), name, frameBytes, kernel.UsesSpecialUnit, addresses)
@@ -67,7 +69,9 @@ func (files vectorFiles) files(packageName string, generation uint64) (list []Fi
 		declarations := fmt.Sprintf("package %s\n\nimport %s %q\n\n", packageName, rt, layout.Module+"/backend/kernelrt") +
 			fmt.Sprintf("// %s is set by the assembly.\nvar %[1]s uint64\n\n", stamp) +
 			fmt.Sprintf("func init() {\n%s%s}\n%s", stamping, &text.additions, &text.declarations)
-		assembly := fmt.Sprintf("#include \"textflag.h\"\n\nDATA ·%s(SB)/8, $%#016x\nGLOBL ·%[1]s(SB), NOPTR, $8\n%[3]s", stamp, generation, &text.assembly)
+		assembly := "#include \"textflag.h\"\n\n" + text.macros + text.shared.Macros() +
+			fmt.Sprintf("\nDATA ·%s(SB)/8, $%#016x\nGLOBL ·%[1]s(SB), NOPTR, $8\n", stamp, generation) +
+			text.assembly.String() + text.shared.Subroutines()
 		list = append(list, File{archFile(arch, ".go"), []byte(top + declarations)}, File{archFile(arch, ".s"), []byte(top + assembly)})
 	}
 	return list

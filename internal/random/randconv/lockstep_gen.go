@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x64412ec50f69cf05
+const lockstepGeneration = 0x3ef730e545106b84
 
 //go:embed convert.go
 var lockstepSource0 string
@@ -101,7 +101,7 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 	var v70, v71, v72, v73, v74, v75, v76, v77, v79, v80 float32
 	var v87, v88 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 32)))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 98; budget < 0 {
@@ -117,8 +117,8 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		}
 		v3 = v0
 		v4 = v3 << uint32(0x3)
-		v5 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, v4)))
-		v6 = uint32(*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+4)))
+		v5 = *(*uint32)(lockstepUnsafe.Add(m1, v4))
+		v6 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+4))
 		v7 = v2 == uint32(0x1)
 		if !v7 {
 			goto b2

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_convertPair.SetGenerations(0x64412ec50f69cf05, lockstepAssemblyGeneration)
+	lockstepVectors_convertPair.SetGenerations(0x3ef730e545106b84, lockstepAssemblyGeneration)
 	lockstepVectors_convertPair.Add("neon", lockstepNEON_convertPair, 1616, true)
 }
 

@@ -40,6 +40,7 @@ func (t *translator) callFunction(call *ssa.Call) value {
 	case fault != nil:
 		t.refuse("a kernel cannot call %s: %s", t.nameOf(function), fault.Reason)
 	}
+	t.block.Cold = t.block.Cold || isCold(function)
 	_, direct := common.Value.(*ssa.Function)
 	results := t.inline(function, t.operands(common.Args), callee.region, !direct)
 	if t.block == nil {

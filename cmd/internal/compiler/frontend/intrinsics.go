@@ -40,6 +40,15 @@ var intrinsics = map[string]map[string]intrinsic{
 	"sync/atomic": atomicIntrinsics(),
 }
 
+// isCold reports whether a function is one of the two that reduce huge angles, which are long and seldom called.
+func isCold(function *ssa.Function) bool {
+	if function.Name() != "reduceLarge" || function.Pkg == nil {
+		return false
+	}
+	path := function.Pkg.Pkg.Path()
+	return path == layout.Module+"/cumath" || path == layout.Module+"/kmath"
+}
+
 // adviceOn says what to write instead of a function that is no intrinsic. It is "" if the source will do.
 func adviceOn(path, name string) string {
 	switch strings.TrimPrefix(path, layout.Module+"/") {

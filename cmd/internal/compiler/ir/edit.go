@@ -109,6 +109,7 @@ func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
 	blocks, values := map[*Block]*Block{}, map[*Value]*Value{}
 	for _, b := range originals {
 		blocks[b] = f.NewBlock()
+		blocks[b].Cold = b.Cold
 		for _, v := range b.Values {
 			values[v] = f.Append(blocks[b], *v)
 		}

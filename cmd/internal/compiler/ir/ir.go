@@ -129,6 +129,8 @@ type Block struct {
 	Values       []*Value
 	Cond         *Value
 	Succs, Preds []*Block
+	// Cold, in a side of a branch, means that items seldom take that side, so its code had better be small than quick.
+	Cold bool
 }
 
 // Phis are the block's first values, with one argument for each predecessor.

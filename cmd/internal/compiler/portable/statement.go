@@ -113,7 +113,7 @@ func (w *writer) statement(v *ir.Value) {
 	case ir.Address:
 		w.line("%v = uint64(uintptr(%s))", v, base(v.Mem))
 	case ir.Load:
-		w.line("%v = %s(*%s)", v, goTypes[v.Type], pointer(v))
+		w.line("%v = %s", v, loaded(v))
 	case ir.Store:
 		w.line("*%s = %s", pointer(v), stored(v))
 	case ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
@@ -160,6 +160,13 @@ func pointer(v *ir.Value) string {
 		offset = signed(v.Args[0]) + " + " + offset
 	}
 	return fmt.Sprintf("(*%s)(%s.Add(%s, %s))", cellTypes[v.Cell], Unsafe, base(v.Mem), offset)
+}
+
+func loaded(v *ir.Value) string {
+	if cellTypes[v.Cell] == goTypes[v.Type] {
+		return "*" + pointer(v)
+	}
+	return fmt.Sprintf("%s(*%s)", goTypes[v.Type], pointer(v))
 }
 
 func stored(v *ir.Value) string {

@@ -41,6 +41,12 @@ func (l *lowering) subtree(b *ir.Block) {
 		return
 	}
 	defer l.CloseTo(l.Depth())
+	if l.isCold(b) {
+		l.If(code.IfRarely, code.Cold, l.active.mask)
+		l.active.some = true
+		l.followedByMore(func() { l.block(b) })
+		return
+	}
 	// What a loop's lanes go on with is rarely skipped, so its tests wait for costly blocks.
 	cost, around := l.of(b).treeCost, l.LoopOf(b)
 	if around != nil && around.Header != b && l.Flow.Dominates(b, around.Header.Preds[1]) {

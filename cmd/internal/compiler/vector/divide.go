@@ -39,7 +39,7 @@ func (l *lowering) divide64(v *ir.Value, x, y value) value {
 	if v.Type == ir.I32 {
 		isWide = l.truth(false)
 	}
-	quotient := l.unlessRarely(ir.I64, l.both(l.needed(v), isWide), l.extend(l.divide32(dividend.low, divisor.low)), func() value {
+	quotient := l.unlessCold(ir.I64, l.both(l.needed(v), isWide), l.extend(l.divide32(dividend.low, divisor.low)), func() value {
 		return l.divideScalarized(l.both(l.needed(v), isWide), dividend, divisor)
 	})
 	quotient = apply(quotient, l.xor(signOf(x), signOf(y)))

@@ -124,3 +124,24 @@ func (o *linearization) sameLanesAs(b *ir.Block) *ir.Block {
 	}
 	return start
 }
+
+// isCold reports whether b is a cold side of a branch at which lanes part, and its subtree can be set apart:
+// that has no loop, and leads only to joins where the lanes meet again, whose phis heed the mask.
+func (o *linearization) isCold(b *ir.Block) bool {
+	if !b.Cold || len(b.Preds) != 1 || !o.Branches[b.Preds[0]] {
+		return false
+	}
+	for pending := []*ir.Block{b}; len(pending) > 0; pending = pending[1:] {
+		inside := pending[0]
+		if o.LoopOf(inside) != o.LoopOf(b.Preds[0]) {
+			return false
+		}
+		for _, next := range inside.Succs {
+			if !o.Flow.Dominates(b, next) && !(o.Joins[next] && o.IsJoin(next)) {
+				return false
+			}
+		}
+		pending = append(pending, o.of(inside).children...)
+	}
+	return true
+}

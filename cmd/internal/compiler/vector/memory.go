@@ -57,16 +57,40 @@ func (l *lowering) load(v *ir.Value) value {
 		return l.fromWords(v, func(k uint32) *code.Value {
 			return l.Emit(code.Lookup, code.Immediates{l.placeOf(v.Mem), int64(k), 1}, offset)
 		})
-	case v.Cell.Size() < 4 || !l.machine.Has(code.Gather):
-		return l.loadScalarized(v, l.active.mask)
 	}
-	hasShortOffsets, offset := l.hasShortOffsets(v), l.offsetOf(v).low
-	l.pointAt(v.Mem)
-	gathered := l.fromWords(v, func(k uint32) *code.Value {
-		return l.emitAt(code.Gather, int64(k), l.both(l.active.mask, hasShortOffsets), offset)
-	})
-	// The test of a far buffer needs no mask, and so is made once for the call.
-	return l.unlessRarely(v.Type, l.not(hasShortOffsets), gathered, func() value { return l.loadScalarized(v, l.active.mask) })
+	return l.gather(v)[0]
+}
+
+// gather does loads that differ only in the constant part of their offsets, which may be anything in each lane.
+func (l *lowering) gather(loads ...*ir.Value) (loaded []value) {
+	if loads[0].Cell.Size() < 4 || !l.machine.Has(code.Gather) {
+		return l.loadScalarized(l.active.mask, loads...)
+	}
+	areShort := l.truth(true)
+	for _, v := range loads {
+		areShort = l.both(areShort, l.hasShortOffsets(v))
+	}
+	results := make([]*variable, len(loads))
+	for i, v := range loads {
+		offset := l.offsetOf(v).low
+		l.pointAt(v.Mem)
+		results[i] = newVariable(v.Type, false)
+		results[i].set(l, l.fromWords(v, func(k uint32) *code.Value {
+			return l.emitAt(code.Gather, int64(k), l.both(l.active.mask, areShort), offset)
+		}))
+	}
+	if areShort.Op != code.AllLanes { // this test needs no mask, and so is made once for the call
+		depth := l.Depth()
+		l.If(code.IfRarely, code.Immediates{}, l.not(areShort))
+		for i, x := range l.loadScalarized(l.active.mask, loads...) {
+			results[i].set(l, x)
+		}
+		l.CloseTo(depth)
+	}
+	for _, result := range results {
+		loaded = append(loaded, result.get(l))
+	}
+	return loaded
 }
 
 // hasShortOffsets is true in all lanes if the access's offsets fit in an int32, and else in none.
@@ -124,7 +148,7 @@ func (l *lowering) storedIntegers(v *ir.Value) value {
 func (l *lowering) loadUniform(v *ir.Value) (x value) {
 	l.skipIfNoLanes()
 	if v.Cell.Size() < 4 {
-		x = l.loadScalarized(v, l.truth(true))
+		x = l.loadScalarized(l.truth(true), v)[0]
 	} else {
 		l.pointAt(v.Mem)
 		l.advance(l.offsetOf(v))
@@ -158,16 +182,21 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 		return l.emit(code.FirstLane, x)
 	})
 	fields, disagreeing := map[*ir.Value]*variable{}, l.not(l.equal64(index, ofLane0))
-	under := func(condition *code.Op, load func(*ir.Value) value) {
+	broadcast := func() {
 		defer l.CloseTo(l.Depth())
-		l.If(condition, code.EachVector, disagreeing)
-		if condition == code.IfNone {
-			l.pointAt(first.Mem)
-			l.emitAt(code.AddElements, size, l.emit(code.ZipLow, ofLane0.low, ofLane0.high))
-			l.advance(l.u64(first.Imm))
-		}
+		l.If(code.IfNone, code.EachVector, disagreeing)
+		l.pointAt(first.Mem)
+		l.emitAt(code.AddElements, size, l.emit(code.ZipLow, ofLane0.low, ofLane0.high))
+		l.advance(l.u64(first.Imm))
 		for _, v := range loads {
-			fields[v].set(l, load(v))
+			fields[v].set(l, l.broadcast(v, v.Offset()-first.Offset()))
+		}
+	}
+	gather := func() {
+		defer l.CloseTo(l.Depth())
+		l.If(code.IfRarely, code.EachVector, disagreeing)
+		for i, x := range l.gather(loads...) {
+			fields[loads[i]].set(l, x)
 		}
 	}
 	for _, v := range loads {
@@ -177,8 +206,8 @@ func (l *lowering) loadFields(loads []*ir.Value) {
 	if l.isInterleaved && l.active.mask.Op != code.AllLanes { // an empty vector's index may be anything
 		l.If(code.IfAny, code.EachVector, l.active.mask)
 	}
-	under(code.IfNone, func(v *ir.Value) value { return l.broadcast(v, v.Offset()-first.Offset()) })
-	under(code.IfRarely, l.load)
+	broadcast()
+	gather()
 	l.CloseTo(depth)
 	for _, v := range loads {
 		l.define(v, fields[v].get(l))
@@ -224,14 +253,22 @@ func (l *lowering) scalarize(op *code.Op, mask *code.Value, offset, data value) 
 	l.Emit(op, code.Immediates{l.laneOffsets, l.laneData}, mask)
 }
 
-func (l *lowering) loadScalarized(v *ir.Value, mask *code.Value) value {
-	l.pointAt(v.Mem)
-	l.scalarize(code.EachLoad[v.Cell.Size()], mask, l.offsetOf(v), value{})
-	x := l.readFrame(l.laneData, v.Cell.Size())
-	if x.high != nil {
-		x = l.toWords(x)
+// loadScalarized is gather for the lanes of a mask, one lane at a time. The constant parts of the offsets move the pointer.
+func (l *lowering) loadScalarized(mask *code.Value, loads ...*ir.Value) (loaded []value) {
+	l.pointAt(loads[0].Mem)
+	l.writeFrame(l.laneOffsets, l.toHalves(l.value(loads[0].Args[0])))
+	var advanced uint64
+	for _, v := range loads {
+		l.advance(l.u64(v.Imm - advanced))
+		advanced = v.Imm
+		l.Emit(code.EachLoad[v.Cell.Size()], code.Immediates{l.laneOffsets, l.laneData}, mask)
+		x := l.readFrame(l.laneData, v.Cell.Size())
+		if x.high != nil {
+			x = l.toWords(x)
+		}
+		loaded = append(loaded, l.fromIntegers(v.Cell, x))
 	}
-	return l.fromIntegers(v.Cell, x)
+	return loaded
 }
 
 var updates = map[ir.Op]map[int64]*code.Op{ir.Store: code.EachStore, ir.AtomicAdd: code.EachAdd, ir.AtomicAnd: code.EachAnd, ir.AtomicOr: code.EachOr}

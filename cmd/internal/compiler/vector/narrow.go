@@ -21,7 +21,7 @@ func (l *lowering) loadNarrow(g *group) {
 		l.pointAtGroup(g)
 		cell.set(l, l.fromIntegers(v.Cell, value{low: l.emit(code.LoadNarrow[g.stride])}))
 	}, func() {
-		cell.set(l, l.loadScalarized(v, l.active.mask))
+		cell.set(l, l.loadScalarized(l.active.mask, v)[0])
 	})
 	l.define(v, cell.get(l))
 }

@@ -140,7 +140,7 @@ func (s sampler) linear(u, v *code.Value, channel int) *code.Value {
 	for _, t := range texels[1:] {
 		largest = s.emit(code.MaxS, largest, s.and(t, s.u32(signBit-1)))
 	}
-	return s.unlessRarely(ir.F32, s.lessS(s.u32(infinity-1), largest), value{low: s.blend(texels, weights)}, func() value {
+	return s.unlessCold(ir.F32, s.lessS(s.u32(infinity-1), largest), value{low: s.blend(texels, weights)}, func() value {
 		plus, minus := s.truth(false), s.truth(false)
 		for _, t := range texels {
 			plus, minus = s.either(plus, s.equal(t, s.u32(infinity))), s.either(minus, s.equal(t, s.u32(signBit|infinity)))

@@ -185,13 +185,22 @@ func (w *words) chooseValue(t ir.Type, mask *code.Value, then, otherwise value) 
 
 // unlessRarely gives usual, but in the lanes of mask what rare gives, which is computed only if there are any.
 func (l *lowering) unlessRarely(t ir.Type, mask *code.Value, usual value, rare func() value) value {
+	return l.unless(code.Immediates{}, t, mask, usual, rare)
+}
+
+// unlessCold is unlessRarely for a path that is so rare, or so slow, that it can afford a call.
+func (l *lowering) unlessCold(t ir.Type, mask *code.Value, usual value, rare func() value) value {
+	return l.unless(code.Cold, t, mask, usual, rare)
+}
+
+func (l *lowering) unless(mark code.Immediates, t ir.Type, mask *code.Value, usual value, rare func() value) value {
 	if mask == l.truth(false) {
 		return usual
 	}
 	result := newVariable(t, mask.Uniform && usual.low.Uniform)
 	result.set(l, usual)
 	depth := l.Depth()
-	l.If(code.IfRarely, code.Immediates{}, mask)
+	l.If(code.IfRarely, mark, mask)
 	result.setWhere(l, mask, rare())
 	l.CloseTo(depth)
 	return result.get(l)

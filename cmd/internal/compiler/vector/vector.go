@@ -48,7 +48,7 @@ func (k *Kernel) Lower(machine *code.Machine) *code.Func {
 	l.frameBytes = int64(kernelabi.PlaceAt(int(k.f.Args.Size), len(k.f.Handles)+len(k.Tables)))
 	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
 	l.unswitch(k.f.Blocks[0], 0)
-	return l.Finish(l.reserve(0), len(machine.Registers[code.Vector])/2)
+	return l.Finish(machine, l.reserve(0))
 }
 
 type lowering struct {

@@ -70,7 +70,7 @@ private:
 	LOCKSTEP_INLINE G &self() { return static_cast<G &>(*this); }
 };
 
-// How a bulk kernel turns words into values; internal/random/randconv numbers them alike.
+// How a bulk kernel turns words into values; internal/randconv numbers them alike.
 enum class Form : uint32_t { words, uniform, normal, uniform64, uniform64_of_one_word, host_normal };
 
 // The methods of randconv.Form.

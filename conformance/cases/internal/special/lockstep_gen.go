@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xa81b35cbb81f23e8
+const lockstepGeneration = 0x885f624507a9b571
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -161,10 +161,10 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 	var v0, v3, v11, v12, v17, v18, v23, v24, v29, v30, v35, v36, v61, v62 uint64
 	var v8, v10, v13, v16, v19, v22, v25, v28, v31, v34, v37, v39, v40, v45, v46, v47 float32
 	var v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v63 float32
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 20)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 24)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 20))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 24))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v4 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 16)))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 16))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if budget -= 66; budget < 0 {
@@ -311,8 +311,8 @@ func lockstepPortable_special_composed(c lockstepRT.Call, lo, hi int) {
 	var v7, v16, v20, v21, v22, v24, v25, v28, v29, v35, v36, v37, v38, v39, v40, v41 float32
 	var v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v57, v60 float32
 	var v62, v64, v66, v68, v70, v72, v74, v76, v78, v80, v82, v84, v86, v88 float32
-	v1 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 16)))
-	v2 = uint32(*(*uint32)(lockstepUnsafe.Add(m0, 20)))
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 20))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {

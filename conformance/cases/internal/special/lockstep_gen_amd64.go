@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_special_unit.SetGenerations(0xa81b35cbb81f23e8, lockstepAssemblyGeneration)
-	lockstepVectors_special_composed.SetGenerations(0xa81b35cbb81f23e8, lockstepAssemblyGeneration)
+	lockstepVectors_special_unit.SetGenerations(0x885f624507a9b571, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0x885f624507a9b571, lockstepAssemblyGeneration)
 	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1888, true)
 	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
 	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3744, true)

@@ -40,8 +40,9 @@ func NewBuilder() *Builder {
 }
 
 func (b *Builder) newValue(op *Op, imm Immediates, args []*Value, r *Region) *Value {
-	b.f.NumValues++
-	return &Value{ID: b.f.NumValues - 1, Op: op, Class: op.Result, Args: args, Imm: imm, Region: r, step: b.step}
+	v := b.f.newValue(op, imm, args, r)
+	v.step = b.step
+	return v
 }
 
 // NextStep marks a place where nothing is held in the pointer, or in the frame's room for passing use.
@@ -175,14 +176,16 @@ func (b *Builder) CloseTo(depth int) {
 	}
 }
 
-// Finish gives the function, without what it does not need, and in an order that may take so many more registers.
-func (b *Builder) Finish(frameBytes int64, spareRegisters int) *Func {
+// Finish runs the passes of this package, and gives the function. Its instructions use so many bytes of the frame.
+func (b *Builder) Finish(machine *Machine, frameBytes int64) *Func {
 	b.CloseTo(1)
 	b.f.FrameBytes = frameBytes
 	b.f.eliminateDeadCode()
 	b.f.sink()
+	b.f.outline(machine.Bytes())
+	b.f.eliminateDeadCode() // the constants that only routines need
 	b.f.reusePointers()
-	b.f.schedule(spareRegisters)
+	b.f.schedule(len(machine.Registers[Vector]) / 2)
 	for _, lines := range b.ahead {
 		b.spreadPrefetches(lines)
 	}

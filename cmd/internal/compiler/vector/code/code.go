@@ -69,12 +69,30 @@ type Func struct {
 	NumValues int
 	// FrameBytes is the room that its instructions use in the frame.
 	FrameBytes int64
+	// Routines are the regions that have been outlined.
+	Routines []*Func
+}
+
+func (f *Func) newValue(op *Op, imm Immediates, args []*Value, r *Region) *Value {
+	f.NumValues++
+	return &Value{ID: f.NumValues - 1, Op: op, Class: op.Result, Args: args, Imm: imm, Region: r}
+}
+
+// add puts an instruction at the end of a region.
+func (f *Func) add(r *Region, op *Op, imm Immediates, args ...*Value) *Value {
+	v := f.newValue(op, imm, args, r)
+	r.Values = append(r.Values, v)
+	return v
 }
 
 // String is the function as text, for people.
 func (f *Func) String() string {
 	var text strings.Builder
 	f.Body.write(&text, "")
+	for i, routine := range f.Routines {
+		fmt.Fprintf(&text, "routine %d\n", i)
+		routine.Body.write(&text, "\t")
+	}
 	return text.String()
 }
 

@@ -19,14 +19,19 @@ type Machine struct {
 	//	{0m}        the same, or in memory
 	//	{0r}        the same, which the result replaces
 	//	{r}         the result; in a form of several lines it shares no operand's register
-	//	{0n}, {rn}  just the register's number
+	//	{0n}, {rn}  just the register's number; likewise {0rn}
 	//	{a} to {d}  an immediate
 	//	{L}         a label of this instruction's own
-	//	{to}        the label to jump to
+	//	{to}        the label to jump to, or the symbol to call
+	//
+	// The lines after Shareable use no vector and no mask. In a rare region they are a subroutine, which is written once.
 	Forms map[*Op][]string
-	// Spell, if set, rewrites a line that Go's assembler does not know.
-	Spell func(line string) string
+	// Macros, if set, defines those that the forms use for instructions that Go's assembler does not know.
+	Macros string
 }
+
+// Shareable stands between two lines of a form. See Machine.Forms.
+const Shareable = "; {shareable}; "
 
 // Has reports whether the machine has an operation.
 func (m *Machine) Has(op *Op) bool { return m.Forms[op] != nil }

@@ -139,6 +139,9 @@ var (
 	FrameWord, FramePair, FrameVector = vector("frameword"), vector("framepair"), vector("framevector") // of what never changes
 	ReadFrameWord, ReadFrame          = read("readframeword"), read("readframe")
 	WriteFrame                        = action("writeframe")
+	// These do the same for a value of either class.
+	ReadFrameOf  = [2]*Op{ReadFrame, {Name: "maskreadframe", Result: Mask, kind: pinned}}
+	WriteFrameOf = [2]*Op{WriteFrame, action("maskwriteframe")}
 	// Lookup reads the word at b + c·x from the address at a, in every lane. Its d is the logarithm of c.
 	Lookup = vector("lookup")
 )
@@ -172,7 +175,7 @@ var (
 
 	// Bounce moves the pointer to offset a of the frame. CopyIn and CopyOut then copy
 	// b bytes for each lane of m, a bytes apart, from and to where it pointed before.
-	Bounce, CopyIn, CopyOut = action("detour"), action("copyin"), action("copyout")
+	Bounce, CopyIn, CopyOut = action("bounce"), action("copyin"), action("copyout")
 )
 
 func bySize(name string, sizes ...int64) map[int64]*Op {
@@ -199,6 +202,7 @@ var (
 	Loop          = read("loop")                  // its region is run once, and again after a Continue
 	Continue      = action("continue")
 	Phi           = read("phi")
+	Call          = action("call") // routine number a, which leaves all vectors and masks as they were
 
 	NextItems = action("nextitems") // a of them
 	Fail      = action("fail")      // notes the lanes of m, counted from b, and the site a
@@ -211,6 +215,9 @@ var Usually = Immediates{1}
 // EachVector marks a condition that each of two interleaved vectors must test for itself.
 var EachVector = Immediates{2}
 
+// Cold marks an IfRarely whose region may become a routine, though that makes it slower.
+var Cold = Immediates{3}
+
 // The instructions that only the register allocator writes. It passes a slot as a, and a label as to.
 var (
 	Move, Spill, Reload = [2]*Op{vector("move"), mask("maskmove")}, [2]*Op{action("spill"), action("maskspill")}, [2]*Op{vector("reload"), mask("maskreload")}
@@ -219,6 +226,7 @@ var (
 	JumpIfSpent                 = action("jumpifspent")
 	// Enter starts with a budget of a, and jumps if the call resumes. Leave ends it for good.
 	Enter, Leave = action("enter"), action("leave")
+	MoveFrame    = action("moveframe") // adds a to the frame's register
 	// Suspend notes the place a, and jumps. Return follows that, and JumpIfPlace tests the note.
 	Suspend, Return, JumpIfPlace = action("suspend"), action("return"), action("jumpifplace")
 )

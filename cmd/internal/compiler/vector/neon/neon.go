@@ -13,7 +13,7 @@ import (
 
 type forms = map[*code.Op]string
 
-// Go's assembler lacks most of the arithmetic. That is in Arm's syntax, in small letters, and goes through Encode.
+// Go's assembler lacks most of the arithmetic. That is in Arm's syntax, in small letters, and useMacros rewrites it.
 func binary(mnemonic, lanes string) string {
 	return fmt.Sprintf("%s v{rn}.%s, v{0n}.%[2]s, v{1n}.%[2]s", mnemonic, lanes)
 }
@@ -28,13 +28,19 @@ const (
 	// A shift takes a signed byte, and goes right if that is negative.
 	limitCount = "VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; umin v31.4s, v31.4s, v{1n}.4s; "
 	rightward  = limitCount + "neg v31.4s, v31.4s; "
-	choice     = "VBSL {2}.B16, {1}.B16, {0r}.B16 | VBIT {0}.B16, {1}.B16, {2r}.B16 | VBIF {0}.B16, {2}.B16, {1r}.B16"
+	choice     = "bsl v{0rn}.16b, v{1n}.16b, v{2n}.16b | bit v{2rn}.16b, v{1n}.16b, v{0n}.16b | bif v{1rn}.16b, v{2n}.16b, v{0n}.16b"
 )
 
 // NEON has four lanes, and keeps its masks in vectors.
 func NEON() *code.Machine {
+	m := inArmSyntax()
+	useMacros(m)
+	return m
+}
+
+func inArmSyntax() *code.Machine {
 	m := &code.Machine{
-		Name: "NEON", Arch: "arm64", Lanes: 4, Frame: "R0", Spell: spell,
+		Name: "NEON", Arch: "arm64", Lanes: 4, Frame: "R0",
 		Registers: [2][]string{code.Numbered("V", 0, 30)}, Spare: [2]string{"V31"},
 	}
 	defineIntegers(m)
@@ -53,12 +59,14 @@ func NEON() *code.Machine {
 		code.ZipPairsLow: binary("zip1", "2d"), code.ZipPairsHigh: binary("zip2", "2d"),
 
 		code.NextItems: "ADD ${a}, R2",
-		code.Fail: laneBits + "; AND $0x0001000100010001, R4; MOVD $0x0001000200040008, R5; MUL R5, R4; LSR $48, R4; " +
-			"MOVW R4, Frame.Failed(R0); MOVD ${a}, R4; MOVW R4, Frame.Site(R0)", // the product brings the four bits together
+		code.Fail: laneBits + "; MOVD ${a}, R6" + code.Shareable + "AND $0x0001000100010001, R4; MOVD $0x0001000200040008, R5; MUL R5, R4; LSR $48, R4; " +
+			"MOVW R4, Frame.Failed(R0); MOVW R6, Frame.Site(R0)", // the product brings the four bits together
+		code.Call: "CALL {to}",
 		code.Jump: "JMP {to}", code.JumpIfAny: laneBits + "; CBNZ R4, {to}", code.JumpIfNone: laneBits + "; CBZ R4, {to}",
 		code.JumpIfSpent: "SUBS ${a}, R3; BLT {to}",
 		code.Enter:       "MOVD frame+0(FP), R0; MOVD Frame.Item(R0), R2; MOVD ${a}, R3; MOVD Frame.Resume(R0), R4; CBNZ R4, {to}",
 		code.Leave:       "MOVD ZR, Frame.Resume(R0); RET",
+		code.MoveFrame:   "ADD ${a}, R0",
 		code.Suspend:     "MOVD ${a}, R4; JMP {to}",
 		code.Return:      "MOVD R4, Frame.Resume(R0); MOVD R2, Frame.Item(R0); RET",
 		code.JumpIfPlace: "CMP ${a}, R4; BEQ {to}",
@@ -67,7 +75,7 @@ func NEON() *code.Machine {
 }
 
 func defineIntegers(m *code.Machine) {
-	and, andNot, or, xor := binary("and", "16b"), binary("bic", "16b"), "VORR {1}.B16, {0}.B16, {r}.B16", binary("eor", "16b")
+	and, andNot, or, xor := binary("and", "16b"), binary("bic", "16b"), binary("orr", "16b"), binary("eor", "16b")
 	m.Define(forms{
 		code.Const: "MOVD ${a}, R4; VDUP R4, {r}.D2",
 		code.Add:   binary("add", "4s"), code.Sub: binary("sub", "4s"), code.Mul: binary("mul", "4s"),
@@ -76,7 +84,7 @@ func defineIntegers(m *code.Machine) {
 		code.Shl:   limitCount + "ushl v{rn}.4s, v{0n}.4s, v31.4s",
 		code.ShrS:  rightward + "sshl v{rn}.4s, v{0n}.4s, v31.4s",
 		code.ShrU:  rightward + "ushl v{rn}.4s, v{0n}.4s, v31.4s",
-		code.ShlBy: "VSHL ${a}, {0}.S4, {r}.S4", code.ShrSBy: unary("sshr", "4s") + ", #{a}", code.ShrUBy: "VUSHR ${a}, {0}.S4, {r}.S4",
+		code.ShlBy: "VSHL ${a}, {0}.S4, {r}.S4", code.ShrSBy: unary("sshr", "4s") + ", #{a}", code.ShrUBy: unary("ushr", "4s") + ", #{a}",
 		code.MulLow: "umull v{rn}.2d, v{0n}.2s, v{1n}.2s", code.MulHigh: "umull2 v{rn}.2d, v{0n}.4s, v{1n}.4s",
 
 		code.AllLanes: "VMOVI $255, {r}.B16", code.NoLanes: "VMOVI $0, {r}.B16",
@@ -90,7 +98,7 @@ func defineIntegers(m *code.Machine) {
 
 func defineFloats(m *code.Machine, f *code.FloatOps, lanes string) {
 	fused := func(mnemonic string) string {
-		return fmt.Sprintf("%s {2r}.%s, v{0n}.%[2]s, v{1n}.%[2]s", mnemonic, lanes)
+		return fmt.Sprintf("%s v{2rn}.%s, v{0n}.%[2]s, v{1n}.%[2]s", mnemonic, lanes)
 	}
 	reversed := func(mnemonic string) string {
 		return fmt.Sprintf("%s v{rn}.%s, v{1n}.%[2]s, v{0n}.%[2]s", mnemonic, lanes)
@@ -114,7 +122,8 @@ func defineMemory(m *code.Machine) {
 	m.Define(forms{
 		code.FrameWord: fmt.Sprintf(word, "R0"), code.ReadFrameWord: fmt.Sprintf(word, "R0"), code.FramePair: fmt.Sprintf(pair, "R0"),
 		code.FrameVector: fromFrame, code.ReadFrame: fromFrame, code.WriteFrame: toFrame, code.Lookup: lookup,
-		code.Reload[code.Vector]: fromFrame, code.Spill[code.Vector]: toFrame, code.Move[code.Vector]: "VMOV {0}.B16, {r}.B16",
+		code.ReadFrameOf[code.Mask]: fromFrame, code.WriteFrameOf[code.Mask]: toFrame,
+		code.Reload[code.Vector]: fromFrame, code.Spill[code.Vector]: toFrame, code.Move[code.Vector]: "orr v{rn}.16b, v{0n}.16b, v{0n}.16b",
 
 		code.PointAt: "MOVD {a}(R0), R1", code.PointInFrame: "ADD ${a}, R0, R1",
 		code.AddBytes:    "MOVD ${a}, R4; ADD R4, R1",
@@ -132,29 +141,30 @@ func defineMemory(m *code.Machine) {
 }
 
 func defineLaneLoops(m *code.Machine) {
-	// each runs the lines with the lane's number in R5.
-	each := func(lines string) string {
-		return laneBits + "; MOVD ZR, R5; {L}:; TBZ $0, R4, {L}next; " + lines + "; {L}next:; ADD $1, R5; LSR $16, R4; CBNZ R4, {L}"
+	// each runs the lines with the lane's number in R5, after those of start.
+	each := func(start, lines string) string {
+		loop := "MOVD ZR, R5; {L}:; TBZ $0, R4, {L}next; " + lines + "; {L}next:; ADD $1, R5; LSR $16, R4; CBNZ R4, {L}"
+		return laneBits + code.Shareable + start + loop
 	}
 	copying := func(from, to string) string {
-		return each("MOVD ${a}, R6; MUL R5, R6; ADD ${b}, R6, R7; {L}word:; MOVWU (" + from + ")(R6), R8; MOVW R8, (" + to + ")(R6); ADD $4, R6; CMP R6, R7; BNE {L}word")
+		return each("", "MOVD ${a}, R6; MUL R5, R6; ADD ${b}, R6, R7; {L}word:; MOVWU ("+from+")(R6), R8; MOVW R8, ("+to+")(R6); ADD $4, R6; CMP R6, R7; BNE {L}word")
 	}
 	const findRows, findCell = "ADD ${a}, R0, R6; ADD ${b}, R0, R7; ", "MOVD (R6)(R5<<3), R8; ADD R1, R8; "
 	m.Define(forms{
 		code.Bounce: "MOVD R1, R10; ADD ${a}, R0, R1", code.CopyIn: copying("R10", "R1"), code.CopyOut: copying("R1", "R10"),
-		code.EachDivide: findRows + each("MOVD (R6)(R5<<3), R8; MOVD (R7)(R5<<3), R9; UDIV R8, R9; MOVD R9, (R7)(R5<<3)"),
+		code.EachDivide: each(findRows, "MOVD (R6)(R5<<3), R8; MOVD (R7)(R5<<3), R9; UDIV R8, R9; MOVD R9, (R7)(R5<<3)"),
 	})
 	for size, move := range map[int64]string{1: "MOVBU", 2: "MOVHU", 4: "MOVWU", 8: "MOVD"} {
 		moveData, data, suffix := "MOVWU", "(R7)(R5<<2)", "W"
 		if size == 8 {
 			moveData, data, suffix = "MOVD", "(R7)(R5<<3)", ""
 		}
-		update := func(lines string) string { return findRows + each(findCell+moveData+" "+data+", R9; "+lines) }
+		update := func(lines string) string { return each(findRows, findCell+moveData+" "+data+", R9; "+lines) }
 		atomic := func(mnemonic string) string {
 			return update("{L}again:; LDXR" + suffix + " (R8), R11; " + mnemonic + " R9, R11; STXR" + suffix + " R11, (R8), R12; CBNZW R12, {L}again")
 		}
 		m.Define(forms{
-			code.EachLoad[size]:  findRows + each(findCell+move+" (R8), R9; "+moveData+" R9, "+data),
+			code.EachLoad[size]:  each(findRows, findCell+move+" (R8), R9; "+moveData+" R9, "+data),
 			code.EachStore[size]: update(move + " R9, (R8)"),
 		})
 		if size >= 4 {

@@ -13,9 +13,11 @@ import (
 
 // form is one of a machine's Forms, taken apart.
 type form struct {
-	pieces  []string // text and placeholders by turns
-	needs   [3]need
-	isMacro bool // it has several lines
+	text            string
+	pieces          []string // text and placeholders by turns
+	shareable       *form    // the lines after code.Shareable, if there are any
+	needs           [3]need
+	hasSeveralLines bool
 }
 
 // need is where a form wants an operand.
@@ -37,17 +39,21 @@ func parseForm(text string) *form {
 	if known, ok := forms.Load(text); ok {
 		return known.(*form)
 	}
-	f := &form{isMacro: strings.Contains(text, ";")}
+	f := &form{text: text, hasSeveralLines: strings.Contains(text, ";")}
+	defer forms.Store(text, f)
+	text, rest, hasShareable := strings.Cut(text, code.Shareable)
+	if hasShareable {
+		f.shareable = parseForm(rest)
+	}
 	done := 0
 	for _, at := range placeholder.FindAllStringIndex(text, -1) {
 		name := text[at[0]+1 : at[1]-1]
 		f.pieces, done = append(f.pieces, text[done:at[0]], name), at[1]
 		if operand := int(name[0] - '0'); operand < len(f.needs) {
-			f.needs[operand] = max(f.needs[operand], map[string]need{"m": anywhere, "": inRegister, "n": inRegister, "r": inResult}[name[1:]])
+			f.needs[operand] = max(f.needs[operand], map[string]need{"m": anywhere, "": inRegister, "n": inRegister, "r": inResult, "rn": inResult}[name[1:]])
 		}
 	}
 	f.pieces = append(f.pieces, text[done:])
-	forms.Store(text, f)
 	return f
 }
 
@@ -64,6 +70,9 @@ type listing struct {
 	machine *code.Machine
 	out     *strings.Builder
 	labels  int
+	file    *File
+	// rareDepth is the number of rare regions around the instruction in hand.
+	rareDepth int
 }
 
 func (l *listing) newLabel(stem string) string {
@@ -74,9 +83,26 @@ func (l *listing) newLabel(stem string) string {
 func (l *listing) label(name string) { l.out.WriteString(name + ":\n") }
 
 // writeOp is for an operation that has one form.
-func (l *listing) writeOp(op *code.Op, o operands) { l.write(parseForm(l.machine.Forms[op][0]), o) }
+func (l *listing) writeOp(op *code.Op, o operands) { l.write(op, parseForm(l.machine.Forms[op][0]), o) }
 
-func (l *listing) write(f *form, o operands) {
+// write gives a form of several lines that has a result as a macro. Shareable lines stand in place, or in a rare region are called.
+func (l *listing) write(op *code.Op, f *form, o operands) {
+	if f.hasSeveralLines && o.result != "" {
+		f = l.file.macroFor(macroName(l.machine, op, f), f.text)
+	}
+	l.writeLines(f, o)
+	switch {
+	case f.shareable == nil:
+	case l.rareDepth == 0:
+		l.writeLines(f.shareable, o)
+	default:
+		shared := listing{out: &strings.Builder{}}
+		shared.writeLines(f.shareable, o)
+		l.writeOp(code.Call, operands{to: l.file.subroutine(op.Name, shared.out.String())})
+	}
+}
+
+func (l *listing) writeLines(f *form, o operands) {
 	var text strings.Builder
 	own := ""
 	for i, piece := range f.pieces {
@@ -93,9 +119,6 @@ func (l *listing) write(f *form, o operands) {
 		}
 	}
 	for line := range strings.SplitSeq(text.String(), "; ") {
-		if l.machine.Spell != nil {
-			line = l.machine.Spell(line)
-		}
 		if !strings.HasSuffix(line, ":") {
 			l.out.WriteByte('\t')
 		}

@@ -75,6 +75,7 @@ func (a *allocator) spell(l location) string {
 	if l.register == inMemory {
 		return fmt.Sprintf("%d(%s)", l.slot, a.machine.Frame)
 	}
+	a.used[l.class] = max(a.used[l.class], l.register+1)
 	return a.machine.Registers[l.class][l.register]
 }
 

@@ -13,7 +13,6 @@
 package regalloc
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,24 +22,36 @@ import (
 // budget is the work between returns to Go, in instructions of the IR: some tens of microseconds.
 const budget = 1 << 15
 
-// Assemble gives the body of a function that takes a frame, and the size of that.
-func Assemble(f *code.Func, machine *code.Machine) (text string, frameBytes int64) {
-	var main strings.Builder
+// Assemble gives the body of a function that takes a frame, and the size of that. The subroutines that it calls go into the file.
+func (file *File) Assemble(f *code.Func, machine *code.Machine) (text string, frameBytes int64) {
+	var symbols []string
+	frameBytes = f.FrameBytes
+	for _, routine := range f.Routines { // none calls another, so they can share their slots
+		symbol, end := file.routine(routine, machine, f.FrameBytes)
+		symbols, frameBytes = append(symbols, symbol), max(frameBytes, end)
+	}
+	a := file.newAllocator(f, machine, frameBytes)
+	a.routines = symbols
+	a.writeOp(code.Enter, operands{imm: code.Immediates{budget}, to: "resume"})
+	a.region(f.Body, nil)
+	a.writeOp(code.Leave, operands{})
+	a.out.WriteString(a.outOfLine.String())
+	a.writeSuspension()
+	return a.out.String(), a.slots.end
+}
+
+func (file *File) newAllocator(f *code.Func, machine *code.Machine, slotsFrom int64) *allocator {
 	a := &allocator{
-		listing: listing{machine: machine, out: &main}, liveness: analyseLiveness(f),
-		slots: slots{size: machine.Bytes(), end: f.FrameBytes, of: map[*code.Value]int64{}},
-		homes: map[*code.Value]int{},
+		listing:  listing{machine: machine, out: &strings.Builder{}, file: file},
+		liveness: analyseLiveness(f),
+		slots:    slots{size: machine.Bytes(), end: slotsFrom, of: map[*code.Value]int64{}},
+		homes:    map[*code.Value]int{},
 	}
 	for class, names := range machine.Registers {
 		a.registers[class] = make([]register, len(names))
 	}
 	a.slots.spare = a.slots.take()
-	a.writeOp(code.Enter, operands{imm: code.Immediates{budget}, to: "resume"})
-	a.region(f.Body, nil)
-	a.writeOp(code.Leave, operands{})
-	main.WriteString(a.outOfLine.String())
-	a.writeSuspension()
-	return main.String(), a.slots.end
+	return a
 }
 
 type allocator struct {
@@ -52,6 +63,8 @@ type allocator struct {
 	homes     map[*code.Value]int // the registers that phis have or are likely to get
 	outOfLine strings.Builder     // what is out of the main path's way
 	yields    int64
+	routines  []string // their symbols
+	used      [2]int   // by class: no register from that number up has been named
 }
 
 // state is what the registers hold, by class. A value that is in none is in its slot.
@@ -79,6 +92,8 @@ func (a *allocator) region(r *code.Region, loop *header) {
 			a.repeat(loop)
 		case v.Op == code.Yield:
 			a.yield()
+		case v.Op == code.Call:
+			a.writeOp(code.Call, operands{to: a.routines[v.Imm[0]]})
 		case v.Body != nil:
 			a.condition(v, loop)
 		default:
@@ -160,14 +175,14 @@ func (a *allocator) instruction(v *code.Value, op *code.Op, to string) {
 			o.args[i] = a.spell(at)
 		}
 	}
-	a.write(f, o)
+	a.write(op, f, o)
 	if result >= 0 {
 		a.registers[a.machine.ClassOf(v)][result] = register{value: v}
 	}
 }
 
 func (a *allocator) name(v *code.Value, n int) string {
-	return a.machine.Registers[a.machine.ClassOf(v)][n]
+	return a.spell(location{a.machine.ClassOf(v), n, 0})
 }
 
 // resultRegister is free, or holds an operand that is not needed afterwards.
@@ -179,7 +194,7 @@ func (a *allocator) resultRegister(v *code.Value, f *form, args []*code.Value) i
 	if tied >= 0 && isReusable(args[tied]) {
 		return a.find(a.registers, args[tied])
 	}
-	mayShare := tied < 0 && !f.isMacro
+	mayShare := tied < 0 && !f.hasSeveralLines
 	if n, known := a.hint(v); known {
 		if held := a.registers[class][n].value; held == nil || mayShare && slices.Contains(args, held) && a.isDead(held) {
 			return n
@@ -237,35 +252,4 @@ func (a *allocator) load(v *code.Value, inUse []*code.Value) {
 	n := a.evict(class, inUse)
 	a.move(location{class, n, 0}, a.slotOf(v))
 	a.registers[class][n] = register{v, true}
-}
-
-func resumeLabel(place int64) string { return fmt.Sprint("resume", place) }
-
-func (a *allocator) yield() {
-	a.yields++
-	a.writeOp(code.Suspend, operands{imm: code.Immediates{a.yields}, to: "suspend"})
-	a.label(resumeLabel(a.yields))
-}
-
-// writeSuspension saves and restores every register, so that a Yield changes nothing.
-func (a *allocator) writeSuspension() {
-	var saves []transfer
-	for class, registers := range a.registers {
-		for n := range registers {
-			saves = append(saves, transfer{to: location{code.Class(class), inMemory, a.slots.grow()}, from: location{code.Class(class), n, 0}})
-		}
-	}
-	a.label("suspend")
-	for _, t := range saves {
-		a.move(t.to, t.from)
-	}
-	a.writeOp(code.Return, operands{})
-	a.label("resume")
-	for _, t := range saves {
-		a.move(t.from, t.to)
-	}
-	for place := int64(1); place < a.yields; place++ {
-		a.writeOp(code.JumpIfPlace, operands{imm: code.Immediates{place}, to: resumeLabel(place)})
-	}
-	a.writeOp(code.Jump, operands{to: resumeLabel(a.yields)})
 }

@@ -87,7 +87,11 @@ func isRare(owner *code.Value) bool { return owner.Op == code.IfRarely || owner.
 
 // condition writes a region that may be skipped. Whichever of its two paths is the rarer goes out of line.
 func (a *allocator) condition(owner *code.Value, loop *header) {
-	r, target := owner.Body, a.newLabel("branch")
+	r, stem := owner.Body, "skip"
+	if isRare(owner) {
+		stem = "rare"
+	}
+	target := a.newLabel(stem)
 	a.instruction(owner, jumps[owner.Op], target)
 	before, skipping := a.registers.clone(), a.sourcesOf(r, 0)
 	for phi, source := range skipping {
@@ -100,6 +104,10 @@ func (a *allocator) condition(owner *code.Value, loop *header) {
 
 	var skip []transfer
 	body := a.written(func() {
+		if isRare(owner) {
+			a.rareDepth++
+			defer func() { a.rareDepth-- }()
+		}
 		a.region(r, loop)
 		a.now++
 		skip = a.join(r, before, skipping)

@@ -30,6 +30,7 @@ func AVX2() *code.Machine {
 		code.Keep:      binary("VPAND") + " | VPAND {0m}, {1}, {r}",
 		code.Increment: "VPSUBD {0m}, {1}, {r}", code.Decrement: "VPADDD {0m}, {1}, {r}",
 		code.MaskLow: "VPMOVSXDQ X{0n}, {r}", code.MaskHigh: upperHalf + "VPMOVSXDQ X{rn}, {r}", code.MaskJoin: with("VSHUFPS", 0x88) + inOrder,
+		code.ReadFrameOf[code.Mask]: "VMOVAPS {a}(DI), {r}", code.WriteFrameOf[code.Mask]: "VMOVAPS {0}, {a}(DI)",
 		code.JumpIfAny: "VTESTPS {0}, {0}; JNE {to}", code.JumpIfNone: "VTESTPS {0}, {0}; JEQ {to}",
 
 		code.WidenLow: "VCVTPS2PD X{0n}, {r}", code.WidenHigh: upperHalf + "VCVTPS2PD X{rn}, {r}",

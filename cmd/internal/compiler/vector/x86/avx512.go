@@ -28,6 +28,7 @@ func AVX512() *code.Machine {
 		code.Increment: "VPSUBD {2m}, {r}, {0}, {1r}", code.Decrement: "VPADDD {2m}, {r}, {0}, {1r}",
 		code.MaskLow: "KMOVW {0m}, {r}", code.MaskHigh: "KSHIFTRW $8, {0}, {r}", code.MaskJoin: "KUNPCKBW {0}, {1}, {r}",
 		code.JumpIfAny: "KORTESTW {0}, {0}; JNE {to}", code.JumpIfNone: "KORTESTW {0}, {0}; JEQ {to}",
+		code.ReadFrameOf[code.Mask]: "KMOVW {a}(DI), {r}", code.WriteFrameOf[code.Mask]: "KMOVW {0}, {a}(DI)",
 		code.Move[code.Mask]: "KMOVW {0}, {r}", code.Spill[code.Mask]: "KMOVW {0}, {a}(DI)", code.Reload[code.Mask]: "KMOVW {a}(DI), {r}",
 
 		code.AddTowardZero: "VADDPS.RZ_SAE {1}, {0}, {r}", code.MulTowardZero: "VMULPS.RZ_SAE {1}, {0}, {r}",

@@ -54,11 +54,13 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 		code.LoadNarrow[1]: "VPMOVZXBD {a}(SI), {r}", code.LoadNarrow[2]: "VPMOVZXWD {a}(SI), {r}",
 
 		code.NextItems:   "ADDQ ${a}, R8",
-		code.Fail:        laneBits + "; SHLL ${b}, BX; MOVL BX, Frame.Failed(DI); MOVL ${a}, Frame.Site(DI)",
+		code.Fail:        laneBits + "; MOVL ${a}, CX" + code.Shareable + "SHLL ${b}, BX; MOVL BX, Frame.Failed(DI); MOVL CX, Frame.Site(DI)",
+		code.Call:        "CALL {to}",
 		code.Jump:        "JMP {to}",
 		code.JumpIfSpent: "SUBQ ${a}, R9; JLT {to}",
 		code.Enter:       "MOVQ frame+0(FP), DI; MOVQ Frame.Item(DI), R8; MOVQ ${a}, R9; MOVQ Frame.Resume(DI), AX; TESTQ AX, AX; JNE {to}",
 		code.Leave:       "MOVQ $0, Frame.Resume(DI); VZEROUPPER; RET",
+		code.MoveFrame:   "ADDQ ${a}, DI",
 		code.Suspend:     "MOVL ${a}, AX; JMP {to}",
 		code.Return:      "MOVQ AX, Frame.Resume(DI); MOVQ R8, Frame.Item(DI); VZEROUPPER; RET",
 		code.JumpIfPlace: "CMPL AX, ${a}; JEQ {to}",
@@ -94,7 +96,7 @@ func defineFloats(m *code.Machine, f *code.FloatOps, suffix, round string) {
 func defineLaneLoops(m *code.Machine, laneBits string) {
 	// each runs the lines with the lane's number in CX.
 	each := func(lines string) string {
-		return laneBits + "; TESTL BX, BX; JEQ {L}end; {L}:; BSFL BX, CX; " + lines + "; LEAL -1(BX), DX; ANDL DX, BX; JNE {L}; {L}end:"
+		return laneBits + code.Shareable + "TESTL BX, BX; JEQ {L}end; {L}:; BSFL BX, CX; " + lines + "; LEAL -1(BX), DX; ANDL DX, BX; JNE {L}; {L}end:"
 	}
 	copying := func(from, to string) string {
 		return each("IMUL3Q ${a}, CX, CX; LEAQ {b}(CX), R11; {L}word:; MOVL (" + from + ")(CX*1), AX; MOVL AX, (" + to + ")(CX*1); ADDQ $4, CX; CMPQ CX, R11; JNE {L}word")
