@@ -53,7 +53,7 @@ check-ptx: test-kernels
 	scripts/check-ptx.sh
 
 check-api:
-	scripts/check-api.sh
+	go run ./cmd/internal/checkapi
 
 check-abi:
 	$${NVCC:-nvcc} -std=c++17 -c -o /dev/null backend/cuda/testdata/abi_check.cu

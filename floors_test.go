@@ -80,3 +80,16 @@ func TestTheTopInternalHasAtMostADozenFolders(t *testing.T) {
 		t.Errorf("there are %d: put a new package beneath the folder for its role", len(folders))
 	}
 }
+
+func TestTheCommittedGeneratedCodeStaysSmall(t *testing.T) {
+	const mostBytes = 15_000_000
+	var total int64
+	for _, file := range SourceFiles(t, "") {
+		if strings.HasPrefix(filepath.Base(file), "lockstep_gen") || filepath.Ext(file) == ".ptx" {
+			total += Must(os.Stat(file)).Size()
+		}
+	}
+	if total == 0 || total > mostBytes {
+		t.Errorf("it has %d bytes, and may have %d", total, mostBytes)
+	}
+}

@@ -31,6 +31,8 @@ func Segment[T int32 | int64 | uint32 | uint64](starts Buffer[T], id T) int {
 	return lo - 1
 }
 
+// Segment is ordinary Go with a hint, which a back end keeps from one item to the next. Any hint gives the same result.
+
 // mostGuessed keeps the usual case in 32 bits, offsets and all. A later run takes a longer search.
 const mostGuessed = 1 << 28
 

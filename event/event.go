@@ -4,6 +4,9 @@
 // Units are mm, ns and nm.
 //
 // The programs' bits were measured on one card, an H100, with one driver, 580.178.
+//
+// One kernel makes a whole event. An item is a photon of any source, so a million small gensteps are one launch,
+// and every photon is stored in one statement, in whole cache lines.
 package event
 
 import (

@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x8fe54dffc8effc45
+const lockstepGeneration = 0x07d67b878f198242
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -169,7 +169,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
-				"photon.go":     "9d601df93160269a68a8d606",
+				"photon.go":     "ca202faf9a63b9f5c77a0649",
 				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
@@ -331,7 +331,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
-				"photon.go":     "9d601df93160269a68a8d606",
+				"photon.go":     "ca202faf9a63b9f5c77a0649",
 				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
@@ -394,7 +394,7 @@ var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
 			Names:   "FlagCerenkov FlagScintillation FlagTorch Photon float32 identityBits uint32 uint64",
 			Methods: "Data SetID",
 			Files: map[string]string{
-				"photon.go": "9d601df93160269a68a8d606",
+				"photon.go": "ca202faf9a63b9f5c77a0649",
 			},
 		},
 	},

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13856, false)
 	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 26880, false)
 	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14592, true)

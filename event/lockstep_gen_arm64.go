@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0x8fe54dffc8effc45, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.Add("neon", lockstepNEON_event_simphony, 7040, false)
 	lockstepVectors_event_opticks.Add("neon", lockstepNEON_event_opticks, 7616, true)
 	lockstepVectors_event_input.Add("neon", lockstepNEON_event_input, 1360, false)

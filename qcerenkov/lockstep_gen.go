@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined2
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x6d9df10ba2363207
+const lockstepGeneration = 0x2b3efae55af4ca87
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -147,7 +147,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
-				"photon.go":     "9d601df93160269a68a8d606",
+				"photon.go":     "ca202faf9a63b9f5c77a0649",
 				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},
@@ -269,7 +269,7 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
-				"photon.go":     "9d601df93160269a68a8d606",
+				"photon.go":     "ca202faf9a63b9f5c77a0649",
 				"stream.go":     "b7b45b60b3d219986ef451c1",
 			},
 		},

@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x6d9df10ba2363207, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 3744, false)
 	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 4944, false)
 	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 2208, false)

@@ -8,7 +8,6 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
-	"github.com/lockstep/lockstep/texture"
 )
 
 // Lookup samples a normalized texture at the centre of each texel, row by row,
@@ -32,16 +31,6 @@ func LookupInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 		kernel = any(lookupFloat4).(*backend.Kernel[lookupArgs[T]])
 	}
 	return kernel.Run(ctx, table.Device(), strips(width, height), lookupArgs[T]{dst, table})
-}
-
-// Sample is texture.Sample: it reads a texture at each (x, y).
-func Sample[T backend.Texel](ctx context.Context, table backend.Texture[T], points [][2]float32) (values []T, err error) {
-	return texture.Sample(ctx, table, points)
-}
-
-// SampleInto is texture.SampleInto: Sample on buffers of one length.
-func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], table backend.Texture[T], points backend.Buffer[[2]float32]) error {
-	return texture.SampleInto(ctx, dst, table, points)
 }
 
 // Check is Opticks' check kernel: each item of a width by height launch, dealt

@@ -102,7 +102,7 @@ func TestPhysicsOfGivenTables(t *testing.T) {
 		t.Skip("not run: LOCKSTEP_INDEX_TABLES is not set")
 	}
 	for _, path := range paths {
-		table := Must(qcerenkov.ReadIndexTable(bytes.NewReader(Must(os.ReadFile(path))), ""))
+		table := Must(qcerenkov.ReadIndex(bytes.NewReader(Must(os.ReadFile(path))), qcerenkov.IndexOptions{})).Samples
 		checkPhysics(t, table, 0.999, qcerenkov.ExactLookup)
 		checkPhysics(t, table, 0.8, qcerenkov.TextureLookup)
 	}
@@ -135,11 +135,11 @@ func TestBadTracks(t *testing.T) {
 }
 
 func Example() {
-	table, err := qcerenkov.ReadIndexTable(strings.NewReader("wavelength (nm),n\n400,1.33\n700,1.33\n"), "")
+	table, err := qcerenkov.ReadIndex(strings.NewReader("wavelength (nm),n\n400,1.33\n700,1.33\n"), qcerenkov.IndexOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	water, err := qcerenkov.NewMaterial(table, [2]float64{})
+	water, err := qcerenkov.NewMaterial(table.Samples, [2]float64{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -82,9 +82,3 @@ func ReadIndex(r io.Reader, opts IndexOptions) (IndexTable, error) {
 	}
 	return IndexTable{samples, table.Summary}, nil
 }
-
-// ReadIndexTable is ReadIndex for a table of one material, and gives only the samples.
-func ReadIndexTable(r io.Reader, unit Unit) ([]IndexSample, error) {
-	table, err := ReadIndex(r, IndexOptions{Unit: unit})
-	return table.Samples, err
-}

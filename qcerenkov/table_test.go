@@ -25,7 +25,8 @@ import (
 var tables embed.FS
 
 func readTable(text string, unit qcerenkov.Unit) ([]qcerenkov.IndexSample, error) {
-	return qcerenkov.ReadIndexTable(strings.NewReader(text), unit)
+	table, err := qcerenkov.ReadIndex(strings.NewReader(text), qcerenkov.IndexOptions{Unit: unit})
+	return table.Samples, err
 }
 
 func TestTablesAsPeopleSaveThem(t *testing.T) {

@@ -5,6 +5,9 @@
 // not allocate while iterating. The functions named ...Into write a view into a
 // buffer on any device, and lockstep/ranges.cuh has the views for CUDA kernels.
 // Intervals are half-open. Unlike detray, everything here checks its bounds.
+//
+// On a GPU each thread takes eight 4-byte items, so that enough loads are in flight to fill the memory bus, and
+// tuples pass through shared memory, so that they are stored as whole cache lines.
 package ranges
 
 import (

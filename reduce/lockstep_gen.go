@@ -56,7 +56,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -68,7 +68,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "b2155a4c4cf2406dfc96a387",
+				"reduce.go":         "43edc4fd8216b56c28381511",
 			},
 		},
 	},
@@ -92,7 +92,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -104,7 +104,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "b2155a4c4cf2406dfc96a387",
+				"reduce.go":         "43edc4fd8216b56c28381511",
 			},
 		},
 	},
@@ -128,7 +128,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -140,7 +140,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "b2155a4c4cf2406dfc96a387",
+				"reduce.go":         "43edc4fd8216b56c28381511",
 			},
 		},
 	},
@@ -163,7 +163,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
 		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -174,7 +174,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "b2155a4c4cf2406dfc96a387",
+				"reduce.go":  "43edc4fd8216b56c28381511",
 			},
 		},
 	},
@@ -197,7 +197,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
 		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -208,7 +208,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "b2155a4c4cf2406dfc96a387",
+				"reduce.go":  "43edc4fd8216b56c28381511",
 			},
 		},
 	},
@@ -230,7 +230,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -240,7 +240,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "b2155a4c4cf2406dfc96a387",
+				"reduce.go":      "43edc4fd8216b56c28381511",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -263,7 +263,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "b2155a4c4cf2406dfc96a387"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
 		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -273,7 +273,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "b2155a4c4cf2406dfc96a387",
+				"reduce.go":      "43edc4fd8216b56c28381511",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},

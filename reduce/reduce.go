@@ -3,6 +3,14 @@
 //
 // After an error, what a destination holds is unspecified, unless the call was
 // refused before it began or its documentation says otherwise.
+//
+// A sum is an integer: floats are added as fixed-point digits that span every exponent, so no order matters.
+// Ordinary data is first added in floating point, in ways that lose no bit.
+//
+// A scan or a compaction is one pass on a GPU, where a block takes its tile by ticket, so that those it waits for
+// are running. It is two passes on a CPU, whose workers get their ranges in any order and cannot wait: the first
+// finds each tile's total. Small results travel in backend.Scratch, since allocating on a GPU takes longer than
+// most reductions.
 package reduce
 
 import (

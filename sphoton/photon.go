@@ -1,5 +1,9 @@
 // Package sphoton is the photon record of Opticks and Simphony, its text form,
 // and what the photon sources share. Units are mm, ns and nm.
+//
+// Each photon formula stands once. It takes an [Arithmetic], which is a constant in each kernel, so the plain
+// kernels and those of both programs are compiled from one source. It tells its [Stream] what each draw is for.
+// Nobody listens in a kernel; event's Explain runs the same source as ordinary Go, with a listener.
 package sphoton
 
 import (

@@ -138,7 +138,7 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Names:   "FlagCerenkov FlagScintillation FlagTorch NewStream Photon Stream float32 uint32 uint64",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"photon.go": "9d601df93160269a68a8d606",
+				"photon.go": "ca202faf9a63b9f5c77a0649",
 				"stream.go": "b7b45b60b3d219986ef451c1",
 			},
 		},

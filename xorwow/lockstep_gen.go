@@ -42,7 +42,7 @@ var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_drawLines,
 	Sources: []lockstepRT.Source{
 		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "2378026f0ad5188953aed5e5"},
-		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "eba4c1d6af80d24da026a6a9"},
+		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "60a219b3e684121e3fc30586"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -52,7 +52,7 @@ var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
 			Methods: "OfPair Uint32 fillLines step",
 			Files: map[string]string{
 				"lanes.go":  "2378026f0ad5188953aed5e5",
-				"xorwow.go": "eba4c1d6af80d24da026a6a9",
+				"xorwow.go": "60a219b3e684121e3fc30586",
 			},
 		},
 		{
@@ -111,7 +111,7 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "kernels.go", Text: lockstepEmbedded(2), Digest: "31c6077b981723f73800685a"},
 		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "2378026f0ad5188953aed5e5"},
-		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "eba4c1d6af80d24da026a6a9"},
+		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "60a219b3e684121e3fc30586"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -122,7 +122,7 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 			Files: map[string]string{
 				"kernels.go": "31c6077b981723f73800685a",
 				"lanes.go":   "2378026f0ad5188953aed5e5",
-				"xorwow.go":  "eba4c1d6af80d24da026a6a9",
+				"xorwow.go":  "60a219b3e684121e3fc30586",
 			},
 		},
 		{

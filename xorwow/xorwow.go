@@ -3,6 +3,11 @@
 // reads and writes them as Opticks does.
 //
 // Uniforms lie in (0, 1], as cuRAND's do: never 0, and sometimes exactly 1.
+//
+// The generator jumps ahead by polynomials. Its step is linear, so n steps are x^n modulo its characteristic
+// polynomial: 20 bytes, where a matrix has 3200. Neighbouring subsequences are then one matrix product apart,
+// which a symmetry cuts from 160 look-ups to 100 on a GPU. All tables are derived from the recurrence on first
+// use. On a GPU, rows and states pass through shared memory, so that they are stored as whole cache lines.
 package xorwow
 
 import (

@@ -3,6 +3,10 @@
 // It loads the driver when a device is opened, so a program builds without the
 // CUDA toolkit and runs without a driver. It needs Linux and cgo; elsewhere
 // every call reports backend.ErrUnavailable.
+//
+// Each call borrows a stream, and binds the context within one cgo call, since goroutines change threads and a
+// thread may have a context of its own. The driver compiles each package's PTX on first use, and caches the
+// result. A fault that poisons the context is reported once, and later calls fail with it as their cause.
 package cuda
 
 import (

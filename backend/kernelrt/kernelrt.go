@@ -1,6 +1,7 @@
 // Package kernelrt is for the code that lockstep-gen writes, and for no other.
 //
-// The output of an earlier generator still builds with it, and its runs say to run go generate.
+// Generated code imports no other package of lockstep, reads its arguments in the GPU's layout, and names
+// its version. The output of an earlier generator still builds, so that its runs can say to run go generate.
 package kernelrt
 
 import (

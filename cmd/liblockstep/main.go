@@ -1,5 +1,13 @@
 // Liblockstep is liblockstep.so, the C library: build it with -buildmode=c-shared, or run make install.
 // lockstep.h is its manual. A function goName here is lockstep_name there, and entry.c joins the two.
+//
+// A call goes from Python's ctypes or from C, through entry.c, to Go. entry.c runs before Go does: it refuses a
+// forked child, and sets the default floating-point modes, which the host may have changed. load.c does the like
+// for the start of Go's runtime, and undoes its raising of the limit on open files.
+//
+// A handle is a number that is never used twice, so a stale one is found, and Go's memory never crosses. An array
+// in memory is read as a file is, by the reader of .npy, so both have the same checks. Results go through
+// backend.CollectInto, which on a CPU writes the caller's memory itself.
 package main
 
 // #cgo LDFLAGS: -lm -ldl

@@ -135,8 +135,8 @@ func TestNothingIsWrittenOnARefusal(t *testing.T) {
 
 func TestTheIRIsShownAfterEachStage(t *testing.T) {
 	inModule(t)
-	for _, stage := range []string{"frontend", "promote", "nans"} {
-		expect(t, 0, "=== after "+stage+"\nkernel fill\nb0:\n\tv0 i64 = item\n", "-ir", "fill")
+	for _, stage := range []string{"frontend", "mem2reg", "nans"} {
+		expect(t, 0, "=== after "+stage+"\nkernel fill\n", "-ir", "fill")
 	}
 	expect(t, exitRefused, "there is no kernel full", "-ir", "full")
 	if _, err := os.Stat("lockstep_gen.go"); err == nil {

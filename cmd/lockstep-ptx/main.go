@@ -8,6 +8,10 @@
 // nvcc with lockstep's flags and device headers, and writes NAME.ptx. It warns
 // of instructions that no twin can match.
 //
+// The Go struct is the one definition of the arguments. A hash of its layout ends the
+// kernel's symbol, so drift is found with no GPU. The PTX also notes ItemsPerThread, and
+// its first line has hashes of its sources and of itself.
+//
 // The flags are:
 //
 //	-nvcc PATH    the compiler (default $NVCC, or nvcc on the PATH)

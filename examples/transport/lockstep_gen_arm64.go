@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x0e3eebbb753056e5, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0xe4d650d74252bc6f, lockstepAssemblyGeneration)
 	lockstepVectors_step.Add("neon", lockstepNEON_step, 2768, false)
 }
 

@@ -1,5 +1,10 @@
 // Package pace sizes the slabs of a launch by time, so that both backends notice
 // cancellation promptly however slow the items are.
+//
+// A run times a few items, or one wave of GPU threads, and then aims at 20 ms for each slab. That also keeps a
+// display GPU's watchdog quiet. The timing is skipped with backend.QuickItems, and for a generated kernel that has
+// no long loop, whose cost is known. In a hand-written kernel a single item cannot be interrupted, nor a slab
+// whose items turn slow.
 package pace
 
 import "time"

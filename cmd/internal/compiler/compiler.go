@@ -1,6 +1,5 @@
 // Package compiler turns a package's kernels into the files that lockstep-gen writes.
-//
-//	Go source → load → frontend → ir → passes → ptx, portable, vector
+// README.md follows one kernel through its stages, and says how to add a pass.
 package compiler
 
 import (

@@ -1,5 +1,8 @@
 // Package atomicfile writes a file under a temporary name and renames it when it is
 // whole, so that a failure leaves any older file as it was.
+//
+// A .npy and its meta file are renamed under a lock file, which unlike flock works between the nodes of any
+// cluster. After a signal, a large partial file is left to a child process to free, since that can take seconds.
 package atomicfile
 
 import (

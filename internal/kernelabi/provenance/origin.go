@@ -1,6 +1,10 @@
 // Package provenance ties generated code to the Go files that it came from. The generator
 // records an Origin for each package that a kernel draws on, and a program that is
 // run beside its sources reads those packages again, to see whether they still agree.
+//
+// Generated code carries digests of its source files and tables, the names that a new file could shadow, and a
+// number that its six files share. The files on disk are believed only if they are near the binary, are older than
+// it, and hold the same generated code.
 package provenance
 
 import (

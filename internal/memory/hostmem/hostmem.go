@@ -1,5 +1,7 @@
 // Package hostmem makes large Go slices, returning an error where make would
 // end the process.
+//
+// A large allocation is first checked against the free memory and the limit of the cgroup, v1 or v2.
 package hostmem
 
 import (

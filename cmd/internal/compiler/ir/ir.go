@@ -100,6 +100,8 @@ type Value struct {
 	Mem   *Memory
 	Block *Block
 	Pos   Pos
+
+	name string // that it had in the text that Parse read
 }
 
 // IsConst reports whether v is the constant with these bits, cut to its width.
@@ -131,6 +133,8 @@ type Block struct {
 	Succs, Preds []*Block
 	// Cold, in a side of a branch, means that items seldom take that side, so its code had better be small than quick.
 	Cold bool
+
+	name string // that it had in the text that Parse read
 }
 
 // Phis are the block's first values, with one argument for each predecessor.
@@ -201,7 +205,7 @@ func (f *Func) NewBlock() *Block {
 
 // NewValue numbers a copy of v, which is in no block yet.
 func (f *Func) NewValue(v Value) *Value {
-	v.ID, v.Block = f.values, nil
+	v.ID, v.Block, v.name = f.values, nil, ""
 	f.values++
 	return &v
 }

@@ -31,6 +31,8 @@ type Memory struct {
 	At   int64
 	Data []byte // of a table
 	Pos  Pos    // of a local's declaration
+
+	isParsed bool // so its name is its own
 }
 
 // ReadOnly reports whether loads from m always give the same.

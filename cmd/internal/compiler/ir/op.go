@@ -157,6 +157,21 @@ func (op Op) Commutes() bool {
 	return false
 }
 
+// arity is the number of operands, for any operation but Phi.
+func (op Op) arity() int {
+	switch {
+	case op <= Address || op == Poll:
+		return 0
+	case op == Select || op == FMA:
+		return 3
+	case op == Load || op == Channel || op == Check || op == Claim || op == Not:
+		return 1
+	case op >= Reverse && op <= LeadingZeros || op == Sqrt || op >= Floor:
+		return 1
+	}
+	return 2
+}
+
 // ResultType is the type of an arithmetic operation other than a conversion.
 func (op Op) ResultType(args []*Value) Type {
 	switch {

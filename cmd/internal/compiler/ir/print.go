@@ -3,47 +3,109 @@ package ir
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// String is the function as text, for people.
+// The text of a function, which Parse reads back:
+//
+//	kernel double
+//	args 16                     the bytes of the argument block
+//	buffer X 4 at 0             the bytes of an element, and the place among the arguments
+//	b0:
+//		v0 i64 = item
+//		v1 i64 = shl v0 2
+//		v2 f32 = load float32 X[v1+0]
+//		v3 bool = fless v2 0
+//		if v3 b1 else b2
+//	b1: cold
+//		...
+//	b3: from [b1 b2]            the order of its phis' arguments
+//
+// A constant has its type after a colon, as in 7:i32, only where the instruction does not imply that.
+
+var spaceNames = [...]string{Arguments: "args", Buffer: "buffer", Texture: "texture", Local: "local", Table: "table", Memo: "memo"}
+
+// Of a longer table only the size is shown.
+const maxShownTableBytes = 64
+
+// String is the function as text.
 func (f *Func) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "kernel %s\n", f.Name)
+	if f.Work > 0 {
+		fmt.Fprintf(&text, "work %d\n", f.Work)
+	}
+	if f.Args.Size > 0 {
+		fmt.Fprintf(&text, "args %d\n", f.Args.Size)
+	}
+	for _, m := range slices.Concat(f.Handles, f.Used(Table), f.Used(Local), f.Used(Memo)) {
+		text.WriteString(m.declaration() + "\n")
+	}
 	for _, b := range f.Blocks {
-		fmt.Fprintf(&text, "%v:", b)
-		if len(b.Preds) > 1 {
-			fmt.Fprintf(&text, " from %v", b.Preds)
-		}
-		text.WriteByte('\n')
+		text.WriteString(b.heading() + "\n")
 		for _, v := range b.Values {
 			fmt.Fprintf(&text, "\t%s\n", f.describe(v))
 		}
-		switch len(b.Succs) {
-		case 0:
-			text.WriteString("\treturn\n")
-		case 1:
-			fmt.Fprintf(&text, "\tjump %v\n", b.Succs[0])
-		default:
-			fmt.Fprintf(&text, "\tif %v %v else %v\n", b.Cond, b.Succs[0], b.Succs[1])
-		}
+		fmt.Fprintf(&text, "\t%s\n", b.ending())
 	}
 	return text.String()
 }
 
-func (b *Block) String() string { return "b" + strconv.Itoa(b.ID) }
-
-func (m *Memory) String() string {
-	if m.Space == Local || m.Space == Memo {
-		return fmt.Sprintf("%s#%d", m.Name, m.ID)
+func (m *Memory) declaration() string {
+	text := fmt.Sprintf("%s %v %d", spaceNames[m.Space], m, m.Size)
+	switch {
+	case m.Space == Buffer || m.Space == Texture:
+		return fmt.Sprintf("%s at %d", text, m.At)
+	case m.Space == Table && m.Size <= maxShownTableBytes:
+		return fmt.Sprintf("%s = %x", text, m.Data)
 	}
-	return m.Name
+	return text
+}
+
+func (b *Block) heading() string {
+	text := b.String() + ":"
+	if b.Cold {
+		text += " cold"
+	}
+	if len(b.Preds) > 1 {
+		text += fmt.Sprint(" from ", b.Preds)
+	}
+	return text
+}
+
+func (b *Block) ending() string {
+	switch len(b.Succs) {
+	case 0:
+		return "return"
+	case 1:
+		return fmt.Sprint("jump ", b.Succs[0])
+	}
+	return fmt.Sprintf("if %v %v else %v", b.Cond, b.Succs[0], b.Succs[1])
+}
+
+func (b *Block) String() string {
+	if b.name != "" {
+		return b.name
+	}
+	return "b" + strconv.Itoa(b.ID)
+}
+
+// String is one word. A local variable's has its number, since inlining repeats names.
+func (m *Memory) String() string {
+	name := strings.ReplaceAll(m.Name, " ", "_")
+	if (m.Space == Local || m.Space == Memo) && !m.isParsed {
+		return fmt.Sprintf("%s#%d", name, m.ID)
+	}
+	return name
 }
 
 // String is the value as an operand.
 func (v *Value) String() string {
 	switch {
+	case v.name != "":
+		return v.name
 	case v.Op != Const:
 		return "v" + strconv.Itoa(v.ID)
 	case v.Type == Bool:
@@ -57,27 +119,56 @@ func (v *Value) String() string {
 }
 
 func (f *Func) describe(v *Value) string {
-	var words []string
+	var words, operands []string
 	if v.Type != Void {
 		words = append(words, v.String(), v.Type.String(), "=")
 	}
 	words = append(words, v.Op.String())
-	args := v.Args
+	for i, arg := range v.Args {
+		operands = append(operands, arg.String())
+		if arg.Op == Const && v.impliedType(i) != arg.Type {
+			operands[i] += ":" + arg.Type.String()
+		}
+	}
 	switch {
 	case v.Op.IsAccess():
-		words = append(words, v.Cell.String(), fmt.Sprintf("%v[%v%+d]", v.Mem, args[0], v.Offset()))
-		args = args[1:]
+		words = append(words, v.Cell.String())
+		operands[0] = fmt.Sprintf("%v[%s%+d]", v.Mem, operands[0], v.Offset())
 	case v.Mem != nil:
 		words = append(words, v.Mem.String())
 	}
-	for _, arg := range args {
-		words = append(words, arg.String())
-	}
-	switch v.Op {
-	case Check, Index, Claim:
+	words = append(words, operands...)
+	switch {
+	case v.Op.HasSite():
 		words = append(words, strconv.Quote(f.Sites[v.Imm]))
-	case Channel, Poll:
+	case v.Op == Channel || v.Op == Poll:
 		words = append(words, strconv.FormatUint(v.Imm, 10))
+	case v.Op == Sqrt && v.Imm == OfOrdinary:
+		words = append(words, "ordinary")
 	}
 	return strings.Join(words, " ")
+}
+
+// impliedType is the type that operand i must have, by the operation and the operands that are not constants. It is Void if they do not say.
+func (v *Value) impliedType(i int) Type {
+	switch op := v.Op; {
+	case op.IsAccess() && i == 0:
+		return I64
+	case op.IsAccess():
+		return v.Cell.Type()
+	case op == Sample:
+		return F32
+	case op == Check || op == Claim || op == Select && i == 0:
+		return Bool
+	case op.IsShift() && i == 1:
+		return I32
+	case op.IsComparison():
+		if other := v.Args[1-i]; other != nil && other.Op != Const {
+			return other.Type
+		}
+		return Void
+	case op == OnesCount || op == LeadingZeros || op == Convert || op >= SignExtend:
+		return Void
+	}
+	return v.Type
 }

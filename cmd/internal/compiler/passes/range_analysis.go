@@ -12,7 +12,7 @@ import (
 // It starts from the belief that nothing is reached, and weakens that until it is consistent, so it
 // sees through loops. Widening makes a counter settle, and a branch narrows what it compares.
 //
-//	loop: k = phi 0 next        k is from 0 to 100
+//	loop: k = phi 0 next        k is from 0 up
 //	      if k < 100            k is from 0 to 99 in the loop's body
 //	      next = add k 1        next is from 1 to 100
 type facts struct {

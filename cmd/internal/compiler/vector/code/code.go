@@ -19,6 +19,7 @@ type Value struct {
 	Body    *Region // of a condition or a loop
 	Region  *Region // that it is in, or whose phi it is
 
+	name    string // that it had in the text that Parse read
 	step    int    // see Builder.NextStep
 	exitPhi *Value // the phi that stands for it after its region, if that was flattened
 }
@@ -85,7 +86,7 @@ func (f *Func) add(r *Region, op *Op, imm Immediates, args ...*Value) *Value {
 	return v
 }
 
-// String is the function as text, for people.
+// String is the function as text, which Parse reads back.
 func (f *Func) String() string {
 	var text strings.Builder
 	f.Body.write(&text, "")
@@ -117,8 +118,11 @@ func (r *Region) write(text *strings.Builder, indent string) {
 
 // String is the value as an operand.
 func (v *Value) String() string {
-	if v == nil {
+	switch {
+	case v == nil:
 		return "_"
+	case v.name != "":
+		return v.name
 	}
 	return fmt.Sprint("w", v.ID)
 }

@@ -26,12 +26,23 @@ const (
 	effect
 )
 
-func vector(name string) *Op    { return &Op{Name: name} }
-func commuting(name string) *Op { return &Op{Name: name, Commutes: true} }
-func mask(name string) *Op      { return &Op{Name: name, Result: Mask} }
-func symmetric(name string) *Op { return &Op{Name: name, Result: Mask, Commutes: true} }
-func read(name string) *Op      { return &Op{Name: name, kind: pinned} }
-func action(name string) *Op    { return &Op{Name: name, Result: NoResult, kind: effect} }
+// opsByName has every operation, for Parse.
+var opsByName = map[string]*Op{}
+
+func newOp(op Op) *Op {
+	if opsByName[op.Name] != nil {
+		panic("code: two operations are called " + op.Name)
+	}
+	opsByName[op.Name] = &op
+	return &op
+}
+
+func vector(name string) *Op    { return newOp(Op{Name: name}) }
+func commuting(name string) *Op { return newOp(Op{Name: name, Commutes: true}) }
+func mask(name string) *Op      { return newOp(Op{Name: name, Result: Mask}) }
+func symmetric(name string) *Op { return newOp(Op{Name: name, Result: Mask, Commutes: true}) }
+func read(name string) *Op      { return newOp(Op{Name: name, kind: pinned}) }
+func action(name string) *Op    { return newOp(Op{Name: name, Result: NoResult, kind: effect}) }
 
 // A lane is 32 bits. In the comments x, y and z are operands, m is a mask, and a to d
 // are immediates. An operation that is marked as optional is one that a machine may lack.
@@ -140,7 +151,7 @@ var (
 	ReadFrameWord, ReadFrame          = read("readframeword"), read("readframe")
 	WriteFrame                        = action("writeframe")
 	// These do the same for a value of either class.
-	ReadFrameOf  = [2]*Op{ReadFrame, {Name: "maskreadframe", Result: Mask, kind: pinned}}
+	ReadFrameOf  = [2]*Op{ReadFrame, newOp(Op{Name: "maskreadframe", Result: Mask, kind: pinned})}
 	WriteFrameOf = [2]*Op{WriteFrame, action("maskwriteframe")}
 	// Lookup reads the word at b + c·x from the address at a, in every lane. Its d is the logarithm of c.
 	Lookup = vector("lookup")

@@ -1,0 +1,107 @@
+package passes
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/interp"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/texttest"
+)
+
+func everyPass() map[string]Pass {
+	byName := map[string]Pass{}
+	for _, pass := range slices.Concat(All, cleanups, []Pass{{"ifconvert-invariants", IfConvertInvariants}}) {
+		byName[pass.Name] = pass
+	}
+	return byName
+}
+
+// Each pass has its cases in testdata/NAME. The interpreter must give the same results before and after.
+func TestPasses(t *testing.T) {
+	for name, pass := range everyPass() {
+		t.Run(name, func(t *testing.T) {
+			texttest.Run(t, filepath.Join("testdata", name), func(t *testing.T, before string) string {
+				f := texttest.IR(t, before)
+				pass.Run(f)
+				if err := f.Verify(); err != nil {
+					t.Fatalf("the pass has broken the function: %v\n%v", err, f)
+				}
+				f.Renumber()
+				if name != "races" { // which is meant to fail items
+					checkSameResults(t, texttest.IR(t, before), f)
+				}
+				return f.String()
+			})
+		})
+	}
+}
+
+func TestEveryFolderOfCasesHasItsPass(t *testing.T) {
+	folders, err := os.ReadDir("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range folders {
+		if _, known := everyPass()[folder.Name()]; !known && folder.Name() != "ranges" {
+			t.Errorf("testdata/%s is not run: no pass in All or cleanups has that name", folder.Name())
+		}
+	}
+}
+
+func TestRangeAnalysis(t *testing.T) {
+	texttest.Run(t, "testdata/ranges", func(t *testing.T, before string) string {
+		f := texttest.IR(t, before)
+		rangeOf := Ranges(f)
+		var text strings.Builder
+		for v := range f.Values {
+			if known := rangeOf(v); v.Type == ir.I32 || v.Type == ir.I64 {
+				fmt.Fprintf(&text, "%v is from %d to %d\n", v, known.Lo, known.Hi)
+			}
+		}
+		return text.String()
+	})
+}
+
+func checkSameResults(t *testing.T, before, after *ir.Func) {
+	const trials = 60
+	for seed := range uint64(trials) {
+		if want, got := interpret(before, seed), interpret(after, seed); got != want {
+			t.Fatalf("the pass has changed a result. Before:\n%s\nAfter:\n%s\n%v", want, got, after)
+		}
+	}
+}
+
+// interpret runs a few items, and describes their buffers and their failure. The arguments
+// are small numbers, so that loops end. By the seed, the buffers hold those, any bits, or odd values.
+func interpret(f *ir.Func, seed uint64) string {
+	const items, elements = 8, 12
+	rng := rand.New(rand.NewPCG(seed, 0))
+	small := func() uint64 { return rng.Uint64N(elements + 2) }
+	odd := func() uint64 {
+		words := []uint64{0, 1, 1 << 31, math.MaxUint32, 1<<31 - 1, 0x3F800000, 0x7F800000, 0xFFC01234}
+		return words[rng.IntN(len(words))]<<32 | words[rng.IntN(len(words))]
+	}
+	draw := func(bytes int64, word func() uint64) (memory []byte) {
+		for int64(len(memory)) < bytes {
+			memory = binary.LittleEndian.AppendUint64(memory, word())
+		}
+		return memory[:bytes]
+	}
+	in := interp.Inputs{Args: draw(f.Args.Size, small), Buffers: map[string][]byte{}, Textures: map[string]func(x, y float32) [4]float32{}}
+	for _, handle := range f.Handles {
+		in.Buffers[handle.Name] = draw(elements*handle.Size, []func() uint64{small, rng.Uint64, odd}[seed%3])
+		in.Textures[handle.Name] = func(x, y float32) [4]float32 { return [4]float32{x, y, x, y} }
+	}
+	if fault := interp.Run(f, 0, items, in); fault != nil {
+		return fmt.Sprintf("item %d fails: %s", fault.Item, f.Sites[fault.Site])
+	}
+	return fmt.Sprintf("%x", in.Buffers)
+}
