@@ -91,7 +91,12 @@ func describe(n name, object types.Object) name {
 	return n
 }
 
-func spell(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
+func spell(t types.Type) string {
+	if function, isFunction := t.(*types.Signature); isFunction {
+		return spellFunction(function, function.Params().Len())
+	}
+	return types.TypeString(t, (*types.Package).Name)
+}
 
 // spellFunction has only the first so many parameters.
 func spellFunction(function *types.Signature, count int) string {

@@ -40,7 +40,8 @@ func generate(dir string, packages []string) error {
 	}
 	all := overlay{map[string]string{}}
 	for _, listing := range listings {
-		if err := all.add(listing, filepath.Join(dir, listing.Name())); err != nil {
+		// The underscore hides the files from patterns such as ./...
+		if err := all.add(listing, filepath.Join(dir, "_"+listing.Name())); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -52,14 +53,21 @@ func Main(m *testing.M) int {
 	if len(ungenerated) == 0 {
 		return m.Run()
 	}
+	if testing.CoverMode() != "" {
+		fmt.Println("these tests run without coverage: their kernels are in an overlay, which go's cover tool does not read")
+	}
 	status, err := rebuildAndRun()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "not run: these tests generate their kernels: %v\n", err)
-		fmt.Fprintln(os.Stderr, "For another machine, run make test-kernels, and build with -overlay build/testkernels/overlay.json.")
+		fmt.Fprintln(os.Stderr, "If this test was built for another machine, run make test-kernels first, and build with -overlay build/testkernels/overlay.json.")
 		return 1
 	}
 	return status
 }
+
+// withheldFlag matches the flags for coverage, and that for the log without which go test caches
+// no result. It must cache none, as it does not know that the tests depend on the compiler.
+var withheldFlag = regexp.MustCompile(`^-test\.(testlogfile|coverprofile|gocoverdir)=`)
 
 func rebuildAndRun() (status int, err error) {
 	dir, err := os.MkdirTemp("", "testkernels")
@@ -74,8 +82,7 @@ func rebuildAndRun() (status int, err error) {
 	if err := runGo(append([]string{"test", "-c", "-o", binary, "-overlay", filepath.Join(dir, "overlay.json")}, buildFlags()...)); err != nil {
 		return 0, err
 	}
-	// go test caches a result only if it gets this log. It must not, as it does not know that the tests depend on the compiler.
-	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
+	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), withheldFlag.MatchString)
 	tests := exec.Command(binary, args...)
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	err = tests.Run()
@@ -100,9 +107,6 @@ func buildFlags() (flags []string) {
 				flags = append(flags, setting.Key+"="+setting.Value)
 			}
 		}
-	}
-	if mode := testing.CoverMode(); mode != "" {
-		flags = append(flags, "-covermode="+mode)
 	}
 	return flags
 }

@@ -33,6 +33,7 @@ func Parse(text string) (*Func, error) {
 	if len(p.f.Blocks) == 0 {
 		p.fail("there is no block")
 	}
+	p.checkBlockHasEnded()
 	for _, later := range slices.Concat(p.edges, p.operands) {
 		p.line = later.line
 		later.resolve()
@@ -53,6 +54,7 @@ var (
 type parser struct {
 	f        *Func
 	block    *Block
+	hasEnded bool // the block
 	line     int
 	memories map[string]*Memory
 	blocks   map[string]*Block
@@ -118,12 +120,14 @@ func named[T interface {
 	~uint8
 	String() string
 }](p *parser, kind, name string, count T) T {
+	var names []string
 	for each := range count {
 		if each.String() == name {
 			return each
 		}
+		names = append(names, each.String())
 	}
-	p.fail("there is no %s %q", kind, name)
+	p.fail("there is no %s %q, but only: %s", kind, name, strings.TrimSpace(strings.Join(names, " ")))
 	return 0
 }
 
@@ -148,7 +152,10 @@ func (p *parser) parseLine(t *tokens) {
 		p.heading(t)
 	case p.block == nil:
 		p.declaration(t)
+	case p.hasEnded:
+		p.fail("the block %v has ended", p.block)
 	case t.skip("return"):
+		p.hasEnded = true
 	case t.skip("jump"):
 		p.jump(t.next())
 	case t.skip("if"):
@@ -162,6 +169,12 @@ func (p *parser) parseLine(t *tokens) {
 	}
 	if len(t.words) > 0 {
 		p.fail("%q is not expected here", t.words[0])
+	}
+}
+
+func (p *parser) checkBlockHasEnded() {
+	if p.block != nil && !p.hasEnded {
+		p.fail("the block %v must end with jump, if or return", p.block)
 	}
 }
 
@@ -183,6 +196,10 @@ func (p *parser) declaration(t *tokens) {
 func (p *parser) memory(space Space, t *tokens) {
 	m := p.f.NewMemory(Memory{Space: space, Name: t.next(), isParsed: true})
 	m.Size, p.memories[m.Name] = p.number(t.next()), m
+	if m.Size <= 0 {
+		p.fail("the size of %s is not positive", m.Name)
+		return
+	}
 	switch space {
 	case Buffer, Texture:
 		t.skip("at")
@@ -200,12 +217,13 @@ func (p *parser) memory(space Space, t *tokens) {
 }
 
 func (p *parser) heading(t *tokens) {
+	p.checkBlockHasEnded()
 	b, name := p.f.NewBlock(), strings.TrimSuffix(t.next(), ":")
 	if p.blocks[name] != nil {
 		p.fail("the block %s stands twice", name)
 	}
 	b.name, b.Cold = keptName(name), t.skip("cold")
-	p.block, p.blocks[name] = b, b
+	p.block, p.blocks[name], p.hasEnded = b, b, false
 	if !t.skip("from") {
 		return
 	}
@@ -225,11 +243,15 @@ func (p *parser) heading(t *tokens) {
 
 func (p *parser) jump(to string) {
 	from := p.block
+	p.hasEnded = true
 	p.edges = append(p.edges, use{p.line, func() { from.Jump(lookUp(p, "block", to, p.blocks)) }})
 }
 
 func (p *parser) instruction(t *tokens) {
 	v := p.f.Append(p.block, Value{})
+	if len(t.words) > 1 && t.words[1] == "=" {
+		p.fail("%s lacks its type, as in %[1]s i32 = ...", t.words[0])
+	}
 	if len(t.words) > 2 && t.words[2] == "=" {
 		name := t.next()
 		if p.values[name] != nil {
@@ -313,8 +335,12 @@ func (p *parser) operand(text string, t Type) *Value {
 		t = named(p, "type", typeName, Texel)
 	}
 	bits, err := parseConstant(text, t)
-	if err != nil {
-		p.fail("%s is no value, and no constant of type %v: give a type as in 7:i32", text, t)
+	switch {
+	case err == nil:
+	case t == Void && strings.ContainsAny(text[:min(len(text), 1)], "-0123456789"):
+		p.fail("the type of %s is not known here: give it as in 7:i32", text)
+	default:
+		p.fail("there is no value %s, and it is no constant of type %v", text, t)
 	}
 	return p.f.Const(t, bits)
 }
@@ -332,6 +358,8 @@ func parseConstant(text string, t Type) (bits uint64, err error) {
 		x, err := strconv.ParseFloat(text, t.Bits())
 		return t.Round(x), err
 	}
-	n, err := strconv.ParseInt(text, 0, 64)
-	return uint64(n), err
+	if n, err := strconv.ParseInt(text, 0, t.Bits()); err == nil {
+		return uint64(n), nil
+	}
+	return strconv.ParseUint(text, 0, t.Bits())
 }

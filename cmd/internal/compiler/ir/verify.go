@@ -58,7 +58,7 @@ func (c verifier) edges(b *Block) error {
 		case !slices.Contains(next.Preds, b):
 			return fmt.Errorf("%v does not have it as a predecessor", next)
 		case b.Cond != nil && len(next.Preds) > 1:
-			return fmt.Errorf("it branches to the join %v", next)
+			return fmt.Errorf("it branches to the join %v: put an empty block on that edge", next)
 		case c.flow.IsBackEdge(b, next) && !c.flow.Dominates(next, b):
 			return fmt.Errorf("the loop at %v has two entries", next)
 		}
@@ -89,29 +89,41 @@ func checkTypes(v *Value) error {
 	all := func(t Type, args []*Value) bool {
 		return !slices.ContainsFunc(args, func(arg *Value) bool { return arg.Type != t })
 	}
-	fits := true
+	if v.Op != Phi && len(v.Args) != v.Op.arity() {
+		return fmt.Errorf("it takes %d operands", v.Op.arity())
+	}
+	fits, rule := true, ""
 	switch op := v.Op; {
 	case op == Load:
 		fits = v.Args[0].Type == I64 && v.Type == v.Cell.Type()
+		rule = "the offset is an i64, and the result has the cell's type"
 	case op.IsAccess():
 		fits = v.Args[0].Type == I64 && v.Args[1].Type == v.Cell.Type() && !v.Mem.ReadOnly()
+		rule = "the offset is an i64, the value has the cell's type, and the memory can be written"
 	case op == Channel:
 		fits = v.Args[0].Op == Sample && v.Args[0].Block == v.Block
+		rule = "the operand is a sample of this block"
 	case op == Check || op == Claim:
 		fits = all(Bool, v.Args)
+		rule = "the operand is a bool"
 	case op == Phi || op == Index:
 		fits = all(v.Type, v.Args)
+		rule = "the operands have the result's type"
 	case op == Select:
 		fits = v.Args[0].Type == Bool && all(v.Type, v.Args[1:])
+		rule = "a bool chooses between two of the result's type"
 	case op.IsShift():
 		fits = v.Args[0].Type == v.Type && v.Args[1].Type == I32
+		rule = "the count is an i32, and the other operand has the result's type"
 	case op == Convert || op >= SignExtend:
 		fits = v.Args[0].Type != v.Type
+		rule = "a conversion changes the type"
 	case op.IsArithmetic():
 		fits = all(v.Args[0].Type, v.Args) && v.Type == op.ResultType(v.Args) && v.Args[0].Type.IsFloat() == (op >= FEqual)
+		rule = "the operands have one type, which suits the operation and the result"
 	}
 	if !fits {
-		return errors.New("its types do not fit")
+		return fmt.Errorf("its types do not fit: %s", rule)
 	}
 	return nil
 }

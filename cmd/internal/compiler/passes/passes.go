@@ -23,7 +23,7 @@ var All = []Pass{
 	{"unroll", unrollShortLoops},
 	{"vrp", propagateRanges},
 	{"mem2reg-arrays", func(f *ir.Func) { mem2reg(f, maxChoices) }},
-	{"unroll-periodic", func(f *ir.Func) { unrollOnce(f, byPeriod) }},
+	{"unroll-periodic", unrollPeriodicLoops},
 	{"unroll", unrollShortLoops}, // again, for the loops that the last pass has made short
 	{"divconst", lowerConstantDivisions},
 	// The last two count instructions and look at every float, so a new pass goes before them.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/interp"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -71,18 +72,37 @@ func TestRangeAnalysis(t *testing.T) {
 }
 
 func checkSameResults(t *testing.T, before, after *ir.Func) {
-	const trials = 60
-	for seed := range uint64(trials) {
-		if want, got := interpret(before, seed), interpret(after, seed); got != want {
-			t.Fatalf("the pass has changed a result. Before:\n%s\nAfter:\n%s\n%v", want, got, after)
+	const trials, patience = 60, 20 * time.Second
+	difference := make(chan string, 1)
+	go func() {
+		defer close(difference)
+		defer func() {
+			if cause := recover(); cause != nil {
+				difference <- fmt.Sprintf("an access is outside its memory (a buffer has %d elements, and args the size that the case declares): %v", elements, cause)
+			}
+		}()
+		for seed := range uint64(trials) {
+			if want, got := interpret(before, seed), interpret(after, seed); got != want {
+				difference <- fmt.Sprintf("the pass has changed a result. Before:\n%s\nAfter:\n%s", want, got)
+				return
+			}
 		}
+	}()
+	select {
+	case text, differs := <-difference:
+		if differs {
+			t.Fatalf("%s\n%v", text, after)
+		}
+	case <-time.After(patience):
+		t.Fatalf("a loop does not end, before or after the pass:\n%v", after)
 	}
 }
 
-// interpret runs a few items, and describes their buffers and their failure. The arguments
+const items, elements = 8, 12
+
+// interpret runs a few items, and describes their buffers after each, and their failure. The arguments
 // are small numbers, so that loops end. By the seed, the buffers hold those, any bits, or odd values.
 func interpret(f *ir.Func, seed uint64) string {
-	const items, elements = 8, 12
 	rng := rand.New(rand.NewPCG(seed, 0))
 	small := func() uint64 { return rng.Uint64N(elements + 2) }
 	odd := func() uint64 {
@@ -100,8 +120,12 @@ func interpret(f *ir.Func, seed uint64) string {
 		in.Buffers[handle.Name] = draw(elements*handle.Size, []func() uint64{small, rng.Uint64, odd}[seed%3])
 		in.Textures[handle.Name] = func(x, y float32) [4]float32 { return [4]float32{x, y, x, y} }
 	}
-	if fault := interp.Run(f, 0, items, in); fault != nil {
-		return fmt.Sprintf("item %d fails: %s", fault.Item, f.Sites[fault.Site])
+	var history strings.Builder
+	for item := range items {
+		if fault := interp.Run(f, item, item+1, in); fault != nil {
+			return fmt.Sprintf("%sitem %d fails: %s", &history, fault.Item, f.Sites[fault.Site])
+		}
+		fmt.Fprintf(&history, "%x\n", in.Buffers)
 	}
-	return fmt.Sprintf("%x", in.Buffers)
+	return history.String()
 }

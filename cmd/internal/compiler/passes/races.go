@@ -14,7 +14,7 @@ import (
 //
 //	v1 = load Count[0]            v1 = load Count[0]
 //	v2 = add v1 1          →      v2 = add v1 1
-//	store Count[0] v2             claim
+//	store Count[0] v2             claim true "the site, with what to write instead"
 //	                              store Count[0] v2
 //
 // Of any two items that make a claim the higher fails, so every device names the same item, in whatever order they run.

@@ -17,29 +17,6 @@ const maxSpeculated = 6
 //	                                                      y = select c a b
 func simplifyCFG(f *ir.Func) { simplifyCFGWith(f, func(*ir.Value) bool { return false }) }
 
-// IfConvertInvariants is if-conversion for a back end that computes only once what depends on the arguments alone.
-// Such values then cost nothing to speculate, and a select of them is another.
-func IfConvertInvariants(f *ir.Func) {
-	for size := -1; size != len(f.Blocks); {
-		size = len(f.Blocks)
-		simplifyCFGWith(f, Invariants{}.Has)
-	}
-	f.Renumber()
-}
-
-// Invariants remembers which values depend on the arguments alone, and are safe to compute anywhere.
-type Invariants map[*ir.Value]bool
-
-// Has reports whether v is one.
-func (known Invariants) Has(v *ir.Value) bool {
-	if _, done := known[v]; !done {
-		isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
-		isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
-		known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !known.Has(arg) })
-	}
-	return known[v]
-}
-
 func simplifyCFGWith(f *ir.Func, isFree func(*ir.Value) bool) {
 	for _, b := range f.Blocks {
 		mergeSuccessors(b)

@@ -9,72 +9,24 @@ import (
 const (
 	maxUnrolledTrips = 17   // 16 iterations, and a last test
 	maxUnrolledSize  = 2000 // instructions in one loop
-	maxPeriodSize    = 3000
 	// No loop is unrolled once the kernel has this many instructions.
 	maxGrownSize = 40_000
 	maxNesting   = 4
 )
 
-// fully unrolls a short loop, which makes its indices constant.
+// unrollShortLoops unrolls short loops fully, from the inner ones outward, which makes their indices constant.
 //
 //	for k := range 3 { sum += v[k] }     →     sum += v[0]; sum += v[1]; sum += v[2]
-func fully(f *ir.Func, loop *ir.Loop) unrolling {
-	return unrolling{loop: loop, copies: maxTripCount(f, loop, min(maxUnrolledTrips, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
-}
-
-// byPeriod unrolls a loop in which a variable goes round a short cycle, so that it is constant in each copy.
-//
-//	for ; k < n; k++ {                             for ; k+1 < n; k += 2 { even(); odd() }
-//	    if isOdd { odd() } else { even() }    →    and then the old loop, for what remains
-//	    isOdd = !isOdd
-//	}
-//
-// A generator's place in its block of four words is such a variable: only one copy in four then makes a block.
-func byPeriod(f *ir.Func, loop *ir.Loop) unrolling {
-	return unrolling{loop, period(f, loop), findCountedExit(loop)}
-}
-
-func period(f *ir.Func, loop *ir.Loop) int {
-	const maxPeriod = 4
-	size, s := ir.Size(loop.Blocks), simulate(f, loop)
-	states := [][]*ir.Value{s.carried}
-	for len(states) <= 2*maxPeriod && 2*size <= maxPeriodSize {
-		if !s.iterate() {
-			return 1
-		}
-		states = append(states, s.carried)
-	}
-	period := 1
-	for phi := range states[0] {
-		for _, n := range []int{1, 2, maxPeriod} {
-			if repeats(states, phi, n) {
-				period = max(period, n)
-				break
-			}
-		}
-	}
-	if period*size > maxPeriodSize {
-		return 1
-	}
-	return period
-}
-
-func repeats(states [][]*ir.Value, phi, period int) bool {
-	for i := range states {
-		if states[i][phi] == nil || states[i][phi] != states[i%period][phi] {
-			return false
-		}
-	}
-	return true
-}
-
-// unrollShortLoops goes from the inner loops outward.
 func unrollShortLoops(f *ir.Func) {
 	for range maxNesting {
 		if !unrollOnce(f, fully) {
 			return
 		}
 	}
+}
+
+func fully(f *ir.Func, loop *ir.Loop) unrolling {
+	return unrolling{loop: loop, copies: maxTripCount(f, loop, min(maxUnrolledTrips, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
 }
 
 // unrollOnce unrolls each loop for which choose wants several copies, unless it does so for a loop inside.

@@ -11,7 +11,7 @@ func IR(t *testing.T, text string) *ir.Func {
 	t.Helper()
 	f, err := ir.Parse(text)
 	if err != nil {
-		t.Fatalf("the part after -- before --: %v", err)
+		t.Fatalf("counting from the line after -- before --: %v", err)
 	}
 	return f
 }

@@ -53,6 +53,8 @@ func runCase(t *testing.T, path string, stage func(*testing.T, string) string) {
 		if err := os.WriteFile(path, txtar.Format(archive), 0o644); err != nil {
 			t.Fatal(err)
 		}
+	case parts["after"] == "":
+		t.Errorf("%s has no output yet; run this test with -update, which writes:\n%s", path, got)
 	default:
 		t.Errorf("%s: the output has changed (-file +now); if that is right, run this test with -update:\n%s", path, cmp.Diff(parts["after"], got))
 	}

@@ -2,7 +2,7 @@ package code
 
 import "slices"
 
-// Outlining. A cold region is seldom run, but unswitching, versioning, interleaving and inlining each copy it.
+// Outlining. A cold region is seldom run, but each copy of the loop over the items has its own, and so has each inlined call.
 // Regions that do the same to different values become one routine, whose operands and results pass through the frame.
 //
 //	ifrarely m cold                 ifrarely m cold             routine 0:

@@ -1,0 +1,32 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// IfConvertInvariants is if-conversion for a back end that computes only once what depends on the arguments alone.
+// Such values then cost nothing to speculate, however many there are, and a select of them is invariant too.
+//
+//	if a.Mode > 0 { k = a long formula of a.X } else { k = 1 }     →     k = select (a.Mode > 0) (the formula) 1
+func IfConvertInvariants(f *ir.Func) {
+	for size := -1; size != len(f.Blocks); {
+		size = len(f.Blocks)
+		simplifyCFGWith(f, Invariants{}.Has)
+	}
+	f.Renumber()
+}
+
+// Invariants remembers which values depend on the arguments alone, and are safe to compute anywhere.
+type Invariants map[*ir.Value]bool
+
+// Has reports whether v is one.
+func (known Invariants) Has(v *ir.Value) bool {
+	if _, done := known[v]; !done {
+		isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
+		isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
+		known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !known.Has(arg) })
+	}
+	return known[v]
+}
