@@ -137,7 +137,7 @@ func (o *linearization) isCold(b *ir.Block) bool {
 			return false
 		}
 		for _, next := range inside.Succs {
-			if !o.Flow.Dominates(b, next) && !(o.Joins[next] && o.IsJoin(next)) {
+			if !o.Flow.Dominates(b, next) && (!o.Joins[next] || !o.IsJoin(next)) {
 				return false
 			}
 		}
