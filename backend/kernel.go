@@ -107,6 +107,7 @@ func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...
 
 var errUndefined = inputerr.Errorf("the kernel was not made by NewKernel")
 
+//go:noinline
 func (k *kernel) run(ctx context.Context, dev Device, n int, args unsafe.Pointer, opts []Option) error {
 	if k.plan == nil {
 		return errUndefined

@@ -12,7 +12,8 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
-// span is a Buffer without the type of its elements.
+// span is a Buffer without the type of its elements. Go compiles a Buffer's methods again
+// for each type of element, so the longer ones that they call here are kept out of line.
 type span struct {
 	res    *resource
 	offset int            // bytes
@@ -76,6 +77,7 @@ func (s span) device() Device {
 	return s.res.dev
 }
 
+//go:noinline
 func (s span) slice(lo, hi int) (span, error) {
 	if lo < 0 || lo > hi || hi > s.n {
 		return span{}, s.refuse("slice", "[%d:%d] is not within %d elements", lo, hi, s.n)
@@ -85,6 +87,8 @@ func (s span) slice(lo, hi int) (span, error) {
 }
 
 // view is the same memory as elements of another size.
+//
+//go:noinline
 func (s span) view(size int) span {
 	if s.res == nil {
 		return span{}
@@ -93,6 +97,8 @@ func (s span) view(size int) span {
 }
 
 // words is told the size of an element, which the zero Buffer does not hold.
+//
+//go:noinline
 func (s span) words(size int) (Buffer[uint32], error) {
 	const wordBytes = 4
 	if size%wordBytes != 0 {
@@ -101,6 +107,7 @@ func (s span) words(size int) (Buffer[uint32], error) {
 	return Buffer[uint32]{span: s.view(wordBytes)}, nil
 }
 
+//go:noinline
 func (s span) overlaps(other span) bool {
 	return s.res == other.res && max(s.offset, other.offset) < min(s.offset+s.bytes(), other.offset+other.bytes())
 }

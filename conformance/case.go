@@ -70,6 +70,7 @@ func (o *output) data() []byte { return o.bytes[o.guard : len(o.bytes)-o.guard] 
 // Misalign puts the outputs that are made from now on so many elements past an aligned address.
 func (t *Trial) Misalign(elements uint8) { t.shift = int(elements) }
 
+//go:noinline
 func (t *Trial) own(resource io.Closer, err error) {
 	t.err = errors.Join(t.err, err)
 	if err == nil {
@@ -115,22 +116,24 @@ const guardItems = 256
 func guarded[T any](t *Trial, label string, n int, initial []T) backend.Buffer[T] {
 	guard := guardItems + t.shift
 	whole, err := backend.Alloc[T](t.Device, label, n+2*guard)
-	t.own(whole, err)
-	if err != nil {
+	if t.own(whole, err); err != nil {
 		return whole
 	}
 	inner, err := whole.Slice(guard, guard+n)
-	t.err = errors.Join(t.err, err)
-	if err != nil {
-		return inner
+	if t.err = errors.Join(t.err, err); err == nil {
+		t.addOutput(label, layout.Of[T](), whole.Bytes(), memview.Bytes(initial), initial == nil)
 	}
-	o := &output{label: label, element: layout.Of[T](), guard: guard * memview.Size[T](), poisoned: initial == nil, poison: t.poison}
-	o.bytes = bytes.Repeat([]byte{t.poison}, whole.Len()*memview.Size[T]())
-	copy(o.data(), memview.Bytes(initial))
-	o.download = func() error { return whole.Download(memview.As[T](o.bytes)) }
-	t.outputs = append(t.outputs, o)
-	t.err = errors.Join(t.err, whole.Upload(memview.As[T](o.bytes)))
 	return inner
+}
+
+// addOutput fills a buffer and its guard zones with poison, but for the initial bytes.
+func (t *Trial) addOutput(label string, element *layout.Type, whole backend.Buffer[byte], initial []byte, poisoned bool) {
+	o := &output{label: label, element: element, guard: (guardItems + t.shift) * element.Size(), poisoned: poisoned, poison: t.poison}
+	o.bytes = bytes.Repeat([]byte{t.poison}, whole.Len())
+	copy(o.data(), initial)
+	o.download = func() error { return whole.Download(o.bytes) }
+	t.outputs = append(t.outputs, o)
+	t.err = errors.Join(t.err, whole.Upload(o.bytes))
 }
 
 // The two sides get different poison, so that an item which neither writes still differs.

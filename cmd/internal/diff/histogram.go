@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/gonum/mathext" // and not stat, which would add all of gonum's linear algebra to the command's build
 )
 
 const (
@@ -123,13 +122,12 @@ func (h *histogram) test() (t FieldTest, possible int) {
 	t = FieldTest{Name: h.name, KSP: 1, ChiP: 1, NotFinite: [2]uint64{a.notFinite(), b.notFinite()}, NotFiniteP: 1}
 	n, m := floats.Sum(a.finite), floats.Sum(b.finite)
 	if n > 0 && m > 0 {
-		bins := floats.Span(make([]float64, len(a.finite)), 0, 1)
-		t.KS = stat.KolmogorovSmirnov(bins, a.finite, bins, b.finite)
+		t.KS = kolmogorovDistance(a.finite, b.finite)
 		t.KSP = kolmogorovSurvival(t.KS * math.Sqrt(n*m/(n+m)))
 		t.ChiSquare, t.Freedom = chiSquare(a.finite, b.finite)
 	}
 	if t.Freedom > 0 {
-		t.ChiP = distuv.ChiSquared{K: float64(t.Freedom)}.Survival(t.ChiSquare)
+		t.ChiP = mathext.GammaIncRegComp(float64(t.Freedom)/2, t.ChiSquare/2)
 	}
 	if t.Freedom > 0 || t.KS > 0 {
 		possible += 2
@@ -152,9 +150,29 @@ func sharesP(split [2]uint64, first float64) float64 {
 	if total == 0 {
 		return 1
 	}
-	fewInFirst := distuv.Binomial{N: total, P: first}.CDF(float64(split[0]))
-	fewInSecond := distuv.Binomial{N: total, P: 1 - first}.CDF(float64(split[1]))
+	fewInFirst := binomialCDF(float64(split[0]), total, first)
+	fewInSecond := binomialCDF(float64(split[1]), total, 1-first)
 	return min(2*min(fewInFirst, fewInSecond), 1)
+}
+
+// binomialCDF is the chance of at most k successes in n trials.
+func binomialCDF(k, n, chance float64) float64 {
+	if k >= n {
+		return 1
+	}
+	return mathext.RegIncBeta(n-k, k+1, 1-chance)
+}
+
+// kolmogorovDistance is the greatest gap between the cumulative shares of two histograms.
+func kolmogorovDistance(countsA, countsB []float64) (distance float64) {
+	n, m := floats.Sum(countsA), floats.Sum(countsB)
+	var a, b float64
+	for i := range countsA {
+		a += countsA[i]
+		b += countsB[i]
+		distance = max(distance, math.Abs(a/n-b/m))
+	}
+	return distance
 }
 
 // chiSquare joins neighbouring bins until even the smaller file expects enough in each.
@@ -179,7 +197,10 @@ func chiSquare(countsA, countsB []float64) (value float64, freedom int) {
 	if freedom == 0 {
 		return 0, 0
 	}
-	return stat.ChiSquare(observed, expected), freedom
+	for i, count := range observed {
+		value += (count - expected[i]) * (count - expected[i]) / expected[i]
+	}
+	return value, freedom
 }
 
 // kolmogorovSurvival sums the series 2 Σ (−1)^(k−1) exp(−2k²x²).
