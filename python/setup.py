@@ -67,7 +67,16 @@ class BuildWithGo(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         library = Path(self.get_ext_fullpath(ext.name)).resolve()
-        go("build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", library, "./cmd/liblockstep")
+        go(
+            "build",
+            "-buildmode=c-shared",
+            "-buildvcs=false",
+            "-trimpath",
+            "-ldflags=-s -w",
+            "-o",
+            library,
+            "./cmd/liblockstep",
+        )
         library.with_suffix(".h").unlink(missing_ok=True)  # cgo's own header
         shutil.copy(REPOSITORY / "LICENSE", library.parent)
 

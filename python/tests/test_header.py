@@ -27,7 +27,9 @@ def test_the_structs():
 
 
 def test_the_number_of_each_functions_parameters():
-    declared = re.findall(r"^int (\w+)\(([^;]*)\);", (REPOSITORY / "cmd/liblockstep/lockstep.h").read_text(), re.MULTILINE)
+    declared = re.findall(
+        r"^int (\w+)\(([^;]*)\);", (REPOSITORY / "cmd/liblockstep/lockstep.h").read_text(), re.MULTILINE
+    )
     assert {name: len(types) for name, types in _library.SIGNATURES.items()} == {
         name: parameters.count(",") + 1 for name, parameters in declared
     }
