@@ -14,6 +14,8 @@ type argPlan struct {
 	size    int
 	runs    []argRun
 	handles []layout.Leaf // the buffers and textures, and a Twin's slices
+	// elementBytes has the size of each one's elements, and 0 for a texture.
+	elementBytes []int
 }
 
 // argRun is a stretch of plain numbers, which is copied as it is.
@@ -29,7 +31,7 @@ func newArgPlan(args *layout.Type) argPlan {
 		last := len(plan.runs) - 1
 		switch {
 		case leaf.Type.IsHandle():
-			plan.handles = append(plan.handles, leaf)
+			plan.handles, plan.elementBytes = append(plan.handles, leaf), append(plan.elementBytes, elementBytes(leaf.Type))
 		case last >= 0 && plan.runs[last].leadsTo(leaf):
 			plan.runs[last].size += leaf.Type.Size()
 		default:
@@ -37,6 +39,13 @@ func newArgPlan(args *layout.Type) argPlan {
 		}
 	}
 	return plan
+}
+
+func elementBytes(handle *layout.Type) int {
+	if handle.Kind == layout.Texture {
+		return 0
+	}
+	return handle.Elem.Size()
 }
 
 // spanAt relies on Buffer and Texture both starting with a span.
@@ -74,7 +83,7 @@ func (p *argPlan) hostHandles(args unsafe.Pointer) []generated.Handle {
 	for i, leaf := range p.handles {
 		s := spanAt(args, leaf)
 		if s.n > 0 {
-			handles[i].Data = s.address().Host
+			handles[i].Data, handles[i].Bytes = s.address().Host, s.n*p.elementBytes[i]
 		}
 		if leaf.Type.Kind == layout.Texture {
 			describeTexture(&handles[i], args, leaf)
@@ -133,6 +142,7 @@ func (p *argPlan) packBound(run *generated.Run, args unsafe.Pointer) {
 		} else {
 			handle.Data, size = spanAt(args, *leaf).host, extent(args, *leaf)
 		}
+		handle.Bytes = int(size) * p.elementBytes[i]
 		if handle.Data == nil && (size > 0 || leaf.Type.Kind == layout.Texture) {
 			panic(leaf.Path + " is not among the arguments that Kernel.Run gave to a twin")
 		}

@@ -10,7 +10,7 @@ import (
 // Buffer is a run of T in a device's memory. Like a slice it is a small value
 // that refers to shared memory. The zero Buffer is empty and fits any device.
 //
-// T is made of sized numbers, arrays and structs, with no hidden padding.
+// T is made of numbers, bools, arrays and structs, with no hidden padding. To a kernel, any byte but 0 is true.
 type Buffer[T any] struct {
 	_    [0]*T
 	span span

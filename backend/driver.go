@@ -12,7 +12,7 @@ type Driver interface {
 	Info() Info
 	// FreeMemory reports the bytes that are left on the device.
 	FreeMemory() (int, error)
-	// Alloc returns zeroed memory, aligned to at least 8 bytes.
+	// Alloc returns zeroed memory, aligned to at least 16 bytes.
 	Alloc(bytes int) (Memory, error)
 	// Pin prepares whole pages of host memory for fast transfers. If kernels can
 	// reach the pages, it may give their address in Device.
@@ -74,6 +74,9 @@ type Launch struct {
 	Interrupted func() error
 	// QuickItems means that the first slab need not be a small one, to time the items.
 	QuickItems bool
+	// Refills means that the threads of the PTX share out all the items of a launch, however few its
+	// blocks. It is then quickest with as many as the card holds at once, and with long slabs.
+	Refills bool
 	// MaxSlab, unless it is 0, is the most items that one launch of the PTX can take.
 	MaxSlab int
 }

@@ -50,9 +50,20 @@ func (e *Error) Unwrap() error { return e.Err }
 type ItemError struct {
 	Item  int
 	Cause string // such as "index out of range at slab.go:31"
+	// Dimensions is 2 or 3 if the kernel runs on a grid, and else 0. X, Y and Z are then the item's place there.
+	Dimensions, X, Y, Z int
 }
 
-func (e *ItemError) Error() string { return fmt.Sprintf("%v: item %d: %s", ErrKernel, e.Item, e.Cause) }
+func (e *ItemError) Error() string {
+	place := ""
+	switch e.Dimensions {
+	case 2:
+		place = fmt.Sprintf(" (x %d, y %d)", e.X, e.Y)
+	case 3:
+		place = fmt.Sprintf(" (x %d, y %d, z %d)", e.X, e.Y, e.Z)
+	}
+	return fmt.Sprintf("%v: item %d%s: %s", ErrKernel, e.Item, place, e.Cause)
+}
 
 // Is matches ErrKernel.
 func (e *ItemError) Is(target error) bool { return target == ErrKernel }

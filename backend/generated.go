@@ -11,18 +11,32 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // NewGeneratedKernel is for generated code, by way of package kernelrt.
 func NewGeneratedKernel[A any](function func(i int, a *A), code *generated.Kernel) *Kernel[A] {
-	call := func(i int, args unsafe.Pointer) { function(i, (*A)(args)) }
+	call := func(i, _, _ int, args unsafe.Pointer) { function(i, (*A)(args)) }
 	return &Kernel[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
 }
 
-func generatedKernel(function func(int, unsafe.Pointer), args reflect.Type, code *generated.Kernel) kernel {
+// NewGeneratedKernel2 is for generated code, by way of package kernelrt.
+func NewGeneratedKernel2[A any](function func(x, y int, a *A), code *generated.Kernel) *Kernel2[A] {
+	call := func(x, y, _ int, args unsafe.Pointer) { function(x, y, (*A)(args)) }
+	return &Kernel2[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
+}
+
+// NewGeneratedKernel3 is for generated code, by way of package kernelrt.
+func NewGeneratedKernel3[A any](function func(x, y, z int, a *A), code *generated.Kernel) *Kernel3[A] {
+	call := func(x, y, z int, args unsafe.Pointer) { function(x, y, z, (*A)(args)) }
+	return &Kernel3[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
+}
+
+func generatedKernel(function func(x, y, z int, args unsafe.Pointer), args reflect.Type, code *generated.Kernel) kernel {
 	return kernel{
 		program:   Program{Name: code.Name, Entry: code.Entry, PTX: code.PTX},
+		fast:      Program{Name: code.Name, Entry: kernelabi.FastEntry(code.Entry), PTX: code.PTX},
 		plan:      planGenerated(args, code, layout.CheckGoArguments),
 		generated: code,
 		function:  function,
@@ -47,10 +61,13 @@ func planGenerated(argsType reflect.Type, code *generated.Kernel, checkArguments
 }
 
 // launchGenerated gives a failure only if every lower item has finished.
-func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, plan *argPlan, args unsafe.Pointer) error {
-	launch.ItemsPerThread = k.generated.ItemsPerThread // the PTX deals the items out
+func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, items grid, plan *argPlan, args unsafe.Pointer) error {
+	packed, version := k.generated.Choose(items.appendSides(plan.pack(args)), 0, launch.Items)
+	if version.IsFast {
+		launch.Program = &k.fast
+	}
+	launch.ItemsPerThread, launch.Refills = version.ItemsPerThread, version.Refills // the PTX deals the items out
 	launch.QuickItems = launch.QuickItems || isQuick(k.generated.Work, launch, d.info)
-	packed := plan.pack(args)
 	if !d.info.HostMemory {
 		return d.launchPTX(ctx, launch, packed, k.generated)
 	}
@@ -64,11 +81,11 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 		return panicked
 	}
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), failure()) }
-	launch.Twin = func(r Range) { k.generated.OnCPU(run, string(r.Path), r.Lo, r.Hi) }
+	launch.Twin = func(r Range) { version.OnCPU(run, string(r.Path), r.Lo, r.Hi) }
 	launch.Source = func(r Range) {
 		plan.bind(args)
 		for i := r.Lo; i < r.Hi && panicked == nil && run.Wants(i); i++ {
-			panicked = k.callFunction(i, args)
+			panicked = k.callFunction(i, items, args)
 		}
 	}
 	err := d.driver.Launch(launch)
@@ -94,13 +111,14 @@ func isQuick(work int, launch Launch, info Info) bool {
 	return launch.Items/max(info.Units, 1) <= onMultiprocessor/work
 }
 
-func (k *kernel) callFunction(item int, args unsafe.Pointer) (err error) {
+func (k *kernel) callFunction(item int, items grid, args unsafe.Pointer) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &ItemError{Item: item, Cause: fmt.Sprintf("panic: %v at %s", cause, panickingLine())}
 		}
 	}()
-	k.function(item, args)
+	x, y, z := items.coordinates(item)
+	k.function(x, y, z, args)
 	return nil
 }
 

@@ -32,7 +32,8 @@ type kernel struct {
 
 	// Of a generated one.
 	generated *generated.Kernel
-	function  func(int, unsafe.Pointer)
+	fast      Program
+	function  func(x, y, z int, args unsafe.Pointer)
 }
 
 // NewKernel is meant for a package-level variable; it does no work yet. The
@@ -102,30 +103,32 @@ func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...
 	if k == nil {
 		return errUndefined
 	}
-	return k.kernel.run(ctx, dev, n, unsafe.Pointer(&args), opts)
+	return k.kernel.run(ctx, dev, grid{1, n, 1, 1}, unsafe.Pointer(&args), opts)
 }
 
 var errUndefined = inputerr.Errorf("the kernel was not made by NewKernel")
 
 //go:noinline
-func (k *kernel) run(ctx context.Context, dev Device, n int, args unsafe.Pointer, opts []Option) error {
+func (k *kernel) run(ctx context.Context, dev Device, items grid, args unsafe.Pointer, opts []Option) error {
 	if k.plan == nil {
 		return errUndefined
 	}
-	if err := k.launch(ctx, dev, n, args, opts); err != nil {
+	if err := k.launch(ctx, dev, items, args, opts); err != nil {
+		items.locate(err)
 		return &Error{Op: "run", Label: k.program.Name, Err: err}
 	}
 	return nil
 }
 
-func (k *kernel) launch(ctx context.Context, dev Device, n int, args unsafe.Pointer, opts []Option) error {
+func (k *kernel) launch(ctx context.Context, dev Device, items grid, args unsafe.Pointer, opts []Option) error {
 	d, deviceErr := coreOf(dev)
 	plan, planErr := k.plan()
 	if err := errors.Join(deviceErr, planErr); err != nil {
 		return err
 	}
-	if n < 0 {
-		return inputerr.Errorf("the item count %d is negative", n)
+	n, err := items.count()
+	if err != nil {
+		return err
 	}
 	used, err := plan.resources(args)
 	if err != nil {
@@ -150,7 +153,7 @@ func (k *kernel) launch(ctx context.Context, dev Device, n int, args unsafe.Poin
 	launch.apply(opts)
 	switch {
 	case k.generated != nil:
-		err = k.launchGenerated(ctx, d, launch, &plan, args)
+		err = k.launchGenerated(ctx, d, launch, items, &plan, args)
 	case d.info.HostMemory || d.info.Emulated:
 		plan.bind(args)
 		launch.Twin = func(r Range) { k.twin(r, args) }

@@ -14,8 +14,8 @@ type Option struct {
 // The kernel decides which thread does which.
 func ItemsPerThread(n int) Option { return Option{itemsPerThread: n} }
 
-// Grain is the fewest items worth giving to a CPU worker, unless they prove
-// slow. The default is 4096.
+// Grain is the fewest items of a twin that are worth giving to a CPU worker, unless they
+// prove slow. The default is 4096. A generated kernel goes by the time of its items instead.
 func Grain(n int) Option { return Option{grain: n} }
 
 // QuickItems promises that, whatever the arguments, a grain of items takes a

@@ -47,7 +47,9 @@ func (t *twin) do(r Range, args unsafe.Pointer) {
 		run = generated.NewRun(make([]byte, plan.size), make([]generated.Handle, len(plan.handles)), func() error { return nil })
 	}
 	plan.packBound(run, args)
-	t.code.OnCPU(run, string(r.Path), r.Lo, r.Hi)
+	var version *generated.Version
+	run.Args, version = t.code.Choose(run.Args, r.Lo, r.Hi)
+	version.OnCPU(run, string(r.Path), r.Lo, r.Hi)
 	if item, site, failed := run.Failure(); failed {
 		panic(fmt.Errorf("%s: %w", t.code.Name, &ItemError{Item: item, Cause: t.code.Sites[site]}))
 	}

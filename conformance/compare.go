@@ -167,7 +167,7 @@ func compare(o *output, got, want []byte) *Mismatch {
 			continue
 		}
 		leaf := firstDifferentLeaf(o.element, a, b)
-		kind, _ := bitdiff.Named(leaf.Type.Name) // every leaf of a buffer has one
+		kind, _ := bitdiff.Named(leaf.Type.Sized()) // every leaf of a buffer has one
 		x, y := kind.Load(a[leaf.Offset:]), kind.Load(b[leaf.Offset:])
 		m.Item, m.Field, m.Got, m.Want, m.Distance = item, leaf.Path, kind.Format(x), kind.Format(y), kind.Describe(x, y)
 		if o.poisoned && x == kind.Load(bytes.Repeat([]byte{o.poison}, 8)) {

@@ -112,7 +112,10 @@ func (r *runner) Launch(l backend.Launch) error {
 			return err
 		}
 		n := min(blocksPerLaunch*blockItems, l.Items-lo)
-		if err := run.Launch(lo, lo+n, (n-1)/blockItems+1); err != nil {
+		if l.Refills {
+			n = min(4*blocksPerLaunch*blockItems, l.Items-lo)
+		}
+		if err := run.Launch(lo, lo+n, min((n-1)/blockItems+1, blocksPerLaunch)); err != nil {
 			return fmt.Errorf("%w: %w", backend.ErrKernel, err)
 		}
 		lo += n

@@ -29,7 +29,7 @@ type Float interface{ ~float32 | ~float64 }
 
 // Integer is any integer that a buffer can hold.
 type Integer interface {
-	~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64
 }
 
 // Number is any number that a buffer can hold.

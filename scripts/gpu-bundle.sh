@@ -15,6 +15,7 @@ for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|c
 done
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance/cases
 cp -r benchmarks/*_peer.cu cmd/lockstep-ptx/include "$bundle/"
+install -D -m 644 -t "$bundle/suite/peers" benchmarks/suite/peers/kmath.cuh
 [ ! -x build/cpu_peer ] || cp build/cpu_peer "$bundle/"
 cp scripts/gpu-run.sh "$bundle/run"
 tar -C build -czf build/gpu-bundle.tar.gz gpu-bundle

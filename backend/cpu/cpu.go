@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -17,7 +18,7 @@ import (
 // Options choose how the CPU is used. None of them changes a result.
 type Options struct {
 	Workers int          // 0 means GOMAXPROCS
-	Path    backend.Path // "" means the fastest of Paths
+	Path    backend.Path // "" means for each generated kernel whichever of Paths proves quickest, and else the last
 	Memory  int          // the most bytes of buffers and textures; 0 means what the process can spare
 }
 
@@ -33,8 +34,9 @@ func Open(opts Options) (backend.Device, error) {
 // NewDriver is Open for a program that wraps the driver.
 func NewDriver(opts Options) (backend.Driver, error) {
 	paths := Paths()
+	choices := []backend.Path{opts.Path}
 	if opts.Path == "" {
-		opts.Path = paths[len(paths)-1]
+		opts.Path, choices = paths[len(paths)-1], paths
 	}
 	switch {
 	case opts.Workers < 0 || opts.Memory < 0:
@@ -52,12 +54,16 @@ func NewDriver(opts Options) (backend.Driver, error) {
 	if opts.Memory == 0 {
 		opts.Memory = hostmem.Usable()
 	}
-	return &driver{Options: opts}, nil
+	return &driver{Options: opts, choices: choices}, nil
 }
 
 type driver struct {
 	Options
 	used atomic.Int64
+	// choices are the paths that a generated kernel may take, of which the last is Path.
+	choices []backend.Path
+	records sync.Map // *backend.Program to *record
+	crew    crew
 }
 
 func (d *driver) Info() backend.Info {

@@ -9,134 +9,82 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/backend"
-	"github.com/lockstep/lockstep/backend/internal/pace"
-)
-
-const (
-	// Several slabs for each worker even out the load.
-	slabsPerWorker = 4
-	// No slab is longer than this many grains, in case the items turn slow.
-	maxSlabGrains = 32
-	// A slab is at most this many times the one whose time it is sized by.
-	maxGrowth = 16
-	// Generated code may take so many.
-	vectorsAtOnce = 2
 )
 
 // launch deals the items of one backend.Launch out to workers, a slab at a time.
+// How large those are is for generated.go to say, or for twin.go.
 type launch struct {
 	backend.Launch
-	path    backend.Path
-	maxSlab int
-	// minSlab fills the vectors of generated code, which takes as long for one item, and can be stopped within a slab.
-	minSlab int
+	on *driver
 
 	claimed atomic.Int64 // items before this one have a worker
 	failure atomic.Pointer[error]
-	workers sync.WaitGroup
+	// working is read-locked by each helper that may do items. One that starts late is not waited for.
+	working sync.RWMutex
 }
 
 func (d *driver) Launch(request backend.Launch) error {
-	evenShare := request.Items / request.Grain / d.Workers / slabsPerWorker
-	grains := min(max(evenShare, 1), maxSlabGrains)
-	l := &launch{Launch: request, path: d.Path, maxSlab: grains * request.Grain}
-	if d.Path == backend.Source {
-		l.path = backend.Portable
-		if l.Source != nil {
-			l.Twin = l.Source
-		}
+	l := &launch{Launch: request, on: d}
+	switch {
+	case l.Source == nil:
+		l.runTwin()
+	case d.Path == backend.Source:
+		l.Twin = l.Source
+		l.runTwin()
+	default:
+		l.runGenerated()
 	}
-	if l.Source != nil {
-		l.minSlab = vectorsAtOnce * l.path.Lanes()
-	}
-	l.runOn(d.Workers)
 	if failure := l.failure.Load(); failure != nil {
 		return *failure
 	}
 	return nil
 }
 
-func (l *launch) runOn(workers int) {
-	defer l.workers.Wait()
-	if l.QuickItems {
-		// A small run would take longer to hand over than to do.
-		l.share(workers, l.Grain)
-		return
-	}
-	// On a goroutine of its own, a twin that calls runtime.Goexit cannot end the caller's.
-	l.workers.Go(func() { l.share(workers, l.probe()) })
+func (l *launch) itemsLeft() int { return l.Items - int(l.claimed.Load()) }
+
+// addHelpers has so many more workers call work.
+func (l *launch) addHelpers(n int, work func()) {
+	l.on.crew.send(n, func() {
+		if l.working.TryRLock() {
+			defer l.working.RUnlock()
+			work()
+		}
+	})
 }
 
-// probe times the first item, then the first 16, then 256 and so on, and
-// returns a slab size that is safe to start with.
-func (l *launch) probe() int {
-	affordable := l.Grain
-	for done, end := 0, 1; end < l.Grain; done, end = end, end*maxGrowth {
-		if end-done > affordable {
-			break
-		}
-		took, more := l.doSlab(end - done)
-		if !more {
-			break
-		}
-		affordable = pace.Affordable(end-done, took, l.Grain)
-	}
-	return affordable
-}
-
-// share does the remaining items, with as many of the other workers as would get a slab.
-func (l *launch) share(workers, slab int) {
-	left := l.Items - int(l.claimed.Load())
-	for range min(workers-1, (left-1)/slab) {
-		l.workers.Go(func() { l.work(slab) })
-	}
-	l.work(slab)
-}
-
-func (l *launch) work(slab int) {
-	for {
-		slab = max(slab, min(l.minSlab, l.Grain))
-		took, more := l.doSlab(slab)
-		if !more {
-			return
-		}
-		slab = pace.Affordable(slab, took, min(slab*maxGrowth, l.maxSlab))
-		if slab > l.Grain || l.QuickItems {
-			slab = pace.WholeUnits(slab, l.Grain)
-		}
+// awaitHelpers is for when no item is left to claim. The lock is never given back.
+func (l *launch) awaitHelpers() {
+	if !spinUntil(l.working.TryLock) {
+		l.working.Lock()
 	}
 }
 
-// doSlab does up to size items, and reports whether the launch goes on. A slab
+// doSlab does up to size items, and gives how many. That is 0 once the launch is over. A slab
 // that has been claimed is done, so that no item below a failure is left out.
-func (l *launch) doSlab(size int) (took time.Duration, more bool) {
-	if int(l.claimed.Load()) == l.Items || l.failure.Load() != nil {
-		return 0, false
+func (l *launch) doSlab(size int, path backend.Path) (items int, took time.Duration) {
+	if l.itemsLeft() == 0 || l.failure.Load() != nil {
+		return 0, 0
 	}
 	if err := l.Interrupted(); err != nil {
 		l.fail(err)
-		return 0, false
+		return 0, 0
 	}
-	r := l.claim(size)
-	if r.Lo == r.Hi {
-		return 0, false
+	lo, hi := l.claim(size)
+	if lo == hi {
+		return 0, 0
 	}
-	if r.Hi == l.Items {
-		l.callTwin(r)
-		return 0, false
-	}
-	start := time.Now()
-	l.callTwin(r)
-	return time.Since(start), true
+	start := now()
+	l.callTwin(backend.Range{Lo: lo, Hi: hi, Path: path})
+	return hi - lo, now() - start
 }
 
 // claim takes the next items, of which there may be none.
-func (l *launch) claim(size int) backend.Range {
+func (l *launch) claim(size int) (lo, hi int) {
 	for {
-		lo := int(l.claimed.Load())
-		hi := lo + min(size, l.Items-lo)
+		lo = int(l.claimed.Load())
+		hi = lo + min(size, l.Items-lo)
 		if l.claimed.CompareAndSwap(int64(lo), int64(hi)) {
-			return backend.Range{Lo: lo, Hi: hi, Path: l.path}
+			return lo, hi
 		}
 	}
 }

@@ -119,6 +119,7 @@ typedef struct {
 	X(cuStreamDestroy, _v2, (void *)) \
 	X(cuModuleLoadDataEx, , (void **, const void *, unsigned, int *, void **)) \
 	X(cuModuleGetFunction, , (void **, void *, const char *)) \
+	X(cuOccupancyMaxActiveBlocksPerMultiprocessor, , (int *, void *, int, size_t)) \
 	X(cuModuleUnload, , (void *)) \
 	X(cuLaunchKernel, , (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **)) \
 	X(cuArrayCreate, _v2, (void **, const ls_array_desc *)) \

@@ -8,6 +8,7 @@ import "C"
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -22,6 +23,9 @@ const (
 	blockThreads = kernelabi.BlockThreads // and lockstep::block_threads in kernel.cuh
 	// maxSlabThreads bounds a slab in case the items turn slow, and hides the wait between launches.
 	maxSlabThreads = 1 << 28
+	// The slabs of a kernel that refills its lanes are so many times as long, since most lanes idle at the end of each.
+	// It can be stopped within one. That is still well short of the two seconds after which a display's watchdog bites.
+	refillingStretch = 16
 )
 
 // Launch starts with as many threads as the card runs at once, which take no
@@ -37,7 +41,13 @@ func (d *driver) Launch(l backend.Launch) error {
 		maxSlab = min(maxSlab, pace.WholeUnits(l.MaxSlab, blockItems))
 	}
 	wave := pace.WholeUnits(d.residentThreads*l.ItemsPerThread, blockItems)
-	slab := wave
+	slab, mostBlocks, stretch := wave, math.MaxInt, time.Duration(1)
+	if l.Refills {
+		if mostBlocks, err = d.residentBlocks(function); err != nil {
+			return err
+		}
+		stretch = refillingStretch
+	}
 	if l.QuickItems {
 		slab = maxSlab
 	}
@@ -46,7 +56,7 @@ func (d *driver) Launch(l backend.Launch) error {
 			return err
 		}
 		n := min(slab, l.Items-lo)
-		blocks := (n-1)/blockItems + 1
+		blocks := min((n-1)/blockItems+1, mostBlocks)
 		var took time.Duration // without any wait for a stream
 		err := d.onStream(func(s C.ls_handle) C.ls_status {
 			start := time.Now()
@@ -58,9 +68,16 @@ func (d *driver) Launch(l backend.Launch) error {
 			return err
 		}
 		lo += n
-		slab = pace.WholeUnits(pace.Affordable(n, took, maxSlab), wave)
+		slab = pace.WholeUnits(pace.Affordable(n, took/stretch, maxSlab), wave)
 	}
 	return nil
+}
+
+// residentBlocks is the most that the card holds at once.
+func (d *driver) residentBlocks(function C.ls_handle) (int, error) {
+	var each C.int
+	err := d.check(C.ls_resident_blocks(d.gpu, function, blockThreads, &each))
+	return max(int(each), 1) * d.info.Units, err
 }
 
 func (d *driver) function(p *backend.Program) (C.ls_handle, error) {

@@ -160,6 +160,11 @@ ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle 
 	return CALL(cuModuleGetFunction, (void **)function, (void *)module, entry);
 }
 
+ls_status ls_resident_blocks(ls_gpu *g, ls_handle function, int threads, int *per_multiprocessor) {
+	BIND();
+	return CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, per_multiprocessor, (void *)function, threads, 0);
+}
+
 ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args) {
 	int64_t range[] = {lo, hi};
 	void *parameters[] = {range, args};

@@ -47,6 +47,7 @@ ls_status ls_copy(ls_gpu *g, ls_handle stream, uint64_t dst, uint64_t src, size_
 ls_status ls_module_load(ls_gpu *g, const char *ptx, int line_info, char *log, size_t size, ls_handle *module);
 ls_status ls_module_unload(ls_gpu *g, ls_handle module);
 ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle *function);
+ls_status ls_resident_blocks(ls_gpu *g, ls_handle function, int threads, int *per_multiprocessor);
 ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args);
 ls_status ls_texture_create(ls_gpu *g, ls_handle stream, ls_array_desc shape, const void *texels, ls_texture_desc sampler, ls_handle *array, uint64_t *texture);
 ls_status ls_texture_destroy(ls_gpu *g, ls_handle array, uint64_t texture);

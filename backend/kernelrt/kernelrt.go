@@ -6,14 +6,18 @@ package kernelrt
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
 // Version is the form of generated code that this package supports.
@@ -23,6 +27,7 @@ const Version = kernelabi.Version
 const (
 	UpdateLockstepIfUndefined1 = true
 	UpdateLockstepIfUndefined2 = true
+	UpdateLockstepIfUndefined3 = true
 )
 
 // Definition is a kernel as the generator gives it.
@@ -39,13 +44,34 @@ type Definition struct {
 	Origins        []Origin
 	Tables         []*Table
 	Portable       func(c Call, lo, hi int)
+	Refills        bool  // see backend.Launch
+	Fast           *Fast // nil if it would gain too little
 	// Vectors is filled in by the file for this build's processor, if there is one.
 	Vectors *Vectors
+}
+
+// Fast is the version of a kernel that runs where its guard holds. Its other fields are as in Definition.
+type Fast struct {
+	Guard          string // as package guard writes one
+	ArgBytes       int    // with the reciprocals that the guard fills in
+	ItemsPerThread int
+	Refills        bool
+	Portable       func(c Call, lo, hi int)
 }
 
 // New makes the kernel. The device cpu:source calls function.
 func New[A any](function func(i int, a *A), d Definition) *backend.Kernel[A] {
 	return backend.NewGeneratedKernel(function, d.code())
+}
+
+// New2 is New for a grid of two dimensions.
+func New2[A any](function func(x, y int, a *A), d Definition) *backend.Kernel2[A] {
+	return backend.NewGeneratedKernel2(function, d.code())
+}
+
+// New3 is New for a grid of three.
+func New3[A any](function func(x, y, z int, a *A), d Definition) *backend.Kernel3[A] {
+	return backend.NewGeneratedKernel3(function, d.code())
 }
 
 // NewTwin makes a kernel that has no PTX. The function only gives the type.
@@ -56,18 +82,25 @@ func NewTwin[A any](_ func(i int, a *A), d Definition) *backend.Twin[A] {
 func (d *Definition) code() *generated.Kernel {
 	const toGeneratedCode = 2 // past this function, and New or NewTwin
 	_, compiledFrom, _, _ := runtime.Caller(toGeneratedCode)
-	return &generated.Kernel{
-		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, ItemsPerThread: d.ItemsPerThread, Work: d.Work,
-		Check: d.checker(compiledFrom),
-		OnCPU: d.onCPU,
+	code := &generated.Kernel{
+		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work,
+		Check:   d.checker(compiledFrom),
+		Checked: generated.Version{ItemsPerThread: d.ItemsPerThread, Refills: d.Refills, OnCPU: d.onCPU(false, d.Portable)},
 	}
+	if fast := d.Fast; fast != nil {
+		code.Fast = generated.Version{IsFast: true, ItemsPerThread: fast.ItemsPerThread, Refills: fast.Refills, OnCPU: d.onCPU(true, fast.Portable)}
+		code.FastArgBytes, code.Guard = fast.ArgBytes, sync.OnceValue(func() guard.Program { return guard.ParseOrNever(fast.Guard) })
+	}
+	return code
 }
 
-func (d *Definition) onCPU(run *generated.Run, path string, lo, hi int) {
-	if code := d.Vectors.codeFor(backend.Path(path), run); code != nil {
-		code.run(run, len(d.Sites)-d.Claims, lo, hi)
-	} else {
-		d.Portable(Call{run}, lo, hi)
+func (d *Definition) onCPU(isFast bool, portable func(c Call, lo, hi int)) func(run *generated.Run, path string, lo, hi int) {
+	return func(run *generated.Run, path string, lo, hi int) {
+		if code := d.Vectors.codeFor(backend.Path(path), isFast, run); code != nil {
+			code.run(run, len(d.Sites)-d.Claims, lo, hi)
+		} else {
+			portable(Call{run}, lo, hi)
+		}
 	}
 }
 
@@ -79,6 +112,21 @@ func (c Call) Args() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(c.r
 
 // Buffer is the first element of a buffer.
 func (c Call) Buffer(handle int) unsafe.Pointer { return c.run.Handles[handle].Data }
+
+// Reciprocal stands for a divisor, of which the guard has put a multiplier and a shift among the arguments.
+type Reciprocal uint64
+
+// Reciprocal reads the one at an offset. Its multiplier is made so long that it needs no shift.
+func (c Call) Reciprocal(at int) Reciprocal {
+	multiplier, shift := binary.LittleEndian.Uint32(c.run.Args[at:]), c.run.Args[at+4]
+	return Reciprocal(multiplier) << (32 - shift)
+}
+
+// Divide takes a dividend below 2^31.
+func (r Reciprocal) Divide(x uint64) uint64 {
+	quotient, _ := bits.Mul64(2*x, uint64(r))
+	return quotient
+}
 
 // Fail reports the failure of an item.
 func (c Call) Fail(item uint64, site int) { c.run.Fail(int(item), site) }

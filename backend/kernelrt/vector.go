@@ -25,23 +25,36 @@ type Vectors struct {
 	generations [2]uint64
 }
 
-type vectorCode struct {
-	path            backend.Path
-	function        func(*Frame)
-	usesSpecialUnit bool
-	tables          []*uint64
-	frames          sync.Pool
+// VectorCode is one version of a kernel, for one path.
+type VectorCode struct {
+	Path     backend.Path
+	Function func(*Frame)
+	// ArgBytes is the size of the argument block within its frame.
+	FrameBytes, ArgBytes int
+
+	IsFast          bool
+	UsesSpecialUnit bool
+	Refills         bool // its lanes take their items one by one
 }
 
-// Add is for a package's init function. It leaves out code that this processor cannot run.
-func (v *Vectors) Add(path backend.Path, function func(*Frame), frameBytes int, usesSpecialUnit bool, tables ...*uint64) {
-	if !slices.Contains(cpu.Paths(), path) {
+type vectorCode struct {
+	VectorCode
+	tables []*uint64
+	frames sync.Pool
+}
+
+// AddCode is for a package's init function. It leaves out code that this processor cannot run.
+func (v *Vectors) AddCode(added VectorCode, tables ...*uint64) {
+	if !slices.Contains(cpu.Paths(), added.Path) {
 		return
 	}
-	code := &vectorCode{path: path, function: function, usesSpecialUnit: usesSpecialUnit, tables: tables}
-	code.frames.New = func() any { return newFrame(frameBytes) }
+	code := &vectorCode{VectorCode: added, tables: tables}
+	code.frames.New = func() any { return newFrame(added.FrameBytes) }
 	v.codes = append(v.codes, code)
 }
+
+// Add lets the output of an earlier generator build, so that its runs can say to run go generate.
+func (*Vectors) Add(backend.Path, func(*Frame), int, bool, ...*uint64) {}
 
 // SetGenerations is for the same init function.
 func (v *Vectors) SetGenerations(ofDeclarations, ofAssembly uint64) {
@@ -52,18 +65,21 @@ func (v *Vectors) isOf(generation uint64) bool {
 	return v == nil || len(v.codes) == 0 || v.generations == [2]uint64{generation, generation}
 }
 
-// codeFor is nil if there is none, or if its 32-bit indices cannot reach every texel.
-func (v *Vectors) codeFor(path backend.Path, run *generated.Run) *vectorCode {
+// codeFor is nil if there is none, or if its 32-bit indices cannot reach every texel. With a buffer that
+// is too long for those of the fast version, it is the checked one's.
+func (v *Vectors) codeFor(path backend.Path, isFast bool, run *generated.Run) *vectorCode {
 	if v == nil {
 		return nil
 	}
 	for i := range run.Handles {
-		if h := &run.Handles[i]; h.Width*h.Height*h.Channels > math.MaxInt32 {
+		h := &run.Handles[i]
+		if h.Width*h.Height*h.Channels > math.MaxInt32 {
 			return nil
 		}
+		isFast = isFast && h.Bytes <= kernelabi.MaxShortBytes
 	}
 	for _, code := range v.codes {
-		if code.path == path {
+		if code.Path == path && code.IsFast == isFast {
 			return code
 		}
 	}
@@ -96,9 +112,9 @@ func (c *vectorCode) run(run *generated.Run, firstClaim, lo, hi int) {
 }
 
 func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
-	copy(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(frame), kernelabi.FrameBytes)), len(run.Args)), run.Args)
+	copy(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(frame), kernelabi.FrameBytes)), c.ArgBytes), run.Args)
 	place := func(i int) *kernelabi.Place {
-		return (*kernelabi.Place)(unsafe.Add(unsafe.Pointer(frame), kernelabi.PlaceAt(len(run.Args), i)))
+		return (*kernelabi.Place)(unsafe.Add(unsafe.Pointer(frame), kernelabi.PlaceAt(c.ArgBytes, i)))
 	}
 	for i := range run.Handles {
 		h := &run.Handles[i]
@@ -109,7 +125,7 @@ func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
 	for i, table := range c.tables {
 		place(len(run.Handles) + i).Address = uintptr(unsafe.Pointer(table))
 	}
-	if c.usesSpecialUnit {
+	if c.UsesSpecialUnit {
 		frame.head.SpecialUnit = uintptr(unsafe.Pointer(specialunit.Tabulated()))
 	}
 }
@@ -117,12 +133,16 @@ func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
 // call reports whether the items after these are wanted.
 func (c *vectorCode) call(frame *Frame, run *generated.Run, firstClaim, first, count int) bool {
 	head := &frame.head
-	head.Resume, head.Item, head.First, head.Count = 0, uint64(first), uint64(first), uint32(count)
+	head.Resume, head.Item, head.First, head.Count, head.Taken = 0, uint64(first), uint64(first), uint32(count), 0
 	for {
 		head.Wanted = uint32(min(max(run.FirstUnwanted()-first, 0), count))
-		c.function(frame)
+		c.Function(frame)
 		for ; head.Failed != 0; head.Failed &= head.Failed - 1 {
-			item, site := int(head.Item)+bits.TrailingZeros32(head.Failed), int(head.Site)
+			lane := bits.TrailingZeros32(head.Failed)
+			item, site := int(head.Item)+lane, int(head.Site)
+			if c.Refills {
+				item = first + int(head.Places[lane])
+			}
 			if site >= firstClaim {
 				run.Claim(item, site)
 			} else {

@@ -10,6 +10,13 @@ const LineBytes = 64
 // CallItems is the most items of one call. They lie between two multiples of it, and so differ only in their low words.
 const CallItems = 1 << 30
 
+// The vector code of a fast version works out offsets in 32 bits. It takes only buffers of
+// at most MaxShortBytes, and so can add up to MaxShortSlack to an offset afterwards.
+const (
+	MaxShortBytes = 1<<31 - 2*MaxShortSlack
+	MaxShortSlack = 1 << 19
+)
+
 // Frame is how vector code and its caller speak. The code returns when it is done, when
 // items fail, and at short intervals, since it cannot be preempted. The caller then calls it again.
 type Frame struct {
@@ -23,9 +30,11 @@ type Frame struct {
 	Site        uint32
 	SpecialUnit uintptr // a *specialunit.Table, if the code needs one
 	Self        uintptr // the frame's own address
-	_           uint64
+	Taken       uint32  // of the call's items, in code that refills its lanes
+	_           uint32
 
-	Lanes [LineBytes / 4]uint32 // 0, 1, 2 and so on
+	Lanes  [LineBytes / 4]uint32 // 0, 1, 2 and so on
+	Places [LineBytes / 4]uint32 // in such code, each lane's item less the first
 }
 
 // Place is where a buffer, a texture or a table lies.
@@ -49,7 +58,7 @@ type Sampling struct {
 
 // The sizes of those structs.
 const (
-	FrameBytes = 128
+	FrameBytes = 192
 	PlaceBytes = 80
 )
 

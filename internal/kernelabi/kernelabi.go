@@ -1,12 +1,14 @@
 // Package kernelabi is what the code of lockstep-gen and the code that runs it agree on. Generated
 // code lives in users' modules, so a change here takes a new Version, and they must generate again.
 //
-// After its arguments, at a multiple of 8 bytes, a kernel's PTX takes two hidden ones. The first is the address of a record
-// in device memory. That has the address of two flags, in host memory if the device can reach that. All else starts as zeros.
+// A kernel's argument block has its own arguments, then the sides of its grid but the last, and then the reciprocals
+// that its guard writes. After that block, at a multiple of 8 bytes, its PTX takes two hidden arguments. The first
+// is the address of a record in device memory. That has the address of two flags, in host memory if the device
+// can reach that. All else starts as zeros.
 package kernelabi
 
 // Version is the form of the generated code.
-const Version = 2
+const Version = 3
 
 // BlockThreads is the number of threads in a block.
 const BlockThreads = 256
@@ -20,6 +22,20 @@ const (
 
 // HiddenAt is where the hidden arguments lie, after others of that size.
 func HiddenAt(argBytes int) int { return (argBytes + 7) &^ 7 }
+
+// SideBytes is the size of a grid's side.
+const SideBytes = 8
+
+// GridBytes is the size of the arguments with the sides of a grid of so many dimensions.
+func GridBytes(argBytes, dimensions int) int {
+	if dimensions == 1 {
+		return argBytes
+	}
+	return HiddenAt(argBytes) + (dimensions-1)*SideBytes
+}
+
+// FastEntry is the symbol in PTX of a kernel's fast version.
+func FastEntry(entry string) string { return entry + "_fast" }
 
 // The record. Its failure is the greatest of Rank<<32 | site, over the items that have failed.
 const (

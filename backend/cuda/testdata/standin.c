@@ -134,6 +134,7 @@ V1(cuStreamSynchronize, 0, (void *stream), )
 V2(cuStreamDestroy, -1, (void *stream), )
 V1(cuModuleLoadDataEx, 1, (char **module, void *ptx, unsigned n, int *options, void **values), *module = strdup(ptx))
 V1(cuModuleGetFunction, 0, (const char **function, void *module, const char *entry), *function = find_entry(module, entry))
+V1(cuOccupancyMaxActiveBlocksPerMultiprocessor, 0, (int *blocks), *blocks = 3)
 V1(cuModuleUnload, -1, (void *module), free(module))
 V1(cuLaunchKernel, 0, (void *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, void *stream, void **parameters),
    launch(function, ((unsigned[]){gx, gy, gz, bx, by, bz, shared}), parameters))

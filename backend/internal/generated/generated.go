@@ -3,11 +3,13 @@ package generated
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
 // Kernel is all of a generated kernel that does not depend on the type of its arguments.
@@ -15,17 +17,41 @@ type Kernel struct {
 	Name, Entry, PTX string
 	Sites            []string // the ways in which an item can fail
 	Claims           int      // how many of the last sites are stores that only one item may reach
-	ItemsPerThread   int
-	Work             int // the most instructions of an item, or 0 if it may be long, and polls
+	Work             int      // the most instructions of an item, or 0 if it may be long, and polls
 	// Check reports whether the code is fit to run. Its answer may change, so each run asks.
 	Check func() error
+
+	Checked, Fast Version
+	// Guard is nil if there is no fast version. It takes an argument block of FastArgBytes.
+	Guard        func() guard.Program
+	FastArgBytes int
+}
+
+// Version is a kernel with all its checks, or its fast version.
+type Version struct {
+	IsFast         bool
+	ItemsPerThread int
+	Refills        bool // see backend.Launch
 	// OnCPU does items lo to hi-1, on a backend.Path.
 	OnCPU func(run *Run, path string, lo, hi int)
+}
+
+// Choose gives the version that is to do items lo to hi-1, and the argument block as that version takes it.
+func (k *Kernel) Choose(args []byte, lo, hi int) ([]byte, *Version) {
+	if k.Guard == nil {
+		return args, &k.Checked
+	}
+	longer := slices.Grow(args, k.FastArgBytes-len(args))[:k.FastArgBytes]
+	if k.Guard().Holds(longer, lo, hi) {
+		return longer, &k.Fast
+	}
+	return args, &k.Checked
 }
 
 // Handle is a buffer or a texture in host memory.
 type Handle struct {
 	Data          unsafe.Pointer
+	Bytes         int // of a buffer
 	Width, Height int
 	Channels      int // of a texture
 	Sampler       cumath.Sampler

@@ -15,12 +15,15 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/portable"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
 // Observer follows the work. Any of its functions may be nil, and none may change what it is shown.
 type Observer struct {
-	// IR is shown a kernel after each stage, and Vector its code for each machine.
+	// IR is shown a kernel after each stage, such as "vrp" or "fast/gpu/narrow". Guard
+	// is shown the guard of its fast version, before that, and Vector its code for each machine.
 	IR     func(stage string, f *ir.Func)
+	Guard  func(kernel string, guard guard.Program)
 	Vector func(kernel, machine string, f *code.Func)
 	// Note is told what a kernel's author should know.
 	Note func(text string)
@@ -67,25 +70,18 @@ func (out *output) compile(program *load.Program, kernel *load.Kernel, observe O
 	if err != nil {
 		return err
 	}
-	stages := append([]passes.Pass{{Name: "frontend", Run: (*ir.Func).Renumber}}, passes.All...)
-	for _, stage := range stages {
-		stage.Run(translated.Func)
-		if err := translated.Verify(); err != nil {
-			panic(fmt.Errorf("after %s: %w", stage.Name, err))
-		}
-		if observe.IR != nil {
-			observe.IR(stage.Name, translated.Func)
-		}
-	}
+	observe.run("", translated.Func, append([]passes.Pass{{Name: "frontend", Run: (*ir.Func).Renumber}}, passes.Shared...))
 	if err := checkLocals(program, kernel, translated.Func); err != nil {
 		return err
 	}
 	for _, warning := range translated.Warnings {
 		out.note(observe, warning)
 	}
-	out.add(kernel, translated)
+	translated.NumberSites()
+	both := observe.versionsOf(translated.Func)
+	out.add(kernel, translated, both)
 	if size := ir.Size(translated.Blocks); size <= maxVectorSize {
-		out.vectors.add(translated.Func, &out.functions, observe)
+		out.vectors.add(both, &out.functions, observe)
 	} else {
 		out.note(observe, fmt.Sprintf("%s: %s will run as scalar code on every CPU: it has %d instructions, and vector code is made for up to %d; call in a loop rather than many times, or split the kernel",
 			program.Where(kernel.Function.Pos()), kernel.Name, size, maxVectorSize))
@@ -116,7 +112,7 @@ func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
 		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
 }
 
-var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)_.+)$`)
+var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)(Fast)?_.+)$`)
 
 // checkNames refuses a package that takes or hides a name which the generated code needs.
 func checkNames(program *load.Program) error {

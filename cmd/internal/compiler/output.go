@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/frontend"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/portable"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ptx"
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -52,21 +54,37 @@ const (
 )
 
 // add writes the kernel's variable, which holds all its forms.
-func (out *output) add(kernel *load.Kernel, k *frontend.Kernel) {
+func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	line := func(format string, args ...any) { fmt.Fprintf(&out.variables, format+"\n", args...) }
-	k.NumberSites()
-	where, constructor := "any device", "New"
+	where, constructor := "any device", []string{1: "New", "New2", "New3"}[kernel.Dimensions]
 	if kernel.IsTwin {
 		where, constructor = "any CPU path", "NewTwin"
 	}
 	line("\n// %s runs %s on %s.", kernel.Variable(), kernel.Name, where)
 	line("var %s = %s.%s(%s, %s.Definition{", kernel.Variable(), rt, constructor, kernel.Name, rt)
 	line("Version: %d,\nGeneration: %s,\nName: %q,\nEntry: %q,", kernelabi.Version, generationConstant, kernel.Name, k.Entry)
-	if !kernel.IsTwin {
-		out.hasPTX = true
-		line("PTX: %s,\nItemsPerThread: %d,\nWork: %d,", ptxVariable, out.module.Add(k.Func, k.Entry), k.Work)
+	// forms writes the fields that each version has, and gives the most instructions of an item.
+	forms := func(version *ir.Func, entry string) (work int) {
+		if !kernel.IsTwin {
+			onGPU := both.lowered(version, "gpu", passes.ForGPU)
+			line("ItemsPerThread: %d,", out.module.Add(onGPU, entry))
+			if onGPU.Has(ir.Take) {
+				line("Refills: true,")
+			}
+		}
+		onScalars := both.lowered(version, "scalars", passes.ForScalars)
+		line("Portable: %s,", out.functions.Add(onScalars))
+		return onScalars.Work
 	}
-	line("Portable: %s,", out.functions.Add(k.Func))
+	if work := forms(both.checked, k.Entry); !kernel.IsTwin {
+		out.hasPTX = true
+		line("PTX: %s,\nWork: %d,", ptxVariable, work)
+	}
+	if both.fast != nil {
+		line("Fast: &%s.Fast{\nArgBytes: %d,", rt, both.fast.Args.Size)
+		forms(both.fast, kernelabi.FastEntry(k.Entry))
+		line("Guard: `\n%s`,\n},", both.guard)
+	}
 	line("Vectors: &%s,", vectorsVariable(k.Name))
 	out.checks.write(line, k)
 	line("Sites: []string{")

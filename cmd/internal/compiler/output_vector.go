@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/portable"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
@@ -34,27 +35,45 @@ type archText struct {
 	kernels                           []string
 }
 
-// add changes f, so it comes after the other back ends.
-func (files vectorFiles) add(f *ir.Func, tables *portable.File, observe Observer) {
-	kernel := vector.Analyse(f)
+func (files vectorFiles) add(both versions, tables *portable.File, observe Observer) {
+	checked := vector.Analyse(both.lowered(both.checked, "vectors", passes.ForVectors))
+	checked.IsFallback = both.fast != nil
+	files.addVersion(checked, both.checked, tables, observe)
+	if both.fast != nil {
+		files.addVersion(vector.Analyse(both.lowered(both.fast, "vectors", passes.ForVectors)), both.fast, tables, observe)
+	}
+}
+
+func (files vectorFiles) addVersion(kernel *vector.Kernel, f *ir.Func, tables *portable.File, observe Observer) {
+	traits := ""
+	for _, trait := range []struct {
+		name string
+		has  bool
+	}{{"IsFast", f.IsFast}, {"UsesSpecialUnit", kernel.UsesSpecialUnit}, {"Refills", kernel.Refills}} {
+		if trait.has {
+			traits += trait.name + ": true, "
+		}
+	}
 	addresses := ""
 	for _, table := range kernel.Tables {
 		addresses += ", &" + tables.Table(table) + "[0]"
 	}
 	for _, machine := range machines {
 		lowered := kernel.Lower(machine)
+		form := machine.Name + portable.Suffix(f)
 		if observe.Vector != nil {
-			observe.Vector(f.Name, machine.Name, lowered)
+			observe.Vector(f.Name, form, lowered)
 		}
 		if files[machine.Arch] == nil {
 			files[machine.Arch] = &archText{macros: machine.Macros}
 		}
-		text, name := files[machine.Arch], portable.Prefix+machine.Name+"_"+f.Name
+		text, name := files[machine.Arch], portable.Prefix+form+"_"+f.Name
 		numberIn(&text.kernels, f.Name)
 		body, frameBytes := text.shared.Assemble(lowered, machine)
 		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
 		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
-		fmt.Fprintf(&text.additions, "%s.Add(%q, %s, %d, %t%s)\n", vectorsVariable(f.Name), strings.ToLower(machine.Name), name, frameBytes, kernel.UsesSpecialUnit, addresses)
+		fmt.Fprintf(&text.additions, "%s.AddCode(%s.VectorCode{Path: %q, Function: %s, %sFrameBytes: %d, ArgBytes: %d}%s)\n",
+			vectorsVariable(f.Name), rt, strings.ToLower(machine.Name), name, traits, frameBytes, f.Args.Size, addresses)
 	}
 }
 

@@ -21,8 +21,29 @@ func CheckKernel(name string, t *Type) error {
 	if _, err := checkFields(t, cmp.Or(t.Name, "args"), true); err != nil {
 		return err
 	}
+	if err := checkSized(t, cmp.Or(t.Name, "args")); err != nil {
+		return err
+	}
 	if t.Size() > maxArgBytes {
 		return inputerr.Errorf("%s takes %d bytes and CUDA allows %d: move large arrays into a backend.Buffer", t.Name, t.Size(), maxArgBytes)
+	}
+	return nil
+}
+
+// checkSized refuses the types that only kernels written in Go take.
+func checkSized(t *Type, path string) error {
+	switch t.Kind {
+	case Native:
+		return inputerr.Errorf("%s is of kind %s, which a kernel in CUDA C++ cannot take: %s", path, t.Name, advice(t.Name))
+	case Array:
+		return checkSized(t.Elem, path+"[0]")
+	case Buffer:
+		return checkSized(t.Elem, path+"[i]")
+	}
+	for _, f := range t.Fields {
+		if err := checkSized(f.Type, path+"."+f.Name); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -32,7 +53,7 @@ func CheckElement(t *Type) error { return check(t, cmp.Or(t.Name, "the element")
 
 func check(t *Type, path string, inArgs bool) error {
 	switch t.Kind {
-	case Scalar:
+	case Scalar, Native:
 		return nil
 	case Array:
 		if t.Len == 0 {
@@ -81,7 +102,7 @@ func advice(kind string) string {
 	case "pointer", "slice", "string", "unsafe.Pointer":
 		return "put the data in a backend.Buffer"
 	}
-	return "use sized numbers, arrays, structs, backend.Buffer or backend.Texture"
+	return "use numbers, arrays, structs, backend.Buffer or backend.Texture"
 }
 
 // MaxGoArgBytes is the room for the arguments of a kernel written in Go, whose hidden argument takes 16 bytes more.
@@ -105,8 +126,6 @@ func checkGoArguments(t *Type, takesSlices bool) error {
 
 func checkGoArgument(t *Type, path string, takesSlices bool) error {
 	switch t.Kind {
-	case Native:
-		return nil
 	case Array:
 		return checkGoArgument(t.Elem, path+"[0]", takesSlices)
 	case Slice:

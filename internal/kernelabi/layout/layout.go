@@ -60,8 +60,25 @@ func Basic(name string) *Type {
 		return &Type{Kind: Native, Name: name, GoSize: size}
 	case ok:
 		return &Type{Kind: Scalar, Name: name, GoSize: size}
+	case name == "complex64":
+		return complexOf(name, Basic("float32"))
+	case name == "complex128":
+		return complexOf(name, Basic("float64"))
 	}
 	return &Type{Name: name}
+}
+
+// complexOf describes a complex number as the struct of two parts that it is in memory.
+func complexOf(name string, part *Type) *Type {
+	return &Type{Kind: Struct, Name: name, GoSize: 2 * part.GoSize, Fields: []Field{{"real", part, 0}, {"imag", part, part.GoSize}}}
+}
+
+// Sized is the name of the sized number that a leaf is in memory.
+func (t *Type) Sized() string {
+	if t.Kind == Native {
+		return map[string]string{"int": "int64", "uint": "uint64", "bool": "uint8"}[t.Name]
+	}
+	return t.Name
 }
 
 // Handle reports whether a named type is backend.Buffer or backend.Texture.

@@ -182,3 +182,9 @@ func WriteModule(t testing.TB, dir, path string, files map[string]string) {
 func HandWrittenPTX(t testing.TB) []string {
 	return slices.DeleteFunc(SourceFiles(t, ".ptx"), func(file string) bool { return filepath.Base(file) == "lockstep_gen.ptx" })
 }
+
+// Fuses reports whether Go, in this build, does a product and a sum with one rounding.
+func Fuses() bool { return multiplyAdd(1+0x1p-30, 1-0x1p-30, -1) != 0 }
+
+//go:noinline
+func multiplyAdd(x, y, z float64) float64 { return x*y + z }

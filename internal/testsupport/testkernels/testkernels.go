@@ -41,6 +41,18 @@ func TwinPlaceholder[A any](function func(i int, a *A)) *backend.Twin[A] {
 	return nil
 }
 
+// GridPlaceholder does so for a kernel on a grid of two dimensions.
+func GridPlaceholder[A any](function func(x, y int, a *A)) *backend.Kernel2[A] {
+	notePackageOf(reflect.ValueOf(function))
+	return nil
+}
+
+// CubePlaceholder does so for one of three.
+func CubePlaceholder[A any](function func(x, y, z int, a *A)) *backend.Kernel3[A] {
+	notePackageOf(reflect.ValueOf(function))
+	return nil
+}
+
 func notePackageOf(function reflect.Value) {
 	name := runtime.FuncForPC(function.Pointer()).Name()
 	if path := name[:strings.LastIndex(name, ".")]; !slices.Contains(ungenerated, path) {

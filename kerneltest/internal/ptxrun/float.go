@@ -48,6 +48,7 @@ func floatFunction(verb string, t scalar) function {
 		"sub.rn":  func(x, y, _ float64) float64 { return x - y },
 		"mul.rn":  func(x, y, _ float64) float64 { return x * y },
 		"div.rn":  func(x, y, _ float64) float64 { return x / y },
+		"rcp.rn":  func(x, _, _ float64) float64 { return 1 / x },
 		"fma.rn":  fma,
 		"sqrt.rn": func(x, _, _ float64) float64 { return math.Sqrt(x) },
 		"neg":     func(x, _, _ float64) float64 { return -x },

@@ -48,12 +48,20 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return func(t *thread, in *instruction) { t.registers[in.operands[0]] = uint64(time.Now().UnixNano()) }, nil
 	case "vote.sync.ballot.b32", "bar.warp.sync":
 		return func(t *thread, in *instruction) { t.waitsAt = in }, nil
+	case "activemask.b32": // a thread may be all alone, and here it always is
+		return func(t *thread, in *instruction) {
+			t.registers[in.operands[0]] = 1 << (t.registers[threadIndex] % warpThreads)
+		}, nil
+	case "vote.sync.all.pred":
+		return (*thread).voteAlone, nil
 	case "ld.shared.v4.b32":
-		return loadQuad(inShared), nil
+		return loadVector(inShared, 4, 4), nil
 	case "st.shared.v4.b32":
-		return storeQuad(inShared), nil
-	case "st.global.v4.b32", "st.global.cs.v4.b32":
-		return storeQuad(inBuffers(writes)), nil
+		return storeVector(inShared, 4, 4), nil
+	case "ld.global.v2.b32", "ld.global.v4.b32", "ld.global.v2.b64":
+		return loadVector(inBuffers(reads), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
+	case "st.global.v2.b32", "st.global.v4.b32", "st.global.v2.b64", "st.global.cs.v4.b32":
+		return storeVector(inBuffers(writes), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
 	case "tex.2d.v4.f32.f32":
 		return (*thread).sample, nil
 	}

@@ -37,11 +37,14 @@ func inAllocations(t *thread, _ *instruction, address uint64, size int) []byte {
 	return within([][]byte{t.memory.Allocation(address >> offsetBits)}, address&(1<<offsetBits-1), size)
 }
 
+// inBuffers takes "" for bytes that an access only passes over.
 func inBuffers(use string) finder {
 	return func(t *thread, in *instruction, address uint64, size int) []byte {
 		for _, b := range t.extents {
 			if offset := address - b.address; offset < uint64(len(b.data)) {
-				t.watch(b, offset, size, use, in)
+				if use != "" {
+					t.watch(b, offset, size, use, in)
+				}
 				return within([][]byte{b.data}, offset, size)
 			}
 		}
@@ -88,12 +91,13 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 func access(typ scalar, find finder, hasResult bool, update func(old, x uint64) uint64) func(*thread, *instruction) {
 	return func(t *thread, in *instruction) {
 		address := t.registers[in.operands[truth(hasResult)]] + in.offset
+		t.stored = t.registers[in.operands[len(in.operands)-1]]
 		cell := t.find(find, in, address, typ.bits/8)
 		var word [8]byte
 		copy(word[:], cell)
 		old := binary.LittleEndian.Uint64(word[:])
 		if update != nil {
-			binary.LittleEndian.PutUint64(word[:], update(old, t.registers[in.operands[len(in.operands)-1]]))
+			binary.LittleEndian.PutUint64(word[:], update(old, t.stored))
 			copy(cell, word[:])
 		}
 		if hasResult {
@@ -102,24 +106,38 @@ func access(typ scalar, find finder, hasResult bool, update func(old, x uint64) 
 	}
 }
 
-const quadWords = 4
-
-func loadQuad(find finder) func(*thread, *instruction) {
+// loadVector makes a load of so many cells of a size. The whole must be aligned, but one that is unread is not touched here.
+func loadVector(find finder, cells, size int) func(*thread, *instruction) {
 	return func(t *thread, in *instruction) {
-		quad := t.find(find, in, t.registers[in.operands[quadWords]]+in.offset, 4*quadWords)
-		for i := range len(quad) / 4 {
-			t.registers[in.operands[i]] = uint64(binary.LittleEndian.Uint32(quad[4*i:]))
+		address := t.alignedAddress(in, in.operands[cells], cells*size)
+		for i, register := range in.operands[:cells] {
+			var word [8]byte
+			if register == unreadRegister {
+				t.find(inBuffers(""), in, address+uint64(i*size), size)
+				continue
+			}
+			copy(word[:], t.find(find, in, address+uint64(i*size), size))
+			t.registers[register] = binary.LittleEndian.Uint64(word[:])
 		}
 	}
 }
 
-func storeQuad(find finder) func(*thread, *instruction) {
+func storeVector(find finder, cells, size int) func(*thread, *instruction) {
 	return func(t *thread, in *instruction) {
-		quad := t.find(find, in, t.registers[in.operands[0]]+in.offset, 4*quadWords)
-		for i := range len(quad) / 4 {
-			binary.LittleEndian.PutUint32(quad[4*i:], uint32(t.registers[in.operands[1+i]]))
+		address := t.alignedAddress(in, in.operands[0], cells*size)
+		for i, register := range in.operands[1:] {
+			t.stored = t.registers[register]
+			copy(t.find(find, in, address+uint64(i*size), size), binary.LittleEndian.AppendUint64(nil, t.stored))
 		}
 	}
+}
+
+func (t *thread) alignedAddress(in *instruction, register, size int) uint64 {
+	address := t.registers[register] + in.offset
+	if address%uint64(size) != 0 {
+		t.find(func(*thread, *instruction, uint64, int) []byte { return nil }, in, address, size)
+	}
+	return address
 }
 
 // volatileLoad may meet the host's store of the stop flag.

@@ -30,6 +30,9 @@ const (
 	always = iota // the guard of an instruction that has none
 	threadIndex
 	blockIndex
+	blockCount
+	lowerLanes
+	unreadRegister
 	itemRegister
 )
 
@@ -82,10 +85,13 @@ var (
 // Parse reads one entry of a module.
 func Parse(module, entry string) (*Kernel, error) {
 	p := parser{
-		Kernel:    &Kernel{initial: []uint64{always: 1, itemRegister: 0}},
-		registers: map[string]int{"%tid.x": threadIndex, "%ctaid.x": blockIndex, "%smid": blockIndex, "%item": itemRegister},
-		symbols:   map[string]uint64{entry + "_param_0": 0, entry + "_param_1": 1 << offsetBits},
-		files:     map[string]string{}, labels: map[string]int{}, branches: map[int]string{}, functions: map[string][]string{},
+		Kernel: &Kernel{initial: []uint64{always: 1, itemRegister: 0}},
+		registers: map[string]int{
+			"%tid.x": threadIndex, "%ctaid.x": blockIndex, "%smid": blockIndex, "%nctaid.x": blockCount, "%lanemask_lt": lowerLanes,
+			"%unread": unreadRegister, "%item": itemRegister,
+		},
+		symbols: map[string]uint64{entry + "_param_0": 0, entry + "_param_1": 1 << offsetBits},
+		files:   map[string]string{}, labels: map[string]int{}, branches: map[int]string{}, functions: map[string][]string{},
 	}
 	head, _, _ := strings.Cut(module, ".entry ")
 	_, body, found := strings.Cut(module, ".entry "+entry+"(")

@@ -43,7 +43,7 @@ func (t *thread) watch(b extent, offset uint64, size int, use string, in *instru
 	}
 	for i := address % pageBytes; i < min(address%pageBytes+uint64(size), pageBytes); i++ {
 		if use == writes {
-			now.stored = t.storedByte(in, size, i-address%pageBytes)
+			now.stored = byte(t.stored >> (8 * (i - address%pageBytes)))
 		}
 		if earlier, clashes := p[i].add(now); clashes {
 			t.stop(fmt.Errorf("its items race for %s[%d]: item %d %s it at %s, and item %d %s it at %s; an element that one item writes, no other may use, unless all store the same bits or do the same atomic operation",
@@ -51,14 +51,6 @@ func (t *thread) watch(b extent, offset uint64, size int, use string, in *instru
 			return
 		}
 	}
-}
-
-// storedByte is byte k of what a store of that size writes.
-func (t *thread) storedByte(in *instruction, size int, k uint64) byte {
-	if size == 4*quadWords {
-		return byte(t.registers[in.operands[1+k/4]] >> (k % 4 * 8))
-	}
-	return byte(t.registers[in.operands[len(in.operands)-1]] >> (k * 8))
 }
 
 func (h *history) add(now touch) (earlier touch, clashes bool) {

@@ -53,6 +53,7 @@ type thread struct {
 	returnsTo int // after a call, and 0 in the kernel itself
 	waitsAt   *instruction
 	registers []uint64
+	stored    uint64 // by the access in hand
 	locals    [][]byte
 	next      int
 	done      bool
@@ -77,6 +78,7 @@ func (r *Run) Launch(lo, hi, blocks int) error {
 			index := end - warpThreads + lane
 			t.next, t.done = 0, false
 			t.registers[blockIndex], t.registers[threadIndex] = uint64(index/kernelabi.BlockThreads), uint64(index%kernelabi.BlockThreads)
+			t.registers[blockCount], t.registers[lowerLanes] = uint64(blocks), 1<<lane-1
 		}
 		if !w.runAWhile() {
 			waiting, w = append(waiting, w), r.newWarp()

@@ -47,6 +47,13 @@ func release(threads []*thread) {
 	}
 }
 
+func (t *thread) voteAlone(in *instruction) {
+	if uint32(t.registers[in.operands[2]]) != 1<<(t.registers[threadIndex]%warpThreads) {
+		t.stop(errors.New("a thread votes with others than those that are with it: that is a bug in lockstep-gen"))
+	}
+	t.registers[in.operands[0]] = t.registers[in.operands[1]]
+}
+
 func inShared(t *thread, _ *instruction, address uint64, size int) []byte {
 	return within([][]byte{t.warp.shared}, uint64(uint32(address)), size)
 }

@@ -28,14 +28,7 @@ func (l *Loop) Holds(b *ir.Block) bool { return l == nil || l.Has[b] }
 
 // newNest changes f, so that each loop has the form of a Loop.
 func newNest(f *ir.Func) *Nest {
-	for _, l := range f.Flow().Loops() {
-		// Inner loops come first, so no header has gained a predecessor that its loop does not know.
-		inside := slices.DeleteFunc(slices.Clone(l.Header.Preds), func(b *ir.Block) bool { return !l.Has[b] })
-		outside := slices.DeleteFunc(slices.Clone(l.Header.Preds), func(b *ir.Block) bool { return l.Has[b] })
-		funnel(f, l.Header, outside, inside)
-	}
-	f.Order()
-	f.Renumber()
+	f.FunnelLoops()
 	n := &Nest{Flow: f.Flow(), loops: make([]*Loop, f.NumBlocks())}
 	for _, found := range slices.Backward(n.Flow.Loops()) {
 		l := &Loop{Loop: found, Outer: n.LoopOf(found.Header)}
@@ -49,38 +42,6 @@ func newNest(f *ir.Func) *Nest {
 		}
 	}
 	return n
-}
-
-// funnel gives a header one predecessor for each group.
-func funnel(f *ir.Func, header *ir.Block, groups ...[]*ir.Block) {
-	var preds []*ir.Block
-	args := map[*ir.Value][]*ir.Value{}
-	for _, group := range groups {
-		merged := group[0]
-		if len(group) > 1 {
-			merged = f.NewBlock()
-			merged.Preds, merged.Succs = group, []*ir.Block{header}
-			for _, b := range group {
-				b.Succs[0] = merged
-			}
-		}
-		preds = append(preds, merged)
-		for _, phi := range header.Phis() {
-			var incoming []*ir.Value
-			for _, b := range group {
-				incoming = append(incoming, phi.Args[slices.Index(header.Preds, b)])
-			}
-			arg := incoming[0]
-			if slices.ContainsFunc(incoming, func(other *ir.Value) bool { return other != arg }) {
-				arg = f.Append(merged, ir.Value{Op: ir.Phi, Type: phi.Type, Args: incoming})
-			}
-			args[phi] = append(args[phi], arg)
-		}
-	}
-	header.Preds = preds
-	for phi, list := range args {
-		phi.Args = list
-	}
 }
 
 // LoopOf is the innermost loop that holds b, or nil.

@@ -85,6 +85,12 @@ func (t *translator) builtin(name string, args []ssa.Value) value {
 	switch name {
 	case "len", "cap":
 		return number(t.extent(first, s, name == "cap"))
+	case "real":
+		return number(t.partsOf(first, s).re)
+	case "imag":
+		return number(t.partsOf(first, s).im)
+	case "complex":
+		return t.makeComplex(parts{first.number(), t.operand(args[1]).number()}, complexShape(s))
 	case "min":
 		return t.extreme(minimum.of(s), args)
 	case "max":
@@ -100,7 +106,7 @@ func (t *translator) builtin(name string, args []ssa.Value) value {
 	case "Sizeof": // of a type parameter; any other is a constant
 		return number(t.int64(types.SizesFor("gc", "amd64").Sizeof(args[0].Type())))
 	}
-	t.refuse("a kernel cannot use the built-in function %s", name)
+	t.refuse("a kernel cannot use the built-in function %s: use arrays, slices and pointers as they are", name)
 	return value{}
 }
 

@@ -115,17 +115,36 @@ func (t *translator) newVariable(name string, initial *ir.Value) variable {
 func (v variable) get() *ir.Value  { return v.t.loadCell(v.place, v.cell) }
 func (v variable) set(x *ir.Value) { v.t.storeCell(v.place, v.cell, x) }
 
-// repeat makes a loop over 0 to n-1.
-func (t *translator) repeat(n *ir.Value, body func(k *ir.Value)) {
-	counter := t.newVariable("counter", t.int64(0))
+// while makes a loop that tests its condition first.
+func (t *translator) while(cond func() *ir.Value, body func()) {
 	header := t.f.NewBlock()
 	t.block.Jump(header)
 	t.block = header
-	k := counter.get()
-	inside, done := t.f.Branch(header, t.op(ir.LessS, k, n))
+	goesOn := cond()
+	inside, done := t.f.Branch(t.block, goesOn)
 	t.block = inside
-	body(k)
-	counter.set(t.op(ir.Add, k, t.int64(1)))
+	body()
 	t.block.Jump(header)
 	t.block = done
+}
+
+// repeat makes a loop over 0 to n-1.
+func (t *translator) repeat(n *ir.Value, body func(k *ir.Value)) {
+	counter := t.newVariable("counter", t.int64(0))
+	t.while(func() *ir.Value { return t.op(ir.LessS, counter.get(), n) }, func() {
+		k := counter.get()
+		body(k)
+		counter.set(t.op(ir.Add, k, t.int64(1)))
+	})
+}
+
+// rarely makes a branch that items seldom take.
+func (t *translator) rarely(cond *ir.Value, body func()) {
+	inside, past := t.f.Branch(t.block, cond)
+	t.block, inside.Cold = inside, true
+	body()
+	joined := t.f.NewBlock()
+	t.block.Jump(joined)
+	past.Jump(joined)
+	t.block = joined
 }

@@ -49,11 +49,14 @@ type Kernel struct {
 
 // Translate gives the kernel's IR, or a *load.Refusal.
 func Translate(program *load.Program, kernel *load.Kernel) (*Kernel, error) {
-	known := &earlierTries{paths: map[origin]int{}, targets: map[slot]knownTarget{}}
+	known := &earlierTries{paths: map[origin]int{}, targets: map[slot]knownTarget{}, unrolled: map[origin]bool{}}
 	for {
-		learned := len(known.targets)
+		targets, unrolled := len(known.targets), len(known.unrolled)
 		result, err := translate(program, kernel, known)
-		if len(known.targets) == learned {
+		switch {
+		case len(known.unrolled) > unrolled:
+			clear(known.targets) // their regions will be numbered otherwise
+		case len(known.targets) == targets:
 			return result, err
 		}
 	}
@@ -69,6 +72,7 @@ func translate(program *load.Program, kernel *load.Kernel, known *earlierTries) 
 		sites:        map[string]int{},
 		regions:      map[origin]*region{},
 		plans:        plans{},
+		carriedBy:    map[*ir.Memory]origin{},
 		at:           kernel.Function.Pos(),
 	}
 	defer func() {
@@ -84,7 +88,7 @@ func translate(program *load.Program, kernel *load.Kernel, known *earlierTries) 
 	t.block = t.f.NewBlock()
 	described := fromsource.Describe(kernel.Args)
 	args := t.arguments(kernel, described)
-	t.inline(kernel.Function, []value{number(t.emit(ir.Value{Op: ir.Item, Type: ir.I64})), args}, nil, false)
+	t.inline(kernel.Function, append(t.coordinates(kernel.Dimensions), args), nil, false)
 	t.f.Order()
 	sources, err := program.Sources(t.inlined)
 	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), sources, t.tables}, err
@@ -120,32 +124,11 @@ type translator struct {
 	regions    map[origin]*region
 	shapes     typeutil.Map
 	plans      plans
+	carriedBy  map[*ir.Memory]origin // the loop of each variable that passes from one iteration to the next
 	sites      map[string]int
 	inlined    []token.Pos
 	tables     []Table
 	writes     []access // since the outermost call in progress began
-}
-
-// arguments makes the argument block, and gives a pointer to it.
-func (t *translator) arguments(kernel *load.Kernel, described *layout.Type) value {
-	check := layout.CheckGoArguments
-	if kernel.IsTwin {
-		check = layout.CheckTwinArguments
-	}
-	if err := check(described); err != nil {
-		panic(t.program.Refuse(kernel.Args.Obj().Pos(), "%v", err))
-	}
-	block := t.newRegion(ir.Memory{Space: ir.Arguments, Name: "args", Size: int64(described.Size())})
-	t.f.Args = block.memory
-	for _, leaf := range described.Leaves() {
-		space, isHandle := map[layout.Kind]ir.Space{layout.Buffer: ir.Buffer, layout.Slice: ir.Buffer, layout.Texture: ir.Texture}[leaf.Type.Kind]
-		if isHandle {
-			handle := t.newRegion(ir.Memory{Space: space, Name: leaf.Path, Size: int64(leaf.Type.Elem.Size()), At: int64(leaf.Offset)})
-			block.targets[int64(leaf.Offset)] = target{region: handle}
-			t.f.Handles = append(t.f.Handles, handle.memory)
-		}
-	}
-	return t.pointerTo(block)
 }
 
 // refuse ends the translation with a refusal at the place in hand.

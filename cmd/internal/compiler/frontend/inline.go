@@ -29,6 +29,8 @@ type frame struct {
 	incoming map[*ssa.BasicBlock][]edge
 	headers  map[*ssa.BasicBlock]*header
 	returns  []edge
+	block    *ssa.BasicBlock // in hand
+	liveOuts map[ssa.Value]liveOut
 
 	reads []access
 	calls []writingCall
@@ -71,7 +73,7 @@ func (t *translator) inline(function *ssa.Function, args []value, captured *regi
 	fr := &frame{
 		path:     t.pathOf(call),
 		function: function, captured: captured, indirect: indirect, caller: t.frame, calledAt: t.at, calledIn: t.pos,
-		values: map[ssa.Value]value{}, scopes: map[*ssa.BasicBlock]*scope{nil: t.scope},
+		values: map[ssa.Value]value{}, liveOuts: map[ssa.Value]liveOut{}, scopes: map[*ssa.BasicBlock]*scope{nil: t.scope},
 		incoming: map[*ssa.BasicBlock][]edge{function.Blocks[0]: {{from: t.block}}}, headers: map[*ssa.BasicBlock]*header{},
 	}
 	if t.frame != nil {
@@ -87,11 +89,7 @@ func (t *translator) inline(function *ssa.Function, args []value, captured *regi
 	for i, f := range t.captureShape(function).fields {
 		fr.values[function.FreeVars[i]] = t.view(place{captured, t.int64(f.offset)}, f.shape)
 	}
-	for _, b := range fr.order {
-		if len(fr.incoming[b]) > 0 {
-			t.reachable(func() { t.translateBlock(b) })
-		}
-	}
+	t.translateBlocks(fr.order)
 	t.checkOrder(fr)
 
 	t.scope, t.origin = fr.scopes[nil], origin{path: fr.path}
@@ -162,23 +160,41 @@ func receiverOf(function *types.Func) string {
 	return ""
 }
 
+// translateBlocks passes over those to which no edge has come.
+func (t *translator) translateBlocks(blocks []*ssa.BasicBlock) {
+	for _, b := range blocks {
+		switch {
+		case len(t.frame.incoming[b]) == 0:
+		case t.isUnrolled(b):
+			t.unroll(b)
+		default:
+			t.reachable(func() { t.translateBlock(b) })
+		}
+	}
+}
+
 func (t *translator) translateBlock(b *ssa.BasicBlock) {
 	fr, phis := t.frame, mergingPhis(b)
-	t.origin = origin{path: fr.path, block: b}
+	edges := fr.incoming[b]
+	delete(fr.incoming, b)
+	fr.block, t.origin = b, origin{path: fr.path, block: b}
 	var variables []merged
 	for _, phi := range phis {
 		t.moveTo(phi.Pos())
 		variables = append(variables, merged{name: cmp.Or(phi.Comment, "a variable"), pos: phi.Pos(), shape: t.shapeOf(phi.Type())})
 	}
 	var values []value
-	if fr.isHeader(b) {
-		values = t.enterLoop(b, variables)
-	} else {
+	switch {
+	case t.isUnrolled(b):
+		values = t.enterIteration(b, edges, variables)
+	case fr.isHeader(b):
+		values = t.enterLoop(b, edges, variables)
+	default:
 		t.scope = fr.scopes[fr.innermost[b]]
-		values = t.join(fr.incoming[b], variables)
+		values = t.join(edges, variables)
 	}
 	for i, phi := range phis {
-		fr.values[phi] = values[i]
+		t.define(phi, values[i])
 	}
 	for _, instr := range b.Instrs {
 		t.count()
@@ -233,10 +249,13 @@ func (t *translator) fetch(variables []merged) (values []value) {
 }
 
 // enterLoop starts a scope. What is carried from one iteration to the next belongs outside it.
-func (t *translator) enterLoop(b *ssa.BasicBlock, variables []merged) []value {
+func (t *translator) enterLoop(b *ssa.BasicBlock, edges []edge, variables []merged) []value {
 	fr := t.frame
 	t.scope = fr.scopes[fr.outer[b]]
-	t.block = t.gather(fr.incoming[b], variables)
+	t.block = t.gather(edges, variables)
+	for _, v := range variables {
+		t.carriedBy[v.place.region.memory] = origin{path: fr.path, block: b}
+	}
 	fr.headers[b] = &header{t.block, variables}
 	t.scope = &scope{outer: t.scope}
 	fr.scopes[b] = t.scope

@@ -29,11 +29,11 @@ func (t *translator) instruction(instr ssa.Instruction) {
 	case *ssa.Panic:
 		t.fail("panic: " + t.panicText(instr))
 	case ssa.Value:
-		t.frame.values[instr] = t.expression(instr)
+		t.define(instr, t.expression(instr))
 	case *ssa.MapUpdate:
 		t.shapeOf(instr.Map.Type())
 	default:
-		t.refuse("a kernel cannot use this statement (%v)", instr)
+		t.refuse("a kernel cannot use this statement (%v): write it with assignments, if, switch and for", instr)
 	}
 }
 
@@ -73,10 +73,16 @@ func (t *translator) expression(v ssa.Value) value {
 	case *ssa.Alloc:
 		return t.allocate(v)
 	case *ssa.BinOp:
+		if s := t.shapeOf(v.Type()); s.isComplex {
+			return t.complexArithmetic(v.Op, t.operand(v.X), t.operand(v.Y), s)
+		}
 		return number(t.binary(v))
 	case *ssa.UnOp:
 		return t.unary(v)
 	case *ssa.Convert:
+		if to := t.shapeOf(v.Type()); to.isComplex {
+			return t.makeComplex(t.partsOf(t.operand(v.X), t.shapeOf(v.X.Type())), to)
+		}
 		return number(t.convert(t.operand(v.X).parts, t.shapeOf(v.X.Type()), t.shapeOf(v.Type())))
 	case *ssa.ChangeType:
 		t.shapeOf(v.Type())
@@ -115,7 +121,7 @@ func (t *translator) expression(v ssa.Value) value {
 		}
 	}
 	t.shapeOf(v.Type())
-	t.refuse("a kernel cannot use this expression (%v)", v)
+	t.refuse("a kernel cannot use this expression (%v): compute it before the run, and pass it among the arguments", v)
 	return value{}
 }
 
@@ -162,6 +168,9 @@ func (t *translator) unary(v *ssa.UnOp) value {
 		}
 		t.noteRead(x, readPosition(v))
 		return t.load(p, s)
+	case s.isComplex:
+		z := t.partsOf(x, s)
+		return t.makeComplex(parts{t.op(ir.FNeg, z.re), t.op(ir.FNeg, z.im)}, s)
 	case v.Op == token.NOT:
 		return number(t.op(ir.Not, x.number()))
 	case v.Op == token.XOR:
@@ -175,7 +184,7 @@ func (t *translator) unary(v *ssa.UnOp) value {
 func (t *translator) fieldAddress(v *ssa.FieldAddr) value {
 	pointer, whole := t.operand(v.X), t.pointee(v.X)
 	if whole.kind != structKind {
-		t.refuse("a kernel can use a Buffer or Texture only through its methods")
+		t.refuse("a kernel can use a Buffer or Texture only through its methods: call Data, Len, At, Width or Height")
 	}
 	p := t.moved(t.deref(pointer), t.int64(whole.fields[v.Field].offset))
 	return t.pointerAt(p, extend(pointer.path, whole, int64(v.Field)))

@@ -34,6 +34,7 @@ var intrinsics = map[string]map[string]intrinsic{
 	"math": {
 		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
 		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc), "RoundToEven": direct(ir.RoundEven),
+		"Max": mathMax, "Min": mathMin, "Mod": mathMod, "Modf": mathModf, "Frexp": mathFrexp, "Ldexp": mathLdexp,
 		"Float32bits": bitcast, "Float32frombits": bitcast, "Float64bits": bitcast, "Float64frombits": bitcast,
 	},
 	"math/bits":   bitsIntrinsics(),
@@ -54,6 +55,10 @@ func adviceOn(path, name string) string {
 	switch strings.TrimPrefix(path, layout.Module+"/") {
 	case "math":
 		return mathAdvice(name)
+	case "math/cmplx":
+		if !slices.Contains([]string{"Conj", "IsNaN", "IsInf", "Inf", "NaN"}, name) {
+			return "its bits differ between platforms: apply kmath to the parts, as in kmath.Hypot(real(z), imag(z)) for Abs"
+		}
 	case "sync/atomic":
 		return "it has only the functions Add, And and Or, on 32-bit and 64-bit integers in a buffer, whose results do not depend on the order of the items"
 	case "backend":
@@ -74,14 +79,12 @@ func adviceOn(path, name string) string {
 
 func mathAdvice(name string) string {
 	exact := []string{"IsNaN", "IsInf", "Inf", "NaN", "Signbit", "Round"}
-	inKmath := strings.Fields("Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Sin Cos Sincos Tan Asin Acos Atan Atan2 Tanh Cbrt Hypot Erf Erfc")
+	inKmath := strings.Fields("Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Sin Cos Sincos Tan Asin Acos Atan Atan2 Tanh Cbrt Hypot Erf Erfc Sinh Cosh Erfinv Lgamma")
 	switch {
 	case slices.Contains(exact, name):
 		return ""
 	case slices.Contains(inKmath, name):
 		return "its bits differ between platforms: use kmath." + name
-	case name == "Min" || name == "Max":
-		return "use the built-in " + strings.ToLower(name)
 	}
 	return "build it from the functions of kmath, which give the same bits on every platform"
 }
@@ -109,11 +112,7 @@ func bitcast(t *translator, call *ssa.Call, args []value) value {
 }
 
 func copysign(t *translator, _ *ssa.Call, args []value) value {
-	float := args[0].number().Type
-	masked := func(x value, mask uint64) *ir.Value {
-		return t.op(ir.And, t.conversion(ir.Bitcast, float.Integer(), x.number()), t.f.Const(float.Integer(), mask))
-	}
-	return number(t.conversion(ir.Bitcast, float, t.op(ir.Or, masked(args[0], ^float.SignBit()), masked(args[1], float.SignBit()))))
+	return number(t.copysign(args[0].number(), args[1].number()))
 }
 
 func bufferLen(t *translator, _ *ssa.Call, args []value) value {

@@ -143,7 +143,8 @@ func (t *translator) noteWrite(reference value) {
 // fixedOffset is an offset at which references lie, or to which one is kept.
 func (t *translator) fixedOffset(offset *ir.Value) int64 {
 	if offset.Op != ir.Const {
-		t.refuse("an index that is not a constant chooses among buffers, textures, pointers, slices or functions, and each must be known at compile time: use constant indices, in a switch or one after another")
+		t.askToUnroll(offset)
+		t.refuse(choiceAdvice)
 	}
 	return offset.Int()
 }

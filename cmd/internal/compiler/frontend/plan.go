@@ -55,3 +55,12 @@ func (p *plan) addLoop(header, latch *ssa.BasicBlock) {
 }
 
 func (p *plan) isHeader(b *ssa.BasicBlock) bool { return p.innermost[b] == b }
+
+// isWithin reports whether b is in the loop with that header.
+func (p *plan) isWithin(b, header *ssa.BasicBlock) bool {
+	around := p.innermost[b]
+	for around != nil && around != header {
+		around = p.outer[around]
+	}
+	return around == header
+}

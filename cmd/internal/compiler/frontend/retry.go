@@ -21,6 +21,8 @@ type origin struct {
 type earlierTries struct {
 	paths   map[origin]int
 	targets map[slot]knownTarget
+	// unrolled are the loops, by their headers, that unroll.go is for.
+	unrolled map[origin]bool
 }
 
 type slot struct {

@@ -34,7 +34,9 @@ type shape struct {
 	element *shape // of an array
 	length  int64
 	fields  []field
-	pointee types.Type // of a pointer or a slice; it may lead back to this type
+	// isComplex marks the struct of two floats that a complex number is.
+	isComplex bool
+	pointee   types.Type // of a pointer or a slice; it may lead back to this type
 }
 
 type field struct {
@@ -95,6 +97,12 @@ func (t *translator) newShape(typ types.Type) *shape {
 	}
 	switch under := typ.Underlying().(type) {
 	case *types.Basic:
+		if under.Kind() == types.Complex64 {
+			return complexShape(t.shapeOf(types.Typ[types.Float32]))
+		}
+		if under.Info()&types.IsComplex != 0 {
+			return complexShape(t.shapeOf(types.Typ[types.Float64]))
+		}
 		if cell, ok := basicCells[under.Kind()]; ok {
 			signed := under.Info()&(types.IsInteger|types.IsUnsigned) == types.IsInteger
 			return &shape{kind: scalarKind, size: cell.Size(), align: cell.Size(), leaves: 1, cell: cell, signed: signed}
@@ -161,11 +169,8 @@ func typeAdvice(typ types.Type) string {
 	case *types.Interface:
 		return "a kernel cannot use an interface value: use a concrete type or a type parameter, and println to print on cpu:source"
 	case *types.Basic:
-		switch {
-		case under.Info()&types.IsString != 0:
+		if under.Info()&types.IsString != 0 {
 			return "a kernel cannot use a string, but for a constant that is written in a panic or println: use numbers, or an array of bytes"
-		case under.Info()&types.IsComplex != 0:
-			return "a kernel cannot use a complex number: use a struct of two floats"
 		}
 	}
 	return "a kernel cannot use the type " + typ.String() + ": use numbers, arrays, structs, pointers and slices"

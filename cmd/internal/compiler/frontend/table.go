@@ -55,7 +55,12 @@ func (t *translator) table(global *ssa.Global) *region {
 // fill writes the value of expr to data, and reports whether that is made of constants.
 func (t *translator) fill(data []byte, s *shape, expr ast.Expr) bool {
 	info := t.program.Info
-	if c := info.Types[expr].Value; c != nil {
+	if c := info.Types[expr].Value; c != nil && s.isComplex {
+		for i, part := range []constant.Value{constant.Real(c), constant.Imag(c)} {
+			s.fields[i].cell.Write(data[s.fields[i].offset:], constantBits(part, s.fields[i].shape))
+		}
+		return true
+	} else if c != nil {
 		s.cell.Write(data, constantBits(c, s))
 		return true
 	}

@@ -116,11 +116,19 @@ func (t *translator) operand(v ssa.Value) value {
 		if v.Value == nil {
 			return t.zero(s)
 		}
+		if s.isComplex {
+			part := s.fields[0].shape
+			re, im := constantBits(constant.Real(v.Value), part), constantBits(constant.Imag(v.Value), part)
+			return t.makeComplex(parts{t.f.Const(part.irType(), re), t.f.Const(part.irType(), im)}, s)
+		}
 		return number(t.f.Const(s.irType(), constantBits(v.Value, s)))
 	case *ssa.Function:
 		return value{parts: []*ir.Value{t.f.Bool(true)}, target: target{function: v}}
 	case *ssa.Global:
 		return t.pointerTo(t.table(v))
+	}
+	if kept, isLiveOut := t.frame.liveOuts[v]; isLiveOut && !t.frame.isWithin(t.frame.block, kept.header) {
+		return t.load(kept.place, t.shapeOf(v.Type()))
 	}
 	return t.frame.values[v]
 }

@@ -26,24 +26,36 @@ type Fault struct {
 // access outside its memory, which correct IR never makes.
 func Run(f *ir.Func, lo, hi int, in Inputs) *Fault {
 	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), locals: map[*ir.Memory][]byte{}, claims: map[uint64]int{}}
-	for m.item = lo; m.item < hi; m.item++ {
-		if failed := m.run(f.Blocks[0]); failed != nil {
+	m.next, m.end = lo, hi
+	refills := f.Has(ir.Take)
+	for m.next < hi {
+		if !refills {
+			m.take()
+		}
+		if failed := m.run(f.Blocks[0]); failed != nil && failed.Op != ir.Take {
 			return &Fault{m.item, int(failed.Imm)}
 		}
 	}
 	return nil
 }
 
-type machine struct {
-	Inputs
-	item   int
-	values []uint64
-	locals map[*ir.Memory][]byte
-	texels map[*ir.Value][4]float32
-	claims map[uint64]int // by site
+// take reports whether there was another item.
+func (m *machine) take() bool {
+	m.item = m.next
+	m.next++
+	return m.item < m.end
 }
 
-// run does one item, and gives the instruction at which it failed, if it did.
+type machine struct {
+	Inputs
+	item, next, end int
+	values          []uint64
+	locals          map[*ir.Memory][]byte
+	texels          map[*ir.Value][4]float32
+	claims          map[uint64]int // by site
+}
+
+// run does one item, or all of them if it takes them itself. It gives the instruction at which it stopped, if it did.
 func (m *machine) run(b *ir.Block) *ir.Value {
 	m.texels = map[*ir.Value][4]float32{}
 	for {
@@ -112,6 +124,12 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 		}
 		return m.claims[v.Imm] <= 1 || x == 0
 	case ir.Poll:
+	case ir.Take:
+		*result = math.MaxUint64
+		if x == 1 {
+			*result = uint64(m.next)
+			return m.take()
+		}
 	default:
 		*result = ir.Eval(v, x, y, operands[2])
 	}

@@ -109,7 +109,7 @@ func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
 	blocks, values := map[*Block]*Block{}, map[*Value]*Value{}
 	for _, b := range originals {
 		blocks[b] = f.NewBlock()
-		blocks[b].Cold = b.Cold
+		blocks[b].Cold, blocks[b].MostTrips = b.Cold, b.MostTrips
 		for _, v := range b.Values {
 			values[v] = f.Append(blocks[b], *v)
 		}
@@ -130,6 +130,23 @@ func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
 		blocks[b].Cond = copyOf(b.Cond)
 	}
 	return blocks
+}
+
+// Clone gives a copy that passes can change apart from f. The two share their memories.
+func (f *Func) Clone() *Func {
+	clone := *f
+	clone.Blocks, clone.Statements, clone.constants = nil, nil, nil
+	copyOf := clone.CopyBlocks(f.Blocks)
+	for _, b := range f.Blocks {
+		for _, next := range b.Succs {
+			copyOf[b].Succs = append(copyOf[b].Succs, copyOf[next])
+		}
+		for _, previous := range b.Preds {
+			copyOf[b].Preds = append(copyOf[b].Preds, copyOf[previous])
+		}
+	}
+	clone.Renumber() // which also makes its own constants
+	return &clone
 }
 
 // NumberSites numbers the sites anew, without those whose checks the passes have removed. If an item

@@ -10,6 +10,7 @@ package ir
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Type is the type of a value. Integers have no sign: operations do. Go's
@@ -100,9 +101,16 @@ type Value struct {
 	Mem   *Memory
 	Block *Block
 	Pos   Pos
+	// Small means that the kernel's guard has shown this integer to be within MaxSmall of 0, wherever its result matters.
+	Small bool
+	// Speculated means that it is computed for items that did not ask for it, in which Small need not hold.
+	Speculated bool
 
 	name string // that it had in the text that Parse read
 }
+
+// MaxSmall is above the guard's own bound, by what passes may add when they move constants from one sum to another.
+const MaxSmall = 1<<31 - 1<<24
 
 // IsConst reports whether v is the constant with these bits, cut to its width.
 func (v *Value) IsConst(bits uint64) bool { return v.Op == Const && v.Imm == bits&v.Type.Mask() }
@@ -112,6 +120,17 @@ func (v *Value) Int() int64 { return v.Type.Signed(v.Imm) }
 
 // Offset is the constant part of an access's offset.
 func (v *Value) Offset() int64 { return int64(v.Imm) }
+
+// Factor reports whether v is its first operand times a constant.
+func (v *Value) Factor() (factor int64, isScaled bool) {
+	switch {
+	case v.Op == Mul && v.Args[1].Op == Const:
+		return v.Args[1].Int(), true
+	case v.Op == Shl && v.Args[1].Op == Const && v.Args[1].Imm < uint64(v.Type.Bits()-1):
+		return 1 << v.Args[1].Imm, true
+	}
+	return 0, false
+}
 
 // ReplaceWith makes v stand for w, until Func.ElideCopies rewrites its uses.
 func (v *Value) ReplaceWith(w *Value) { v.Op, v.Args, v.Mem, v.Imm = Copy, []*Value{w}, nil, 0 }
@@ -133,6 +152,8 @@ type Block struct {
 	Succs, Preds []*Block
 	// Cold, in a side of a branch, means that items seldom take that side, so its code had better be small than quick.
 	Cold bool
+	// MostTrips, in the header of a loop, bounds its iterations. It is 0 if only analysis can tell.
+	MostTrips int
 
 	name string // that it had in the text that Parse read
 }
@@ -151,6 +172,8 @@ type Func struct {
 	Name   string
 	Blocks []*Block
 	Args   *Memory
+	// Ints are the offsets of the arguments that are of Go's type int, and so are likely to be sizes.
+	Ints []int64
 	// Handles are the buffers and textures among the arguments, in their order there.
 	Handles []*Memory
 	// Sites say what fails at each Check, Index and Claim, and where.
@@ -163,6 +186,9 @@ type Func struct {
 	Warnings []string
 	// Work is the most instructions that an item can take, or 0 if that is unknown and it polls.
 	Work int
+
+	// IsFast marks a kernel's fast version, which runs only where its guard holds.
+	IsFast bool
 
 	values, blocks, memories int
 	constants                map[constant]*Value
@@ -245,4 +271,14 @@ func (f *Func) Values(yield func(*Value) bool) {
 			}
 		}
 	}
+}
+
+// Has reports whether an instruction has one of the operations.
+func (f *Func) Has(ops ...Op) bool {
+	for v := range f.Values {
+		if slices.Contains(ops, v.Op) {
+			return true
+		}
+	}
+	return false
 }

@@ -64,7 +64,7 @@ type Cell uint8
 // The cells.
 const (
 	NoCell Cell = iota
-	Flag        // a Bool in one byte
+	Flag        // a Bool in one byte, of which any but 0 is true
 	Int8
 	Uint8
 	Int16
@@ -103,6 +103,8 @@ func (c Cell) Read(memory []byte) uint64 {
 	copy(word[:], memory[:c.Size()])
 	bits := binary.LittleEndian.Uint64(word[:])
 	switch c {
+	case Flag:
+		return bit(bits != 0)
 	case Int8:
 		return uint64(uint32(int8(bits)))
 	case Int16:

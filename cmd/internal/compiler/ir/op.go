@@ -26,6 +26,9 @@ const (
 	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned
 	Claim // if Args[0] is true the item claims site Imm. Of the items that claim a site, all but the lowest fail, but none ends here
 	Poll  // before a back edge: the item ends if it is no longer wanted; Imm is the work of an iteration
+	// Take is where the lanes of a kernel that refills them meet. One that is idle, by Args[0], may get its next item's
+	// number, or end if there is none. The others get -1. Imm is how many idle turns of a lane a refill is worth.
+	Take
 
 	Select // Args[1] if the Bool Args[0] is true, else Args[2]
 	Not    // of a Bool
@@ -37,7 +40,9 @@ const (
 	Sub
 	Mul
 	MulHighU
-	DivS // a Check has seen to the divisor; the most negative number over -1 is itself
+	// A Check has seen to the divisor. The most negative number over -1 is itself. If Imm is not 0, both
+	// operands are small and not negative, and the arguments have the divisor's reciprocal at that offset.
+	DivS
 	DivU
 	RemS
 	RemU
@@ -105,7 +110,7 @@ const OfOrdinary = 1
 
 var opNames = [numOps]string{
 	"const", "copy", "phi", "item", "length", "address",
-	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "claim", "poll",
+	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "claim", "poll", "take",
 	"select", "not", "and", "or", "xor",
 	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
 	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
@@ -143,7 +148,7 @@ func (op Op) RoundsToInteger() bool { return op >= Floor && op <= RoundEven }
 func (op Op) IsSpecial() bool { return op >= FastSin && op <= FastLog2 }
 
 // HasEffect reports whether op must be done even if its result is unused.
-func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Poll }
+func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Take }
 
 // HasSite reports whether Imm is the number of a site.
 func (op Op) HasSite() bool { return op >= Check && op <= Claim }
@@ -164,7 +169,7 @@ func (op Op) arity() int {
 		return 0
 	case op == Select || op == FMA:
 		return 3
-	case op == Load || op == Channel || op == Check || op == Claim || op == Not:
+	case op == Load || op == Channel || op == Check || op == Claim || op == Take || op == Not:
 		return 1
 	case op >= Reverse && op <= LeadingZeros || op == Sqrt || op >= Floor:
 		return 1

@@ -186,6 +186,12 @@ func (p *parser) declaration(t *tokens) {
 		p.f.Work = int(p.number(t.next()))
 	case keyword == "args":
 		p.f.Args.Size = p.number(t.next())
+	case keyword == "ints":
+		for len(t.words) > 0 {
+			p.f.Ints = append(p.f.Ints, p.number(t.next()))
+		}
+	case keyword == "fast":
+		p.f.IsFast = true
 	case slices.Contains(spaceNames[:], keyword):
 		p.memory(Space(slices.Index(spaceNames[:], keyword)), t)
 	default:
@@ -224,6 +230,9 @@ func (p *parser) heading(t *tokens) {
 	}
 	b.name, b.Cold = keptName(name), t.skip("cold")
 	p.block, p.blocks[name], p.hasEnded = b, b, false
+	if t.skip("trips") {
+		b.MostTrips = int(p.number(t.next()))
+	}
 	if !t.skip("from") {
 		return
 	}
@@ -279,6 +288,9 @@ func (p *parser) instruction(t *tokens) {
 
 // immediate reads what some instructions end with.
 func (p *parser) immediate(v *Value, t *tokens) {
+	if v.Small = slices.Contains(t.words, "small"); v.Small {
+		t.last()
+	}
 	switch {
 	case v.Op.HasSite():
 		site, err := strconv.Unquote(t.last())
@@ -289,7 +301,10 @@ func (p *parser) immediate(v *Value, t *tokens) {
 			p.f.Sites = append(p.f.Sites, site)
 		}
 		v.Imm = uint64(slices.Index(p.f.Sites, site))
-	case v.Op == Channel || v.Op == Poll:
+	case v.Op.IsDivision() && slices.Contains(t.words, "by"):
+		v.Imm = uint64(p.number(t.last()))
+		t.last()
+	case v.Op == Channel || v.Op == Poll || v.Op == Take:
 		v.Imm = uint64(p.number(t.last()))
 	case v.Op == Sqrt && slices.Contains(t.words, "ordinary"):
 		t.last()

@@ -12,6 +12,7 @@ import (
 //
 //	kernel double
 //	args 16                     the bytes of the argument block
+//	ints 16 24                  the offsets of the arguments of type int, if there are any
 //	buffer X 4 at 0             the bytes of an element, and the place among the arguments
 //	b0:
 //		v0 i64 = item
@@ -23,7 +24,8 @@ import (
 //		...
 //	b3: from [b1 b2]            the order of its phis' arguments
 //
-// A constant has its type after a colon, as in 7:i32, only where the instruction does not imply that.
+// A constant has its type after a colon, as in 7:i32, only where the instruction does not imply that. An instruction ends
+// in "small" if it is Small, and a division in "by 32" if its reciprocal is at that offset. A heading may have "trips 8".
 
 var spaceNames = [...]string{Arguments: "args", Buffer: "buffer", Texture: "texture", Local: "local", Table: "table", Memo: "memo"}
 
@@ -39,6 +41,12 @@ func (f *Func) String() string {
 	}
 	if f.Args.Size > 0 {
 		fmt.Fprintf(&text, "args %d\n", f.Args.Size)
+	}
+	if len(f.Ints) > 0 {
+		fmt.Fprintln(&text, "ints", strings.Trim(fmt.Sprint(f.Ints), "[]"))
+	}
+	if f.IsFast {
+		text.WriteString("fast\n")
 	}
 	for _, m := range slices.Concat(f.Handles, f.Used(Table), f.Used(Local), f.Used(Memo)) {
 		text.WriteString(m.declaration() + "\n")
@@ -68,6 +76,9 @@ func (b *Block) heading() string {
 	text := b.String() + ":"
 	if b.Cold {
 		text += " cold"
+	}
+	if b.MostTrips > 0 {
+		text += fmt.Sprint(" trips ", b.MostTrips)
 	}
 	if len(b.Preds) > 1 {
 		text += fmt.Sprint(" from ", b.Preds)
@@ -141,10 +152,15 @@ func (f *Func) describe(v *Value) string {
 	switch {
 	case v.Op.HasSite():
 		words = append(words, strconv.Quote(f.Sites[v.Imm]))
-	case v.Op == Channel || v.Op == Poll:
+	case v.Op == Channel || v.Op == Poll || v.Op == Take:
 		words = append(words, strconv.FormatUint(v.Imm, 10))
 	case v.Op == Sqrt && v.Imm == OfOrdinary:
 		words = append(words, "ordinary")
+	case v.Op.IsDivision() && v.Imm != 0:
+		words = append(words, "by", strconv.FormatUint(v.Imm, 10))
+	}
+	if v.Small {
+		words = append(words, "small")
 	}
 	return strings.Join(words, " ")
 }
@@ -158,7 +174,7 @@ func (v *Value) impliedType(i int) Type {
 		return v.Cell.Type()
 	case op == Sample:
 		return F32
-	case op == Check || op == Claim || op == Select && i == 0:
+	case op == Check || op == Claim || op == Take || op == Select && i == 0:
 		return Bool
 	case op.IsShift() && i == 1:
 		return I32

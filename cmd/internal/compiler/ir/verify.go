@@ -103,7 +103,7 @@ func checkTypes(v *Value) error {
 	case op == Channel:
 		fits = v.Args[0].Op == Sample && v.Args[0].Block == v.Block
 		rule = "the operand is a sample of this block"
-	case op == Check || op == Claim:
+	case op == Check || op == Claim || op == Take:
 		fits = all(Bool, v.Args)
 		rule = "the operand is a bool"
 	case op == Phi || op == Index:

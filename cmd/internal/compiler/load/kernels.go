@@ -24,6 +24,8 @@ type Kernel struct {
 	Fault    *Refusal
 	Function *ssa.Function
 	Args     *types.Named
+	// Dimensions is the number of its coordinates: 1, or on a grid 2 or 3.
+	Dimensions int
 
 	declaration *declaration
 }
@@ -115,7 +117,7 @@ func (p *Program) refuseMarkersIn(path string) error {
 	return nil
 }
 
-// checkKernel holds a kernel to the form func(i int, a *A).
+// checkKernel holds a kernel to the form func(i int, a *A), or its like with two or three coordinates.
 func (p *Program) checkKernel(k *Kernel) *Refusal {
 	name := k.declaration.node.(*ast.FuncDecl).Name
 	if fault := k.declaration.fault; fault != nil && fault.Position.IsValid() {
@@ -125,17 +127,27 @@ func (p *Program) checkKernel(k *Kernel) *Refusal {
 	}
 	k.Function = p.ssa.FuncValue(p.Info.Defs[name].(*types.Func))
 	if k.Args = argumentsOf(k.Function.Signature); k.Args == nil {
-		return p.Refuse(name.Pos(), "a kernel has the form func %s(i int, a *A), where A is a named struct type, and has no results", k.Name)
+		return p.Refuse(name.Pos(), "a kernel has the form func %s(i int, a *A), where A is a named struct type, and has no results; on a grid it takes x, y int or x, y, z int in place of i", k.Name)
+	}
+	if k.Dimensions = k.Function.Signature.Params().Len() - 1; k.IsTwin && k.Dimensions > 1 {
+		return p.Refuse(name.Pos(), "a twin is given a range of items, and so has no grid: write func %s(i int, a *A), and divide i", k.Name)
 	}
 	return nil
 }
 
 func argumentsOf(signature *types.Signature) *types.Named {
+	const mostCoordinates = 3
 	params := signature.Params()
-	if params.Len() != 2 || signature.Results().Len() != 0 || !types.Identical(params.At(0).Type(), types.Typ[types.Int]) {
+	coordinates := params.Len() - 1
+	if coordinates < 1 || coordinates > mostCoordinates || signature.Results().Len() != 0 {
 		return nil
 	}
-	pointer, ok := types.Unalias(params.At(1).Type()).(*types.Pointer)
+	for k := range coordinates {
+		if !types.Identical(params.At(k).Type(), types.Typ[types.Int]) {
+			return nil
+		}
+	}
+	pointer, ok := types.Unalias(params.At(coordinates).Type()).(*types.Pointer)
 	if !ok {
 		return nil
 	}

@@ -1,22 +1,25 @@
 package passes
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
 // lowerConstantDivisions turns 64-bit division by a constant into multiplication, which
-// the GPU's driver does only for 32 bits. It comes late, since it hides the result's range.
+// the back ends do only where the operands fit in 32 bits. It comes late, since it hides the result's range.
 //
 //	q = divu x 7     →     h = mulhighu x 0x2492492492492493
 //	                       q = (h + (x-h)>>1) >> 2
 func lowerConstantDivisions(f *ir.Func) {
+	rangeOf := Ranges(f)
+	fitsWord := func(v *ir.Value) bool { return rangeOf(v).Within(-math.MaxInt32, math.MaxInt32) }
 	for _, b := range f.Blocks {
 		old := b.Values
 		b.Values = nil
 		for _, v := range old {
-			if v.Op.IsDivision() && v.Type == ir.I64 && v.Args[1].Op == ir.Const {
+			if v.Op.IsDivision() && v.Type == ir.I64 && v.Args[1].Op == ir.Const && (!fitsWord(v.Args[0]) || !fitsWord(v.Args[1])) {
 				v.ReplaceWith(divider{f, v}.result())
 			}
 			b.Values = append(b.Values, v)
@@ -56,6 +59,10 @@ func (d divider) result() *ir.Value {
 // signed divides the magnitudes. A sign is all ones or all zeros, and (x ^ sign) − sign applies it.
 func (d divider) signed(x *ir.Value, divisor int64) *ir.Value {
 	apply := func(x, sign *ir.Value) *ir.Value { return d.op(ir.Sub, d.op(ir.Xor, x, sign), sign) }
+	if log := bits.TrailingZeros64(uint64(divisor)); divisor > 1 && divisor == 1<<log { // a shift rounds down, so a negative x is raised first
+		raise := d.shift(ir.ShrU, d.shift(ir.ShrS, x, 63), 64-log)
+		return d.shift(ir.ShrS, d.op(ir.Add, x, raise), log)
+	}
 	sign, divisorSign := d.shift(ir.ShrS, x, 63), divisor>>63
 	magnitude := d.unsigned(apply(x, sign), uint64((divisor^divisorSign)-divisorSign))
 	return apply(magnitude, d.op(ir.Xor, sign, d.f.Int(ir.I64, divisorSign)))

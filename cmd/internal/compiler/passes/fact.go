@@ -123,6 +123,12 @@ func derive(v *ir.Value, x, y, z fact) fact {
 		return anyOf(t).within(0, max(y.hi-1, 0))
 	case (op == ir.DivS || op == ir.DivU) && nonNegative:
 		return anyOf(t).within(0, x.hi/max(y.lo, 1))
+	case (op == ir.DivU || op == ir.RemU || op == ir.RemS) && x.lo >= 0:
+		return anyOf(t).within(0, x.hi)
+	case op == ir.RemS && y.lo >= 0:
+		return anyOf(t).within(-y.hi, y.hi)
+	case op == ir.DivS && y.lo >= 0:
+		return anyOf(t).within(min(x.lo, 0)/max(y.lo, 1), max(x.hi, 0)/max(y.lo, 1))
 	case (op == ir.ShrS || op == ir.ShrU) && x.lo >= 0:
 		return anyOf(t).within(0, x.hi)
 	}

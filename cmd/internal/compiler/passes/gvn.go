@@ -136,7 +136,11 @@ func (s *simplifier) op(op ir.Op, args ...*ir.Value) *ir.Value {
 func (s *simplifier) add(v *ir.Value) *ir.Value {
 	switch {
 	case v.Op.IsArithmetic():
+		oldest := s.f.NumValues()
 		if better := s.arithmetic(v); better != nil {
+			if better.ID >= oldest && better.Op != ir.Const { // it was made here, to be v
+				better.Small, better.Speculated = v.Small, v.Speculated
+			}
 			return better
 		}
 	case v.Op.IsAccess():
@@ -173,14 +177,53 @@ func (s *simplifier) isClampedToChecked(index, length *ir.Value) bool {
 	})
 }
 
-// splitOffset moves the constant part of an offset into Imm.
+// splitOffset moves the constant part of an offset into Imm, so that X[k-1] and X[k+1] share their address.
 func (s *simplifier) splitOffset(v *ir.Value) {
-	switch offset := v.Args[0]; {
-	case offset.Op == ir.Const:
+	const depth = 5
+	if offset := v.Args[0]; offset.Op == ir.Const {
 		v.Args[0], v.Imm = s.f.Int(ir.I64, 0), v.Imm+offset.Imm
-	case offset.Op == ir.Add && offset.Args[1].Op == ir.Const && isSmallOffset(offset.Args[1].Int()+v.Offset()):
-		v.Args[0], v.Imm = offset.Args[0], v.Imm+offset.Args[1].Imm
+	} else if bytes := constantPart(offset, depth); bytes != 0 && isSmallOffset(bytes+v.Offset()) {
+		v.Args[0], v.Imm = s.variablePart(offset, depth), v.Imm+uint64(bytes)
 	}
+}
+
+// constantPart is what a sum has of constants, looking so many operations deep. Like the sum, it may wrap.
+func constantPart(v *ir.Value, depth int) int64 {
+	if v.Op == ir.Const {
+		return v.Int()
+	}
+	switch factor, isScaled := v.Factor(); {
+	case depth == 0:
+	case v.Op == ir.Add:
+		return constantPart(v.Args[0], depth-1) + constantPart(v.Args[1], depth-1)
+	case v.Op == ir.Sub:
+		return constantPart(v.Args[0], depth-1) - constantPart(v.Args[1], depth-1)
+	case isScaled:
+		return constantPart(v.Args[0], depth-1) * factor
+	}
+	return 0
+}
+
+// variablePart is v less its constantPart.
+func (s *simplifier) variablePart(v *ir.Value, depth int) *ir.Value {
+	const modest = 1 << 10 // so that ir.MaxSmall has room for all that are moved
+	moved := constantPart(v, depth)
+	switch {
+	case moved == 0:
+		return v
+	case v.Op == ir.Const:
+		return s.f.Int(ir.I64, 0)
+	}
+	second := v.Args[1]
+	if v.Op == ir.Add || v.Op == ir.Sub {
+		second = s.variablePart(second, depth-1)
+	}
+	oldest := s.f.NumValues()
+	rest := s.op(v.Op, s.variablePart(v.Args[0], depth-1), second)
+	if rest.ID >= oldest && rest.Op != ir.Const { // it was made here
+		rest.Small, rest.Speculated = v.Small && -modest <= moved && moved <= modest, v.Speculated
+	}
+	return rest
 }
 
 func isSmallOffset(bytes int64) bool { return -1<<30 < bytes && bytes < 1<<30 }
@@ -218,6 +261,8 @@ func (s *simplifier) reuseOrKeep(v *ir.Value) *ir.Value {
 			key.imm = v.Imm
 		}
 		if earlier := s.earlier(key); earlier != nil {
+			// If-conversion may have moved it out of a branch in which alone it is small.
+			earlier.Small = earlier.Small && (v.Small || !earlier.Speculated)
 			return earlier
 		}
 		s.computed[key] = append(s.computed[key], v)

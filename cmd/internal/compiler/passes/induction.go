@@ -52,38 +52,57 @@ func (k *facts) boundCounter(phi *ir.Value, known fact) fact {
 	return known.within(start.lo, start.hi+maxGrowth)
 }
 
-// countedExit is a branch that stays in its loop while counter + lead < bound,
-// where the counter goes up by one in each iteration and the bound does not change.
+// countedExit is a branch that ends its loop once a counter, plus so many steps, comes to a bound that does not change.
 type countedExit struct {
 	block   *ir.Block
 	counter *ir.Value
-	lead    int
+	step    int64
+	lead    int // 1 if the test is of the next iteration's counter, and else 0
+	// side is the counter's place in the comparison, and stays is the result with which the loop goes on.
+	side  int
+	stays bool
 }
 
+func (e *countedExit) bound() *ir.Value { return e.block.Cond.Args[1-e.side] }
+
 func findCountedExit(loop *ir.Loop) *countedExit {
+	const longestStep = 1 << 16
 	for _, b := range loop.Blocks {
-		if b.Cond == nil || b.Cond.Op != ir.LessS && b.Cond.Op != ir.LessU || loop.Has[b.Succs[1]] || loop.Has[b.Cond.Args[1].Block] {
+		if b.Cond == nil || b.Cond.Op != ir.LessS && b.Cond.Op != ir.LessU || loop.Has[b.Succs[0]] == loop.Has[b.Succs[1]] {
 			continue
 		}
-		exit := &countedExit{block: b, counter: b.Cond.Args[0]}
-		if exit.counter.Op == ir.Add && exit.counter.Args[1].IsConst(1) {
-			exit.counter, exit.lead = exit.counter.Args[0], 1
-		}
-		if countsByOne(loop, exit.counter) {
-			return exit
+		for side, tested := range b.Cond.Args {
+			exit := &countedExit{block: b, counter: tested, side: side, stays: loop.Has[b.Succs[0]]}
+			if tested.Op == ir.Add {
+				exit.counter, exit.lead = tested.Args[0], 1
+			}
+			step := stepOf(loop, exit.counter)
+			if step == nil || step.Op != ir.Const || loop.Has[exit.bound().Block] || exit.lead == 1 && tested.Args[1] != step {
+				continue
+			}
+			exit.step = step.Int()
+			mustRise := exit.stays == (side == 0)
+			if mustRise == (exit.step > 0) && -longestStep <= exit.step && exit.step <= longestStep {
+				return exit
+			}
 		}
 	}
 	return nil
 }
 
-func countsByOne(loop *ir.Loop, phi *ir.Value) bool {
+// stepOf is what each iteration adds to a phi at the loop's header, or nil if that is not always the same.
+func stepOf(loop *ir.Loop, phi *ir.Value) (step *ir.Value) {
 	if phi.Op != ir.Phi || phi.Block != loop.Header {
-		return false
+		return nil
 	}
 	for i, next := range phi.Args {
-		if loop.Has[loop.Header.Preds[i]] && (next.Op != ir.Add || next.Args[0] != phi || !next.Args[1].IsConst(1)) {
-			return false
+		if !loop.Has[loop.Header.Preds[i]] {
+			continue
 		}
+		if next.Op != ir.Add || next.Args[0] != phi || loop.Has[next.Args[1].Block] || step != nil && step != next.Args[1] {
+			return nil
+		}
+		step = next.Args[1]
 	}
-	return true
+	return step
 }

@@ -16,8 +16,8 @@ type Pass struct {
 	Run  func(*ir.Func)
 }
 
-// All is the pipeline from the front end to the back ends.
-var All = []Pass{
+// Shared is the pipeline that follows the front end. Its result is the checked version of a kernel.
+var Shared = []Pass{
 	{"mem2reg", func(f *ir.Func) { mem2reg(f, 1) }},
 	{"races", insertRaceChecks},
 	{"unroll", unrollShortLoops},
@@ -25,11 +25,40 @@ var All = []Pass{
 	{"mem2reg-arrays", func(f *ir.Func) { mem2reg(f, maxChoices) }},
 	{"unroll-periodic", unrollPeriodicLoops},
 	{"unroll", unrollShortLoops}, // again, for the loops that the last pass has made short
-	{"divconst", lowerConstantDivisions},
-	// The last two count instructions and look at every float, so a new pass goes before them.
-	{"polls", insertPolls},
-	{"nans", canonicalizeNaNs},
+	{"forward", forwardLoads},
+	{"licm", hoistInvariants},
 }
+
+// Fast follows package bounds, and makes the most of what the fast version may assume.
+var Fast = []Pass{
+	{"vrp", propagateRanges},
+	{"forward", forwardLoads},
+	{"licm", hoistInvariants},
+}
+
+// Each back end has a copy of each version, and passes of its own. The last
+// two count instructions and look at every float, so a new pass goes before them.
+var (
+	ForGPU = []Pass{
+		{"divconst", lowerConstantDivisions},
+		{"refill", refillLanes},
+		{"unroll-partial", unrollInnerLoops},
+		{"forward", forwardLoads},
+		{"narrow", narrowIntegers},
+		{"polls", insertPolls},
+		{"nans", canonicalizeNaNs},
+	}
+	ForVectors = []Pass{
+		{"divconst", lowerConstantDivisions},
+		{"refill", refillLanes},
+		{"polls", insertPolls},
+		{"nans", canonicalizeNaNs},
+	}
+	ForScalars = []Pass{
+		{"polls", insertPolls},
+		{"nans", canonicalizeNaNs},
+	}
+)
 
 // cleanups are the cheap passes that cleanUp repeats.
 var cleanups = []Pass{

@@ -19,7 +19,7 @@ import (
 
 func everyPass() map[string]Pass {
 	byName := map[string]Pass{}
-	for _, pass := range slices.Concat(All, cleanups, []Pass{{"ifconvert-invariants", IfConvertInvariants}}) {
+	for _, pass := range slices.Concat(Shared, Fast, ForGPU, ForVectors, ForScalars, cleanups, []Pass{{"ifconvert-invariants", IfConvertInvariants}}) {
 		byName[pass.Name] = pass
 	}
 	return byName
@@ -52,7 +52,7 @@ func TestEveryFolderOfCasesHasItsPass(t *testing.T) {
 	}
 	for _, folder := range folders {
 		if _, known := everyPass()[folder.Name()]; !known && folder.Name() != "ranges" {
-			t.Errorf("testdata/%s is not run: no pass in All or cleanups has that name", folder.Name())
+			t.Errorf("testdata/%s is not run: no pass in passes.go has that name", folder.Name())
 		}
 	}
 }

@@ -32,10 +32,27 @@ func (s *simplifier) arithmetic(v *ir.Value) *ir.Value {
 		return s.withItself(v, v.Args[0])
 	case v.Args[1].Op == ir.Const:
 		return s.withConstant(v, v.Args[0], v.Args[1])
+	case v.Op == ir.Sub:
+		return s.difference(v.Args[0], v.Args[1])
+	case v.Op.IsDivision() && v.Imm != 0: // the back ends share the quotient themselves
 	case v.Op == ir.RemS:
 		return s.remainder(ir.DivS, v.Args[0], v.Args[1])
 	case v.Op == ir.RemU:
 		return s.remainder(ir.DivU, v.Args[0], v.Args[1])
+	}
+	return nil
+}
+
+// difference finds the length of a slice such as s[k:k+n] or s[i*n:(i+1)*n].
+func (s *simplifier) difference(x, y *ir.Value) *ir.Value {
+	switch {
+	case x.Op == ir.Add && x.Args[0] == y:
+		return x.Args[1]
+	case x.Op == ir.Add && x.Args[1] == y:
+		return x.Args[0]
+	case x.Op != y.Op || x.Op != ir.Mul && x.Op != ir.Shl || x.Args[1] != y.Args[1]:
+	case x.Args[0].Op == ir.Add && x.Args[0].Args[0] == y.Args[0]:
+		return s.op(x.Op, x.Args[0].Args[1], x.Args[1])
 	}
 	return nil
 }

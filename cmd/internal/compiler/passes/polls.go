@@ -15,6 +15,7 @@ const maxUnpolledWork = 8192
 //
 // If no loop needs one, it notes the most instructions that an item takes, so that a run can start at full size.
 func insertPolls(f *ir.Func) {
+	f.FunnelLoops() // the driver gathers a warp at a loop's end only if there is one such place
 	total, polls := ir.Size(f.Blocks)+1, false
 	work := map[*ir.Loop]int{} // of the whole loop, or of one iteration if it polls
 	for _, loop := range f.Flow().Loops() {
@@ -22,19 +23,19 @@ func insertPolls(f *ir.Func) {
 		for _, inner := range loop.Inner {
 			iteration += max(work[inner]-ir.Size(inner.Blocks), 0)
 		}
-		if n := maxTripCount(f, loop, maxUnpolledWork/iteration); n > 0 {
+		n := loop.Header.MostTrips
+		if n == 0 {
+			n = maxTripCount(f, loop, maxUnpolledWork/iteration)
+		}
+		if n > 0 {
 			work[loop] = n * iteration
 			total += (n - 1) * iteration
 			continue
 		}
 		polls = true
-		for _, latch := range loop.Header.Preds {
-			if loop.Has[latch] {
-				f.Append(latch, ir.Value{Op: ir.Poll, Imm: uint64(iteration)})
-			}
-		}
+		f.Append(loop.Header.Preds[1], ir.Value{Op: ir.Poll, Imm: uint64(iteration)})
 	}
-	if !polls {
+	if f.Work = 0; !polls {
 		f.Work = total
 	}
 	f.Renumber()

@@ -121,11 +121,11 @@ func (k *facts) visitPhis(b *ir.Block) (changed bool) {
 				merged = merged.join(k.at(phi.Args[i], previous))
 			}
 		}
-		if merged == old {
+		if merged = merged.asMarked(phi); merged == old {
 			continue
 		}
 		if k.changes[phi.ID]++; isHeader && k.changes[phi.ID] > changesBeforeWidening {
-			merged = k.boundCounter(phi, k.widen(phi, old, merged)).join(old)
+			merged = k.boundCounter(phi, k.widen(phi, old, merged)).asMarked(phi).join(old)
 		}
 		k.of[phi.ID], changed = merged, changed || merged != old
 	}
@@ -159,7 +159,7 @@ func (k *facts) widen(phi *ir.Value, old, grown fact) fact {
 func (k *facts) visitRest(b *ir.Block) {
 	for _, v := range b.Values[len(b.Phis()):] {
 		if v.Type != ir.Void && v.Type != ir.Texel {
-			k.of[v.ID] = k.evaluate(v)
+			k.of[v.ID] = k.evaluate(v).asMarked(v)
 		}
 	}
 	for i, next := range b.Succs {
@@ -167,6 +167,14 @@ func (k *facts) visitRest(b *ir.Block) {
 			k.reached[next.ID] = true
 		}
 	}
+}
+
+// asMarked narrows a fact to what the guard has shown of v.
+func (a fact) asMarked(v *ir.Value) fact {
+	if !v.Small || !a.isReached() {
+		return a
+	}
+	return a.within(-ir.MaxSmall, ir.MaxSmall)
 }
 
 // No buffer has more elements than an address space has bytes.
@@ -179,10 +187,14 @@ func (k *facts) evaluate(v *ir.Value) fact {
 	}
 	whole := anyOf(v.Type)
 	switch {
+	case v.Op.IsDivision() && v.Imm != 0:
+		return whole.within(0, ir.MaxSmall)
 	case v.Op.IsArithmetic():
 		return derive(v, args[0], args[1], args[2])
 	case v.Op == ir.Item:
 		return whole.within(0, math.MaxInt64-1)
+	case v.Op == ir.Take:
+		return whole.within(-1, math.MaxInt64-1)
 	case v.Op == ir.Length:
 		return whole.within(0, maxLength)
 	case v.Op == ir.Index && args[1].lo >= 0:

@@ -50,7 +50,9 @@ func demoteLiveOuts(f *ir.Func, loopOf map[*ir.Block]*ir.Loop) {
 			slots[v] = newSlot(f, v)
 			results = append(results, v)
 		}
-		return f.Append(b, loadOf(f, slots[v], v.Type))
+		load := f.Append(b, loadOf(f, slots[v], v.Type))
+		load.Small = v.Small
+		return load
 	}
 	for _, b := range f.Blocks {
 		old := b.Values

@@ -77,6 +77,9 @@ func isCostlyOrUnsafe(v *ir.Value) bool {
 func ifConvert(f *ir.Func, b *ir.Block) {
 	then, otherwise := b.Succs[0], b.Succs[1]
 	join := then.Succs[0]
+	for _, v := range slices.Concat(then.Values, otherwise.Values) {
+		v.Speculated = true
+	}
 	moveValues(then, b)
 	moveValues(otherwise, b)
 	kept, dropped := slices.Index(join.Preds, then), slices.Index(join.Preds, otherwise)

@@ -33,6 +33,7 @@ type renamer struct {
 type definitions struct {
 	typ           ir.Type
 	pos           ir.Pos
+	isSmall       bool // which its loads say, if it is the slot of one value
 	storing       []*ir.Block
 	atEnd, atHead map[*ir.Block]*ir.Value
 	needsPhi      map[*ir.Block]bool
@@ -91,6 +92,7 @@ func (r *renamer) record(v *ir.Value, cell localCell) bool {
 		h = &definitions{typ: cell.cell.Type(), pos: cell.memory.Pos, atEnd: map[*ir.Block]*ir.Value{}}
 		r.definitionsOf[cell] = h
 	}
+	h.isSmall = h.isSmall || v.Small
 	held := h.atEnd[v.Block]
 	switch {
 	case v.Op == ir.Store:
@@ -132,7 +134,7 @@ func (r *renamer) atHead(h *definitions, b *ir.Block) *ir.Value {
 	switch {
 	case h.atHead[b] != nil:
 	case h.needsPhi[b]:
-		phi := r.f.NewValue(ir.Value{Op: ir.Phi, Type: h.typ, Pos: h.pos})
+		phi := r.f.NewValue(ir.Value{Op: ir.Phi, Type: h.typ, Pos: h.pos, Small: h.isSmall})
 		phi.Block, h.atHead[b] = b, phi
 		r.phis[b] = append(r.phis[b], phi)
 		r.unfilled = append(r.unfilled, unfilledPhi{phi, h})

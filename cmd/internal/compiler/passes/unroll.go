@@ -9,6 +9,8 @@ import (
 const (
 	maxUnrolledTrips = 17   // 16 iterations, and a last test
 	maxUnrolledSize  = 2000 // instructions in one loop
+	// A longer loop is unrolled if that may put an array of this size in registers.
+	maxTripsForRegisters, maxRegisterArrayBytes = 66, 66 * 4
 	// No loop is unrolled once the kernel has this many instructions.
 	maxGrownSize = 40_000
 	maxNesting   = 4
@@ -26,7 +28,20 @@ func unrollShortLoops(f *ir.Func) {
 }
 
 func fully(f *ir.Func, loop *ir.Loop) unrolling {
-	return unrolling{loop: loop, copies: maxTripCount(f, loop, min(maxUnrolledTrips, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
+	most := maxUnrolledTrips
+	if indexesSmallArray(loop) {
+		most = maxTripsForRegisters
+	}
+	return unrolling{loop: loop, copies: maxTripCount(f, loop, min(most, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
+}
+
+// indexesSmallArray reports whether unrolling may let a variable of the item leave memory.
+func indexesSmallArray(loop *ir.Loop) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
+			return v.Op.IsAccess() && v.Mem.Space == ir.Local && v.Args[0].Op != ir.Const && v.Mem.Size <= maxRegisterArrayBytes
+		})
+	})
 }
 
 // unrollOnce unrolls each loop for which choose wants several copies, unless it does so for a loop inside.

@@ -13,6 +13,18 @@ type unrolling struct {
 	// If there is an exit, the copies are entered only when the count allows a whole
 	// round, and so need not test it. The old loop stays, as the remainder loop.
 	exit *countedExit
+	// testsFirst means that the exit comes before the work of an iteration.
+	testsFirst bool
+	// remainderTrips bounds the remainder loop, if it is known that every iteration comes to the exit.
+	remainderTrips int
+}
+
+// testsCovered is the number of copies that need not test the exit. A test at the end of the last copy is for the next round.
+func (u unrolling) testsCovered() int {
+	if u.testsFirst {
+		return u.copies
+	}
+	return u.copies - u.exit.lead
 }
 
 // build is for a loop whose phis and live-out values have been demoted.
@@ -43,9 +55,10 @@ func (u unrolling) build(f *ir.Func) {
 	whole, rest := f.Branch(start, u.allowsWholeRound(f, start))
 	whole.Jump(bodies[0][header])
 	rest.Jump(header)
-	for _, body := range bodies[:u.copies-u.exit.lead] {
-		body[u.exit.block].Cond = f.Bool(true)
+	for _, body := range bodies[:u.testsCovered()] {
+		body[u.exit.block].Cond = f.Bool(u.exit.stays)
 	}
+	header.MostTrips = u.remainderTrips
 	u.splitExits(f)
 }
 
@@ -85,21 +98,33 @@ func (u unrolling) splitExits(f *ir.Func) {
 	}
 }
 
-// allowsWholeRound is counter + copies − 1 < bound, written so that nothing can overflow.
+// allowsWholeRound is the exit's test as the last of the covered copies would make it. The steps
+// until then are taken from the bound, and not added to the counter, so that nothing can overflow.
 func (u unrolling) allowsWholeRound(f *ir.Func, b *ir.Block) *ir.Value {
 	add := func(op ir.Op, args ...*ir.Value) *ir.Value {
 		return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
 	}
 	// The counter is now a load, and the bound may be one, as it may be another unrolled loop's result.
-	counter, bound := f.Append(b, loadOf(f, u.exit.counter.Mem, u.exit.counter.Type)), u.exit.block.Cond.Args[1]
+	exit := u.exit
+	counter, bound := f.Append(b, loadOf(f, exit.counter.Mem, exit.counter.Type)), exit.bound()
 	if u.loop.Has[bound.Block] {
 		bound = f.Append(b, loadOf(f, bound.Mem, bound.Type))
 	}
-	t, spare := bound.Type, uint64(u.copies-1)
-	less, greatest, least := u.exit.block.Cond.Op, ir.MaxS, t.SignBit()
-	if less == ir.LessU {
-		greatest, least = ir.MaxU, 0
+	counter.Small = exit.counter.Small
+	t, less := bound.Type, exit.block.Cond.Op
+	ahead := exit.step * int64(u.testsCovered()-1+exit.lead)
+	if isInclusive := !exit.stays; isInclusive { // k <= n is k - 1 < n, and k >= n is k + 1 > n
+		ahead -= max(min(ahead, 1), -1)
 	}
-	lowered := add(ir.Sub, add(greatest, bound, f.Const(t, least+spare)), f.Const(t, spare))
-	return add(less, counter, lowered)
+	least, greatest, atLeast, atMost := t.SignBit(), t.SignBit()-1, ir.MaxS, ir.MinS
+	if less == ir.LessU {
+		least, greatest, atLeast, atMost = 0, t.Mask(), ir.MaxU, ir.MinU
+	}
+	moved := func(clamp ir.Op, end uint64) *ir.Value {
+		return add(ir.Sub, add(clamp, bound, f.Const(t, end+uint64(ahead))), f.Int(t, ahead))
+	}
+	if exit.step > 0 {
+		return add(less, counter, moved(atLeast, least))
+	}
+	return add(less, moved(atMost, greatest), counter)
 }

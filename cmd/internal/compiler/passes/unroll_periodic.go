@@ -16,7 +16,7 @@ func unrollPeriodicLoops(f *ir.Func) { unrollOnce(f, byPeriod) }
 const maxPeriodSize = 3000
 
 func byPeriod(f *ir.Func, loop *ir.Loop) unrolling {
-	return unrolling{loop, period(f, loop), findCountedExit(loop)}
+	return unrolling{loop: loop, copies: period(f, loop), exit: findCountedExit(loop)}
 }
 
 func period(f *ir.Func, loop *ir.Loop) int {

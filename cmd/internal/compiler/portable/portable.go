@@ -26,6 +26,9 @@ const (
 // pollInterval is the instructions between polls: some tens of microseconds.
 const pollInterval = 1 << 16
 
+// Items of no more instructions than this do not poll, since even the longest slab of them is soon done.
+const maxUnpolledWork = 100
+
 // File is the functions and tables of a package's kernels.
 type File struct {
 	tables    []*ir.Memory
@@ -34,10 +37,18 @@ type File struct {
 
 // Add compiles a kernel that has been through all the passes, and gives the name of its function.
 func (file *File) Add(f *ir.Func) (name string) {
-	name = Prefix + "Portable_" + f.Name
+	name = Prefix + "Portable" + Suffix(f) + "_" + f.Name
 	w := writer{File: file, f: f, out: &file.functions}
 	w.function(name)
 	return name
+}
+
+// Suffix sets the functions of a kernel's fast version apart from those of its checked one.
+func Suffix(f *ir.Func) string {
+	if f.IsFast {
+		return "Fast"
+	}
+	return ""
 }
 
 // String is the declarations.
@@ -96,14 +107,33 @@ func (w *writer) function(name string) {
 			w.statement(v)
 		}
 	}
-	w.line("budget := %d", pollInterval)
+	w.reciprocals()
+	polls := w.f.Work == 0 || w.f.Work > maxUnpolledWork
+	if polls {
+		w.line("budget := %d", pollInterval)
+	}
 	w.line("for item := uint64(lo); item < uint64(hi); item++ {")
-	w.poll(uint64(ir.Size(w.f.Blocks) + 1))
+	if polls {
+		w.poll(uint64(ir.Size(w.f.Blocks) + 1))
+	}
 	for i, b := range w.f.Blocks {
 		w.block(b, w.after(i))
 	}
 	w.line("}\n}")
 }
+
+// reciprocals reads each as one multiplier: the high word of its product with twice a dividend is the quotient.
+func (w *writer) reciprocals() {
+	isRead := map[uint64]bool{}
+	for v := range w.f.Values {
+		if v.Op.IsDivision() && v.Imm != 0 && !isRead[v.Imm] {
+			isRead[v.Imm] = true
+			w.line("%s := c.Reciprocal(%d)", reciprocal(v), v.Imm)
+		}
+	}
+}
+
+func reciprocal(division *ir.Value) string { return fmt.Sprint("reciprocal", division.Imm) }
 
 func (w *writer) after(i int) *ir.Block {
 	if i+1 < len(w.f.Blocks) {

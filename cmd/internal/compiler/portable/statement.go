@@ -74,6 +74,10 @@ func formOf(v *ir.Value) string {
 	switch from := v.Args[0].Type; {
 	case from == ir.Bool && v.Op != ir.Not:
 		return logical[v.Op]
+	case v.Imm != 0 && (v.Op == ir.DivS || v.Op == ir.DivU):
+		return "T(" + reciprocal(v) + ".Divide(uint64(X))); _ = Y"
+	case v.Imm != 0 && v.Op.IsDivision():
+		return "X - T(" + reciprocal(v) + ".Divide(uint64(X)))*Y"
 	case v.Op == ir.FMA && passes.ScalesAnInteger(v): // for which Go's own operators are quicker
 		return "T(X * Y) + Z"
 	case v.Op == ir.FMA && from == ir.F32:
@@ -150,7 +154,10 @@ func (w *writer) failIf(cond string, site uint64) {
 	w.line("if %s {\nc.Fail(item, %d)\nreturn\n}", cond, site)
 }
 
-func pointer(v *ir.Value) string {
+func pointer(v *ir.Value) string { return "(*" + cellTypes[v.Cell] + ")" + address(v) }
+
+// address is an unsafe.Pointer, in parentheses.
+func address(v *ir.Value) string {
 	offset := strconv.FormatInt(v.Offset(), 10)
 	switch {
 	case v.Args[0].Op == ir.Const:
@@ -159,10 +166,13 @@ func pointer(v *ir.Value) string {
 	default:
 		offset = signed(v.Args[0]) + " + " + offset
 	}
-	return fmt.Sprintf("(*%s)(%s.Add(%s, %s))", cellTypes[v.Cell], Unsafe, base(v.Mem), offset)
+	return fmt.Sprintf("(%s.Add(%s, %s))", Unsafe, base(v.Mem), offset)
 }
 
 func loaded(v *ir.Value) string {
+	if v.Cell == ir.Flag { // Go's own bool may be only 0 or 1
+		return "*(*uint8)" + address(v) + " != 0"
+	}
 	if cellTypes[v.Cell] == goTypes[v.Type] {
 		return "*" + pointer(v)
 	}

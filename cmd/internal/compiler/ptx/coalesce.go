@@ -58,12 +58,19 @@ func wordsOfOwnElement(v *ir.Value) uint32 {
 	if size <= quadBytes || size > maxRecordBytes || size%quadBytes != 0 || v.Offset() < 0 || v.Offset() >= size {
 		return 0
 	}
-	isScaled := offset.Op == ir.Mul && offset.Args[1].IsConst(uint64(size)) ||
-		offset.Op == ir.Shl && offset.Args[1].Op == ir.Const && 1<<offset.Args[1].Imm == size
-	if !isScaled || offset.Args[0].Op != ir.Index || offset.Args[0].Args[0].Op != ir.Item {
+	if factor, _ := offset.Factor(); factor != size || !isItem(offset.Args[0]) {
 		return 0
 	}
 	return (1<<(v.Cell.Size()/4) - 1) << (v.Offset() / 4)
+}
+
+// isItem looks through a check, and through the narrowing of an item that is small.
+func isItem(v *ir.Value) bool {
+	if v.Op == ir.ZeroExtend && v.Args[0].Op == ir.Index && v.Args[0].Args[0].Op == ir.Low {
+		item := v.Args[0].Args[0].Args[0]
+		return item.Op == ir.Item && item.Small
+	}
+	return v.Op == ir.Item || v.Op == ir.Index && v.Args[0].Op == ir.Item
 }
 
 // writeRecord falls back on plain stores if a thread of the warp has ended or may have a NaN to fix, or the buffer is not aligned.

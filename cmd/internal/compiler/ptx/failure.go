@@ -45,14 +45,14 @@ func (k *kernel) record() string {
 }
 
 func (k *kernel) rank() string {
-	return k.compute(ir.I32, "sub.s32", fmt.Sprint(kernelabi.FirstRank), k.placeInLaunch())
+	return k.compute(ir.I32, "sub.s32", fmt.Sprint(kernelabi.FirstRank), k.placeOf("%item"))
 }
 
 func (k *kernel) writeFailure() {
 	k.inCold("failed", func() {
 		record := k.record()
 		rank := k.compute(ir.I64, "shl.b64", k.compute(ir.I64, "cvt.u64.u32", k.rank()), "32")
-		failure := k.compute(ir.I64, "or.b64", rank, k.compute(ir.I64, "cvt.u64.u32", "%site"))
+		failure := k.compute(ir.I64, "or.b64", rank, k.compute(ir.I64, "cvt.u64.u32", k.compute(ir.I32, "and.b32", "%site", fmt.Sprint(1<<siteBits-1))))
 		earlier := k.compute(ir.I64, "atom.global.max.u64", at(record, kernelabi.FailureAt), failure)
 		k.emitIf(k.compute(ir.Bool, "setp.ne.u64", earlier, "0"), "ret")
 		k.emit("st.volatile.global.u64", at(record, kernelabi.LoAt), k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]"))
@@ -62,10 +62,12 @@ func (k *kernel) writeFailure() {
 	})
 }
 
-// writePoll spends the budget, and goes on at resume. When the budget is gone, the item ends if it is no longer wanted.
+// writePoll spends the budget, and goes on at resume. When the budget is gone, the item ends if it is no longer
+// wanted. The threads that are here together poll together, since a warp that parts at a back edge stays apart.
 func (k *kernel) writePoll(work uint64, resume string) {
 	k.emit("sub.s32", "%budget", "%budget", fmt.Sprint(min(work, pollInterval)))
-	k.emitIf(k.compute(ir.Bool, "setp.ge.s32", "%budget", "0"), "bra", resume)
+	hasMore := k.compute(ir.Bool, "setp.ge.s32", "%budget", "0")
+	k.emitIf(k.compute(ir.Bool, "vote.sync.all.pred", hasMore, k.compute(ir.I32, "activemask.b32")), "bra", resume)
 
 	record := k.record()
 	wanted := k.newRegister(ir.I32)

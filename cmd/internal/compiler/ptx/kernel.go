@@ -26,6 +26,8 @@ type kernel struct {
 	streams        bool
 	records        map[*ir.Value][]*ir.Value // see findRecords
 	tileBytes      int64
+	wide           map[*ir.Value]*wideAccess
+	refills        bool
 	rangeOf        func(*ir.Value) passes.Range
 
 	hot, cold strings.Builder // the cold code is for failures and wide divisions
@@ -35,7 +37,9 @@ type kernel struct {
 	labels    int
 	fails     bool
 
-	bases map[*ir.Memory]string
+	bases    map[*ir.Memory]string
+	deferred deferral
+	refilling
 	*names
 }
 
@@ -58,13 +62,14 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k.out = &k.hot
 	k.rangeOf = passes.Ranges(f)
 	k.findRecords()
-	switch {
+	k.findWideAccesses()
+	switch k.refills = f.Has(ir.Take); {
 	case len(f.Used(ir.Memo)) > 0:
 		k.itemsPerThread, k.turnStride = memoItems, warpThreads
 	case len(k.records) > 0:
 		k.itemsPerThread = recordItems
 	case isStreaming(f):
-		k.itemsPerThread, k.streams = streamingItems, true
+		k.itemsPerThread, k.streams = streamingItems(f), true
 	}
 	return k
 }
@@ -80,7 +85,7 @@ var registerKinds = [ir.Texel]struct{ prefix, declared string }{
 
 func (k *kernel) write(text *strings.Builder) {
 	k.writeBody()
-	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)), k.itemsPerThread)
+	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)+versionNote(k.f)), k.itemsPerThread)
 	fmt.Fprintf(text, "\n.visible .entry %s(\n\t.param .align 8 .b8 %s[16],\n", k.entry, k.items())
 	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, kernelabi.BlockThreads)
 	text.WriteString(occupancyDirective(k.f) + "{\n")
@@ -93,13 +98,20 @@ func (k *kernel) write(text *strings.Builder) {
 	if k.tileBytes > 0 {
 		fmt.Fprintf(text, "\t.shared .align 128 .b8 tiles[%d];\n", k.tileBytes)
 	}
-	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget;\n")
+	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget, %unread;\n")
 	for t, kind := range registerKinds {
 		if k.registers[t] > 0 {
 			fmt.Fprintf(text, "\t.reg .%s %s<%d>;\n", kind.declared, kind.prefix, k.registers[t])
 		}
 	}
 	text.WriteString("\n" + k.hot.String() + k.cold.String() + "}\n")
+}
+
+func versionNote(f *ir.Func) string {
+	if f.IsFast {
+		return ", in its fast version"
+	}
+	return ""
 }
 
 func localSymbol(local *ir.Memory) string { return fmt.Sprintf("local%d", local.ID) }
@@ -109,14 +121,19 @@ func (k *kernel) writeBody() {
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
 	k.emit("mov.u32", "%turn", "0")
 	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll*k.itemsPerThread))
-	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.placeInLaunch()))
+	k.emit("mov.u32", "%site", fmt.Sprint(noSite))
+	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.firstPlace()))
 	k.findBases()
 	if k.streams {
 		k.writeWholeBlock(lo, hi)
 	}
 
 	k.label("item")
-	k.emitIf(k.compute(ir.Bool, "setp.ge.s64", "%item", hi), "ret")
+	if k.refills {
+		k.startRefilling()
+	} else {
+		k.emitIf(k.compute(ir.Bool, "setp.ge.u32", k.placeOf("%item"), k.placeOf(hi)), "ret")
+	}
 	for i, b := range k.f.Blocks {
 		var next *ir.Block
 		if i+1 < len(k.f.Blocks) {
@@ -129,27 +146,30 @@ func (k *kernel) writeBody() {
 	}
 }
 
-// placeInLaunch is the item less the launch's first. A block has neighbouring items, which its threads take in
+// placeOf is an item less the launch's first, which fits in 32 bits.
+func (k *kernel) placeOf(item string) string {
+	return k.compute(ir.I32, "sub.s32", k.compute(ir.I32, "cvt.u32.u64", item), k.compute(ir.I32, "ld.param.u32", "["+k.items()+"]"))
+}
+
+// firstPlace is that of the thread's first item. A block has neighbouring items, which its threads take in
 // turns. With a stride of one warp, each warp has a stretch of its own.
-func (k *kernel) placeInLaunch() string {
+func (k *kernel) firstPlace() string {
 	block, thread := k.compute(ir.I32, "mov.u32", "%ctaid.x"), k.compute(ir.I32, "mov.u32", "%tid.x")
 	if k.turnStride == warpThreads {
 		warp := k.compute(ir.I32, "shr.u32", thread, "5")
 		thread = k.compute(ir.I32, "mad.lo.u32", warp, fmt.Sprint(warpThreads*(k.itemsPerThread-1)), thread)
 	}
-	place := k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(kernelabi.BlockThreads*k.itemsPerThread), thread)
-	if k.itemsPerThread == 1 {
-		return place
-	}
-	return k.compute(ir.I32, "mad.lo.u32", "%turn", fmt.Sprint(k.turnStride), place)
+	return k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(kernelabi.BlockThreads*k.itemsPerThread), thread)
 }
 
 func (k *kernel) writeBlock(b, next *ir.Block) {
 	k.label(b.String())
 	clear(k.addresses)
 	var poll *ir.Value // it is on a back edge, and shares that branch
-	for _, v := range b.Values[len(b.Phis()):] {
+	values := b.Values[len(b.Phis()):]
+	for i, v := range values {
 		k.locate(v.Pos)
+		k.settleOrDefer(values[i:])
 		switch stores := k.records[v]; {
 		case v.Op == ir.Poll:
 			poll = v
@@ -159,6 +179,7 @@ func (k *kernel) writeBlock(b, next *ir.Block) {
 			k.writeRecord(stores)
 		}
 	}
+	k.settle()
 	switch len(b.Succs) {
 	case 0:
 		k.writeEndOfItem()
@@ -254,7 +275,12 @@ func (k *kernel) emit(instruction string, operands ...string) {
 	k.out.WriteString("\t" + strings.TrimSpace(instruction+" "+strings.Join(operands, ", ")) + ";\n")
 }
 
+// emitIf takes "" for a predicate that always holds.
 func (k *kernel) emitIf(predicate, instruction string, operands ...string) {
+	if predicate == "" {
+		k.emit(instruction, operands...)
+		return
+	}
 	k.emit("@"+predicate+" "+instruction, operands...)
 }
 

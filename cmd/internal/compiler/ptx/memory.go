@@ -48,7 +48,8 @@ func (k *kernel) findBases() {
 	}
 }
 
-func (k *kernel) addressOf(v *ir.Value) string {
+// addressOf is that of an access, with another constant offset in place of its own.
+func (k *kernel) addressOf(v *ir.Value, offset int64) string {
 	base, key := k.bases[v.Mem], address{v.Mem, v.Args[0]}
 	switch isFixed := key.offset.IsConst(0); {
 	case v.Mem.Space == ir.Arguments && isFixed:
@@ -65,14 +66,31 @@ func (k *kernel) addressOf(v *ir.Value) string {
 			terms = sum.Args // as in indexing a slice, whose start can then be added before the loop
 		}
 		for _, term := range terms {
-			base = k.compute(ir.I64, "add.s64", base, k.operand(term))
+			base = k.advance(base, term)
 		}
 		k.addresses[key] = base
 	}
-	if v.Offset() < math.MinInt32 || v.Offset() > math.MaxInt32 {
-		return at(k.compute(ir.I64, "add.s64", base, literal(ir.I64, v.Imm)), 0)
+	if offset < math.MinInt32 || offset > math.MaxInt32 {
+		return at(k.compute(ir.I64, "add.s64", base, literal(ir.I64, uint64(offset))), 0)
 	}
-	return at(base, v.Offset())
+	return at(base, offset)
+}
+
+// advance adds to an address. That is one instruction if the bytes are a word times a constant.
+func (k *kernel) advance(base string, bytes *ir.Value) string {
+	index, size := bytes, int64(1)
+	if factor, isScaled := bytes.Factor(); isScaled && 0 < factor && factor <= math.MaxInt32 {
+		index, size = bytes.Args[0], factor
+	}
+	switch {
+	case index.Op == ir.SignExtend:
+		return k.compute(ir.I64, "mad.wide.s32", k.operand(index.Args[0]), fmt.Sprint(size), base)
+	case index.Op == ir.ZeroExtend:
+		return k.compute(ir.I64, "mad.wide.u32", k.operand(index.Args[0]), fmt.Sprint(size), base)
+	case index.Op != ir.Const && k.rangeOf(index).Within(math.MinInt32, math.MaxInt32):
+		return k.compute(ir.I64, "mad.wide.s32", k.compute(ir.I32, "cvt.u32.u64", k.operand(index)), fmt.Sprint(size), base)
+	}
+	return k.compute(ir.I64, "add.s64", base, k.operand(bytes))
 }
 
 var (
@@ -94,12 +112,18 @@ func (k *kernel) writeAccess(v *ir.Value) {
 		k.emit("mov.b64", memo, k.operand(v.Args[1]))
 		return
 	}
-	place, form := k.addressOf(v), "."+spaces[v.Mem.Space]+"."+cellTypes[v.Cell]
+	if group := k.wide[v]; group != nil {
+		k.writeWide(group, v)
+		return
+	}
+	place, form := k.addressOf(v, v.Offset()), "."+spaces[v.Mem.Space]+"."+cellTypes[v.Cell]
 	switch {
 	case v.Op == ir.Load && v.Cell == ir.Flag:
-		k.emit("setp.ne.u32", k.operand(v), k.compute(ir.I32, "ld"+form, place), "0")
+		flag := k.newRegister(ir.I32)
+		k.load(v, "ld"+form, ir.I32, place, flag)
+		k.emit("setp.ne.u32", k.operand(v), flag, "0")
 	case v.Op == ir.Load:
-		k.emit("ld"+form, k.operand(v), place)
+		k.load(v, "ld"+form, v.Type, place, k.operand(v))
 	case v.Op == ir.Store && v.Cell == ir.Flag:
 		k.emit("st"+form, place, k.compute(ir.I32, "selp.b32", "1", "0", k.operand(v.Args[1])))
 	case v.Op == ir.Store:

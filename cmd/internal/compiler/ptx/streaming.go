@@ -15,10 +15,15 @@ import (
 //	x = load X[i]           →         x0 = load X[i]; x1 = load X[i+256]; ...
 //	store X[i] 2*x                    store X[i] 2*x0; store X[i+256] 2*x1; ...
 //	                              } else the checked code, for each of the four
-const (
-	streamingItems   = 4
-	maxStreamingSize = 64 // instructions
-)
+const maxStreamingSize = 128 // instructions
+
+// streamingItems is fewer for a longer kernel, which needs more registers for each.
+func streamingItems(f *ir.Func) int {
+	if ir.Size(f.Blocks) > maxStreamingSize/2 {
+		return 2
+	}
+	return 4
+}
 
 // isStreaming reports whether f is short and straight, and can fail only where the item's own number is an index.
 func isStreaming(f *ir.Func) bool {

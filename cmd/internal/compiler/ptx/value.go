@@ -62,9 +62,9 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Claim:
 		k.writeClaim(v)
 	case ir.Index:
-		width, x, y := k.compared(v, 0, math.MaxUint32)
-		k.failIf(k.compute(ir.Bool, "setp.ge.u"+width, x, y), v.Imm)
-		k.emit("mov.b64", k.operand(v), k.operand(v.Args[0]))
+		k.writeIndex(v)
+	case ir.Take:
+		k.writeTake(v)
 	default:
 		k.writeArithmetic(v)
 	}
@@ -103,6 +103,10 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		k.emit(instructionOf(v), result, k.opaque(v.Args[0]))
 	case v.Op == ir.Sqrt && v.Imm == ir.OfOrdinary:
 		k.writeOrdinaryRoot(result, k.inRegister(v.Args[0]))
+	case v.Op == ir.FDiv && v.Args[0].IsConst(v.Type.Round(1)):
+		k.emit(fmt.Sprint("rcp.rn.f", v.Type.Bits()), result, args[1])
+	case v.Op.IsDivision() && v.Imm != 0 && v.Type == ir.I32:
+		k.divideByReciprocal(v, result, args[0], args[1])
 	case v.Op.IsDivision():
 		k.writeDivision(v, result, args[0], args[1])
 	default:
@@ -146,39 +150,4 @@ func (k *kernel) word(v *ir.Value) string {
 		return literal(ir.I32, v.Imm)
 	}
 	return k.operand(v.Args[0])
-}
-
-// writeDivision takes the far quicker 32-bit way when 64-bit operands allow it.
-func (k *kernel) writeDivision(v *ir.Value, result, x, y string) {
-	if v.Type == ir.I32 || v.Args[1].Op == ir.Const {
-		k.divide(v, result, x, y)
-		return
-	}
-	wide, done := k.newLabel("wide"), k.newLabel("divided")
-	high := k.compute(ir.I64, "shr.u64", k.compute(ir.I64, "or.b64", x, y), "32")
-	k.emitIf(k.compute(ir.Bool, "setp.ne.u64", high, "0"), "bra", "$"+wide)
-	narrow := "div.u32"
-	if v.Op == ir.RemS || v.Op == ir.RemU {
-		narrow = "rem.u32"
-	}
-	low := func(x string) string { return k.compute(ir.I32, "cvt.u32.u64", k.compute(ir.I64, "mov.b64", x)) }
-	k.emit("cvt.u64.u32", result, k.compute(ir.I32, narrow, low(x), low(y)))
-	k.label(done)
-	k.inCold(wide, func() {
-		k.divide(v, result, x, y)
-		k.emit("bra", "$"+done)
-	})
-}
-
-// divide keeps -1 from a signed division, since the manual does not say what an overflow gives.
-func (k *kernel) divide(v *ir.Value, result, x, y string) {
-	divisor, bits := v.Args[1], v.Type.Bits()
-	if v.Op == ir.DivU || v.Op == ir.RemU || divisor.Op == ir.Const && divisor.Int() != -1 {
-		k.emit(instructionOf(v), result, x, y)
-		return
-	}
-	negates := k.compute(ir.Bool, fmt.Sprint("setp.eq.s", bits), k.inRegister(divisor), "-1")
-	safe := k.compute(v.Type, fmt.Sprint("selp.b", bits), "1", y, negates)
-	answer := k.compute(v.Type, instructionOf(v), x, safe)
-	k.emit(fmt.Sprint("selp.b", bits), result, k.compute(v.Type, fmt.Sprint("sub.s", bits), "0", answer), answer, negates)
 }

@@ -289,9 +289,9 @@ func (l *lowering) claim(isFirst *code.Value, site uint64) {
 func (l *lowering) poll(work int) {
 	left := &code.Variable{Class: code.Mask, Value: l.active.mask}
 	l.whenSpent(work, func() {
-		if len(l.f.Sites) > 0 {
+		if l.canFail {
 			wanted := l.emitAt(code.ReadFrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Wanted)))
-			l.Set(left, l.both(left.Value, l.lessS(l.place, wanted)))
+			l.Set(left, l.both(left.Value, l.lessS(l.places(), wanted)))
 		}
 	})
 	l.narrowTo(left.Value)

@@ -1,17 +1,37 @@
 package vector
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-func (l *lowering) divide(v *ir.Value, x, y value) value {
-	if v.Type == ir.I32 {
-		return value{low: l.divide64(v, l.widened(v, x.low), l.widened(v, y.low)).low}
+func (l *lowering) divide(v *ir.Value, x, y value) (result value) {
+	switch {
+	case v.Imm != 0:
+		result = l.extend(l.divideByReciprocal(v, x.low, y.low))
+	case v.Type == ir.I32:
+		result = l.divide64(v, l.widened(v, x.low), l.widened(v, y.low))
+	default:
+		return l.divide64(v, x, y)
 	}
-	return l.divide64(v, x, y)
+	if v.Type == ir.I32 {
+		result.high = nil
+	}
+	return result
+}
+
+// divideByReciprocal takes the multiplier and the shift that the guard has put among the arguments.
+func (l *lowering) divideByReciprocal(v *ir.Value, x, y *code.Value) *code.Value {
+	at := kernelabi.FrameBytes + v.Offset()
+	quotient := l.shift(code.ShrU, l.multiplyWide(l.add(x, x), l.emitAt(code.FrameWord, at)).high, l.emitAt(code.FrameWord, at+4))
+	if v.Op == ir.DivS || v.Op == ir.DivU {
+		return quotient
+	}
+	return l.sub(x, l.mul(quotient, y))
 }
 
 func isSigned(division *ir.Value) bool { return division.Op == ir.DivS || division.Op == ir.RemS }
@@ -36,7 +56,8 @@ func (l *lowering) divide64(v *ir.Value, x, y value) value {
 	}
 	dividend, divisor := apply(x, signOf(x)), apply(y, signOf(y))
 	isWide := l.not(l.equal(l.or(dividend.high, divisor.high), l.u32(0)))
-	if v.Type == ir.I32 {
+	fitsWord := func(arg *ir.Value) bool { return l.rangeOf(arg).Within(-math.MaxInt32, math.MaxInt32) }
+	if v.Type == ir.I32 || isSigned(v) && fitsWord(v.Args[0]) && fitsWord(v.Args[1]) {
 		isWide = l.truth(false)
 	}
 	quotient := l.unlessCold(ir.I64, l.both(l.needed(v), isWide), l.extend(l.divide32(dividend.low, divisor.low)), func() value {

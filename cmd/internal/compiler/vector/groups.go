@@ -18,6 +18,8 @@ type group struct {
 	accesses []*ir.Value // by their offsets, unless they are shared fields
 	last     *ir.Value   // of the stores, in the block
 	affine
+	// predicted is set if the stride is known only for the low word of the offset, and perhaps only as likely.
+	predicted *prediction
 }
 
 type groupKind uint8
@@ -27,6 +29,7 @@ const (
 	narrowCells                   // a cell of 8 or 16 bits, which the next item's follows
 	scattered                     // stores of words that for each item may lie anywhere
 	sharedFields                  // loads from one element, which neighbouring items may well share
+	gathered                      // loads that for each item may lie anywhere
 )
 
 // affine is an offset that is linear in the item: stride·item plus the uniform terms.
@@ -147,28 +150,49 @@ func mayJoin(v *ir.Value, pending []*ir.Value) bool {
 
 // split makes groups of accesses that differ only in the constant part of their offsets.
 func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
-	var p affine
 	var found []*group
 	first := accesses[0]
 	wide := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
-	switch {
-	case p.add(l, first.Args[0], 1, 0) && 0 < p.stride && p.stride <= maxStride:
-		found = neighbours(wide, group{kind: strided, affine: p}, p.stride)
+	switch like, isLinear := l.strideOf(first); {
+	case isLinear && like.stride > 0:
+		found = neighbours(wide, like, like.stride)
 		for _, v := range accesses {
-			if v.Cell.Size() < 4 && v.Cell.Size() == p.stride {
-				found = append(found, &group{narrowCells, []*ir.Value{v}, v, p})
+			if v.Cell.Size() < 4 && v.Cell.Size() == like.stride {
+				found = append(found, &group{narrowCells, []*ir.Value{v}, v, like.affine, like.predicted})
 			}
+		}
+		if like.predicted != nil {
+			found = slices.DeleteFunc(found, func(g *group) bool { return g.kind == strided && g.isSparse() })
 		}
 	case first.Op == ir.Store:
 		found = slices.DeleteFunc(neighbours(wide, group{kind: scattered}, maxStride), func(g *group) bool { return g.bytes() < quadBytes })
-	case l.Varying[first] && 8 < first.Mem.Size && len(wide) > 0 && areNear(wide):
-		found = []*group{{kind: sharedFields, accesses: wide}}
+	case !l.Varying[first] || len(wide) == 0 || !areNear(wide):
+	case isLinear || 8 < first.Mem.Size:
+		found = []*group{{kind: sharedFields, accesses: wide, predicted: like.predicted}}
 	}
 	for _, g := range found {
 		for _, v := range g.accesses {
 			groups[v] = g
 		}
 	}
+	if rest := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return groups[v] != nil }); len(rest) > 1 && first.Op == ir.Load && l.Varying[first] {
+		g := &group{kind: gathered, accesses: rest}
+		for _, v := range rest {
+			groups[v] = g
+		}
+	}
+}
+
+// strideOf gives a strided group without its accesses, if the offsets of neighbouring items differ by a constant, or are likely to.
+func (l *lowering) strideOf(access *ir.Value) (like group, isLinear bool) {
+	offset := access.Args[0]
+	isExact := like.affine.add(l, offset, 1, 0) && 0 < like.stride && like.stride <= maxStride
+	if l.f.IsFast && l.VariesAt(offset, l.at) && (!isExact || access.Cell.Size() < 4) {
+		if p := l.predict(offset); p != nil && 0 <= p.stride && p.stride <= maxStride {
+			return group{affine: affine{stride: p.stride}, predicted: p}, true
+		}
+	}
+	return like, isExact
 }
 
 // neighbours sorts accesses into groups like the given one, of at most so many bytes.
@@ -181,7 +205,7 @@ func neighbours(accesses []*ir.Value, like group, mostBytes int64) (groups []*gr
 			continue
 		}
 		if g == nil || v.Offset() != g.start()+g.bytes() || g.bytes()+v.Cell.Size() > mostBytes {
-			g = &group{kind: like.kind, affine: like.affine, last: v}
+			g = &group{kind: like.kind, affine: like.affine, predicted: like.predicted, last: v}
 			groups = append(groups, g)
 		}
 		g.accesses = append(g.accesses, v)

@@ -1,9 +1,8 @@
 package vector
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 )
 
 // This file decides whether to interleave two vectors, which code.Builder.Interleave does.
@@ -44,14 +43,7 @@ func (l *lowering) preventsInterleaving(v *ir.Value) bool {
 	case v.Mem.Space != ir.Buffer || l.LoopOf(v.Block) == nil:
 		return v.Mem.Space == ir.Local
 	case v.Op == ir.Load:
-		return l.Varying[v] && followsItem(v.Args[0], 0)
+		return l.Varying[v] && passes.FollowsItem(v.Args[0])
 	}
 	return v.Op == ir.Store
-}
-
-// followsItem reports whether an offset has a multiple of the item's number among its terms.
-func followsItem(offset *ir.Value, depth int) bool {
-	const maxDepth = 8
-	isLinear := slices.Contains([]ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Shl, ir.Index}, offset.Op)
-	return countsItems(offset) || isLinear && depth < maxDepth && slices.ContainsFunc(offset.Args, func(arg *ir.Value) bool { return followsItem(arg, depth+1) })
 }

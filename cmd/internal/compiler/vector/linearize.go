@@ -15,8 +15,9 @@ import (
 //	                                            if any of !m { y = select m y q }
 type linearization struct {
 	*divergence.Analysis
-	f      *ir.Func
-	blocks []node // by ID
+	f       *ir.Func
+	blocks  []node // by ID
+	canFail bool
 }
 
 type node struct {
@@ -28,11 +29,11 @@ type node struct {
 
 // differsByLane is true of the item's number, and of what each lane keeps in memory of its own.
 func differsByLane(v *ir.Value) bool {
-	return v.Op == ir.Item || v.Op == ir.Load && v.Mem.Space == ir.Local
+	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Load && v.Mem.Space == ir.Local
 }
 
 func linearize(f *ir.Func) *linearization {
-	o := &linearization{Analysis: divergence.Analyse(f, differsByLane), f: f}
+	o := &linearization{Analysis: divergence.Analyse(f, differsByLane), f: f, canFail: f.Has(ir.Check, ir.Index, ir.Claim)}
 	o.blocks = make([]node, f.NumBlocks())
 	for _, b := range f.Blocks[1:] {
 		parent := o.Parent(b)
@@ -95,7 +96,7 @@ func costOf(v *ir.Value) int {
 // dropsLanes reports whether items may end in the course of b.
 func (o *linearization) dropsLanes(b *ir.Block) bool {
 	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
-		return v.Op == ir.Check || v.Op == ir.Index || v.Op == ir.Poll && len(o.f.Sites) > 0
+		return v.Op == ir.Check || v.Op == ir.Index || v.Op == ir.Take || v.Op == ir.Poll && o.canFail
 	})
 }
 

@@ -61,47 +61,6 @@ func (l *lowering) load(v *ir.Value) value {
 	return l.gather(v)[0]
 }
 
-// gather does loads that differ only in the constant part of their offsets, which may be anything in each lane.
-func (l *lowering) gather(loads ...*ir.Value) (loaded []value) {
-	if loads[0].Cell.Size() < 4 || !l.machine.Has(code.Gather) {
-		return l.loadScalarized(l.active.mask, loads...)
-	}
-	areShort := l.truth(true)
-	for _, v := range loads {
-		areShort = l.both(areShort, l.hasShortOffsets(v))
-	}
-	results := make([]*variable, len(loads))
-	for i, v := range loads {
-		offset := l.offsetOf(v).low
-		l.pointAt(v.Mem)
-		results[i] = newVariable(v.Type, false)
-		results[i].set(l, l.fromWords(v, func(k uint32) *code.Value {
-			return l.emitAt(code.Gather, int64(k), l.both(l.active.mask, areShort), offset)
-		}))
-	}
-	if areShort.Op != code.AllLanes { // this test needs no mask, and so is made once for the call
-		depth := l.Depth()
-		l.If(code.IfRarely, code.Immediates{}, l.not(areShort))
-		for i, x := range l.loadScalarized(l.active.mask, loads...) {
-			results[i].set(l, x)
-		}
-		l.CloseTo(depth)
-	}
-	for _, result := range results {
-		loaded = append(loaded, result.get(l))
-	}
-	return loaded
-}
-
-// hasShortOffsets is true in all lanes if the access's offsets fit in an int32, and else in none.
-func (l *lowering) hasShortOffsets(v *ir.Value) *code.Value {
-	if v.Mem.Space != ir.Buffer || v.Offset() < math.MaxInt32 && l.rangeOf(v.Args[0]).Within(-math.MaxInt32, math.MaxInt32-max(v.Offset(), 0)) {
-		return l.truth(true)
-	}
-	length := l.frameInteger(kernelabi.FrameBytes + v.Mem.At + 8)
-	return l.less64(length, l.u64(uint64(math.MaxInt32/v.Mem.Size)), false)
-}
-
 // fromWords gives what a load does, from the aligned word that holds its cell and the one 4 bytes on.
 func (l *lowering) fromWords(v *ir.Value, word func(k uint32) *code.Value) value {
 	switch v.Cell.Size() {
@@ -147,13 +106,13 @@ func (l *lowering) storedIntegers(v *ir.Value) value {
 
 func (l *lowering) loadUniform(v *ir.Value) (x value) {
 	l.skipIfNoLanes()
-	if v.Cell.Size() < 4 {
-		x = l.loadScalarized(l.truth(true), v)[0]
+	l.pointAt(v.Mem)
+	if offset := l.value(v.Args[0]); l.f.IsFast && v.Args[0].Op != ir.Const {
+		l.advanceShort(offset.low, v.Offset())
 	} else {
-		l.pointAt(v.Mem)
 		l.advance(l.offsetOf(v))
-		x = l.broadcast(v, 0)
 	}
+	x = l.broadcast(v, 0)
 	for _, part := range x.parts() {
 		part.Uniform = true
 	}
@@ -166,62 +125,55 @@ func (l *lowering) broadcast(v *ir.Value, place int64) value {
 		pair := l.emitAt(code.LoadPair, place)
 		return value{pair, pair}
 	}
+	if size := v.Cell.Size(); size < 4 {
+		return l.fromIntegers(v.Cell, value{low: l.emitAt(code.LoadCell[size], place)})
+	}
 	return l.fromWords(v, func(k uint32) *code.Value { return l.emitAt(code.LoadWord, place+int64(k)) })
 }
 
-// loadFields reads an element only once if all lanes ask for the same, as those of one Segment do.
-func (l *lowering) loadFields(loads []*ir.Value) {
+// loadFields reads an element only once if all lanes ask for the same, as those of one Segment do, or of one row.
+func (l *lowering) loadFields(g *group) []value {
 	l.skipIfNoLanes()
-	first := loads[0]
-	element, size := l.elementOf(first)
-	index := l.value(element)
-	ofLane0 := index.each(func(x *code.Value) *code.Value {
-		if x.Uniform {
-			return x
-		}
-		return l.emit(code.FirstLane, x)
-	})
-	fields, disagreeing := map[*ir.Value]*variable{}, l.not(l.equal64(index, ofLane0))
-	broadcast := func() {
-		defer l.CloseTo(l.Depth())
-		l.If(code.IfNone, code.EachVector, disagreeing)
-		l.pointAt(first.Mem)
-		l.emitAt(code.AddElements, size, l.emit(code.ZipLow, ofLane0.low, ofLane0.high))
-		l.advance(l.u64(first.Imm))
-		for _, v := range loads {
-			fields[v].set(l, l.broadcast(v, v.Offset()-first.Offset()))
+	first := g.accesses[0]
+	point, disagreeing := func() { l.pointAtPredicted(first, g.predicted) }, l.mispredicted(g)
+	if g.predicted == nil {
+		element, size := l.elementOf(first)
+		index := l.value(element)
+		ofLane0 := index.each(l.firstLane)
+		disagreeing = l.not(l.equal64(index, ofLane0))
+		point = func() {
+			l.pointAt(first.Mem)
+			l.emitAt(code.AddElements, size, l.emit(code.ZipLow, ofLane0.low, ofLane0.high))
+			l.advance(l.u64(first.Imm))
 		}
 	}
-	gather := func() {
-		defer l.CloseTo(l.Depth())
-		l.If(code.IfRarely, code.EachVector, disagreeing)
-		for i, x := range l.gather(loads...) {
-			fields[loads[i]].set(l, x)
-		}
-	}
-	for _, v := range loads {
-		fields[v] = newVariable(v.Type, false)
-	}
-	depth := l.Depth()
+	fields, depth := newVariables(g.accesses), l.Depth()
 	if l.isInterleaved && l.active.mask.Op != code.AllLanes { // an empty vector's index may be anything
 		l.If(code.IfAny, code.EachVector, l.active.mask)
 	}
-	broadcast()
-	gather()
+	l.setAll(fields, l.loadUnless(disagreeing, g.accesses, func() (loaded []value) {
+		point()
+		for _, v := range g.accesses {
+			loaded = append(loaded, l.broadcast(v, v.Offset()-first.Offset()))
+		}
+		return loaded
+	}))
 	l.CloseTo(depth)
-	for _, v := range loads {
-		l.define(v, fields[v].get(l))
+	return l.getAll(fields)
+}
+
+func (w *words) firstLane(x *code.Value) *code.Value {
+	if x.Uniform {
+		return x
 	}
+	return w.emit(code.FirstLane, x)
 }
 
 // elementOf splits the variable part of an access's offset into an index and a size.
 func (l *lowering) elementOf(access *ir.Value) (index *ir.Value, size int64) {
 	offset := access.Args[0]
-	switch isScaled := len(offset.Args) == 2 && offset.Args[1].Op == ir.Const && l.LoopOf(offset.Block).Holds(l.at); {
-	case isScaled && offset.Op == ir.Mul && offset.Args[1].Imm <= math.MaxInt32:
-		return offset.Args[0], offset.Args[1].Int()
-	case isScaled && offset.Op == ir.Shl && offset.Args[1].Imm < 31:
-		return offset.Args[0], 1 << offset.Args[1].Imm
+	if size, isScaled := offset.Factor(); isScaled && 0 < size && size <= math.MaxInt32 && l.LoopOf(offset.Block).Holds(l.at) {
+		return offset.Args[0], size
 	}
 	return offset, 1
 }

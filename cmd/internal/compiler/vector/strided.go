@@ -19,6 +19,10 @@ const quadBytes = 4 * quadWords
 
 // pointAtGroup points at the first word of lane 0, which may be outside the buffer if that lane is not active.
 func (l *lowering) pointAtGroup(g *group) {
+	if g.predicted != nil {
+		l.pointAtPredicted(g.accesses[0], g.predicted)
+		return
+	}
 	// The constant part is added last, so that groups which differ only in that share the rest.
 	offset := l.u64(0)
 	for _, t := range g.terms {
@@ -110,18 +114,23 @@ func (g *group) eachQuad(yield func(offset int64) bool) {
 	}
 }
 
-func (l *lowering) loadGroup(g *group) {
+// loadGroup gives the value of each access.
+func (l *lowering) loadGroup(g *group) []value {
 	switch g.kind {
+	case gathered:
+		return l.gather(g.accesses...)
 	case sharedFields:
-		l.loadFields(g.accesses)
+		return l.loadFields(g)
 	case narrowCells:
-		l.loadNarrow(g)
-	default:
+		return l.loadNarrow(g)
+	}
+	return l.loadUnless(l.mispredicted(g), g.accesses, func() (loaded []value) {
 		words := l.loadWords(g)
 		for _, v := range g.accesses {
-			l.define(v, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-g.start()+int64(k))/4] }))
+			loaded = append(loaded, l.fromWords(v, func(k uint32) *code.Value { return words[(v.Offset()-g.start()+int64(k))/4] }))
 		}
-	}
+		return loaded
+	})
 }
 
 func (l *lowering) loadWords(g *group) []*code.Value {
@@ -204,7 +213,12 @@ func (l *lowering) storeGroup(g *group) {
 	case narrowCells:
 		l.storeNarrow(g)
 	default:
-		l.storeWords(g, l.storedWords(g.accesses))
+		words := l.storedWords(g.accesses)
+		l.usually(l.mispredicted(g), func() { l.storeWords(g, words) }, func() {
+			for _, v := range g.accesses {
+				l.store(v)
+			}
+		})
 	}
 }
 
@@ -268,7 +282,7 @@ const aheadBytes = 4096
 func (l *lowering) prefetchThroughout(g *group) bool {
 	isWide := g.isWhole() && g.stride >= quadBytes
 	isBare := l.work <= maxBareWork && !l.isInterleaved
-	if l.hasMark || !isWide || isBare || l.LoopOf(l.at) != nil || !l.machine.Has(code.Prefetch) {
+	if l.hasMark || g.predicted != nil || !isWide || isBare || l.LoopOf(l.at) != nil || !l.machine.Has(code.Prefetch) {
 		return false
 	}
 	bytes := g.stride * int64(l.machine.Lanes)

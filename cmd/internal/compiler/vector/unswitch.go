@@ -2,11 +2,9 @@ package vector
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
-	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Loop unswitching and loop versioning, of the loop over the items.
@@ -43,7 +41,7 @@ func (l *lowering) unswitch(b *ir.Block, shared int) {
 	for _, side := range b.Succs {
 		shared -= l.of(side).treeCost
 	}
-	if !l.canUnswitch(b) || shared > maxSharedCost || len(l.takenSide) == maxUnswitched {
+	if l.IsFallback || !l.canUnswitch(b) || shared > maxSharedCost || len(l.takenSide) == maxUnswitched {
 		l.version()
 		return
 	}
@@ -84,15 +82,21 @@ func (l *lowering) hoist(v *ir.Value) value {
 
 // version does most of a short kernel's vectors in a main loop, which needs few masks and checks.
 func (l *lowering) version() {
+	if l.Refills {
+		l.refillingVersion()
+		return
+	}
 	counter := &code.Variable{Value: l.laneNumbers()}
-	count := l.emitAt(code.FrameWord, int64(unsafe.Offsetof(kernelabi.Frame{}.Count)))
+	count := l.emitAt(code.FrameWord, countAt)
 	blocks, cost := l.reachable()
 	work := ir.Size(blocks) + 1
 	l.work = work
-	isInterleaved := l.isWorthInterleaving(blocks, cost)
-	if cost <= maxMainLoopCost && !slices.ContainsFunc(blocks, func(b *ir.Block) bool { return l.LoopOf(b) != nil }) {
+	isInterleaved := !l.IsFallback && l.isWorthInterleaving(blocks, cost)
+	// A check in a loop of the item would need masks there even so.
+	needsMasks := l.canFail && slices.ContainsFunc(blocks, func(b *ir.Block) bool { return l.LoopOf(b) != nil })
+	if cost <= maxMainLoopCost && !needsMasks && !l.IsFallback {
 		last := l.sub(l.mainLoopCount(blocks, count), l.u32(1))
-		l.items(counter, work, isInterleaved, func() {
+		l.items(counter, max(work, l.f.Work), isInterleaved, func() {
 			l.If(code.IfNone, code.Immediates{}, l.lessS(last, l.place))
 			l.wholeVector, l.inMainLoop = l.active.mask, true
 		})

@@ -50,6 +50,27 @@ func newVariable(t ir.Type, uniform bool) *variable {
 	return v
 }
 
+// newVariables has one for the result of each instruction.
+func newVariables(instructions []*ir.Value) (variables []*variable) {
+	for _, v := range instructions {
+		variables = append(variables, newVariable(v.Type, false))
+	}
+	return variables
+}
+
+func (l *lowering) setAll(variables []*variable, values []value) {
+	for i, x := range values {
+		variables[i].set(l, x)
+	}
+}
+
+func (l *lowering) getAll(variables []*variable) (values []value) {
+	for _, v := range variables {
+		values = append(values, v.get(l))
+	}
+	return values
+}
+
 func (v *variable) isSet() bool { return v.parts[0].Value != nil }
 
 func (v *variable) get(l *lowering) value {

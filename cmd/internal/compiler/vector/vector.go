@@ -5,8 +5,8 @@
 // and checks heed the mask: arithmetic is done in every lane. A uniform value, which is the same for all items,
 // is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
 //
-// Control flow is in linearize.go, control.go, unswitch.go, interleave.go and nesting.go. Memory is in groups.go,
-// strided.go, scatter.go, memory.go and locals.go. The other files lower arithmetic to operations on lanes.
+// Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go and nesting.go. Memory is in groups.go,
+// predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go and locals.go. The other files lower arithmetic to operations on lanes.
 package vector
 
 import (
@@ -30,12 +30,17 @@ type Kernel struct {
 	Tables []*ir.Memory
 	// UsesSpecialUnit means that the frame must have the special function unit's table.
 	UsesSpecialUnit bool
+	// Refills means that the lanes take their items one by one, as the frame's Places say.
+	Refills bool
+	// IsFallback is for the caller to set, of a version that seldom runs and so had better be small.
+	IsFallback bool
 }
 
 // Analyse takes a kernel that has been through all the passes, and changes it.
 func Analyse(f *ir.Func) *Kernel {
 	passes.IfConvertInvariants(f)
 	k := &Kernel{linearization: linearize(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
+	k.Refills = f.Has(ir.Take)
 	for v := range f.Values {
 		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
 	}
@@ -144,9 +149,9 @@ func (l *lowering) instructions(list []*ir.Value) {
 		case v.Op == ir.Store && v == g.last:
 			l.storeGroup(g)
 		case v.Op == ir.Load && !done[v]:
-			l.loadGroup(g)
-			for _, load := range g.accesses {
-				done[load] = true
+			for i, x := range l.loadGroup(g) {
+				l.define(g.accesses[i], x)
+				done[g.accesses[i]] = true
 			}
 		}
 	}
@@ -181,6 +186,8 @@ func (l *lowering) instruction(v *ir.Value) {
 		l.claim(l.value(v.Args[0]).low, v.Imm)
 	case ir.Poll:
 		l.poll(int(v.Imm))
+	case ir.Take:
+		l.define(v, l.take(l.value(v.Args[0]).low))
 	default:
 		if !v.Op.IsArithmetic() {
 			panic(fmt.Sprint("vector: no rule for ", v.Op))

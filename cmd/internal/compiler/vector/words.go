@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 )
@@ -78,6 +79,14 @@ func (w *words) mul(x, y *code.Value) *code.Value {
 		return w.u32(0)
 	}
 	return w.binary(code.Mul, x, y, 1, func(a, b uint32) uint32 { return a * b })
+}
+
+// times shifts if it can, as a product takes several times as long.
+func (w *words) times(x *code.Value, factor uint32) *code.Value {
+	if bits.OnesCount32(factor) == 1 {
+		return w.shl(x, uint32(bits.TrailingZeros32(factor)))
+	}
+	return w.mul(x, w.u32(factor))
 }
 
 func (w *words) and(x, y *code.Value) *code.Value {

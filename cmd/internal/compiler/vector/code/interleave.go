@@ -92,7 +92,7 @@ func (in *interleaver) steer(v *Value, r *Region) (both []*Value) {
 }
 
 // sharedMoves are the effects that need not be repeated for the second vector, if it shares their operands.
-var sharedMoves = []*Op{PointAt, PointInFrame, AddBytes, AddWord, AddPair, AddElements}
+var sharedMoves = []*Op{PointAt, PointInFrame, AddBytes, AddWord, AddSigned, AddPair, AddElements}
 
 // forSecond gives what the second vector needs of a step.
 func (in *interleaver) forSecond(step []*Value, r *Region) (copies []*Value) {

@@ -164,6 +164,7 @@ var (
 	AddBytes     = action("addbytes")     // a of them
 	AddItems     = action("additems")     // a times the item of lane 0, and b
 	AddWord      = action("addword")      // lane 0 of x, unsigned
+	AddSigned    = action("addsigned")    // the same, signed
 	AddPair      = action("addpair")      // the first 64 bits of x
 	AddElements  = action("addelements")  // a times those
 
@@ -178,11 +179,17 @@ var (
 	// These are for a cell of 1 or 2 bytes in each lane, whose other bits are zero.
 	LoadNarrow  = map[int64]*Op{1: read("load8"), 2: read("load16")}
 	StoreNarrow = bySize("store", 1, 2)
+	// LoadCell puts one such cell in the low bits of every lane, whose other bits may be anything.
+	LoadCell = map[int64]*Op{1: read("loadcell8"), 2: read("loadcell16")}
+	// StoreNarrowMasked is optional, takes m first, and ignores the other bits.
+	StoreNarrowMasked = bySize("storemasked", 1, 2)
 
 	// These are optional, and take m first. The last two then take offsets in bytes, below 2^31.
 	LoadMasked, LoadPairsMasked   = read("loadmasked"), read("loadpairsmasked")
 	StoreMasked, StorePairsMasked = action("storemasked"), action("storepairsmasked")
 	Gather, Scatter               = read("gather"), action("scatter")
+	// A machine with Gather has these too: for half the lanes, at the offsets in the lower half of a vector.
+	GatherPairs, UpperHalf = read("gatherpairs"), vector("upperhalf")
 
 	// Bounce moves the pointer to offset a of the frame. CopyIn and CopyOut then copy
 	// b bytes for each lane of m, a bytes apart, from and to where it pointed before.
@@ -203,6 +210,8 @@ var (
 	EachLoad, EachStore      = bySize("eachload", 1, 2, 4, 8), bySize("eachstore", 1, 2, 4, 8)
 	EachAdd, EachAnd, EachOr = bySize("eachadd", 4, 8), bySize("eachand", 4, 8), bySize("eachor", 4, 8) // atomically
 	EachDivide               = action("eachdivide")                                                     // the data by the offsets, unsigned
+	// EachTake instead gives each lane's word at b the word at a, which it then raises by one.
+	EachTake = action("eachtake")
 )
 
 // The instructions that have a Region, and those that steer the whole vector.

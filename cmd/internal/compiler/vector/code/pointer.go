@@ -24,7 +24,7 @@ type route struct {
 // routeAt reads the route that the values start with.
 func routeAt(values []*Value) (r route, rest []*Value) {
 	n := 1
-	for n < len(values) && slices.Contains([]*Op{AddItems, AddWord, AddPair, AddElements}, values[n].Op) {
+	for n < len(values) && slices.Contains([]*Op{AddItems, AddWord, AddSigned, AddPair, AddElements}, values[n].Op) {
 		n++
 	}
 	if n < len(values) && values[n].Op == AddBytes {

@@ -129,6 +129,8 @@ func defineMemory(m *code.Machine) {
 		code.AddBytes:    "MOVD ${a}, R4; ADD R4, R1",
 		code.AddItems:    "MOVD ${a}, R4; MADD R4, R1, R2, R1",
 		code.AddWord:     "FMOVS F{0n}, R4; ADD R4, R1",
+		code.AddSigned:   "FMOVS F{0n}, R4; ADD R4.SXTW, R1",
+		code.LoadCell[1]: "MOVBU {a}(R1), R4; VDUP R4, {r}.S4", code.LoadCell[2]: "MOVHU {a}(R1), R4; VDUP R4, {r}.S4",
 		code.AddPair:     "FMOVD F{0n}, R4; ADD R4, R1",
 		code.AddElements: "FMOVD F{0n}, R5; MOVD ${a}, R4; MADD R4, R1, R5, R1",
 		code.LoadWord:    fmt.Sprintf(word, "R1"), code.LoadPair: fmt.Sprintf(pair, "R1"),
@@ -152,6 +154,7 @@ func defineLaneLoops(m *code.Machine) {
 	const findRows, findCell = "ADD ${a}, R0, R6; ADD ${b}, R0, R7; ", "MOVD (R6)(R5<<3), R8; ADD R1, R8; "
 	m.Define(forms{
 		code.Bounce: "MOVD R1, R10; ADD ${a}, R0, R1", code.CopyIn: copying("R10", "R1"), code.CopyOut: copying("R1", "R10"),
+		code.EachTake:   each(findRows, "MOVWU (R6), R8; MOVW R8, (R7)(R5<<2); ADD $1, R8; MOVW R8, (R6)"),
 		code.EachDivide: each(findRows, "MOVD (R6)(R5<<3), R8; MOVD (R7)(R5<<3), R9; UDIV R8, R9; MOVD R9, (R7)(R5<<3)"),
 	})
 	for size, move := range map[int64]string{1: "MOVBU", 2: "MOVHU", 4: "MOVWU", 8: "MOVD"} {

@@ -39,8 +39,11 @@ func AVX2() *code.Machine {
 		code.Evens: with("VSHUFPS", 0x88) + inOrder, code.Odds: with("VSHUFPS", 0xdd) + inOrder,
 		code.EvenQuads: with("VPERM2F128", 0x20), code.OddQuads: with("VPERM2F128", 0x31),
 
-		code.Lookup:         clearFirst + "VPCMPEQD Y15, Y15, Y15; MOVQ {a}(DI), AX; VPGATHERDD Y15, {b}(AX)({0}*{c}), {r}",
-		code.Gather:         clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDD Y15, {a}(SI)({1}*1), {r}",
+		code.Lookup:      clearFirst + "VPCMPEQD Y15, Y15, Y15; MOVQ {a}(DI), AX; VPGATHERDD Y15, {b}(AX)({0}*{c}), {r}",
+		code.Gather:      clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDD Y15, {a}(SI)({1}*1), {r}",
+		code.GatherPairs: clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDQ Y15, {a}(SI)(X{1n}*1), {r}",
+		code.UpperHalf:   "VEXTRACTI128 $1, {0}, X{rn}",
+		code.LoadCell[1]: "VPBROADCASTB {a}(SI), {r}", code.LoadCell[2]: "VPBROADCASTW {a}(SI), {r}",
 		code.LoadQuads:      "VMOVUPS {a}(SI), X{rn}; VINSERTF128 $1, {b}(SI), {r}, {r}",
 		code.StoreQuads:     "VMOVUPS X{0n}, {a}(SI); VEXTRACTF128 $1, {0}, {b}(SI)",
 		code.StoreQuad:      "VEXTRACTF128 ${b}, {0}, {a}(SI)",

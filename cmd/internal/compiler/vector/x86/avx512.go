@@ -39,8 +39,12 @@ func AVX512() *code.Machine {
 		code.Permute: permute, code.MergeLows: permute, code.MergeHighs: permute,
 		code.EvenQuads: with("VSHUFI32X4", 0x88), code.OddQuads: with("VSHUFI32X4", 0xdd),
 
-		code.Lookup:  clearFirst + "KXNORW K0, K0, K7; MOVQ {a}(DI), AX; VPGATHERDD {b}(AX)({0}*{c}), K7, {r}",
-		code.Gather:  clearFirst + "KMOVW {0m}, K7; VPGATHERDD {a}(SI)({1}*1), K7, {r}",
+		code.Lookup:      clearFirst + "KXNORW K0, K0, K7; MOVQ {a}(DI), AX; VPGATHERDD {b}(AX)({0}*{c}), K7, {r}",
+		code.Gather:      clearFirst + "KMOVW {0m}, K7; VPGATHERDD {a}(SI)({1}*1), K7, {r}",
+		code.GatherPairs: clearFirst + "KMOVW {0m}, K7; VPGATHERDQ {a}(SI)(Y{1n}*1), K7, {r}",
+		code.UpperHalf:   "VEXTRACTI64X4 $1, {0}, Y{rn}",
+		code.LoadCell[1]: "MOVBLZX {a}(SI), AX; VPBROADCASTD AX, {r}", code.LoadCell[2]: "MOVWLZX {a}(SI), AX; VPBROADCASTD AX, {r}",
+		code.StoreNarrowMasked[1]: "VPMOVDB {1}, {0}, {a}(SI)", code.StoreNarrowMasked[2]: "VPMOVDW {1}, {0}, {a}(SI)",
 		code.Scatter: "KMOVW {0m}, K7; VPSCATTERDD {2}, K7, {a}(SI)({1}*1)",
 		code.LoadQuads: "VBROADCASTF32X4 {a}(SI), {r}; VINSERTF32X4 $1, {b}(SI), {r}, {r}; " +
 			"VINSERTF32X4 $2, {c}(SI), {r}, {r}; VINSERTF32X4 $3, {d}(SI), {r}, {r}",

@@ -46,6 +46,7 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 		code.AddBytes:    "MOVQ ${a}, AX; ADDQ AX, SI",
 		code.AddItems:    "IMUL3Q ${a}, R8, AX; LEAQ {b}(SI)(AX*1), SI",
 		code.AddWord:     "VMOVD X{0n}, AX; ADDQ AX, SI",
+		code.AddSigned:   "VMOVD X{0n}, AX; MOVLQSX AX, AX; ADDQ AX, SI",
 		code.AddPair:     "VMOVQ X{0n}, AX; ADDQ AX, SI",
 		code.AddElements: "VMOVQ X{0n}, AX; IMUL3Q ${a}, AX, AX; ADDQ AX, SI",
 		code.LoadWord:    "VBROADCASTSS {a}(SI), {r}", code.LoadPair: "VBROADCASTSD {a}(SI), {r}",
@@ -103,6 +104,7 @@ func defineLaneLoops(m *code.Machine, laneBits string) {
 	}
 	m.Define(forms{
 		code.Bounce: "MOVQ SI, R10; LEAQ {a}(DI), SI", code.CopyIn: copying("R10", "SI"), code.CopyOut: copying("SI", "R10"),
+		code.EachTake:   each("MOVL {a}(DI), AX; MOVL AX, {b}(DI)(CX*4); INCL {a}(DI)"),
 		code.EachDivide: each("MOVQ {b}(DI)(CX*8), AX; XORL DX, DX; DIVQ {a}(DI)(CX*8); MOVQ AX, {b}(DI)(CX*8)"),
 	})
 	const findCell, cell = "MOVQ {a}(DI)(CX*8), AX; ", "(SI)(AX*1)"

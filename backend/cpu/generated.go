@@ -1,0 +1,105 @@
+package cpu
+
+import (
+	"time"
+
+	"github.com/lockstep/lockstep/backend/internal/pace"
+)
+
+// The slabs of a generated kernel go by the measured time of its items. Each is a share of what is left, so that
+// the workers end together, which is called guided self-scheduling. Such a kernel can be stopped within a slab.
+const (
+	// leastSlabTime is long beside the cost of claiming a slab, and leastShare beside that of a helper.
+	leastSlabTime = 3 * time.Microsecond
+	leastShare    = 4 * time.Microsecond
+	// wholeVectors is the most items that generated code takes at once.
+	wholeVectors = 32
+	// mostSlabItems bounds a slab of items that are too short to poll.
+	mostSlabItems = 1 << 21
+	// No item takes less, in nanoseconds.
+	leastCost = 0.01
+)
+
+// cost is the time of an item in nanoseconds, or 0 if that is unknown.
+type cost float64
+
+func costOf(items int, took time.Duration) cost { return max(cost(took)/cost(items), leastCost) }
+
+// itemsIn is how many items take about so long.
+func (c cost) itemsIn(span time.Duration) int { return int(min(cost(span)/c, mostSlabItems)) }
+
+// runGenerated is the caller's part. It also takes on helpers as the items prove worth them, and tries the other paths.
+func (l *launch) runGenerated() {
+	defer l.awaitHelpers()
+	known := l.on.recordOf(l.Program)
+	each, helpers := known.cost(), 0
+	var items int
+	var took time.Duration
+	for l.itemsLeft() > 0 {
+		if more := l.helpersWorthHaving(each) - helpers; more > 0 {
+			start := each
+			l.addHelpers(more, func() { l.workOnGenerated(known, start) })
+			helpers += more
+		}
+		slab, slabTook := l.doSlab(l.slabFor(each), known.path())
+		if slab == 0 {
+			break
+		}
+		each, items, took = costOf(slab, slabTook), items+slab, took+slabTook
+		if known.isTrialDue(slabTook) {
+			l.try(known, each)
+		}
+	}
+	if items > 0 {
+		known.setCost(costOf(items, took))
+	}
+}
+
+func (l *launch) workOnGenerated(known *record, each cost) {
+	for {
+		items, took := l.doSlab(l.slabFor(each), known.path())
+		if items == 0 {
+			return
+		}
+		each = costOf(items, took)
+	}
+}
+
+func (l *launch) helpersWorthHaving(each cost) int {
+	workers := l.itemsLeft() / l.unit()
+	if each > 0 {
+		workers = min(workers, l.itemsLeft()/max(each.itemsIn(leastShare), 1))
+	}
+	return min(workers, l.on.Workers) - 1
+}
+
+// unit fills the vectors, unless that would leave workers with nothing.
+func (l *launch) unit() int { return min(wholeVectors, (l.Items-1)/l.on.Workers+1) }
+
+// slabFor is for items of that cost. A run's first slab goes by the last run's, and is a mere share in case these differ.
+func (l *launch) slabFor(each cost) int {
+	if each == 0 {
+		return l.unit()
+	}
+	left := l.itemsLeft()
+	share := left / (2 * l.on.Workers)
+	if l.on.Workers == 1 && len(l.on.choices) == 1 {
+		share = left
+	}
+	if left < l.Items {
+		share = max(share, each.itemsIn(leastSlabTime))
+	}
+	return pace.WholeUnits(min(share, each.itemsIn(pace.Target))+l.unit()-1, l.unit())
+}
+
+// try does one slab on the kernel's path and the next on a rival, and tells the record.
+func (l *launch) try(known *record, each cost) {
+	const trialTime, trialItems = 100 * time.Microsecond, 4 * wholeVectors // enough to reach a steady pace
+	size := pace.WholeUnits(min(max(each.itemsIn(trialTime), trialItems), l.itemsLeft()/(2*l.on.Workers)), l.unit())
+	usual, rival := known.path(), known.rival()
+	usualItems, usualTook := l.doSlab(size, usual)
+	rivalItems, rivalTook := l.doSlab(size, rival)
+	if usualItems == size && rivalItems == size {
+		known.judge(rival, usualTook, rivalTook)
+	}
+}

@@ -1,0 +1,35 @@
+package suite
+
+import "github.com/lockstep/lockstep/internal/testsupport/testkernels"
+
+// This file is written by hand. Generated code takes its place when the tests run: see package testkernels.
+var (
+	gemmKernel = testkernels.Placeholder(gemm)
+	transposeKernel = testkernels.Placeholder(transpose)
+	matvecKernel = testkernels.Placeholder(matvec)
+	vecmatKernel = testkernels.Placeholder(vecmat)
+	cgKernel = testkernels.Placeholder(cg)
+	bfsKernel = testkernels.Placeholder(bfs)
+	pagerankKernel = testkernels.Placeholder(pagerank)
+	floydKernel = testkernels.Placeholder(floyd)
+	blurKernel = testkernels.Placeholder(blur)
+	sobelKernel = testkernels.Placeholder(sobel)
+	grayKernel = testkernels.Placeholder(gray)
+	medianKernel = testkernels.Placeholder(median)
+	histogramKernel = testkernels.Placeholder(histogram)
+	mandelbrotKernel = testkernels.Placeholder(mandelbrot)
+	collatzKernel = testkernels.Placeholder(collatz)
+	optionKernel = testkernels.Placeholder(option)
+	nbodyKernel = testkernels.Placeholder(nbody)
+	mdKernel = testkernels.Placeholder(md)
+	kmeansKernel = testkernels.Placeholder(kmeans)
+	mcxKernel = testkernels.Placeholder(mcx)
+	searchKernel = testkernels.Placeholder(search)
+	matchKernel = testkernels.Placeholder(match)
+	editsKernel = testkernels.Placeholder(edits)
+	heatKernel = testkernels.Placeholder(heat)
+	plateKernel = testkernels.GridPlaceholder(plate)
+	jacobiKernel = testkernels.Placeholder(jacobi)
+	lbmKernel = testkernels.Placeholder(lbm)
+	firKernel = testkernels.Placeholder(fir)
+)

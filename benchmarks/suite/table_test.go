@@ -1,0 +1,190 @@
+package suite
+
+import (
+	"embed"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/backend/cuda"
+	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
+)
+
+var (
+	only     = flag.String("jobs", "", "time only the jobs that match this regular expression")
+	patience = flag.Duration("each", 200*time.Millisecond, "the time to spend on each figure")
+)
+
+//go:embed peers
+var peerSources embed.FS
+
+// race times the contestants by turns, so that what else the machine does falls on all alike, and gives the median of each.
+func race(contestants ...func()) []time.Duration {
+	const rounds = 3
+	times := make([][]time.Duration, len(contestants))
+	for range rounds {
+		for k, run := range contestants {
+			for start := time.Now(); time.Since(start) < *patience/rounds; {
+				before := time.Now()
+				run()
+				times[k] = append(times[k], time.Since(before))
+			}
+		}
+	}
+	medians := make([]time.Duration, len(contestants))
+	for k := range times {
+		slices.Sort(times[k])
+		medians[k] = times[k][len(times[k])/2]
+	}
+	return medians
+}
+
+// table prints a row of speeds for each job as it comes, and at the end their geometric means and the least of them.
+type table struct{ columns [][]float64 }
+
+func newTable(title string, headings ...string) *table {
+	fmt.Printf("\n%s\n%-12s", title, "")
+	for _, heading := range headings {
+		fmt.Printf("%12s", heading)
+	}
+	fmt.Println()
+	return &table{make([][]float64, len(headings))}
+}
+
+func (t *table) add(name, note string, speeds ...float64) {
+	fmt.Printf("%-12s", name)
+	for k, speed := range speeds {
+		t.columns[k] = append(t.columns[k], speed)
+		fmt.Printf("%12.2f", speed)
+	}
+	fmt.Printf("   %s\n", note)
+}
+
+func (t *table) end() {
+	means, leasts := fmt.Sprintf("%-12s", "mean"), fmt.Sprintf("%-12s", "least")
+	for _, column := range t.columns {
+		var logs float64
+		for _, speed := range column {
+			logs += math.Log(speed)
+		}
+		means += fmt.Sprintf("%12.2f", math.Exp(logs/float64(len(column))))
+		leasts += fmt.Sprintf("%12.2f", slices.Min(column))
+	}
+	fmt.Printf("%s\n%s\n", means, leasts)
+}
+
+func speed(ours, peer time.Duration) float64 { return float64(peer) / float64(ours) }
+
+func isChosen(job string) bool { return regexp.MustCompile(*only).MatchString(job) }
+
+func BenchmarkCPU(b *testing.B) {
+	cores := runtime.GOMAXPROCS(0)
+	var headings []string
+	var options []cpu.Options
+	for _, path := range cpu.Paths() {
+		headings, options = append(headings, string(path)), append(options, cpu.Options{Path: path, Workers: 1})
+	}
+	headings, options = append(headings, "cpu", fmt.Sprint(cores, " cores")), append(options, cpu.Options{Workers: 1}, cpu.Options{})
+	results := newTable(fmt.Sprintf("Speed over plain Go, on one core but for the last column: %s", Open(b, "cpu").Info().Model), headings...)
+	for _, job := range jobs {
+		if !isChosen(job.name) {
+			continue
+		}
+		var devices []backend.Device
+		var plain *trial
+		contestants := []func(){func() { plain.runPlain(1) }, func() { plain.runPlain(cores) }}
+		for _, opts := range options {
+			devices = append(devices, Must(cpu.Open(opts)))
+			t := newTrial(devices[len(devices)-1], forCPU, job.setUp)
+			Must(0, t.run())
+			plain, contestants = t, append(contestants, func() { Must(0, t.run()) })
+		}
+		times := race(contestants...)
+		var speeds []float64
+		for _, took := range times[2 : len(times)-1] {
+			speeds = append(speeds, speed(took, times[0]))
+		}
+		results.add(job.name, fmt.Sprintf("plain Go takes %v, and %v", times[0], times[1]), append(speeds, speed(times[len(times)-1], times[1]))...)
+		for _, dev := range devices {
+			Must(0, dev.Close())
+		}
+	}
+	results.end()
+}
+
+// standIn is a GPU on which a peer can take the place of each kernel, and gets its arguments.
+type standIn struct {
+	backend.Driver
+	peer           *backend.Program
+	itemsPerThread int
+}
+
+func (s *standIn) Launch(l backend.Launch) error {
+	if s.peer != nil {
+		l = backend.Launch{Program: s.peer, Items: l.Items / s.itemsPerThread, Args: l.Args, ItemsPerThread: 1, QuickItems: true, Interrupted: l.Interrupted}
+	}
+	return s.Driver.Launch(l)
+}
+
+// with does something while a peer stands in.
+func (s *standIn) with(peer *backend.Program, itemsPerThread int, do func()) {
+	s.peer, s.itemsPerThread = peer, itemsPerThread
+	do()
+	s.peer = nil
+}
+
+func compilePeers(b *testing.B, file string, flags ...string) (ptx string) {
+	dir := b.TempDir()
+	Must(0, os.CopyFS(dir, peerSources))
+	nvcc := exec.Command("nvcc", append(flags, "-O3", "-std=c++17", "-arch=native", "-ptx", "-o", "peer.ptx", filepath.Join("peers", file))...)
+	nvcc.Dir = dir
+	if output, err := nvcc.CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
+		b.Skip("not run: the peers need nvcc")
+	} else if err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	return string(Must(os.ReadFile(filepath.Join(dir, "peer.ptx"))))
+}
+
+func BenchmarkGPU(b *testing.B) {
+	model := Open(b, "cuda").Info().Model
+	gpu := &standIn{Driver: Must(cuda.NewDriver(cuda.Options{}))}
+	dev := backend.NewDevice(gpu)
+	defer dev.Close()
+	literal := compilePeers(b, "literal.cu", "-fmad=false")
+	results := newTable("Speed over nvcc's on the same code: "+model, "cuda")
+	for _, job := range jobs {
+		if !isChosen(job.name) {
+			continue
+		}
+		t, peer := newTrial(dev, forGPU, job.setUp), &backend.Program{Entry: "peer_" + job.name, PTX: literal}
+		ours := t.digestOfRun()
+		gpu.with(peer, 1, func() {
+			if t.digestOfRun() != ours {
+				b.Errorf("%s: the peer gives other bits", job.name)
+			}
+		})
+		run := func() { Must(0, t.run()) }
+		times := race(run, func() { gpu.with(peer, 1, run) })
+		note := fmt.Sprintf("%v, and nvcc's %v", times[0], times[1])
+		if job.name == "mcx" {
+			const photonsPerThread = 64 // as in restarting.cu
+			tuned := &backend.Program{Entry: "peer_restarting", PTX: compilePeers(b, "restarting.cu")}
+			note += fmt.Sprintf("; with lanes restarted by hand %v", race(func() { gpu.with(tuned, photonsPerThread, run) })[0])
+		}
+		results.add(job.name, note, speed(times[0], times[1]))
+		t.close()
+	}
+	results.end()
+}

@@ -1,0 +1,68 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// A longer loop would gain little, and hold registers for all that was moved.
+const maxHoistingSize = 200
+
+// hoistInvariants is loop-invariant code motion. It moves before a loop what every iteration computes alike.
+//
+//	loop: j = index next len(Rows)            j = index next len(Rows)
+//	      end = load Rows[j]          →       end = load Rows[j]
+//	      if k < end ...                      loop: if k < end ...
+//
+// A check or a load moves only from the start of the header, which every item that enters
+// comes to, and a load only out of a loop that stores to no memory which it may read.
+func hoistInvariants(f *ir.Func) {
+	f.FunnelLoops()
+	flow := f.Flow()
+	for _, loop := range flow.Loops() {
+		if ir.Size(loop.Blocks) <= maxHoistingSize {
+			hoistFrom(flow, loop)
+		}
+	}
+	cleanUp(f)
+}
+
+func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
+	before, latch := loop.Header.Preds[0], loop.Header.Preds[1]
+	written := map[ir.Space]bool{}
+	for _, b := range loop.Blocks {
+		for _, v := range b.Values {
+			if v.Op.IsAccess() && v.Op != ir.Load {
+				written[v.Mem.Space] = true
+			}
+		}
+	}
+	isAtStart := true // no effect that stays has come yet
+	mayMove := func(v *ir.Value) bool {
+		switch {
+		case v.Op == ir.Phi || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return loop.Has[arg.Block] }):
+			return false
+		case v.Op == ir.Load:
+			return isAtStart && !written[v.Mem.Space]
+		case v.Op == ir.Index || v.Op == ir.Check || v.Op.IsDivision():
+			return isAtStart
+		}
+		return v.Op.IsArithmetic()
+	}
+	for _, b := range loop.Blocks {
+		if !flow.Dominates(b, latch) {
+			continue
+		}
+		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
+			if !mayMove(v) {
+				isAtStart = isAtStart && !v.Op.HasEffect()
+				return false
+			}
+			v.Block, v.Speculated = before, v.Speculated || !isAtStart
+			before.Values = append(before.Values, v)
+			return true
+		})
+		isAtStart = false
+	}
+}
