@@ -30,16 +30,12 @@ type trend struct {
 
 func (b bound) isInvariant() bool { return len(b.roots) == 0 }
 
-// isTight reports whether some item is likely to reach each end. In i - i/w*w none does, as one term undoes the other.
+// isTight reports whether some item is likely to reach each end. In i - i/w*w or i - i%w none does, as one term undoes the other.
 func (b bound) isTight() bool {
 	return b.hasLo && b.hasHi && !b.isLoose && !slices.ContainsFunc(b.trends, func(t trend) bool {
-		isOfItem := t.with.Op.IsDivision() && t.with.Args[0].Op == ir.Item && !t.rises && b.follows(t.with.Args[0])
-		return isOfItem || slices.Contains(b.trends, trend{t.with, !t.rises})
+		isRemainder := t.with.Op == ir.RemS || t.with.Op == ir.RemU || t.with.Op == ir.And
+		return slices.Contains(b.trends, trend{t.with, !t.rises}) || isRemainder && slices.Contains(b.trends, trend{t.with.Args[0], !t.rises})
 	})
-}
-
-func (b bound) follows(v *ir.Value) bool {
-	return slices.ContainsFunc(b.trends, func(t trend) bool { return t.with == v })
 }
 
 // plus is what can be foreseen of a value that rises with both b and other. It has no step yet.

@@ -27,7 +27,7 @@ const (
 	// A longer kernel spends little of its time on indices, and two versions of it would be much code.
 	maxSize = 10_000
 	// The fast version is made if it saves one instruction in so many.
-	leastGain = 12
+	leastGain = 25
 	// What the fast version saves, in instructions.
 	checkCost, wideCost, divisionCost = 3, 1, 15
 	// An instruction in a loop counts so many times.
@@ -96,6 +96,9 @@ func (a *analysis) visit(v *ir.Value) {
 	case op == ir.Index:
 		a.proveIndex(v)
 		a.markSmall(v, maxIndexScale)
+		if !a.proved[v] && v.Args[1].Small && v.Args[0].Op != ir.Item {
+			a.saved += wideCost * a.weight[v.Block] // for the comparison, as the result has its own
+		}
 	case op == ir.Check:
 		a.proveCheck(v)
 	case op.IsAccess():
@@ -167,7 +170,7 @@ func (a *analysis) markSmall(v *ir.Value, maxScale float64) {
 	if known.hasLo && known.hasHi && known.scale <= maxScale && !a.rangeOf(v).Within(-ir.MaxSmall, ir.MaxSmall) {
 		v.Small = true
 		a.require(a.op(guard.Subset, a.contextOf(v.Block).given(a, known.step), a.between(-guard.MaxSmall, guard.MaxSmall)))
-		if !known.isInvariant() && v.Op != ir.Index && v.Op != ir.Item {
+		if !known.isInvariant() && v.Op != ir.Item && (v.Op != ir.Index || v.Args[0].Op != ir.Item) {
 			a.saved += wideCost * a.weight[v.Block]
 		}
 	}

@@ -7,20 +7,31 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// lowerConstantDivisions turns 64-bit division by a constant into multiplication, which
-// the back ends do only where the operands fit in 32 bits. It comes late, since it hides the result's range.
+// lowerConstantDivisions turns division by a constant into multiplication, where an operand
+// does not fit in 32 bits. It comes late, since it hides the result's range.
 //
 //	q = divu x 7     →     h = mulhighu x 0x2492492492492493
 //	                       q = (h + (x-h)>>1) >> 2
 func lowerConstantDivisions(f *ir.Func) {
+	lowerDivisionsIf(f, func(v *ir.Value, dividend Range) bool {
+		fitsWord := dividend.Within(-math.MaxInt32, math.MaxInt32) && -math.MaxInt32 <= v.Args[1].Int() && v.Args[1].Int() <= math.MaxInt32
+		return v.Type == ir.I64 && !fitsWord
+	})
+}
+
+// lowerAllConstantDivisions does the rest, which the vector back end and Go do themselves, but a GPU's driver does not.
+func lowerAllConstantDivisions(f *ir.Func) {
+	lowerDivisionsIf(f, func(*ir.Value, Range) bool { return true })
+}
+
+func lowerDivisionsIf(f *ir.Func, isWanted func(v *ir.Value, dividend Range) bool) {
 	rangeOf := Ranges(f)
-	fitsWord := func(v *ir.Value) bool { return rangeOf(v).Within(-math.MaxInt32, math.MaxInt32) }
 	for _, b := range f.Blocks {
 		old := b.Values
 		b.Values = nil
 		for _, v := range old {
-			if v.Op.IsDivision() && v.Type == ir.I64 && v.Args[1].Op == ir.Const && (!fitsWord(v.Args[0]) || !fitsWord(v.Args[1])) {
-				v.ReplaceWith(divider{f, v}.result())
+			if v.Op.IsDivision() && v.Args[1].Op == ir.Const && isWanted(v, rangeOf(v.Args[0])) {
+				v.ReplaceWith(divider{f, v, rangeOf(v.Args[0]).Lo >= 0}.result())
 			}
 			b.Values = append(b.Values, v)
 		}
@@ -32,10 +43,12 @@ func lowerConstantDivisions(f *ir.Func) {
 type divider struct {
 	f *ir.Func
 	v *ir.Value
+	// hasSpareBit means that the dividend's top bit is clear.
+	hasSpareBit bool
 }
 
 func (d divider) op(op ir.Op, args ...*ir.Value) *ir.Value {
-	return d.f.Append(d.v.Block, ir.Value{Op: op, Type: ir.I64, Args: args, Pos: d.v.Pos})
+	return d.f.Append(d.v.Block, ir.Value{Op: op, Type: d.v.Type, Args: args, Pos: d.v.Pos})
 }
 
 func (d divider) shift(op ir.Op, x *ir.Value, count int) *ir.Value {
@@ -45,7 +58,7 @@ func (d divider) shift(op ir.Op, x *ir.Value, count int) *ir.Value {
 func (d divider) result() *ir.Value {
 	x, divisor := d.v.Args[0], d.v.Args[1]
 	var quotient *ir.Value
-	if d.v.Op == ir.DivU || d.v.Op == ir.RemU {
+	if d.v.Op == ir.DivU || d.v.Op == ir.RemU || d.hasSpareBit && divisor.Int() > 0 {
 		quotient = d.unsigned(x, divisor.Imm)
 	} else {
 		quotient = d.signed(x, divisor.Int())
@@ -58,23 +71,32 @@ func (d divider) result() *ir.Value {
 
 // signed divides the magnitudes. A sign is all ones or all zeros, and (x ^ sign) − sign applies it.
 func (d divider) signed(x *ir.Value, divisor int64) *ir.Value {
-	apply := func(x, sign *ir.Value) *ir.Value { return d.op(ir.Sub, d.op(ir.Xor, x, sign), sign) }
+	width := x.Type.Bits()
+	sign, divisorSign := d.shift(ir.ShrS, x, width-1), divisor>>63
 	if log := bits.TrailingZeros64(uint64(divisor)); divisor > 1 && divisor == 1<<log { // a shift rounds down, so a negative x is raised first
-		raise := d.shift(ir.ShrU, d.shift(ir.ShrS, x, 63), 64-log)
-		return d.shift(ir.ShrS, d.op(ir.Add, x, raise), log)
+		return d.shift(ir.ShrS, d.op(ir.Add, x, d.shift(ir.ShrU, sign, width-log)), log)
 	}
-	sign, divisorSign := d.shift(ir.ShrS, x, 63), divisor>>63
+	apply := func(x, sign *ir.Value) *ir.Value { return d.op(ir.Sub, d.op(ir.Xor, x, sign), sign) }
 	magnitude := d.unsigned(apply(x, sign), uint64((divisor^divisorSign)-divisorSign))
-	return apply(magnitude, d.op(ir.Xor, sign, d.f.Int(ir.I64, divisorSign)))
+	return apply(magnitude, d.op(ir.Xor, sign, d.f.Int(x.Type, divisorSign)))
 }
 
-// unsigned is Granlund and Montgomery's method, with a multiplier of 65 bits whose top bit is implied.
+// unsigned is Granlund and Montgomery's method. The multiplier has a bit more than
+// the dividend. Unless that has one to spare, the multiplier's top bit is implied.
 func (d divider) unsigned(x *ir.Value, divisor uint64) *ir.Value {
 	log := bits.Len64(divisor - 1)
 	if bits.OnesCount64(divisor) == 1 {
 		return d.shift(ir.ShrU, x, log)
 	}
-	multiplier, _ := bits.Div64(1<<log-divisor, 0, divisor)
-	high := d.op(ir.MulHighU, x, d.f.Const(ir.I64, multiplier+1))
+	// over is n·2^width/divisor, rounded up.
+	over := func(n uint64) *ir.Value {
+		width := x.Type.Bits()
+		quotient, _ := bits.Div64(n>>(64-width), n<<width, divisor)
+		return d.f.Const(x.Type, quotient+1)
+	}
+	if d.hasSpareBit {
+		return d.shift(ir.ShrU, d.op(ir.MulHighU, x, over(1<<(log-1))), log-1)
+	}
+	high := d.op(ir.MulHighU, x, over(1<<log-divisor))
 	return d.shift(ir.ShrU, d.op(ir.Add, high, d.shift(ir.ShrU, d.op(ir.Sub, x, high), 1)), log-1)
 }

@@ -62,7 +62,7 @@ func (n *narrower) add(at *ir.Value, v ir.Value) *ir.Value {
 	return added
 }
 
-func (a fact) fitsWord() bool { return a.isReached() && math.MinInt32 < a.lo && a.hi <= math.MaxInt32 }
+func (a fact) fitsWord() bool { return a.isReached() && math.MinInt32 <= a.lo && a.hi <= math.MaxInt32 }
 
 // takesWords reports whether v gives the same with the low words of its operands.
 func (n *narrower) takesWords(v *ir.Value) bool {
@@ -75,7 +75,8 @@ func (n *narrower) takesWords(v *ir.Value) bool {
 	}
 	return v.Op.IsDivision() && v.Imm != 0 || !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool {
 		known := n.known.at(arg, v.Block)
-		return arg.Type == ir.I64 && (!known.fitsWord() || isUnsigned && known.lo < 0)
+		mayOverflow := v.Op == ir.DivS && known.lo == math.MinInt32
+		return arg.Type == ir.I64 && (!known.fitsWord() || isUnsigned && known.lo < 0 || mayOverflow)
 	})
 }
 
@@ -113,6 +114,8 @@ func (n *narrower) word(v *ir.Value) *ir.Value {
 	case v.Op == ir.SignExtend || v.Op == ir.ZeroExtend:
 		return v.Args[0]
 	case n.words[v] != nil:
+	case v.Op == ir.Phi && !n.known.anywhere(v).fitsWord() && !n.isOnlyCut(v):
+		n.words[v] = n.add(v, ir.Value{Op: ir.Low, Type: ir.I32, Args: []*ir.Value{v}})
 	case v.Op == ir.Phi:
 		n.words[v], n.unfilled = n.add(v, ir.Value{Op: ir.Phi, Type: ir.I32}), append(n.unfilled, v)
 	case needsOnlyLowWords(v.Op) || n.known.reached[v.Block.ID] && n.takesWords(v):

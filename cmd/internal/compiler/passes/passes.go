@@ -40,15 +40,20 @@ var Fast = []Pass{
 // two count instructions and look at every float, so a new pass goes before them.
 var (
 	ForGPU = []Pass{
-		{"divconst", lowerConstantDivisions},
+		{"foldbranches", foldBranches},
+		{"divrem", shareDivisions},
 		{"refill", refillLanes},
 		{"unroll-partial", unrollInnerLoops},
 		{"forward", forwardLoads},
+		{"strides", reduceStrides},
 		{"narrow", narrowIntegers},
+		{"divconst-all", lowerAllConstantDivisions},
 		{"polls", insertPolls},
 		{"nans", canonicalizeNaNs},
 	}
 	ForVectors = []Pass{
+		{"foldbranches", foldBranches},
+		{"divrem", shareDivisions},
 		{"divconst", lowerConstantDivisions},
 		{"refill", refillLanes},
 		{"polls", insertPolls},

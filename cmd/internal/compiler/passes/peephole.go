@@ -34,11 +34,6 @@ func (s *simplifier) arithmetic(v *ir.Value) *ir.Value {
 		return s.withConstant(v, v.Args[0], v.Args[1])
 	case v.Op == ir.Sub:
 		return s.difference(v.Args[0], v.Args[1])
-	case v.Op.IsDivision() && v.Imm != 0: // the back ends share the quotient themselves
-	case v.Op == ir.RemS:
-		return s.remainder(ir.DivS, v.Args[0], v.Args[1])
-	case v.Op == ir.RemU:
-		return s.remainder(ir.DivU, v.Args[0], v.Args[1])
 	}
 	return nil
 }
@@ -55,15 +50,6 @@ func (s *simplifier) difference(x, y *ir.Value) *ir.Value {
 		return s.op(x.Op, x.Args[0].Args[1], x.Args[1])
 	}
 	return nil
-}
-
-// remainder saves a second division where the quotient is known.
-func (s *simplifier) remainder(division ir.Op, x, y *ir.Value) *ir.Value {
-	quotient := s.earlier(expression{op: division, typ: x.Type, args: [3]*ir.Value{x, y}})
-	if quotient == nil {
-		return nil
-	}
-	return s.op(ir.Sub, x, s.op(ir.Mul, quotient, y))
 }
 
 func (s *simplifier) selection(cond, then, otherwise *ir.Value) *ir.Value {

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -17,6 +18,8 @@ type unrolling struct {
 	testsFirst bool
 	// remainderTrips bounds the remainder loop, if it is known that every iteration comes to the exit.
 	remainderTrips int
+	// hoisted are the checks that are made once for a round, with its count. If one fails, the remainder loop names it.
+	hoisted []countedIndex
 }
 
 // testsCovered is the number of copies that need not test the exit. A test at the end of the last copy is for the next round.
@@ -33,6 +36,7 @@ func (u unrolling) build(f *ir.Func) {
 	bodies := make([]map[*ir.Block]*ir.Block, u.copies)
 	for k := range bodies {
 		bodies[k] = f.CopyBlocks(u.loop.Blocks)
+		bodies[k][header].MostTrips = 0
 	}
 	start := f.NewBlock()
 	for _, previous := range slices.Clone(header.Preds) {
@@ -52,13 +56,18 @@ func (u unrolling) build(f *ir.Func) {
 		start.Jump(bodies[0][header])
 		return
 	}
-	whole, rest := f.Branch(start, u.allowsWholeRound(f, start))
+	isWhole := u.allowsWholeRound(f, start)
+	for _, index := range u.hoisted {
+		isWhole = f.Append(start, ir.Value{Op: ir.And, Type: ir.Bool, Args: []*ir.Value{isWhole, u.hoistCheck(f, index, start, bodies)}})
+	}
+	whole, rest := f.Branch(start, isWhole)
 	whole.Jump(bodies[0][header])
 	rest.Jump(header)
 	for _, body := range bodies[:u.testsCovered()] {
 		body[u.exit.block].Cond = f.Bool(u.exit.stays)
 	}
-	header.MostTrips = u.remainderTrips
+	start.MostTrips = header.MostTrips
+	header.MostTrips = cmp.Or(u.remainderTrips, header.MostTrips)
 	u.splitExits(f)
 }
 
@@ -104,13 +113,8 @@ func (u unrolling) allowsWholeRound(f *ir.Func, b *ir.Block) *ir.Value {
 	add := func(op ir.Op, args ...*ir.Value) *ir.Value {
 		return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
 	}
-	// The counter is now a load, and the bound may be one, as it may be another unrolled loop's result.
 	exit := u.exit
-	counter, bound := f.Append(b, loadOf(f, exit.counter.Mem, exit.counter.Type)), exit.bound()
-	if u.loop.Has[bound.Block] {
-		bound = f.Append(b, loadOf(f, bound.Mem, bound.Type))
-	}
-	counter.Small = exit.counter.Small
+	counter, bound := u.counterIn(f, b), u.invariantIn(f, b, exit.bound())
 	t, less := bound.Type, exit.block.Cond.Op
 	ahead := exit.step * int64(u.testsCovered()-1+exit.lead)
 	if isInclusive := !exit.stays; isInclusive { // k <= n is k - 1 < n, and k >= n is k + 1 > n
@@ -127,4 +131,19 @@ func (u unrolling) allowsWholeRound(f *ir.Func, b *ir.Block) *ir.Value {
 		return add(less, counter, moved(atLeast, least))
 	}
 	return add(less, moved(atMost, greatest), counter)
+}
+
+// counterIn loads the counter, whose phi has been demoted.
+func (u unrolling) counterIn(f *ir.Func, b *ir.Block) *ir.Value {
+	counter := f.Append(b, loadOf(f, u.exit.counter.Mem, u.exit.counter.Type))
+	counter.Small = u.exit.counter.Small
+	return counter
+}
+
+// invariantIn is for an operand from before the loop. That has become a load within it if it is another unrolled loop's result.
+func (u unrolling) invariantIn(f *ir.Func, b *ir.Block, v *ir.Value) *ir.Value {
+	if u.loop.Has[v.Block] {
+		return f.Append(b, *v)
+	}
+	return v
 }

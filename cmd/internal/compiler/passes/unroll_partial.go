@@ -9,8 +9,8 @@ import (
 const (
 	// The copies of a loop's body come to about so many instructions.
 	partialSize = 160
-	// A loop that must test its exits in each copy gains only that it polls less often.
-	maxCountedCopies, maxOtherCopies = 8, 4
+	// A loop with branches gains little but that it polls less often, and gets half as many.
+	maxCopies = 8
 )
 
 // unrollInnerLoops makes rounds of several iterations, for a GPU. A round's loads are in flight
@@ -21,28 +21,49 @@ const (
 func unrollInnerLoops(f *ir.Func) {
 	f.FunnelLoops()
 	known := analyseRanges(f)
-	unrollOnce(f, func(_ *ir.Func, loop *ir.Loop) unrolling { return known.partially(loop) })
+	if !unrollOnce(f, func(_ *ir.Func, loop *ir.Loop) unrolling { return known.partially(loop, maxCopies) }) {
+		return
+	}
+	// A remainder of up to seven would wait for its loads as many times. So it gets a round of half the length.
+	f.FunnelLoops()
+	known = analyseRanges(f)
+	unrollOnce(f, func(_ *ir.Func, loop *ir.Loop) unrolling {
+		if loop.Header.MostTrips <= maxCopies || !slices.ContainsFunc(loop.Blocks, loadsFromBuffer) {
+			return unrolling{}
+		}
+		return known.partially(loop, maxCopies/2)
+	})
 }
 
-func (k *facts) partially(loop *ir.Loop) unrolling {
-	u := unrolling{loop: loop, copies: maxOtherCopies}
-	if len(loop.Inner) > 0 || loop.Header.MostTrips > 0 {
+func loadsFromBuffer(b *ir.Block) bool {
+	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Load && v.Mem.Space == ir.Buffer })
+}
+
+func (k *facts) partially(loop *ir.Loop, copies int) unrolling {
+	u := unrolling{loop: loop, copies: copies}
+	if len(loop.Inner) > 0 {
 		return unrolling{}
 	}
-	exits := 0
+	exits, branches := 0, 0
 	for _, b := range loop.Blocks {
+		if b.Cond != nil {
+			branches++
+		}
 		if slices.ContainsFunc(b.Succs, func(next *ir.Block) bool { return !loop.Has[next] }) {
 			exits++
 		}
 	}
 	if exit := findCountedExit(loop); exit != nil && exits == 1 && k.flow.Dominates(exit.block, loop.Header.Preds[1]) {
-		u.exit, u.copies, u.testsFirst = exit, maxCountedCopies, exit.block == loop.Header && len(loop.Blocks) > 1 && !isBare(loop.Header.Preds[1], loop)
+		u.exit, u.testsFirst = exit, exit.block == loop.Header && !isBare(loop.Header.Preds[1], loop)
+	}
+	if u.exit == nil || branches > 1 {
+		u.copies = min(copies, maxCopies/2)
 	}
 	for u.copies > 1 && u.copies*ir.Size(loop.Blocks) > partialSize {
 		u.copies /= 2
 	}
 	if u.exit != nil && k.cannotWrap(u.exit) {
-		u.remainderTrips = u.copies + 1
+		u.remainderTrips, u.hoisted = u.copies+1, k.countedIndices(loop, u.exit)
 	}
 	return u
 }

@@ -20,7 +20,7 @@ func (k *kernel) divideByReciprocal(v *ir.Value, result, x, y string) {
 
 // writeDivision takes the far quicker 32-bit way when 64-bit operands allow it.
 func (k *kernel) writeDivision(v *ir.Value, result, x, y string) {
-	if v.Type == ir.I32 || v.Args[1].Op == ir.Const {
+	if v.Type == ir.I32 {
 		k.divide(v, result, x, y)
 		return
 	}
@@ -43,7 +43,7 @@ func (k *kernel) writeDivision(v *ir.Value, result, x, y string) {
 // divide keeps -1 from a signed division, since the manual does not say what an overflow gives.
 func (k *kernel) divide(v *ir.Value, result, x, y string) {
 	divisor, bits := v.Args[1], v.Type.Bits()
-	if v.Op == ir.DivU || v.Op == ir.RemU || divisor.Op == ir.Const && divisor.Int() != -1 {
+	if v.Op == ir.DivU || v.Op == ir.RemU {
 		k.emit(instructionOf(v), result, x, y)
 		return
 	}

@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -67,7 +68,10 @@ func (k *kernel) writeFailure() {
 func (k *kernel) writePoll(work uint64, resume string) {
 	k.emit("sub.s32", "%budget", "%budget", fmt.Sprint(min(work, pollInterval)))
 	hasMore := k.compute(ir.Bool, "setp.ge.s32", "%budget", "0")
-	k.emitIf(k.compute(ir.Bool, "vote.sync.all.pred", hasMore, k.compute(ir.I32, "activemask.b32")), "bra", resume)
+	if !k.pollsInStep {
+		hasMore = k.compute(ir.Bool, "vote.sync.all.pred", hasMore, k.compute(ir.I32, "activemask.b32"))
+	}
+	k.emitIf(hasMore, "bra", resume)
 
 	record := k.record()
 	wanted := k.newRegister(ir.I32)
@@ -76,6 +80,23 @@ func (k *kernel) writePoll(work uint64, resume string) {
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", wanted, "0"), "bra", resume)
 	k.emit("ret")
 	k.polls = true
+}
+
+// pollsInStep reports whether threads that come to a poll together have spent the same. So it is if there is one poll, in an outermost loop.
+func pollsInStep(f *ir.Func) bool {
+	polls, loops := 0, f.Flow().Loops()
+	for _, loop := range loops {
+		if slices.ContainsFunc(loop.Header.Preds[1].Values, func(v *ir.Value) bool { return v.Op == ir.Poll }) {
+			polls++
+			if slices.ContainsFunc(loops, func(outer *ir.Loop) bool { return outer != loop && outer.Has[loop.Header] }) {
+				return false
+			}
+		}
+		if polls > 1 {
+			return false
+		}
+	}
+	return true
 }
 
 // withLayout puts the numbers of package kernelabi in place of their names.

@@ -28,6 +28,7 @@ type kernel struct {
 	tileBytes      int64
 	wide           map[*ir.Value]*wideAccess
 	refills        bool
+	pollsInStep    bool
 	rangeOf        func(*ir.Value) passes.Range
 
 	hot, cold strings.Builder // the cold code is for failures and wide divisions
@@ -71,6 +72,7 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	case isStreaming(f):
 		k.itemsPerThread, k.streams = streamingItems(f), true
 	}
+	k.pollsInStep = k.itemsPerThread == 1 && pollsInStep(f)
 	return k
 }
 

@@ -61,13 +61,15 @@ func (k *kernel) addressOf(v *ir.Value, offset int64) string {
 		if v.Mem.Space == ir.Arguments {
 			base = k.compute(ir.I64, "mov.u64", k.args())
 		}
-		terms := []*ir.Value{key.offset}
-		if sum := key.offset; sum.Op == ir.Add && sum.Block == v.Block && sum.Args[0].Block != v.Block {
-			terms = sum.Args // as in indexing a slice, whose start can then be added before the loop
+		offset := key.offset
+		switch {
+		case offset.Op != ir.Add:
+		case k.addresses[address{v.Mem, offset.Args[0]}] != "": // as the pass "strides" leaves it
+			base, offset = k.addresses[address{v.Mem, offset.Args[0]}], offset.Args[1]
+		case offset.Block == v.Block && offset.Args[0].Block != v.Block: // the start of a slice can be added before the loop
+			base, offset = k.compute(ir.I64, "add.s64", base, k.operand(offset.Args[0])), offset.Args[1]
 		}
-		for _, term := range terms {
-			base = k.advance(base, term)
-		}
+		base = k.advance(base, offset)
 		k.addresses[key] = base
 	}
 	if offset < math.MinInt32 || offset > math.MaxInt32 {
@@ -79,13 +81,13 @@ func (k *kernel) addressOf(v *ir.Value, offset int64) string {
 // advance adds to an address. That is one instruction if the bytes are a word times a constant.
 func (k *kernel) advance(base string, bytes *ir.Value) string {
 	index, size := bytes, int64(1)
-	if factor, isScaled := bytes.Factor(); isScaled && 0 < factor && factor <= math.MaxInt32 {
+	if factor, isScaled := bytes.Factor(); isScaled && math.MinInt32 < factor && factor <= math.MaxInt32 {
 		index, size = bytes.Args[0], factor
 	}
 	switch {
 	case index.Op == ir.SignExtend:
 		return k.compute(ir.I64, "mad.wide.s32", k.operand(index.Args[0]), fmt.Sprint(size), base)
-	case index.Op == ir.ZeroExtend:
+	case index.Op == ir.ZeroExtend && size > 0:
 		return k.compute(ir.I64, "mad.wide.u32", k.operand(index.Args[0]), fmt.Sprint(size), base)
 	case index.Op != ir.Const && k.rangeOf(index).Within(math.MinInt32, math.MaxInt32):
 		return k.compute(ir.I64, "mad.wide.s32", k.compute(ir.I32, "cvt.u32.u64", k.operand(index)), fmt.Sprint(size), base)

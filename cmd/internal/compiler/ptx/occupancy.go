@@ -8,8 +8,9 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 )
 
-// A Segment's search is a chain of loads, which only other warps can hide. So the driver is asked to fit four
-// blocks on a multiprocessor, which leaves a thread 64 registers, if the item's own values leave some of those spare.
+// A Segment's search is a chain of loads, which only other warps can hide, and so is much of a step of a kernel that refills its lanes. So
+// the driver is asked to fit four blocks on a multiprocessor, which leaves a thread 64 registers,
+// if the item's own values leave some of those spare.
 const (
 	wantedBlocks        = 4
 	maxRegisterPressure = 36
@@ -17,7 +18,7 @@ const (
 
 // occupancyDirective is "" if the driver may choose.
 func occupancyDirective(f *ir.Func) string {
-	if len(f.Used(ir.Memo)) == 0 || registerPressure(f) > maxRegisterPressure {
+	if len(f.Used(ir.Memo)) == 0 && !f.Has(ir.Take) || registerPressure(f) > maxRegisterPressure {
 		return ""
 	}
 	return fmt.Sprintf(".minnctapersm %d\n", wantedBlocks)
