@@ -72,7 +72,11 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 		return d.launchPTX(ctx, launch, packed, k.generated)
 	}
 	interrupted := launch.Interrupted
-	run := generated.NewRun(packed, plan.hostHandles(args), interrupted)
+	run := generated.NewRun(packed, plan.hostHandles(args))
+	if kernelabi.PollsOnCPU(k.generated.Work) {
+		defer context.AfterFunc(ctx, run.Stop)()
+		defer context.AfterFunc(d.open, run.Stop)()
+	}
 	var panicked error // on cpu:source, which has one worker
 	failure := func() error {
 		if item, site, failed := run.Failure(); failed {
@@ -84,13 +88,13 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 	launch.Twin = func(r Range) { version.OnCPU(run, string(r.Path), r.Lo, r.Hi) }
 	launch.Source = func(r Range) {
 		plan.bind(args)
-		for i := r.Lo; i < r.Hi && panicked == nil && run.Wants(i); i++ {
+		for i := r.Lo; i < r.Hi && panicked == nil && interrupted() == nil; i++ {
 			panicked = k.callFunction(i, items, args)
 		}
 	}
 	err := d.driver.Launch(launch)
-	if run.Stopped() {
-		return interrupted()
+	if stopped := interrupted(); stopped != nil { // then lower items than a failed one may not have finished
+		return stopped
 	}
 	if _, isFailure := err.(*ItemError); err != nil && !isFailure { //nolint:errorlint // it is the very error of Interrupted
 		return err

@@ -44,7 +44,7 @@ func (t *twin) do(r Range, args unsafe.Pointer) {
 	}
 	run, _ := t.runs.Get().(*generated.Run)
 	if run == nil {
-		run = generated.NewRun(make([]byte, plan.size), make([]generated.Handle, len(plan.handles)), func() error { return nil })
+		run = generated.NewRun(make([]byte, plan.size), make([]generated.Handle, len(plan.handles)))
 	}
 	plan.packBound(run, args)
 	var version *generated.Version

@@ -10,15 +10,15 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0x07d67b878f198242, lockstepAssemblyGeneration)
-	lockstepVectors_event_simphony.Add("avx2", lockstepAVX2_event_simphony, 13856, false)
-	lockstepVectors_event_simphony.Add("avx512", lockstepAVX512_event_simphony, 26880, false)
-	lockstepVectors_event_opticks.Add("avx2", lockstepAVX2_event_opticks, 14592, true)
-	lockstepVectors_event_opticks.Add("avx512", lockstepAVX512_event_opticks, 32256, true)
-	lockstepVectors_event_input.Add("avx2", lockstepAVX2_event_input, 2080, false)
-	lockstepVectors_event_input.Add("avx512", lockstepAVX512_event_input, 4800, false)
+	lockstepVectors_event_simphony.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_simphony, FrameBytes: 14016, ArgBytes: 256})
+	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_event_simphony, FrameBytes: 27008, ArgBytes: 256})
+	lockstepVectors_event_opticks.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_opticks, UsesSpecialUnit: true, FrameBytes: 14752, ArgBytes: 256})
+	lockstepVectors_event_opticks.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_event_opticks, UsesSpecialUnit: true, FrameBytes: 32384, ArgBytes: 256})
+	lockstepVectors_event_input.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_input, FrameBytes: 2144, ArgBytes: 24})
+	lockstepVectors_event_input.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_event_input, FrameBytes: 4864, ArgBytes: 24})
 }
 
 //go:noescape

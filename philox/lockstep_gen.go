@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x4a2a00486e7d3bf6
+const lockstepGeneration = 0x9771d3ace7933a89
 
 //go:embed blocks.go
 var lockstepSource0 string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // drawGroupTwin runs drawGroup on any CPU path.
 var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "drawGroup",
 	Entry:      "drawGroup_layout78928ca0ab12",
@@ -279,20 +279,16 @@ func lockstepPortable_drawGroup(c lockstepRT.Call, lo, hi int) {
 	var v2211, v2212, v2213, v2214, v2215, v2216, v2218, v2219 float32
 	var v1164, v1165, v1170, v1171, v1176, v1177, v1182, v1183, v1360, v1361, v1364, v1365, v1368, v1369, v1372, v1373 float64
 	var v2536, v2537, v2542, v2543, v2548, v2549, v2554, v2555, v2732, v2733, v2736, v2737, v2740, v2741, v2744, v2745 float64
-	v1 = *(*bool)(lockstepUnsafe.Add(m0, 28))
+	v1 = *(*uint8)(lockstepUnsafe.Add(m0, 28)) != 0
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 24))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 0))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 2753; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		if !v1 {

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawGroup.SetGenerations(0x4a2a00486e7d3bf6, lockstepAssemblyGeneration)
-	lockstepVectors_drawGroup.Add("avx2", lockstepAVX2_drawGroup, 3808, true)
-	lockstepVectors_drawGroup.Add("avx512", lockstepAVX512_drawGroup, 9280, true)
+	lockstepVectors_drawGroup.SetGenerations(0x9771d3ace7933a89, lockstepAssemblyGeneration)
+	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawGroup, UsesSpecialUnit: true, FrameBytes: 3872, ArgBytes: 96})
+	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawGroup, UsesSpecialUnit: true, FrameBytes: 9344, ArgBytes: 96})
 }
 
 //go:noescape

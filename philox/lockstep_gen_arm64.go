@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawGroup.SetGenerations(0x4a2a00486e7d3bf6, lockstepAssemblyGeneration)
-	lockstepVectors_drawGroup.Add("neon", lockstepNEON_drawGroup, 2288, true)
+	lockstepVectors_drawGroup.SetGenerations(0x9771d3ace7933a89, lockstepAssemblyGeneration)
+	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawGroup, UsesSpecialUnit: true, FrameBytes: 2352, ArgBytes: 96})
 }
 
 //go:noescape

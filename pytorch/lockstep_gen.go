@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x75a58fb6d0baeac8
+const lockstepGeneration = 0x1f5f1bb8cf6cdb97
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -43,15 +43,246 @@ func lockstepEmbedded(file int) string {
 
 // pytorch_float32Kernel runs pytorch_float32 on any device.
 var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float32",
 	Entry:          "pytorch_float32_layoutebb834385a48",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_float32,
-	Vectors:        &lockstepVectors_pytorch_float32,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_float32,
+		Guard: `
+0 between -2147483648 2147483647
+1 between 4 4
+2 mul #0 #1
+3 within #2 #0 #0
+4 argument 40 4
+5 atmostu #3 #4 1
+6 intersect #3 #5
+7 argument 36 4
+8 atleastu #6 #7 0
+9 intersect #3 #8
+10 intersect #9 #5
+11 sub #10 #7
+12 within #11 #0 #0
+13 between 0 9223372036854775807
+14 between 0 4294967295
+15 within #12 #13 #14
+16 argument 48 8
+17 mul #15 #16
+18 items
+19 add #17 #18
+20 atmostu #7 #6 0
+21 argument 56 4
+22 between 0 0
+23 intersect #21 #22
+24 given #5 #23
+25 given #20 #24
+26 given #19 #25
+27 argument 8 8
+28 inside #26 #27
+29 between -1879048192 1879048192
+30 subset #26 #29
+31 given #17 #25
+32 subset #31 #29
+33 given #15 #25
+34 subset #33 #29
+35 subset #16 #29
+36 subset #18 #29
+37 subset #27 #29
+38 sub #22 #7
+39 between 1 1
+40 add #6 #39
+41 within #40 #0 #0
+42 atleastu #41 #7 0
+43 sub #42 #39
+44 within #43 #0 #0
+45 intersect #3 #44
+46 intersect #45 #5
+47 add #46 #39
+48 within #47 #0 #0
+49 intersect #48 #42
+50 atmostu #49 #4 1
+51 sub #50 #39
+52 within #51 #0 #0
+53 intersect #3 #52
+54 intersect #53 #44
+55 intersect #54 #5
+56 add #55 #39
+57 within #56 #0 #0
+58 intersect #57 #50
+59 intersect #58 #42
+60 add #38 #59
+61 within #60 #0 #0
+62 within #61 #13 #14
+63 mul #62 #16
+64 add #63 #18
+65 atmostu #7 #41 0
+66 given #65 #24
+67 given #50 #66
+68 given #64 #67
+69 inside #68 #27
+70 subset #68 #29
+71 given #63 #67
+72 subset #71 #29
+73 given #62 #67
+74 subset #73 #29
+75 between 2 2
+76 add #6 #75
+77 within #76 #0 #0
+78 atleastu #77 #7 0
+79 sub #78 #75
+80 within #79 #0 #0
+81 intersect #3 #80
+82 intersect #81 #5
+83 add #82 #75
+84 within #83 #0 #0
+85 intersect #84 #78
+86 atmostu #85 #4 1
+87 sub #86 #75
+88 within #87 #0 #0
+89 intersect #3 #88
+90 intersect #89 #80
+91 intersect #90 #5
+92 add #91 #75
+93 within #92 #0 #0
+94 intersect #93 #86
+95 intersect #94 #78
+96 add #38 #95
+97 within #96 #0 #0
+98 within #97 #13 #14
+99 mul #98 #16
+100 add #99 #18
+101 atmostu #7 #77 0
+102 given #101 #24
+103 given #86 #102
+104 given #100 #103
+105 inside #104 #27
+106 subset #104 #29
+107 given #99 #103
+108 subset #107 #29
+109 given #98 #103
+110 subset #109 #29
+111 between 3 3
+112 add #6 #111
+113 within #112 #0 #0
+114 atleastu #113 #7 0
+115 sub #114 #111
+116 within #115 #0 #0
+117 intersect #3 #116
+118 intersect #117 #5
+119 add #118 #111
+120 within #119 #0 #0
+121 intersect #120 #114
+122 atmostu #121 #4 1
+123 sub #122 #111
+124 within #123 #0 #0
+125 intersect #3 #124
+126 intersect #125 #116
+127 intersect #126 #5
+128 add #127 #111
+129 within #128 #0 #0
+130 intersect #129 #122
+131 intersect #130 #114
+132 add #38 #131
+133 within #132 #0 #0
+134 within #133 #13 #14
+135 mul #134 #16
+136 add #135 #18
+137 atmostu #7 #113 0
+138 given #137 #24
+139 given #122 #138
+140 given #136 #139
+141 inside #140 #27
+142 subset #140 #29
+143 given #135 #139
+144 subset #143 #29
+145 given #134 #139
+146 subset #145 #29
+147 intersect #21 #39
+148 except #22 #21
+149 given #147 #148
+150 given #5 #149
+151 given #20 #150
+152 given #19 #151
+153 inside #152 #27
+154 subset #152 #29
+155 given #17 #151
+156 subset #155 #29
+157 given #15 #151
+158 subset #157 #29
+159 given #65 #150
+160 given #50 #159
+161 given #64 #160
+162 inside #161 #27
+163 subset #161 #29
+164 given #63 #160
+165 subset #164 #29
+166 given #62 #160
+167 subset #166 #29
+168 given #101 #150
+169 given #86 #168
+170 given #100 #169
+171 inside #170 #27
+172 subset #170 #29
+173 given #99 #169
+174 subset #173 #29
+175 given #98 #169
+176 subset #175 #29
+177 given #137 #150
+178 given #122 #177
+179 given #136 #178
+180 inside #179 #27
+181 subset #179 #29
+182 given #135 #178
+183 subset #182 #29
+184 given #134 #178
+185 subset #184 #29
+186 except #39 #21
+187 given #186 #148
+188 given #5 #187
+189 given #20 #188
+190 given #19 #189
+191 inside #190 #27
+192 subset #190 #29
+193 given #17 #189
+194 subset #193 #29
+195 given #15 #189
+196 subset #195 #29
+197 given #65 #188
+198 given #50 #197
+199 given #64 #198
+200 inside #199 #27
+201 subset #199 #29
+202 given #63 #198
+203 subset #202 #29
+204 given #62 #198
+205 subset #204 #29
+206 given #101 #188
+207 given #86 #206
+208 given #100 #207
+209 inside #208 #27
+210 subset #208 #29
+211 given #99 #207
+212 subset #211 #29
+213 given #98 #207
+214 subset #213 #29
+215 given #137 #188
+216 given #122 #215
+217 given #136 #216
+218 inside #217 #27
+219 subset #217 #29
+220 given #135 #216
+221 subset #220 #29
+222 given #134 #216
+223 subset #222 #29
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_float32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -120,15 +351,246 @@ var lockstepVectors_pytorch_float32 lockstepRT.Vectors
 
 // pytorch_float16Kernel runs pytorch_float16 on any device.
 var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float16",
 	Entry:          "pytorch_float16_layoutf6a07c9d5bdb",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_float16,
-	Vectors:        &lockstepVectors_pytorch_float16,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_float16,
+		Guard: `
+0 between -2147483648 2147483647
+1 between 4 4
+2 mul #0 #1
+3 within #2 #0 #0
+4 argument 40 4
+5 atmostu #3 #4 1
+6 intersect #3 #5
+7 argument 36 4
+8 atleastu #6 #7 0
+9 intersect #3 #8
+10 intersect #9 #5
+11 sub #10 #7
+12 within #11 #0 #0
+13 between 0 9223372036854775807
+14 between 0 4294967295
+15 within #12 #13 #14
+16 argument 48 8
+17 mul #15 #16
+18 items
+19 add #17 #18
+20 atmostu #7 #6 0
+21 argument 56 4
+22 between 0 0
+23 intersect #21 #22
+24 given #5 #23
+25 given #20 #24
+26 given #19 #25
+27 argument 8 8
+28 inside #26 #27
+29 between -1879048192 1879048192
+30 subset #26 #29
+31 given #17 #25
+32 subset #31 #29
+33 given #15 #25
+34 subset #33 #29
+35 subset #16 #29
+36 subset #18 #29
+37 subset #27 #29
+38 sub #22 #7
+39 between 1 1
+40 add #6 #39
+41 within #40 #0 #0
+42 atleastu #41 #7 0
+43 sub #42 #39
+44 within #43 #0 #0
+45 intersect #3 #44
+46 intersect #45 #5
+47 add #46 #39
+48 within #47 #0 #0
+49 intersect #48 #42
+50 atmostu #49 #4 1
+51 sub #50 #39
+52 within #51 #0 #0
+53 intersect #3 #52
+54 intersect #53 #44
+55 intersect #54 #5
+56 add #55 #39
+57 within #56 #0 #0
+58 intersect #57 #50
+59 intersect #58 #42
+60 add #38 #59
+61 within #60 #0 #0
+62 within #61 #13 #14
+63 mul #62 #16
+64 add #63 #18
+65 atmostu #7 #41 0
+66 given #65 #24
+67 given #50 #66
+68 given #64 #67
+69 inside #68 #27
+70 subset #68 #29
+71 given #63 #67
+72 subset #71 #29
+73 given #62 #67
+74 subset #73 #29
+75 between 2 2
+76 add #6 #75
+77 within #76 #0 #0
+78 atleastu #77 #7 0
+79 sub #78 #75
+80 within #79 #0 #0
+81 intersect #3 #80
+82 intersect #81 #5
+83 add #82 #75
+84 within #83 #0 #0
+85 intersect #84 #78
+86 atmostu #85 #4 1
+87 sub #86 #75
+88 within #87 #0 #0
+89 intersect #3 #88
+90 intersect #89 #80
+91 intersect #90 #5
+92 add #91 #75
+93 within #92 #0 #0
+94 intersect #93 #86
+95 intersect #94 #78
+96 add #38 #95
+97 within #96 #0 #0
+98 within #97 #13 #14
+99 mul #98 #16
+100 add #99 #18
+101 atmostu #7 #77 0
+102 given #101 #24
+103 given #86 #102
+104 given #100 #103
+105 inside #104 #27
+106 subset #104 #29
+107 given #99 #103
+108 subset #107 #29
+109 given #98 #103
+110 subset #109 #29
+111 between 3 3
+112 add #6 #111
+113 within #112 #0 #0
+114 atleastu #113 #7 0
+115 sub #114 #111
+116 within #115 #0 #0
+117 intersect #3 #116
+118 intersect #117 #5
+119 add #118 #111
+120 within #119 #0 #0
+121 intersect #120 #114
+122 atmostu #121 #4 1
+123 sub #122 #111
+124 within #123 #0 #0
+125 intersect #3 #124
+126 intersect #125 #116
+127 intersect #126 #5
+128 add #127 #111
+129 within #128 #0 #0
+130 intersect #129 #122
+131 intersect #130 #114
+132 add #38 #131
+133 within #132 #0 #0
+134 within #133 #13 #14
+135 mul #134 #16
+136 add #135 #18
+137 atmostu #7 #113 0
+138 given #137 #24
+139 given #122 #138
+140 given #136 #139
+141 inside #140 #27
+142 subset #140 #29
+143 given #135 #139
+144 subset #143 #29
+145 given #134 #139
+146 subset #145 #29
+147 intersect #21 #39
+148 except #22 #21
+149 given #147 #148
+150 given #5 #149
+151 given #20 #150
+152 given #19 #151
+153 inside #152 #27
+154 subset #152 #29
+155 given #17 #151
+156 subset #155 #29
+157 given #15 #151
+158 subset #157 #29
+159 given #65 #150
+160 given #50 #159
+161 given #64 #160
+162 inside #161 #27
+163 subset #161 #29
+164 given #63 #160
+165 subset #164 #29
+166 given #62 #160
+167 subset #166 #29
+168 given #101 #150
+169 given #86 #168
+170 given #100 #169
+171 inside #170 #27
+172 subset #170 #29
+173 given #99 #169
+174 subset #173 #29
+175 given #98 #169
+176 subset #175 #29
+177 given #137 #150
+178 given #122 #177
+179 given #136 #178
+180 inside #179 #27
+181 subset #179 #29
+182 given #135 #178
+183 subset #182 #29
+184 given #134 #178
+185 subset #184 #29
+186 except #39 #21
+187 given #186 #148
+188 given #5 #187
+189 given #20 #188
+190 given #19 #189
+191 inside #190 #27
+192 subset #190 #29
+193 given #17 #189
+194 subset #193 #29
+195 given #15 #189
+196 subset #195 #29
+197 given #65 #188
+198 given #50 #197
+199 given #64 #198
+200 inside #199 #27
+201 subset #199 #29
+202 given #63 #198
+203 subset #202 #29
+204 given #62 #198
+205 subset #204 #29
+206 given #101 #188
+207 given #86 #206
+208 given #100 #207
+209 inside #208 #27
+210 subset #208 #29
+211 given #99 #207
+212 subset #211 #29
+213 given #98 #207
+214 subset #213 #29
+215 given #137 #188
+216 given #122 #215
+217 given #136 #216
+218 inside #217 #27
+219 subset #217 #29
+220 given #135 #216
+221 subset #220 #29
+222 given #134 #216
+223 subset #222 #29
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_float16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -197,15 +659,246 @@ var lockstepVectors_pytorch_float16 lockstepRT.Vectors
 
 // pytorch_bfloat16Kernel runs pytorch_bfloat16 on any device.
 var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_bfloat16",
 	Entry:          "pytorch_bfloat16_layoutf6a07c9d5bdb",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_bfloat16,
-	Vectors:        &lockstepVectors_pytorch_bfloat16,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_bfloat16,
+		Guard: `
+0 between -2147483648 2147483647
+1 between 4 4
+2 mul #0 #1
+3 within #2 #0 #0
+4 argument 40 4
+5 atmostu #3 #4 1
+6 intersect #3 #5
+7 argument 36 4
+8 atleastu #6 #7 0
+9 intersect #3 #8
+10 intersect #9 #5
+11 sub #10 #7
+12 within #11 #0 #0
+13 between 0 9223372036854775807
+14 between 0 4294967295
+15 within #12 #13 #14
+16 argument 48 8
+17 mul #15 #16
+18 items
+19 add #17 #18
+20 atmostu #7 #6 0
+21 argument 56 4
+22 between 0 0
+23 intersect #21 #22
+24 given #5 #23
+25 given #20 #24
+26 given #19 #25
+27 argument 8 8
+28 inside #26 #27
+29 between -1879048192 1879048192
+30 subset #26 #29
+31 given #17 #25
+32 subset #31 #29
+33 given #15 #25
+34 subset #33 #29
+35 subset #16 #29
+36 subset #18 #29
+37 subset #27 #29
+38 sub #22 #7
+39 between 1 1
+40 add #6 #39
+41 within #40 #0 #0
+42 atleastu #41 #7 0
+43 sub #42 #39
+44 within #43 #0 #0
+45 intersect #3 #44
+46 intersect #45 #5
+47 add #46 #39
+48 within #47 #0 #0
+49 intersect #48 #42
+50 atmostu #49 #4 1
+51 sub #50 #39
+52 within #51 #0 #0
+53 intersect #3 #52
+54 intersect #53 #44
+55 intersect #54 #5
+56 add #55 #39
+57 within #56 #0 #0
+58 intersect #57 #50
+59 intersect #58 #42
+60 add #38 #59
+61 within #60 #0 #0
+62 within #61 #13 #14
+63 mul #62 #16
+64 add #63 #18
+65 atmostu #7 #41 0
+66 given #65 #24
+67 given #50 #66
+68 given #64 #67
+69 inside #68 #27
+70 subset #68 #29
+71 given #63 #67
+72 subset #71 #29
+73 given #62 #67
+74 subset #73 #29
+75 between 2 2
+76 add #6 #75
+77 within #76 #0 #0
+78 atleastu #77 #7 0
+79 sub #78 #75
+80 within #79 #0 #0
+81 intersect #3 #80
+82 intersect #81 #5
+83 add #82 #75
+84 within #83 #0 #0
+85 intersect #84 #78
+86 atmostu #85 #4 1
+87 sub #86 #75
+88 within #87 #0 #0
+89 intersect #3 #88
+90 intersect #89 #80
+91 intersect #90 #5
+92 add #91 #75
+93 within #92 #0 #0
+94 intersect #93 #86
+95 intersect #94 #78
+96 add #38 #95
+97 within #96 #0 #0
+98 within #97 #13 #14
+99 mul #98 #16
+100 add #99 #18
+101 atmostu #7 #77 0
+102 given #101 #24
+103 given #86 #102
+104 given #100 #103
+105 inside #104 #27
+106 subset #104 #29
+107 given #99 #103
+108 subset #107 #29
+109 given #98 #103
+110 subset #109 #29
+111 between 3 3
+112 add #6 #111
+113 within #112 #0 #0
+114 atleastu #113 #7 0
+115 sub #114 #111
+116 within #115 #0 #0
+117 intersect #3 #116
+118 intersect #117 #5
+119 add #118 #111
+120 within #119 #0 #0
+121 intersect #120 #114
+122 atmostu #121 #4 1
+123 sub #122 #111
+124 within #123 #0 #0
+125 intersect #3 #124
+126 intersect #125 #116
+127 intersect #126 #5
+128 add #127 #111
+129 within #128 #0 #0
+130 intersect #129 #122
+131 intersect #130 #114
+132 add #38 #131
+133 within #132 #0 #0
+134 within #133 #13 #14
+135 mul #134 #16
+136 add #135 #18
+137 atmostu #7 #113 0
+138 given #137 #24
+139 given #122 #138
+140 given #136 #139
+141 inside #140 #27
+142 subset #140 #29
+143 given #135 #139
+144 subset #143 #29
+145 given #134 #139
+146 subset #145 #29
+147 intersect #21 #39
+148 except #22 #21
+149 given #147 #148
+150 given #5 #149
+151 given #20 #150
+152 given #19 #151
+153 inside #152 #27
+154 subset #152 #29
+155 given #17 #151
+156 subset #155 #29
+157 given #15 #151
+158 subset #157 #29
+159 given #65 #150
+160 given #50 #159
+161 given #64 #160
+162 inside #161 #27
+163 subset #161 #29
+164 given #63 #160
+165 subset #164 #29
+166 given #62 #160
+167 subset #166 #29
+168 given #101 #150
+169 given #86 #168
+170 given #100 #169
+171 inside #170 #27
+172 subset #170 #29
+173 given #99 #169
+174 subset #173 #29
+175 given #98 #169
+176 subset #175 #29
+177 given #137 #150
+178 given #122 #177
+179 given #136 #178
+180 inside #179 #27
+181 subset #179 #29
+182 given #135 #178
+183 subset #182 #29
+184 given #134 #178
+185 subset #184 #29
+186 except #39 #21
+187 given #186 #148
+188 given #5 #187
+189 given #20 #188
+190 given #19 #189
+191 inside #190 #27
+192 subset #190 #29
+193 given #17 #189
+194 subset #193 #29
+195 given #15 #189
+196 subset #195 #29
+197 given #65 #188
+198 given #50 #197
+199 given #64 #198
+200 inside #199 #27
+201 subset #199 #29
+202 given #63 #198
+203 subset #202 #29
+204 given #62 #198
+205 subset #204 #29
+206 given #101 #188
+207 given #86 #206
+208 given #100 #207
+209 inside #208 #27
+210 subset #208 #29
+211 given #99 #207
+212 subset #211 #29
+213 given #98 #207
+214 subset #213 #29
+215 given #137 #188
+216 given #122 #215
+217 given #136 #216
+218 inside #217 #27
+219 subset #217 #29
+220 given #135 #216
+221 subset #220 #29
+222 given #134 #216
+223 subset #222 #29
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_bfloat16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -274,15 +967,94 @@ var lockstepVectors_pytorch_bfloat16 lockstepRT.Vectors
 
 // pytorch_float64Kernel runs pytorch_float64 on any device.
 var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float64",
 	Entry:          "pytorch_float64_layoutd806f345a90c",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_float64,
-	Vectors:        &lockstepVectors_pytorch_float64,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_float64,
+		Guard: `
+0 between -2147483648 2147483647
+1 between 2 2
+2 mul #0 #1
+3 within #2 #0 #0
+4 argument 40 4
+5 atmostu #3 #4 1
+6 intersect #3 #5
+7 argument 36 4
+8 atleastu #6 #7 0
+9 intersect #3 #8
+10 intersect #9 #5
+11 sub #10 #7
+12 within #11 #0 #0
+13 between 0 9223372036854775807
+14 between 0 4294967295
+15 within #12 #13 #14
+16 argument 48 8
+17 mul #15 #16
+18 items
+19 add #17 #18
+20 atmostu #7 #6 0
+21 given #20 #5
+22 given #19 #21
+23 argument 8 8
+24 inside #22 #23
+25 between -1879048192 1879048192
+26 subset #22 #25
+27 given #17 #21
+28 subset #27 #25
+29 given #15 #21
+30 subset #29 #25
+31 subset #16 #25
+32 subset #18 #25
+33 subset #23 #25
+34 between 0 0
+35 sub #34 #7
+36 between 1 1
+37 add #6 #36
+38 within #37 #0 #0
+39 atleastu #38 #7 0
+40 sub #39 #36
+41 within #40 #0 #0
+42 intersect #3 #41
+43 intersect #42 #5
+44 add #43 #36
+45 within #44 #0 #0
+46 intersect #45 #39
+47 atmostu #46 #4 1
+48 sub #47 #36
+49 within #48 #0 #0
+50 intersect #3 #49
+51 intersect #50 #41
+52 intersect #51 #5
+53 add #52 #36
+54 within #53 #0 #0
+55 intersect #54 #47
+56 intersect #55 #39
+57 add #35 #56
+58 within #57 #0 #0
+59 within #58 #13 #14
+60 mul #59 #16
+61 add #60 #18
+62 atmostu #7 #38 0
+63 given #62 #5
+64 given #47 #63
+65 given #61 #64
+66 inside #65 #23
+67 subset #65 #25
+68 given #60 #64
+69 subset #68 #25
+70 given #59 #64
+71 subset #70 #25
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_float64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -328,15 +1100,273 @@ var lockstepVectors_pytorch_float64 lockstepRT.Vectors
 
 // pytorch_uint8Kernel runs pytorch_uint8 on any device.
 var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_uint8",
 	Entry:          "pytorch_uint8_layout7f07aa9757d1",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_uint8,
-	Vectors:        &lockstepVectors_pytorch_uint8,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_uint8,
+		Guard: `
+0 between -2147483648 2147483647
+1 between 4 4
+2 mul #0 #1
+3 within #2 #0 #0
+4 argument 40 4
+5 atmostu #3 #4 1
+6 intersect #3 #5
+7 argument 36 4
+8 atleastu #6 #7 0
+9 intersect #3 #8
+10 intersect #9 #5
+11 sub #10 #7
+12 within #11 #0 #0
+13 between 0 9223372036854775807
+14 between 0 4294967295
+15 within #12 #13 #14
+16 argument 48 8
+17 mul #15 #16
+18 items
+19 add #17 #18
+20 atmostu #7 #6 0
+21 argument 56 4
+22 intersect #21 #1
+23 given #5 #22
+24 given #20 #23
+25 given #19 #24
+26 argument 8 8
+27 inside #25 #26
+28 between -1879048192 1879048192
+29 subset #25 #28
+30 given #17 #24
+31 subset #30 #28
+32 given #15 #24
+33 subset #32 #28
+34 subset #16 #28
+35 subset #18 #28
+36 subset #26 #28
+37 between 0 0
+38 sub #37 #7
+39 between 1 1
+40 add #6 #39
+41 within #40 #0 #0
+42 atleastu #41 #7 0
+43 sub #42 #39
+44 within #43 #0 #0
+45 intersect #3 #44
+46 intersect #45 #5
+47 add #46 #39
+48 within #47 #0 #0
+49 intersect #48 #42
+50 atmostu #49 #4 1
+51 sub #50 #39
+52 within #51 #0 #0
+53 intersect #3 #52
+54 intersect #53 #44
+55 intersect #54 #5
+56 add #55 #39
+57 within #56 #0 #0
+58 intersect #57 #50
+59 intersect #58 #42
+60 add #38 #59
+61 within #60 #0 #0
+62 within #61 #13 #14
+63 mul #62 #16
+64 add #63 #18
+65 atmostu #7 #41 0
+66 given #65 #23
+67 given #50 #66
+68 given #64 #67
+69 inside #68 #26
+70 subset #68 #28
+71 given #63 #67
+72 subset #71 #28
+73 given #62 #67
+74 subset #73 #28
+75 between 2 2
+76 add #6 #75
+77 within #76 #0 #0
+78 atleastu #77 #7 0
+79 sub #78 #75
+80 within #79 #0 #0
+81 intersect #3 #80
+82 intersect #81 #5
+83 add #82 #75
+84 within #83 #0 #0
+85 intersect #84 #78
+86 atmostu #85 #4 1
+87 sub #86 #75
+88 within #87 #0 #0
+89 intersect #3 #88
+90 intersect #89 #80
+91 intersect #90 #5
+92 add #91 #75
+93 within #92 #0 #0
+94 intersect #93 #86
+95 intersect #94 #78
+96 add #38 #95
+97 within #96 #0 #0
+98 within #97 #13 #14
+99 mul #98 #16
+100 add #99 #18
+101 atmostu #7 #77 0
+102 given #101 #23
+103 given #86 #102
+104 given #100 #103
+105 inside #104 #26
+106 subset #104 #28
+107 given #99 #103
+108 subset #107 #28
+109 given #98 #103
+110 subset #109 #28
+111 between 3 3
+112 add #6 #111
+113 within #112 #0 #0
+114 atleastu #113 #7 0
+115 sub #114 #111
+116 within #115 #0 #0
+117 intersect #3 #116
+118 intersect #117 #5
+119 add #118 #111
+120 within #119 #0 #0
+121 intersect #120 #114
+122 atmostu #121 #4 1
+123 sub #122 #111
+124 within #123 #0 #0
+125 intersect #3 #124
+126 intersect #125 #116
+127 intersect #126 #5
+128 add #127 #111
+129 within #128 #0 #0
+130 intersect #129 #122
+131 intersect #130 #114
+132 add #38 #131
+133 within #132 #0 #0
+134 within #133 #13 #14
+135 mul #134 #16
+136 add #135 #18
+137 atmostu #7 #113 0
+138 given #137 #23
+139 given #122 #138
+140 given #136 #139
+141 inside #140 #26
+142 subset #140 #28
+143 given #135 #139
+144 subset #143 #28
+145 given #134 #139
+146 subset #145 #28
+147 mul #0 #75
+148 within #147 #0 #0
+149 atmostu #148 #4 1
+150 intersect #148 #149
+151 atleastu #150 #7 0
+152 intersect #148 #151
+153 intersect #152 #149
+154 sub #153 #7
+155 within #154 #0 #0
+156 within #155 #13 #14
+157 mul #156 #16
+158 add #157 #18
+159 atmostu #7 #150 0
+160 between 7 7
+161 intersect #21 #160
+162 except #1 #21
+163 given #161 #162
+164 given #149 #163
+165 given #159 #164
+166 given #158 #165
+167 inside #166 #26
+168 subset #166 #28
+169 given #157 #165
+170 subset #169 #28
+171 given #156 #165
+172 subset #171 #28
+173 add #150 #39
+174 within #173 #0 #0
+175 atleastu #174 #7 0
+176 sub #175 #39
+177 within #176 #0 #0
+178 intersect #148 #177
+179 intersect #178 #149
+180 add #179 #39
+181 within #180 #0 #0
+182 intersect #181 #175
+183 atmostu #182 #4 1
+184 sub #183 #39
+185 within #184 #0 #0
+186 intersect #148 #185
+187 intersect #186 #177
+188 intersect #187 #149
+189 add #188 #39
+190 within #189 #0 #0
+191 intersect #190 #183
+192 intersect #191 #175
+193 add #38 #192
+194 within #193 #0 #0
+195 within #194 #13 #14
+196 mul #195 #16
+197 add #196 #18
+198 atmostu #7 #174 0
+199 given #198 #164
+200 given #183 #199
+201 given #197 #200
+202 inside #201 #26
+203 subset #201 #28
+204 given #196 #200
+205 subset #204 #28
+206 given #195 #200
+207 subset #206 #28
+208 argument 104 8
+209 within #208 #0 #0
+210 intersect #209 #37
+211 except #160 #21
+212 given #211 #162
+213 given #5 #212
+214 given #210 #213
+215 never #214
+216 given #20 #213
+217 given #19 #216
+218 inside #217 #26
+219 subset #217 #28
+220 given #17 #216
+221 subset #220 #28
+222 given #15 #216
+223 subset #222 #28
+224 given #65 #213
+225 given #50 #224
+226 given #64 #225
+227 inside #226 #26
+228 subset #226 #28
+229 given #63 #225
+230 subset #229 #28
+231 given #62 #225
+232 subset #231 #28
+233 given #101 #213
+234 given #86 #233
+235 given #100 #234
+236 inside #235 #26
+237 subset #235 #28
+238 given #99 #234
+239 subset #238 #28
+240 given #98 #234
+241 subset #240 #28
+242 given #137 #213
+243 given #122 #242
+244 given #136 #243
+245 inside #244 #26
+246 subset #244 #28
+247 given #135 #243
+248 subset #247 #28
+249 given #134 #243
+250 subset #249 #28
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_uint8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -387,15 +1417,171 @@ var lockstepVectors_pytorch_uint8 lockstepRT.Vectors
 
 // pytorch_int8Kernel runs pytorch_int8 on any device.
 var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int8",
 	Entry:          "pytorch_int8_layoutf8992dfb3bcb",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_int8,
-	Vectors:        &lockstepVectors_pytorch_int8,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_int8,
+		Guard: `
+0 argument 104 8
+1 between -2147483648 2147483647
+2 within #0 #1 #1
+3 between 0 0
+4 intersect #2 #3
+5 between 4 4
+6 mul #1 #5
+7 within #6 #1 #1
+8 argument 40 4
+9 atmostu #7 #8 1
+10 given #4 #9
+11 never #10
+12 intersect #7 #9
+13 argument 36 4
+14 atleastu #12 #13 0
+15 intersect #7 #14
+16 intersect #15 #9
+17 sub #16 #13
+18 within #17 #1 #1
+19 between 0 9223372036854775807
+20 between 0 4294967295
+21 within #18 #19 #20
+22 argument 48 8
+23 mul #21 #22
+24 items
+25 add #23 #24
+26 atmostu #13 #12 0
+27 given #26 #9
+28 given #25 #27
+29 argument 8 8
+30 inside #28 #29
+31 between -1879048192 1879048192
+32 subset #28 #31
+33 given #23 #27
+34 subset #33 #31
+35 given #21 #27
+36 subset #35 #31
+37 subset #22 #31
+38 subset #24 #31
+39 subset #29 #31
+40 sub #3 #13
+41 between 1 1
+42 add #12 #41
+43 within #42 #1 #1
+44 atleastu #43 #13 0
+45 sub #44 #41
+46 within #45 #1 #1
+47 intersect #7 #46
+48 intersect #47 #9
+49 add #48 #41
+50 within #49 #1 #1
+51 intersect #50 #44
+52 atmostu #51 #8 1
+53 sub #52 #41
+54 within #53 #1 #1
+55 intersect #7 #54
+56 intersect #55 #46
+57 intersect #56 #9
+58 add #57 #41
+59 within #58 #1 #1
+60 intersect #59 #52
+61 intersect #60 #44
+62 add #40 #61
+63 within #62 #1 #1
+64 within #63 #19 #20
+65 mul #64 #22
+66 add #65 #24
+67 atmostu #13 #43 0
+68 given #67 #9
+69 given #52 #68
+70 given #66 #69
+71 inside #70 #29
+72 subset #70 #31
+73 given #65 #69
+74 subset #73 #31
+75 given #64 #69
+76 subset #75 #31
+77 between 2 2
+78 add #12 #77
+79 within #78 #1 #1
+80 atleastu #79 #13 0
+81 sub #80 #77
+82 within #81 #1 #1
+83 intersect #7 #82
+84 intersect #83 #9
+85 add #84 #77
+86 within #85 #1 #1
+87 intersect #86 #80
+88 atmostu #87 #8 1
+89 sub #88 #77
+90 within #89 #1 #1
+91 intersect #7 #90
+92 intersect #91 #82
+93 intersect #92 #9
+94 add #93 #77
+95 within #94 #1 #1
+96 intersect #95 #88
+97 intersect #96 #80
+98 add #40 #97
+99 within #98 #1 #1
+100 within #99 #19 #20
+101 mul #100 #22
+102 add #101 #24
+103 atmostu #13 #79 0
+104 given #103 #9
+105 given #88 #104
+106 given #102 #105
+107 inside #106 #29
+108 subset #106 #31
+109 given #101 #105
+110 subset #109 #31
+111 given #100 #105
+112 subset #111 #31
+113 between 3 3
+114 add #12 #113
+115 within #114 #1 #1
+116 atleastu #115 #13 0
+117 sub #116 #113
+118 within #117 #1 #1
+119 intersect #7 #118
+120 intersect #119 #9
+121 add #120 #113
+122 within #121 #1 #1
+123 intersect #122 #116
+124 atmostu #123 #8 1
+125 sub #124 #113
+126 within #125 #1 #1
+127 intersect #7 #126
+128 intersect #127 #118
+129 intersect #128 #9
+130 add #129 #113
+131 within #130 #1 #1
+132 intersect #131 #124
+133 intersect #132 #116
+134 add #40 #133
+135 within #134 #1 #1
+136 within #135 #19 #20
+137 mul #136 #22
+138 add #137 #24
+139 atmostu #13 #115 0
+140 given #139 #9
+141 given #124 #140
+142 given #138 #141
+143 inside #142 #29
+144 subset #142 #31
+145 given #137 #141
+146 subset #145 #31
+147 given #136 #141
+148 subset #147 #31
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_int8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -434,15 +1620,171 @@ var lockstepVectors_pytorch_int8 lockstepRT.Vectors
 
 // pytorch_int16Kernel runs pytorch_int16 on any device.
 var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int16",
 	Entry:          "pytorch_int16_layout485cc3d90825",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_int16,
-	Vectors:        &lockstepVectors_pytorch_int16,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_int16,
+		Guard: `
+0 argument 104 8
+1 between -2147483648 2147483647
+2 within #0 #1 #1
+3 between 0 0
+4 intersect #2 #3
+5 between 4 4
+6 mul #1 #5
+7 within #6 #1 #1
+8 argument 40 4
+9 atmostu #7 #8 1
+10 given #4 #9
+11 never #10
+12 intersect #7 #9
+13 argument 36 4
+14 atleastu #12 #13 0
+15 intersect #7 #14
+16 intersect #15 #9
+17 sub #16 #13
+18 within #17 #1 #1
+19 between 0 9223372036854775807
+20 between 0 4294967295
+21 within #18 #19 #20
+22 argument 48 8
+23 mul #21 #22
+24 items
+25 add #23 #24
+26 atmostu #13 #12 0
+27 given #26 #9
+28 given #25 #27
+29 argument 8 8
+30 inside #28 #29
+31 between -1879048192 1879048192
+32 subset #28 #31
+33 given #23 #27
+34 subset #33 #31
+35 given #21 #27
+36 subset #35 #31
+37 subset #22 #31
+38 subset #24 #31
+39 subset #29 #31
+40 sub #3 #13
+41 between 1 1
+42 add #12 #41
+43 within #42 #1 #1
+44 atleastu #43 #13 0
+45 sub #44 #41
+46 within #45 #1 #1
+47 intersect #7 #46
+48 intersect #47 #9
+49 add #48 #41
+50 within #49 #1 #1
+51 intersect #50 #44
+52 atmostu #51 #8 1
+53 sub #52 #41
+54 within #53 #1 #1
+55 intersect #7 #54
+56 intersect #55 #46
+57 intersect #56 #9
+58 add #57 #41
+59 within #58 #1 #1
+60 intersect #59 #52
+61 intersect #60 #44
+62 add #40 #61
+63 within #62 #1 #1
+64 within #63 #19 #20
+65 mul #64 #22
+66 add #65 #24
+67 atmostu #13 #43 0
+68 given #67 #9
+69 given #52 #68
+70 given #66 #69
+71 inside #70 #29
+72 subset #70 #31
+73 given #65 #69
+74 subset #73 #31
+75 given #64 #69
+76 subset #75 #31
+77 between 2 2
+78 add #12 #77
+79 within #78 #1 #1
+80 atleastu #79 #13 0
+81 sub #80 #77
+82 within #81 #1 #1
+83 intersect #7 #82
+84 intersect #83 #9
+85 add #84 #77
+86 within #85 #1 #1
+87 intersect #86 #80
+88 atmostu #87 #8 1
+89 sub #88 #77
+90 within #89 #1 #1
+91 intersect #7 #90
+92 intersect #91 #82
+93 intersect #92 #9
+94 add #93 #77
+95 within #94 #1 #1
+96 intersect #95 #88
+97 intersect #96 #80
+98 add #40 #97
+99 within #98 #1 #1
+100 within #99 #19 #20
+101 mul #100 #22
+102 add #101 #24
+103 atmostu #13 #79 0
+104 given #103 #9
+105 given #88 #104
+106 given #102 #105
+107 inside #106 #29
+108 subset #106 #31
+109 given #101 #105
+110 subset #109 #31
+111 given #100 #105
+112 subset #111 #31
+113 between 3 3
+114 add #12 #113
+115 within #114 #1 #1
+116 atleastu #115 #13 0
+117 sub #116 #113
+118 within #117 #1 #1
+119 intersect #7 #118
+120 intersect #119 #9
+121 add #120 #113
+122 within #121 #1 #1
+123 intersect #122 #116
+124 atmostu #123 #8 1
+125 sub #124 #113
+126 within #125 #1 #1
+127 intersect #7 #126
+128 intersect #127 #118
+129 intersect #128 #9
+130 add #129 #113
+131 within #130 #1 #1
+132 intersect #131 #124
+133 intersect #132 #116
+134 add #40 #133
+135 within #134 #1 #1
+136 within #135 #19 #20
+137 mul #136 #22
+138 add #137 #24
+139 atmostu #13 #115 0
+140 given #139 #9
+141 given #124 #140
+142 given #138 #141
+143 inside #142 #29
+144 subset #142 #31
+145 given #137 #141
+146 subset #145 #31
+147 given #136 #141
+148 subset #147 #31
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_int16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -481,15 +1823,235 @@ var lockstepVectors_pytorch_int16 lockstepRT.Vectors
 
 // pytorch_int32Kernel runs pytorch_int32 on any device.
 var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int32",
 	Entry:          "pytorch_int32_layout1cd67b9141b6",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_int32,
-	Vectors:        &lockstepVectors_pytorch_int32,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_int32,
+		Guard: `
+0 argument 104 8
+1 between -2147483648 2147483647
+2 within #0 #1 #1
+3 between 0 0
+4 intersect #2 #3
+5 between 4 4
+6 mul #1 #5
+7 within #6 #1 #1
+8 argument 40 4
+9 atmostu #7 #8 1
+10 argument 56 4
+11 between 3 3
+12 intersect #10 #11
+13 given #9 #12
+14 given #4 #13
+15 never #14
+16 intersect #7 #9
+17 argument 36 4
+18 atleastu #16 #17 0
+19 intersect #7 #18
+20 intersect #19 #9
+21 sub #20 #17
+22 within #21 #1 #1
+23 between 0 9223372036854775807
+24 between 0 4294967295
+25 within #22 #23 #24
+26 argument 48 8
+27 mul #25 #26
+28 items
+29 add #27 #28
+30 atmostu #17 #16 0
+31 given #30 #13
+32 given #29 #31
+33 argument 8 8
+34 inside #32 #33
+35 between -1879048192 1879048192
+36 subset #32 #35
+37 given #27 #31
+38 subset #37 #35
+39 given #25 #31
+40 subset #39 #35
+41 subset #26 #35
+42 subset #28 #35
+43 subset #33 #35
+44 sub #3 #17
+45 between 1 1
+46 add #16 #45
+47 within #46 #1 #1
+48 atleastu #47 #17 0
+49 sub #48 #45
+50 within #49 #1 #1
+51 intersect #7 #50
+52 intersect #51 #9
+53 add #52 #45
+54 within #53 #1 #1
+55 intersect #54 #48
+56 atmostu #55 #8 1
+57 sub #56 #45
+58 within #57 #1 #1
+59 intersect #7 #58
+60 intersect #59 #50
+61 intersect #60 #9
+62 add #61 #45
+63 within #62 #1 #1
+64 intersect #63 #56
+65 intersect #64 #48
+66 add #44 #65
+67 within #66 #1 #1
+68 within #67 #23 #24
+69 mul #68 #26
+70 add #69 #28
+71 atmostu #17 #47 0
+72 given #71 #13
+73 given #56 #72
+74 given #70 #73
+75 inside #74 #33
+76 subset #74 #35
+77 given #69 #73
+78 subset #77 #35
+79 given #68 #73
+80 subset #79 #35
+81 between 2 2
+82 add #16 #81
+83 within #82 #1 #1
+84 atleastu #83 #17 0
+85 sub #84 #81
+86 within #85 #1 #1
+87 intersect #7 #86
+88 intersect #87 #9
+89 add #88 #81
+90 within #89 #1 #1
+91 intersect #90 #84
+92 atmostu #91 #8 1
+93 sub #92 #81
+94 within #93 #1 #1
+95 intersect #7 #94
+96 intersect #95 #86
+97 intersect #96 #9
+98 add #97 #81
+99 within #98 #1 #1
+100 intersect #99 #92
+101 intersect #100 #84
+102 add #44 #101
+103 within #102 #1 #1
+104 within #103 #23 #24
+105 mul #104 #26
+106 add #105 #28
+107 atmostu #17 #83 0
+108 given #107 #13
+109 given #92 #108
+110 given #106 #109
+111 inside #110 #33
+112 subset #110 #35
+113 given #105 #109
+114 subset #113 #35
+115 given #104 #109
+116 subset #115 #35
+117 add #16 #11
+118 within #117 #1 #1
+119 atleastu #118 #17 0
+120 sub #119 #11
+121 within #120 #1 #1
+122 intersect #7 #121
+123 intersect #122 #9
+124 add #123 #11
+125 within #124 #1 #1
+126 intersect #125 #119
+127 atmostu #126 #8 1
+128 sub #127 #11
+129 within #128 #1 #1
+130 intersect #7 #129
+131 intersect #130 #121
+132 intersect #131 #9
+133 add #132 #11
+134 within #133 #1 #1
+135 intersect #134 #127
+136 intersect #135 #119
+137 add #44 #136
+138 within #137 #1 #1
+139 within #138 #23 #24
+140 mul #139 #26
+141 add #140 #28
+142 atmostu #17 #118 0
+143 given #142 #13
+144 given #127 #143
+145 given #141 #144
+146 inside #145 #33
+147 subset #145 #35
+148 given #140 #144
+149 subset #148 #35
+150 given #139 #144
+151 subset #150 #35
+152 intersect #0 #3
+153 mul #1 #81
+154 within #153 #1 #1
+155 atmostu #154 #8 1
+156 except #11 #10
+157 given #155 #156
+158 given #152 #157
+159 never #158
+160 intersect #154 #155
+161 atleastu #160 #17 0
+162 intersect #154 #161
+163 intersect #162 #155
+164 sub #163 #17
+165 within #164 #1 #1
+166 within #165 #23 #24
+167 mul #166 #26
+168 add #167 #28
+169 atmostu #17 #160 0
+170 given #169 #157
+171 given #168 #170
+172 inside #171 #33
+173 subset #171 #35
+174 given #167 #170
+175 subset #174 #35
+176 given #166 #170
+177 subset #176 #35
+178 add #160 #45
+179 within #178 #1 #1
+180 atleastu #179 #17 0
+181 sub #180 #45
+182 within #181 #1 #1
+183 intersect #154 #182
+184 intersect #183 #155
+185 add #184 #45
+186 within #185 #1 #1
+187 intersect #186 #180
+188 atmostu #187 #8 1
+189 sub #188 #45
+190 within #189 #1 #1
+191 intersect #154 #190
+192 intersect #191 #182
+193 intersect #192 #155
+194 add #193 #45
+195 within #194 #1 #1
+196 intersect #195 #188
+197 intersect #196 #180
+198 add #44 #197
+199 within #198 #1 #1
+200 within #199 #23 #24
+201 mul #200 #26
+202 add #201 #28
+203 atmostu #17 #179 0
+204 given #203 #157
+205 given #188 #204
+206 given #202 #205
+207 inside #206 #33
+208 subset #206 #35
+209 given #201 #205
+210 subset #209 #35
+211 given #200 #205
+212 subset #211 #35
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_int32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -529,15 +2091,235 @@ var lockstepVectors_pytorch_int32 lockstepRT.Vectors
 
 // pytorch_int64Kernel runs pytorch_int64 on any device.
 var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int64",
 	Entry:          "pytorch_int64_layout3ef9c6c4a1dd",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_pytorch_int64,
-	Vectors:        &lockstepVectors_pytorch_int64,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       112,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_int64,
+		Guard: `
+0 argument 104 8
+1 between -2147483648 2147483647
+2 within #0 #1 #1
+3 between 0 0
+4 intersect #2 #3
+5 between 4 4
+6 mul #1 #5
+7 within #6 #1 #1
+8 argument 40 4
+9 atmostu #7 #8 1
+10 argument 56 4
+11 between 3 3
+12 intersect #10 #11
+13 given #9 #12
+14 given #4 #13
+15 never #14
+16 intersect #7 #9
+17 argument 36 4
+18 atleastu #16 #17 0
+19 intersect #7 #18
+20 intersect #19 #9
+21 sub #20 #17
+22 within #21 #1 #1
+23 between 0 9223372036854775807
+24 between 0 4294967295
+25 within #22 #23 #24
+26 argument 48 8
+27 mul #25 #26
+28 items
+29 add #27 #28
+30 atmostu #17 #16 0
+31 given #30 #13
+32 given #29 #31
+33 argument 8 8
+34 inside #32 #33
+35 between -1879048192 1879048192
+36 subset #32 #35
+37 given #27 #31
+38 subset #37 #35
+39 given #25 #31
+40 subset #39 #35
+41 subset #26 #35
+42 subset #28 #35
+43 subset #33 #35
+44 sub #3 #17
+45 between 1 1
+46 add #16 #45
+47 within #46 #1 #1
+48 atleastu #47 #17 0
+49 sub #48 #45
+50 within #49 #1 #1
+51 intersect #7 #50
+52 intersect #51 #9
+53 add #52 #45
+54 within #53 #1 #1
+55 intersect #54 #48
+56 atmostu #55 #8 1
+57 sub #56 #45
+58 within #57 #1 #1
+59 intersect #7 #58
+60 intersect #59 #50
+61 intersect #60 #9
+62 add #61 #45
+63 within #62 #1 #1
+64 intersect #63 #56
+65 intersect #64 #48
+66 add #44 #65
+67 within #66 #1 #1
+68 within #67 #23 #24
+69 mul #68 #26
+70 add #69 #28
+71 atmostu #17 #47 0
+72 given #71 #13
+73 given #56 #72
+74 given #70 #73
+75 inside #74 #33
+76 subset #74 #35
+77 given #69 #73
+78 subset #77 #35
+79 given #68 #73
+80 subset #79 #35
+81 between 2 2
+82 add #16 #81
+83 within #82 #1 #1
+84 atleastu #83 #17 0
+85 sub #84 #81
+86 within #85 #1 #1
+87 intersect #7 #86
+88 intersect #87 #9
+89 add #88 #81
+90 within #89 #1 #1
+91 intersect #90 #84
+92 atmostu #91 #8 1
+93 sub #92 #81
+94 within #93 #1 #1
+95 intersect #7 #94
+96 intersect #95 #86
+97 intersect #96 #9
+98 add #97 #81
+99 within #98 #1 #1
+100 intersect #99 #92
+101 intersect #100 #84
+102 add #44 #101
+103 within #102 #1 #1
+104 within #103 #23 #24
+105 mul #104 #26
+106 add #105 #28
+107 atmostu #17 #83 0
+108 given #107 #13
+109 given #92 #108
+110 given #106 #109
+111 inside #110 #33
+112 subset #110 #35
+113 given #105 #109
+114 subset #113 #35
+115 given #104 #109
+116 subset #115 #35
+117 add #16 #11
+118 within #117 #1 #1
+119 atleastu #118 #17 0
+120 sub #119 #11
+121 within #120 #1 #1
+122 intersect #7 #121
+123 intersect #122 #9
+124 add #123 #11
+125 within #124 #1 #1
+126 intersect #125 #119
+127 atmostu #126 #8 1
+128 sub #127 #11
+129 within #128 #1 #1
+130 intersect #7 #129
+131 intersect #130 #121
+132 intersect #131 #9
+133 add #132 #11
+134 within #133 #1 #1
+135 intersect #134 #127
+136 intersect #135 #119
+137 add #44 #136
+138 within #137 #1 #1
+139 within #138 #23 #24
+140 mul #139 #26
+141 add #140 #28
+142 atmostu #17 #118 0
+143 given #142 #13
+144 given #127 #143
+145 given #141 #144
+146 inside #145 #33
+147 subset #145 #35
+148 given #140 #144
+149 subset #148 #35
+150 given #139 #144
+151 subset #150 #35
+152 intersect #0 #3
+153 mul #1 #81
+154 within #153 #1 #1
+155 atmostu #154 #8 1
+156 except #11 #10
+157 given #155 #156
+158 given #152 #157
+159 never #158
+160 intersect #154 #155
+161 atleastu #160 #17 0
+162 intersect #154 #161
+163 intersect #162 #155
+164 sub #163 #17
+165 within #164 #1 #1
+166 within #165 #23 #24
+167 mul #166 #26
+168 add #167 #28
+169 atmostu #17 #160 0
+170 given #169 #157
+171 given #168 #170
+172 inside #171 #33
+173 subset #171 #35
+174 given #167 #170
+175 subset #174 #35
+176 given #166 #170
+177 subset #176 #35
+178 add #160 #45
+179 within #178 #1 #1
+180 atleastu #179 #17 0
+181 sub #180 #45
+182 within #181 #1 #1
+183 intersect #154 #182
+184 intersect #183 #155
+185 add #184 #45
+186 within #185 #1 #1
+187 intersect #186 #180
+188 atmostu #187 #8 1
+189 sub #188 #45
+190 within #189 #1 #1
+191 intersect #154 #190
+192 intersect #191 #182
+193 intersect #192 #155
+194 add #193 #45
+195 within #194 #1 #1
+196 intersect #195 #188
+197 intersect #196 #180
+198 add #44 #197
+199 within #198 #1 #1
+200 within #199 #23 #24
+201 mul #200 #26
+202 add #201 #28
+203 atmostu #17 #179 0
+204 given #203 #157
+205 given #188 #204
+206 given #202 #205
+207 inside #206 #33
+208 subset #206 #35
+209 given #201 #205
+210 subset #209 #35
+211 given #200 #205
+212 subset #211 #35
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_int64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
@@ -577,15 +2359,86 @@ var lockstepVectors_pytorch_int64 lockstepRT.Vectors
 
 // pytorch_dropoutKernel runs pytorch_dropout on any device.
 var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_dropout",
 	Entry:          "pytorch_dropout_layoutb7878c40b7a2",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           254,
 	Portable:       lockstepPortable_pytorch_dropout,
-	Vectors:        &lockstepVectors_pytorch_dropout,
+	PTX:            lockstepPTX,
+	Work:           252,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       80,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_pytorch_dropout,
+		Guard: `
+0 argument 40 4
+1 between 0 0
+2 intersect #0 #1
+3 never #2
+4 argument 32 4
+5 between 0 1879048192
+6 subset #4 #5
+7 reciprocal #0 56
+8 argument 44 4
+9 intersect #8 #1
+10 never #9
+11 between 0 9223372036854775807
+12 between 0 4294967295
+13 within #4 #11 #12
+14 within #0 #11 #12
+15 div #13 #14
+16 between -2147483648 2147483647
+17 within #15 #16 #16
+18 items
+19 within #18 #16 #16
+20 add #17 #19
+21 within #20 #16 #16
+22 subset #21 #5
+23 reciprocal #8 64
+24 argument 36 4
+25 intersect #24 #1
+26 never #25
+27 within #21 #11 #12
+28 within #8 #11 #12
+29 div #27 #28
+30 within #29 #16 #16
+31 subset #30 #5
+32 reciprocal #24 72
+33 mul #21 #0
+34 within #33 #16 #16
+35 within #34 #11 #12
+36 sub #35 #13
+37 between -1879048192 1879048192
+38 subset #36 #37
+39 subset #35 #37
+40 subset #13 #37
+41 argument 8 8
+42 subset #41 #37
+43 between 1 1
+44 add #34 #43
+45 within #44 #16 #16
+46 within #45 #11 #12
+47 sub #46 #13
+48 subset #47 #37
+49 subset #46 #37
+50 between 2 2
+51 add #34 #50
+52 within #51 #16 #16
+53 within #52 #11 #12
+54 sub #53 #13
+55 subset #54 #37
+56 subset #53 #37
+57 between 3 3
+58 add #34 #57
+59 within #58 #16 #16
+60 within #59 #11 #12
+61 sub #60 #13
+62 subset #61 #37
+63 subset #60 #37
+`,
+	},
+	Vectors: &lockstepVectors_pytorch_dropout,
 	Sources: []lockstepRT.Source{
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
 		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
@@ -697,13 +2550,9 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 813; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v12 = float32(v1)
@@ -1067,11 +2916,8 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	b20:
 	b21:
 		v302 = v19 + uint32(0x1)
-		if budget -= 281; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v19 = v302
 		goto b2
@@ -1406,11 +3252,8 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	b43:
 	b44:
 		v553 = v309 + uint32(0x1)
-		if budget -= 242; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v309 = v553
 		goto b25
@@ -1768,13 +3611,1089 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	b77:
 	b78:
 		v810 = v559 + uint32(0x1)
-		if budget -= 249; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v559 = v810
+		goto b47
+	b79:
+	b80:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_float32 is the kernel pytorch_float32, for items lo to hi-1.
+func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v13, v20, v259, v268, v269, v278, v279, v288, v289, v299, v306, v489, v494, v499, v504, v506 bool
+	var v515, v516, v525, v526, v535, v536, v552, v733, v740, v747, v754, v759, v768, v769, v778, v779 bool
+	var v788, v789 bool
+	var v3, v5, v6, v8, v14, v16, v17, v18, v19, v23, v25, v26, v27, v36, v38, v39 uint32
+	var v41, v46, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68 uint32
+	var v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95 uint32
+	var v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118 uint32
+	var v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145 uint32
+	var v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168 uint32
+	var v173, v175, v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196 uint32
+	var v197, v198, v201, v202, v203, v204, v229, v230, v231, v232, v260, v267, v270, v277, v280, v287 uint32
+	var v290, v297, v300, v302, v303, v304, v305, v309, v311, v312, v313, v322, v324, v325, v327, v332 uint32
+	var v334, v335, v336, v338, v339, v340, v341, v342, v347, v349, v350, v351, v352, v354, v355, v356 uint32
+	var v357, v358, v363, v365, v366, v367, v368, v370, v371, v372, v373, v374, v379, v381, v382, v383 uint32
+	var v384, v386, v387, v388, v389, v390, v395, v397, v398, v399, v400, v402, v403, v404, v405, v406 uint32
+	var v411, v413, v414, v415, v416, v418, v419, v420, v421, v422, v427, v429, v430, v431, v432, v434 uint32
+	var v435, v436, v437, v438, v443, v445, v446, v447, v448, v450, v451, v452, v453, v454, v459, v461 uint32
+	var v462, v463, v464, v466, v467, v468, v469, v470, v475, v477, v478, v479, v480, v482, v483, v484 uint32
+	var v507, v514, v517, v524, v527, v534, v537, v544, v546, v548, v549, v550, v551, v555, v557, v558 uint32
+	var v559, v568, v570, v571, v573, v578, v580, v581, v582, v584, v585, v586, v587, v588, v593, v595 uint32
+	var v596, v597, v598, v600, v601, v602, v603, v604, v609, v611, v612, v613, v614, v616, v617, v618 uint32
+	var v619, v620, v625, v627, v628, v629, v630, v632, v633, v634, v635, v636, v641, v643, v644, v645 uint32
+	var v646, v648, v649, v650, v651, v652, v657, v659, v660, v661, v662, v664, v665, v666, v667, v668 uint32
+	var v673, v675, v676, v677, v678, v680, v681, v682, v683, v684, v689, v691, v692, v693, v694, v696 uint32
+	var v697, v698, v699, v700, v705, v707, v708, v709, v710, v712, v713, v714, v715, v716, v721, v723 uint32
+	var v724, v725, v726, v728, v729, v730, v760, v767, v770, v777, v780, v787, v790, v797 uint32
+	var v0, v4, v7, v9, v15, v21, v22, v24, v28, v29, v30, v31, v32, v33, v34, v35 uint64
+	var v37, v40, v42, v43, v44, v45, v47, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
+	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
+	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
+	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v261, v262 uint64
+	var v263, v264, v271, v272, v273, v274, v281, v282, v283, v284, v291, v292, v293, v294, v301, v307 uint64
+	var v308, v310, v314, v315, v316, v317, v318, v319, v320, v321, v323, v326, v328, v329, v330, v331 uint64
+	var v333, v337, v343, v344, v345, v346, v348, v353, v359, v360, v361, v362, v364, v369, v375, v376 uint64
+	var v377, v378, v380, v385, v391, v392, v393, v394, v396, v401, v407, v408, v409, v410, v412, v417 uint64
+	var v423, v424, v425, v426, v428, v433, v439, v440, v441, v442, v444, v449, v455, v456, v457, v458 uint64
+	var v460, v465, v471, v472, v473, v474, v476, v481, v508, v509, v510, v511, v518, v519, v520, v521 uint64
+	var v528, v529, v530, v531, v538, v539, v540, v541, v547, v553, v554, v556, v560, v561, v562, v563 uint64
+	var v564, v565, v566, v567, v569, v572, v574, v575, v576, v577, v579, v583, v589, v590, v591, v592 uint64
+	var v594, v599, v605, v606, v607, v608, v610, v615, v621, v622, v623, v624, v626, v631, v637, v638 uint64
+	var v639, v640, v642, v647, v653, v654, v655, v656, v658, v663, v669, v670, v671, v672, v674, v679 uint64
+	var v685, v686, v687, v688, v690, v695, v701, v702, v703, v704, v706, v711, v717, v718, v719, v720 uint64
+	var v722, v727, v761, v762, v763, v764, v771, v772, v773, v774, v781, v782, v783, v784, v791, v792 uint64
+	var v793, v794 uint64
+	var v11, v12, v199, v200, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 float32
+	var v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v233, v234, v235, v236 float32
+	var v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 float32
+	var v253, v254, v255, v256, v257, v258, v265, v275, v285, v295, v485, v486, v487, v488, v490, v491 float32
+	var v492, v493, v495, v496, v497, v498, v500, v501, v502, v503, v505, v512, v522, v532, v542, v731 float32
+	var v732, v734, v735, v736, v737, v738, v739, v741, v742, v743, v744, v745, v746, v748, v749, v750 float32
+	var v751, v752, v753, v755, v756, v757, v758, v765, v775, v785, v795 float32
+	var v1, v2, v10 float64
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v10 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v11 = float32(v1)
+		v12 = float32(v2)
+		v13 = v3 == uint32(0x0)
+		if !v13 {
+			goto b23
+		}
+		v14 = uint32(v4)
+		v15 = v4 >> uint32(0x20)
+		v16 = uint32(v15)
+		v17 = v5 >> uint32(0x2)
+		v18 = v17
+	b2:
+		v19 = v18 << uint32(0x2)
+		v20 = v19 < v6
+		if !v20 {
+			goto b22
+		}
+		v21 = uint64(v18)
+		v22 = v7 + v21
+		v23 = uint32(v22)
+		v24 = v22 >> uint32(0x20)
+		v25 = uint32(v24)
+		v26 = uint32(v0)
+		v27 = v8 + v26
+		v28 = uint64(v14)
+		v29 = uint64(v16)
+		v30 = v29 << uint32(0x20)
+		v31 = v28 | v30
+		v32 = uint64(v23)
+		v33 = uint64(v25)
+		v34 = v33 << uint32(0x20)
+		v35 = v32 | v34
+		v36 = uint32(v35)
+		v37 = v35 >> uint32(0x20)
+		v38 = uint32(v37)
+		v39 = uint32(v31)
+		v40 = v31 >> uint32(0x20)
+		v41 = uint32(v40)
+		v42 = uint64(v36)
+		v43 = v42 * uint64(0xd2511f53)
+		v44 = uint64(v27)
+		v45 = v44 * uint64(0xcd9e8d57)
+		v46 = v38 ^ v39
+		v47 = v45 >> uint32(0x20)
+		v48 = uint32(v47)
+		v49 = v46 ^ v48
+		v50 = uint32(v45)
+		v51 = v43 >> uint32(0x20)
+		v52 = uint32(v51)
+		v53 = v41 ^ v52
+		v54 = uint32(v43)
+		v55 = v39 + uint32(0x9e3779b9)
+		v56 = v41 + uint32(0xbb67ae85)
+		v57 = uint64(v49)
+		v58 = v57 * uint64(0xd2511f53)
+		v59 = uint64(v53)
+		v60 = v59 * uint64(0xcd9e8d57)
+		v61 = v50 ^ v55
+		v62 = v60 >> uint32(0x20)
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v60)
+		v66 = v54 ^ v56
+		v67 = v58 >> uint32(0x20)
+		v68 = uint32(v67)
+		v69 = v66 ^ v68
+		v70 = uint32(v58)
+		v71 = v39 + uint32(0x3c6ef372)
+		v72 = v41 + uint32(0x76cf5d0a)
+		v73 = uint64(v64)
+		v74 = v73 * uint64(0xd2511f53)
+		v75 = uint64(v69)
+		v76 = v75 * uint64(0xcd9e8d57)
+		v77 = v65 ^ v71
+		v78 = v76 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v76)
+		v82 = v70 ^ v72
+		v83 = v74 >> uint32(0x20)
+		v84 = uint32(v83)
+		v85 = v82 ^ v84
+		v86 = uint32(v74)
+		v87 = v39 + uint32(0xdaa66d2b)
+		v88 = v41 + uint32(0x32370b8f)
+		v89 = uint64(v80)
+		v90 = v89 * uint64(0xd2511f53)
+		v91 = uint64(v85)
+		v92 = v91 * uint64(0xcd9e8d57)
+		v93 = v81 ^ v87
+		v94 = v92 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v92)
+		v98 = v86 ^ v88
+		v99 = v90 >> uint32(0x20)
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v90)
+		v103 = v39 + uint32(0x78dde6e4)
+		v104 = v41 + uint32(0xed9eba14)
+		v105 = uint64(v96)
+		v106 = v105 * uint64(0xd2511f53)
+		v107 = uint64(v101)
+		v108 = v107 * uint64(0xcd9e8d57)
+		v109 = v97 ^ v103
+		v110 = v108 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v108)
+		v114 = v102 ^ v104
+		v115 = v106 >> uint32(0x20)
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v106)
+		v119 = v39 + uint32(0x1715609d)
+		v120 = v41 + uint32(0xa9066899)
+		v121 = uint64(v112)
+		v122 = v121 * uint64(0xd2511f53)
+		v123 = uint64(v117)
+		v124 = v123 * uint64(0xcd9e8d57)
+		v125 = v113 ^ v119
+		v126 = v124 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v124)
+		v130 = v118 ^ v120
+		v131 = v122 >> uint32(0x20)
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v122)
+		v135 = v39 + uint32(0xb54cda56)
+		v136 = v41 + uint32(0x646e171e)
+		v137 = uint64(v128)
+		v138 = v137 * uint64(0xd2511f53)
+		v139 = uint64(v133)
+		v140 = v139 * uint64(0xcd9e8d57)
+		v141 = v129 ^ v135
+		v142 = v140 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v140)
+		v146 = v134 ^ v136
+		v147 = v138 >> uint32(0x20)
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v138)
+		v151 = v39 + uint32(0x5384540f)
+		v152 = v41 + uint32(0x1fd5c5a3)
+		v153 = uint64(v144)
+		v154 = v153 * uint64(0xd2511f53)
+		v155 = uint64(v149)
+		v156 = v155 * uint64(0xcd9e8d57)
+		v157 = v145 ^ v151
+		v158 = v156 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v156)
+		v162 = v150 ^ v152
+		v163 = v154 >> uint32(0x20)
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v154)
+		v167 = v39 + uint32(0xf1bbcdc8)
+		v168 = v41 + uint32(0xdb3d7428)
+		v169 = uint64(v160)
+		v170 = v169 * uint64(0xd2511f53)
+		v171 = uint64(v165)
+		v172 = v171 * uint64(0xcd9e8d57)
+		v173 = v161 ^ v167
+		v174 = v172 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v172)
+		v178 = v166 ^ v168
+		v179 = v170 >> uint32(0x20)
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v170)
+		v183 = v39 + uint32(0x8ff34781)
+		v184 = v41 + uint32(0x96a522ad)
+		v185 = uint64(v176)
+		v186 = v185 * uint64(0xd2511f53)
+		v187 = uint64(v181)
+		v188 = v187 * uint64(0xcd9e8d57)
+		v189 = v177 ^ v183
+		v190 = v188 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v188)
+		v194 = v182 ^ v184
+		v195 = v186 >> uint32(0x20)
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v186)
+		v199 = float32(v192)
+		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
+		v201 = lockstepMath.Float32bits(v200)
+		v202 = v201 + uint32(0xc0d55555)
+		v203 = v202 & uint32(0xff800000)
+		v204 = v201 - v203
+		v205 = lockstepMath.Float32frombits(v204)
+		v206 = v205 - float32(0x1p+00)
+		v207 = float32(int32(v203))
+		v208 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v206, float32(0x1.2073ecp-03))
+		v209 = lockstepRT.FMA32(v208, v206, float32(-0x1.f19b98p-04))
+		v210 = lockstepRT.FMA32(v209, v206, float32(0x1.1e52aap-03))
+		v211 = lockstepRT.FMA32(v210, v206, float32(-0x1.55b172p-03))
+		v212 = lockstepRT.FMA32(v211, v206, float32(0x1.99da16p-03))
+		v213 = lockstepRT.FMA32(v212, v206, float32(-0x1.fffe44p-03))
+		v214 = lockstepRT.FMA32(v213, v206, float32(0x1.5554fp-02))
+		v215 = lockstepRT.FMA32(v214, v206, float32(-0x1p-01))
+		v216 = float32(v206 * v215)
+		v217 = lockstepRT.FMA32(v216, v206, v206)
+		v218 = lockstepRT.FMA32(v207, float32(0x1.62e43p-24), v217)
+		v219 = float32(v218 * float32(-0x1p+01))
+		v220 = float32(lockstepMath.Sqrt(float64(v219)))
+		v221 = float32(v193)
+		v222 = lockstepRT.FMA32(v221, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v223 = lockstepRT.FastSin(v222)
+		v224 = lockstepRT.FastCos(v222)
+		v225 = float32(v220 * v223)
+		v226 = float32(v220 * v224)
+		v227 = float32(v197)
+		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
+		v229 = lockstepMath.Float32bits(v228)
+		v230 = v229 + uint32(0xc0d55555)
+		v231 = v230 & uint32(0xff800000)
+		v232 = v229 - v231
+		v233 = lockstepMath.Float32frombits(v232)
+		v234 = v233 - float32(0x1p+00)
+		v235 = float32(int32(v231))
+		v236 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v234, float32(0x1.2073ecp-03))
+		v237 = lockstepRT.FMA32(v236, v234, float32(-0x1.f19b98p-04))
+		v238 = lockstepRT.FMA32(v237, v234, float32(0x1.1e52aap-03))
+		v239 = lockstepRT.FMA32(v238, v234, float32(-0x1.55b172p-03))
+		v240 = lockstepRT.FMA32(v239, v234, float32(0x1.99da16p-03))
+		v241 = lockstepRT.FMA32(v240, v234, float32(-0x1.fffe44p-03))
+		v242 = lockstepRT.FMA32(v241, v234, float32(0x1.5554fp-02))
+		v243 = lockstepRT.FMA32(v242, v234, float32(-0x1p-01))
+		v244 = float32(v234 * v243)
+		v245 = lockstepRT.FMA32(v244, v234, v234)
+		v246 = lockstepRT.FMA32(v235, float32(0x1.62e43p-24), v245)
+		v247 = float32(v246 * float32(-0x1p+01))
+		v248 = float32(lockstepMath.Sqrt(float64(v247)))
+		v249 = float32(v198)
+		v250 = lockstepRT.FMA32(v249, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v251 = lockstepRT.FastSin(v250)
+		v252 = lockstepRT.FastCos(v250)
+		v253 = float32(v248 * v251)
+		v254 = float32(v248 * v252)
+		v255 = lockstepRT.FMA32(v225, v11, v12)
+		v256 = lockstepRT.FMA32(v226, v11, v12)
+		v257 = lockstepRT.FMA32(v253, v11, v12)
+		v258 = lockstepRT.FMA32(v254, v11, v12)
+		v259 = v19 < v5
+		if !v259 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v260 = v19 - v5
+		v261 = uint64(v260)
+		v262 = v261 * v9
+		v263 = v262 + v0
+		v264 = v263 << uint32(0x2)
+		if v265 = v255; lockstepMath.IsNaN(float64(v265)) {
+			v265 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v264)) = v265
+	b6:
+		v267 = v19 + uint32(0x1)
+		v268 = v267 < v5
+		if !v268 {
+			goto b8
+		}
+		goto b11
+	b8:
+		v269 = v267 < v6
+		if !v269 {
+			goto b10
+		}
+		v270 = v267 - v5
+		v271 = uint64(v270)
+		v272 = v271 * v9
+		v273 = v272 + v0
+		v274 = v273 << uint32(0x2)
+		if v275 = v256; lockstepMath.IsNaN(float64(v275)) {
+			v275 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v274)) = v275
+		goto b11
+	b10:
+	b11:
+		v277 = v19 + uint32(0x2)
+		v278 = v277 < v5
+		if !v278 {
+			goto b13
+		}
+		goto b16
+	b13:
+		v279 = v277 < v6
+		if !v279 {
+			goto b15
+		}
+		v280 = v277 - v5
+		v281 = uint64(v280)
+		v282 = v281 * v9
+		v283 = v282 + v0
+		v284 = v283 << uint32(0x2)
+		if v285 = v257; lockstepMath.IsNaN(float64(v285)) {
+			v285 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v284)) = v285
+		goto b16
+	b15:
+	b16:
+		v287 = v19 + uint32(0x3)
+		v288 = v287 < v5
+		if !v288 {
+			goto b18
+		}
+		goto b21
+	b18:
+		v289 = v287 < v6
+		if !v289 {
+			goto b20
+		}
+		v290 = v287 - v5
+		v291 = uint64(v290)
+		v292 = v291 * v9
+		v293 = v292 + v0
+		v294 = v293 << uint32(0x2)
+		if v295 = v258; lockstepMath.IsNaN(float64(v295)) {
+			v295 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v294)) = v295
+		goto b21
+	b20:
+	b21:
+		v297 = v18 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v18 = v297
+		goto b2
+	b22:
+		goto b80
+	b23:
+		v299 = v3 == uint32(0x1)
+		if !v299 {
+			goto b46
+		}
+		v300 = uint32(v4)
+		v301 = v4 >> uint32(0x20)
+		v302 = uint32(v301)
+		v303 = v5 >> uint32(0x2)
+		v304 = v303
+	b25:
+		v305 = v304 << uint32(0x2)
+		v306 = v305 < v6
+		if !v306 {
+			goto b45
+		}
+		v307 = uint64(v304)
+		v308 = v7 + v307
+		v309 = uint32(v308)
+		v310 = v308 >> uint32(0x20)
+		v311 = uint32(v310)
+		v312 = uint32(v0)
+		v313 = v8 + v312
+		v314 = uint64(v300)
+		v315 = uint64(v302)
+		v316 = v315 << uint32(0x20)
+		v317 = v314 | v316
+		v318 = uint64(v309)
+		v319 = uint64(v311)
+		v320 = v319 << uint32(0x20)
+		v321 = v318 | v320
+		v322 = uint32(v321)
+		v323 = v321 >> uint32(0x20)
+		v324 = uint32(v323)
+		v325 = uint32(v317)
+		v326 = v317 >> uint32(0x20)
+		v327 = uint32(v326)
+		v328 = uint64(v322)
+		v329 = v328 * uint64(0xd2511f53)
+		v330 = uint64(v313)
+		v331 = v330 * uint64(0xcd9e8d57)
+		v332 = v324 ^ v325
+		v333 = v331 >> uint32(0x20)
+		v334 = uint32(v333)
+		v335 = v332 ^ v334
+		v336 = uint32(v331)
+		v337 = v329 >> uint32(0x20)
+		v338 = uint32(v337)
+		v339 = v327 ^ v338
+		v340 = uint32(v329)
+		v341 = v325 + uint32(0x9e3779b9)
+		v342 = v327 + uint32(0xbb67ae85)
+		v343 = uint64(v335)
+		v344 = v343 * uint64(0xd2511f53)
+		v345 = uint64(v339)
+		v346 = v345 * uint64(0xcd9e8d57)
+		v347 = v336 ^ v341
+		v348 = v346 >> uint32(0x20)
+		v349 = uint32(v348)
+		v350 = v347 ^ v349
+		v351 = uint32(v346)
+		v352 = v340 ^ v342
+		v353 = v344 >> uint32(0x20)
+		v354 = uint32(v353)
+		v355 = v352 ^ v354
+		v356 = uint32(v344)
+		v357 = v325 + uint32(0x3c6ef372)
+		v358 = v327 + uint32(0x76cf5d0a)
+		v359 = uint64(v350)
+		v360 = v359 * uint64(0xd2511f53)
+		v361 = uint64(v355)
+		v362 = v361 * uint64(0xcd9e8d57)
+		v363 = v351 ^ v357
+		v364 = v362 >> uint32(0x20)
+		v365 = uint32(v364)
+		v366 = v363 ^ v365
+		v367 = uint32(v362)
+		v368 = v356 ^ v358
+		v369 = v360 >> uint32(0x20)
+		v370 = uint32(v369)
+		v371 = v368 ^ v370
+		v372 = uint32(v360)
+		v373 = v325 + uint32(0xdaa66d2b)
+		v374 = v327 + uint32(0x32370b8f)
+		v375 = uint64(v366)
+		v376 = v375 * uint64(0xd2511f53)
+		v377 = uint64(v371)
+		v378 = v377 * uint64(0xcd9e8d57)
+		v379 = v367 ^ v373
+		v380 = v378 >> uint32(0x20)
+		v381 = uint32(v380)
+		v382 = v379 ^ v381
+		v383 = uint32(v378)
+		v384 = v372 ^ v374
+		v385 = v376 >> uint32(0x20)
+		v386 = uint32(v385)
+		v387 = v384 ^ v386
+		v388 = uint32(v376)
+		v389 = v325 + uint32(0x78dde6e4)
+		v390 = v327 + uint32(0xed9eba14)
+		v391 = uint64(v382)
+		v392 = v391 * uint64(0xd2511f53)
+		v393 = uint64(v387)
+		v394 = v393 * uint64(0xcd9e8d57)
+		v395 = v383 ^ v389
+		v396 = v394 >> uint32(0x20)
+		v397 = uint32(v396)
+		v398 = v395 ^ v397
+		v399 = uint32(v394)
+		v400 = v388 ^ v390
+		v401 = v392 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v392)
+		v405 = v325 + uint32(0x1715609d)
+		v406 = v327 + uint32(0xa9066899)
+		v407 = uint64(v398)
+		v408 = v407 * uint64(0xd2511f53)
+		v409 = uint64(v403)
+		v410 = v409 * uint64(0xcd9e8d57)
+		v411 = v399 ^ v405
+		v412 = v410 >> uint32(0x20)
+		v413 = uint32(v412)
+		v414 = v411 ^ v413
+		v415 = uint32(v410)
+		v416 = v404 ^ v406
+		v417 = v408 >> uint32(0x20)
+		v418 = uint32(v417)
+		v419 = v416 ^ v418
+		v420 = uint32(v408)
+		v421 = v325 + uint32(0xb54cda56)
+		v422 = v327 + uint32(0x646e171e)
+		v423 = uint64(v414)
+		v424 = v423 * uint64(0xd2511f53)
+		v425 = uint64(v419)
+		v426 = v425 * uint64(0xcd9e8d57)
+		v427 = v415 ^ v421
+		v428 = v426 >> uint32(0x20)
+		v429 = uint32(v428)
+		v430 = v427 ^ v429
+		v431 = uint32(v426)
+		v432 = v420 ^ v422
+		v433 = v424 >> uint32(0x20)
+		v434 = uint32(v433)
+		v435 = v432 ^ v434
+		v436 = uint32(v424)
+		v437 = v325 + uint32(0x5384540f)
+		v438 = v327 + uint32(0x1fd5c5a3)
+		v439 = uint64(v430)
+		v440 = v439 * uint64(0xd2511f53)
+		v441 = uint64(v435)
+		v442 = v441 * uint64(0xcd9e8d57)
+		v443 = v431 ^ v437
+		v444 = v442 >> uint32(0x20)
+		v445 = uint32(v444)
+		v446 = v443 ^ v445
+		v447 = uint32(v442)
+		v448 = v436 ^ v438
+		v449 = v440 >> uint32(0x20)
+		v450 = uint32(v449)
+		v451 = v448 ^ v450
+		v452 = uint32(v440)
+		v453 = v325 + uint32(0xf1bbcdc8)
+		v454 = v327 + uint32(0xdb3d7428)
+		v455 = uint64(v446)
+		v456 = v455 * uint64(0xd2511f53)
+		v457 = uint64(v451)
+		v458 = v457 * uint64(0xcd9e8d57)
+		v459 = v447 ^ v453
+		v460 = v458 >> uint32(0x20)
+		v461 = uint32(v460)
+		v462 = v459 ^ v461
+		v463 = uint32(v458)
+		v464 = v452 ^ v454
+		v465 = v456 >> uint32(0x20)
+		v466 = uint32(v465)
+		v467 = v464 ^ v466
+		v468 = uint32(v456)
+		v469 = v325 + uint32(0x8ff34781)
+		v470 = v327 + uint32(0x96a522ad)
+		v471 = uint64(v462)
+		v472 = v471 * uint64(0xd2511f53)
+		v473 = uint64(v467)
+		v474 = v473 * uint64(0xcd9e8d57)
+		v475 = v463 ^ v469
+		v476 = v474 >> uint32(0x20)
+		v477 = uint32(v476)
+		v478 = v475 ^ v477
+		v479 = uint32(v474)
+		v480 = v468 ^ v470
+		v481 = v472 >> uint32(0x20)
+		v482 = uint32(v481)
+		v483 = v480 ^ v482
+		v484 = uint32(v472)
+		v485 = float32(v478)
+		v486 = float32(v485*float32(0x1p-32)) + float32(0x1p-33)
+		v487 = lockstepRT.FMA32(v486, v11, v12)
+		v488 = float32(v10)
+		v489 = v487 == v488
+		if v490 = v487; v489 {
+			v490 = v12
+		}
+		v491 = float32(v479)
+		v492 = float32(v491*float32(0x1p-32)) + float32(0x1p-33)
+		v493 = lockstepRT.FMA32(v492, v11, v12)
+		v494 = v493 == v488
+		if v495 = v493; v494 {
+			v495 = v12
+		}
+		v496 = float32(v483)
+		v497 = float32(v496*float32(0x1p-32)) + float32(0x1p-33)
+		v498 = lockstepRT.FMA32(v497, v11, v12)
+		v499 = v498 == v488
+		if v500 = v498; v499 {
+			v500 = v12
+		}
+		v501 = float32(v484)
+		v502 = float32(v501*float32(0x1p-32)) + float32(0x1p-33)
+		v503 = lockstepRT.FMA32(v502, v11, v12)
+		v504 = v503 == v488
+		if v505 = v503; v504 {
+			v505 = v12
+		}
+		v506 = v305 < v5
+		if !v506 {
+			goto b28
+		}
+		goto b29
+	b28:
+		v507 = v305 - v5
+		v508 = uint64(v507)
+		v509 = v508 * v9
+		v510 = v509 + v0
+		v511 = v510 << uint32(0x2)
+		if v512 = v490; lockstepMath.IsNaN(float64(v512)) {
+			v512 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v511)) = v512
+	b29:
+		v514 = v305 + uint32(0x1)
+		v515 = v514 < v5
+		if !v515 {
+			goto b31
+		}
+		goto b34
+	b31:
+		v516 = v514 < v6
+		if !v516 {
+			goto b33
+		}
+		v517 = v514 - v5
+		v518 = uint64(v517)
+		v519 = v518 * v9
+		v520 = v519 + v0
+		v521 = v520 << uint32(0x2)
+		if v522 = v495; lockstepMath.IsNaN(float64(v522)) {
+			v522 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v521)) = v522
+		goto b34
+	b33:
+	b34:
+		v524 = v305 + uint32(0x2)
+		v525 = v524 < v5
+		if !v525 {
+			goto b36
+		}
+		goto b39
+	b36:
+		v526 = v524 < v6
+		if !v526 {
+			goto b38
+		}
+		v527 = v524 - v5
+		v528 = uint64(v527)
+		v529 = v528 * v9
+		v530 = v529 + v0
+		v531 = v530 << uint32(0x2)
+		if v532 = v500; lockstepMath.IsNaN(float64(v532)) {
+			v532 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v531)) = v532
+		goto b39
+	b38:
+	b39:
+		v534 = v305 + uint32(0x3)
+		v535 = v534 < v5
+		if !v535 {
+			goto b41
+		}
+		goto b44
+	b41:
+		v536 = v534 < v6
+		if !v536 {
+			goto b43
+		}
+		v537 = v534 - v5
+		v538 = uint64(v537)
+		v539 = v538 * v9
+		v540 = v539 + v0
+		v541 = v540 << uint32(0x2)
+		if v542 = v505; lockstepMath.IsNaN(float64(v542)) {
+			v542 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v541)) = v542
+		goto b44
+	b43:
+	b44:
+		v544 = v304 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v304 = v544
+		goto b25
+	b45:
+		goto b80
+	b46:
+		v546 = uint32(v4)
+		v547 = v4 >> uint32(0x20)
+		v548 = uint32(v547)
+		v549 = v5 >> uint32(0x2)
+		v550 = v549
+	b47:
+		v551 = v550 << uint32(0x2)
+		v552 = v551 < v6
+		if !v552 {
+			goto b79
+		}
+		v553 = uint64(v550)
+		v554 = v7 + v553
+		v555 = uint32(v554)
+		v556 = v554 >> uint32(0x20)
+		v557 = uint32(v556)
+		v558 = uint32(v0)
+		v559 = v8 + v558
+		v560 = uint64(v546)
+		v561 = uint64(v548)
+		v562 = v561 << uint32(0x20)
+		v563 = v560 | v562
+		v564 = uint64(v555)
+		v565 = uint64(v557)
+		v566 = v565 << uint32(0x20)
+		v567 = v564 | v566
+		v568 = uint32(v567)
+		v569 = v567 >> uint32(0x20)
+		v570 = uint32(v569)
+		v571 = uint32(v563)
+		v572 = v563 >> uint32(0x20)
+		v573 = uint32(v572)
+		v574 = uint64(v568)
+		v575 = v574 * uint64(0xd2511f53)
+		v576 = uint64(v559)
+		v577 = v576 * uint64(0xcd9e8d57)
+		v578 = v570 ^ v571
+		v579 = v577 >> uint32(0x20)
+		v580 = uint32(v579)
+		v581 = v578 ^ v580
+		v582 = uint32(v577)
+		v583 = v575 >> uint32(0x20)
+		v584 = uint32(v583)
+		v585 = v573 ^ v584
+		v586 = uint32(v575)
+		v587 = v571 + uint32(0x9e3779b9)
+		v588 = v573 + uint32(0xbb67ae85)
+		v589 = uint64(v581)
+		v590 = v589 * uint64(0xd2511f53)
+		v591 = uint64(v585)
+		v592 = v591 * uint64(0xcd9e8d57)
+		v593 = v582 ^ v587
+		v594 = v592 >> uint32(0x20)
+		v595 = uint32(v594)
+		v596 = v593 ^ v595
+		v597 = uint32(v592)
+		v598 = v586 ^ v588
+		v599 = v590 >> uint32(0x20)
+		v600 = uint32(v599)
+		v601 = v598 ^ v600
+		v602 = uint32(v590)
+		v603 = v571 + uint32(0x3c6ef372)
+		v604 = v573 + uint32(0x76cf5d0a)
+		v605 = uint64(v596)
+		v606 = v605 * uint64(0xd2511f53)
+		v607 = uint64(v601)
+		v608 = v607 * uint64(0xcd9e8d57)
+		v609 = v597 ^ v603
+		v610 = v608 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v608)
+		v614 = v602 ^ v604
+		v615 = v606 >> uint32(0x20)
+		v616 = uint32(v615)
+		v617 = v614 ^ v616
+		v618 = uint32(v606)
+		v619 = v571 + uint32(0xdaa66d2b)
+		v620 = v573 + uint32(0x32370b8f)
+		v621 = uint64(v612)
+		v622 = v621 * uint64(0xd2511f53)
+		v623 = uint64(v617)
+		v624 = v623 * uint64(0xcd9e8d57)
+		v625 = v613 ^ v619
+		v626 = v624 >> uint32(0x20)
+		v627 = uint32(v626)
+		v628 = v625 ^ v627
+		v629 = uint32(v624)
+		v630 = v618 ^ v620
+		v631 = v622 >> uint32(0x20)
+		v632 = uint32(v631)
+		v633 = v630 ^ v632
+		v634 = uint32(v622)
+		v635 = v571 + uint32(0x78dde6e4)
+		v636 = v573 + uint32(0xed9eba14)
+		v637 = uint64(v628)
+		v638 = v637 * uint64(0xd2511f53)
+		v639 = uint64(v633)
+		v640 = v639 * uint64(0xcd9e8d57)
+		v641 = v629 ^ v635
+		v642 = v640 >> uint32(0x20)
+		v643 = uint32(v642)
+		v644 = v641 ^ v643
+		v645 = uint32(v640)
+		v646 = v634 ^ v636
+		v647 = v638 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v638)
+		v651 = v571 + uint32(0x1715609d)
+		v652 = v573 + uint32(0xa9066899)
+		v653 = uint64(v644)
+		v654 = v653 * uint64(0xd2511f53)
+		v655 = uint64(v649)
+		v656 = v655 * uint64(0xcd9e8d57)
+		v657 = v645 ^ v651
+		v658 = v656 >> uint32(0x20)
+		v659 = uint32(v658)
+		v660 = v657 ^ v659
+		v661 = uint32(v656)
+		v662 = v650 ^ v652
+		v663 = v654 >> uint32(0x20)
+		v664 = uint32(v663)
+		v665 = v662 ^ v664
+		v666 = uint32(v654)
+		v667 = v571 + uint32(0xb54cda56)
+		v668 = v573 + uint32(0x646e171e)
+		v669 = uint64(v660)
+		v670 = v669 * uint64(0xd2511f53)
+		v671 = uint64(v665)
+		v672 = v671 * uint64(0xcd9e8d57)
+		v673 = v661 ^ v667
+		v674 = v672 >> uint32(0x20)
+		v675 = uint32(v674)
+		v676 = v673 ^ v675
+		v677 = uint32(v672)
+		v678 = v666 ^ v668
+		v679 = v670 >> uint32(0x20)
+		v680 = uint32(v679)
+		v681 = v678 ^ v680
+		v682 = uint32(v670)
+		v683 = v571 + uint32(0x5384540f)
+		v684 = v573 + uint32(0x1fd5c5a3)
+		v685 = uint64(v676)
+		v686 = v685 * uint64(0xd2511f53)
+		v687 = uint64(v681)
+		v688 = v687 * uint64(0xcd9e8d57)
+		v689 = v677 ^ v683
+		v690 = v688 >> uint32(0x20)
+		v691 = uint32(v690)
+		v692 = v689 ^ v691
+		v693 = uint32(v688)
+		v694 = v682 ^ v684
+		v695 = v686 >> uint32(0x20)
+		v696 = uint32(v695)
+		v697 = v694 ^ v696
+		v698 = uint32(v686)
+		v699 = v571 + uint32(0xf1bbcdc8)
+		v700 = v573 + uint32(0xdb3d7428)
+		v701 = uint64(v692)
+		v702 = v701 * uint64(0xd2511f53)
+		v703 = uint64(v697)
+		v704 = v703 * uint64(0xcd9e8d57)
+		v705 = v693 ^ v699
+		v706 = v704 >> uint32(0x20)
+		v707 = uint32(v706)
+		v708 = v705 ^ v707
+		v709 = uint32(v704)
+		v710 = v698 ^ v700
+		v711 = v702 >> uint32(0x20)
+		v712 = uint32(v711)
+		v713 = v710 ^ v712
+		v714 = uint32(v702)
+		v715 = v571 + uint32(0x8ff34781)
+		v716 = v573 + uint32(0x96a522ad)
+		v717 = uint64(v708)
+		v718 = v717 * uint64(0xd2511f53)
+		v719 = uint64(v713)
+		v720 = v719 * uint64(0xcd9e8d57)
+		v721 = v709 ^ v715
+		v722 = v720 >> uint32(0x20)
+		v723 = uint32(v722)
+		v724 = v721 ^ v723
+		v725 = uint32(v720)
+		v726 = v714 ^ v716
+		v727 = v718 >> uint32(0x20)
+		v728 = uint32(v727)
+		v729 = v726 ^ v728
+		v730 = uint32(v718)
+		v731 = float32(v724)
+		v732 = float32(v731*float32(0x1p-32)) + float32(0x1p-33)
+		v733 = float32(0x1.fffffep-01) <= v732
+		if !v733 {
+			goto b50
+		}
+		v736 = float32(-0x1p-24)
+		goto b51
+	b50:
+		v734 = lockstepRT.FastLog2(v732)
+		v735 = float32(v734 * float32(0x1.62e43p-01))
+		v736 = v735
+	b51:
+		v737 = float32(v11 * v736)
+		v738 = float32(v725)
+		v739 = float32(v738*float32(0x1p-32)) + float32(0x1p-33)
+		v740 = float32(0x1.fffffep-01) <= v739
+		if !v740 {
+			goto b53
+		}
+		v743 = float32(-0x1p-24)
+		goto b54
+	b53:
+		v741 = lockstepRT.FastLog2(v739)
+		v742 = float32(v741 * float32(0x1.62e43p-01))
+		v743 = v742
+	b54:
+		v744 = float32(v11 * v743)
+		v745 = float32(v729)
+		v746 = float32(v745*float32(0x1p-32)) + float32(0x1p-33)
+		v747 = float32(0x1.fffffep-01) <= v746
+		if !v747 {
+			goto b56
+		}
+		v750 = float32(-0x1p-24)
+		goto b57
+	b56:
+		v748 = lockstepRT.FastLog2(v746)
+		v749 = float32(v748 * float32(0x1.62e43p-01))
+		v750 = v749
+	b57:
+		v751 = float32(v11 * v750)
+		v752 = float32(v730)
+		v753 = float32(v752*float32(0x1p-32)) + float32(0x1p-33)
+		v754 = float32(0x1.fffffep-01) <= v753
+		if !v754 {
+			goto b59
+		}
+		v757 = float32(-0x1p-24)
+		goto b60
+	b59:
+		v755 = lockstepRT.FastLog2(v753)
+		v756 = float32(v755 * float32(0x1.62e43p-01))
+		v757 = v756
+	b60:
+		v758 = float32(v11 * v757)
+		v759 = v551 < v5
+		if !v759 {
+			goto b62
+		}
+		goto b63
+	b62:
+		v760 = v551 - v5
+		v761 = uint64(v760)
+		v762 = v761 * v9
+		v763 = v762 + v0
+		v764 = v763 << uint32(0x2)
+		if v765 = v737; lockstepMath.IsNaN(float64(v765)) {
+			v765 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v764)) = v765
+	b63:
+		v767 = v551 + uint32(0x1)
+		v768 = v767 < v5
+		if !v768 {
+			goto b65
+		}
+		goto b68
+	b65:
+		v769 = v767 < v6
+		if !v769 {
+			goto b67
+		}
+		v770 = v767 - v5
+		v771 = uint64(v770)
+		v772 = v771 * v9
+		v773 = v772 + v0
+		v774 = v773 << uint32(0x2)
+		if v775 = v744; lockstepMath.IsNaN(float64(v775)) {
+			v775 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v774)) = v775
+		goto b68
+	b67:
+	b68:
+		v777 = v551 + uint32(0x2)
+		v778 = v777 < v5
+		if !v778 {
+			goto b70
+		}
+		goto b73
+	b70:
+		v779 = v777 < v6
+		if !v779 {
+			goto b72
+		}
+		v780 = v777 - v5
+		v781 = uint64(v780)
+		v782 = v781 * v9
+		v783 = v782 + v0
+		v784 = v783 << uint32(0x2)
+		if v785 = v751; lockstepMath.IsNaN(float64(v785)) {
+			v785 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v784)) = v785
+		goto b73
+	b72:
+	b73:
+		v787 = v551 + uint32(0x3)
+		v788 = v787 < v5
+		if !v788 {
+			goto b75
+		}
+		goto b78
+	b75:
+		v789 = v787 < v6
+		if !v789 {
+			goto b77
+		}
+		v790 = v787 - v5
+		v791 = uint64(v790)
+		v792 = v791 * v9
+		v793 = v792 + v0
+		v794 = v793 << uint32(0x2)
+		if v795 = v758; lockstepMath.IsNaN(float64(v795)) {
+			v795 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v794)) = v795
+		goto b78
+	b77:
+	b78:
+		v797 = v550 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v550 = v797
 		goto b47
 	b79:
 	b80:
@@ -1874,13 +4793,9 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1197; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v12 = float32(v1)
@@ -2340,11 +5255,8 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	b20:
 	b21:
 		v382 = v19 + uint32(0x1)
-		if budget -= 357; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v19 = v382
 		goto b2
@@ -2979,11 +5891,8 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	b55:
 	b56:
 		v857 = v389 + uint32(0x1)
-		if budget -= 454; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v389 = v857
 		goto b25
@@ -3437,13 +6346,1605 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	b89:
 	b90:
 		v1194 = v863 + uint32(0x1)
-		if budget -= 325; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v863 = v1194
+		goto b59
+	b91:
+	b92:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_float16 is the kernel pytorch_float16, for items lo to hi-1.
+func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v13, v20, v268, v290, v312, v334, v343, v351, v352, v360, v361, v369, v370, v379, v386, v580 bool
+	var v594, v599, v605, v618, v643, v657, v662, v667, v680, v705, v719, v724, v729, v742, v767, v781 bool
+	var v786, v791, v804, v814, v822, v823, v831, v832, v840, v841, v856, v1037, v1054, v1065, v1082, v1093 bool
+	var v1110, v1121, v1138, v1147, v1155, v1156, v1164, v1165, v1173, v1174 bool
+	var v3, v5, v6, v8, v14, v16, v17, v18, v19, v23, v25, v26, v27, v36, v38, v39 uint32
+	var v41, v46, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68 uint32
+	var v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95 uint32
+	var v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118 uint32
+	var v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145 uint32
+	var v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168 uint32
+	var v173, v175, v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196 uint32
+	var v197, v198, v201, v202, v203, v204, v229, v230, v231, v232, v257, v258, v259, v260, v261, v262 uint32
+	var v263, v264, v265, v266, v271, v272, v273, v274, v275, v276, v279, v280, v281, v282, v283, v284 uint32
+	var v285, v286, v287, v288, v293, v294, v295, v296, v297, v298, v301, v302, v303, v304, v305, v306 uint32
+	var v307, v308, v309, v310, v315, v316, v317, v318, v319, v320, v323, v324, v325, v326, v327, v328 uint32
+	var v329, v330, v331, v332, v337, v338, v339, v340, v341, v342, v344, v350, v353, v359, v362, v368 uint32
+	var v371, v377, v380, v382, v383, v384, v385, v389, v391, v392, v393, v402, v404, v405, v407, v412 uint32
+	var v414, v415, v416, v418, v419, v420, v421, v422, v427, v429, v430, v431, v432, v434, v435, v436 uint32
+	var v437, v438, v443, v445, v446, v447, v448, v450, v451, v452, v453, v454, v459, v461, v462, v463 uint32
+	var v464, v466, v467, v468, v469, v470, v475, v477, v478, v479, v480, v482, v483, v484, v485, v486 uint32
+	var v491, v493, v494, v495, v496, v498, v499, v500, v501, v502, v507, v509, v510, v511, v512, v514 uint32
+	var v515, v516, v517, v518, v523, v525, v526, v527, v528, v530, v531, v532, v533, v534, v539, v541 uint32
+	var v542, v543, v544, v546, v547, v548, v549, v550, v555, v557, v558, v559, v560, v562, v563, v564 uint32
+	var v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v583, v584, v585, v586, v587, v588 uint32
+	var v589, v590, v591, v592, v593, v597, v598, v600, v601, v602, v607, v608, v609, v610, v611, v612 uint32
+	var v613, v614, v615, v616, v621, v622, v623, v624, v625, v626, v627, v632, v633, v634, v635, v636 uint32
+	var v637, v638, v639, v640, v641, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656 uint32
+	var v660, v661, v663, v664, v665, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v683 uint32
+	var v684, v685, v686, v687, v688, v689, v694, v695, v696, v697, v698, v699, v700, v701, v702, v703 uint32
+	var v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v722, v723, v725, v726, v727 uint32
+	var v731, v732, v733, v734, v735, v736, v737, v738, v739, v740, v745, v746, v747, v748, v749, v750 uint32
+	var v751, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v770, v771, v772, v773, v774 uint32
+	var v775, v776, v777, v778, v779, v780, v784, v785, v787, v788, v789, v793, v794, v795, v796, v797 uint32
+	var v798, v799, v800, v801, v802, v807, v808, v809, v810, v811, v812, v813, v815, v821, v824, v830 uint32
+	var v833, v839, v842, v848, v850, v852, v853, v854, v855, v859, v861, v862, v863, v872, v874, v875 uint32
+	var v877, v882, v884, v885, v886, v888, v889, v890, v891, v892, v897, v899, v900, v901, v902, v904 uint32
+	var v905, v906, v907, v908, v913, v915, v916, v917, v918, v920, v921, v922, v923, v924, v929, v931 uint32
+	var v932, v933, v934, v936, v937, v938, v939, v940, v945, v947, v948, v949, v950, v952, v953, v954 uint32
+	var v955, v956, v961, v963, v964, v965, v966, v968, v969, v970, v971, v972, v977, v979, v980, v981 uint32
+	var v982, v984, v985, v986, v987, v988, v993, v995, v996, v997, v998, v1000, v1001, v1002, v1003, v1004 uint32
+	var v1009, v1011, v1012, v1013, v1014, v1016, v1017, v1018, v1019, v1020, v1025, v1027, v1028, v1029, v1030, v1032 uint32
+	var v1033, v1034, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1057, v1058, v1059, v1060 uint32
+	var v1061, v1062, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1085, v1086, v1087, v1088 uint32
+	var v1089, v1090, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1113, v1114, v1115, v1116 uint32
+	var v1117, v1118, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1141, v1142, v1143, v1144 uint32
+	var v1145, v1146, v1148, v1154, v1157, v1163, v1166, v1172, v1175, v1181 uint32
+	var v0, v4, v7, v9, v15, v21, v22, v24, v28, v29, v30, v31, v32, v33, v34, v35 uint64
+	var v37, v40, v42, v43, v44, v45, v47, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
+	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
+	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
+	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v345, v346 uint64
+	var v347, v348, v354, v355, v356, v357, v363, v364, v365, v366, v372, v373, v374, v375, v381, v387 uint64
+	var v388, v390, v394, v395, v396, v397, v398, v399, v400, v401, v403, v406, v408, v409, v410, v411 uint64
+	var v413, v417, v423, v424, v425, v426, v428, v433, v439, v440, v441, v442, v444, v449, v455, v456 uint64
+	var v457, v458, v460, v465, v471, v472, v473, v474, v476, v481, v487, v488, v489, v490, v492, v497 uint64
+	var v503, v504, v505, v506, v508, v513, v519, v520, v521, v522, v524, v529, v535, v536, v537, v538 uint64
+	var v540, v545, v551, v552, v553, v554, v556, v561, v816, v817, v818, v819, v825, v826, v827, v828 uint64
+	var v834, v835, v836, v837, v843, v844, v845, v846, v851, v857, v858, v860, v864, v865, v866, v867 uint64
+	var v868, v869, v870, v871, v873, v876, v878, v879, v880, v881, v883, v887, v893, v894, v895, v896 uint64
+	var v898, v903, v909, v910, v911, v912, v914, v919, v925, v926, v927, v928, v930, v935, v941, v942 uint64
+	var v943, v944, v946, v951, v957, v958, v959, v960, v962, v967, v973, v974, v975, v976, v978, v983 uint64
+	var v989, v990, v991, v992, v994, v999, v1005, v1006, v1007, v1008, v1010, v1015, v1021, v1022, v1023, v1024 uint64
+	var v1026, v1031, v1149, v1150, v1151, v1152, v1158, v1159, v1160, v1161, v1167, v1168, v1169, v1170, v1176, v1177 uint64
+	var v1178, v1179 uint64
+	var v11, v12, v199, v200, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 float32
+	var v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v233, v234, v235, v236 float32
+	var v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 float32
+	var v253, v254, v255, v256, v267, v269, v270, v277, v278, v289, v291, v292, v299, v300, v311, v313 float32
+	var v314, v321, v322, v333, v335, v336, v565, v566, v567, v568, v579, v581, v582, v595, v596, v603 float32
+	var v604, v606, v617, v619, v620, v628, v629, v630, v631, v642, v644, v645, v658, v659, v666, v668 float32
+	var v679, v681, v682, v690, v691, v692, v693, v704, v706, v707, v720, v721, v728, v730, v741, v743 float32
+	var v744, v752, v753, v754, v755, v766, v768, v769, v782, v783, v790, v792, v803, v805, v806, v1035 float32
+	var v1036, v1038, v1039, v1040, v1041, v1042, v1053, v1055, v1056, v1063, v1064, v1066, v1067, v1068, v1069, v1070 float32
+	var v1081, v1083, v1084, v1091, v1092, v1094, v1095, v1096, v1097, v1098, v1109, v1111, v1112, v1119, v1120, v1122 float32
+	var v1123, v1124, v1125, v1126, v1137, v1139, v1140 float32
+	var v1, v2, v10 float64
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v10 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v11 = float32(v1)
+		v12 = float32(v2)
+		v13 = v3 == uint32(0x0)
+		if !v13 {
+			goto b23
+		}
+		v14 = uint32(v4)
+		v15 = v4 >> uint32(0x20)
+		v16 = uint32(v15)
+		v17 = v5 >> uint32(0x2)
+		v18 = v17
+	b2:
+		v19 = v18 << uint32(0x2)
+		v20 = v19 < v6
+		if !v20 {
+			goto b22
+		}
+		v21 = uint64(v18)
+		v22 = v7 + v21
+		v23 = uint32(v22)
+		v24 = v22 >> uint32(0x20)
+		v25 = uint32(v24)
+		v26 = uint32(v0)
+		v27 = v8 + v26
+		v28 = uint64(v14)
+		v29 = uint64(v16)
+		v30 = v29 << uint32(0x20)
+		v31 = v28 | v30
+		v32 = uint64(v23)
+		v33 = uint64(v25)
+		v34 = v33 << uint32(0x20)
+		v35 = v32 | v34
+		v36 = uint32(v35)
+		v37 = v35 >> uint32(0x20)
+		v38 = uint32(v37)
+		v39 = uint32(v31)
+		v40 = v31 >> uint32(0x20)
+		v41 = uint32(v40)
+		v42 = uint64(v36)
+		v43 = v42 * uint64(0xd2511f53)
+		v44 = uint64(v27)
+		v45 = v44 * uint64(0xcd9e8d57)
+		v46 = v38 ^ v39
+		v47 = v45 >> uint32(0x20)
+		v48 = uint32(v47)
+		v49 = v46 ^ v48
+		v50 = uint32(v45)
+		v51 = v43 >> uint32(0x20)
+		v52 = uint32(v51)
+		v53 = v41 ^ v52
+		v54 = uint32(v43)
+		v55 = v39 + uint32(0x9e3779b9)
+		v56 = v41 + uint32(0xbb67ae85)
+		v57 = uint64(v49)
+		v58 = v57 * uint64(0xd2511f53)
+		v59 = uint64(v53)
+		v60 = v59 * uint64(0xcd9e8d57)
+		v61 = v50 ^ v55
+		v62 = v60 >> uint32(0x20)
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v60)
+		v66 = v54 ^ v56
+		v67 = v58 >> uint32(0x20)
+		v68 = uint32(v67)
+		v69 = v66 ^ v68
+		v70 = uint32(v58)
+		v71 = v39 + uint32(0x3c6ef372)
+		v72 = v41 + uint32(0x76cf5d0a)
+		v73 = uint64(v64)
+		v74 = v73 * uint64(0xd2511f53)
+		v75 = uint64(v69)
+		v76 = v75 * uint64(0xcd9e8d57)
+		v77 = v65 ^ v71
+		v78 = v76 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v76)
+		v82 = v70 ^ v72
+		v83 = v74 >> uint32(0x20)
+		v84 = uint32(v83)
+		v85 = v82 ^ v84
+		v86 = uint32(v74)
+		v87 = v39 + uint32(0xdaa66d2b)
+		v88 = v41 + uint32(0x32370b8f)
+		v89 = uint64(v80)
+		v90 = v89 * uint64(0xd2511f53)
+		v91 = uint64(v85)
+		v92 = v91 * uint64(0xcd9e8d57)
+		v93 = v81 ^ v87
+		v94 = v92 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v92)
+		v98 = v86 ^ v88
+		v99 = v90 >> uint32(0x20)
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v90)
+		v103 = v39 + uint32(0x78dde6e4)
+		v104 = v41 + uint32(0xed9eba14)
+		v105 = uint64(v96)
+		v106 = v105 * uint64(0xd2511f53)
+		v107 = uint64(v101)
+		v108 = v107 * uint64(0xcd9e8d57)
+		v109 = v97 ^ v103
+		v110 = v108 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v108)
+		v114 = v102 ^ v104
+		v115 = v106 >> uint32(0x20)
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v106)
+		v119 = v39 + uint32(0x1715609d)
+		v120 = v41 + uint32(0xa9066899)
+		v121 = uint64(v112)
+		v122 = v121 * uint64(0xd2511f53)
+		v123 = uint64(v117)
+		v124 = v123 * uint64(0xcd9e8d57)
+		v125 = v113 ^ v119
+		v126 = v124 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v124)
+		v130 = v118 ^ v120
+		v131 = v122 >> uint32(0x20)
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v122)
+		v135 = v39 + uint32(0xb54cda56)
+		v136 = v41 + uint32(0x646e171e)
+		v137 = uint64(v128)
+		v138 = v137 * uint64(0xd2511f53)
+		v139 = uint64(v133)
+		v140 = v139 * uint64(0xcd9e8d57)
+		v141 = v129 ^ v135
+		v142 = v140 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v140)
+		v146 = v134 ^ v136
+		v147 = v138 >> uint32(0x20)
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v138)
+		v151 = v39 + uint32(0x5384540f)
+		v152 = v41 + uint32(0x1fd5c5a3)
+		v153 = uint64(v144)
+		v154 = v153 * uint64(0xd2511f53)
+		v155 = uint64(v149)
+		v156 = v155 * uint64(0xcd9e8d57)
+		v157 = v145 ^ v151
+		v158 = v156 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v156)
+		v162 = v150 ^ v152
+		v163 = v154 >> uint32(0x20)
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v154)
+		v167 = v39 + uint32(0xf1bbcdc8)
+		v168 = v41 + uint32(0xdb3d7428)
+		v169 = uint64(v160)
+		v170 = v169 * uint64(0xd2511f53)
+		v171 = uint64(v165)
+		v172 = v171 * uint64(0xcd9e8d57)
+		v173 = v161 ^ v167
+		v174 = v172 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v172)
+		v178 = v166 ^ v168
+		v179 = v170 >> uint32(0x20)
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v170)
+		v183 = v39 + uint32(0x8ff34781)
+		v184 = v41 + uint32(0x96a522ad)
+		v185 = uint64(v176)
+		v186 = v185 * uint64(0xd2511f53)
+		v187 = uint64(v181)
+		v188 = v187 * uint64(0xcd9e8d57)
+		v189 = v177 ^ v183
+		v190 = v188 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v188)
+		v194 = v182 ^ v184
+		v195 = v186 >> uint32(0x20)
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v186)
+		v199 = float32(v192)
+		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
+		v201 = lockstepMath.Float32bits(v200)
+		v202 = v201 + uint32(0xc0d55555)
+		v203 = v202 & uint32(0xff800000)
+		v204 = v201 - v203
+		v205 = lockstepMath.Float32frombits(v204)
+		v206 = v205 - float32(0x1p+00)
+		v207 = float32(int32(v203))
+		v208 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v206, float32(0x1.2073ecp-03))
+		v209 = lockstepRT.FMA32(v208, v206, float32(-0x1.f19b98p-04))
+		v210 = lockstepRT.FMA32(v209, v206, float32(0x1.1e52aap-03))
+		v211 = lockstepRT.FMA32(v210, v206, float32(-0x1.55b172p-03))
+		v212 = lockstepRT.FMA32(v211, v206, float32(0x1.99da16p-03))
+		v213 = lockstepRT.FMA32(v212, v206, float32(-0x1.fffe44p-03))
+		v214 = lockstepRT.FMA32(v213, v206, float32(0x1.5554fp-02))
+		v215 = lockstepRT.FMA32(v214, v206, float32(-0x1p-01))
+		v216 = float32(v206 * v215)
+		v217 = lockstepRT.FMA32(v216, v206, v206)
+		v218 = lockstepRT.FMA32(v207, float32(0x1.62e43p-24), v217)
+		v219 = float32(v218 * float32(-0x1p+01))
+		v220 = float32(lockstepMath.Sqrt(float64(v219)))
+		v221 = float32(v193)
+		v222 = lockstepRT.FMA32(v221, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v223 = lockstepRT.FastSin(v222)
+		v224 = lockstepRT.FastCos(v222)
+		v225 = float32(v220 * v223)
+		v226 = float32(v220 * v224)
+		v227 = float32(v197)
+		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
+		v229 = lockstepMath.Float32bits(v228)
+		v230 = v229 + uint32(0xc0d55555)
+		v231 = v230 & uint32(0xff800000)
+		v232 = v229 - v231
+		v233 = lockstepMath.Float32frombits(v232)
+		v234 = v233 - float32(0x1p+00)
+		v235 = float32(int32(v231))
+		v236 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v234, float32(0x1.2073ecp-03))
+		v237 = lockstepRT.FMA32(v236, v234, float32(-0x1.f19b98p-04))
+		v238 = lockstepRT.FMA32(v237, v234, float32(0x1.1e52aap-03))
+		v239 = lockstepRT.FMA32(v238, v234, float32(-0x1.55b172p-03))
+		v240 = lockstepRT.FMA32(v239, v234, float32(0x1.99da16p-03))
+		v241 = lockstepRT.FMA32(v240, v234, float32(-0x1.fffe44p-03))
+		v242 = lockstepRT.FMA32(v241, v234, float32(0x1.5554fp-02))
+		v243 = lockstepRT.FMA32(v242, v234, float32(-0x1p-01))
+		v244 = float32(v234 * v243)
+		v245 = lockstepRT.FMA32(v244, v234, v234)
+		v246 = lockstepRT.FMA32(v235, float32(0x1.62e43p-24), v245)
+		v247 = float32(v246 * float32(-0x1p+01))
+		v248 = float32(lockstepMath.Sqrt(float64(v247)))
+		v249 = float32(v198)
+		v250 = lockstepRT.FMA32(v249, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v251 = lockstepRT.FastSin(v250)
+		v252 = lockstepRT.FastCos(v250)
+		v253 = float32(v248 * v251)
+		v254 = float32(v248 * v252)
+		v255 = lockstepRT.FMA32(v225, v11, v12)
+		if v256 = v255; lockstepMath.IsNaN(float64(v256)) {
+			v256 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v257 = lockstepMath.Float32bits(v256)
+		v258 = v257 & uint32(0x80000000)
+		v259 = v257 & uint32(0x7fffffff)
+		v260 = v259 + uint32(0xc8000000)
+		v261 = v260 >> uint32(0xd)
+		v262 = v261 & uint32(0x1)
+		v263 = v259 + uint32(0xc8000fff)
+		v264 = v263 + v262
+		v265 = v264 >> uint32(0xd)
+		v266 = lockstepRT.Min(v265, uint32(0x7c00))
+		v267 = lockstepMath.Float32frombits(v259)
+		v268 = v267 < float32(0x1p-14)
+		v269 = v267 + float32(0x1p-01)
+		if v270 = v269; lockstepMath.IsNaN(float64(v270)) {
+			v270 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v271 = lockstepMath.Float32bits(v270)
+		v272 = v271 + uint32(0xc1000000)
+		if v273 = v266; v268 {
+			v273 = v272
+		}
+		v274 = v258 >> uint32(0x10)
+		v275 = v274 | v273
+		v276 = v275 & uint32(0xffff)
+		v277 = lockstepRT.FMA32(v226, v11, v12)
+		if v278 = v277; lockstepMath.IsNaN(float64(v278)) {
+			v278 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v279 = lockstepMath.Float32bits(v278)
+		v280 = v279 & uint32(0x80000000)
+		v281 = v279 & uint32(0x7fffffff)
+		v282 = v281 + uint32(0xc8000000)
+		v283 = v282 >> uint32(0xd)
+		v284 = v283 & uint32(0x1)
+		v285 = v281 + uint32(0xc8000fff)
+		v286 = v285 + v284
+		v287 = v286 >> uint32(0xd)
+		v288 = lockstepRT.Min(v287, uint32(0x7c00))
+		v289 = lockstepMath.Float32frombits(v281)
+		v290 = v289 < float32(0x1p-14)
+		v291 = v289 + float32(0x1p-01)
+		if v292 = v291; lockstepMath.IsNaN(float64(v292)) {
+			v292 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v293 = lockstepMath.Float32bits(v292)
+		v294 = v293 + uint32(0xc1000000)
+		if v295 = v288; v290 {
+			v295 = v294
+		}
+		v296 = v280 >> uint32(0x10)
+		v297 = v296 | v295
+		v298 = v297 & uint32(0xffff)
+		v299 = lockstepRT.FMA32(v253, v11, v12)
+		if v300 = v299; lockstepMath.IsNaN(float64(v300)) {
+			v300 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v301 = lockstepMath.Float32bits(v300)
+		v302 = v301 & uint32(0x80000000)
+		v303 = v301 & uint32(0x7fffffff)
+		v304 = v303 + uint32(0xc8000000)
+		v305 = v304 >> uint32(0xd)
+		v306 = v305 & uint32(0x1)
+		v307 = v303 + uint32(0xc8000fff)
+		v308 = v307 + v306
+		v309 = v308 >> uint32(0xd)
+		v310 = lockstepRT.Min(v309, uint32(0x7c00))
+		v311 = lockstepMath.Float32frombits(v303)
+		v312 = v311 < float32(0x1p-14)
+		v313 = v311 + float32(0x1p-01)
+		if v314 = v313; lockstepMath.IsNaN(float64(v314)) {
+			v314 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v315 = lockstepMath.Float32bits(v314)
+		v316 = v315 + uint32(0xc1000000)
+		if v317 = v310; v312 {
+			v317 = v316
+		}
+		v318 = v302 >> uint32(0x10)
+		v319 = v318 | v317
+		v320 = v319 & uint32(0xffff)
+		v321 = lockstepRT.FMA32(v254, v11, v12)
+		if v322 = v321; lockstepMath.IsNaN(float64(v322)) {
+			v322 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v323 = lockstepMath.Float32bits(v322)
+		v324 = v323 & uint32(0x80000000)
+		v325 = v323 & uint32(0x7fffffff)
+		v326 = v325 + uint32(0xc8000000)
+		v327 = v326 >> uint32(0xd)
+		v328 = v327 & uint32(0x1)
+		v329 = v325 + uint32(0xc8000fff)
+		v330 = v329 + v328
+		v331 = v330 >> uint32(0xd)
+		v332 = lockstepRT.Min(v331, uint32(0x7c00))
+		v333 = lockstepMath.Float32frombits(v325)
+		v334 = v333 < float32(0x1p-14)
+		v335 = v333 + float32(0x1p-01)
+		if v336 = v335; lockstepMath.IsNaN(float64(v336)) {
+			v336 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v337 = lockstepMath.Float32bits(v336)
+		v338 = v337 + uint32(0xc1000000)
+		if v339 = v332; v334 {
+			v339 = v338
+		}
+		v340 = v324 >> uint32(0x10)
+		v341 = v340 | v339
+		v342 = v341 & uint32(0xffff)
+		v343 = v19 < v5
+		if !v343 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v344 = v19 - v5
+		v345 = uint64(v344)
+		v346 = v345 * v9
+		v347 = v346 + v0
+		v348 = v347 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v348)) = uint16(v276)
+	b6:
+		v350 = v19 + uint32(0x1)
+		v351 = v350 < v5
+		if !v351 {
+			goto b8
+		}
+		goto b11
+	b8:
+		v352 = v350 < v6
+		if !v352 {
+			goto b10
+		}
+		v353 = v350 - v5
+		v354 = uint64(v353)
+		v355 = v354 * v9
+		v356 = v355 + v0
+		v357 = v356 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v357)) = uint16(v298)
+		goto b11
+	b10:
+	b11:
+		v359 = v19 + uint32(0x2)
+		v360 = v359 < v5
+		if !v360 {
+			goto b13
+		}
+		goto b16
+	b13:
+		v361 = v359 < v6
+		if !v361 {
+			goto b15
+		}
+		v362 = v359 - v5
+		v363 = uint64(v362)
+		v364 = v363 * v9
+		v365 = v364 + v0
+		v366 = v365 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v366)) = uint16(v320)
+		goto b16
+	b15:
+	b16:
+		v368 = v19 + uint32(0x3)
+		v369 = v368 < v5
+		if !v369 {
+			goto b18
+		}
+		goto b21
+	b18:
+		v370 = v368 < v6
+		if !v370 {
+			goto b20
+		}
+		v371 = v368 - v5
+		v372 = uint64(v371)
+		v373 = v372 * v9
+		v374 = v373 + v0
+		v375 = v374 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v375)) = uint16(v342)
+		goto b21
+	b20:
+	b21:
+		v377 = v18 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v18 = v377
+		goto b2
+	b22:
+		goto b92
+	b23:
+		v379 = v3 == uint32(0x1)
+		if !v379 {
+			goto b58
+		}
+		v380 = uint32(v4)
+		v381 = v4 >> uint32(0x20)
+		v382 = uint32(v381)
+		v383 = v5 >> uint32(0x2)
+		v384 = v383
+	b25:
+		v385 = v384 << uint32(0x2)
+		v386 = v385 < v6
+		if !v386 {
+			goto b57
+		}
+		v387 = uint64(v384)
+		v388 = v7 + v387
+		v389 = uint32(v388)
+		v390 = v388 >> uint32(0x20)
+		v391 = uint32(v390)
+		v392 = uint32(v0)
+		v393 = v8 + v392
+		v394 = uint64(v380)
+		v395 = uint64(v382)
+		v396 = v395 << uint32(0x20)
+		v397 = v394 | v396
+		v398 = uint64(v389)
+		v399 = uint64(v391)
+		v400 = v399 << uint32(0x20)
+		v401 = v398 | v400
+		v402 = uint32(v401)
+		v403 = v401 >> uint32(0x20)
+		v404 = uint32(v403)
+		v405 = uint32(v397)
+		v406 = v397 >> uint32(0x20)
+		v407 = uint32(v406)
+		v408 = uint64(v402)
+		v409 = v408 * uint64(0xd2511f53)
+		v410 = uint64(v393)
+		v411 = v410 * uint64(0xcd9e8d57)
+		v412 = v404 ^ v405
+		v413 = v411 >> uint32(0x20)
+		v414 = uint32(v413)
+		v415 = v412 ^ v414
+		v416 = uint32(v411)
+		v417 = v409 >> uint32(0x20)
+		v418 = uint32(v417)
+		v419 = v407 ^ v418
+		v420 = uint32(v409)
+		v421 = v405 + uint32(0x9e3779b9)
+		v422 = v407 + uint32(0xbb67ae85)
+		v423 = uint64(v415)
+		v424 = v423 * uint64(0xd2511f53)
+		v425 = uint64(v419)
+		v426 = v425 * uint64(0xcd9e8d57)
+		v427 = v416 ^ v421
+		v428 = v426 >> uint32(0x20)
+		v429 = uint32(v428)
+		v430 = v427 ^ v429
+		v431 = uint32(v426)
+		v432 = v420 ^ v422
+		v433 = v424 >> uint32(0x20)
+		v434 = uint32(v433)
+		v435 = v432 ^ v434
+		v436 = uint32(v424)
+		v437 = v405 + uint32(0x3c6ef372)
+		v438 = v407 + uint32(0x76cf5d0a)
+		v439 = uint64(v430)
+		v440 = v439 * uint64(0xd2511f53)
+		v441 = uint64(v435)
+		v442 = v441 * uint64(0xcd9e8d57)
+		v443 = v431 ^ v437
+		v444 = v442 >> uint32(0x20)
+		v445 = uint32(v444)
+		v446 = v443 ^ v445
+		v447 = uint32(v442)
+		v448 = v436 ^ v438
+		v449 = v440 >> uint32(0x20)
+		v450 = uint32(v449)
+		v451 = v448 ^ v450
+		v452 = uint32(v440)
+		v453 = v405 + uint32(0xdaa66d2b)
+		v454 = v407 + uint32(0x32370b8f)
+		v455 = uint64(v446)
+		v456 = v455 * uint64(0xd2511f53)
+		v457 = uint64(v451)
+		v458 = v457 * uint64(0xcd9e8d57)
+		v459 = v447 ^ v453
+		v460 = v458 >> uint32(0x20)
+		v461 = uint32(v460)
+		v462 = v459 ^ v461
+		v463 = uint32(v458)
+		v464 = v452 ^ v454
+		v465 = v456 >> uint32(0x20)
+		v466 = uint32(v465)
+		v467 = v464 ^ v466
+		v468 = uint32(v456)
+		v469 = v405 + uint32(0x78dde6e4)
+		v470 = v407 + uint32(0xed9eba14)
+		v471 = uint64(v462)
+		v472 = v471 * uint64(0xd2511f53)
+		v473 = uint64(v467)
+		v474 = v473 * uint64(0xcd9e8d57)
+		v475 = v463 ^ v469
+		v476 = v474 >> uint32(0x20)
+		v477 = uint32(v476)
+		v478 = v475 ^ v477
+		v479 = uint32(v474)
+		v480 = v468 ^ v470
+		v481 = v472 >> uint32(0x20)
+		v482 = uint32(v481)
+		v483 = v480 ^ v482
+		v484 = uint32(v472)
+		v485 = v405 + uint32(0x1715609d)
+		v486 = v407 + uint32(0xa9066899)
+		v487 = uint64(v478)
+		v488 = v487 * uint64(0xd2511f53)
+		v489 = uint64(v483)
+		v490 = v489 * uint64(0xcd9e8d57)
+		v491 = v479 ^ v485
+		v492 = v490 >> uint32(0x20)
+		v493 = uint32(v492)
+		v494 = v491 ^ v493
+		v495 = uint32(v490)
+		v496 = v484 ^ v486
+		v497 = v488 >> uint32(0x20)
+		v498 = uint32(v497)
+		v499 = v496 ^ v498
+		v500 = uint32(v488)
+		v501 = v405 + uint32(0xb54cda56)
+		v502 = v407 + uint32(0x646e171e)
+		v503 = uint64(v494)
+		v504 = v503 * uint64(0xd2511f53)
+		v505 = uint64(v499)
+		v506 = v505 * uint64(0xcd9e8d57)
+		v507 = v495 ^ v501
+		v508 = v506 >> uint32(0x20)
+		v509 = uint32(v508)
+		v510 = v507 ^ v509
+		v511 = uint32(v506)
+		v512 = v500 ^ v502
+		v513 = v504 >> uint32(0x20)
+		v514 = uint32(v513)
+		v515 = v512 ^ v514
+		v516 = uint32(v504)
+		v517 = v405 + uint32(0x5384540f)
+		v518 = v407 + uint32(0x1fd5c5a3)
+		v519 = uint64(v510)
+		v520 = v519 * uint64(0xd2511f53)
+		v521 = uint64(v515)
+		v522 = v521 * uint64(0xcd9e8d57)
+		v523 = v511 ^ v517
+		v524 = v522 >> uint32(0x20)
+		v525 = uint32(v524)
+		v526 = v523 ^ v525
+		v527 = uint32(v522)
+		v528 = v516 ^ v518
+		v529 = v520 >> uint32(0x20)
+		v530 = uint32(v529)
+		v531 = v528 ^ v530
+		v532 = uint32(v520)
+		v533 = v405 + uint32(0xf1bbcdc8)
+		v534 = v407 + uint32(0xdb3d7428)
+		v535 = uint64(v526)
+		v536 = v535 * uint64(0xd2511f53)
+		v537 = uint64(v531)
+		v538 = v537 * uint64(0xcd9e8d57)
+		v539 = v527 ^ v533
+		v540 = v538 >> uint32(0x20)
+		v541 = uint32(v540)
+		v542 = v539 ^ v541
+		v543 = uint32(v538)
+		v544 = v532 ^ v534
+		v545 = v536 >> uint32(0x20)
+		v546 = uint32(v545)
+		v547 = v544 ^ v546
+		v548 = uint32(v536)
+		v549 = v405 + uint32(0x8ff34781)
+		v550 = v407 + uint32(0x96a522ad)
+		v551 = uint64(v542)
+		v552 = v551 * uint64(0xd2511f53)
+		v553 = uint64(v547)
+		v554 = v553 * uint64(0xcd9e8d57)
+		v555 = v543 ^ v549
+		v556 = v554 >> uint32(0x20)
+		v557 = uint32(v556)
+		v558 = v555 ^ v557
+		v559 = uint32(v554)
+		v560 = v548 ^ v550
+		v561 = v552 >> uint32(0x20)
+		v562 = uint32(v561)
+		v563 = v560 ^ v562
+		v564 = uint32(v552)
+		v565 = float32(v558)
+		v566 = float32(v565*float32(0x1p-32)) + float32(0x1p-33)
+		v567 = lockstepRT.FMA32(v566, v11, v12)
+		if v568 = v567; lockstepMath.IsNaN(float64(v568)) {
+			v568 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v569 = lockstepMath.Float32bits(v568)
+		v570 = v569 & uint32(0x80000000)
+		v571 = v569 & uint32(0x7fffffff)
+		v572 = v571 + uint32(0xc8000000)
+		v573 = v572 >> uint32(0xd)
+		v574 = v573 & uint32(0x1)
+		v575 = v571 + uint32(0xc8000fff)
+		v576 = v575 + v574
+		v577 = v576 >> uint32(0xd)
+		v578 = lockstepRT.Min(v577, uint32(0x7c00))
+		v579 = lockstepMath.Float32frombits(v571)
+		v580 = v579 < float32(0x1p-14)
+		v581 = v579 + float32(0x1p-01)
+		if v582 = v581; lockstepMath.IsNaN(float64(v582)) {
+			v582 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v583 = lockstepMath.Float32bits(v582)
+		v584 = v583 + uint32(0xc1000000)
+		if v585 = v578; v580 {
+			v585 = v584
+		}
+		v586 = v570 >> uint32(0x10)
+		v587 = v586 | v585
+		v588 = v587 & uint32(0xffff)
+		v589 = v588 << uint32(0x10)
+		v590 = v589 & uint32(0x80000000)
+		v591 = v587 & uint32(0x7fff)
+		v592 = v591 << uint32(0xd)
+		v593 = v592 + uint32(0x38000000)
+		v594 = v591 < uint32(0x400)
+		v595 = float32(int32(v591))
+		v596 = float32(v595 * float32(0x1p-24))
+		v597 = lockstepMath.Float32bits(v596)
+		if v598 = v593; v594 {
+			v598 = v597
+		}
+		v599 = v591 < uint32(0x7c00)
+		v600 = v598 | uint32(0x7f800000)
+		if v601 = v600; v599 {
+			v601 = v598
+		}
+		v602 = v590 | v601
+		v603 = lockstepMath.Float32frombits(v602)
+		v604 = float32(v10)
+		v605 = v603 == v604
+		if !v605 {
+			goto b28
+		}
+		if v606 = v12; lockstepMath.IsNaN(float64(v606)) {
+			v606 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v607 = lockstepMath.Float32bits(v606)
+		v608 = v607 & uint32(0x80000000)
+		v609 = v607 & uint32(0x7fffffff)
+		v610 = v609 + uint32(0xc8000000)
+		v611 = v610 >> uint32(0xd)
+		v612 = v611 & uint32(0x1)
+		v613 = v609 + uint32(0xc8000fff)
+		v614 = v613 + v612
+		v615 = v614 >> uint32(0xd)
+		v616 = lockstepRT.Min(v615, uint32(0x7c00))
+		v617 = lockstepMath.Float32frombits(v609)
+		v618 = v617 < float32(0x1p-14)
+		v619 = v617 + float32(0x1p-01)
+		if v620 = v619; lockstepMath.IsNaN(float64(v620)) {
+			v620 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v621 = lockstepMath.Float32bits(v620)
+		v622 = v621 + uint32(0xc1000000)
+		if v623 = v616; v618 {
+			v623 = v622
+		}
+		v624 = v608 >> uint32(0x10)
+		v625 = v624 | v623
+		v626 = v625 & uint32(0xffff)
+		v627 = v626
+		goto b29
+	b28:
+		v627 = v588
+	b29:
+		v628 = float32(v559)
+		v629 = float32(v628*float32(0x1p-32)) + float32(0x1p-33)
+		v630 = lockstepRT.FMA32(v629, v11, v12)
+		if v631 = v630; lockstepMath.IsNaN(float64(v631)) {
+			v631 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v632 = lockstepMath.Float32bits(v631)
+		v633 = v632 & uint32(0x80000000)
+		v634 = v632 & uint32(0x7fffffff)
+		v635 = v634 + uint32(0xc8000000)
+		v636 = v635 >> uint32(0xd)
+		v637 = v636 & uint32(0x1)
+		v638 = v634 + uint32(0xc8000fff)
+		v639 = v638 + v637
+		v640 = v639 >> uint32(0xd)
+		v641 = lockstepRT.Min(v640, uint32(0x7c00))
+		v642 = lockstepMath.Float32frombits(v634)
+		v643 = v642 < float32(0x1p-14)
+		v644 = v642 + float32(0x1p-01)
+		if v645 = v644; lockstepMath.IsNaN(float64(v645)) {
+			v645 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v646 = lockstepMath.Float32bits(v645)
+		v647 = v646 + uint32(0xc1000000)
+		if v648 = v641; v643 {
+			v648 = v647
+		}
+		v649 = v633 >> uint32(0x10)
+		v650 = v649 | v648
+		v651 = v650 & uint32(0xffff)
+		v652 = v651 << uint32(0x10)
+		v653 = v652 & uint32(0x80000000)
+		v654 = v650 & uint32(0x7fff)
+		v655 = v654 << uint32(0xd)
+		v656 = v655 + uint32(0x38000000)
+		v657 = v654 < uint32(0x400)
+		v658 = float32(int32(v654))
+		v659 = float32(v658 * float32(0x1p-24))
+		v660 = lockstepMath.Float32bits(v659)
+		if v661 = v656; v657 {
+			v661 = v660
+		}
+		v662 = v654 < uint32(0x7c00)
+		v663 = v661 | uint32(0x7f800000)
+		if v664 = v663; v662 {
+			v664 = v661
+		}
+		v665 = v653 | v664
+		v666 = lockstepMath.Float32frombits(v665)
+		v667 = v666 == v604
+		if !v667 {
+			goto b31
+		}
+		if v668 = v12; lockstepMath.IsNaN(float64(v668)) {
+			v668 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v669 = lockstepMath.Float32bits(v668)
+		v670 = v669 & uint32(0x80000000)
+		v671 = v669 & uint32(0x7fffffff)
+		v672 = v671 + uint32(0xc8000000)
+		v673 = v672 >> uint32(0xd)
+		v674 = v673 & uint32(0x1)
+		v675 = v671 + uint32(0xc8000fff)
+		v676 = v675 + v674
+		v677 = v676 >> uint32(0xd)
+		v678 = lockstepRT.Min(v677, uint32(0x7c00))
+		v679 = lockstepMath.Float32frombits(v671)
+		v680 = v679 < float32(0x1p-14)
+		v681 = v679 + float32(0x1p-01)
+		if v682 = v681; lockstepMath.IsNaN(float64(v682)) {
+			v682 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v683 = lockstepMath.Float32bits(v682)
+		v684 = v683 + uint32(0xc1000000)
+		if v685 = v678; v680 {
+			v685 = v684
+		}
+		v686 = v670 >> uint32(0x10)
+		v687 = v686 | v685
+		v688 = v687 & uint32(0xffff)
+		v689 = v688
+		goto b32
+	b31:
+		v689 = v651
+	b32:
+		v690 = float32(v563)
+		v691 = float32(v690*float32(0x1p-32)) + float32(0x1p-33)
+		v692 = lockstepRT.FMA32(v691, v11, v12)
+		if v693 = v692; lockstepMath.IsNaN(float64(v693)) {
+			v693 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v694 = lockstepMath.Float32bits(v693)
+		v695 = v694 & uint32(0x80000000)
+		v696 = v694 & uint32(0x7fffffff)
+		v697 = v696 + uint32(0xc8000000)
+		v698 = v697 >> uint32(0xd)
+		v699 = v698 & uint32(0x1)
+		v700 = v696 + uint32(0xc8000fff)
+		v701 = v700 + v699
+		v702 = v701 >> uint32(0xd)
+		v703 = lockstepRT.Min(v702, uint32(0x7c00))
+		v704 = lockstepMath.Float32frombits(v696)
+		v705 = v704 < float32(0x1p-14)
+		v706 = v704 + float32(0x1p-01)
+		if v707 = v706; lockstepMath.IsNaN(float64(v707)) {
+			v707 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v708 = lockstepMath.Float32bits(v707)
+		v709 = v708 + uint32(0xc1000000)
+		if v710 = v703; v705 {
+			v710 = v709
+		}
+		v711 = v695 >> uint32(0x10)
+		v712 = v711 | v710
+		v713 = v712 & uint32(0xffff)
+		v714 = v713 << uint32(0x10)
+		v715 = v714 & uint32(0x80000000)
+		v716 = v712 & uint32(0x7fff)
+		v717 = v716 << uint32(0xd)
+		v718 = v717 + uint32(0x38000000)
+		v719 = v716 < uint32(0x400)
+		v720 = float32(int32(v716))
+		v721 = float32(v720 * float32(0x1p-24))
+		v722 = lockstepMath.Float32bits(v721)
+		if v723 = v718; v719 {
+			v723 = v722
+		}
+		v724 = v716 < uint32(0x7c00)
+		v725 = v723 | uint32(0x7f800000)
+		if v726 = v725; v724 {
+			v726 = v723
+		}
+		v727 = v715 | v726
+		v728 = lockstepMath.Float32frombits(v727)
+		v729 = v728 == v604
+		if !v729 {
+			goto b34
+		}
+		if v730 = v12; lockstepMath.IsNaN(float64(v730)) {
+			v730 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v731 = lockstepMath.Float32bits(v730)
+		v732 = v731 & uint32(0x80000000)
+		v733 = v731 & uint32(0x7fffffff)
+		v734 = v733 + uint32(0xc8000000)
+		v735 = v734 >> uint32(0xd)
+		v736 = v735 & uint32(0x1)
+		v737 = v733 + uint32(0xc8000fff)
+		v738 = v737 + v736
+		v739 = v738 >> uint32(0xd)
+		v740 = lockstepRT.Min(v739, uint32(0x7c00))
+		v741 = lockstepMath.Float32frombits(v733)
+		v742 = v741 < float32(0x1p-14)
+		v743 = v741 + float32(0x1p-01)
+		if v744 = v743; lockstepMath.IsNaN(float64(v744)) {
+			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v745 = lockstepMath.Float32bits(v744)
+		v746 = v745 + uint32(0xc1000000)
+		if v747 = v740; v742 {
+			v747 = v746
+		}
+		v748 = v732 >> uint32(0x10)
+		v749 = v748 | v747
+		v750 = v749 & uint32(0xffff)
+		v751 = v750
+		goto b35
+	b34:
+		v751 = v713
+	b35:
+		v752 = float32(v564)
+		v753 = float32(v752*float32(0x1p-32)) + float32(0x1p-33)
+		v754 = lockstepRT.FMA32(v753, v11, v12)
+		if v755 = v754; lockstepMath.IsNaN(float64(v755)) {
+			v755 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v756 = lockstepMath.Float32bits(v755)
+		v757 = v756 & uint32(0x80000000)
+		v758 = v756 & uint32(0x7fffffff)
+		v759 = v758 + uint32(0xc8000000)
+		v760 = v759 >> uint32(0xd)
+		v761 = v760 & uint32(0x1)
+		v762 = v758 + uint32(0xc8000fff)
+		v763 = v762 + v761
+		v764 = v763 >> uint32(0xd)
+		v765 = lockstepRT.Min(v764, uint32(0x7c00))
+		v766 = lockstepMath.Float32frombits(v758)
+		v767 = v766 < float32(0x1p-14)
+		v768 = v766 + float32(0x1p-01)
+		if v769 = v768; lockstepMath.IsNaN(float64(v769)) {
+			v769 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v770 = lockstepMath.Float32bits(v769)
+		v771 = v770 + uint32(0xc1000000)
+		if v772 = v765; v767 {
+			v772 = v771
+		}
+		v773 = v757 >> uint32(0x10)
+		v774 = v773 | v772
+		v775 = v774 & uint32(0xffff)
+		v776 = v775 << uint32(0x10)
+		v777 = v776 & uint32(0x80000000)
+		v778 = v774 & uint32(0x7fff)
+		v779 = v778 << uint32(0xd)
+		v780 = v779 + uint32(0x38000000)
+		v781 = v778 < uint32(0x400)
+		v782 = float32(int32(v778))
+		v783 = float32(v782 * float32(0x1p-24))
+		v784 = lockstepMath.Float32bits(v783)
+		if v785 = v780; v781 {
+			v785 = v784
+		}
+		v786 = v778 < uint32(0x7c00)
+		v787 = v785 | uint32(0x7f800000)
+		if v788 = v787; v786 {
+			v788 = v785
+		}
+		v789 = v777 | v788
+		v790 = lockstepMath.Float32frombits(v789)
+		v791 = v790 == v604
+		if !v791 {
+			goto b37
+		}
+		if v792 = v12; lockstepMath.IsNaN(float64(v792)) {
+			v792 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v793 = lockstepMath.Float32bits(v792)
+		v794 = v793 & uint32(0x80000000)
+		v795 = v793 & uint32(0x7fffffff)
+		v796 = v795 + uint32(0xc8000000)
+		v797 = v796 >> uint32(0xd)
+		v798 = v797 & uint32(0x1)
+		v799 = v795 + uint32(0xc8000fff)
+		v800 = v799 + v798
+		v801 = v800 >> uint32(0xd)
+		v802 = lockstepRT.Min(v801, uint32(0x7c00))
+		v803 = lockstepMath.Float32frombits(v795)
+		v804 = v803 < float32(0x1p-14)
+		v805 = v803 + float32(0x1p-01)
+		if v806 = v805; lockstepMath.IsNaN(float64(v806)) {
+			v806 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v807 = lockstepMath.Float32bits(v806)
+		v808 = v807 + uint32(0xc1000000)
+		if v809 = v802; v804 {
+			v809 = v808
+		}
+		v810 = v794 >> uint32(0x10)
+		v811 = v810 | v809
+		v812 = v811 & uint32(0xffff)
+		v813 = v812
+		goto b38
+	b37:
+		v813 = v775
+	b38:
+		v814 = v385 < v5
+		if !v814 {
+			goto b40
+		}
+		goto b41
+	b40:
+		v815 = v385 - v5
+		v816 = uint64(v815)
+		v817 = v816 * v9
+		v818 = v817 + v0
+		v819 = v818 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v819)) = uint16(v627)
+	b41:
+		v821 = v385 + uint32(0x1)
+		v822 = v821 < v5
+		if !v822 {
+			goto b43
+		}
+		goto b46
+	b43:
+		v823 = v821 < v6
+		if !v823 {
+			goto b45
+		}
+		v824 = v821 - v5
+		v825 = uint64(v824)
+		v826 = v825 * v9
+		v827 = v826 + v0
+		v828 = v827 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v828)) = uint16(v689)
+		goto b46
+	b45:
+	b46:
+		v830 = v385 + uint32(0x2)
+		v831 = v830 < v5
+		if !v831 {
+			goto b48
+		}
+		goto b51
+	b48:
+		v832 = v830 < v6
+		if !v832 {
+			goto b50
+		}
+		v833 = v830 - v5
+		v834 = uint64(v833)
+		v835 = v834 * v9
+		v836 = v835 + v0
+		v837 = v836 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v837)) = uint16(v751)
+		goto b51
+	b50:
+	b51:
+		v839 = v385 + uint32(0x3)
+		v840 = v839 < v5
+		if !v840 {
+			goto b53
+		}
+		goto b56
+	b53:
+		v841 = v839 < v6
+		if !v841 {
+			goto b55
+		}
+		v842 = v839 - v5
+		v843 = uint64(v842)
+		v844 = v843 * v9
+		v845 = v844 + v0
+		v846 = v845 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v846)) = uint16(v813)
+		goto b56
+	b55:
+	b56:
+		v848 = v384 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v384 = v848
+		goto b25
+	b57:
+		goto b92
+	b58:
+		v850 = uint32(v4)
+		v851 = v4 >> uint32(0x20)
+		v852 = uint32(v851)
+		v853 = v5 >> uint32(0x2)
+		v854 = v853
+	b59:
+		v855 = v854 << uint32(0x2)
+		v856 = v855 < v6
+		if !v856 {
+			goto b91
+		}
+		v857 = uint64(v854)
+		v858 = v7 + v857
+		v859 = uint32(v858)
+		v860 = v858 >> uint32(0x20)
+		v861 = uint32(v860)
+		v862 = uint32(v0)
+		v863 = v8 + v862
+		v864 = uint64(v850)
+		v865 = uint64(v852)
+		v866 = v865 << uint32(0x20)
+		v867 = v864 | v866
+		v868 = uint64(v859)
+		v869 = uint64(v861)
+		v870 = v869 << uint32(0x20)
+		v871 = v868 | v870
+		v872 = uint32(v871)
+		v873 = v871 >> uint32(0x20)
+		v874 = uint32(v873)
+		v875 = uint32(v867)
+		v876 = v867 >> uint32(0x20)
+		v877 = uint32(v876)
+		v878 = uint64(v872)
+		v879 = v878 * uint64(0xd2511f53)
+		v880 = uint64(v863)
+		v881 = v880 * uint64(0xcd9e8d57)
+		v882 = v874 ^ v875
+		v883 = v881 >> uint32(0x20)
+		v884 = uint32(v883)
+		v885 = v882 ^ v884
+		v886 = uint32(v881)
+		v887 = v879 >> uint32(0x20)
+		v888 = uint32(v887)
+		v889 = v877 ^ v888
+		v890 = uint32(v879)
+		v891 = v875 + uint32(0x9e3779b9)
+		v892 = v877 + uint32(0xbb67ae85)
+		v893 = uint64(v885)
+		v894 = v893 * uint64(0xd2511f53)
+		v895 = uint64(v889)
+		v896 = v895 * uint64(0xcd9e8d57)
+		v897 = v886 ^ v891
+		v898 = v896 >> uint32(0x20)
+		v899 = uint32(v898)
+		v900 = v897 ^ v899
+		v901 = uint32(v896)
+		v902 = v890 ^ v892
+		v903 = v894 >> uint32(0x20)
+		v904 = uint32(v903)
+		v905 = v902 ^ v904
+		v906 = uint32(v894)
+		v907 = v875 + uint32(0x3c6ef372)
+		v908 = v877 + uint32(0x76cf5d0a)
+		v909 = uint64(v900)
+		v910 = v909 * uint64(0xd2511f53)
+		v911 = uint64(v905)
+		v912 = v911 * uint64(0xcd9e8d57)
+		v913 = v901 ^ v907
+		v914 = v912 >> uint32(0x20)
+		v915 = uint32(v914)
+		v916 = v913 ^ v915
+		v917 = uint32(v912)
+		v918 = v906 ^ v908
+		v919 = v910 >> uint32(0x20)
+		v920 = uint32(v919)
+		v921 = v918 ^ v920
+		v922 = uint32(v910)
+		v923 = v875 + uint32(0xdaa66d2b)
+		v924 = v877 + uint32(0x32370b8f)
+		v925 = uint64(v916)
+		v926 = v925 * uint64(0xd2511f53)
+		v927 = uint64(v921)
+		v928 = v927 * uint64(0xcd9e8d57)
+		v929 = v917 ^ v923
+		v930 = v928 >> uint32(0x20)
+		v931 = uint32(v930)
+		v932 = v929 ^ v931
+		v933 = uint32(v928)
+		v934 = v922 ^ v924
+		v935 = v926 >> uint32(0x20)
+		v936 = uint32(v935)
+		v937 = v934 ^ v936
+		v938 = uint32(v926)
+		v939 = v875 + uint32(0x78dde6e4)
+		v940 = v877 + uint32(0xed9eba14)
+		v941 = uint64(v932)
+		v942 = v941 * uint64(0xd2511f53)
+		v943 = uint64(v937)
+		v944 = v943 * uint64(0xcd9e8d57)
+		v945 = v933 ^ v939
+		v946 = v944 >> uint32(0x20)
+		v947 = uint32(v946)
+		v948 = v945 ^ v947
+		v949 = uint32(v944)
+		v950 = v938 ^ v940
+		v951 = v942 >> uint32(0x20)
+		v952 = uint32(v951)
+		v953 = v950 ^ v952
+		v954 = uint32(v942)
+		v955 = v875 + uint32(0x1715609d)
+		v956 = v877 + uint32(0xa9066899)
+		v957 = uint64(v948)
+		v958 = v957 * uint64(0xd2511f53)
+		v959 = uint64(v953)
+		v960 = v959 * uint64(0xcd9e8d57)
+		v961 = v949 ^ v955
+		v962 = v960 >> uint32(0x20)
+		v963 = uint32(v962)
+		v964 = v961 ^ v963
+		v965 = uint32(v960)
+		v966 = v954 ^ v956
+		v967 = v958 >> uint32(0x20)
+		v968 = uint32(v967)
+		v969 = v966 ^ v968
+		v970 = uint32(v958)
+		v971 = v875 + uint32(0xb54cda56)
+		v972 = v877 + uint32(0x646e171e)
+		v973 = uint64(v964)
+		v974 = v973 * uint64(0xd2511f53)
+		v975 = uint64(v969)
+		v976 = v975 * uint64(0xcd9e8d57)
+		v977 = v965 ^ v971
+		v978 = v976 >> uint32(0x20)
+		v979 = uint32(v978)
+		v980 = v977 ^ v979
+		v981 = uint32(v976)
+		v982 = v970 ^ v972
+		v983 = v974 >> uint32(0x20)
+		v984 = uint32(v983)
+		v985 = v982 ^ v984
+		v986 = uint32(v974)
+		v987 = v875 + uint32(0x5384540f)
+		v988 = v877 + uint32(0x1fd5c5a3)
+		v989 = uint64(v980)
+		v990 = v989 * uint64(0xd2511f53)
+		v991 = uint64(v985)
+		v992 = v991 * uint64(0xcd9e8d57)
+		v993 = v981 ^ v987
+		v994 = v992 >> uint32(0x20)
+		v995 = uint32(v994)
+		v996 = v993 ^ v995
+		v997 = uint32(v992)
+		v998 = v986 ^ v988
+		v999 = v990 >> uint32(0x20)
+		v1000 = uint32(v999)
+		v1001 = v998 ^ v1000
+		v1002 = uint32(v990)
+		v1003 = v875 + uint32(0xf1bbcdc8)
+		v1004 = v877 + uint32(0xdb3d7428)
+		v1005 = uint64(v996)
+		v1006 = v1005 * uint64(0xd2511f53)
+		v1007 = uint64(v1001)
+		v1008 = v1007 * uint64(0xcd9e8d57)
+		v1009 = v997 ^ v1003
+		v1010 = v1008 >> uint32(0x20)
+		v1011 = uint32(v1010)
+		v1012 = v1009 ^ v1011
+		v1013 = uint32(v1008)
+		v1014 = v1002 ^ v1004
+		v1015 = v1006 >> uint32(0x20)
+		v1016 = uint32(v1015)
+		v1017 = v1014 ^ v1016
+		v1018 = uint32(v1006)
+		v1019 = v875 + uint32(0x8ff34781)
+		v1020 = v877 + uint32(0x96a522ad)
+		v1021 = uint64(v1012)
+		v1022 = v1021 * uint64(0xd2511f53)
+		v1023 = uint64(v1017)
+		v1024 = v1023 * uint64(0xcd9e8d57)
+		v1025 = v1013 ^ v1019
+		v1026 = v1024 >> uint32(0x20)
+		v1027 = uint32(v1026)
+		v1028 = v1025 ^ v1027
+		v1029 = uint32(v1024)
+		v1030 = v1018 ^ v1020
+		v1031 = v1022 >> uint32(0x20)
+		v1032 = uint32(v1031)
+		v1033 = v1030 ^ v1032
+		v1034 = uint32(v1022)
+		v1035 = float32(v1028)
+		v1036 = float32(v1035*float32(0x1p-32)) + float32(0x1p-33)
+		v1037 = float32(0x1.fffffep-01) <= v1036
+		if !v1037 {
+			goto b62
+		}
+		v1040 = float32(-0x1p-24)
+		goto b63
+	b62:
+		v1038 = lockstepRT.FastLog2(v1036)
+		v1039 = float32(v1038 * float32(0x1.62e43p-01))
+		v1040 = v1039
+	b63:
+		v1041 = float32(v11 * v1040)
+		if v1042 = v1041; lockstepMath.IsNaN(float64(v1042)) {
+			v1042 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1043 = lockstepMath.Float32bits(v1042)
+		v1044 = v1043 & uint32(0x80000000)
+		v1045 = v1043 & uint32(0x7fffffff)
+		v1046 = v1045 + uint32(0xc8000000)
+		v1047 = v1046 >> uint32(0xd)
+		v1048 = v1047 & uint32(0x1)
+		v1049 = v1045 + uint32(0xc8000fff)
+		v1050 = v1049 + v1048
+		v1051 = v1050 >> uint32(0xd)
+		v1052 = lockstepRT.Min(v1051, uint32(0x7c00))
+		v1053 = lockstepMath.Float32frombits(v1045)
+		v1054 = v1053 < float32(0x1p-14)
+		v1055 = v1053 + float32(0x1p-01)
+		if v1056 = v1055; lockstepMath.IsNaN(float64(v1056)) {
+			v1056 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1057 = lockstepMath.Float32bits(v1056)
+		v1058 = v1057 + uint32(0xc1000000)
+		if v1059 = v1052; v1054 {
+			v1059 = v1058
+		}
+		v1060 = v1044 >> uint32(0x10)
+		v1061 = v1060 | v1059
+		v1062 = v1061 & uint32(0xffff)
+		v1063 = float32(v1029)
+		v1064 = float32(v1063*float32(0x1p-32)) + float32(0x1p-33)
+		v1065 = float32(0x1.fffffep-01) <= v1064
+		if !v1065 {
+			goto b65
+		}
+		v1068 = float32(-0x1p-24)
+		goto b66
+	b65:
+		v1066 = lockstepRT.FastLog2(v1064)
+		v1067 = float32(v1066 * float32(0x1.62e43p-01))
+		v1068 = v1067
+	b66:
+		v1069 = float32(v11 * v1068)
+		if v1070 = v1069; lockstepMath.IsNaN(float64(v1070)) {
+			v1070 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1071 = lockstepMath.Float32bits(v1070)
+		v1072 = v1071 & uint32(0x80000000)
+		v1073 = v1071 & uint32(0x7fffffff)
+		v1074 = v1073 + uint32(0xc8000000)
+		v1075 = v1074 >> uint32(0xd)
+		v1076 = v1075 & uint32(0x1)
+		v1077 = v1073 + uint32(0xc8000fff)
+		v1078 = v1077 + v1076
+		v1079 = v1078 >> uint32(0xd)
+		v1080 = lockstepRT.Min(v1079, uint32(0x7c00))
+		v1081 = lockstepMath.Float32frombits(v1073)
+		v1082 = v1081 < float32(0x1p-14)
+		v1083 = v1081 + float32(0x1p-01)
+		if v1084 = v1083; lockstepMath.IsNaN(float64(v1084)) {
+			v1084 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1085 = lockstepMath.Float32bits(v1084)
+		v1086 = v1085 + uint32(0xc1000000)
+		if v1087 = v1080; v1082 {
+			v1087 = v1086
+		}
+		v1088 = v1072 >> uint32(0x10)
+		v1089 = v1088 | v1087
+		v1090 = v1089 & uint32(0xffff)
+		v1091 = float32(v1033)
+		v1092 = float32(v1091*float32(0x1p-32)) + float32(0x1p-33)
+		v1093 = float32(0x1.fffffep-01) <= v1092
+		if !v1093 {
+			goto b68
+		}
+		v1096 = float32(-0x1p-24)
+		goto b69
+	b68:
+		v1094 = lockstepRT.FastLog2(v1092)
+		v1095 = float32(v1094 * float32(0x1.62e43p-01))
+		v1096 = v1095
+	b69:
+		v1097 = float32(v11 * v1096)
+		if v1098 = v1097; lockstepMath.IsNaN(float64(v1098)) {
+			v1098 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1099 = lockstepMath.Float32bits(v1098)
+		v1100 = v1099 & uint32(0x80000000)
+		v1101 = v1099 & uint32(0x7fffffff)
+		v1102 = v1101 + uint32(0xc8000000)
+		v1103 = v1102 >> uint32(0xd)
+		v1104 = v1103 & uint32(0x1)
+		v1105 = v1101 + uint32(0xc8000fff)
+		v1106 = v1105 + v1104
+		v1107 = v1106 >> uint32(0xd)
+		v1108 = lockstepRT.Min(v1107, uint32(0x7c00))
+		v1109 = lockstepMath.Float32frombits(v1101)
+		v1110 = v1109 < float32(0x1p-14)
+		v1111 = v1109 + float32(0x1p-01)
+		if v1112 = v1111; lockstepMath.IsNaN(float64(v1112)) {
+			v1112 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1113 = lockstepMath.Float32bits(v1112)
+		v1114 = v1113 + uint32(0xc1000000)
+		if v1115 = v1108; v1110 {
+			v1115 = v1114
+		}
+		v1116 = v1100 >> uint32(0x10)
+		v1117 = v1116 | v1115
+		v1118 = v1117 & uint32(0xffff)
+		v1119 = float32(v1034)
+		v1120 = float32(v1119*float32(0x1p-32)) + float32(0x1p-33)
+		v1121 = float32(0x1.fffffep-01) <= v1120
+		if !v1121 {
+			goto b71
+		}
+		v1124 = float32(-0x1p-24)
+		goto b72
+	b71:
+		v1122 = lockstepRT.FastLog2(v1120)
+		v1123 = float32(v1122 * float32(0x1.62e43p-01))
+		v1124 = v1123
+	b72:
+		v1125 = float32(v11 * v1124)
+		if v1126 = v1125; lockstepMath.IsNaN(float64(v1126)) {
+			v1126 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1127 = lockstepMath.Float32bits(v1126)
+		v1128 = v1127 & uint32(0x80000000)
+		v1129 = v1127 & uint32(0x7fffffff)
+		v1130 = v1129 + uint32(0xc8000000)
+		v1131 = v1130 >> uint32(0xd)
+		v1132 = v1131 & uint32(0x1)
+		v1133 = v1129 + uint32(0xc8000fff)
+		v1134 = v1133 + v1132
+		v1135 = v1134 >> uint32(0xd)
+		v1136 = lockstepRT.Min(v1135, uint32(0x7c00))
+		v1137 = lockstepMath.Float32frombits(v1129)
+		v1138 = v1137 < float32(0x1p-14)
+		v1139 = v1137 + float32(0x1p-01)
+		if v1140 = v1139; lockstepMath.IsNaN(float64(v1140)) {
+			v1140 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1141 = lockstepMath.Float32bits(v1140)
+		v1142 = v1141 + uint32(0xc1000000)
+		if v1143 = v1136; v1138 {
+			v1143 = v1142
+		}
+		v1144 = v1128 >> uint32(0x10)
+		v1145 = v1144 | v1143
+		v1146 = v1145 & uint32(0xffff)
+		v1147 = v855 < v5
+		if !v1147 {
+			goto b74
+		}
+		goto b75
+	b74:
+		v1148 = v855 - v5
+		v1149 = uint64(v1148)
+		v1150 = v1149 * v9
+		v1151 = v1150 + v0
+		v1152 = v1151 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1152)) = uint16(v1062)
+	b75:
+		v1154 = v855 + uint32(0x1)
+		v1155 = v1154 < v5
+		if !v1155 {
+			goto b77
+		}
+		goto b80
+	b77:
+		v1156 = v1154 < v6
+		if !v1156 {
+			goto b79
+		}
+		v1157 = v1154 - v5
+		v1158 = uint64(v1157)
+		v1159 = v1158 * v9
+		v1160 = v1159 + v0
+		v1161 = v1160 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1161)) = uint16(v1090)
+		goto b80
+	b79:
+	b80:
+		v1163 = v855 + uint32(0x2)
+		v1164 = v1163 < v5
+		if !v1164 {
+			goto b82
+		}
+		goto b85
+	b82:
+		v1165 = v1163 < v6
+		if !v1165 {
+			goto b84
+		}
+		v1166 = v1163 - v5
+		v1167 = uint64(v1166)
+		v1168 = v1167 * v9
+		v1169 = v1168 + v0
+		v1170 = v1169 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1170)) = uint16(v1118)
+		goto b85
+	b84:
+	b85:
+		v1172 = v855 + uint32(0x3)
+		v1173 = v1172 < v5
+		if !v1173 {
+			goto b87
+		}
+		goto b90
+	b87:
+		v1174 = v1172 < v6
+		if !v1174 {
+			goto b89
+		}
+		v1175 = v1172 - v5
+		v1176 = uint64(v1175)
+		v1177 = v1176 * v9
+		v1178 = v1177 + v0
+		v1179 = v1178 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v1179)) = uint16(v1146)
+		goto b90
+	b89:
+	b90:
+		v1181 = v854 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v854 = v1181
 		goto b59
 	b91:
 	b92:
@@ -3526,13 +8027,9 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 921; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v12 = float32(v1)
@@ -3920,11 +8417,8 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	b20:
 	b21:
 		v326 = v19 + uint32(0x1)
-		if budget -= 305; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v19 = v326
 		goto b2
@@ -4347,11 +8841,8 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	b55:
 	b56:
 		v637 = v333 + uint32(0x1)
-		if budget -= 298; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v333 = v637
 		goto b25
@@ -4733,13 +9224,1232 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	b89:
 	b90:
 		v918 = v643 + uint32(0x1)
-		if budget -= 273; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v643 = v918
+		goto b59
+	b91:
+	b92:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_bfloat16 is the kernel pytorch_bfloat16, for items lo to hi-1.
+func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v13, v20, v287, v295, v296, v304, v305, v313, v314, v323, v330, v522, v543, v564, v585, v594 bool
+	var v602, v603, v611, v612, v620, v621, v636, v817, v831, v845, v859, v871, v879, v880, v888, v889 bool
+	var v897, v898 bool
+	var v3, v5, v6, v8, v14, v16, v17, v18, v19, v23, v25, v26, v27, v36, v38, v39 uint32
+	var v41, v46, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68 uint32
+	var v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95 uint32
+	var v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118 uint32
+	var v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145 uint32
+	var v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168 uint32
+	var v173, v175, v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196 uint32
+	var v197, v198, v201, v202, v203, v204, v229, v230, v231, v232, v257, v258, v259, v260, v261, v262 uint32
+	var v265, v266, v267, v268, v269, v270, v273, v274, v275, v276, v277, v278, v281, v282, v283, v284 uint32
+	var v285, v286, v288, v294, v297, v303, v306, v312, v315, v321, v324, v326, v327, v328, v329, v333 uint32
+	var v335, v336, v337, v346, v348, v349, v351, v356, v358, v359, v360, v362, v363, v364, v365, v366 uint32
+	var v371, v373, v374, v375, v376, v378, v379, v380, v381, v382, v387, v389, v390, v391, v392, v394 uint32
+	var v395, v396, v397, v398, v403, v405, v406, v407, v408, v410, v411, v412, v413, v414, v419, v421 uint32
+	var v422, v423, v424, v426, v427, v428, v429, v430, v435, v437, v438, v439, v440, v442, v443, v444 uint32
+	var v445, v446, v451, v453, v454, v455, v456, v458, v459, v460, v461, v462, v467, v469, v470, v471 uint32
+	var v472, v474, v475, v476, v477, v478, v483, v485, v486, v487, v488, v490, v491, v492, v493, v494 uint32
+	var v499, v501, v502, v503, v504, v506, v507, v508, v513, v514, v515, v516, v517, v518, v519, v524 uint32
+	var v525, v526, v527, v528, v529, v530, v535, v536, v537, v538, v539, v540, v541, v545, v546, v547 uint32
+	var v548, v549, v550, v551, v556, v557, v558, v559, v560, v561, v562, v566, v567, v568, v569, v570 uint32
+	var v571, v572, v577, v578, v579, v580, v581, v582, v583, v587, v588, v589, v590, v591, v592, v593 uint32
+	var v595, v601, v604, v610, v613, v619, v622, v628, v630, v632, v633, v634, v635, v639, v641, v642 uint32
+	var v643, v652, v654, v655, v657, v662, v664, v665, v666, v668, v669, v670, v671, v672, v677, v679 uint32
+	var v680, v681, v682, v684, v685, v686, v687, v688, v693, v695, v696, v697, v698, v700, v701, v702 uint32
+	var v703, v704, v709, v711, v712, v713, v714, v716, v717, v718, v719, v720, v725, v727, v728, v729 uint32
+	var v730, v732, v733, v734, v735, v736, v741, v743, v744, v745, v746, v748, v749, v750, v751, v752 uint32
+	var v757, v759, v760, v761, v762, v764, v765, v766, v767, v768, v773, v775, v776, v777, v778, v780 uint32
+	var v781, v782, v783, v784, v789, v791, v792, v793, v794, v796, v797, v798, v799, v800, v805, v807 uint32
+	var v808, v809, v810, v812, v813, v814, v823, v824, v825, v826, v827, v828, v837, v838, v839, v840 uint32
+	var v841, v842, v851, v852, v853, v854, v855, v856, v865, v866, v867, v868, v869, v870, v872, v878 uint32
+	var v881, v887, v890, v896, v899, v905 uint32
+	var v0, v4, v7, v9, v15, v21, v22, v24, v28, v29, v30, v31, v32, v33, v34, v35 uint64
+	var v37, v40, v42, v43, v44, v45, v47, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
+	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
+	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
+	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v289, v290 uint64
+	var v291, v292, v298, v299, v300, v301, v307, v308, v309, v310, v316, v317, v318, v319, v325, v331 uint64
+	var v332, v334, v338, v339, v340, v341, v342, v343, v344, v345, v347, v350, v352, v353, v354, v355 uint64
+	var v357, v361, v367, v368, v369, v370, v372, v377, v383, v384, v385, v386, v388, v393, v399, v400 uint64
+	var v401, v402, v404, v409, v415, v416, v417, v418, v420, v425, v431, v432, v433, v434, v436, v441 uint64
+	var v447, v448, v449, v450, v452, v457, v463, v464, v465, v466, v468, v473, v479, v480, v481, v482 uint64
+	var v484, v489, v495, v496, v497, v498, v500, v505, v596, v597, v598, v599, v605, v606, v607, v608 uint64
+	var v614, v615, v616, v617, v623, v624, v625, v626, v631, v637, v638, v640, v644, v645, v646, v647 uint64
+	var v648, v649, v650, v651, v653, v656, v658, v659, v660, v661, v663, v667, v673, v674, v675, v676 uint64
+	var v678, v683, v689, v690, v691, v692, v694, v699, v705, v706, v707, v708, v710, v715, v721, v722 uint64
+	var v723, v724, v726, v731, v737, v738, v739, v740, v742, v747, v753, v754, v755, v756, v758, v763 uint64
+	var v769, v770, v771, v772, v774, v779, v785, v786, v787, v788, v790, v795, v801, v802, v803, v804 uint64
+	var v806, v811, v873, v874, v875, v876, v882, v883, v884, v885, v891, v892, v893, v894, v900, v901 uint64
+	var v902, v903 uint64
+	var v11, v12, v199, v200, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 float32
+	var v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v233, v234, v235, v236 float32
+	var v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 float32
+	var v253, v254, v255, v256, v263, v264, v271, v272, v279, v280, v509, v510, v511, v512, v520, v521 float32
+	var v523, v531, v532, v533, v534, v542, v544, v552, v553, v554, v555, v563, v565, v573, v574, v575 float32
+	var v576, v584, v586, v815, v816, v818, v819, v820, v821, v822, v829, v830, v832, v833, v834, v835 float32
+	var v836, v843, v844, v846, v847, v848, v849, v850, v857, v858, v860, v861, v862, v863, v864 float32
+	var v1, v2, v10 float64
+	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v10 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v11 = float32(v1)
+		v12 = float32(v2)
+		v13 = v3 == uint32(0x0)
+		if !v13 {
+			goto b23
+		}
+		v14 = uint32(v4)
+		v15 = v4 >> uint32(0x20)
+		v16 = uint32(v15)
+		v17 = v5 >> uint32(0x2)
+		v18 = v17
+	b2:
+		v19 = v18 << uint32(0x2)
+		v20 = v19 < v6
+		if !v20 {
+			goto b22
+		}
+		v21 = uint64(v18)
+		v22 = v7 + v21
+		v23 = uint32(v22)
+		v24 = v22 >> uint32(0x20)
+		v25 = uint32(v24)
+		v26 = uint32(v0)
+		v27 = v8 + v26
+		v28 = uint64(v14)
+		v29 = uint64(v16)
+		v30 = v29 << uint32(0x20)
+		v31 = v28 | v30
+		v32 = uint64(v23)
+		v33 = uint64(v25)
+		v34 = v33 << uint32(0x20)
+		v35 = v32 | v34
+		v36 = uint32(v35)
+		v37 = v35 >> uint32(0x20)
+		v38 = uint32(v37)
+		v39 = uint32(v31)
+		v40 = v31 >> uint32(0x20)
+		v41 = uint32(v40)
+		v42 = uint64(v36)
+		v43 = v42 * uint64(0xd2511f53)
+		v44 = uint64(v27)
+		v45 = v44 * uint64(0xcd9e8d57)
+		v46 = v38 ^ v39
+		v47 = v45 >> uint32(0x20)
+		v48 = uint32(v47)
+		v49 = v46 ^ v48
+		v50 = uint32(v45)
+		v51 = v43 >> uint32(0x20)
+		v52 = uint32(v51)
+		v53 = v41 ^ v52
+		v54 = uint32(v43)
+		v55 = v39 + uint32(0x9e3779b9)
+		v56 = v41 + uint32(0xbb67ae85)
+		v57 = uint64(v49)
+		v58 = v57 * uint64(0xd2511f53)
+		v59 = uint64(v53)
+		v60 = v59 * uint64(0xcd9e8d57)
+		v61 = v50 ^ v55
+		v62 = v60 >> uint32(0x20)
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v60)
+		v66 = v54 ^ v56
+		v67 = v58 >> uint32(0x20)
+		v68 = uint32(v67)
+		v69 = v66 ^ v68
+		v70 = uint32(v58)
+		v71 = v39 + uint32(0x3c6ef372)
+		v72 = v41 + uint32(0x76cf5d0a)
+		v73 = uint64(v64)
+		v74 = v73 * uint64(0xd2511f53)
+		v75 = uint64(v69)
+		v76 = v75 * uint64(0xcd9e8d57)
+		v77 = v65 ^ v71
+		v78 = v76 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v76)
+		v82 = v70 ^ v72
+		v83 = v74 >> uint32(0x20)
+		v84 = uint32(v83)
+		v85 = v82 ^ v84
+		v86 = uint32(v74)
+		v87 = v39 + uint32(0xdaa66d2b)
+		v88 = v41 + uint32(0x32370b8f)
+		v89 = uint64(v80)
+		v90 = v89 * uint64(0xd2511f53)
+		v91 = uint64(v85)
+		v92 = v91 * uint64(0xcd9e8d57)
+		v93 = v81 ^ v87
+		v94 = v92 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v92)
+		v98 = v86 ^ v88
+		v99 = v90 >> uint32(0x20)
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v90)
+		v103 = v39 + uint32(0x78dde6e4)
+		v104 = v41 + uint32(0xed9eba14)
+		v105 = uint64(v96)
+		v106 = v105 * uint64(0xd2511f53)
+		v107 = uint64(v101)
+		v108 = v107 * uint64(0xcd9e8d57)
+		v109 = v97 ^ v103
+		v110 = v108 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v108)
+		v114 = v102 ^ v104
+		v115 = v106 >> uint32(0x20)
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v106)
+		v119 = v39 + uint32(0x1715609d)
+		v120 = v41 + uint32(0xa9066899)
+		v121 = uint64(v112)
+		v122 = v121 * uint64(0xd2511f53)
+		v123 = uint64(v117)
+		v124 = v123 * uint64(0xcd9e8d57)
+		v125 = v113 ^ v119
+		v126 = v124 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v124)
+		v130 = v118 ^ v120
+		v131 = v122 >> uint32(0x20)
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v122)
+		v135 = v39 + uint32(0xb54cda56)
+		v136 = v41 + uint32(0x646e171e)
+		v137 = uint64(v128)
+		v138 = v137 * uint64(0xd2511f53)
+		v139 = uint64(v133)
+		v140 = v139 * uint64(0xcd9e8d57)
+		v141 = v129 ^ v135
+		v142 = v140 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v140)
+		v146 = v134 ^ v136
+		v147 = v138 >> uint32(0x20)
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v138)
+		v151 = v39 + uint32(0x5384540f)
+		v152 = v41 + uint32(0x1fd5c5a3)
+		v153 = uint64(v144)
+		v154 = v153 * uint64(0xd2511f53)
+		v155 = uint64(v149)
+		v156 = v155 * uint64(0xcd9e8d57)
+		v157 = v145 ^ v151
+		v158 = v156 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v156)
+		v162 = v150 ^ v152
+		v163 = v154 >> uint32(0x20)
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v154)
+		v167 = v39 + uint32(0xf1bbcdc8)
+		v168 = v41 + uint32(0xdb3d7428)
+		v169 = uint64(v160)
+		v170 = v169 * uint64(0xd2511f53)
+		v171 = uint64(v165)
+		v172 = v171 * uint64(0xcd9e8d57)
+		v173 = v161 ^ v167
+		v174 = v172 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v172)
+		v178 = v166 ^ v168
+		v179 = v170 >> uint32(0x20)
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v170)
+		v183 = v39 + uint32(0x8ff34781)
+		v184 = v41 + uint32(0x96a522ad)
+		v185 = uint64(v176)
+		v186 = v185 * uint64(0xd2511f53)
+		v187 = uint64(v181)
+		v188 = v187 * uint64(0xcd9e8d57)
+		v189 = v177 ^ v183
+		v190 = v188 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v188)
+		v194 = v182 ^ v184
+		v195 = v186 >> uint32(0x20)
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v186)
+		v199 = float32(v192)
+		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
+		v201 = lockstepMath.Float32bits(v200)
+		v202 = v201 + uint32(0xc0d55555)
+		v203 = v202 & uint32(0xff800000)
+		v204 = v201 - v203
+		v205 = lockstepMath.Float32frombits(v204)
+		v206 = v205 - float32(0x1p+00)
+		v207 = float32(int32(v203))
+		v208 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v206, float32(0x1.2073ecp-03))
+		v209 = lockstepRT.FMA32(v208, v206, float32(-0x1.f19b98p-04))
+		v210 = lockstepRT.FMA32(v209, v206, float32(0x1.1e52aap-03))
+		v211 = lockstepRT.FMA32(v210, v206, float32(-0x1.55b172p-03))
+		v212 = lockstepRT.FMA32(v211, v206, float32(0x1.99da16p-03))
+		v213 = lockstepRT.FMA32(v212, v206, float32(-0x1.fffe44p-03))
+		v214 = lockstepRT.FMA32(v213, v206, float32(0x1.5554fp-02))
+		v215 = lockstepRT.FMA32(v214, v206, float32(-0x1p-01))
+		v216 = float32(v206 * v215)
+		v217 = lockstepRT.FMA32(v216, v206, v206)
+		v218 = lockstepRT.FMA32(v207, float32(0x1.62e43p-24), v217)
+		v219 = float32(v218 * float32(-0x1p+01))
+		v220 = float32(lockstepMath.Sqrt(float64(v219)))
+		v221 = float32(v193)
+		v222 = lockstepRT.FMA32(v221, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v223 = lockstepRT.FastSin(v222)
+		v224 = lockstepRT.FastCos(v222)
+		v225 = float32(v220 * v223)
+		v226 = float32(v220 * v224)
+		v227 = float32(v197)
+		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
+		v229 = lockstepMath.Float32bits(v228)
+		v230 = v229 + uint32(0xc0d55555)
+		v231 = v230 & uint32(0xff800000)
+		v232 = v229 - v231
+		v233 = lockstepMath.Float32frombits(v232)
+		v234 = v233 - float32(0x1p+00)
+		v235 = float32(int32(v231))
+		v236 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v234, float32(0x1.2073ecp-03))
+		v237 = lockstepRT.FMA32(v236, v234, float32(-0x1.f19b98p-04))
+		v238 = lockstepRT.FMA32(v237, v234, float32(0x1.1e52aap-03))
+		v239 = lockstepRT.FMA32(v238, v234, float32(-0x1.55b172p-03))
+		v240 = lockstepRT.FMA32(v239, v234, float32(0x1.99da16p-03))
+		v241 = lockstepRT.FMA32(v240, v234, float32(-0x1.fffe44p-03))
+		v242 = lockstepRT.FMA32(v241, v234, float32(0x1.5554fp-02))
+		v243 = lockstepRT.FMA32(v242, v234, float32(-0x1p-01))
+		v244 = float32(v234 * v243)
+		v245 = lockstepRT.FMA32(v244, v234, v234)
+		v246 = lockstepRT.FMA32(v235, float32(0x1.62e43p-24), v245)
+		v247 = float32(v246 * float32(-0x1p+01))
+		v248 = float32(lockstepMath.Sqrt(float64(v247)))
+		v249 = float32(v198)
+		v250 = lockstepRT.FMA32(v249, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
+		v251 = lockstepRT.FastSin(v250)
+		v252 = lockstepRT.FastCos(v250)
+		v253 = float32(v248 * v251)
+		v254 = float32(v248 * v252)
+		v255 = lockstepRT.FMA32(v225, v11, v12)
+		if v256 = v255; lockstepMath.IsNaN(float64(v256)) {
+			v256 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v257 = lockstepMath.Float32bits(v256)
+		v258 = v257 >> uint32(0x10)
+		v259 = v258 & uint32(0x1)
+		v260 = v257 + uint32(0x7fff)
+		v261 = v260 + v259
+		v262 = v261 >> uint32(0x10)
+		v263 = lockstepRT.FMA32(v226, v11, v12)
+		if v264 = v263; lockstepMath.IsNaN(float64(v264)) {
+			v264 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v265 = lockstepMath.Float32bits(v264)
+		v266 = v265 >> uint32(0x10)
+		v267 = v266 & uint32(0x1)
+		v268 = v265 + uint32(0x7fff)
+		v269 = v268 + v267
+		v270 = v269 >> uint32(0x10)
+		v271 = lockstepRT.FMA32(v253, v11, v12)
+		if v272 = v271; lockstepMath.IsNaN(float64(v272)) {
+			v272 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v273 = lockstepMath.Float32bits(v272)
+		v274 = v273 >> uint32(0x10)
+		v275 = v274 & uint32(0x1)
+		v276 = v273 + uint32(0x7fff)
+		v277 = v276 + v275
+		v278 = v277 >> uint32(0x10)
+		v279 = lockstepRT.FMA32(v254, v11, v12)
+		if v280 = v279; lockstepMath.IsNaN(float64(v280)) {
+			v280 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v281 = lockstepMath.Float32bits(v280)
+		v282 = v281 >> uint32(0x10)
+		v283 = v282 & uint32(0x1)
+		v284 = v281 + uint32(0x7fff)
+		v285 = v284 + v283
+		v286 = v285 >> uint32(0x10)
+		v287 = v19 < v5
+		if !v287 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v288 = v19 - v5
+		v289 = uint64(v288)
+		v290 = v289 * v9
+		v291 = v290 + v0
+		v292 = v291 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v292)) = uint16(v262)
+	b6:
+		v294 = v19 + uint32(0x1)
+		v295 = v294 < v5
+		if !v295 {
+			goto b8
+		}
+		goto b11
+	b8:
+		v296 = v294 < v6
+		if !v296 {
+			goto b10
+		}
+		v297 = v294 - v5
+		v298 = uint64(v297)
+		v299 = v298 * v9
+		v300 = v299 + v0
+		v301 = v300 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v301)) = uint16(v270)
+		goto b11
+	b10:
+	b11:
+		v303 = v19 + uint32(0x2)
+		v304 = v303 < v5
+		if !v304 {
+			goto b13
+		}
+		goto b16
+	b13:
+		v305 = v303 < v6
+		if !v305 {
+			goto b15
+		}
+		v306 = v303 - v5
+		v307 = uint64(v306)
+		v308 = v307 * v9
+		v309 = v308 + v0
+		v310 = v309 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v310)) = uint16(v278)
+		goto b16
+	b15:
+	b16:
+		v312 = v19 + uint32(0x3)
+		v313 = v312 < v5
+		if !v313 {
+			goto b18
+		}
+		goto b21
+	b18:
+		v314 = v312 < v6
+		if !v314 {
+			goto b20
+		}
+		v315 = v312 - v5
+		v316 = uint64(v315)
+		v317 = v316 * v9
+		v318 = v317 + v0
+		v319 = v318 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v319)) = uint16(v286)
+		goto b21
+	b20:
+	b21:
+		v321 = v18 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v18 = v321
+		goto b2
+	b22:
+		goto b92
+	b23:
+		v323 = v3 == uint32(0x1)
+		if !v323 {
+			goto b58
+		}
+		v324 = uint32(v4)
+		v325 = v4 >> uint32(0x20)
+		v326 = uint32(v325)
+		v327 = v5 >> uint32(0x2)
+		v328 = v327
+	b25:
+		v329 = v328 << uint32(0x2)
+		v330 = v329 < v6
+		if !v330 {
+			goto b57
+		}
+		v331 = uint64(v328)
+		v332 = v7 + v331
+		v333 = uint32(v332)
+		v334 = v332 >> uint32(0x20)
+		v335 = uint32(v334)
+		v336 = uint32(v0)
+		v337 = v8 + v336
+		v338 = uint64(v324)
+		v339 = uint64(v326)
+		v340 = v339 << uint32(0x20)
+		v341 = v338 | v340
+		v342 = uint64(v333)
+		v343 = uint64(v335)
+		v344 = v343 << uint32(0x20)
+		v345 = v342 | v344
+		v346 = uint32(v345)
+		v347 = v345 >> uint32(0x20)
+		v348 = uint32(v347)
+		v349 = uint32(v341)
+		v350 = v341 >> uint32(0x20)
+		v351 = uint32(v350)
+		v352 = uint64(v346)
+		v353 = v352 * uint64(0xd2511f53)
+		v354 = uint64(v337)
+		v355 = v354 * uint64(0xcd9e8d57)
+		v356 = v348 ^ v349
+		v357 = v355 >> uint32(0x20)
+		v358 = uint32(v357)
+		v359 = v356 ^ v358
+		v360 = uint32(v355)
+		v361 = v353 >> uint32(0x20)
+		v362 = uint32(v361)
+		v363 = v351 ^ v362
+		v364 = uint32(v353)
+		v365 = v349 + uint32(0x9e3779b9)
+		v366 = v351 + uint32(0xbb67ae85)
+		v367 = uint64(v359)
+		v368 = v367 * uint64(0xd2511f53)
+		v369 = uint64(v363)
+		v370 = v369 * uint64(0xcd9e8d57)
+		v371 = v360 ^ v365
+		v372 = v370 >> uint32(0x20)
+		v373 = uint32(v372)
+		v374 = v371 ^ v373
+		v375 = uint32(v370)
+		v376 = v364 ^ v366
+		v377 = v368 >> uint32(0x20)
+		v378 = uint32(v377)
+		v379 = v376 ^ v378
+		v380 = uint32(v368)
+		v381 = v349 + uint32(0x3c6ef372)
+		v382 = v351 + uint32(0x76cf5d0a)
+		v383 = uint64(v374)
+		v384 = v383 * uint64(0xd2511f53)
+		v385 = uint64(v379)
+		v386 = v385 * uint64(0xcd9e8d57)
+		v387 = v375 ^ v381
+		v388 = v386 >> uint32(0x20)
+		v389 = uint32(v388)
+		v390 = v387 ^ v389
+		v391 = uint32(v386)
+		v392 = v380 ^ v382
+		v393 = v384 >> uint32(0x20)
+		v394 = uint32(v393)
+		v395 = v392 ^ v394
+		v396 = uint32(v384)
+		v397 = v349 + uint32(0xdaa66d2b)
+		v398 = v351 + uint32(0x32370b8f)
+		v399 = uint64(v390)
+		v400 = v399 * uint64(0xd2511f53)
+		v401 = uint64(v395)
+		v402 = v401 * uint64(0xcd9e8d57)
+		v403 = v391 ^ v397
+		v404 = v402 >> uint32(0x20)
+		v405 = uint32(v404)
+		v406 = v403 ^ v405
+		v407 = uint32(v402)
+		v408 = v396 ^ v398
+		v409 = v400 >> uint32(0x20)
+		v410 = uint32(v409)
+		v411 = v408 ^ v410
+		v412 = uint32(v400)
+		v413 = v349 + uint32(0x78dde6e4)
+		v414 = v351 + uint32(0xed9eba14)
+		v415 = uint64(v406)
+		v416 = v415 * uint64(0xd2511f53)
+		v417 = uint64(v411)
+		v418 = v417 * uint64(0xcd9e8d57)
+		v419 = v407 ^ v413
+		v420 = v418 >> uint32(0x20)
+		v421 = uint32(v420)
+		v422 = v419 ^ v421
+		v423 = uint32(v418)
+		v424 = v412 ^ v414
+		v425 = v416 >> uint32(0x20)
+		v426 = uint32(v425)
+		v427 = v424 ^ v426
+		v428 = uint32(v416)
+		v429 = v349 + uint32(0x1715609d)
+		v430 = v351 + uint32(0xa9066899)
+		v431 = uint64(v422)
+		v432 = v431 * uint64(0xd2511f53)
+		v433 = uint64(v427)
+		v434 = v433 * uint64(0xcd9e8d57)
+		v435 = v423 ^ v429
+		v436 = v434 >> uint32(0x20)
+		v437 = uint32(v436)
+		v438 = v435 ^ v437
+		v439 = uint32(v434)
+		v440 = v428 ^ v430
+		v441 = v432 >> uint32(0x20)
+		v442 = uint32(v441)
+		v443 = v440 ^ v442
+		v444 = uint32(v432)
+		v445 = v349 + uint32(0xb54cda56)
+		v446 = v351 + uint32(0x646e171e)
+		v447 = uint64(v438)
+		v448 = v447 * uint64(0xd2511f53)
+		v449 = uint64(v443)
+		v450 = v449 * uint64(0xcd9e8d57)
+		v451 = v439 ^ v445
+		v452 = v450 >> uint32(0x20)
+		v453 = uint32(v452)
+		v454 = v451 ^ v453
+		v455 = uint32(v450)
+		v456 = v444 ^ v446
+		v457 = v448 >> uint32(0x20)
+		v458 = uint32(v457)
+		v459 = v456 ^ v458
+		v460 = uint32(v448)
+		v461 = v349 + uint32(0x5384540f)
+		v462 = v351 + uint32(0x1fd5c5a3)
+		v463 = uint64(v454)
+		v464 = v463 * uint64(0xd2511f53)
+		v465 = uint64(v459)
+		v466 = v465 * uint64(0xcd9e8d57)
+		v467 = v455 ^ v461
+		v468 = v466 >> uint32(0x20)
+		v469 = uint32(v468)
+		v470 = v467 ^ v469
+		v471 = uint32(v466)
+		v472 = v460 ^ v462
+		v473 = v464 >> uint32(0x20)
+		v474 = uint32(v473)
+		v475 = v472 ^ v474
+		v476 = uint32(v464)
+		v477 = v349 + uint32(0xf1bbcdc8)
+		v478 = v351 + uint32(0xdb3d7428)
+		v479 = uint64(v470)
+		v480 = v479 * uint64(0xd2511f53)
+		v481 = uint64(v475)
+		v482 = v481 * uint64(0xcd9e8d57)
+		v483 = v471 ^ v477
+		v484 = v482 >> uint32(0x20)
+		v485 = uint32(v484)
+		v486 = v483 ^ v485
+		v487 = uint32(v482)
+		v488 = v476 ^ v478
+		v489 = v480 >> uint32(0x20)
+		v490 = uint32(v489)
+		v491 = v488 ^ v490
+		v492 = uint32(v480)
+		v493 = v349 + uint32(0x8ff34781)
+		v494 = v351 + uint32(0x96a522ad)
+		v495 = uint64(v486)
+		v496 = v495 * uint64(0xd2511f53)
+		v497 = uint64(v491)
+		v498 = v497 * uint64(0xcd9e8d57)
+		v499 = v487 ^ v493
+		v500 = v498 >> uint32(0x20)
+		v501 = uint32(v500)
+		v502 = v499 ^ v501
+		v503 = uint32(v498)
+		v504 = v492 ^ v494
+		v505 = v496 >> uint32(0x20)
+		v506 = uint32(v505)
+		v507 = v504 ^ v506
+		v508 = uint32(v496)
+		v509 = float32(v502)
+		v510 = float32(v509*float32(0x1p-32)) + float32(0x1p-33)
+		v511 = lockstepRT.FMA32(v510, v11, v12)
+		if v512 = v511; lockstepMath.IsNaN(float64(v512)) {
+			v512 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v513 = lockstepMath.Float32bits(v512)
+		v514 = v513 >> uint32(0x10)
+		v515 = v514 & uint32(0x1)
+		v516 = v513 + uint32(0x7fff)
+		v517 = v516 + v515
+		v518 = v517 >> uint32(0x10)
+		v519 = v518 << uint32(0x10)
+		v520 = lockstepMath.Float32frombits(v519)
+		v521 = float32(v10)
+		v522 = v520 == v521
+		if !v522 {
+			goto b28
+		}
+		if v523 = v12; lockstepMath.IsNaN(float64(v523)) {
+			v523 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v524 = lockstepMath.Float32bits(v523)
+		v525 = v524 >> uint32(0x10)
+		v526 = v525 & uint32(0x1)
+		v527 = v524 + uint32(0x7fff)
+		v528 = v527 + v526
+		v529 = v528 >> uint32(0x10)
+		v530 = v529
+		goto b29
+	b28:
+		v530 = v518
+	b29:
+		v531 = float32(v503)
+		v532 = float32(v531*float32(0x1p-32)) + float32(0x1p-33)
+		v533 = lockstepRT.FMA32(v532, v11, v12)
+		if v534 = v533; lockstepMath.IsNaN(float64(v534)) {
+			v534 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v535 = lockstepMath.Float32bits(v534)
+		v536 = v535 >> uint32(0x10)
+		v537 = v536 & uint32(0x1)
+		v538 = v535 + uint32(0x7fff)
+		v539 = v538 + v537
+		v540 = v539 >> uint32(0x10)
+		v541 = v540 << uint32(0x10)
+		v542 = lockstepMath.Float32frombits(v541)
+		v543 = v542 == v521
+		if !v543 {
+			goto b31
+		}
+		if v544 = v12; lockstepMath.IsNaN(float64(v544)) {
+			v544 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v545 = lockstepMath.Float32bits(v544)
+		v546 = v545 >> uint32(0x10)
+		v547 = v546 & uint32(0x1)
+		v548 = v545 + uint32(0x7fff)
+		v549 = v548 + v547
+		v550 = v549 >> uint32(0x10)
+		v551 = v550
+		goto b32
+	b31:
+		v551 = v540
+	b32:
+		v552 = float32(v507)
+		v553 = float32(v552*float32(0x1p-32)) + float32(0x1p-33)
+		v554 = lockstepRT.FMA32(v553, v11, v12)
+		if v555 = v554; lockstepMath.IsNaN(float64(v555)) {
+			v555 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v556 = lockstepMath.Float32bits(v555)
+		v557 = v556 >> uint32(0x10)
+		v558 = v557 & uint32(0x1)
+		v559 = v556 + uint32(0x7fff)
+		v560 = v559 + v558
+		v561 = v560 >> uint32(0x10)
+		v562 = v561 << uint32(0x10)
+		v563 = lockstepMath.Float32frombits(v562)
+		v564 = v563 == v521
+		if !v564 {
+			goto b34
+		}
+		if v565 = v12; lockstepMath.IsNaN(float64(v565)) {
+			v565 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v566 = lockstepMath.Float32bits(v565)
+		v567 = v566 >> uint32(0x10)
+		v568 = v567 & uint32(0x1)
+		v569 = v566 + uint32(0x7fff)
+		v570 = v569 + v568
+		v571 = v570 >> uint32(0x10)
+		v572 = v571
+		goto b35
+	b34:
+		v572 = v561
+	b35:
+		v573 = float32(v508)
+		v574 = float32(v573*float32(0x1p-32)) + float32(0x1p-33)
+		v575 = lockstepRT.FMA32(v574, v11, v12)
+		if v576 = v575; lockstepMath.IsNaN(float64(v576)) {
+			v576 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v577 = lockstepMath.Float32bits(v576)
+		v578 = v577 >> uint32(0x10)
+		v579 = v578 & uint32(0x1)
+		v580 = v577 + uint32(0x7fff)
+		v581 = v580 + v579
+		v582 = v581 >> uint32(0x10)
+		v583 = v582 << uint32(0x10)
+		v584 = lockstepMath.Float32frombits(v583)
+		v585 = v584 == v521
+		if !v585 {
+			goto b37
+		}
+		if v586 = v12; lockstepMath.IsNaN(float64(v586)) {
+			v586 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v587 = lockstepMath.Float32bits(v586)
+		v588 = v587 >> uint32(0x10)
+		v589 = v588 & uint32(0x1)
+		v590 = v587 + uint32(0x7fff)
+		v591 = v590 + v589
+		v592 = v591 >> uint32(0x10)
+		v593 = v592
+		goto b38
+	b37:
+		v593 = v582
+	b38:
+		v594 = v329 < v5
+		if !v594 {
+			goto b40
+		}
+		goto b41
+	b40:
+		v595 = v329 - v5
+		v596 = uint64(v595)
+		v597 = v596 * v9
+		v598 = v597 + v0
+		v599 = v598 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v599)) = uint16(v530)
+	b41:
+		v601 = v329 + uint32(0x1)
+		v602 = v601 < v5
+		if !v602 {
+			goto b43
+		}
+		goto b46
+	b43:
+		v603 = v601 < v6
+		if !v603 {
+			goto b45
+		}
+		v604 = v601 - v5
+		v605 = uint64(v604)
+		v606 = v605 * v9
+		v607 = v606 + v0
+		v608 = v607 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v608)) = uint16(v551)
+		goto b46
+	b45:
+	b46:
+		v610 = v329 + uint32(0x2)
+		v611 = v610 < v5
+		if !v611 {
+			goto b48
+		}
+		goto b51
+	b48:
+		v612 = v610 < v6
+		if !v612 {
+			goto b50
+		}
+		v613 = v610 - v5
+		v614 = uint64(v613)
+		v615 = v614 * v9
+		v616 = v615 + v0
+		v617 = v616 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v617)) = uint16(v572)
+		goto b51
+	b50:
+	b51:
+		v619 = v329 + uint32(0x3)
+		v620 = v619 < v5
+		if !v620 {
+			goto b53
+		}
+		goto b56
+	b53:
+		v621 = v619 < v6
+		if !v621 {
+			goto b55
+		}
+		v622 = v619 - v5
+		v623 = uint64(v622)
+		v624 = v623 * v9
+		v625 = v624 + v0
+		v626 = v625 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v626)) = uint16(v593)
+		goto b56
+	b55:
+	b56:
+		v628 = v328 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v328 = v628
+		goto b25
+	b57:
+		goto b92
+	b58:
+		v630 = uint32(v4)
+		v631 = v4 >> uint32(0x20)
+		v632 = uint32(v631)
+		v633 = v5 >> uint32(0x2)
+		v634 = v633
+	b59:
+		v635 = v634 << uint32(0x2)
+		v636 = v635 < v6
+		if !v636 {
+			goto b91
+		}
+		v637 = uint64(v634)
+		v638 = v7 + v637
+		v639 = uint32(v638)
+		v640 = v638 >> uint32(0x20)
+		v641 = uint32(v640)
+		v642 = uint32(v0)
+		v643 = v8 + v642
+		v644 = uint64(v630)
+		v645 = uint64(v632)
+		v646 = v645 << uint32(0x20)
+		v647 = v644 | v646
+		v648 = uint64(v639)
+		v649 = uint64(v641)
+		v650 = v649 << uint32(0x20)
+		v651 = v648 | v650
+		v652 = uint32(v651)
+		v653 = v651 >> uint32(0x20)
+		v654 = uint32(v653)
+		v655 = uint32(v647)
+		v656 = v647 >> uint32(0x20)
+		v657 = uint32(v656)
+		v658 = uint64(v652)
+		v659 = v658 * uint64(0xd2511f53)
+		v660 = uint64(v643)
+		v661 = v660 * uint64(0xcd9e8d57)
+		v662 = v654 ^ v655
+		v663 = v661 >> uint32(0x20)
+		v664 = uint32(v663)
+		v665 = v662 ^ v664
+		v666 = uint32(v661)
+		v667 = v659 >> uint32(0x20)
+		v668 = uint32(v667)
+		v669 = v657 ^ v668
+		v670 = uint32(v659)
+		v671 = v655 + uint32(0x9e3779b9)
+		v672 = v657 + uint32(0xbb67ae85)
+		v673 = uint64(v665)
+		v674 = v673 * uint64(0xd2511f53)
+		v675 = uint64(v669)
+		v676 = v675 * uint64(0xcd9e8d57)
+		v677 = v666 ^ v671
+		v678 = v676 >> uint32(0x20)
+		v679 = uint32(v678)
+		v680 = v677 ^ v679
+		v681 = uint32(v676)
+		v682 = v670 ^ v672
+		v683 = v674 >> uint32(0x20)
+		v684 = uint32(v683)
+		v685 = v682 ^ v684
+		v686 = uint32(v674)
+		v687 = v655 + uint32(0x3c6ef372)
+		v688 = v657 + uint32(0x76cf5d0a)
+		v689 = uint64(v680)
+		v690 = v689 * uint64(0xd2511f53)
+		v691 = uint64(v685)
+		v692 = v691 * uint64(0xcd9e8d57)
+		v693 = v681 ^ v687
+		v694 = v692 >> uint32(0x20)
+		v695 = uint32(v694)
+		v696 = v693 ^ v695
+		v697 = uint32(v692)
+		v698 = v686 ^ v688
+		v699 = v690 >> uint32(0x20)
+		v700 = uint32(v699)
+		v701 = v698 ^ v700
+		v702 = uint32(v690)
+		v703 = v655 + uint32(0xdaa66d2b)
+		v704 = v657 + uint32(0x32370b8f)
+		v705 = uint64(v696)
+		v706 = v705 * uint64(0xd2511f53)
+		v707 = uint64(v701)
+		v708 = v707 * uint64(0xcd9e8d57)
+		v709 = v697 ^ v703
+		v710 = v708 >> uint32(0x20)
+		v711 = uint32(v710)
+		v712 = v709 ^ v711
+		v713 = uint32(v708)
+		v714 = v702 ^ v704
+		v715 = v706 >> uint32(0x20)
+		v716 = uint32(v715)
+		v717 = v714 ^ v716
+		v718 = uint32(v706)
+		v719 = v655 + uint32(0x78dde6e4)
+		v720 = v657 + uint32(0xed9eba14)
+		v721 = uint64(v712)
+		v722 = v721 * uint64(0xd2511f53)
+		v723 = uint64(v717)
+		v724 = v723 * uint64(0xcd9e8d57)
+		v725 = v713 ^ v719
+		v726 = v724 >> uint32(0x20)
+		v727 = uint32(v726)
+		v728 = v725 ^ v727
+		v729 = uint32(v724)
+		v730 = v718 ^ v720
+		v731 = v722 >> uint32(0x20)
+		v732 = uint32(v731)
+		v733 = v730 ^ v732
+		v734 = uint32(v722)
+		v735 = v655 + uint32(0x1715609d)
+		v736 = v657 + uint32(0xa9066899)
+		v737 = uint64(v728)
+		v738 = v737 * uint64(0xd2511f53)
+		v739 = uint64(v733)
+		v740 = v739 * uint64(0xcd9e8d57)
+		v741 = v729 ^ v735
+		v742 = v740 >> uint32(0x20)
+		v743 = uint32(v742)
+		v744 = v741 ^ v743
+		v745 = uint32(v740)
+		v746 = v734 ^ v736
+		v747 = v738 >> uint32(0x20)
+		v748 = uint32(v747)
+		v749 = v746 ^ v748
+		v750 = uint32(v738)
+		v751 = v655 + uint32(0xb54cda56)
+		v752 = v657 + uint32(0x646e171e)
+		v753 = uint64(v744)
+		v754 = v753 * uint64(0xd2511f53)
+		v755 = uint64(v749)
+		v756 = v755 * uint64(0xcd9e8d57)
+		v757 = v745 ^ v751
+		v758 = v756 >> uint32(0x20)
+		v759 = uint32(v758)
+		v760 = v757 ^ v759
+		v761 = uint32(v756)
+		v762 = v750 ^ v752
+		v763 = v754 >> uint32(0x20)
+		v764 = uint32(v763)
+		v765 = v762 ^ v764
+		v766 = uint32(v754)
+		v767 = v655 + uint32(0x5384540f)
+		v768 = v657 + uint32(0x1fd5c5a3)
+		v769 = uint64(v760)
+		v770 = v769 * uint64(0xd2511f53)
+		v771 = uint64(v765)
+		v772 = v771 * uint64(0xcd9e8d57)
+		v773 = v761 ^ v767
+		v774 = v772 >> uint32(0x20)
+		v775 = uint32(v774)
+		v776 = v773 ^ v775
+		v777 = uint32(v772)
+		v778 = v766 ^ v768
+		v779 = v770 >> uint32(0x20)
+		v780 = uint32(v779)
+		v781 = v778 ^ v780
+		v782 = uint32(v770)
+		v783 = v655 + uint32(0xf1bbcdc8)
+		v784 = v657 + uint32(0xdb3d7428)
+		v785 = uint64(v776)
+		v786 = v785 * uint64(0xd2511f53)
+		v787 = uint64(v781)
+		v788 = v787 * uint64(0xcd9e8d57)
+		v789 = v777 ^ v783
+		v790 = v788 >> uint32(0x20)
+		v791 = uint32(v790)
+		v792 = v789 ^ v791
+		v793 = uint32(v788)
+		v794 = v782 ^ v784
+		v795 = v786 >> uint32(0x20)
+		v796 = uint32(v795)
+		v797 = v794 ^ v796
+		v798 = uint32(v786)
+		v799 = v655 + uint32(0x8ff34781)
+		v800 = v657 + uint32(0x96a522ad)
+		v801 = uint64(v792)
+		v802 = v801 * uint64(0xd2511f53)
+		v803 = uint64(v797)
+		v804 = v803 * uint64(0xcd9e8d57)
+		v805 = v793 ^ v799
+		v806 = v804 >> uint32(0x20)
+		v807 = uint32(v806)
+		v808 = v805 ^ v807
+		v809 = uint32(v804)
+		v810 = v798 ^ v800
+		v811 = v802 >> uint32(0x20)
+		v812 = uint32(v811)
+		v813 = v810 ^ v812
+		v814 = uint32(v802)
+		v815 = float32(v808)
+		v816 = float32(v815*float32(0x1p-32)) + float32(0x1p-33)
+		v817 = float32(0x1.fffffep-01) <= v816
+		if !v817 {
+			goto b62
+		}
+		v820 = float32(-0x1p-24)
+		goto b63
+	b62:
+		v818 = lockstepRT.FastLog2(v816)
+		v819 = float32(v818 * float32(0x1.62e43p-01))
+		v820 = v819
+	b63:
+		v821 = float32(v11 * v820)
+		if v822 = v821; lockstepMath.IsNaN(float64(v822)) {
+			v822 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v823 = lockstepMath.Float32bits(v822)
+		v824 = v823 >> uint32(0x10)
+		v825 = v824 & uint32(0x1)
+		v826 = v823 + uint32(0x7fff)
+		v827 = v826 + v825
+		v828 = v827 >> uint32(0x10)
+		v829 = float32(v809)
+		v830 = float32(v829*float32(0x1p-32)) + float32(0x1p-33)
+		v831 = float32(0x1.fffffep-01) <= v830
+		if !v831 {
+			goto b65
+		}
+		v834 = float32(-0x1p-24)
+		goto b66
+	b65:
+		v832 = lockstepRT.FastLog2(v830)
+		v833 = float32(v832 * float32(0x1.62e43p-01))
+		v834 = v833
+	b66:
+		v835 = float32(v11 * v834)
+		if v836 = v835; lockstepMath.IsNaN(float64(v836)) {
+			v836 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v837 = lockstepMath.Float32bits(v836)
+		v838 = v837 >> uint32(0x10)
+		v839 = v838 & uint32(0x1)
+		v840 = v837 + uint32(0x7fff)
+		v841 = v840 + v839
+		v842 = v841 >> uint32(0x10)
+		v843 = float32(v813)
+		v844 = float32(v843*float32(0x1p-32)) + float32(0x1p-33)
+		v845 = float32(0x1.fffffep-01) <= v844
+		if !v845 {
+			goto b68
+		}
+		v848 = float32(-0x1p-24)
+		goto b69
+	b68:
+		v846 = lockstepRT.FastLog2(v844)
+		v847 = float32(v846 * float32(0x1.62e43p-01))
+		v848 = v847
+	b69:
+		v849 = float32(v11 * v848)
+		if v850 = v849; lockstepMath.IsNaN(float64(v850)) {
+			v850 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v851 = lockstepMath.Float32bits(v850)
+		v852 = v851 >> uint32(0x10)
+		v853 = v852 & uint32(0x1)
+		v854 = v851 + uint32(0x7fff)
+		v855 = v854 + v853
+		v856 = v855 >> uint32(0x10)
+		v857 = float32(v814)
+		v858 = float32(v857*float32(0x1p-32)) + float32(0x1p-33)
+		v859 = float32(0x1.fffffep-01) <= v858
+		if !v859 {
+			goto b71
+		}
+		v862 = float32(-0x1p-24)
+		goto b72
+	b71:
+		v860 = lockstepRT.FastLog2(v858)
+		v861 = float32(v860 * float32(0x1.62e43p-01))
+		v862 = v861
+	b72:
+		v863 = float32(v11 * v862)
+		if v864 = v863; lockstepMath.IsNaN(float64(v864)) {
+			v864 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v865 = lockstepMath.Float32bits(v864)
+		v866 = v865 >> uint32(0x10)
+		v867 = v866 & uint32(0x1)
+		v868 = v865 + uint32(0x7fff)
+		v869 = v868 + v867
+		v870 = v869 >> uint32(0x10)
+		v871 = v635 < v5
+		if !v871 {
+			goto b74
+		}
+		goto b75
+	b74:
+		v872 = v635 - v5
+		v873 = uint64(v872)
+		v874 = v873 * v9
+		v875 = v874 + v0
+		v876 = v875 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v876)) = uint16(v828)
+	b75:
+		v878 = v635 + uint32(0x1)
+		v879 = v878 < v5
+		if !v879 {
+			goto b77
+		}
+		goto b80
+	b77:
+		v880 = v878 < v6
+		if !v880 {
+			goto b79
+		}
+		v881 = v878 - v5
+		v882 = uint64(v881)
+		v883 = v882 * v9
+		v884 = v883 + v0
+		v885 = v884 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v885)) = uint16(v842)
+		goto b80
+	b79:
+	b80:
+		v887 = v635 + uint32(0x2)
+		v888 = v887 < v5
+		if !v888 {
+			goto b82
+		}
+		goto b85
+	b82:
+		v889 = v887 < v6
+		if !v889 {
+			goto b84
+		}
+		v890 = v887 - v5
+		v891 = uint64(v890)
+		v892 = v891 * v9
+		v893 = v892 + v0
+		v894 = v893 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v894)) = uint16(v856)
+		goto b85
+	b84:
+	b85:
+		v896 = v635 + uint32(0x3)
+		v897 = v896 < v5
+		if !v897 {
+			goto b87
+		}
+		goto b90
+	b87:
+		v898 = v896 < v6
+		if !v898 {
+			goto b89
+		}
+		v899 = v896 - v5
+		v900 = uint64(v899)
+		v901 = v900 * v9
+		v902 = v901 + v0
+		v903 = v902 << uint32(0x1)
+		*(*uint16)(lockstepUnsafe.Add(m1, v903)) = uint16(v870)
+		goto b90
+	b89:
+	b90:
+		v905 = v634 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v634 = v905
 		goto b59
 	b91:
 	b92:
@@ -4779,13 +10489,9 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 	v8 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 237; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v11 = uint32(v1)
@@ -5049,13 +10755,306 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 	b9:
 	b10:
 		v234 = v15 + uint32(0x1)
-		if budget -= 219; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v15 = v234
+		goto b1
+	b11:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_float64 is the kernel pytorch_float64, for items lo to hi-1.
+func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v16, v202, v212, v215, v223, v224 bool
+	var v2, v3, v5, v10, v12, v13, v14, v15, v19, v21, v22, v23, v32, v34, v35, v37 uint32
+	var v42, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61, v62, v64, v65 uint32
+	var v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84, v89, v91, v92 uint32
+	var v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115 uint32
+	var v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142 uint32
+	var v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169 uint32
+	var v171, v172, v173, v174, v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193 uint32
+	var v194, v216, v222, v225, v231 uint32
+	var v0, v1, v4, v9, v11, v17, v18, v20, v24, v25, v26, v27, v28, v29, v30, v31 uint64
+	var v33, v36, v38, v39, v40, v41, v43, v47, v53, v54, v55, v56, v58, v63, v69, v70 uint64
+	var v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106, v111 uint64
+	var v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150, v151, v152 uint64
+	var v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186, v191, v195, v196 uint64
+	var v197, v198, v205, v206, v207, v208, v217, v218, v219, v220, v226, v227, v228, v229 uint64
+	var v6, v7, v8, v199, v200, v201, v203, v204, v209, v210, v211, v213, v214 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v7 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v8 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v10 = uint32(v1)
+		v11 = v1 >> uint32(0x20)
+		v12 = uint32(v11)
+		v13 = v2 >> uint32(0x1)
+		v14 = v13
+	b1:
+		v15 = v14 << uint32(0x1)
+		v16 = v15 < v3
+		if !v16 {
+			goto b11
+		}
+		v17 = uint64(v14)
+		v18 = v4 + v17
+		v19 = uint32(v18)
+		v20 = v18 >> uint32(0x20)
+		v21 = uint32(v20)
+		v22 = uint32(v0)
+		v23 = v5 + v22
+		v24 = uint64(v10)
+		v25 = uint64(v12)
+		v26 = v25 << uint32(0x20)
+		v27 = v24 | v26
+		v28 = uint64(v19)
+		v29 = uint64(v21)
+		v30 = v29 << uint32(0x20)
+		v31 = v28 | v30
+		v32 = uint32(v31)
+		v33 = v31 >> uint32(0x20)
+		v34 = uint32(v33)
+		v35 = uint32(v27)
+		v36 = v27 >> uint32(0x20)
+		v37 = uint32(v36)
+		v38 = uint64(v32)
+		v39 = v38 * uint64(0xd2511f53)
+		v40 = uint64(v23)
+		v41 = v40 * uint64(0xcd9e8d57)
+		v42 = v34 ^ v35
+		v43 = v41 >> uint32(0x20)
+		v44 = uint32(v43)
+		v45 = v42 ^ v44
+		v46 = uint32(v41)
+		v47 = v39 >> uint32(0x20)
+		v48 = uint32(v47)
+		v49 = v37 ^ v48
+		v50 = uint32(v39)
+		v51 = v35 + uint32(0x9e3779b9)
+		v52 = v37 + uint32(0xbb67ae85)
+		v53 = uint64(v45)
+		v54 = v53 * uint64(0xd2511f53)
+		v55 = uint64(v49)
+		v56 = v55 * uint64(0xcd9e8d57)
+		v57 = v46 ^ v51
+		v58 = v56 >> uint32(0x20)
+		v59 = uint32(v58)
+		v60 = v57 ^ v59
+		v61 = uint32(v56)
+		v62 = v50 ^ v52
+		v63 = v54 >> uint32(0x20)
+		v64 = uint32(v63)
+		v65 = v62 ^ v64
+		v66 = uint32(v54)
+		v67 = v35 + uint32(0x3c6ef372)
+		v68 = v37 + uint32(0x76cf5d0a)
+		v69 = uint64(v60)
+		v70 = v69 * uint64(0xd2511f53)
+		v71 = uint64(v65)
+		v72 = v71 * uint64(0xcd9e8d57)
+		v73 = v61 ^ v67
+		v74 = v72 >> uint32(0x20)
+		v75 = uint32(v74)
+		v76 = v73 ^ v75
+		v77 = uint32(v72)
+		v78 = v66 ^ v68
+		v79 = v70 >> uint32(0x20)
+		v80 = uint32(v79)
+		v81 = v78 ^ v80
+		v82 = uint32(v70)
+		v83 = v35 + uint32(0xdaa66d2b)
+		v84 = v37 + uint32(0x32370b8f)
+		v85 = uint64(v76)
+		v86 = v85 * uint64(0xd2511f53)
+		v87 = uint64(v81)
+		v88 = v87 * uint64(0xcd9e8d57)
+		v89 = v77 ^ v83
+		v90 = v88 >> uint32(0x20)
+		v91 = uint32(v90)
+		v92 = v89 ^ v91
+		v93 = uint32(v88)
+		v94 = v82 ^ v84
+		v95 = v86 >> uint32(0x20)
+		v96 = uint32(v95)
+		v97 = v94 ^ v96
+		v98 = uint32(v86)
+		v99 = v35 + uint32(0x78dde6e4)
+		v100 = v37 + uint32(0xed9eba14)
+		v101 = uint64(v92)
+		v102 = v101 * uint64(0xd2511f53)
+		v103 = uint64(v97)
+		v104 = v103 * uint64(0xcd9e8d57)
+		v105 = v93 ^ v99
+		v106 = v104 >> uint32(0x20)
+		v107 = uint32(v106)
+		v108 = v105 ^ v107
+		v109 = uint32(v104)
+		v110 = v98 ^ v100
+		v111 = v102 >> uint32(0x20)
+		v112 = uint32(v111)
+		v113 = v110 ^ v112
+		v114 = uint32(v102)
+		v115 = v35 + uint32(0x1715609d)
+		v116 = v37 + uint32(0xa9066899)
+		v117 = uint64(v108)
+		v118 = v117 * uint64(0xd2511f53)
+		v119 = uint64(v113)
+		v120 = v119 * uint64(0xcd9e8d57)
+		v121 = v109 ^ v115
+		v122 = v120 >> uint32(0x20)
+		v123 = uint32(v122)
+		v124 = v121 ^ v123
+		v125 = uint32(v120)
+		v126 = v114 ^ v116
+		v127 = v118 >> uint32(0x20)
+		v128 = uint32(v127)
+		v129 = v126 ^ v128
+		v130 = uint32(v118)
+		v131 = v35 + uint32(0xb54cda56)
+		v132 = v37 + uint32(0x646e171e)
+		v133 = uint64(v124)
+		v134 = v133 * uint64(0xd2511f53)
+		v135 = uint64(v129)
+		v136 = v135 * uint64(0xcd9e8d57)
+		v137 = v125 ^ v131
+		v138 = v136 >> uint32(0x20)
+		v139 = uint32(v138)
+		v140 = v137 ^ v139
+		v141 = uint32(v136)
+		v142 = v130 ^ v132
+		v143 = v134 >> uint32(0x20)
+		v144 = uint32(v143)
+		v145 = v142 ^ v144
+		v146 = uint32(v134)
+		v147 = v35 + uint32(0x5384540f)
+		v148 = v37 + uint32(0x1fd5c5a3)
+		v149 = uint64(v140)
+		v150 = v149 * uint64(0xd2511f53)
+		v151 = uint64(v145)
+		v152 = v151 * uint64(0xcd9e8d57)
+		v153 = v141 ^ v147
+		v154 = v152 >> uint32(0x20)
+		v155 = uint32(v154)
+		v156 = v153 ^ v155
+		v157 = uint32(v152)
+		v158 = v146 ^ v148
+		v159 = v150 >> uint32(0x20)
+		v160 = uint32(v159)
+		v161 = v158 ^ v160
+		v162 = uint32(v150)
+		v163 = v35 + uint32(0xf1bbcdc8)
+		v164 = v37 + uint32(0xdb3d7428)
+		v165 = uint64(v156)
+		v166 = v165 * uint64(0xd2511f53)
+		v167 = uint64(v161)
+		v168 = v167 * uint64(0xcd9e8d57)
+		v169 = v157 ^ v163
+		v170 = v168 >> uint32(0x20)
+		v171 = uint32(v170)
+		v172 = v169 ^ v171
+		v173 = uint32(v168)
+		v174 = v162 ^ v164
+		v175 = v166 >> uint32(0x20)
+		v176 = uint32(v175)
+		v177 = v174 ^ v176
+		v178 = uint32(v166)
+		v179 = v35 + uint32(0x8ff34781)
+		v180 = v37 + uint32(0x96a522ad)
+		v181 = uint64(v172)
+		v182 = v181 * uint64(0xd2511f53)
+		v183 = uint64(v177)
+		v184 = v183 * uint64(0xcd9e8d57)
+		v185 = v173 ^ v179
+		v186 = v184 >> uint32(0x20)
+		v187 = uint32(v186)
+		v188 = v185 ^ v187
+		v189 = uint32(v184)
+		v190 = v178 ^ v180
+		v191 = v182 >> uint32(0x20)
+		v192 = uint32(v191)
+		v193 = v190 ^ v192
+		v194 = uint32(v182)
+		v195 = uint64(v188)
+		v196 = uint64(v189)
+		v197 = v196 << uint32(0x15)
+		v198 = v195 ^ v197
+		v199 = float64(int64(v198))
+		v200 = float64(v199*float64(0x1p-53)) + float64(0x1p-54)
+		v201 = lockstepMath.FMA(v200, v6, v7)
+		v202 = v201 == v8
+		if v203 = v201; lockstepMath.IsNaN(float64(v203)) {
+			v203 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		if v204 = v203; v202 {
+			v204 = v7
+		}
+		v205 = uint64(v193)
+		v206 = uint64(v194)
+		v207 = v206 << uint32(0x15)
+		v208 = v205 ^ v207
+		v209 = float64(int64(v208))
+		v210 = float64(v209*float64(0x1p-53)) + float64(0x1p-54)
+		v211 = lockstepMath.FMA(v210, v6, v7)
+		v212 = v211 == v8
+		if v213 = v211; lockstepMath.IsNaN(float64(v213)) {
+			v213 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		if v214 = v213; v212 {
+			v214 = v7
+		}
+		v215 = v15 < v2
+		if !v215 {
+			goto b4
+		}
+		goto b5
+	b4:
+		v216 = v15 - v2
+		v217 = uint64(v216)
+		v218 = v217 * v9
+		v219 = v218 + v0
+		v220 = v219 << uint32(0x3)
+		*(*float64)(lockstepUnsafe.Add(m1, v220)) = v204
+	b5:
+		v222 = v15 + uint32(0x1)
+		v223 = v222 < v2
+		if !v223 {
+			goto b7
+		}
+		goto b10
+	b7:
+		v224 = v222 < v3
+		if !v224 {
+			goto b9
+		}
+		v225 = v222 - v2
+		v226 = uint64(v225)
+		v227 = v226 * v9
+		v228 = v227 + v0
+		v229 = v228 << uint32(0x3)
+		*(*float64)(lockstepUnsafe.Add(m1, v229)) = v214
+		goto b10
+	b9:
+	b10:
+		v231 = v14 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v14 = v231
 		goto b1
 	b11:
 		continue
@@ -5124,13 +11123,9 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 722; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v12 = v1 == uint32(0x4)
@@ -5452,11 +11447,8 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	b20:
 	b21:
 		v256 = v25 + uint32(0x1)
-		if budget -= 233; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v25 = v256
 		goto b2
@@ -5718,11 +11710,8 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	b33:
 	b34:
 		v476 = v263 + uint32(0x1)
-		if budget -= 215; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v263 = v476
 		goto b25
@@ -6033,13 +12022,924 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	b55:
 	b56:
 		v719 = v482 + uint32(0x1)
-		if budget -= 239; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v482 = v719
+		goto b37
+	b57:
+	b58:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_uint8 is the kernel pytorch_uint8, for items lo to hi-1.
+func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v11, v14, v26, v207, v211, v215, v219, v221, v228, v229, v236, v237, v244, v245, v253, v260 bool
+	var v445, v453, v455, v462, v463, v477, v675, v682, v683, v690, v691, v698, v699 bool
+	var v1, v4, v5, v7, v16, v17, v20, v22, v23, v24, v25, v29, v31, v32, v33, v42 uint32
+	var v44, v45, v47, v52, v54, v55, v56, v58, v59, v60, v61, v62, v67, v69, v70, v71 uint32
+	var v72, v74, v75, v76, v77, v78, v83, v85, v86, v87, v88, v90, v91, v92, v93, v94 uint32
+	var v99, v101, v102, v103, v104, v106, v107, v108, v109, v110, v115, v117, v118, v119, v120, v122 uint32
+	var v123, v124, v125, v126, v131, v133, v134, v135, v136, v138, v139, v140, v141, v142, v147, v149 uint32
+	var v150, v151, v152, v154, v155, v156, v157, v158, v163, v165, v166, v167, v168, v170, v171, v172 uint32
+	var v173, v174, v179, v181, v182, v183, v184, v186, v187, v188, v189, v190, v195, v197, v198, v199 uint32
+	var v200, v202, v203, v204, v208, v212, v216, v220, v222, v227, v230, v235, v238, v243, v246, v251 uint32
+	var v254, v256, v257, v258, v259, v263, v265, v266, v267, v276, v278, v279, v281, v286, v288, v289 uint32
+	var v290, v292, v293, v294, v295, v296, v301, v303, v304, v305, v306, v308, v309, v310, v311, v312 uint32
+	var v317, v319, v320, v321, v322, v324, v325, v326, v327, v328, v333, v335, v336, v337, v338, v340 uint32
+	var v341, v342, v343, v344, v349, v351, v352, v353, v354, v356, v357, v358, v359, v360, v365, v367 uint32
+	var v368, v369, v370, v372, v373, v374, v375, v376, v381, v383, v384, v385, v386, v388, v389, v390 uint32
+	var v391, v392, v397, v399, v400, v401, v402, v404, v405, v406, v407, v408, v413, v415, v416, v417 uint32
+	var v418, v420, v421, v422, v423, v424, v429, v431, v432, v433, v434, v436, v437, v438, v446, v454 uint32
+	var v456, v461, v464, v469, v471, v473, v474, v475, v476, v480, v482, v483, v484, v493, v495, v496 uint32
+	var v498, v503, v505, v506, v507, v509, v510, v511, v512, v513, v518, v520, v521, v522, v523, v525 uint32
+	var v526, v527, v528, v529, v534, v536, v537, v538, v539, v541, v542, v543, v544, v545, v550, v552 uint32
+	var v553, v554, v555, v557, v558, v559, v560, v561, v566, v568, v569, v570, v571, v573, v574, v575 uint32
+	var v576, v577, v582, v584, v585, v586, v587, v589, v590, v591, v592, v593, v598, v600, v601, v602 uint32
+	var v603, v605, v606, v607, v608, v609, v614, v616, v617, v618, v619, v621, v622, v623, v624, v625 uint32
+	var v630, v632, v633, v634, v635, v637, v638, v639, v640, v641, v646, v648, v649, v650, v651, v653 uint32
+	var v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669 uint32
+	var v670, v671, v672, v673, v674, v676, v681, v684, v689, v692, v697, v700, v705 uint32
+	var v0, v3, v6, v8, v9, v10, v21, v27, v28, v30, v34, v35, v36, v37, v38, v39 uint64
+	var v40, v41, v43, v46, v48, v49, v50, v51, v53, v57, v63, v64, v65, v66, v68, v73 uint64
+	var v79, v80, v81, v82, v84, v89, v95, v96, v97, v98, v100, v105, v111, v112, v113, v114 uint64
+	var v116, v121, v127, v128, v129, v130, v132, v137, v143, v144, v145, v146, v148, v153, v159, v160 uint64
+	var v161, v162, v164, v169, v175, v176, v177, v178, v180, v185, v191, v192, v193, v194, v196, v201 uint64
+	var v223, v224, v225, v231, v232, v233, v239, v240, v241, v247, v248, v249, v255, v261, v262, v264 uint64
+	var v268, v269, v270, v271, v272, v273, v274, v275, v277, v280, v282, v283, v284, v285, v287, v291 uint64
+	var v297, v298, v299, v300, v302, v307, v313, v314, v315, v316, v318, v323, v329, v330, v331, v332 uint64
+	var v334, v339, v345, v346, v347, v348, v350, v355, v361, v362, v363, v364, v366, v371, v377, v378 uint64
+	var v379, v380, v382, v387, v393, v394, v395, v396, v398, v403, v409, v410, v411, v412, v414, v419 uint64
+	var v425, v426, v427, v428, v430, v435, v439, v440, v441, v442, v447, v448, v449, v450, v457, v458 uint64
+	var v459, v465, v466, v467, v472, v478, v479, v481, v485, v486, v487, v488, v489, v490, v491, v492 uint64
+	var v494, v497, v499, v500, v501, v502, v504, v508, v514, v515, v516, v517, v519, v524, v530, v531 uint64
+	var v532, v533, v535, v540, v546, v547, v548, v549, v551, v556, v562, v563, v564, v565, v567, v572 uint64
+	var v578, v579, v580, v581, v583, v588, v594, v595, v596, v597, v599, v604, v610, v611, v612, v613 uint64
+	var v615, v620, v626, v627, v628, v629, v631, v636, v642, v643, v644, v645, v647, v652, v677, v678 uint64
+	var v679, v685, v686, v687, v693, v694, v695, v701, v702, v703 uint64
+	var v12, v15, v18, v19, v205, v206, v209, v210, v213, v214, v217, v218 float32
+	var v2, v13, v443, v444, v451, v452 float64
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 88))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v11 = v1 == uint32(0x4)
+		if !v11 {
+			goto b23
+		}
+		v12 = float32(v2)
+		v13 = float64(v12)
+		v14 = v13 < v2
+		if v15 = v12; lockstepMath.IsNaN(float64(v15)) {
+			v15 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v16 = lockstepMath.Float32bits(v15)
+		v17 = v16 + uint32(0x1)
+		v18 = lockstepMath.Float32frombits(v17)
+		if v19 = v12; v14 {
+			v19 = v18
+		}
+		v20 = uint32(v3)
+		v21 = v3 >> uint32(0x20)
+		v22 = uint32(v21)
+		v23 = v4 >> uint32(0x2)
+		v24 = v23
+	b2:
+		v25 = v24 << uint32(0x2)
+		v26 = v25 < v5
+		if !v26 {
+			goto b22
+		}
+		v27 = uint64(v24)
+		v28 = v6 + v27
+		v29 = uint32(v28)
+		v30 = v28 >> uint32(0x20)
+		v31 = uint32(v30)
+		v32 = uint32(v0)
+		v33 = v7 + v32
+		v34 = uint64(v20)
+		v35 = uint64(v22)
+		v36 = v35 << uint32(0x20)
+		v37 = v34 | v36
+		v38 = uint64(v29)
+		v39 = uint64(v31)
+		v40 = v39 << uint32(0x20)
+		v41 = v38 | v40
+		v42 = uint32(v41)
+		v43 = v41 >> uint32(0x20)
+		v44 = uint32(v43)
+		v45 = uint32(v37)
+		v46 = v37 >> uint32(0x20)
+		v47 = uint32(v46)
+		v48 = uint64(v42)
+		v49 = v48 * uint64(0xd2511f53)
+		v50 = uint64(v33)
+		v51 = v50 * uint64(0xcd9e8d57)
+		v52 = v44 ^ v45
+		v53 = v51 >> uint32(0x20)
+		v54 = uint32(v53)
+		v55 = v52 ^ v54
+		v56 = uint32(v51)
+		v57 = v49 >> uint32(0x20)
+		v58 = uint32(v57)
+		v59 = v47 ^ v58
+		v60 = uint32(v49)
+		v61 = v45 + uint32(0x9e3779b9)
+		v62 = v47 + uint32(0xbb67ae85)
+		v63 = uint64(v55)
+		v64 = v63 * uint64(0xd2511f53)
+		v65 = uint64(v59)
+		v66 = v65 * uint64(0xcd9e8d57)
+		v67 = v56 ^ v61
+		v68 = v66 >> uint32(0x20)
+		v69 = uint32(v68)
+		v70 = v67 ^ v69
+		v71 = uint32(v66)
+		v72 = v60 ^ v62
+		v73 = v64 >> uint32(0x20)
+		v74 = uint32(v73)
+		v75 = v72 ^ v74
+		v76 = uint32(v64)
+		v77 = v45 + uint32(0x3c6ef372)
+		v78 = v47 + uint32(0x76cf5d0a)
+		v79 = uint64(v70)
+		v80 = v79 * uint64(0xd2511f53)
+		v81 = uint64(v75)
+		v82 = v81 * uint64(0xcd9e8d57)
+		v83 = v71 ^ v77
+		v84 = v82 >> uint32(0x20)
+		v85 = uint32(v84)
+		v86 = v83 ^ v85
+		v87 = uint32(v82)
+		v88 = v76 ^ v78
+		v89 = v80 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = v88 ^ v90
+		v92 = uint32(v80)
+		v93 = v45 + uint32(0xdaa66d2b)
+		v94 = v47 + uint32(0x32370b8f)
+		v95 = uint64(v86)
+		v96 = v95 * uint64(0xd2511f53)
+		v97 = uint64(v91)
+		v98 = v97 * uint64(0xcd9e8d57)
+		v99 = v87 ^ v93
+		v100 = v98 >> uint32(0x20)
+		v101 = uint32(v100)
+		v102 = v99 ^ v101
+		v103 = uint32(v98)
+		v104 = v92 ^ v94
+		v105 = v96 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v104 ^ v106
+		v108 = uint32(v96)
+		v109 = v45 + uint32(0x78dde6e4)
+		v110 = v47 + uint32(0xed9eba14)
+		v111 = uint64(v102)
+		v112 = v111 * uint64(0xd2511f53)
+		v113 = uint64(v107)
+		v114 = v113 * uint64(0xcd9e8d57)
+		v115 = v103 ^ v109
+		v116 = v114 >> uint32(0x20)
+		v117 = uint32(v116)
+		v118 = v115 ^ v117
+		v119 = uint32(v114)
+		v120 = v108 ^ v110
+		v121 = v112 >> uint32(0x20)
+		v122 = uint32(v121)
+		v123 = v120 ^ v122
+		v124 = uint32(v112)
+		v125 = v45 + uint32(0x1715609d)
+		v126 = v47 + uint32(0xa9066899)
+		v127 = uint64(v118)
+		v128 = v127 * uint64(0xd2511f53)
+		v129 = uint64(v123)
+		v130 = v129 * uint64(0xcd9e8d57)
+		v131 = v119 ^ v125
+		v132 = v130 >> uint32(0x20)
+		v133 = uint32(v132)
+		v134 = v131 ^ v133
+		v135 = uint32(v130)
+		v136 = v124 ^ v126
+		v137 = v128 >> uint32(0x20)
+		v138 = uint32(v137)
+		v139 = v136 ^ v138
+		v140 = uint32(v128)
+		v141 = v45 + uint32(0xb54cda56)
+		v142 = v47 + uint32(0x646e171e)
+		v143 = uint64(v134)
+		v144 = v143 * uint64(0xd2511f53)
+		v145 = uint64(v139)
+		v146 = v145 * uint64(0xcd9e8d57)
+		v147 = v135 ^ v141
+		v148 = v146 >> uint32(0x20)
+		v149 = uint32(v148)
+		v150 = v147 ^ v149
+		v151 = uint32(v146)
+		v152 = v140 ^ v142
+		v153 = v144 >> uint32(0x20)
+		v154 = uint32(v153)
+		v155 = v152 ^ v154
+		v156 = uint32(v144)
+		v157 = v45 + uint32(0x5384540f)
+		v158 = v47 + uint32(0x1fd5c5a3)
+		v159 = uint64(v150)
+		v160 = v159 * uint64(0xd2511f53)
+		v161 = uint64(v155)
+		v162 = v161 * uint64(0xcd9e8d57)
+		v163 = v151 ^ v157
+		v164 = v162 >> uint32(0x20)
+		v165 = uint32(v164)
+		v166 = v163 ^ v165
+		v167 = uint32(v162)
+		v168 = v156 ^ v158
+		v169 = v160 >> uint32(0x20)
+		v170 = uint32(v169)
+		v171 = v168 ^ v170
+		v172 = uint32(v160)
+		v173 = v45 + uint32(0xf1bbcdc8)
+		v174 = v47 + uint32(0xdb3d7428)
+		v175 = uint64(v166)
+		v176 = v175 * uint64(0xd2511f53)
+		v177 = uint64(v171)
+		v178 = v177 * uint64(0xcd9e8d57)
+		v179 = v167 ^ v173
+		v180 = v178 >> uint32(0x20)
+		v181 = uint32(v180)
+		v182 = v179 ^ v181
+		v183 = uint32(v178)
+		v184 = v172 ^ v174
+		v185 = v176 >> uint32(0x20)
+		v186 = uint32(v185)
+		v187 = v184 ^ v186
+		v188 = uint32(v176)
+		v189 = v45 + uint32(0x8ff34781)
+		v190 = v47 + uint32(0x96a522ad)
+		v191 = uint64(v182)
+		v192 = v191 * uint64(0xd2511f53)
+		v193 = uint64(v187)
+		v194 = v193 * uint64(0xcd9e8d57)
+		v195 = v183 ^ v189
+		v196 = v194 >> uint32(0x20)
+		v197 = uint32(v196)
+		v198 = v195 ^ v197
+		v199 = uint32(v194)
+		v200 = v188 ^ v190
+		v201 = v192 >> uint32(0x20)
+		v202 = uint32(v201)
+		v203 = v200 ^ v202
+		v204 = uint32(v192)
+		v205 = float32(v198)
+		v206 = float32(v205*float32(0x1p-32)) + float32(0x1p-33)
+		v207 = v206 < v19
+		if v208 = uint32(0x0); v207 {
+			v208 = uint32(0x1)
+		}
+		v209 = float32(v199)
+		v210 = float32(v209*float32(0x1p-32)) + float32(0x1p-33)
+		v211 = v210 < v19
+		if v212 = uint32(0x0); v211 {
+			v212 = uint32(0x1)
+		}
+		v213 = float32(v203)
+		v214 = float32(v213*float32(0x1p-32)) + float32(0x1p-33)
+		v215 = v214 < v19
+		if v216 = uint32(0x0); v215 {
+			v216 = uint32(0x1)
+		}
+		v217 = float32(v204)
+		v218 = float32(v217*float32(0x1p-32)) + float32(0x1p-33)
+		v219 = v218 < v19
+		if v220 = uint32(0x0); v219 {
+			v220 = uint32(0x1)
+		}
+		v221 = v25 < v4
+		if !v221 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v222 = v25 - v4
+		v223 = uint64(v222)
+		v224 = v223 * v8
+		v225 = v224 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v225)) = uint8(v208)
+	b6:
+		v227 = v25 + uint32(0x1)
+		v228 = v227 < v4
+		if !v228 {
+			goto b8
+		}
+		goto b11
+	b8:
+		v229 = v227 < v5
+		if !v229 {
+			goto b10
+		}
+		v230 = v227 - v4
+		v231 = uint64(v230)
+		v232 = v231 * v8
+		v233 = v232 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v233)) = uint8(v212)
+		goto b11
+	b10:
+	b11:
+		v235 = v25 + uint32(0x2)
+		v236 = v235 < v4
+		if !v236 {
+			goto b13
+		}
+		goto b16
+	b13:
+		v237 = v235 < v5
+		if !v237 {
+			goto b15
+		}
+		v238 = v235 - v4
+		v239 = uint64(v238)
+		v240 = v239 * v8
+		v241 = v240 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v241)) = uint8(v216)
+		goto b16
+	b15:
+	b16:
+		v243 = v25 + uint32(0x3)
+		v244 = v243 < v4
+		if !v244 {
+			goto b18
+		}
+		goto b21
+	b18:
+		v245 = v243 < v5
+		if !v245 {
+			goto b20
+		}
+		v246 = v243 - v4
+		v247 = uint64(v246)
+		v248 = v247 * v8
+		v249 = v248 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v249)) = uint8(v220)
+		goto b21
+	b20:
+	b21:
+		v251 = v24 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v24 = v251
+		goto b2
+	b22:
+		goto b58
+	b23:
+		v253 = v1 == uint32(0x7)
+		if !v253 {
+			goto b36
+		}
+		v254 = uint32(v3)
+		v255 = v3 >> uint32(0x20)
+		v256 = uint32(v255)
+		v257 = v4 >> uint32(0x1)
+		v258 = v257
+	b25:
+		v259 = v258 << uint32(0x1)
+		v260 = v259 < v5
+		if !v260 {
+			goto b35
+		}
+		v261 = uint64(v258)
+		v262 = v6 + v261
+		v263 = uint32(v262)
+		v264 = v262 >> uint32(0x20)
+		v265 = uint32(v264)
+		v266 = uint32(v0)
+		v267 = v7 + v266
+		v268 = uint64(v254)
+		v269 = uint64(v256)
+		v270 = v269 << uint32(0x20)
+		v271 = v268 | v270
+		v272 = uint64(v263)
+		v273 = uint64(v265)
+		v274 = v273 << uint32(0x20)
+		v275 = v272 | v274
+		v276 = uint32(v275)
+		v277 = v275 >> uint32(0x20)
+		v278 = uint32(v277)
+		v279 = uint32(v271)
+		v280 = v271 >> uint32(0x20)
+		v281 = uint32(v280)
+		v282 = uint64(v276)
+		v283 = v282 * uint64(0xd2511f53)
+		v284 = uint64(v267)
+		v285 = v284 * uint64(0xcd9e8d57)
+		v286 = v278 ^ v279
+		v287 = v285 >> uint32(0x20)
+		v288 = uint32(v287)
+		v289 = v286 ^ v288
+		v290 = uint32(v285)
+		v291 = v283 >> uint32(0x20)
+		v292 = uint32(v291)
+		v293 = v281 ^ v292
+		v294 = uint32(v283)
+		v295 = v279 + uint32(0x9e3779b9)
+		v296 = v281 + uint32(0xbb67ae85)
+		v297 = uint64(v289)
+		v298 = v297 * uint64(0xd2511f53)
+		v299 = uint64(v293)
+		v300 = v299 * uint64(0xcd9e8d57)
+		v301 = v290 ^ v295
+		v302 = v300 >> uint32(0x20)
+		v303 = uint32(v302)
+		v304 = v301 ^ v303
+		v305 = uint32(v300)
+		v306 = v294 ^ v296
+		v307 = v298 >> uint32(0x20)
+		v308 = uint32(v307)
+		v309 = v306 ^ v308
+		v310 = uint32(v298)
+		v311 = v279 + uint32(0x3c6ef372)
+		v312 = v281 + uint32(0x76cf5d0a)
+		v313 = uint64(v304)
+		v314 = v313 * uint64(0xd2511f53)
+		v315 = uint64(v309)
+		v316 = v315 * uint64(0xcd9e8d57)
+		v317 = v305 ^ v311
+		v318 = v316 >> uint32(0x20)
+		v319 = uint32(v318)
+		v320 = v317 ^ v319
+		v321 = uint32(v316)
+		v322 = v310 ^ v312
+		v323 = v314 >> uint32(0x20)
+		v324 = uint32(v323)
+		v325 = v322 ^ v324
+		v326 = uint32(v314)
+		v327 = v279 + uint32(0xdaa66d2b)
+		v328 = v281 + uint32(0x32370b8f)
+		v329 = uint64(v320)
+		v330 = v329 * uint64(0xd2511f53)
+		v331 = uint64(v325)
+		v332 = v331 * uint64(0xcd9e8d57)
+		v333 = v321 ^ v327
+		v334 = v332 >> uint32(0x20)
+		v335 = uint32(v334)
+		v336 = v333 ^ v335
+		v337 = uint32(v332)
+		v338 = v326 ^ v328
+		v339 = v330 >> uint32(0x20)
+		v340 = uint32(v339)
+		v341 = v338 ^ v340
+		v342 = uint32(v330)
+		v343 = v279 + uint32(0x78dde6e4)
+		v344 = v281 + uint32(0xed9eba14)
+		v345 = uint64(v336)
+		v346 = v345 * uint64(0xd2511f53)
+		v347 = uint64(v341)
+		v348 = v347 * uint64(0xcd9e8d57)
+		v349 = v337 ^ v343
+		v350 = v348 >> uint32(0x20)
+		v351 = uint32(v350)
+		v352 = v349 ^ v351
+		v353 = uint32(v348)
+		v354 = v342 ^ v344
+		v355 = v346 >> uint32(0x20)
+		v356 = uint32(v355)
+		v357 = v354 ^ v356
+		v358 = uint32(v346)
+		v359 = v279 + uint32(0x1715609d)
+		v360 = v281 + uint32(0xa9066899)
+		v361 = uint64(v352)
+		v362 = v361 * uint64(0xd2511f53)
+		v363 = uint64(v357)
+		v364 = v363 * uint64(0xcd9e8d57)
+		v365 = v353 ^ v359
+		v366 = v364 >> uint32(0x20)
+		v367 = uint32(v366)
+		v368 = v365 ^ v367
+		v369 = uint32(v364)
+		v370 = v358 ^ v360
+		v371 = v362 >> uint32(0x20)
+		v372 = uint32(v371)
+		v373 = v370 ^ v372
+		v374 = uint32(v362)
+		v375 = v279 + uint32(0xb54cda56)
+		v376 = v281 + uint32(0x646e171e)
+		v377 = uint64(v368)
+		v378 = v377 * uint64(0xd2511f53)
+		v379 = uint64(v373)
+		v380 = v379 * uint64(0xcd9e8d57)
+		v381 = v369 ^ v375
+		v382 = v380 >> uint32(0x20)
+		v383 = uint32(v382)
+		v384 = v381 ^ v383
+		v385 = uint32(v380)
+		v386 = v374 ^ v376
+		v387 = v378 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v378)
+		v391 = v279 + uint32(0x5384540f)
+		v392 = v281 + uint32(0x1fd5c5a3)
+		v393 = uint64(v384)
+		v394 = v393 * uint64(0xd2511f53)
+		v395 = uint64(v389)
+		v396 = v395 * uint64(0xcd9e8d57)
+		v397 = v385 ^ v391
+		v398 = v396 >> uint32(0x20)
+		v399 = uint32(v398)
+		v400 = v397 ^ v399
+		v401 = uint32(v396)
+		v402 = v390 ^ v392
+		v403 = v394 >> uint32(0x20)
+		v404 = uint32(v403)
+		v405 = v402 ^ v404
+		v406 = uint32(v394)
+		v407 = v279 + uint32(0xf1bbcdc8)
+		v408 = v281 + uint32(0xdb3d7428)
+		v409 = uint64(v400)
+		v410 = v409 * uint64(0xd2511f53)
+		v411 = uint64(v405)
+		v412 = v411 * uint64(0xcd9e8d57)
+		v413 = v401 ^ v407
+		v414 = v412 >> uint32(0x20)
+		v415 = uint32(v414)
+		v416 = v413 ^ v415
+		v417 = uint32(v412)
+		v418 = v406 ^ v408
+		v419 = v410 >> uint32(0x20)
+		v420 = uint32(v419)
+		v421 = v418 ^ v420
+		v422 = uint32(v410)
+		v423 = v279 + uint32(0x8ff34781)
+		v424 = v281 + uint32(0x96a522ad)
+		v425 = uint64(v416)
+		v426 = v425 * uint64(0xd2511f53)
+		v427 = uint64(v421)
+		v428 = v427 * uint64(0xcd9e8d57)
+		v429 = v417 ^ v423
+		v430 = v428 >> uint32(0x20)
+		v431 = uint32(v430)
+		v432 = v429 ^ v431
+		v433 = uint32(v428)
+		v434 = v422 ^ v424
+		v435 = v426 >> uint32(0x20)
+		v436 = uint32(v435)
+		v437 = v434 ^ v436
+		v438 = uint32(v426)
+		v439 = uint64(v432)
+		v440 = uint64(v433)
+		v441 = v440 << uint32(0x15)
+		v442 = v439 ^ v441
+		v443 = float64(int64(v442))
+		v444 = float64(v443*float64(0x1p-53)) + float64(0x1p-54)
+		v445 = v444 < v2
+		if v446 = uint32(0x0); v445 {
+			v446 = uint32(0x1)
+		}
+		v447 = uint64(v437)
+		v448 = uint64(v438)
+		v449 = v448 << uint32(0x15)
+		v450 = v447 ^ v449
+		v451 = float64(int64(v450))
+		v452 = float64(v451*float64(0x1p-53)) + float64(0x1p-54)
+		v453 = v452 < v2
+		if v454 = uint32(0x0); v453 {
+			v454 = uint32(0x1)
+		}
+		v455 = v259 < v4
+		if !v455 {
+			goto b28
+		}
+		goto b29
+	b28:
+		v456 = v259 - v4
+		v457 = uint64(v456)
+		v458 = v457 * v8
+		v459 = v458 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v459)) = uint8(v446)
+	b29:
+		v461 = v259 + uint32(0x1)
+		v462 = v461 < v4
+		if !v462 {
+			goto b31
+		}
+		goto b34
+	b31:
+		v463 = v461 < v5
+		if !v463 {
+			goto b33
+		}
+		v464 = v461 - v4
+		v465 = uint64(v464)
+		v466 = v465 * v8
+		v467 = v466 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v467)) = uint8(v454)
+		goto b34
+	b33:
+	b34:
+		v469 = v258 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v258 = v469
+		goto b25
+	b35:
+		goto b58
+	b36:
+		v471 = uint32(v3)
+		v472 = v3 >> uint32(0x20)
+		v473 = uint32(v472)
+		v474 = v4 >> uint32(0x2)
+		v475 = v474
+	b37:
+		v476 = v475 << uint32(0x2)
+		v477 = v476 < v5
+		if !v477 {
+			goto b57
+		}
+		v478 = uint64(v475)
+		v479 = v6 + v478
+		v480 = uint32(v479)
+		v481 = v479 >> uint32(0x20)
+		v482 = uint32(v481)
+		v483 = uint32(v0)
+		v484 = v7 + v483
+		v485 = uint64(v471)
+		v486 = uint64(v473)
+		v487 = v486 << uint32(0x20)
+		v488 = v485 | v487
+		v489 = uint64(v480)
+		v490 = uint64(v482)
+		v491 = v490 << uint32(0x20)
+		v492 = v489 | v491
+		v493 = uint32(v492)
+		v494 = v492 >> uint32(0x20)
+		v495 = uint32(v494)
+		v496 = uint32(v488)
+		v497 = v488 >> uint32(0x20)
+		v498 = uint32(v497)
+		v499 = uint64(v493)
+		v500 = v499 * uint64(0xd2511f53)
+		v501 = uint64(v484)
+		v502 = v501 * uint64(0xcd9e8d57)
+		v503 = v495 ^ v496
+		v504 = v502 >> uint32(0x20)
+		v505 = uint32(v504)
+		v506 = v503 ^ v505
+		v507 = uint32(v502)
+		v508 = v500 >> uint32(0x20)
+		v509 = uint32(v508)
+		v510 = v498 ^ v509
+		v511 = uint32(v500)
+		v512 = v496 + uint32(0x9e3779b9)
+		v513 = v498 + uint32(0xbb67ae85)
+		v514 = uint64(v506)
+		v515 = v514 * uint64(0xd2511f53)
+		v516 = uint64(v510)
+		v517 = v516 * uint64(0xcd9e8d57)
+		v518 = v507 ^ v512
+		v519 = v517 >> uint32(0x20)
+		v520 = uint32(v519)
+		v521 = v518 ^ v520
+		v522 = uint32(v517)
+		v523 = v511 ^ v513
+		v524 = v515 >> uint32(0x20)
+		v525 = uint32(v524)
+		v526 = v523 ^ v525
+		v527 = uint32(v515)
+		v528 = v496 + uint32(0x3c6ef372)
+		v529 = v498 + uint32(0x76cf5d0a)
+		v530 = uint64(v521)
+		v531 = v530 * uint64(0xd2511f53)
+		v532 = uint64(v526)
+		v533 = v532 * uint64(0xcd9e8d57)
+		v534 = v522 ^ v528
+		v535 = v533 >> uint32(0x20)
+		v536 = uint32(v535)
+		v537 = v534 ^ v536
+		v538 = uint32(v533)
+		v539 = v527 ^ v529
+		v540 = v531 >> uint32(0x20)
+		v541 = uint32(v540)
+		v542 = v539 ^ v541
+		v543 = uint32(v531)
+		v544 = v496 + uint32(0xdaa66d2b)
+		v545 = v498 + uint32(0x32370b8f)
+		v546 = uint64(v537)
+		v547 = v546 * uint64(0xd2511f53)
+		v548 = uint64(v542)
+		v549 = v548 * uint64(0xcd9e8d57)
+		v550 = v538 ^ v544
+		v551 = v549 >> uint32(0x20)
+		v552 = uint32(v551)
+		v553 = v550 ^ v552
+		v554 = uint32(v549)
+		v555 = v543 ^ v545
+		v556 = v547 >> uint32(0x20)
+		v557 = uint32(v556)
+		v558 = v555 ^ v557
+		v559 = uint32(v547)
+		v560 = v496 + uint32(0x78dde6e4)
+		v561 = v498 + uint32(0xed9eba14)
+		v562 = uint64(v553)
+		v563 = v562 * uint64(0xd2511f53)
+		v564 = uint64(v558)
+		v565 = v564 * uint64(0xcd9e8d57)
+		v566 = v554 ^ v560
+		v567 = v565 >> uint32(0x20)
+		v568 = uint32(v567)
+		v569 = v566 ^ v568
+		v570 = uint32(v565)
+		v571 = v559 ^ v561
+		v572 = v563 >> uint32(0x20)
+		v573 = uint32(v572)
+		v574 = v571 ^ v573
+		v575 = uint32(v563)
+		v576 = v496 + uint32(0x1715609d)
+		v577 = v498 + uint32(0xa9066899)
+		v578 = uint64(v569)
+		v579 = v578 * uint64(0xd2511f53)
+		v580 = uint64(v574)
+		v581 = v580 * uint64(0xcd9e8d57)
+		v582 = v570 ^ v576
+		v583 = v581 >> uint32(0x20)
+		v584 = uint32(v583)
+		v585 = v582 ^ v584
+		v586 = uint32(v581)
+		v587 = v575 ^ v577
+		v588 = v579 >> uint32(0x20)
+		v589 = uint32(v588)
+		v590 = v587 ^ v589
+		v591 = uint32(v579)
+		v592 = v496 + uint32(0xb54cda56)
+		v593 = v498 + uint32(0x646e171e)
+		v594 = uint64(v585)
+		v595 = v594 * uint64(0xd2511f53)
+		v596 = uint64(v590)
+		v597 = v596 * uint64(0xcd9e8d57)
+		v598 = v586 ^ v592
+		v599 = v597 >> uint32(0x20)
+		v600 = uint32(v599)
+		v601 = v598 ^ v600
+		v602 = uint32(v597)
+		v603 = v591 ^ v593
+		v604 = v595 >> uint32(0x20)
+		v605 = uint32(v604)
+		v606 = v603 ^ v605
+		v607 = uint32(v595)
+		v608 = v496 + uint32(0x5384540f)
+		v609 = v498 + uint32(0x1fd5c5a3)
+		v610 = uint64(v601)
+		v611 = v610 * uint64(0xd2511f53)
+		v612 = uint64(v606)
+		v613 = v612 * uint64(0xcd9e8d57)
+		v614 = v602 ^ v608
+		v615 = v613 >> uint32(0x20)
+		v616 = uint32(v615)
+		v617 = v614 ^ v616
+		v618 = uint32(v613)
+		v619 = v607 ^ v609
+		v620 = v611 >> uint32(0x20)
+		v621 = uint32(v620)
+		v622 = v619 ^ v621
+		v623 = uint32(v611)
+		v624 = v496 + uint32(0xf1bbcdc8)
+		v625 = v498 + uint32(0xdb3d7428)
+		v626 = uint64(v617)
+		v627 = v626 * uint64(0xd2511f53)
+		v628 = uint64(v622)
+		v629 = v628 * uint64(0xcd9e8d57)
+		v630 = v618 ^ v624
+		v631 = v629 >> uint32(0x20)
+		v632 = uint32(v631)
+		v633 = v630 ^ v632
+		v634 = uint32(v629)
+		v635 = v623 ^ v625
+		v636 = v627 >> uint32(0x20)
+		v637 = uint32(v636)
+		v638 = v635 ^ v637
+		v639 = uint32(v627)
+		v640 = v496 + uint32(0x8ff34781)
+		v641 = v498 + uint32(0x96a522ad)
+		v642 = uint64(v633)
+		v643 = v642 * uint64(0xd2511f53)
+		v644 = uint64(v638)
+		v645 = v644 * uint64(0xcd9e8d57)
+		v646 = v634 ^ v640
+		v647 = v645 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v645)
+		v651 = v639 ^ v641
+		v652 = v643 >> uint32(0x20)
+		v653 = uint32(v652)
+		v654 = v651 ^ v653
+		v655 = uint32(v643)
+		v656 = uint32(v9)
+		v657 = v656 & uint32(0xff)
+		v658 = uint32(v10)
+		v659 = v649 % v658
+		v660 = v659 & uint32(0xff)
+		v661 = v657 + v660
+		v662 = v661 & uint32(0xff)
+		v663 = v650 % v658
+		v664 = v663 & uint32(0xff)
+		v665 = v657 + v664
+		v666 = v665 & uint32(0xff)
+		v667 = v654 % v658
+		v668 = v667 & uint32(0xff)
+		v669 = v657 + v668
+		v670 = v669 & uint32(0xff)
+		v671 = v655 % v658
+		v672 = v671 & uint32(0xff)
+		v673 = v657 + v672
+		v674 = v673 & uint32(0xff)
+		v675 = v476 < v4
+		if !v675 {
+			goto b40
+		}
+		goto b41
+	b40:
+		v676 = v476 - v4
+		v677 = uint64(v676)
+		v678 = v677 * v8
+		v679 = v678 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v679)) = uint8(v662)
+	b41:
+		v681 = v476 + uint32(0x1)
+		v682 = v681 < v4
+		if !v682 {
+			goto b43
+		}
+		goto b46
+	b43:
+		v683 = v681 < v5
+		if !v683 {
+			goto b45
+		}
+		v684 = v681 - v4
+		v685 = uint64(v684)
+		v686 = v685 * v8
+		v687 = v686 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v687)) = uint8(v666)
+		goto b46
+	b45:
+	b46:
+		v689 = v476 + uint32(0x2)
+		v690 = v689 < v4
+		if !v690 {
+			goto b48
+		}
+		goto b51
+	b48:
+		v691 = v689 < v5
+		if !v691 {
+			goto b50
+		}
+		v692 = v689 - v4
+		v693 = uint64(v692)
+		v694 = v693 * v8
+		v695 = v694 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v695)) = uint8(v670)
+		goto b51
+	b50:
+	b51:
+		v697 = v476 + uint32(0x3)
+		v698 = v697 < v4
+		if !v698 {
+			goto b53
+		}
+		goto b56
+	b53:
+		v699 = v697 < v5
+		if !v699 {
+			goto b55
+		}
+		v700 = v697 - v4
+		v701 = uint64(v700)
+		v702 = v701 * v8
+		v703 = v702 + v0
+		*(*uint8)(lockstepUnsafe.Add(m1, v703)) = uint8(v674)
+		goto b56
+	b55:
+	b56:
+		v705 = v475 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v475 = v705
 		goto b37
 	b57:
 	b58:
@@ -6079,13 +12979,9 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 263; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v10 = uint32(v1)
@@ -6401,13 +13297,342 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 	b19:
 	b20:
 		v260 = v14 + uint32(0x1)
-		if budget -= 248; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v14 = v260
+		goto b1
+	b21:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_int8 is the kernel pytorch_int8, for items lo to hi-1.
+func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v15, v222, v229, v230, v237, v238, v245, v246 bool
+	var v2, v3, v5, v9, v11, v12, v13, v14, v18, v20, v21, v22, v31, v33, v34, v36 uint32
+	var v41, v43, v44, v45, v47, v48, v49, v50, v51, v56, v58, v59, v60, v61, v63, v64 uint32
+	var v65, v66, v67, v72, v74, v75, v76, v77, v79, v80, v81, v82, v83, v88, v90, v91 uint32
+	var v92, v93, v95, v96, v97, v98, v99, v104, v106, v107, v108, v109, v111, v112, v113, v114 uint32
+	var v115, v120, v122, v123, v124, v125, v127, v128, v129, v130, v131, v136, v138, v139, v140, v141 uint32
+	var v143, v144, v145, v146, v147, v152, v154, v155, v156, v157, v159, v160, v161, v162, v163, v168 uint32
+	var v170, v171, v172, v173, v175, v176, v177, v178, v179, v184, v186, v187, v188, v189, v191, v192 uint32
+	var v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 uint32
+	var v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v223, v228, v231 uint32
+	var v236, v239, v244, v247, v252 uint32
+	var v0, v1, v4, v6, v7, v8, v10, v16, v17, v19, v23, v24, v25, v26, v27, v28 uint64
+	var v29, v30, v32, v35, v37, v38, v39, v40, v42, v46, v52, v53, v54, v55, v57, v62 uint64
+	var v68, v69, v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103 uint64
+	var v105, v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149 uint64
+	var v150, v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190 uint64
+	var v224, v225, v226, v232, v233, v234, v240, v241, v242, v248, v249, v250 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v9 = uint32(v1)
+		v10 = v1 >> uint32(0x20)
+		v11 = uint32(v10)
+		v12 = v2 >> uint32(0x2)
+		v13 = v12
+	b1:
+		v14 = v13 << uint32(0x2)
+		v15 = v14 < v3
+		if !v15 {
+			goto b21
+		}
+		v16 = uint64(v13)
+		v17 = v4 + v16
+		v18 = uint32(v17)
+		v19 = v17 >> uint32(0x20)
+		v20 = uint32(v19)
+		v21 = uint32(v0)
+		v22 = v5 + v21
+		v23 = uint64(v9)
+		v24 = uint64(v11)
+		v25 = v24 << uint32(0x20)
+		v26 = v23 | v25
+		v27 = uint64(v18)
+		v28 = uint64(v20)
+		v29 = v28 << uint32(0x20)
+		v30 = v27 | v29
+		v31 = uint32(v30)
+		v32 = v30 >> uint32(0x20)
+		v33 = uint32(v32)
+		v34 = uint32(v26)
+		v35 = v26 >> uint32(0x20)
+		v36 = uint32(v35)
+		v37 = uint64(v31)
+		v38 = v37 * uint64(0xd2511f53)
+		v39 = uint64(v22)
+		v40 = v39 * uint64(0xcd9e8d57)
+		v41 = v33 ^ v34
+		v42 = v40 >> uint32(0x20)
+		v43 = uint32(v42)
+		v44 = v41 ^ v43
+		v45 = uint32(v40)
+		v46 = v38 >> uint32(0x20)
+		v47 = uint32(v46)
+		v48 = v36 ^ v47
+		v49 = uint32(v38)
+		v50 = v34 + uint32(0x9e3779b9)
+		v51 = v36 + uint32(0xbb67ae85)
+		v52 = uint64(v44)
+		v53 = v52 * uint64(0xd2511f53)
+		v54 = uint64(v48)
+		v55 = v54 * uint64(0xcd9e8d57)
+		v56 = v45 ^ v50
+		v57 = v55 >> uint32(0x20)
+		v58 = uint32(v57)
+		v59 = v56 ^ v58
+		v60 = uint32(v55)
+		v61 = v49 ^ v51
+		v62 = v53 >> uint32(0x20)
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v53)
+		v66 = v34 + uint32(0x3c6ef372)
+		v67 = v36 + uint32(0x76cf5d0a)
+		v68 = uint64(v59)
+		v69 = v68 * uint64(0xd2511f53)
+		v70 = uint64(v64)
+		v71 = v70 * uint64(0xcd9e8d57)
+		v72 = v60 ^ v66
+		v73 = v71 >> uint32(0x20)
+		v74 = uint32(v73)
+		v75 = v72 ^ v74
+		v76 = uint32(v71)
+		v77 = v65 ^ v67
+		v78 = v69 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v69)
+		v82 = v34 + uint32(0xdaa66d2b)
+		v83 = v36 + uint32(0x32370b8f)
+		v84 = uint64(v75)
+		v85 = v84 * uint64(0xd2511f53)
+		v86 = uint64(v80)
+		v87 = v86 * uint64(0xcd9e8d57)
+		v88 = v76 ^ v82
+		v89 = v87 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = v88 ^ v90
+		v92 = uint32(v87)
+		v93 = v81 ^ v83
+		v94 = v85 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v85)
+		v98 = v34 + uint32(0x78dde6e4)
+		v99 = v36 + uint32(0xed9eba14)
+		v100 = uint64(v91)
+		v101 = v100 * uint64(0xd2511f53)
+		v102 = uint64(v96)
+		v103 = v102 * uint64(0xcd9e8d57)
+		v104 = v92 ^ v98
+		v105 = v103 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v104 ^ v106
+		v108 = uint32(v103)
+		v109 = v97 ^ v99
+		v110 = v101 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v101)
+		v114 = v34 + uint32(0x1715609d)
+		v115 = v36 + uint32(0xa9066899)
+		v116 = uint64(v107)
+		v117 = v116 * uint64(0xd2511f53)
+		v118 = uint64(v112)
+		v119 = v118 * uint64(0xcd9e8d57)
+		v120 = v108 ^ v114
+		v121 = v119 >> uint32(0x20)
+		v122 = uint32(v121)
+		v123 = v120 ^ v122
+		v124 = uint32(v119)
+		v125 = v113 ^ v115
+		v126 = v117 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v117)
+		v130 = v34 + uint32(0xb54cda56)
+		v131 = v36 + uint32(0x646e171e)
+		v132 = uint64(v123)
+		v133 = v132 * uint64(0xd2511f53)
+		v134 = uint64(v128)
+		v135 = v134 * uint64(0xcd9e8d57)
+		v136 = v124 ^ v130
+		v137 = v135 >> uint32(0x20)
+		v138 = uint32(v137)
+		v139 = v136 ^ v138
+		v140 = uint32(v135)
+		v141 = v129 ^ v131
+		v142 = v133 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v133)
+		v146 = v34 + uint32(0x5384540f)
+		v147 = v36 + uint32(0x1fd5c5a3)
+		v148 = uint64(v139)
+		v149 = v148 * uint64(0xd2511f53)
+		v150 = uint64(v144)
+		v151 = v150 * uint64(0xcd9e8d57)
+		v152 = v140 ^ v146
+		v153 = v151 >> uint32(0x20)
+		v154 = uint32(v153)
+		v155 = v152 ^ v154
+		v156 = uint32(v151)
+		v157 = v145 ^ v147
+		v158 = v149 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v149)
+		v162 = v34 + uint32(0xf1bbcdc8)
+		v163 = v36 + uint32(0xdb3d7428)
+		v164 = uint64(v155)
+		v165 = v164 * uint64(0xd2511f53)
+		v166 = uint64(v160)
+		v167 = v166 * uint64(0xcd9e8d57)
+		v168 = v156 ^ v162
+		v169 = v167 >> uint32(0x20)
+		v170 = uint32(v169)
+		v171 = v168 ^ v170
+		v172 = uint32(v167)
+		v173 = v161 ^ v163
+		v174 = v165 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v165)
+		v178 = v34 + uint32(0x8ff34781)
+		v179 = v36 + uint32(0x96a522ad)
+		v180 = uint64(v171)
+		v181 = v180 * uint64(0xd2511f53)
+		v182 = uint64(v176)
+		v183 = v182 * uint64(0xcd9e8d57)
+		v184 = v172 ^ v178
+		v185 = v183 >> uint32(0x20)
+		v186 = uint32(v185)
+		v187 = v184 ^ v186
+		v188 = uint32(v183)
+		v189 = v177 ^ v179
+		v190 = v181 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v181)
+		v194 = uint32(v6)
+		v195 = v194 << uint32(0x18)
+		v196 = uint32(int32(v195) >> uint32(0x18))
+		v197 = uint32(v7)
+		v198 = v187 % v197
+		v199 = v198 << uint32(0x18)
+		v200 = uint32(int32(v199) >> uint32(0x18))
+		v201 = v196 + v200
+		v202 = v201 << uint32(0x18)
+		v203 = uint32(int32(v202) >> uint32(0x18))
+		v204 = v188 % v197
+		v205 = v204 << uint32(0x18)
+		v206 = uint32(int32(v205) >> uint32(0x18))
+		v207 = v196 + v206
+		v208 = v207 << uint32(0x18)
+		v209 = uint32(int32(v208) >> uint32(0x18))
+		v210 = v192 % v197
+		v211 = v210 << uint32(0x18)
+		v212 = uint32(int32(v211) >> uint32(0x18))
+		v213 = v196 + v212
+		v214 = v213 << uint32(0x18)
+		v215 = uint32(int32(v214) >> uint32(0x18))
+		v216 = v193 % v197
+		v217 = v216 << uint32(0x18)
+		v218 = uint32(int32(v217) >> uint32(0x18))
+		v219 = v196 + v218
+		v220 = v219 << uint32(0x18)
+		v221 = uint32(int32(v220) >> uint32(0x18))
+		v222 = v14 < v2
+		if !v222 {
+			goto b4
+		}
+		goto b5
+	b4:
+		v223 = v14 - v2
+		v224 = uint64(v223)
+		v225 = v224 * v8
+		v226 = v225 + v0
+		*(*int8)(lockstepUnsafe.Add(m1, v226)) = int8(v203)
+	b5:
+		v228 = v14 + uint32(0x1)
+		v229 = v228 < v2
+		if !v229 {
+			goto b7
+		}
+		goto b10
+	b7:
+		v230 = v228 < v3
+		if !v230 {
+			goto b9
+		}
+		v231 = v228 - v2
+		v232 = uint64(v231)
+		v233 = v232 * v8
+		v234 = v233 + v0
+		*(*int8)(lockstepUnsafe.Add(m1, v234)) = int8(v209)
+		goto b10
+	b9:
+	b10:
+		v236 = v14 + uint32(0x2)
+		v237 = v236 < v2
+		if !v237 {
+			goto b12
+		}
+		goto b15
+	b12:
+		v238 = v236 < v3
+		if !v238 {
+			goto b14
+		}
+		v239 = v236 - v2
+		v240 = uint64(v239)
+		v241 = v240 * v8
+		v242 = v241 + v0
+		*(*int8)(lockstepUnsafe.Add(m1, v242)) = int8(v215)
+		goto b15
+	b14:
+	b15:
+		v244 = v14 + uint32(0x3)
+		v245 = v244 < v2
+		if !v245 {
+			goto b17
+		}
+		goto b20
+	b17:
+		v246 = v244 < v3
+		if !v246 {
+			goto b19
+		}
+		v247 = v244 - v2
+		v248 = uint64(v247)
+		v249 = v248 * v8
+		v250 = v249 + v0
+		*(*int8)(lockstepUnsafe.Add(m1, v250)) = int8(v221)
+		goto b20
+	b19:
+	b20:
+		v252 = v13 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v13 = v252
 		goto b1
 	b21:
 		continue
@@ -6446,13 +13671,9 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 267; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v10 = uint32(v1)
@@ -6772,13 +13993,346 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 	b19:
 	b20:
 		v264 = v14 + uint32(0x1)
-		if budget -= 252; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v14 = v264
+		goto b1
+	b21:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_int16 is the kernel pytorch_int16, for items lo to hi-1.
+func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v15, v222, v230, v231, v239, v240, v248, v249 bool
+	var v2, v3, v5, v9, v11, v12, v13, v14, v18, v20, v21, v22, v31, v33, v34, v36 uint32
+	var v41, v43, v44, v45, v47, v48, v49, v50, v51, v56, v58, v59, v60, v61, v63, v64 uint32
+	var v65, v66, v67, v72, v74, v75, v76, v77, v79, v80, v81, v82, v83, v88, v90, v91 uint32
+	var v92, v93, v95, v96, v97, v98, v99, v104, v106, v107, v108, v109, v111, v112, v113, v114 uint32
+	var v115, v120, v122, v123, v124, v125, v127, v128, v129, v130, v131, v136, v138, v139, v140, v141 uint32
+	var v143, v144, v145, v146, v147, v152, v154, v155, v156, v157, v159, v160, v161, v162, v163, v168 uint32
+	var v170, v171, v172, v173, v175, v176, v177, v178, v179, v184, v186, v187, v188, v189, v191, v192 uint32
+	var v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 uint32
+	var v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v223, v229, v232 uint32
+	var v238, v241, v247, v250, v256 uint32
+	var v0, v1, v4, v6, v7, v8, v10, v16, v17, v19, v23, v24, v25, v26, v27, v28 uint64
+	var v29, v30, v32, v35, v37, v38, v39, v40, v42, v46, v52, v53, v54, v55, v57, v62 uint64
+	var v68, v69, v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103 uint64
+	var v105, v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149 uint64
+	var v150, v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190 uint64
+	var v224, v225, v226, v227, v233, v234, v235, v236, v242, v243, v244, v245, v251, v252, v253, v254 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v9 = uint32(v1)
+		v10 = v1 >> uint32(0x20)
+		v11 = uint32(v10)
+		v12 = v2 >> uint32(0x2)
+		v13 = v12
+	b1:
+		v14 = v13 << uint32(0x2)
+		v15 = v14 < v3
+		if !v15 {
+			goto b21
+		}
+		v16 = uint64(v13)
+		v17 = v4 + v16
+		v18 = uint32(v17)
+		v19 = v17 >> uint32(0x20)
+		v20 = uint32(v19)
+		v21 = uint32(v0)
+		v22 = v5 + v21
+		v23 = uint64(v9)
+		v24 = uint64(v11)
+		v25 = v24 << uint32(0x20)
+		v26 = v23 | v25
+		v27 = uint64(v18)
+		v28 = uint64(v20)
+		v29 = v28 << uint32(0x20)
+		v30 = v27 | v29
+		v31 = uint32(v30)
+		v32 = v30 >> uint32(0x20)
+		v33 = uint32(v32)
+		v34 = uint32(v26)
+		v35 = v26 >> uint32(0x20)
+		v36 = uint32(v35)
+		v37 = uint64(v31)
+		v38 = v37 * uint64(0xd2511f53)
+		v39 = uint64(v22)
+		v40 = v39 * uint64(0xcd9e8d57)
+		v41 = v33 ^ v34
+		v42 = v40 >> uint32(0x20)
+		v43 = uint32(v42)
+		v44 = v41 ^ v43
+		v45 = uint32(v40)
+		v46 = v38 >> uint32(0x20)
+		v47 = uint32(v46)
+		v48 = v36 ^ v47
+		v49 = uint32(v38)
+		v50 = v34 + uint32(0x9e3779b9)
+		v51 = v36 + uint32(0xbb67ae85)
+		v52 = uint64(v44)
+		v53 = v52 * uint64(0xd2511f53)
+		v54 = uint64(v48)
+		v55 = v54 * uint64(0xcd9e8d57)
+		v56 = v45 ^ v50
+		v57 = v55 >> uint32(0x20)
+		v58 = uint32(v57)
+		v59 = v56 ^ v58
+		v60 = uint32(v55)
+		v61 = v49 ^ v51
+		v62 = v53 >> uint32(0x20)
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v53)
+		v66 = v34 + uint32(0x3c6ef372)
+		v67 = v36 + uint32(0x76cf5d0a)
+		v68 = uint64(v59)
+		v69 = v68 * uint64(0xd2511f53)
+		v70 = uint64(v64)
+		v71 = v70 * uint64(0xcd9e8d57)
+		v72 = v60 ^ v66
+		v73 = v71 >> uint32(0x20)
+		v74 = uint32(v73)
+		v75 = v72 ^ v74
+		v76 = uint32(v71)
+		v77 = v65 ^ v67
+		v78 = v69 >> uint32(0x20)
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v69)
+		v82 = v34 + uint32(0xdaa66d2b)
+		v83 = v36 + uint32(0x32370b8f)
+		v84 = uint64(v75)
+		v85 = v84 * uint64(0xd2511f53)
+		v86 = uint64(v80)
+		v87 = v86 * uint64(0xcd9e8d57)
+		v88 = v76 ^ v82
+		v89 = v87 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = v88 ^ v90
+		v92 = uint32(v87)
+		v93 = v81 ^ v83
+		v94 = v85 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v85)
+		v98 = v34 + uint32(0x78dde6e4)
+		v99 = v36 + uint32(0xed9eba14)
+		v100 = uint64(v91)
+		v101 = v100 * uint64(0xd2511f53)
+		v102 = uint64(v96)
+		v103 = v102 * uint64(0xcd9e8d57)
+		v104 = v92 ^ v98
+		v105 = v103 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v104 ^ v106
+		v108 = uint32(v103)
+		v109 = v97 ^ v99
+		v110 = v101 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v101)
+		v114 = v34 + uint32(0x1715609d)
+		v115 = v36 + uint32(0xa9066899)
+		v116 = uint64(v107)
+		v117 = v116 * uint64(0xd2511f53)
+		v118 = uint64(v112)
+		v119 = v118 * uint64(0xcd9e8d57)
+		v120 = v108 ^ v114
+		v121 = v119 >> uint32(0x20)
+		v122 = uint32(v121)
+		v123 = v120 ^ v122
+		v124 = uint32(v119)
+		v125 = v113 ^ v115
+		v126 = v117 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v117)
+		v130 = v34 + uint32(0xb54cda56)
+		v131 = v36 + uint32(0x646e171e)
+		v132 = uint64(v123)
+		v133 = v132 * uint64(0xd2511f53)
+		v134 = uint64(v128)
+		v135 = v134 * uint64(0xcd9e8d57)
+		v136 = v124 ^ v130
+		v137 = v135 >> uint32(0x20)
+		v138 = uint32(v137)
+		v139 = v136 ^ v138
+		v140 = uint32(v135)
+		v141 = v129 ^ v131
+		v142 = v133 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v133)
+		v146 = v34 + uint32(0x5384540f)
+		v147 = v36 + uint32(0x1fd5c5a3)
+		v148 = uint64(v139)
+		v149 = v148 * uint64(0xd2511f53)
+		v150 = uint64(v144)
+		v151 = v150 * uint64(0xcd9e8d57)
+		v152 = v140 ^ v146
+		v153 = v151 >> uint32(0x20)
+		v154 = uint32(v153)
+		v155 = v152 ^ v154
+		v156 = uint32(v151)
+		v157 = v145 ^ v147
+		v158 = v149 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v149)
+		v162 = v34 + uint32(0xf1bbcdc8)
+		v163 = v36 + uint32(0xdb3d7428)
+		v164 = uint64(v155)
+		v165 = v164 * uint64(0xd2511f53)
+		v166 = uint64(v160)
+		v167 = v166 * uint64(0xcd9e8d57)
+		v168 = v156 ^ v162
+		v169 = v167 >> uint32(0x20)
+		v170 = uint32(v169)
+		v171 = v168 ^ v170
+		v172 = uint32(v167)
+		v173 = v161 ^ v163
+		v174 = v165 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v165)
+		v178 = v34 + uint32(0x8ff34781)
+		v179 = v36 + uint32(0x96a522ad)
+		v180 = uint64(v171)
+		v181 = v180 * uint64(0xd2511f53)
+		v182 = uint64(v176)
+		v183 = v182 * uint64(0xcd9e8d57)
+		v184 = v172 ^ v178
+		v185 = v183 >> uint32(0x20)
+		v186 = uint32(v185)
+		v187 = v184 ^ v186
+		v188 = uint32(v183)
+		v189 = v177 ^ v179
+		v190 = v181 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v181)
+		v194 = uint32(v6)
+		v195 = v194 << uint32(0x10)
+		v196 = uint32(int32(v195) >> uint32(0x10))
+		v197 = uint32(v7)
+		v198 = v187 % v197
+		v199 = v198 << uint32(0x10)
+		v200 = uint32(int32(v199) >> uint32(0x10))
+		v201 = v196 + v200
+		v202 = v201 << uint32(0x10)
+		v203 = uint32(int32(v202) >> uint32(0x10))
+		v204 = v188 % v197
+		v205 = v204 << uint32(0x10)
+		v206 = uint32(int32(v205) >> uint32(0x10))
+		v207 = v196 + v206
+		v208 = v207 << uint32(0x10)
+		v209 = uint32(int32(v208) >> uint32(0x10))
+		v210 = v192 % v197
+		v211 = v210 << uint32(0x10)
+		v212 = uint32(int32(v211) >> uint32(0x10))
+		v213 = v196 + v212
+		v214 = v213 << uint32(0x10)
+		v215 = uint32(int32(v214) >> uint32(0x10))
+		v216 = v193 % v197
+		v217 = v216 << uint32(0x10)
+		v218 = uint32(int32(v217) >> uint32(0x10))
+		v219 = v196 + v218
+		v220 = v219 << uint32(0x10)
+		v221 = uint32(int32(v220) >> uint32(0x10))
+		v222 = v14 < v2
+		if !v222 {
+			goto b4
+		}
+		goto b5
+	b4:
+		v223 = v14 - v2
+		v224 = uint64(v223)
+		v225 = v224 * v8
+		v226 = v225 + v0
+		v227 = v226 << uint32(0x1)
+		*(*int16)(lockstepUnsafe.Add(m1, v227)) = int16(v203)
+	b5:
+		v229 = v14 + uint32(0x1)
+		v230 = v229 < v2
+		if !v230 {
+			goto b7
+		}
+		goto b10
+	b7:
+		v231 = v229 < v3
+		if !v231 {
+			goto b9
+		}
+		v232 = v229 - v2
+		v233 = uint64(v232)
+		v234 = v233 * v8
+		v235 = v234 + v0
+		v236 = v235 << uint32(0x1)
+		*(*int16)(lockstepUnsafe.Add(m1, v236)) = int16(v209)
+		goto b10
+	b9:
+	b10:
+		v238 = v14 + uint32(0x2)
+		v239 = v238 < v2
+		if !v239 {
+			goto b12
+		}
+		goto b15
+	b12:
+		v240 = v238 < v3
+		if !v240 {
+			goto b14
+		}
+		v241 = v238 - v2
+		v242 = uint64(v241)
+		v243 = v242 * v8
+		v244 = v243 + v0
+		v245 = v244 << uint32(0x1)
+		*(*int16)(lockstepUnsafe.Add(m1, v245)) = int16(v215)
+		goto b15
+	b14:
+	b15:
+		v247 = v14 + uint32(0x3)
+		v248 = v247 < v2
+		if !v248 {
+			goto b17
+		}
+		goto b20
+	b17:
+		v249 = v247 < v3
+		if !v249 {
+			goto b19
+		}
+		v250 = v247 - v2
+		v251 = uint64(v250)
+		v252 = v251 * v8
+		v253 = v252 + v0
+		v254 = v253 << uint32(0x1)
+		*(*int16)(lockstepUnsafe.Add(m1, v254)) = int16(v221)
+		goto b20
+	b19:
+	b20:
+		v256 = v13 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v13 = v256
 		goto b1
 	b21:
 		continue
@@ -6831,13 +14385,9 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 474; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v11 = v1 == uint32(0x3)
@@ -7143,11 +14693,8 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 	b20:
 	b21:
 		v248 = v16 + uint32(0x1)
-		if budget -= 234; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v16 = v248
 		goto b2
@@ -7408,13 +14955,592 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 	b32:
 	b33:
 		v471 = v254 + uint32(0x1)
-		if budget -= 219; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v254 = v471
+		goto b24
+	b34:
+	b35:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_int32 is the kernel pytorch_int32, for items lo to hi-1.
+func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v10, v17, v206, v214, v215, v223, v224, v232, v233, v248, v442, v450, v451 bool
+	var v1, v3, v4, v6, v11, v13, v14, v15, v16, v20, v22, v23, v24, v33, v35, v36 uint32
+	var v38, v43, v45, v46, v47, v49, v50, v51, v52, v53, v58, v60, v61, v62, v63, v65 uint32
+	var v66, v67, v68, v69, v74, v76, v77, v78, v79, v81, v82, v83, v84, v85, v90, v92 uint32
+	var v93, v94, v95, v97, v98, v99, v100, v101, v106, v108, v109, v110, v111, v113, v114, v115 uint32
+	var v116, v117, v122, v124, v125, v126, v127, v129, v130, v131, v132, v133, v138, v140, v141, v142 uint32
+	var v143, v145, v146, v147, v148, v149, v154, v156, v157, v158, v159, v161, v162, v163, v164, v165 uint32
+	var v170, v172, v173, v174, v175, v177, v178, v179, v180, v181, v186, v188, v189, v190, v191, v193 uint32
+	var v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v207, v213, v216, v222 uint32
+	var v225, v231, v234, v240, v242, v244, v245, v246, v247, v251, v253, v254, v255, v264, v266, v267 uint32
+	var v269, v274, v276, v277, v278, v280, v281, v282, v283, v284, v289, v291, v292, v293, v294, v296 uint32
+	var v297, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v315, v316, v321, v323 uint32
+	var v324, v325, v326, v328, v329, v330, v331, v332, v337, v339, v340, v341, v342, v344, v345, v346 uint32
+	var v347, v348, v353, v355, v356, v357, v358, v360, v361, v362, v363, v364, v369, v371, v372, v373 uint32
+	var v374, v376, v377, v378, v379, v380, v385, v387, v388, v389, v390, v392, v393, v394, v395, v396 uint32
+	var v401, v403, v404, v405, v406, v408, v409, v410, v411, v412, v417, v419, v420, v421, v422, v424 uint32
+	var v425, v426, v427, v433, v434, v440, v441, v443, v449, v452, v458 uint32
+	var v0, v2, v5, v7, v8, v9, v12, v18, v19, v21, v25, v26, v27, v28, v29, v30 uint64
+	var v31, v32, v34, v37, v39, v40, v41, v42, v44, v48, v54, v55, v56, v57, v59, v64 uint64
+	var v70, v71, v72, v73, v75, v80, v86, v87, v88, v89, v91, v96, v102, v103, v104, v105 uint64
+	var v107, v112, v118, v119, v120, v121, v123, v128, v134, v135, v136, v137, v139, v144, v150, v151 uint64
+	var v152, v153, v155, v160, v166, v167, v168, v169, v171, v176, v182, v183, v184, v185, v187, v192 uint64
+	var v208, v209, v210, v211, v217, v218, v219, v220, v226, v227, v228, v229, v235, v236, v237, v238 uint64
+	var v243, v249, v250, v252, v256, v257, v258, v259, v260, v261, v262, v263, v265, v268, v270, v271 uint64
+	var v272, v273, v275, v279, v285, v286, v287, v288, v290, v295, v301, v302, v303, v304, v306, v311 uint64
+	var v317, v318, v319, v320, v322, v327, v333, v334, v335, v336, v338, v343, v349, v350, v351, v352 uint64
+	var v354, v359, v365, v366, v367, v368, v370, v375, v381, v382, v383, v384, v386, v391, v397, v398 uint64
+	var v399, v400, v402, v407, v413, v414, v415, v416, v418, v423, v428, v429, v430, v431, v432, v435 uint64
+	var v436, v437, v438, v439, v444, v445, v446, v447, v453, v454, v455, v456 uint64
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v10 = v1 == uint32(0x3)
+		if !v10 {
+			goto b23
+		}
+		v11 = uint32(v2)
+		v12 = v2 >> uint32(0x20)
+		v13 = uint32(v12)
+		v14 = v3 >> uint32(0x2)
+		v15 = v14
+	b2:
+		v16 = v15 << uint32(0x2)
+		v17 = v16 < v4
+		if !v17 {
+			goto b22
+		}
+		v18 = uint64(v15)
+		v19 = v5 + v18
+		v20 = uint32(v19)
+		v21 = v19 >> uint32(0x20)
+		v22 = uint32(v21)
+		v23 = uint32(v0)
+		v24 = v6 + v23
+		v25 = uint64(v11)
+		v26 = uint64(v13)
+		v27 = v26 << uint32(0x20)
+		v28 = v25 | v27
+		v29 = uint64(v20)
+		v30 = uint64(v22)
+		v31 = v30 << uint32(0x20)
+		v32 = v29 | v31
+		v33 = uint32(v32)
+		v34 = v32 >> uint32(0x20)
+		v35 = uint32(v34)
+		v36 = uint32(v28)
+		v37 = v28 >> uint32(0x20)
+		v38 = uint32(v37)
+		v39 = uint64(v33)
+		v40 = v39 * uint64(0xd2511f53)
+		v41 = uint64(v24)
+		v42 = v41 * uint64(0xcd9e8d57)
+		v43 = v35 ^ v36
+		v44 = v42 >> uint32(0x20)
+		v45 = uint32(v44)
+		v46 = v43 ^ v45
+		v47 = uint32(v42)
+		v48 = v40 >> uint32(0x20)
+		v49 = uint32(v48)
+		v50 = v38 ^ v49
+		v51 = uint32(v40)
+		v52 = v36 + uint32(0x9e3779b9)
+		v53 = v38 + uint32(0xbb67ae85)
+		v54 = uint64(v46)
+		v55 = v54 * uint64(0xd2511f53)
+		v56 = uint64(v50)
+		v57 = v56 * uint64(0xcd9e8d57)
+		v58 = v47 ^ v52
+		v59 = v57 >> uint32(0x20)
+		v60 = uint32(v59)
+		v61 = v58 ^ v60
+		v62 = uint32(v57)
+		v63 = v51 ^ v53
+		v64 = v55 >> uint32(0x20)
+		v65 = uint32(v64)
+		v66 = v63 ^ v65
+		v67 = uint32(v55)
+		v68 = v36 + uint32(0x3c6ef372)
+		v69 = v38 + uint32(0x76cf5d0a)
+		v70 = uint64(v61)
+		v71 = v70 * uint64(0xd2511f53)
+		v72 = uint64(v66)
+		v73 = v72 * uint64(0xcd9e8d57)
+		v74 = v62 ^ v68
+		v75 = v73 >> uint32(0x20)
+		v76 = uint32(v75)
+		v77 = v74 ^ v76
+		v78 = uint32(v73)
+		v79 = v67 ^ v69
+		v80 = v71 >> uint32(0x20)
+		v81 = uint32(v80)
+		v82 = v79 ^ v81
+		v83 = uint32(v71)
+		v84 = v36 + uint32(0xdaa66d2b)
+		v85 = v38 + uint32(0x32370b8f)
+		v86 = uint64(v77)
+		v87 = v86 * uint64(0xd2511f53)
+		v88 = uint64(v82)
+		v89 = v88 * uint64(0xcd9e8d57)
+		v90 = v78 ^ v84
+		v91 = v89 >> uint32(0x20)
+		v92 = uint32(v91)
+		v93 = v90 ^ v92
+		v94 = uint32(v89)
+		v95 = v83 ^ v85
+		v96 = v87 >> uint32(0x20)
+		v97 = uint32(v96)
+		v98 = v95 ^ v97
+		v99 = uint32(v87)
+		v100 = v36 + uint32(0x78dde6e4)
+		v101 = v38 + uint32(0xed9eba14)
+		v102 = uint64(v93)
+		v103 = v102 * uint64(0xd2511f53)
+		v104 = uint64(v98)
+		v105 = v104 * uint64(0xcd9e8d57)
+		v106 = v94 ^ v100
+		v107 = v105 >> uint32(0x20)
+		v108 = uint32(v107)
+		v109 = v106 ^ v108
+		v110 = uint32(v105)
+		v111 = v99 ^ v101
+		v112 = v103 >> uint32(0x20)
+		v113 = uint32(v112)
+		v114 = v111 ^ v113
+		v115 = uint32(v103)
+		v116 = v36 + uint32(0x1715609d)
+		v117 = v38 + uint32(0xa9066899)
+		v118 = uint64(v109)
+		v119 = v118 * uint64(0xd2511f53)
+		v120 = uint64(v114)
+		v121 = v120 * uint64(0xcd9e8d57)
+		v122 = v110 ^ v116
+		v123 = v121 >> uint32(0x20)
+		v124 = uint32(v123)
+		v125 = v122 ^ v124
+		v126 = uint32(v121)
+		v127 = v115 ^ v117
+		v128 = v119 >> uint32(0x20)
+		v129 = uint32(v128)
+		v130 = v127 ^ v129
+		v131 = uint32(v119)
+		v132 = v36 + uint32(0xb54cda56)
+		v133 = v38 + uint32(0x646e171e)
+		v134 = uint64(v125)
+		v135 = v134 * uint64(0xd2511f53)
+		v136 = uint64(v130)
+		v137 = v136 * uint64(0xcd9e8d57)
+		v138 = v126 ^ v132
+		v139 = v137 >> uint32(0x20)
+		v140 = uint32(v139)
+		v141 = v138 ^ v140
+		v142 = uint32(v137)
+		v143 = v131 ^ v133
+		v144 = v135 >> uint32(0x20)
+		v145 = uint32(v144)
+		v146 = v143 ^ v145
+		v147 = uint32(v135)
+		v148 = v36 + uint32(0x5384540f)
+		v149 = v38 + uint32(0x1fd5c5a3)
+		v150 = uint64(v141)
+		v151 = v150 * uint64(0xd2511f53)
+		v152 = uint64(v146)
+		v153 = v152 * uint64(0xcd9e8d57)
+		v154 = v142 ^ v148
+		v155 = v153 >> uint32(0x20)
+		v156 = uint32(v155)
+		v157 = v154 ^ v156
+		v158 = uint32(v153)
+		v159 = v147 ^ v149
+		v160 = v151 >> uint32(0x20)
+		v161 = uint32(v160)
+		v162 = v159 ^ v161
+		v163 = uint32(v151)
+		v164 = v36 + uint32(0xf1bbcdc8)
+		v165 = v38 + uint32(0xdb3d7428)
+		v166 = uint64(v157)
+		v167 = v166 * uint64(0xd2511f53)
+		v168 = uint64(v162)
+		v169 = v168 * uint64(0xcd9e8d57)
+		v170 = v158 ^ v164
+		v171 = v169 >> uint32(0x20)
+		v172 = uint32(v171)
+		v173 = v170 ^ v172
+		v174 = uint32(v169)
+		v175 = v163 ^ v165
+		v176 = v167 >> uint32(0x20)
+		v177 = uint32(v176)
+		v178 = v175 ^ v177
+		v179 = uint32(v167)
+		v180 = v36 + uint32(0x8ff34781)
+		v181 = v38 + uint32(0x96a522ad)
+		v182 = uint64(v173)
+		v183 = v182 * uint64(0xd2511f53)
+		v184 = uint64(v178)
+		v185 = v184 * uint64(0xcd9e8d57)
+		v186 = v174 ^ v180
+		v187 = v185 >> uint32(0x20)
+		v188 = uint32(v187)
+		v189 = v186 ^ v188
+		v190 = uint32(v185)
+		v191 = v179 ^ v181
+		v192 = v183 >> uint32(0x20)
+		v193 = uint32(v192)
+		v194 = v191 ^ v193
+		v195 = uint32(v183)
+		v196 = uint32(v7)
+		v197 = uint32(v8)
+		v198 = v189 % v197
+		v199 = v196 + v198
+		v200 = v190 % v197
+		v201 = v196 + v200
+		v202 = v194 % v197
+		v203 = v196 + v202
+		v204 = v195 % v197
+		v205 = v196 + v204
+		v206 = v16 < v3
+		if !v206 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v207 = v16 - v3
+		v208 = uint64(v207)
+		v209 = v208 * v9
+		v210 = v209 + v0
+		v211 = v210 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v211)) = v199
+	b6:
+		v213 = v16 + uint32(0x1)
+		v214 = v213 < v3
+		if !v214 {
+			goto b8
+		}
+		goto b11
+	b8:
+		v215 = v213 < v4
+		if !v215 {
+			goto b10
+		}
+		v216 = v213 - v3
+		v217 = uint64(v216)
+		v218 = v217 * v9
+		v219 = v218 + v0
+		v220 = v219 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v220)) = v201
+		goto b11
+	b10:
+	b11:
+		v222 = v16 + uint32(0x2)
+		v223 = v222 < v3
+		if !v223 {
+			goto b13
+		}
+		goto b16
+	b13:
+		v224 = v222 < v4
+		if !v224 {
+			goto b15
+		}
+		v225 = v222 - v3
+		v226 = uint64(v225)
+		v227 = v226 * v9
+		v228 = v227 + v0
+		v229 = v228 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v229)) = v203
+		goto b16
+	b15:
+	b16:
+		v231 = v16 + uint32(0x3)
+		v232 = v231 < v3
+		if !v232 {
+			goto b18
+		}
+		goto b21
+	b18:
+		v233 = v231 < v4
+		if !v233 {
+			goto b20
+		}
+		v234 = v231 - v3
+		v235 = uint64(v234)
+		v236 = v235 * v9
+		v237 = v236 + v0
+		v238 = v237 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v238)) = v205
+		goto b21
+	b20:
+	b21:
+		v240 = v15 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v15 = v240
+		goto b2
+	b22:
+		goto b35
+	b23:
+		v242 = uint32(v2)
+		v243 = v2 >> uint32(0x20)
+		v244 = uint32(v243)
+		v245 = v3 >> uint32(0x1)
+		v246 = v245
+	b24:
+		v247 = v246 << uint32(0x1)
+		v248 = v247 < v4
+		if !v248 {
+			goto b34
+		}
+		v249 = uint64(v246)
+		v250 = v5 + v249
+		v251 = uint32(v250)
+		v252 = v250 >> uint32(0x20)
+		v253 = uint32(v252)
+		v254 = uint32(v0)
+		v255 = v6 + v254
+		v256 = uint64(v242)
+		v257 = uint64(v244)
+		v258 = v257 << uint32(0x20)
+		v259 = v256 | v258
+		v260 = uint64(v251)
+		v261 = uint64(v253)
+		v262 = v261 << uint32(0x20)
+		v263 = v260 | v262
+		v264 = uint32(v263)
+		v265 = v263 >> uint32(0x20)
+		v266 = uint32(v265)
+		v267 = uint32(v259)
+		v268 = v259 >> uint32(0x20)
+		v269 = uint32(v268)
+		v270 = uint64(v264)
+		v271 = v270 * uint64(0xd2511f53)
+		v272 = uint64(v255)
+		v273 = v272 * uint64(0xcd9e8d57)
+		v274 = v266 ^ v267
+		v275 = v273 >> uint32(0x20)
+		v276 = uint32(v275)
+		v277 = v274 ^ v276
+		v278 = uint32(v273)
+		v279 = v271 >> uint32(0x20)
+		v280 = uint32(v279)
+		v281 = v269 ^ v280
+		v282 = uint32(v271)
+		v283 = v267 + uint32(0x9e3779b9)
+		v284 = v269 + uint32(0xbb67ae85)
+		v285 = uint64(v277)
+		v286 = v285 * uint64(0xd2511f53)
+		v287 = uint64(v281)
+		v288 = v287 * uint64(0xcd9e8d57)
+		v289 = v278 ^ v283
+		v290 = v288 >> uint32(0x20)
+		v291 = uint32(v290)
+		v292 = v289 ^ v291
+		v293 = uint32(v288)
+		v294 = v282 ^ v284
+		v295 = v286 >> uint32(0x20)
+		v296 = uint32(v295)
+		v297 = v294 ^ v296
+		v298 = uint32(v286)
+		v299 = v267 + uint32(0x3c6ef372)
+		v300 = v269 + uint32(0x76cf5d0a)
+		v301 = uint64(v292)
+		v302 = v301 * uint64(0xd2511f53)
+		v303 = uint64(v297)
+		v304 = v303 * uint64(0xcd9e8d57)
+		v305 = v293 ^ v299
+		v306 = v304 >> uint32(0x20)
+		v307 = uint32(v306)
+		v308 = v305 ^ v307
+		v309 = uint32(v304)
+		v310 = v298 ^ v300
+		v311 = v302 >> uint32(0x20)
+		v312 = uint32(v311)
+		v313 = v310 ^ v312
+		v314 = uint32(v302)
+		v315 = v267 + uint32(0xdaa66d2b)
+		v316 = v269 + uint32(0x32370b8f)
+		v317 = uint64(v308)
+		v318 = v317 * uint64(0xd2511f53)
+		v319 = uint64(v313)
+		v320 = v319 * uint64(0xcd9e8d57)
+		v321 = v309 ^ v315
+		v322 = v320 >> uint32(0x20)
+		v323 = uint32(v322)
+		v324 = v321 ^ v323
+		v325 = uint32(v320)
+		v326 = v314 ^ v316
+		v327 = v318 >> uint32(0x20)
+		v328 = uint32(v327)
+		v329 = v326 ^ v328
+		v330 = uint32(v318)
+		v331 = v267 + uint32(0x78dde6e4)
+		v332 = v269 + uint32(0xed9eba14)
+		v333 = uint64(v324)
+		v334 = v333 * uint64(0xd2511f53)
+		v335 = uint64(v329)
+		v336 = v335 * uint64(0xcd9e8d57)
+		v337 = v325 ^ v331
+		v338 = v336 >> uint32(0x20)
+		v339 = uint32(v338)
+		v340 = v337 ^ v339
+		v341 = uint32(v336)
+		v342 = v330 ^ v332
+		v343 = v334 >> uint32(0x20)
+		v344 = uint32(v343)
+		v345 = v342 ^ v344
+		v346 = uint32(v334)
+		v347 = v267 + uint32(0x1715609d)
+		v348 = v269 + uint32(0xa9066899)
+		v349 = uint64(v340)
+		v350 = v349 * uint64(0xd2511f53)
+		v351 = uint64(v345)
+		v352 = v351 * uint64(0xcd9e8d57)
+		v353 = v341 ^ v347
+		v354 = v352 >> uint32(0x20)
+		v355 = uint32(v354)
+		v356 = v353 ^ v355
+		v357 = uint32(v352)
+		v358 = v346 ^ v348
+		v359 = v350 >> uint32(0x20)
+		v360 = uint32(v359)
+		v361 = v358 ^ v360
+		v362 = uint32(v350)
+		v363 = v267 + uint32(0xb54cda56)
+		v364 = v269 + uint32(0x646e171e)
+		v365 = uint64(v356)
+		v366 = v365 * uint64(0xd2511f53)
+		v367 = uint64(v361)
+		v368 = v367 * uint64(0xcd9e8d57)
+		v369 = v357 ^ v363
+		v370 = v368 >> uint32(0x20)
+		v371 = uint32(v370)
+		v372 = v369 ^ v371
+		v373 = uint32(v368)
+		v374 = v362 ^ v364
+		v375 = v366 >> uint32(0x20)
+		v376 = uint32(v375)
+		v377 = v374 ^ v376
+		v378 = uint32(v366)
+		v379 = v267 + uint32(0x5384540f)
+		v380 = v269 + uint32(0x1fd5c5a3)
+		v381 = uint64(v372)
+		v382 = v381 * uint64(0xd2511f53)
+		v383 = uint64(v377)
+		v384 = v383 * uint64(0xcd9e8d57)
+		v385 = v373 ^ v379
+		v386 = v384 >> uint32(0x20)
+		v387 = uint32(v386)
+		v388 = v385 ^ v387
+		v389 = uint32(v384)
+		v390 = v378 ^ v380
+		v391 = v382 >> uint32(0x20)
+		v392 = uint32(v391)
+		v393 = v390 ^ v392
+		v394 = uint32(v382)
+		v395 = v267 + uint32(0xf1bbcdc8)
+		v396 = v269 + uint32(0xdb3d7428)
+		v397 = uint64(v388)
+		v398 = v397 * uint64(0xd2511f53)
+		v399 = uint64(v393)
+		v400 = v399 * uint64(0xcd9e8d57)
+		v401 = v389 ^ v395
+		v402 = v400 >> uint32(0x20)
+		v403 = uint32(v402)
+		v404 = v401 ^ v403
+		v405 = uint32(v400)
+		v406 = v394 ^ v396
+		v407 = v398 >> uint32(0x20)
+		v408 = uint32(v407)
+		v409 = v406 ^ v408
+		v410 = uint32(v398)
+		v411 = v267 + uint32(0x8ff34781)
+		v412 = v269 + uint32(0x96a522ad)
+		v413 = uint64(v404)
+		v414 = v413 * uint64(0xd2511f53)
+		v415 = uint64(v409)
+		v416 = v415 * uint64(0xcd9e8d57)
+		v417 = v405 ^ v411
+		v418 = v416 >> uint32(0x20)
+		v419 = uint32(v418)
+		v420 = v417 ^ v419
+		v421 = uint32(v416)
+		v422 = v410 ^ v412
+		v423 = v414 >> uint32(0x20)
+		v424 = uint32(v423)
+		v425 = v422 ^ v424
+		v426 = uint32(v414)
+		v427 = uint32(v7)
+		v428 = uint64(v420)
+		v429 = v428 << uint32(0x20)
+		v430 = uint64(v421)
+		v431 = v429 | v430
+		v432 = v431 % v8
+		v433 = uint32(v432)
+		v434 = v427 + v433
+		v435 = uint64(v425)
+		v436 = v435 << uint32(0x20)
+		v437 = uint64(v426)
+		v438 = v436 | v437
+		v439 = v438 % v8
+		v440 = uint32(v439)
+		v441 = v427 + v440
+		v442 = v247 < v3
+		if !v442 {
+			goto b27
+		}
+		goto b28
+	b27:
+		v443 = v247 - v3
+		v444 = uint64(v443)
+		v445 = v444 * v9
+		v446 = v445 + v0
+		v447 = v446 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v447)) = v434
+	b28:
+		v449 = v247 + uint32(0x1)
+		v450 = v449 < v3
+		if !v450 {
+			goto b30
+		}
+		goto b33
+	b30:
+		v451 = v449 < v4
+		if !v451 {
+			goto b32
+		}
+		v452 = v449 - v3
+		v453 = uint64(v452)
+		v454 = v453 * v9
+		v455 = v454 + v0
+		v456 = v455 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v456)) = v441
+		goto b33
+	b32:
+	b33:
+		v458 = v246 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v246 = v458
 		goto b24
 	b34:
 	b35:
@@ -7468,13 +15594,9 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 474; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v11 = v1 == uint32(0x3)
@@ -7783,11 +15905,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 	b20:
 	b21:
 		v251 = v16 + uint32(0x1)
-		if budget -= 237; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v16 = v251
 		goto b2
@@ -8045,13 +16164,593 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 	b32:
 	b33:
 		v471 = v257 + uint32(0x1)
-		if budget -= 216; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v257 = v471
+		goto b24
+	b34:
+	b35:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_int64 is the kernel pytorch_int64, for items lo to hi-1.
+func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v10, v17, v209, v217, v218, v226, v227, v235, v236, v251, v442, v450, v451 bool
+	var v1, v3, v4, v6, v11, v13, v14, v15, v16, v20, v22, v23, v24, v33, v35, v36 uint32
+	var v38, v43, v45, v46, v47, v49, v50, v51, v52, v53, v58, v60, v61, v62, v63, v65 uint32
+	var v66, v67, v68, v69, v74, v76, v77, v78, v79, v81, v82, v83, v84, v85, v90, v92 uint32
+	var v93, v94, v95, v97, v98, v99, v100, v101, v106, v108, v109, v110, v111, v113, v114, v115 uint32
+	var v116, v117, v122, v124, v125, v126, v127, v129, v130, v131, v132, v133, v138, v140, v141, v142 uint32
+	var v143, v145, v146, v147, v148, v149, v154, v156, v157, v158, v159, v161, v162, v163, v164, v165 uint32
+	var v170, v172, v173, v174, v175, v177, v178, v179, v180, v181, v186, v188, v189, v190, v191, v193 uint32
+	var v194, v195, v196, v197, v200, v203, v206, v210, v216, v219, v225, v228, v234, v237, v243, v245 uint32
+	var v247, v248, v249, v250, v254, v256, v257, v258, v267, v269, v270, v272, v277, v279, v280, v281 uint32
+	var v283, v284, v285, v286, v287, v292, v294, v295, v296, v297, v299, v300, v301, v302, v303, v308 uint32
+	var v310, v311, v312, v313, v315, v316, v317, v318, v319, v324, v326, v327, v328, v329, v331, v332 uint32
+	var v333, v334, v335, v340, v342, v343, v344, v345, v347, v348, v349, v350, v351, v356, v358, v359 uint32
+	var v360, v361, v363, v364, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v382 uint32
+	var v383, v388, v390, v391, v392, v393, v395, v396, v397, v398, v399, v404, v406, v407, v408, v409 uint32
+	var v411, v412, v413, v414, v415, v420, v422, v423, v424, v425, v427, v428, v429, v443, v449, v452 uint32
+	var v458 uint32
+	var v0, v2, v5, v7, v8, v9, v12, v18, v19, v21, v25, v26, v27, v28, v29, v30 uint64
+	var v31, v32, v34, v37, v39, v40, v41, v42, v44, v48, v54, v55, v56, v57, v59, v64 uint64
+	var v70, v71, v72, v73, v75, v80, v86, v87, v88, v89, v91, v96, v102, v103, v104, v105 uint64
+	var v107, v112, v118, v119, v120, v121, v123, v128, v134, v135, v136, v137, v139, v144, v150, v151 uint64
+	var v152, v153, v155, v160, v166, v167, v168, v169, v171, v176, v182, v183, v184, v185, v187, v192 uint64
+	var v198, v199, v201, v202, v204, v205, v207, v208, v211, v212, v213, v214, v220, v221, v222, v223 uint64
+	var v229, v230, v231, v232, v238, v239, v240, v241, v246, v252, v253, v255, v259, v260, v261, v262 uint64
+	var v263, v264, v265, v266, v268, v271, v273, v274, v275, v276, v278, v282, v288, v289, v290, v291 uint64
+	var v293, v298, v304, v305, v306, v307, v309, v314, v320, v321, v322, v323, v325, v330, v336, v337 uint64
+	var v338, v339, v341, v346, v352, v353, v354, v355, v357, v362, v368, v369, v370, v371, v373, v378 uint64
+	var v384, v385, v386, v387, v389, v394, v400, v401, v402, v403, v405, v410, v416, v417, v418, v419 uint64
+	var v421, v426, v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v444, v445 uint64
+	var v446, v447, v453, v454, v455, v456 uint64
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v10 = v1 == uint32(0x3)
+		if !v10 {
+			goto b23
+		}
+		v11 = uint32(v2)
+		v12 = v2 >> uint32(0x20)
+		v13 = uint32(v12)
+		v14 = v3 >> uint32(0x2)
+		v15 = v14
+	b2:
+		v16 = v15 << uint32(0x2)
+		v17 = v16 < v4
+		if !v17 {
+			goto b22
+		}
+		v18 = uint64(v15)
+		v19 = v5 + v18
+		v20 = uint32(v19)
+		v21 = v19 >> uint32(0x20)
+		v22 = uint32(v21)
+		v23 = uint32(v0)
+		v24 = v6 + v23
+		v25 = uint64(v11)
+		v26 = uint64(v13)
+		v27 = v26 << uint32(0x20)
+		v28 = v25 | v27
+		v29 = uint64(v20)
+		v30 = uint64(v22)
+		v31 = v30 << uint32(0x20)
+		v32 = v29 | v31
+		v33 = uint32(v32)
+		v34 = v32 >> uint32(0x20)
+		v35 = uint32(v34)
+		v36 = uint32(v28)
+		v37 = v28 >> uint32(0x20)
+		v38 = uint32(v37)
+		v39 = uint64(v33)
+		v40 = v39 * uint64(0xd2511f53)
+		v41 = uint64(v24)
+		v42 = v41 * uint64(0xcd9e8d57)
+		v43 = v35 ^ v36
+		v44 = v42 >> uint32(0x20)
+		v45 = uint32(v44)
+		v46 = v43 ^ v45
+		v47 = uint32(v42)
+		v48 = v40 >> uint32(0x20)
+		v49 = uint32(v48)
+		v50 = v38 ^ v49
+		v51 = uint32(v40)
+		v52 = v36 + uint32(0x9e3779b9)
+		v53 = v38 + uint32(0xbb67ae85)
+		v54 = uint64(v46)
+		v55 = v54 * uint64(0xd2511f53)
+		v56 = uint64(v50)
+		v57 = v56 * uint64(0xcd9e8d57)
+		v58 = v47 ^ v52
+		v59 = v57 >> uint32(0x20)
+		v60 = uint32(v59)
+		v61 = v58 ^ v60
+		v62 = uint32(v57)
+		v63 = v51 ^ v53
+		v64 = v55 >> uint32(0x20)
+		v65 = uint32(v64)
+		v66 = v63 ^ v65
+		v67 = uint32(v55)
+		v68 = v36 + uint32(0x3c6ef372)
+		v69 = v38 + uint32(0x76cf5d0a)
+		v70 = uint64(v61)
+		v71 = v70 * uint64(0xd2511f53)
+		v72 = uint64(v66)
+		v73 = v72 * uint64(0xcd9e8d57)
+		v74 = v62 ^ v68
+		v75 = v73 >> uint32(0x20)
+		v76 = uint32(v75)
+		v77 = v74 ^ v76
+		v78 = uint32(v73)
+		v79 = v67 ^ v69
+		v80 = v71 >> uint32(0x20)
+		v81 = uint32(v80)
+		v82 = v79 ^ v81
+		v83 = uint32(v71)
+		v84 = v36 + uint32(0xdaa66d2b)
+		v85 = v38 + uint32(0x32370b8f)
+		v86 = uint64(v77)
+		v87 = v86 * uint64(0xd2511f53)
+		v88 = uint64(v82)
+		v89 = v88 * uint64(0xcd9e8d57)
+		v90 = v78 ^ v84
+		v91 = v89 >> uint32(0x20)
+		v92 = uint32(v91)
+		v93 = v90 ^ v92
+		v94 = uint32(v89)
+		v95 = v83 ^ v85
+		v96 = v87 >> uint32(0x20)
+		v97 = uint32(v96)
+		v98 = v95 ^ v97
+		v99 = uint32(v87)
+		v100 = v36 + uint32(0x78dde6e4)
+		v101 = v38 + uint32(0xed9eba14)
+		v102 = uint64(v93)
+		v103 = v102 * uint64(0xd2511f53)
+		v104 = uint64(v98)
+		v105 = v104 * uint64(0xcd9e8d57)
+		v106 = v94 ^ v100
+		v107 = v105 >> uint32(0x20)
+		v108 = uint32(v107)
+		v109 = v106 ^ v108
+		v110 = uint32(v105)
+		v111 = v99 ^ v101
+		v112 = v103 >> uint32(0x20)
+		v113 = uint32(v112)
+		v114 = v111 ^ v113
+		v115 = uint32(v103)
+		v116 = v36 + uint32(0x1715609d)
+		v117 = v38 + uint32(0xa9066899)
+		v118 = uint64(v109)
+		v119 = v118 * uint64(0xd2511f53)
+		v120 = uint64(v114)
+		v121 = v120 * uint64(0xcd9e8d57)
+		v122 = v110 ^ v116
+		v123 = v121 >> uint32(0x20)
+		v124 = uint32(v123)
+		v125 = v122 ^ v124
+		v126 = uint32(v121)
+		v127 = v115 ^ v117
+		v128 = v119 >> uint32(0x20)
+		v129 = uint32(v128)
+		v130 = v127 ^ v129
+		v131 = uint32(v119)
+		v132 = v36 + uint32(0xb54cda56)
+		v133 = v38 + uint32(0x646e171e)
+		v134 = uint64(v125)
+		v135 = v134 * uint64(0xd2511f53)
+		v136 = uint64(v130)
+		v137 = v136 * uint64(0xcd9e8d57)
+		v138 = v126 ^ v132
+		v139 = v137 >> uint32(0x20)
+		v140 = uint32(v139)
+		v141 = v138 ^ v140
+		v142 = uint32(v137)
+		v143 = v131 ^ v133
+		v144 = v135 >> uint32(0x20)
+		v145 = uint32(v144)
+		v146 = v143 ^ v145
+		v147 = uint32(v135)
+		v148 = v36 + uint32(0x5384540f)
+		v149 = v38 + uint32(0x1fd5c5a3)
+		v150 = uint64(v141)
+		v151 = v150 * uint64(0xd2511f53)
+		v152 = uint64(v146)
+		v153 = v152 * uint64(0xcd9e8d57)
+		v154 = v142 ^ v148
+		v155 = v153 >> uint32(0x20)
+		v156 = uint32(v155)
+		v157 = v154 ^ v156
+		v158 = uint32(v153)
+		v159 = v147 ^ v149
+		v160 = v151 >> uint32(0x20)
+		v161 = uint32(v160)
+		v162 = v159 ^ v161
+		v163 = uint32(v151)
+		v164 = v36 + uint32(0xf1bbcdc8)
+		v165 = v38 + uint32(0xdb3d7428)
+		v166 = uint64(v157)
+		v167 = v166 * uint64(0xd2511f53)
+		v168 = uint64(v162)
+		v169 = v168 * uint64(0xcd9e8d57)
+		v170 = v158 ^ v164
+		v171 = v169 >> uint32(0x20)
+		v172 = uint32(v171)
+		v173 = v170 ^ v172
+		v174 = uint32(v169)
+		v175 = v163 ^ v165
+		v176 = v167 >> uint32(0x20)
+		v177 = uint32(v176)
+		v178 = v175 ^ v177
+		v179 = uint32(v167)
+		v180 = v36 + uint32(0x8ff34781)
+		v181 = v38 + uint32(0x96a522ad)
+		v182 = uint64(v173)
+		v183 = v182 * uint64(0xd2511f53)
+		v184 = uint64(v178)
+		v185 = v184 * uint64(0xcd9e8d57)
+		v186 = v174 ^ v180
+		v187 = v185 >> uint32(0x20)
+		v188 = uint32(v187)
+		v189 = v186 ^ v188
+		v190 = uint32(v185)
+		v191 = v179 ^ v181
+		v192 = v183 >> uint32(0x20)
+		v193 = uint32(v192)
+		v194 = v191 ^ v193
+		v195 = uint32(v183)
+		v196 = uint32(v8)
+		v197 = v189 % v196
+		v198 = uint64(v197)
+		v199 = v7 + v198
+		v200 = v190 % v196
+		v201 = uint64(v200)
+		v202 = v7 + v201
+		v203 = v194 % v196
+		v204 = uint64(v203)
+		v205 = v7 + v204
+		v206 = v195 % v196
+		v207 = uint64(v206)
+		v208 = v7 + v207
+		v209 = v16 < v3
+		if !v209 {
+			goto b5
+		}
+		goto b6
+	b5:
+		v210 = v16 - v3
+		v211 = uint64(v210)
+		v212 = v211 * v9
+		v213 = v212 + v0
+		v214 = v213 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m1, v214)) = v199
+	b6:
+		v216 = v16 + uint32(0x1)
+		v217 = v216 < v3
+		if !v217 {
+			goto b8
+		}
+		goto b11
+	b8:
+		v218 = v216 < v4
+		if !v218 {
+			goto b10
+		}
+		v219 = v216 - v3
+		v220 = uint64(v219)
+		v221 = v220 * v9
+		v222 = v221 + v0
+		v223 = v222 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m1, v223)) = v202
+		goto b11
+	b10:
+	b11:
+		v225 = v16 + uint32(0x2)
+		v226 = v225 < v3
+		if !v226 {
+			goto b13
+		}
+		goto b16
+	b13:
+		v227 = v225 < v4
+		if !v227 {
+			goto b15
+		}
+		v228 = v225 - v3
+		v229 = uint64(v228)
+		v230 = v229 * v9
+		v231 = v230 + v0
+		v232 = v231 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m1, v232)) = v205
+		goto b16
+	b15:
+	b16:
+		v234 = v16 + uint32(0x3)
+		v235 = v234 < v3
+		if !v235 {
+			goto b18
+		}
+		goto b21
+	b18:
+		v236 = v234 < v4
+		if !v236 {
+			goto b20
+		}
+		v237 = v234 - v3
+		v238 = uint64(v237)
+		v239 = v238 * v9
+		v240 = v239 + v0
+		v241 = v240 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m1, v241)) = v208
+		goto b21
+	b20:
+	b21:
+		v243 = v15 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v15 = v243
+		goto b2
+	b22:
+		goto b35
+	b23:
+		v245 = uint32(v2)
+		v246 = v2 >> uint32(0x20)
+		v247 = uint32(v246)
+		v248 = v3 >> uint32(0x1)
+		v249 = v248
+	b24:
+		v250 = v249 << uint32(0x1)
+		v251 = v250 < v4
+		if !v251 {
+			goto b34
+		}
+		v252 = uint64(v249)
+		v253 = v5 + v252
+		v254 = uint32(v253)
+		v255 = v253 >> uint32(0x20)
+		v256 = uint32(v255)
+		v257 = uint32(v0)
+		v258 = v6 + v257
+		v259 = uint64(v245)
+		v260 = uint64(v247)
+		v261 = v260 << uint32(0x20)
+		v262 = v259 | v261
+		v263 = uint64(v254)
+		v264 = uint64(v256)
+		v265 = v264 << uint32(0x20)
+		v266 = v263 | v265
+		v267 = uint32(v266)
+		v268 = v266 >> uint32(0x20)
+		v269 = uint32(v268)
+		v270 = uint32(v262)
+		v271 = v262 >> uint32(0x20)
+		v272 = uint32(v271)
+		v273 = uint64(v267)
+		v274 = v273 * uint64(0xd2511f53)
+		v275 = uint64(v258)
+		v276 = v275 * uint64(0xcd9e8d57)
+		v277 = v269 ^ v270
+		v278 = v276 >> uint32(0x20)
+		v279 = uint32(v278)
+		v280 = v277 ^ v279
+		v281 = uint32(v276)
+		v282 = v274 >> uint32(0x20)
+		v283 = uint32(v282)
+		v284 = v272 ^ v283
+		v285 = uint32(v274)
+		v286 = v270 + uint32(0x9e3779b9)
+		v287 = v272 + uint32(0xbb67ae85)
+		v288 = uint64(v280)
+		v289 = v288 * uint64(0xd2511f53)
+		v290 = uint64(v284)
+		v291 = v290 * uint64(0xcd9e8d57)
+		v292 = v281 ^ v286
+		v293 = v291 >> uint32(0x20)
+		v294 = uint32(v293)
+		v295 = v292 ^ v294
+		v296 = uint32(v291)
+		v297 = v285 ^ v287
+		v298 = v289 >> uint32(0x20)
+		v299 = uint32(v298)
+		v300 = v297 ^ v299
+		v301 = uint32(v289)
+		v302 = v270 + uint32(0x3c6ef372)
+		v303 = v272 + uint32(0x76cf5d0a)
+		v304 = uint64(v295)
+		v305 = v304 * uint64(0xd2511f53)
+		v306 = uint64(v300)
+		v307 = v306 * uint64(0xcd9e8d57)
+		v308 = v296 ^ v302
+		v309 = v307 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v308 ^ v310
+		v312 = uint32(v307)
+		v313 = v301 ^ v303
+		v314 = v305 >> uint32(0x20)
+		v315 = uint32(v314)
+		v316 = v313 ^ v315
+		v317 = uint32(v305)
+		v318 = v270 + uint32(0xdaa66d2b)
+		v319 = v272 + uint32(0x32370b8f)
+		v320 = uint64(v311)
+		v321 = v320 * uint64(0xd2511f53)
+		v322 = uint64(v316)
+		v323 = v322 * uint64(0xcd9e8d57)
+		v324 = v312 ^ v318
+		v325 = v323 >> uint32(0x20)
+		v326 = uint32(v325)
+		v327 = v324 ^ v326
+		v328 = uint32(v323)
+		v329 = v317 ^ v319
+		v330 = v321 >> uint32(0x20)
+		v331 = uint32(v330)
+		v332 = v329 ^ v331
+		v333 = uint32(v321)
+		v334 = v270 + uint32(0x78dde6e4)
+		v335 = v272 + uint32(0xed9eba14)
+		v336 = uint64(v327)
+		v337 = v336 * uint64(0xd2511f53)
+		v338 = uint64(v332)
+		v339 = v338 * uint64(0xcd9e8d57)
+		v340 = v328 ^ v334
+		v341 = v339 >> uint32(0x20)
+		v342 = uint32(v341)
+		v343 = v340 ^ v342
+		v344 = uint32(v339)
+		v345 = v333 ^ v335
+		v346 = v337 >> uint32(0x20)
+		v347 = uint32(v346)
+		v348 = v345 ^ v347
+		v349 = uint32(v337)
+		v350 = v270 + uint32(0x1715609d)
+		v351 = v272 + uint32(0xa9066899)
+		v352 = uint64(v343)
+		v353 = v352 * uint64(0xd2511f53)
+		v354 = uint64(v348)
+		v355 = v354 * uint64(0xcd9e8d57)
+		v356 = v344 ^ v350
+		v357 = v355 >> uint32(0x20)
+		v358 = uint32(v357)
+		v359 = v356 ^ v358
+		v360 = uint32(v355)
+		v361 = v349 ^ v351
+		v362 = v353 >> uint32(0x20)
+		v363 = uint32(v362)
+		v364 = v361 ^ v363
+		v365 = uint32(v353)
+		v366 = v270 + uint32(0xb54cda56)
+		v367 = v272 + uint32(0x646e171e)
+		v368 = uint64(v359)
+		v369 = v368 * uint64(0xd2511f53)
+		v370 = uint64(v364)
+		v371 = v370 * uint64(0xcd9e8d57)
+		v372 = v360 ^ v366
+		v373 = v371 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v371)
+		v377 = v365 ^ v367
+		v378 = v369 >> uint32(0x20)
+		v379 = uint32(v378)
+		v380 = v377 ^ v379
+		v381 = uint32(v369)
+		v382 = v270 + uint32(0x5384540f)
+		v383 = v272 + uint32(0x1fd5c5a3)
+		v384 = uint64(v375)
+		v385 = v384 * uint64(0xd2511f53)
+		v386 = uint64(v380)
+		v387 = v386 * uint64(0xcd9e8d57)
+		v388 = v376 ^ v382
+		v389 = v387 >> uint32(0x20)
+		v390 = uint32(v389)
+		v391 = v388 ^ v390
+		v392 = uint32(v387)
+		v393 = v381 ^ v383
+		v394 = v385 >> uint32(0x20)
+		v395 = uint32(v394)
+		v396 = v393 ^ v395
+		v397 = uint32(v385)
+		v398 = v270 + uint32(0xf1bbcdc8)
+		v399 = v272 + uint32(0xdb3d7428)
+		v400 = uint64(v391)
+		v401 = v400 * uint64(0xd2511f53)
+		v402 = uint64(v396)
+		v403 = v402 * uint64(0xcd9e8d57)
+		v404 = v392 ^ v398
+		v405 = v403 >> uint32(0x20)
+		v406 = uint32(v405)
+		v407 = v404 ^ v406
+		v408 = uint32(v403)
+		v409 = v397 ^ v399
+		v410 = v401 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v409 ^ v411
+		v413 = uint32(v401)
+		v414 = v270 + uint32(0x8ff34781)
+		v415 = v272 + uint32(0x96a522ad)
+		v416 = uint64(v407)
+		v417 = v416 * uint64(0xd2511f53)
+		v418 = uint64(v412)
+		v419 = v418 * uint64(0xcd9e8d57)
+		v420 = v408 ^ v414
+		v421 = v419 >> uint32(0x20)
+		v422 = uint32(v421)
+		v423 = v420 ^ v422
+		v424 = uint32(v419)
+		v425 = v413 ^ v415
+		v426 = v417 >> uint32(0x20)
+		v427 = uint32(v426)
+		v428 = v425 ^ v427
+		v429 = uint32(v417)
+		v430 = uint64(v423)
+		v431 = v430 << uint32(0x20)
+		v432 = uint64(v424)
+		v433 = v431 | v432
+		v434 = v433 % v8
+		v435 = v7 + v434
+		v436 = uint64(v428)
+		v437 = v436 << uint32(0x20)
+		v438 = uint64(v429)
+		v439 = v437 | v438
+		v440 = v439 % v8
+		v441 = v7 + v440
+		v442 = v250 < v3
+		if !v442 {
+			goto b27
+		}
+		goto b28
+	b27:
+		v443 = v250 - v3
+		v444 = uint64(v443)
+		v445 = v444 * v9
+		v446 = v445 + v0
+		v447 = v446 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m1, v447)) = v435
+	b28:
+		v449 = v250 + uint32(0x1)
+		v450 = v449 < v3
+		if !v450 {
+			goto b30
+		}
+		goto b33
+	b30:
+		v451 = v449 < v4
+		if !v451 {
+			goto b32
+		}
+		v452 = v449 - v3
+		v453 = uint64(v452)
+		v454 = v453 * v9
+		v455 = v454 + v0
+		v456 = v455 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m1, v456)) = v441
+		goto b33
+	b32:
+	b33:
+		v458 = v249 + uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v249 = v458
 		goto b24
 	b34:
 	b35:
@@ -8064,23 +16763,23 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v9, v10, v15, v16, v19, v20, v212, v213, v214, v217, v223, v224, v225, v228, v234, v235 bool
-	var v236, v239, v245, v246, v247, v250 bool
-	var v1, v2, v3, v4, v12, v13, v14, v18, v22, v23, v24, v25, v26, v27, v28, v31 uint32
-	var v33, v34, v36, v45, v47, v48, v50, v55, v57, v58, v59, v61, v62, v63, v64, v65 uint32
-	var v70, v72, v73, v74, v75, v77, v78, v79, v80, v81, v86, v88, v89, v90, v91, v93 uint32
-	var v94, v95, v96, v97, v102, v104, v105, v106, v107, v109, v110, v111, v112, v113, v118, v120 uint32
-	var v121, v122, v123, v125, v126, v127, v128, v129, v134, v136, v137, v138, v139, v141, v142, v143 uint32
-	var v144, v145, v150, v152, v153, v154, v155, v157, v158, v159, v160, v161, v166, v168, v169, v170 uint32
-	var v171, v173, v174, v175, v176, v177, v182, v184, v185, v186, v187, v189, v190, v191, v192, v193 uint32
-	var v198, v200, v201, v202, v203, v205, v206, v207, v208, v218, v220, v229, v231, v240, v242, v251 uint32
-	var v0, v5, v6, v7, v29, v30, v32, v35, v37, v38, v39, v40, v41, v42, v43, v44 uint64
-	var v46, v49, v51, v52, v53, v54, v56, v60, v66, v67, v68, v69, v71, v76, v82, v83 uint64
-	var v84, v85, v87, v92, v98, v99, v100, v101, v103, v108, v114, v115, v116, v117, v119, v124 uint64
-	var v130, v131, v132, v133, v135, v140, v146, v147, v148, v149, v151, v156, v162, v163, v164, v165 uint64
-	var v167, v172, v178, v179, v180, v181, v183, v188, v194, v195, v196, v197, v199, v204, v209, v210 uint64
-	var v211, v221, v222, v232, v233, v243, v244 uint64
-	var v8, v215, v216, v226, v227, v237, v238, v248, v249 float32
+	var v9, v10, v15, v16, v19, v20, v210, v211, v212, v215, v221, v222, v223, v226, v232, v233 bool
+	var v234, v237, v243, v244, v245, v248 bool
+	var v1, v2, v3, v4, v12, v13, v14, v18, v22, v23, v24, v25, v26, v29, v31, v32 uint32
+	var v34, v43, v45, v46, v48, v53, v55, v56, v57, v59, v60, v61, v62, v63, v68, v70 uint32
+	var v71, v72, v73, v75, v76, v77, v78, v79, v84, v86, v87, v88, v89, v91, v92, v93 uint32
+	var v94, v95, v100, v102, v103, v104, v105, v107, v108, v109, v110, v111, v116, v118, v119, v120 uint32
+	var v121, v123, v124, v125, v126, v127, v132, v134, v135, v136, v137, v139, v140, v141, v142, v143 uint32
+	var v148, v150, v151, v152, v153, v155, v156, v157, v158, v159, v164, v166, v167, v168, v169, v171 uint32
+	var v172, v173, v174, v175, v180, v182, v183, v184, v185, v187, v188, v189, v190, v191, v196, v198 uint32
+	var v199, v200, v201, v203, v204, v205, v206, v216, v218, v227, v229, v238, v240, v249 uint32
+	var v0, v5, v6, v7, v27, v28, v30, v33, v35, v36, v37, v38, v39, v40, v41, v42 uint64
+	var v44, v47, v49, v50, v51, v52, v54, v58, v64, v65, v66, v67, v69, v74, v80, v81 uint64
+	var v82, v83, v85, v90, v96, v97, v98, v99, v101, v106, v112, v113, v114, v115, v117, v122 uint64
+	var v128, v129, v130, v131, v133, v138, v144, v145, v146, v147, v149, v154, v160, v161, v162, v163 uint64
+	var v165, v170, v176, v177, v178, v179, v181, v186, v192, v193, v194, v195, v197, v202, v207, v208 uint64
+	var v209, v219, v220, v230, v231, v241, v242 uint64
+	var v8, v213, v214, v224, v225, v235, v236, v246, v247 float32
 	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 44))
@@ -8089,13 +16788,9 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v8 = *(*float32)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 254; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v9 = v2 == uint32(0x0)
@@ -8121,303 +16816,650 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v22 = v18 / v4
-		v23 = v22 * v4
-		v24 = v18 - v23
-		v25 = v22 * v3
-		v26 = v18 * v3
-		v27 = v14 - v26
-		v28 = v25 + v27
-		v29 = uint64(v28)
-		v30 = v5 + v29
+		v23 = v18 % v4
+		v24 = v22 * v3
+		v25 = v14 % v3
+		v26 = v24 + v25
+		v27 = uint64(v26)
+		v28 = v5 + v27
+		v29 = uint32(v28)
+		v30 = v28 >> uint32(0x20)
 		v31 = uint32(v30)
-		v32 = v30 >> uint32(0x20)
-		v33 = uint32(v32)
-		v34 = uint32(v6)
-		v35 = v6 >> uint32(0x20)
-		v36 = uint32(v35)
-		v37 = uint64(v34)
-		v38 = uint64(v36)
-		v39 = v38 << uint32(0x20)
-		v40 = v37 | v39
-		v41 = uint64(v31)
-		v42 = uint64(v33)
-		v43 = v42 << uint32(0x20)
-		v44 = v41 | v43
+		v32 = uint32(v6)
+		v33 = v6 >> uint32(0x20)
+		v34 = uint32(v33)
+		v35 = uint64(v32)
+		v36 = uint64(v34)
+		v37 = v36 << uint32(0x20)
+		v38 = v35 | v37
+		v39 = uint64(v29)
+		v40 = uint64(v31)
+		v41 = v40 << uint32(0x20)
+		v42 = v39 | v41
+		v43 = uint32(v42)
+		v44 = v42 >> uint32(0x20)
 		v45 = uint32(v44)
-		v46 = v44 >> uint32(0x20)
-		v47 = uint32(v46)
-		v48 = uint32(v40)
-		v49 = v40 >> uint32(0x20)
-		v50 = uint32(v49)
-		v51 = uint64(v45)
-		v52 = v51 * uint64(0xd2511f53)
-		v53 = uint64(v24)
-		v54 = v53 * uint64(0xcd9e8d57)
-		v55 = v47 ^ v48
-		v56 = v54 >> uint32(0x20)
-		v57 = uint32(v56)
-		v58 = v55 ^ v57
-		v59 = uint32(v54)
-		v60 = v52 >> uint32(0x20)
-		v61 = uint32(v60)
-		v62 = v50 ^ v61
-		v63 = uint32(v52)
-		v64 = v48 + uint32(0x9e3779b9)
-		v65 = v50 + uint32(0xbb67ae85)
-		v66 = uint64(v58)
-		v67 = v66 * uint64(0xd2511f53)
-		v68 = uint64(v62)
-		v69 = v68 * uint64(0xcd9e8d57)
-		v70 = v59 ^ v64
-		v71 = v69 >> uint32(0x20)
-		v72 = uint32(v71)
-		v73 = v70 ^ v72
-		v74 = uint32(v69)
-		v75 = v63 ^ v65
-		v76 = v67 >> uint32(0x20)
-		v77 = uint32(v76)
-		v78 = v75 ^ v77
-		v79 = uint32(v67)
-		v80 = v48 + uint32(0x3c6ef372)
-		v81 = v50 + uint32(0x76cf5d0a)
-		v82 = uint64(v73)
-		v83 = v82 * uint64(0xd2511f53)
-		v84 = uint64(v78)
-		v85 = v84 * uint64(0xcd9e8d57)
-		v86 = v74 ^ v80
-		v87 = v85 >> uint32(0x20)
-		v88 = uint32(v87)
-		v89 = v86 ^ v88
-		v90 = uint32(v85)
-		v91 = v79 ^ v81
-		v92 = v83 >> uint32(0x20)
-		v93 = uint32(v92)
-		v94 = v91 ^ v93
-		v95 = uint32(v83)
-		v96 = v48 + uint32(0xdaa66d2b)
-		v97 = v50 + uint32(0x32370b8f)
-		v98 = uint64(v89)
-		v99 = v98 * uint64(0xd2511f53)
-		v100 = uint64(v94)
-		v101 = v100 * uint64(0xcd9e8d57)
-		v102 = v90 ^ v96
-		v103 = v101 >> uint32(0x20)
-		v104 = uint32(v103)
-		v105 = v102 ^ v104
-		v106 = uint32(v101)
-		v107 = v95 ^ v97
-		v108 = v99 >> uint32(0x20)
-		v109 = uint32(v108)
-		v110 = v107 ^ v109
-		v111 = uint32(v99)
-		v112 = v48 + uint32(0x78dde6e4)
-		v113 = v50 + uint32(0xed9eba14)
-		v114 = uint64(v105)
-		v115 = v114 * uint64(0xd2511f53)
-		v116 = uint64(v110)
-		v117 = v116 * uint64(0xcd9e8d57)
-		v118 = v106 ^ v112
-		v119 = v117 >> uint32(0x20)
-		v120 = uint32(v119)
-		v121 = v118 ^ v120
-		v122 = uint32(v117)
-		v123 = v111 ^ v113
-		v124 = v115 >> uint32(0x20)
-		v125 = uint32(v124)
-		v126 = v123 ^ v125
-		v127 = uint32(v115)
-		v128 = v48 + uint32(0x1715609d)
-		v129 = v50 + uint32(0xa9066899)
-		v130 = uint64(v121)
-		v131 = v130 * uint64(0xd2511f53)
-		v132 = uint64(v126)
-		v133 = v132 * uint64(0xcd9e8d57)
-		v134 = v122 ^ v128
-		v135 = v133 >> uint32(0x20)
-		v136 = uint32(v135)
-		v137 = v134 ^ v136
-		v138 = uint32(v133)
-		v139 = v127 ^ v129
-		v140 = v131 >> uint32(0x20)
-		v141 = uint32(v140)
-		v142 = v139 ^ v141
-		v143 = uint32(v131)
-		v144 = v48 + uint32(0xb54cda56)
-		v145 = v50 + uint32(0x646e171e)
-		v146 = uint64(v137)
-		v147 = v146 * uint64(0xd2511f53)
-		v148 = uint64(v142)
-		v149 = v148 * uint64(0xcd9e8d57)
-		v150 = v138 ^ v144
-		v151 = v149 >> uint32(0x20)
-		v152 = uint32(v151)
-		v153 = v150 ^ v152
-		v154 = uint32(v149)
-		v155 = v143 ^ v145
-		v156 = v147 >> uint32(0x20)
-		v157 = uint32(v156)
-		v158 = v155 ^ v157
-		v159 = uint32(v147)
-		v160 = v48 + uint32(0x5384540f)
-		v161 = v50 + uint32(0x1fd5c5a3)
-		v162 = uint64(v153)
-		v163 = v162 * uint64(0xd2511f53)
-		v164 = uint64(v158)
-		v165 = v164 * uint64(0xcd9e8d57)
-		v166 = v154 ^ v160
-		v167 = v165 >> uint32(0x20)
-		v168 = uint32(v167)
-		v169 = v166 ^ v168
-		v170 = uint32(v165)
-		v171 = v159 ^ v161
-		v172 = v163 >> uint32(0x20)
-		v173 = uint32(v172)
-		v174 = v171 ^ v173
-		v175 = uint32(v163)
-		v176 = v48 + uint32(0xf1bbcdc8)
-		v177 = v50 + uint32(0xdb3d7428)
-		v178 = uint64(v169)
-		v179 = v178 * uint64(0xd2511f53)
-		v180 = uint64(v174)
-		v181 = v180 * uint64(0xcd9e8d57)
-		v182 = v170 ^ v176
-		v183 = v181 >> uint32(0x20)
-		v184 = uint32(v183)
-		v185 = v182 ^ v184
-		v186 = uint32(v181)
-		v187 = v175 ^ v177
-		v188 = v179 >> uint32(0x20)
-		v189 = uint32(v188)
-		v190 = v187 ^ v189
-		v191 = uint32(v179)
-		v192 = v48 + uint32(0x8ff34781)
-		v193 = v50 + uint32(0x96a522ad)
-		v194 = uint64(v185)
-		v195 = v194 * uint64(0xd2511f53)
-		v196 = uint64(v190)
-		v197 = v196 * uint64(0xcd9e8d57)
-		v198 = v186 ^ v192
-		v199 = v197 >> uint32(0x20)
-		v200 = uint32(v199)
-		v201 = v198 ^ v200
-		v202 = uint32(v197)
-		v203 = v191 ^ v193
-		v204 = v195 >> uint32(0x20)
-		v205 = uint32(v204)
-		v206 = v203 ^ v205
-		v207 = uint32(v195)
-		v208 = v14 * v2
-		v209 = uint64(v208)
-		v210 = uint64(v1)
-		v211 = v209 - v210
-		v212 = uint32(0x0) < v2
-		if !v212 {
+		v46 = uint32(v38)
+		v47 = v38 >> uint32(0x20)
+		v48 = uint32(v47)
+		v49 = uint64(v43)
+		v50 = v49 * uint64(0xd2511f53)
+		v51 = uint64(v23)
+		v52 = v51 * uint64(0xcd9e8d57)
+		v53 = v45 ^ v46
+		v54 = v52 >> uint32(0x20)
+		v55 = uint32(v54)
+		v56 = v53 ^ v55
+		v57 = uint32(v52)
+		v58 = v50 >> uint32(0x20)
+		v59 = uint32(v58)
+		v60 = v48 ^ v59
+		v61 = uint32(v50)
+		v62 = v46 + uint32(0x9e3779b9)
+		v63 = v48 + uint32(0xbb67ae85)
+		v64 = uint64(v56)
+		v65 = v64 * uint64(0xd2511f53)
+		v66 = uint64(v60)
+		v67 = v66 * uint64(0xcd9e8d57)
+		v68 = v57 ^ v62
+		v69 = v67 >> uint32(0x20)
+		v70 = uint32(v69)
+		v71 = v68 ^ v70
+		v72 = uint32(v67)
+		v73 = v61 ^ v63
+		v74 = v65 >> uint32(0x20)
+		v75 = uint32(v74)
+		v76 = v73 ^ v75
+		v77 = uint32(v65)
+		v78 = v46 + uint32(0x3c6ef372)
+		v79 = v48 + uint32(0x76cf5d0a)
+		v80 = uint64(v71)
+		v81 = v80 * uint64(0xd2511f53)
+		v82 = uint64(v76)
+		v83 = v82 * uint64(0xcd9e8d57)
+		v84 = v72 ^ v78
+		v85 = v83 >> uint32(0x20)
+		v86 = uint32(v85)
+		v87 = v84 ^ v86
+		v88 = uint32(v83)
+		v89 = v77 ^ v79
+		v90 = v81 >> uint32(0x20)
+		v91 = uint32(v90)
+		v92 = v89 ^ v91
+		v93 = uint32(v81)
+		v94 = v46 + uint32(0xdaa66d2b)
+		v95 = v48 + uint32(0x32370b8f)
+		v96 = uint64(v87)
+		v97 = v96 * uint64(0xd2511f53)
+		v98 = uint64(v92)
+		v99 = v98 * uint64(0xcd9e8d57)
+		v100 = v88 ^ v94
+		v101 = v99 >> uint32(0x20)
+		v102 = uint32(v101)
+		v103 = v100 ^ v102
+		v104 = uint32(v99)
+		v105 = v93 ^ v95
+		v106 = v97 >> uint32(0x20)
+		v107 = uint32(v106)
+		v108 = v105 ^ v107
+		v109 = uint32(v97)
+		v110 = v46 + uint32(0x78dde6e4)
+		v111 = v48 + uint32(0xed9eba14)
+		v112 = uint64(v103)
+		v113 = v112 * uint64(0xd2511f53)
+		v114 = uint64(v108)
+		v115 = v114 * uint64(0xcd9e8d57)
+		v116 = v104 ^ v110
+		v117 = v115 >> uint32(0x20)
+		v118 = uint32(v117)
+		v119 = v116 ^ v118
+		v120 = uint32(v115)
+		v121 = v109 ^ v111
+		v122 = v113 >> uint32(0x20)
+		v123 = uint32(v122)
+		v124 = v121 ^ v123
+		v125 = uint32(v113)
+		v126 = v46 + uint32(0x1715609d)
+		v127 = v48 + uint32(0xa9066899)
+		v128 = uint64(v119)
+		v129 = v128 * uint64(0xd2511f53)
+		v130 = uint64(v124)
+		v131 = v130 * uint64(0xcd9e8d57)
+		v132 = v120 ^ v126
+		v133 = v131 >> uint32(0x20)
+		v134 = uint32(v133)
+		v135 = v132 ^ v134
+		v136 = uint32(v131)
+		v137 = v125 ^ v127
+		v138 = v129 >> uint32(0x20)
+		v139 = uint32(v138)
+		v140 = v137 ^ v139
+		v141 = uint32(v129)
+		v142 = v46 + uint32(0xb54cda56)
+		v143 = v48 + uint32(0x646e171e)
+		v144 = uint64(v135)
+		v145 = v144 * uint64(0xd2511f53)
+		v146 = uint64(v140)
+		v147 = v146 * uint64(0xcd9e8d57)
+		v148 = v136 ^ v142
+		v149 = v147 >> uint32(0x20)
+		v150 = uint32(v149)
+		v151 = v148 ^ v150
+		v152 = uint32(v147)
+		v153 = v141 ^ v143
+		v154 = v145 >> uint32(0x20)
+		v155 = uint32(v154)
+		v156 = v153 ^ v155
+		v157 = uint32(v145)
+		v158 = v46 + uint32(0x5384540f)
+		v159 = v48 + uint32(0x1fd5c5a3)
+		v160 = uint64(v151)
+		v161 = v160 * uint64(0xd2511f53)
+		v162 = uint64(v156)
+		v163 = v162 * uint64(0xcd9e8d57)
+		v164 = v152 ^ v158
+		v165 = v163 >> uint32(0x20)
+		v166 = uint32(v165)
+		v167 = v164 ^ v166
+		v168 = uint32(v163)
+		v169 = v157 ^ v159
+		v170 = v161 >> uint32(0x20)
+		v171 = uint32(v170)
+		v172 = v169 ^ v171
+		v173 = uint32(v161)
+		v174 = v46 + uint32(0xf1bbcdc8)
+		v175 = v48 + uint32(0xdb3d7428)
+		v176 = uint64(v167)
+		v177 = v176 * uint64(0xd2511f53)
+		v178 = uint64(v172)
+		v179 = v178 * uint64(0xcd9e8d57)
+		v180 = v168 ^ v174
+		v181 = v179 >> uint32(0x20)
+		v182 = uint32(v181)
+		v183 = v180 ^ v182
+		v184 = uint32(v179)
+		v185 = v173 ^ v175
+		v186 = v177 >> uint32(0x20)
+		v187 = uint32(v186)
+		v188 = v185 ^ v187
+		v189 = uint32(v177)
+		v190 = v46 + uint32(0x8ff34781)
+		v191 = v48 + uint32(0x96a522ad)
+		v192 = uint64(v183)
+		v193 = v192 * uint64(0xd2511f53)
+		v194 = uint64(v188)
+		v195 = v194 * uint64(0xcd9e8d57)
+		v196 = v184 ^ v190
+		v197 = v195 >> uint32(0x20)
+		v198 = uint32(v197)
+		v199 = v196 ^ v198
+		v200 = uint32(v195)
+		v201 = v189 ^ v191
+		v202 = v193 >> uint32(0x20)
+		v203 = uint32(v202)
+		v204 = v201 ^ v203
+		v205 = uint32(v193)
+		v206 = v14 * v2
+		v207 = uint64(v206)
+		v208 = uint64(v1)
+		v209 = v207 - v208
+		v210 = uint32(0x0) < v2
+		if !v210 {
 			goto b6
 		}
-		v213 = int64(v211) < int64(0)
-		if !v213 {
+		v211 = int64(v209) < int64(0)
+		if !v211 {
 			goto b3
 		}
 		goto b7
 	b3:
-		v214 = int64(v211) < int64(v7)
-		if !v214 {
+		v212 = int64(v209) < int64(v7)
+		if !v212 {
 			goto b5
 		}
-		v215 = float32(v201)
+		v213 = float32(v199)
+		v214 = float32(v213*float32(0x1p-32)) + float32(0x1p-33)
+		v215 = v214 < v8
+		if v216 = uint32(0x0); v215 {
+			v216 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v209)) = uint8(v216)
+		goto b7
+	b5:
+		goto b7
+	b6:
+	b7:
+		v218 = v206 + uint32(0x1)
+		v219 = uint64(v218)
+		v220 = v219 - v208
+		v221 = uint32(0x1) < v2
+		if !v221 {
+			goto b13
+		}
+		v222 = int64(v220) < int64(0)
+		if !v222 {
+			goto b10
+		}
+		goto b14
+	b10:
+		v223 = int64(v220) < int64(v7)
+		if !v223 {
+			goto b12
+		}
+		v224 = float32(v200)
+		v225 = float32(v224*float32(0x1p-32)) + float32(0x1p-33)
+		v226 = v225 < v8
+		if v227 = uint32(0x0); v226 {
+			v227 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v220)) = uint8(v227)
+		goto b14
+	b12:
+		goto b14
+	b13:
+	b14:
+		v229 = v206 + uint32(0x2)
+		v230 = uint64(v229)
+		v231 = v230 - v208
+		v232 = uint32(0x2) < v2
+		if !v232 {
+			goto b20
+		}
+		v233 = int64(v231) < int64(0)
+		if !v233 {
+			goto b17
+		}
+		goto b21
+	b17:
+		v234 = int64(v231) < int64(v7)
+		if !v234 {
+			goto b19
+		}
+		v235 = float32(v204)
+		v236 = float32(v235*float32(0x1p-32)) + float32(0x1p-33)
+		v237 = v236 < v8
+		if v238 = uint32(0x0); v237 {
+			v238 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v231)) = uint8(v238)
+		goto b21
+	b19:
+		goto b21
+	b20:
+	b21:
+		v240 = v206 + uint32(0x3)
+		v241 = uint64(v240)
+		v242 = v241 - v208
+		v243 = uint32(0x3) < v2
+		if !v243 {
+			goto b27
+		}
+		v244 = int64(v242) < int64(0)
+		if !v244 {
+			goto b24
+		}
+		goto b28
+	b24:
+		v245 = int64(v242) < int64(v7)
+		if !v245 {
+			goto b26
+		}
+		v246 = float32(v205)
+		v247 = float32(v246*float32(0x1p-32)) + float32(0x1p-33)
+		v248 = v247 < v8
+		if v249 = uint32(0x0); v248 {
+			v249 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v242)) = uint8(v249)
+		goto b28
+	b26:
+		goto b28
+	b27:
+	b28:
+		continue
+	}
+}
+
+// lockstepPortableFast_pytorch_dropout is the kernel pytorch_dropout, for items lo to hi-1.
+func lockstepPortableFast_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v201, v202, v203, v206, v212, v213, v214, v217, v223, v224, v225, v228, v234, v235, v236, v239 bool
+	var v1, v2, v3, v4, v9, v10, v11, v12, v13, v14, v15, v16, v17, v20, v22, v23 uint32
+	var v25, v34, v36, v37, v39, v44, v46, v47, v48, v50, v51, v52, v53, v54, v59, v61 uint32
+	var v62, v63, v64, v66, v67, v68, v69, v70, v75, v77, v78, v79, v80, v82, v83, v84 uint32
+	var v85, v86, v91, v93, v94, v95, v96, v98, v99, v100, v101, v102, v107, v109, v110, v111 uint32
+	var v112, v114, v115, v116, v117, v118, v123, v125, v126, v127, v128, v130, v131, v132, v133, v134 uint32
+	var v139, v141, v142, v143, v144, v146, v147, v148, v149, v150, v155, v157, v158, v159, v160, v162 uint32
+	var v163, v164, v165, v166, v171, v173, v174, v175, v176, v178, v179, v180, v181, v182, v187, v189 uint32
+	var v190, v191, v192, v194, v195, v196, v197, v207, v209, v218, v220, v229, v231, v240 uint32
+	var v0, v5, v6, v7, v18, v19, v21, v24, v26, v27, v28, v29, v30, v31, v32, v33 uint64
+	var v35, v38, v40, v41, v42, v43, v45, v49, v55, v56, v57, v58, v60, v65, v71, v72 uint64
+	var v73, v74, v76, v81, v87, v88, v89, v90, v92, v97, v103, v104, v105, v106, v108, v113 uint64
+	var v119, v120, v121, v122, v124, v129, v135, v136, v137, v138, v140, v145, v151, v152, v153, v154 uint64
+	var v156, v161, v167, v168, v169, v170, v172, v177, v183, v184, v185, v186, v188, v193, v198, v199 uint64
+	var v200, v210, v211, v221, v222, v232, v233 uint64
+	var v8, v204, v205, v215, v216, v226, v227, v237, v238 float32
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 44))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v8 = *(*float32)(lockstepUnsafe.Add(m0, 48))
+	reciprocal56 := c.Reciprocal(56)
+	reciprocal64 := c.Reciprocal(64)
+	reciprocal72 := c.Reciprocal(72)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v9 = uint32(reciprocal56.Divide(uint64(v1)))
+		_ = v2
+		v10 = uint32(v0)
+		v11 = v9 + v10
+		v12 = uint32(reciprocal64.Divide(uint64(v11)))
+		_ = v3
+		v13 = uint32(reciprocal72.Divide(uint64(v12)))
+		_ = v4
+		v14 = v12 - uint32(reciprocal72.Divide(uint64(v12)))*v4
+		v15 = v13 * v3
+		v16 = v11 - uint32(reciprocal64.Divide(uint64(v11)))*v3
+		v17 = v15 + v16
+		v18 = uint64(v17)
+		v19 = v5 + v18
+		v20 = uint32(v19)
+		v21 = v19 >> uint32(0x20)
+		v22 = uint32(v21)
+		v23 = uint32(v6)
+		v24 = v6 >> uint32(0x20)
+		v25 = uint32(v24)
+		v26 = uint64(v23)
+		v27 = uint64(v25)
+		v28 = v27 << uint32(0x20)
+		v29 = v26 | v28
+		v30 = uint64(v20)
+		v31 = uint64(v22)
+		v32 = v31 << uint32(0x20)
+		v33 = v30 | v32
+		v34 = uint32(v33)
+		v35 = v33 >> uint32(0x20)
+		v36 = uint32(v35)
+		v37 = uint32(v29)
+		v38 = v29 >> uint32(0x20)
+		v39 = uint32(v38)
+		v40 = uint64(v34)
+		v41 = v40 * uint64(0xd2511f53)
+		v42 = uint64(v14)
+		v43 = v42 * uint64(0xcd9e8d57)
+		v44 = v36 ^ v37
+		v45 = v43 >> uint32(0x20)
+		v46 = uint32(v45)
+		v47 = v44 ^ v46
+		v48 = uint32(v43)
+		v49 = v41 >> uint32(0x20)
+		v50 = uint32(v49)
+		v51 = v39 ^ v50
+		v52 = uint32(v41)
+		v53 = v37 + uint32(0x9e3779b9)
+		v54 = v39 + uint32(0xbb67ae85)
+		v55 = uint64(v47)
+		v56 = v55 * uint64(0xd2511f53)
+		v57 = uint64(v51)
+		v58 = v57 * uint64(0xcd9e8d57)
+		v59 = v48 ^ v53
+		v60 = v58 >> uint32(0x20)
+		v61 = uint32(v60)
+		v62 = v59 ^ v61
+		v63 = uint32(v58)
+		v64 = v52 ^ v54
+		v65 = v56 >> uint32(0x20)
+		v66 = uint32(v65)
+		v67 = v64 ^ v66
+		v68 = uint32(v56)
+		v69 = v37 + uint32(0x3c6ef372)
+		v70 = v39 + uint32(0x76cf5d0a)
+		v71 = uint64(v62)
+		v72 = v71 * uint64(0xd2511f53)
+		v73 = uint64(v67)
+		v74 = v73 * uint64(0xcd9e8d57)
+		v75 = v63 ^ v69
+		v76 = v74 >> uint32(0x20)
+		v77 = uint32(v76)
+		v78 = v75 ^ v77
+		v79 = uint32(v74)
+		v80 = v68 ^ v70
+		v81 = v72 >> uint32(0x20)
+		v82 = uint32(v81)
+		v83 = v80 ^ v82
+		v84 = uint32(v72)
+		v85 = v37 + uint32(0xdaa66d2b)
+		v86 = v39 + uint32(0x32370b8f)
+		v87 = uint64(v78)
+		v88 = v87 * uint64(0xd2511f53)
+		v89 = uint64(v83)
+		v90 = v89 * uint64(0xcd9e8d57)
+		v91 = v79 ^ v85
+		v92 = v90 >> uint32(0x20)
+		v93 = uint32(v92)
+		v94 = v91 ^ v93
+		v95 = uint32(v90)
+		v96 = v84 ^ v86
+		v97 = v88 >> uint32(0x20)
+		v98 = uint32(v97)
+		v99 = v96 ^ v98
+		v100 = uint32(v88)
+		v101 = v37 + uint32(0x78dde6e4)
+		v102 = v39 + uint32(0xed9eba14)
+		v103 = uint64(v94)
+		v104 = v103 * uint64(0xd2511f53)
+		v105 = uint64(v99)
+		v106 = v105 * uint64(0xcd9e8d57)
+		v107 = v95 ^ v101
+		v108 = v106 >> uint32(0x20)
+		v109 = uint32(v108)
+		v110 = v107 ^ v109
+		v111 = uint32(v106)
+		v112 = v100 ^ v102
+		v113 = v104 >> uint32(0x20)
+		v114 = uint32(v113)
+		v115 = v112 ^ v114
+		v116 = uint32(v104)
+		v117 = v37 + uint32(0x1715609d)
+		v118 = v39 + uint32(0xa9066899)
+		v119 = uint64(v110)
+		v120 = v119 * uint64(0xd2511f53)
+		v121 = uint64(v115)
+		v122 = v121 * uint64(0xcd9e8d57)
+		v123 = v111 ^ v117
+		v124 = v122 >> uint32(0x20)
+		v125 = uint32(v124)
+		v126 = v123 ^ v125
+		v127 = uint32(v122)
+		v128 = v116 ^ v118
+		v129 = v120 >> uint32(0x20)
+		v130 = uint32(v129)
+		v131 = v128 ^ v130
+		v132 = uint32(v120)
+		v133 = v37 + uint32(0xb54cda56)
+		v134 = v39 + uint32(0x646e171e)
+		v135 = uint64(v126)
+		v136 = v135 * uint64(0xd2511f53)
+		v137 = uint64(v131)
+		v138 = v137 * uint64(0xcd9e8d57)
+		v139 = v127 ^ v133
+		v140 = v138 >> uint32(0x20)
+		v141 = uint32(v140)
+		v142 = v139 ^ v141
+		v143 = uint32(v138)
+		v144 = v132 ^ v134
+		v145 = v136 >> uint32(0x20)
+		v146 = uint32(v145)
+		v147 = v144 ^ v146
+		v148 = uint32(v136)
+		v149 = v37 + uint32(0x5384540f)
+		v150 = v39 + uint32(0x1fd5c5a3)
+		v151 = uint64(v142)
+		v152 = v151 * uint64(0xd2511f53)
+		v153 = uint64(v147)
+		v154 = v153 * uint64(0xcd9e8d57)
+		v155 = v143 ^ v149
+		v156 = v154 >> uint32(0x20)
+		v157 = uint32(v156)
+		v158 = v155 ^ v157
+		v159 = uint32(v154)
+		v160 = v148 ^ v150
+		v161 = v152 >> uint32(0x20)
+		v162 = uint32(v161)
+		v163 = v160 ^ v162
+		v164 = uint32(v152)
+		v165 = v37 + uint32(0xf1bbcdc8)
+		v166 = v39 + uint32(0xdb3d7428)
+		v167 = uint64(v158)
+		v168 = v167 * uint64(0xd2511f53)
+		v169 = uint64(v163)
+		v170 = v169 * uint64(0xcd9e8d57)
+		v171 = v159 ^ v165
+		v172 = v170 >> uint32(0x20)
+		v173 = uint32(v172)
+		v174 = v171 ^ v173
+		v175 = uint32(v170)
+		v176 = v164 ^ v166
+		v177 = v168 >> uint32(0x20)
+		v178 = uint32(v177)
+		v179 = v176 ^ v178
+		v180 = uint32(v168)
+		v181 = v37 + uint32(0x8ff34781)
+		v182 = v39 + uint32(0x96a522ad)
+		v183 = uint64(v174)
+		v184 = v183 * uint64(0xd2511f53)
+		v185 = uint64(v179)
+		v186 = v185 * uint64(0xcd9e8d57)
+		v187 = v175 ^ v181
+		v188 = v186 >> uint32(0x20)
+		v189 = uint32(v188)
+		v190 = v187 ^ v189
+		v191 = uint32(v186)
+		v192 = v180 ^ v182
+		v193 = v184 >> uint32(0x20)
+		v194 = uint32(v193)
+		v195 = v192 ^ v194
+		v196 = uint32(v184)
+		v197 = v11 * v2
+		v198 = uint64(v197)
+		v199 = uint64(v1)
+		v200 = v198 - v199
+		v201 = uint32(0x0) < v2
+		if !v201 {
+			goto b6
+		}
+		v202 = int64(v200) < int64(0)
+		if !v202 {
+			goto b3
+		}
+		goto b7
+	b3:
+		v203 = int64(v200) < int64(v7)
+		if !v203 {
+			goto b5
+		}
+		v204 = float32(v190)
+		v205 = float32(v204*float32(0x1p-32)) + float32(0x1p-33)
+		v206 = v205 < v8
+		if v207 = uint32(0x0); v206 {
+			v207 = uint32(0x1)
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v200)) = uint8(v207)
+		goto b7
+	b5:
+		goto b7
+	b6:
+	b7:
+		v209 = v197 + uint32(0x1)
+		v210 = uint64(v209)
+		v211 = v210 - v199
+		v212 = uint32(0x1) < v2
+		if !v212 {
+			goto b13
+		}
+		v213 = int64(v211) < int64(0)
+		if !v213 {
+			goto b10
+		}
+		goto b14
+	b10:
+		v214 = int64(v211) < int64(v7)
+		if !v214 {
+			goto b12
+		}
+		v215 = float32(v191)
 		v216 = float32(v215*float32(0x1p-32)) + float32(0x1p-33)
 		v217 = v216 < v8
 		if v218 = uint32(0x0); v217 {
 			v218 = uint32(0x1)
 		}
 		*(*uint8)(lockstepUnsafe.Add(m1, v211)) = uint8(v218)
-		goto b7
-	b5:
-		goto b7
-	b6:
-	b7:
-		v220 = v208 + uint32(0x1)
+		goto b14
+	b12:
+		goto b14
+	b13:
+	b14:
+		v220 = v197 + uint32(0x2)
 		v221 = uint64(v220)
-		v222 = v221 - v210
-		v223 = uint32(0x1) < v2
+		v222 = v221 - v199
+		v223 = uint32(0x2) < v2
 		if !v223 {
-			goto b13
+			goto b20
 		}
 		v224 = int64(v222) < int64(0)
 		if !v224 {
-			goto b10
+			goto b17
 		}
-		goto b14
-	b10:
+		goto b21
+	b17:
 		v225 = int64(v222) < int64(v7)
 		if !v225 {
-			goto b12
+			goto b19
 		}
-		v226 = float32(v202)
+		v226 = float32(v195)
 		v227 = float32(v226*float32(0x1p-32)) + float32(0x1p-33)
 		v228 = v227 < v8
 		if v229 = uint32(0x0); v228 {
 			v229 = uint32(0x1)
 		}
 		*(*uint8)(lockstepUnsafe.Add(m1, v222)) = uint8(v229)
-		goto b14
-	b12:
-		goto b14
-	b13:
-	b14:
-		v231 = v208 + uint32(0x2)
+		goto b21
+	b19:
+		goto b21
+	b20:
+	b21:
+		v231 = v197 + uint32(0x3)
 		v232 = uint64(v231)
-		v233 = v232 - v210
-		v234 = uint32(0x2) < v2
+		v233 = v232 - v199
+		v234 = uint32(0x3) < v2
 		if !v234 {
-			goto b20
+			goto b27
 		}
 		v235 = int64(v233) < int64(0)
 		if !v235 {
-			goto b17
+			goto b24
 		}
-		goto b21
-	b17:
+		goto b28
+	b24:
 		v236 = int64(v233) < int64(v7)
 		if !v236 {
-			goto b19
+			goto b26
 		}
-		v237 = float32(v206)
+		v237 = float32(v196)
 		v238 = float32(v237*float32(0x1p-32)) + float32(0x1p-33)
 		v239 = v238 < v8
 		if v240 = uint32(0x0); v239 {
 			v240 = uint32(0x1)
 		}
 		*(*uint8)(lockstepUnsafe.Add(m1, v233)) = uint8(v240)
-		goto b21
-	b19:
-		goto b21
-	b20:
-	b21:
-		v242 = v208 + uint32(0x3)
-		v243 = uint64(v242)
-		v244 = v243 - v210
-		v245 = uint32(0x3) < v2
-		if !v245 {
-			goto b27
-		}
-		v246 = int64(v244) < int64(0)
-		if !v246 {
-			goto b24
-		}
-		goto b28
-	b24:
-		v247 = int64(v244) < int64(v7)
-		if !v247 {
-			goto b26
-		}
-		v248 = float32(v207)
-		v249 = float32(v248*float32(0x1p-32)) + float32(0x1p-33)
-		v250 = v249 < v8
-		if v251 = uint32(0x0); v250 {
-			v251 = uint32(0x1)
-		}
-		*(*uint8)(lockstepUnsafe.Add(m1, v244)) = uint8(v251)
 		goto b28
 	b26:
 		goto b28

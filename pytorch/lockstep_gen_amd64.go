@@ -10,36 +10,56 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_pytorch_float32.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float16.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_bfloat16.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float64.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_uint8.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int8.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int16.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int32.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int64.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_dropout.SetGenerations(0x75a58fb6d0baeac8, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float32.Add("avx2", lockstepAVX2_pytorch_float32, 4128, true)
-	lockstepVectors_pytorch_float32.Add("avx512", lockstepAVX512_pytorch_float32, 9536, true)
-	lockstepVectors_pytorch_float16.Add("avx2", lockstepAVX2_pytorch_float16, 4352, true)
-	lockstepVectors_pytorch_float16.Add("avx512", lockstepAVX512_pytorch_float16, 10112, true)
-	lockstepVectors_pytorch_bfloat16.Add("avx2", lockstepAVX2_pytorch_bfloat16, 4192, true)
-	lockstepVectors_pytorch_bfloat16.Add("avx512", lockstepAVX512_pytorch_bfloat16, 9792, true)
-	lockstepVectors_pytorch_float64.Add("avx2", lockstepAVX2_pytorch_float64, 3040, false)
-	lockstepVectors_pytorch_float64.Add("avx512", lockstepAVX512_pytorch_float64, 6912, false)
-	lockstepVectors_pytorch_uint8.Add("avx2", lockstepAVX2_pytorch_uint8, 3232, false)
-	lockstepVectors_pytorch_uint8.Add("avx512", lockstepAVX512_pytorch_uint8, 7040, false)
-	lockstepVectors_pytorch_int8.Add("avx2", lockstepAVX2_pytorch_int8, 3232, false)
-	lockstepVectors_pytorch_int8.Add("avx512", lockstepAVX512_pytorch_int8, 7040, false)
-	lockstepVectors_pytorch_int16.Add("avx2", lockstepAVX2_pytorch_int16, 3200, false)
-	lockstepVectors_pytorch_int16.Add("avx512", lockstepAVX512_pytorch_int16, 7040, false)
-	lockstepVectors_pytorch_int32.Add("avx2", lockstepAVX2_pytorch_int32, 3200, false)
-	lockstepVectors_pytorch_int32.Add("avx512", lockstepAVX512_pytorch_int32, 7040, false)
-	lockstepVectors_pytorch_int64.Add("avx2", lockstepAVX2_pytorch_int64, 3232, false)
-	lockstepVectors_pytorch_int64.Add("avx512", lockstepAVX512_pytorch_int64, 7104, false)
-	lockstepVectors_pytorch_dropout.Add("avx2", lockstepAVX2_pytorch_dropout, 3520, false)
-	lockstepVectors_pytorch_dropout.Add("avx512", lockstepAVX512_pytorch_dropout, 7104, false)
+	lockstepVectors_pytorch_float32.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float16.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_bfloat16.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float64.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_uint8.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int8.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int16.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int32.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int64.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_dropout.SetGenerations(0x1f5f1bb8cf6cdb97, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 4512, ArgBytes: 112})
+	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 11008, ArgBytes: 112})
+	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_float32, IsFast: true, UsesSpecialUnit: true, FrameBytes: 3968, ArgBytes: 112})
+	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_float32, IsFast: true, UsesSpecialUnit: true, FrameBytes: 9280, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 5024, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 11776, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_float16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 4160, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_float16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 9728, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 4672, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 11136, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_bfloat16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 4000, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_bfloat16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 9408, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float64, FrameBytes: 3104, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float64, FrameBytes: 6976, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_float64, IsFast: true, FrameBytes: 2848, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_float64, IsFast: true, FrameBytes: 6592, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_uint8, FrameBytes: 3712, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_uint8, FrameBytes: 7872, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_uint8, IsFast: true, FrameBytes: 2912, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_uint8, IsFast: true, FrameBytes: 6720, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int8, FrameBytes: 3264, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int8, FrameBytes: 6976, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int8, IsFast: true, FrameBytes: 2912, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int8, IsFast: true, FrameBytes: 6720, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int16, FrameBytes: 3264, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int16, FrameBytes: 6976, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int16, IsFast: true, FrameBytes: 2944, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int16, IsFast: true, FrameBytes: 6720, ArgBytes: 112})
+	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int32, FrameBytes: 3392, ArgBytes: 112})
+	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int32, FrameBytes: 7424, ArgBytes: 112})
+	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int32, IsFast: true, FrameBytes: 2944, ArgBytes: 112})
+	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int32, IsFast: true, FrameBytes: 6784, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int64, FrameBytes: 3424, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int64, FrameBytes: 7552, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int64, IsFast: true, FrameBytes: 2976, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int64, IsFast: true, FrameBytes: 6912, ArgBytes: 112})
+	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_dropout, FrameBytes: 3136, ArgBytes: 56})
+	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_dropout, FrameBytes: 7040, ArgBytes: 56})
+	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_dropout, IsFast: true, FrameBytes: 3360, ArgBytes: 80})
+	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_dropout, IsFast: true, FrameBytes: 6656, ArgBytes: 80})
 }
 
 //go:noescape
@@ -49,10 +69,22 @@ func lockstepAVX2_pytorch_float32(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_float32(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepAVX2Fast_pytorch_float32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_float32(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepAVX2_pytorch_float16(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_float16(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_pytorch_float16(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_float16(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_bfloat16(frame *lockstepRT.Frame)
@@ -61,10 +93,22 @@ func lockstepAVX2_pytorch_bfloat16(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_bfloat16(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepAVX2Fast_pytorch_bfloat16(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_bfloat16(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepAVX2_pytorch_float64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_float64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_pytorch_float64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_float64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_uint8(frame *lockstepRT.Frame)
@@ -73,10 +117,22 @@ func lockstepAVX2_pytorch_uint8(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_uint8(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepAVX2Fast_pytorch_uint8(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_uint8(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepAVX2_pytorch_int8(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_int8(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_pytorch_int8(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_int8(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_int16(frame *lockstepRT.Frame)
@@ -85,10 +141,22 @@ func lockstepAVX2_pytorch_int16(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_int16(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepAVX2Fast_pytorch_int16(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_int16(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepAVX2_pytorch_int32(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_int32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_pytorch_int32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_int32(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_int64(frame *lockstepRT.Frame)
@@ -97,7 +165,19 @@ func lockstepAVX2_pytorch_int64(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_int64(frame *lockstepRT.Frame)
 
 //go:noescape
+func lockstepAVX2Fast_pytorch_int64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_int64(frame *lockstepRT.Frame)
+
+//go:noescape
 func lockstepAVX2_pytorch_dropout(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_dropout(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_pytorch_dropout(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_pytorch_dropout(frame *lockstepRT.Frame)

@@ -11,10 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2b3efae55af4ca87
+const lockstepGeneration = 0x8024299800f453bf
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -44,14 +44,14 @@ func lockstepEmbedded(file int) string {
 
 // cerenkov_exactKernel runs cerenkov_exact on any device.
 var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "cerenkov_exact",
 	Entry:          "cerenkov_exact_layout18a08785be80",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 12,
-	Work:           0,
 	Portable:       lockstepPortable_cerenkov_exact,
+	PTX:            lockstepPTX,
+	Work:           0,
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
@@ -166,14 +166,14 @@ var lockstepVectors_cerenkov_exact lockstepRT.Vectors
 
 // cerenkov_textureKernel runs cerenkov_texture on any device.
 var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "cerenkov_texture",
 	Entry:          "cerenkov_texture_layout18a08785be80",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 12,
-	Work:           0,
 	Portable:       lockstepPortable_cerenkov_texture,
+	PTX:            lockstepPTX,
+	Work:           0,
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
@@ -286,7 +286,7 @@ var lockstepVectors_cerenkov_texture lockstepRT.Vectors
 
 // lookUpOneTwin runs lookUpOne on any CPU path.
 var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "lookUpOne",
 	Entry:      "lookUpOne_layouta51ef800c058",
@@ -347,7 +347,7 @@ var lockstepVectors_lookUpOne lockstepRT.Vectors
 
 // lookUpFourTwin runs lookUpFour on any CPU path.
 var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "lookUpFour",
 	Entry:      "lookUpFour_layout18fbd28e0f24",
@@ -416,31 +416,31 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	m5 := c.Buffer(4)                           // Media.samples
 	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m10
-	var v18, v19, v26, v27, v28, v34, v37, v43, v49, v66, v67, v71, v72, v80, v270, v273 bool
-	var v296, v299, v446, v469, v472, v474, v476, v498, v521, v525, v530, v541, v545, v690, v700, v733 bool
+	var v18, v19, v25, v26, v27, v33, v36, v44, v50, v67, v68, v72, v73, v81, v271, v274 bool
+	var v297, v300, v447, v470, v473, v475, v477, v499, v522, v526, v531, v544, v548, v693, v701, v733 bool
 	var v747, v784, v1002, v1004, v1006, v1010, v1155, v1157, v1159, v1163, v1313, v1316, v1339, v1342, v1344, v1346 bool
 	var v1350, v1352, v1354, v1358, v1521, v1525, v1530, v1541, v1543, v1545, v1549, v1694, v1696, v1698, v1702, v1852 bool
-	var v1885, v1899, v1936 bool
-	var v9, v14, v15, v62, v74, v84, v86, v87, v89, v90, v92, v97, v99, v100, v101, v102 uint32
-	var v104, v105, v106, v107, v108, v113, v115, v116, v117, v118, v120, v121, v122, v123, v124, v129 uint32
-	var v131, v132, v133, v134, v136, v137, v138, v139, v140, v145, v147, v148, v149, v150, v152, v153 uint32
-	var v154, v155, v156, v161, v163, v164, v165, v166, v168, v169, v170, v171, v172, v177, v179, v180 uint32
-	var v181, v182, v184, v185, v186, v187, v188, v193, v195, v196, v197, v198, v200, v201, v202, v203 uint32
-	var v204, v209, v211, v212, v213, v214, v216, v217, v218, v219, v220, v225, v227, v228, v229, v230 uint32
-	var v232, v233, v234, v235, v236, v241, v243, v244, v245, v246, v248, v249, v250, v256, v257, v258 uint32
-	var v259, v277, v278, v284, v285, v303, v305, v308, v309, v311, v312, v313, v319, v320, v321, v322 uint32
-	var v324, v325, v326, v331, v333, v334, v335, v336, v338, v339, v340, v345, v347, v348, v349, v350 uint32
-	var v352, v353, v354, v359, v361, v362, v363, v364, v366, v367, v368, v373, v375, v376, v377, v378 uint32
-	var v380, v381, v382, v387, v389, v390, v391, v392, v394, v395, v396, v401, v403, v404, v405, v406 uint32
-	var v408, v409, v410, v415, v417, v418, v419, v420, v422, v423, v424, v429, v431, v432, v433, v434 uint32
-	var v436, v437, v438, v450, v451, v457, v458, v480, v481, v482, v483, v484, v489, v490, v491, v492 uint32
-	var v493, v499, v500, v506, v520, v524, v528, v529, v535, v536, v537, v538, v539, v542, v543, v544 uint32
-	var v547, v549, v552, v553, v555, v556, v557, v563, v564, v565, v566, v568, v569, v570, v575, v577 uint32
-	var v578, v579, v580, v582, v583, v584, v589, v591, v592, v593, v594, v596, v597, v598, v603, v605 uint32
-	var v606, v607, v608, v610, v611, v612, v617, v619, v620, v621, v622, v624, v625, v626, v631, v633 uint32
-	var v634, v635, v636, v638, v639, v640, v645, v647, v648, v649, v650, v652, v653, v654, v659, v661 uint32
-	var v662, v663, v664, v666, v667, v668, v673, v675, v676, v677, v678, v680, v681, v682, v683, v684 uint32
-	var v685, v686, v691, v692, v749, v750, v753, v754, v766, v767, v786, v787, v796, v823, v824, v826 uint32
+	var v1884, v1898, v1935 bool
+	var v9, v14, v15, v63, v75, v85, v87, v88, v90, v91, v93, v98, v100, v101, v102, v103 uint32
+	var v105, v106, v107, v108, v109, v114, v116, v117, v118, v119, v121, v122, v123, v124, v125, v130 uint32
+	var v132, v133, v134, v135, v137, v138, v139, v140, v141, v146, v148, v149, v150, v151, v153, v154 uint32
+	var v155, v156, v157, v162, v164, v165, v166, v167, v169, v170, v171, v172, v173, v178, v180, v181 uint32
+	var v182, v183, v185, v186, v187, v188, v189, v194, v196, v197, v198, v199, v201, v202, v203, v204 uint32
+	var v205, v210, v212, v213, v214, v215, v217, v218, v219, v220, v221, v226, v228, v229, v230, v231 uint32
+	var v233, v234, v235, v236, v237, v242, v244, v245, v246, v247, v249, v250, v251, v257, v258, v259 uint32
+	var v260, v278, v279, v285, v286, v304, v306, v309, v310, v312, v313, v314, v320, v321, v322, v323 uint32
+	var v325, v326, v327, v332, v334, v335, v336, v337, v339, v340, v341, v346, v348, v349, v350, v351 uint32
+	var v353, v354, v355, v360, v362, v363, v364, v365, v367, v368, v369, v374, v376, v377, v378, v379 uint32
+	var v381, v382, v383, v388, v390, v391, v392, v393, v395, v396, v397, v402, v404, v405, v406, v407 uint32
+	var v409, v410, v411, v416, v418, v419, v420, v421, v423, v424, v425, v430, v432, v433, v434, v435 uint32
+	var v437, v438, v439, v451, v452, v458, v459, v481, v482, v483, v484, v485, v490, v491, v492, v493 uint32
+	var v494, v500, v501, v507, v521, v525, v529, v530, v538, v539, v540, v541, v542, v545, v546, v547 uint32
+	var v550, v552, v555, v556, v558, v559, v560, v566, v567, v568, v569, v571, v572, v573, v578, v580 uint32
+	var v581, v582, v583, v585, v586, v587, v592, v594, v595, v596, v597, v599, v600, v601, v606, v608 uint32
+	var v609, v610, v611, v613, v614, v615, v620, v622, v623, v624, v625, v627, v628, v629, v634, v636 uint32
+	var v637, v638, v639, v641, v642, v643, v648, v650, v651, v652, v653, v655, v656, v657, v662, v664 uint32
+	var v665, v666, v667, v669, v670, v671, v676, v678, v679, v680, v681, v683, v684, v685, v686, v687 uint32
+	var v688, v689, v694, v695, v749, v750, v753, v754, v766, v767, v786, v787, v796, v823, v824, v826 uint32
 	var v827, v829, v830, v832, v837, v839, v840, v841, v842, v844, v845, v846, v847, v848, v853, v855 uint32
 	var v856, v857, v858, v860, v861, v862, v863, v864, v869, v871, v872, v873, v874, v876, v877, v878 uint32
 	var v879, v880, v885, v887, v888, v889, v890, v892, v893, v894, v895, v896, v901, v903, v904, v905 uint32
@@ -475,70 +475,70 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v1746, v1748, v1749, v1750, v1751, v1753, v1754, v1755, v1760, v1762, v1763, v1764, v1765, v1767, v1768, v1769 uint32
 	var v1774, v1776, v1777, v1778, v1779, v1781, v1782, v1783, v1788, v1790, v1791, v1792, v1793, v1795, v1796, v1797 uint32
 	var v1802, v1804, v1805, v1806, v1807, v1809, v1810, v1811, v1816, v1818, v1819, v1820, v1821, v1823, v1824, v1825 uint32
-	var v1830, v1832, v1833, v1834, v1835, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1901, v1902, v1905, v1906 uint32
-	var v1918, v1919, v1938, v1939, v1948 uint32
+	var v1830, v1832, v1833, v1834, v1835, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1900, v1901, v1904, v1905 uint32
+	var v1917, v1918, v1937, v1938, v1947 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v12, v13, v16, v17, v20, v21, v22 uint64
-	var v23, v24, v25, v29, v30, v31, v32, v33, v35, v36, v38, v40, v41, v42, v44, v45 uint64
-	var v46, v47, v48, v50, v51, v52, v54, v55, v56, v57, v59, v60, v61, v63, v64, v65 uint64
-	var v69, v70, v75, v77, v78, v79, v81, v82, v83, v85, v88, v91, v93, v94, v95, v96 uint64
-	var v98, v103, v109, v110, v111, v112, v114, v119, v125, v126, v127, v128, v130, v135, v141, v142 uint64
-	var v143, v144, v146, v151, v157, v158, v159, v160, v162, v167, v173, v174, v175, v176, v178, v183 uint64
-	var v189, v190, v191, v192, v194, v199, v205, v206, v207, v208, v210, v215, v221, v222, v223, v224 uint64
-	var v226, v231, v237, v238, v239, v240, v242, v247, v255, v260, v280, v281, v282, v286, v287, v288 uint64
-	var v302, v304, v306, v307, v310, v314, v315, v316, v317, v318, v323, v327, v328, v329, v330, v332 uint64
-	var v337, v341, v342, v343, v344, v346, v351, v355, v356, v357, v358, v360, v365, v369, v370, v371 uint64
-	var v372, v374, v379, v383, v384, v385, v386, v388, v393, v397, v398, v399, v400, v402, v407, v411 uint64
-	var v412, v413, v414, v416, v421, v425, v426, v427, v428, v430, v435, v453, v454, v455, v459, v460 uint64
-	var v461, v473, v485, v494, v540, v546, v548, v550, v551, v554, v558, v559, v560, v561, v562, v567 uint64
-	var v571, v572, v573, v574, v576, v581, v585, v586, v587, v588, v590, v595, v599, v600, v601, v602 uint64
-	var v604, v609, v613, v614, v615, v616, v618, v623, v627, v628, v629, v630, v632, v637, v641, v642 uint64
-	var v643, v644, v646, v651, v655, v656, v657, v658, v660, v665, v669, v670, v671, v672, v674, v679 uint64
-	var v687, v797, v798, v822, v825, v828, v831, v833, v834, v835, v836, v838, v843, v849, v850, v851 uint64
-	var v852, v854, v859, v865, v866, v867, v868, v870, v875, v881, v882, v883, v884, v886, v891, v897 uint64
-	var v898, v899, v900, v902, v907, v913, v914, v915, v916, v918, v923, v929, v930, v931, v932, v934 uint64
-	var v939, v945, v946, v947, v948, v950, v955, v961, v962, v963, v964, v966, v971, v977, v978, v979 uint64
-	var v980, v982, v987, v999, v1001, v1011, v1013, v1015, v1016, v1019, v1023, v1024, v1025, v1026, v1027, v1032 uint64
-	var v1036, v1037, v1038, v1039, v1041, v1046, v1050, v1051, v1052, v1053, v1055, v1060, v1064, v1065, v1066, v1067 uint64
-	var v1069, v1074, v1078, v1079, v1080, v1081, v1083, v1088, v1092, v1093, v1094, v1095, v1097, v1102, v1106, v1107 uint64
-	var v1108, v1109, v1111, v1116, v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137, v1139, v1144 uint64
-	var v1152, v1164, v1166, v1168, v1169, v1172, v1176, v1177, v1178, v1179, v1180, v1185, v1189, v1190, v1191, v1192 uint64
-	var v1194, v1199, v1203, v1204, v1205, v1206, v1208, v1213, v1217, v1218, v1219, v1220, v1222, v1227, v1231, v1232 uint64
-	var v1233, v1234, v1236, v1241, v1245, v1246, v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262, v1264, v1269 uint64
-	var v1273, v1274, v1275, v1276, v1278, v1283, v1287, v1288, v1289, v1290, v1292, v1297, v1305, v1323, v1324, v1325 uint64
-	var v1329, v1330, v1331, v1343, v1359, v1361, v1363, v1364, v1367, v1371, v1372, v1373, v1374, v1375, v1380, v1384 uint64
-	var v1385, v1386, v1387, v1389, v1394, v1398, v1399, v1400, v1401, v1403, v1408, v1412, v1413, v1414, v1415, v1417 uint64
-	var v1422, v1426, v1427, v1428, v1429, v1431, v1436, v1440, v1441, v1442, v1443, v1445, v1450, v1454, v1455, v1456 uint64
-	var v1457, v1459, v1464, v1468, v1469, v1470, v1471, v1473, v1478, v1482, v1483, v1484, v1485, v1487, v1492, v1500 uint64
-	var v1540, v1550, v1552, v1554, v1555, v1558, v1562, v1563, v1564, v1565, v1566, v1571, v1575, v1576, v1577, v1578 uint64
-	var v1580, v1585, v1589, v1590, v1591, v1592, v1594, v1599, v1603, v1604, v1605, v1606, v1608, v1613, v1617, v1618 uint64
-	var v1619, v1620, v1622, v1627, v1631, v1632, v1633, v1634, v1636, v1641, v1645, v1646, v1647, v1648, v1650, v1655 uint64
-	var v1659, v1660, v1661, v1662, v1664, v1669, v1673, v1674, v1675, v1676, v1678, v1683, v1691, v1703, v1705, v1707 uint64
-	var v1708, v1711, v1715, v1716, v1717, v1718, v1719, v1724, v1728, v1729, v1730, v1731, v1733, v1738, v1742, v1743 uint64
-	var v1744, v1745, v1747, v1752, v1756, v1757, v1758, v1759, v1761, v1766, v1770, v1771, v1772, v1773, v1775, v1780 uint64
-	var v1784, v1785, v1786, v1787, v1789, v1794, v1798, v1799, v1800, v1801, v1803, v1808, v1812, v1813, v1814, v1815 uint64
-	var v1817, v1822, v1826, v1827, v1828, v1829, v1831, v1836, v1844, v1949, v1950 uint64
-	var v10, v11, v251, v252, v253, v254, v261, v262, v263, v264, v265, v266, v267, v268, v269, v271 float32
-	var v272, v274, v275, v276, v279, v283, v289, v290, v291, v292, v293, v294, v295, v297, v298, v300 float32
-	var v301, v439, v440, v441, v442, v443, v444, v445, v447, v448, v449, v452, v456, v462, v463, v464 float32
-	var v465, v466, v467, v468, v470, v471, v479, v486, v487, v488, v495, v496, v497, v501, v502, v503 float32
-	var v504, v505, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v522 float32
-	var v523, v526, v527, v531, v532, v533, v534, v688, v689, v693, v694, v695, v696, v697, v698, v699 float32
-	var v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717 float32
-	var v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v734 float32
-	var v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v748, v751, v752, v755 float32
-	var v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v768, v769, v770, v771, v772, v773 float32
-	var v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v785, v788, v789, v790, v791, v792 float32
-	var v793, v794, v795, v799, v801, v803, v805, v808, v813, v816, v991, v992, v993, v994, v1153, v1154 float32
-	var v1306, v1307, v1308, v1309, v1310, v1311, v1312, v1314, v1315, v1317, v1318, v1319, v1322, v1326, v1332, v1333 float32
-	var v1334, v1335, v1336, v1337, v1338, v1340, v1341, v1349, v1501, v1502, v1503, v1504, v1505, v1507, v1508, v1509 float32
-	var v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1522, v1523, v1526, v1527, v1531, v1532 float32
-	var v1533, v1534, v1692, v1693, v1845, v1846, v1847, v1848, v1849, v1850, v1851, v1854, v1855, v1856, v1857, v1858 float32
-	var v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874 float32
-	var v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1884, v1886, v1887, v1888, v1889, v1890, v1891 float32
-	var v1892, v1893, v1894, v1895, v1896, v1897, v1898, v1900, v1903, v1904, v1907, v1908, v1909, v1910, v1911, v1912 float32
-	var v1913, v1914, v1915, v1916, v1917, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 float32
-	var v1931, v1932, v1933, v1934, v1935, v1937, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947, v1951, v1953 float32
-	var v1955, v1957, v1960, v1965, v1968 float32
+	var v23, v24, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v42, v43, v45 uint64
+	var v46, v47, v48, v49, v51, v52, v53, v55, v56, v57, v58, v60, v61, v62, v64, v65 uint64
+	var v66, v70, v71, v76, v78, v79, v80, v82, v83, v84, v86, v89, v92, v94, v95, v96 uint64
+	var v97, v99, v104, v110, v111, v112, v113, v115, v120, v126, v127, v128, v129, v131, v136, v142 uint64
+	var v143, v144, v145, v147, v152, v158, v159, v160, v161, v163, v168, v174, v175, v176, v177, v179 uint64
+	var v184, v190, v191, v192, v193, v195, v200, v206, v207, v208, v209, v211, v216, v222, v223, v224 uint64
+	var v225, v227, v232, v238, v239, v240, v241, v243, v248, v256, v261, v281, v282, v283, v287, v288 uint64
+	var v289, v303, v305, v307, v308, v311, v315, v316, v317, v318, v319, v324, v328, v329, v330, v331 uint64
+	var v333, v338, v342, v343, v344, v345, v347, v352, v356, v357, v358, v359, v361, v366, v370, v371 uint64
+	var v372, v373, v375, v380, v384, v385, v386, v387, v389, v394, v398, v399, v400, v401, v403, v408 uint64
+	var v412, v413, v414, v415, v417, v422, v426, v427, v428, v429, v431, v436, v454, v455, v456, v460 uint64
+	var v461, v462, v474, v486, v495, v543, v549, v551, v553, v554, v557, v561, v562, v563, v564, v565 uint64
+	var v570, v574, v575, v576, v577, v579, v584, v588, v589, v590, v591, v593, v598, v602, v603, v604 uint64
+	var v605, v607, v612, v616, v617, v618, v619, v621, v626, v630, v631, v632, v633, v635, v640, v644 uint64
+	var v645, v646, v647, v649, v654, v658, v659, v660, v661, v663, v668, v672, v673, v674, v675, v677 uint64
+	var v682, v690, v797, v798, v822, v825, v828, v831, v833, v834, v835, v836, v838, v843, v849, v850 uint64
+	var v851, v852, v854, v859, v865, v866, v867, v868, v870, v875, v881, v882, v883, v884, v886, v891 uint64
+	var v897, v898, v899, v900, v902, v907, v913, v914, v915, v916, v918, v923, v929, v930, v931, v932 uint64
+	var v934, v939, v945, v946, v947, v948, v950, v955, v961, v962, v963, v964, v966, v971, v977, v978 uint64
+	var v979, v980, v982, v987, v999, v1001, v1011, v1013, v1015, v1016, v1019, v1023, v1024, v1025, v1026, v1027 uint64
+	var v1032, v1036, v1037, v1038, v1039, v1041, v1046, v1050, v1051, v1052, v1053, v1055, v1060, v1064, v1065, v1066 uint64
+	var v1067, v1069, v1074, v1078, v1079, v1080, v1081, v1083, v1088, v1092, v1093, v1094, v1095, v1097, v1102, v1106 uint64
+	var v1107, v1108, v1109, v1111, v1116, v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137, v1139 uint64
+	var v1144, v1152, v1164, v1166, v1168, v1169, v1172, v1176, v1177, v1178, v1179, v1180, v1185, v1189, v1190, v1191 uint64
+	var v1192, v1194, v1199, v1203, v1204, v1205, v1206, v1208, v1213, v1217, v1218, v1219, v1220, v1222, v1227, v1231 uint64
+	var v1232, v1233, v1234, v1236, v1241, v1245, v1246, v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262, v1264 uint64
+	var v1269, v1273, v1274, v1275, v1276, v1278, v1283, v1287, v1288, v1289, v1290, v1292, v1297, v1305, v1323, v1324 uint64
+	var v1325, v1329, v1330, v1331, v1343, v1359, v1361, v1363, v1364, v1367, v1371, v1372, v1373, v1374, v1375, v1380 uint64
+	var v1384, v1385, v1386, v1387, v1389, v1394, v1398, v1399, v1400, v1401, v1403, v1408, v1412, v1413, v1414, v1415 uint64
+	var v1417, v1422, v1426, v1427, v1428, v1429, v1431, v1436, v1440, v1441, v1442, v1443, v1445, v1450, v1454, v1455 uint64
+	var v1456, v1457, v1459, v1464, v1468, v1469, v1470, v1471, v1473, v1478, v1482, v1483, v1484, v1485, v1487, v1492 uint64
+	var v1500, v1540, v1550, v1552, v1554, v1555, v1558, v1562, v1563, v1564, v1565, v1566, v1571, v1575, v1576, v1577 uint64
+	var v1578, v1580, v1585, v1589, v1590, v1591, v1592, v1594, v1599, v1603, v1604, v1605, v1606, v1608, v1613, v1617 uint64
+	var v1618, v1619, v1620, v1622, v1627, v1631, v1632, v1633, v1634, v1636, v1641, v1645, v1646, v1647, v1648, v1650 uint64
+	var v1655, v1659, v1660, v1661, v1662, v1664, v1669, v1673, v1674, v1675, v1676, v1678, v1683, v1691, v1703, v1705 uint64
+	var v1707, v1708, v1711, v1715, v1716, v1717, v1718, v1719, v1724, v1728, v1729, v1730, v1731, v1733, v1738, v1742 uint64
+	var v1743, v1744, v1745, v1747, v1752, v1756, v1757, v1758, v1759, v1761, v1766, v1770, v1771, v1772, v1773, v1775 uint64
+	var v1780, v1784, v1785, v1786, v1787, v1789, v1794, v1798, v1799, v1800, v1801, v1803, v1808, v1812, v1813, v1814 uint64
+	var v1815, v1817, v1822, v1826, v1827, v1828, v1829, v1831, v1836, v1844, v1948, v1949 uint64
+	var v10, v11, v252, v253, v254, v255, v262, v263, v264, v265, v266, v267, v268, v269, v270, v272 float32
+	var v273, v275, v276, v277, v280, v284, v290, v291, v292, v293, v294, v295, v296, v298, v299, v301 float32
+	var v302, v440, v441, v442, v443, v444, v445, v446, v448, v449, v450, v453, v457, v463, v464, v465 float32
+	var v466, v467, v468, v469, v471, v472, v480, v487, v488, v489, v496, v497, v498, v502, v503, v504 float32
+	var v505, v506, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v523 float32
+	var v524, v527, v528, v532, v533, v534, v535, v536, v537, v691, v692, v696, v697, v698, v699, v700 float32
+	var v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 float32
+	var v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v734, v735 float32
+	var v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v748, v751, v752, v755, v756 float32
+	var v757, v758, v759, v760, v761, v762, v763, v764, v765, v768, v769, v770, v771, v772, v773, v774 float32
+	var v775, v776, v777, v778, v779, v780, v781, v782, v783, v785, v788, v789, v790, v791, v792, v793 float32
+	var v794, v795, v799, v801, v803, v805, v808, v813, v816, v991, v992, v993, v994, v1153, v1154, v1306 float32
+	var v1307, v1308, v1309, v1310, v1311, v1312, v1314, v1315, v1317, v1318, v1319, v1322, v1326, v1332, v1333, v1334 float32
+	var v1335, v1336, v1337, v1338, v1340, v1341, v1349, v1501, v1502, v1503, v1504, v1505, v1507, v1508, v1509, v1510 float32
+	var v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1522, v1523, v1526, v1527, v1531, v1532, v1533 float32
+	var v1534, v1692, v1693, v1845, v1846, v1847, v1848, v1849, v1850, v1851, v1854, v1855, v1856, v1857, v1858, v1859 float32
+	var v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875 float32
+	var v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1885, v1886, v1887, v1888, v1889, v1890, v1891, v1892 float32
+	var v1893, v1894, v1895, v1896, v1897, v1899, v1902, v1903, v1906, v1907, v1908, v1909, v1910, v1911, v1912, v1913 float32
+	var v1914, v1915, v1916, v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931 float32
+	var v1932, v1933, v1934, v1936, v1939, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1950, v1952, v1954, v1956 float32
+	var v1959, v1964, v1967 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
@@ -550,13 +550,9 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 104))
 	v10 = *(*float32)(lockstepUnsafe.Add(m0, 96))
 	v11 = *(*float32)(lockstepUnsafe.Add(m0, 100))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1975; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v12 = v2 + v0
@@ -575,863 +571,851 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v20 = v16 << uint32(0x3)
 		v21 = *(*uint64)(lockstepUnsafe.Add(m3, v20))
-		v22 = v17 << uint32(0x3)
-		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
-		v24 = v12 - v21
-		v25 = v23 - v21
-		v26 = v24 < v25
-		if !v26 {
+		v22 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v20)+8))
+		v23 = v12 - v21
+		v24 = v22 - v21
+		v25 = v23 < v24
+		if !v25 {
 			goto b4
 		}
-		v59 = v16
-		goto b20
+		v60 = v16
+		goto b21
 	b4:
-		v27 = v12 < v23
-		if !v27 {
+		v26 = v12 < v22
+		if !v26 {
 			goto b6
 		}
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 		goto b17
 	b6:
-		v28 = int64(0) < int64(v16)
-		if !v28 {
+		v27 = int64(0) < int64(v16)
+		if !v27 {
 			goto b14
 		}
-		v29 = v16 + uint64(0x2)
-		v30, v31 = v29, uint64(0x1)
+		v28 = v16 + uint64(0x2)
+		v29, v30 = v28, uint64(0x1)
 	b8:
-		v32 = v30 + v31
-		v33 = v32 + uint64(0xffffffffffffffff)
-		v34 = v33 < v3
-		if !v34 {
+		v31 = v29 + v30
+		v32 = v31 + uint64(0xffffffffffffffff)
+		v33 = v32 < v3
+		if !v33 {
 			goto b12
 		}
-		v35 = v33 << uint32(0x3)
-		v36 = *(*uint64)(lockstepUnsafe.Add(m3, v35))
-		v37 = v12 < v36
-		if !v37 {
+		v34 = v31 << uint32(0x3)
+		v35 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v34)+-8))
+		v36 = v12 < v35
+		if !v36 {
 			goto b11
 		}
 		goto b13
 	b11:
-		v38 = v31 << uint32(0x1)
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v37 = v30 << uint32(0x1)
+		if !c.Wants(item) {
+			return
 		}
-		v30, v31 = v32, v38
+		v29, v30 = v31, v37
 		goto b8
 	b12:
 	b13:
-		v40 = uint64(lockstepRT.Min(int64(v33), int64(v3)))
-		v41, v42 = v30, v40
+		v39 = uint64(lockstepRT.Min(int64(v32), int64(v3)))
+		v40, v41 = v29, v39
 		goto b17
 	b14:
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 		goto b17
 	b15:
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 		goto b17
 	b16:
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 	b17:
-		v43 = int64(v41) < int64(v42)
-		if !v43 {
-			goto b19
+		v42, v43 = v40, v41
+	b18:
+		v44 = int64(v42) < int64(v43)
+		if !v44 {
+			goto b20
 		}
-		v44 = v41 + v42
-		v45 = v44 >> uint32(0x1)
-		if v45 >= v3 {
+		v45 = v42 + v43
+		v46 = v45 >> uint32(0x1)
+		if v46 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v46 = v45
-		v47 = v46 << uint32(0x3)
-		v48 = *(*uint64)(lockstepUnsafe.Add(m3, v47))
-		v49 = v12 < v48
-		v50 = v45 + uint64(0x1)
-		if v51 = v50; v49 {
-			v51 = v41
+		v47 = v46
+		v48 = v47 << uint32(0x3)
+		v49 = *(*uint64)(lockstepUnsafe.Add(m3, v48))
+		v50 = v12 < v49
+		v51 = v46 + uint64(0x1)
+		if v52 = v51; v50 {
+			v52 = v42
 		}
-		if v52 = v42; v49 {
-			v52 = v45
+		if v53 = v43; v50 {
+			v53 = v46
 		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
-		v41, v42 = v51, v52
-		goto b17
-	b19:
-		v54 = v41 + uint64(0xffffffffffffffff)
-		v55 = v3 + uint64(0xfffffffffffffffe)
-		v56 = uint64(lockstepRT.Min(int64(v54), int64(v55)))
-		v57 = uint64(lockstepRT.Max(int64(v56), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v57
-		v59 = v54
+		v42, v43 = v52, v53
+		goto b18
 	b20:
-		if v59 >= v1 {
+		v55 = v42 + uint64(0xffffffffffffffff)
+		v56 = v3 + uint64(0xfffffffffffffffe)
+		v57 = uint64(lockstepRT.Min(int64(v55), int64(v56)))
+		v58 = uint64(lockstepRT.Max(int64(v57), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v58
+		v60 = v55
+	b21:
+		if v60 >= v1 {
 			c.Fail(item, 1)
 			return
 		}
-		v60 = v59
-		v61 = v60 * uint64(0x60)
-		v62 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v61)+44))
-		v63 = uint64(v62)
-		v64 = uint64(v9)
-		v65 = v63 * v64
-		v66 = v4 < v65
-		v67 = !v66
-		if !v67 {
+		v61 = v60
+		v62 = v61 * uint64(0x60)
+		v63 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v62)+44))
+		v64 = uint64(v63)
+		v65 = uint64(v9)
+		v66 = v64 * v65
+		v67 = v4 < v66
+		v68 = !v67
+		if !v68 {
 			c.Fail(item, 2)
 			return
 		}
-		v69 = v65 << uint32(0x2)
-		v70 = v4 - v65
-		v71 = v70 < v64
-		v72 = !v71
-		if !v72 {
+		v70 = v66 << uint32(0x2)
+		v71 = v4 - v66
+		v72 = v71 < v65
+		v73 = !v72
+		if !v73 {
 			c.Fail(item, 2)
 			return
 		}
-		v74 = v9 + uint32(0xffffffff)
-		v75 = uint64(v74)
-		if v75 >= v64 {
+		v75 = v9 + uint32(0xffffffff)
+		v76 = uint64(v75)
+		if v76 >= v65 {
 			c.Fail(item, 3)
 			return
 		}
-		v77 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80))
-		v78 = v12 + v77
-		v79 = v5 & uint64(0x3)
-		v80 = v79 == uint64(0x0)
-		if !v80 {
-			goto b49
+		v78 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v62)+80))
+		v79 = v12 + v78
+		v80 = v5 & uint64(0x3)
+		v81 = v80 == uint64(0x0)
+		if !v81 {
+			goto b50
 		}
-		v81 = v5 >> uint32(0x2)
-		v82 = v81 << uint32(0x2)
-		v83 = v82 >> uint32(0x2)
-		v84 = uint32(v83)
-		v85 = v83 >> uint32(0x20)
-		v86 = uint32(v85)
-		v87 = uint32(v78)
-		v88 = v78 >> uint32(0x20)
-		v89 = uint32(v88)
-		v90 = uint32(v6)
-		v91 = v6 >> uint32(0x20)
-		v92 = uint32(v91)
-		v93 = uint64(v84)
-		v94 = v93 * uint64(0xd2511f53)
-		v95 = uint64(v87)
-		v96 = v95 * uint64(0xcd9e8d57)
-		v97 = v86 ^ v90
-		v98 = v96 >> uint32(0x20)
-		v99 = uint32(v98)
-		v100 = v97 ^ v99
-		v101 = uint32(v96)
-		v102 = v89 ^ v92
-		v103 = v94 >> uint32(0x20)
-		v104 = uint32(v103)
-		v105 = v102 ^ v104
-		v106 = uint32(v94)
-		v107 = v90 + uint32(0x9e3779b9)
-		v108 = v92 + uint32(0xbb67ae85)
-		v109 = uint64(v100)
-		v110 = v109 * uint64(0xd2511f53)
-		v111 = uint64(v105)
-		v112 = v111 * uint64(0xcd9e8d57)
-		v113 = v101 ^ v107
-		v114 = v112 >> uint32(0x20)
-		v115 = uint32(v114)
-		v116 = v113 ^ v115
-		v117 = uint32(v112)
-		v118 = v106 ^ v108
-		v119 = v110 >> uint32(0x20)
-		v120 = uint32(v119)
-		v121 = v118 ^ v120
-		v122 = uint32(v110)
-		v123 = v90 + uint32(0x3c6ef372)
-		v124 = v92 + uint32(0x76cf5d0a)
-		v125 = uint64(v116)
-		v126 = v125 * uint64(0xd2511f53)
-		v127 = uint64(v121)
-		v128 = v127 * uint64(0xcd9e8d57)
-		v129 = v117 ^ v123
-		v130 = v128 >> uint32(0x20)
-		v131 = uint32(v130)
-		v132 = v129 ^ v131
-		v133 = uint32(v128)
-		v134 = v122 ^ v124
-		v135 = v126 >> uint32(0x20)
-		v136 = uint32(v135)
-		v137 = v134 ^ v136
-		v138 = uint32(v126)
-		v139 = v90 + uint32(0xdaa66d2b)
-		v140 = v92 + uint32(0x32370b8f)
-		v141 = uint64(v132)
-		v142 = v141 * uint64(0xd2511f53)
-		v143 = uint64(v137)
-		v144 = v143 * uint64(0xcd9e8d57)
-		v145 = v133 ^ v139
-		v146 = v144 >> uint32(0x20)
-		v147 = uint32(v146)
-		v148 = v145 ^ v147
-		v149 = uint32(v144)
-		v150 = v138 ^ v140
-		v151 = v142 >> uint32(0x20)
-		v152 = uint32(v151)
-		v153 = v150 ^ v152
-		v154 = uint32(v142)
-		v155 = v90 + uint32(0x78dde6e4)
-		v156 = v92 + uint32(0xed9eba14)
-		v157 = uint64(v148)
-		v158 = v157 * uint64(0xd2511f53)
-		v159 = uint64(v153)
-		v160 = v159 * uint64(0xcd9e8d57)
-		v161 = v149 ^ v155
-		v162 = v160 >> uint32(0x20)
-		v163 = uint32(v162)
-		v164 = v161 ^ v163
-		v165 = uint32(v160)
-		v166 = v154 ^ v156
-		v167 = v158 >> uint32(0x20)
-		v168 = uint32(v167)
-		v169 = v166 ^ v168
-		v170 = uint32(v158)
-		v171 = v90 + uint32(0x1715609d)
-		v172 = v92 + uint32(0xa9066899)
-		v173 = uint64(v164)
-		v174 = v173 * uint64(0xd2511f53)
-		v175 = uint64(v169)
-		v176 = v175 * uint64(0xcd9e8d57)
-		v177 = v165 ^ v171
-		v178 = v176 >> uint32(0x20)
-		v179 = uint32(v178)
-		v180 = v177 ^ v179
-		v181 = uint32(v176)
-		v182 = v170 ^ v172
-		v183 = v174 >> uint32(0x20)
-		v184 = uint32(v183)
-		v185 = v182 ^ v184
-		v186 = uint32(v174)
-		v187 = v90 + uint32(0xb54cda56)
-		v188 = v92 + uint32(0x646e171e)
-		v189 = uint64(v180)
-		v190 = v189 * uint64(0xd2511f53)
-		v191 = uint64(v185)
-		v192 = v191 * uint64(0xcd9e8d57)
-		v193 = v181 ^ v187
-		v194 = v192 >> uint32(0x20)
-		v195 = uint32(v194)
-		v196 = v193 ^ v195
-		v197 = uint32(v192)
-		v198 = v186 ^ v188
-		v199 = v190 >> uint32(0x20)
-		v200 = uint32(v199)
-		v201 = v198 ^ v200
-		v202 = uint32(v190)
-		v203 = v90 + uint32(0x5384540f)
-		v204 = v92 + uint32(0x1fd5c5a3)
-		v205 = uint64(v196)
-		v206 = v205 * uint64(0xd2511f53)
-		v207 = uint64(v201)
-		v208 = v207 * uint64(0xcd9e8d57)
-		v209 = v197 ^ v203
-		v210 = v208 >> uint32(0x20)
-		v211 = uint32(v210)
-		v212 = v209 ^ v211
-		v213 = uint32(v208)
-		v214 = v202 ^ v204
-		v215 = v206 >> uint32(0x20)
-		v216 = uint32(v215)
-		v217 = v214 ^ v216
-		v218 = uint32(v206)
-		v219 = v90 + uint32(0xf1bbcdc8)
-		v220 = v92 + uint32(0xdb3d7428)
-		v221 = uint64(v212)
-		v222 = v221 * uint64(0xd2511f53)
-		v223 = uint64(v217)
-		v224 = v223 * uint64(0xcd9e8d57)
-		v225 = v213 ^ v219
-		v226 = v224 >> uint32(0x20)
-		v227 = uint32(v226)
-		v228 = v225 ^ v227
-		v229 = uint32(v224)
-		v230 = v218 ^ v220
-		v231 = v222 >> uint32(0x20)
-		v232 = uint32(v231)
-		v233 = v230 ^ v232
-		v234 = uint32(v222)
-		v235 = v90 + uint32(0x8ff34781)
-		v236 = v92 + uint32(0x96a522ad)
-		v237 = uint64(v228)
-		v238 = v237 * uint64(0xd2511f53)
-		v239 = uint64(v233)
-		v240 = v239 * uint64(0xcd9e8d57)
-		v241 = v229 ^ v235
-		v242 = v240 >> uint32(0x20)
-		v243 = uint32(v242)
-		v244 = v241 ^ v243
-		v245 = uint32(v240)
-		v246 = v234 ^ v236
-		v247 = v238 >> uint32(0x20)
-		v248 = uint32(v247)
-		v249 = v246 ^ v248
-		v250 = uint32(v238)
-		v251 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
-		v252 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
-		v253 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
-		v254 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
-		v255, v256, v257, v258, v259, v260 = uint64(0x0), v244, v249, v245, v250, v83
-	b22:
-		v261 = float32(v256)
-		v262 = float32(v261*float32(0x1p-32)) + float32(0x1p-33)
-		v263 = float32(v258)
-		v264 = float32(v263*float32(0x1p-32)) + float32(0x1p-33)
-		v265 = float32(v251 * v252)
-		v266 = v252 - v251
-		v267 = lockstepRT.FMA32(v262, v266, v251)
-		v268 = float32(v265 / v267)
-		v269 = v268 - v10
-		v270 = v11 == float32(0x1p+00)
-		if !v270 {
-			goto b24
+		v82 = v5 >> uint32(0x2)
+		v83 = v82 << uint32(0x2)
+		v84 = v83 >> uint32(0x2)
+		v85 = uint32(v84)
+		v86 = v84 >> uint32(0x20)
+		v87 = uint32(v86)
+		v88 = uint32(v79)
+		v89 = v79 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = uint32(v6)
+		v92 = v6 >> uint32(0x20)
+		v93 = uint32(v92)
+		v94 = uint64(v85)
+		v95 = v94 * uint64(0xd2511f53)
+		v96 = uint64(v88)
+		v97 = v96 * uint64(0xcd9e8d57)
+		v98 = v87 ^ v91
+		v99 = v97 >> uint32(0x20)
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v97)
+		v103 = v90 ^ v93
+		v104 = v95 >> uint32(0x20)
+		v105 = uint32(v104)
+		v106 = v103 ^ v105
+		v107 = uint32(v95)
+		v108 = v91 + uint32(0x9e3779b9)
+		v109 = v93 + uint32(0xbb67ae85)
+		v110 = uint64(v101)
+		v111 = v110 * uint64(0xd2511f53)
+		v112 = uint64(v106)
+		v113 = v112 * uint64(0xcd9e8d57)
+		v114 = v102 ^ v108
+		v115 = v113 >> uint32(0x20)
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v113)
+		v119 = v107 ^ v109
+		v120 = v111 >> uint32(0x20)
+		v121 = uint32(v120)
+		v122 = v119 ^ v121
+		v123 = uint32(v111)
+		v124 = v91 + uint32(0x3c6ef372)
+		v125 = v93 + uint32(0x76cf5d0a)
+		v126 = uint64(v117)
+		v127 = v126 * uint64(0xd2511f53)
+		v128 = uint64(v122)
+		v129 = v128 * uint64(0xcd9e8d57)
+		v130 = v118 ^ v124
+		v131 = v129 >> uint32(0x20)
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v129)
+		v135 = v123 ^ v125
+		v136 = v127 >> uint32(0x20)
+		v137 = uint32(v136)
+		v138 = v135 ^ v137
+		v139 = uint32(v127)
+		v140 = v91 + uint32(0xdaa66d2b)
+		v141 = v93 + uint32(0x32370b8f)
+		v142 = uint64(v133)
+		v143 = v142 * uint64(0xd2511f53)
+		v144 = uint64(v138)
+		v145 = v144 * uint64(0xcd9e8d57)
+		v146 = v134 ^ v140
+		v147 = v145 >> uint32(0x20)
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v145)
+		v151 = v139 ^ v141
+		v152 = v143 >> uint32(0x20)
+		v153 = uint32(v152)
+		v154 = v151 ^ v153
+		v155 = uint32(v143)
+		v156 = v91 + uint32(0x78dde6e4)
+		v157 = v93 + uint32(0xed9eba14)
+		v158 = uint64(v149)
+		v159 = v158 * uint64(0xd2511f53)
+		v160 = uint64(v154)
+		v161 = v160 * uint64(0xcd9e8d57)
+		v162 = v150 ^ v156
+		v163 = v161 >> uint32(0x20)
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v161)
+		v167 = v155 ^ v157
+		v168 = v159 >> uint32(0x20)
+		v169 = uint32(v168)
+		v170 = v167 ^ v169
+		v171 = uint32(v159)
+		v172 = v91 + uint32(0x1715609d)
+		v173 = v93 + uint32(0xa9066899)
+		v174 = uint64(v165)
+		v175 = v174 * uint64(0xd2511f53)
+		v176 = uint64(v170)
+		v177 = v176 * uint64(0xcd9e8d57)
+		v178 = v166 ^ v172
+		v179 = v177 >> uint32(0x20)
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v177)
+		v183 = v171 ^ v173
+		v184 = v175 >> uint32(0x20)
+		v185 = uint32(v184)
+		v186 = v183 ^ v185
+		v187 = uint32(v175)
+		v188 = v91 + uint32(0xb54cda56)
+		v189 = v93 + uint32(0x646e171e)
+		v190 = uint64(v181)
+		v191 = v190 * uint64(0xd2511f53)
+		v192 = uint64(v186)
+		v193 = v192 * uint64(0xcd9e8d57)
+		v194 = v182 ^ v188
+		v195 = v193 >> uint32(0x20)
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v193)
+		v199 = v187 ^ v189
+		v200 = v191 >> uint32(0x20)
+		v201 = uint32(v200)
+		v202 = v199 ^ v201
+		v203 = uint32(v191)
+		v204 = v91 + uint32(0x5384540f)
+		v205 = v93 + uint32(0x1fd5c5a3)
+		v206 = uint64(v197)
+		v207 = v206 * uint64(0xd2511f53)
+		v208 = uint64(v202)
+		v209 = v208 * uint64(0xcd9e8d57)
+		v210 = v198 ^ v204
+		v211 = v209 >> uint32(0x20)
+		v212 = uint32(v211)
+		v213 = v210 ^ v212
+		v214 = uint32(v209)
+		v215 = v203 ^ v205
+		v216 = v207 >> uint32(0x20)
+		v217 = uint32(v216)
+		v218 = v215 ^ v217
+		v219 = uint32(v207)
+		v220 = v91 + uint32(0xf1bbcdc8)
+		v221 = v93 + uint32(0xdb3d7428)
+		v222 = uint64(v213)
+		v223 = v222 * uint64(0xd2511f53)
+		v224 = uint64(v218)
+		v225 = v224 * uint64(0xcd9e8d57)
+		v226 = v214 ^ v220
+		v227 = v225 >> uint32(0x20)
+		v228 = uint32(v227)
+		v229 = v226 ^ v228
+		v230 = uint32(v225)
+		v231 = v219 ^ v221
+		v232 = v223 >> uint32(0x20)
+		v233 = uint32(v232)
+		v234 = v231 ^ v233
+		v235 = uint32(v223)
+		v236 = v91 + uint32(0x8ff34781)
+		v237 = v93 + uint32(0x96a522ad)
+		v238 = uint64(v229)
+		v239 = v238 * uint64(0xd2511f53)
+		v240 = uint64(v234)
+		v241 = v240 * uint64(0xcd9e8d57)
+		v242 = v230 ^ v236
+		v243 = v241 >> uint32(0x20)
+		v244 = uint32(v243)
+		v245 = v242 ^ v244
+		v246 = uint32(v241)
+		v247 = v235 ^ v237
+		v248 = v239 >> uint32(0x20)
+		v249 = uint32(v248)
+		v250 = v247 ^ v249
+		v251 = uint32(v239)
+		v252 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
+		v253 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
+		v254 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
+		v255 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
+		v256, v257, v258, v259, v260, v261 = uint64(0x0), v245, v250, v246, v251, v84
+	b23:
+		v262 = float32(v257)
+		v263 = float32(v262*float32(0x1p-32)) + float32(0x1p-33)
+		v264 = float32(v259)
+		v265 = float32(v264*float32(0x1p-32)) + float32(0x1p-33)
+		v266 = float32(v252 * v253)
+		v267 = v253 - v252
+		v268 = lockstepRT.FMA32(v263, v267, v252)
+		v269 = float32(v266 / v268)
+		v270 = v269 - v10
+		v271 = v11 == float32(0x1p+00)
+		if !v271 {
+			goto b25
 		}
-		v272 = v269
-		goto b25
-	b24:
-		v271 = float32(v269 / v11)
-		v272 = v271
+		v273 = v270
+		goto b26
 	b25:
-		v273 = lockstepMath.Float32frombits(0x0) < v272
-		if v274 = lockstepMath.Float32frombits(0x0); v273 {
-			v274 = v272
+		v272 = float32(v270 / v11)
+		v273 = v272
+	b26:
+		v274 = lockstepMath.Float32frombits(0x0) < v273
+		if v275 = lockstepMath.Float32frombits(0x0); v274 {
+			v275 = v273
 		}
-		v275 = float32(lockstepMath.Floor(float64(v274)))
-		v276 = v274 - v275
-		v277 = lockstepRT.Uint32(float64(v275))
-		v278 = lockstepRT.Min(v277, v74)
-		v279 = float32(0x1p+00) - v276
-		v280 = uint64(v278)
-		v281 = v280 << uint32(0x2)
-		v282 = v69 + v281
-		v283 = *(*float32)(lockstepUnsafe.Add(m5, v282))
-		v284 = v278 + uint32(0x1)
-		v285 = lockstepRT.Min(v284, v74)
-		v286 = uint64(v285)
-		v287 = v286 << uint32(0x2)
-		v288 = v69 + v287
-		v289 = *(*float32)(lockstepUnsafe.Add(m5, v288))
-		v290 = float32(v276 * v289)
-		v291 = lockstepRT.FMA32(v279, v283, v290)
-		v292 = float32(v253 / v291)
-		v293 = float32(0x1p+00) - v292
-		v294 = v292 + float32(0x1p+00)
-		v295 = float32(v293 * v294)
-		v296 = lockstepMath.Float32frombits(0x0) < v295
-		if v297 = lockstepMath.Float32frombits(0x0); v296 {
-			v297 = v295
+		v276 = float32(lockstepMath.Floor(float64(v275)))
+		v277 = v275 - v276
+		v278 = lockstepRT.Uint32(float64(v276))
+		v279 = lockstepRT.Min(v278, v75)
+		v280 = float32(0x1p+00) - v277
+		v281 = uint64(v279)
+		v282 = v281 << uint32(0x2)
+		v283 = v70 + v282
+		v284 = *(*float32)(lockstepUnsafe.Add(m5, v283))
+		v285 = v279 + uint32(0x1)
+		v286 = lockstepRT.Min(v285, v75)
+		v287 = uint64(v286)
+		v288 = v287 << uint32(0x2)
+		v289 = v70 + v288
+		v290 = *(*float32)(lockstepUnsafe.Add(m5, v289))
+		v291 = float32(v277 * v290)
+		v292 = lockstepRT.FMA32(v280, v284, v291)
+		v293 = float32(v254 / v292)
+		v294 = float32(0x1p+00) - v293
+		v295 = v293 + float32(0x1p+00)
+		v296 = float32(v294 * v295)
+		v297 = lockstepMath.Float32frombits(0x0) < v296
+		if v298 = lockstepMath.Float32frombits(0x0); v297 {
+			v298 = v296
 		}
-		v298 = float32(v264 * v254)
-		v299 = v297 < v298
-		if !v299 {
+		v299 = float32(v265 * v255)
+		v300 = v298 < v299
+		if !v300 {
+			goto b35
+		}
+		v301 = float32(v258)
+		v302 = float32(v301*float32(0x1p-32)) + float32(0x1p-33)
+		v303 = v261 + uint64(0x1)
+		v304 = uint32(v303)
+		v305 = v303 >> uint32(0x20)
+		v306 = uint32(v305)
+		v307 = uint64(v304)
+		v308 = v307 * uint64(0xd2511f53)
+		v309 = v306 ^ v91
+		v310 = v309 ^ v100
+		v311 = v308 >> uint32(0x20)
+		v312 = uint32(v311)
+		v313 = v103 ^ v312
+		v314 = uint32(v308)
+		v315 = uint64(v310)
+		v316 = v315 * uint64(0xd2511f53)
+		v317 = uint64(v313)
+		v318 = v317 * uint64(0xcd9e8d57)
+		v319 = v318 >> uint32(0x20)
+		v320 = uint32(v319)
+		v321 = v114 ^ v320
+		v322 = uint32(v318)
+		v323 = v314 ^ v109
+		v324 = v316 >> uint32(0x20)
+		v325 = uint32(v324)
+		v326 = v323 ^ v325
+		v327 = uint32(v316)
+		v328 = uint64(v321)
+		v329 = v328 * uint64(0xd2511f53)
+		v330 = uint64(v326)
+		v331 = v330 * uint64(0xcd9e8d57)
+		v332 = v322 ^ v124
+		v333 = v331 >> uint32(0x20)
+		v334 = uint32(v333)
+		v335 = v332 ^ v334
+		v336 = uint32(v331)
+		v337 = v327 ^ v125
+		v338 = v329 >> uint32(0x20)
+		v339 = uint32(v338)
+		v340 = v337 ^ v339
+		v341 = uint32(v329)
+		v342 = uint64(v335)
+		v343 = v342 * uint64(0xd2511f53)
+		v344 = uint64(v340)
+		v345 = v344 * uint64(0xcd9e8d57)
+		v346 = v336 ^ v140
+		v347 = v345 >> uint32(0x20)
+		v348 = uint32(v347)
+		v349 = v346 ^ v348
+		v350 = uint32(v345)
+		v351 = v341 ^ v141
+		v352 = v343 >> uint32(0x20)
+		v353 = uint32(v352)
+		v354 = v351 ^ v353
+		v355 = uint32(v343)
+		v356 = uint64(v349)
+		v357 = v356 * uint64(0xd2511f53)
+		v358 = uint64(v354)
+		v359 = v358 * uint64(0xcd9e8d57)
+		v360 = v350 ^ v156
+		v361 = v359 >> uint32(0x20)
+		v362 = uint32(v361)
+		v363 = v360 ^ v362
+		v364 = uint32(v359)
+		v365 = v355 ^ v157
+		v366 = v357 >> uint32(0x20)
+		v367 = uint32(v366)
+		v368 = v365 ^ v367
+		v369 = uint32(v357)
+		v370 = uint64(v363)
+		v371 = v370 * uint64(0xd2511f53)
+		v372 = uint64(v368)
+		v373 = v372 * uint64(0xcd9e8d57)
+		v374 = v364 ^ v172
+		v375 = v373 >> uint32(0x20)
+		v376 = uint32(v375)
+		v377 = v374 ^ v376
+		v378 = uint32(v373)
+		v379 = v369 ^ v173
+		v380 = v371 >> uint32(0x20)
+		v381 = uint32(v380)
+		v382 = v379 ^ v381
+		v383 = uint32(v371)
+		v384 = uint64(v377)
+		v385 = v384 * uint64(0xd2511f53)
+		v386 = uint64(v382)
+		v387 = v386 * uint64(0xcd9e8d57)
+		v388 = v378 ^ v188
+		v389 = v387 >> uint32(0x20)
+		v390 = uint32(v389)
+		v391 = v388 ^ v390
+		v392 = uint32(v387)
+		v393 = v383 ^ v189
+		v394 = v385 >> uint32(0x20)
+		v395 = uint32(v394)
+		v396 = v393 ^ v395
+		v397 = uint32(v385)
+		v398 = uint64(v391)
+		v399 = v398 * uint64(0xd2511f53)
+		v400 = uint64(v396)
+		v401 = v400 * uint64(0xcd9e8d57)
+		v402 = v392 ^ v204
+		v403 = v401 >> uint32(0x20)
+		v404 = uint32(v403)
+		v405 = v402 ^ v404
+		v406 = uint32(v401)
+		v407 = v397 ^ v205
+		v408 = v399 >> uint32(0x20)
+		v409 = uint32(v408)
+		v410 = v407 ^ v409
+		v411 = uint32(v399)
+		v412 = uint64(v405)
+		v413 = v412 * uint64(0xd2511f53)
+		v414 = uint64(v410)
+		v415 = v414 * uint64(0xcd9e8d57)
+		v416 = v406 ^ v220
+		v417 = v415 >> uint32(0x20)
+		v418 = uint32(v417)
+		v419 = v416 ^ v418
+		v420 = uint32(v415)
+		v421 = v411 ^ v221
+		v422 = v413 >> uint32(0x20)
+		v423 = uint32(v422)
+		v424 = v421 ^ v423
+		v425 = uint32(v413)
+		v426 = uint64(v419)
+		v427 = v426 * uint64(0xd2511f53)
+		v428 = uint64(v424)
+		v429 = v428 * uint64(0xcd9e8d57)
+		v430 = v420 ^ v236
+		v431 = v429 >> uint32(0x20)
+		v432 = uint32(v431)
+		v433 = v430 ^ v432
+		v434 = uint32(v429)
+		v435 = v425 ^ v237
+		v436 = v427 >> uint32(0x20)
+		v437 = uint32(v436)
+		v438 = v435 ^ v437
+		v439 = uint32(v427)
+		v440 = float32(v260)
+		v441 = float32(v440*float32(0x1p-32)) + float32(0x1p-33)
+		v442 = lockstepRT.FMA32(v302, v267, v252)
+		v443 = float32(v266 / v442)
+		v444 = v443 - v10
+		if !v271 {
+			goto b29
+		}
+		v446 = v444
+		goto b30
+	b29:
+		v445 = float32(v444 / v11)
+		v446 = v445
+	b30:
+		v447 = lockstepMath.Float32frombits(0x0) < v446
+		if v448 = lockstepMath.Float32frombits(0x0); v447 {
+			v448 = v446
+		}
+		v449 = float32(lockstepMath.Floor(float64(v448)))
+		v450 = v448 - v449
+		v451 = lockstepRT.Uint32(float64(v449))
+		v452 = lockstepRT.Min(v451, v75)
+		v453 = float32(0x1p+00) - v450
+		v454 = uint64(v452)
+		v455 = v454 << uint32(0x2)
+		v456 = v70 + v455
+		v457 = *(*float32)(lockstepUnsafe.Add(m5, v456))
+		v458 = v452 + uint32(0x1)
+		v459 = lockstepRT.Min(v458, v75)
+		v460 = uint64(v459)
+		v461 = v460 << uint32(0x2)
+		v462 = v70 + v461
+		v463 = *(*float32)(lockstepUnsafe.Add(m5, v462))
+		v464 = float32(v450 * v463)
+		v465 = lockstepRT.FMA32(v453, v457, v464)
+		v466 = float32(v254 / v465)
+		v467 = float32(0x1p+00) - v466
+		v468 = v466 + float32(0x1p+00)
+		v469 = float32(v467 * v468)
+		v470 = lockstepMath.Float32frombits(0x0) < v469
+		if v471 = lockstepMath.Float32frombits(0x0); v470 {
+			v471 = v469
+		}
+		v472 = float32(v441 * v255)
+		v473 = v471 < v472
+		if !v473 {
 			goto b34
 		}
-		v300 = float32(v257)
-		v301 = float32(v300*float32(0x1p-32)) + float32(0x1p-33)
-		v302 = v260 + uint64(0x1)
-		v303 = uint32(v302)
-		v304 = v302 >> uint32(0x20)
-		v305 = uint32(v304)
-		v306 = uint64(v303)
-		v307 = v306 * uint64(0xd2511f53)
-		v308 = v305 ^ v90
-		v309 = v308 ^ v99
-		v310 = v307 >> uint32(0x20)
-		v311 = uint32(v310)
-		v312 = v102 ^ v311
-		v313 = uint32(v307)
-		v314 = uint64(v309)
-		v315 = v314 * uint64(0xd2511f53)
-		v316 = uint64(v312)
-		v317 = v316 * uint64(0xcd9e8d57)
-		v318 = v317 >> uint32(0x20)
-		v319 = uint32(v318)
-		v320 = v113 ^ v319
-		v321 = uint32(v317)
-		v322 = v313 ^ v108
-		v323 = v315 >> uint32(0x20)
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v315)
-		v327 = uint64(v320)
-		v328 = v327 * uint64(0xd2511f53)
-		v329 = uint64(v325)
-		v330 = v329 * uint64(0xcd9e8d57)
-		v331 = v321 ^ v123
-		v332 = v330 >> uint32(0x20)
-		v333 = uint32(v332)
-		v334 = v331 ^ v333
-		v335 = uint32(v330)
-		v336 = v326 ^ v124
-		v337 = v328 >> uint32(0x20)
-		v338 = uint32(v337)
-		v339 = v336 ^ v338
-		v340 = uint32(v328)
-		v341 = uint64(v334)
-		v342 = v341 * uint64(0xd2511f53)
-		v343 = uint64(v339)
-		v344 = v343 * uint64(0xcd9e8d57)
-		v345 = v335 ^ v139
-		v346 = v344 >> uint32(0x20)
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v344)
-		v350 = v340 ^ v140
-		v351 = v342 >> uint32(0x20)
-		v352 = uint32(v351)
-		v353 = v350 ^ v352
-		v354 = uint32(v342)
-		v355 = uint64(v348)
-		v356 = v355 * uint64(0xd2511f53)
-		v357 = uint64(v353)
-		v358 = v357 * uint64(0xcd9e8d57)
-		v359 = v349 ^ v155
-		v360 = v358 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v358)
-		v364 = v354 ^ v156
-		v365 = v356 >> uint32(0x20)
-		v366 = uint32(v365)
-		v367 = v364 ^ v366
-		v368 = uint32(v356)
-		v369 = uint64(v362)
-		v370 = v369 * uint64(0xd2511f53)
-		v371 = uint64(v367)
-		v372 = v371 * uint64(0xcd9e8d57)
-		v373 = v363 ^ v171
-		v374 = v372 >> uint32(0x20)
-		v375 = uint32(v374)
-		v376 = v373 ^ v375
-		v377 = uint32(v372)
-		v378 = v368 ^ v172
-		v379 = v370 >> uint32(0x20)
-		v380 = uint32(v379)
-		v381 = v378 ^ v380
-		v382 = uint32(v370)
-		v383 = uint64(v376)
-		v384 = v383 * uint64(0xd2511f53)
-		v385 = uint64(v381)
-		v386 = v385 * uint64(0xcd9e8d57)
-		v387 = v377 ^ v187
-		v388 = v386 >> uint32(0x20)
-		v389 = uint32(v388)
-		v390 = v387 ^ v389
-		v391 = uint32(v386)
-		v392 = v382 ^ v188
-		v393 = v384 >> uint32(0x20)
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v384)
-		v397 = uint64(v390)
-		v398 = v397 * uint64(0xd2511f53)
-		v399 = uint64(v395)
-		v400 = v399 * uint64(0xcd9e8d57)
-		v401 = v391 ^ v203
-		v402 = v400 >> uint32(0x20)
-		v403 = uint32(v402)
-		v404 = v401 ^ v403
-		v405 = uint32(v400)
-		v406 = v396 ^ v204
-		v407 = v398 >> uint32(0x20)
-		v408 = uint32(v407)
-		v409 = v406 ^ v408
-		v410 = uint32(v398)
-		v411 = uint64(v404)
-		v412 = v411 * uint64(0xd2511f53)
-		v413 = uint64(v409)
-		v414 = v413 * uint64(0xcd9e8d57)
-		v415 = v405 ^ v219
-		v416 = v414 >> uint32(0x20)
-		v417 = uint32(v416)
-		v418 = v415 ^ v417
-		v419 = uint32(v414)
-		v420 = v410 ^ v220
-		v421 = v412 >> uint32(0x20)
-		v422 = uint32(v421)
-		v423 = v420 ^ v422
-		v424 = uint32(v412)
-		v425 = uint64(v418)
-		v426 = v425 * uint64(0xd2511f53)
-		v427 = uint64(v423)
-		v428 = v427 * uint64(0xcd9e8d57)
-		v429 = v419 ^ v235
-		v430 = v428 >> uint32(0x20)
-		v431 = uint32(v430)
-		v432 = v429 ^ v431
-		v433 = uint32(v428)
-		v434 = v424 ^ v236
-		v435 = v426 >> uint32(0x20)
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v426)
-		v439 = float32(v259)
-		v440 = float32(v439*float32(0x1p-32)) + float32(0x1p-33)
-		v441 = lockstepRT.FMA32(v301, v266, v251)
-		v442 = float32(v265 / v441)
-		v443 = v442 - v10
-		if !v270 {
-			goto b28
-		}
-		v445 = v443
-		goto b29
-	b28:
-		v444 = float32(v443 / v11)
-		v445 = v444
-	b29:
-		v446 = lockstepMath.Float32frombits(0x0) < v445
-		if v447 = lockstepMath.Float32frombits(0x0); v446 {
-			v447 = v445
-		}
-		v448 = float32(lockstepMath.Floor(float64(v447)))
-		v449 = v447 - v448
-		v450 = lockstepRT.Uint32(float64(v448))
-		v451 = lockstepRT.Min(v450, v74)
-		v452 = float32(0x1p+00) - v449
-		v453 = uint64(v451)
-		v454 = v453 << uint32(0x2)
-		v455 = v69 + v454
-		v456 = *(*float32)(lockstepUnsafe.Add(m5, v455))
-		v457 = v451 + uint32(0x1)
-		v458 = lockstepRT.Min(v457, v74)
-		v459 = uint64(v458)
-		v460 = v459 << uint32(0x2)
-		v461 = v69 + v460
-		v462 = *(*float32)(lockstepUnsafe.Add(m5, v461))
-		v463 = float32(v449 * v462)
-		v464 = lockstepRT.FMA32(v452, v456, v463)
-		v465 = float32(v253 / v464)
-		v466 = float32(0x1p+00) - v465
-		v467 = v465 + float32(0x1p+00)
-		v468 = float32(v466 * v467)
-		v469 = lockstepMath.Float32frombits(0x0) < v468
-		if v470 = lockstepMath.Float32frombits(0x0); v469 {
-			v470 = v468
-		}
-		v471 = float32(v440 * v254)
-		v472 = v470 < v471
-		if !v472 {
+		v474 = v256 + uint64(0x2)
+		v475 = int64(v474) < int64(100)
+		if !v475 {
 			goto b33
 		}
-		v473 = v255 + uint64(0x2)
-		v474 = int64(v473) < int64(100)
-		if !v474 {
-			goto b32
+		if !c.Wants(item) {
+			return
 		}
-		if budget -= 221; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v255, v256, v257, v258, v259, v260 = v473, v432, v437, v433, v438, v302
-		goto b22
-	b32:
-		v476 = uint64(0x0) < v7
-		if !v476 {
+		v256, v257, v258, v259, v260, v261 = v474, v433, v438, v434, v439, v303
+		goto b23
+	b33:
+		v477 = uint64(0x0) < v7
+		if !v477 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v488, v489, v490, v491, v492, v493, v494, v495, v496 = v470, uint32(0x0), v437, v432, v433, v438, v302, v465, v442
-		goto b36
-	b33:
-		v479, v480, v481, v482, v483, v484, v485, v486, v487 = v470, uint32(0x0), v437, v432, v433, v438, v302, v465, v442
-		goto b35
-	b34:
-		v479, v480, v481, v482, v483, v484, v485, v486, v487 = v297, uint32(0x2), v257, v256, v258, v259, v260, v292, v268
-	b35:
-		v488, v489, v490, v491, v492, v493, v494, v495, v496 = v479, v480, v481, v482, v483, v484, v485, v486, v487
-	b36:
-		v497 = float32(lockstepMath.Sqrt(float64(v488)))
-		v498 = v489 == uint32(0x2)
-		if v499 = v491; v498 {
-			v499 = v490
-		}
-		v500 = v489 + uint32(0x1)
-		v501 = float32(v499)
-		v502 = float32(v501*float32(0x1p-32)) + float32(0x1p-33)
-		v503 = float32(v502 * float32(0x1.921fb6p+02))
-		v504 = float32(v503 * float32(0x1.45f306p-01))
-		v505 = float32(lockstepMath.RoundToEven(float64(v504)))
-		v506 = lockstepRT.Int32(float64(v505))
-		v507 = float32(int32(v506))
-		v508 = lockstepRT.FMA32(v507, float32(-0x1.921fb4p+00), v503)
-		v509 = lockstepRT.FMA32(v507, float32(-0x1.4442dp-24), v508)
-		v510 = lockstepRT.FMA32(v507, float32(-0x1.84698ap-48), v509)
-		v511 = float32(v510 * v510)
-		v512 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v511, float32(0x1.110bc8p-07))
-		v513 = lockstepRT.FMA32(v512, v511, float32(-0x1.55555p-03))
-		v514 = lockstepRT.FMA32(v511, v510, lockstepMath.Float32frombits(0x0))
-		v515 = lockstepRT.FMA32(v513, v514, v510)
-		v516 = lockstepRT.FMA32(float32(0x1.9758p-16), v511, float32(-0x1.6c0fdap-10))
-		v517 = lockstepRT.FMA32(v516, v511, float32(0x1.555576p-05))
-		v518 = lockstepRT.FMA32(v517, v511, float32(-0x1.fffffep-02))
-		v519 = lockstepRT.FMA32(v518, v511, float32(0x1p+00))
-		v520 = v506 & uint32(0x1)
-		v521 = v520 == uint32(0x0)
-		if v522 = v519; v521 {
-			v522 = v515
-		}
-		if v523 = v515; v521 {
-			v523 = v519
-		}
-		v524 = v506 & uint32(0x2)
-		v525 = v524 == uint32(0x0)
-		v526 = lockstepMath.Float32frombits(0x0) - v522
-		if v527 = v526; v525 {
-			v527 = v522
-		}
-		v528 = v506 + uint32(0x1)
-		v529 = v528 & uint32(0x2)
-		v530 = v529 == uint32(0x0)
-		v531 = lockstepMath.Float32frombits(0x0) - v523
-		if v532 = v531; v530 {
-			v532 = v523
-		}
-		v533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
-		v534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
-		v535, v536, v537, v538, v539, v540 = v492, v493, v491, v490, v500, v494
-	b37:
-		v541 = v539 == uint32(0x3)
-		if v542 = v535; v541 {
-			v542 = v536
-		}
-		v543 = v539 + uint32(0x1)
-		v544 = v543 & uint32(0x3)
-		v545 = v544 == uint32(0x0)
-		if !v545 {
-			goto b39
-		}
-		v546 = v540 + uint64(0x1)
-		v547 = uint32(v546)
-		v548 = v546 >> uint32(0x20)
-		v549 = uint32(v548)
-		v550 = uint64(v547)
-		v551 = v550 * uint64(0xd2511f53)
-		v552 = v549 ^ v90
-		v553 = v552 ^ v99
-		v554 = v551 >> uint32(0x20)
-		v555 = uint32(v554)
-		v556 = v102 ^ v555
-		v557 = uint32(v551)
-		v558 = uint64(v553)
-		v559 = v558 * uint64(0xd2511f53)
-		v560 = uint64(v556)
-		v561 = v560 * uint64(0xcd9e8d57)
-		v562 = v561 >> uint32(0x20)
-		v563 = uint32(v562)
-		v564 = v113 ^ v563
-		v565 = uint32(v561)
-		v566 = v557 ^ v108
-		v567 = v559 >> uint32(0x20)
-		v568 = uint32(v567)
-		v569 = v566 ^ v568
-		v570 = uint32(v559)
-		v571 = uint64(v564)
-		v572 = v571 * uint64(0xd2511f53)
-		v573 = uint64(v569)
-		v574 = v573 * uint64(0xcd9e8d57)
-		v575 = v565 ^ v123
-		v576 = v574 >> uint32(0x20)
-		v577 = uint32(v576)
-		v578 = v575 ^ v577
-		v579 = uint32(v574)
-		v580 = v570 ^ v124
-		v581 = v572 >> uint32(0x20)
-		v582 = uint32(v581)
-		v583 = v580 ^ v582
-		v584 = uint32(v572)
-		v585 = uint64(v578)
-		v586 = v585 * uint64(0xd2511f53)
-		v587 = uint64(v583)
-		v588 = v587 * uint64(0xcd9e8d57)
-		v589 = v579 ^ v139
-		v590 = v588 >> uint32(0x20)
-		v591 = uint32(v590)
-		v592 = v589 ^ v591
-		v593 = uint32(v588)
-		v594 = v584 ^ v140
-		v595 = v586 >> uint32(0x20)
-		v596 = uint32(v595)
-		v597 = v594 ^ v596
-		v598 = uint32(v586)
-		v599 = uint64(v592)
-		v600 = v599 * uint64(0xd2511f53)
-		v601 = uint64(v597)
-		v602 = v601 * uint64(0xcd9e8d57)
-		v603 = v593 ^ v155
-		v604 = v602 >> uint32(0x20)
-		v605 = uint32(v604)
-		v606 = v603 ^ v605
-		v607 = uint32(v602)
-		v608 = v598 ^ v156
-		v609 = v600 >> uint32(0x20)
-		v610 = uint32(v609)
-		v611 = v608 ^ v610
-		v612 = uint32(v600)
-		v613 = uint64(v606)
-		v614 = v613 * uint64(0xd2511f53)
-		v615 = uint64(v611)
-		v616 = v615 * uint64(0xcd9e8d57)
-		v617 = v607 ^ v171
-		v618 = v616 >> uint32(0x20)
-		v619 = uint32(v618)
-		v620 = v617 ^ v619
-		v621 = uint32(v616)
-		v622 = v612 ^ v172
-		v623 = v614 >> uint32(0x20)
-		v624 = uint32(v623)
-		v625 = v622 ^ v624
-		v626 = uint32(v614)
-		v627 = uint64(v620)
-		v628 = v627 * uint64(0xd2511f53)
-		v629 = uint64(v625)
-		v630 = v629 * uint64(0xcd9e8d57)
-		v631 = v621 ^ v187
-		v632 = v630 >> uint32(0x20)
-		v633 = uint32(v632)
-		v634 = v631 ^ v633
-		v635 = uint32(v630)
-		v636 = v626 ^ v188
-		v637 = v628 >> uint32(0x20)
-		v638 = uint32(v637)
-		v639 = v636 ^ v638
-		v640 = uint32(v628)
-		v641 = uint64(v634)
-		v642 = v641 * uint64(0xd2511f53)
-		v643 = uint64(v639)
-		v644 = v643 * uint64(0xcd9e8d57)
-		v645 = v635 ^ v203
-		v646 = v644 >> uint32(0x20)
-		v647 = uint32(v646)
-		v648 = v645 ^ v647
-		v649 = uint32(v644)
-		v650 = v640 ^ v204
-		v651 = v642 >> uint32(0x20)
-		v652 = uint32(v651)
-		v653 = v650 ^ v652
-		v654 = uint32(v642)
-		v655 = uint64(v648)
-		v656 = v655 * uint64(0xd2511f53)
-		v657 = uint64(v653)
-		v658 = v657 * uint64(0xcd9e8d57)
-		v659 = v649 ^ v219
-		v660 = v658 >> uint32(0x20)
-		v661 = uint32(v660)
-		v662 = v659 ^ v661
-		v663 = uint32(v658)
-		v664 = v654 ^ v220
-		v665 = v656 >> uint32(0x20)
-		v666 = uint32(v665)
-		v667 = v664 ^ v666
-		v668 = uint32(v656)
-		v669 = uint64(v662)
-		v670 = v669 * uint64(0xd2511f53)
-		v671 = uint64(v667)
-		v672 = v671 * uint64(0xcd9e8d57)
-		v673 = v663 ^ v235
-		v674 = v672 >> uint32(0x20)
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v672)
-		v678 = v668 ^ v236
-		v679 = v670 >> uint32(0x20)
-		v680 = uint32(v679)
-		v681 = v678 ^ v680
-		v682 = uint32(v670)
-		v683, v684, v685, v686, v687 = v676, v681, v677, v682, v546
-		goto b40
-	b39:
-		v683, v684, v685, v686, v687 = v537, v538, v535, v536, v540
-	b40:
-		v688 = float32(v542)
-		v689 = float32(v688*float32(0x1p-32)) + float32(0x1p-33)
-		v690 = v544 == uint32(0x2)
-		if v691 = v683; v690 {
-			v691 = v684
-		}
-		v692 = v544 + uint32(0x1)
-		v693 = float32(v691)
-		v694 = float32(v693*float32(0x1p-32)) + float32(0x1p-33)
-		v695 = -v689
-		v696 = v533 - v534
-		v697 = lockstepRT.FMA32(v695, v696, v533)
-		v698 = lockstepRT.Max(v533, v534)
-		v699 = float32(v694 * v698)
-		v700 = v697 < v699
-		if !v700 {
-			goto b42
-		}
-		if budget -= 167; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v535, v536, v537, v538, v539, v540 = v685, v686, v683, v684, v692, v687
+		v489, v490, v491, v492, v493, v494, v495, v496, v497 = v471, uint32(0x0), v438, v433, v434, v439, v303, v466, v443
 		goto b37
-	b42:
-		v702 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
-		v703 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
-		v704 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
-		v705 = float32(v703 * v703)
-		v706 = lockstepRT.FMA32(v702, v702, v705)
-		v707 = float32(lockstepMath.Sqrt(float64(v706)))
-		v708 = *(*float32)(lockstepUnsafe.Add(m4, v61))
-		v709 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
-		v710 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
-		v711 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
-		v712 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
-		v713 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
-		v714 = lockstepRT.FMA32(v689, v711, v708)
-		v715 = lockstepRT.FMA32(v689, v712, v709)
-		v716 = lockstepRT.FMA32(v689, v713, v710)
-		v717 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
-		v718 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
-		v719 = float32(v689 * v718)
-		v720 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
-		v721 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
-		v722 = v720 - v721
-		v723 = float32(v689 * v722)
-		v724 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
-		v725 = lockstepRT.FMA32(v723, float32(0x1p-01), v724)
-		v726 = float32(v719 / v725)
-		v727 = v717 + v726
-		v728 = float32(v497 * v532)
-		v729 = float32(v497 * v527)
-		v730 = float32(v703 * v704)
-		v731 = float32(v730 * v728)
-		v732 = lockstepRT.FMA32(v702, v729, v731)
-		v733 = lockstepMath.Float32frombits(0x0) < v707
-		if !v733 {
-			goto b44
+	b34:
+		v480, v481, v482, v483, v484, v485, v486, v487, v488 = v471, uint32(0x0), v438, v433, v434, v439, v303, v466, v443
+		goto b36
+	b35:
+		v480, v481, v482, v483, v484, v485, v486, v487, v488 = v298, uint32(0x2), v258, v257, v259, v260, v261, v293, v269
+	b36:
+		v489, v490, v491, v492, v493, v494, v495, v496, v497 = v480, v481, v482, v483, v484, v485, v486, v487, v488
+	b37:
+		v498 = float32(lockstepMath.Sqrt(float64(v489)))
+		v499 = v490 == uint32(0x2)
+		if v500 = v492; v499 {
+			v500 = v491
 		}
-		v734 = float32(v702 * v704)
-		v735 = float32(v703 * v729)
+		v501 = v490 + uint32(0x1)
+		v502 = float32(v500)
+		v503 = float32(v502*float32(0x1p-32)) + float32(0x1p-33)
+		v504 = float32(v503 * float32(0x1.921fb6p+02))
+		v505 = float32(v504 * float32(0x1.45f306p-01))
+		v506 = float32(lockstepMath.RoundToEven(float64(v505)))
+		v507 = lockstepRT.Int32(float64(v506))
+		v508 = float32(int32(v507))
+		v509 = lockstepRT.FMA32(v508, float32(-0x1.921fb4p+00), v504)
+		v510 = lockstepRT.FMA32(v508, float32(-0x1.4442dp-24), v509)
+		v511 = lockstepRT.FMA32(v508, float32(-0x1.84698ap-48), v510)
+		v512 = float32(v511 * v511)
+		v513 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v512, float32(0x1.110bc8p-07))
+		v514 = lockstepRT.FMA32(v513, v512, float32(-0x1.55555p-03))
+		v515 = lockstepRT.FMA32(v512, v511, lockstepMath.Float32frombits(0x0))
+		v516 = lockstepRT.FMA32(v514, v515, v511)
+		v517 = lockstepRT.FMA32(float32(0x1.9758p-16), v512, float32(-0x1.6c0fdap-10))
+		v518 = lockstepRT.FMA32(v517, v512, float32(0x1.555576p-05))
+		v519 = lockstepRT.FMA32(v518, v512, float32(-0x1.fffffep-02))
+		v520 = lockstepRT.FMA32(v519, v512, float32(0x1p+00))
+		v521 = v507 & uint32(0x1)
+		v522 = v521 == uint32(0x0)
+		if v523 = v520; v522 {
+			v523 = v516
+		}
+		if v524 = v516; v522 {
+			v524 = v520
+		}
+		v525 = v507 & uint32(0x2)
+		v526 = v525 == uint32(0x0)
+		v527 = lockstepMath.Float32frombits(0x0) - v523
+		if v528 = v527; v526 {
+			v528 = v523
+		}
+		v529 = v507 + uint32(0x1)
+		v530 = v529 & uint32(0x2)
+		v531 = v530 == uint32(0x0)
+		v532 = lockstepMath.Float32frombits(0x0) - v524
+		if v533 = v532; v531 {
+			v533 = v524
+		}
+		v534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
+		v535 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
+		v536 = v534 - v535
+		v537 = lockstepRT.Max(v534, v535)
+		v538, v539, v540, v541, v542, v543 = v493, v494, v492, v491, v501, v495
+	b38:
+		v544 = v542 == uint32(0x3)
+		if v545 = v538; v544 {
+			v545 = v539
+		}
+		v546 = v542 + uint32(0x1)
+		v547 = v546 & uint32(0x3)
+		v548 = v547 == uint32(0x0)
+		if !v548 {
+			goto b40
+		}
+		v549 = v543 + uint64(0x1)
+		v550 = uint32(v549)
+		v551 = v549 >> uint32(0x20)
+		v552 = uint32(v551)
+		v553 = uint64(v550)
+		v554 = v553 * uint64(0xd2511f53)
+		v555 = v552 ^ v91
+		v556 = v555 ^ v100
+		v557 = v554 >> uint32(0x20)
+		v558 = uint32(v557)
+		v559 = v103 ^ v558
+		v560 = uint32(v554)
+		v561 = uint64(v556)
+		v562 = v561 * uint64(0xd2511f53)
+		v563 = uint64(v559)
+		v564 = v563 * uint64(0xcd9e8d57)
+		v565 = v564 >> uint32(0x20)
+		v566 = uint32(v565)
+		v567 = v114 ^ v566
+		v568 = uint32(v564)
+		v569 = v560 ^ v109
+		v570 = v562 >> uint32(0x20)
+		v571 = uint32(v570)
+		v572 = v569 ^ v571
+		v573 = uint32(v562)
+		v574 = uint64(v567)
+		v575 = v574 * uint64(0xd2511f53)
+		v576 = uint64(v572)
+		v577 = v576 * uint64(0xcd9e8d57)
+		v578 = v568 ^ v124
+		v579 = v577 >> uint32(0x20)
+		v580 = uint32(v579)
+		v581 = v578 ^ v580
+		v582 = uint32(v577)
+		v583 = v573 ^ v125
+		v584 = v575 >> uint32(0x20)
+		v585 = uint32(v584)
+		v586 = v583 ^ v585
+		v587 = uint32(v575)
+		v588 = uint64(v581)
+		v589 = v588 * uint64(0xd2511f53)
+		v590 = uint64(v586)
+		v591 = v590 * uint64(0xcd9e8d57)
+		v592 = v582 ^ v140
+		v593 = v591 >> uint32(0x20)
+		v594 = uint32(v593)
+		v595 = v592 ^ v594
+		v596 = uint32(v591)
+		v597 = v587 ^ v141
+		v598 = v589 >> uint32(0x20)
+		v599 = uint32(v598)
+		v600 = v597 ^ v599
+		v601 = uint32(v589)
+		v602 = uint64(v595)
+		v603 = v602 * uint64(0xd2511f53)
+		v604 = uint64(v600)
+		v605 = v604 * uint64(0xcd9e8d57)
+		v606 = v596 ^ v156
+		v607 = v605 >> uint32(0x20)
+		v608 = uint32(v607)
+		v609 = v606 ^ v608
+		v610 = uint32(v605)
+		v611 = v601 ^ v157
+		v612 = v603 >> uint32(0x20)
+		v613 = uint32(v612)
+		v614 = v611 ^ v613
+		v615 = uint32(v603)
+		v616 = uint64(v609)
+		v617 = v616 * uint64(0xd2511f53)
+		v618 = uint64(v614)
+		v619 = v618 * uint64(0xcd9e8d57)
+		v620 = v610 ^ v172
+		v621 = v619 >> uint32(0x20)
+		v622 = uint32(v621)
+		v623 = v620 ^ v622
+		v624 = uint32(v619)
+		v625 = v615 ^ v173
+		v626 = v617 >> uint32(0x20)
+		v627 = uint32(v626)
+		v628 = v625 ^ v627
+		v629 = uint32(v617)
+		v630 = uint64(v623)
+		v631 = v630 * uint64(0xd2511f53)
+		v632 = uint64(v628)
+		v633 = v632 * uint64(0xcd9e8d57)
+		v634 = v624 ^ v188
+		v635 = v633 >> uint32(0x20)
+		v636 = uint32(v635)
+		v637 = v634 ^ v636
+		v638 = uint32(v633)
+		v639 = v629 ^ v189
+		v640 = v631 >> uint32(0x20)
+		v641 = uint32(v640)
+		v642 = v639 ^ v641
+		v643 = uint32(v631)
+		v644 = uint64(v637)
+		v645 = v644 * uint64(0xd2511f53)
+		v646 = uint64(v642)
+		v647 = v646 * uint64(0xcd9e8d57)
+		v648 = v638 ^ v204
+		v649 = v647 >> uint32(0x20)
+		v650 = uint32(v649)
+		v651 = v648 ^ v650
+		v652 = uint32(v647)
+		v653 = v643 ^ v205
+		v654 = v645 >> uint32(0x20)
+		v655 = uint32(v654)
+		v656 = v653 ^ v655
+		v657 = uint32(v645)
+		v658 = uint64(v651)
+		v659 = v658 * uint64(0xd2511f53)
+		v660 = uint64(v656)
+		v661 = v660 * uint64(0xcd9e8d57)
+		v662 = v652 ^ v220
+		v663 = v661 >> uint32(0x20)
+		v664 = uint32(v663)
+		v665 = v662 ^ v664
+		v666 = uint32(v661)
+		v667 = v657 ^ v221
+		v668 = v659 >> uint32(0x20)
+		v669 = uint32(v668)
+		v670 = v667 ^ v669
+		v671 = uint32(v659)
+		v672 = uint64(v665)
+		v673 = v672 * uint64(0xd2511f53)
+		v674 = uint64(v670)
+		v675 = v674 * uint64(0xcd9e8d57)
+		v676 = v666 ^ v236
+		v677 = v675 >> uint32(0x20)
+		v678 = uint32(v677)
+		v679 = v676 ^ v678
+		v680 = uint32(v675)
+		v681 = v671 ^ v237
+		v682 = v673 >> uint32(0x20)
+		v683 = uint32(v682)
+		v684 = v681 ^ v683
+		v685 = uint32(v673)
+		v686, v687, v688, v689, v690 = v679, v684, v680, v685, v549
+		goto b41
+	b40:
+		v686, v687, v688, v689, v690 = v540, v541, v538, v539, v543
+	b41:
+		v691 = float32(v545)
+		v692 = float32(v691*float32(0x1p-32)) + float32(0x1p-33)
+		v693 = v547 == uint32(0x2)
+		if v694 = v686; v693 {
+			v694 = v687
+		}
+		v695 = v547 + uint32(0x1)
+		v696 = float32(v694)
+		v697 = float32(v696*float32(0x1p-32)) + float32(0x1p-33)
+		v698 = -v692
+		v699 = lockstepRT.FMA32(v698, v536, v534)
+		v700 = float32(v697 * v537)
+		v701 = v699 < v700
+		if !v701 {
+			goto b43
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v538, v539, v540, v541, v542, v543 = v688, v689, v686, v687, v695, v690
+		goto b38
+	b43:
+		v703 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
+		v704 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
+		v705 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
+		v706 = float32(v704 * v704)
+		v707 = lockstepRT.FMA32(v703, v703, v706)
+		v708 = float32(lockstepMath.Sqrt(float64(v707)))
+		v709 = *(*float32)(lockstepUnsafe.Add(m4, v62))
+		v710 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
+		v711 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
+		v712 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
+		v713 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
+		v714 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
+		v715 = lockstepRT.FMA32(v692, v712, v709)
+		v716 = lockstepRT.FMA32(v692, v713, v710)
+		v717 = lockstepRT.FMA32(v692, v714, v711)
+		v718 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
+		v719 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
+		v720 = float32(v692 * v719)
+		v721 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
+		v722 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
+		v723 = v721 - v722
+		v724 = float32(v692 * v723)
+		v725 = lockstepRT.FMA32(v724, float32(0x1p-01), v722)
+		v726 = float32(v720 / v725)
+		v727 = v718 + v726
+		v728 = float32(v498 * v533)
+		v729 = float32(v498 * v528)
+		v730 = float32(v704 * v705)
+		v731 = float32(v730 * v728)
+		v732 = lockstepRT.FMA32(v703, v729, v731)
+		v733 = lockstepMath.Float32frombits(0x0) < v708
+		if !v733 {
+			goto b45
+		}
+		v734 = float32(v703 * v705)
+		v735 = float32(v704 * v729)
 		v736 = -v735
 		v737 = lockstepRT.FMA32(v734, v728, v736)
-		v738 = float32(v737 / v707)
-		v739 = lockstepRT.FMA32(v702, v495, v738)
-		v740 = float32(v732 / v707)
-		v741 = lockstepRT.FMA32(v703, v495, v740)
-		v742 = float32(v707 * v728)
+		v738 = float32(v737 / v708)
+		v739 = lockstepRT.FMA32(v703, v496, v738)
+		v740 = float32(v732 / v708)
+		v741 = lockstepRT.FMA32(v704, v496, v740)
+		v742 = float32(v708 * v728)
 		v743 = -v742
-		v744 = lockstepRT.FMA32(v704, v495, v743)
+		v744 = lockstepRT.FMA32(v705, v496, v743)
 		if v745 = v739; lockstepMath.IsNaN(float64(v745)) {
 			v745 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1439,16 +1423,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v746 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v760, v761, v762 = v745, v741, v746
-		goto b45
-	b44:
-		v747 = v704 < lockstepMath.Float32frombits(0x0)
+		goto b46
+	b45:
+		v747 = v705 < lockstepMath.Float32frombits(0x0)
 		if v748 = v728; lockstepMath.IsNaN(float64(v748)) {
 			v748 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v749 = lockstepMath.Float32bits(v748)
 		v750 = v749 ^ uint32(0x80000000)
 		v751 = lockstepMath.Float32frombits(v750)
-		if v752 = v495; lockstepMath.IsNaN(float64(v752)) {
+		if v752 = v496; lockstepMath.IsNaN(float64(v752)) {
 			v752 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v753 = lockstepMath.Float32bits(v752)
@@ -1460,38 +1444,38 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if v757 = v756; v747 {
 			v757 = v751
 		}
-		if v758 = v495; lockstepMath.IsNaN(float64(v758)) {
+		if v758 = v496; lockstepMath.IsNaN(float64(v758)) {
 			v758 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v759 = v758; v747 {
 			v759 = v755
 		}
 		v760, v761, v762 = v757, v729, v759
-	b45:
-		v763 = float32(v495 * v532)
-		v764 = float32(v495 * v527)
-		if v765 = v497; lockstepMath.IsNaN(float64(v765)) {
+	b46:
+		v763 = float32(v496 * v533)
+		v764 = float32(v496 * v528)
+		if v765 = v498; lockstepMath.IsNaN(float64(v765)) {
 			v765 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v766 = lockstepMath.Float32bits(v765)
 		v767 = v766 ^ uint32(0x80000000)
 		v768 = lockstepMath.Float32frombits(v767)
 		v769 = float32(v730 * v763)
-		v770 = lockstepRT.FMA32(v702, v764, v769)
+		v770 = lockstepRT.FMA32(v703, v764, v769)
 		if !v733 {
-			goto b47
+			goto b48
 		}
-		v771 = float32(v702 * v704)
-		v772 = float32(v703 * v764)
+		v771 = float32(v703 * v705)
+		v772 = float32(v704 * v764)
 		v773 = -v772
 		v774 = lockstepRT.FMA32(v771, v763, v773)
-		v775 = float32(v774 / v707)
-		v776 = lockstepRT.FMA32(v702, v768, v775)
-		v777 = float32(v770 / v707)
-		v778 = lockstepRT.FMA32(v703, v768, v777)
-		v779 = float32(v707 * v763)
+		v775 = float32(v774 / v708)
+		v776 = lockstepRT.FMA32(v703, v768, v775)
+		v777 = float32(v770 / v708)
+		v778 = lockstepRT.FMA32(v704, v768, v777)
+		v779 = float32(v708 * v763)
 		v780 = -v779
-		v781 = lockstepRT.FMA32(v704, v768, v780)
+		v781 = lockstepRT.FMA32(v705, v768, v780)
 		if v782 = v776; lockstepMath.IsNaN(float64(v782)) {
 			v782 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1499,9 +1483,9 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v783 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v793, v794, v795 = v782, v778, v783
-		goto b48
-	b47:
-		v784 = v704 < lockstepMath.Float32frombits(0x0)
+		goto b49
+	b48:
+		v784 = v705 < lockstepMath.Float32frombits(0x0)
 		if v785 = v763; lockstepMath.IsNaN(float64(v785)) {
 			v785 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1514,30 +1498,30 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if v790 = v789; v784 {
 			v790 = v788
 		}
-		if v791 = v497; lockstepMath.IsNaN(float64(v791)) {
+		if v791 = v498; lockstepMath.IsNaN(float64(v791)) {
 			v791 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v792 = v768; v784 {
 			v792 = v791
 		}
 		v793, v794, v795 = v790, v764, v792
-	b48:
-		v796 = v89 << uint32(0x18)
+	b49:
+		v796 = v90 << uint32(0x18)
 		if v0 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v797 = v0
 		v798 = v797 << uint32(0x6)
-		if v799 = v714; lockstepMath.IsNaN(float64(v799)) {
+		if v799 = v715; lockstepMath.IsNaN(float64(v799)) {
 			v799 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v798)) = v799
-		if v801 = v715; lockstepMath.IsNaN(float64(v801)) {
+		if v801 = v716; lockstepMath.IsNaN(float64(v801)) {
 			v801 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+4)) = v801
-		if v803 = v716; lockstepMath.IsNaN(float64(v803)) {
+		if v803 = v717; lockstepMath.IsNaN(float64(v803)) {
 			v803 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+8)) = v803
@@ -1558,23 +1542,23 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+36)) = v813
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+40)) = v795
-		if v816 = v496; lockstepMath.IsNaN(float64(v816)) {
+		if v816 = v497; lockstepMath.IsNaN(float64(v816)) {
 			v816 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+44)) = v816
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+48)) = uint32(0x1)
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+52)) = v796
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+56)) = v87
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+56)) = v88
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+60)) = uint32(0x1)
-		goto b83
-	b49:
+		goto b84
+	b50:
 		v822 = v5 >> uint32(0x2)
-		v823 = uint32(v79)
+		v823 = uint32(v80)
 		v824 = uint32(v822)
 		v825 = v822 >> uint32(0x20)
 		v826 = uint32(v825)
-		v827 = uint32(v78)
-		v828 = v78 >> uint32(0x20)
+		v827 = uint32(v79)
+		v828 = v79 >> uint32(0x20)
 		v829 = uint32(v828)
 		v830 = uint32(v6)
 		v831 = v6 >> uint32(0x20)
@@ -1737,12 +1721,12 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v988 = uint32(v987)
 		v989 = v986 ^ v988
 		v990 = uint32(v978)
-		v991 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
-		v992 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
-		v993 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
-		v994 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
+		v991 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
+		v992 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
+		v993 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
+		v994 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
 		v995, v996, v997, v998, v999, v1000, v1001 = v984, v985, v989, v990, uint64(0x0), v823, v822
-	b50:
+	b51:
 		v1002 = v1000 == uint32(0x1)
 		if v1003 = v995; v1002 {
 			v1003 = v996
@@ -1759,7 +1743,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1009 = v1008 & uint32(0x3)
 		v1010 = v1009 == uint32(0x0)
 		if !v1010 {
-			goto b52
+			goto b53
 		}
 		v1011 = v1001 + uint64(0x1)
 		v1012 = uint32(v1011)
@@ -1899,10 +1883,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1146 = v1143 ^ v1145
 		v1147 = uint32(v1135)
 		v1148, v1149, v1150, v1151, v1152 = v1141, v1142, v1146, v1147, v1011
-		goto b53
-	b52:
-		v1148, v1149, v1150, v1151, v1152 = v995, v996, v997, v998, v1001
+		goto b54
 	b53:
+		v1148, v1149, v1150, v1151, v1152 = v995, v996, v997, v998, v1001
+	b54:
 		v1153 = float32(v1007)
 		v1154 = float32(v1153*float32(0x1p-32)) + float32(0x1p-33)
 		v1155 = v1009 == uint32(0x1)
@@ -1921,7 +1905,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1162 = v1161 & uint32(0x3)
 		v1163 = v1162 == uint32(0x0)
 		if !v1163 {
-			goto b55
+			goto b56
 		}
 		v1164 = v1152 + uint64(0x1)
 		v1165 = uint32(v1164)
@@ -2061,10 +2045,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1299 = v1296 ^ v1298
 		v1300 = uint32(v1288)
 		v1301, v1302, v1303, v1304, v1305 = v1294, v1295, v1299, v1300, v1164
-		goto b56
-	b55:
-		v1301, v1302, v1303, v1304, v1305 = v1148, v1149, v1150, v1151, v1152
+		goto b57
 	b56:
+		v1301, v1302, v1303, v1304, v1305 = v1148, v1149, v1150, v1151, v1152
+	b57:
 		v1306 = float32(v1160)
 		v1307 = float32(v1306*float32(0x1p-32)) + float32(0x1p-33)
 		v1308 = float32(v991 * v992)
@@ -2074,14 +2058,14 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1312 = v1311 - v10
 		v1313 = v11 == float32(0x1p+00)
 		if !v1313 {
-			goto b58
+			goto b59
 		}
 		v1315 = v1312
-		goto b59
-	b58:
+		goto b60
+	b59:
 		v1314 = float32(v1312 / v11)
 		v1315 = v1314
-	b59:
+	b60:
 		v1316 = lockstepMath.Float32frombits(0x0) < v1315
 		if v1317 = lockstepMath.Float32frombits(0x0); v1316 {
 			v1317 = v1315
@@ -2089,17 +2073,17 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1318 = float32(lockstepMath.Floor(float64(v1317)))
 		v1319 = v1317 - v1318
 		v1320 = lockstepRT.Uint32(float64(v1318))
-		v1321 = lockstepRT.Min(v1320, v74)
+		v1321 = lockstepRT.Min(v1320, v75)
 		v1322 = float32(0x1p+00) - v1319
 		v1323 = uint64(v1321)
 		v1324 = v1323 << uint32(0x2)
-		v1325 = v69 + v1324
+		v1325 = v70 + v1324
 		v1326 = *(*float32)(lockstepUnsafe.Add(m5, v1325))
 		v1327 = v1321 + uint32(0x1)
-		v1328 = lockstepRT.Min(v1327, v74)
+		v1328 = lockstepRT.Min(v1327, v75)
 		v1329 = uint64(v1328)
 		v1330 = v1329 << uint32(0x2)
-		v1331 = v69 + v1330
+		v1331 = v70 + v1330
 		v1332 = *(*float32)(lockstepUnsafe.Add(m5, v1331))
 		v1333 = float32(v1319 * v1332)
 		v1334 = lockstepRT.FMA32(v1322, v1326, v1333)
@@ -2114,31 +2098,28 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1341 = float32(v1307 * v994)
 		v1342 = v1340 < v1341
 		if !v1342 {
-			goto b63
+			goto b64
 		}
 		v1343 = v999 + uint64(0x1)
 		v1344 = int64(v1343) < int64(100)
 		if !v1344 {
-			goto b62
+			goto b63
 		}
-		if budget -= 351; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v995, v996, v997, v998, v999, v1000, v1001 = v1301, v1302, v1303, v1304, v1343, v1162, v1305
-		goto b50
-	b62:
+		goto b51
+	b63:
 		v1346 = uint64(0x0) < v7
 		if !v1346 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b64
-	b63:
+		goto b65
 	b64:
+	b65:
 		v1349 = float32(lockstepMath.Sqrt(float64(v1340)))
 		v1350 = v1162 == uint32(0x1)
 		if v1351 = v1301; v1350 {
@@ -2156,7 +2137,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1357 = v1356 & uint32(0x3)
 		v1358 = v1357 == uint32(0x0)
 		if !v1358 {
-			goto b66
+			goto b67
 		}
 		v1359 = v1305 + uint64(0x1)
 		v1360 = uint32(v1359)
@@ -2296,10 +2277,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1494 = v1491 ^ v1493
 		v1495 = uint32(v1483)
 		v1496, v1497, v1498, v1499, v1500 = v1489, v1490, v1494, v1495, v1359
-		goto b67
-	b66:
-		v1496, v1497, v1498, v1499, v1500 = v1301, v1302, v1303, v1304, v1305
+		goto b68
 	b67:
+		v1496, v1497, v1498, v1499, v1500 = v1301, v1302, v1303, v1304, v1305
+	b68:
 		v1501 = float32(v1355)
 		v1502 = float32(v1501*float32(0x1p-32)) + float32(0x1p-33)
 		v1503 = float32(v1502 * float32(0x1.921fb6p+02))
@@ -2340,10 +2321,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if v1532 = v1531; v1530 {
 			v1532 = v1523
 		}
-		v1533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
-		v1534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
+		v1533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
+		v1534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
 		v1535, v1536, v1537, v1538, v1539, v1540 = v1496, v1497, v1498, v1499, v1357, v1500
-	b68:
+	b69:
 		v1541 = v1539 == uint32(0x1)
 		if v1542 = v1535; v1541 {
 			v1542 = v1536
@@ -2360,7 +2341,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1548 = v1547 & uint32(0x3)
 		v1549 = v1548 == uint32(0x0)
 		if !v1549 {
-			goto b70
+			goto b71
 		}
 		v1550 = v1540 + uint64(0x1)
 		v1551 = uint32(v1550)
@@ -2500,10 +2481,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1685 = v1682 ^ v1684
 		v1686 = uint32(v1674)
 		v1687, v1688, v1689, v1690, v1691 = v1680, v1681, v1685, v1686, v1550
-		goto b71
-	b70:
-		v1687, v1688, v1689, v1690, v1691 = v1535, v1536, v1537, v1538, v1540
+		goto b72
 	b71:
+		v1687, v1688, v1689, v1690, v1691 = v1535, v1536, v1537, v1538, v1540
+	b72:
 		v1692 = float32(v1546)
 		v1693 = float32(v1692*float32(0x1p-32)) + float32(0x1p-33)
 		v1694 = v1548 == uint32(0x1)
@@ -2522,7 +2503,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1701 = v1700 & uint32(0x3)
 		v1702 = v1701 == uint32(0x0)
 		if !v1702 {
-			goto b73
+			goto b74
 		}
 		v1703 = v1691 + uint64(0x1)
 		v1704 = uint32(v1703)
@@ -2662,10 +2643,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1838 = v1835 ^ v1837
 		v1839 = uint32(v1827)
 		v1840, v1841, v1842, v1843, v1844 = v1833, v1834, v1838, v1839, v1703
-		goto b74
-	b73:
-		v1840, v1841, v1842, v1843, v1844 = v1687, v1688, v1689, v1690, v1691
+		goto b75
 	b74:
+		v1840, v1841, v1842, v1843, v1844 = v1687, v1688, v1689, v1690, v1691
+	b75:
 		v1845 = float32(v1699)
 		v1846 = float32(v1845*float32(0x1p-32)) + float32(0x1p-33)
 		v1847 = -v1693
@@ -2675,198 +2656,194 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1851 = float32(v1846 * v1850)
 		v1852 = v1849 < v1851
 		if !v1852 {
-			goto b76
+			goto b77
 		}
-		if budget -= 319; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v1535, v1536, v1537, v1538, v1539, v1540 = v1840, v1841, v1842, v1843, v1701, v1844
-		goto b68
-	b76:
-		v1854 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
-		v1855 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
-		v1856 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
+		goto b69
+	b77:
+		v1854 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
+		v1855 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
+		v1856 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
 		v1857 = float32(v1855 * v1855)
 		v1858 = lockstepRT.FMA32(v1854, v1854, v1857)
 		v1859 = float32(lockstepMath.Sqrt(float64(v1858)))
-		v1860 = *(*float32)(lockstepUnsafe.Add(m4, v61))
-		v1861 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
-		v1862 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
-		v1863 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
-		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
-		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
+		v1860 = *(*float32)(lockstepUnsafe.Add(m4, v62))
+		v1861 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
+		v1862 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
+		v1863 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
+		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
+		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
 		v1866 = lockstepRT.FMA32(v1693, v1863, v1860)
 		v1867 = lockstepRT.FMA32(v1693, v1864, v1861)
 		v1868 = lockstepRT.FMA32(v1693, v1865, v1862)
-		v1869 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
-		v1870 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
+		v1869 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
+		v1870 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
 		v1871 = float32(v1693 * v1870)
-		v1872 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
-		v1873 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
+		v1872 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
+		v1873 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
 		v1874 = v1872 - v1873
 		v1875 = float32(v1693 * v1874)
-		v1876 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
-		v1877 = lockstepRT.FMA32(v1875, float32(0x1p-01), v1876)
-		v1878 = float32(v1871 / v1877)
-		v1879 = v1869 + v1878
-		v1880 = float32(v1349 * v1532)
-		v1881 = float32(v1349 * v1527)
-		v1882 = float32(v1855 * v1856)
-		v1883 = float32(v1882 * v1880)
-		v1884 = lockstepRT.FMA32(v1854, v1881, v1883)
-		v1885 = lockstepMath.Float32frombits(0x0) < v1859
-		if !v1885 {
-			goto b78
+		v1876 = lockstepRT.FMA32(v1875, float32(0x1p-01), v1873)
+		v1877 = float32(v1871 / v1876)
+		v1878 = v1869 + v1877
+		v1879 = float32(v1349 * v1532)
+		v1880 = float32(v1349 * v1527)
+		v1881 = float32(v1855 * v1856)
+		v1882 = float32(v1881 * v1879)
+		v1883 = lockstepRT.FMA32(v1854, v1880, v1882)
+		v1884 = lockstepMath.Float32frombits(0x0) < v1859
+		if !v1884 {
+			goto b79
 		}
-		v1886 = float32(v1854 * v1856)
-		v1887 = float32(v1855 * v1881)
-		v1888 = -v1887
-		v1889 = lockstepRT.FMA32(v1886, v1880, v1888)
-		v1890 = float32(v1889 / v1859)
-		v1891 = lockstepRT.FMA32(v1854, v1335, v1890)
-		v1892 = float32(v1884 / v1859)
-		v1893 = lockstepRT.FMA32(v1855, v1335, v1892)
-		v1894 = float32(v1859 * v1880)
-		v1895 = -v1894
-		v1896 = lockstepRT.FMA32(v1856, v1335, v1895)
-		if v1897 = v1891; lockstepMath.IsNaN(float64(v1897)) {
+		v1885 = float32(v1854 * v1856)
+		v1886 = float32(v1855 * v1880)
+		v1887 = -v1886
+		v1888 = lockstepRT.FMA32(v1885, v1879, v1887)
+		v1889 = float32(v1888 / v1859)
+		v1890 = lockstepRT.FMA32(v1854, v1335, v1889)
+		v1891 = float32(v1883 / v1859)
+		v1892 = lockstepRT.FMA32(v1855, v1335, v1891)
+		v1893 = float32(v1859 * v1879)
+		v1894 = -v1893
+		v1895 = lockstepRT.FMA32(v1856, v1335, v1894)
+		if v1896 = v1890; lockstepMath.IsNaN(float64(v1896)) {
+			v1896 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1897 = v1895; lockstepMath.IsNaN(float64(v1897)) {
 			v1897 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1898 = v1896; lockstepMath.IsNaN(float64(v1898)) {
-			v1898 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1912, v1913, v1914 = v1897, v1893, v1898
-		goto b79
-	b78:
-		v1899 = v1856 < lockstepMath.Float32frombits(0x0)
-		if v1900 = v1880; lockstepMath.IsNaN(float64(v1900)) {
-			v1900 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1901 = lockstepMath.Float32bits(v1900)
-		v1902 = v1901 ^ uint32(0x80000000)
-		v1903 = lockstepMath.Float32frombits(v1902)
-		if v1904 = v1335; lockstepMath.IsNaN(float64(v1904)) {
-			v1904 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1905 = lockstepMath.Float32bits(v1904)
-		v1906 = v1905 ^ uint32(0x80000000)
-		v1907 = lockstepMath.Float32frombits(v1906)
-		if v1908 = v1880; lockstepMath.IsNaN(float64(v1908)) {
-			v1908 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1909 = v1908; v1899 {
-			v1909 = v1903
-		}
-		if v1910 = v1335; lockstepMath.IsNaN(float64(v1910)) {
-			v1910 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1911 = v1910; v1899 {
-			v1911 = v1907
-		}
-		v1912, v1913, v1914 = v1909, v1881, v1911
+		v1911, v1912, v1913 = v1896, v1892, v1897
+		goto b80
 	b79:
-		v1915 = float32(v1335 * v1532)
-		v1916 = float32(v1335 * v1527)
-		if v1917 = v1349; lockstepMath.IsNaN(float64(v1917)) {
-			v1917 = lockstepMath.Float32frombits(0x7fffffff)
+		v1898 = v1856 < lockstepMath.Float32frombits(0x0)
+		if v1899 = v1879; lockstepMath.IsNaN(float64(v1899)) {
+			v1899 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1918 = lockstepMath.Float32bits(v1917)
-		v1919 = v1918 ^ uint32(0x80000000)
-		v1920 = lockstepMath.Float32frombits(v1919)
-		v1921 = float32(v1882 * v1915)
-		v1922 = lockstepRT.FMA32(v1854, v1916, v1921)
-		if !v1885 {
-			goto b81
+		v1900 = lockstepMath.Float32bits(v1899)
+		v1901 = v1900 ^ uint32(0x80000000)
+		v1902 = lockstepMath.Float32frombits(v1901)
+		if v1903 = v1335; lockstepMath.IsNaN(float64(v1903)) {
+			v1903 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1923 = float32(v1854 * v1856)
-		v1924 = float32(v1855 * v1916)
-		v1925 = -v1924
-		v1926 = lockstepRT.FMA32(v1923, v1915, v1925)
-		v1927 = float32(v1926 / v1859)
-		v1928 = lockstepRT.FMA32(v1854, v1920, v1927)
-		v1929 = float32(v1922 / v1859)
-		v1930 = lockstepRT.FMA32(v1855, v1920, v1929)
-		v1931 = float32(v1859 * v1915)
-		v1932 = -v1931
-		v1933 = lockstepRT.FMA32(v1856, v1920, v1932)
-		if v1934 = v1928; lockstepMath.IsNaN(float64(v1934)) {
+		v1904 = lockstepMath.Float32bits(v1903)
+		v1905 = v1904 ^ uint32(0x80000000)
+		v1906 = lockstepMath.Float32frombits(v1905)
+		if v1907 = v1879; lockstepMath.IsNaN(float64(v1907)) {
+			v1907 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1908 = v1907; v1898 {
+			v1908 = v1902
+		}
+		if v1909 = v1335; lockstepMath.IsNaN(float64(v1909)) {
+			v1909 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1910 = v1909; v1898 {
+			v1910 = v1906
+		}
+		v1911, v1912, v1913 = v1908, v1880, v1910
+	b80:
+		v1914 = float32(v1335 * v1532)
+		v1915 = float32(v1335 * v1527)
+		if v1916 = v1349; lockstepMath.IsNaN(float64(v1916)) {
+			v1916 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1917 = lockstepMath.Float32bits(v1916)
+		v1918 = v1917 ^ uint32(0x80000000)
+		v1919 = lockstepMath.Float32frombits(v1918)
+		v1920 = float32(v1881 * v1914)
+		v1921 = lockstepRT.FMA32(v1854, v1915, v1920)
+		if !v1884 {
+			goto b82
+		}
+		v1922 = float32(v1854 * v1856)
+		v1923 = float32(v1855 * v1915)
+		v1924 = -v1923
+		v1925 = lockstepRT.FMA32(v1922, v1914, v1924)
+		v1926 = float32(v1925 / v1859)
+		v1927 = lockstepRT.FMA32(v1854, v1919, v1926)
+		v1928 = float32(v1921 / v1859)
+		v1929 = lockstepRT.FMA32(v1855, v1919, v1928)
+		v1930 = float32(v1859 * v1914)
+		v1931 = -v1930
+		v1932 = lockstepRT.FMA32(v1856, v1919, v1931)
+		if v1933 = v1927; lockstepMath.IsNaN(float64(v1933)) {
+			v1933 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1934 = v1932; lockstepMath.IsNaN(float64(v1934)) {
 			v1934 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1935 = v1933; lockstepMath.IsNaN(float64(v1935)) {
-			v1935 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1945, v1946, v1947 = v1934, v1930, v1935
-		goto b82
-	b81:
-		v1936 = v1856 < lockstepMath.Float32frombits(0x0)
-		if v1937 = v1915; lockstepMath.IsNaN(float64(v1937)) {
-			v1937 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1938 = lockstepMath.Float32bits(v1937)
-		v1939 = v1938 ^ uint32(0x80000000)
-		v1940 = lockstepMath.Float32frombits(v1939)
-		if v1941 = v1915; lockstepMath.IsNaN(float64(v1941)) {
-			v1941 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1942 = v1941; v1936 {
-			v1942 = v1940
-		}
-		if v1943 = v1349; lockstepMath.IsNaN(float64(v1943)) {
-			v1943 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1944 = v1920; v1936 {
-			v1944 = v1943
-		}
-		v1945, v1946, v1947 = v1942, v1916, v1944
+		v1944, v1945, v1946 = v1933, v1929, v1934
+		goto b83
 	b82:
-		v1948 = v829 << uint32(0x18)
+		v1935 = v1856 < lockstepMath.Float32frombits(0x0)
+		if v1936 = v1914; lockstepMath.IsNaN(float64(v1936)) {
+			v1936 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1937 = lockstepMath.Float32bits(v1936)
+		v1938 = v1937 ^ uint32(0x80000000)
+		v1939 = lockstepMath.Float32frombits(v1938)
+		if v1940 = v1914; lockstepMath.IsNaN(float64(v1940)) {
+			v1940 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1941 = v1940; v1935 {
+			v1941 = v1939
+		}
+		if v1942 = v1349; lockstepMath.IsNaN(float64(v1942)) {
+			v1942 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1943 = v1919; v1935 {
+			v1943 = v1942
+		}
+		v1944, v1945, v1946 = v1941, v1915, v1943
+	b83:
+		v1947 = v829 << uint32(0x18)
 		if v0 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v1949 = v0
-		v1950 = v1949 << uint32(0x6)
-		if v1951 = v1866; lockstepMath.IsNaN(float64(v1951)) {
-			v1951 = lockstepMath.Float32frombits(0x7fffffff)
+		v1948 = v0
+		v1949 = v1948 << uint32(0x6)
+		if v1950 = v1866; lockstepMath.IsNaN(float64(v1950)) {
+			v1950 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1950)) = v1951
-		if v1953 = v1867; lockstepMath.IsNaN(float64(v1953)) {
-			v1953 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1949)) = v1950
+		if v1952 = v1867; lockstepMath.IsNaN(float64(v1952)) {
+			v1952 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+4)) = v1953
-		if v1955 = v1868; lockstepMath.IsNaN(float64(v1955)) {
-			v1955 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+4)) = v1952
+		if v1954 = v1868; lockstepMath.IsNaN(float64(v1954)) {
+			v1954 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+8)) = v1955
-		if v1957 = v1879; lockstepMath.IsNaN(float64(v1957)) {
-			v1957 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+8)) = v1954
+		if v1956 = v1878; lockstepMath.IsNaN(float64(v1956)) {
+			v1956 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+12)) = v1957
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+16)) = v1912
-		if v1960 = v1913; lockstepMath.IsNaN(float64(v1960)) {
-			v1960 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+12)) = v1956
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+16)) = v1911
+		if v1959 = v1912; lockstepMath.IsNaN(float64(v1959)) {
+			v1959 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+20)) = v1960
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+24)) = v1914
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+32)) = v1945
-		if v1965 = v1946; lockstepMath.IsNaN(float64(v1965)) {
-			v1965 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+20)) = v1959
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+24)) = v1913
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+32)) = v1944
+		if v1964 = v1945; lockstepMath.IsNaN(float64(v1964)) {
+			v1964 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+36)) = v1965
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+40)) = v1947
-		if v1968 = v1311; lockstepMath.IsNaN(float64(v1968)) {
-			v1968 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+36)) = v1964
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+40)) = v1946
+		if v1967 = v1311; lockstepMath.IsNaN(float64(v1967)) {
+			v1967 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1950)+44)) = v1968
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+52)) = v1948
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+56)) = v827
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1950)+60)) = uint32(0x1)
-	b83:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+44)) = v1967
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+52)) = v1947
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+56)) = v827
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+60)) = uint32(0x1)
+	b84:
 		continue
 	}
 }
@@ -2880,29 +2857,29 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	m4 := c.Buffer(3)                           // Steps
 	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m10
-	var v18, v19, v26, v27, v28, v34, v37, v43, v49, v70, v260, v272, v275, v430, v433, v435 bool
-	var v437, v459, v482, v486, v491, v502, v506, v651, v661, v694, v708, v745, v963, v965, v967, v971 bool
+	var v18, v19, v25, v26, v27, v33, v36, v44, v50, v71, v248, v273, v276, v431, v434, v436 bool
+	var v438, v460, v483, v487, v492, v505, v509, v654, v662, v694, v708, v745, v963, v965, v967, v971 bool
 	var v1116, v1118, v1120, v1124, v1274, v1286, v1289, v1291, v1293, v1297, v1299, v1301, v1305, v1468, v1472, v1477 bool
-	var v1488, v1490, v1492, v1496, v1641, v1643, v1645, v1649, v1799, v1832, v1846, v1883 bool
-	var v8, v11, v14, v15, v62, v74, v76, v77, v79, v80, v82, v87, v89, v90, v91, v92 uint32
-	var v94, v95, v96, v97, v98, v103, v105, v106, v107, v108, v110, v111, v112, v113, v114, v119 uint32
-	var v121, v122, v123, v124, v126, v127, v128, v129, v130, v135, v137, v138, v139, v140, v142, v143 uint32
-	var v144, v145, v146, v151, v153, v154, v155, v156, v158, v159, v160, v161, v162, v167, v169, v170 uint32
-	var v171, v172, v174, v175, v176, v177, v178, v183, v185, v186, v187, v188, v190, v191, v192, v193 uint32
-	var v194, v199, v201, v202, v203, v204, v206, v207, v208, v209, v210, v215, v217, v218, v219, v220 uint32
-	var v222, v223, v224, v225, v226, v231, v233, v234, v235, v236, v238, v239, v240, v246, v247, v248 uint32
-	var v249, v279, v281, v284, v285, v287, v288, v289, v295, v296, v297, v298, v300, v301, v302, v307 uint32
-	var v309, v310, v311, v312, v314, v315, v316, v321, v323, v324, v325, v326, v328, v329, v330, v335 uint32
-	var v337, v338, v339, v340, v342, v343, v344, v349, v351, v352, v353, v354, v356, v357, v358, v363 uint32
-	var v365, v366, v367, v368, v370, v371, v372, v377, v379, v380, v381, v382, v384, v385, v386, v391 uint32
-	var v393, v394, v395, v396, v398, v399, v400, v405, v407, v408, v409, v410, v412, v413, v414, v441 uint32
-	var v442, v443, v444, v445, v450, v451, v452, v453, v454, v460, v461, v467, v481, v485, v489, v490 uint32
-	var v496, v497, v498, v499, v500, v503, v504, v505, v508, v510, v513, v514, v516, v517, v518, v524 uint32
-	var v525, v526, v527, v529, v530, v531, v536, v538, v539, v540, v541, v543, v544, v545, v550, v552 uint32
-	var v553, v554, v555, v557, v558, v559, v564, v566, v567, v568, v569, v571, v572, v573, v578, v580 uint32
-	var v581, v582, v583, v585, v586, v587, v592, v594, v595, v596, v597, v599, v600, v601, v606, v608 uint32
-	var v609, v610, v611, v613, v614, v615, v620, v622, v623, v624, v625, v627, v628, v629, v634, v636 uint32
-	var v637, v638, v639, v641, v642, v643, v644, v645, v646, v647, v652, v653, v710, v711, v714, v715 uint32
+	var v1488, v1490, v1492, v1496, v1641, v1643, v1645, v1649, v1799, v1831, v1845, v1882 bool
+	var v8, v11, v14, v15, v63, v75, v77, v78, v80, v81, v83, v88, v90, v91, v92, v93 uint32
+	var v95, v96, v97, v98, v99, v104, v106, v107, v108, v109, v111, v112, v113, v114, v115, v120 uint32
+	var v122, v123, v124, v125, v127, v128, v129, v130, v131, v136, v138, v139, v140, v141, v143, v144 uint32
+	var v145, v146, v147, v152, v154, v155, v156, v157, v159, v160, v161, v162, v163, v168, v170, v171 uint32
+	var v172, v173, v175, v176, v177, v178, v179, v184, v186, v187, v188, v189, v191, v192, v193, v194 uint32
+	var v195, v200, v202, v203, v204, v205, v207, v208, v209, v210, v211, v216, v218, v219, v220, v221 uint32
+	var v223, v224, v225, v226, v227, v232, v234, v235, v236, v237, v239, v240, v241, v251, v252, v253 uint32
+	var v254, v280, v282, v285, v286, v288, v289, v290, v296, v297, v298, v299, v301, v302, v303, v308 uint32
+	var v310, v311, v312, v313, v315, v316, v317, v322, v324, v325, v326, v327, v329, v330, v331, v336 uint32
+	var v338, v339, v340, v341, v343, v344, v345, v350, v352, v353, v354, v355, v357, v358, v359, v364 uint32
+	var v366, v367, v368, v369, v371, v372, v373, v378, v380, v381, v382, v383, v385, v386, v387, v392 uint32
+	var v394, v395, v396, v397, v399, v400, v401, v406, v408, v409, v410, v411, v413, v414, v415, v442 uint32
+	var v443, v444, v445, v446, v451, v452, v453, v454, v455, v461, v462, v468, v482, v486, v490, v491 uint32
+	var v499, v500, v501, v502, v503, v506, v507, v508, v511, v513, v516, v517, v519, v520, v521, v527 uint32
+	var v528, v529, v530, v532, v533, v534, v539, v541, v542, v543, v544, v546, v547, v548, v553, v555 uint32
+	var v556, v557, v558, v560, v561, v562, v567, v569, v570, v571, v572, v574, v575, v576, v581, v583 uint32
+	var v584, v585, v586, v588, v589, v590, v595, v597, v598, v599, v600, v602, v603, v604, v609, v611 uint32
+	var v612, v613, v614, v616, v617, v618, v623, v625, v626, v627, v628, v630, v631, v632, v637, v639 uint32
+	var v640, v641, v642, v644, v645, v646, v647, v648, v649, v650, v655, v656, v710, v711, v714, v715 uint32
 	var v727, v728, v747, v748, v757, v784, v785, v787, v788, v790, v791, v793, v798, v800, v801, v802 uint32
 	var v803, v805, v806, v807, v808, v809, v814, v816, v817, v818, v819, v821, v822, v823, v824, v825 uint32
 	var v830, v832, v833, v834, v835, v837, v838, v839, v840, v841, v846, v848, v849, v850, v851, v853 uint32
@@ -2938,68 +2915,68 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v1712, v1714, v1715, v1716, v1721, v1723, v1724, v1725, v1726, v1728, v1729, v1730, v1735, v1737, v1738, v1739 uint32
 	var v1740, v1742, v1743, v1744, v1749, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763, v1765, v1766, v1767 uint32
 	var v1768, v1770, v1771, v1772, v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1787, v1788, v1789, v1790 uint32
-	var v1848, v1849, v1852, v1853, v1865, v1866, v1885, v1886, v1895 uint32
+	var v1847, v1848, v1851, v1852, v1864, v1865, v1884, v1885, v1894 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v12, v13, v16, v17, v20, v21, v22, v23 uint64
-	var v24, v25, v29, v30, v31, v32, v33, v35, v36, v38, v40, v41, v42, v44, v45, v46 uint64
-	var v47, v48, v50, v51, v52, v54, v55, v56, v57, v59, v60, v61, v67, v68, v69, v71 uint64
-	var v72, v73, v75, v78, v81, v83, v84, v85, v86, v88, v93, v99, v100, v101, v102, v104 uint64
-	var v109, v115, v116, v117, v118, v120, v125, v131, v132, v133, v134, v136, v141, v147, v148, v149 uint64
-	var v150, v152, v157, v163, v164, v165, v166, v168, v173, v179, v180, v181, v182, v184, v189, v195 uint64
-	var v196, v197, v198, v200, v205, v211, v212, v213, v214, v216, v221, v227, v228, v229, v230, v232 uint64
-	var v237, v245, v250, v278, v280, v282, v283, v286, v290, v291, v292, v293, v294, v299, v303, v304 uint64
-	var v305, v306, v308, v313, v317, v318, v319, v320, v322, v327, v331, v332, v333, v334, v336, v341 uint64
-	var v345, v346, v347, v348, v350, v355, v359, v360, v361, v362, v364, v369, v373, v374, v375, v376 uint64
-	var v378, v383, v387, v388, v389, v390, v392, v397, v401, v402, v403, v404, v406, v411, v434, v446 uint64
-	var v455, v501, v507, v509, v511, v512, v515, v519, v520, v521, v522, v523, v528, v532, v533, v534 uint64
-	var v535, v537, v542, v546, v547, v548, v549, v551, v556, v560, v561, v562, v563, v565, v570, v574 uint64
-	var v575, v576, v577, v579, v584, v588, v589, v590, v591, v593, v598, v602, v603, v604, v605, v607 uint64
-	var v612, v616, v617, v618, v619, v621, v626, v630, v631, v632, v633, v635, v640, v648, v758, v759 uint64
-	var v783, v786, v789, v792, v794, v795, v796, v797, v799, v804, v810, v811, v812, v813, v815, v820 uint64
-	var v826, v827, v828, v829, v831, v836, v842, v843, v844, v845, v847, v852, v858, v859, v860, v861 uint64
-	var v863, v868, v874, v875, v876, v877, v879, v884, v890, v891, v892, v893, v895, v900, v906, v907 uint64
-	var v908, v909, v911, v916, v922, v923, v924, v925, v927, v932, v938, v939, v940, v941, v943, v948 uint64
-	var v960, v962, v972, v974, v976, v977, v980, v984, v985, v986, v987, v988, v993, v997, v998, v999 uint64
-	var v1000, v1002, v1007, v1011, v1012, v1013, v1014, v1016, v1021, v1025, v1026, v1027, v1028, v1030, v1035, v1039 uint64
-	var v1040, v1041, v1042, v1044, v1049, v1053, v1054, v1055, v1056, v1058, v1063, v1067, v1068, v1069, v1070, v1072 uint64
-	var v1077, v1081, v1082, v1083, v1084, v1086, v1091, v1095, v1096, v1097, v1098, v1100, v1105, v1113, v1125, v1127 uint64
-	var v1129, v1130, v1133, v1137, v1138, v1139, v1140, v1141, v1146, v1150, v1151, v1152, v1153, v1155, v1160, v1164 uint64
-	var v1165, v1166, v1167, v1169, v1174, v1178, v1179, v1180, v1181, v1183, v1188, v1192, v1193, v1194, v1195, v1197 uint64
-	var v1202, v1206, v1207, v1208, v1209, v1211, v1216, v1220, v1221, v1222, v1223, v1225, v1230, v1234, v1235, v1236 uint64
-	var v1237, v1239, v1244, v1248, v1249, v1250, v1251, v1253, v1258, v1266, v1290, v1306, v1308, v1310, v1311, v1314 uint64
-	var v1318, v1319, v1320, v1321, v1322, v1327, v1331, v1332, v1333, v1334, v1336, v1341, v1345, v1346, v1347, v1348 uint64
-	var v1350, v1355, v1359, v1360, v1361, v1362, v1364, v1369, v1373, v1374, v1375, v1376, v1378, v1383, v1387, v1388 uint64
-	var v1389, v1390, v1392, v1397, v1401, v1402, v1403, v1404, v1406, v1411, v1415, v1416, v1417, v1418, v1420, v1425 uint64
-	var v1429, v1430, v1431, v1432, v1434, v1439, v1447, v1487, v1497, v1499, v1501, v1502, v1505, v1509, v1510, v1511 uint64
-	var v1512, v1513, v1518, v1522, v1523, v1524, v1525, v1527, v1532, v1536, v1537, v1538, v1539, v1541, v1546, v1550 uint64
-	var v1551, v1552, v1553, v1555, v1560, v1564, v1565, v1566, v1567, v1569, v1574, v1578, v1579, v1580, v1581, v1583 uint64
-	var v1588, v1592, v1593, v1594, v1595, v1597, v1602, v1606, v1607, v1608, v1609, v1611, v1616, v1620, v1621, v1622 uint64
-	var v1623, v1625, v1630, v1638, v1650, v1652, v1654, v1655, v1658, v1662, v1663, v1664, v1665, v1666, v1671, v1675 uint64
-	var v1676, v1677, v1678, v1680, v1685, v1689, v1690, v1691, v1692, v1694, v1699, v1703, v1704, v1705, v1706, v1708 uint64
-	var v1713, v1717, v1718, v1719, v1720, v1722, v1727, v1731, v1732, v1733, v1734, v1736, v1741, v1745, v1746, v1747 uint64
-	var v1748, v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783, v1791 uint64
-	var v1896, v1897 uint64
-	var v9, v10, v63, v64, v65, v66, v241, v242, v243, v244, v251, v252, v253, v254, v255, v256 float32
-	var v257, v258, v259, v261, v262, v263, v264, v265, v267, v268, v269, v270, v271, v273, v274, v276 float32
-	var v277, v415, v416, v417, v418, v419, v420, v421, v422, v423, v425, v426, v427, v428, v429, v431 float32
-	var v432, v440, v447, v448, v449, v456, v457, v458, v462, v463, v464, v465, v466, v468, v469, v470 float32
-	var v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v483, v484, v487, v488, v492, v493 float32
-	var v494, v495, v649, v650, v654, v655, v656, v657, v658, v659, v660, v663, v664, v665, v666, v667 float32
-	var v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683 float32
-	var v684, v685, v686, v687, v688, v689, v690, v691, v692, v693, v695, v696, v697, v698, v699, v700 float32
-	var v701, v702, v703, v704, v705, v706, v707, v709, v712, v713, v716, v717, v718, v719, v720, v721 float32
-	var v722, v723, v724, v725, v726, v729, v730, v731, v732, v733, v734, v735, v736, v737, v738, v739 float32
-	var v740, v741, v742, v743, v744, v746, v749, v750, v751, v752, v753, v754, v755, v756, v760, v762 float32
-	var v764, v766, v769, v774, v777, v952, v953, v954, v955, v1114, v1115, v1267, v1268, v1269, v1270, v1271 float32
-	var v1272, v1273, v1275, v1276, v1277, v1278, v1279, v1281, v1282, v1283, v1284, v1285, v1287, v1288, v1296, v1448 float32
-	var v1449, v1450, v1451, v1452, v1454, v1455, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464, v1465 float32
-	var v1466, v1469, v1470, v1473, v1474, v1478, v1479, v1480, v1481, v1639, v1640, v1792, v1793, v1794, v1795, v1796 float32
-	var v1797, v1798, v1801, v1802, v1803, v1804, v1805, v1806, v1807, v1808, v1809, v1810, v1811, v1812, v1813, v1814 float32
-	var v1815, v1816, v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829, v1830 float32
-	var v1831, v1833, v1834, v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1845, v1847, v1850 float32
-	var v1851, v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1867, v1868, v1869, v1870 float32
-	var v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1884, v1887, v1888, v1889 float32
-	var v1890, v1891, v1892, v1893, v1894, v1898, v1900, v1902, v1904, v1907, v1912, v1915 float32
-	var v266, v424, v1280 [4]float32
+	var v24, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v42, v43, v45, v46 uint64
+	var v47, v48, v49, v51, v52, v53, v55, v56, v57, v58, v60, v61, v62, v68, v69, v70 uint64
+	var v72, v73, v74, v76, v79, v82, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103 uint64
+	var v105, v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149 uint64
+	var v150, v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190 uint64
+	var v196, v197, v198, v199, v201, v206, v212, v213, v214, v215, v217, v222, v228, v229, v230, v231 uint64
+	var v233, v238, v250, v255, v279, v281, v283, v284, v287, v291, v292, v293, v294, v295, v300, v304 uint64
+	var v305, v306, v307, v309, v314, v318, v319, v320, v321, v323, v328, v332, v333, v334, v335, v337 uint64
+	var v342, v346, v347, v348, v349, v351, v356, v360, v361, v362, v363, v365, v370, v374, v375, v376 uint64
+	var v377, v379, v384, v388, v389, v390, v391, v393, v398, v402, v403, v404, v405, v407, v412, v435 uint64
+	var v447, v456, v504, v510, v512, v514, v515, v518, v522, v523, v524, v525, v526, v531, v535, v536 uint64
+	var v537, v538, v540, v545, v549, v550, v551, v552, v554, v559, v563, v564, v565, v566, v568, v573 uint64
+	var v577, v578, v579, v580, v582, v587, v591, v592, v593, v594, v596, v601, v605, v606, v607, v608 uint64
+	var v610, v615, v619, v620, v621, v622, v624, v629, v633, v634, v635, v636, v638, v643, v651, v758 uint64
+	var v759, v783, v786, v789, v792, v794, v795, v796, v797, v799, v804, v810, v811, v812, v813, v815 uint64
+	var v820, v826, v827, v828, v829, v831, v836, v842, v843, v844, v845, v847, v852, v858, v859, v860 uint64
+	var v861, v863, v868, v874, v875, v876, v877, v879, v884, v890, v891, v892, v893, v895, v900, v906 uint64
+	var v907, v908, v909, v911, v916, v922, v923, v924, v925, v927, v932, v938, v939, v940, v941, v943 uint64
+	var v948, v960, v962, v972, v974, v976, v977, v980, v984, v985, v986, v987, v988, v993, v997, v998 uint64
+	var v999, v1000, v1002, v1007, v1011, v1012, v1013, v1014, v1016, v1021, v1025, v1026, v1027, v1028, v1030, v1035 uint64
+	var v1039, v1040, v1041, v1042, v1044, v1049, v1053, v1054, v1055, v1056, v1058, v1063, v1067, v1068, v1069, v1070 uint64
+	var v1072, v1077, v1081, v1082, v1083, v1084, v1086, v1091, v1095, v1096, v1097, v1098, v1100, v1105, v1113, v1125 uint64
+	var v1127, v1129, v1130, v1133, v1137, v1138, v1139, v1140, v1141, v1146, v1150, v1151, v1152, v1153, v1155, v1160 uint64
+	var v1164, v1165, v1166, v1167, v1169, v1174, v1178, v1179, v1180, v1181, v1183, v1188, v1192, v1193, v1194, v1195 uint64
+	var v1197, v1202, v1206, v1207, v1208, v1209, v1211, v1216, v1220, v1221, v1222, v1223, v1225, v1230, v1234, v1235 uint64
+	var v1236, v1237, v1239, v1244, v1248, v1249, v1250, v1251, v1253, v1258, v1266, v1290, v1306, v1308, v1310, v1311 uint64
+	var v1314, v1318, v1319, v1320, v1321, v1322, v1327, v1331, v1332, v1333, v1334, v1336, v1341, v1345, v1346, v1347 uint64
+	var v1348, v1350, v1355, v1359, v1360, v1361, v1362, v1364, v1369, v1373, v1374, v1375, v1376, v1378, v1383, v1387 uint64
+	var v1388, v1389, v1390, v1392, v1397, v1401, v1402, v1403, v1404, v1406, v1411, v1415, v1416, v1417, v1418, v1420 uint64
+	var v1425, v1429, v1430, v1431, v1432, v1434, v1439, v1447, v1487, v1497, v1499, v1501, v1502, v1505, v1509, v1510 uint64
+	var v1511, v1512, v1513, v1518, v1522, v1523, v1524, v1525, v1527, v1532, v1536, v1537, v1538, v1539, v1541, v1546 uint64
+	var v1550, v1551, v1552, v1553, v1555, v1560, v1564, v1565, v1566, v1567, v1569, v1574, v1578, v1579, v1580, v1581 uint64
+	var v1583, v1588, v1592, v1593, v1594, v1595, v1597, v1602, v1606, v1607, v1608, v1609, v1611, v1616, v1620, v1621 uint64
+	var v1622, v1623, v1625, v1630, v1638, v1650, v1652, v1654, v1655, v1658, v1662, v1663, v1664, v1665, v1666, v1671 uint64
+	var v1675, v1676, v1677, v1678, v1680, v1685, v1689, v1690, v1691, v1692, v1694, v1699, v1703, v1704, v1705, v1706 uint64
+	var v1708, v1713, v1717, v1718, v1719, v1720, v1722, v1727, v1731, v1732, v1733, v1734, v1736, v1741, v1745, v1746 uint64
+	var v1747, v1748, v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783 uint64
+	var v1791, v1895, v1896 uint64
+	var v9, v10, v64, v65, v66, v67, v242, v243, v244, v245, v246, v247, v249, v256, v257, v258 float32
+	var v259, v260, v261, v262, v263, v264, v265, v266, v268, v269, v270, v271, v272, v274, v275, v277 float32
+	var v278, v416, v417, v418, v419, v420, v421, v422, v423, v424, v426, v427, v428, v429, v430, v432 float32
+	var v433, v441, v448, v449, v450, v457, v458, v459, v463, v464, v465, v466, v467, v469, v470, v471 float32
+	var v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v484, v485, v488, v489, v493, v494 float32
+	var v495, v496, v497, v498, v652, v653, v657, v658, v659, v660, v661, v664, v665, v666, v667, v668 float32
+	var v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684 float32
+	var v685, v686, v687, v688, v689, v690, v691, v692, v693, v695, v696, v697, v698, v699, v700, v701 float32
+	var v702, v703, v704, v705, v706, v707, v709, v712, v713, v716, v717, v718, v719, v720, v721, v722 float32
+	var v723, v724, v725, v726, v729, v730, v731, v732, v733, v734, v735, v736, v737, v738, v739, v740 float32
+	var v741, v742, v743, v744, v746, v749, v750, v751, v752, v753, v754, v755, v756, v760, v762, v764 float32
+	var v766, v769, v774, v777, v952, v953, v954, v955, v1114, v1115, v1267, v1268, v1269, v1270, v1271, v1272 float32
+	var v1273, v1275, v1276, v1277, v1278, v1279, v1281, v1282, v1283, v1284, v1285, v1287, v1288, v1296, v1448, v1449 float32
+	var v1450, v1451, v1452, v1454, v1455, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464, v1465, v1466 float32
+	var v1469, v1470, v1473, v1474, v1478, v1479, v1480, v1481, v1639, v1640, v1792, v1793, v1794, v1795, v1796, v1797 float32
+	var v1798, v1801, v1802, v1803, v1804, v1805, v1806, v1807, v1808, v1809, v1810, v1811, v1812, v1813, v1814, v1815 float32
+	var v1816, v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829, v1830, v1832 float32
+	var v1833, v1834, v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1846, v1849, v1850, v1853 float32
+	var v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1866, v1867, v1868, v1869, v1870, v1871 float32
+	var v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1883, v1886, v1887, v1888, v1889, v1890 float32
+	var v1891, v1892, v1893, v1897, v1899, v1901, v1903, v1906, v1911, v1914 float32
+	var v267, v425, v1280 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
@@ -3011,13 +2988,9 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	v9 = *(*float32)(lockstepUnsafe.Add(m0, 96))
 	v10 = *(*float32)(lockstepUnsafe.Add(m0, 100))
 	v11 = *(*uint32)(lockstepUnsafe.Add(m0, 104))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1922; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v12 = v2 + v0
@@ -3036,811 +3009,799 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v20 = v16 << uint32(0x3)
 		v21 = *(*uint64)(lockstepUnsafe.Add(m3, v20))
-		v22 = v17 << uint32(0x3)
-		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
-		v24 = v12 - v21
-		v25 = v23 - v21
-		v26 = v24 < v25
-		if !v26 {
+		v22 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v20)+8))
+		v23 = v12 - v21
+		v24 = v22 - v21
+		v25 = v23 < v24
+		if !v25 {
 			goto b4
 		}
-		v59 = v16
-		goto b20
+		v60 = v16
+		goto b21
 	b4:
-		v27 = v12 < v23
-		if !v27 {
+		v26 = v12 < v22
+		if !v26 {
 			goto b6
 		}
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 		goto b17
 	b6:
-		v28 = int64(0) < int64(v16)
-		if !v28 {
+		v27 = int64(0) < int64(v16)
+		if !v27 {
 			goto b14
 		}
-		v29 = v16 + uint64(0x2)
-		v30, v31 = v29, uint64(0x1)
+		v28 = v16 + uint64(0x2)
+		v29, v30 = v28, uint64(0x1)
 	b8:
-		v32 = v30 + v31
-		v33 = v32 + uint64(0xffffffffffffffff)
-		v34 = v33 < v3
-		if !v34 {
+		v31 = v29 + v30
+		v32 = v31 + uint64(0xffffffffffffffff)
+		v33 = v32 < v3
+		if !v33 {
 			goto b12
 		}
-		v35 = v33 << uint32(0x3)
-		v36 = *(*uint64)(lockstepUnsafe.Add(m3, v35))
-		v37 = v12 < v36
-		if !v37 {
+		v34 = v31 << uint32(0x3)
+		v35 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v34)+-8))
+		v36 = v12 < v35
+		if !v36 {
 			goto b11
 		}
 		goto b13
 	b11:
-		v38 = v31 << uint32(0x1)
-		if budget -= 10; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v37 = v30 << uint32(0x1)
+		if !c.Wants(item) {
+			return
 		}
-		v30, v31 = v32, v38
+		v29, v30 = v31, v37
 		goto b8
 	b12:
 	b13:
-		v40 = uint64(lockstepRT.Min(int64(v33), int64(v3)))
-		v41, v42 = v30, v40
+		v39 = uint64(lockstepRT.Min(int64(v32), int64(v3)))
+		v40, v41 = v29, v39
 		goto b17
 	b14:
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 		goto b17
 	b15:
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 		goto b17
 	b16:
-		v41, v42 = uint64(0x0), v3
+		v40, v41 = uint64(0x0), v3
 	b17:
-		v43 = int64(v41) < int64(v42)
-		if !v43 {
-			goto b19
+		v42, v43 = v40, v41
+	b18:
+		v44 = int64(v42) < int64(v43)
+		if !v44 {
+			goto b20
 		}
-		v44 = v41 + v42
-		v45 = v44 >> uint32(0x1)
-		if v45 >= v3 {
+		v45 = v42 + v43
+		v46 = v45 >> uint32(0x1)
+		if v46 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v46 = v45
-		v47 = v46 << uint32(0x3)
-		v48 = *(*uint64)(lockstepUnsafe.Add(m3, v47))
-		v49 = v12 < v48
-		v50 = v45 + uint64(0x1)
-		if v51 = v50; v49 {
-			v51 = v41
+		v47 = v46
+		v48 = v47 << uint32(0x3)
+		v49 = *(*uint64)(lockstepUnsafe.Add(m3, v48))
+		v50 = v12 < v49
+		v51 = v46 + uint64(0x1)
+		if v52 = v51; v50 {
+			v52 = v42
 		}
-		if v52 = v42; v49 {
-			v52 = v45
+		if v53 = v43; v50 {
+			v53 = v46
 		}
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
-		v41, v42 = v51, v52
-		goto b17
-	b19:
-		v54 = v41 + uint64(0xffffffffffffffff)
-		v55 = v3 + uint64(0xfffffffffffffffe)
-		v56 = uint64(lockstepRT.Min(int64(v54), int64(v55)))
-		v57 = uint64(lockstepRT.Max(int64(v56), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v57
-		v59 = v54
+		v42, v43 = v52, v53
+		goto b18
 	b20:
-		if v59 >= v1 {
+		v55 = v42 + uint64(0xffffffffffffffff)
+		v56 = v3 + uint64(0xfffffffffffffffe)
+		v57 = uint64(lockstepRT.Min(int64(v55), int64(v56)))
+		v58 = uint64(lockstepRT.Max(int64(v57), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v58
+		v60 = v55
+	b21:
+		if v60 >= v1 {
 			c.Fail(item, 1)
 			return
 		}
-		v60 = v59
-		v61 = v60 * uint64(0x60)
-		v62 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v61)+44))
-		v63 = float32(v62)
-		v64 = v63 + float32(0x1p-01)
-		v65 = float32(v8)
-		v66 = float32(v64 / v65)
-		v67 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v61)+80))
-		v68 = v12 + v67
-		v69 = v4 & uint64(0x3)
-		v70 = v69 == uint64(0x0)
-		if !v70 {
-			goto b49
+		v61 = v60
+		v62 = v61 * uint64(0x60)
+		v63 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v62)+44))
+		v64 = float32(v63)
+		v65 = v64 + float32(0x1p-01)
+		v66 = float32(v8)
+		v67 = float32(v65 / v66)
+		v68 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v62)+80))
+		v69 = v12 + v68
+		v70 = v4 & uint64(0x3)
+		v71 = v70 == uint64(0x0)
+		if !v71 {
+			goto b50
 		}
-		v71 = v4 >> uint32(0x2)
-		v72 = v71 << uint32(0x2)
-		v73 = v72 >> uint32(0x2)
-		v74 = uint32(v73)
-		v75 = v73 >> uint32(0x20)
-		v76 = uint32(v75)
-		v77 = uint32(v68)
-		v78 = v68 >> uint32(0x20)
-		v79 = uint32(v78)
-		v80 = uint32(v5)
-		v81 = v5 >> uint32(0x20)
-		v82 = uint32(v81)
-		v83 = uint64(v74)
-		v84 = v83 * uint64(0xd2511f53)
-		v85 = uint64(v77)
-		v86 = v85 * uint64(0xcd9e8d57)
-		v87 = v76 ^ v80
-		v88 = v86 >> uint32(0x20)
-		v89 = uint32(v88)
-		v90 = v87 ^ v89
-		v91 = uint32(v86)
-		v92 = v79 ^ v82
-		v93 = v84 >> uint32(0x20)
-		v94 = uint32(v93)
-		v95 = v92 ^ v94
-		v96 = uint32(v84)
-		v97 = v80 + uint32(0x9e3779b9)
-		v98 = v82 + uint32(0xbb67ae85)
-		v99 = uint64(v90)
-		v100 = v99 * uint64(0xd2511f53)
-		v101 = uint64(v95)
-		v102 = v101 * uint64(0xcd9e8d57)
-		v103 = v91 ^ v97
-		v104 = v102 >> uint32(0x20)
-		v105 = uint32(v104)
-		v106 = v103 ^ v105
-		v107 = uint32(v102)
-		v108 = v96 ^ v98
-		v109 = v100 >> uint32(0x20)
-		v110 = uint32(v109)
-		v111 = v108 ^ v110
-		v112 = uint32(v100)
-		v113 = v80 + uint32(0x3c6ef372)
-		v114 = v82 + uint32(0x76cf5d0a)
-		v115 = uint64(v106)
-		v116 = v115 * uint64(0xd2511f53)
-		v117 = uint64(v111)
-		v118 = v117 * uint64(0xcd9e8d57)
-		v119 = v107 ^ v113
-		v120 = v118 >> uint32(0x20)
-		v121 = uint32(v120)
-		v122 = v119 ^ v121
-		v123 = uint32(v118)
-		v124 = v112 ^ v114
-		v125 = v116 >> uint32(0x20)
-		v126 = uint32(v125)
-		v127 = v124 ^ v126
-		v128 = uint32(v116)
-		v129 = v80 + uint32(0xdaa66d2b)
-		v130 = v82 + uint32(0x32370b8f)
-		v131 = uint64(v122)
-		v132 = v131 * uint64(0xd2511f53)
-		v133 = uint64(v127)
-		v134 = v133 * uint64(0xcd9e8d57)
-		v135 = v123 ^ v129
-		v136 = v134 >> uint32(0x20)
-		v137 = uint32(v136)
-		v138 = v135 ^ v137
-		v139 = uint32(v134)
-		v140 = v128 ^ v130
-		v141 = v132 >> uint32(0x20)
-		v142 = uint32(v141)
-		v143 = v140 ^ v142
-		v144 = uint32(v132)
-		v145 = v80 + uint32(0x78dde6e4)
-		v146 = v82 + uint32(0xed9eba14)
-		v147 = uint64(v138)
-		v148 = v147 * uint64(0xd2511f53)
-		v149 = uint64(v143)
-		v150 = v149 * uint64(0xcd9e8d57)
-		v151 = v139 ^ v145
-		v152 = v150 >> uint32(0x20)
-		v153 = uint32(v152)
-		v154 = v151 ^ v153
-		v155 = uint32(v150)
-		v156 = v144 ^ v146
-		v157 = v148 >> uint32(0x20)
-		v158 = uint32(v157)
-		v159 = v156 ^ v158
-		v160 = uint32(v148)
-		v161 = v80 + uint32(0x1715609d)
-		v162 = v82 + uint32(0xa9066899)
-		v163 = uint64(v154)
-		v164 = v163 * uint64(0xd2511f53)
-		v165 = uint64(v159)
-		v166 = v165 * uint64(0xcd9e8d57)
-		v167 = v155 ^ v161
-		v168 = v166 >> uint32(0x20)
-		v169 = uint32(v168)
-		v170 = v167 ^ v169
-		v171 = uint32(v166)
-		v172 = v160 ^ v162
-		v173 = v164 >> uint32(0x20)
-		v174 = uint32(v173)
-		v175 = v172 ^ v174
-		v176 = uint32(v164)
-		v177 = v80 + uint32(0xb54cda56)
-		v178 = v82 + uint32(0x646e171e)
-		v179 = uint64(v170)
-		v180 = v179 * uint64(0xd2511f53)
-		v181 = uint64(v175)
-		v182 = v181 * uint64(0xcd9e8d57)
-		v183 = v171 ^ v177
-		v184 = v182 >> uint32(0x20)
-		v185 = uint32(v184)
-		v186 = v183 ^ v185
-		v187 = uint32(v182)
-		v188 = v176 ^ v178
-		v189 = v180 >> uint32(0x20)
-		v190 = uint32(v189)
-		v191 = v188 ^ v190
-		v192 = uint32(v180)
-		v193 = v80 + uint32(0x5384540f)
-		v194 = v82 + uint32(0x1fd5c5a3)
-		v195 = uint64(v186)
-		v196 = v195 * uint64(0xd2511f53)
-		v197 = uint64(v191)
-		v198 = v197 * uint64(0xcd9e8d57)
-		v199 = v187 ^ v193
-		v200 = v198 >> uint32(0x20)
-		v201 = uint32(v200)
-		v202 = v199 ^ v201
-		v203 = uint32(v198)
-		v204 = v192 ^ v194
-		v205 = v196 >> uint32(0x20)
-		v206 = uint32(v205)
-		v207 = v204 ^ v206
-		v208 = uint32(v196)
-		v209 = v80 + uint32(0xf1bbcdc8)
-		v210 = v82 + uint32(0xdb3d7428)
-		v211 = uint64(v202)
-		v212 = v211 * uint64(0xd2511f53)
-		v213 = uint64(v207)
-		v214 = v213 * uint64(0xcd9e8d57)
-		v215 = v203 ^ v209
-		v216 = v214 >> uint32(0x20)
-		v217 = uint32(v216)
-		v218 = v215 ^ v217
-		v219 = uint32(v214)
-		v220 = v208 ^ v210
-		v221 = v212 >> uint32(0x20)
-		v222 = uint32(v221)
-		v223 = v220 ^ v222
-		v224 = uint32(v212)
-		v225 = v80 + uint32(0x8ff34781)
-		v226 = v82 + uint32(0x96a522ad)
-		v227 = uint64(v218)
-		v228 = v227 * uint64(0xd2511f53)
-		v229 = uint64(v223)
-		v230 = v229 * uint64(0xcd9e8d57)
-		v231 = v219 ^ v225
-		v232 = v230 >> uint32(0x20)
-		v233 = uint32(v232)
-		v234 = v231 ^ v233
-		v235 = uint32(v230)
-		v236 = v224 ^ v226
-		v237 = v228 >> uint32(0x20)
-		v238 = uint32(v237)
-		v239 = v236 ^ v238
-		v240 = uint32(v228)
-		v241 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
-		v242 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
-		v243 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
-		v244 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
-		v245, v246, v247, v248, v249, v250 = uint64(0x0), v234, v239, v235, v240, v73
-	b22:
-		v251 = float32(v246)
-		v252 = float32(v251*float32(0x1p-32)) + float32(0x1p-33)
-		v253 = float32(v248)
-		v254 = float32(v253*float32(0x1p-32)) + float32(0x1p-33)
-		v255 = float32(v241 * v242)
-		v256 = v242 - v241
-		v257 = lockstepRT.FMA32(v252, v256, v241)
-		v258 = float32(v255 / v257)
-		v259 = v258 - v9
-		v260 = v10 == float32(0x1p+00)
-		if !v260 {
-			goto b24
+		v72 = v4 >> uint32(0x2)
+		v73 = v72 << uint32(0x2)
+		v74 = v73 >> uint32(0x2)
+		v75 = uint32(v74)
+		v76 = v74 >> uint32(0x20)
+		v77 = uint32(v76)
+		v78 = uint32(v69)
+		v79 = v69 >> uint32(0x20)
+		v80 = uint32(v79)
+		v81 = uint32(v5)
+		v82 = v5 >> uint32(0x20)
+		v83 = uint32(v82)
+		v84 = uint64(v75)
+		v85 = v84 * uint64(0xd2511f53)
+		v86 = uint64(v78)
+		v87 = v86 * uint64(0xcd9e8d57)
+		v88 = v77 ^ v81
+		v89 = v87 >> uint32(0x20)
+		v90 = uint32(v89)
+		v91 = v88 ^ v90
+		v92 = uint32(v87)
+		v93 = v80 ^ v83
+		v94 = v85 >> uint32(0x20)
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v85)
+		v98 = v81 + uint32(0x9e3779b9)
+		v99 = v83 + uint32(0xbb67ae85)
+		v100 = uint64(v91)
+		v101 = v100 * uint64(0xd2511f53)
+		v102 = uint64(v96)
+		v103 = v102 * uint64(0xcd9e8d57)
+		v104 = v92 ^ v98
+		v105 = v103 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v104 ^ v106
+		v108 = uint32(v103)
+		v109 = v97 ^ v99
+		v110 = v101 >> uint32(0x20)
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v101)
+		v114 = v81 + uint32(0x3c6ef372)
+		v115 = v83 + uint32(0x76cf5d0a)
+		v116 = uint64(v107)
+		v117 = v116 * uint64(0xd2511f53)
+		v118 = uint64(v112)
+		v119 = v118 * uint64(0xcd9e8d57)
+		v120 = v108 ^ v114
+		v121 = v119 >> uint32(0x20)
+		v122 = uint32(v121)
+		v123 = v120 ^ v122
+		v124 = uint32(v119)
+		v125 = v113 ^ v115
+		v126 = v117 >> uint32(0x20)
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v117)
+		v130 = v81 + uint32(0xdaa66d2b)
+		v131 = v83 + uint32(0x32370b8f)
+		v132 = uint64(v123)
+		v133 = v132 * uint64(0xd2511f53)
+		v134 = uint64(v128)
+		v135 = v134 * uint64(0xcd9e8d57)
+		v136 = v124 ^ v130
+		v137 = v135 >> uint32(0x20)
+		v138 = uint32(v137)
+		v139 = v136 ^ v138
+		v140 = uint32(v135)
+		v141 = v129 ^ v131
+		v142 = v133 >> uint32(0x20)
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v133)
+		v146 = v81 + uint32(0x78dde6e4)
+		v147 = v83 + uint32(0xed9eba14)
+		v148 = uint64(v139)
+		v149 = v148 * uint64(0xd2511f53)
+		v150 = uint64(v144)
+		v151 = v150 * uint64(0xcd9e8d57)
+		v152 = v140 ^ v146
+		v153 = v151 >> uint32(0x20)
+		v154 = uint32(v153)
+		v155 = v152 ^ v154
+		v156 = uint32(v151)
+		v157 = v145 ^ v147
+		v158 = v149 >> uint32(0x20)
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v149)
+		v162 = v81 + uint32(0x1715609d)
+		v163 = v83 + uint32(0xa9066899)
+		v164 = uint64(v155)
+		v165 = v164 * uint64(0xd2511f53)
+		v166 = uint64(v160)
+		v167 = v166 * uint64(0xcd9e8d57)
+		v168 = v156 ^ v162
+		v169 = v167 >> uint32(0x20)
+		v170 = uint32(v169)
+		v171 = v168 ^ v170
+		v172 = uint32(v167)
+		v173 = v161 ^ v163
+		v174 = v165 >> uint32(0x20)
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v165)
+		v178 = v81 + uint32(0xb54cda56)
+		v179 = v83 + uint32(0x646e171e)
+		v180 = uint64(v171)
+		v181 = v180 * uint64(0xd2511f53)
+		v182 = uint64(v176)
+		v183 = v182 * uint64(0xcd9e8d57)
+		v184 = v172 ^ v178
+		v185 = v183 >> uint32(0x20)
+		v186 = uint32(v185)
+		v187 = v184 ^ v186
+		v188 = uint32(v183)
+		v189 = v177 ^ v179
+		v190 = v181 >> uint32(0x20)
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v181)
+		v194 = v81 + uint32(0x5384540f)
+		v195 = v83 + uint32(0x1fd5c5a3)
+		v196 = uint64(v187)
+		v197 = v196 * uint64(0xd2511f53)
+		v198 = uint64(v192)
+		v199 = v198 * uint64(0xcd9e8d57)
+		v200 = v188 ^ v194
+		v201 = v199 >> uint32(0x20)
+		v202 = uint32(v201)
+		v203 = v200 ^ v202
+		v204 = uint32(v199)
+		v205 = v193 ^ v195
+		v206 = v197 >> uint32(0x20)
+		v207 = uint32(v206)
+		v208 = v205 ^ v207
+		v209 = uint32(v197)
+		v210 = v81 + uint32(0xf1bbcdc8)
+		v211 = v83 + uint32(0xdb3d7428)
+		v212 = uint64(v203)
+		v213 = v212 * uint64(0xd2511f53)
+		v214 = uint64(v208)
+		v215 = v214 * uint64(0xcd9e8d57)
+		v216 = v204 ^ v210
+		v217 = v215 >> uint32(0x20)
+		v218 = uint32(v217)
+		v219 = v216 ^ v218
+		v220 = uint32(v215)
+		v221 = v209 ^ v211
+		v222 = v213 >> uint32(0x20)
+		v223 = uint32(v222)
+		v224 = v221 ^ v223
+		v225 = uint32(v213)
+		v226 = v81 + uint32(0x8ff34781)
+		v227 = v83 + uint32(0x96a522ad)
+		v228 = uint64(v219)
+		v229 = v228 * uint64(0xd2511f53)
+		v230 = uint64(v224)
+		v231 = v230 * uint64(0xcd9e8d57)
+		v232 = v220 ^ v226
+		v233 = v231 >> uint32(0x20)
+		v234 = uint32(v233)
+		v235 = v232 ^ v234
+		v236 = uint32(v231)
+		v237 = v225 ^ v227
+		v238 = v229 >> uint32(0x20)
+		v239 = uint32(v238)
+		v240 = v237 ^ v239
+		v241 = uint32(v229)
+		v242 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
+		v243 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
+		v244 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
+		v245 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
+		v246 = float32(v242 * v243)
+		v247 = v243 - v242
+		v248 = v10 == float32(0x1p+00)
+		v249 = float32(v11)
+		v250, v251, v252, v253, v254, v255 = uint64(0x0), v235, v240, v236, v241, v74
+	b23:
+		v256 = float32(v251)
+		v257 = float32(v256*float32(0x1p-32)) + float32(0x1p-33)
+		v258 = float32(v253)
+		v259 = float32(v258*float32(0x1p-32)) + float32(0x1p-33)
+		v260 = lockstepRT.FMA32(v257, v247, v242)
+		v261 = float32(v246 / v260)
+		v262 = v261 - v9
+		if !v248 {
+			goto b25
 		}
-		v262 = v259
-		goto b25
-	b24:
-		v261 = float32(v259 / v10)
-		v262 = v261
+		v264 = v262
+		goto b26
 	b25:
-		v263 = v262 + float32(0x1p-01)
-		v264 = float32(v11)
-		v265 = float32(v263 / v264)
-		v266 = c.Sample(5, v265, v66)
-		v267 = v266[0]
-		v268 = float32(v243 / v267)
-		v269 = float32(0x1p+00) - v268
-		v270 = v268 + float32(0x1p+00)
-		v271 = float32(v269 * v270)
-		v272 = lockstepMath.Float32frombits(0x0) < v271
-		if v273 = lockstepMath.Float32frombits(0x0); v272 {
-			v273 = v271
+		v263 = float32(v262 / v10)
+		v264 = v263
+	b26:
+		v265 = v264 + float32(0x1p-01)
+		v266 = float32(v265 / v249)
+		v267 = c.Sample(5, v266, v67)
+		v268 = v267[0]
+		v269 = float32(v244 / v268)
+		v270 = float32(0x1p+00) - v269
+		v271 = v269 + float32(0x1p+00)
+		v272 = float32(v270 * v271)
+		v273 = lockstepMath.Float32frombits(0x0) < v272
+		if v274 = lockstepMath.Float32frombits(0x0); v273 {
+			v274 = v272
 		}
-		v274 = float32(v254 * v244)
-		v275 = v273 < v274
-		if !v275 {
+		v275 = float32(v259 * v245)
+		v276 = v274 < v275
+		if !v276 {
+			goto b35
+		}
+		v277 = float32(v252)
+		v278 = float32(v277*float32(0x1p-32)) + float32(0x1p-33)
+		v279 = v255 + uint64(0x1)
+		v280 = uint32(v279)
+		v281 = v279 >> uint32(0x20)
+		v282 = uint32(v281)
+		v283 = uint64(v280)
+		v284 = v283 * uint64(0xd2511f53)
+		v285 = v282 ^ v81
+		v286 = v285 ^ v90
+		v287 = v284 >> uint32(0x20)
+		v288 = uint32(v287)
+		v289 = v93 ^ v288
+		v290 = uint32(v284)
+		v291 = uint64(v286)
+		v292 = v291 * uint64(0xd2511f53)
+		v293 = uint64(v289)
+		v294 = v293 * uint64(0xcd9e8d57)
+		v295 = v294 >> uint32(0x20)
+		v296 = uint32(v295)
+		v297 = v104 ^ v296
+		v298 = uint32(v294)
+		v299 = v290 ^ v99
+		v300 = v292 >> uint32(0x20)
+		v301 = uint32(v300)
+		v302 = v299 ^ v301
+		v303 = uint32(v292)
+		v304 = uint64(v297)
+		v305 = v304 * uint64(0xd2511f53)
+		v306 = uint64(v302)
+		v307 = v306 * uint64(0xcd9e8d57)
+		v308 = v298 ^ v114
+		v309 = v307 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v308 ^ v310
+		v312 = uint32(v307)
+		v313 = v303 ^ v115
+		v314 = v305 >> uint32(0x20)
+		v315 = uint32(v314)
+		v316 = v313 ^ v315
+		v317 = uint32(v305)
+		v318 = uint64(v311)
+		v319 = v318 * uint64(0xd2511f53)
+		v320 = uint64(v316)
+		v321 = v320 * uint64(0xcd9e8d57)
+		v322 = v312 ^ v130
+		v323 = v321 >> uint32(0x20)
+		v324 = uint32(v323)
+		v325 = v322 ^ v324
+		v326 = uint32(v321)
+		v327 = v317 ^ v131
+		v328 = v319 >> uint32(0x20)
+		v329 = uint32(v328)
+		v330 = v327 ^ v329
+		v331 = uint32(v319)
+		v332 = uint64(v325)
+		v333 = v332 * uint64(0xd2511f53)
+		v334 = uint64(v330)
+		v335 = v334 * uint64(0xcd9e8d57)
+		v336 = v326 ^ v146
+		v337 = v335 >> uint32(0x20)
+		v338 = uint32(v337)
+		v339 = v336 ^ v338
+		v340 = uint32(v335)
+		v341 = v331 ^ v147
+		v342 = v333 >> uint32(0x20)
+		v343 = uint32(v342)
+		v344 = v341 ^ v343
+		v345 = uint32(v333)
+		v346 = uint64(v339)
+		v347 = v346 * uint64(0xd2511f53)
+		v348 = uint64(v344)
+		v349 = v348 * uint64(0xcd9e8d57)
+		v350 = v340 ^ v162
+		v351 = v349 >> uint32(0x20)
+		v352 = uint32(v351)
+		v353 = v350 ^ v352
+		v354 = uint32(v349)
+		v355 = v345 ^ v163
+		v356 = v347 >> uint32(0x20)
+		v357 = uint32(v356)
+		v358 = v355 ^ v357
+		v359 = uint32(v347)
+		v360 = uint64(v353)
+		v361 = v360 * uint64(0xd2511f53)
+		v362 = uint64(v358)
+		v363 = v362 * uint64(0xcd9e8d57)
+		v364 = v354 ^ v178
+		v365 = v363 >> uint32(0x20)
+		v366 = uint32(v365)
+		v367 = v364 ^ v366
+		v368 = uint32(v363)
+		v369 = v359 ^ v179
+		v370 = v361 >> uint32(0x20)
+		v371 = uint32(v370)
+		v372 = v369 ^ v371
+		v373 = uint32(v361)
+		v374 = uint64(v367)
+		v375 = v374 * uint64(0xd2511f53)
+		v376 = uint64(v372)
+		v377 = v376 * uint64(0xcd9e8d57)
+		v378 = v368 ^ v194
+		v379 = v377 >> uint32(0x20)
+		v380 = uint32(v379)
+		v381 = v378 ^ v380
+		v382 = uint32(v377)
+		v383 = v373 ^ v195
+		v384 = v375 >> uint32(0x20)
+		v385 = uint32(v384)
+		v386 = v383 ^ v385
+		v387 = uint32(v375)
+		v388 = uint64(v381)
+		v389 = v388 * uint64(0xd2511f53)
+		v390 = uint64(v386)
+		v391 = v390 * uint64(0xcd9e8d57)
+		v392 = v382 ^ v210
+		v393 = v391 >> uint32(0x20)
+		v394 = uint32(v393)
+		v395 = v392 ^ v394
+		v396 = uint32(v391)
+		v397 = v387 ^ v211
+		v398 = v389 >> uint32(0x20)
+		v399 = uint32(v398)
+		v400 = v397 ^ v399
+		v401 = uint32(v389)
+		v402 = uint64(v395)
+		v403 = v402 * uint64(0xd2511f53)
+		v404 = uint64(v400)
+		v405 = v404 * uint64(0xcd9e8d57)
+		v406 = v396 ^ v226
+		v407 = v405 >> uint32(0x20)
+		v408 = uint32(v407)
+		v409 = v406 ^ v408
+		v410 = uint32(v405)
+		v411 = v401 ^ v227
+		v412 = v403 >> uint32(0x20)
+		v413 = uint32(v412)
+		v414 = v411 ^ v413
+		v415 = uint32(v403)
+		v416 = float32(v254)
+		v417 = float32(v416*float32(0x1p-32)) + float32(0x1p-33)
+		v418 = lockstepRT.FMA32(v278, v247, v242)
+		v419 = float32(v246 / v418)
+		v420 = v419 - v9
+		if !v248 {
+			goto b29
+		}
+		v422 = v420
+		goto b30
+	b29:
+		v421 = float32(v420 / v10)
+		v422 = v421
+	b30:
+		v423 = v422 + float32(0x1p-01)
+		v424 = float32(v423 / v249)
+		v425 = c.Sample(5, v424, v67)
+		v426 = v425[0]
+		v427 = float32(v244 / v426)
+		v428 = float32(0x1p+00) - v427
+		v429 = v427 + float32(0x1p+00)
+		v430 = float32(v428 * v429)
+		v431 = lockstepMath.Float32frombits(0x0) < v430
+		if v432 = lockstepMath.Float32frombits(0x0); v431 {
+			v432 = v430
+		}
+		v433 = float32(v417 * v245)
+		v434 = v432 < v433
+		if !v434 {
 			goto b34
 		}
-		v276 = float32(v247)
-		v277 = float32(v276*float32(0x1p-32)) + float32(0x1p-33)
-		v278 = v250 + uint64(0x1)
-		v279 = uint32(v278)
-		v280 = v278 >> uint32(0x20)
-		v281 = uint32(v280)
-		v282 = uint64(v279)
-		v283 = v282 * uint64(0xd2511f53)
-		v284 = v281 ^ v80
-		v285 = v284 ^ v89
-		v286 = v283 >> uint32(0x20)
-		v287 = uint32(v286)
-		v288 = v92 ^ v287
-		v289 = uint32(v283)
-		v290 = uint64(v285)
-		v291 = v290 * uint64(0xd2511f53)
-		v292 = uint64(v288)
-		v293 = v292 * uint64(0xcd9e8d57)
-		v294 = v293 >> uint32(0x20)
-		v295 = uint32(v294)
-		v296 = v103 ^ v295
-		v297 = uint32(v293)
-		v298 = v289 ^ v98
-		v299 = v291 >> uint32(0x20)
-		v300 = uint32(v299)
-		v301 = v298 ^ v300
-		v302 = uint32(v291)
-		v303 = uint64(v296)
-		v304 = v303 * uint64(0xd2511f53)
-		v305 = uint64(v301)
-		v306 = v305 * uint64(0xcd9e8d57)
-		v307 = v297 ^ v113
-		v308 = v306 >> uint32(0x20)
-		v309 = uint32(v308)
-		v310 = v307 ^ v309
-		v311 = uint32(v306)
-		v312 = v302 ^ v114
-		v313 = v304 >> uint32(0x20)
-		v314 = uint32(v313)
-		v315 = v312 ^ v314
-		v316 = uint32(v304)
-		v317 = uint64(v310)
-		v318 = v317 * uint64(0xd2511f53)
-		v319 = uint64(v315)
-		v320 = v319 * uint64(0xcd9e8d57)
-		v321 = v311 ^ v129
-		v322 = v320 >> uint32(0x20)
-		v323 = uint32(v322)
-		v324 = v321 ^ v323
-		v325 = uint32(v320)
-		v326 = v316 ^ v130
-		v327 = v318 >> uint32(0x20)
-		v328 = uint32(v327)
-		v329 = v326 ^ v328
-		v330 = uint32(v318)
-		v331 = uint64(v324)
-		v332 = v331 * uint64(0xd2511f53)
-		v333 = uint64(v329)
-		v334 = v333 * uint64(0xcd9e8d57)
-		v335 = v325 ^ v145
-		v336 = v334 >> uint32(0x20)
-		v337 = uint32(v336)
-		v338 = v335 ^ v337
-		v339 = uint32(v334)
-		v340 = v330 ^ v146
-		v341 = v332 >> uint32(0x20)
-		v342 = uint32(v341)
-		v343 = v340 ^ v342
-		v344 = uint32(v332)
-		v345 = uint64(v338)
-		v346 = v345 * uint64(0xd2511f53)
-		v347 = uint64(v343)
-		v348 = v347 * uint64(0xcd9e8d57)
-		v349 = v339 ^ v161
-		v350 = v348 >> uint32(0x20)
-		v351 = uint32(v350)
-		v352 = v349 ^ v351
-		v353 = uint32(v348)
-		v354 = v344 ^ v162
-		v355 = v346 >> uint32(0x20)
-		v356 = uint32(v355)
-		v357 = v354 ^ v356
-		v358 = uint32(v346)
-		v359 = uint64(v352)
-		v360 = v359 * uint64(0xd2511f53)
-		v361 = uint64(v357)
-		v362 = v361 * uint64(0xcd9e8d57)
-		v363 = v353 ^ v177
-		v364 = v362 >> uint32(0x20)
-		v365 = uint32(v364)
-		v366 = v363 ^ v365
-		v367 = uint32(v362)
-		v368 = v358 ^ v178
-		v369 = v360 >> uint32(0x20)
-		v370 = uint32(v369)
-		v371 = v368 ^ v370
-		v372 = uint32(v360)
-		v373 = uint64(v366)
-		v374 = v373 * uint64(0xd2511f53)
-		v375 = uint64(v371)
-		v376 = v375 * uint64(0xcd9e8d57)
-		v377 = v367 ^ v193
-		v378 = v376 >> uint32(0x20)
-		v379 = uint32(v378)
-		v380 = v377 ^ v379
-		v381 = uint32(v376)
-		v382 = v372 ^ v194
-		v383 = v374 >> uint32(0x20)
-		v384 = uint32(v383)
-		v385 = v382 ^ v384
-		v386 = uint32(v374)
-		v387 = uint64(v380)
-		v388 = v387 * uint64(0xd2511f53)
-		v389 = uint64(v385)
-		v390 = v389 * uint64(0xcd9e8d57)
-		v391 = v381 ^ v209
-		v392 = v390 >> uint32(0x20)
-		v393 = uint32(v392)
-		v394 = v391 ^ v393
-		v395 = uint32(v390)
-		v396 = v386 ^ v210
-		v397 = v388 >> uint32(0x20)
-		v398 = uint32(v397)
-		v399 = v396 ^ v398
-		v400 = uint32(v388)
-		v401 = uint64(v394)
-		v402 = v401 * uint64(0xd2511f53)
-		v403 = uint64(v399)
-		v404 = v403 * uint64(0xcd9e8d57)
-		v405 = v395 ^ v225
-		v406 = v404 >> uint32(0x20)
-		v407 = uint32(v406)
-		v408 = v405 ^ v407
-		v409 = uint32(v404)
-		v410 = v400 ^ v226
-		v411 = v402 >> uint32(0x20)
-		v412 = uint32(v411)
-		v413 = v410 ^ v412
-		v414 = uint32(v402)
-		v415 = float32(v249)
-		v416 = float32(v415*float32(0x1p-32)) + float32(0x1p-33)
-		v417 = lockstepRT.FMA32(v277, v256, v241)
-		v418 = float32(v255 / v417)
-		v419 = v418 - v9
-		if !v260 {
-			goto b28
-		}
-		v421 = v419
-		goto b29
-	b28:
-		v420 = float32(v419 / v10)
-		v421 = v420
-	b29:
-		v422 = v421 + float32(0x1p-01)
-		v423 = float32(v422 / v264)
-		v424 = c.Sample(5, v423, v66)
-		v425 = v424[0]
-		v426 = float32(v243 / v425)
-		v427 = float32(0x1p+00) - v426
-		v428 = v426 + float32(0x1p+00)
-		v429 = float32(v427 * v428)
-		v430 = lockstepMath.Float32frombits(0x0) < v429
-		if v431 = lockstepMath.Float32frombits(0x0); v430 {
-			v431 = v429
-		}
-		v432 = float32(v416 * v244)
-		v433 = v431 < v432
-		if !v433 {
+		v435 = v250 + uint64(0x2)
+		v436 = int64(v435) < int64(100)
+		if !v436 {
 			goto b33
 		}
-		v434 = v245 + uint64(0x2)
-		v435 = int64(v434) < int64(100)
-		if !v435 {
-			goto b32
+		if !c.Wants(item) {
+			return
 		}
-		if budget -= 192; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v245, v246, v247, v248, v249, v250 = v434, v408, v413, v409, v414, v278
-		goto b22
-	b32:
-		v437 = uint64(0x0) < v6
-		if !v437 {
+		v250, v251, v252, v253, v254, v255 = v435, v409, v414, v410, v415, v279
+		goto b23
+	b33:
+		v438 = uint64(0x0) < v6
+		if !v438 {
 			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v449, v450, v451, v452, v453, v454, v455, v456, v457 = v431, uint32(0x0), v413, v408, v409, v414, v278, v426, v418
-		goto b36
-	b33:
-		v440, v441, v442, v443, v444, v445, v446, v447, v448 = v431, uint32(0x0), v413, v408, v409, v414, v278, v426, v418
-		goto b35
-	b34:
-		v440, v441, v442, v443, v444, v445, v446, v447, v448 = v273, uint32(0x2), v247, v246, v248, v249, v250, v268, v258
-	b35:
-		v449, v450, v451, v452, v453, v454, v455, v456, v457 = v440, v441, v442, v443, v444, v445, v446, v447, v448
-	b36:
-		v458 = float32(lockstepMath.Sqrt(float64(v449)))
-		v459 = v450 == uint32(0x2)
-		if v460 = v452; v459 {
-			v460 = v451
-		}
-		v461 = v450 + uint32(0x1)
-		v462 = float32(v460)
-		v463 = float32(v462*float32(0x1p-32)) + float32(0x1p-33)
-		v464 = float32(v463 * float32(0x1.921fb6p+02))
-		v465 = float32(v464 * float32(0x1.45f306p-01))
-		v466 = float32(lockstepMath.RoundToEven(float64(v465)))
-		v467 = lockstepRT.Int32(float64(v466))
-		v468 = float32(int32(v467))
-		v469 = lockstepRT.FMA32(v468, float32(-0x1.921fb4p+00), v464)
-		v470 = lockstepRT.FMA32(v468, float32(-0x1.4442dp-24), v469)
-		v471 = lockstepRT.FMA32(v468, float32(-0x1.84698ap-48), v470)
-		v472 = float32(v471 * v471)
-		v473 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v472, float32(0x1.110bc8p-07))
-		v474 = lockstepRT.FMA32(v473, v472, float32(-0x1.55555p-03))
-		v475 = lockstepRT.FMA32(v472, v471, lockstepMath.Float32frombits(0x0))
-		v476 = lockstepRT.FMA32(v474, v475, v471)
-		v477 = lockstepRT.FMA32(float32(0x1.9758p-16), v472, float32(-0x1.6c0fdap-10))
-		v478 = lockstepRT.FMA32(v477, v472, float32(0x1.555576p-05))
-		v479 = lockstepRT.FMA32(v478, v472, float32(-0x1.fffffep-02))
-		v480 = lockstepRT.FMA32(v479, v472, float32(0x1p+00))
-		v481 = v467 & uint32(0x1)
-		v482 = v481 == uint32(0x0)
-		if v483 = v480; v482 {
-			v483 = v476
-		}
-		if v484 = v476; v482 {
-			v484 = v480
-		}
-		v485 = v467 & uint32(0x2)
-		v486 = v485 == uint32(0x0)
-		v487 = lockstepMath.Float32frombits(0x0) - v483
-		if v488 = v487; v486 {
-			v488 = v483
-		}
-		v489 = v467 + uint32(0x1)
-		v490 = v489 & uint32(0x2)
-		v491 = v490 == uint32(0x0)
-		v492 = lockstepMath.Float32frombits(0x0) - v484
-		if v493 = v492; v491 {
-			v493 = v484
-		}
-		v494 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
-		v495 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
-		v496, v497, v498, v499, v500, v501 = v453, v454, v452, v451, v461, v455
-	b37:
-		v502 = v500 == uint32(0x3)
-		if v503 = v496; v502 {
-			v503 = v497
-		}
-		v504 = v500 + uint32(0x1)
-		v505 = v504 & uint32(0x3)
-		v506 = v505 == uint32(0x0)
-		if !v506 {
-			goto b39
-		}
-		v507 = v501 + uint64(0x1)
-		v508 = uint32(v507)
-		v509 = v507 >> uint32(0x20)
-		v510 = uint32(v509)
-		v511 = uint64(v508)
-		v512 = v511 * uint64(0xd2511f53)
-		v513 = v510 ^ v80
-		v514 = v513 ^ v89
-		v515 = v512 >> uint32(0x20)
-		v516 = uint32(v515)
-		v517 = v92 ^ v516
-		v518 = uint32(v512)
-		v519 = uint64(v514)
-		v520 = v519 * uint64(0xd2511f53)
-		v521 = uint64(v517)
-		v522 = v521 * uint64(0xcd9e8d57)
-		v523 = v522 >> uint32(0x20)
-		v524 = uint32(v523)
-		v525 = v103 ^ v524
-		v526 = uint32(v522)
-		v527 = v518 ^ v98
-		v528 = v520 >> uint32(0x20)
-		v529 = uint32(v528)
-		v530 = v527 ^ v529
-		v531 = uint32(v520)
-		v532 = uint64(v525)
-		v533 = v532 * uint64(0xd2511f53)
-		v534 = uint64(v530)
-		v535 = v534 * uint64(0xcd9e8d57)
-		v536 = v526 ^ v113
-		v537 = v535 >> uint32(0x20)
-		v538 = uint32(v537)
-		v539 = v536 ^ v538
-		v540 = uint32(v535)
-		v541 = v531 ^ v114
-		v542 = v533 >> uint32(0x20)
-		v543 = uint32(v542)
-		v544 = v541 ^ v543
-		v545 = uint32(v533)
-		v546 = uint64(v539)
-		v547 = v546 * uint64(0xd2511f53)
-		v548 = uint64(v544)
-		v549 = v548 * uint64(0xcd9e8d57)
-		v550 = v540 ^ v129
-		v551 = v549 >> uint32(0x20)
-		v552 = uint32(v551)
-		v553 = v550 ^ v552
-		v554 = uint32(v549)
-		v555 = v545 ^ v130
-		v556 = v547 >> uint32(0x20)
-		v557 = uint32(v556)
-		v558 = v555 ^ v557
-		v559 = uint32(v547)
-		v560 = uint64(v553)
-		v561 = v560 * uint64(0xd2511f53)
-		v562 = uint64(v558)
-		v563 = v562 * uint64(0xcd9e8d57)
-		v564 = v554 ^ v145
-		v565 = v563 >> uint32(0x20)
-		v566 = uint32(v565)
-		v567 = v564 ^ v566
-		v568 = uint32(v563)
-		v569 = v559 ^ v146
-		v570 = v561 >> uint32(0x20)
-		v571 = uint32(v570)
-		v572 = v569 ^ v571
-		v573 = uint32(v561)
-		v574 = uint64(v567)
-		v575 = v574 * uint64(0xd2511f53)
-		v576 = uint64(v572)
-		v577 = v576 * uint64(0xcd9e8d57)
-		v578 = v568 ^ v161
-		v579 = v577 >> uint32(0x20)
-		v580 = uint32(v579)
-		v581 = v578 ^ v580
-		v582 = uint32(v577)
-		v583 = v573 ^ v162
-		v584 = v575 >> uint32(0x20)
-		v585 = uint32(v584)
-		v586 = v583 ^ v585
-		v587 = uint32(v575)
-		v588 = uint64(v581)
-		v589 = v588 * uint64(0xd2511f53)
-		v590 = uint64(v586)
-		v591 = v590 * uint64(0xcd9e8d57)
-		v592 = v582 ^ v177
-		v593 = v591 >> uint32(0x20)
-		v594 = uint32(v593)
-		v595 = v592 ^ v594
-		v596 = uint32(v591)
-		v597 = v587 ^ v178
-		v598 = v589 >> uint32(0x20)
-		v599 = uint32(v598)
-		v600 = v597 ^ v599
-		v601 = uint32(v589)
-		v602 = uint64(v595)
-		v603 = v602 * uint64(0xd2511f53)
-		v604 = uint64(v600)
-		v605 = v604 * uint64(0xcd9e8d57)
-		v606 = v596 ^ v193
-		v607 = v605 >> uint32(0x20)
-		v608 = uint32(v607)
-		v609 = v606 ^ v608
-		v610 = uint32(v605)
-		v611 = v601 ^ v194
-		v612 = v603 >> uint32(0x20)
-		v613 = uint32(v612)
-		v614 = v611 ^ v613
-		v615 = uint32(v603)
-		v616 = uint64(v609)
-		v617 = v616 * uint64(0xd2511f53)
-		v618 = uint64(v614)
-		v619 = v618 * uint64(0xcd9e8d57)
-		v620 = v610 ^ v209
-		v621 = v619 >> uint32(0x20)
-		v622 = uint32(v621)
-		v623 = v620 ^ v622
-		v624 = uint32(v619)
-		v625 = v615 ^ v210
-		v626 = v617 >> uint32(0x20)
-		v627 = uint32(v626)
-		v628 = v625 ^ v627
-		v629 = uint32(v617)
-		v630 = uint64(v623)
-		v631 = v630 * uint64(0xd2511f53)
-		v632 = uint64(v628)
-		v633 = v632 * uint64(0xcd9e8d57)
-		v634 = v624 ^ v225
-		v635 = v633 >> uint32(0x20)
-		v636 = uint32(v635)
-		v637 = v634 ^ v636
-		v638 = uint32(v633)
-		v639 = v629 ^ v226
-		v640 = v631 >> uint32(0x20)
-		v641 = uint32(v640)
-		v642 = v639 ^ v641
-		v643 = uint32(v631)
-		v644, v645, v646, v647, v648 = v637, v642, v638, v643, v507
-		goto b40
-	b39:
-		v644, v645, v646, v647, v648 = v498, v499, v496, v497, v501
-	b40:
-		v649 = float32(v503)
-		v650 = float32(v649*float32(0x1p-32)) + float32(0x1p-33)
-		v651 = v505 == uint32(0x2)
-		if v652 = v644; v651 {
-			v652 = v645
-		}
-		v653 = v505 + uint32(0x1)
-		v654 = float32(v652)
-		v655 = float32(v654*float32(0x1p-32)) + float32(0x1p-33)
-		v656 = -v650
-		v657 = v494 - v495
-		v658 = lockstepRT.FMA32(v656, v657, v494)
-		v659 = lockstepRT.Max(v494, v495)
-		v660 = float32(v655 * v659)
-		v661 = v658 < v660
-		if !v661 {
-			goto b42
-		}
-		if budget -= 167; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v496, v497, v498, v499, v500, v501 = v646, v647, v644, v645, v653, v648
+		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
 		goto b37
-	b42:
-		v663 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
-		v664 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
-		v665 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
-		v666 = float32(v664 * v664)
-		v667 = lockstepRT.FMA32(v663, v663, v666)
-		v668 = float32(lockstepMath.Sqrt(float64(v667)))
-		v669 = *(*float32)(lockstepUnsafe.Add(m4, v61))
-		v670 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
-		v671 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
-		v672 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
-		v673 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
-		v674 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
-		v675 = lockstepRT.FMA32(v650, v672, v669)
-		v676 = lockstepRT.FMA32(v650, v673, v670)
-		v677 = lockstepRT.FMA32(v650, v674, v671)
-		v678 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
-		v679 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
-		v680 = float32(v650 * v679)
-		v681 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
-		v682 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
-		v683 = v681 - v682
-		v684 = float32(v650 * v683)
-		v685 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
-		v686 = lockstepRT.FMA32(v684, float32(0x1p-01), v685)
-		v687 = float32(v680 / v686)
-		v688 = v678 + v687
-		v689 = float32(v458 * v493)
-		v690 = float32(v458 * v488)
-		v691 = float32(v664 * v665)
-		v692 = float32(v691 * v689)
-		v693 = lockstepRT.FMA32(v663, v690, v692)
-		v694 = lockstepMath.Float32frombits(0x0) < v668
-		if !v694 {
-			goto b44
+	b34:
+		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
+		goto b36
+	b35:
+		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v274, uint32(0x2), v252, v251, v253, v254, v255, v269, v261
+	b36:
+		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v441, v442, v443, v444, v445, v446, v447, v448, v449
+	b37:
+		v459 = float32(lockstepMath.Sqrt(float64(v450)))
+		v460 = v451 == uint32(0x2)
+		if v461 = v453; v460 {
+			v461 = v452
 		}
-		v695 = float32(v663 * v665)
-		v696 = float32(v664 * v690)
+		v462 = v451 + uint32(0x1)
+		v463 = float32(v461)
+		v464 = float32(v463*float32(0x1p-32)) + float32(0x1p-33)
+		v465 = float32(v464 * float32(0x1.921fb6p+02))
+		v466 = float32(v465 * float32(0x1.45f306p-01))
+		v467 = float32(lockstepMath.RoundToEven(float64(v466)))
+		v468 = lockstepRT.Int32(float64(v467))
+		v469 = float32(int32(v468))
+		v470 = lockstepRT.FMA32(v469, float32(-0x1.921fb4p+00), v465)
+		v471 = lockstepRT.FMA32(v469, float32(-0x1.4442dp-24), v470)
+		v472 = lockstepRT.FMA32(v469, float32(-0x1.84698ap-48), v471)
+		v473 = float32(v472 * v472)
+		v474 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v473, float32(0x1.110bc8p-07))
+		v475 = lockstepRT.FMA32(v474, v473, float32(-0x1.55555p-03))
+		v476 = lockstepRT.FMA32(v473, v472, lockstepMath.Float32frombits(0x0))
+		v477 = lockstepRT.FMA32(v475, v476, v472)
+		v478 = lockstepRT.FMA32(float32(0x1.9758p-16), v473, float32(-0x1.6c0fdap-10))
+		v479 = lockstepRT.FMA32(v478, v473, float32(0x1.555576p-05))
+		v480 = lockstepRT.FMA32(v479, v473, float32(-0x1.fffffep-02))
+		v481 = lockstepRT.FMA32(v480, v473, float32(0x1p+00))
+		v482 = v468 & uint32(0x1)
+		v483 = v482 == uint32(0x0)
+		if v484 = v481; v483 {
+			v484 = v477
+		}
+		if v485 = v477; v483 {
+			v485 = v481
+		}
+		v486 = v468 & uint32(0x2)
+		v487 = v486 == uint32(0x0)
+		v488 = lockstepMath.Float32frombits(0x0) - v484
+		if v489 = v488; v487 {
+			v489 = v484
+		}
+		v490 = v468 + uint32(0x1)
+		v491 = v490 & uint32(0x2)
+		v492 = v491 == uint32(0x0)
+		v493 = lockstepMath.Float32frombits(0x0) - v485
+		if v494 = v493; v492 {
+			v494 = v485
+		}
+		v495 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
+		v496 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
+		v497 = v495 - v496
+		v498 = lockstepRT.Max(v495, v496)
+		v499, v500, v501, v502, v503, v504 = v454, v455, v453, v452, v462, v456
+	b38:
+		v505 = v503 == uint32(0x3)
+		if v506 = v499; v505 {
+			v506 = v500
+		}
+		v507 = v503 + uint32(0x1)
+		v508 = v507 & uint32(0x3)
+		v509 = v508 == uint32(0x0)
+		if !v509 {
+			goto b40
+		}
+		v510 = v504 + uint64(0x1)
+		v511 = uint32(v510)
+		v512 = v510 >> uint32(0x20)
+		v513 = uint32(v512)
+		v514 = uint64(v511)
+		v515 = v514 * uint64(0xd2511f53)
+		v516 = v513 ^ v81
+		v517 = v516 ^ v90
+		v518 = v515 >> uint32(0x20)
+		v519 = uint32(v518)
+		v520 = v93 ^ v519
+		v521 = uint32(v515)
+		v522 = uint64(v517)
+		v523 = v522 * uint64(0xd2511f53)
+		v524 = uint64(v520)
+		v525 = v524 * uint64(0xcd9e8d57)
+		v526 = v525 >> uint32(0x20)
+		v527 = uint32(v526)
+		v528 = v104 ^ v527
+		v529 = uint32(v525)
+		v530 = v521 ^ v99
+		v531 = v523 >> uint32(0x20)
+		v532 = uint32(v531)
+		v533 = v530 ^ v532
+		v534 = uint32(v523)
+		v535 = uint64(v528)
+		v536 = v535 * uint64(0xd2511f53)
+		v537 = uint64(v533)
+		v538 = v537 * uint64(0xcd9e8d57)
+		v539 = v529 ^ v114
+		v540 = v538 >> uint32(0x20)
+		v541 = uint32(v540)
+		v542 = v539 ^ v541
+		v543 = uint32(v538)
+		v544 = v534 ^ v115
+		v545 = v536 >> uint32(0x20)
+		v546 = uint32(v545)
+		v547 = v544 ^ v546
+		v548 = uint32(v536)
+		v549 = uint64(v542)
+		v550 = v549 * uint64(0xd2511f53)
+		v551 = uint64(v547)
+		v552 = v551 * uint64(0xcd9e8d57)
+		v553 = v543 ^ v130
+		v554 = v552 >> uint32(0x20)
+		v555 = uint32(v554)
+		v556 = v553 ^ v555
+		v557 = uint32(v552)
+		v558 = v548 ^ v131
+		v559 = v550 >> uint32(0x20)
+		v560 = uint32(v559)
+		v561 = v558 ^ v560
+		v562 = uint32(v550)
+		v563 = uint64(v556)
+		v564 = v563 * uint64(0xd2511f53)
+		v565 = uint64(v561)
+		v566 = v565 * uint64(0xcd9e8d57)
+		v567 = v557 ^ v146
+		v568 = v566 >> uint32(0x20)
+		v569 = uint32(v568)
+		v570 = v567 ^ v569
+		v571 = uint32(v566)
+		v572 = v562 ^ v147
+		v573 = v564 >> uint32(0x20)
+		v574 = uint32(v573)
+		v575 = v572 ^ v574
+		v576 = uint32(v564)
+		v577 = uint64(v570)
+		v578 = v577 * uint64(0xd2511f53)
+		v579 = uint64(v575)
+		v580 = v579 * uint64(0xcd9e8d57)
+		v581 = v571 ^ v162
+		v582 = v580 >> uint32(0x20)
+		v583 = uint32(v582)
+		v584 = v581 ^ v583
+		v585 = uint32(v580)
+		v586 = v576 ^ v163
+		v587 = v578 >> uint32(0x20)
+		v588 = uint32(v587)
+		v589 = v586 ^ v588
+		v590 = uint32(v578)
+		v591 = uint64(v584)
+		v592 = v591 * uint64(0xd2511f53)
+		v593 = uint64(v589)
+		v594 = v593 * uint64(0xcd9e8d57)
+		v595 = v585 ^ v178
+		v596 = v594 >> uint32(0x20)
+		v597 = uint32(v596)
+		v598 = v595 ^ v597
+		v599 = uint32(v594)
+		v600 = v590 ^ v179
+		v601 = v592 >> uint32(0x20)
+		v602 = uint32(v601)
+		v603 = v600 ^ v602
+		v604 = uint32(v592)
+		v605 = uint64(v598)
+		v606 = v605 * uint64(0xd2511f53)
+		v607 = uint64(v603)
+		v608 = v607 * uint64(0xcd9e8d57)
+		v609 = v599 ^ v194
+		v610 = v608 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v608)
+		v614 = v604 ^ v195
+		v615 = v606 >> uint32(0x20)
+		v616 = uint32(v615)
+		v617 = v614 ^ v616
+		v618 = uint32(v606)
+		v619 = uint64(v612)
+		v620 = v619 * uint64(0xd2511f53)
+		v621 = uint64(v617)
+		v622 = v621 * uint64(0xcd9e8d57)
+		v623 = v613 ^ v210
+		v624 = v622 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v622)
+		v628 = v618 ^ v211
+		v629 = v620 >> uint32(0x20)
+		v630 = uint32(v629)
+		v631 = v628 ^ v630
+		v632 = uint32(v620)
+		v633 = uint64(v626)
+		v634 = v633 * uint64(0xd2511f53)
+		v635 = uint64(v631)
+		v636 = v635 * uint64(0xcd9e8d57)
+		v637 = v627 ^ v226
+		v638 = v636 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v636)
+		v642 = v632 ^ v227
+		v643 = v634 >> uint32(0x20)
+		v644 = uint32(v643)
+		v645 = v642 ^ v644
+		v646 = uint32(v634)
+		v647, v648, v649, v650, v651 = v640, v645, v641, v646, v510
+		goto b41
+	b40:
+		v647, v648, v649, v650, v651 = v501, v502, v499, v500, v504
+	b41:
+		v652 = float32(v506)
+		v653 = float32(v652*float32(0x1p-32)) + float32(0x1p-33)
+		v654 = v508 == uint32(0x2)
+		if v655 = v647; v654 {
+			v655 = v648
+		}
+		v656 = v508 + uint32(0x1)
+		v657 = float32(v655)
+		v658 = float32(v657*float32(0x1p-32)) + float32(0x1p-33)
+		v659 = -v653
+		v660 = lockstepRT.FMA32(v659, v497, v495)
+		v661 = float32(v658 * v498)
+		v662 = v660 < v661
+		if !v662 {
+			goto b43
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v499, v500, v501, v502, v503, v504 = v649, v650, v647, v648, v656, v651
+		goto b38
+	b43:
+		v664 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
+		v665 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
+		v666 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
+		v667 = float32(v665 * v665)
+		v668 = lockstepRT.FMA32(v664, v664, v667)
+		v669 = float32(lockstepMath.Sqrt(float64(v668)))
+		v670 = *(*float32)(lockstepUnsafe.Add(m4, v62))
+		v671 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
+		v672 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
+		v673 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
+		v674 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
+		v675 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
+		v676 = lockstepRT.FMA32(v653, v673, v670)
+		v677 = lockstepRT.FMA32(v653, v674, v671)
+		v678 = lockstepRT.FMA32(v653, v675, v672)
+		v679 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
+		v680 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
+		v681 = float32(v653 * v680)
+		v682 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
+		v683 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
+		v684 = v682 - v683
+		v685 = float32(v653 * v684)
+		v686 = lockstepRT.FMA32(v685, float32(0x1p-01), v683)
+		v687 = float32(v681 / v686)
+		v688 = v679 + v687
+		v689 = float32(v459 * v494)
+		v690 = float32(v459 * v489)
+		v691 = float32(v665 * v666)
+		v692 = float32(v691 * v689)
+		v693 = lockstepRT.FMA32(v664, v690, v692)
+		v694 = lockstepMath.Float32frombits(0x0) < v669
+		if !v694 {
+			goto b45
+		}
+		v695 = float32(v664 * v666)
+		v696 = float32(v665 * v690)
 		v697 = -v696
 		v698 = lockstepRT.FMA32(v695, v689, v697)
-		v699 = float32(v698 / v668)
-		v700 = lockstepRT.FMA32(v663, v456, v699)
-		v701 = float32(v693 / v668)
-		v702 = lockstepRT.FMA32(v664, v456, v701)
-		v703 = float32(v668 * v689)
+		v699 = float32(v698 / v669)
+		v700 = lockstepRT.FMA32(v664, v457, v699)
+		v701 = float32(v693 / v669)
+		v702 = lockstepRT.FMA32(v665, v457, v701)
+		v703 = float32(v669 * v689)
 		v704 = -v703
-		v705 = lockstepRT.FMA32(v665, v456, v704)
+		v705 = lockstepRT.FMA32(v666, v457, v704)
 		if v706 = v700; lockstepMath.IsNaN(float64(v706)) {
 			v706 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3848,16 +3809,16 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v707 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v721, v722, v723 = v706, v702, v707
-		goto b45
-	b44:
-		v708 = v665 < lockstepMath.Float32frombits(0x0)
+		goto b46
+	b45:
+		v708 = v666 < lockstepMath.Float32frombits(0x0)
 		if v709 = v689; lockstepMath.IsNaN(float64(v709)) {
 			v709 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v710 = lockstepMath.Float32bits(v709)
 		v711 = v710 ^ uint32(0x80000000)
 		v712 = lockstepMath.Float32frombits(v711)
-		if v713 = v456; lockstepMath.IsNaN(float64(v713)) {
+		if v713 = v457; lockstepMath.IsNaN(float64(v713)) {
 			v713 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v714 = lockstepMath.Float32bits(v713)
@@ -3869,38 +3830,38 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if v718 = v717; v708 {
 			v718 = v712
 		}
-		if v719 = v456; lockstepMath.IsNaN(float64(v719)) {
+		if v719 = v457; lockstepMath.IsNaN(float64(v719)) {
 			v719 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v720 = v719; v708 {
 			v720 = v716
 		}
 		v721, v722, v723 = v718, v690, v720
-	b45:
-		v724 = float32(v456 * v493)
-		v725 = float32(v456 * v488)
-		if v726 = v458; lockstepMath.IsNaN(float64(v726)) {
+	b46:
+		v724 = float32(v457 * v494)
+		v725 = float32(v457 * v489)
+		if v726 = v459; lockstepMath.IsNaN(float64(v726)) {
 			v726 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v727 = lockstepMath.Float32bits(v726)
 		v728 = v727 ^ uint32(0x80000000)
 		v729 = lockstepMath.Float32frombits(v728)
 		v730 = float32(v691 * v724)
-		v731 = lockstepRT.FMA32(v663, v725, v730)
+		v731 = lockstepRT.FMA32(v664, v725, v730)
 		if !v694 {
-			goto b47
+			goto b48
 		}
-		v732 = float32(v663 * v665)
-		v733 = float32(v664 * v725)
+		v732 = float32(v664 * v666)
+		v733 = float32(v665 * v725)
 		v734 = -v733
 		v735 = lockstepRT.FMA32(v732, v724, v734)
-		v736 = float32(v735 / v668)
-		v737 = lockstepRT.FMA32(v663, v729, v736)
-		v738 = float32(v731 / v668)
-		v739 = lockstepRT.FMA32(v664, v729, v738)
-		v740 = float32(v668 * v724)
+		v736 = float32(v735 / v669)
+		v737 = lockstepRT.FMA32(v664, v729, v736)
+		v738 = float32(v731 / v669)
+		v739 = lockstepRT.FMA32(v665, v729, v738)
+		v740 = float32(v669 * v724)
 		v741 = -v740
-		v742 = lockstepRT.FMA32(v665, v729, v741)
+		v742 = lockstepRT.FMA32(v666, v729, v741)
 		if v743 = v737; lockstepMath.IsNaN(float64(v743)) {
 			v743 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3908,9 +3869,9 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v744 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v754, v755, v756 = v743, v739, v744
-		goto b48
-	b47:
-		v745 = v665 < lockstepMath.Float32frombits(0x0)
+		goto b49
+	b48:
+		v745 = v666 < lockstepMath.Float32frombits(0x0)
 		if v746 = v724; lockstepMath.IsNaN(float64(v746)) {
 			v746 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3923,30 +3884,30 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if v751 = v750; v745 {
 			v751 = v749
 		}
-		if v752 = v458; lockstepMath.IsNaN(float64(v752)) {
+		if v752 = v459; lockstepMath.IsNaN(float64(v752)) {
 			v752 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v753 = v729; v745 {
 			v753 = v752
 		}
 		v754, v755, v756 = v751, v725, v753
-	b48:
-		v757 = v79 << uint32(0x18)
+	b49:
+		v757 = v80 << uint32(0x18)
 		if v0 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
 		v758 = v0
 		v759 = v758 << uint32(0x6)
-		if v760 = v675; lockstepMath.IsNaN(float64(v760)) {
+		if v760 = v676; lockstepMath.IsNaN(float64(v760)) {
 			v760 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v759)) = v760
-		if v762 = v676; lockstepMath.IsNaN(float64(v762)) {
+		if v762 = v677; lockstepMath.IsNaN(float64(v762)) {
 			v762 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+4)) = v762
-		if v764 = v677; lockstepMath.IsNaN(float64(v764)) {
+		if v764 = v678; lockstepMath.IsNaN(float64(v764)) {
 			v764 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+8)) = v764
@@ -3967,23 +3928,23 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+36)) = v774
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+40)) = v756
-		if v777 = v457; lockstepMath.IsNaN(float64(v777)) {
+		if v777 = v458; lockstepMath.IsNaN(float64(v777)) {
 			v777 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+44)) = v777
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+48)) = uint32(0x1)
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+52)) = v757
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+56)) = v77
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+56)) = v78
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+60)) = uint32(0x1)
-		goto b83
-	b49:
+		goto b84
+	b50:
 		v783 = v4 >> uint32(0x2)
-		v784 = uint32(v69)
+		v784 = uint32(v70)
 		v785 = uint32(v783)
 		v786 = v783 >> uint32(0x20)
 		v787 = uint32(v786)
-		v788 = uint32(v68)
-		v789 = v68 >> uint32(0x20)
+		v788 = uint32(v69)
+		v789 = v69 >> uint32(0x20)
 		v790 = uint32(v789)
 		v791 = uint32(v5)
 		v792 = v5 >> uint32(0x20)
@@ -4146,12 +4107,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v949 = uint32(v948)
 		v950 = v947 ^ v949
 		v951 = uint32(v939)
-		v952 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+48))
-		v953 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+52))
-		v954 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+56))
-		v955 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+60))
+		v952 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
+		v953 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
+		v954 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
+		v955 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
 		v956, v957, v958, v959, v960, v961, v962 = v945, v946, v950, v951, uint64(0x0), v784, v783
-	b50:
+	b51:
 		v963 = v961 == uint32(0x1)
 		if v964 = v956; v963 {
 			v964 = v957
@@ -4168,7 +4129,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v970 = v969 & uint32(0x3)
 		v971 = v970 == uint32(0x0)
 		if !v971 {
-			goto b52
+			goto b53
 		}
 		v972 = v962 + uint64(0x1)
 		v973 = uint32(v972)
@@ -4308,10 +4269,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1107 = v1104 ^ v1106
 		v1108 = uint32(v1096)
 		v1109, v1110, v1111, v1112, v1113 = v1102, v1103, v1107, v1108, v972
-		goto b53
-	b52:
-		v1109, v1110, v1111, v1112, v1113 = v956, v957, v958, v959, v962
+		goto b54
 	b53:
+		v1109, v1110, v1111, v1112, v1113 = v956, v957, v958, v959, v962
+	b54:
 		v1114 = float32(v968)
 		v1115 = float32(v1114*float32(0x1p-32)) + float32(0x1p-33)
 		v1116 = v970 == uint32(0x1)
@@ -4330,7 +4291,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1123 = v1122 & uint32(0x3)
 		v1124 = v1123 == uint32(0x0)
 		if !v1124 {
-			goto b55
+			goto b56
 		}
 		v1125 = v1113 + uint64(0x1)
 		v1126 = uint32(v1125)
@@ -4470,10 +4431,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1260 = v1257 ^ v1259
 		v1261 = uint32(v1249)
 		v1262, v1263, v1264, v1265, v1266 = v1255, v1256, v1260, v1261, v1125
-		goto b56
-	b55:
-		v1262, v1263, v1264, v1265, v1266 = v1109, v1110, v1111, v1112, v1113
+		goto b57
 	b56:
+		v1262, v1263, v1264, v1265, v1266 = v1109, v1110, v1111, v1112, v1113
+	b57:
 		v1267 = float32(v1121)
 		v1268 = float32(v1267*float32(0x1p-32)) + float32(0x1p-33)
 		v1269 = float32(v952 * v953)
@@ -4483,18 +4444,18 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1273 = v1272 - v9
 		v1274 = v10 == float32(0x1p+00)
 		if !v1274 {
-			goto b58
+			goto b59
 		}
 		v1276 = v1273
-		goto b59
-	b58:
+		goto b60
+	b59:
 		v1275 = float32(v1273 / v10)
 		v1276 = v1275
-	b59:
+	b60:
 		v1277 = v1276 + float32(0x1p-01)
 		v1278 = float32(v11)
 		v1279 = float32(v1277 / v1278)
-		v1280 = c.Sample(5, v1279, v66)
+		v1280 = c.Sample(5, v1279, v67)
 		v1281 = v1280[0]
 		v1282 = float32(v954 / v1281)
 		v1283 = float32(0x1p+00) - v1282
@@ -4507,31 +4468,28 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1288 = float32(v1268 * v955)
 		v1289 = v1287 < v1288
 		if !v1289 {
-			goto b63
+			goto b64
 		}
 		v1290 = v960 + uint64(0x1)
 		v1291 = int64(v1290) < int64(100)
 		if !v1291 {
-			goto b62
+			goto b63
 		}
-		if budget -= 337; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v956, v957, v958, v959, v960, v961, v962 = v1262, v1263, v1264, v1265, v1290, v1123, v1266
-		goto b50
-	b62:
+		goto b51
+	b63:
 		v1293 = uint64(0x0) < v6
 		if !v1293 {
 			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b64
-	b63:
+		goto b65
 	b64:
+	b65:
 		v1296 = float32(lockstepMath.Sqrt(float64(v1287)))
 		v1297 = v1123 == uint32(0x1)
 		if v1298 = v1262; v1297 {
@@ -4549,7 +4507,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1304 = v1303 & uint32(0x3)
 		v1305 = v1304 == uint32(0x0)
 		if !v1305 {
-			goto b66
+			goto b67
 		}
 		v1306 = v1266 + uint64(0x1)
 		v1307 = uint32(v1306)
@@ -4689,10 +4647,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1441 = v1438 ^ v1440
 		v1442 = uint32(v1430)
 		v1443, v1444, v1445, v1446, v1447 = v1436, v1437, v1441, v1442, v1306
-		goto b67
-	b66:
-		v1443, v1444, v1445, v1446, v1447 = v1262, v1263, v1264, v1265, v1266
+		goto b68
 	b67:
+		v1443, v1444, v1445, v1446, v1447 = v1262, v1263, v1264, v1265, v1266
+	b68:
 		v1448 = float32(v1302)
 		v1449 = float32(v1448*float32(0x1p-32)) + float32(0x1p-33)
 		v1450 = float32(v1449 * float32(0x1.921fb6p+02))
@@ -4733,10 +4691,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if v1479 = v1478; v1477 {
 			v1479 = v1470
 		}
-		v1480 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+64))
-		v1481 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+68))
+		v1480 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
+		v1481 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
 		v1482, v1483, v1484, v1485, v1486, v1487 = v1443, v1444, v1445, v1446, v1304, v1447
-	b68:
+	b69:
 		v1488 = v1486 == uint32(0x1)
 		if v1489 = v1482; v1488 {
 			v1489 = v1483
@@ -4753,7 +4711,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1495 = v1494 & uint32(0x3)
 		v1496 = v1495 == uint32(0x0)
 		if !v1496 {
-			goto b70
+			goto b71
 		}
 		v1497 = v1487 + uint64(0x1)
 		v1498 = uint32(v1497)
@@ -4893,10 +4851,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1632 = v1629 ^ v1631
 		v1633 = uint32(v1621)
 		v1634, v1635, v1636, v1637, v1638 = v1627, v1628, v1632, v1633, v1497
-		goto b71
-	b70:
-		v1634, v1635, v1636, v1637, v1638 = v1482, v1483, v1484, v1485, v1487
+		goto b72
 	b71:
+		v1634, v1635, v1636, v1637, v1638 = v1482, v1483, v1484, v1485, v1487
+	b72:
 		v1639 = float32(v1493)
 		v1640 = float32(v1639*float32(0x1p-32)) + float32(0x1p-33)
 		v1641 = v1495 == uint32(0x1)
@@ -4915,7 +4873,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1648 = v1647 & uint32(0x3)
 		v1649 = v1648 == uint32(0x0)
 		if !v1649 {
-			goto b73
+			goto b74
 		}
 		v1650 = v1638 + uint64(0x1)
 		v1651 = uint32(v1650)
@@ -5055,10 +5013,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1785 = v1782 ^ v1784
 		v1786 = uint32(v1774)
 		v1787, v1788, v1789, v1790, v1791 = v1780, v1781, v1785, v1786, v1650
-		goto b74
-	b73:
-		v1787, v1788, v1789, v1790, v1791 = v1634, v1635, v1636, v1637, v1638
+		goto b75
 	b74:
+		v1787, v1788, v1789, v1790, v1791 = v1634, v1635, v1636, v1637, v1638
+	b75:
 		v1792 = float32(v1646)
 		v1793 = float32(v1792*float32(0x1p-32)) + float32(0x1p-33)
 		v1794 = -v1640
@@ -5068,198 +5026,194 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1798 = float32(v1793 * v1797)
 		v1799 = v1796 < v1798
 		if !v1799 {
-			goto b76
+			goto b77
 		}
-		if budget -= 319; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v1482, v1483, v1484, v1485, v1486, v1487 = v1787, v1788, v1789, v1790, v1648, v1791
-		goto b68
-	b76:
-		v1801 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+32))
-		v1802 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+36))
-		v1803 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+40))
+		goto b69
+	b77:
+		v1801 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
+		v1802 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
+		v1803 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
 		v1804 = float32(v1802 * v1802)
 		v1805 = lockstepRT.FMA32(v1801, v1801, v1804)
 		v1806 = float32(lockstepMath.Sqrt(float64(v1805)))
-		v1807 = *(*float32)(lockstepUnsafe.Add(m4, v61))
-		v1808 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+4))
-		v1809 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+8))
-		v1810 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+16))
-		v1811 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+20))
-		v1812 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+24))
+		v1807 = *(*float32)(lockstepUnsafe.Add(m4, v62))
+		v1808 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
+		v1809 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
+		v1810 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
+		v1811 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
+		v1812 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
 		v1813 = lockstepRT.FMA32(v1640, v1810, v1807)
 		v1814 = lockstepRT.FMA32(v1640, v1811, v1808)
 		v1815 = lockstepRT.FMA32(v1640, v1812, v1809)
-		v1816 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+12))
-		v1817 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+28))
+		v1816 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
+		v1817 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
 		v1818 = float32(v1640 * v1817)
-		v1819 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+76))
-		v1820 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
+		v1819 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
+		v1820 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
 		v1821 = v1819 - v1820
 		v1822 = float32(v1640 * v1821)
-		v1823 = *(*float32)(lockstepUnsafe.Add(m4, int64(v61)+72))
-		v1824 = lockstepRT.FMA32(v1822, float32(0x1p-01), v1823)
-		v1825 = float32(v1818 / v1824)
-		v1826 = v1816 + v1825
-		v1827 = float32(v1296 * v1479)
-		v1828 = float32(v1296 * v1474)
-		v1829 = float32(v1802 * v1803)
-		v1830 = float32(v1829 * v1827)
-		v1831 = lockstepRT.FMA32(v1801, v1828, v1830)
-		v1832 = lockstepMath.Float32frombits(0x0) < v1806
-		if !v1832 {
-			goto b78
+		v1823 = lockstepRT.FMA32(v1822, float32(0x1p-01), v1820)
+		v1824 = float32(v1818 / v1823)
+		v1825 = v1816 + v1824
+		v1826 = float32(v1296 * v1479)
+		v1827 = float32(v1296 * v1474)
+		v1828 = float32(v1802 * v1803)
+		v1829 = float32(v1828 * v1826)
+		v1830 = lockstepRT.FMA32(v1801, v1827, v1829)
+		v1831 = lockstepMath.Float32frombits(0x0) < v1806
+		if !v1831 {
+			goto b79
 		}
-		v1833 = float32(v1801 * v1803)
-		v1834 = float32(v1802 * v1828)
-		v1835 = -v1834
-		v1836 = lockstepRT.FMA32(v1833, v1827, v1835)
-		v1837 = float32(v1836 / v1806)
-		v1838 = lockstepRT.FMA32(v1801, v1282, v1837)
-		v1839 = float32(v1831 / v1806)
-		v1840 = lockstepRT.FMA32(v1802, v1282, v1839)
-		v1841 = float32(v1806 * v1827)
-		v1842 = -v1841
-		v1843 = lockstepRT.FMA32(v1803, v1282, v1842)
-		if v1844 = v1838; lockstepMath.IsNaN(float64(v1844)) {
+		v1832 = float32(v1801 * v1803)
+		v1833 = float32(v1802 * v1827)
+		v1834 = -v1833
+		v1835 = lockstepRT.FMA32(v1832, v1826, v1834)
+		v1836 = float32(v1835 / v1806)
+		v1837 = lockstepRT.FMA32(v1801, v1282, v1836)
+		v1838 = float32(v1830 / v1806)
+		v1839 = lockstepRT.FMA32(v1802, v1282, v1838)
+		v1840 = float32(v1806 * v1826)
+		v1841 = -v1840
+		v1842 = lockstepRT.FMA32(v1803, v1282, v1841)
+		if v1843 = v1837; lockstepMath.IsNaN(float64(v1843)) {
+			v1843 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1844 = v1842; lockstepMath.IsNaN(float64(v1844)) {
 			v1844 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1845 = v1843; lockstepMath.IsNaN(float64(v1845)) {
-			v1845 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1859, v1860, v1861 = v1844, v1840, v1845
-		goto b79
-	b78:
-		v1846 = v1803 < lockstepMath.Float32frombits(0x0)
-		if v1847 = v1827; lockstepMath.IsNaN(float64(v1847)) {
-			v1847 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1848 = lockstepMath.Float32bits(v1847)
-		v1849 = v1848 ^ uint32(0x80000000)
-		v1850 = lockstepMath.Float32frombits(v1849)
-		if v1851 = v1282; lockstepMath.IsNaN(float64(v1851)) {
-			v1851 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1852 = lockstepMath.Float32bits(v1851)
-		v1853 = v1852 ^ uint32(0x80000000)
-		v1854 = lockstepMath.Float32frombits(v1853)
-		if v1855 = v1827; lockstepMath.IsNaN(float64(v1855)) {
-			v1855 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1856 = v1855; v1846 {
-			v1856 = v1850
-		}
-		if v1857 = v1282; lockstepMath.IsNaN(float64(v1857)) {
-			v1857 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1858 = v1857; v1846 {
-			v1858 = v1854
-		}
-		v1859, v1860, v1861 = v1856, v1828, v1858
+		v1858, v1859, v1860 = v1843, v1839, v1844
+		goto b80
 	b79:
-		v1862 = float32(v1282 * v1479)
-		v1863 = float32(v1282 * v1474)
-		if v1864 = v1296; lockstepMath.IsNaN(float64(v1864)) {
-			v1864 = lockstepMath.Float32frombits(0x7fffffff)
+		v1845 = v1803 < lockstepMath.Float32frombits(0x0)
+		if v1846 = v1826; lockstepMath.IsNaN(float64(v1846)) {
+			v1846 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1865 = lockstepMath.Float32bits(v1864)
-		v1866 = v1865 ^ uint32(0x80000000)
-		v1867 = lockstepMath.Float32frombits(v1866)
-		v1868 = float32(v1829 * v1862)
-		v1869 = lockstepRT.FMA32(v1801, v1863, v1868)
-		if !v1832 {
-			goto b81
+		v1847 = lockstepMath.Float32bits(v1846)
+		v1848 = v1847 ^ uint32(0x80000000)
+		v1849 = lockstepMath.Float32frombits(v1848)
+		if v1850 = v1282; lockstepMath.IsNaN(float64(v1850)) {
+			v1850 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1870 = float32(v1801 * v1803)
-		v1871 = float32(v1802 * v1863)
-		v1872 = -v1871
-		v1873 = lockstepRT.FMA32(v1870, v1862, v1872)
-		v1874 = float32(v1873 / v1806)
-		v1875 = lockstepRT.FMA32(v1801, v1867, v1874)
-		v1876 = float32(v1869 / v1806)
-		v1877 = lockstepRT.FMA32(v1802, v1867, v1876)
-		v1878 = float32(v1806 * v1862)
-		v1879 = -v1878
-		v1880 = lockstepRT.FMA32(v1803, v1867, v1879)
-		if v1881 = v1875; lockstepMath.IsNaN(float64(v1881)) {
+		v1851 = lockstepMath.Float32bits(v1850)
+		v1852 = v1851 ^ uint32(0x80000000)
+		v1853 = lockstepMath.Float32frombits(v1852)
+		if v1854 = v1826; lockstepMath.IsNaN(float64(v1854)) {
+			v1854 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1855 = v1854; v1845 {
+			v1855 = v1849
+		}
+		if v1856 = v1282; lockstepMath.IsNaN(float64(v1856)) {
+			v1856 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1857 = v1856; v1845 {
+			v1857 = v1853
+		}
+		v1858, v1859, v1860 = v1855, v1827, v1857
+	b80:
+		v1861 = float32(v1282 * v1479)
+		v1862 = float32(v1282 * v1474)
+		if v1863 = v1296; lockstepMath.IsNaN(float64(v1863)) {
+			v1863 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1864 = lockstepMath.Float32bits(v1863)
+		v1865 = v1864 ^ uint32(0x80000000)
+		v1866 = lockstepMath.Float32frombits(v1865)
+		v1867 = float32(v1828 * v1861)
+		v1868 = lockstepRT.FMA32(v1801, v1862, v1867)
+		if !v1831 {
+			goto b82
+		}
+		v1869 = float32(v1801 * v1803)
+		v1870 = float32(v1802 * v1862)
+		v1871 = -v1870
+		v1872 = lockstepRT.FMA32(v1869, v1861, v1871)
+		v1873 = float32(v1872 / v1806)
+		v1874 = lockstepRT.FMA32(v1801, v1866, v1873)
+		v1875 = float32(v1868 / v1806)
+		v1876 = lockstepRT.FMA32(v1802, v1866, v1875)
+		v1877 = float32(v1806 * v1861)
+		v1878 = -v1877
+		v1879 = lockstepRT.FMA32(v1803, v1866, v1878)
+		if v1880 = v1874; lockstepMath.IsNaN(float64(v1880)) {
+			v1880 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1881 = v1879; lockstepMath.IsNaN(float64(v1881)) {
 			v1881 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1882 = v1880; lockstepMath.IsNaN(float64(v1882)) {
-			v1882 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1892, v1893, v1894 = v1881, v1877, v1882
-		goto b82
-	b81:
-		v1883 = v1803 < lockstepMath.Float32frombits(0x0)
-		if v1884 = v1862; lockstepMath.IsNaN(float64(v1884)) {
-			v1884 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1885 = lockstepMath.Float32bits(v1884)
-		v1886 = v1885 ^ uint32(0x80000000)
-		v1887 = lockstepMath.Float32frombits(v1886)
-		if v1888 = v1862; lockstepMath.IsNaN(float64(v1888)) {
-			v1888 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1889 = v1888; v1883 {
-			v1889 = v1887
-		}
-		if v1890 = v1296; lockstepMath.IsNaN(float64(v1890)) {
-			v1890 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1891 = v1867; v1883 {
-			v1891 = v1890
-		}
-		v1892, v1893, v1894 = v1889, v1863, v1891
+		v1891, v1892, v1893 = v1880, v1876, v1881
+		goto b83
 	b82:
-		v1895 = v790 << uint32(0x18)
+		v1882 = v1803 < lockstepMath.Float32frombits(0x0)
+		if v1883 = v1861; lockstepMath.IsNaN(float64(v1883)) {
+			v1883 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1884 = lockstepMath.Float32bits(v1883)
+		v1885 = v1884 ^ uint32(0x80000000)
+		v1886 = lockstepMath.Float32frombits(v1885)
+		if v1887 = v1861; lockstepMath.IsNaN(float64(v1887)) {
+			v1887 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1888 = v1887; v1882 {
+			v1888 = v1886
+		}
+		if v1889 = v1296; lockstepMath.IsNaN(float64(v1889)) {
+			v1889 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1890 = v1866; v1882 {
+			v1890 = v1889
+		}
+		v1891, v1892, v1893 = v1888, v1862, v1890
+	b83:
+		v1894 = v790 << uint32(0x18)
 		if v0 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v1896 = v0
-		v1897 = v1896 << uint32(0x6)
-		if v1898 = v1813; lockstepMath.IsNaN(float64(v1898)) {
-			v1898 = lockstepMath.Float32frombits(0x7fffffff)
+		v1895 = v0
+		v1896 = v1895 << uint32(0x6)
+		if v1897 = v1813; lockstepMath.IsNaN(float64(v1897)) {
+			v1897 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1897)) = v1898
-		if v1900 = v1814; lockstepMath.IsNaN(float64(v1900)) {
-			v1900 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1896)) = v1897
+		if v1899 = v1814; lockstepMath.IsNaN(float64(v1899)) {
+			v1899 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+4)) = v1900
-		if v1902 = v1815; lockstepMath.IsNaN(float64(v1902)) {
-			v1902 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+4)) = v1899
+		if v1901 = v1815; lockstepMath.IsNaN(float64(v1901)) {
+			v1901 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+8)) = v1902
-		if v1904 = v1826; lockstepMath.IsNaN(float64(v1904)) {
-			v1904 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+8)) = v1901
+		if v1903 = v1825; lockstepMath.IsNaN(float64(v1903)) {
+			v1903 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+12)) = v1904
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+16)) = v1859
-		if v1907 = v1860; lockstepMath.IsNaN(float64(v1907)) {
-			v1907 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+12)) = v1903
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+16)) = v1858
+		if v1906 = v1859; lockstepMath.IsNaN(float64(v1906)) {
+			v1906 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+20)) = v1907
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+24)) = v1861
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1897)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+32)) = v1892
-		if v1912 = v1893; lockstepMath.IsNaN(float64(v1912)) {
-			v1912 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+20)) = v1906
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+24)) = v1860
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+32)) = v1891
+		if v1911 = v1892; lockstepMath.IsNaN(float64(v1911)) {
+			v1911 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+36)) = v1912
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+40)) = v1894
-		if v1915 = v1272; lockstepMath.IsNaN(float64(v1915)) {
-			v1915 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+36)) = v1911
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+40)) = v1893
+		if v1914 = v1272; lockstepMath.IsNaN(float64(v1914)) {
+			v1914 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1897)+44)) = v1915
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1897)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1897)+52)) = v1895
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1897)+56)) = v788
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1897)+60)) = uint32(0x1)
-	b83:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+44)) = v1914
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+52)) = v1894
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+56)) = v788
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+60)) = uint32(0x1)
+	b84:
 		continue
 	}
 }
@@ -5276,14 +5230,7 @@ func lockstepPortable_lookUpOne(c lockstepRT.Call, lo, hi int) {
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*float32)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 15; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		v4 = uint32(v0)
 		v5 = float32(int32(v4))
@@ -5315,14 +5262,7 @@ func lockstepPortable_lookUpFour(c lockstepRT.Call, lo, hi int) {
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*float32)(lockstepUnsafe.Add(m0, 48))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 21; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		v4 = uint32(v0)
 		v5 = float32(int32(v4))

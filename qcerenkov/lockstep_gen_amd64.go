@@ -10,18 +10,18 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_exact.Add("avx2", lockstepAVX2_cerenkov_exact, 7712, false)
-	lockstepVectors_cerenkov_exact.Add("avx512", lockstepAVX512_cerenkov_exact, 17920, false)
-	lockstepVectors_cerenkov_texture.Add("avx2", lockstepAVX2_cerenkov_texture, 9760, false)
-	lockstepVectors_cerenkov_texture.Add("avx512", lockstepAVX512_cerenkov_texture, 23104, false)
-	lockstepVectors_lookUpOne.Add("avx2", lockstepAVX2_lookUpOne, 3584, false)
-	lockstepVectors_lookUpOne.Add("avx512", lockstepAVX512_lookUpOne, 7680, false)
-	lockstepVectors_lookUpFour.Add("avx2", lockstepAVX2_lookUpFour, 4160, false)
-	lockstepVectors_lookUpFour.Add("avx512", lockstepAVX512_lookUpFour, 8576, false)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_exact, FrameBytes: 7872, ArgBytes: 136})
+	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_exact, FrameBytes: 18048, ArgBytes: 136})
+	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_texture, FrameBytes: 9920, ArgBytes: 136})
+	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_texture, FrameBytes: 23232, ArgBytes: 136})
+	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_lookUpOne, FrameBytes: 3648, ArgBytes: 56})
+	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_lookUpOne, FrameBytes: 7744, ArgBytes: 56})
+	lockstepVectors_lookUpFour.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_lookUpFour, FrameBytes: 4224, ArgBytes: 56})
+	lockstepVectors_lookUpFour.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_lookUpFour, FrameBytes: 8640, ArgBytes: 56})
 }
 
 //go:noescape

@@ -10,14 +10,14 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x2b3efae55af4ca87, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_exact.Add("neon", lockstepNEON_cerenkov_exact, 3744, false)
-	lockstepVectors_cerenkov_texture.Add("neon", lockstepNEON_cerenkov_texture, 4944, false)
-	lockstepVectors_lookUpOne.Add("neon", lockstepNEON_lookUpOne, 2208, false)
-	lockstepVectors_lookUpFour.Add("neon", lockstepNEON_lookUpFour, 2512, false)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x8024299800f453bf, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_exact, FrameBytes: 3840, ArgBytes: 136})
+	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_texture, FrameBytes: 5040, ArgBytes: 136})
+	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_lookUpOne, FrameBytes: 2272, ArgBytes: 56})
+	lockstepVectors_lookUpFour.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_lookUpFour, FrameBytes: 2576, ArgBytes: 56})
 }
 
 //go:noescape

@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7f8f9b038297504f
+const lockstepGeneration = 0xf97b1e4f9b50bee6
 
 //go:embed binning.go
 var lockstepSource0 string
@@ -46,7 +46,7 @@ func lockstepEmbedded(file int) string {
 
 // findSlot32Twin runs findSlot32 on any CPU path.
 var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "findSlot32",
 	Entry:      "findSlot32_layout5e0507d6a988",
@@ -56,19 +56,19 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlot32 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint16 uint32 uint64 uint8 underSlot",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlot32 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint uint16 uint32 uint64 uint8 underSlot",
 			Methods: "anchored estimate isBelow settle settleRound shrunk slotOf",
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "43edc4fd8216b56c28381511",
+				"reduce.go":         "ffb9b39905473be663609822",
 			},
 		},
 	},
@@ -82,7 +82,7 @@ var lockstepVectors_findSlot32 lockstepRT.Vectors
 
 // findSlot64Twin runs findSlot64 on any CPU path.
 var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "findSlot64",
 	Entry:      "findSlot64_layoutbeb0eed7131e",
@@ -92,19 +92,19 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlot64 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint16 uint32 uint64 uint8 underSlot",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlot64 findSlotArgs float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint uint16 uint32 uint64 uint8 underSlot",
 			Methods: "anchored estimate isBelow settle settleRound shrunk slotOf",
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "43edc4fd8216b56c28381511",
+				"reduce.go":         "ffb9b39905473be663609822",
 			},
 		},
 	},
@@ -118,7 +118,7 @@ var lockstepVectors_findSlot64 lockstepRT.Vectors
 
 // findSlotWideTwin runs findSlotWide on any CPU path.
 var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "findSlotWide",
 	Entry:      "findSlotWide_layout31245803ecc0",
@@ -128,19 +128,19 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlotArgs findSlotWide float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint16 uint32 uint64 uint8 underSlot",
+			Names:   "Float Integer Number anchor anchorHigh binning bool doubtful exactProduct exactSum false findSlot findSlotArgs findSlotWide float32 float64 int int16 int32 int64 int8 iota max min nanSlot outsideSlots overSlot pointBits true uint uint16 uint32 uint64 uint8 underSlot",
 			Methods: "anchored estimate isBelow settle settleRound shrunk slotOfWide",
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "43edc4fd8216b56c28381511",
+				"reduce.go":         "ffb9b39905473be663609822",
 			},
 		},
 	},
@@ -154,7 +154,7 @@ var lockstepVectors_findSlotWide lockstepRT.Vectors
 
 // keyColumn32Twin runs keyColumn32 on any CPU path.
 var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "keyColumn32",
 	Entry:      "keyColumn32_layout22aa079070a2",
@@ -163,18 +163,18 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
 		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn32 keyColumnArgs keyRange len max maxLanes min panic stripLength uint16 uint32 uint64 uint8 unsigned",
+			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn32 keyColumnArgs keyRange len max maxLanes min panic stripLength uint uint16 uint32 uint64 uint8 unsigned",
 			Methods: "widened",
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "43edc4fd8216b56c28381511",
+				"reduce.go":  "ffb9b39905473be663609822",
 			},
 		},
 	},
@@ -188,7 +188,7 @@ var lockstepVectors_keyColumn32 lockstepRT.Vectors
 
 // keyColumn64Twin runs keyColumn64 on any CPU path.
 var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "keyColumn64",
 	Entry:      "keyColumn64_layout826fb7c47140",
@@ -197,18 +197,18 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
 		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn64 keyColumnArgs keyRange len max maxLanes min panic stripLength uint16 uint32 uint64 uint8 unsigned",
+			Names:   "Float Integer Number eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 keyColumn keyColumn64 keyColumnArgs keyRange len max maxLanes min panic stripLength uint uint16 uint32 uint64 uint8 unsigned",
 			Methods: "widened",
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "43edc4fd8216b56c28381511",
+				"reduce.go":  "ffb9b39905473be663609822",
 			},
 		},
 	},
@@ -222,7 +222,7 @@ var lockstepVectors_keyColumn64 lockstepRT.Vectors
 
 // sumColumn32Twin runs sumColumn32 on any CPU path.
 var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "sumColumn32",
 	Entry:      "sumColumn32_layout649436924e84",
@@ -230,17 +230,17 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint16 uint32 uint64 uint8",
+			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "43edc4fd8216b56c28381511",
+				"reduce.go":      "ffb9b39905473be663609822",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -255,7 +255,7 @@ var lockstepVectors_sumColumn32 lockstepRT.Vectors
 
 // sumColumn64Twin runs sumColumn64 on any CPU path.
 var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "sumColumn64",
 	Entry:      "sumColumn64_layout9eef3d57b2c8",
@@ -263,17 +263,17 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "43edc4fd8216b56c28381511"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
 		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint16 uint32 uint64 uint8",
+			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "43edc4fd8216b56c28381511",
+				"reduce.go":      "ffb9b39905473be663609822",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -325,13 +325,9 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 	v12 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v13 = *(*float64)(lockstepUnsafe.Add(m0, 72))
 	v14 = *(*float64)(lockstepUnsafe.Add(m0, 128))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 262; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v15 = v1 == uint32(0x0)
@@ -714,13 +710,9 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 	v12 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	v13 = *(*float64)(lockstepUnsafe.Add(m0, 112))
 	v14 = *(*float64)(lockstepUnsafe.Add(m0, 104))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 260; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v15 = v1 == uint32(0x0)
@@ -1104,13 +1096,9 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 144))
 	v15 = *(*float64)(lockstepUnsafe.Add(m0, 112))
 	v16 = *(*float64)(lockstepUnsafe.Add(m0, 104))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 274; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v17 = v1 == uint32(0x0)
@@ -1461,38 +1449,30 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Found
 	_, _, _ = m0, m1, m2
-	var v5, v6, v11, v23, v29, v32, v33, v38, v45, v56, v67, v78, v89, v100, v111, v122 bool
-	var v133, v144, v155, v166, v177, v188, v199, v210, v217, v222, v229, v240, v251, v262, v273, v284 bool
-	var v295, v306 bool
-	var v3, v4, v7, v8, v12, v13, v20, v21, v22, v24, v25, v26, v27, v34, v35, v42 uint32
-	var v43, v44, v46, v47, v48, v49, v53, v54, v55, v57, v58, v59, v60, v64, v65, v66 uint32
-	var v68, v69, v70, v71, v75, v76, v77, v79, v80, v81, v82, v86, v87, v88, v90, v91 uint32
-	var v92, v93, v97, v98, v99, v101, v102, v103, v104, v108, v109, v110, v112, v113, v114, v115 uint32
-	var v119, v120, v121, v123, v124, v125, v126, v130, v131, v132, v134, v135, v136, v137, v141, v142 uint32
-	var v143, v145, v146, v147, v148, v152, v153, v154, v156, v157, v158, v159, v163, v164, v165, v167 uint32
-	var v168, v169, v170, v174, v175, v176, v178, v179, v180, v181, v185, v186, v187, v189, v190, v191 uint32
-	var v192, v196, v197, v198, v200, v201, v202, v203, v207, v208, v209, v211, v212, v213, v214, v218 uint32
-	var v219, v226, v227, v228, v230, v231, v232, v233, v237, v238, v239, v241, v242, v243, v244, v248 uint32
-	var v249, v250, v252, v253, v254, v255, v259, v260, v261, v263, v264, v265, v266, v270, v271, v272 uint32
-	var v274, v275, v276, v277, v281, v282, v283, v285, v286, v287, v288, v292, v293, v294, v296, v297 uint32
-	var v298, v299, v303, v304, v305, v307, v308, v309, v310, v312, v313 uint32
-	var v0, v1, v2, v9, v10, v14, v15, v16, v17, v18, v19, v28, v36, v37, v39, v40 uint64
-	var v41, v50, v51, v52, v61, v62, v63, v72, v73, v74, v83, v84, v85, v94, v95, v96 uint64
-	var v105, v106, v107, v116, v117, v118, v127, v128, v129, v138, v139, v140, v149, v150, v151, v160 uint64
-	var v161, v162, v171, v172, v173, v182, v183, v184, v193, v194, v195, v204, v205, v206, v220, v221 uint64
-	var v223, v224, v225, v234, v235, v236, v245, v246, v247, v256, v257, v258, v267, v268, v269, v278 uint64
-	var v279, v280, v289, v290, v291, v300, v301, v302, v314, v315 uint64
+	var v5, v6, v11, v23, v29, v32, v33, v39, v45, v53, v61, v69, v77, v85, v93, v101 bool
+	var v109, v117, v125, v133, v141, v149, v157, v165, v172, v178, v184, v192, v200, v208, v216, v224 bool
+	var v232, v240 bool
+	var v3, v4, v7, v8, v13, v14, v20, v21, v22, v24, v25, v26, v27, v35, v36, v42 uint32
+	var v43, v44, v46, v47, v48, v49, v50, v51, v52, v54, v55, v56, v57, v58, v59, v60 uint32
+	var v62, v63, v64, v65, v66, v67, v68, v70, v71, v72, v73, v74, v75, v76, v78, v79 uint32
+	var v80, v81, v82, v83, v84, v86, v87, v88, v89, v90, v91, v92, v94, v95, v96, v97 uint32
+	var v98, v99, v100, v102, v103, v104, v105, v106, v107, v108, v110, v111, v112, v113, v114, v115 uint32
+	var v116, v118, v119, v120, v121, v122, v123, v124, v126, v127, v128, v129, v130, v131, v132, v134 uint32
+	var v135, v136, v137, v138, v139, v140, v142, v143, v144, v145, v146, v147, v148, v150, v151, v152 uint32
+	var v153, v154, v155, v156, v158, v159, v160, v161, v162, v163, v164, v166, v167, v168, v169, v174 uint32
+	var v175, v181, v182, v183, v185, v186, v187, v188, v189, v190, v191, v193, v194, v195, v196, v197 uint32
+	var v198, v199, v201, v202, v203, v204, v205, v206, v207, v209, v210, v211, v212, v213, v214, v215 uint32
+	var v217, v218, v219, v220, v221, v222, v223, v225, v226, v227, v228, v229, v230, v231, v233, v234 uint32
+	var v235, v236, v237, v238, v239, v241, v242, v243, v244, v246, v247 uint32
+	var v0, v1, v2, v9, v10, v12, v15, v16, v17, v18, v19, v28, v34, v37, v38, v40 uint64
+	var v41, v173, v176, v177, v179, v180, v248, v249 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 64))
 	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 68))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 320; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v5 = v2 == uint64(0x4)
@@ -1510,14 +1490,14 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v11 {
 			goto b8
 		}
-		v12, v13, v14 = v7, v8, uint64(0x0)
+		v12 = v9 << uint32(0x9)
+		v13, v14, v15 = v7, v8, uint64(0x0)
 	b5:
-		v15 = v10 << uint32(0x9)
-		v16 = v14 << uint32(0x2)
+		v16 = v15 << uint32(0x2)
 		v17 = v16 + v0
 		v18 = v17 << uint32(0x2)
-		v19 = v15 + v18
-		v20 = *(*uint32)(lockstepUnsafe.Add(m1, v19))
+		v19 = v12 + v18
+		v20 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v19)+512))
 		v21 = v20 ^ v3
 		v22 = v20 & v3
 		v23 = v22 == uint32(0x0)
@@ -1525,26 +1505,23 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if v25 = v24; v23 {
 			v25 = v21
 		}
-		v26 = lockstepRT.Min(v12, v25)
-		v27 = lockstepRT.Max(v13, v25)
-		v28 = v14 + uint64(0x1)
+		v26 = lockstepRT.Min(v13, v25)
+		v27 = lockstepRT.Max(v14, v25)
+		v28 = v15 + uint64(0x1)
 		v29 = int64(v28) < int64(32)
 		if !v29 {
 			goto b7
 		}
-		v12, v13, v14 = v26, v27, v28
+		v13, v14, v15 = v26, v27, v28
 		goto b5
 	b7:
-		if budget -= 614; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v7, v8, v9 = v26, v27, v10
 		goto b3
 	b8:
-		v312, v313 = v7, v8
+		v246, v247 = v7, v8
 		goto b22
 	b9:
 		if !false {
@@ -1561,17 +1538,17 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v33 {
 			goto b16
 		}
-		v34, v35, v36 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
+		v34 = v0 << uint32(0x2)
+		v35, v36, v37 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
 	b13:
-		v37 = v36 + uint64(0x1)
-		v38 = int64(v37) < int64(v1)
-		if !v38 {
+		v38 = v37 + uint64(0x1)
+		v39 = int64(v38) < int64(v1)
+		if !v39 {
 			goto b15
 		}
-		v39 = v37 << uint32(0x9)
-		v40 = v0 << uint32(0x2)
-		v41 = v39 + v40
-		v42 = *(*uint32)(lockstepUnsafe.Add(m1, v41))
+		v40 = v37 << uint32(0x9)
+		v41 = v40 + v34
+		v42 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+512))
 		v43 = v42 ^ v3
 		v44 = v42 & v3
 		v45 = v44 == uint32(0x0)
@@ -1579,103 +1556,109 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if v47 = v46; v45 {
 			v47 = v43
 		}
-		v48 = lockstepRT.Min(v34, v47)
-		v49 = lockstepRT.Max(v35, v47)
-		v50 = v0 + uint64(0x8)
-		v51 = v50 << uint32(0x2)
-		v52 = v39 + v51
-		v53 = *(*uint32)(lockstepUnsafe.Add(m1, v52))
-		v54 = v53 ^ v3
-		v55 = v53 & v3
-		v56 = v55 == uint32(0x0)
-		v57 = v54 ^ v4
-		if v58 = v57; v56 {
-			v58 = v54
+		v48 = lockstepRT.Min(v35, v47)
+		v49 = lockstepRT.Max(v36, v47)
+		v50 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+544))
+		v51 = v50 ^ v3
+		v52 = v50 & v3
+		v53 = v52 == uint32(0x0)
+		v54 = v51 ^ v4
+		if v55 = v54; v53 {
+			v55 = v51
 		}
-		v59 = lockstepRT.Min(v48, v58)
-		v60 = lockstepRT.Max(v49, v58)
-		v61 = v0 + uint64(0x10)
-		v62 = v61 << uint32(0x2)
-		v63 = v39 + v62
-		v64 = *(*uint32)(lockstepUnsafe.Add(m1, v63))
-		v65 = v64 ^ v3
-		v66 = v64 & v3
-		v67 = v66 == uint32(0x0)
-		v68 = v65 ^ v4
-		if v69 = v68; v67 {
-			v69 = v65
+		v56 = lockstepRT.Min(v48, v55)
+		v57 = lockstepRT.Max(v49, v55)
+		v58 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+576))
+		v59 = v58 ^ v3
+		v60 = v58 & v3
+		v61 = v60 == uint32(0x0)
+		v62 = v59 ^ v4
+		if v63 = v62; v61 {
+			v63 = v59
 		}
-		v70 = lockstepRT.Min(v59, v69)
-		v71 = lockstepRT.Max(v60, v69)
-		v72 = v0 + uint64(0x18)
-		v73 = v72 << uint32(0x2)
-		v74 = v39 + v73
-		v75 = *(*uint32)(lockstepUnsafe.Add(m1, v74))
-		v76 = v75 ^ v3
-		v77 = v75 & v3
-		v78 = v77 == uint32(0x0)
-		v79 = v76 ^ v4
-		if v80 = v79; v78 {
-			v80 = v76
+		v64 = lockstepRT.Min(v56, v63)
+		v65 = lockstepRT.Max(v57, v63)
+		v66 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+608))
+		v67 = v66 ^ v3
+		v68 = v66 & v3
+		v69 = v68 == uint32(0x0)
+		v70 = v67 ^ v4
+		if v71 = v70; v69 {
+			v71 = v67
 		}
-		v81 = lockstepRT.Min(v70, v80)
-		v82 = lockstepRT.Max(v71, v80)
-		v83 = v0 + uint64(0x20)
-		v84 = v83 << uint32(0x2)
-		v85 = v39 + v84
-		v86 = *(*uint32)(lockstepUnsafe.Add(m1, v85))
-		v87 = v86 ^ v3
-		v88 = v86 & v3
-		v89 = v88 == uint32(0x0)
-		v90 = v87 ^ v4
-		if v91 = v90; v89 {
-			v91 = v87
+		v72 = lockstepRT.Min(v64, v71)
+		v73 = lockstepRT.Max(v65, v71)
+		v74 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+640))
+		v75 = v74 ^ v3
+		v76 = v74 & v3
+		v77 = v76 == uint32(0x0)
+		v78 = v75 ^ v4
+		if v79 = v78; v77 {
+			v79 = v75
 		}
-		v92 = lockstepRT.Min(v81, v91)
-		v93 = lockstepRT.Max(v82, v91)
-		v94 = v0 + uint64(0x28)
-		v95 = v94 << uint32(0x2)
-		v96 = v39 + v95
-		v97 = *(*uint32)(lockstepUnsafe.Add(m1, v96))
-		v98 = v97 ^ v3
-		v99 = v97 & v3
-		v100 = v99 == uint32(0x0)
-		v101 = v98 ^ v4
-		if v102 = v101; v100 {
-			v102 = v98
+		v80 = lockstepRT.Min(v72, v79)
+		v81 = lockstepRT.Max(v73, v79)
+		v82 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+672))
+		v83 = v82 ^ v3
+		v84 = v82 & v3
+		v85 = v84 == uint32(0x0)
+		v86 = v83 ^ v4
+		if v87 = v86; v85 {
+			v87 = v83
 		}
-		v103 = lockstepRT.Min(v92, v102)
-		v104 = lockstepRT.Max(v93, v102)
-		v105 = v0 + uint64(0x30)
-		v106 = v105 << uint32(0x2)
-		v107 = v39 + v106
-		v108 = *(*uint32)(lockstepUnsafe.Add(m1, v107))
-		v109 = v108 ^ v3
-		v110 = v108 & v3
-		v111 = v110 == uint32(0x0)
-		v112 = v109 ^ v4
-		if v113 = v112; v111 {
-			v113 = v109
+		v88 = lockstepRT.Min(v80, v87)
+		v89 = lockstepRT.Max(v81, v87)
+		v90 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+704))
+		v91 = v90 ^ v3
+		v92 = v90 & v3
+		v93 = v92 == uint32(0x0)
+		v94 = v91 ^ v4
+		if v95 = v94; v93 {
+			v95 = v91
 		}
-		v114 = lockstepRT.Min(v103, v113)
-		v115 = lockstepRT.Max(v104, v113)
-		v116 = v0 + uint64(0x38)
-		v117 = v116 << uint32(0x2)
-		v118 = v39 + v117
-		v119 = *(*uint32)(lockstepUnsafe.Add(m1, v118))
-		v120 = v119 ^ v3
-		v121 = v119 & v3
-		v122 = v121 == uint32(0x0)
-		v123 = v120 ^ v4
-		if v124 = v123; v122 {
-			v124 = v120
+		v96 = lockstepRT.Min(v88, v95)
+		v97 = lockstepRT.Max(v89, v95)
+		v98 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+736))
+		v99 = v98 ^ v3
+		v100 = v98 & v3
+		v101 = v100 == uint32(0x0)
+		v102 = v99 ^ v4
+		if v103 = v102; v101 {
+			v103 = v99
 		}
-		v125 = lockstepRT.Min(v114, v124)
-		v126 = lockstepRT.Max(v115, v124)
-		v127 = v0 + uint64(0x40)
-		v128 = v127 << uint32(0x2)
-		v129 = v39 + v128
-		v130 = *(*uint32)(lockstepUnsafe.Add(m1, v129))
+		v104 = lockstepRT.Min(v96, v103)
+		v105 = lockstepRT.Max(v97, v103)
+		v106 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+768))
+		v107 = v106 ^ v3
+		v108 = v106 & v3
+		v109 = v108 == uint32(0x0)
+		v110 = v107 ^ v4
+		if v111 = v110; v109 {
+			v111 = v107
+		}
+		v112 = lockstepRT.Min(v104, v111)
+		v113 = lockstepRT.Max(v105, v111)
+		v114 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+800))
+		v115 = v114 ^ v3
+		v116 = v114 & v3
+		v117 = v116 == uint32(0x0)
+		v118 = v115 ^ v4
+		if v119 = v118; v117 {
+			v119 = v115
+		}
+		v120 = lockstepRT.Min(v112, v119)
+		v121 = lockstepRT.Max(v113, v119)
+		v122 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+832))
+		v123 = v122 ^ v3
+		v124 = v122 & v3
+		v125 = v124 == uint32(0x0)
+		v126 = v123 ^ v4
+		if v127 = v126; v125 {
+			v127 = v123
+		}
+		v128 = lockstepRT.Min(v120, v127)
+		v129 = lockstepRT.Max(v121, v127)
+		v130 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+864))
 		v131 = v130 ^ v3
 		v132 = v130 & v3
 		v133 = v132 == uint32(0x0)
@@ -1683,109 +1666,55 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if v135 = v134; v133 {
 			v135 = v131
 		}
-		v136 = lockstepRT.Min(v125, v135)
-		v137 = lockstepRT.Max(v126, v135)
-		v138 = v0 + uint64(0x48)
-		v139 = v138 << uint32(0x2)
-		v140 = v39 + v139
-		v141 = *(*uint32)(lockstepUnsafe.Add(m1, v140))
-		v142 = v141 ^ v3
-		v143 = v141 & v3
-		v144 = v143 == uint32(0x0)
-		v145 = v142 ^ v4
-		if v146 = v145; v144 {
-			v146 = v142
+		v136 = lockstepRT.Min(v128, v135)
+		v137 = lockstepRT.Max(v129, v135)
+		v138 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+896))
+		v139 = v138 ^ v3
+		v140 = v138 & v3
+		v141 = v140 == uint32(0x0)
+		v142 = v139 ^ v4
+		if v143 = v142; v141 {
+			v143 = v139
 		}
-		v147 = lockstepRT.Min(v136, v146)
-		v148 = lockstepRT.Max(v137, v146)
-		v149 = v0 + uint64(0x50)
-		v150 = v149 << uint32(0x2)
-		v151 = v39 + v150
-		v152 = *(*uint32)(lockstepUnsafe.Add(m1, v151))
-		v153 = v152 ^ v3
-		v154 = v152 & v3
-		v155 = v154 == uint32(0x0)
-		v156 = v153 ^ v4
-		if v157 = v156; v155 {
-			v157 = v153
+		v144 = lockstepRT.Min(v136, v143)
+		v145 = lockstepRT.Max(v137, v143)
+		v146 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+928))
+		v147 = v146 ^ v3
+		v148 = v146 & v3
+		v149 = v148 == uint32(0x0)
+		v150 = v147 ^ v4
+		if v151 = v150; v149 {
+			v151 = v147
 		}
-		v158 = lockstepRT.Min(v147, v157)
-		v159 = lockstepRT.Max(v148, v157)
-		v160 = v0 + uint64(0x58)
-		v161 = v160 << uint32(0x2)
-		v162 = v39 + v161
-		v163 = *(*uint32)(lockstepUnsafe.Add(m1, v162))
-		v164 = v163 ^ v3
-		v165 = v163 & v3
-		v166 = v165 == uint32(0x0)
-		v167 = v164 ^ v4
-		if v168 = v167; v166 {
-			v168 = v164
+		v152 = lockstepRT.Min(v144, v151)
+		v153 = lockstepRT.Max(v145, v151)
+		v154 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+960))
+		v155 = v154 ^ v3
+		v156 = v154 & v3
+		v157 = v156 == uint32(0x0)
+		v158 = v155 ^ v4
+		if v159 = v158; v157 {
+			v159 = v155
 		}
-		v169 = lockstepRT.Min(v158, v168)
-		v170 = lockstepRT.Max(v159, v168)
-		v171 = v0 + uint64(0x60)
-		v172 = v171 << uint32(0x2)
-		v173 = v39 + v172
-		v174 = *(*uint32)(lockstepUnsafe.Add(m1, v173))
-		v175 = v174 ^ v3
-		v176 = v174 & v3
-		v177 = v176 == uint32(0x0)
-		v178 = v175 ^ v4
-		if v179 = v178; v177 {
-			v179 = v175
+		v160 = lockstepRT.Min(v152, v159)
+		v161 = lockstepRT.Max(v153, v159)
+		v162 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+992))
+		v163 = v162 ^ v3
+		v164 = v162 & v3
+		v165 = v164 == uint32(0x0)
+		v166 = v163 ^ v4
+		if v167 = v166; v165 {
+			v167 = v163
 		}
-		v180 = lockstepRT.Min(v169, v179)
-		v181 = lockstepRT.Max(v170, v179)
-		v182 = v0 + uint64(0x68)
-		v183 = v182 << uint32(0x2)
-		v184 = v39 + v183
-		v185 = *(*uint32)(lockstepUnsafe.Add(m1, v184))
-		v186 = v185 ^ v3
-		v187 = v185 & v3
-		v188 = v187 == uint32(0x0)
-		v189 = v186 ^ v4
-		if v190 = v189; v188 {
-			v190 = v186
+		v168 = lockstepRT.Min(v160, v167)
+		v169 = lockstepRT.Max(v161, v167)
+		if !c.Wants(item) {
+			return
 		}
-		v191 = lockstepRT.Min(v180, v190)
-		v192 = lockstepRT.Max(v181, v190)
-		v193 = v0 + uint64(0x70)
-		v194 = v193 << uint32(0x2)
-		v195 = v39 + v194
-		v196 = *(*uint32)(lockstepUnsafe.Add(m1, v195))
-		v197 = v196 ^ v3
-		v198 = v196 & v3
-		v199 = v198 == uint32(0x0)
-		v200 = v197 ^ v4
-		if v201 = v200; v199 {
-			v201 = v197
-		}
-		v202 = lockstepRT.Min(v191, v201)
-		v203 = lockstepRT.Max(v192, v201)
-		v204 = v0 + uint64(0x78)
-		v205 = v204 << uint32(0x2)
-		v206 = v39 + v205
-		v207 = *(*uint32)(lockstepUnsafe.Add(m1, v206))
-		v208 = v207 ^ v3
-		v209 = v207 & v3
-		v210 = v209 == uint32(0x0)
-		v211 = v208 ^ v4
-		if v212 = v211; v210 {
-			v212 = v208
-		}
-		v213 = lockstepRT.Min(v202, v212)
-		v214 = lockstepRT.Max(v203, v212)
-		if budget -= 182; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v34, v35, v36 = v213, v214, v37
+		v35, v36, v37 = v168, v169, v38
 		goto b13
 	b15:
-		v312, v313 = v34, v35
+		v246, v247 = v35, v36
 		goto b22
 	b16:
 		if !false {
@@ -1794,34 +1723,91 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b17:
-		v217 = int64(v0) < int64(16)
-		if !v217 {
+		v172 = int64(v0) < int64(16)
+		if !v172 {
 			goto b23
 		}
-		v218, v219, v220 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
+		v173 = v0 << uint32(0x2)
+		v174, v175, v176 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
 	b19:
-		v221 = v220 + uint64(0x1)
-		v222 = int64(v221) < int64(v1)
-		if !v222 {
+		v177 = v176 + uint64(0x1)
+		v178 = int64(v177) < int64(v1)
+		if !v178 {
 			goto b21
 		}
-		v223 = v221 << uint32(0x9)
-		v224 = v0 << uint32(0x2)
-		v225 = v223 + v224
-		v226 = *(*uint32)(lockstepUnsafe.Add(m1, v225))
-		v227 = v226 ^ v3
-		v228 = v226 & v3
-		v229 = v228 == uint32(0x0)
-		v230 = v227 ^ v4
-		if v231 = v230; v229 {
-			v231 = v227
+		v179 = v176 << uint32(0x9)
+		v180 = v179 + v173
+		v181 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+512))
+		v182 = v181 ^ v3
+		v183 = v181 & v3
+		v184 = v183 == uint32(0x0)
+		v185 = v182 ^ v4
+		if v186 = v185; v184 {
+			v186 = v182
 		}
-		v232 = lockstepRT.Min(v218, v231)
-		v233 = lockstepRT.Max(v219, v231)
-		v234 = v0 + uint64(0x10)
-		v235 = v234 << uint32(0x2)
-		v236 = v223 + v235
-		v237 = *(*uint32)(lockstepUnsafe.Add(m1, v236))
+		v187 = lockstepRT.Min(v174, v186)
+		v188 = lockstepRT.Max(v175, v186)
+		v189 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+576))
+		v190 = v189 ^ v3
+		v191 = v189 & v3
+		v192 = v191 == uint32(0x0)
+		v193 = v190 ^ v4
+		if v194 = v193; v192 {
+			v194 = v190
+		}
+		v195 = lockstepRT.Min(v187, v194)
+		v196 = lockstepRT.Max(v188, v194)
+		v197 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+640))
+		v198 = v197 ^ v3
+		v199 = v197 & v3
+		v200 = v199 == uint32(0x0)
+		v201 = v198 ^ v4
+		if v202 = v201; v200 {
+			v202 = v198
+		}
+		v203 = lockstepRT.Min(v195, v202)
+		v204 = lockstepRT.Max(v196, v202)
+		v205 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+704))
+		v206 = v205 ^ v3
+		v207 = v205 & v3
+		v208 = v207 == uint32(0x0)
+		v209 = v206 ^ v4
+		if v210 = v209; v208 {
+			v210 = v206
+		}
+		v211 = lockstepRT.Min(v203, v210)
+		v212 = lockstepRT.Max(v204, v210)
+		v213 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+768))
+		v214 = v213 ^ v3
+		v215 = v213 & v3
+		v216 = v215 == uint32(0x0)
+		v217 = v214 ^ v4
+		if v218 = v217; v216 {
+			v218 = v214
+		}
+		v219 = lockstepRT.Min(v211, v218)
+		v220 = lockstepRT.Max(v212, v218)
+		v221 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+832))
+		v222 = v221 ^ v3
+		v223 = v221 & v3
+		v224 = v223 == uint32(0x0)
+		v225 = v222 ^ v4
+		if v226 = v225; v224 {
+			v226 = v222
+		}
+		v227 = lockstepRT.Min(v219, v226)
+		v228 = lockstepRT.Max(v220, v226)
+		v229 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+896))
+		v230 = v229 ^ v3
+		v231 = v229 & v3
+		v232 = v231 == uint32(0x0)
+		v233 = v230 ^ v4
+		if v234 = v233; v232 {
+			v234 = v230
+		}
+		v235 = lockstepRT.Min(v227, v234)
+		v236 = lockstepRT.Max(v228, v234)
+		v237 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+960))
 		v238 = v237 ^ v3
 		v239 = v237 & v3
 		v240 = v239 == uint32(0x0)
@@ -1829,105 +1815,24 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if v242 = v241; v240 {
 			v242 = v238
 		}
-		v243 = lockstepRT.Min(v232, v242)
-		v244 = lockstepRT.Max(v233, v242)
-		v245 = v0 + uint64(0x20)
-		v246 = v245 << uint32(0x2)
-		v247 = v223 + v246
-		v248 = *(*uint32)(lockstepUnsafe.Add(m1, v247))
-		v249 = v248 ^ v3
-		v250 = v248 & v3
-		v251 = v250 == uint32(0x0)
-		v252 = v249 ^ v4
-		if v253 = v252; v251 {
-			v253 = v249
+		v243 = lockstepRT.Min(v235, v242)
+		v244 = lockstepRT.Max(v236, v242)
+		if !c.Wants(item) {
+			return
 		}
-		v254 = lockstepRT.Min(v243, v253)
-		v255 = lockstepRT.Max(v244, v253)
-		v256 = v0 + uint64(0x30)
-		v257 = v256 << uint32(0x2)
-		v258 = v223 + v257
-		v259 = *(*uint32)(lockstepUnsafe.Add(m1, v258))
-		v260 = v259 ^ v3
-		v261 = v259 & v3
-		v262 = v261 == uint32(0x0)
-		v263 = v260 ^ v4
-		if v264 = v263; v262 {
-			v264 = v260
-		}
-		v265 = lockstepRT.Min(v254, v264)
-		v266 = lockstepRT.Max(v255, v264)
-		v267 = v0 + uint64(0x40)
-		v268 = v267 << uint32(0x2)
-		v269 = v223 + v268
-		v270 = *(*uint32)(lockstepUnsafe.Add(m1, v269))
-		v271 = v270 ^ v3
-		v272 = v270 & v3
-		v273 = v272 == uint32(0x0)
-		v274 = v271 ^ v4
-		if v275 = v274; v273 {
-			v275 = v271
-		}
-		v276 = lockstepRT.Min(v265, v275)
-		v277 = lockstepRT.Max(v266, v275)
-		v278 = v0 + uint64(0x50)
-		v279 = v278 << uint32(0x2)
-		v280 = v223 + v279
-		v281 = *(*uint32)(lockstepUnsafe.Add(m1, v280))
-		v282 = v281 ^ v3
-		v283 = v281 & v3
-		v284 = v283 == uint32(0x0)
-		v285 = v282 ^ v4
-		if v286 = v285; v284 {
-			v286 = v282
-		}
-		v287 = lockstepRT.Min(v276, v286)
-		v288 = lockstepRT.Max(v277, v286)
-		v289 = v0 + uint64(0x60)
-		v290 = v289 << uint32(0x2)
-		v291 = v223 + v290
-		v292 = *(*uint32)(lockstepUnsafe.Add(m1, v291))
-		v293 = v292 ^ v3
-		v294 = v292 & v3
-		v295 = v294 == uint32(0x0)
-		v296 = v293 ^ v4
-		if v297 = v296; v295 {
-			v297 = v293
-		}
-		v298 = lockstepRT.Min(v287, v297)
-		v299 = lockstepRT.Max(v288, v297)
-		v300 = v0 + uint64(0x70)
-		v301 = v300 << uint32(0x2)
-		v302 = v223 + v301
-		v303 = *(*uint32)(lockstepUnsafe.Add(m1, v302))
-		v304 = v303 ^ v3
-		v305 = v303 & v3
-		v306 = v305 == uint32(0x0)
-		v307 = v304 ^ v4
-		if v308 = v307; v306 {
-			v308 = v304
-		}
-		v309 = lockstepRT.Min(v298, v308)
-		v310 = lockstepRT.Max(v299, v308)
-		if budget -= 94; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v218, v219, v220 = v309, v310, v221
+		v174, v175, v176 = v243, v244, v177
 		goto b19
 	b21:
-		v312, v313 = v218, v219
+		v246, v247 = v174, v175
 	b22:
 		if v0 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
-		v314 = v0
-		v315 = v314 << uint32(0x3)
-		*(*uint32)(lockstepUnsafe.Add(m2, v315)) = v312
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v315)+4)) = v313
+		v248 = v0
+		v249 = v248 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m2, v249)) = v246
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v249)+4)) = v247
 		continue
 	b23:
 		if !false {
@@ -1944,38 +1849,30 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Found
 	_, _, _ = m0, m1, m2
-	var v5, v6, v11, v23, v29, v32, v33, v38, v45, v56, v67, v78, v89, v100, v111, v122 bool
-	var v133, v144, v155, v166, v177, v188, v199, v210, v217, v222, v229, v240, v251, v262, v273, v284 bool
-	var v295, v306 bool
+	var v5, v6, v11, v23, v29, v32, v33, v39, v45, v53, v61, v69, v77, v85, v93, v101 bool
+	var v109, v117, v125, v133, v141, v149, v157, v165, v172, v178, v184, v192, v200, v208, v216, v224 bool
+	var v232, v240 bool
 	var v0, v1, v2, v3, v4, v7, v8, v9, v10, v12, v13, v14, v15, v16, v17, v18 uint64
-	var v19, v20, v21, v22, v24, v25, v26, v27, v28, v34, v35, v36, v37, v39, v40, v41 uint64
-	var v42, v43, v44, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v57, v58, v59 uint64
-	var v60, v61, v62, v63, v64, v65, v66, v68, v69, v70, v71, v72, v73, v74, v75, v76 uint64
-	var v77, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v90, v91, v92, v93, v94 uint64
-	var v95, v96, v97, v98, v99, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v112 uint64
-	var v113, v114, v115, v116, v117, v118, v119, v120, v121, v123, v124, v125, v126, v127, v128, v129 uint64
-	var v130, v131, v132, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v145, v146, v147 uint64
-	var v148, v149, v150, v151, v152, v153, v154, v156, v157, v158, v159, v160, v161, v162, v163, v164 uint64
-	var v165, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v178, v179, v180, v181, v182 uint64
-	var v183, v184, v185, v186, v187, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v200 uint64
-	var v201, v202, v203, v204, v205, v206, v207, v208, v209, v211, v212, v213, v214, v218, v219, v220 uint64
-	var v221, v223, v224, v225, v226, v227, v228, v230, v231, v232, v233, v234, v235, v236, v237, v238 uint64
-	var v239, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v252, v253, v254, v255, v256 uint64
-	var v257, v258, v259, v260, v261, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v274 uint64
-	var v275, v276, v277, v278, v279, v280, v281, v282, v283, v285, v286, v287, v288, v289, v290, v291 uint64
-	var v292, v293, v294, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v307, v308, v309 uint64
-	var v310, v312, v313, v314, v315 uint64
+	var v19, v20, v21, v22, v24, v25, v26, v27, v28, v34, v35, v36, v37, v38, v40, v41 uint64
+	var v42, v43, v44, v46, v47, v48, v49, v50, v51, v52, v54, v55, v56, v57, v58, v59 uint64
+	var v60, v62, v63, v64, v65, v66, v67, v68, v70, v71, v72, v73, v74, v75, v76, v78 uint64
+	var v79, v80, v81, v82, v83, v84, v86, v87, v88, v89, v90, v91, v92, v94, v95, v96 uint64
+	var v97, v98, v99, v100, v102, v103, v104, v105, v106, v107, v108, v110, v111, v112, v113, v114 uint64
+	var v115, v116, v118, v119, v120, v121, v122, v123, v124, v126, v127, v128, v129, v130, v131, v132 uint64
+	var v134, v135, v136, v137, v138, v139, v140, v142, v143, v144, v145, v146, v147, v148, v150, v151 uint64
+	var v152, v153, v154, v155, v156, v158, v159, v160, v161, v162, v163, v164, v166, v167, v168, v169 uint64
+	var v173, v174, v175, v176, v177, v179, v180, v181, v182, v183, v185, v186, v187, v188, v189, v190 uint64
+	var v191, v193, v194, v195, v196, v197, v198, v199, v201, v202, v203, v204, v205, v206, v207, v209 uint64
+	var v210, v211, v212, v213, v214, v215, v217, v218, v219, v220, v221, v222, v223, v225, v226, v227 uint64
+	var v228, v229, v230, v231, v233, v234, v235, v236, v237, v238, v239, v241, v242, v243, v244, v246 uint64
+	var v247, v248, v249 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 320; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v5 = v2 == uint64(0x4)
@@ -1993,14 +1890,14 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v11 {
 			goto b8
 		}
-		v12, v13, v14 = v7, v8, uint64(0x0)
+		v12 = v9 << uint32(0xa)
+		v13, v14, v15 = v7, v8, uint64(0x0)
 	b5:
-		v15 = v10 << uint32(0xa)
-		v16 = v14 << uint32(0x2)
+		v16 = v15 << uint32(0x2)
 		v17 = v16 + v0
 		v18 = v17 << uint32(0x3)
-		v19 = v15 + v18
-		v20 = *(*uint64)(lockstepUnsafe.Add(m1, v19))
+		v19 = v12 + v18
+		v20 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v19)+1024))
 		v21 = v20 ^ v3
 		v22 = v20 & v3
 		v23 = v22 == uint64(0x0)
@@ -2008,26 +1905,23 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if v25 = v24; v23 {
 			v25 = v21
 		}
-		v26 = lockstepRT.Min(v12, v25)
-		v27 = lockstepRT.Max(v13, v25)
-		v28 = v14 + uint64(0x1)
+		v26 = lockstepRT.Min(v13, v25)
+		v27 = lockstepRT.Max(v14, v25)
+		v28 = v15 + uint64(0x1)
 		v29 = int64(v28) < int64(32)
 		if !v29 {
 			goto b7
 		}
-		v12, v13, v14 = v26, v27, v28
+		v13, v14, v15 = v26, v27, v28
 		goto b5
 	b7:
-		if budget -= 614; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v7, v8, v9 = v26, v27, v10
 		goto b3
 	b8:
-		v312, v313 = v7, v8
+		v246, v247 = v7, v8
 		goto b22
 	b9:
 		if !false {
@@ -2044,17 +1938,17 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v33 {
 			goto b16
 		}
-		v34, v35, v36 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
+		v34 = v0 << uint32(0x3)
+		v35, v36, v37 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
 	b13:
-		v37 = v36 + uint64(0x1)
-		v38 = int64(v37) < int64(v1)
-		if !v38 {
+		v38 = v37 + uint64(0x1)
+		v39 = int64(v38) < int64(v1)
+		if !v39 {
 			goto b15
 		}
-		v39 = v37 << uint32(0xa)
-		v40 = v0 << uint32(0x3)
-		v41 = v39 + v40
-		v42 = *(*uint64)(lockstepUnsafe.Add(m1, v41))
+		v40 = v37 << uint32(0xa)
+		v41 = v40 + v34
+		v42 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1024))
 		v43 = v42 ^ v3
 		v44 = v42 & v3
 		v45 = v44 == uint64(0x0)
@@ -2062,103 +1956,109 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if v47 = v46; v45 {
 			v47 = v43
 		}
-		v48 = lockstepRT.Min(v34, v47)
-		v49 = lockstepRT.Max(v35, v47)
-		v50 = v0 + uint64(0x8)
-		v51 = v50 << uint32(0x3)
-		v52 = v39 + v51
-		v53 = *(*uint64)(lockstepUnsafe.Add(m1, v52))
-		v54 = v53 ^ v3
-		v55 = v53 & v3
-		v56 = v55 == uint64(0x0)
-		v57 = v54 ^ v4
-		if v58 = v57; v56 {
-			v58 = v54
+		v48 = lockstepRT.Min(v35, v47)
+		v49 = lockstepRT.Max(v36, v47)
+		v50 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1088))
+		v51 = v50 ^ v3
+		v52 = v50 & v3
+		v53 = v52 == uint64(0x0)
+		v54 = v51 ^ v4
+		if v55 = v54; v53 {
+			v55 = v51
 		}
-		v59 = lockstepRT.Min(v48, v58)
-		v60 = lockstepRT.Max(v49, v58)
-		v61 = v0 + uint64(0x10)
-		v62 = v61 << uint32(0x3)
-		v63 = v39 + v62
-		v64 = *(*uint64)(lockstepUnsafe.Add(m1, v63))
-		v65 = v64 ^ v3
-		v66 = v64 & v3
-		v67 = v66 == uint64(0x0)
-		v68 = v65 ^ v4
-		if v69 = v68; v67 {
-			v69 = v65
+		v56 = lockstepRT.Min(v48, v55)
+		v57 = lockstepRT.Max(v49, v55)
+		v58 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1152))
+		v59 = v58 ^ v3
+		v60 = v58 & v3
+		v61 = v60 == uint64(0x0)
+		v62 = v59 ^ v4
+		if v63 = v62; v61 {
+			v63 = v59
 		}
-		v70 = lockstepRT.Min(v59, v69)
-		v71 = lockstepRT.Max(v60, v69)
-		v72 = v0 + uint64(0x18)
-		v73 = v72 << uint32(0x3)
-		v74 = v39 + v73
-		v75 = *(*uint64)(lockstepUnsafe.Add(m1, v74))
-		v76 = v75 ^ v3
-		v77 = v75 & v3
-		v78 = v77 == uint64(0x0)
-		v79 = v76 ^ v4
-		if v80 = v79; v78 {
-			v80 = v76
+		v64 = lockstepRT.Min(v56, v63)
+		v65 = lockstepRT.Max(v57, v63)
+		v66 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1216))
+		v67 = v66 ^ v3
+		v68 = v66 & v3
+		v69 = v68 == uint64(0x0)
+		v70 = v67 ^ v4
+		if v71 = v70; v69 {
+			v71 = v67
 		}
-		v81 = lockstepRT.Min(v70, v80)
-		v82 = lockstepRT.Max(v71, v80)
-		v83 = v0 + uint64(0x20)
-		v84 = v83 << uint32(0x3)
-		v85 = v39 + v84
-		v86 = *(*uint64)(lockstepUnsafe.Add(m1, v85))
-		v87 = v86 ^ v3
-		v88 = v86 & v3
-		v89 = v88 == uint64(0x0)
-		v90 = v87 ^ v4
-		if v91 = v90; v89 {
-			v91 = v87
+		v72 = lockstepRT.Min(v64, v71)
+		v73 = lockstepRT.Max(v65, v71)
+		v74 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1280))
+		v75 = v74 ^ v3
+		v76 = v74 & v3
+		v77 = v76 == uint64(0x0)
+		v78 = v75 ^ v4
+		if v79 = v78; v77 {
+			v79 = v75
 		}
-		v92 = lockstepRT.Min(v81, v91)
-		v93 = lockstepRT.Max(v82, v91)
-		v94 = v0 + uint64(0x28)
-		v95 = v94 << uint32(0x3)
-		v96 = v39 + v95
-		v97 = *(*uint64)(lockstepUnsafe.Add(m1, v96))
-		v98 = v97 ^ v3
-		v99 = v97 & v3
-		v100 = v99 == uint64(0x0)
-		v101 = v98 ^ v4
-		if v102 = v101; v100 {
-			v102 = v98
+		v80 = lockstepRT.Min(v72, v79)
+		v81 = lockstepRT.Max(v73, v79)
+		v82 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1344))
+		v83 = v82 ^ v3
+		v84 = v82 & v3
+		v85 = v84 == uint64(0x0)
+		v86 = v83 ^ v4
+		if v87 = v86; v85 {
+			v87 = v83
 		}
-		v103 = lockstepRT.Min(v92, v102)
-		v104 = lockstepRT.Max(v93, v102)
-		v105 = v0 + uint64(0x30)
-		v106 = v105 << uint32(0x3)
-		v107 = v39 + v106
-		v108 = *(*uint64)(lockstepUnsafe.Add(m1, v107))
-		v109 = v108 ^ v3
-		v110 = v108 & v3
-		v111 = v110 == uint64(0x0)
-		v112 = v109 ^ v4
-		if v113 = v112; v111 {
-			v113 = v109
+		v88 = lockstepRT.Min(v80, v87)
+		v89 = lockstepRT.Max(v81, v87)
+		v90 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1408))
+		v91 = v90 ^ v3
+		v92 = v90 & v3
+		v93 = v92 == uint64(0x0)
+		v94 = v91 ^ v4
+		if v95 = v94; v93 {
+			v95 = v91
 		}
-		v114 = lockstepRT.Min(v103, v113)
-		v115 = lockstepRT.Max(v104, v113)
-		v116 = v0 + uint64(0x38)
-		v117 = v116 << uint32(0x3)
-		v118 = v39 + v117
-		v119 = *(*uint64)(lockstepUnsafe.Add(m1, v118))
-		v120 = v119 ^ v3
-		v121 = v119 & v3
-		v122 = v121 == uint64(0x0)
-		v123 = v120 ^ v4
-		if v124 = v123; v122 {
-			v124 = v120
+		v96 = lockstepRT.Min(v88, v95)
+		v97 = lockstepRT.Max(v89, v95)
+		v98 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1472))
+		v99 = v98 ^ v3
+		v100 = v98 & v3
+		v101 = v100 == uint64(0x0)
+		v102 = v99 ^ v4
+		if v103 = v102; v101 {
+			v103 = v99
 		}
-		v125 = lockstepRT.Min(v114, v124)
-		v126 = lockstepRT.Max(v115, v124)
-		v127 = v0 + uint64(0x40)
-		v128 = v127 << uint32(0x3)
-		v129 = v39 + v128
-		v130 = *(*uint64)(lockstepUnsafe.Add(m1, v129))
+		v104 = lockstepRT.Min(v96, v103)
+		v105 = lockstepRT.Max(v97, v103)
+		v106 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1536))
+		v107 = v106 ^ v3
+		v108 = v106 & v3
+		v109 = v108 == uint64(0x0)
+		v110 = v107 ^ v4
+		if v111 = v110; v109 {
+			v111 = v107
+		}
+		v112 = lockstepRT.Min(v104, v111)
+		v113 = lockstepRT.Max(v105, v111)
+		v114 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1600))
+		v115 = v114 ^ v3
+		v116 = v114 & v3
+		v117 = v116 == uint64(0x0)
+		v118 = v115 ^ v4
+		if v119 = v118; v117 {
+			v119 = v115
+		}
+		v120 = lockstepRT.Min(v112, v119)
+		v121 = lockstepRT.Max(v113, v119)
+		v122 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1664))
+		v123 = v122 ^ v3
+		v124 = v122 & v3
+		v125 = v124 == uint64(0x0)
+		v126 = v123 ^ v4
+		if v127 = v126; v125 {
+			v127 = v123
+		}
+		v128 = lockstepRT.Min(v120, v127)
+		v129 = lockstepRT.Max(v121, v127)
+		v130 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1728))
 		v131 = v130 ^ v3
 		v132 = v130 & v3
 		v133 = v132 == uint64(0x0)
@@ -2166,109 +2066,55 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if v135 = v134; v133 {
 			v135 = v131
 		}
-		v136 = lockstepRT.Min(v125, v135)
-		v137 = lockstepRT.Max(v126, v135)
-		v138 = v0 + uint64(0x48)
-		v139 = v138 << uint32(0x3)
-		v140 = v39 + v139
-		v141 = *(*uint64)(lockstepUnsafe.Add(m1, v140))
-		v142 = v141 ^ v3
-		v143 = v141 & v3
-		v144 = v143 == uint64(0x0)
-		v145 = v142 ^ v4
-		if v146 = v145; v144 {
-			v146 = v142
+		v136 = lockstepRT.Min(v128, v135)
+		v137 = lockstepRT.Max(v129, v135)
+		v138 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1792))
+		v139 = v138 ^ v3
+		v140 = v138 & v3
+		v141 = v140 == uint64(0x0)
+		v142 = v139 ^ v4
+		if v143 = v142; v141 {
+			v143 = v139
 		}
-		v147 = lockstepRT.Min(v136, v146)
-		v148 = lockstepRT.Max(v137, v146)
-		v149 = v0 + uint64(0x50)
-		v150 = v149 << uint32(0x3)
-		v151 = v39 + v150
-		v152 = *(*uint64)(lockstepUnsafe.Add(m1, v151))
-		v153 = v152 ^ v3
-		v154 = v152 & v3
-		v155 = v154 == uint64(0x0)
-		v156 = v153 ^ v4
-		if v157 = v156; v155 {
-			v157 = v153
+		v144 = lockstepRT.Min(v136, v143)
+		v145 = lockstepRT.Max(v137, v143)
+		v146 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1856))
+		v147 = v146 ^ v3
+		v148 = v146 & v3
+		v149 = v148 == uint64(0x0)
+		v150 = v147 ^ v4
+		if v151 = v150; v149 {
+			v151 = v147
 		}
-		v158 = lockstepRT.Min(v147, v157)
-		v159 = lockstepRT.Max(v148, v157)
-		v160 = v0 + uint64(0x58)
-		v161 = v160 << uint32(0x3)
-		v162 = v39 + v161
-		v163 = *(*uint64)(lockstepUnsafe.Add(m1, v162))
-		v164 = v163 ^ v3
-		v165 = v163 & v3
-		v166 = v165 == uint64(0x0)
-		v167 = v164 ^ v4
-		if v168 = v167; v166 {
-			v168 = v164
+		v152 = lockstepRT.Min(v144, v151)
+		v153 = lockstepRT.Max(v145, v151)
+		v154 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1920))
+		v155 = v154 ^ v3
+		v156 = v154 & v3
+		v157 = v156 == uint64(0x0)
+		v158 = v155 ^ v4
+		if v159 = v158; v157 {
+			v159 = v155
 		}
-		v169 = lockstepRT.Min(v158, v168)
-		v170 = lockstepRT.Max(v159, v168)
-		v171 = v0 + uint64(0x60)
-		v172 = v171 << uint32(0x3)
-		v173 = v39 + v172
-		v174 = *(*uint64)(lockstepUnsafe.Add(m1, v173))
-		v175 = v174 ^ v3
-		v176 = v174 & v3
-		v177 = v176 == uint64(0x0)
-		v178 = v175 ^ v4
-		if v179 = v178; v177 {
-			v179 = v175
+		v160 = lockstepRT.Min(v152, v159)
+		v161 = lockstepRT.Max(v153, v159)
+		v162 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1984))
+		v163 = v162 ^ v3
+		v164 = v162 & v3
+		v165 = v164 == uint64(0x0)
+		v166 = v163 ^ v4
+		if v167 = v166; v165 {
+			v167 = v163
 		}
-		v180 = lockstepRT.Min(v169, v179)
-		v181 = lockstepRT.Max(v170, v179)
-		v182 = v0 + uint64(0x68)
-		v183 = v182 << uint32(0x3)
-		v184 = v39 + v183
-		v185 = *(*uint64)(lockstepUnsafe.Add(m1, v184))
-		v186 = v185 ^ v3
-		v187 = v185 & v3
-		v188 = v187 == uint64(0x0)
-		v189 = v186 ^ v4
-		if v190 = v189; v188 {
-			v190 = v186
+		v168 = lockstepRT.Min(v160, v167)
+		v169 = lockstepRT.Max(v161, v167)
+		if !c.Wants(item) {
+			return
 		}
-		v191 = lockstepRT.Min(v180, v190)
-		v192 = lockstepRT.Max(v181, v190)
-		v193 = v0 + uint64(0x70)
-		v194 = v193 << uint32(0x3)
-		v195 = v39 + v194
-		v196 = *(*uint64)(lockstepUnsafe.Add(m1, v195))
-		v197 = v196 ^ v3
-		v198 = v196 & v3
-		v199 = v198 == uint64(0x0)
-		v200 = v197 ^ v4
-		if v201 = v200; v199 {
-			v201 = v197
-		}
-		v202 = lockstepRT.Min(v191, v201)
-		v203 = lockstepRT.Max(v192, v201)
-		v204 = v0 + uint64(0x78)
-		v205 = v204 << uint32(0x3)
-		v206 = v39 + v205
-		v207 = *(*uint64)(lockstepUnsafe.Add(m1, v206))
-		v208 = v207 ^ v3
-		v209 = v207 & v3
-		v210 = v209 == uint64(0x0)
-		v211 = v208 ^ v4
-		if v212 = v211; v210 {
-			v212 = v208
-		}
-		v213 = lockstepRT.Min(v202, v212)
-		v214 = lockstepRT.Max(v203, v212)
-		if budget -= 182; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v34, v35, v36 = v213, v214, v37
+		v35, v36, v37 = v168, v169, v38
 		goto b13
 	b15:
-		v312, v313 = v34, v35
+		v246, v247 = v35, v36
 		goto b22
 	b16:
 		if !false {
@@ -2277,34 +2123,91 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b17:
-		v217 = int64(v0) < int64(16)
-		if !v217 {
+		v172 = int64(v0) < int64(16)
+		if !v172 {
 			goto b23
 		}
-		v218, v219, v220 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
+		v173 = v0 << uint32(0x3)
+		v174, v175, v176 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
 	b19:
-		v221 = v220 + uint64(0x1)
-		v222 = int64(v221) < int64(v1)
-		if !v222 {
+		v177 = v176 + uint64(0x1)
+		v178 = int64(v177) < int64(v1)
+		if !v178 {
 			goto b21
 		}
-		v223 = v221 << uint32(0xa)
-		v224 = v0 << uint32(0x3)
-		v225 = v223 + v224
-		v226 = *(*uint64)(lockstepUnsafe.Add(m1, v225))
-		v227 = v226 ^ v3
-		v228 = v226 & v3
-		v229 = v228 == uint64(0x0)
-		v230 = v227 ^ v4
-		if v231 = v230; v229 {
-			v231 = v227
+		v179 = v176 << uint32(0xa)
+		v180 = v179 + v173
+		v181 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1024))
+		v182 = v181 ^ v3
+		v183 = v181 & v3
+		v184 = v183 == uint64(0x0)
+		v185 = v182 ^ v4
+		if v186 = v185; v184 {
+			v186 = v182
 		}
-		v232 = lockstepRT.Min(v218, v231)
-		v233 = lockstepRT.Max(v219, v231)
-		v234 = v0 + uint64(0x10)
-		v235 = v234 << uint32(0x3)
-		v236 = v223 + v235
-		v237 = *(*uint64)(lockstepUnsafe.Add(m1, v236))
+		v187 = lockstepRT.Min(v174, v186)
+		v188 = lockstepRT.Max(v175, v186)
+		v189 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1152))
+		v190 = v189 ^ v3
+		v191 = v189 & v3
+		v192 = v191 == uint64(0x0)
+		v193 = v190 ^ v4
+		if v194 = v193; v192 {
+			v194 = v190
+		}
+		v195 = lockstepRT.Min(v187, v194)
+		v196 = lockstepRT.Max(v188, v194)
+		v197 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1280))
+		v198 = v197 ^ v3
+		v199 = v197 & v3
+		v200 = v199 == uint64(0x0)
+		v201 = v198 ^ v4
+		if v202 = v201; v200 {
+			v202 = v198
+		}
+		v203 = lockstepRT.Min(v195, v202)
+		v204 = lockstepRT.Max(v196, v202)
+		v205 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1408))
+		v206 = v205 ^ v3
+		v207 = v205 & v3
+		v208 = v207 == uint64(0x0)
+		v209 = v206 ^ v4
+		if v210 = v209; v208 {
+			v210 = v206
+		}
+		v211 = lockstepRT.Min(v203, v210)
+		v212 = lockstepRT.Max(v204, v210)
+		v213 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1536))
+		v214 = v213 ^ v3
+		v215 = v213 & v3
+		v216 = v215 == uint64(0x0)
+		v217 = v214 ^ v4
+		if v218 = v217; v216 {
+			v218 = v214
+		}
+		v219 = lockstepRT.Min(v211, v218)
+		v220 = lockstepRT.Max(v212, v218)
+		v221 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1664))
+		v222 = v221 ^ v3
+		v223 = v221 & v3
+		v224 = v223 == uint64(0x0)
+		v225 = v222 ^ v4
+		if v226 = v225; v224 {
+			v226 = v222
+		}
+		v227 = lockstepRT.Min(v219, v226)
+		v228 = lockstepRT.Max(v220, v226)
+		v229 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1792))
+		v230 = v229 ^ v3
+		v231 = v229 & v3
+		v232 = v231 == uint64(0x0)
+		v233 = v230 ^ v4
+		if v234 = v233; v232 {
+			v234 = v230
+		}
+		v235 = lockstepRT.Min(v227, v234)
+		v236 = lockstepRT.Max(v228, v234)
+		v237 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1920))
 		v238 = v237 ^ v3
 		v239 = v237 & v3
 		v240 = v239 == uint64(0x0)
@@ -2312,105 +2215,24 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if v242 = v241; v240 {
 			v242 = v238
 		}
-		v243 = lockstepRT.Min(v232, v242)
-		v244 = lockstepRT.Max(v233, v242)
-		v245 = v0 + uint64(0x20)
-		v246 = v245 << uint32(0x3)
-		v247 = v223 + v246
-		v248 = *(*uint64)(lockstepUnsafe.Add(m1, v247))
-		v249 = v248 ^ v3
-		v250 = v248 & v3
-		v251 = v250 == uint64(0x0)
-		v252 = v249 ^ v4
-		if v253 = v252; v251 {
-			v253 = v249
+		v243 = lockstepRT.Min(v235, v242)
+		v244 = lockstepRT.Max(v236, v242)
+		if !c.Wants(item) {
+			return
 		}
-		v254 = lockstepRT.Min(v243, v253)
-		v255 = lockstepRT.Max(v244, v253)
-		v256 = v0 + uint64(0x30)
-		v257 = v256 << uint32(0x3)
-		v258 = v223 + v257
-		v259 = *(*uint64)(lockstepUnsafe.Add(m1, v258))
-		v260 = v259 ^ v3
-		v261 = v259 & v3
-		v262 = v261 == uint64(0x0)
-		v263 = v260 ^ v4
-		if v264 = v263; v262 {
-			v264 = v260
-		}
-		v265 = lockstepRT.Min(v254, v264)
-		v266 = lockstepRT.Max(v255, v264)
-		v267 = v0 + uint64(0x40)
-		v268 = v267 << uint32(0x3)
-		v269 = v223 + v268
-		v270 = *(*uint64)(lockstepUnsafe.Add(m1, v269))
-		v271 = v270 ^ v3
-		v272 = v270 & v3
-		v273 = v272 == uint64(0x0)
-		v274 = v271 ^ v4
-		if v275 = v274; v273 {
-			v275 = v271
-		}
-		v276 = lockstepRT.Min(v265, v275)
-		v277 = lockstepRT.Max(v266, v275)
-		v278 = v0 + uint64(0x50)
-		v279 = v278 << uint32(0x3)
-		v280 = v223 + v279
-		v281 = *(*uint64)(lockstepUnsafe.Add(m1, v280))
-		v282 = v281 ^ v3
-		v283 = v281 & v3
-		v284 = v283 == uint64(0x0)
-		v285 = v282 ^ v4
-		if v286 = v285; v284 {
-			v286 = v282
-		}
-		v287 = lockstepRT.Min(v276, v286)
-		v288 = lockstepRT.Max(v277, v286)
-		v289 = v0 + uint64(0x60)
-		v290 = v289 << uint32(0x3)
-		v291 = v223 + v290
-		v292 = *(*uint64)(lockstepUnsafe.Add(m1, v291))
-		v293 = v292 ^ v3
-		v294 = v292 & v3
-		v295 = v294 == uint64(0x0)
-		v296 = v293 ^ v4
-		if v297 = v296; v295 {
-			v297 = v293
-		}
-		v298 = lockstepRT.Min(v287, v297)
-		v299 = lockstepRT.Max(v288, v297)
-		v300 = v0 + uint64(0x70)
-		v301 = v300 << uint32(0x3)
-		v302 = v223 + v301
-		v303 = *(*uint64)(lockstepUnsafe.Add(m1, v302))
-		v304 = v303 ^ v3
-		v305 = v303 & v3
-		v306 = v305 == uint64(0x0)
-		v307 = v304 ^ v4
-		if v308 = v307; v306 {
-			v308 = v304
-		}
-		v309 = lockstepRT.Min(v298, v308)
-		v310 = lockstepRT.Max(v299, v308)
-		if budget -= 94; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
-		v218, v219, v220 = v309, v310, v221
+		v174, v175, v176 = v243, v244, v177
 		goto b19
 	b21:
-		v312, v313 = v218, v219
+		v246, v247 = v174, v175
 	b22:
 		if v0 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
-		v314 = v0
-		v315 = v314 << uint32(0x4)
-		*(*uint64)(lockstepUnsafe.Add(m2, v315)) = v312
-		*(*uint64)(lockstepUnsafe.Add(m2, int64(v315)+8)) = v313
+		v248 = v0
+		v249 = v248 << uint32(0x4)
+		*(*uint64)(lockstepUnsafe.Add(m2, v249)) = v246
+		*(*uint64)(lockstepUnsafe.Add(m2, int64(v249)+8)) = v247
 		continue
 	b23:
 		if !false {
@@ -2427,43 +2249,35 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Sums
 	_, _, _ = m0, m1, m2
-	var v4, v5, v12, v35, v38, v39, v46, v273, v280 bool
-	var v8, v9, v15, v16, v29, v30, v31, v32, v33, v42, v43, v56, v57, v58, v59, v60 uint32
-	var v70, v71, v72, v73, v74, v84, v85, v86, v87, v88, v98, v99, v100, v101, v102, v112 uint32
-	var v113, v114, v115, v116, v126, v127, v128, v129, v130, v140, v141, v142, v143, v144, v154, v155 uint32
-	var v156, v157, v158, v168, v169, v170, v171, v172, v182, v183, v184, v185, v186, v196, v197, v198 uint32
-	var v199, v200, v210, v211, v212, v213, v214, v224, v225, v226, v227, v228, v238, v239, v240, v241 uint32
-	var v242, v252, v253, v254, v255, v256, v266, v267, v268, v269, v270, v276, v277, v290, v291, v292 uint32
-	var v293, v294, v304, v305, v306, v307, v308, v318, v319, v320, v321, v322, v332, v333, v334, v335 uint32
-	var v336, v346, v347, v348, v349, v350, v360, v361, v362, v363, v364, v374, v375, v376, v377, v378 uint32
-	var v388, v389, v390, v391, v392, v396, v397 uint32
-	var v0, v2, v3, v10, v11, v17, v18, v19, v20, v21, v22, v34, v44, v45, v47, v48 uint64
-	var v49, v61, v62, v63, v75, v76, v77, v89, v90, v91, v103, v104, v105, v117, v118, v119 uint64
-	var v131, v132, v133, v145, v146, v147, v159, v160, v161, v173, v174, v175, v187, v188, v189, v201 uint64
-	var v202, v203, v215, v216, v217, v229, v230, v231, v243, v244, v245, v257, v258, v259, v278, v279 uint64
-	var v281, v282, v283, v295, v296, v297, v309, v310, v311, v323, v324, v325, v337, v338, v339, v351 uint64
-	var v352, v353, v365, v366, v367, v379, v380, v381, v399, v400 uint64
-	var v23, v50, v64, v78, v92, v106, v120, v134, v148, v162, v176, v190, v204, v218, v232, v246 float32
-	var v260, v284, v298, v312, v326, v340, v354, v368, v382 float32
-	var v1, v6, v7, v13, v14, v24, v25, v26, v27, v28, v40, v41, v51, v52, v53, v54 float64
-	var v55, v65, v66, v67, v68, v69, v79, v80, v81, v82, v83, v93, v94, v95, v96, v97 float64
-	var v107, v108, v109, v110, v111, v121, v122, v123, v124, v125, v135, v136, v137, v138, v139, v149 float64
-	var v150, v151, v152, v153, v163, v164, v165, v166, v167, v177, v178, v179, v180, v181, v191, v192 float64
-	var v193, v194, v195, v205, v206, v207, v208, v209, v219, v220, v221, v222, v223, v233, v234, v235 float64
-	var v236, v237, v247, v248, v249, v250, v251, v261, v262, v263, v264, v265, v274, v275, v285, v286 float64
-	var v287, v288, v289, v299, v300, v301, v302, v303, v313, v314, v315, v316, v317, v327, v328, v329 float64
-	var v330, v331, v341, v342, v343, v344, v345, v355, v356, v357, v358, v359, v369, v370, v371, v372 float64
-	var v373, v383, v384, v385, v386, v387, v394, v395, v398, v401, v403 float64
+	var v4, v5, v12, v35, v38, v39, v47, v228, v236 bool
+	var v8, v9, v16, v17, v29, v30, v31, v32, v33, v43, v44, v56, v57, v58, v59, v60 uint32
+	var v67, v68, v69, v70, v71, v78, v79, v80, v81, v82, v89, v90, v91, v92, v93, v100 uint32
+	var v101, v102, v103, v104, v111, v112, v113, v114, v115, v122, v123, v124, v125, v126, v133, v134 uint32
+	var v135, v136, v137, v144, v145, v146, v147, v148, v155, v156, v157, v158, v159, v166, v167, v168 uint32
+	var v169, v170, v177, v178, v179, v180, v181, v188, v189, v190, v191, v192, v199, v200, v201, v202 uint32
+	var v203, v210, v211, v212, v213, v214, v221, v222, v223, v224, v225, v232, v233, v245, v246, v247 uint32
+	var v248, v249, v256, v257, v258, v259, v260, v267, v268, v269, v270, v271, v278, v279, v280, v281 uint32
+	var v282, v289, v290, v291, v292, v293, v300, v301, v302, v303, v304, v311, v312, v313, v314, v315 uint32
+	var v322, v323, v324, v325, v326, v330, v331 uint32
+	var v0, v2, v3, v10, v11, v13, v18, v19, v20, v21, v22, v34, v40, v45, v46, v48 uint64
+	var v49, v229, v234, v235, v237, v238, v333, v334 uint64
+	var v23, v50, v61, v72, v83, v94, v105, v116, v127, v138, v149, v160, v171, v182, v193, v204 float32
+	var v215, v239, v250, v261, v272, v283, v294, v305, v316 float32
+	var v1, v6, v7, v14, v15, v24, v25, v26, v27, v28, v41, v42, v51, v52, v53, v54 float64
+	var v55, v62, v63, v64, v65, v66, v73, v74, v75, v76, v77, v84, v85, v86, v87, v88 float64
+	var v95, v96, v97, v98, v99, v106, v107, v108, v109, v110, v117, v118, v119, v120, v121, v128 float64
+	var v129, v130, v131, v132, v139, v140, v141, v142, v143, v150, v151, v152, v153, v154, v161, v162 float64
+	var v163, v164, v165, v172, v173, v174, v175, v176, v183, v184, v185, v186, v187, v194, v195, v196 float64
+	var v197, v198, v205, v206, v207, v208, v209, v216, v217, v218, v219, v220, v230, v231, v240, v241 float64
+	var v242, v243, v244, v251, v252, v253, v254, v255, v262, v263, v264, v265, v266, v273, v274, v275 float64
+	var v276, v277, v284, v285, v286, v287, v288, v295, v296, v297, v298, v299, v306, v307, v308, v309 float64
+	var v310, v317, v318, v319, v320, v321, v328, v329, v332, v335, v337 float64
 	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 409; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v4 = v3 == uint64(0x4)
@@ -2481,42 +2295,39 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v12 {
 			goto b8
 		}
-		v13, v14, v15, v16, v17 = v6, v7, v8, v9, uint64(0x0)
+		v13 = v10 << uint32(0x9)
+		v14, v15, v16, v17, v18 = v6, v7, v8, v9, uint64(0x0)
 	b5:
-		v18 = v11 << uint32(0x9)
-		v19 = v17 << uint32(0x2)
+		v19 = v18 << uint32(0x2)
 		v20 = v19 + v0
 		v21 = v20 << uint32(0x2)
-		v22 = v18 + v21
-		v23 = *(*float32)(lockstepUnsafe.Add(m1, v22))
+		v22 = v13 + v21
+		v23 = *(*float32)(lockstepUnsafe.Add(m1, int64(v22)+512))
 		v24 = float64(v23)
-		v25 = v13 + v24
-		v26 = v25 - v13
+		v25 = v14 + v24
+		v26 = v25 - v14
 		v27 = v24 - v26
-		v28 = v14 + v27
+		v28 = v15 + v27
 		v29 = lockstepMath.Float32bits(v23)
 		v30 = v29 & uint32(0x7fffffff)
-		v31 = lockstepRT.Max(v15, v30)
+		v31 = lockstepRT.Max(v16, v30)
 		v32 = v30 + uint32(0xffffffff)
-		v33 = lockstepRT.Min(v16, v32)
-		v34 = v17 + uint64(0x1)
+		v33 = lockstepRT.Min(v17, v32)
+		v34 = v18 + uint64(0x1)
 		v35 = int64(v34) < int64(32)
 		if !v35 {
 			goto b7
 		}
-		v13, v14, v15, v16, v17 = v25, v28, v31, v33, v34
+		v14, v15, v16, v17, v18 = v25, v28, v31, v33, v34
 		goto b5
 	b7:
-		if budget -= 776; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v6, v7, v8, v9, v10 = v25, v28, v31, v33, v11
 		goto b3
 	b8:
-		v394, v395, v396, v397 = v6, v7, v9, v8
+		v328, v329, v330, v331 = v6, v7, v9, v8
 		goto b22
 	b9:
 		if !false {
@@ -2533,247 +2344,199 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v39 {
 			goto b16
 		}
-		v40, v41, v42, v43, v44 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
+		v40 = v0 << uint32(0x2)
+		v41, v42, v43, v44, v45 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b13:
-		v45 = v44 + uint64(0x1)
-		v46 = int64(v45) < int64(v2)
-		if !v46 {
+		v46 = v45 + uint64(0x1)
+		v47 = int64(v46) < int64(v2)
+		if !v47 {
 			goto b15
 		}
-		v47 = v45 << uint32(0x9)
-		v48 = v0 << uint32(0x2)
-		v49 = v47 + v48
-		v50 = *(*float32)(lockstepUnsafe.Add(m1, v49))
+		v48 = v45 << uint32(0x9)
+		v49 = v48 + v40
+		v50 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+512))
 		v51 = float64(v50)
-		v52 = v40 + v51
-		v53 = v52 - v40
+		v52 = v41 + v51
+		v53 = v52 - v41
 		v54 = v51 - v53
-		v55 = v41 + v54
+		v55 = v42 + v54
 		v56 = lockstepMath.Float32bits(v50)
 		v57 = v56 & uint32(0x7fffffff)
-		v58 = lockstepRT.Max(v42, v57)
+		v58 = lockstepRT.Max(v43, v57)
 		v59 = v57 + uint32(0xffffffff)
-		v60 = lockstepRT.Min(v43, v59)
-		v61 = v0 + uint64(0x8)
-		v62 = v61 << uint32(0x2)
-		v63 = v47 + v62
-		v64 = *(*float32)(lockstepUnsafe.Add(m1, v63))
-		v65 = float64(v64)
-		v66 = v52 + v65
-		v67 = v66 - v52
-		v68 = v65 - v67
-		v69 = v55 + v68
-		v70 = lockstepMath.Float32bits(v64)
-		v71 = v70 & uint32(0x7fffffff)
-		v72 = lockstepRT.Max(v58, v71)
-		v73 = v71 + uint32(0xffffffff)
-		v74 = lockstepRT.Min(v60, v73)
-		v75 = v0 + uint64(0x10)
-		v76 = v75 << uint32(0x2)
-		v77 = v47 + v76
-		v78 = *(*float32)(lockstepUnsafe.Add(m1, v77))
-		v79 = float64(v78)
-		v80 = v66 + v79
-		v81 = v80 - v66
-		v82 = v79 - v81
-		v83 = v69 + v82
-		v84 = lockstepMath.Float32bits(v78)
-		v85 = v84 & uint32(0x7fffffff)
-		v86 = lockstepRT.Max(v72, v85)
-		v87 = v85 + uint32(0xffffffff)
-		v88 = lockstepRT.Min(v74, v87)
-		v89 = v0 + uint64(0x18)
-		v90 = v89 << uint32(0x2)
-		v91 = v47 + v90
-		v92 = *(*float32)(lockstepUnsafe.Add(m1, v91))
-		v93 = float64(v92)
-		v94 = v80 + v93
-		v95 = v94 - v80
-		v96 = v93 - v95
-		v97 = v83 + v96
-		v98 = lockstepMath.Float32bits(v92)
-		v99 = v98 & uint32(0x7fffffff)
-		v100 = lockstepRT.Max(v86, v99)
-		v101 = v99 + uint32(0xffffffff)
-		v102 = lockstepRT.Min(v88, v101)
-		v103 = v0 + uint64(0x20)
-		v104 = v103 << uint32(0x2)
-		v105 = v47 + v104
-		v106 = *(*float32)(lockstepUnsafe.Add(m1, v105))
-		v107 = float64(v106)
-		v108 = v94 + v107
-		v109 = v108 - v94
-		v110 = v107 - v109
-		v111 = v97 + v110
-		v112 = lockstepMath.Float32bits(v106)
-		v113 = v112 & uint32(0x7fffffff)
-		v114 = lockstepRT.Max(v100, v113)
-		v115 = v113 + uint32(0xffffffff)
-		v116 = lockstepRT.Min(v102, v115)
-		v117 = v0 + uint64(0x28)
-		v118 = v117 << uint32(0x2)
-		v119 = v47 + v118
-		v120 = *(*float32)(lockstepUnsafe.Add(m1, v119))
-		v121 = float64(v120)
-		v122 = v108 + v121
-		v123 = v122 - v108
-		v124 = v121 - v123
-		v125 = v111 + v124
-		v126 = lockstepMath.Float32bits(v120)
-		v127 = v126 & uint32(0x7fffffff)
-		v128 = lockstepRT.Max(v114, v127)
-		v129 = v127 + uint32(0xffffffff)
-		v130 = lockstepRT.Min(v116, v129)
-		v131 = v0 + uint64(0x30)
-		v132 = v131 << uint32(0x2)
-		v133 = v47 + v132
-		v134 = *(*float32)(lockstepUnsafe.Add(m1, v133))
-		v135 = float64(v134)
-		v136 = v122 + v135
-		v137 = v136 - v122
-		v138 = v135 - v137
-		v139 = v125 + v138
-		v140 = lockstepMath.Float32bits(v134)
-		v141 = v140 & uint32(0x7fffffff)
-		v142 = lockstepRT.Max(v128, v141)
-		v143 = v141 + uint32(0xffffffff)
-		v144 = lockstepRT.Min(v130, v143)
-		v145 = v0 + uint64(0x38)
-		v146 = v145 << uint32(0x2)
-		v147 = v47 + v146
-		v148 = *(*float32)(lockstepUnsafe.Add(m1, v147))
-		v149 = float64(v148)
-		v150 = v136 + v149
-		v151 = v150 - v136
-		v152 = v149 - v151
-		v153 = v139 + v152
-		v154 = lockstepMath.Float32bits(v148)
-		v155 = v154 & uint32(0x7fffffff)
-		v156 = lockstepRT.Max(v142, v155)
-		v157 = v155 + uint32(0xffffffff)
-		v158 = lockstepRT.Min(v144, v157)
-		v159 = v0 + uint64(0x40)
-		v160 = v159 << uint32(0x2)
-		v161 = v47 + v160
-		v162 = *(*float32)(lockstepUnsafe.Add(m1, v161))
-		v163 = float64(v162)
-		v164 = v150 + v163
-		v165 = v164 - v150
-		v166 = v163 - v165
-		v167 = v153 + v166
-		v168 = lockstepMath.Float32bits(v162)
-		v169 = v168 & uint32(0x7fffffff)
-		v170 = lockstepRT.Max(v156, v169)
-		v171 = v169 + uint32(0xffffffff)
-		v172 = lockstepRT.Min(v158, v171)
-		v173 = v0 + uint64(0x48)
-		v174 = v173 << uint32(0x2)
-		v175 = v47 + v174
-		v176 = *(*float32)(lockstepUnsafe.Add(m1, v175))
-		v177 = float64(v176)
-		v178 = v164 + v177
-		v179 = v178 - v164
-		v180 = v177 - v179
-		v181 = v167 + v180
-		v182 = lockstepMath.Float32bits(v176)
-		v183 = v182 & uint32(0x7fffffff)
-		v184 = lockstepRT.Max(v170, v183)
-		v185 = v183 + uint32(0xffffffff)
-		v186 = lockstepRT.Min(v172, v185)
-		v187 = v0 + uint64(0x50)
-		v188 = v187 << uint32(0x2)
-		v189 = v47 + v188
-		v190 = *(*float32)(lockstepUnsafe.Add(m1, v189))
-		v191 = float64(v190)
-		v192 = v178 + v191
-		v193 = v192 - v178
-		v194 = v191 - v193
-		v195 = v181 + v194
-		v196 = lockstepMath.Float32bits(v190)
-		v197 = v196 & uint32(0x7fffffff)
-		v198 = lockstepRT.Max(v184, v197)
-		v199 = v197 + uint32(0xffffffff)
-		v200 = lockstepRT.Min(v186, v199)
-		v201 = v0 + uint64(0x58)
-		v202 = v201 << uint32(0x2)
-		v203 = v47 + v202
-		v204 = *(*float32)(lockstepUnsafe.Add(m1, v203))
+		v60 = lockstepRT.Min(v44, v59)
+		v61 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+544))
+		v62 = float64(v61)
+		v63 = v52 + v62
+		v64 = v63 - v52
+		v65 = v62 - v64
+		v66 = v55 + v65
+		v67 = lockstepMath.Float32bits(v61)
+		v68 = v67 & uint32(0x7fffffff)
+		v69 = lockstepRT.Max(v58, v68)
+		v70 = v68 + uint32(0xffffffff)
+		v71 = lockstepRT.Min(v60, v70)
+		v72 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+576))
+		v73 = float64(v72)
+		v74 = v63 + v73
+		v75 = v74 - v63
+		v76 = v73 - v75
+		v77 = v66 + v76
+		v78 = lockstepMath.Float32bits(v72)
+		v79 = v78 & uint32(0x7fffffff)
+		v80 = lockstepRT.Max(v69, v79)
+		v81 = v79 + uint32(0xffffffff)
+		v82 = lockstepRT.Min(v71, v81)
+		v83 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+608))
+		v84 = float64(v83)
+		v85 = v74 + v84
+		v86 = v85 - v74
+		v87 = v84 - v86
+		v88 = v77 + v87
+		v89 = lockstepMath.Float32bits(v83)
+		v90 = v89 & uint32(0x7fffffff)
+		v91 = lockstepRT.Max(v80, v90)
+		v92 = v90 + uint32(0xffffffff)
+		v93 = lockstepRT.Min(v82, v92)
+		v94 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+640))
+		v95 = float64(v94)
+		v96 = v85 + v95
+		v97 = v96 - v85
+		v98 = v95 - v97
+		v99 = v88 + v98
+		v100 = lockstepMath.Float32bits(v94)
+		v101 = v100 & uint32(0x7fffffff)
+		v102 = lockstepRT.Max(v91, v101)
+		v103 = v101 + uint32(0xffffffff)
+		v104 = lockstepRT.Min(v93, v103)
+		v105 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+672))
+		v106 = float64(v105)
+		v107 = v96 + v106
+		v108 = v107 - v96
+		v109 = v106 - v108
+		v110 = v99 + v109
+		v111 = lockstepMath.Float32bits(v105)
+		v112 = v111 & uint32(0x7fffffff)
+		v113 = lockstepRT.Max(v102, v112)
+		v114 = v112 + uint32(0xffffffff)
+		v115 = lockstepRT.Min(v104, v114)
+		v116 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+704))
+		v117 = float64(v116)
+		v118 = v107 + v117
+		v119 = v118 - v107
+		v120 = v117 - v119
+		v121 = v110 + v120
+		v122 = lockstepMath.Float32bits(v116)
+		v123 = v122 & uint32(0x7fffffff)
+		v124 = lockstepRT.Max(v113, v123)
+		v125 = v123 + uint32(0xffffffff)
+		v126 = lockstepRT.Min(v115, v125)
+		v127 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+736))
+		v128 = float64(v127)
+		v129 = v118 + v128
+		v130 = v129 - v118
+		v131 = v128 - v130
+		v132 = v121 + v131
+		v133 = lockstepMath.Float32bits(v127)
+		v134 = v133 & uint32(0x7fffffff)
+		v135 = lockstepRT.Max(v124, v134)
+		v136 = v134 + uint32(0xffffffff)
+		v137 = lockstepRT.Min(v126, v136)
+		v138 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+768))
+		v139 = float64(v138)
+		v140 = v129 + v139
+		v141 = v140 - v129
+		v142 = v139 - v141
+		v143 = v132 + v142
+		v144 = lockstepMath.Float32bits(v138)
+		v145 = v144 & uint32(0x7fffffff)
+		v146 = lockstepRT.Max(v135, v145)
+		v147 = v145 + uint32(0xffffffff)
+		v148 = lockstepRT.Min(v137, v147)
+		v149 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+800))
+		v150 = float64(v149)
+		v151 = v140 + v150
+		v152 = v151 - v140
+		v153 = v150 - v152
+		v154 = v143 + v153
+		v155 = lockstepMath.Float32bits(v149)
+		v156 = v155 & uint32(0x7fffffff)
+		v157 = lockstepRT.Max(v146, v156)
+		v158 = v156 + uint32(0xffffffff)
+		v159 = lockstepRT.Min(v148, v158)
+		v160 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+832))
+		v161 = float64(v160)
+		v162 = v151 + v161
+		v163 = v162 - v151
+		v164 = v161 - v163
+		v165 = v154 + v164
+		v166 = lockstepMath.Float32bits(v160)
+		v167 = v166 & uint32(0x7fffffff)
+		v168 = lockstepRT.Max(v157, v167)
+		v169 = v167 + uint32(0xffffffff)
+		v170 = lockstepRT.Min(v159, v169)
+		v171 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+864))
+		v172 = float64(v171)
+		v173 = v162 + v172
+		v174 = v173 - v162
+		v175 = v172 - v174
+		v176 = v165 + v175
+		v177 = lockstepMath.Float32bits(v171)
+		v178 = v177 & uint32(0x7fffffff)
+		v179 = lockstepRT.Max(v168, v178)
+		v180 = v178 + uint32(0xffffffff)
+		v181 = lockstepRT.Min(v170, v180)
+		v182 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+896))
+		v183 = float64(v182)
+		v184 = v173 + v183
+		v185 = v184 - v173
+		v186 = v183 - v185
+		v187 = v176 + v186
+		v188 = lockstepMath.Float32bits(v182)
+		v189 = v188 & uint32(0x7fffffff)
+		v190 = lockstepRT.Max(v179, v189)
+		v191 = v189 + uint32(0xffffffff)
+		v192 = lockstepRT.Min(v181, v191)
+		v193 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+928))
+		v194 = float64(v193)
+		v195 = v184 + v194
+		v196 = v195 - v184
+		v197 = v194 - v196
+		v198 = v187 + v197
+		v199 = lockstepMath.Float32bits(v193)
+		v200 = v199 & uint32(0x7fffffff)
+		v201 = lockstepRT.Max(v190, v200)
+		v202 = v200 + uint32(0xffffffff)
+		v203 = lockstepRT.Min(v192, v202)
+		v204 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+960))
 		v205 = float64(v204)
-		v206 = v192 + v205
-		v207 = v206 - v192
+		v206 = v195 + v205
+		v207 = v206 - v195
 		v208 = v205 - v207
-		v209 = v195 + v208
+		v209 = v198 + v208
 		v210 = lockstepMath.Float32bits(v204)
 		v211 = v210 & uint32(0x7fffffff)
-		v212 = lockstepRT.Max(v198, v211)
+		v212 = lockstepRT.Max(v201, v211)
 		v213 = v211 + uint32(0xffffffff)
-		v214 = lockstepRT.Min(v200, v213)
-		v215 = v0 + uint64(0x60)
-		v216 = v215 << uint32(0x2)
-		v217 = v47 + v216
-		v218 = *(*float32)(lockstepUnsafe.Add(m1, v217))
-		v219 = float64(v218)
-		v220 = v206 + v219
-		v221 = v220 - v206
-		v222 = v219 - v221
-		v223 = v209 + v222
-		v224 = lockstepMath.Float32bits(v218)
-		v225 = v224 & uint32(0x7fffffff)
-		v226 = lockstepRT.Max(v212, v225)
-		v227 = v225 + uint32(0xffffffff)
-		v228 = lockstepRT.Min(v214, v227)
-		v229 = v0 + uint64(0x68)
-		v230 = v229 << uint32(0x2)
-		v231 = v47 + v230
-		v232 = *(*float32)(lockstepUnsafe.Add(m1, v231))
-		v233 = float64(v232)
-		v234 = v220 + v233
-		v235 = v234 - v220
-		v236 = v233 - v235
-		v237 = v223 + v236
-		v238 = lockstepMath.Float32bits(v232)
-		v239 = v238 & uint32(0x7fffffff)
-		v240 = lockstepRT.Max(v226, v239)
-		v241 = v239 + uint32(0xffffffff)
-		v242 = lockstepRT.Min(v228, v241)
-		v243 = v0 + uint64(0x70)
-		v244 = v243 << uint32(0x2)
-		v245 = v47 + v244
-		v246 = *(*float32)(lockstepUnsafe.Add(m1, v245))
-		v247 = float64(v246)
-		v248 = v234 + v247
-		v249 = v248 - v234
-		v250 = v247 - v249
-		v251 = v237 + v250
-		v252 = lockstepMath.Float32bits(v246)
-		v253 = v252 & uint32(0x7fffffff)
-		v254 = lockstepRT.Max(v240, v253)
-		v255 = v253 + uint32(0xffffffff)
-		v256 = lockstepRT.Min(v242, v255)
-		v257 = v0 + uint64(0x78)
-		v258 = v257 << uint32(0x2)
-		v259 = v47 + v258
-		v260 = *(*float32)(lockstepUnsafe.Add(m1, v259))
-		v261 = float64(v260)
-		v262 = v248 + v261
-		v263 = v262 - v248
-		v264 = v261 - v263
-		v265 = v251 + v264
-		v266 = lockstepMath.Float32bits(v260)
-		v267 = v266 & uint32(0x7fffffff)
-		v268 = lockstepRT.Max(v254, v267)
-		v269 = v267 + uint32(0xffffffff)
-		v270 = lockstepRT.Min(v256, v269)
-		if budget -= 232; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v214 = lockstepRT.Min(v203, v213)
+		v215 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+992))
+		v216 = float64(v215)
+		v217 = v206 + v216
+		v218 = v217 - v206
+		v219 = v216 - v218
+		v220 = v209 + v219
+		v221 = lockstepMath.Float32bits(v215)
+		v222 = v221 & uint32(0x7fffffff)
+		v223 = lockstepRT.Max(v212, v222)
+		v224 = v222 + uint32(0xffffffff)
+		v225 = lockstepRT.Min(v214, v224)
+		if !c.Wants(item) {
+			return
 		}
-		v40, v41, v42, v43, v44 = v262, v265, v268, v270, v45
+		v41, v42, v43, v44, v45 = v217, v220, v223, v225, v46
 		goto b13
 	b15:
-		v394, v395, v396, v397 = v40, v41, v43, v42
+		v328, v329, v330, v331 = v41, v42, v44, v43
 		goto b22
 	b16:
 		if !false {
@@ -2782,157 +2545,133 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b17:
-		v273 = int64(v0) < int64(16)
-		if !v273 {
+		v228 = int64(v0) < int64(16)
+		if !v228 {
 			goto b23
 		}
-		v274, v275, v276, v277, v278 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
+		v229 = v0 << uint32(0x2)
+		v230, v231, v232, v233, v234 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b19:
-		v279 = v278 + uint64(0x1)
-		v280 = int64(v279) < int64(v2)
-		if !v280 {
+		v235 = v234 + uint64(0x1)
+		v236 = int64(v235) < int64(v2)
+		if !v236 {
 			goto b21
 		}
-		v281 = v279 << uint32(0x9)
-		v282 = v0 << uint32(0x2)
-		v283 = v281 + v282
-		v284 = *(*float32)(lockstepUnsafe.Add(m1, v283))
-		v285 = float64(v284)
-		v286 = v274 + v285
-		v287 = v286 - v274
-		v288 = v285 - v287
-		v289 = v275 + v288
-		v290 = lockstepMath.Float32bits(v284)
-		v291 = v290 & uint32(0x7fffffff)
-		v292 = lockstepRT.Max(v276, v291)
-		v293 = v291 + uint32(0xffffffff)
-		v294 = lockstepRT.Min(v277, v293)
-		v295 = v0 + uint64(0x10)
-		v296 = v295 << uint32(0x2)
-		v297 = v281 + v296
-		v298 = *(*float32)(lockstepUnsafe.Add(m1, v297))
-		v299 = float64(v298)
-		v300 = v286 + v299
-		v301 = v300 - v286
-		v302 = v299 - v301
-		v303 = v289 + v302
-		v304 = lockstepMath.Float32bits(v298)
-		v305 = v304 & uint32(0x7fffffff)
-		v306 = lockstepRT.Max(v292, v305)
-		v307 = v305 + uint32(0xffffffff)
-		v308 = lockstepRT.Min(v294, v307)
-		v309 = v0 + uint64(0x20)
-		v310 = v309 << uint32(0x2)
-		v311 = v281 + v310
-		v312 = *(*float32)(lockstepUnsafe.Add(m1, v311))
-		v313 = float64(v312)
-		v314 = v300 + v313
-		v315 = v314 - v300
-		v316 = v313 - v315
-		v317 = v303 + v316
-		v318 = lockstepMath.Float32bits(v312)
-		v319 = v318 & uint32(0x7fffffff)
-		v320 = lockstepRT.Max(v306, v319)
-		v321 = v319 + uint32(0xffffffff)
-		v322 = lockstepRT.Min(v308, v321)
-		v323 = v0 + uint64(0x30)
-		v324 = v323 << uint32(0x2)
-		v325 = v281 + v324
-		v326 = *(*float32)(lockstepUnsafe.Add(m1, v325))
-		v327 = float64(v326)
-		v328 = v314 + v327
-		v329 = v328 - v314
-		v330 = v327 - v329
-		v331 = v317 + v330
-		v332 = lockstepMath.Float32bits(v326)
-		v333 = v332 & uint32(0x7fffffff)
-		v334 = lockstepRT.Max(v320, v333)
-		v335 = v333 + uint32(0xffffffff)
-		v336 = lockstepRT.Min(v322, v335)
-		v337 = v0 + uint64(0x40)
-		v338 = v337 << uint32(0x2)
-		v339 = v281 + v338
-		v340 = *(*float32)(lockstepUnsafe.Add(m1, v339))
-		v341 = float64(v340)
-		v342 = v328 + v341
-		v343 = v342 - v328
-		v344 = v341 - v343
-		v345 = v331 + v344
-		v346 = lockstepMath.Float32bits(v340)
-		v347 = v346 & uint32(0x7fffffff)
-		v348 = lockstepRT.Max(v334, v347)
-		v349 = v347 + uint32(0xffffffff)
-		v350 = lockstepRT.Min(v336, v349)
-		v351 = v0 + uint64(0x50)
-		v352 = v351 << uint32(0x2)
-		v353 = v281 + v352
-		v354 = *(*float32)(lockstepUnsafe.Add(m1, v353))
-		v355 = float64(v354)
-		v356 = v342 + v355
-		v357 = v356 - v342
-		v358 = v355 - v357
-		v359 = v345 + v358
-		v360 = lockstepMath.Float32bits(v354)
-		v361 = v360 & uint32(0x7fffffff)
-		v362 = lockstepRT.Max(v348, v361)
-		v363 = v361 + uint32(0xffffffff)
-		v364 = lockstepRT.Min(v350, v363)
-		v365 = v0 + uint64(0x60)
-		v366 = v365 << uint32(0x2)
-		v367 = v281 + v366
-		v368 = *(*float32)(lockstepUnsafe.Add(m1, v367))
-		v369 = float64(v368)
-		v370 = v356 + v369
-		v371 = v370 - v356
-		v372 = v369 - v371
-		v373 = v359 + v372
-		v374 = lockstepMath.Float32bits(v368)
-		v375 = v374 & uint32(0x7fffffff)
-		v376 = lockstepRT.Max(v362, v375)
-		v377 = v375 + uint32(0xffffffff)
-		v378 = lockstepRT.Min(v364, v377)
-		v379 = v0 + uint64(0x70)
-		v380 = v379 << uint32(0x2)
-		v381 = v281 + v380
-		v382 = *(*float32)(lockstepUnsafe.Add(m1, v381))
-		v383 = float64(v382)
-		v384 = v370 + v383
-		v385 = v384 - v370
-		v386 = v383 - v385
-		v387 = v373 + v386
-		v388 = lockstepMath.Float32bits(v382)
-		v389 = v388 & uint32(0x7fffffff)
-		v390 = lockstepRT.Max(v376, v389)
-		v391 = v389 + uint32(0xffffffff)
-		v392 = lockstepRT.Min(v378, v391)
-		if budget -= 120; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v237 = v234 << uint32(0x9)
+		v238 = v237 + v229
+		v239 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+512))
+		v240 = float64(v239)
+		v241 = v230 + v240
+		v242 = v241 - v230
+		v243 = v240 - v242
+		v244 = v231 + v243
+		v245 = lockstepMath.Float32bits(v239)
+		v246 = v245 & uint32(0x7fffffff)
+		v247 = lockstepRT.Max(v232, v246)
+		v248 = v246 + uint32(0xffffffff)
+		v249 = lockstepRT.Min(v233, v248)
+		v250 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+576))
+		v251 = float64(v250)
+		v252 = v241 + v251
+		v253 = v252 - v241
+		v254 = v251 - v253
+		v255 = v244 + v254
+		v256 = lockstepMath.Float32bits(v250)
+		v257 = v256 & uint32(0x7fffffff)
+		v258 = lockstepRT.Max(v247, v257)
+		v259 = v257 + uint32(0xffffffff)
+		v260 = lockstepRT.Min(v249, v259)
+		v261 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+640))
+		v262 = float64(v261)
+		v263 = v252 + v262
+		v264 = v263 - v252
+		v265 = v262 - v264
+		v266 = v255 + v265
+		v267 = lockstepMath.Float32bits(v261)
+		v268 = v267 & uint32(0x7fffffff)
+		v269 = lockstepRT.Max(v258, v268)
+		v270 = v268 + uint32(0xffffffff)
+		v271 = lockstepRT.Min(v260, v270)
+		v272 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+704))
+		v273 = float64(v272)
+		v274 = v263 + v273
+		v275 = v274 - v263
+		v276 = v273 - v275
+		v277 = v266 + v276
+		v278 = lockstepMath.Float32bits(v272)
+		v279 = v278 & uint32(0x7fffffff)
+		v280 = lockstepRT.Max(v269, v279)
+		v281 = v279 + uint32(0xffffffff)
+		v282 = lockstepRT.Min(v271, v281)
+		v283 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+768))
+		v284 = float64(v283)
+		v285 = v274 + v284
+		v286 = v285 - v274
+		v287 = v284 - v286
+		v288 = v277 + v287
+		v289 = lockstepMath.Float32bits(v283)
+		v290 = v289 & uint32(0x7fffffff)
+		v291 = lockstepRT.Max(v280, v290)
+		v292 = v290 + uint32(0xffffffff)
+		v293 = lockstepRT.Min(v282, v292)
+		v294 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+832))
+		v295 = float64(v294)
+		v296 = v285 + v295
+		v297 = v296 - v285
+		v298 = v295 - v297
+		v299 = v288 + v298
+		v300 = lockstepMath.Float32bits(v294)
+		v301 = v300 & uint32(0x7fffffff)
+		v302 = lockstepRT.Max(v291, v301)
+		v303 = v301 + uint32(0xffffffff)
+		v304 = lockstepRT.Min(v293, v303)
+		v305 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+896))
+		v306 = float64(v305)
+		v307 = v296 + v306
+		v308 = v307 - v296
+		v309 = v306 - v308
+		v310 = v299 + v309
+		v311 = lockstepMath.Float32bits(v305)
+		v312 = v311 & uint32(0x7fffffff)
+		v313 = lockstepRT.Max(v302, v312)
+		v314 = v312 + uint32(0xffffffff)
+		v315 = lockstepRT.Min(v304, v314)
+		v316 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+960))
+		v317 = float64(v316)
+		v318 = v307 + v317
+		v319 = v318 - v307
+		v320 = v317 - v319
+		v321 = v310 + v320
+		v322 = lockstepMath.Float32bits(v316)
+		v323 = v322 & uint32(0x7fffffff)
+		v324 = lockstepRT.Max(v313, v323)
+		v325 = v323 + uint32(0xffffffff)
+		v326 = lockstepRT.Min(v315, v325)
+		if !c.Wants(item) {
+			return
 		}
-		v274, v275, v276, v277, v278 = v384, v387, v390, v392, v279
+		v230, v231, v232, v233, v234 = v318, v321, v324, v326, v235
 		goto b19
 	b21:
-		v394, v395, v396, v397 = v274, v275, v277, v276
+		v328, v329, v330, v331 = v230, v231, v233, v232
 	b22:
-		v398 = v394 - v1
+		v332 = v328 - v1
 		if v0 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v399 = v0
-		v400 = v399 * uint64(0x18)
-		if v401 = v398; lockstepMath.IsNaN(float64(v401)) {
-			v401 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v333 = v0
+		v334 = v333 * uint64(0x18)
+		if v335 = v332; lockstepMath.IsNaN(float64(v335)) {
+			v335 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m2, v400)) = v401
-		if v403 = v395; lockstepMath.IsNaN(float64(v403)) {
-			v403 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		*(*float64)(lockstepUnsafe.Add(m2, v334)) = v335
+		if v337 = v329; lockstepMath.IsNaN(float64(v337)) {
+			v337 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m2, int64(v400)+8)) = v403
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v400)+16)) = v396
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v400)+20)) = v397
+		*(*float64)(lockstepUnsafe.Add(m2, int64(v334)+8)) = v337
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v334)+16)) = v330
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v334)+20)) = v331
 		continue
 	b23:
 		if !false {
@@ -2949,49 +2688,41 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // X
 	m2 := c.Buffer(1) // Sums
 	_, _, _ = m0, m1, m2
-	var v4, v5, v12, v39, v42, v43, v50, v341, v348 bool
-	var v8, v9, v15, v16, v30, v31, v32, v33, v34, v35, v36, v37, v46, v47, v61, v62 uint32
-	var v63, v64, v65, v66, v67, v68, v79, v80, v81, v82, v83, v84, v85, v86, v97, v98 uint32
-	var v99, v100, v101, v102, v103, v104, v115, v116, v117, v118, v119, v120, v121, v122, v133, v134 uint32
-	var v135, v136, v137, v138, v139, v140, v151, v152, v153, v154, v155, v156, v157, v158, v169, v170 uint32
-	var v171, v172, v173, v174, v175, v176, v187, v188, v189, v190, v191, v192, v193, v194, v205, v206 uint32
-	var v207, v208, v209, v210, v211, v212, v223, v224, v225, v226, v227, v228, v229, v230, v241, v242 uint32
-	var v243, v244, v245, v246, v247, v248, v259, v260, v261, v262, v263, v264, v265, v266, v277, v278 uint32
-	var v279, v280, v281, v282, v283, v284, v295, v296, v297, v298, v299, v300, v301, v302, v313, v314 uint32
-	var v315, v316, v317, v318, v319, v320, v331, v332, v333, v334, v335, v336, v337, v338, v344, v345 uint32
-	var v359, v360, v361, v362, v363, v364, v365, v366, v377, v378, v379, v380, v381, v382, v383, v384 uint32
-	var v395, v396, v397, v398, v399, v400, v401, v402, v413, v414, v415, v416, v417, v418, v419, v420 uint32
-	var v431, v432, v433, v434, v435, v436, v437, v438, v449, v450, v451, v452, v453, v454, v455, v456 uint32
-	var v467, v468, v469, v470, v471, v472, v473, v474, v485, v486, v487, v488, v489, v490, v491, v492 uint32
-	var v496, v497 uint32
-	var v0, v2, v3, v10, v11, v17, v18, v19, v20, v21, v22, v28, v29, v38, v48, v49 uint64
-	var v51, v52, v53, v59, v60, v69, v70, v71, v77, v78, v87, v88, v89, v95, v96, v105 uint64
-	var v106, v107, v113, v114, v123, v124, v125, v131, v132, v141, v142, v143, v149, v150, v159, v160 uint64
-	var v161, v167, v168, v177, v178, v179, v185, v186, v195, v196, v197, v203, v204, v213, v214, v215 uint64
-	var v221, v222, v231, v232, v233, v239, v240, v249, v250, v251, v257, v258, v267, v268, v269, v275 uint64
-	var v276, v285, v286, v287, v293, v294, v303, v304, v305, v311, v312, v321, v322, v323, v329, v330 uint64
-	var v346, v347, v349, v350, v351, v357, v358, v367, v368, v369, v375, v376, v385, v386, v387, v393 uint64
-	var v394, v403, v404, v405, v411, v412, v421, v422, v423, v429, v430, v439, v440, v441, v447, v448 uint64
-	var v457, v458, v459, v465, v466, v475, v476, v477, v483, v484, v499, v500 uint64
-	var v1, v6, v7, v13, v14, v23, v24, v25, v26, v27, v44, v45, v54, v55, v56, v57 float64
-	var v58, v72, v73, v74, v75, v76, v90, v91, v92, v93, v94, v108, v109, v110, v111, v112 float64
-	var v126, v127, v128, v129, v130, v144, v145, v146, v147, v148, v162, v163, v164, v165, v166, v180 float64
-	var v181, v182, v183, v184, v198, v199, v200, v201, v202, v216, v217, v218, v219, v220, v234, v235 float64
-	var v236, v237, v238, v252, v253, v254, v255, v256, v270, v271, v272, v273, v274, v288, v289, v290 float64
-	var v291, v292, v306, v307, v308, v309, v310, v324, v325, v326, v327, v328, v342, v343, v352, v353 float64
-	var v354, v355, v356, v370, v371, v372, v373, v374, v388, v389, v390, v391, v392, v406, v407, v408 float64
-	var v409, v410, v424, v425, v426, v427, v428, v442, v443, v444, v445, v446, v460, v461, v462, v463 float64
-	var v464, v478, v479, v480, v481, v482, v494, v495, v498, v501, v503 float64
+	var v4, v5, v12, v39, v42, v43, v50, v296, v304 bool
+	var v8, v9, v16, v17, v30, v31, v32, v33, v34, v35, v36, v37, v46, v47, v61, v62 uint32
+	var v63, v64, v65, v66, v67, v68, v76, v77, v78, v79, v80, v81, v82, v83, v91, v92 uint32
+	var v93, v94, v95, v96, v97, v98, v106, v107, v108, v109, v110, v111, v112, v113, v121, v122 uint32
+	var v123, v124, v125, v126, v127, v128, v136, v137, v138, v139, v140, v141, v142, v143, v151, v152 uint32
+	var v153, v154, v155, v156, v157, v158, v166, v167, v168, v169, v170, v171, v172, v173, v181, v182 uint32
+	var v183, v184, v185, v186, v187, v188, v196, v197, v198, v199, v200, v201, v202, v203, v211, v212 uint32
+	var v213, v214, v215, v216, v217, v218, v226, v227, v228, v229, v230, v231, v232, v233, v241, v242 uint32
+	var v243, v244, v245, v246, v247, v248, v256, v257, v258, v259, v260, v261, v262, v263, v271, v272 uint32
+	var v273, v274, v275, v276, v277, v278, v286, v287, v288, v289, v290, v291, v292, v293, v300, v301 uint32
+	var v314, v315, v316, v317, v318, v319, v320, v321, v329, v330, v331, v332, v333, v334, v335, v336 uint32
+	var v344, v345, v346, v347, v348, v349, v350, v351, v359, v360, v361, v362, v363, v364, v365, v366 uint32
+	var v374, v375, v376, v377, v378, v379, v380, v381, v389, v390, v391, v392, v393, v394, v395, v396 uint32
+	var v404, v405, v406, v407, v408, v409, v410, v411, v419, v420, v421, v422, v423, v424, v425, v426 uint32
+	var v430, v431 uint32
+	var v0, v2, v3, v10, v11, v13, v18, v19, v20, v21, v22, v28, v29, v38, v48, v49 uint64
+	var v51, v52, v53, v59, v60, v74, v75, v89, v90, v104, v105, v119, v120, v134, v135, v149 uint64
+	var v150, v164, v165, v179, v180, v194, v195, v209, v210, v224, v225, v239, v240, v254, v255, v269 uint64
+	var v270, v284, v285, v297, v302, v303, v305, v306, v312, v313, v327, v328, v342, v343, v357, v358 uint64
+	var v372, v373, v387, v388, v402, v403, v417, v418, v433, v434 uint64
+	var v1, v6, v7, v14, v15, v23, v24, v25, v26, v27, v44, v45, v54, v55, v56, v57 float64
+	var v58, v69, v70, v71, v72, v73, v84, v85, v86, v87, v88, v99, v100, v101, v102, v103 float64
+	var v114, v115, v116, v117, v118, v129, v130, v131, v132, v133, v144, v145, v146, v147, v148, v159 float64
+	var v160, v161, v162, v163, v174, v175, v176, v177, v178, v189, v190, v191, v192, v193, v204, v205 float64
+	var v206, v207, v208, v219, v220, v221, v222, v223, v234, v235, v236, v237, v238, v249, v250, v251 float64
+	var v252, v253, v264, v265, v266, v267, v268, v279, v280, v281, v282, v283, v298, v299, v307, v308 float64
+	var v309, v310, v311, v322, v323, v324, v325, v326, v337, v338, v339, v340, v341, v352, v353, v354 float64
+	var v355, v356, v367, v368, v369, v370, v371, v382, v383, v384, v385, v386, v397, v398, v399, v400 float64
+	var v401, v412, v413, v414, v415, v416, v428, v429, v432, v435, v437 float64
 	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 509; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v4 = v3 == uint64(0x4)
@@ -3009,18 +2740,18 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v12 {
 			goto b8
 		}
-		v13, v14, v15, v16, v17 = v6, v7, v8, v9, uint64(0x0)
+		v13 = v10 << uint32(0xa)
+		v14, v15, v16, v17, v18 = v6, v7, v8, v9, uint64(0x0)
 	b5:
-		v18 = v11 << uint32(0xa)
-		v19 = v17 << uint32(0x2)
+		v19 = v18 << uint32(0x2)
 		v20 = v19 + v0
 		v21 = v20 << uint32(0x3)
-		v22 = v18 + v21
-		v23 = *(*float64)(lockstepUnsafe.Add(m1, v22))
-		v24 = v13 + v23
-		v25 = v24 - v13
+		v22 = v13 + v21
+		v23 = *(*float64)(lockstepUnsafe.Add(m1, int64(v22)+1024))
+		v24 = v14 + v23
+		v25 = v24 - v14
 		v26 = v23 - v25
-		v27 = v14 + v26
+		v27 = v15 + v26
 		v28 = lockstepMath.Float64bits(v23)
 		v29 = v28 >> uint32(0x20)
 		v30 = uint32(v29)
@@ -3028,27 +2759,24 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v32 = uint32(v28)
 		v33 = lockstepRT.Min(v32, uint32(0x1))
 		v34 = v31 | v33
-		v35 = lockstepRT.Max(v15, v34)
+		v35 = lockstepRT.Max(v16, v34)
 		v36 = v34 + uint32(0xffffffff)
-		v37 = lockstepRT.Min(v16, v36)
-		v38 = v17 + uint64(0x1)
+		v37 = lockstepRT.Min(v17, v36)
+		v38 = v18 + uint64(0x1)
 		v39 = int64(v38) < int64(32)
 		if !v39 {
 			goto b7
 		}
-		v13, v14, v15, v16, v17 = v24, v27, v35, v37, v38
+		v14, v15, v16, v17, v18 = v24, v27, v35, v37, v38
 		goto b5
 	b7:
-		if budget -= 904; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v6, v7, v8, v9, v10 = v24, v27, v35, v37, v11
 		goto b3
 	b8:
-		v494, v495, v496, v497 = v6, v7, v9, v8
+		v428, v429, v430, v431 = v6, v7, v9, v8
 		goto b22
 	b9:
 		if !false {
@@ -3072,10 +2800,10 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v50 {
 			goto b15
 		}
-		v51 = v49 << uint32(0xa)
-		v52 = v0 << uint32(0x3)
-		v53 = v51 + v52
-		v54 = *(*float64)(lockstepUnsafe.Add(m1, v53))
+		v51 = v0 << uint32(0x3)
+		v52 = v48 << uint32(0xa)
+		v53 = v52 + v51
+		v54 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1024))
 		v55 = v44 + v54
 		v56 = v55 - v44
 		v57 = v54 - v56
@@ -3090,86 +2818,86 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v66 = lockstepRT.Max(v46, v65)
 		v67 = v65 + uint32(0xffffffff)
 		v68 = lockstepRT.Min(v47, v67)
-		v69 = v0 + uint64(0x8)
-		v70 = v69 << uint32(0x3)
-		v71 = v51 + v70
-		v72 = *(*float64)(lockstepUnsafe.Add(m1, v71))
-		v73 = v55 + v72
-		v74 = v73 - v55
-		v75 = v72 - v74
-		v76 = v58 + v75
-		v77 = lockstepMath.Float64bits(v72)
-		v78 = v77 >> uint32(0x20)
-		v79 = uint32(v78)
-		v80 = v79 & uint32(0x7fffffff)
-		v81 = uint32(v77)
-		v82 = lockstepRT.Min(v81, uint32(0x1))
-		v83 = v80 | v82
-		v84 = lockstepRT.Max(v66, v83)
-		v85 = v83 + uint32(0xffffffff)
-		v86 = lockstepRT.Min(v68, v85)
-		v87 = v0 + uint64(0x10)
-		v88 = v87 << uint32(0x3)
-		v89 = v51 + v88
-		v90 = *(*float64)(lockstepUnsafe.Add(m1, v89))
-		v91 = v73 + v90
-		v92 = v91 - v73
-		v93 = v90 - v92
-		v94 = v76 + v93
-		v95 = lockstepMath.Float64bits(v90)
-		v96 = v95 >> uint32(0x20)
-		v97 = uint32(v96)
-		v98 = v97 & uint32(0x7fffffff)
-		v99 = uint32(v95)
-		v100 = lockstepRT.Min(v99, uint32(0x1))
-		v101 = v98 | v100
-		v102 = lockstepRT.Max(v84, v101)
-		v103 = v101 + uint32(0xffffffff)
-		v104 = lockstepRT.Min(v86, v103)
-		v105 = v0 + uint64(0x18)
-		v106 = v105 << uint32(0x3)
-		v107 = v51 + v106
-		v108 = *(*float64)(lockstepUnsafe.Add(m1, v107))
-		v109 = v91 + v108
-		v110 = v109 - v91
-		v111 = v108 - v110
-		v112 = v94 + v111
-		v113 = lockstepMath.Float64bits(v108)
-		v114 = v113 >> uint32(0x20)
-		v115 = uint32(v114)
-		v116 = v115 & uint32(0x7fffffff)
-		v117 = uint32(v113)
-		v118 = lockstepRT.Min(v117, uint32(0x1))
-		v119 = v116 | v118
-		v120 = lockstepRT.Max(v102, v119)
-		v121 = v119 + uint32(0xffffffff)
-		v122 = lockstepRT.Min(v104, v121)
-		v123 = v0 + uint64(0x20)
-		v124 = v123 << uint32(0x3)
-		v125 = v51 + v124
-		v126 = *(*float64)(lockstepUnsafe.Add(m1, v125))
-		v127 = v109 + v126
-		v128 = v127 - v109
-		v129 = v126 - v128
-		v130 = v112 + v129
-		v131 = lockstepMath.Float64bits(v126)
-		v132 = v131 >> uint32(0x20)
-		v133 = uint32(v132)
-		v134 = v133 & uint32(0x7fffffff)
-		v135 = uint32(v131)
-		v136 = lockstepRT.Min(v135, uint32(0x1))
-		v137 = v134 | v136
-		v138 = lockstepRT.Max(v120, v137)
-		v139 = v137 + uint32(0xffffffff)
-		v140 = lockstepRT.Min(v122, v139)
-		v141 = v0 + uint64(0x28)
-		v142 = v141 << uint32(0x3)
-		v143 = v51 + v142
-		v144 = *(*float64)(lockstepUnsafe.Add(m1, v143))
-		v145 = v127 + v144
-		v146 = v145 - v127
+		v69 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1088))
+		v70 = v55 + v69
+		v71 = v70 - v55
+		v72 = v69 - v71
+		v73 = v58 + v72
+		v74 = lockstepMath.Float64bits(v69)
+		v75 = v74 >> uint32(0x20)
+		v76 = uint32(v75)
+		v77 = v76 & uint32(0x7fffffff)
+		v78 = uint32(v74)
+		v79 = lockstepRT.Min(v78, uint32(0x1))
+		v80 = v77 | v79
+		v81 = lockstepRT.Max(v66, v80)
+		v82 = v80 + uint32(0xffffffff)
+		v83 = lockstepRT.Min(v68, v82)
+		v84 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1152))
+		v85 = v70 + v84
+		v86 = v85 - v70
+		v87 = v84 - v86
+		v88 = v73 + v87
+		v89 = lockstepMath.Float64bits(v84)
+		v90 = v89 >> uint32(0x20)
+		v91 = uint32(v90)
+		v92 = v91 & uint32(0x7fffffff)
+		v93 = uint32(v89)
+		v94 = lockstepRT.Min(v93, uint32(0x1))
+		v95 = v92 | v94
+		v96 = lockstepRT.Max(v81, v95)
+		v97 = v95 + uint32(0xffffffff)
+		v98 = lockstepRT.Min(v83, v97)
+		v99 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1216))
+		v100 = v85 + v99
+		v101 = v100 - v85
+		v102 = v99 - v101
+		v103 = v88 + v102
+		v104 = lockstepMath.Float64bits(v99)
+		v105 = v104 >> uint32(0x20)
+		v106 = uint32(v105)
+		v107 = v106 & uint32(0x7fffffff)
+		v108 = uint32(v104)
+		v109 = lockstepRT.Min(v108, uint32(0x1))
+		v110 = v107 | v109
+		v111 = lockstepRT.Max(v96, v110)
+		v112 = v110 + uint32(0xffffffff)
+		v113 = lockstepRT.Min(v98, v112)
+		v114 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1280))
+		v115 = v100 + v114
+		v116 = v115 - v100
+		v117 = v114 - v116
+		v118 = v103 + v117
+		v119 = lockstepMath.Float64bits(v114)
+		v120 = v119 >> uint32(0x20)
+		v121 = uint32(v120)
+		v122 = v121 & uint32(0x7fffffff)
+		v123 = uint32(v119)
+		v124 = lockstepRT.Min(v123, uint32(0x1))
+		v125 = v122 | v124
+		v126 = lockstepRT.Max(v111, v125)
+		v127 = v125 + uint32(0xffffffff)
+		v128 = lockstepRT.Min(v113, v127)
+		v129 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1344))
+		v130 = v115 + v129
+		v131 = v130 - v115
+		v132 = v129 - v131
+		v133 = v118 + v132
+		v134 = lockstepMath.Float64bits(v129)
+		v135 = v134 >> uint32(0x20)
+		v136 = uint32(v135)
+		v137 = v136 & uint32(0x7fffffff)
+		v138 = uint32(v134)
+		v139 = lockstepRT.Min(v138, uint32(0x1))
+		v140 = v137 | v139
+		v141 = lockstepRT.Max(v126, v140)
+		v142 = v140 + uint32(0xffffffff)
+		v143 = lockstepRT.Min(v128, v142)
+		v144 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1408))
+		v145 = v130 + v144
+		v146 = v145 - v130
 		v147 = v144 - v146
-		v148 = v130 + v147
+		v148 = v133 + v147
 		v149 = lockstepMath.Float64bits(v144)
 		v150 = v149 >> uint32(0x20)
 		v151 = uint32(v150)
@@ -3177,89 +2905,89 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v153 = uint32(v149)
 		v154 = lockstepRT.Min(v153, uint32(0x1))
 		v155 = v152 | v154
-		v156 = lockstepRT.Max(v138, v155)
+		v156 = lockstepRT.Max(v141, v155)
 		v157 = v155 + uint32(0xffffffff)
-		v158 = lockstepRT.Min(v140, v157)
-		v159 = v0 + uint64(0x30)
-		v160 = v159 << uint32(0x3)
-		v161 = v51 + v160
-		v162 = *(*float64)(lockstepUnsafe.Add(m1, v161))
-		v163 = v145 + v162
-		v164 = v163 - v145
-		v165 = v162 - v164
-		v166 = v148 + v165
-		v167 = lockstepMath.Float64bits(v162)
-		v168 = v167 >> uint32(0x20)
-		v169 = uint32(v168)
-		v170 = v169 & uint32(0x7fffffff)
-		v171 = uint32(v167)
-		v172 = lockstepRT.Min(v171, uint32(0x1))
-		v173 = v170 | v172
-		v174 = lockstepRT.Max(v156, v173)
-		v175 = v173 + uint32(0xffffffff)
-		v176 = lockstepRT.Min(v158, v175)
-		v177 = v0 + uint64(0x38)
-		v178 = v177 << uint32(0x3)
-		v179 = v51 + v178
-		v180 = *(*float64)(lockstepUnsafe.Add(m1, v179))
-		v181 = v163 + v180
-		v182 = v181 - v163
-		v183 = v180 - v182
-		v184 = v166 + v183
-		v185 = lockstepMath.Float64bits(v180)
-		v186 = v185 >> uint32(0x20)
-		v187 = uint32(v186)
-		v188 = v187 & uint32(0x7fffffff)
-		v189 = uint32(v185)
-		v190 = lockstepRT.Min(v189, uint32(0x1))
-		v191 = v188 | v190
-		v192 = lockstepRT.Max(v174, v191)
-		v193 = v191 + uint32(0xffffffff)
-		v194 = lockstepRT.Min(v176, v193)
-		v195 = v0 + uint64(0x40)
-		v196 = v195 << uint32(0x3)
-		v197 = v51 + v196
-		v198 = *(*float64)(lockstepUnsafe.Add(m1, v197))
-		v199 = v181 + v198
-		v200 = v199 - v181
-		v201 = v198 - v200
-		v202 = v184 + v201
-		v203 = lockstepMath.Float64bits(v198)
-		v204 = v203 >> uint32(0x20)
-		v205 = uint32(v204)
-		v206 = v205 & uint32(0x7fffffff)
-		v207 = uint32(v203)
-		v208 = lockstepRT.Min(v207, uint32(0x1))
-		v209 = v206 | v208
-		v210 = lockstepRT.Max(v192, v209)
-		v211 = v209 + uint32(0xffffffff)
-		v212 = lockstepRT.Min(v194, v211)
-		v213 = v0 + uint64(0x48)
-		v214 = v213 << uint32(0x3)
-		v215 = v51 + v214
-		v216 = *(*float64)(lockstepUnsafe.Add(m1, v215))
-		v217 = v199 + v216
-		v218 = v217 - v199
-		v219 = v216 - v218
-		v220 = v202 + v219
-		v221 = lockstepMath.Float64bits(v216)
-		v222 = v221 >> uint32(0x20)
-		v223 = uint32(v222)
-		v224 = v223 & uint32(0x7fffffff)
-		v225 = uint32(v221)
-		v226 = lockstepRT.Min(v225, uint32(0x1))
-		v227 = v224 | v226
-		v228 = lockstepRT.Max(v210, v227)
-		v229 = v227 + uint32(0xffffffff)
-		v230 = lockstepRT.Min(v212, v229)
-		v231 = v0 + uint64(0x50)
-		v232 = v231 << uint32(0x3)
-		v233 = v51 + v232
-		v234 = *(*float64)(lockstepUnsafe.Add(m1, v233))
-		v235 = v217 + v234
-		v236 = v235 - v217
+		v158 = lockstepRT.Min(v143, v157)
+		v159 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1472))
+		v160 = v145 + v159
+		v161 = v160 - v145
+		v162 = v159 - v161
+		v163 = v148 + v162
+		v164 = lockstepMath.Float64bits(v159)
+		v165 = v164 >> uint32(0x20)
+		v166 = uint32(v165)
+		v167 = v166 & uint32(0x7fffffff)
+		v168 = uint32(v164)
+		v169 = lockstepRT.Min(v168, uint32(0x1))
+		v170 = v167 | v169
+		v171 = lockstepRT.Max(v156, v170)
+		v172 = v170 + uint32(0xffffffff)
+		v173 = lockstepRT.Min(v158, v172)
+		v174 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1536))
+		v175 = v160 + v174
+		v176 = v175 - v160
+		v177 = v174 - v176
+		v178 = v163 + v177
+		v179 = lockstepMath.Float64bits(v174)
+		v180 = v179 >> uint32(0x20)
+		v181 = uint32(v180)
+		v182 = v181 & uint32(0x7fffffff)
+		v183 = uint32(v179)
+		v184 = lockstepRT.Min(v183, uint32(0x1))
+		v185 = v182 | v184
+		v186 = lockstepRT.Max(v171, v185)
+		v187 = v185 + uint32(0xffffffff)
+		v188 = lockstepRT.Min(v173, v187)
+		v189 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1600))
+		v190 = v175 + v189
+		v191 = v190 - v175
+		v192 = v189 - v191
+		v193 = v178 + v192
+		v194 = lockstepMath.Float64bits(v189)
+		v195 = v194 >> uint32(0x20)
+		v196 = uint32(v195)
+		v197 = v196 & uint32(0x7fffffff)
+		v198 = uint32(v194)
+		v199 = lockstepRT.Min(v198, uint32(0x1))
+		v200 = v197 | v199
+		v201 = lockstepRT.Max(v186, v200)
+		v202 = v200 + uint32(0xffffffff)
+		v203 = lockstepRT.Min(v188, v202)
+		v204 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1664))
+		v205 = v190 + v204
+		v206 = v205 - v190
+		v207 = v204 - v206
+		v208 = v193 + v207
+		v209 = lockstepMath.Float64bits(v204)
+		v210 = v209 >> uint32(0x20)
+		v211 = uint32(v210)
+		v212 = v211 & uint32(0x7fffffff)
+		v213 = uint32(v209)
+		v214 = lockstepRT.Min(v213, uint32(0x1))
+		v215 = v212 | v214
+		v216 = lockstepRT.Max(v201, v215)
+		v217 = v215 + uint32(0xffffffff)
+		v218 = lockstepRT.Min(v203, v217)
+		v219 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1728))
+		v220 = v205 + v219
+		v221 = v220 - v205
+		v222 = v219 - v221
+		v223 = v208 + v222
+		v224 = lockstepMath.Float64bits(v219)
+		v225 = v224 >> uint32(0x20)
+		v226 = uint32(v225)
+		v227 = v226 & uint32(0x7fffffff)
+		v228 = uint32(v224)
+		v229 = lockstepRT.Min(v228, uint32(0x1))
+		v230 = v227 | v229
+		v231 = lockstepRT.Max(v216, v230)
+		v232 = v230 + uint32(0xffffffff)
+		v233 = lockstepRT.Min(v218, v232)
+		v234 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1792))
+		v235 = v220 + v234
+		v236 = v235 - v220
 		v237 = v234 - v236
-		v238 = v220 + v237
+		v238 = v223 + v237
 		v239 = lockstepMath.Float64bits(v234)
 		v240 = v239 >> uint32(0x20)
 		v241 = uint32(v240)
@@ -3267,109 +2995,61 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v243 = uint32(v239)
 		v244 = lockstepRT.Min(v243, uint32(0x1))
 		v245 = v242 | v244
-		v246 = lockstepRT.Max(v228, v245)
+		v246 = lockstepRT.Max(v231, v245)
 		v247 = v245 + uint32(0xffffffff)
-		v248 = lockstepRT.Min(v230, v247)
-		v249 = v0 + uint64(0x58)
-		v250 = v249 << uint32(0x3)
-		v251 = v51 + v250
-		v252 = *(*float64)(lockstepUnsafe.Add(m1, v251))
-		v253 = v235 + v252
-		v254 = v253 - v235
-		v255 = v252 - v254
-		v256 = v238 + v255
-		v257 = lockstepMath.Float64bits(v252)
-		v258 = v257 >> uint32(0x20)
-		v259 = uint32(v258)
-		v260 = v259 & uint32(0x7fffffff)
-		v261 = uint32(v257)
-		v262 = lockstepRT.Min(v261, uint32(0x1))
-		v263 = v260 | v262
-		v264 = lockstepRT.Max(v246, v263)
-		v265 = v263 + uint32(0xffffffff)
-		v266 = lockstepRT.Min(v248, v265)
-		v267 = v0 + uint64(0x60)
-		v268 = v267 << uint32(0x3)
-		v269 = v51 + v268
-		v270 = *(*float64)(lockstepUnsafe.Add(m1, v269))
-		v271 = v253 + v270
-		v272 = v271 - v253
-		v273 = v270 - v272
-		v274 = v256 + v273
-		v275 = lockstepMath.Float64bits(v270)
-		v276 = v275 >> uint32(0x20)
-		v277 = uint32(v276)
-		v278 = v277 & uint32(0x7fffffff)
-		v279 = uint32(v275)
-		v280 = lockstepRT.Min(v279, uint32(0x1))
-		v281 = v278 | v280
-		v282 = lockstepRT.Max(v264, v281)
-		v283 = v281 + uint32(0xffffffff)
-		v284 = lockstepRT.Min(v266, v283)
-		v285 = v0 + uint64(0x68)
-		v286 = v285 << uint32(0x3)
-		v287 = v51 + v286
-		v288 = *(*float64)(lockstepUnsafe.Add(m1, v287))
-		v289 = v271 + v288
-		v290 = v289 - v271
-		v291 = v288 - v290
-		v292 = v274 + v291
-		v293 = lockstepMath.Float64bits(v288)
-		v294 = v293 >> uint32(0x20)
-		v295 = uint32(v294)
-		v296 = v295 & uint32(0x7fffffff)
-		v297 = uint32(v293)
-		v298 = lockstepRT.Min(v297, uint32(0x1))
-		v299 = v296 | v298
-		v300 = lockstepRT.Max(v282, v299)
-		v301 = v299 + uint32(0xffffffff)
-		v302 = lockstepRT.Min(v284, v301)
-		v303 = v0 + uint64(0x70)
-		v304 = v303 << uint32(0x3)
-		v305 = v51 + v304
-		v306 = *(*float64)(lockstepUnsafe.Add(m1, v305))
-		v307 = v289 + v306
-		v308 = v307 - v289
-		v309 = v306 - v308
-		v310 = v292 + v309
-		v311 = lockstepMath.Float64bits(v306)
-		v312 = v311 >> uint32(0x20)
-		v313 = uint32(v312)
-		v314 = v313 & uint32(0x7fffffff)
-		v315 = uint32(v311)
-		v316 = lockstepRT.Min(v315, uint32(0x1))
-		v317 = v314 | v316
-		v318 = lockstepRT.Max(v300, v317)
-		v319 = v317 + uint32(0xffffffff)
-		v320 = lockstepRT.Min(v302, v319)
-		v321 = v0 + uint64(0x78)
-		v322 = v321 << uint32(0x3)
-		v323 = v51 + v322
-		v324 = *(*float64)(lockstepUnsafe.Add(m1, v323))
-		v325 = v307 + v324
-		v326 = v325 - v307
-		v327 = v324 - v326
-		v328 = v310 + v327
-		v329 = lockstepMath.Float64bits(v324)
-		v330 = v329 >> uint32(0x20)
-		v331 = uint32(v330)
-		v332 = v331 & uint32(0x7fffffff)
-		v333 = uint32(v329)
-		v334 = lockstepRT.Min(v333, uint32(0x1))
-		v335 = v332 | v334
-		v336 = lockstepRT.Max(v318, v335)
-		v337 = v335 + uint32(0xffffffff)
-		v338 = lockstepRT.Min(v320, v337)
-		if budget -= 296; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v248 = lockstepRT.Min(v233, v247)
+		v249 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1856))
+		v250 = v235 + v249
+		v251 = v250 - v235
+		v252 = v249 - v251
+		v253 = v238 + v252
+		v254 = lockstepMath.Float64bits(v249)
+		v255 = v254 >> uint32(0x20)
+		v256 = uint32(v255)
+		v257 = v256 & uint32(0x7fffffff)
+		v258 = uint32(v254)
+		v259 = lockstepRT.Min(v258, uint32(0x1))
+		v260 = v257 | v259
+		v261 = lockstepRT.Max(v246, v260)
+		v262 = v260 + uint32(0xffffffff)
+		v263 = lockstepRT.Min(v248, v262)
+		v264 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1920))
+		v265 = v250 + v264
+		v266 = v265 - v250
+		v267 = v264 - v266
+		v268 = v253 + v267
+		v269 = lockstepMath.Float64bits(v264)
+		v270 = v269 >> uint32(0x20)
+		v271 = uint32(v270)
+		v272 = v271 & uint32(0x7fffffff)
+		v273 = uint32(v269)
+		v274 = lockstepRT.Min(v273, uint32(0x1))
+		v275 = v272 | v274
+		v276 = lockstepRT.Max(v261, v275)
+		v277 = v275 + uint32(0xffffffff)
+		v278 = lockstepRT.Min(v263, v277)
+		v279 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1984))
+		v280 = v265 + v279
+		v281 = v280 - v265
+		v282 = v279 - v281
+		v283 = v268 + v282
+		v284 = lockstepMath.Float64bits(v279)
+		v285 = v284 >> uint32(0x20)
+		v286 = uint32(v285)
+		v287 = v286 & uint32(0x7fffffff)
+		v288 = uint32(v284)
+		v289 = lockstepRT.Min(v288, uint32(0x1))
+		v290 = v287 | v289
+		v291 = lockstepRT.Max(v276, v290)
+		v292 = v290 + uint32(0xffffffff)
+		v293 = lockstepRT.Min(v278, v292)
+		if !c.Wants(item) {
+			return
 		}
-		v44, v45, v46, v47, v48 = v325, v328, v336, v338, v49
+		v44, v45, v46, v47, v48 = v280, v283, v291, v293, v49
 		goto b13
 	b15:
-		v494, v495, v496, v497 = v44, v45, v47, v46
+		v428, v429, v430, v431 = v44, v45, v47, v46
 		goto b22
 	b16:
 		if !false {
@@ -3378,25 +3058,70 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b17:
-		v341 = int64(v0) < int64(16)
-		if !v341 {
+		v296 = int64(v0) < int64(16)
+		if !v296 {
 			goto b23
 		}
-		v342, v343, v344, v345, v346 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
+		v297 = v0 << uint32(0x3)
+		v298, v299, v300, v301, v302 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b19:
-		v347 = v346 + uint64(0x1)
-		v348 = int64(v347) < int64(v2)
-		if !v348 {
+		v303 = v302 + uint64(0x1)
+		v304 = int64(v303) < int64(v2)
+		if !v304 {
 			goto b21
 		}
-		v349 = v347 << uint32(0xa)
-		v350 = v0 << uint32(0x3)
-		v351 = v349 + v350
-		v352 = *(*float64)(lockstepUnsafe.Add(m1, v351))
-		v353 = v342 + v352
-		v354 = v353 - v342
+		v305 = v302 << uint32(0xa)
+		v306 = v305 + v297
+		v307 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1024))
+		v308 = v298 + v307
+		v309 = v308 - v298
+		v310 = v307 - v309
+		v311 = v299 + v310
+		v312 = lockstepMath.Float64bits(v307)
+		v313 = v312 >> uint32(0x20)
+		v314 = uint32(v313)
+		v315 = v314 & uint32(0x7fffffff)
+		v316 = uint32(v312)
+		v317 = lockstepRT.Min(v316, uint32(0x1))
+		v318 = v315 | v317
+		v319 = lockstepRT.Max(v300, v318)
+		v320 = v318 + uint32(0xffffffff)
+		v321 = lockstepRT.Min(v301, v320)
+		v322 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1152))
+		v323 = v308 + v322
+		v324 = v323 - v308
+		v325 = v322 - v324
+		v326 = v311 + v325
+		v327 = lockstepMath.Float64bits(v322)
+		v328 = v327 >> uint32(0x20)
+		v329 = uint32(v328)
+		v330 = v329 & uint32(0x7fffffff)
+		v331 = uint32(v327)
+		v332 = lockstepRT.Min(v331, uint32(0x1))
+		v333 = v330 | v332
+		v334 = lockstepRT.Max(v319, v333)
+		v335 = v333 + uint32(0xffffffff)
+		v336 = lockstepRT.Min(v321, v335)
+		v337 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1280))
+		v338 = v323 + v337
+		v339 = v338 - v323
+		v340 = v337 - v339
+		v341 = v326 + v340
+		v342 = lockstepMath.Float64bits(v337)
+		v343 = v342 >> uint32(0x20)
+		v344 = uint32(v343)
+		v345 = v344 & uint32(0x7fffffff)
+		v346 = uint32(v342)
+		v347 = lockstepRT.Min(v346, uint32(0x1))
+		v348 = v345 | v347
+		v349 = lockstepRT.Max(v334, v348)
+		v350 = v348 + uint32(0xffffffff)
+		v351 = lockstepRT.Min(v336, v350)
+		v352 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1408))
+		v353 = v338 + v352
+		v354 = v353 - v338
 		v355 = v352 - v354
-		v356 = v343 + v355
+		v356 = v341 + v355
 		v357 = lockstepMath.Float64bits(v352)
 		v358 = v357 >> uint32(0x20)
 		v359 = uint32(v358)
@@ -3404,163 +3129,94 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v361 = uint32(v357)
 		v362 = lockstepRT.Min(v361, uint32(0x1))
 		v363 = v360 | v362
-		v364 = lockstepRT.Max(v344, v363)
+		v364 = lockstepRT.Max(v349, v363)
 		v365 = v363 + uint32(0xffffffff)
-		v366 = lockstepRT.Min(v345, v365)
-		v367 = v0 + uint64(0x10)
-		v368 = v367 << uint32(0x3)
-		v369 = v349 + v368
-		v370 = *(*float64)(lockstepUnsafe.Add(m1, v369))
-		v371 = v353 + v370
-		v372 = v371 - v353
-		v373 = v370 - v372
-		v374 = v356 + v373
-		v375 = lockstepMath.Float64bits(v370)
-		v376 = v375 >> uint32(0x20)
-		v377 = uint32(v376)
-		v378 = v377 & uint32(0x7fffffff)
-		v379 = uint32(v375)
-		v380 = lockstepRT.Min(v379, uint32(0x1))
-		v381 = v378 | v380
-		v382 = lockstepRT.Max(v364, v381)
-		v383 = v381 + uint32(0xffffffff)
-		v384 = lockstepRT.Min(v366, v383)
-		v385 = v0 + uint64(0x20)
-		v386 = v385 << uint32(0x3)
-		v387 = v349 + v386
-		v388 = *(*float64)(lockstepUnsafe.Add(m1, v387))
-		v389 = v371 + v388
-		v390 = v389 - v371
-		v391 = v388 - v390
-		v392 = v374 + v391
-		v393 = lockstepMath.Float64bits(v388)
-		v394 = v393 >> uint32(0x20)
-		v395 = uint32(v394)
-		v396 = v395 & uint32(0x7fffffff)
-		v397 = uint32(v393)
-		v398 = lockstepRT.Min(v397, uint32(0x1))
-		v399 = v396 | v398
-		v400 = lockstepRT.Max(v382, v399)
-		v401 = v399 + uint32(0xffffffff)
-		v402 = lockstepRT.Min(v384, v401)
-		v403 = v0 + uint64(0x30)
-		v404 = v403 << uint32(0x3)
-		v405 = v349 + v404
-		v406 = *(*float64)(lockstepUnsafe.Add(m1, v405))
-		v407 = v389 + v406
-		v408 = v407 - v389
-		v409 = v406 - v408
-		v410 = v392 + v409
-		v411 = lockstepMath.Float64bits(v406)
-		v412 = v411 >> uint32(0x20)
-		v413 = uint32(v412)
-		v414 = v413 & uint32(0x7fffffff)
-		v415 = uint32(v411)
-		v416 = lockstepRT.Min(v415, uint32(0x1))
-		v417 = v414 | v416
-		v418 = lockstepRT.Max(v400, v417)
-		v419 = v417 + uint32(0xffffffff)
-		v420 = lockstepRT.Min(v402, v419)
-		v421 = v0 + uint64(0x40)
-		v422 = v421 << uint32(0x3)
-		v423 = v349 + v422
-		v424 = *(*float64)(lockstepUnsafe.Add(m1, v423))
-		v425 = v407 + v424
-		v426 = v425 - v407
-		v427 = v424 - v426
-		v428 = v410 + v427
-		v429 = lockstepMath.Float64bits(v424)
-		v430 = v429 >> uint32(0x20)
-		v431 = uint32(v430)
-		v432 = v431 & uint32(0x7fffffff)
-		v433 = uint32(v429)
-		v434 = lockstepRT.Min(v433, uint32(0x1))
-		v435 = v432 | v434
-		v436 = lockstepRT.Max(v418, v435)
-		v437 = v435 + uint32(0xffffffff)
-		v438 = lockstepRT.Min(v420, v437)
-		v439 = v0 + uint64(0x50)
-		v440 = v439 << uint32(0x3)
-		v441 = v349 + v440
-		v442 = *(*float64)(lockstepUnsafe.Add(m1, v441))
-		v443 = v425 + v442
-		v444 = v443 - v425
-		v445 = v442 - v444
-		v446 = v428 + v445
-		v447 = lockstepMath.Float64bits(v442)
-		v448 = v447 >> uint32(0x20)
-		v449 = uint32(v448)
-		v450 = v449 & uint32(0x7fffffff)
-		v451 = uint32(v447)
-		v452 = lockstepRT.Min(v451, uint32(0x1))
-		v453 = v450 | v452
-		v454 = lockstepRT.Max(v436, v453)
-		v455 = v453 + uint32(0xffffffff)
-		v456 = lockstepRT.Min(v438, v455)
-		v457 = v0 + uint64(0x60)
-		v458 = v457 << uint32(0x3)
-		v459 = v349 + v458
-		v460 = *(*float64)(lockstepUnsafe.Add(m1, v459))
-		v461 = v443 + v460
-		v462 = v461 - v443
-		v463 = v460 - v462
-		v464 = v446 + v463
-		v465 = lockstepMath.Float64bits(v460)
-		v466 = v465 >> uint32(0x20)
-		v467 = uint32(v466)
-		v468 = v467 & uint32(0x7fffffff)
-		v469 = uint32(v465)
-		v470 = lockstepRT.Min(v469, uint32(0x1))
-		v471 = v468 | v470
-		v472 = lockstepRT.Max(v454, v471)
-		v473 = v471 + uint32(0xffffffff)
-		v474 = lockstepRT.Min(v456, v473)
-		v475 = v0 + uint64(0x70)
-		v476 = v475 << uint32(0x3)
-		v477 = v349 + v476
-		v478 = *(*float64)(lockstepUnsafe.Add(m1, v477))
-		v479 = v461 + v478
-		v480 = v479 - v461
-		v481 = v478 - v480
-		v482 = v464 + v481
-		v483 = lockstepMath.Float64bits(v478)
-		v484 = v483 >> uint32(0x20)
-		v485 = uint32(v484)
-		v486 = v485 & uint32(0x7fffffff)
-		v487 = uint32(v483)
-		v488 = lockstepRT.Min(v487, uint32(0x1))
-		v489 = v486 | v488
-		v490 = lockstepRT.Max(v472, v489)
-		v491 = v489 + uint32(0xffffffff)
-		v492 = lockstepRT.Min(v474, v491)
-		if budget -= 152; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		v366 = lockstepRT.Min(v351, v365)
+		v367 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1536))
+		v368 = v353 + v367
+		v369 = v368 - v353
+		v370 = v367 - v369
+		v371 = v356 + v370
+		v372 = lockstepMath.Float64bits(v367)
+		v373 = v372 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v374 & uint32(0x7fffffff)
+		v376 = uint32(v372)
+		v377 = lockstepRT.Min(v376, uint32(0x1))
+		v378 = v375 | v377
+		v379 = lockstepRT.Max(v364, v378)
+		v380 = v378 + uint32(0xffffffff)
+		v381 = lockstepRT.Min(v366, v380)
+		v382 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1664))
+		v383 = v368 + v382
+		v384 = v383 - v368
+		v385 = v382 - v384
+		v386 = v371 + v385
+		v387 = lockstepMath.Float64bits(v382)
+		v388 = v387 >> uint32(0x20)
+		v389 = uint32(v388)
+		v390 = v389 & uint32(0x7fffffff)
+		v391 = uint32(v387)
+		v392 = lockstepRT.Min(v391, uint32(0x1))
+		v393 = v390 | v392
+		v394 = lockstepRT.Max(v379, v393)
+		v395 = v393 + uint32(0xffffffff)
+		v396 = lockstepRT.Min(v381, v395)
+		v397 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1792))
+		v398 = v383 + v397
+		v399 = v398 - v383
+		v400 = v397 - v399
+		v401 = v386 + v400
+		v402 = lockstepMath.Float64bits(v397)
+		v403 = v402 >> uint32(0x20)
+		v404 = uint32(v403)
+		v405 = v404 & uint32(0x7fffffff)
+		v406 = uint32(v402)
+		v407 = lockstepRT.Min(v406, uint32(0x1))
+		v408 = v405 | v407
+		v409 = lockstepRT.Max(v394, v408)
+		v410 = v408 + uint32(0xffffffff)
+		v411 = lockstepRT.Min(v396, v410)
+		v412 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1920))
+		v413 = v398 + v412
+		v414 = v413 - v398
+		v415 = v412 - v414
+		v416 = v401 + v415
+		v417 = lockstepMath.Float64bits(v412)
+		v418 = v417 >> uint32(0x20)
+		v419 = uint32(v418)
+		v420 = v419 & uint32(0x7fffffff)
+		v421 = uint32(v417)
+		v422 = lockstepRT.Min(v421, uint32(0x1))
+		v423 = v420 | v422
+		v424 = lockstepRT.Max(v409, v423)
+		v425 = v423 + uint32(0xffffffff)
+		v426 = lockstepRT.Min(v411, v425)
+		if !c.Wants(item) {
+			return
 		}
-		v342, v343, v344, v345, v346 = v479, v482, v490, v492, v347
+		v298, v299, v300, v301, v302 = v413, v416, v424, v426, v303
 		goto b19
 	b21:
-		v494, v495, v496, v497 = v342, v343, v345, v344
+		v428, v429, v430, v431 = v298, v299, v301, v300
 	b22:
-		v498 = v494 - v1
+		v432 = v428 - v1
 		if v0 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v499 = v0
-		v500 = v499 * uint64(0x18)
-		if v501 = v498; lockstepMath.IsNaN(float64(v501)) {
-			v501 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v433 = v0
+		v434 = v433 * uint64(0x18)
+		if v435 = v432; lockstepMath.IsNaN(float64(v435)) {
+			v435 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m2, v500)) = v501
-		if v503 = v495; lockstepMath.IsNaN(float64(v503)) {
-			v503 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		*(*float64)(lockstepUnsafe.Add(m2, v434)) = v435
+		if v437 = v429; lockstepMath.IsNaN(float64(v437)) {
+			v437 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m2, int64(v500)+8)) = v503
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v500)+16)) = v496
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v500)+20)) = v497
+		*(*float64)(lockstepUnsafe.Add(m2, int64(v434)+8)) = v437
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v434)+16)) = v430
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v434)+20)) = v431
 		continue
 	b23:
 		if !false {

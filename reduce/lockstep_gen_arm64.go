@@ -10,20 +10,20 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x7f8f9b038297504f, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot32.Add("neon", lockstepNEON_findSlot32, 1856, false)
-	lockstepVectors_findSlot64.Add("neon", lockstepNEON_findSlot64, 1856, false)
-	lockstepVectors_findSlotWide.Add("neon", lockstepNEON_findSlotWide, 2000, false)
-	lockstepVectors_keyColumn32.Add("neon", lockstepNEON_keyColumn32, 1648, false)
-	lockstepVectors_keyColumn64.Add("neon", lockstepNEON_keyColumn64, 1712, false)
-	lockstepVectors_sumColumn32.Add("neon", lockstepNEON_sumColumn32, 1792, false)
-	lockstepVectors_sumColumn64.Add("neon", lockstepNEON_sumColumn64, 1792, false)
+	lockstepVectors_findSlot32.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0xf97b1e4f9b50bee6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlot32, FrameBytes: 1920, ArgBytes: 176})
+	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlot64, FrameBytes: 1920, ArgBytes: 176})
+	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlotWide, FrameBytes: 2064, ArgBytes: 176})
+	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn32, FrameBytes: 1712, ArgBytes: 72})
+	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn64, FrameBytes: 1776, ArgBytes: 80})
+	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn32, FrameBytes: 1856, ArgBytes: 72})
+	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn64, FrameBytes: 1856, ArgBytes: 72})
 }
 
 //go:noescape

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x51203aa2a8af9631, lockstepAssemblyGeneration)
-	lockstepVectors_torch.Add("avx2", lockstepAVX2_torch, 6016, false)
-	lockstepVectors_torch.Add("avx512", lockstepAVX512_torch, 13888, false)
+	lockstepVectors_torch.SetGenerations(0xf40e885865597fe1, lockstepAssemblyGeneration)
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_torch, FrameBytes: 6080, ArgBytes: 112})
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_torch, FrameBytes: 13952, ArgBytes: 112})
 }
 
 //go:noescape

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x51203aa2a8af9631, lockstepAssemblyGeneration)
-	lockstepVectors_torch.Add("neon", lockstepNEON_torch, 3376, false)
+	lockstepVectors_torch.SetGenerations(0xf40e885865597fe1, lockstepAssemblyGeneration)
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_torch, FrameBytes: 3440, ArgBytes: 112})
 }
 
 //go:noescape

@@ -9,10 +9,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x75faf5ea9730422e
+const lockstepGeneration = 0x9dab0730bcfd2d82
 
 //go:embed sample.go
 var lockstepSource0 string
@@ -27,7 +27,7 @@ func lockstepEmbedded(file int) string {
 
 // sampleOneTwin runs sampleOne on any CPU path.
 var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "sampleOne",
 	Entry:      "sampleOne_layoutd95aec69cf22",
@@ -57,7 +57,7 @@ var lockstepVectors_sampleOne lockstepRT.Vectors
 
 // sampleFourTwin runs sampleFour on any CPU path.
 var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "sampleFour",
 	Entry:      "sampleFour_layout85b00c0894f6",
@@ -96,14 +96,7 @@ func lockstepPortable_sampleOne(c lockstepRT.Call, lo, hi int) {
 	var v7 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 13; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		if v0 >= v1 {
 			c.Fail(item, 0)
@@ -137,14 +130,7 @@ func lockstepPortable_sampleFour(c lockstepRT.Call, lo, hi int) {
 	var v7 [4]float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 19; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		if v0 >= v1 {
 			c.Fail(item, 0)

@@ -10,12 +10,12 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleOne.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFour.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
-	lockstepVectors_sampleOne.Add("avx2", lockstepAVX2_sampleOne, 3584, false)
-	lockstepVectors_sampleOne.Add("avx512", lockstepAVX512_sampleOne, 7680, false)
-	lockstepVectors_sampleFour.Add("avx2", lockstepAVX2_sampleFour, 4224, false)
-	lockstepVectors_sampleFour.Add("avx512", lockstepAVX512_sampleFour, 8640, false)
+	lockstepVectors_sampleOne.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFour.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
+	lockstepVectors_sampleOne.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleOne, FrameBytes: 3648, ArgBytes: 48})
+	lockstepVectors_sampleOne.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleOne, FrameBytes: 7744, ArgBytes: 48})
+	lockstepVectors_sampleFour.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleFour, FrameBytes: 4288, ArgBytes: 48})
+	lockstepVectors_sampleFour.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleFour, FrameBytes: 8704, ArgBytes: 48})
 }
 
 //go:noescape

@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleOne.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFour.SetGenerations(0x75faf5ea9730422e, lockstepAssemblyGeneration)
-	lockstepVectors_sampleOne.Add("neon", lockstepNEON_sampleOne, 2240, false)
-	lockstepVectors_sampleFour.Add("neon", lockstepNEON_sampleFour, 2608, false)
+	lockstepVectors_sampleOne.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFour.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
+	lockstepVectors_sampleOne.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sampleOne, FrameBytes: 2304, ArgBytes: 48})
+	lockstepVectors_sampleFour.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sampleFour, FrameBytes: 2672, ArgBytes: 48})
 }
 
 //go:noescape

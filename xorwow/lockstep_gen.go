@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x0740ac41d4ba6236
+const lockstepGeneration = 0x323527b7b351ee5b
 
 //go:embed lanes.go
 var lockstepSource0 string
@@ -34,7 +34,7 @@ func lockstepEmbedded(file int) string {
 
 // drawLinesTwin runs drawLines on any CPU path.
 var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "drawLines",
 	Entry:      "drawLines_layoutdb40e5f9b242",
@@ -102,7 +102,7 @@ var lockstepVectors_drawLines lockstepRT.Vectors
 
 // drawColumnTwin runs drawColumn on any CPU path.
 var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "drawColumn",
 	Entry:      "drawColumn_layoutc1c3da47ed03",
@@ -254,13 +254,9 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 80))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1132; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		if v0 >= v1 {
@@ -476,11 +472,8 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v32)+60)) = v184
 		v202 = v32 + uint64(0x40)
 		v203 = v33 + uint64(0xfffffffffffffff0)
-		if budget -= 174; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v31, v32, v33, v34, v35, v36, v37, v38, v39 = true, v202, v203, v155, v164, v173, v182, v146, v183
 		goto b2
@@ -712,11 +705,8 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v207)+60)) = v407
 		v425 = v207 + uint64(0x40)
 		v426 = v208 + uint64(0xfffffffffffffff0)
-		if budget -= 222; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v206, v207, v208, v209, v210, v211, v212, v213, v214 = true, v425, v426, v366, v375, v390, v399, v351, v400
 		goto b7
@@ -1188,11 +1178,8 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v430)+60)) = v838
 		v856 = v430 + uint64(0x40)
 		v857 = v431 + uint64(0xfffffffffffffff0)
-		if budget -= 414; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v429, v430, v431, v432, v433, v434, v435, v436, v437 = true, v856, v857, v745, v754, v795, v804, v704, v805
 		goto b12
@@ -1456,11 +1443,8 @@ func lockstepPortable_drawLines(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v861)+60)) = v1093
 		v1111 = v861 + uint64(0x40)
 		v1112 = v862 + uint64(0xfffffffffffffff0)
-		if budget -= 254; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v860, v861, v862, v863, v864, v865, v866, v867, v868 = true, v1111, v1112, v1044, v1053, v1072, v1081, v1025, v1082
 		goto b17
@@ -1523,13 +1507,9 @@ func lockstepPortable_drawColumn(c lockstepRT.Call, lo, hi int) {
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 96))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 476; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v5 = uint64(0x0) < v1

@@ -10,12 +10,12 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0x0740ac41d4ba6236, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0x0740ac41d4ba6236, lockstepAssemblyGeneration)
-	lockstepVectors_drawLines.Add("avx2", lockstepAVX2_drawLines, 5920, true)
-	lockstepVectors_drawLines.Add("avx512", lockstepAVX512_drawLines, 12608, true)
-	lockstepVectors_drawColumn.Add("avx2", lockstepAVX2_drawColumn, 3456, true)
-	lockstepVectors_drawColumn.Add("avx512", lockstepAVX512_drawColumn, 8192, true)
+	lockstepVectors_drawLines.SetGenerations(0x323527b7b351ee5b, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0x323527b7b351ee5b, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawLines, UsesSpecialUnit: true, FrameBytes: 5984, ArgBytes: 88})
+	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawLines, UsesSpecialUnit: true, FrameBytes: 12672, ArgBytes: 88})
+	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawColumn, UsesSpecialUnit: true, FrameBytes: 3520, ArgBytes: 104})
+	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawColumn, UsesSpecialUnit: true, FrameBytes: 8256, ArgBytes: 104})
 }
 
 //go:noescape

@@ -19,6 +19,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/fillkernel"
+	"github.com/lockstep/lockstep/internal/testsupport/specimens"
 	"github.com/lockstep/lockstep/texture"
 )
 
@@ -54,6 +55,9 @@ func useEverything(t *testing.T, library string) (err error) {
 		return err
 	}
 	if _, err := texture.Sample(t.Context(), table, [][2]float32{{0, 0}}); err != nil {
+		return err
+	}
+	if err := specimens.WanderKernel.Run(t.Context(), dev, 0x100, specimens.WanderArgs{}); err != nil { // which refills its lanes
 		return err
 	}
 	b, err := backend.Alloc[uint32](dev, "left for Close", 2)

@@ -136,7 +136,7 @@ func (c *vectorCode) call(frame *Frame, run *generated.Run, firstClaim, first, c
 	head.Resume, head.Item, head.First, head.Count, head.Taken = 0, uint64(first), uint64(first), uint32(count), 0
 	for {
 		head.Wanted = uint32(min(max(run.FirstUnwanted()-first, 0), count))
-		c.Function(frame)
+		c.resume(frame)
 		for ; head.Failed != 0; head.Failed &= head.Failed - 1 {
 			lane := bits.TrailingZeros32(head.Failed)
 			item, site := int(head.Item)+lane, int(head.Site)
@@ -157,3 +157,8 @@ func (c *vectorCode) call(frame *Frame, run *generated.Run, firstClaim, first, c
 		}
 	}
 }
+
+// resume is a function of its own so that Go can preempt the goroutine on entry to it. It cannot in assembly.
+//
+//go:noinline
+func (c *vectorCode) resume(frame *Frame) { c.Function(frame) }

@@ -41,6 +41,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
+	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
 const (
@@ -71,6 +72,7 @@ func run(args []string, stdout, stderr io.Writer) (status int) {
 	var embedded []string
 	changes, err := compileAll(flags.Args(), compiler.Observer{
 		IR:     func(stage string, f *ir.Func) { printer.show(f.Name, stage, f) },
+		Guard:  func(kernel string, g guard.Program) { printer.show(kernel, "bounds: the guard", g) },
 		Vector: func(kernel, machine string, f *code.Func) { printer.show(kernel, "lowering for "+machine, f) },
 		Note:   func(text string) { fmt.Fprintln(stderr, text) },
 		Embeds: func(dir string, names []string) {

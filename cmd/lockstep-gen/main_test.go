@@ -135,7 +135,7 @@ func TestNothingIsWrittenOnARefusal(t *testing.T) {
 
 func TestTheIRIsShownAfterEachStage(t *testing.T) {
 	inModule(t)
-	for _, stage := range []string{"frontend", "mem2reg", "nans"} {
+	for _, stage := range []string{"frontend", "mem2reg", "gpu/nans"} {
 		expect(t, 0, "=== after "+stage+"\nkernel fill\n", "-ir", "fill")
 	}
 	expect(t, exitRefused, "there is no kernel full", "-ir", "full")

@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x9ba5f07f50175fff
+const lockstepGeneration = 0x2602edcabf1edcbe
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,14 +31,14 @@ func lockstepEmbedded(file int) string {
 
 // asianKernel runs asian on any device.
 var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "asian",
 	Entry:          "asian_layout113fa15a2e63",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
 	Portable:       lockstepPortable_asian,
+	PTX:            lockstepPTX,
+	Work:           0,
 	Vectors:        &lockstepVectors_asian,
 	Sources: []lockstepRT.Source{
 		{Name: "asian.go", Text: lockstepEmbedded(0), Digest: "e19bcd8a7ee2252bc00f1cc1"},
@@ -185,13 +185,9 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v8 = *(*float32)(lockstepUnsafe.Add(m0, 60))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 874; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v10 = v2 + v0
@@ -788,11 +784,8 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		if !v559 {
 			goto b17
 		}
-		if budget -= 389; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178 = v558, v431, v436, v432, v437, v553, v555, v556, v557, v465, v301
 		goto b2
@@ -1058,11 +1051,8 @@ func lockstepPortable_asian(c lockstepRT.Call, lo, hi int) {
 		if !v809 {
 			goto b30
 		}
-		if budget -= 249; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v561, v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573 = v753, v754, v755, v756, v803, v805, v806, v807, v808, v758, v759, v760, v761
 		goto b19

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_asian.SetGenerations(0x9ba5f07f50175fff, lockstepAssemblyGeneration)
-	lockstepVectors_asian.Add("avx2", lockstepAVX2_asian, 5568, true)
-	lockstepVectors_asian.Add("avx512", lockstepAVX512_asian, 14976, true)
+	lockstepVectors_asian.SetGenerations(0x2602edcabf1edcbe, lockstepAssemblyGeneration)
+	lockstepVectors_asian.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_asian, UsesSpecialUnit: true, FrameBytes: 5632, ArgBytes: 72})
+	lockstepVectors_asian.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_asian, UsesSpecialUnit: true, FrameBytes: 15040, ArgBytes: 72})
 }
 
 //go:noescape

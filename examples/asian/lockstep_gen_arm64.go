@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_asian.SetGenerations(0x9ba5f07f50175fff, lockstepAssemblyGeneration)
-	lockstepVectors_asian.Add("neon", lockstepNEON_asian, 3152, true)
+	lockstepVectors_asian.SetGenerations(0x2602edcabf1edcbe, lockstepAssemblyGeneration)
+	lockstepVectors_asian.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_asian, UsesSpecialUnit: true, FrameBytes: 3216, ArgBytes: 72})
 }
 
 //go:noescape

@@ -11,10 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x146fe958541167f7
+const lockstepGeneration = 0x329f8f2eab490d36
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -32,14 +32,14 @@ func lockstepEmbedded(file int) string {
 
 // updateKernel runs update on any device.
 var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "update",
 	Entry:          "update_layout6735a7ee6925",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           1404,
 	Portable:       lockstepPortable_update,
+	PTX:            lockstepPTX,
+	Work:           1405,
 	Vectors:        &lockstepVectors_update,
 	Sources: []lockstepRT.Source{
 		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "c298b7bcfb1eeae455fcac1a"},
@@ -77,15 +77,177 @@ var lockstepVectors_update lockstepRT.Vectors
 
 // measureKernel runs measure on any device.
 var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "measure",
 	Entry:          "measure_layoute065f147df86",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           83,
 	Portable:       lockstepPortable_measure,
-	Vectors:        &lockstepVectors_measure,
+	PTX:            lockstepPTX,
+	Work:           84,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       72,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_measure,
+		Guard: `
+0 items
+1 argument 8 8
+2 inside #0 #1
+3 between -1879048192 1879048192
+4 subset #0 #3
+5 subset #1 #3
+6 argument 36 4
+7 between 0 0
+8 intersect #6 #7
+9 never #8
+10 between -2147483648 2147483647
+11 within #0 #10 #10
+12 between 0 1879048192
+13 subset #11 #12
+14 reciprocal #6 64
+15 argument 24 8
+16 inside #0 #15
+17 subset #15 #3
+18 between 0 9223372036854775807
+19 between 0 4294967295
+20 within #11 #18 #19
+21 within #6 #18 #19
+22 div #20 #21
+23 within #22 #10 #10
+24 argument 40 4
+25 add #23 #24
+26 within #25 #10 #10
+27 between 2 2
+28 between 1 1
+29 and #26 #28
+30 within #29 #10 #10
+31 intersect #30 #7
+32 withremainder #26 #27 #31
+33 sub #32 #24
+34 within #33 #10 #10
+35 withquotient #11 #6 #34
+36 intersect #11 #35
+37 within #36 #18 #19
+38 div #37 #21
+39 within #38 #10 #10
+40 intersect #39 #34
+41 mul #40 #6
+42 within #41 #10 #10
+43 rem #37 #21
+44 within #43 #10 #10
+45 between -1 -1
+46 add #44 #45
+47 within #46 #10 #10
+48 within #47 #18 #19
+49 add #6 #45
+50 within #49 #10 #10
+51 within #50 #18 #19
+52 min #48 #51
+53 within #52 #10 #10
+54 add #42 #53
+55 within #54 #10 #10
+56 within #55 #18 #19
+57 given #56 #31
+58 inside #57 #15
+59 subset #57 #3
+60 except #30 #7
+61 withremainder #26 #27 #60
+62 sub #61 #24
+63 within #62 #10 #10
+64 withquotient #11 #6 #63
+65 intersect #11 #64
+66 within #65 #18 #19
+67 div #66 #21
+68 within #67 #10 #10
+69 intersect #68 #63
+70 mul #69 #6
+71 within #70 #10 #10
+72 rem #66 #21
+73 within #72 #10 #10
+74 add #73 #28
+75 within #74 #10 #10
+76 intersect #75 #6
+77 except #7 #30
+78 given #76 #77
+79 given #7 #78
+80 except #75 #6
+81 sub #80 #28
+82 within #81 #10 #10
+83 withremainder #65 #6 #82
+84 intersect #11 #83
+85 intersect #84 #64
+86 withremainder #85 #6 #82
+87 within #86 #18 #19
+88 rem #87 #21
+89 within #88 #10 #10
+90 intersect #89 #82
+91 add #90 #28
+92 within #91 #10 #10
+93 intersect #92 #80
+94 except #6 #75
+95 given #94 #77
+96 given #93 #95
+97 union #79 #96
+98 add #71 #97
+99 within #98 #10 #10
+100 within #99 #18 #19
+101 atmostu #100 #15 1
+102 given #101 #77
+103 subset #102 #3
+104 given #100 #77
+105 subset #104 #3
+106 add #23 #45
+107 within #106 #10 #10
+108 within #107 #18 #19
+109 argument 32 4
+110 add #109 #45
+111 within #110 #10 #10
+112 within #111 #18 #19
+113 min #108 #112
+114 within #113 #10 #10
+115 mul #114 #6
+116 within #115 #10 #10
+117 rem #20 #21
+118 within #117 #10 #10
+119 add #116 #118
+120 within #119 #10 #10
+121 within #120 #18 #19
+122 inside #121 #15
+123 subset #121 #3
+124 add #23 #28
+125 within #124 #10 #10
+126 intersect #125 #109
+127 given #7 #126
+128 except #125 #109
+129 sub #128 #28
+130 within #129 #10 #10
+131 withquotient #11 #6 #130
+132 intersect #11 #131
+133 within #132 #18 #19
+134 div #133 #21
+135 within #134 #10 #10
+136 intersect #135 #130
+137 add #136 #28
+138 within #137 #10 #10
+139 intersect #138 #128
+140 except #109 #125
+141 given #139 #140
+142 union #127 #141
+143 mul #142 #6
+144 within #143 #10 #10
+145 add #144 #118
+146 within #145 #10 #10
+147 within #146 #18 #19
+148 atmostu #147 #15 1
+149 subset #148 #3
+150 subset #147 #3
+151 argument 56 8
+152 subset #151 #3
+153 atmostu #151 #7 0
+154 never #153
+`,
+	},
+	Vectors: &lockstepVectors_measure,
 	Sources: []lockstepRT.Source{
 		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "c298b7bcfb1eeae455fcac1a"},
 	},
@@ -121,7 +283,7 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	var v499, v502, v505, v508, v511, v514, v654, v657, v660, v663, v666, v669, v672, v675, v815, v818 bool
 	var v821, v824, v827, v830, v833, v836, v976, v979, v982, v985, v988, v991, v994, v997, v1137, v1140 bool
 	var v1143, v1146, v1149, v1152, v1155, v1158, v1298, v1301, v1304, v1307, v1310, v1313, v1316, v1319, v1322, v1325 bool
-	var v1331, v1332, v1342, v1356, v1376 bool
+	var v1331, v1332, v1341, v1356, v1377 bool
 	var v3, v4, v7, v8, v9, v12, v14, v15, v17, v18, v20, v25, v27, v28, v29, v30 uint32
 	var v32, v33, v34, v35, v36, v41, v43, v44, v45, v46, v48, v49, v50, v51, v52, v57 uint32
 	var v59, v60, v61, v62, v64, v65, v66, v67, v68, v73, v75, v76, v77, v78, v80, v81 uint32
@@ -171,10 +333,10 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	var v1255, v1260, v1262, v1263, v1264, v1265, v1267, v1268, v1269, v1274, v1276, v1277, v1278, v1279, v1281, v1282 uint32
 	var v1283, v1288, v1290, v1291, v1292, v1293, v1295, v1296, v1297, v1299, v1300, v1302, v1303, v1305, v1306, v1308 uint32
 	var v1309, v1311, v1312, v1314, v1315, v1317, v1318, v1320, v1321, v1323, v1324, v1326, v1327, v1330, v1334, v1335 uint32
-	var v1336, v1339, v1340, v1341, v1343, v1344, v1345, v1346, v1347, v1351, v1352, v1353, v1354, v1355, v1357, v1358 uint32
-	var v1362, v1363, v1364, v1365, v1366, v1367, v1368, v1369, v1370, v1374, v1375, v1377, v1378, v1379, v1383, v1384 uint32
+	var v1338, v1339, v1340, v1342, v1343, v1344, v1345, v1346, v1347, v1351, v1352, v1353, v1354, v1355, v1357, v1358 uint32
+	var v1359, v1363, v1364, v1365, v1366, v1367, v1368, v1369, v1370, v1371, v1375, v1376, v1378, v1379, v1380, v1384 uint32
 	var v1385, v1386, v1387, v1388, v1389, v1390, v1391, v1392, v1393, v1394, v1395, v1396, v1397, v1398, v1399, v1400 uint32
-	var v1401 uint32
+	var v1401, v1402 uint32
 	var v0, v1, v2, v5, v6, v10, v11, v13, v16, v19, v21, v22, v23, v24, v26, v31 uint64
 	var v37, v38, v39, v40, v42, v47, v53, v54, v55, v56, v58, v63, v69, v70, v71, v72 uint64
 	var v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106, v111, v117, v118 uint64
@@ -205,8 +367,8 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	var v1176, v1177, v1182, v1186, v1187, v1188, v1189, v1191, v1196, v1200, v1201, v1202, v1203, v1205, v1210, v1214 uint64
 	var v1215, v1216, v1217, v1219, v1224, v1228, v1229, v1230, v1231, v1233, v1238, v1242, v1243, v1244, v1245, v1247 uint64
 	var v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273, v1275, v1280, v1284, v1285, v1286 uint64
-	var v1287, v1289, v1294, v1328, v1329, v1337, v1338, v1348, v1349, v1350, v1359, v1360, v1361, v1371, v1372, v1373 uint64
-	var v1380, v1381, v1382 uint64
+	var v1287, v1289, v1294, v1328, v1329, v1336, v1337, v1348, v1349, v1350, v1360, v1361, v1362, v1372, v1373, v1374 uint64
+	var v1381, v1382, v1383 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 64))
@@ -216,13 +378,9 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
 	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
 	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 1404; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v10 = v2 << uint32(0x5)
@@ -1685,26 +1843,26 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1334 = v15 / v7
-		v1335 = v1334 * v7
-		v1336 = v15 - v1335
+		v1335 = v15 % v7
 		if v0 >= v6 {
 			c.Fail(item, 2)
 			return
 		}
-		v1337 = v0
-		v1338 = v1337 << uint32(0x2)
-		v1339 = *(*uint32)(lockstepUnsafe.Add(m2, v1338))
-		v1340 = v1334 + v8
-		v1341 = v1340 & uint32(0x1)
-		v1342 = v1341 == uint32(0x0)
-		if !v1342 {
+		v1336 = v0
+		v1337 = v1336 << uint32(0x2)
+		v1338 = *(*uint32)(lockstepUnsafe.Add(m2, v1337))
+		v1339 = v1334 + v8
+		v1340 = v1339 & uint32(0x1)
+		v1341 = v1340 == uint32(0x0)
+		if !v1341 {
 			goto b2
 		}
-		v1343 = v1339 << uint32(0x1)
-		v1344 = v1336 + uint32(0xffffffff)
-		v1345 = v7 + uint32(0xffffffff)
-		v1346 = lockstepRT.Min(v1344, v1345)
-		v1347 = v1335 + v1346
+		v1342 = v1338 << uint32(0x1)
+		v1343 = v1335 + uint32(0xffffffff)
+		v1344 = v7 + uint32(0xffffffff)
+		v1345 = lockstepRT.Min(v1343, v1344)
+		v1346 = v1334 * v7
+		v1347 = v1346 + v1345
 		v1348 = uint64(v1347)
 		if v1348 >= v6 {
 			c.Fail(item, 3)
@@ -1714,76 +1872,77 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		v1350 = v1349 << uint32(0x2)
 		v1351 = *(*uint32)(lockstepUnsafe.Add(m2, v1350))
 		v1352 = v1351 >> uint32(0x1f)
-		v1353 = v1343 | v1352
-		v1365 = v1353
+		v1353 = v1342 | v1352
+		v1366 = v1353
 		goto b3
 	b2:
-		v1354 = v1339 >> uint32(0x1)
-		v1355 = v1336 + uint32(0x1)
+		v1354 = v1338 >> uint32(0x1)
+		v1355 = v1335 + uint32(0x1)
 		v1356 = v1355 == v7
 		if v1357 = v1355; v1356 {
 			v1357 = uint32(0x0)
 		}
-		v1358 = v1335 + v1357
-		v1359 = uint64(v1358)
-		if v1359 >= v6 {
+		v1358 = v1334 * v7
+		v1359 = v1358 + v1357
+		v1360 = uint64(v1359)
+		if v1360 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v1360 = v1359
-		v1361 = v1360 << uint32(0x2)
-		v1362 = *(*uint32)(lockstepUnsafe.Add(m2, v1361))
-		v1363 = v1362 << uint32(0x1f)
-		v1364 = v1354 | v1363
-		v1365 = v1364
+		v1361 = v1360
+		v1362 = v1361 << uint32(0x2)
+		v1363 = *(*uint32)(lockstepUnsafe.Add(m2, v1362))
+		v1364 = v1363 << uint32(0x1f)
+		v1365 = v1354 | v1364
+		v1366 = v1365
 	b3:
-		v1366 = v1334 + uint32(0xffffffff)
-		v1367 = v9 + uint32(0xffffffff)
-		v1368 = lockstepRT.Min(v1366, v1367)
-		v1369 = v1368 * v7
-		v1370 = v1369 + v1336
-		v1371 = uint64(v1370)
-		if v1371 >= v6 {
+		v1367 = v1334 + uint32(0xffffffff)
+		v1368 = v9 + uint32(0xffffffff)
+		v1369 = lockstepRT.Min(v1367, v1368)
+		v1370 = v1369 * v7
+		v1371 = v1370 + v1335
+		v1372 = uint64(v1371)
+		if v1372 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v1372 = v1371
-		v1373 = v1372 << uint32(0x2)
-		v1374 = *(*uint32)(lockstepUnsafe.Add(m2, v1373))
-		v1375 = v1334 + uint32(0x1)
-		v1376 = v1375 == v9
-		if v1377 = v1375; v1376 {
-			v1377 = uint32(0x0)
+		v1373 = v1372
+		v1374 = v1373 << uint32(0x2)
+		v1375 = *(*uint32)(lockstepUnsafe.Add(m2, v1374))
+		v1376 = v1334 + uint32(0x1)
+		v1377 = v1376 == v9
+		if v1378 = v1376; v1377 {
+			v1378 = uint32(0x0)
 		}
-		v1378 = v1377 * v7
-		v1379 = v1378 + v1336
-		v1380 = uint64(v1379)
-		if v1380 >= v6 {
+		v1379 = v1378 * v7
+		v1380 = v1379 + v1335
+		v1381 = uint64(v1380)
+		if v1381 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v1381 = v1380
-		v1382 = v1381 << uint32(0x2)
-		v1383 = *(*uint32)(lockstepUnsafe.Add(m2, v1382))
-		v1384 = v1330 ^ v1374
-		v1385 = v1330 ^ v1383
-		v1386 = v1330 ^ v1339
-		v1387 = v1330 ^ v1365
-		v1388 = v1384 | v1385
-		v1389 = v1388 | v1386
+		v1382 = v1381
+		v1383 = v1382 << uint32(0x2)
+		v1384 = *(*uint32)(lockstepUnsafe.Add(m2, v1383))
+		v1385 = v1330 ^ v1375
+		v1386 = v1330 ^ v1384
+		v1387 = v1330 ^ v1338
+		v1388 = v1330 ^ v1366
+		v1389 = v1385 | v1386
 		v1390 = v1389 | v1387
-		v1391 = v1384 & v1385
-		v1392 = v1386 & v1387
-		v1393 = v1391 | v1392
-		v1394 = v1386 | v1387
-		v1395 = v1388 & v1394
-		v1396 = v1393 | v1395
-		v1397 = v1390 & v1324
-		v1398 = v1396 | v1397
-		v1399 = v1398 | v1327
-		v1400 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
-		v1401 = v1400 ^ v1399
-		*(*uint32)(lockstepUnsafe.Add(m1, v1329)) = v1401
+		v1391 = v1390 | v1388
+		v1392 = v1385 & v1386
+		v1393 = v1387 & v1388
+		v1394 = v1392 | v1393
+		v1395 = v1387 | v1388
+		v1396 = v1389 & v1395
+		v1397 = v1394 | v1396
+		v1398 = v1391 & v1324
+		v1399 = v1397 | v1398
+		v1400 = v1399 | v1327
+		v1401 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
+		v1402 = v1401 ^ v1400
+		*(*uint32)(lockstepUnsafe.Add(m1, v1329)) = v1402
 		continue
 	}
 }
@@ -1795,26 +1954,19 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // half.Others
 	m3 := c.Buffer(2) // Broken
 	_, _, _, _ = m0, m1, m2, m3
-	var v11, v12, v22, v36, v56, v79 bool
-	var v3, v4, v5, v9, v10, v14, v15, v16, v19, v20, v21, v23, v24, v25, v26, v27 uint32
-	var v31, v32, v33, v34, v35, v37, v38, v42, v43, v44, v45, v46, v47, v48, v49, v50 uint32
-	var v54, v55, v57, v58, v59, v63, v64, v65, v66, v67, v68, v70, v73, v76 uint32
-	var v0, v1, v2, v6, v7, v8, v17, v18, v28, v29, v30, v39, v40, v41, v51, v52 uint64
-	var v53, v60, v61, v62, v69, v71, v72, v74, v75, v77, v78 uint64
+	var v11, v12, v21, v36, v57, v80 bool
+	var v3, v4, v5, v9, v10, v14, v15, v18, v19, v20, v22, v23, v24, v25, v26, v27 uint32
+	var v31, v32, v33, v34, v35, v37, v38, v39, v43, v44, v45, v46, v47, v48, v49, v50 uint32
+	var v51, v55, v56, v58, v59, v60, v64, v65, v66, v67, v68, v69, v71, v74, v77 uint32
+	var v0, v1, v2, v6, v7, v8, v16, v17, v28, v29, v30, v40, v41, v42, v52, v53 uint64
+	var v54, v61, v62, v63, v70, v72, v73, v75, v76, v78, v79 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
 	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
 	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 83; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		if v0 >= v1 {
 			c.Fail(item, 0)
@@ -1831,26 +1983,26 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v14 = v10 / v3
-		v15 = v14 * v3
-		v16 = v10 - v15
+		v15 = v10 % v3
 		if v0 >= v2 {
 			c.Fail(item, 2)
 			return
 		}
-		v17 = v0
-		v18 = v17 << uint32(0x2)
-		v19 = *(*uint32)(lockstepUnsafe.Add(m2, v18))
-		v20 = v14 + v4
-		v21 = v20 & uint32(0x1)
-		v22 = v21 == uint32(0x0)
-		if !v22 {
+		v16 = v0
+		v17 = v16 << uint32(0x2)
+		v18 = *(*uint32)(lockstepUnsafe.Add(m2, v17))
+		v19 = v14 + v4
+		v20 = v19 & uint32(0x1)
+		v21 = v20 == uint32(0x0)
+		if !v21 {
 			goto b2
 		}
-		v23 = v19 << uint32(0x1)
-		v24 = v16 + uint32(0xffffffff)
-		v25 = v3 + uint32(0xffffffff)
-		v26 = lockstepRT.Min(v24, v25)
-		v27 = v15 + v26
+		v22 = v18 << uint32(0x1)
+		v23 = v15 + uint32(0xffffffff)
+		v24 = v3 + uint32(0xffffffff)
+		v25 = lockstepRT.Min(v23, v24)
+		v26 = v14 * v3
+		v27 = v26 + v25
 		v28 = uint64(v27)
 		if v28 >= v2 {
 			c.Fail(item, 3)
@@ -1860,78 +2012,189 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		v30 = v29 << uint32(0x2)
 		v31 = *(*uint32)(lockstepUnsafe.Add(m2, v30))
 		v32 = v31 >> uint32(0x1f)
-		v33 = v23 | v32
-		v45 = v33
+		v33 = v22 | v32
+		v46 = v33
 		goto b3
 	b2:
-		v34 = v19 >> uint32(0x1)
-		v35 = v16 + uint32(0x1)
+		v34 = v18 >> uint32(0x1)
+		v35 = v15 + uint32(0x1)
 		v36 = v35 == v3
 		if v37 = v35; v36 {
 			v37 = uint32(0x0)
 		}
-		v38 = v15 + v37
-		v39 = uint64(v38)
-		if v39 >= v2 {
+		v38 = v14 * v3
+		v39 = v38 + v37
+		v40 = uint64(v39)
+		if v40 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v40 = v39
-		v41 = v40 << uint32(0x2)
-		v42 = *(*uint32)(lockstepUnsafe.Add(m2, v41))
-		v43 = v42 << uint32(0x1f)
-		v44 = v34 | v43
-		v45 = v44
+		v41 = v40
+		v42 = v41 << uint32(0x2)
+		v43 = *(*uint32)(lockstepUnsafe.Add(m2, v42))
+		v44 = v43 << uint32(0x1f)
+		v45 = v34 | v44
+		v46 = v45
 	b3:
-		v46 = v14 + uint32(0xffffffff)
-		v47 = v5 + uint32(0xffffffff)
-		v48 = lockstepRT.Min(v46, v47)
-		v49 = v48 * v3
-		v50 = v49 + v16
+		v47 = v14 + uint32(0xffffffff)
+		v48 = v5 + uint32(0xffffffff)
+		v49 = lockstepRT.Min(v47, v48)
+		v50 = v49 * v3
+		v51 = v50 + v15
+		v52 = uint64(v51)
+		if v52 >= v2 {
+			c.Fail(item, 3)
+			return
+		}
+		v53 = v52
+		v54 = v53 << uint32(0x2)
+		v55 = *(*uint32)(lockstepUnsafe.Add(m2, v54))
+		v56 = v14 + uint32(0x1)
+		v57 = v56 == v5
+		if v58 = v56; v57 {
+			v58 = uint32(0x0)
+		}
+		v59 = v58 * v3
+		v60 = v59 + v15
+		v61 = uint64(v60)
+		if v61 >= v2 {
+			c.Fail(item, 3)
+			return
+		}
+		v62 = v61
+		v63 = v62 << uint32(0x2)
+		v64 = *(*uint32)(lockstepUnsafe.Add(m2, v63))
+		v65 = v9 ^ v55
+		v66 = v9 ^ v64
+		v67 = v9 ^ v18
+		v68 = v9 ^ v46
+		v69 = uint32(lockstepBits.OnesCount32(v65))
+		v70 = uint64(v69)
+		v71 = uint32(lockstepBits.OnesCount32(v66))
+		v72 = uint64(v71)
+		v73 = v70 + v72
+		v74 = uint32(lockstepBits.OnesCount32(v67))
+		v75 = uint64(v74)
+		v76 = v73 + v75
+		v77 = uint32(lockstepBits.OnesCount32(v68))
+		v78 = uint64(v77)
+		v79 = v76 + v78
+		v80 = uint64(0x0) < v6
+		if !v80 {
+			c.Fail(item, 4)
+			return
+		}
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v79)
+		continue
+	}
+}
+
+// lockstepPortableFast_measure is the kernel measure, for items lo to hi-1.
+func lockstepPortableFast_measure(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // half.Spins
+	m2 := c.Buffer(1) // half.Others
+	m3 := c.Buffer(2) // Broken
+	_, _, _, _ = m0, m1, m2, m3
+	var v13, v27, v47 bool
+	var v2, v3, v4, v6, v7, v8, v9, v10, v11, v12, v14, v15, v16, v17, v18, v19 uint32
+	var v22, v23, v24, v25, v26, v28, v29, v30, v34, v35, v36, v37, v38, v39, v40, v41 uint32
+	var v42, v45, v46, v48, v49, v50, v54, v55, v56, v57, v58, v59, v61, v64, v67 uint32
+	var v0, v1, v5, v20, v21, v31, v32, v33, v43, v44, v51, v52, v53, v60, v62, v63 uint64
+	var v65, v66, v68, v69 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	reciprocal64 := c.Reciprocal(64)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v5 = v0 << uint32(0x2)
+		v6 = *(*uint32)(lockstepUnsafe.Add(m1, v5))
+		v7 = uint32(v0)
+		v8 = uint32(reciprocal64.Divide(uint64(v7)))
+		_ = v2
+		v9 = v7 - uint32(reciprocal64.Divide(uint64(v7)))*v2
+		v10 = *(*uint32)(lockstepUnsafe.Add(m2, v5))
+		v11 = v8 + v3
+		v12 = v11 & uint32(0x1)
+		v13 = v12 == uint32(0x0)
+		if !v13 {
+			goto b2
+		}
+		v14 = v10 << uint32(0x1)
+		v15 = v9 + uint32(0xffffffff)
+		v16 = v2 + uint32(0xffffffff)
+		v17 = lockstepRT.Min(v15, v16)
+		v18 = v8 * v2
+		v19 = v18 + v17
+		v20 = uint64(v19)
+		v21 = v20 << uint32(0x2)
+		v22 = *(*uint32)(lockstepUnsafe.Add(m2, v21))
+		v23 = v22 >> uint32(0x1f)
+		v24 = v14 | v23
+		v37 = v24
+		goto b3
+	b2:
+		v25 = v10 >> uint32(0x1)
+		v26 = v9 + uint32(0x1)
+		v27 = v26 == v2
+		if v28 = v26; v27 {
+			v28 = uint32(0x0)
+		}
+		v29 = v8 * v2
+		v30 = v29 + v28
+		v31 = uint64(v30)
+		if v31 >= v1 {
+			c.Fail(item, 3)
+			return
+		}
+		v32 = v31
+		v33 = v32 << uint32(0x2)
+		v34 = *(*uint32)(lockstepUnsafe.Add(m2, v33))
+		v35 = v34 << uint32(0x1f)
+		v36 = v25 | v35
+		v37 = v36
+	b3:
+		v38 = v8 + uint32(0xffffffff)
+		v39 = v4 + uint32(0xffffffff)
+		v40 = lockstepRT.Min(v38, v39)
+		v41 = v40 * v2
+		v42 = v41 + v9
+		v43 = uint64(v42)
+		v44 = v43 << uint32(0x2)
+		v45 = *(*uint32)(lockstepUnsafe.Add(m2, v44))
+		v46 = v8 + uint32(0x1)
+		v47 = v46 == v4
+		if v48 = v46; v47 {
+			v48 = uint32(0x0)
+		}
+		v49 = v48 * v2
+		v50 = v49 + v9
 		v51 = uint64(v50)
-		if v51 >= v2 {
+		if v51 >= v1 {
 			c.Fail(item, 3)
 			return
 		}
 		v52 = v51
 		v53 = v52 << uint32(0x2)
 		v54 = *(*uint32)(lockstepUnsafe.Add(m2, v53))
-		v55 = v14 + uint32(0x1)
-		v56 = v55 == v5
-		if v57 = v55; v56 {
-			v57 = uint32(0x0)
-		}
-		v58 = v57 * v3
-		v59 = v58 + v16
+		v55 = v6 ^ v45
+		v56 = v6 ^ v54
+		v57 = v6 ^ v10
+		v58 = v6 ^ v37
+		v59 = uint32(lockstepBits.OnesCount32(v55))
 		v60 = uint64(v59)
-		if v60 >= v2 {
-			c.Fail(item, 3)
-			return
-		}
-		v61 = v60
-		v62 = v61 << uint32(0x2)
-		v63 = *(*uint32)(lockstepUnsafe.Add(m2, v62))
-		v64 = v9 ^ v54
-		v65 = v9 ^ v63
-		v66 = v9 ^ v19
-		v67 = v9 ^ v45
-		v68 = uint32(lockstepBits.OnesCount32(v64))
-		v69 = uint64(v68)
-		v70 = uint32(lockstepBits.OnesCount32(v65))
-		v71 = uint64(v70)
-		v72 = v69 + v71
-		v73 = uint32(lockstepBits.OnesCount32(v66))
-		v74 = uint64(v73)
-		v75 = v72 + v74
-		v76 = uint32(lockstepBits.OnesCount32(v67))
-		v77 = uint64(v76)
-		v78 = v75 + v77
-		v79 = uint64(0x0) < v6
-		if !v79 {
-			c.Fail(item, 4)
-			return
-		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v78)
+		v61 = uint32(lockstepBits.OnesCount32(v56))
+		v62 = uint64(v61)
+		v63 = v60 + v62
+		v64 = uint32(lockstepBits.OnesCount32(v57))
+		v65 = uint64(v64)
+		v66 = v63 + v65
+		v67 = uint32(lockstepBits.OnesCount32(v58))
+		v68 = uint64(v67)
+		v69 = v66 + v68
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v69)
 		continue
 	}
 }

@@ -10,12 +10,14 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
-	lockstepVectors_update.Add("avx2", lockstepAVX2_update, 4928, false)
-	lockstepVectors_update.Add("avx512", lockstepAVX512_update, 11264, false)
-	lockstepVectors_measure.Add("avx2", lockstepAVX2_measure, 2240, false)
-	lockstepVectors_measure.Add("avx512", lockstepAVX512_measure, 5376, false)
+	lockstepVectors_update.SetGenerations(0x329f8f2eab490d36, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x329f8f2eab490d36, lockstepAssemblyGeneration)
+	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_update, FrameBytes: 4992, ArgBytes: 72})
+	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_update, FrameBytes: 11328, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_measure, FrameBytes: 2272, ArgBytes: 64})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_measure, FrameBytes: 5312, ArgBytes: 64})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_measure, IsFast: true, FrameBytes: 1984, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_measure, IsFast: true, FrameBytes: 4800, ArgBytes: 72})
 }
 
 //go:noescape
@@ -29,3 +31,9 @@ func lockstepAVX2_measure(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_measure(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_measure(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_measure(frame *lockstepRT.Frame)

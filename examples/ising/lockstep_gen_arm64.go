@@ -10,10 +10,11 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x146fe958541167f7, lockstepAssemblyGeneration)
-	lockstepVectors_update.Add("neon", lockstepNEON_update, 2896, false)
-	lockstepVectors_measure.Add("neon", lockstepNEON_measure, 1632, false)
+	lockstepVectors_update.SetGenerations(0x329f8f2eab490d36, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x329f8f2eab490d36, lockstepAssemblyGeneration)
+	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 2960, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, FrameBytes: 1680, ArgBytes: 64})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_measure, IsFast: true, FrameBytes: 1568, ArgBytes: 72})
 }
 
 //go:noescape
@@ -21,3 +22,6 @@ func lockstepNEON_update(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_measure(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONFast_measure(frame *lockstepRT.Frame)

@@ -11,10 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x56932c3f38fcfbdf
+const lockstepGeneration = 0x3080e38b245525c2
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -32,14 +32,15 @@ func lockstepEmbedded(file int) string {
 
 // slabKernel runs slab on any device.
 var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "slab",
 	Entry:          "slab_layoutf0d41079004f",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           0,
+	Refills:        true,
 	Portable:       lockstepPortable_slab,
+	PTX:            lockstepPTX,
+	Work:           0,
 	Vectors:        &lockstepVectors_slab,
 	Sources: []lockstepRT.Source{
 		{Name: "slab.go", Text: lockstepEmbedded(0), Digest: "897f7400c70204b32b4040f0"},
@@ -154,13 +155,9 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	v2 = *(*float32)(lockstepUnsafe.Add(m0, 24))
 	v3 = *(*float32)(lockstepUnsafe.Add(m0, 28))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 708; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v5 = uint32(v0)
@@ -929,11 +926,8 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 		v703 = float32(v525)
 		v704 = float32(v703*float32(0x1p-32)) + float32(0x1p-33)
 		v705 = lockstepRT.FMA32(v704, float32(0x1p+01), float32(-0x1p+00))
-		if budget -= 539; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v161, v162, v163, v164, v165, v166, v167 = v696, v697, v701, v702, v553, v705, v566
 		goto b1

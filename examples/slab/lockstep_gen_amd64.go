@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_slab.SetGenerations(0x56932c3f38fcfbdf, lockstepAssemblyGeneration)
-	lockstepVectors_slab.Add("avx2", lockstepAVX2_slab, 3392, false)
-	lockstepVectors_slab.Add("avx512", lockstepAVX512_slab, 8384, false)
+	lockstepVectors_slab.SetGenerations(0x3080e38b245525c2, lockstepAssemblyGeneration)
+	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_slab, Refills: true, FrameBytes: 3520, ArgBytes: 32})
+	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_slab, Refills: true, FrameBytes: 6976, ArgBytes: 32})
 }
 
 //go:noescape

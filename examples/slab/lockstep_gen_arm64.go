@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_slab.SetGenerations(0x56932c3f38fcfbdf, lockstepAssemblyGeneration)
-	lockstepVectors_slab.Add("neon", lockstepNEON_slab, 1904, false)
+	lockstepVectors_slab.SetGenerations(0x3080e38b245525c2, lockstepAssemblyGeneration)
+	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_slab, Refills: true, FrameBytes: 1920, ArgBytes: 32})
 }
 
 //go:noescape

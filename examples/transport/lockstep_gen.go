@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xe4d650d74252bc6f
+const lockstepGeneration = 0x15d346523ac249b5
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,14 +31,14 @@ func lockstepEmbedded(file int) string {
 
 // stepKernel runs step on any device.
 var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "step",
 	Entry:          "step_layout6d2af603bc9d",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 2,
-	Work:           351,
 	Portable:       lockstepPortable_step,
+	PTX:            lockstepPTX,
+	Work:           351,
 	Vectors:        &lockstepVectors_step,
 	Sources: []lockstepRT.Source{
 		{Name: "transport.go", Text: lockstepEmbedded(0), Digest: "01fe2dc531e590353c67b538"},
@@ -155,13 +155,9 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 358; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		if v0 >= v1 {

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0xe4d650d74252bc6f, lockstepAssemblyGeneration)
-	lockstepVectors_step.Add("avx2", lockstepAVX2_step, 4704, false)
-	lockstepVectors_step.Add("avx512", lockstepAVX512_step, 11136, false)
+	lockstepVectors_step.SetGenerations(0x15d346523ac249b5, lockstepAssemblyGeneration)
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, FrameBytes: 4768, ArgBytes: 96})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_step, FrameBytes: 11200, ArgBytes: 96})
 }
 
 //go:noescape

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0xe4d650d74252bc6f, lockstepAssemblyGeneration)
-	lockstepVectors_step.Add("neon", lockstepNEON_step, 2768, false)
+	lockstepVectors_step.SetGenerations(0x15d346523ac249b5, lockstepAssemblyGeneration)
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, FrameBytes: 2832, ArgBytes: 96})
 }
 
 //go:noescape

@@ -9,10 +9,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x243fa4437f23eda2
+const lockstepGeneration = 0x0c9934aa7349a898
 
 //go:embed fill.go
 var lockstepSource0 string
@@ -27,7 +27,7 @@ func lockstepEmbedded(file int) string {
 
 // fillLineTwin runs fillLine on any CPU path.
 var fillLineTwin = lockstepRT.NewTwin(fillLine, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "fillLine",
 	Entry:      "fillLine_layoutfa42700eb720",
@@ -62,14 +62,7 @@ func lockstepPortable_fillLine(c lockstepRT.Call, lo, hi int) {
 	var v0, v1, v3, v4 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 22; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		if v0 >= v1 {
 			c.Fail(item, 0)

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_fillLine.SetGenerations(0x243fa4437f23eda2, lockstepAssemblyGeneration)
-	lockstepVectors_fillLine.Add("avx2", lockstepAVX2_fillLine, 1600, false)
-	lockstepVectors_fillLine.Add("avx512", lockstepAVX512_fillLine, 4352, false)
+	lockstepVectors_fillLine.SetGenerations(0x0c9934aa7349a898, lockstepAssemblyGeneration)
+	lockstepVectors_fillLine.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_fillLine, FrameBytes: 1664, ArgBytes: 40})
+	lockstepVectors_fillLine.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_fillLine, FrameBytes: 4416, ArgBytes: 40})
 }
 
 //go:noescape

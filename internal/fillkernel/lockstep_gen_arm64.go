@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_fillLine.SetGenerations(0x243fa4437f23eda2, lockstepAssemblyGeneration)
-	lockstepVectors_fillLine.Add("neon", lockstepNEON_fillLine, 1248, false)
+	lockstepVectors_fillLine.SetGenerations(0x0c9934aa7349a898, lockstepAssemblyGeneration)
+	lockstepVectors_fillLine.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_fillLine, FrameBytes: 1312, ArgBytes: 40})
 }
 
 //go:noescape

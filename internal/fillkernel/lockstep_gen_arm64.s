@@ -79,7 +79,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x243fa4437f23eda2
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x0c9934aa7349a898
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel fillLine, for NEON.
@@ -92,8 +92,8 @@ TEXT ·lockstepNEON_fillLine(SB), NOSPLIT, $0-8
 	FMOVQ 64(R0), F0
 	NEON_FRAMEWORD(24, F1, V1)
 	VMOVI $255, V2.B16
-	NEON_FRAMEWORD(136, F3, V3)
-	NEON_FRAMEWORD(140, F4, V4)
+	NEON_FRAMEWORD(200, F3, V3)
+	NEON_FRAMEWORD(204, F4, V4)
 	NEON_FRAMEWORD(16, F5, V5)
 	NEON_FRAMEWORD(20, F6, V6)
 	SUB_4S(7, 3, 5)
@@ -117,15 +117,15 @@ TEXT ·lockstepNEON_fillLine(SB), NOSPLIT, $0-8
 	NEON_CONST(0x0000000100000001, V4)
 	SUB_4S(3, 3, 4)
 	NEON_CONST(0x0000000400000004, V4)
-	NEON_FRAMEWORD(160, F5, V5)
+	NEON_FRAMEWORD(224, F5, V5)
 	ZIP1_4S(5, 5, 5)
 	ZIP1_2D(5, 5, 5)
-	FMOVQ F1, 656(R0)
-	FMOVQ F2, 672(R0)
-	FMOVQ F3, 688(R0)
-	FMOVQ F4, 704(R0)
-	FMOVQ F5, 720(R0)
-	FMOVQ F7, 736(R0)
+	FMOVQ F1, 720(R0)
+	FMOVQ F2, 736(R0)
+	FMOVQ F3, 752(R0)
+	FMOVQ F4, 768(R0)
+	FMOVQ F5, 784(R0)
+	FMOVQ F7, 800(R0)
 	ORR_16B(1, 5, 5)
 	ORR_16B(2, 3, 3)
 	ORR_16B(3, 4, 4)
@@ -135,7 +135,7 @@ loop1:
 	FMOVD F31, R4
 	CBNZ R4, skip2
 	ADD_4S(4, 0, 3)
-	MOVD 168(R0), R1
+	MOVD 232(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	FMOVQ F1, 0(R1)
@@ -161,9 +161,9 @@ join4:
 	ORR_16B(0, 4, 4)
 	JMP loop1
 skip2:
-	FMOVQ 656(R0), F2
-	FMOVQ 736(R0), F4
-	FMOVQ 672(R0), F5
+	FMOVQ 720(R0), F2
+	FMOVQ 800(R0), F4
+	FMOVQ 736(R0), F5
 loop5:
 	CMGT_4S(6, 2, 0)
 	XTN_4H(31, 6)
@@ -176,7 +176,7 @@ loop5:
 	FMOVD F31, R4
 	CBNZ R4, rare7
 join8:
-	MOVD 168(R0), R1
+	MOVD 232(R0), R1
 	MOVD $64, R4
 	MADD R4, R1, R2, R1
 	EOR_16B(0, 6, 5)
@@ -230,7 +230,7 @@ resume2:
 	JMP join8
 rare9:
 	MOVD R1, R10
-	ADD $384, R0, R1
+	ADD $448, R0, R1
 	JMP join10
 rare11:
 	XTN_4H(31, 6)
@@ -243,16 +243,16 @@ rare13:
 resume3:
 	JMP join14
 suspend:
-	ADD $752, R0
+	ADD $816, R0
 	CALL save_2<>(SB)
-	ADD $-752, R0
+	ADD $-816, R0
 	MOVD R4, 0(R0)
 	MOVD R2, 8(R0)
 	RET
 resume:
-	ADD $752, R0
+	ADD $816, R0
 	CALL restore_3<>(SB)
-	ADD $-752, R0
+	ADD $-816, R0
 	CMP $1, R4
 	BEQ resume1
 	CMP $2, R4

@@ -34,6 +34,9 @@ func GridBytes(argBytes, dimensions int) int {
 	return HiddenAt(argBytes) + (dimensions-1)*SideBytes
 }
 
+// PollsOnCPU takes the most instructions of an item, or 0 if that is unknown. Even the longest slab of items that do not poll is soon done.
+func PollsOnCPU(work int) bool { return work == 0 || work > 100 }
+
 // FastEntry is the symbol in PTX of a kernel's fast version.
 func FastEntry(entry string) string { return entry + "_fast" }
 

@@ -62,20 +62,27 @@ type Run struct {
 	Args    []byte // laid out as for the GPU
 	Handles []Handle
 
-	interrupted func() error
-	stopped     atomic.Bool
-	lowest      atomic.Int64 // the item that has failed, or the greatest int
+	// wanted is the lowest item that is not: the lowest that has failed, 0 after Stop, and else the greatest int.
+	wanted atomic.Int64
 
 	mu        sync.Mutex
+	lowest    int // item that has failed, or the greatest int
 	site      int
 	claimants map[int]int // by site, the lowest item that has come there
 }
 
-// NewRun starts a run that goes on while interrupted gives nil.
-func NewRun(args []byte, handles []Handle, interrupted func() error) *Run {
-	run := &Run{Args: args, Handles: handles, interrupted: interrupted, claimants: map[int]int{}}
-	run.lowest.Store(math.MaxInt)
+// NewRun starts a run.
+func NewRun(args []byte, handles []Handle) *Run {
+	run := &Run{Args: args, Handles: handles, lowest: math.MaxInt, claimants: map[int]int{}}
+	run.wanted.Store(math.MaxInt)
 	return run
+}
+
+// Stop makes every item unwanted.
+func (r *Run) Stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.wanted.Store(0)
 }
 
 // Fail notes that an item has failed. Of one item's sites the greatest counts, as on a GPU.
@@ -86,9 +93,9 @@ func (r *Run) Fail(item, site int) {
 }
 
 func (r *Run) fail(item, site int) {
-	if lowest := r.FirstUnwanted(); item < lowest || item == lowest && site > r.site {
-		r.lowest.Store(int64(item))
-		r.site = site
+	if item < r.lowest || item == r.lowest && site > r.site {
+		r.lowest, r.site = item, site
+		r.wanted.Store(int64(min(item, r.FirstUnwanted())))
 	}
 }
 
@@ -115,25 +122,16 @@ func (r *Run) Reuse() {
 
 // Failure gives the lowest item that has failed so far, if one has.
 func (r *Run) Failure() (item, site int, failed bool) {
-	if r.lowest.Load() == math.MaxInt {
+	if r.FirstUnwanted() == math.MaxInt {
 		return 0, 0, false
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return int(r.lowest.Load()), r.site, true
+	return r.lowest, r.site, r.lowest != math.MaxInt
 }
 
-// FirstUnwanted is the lowest item that has failed so far, or the greatest int.
-func (r *Run) FirstUnwanted() int { return int(r.lowest.Load()) }
+// FirstUnwanted is the lowest item that should not go on.
+func (r *Run) FirstUnwanted() int { return int(r.wanted.Load()) }
 
 // Wants reports whether an item should go on.
-func (r *Run) Wants(item int) bool {
-	if r.interrupted() != nil {
-		r.stopped.Store(true)
-		return false
-	}
-	return int64(item) < r.lowest.Load()
-}
-
-// Stopped reports whether an item was left unfinished by an interruption.
-func (r *Run) Stopped() bool { return r.stopped.Load() }
+func (r *Run) Wants(item int) bool { return int64(item) < r.wanted.Load() }

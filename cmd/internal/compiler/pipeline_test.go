@@ -3,6 +3,7 @@ package compiler_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,10 +15,12 @@ import (
 
 // The random programs show that the passes change no result. These show that they do their work:
 // each kernel must end up with so many of some instructions.
-var improvements = []struct {
+type improvement struct {
 	name, body string
 	counts     map[string]int
-}{
+}
+
+var improvements = []improvement{
 	{"variablesBecomeValues", `v := [3]float32{a.F, 2, 3}; p := &v; *out = p[0] + p[2]`, map[string]int{"store": 1, "fadd": 1}},
 	{"aSmallArrayBecomesSelects", `v := [4]float32{a.F, 2, 3, 4}; *out = v[a.N&3]`, map[string]int{"store": 1, "select": 3, "index": 1}},
 	{"aLargeArrayStaysInMemory", `var v [100]float32; v[a.N] = 1; *out = v[i]`, map[string]int{"store": 3, "poll": 0}},
@@ -29,8 +32,17 @@ var improvements = []struct {
 	{"aNaNIsFixedOnce", `x := a.F * 2; for range a.N { x = x*x + 1 }; *out = x`, map[string]int{"fixnan": 1}},
 	{"aUniformsLogarithmHasNoSpecialCase", `*out = kmath.Log(philox.New(1, uint64(i), 0).Uniform())`, map[string]int{"phi": 0, "convert": 0}},
 	{"fourDrawsTakeOneBlock", `rng := philox.New(uint64(a.N), uint64(i), 0); var x uint32; for range 64 { x ^= rng.Uint32() }; *out = float32(x)`, map[string]int{"select": 0, "poll": 0}},
-	{"aConstantDivisorIsMultipliedBy", `*out = float32(a.N / 7)`, map[string]int{"divs": 0, "mulhighu": 1, "check": 0}},
-	{"aRemainderUsesItsQuotient", `*out = float32(i/a.N + i%a.N)`, map[string]int{"divs": 1, "rems": 0, "check": 1}},
+}
+
+// These must do so in their fast version, on a GPU.
+var fastImprovements = []improvement{
+	{"aStencilHasNoChecks", `u, x, y := a.X.Data(), i%a.N, i/a.N; *out = u[y*a.N+max(x-1, 0)] + u[min(y+1, a.N-1)*a.N+x]`, map[string]int{"index": 0, "check": 0}},
+	{"aTestedNeighbourIsNotChecked", `if i%a.N > 0 { *out = a.X.Data()[i-1] }`, map[string]int{"index": 0}},
+	{"aSumThatIsTestedInPartsIsNotChecked", `x, y := i%a.N, i/a.N; for d := -a.N; d <= a.N; d++ { if x+d >= 0 && x+d < a.N { *out += a.X.Data()[y*a.N+x+d] } }`, map[string]int{"index": 0}},
+	{"aNeighbourThatDataChoosesIsChecked", `if a.Y.Data()[i] > 0 { *out = a.X.Data()[i-1] + float32(i/a.N) }`, map[string]int{"index": 1}},
+	{"anIndexThatUndoesItselfIsChecked", `for j := 0; j <= i; j++ { *out += a.X.Data()[i-j] }`, map[string]int{"index": 5}},
+	{"aRowIsNotChecked", `for _, x := range a.X.Data()[i*a.N:][:a.N] { *out += x }`, map[string]int{"index": 0, "check": 0}},
+	{"aConstantDivisorIsMultipliedBy", `*out = float32(i/7 + i/a.N)`, map[string]int{"divu": 0, "mulhighu": 1}},
 }
 
 func TestWhatThePassesLeave(t *testing.T) {
@@ -39,16 +51,19 @@ func TestWhatThePassesLeave(t *testing.T) {
 		import ("github.com/lockstep/lockstep/backend"; "github.com/lockstep/lockstep/kmath"; "github.com/lockstep/lockstep/philox")
 		type args struct { X, Y backend.Buffer[float32]; N int; F float32 }
 		var terms = [3]float32{1, 2, 3}`
-	for _, k := range improvements {
+	for _, k := range slices.Concat(improvements, fastImprovements) {
 		source += fmt.Sprintf("\n//lockstep:kernel\nfunc %s(i int, a *args) { out := &a.Y.Data()[i]; %s }", k.name, k.body)
 	}
 	dir, last := t.TempDir(), map[string]string{}
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})
-	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(_ string, f *ir.Func) { last[f.Name] = f.String() }}))
-	for _, k := range improvements {
-		for op, want := range k.counts {
-			if got := len(regexp.MustCompile(`(\t|= )`+op+` `).FindAllString(last[k.name], -1)); got != want {
-				t.Errorf("%d of %s, want %d:\n%s", got, op, want, last[k.name])
+	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(stage string, f *ir.Func) { last[f.Name+stage] = f.String() }}))
+	for stage, kernels := range map[string][]improvement{"scalars/nans": improvements, "fast/gpu/nans": fastImprovements} {
+		for _, k := range kernels {
+			for op, want := range k.counts {
+				text := last[k.name+stage]
+				if got := len(regexp.MustCompile(`(\t|= )`+op+` `).FindAllString(text, -1)); got != want || text == "" {
+					t.Errorf("%s has %d of %s after %s, want %d:\n%s", k.name, got, op, stage, want, text)
+				}
 			}
 		}
 	}

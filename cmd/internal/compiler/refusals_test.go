@@ -51,7 +51,7 @@ var kernels = []struct{ name, body, advice string }{
 		p.x = id(x.(int)) // or here`, "cannot use an interface value"},
 	{"channel", `c := make(chan int) // here
 		_ = c`, "cannot use a channel"},
-	{"complex", `p.x = int(real(complex(float64(i), 1))) // here`, "complex"},
+	{"buffersByData", `p.x = a.Several[a.X.Data()[i]].Len() // here`, "the counter of a loop of constant length"},
 	{"unsafe", `p.x = *(*int)(unsafe.Pointer(&p.y)) // here`, "unsafe.Pointer"},
 	{"goroutine", `go id(i) // here`, "cannot start a goroutine"},
 	{"defer", `defer id(i) // here`, "cannot defer"},
@@ -255,7 +255,7 @@ func TestPackagesAndDeclarationsThatAreRefused(t *testing.T) {
 		"expected":                           {"k.go": kernel + "func ("},
 		"run go mod tidy":                    {"k.go": strings.NewReplacer("{}\n", "{ gone.Call() }", "package k", "package k\nimport \"example.com/k/gone\"").Replace(kernel)},
 		"args.Data is of kind slice":         {"k.go": withArgs("Data []int")},
-		"args.Out[i] is of kind int":         {"k.go": withArgs("Out backend.Buffer[int]")},
+		"args.Out[i] is of kind uintptr":     {"k.go": withArgs("Out backend.Buffer[uintptr]")},
 		"needs the name kTwin":               {"k.go": strings.Replace(kernel, "kernel\n", "kernel cpu\n", 1) + "var kTwin int"},
 		"marked twice":                       {"k.go": strings.Replace(kernel, "kernel\n", "kernel cpu\n//lockstep:kernel\n", 1)},
 		"or //lockstep:kernel cpu":           {"k.go": strings.Replace(kernel, "kernel\n", "kernel gpu\n", 1)},

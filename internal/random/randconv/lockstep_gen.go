@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x3ef730e545106b84
+const lockstepGeneration = 0x47dcacf96659ac76
 
 //go:embed convert.go
 var lockstepSource0 string
@@ -34,7 +34,7 @@ func lockstepEmbedded(file int) string {
 
 // convertPairTwin runs convertPair on any CPU path.
 var convertPairTwin = lockstepRT.NewTwin(convertPair, lockstepRT.Definition{
-	Version:    2,
+	Version:    3,
 	Generation: lockstepGeneration,
 	Name:       "convertPair",
 	Entry:      "convertPair_layoute86fa8b00303",
@@ -102,14 +102,7 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 	var v87, v88 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 98; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		if v0 >= v1 {
 			c.Fail(item, 0)

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_convertPair.SetGenerations(0x3ef730e545106b84, lockstepAssemblyGeneration)
-	lockstepVectors_convertPair.Add("avx2", lockstepAVX2_convertPair, 2368, true)
-	lockstepVectors_convertPair.Add("avx512", lockstepAVX512_convertPair, 6784, true)
+	lockstepVectors_convertPair.SetGenerations(0x47dcacf96659ac76, lockstepAssemblyGeneration)
+	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_convertPair, UsesSpecialUnit: true, FrameBytes: 2432, ArgBytes: 40})
+	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_convertPair, UsesSpecialUnit: true, FrameBytes: 6848, ArgBytes: 40})
 }
 
 //go:noescape

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_convertPair.SetGenerations(0x3ef730e545106b84, lockstepAssemblyGeneration)
-	lockstepVectors_convertPair.Add("neon", lockstepNEON_convertPair, 1616, true)
+	lockstepVectors_convertPair.SetGenerations(0x47dcacf96659ac76, lockstepAssemblyGeneration)
+	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_convertPair, UsesSpecialUnit: true, FrameBytes: 1680, ArgBytes: 40})
 }
 
 //go:noescape

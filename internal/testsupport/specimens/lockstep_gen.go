@@ -16,4 +16,8 @@ var (
 	CountKernel     = testkernels.Placeholder(Count)
 	FarKernel       = testkernels.Placeholder(Far)
 	SpinKernel      = testkernels.Placeholder(Spin)
+	WanderKernel    = testkernels.Placeholder(Wander)
+	PlaneKernel     = testkernels.GridPlaceholder(Plane)
+	CubeKernel      = testkernels.CubePlaceholder(Cube)
+	ShiftedKernel   = testkernels.Placeholder(Shifted)
 )

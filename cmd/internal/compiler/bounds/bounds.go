@@ -26,6 +26,8 @@ import (
 const (
 	// A longer kernel spends little of its time on indices, and two versions of it would be much code.
 	maxSize = 10_000
+	// maxRequirements keeps a guard to some microseconds.
+	maxRequirements = 400
 	// The fast version is made if it saves one instruction in so many.
 	leastGain = 25
 	// What the fast version saves, in instructions.
@@ -64,7 +66,9 @@ func Specialize(checked *ir.Func) (*ir.Func, guard.Program) {
 	for _, b := range f.Blocks {
 		total += a.weight[b] * float64(len(b.Values))
 		for _, v := range b.Values {
-			a.visit(v)
+			if len(a.requirements) < maxRequirements {
+				a.visit(v)
+			}
 		}
 	}
 	if a.saved*leastGain < total {

@@ -8,8 +8,8 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
-// maxDepth is how many operations back a value is followed. One that lies further is unknown.
-const maxDepth = 24
+// A value is followed so many operations back, and to so many things that it varies with. Past that it is unknown.
+const maxDepth, maxTrends = 24, 24
 
 // evaluate gives the bound of an integer or a Bool, read as signed, for its uses in a context.
 func (a *analysis) evaluate(v *ir.Value, c *context) bound {
@@ -22,7 +22,9 @@ func (a *analysis) evaluate(v *ir.Value, c *context) bound {
 		result = a.derive(v, c)
 		a.depth--
 	}
-	result = c.narrow(a, v, result)
+	if result = c.narrow(a, v, result); len(result.trends)+len(result.roots) > maxTrends {
+		result = a.unknown(v)
+	}
 	c.known[v] = result
 	return result
 }

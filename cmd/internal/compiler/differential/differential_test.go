@@ -23,7 +23,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/interp"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
-	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
+	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 )
@@ -63,7 +63,7 @@ func TestTheProgramsHaveEveryConstruct(t *testing.T) {
 	for seed := range uint64(300) {
 		generate(seed, used)
 	}
-	for _, name := range []string{"streaming", "fork", "ladder", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
+	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
 		known[name] = true
 	}
 	for name := range known {
@@ -85,12 +85,27 @@ func check(t *testing.T, dir string, programs []program) {
 		byName[p.name()] = p
 	}
 	dev := Open(t, "cpu:portable")
-	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], compiler.Observer{IR: func(stage string, f *ir.Func) {
-		if !*everyStage && stage != "frontend" && stage != passes.All[len(passes.All)-1].Name {
+	guards, guarded, refilling := map[string]guard.Program{}, map[bool]int{}, 0
+	noteGuard := func(kernel string, g guard.Program) { guards[kernel] = g }
+	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, IR: func(stage string, f *ir.Func) {
+		if !*everyStage && stage != "frontend" && !strings.HasSuffix(stage, "gpu/nans") {
 			return
 		}
 		p := byName[f.Name]
-		outcome, err := harness.Run(dev, interpreter(f), p.seed, p.items)
+		mayRun := true
+		outcome, err := harness.Run(dev, interpreter(f, func(args []byte) bool {
+			mayRun = !f.IsFast || guards[f.Name].Holds(args, 0, p.items)
+			return mayRun
+		}), p.seed, p.items)
+		if f.IsFast && strings.HasSuffix(stage, "gpu/nans") {
+			guarded[mayRun]++
+		}
+		if stage == "gpu/nans" && f.Has(ir.Take) {
+			refilling++
+		}
+		if !mayRun {
+			return
+		}
 		if err != nil {
 			t.Errorf("program %d, after %s: %v", p.seed, stage, err)
 		}
@@ -119,15 +134,21 @@ func check(t *testing.T, dir string, programs []program) {
 		}
 		delete(interpreted, seed)
 	}
-	if t.Logf("in %d of %d programs an item fails", failing, len(programs)); len(interpreted) > 0 {
+	t.Logf("in %d of %d programs an item fails; %d refill their lanes; %d run their fast version, and in %d the guard does not hold",
+		failing, len(programs), refilling, guarded[true], guarded[false])
+	if len(interpreted) > 0 {
 		t.Errorf("%d programs were not run", len(interpreted))
 	}
 }
 
-// interpreter is a kernel for the CPU that interprets f.
-func interpreter(f *ir.Func) *backend.Kernel[harness.Args] {
+// interpreter is a kernel for the CPU that interprets f, if it may with those arguments.
+func interpreter(f *ir.Func, mayRun func(args []byte) bool) *backend.Kernel[harness.Args] {
 	return harness.Wrap(nil, f.Sites, func(c kernelrt.Call, lo, hi int) {
-		in := interp.Inputs{Args: unsafe.Slice((*byte)(c.Args()), f.Args.Size), Buffers: map[string][]byte{}, Textures: map[string]func(x, y float32) [4]float32{}}
+		args := make([]byte, f.Args.Size)
+		if copy(args, unsafe.Slice((*byte)(c.Args()), layout.Of[harness.Args]().Size())); !mayRun(args) {
+			return
+		}
+		in := interp.Inputs{Args: args, Buffers: map[string][]byte{}, Textures: map[string]func(x, y float32) [4]float32{}}
 		for k, handle := range f.Handles {
 			switch {
 			case handle.Space == ir.Buffer:

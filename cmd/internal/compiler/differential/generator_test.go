@@ -81,12 +81,18 @@ func generate(seed uint64, used map[string]bool) program {
 		p.items = oneOf(g, []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32})
 	}
 	g.line("//lockstep:kernel\nfunc %s(i int, a *harness.Args) {", p.name())
-	switch g.IntN(12) {
+	switch g.IntN(20) {
 	case 0:
 		p.items = 1100 // more than a block of a streaming kernel
 		g.streamingBody()
 	case 1, 2:
 		g.forkedBody()
+	case 3, 4, 5, 6, 7, 8:
+		p.items = g.gridItems()
+		g.indexedBody()
+	case 9, 10:
+		p.items = oneOf(g, []int{5, 40, 70, 600})
+		g.unevenBody()
 	default:
 		g.kernelBody(3 + g.IntN(13))
 	}
@@ -133,7 +139,8 @@ func (g *generator) forkedBody() {
 	}
 }
 
-func (g *generator) kernelBody(statements int) {
+// beginKernel declares what statements may use.
+func (g *generator) beginKernel(statements int) {
 	g.inKernel, g.budget = true, statements
 	g.line("h, rng := uint64(0), philox.New(uint64(a.N), uint64(i), %s)\n_ = rng", oneOf(g, []string{"0", "0", "2", "uint64(a.Small)", "a.Words.Data()[i]"}))
 	g.line("own := a.Bytes.Data()[i*harness.ItemBytes:][:harness.ItemBytes:harness.ItemBytes]\n_ = own")
@@ -141,6 +148,10 @@ func (g *generator) kernelBody(statements int) {
 		{"a.Flag", tBool, false}, {"a.N", tInt, false}, {"a.Small", tInt8, false}, {"a.Vector", arrayOf(5, tFloat32), false}, {"a.Inner", arrayOf(2, tPadded), false},
 		{"a.Floats.Data()", sliceOf(tFloat32), false}, {"a.Words.Data()", sliceOf(tUint64), false}, {"own", sliceOf(tUint8), true},
 	})
+}
+
+func (g *generator) kernelBody(statements int) {
+	g.beginKernel(statements)
 	first := len(g.variables)
 	for range 3 {
 		g.declare()

@@ -62,6 +62,9 @@ func (g *generator) statement() {
 		})),
 		did("row", 3, inKernel(g.row)),
 		did("whole element", 3, inKernel(g.wholeElement)),
+		did("complex", 2, inKernel(g.complexArithmetic)),
+		did("exact function of math", 2, inKernel(g.exactFunction)),
+		did("loop over buffers", 1, inKernel(g.loopOverBuffers)),
 		did("skip", 1, inKernel(func() { g.line("rng.Skip(%s)", g.value(tUint64)) })),
 	)
 }

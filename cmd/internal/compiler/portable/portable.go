@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Prefix starts every package-level name in the generated code, but for the kernels' variables.
@@ -22,12 +23,6 @@ const (
 	Atomic  = Prefix + "Atomic"
 	Unsafe  = Prefix + "Unsafe"
 )
-
-// pollInterval is the instructions between polls: some tens of microseconds.
-const pollInterval = 1 << 16
-
-// Items of no more instructions than this do not poll, since even the longest slab of them is soon done.
-const maxUnpolledWork = 100
 
 // File is the functions and tables of a package's kernels.
 type File struct {
@@ -108,13 +103,9 @@ func (w *writer) function(name string) {
 		}
 	}
 	w.reciprocals()
-	polls := w.f.Work == 0 || w.f.Work > maxUnpolledWork
-	if polls {
-		w.line("budget := %d", pollInterval)
-	}
 	w.line("for item := uint64(lo); item < uint64(hi); item++ {")
-	if polls {
-		w.poll(uint64(ir.Size(w.f.Blocks) + 1))
+	if kernelabi.PollsOnCPU(w.f.Work) {
+		w.poll()
 	}
 	for i, b := range w.f.Blocks {
 		w.block(b, w.after(i))
@@ -232,6 +223,5 @@ func (w *writer) phis(from, to *ir.Block) {
 	}
 }
 
-func (w *writer) poll(work uint64) {
-	w.line("if budget -= %d; budget < 0 {\nif !c.Wants(item) {\nreturn\n}\nbudget = %d\n}", work, pollInterval)
-}
+// poll only reads a number. Go can preempt this code, and would spill its variables around a call.
+func (w *writer) poll() { w.line("if !c.Wants(item) {\nreturn\n}") }

@@ -137,7 +137,7 @@ func (w *writer) statement(v *ir.Value) {
 	case ir.Claim:
 		w.line("if %s {\nc.Claim(item, %d)\n}", operand(v.Args[0]), v.Imm)
 	case ir.Poll:
-		w.poll(v.Imm)
+		w.poll()
 	case ir.Select:
 		w.line("if %v = %s; %v {\n%v = %s\n}", v, operand(v.Args[2]), v.Args[0], v, operand(v.Args[1]))
 	case ir.FixNaN:

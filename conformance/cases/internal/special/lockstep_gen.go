@@ -5,16 +5,15 @@ package special
 import (
 	_ "embed"
 	lockstepMath "math"
-	lockstepBits "math/bits"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined2
+const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x885f624507a9b571
+const lockstepGeneration = 0xc799d79a884dc012
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -32,14 +31,14 @@ func lockstepEmbedded(file int) string {
 
 // special_unitKernel runs special_unit on any device.
 var special_unitKernel = lockstepRT.New(special_unit, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "special_unit",
 	Entry:          "special_unit_layoutd80fdfd7a819",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 1,
-	Work:           60,
 	Portable:       lockstepPortable_special_unit,
+	PTX:            lockstepPTX,
+	Work:           60,
 	Vectors:        &lockstepVectors_special_unit,
 	Sources: []lockstepRT.Source{
 		{Name: "special.go", Text: lockstepEmbedded(0), Digest: "6006141229743dbef141ae34"},
@@ -100,14 +99,14 @@ var lockstepVectors_special_unit lockstepRT.Vectors
 
 // special_composedKernel runs special_composed on any device.
 var special_composedKernel = lockstepRT.New(special_composed, lockstepRT.Definition{
-	Version:        2,
+	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "special_composed",
 	Entry:          "special_composed_layout2b21d2bf235e",
-	PTX:            lockstepPTX,
 	ItemsPerThread: 2,
-	Work:           442,
 	Portable:       lockstepPortable_special_composed,
+	PTX:            lockstepPTX,
+	Work:           436,
 	Vectors:        &lockstepVectors_special_composed,
 	Sources: []lockstepRT.Source{
 		{Name: "special.go", Text: lockstepEmbedded(0), Digest: "6006141229743dbef141ae34"},
@@ -165,14 +164,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 24))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 16))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 66; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
-		}
 		v0 = item
 		v5 = uint32(v0)
 		v6 = v5 * v2
@@ -305,159 +297,149 @@ func lockstepPortable_special_composed(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v15, v34 bool
-	var v1, v2, v4, v5, v6, v17, v23, v26, v27, v30, v31, v32, v56 uint32
-	var v0, v3, v8, v9, v10, v11, v12, v13, v14, v18, v19, v33, v58, v59 uint64
-	var v7, v16, v20, v21, v22, v24, v25, v28, v29, v35, v36, v37, v38, v39, v40, v41 float32
-	var v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v57, v60 float32
-	var v62, v64, v66, v68, v70, v72, v74, v76, v78, v80, v82, v84, v86, v88 float32
+	var v9, v28 bool
+	var v1, v2, v4, v5, v6, v11, v17, v20, v21, v24, v25, v26, v50 uint32
+	var v0, v3, v8, v12, v13, v27, v52, v53 uint64
+	var v7, v10, v14, v15, v16, v18, v19, v22, v23, v29, v30, v31, v32, v33, v34, v35 float32
+	var v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v51, v54 float32
+	var v56, v58, v60, v62, v64, v66, v68, v70, v72, v74, v76, v78, v80, v82 float32
 	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 16))
 	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 20))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	budget := 65536
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if budget -= 92; budget < 0 {
-			if !c.Wants(item) {
-				return
-			}
-			budget = 65536
+		if !c.Wants(item) {
+			return
 		}
 		v0 = item
 		v4 = uint32(v0)
 		v5 = v4 * v2
 		v6 = v1 + v5
 		v7 = lockstepMath.Float32frombits(v6)
-		v8, _ = lockstepBits.Mul64(v0, uint64(0x5555555555555556))
-		v9 = v0 - v8
-		v10 = v9 >> uint32(0x1)
-		v11 = v8 + v10
-		v12 = v11 >> uint32(0x1)
-		v13 = v12 * uint64(0x3)
-		v14 = v0 - v13
-		v15 = v14 == uint64(0x0)
-		if v16 = float32(0x1.b33334p+00); v15 {
-			v16 = float32(0x1.69999ap+03)
+		v8 = v0 % uint64(0x3)
+		v9 = v8 == uint64(0x0)
+		if v10 = float32(0x1.b33334p+00); v9 {
+			v10 = float32(0x1.69999ap+03)
 		}
-		v17, v18 = uint32(0x0), uint64(0x0)
+		v11, v12 = uint32(0x0), uint64(0x0)
 	b1:
-		v19 = v18 + uint64(0x3)
-		v20 = float32(int64(v19))
-		v21 = lockstepRT.FastRcp(v20)
-		if v22 = v21; lockstepMath.IsNaN(float64(v22)) {
-			v22 = lockstepMath.Float32frombits(0x7fffffff)
+		v13 = v12 + uint64(0x3)
+		v14 = float32(int64(v13))
+		v15 = lockstepRT.FastRcp(v14)
+		if v16 = v15; lockstepMath.IsNaN(float64(v16)) {
+			v16 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v23 = lockstepMath.Float32bits(v22)
-		v24 = lockstepRT.FastSqrt(v20)
-		if v25 = v24; lockstepMath.IsNaN(float64(v25)) {
-			v25 = lockstepMath.Float32frombits(0x7fffffff)
+		v17 = lockstepMath.Float32bits(v16)
+		v18 = lockstepRT.FastSqrt(v14)
+		if v19 = v18; lockstepMath.IsNaN(float64(v19)) {
+			v19 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v26 = lockstepMath.Float32bits(v25)
-		v27 = v23 + v26
-		v28 = lockstepRT.FastLog2(v20)
-		if v29 = v28; lockstepMath.IsNaN(float64(v29)) {
-			v29 = lockstepMath.Float32frombits(0x7fffffff)
+		v20 = lockstepMath.Float32bits(v19)
+		v21 = v17 + v20
+		v22 = lockstepRT.FastLog2(v14)
+		if v23 = v22; lockstepMath.IsNaN(float64(v23)) {
+			v23 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v30 = lockstepMath.Float32bits(v29)
-		v31 = v27 + v30
-		v32 = v17 + v31
-		v33 = v18 + uint64(0x1)
-		v34 = int64(v33) < int64(24)
-		if !v34 {
+		v24 = lockstepMath.Float32bits(v23)
+		v25 = v21 + v24
+		v26 = v11 + v25
+		v27 = v12 + uint64(0x1)
+		v28 = int64(v27) < int64(24)
+		if !v28 {
 			goto b3
 		}
-		v17, v18 = v32, v33
+		v11, v12 = v26, v27
 		goto b1
 	b3:
-		v35 = lockstepRT.FastSqrt(v7)
-		v36 = lockstepRT.FastRcp(v35)
-		v37 = lockstepRT.FastRcp(v7)
-		v38 = lockstepRT.FastRcp(v37)
-		v39 = lockstepRT.FastRsqrt(v7)
-		v40 = lockstepRT.FastRcp(v39)
-		v41 = lockstepRT.FastSqrt(v37)
-		v42 = lockstepRT.FastLog2(v7)
-		v43 = lockstepRT.FastExp2(v42)
-		v44 = lockstepRT.FastExp2(v7)
-		v45 = lockstepRT.FastLog2(v44)
-		v46 = float32(v7 * v37)
-		v47 = float32(v7 * float32(-0x1p+02))
-		v48 = lockstepRT.FastRcp(v47)
-		v49 = lockstepRT.FastRcp(v16)
-		v50 = lockstepRT.FastRsqrt(v16)
-		v51 = lockstepRT.FastSqrt(v16)
-		v52 = lockstepRT.FastExp2(v16)
-		v53 = lockstepRT.FastLog2(v16)
-		v54 = lockstepRT.FastSin(v16)
-		v55 = lockstepRT.FastCos(v16)
-		v56 = v32 & uint32(0xffffff)
-		v57 = float32(v56)
+		v29 = lockstepRT.FastSqrt(v7)
+		v30 = lockstepRT.FastRcp(v29)
+		v31 = lockstepRT.FastRcp(v7)
+		v32 = lockstepRT.FastRcp(v31)
+		v33 = lockstepRT.FastRsqrt(v7)
+		v34 = lockstepRT.FastRcp(v33)
+		v35 = lockstepRT.FastSqrt(v31)
+		v36 = lockstepRT.FastLog2(v7)
+		v37 = lockstepRT.FastExp2(v36)
+		v38 = lockstepRT.FastExp2(v7)
+		v39 = lockstepRT.FastLog2(v38)
+		v40 = float32(v7 * v31)
+		v41 = float32(v7 * float32(-0x1p+02))
+		v42 = lockstepRT.FastRcp(v41)
+		v43 = lockstepRT.FastRcp(v10)
+		v44 = lockstepRT.FastRsqrt(v10)
+		v45 = lockstepRT.FastSqrt(v10)
+		v46 = lockstepRT.FastExp2(v10)
+		v47 = lockstepRT.FastLog2(v10)
+		v48 = lockstepRT.FastSin(v10)
+		v49 = lockstepRT.FastCos(v10)
+		v50 = v26 & uint32(0xffffff)
+		v51 = float32(v50)
 		if v0 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v58 = v0
-		v59 = v58 << uint32(0x6)
-		if v60 = v36; lockstepMath.IsNaN(float64(v60)) {
+		v52 = v0
+		v53 = v52 << uint32(0x6)
+		if v54 = v30; lockstepMath.IsNaN(float64(v54)) {
+			v54 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v53)) = v54
+		if v56 = v32; lockstepMath.IsNaN(float64(v56)) {
+			v56 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+4)) = v56
+		if v58 = v34; lockstepMath.IsNaN(float64(v58)) {
+			v58 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+8)) = v58
+		if v60 = v35; lockstepMath.IsNaN(float64(v60)) {
 			v60 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v59)) = v60
-		if v62 = v38; lockstepMath.IsNaN(float64(v62)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+12)) = v60
+		if v62 = v37; lockstepMath.IsNaN(float64(v62)) {
 			v62 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+4)) = v62
-		if v64 = v40; lockstepMath.IsNaN(float64(v64)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+16)) = v62
+		if v64 = v39; lockstepMath.IsNaN(float64(v64)) {
 			v64 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+8)) = v64
-		if v66 = v41; lockstepMath.IsNaN(float64(v66)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+20)) = v64
+		if v66 = v40; lockstepMath.IsNaN(float64(v66)) {
 			v66 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+12)) = v66
-		if v68 = v43; lockstepMath.IsNaN(float64(v68)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+24)) = v66
+		if v68 = v42; lockstepMath.IsNaN(float64(v68)) {
 			v68 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+16)) = v68
-		if v70 = v45; lockstepMath.IsNaN(float64(v70)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+28)) = v68
+		if v70 = v43; lockstepMath.IsNaN(float64(v70)) {
 			v70 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+20)) = v70
-		if v72 = v46; lockstepMath.IsNaN(float64(v72)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+32)) = v70
+		if v72 = v44; lockstepMath.IsNaN(float64(v72)) {
 			v72 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+24)) = v72
-		if v74 = v48; lockstepMath.IsNaN(float64(v74)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+36)) = v72
+		if v74 = v45; lockstepMath.IsNaN(float64(v74)) {
 			v74 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+28)) = v74
-		if v76 = v49; lockstepMath.IsNaN(float64(v76)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+40)) = v74
+		if v76 = v46; lockstepMath.IsNaN(float64(v76)) {
 			v76 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+32)) = v76
-		if v78 = v50; lockstepMath.IsNaN(float64(v78)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+44)) = v76
+		if v78 = v47; lockstepMath.IsNaN(float64(v78)) {
 			v78 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+36)) = v78
-		if v80 = v51; lockstepMath.IsNaN(float64(v80)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+48)) = v78
+		if v80 = v48; lockstepMath.IsNaN(float64(v80)) {
 			v80 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+40)) = v80
-		if v82 = v52; lockstepMath.IsNaN(float64(v82)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+52)) = v80
+		if v82 = v49; lockstepMath.IsNaN(float64(v82)) {
 			v82 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+44)) = v82
-		if v84 = v53; lockstepMath.IsNaN(float64(v84)) {
-			v84 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+48)) = v84
-		if v86 = v54; lockstepMath.IsNaN(float64(v86)) {
-			v86 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+52)) = v86
-		if v88 = v55; lockstepMath.IsNaN(float64(v88)) {
-			v88 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+56)) = v88
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v59)+60)) = v57
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+56)) = v82
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v53)+60)) = v51
 		continue
 	}
 }

@@ -10,12 +10,12 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_special_unit.SetGenerations(0x885f624507a9b571, lockstepAssemblyGeneration)
-	lockstepVectors_special_composed.SetGenerations(0x885f624507a9b571, lockstepAssemblyGeneration)
-	lockstepVectors_special_unit.Add("avx2", lockstepAVX2_special_unit, 1888, true)
-	lockstepVectors_special_unit.Add("avx512", lockstepAVX512_special_unit, 6016, true)
-	lockstepVectors_special_composed.Add("avx2", lockstepAVX2_special_composed, 3744, true)
-	lockstepVectors_special_composed.Add("avx512", lockstepAVX512_special_composed, 13632, true)
+	lockstepVectors_special_unit.SetGenerations(0xc799d79a884dc012, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0xc799d79a884dc012, lockstepAssemblyGeneration)
+	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_unit, UsesSpecialUnit: true, FrameBytes: 1952, ArgBytes: 32})
+	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_special_unit, UsesSpecialUnit: true, FrameBytes: 6080, ArgBytes: 32})
+	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_composed, UsesSpecialUnit: true, FrameBytes: 3840, ArgBytes: 24})
+	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_special_composed, UsesSpecialUnit: true, FrameBytes: 13696, ArgBytes: 24})
 }
 
 //go:noescape

@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_special_unit.SetGenerations(0x885f624507a9b571, lockstepAssemblyGeneration)
-	lockstepVectors_special_composed.SetGenerations(0x885f624507a9b571, lockstepAssemblyGeneration)
-	lockstepVectors_special_unit.Add("neon", lockstepNEON_special_unit, 1408, true)
-	lockstepVectors_special_composed.Add("neon", lockstepNEON_special_composed, 2240, true)
+	lockstepVectors_special_unit.SetGenerations(0xc799d79a884dc012, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0xc799d79a884dc012, lockstepAssemblyGeneration)
+	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_special_unit, UsesSpecialUnit: true, FrameBytes: 1472, ArgBytes: 32})
+	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_special_composed, UsesSpecialUnit: true, FrameBytes: 2304, ArgBytes: 24})
 }
 
 //go:noescape

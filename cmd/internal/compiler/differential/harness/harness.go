@@ -58,6 +58,8 @@ type Args struct {
 	D      float64
 	Vector [5]float32
 	Inner  [2]Padded
+	// W is a row's length, if the items are taken to be a grid, and H the number of whole rows.
+	W, H int
 
 	// These are only read.
 	Words   backend.Buffer[uint64]
@@ -66,8 +68,15 @@ type Args struct {
 	Starts  backend.Buffer[uint32]
 	Shared  backend.Buffer[Record]
 	Empty   backend.Buffer[int16]
-	Flat    backend.Texture[float32]
-	Colour  backend.Texture[[4]float32]
+	Pixels  backend.Buffer[uint8]
+	Truths  backend.Buffer[bool]
+	Links   backend.Buffer[int]   // to items
+	Offsets backend.Buffer[int32] // rising, one more than the items, and at most their number
+	Waves   backend.Buffer[complex64]
+	// Planes are Floats from its first, second and third on.
+	Planes [3]backend.Buffer[float32]
+	Flat   backend.Texture[float32]
+	Colour backend.Texture[[4]float32]
 
 	// Each item has its own part of these.
 	Out     backend.Buffer[[OutWords]uint64]
@@ -82,6 +91,9 @@ type Args struct {
 
 	// These are shared out as each program chooses.
 	Rows, Apart backend.Buffer[float32]
+	Later       backend.Buffer[float32] // Rows from its second on
+	Image       backend.Buffer[uint8]
+	Field       backend.Buffer[float64]
 
 	// These are updated atomically: the first half by Add, and the next quarters by And and Or.
 	Tally   backend.Buffer[uint32]
@@ -176,7 +188,9 @@ func (m *maker) args(seed uint64, items int) Args {
 	record := func() Record {
 		return Record{uint32(s.Word()), s.float32(), [2]float64{s.float64(), s.float64()}, int16(s.Word()), int8(s.Word()), uint8(s.Word()), int32(s.Word())}
 	}
-	return Args{
+	offset := int32(0)
+	a := Args{
+		W: Width(seed), H: items / Width(seed),
 		Flag: s.IntN(2) == 0, N: s.IntN(12), Small: int8(s.Word()), D: s.float64(),
 		Vector: [5]float32(values(5, s.float32)), Inner: [2]Padded(values(2, padded)),
 		Words: buffer(m, items, s.Word), Floats: buffer(m, items, s.float32), Doubles: buffer(m, items, s.float64),
@@ -190,7 +204,30 @@ func (m *maker) args(seed uint64, items int) Args {
 		Bytes:  buffer(m, items*ItemBytes, func() uint8 { return uint8(s.Word()) }),
 		States: buffer(m, items, func() xorwow.State { return *xorwow.New(s.Uint64(), 0, 0) }),
 		Tally:  buffer(m, 8, s.Uint32), Tally64: buffer(m, 8, s.Int64),
+
+		Pixels: buffer(m, items, func() uint8 { return uint8(s.Word()) }), Truths: buffer(m, items, func() bool { return s.IntN(2) == 0 }),
+		Links: buffer(m, items, func() int { return s.IntN(items) }),
+		Waves: buffer(m, items, func() complex64 { return complex(s.float32(), s.float32()) }),
+		Image: buffer(m, items, zero[uint8]), Field: buffer(m, items, zero[float64]),
+		Offsets: buffer(m, items+1, func() int32 {
+			offset = min(offset+s.Int32N(2)*s.Int32N(2)*s.Int32N(2)*s.Int32N(16), int32(items))
+			return offset
+		}),
 	}
+	for k := range a.Planes {
+		a.Planes[k] = rest(m, a.Floats, min(k, items))
+	}
+	a.Later = rest(m, a.Rows, 1)
+	return a
+}
+
+// Width is the W of a seed. It is around the lanes of each vector, or several times that.
+func Width(seed uint64) int { return []int{1, 3, 4, 7, 8, 15, 16, 17, 32, 37, 64, 70, 5}[seed%13] }
+
+func rest[T any](m *maker, b backend.Buffer[T], from int) backend.Buffer[T] {
+	view, err := b.Slice(from, b.Len())
+	m.err = errors.Join(m.err, err)
+	return view
 }
 
 func download[T any](m *maker, to io.Writer, b backend.Buffer[T], n int) {
@@ -210,6 +247,8 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	} else {
 		download(m, hash, args.Rows, args.Rows.Len())
 		download(m, hash, args.Apart, args.Apart.Len())
+		download(m, hash, args.Image, items)
+		download(m, hash, args.Field, items)
 		download(m, hash, args.Tally, args.Tally.Len())
 		download(m, hash, args.Tally64, args.Tally64.Len())
 	}
