@@ -72,7 +72,8 @@ func isOrdinary(f function, x, y float64) bool {
 	if math.IsInf(x, 0) || x == 0 || f.takesTwo() && (math.IsInf(y, 0) || y == 0) {
 		return false
 	}
-	return !math.IsNaN(f.std(x, y)) && (f.id != probe.Log1p || x != -1)
+	isPole := f.id == probe.Log1p && x == -1 || f.id == probe.Erfinv && math.Abs(x) == 1 || f.id == probe.Lgamma && x < 0 && x == math.Trunc(x)
+	return !math.IsNaN(f.std(x, y)) && !isPole
 }
 
 func againstBig[T float32 | float64](t *testing.T, f function) {
@@ -88,7 +89,12 @@ func againstBig[T float32 | float64](t *testing.T, f function) {
 			for done := 0; done < perBatch; {
 				if x, y := draw[T](f, rng); isOrdinary(f, float64(x), float64(y)) {
 					want := f.exact(exact.Of(float64(x)), exact.Of(float64(y)))
-					w.note(ulpsFrom(probe.Call(f.id, x, y), want), float64(x), float64(y))
+					got := probe.Call(f.id, x, y)
+					ulps := ulpsFrom(got, want)
+					if digits, _, _ := format[T](); f.id == probe.Lgamma && x < 0 && math.Abs(exact.Float(want)) < 1 {
+						ulps = math.Ldexp(math.Abs(exact.Float(exact.Sub(exact.Of(float64(got)), want))), digits-1)
+					}
+					w.note(ulps, float64(x), float64(y))
 					done++
 				}
 			}
@@ -230,6 +236,7 @@ func TestResultsThatFitAreExact(t *testing.T) {
 		"Hypot":   {kmath.Hypot(0x3p1000, 0x4p1000), 0x5p1000},
 		"FMA":     {float64(kmath.FMA[float32](1+0x1p-12, 1+0x1p-12, 0x1p-70)), 0x1.002002p0},
 		"Sqrt":    {float64(kmath.Sqrt(celsius(6.25))), 2.5},
+		"Rsqrt":   {float64(kmath.Rsqrt(celsius(16))), 0.25},
 		"Cos":     {kmath.Cos(0.0), 1},
 		"Exp":     {float64(kmath.Exp(celsius(0))), 1},
 		"Log":     {float64(kmath.Log(celsius(1))), 0},

@@ -4,16 +4,18 @@ package kmath
 
 // Constants as sums of floats, each piece being what the ones before have left.
 const (
-	ln2Hi32, ln2Lo32                     = 0x1.62e43p-01, -0x1.05c61p-29
-	halfPiHi32, halfPiLo32, halfPiLast32 = 0x1.921fb6p+00, -0x1.777a5cp-25, -0x1.ee59dap-50
-	ln2Hi, ln2Lo                         = 0x1.62e42fefa39efp-01, 0x1.abc9e3b39803fp-56
-	log2EHi, log2ELo                     = 0x1.71547652b82fep+00, 0x1.777d0ffda0d24p-56
-	log10EHi, log10ELo                   = 0x1.bcb7b1526e50ep-02, 0x1.95355baaafad3p-57
-	halfPiHi, halfPiLo, halfPiLast       = 0x1.921fb54442d18p+00, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110
-	twoThirdsHi, twoThirdsLo             = 0x1.5555555555555p-01, 0x1.5555555555555p-55
-	twoFifthsHi, twoFifthsLo             = 0x1.999999999999ap-02, -0x1.999999999999ap-56
-	twoOverRootPiHi, twoOverRootPiLo     = 0x1.20dd750429b6dp+00, 0x1.1ae3a914fed8p-56
-	inverseCbrt2                         = 0x1.965fea53d6e3dp-01
+	ln2Hi32, ln2Lo32                       = 0x1.62e43p-01, -0x1.05c61p-29
+	halfPiHi32, halfPiLo32, halfPiLast32   = 0x1.921fb6p+00, -0x1.777a5cp-25, -0x1.ee59dap-50
+	ln2Hi, ln2Lo                           = 0x1.62e42fefa39efp-01, 0x1.abc9e3b39803fp-56
+	log2EHi, log2ELo                       = 0x1.71547652b82fep+00, 0x1.777d0ffda0d24p-56
+	log10EHi, log10ELo                     = 0x1.bcb7b1526e50ep-02, 0x1.95355baaafad3p-57
+	halfPiHi, halfPiLo, halfPiLast         = 0x1.921fb54442d18p+00, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110
+	twoThirdsHi, twoThirdsLo               = 0x1.5555555555555p-01, 0x1.5555555555555p-55
+	twoFifthsHi, twoFifthsLo               = 0x1.999999999999ap-02, -0x1.999999999999ap-56
+	twoOverRootPiHi, twoOverRootPiLo       = 0x1.20dd750429b6dp+00, 0x1.1ae3a914fed8p-56
+	slopeAt2Hi, slopeAt2Lo                 = 0x1.b0ee6072093cep-02, 0x1.6cb90701fbf66p-58
+	stirlingConstantHi, stirlingConstantLo = 0x1.acfe390c97d69p-02, 0x1.3494bc9001442p-56
+	inverseCbrt2                           = 0x1.965fea53d6e3dp-01
 )
 
 // expTail32 is (e^x − 1 − x)/x², from -0.3467 to 0.3467.
@@ -193,6 +195,25 @@ func erfTail(x float64) float64 {
 	p = fma(p, x, -0x1.b82ce312877f5p-06)
 	p = fma(p, x, 0x1.ce2f21a042c0ap-04)
 	p = fma(p, x, -0x1.812746b0379e7p-02)
+	return p
+}
+
+// lgammaTail is (ln Γ(2 + x) − (1 − γ)·x)/x², from -0.25 to 0.25.
+// It adds a relative error below 2^-57.
+func lgammaTail(x float64) float64 {
+	p := float64(0x1.35fe0ef11c786p-18)
+	p = fma(p, x, -0x1.4bf38b41dac63p-17)
+	p = fma(p, x, 0x1.57a80b51db74fp-16)
+	p = fma(p, x, -0x1.788b5a03da231p-15)
+	p = fma(p, x, 0x1.a128de31e53ebp-14)
+	p = fma(p, x, -0x1.d3fe2a2be1d5ep-13)
+	p = fma(p, x, 0x1.0b36aeb784b74p-11)
+	p = fma(p, x, -0x1.38ac5b9688c47p-10)
+	p = fma(p, x, 0x1.7add6eae087cdp-09)
+	p = fma(p, x, -0x1.e404fc21ebf5dp-08)
+	p = fma(p, x, 0x1.51322ac7d8656p-06)
+	p = fma(p, x, -0x1.13e001a5575bap-04)
+	p = fma(p, x, 0x1.4a34cc4a60fa6p-02)
 	return p
 }
 

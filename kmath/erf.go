@@ -34,6 +34,47 @@ func Erfc[T Float](x T) T {
 	return result[T](wide)
 }
 
+// Erfinv is the inverse of Erf.
+func Erfinv[T Float](y T) T {
+	wide := float64(T(y))
+	size := math.Abs(wide)
+	switch {
+	case size < 0x1p-30:
+		slope := whole(1).over(pair{twoOverRootPiHi, twoOverRootPiLo})
+		return T(math.Copysign(fma(size, slope.hi, float64(size*slope.lo)), wide))
+	case size == 1:
+		return T(math.Copysign(infinity(), wide))
+	case !(size < 1):
+		return result[T](nan())
+	}
+	x := guessErfinv(size)
+	for step := range 3 { // of Halley's method, each of which triples the digits
+		if step == 2 && is32(y) {
+			break
+		}
+		newton := float64(erfExcess(x, size) / float64(twoOverRootPiHi*roughExp2(float64(-math.Log2E*float64(x*x)))))
+		x -= float64(newton / fma(x, newton, 1))
+	}
+	return T(math.Copysign(x, wide))
+}
+
+// guessErfinv is Winitzki's approximation, which is right to 0.2%.
+func guessErfinv(y float64) float64 {
+	const a = 0.147
+	log := roughLog(fma(-y, y, 1))
+	b, c := fma(0.5, log, 2/(math.Pi*a)), float64(log*(-1/a))
+	return math.Sqrt(float64(c / (math.Sqrt(fma(b, b, c)) + b)))
+}
+
+// erfExcess is erf(x) − y, for an x that nearly makes it 0.
+func erfExcess(x, y float64) float64 {
+	if x < firstPiece {
+		return erfSlope(x).times(whole(x)).minus(whole(y)).hi
+	}
+	k, tail := erfcParts(x)
+	return sum(1, -y).minus(tail.scaled(powerOfTwo(k))).hi
+}
+
 // firstPiece is where erfcPieces starts.
 const firstPiece = 0.5
 

@@ -34,21 +34,6 @@ func Expm1[T Float](x T) T {
 	return T(exp(whole(wide)))
 }
 
-// Tanh is the hyperbolic tangent, as t/(t + 2) with t = e^2|x| − 1.
-func Tanh[T Float](x T) T {
-	wide := float64(T(x))
-	size := min(math.Abs(wide), 20) // from there on the result is 1
-	switch {
-	case !(size >= 0x1p-27):
-		return result[T](wide)
-	case is32(x):
-		t := roughExpm1(size + size)
-		return T(math.Copysign(float64(t/(t+2)), wide))
-	}
-	t := expm1(size + size)
-	return T(math.Copysign(t.over(t.plus(whole(2))).rounded(), wide))
-}
-
 // exp32 writes x as k·ln 2 + r, and gives 2^k·e^r.
 func exp32(x float32) float32 {
 	const resultIsNormal = 87

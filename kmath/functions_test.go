@@ -49,13 +49,38 @@ func exactTanh(x Number) Number {
 	return Div(t, Add(t, Of(2)))
 }
 
+func exactSinh(x Number) Number {
+	x = within(x, 2000)
+	return Scale(Sub(Expm1(x), Expm1(Neg(x))), -1)
+}
+
+func exactCosh(x Number) Number {
+	x = within(x, 2000)
+	return Scale(Add(Exp(x), Exp(Neg(x))), -1)
+}
+
+// exactErfinv refines package math's answer by Newton's method.
+func exactErfinv(y Number) Number {
+	x := Of(math.Erfinv(Float(y)))
+	for range 2 {
+		x = Sub(x, Scale(Mul(Mul(Sub(Erf(x), y), RootPi()), Exp(Mul(x, x))), -1))
+	}
+	return x
+}
+
+func stdLgamma(x float64) float64 { log, _ := math.Lgamma(x); return log }
+
+func stdSignOfGamma(x float64) float64 { _, sign := math.Lgamma(x); return float64(sign) }
+
 var (
 	hardForExp = []float64{709.782712893384, -708.3964185322641, -745.1332191019411, -730, 88.72284, -87.33654, -103.97208, math.Ln2 / 2, -math.Ln2 / 2, 1.5 * math.Ln2, -37, 50}
 	hardForLog = []float64{1, math.Sqrt2, 1 / math.Sqrt2, 4.0 / 3, 2.0 / 3, 10, 0x1p-1022, 0x1p-1060, 0x1p-126, 0x1p1023}
 	// The last two are the float64 and the float32 that are nearest to a multiple of π/2.
-	hardAngles = []float64{math.Pi / 4, math.Pi / 2, math.Pi, 1e4 * math.Pi, 1e8 * math.Pi, 0.5, 0x1p16, 0x1p30, 1e22, 1e300, 6381956970095103 * 0x1p797, 16367173 * 0x1p72}
-	hardSlopes = []float64{1, -1, math.Sqrt2 - 1, math.Sqrt2 + 1, math.Sqrt2 / 2, math.Sin(math.Pi / 8), 0.25, 0x1p60, 0x1p-60}
-	hardForErf = []float64{0.5, -0.5, 0.47, 0.625, 1, 2, 5.9, 9.2, 10, 26.5, 27.2, 0x1p-1022}
+	hardAngles   = []float64{math.Pi / 4, math.Pi / 2, math.Pi, 1e4 * math.Pi, 1e8 * math.Pi, 0.5, 0x1p16, 0x1p30, 1e22, 1e300, 6381956970095103 * 0x1p797, 16367173 * 0x1p72}
+	hardSlopes   = []float64{1, -1, math.Sqrt2 - 1, math.Sqrt2 + 1, math.Sqrt2 / 2, math.Sin(math.Pi / 8), 0.25, 0x1p60, 0x1p-60}
+	hardForSinh  = []float64{0x1p-27, math.Ln2 / 2, 1, -1, 40, 89.41599, 710.4758600739439}
+	hardForGamma = []float64{1, 2, 0.75, 1.25, 1.4616, 1.75, 2.25, 12, 0x1p-70, -1, -2.4570247382208006, -2.7476826467274127, -3.25, -20, 4.085e36, 2.5599833278516383e305}
+	hardForErf   = []float64{0.5, -0.5, 0.47, 0.625, 1, 2, 5.9, 9.2, 10, 26.5, 27.2, 0x1p-1022}
 )
 
 var functions = []function{
@@ -76,6 +101,11 @@ var functions = []function{
 	{"Cbrt", probe.Cbrt, 1, one(math.Cbrt), one(func(x Number) Number { return signed(Exp(Div(Log(Abs(x)), Of(3))), x.Sign() < 0) }), hardForLog},
 	{"Erf", probe.Erf, 1, one(math.Erf), one(func(x Number) Number { return Erf(within(x, 40)) }), hardForErf},
 	{"Erfc", probe.Erfc, 2, one(math.Erfc), one(func(x Number) Number { return Erfc(within(x, 40)) }), hardForErf},
+	{"Rsqrt", probe.Rsqrt, 1, one(func(x float64) float64 { return 1 / math.Sqrt(x) }), one(func(x Number) Number { return Div(Of(1), Sqrt(x)) }), hardForLog},
+	{"Sinh", probe.Sinh, 1, one(math.Sinh), one(exactSinh), hardForSinh},
+	{"Cosh", probe.Cosh, 1, one(math.Cosh), one(exactCosh), hardForSinh},
+	{"Erfinv", probe.Erfinv, 2, one(math.Erfinv), one(exactErfinv), []float64{1, -1, 0.5205, 0.52, 0.5, 0.85, 0x1p-30, 0x1p-26, 0x1p-1022}},
+	{"Lgamma", probe.Lgamma, 2, one(stdLgamma), one(Lgamma), hardForGamma},
 	{"Pow", probe.Pow, 1, math.Pow, exactPow, append([]float64{1, 1, 1, -1, -3}, hardForLog...)},
 	{"Atan2", probe.Atan2, 1, math.Atan2, Atan2, hardForLog},
 	{"Hypot", probe.Hypot, 1, math.Hypot, func(x, y Number) Number { return Sqrt(Add(Mul(x, x), Mul(y, y))) }, hardForLog},
@@ -89,6 +119,7 @@ var exactFunctions = []function{
 	{name: "Floor", id: probe.Floor, std: one(math.Floor)},
 	{name: "Ceil", id: probe.Ceil, std: one(math.Ceil)},
 	{name: "Trunc", id: probe.Trunc, std: one(math.Trunc)},
+	{name: "SignOfGamma", id: probe.SignOfGamma, std: one(stdSignOfGamma)},
 	{name: "Copysign", id: probe.Copysign, std: math.Copysign},
 }
 

@@ -1,7 +1,7 @@
 // Package kmath is elementary functions for kernels, on float32 and float64.
 //
 // Each gives the same bits in a kernel on any device, and in ordinary Go on any
-// platform. Its error is at most 1 ULP for every argument, and 2 for Erfc.
+// platform. Its error is at most 1 ULP for every argument, and 2 for Erfc, Erfinv and Lgamma.
 // Special cases are those of package math, but every NaN that a function
 // computes has the bits 7FFFFFFF or 7FFFFFFFFFFFFFFF.
 //

@@ -81,6 +81,8 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return access(typ, atomically("atomically ORs"), false, func(old, x uint64) uint64 { return old | x })
 	case "red.global.max":
 		return access(typ, inAllocations, false, greater)
+	case "atom.global.exch":
+		return access(typ, inAllocations, true, replace)
 	case "atom.global.max":
 		return access(typ, inAllocations, true, greater)
 	}

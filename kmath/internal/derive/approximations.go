@@ -1,6 +1,8 @@
 package main
 
 import (
+	"sync"
+
 	. "github.com/lockstep/lockstep/kmath/internal/exact"
 )
 
@@ -106,9 +108,18 @@ var approximations = []approximation{
 	{"erfTail", "(erf t − 2t/√π)/t³, of x = t²", double, 0, 0.25, 9, func(z Number) (Number, Number) {
 		return beyond(Div(Erf(Sqrt(z)), Sqrt(z)), z, Div(Of(2), RootPi()))
 	}},
+	{"lgammaTail", "(ln Γ(2 + x) − (1 − γ)·x)/x²", double, -0.25, 0.25, 13, func(x Number) (Number, Number) {
+		return beyond(Div(Lgamma(Add(Of(2), x)), x), x, slopeAt2())
+	}},
 	{"inverseCbrt", "1/∛x", double, 0.707, 1.415, 6, func(x Number) (Number, Number) {
 		return beyond(inverseCbrt(x), x)
 	}},
 }
 
 func inverseCbrt(x Number) Number { return Exp(Div(Log(x), Of(-3))) }
+
+// slopeAt2 is that of ln Γ, which is 1 less Euler's constant γ. A central difference gives 100 bits of it.
+var slopeAt2 = sync.OnceValue(func() Number {
+	step := Of(0x1p-50)
+	return Div(Sub(Lgamma(Add(Of(2), step)), Lgamma(Sub(Of(2), step))), Scale(step, 1))
+})

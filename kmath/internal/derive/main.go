@@ -67,6 +67,8 @@ func (f *file) constants() {
 		{"twoThirdsHi, twoThirdsLo", ratio(2, 3), double},
 		{"twoFifthsHi, twoFifthsLo", ratio(2, 5), double},
 		{"twoOverRootPiHi, twoOverRootPiLo", Div(Of(2), RootPi()), double},
+		{"slopeAt2Hi, slopeAt2Lo", slopeAt2(), double},
+		{"stirlingConstantHi, stirlingConstantLo", Scale(Sub(Log(Scale(Pi(), 1)), one), -1), double},
 		{"inverseCbrt2", inverseCbrt(Of(2)), double},
 	} {
 		f.line("%s = %s", c.names, strings.Join(pieces(c.value, c.bits, strings.Count(c.names, ",")+1), ", "))

@@ -33,6 +33,12 @@ const (
 	Cbrt
 	Erf
 	Erfc
+	Rsqrt
+	Sinh
+	Cosh
+	Erfinv
+	Lgamma
+	SignOfGamma
 	Pow
 	Atan2
 	Hypot
@@ -88,6 +94,20 @@ func Call[T kmath.Float](f Function, x, y T) T {
 		return kmath.Erf(x)
 	case Erfc:
 		return kmath.Erfc(x)
+	case Rsqrt:
+		return kmath.Rsqrt(x)
+	case Sinh:
+		return kmath.Sinh(x)
+	case Cosh:
+		return kmath.Cosh(x)
+	case Erfinv:
+		return kmath.Erfinv(x)
+	case Lgamma, SignOfGamma:
+		log, sign := kmath.Lgamma(x)
+		if f == SignOfGamma {
+			return T(sign)
+		}
+		return log
 	case Pow:
 		return kmath.Pow(x, y)
 	case Atan2:

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 	"unsafe"
 
@@ -143,7 +144,10 @@ func check(t *testing.T, dir string, programs []program) {
 
 // interpreter is a kernel for the CPU that interprets f, if it may with those arguments.
 func interpreter(f *ir.Func, mayRun func(args []byte) bool) *backend.Kernel[harness.Args] {
+	var alone sync.Mutex // the interpreter's atomics are plain updates
 	return harness.Wrap(nil, f.Sites, func(c kernelrt.Call, lo, hi int) {
+		alone.Lock()
+		defer alone.Unlock()
 		args := make([]byte, f.Args.Size)
 		if copy(args, unsafe.Slice((*byte)(c.Args()), layout.Of[harness.Args]().Size())); !mayRun(args) {
 			return

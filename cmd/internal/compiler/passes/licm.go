@@ -16,7 +16,7 @@ const maxHoistingSize = 200
 //	      if k < end ...                      loop: if k < end ...
 //
 // A check or a load moves only from the start of the header, which every item that enters
-// comes to, and a load only out of a loop that stores to no memory which it may read.
+// comes to, and a load only out of a loop that stores to no memory which it may read. preload.go moves those that follow the loop's test.
 func hoistInvariants(f *ir.Func) {
 	f.FunnelLoops()
 	flow := f.Flow()
@@ -25,6 +25,13 @@ func hoistInvariants(f *ir.Func) {
 			hoistFrom(flow, loop)
 		}
 	}
+	for _, loop := range flow.Loops() {
+		if len(loop.Inner) == 0 && ir.Size(loop.Blocks) <= maxPreloadingSize {
+			preload(f, loop)
+		}
+	}
+	f.ElideCopies()
+	f.Order()
 	cleanUp(f)
 }
 

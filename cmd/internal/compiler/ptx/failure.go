@@ -18,7 +18,7 @@ const (
 	// after a stop every item of a launch that has yet to start must get that far.
 	pollInterval, firstPoll = 1 << 15, 1 << 12
 	// The stop flag may be in host memory, so a multiprocessor reads it about once in 2^tickBits cycles.
-	tickBits = 22
+	tickBits = 25
 )
 
 // inCold writes code that is seldom run, after the rest.
@@ -107,8 +107,9 @@ var withLayout = strings.NewReplacer(
 	"FIRST_RANK", fmt.Sprint(kernelabi.FirstRank), "STOP_FAILURE", literal(ir.I64, kernelabi.StopRank<<32),
 ).Replace
 
-// isWanted gives 0 for an item that is outranked. The first threads of a multiprocessor to call it in each tick of that one's
-// cycle counter also pass the stop flag on to the record. Multiprocessors that share a tick's place only read the flag more often.
+// isWanted gives 0 for an item that is outranked. The first thread of a multiprocessor to call it in each tick of that one's
+// cycle counter also passes the stop flag on to the record. It claims the tick by an exchange, since warps that run in step
+// would else all read the host's memory, one after another. Multiprocessors that share a tick's place only read the flag more often.
 // It is a function since the driver takes a loop with a volatile load for one that waits on other threads, and then does not gather the warp after it.
 var isWanted = withLayout(`
 .func (.reg .b32 %wanted) is_wanted(.reg .b64 %record, .reg .b32 %rank)
@@ -131,7 +132,9 @@ var isWanted = withLayout(`
 	cvt.u32.u64 %tick, %cycles;
 	setp.eq.u32 %so, %tick, %word;
 	@%so ret;
-	st.volatile.global.u32 [%place+TICKS_AT], %tick;
+	atom.global.exch.b32 %word, [%place+TICKS_AT], %tick;
+	setp.eq.u32 %so, %tick, %word;
+	@%so ret;
 	ld.volatile.global.u64 %place, [%record+FLAGS_ADDRESS_AT];
 	cvta.to.global.u64 %place, %place;
 	ld.volatile.global.u32 %word, [%place+STOP_AT];
