@@ -2,6 +2,8 @@ package cpu
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -9,15 +11,86 @@ import (
 	"github.com/lockstep/lockstep/backend/internal/pace"
 )
 
+func generatedLaunch(items int, do func(backend.Range)) backend.Launch {
+	return backend.Launch{Program: &backend.Program{}, Items: items, Twin: do, Source: do, Interrupted: func() error { return nil }}
+}
+
+func driverWith(workers int, paths ...backend.Path) *driver {
+	return &driver{Options: Options{Path: paths[len(paths)-1], Workers: workers}, choices: paths}
+}
+
 func TestSlowGeneratedItemsStillFillTheirVectors(t *testing.T) {
 	var sizes []int
-	slow := func(r backend.Range) {
+	err := driverWith(1, backend.AVX2).Launch(generatedLaunch(65, func(r backend.Range) {
 		sizes = append(sizes, r.Hi-r.Lo)
-		time.Sleep(pace.Target)
-	}
-	d := &driver{Options: Options{Path: backend.AVX2, Workers: 1}}
-	err := d.Launch(backend.Launch{Items: 33, Grain: 4096, Twin: slow, Source: slow, Interrupted: func() error { return nil }})
-	if want := []int{1, 16, 16}; err != nil || !slices.Equal(sizes, want) {
+		time.Sleep(2 * pace.Target)
+	}))
+	if want := []int{32, 32, 1}; err != nil || !slices.Equal(sizes, want) {
 		t.Errorf("got slabs of %v and %v, want %v", sizes, err, want)
+	}
+}
+
+// Each of the four waits for the others, so the launch ends only if each has a worker.
+func TestAFewHeavyItemsAreSharedOut(t *testing.T) {
+	var started sync.WaitGroup
+	started.Add(4)
+	err := driverWith(4, backend.AVX2).Launch(generatedLaunch(4, func(r backend.Range) {
+		if r.Hi-r.Lo != 1 {
+			t.Errorf("one worker has items %d to %d", r.Lo, r.Hi-1)
+		}
+		started.Add(r.Lo - r.Hi)
+		started.Wait()
+	}))
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestEveryItemIsDoneOnceWhateverIsTried(t *testing.T) {
+	for _, workers := range []int{1, 3, 16} {
+		d := driverWith(workers, backend.Portable, backend.AVX2, backend.AVX512)
+		var done []atomic.Int32
+		l := generatedLaunch(0, func(r backend.Range) {
+			for i := r.Lo; i < r.Hi; i++ {
+				done[i].Add(1)
+			}
+		})
+		for _, l.Items = range []int{1, 31, 33, 1000, 400_003, 7, 400_003} {
+			done = make([]atomic.Int32, l.Items)
+			if err := d.Launch(l); err != nil {
+				t.Fatal(err)
+			}
+			for i := range done {
+				if times := done[i].Load(); times != 1 {
+					t.Fatalf("%d workers did item %d of %d %d times", workers, i, l.Items, times)
+				}
+			}
+		}
+	}
+}
+
+func TestAPathTakesOverOnlyAfterWinsInARow(t *testing.T) {
+	r := newRecord([]backend.Path{backend.Portable, backend.AVX2, backend.AVX512})
+	took := map[backend.Path][]time.Duration{backend.Portable: {50, 50, 200, 50, 50, 50}, backend.AVX2: {99}}
+	for len(took[backend.Portable]) > 0 {
+		if r.path() != backend.AVX512 {
+			t.Fatalf("%s took over with %v to go", r.path(), took)
+		}
+		rival := r.rival()
+		r.judge(rival, 100, took[rival][0])
+		took[rival] = took[rival][1:]
+	}
+	if r.path() != backend.Portable {
+		t.Errorf("the path is %s", r.path())
+	}
+}
+
+func TestANamedPathIsNeverLeft(t *testing.T) {
+	named, err := NewDriver(Options{Path: backend.Portable})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if named.(*driver).recordOf(&backend.Program{}).isTrialDue(time.Hour) {
+		t.Error("another path is to be tried")
 	}
 }

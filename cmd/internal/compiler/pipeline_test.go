@@ -40,7 +40,7 @@ var fastImprovements = []improvement{
 	{"aTestedNeighbourIsNotChecked", `if i%a.N > 0 { *out = a.X.Data()[i-1] }`, map[string]int{"index": 0}},
 	{"aSumThatIsTestedInPartsIsNotChecked", `x, y := i%a.N, i/a.N; for d := -a.N; d <= a.N; d++ { if x+d >= 0 && x+d < a.N { *out += a.X.Data()[y*a.N+x+d] } }`, map[string]int{"index": 0}},
 	{"aNeighbourThatDataChoosesIsChecked", `if a.Y.Data()[i] > 0 { *out = a.X.Data()[i-1] + float32(i/a.N) }`, map[string]int{"index": 1}},
-	{"anIndexThatUndoesItselfIsChecked", `for j := 0; j <= i; j++ { *out += a.X.Data()[i-j] }`, map[string]int{"index": 5}},
+	{"anIndexThatUndoesItselfIsChecked", `for j := 0; j <= i; j++ { *out += a.X.Data()[i-j] }`, map[string]int{"index": 8 + 4 + 1}},
 	{"aRowIsNotChecked", `for _, x := range a.X.Data()[i*a.N:][:a.N] { *out += x }`, map[string]int{"index": 0, "check": 0}},
 	{"aConstantDivisorIsMultipliedBy", `*out = float32(i/7 + i/a.N)`, map[string]int{"divu": 0, "mulhighu": 1}},
 }

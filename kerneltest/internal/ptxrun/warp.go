@@ -14,9 +14,12 @@ type warp struct {
 	shared  []byte // the block's
 }
 
+// A warp lets the others run after so many votes, in case it never ends.
+const votesInSlice = 256
+
 // runAWhile reports whether all the threads have ended.
 func (w *warp) runAWhile() (done bool) {
-	for {
+	for range votesInSlice {
 		for _, t := range slices.Backward(w.threads[:]) {
 			t.runAWhile()
 		}
@@ -26,6 +29,7 @@ func (w *warp) runAWhile() (done bool) {
 		}
 		release(live)
 	}
+	return false
 }
 
 // release lets the threads pass the instruction at which they all wait.

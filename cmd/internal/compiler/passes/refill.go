@@ -151,9 +151,23 @@ func (r refill) link(top *ir.Block, taken *ir.Value, header *ir.Block) {
 	steps.Jump(header)
 	oldLatch.Jump(latch)
 	for _, b := range ends {
+		r.keepPanicInLoop(b, taken)
 		r.setIdle(b, true)
 		b.Jump(latch)
 	}
 	latch.Jump(top)
 	f.Blocks = slices.Insert(slices.DeleteFunc(f.Blocks, func(b *ir.Block) bool { return b == r.entry }), 0, r.entry)
+}
+
+// keepPanicInLoop gives a check that always fails a condition which no cleanup knows to be false. Else its block would
+// become an exit from the loop, and in vector code the failure would wait there until every other item was done.
+func (r refill) keepPanicInLoop(b *ir.Block, taken *ir.Value) {
+	at := slices.IndexFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Check && v.Args[0].IsConst(0) })
+	if at < 0 {
+		return
+	}
+	check := b.Values[at]
+	never := r.f.NewValue(ir.Value{Op: ir.Equal, Type: ir.Bool, Args: []*ir.Value{taken, r.f.Int(ir.I64, -2)}, Pos: check.Pos})
+	never.Block, check.Args = b, []*ir.Value{never}
+	b.Values = slices.Insert(b.Values, at, never)
 }

@@ -103,20 +103,21 @@ func (a *allocator) condition(owner *code.Value, loop *header) {
 	a.releaseArgs(r, 0)
 
 	var skip []transfer
-	body := a.written(func() {
-		if isRare(owner) {
-			a.rareDepth++
-			defer func() { a.rareDepth-- }()
-		}
+	writeBody := func() {
 		a.region(r, loop)
 		a.now++
 		skip = a.join(r, before, skipping)
-	})
-	main, outOfLine := body, a.written(func() { a.parallelMove(skip) })
-	if isRare(owner) {
-		main, outOfLine = outOfLine, main
 	}
-	a.out.WriteString(main)
+	var outOfLine string
+	if isRare(owner) {
+		a.rareDepth++
+		outOfLine = a.written(writeBody)
+		a.rareDepth--
+		a.parallelMove(skip)
+	} else {
+		writeBody()
+		outOfLine = a.written(func() { a.parallelMove(skip) })
+	}
 	if outOfLine == "" {
 		a.label(target)
 		return
