@@ -2,7 +2,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STRIPPED = -trimpath -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: build install test test-kernels test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz cpu-peer gpu-bundle dist check-dist check-install check-python check-walkthrough slurm
+.PHONY: build install test test-kernels test-builds lint kernels ptx check-ptx programs check-api check-abi exhaustive exhaustive-kmath fuzz suite cpu-peer gpu-bundle dist check-dist check-install check-python check-walkthrough slurm
 
 build:
 	go build $(STRIPPED) -o build/lockstep ./cmd/lockstep
@@ -71,6 +71,9 @@ fuzz:
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; \
 		done; \
 	done
+
+suite:
+	go test -timeout 0 -run '^$$' -bench . ./benchmarks/suite
 
 cpu-peer:
 	scripts/cpu-peer.sh

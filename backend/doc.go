@@ -10,6 +10,7 @@
 //     move data with [Buffer.Upload] and [Buffer.Download].
 //   - A [Kernel] does the same work for each of many numbered items. The command
 //     lockstep-gen makes one from a Go function, and [Kernel.Run] runs it.
+//     [Kernel2] and [Kernel3] do the same on a grid.
 //   - Inside a kernel, [Buffer.Data] gives the elements, [Texture.At] samples a
 //     [Texture], and [Segment] finds the run of ids that an item belongs to.
 //   - [Batches] and [Collect] bring a long sequence to the host, a batch at a time.
@@ -18,13 +19,13 @@
 //
 // A program works without the rest of this list, which is for speed:
 // [AllocPinned] for quick transfers, [Scratch] for small results, [Constant] for
-// a table that every device needs, and the options [Grain] and [QuickItems].
+// a table that every device needs, and the option [QuickItems].
 //
 // # For a kernel in CUDA C++
 //
 // [NewKernel] joins the PTX of a hand-written kernel to its twin, the Go function
 // that does the same work on the CPU. A twin gets a [Range] of items and a [Path].
-// lockstep-gen can make a [Twin] too. See also [ItemsPerThread].
+// lockstep-gen can make a [Twin] too. See also [ItemsPerThread] and [Grain].
 //
 // # For the author of a backend
 //
@@ -33,7 +34,7 @@
 //
 // # For generated code
 //
-// [NewGeneratedKernel] and [NewGeneratedTwin] are called by package kernelrt alone, and may change in any release.
+// [NewGeneratedKernel] and the other functions of that prefix are called by package kernelrt alone, and may change in any release.
 //
 // # How it works
 //

@@ -67,8 +67,8 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 		launch.Program = &k.fast
 	}
 	launch.ItemsPerThread, launch.Refills = version.ItemsPerThread, version.Refills // the PTX deals the items out
-	launch.QuickItems = launch.QuickItems || isQuick(k.generated.Work, launch, d.info)
 	if !d.info.HostMemory {
+		launch.QuickItems = launch.QuickItems || isQuick(k.generated.Work, launch, d.info)
 		return d.launchPTX(ctx, launch, packed, k.generated)
 	}
 	interrupted := launch.Interrupted
@@ -102,17 +102,10 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 	return cmp.Or(failure(), err)
 }
 
-// isQuick works out the promise of QuickItems from the most instructions that an item takes.
+// isQuick works out the promise of QuickItems for a GPU, from the most instructions that an item takes.
 func isQuick(work int, launch Launch, info Info) bool {
-	// A slow core, or one multiprocessor of a slow GPU, does these in some tens of milliseconds.
-	const onCore, onMultiprocessor = 1 << 24, 1 << 31
-	switch {
-	case work == 0:
-		return false
-	case info.HostMemory:
-		return launch.Grain <= onCore/work
-	}
-	return launch.Items/max(info.Units, 1) <= onMultiprocessor/work
+	const onMultiprocessor = 1 << 31 // that of a slow GPU does these in some tens of milliseconds
+	return work > 0 && launch.Items/max(info.Units, 1) <= onMultiprocessor/work
 }
 
 func (k *kernel) callFunction(item int, items grid, args unsafe.Pointer) (err error) {

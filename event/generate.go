@@ -90,10 +90,11 @@ func (e *Event) filler(opts Options) gensteps.Fill {
 }
 
 func (e *Event) run(ctx context.Context, args eventArgs) error {
-	kernel, dealing := event_simphonyKernel, []backend.Option{backend.Grain(1024)}
+	kernel := event_simphonyKernel
 	if e.setup.Program == Opticks {
 		kernel = event_opticksKernel
 	}
+	var dealing []backend.Option
 	if e.isQuick {
 		dealing = append(dealing, backend.QuickItems())
 	}

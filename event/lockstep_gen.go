@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x07eef284e571a4ad
+const lockstepGeneration = 0x84a0f66bbac89267
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -128,7 +128,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kmath.go": "6556bca1cf76c29c01af7133",
+				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
 		},
 		{
@@ -290,7 +290,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kmath.go": "6556bca1cf76c29c01af7133",
+				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
 		},
 		{

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.SetGenerations(0x84a0f66bbac89267, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x84a0f66bbac89267, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x84a0f66bbac89267, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_simphony, FrameBytes: 14016, ArgBytes: 256})
 	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_event_simphony, FrameBytes: 27008, ArgBytes: 256})
 	lockstepVectors_event_opticks.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_opticks, UsesSpecialUnit: true, FrameBytes: 14752, ArgBytes: 256})

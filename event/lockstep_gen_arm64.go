@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0x07eef284e571a4ad, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.SetGenerations(0x84a0f66bbac89267, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x84a0f66bbac89267, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x84a0f66bbac89267, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_event_simphony, FrameBytes: 7136, ArgBytes: 256})
 	lockstepVectors_event_opticks.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_event_opticks, UsesSpecialUnit: true, FrameBytes: 7712, ArgBytes: 256})
 	lockstepVectors_event_input.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_event_input, FrameBytes: 1424, ArgBytes: 24})

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x1f5f1bb8cf6cdb97
+const lockstepGeneration = 0xf865e69b7ff8e62d
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

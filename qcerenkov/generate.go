@@ -67,7 +67,7 @@ func (e *Event) Batches(ctx context.Context, opts Options) iter.Seq2[Result, err
 
 // filler takes options that Count has checked.
 func (e *Event) filler(opts Options) gensteps.Fill {
-	dealing := []backend.Option{backend.Grain(1024)}
+	var dealing []backend.Option
 	if e.isQuick {
 		dealing = append(dealing, backend.QuickItems())
 	}

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x8024299800f453bf
+const lockstepGeneration = 0xf89ed13786390af3
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -127,7 +127,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Names:   "Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"kmath.go": "6556bca1cf76c29c01af7133",
+				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
 		},
 		{
@@ -249,7 +249,7 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Names:   "Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"kmath.go": "6556bca1cf76c29c01af7133",
+				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
 		},
 		{

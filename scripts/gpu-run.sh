@@ -3,6 +3,7 @@
 #   test        the tests, which write gpu_record.json and kmath_digests.json if every kernel passes
 #   race        64 goroutines on one device, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
+#   suite       the untuned kernels, beside nvcc on the GPU and beside plain Go on the CPU
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
 #   bench_cub   the reductions beside CUB's; it needs nvcc
 #   bench_cpu   lockstep bench on all cores and on one core of each vector path, and the examples beside ISPC
@@ -35,6 +36,8 @@ step_bench() {
 		echo "cuRAND was not timed: no nvcc"
 	fi
 }
+
+step_suite() { "$here/tests/suite.test" -test.run '^$' -test.bench .; }
 
 step_bench_go() {
 	local job
@@ -75,8 +78,8 @@ step_sanitize() {
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
 	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' || return
-	for test in asian slab ising transport axpy kmath backend; do
-		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda' || return
+	for test in asian slab ising transport axpy kmath backend suite; do
+		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda' || return
 	done
 }
 

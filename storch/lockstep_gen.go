@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf40e885865597fe1
+const lockstepGeneration = 0x9be2563374aeecd8
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -119,7 +119,7 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Names:   "Copysign Float bias bias32 bool float32 float64 fractionBits fractionBits32 is32 rounder rounder32 signBit signBit32",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kmath.go": "6556bca1cf76c29c01af7133",
+				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
 		},
 		{

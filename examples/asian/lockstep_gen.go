@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2602edcabf1edcbe
+const lockstepGeneration = 0x2350da8b4c90a437
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -85,12 +85,12 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/kmath",
-			Names:   "Abs Copysign Exp Float beyondRange bias bias32 bool exp exp2Short exp32 expParts expTail expTail32 expm1Near0 float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 inverseCbrt2 is32 ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo max min nan onePlus orderedSum pair powerOfTwo product result roughExp2 roughExp2Parts rounder rounder32 scale signBit signBit32 twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
+			Names:   "Abs Copysign Exp Float beyondRange bias bias32 bool exp exp2Short exp32 expParts expTail expTail32 expm1Near0 float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 inverseCbrt2 is32 ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo max min nan onePlus orderedSum pair powerOfTwo product result roughExp2 roughExp2Parts rounder rounder32 scale signBit signBit32 slopeAt2Hi slopeAt2Lo stirlingConstantHi stirlingConstantLo twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
 			Methods: "Data Init Normal Skip SkipSubsequences Uint32 nextBlock rounded",
 			Files: map[string]string{
-				"coefficients.go": "54a4caa98ee390aeaf22624d",
-				"exp.go":          "4ce2df69bb9627911e11e84f",
-				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"coefficients.go": "8189e875f37ea6cf524a2936",
+				"exp.go":          "2637f62f0493c35a03db76d8",
+				"kmath.go":        "ad0784aa8cc74d4f6e86b4f0",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 			},
 		},

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x3080e38b245525c2
+const lockstepGeneration = 0x5fe82b50e09a8142
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -74,11 +74,11 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/kmath",
-			Names:   "Float Log atanhArgument bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 int64 inverseCbrt2 is32 isPositiveFinite ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 nan orderedSum pair product result roughLog rounder rounder32 signBit signBit32 split sum timesLn2 twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint64 whole",
+			Names:   "Float Log atanhArgument bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 int64 inverseCbrt2 is32 isPositiveFinite ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 nan orderedSum pair product result roughLog rounder rounder32 signBit signBit32 slopeAt2Hi slopeAt2Lo split stirlingConstantHi stirlingConstantLo sum timesLn2 twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint64 whole",
 			Methods: "Data Init Skip SkipSubsequences Uint32 Uniform nextBlock over plus rounded times",
 			Files: map[string]string{
-				"coefficients.go": "54a4caa98ee390aeaf22624d",
-				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"coefficients.go": "8189e875f37ea6cf524a2936",
+				"kmath.go":        "ad0784aa8cc74d4f6e86b4f0",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 			},

@@ -9,7 +9,7 @@
 #define AVX2_MERGEHIGHS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x3080e38b245525c2
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x5fe82b50e09a8142
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel slab, for AVX2.

@@ -72,12 +72,12 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/kmath",
-			Names:   "Abs Copysign Float Log Sincos Sqrt atanhArgument bias bias32 bool cosNear0 cosTail cosTail32 flipped float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 highWord infinity int32 int64 inverseCbrt2 is32 isFinite isPositiveFinite largeAngle largeAngle32 len ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 min nan orderedSum pair product reduce reduceLarge result roughLog rounder rounder32 signBit signBit32 sinNear0 sinTail sinTail32 sincos32 split sum timesLn2 twoFifthsHi twoFifthsLo twoOverPi twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
+			Names:   "Abs Copysign Float Log Sincos Sqrt atanhArgument bias bias32 bool cosNear0 cosTail cosTail32 flipped float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 highWord infinity int32 int64 inverseCbrt2 is32 isFinite isPositiveFinite largeAngle largeAngle32 len ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 min nan orderedSum pair product reduce reduceLarge result roughLog rounder rounder32 signBit signBit32 sinNear0 sinTail sinTail32 sincos32 slopeAt2Hi slopeAt2Lo split stirlingConstantHi stirlingConstantLo sum timesLn2 twoFifthsHi twoFifthsLo twoOverPi twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
 			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Watched: "twoOverPi",
 			Files: map[string]string{
-				"coefficients.go": "54a4caa98ee390aeaf22624d",
-				"kmath.go":        "6556bca1cf76c29c01af7133",
+				"coefficients.go": "8189e875f37ea6cf524a2936",
+				"kmath.go":        "ad0784aa8cc74d4f6e86b4f0",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 				"sincos.go":       "86dbd45fc8f7d2ddc6574af2",
