@@ -43,9 +43,9 @@ const (
 
 	Union         Op = "union"
 	Intersect     Op = "intersect"
-	AtMost        Op = "atmost"        // x, where it is at most y − a
-	AtLeast       Op = "atleast"       // x, where it is at least y + a
-	AtMostU       Op = "atmostu"       // those two, for unsigned numbers
+	AtMost        Op = "atmost"  // x, where it is at most y − a
+	AtLeast       Op = "atleast" // x, where it is at least y + a
+	AtMostU       Op = "atmostu" // those two, for unsigned numbers
 	AtLeastU      Op = "atleastu"
 	Except        Op = "except"        // x, where it is not y
 	WithQuotient  Op = "withquotient"  // x, where x/y is in z

@@ -186,7 +186,7 @@ func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
 // strideOf gives a strided group without its accesses, if the offsets of neighbouring items differ by a constant, or are likely to.
 func (l *lowering) strideOf(access *ir.Value) (like group, isLinear bool) {
 	offset := access.Args[0]
-	isExact := like.affine.add(l, offset, 1, 0) && 0 < like.stride && like.stride <= maxStride
+	isExact := like.add(l, offset, 1, 0) && 0 < like.stride && like.stride <= maxStride
 	if l.f.IsFast && l.VariesAt(offset, l.at) && (!isExact || access.Cell.Size() < 4) {
 		if p := l.predict(offset); p != nil && 0 <= p.stride && p.stride <= maxStride {
 			return group{affine: affine{stride: p.stride}, predicted: p}, true
