@@ -107,5 +107,5 @@ func (l *launch) callTwin(r backend.Range) {
 	returned = true
 }
 
-// fail keeps the first error.
+// fail keeps the first error. Which failing item is the lowest, package backend works out when the launch is over.
 func (l *launch) fail(err error) { l.failure.CompareAndSwap(nil, &err) }

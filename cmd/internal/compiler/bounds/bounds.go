@@ -7,6 +7,7 @@
 // An interval always holds every value that an item can compute, so the fast version is safe. But if the guard
 // asks too much, a sound kernel is left with its slow, checked version. So the guard takes over only a check whose
 // interval is likely to be exact, and calls only such a number small as is likely to be an index. The others stay as they are.
+// Only the guard's steps bear on safety. All that is "likely" is a guess at profit, and a wrong one costs only speed.
 //
 // evaluate.go finds the interval of a value, context.go narrows that by the branches
 // that lead to a block, counter.go bounds loops, and steps.go writes the guard.

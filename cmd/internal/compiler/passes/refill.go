@@ -123,7 +123,7 @@ func (r refill) prepareStart(start []*ir.Block, taken *ir.Value) {
 		})
 	}
 	for _, v := range start[0].Values {
-		if v.Op == ir.Item {
+		if v.Op == ir.Item { // Take gives −1 for none, and the maximum tells range analysis that this is not that
 			v.Op, v.Args = ir.MaxS, []*ir.Value{taken, r.f.Int(ir.I64, 0)}
 		}
 	}
@@ -167,7 +167,8 @@ func (r refill) keepPanicInLoop(b *ir.Block, taken *ir.Value) {
 		return
 	}
 	check := b.Values[at]
-	never := r.f.NewValue(ir.Value{Op: ir.Equal, Type: ir.Bool, Args: []*ir.Value{taken, r.f.Int(ir.I64, -2)}, Pos: check.Pos})
+	const neverTaken = -2
+	never := r.f.NewValue(ir.Value{Op: ir.Equal, Type: ir.Bool, Args: []*ir.Value{taken, r.f.Int(ir.I64, neverTaken)}, Pos: check.Pos})
 	never.Block, check.Args = b, []*ir.Value{never}
 	b.Values = slices.Insert(b.Values, at, never)
 }
