@@ -223,7 +223,13 @@ func (g *generator) complexArithmetic() {
 		operators = operators[:2]
 	}
 	z := g.newName("z")
-	g.line("%s := %s %s %s", z, operand(), oneOf(g, operators), operand())
+	if left, operator, right := operand(), oneOf(g, operators), operand(); part == tFloat32 && operator == "/" {
+		// The parts are converted to float64, which gives the one NaN. Beside an infinity, the quotient shows a NaN's sign.
+		g.line("%s := %s\n%[1]sBy := %[3]s", z, left, right)
+		g.line("%s = complex(FIX(real(%[1]s)), FIX(imag(%[1]s))) / complex(FIX(real(%[1]sBy)), FIX(imag(%[1]sBy)))", z)
+	} else {
+		g.line("%s := %s %s %s", z, left, operator, right)
+	}
 	g.line("h = mix(mix(h, %s), %s)", asWord(variable{text: "FIX(real(" + z + "))", typ: part}), asWord(variable{text: "FIX(imag(" + z + "))", typ: part}))
 	g.line("h += pick[uint64](%s == %s, 1, 0)", z, operand())
 }
