@@ -66,8 +66,7 @@ func TestMemoryGrowsWithTheKernelAndNoFaster(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			return float64(after.TotalAlloc - before.TotalAlloc)
 		}
-		// A square law would give 16. It is over 4 where the guard takes every check of the short kernel, but not of the long one.
-		if short, long := allocated(250), allocated(1000); long > 6*short {
+		if short, long := allocated(250), allocated(1000); long > 5*short {
 			t.Errorf("%s: four times the lines take %.1f times the memory", name, long/short)
 		}
 	}

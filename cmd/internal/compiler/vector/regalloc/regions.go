@@ -29,19 +29,24 @@ func (a *allocator) releaseArgs(r *code.Region, side int) {
 
 // resolve gives the moves that lead from one state to another, in which the region's phis have their places.
 func (a *allocator) resolve(from, to state, r *code.Region, s sources) (list []transfer) {
+	add := func(target, source location) {
+		if !target.is(source) { // most values stay where they are
+			list = append(list, transfer{target, source})
+		}
+	}
 	for class, registers := range to {
 		for n, held := range registers {
 			if v := held.value; v != nil && (v.Op != code.Phi || v.Region != r) {
-				list = append(list, transfer{location{code.Class(class), n, 0}, a.location(from, v)})
+				add(location{code.Class(class), n, 0}, a.location(from, v))
 			}
 		}
 	}
 	for _, phi := range r.Phis {
 		if source, matters := s[phi]; matters {
-			list = append(list, transfer{a.location(to, phi), source})
+			add(a.location(to, phi), source)
 		}
 	}
-	return withoutNoOps(list)
+	return list
 }
 
 // placePhis gives registers to the phis that are needed soonest, and if it can those that their arguments are in.
