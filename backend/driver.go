@@ -74,6 +74,8 @@ type Launch struct {
 	Interrupted func() error
 	// QuickItems means that the first slab need not be a small one, to time the items.
 	QuickItems bool
+	// Polls means that the PTX stops within a slab when its run is interrupted.
+	Polls bool
 	// Refills means that the threads of the PTX share out all the items of a launch, however few its
 	// blocks. It is then quickest with as many as the card holds at once, and with long slabs.
 	Refills bool

@@ -41,10 +41,10 @@ func (d *device) launchPTX(ctx context.Context, launch Launch, args []byte, code
 	interrupted := launch.Interrupted
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), box.failure(code.Sites)) }
 	endWatch := func() bool { return false }
-	if code.Work == 0 {
+	if launch.Polls = code.Work == 0; launch.Polls {
 		endWatch = box.stopWith(ctx, d.open)
 	}
-	if code.Work == 0 && !box.pinned.isMapped {
+	if launch.Polls && !box.pinned.isMapped {
 		d.freeing.RLock()
 		defer d.freeing.RUnlock()
 	}

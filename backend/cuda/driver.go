@@ -30,7 +30,7 @@ type driver struct {
 
 	loading   sync.Mutex
 	modules   map[string]C.ls_handle // by PTX
-	functions sync.Map               // *backend.Program to C.ls_handle
+	functions sync.Map               // *backend.Program to *function
 }
 
 func open(path string, index int) (backend.Driver, error) {

@@ -2,15 +2,11 @@
 
 package cuda
 
-// #include <stdlib.h>
 // #include "shim.h"
 import "C"
 
 import (
-	"fmt"
 	"math"
-	"regexp"
-	"strings"
 	"time"
 	"unsafe"
 
@@ -26,10 +22,13 @@ const (
 	// The slabs of a kernel that refills its lanes are so many times as long, since most lanes idle at the end of each.
 	// It can be stopped within one. That is still well short of the two seconds after which a display's watchdog bites.
 	refillingStretch = 16
+	// maxFirstWaves bounds a first slab that goes by an earlier run. After a stop, each wave must still come to its first poll, or its end.
+	maxFirstWaves = 64
 )
 
-// Launch starts with as many threads as the card runs at once, which take no
-// longer than one thread does, and sizes each later slab by the time of the last.
+// Launch starts with a wave: as many threads as the card runs at once, which take no longer than one thread does.
+// It sizes each later slab by the time of the last. A kernel that polls can be stopped
+// even if its items have turned slow, so without a watchdog it starts at the pace of its last run.
 func (d *driver) Launch(l backend.Launch) error {
 	function, err := d.function(l.Program)
 	if err != nil {
@@ -48,8 +47,11 @@ func (d *driver) Launch(l backend.Launch) error {
 		}
 		stretch = refillingStretch
 	}
-	if l.QuickItems {
+	switch {
+	case l.QuickItems:
 		slab = maxSlab
+	case l.Polls && !d.hasWatchdog:
+		slab = pace.WholeUnits(min(int(function.affordable.Load()), maxFirstWaves*wave), wave)
 	}
 	for lo := 0; lo < l.Items; {
 		if err := l.Interrupted(); err != nil {
@@ -60,89 +62,29 @@ func (d *driver) Launch(l backend.Launch) error {
 		var took time.Duration // without any wait for a stream
 		err := d.onStream(func(s C.ls_handle) C.ls_status {
 			start := time.Now()
-			status := C.ls_launch(d.gpu, s, function, C.uint(blocks), blockThreads, C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
+			status := C.ls_launch(d.gpu, s, function.handle, C.uint(blocks), blockThreads, C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
 			took = time.Since(start)
 			return status
 		})
 		if err != nil {
 			return err
 		}
-		lo += n
 		slab = pace.WholeUnits(pace.Affordable(n, took/stretch, maxSlab), wave)
+		if lo == 0 {
+			function.affordable.Store(int64(slab))
+		}
+		lo += n
 	}
 	return nil
 }
 
-// residentBlocks is the most that the card holds at once.
-func (d *driver) residentBlocks(function C.ls_handle) (int, error) {
-	var each C.int
-	err := d.check(C.ls_resident_blocks(d.gpu, function, blockThreads, &each))
-	return max(int(each), 1) * d.info.Units, err
-}
-
-func (d *driver) function(p *backend.Program) (C.ls_handle, error) {
-	if function, ok := d.functions.Load(p); ok {
-		return function.(C.ls_handle), nil
+func (d *driver) residentBlocks(f *function) (int, error) {
+	if f.residentBlocks.Load() == 0 {
+		var each C.int
+		if err := d.check(C.ls_resident_blocks(d.gpu, f.handle, blockThreads, &each)); err != nil {
+			return 0, err
+		}
+		f.residentBlocks.Store(int64(max(int(each), 1) * d.info.Units))
 	}
-	if err := d.earlierFault(); err != nil {
-		return 0, err
-	}
-	module, err := d.module(p.PTX)
-	if err != nil {
-		return 0, err
-	}
-	entry := C.CString(p.Entry)
-	defer C.free(unsafe.Pointer(entry))
-	var function C.ls_handle
-	if err := d.check(C.ls_function(d.gpu, module, entry, &function)); err != nil {
-		return 0, err
-	}
-	d.functions.Store(p, function)
-	return function, nil
-}
-
-func (d *driver) module(ptx string) (C.ls_handle, error) {
-	d.loading.Lock()
-	defer d.loading.Unlock()
-	if module, ok := d.modules[ptx]; ok {
-		return module, nil
-	}
-	text := C.CString(ptx)
-	defer C.free(unsafe.Pointer(text))
-	var log [2048]C.char
-	var module C.ls_handle
-	var lineInfo C.int // for profilers
-	if strings.Contains(ptx, "\n.file ") {
-		lineInfo = 1
-	}
-	status := C.ls_module_load(d.gpu, text, lineInfo, &log[0], C.size_t(len(log)-1), &module)
-	if status.code != 0 {
-		return 0, d.explainLoad(status, ptx, C.GoString(&log[0]))
-	}
-	d.modules[ptx] = module
-	return module, nil
-}
-
-// explainLoad says what to do about PTX that the driver did not take.
-func (d *driver) explainLoad(status C.ls_status, ptx, log string) error {
-	err := d.check(status)
-	switch {
-	case status.code == C.LS_UNSUPPORTED_PTX_VERSION:
-		return fmt.Errorf("the driver supports CUDA %v but the PTX needs CUDA %s: update the driver, or generate the PTX with an older nvcc: %w", d.version, toolkitOf(ptx), err)
-	case status.code == C.LS_JIT_COMPILER_NOT_FOUND:
-		return fmt.Errorf("the driver cannot find libnvidia-ptxjitcompiler.so, with which it compiles kernels: install the whole driver or, in a container, mount that library too: %w", err)
-	case status.code == C.LS_JIT_COMPILATION_DISABLED:
-		return fmt.Errorf("the driver has been told not to compile PTX, which is how the kernels come: unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT: %w", err)
-	case log != "":
-		return fmt.Errorf("%w: %s", err, log)
-	}
-	return err
-}
-
-// toolkitOf reads nvcc's version from the comment that heads its PTX.
-func toolkitOf(ptx string) string {
-	if match := regexp.MustCompile(`release (\d+\.\d+)`).FindStringSubmatch(ptx); match != nil {
-		return match[1]
-	}
-	return "of a later version"
+	return int(f.residentBlocks.Load()), nil
 }

@@ -234,3 +234,25 @@ func TestAGeneratedKernelsFailureAndStopPassThroughTheDriversAddresses(t *testin
 		t.Errorf("got %v, after %d allocations", err, len(w.addresses))
 	}
 }
+
+func TestAKernelThatPollsStartsAtThePaceOfItsLastRun(t *testing.T) {
+	const wave = 4096
+	for _, c := range []struct {
+		watchdog, milliseconds string
+		isRemembered           bool
+	}{{"0", "0", true}, {"1", "0", false}, {"0", "25", false}} {
+		t.Setenv("STANDIN_WATCHDOG", c.watchdog)
+		t.Setenv("STANDIN_LAUNCH_MS", c.milliseconds)
+		var firsts []int
+		_, dev := watch(t, func(request backend.Launch, launches []launch) {
+			checkCover(t, request, launches, 1)
+			firsts = append(firsts, launches[0].hi)
+		})
+		for range 8 {
+			Must(0, specimens.SpinKernel.Run(t.Context(), dev, 2*wave, specimens.SpinArgs{}))
+		}
+		if firsts[0] != wave || slices.Contains(firsts, 2*wave) != c.isRemembered {
+			t.Errorf("%+v: the first launches had %v items", c, firsts)
+		}
+	}
+}

@@ -39,7 +39,8 @@ const (
 // card is what the driver tells of one GPU.
 type card struct {
 	info            backend.Info
-	residentThreads int // that it can run at once
+	residentThreads int  // that it can run at once
+	hasWatchdog     bool // which ends a long launch, and the context with it
 }
 
 func load(path string) (*library, error) {
@@ -143,7 +144,7 @@ func (lib *library) describe(index int) (card, error) {
 	case lib.version < oldestDriver:
 		return card{}, errOldDriver("it supports CUDA " + lib.version.String())
 	}
-	return card{info, info.Units * int(found.threads_per_multiprocessor)}, nil
+	return card{info, info.Units * int(found.threads_per_multiprocessor), found.has_watchdog != 0}, nil
 }
 
 // release is such as "580.178.04, CUDA 13.0". The driver API does not tell the

@@ -73,6 +73,7 @@ ls_status ls_describe(ls_gpu *g, int index, ls_info *info) {
 	TRY(cuDeviceGetName, info->name, sizeof info->name - 1, device);
 	TRY(cuDeviceGetAttribute, &info->multiprocessors, LS_ATTRIBUTE_MULTIPROCESSORS, device);
 	TRY(cuDeviceGetAttribute, &info->threads_per_multiprocessor, LS_ATTRIBUTE_THREADS_PER_MULTIPROCESSOR, device);
+	TRY(cuDeviceGetAttribute, &info->has_watchdog, LS_ATTRIBUTE_WATCHDOG, device);
 	TRY(cuDeviceGetAttribute, &info->major, LS_ATTRIBUTE_CAPABILITY_MAJOR, device);
 	TRY(cuDeviceGetAttribute, &info->minor, LS_ATTRIBUTE_CAPABILITY_MINOR, device);
 	return CALL(cuDeviceTotalMem, &info->memory, device);

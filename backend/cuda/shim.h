@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
 	char name[256];
-	int multiprocessors, threads_per_multiprocessor;
+	int multiprocessors, threads_per_multiprocessor, has_watchdog;
 	int major, minor; // the compute capability
 	size_t memory;
 } ls_info;

@@ -31,6 +31,7 @@ static int poisons(int code) { return code == 700 || code == 702 || code == 710 
 static int attribute_of_card(int attribute) {
 	switch (attribute) {
 	case 16: return 2;    // multiprocessors
+	case 17: return setting("STANDIN_WATCHDOG", 0);
 	case 39: return 2048; // threads of each
 	case 75: return setting("STANDIN_CAPABILITY", 9);
 	}

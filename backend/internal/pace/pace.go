@@ -3,8 +3,8 @@
 //
 // A run times a few items, or one wave of GPU threads, and then aims at 20 ms for each slab. That also keeps a
 // display GPU's watchdog quiet. The timing is skipped with backend.QuickItems, and for a generated kernel that has
-// no long loop, whose cost is known. In a hand-written kernel a single item cannot be interrupted, nor a slab
-// whose items turn slow.
+// no long loop, whose cost is known. One that has may go by the timing of its last run. In a hand-written kernel a
+// single item cannot be interrupted, nor a slab whose items turn slow.
 package pace
 
 import "time"
