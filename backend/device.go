@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
 )
 
@@ -63,6 +64,7 @@ type device struct {
 	idle      sync.Cond // signalled when a call ends
 	calls     int
 	live      map[*resource]struct{}
+	hostRuns  map[*generated.Run]struct{} // that Close must stop
 	stages    []*stage
 	mailboxes []*mailbox // idle
 	constants sync.Map   // *constant to span
@@ -81,7 +83,7 @@ type resource struct {
 
 // NewDevice is for the author of a backend. It wraps a driver, which the Device then owns.
 func NewDevice(driver Driver) Device {
-	d := &device{driver: driver, info: driver.Info(), live: map[*resource]struct{}{}}
+	d := &device{driver: driver, info: driver.Info(), live: map[*resource]struct{}{}, hostRuns: map[*generated.Run]struct{}{}}
 	d.idle.L = &d.mu
 	d.open, d.shut = context.WithCancel(context.Background())
 	return d
@@ -120,6 +122,9 @@ func (d *device) Close() (err error) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.shut()
+		for run := range d.hostRuns {
+			run.Stop()
+		}
 		for d.calls > 0 {
 			d.idle.Wait()
 		}

@@ -1,11 +1,9 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
-	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -60,7 +58,6 @@ func planGenerated(argsType reflect.Type, code *generated.Kernel, checkArguments
 	}
 }
 
-// launchGenerated gives a failure only if every lower item has finished.
 func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, items grid, plan *argPlan, args unsafe.Pointer) error {
 	packed, version := k.generated.Choose(items.appendSides(plan.pack(args)), 0, launch.Items)
 	if version.IsFast {
@@ -71,63 +68,13 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 		launch.QuickItems = launch.QuickItems || isQuick(k.generated.Work, launch, d.info)
 		return d.launchPTX(ctx, launch, packed, k.generated)
 	}
-	interrupted := launch.Interrupted
-	run := generated.NewRun(packed, plan.hostHandles(args))
-	if kernelabi.PollsOnCPU(k.generated.Work) {
-		defer context.AfterFunc(ctx, run.Stop)()
-		defer context.AfterFunc(d.open, run.Stop)()
-	}
-	var panicked error // on cpu:source, which has one worker
-	failure := func() error {
-		if item, site, failed := run.Failure(); failed {
-			return &ItemError{Item: item, Cause: k.generated.Sites[site]}
-		}
-		return panicked
-	}
-	launch.Interrupted = func() error { return cmp.Or(interrupted(), failure()) }
-	launch.Twin = func(r Range) { version.OnCPU(run, string(r.Path), r.Lo, r.Hi) }
-	launch.Source = func(r Range) {
-		plan.bind(args)
-		for i := r.Lo; i < r.Hi && panicked == nil && interrupted() == nil; i++ {
-			panicked = k.callFunction(i, items, args)
-		}
-	}
-	err := d.driver.Launch(launch)
-	if stopped := interrupted(); stopped != nil { // then lower items than a failed one may not have finished
-		return stopped
-	}
-	if _, isFailure := err.(*ItemError); err != nil && !isFailure { //nolint:errorlint // it is the very error of Interrupted
-		return err
-	}
-	return cmp.Or(failure(), err)
+	run := &hostRun{kernel: k, version: version, items: items, args: args, plan: plan, interrupted: launch.Interrupted}
+	run.shared = generated.NewRun(packed, plan.hostHandles(args))
+	return run.launch(ctx, d, launch)
 }
 
 // isQuick works out the promise of QuickItems for a GPU, from the most instructions that an item takes.
 func isQuick(work int, launch Launch, info Info) bool {
 	const onMultiprocessor = 1 << 31 // that of a slow GPU does these in some tens of milliseconds
 	return work > 0 && launch.Items/max(info.Units, 1) <= onMultiprocessor/work
-}
-
-func (k *kernel) callFunction(item int, items grid, args unsafe.Pointer) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = &ItemError{Item: item, Cause: fmt.Sprintf("panic: %v at %s", cause, panickingLine())}
-		}
-	}()
-	x, y, z := items.coordinates(item)
-	k.function(x, y, z, args)
-	return nil
-}
-
-// panickingLine is for a deferred function to call.
-func panickingLine() string {
-	const toThePanic = 3 // past Callers, this function and the deferred one
-	var callers [16]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(toThePanic, callers[:])])
-	for {
-		frame, more := frames.Next()
-		if !more || !strings.HasPrefix(frame.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
-		}
-	}
 }

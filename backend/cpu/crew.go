@@ -22,9 +22,6 @@ type helper struct {
 
 // send has so many goroutines call job.
 func (c *crew) send(n int, job func()) {
-	if n <= 0 {
-		return
-	}
 	c.mu.Lock()
 	ready := min(n, len(c.waiting))
 	for _, h := range c.waiting[len(c.waiting)-ready:] {

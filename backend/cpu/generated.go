@@ -16,6 +16,8 @@ const (
 	wholeVectors = 32
 	// mostSlabItems bounds a slab of items that are too short to poll.
 	mostSlabItems = 1 << 21
+	// leastRefillingSlab keeps the lanes of a kernel that refills them busy. Most are idle at the end of each slab.
+	leastRefillingSlab = 32 * wholeVectors
 	// No item takes less, in nanoseconds.
 	leastCost = 0.01
 )
@@ -41,7 +43,7 @@ func (l *launch) runGenerated() {
 			l.addHelpers(more, func() { l.workOnGenerated(known, start) })
 			helpers += more
 		}
-		slab, slabTook := l.doSlab(l.slabFor(each), known.path())
+		slab, slabTook := l.doSlab(l.slabFor(known, each), known.path())
 		if slab == 0 {
 			break
 		}
@@ -57,7 +59,7 @@ func (l *launch) runGenerated() {
 
 func (l *launch) workOnGenerated(known *record, each cost) {
 	for {
-		items, took := l.doSlab(l.slabFor(each), known.path())
+		items, took := l.doSlab(l.slabFor(known, each), known.path())
 		if items == 0 {
 			return
 		}
@@ -77,14 +79,17 @@ func (l *launch) helpersWorthHaving(each cost) int {
 func (l *launch) unit() int { return min(wholeVectors, (l.Items-1)/l.on.Workers+1) }
 
 // slabFor is for items of that cost. A run's first slab goes by the last run's, and is a mere share in case these differ.
-func (l *launch) slabFor(each cost) int {
+func (l *launch) slabFor(known *record, each cost) int {
 	if each == 0 {
 		return l.unit()
 	}
 	left := l.itemsLeft()
 	share := left / (2 * l.on.Workers)
-	if l.on.Workers == 1 && len(l.on.choices) == 1 {
+	switch {
+	case l.on.Workers == 1 && !known.isTrialDueWithin(time.Duration(each*cost(min(left, mostSlabItems)))):
 		share = left
+	case l.Refills:
+		share = max(share, min(l.Items/max(l.on.Workers, 2), leastRefillingSlab))
 	}
 	if left < l.Items {
 		share = max(share, each.itemsIn(leastSlabTime))

@@ -16,6 +16,8 @@ import (
 type launch struct {
 	backend.Launch
 	on *driver
+	// keepsTime means that later runs go by this one's time. Otherwise the last slab is not timed.
+	keepsTime bool
 
 	claimed atomic.Int64 // items before this one have a worker
 	failure atomic.Pointer[error]
@@ -32,6 +34,7 @@ func (d *driver) Launch(request backend.Launch) error {
 		l.Twin = l.Source
 		l.runTwin()
 	default:
+		l.keepsTime = true
 		l.runGenerated()
 	}
 	if failure := l.failure.Load(); failure != nil {
@@ -73,8 +76,13 @@ func (l *launch) doSlab(size int, path backend.Path) (items int, took time.Durat
 	if lo == hi {
 		return 0, 0
 	}
+	slab := backend.Range{Lo: lo, Hi: hi, Path: path}
+	if hi == l.Items && !l.keepsTime {
+		l.callTwin(slab)
+		return 0, 0
+	}
 	start := now()
-	l.callTwin(backend.Range{Lo: lo, Hi: hi, Path: path})
+	l.callTwin(slab)
 	return hi - lo, now() - start
 }
 

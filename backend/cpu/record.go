@@ -72,6 +72,13 @@ func (r *record) isTrialDue(ran time.Duration) bool {
 	return r.untilTrial == 0
 }
 
+// isTrialDueWithin reports whether a run of that length should leave some items for a trial.
+func (r *record) isTrialDueWithin(span time.Duration) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.choices) > 1 && r.untilTrial <= span
+}
+
 func (r *record) rival() backend.Path {
 	r.mu.Lock()
 	defer r.mu.Unlock()

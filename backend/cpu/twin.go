@@ -53,7 +53,9 @@ func (l *launch) probe() int {
 
 // shareTwin does the remaining items, with as many of the other workers as would get a slab.
 func (l *launch) shareTwin(slab int) {
-	l.addHelpers(min(l.on.Workers-1, (l.itemsLeft()-1)/slab), func() { l.workOnTwin(slab) })
+	if helpers := min(l.on.Workers-1, (l.itemsLeft()-1)/slab); helpers > 0 {
+		l.addHelpers(helpers, func() { l.workOnTwin(slab) })
+	}
 	l.workOnTwin(slab)
 }
 

@@ -73,7 +73,7 @@ type Run struct {
 
 // NewRun starts a run.
 func NewRun(args []byte, handles []Handle) *Run {
-	run := &Run{Args: args, Handles: handles, lowest: math.MaxInt, claimants: map[int]int{}}
+	run := &Run{Args: args, Handles: handles, lowest: math.MaxInt}
 	run.wanted.Store(math.MaxInt)
 	return run
 }
@@ -110,6 +110,9 @@ func (r *Run) Claim(item, site int) {
 	if other, isClaimed := r.claimants[site]; isClaimed {
 		r.fail(max(item, other), site)
 		item = min(item, other)
+	}
+	if r.claimants == nil { // most kernels have no claims
+		r.claimants = map[int]int{}
 	}
 	r.claimants[site] = item
 }
