@@ -64,7 +64,7 @@ func TestTheProgramsHaveEveryConstruct(t *testing.T) {
 	for seed := range uint64(300) {
 		generate(seed, used)
 	}
-	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
+	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "switch on an argument", "window", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
 		known[name] = true
 	}
 	for name := range known {

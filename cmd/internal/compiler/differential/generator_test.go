@@ -12,7 +12,7 @@ import (
 
 // A program is written once, with marks where ordinary Go must spell out a rule:
 // FIX(x) around what may make a NaN, SAT[T](x) for a conversion to an integer,
-// and a line REFIX(x) after an assignment such as x += y.
+// WIDEN(z) for one to complex128, and a line REFIX(x) after an assignment such as x += y.
 
 var (
 	satMark   = regexp.MustCompile(`SAT\[(\w+)\]`)
@@ -20,12 +20,13 @@ var (
 )
 
 func asKernel(text string) string {
-	return strings.ReplaceAll(satMark.ReplaceAllString(refixMark.ReplaceAllString(text, ""), "$1"), "FIX(", "(")
+	text = satMark.ReplaceAllString(refixMark.ReplaceAllString(text, ""), "$1")
+	return strings.NewReplacer("FIX(", "(", "WIDEN(", "complex128(").Replace(text)
 }
 
 func asPlainGo(text string) string {
 	text = satMark.ReplaceAllString(refixMark.ReplaceAllString(text, "$1 = FIX($1)"), "harness.Saturate[$1]")
-	return strings.NewReplacer("FIX(", "harness.Fix(", "//lockstep:kernel\n", "").Replace(text)
+	return strings.NewReplacer("FIX(", "harness.Fix(", "WIDEN(", "harness.Widen(", "//lockstep:kernel\n", "").Replace(text)
 }
 
 // variable is an expression that can be used again and again.
@@ -81,7 +82,7 @@ func generate(seed uint64, used map[string]bool) program {
 		p.items = oneOf(g, []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32})
 	}
 	g.line("//lockstep:kernel\nfunc %s(i int, a *harness.Args) {", p.name())
-	switch g.IntN(20) {
+	switch g.IntN(22) {
 	case 0:
 		p.items = 1100 // more than a block of a streaming kernel
 		g.streamingBody()
@@ -93,6 +94,11 @@ func generate(seed uint64, used map[string]bool) program {
 	case 9, 10:
 		p.items = oneOf(g, []int{5, 40, 70, 600})
 		g.unevenBody()
+	case 11:
+		g.switchBody()
+	case 12:
+		p.items = g.gridItems()
+		g.windowBody()
 	default:
 		g.kernelBody(3 + g.IntN(13))
 	}
@@ -142,7 +148,7 @@ func (g *generator) forkedBody() {
 // beginKernel declares what statements may use.
 func (g *generator) beginKernel(statements int) {
 	g.inKernel, g.budget = true, statements
-	g.line("h, rng := uint64(0), philox.New(uint64(a.N), uint64(i), %s)\n_ = rng", oneOf(g, []string{"0", "0", "2", "uint64(a.Small)", "a.Words.Data()[i]"}))
+	g.line("h, rng := uint64(0), philox.New(uint64(a.N), uint64(i), %s)\n_ = rng", oneOf(g, []string{"0", "0", "2", "a.Offset", "uint64(a.Small)", "a.Words.Data()[i]"}))
 	g.line("own := a.Bytes.Data()[i*harness.ItemBytes:][:harness.ItemBytes:harness.ItemBytes]\n_ = own")
 	g.variables = slices.Concat(tables(), ownElements(), []variable{
 		{"a.Flag", tBool, false}, {"a.N", tInt, false}, {"a.Small", tInt8, false}, {"a.Vector", arrayOf(5, tFloat32), false}, {"a.Inner", arrayOf(2, tPadded), false},

@@ -107,6 +107,15 @@ func (g *generator) indexedStatement(counters []string) {
 	g.choose(
 		did("clamped neighbour", 5, always(func() { g.read(kept("y+"+dy, "rows") + "*w+" + kept("x+"+dx, "w")) })),
 		did("clamped element", 2, always(func() { g.read(kept(oneOf(g, []string{"i+", "2*i+", "n-i+", "i/3+", "y*w+"})+dx, "n")) })),
+		did("clamp to a length", 1, always(func() {
+			s := g.newName("s")
+			g.line("%s := a.Pixels.Data()%s", s, oneOf(g, []string{"", "", map[bool]string{false: "[i:]", true: "[i+1:]"}[g.slips()]}))
+			g.line(oneOf(g, []string{
+				"h = 3*h + uint64(%s[max(min(int(h), len(%[1]s)-1), 0)])", "h = 3*h + uint64(%s[min(max(x-3, 0), len(%[1]s)-1)])",
+				"h = 3*h + uint64(%s[min(uint(h), uint(len(%[1]s))-1)])", "h = 3*h + uint64(%s[:uint32(len(%[1]s))][min(uint32(h), uint32(len(%[1]s))-1)])",
+			}), s)
+		})),
+		did("cells", 1, always(g.cells)),
 		did("tested neighbour", 5, func() bool {
 			index := oneOf(g, []string{"(y+%s)*w+x+%s", "(y+%s)*w+(x+%s)", "i+%s*w+%s"})
 			return tested(within("x+"+dx, "w")+" && "+within("y+"+dy, "rows"), fmt.Sprintf(index, dy, dx))
@@ -173,6 +182,75 @@ func (g *generator) countedLoop(outer []string) {
 	g.line("}")
 }
 
+// cells is a nest of loops whose inner lengths come from data. A few are long.
+func (g *generator) cells() {
+	c, k := g.newName("c"), g.newName("k")
+	g.line("for %s := range %s {", c, oneOf(g, []string{"19", "a.N%3+1", "int(h%3)"}))
+	defer g.line("}")
+	if g.oneIn(3) { // a check that does not change, after a loop that may fail or end the item
+		g.line("for %s := 0; %[1]s <= a.N; %[1]s++ {", k)
+		g.line("if a.Pixels.Data()[%s] > 200 {\na.Out.Data()[i][0] = h\nreturn\n}\n}", oneOf(g, []string{"(i+" + k + ")%n", "min(i+" + k + ", n-1+a.N*(" + fmt.Sprint(g.slip()) + "))"}))
+		g.read(fmt.Sprintf("n-1+(%d)", g.slip()+g.slip()))
+	}
+	at := "(i+" + c + ")%n"
+	switch g.IntN(3) {
+	case 0:
+		g.line("for _, e := range a.Pixels.Data()[a.Offsets.Data()[%s]+(%d):a.Offsets.Data()[%[1]s+1]+(%[3]d)] {\nh = 3*h + uint64(e)\n}", at, g.slip(), g.slip())
+	case 1:
+		g.line("for %s := range pick(%s == 5, 1500, i%%7) {\nh = 3*h + a.Words.Data()[%[1]s%%n]\n}", k, at)
+	default:
+		g.line("for %s := int32(0); %[1]s < int32(pick(%s == 5, n+(%d), min(n, 3))); %[1]s++ {", k, at, g.slip())
+		g.read(k)
+		g.line("}")
+	}
+}
+
+// windowBody counts and sums in loops whose lengths follow from the arguments. A sum may start near the end of 32 bits.
+func (g *generator) windowBody() {
+	g.used["window"] = true
+	g.line("h, w, rows, r := uint64(0), a.W, a.H, %s", oneOf(g, []string{"a.N", "a.N/4", "a.N-3", "int(a.Small)%12"}))
+	g.line("x, y := i%%w, i/w\n_ = r")
+	g.line("count, sum := 0, %s", oneOf(g, []string{"0", "0", "i", "a.N<<27 + 1<<29", "a.N*w*(1<<23) + i", "-a.N*w*(1<<23)"}))
+	for _, axis := range [][3]string{{"v", "y", "rows"}, {"u", "x", "w"}} {
+		g.line(oneOf(g, []string{
+			"for d := -r; d <= r; d++ {\n%[1]s := %[2]s + d%.0[3]s", "for d := r; d >= -r; d -= 2 {\n%[1]s := %[2]s + d%.0[3]s", "for d := range r {\n%[1]s := %[2]s - d%.0[3]s",
+			"for %[1]s := %[2]s - r; %[1]s <= %[2]s+r; %[1]s++ {%.0[3]s", "for %[1]s := max(%[2]s-r, 0); %[1]s < min(%[2]s+r, %[3]s); %[1]s++ {",
+			"for d := pick(w > 9, 1, 0); d < 3; d++ {\n%[1]s := %[2]s + d%.0[3]s",
+		}), axis[0], axis[1], axis[2])
+	}
+	g.line("if u >= 0 && u < w+(%d) && v >= 0 && v < rows {", g.slip())
+	g.line("pixel := int(a.Pixels.Data()[v*w+u])\n_ = pixel")
+	for range 1 + g.IntN(3) {
+		g.line("%s", oneOf(g, []string{
+			"count++", "sum += pixel", "sum -= pixel", "sum = 4*pixel - 300 + sum", "if pixel > 99 {\ncount += 2\n} else {\nsum--\n}",
+			"sum = pixel - sum", "sum += pixel << 23", "sum += count", "h = 3*h + uint64(pixel)",
+		}))
+	}
+	g.line("}\n}\n%s\n}", oneOf(g, []string{"", "", "count++", "sum += count", "if count > 9 {\nbreak\n}"}))
+	if g.oneIn(2) {
+		g.line("if count < 5 {\nh += uint64(a.Pixels.Data()[i+(%d)])\n}", g.slip()+g.slip())
+	}
+	g.line("a.Out.Data()[i] = [harness.OutWords]uint64{h, uint64(count), uint64(sum), uint64(sum / (count + 1))}")
+}
+
+// switchBody chooses by an argument between values, of which the rest makes use.
+func (g *generator) switchBody() {
+	g.used["switch on an argument"] = true
+	g.beginKernel(4)
+	g.line("var chosen float32\nswitch a.Mode {")
+	for mode := range 3 + g.IntN(3) {
+		g.line("case %d:", mode)
+		if g.oneIn(2) {
+			g.plainBlock()
+		}
+		g.line("chosen = %s", oneOf(g, []string{"1.5", "a.Vector[1]", "rng.Uniform()", g.expression(tFloat32, 2)}))
+	}
+	g.line("}")
+	g.add("chosen", tFloat32, true)
+	g.statement()
+	g.line("a.Out.Data()[i][0] = mix(h, uint64(math.Float32bits(chosen))+uint64(a.Mode))")
+}
+
 // unevenBody spends its time in one long loop, which each item leaves when its random numbers say so.
 func (g *generator) unevenBody() {
 	g.used["uneven"] = true
@@ -210,13 +288,13 @@ func (g *generator) unevenBody() {
 func plainFuses() bool { return *goarch != "amd64" || os.Getenv("GOAMD64") >= "v3" }
 
 func (g *generator) complexArithmetic() {
-	part, whole := tFloat64, "complex128"
+	part, whole, wave := tFloat64, "complex128", "WIDEN(a.Waves.Data()[i])"
 	if g.oneIn(2) {
-		part, whole = tFloat32, "complex64"
+		part, whole, wave = tFloat32, "complex64", "a.Waves.Data()[i]"
 	}
 	operand := func() string {
 		made := fmt.Sprintf("complex(same(%s), %s)", g.expression(part, 1), g.expression(part, 1))
-		return oneOf(g, []string{made, made, "(-" + made + ")", whole + "(a.Waves.Data()[i])", "same[" + whole + "](2-0.5i)", "same[" + whole + "](0)"})
+		return oneOf(g, []string{made, made, "(-" + made + ")", wave, "same[" + whole + "](2-0.5i)", "same[" + whole + "](0)"})
 	}
 	operators := []string{"+", "-", "*", "/", "/"}
 	if plainFuses() {

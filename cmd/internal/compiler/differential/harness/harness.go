@@ -60,6 +60,9 @@ type Args struct {
 	Inner  [2]Padded
 	// W is a row's length, if the items are taken to be a grid, and H the number of whole rows.
 	W, H int
+	// Offset is often a multiple of 4, and Mode is from 0 to 5.
+	Offset uint64
+	Mode   int32
 
 	// These are only read.
 	Words   backend.Buffer[uint64]
@@ -190,7 +193,7 @@ func (m *maker) args(seed uint64, items int) Args {
 	}
 	offset := int32(0)
 	a := Args{
-		W: Width(seed), H: items / Width(seed),
+		W: Width(seed), H: items / Width(seed), Offset: s.Word() << (2 * s.IntN(2)), Mode: s.Int32N(6),
 		Flag: s.IntN(2) == 0, N: s.IntN(12), Small: int8(s.Word()), D: s.float64(),
 		Vector: [5]float32(values(5, s.float32)), Inner: [2]Padded(values(2, padded)),
 		Words: buffer(m, items, s.Word), Floats: buffer(m, items, s.float32), Doubles: buffer(m, items, s.float64),

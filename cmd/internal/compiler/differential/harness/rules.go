@@ -44,3 +44,6 @@ func Saturate[I constraints.Integer, F constraints.Float](x F) I {
 	}
 	return I(x)
 }
+
+// Widen converts as a kernel does, to the one NaN. Beside an infinity, a quotient shows a NaN's sign.
+func Widen(z complex64) complex128 { return complex(Fix(float64(real(z))), Fix(float64(imag(z)))) }
