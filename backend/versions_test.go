@@ -47,6 +47,19 @@ func TestTheCheckedVersionTakesWhatTheFastOneCannot(t *testing.T) {
 	})
 }
 
+func TestASumIsAWordOnlyWhileItFits(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		args := specimens.TotalArgs{In: Buffer[uint8](t, dev, 255, 255, 255), Out: Buffer(t, dev, 0, 0, 0, 0), Times: 1 << 10, Length: 3}
+		for _, args.Start = range []int{0, -5, 1<<31 - 1000, 1 << 40} {
+			Must(0, specimens.TotalKernel.Run(t.Context(), dev, 4, args))
+			SameBits(t, Values(args.Out)[3:], []int{args.Start + 3*255<<10})
+		}
+		// The guard must not take what follows for unreached, because the inner loop is.
+		args.Start, args.Times, args.By = 0, 0, 1
+		failsAt(t, specimens.TotalKernel.Run(t.Context(), dev, 4, args), 3, "index out of range")
+	})
+}
+
 func TestLanesThatRefillDoEveryItemAndNameTheLowestFailure(t *testing.T) {
 	const n = 3001
 	wander := func(t *testing.T, dev backend.Device, from, fails int) ([]uint32, error) {

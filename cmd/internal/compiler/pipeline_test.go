@@ -27,10 +27,11 @@ var improvements = []improvement{
 	{"aShortLoopIsUnrolled", `x := a.F; for _, c := range terms { x = x*x + c }; *out = x`, map[string]int{"phi": 0, "fmul": 3, "load": 1}},
 	{"aCountedIndexIsNotChecked", `s := a.X.Data(); for k := 0; k < len(s); k++ { *out += s[k] }`, map[string]int{"index": 1, "poll": 1}},
 	{"aClampedIndexIsNotChecked", `*out = terms[min(max(a.N, 0), 2)]`, map[string]int{"index": 1}},
-	{"anIndexBelowACheckedOneIsNotChecked", `s, last := a.X.Data(), uint32(a.N); _ = s[last]; *out = s[min(uint32(i), last)]`, map[string]int{"index": 2}},
-	{"anIndexBelowAnotherBuffersIsChecked", `last := uint32(a.N); _ = a.Y.Data()[last]; *out = a.X.Data()[min(uint32(i), last)]`, map[string]int{"index": 3}},
+	{"clampedIndicesShareOneCheck", `s := a.X.Data(); last := len(s) - 1; *out = s[max(min(i-1, last), 0)] + s[min(max(a.N, 0), last)]`, map[string]int{"index": 1, "check": 1}},
+	{"anIndexClampedToAnotherBufferIsChecked", `*out = a.X.Data()[max(min(i, len(a.Y.Data())-1), 0)]`, map[string]int{"index": 2}},
 	{"aNaNIsFixedOnce", `x := a.F * 2; for range a.N { x = x*x + 1 }; *out = x`, map[string]int{"fixnan": 1}},
 	{"aUniformsLogarithmHasNoSpecialCase", `*out = kmath.Log(philox.New(1, uint64(i), 0).Uniform())`, map[string]int{"phi": 0, "convert": 0}},
+	{"anOffsetOfWholeBlocksHasItsOwnCopy", `*out = philox.New(1, uint64(i), uint64(a.N)).Uniform()`, map[string]int{"store": 2, "select": 3}},
 	{"fourDrawsTakeOneBlock", `rng := philox.New(uint64(a.N), uint64(i), 0); var x uint32; for range 64 { x ^= rng.Uint32() }; *out = float32(x)`, map[string]int{"select": 0, "poll": 0}},
 }
 

@@ -33,6 +33,31 @@ type ShiftedArgs struct {
 //lockstep:kernel
 func Shifted(i int, a *ShiftedArgs) { a.Out.Data()[i] = a.In.Data()[(i+a.By)/a.Row] }
 
+// TotalArgs may take a sum past 32 bits, or leave its inner loop unreached.
+type TotalArgs struct {
+	In                       backend.Buffer[uint8]
+	Out                      backend.Buffer[int]
+	Start, Times, Length, By int
+}
+
+// Total has a fast version, in which its sum is a word.
+//
+//lockstep:kernel
+func Total(i int, a *TotalArgs) {
+	first, sum := 0, a.Start
+	if a.Length > 100 {
+		first = 8
+	}
+	for j := 0; j < a.Times; j++ {
+		for k := first; k < a.Length; k++ {
+			sum += int(a.In.Data()[k])
+		}
+	}
+	if sum != 7 {
+		a.Out.Data()[i+a.By] = sum
+	}
+}
+
 // WanderArgs says which item fails, and from which item on they never end.
 type WanderArgs struct {
 	Steps       backend.Buffer[uint32]

@@ -16,6 +16,7 @@ var (
 	CountKernel     = testkernels.Placeholder(Count)
 	FarKernel       = testkernels.Placeholder(Far)
 	SpinKernel      = testkernels.Placeholder(Spin)
+	TotalKernel     = testkernels.Placeholder(Total)
 	WanderKernel    = testkernels.Placeholder(Wander)
 	PlaneKernel     = testkernels.GridPlaceholder(Plane)
 	CubeKernel      = testkernels.CubePlaceholder(Cube)

@@ -9,8 +9,8 @@
 // interval is likely to be exact, and calls only such a number small as is likely to be an index. The others stay as they are.
 // Only the guard's steps bear on safety. All that is "likely" is a guess at profit, and a wrong one costs only speed.
 //
-// evaluate.go finds the interval of a value, context.go narrows that by the branches
-// that lead to a block, counter.go bounds loops, and steps.go writes the guard.
+// evaluate.go finds the interval of a value, and context.go narrows that by the branches that lead to a block.
+// counter.go and accumulator.go bound the variables of loops, and steps.go writes the guard.
 package bounds
 
 import (
@@ -47,6 +47,8 @@ type analysis struct {
 	contexts map[*ir.Block]*context
 	merged   map[*ir.Value]bound // of each phi
 	depth    int                 // of the calls of evaluate
+	// accumulators are the phis that count or sum.
+	accumulators map[*ir.Value]bool
 
 	proved      map[*ir.Value]bool // the checks that the guard takes over
 	visited     map[*ir.Value]bool // by markSmall
@@ -82,15 +84,14 @@ func Specialize(checked *ir.Func) (*ir.Func, guard.Program) {
 func newAnalysis(f *ir.Func) *analysis {
 	a := &analysis{
 		steps: steps{made: map[stepKey]*step{}}, f: f, rangeOf: passes.Ranges(f), flow: f.Flow(),
-		loopOf: map[*ir.Block]*ir.Loop{}, weight: map[*ir.Block]float64{}, contexts: map[*ir.Block]*context{}, merged: map[*ir.Value]bound{},
-		proved: map[*ir.Value]bool{}, visited: map[*ir.Value]bool{}, reciprocals: map[*ir.Value]int64{}, argBytes: f.Args.Size,
+		weight: map[*ir.Block]float64{}, contexts: map[*ir.Block]*context{}, merged: map[*ir.Value]bound{},
+		accumulators: map[*ir.Value]bool{}, proved: map[*ir.Value]bool{}, visited: map[*ir.Value]bool{}, reciprocals: map[*ir.Value]int64{}, argBytes: f.Args.Size,
 	}
+	a.loopOf = a.flow.Innermost()
 	for _, b := range f.Blocks {
 		a.weight[b] = 1
-	}
-	for _, loop := range slices.Backward(a.flow.Loops()) {
-		for _, b := range loop.Blocks {
-			a.loopOf[b], a.weight[b] = loop, a.weight[b]*assumedTrips
+		for loop := a.loopOf[b]; loop != nil; loop = loop.Parent {
+			a.weight[b] *= assumedTrips
 		}
 	}
 	return a
@@ -106,6 +107,10 @@ func (a *analysis) visit(v *ir.Value) {
 		}
 	case op == ir.Check:
 		a.proveCheck(v)
+	case op == ir.Phi && v.Type == ir.I64:
+		if a.phi(v); a.accumulators[v] {
+			a.markSmall(v, maxPlainScale)
+		}
 	case op.IsAccess():
 		a.markSmallInOffset(v.Args[0])
 	case op.IsDivision():

@@ -10,10 +10,10 @@ import (
 // counter bounds a phi at a loop's header, if each iteration adds the same to it, and tests it against a limit.
 //
 //	for k := lo; k < hi; k += s      k is from lo to hi − 1 + s, if s is positive and nothing wraps
-func (a *analysis) counter(phi *ir.Value, loop *ir.Loop) bound {
+func (a *analysis) counter(phi *ir.Value, loop *ir.Loop) (result bound, isCounter bool) {
 	next, latch := phi.Args[1], loop.Header.Preds[1]
 	if next.Op != ir.Add || next.Args[0] != phi || loop.Has[next.Args[1].Block] {
-		return a.unknown(phi)
+		return bound{}, false
 	}
 	exits := slices.DeleteFunc(slices.Clone(loop.Blocks), func(b *ir.Block) bool {
 		return !slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !loop.Has[s] })
@@ -27,23 +27,23 @@ func (a *analysis) counter(phi *ir.Value, loop *ir.Loop) bound {
 			stays.left, stays.right, stays.op = stays.right, stays.left, stays.mirror
 		}
 		if (stays.left == phi || stays.left == next) && !loop.Has[stays.right.Block] {
-			result := a.countedTo(phi, stays)
+			result, isCounter = a.countedTo(phi, stays)
 			result.isLoose = result.isLoose || len(exits) > 1
-			return result
+			return result, isCounter
 		}
 	}
-	return a.unknown(phi)
+	return bound{}, false
 }
 
 // countedTo takes the comparison with which the loop goes on, whose left side is the phi or its next value.
-func (a *analysis) countedTo(phi *ir.Value, stays comparison) bound {
+func (a *analysis) countedTo(phi *ir.Value, stays comparison) (result bound, isCounter bool) {
 	before, next := a.contextOf(phi.Block.Preds[0]), phi.Args[1]
 	start, limit, stride := a.evaluate(phi.Args[0], before), a.evaluate(stays.right, before), a.evaluate(next.Args[1], before)
-	result := start.plus(limit).plus(stride)
+	result = start.plus(limit).plus(stride)
 	rises := stays.op == guard.AtMost || stays.op == guard.AtMostU
 	isConstant := next.Args[1].Op == ir.Const
 	if !result.hasLo || !result.hasHi || result.scale > maxIndexScale || isConstant && rises != (next.Args[1].Int() > 0) || !isConstant && !rises {
-		return a.unknown(phi)
+		return bound{}, false
 	}
 	result.isLoose = result.isLoose || !next.Args[1].IsConst(1) && next.Args[1].Int() != -1
 	result.roots, result.trends = union(result.roots, []*ir.Value{phi}), union(result.trends, []trend{{phi, true}})
@@ -68,5 +68,5 @@ func (a *analysis) countedTo(phi *ir.Value, stays comparison) bound {
 	if stays.left == next {
 		result.step.relies = append(result.step.relies, within(a.op(guard.Add, all, stride.step), allowed))
 	}
-	return result
+	return result, true
 }

@@ -268,7 +268,12 @@ func (a *analysis) phi(v *ir.Value) bound {
 		return a.merged[v]
 	}
 	if loop := a.loopOf[v.Block]; loop != nil && loop.Header == v.Block {
-		a.merged[v] = a.counter(v, loop)
+		a.merged[v] = a.unknown(v) // in case the loops' limits depend on it
+		if counted, isCounter := a.counter(v, loop); isCounter {
+			a.merged[v] = counted
+		} else if total, isAccumulator := a.accumulator(v, loop); isAccumulator {
+			a.merged[v], a.accumulators[v] = total, true
+		}
 		return a.merged[v]
 	}
 	outer := a.contextOf(a.flow.Parent(v.Block))

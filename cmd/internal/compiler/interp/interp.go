@@ -123,7 +123,7 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 			m.claims[v.Imm]++
 		}
 		return m.claims[v.Imm] <= 1 || x == 0
-	case ir.Poll:
+	case ir.Poll, ir.Spend:
 	case ir.Take:
 		*result = math.MaxUint64
 		if x == 1 {

@@ -109,7 +109,7 @@ func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
 	blocks, values := map[*Block]*Block{}, map[*Value]*Value{}
 	for _, b := range originals {
 		blocks[b] = f.NewBlock()
-		blocks[b].Cold, blocks[b].MostTrips = b.Cold, b.MostTrips
+		blocks[b].Cold, blocks[b].MostTrips, blocks[b].IsUnrolled = b.Cold, b.MostTrips, b.IsUnrolled
 		for _, v := range b.Values {
 			values[v] = f.Append(blocks[b], *v)
 		}
@@ -132,12 +132,10 @@ func (f *Func) CopyBlocks(originals []*Block) map[*Block]*Block {
 	return blocks
 }
 
-// Clone gives a copy that passes can change apart from f. The two share their memories.
-func (f *Func) Clone() *Func {
-	clone := *f
-	clone.Blocks, clone.Statements, clone.constants = nil, nil, nil
-	copyOf := clone.CopyBlocks(f.Blocks)
-	for _, b := range f.Blocks {
+// CopyGraph is CopyBlocks with the edges, for blocks that have none to any others.
+func (f *Func) CopyGraph(originals []*Block) map[*Block]*Block {
+	copyOf := f.CopyBlocks(originals)
+	for _, b := range originals {
 		for _, next := range b.Succs {
 			copyOf[b].Succs = append(copyOf[b].Succs, copyOf[next])
 		}
@@ -145,6 +143,19 @@ func (f *Func) Clone() *Func {
 			copyOf[b].Preds = append(copyOf[b].Preds, copyOf[previous])
 		}
 	}
+	return copyOf
+}
+
+// SetEntry makes one of the blocks the first.
+func (f *Func) SetEntry(entry *Block) {
+	f.Blocks = slices.Insert(slices.DeleteFunc(f.Blocks, func(b *Block) bool { return b == entry }), 0, entry)
+}
+
+// Clone gives a copy that passes can change apart from f. The two share their memories.
+func (f *Func) Clone() *Func {
+	clone := *f
+	clone.Blocks, clone.Statements, clone.constants = nil, nil, nil
+	clone.CopyGraph(f.Blocks)
 	clone.Renumber() // which also makes its own constants
 	return &clone
 }

@@ -82,6 +82,7 @@ type Loop struct {
 	Blocks []*Block // in reverse postorder, with those of inner loops
 	Has    map[*Block]bool
 	Inner  []*Loop // the loops directly inside
+	Parent *Loop   // the loop directly around, or nil
 }
 
 // Loops lists the loops, each after those inside it.
@@ -94,7 +95,7 @@ func (flow *Flow) Loops() (loops []*Loop) {
 		}
 		for _, b := range loop.Blocks {
 			if inner := outermost[b]; inner != nil {
-				loop.Inner = append(loop.Inner, inner)
+				loop.Inner, inner.Parent = append(loop.Inner, inner), loop
 				delete(outermost, b)
 			}
 		}
@@ -102,6 +103,17 @@ func (flow *Flow) Loops() (loops []*Loop) {
 		loops = append(loops, loop)
 	}
 	return loops
+}
+
+// Innermost gives the innermost loop of each block that is in one.
+func (flow *Flow) Innermost() map[*Block]*Loop {
+	innermost := map[*Block]*Loop{}
+	for _, loop := range slices.Backward(flow.Loops()) {
+		for _, b := range loop.Blocks {
+			innermost[b] = loop
+		}
+	}
+	return innermost
 }
 
 func (flow *Flow) loopOf(header *Block) *Loop {

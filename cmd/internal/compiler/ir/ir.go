@@ -154,6 +154,8 @@ type Block struct {
 	Cold bool
 	// MostTrips, in the header of a loop, bounds its iterations. It is 0 if only analysis can tell.
 	MostTrips int
+	// IsUnrolled, in the header of a loop, means that an iteration is already several of the source's.
+	IsUnrolled bool
 
 	name string // that it had in the text that Parse read
 }

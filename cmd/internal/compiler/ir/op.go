@@ -26,6 +26,7 @@ const (
 	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned
 	Claim // if Args[0] is true the item claims site Imm. Of the items that claim a site, all but the lowest fail, but none ends here
 	Poll  // before a back edge: the item ends if it is no longer wanted; Imm is the work of an iteration
+	Spend // counts the work Imm of an inner loop's iteration, for any Poll of the loops around it
 	// Take is where the lanes of a kernel that refills them meet. One that is idle, by Args[0], may get its next item's
 	// number, or end if there is none. The others get -1. Imm is how many idle turns of a lane a refill is worth.
 	Take
@@ -110,7 +111,7 @@ const OfOrdinary = 1
 
 var opNames = [numOps]string{
 	"const", "copy", "phi", "item", "length", "address",
-	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "claim", "poll", "take",
+	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "claim", "poll", "spend", "take",
 	"select", "not", "and", "or", "xor",
 	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
 	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
@@ -165,7 +166,7 @@ func (op Op) Commutes() bool {
 // arity is the number of operands, for any operation but Phi.
 func (op Op) arity() int {
 	switch {
-	case op <= Address || op == Poll:
+	case op <= Address || op == Poll || op == Spend:
 		return 0
 	case op == Select || op == FMA:
 		return 3

@@ -230,6 +230,7 @@ func (p *parser) heading(t *tokens) {
 	}
 	b.name, b.Cold = keptName(name), t.skip("cold")
 	p.block, p.blocks[name], p.hasEnded = b, b, false
+	b.IsUnrolled = t.skip("unrolled")
 	if t.skip("trips") {
 		b.MostTrips = int(p.number(t.next()))
 	}
@@ -304,7 +305,7 @@ func (p *parser) immediate(v *Value, t *tokens) {
 	case v.Op.IsDivision() && slices.Contains(t.words, "by"):
 		v.Imm = uint64(p.number(t.last()))
 		t.last()
-	case v.Op == Channel || v.Op == Poll || v.Op == Take:
+	case v.Op == Channel || v.Op == Poll || v.Op == Spend || v.Op == Take:
 		v.Imm = uint64(p.number(t.last()))
 	case v.Op == Sqrt && slices.Contains(t.words, "ordinary"):
 		t.last()

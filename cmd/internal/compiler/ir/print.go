@@ -25,7 +25,7 @@ import (
 //	b3: from [b1 b2]            the order of its phis' arguments
 //
 // A constant has its type after a colon, as in 7:i32, only where the instruction does not imply that. An instruction ends
-// in "small" if it is Small, and a division in "by 32" if its reciprocal is at that offset. A heading may have "trips 8".
+// in "small" if it is Small, and a division in "by 32" if its reciprocal is at that offset. A heading may have "unrolled", and then "trips 8".
 
 var spaceNames = [...]string{Arguments: "args", Buffer: "buffer", Texture: "texture", Local: "local", Table: "table", Memo: "memo"}
 
@@ -76,6 +76,9 @@ func (b *Block) heading() string {
 	text := b.String() + ":"
 	if b.Cold {
 		text += " cold"
+	}
+	if b.IsUnrolled {
+		text += " unrolled"
 	}
 	if b.MostTrips > 0 {
 		text += fmt.Sprint(" trips ", b.MostTrips)
@@ -152,7 +155,7 @@ func (f *Func) describe(v *Value) string {
 	switch {
 	case v.Op.HasSite():
 		words = append(words, strconv.Quote(f.Sites[v.Imm]))
-	case v.Op == Channel || v.Op == Poll || v.Op == Take:
+	case v.Op == Channel || v.Op == Poll || v.Op == Spend || v.Op == Take:
 		words = append(words, strconv.FormatUint(v.Imm, 10))
 	case v.Op == Sqrt && v.Imm == OfOrdinary:
 		words = append(words, "ordinary")

@@ -151,7 +151,8 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 	case v.Op == ir.Index && v.Args[0].Op == ir.Const:
 		s.add(s.f.NewValue(ir.Value{Op: ir.Check, Args: []*ir.Value{s.op(ir.LessU, v.Args...)}, Imm: v.Imm, Pos: v.Pos}))
 		return v.Args[0]
-	case v.Op == ir.Index && s.isClampedToChecked(v.Args[0], v.Args[1]):
+	case v.Op == ir.Index && isClampedTo(v.Args[0], v.Args[1]): // it can fail only if there are no elements
+		s.add(s.f.NewValue(ir.Value{Op: ir.Check, Args: []*ir.Value{s.op(ir.LessS, s.f.Int(ir.I64, 0), v.Args[1])}, Imm: v.Imm, Pos: v.Pos}))
 		return v.Args[0]
 	case v.Op == ir.Check && v.Args[0].IsConst(1), v.Op == ir.Claim && v.Args[0].IsConst(0):
 		return nil
@@ -163,18 +164,27 @@ func (s *simplifier) add(v *ir.Value) *ir.Value {
 	return s.reuseOrKeep(v)
 }
 
-// isClampedToChecked reports whether an index is the unsigned minimum of something and an index that has passed the same check.
-func (s *simplifier) isClampedToChecked(index, length *ir.Value) bool {
-	clamp, isWidened := index, index.Op == ir.ZeroExtend
-	if isWidened {
-		clamp = index.Args[0]
+// isClampedTo reports whether an index is held from 0 to the length less 1. That is by min(u, n-1)
+// for unsigned numbers of 32 or 64 bits, and for an int by max(min(k, n-1), 0) or min(max(k, 0), n-1).
+func isClampedTo(index, length *ir.Value) bool {
+	isNonNegative := length.Op == ir.Length
+	if index.Op == ir.ZeroExtend && length.Op == ir.ZeroExtend {
+		index, length, isNonNegative = index.Args[0], length.Args[0], true
 	}
-	return clamp.Op == ir.MinU && slices.ContainsFunc(clamp.Args, func(limit *ir.Value) bool {
-		if isWidened {
-			limit = s.earlier(expression{op: ir.ZeroExtend, typ: ir.I64, args: [3]*ir.Value{limit}})
-		}
-		return limit != nil && s.earlier(expression{op: ir.Index, typ: ir.I64, args: [3]*ir.Value{limit, length}}) != nil
-	})
+	isLast := func(v *ir.Value) bool {
+		return v.Op == ir.Add && v.Args[0] == length && v.Args[1].Op == ir.Const && v.Args[1].Int() == -1
+	}
+	stopsAtLast := func(v *ir.Value, op ir.Op) bool { return v.Op == op && slices.ContainsFunc(v.Args, isLast) }
+	startsAtZero := func(v *ir.Value) bool { return v.Op == ir.MaxS && v.Args[1].IsConst(0) }
+	switch {
+	case !isNonNegative:
+		return false
+	case index.Type == ir.I32 || index.Op == ir.MinU:
+		return stopsAtLast(index, ir.MinU)
+	case startsAtZero(index):
+		return stopsAtLast(index.Args[0], ir.MinS)
+	}
+	return stopsAtLast(index, ir.MinS) && slices.ContainsFunc(index.Args, startsAtZero)
 }
 
 // splitOffset moves the constant part of an offset into Imm, so that X[k-1] and X[k+1] share their address.

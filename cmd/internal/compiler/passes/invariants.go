@@ -3,6 +3,7 @@ package passes
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
@@ -24,9 +25,21 @@ type Invariants map[*ir.Value]bool
 // Has reports whether v is one.
 func (known Invariants) Has(v *ir.Value) bool {
 	if _, done := known[v]; !done {
-		isRead := v.Op == ir.Length || v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
+		isRead := v.Op == ir.Length || isArgument(v)
 		isPure := v.Op == ir.Const || v.Op == ir.Copy || v.Op.IsArithmetic() && !v.Op.IsDivision()
 		known[v] = isRead || isPure && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !known.Has(arg) })
 	}
 	return known[v]
+}
+
+func isArgument(v *ir.Value) bool {
+	return v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
+}
+
+// Divergence finds what may differ between items that run in step. It renumbers f.
+func Divergence(f *ir.Func) *divergence.Analysis { return divergence.Analyse(f, mayDifferByItem) }
+
+// mayDifferByItem is true of the item's number, and of whatever is read from memory that can change.
+func mayDifferByItem(v *ir.Value) bool {
+	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
 }

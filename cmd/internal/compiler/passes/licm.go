@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// A longer loop would gain little, and hold registers for all that was moved.
+// A longer loop would gain little, and hold registers for all that was moved. So only its checks move, and their conditions.
 const maxHoistingSize = 200
 
 // hoistInvariants is loop-invariant code motion. It moves before a loop what every iteration computes alike.
@@ -15,15 +15,14 @@ const maxHoistingSize = 200
 //	      end = load Rows[j]          →       end = load Rows[j]
 //	      if k < end ...                      loop: if k < end ...
 //
-// A check or a load moves only from the start of the header, which every item that enters
-// comes to, and a load only out of a loop that stores to no memory which it may read. preload.go moves those that follow the loop's test.
+// A check or a load moves only from the loop's start: the part that every item which enters does before
+// any effect, exit or inner loop. A load also needs the loop to store to no memory that it may read.
+// preload.go moves those that follow the loop's test.
 func hoistInvariants(f *ir.Func) {
 	f.FunnelLoops()
 	flow := f.Flow()
 	for _, loop := range flow.Loops() {
-		if ir.Size(loop.Blocks) <= maxHoistingSize {
-			hoistFrom(flow, loop)
-		}
+		hoistFrom(flow, loop)
 	}
 	for _, loop := range flow.Loops() {
 		if len(loop.Inner) == 0 && ir.Size(loop.Blocks) <= maxPreloadingSize {
@@ -45,11 +44,14 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 			}
 		}
 	}
-	isAtStart := true // no effect that stays has come yet
+	isLong := ir.Size(loop.Blocks) > maxHoistingSize
+	isAtStart := true // no exit or inner loop has come yet, nor an effect that stays
 	mayMove := func(v *ir.Value) bool {
 		switch {
 		case v.Op == ir.Phi || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return loop.Has[arg.Block] }):
 			return false
+		case isLong:
+			return isAtStart && (v.Op == ir.Check || v.Op.IsComparison())
 		case v.Op == ir.Load:
 			return isAtStart && !written[v.Mem.Space]
 		case v.Op == ir.Index || v.Op == ir.Check || v.Op.IsDivision():
@@ -58,11 +60,12 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 		return v.Op.IsArithmetic()
 	}
 	for _, b := range loop.Blocks {
-		if !flow.Dominates(b, latch) {
-			continue
-		}
+		// An inner loop's blocks may come after those that follow it, so its exits and effects would be seen too late.
+		isInnerHeader := slices.ContainsFunc(loop.Inner, func(inner *ir.Loop) bool { return inner.Header == b })
+		isAlwaysDone := flow.Dominates(b, latch)
+		isAtStart = isAtStart && !isInnerHeader
 		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
-			if !mayMove(v) {
+			if !isAlwaysDone || !mayMove(v) {
 				isAtStart = isAtStart && !v.Op.HasEffect()
 				return false
 			}
@@ -70,6 +73,7 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 			before.Values = append(before.Values, v)
 			return true
 		})
-		isAtStart = false
+		isExit := func(next *ir.Block) bool { return !loop.Has[next] }
+		isAtStart = isAtStart && !slices.ContainsFunc(b.Succs, isExit)
 	}
 }

@@ -74,7 +74,7 @@ func (n *narrower) takesWords(v *ir.Value) bool {
 		return false
 	}
 	return v.Op.IsDivision() && v.Imm != 0 || !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool {
-		known := n.known.at(arg, v.Block)
+		known := n.known.asOperand(arg, v)
 		mayOverflow := v.Op == ir.DivS && known.lo == math.MinInt32
 		return arg.Type == ir.I64 && (!known.fitsWord() || isUnsigned && known.lo < 0 || mayOverflow)
 	})

@@ -22,6 +22,8 @@ var Shared = []Pass{
 	{"races", insertRaceChecks},
 	{"unroll", unrollShortLoops},
 	{"vrp", propagateRanges},
+	{"unswitch-cases", unswitchCases},
+	{"unswitch-aligned", unswitchAligned},
 	{"mem2reg-arrays", func(f *ir.Func) { mem2reg(f, maxChoices) }},
 	{"unroll-periodic", unrollPeriodicLoops},
 	{"unroll", unrollShortLoops}, // again, for the loops that the last pass has made short
@@ -43,11 +45,13 @@ var (
 		{"foldbranches", foldBranches},
 		{"divrem", shareDivisions},
 		{"refill", refillLanes},
+		{"unswitch-short", unswitchShortLoops},
 		{"unroll-partial", unrollInnerLoops},
 		{"forward", forwardLoads},
 		{"strides", reduceStrides},
 		{"narrow", narrowIntegers},
 		{"divconst-all", lowerAllConstantDivisions},
+		{"hoist", hoistCommon},
 		{"polls", insertPolls},
 		{"nans", canonicalizeNaNs},
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
@@ -27,7 +26,7 @@ func insertRaceChecks(f *ir.Func) {
 		return
 	}
 	// The operands alone do not tell all: a branch on an item's data may choose between constants.
-	items := divergence.Analyse(f, mayDifferByItem)
+	items := Divergence(f)
 	maps.DeleteFunc(candidates, func(store *ir.Value, _ []*ir.Loop) bool {
 		return items.VariesAt(store.Args[0], store.Block) || !items.VariesAt(store.Args[1], store.Block)
 	})
@@ -40,11 +39,6 @@ func insertRaceChecks(f *ir.Func) {
 		b.Values = slices.Insert(b.Values, phis, instructions...)
 	}
 	mem2reg(f, 1)
-}
-
-// mayDifferByItem is true of the item's number, and of whatever is read from memory that can change.
-func mayDifferByItem(v *ir.Value) bool {
-	return v.Op == ir.Item || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
 }
 
 // storesToSharedPlaces finds the stores to buffers whose offsets have no operand that depends on the

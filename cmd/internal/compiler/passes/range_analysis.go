@@ -10,7 +10,7 @@ import (
 
 // facts are the result of range analysis: a fact for every value. The method is abstract interpretation.
 // It starts from the belief that nothing is reached, and weakens that until it is consistent, so it
-// sees through loops. Widening makes a counter settle, and a branch narrows what it compares.
+// sees through loops. Widening makes a counter settle, and a branch or a check narrows what it compares.
 //
 //	loop: k = phi 0 next        k is from 0 up
 //	      if k < 100            k is from 0 to 99 in the loop's body
@@ -19,6 +19,7 @@ type facts struct {
 	flow        *ir.Flow
 	of          []fact // by value ID
 	changes     []int  // of each phi at a loop's header
+	place       []int  // of each value in its block
 	reached     []bool // by block ID
 	constraints map[*ir.Value][]constraint
 }
@@ -26,6 +27,7 @@ type facts struct {
 // constraint is a comparison of a value with another, which holds in a block and those that it dominates.
 type constraint struct {
 	block    *ir.Block
+	from     int // the first place in the block at which it holds
 	relation relation
 	other    *ir.Value
 }
@@ -43,12 +45,18 @@ const (
 
 func analyseRanges(f *ir.Func) *facts {
 	k := &facts{
-		flow: f.Flow(), of: make([]fact, f.NumValues()), changes: make([]int, f.NumValues()),
+		flow: f.Flow(), of: make([]fact, f.NumValues()), changes: make([]int, f.NumValues()), place: make([]int, f.NumValues()),
 		reached: make([]bool, f.NumBlocks()), constraints: map[*ir.Value][]constraint{},
 	}
 	for _, b := range f.Blocks {
 		if len(b.Preds) == 1 && b.Preds[0].Cond != nil {
-			k.constrain(b.Preds[0].Cond, b, b.Preds[0].Succs[0] == b)
+			k.constrain(b.Preds[0].Cond, b.Preds[0].Succs[0] == b, b, 0)
+		}
+		// An Index narrows only its own result. The GPU's back end may put it off, and holds back only the loads that use that.
+		for place, v := range b.Values {
+			if k.place[v.ID] = place; v.Op == ir.Check {
+				k.constrain(v.Args[0], true, b, place+1)
+			}
 		}
 	}
 	loops := map[*ir.Block]*ir.Loop{}
@@ -57,21 +65,24 @@ func analyseRanges(f *ir.Func) *facts {
 	}
 	k.reached[f.Blocks[0].ID] = true
 	k.solve(f.Blocks, loops)
+	if len(loops) > 0 {
+		k.tighten(f.Blocks)
+	}
 	return k
 }
 
-func (k *facts) constrain(cond *ir.Value, b *ir.Block, truth bool) {
+func (k *facts) constrain(cond *ir.Value, truth bool, b *ir.Block, from int) {
 	add := func(v *ir.Value, r relation, other *ir.Value) {
 		if v.Op != ir.Const {
-			k.constraints[v] = append(k.constraints[v], constraint{b, r, other})
+			k.constraints[v] = append(k.constraints[v], constraint{b, from, r, other})
 		}
 	}
 	switch args := cond.Args; {
 	case cond.Op == ir.Not:
-		k.constrain(args[0], b, !truth)
+		k.constrain(args[0], !truth, b, from)
 	case cond.Op == ir.And && truth, cond.Op == ir.Or && !truth:
-		k.constrain(args[0], b, truth)
-		k.constrain(args[1], b, truth)
+		k.constrain(args[0], truth, b, from)
+		k.constrain(args[1], truth, b, from)
 	case cond.Op == ir.LessS && truth:
 		add(args[0], below, args[1])
 		add(args[1], above, args[0])
@@ -95,7 +106,8 @@ func (k *facts) solve(blocks []*ir.Block, loops map[*ir.Block]*ir.Loop) {
 		k.visitPhis(b)
 		loop := loops[b]
 		for again := true; again; again = loop != nil && k.visitPhis(b) {
-			k.visitRest(b)
+			k.visitValues(b)
+			k.reachSuccessors(b)
 			if loop != nil {
 				k.solve(loop.Blocks[1:], loops)
 			}
@@ -108,6 +120,30 @@ func (k *facts) solve(blocks []*ir.Block, loops map[*ir.Block]*ir.Loop) {
 	}
 }
 
+// tighten takes back some of what widening gave away, by one more sweep in which each phi is just what comes to it.
+func (k *facts) tighten(blocks []*ir.Block) {
+	for _, b := range blocks {
+		if !k.reached[b.ID] {
+			continue
+		}
+		for _, phi := range b.Phis() {
+			if incoming := k.incoming(phi); !phi.Type.IsFloat() {
+				k.of[phi.ID] = k.of[phi.ID].within(incoming.lo, incoming.hi)
+			}
+		}
+		k.visitValues(b)
+	}
+}
+
+func (k *facts) incoming(phi *ir.Value) (merged fact) {
+	for i, previous := range phi.Block.Preds {
+		if k.reached[previous.ID] {
+			merged = merged.join(k.at(phi.Args[i], previous))
+		}
+	}
+	return merged
+}
+
 // A phi that has changed this often is widened, so that a counter settles.
 const changesBeforeWidening = 5
 
@@ -115,13 +151,8 @@ func (k *facts) visitPhis(b *ir.Block) (changed bool) {
 	isHeader := slices.ContainsFunc(b.Preds, func(previous *ir.Block) bool { return k.flow.IsBackEdge(previous, b) })
 	for _, phi := range b.Phis() {
 		old := k.of[phi.ID]
-		merged := old
-		for i, previous := range b.Preds {
-			if k.reached[previous.ID] {
-				merged = merged.join(k.at(phi.Args[i], previous))
-			}
-		}
-		if merged = merged.asMarked(phi); merged == old {
+		merged := old.join(k.incoming(phi)).asMarked(phi)
+		if merged == old {
 			continue
 		}
 		if k.changes[phi.ID]++; isHeader && k.changes[phi.ID] > changesBeforeWidening {
@@ -142,7 +173,7 @@ func (k *facts) widen(phi *ir.Value, old, grown fact) fact {
 		limits = grown
 		for i, previous := range phi.Block.Preds {
 			if k.flow.IsBackEdge(previous, phi.Block) {
-				limits = limits.join(k.constrained(anyOf(phi.Type), phi.Args[i], previous))
+				limits = limits.join(k.constrained(anyOf(phi.Type), k.constraintsAt(phi.Args[i], previous, 0)))
 			}
 		}
 	}
@@ -156,12 +187,15 @@ func (k *facts) widen(phi *ir.Value, old, grown fact) fact {
 	return withBits(phi.Type, grown.zeros&low, grown.ones&low).within(grown.lo, grown.hi).join(grown)
 }
 
-func (k *facts) visitRest(b *ir.Block) {
+func (k *facts) visitValues(b *ir.Block) {
 	for _, v := range b.Values[len(b.Phis()):] {
 		if v.Type != ir.Void && v.Type != ir.Texel {
 			k.of[v.ID] = k.evaluate(v).asMarked(v)
 		}
 	}
+}
+
+func (k *facts) reachSuccessors(b *ir.Block) {
 	for i, next := range b.Succs {
 		if b.Cond == nil || k.at(b.Cond, b) != exactly(ir.Bool, uint64(i)) {
 			k.reached[next.ID] = true
@@ -183,12 +217,14 @@ const maxLength = 1 << 48
 func (k *facts) evaluate(v *ir.Value) fact {
 	var args [3]fact
 	for i, arg := range v.Args {
-		args[i] = k.at(arg, v.Block)
+		args[i] = k.asOperand(arg, v)
 	}
 	whole := anyOf(v.Type)
 	switch {
 	case v.Op.IsDivision() && v.Imm != 0:
 		return whole.within(0, ir.MaxSmall)
+	case v.Op == ir.Sub && args[1].lo >= 0 && k.isAtMost(v.Args[1], v.Args[0], v): // such as the length of a slice
+		return derive(v, args[0], args[1], args[2]).within(0, args[0].hi)
 	case v.Op.IsArithmetic():
 		return derive(v, args[0], args[1], args[2])
 	case v.Op == ir.Item:
@@ -207,8 +243,15 @@ func (k *facts) evaluate(v *ir.Value) fact {
 	return whole
 }
 
-// at is the fact of v where block b uses it.
-func (k *facts) at(v *ir.Value, b *ir.Block) fact { return k.constrained(k.anywhere(v), v, b) }
+// at is the fact of v throughout block b.
+func (k *facts) at(v *ir.Value, b *ir.Block) fact {
+	return k.constrained(k.anywhere(v), k.constraintsAt(v, b, 0))
+}
+
+// asOperand is the fact of v where an instruction uses it, after the checks that come before that in its block.
+func (k *facts) asOperand(v, user *ir.Value) fact {
+	return k.constrained(k.anywhere(v), k.constraintsAt(v, user.Block, k.place[user.ID]))
+}
 
 func (k *facts) anywhere(v *ir.Value) fact {
 	if v.Op == ir.Const {
@@ -217,10 +260,10 @@ func (k *facts) anywhere(v *ir.Value) fact {
 	return k.of[v.ID]
 }
 
-// constraintsAt gives those that hold in b, from among the last few before it.
-func (k *facts) constraintsAt(v *ir.Value, b *ir.Block) (holding []constraint) {
+// constraintsAt gives those that hold at a place in b, from among the last few before it.
+func (k *facts) constraintsAt(v *ir.Value, b *ir.Block, place int) (holding []constraint) {
 	all := k.constraints[v] // in the order of their blocks
-	end := sort.Search(len(all), func(i int) bool { return k.flow.Precedes(b, all[i].block) })
+	end := sort.Search(len(all), func(i int) bool { return k.flow.Precedes(b, all[i].block) || all[i].block == b && all[i].from > place })
 	for _, c := range latest(all[:end]) {
 		if k.flow.Dominates(c.block, b) {
 			holding = append(holding, c)
@@ -229,9 +272,9 @@ func (k *facts) constraintsAt(v *ir.Value, b *ir.Block) (holding []constraint) {
 	return holding
 }
 
-func (k *facts) constrained(a fact, v *ir.Value, b *ir.Block) fact {
-	for _, c := range k.constraintsAt(v, b) {
-		switch other := k.anywhere(c.other); {
+func (k *facts) constrained(a fact, constraints []constraint) fact {
+	for _, c := range constraints {
+		switch other := k.bounding(c); {
 		case !a.isReached() || !other.isReached():
 		case c.relation == below && other.hi > math.MinInt64:
 			a = a.within(a.lo, other.hi-1)
@@ -250,11 +293,34 @@ func (k *facts) constrained(a fact, v *ir.Value, b *ir.Block) fact {
 	return a
 }
 
+// bounding is the fact of a constraint's other value. That may have an unsigned limit of its own there, as hi has in s[lo:hi].
+func (k *facts) bounding(c constraint) fact {
+	other := k.anywhere(c.other)
+	if other.lo >= 0 || !other.isReached() || c.relation < belowUnsigned {
+		return other
+	}
+	for _, outer := range k.constraintsAt(c.other, c.block, c.from) {
+		if limit := k.anywhere(outer.other); outer.relation >= belowUnsigned && limit.isReached() && limit.lo >= 0 {
+			other = other.within(0, limit.hi)
+		}
+	}
+	return other
+}
+
+// isAtMost reports whether x has been compared with y and found no greater, where an instruction uses them. x must not be negative.
+func (k *facts) isAtMost(x, y, user *ir.Value) bool {
+	return k.asOperand(y, user).lo >= 0 && slices.ContainsFunc(k.constraintsAt(x, user.Block, k.place[user.ID]), func(c constraint) bool {
+		return c.other == y && c.relation != above && c.relation != atLeast
+	})
+}
+
 // isInRange reports whether an Index cannot fail.
 func (k *facts) isInRange(index *ir.Value) bool {
-	b, length := index.Block, index.Args[1]
-	position := k.at(index.Args[0], b)
-	return position.lo >= 0 && (position.hi < k.at(length, b).lo || slices.ContainsFunc(k.constraintsAt(index.Args[0], b), func(c constraint) bool {
+	length := index.Args[1]
+	position := k.asOperand(index.Args[0], index)
+	isBelowLength := func(c constraint) bool {
 		return c.other == length && (c.relation == below || c.relation == belowUnsigned)
-	}))
+	}
+	return position.lo >= 0 && (position.hi < k.asOperand(length, index).lo ||
+		slices.ContainsFunc(k.constraintsAt(index.Args[0], index.Block, k.place[index.ID]), isBelowLength))
 }

@@ -23,7 +23,7 @@ const warpLanes = 32
 //
 // The start and the finish are then done by few lanes at a time, so they must be short beside the loop.
 func refillLanes(f *ir.Func) {
-	items := divergence.Analyse(f, mayDifferByItem)
+	items := Divergence(f)
 	loop := unevenLoop(f, items)
 	if loop == nil {
 		return
@@ -156,7 +156,7 @@ func (r refill) link(top *ir.Block, taken *ir.Value, header *ir.Block) {
 		b.Jump(latch)
 	}
 	latch.Jump(top)
-	f.Blocks = slices.Insert(slices.DeleteFunc(f.Blocks, func(b *ir.Block) bool { return b == r.entry }), 0, r.entry)
+	f.SetEntry(r.entry)
 }
 
 // keepPanicInLoop gives a check that always fails a condition which no cleanup knows to be false. Else its block would

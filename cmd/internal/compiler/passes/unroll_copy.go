@@ -11,11 +11,15 @@ import (
 type unrolling struct {
 	loop   *ir.Loop
 	copies int
+	// isPartial means that the copies are made for their own sake, and not to make something constant in each.
+	isPartial bool
 	// If there is an exit, the copies are entered only when the count allows a whole
 	// round, and so need not test it. The old loop stays, as the remainder loop.
 	exit *countedExit
 	// testsFirst means that the exit comes before the work of an iteration.
 	testsFirst bool
+	// reserved is how many more iterations the rounds leave to the remainder loop.
+	reserved int
 	// remainderTrips bounds the remainder loop, if it is known that every iteration comes to the exit.
 	remainderTrips int
 	// hoisted are the checks that are made once for a round, with its count. If one fails, the remainder loop names it.
@@ -39,6 +43,7 @@ func (u unrolling) build(f *ir.Func) {
 		bodies[k][header].MostTrips = 0
 	}
 	start := f.NewBlock()
+	start.IsUnrolled = u.isPartial
 	for _, previous := range slices.Clone(header.Preds) {
 		if !u.loop.Has[previous] {
 			previous.Unlink(header)
@@ -66,7 +71,9 @@ func (u unrolling) build(f *ir.Func) {
 	for _, body := range bodies[:u.testsCovered()] {
 		body[u.exit.block].Cond = f.Bool(u.exit.stays)
 	}
-	start.MostTrips = header.MostTrips
+	if header.MostTrips > 0 {
+		start.MostTrips = header.MostTrips/u.copies + 1
+	}
 	header.MostTrips = cmp.Or(u.remainderTrips, header.MostTrips)
 	u.splitExits(f)
 }
@@ -116,7 +123,7 @@ func (u unrolling) allowsWholeRound(f *ir.Func, b *ir.Block) *ir.Value {
 	exit := u.exit
 	counter, bound := u.counterIn(f, b), u.invariantIn(f, b, exit.bound())
 	t, less := bound.Type, exit.block.Cond.Op
-	ahead := exit.step * int64(u.testsCovered()-1+exit.lead)
+	ahead := exit.step * int64(u.testsCovered()-1+exit.lead+u.reserved)
 	if isInclusive := !exit.stays; isInclusive { // k <= n is k - 1 < n, and k >= n is k + 1 > n
 		ahead -= max(min(ahead, 1), -1)
 	}

@@ -18,21 +18,43 @@ const (
 //
 //	for ; k < n; k++ { s += x[k] }     →     for ; k+7 < n; k += 8 { s += x[k]; ...; s += x[k+7] }
 //	                                         and then the old loop, for what remains
+//
+// A poll in a nest of loops is dear, and most inner loops are short. So an inner loop starts with a long
+// part, which polls, and which a short one skips. What is left after that has a bound, and needs no poll.
+//
+//	for ; k+200 < n; k += 8 { ...; poll }      the long part
+//	for ; k+7 < n; k += 8 { ... }              at most 26 rounds
 func unrollInnerLoops(f *ir.Func) {
-	f.FunnelLoops()
-	known := analyseRanges(f)
-	if !unrollOnce(f, func(_ *ir.Func, loop *ir.Loop) unrolling { return known.partially(loop, maxCopies) }) {
-		return
+	stage := func(choose func(*facts, *ir.Loop) unrolling) {
+		f.FunnelLoops()
+		known := analyseRanges(f)
+		unrollOnce(f, func(_ *ir.Func, loop *ir.Loop) unrolling {
+			if loop.Header.IsUnrolled {
+				return unrolling{}
+			}
+			return choose(known, loop)
+		})
 	}
+	stage((*facts).longPart)
+	stage(func(k *facts, loop *ir.Loop) unrolling { return k.partially(loop, maxCopies) })
 	// A remainder of up to seven would wait for its loads as many times. So it gets a round of half the length.
-	f.FunnelLoops()
-	known = analyseRanges(f)
-	unrollOnce(f, func(_ *ir.Func, loop *ir.Loop) unrolling {
+	stage(func(k *facts, loop *ir.Loop) unrolling {
 		if loop.Header.MostTrips <= maxCopies || !slices.ContainsFunc(loop.Blocks, loadsFromBuffer) {
 			return unrolling{}
 		}
-		return known.partially(loop, maxCopies/2)
+		return k.partially(loop, maxCopies/2)
 	})
+}
+
+// longPart gives the rounds that poll, for a counted loop within another. They leave as many iterations as may go without.
+func (k *facts) longPart(loop *ir.Loop) unrolling {
+	u := k.partially(loop, maxCopies)
+	if u.remainderTrips == 0 || loop.Parent == nil || loop.Header.MostTrips > 0 {
+		return unrolling{}
+	}
+	u.reserved = maxUnpolledWork / (ir.Size(loop.Blocks) + 1)
+	u.remainderTrips += u.reserved
+	return u
 }
 
 func loadsFromBuffer(b *ir.Block) bool {
@@ -40,7 +62,7 @@ func loadsFromBuffer(b *ir.Block) bool {
 }
 
 func (k *facts) partially(loop *ir.Loop, copies int) unrolling {
-	u := unrolling{loop: loop, copies: copies}
+	u := unrolling{loop: loop, copies: copies, isPartial: true}
 	if len(loop.Inner) > 0 {
 		return unrolling{}
 	}

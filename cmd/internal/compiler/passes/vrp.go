@@ -45,7 +45,7 @@ func (k *facts) replacement(f *ir.Func, v *ir.Value) *ir.Value {
 	case len(v.Args) != 2 || !v.Op.IsArithmetic():
 		return nil
 	}
-	x, y := k.at(v.Args[0], v.Block), k.at(v.Args[1], v.Block)
+	x, y := k.asOperand(v.Args[0], v), k.asOperand(v.Args[1], v)
 	switch {
 	case v.Op == ir.And && x.zeros|y.ones == v.Type.Mask(),
 		v.Op == ir.MinS && x.hi <= y.lo,
@@ -58,7 +58,7 @@ func (k *facts) replacement(f *ir.Func, v *ir.Value) *ir.Value {
 
 // reduceStrength changes v to another operation with the same result.
 func (k *facts) reduceStrength(f *ir.Func, v *ir.Value) {
-	isNonNegative := func(arg *ir.Value) bool { return k.at(arg, v.Block).lo >= 0 }
+	isNonNegative := func(arg *ir.Value) bool { return k.asOperand(arg, v).lo >= 0 }
 	switch unsigned, isSigned := unsignedForms[v.Op]; {
 	case isSigned && isNonNegative(v.Args[0]) && isNonNegative(v.Args[len(v.Args)-1]):
 		v.Op = unsigned

@@ -26,6 +26,7 @@ const (
 // deferral is the run of checks in hand.
 type deferral struct {
 	checks int
+	site   string // the register of the first that has failed
 	// passed has, for each instruction of the run, the predicate that says that the checks which it depends on have passed.
 	// It is nil outside a run.
 	passed map[*ir.Value]string
@@ -42,7 +43,7 @@ func (k *kernel) settleOrDefer(values []*ir.Value) {
 	if k.deferred.passed == nil && v.Op == ir.Index {
 		next := slices.IndexFunc(values[1:], func(v *ir.Value) bool { return v.Op.HasEffect() })
 		if next >= 0 && values[1+next].Op == ir.Index {
-			k.deferred.passed = map[*ir.Value]string{}
+			k.deferred = deferral{site: k.compute(ir.I32, "mov.u32", fmt.Sprint(noSite)), passed: map[*ir.Value]string{}}
 		}
 	}
 	if k.deferred.passed != nil {
@@ -65,8 +66,8 @@ func (k *kernel) both(p, q string) string {
 
 func (k *kernel) settle() {
 	if k.deferred.passed != nil {
-		k.emitIf(k.compute(ir.Bool, "setp.ne.s32", "%site", fmt.Sprint(noSite)), "bra", "$failed")
-		k.deferred, k.fails = deferral{}, true
+		k.failIf(k.compute(ir.Bool, "setp.ne.s32", k.deferred.site, fmt.Sprint(noSite)), k.deferred.site)
+		k.deferred = deferral{}
 	}
 }
 
@@ -74,11 +75,11 @@ func (k *kernel) writeIndex(v *ir.Value) {
 	width, x, y := k.compared(v, 0, math.MaxUint32)
 	isInRange := k.compute(ir.Bool, "setp.lt.u"+width, x, y)
 	if run := &k.deferred; run.passed != nil {
-		k.emitIf("!"+isInRange, "min.u32", "%site", "%site", fmt.Sprint(uint64(run.checks)<<siteBits|v.Imm))
+		k.emitIf("!"+isInRange, "min.u32", run.site, run.site, fmt.Sprint(uint64(run.checks)<<siteBits|v.Imm))
 		run.passed[v] = k.both(run.passed[v], isInRange)
 		run.checks++
 	} else {
-		k.failIf("!"+isInRange, v.Imm)
+		k.failIf("!"+isInRange, fmt.Sprint(v.Imm))
 	}
 	k.emit(move(v.Type), k.operand(v), k.operand(v.Args[0]))
 }

@@ -28,7 +28,7 @@ type kernel struct {
 	tileBytes      int64
 	wide           map[*ir.Value]*wideAccess
 	refills        bool
-	pollsInStep    bool
+	loopOf         map[*ir.Block]*ir.Loop
 	rangeOf        func(*ir.Value) passes.Range
 
 	hot, cold strings.Builder // the cold code is for failures and wide divisions
@@ -36,10 +36,14 @@ type kernel struct {
 	pos       ir.Pos
 	registers [ir.Texel]int // how many of each type
 	labels    int
-	fails     bool
+	loop      *ir.Loop            // the innermost around the block in hand
+	failures  map[*ir.Loop]string // the label of each loop's shared code
 
-	bases    map[*ir.Memory]string
-	deferred deferral
+	bases     map[*ir.Memory]string
+	deferred  deferral
+	isWritten map[*ir.Value]bool // by writeInvariants
+	earlyAddresses
+	polling
 	refilling
 	*names
 }
@@ -60,10 +64,13 @@ const memoItems, recordItems = 12, 2
 
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
-	k.out = &k.hot
+	k.out, k.failures, k.isWritten = &k.hot, map[*ir.Loop]string{}, map[*ir.Value]bool{}
+	k.polling = findPolling(f) // first, as it numbers the values anew
 	k.rangeOf = passes.Ranges(f)
 	k.findRecords()
 	k.findWideAccesses()
+	k.loopOf = f.Flow().Innermost()
+	k.earlyAddresses = findEarlyAddresses(f, k.loopOf)
 	switch k.refills = f.Has(ir.Take); {
 	case len(f.Used(ir.Memo)) > 0:
 		k.itemsPerThread, k.turnStride = memoItems, warpThreads
@@ -72,7 +79,6 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	case isStreaming(f):
 		k.itemsPerThread, k.streams = streamingItems(f), true
 	}
-	k.pollsInStep = k.itemsPerThread == 1 && pollsInStep(f)
 	return k
 }
 
@@ -122,14 +128,15 @@ func (k *kernel) writeBody() {
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
 	k.emit("mov.u32", "%turn", "0")
-	k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll*k.itemsPerThread))
-	k.emit("mov.u32", "%site", fmt.Sprint(noSite))
 	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.firstPlace()))
 	k.findBases()
 	if k.streams {
 		k.writeWholeBlock(lo, hi)
 	}
 
+	if len(k.f.Used(ir.Memo)) > 0 {
+		k.writeInvariants()
+	}
 	k.label("item")
 	if k.refills {
 		k.startRefilling()
@@ -143,8 +150,19 @@ func (k *kernel) writeBody() {
 		}
 		k.writeBlock(b, next)
 	}
-	if k.fails {
-		k.writeFailure()
+}
+
+// writeInvariants computes what depends on the arguments alone before the thread's first item. The warp is still
+// together there, so the driver can keep such values as a generator's keys once for all its threads.
+func (k *kernel) writeInvariants() {
+	invariants := passes.Invariants{}
+	isMissing := func(v *ir.Value) bool { return v.Op != ir.Const && !k.isWritten[v] }
+	for v := range k.f.Values {
+		isCheap := v.Type != ir.Bool && v.Op != ir.FDiv && v.Op != ir.Sqrt
+		if invariants.Has(v) && isCheap && !slices.ContainsFunc(v.Args, isMissing) {
+			k.writeValue(v)
+			k.isWritten[v] = true
+		}
 	}
 }
 
@@ -166,8 +184,12 @@ func (k *kernel) firstPlace() string {
 
 func (k *kernel) writeBlock(b, next *ir.Block) {
 	k.label(b.String())
+	k.loop = k.loopOf[b]
 	clear(k.addresses)
 	var poll *ir.Value // it is on a back edge, and shares that branch
+	for _, phi := range b.Phis() {
+		k.writeEarlyAddresses(phi)
+	}
 	values := b.Values[len(b.Phis()):]
 	for i, v := range values {
 		k.locate(v.Pos)
@@ -176,7 +198,10 @@ func (k *kernel) writeBlock(b, next *ir.Block) {
 		case v.Op == ir.Poll:
 			poll = v
 		case stores == nil:
-			k.writeValue(v)
+			if !k.isWritten[v] {
+				k.writeValue(v)
+			}
+			k.writeEarlyAddresses(v)
 		case v == stores[len(stores)-1]:
 			k.writeRecord(stores)
 		}
@@ -187,8 +212,11 @@ func (k *kernel) writeBlock(b, next *ir.Block) {
 		k.writeEndOfItem()
 	case 1:
 		k.writePhis(b, b.Succs[0])
+		if k.startsNest[b] {
+			k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll))
+		}
 		if poll != nil {
-			k.writePoll(poll.Imm, "$"+b.Succs[0].String())
+			k.writePoll(poll, "$"+b.Succs[0].String())
 		} else {
 			k.jump(b.Succs[0], next)
 		}

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -57,25 +58,31 @@ func (k *kernel) addressOf(v *ir.Value, offset int64) string {
 	case isFixed:
 	case k.addresses[key] != "":
 		base = k.addresses[key]
+	case k.early[key] != "":
+		base = k.early[key]
 	default:
 		if v.Mem.Space == ir.Arguments {
 			base = k.compute(ir.I64, "mov.u64", k.args())
 		}
-		offset := key.offset
-		switch {
-		case offset.Op != ir.Add:
-		case k.addresses[address{v.Mem, offset.Args[0]}] != "": // as the pass "strides" leaves it
-			base, offset = k.addresses[address{v.Mem, offset.Args[0]}], offset.Args[1]
-		case offset.Block == v.Block && offset.Args[0].Block != v.Block: // the start of a slice can be added before the loop
-			base, offset = k.compute(ir.I64, "add.s64", base, k.operand(offset.Args[0])), offset.Args[1]
-		}
-		base = k.advance(base, offset)
+		base = k.sum(base, key)
 		k.addresses[key] = base
 	}
 	if offset < math.MinInt32 || offset > math.MaxInt32 {
 		return at(k.compute(ir.I64, "add.s64", base, literal(ir.I64, uint64(offset))), 0)
 	}
 	return at(base, offset)
+}
+
+// sum computes an address, from the start of its memory. The first term of its offset may have an address
+// already: that of an earlier access, as the pass "strides" leaves it, or the start of a slice.
+func (k *kernel) sum(start string, a address) string {
+	if a.offset.Op == ir.Add {
+		first := address{a.memory, a.offset.Args[0]}
+		if known := cmp.Or(k.addresses[first], k.early[first]); known != "" {
+			return k.advance(known, a.offset.Args[1])
+		}
+	}
+	return k.advance(start, a.offset)
 }
 
 // advance adds to an address. That is one instruction if the bytes are a word times a constant.

@@ -1,27 +1,30 @@
 package ptx
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 )
 
-// A Segment's search is a chain of loads, which only other warps can hide, and so is much of a step of a kernel that refills its lanes. So
-// the driver is asked to fit four blocks on a multiprocessor, which leaves a thread 64 registers,
-// if the item's own values leave some of those spare.
-const (
-	wantedBlocks        = 4
-	maxRegisterPressure = 36
-)
+// A Segment's search is a chain of loads, which only other warps can hide, and so is much of a step of a kernel that
+// refills its lanes. So the driver is asked to fit four blocks on a multiprocessor, which leaves a thread 64 registers,
+// if the item's own values leave some of those spare. With a Segment the invariants are kept apart, so five may fit, with 48.
+const maxPressureForFour, maxPressureForFive = 36, 28
 
 // occupancyDirective is "" if the driver may choose.
 func occupancyDirective(f *ir.Func) string {
-	if len(f.Used(ir.Memo)) == 0 && !f.Has(ir.Take) || registerPressure(f) > maxRegisterPressure {
+	hasSegment := len(f.Used(ir.Memo)) > 0
+	if !hasSegment && !f.Has(ir.Take) {
 		return ""
 	}
-	return fmt.Sprintf(".minnctapersm %d\n", wantedBlocks)
+	switch pressure := registerPressure(f); {
+	case hasSegment && pressure <= maxPressureForFive:
+		return ".minnctapersm 5\n"
+	case pressure <= maxPressureForFour:
+		return ".minnctapersm 4\n"
+	}
+	return ""
 }
 
 // registerPressure is the most 32-bit words that are live at the start of a block, but for those that the arguments give.

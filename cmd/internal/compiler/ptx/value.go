@@ -58,11 +58,13 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Channel:
 		k.emit("mov.f32", k.operand(v), k.texels[v.Args[0]][v.Imm])
 	case ir.Check:
-		k.failIf("!"+k.operand(v.Args[0]), v.Imm)
+		k.failIf("!"+k.operand(v.Args[0]), fmt.Sprint(v.Imm))
 	case ir.Claim:
 		k.writeClaim(v)
 	case ir.Index:
 		k.writeIndex(v)
+	case ir.Spend:
+		k.spend(v)
 	case ir.Take:
 		k.writeTake(v)
 	default:

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 )
 
@@ -78,11 +79,16 @@ func (l *lowering) toFloat(v *ir.Value, x value) value {
 		return l.wideToFloat64(x, signed)
 	}
 	exact := func() value { return l.resize(l.wideToFloat64(l.roundToOdd(x, signed), signed), ir.F64, ir.F32) }
-	if !signed || x.low.Uniform {
-		return exact()
+	switch {
+	case x.low.Uniform:
+	case signed:
+		isLarge := l.butNot(l.needed(v), l.equal(x.high, l.sar(x.low, 31)))
+		return l.unlessRarely(ir.F32, isLarge, value{low: l.emit(code.SignedToFloat, x.low)}, exact)
+	case v.Args[0].Op == ir.Add && passes.FollowsItem(v.Args[0]): // it is an id, which is seldom large, and not random bits
+		isLarge := l.butNot(l.needed(v), l.equal(x.high, l.u32(0)))
+		return l.unlessRarely(ir.F32, isLarge, value{low: l.unsignedToFloat32(x.low)}, exact)
 	}
-	isLarge := l.butNot(l.needed(v), l.equal(x.high, l.sar(x.low, 31)))
-	return l.unlessRarely(ir.F32, isLarge, value{low: l.emit(code.SignedToFloat, x.low)}, exact)
+	return exact()
 }
 
 // wideToFloat64 converts each word exactly, and rounds only their sum.
