@@ -41,15 +41,6 @@ func event_simphony(i int, a *eventArgs) { a.generate(i, Simphony) }
 func event_opticks(i int, a *eventArgs) { a.generate(i, Opticks) }
 
 func (a *eventArgs) generate(i int, p Program) {
-	// The usual offset is set apart, so that the compiler there knows each draw's place in its block of four.
-	if a.Offset%4 == 0 {
-		a.emit(i, p, a.Offset/4*4)
-	} else {
-		a.emit(i, p, a.Offset)
-	}
-}
-
-func (a *eventArgs) emit(i int, p Program, offset uint64) {
 	all := emitters{a.Torch.Data(), a.Cerenkov.Data(), a.Scintillation.Data(), a.Carrier.Data()}
 	around := surroundings{
 		index:     a.Media.Index,
@@ -59,7 +50,7 @@ func (a *eventArgs) emit(i int, p Program, offset uint64) {
 	}
 	id := a.First + uint64(i)
 	s := &a.Slots.Data()[backend.Segment(a.Starts, id)]
-	a.Out.Data()[i] = all.photon(p, s, id, sphoton.NewStream(a.Seed, id, offset), &around)
+	a.Out.Data()[i] = all.photon(p, s, id, sphoton.NewStream(a.Seed, id, a.Offset), &around)
 }
 
 // inputArgs has the given photons in their places already.

@@ -50,7 +50,6 @@ func (g *grid) position(a arithmetic, wavelength float32) float32 {
 
 func (g *grid) exact(a arithmetic, table []float32, row uint32) Index {
 	samples, last := table[uint64(row)*uint64(g.width):][:g.width], g.width-1
-	_ = samples[last] // which spares the checks below
 	return func(wavelength float32) float32 {
 		x := atLeast0(g.position(a, wavelength))
 		whole := kmath.Floor(x)

@@ -39,15 +39,7 @@ func (a *cerenkovArgs) generate(i int, lookup IndexLookup) {
 	s := &a.Steps.Data()[backend.Segment(a.Starts, a.First+uint64(i))]
 	index := a.Media.Index(sphoton.Plain, lookup, &s.Emitter)
 	id := a.First + uint64(i) + s.Skipped
-	emit := func(offset uint64) {
-		p := s.Photon(sphoton.Plain, sphoton.NewStream(a.Seed, id, offset), index, func() { atomic.AddUint64(&a.Exhausted.Data()[0], 1) })
-		p.SetID(id)
-		a.Out.Data()[i] = p
-	}
-	// The usual offset is set apart, so that the compiler there knows each draw's place in its block of four.
-	if a.Offset%4 == 0 {
-		emit(a.Offset / 4 * 4)
-	} else {
-		emit(a.Offset)
-	}
+	p := s.Photon(sphoton.Plain, sphoton.NewStream(a.Seed, id, a.Offset), index, func() { atomic.AddUint64(&a.Exhausted.Data()[0], 1) })
+	p.SetID(id)
+	a.Out.Data()[i] = p
 }

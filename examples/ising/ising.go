@@ -17,16 +17,15 @@ const wordSpins = 32
 // half is the spins of one colour, and their neighbours.
 type half struct {
 	Spins, Others backend.Buffer[uint32]
-	// A GPU is quicker with 32 bits than with an int, which has 64.
-	Rows, Words uint32 // the words of one row
-	Colour      uint32
+	Rows, Words   int // the words of one row
+	Colour        int
 }
 
 // against gives, for each of four directions, the spins of word i that differ from their neighbour.
 func (h *half) against(i int) [4]uint32 {
 	spins, others := h.Spins.Data()[i], h.Others.Data()
-	row, word := uint32(i)/h.Words, uint32(i)%h.Words
-	at := func(row, word uint32) uint32 { return others[row*h.Words+word] }
+	row, word := i/h.Words, i%h.Words
+	at := func(row, word int) uint32 { return others[row*h.Words+word] }
 	// One neighbour in the row has the same place in the other buffer. The second is before it or after it, by turns.
 	level := others[i]
 	var beside uint32
@@ -40,9 +39,14 @@ func (h *half) against(i int) [4]uint32 {
 }
 
 // before and after step round a ring of n.
-func before(k, n uint32) uint32 { return min(k-1, n-1) }
+func before(k, n int) int {
+	if k == 0 {
+		return n - 1
+	}
+	return k - 1
+}
 
-func after(k, n uint32) uint32 {
+func after(k, n int) int {
 	if k+1 == n {
 		return 0
 	}
@@ -62,7 +66,7 @@ type updateArgs struct {
 func update(i int, a *updateArgs) {
 	rng := philox.New(a.Seed, uint64(i), a.Step*wordSpins)
 	var lucky4, lucky8 uint32
-	for bit := range uint32(wordSpins) {
+	for bit := range wordSpins {
 		draw := rng.Uint32()
 		if draw < a.Chance4 {
 			lucky4 |= 1 << bit

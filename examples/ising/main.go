@@ -39,7 +39,7 @@ func words(side int) int { return side * side / 2 / wordSpins }
 
 func (l *lattice) half(colour int) half {
 	planes := [2]backend.Buffer[uint32]{l.black, l.white}
-	return half{Spins: planes[colour], Others: planes[1-colour], Rows: uint32(l.side), Words: uint32(l.side / 2 / wordSpins), Colour: uint32(colour)}
+	return half{Spins: planes[colour], Others: planes[1-colour], Rows: l.side, Words: l.side / 2 / wordSpins, Colour: colour}
 }
 
 // sweep offers every spin a flip.
