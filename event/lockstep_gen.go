@@ -15,7 +15,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x84a0f66bbac89267
+const lockstepGeneration = 0xd48e73850edaa0a2
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -52,7 +52,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 	Work:           0,
 	Vectors:        &lockstepVectors_event_simphony,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "11d34736793c8eaadc35c992"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
 		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "993e6f63ce7e271108724522"},
@@ -62,9 +62,9 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/event",
 			Names:   "Carrier Cerenkov Input Opticks Program Scintillation Simphony Source Torch asTorchLight emitters eventArgs event_simphony float32 int iota numSources slot surroundings uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kernel.go":  "d9ea666f4896da900516eed7",
+				"kernel.go":  "11d34736793c8eaadc35c992",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
 				"survey.go":  "993e6f63ce7e271108724522",
@@ -88,7 +88,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
 				"sine.go":       "9b540db4ec0738d62c32c3c0",
@@ -99,7 +99,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
 			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"arithmetic.go": "11ea30dd553ef248486c417a",
 				"frame.go":      "23f57493104253c8ca622e72",
@@ -109,7 +109,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
 			},
@@ -126,7 +126,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
@@ -135,7 +135,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"blocks.go": "ce14b01701fa03ea77e9faec",
 				"philox.go": "f5850e4d77f3f6c5ebc95f10",
@@ -145,10 +145,10 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/qcerenkov",
 			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn float32 grid int iota max maxTries min photon twoPi uint32 uint64 vec",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"cerenkov.go": "3deda220e21ea3c1f5256310",
-				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
+				"index.go":    "815c2b47c605c404467ebfca",
 				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
@@ -156,7 +156,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/qscint",
 			Names:   "DeviceTable Emitter arithmetic drawDirections float32 int rows rowsWithTails twoPi vec",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"scintillation.go": "651b0484644bcf2cd055d6e0",
 				"table.go":         "be94b287fbde3b02cfd11916",
@@ -166,7 +166,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/sphoton",
 			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
 				"photon.go":     "ca202faf9a63b9f5c77a0649",
@@ -177,7 +177,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/storch",
 			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 iota marsagliaPoint minusY mix ray twoPi uint32 uint64 vec",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Watched: "minusY",
 			Files: map[string]string{
 				"source.go": "197fcd29ea4f09091cca08d1",
@@ -187,16 +187,16 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:38",
-		"index out of range at kernel.go:61, called from kernel.go:38",
+		"index out of range at kernel.go:52, called from kernel.go:38",
 		"index out of range at photon.go:39, called from kernel.go:38",
 		"index out of range at photon.go:41, called from kernel.go:38",
 		"slice bounds out of range at github.com/lockstep/lockstep/qcerenkov/index.go:52, called from kernel.go:38",
-		"index out of range at github.com/lockstep/lockstep/qcerenkov/index.go:53, called from kernel.go:38",
-		"index out of range at kernel.go:58, called from kernel.go:38",
+		"index out of range at github.com/lockstep/lockstep/qcerenkov/index.go:57, called from kernel.go:38",
+		"index out of range at kernel.go:49, called from kernel.go:38",
 		"index out of range at photon.go:44, called from kernel.go:38",
 		"integer divide by zero at github.com/lockstep/lockstep/storch/torch.go:129, called from kernel.go:38",
 		"index out of range at photon.go:47, called from kernel.go:38",
-		"index out of range at kernel.go:62, called from kernel.go:38",
+		"index out of range at kernel.go:53, called from kernel.go:38",
 	},
 })
 
@@ -214,7 +214,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 	Work:           0,
 	Vectors:        &lockstepVectors_event_opticks,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "11d34736793c8eaadc35c992"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 		{Name: "program.go", Text: lockstepEmbedded(2), Digest: "3d05fa0c8d321bf57fa6965d"},
 		{Name: "survey.go", Text: lockstepEmbedded(3), Digest: "993e6f63ce7e271108724522"},
@@ -224,9 +224,9 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/event",
 			Names:   "Carrier Cerenkov Input Opticks Program Scintillation Simphony Source Torch asTorchLight emitters eventArgs event_opticks float32 int iota numSources slot surroundings uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kernel.go":  "d9ea666f4896da900516eed7",
+				"kernel.go":  "11d34736793c8eaadc35c992",
 				"photon.go":  "7caf937a0526ba4f2dbef59c",
 				"program.go": "3d05fa0c8d321bf57fa6965d",
 				"survey.go":  "993e6f63ce7e271108724522",
@@ -250,7 +250,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
 				"sine.go":       "9b540db4ec0738d62c32c3c0",
@@ -261,7 +261,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/photons/rounding",
 			Names:   "Along Arithmetic Divisor Frame MulAdd Opticks Plain Simphony SquaredLength bool float32 iota uint32",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"arithmetic.go": "11ea30dd553ef248486c417a",
 				"frame.go":      "23f57493104253c8ca622e72",
@@ -271,7 +271,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/photons/trace",
 			Names:   "Accepted Azimuth CosTheta Delay Drawn Found Fraction FractionTest NewStream PointInDisc Polarisation Quantity RefractiveIndex Rejected Remark Stream Verb Wavelength WavelengthTest Zenith bool false float32 iota nil true uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"trace.go": "8e805b77521c04b30abfffb9",
 			},
@@ -288,7 +288,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
 			},
@@ -297,7 +297,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 rounds uint32 uint64 writeBlock",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"blocks.go": "ce14b01701fa03ea77e9faec",
 				"philox.go": "f5850e4d77f3f6c5ebc95f10",
@@ -307,10 +307,10 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/qcerenkov",
 			Names:   "DeviceMedia Domain Emitter ExactLookup Index IndexLookup TextureLookup arithmetic atLeast0 centreIn float32 grid int iota max maxTries min photon twoPi uint32 uint64 vec",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"cerenkov.go": "3deda220e21ea3c1f5256310",
-				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
+				"index.go":    "815c2b47c605c404467ebfca",
 				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
@@ -318,7 +318,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/qscint",
 			Names:   "DeviceTable Emitter arithmetic drawDirections float32 int rows rowsWithTails twoPi vec",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"scintillation.go": "651b0484644bcf2cd055d6e0",
 				"table.go":         "be94b287fbde3b02cfd11916",
@@ -328,7 +328,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/sphoton",
 			Names:   "Arithmetic FlagCerenkov FlagScintillation FlagTorch NewStream Opticks Photon Plain Simphony Stream float32 identityBits uint32 uint64",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"arithmetic.go": "a80f1062fadfc4ece43b69c2",
 				"photon.go":     "ca202faf9a63b9f5c77a0649",
@@ -339,7 +339,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/storch",
 			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 iota marsagliaPoint minusY mix ray twoPi uint32 uint64 vec",
-			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction emit exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
+			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Watched: "minusY",
 			Files: map[string]string{
 				"source.go": "197fcd29ea4f09091cca08d1",
@@ -349,14 +349,14 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 	},
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:41",
-		"index out of range at kernel.go:61, called from kernel.go:41",
+		"index out of range at kernel.go:52, called from kernel.go:41",
 		"index out of range at photon.go:39, called from kernel.go:41",
 		"index out of range at photon.go:41, called from kernel.go:41",
-		"index out of range at kernel.go:58, called from kernel.go:41",
+		"index out of range at kernel.go:49, called from kernel.go:41",
 		"index out of range at photon.go:44, called from kernel.go:41",
 		"integer divide by zero at github.com/lockstep/lockstep/storch/torch.go:129, called from kernel.go:41",
 		"index out of range at photon.go:47, called from kernel.go:41",
-		"index out of range at kernel.go:62, called from kernel.go:41",
+		"index out of range at kernel.go:53, called from kernel.go:41",
 	},
 })
 
@@ -374,7 +374,7 @@ var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
 	Work:           47,
 	Vectors:        &lockstepVectors_event_input,
 	Sources: []lockstepRT.Source{
-		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "d9ea666f4896da900516eed7"},
+		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "11d34736793c8eaadc35c992"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -384,7 +384,7 @@ var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
 			Names:   "asTorchLight event_input inputArgs inputPhoton int uint64",
 			Methods: "Data SetID",
 			Files: map[string]string{
-				"kernel.go": "d9ea666f4896da900516eed7",
+				"kernel.go": "11d34736793c8eaadc35c992",
 				"photon.go": "7caf937a0526ba4f2dbef59c",
 			},
 		},
@@ -399,7 +399,7 @@ var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at kernel.go:74",
+		"index out of range at kernel.go:65",
 	},
 })
 
@@ -407,367 +407,366 @@ var lockstepVectors_event_input lockstepRT.Vectors
 
 // lockstepPortable_event_simphony is the kernel event_simphony, for items lo to hi-1.
 func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                               // args
-	m1 := c.Buffer(0)                            // Out
-	m2 := c.Buffer(1)                            // Exhausted
-	m3 := c.Buffer(2)                            // Starts
-	m4 := c.Buffer(3)                            // Slots
-	m5 := c.Buffer(4)                            // Torch
-	m6 := c.Buffer(5)                            // Cerenkov
-	m7 := c.Buffer(6)                            // Scintillation
-	m8 := c.Buffer(7)                            // Carrier
-	m9 := c.Buffer(8)                            // Media.samples
-	m24 := lockstepUnsafe.Pointer(&[1]uint64{})  // memo
-	m665 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6, m7, m8, m9, m24, m665
-	var v23, v32, v33, v39, v40, v41, v47, v50, v58, v64, v247, v279, v283, v288, v325, v329 bool
-	var v334, v478, v482, v490, v508, v544, v552, v553, v557, v558, v582, v585, v608, v611, v758, v781 bool
-	var v784, v786, v788, v810, v833, v837, v842, v855, v859, v1004, v1013, v1045, v1061, v1100, v1118, v1123 bool
-	var v1140, v1151, v1186, v1188, v1193, v1195, v1204, v1205, v1207, v1212, v1213, v1214, v1215, v1237, v1241, v1246 bool
-	var v1260, v1274, v1295, v1313, v1327, v1343, v1353, v1367, v1381, v1393, v1404, v1439, v1441, v1446, v1448, v1457 bool
-	var v1458, v1460, v1465, v1466, v1467, v1468, v1490, v1494, v1499, v1503, v1524, v1527, v1528, v1538, v1544, v1574 bool
-	var v1598, v1748, v1797, v1808, v1843, v1845, v1850, v1852, v1861, v1862, v1864, v1869, v1870, v1871, v1872, v1894 bool
-	var v1898, v1903, v1939, v1955, v1964, v1965, v2046, v2047, v2053, v2054, v2055, v2061, v2064, v2072, v2078, v2262 bool
-	var v2266, v2268, v2270, v2274, v2425, v2427, v2429, v2433, v2596, v2600, v2605, v2622, v2624, v2626, v2630, v2793 bool
-	var v2797, v2802, v2820, v2822, v2824, v2828, v2973, v2977, v2985, v2986, v2988, v2990, v2994, v3157, v3159, v3161 bool
-	var v3197, v3205, v3206, v3210, v3211, v3227, v3229, v3231, v3235, v3380, v3382, v3384, v3388, v3538, v3541, v3564 bool
-	var v3567, v3569, v3571, v3575, v3577, v3579, v3583, v3746, v3750, v3755, v3766, v3768, v3770, v3774, v3919, v3921 bool
-	var v3923, v3927, v4078, v4110, v4126, v4165, v4183, v4188, v4189, v4191, v4193, v4197, v4341, v4343, v4345, v4361 bool
-	var v4372, v4407, v4409, v4414, v4416, v4425, v4426, v4428, v4433, v4434, v4435, v4436, v4458, v4462, v4467, v4481 bool
-	var v4495, v4516, v4534, v4548, v4564, v4574, v4588, v4602, v4614, v4625, v4660, v4662, v4667, v4669, v4678, v4679 bool
-	var v4681, v4686, v4687, v4688, v4689, v4711, v4715, v4720, v4724, v4745, v4748, v4749, v4759, v4765, v4795, v4802 bool
-	var v4804, v4806, v4810, v4955, v4957, v4959, v4963, v5122, v5148, v5150, v5152, v5156, v5300, v5302, v5304, v5324 bool
-	var v5335, v5370, v5372, v5377, v5379, v5388, v5389, v5391, v5396, v5397, v5398, v5399, v5421, v5425, v5430, v5466 bool
-	var v5482, v5491, v5492 bool
-	var v19, v28, v29, v78, v80, v81, v83, v84, v86, v91, v93, v94, v95, v96, v98, v99 uint32
-	var v100, v101, v102, v107, v109, v110, v111, v112, v114, v115, v116, v117, v118, v123, v125, v126 uint32
-	var v127, v128, v130, v131, v132, v133, v134, v139, v141, v142, v143, v144, v146, v147, v148, v149 uint32
-	var v150, v155, v157, v158, v159, v160, v162, v163, v164, v165, v166, v171, v173, v174, v175, v176 uint32
-	var v178, v179, v180, v181, v182, v187, v189, v190, v191, v192, v194, v195, v196, v197, v198, v203 uint32
-	var v205, v206, v207, v208, v210, v211, v212, v213, v214, v219, v221, v222, v223, v224, v226, v227 uint32
-	var v228, v229, v230, v235, v237, v238, v239, v240, v242, v243, v244, v245, v246, v264, v278, v282 uint32
-	var v286, v287, v310, v324, v328, v332, v333, v353, v355, v358, v359, v361, v362, v363, v369, v370 uint32
-	var v371, v372, v374, v375, v376, v381, v383, v384, v385, v386, v388, v389, v390, v395, v397, v398 uint32
-	var v399, v400, v402, v403, v404, v409, v411, v412, v413, v414, v416, v417, v418, v423, v425, v426 uint32
-	var v427, v428, v430, v431, v432, v437, v439, v440, v441, v442, v444, v445, v446, v451, v453, v454 uint32
-	var v455, v457, v458, v459, v464, v465, v467, v468, v471, v473, v474, v475, v494, v509, v512, v513 uint32
-	var v514, v515, v548, v560, v568, v569, v570, v571, v589, v590, v596, v597, v615, v617, v620, v621 uint32
-	var v623, v624, v625, v631, v632, v633, v634, v636, v637, v638, v643, v645, v646, v647, v648, v650 uint32
-	var v651, v652, v657, v659, v660, v661, v662, v664, v665, v666, v671, v673, v674, v675, v676, v678 uint32
-	var v679, v680, v685, v687, v688, v689, v690, v692, v693, v694, v699, v701, v702, v703, v704, v706 uint32
-	var v707, v708, v713, v715, v716, v717, v718, v720, v721, v722, v727, v729, v730, v731, v732, v734 uint32
-	var v735, v736, v741, v743, v744, v745, v746, v748, v749, v750, v762, v763, v769, v770, v792, v793 uint32
-	var v794, v795, v796, v801, v802, v803, v804, v805, v811, v812, v818, v832, v836, v840, v841, v849 uint32
-	var v850, v851, v852, v853, v856, v857, v858, v861, v863, v866, v867, v869, v870, v871, v877, v878 uint32
-	var v879, v880, v882, v883, v884, v889, v891, v892, v893, v894, v896, v897, v898, v903, v905, v906 uint32
-	var v907, v908, v910, v911, v912, v917, v919, v920, v921, v922, v924, v925, v926, v931, v933, v934 uint32
-	var v935, v936, v938, v939, v940, v945, v947, v948, v949, v950, v952, v953, v954, v959, v961, v962 uint32
-	var v963, v964, v966, v967, v968, v973, v975, v976, v977, v978, v980, v981, v982, v987, v989, v990 uint32
-	var v991, v992, v994, v995, v996, v997, v998, v999, v1000, v1005, v1006, v1063, v1064, v1067, v1068, v1080 uint32
-	var v1081, v1102, v1103, v1122, v1143, v1149, v1150, v1152, v1153, v1181, v1182, v1183, v1184, v1185, v1190, v1192 uint32
-	var v1197, v1201, v1203, v1208, v1210, v1221, v1222, v1224, v1226, v1236, v1240, v1244, v1245, v1291, v1292, v1298 uint32
-	var v1385, v1396, v1402, v1403, v1405, v1406, v1434, v1435, v1436, v1437, v1438, v1443, v1445, v1450, v1454, v1456 uint32
-	var v1461, v1463, v1474, v1475, v1477, v1479, v1489, v1493, v1497, v1498, v1506, v1507, v1510, v1511, v1525, v1526 uint32
-	var v1530, v1531, v1537, v1581, v1582, v1583, v1584, v1602, v1604, v1607, v1608, v1610, v1611, v1612, v1618, v1619 uint32
-	var v1620, v1621, v1623, v1624, v1625, v1630, v1632, v1633, v1634, v1635, v1637, v1638, v1639, v1644, v1646, v1647 uint32
-	var v1648, v1649, v1651, v1652, v1653, v1658, v1660, v1661, v1662, v1663, v1665, v1666, v1667, v1672, v1674, v1675 uint32
-	var v1676, v1677, v1679, v1680, v1681, v1686, v1688, v1689, v1690, v1691, v1693, v1694, v1695, v1700, v1702, v1703 uint32
-	var v1704, v1705, v1707, v1708, v1709, v1714, v1716, v1717, v1718, v1719, v1721, v1722, v1723, v1728, v1730, v1731 uint32
-	var v1732, v1733, v1735, v1736, v1737, v1762, v1763, v1764, v1800, v1806, v1807, v1809, v1810, v1838, v1839, v1840 uint32
-	var v1841, v1842, v1847, v1849, v1854, v1858, v1860, v1865, v1867, v1878, v1879, v1881, v1883, v1893, v1897, v1901 uint32
-	var v1902, v1910, v1911, v1912, v1956, v1957, v1990, v1995, v1996, v1997, v1998, v1999, v2000, v2003, v2011, v2016 uint32
-	var v2017, v2018, v2019, v2020, v2042, v2043, v2092, v2093, v2095, v2096, v2098, v2099, v2101, v2106, v2108, v2109 uint32
-	var v2110, v2111, v2113, v2114, v2115, v2116, v2117, v2122, v2124, v2125, v2126, v2127, v2129, v2130, v2131, v2132 uint32
-	var v2133, v2138, v2140, v2141, v2142, v2143, v2145, v2146, v2147, v2148, v2149, v2154, v2156, v2157, v2158, v2159 uint32
-	var v2161, v2162, v2163, v2164, v2165, v2170, v2172, v2173, v2174, v2175, v2177, v2178, v2179, v2180, v2181, v2186 uint32
-	var v2188, v2189, v2190, v2191, v2193, v2194, v2195, v2196, v2197, v2202, v2204, v2205, v2206, v2207, v2209, v2210 uint32
-	var v2211, v2212, v2213, v2218, v2220, v2221, v2222, v2223, v2225, v2226, v2227, v2228, v2229, v2234, v2236, v2237 uint32
-	var v2238, v2239, v2241, v2242, v2243, v2244, v2245, v2250, v2252, v2253, v2254, v2255, v2257, v2258, v2259, v2260 uint32
-	var v2261, v2267, v2269, v2271, v2272, v2273, v2276, v2278, v2281, v2282, v2284, v2285, v2286, v2292, v2293, v2294 uint32
-	var v2295, v2297, v2298, v2299, v2304, v2306, v2307, v2308, v2309, v2311, v2312, v2313, v2318, v2320, v2321, v2322 uint32
-	var v2323, v2325, v2326, v2327, v2332, v2334, v2335, v2336, v2337, v2339, v2340, v2341, v2346, v2348, v2349, v2350 uint32
-	var v2351, v2353, v2354, v2355, v2360, v2362, v2363, v2364, v2365, v2367, v2368, v2369, v2374, v2376, v2377, v2378 uint32
-	var v2379, v2381, v2382, v2383, v2388, v2390, v2391, v2392, v2393, v2395, v2396, v2397, v2402, v2404, v2405, v2406 uint32
-	var v2407, v2409, v2410, v2411, v2412, v2413, v2414, v2415, v2426, v2428, v2430, v2431, v2432, v2435, v2437, v2440 uint32
-	var v2441, v2443, v2444, v2445, v2451, v2452, v2453, v2454, v2456, v2457, v2458, v2463, v2465, v2466, v2467, v2468 uint32
-	var v2470, v2471, v2472, v2477, v2479, v2480, v2481, v2482, v2484, v2485, v2486, v2491, v2493, v2494, v2495, v2496 uint32
-	var v2498, v2499, v2500, v2505, v2507, v2508, v2509, v2510, v2512, v2513, v2514, v2519, v2521, v2522, v2523, v2524 uint32
-	var v2526, v2527, v2528, v2533, v2535, v2536, v2537, v2538, v2540, v2541, v2542, v2547, v2549, v2550, v2551, v2552 uint32
-	var v2554, v2555, v2556, v2561, v2563, v2564, v2565, v2566, v2568, v2569, v2570, v2571, v2572, v2573, v2574, v2581 uint32
-	var v2595, v2599, v2603, v2604, v2623, v2625, v2627, v2628, v2629, v2632, v2634, v2637, v2638, v2640, v2641, v2642 uint32
-	var v2648, v2649, v2650, v2651, v2653, v2654, v2655, v2660, v2662, v2663, v2664, v2665, v2667, v2668, v2669, v2674 uint32
-	var v2676, v2677, v2678, v2679, v2681, v2682, v2683, v2688, v2690, v2691, v2692, v2693, v2695, v2696, v2697, v2702 uint32
-	var v2704, v2705, v2706, v2707, v2709, v2710, v2711, v2716, v2718, v2719, v2720, v2721, v2723, v2724, v2725, v2730 uint32
-	var v2732, v2733, v2734, v2735, v2737, v2738, v2739, v2744, v2746, v2747, v2748, v2749, v2751, v2752, v2753, v2758 uint32
-	var v2760, v2761, v2762, v2763, v2765, v2766, v2767, v2768, v2769, v2770, v2771, v2778, v2792, v2796, v2800, v2801 uint32
-	var v2821, v2823, v2825, v2826, v2827, v2830, v2832, v2835, v2836, v2838, v2839, v2840, v2846, v2847, v2848, v2849 uint32
-	var v2851, v2852, v2853, v2858, v2860, v2861, v2862, v2863, v2865, v2866, v2867, v2872, v2874, v2875, v2876, v2877 uint32
-	var v2879, v2880, v2881, v2886, v2888, v2889, v2890, v2891, v2893, v2894, v2895, v2900, v2902, v2903, v2904, v2905 uint32
-	var v2907, v2908, v2909, v2914, v2916, v2917, v2918, v2919, v2921, v2922, v2923, v2928, v2930, v2931, v2932, v2933 uint32
-	var v2935, v2936, v2937, v2942, v2944, v2945, v2946, v2947, v2949, v2950, v2951, v2956, v2958, v2959, v2960, v2961 uint32
-	var v2963, v2964, v2965, v2966, v2967, v2968, v2969, v2987, v2989, v2991, v2992, v2993, v2996, v2998, v3001, v3002 uint32
-	var v3004, v3005, v3006, v3012, v3013, v3014, v3015, v3017, v3018, v3019, v3024, v3026, v3027, v3028, v3029, v3031 uint32
-	var v3032, v3033, v3038, v3040, v3041, v3042, v3043, v3045, v3046, v3047, v3052, v3054, v3055, v3056, v3057, v3059 uint32
-	var v3060, v3061, v3066, v3068, v3069, v3070, v3071, v3073, v3074, v3075, v3080, v3082, v3083, v3084, v3085, v3087 uint32
-	var v3088, v3089, v3094, v3096, v3097, v3098, v3099, v3101, v3102, v3103, v3108, v3110, v3111, v3112, v3113, v3115 uint32
-	var v3116, v3117, v3122, v3124, v3125, v3126, v3127, v3129, v3130, v3131, v3132, v3133, v3134, v3135, v3138, v3139 uint32
-	var v3140, v3141, v3143, v3158, v3160, v3162, v3165, v3166, v3167, v3168, v3201, v3213, v3220, v3221, v3222, v3223 uint32
-	var v3225, v3228, v3230, v3232, v3233, v3234, v3237, v3239, v3242, v3243, v3245, v3246, v3247, v3253, v3254, v3255 uint32
-	var v3256, v3258, v3259, v3260, v3265, v3267, v3268, v3269, v3270, v3272, v3273, v3274, v3279, v3281, v3282, v3283 uint32
-	var v3284, v3286, v3287, v3288, v3293, v3295, v3296, v3297, v3298, v3300, v3301, v3302, v3307, v3309, v3310, v3311 uint32
-	var v3312, v3314, v3315, v3316, v3321, v3323, v3324, v3325, v3326, v3328, v3329, v3330, v3335, v3337, v3338, v3339 uint32
-	var v3340, v3342, v3343, v3344, v3349, v3351, v3352, v3353, v3354, v3356, v3357, v3358, v3363, v3365, v3366, v3367 uint32
-	var v3368, v3370, v3371, v3372, v3373, v3374, v3375, v3376, v3381, v3383, v3385, v3386, v3387, v3390, v3392, v3395 uint32
-	var v3396, v3398, v3399, v3400, v3406, v3407, v3408, v3409, v3411, v3412, v3413, v3418, v3420, v3421, v3422, v3423 uint32
-	var v3425, v3426, v3427, v3432, v3434, v3435, v3436, v3437, v3439, v3440, v3441, v3446, v3448, v3449, v3450, v3451 uint32
-	var v3453, v3454, v3455, v3460, v3462, v3463, v3464, v3465, v3467, v3468, v3469, v3474, v3476, v3477, v3478, v3479 uint32
-	var v3481, v3482, v3483, v3488, v3490, v3491, v3492, v3493, v3495, v3496, v3497, v3502, v3504, v3505, v3506, v3507 uint32
-	var v3509, v3510, v3511, v3516, v3518, v3519, v3520, v3521, v3523, v3524, v3525, v3526, v3527, v3528, v3529, v3545 uint32
-	var v3546, v3552, v3553, v3576, v3578, v3580, v3581, v3582, v3585, v3587, v3590, v3591, v3593, v3594, v3595, v3601 uint32
-	var v3602, v3603, v3604, v3606, v3607, v3608, v3613, v3615, v3616, v3617, v3618, v3620, v3621, v3622, v3627, v3629 uint32
-	var v3630, v3631, v3632, v3634, v3635, v3636, v3641, v3643, v3644, v3645, v3646, v3648, v3649, v3650, v3655, v3657 uint32
-	var v3658, v3659, v3660, v3662, v3663, v3664, v3669, v3671, v3672, v3673, v3674, v3676, v3677, v3678, v3683, v3685 uint32
-	var v3686, v3687, v3688, v3690, v3691, v3692, v3697, v3699, v3700, v3701, v3702, v3704, v3705, v3706, v3711, v3713 uint32
-	var v3714, v3715, v3716, v3718, v3719, v3720, v3721, v3722, v3723, v3724, v3731, v3745, v3749, v3753, v3754, v3760 uint32
-	var v3761, v3762, v3763, v3764, v3767, v3769, v3771, v3772, v3773, v3776, v3778, v3781, v3782, v3784, v3785, v3786 uint32
-	var v3792, v3793, v3794, v3795, v3797, v3798, v3799, v3804, v3806, v3807, v3808, v3809, v3811, v3812, v3813, v3818 uint32
-	var v3820, v3821, v3822, v3823, v3825, v3826, v3827, v3832, v3834, v3835, v3836, v3837, v3839, v3840, v3841, v3846 uint32
-	var v3848, v3849, v3850, v3851, v3853, v3854, v3855, v3860, v3862, v3863, v3864, v3865, v3867, v3868, v3869, v3874 uint32
-	var v3876, v3877, v3878, v3879, v3881, v3882, v3883, v3888, v3890, v3891, v3892, v3893, v3895, v3896, v3897, v3902 uint32
-	var v3904, v3905, v3906, v3907, v3909, v3910, v3911, v3912, v3913, v3914, v3915, v3920, v3922, v3924, v3925, v3926 uint32
-	var v3929, v3931, v3934, v3935, v3937, v3938, v3939, v3945, v3946, v3947, v3948, v3950, v3951, v3952, v3957, v3959 uint32
-	var v3960, v3961, v3962, v3964, v3965, v3966, v3971, v3973, v3974, v3975, v3976, v3978, v3979, v3980, v3985, v3987 uint32
-	var v3988, v3989, v3990, v3992, v3993, v3994, v3999, v4001, v4002, v4003, v4004, v4006, v4007, v4008, v4013, v4015 uint32
-	var v4016, v4017, v4018, v4020, v4021, v4022, v4027, v4029, v4030, v4031, v4032, v4034, v4035, v4036, v4041, v4043 uint32
-	var v4044, v4045, v4046, v4048, v4049, v4050, v4055, v4057, v4058, v4059, v4060, v4062, v4063, v4064, v4065, v4066 uint32
-	var v4067, v4068, v4128, v4129, v4132, v4133, v4145, v4146, v4167, v4168, v4187, v4190, v4192, v4194, v4195, v4196 uint32
-	var v4199, v4201, v4204, v4205, v4207, v4208, v4209, v4215, v4216, v4217, v4218, v4220, v4221, v4222, v4227, v4229 uint32
-	var v4230, v4231, v4232, v4234, v4235, v4236, v4241, v4243, v4244, v4245, v4246, v4248, v4249, v4250, v4255, v4257 uint32
-	var v4258, v4259, v4260, v4262, v4263, v4264, v4269, v4271, v4272, v4273, v4274, v4276, v4277, v4278, v4283, v4285 uint32
-	var v4286, v4287, v4288, v4290, v4291, v4292, v4297, v4299, v4300, v4301, v4302, v4304, v4305, v4306, v4311, v4313 uint32
-	var v4314, v4315, v4316, v4318, v4319, v4320, v4325, v4327, v4328, v4329, v4330, v4332, v4333, v4334, v4335, v4336 uint32
-	var v4337, v4338, v4342, v4344, v4346, v4364, v4370, v4371, v4373, v4374, v4402, v4403, v4404, v4405, v4406, v4411 uint32
-	var v4413, v4418, v4422, v4424, v4429, v4431, v4442, v4443, v4445, v4447, v4457, v4461, v4465, v4466, v4512, v4513 uint32
-	var v4519, v4606, v4617, v4623, v4624, v4626, v4627, v4655, v4656, v4657, v4658, v4659, v4664, v4666, v4671, v4675 uint32
-	var v4677, v4682, v4684, v4695, v4696, v4698, v4700, v4710, v4714, v4718, v4719, v4727, v4728, v4731, v4732, v4746 uint32
-	var v4747, v4751, v4752, v4758, v4796, v4797, v4798, v4799, v4800, v4803, v4805, v4807, v4808, v4809, v4812, v4814 uint32
-	var v4817, v4818, v4820, v4821, v4822, v4828, v4829, v4830, v4831, v4833, v4834, v4835, v4840, v4842, v4843, v4844 uint32
-	var v4845, v4847, v4848, v4849, v4854, v4856, v4857, v4858, v4859, v4861, v4862, v4863, v4868, v4870, v4871, v4872 uint32
-	var v4873, v4875, v4876, v4877, v4882, v4884, v4885, v4886, v4887, v4889, v4890, v4891, v4896, v4898, v4899, v4900 uint32
-	var v4901, v4903, v4904, v4905, v4910, v4912, v4913, v4914, v4915, v4917, v4918, v4919, v4924, v4926, v4927, v4928 uint32
-	var v4929, v4931, v4932, v4933, v4938, v4940, v4941, v4942, v4943, v4945, v4946, v4947, v4948, v4949, v4950, v4951 uint32
-	var v4956, v4958, v4960, v4961, v4962, v4965, v4967, v4970, v4971, v4973, v4974, v4975, v4981, v4982, v4983, v4984 uint32
-	var v4986, v4987, v4988, v4993, v4995, v4996, v4997, v4998, v5000, v5001, v5002, v5007, v5009, v5010, v5011, v5012 uint32
-	var v5014, v5015, v5016, v5021, v5023, v5024, v5025, v5026, v5028, v5029, v5030, v5035, v5037, v5038, v5039, v5040 uint32
-	var v5042, v5043, v5044, v5049, v5051, v5052, v5053, v5054, v5056, v5057, v5058, v5063, v5065, v5066, v5067, v5068 uint32
-	var v5070, v5071, v5072, v5077, v5079, v5080, v5081, v5082, v5084, v5085, v5086, v5091, v5093, v5094, v5095, v5096 uint32
-	var v5098, v5099, v5100, v5101, v5102, v5103, v5104, v5133, v5134, v5135, v5149, v5151, v5153, v5154, v5155, v5158 uint32
-	var v5160, v5163, v5164, v5166, v5167, v5168, v5174, v5175, v5176, v5177, v5179, v5180, v5181, v5186, v5188, v5189 uint32
-	var v5190, v5191, v5193, v5194, v5195, v5200, v5202, v5203, v5204, v5205, v5207, v5208, v5209, v5214, v5216, v5217 uint32
-	var v5218, v5219, v5221, v5222, v5223, v5228, v5230, v5231, v5232, v5233, v5235, v5236, v5237, v5242, v5244, v5245 uint32
-	var v5246, v5247, v5249, v5250, v5251, v5256, v5258, v5259, v5260, v5261, v5263, v5264, v5265, v5270, v5272, v5273 uint32
-	var v5274, v5275, v5277, v5278, v5279, v5284, v5286, v5287, v5288, v5289, v5291, v5292, v5293, v5294, v5295, v5296 uint32
-	var v5297, v5301, v5303, v5305, v5327, v5333, v5334, v5336, v5337, v5365, v5366, v5367, v5368, v5369, v5374, v5376 uint32
-	var v5381, v5385, v5387, v5392, v5394, v5405, v5406, v5408, v5410, v5420, v5424, v5428, v5429, v5437, v5438, v5439 uint32
-	var v5483, v5484, v5517, v5522, v5523, v5524, v5525, v5526, v5527, v5530, v5538, v5543, v5544, v5545, v5546, v5547 uint32
+	m0 := c.Args()                              // args
+	m1 := c.Buffer(0)                           // Out
+	m2 := c.Buffer(1)                           // Exhausted
+	m3 := c.Buffer(2)                           // Starts
+	m4 := c.Buffer(3)                           // Slots
+	m5 := c.Buffer(4)                           // Torch
+	m6 := c.Buffer(5)                           // Cerenkov
+	m7 := c.Buffer(6)                           // Scintillation
+	m8 := c.Buffer(7)                           // Carrier
+	m9 := c.Buffer(8)                           // Media.samples
+	m24 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6, m7, m8, m9, m24
+	var v23, v30, v31, v37, v38, v39, v45, v48, v56, v62, v245, v277, v281, v286, v323, v327 bool
+	var v332, v476, v480, v488, v506, v542, v550, v551, v555, v556, v563, v564, v583, v606, v609, v756 bool
+	var v779, v782, v784, v786, v808, v831, v835, v840, v853, v857, v1002, v1011, v1043, v1059, v1098, v1116 bool
+	var v1121, v1138, v1149, v1184, v1186, v1191, v1193, v1202, v1203, v1205, v1210, v1211, v1212, v1213, v1235, v1239 bool
+	var v1244, v1258, v1272, v1293, v1311, v1325, v1341, v1351, v1365, v1379, v1391, v1402, v1437, v1439, v1444, v1446 bool
+	var v1455, v1456, v1458, v1463, v1464, v1465, v1466, v1488, v1492, v1497, v1501, v1522, v1525, v1526, v1536, v1542 bool
+	var v1572, v1596, v1746, v1795, v1806, v1841, v1843, v1848, v1850, v1859, v1860, v1862, v1867, v1868, v1869, v1870 bool
+	var v1892, v1896, v1901, v1937, v1953, v1962, v1963, v2044, v2045, v2051, v2052, v2053, v2059, v2062, v2070, v2076 bool
+	var v2260, v2264, v2266, v2268, v2272, v2423, v2425, v2427, v2431, v2594, v2598, v2603, v2620, v2622, v2624, v2628 bool
+	var v2791, v2795, v2800, v2818, v2820, v2822, v2826, v2971, v2975, v2983, v2984, v2986, v2988, v2992, v3155, v3157 bool
+	var v3159, v3195, v3203, v3204, v3208, v3209, v3216, v3217, v3226, v3228, v3230, v3234, v3379, v3381, v3383, v3387 bool
+	var v3539, v3562, v3565, v3567, v3569, v3573, v3575, v3577, v3581, v3744, v3748, v3753, v3764, v3766, v3768, v3772 bool
+	var v3917, v3919, v3921, v3925, v4076, v4108, v4124, v4163, v4181, v4186, v4187, v4189, v4191, v4195, v4339, v4341 bool
+	var v4343, v4359, v4370, v4405, v4407, v4412, v4414, v4423, v4424, v4426, v4431, v4432, v4433, v4434, v4456, v4460 bool
+	var v4465, v4479, v4493, v4514, v4532, v4546, v4562, v4572, v4586, v4600, v4612, v4623, v4658, v4660, v4665, v4667 bool
+	var v4676, v4677, v4679, v4684, v4685, v4686, v4687, v4709, v4713, v4718, v4722, v4743, v4746, v4747, v4757, v4763 bool
+	var v4793, v4800, v4802, v4804, v4808, v4953, v4955, v4957, v4961, v5120, v5146, v5148, v5150, v5154, v5298, v5300 bool
+	var v5302, v5322, v5333, v5368, v5370, v5375, v5377, v5386, v5387, v5389, v5394, v5395, v5396, v5397, v5419, v5423 bool
+	var v5428, v5464, v5480, v5489, v5490 bool
+	var v19, v26, v27, v76, v78, v79, v81, v82, v84, v89, v91, v92, v93, v94, v96, v97 uint32
+	var v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115, v116, v121, v123, v124 uint32
+	var v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142, v144, v145, v146, v147 uint32
+	var v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169, v171, v172, v173, v174 uint32
+	var v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193, v194, v195, v196, v201 uint32
+	var v203, v204, v205, v206, v208, v209, v210, v211, v212, v217, v219, v220, v221, v222, v224, v225 uint32
+	var v226, v227, v228, v233, v235, v236, v237, v238, v240, v241, v242, v243, v244, v262, v276, v280 uint32
+	var v284, v285, v308, v322, v326, v330, v331, v351, v353, v356, v357, v359, v360, v361, v367, v368 uint32
+	var v369, v370, v372, v373, v374, v379, v381, v382, v383, v384, v386, v387, v388, v393, v395, v396 uint32
+	var v397, v398, v400, v401, v402, v407, v409, v410, v411, v412, v414, v415, v416, v421, v423, v424 uint32
+	var v425, v426, v428, v429, v430, v435, v437, v438, v439, v440, v442, v443, v444, v449, v451, v452 uint32
+	var v453, v455, v456, v457, v462, v463, v465, v466, v469, v471, v472, v473, v492, v507, v510, v511 uint32
+	var v512, v513, v546, v558, v567, v568, v569, v570, v587, v588, v594, v595, v613, v615, v618, v619 uint32
+	var v621, v622, v623, v629, v630, v631, v632, v634, v635, v636, v641, v643, v644, v645, v646, v648 uint32
+	var v649, v650, v655, v657, v658, v659, v660, v662, v663, v664, v669, v671, v672, v673, v674, v676 uint32
+	var v677, v678, v683, v685, v686, v687, v688, v690, v691, v692, v697, v699, v700, v701, v702, v704 uint32
+	var v705, v706, v711, v713, v714, v715, v716, v718, v719, v720, v725, v727, v728, v729, v730, v732 uint32
+	var v733, v734, v739, v741, v742, v743, v744, v746, v747, v748, v760, v761, v767, v768, v790, v791 uint32
+	var v792, v793, v794, v799, v800, v801, v802, v803, v809, v810, v816, v830, v834, v838, v839, v847 uint32
+	var v848, v849, v850, v851, v854, v855, v856, v859, v861, v864, v865, v867, v868, v869, v875, v876 uint32
+	var v877, v878, v880, v881, v882, v887, v889, v890, v891, v892, v894, v895, v896, v901, v903, v904 uint32
+	var v905, v906, v908, v909, v910, v915, v917, v918, v919, v920, v922, v923, v924, v929, v931, v932 uint32
+	var v933, v934, v936, v937, v938, v943, v945, v946, v947, v948, v950, v951, v952, v957, v959, v960 uint32
+	var v961, v962, v964, v965, v966, v971, v973, v974, v975, v976, v978, v979, v980, v985, v987, v988 uint32
+	var v989, v990, v992, v993, v994, v995, v996, v997, v998, v1003, v1004, v1061, v1062, v1065, v1066, v1078 uint32
+	var v1079, v1100, v1101, v1120, v1141, v1147, v1148, v1150, v1151, v1179, v1180, v1181, v1182, v1183, v1188, v1190 uint32
+	var v1195, v1199, v1201, v1206, v1208, v1219, v1220, v1222, v1224, v1234, v1238, v1242, v1243, v1289, v1290, v1296 uint32
+	var v1383, v1394, v1400, v1401, v1403, v1404, v1432, v1433, v1434, v1435, v1436, v1441, v1443, v1448, v1452, v1454 uint32
+	var v1459, v1461, v1472, v1473, v1475, v1477, v1487, v1491, v1495, v1496, v1504, v1505, v1508, v1509, v1523, v1524 uint32
+	var v1528, v1529, v1535, v1579, v1580, v1581, v1582, v1600, v1602, v1605, v1606, v1608, v1609, v1610, v1616, v1617 uint32
+	var v1618, v1619, v1621, v1622, v1623, v1628, v1630, v1631, v1632, v1633, v1635, v1636, v1637, v1642, v1644, v1645 uint32
+	var v1646, v1647, v1649, v1650, v1651, v1656, v1658, v1659, v1660, v1661, v1663, v1664, v1665, v1670, v1672, v1673 uint32
+	var v1674, v1675, v1677, v1678, v1679, v1684, v1686, v1687, v1688, v1689, v1691, v1692, v1693, v1698, v1700, v1701 uint32
+	var v1702, v1703, v1705, v1706, v1707, v1712, v1714, v1715, v1716, v1717, v1719, v1720, v1721, v1726, v1728, v1729 uint32
+	var v1730, v1731, v1733, v1734, v1735, v1760, v1761, v1762, v1798, v1804, v1805, v1807, v1808, v1836, v1837, v1838 uint32
+	var v1839, v1840, v1845, v1847, v1852, v1856, v1858, v1863, v1865, v1876, v1877, v1879, v1881, v1891, v1895, v1899 uint32
+	var v1900, v1908, v1909, v1910, v1954, v1955, v1988, v1993, v1994, v1995, v1996, v1997, v1998, v2001, v2009, v2014 uint32
+	var v2015, v2016, v2017, v2018, v2040, v2041, v2090, v2091, v2093, v2094, v2096, v2097, v2099, v2104, v2106, v2107 uint32
+	var v2108, v2109, v2111, v2112, v2113, v2114, v2115, v2120, v2122, v2123, v2124, v2125, v2127, v2128, v2129, v2130 uint32
+	var v2131, v2136, v2138, v2139, v2140, v2141, v2143, v2144, v2145, v2146, v2147, v2152, v2154, v2155, v2156, v2157 uint32
+	var v2159, v2160, v2161, v2162, v2163, v2168, v2170, v2171, v2172, v2173, v2175, v2176, v2177, v2178, v2179, v2184 uint32
+	var v2186, v2187, v2188, v2189, v2191, v2192, v2193, v2194, v2195, v2200, v2202, v2203, v2204, v2205, v2207, v2208 uint32
+	var v2209, v2210, v2211, v2216, v2218, v2219, v2220, v2221, v2223, v2224, v2225, v2226, v2227, v2232, v2234, v2235 uint32
+	var v2236, v2237, v2239, v2240, v2241, v2242, v2243, v2248, v2250, v2251, v2252, v2253, v2255, v2256, v2257, v2258 uint32
+	var v2259, v2265, v2267, v2269, v2270, v2271, v2274, v2276, v2279, v2280, v2282, v2283, v2284, v2290, v2291, v2292 uint32
+	var v2293, v2295, v2296, v2297, v2302, v2304, v2305, v2306, v2307, v2309, v2310, v2311, v2316, v2318, v2319, v2320 uint32
+	var v2321, v2323, v2324, v2325, v2330, v2332, v2333, v2334, v2335, v2337, v2338, v2339, v2344, v2346, v2347, v2348 uint32
+	var v2349, v2351, v2352, v2353, v2358, v2360, v2361, v2362, v2363, v2365, v2366, v2367, v2372, v2374, v2375, v2376 uint32
+	var v2377, v2379, v2380, v2381, v2386, v2388, v2389, v2390, v2391, v2393, v2394, v2395, v2400, v2402, v2403, v2404 uint32
+	var v2405, v2407, v2408, v2409, v2410, v2411, v2412, v2413, v2424, v2426, v2428, v2429, v2430, v2433, v2435, v2438 uint32
+	var v2439, v2441, v2442, v2443, v2449, v2450, v2451, v2452, v2454, v2455, v2456, v2461, v2463, v2464, v2465, v2466 uint32
+	var v2468, v2469, v2470, v2475, v2477, v2478, v2479, v2480, v2482, v2483, v2484, v2489, v2491, v2492, v2493, v2494 uint32
+	var v2496, v2497, v2498, v2503, v2505, v2506, v2507, v2508, v2510, v2511, v2512, v2517, v2519, v2520, v2521, v2522 uint32
+	var v2524, v2525, v2526, v2531, v2533, v2534, v2535, v2536, v2538, v2539, v2540, v2545, v2547, v2548, v2549, v2550 uint32
+	var v2552, v2553, v2554, v2559, v2561, v2562, v2563, v2564, v2566, v2567, v2568, v2569, v2570, v2571, v2572, v2579 uint32
+	var v2593, v2597, v2601, v2602, v2621, v2623, v2625, v2626, v2627, v2630, v2632, v2635, v2636, v2638, v2639, v2640 uint32
+	var v2646, v2647, v2648, v2649, v2651, v2652, v2653, v2658, v2660, v2661, v2662, v2663, v2665, v2666, v2667, v2672 uint32
+	var v2674, v2675, v2676, v2677, v2679, v2680, v2681, v2686, v2688, v2689, v2690, v2691, v2693, v2694, v2695, v2700 uint32
+	var v2702, v2703, v2704, v2705, v2707, v2708, v2709, v2714, v2716, v2717, v2718, v2719, v2721, v2722, v2723, v2728 uint32
+	var v2730, v2731, v2732, v2733, v2735, v2736, v2737, v2742, v2744, v2745, v2746, v2747, v2749, v2750, v2751, v2756 uint32
+	var v2758, v2759, v2760, v2761, v2763, v2764, v2765, v2766, v2767, v2768, v2769, v2776, v2790, v2794, v2798, v2799 uint32
+	var v2819, v2821, v2823, v2824, v2825, v2828, v2830, v2833, v2834, v2836, v2837, v2838, v2844, v2845, v2846, v2847 uint32
+	var v2849, v2850, v2851, v2856, v2858, v2859, v2860, v2861, v2863, v2864, v2865, v2870, v2872, v2873, v2874, v2875 uint32
+	var v2877, v2878, v2879, v2884, v2886, v2887, v2888, v2889, v2891, v2892, v2893, v2898, v2900, v2901, v2902, v2903 uint32
+	var v2905, v2906, v2907, v2912, v2914, v2915, v2916, v2917, v2919, v2920, v2921, v2926, v2928, v2929, v2930, v2931 uint32
+	var v2933, v2934, v2935, v2940, v2942, v2943, v2944, v2945, v2947, v2948, v2949, v2954, v2956, v2957, v2958, v2959 uint32
+	var v2961, v2962, v2963, v2964, v2965, v2966, v2967, v2985, v2987, v2989, v2990, v2991, v2994, v2996, v2999, v3000 uint32
+	var v3002, v3003, v3004, v3010, v3011, v3012, v3013, v3015, v3016, v3017, v3022, v3024, v3025, v3026, v3027, v3029 uint32
+	var v3030, v3031, v3036, v3038, v3039, v3040, v3041, v3043, v3044, v3045, v3050, v3052, v3053, v3054, v3055, v3057 uint32
+	var v3058, v3059, v3064, v3066, v3067, v3068, v3069, v3071, v3072, v3073, v3078, v3080, v3081, v3082, v3083, v3085 uint32
+	var v3086, v3087, v3092, v3094, v3095, v3096, v3097, v3099, v3100, v3101, v3106, v3108, v3109, v3110, v3111, v3113 uint32
+	var v3114, v3115, v3120, v3122, v3123, v3124, v3125, v3127, v3128, v3129, v3130, v3131, v3132, v3133, v3136, v3137 uint32
+	var v3138, v3139, v3141, v3156, v3158, v3160, v3163, v3164, v3165, v3166, v3199, v3211, v3219, v3220, v3221, v3222 uint32
+	var v3224, v3227, v3229, v3231, v3232, v3233, v3236, v3238, v3241, v3242, v3244, v3245, v3246, v3252, v3253, v3254 uint32
+	var v3255, v3257, v3258, v3259, v3264, v3266, v3267, v3268, v3269, v3271, v3272, v3273, v3278, v3280, v3281, v3282 uint32
+	var v3283, v3285, v3286, v3287, v3292, v3294, v3295, v3296, v3297, v3299, v3300, v3301, v3306, v3308, v3309, v3310 uint32
+	var v3311, v3313, v3314, v3315, v3320, v3322, v3323, v3324, v3325, v3327, v3328, v3329, v3334, v3336, v3337, v3338 uint32
+	var v3339, v3341, v3342, v3343, v3348, v3350, v3351, v3352, v3353, v3355, v3356, v3357, v3362, v3364, v3365, v3366 uint32
+	var v3367, v3369, v3370, v3371, v3372, v3373, v3374, v3375, v3380, v3382, v3384, v3385, v3386, v3389, v3391, v3394 uint32
+	var v3395, v3397, v3398, v3399, v3405, v3406, v3407, v3408, v3410, v3411, v3412, v3417, v3419, v3420, v3421, v3422 uint32
+	var v3424, v3425, v3426, v3431, v3433, v3434, v3435, v3436, v3438, v3439, v3440, v3445, v3447, v3448, v3449, v3450 uint32
+	var v3452, v3453, v3454, v3459, v3461, v3462, v3463, v3464, v3466, v3467, v3468, v3473, v3475, v3476, v3477, v3478 uint32
+	var v3480, v3481, v3482, v3487, v3489, v3490, v3491, v3492, v3494, v3495, v3496, v3501, v3503, v3504, v3505, v3506 uint32
+	var v3508, v3509, v3510, v3515, v3517, v3518, v3519, v3520, v3522, v3523, v3524, v3525, v3526, v3527, v3528, v3543 uint32
+	var v3544, v3550, v3551, v3574, v3576, v3578, v3579, v3580, v3583, v3585, v3588, v3589, v3591, v3592, v3593, v3599 uint32
+	var v3600, v3601, v3602, v3604, v3605, v3606, v3611, v3613, v3614, v3615, v3616, v3618, v3619, v3620, v3625, v3627 uint32
+	var v3628, v3629, v3630, v3632, v3633, v3634, v3639, v3641, v3642, v3643, v3644, v3646, v3647, v3648, v3653, v3655 uint32
+	var v3656, v3657, v3658, v3660, v3661, v3662, v3667, v3669, v3670, v3671, v3672, v3674, v3675, v3676, v3681, v3683 uint32
+	var v3684, v3685, v3686, v3688, v3689, v3690, v3695, v3697, v3698, v3699, v3700, v3702, v3703, v3704, v3709, v3711 uint32
+	var v3712, v3713, v3714, v3716, v3717, v3718, v3719, v3720, v3721, v3722, v3729, v3743, v3747, v3751, v3752, v3758 uint32
+	var v3759, v3760, v3761, v3762, v3765, v3767, v3769, v3770, v3771, v3774, v3776, v3779, v3780, v3782, v3783, v3784 uint32
+	var v3790, v3791, v3792, v3793, v3795, v3796, v3797, v3802, v3804, v3805, v3806, v3807, v3809, v3810, v3811, v3816 uint32
+	var v3818, v3819, v3820, v3821, v3823, v3824, v3825, v3830, v3832, v3833, v3834, v3835, v3837, v3838, v3839, v3844 uint32
+	var v3846, v3847, v3848, v3849, v3851, v3852, v3853, v3858, v3860, v3861, v3862, v3863, v3865, v3866, v3867, v3872 uint32
+	var v3874, v3875, v3876, v3877, v3879, v3880, v3881, v3886, v3888, v3889, v3890, v3891, v3893, v3894, v3895, v3900 uint32
+	var v3902, v3903, v3904, v3905, v3907, v3908, v3909, v3910, v3911, v3912, v3913, v3918, v3920, v3922, v3923, v3924 uint32
+	var v3927, v3929, v3932, v3933, v3935, v3936, v3937, v3943, v3944, v3945, v3946, v3948, v3949, v3950, v3955, v3957 uint32
+	var v3958, v3959, v3960, v3962, v3963, v3964, v3969, v3971, v3972, v3973, v3974, v3976, v3977, v3978, v3983, v3985 uint32
+	var v3986, v3987, v3988, v3990, v3991, v3992, v3997, v3999, v4000, v4001, v4002, v4004, v4005, v4006, v4011, v4013 uint32
+	var v4014, v4015, v4016, v4018, v4019, v4020, v4025, v4027, v4028, v4029, v4030, v4032, v4033, v4034, v4039, v4041 uint32
+	var v4042, v4043, v4044, v4046, v4047, v4048, v4053, v4055, v4056, v4057, v4058, v4060, v4061, v4062, v4063, v4064 uint32
+	var v4065, v4066, v4126, v4127, v4130, v4131, v4143, v4144, v4165, v4166, v4185, v4188, v4190, v4192, v4193, v4194 uint32
+	var v4197, v4199, v4202, v4203, v4205, v4206, v4207, v4213, v4214, v4215, v4216, v4218, v4219, v4220, v4225, v4227 uint32
+	var v4228, v4229, v4230, v4232, v4233, v4234, v4239, v4241, v4242, v4243, v4244, v4246, v4247, v4248, v4253, v4255 uint32
+	var v4256, v4257, v4258, v4260, v4261, v4262, v4267, v4269, v4270, v4271, v4272, v4274, v4275, v4276, v4281, v4283 uint32
+	var v4284, v4285, v4286, v4288, v4289, v4290, v4295, v4297, v4298, v4299, v4300, v4302, v4303, v4304, v4309, v4311 uint32
+	var v4312, v4313, v4314, v4316, v4317, v4318, v4323, v4325, v4326, v4327, v4328, v4330, v4331, v4332, v4333, v4334 uint32
+	var v4335, v4336, v4340, v4342, v4344, v4362, v4368, v4369, v4371, v4372, v4400, v4401, v4402, v4403, v4404, v4409 uint32
+	var v4411, v4416, v4420, v4422, v4427, v4429, v4440, v4441, v4443, v4445, v4455, v4459, v4463, v4464, v4510, v4511 uint32
+	var v4517, v4604, v4615, v4621, v4622, v4624, v4625, v4653, v4654, v4655, v4656, v4657, v4662, v4664, v4669, v4673 uint32
+	var v4675, v4680, v4682, v4693, v4694, v4696, v4698, v4708, v4712, v4716, v4717, v4725, v4726, v4729, v4730, v4744 uint32
+	var v4745, v4749, v4750, v4756, v4794, v4795, v4796, v4797, v4798, v4801, v4803, v4805, v4806, v4807, v4810, v4812 uint32
+	var v4815, v4816, v4818, v4819, v4820, v4826, v4827, v4828, v4829, v4831, v4832, v4833, v4838, v4840, v4841, v4842 uint32
+	var v4843, v4845, v4846, v4847, v4852, v4854, v4855, v4856, v4857, v4859, v4860, v4861, v4866, v4868, v4869, v4870 uint32
+	var v4871, v4873, v4874, v4875, v4880, v4882, v4883, v4884, v4885, v4887, v4888, v4889, v4894, v4896, v4897, v4898 uint32
+	var v4899, v4901, v4902, v4903, v4908, v4910, v4911, v4912, v4913, v4915, v4916, v4917, v4922, v4924, v4925, v4926 uint32
+	var v4927, v4929, v4930, v4931, v4936, v4938, v4939, v4940, v4941, v4943, v4944, v4945, v4946, v4947, v4948, v4949 uint32
+	var v4954, v4956, v4958, v4959, v4960, v4963, v4965, v4968, v4969, v4971, v4972, v4973, v4979, v4980, v4981, v4982 uint32
+	var v4984, v4985, v4986, v4991, v4993, v4994, v4995, v4996, v4998, v4999, v5000, v5005, v5007, v5008, v5009, v5010 uint32
+	var v5012, v5013, v5014, v5019, v5021, v5022, v5023, v5024, v5026, v5027, v5028, v5033, v5035, v5036, v5037, v5038 uint32
+	var v5040, v5041, v5042, v5047, v5049, v5050, v5051, v5052, v5054, v5055, v5056, v5061, v5063, v5064, v5065, v5066 uint32
+	var v5068, v5069, v5070, v5075, v5077, v5078, v5079, v5080, v5082, v5083, v5084, v5089, v5091, v5092, v5093, v5094 uint32
+	var v5096, v5097, v5098, v5099, v5100, v5101, v5102, v5131, v5132, v5133, v5147, v5149, v5151, v5152, v5153, v5156 uint32
+	var v5158, v5161, v5162, v5164, v5165, v5166, v5172, v5173, v5174, v5175, v5177, v5178, v5179, v5184, v5186, v5187 uint32
+	var v5188, v5189, v5191, v5192, v5193, v5198, v5200, v5201, v5202, v5203, v5205, v5206, v5207, v5212, v5214, v5215 uint32
+	var v5216, v5217, v5219, v5220, v5221, v5226, v5228, v5229, v5230, v5231, v5233, v5234, v5235, v5240, v5242, v5243 uint32
+	var v5244, v5245, v5247, v5248, v5249, v5254, v5256, v5257, v5258, v5259, v5261, v5262, v5263, v5268, v5270, v5271 uint32
+	var v5272, v5273, v5275, v5276, v5277, v5282, v5284, v5285, v5286, v5287, v5289, v5290, v5291, v5292, v5293, v5294 uint32
+	var v5295, v5299, v5301, v5303, v5325, v5331, v5332, v5334, v5335, v5363, v5364, v5365, v5366, v5367, v5372, v5374 uint32
+	var v5379, v5383, v5385, v5390, v5392, v5403, v5404, v5406, v5408, v5418, v5422, v5426, v5427, v5435, v5436, v5437 uint32
+	var v5481, v5482, v5515, v5520, v5521, v5522, v5523, v5524, v5525, v5528, v5536, v5541, v5542, v5543, v5544, v5545 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v17, v18, v22, v24, v25 uint64
-	var v26, v27, v30, v31, v34, v35, v36, v37, v38, v42, v43, v44, v45, v46, v48, v49 uint64
-	var v51, v53, v54, v55, v56, v57, v59, v60, v61, v62, v63, v65, v66, v67, v69, v70 uint64
-	var v71, v72, v74, v75, v76, v77, v79, v82, v85, v87, v88, v89, v90, v92, v97, v103 uint64
-	var v104, v105, v106, v108, v113, v119, v120, v121, v122, v124, v129, v135, v136, v137, v138, v140 uint64
-	var v145, v151, v152, v153, v154, v156, v161, v167, v168, v169, v170, v172, v177, v183, v184, v185 uint64
-	var v186, v188, v193, v199, v200, v201, v202, v204, v209, v215, v216, v217, v218, v220, v225, v231 uint64
-	var v232, v233, v234, v236, v241, v248, v249, v250, v352, v354, v356, v357, v360, v364, v365, v366 uint64
-	var v367, v368, v373, v377, v378, v379, v380, v382, v387, v391, v392, v393, v394, v396, v401, v405 uint64
-	var v406, v407, v408, v410, v415, v419, v420, v421, v422, v424, v429, v433, v434, v435, v436, v438 uint64
-	var v443, v447, v448, v449, v450, v452, v456, v460, v461, v462, v463, v466, v469, v470, v472, v545 uint64
-	var v546, v547, v549, v550, v551, v555, v556, v561, v567, v572, v592, v593, v594, v598, v599, v600 uint64
-	var v614, v616, v618, v619, v622, v626, v627, v628, v629, v630, v635, v639, v640, v641, v642, v644 uint64
-	var v649, v653, v654, v655, v656, v658, v663, v667, v668, v669, v670, v672, v677, v681, v682, v683 uint64
-	var v684, v686, v691, v695, v696, v697, v698, v700, v705, v709, v710, v711, v712, v714, v719, v723 uint64
-	var v724, v725, v726, v728, v733, v737, v738, v739, v740, v742, v747, v765, v766, v767, v771, v772 uint64
-	var v773, v785, v797, v806, v854, v860, v862, v864, v865, v868, v872, v873, v874, v875, v876, v881 uint64
-	var v885, v886, v887, v888, v890, v895, v899, v900, v901, v902, v904, v909, v913, v914, v915, v916 uint64
-	var v918, v923, v927, v928, v929, v930, v932, v937, v941, v942, v943, v944, v946, v951, v955, v956 uint64
-	var v957, v958, v960, v965, v969, v970, v971, v972, v974, v979, v983, v984, v985, v986, v988, v993 uint64
-	var v1001, v1119, v1120, v1121, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165 uint64
-	var v1166, v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1187 uint64
-	var v1189, v1191, v1194, v1196, v1198, v1199, v1200, v1202, v1206, v1209, v1211, v1407, v1408, v1409, v1410, v1411 uint64
-	var v1412, v1413, v1414, v1415, v1416, v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424, v1425, v1426, v1427 uint64
-	var v1428, v1429, v1430, v1431, v1432, v1433, v1440, v1442, v1444, v1447, v1449, v1451, v1452, v1453, v1455, v1459 uint64
-	var v1462, v1464, v1585, v1601, v1603, v1605, v1606, v1609, v1613, v1614, v1615, v1616, v1617, v1622, v1626, v1627 uint64
-	var v1628, v1629, v1631, v1636, v1640, v1641, v1642, v1643, v1645, v1650, v1654, v1655, v1656, v1657, v1659, v1664 uint64
-	var v1668, v1669, v1670, v1671, v1673, v1678, v1682, v1683, v1684, v1685, v1687, v1692, v1696, v1697, v1698, v1699 uint64
-	var v1701, v1706, v1710, v1711, v1712, v1713, v1715, v1720, v1724, v1725, v1726, v1727, v1729, v1734, v1811, v1812 uint64
-	var v1813, v1814, v1815, v1816, v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828 uint64
-	var v1829, v1830, v1831, v1832, v1833, v1834, v1835, v1836, v1837, v1844, v1846, v1848, v1851, v1853, v1855, v1856 uint64
-	var v1857, v1859, v1863, v1866, v1868, v1980, v1981, v1982, v2021, v2022, v2040, v2041, v2044, v2045, v2048, v2049 uint64
-	var v2050, v2051, v2052, v2056, v2057, v2058, v2059, v2060, v2062, v2063, v2065, v2067, v2068, v2069, v2070, v2071 uint64
-	var v2073, v2074, v2075, v2076, v2077, v2079, v2080, v2081, v2083, v2084, v2085, v2086, v2088, v2089, v2090, v2091 uint64
-	var v2094, v2097, v2100, v2102, v2103, v2104, v2105, v2107, v2112, v2118, v2119, v2120, v2121, v2123, v2128, v2134 uint64
-	var v2135, v2136, v2137, v2139, v2144, v2150, v2151, v2152, v2153, v2155, v2160, v2166, v2167, v2168, v2169, v2171 uint64
-	var v2176, v2182, v2183, v2184, v2185, v2187, v2192, v2198, v2199, v2200, v2201, v2203, v2208, v2214, v2215, v2216 uint64
-	var v2217, v2219, v2224, v2230, v2231, v2232, v2233, v2235, v2240, v2246, v2247, v2248, v2249, v2251, v2256, v2263 uint64
-	var v2264, v2265, v2275, v2277, v2279, v2280, v2283, v2287, v2288, v2289, v2290, v2291, v2296, v2300, v2301, v2302 uint64
-	var v2303, v2305, v2310, v2314, v2315, v2316, v2317, v2319, v2324, v2328, v2329, v2330, v2331, v2333, v2338, v2342 uint64
-	var v2343, v2344, v2345, v2347, v2352, v2356, v2357, v2358, v2359, v2361, v2366, v2370, v2371, v2372, v2373, v2375 uint64
-	var v2380, v2384, v2385, v2386, v2387, v2389, v2394, v2398, v2399, v2400, v2401, v2403, v2408, v2416, v2434, v2436 uint64
-	var v2438, v2439, v2442, v2446, v2447, v2448, v2449, v2450, v2455, v2459, v2460, v2461, v2462, v2464, v2469, v2473 uint64
-	var v2474, v2475, v2476, v2478, v2483, v2487, v2488, v2489, v2490, v2492, v2497, v2501, v2502, v2503, v2504, v2506 uint64
-	var v2511, v2515, v2516, v2517, v2518, v2520, v2525, v2529, v2530, v2531, v2532, v2534, v2539, v2543, v2544, v2545 uint64
-	var v2546, v2548, v2553, v2557, v2558, v2559, v2560, v2562, v2567, v2575, v2631, v2633, v2635, v2636, v2639, v2643 uint64
-	var v2644, v2645, v2646, v2647, v2652, v2656, v2657, v2658, v2659, v2661, v2666, v2670, v2671, v2672, v2673, v2675 uint64
-	var v2680, v2684, v2685, v2686, v2687, v2689, v2694, v2698, v2699, v2700, v2701, v2703, v2708, v2712, v2713, v2714 uint64
-	var v2715, v2717, v2722, v2726, v2727, v2728, v2729, v2731, v2736, v2740, v2741, v2742, v2743, v2745, v2750, v2754 uint64
-	var v2755, v2756, v2757, v2759, v2764, v2772, v2829, v2831, v2833, v2834, v2837, v2841, v2842, v2843, v2844, v2845 uint64
-	var v2850, v2854, v2855, v2856, v2857, v2859, v2864, v2868, v2869, v2870, v2871, v2873, v2878, v2882, v2883, v2884 uint64
-	var v2885, v2887, v2892, v2896, v2897, v2898, v2899, v2901, v2906, v2910, v2911, v2912, v2913, v2915, v2920, v2924 uint64
-	var v2925, v2926, v2927, v2929, v2934, v2938, v2939, v2940, v2941, v2943, v2948, v2952, v2953, v2954, v2955, v2957 uint64
-	var v2962, v2970, v2995, v2997, v2999, v3000, v3003, v3007, v3008, v3009, v3010, v3011, v3016, v3020, v3021, v3022 uint64
-	var v3023, v3025, v3030, v3034, v3035, v3036, v3037, v3039, v3044, v3048, v3049, v3050, v3051, v3053, v3058, v3062 uint64
-	var v3063, v3064, v3065, v3067, v3072, v3076, v3077, v3078, v3079, v3081, v3086, v3090, v3091, v3092, v3093, v3095 uint64
-	var v3100, v3104, v3105, v3106, v3107, v3109, v3114, v3118, v3119, v3120, v3121, v3123, v3128, v3198, v3199, v3200 uint64
-	var v3202, v3203, v3204, v3208, v3209, v3214, v3224, v3226, v3236, v3238, v3240, v3241, v3244, v3248, v3249, v3250 uint64
-	var v3251, v3252, v3257, v3261, v3262, v3263, v3264, v3266, v3271, v3275, v3276, v3277, v3278, v3280, v3285, v3289 uint64
-	var v3290, v3291, v3292, v3294, v3299, v3303, v3304, v3305, v3306, v3308, v3313, v3317, v3318, v3319, v3320, v3322 uint64
-	var v3327, v3331, v3332, v3333, v3334, v3336, v3341, v3345, v3346, v3347, v3348, v3350, v3355, v3359, v3360, v3361 uint64
-	var v3362, v3364, v3369, v3377, v3389, v3391, v3393, v3394, v3397, v3401, v3402, v3403, v3404, v3405, v3410, v3414 uint64
-	var v3415, v3416, v3417, v3419, v3424, v3428, v3429, v3430, v3431, v3433, v3438, v3442, v3443, v3444, v3445, v3447 uint64
-	var v3452, v3456, v3457, v3458, v3459, v3461, v3466, v3470, v3471, v3472, v3473, v3475, v3480, v3484, v3485, v3486 uint64
-	var v3487, v3489, v3494, v3498, v3499, v3500, v3501, v3503, v3508, v3512, v3513, v3514, v3515, v3517, v3522, v3530 uint64
-	var v3548, v3549, v3550, v3554, v3555, v3556, v3568, v3584, v3586, v3588, v3589, v3592, v3596, v3597, v3598, v3599 uint64
-	var v3600, v3605, v3609, v3610, v3611, v3612, v3614, v3619, v3623, v3624, v3625, v3626, v3628, v3633, v3637, v3638 uint64
-	var v3639, v3640, v3642, v3647, v3651, v3652, v3653, v3654, v3656, v3661, v3665, v3666, v3667, v3668, v3670, v3675 uint64
-	var v3679, v3680, v3681, v3682, v3684, v3689, v3693, v3694, v3695, v3696, v3698, v3703, v3707, v3708, v3709, v3710 uint64
-	var v3712, v3717, v3725, v3765, v3775, v3777, v3779, v3780, v3783, v3787, v3788, v3789, v3790, v3791, v3796, v3800 uint64
-	var v3801, v3802, v3803, v3805, v3810, v3814, v3815, v3816, v3817, v3819, v3824, v3828, v3829, v3830, v3831, v3833 uint64
-	var v3838, v3842, v3843, v3844, v3845, v3847, v3852, v3856, v3857, v3858, v3859, v3861, v3866, v3870, v3871, v3872 uint64
-	var v3873, v3875, v3880, v3884, v3885, v3886, v3887, v3889, v3894, v3898, v3899, v3900, v3901, v3903, v3908, v3916 uint64
-	var v3928, v3930, v3932, v3933, v3936, v3940, v3941, v3942, v3943, v3944, v3949, v3953, v3954, v3955, v3956, v3958 uint64
-	var v3963, v3967, v3968, v3969, v3970, v3972, v3977, v3981, v3982, v3983, v3984, v3986, v3991, v3995, v3996, v3997 uint64
-	var v3998, v4000, v4005, v4009, v4010, v4011, v4012, v4014, v4019, v4023, v4024, v4025, v4026, v4028, v4033, v4037 uint64
-	var v4038, v4039, v4040, v4042, v4047, v4051, v4052, v4053, v4054, v4056, v4061, v4069, v4184, v4185, v4186, v4198 uint64
-	var v4200, v4202, v4203, v4206, v4210, v4211, v4212, v4213, v4214, v4219, v4223, v4224, v4225, v4226, v4228, v4233 uint64
-	var v4237, v4238, v4239, v4240, v4242, v4247, v4251, v4252, v4253, v4254, v4256, v4261, v4265, v4266, v4267, v4268 uint64
-	var v4270, v4275, v4279, v4280, v4281, v4282, v4284, v4289, v4293, v4294, v4295, v4296, v4298, v4303, v4307, v4308 uint64
-	var v4309, v4310, v4312, v4317, v4321, v4322, v4323, v4324, v4326, v4331, v4375, v4376, v4377, v4378, v4379, v4380 uint64
-	var v4381, v4382, v4383, v4384, v4385, v4386, v4387, v4388, v4389, v4390, v4391, v4392, v4393, v4394, v4395, v4396 uint64
-	var v4397, v4398, v4399, v4400, v4401, v4408, v4410, v4412, v4415, v4417, v4419, v4420, v4421, v4423, v4427, v4430 uint64
-	var v4432, v4628, v4629, v4630, v4631, v4632, v4633, v4634, v4635, v4636, v4637, v4638, v4639, v4640, v4641, v4642 uint64
-	var v4643, v4644, v4645, v4646, v4647, v4648, v4649, v4650, v4651, v4652, v4653, v4654, v4661, v4663, v4665, v4668 uint64
-	var v4670, v4672, v4673, v4674, v4676, v4680, v4683, v4685, v4801, v4811, v4813, v4815, v4816, v4819, v4823, v4824 uint64
-	var v4825, v4826, v4827, v4832, v4836, v4837, v4838, v4839, v4841, v4846, v4850, v4851, v4852, v4853, v4855, v4860 uint64
-	var v4864, v4865, v4866, v4867, v4869, v4874, v4878, v4879, v4880, v4881, v4883, v4888, v4892, v4893, v4894, v4895 uint64
-	var v4897, v4902, v4906, v4907, v4908, v4909, v4911, v4916, v4920, v4921, v4922, v4923, v4925, v4930, v4934, v4935 uint64
-	var v4936, v4937, v4939, v4944, v4952, v4964, v4966, v4968, v4969, v4972, v4976, v4977, v4978, v4979, v4980, v4985 uint64
-	var v4989, v4990, v4991, v4992, v4994, v4999, v5003, v5004, v5005, v5006, v5008, v5013, v5017, v5018, v5019, v5020 uint64
-	var v5022, v5027, v5031, v5032, v5033, v5034, v5036, v5041, v5045, v5046, v5047, v5048, v5050, v5055, v5059, v5060 uint64
-	var v5061, v5062, v5064, v5069, v5073, v5074, v5075, v5076, v5078, v5083, v5087, v5088, v5089, v5090, v5092, v5097 uint64
-	var v5105, v5157, v5159, v5161, v5162, v5165, v5169, v5170, v5171, v5172, v5173, v5178, v5182, v5183, v5184, v5185 uint64
-	var v5187, v5192, v5196, v5197, v5198, v5199, v5201, v5206, v5210, v5211, v5212, v5213, v5215, v5220, v5224, v5225 uint64
-	var v5226, v5227, v5229, v5234, v5238, v5239, v5240, v5241, v5243, v5248, v5252, v5253, v5254, v5255, v5257, v5262 uint64
-	var v5266, v5267, v5268, v5269, v5271, v5276, v5280, v5281, v5282, v5283, v5285, v5290, v5338, v5339, v5340, v5341 uint64
-	var v5342, v5343, v5344, v5345, v5346, v5347, v5348, v5349, v5350, v5351, v5352, v5353, v5354, v5355, v5356, v5357 uint64
-	var v5358, v5359, v5360, v5361, v5362, v5363, v5364, v5371, v5373, v5375, v5378, v5380, v5382, v5383, v5384, v5386 uint64
-	var v5390, v5393, v5395, v5507, v5508, v5509, v5548, v5549 uint64
-	var v11, v12, v13, v14, v15, v16, v20, v21, v251, v252, v253, v254, v255, v256, v257, v258 float32
-	var v259, v260, v261, v262, v263, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275 float32
-	var v276, v277, v280, v281, v284, v285, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298 float32
-	var v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v311, v312, v313, v314, v315 float32
-	var v316, v317, v318, v319, v320, v321, v322, v323, v326, v327, v330, v331, v335, v336, v337, v338 float32
-	var v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v476, v477, v479 float32
-	var v480, v481, v483, v484, v485, v486, v488, v489, v491, v492, v493, v495, v496, v497, v498, v499 float32
-	var v500, v501, v502, v503, v504, v505, v506, v507, v510, v511, v516, v517, v518, v519, v520, v521 float32
-	var v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537 float32
-	var v538, v539, v540, v541, v542, v543, v563, v564, v565, v566, v573, v574, v575, v576, v577, v578 float32
-	var v579, v580, v581, v583, v584, v586, v587, v588, v591, v595, v601, v602, v603, v604, v605, v606 float32
-	var v607, v609, v610, v612, v613, v751, v752, v753, v754, v755, v756, v757, v759, v760, v761, v764 float32
-	var v768, v774, v775, v776, v777, v778, v779, v780, v782, v783, v791, v798, v799, v800, v807, v808 float32
-	var v809, v813, v814, v815, v816, v817, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828 float32
-	var v829, v830, v831, v834, v835, v838, v839, v843, v844, v845, v846, v847, v848, v1002, v1003, v1007 float32
-	var v1008, v1009, v1010, v1011, v1012, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025 float32
-	var v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041 float32
-	var v1042, v1043, v1044, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058 float32
-	var v1059, v1060, v1062, v1065, v1066, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079 float32
-	var v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095, v1096, v1097 float32
-	var v1098, v1099, v1101, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116 float32
-	var v1117, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138 float32
-	var v1139, v1141, v1142, v1144, v1145, v1146, v1147, v1148, v1218, v1219, v1220, v1223, v1225, v1227, v1228, v1229 float32
-	var v1230, v1231, v1232, v1233, v1234, v1235, v1238, v1239, v1242, v1243, v1247, v1248, v1249, v1250, v1251, v1252 float32
-	var v1253, v1254, v1255, v1256, v1257, v1258, v1259, v1261, v1262, v1263, v1264, v1265, v1266, v1267, v1268, v1269 float32
-	var v1270, v1271, v1272, v1273, v1275, v1276, v1277, v1278, v1279, v1280, v1281, v1282, v1283, v1284, v1285, v1286 float32
-	var v1287, v1288, v1289, v1290, v1293, v1294, v1296, v1297, v1299, v1300, v1301, v1302, v1303, v1304, v1305, v1306 float32
-	var v1307, v1308, v1309, v1310, v1311, v1312, v1314, v1315, v1316, v1317, v1318, v1319, v1320, v1321, v1322, v1323 float32
-	var v1324, v1325, v1326, v1328, v1329, v1330, v1331, v1332, v1333, v1334, v1335, v1336, v1337, v1338, v1339, v1340 float32
-	var v1341, v1342, v1344, v1345, v1346, v1347, v1348, v1349, v1350, v1351, v1352, v1354, v1355, v1356, v1357, v1358 float32
-	var v1359, v1360, v1361, v1362, v1363, v1364, v1365, v1366, v1368, v1369, v1370, v1371, v1372, v1373, v1374, v1375 float32
-	var v1376, v1377, v1378, v1379, v1380, v1382, v1383, v1384, v1386, v1387, v1388, v1389, v1390, v1391, v1392, v1394 float32
-	var v1395, v1397, v1398, v1399, v1400, v1401, v1471, v1472, v1473, v1476, v1478, v1480, v1481, v1482, v1483, v1484 float32
-	var v1485, v1486, v1487, v1488, v1491, v1492, v1495, v1496, v1500, v1501, v1502, v1504, v1505, v1508, v1509, v1512 float32
-	var v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1522, v1523, v1532, v1533, v1534, v1535, v1536 float32
-	var v1539, v1540, v1541, v1542, v1543, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553, v1554, v1555 float32
-	var v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566, v1567, v1568, v1569, v1570, v1571 float32
-	var v1572, v1573, v1575, v1576, v1577, v1578, v1579, v1580, v1586, v1587, v1588, v1589, v1590, v1591, v1592, v1593 float32
-	var v1594, v1595, v1596, v1597, v1599, v1600, v1738, v1739, v1740, v1741, v1742, v1743, v1744, v1745, v1746, v1747 float32
-	var v1750, v1751, v1752, v1753, v1754, v1755, v1756, v1757, v1758, v1759, v1760, v1761, v1765, v1766, v1767, v1768 float32
-	var v1769, v1770, v1771, v1772, v1773, v1774, v1775, v1776, v1777, v1778, v1779, v1780, v1781, v1782, v1783, v1784 float32
-	var v1785, v1786, v1787, v1788, v1789, v1790, v1791, v1792, v1793, v1794, v1795, v1796, v1798, v1799, v1801, v1802 float32
-	var v1803, v1804, v1805, v1875, v1876, v1877, v1880, v1882, v1884, v1885, v1886, v1887, v1888, v1889, v1890, v1891 float32
-	var v1892, v1895, v1896, v1899, v1900, v1904, v1905, v1906, v1907, v1908, v1909, v1913, v1914, v1915, v1916, v1917 float32
-	var v1918, v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933 float32
-	var v1934, v1935, v1936, v1937, v1938, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1950 float32
-	var v1951, v1952, v1953, v1954, v1958, v1959, v1960, v1961, v1962, v1963, v1966, v1967, v1968, v1969, v1970, v1971 float32
-	var v1972, v1973, v1974, v1975, v1976, v1977, v1978, v1979, v1983, v1984, v1985, v1986, v1987, v1988, v1989, v1991 float32
-	var v1992, v1993, v1994, v2001, v2002, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2012, v2013, v2014, v2015 float32
-	var v2024, v2417, v2418, v2419, v2420, v2421, v2422, v2423, v2424, v2576, v2577, v2578, v2579, v2580, v2582, v2583 float32
-	var v2584, v2585, v2586, v2587, v2588, v2589, v2590, v2591, v2592, v2593, v2594, v2597, v2598, v2601, v2602, v2606 float32
-	var v2607, v2608, v2609, v2610, v2611, v2612, v2613, v2614, v2615, v2616, v2617, v2618, v2619, v2620, v2621, v2773 float32
-	var v2774, v2775, v2776, v2777, v2779, v2780, v2781, v2782, v2783, v2784, v2785, v2786, v2787, v2788, v2789, v2790 float32
-	var v2791, v2794, v2795, v2798, v2799, v2803, v2804, v2805, v2806, v2807, v2808, v2809, v2810, v2811, v2812, v2813 float32
-	var v2814, v2815, v2816, v2817, v2818, v2819, v2971, v2972, v2974, v2975, v2976, v2978, v2979, v2980, v2981, v2983 float32
-	var v2984, v3136, v3137, v3142, v3144, v3145, v3146, v3147, v3148, v3149, v3150, v3151, v3152, v3153, v3154, v3155 float32
-	var v3156, v3163, v3164, v3169, v3170, v3171, v3172, v3173, v3174, v3175, v3176, v3177, v3178, v3179, v3180, v3181 float32
-	var v3182, v3183, v3184, v3185, v3186, v3187, v3188, v3189, v3190, v3191, v3192, v3193, v3194, v3195, v3196, v3216 float32
-	var v3217, v3218, v3219, v3378, v3379, v3531, v3532, v3533, v3534, v3535, v3536, v3537, v3539, v3540, v3542, v3543 float32
-	var v3544, v3547, v3551, v3557, v3558, v3559, v3560, v3561, v3562, v3563, v3565, v3566, v3574, v3726, v3727, v3728 float32
-	var v3729, v3730, v3732, v3733, v3734, v3735, v3736, v3737, v3738, v3739, v3740, v3741, v3742, v3743, v3744, v3747 float32
-	var v3748, v3751, v3752, v3756, v3757, v3758, v3759, v3917, v3918, v4070, v4071, v4072, v4073, v4074, v4075, v4076 float32
-	var v4077, v4080, v4081, v4082, v4083, v4084, v4085, v4086, v4087, v4088, v4089, v4090, v4091, v4092, v4093, v4094 float32
-	var v4095, v4096, v4097, v4098, v4099, v4100, v4101, v4102, v4103, v4104, v4105, v4106, v4107, v4108, v4109, v4111 float32
-	var v4112, v4113, v4114, v4115, v4116, v4117, v4118, v4119, v4120, v4121, v4122, v4123, v4124, v4125, v4127, v4130 float32
-	var v4131, v4134, v4135, v4136, v4137, v4138, v4139, v4140, v4141, v4142, v4143, v4144, v4147, v4148, v4149, v4150 float32
-	var v4151, v4152, v4153, v4154, v4155, v4156, v4157, v4158, v4159, v4160, v4161, v4162, v4163, v4164, v4166, v4169 float32
-	var v4170, v4171, v4172, v4173, v4174, v4175, v4176, v4177, v4178, v4179, v4180, v4181, v4182, v4339, v4340, v4347 float32
-	var v4348, v4349, v4350, v4351, v4352, v4353, v4354, v4355, v4356, v4357, v4358, v4359, v4360, v4362, v4363, v4365 float32
-	var v4366, v4367, v4368, v4369, v4439, v4440, v4441, v4444, v4446, v4448, v4449, v4450, v4451, v4452, v4453, v4454 float32
-	var v4455, v4456, v4459, v4460, v4463, v4464, v4468, v4469, v4470, v4471, v4472, v4473, v4474, v4475, v4476, v4477 float32
-	var v4478, v4479, v4480, v4482, v4483, v4484, v4485, v4486, v4487, v4488, v4489, v4490, v4491, v4492, v4493, v4494 float32
-	var v4496, v4497, v4498, v4499, v4500, v4501, v4502, v4503, v4504, v4505, v4506, v4507, v4508, v4509, v4510, v4511 float32
-	var v4514, v4515, v4517, v4518, v4520, v4521, v4522, v4523, v4524, v4525, v4526, v4527, v4528, v4529, v4530, v4531 float32
-	var v4532, v4533, v4535, v4536, v4537, v4538, v4539, v4540, v4541, v4542, v4543, v4544, v4545, v4546, v4547, v4549 float32
-	var v4550, v4551, v4552, v4553, v4554, v4555, v4556, v4557, v4558, v4559, v4560, v4561, v4562, v4563, v4565, v4566 float32
-	var v4567, v4568, v4569, v4570, v4571, v4572, v4573, v4575, v4576, v4577, v4578, v4579, v4580, v4581, v4582, v4583 float32
-	var v4584, v4585, v4586, v4587, v4589, v4590, v4591, v4592, v4593, v4594, v4595, v4596, v4597, v4598, v4599, v4600 float32
-	var v4601, v4603, v4604, v4605, v4607, v4608, v4609, v4610, v4611, v4612, v4613, v4615, v4616, v4618, v4619, v4620 float32
-	var v4621, v4622, v4692, v4693, v4694, v4697, v4699, v4701, v4702, v4703, v4704, v4705, v4706, v4707, v4708, v4709 float32
-	var v4712, v4713, v4716, v4717, v4721, v4722, v4723, v4725, v4726, v4729, v4730, v4733, v4734, v4735, v4736, v4737 float32
-	var v4738, v4739, v4740, v4741, v4742, v4743, v4744, v4753, v4754, v4755, v4756, v4757, v4760, v4761, v4762, v4763 float32
-	var v4764, v4766, v4767, v4768, v4769, v4770, v4771, v4772, v4773, v4774, v4775, v4776, v4777, v4778, v4779, v4780 float32
-	var v4781, v4782, v4783, v4784, v4785, v4786, v4787, v4788, v4789, v4790, v4791, v4792, v4793, v4794, v4953, v4954 float32
-	var v5106, v5107, v5108, v5109, v5110, v5111, v5112, v5113, v5114, v5115, v5116, v5117, v5118, v5119, v5120, v5121 float32
-	var v5124, v5125, v5126, v5127, v5128, v5129, v5130, v5131, v5132, v5136, v5137, v5138, v5139, v5140, v5141, v5142 float32
-	var v5143, v5144, v5145, v5146, v5147, v5298, v5299, v5306, v5307, v5308, v5309, v5310, v5311, v5312, v5313, v5314 float32
-	var v5315, v5316, v5317, v5318, v5319, v5320, v5321, v5322, v5323, v5325, v5326, v5328, v5329, v5330, v5331, v5332 float32
-	var v5402, v5403, v5404, v5407, v5409, v5411, v5412, v5413, v5414, v5415, v5416, v5417, v5418, v5419, v5422, v5423 float32
-	var v5426, v5427, v5431, v5432, v5433, v5434, v5435, v5436, v5440, v5441, v5442, v5443, v5444, v5445, v5446, v5447 float32
-	var v5448, v5449, v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459, v5460, v5461, v5462, v5463 float32
-	var v5464, v5465, v5467, v5468, v5469, v5470, v5471, v5472, v5473, v5474, v5475, v5476, v5477, v5478, v5479, v5480 float32
-	var v5481, v5485, v5486, v5487, v5488, v5489, v5490, v5493, v5494, v5495, v5496, v5497, v5498, v5499, v5500, v5501 float32
-	var v5502, v5503, v5504, v5505, v5506, v5510, v5511, v5512, v5513, v5514, v5515, v5516, v5518, v5519, v5520, v5521 float32
-	var v5528, v5529, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5539, v5540, v5541, v5542, v5551 float32
-	var v1216, v1217, v1469, v1470, v1873, v1874, v4437, v4438, v4690, v4691, v5400, v5401 float64
-	var v487, v2982 [4]float32
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	var v28, v29, v32, v33, v34, v35, v36, v40, v41, v42, v43, v44, v46, v47, v49, v51 uint64
+	var v52, v53, v54, v55, v57, v58, v59, v60, v61, v63, v64, v65, v67, v68, v69, v70 uint64
+	var v72, v73, v74, v75, v77, v80, v83, v85, v86, v87, v88, v90, v95, v101, v102, v103 uint64
+	var v104, v106, v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149 uint64
+	var v150, v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186 uint64
+	var v191, v197, v198, v199, v200, v202, v207, v213, v214, v215, v216, v218, v223, v229, v230, v231 uint64
+	var v232, v234, v239, v246, v247, v248, v350, v352, v354, v355, v358, v362, v363, v364, v365, v366 uint64
+	var v371, v375, v376, v377, v378, v380, v385, v389, v390, v391, v392, v394, v399, v403, v404, v405 uint64
+	var v406, v408, v413, v417, v418, v419, v420, v422, v427, v431, v432, v433, v434, v436, v441, v445 uint64
+	var v446, v447, v448, v450, v454, v458, v459, v460, v461, v464, v467, v468, v470, v543, v544, v545 uint64
+	var v547, v548, v549, v553, v554, v566, v571, v590, v591, v592, v596, v597, v598, v612, v614, v616 uint64
+	var v617, v620, v624, v625, v626, v627, v628, v633, v637, v638, v639, v640, v642, v647, v651, v652 uint64
+	var v653, v654, v656, v661, v665, v666, v667, v668, v670, v675, v679, v680, v681, v682, v684, v689 uint64
+	var v693, v694, v695, v696, v698, v703, v707, v708, v709, v710, v712, v717, v721, v722, v723, v724 uint64
+	var v726, v731, v735, v736, v737, v738, v740, v745, v763, v764, v765, v769, v770, v771, v783, v795 uint64
+	var v804, v852, v858, v860, v862, v863, v866, v870, v871, v872, v873, v874, v879, v883, v884, v885 uint64
+	var v886, v888, v893, v897, v898, v899, v900, v902, v907, v911, v912, v913, v914, v916, v921, v925 uint64
+	var v926, v927, v928, v930, v935, v939, v940, v941, v942, v944, v949, v953, v954, v955, v956, v958 uint64
+	var v963, v967, v968, v969, v970, v972, v977, v981, v982, v983, v984, v986, v991, v999, v1117, v1118 uint64
+	var v1119, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165, v1166 uint64
+	var v1167, v1168, v1169, v1170, v1171, v1172, v1173, v1174, v1175, v1176, v1177, v1178, v1185, v1187, v1189, v1192 uint64
+	var v1194, v1196, v1197, v1198, v1200, v1204, v1207, v1209, v1405, v1406, v1407, v1408, v1409, v1410, v1411, v1412 uint64
+	var v1413, v1414, v1415, v1416, v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424, v1425, v1426, v1427, v1428 uint64
+	var v1429, v1430, v1431, v1438, v1440, v1442, v1445, v1447, v1449, v1450, v1451, v1453, v1457, v1460, v1462, v1583 uint64
+	var v1599, v1601, v1603, v1604, v1607, v1611, v1612, v1613, v1614, v1615, v1620, v1624, v1625, v1626, v1627, v1629 uint64
+	var v1634, v1638, v1639, v1640, v1641, v1643, v1648, v1652, v1653, v1654, v1655, v1657, v1662, v1666, v1667, v1668 uint64
+	var v1669, v1671, v1676, v1680, v1681, v1682, v1683, v1685, v1690, v1694, v1695, v1696, v1697, v1699, v1704, v1708 uint64
+	var v1709, v1710, v1711, v1713, v1718, v1722, v1723, v1724, v1725, v1727, v1732, v1809, v1810, v1811, v1812, v1813 uint64
+	var v1814, v1815, v1816, v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829 uint64
+	var v1830, v1831, v1832, v1833, v1834, v1835, v1842, v1844, v1846, v1849, v1851, v1853, v1854, v1855, v1857, v1861 uint64
+	var v1864, v1866, v1978, v1979, v1980, v2019, v2020, v2038, v2039, v2042, v2043, v2046, v2047, v2048, v2049, v2050 uint64
+	var v2054, v2055, v2056, v2057, v2058, v2060, v2061, v2063, v2065, v2066, v2067, v2068, v2069, v2071, v2072, v2073 uint64
+	var v2074, v2075, v2077, v2078, v2079, v2081, v2082, v2083, v2084, v2086, v2087, v2088, v2089, v2092, v2095, v2098 uint64
+	var v2100, v2101, v2102, v2103, v2105, v2110, v2116, v2117, v2118, v2119, v2121, v2126, v2132, v2133, v2134, v2135 uint64
+	var v2137, v2142, v2148, v2149, v2150, v2151, v2153, v2158, v2164, v2165, v2166, v2167, v2169, v2174, v2180, v2181 uint64
+	var v2182, v2183, v2185, v2190, v2196, v2197, v2198, v2199, v2201, v2206, v2212, v2213, v2214, v2215, v2217, v2222 uint64
+	var v2228, v2229, v2230, v2231, v2233, v2238, v2244, v2245, v2246, v2247, v2249, v2254, v2261, v2262, v2263, v2273 uint64
+	var v2275, v2277, v2278, v2281, v2285, v2286, v2287, v2288, v2289, v2294, v2298, v2299, v2300, v2301, v2303, v2308 uint64
+	var v2312, v2313, v2314, v2315, v2317, v2322, v2326, v2327, v2328, v2329, v2331, v2336, v2340, v2341, v2342, v2343 uint64
+	var v2345, v2350, v2354, v2355, v2356, v2357, v2359, v2364, v2368, v2369, v2370, v2371, v2373, v2378, v2382, v2383 uint64
+	var v2384, v2385, v2387, v2392, v2396, v2397, v2398, v2399, v2401, v2406, v2414, v2432, v2434, v2436, v2437, v2440 uint64
+	var v2444, v2445, v2446, v2447, v2448, v2453, v2457, v2458, v2459, v2460, v2462, v2467, v2471, v2472, v2473, v2474 uint64
+	var v2476, v2481, v2485, v2486, v2487, v2488, v2490, v2495, v2499, v2500, v2501, v2502, v2504, v2509, v2513, v2514 uint64
+	var v2515, v2516, v2518, v2523, v2527, v2528, v2529, v2530, v2532, v2537, v2541, v2542, v2543, v2544, v2546, v2551 uint64
+	var v2555, v2556, v2557, v2558, v2560, v2565, v2573, v2629, v2631, v2633, v2634, v2637, v2641, v2642, v2643, v2644 uint64
+	var v2645, v2650, v2654, v2655, v2656, v2657, v2659, v2664, v2668, v2669, v2670, v2671, v2673, v2678, v2682, v2683 uint64
+	var v2684, v2685, v2687, v2692, v2696, v2697, v2698, v2699, v2701, v2706, v2710, v2711, v2712, v2713, v2715, v2720 uint64
+	var v2724, v2725, v2726, v2727, v2729, v2734, v2738, v2739, v2740, v2741, v2743, v2748, v2752, v2753, v2754, v2755 uint64
+	var v2757, v2762, v2770, v2827, v2829, v2831, v2832, v2835, v2839, v2840, v2841, v2842, v2843, v2848, v2852, v2853 uint64
+	var v2854, v2855, v2857, v2862, v2866, v2867, v2868, v2869, v2871, v2876, v2880, v2881, v2882, v2883, v2885, v2890 uint64
+	var v2894, v2895, v2896, v2897, v2899, v2904, v2908, v2909, v2910, v2911, v2913, v2918, v2922, v2923, v2924, v2925 uint64
+	var v2927, v2932, v2936, v2937, v2938, v2939, v2941, v2946, v2950, v2951, v2952, v2953, v2955, v2960, v2968, v2993 uint64
+	var v2995, v2997, v2998, v3001, v3005, v3006, v3007, v3008, v3009, v3014, v3018, v3019, v3020, v3021, v3023, v3028 uint64
+	var v3032, v3033, v3034, v3035, v3037, v3042, v3046, v3047, v3048, v3049, v3051, v3056, v3060, v3061, v3062, v3063 uint64
+	var v3065, v3070, v3074, v3075, v3076, v3077, v3079, v3084, v3088, v3089, v3090, v3091, v3093, v3098, v3102, v3103 uint64
+	var v3104, v3105, v3107, v3112, v3116, v3117, v3118, v3119, v3121, v3126, v3196, v3197, v3198, v3200, v3201, v3202 uint64
+	var v3206, v3207, v3223, v3225, v3235, v3237, v3239, v3240, v3243, v3247, v3248, v3249, v3250, v3251, v3256, v3260 uint64
+	var v3261, v3262, v3263, v3265, v3270, v3274, v3275, v3276, v3277, v3279, v3284, v3288, v3289, v3290, v3291, v3293 uint64
+	var v3298, v3302, v3303, v3304, v3305, v3307, v3312, v3316, v3317, v3318, v3319, v3321, v3326, v3330, v3331, v3332 uint64
+	var v3333, v3335, v3340, v3344, v3345, v3346, v3347, v3349, v3354, v3358, v3359, v3360, v3361, v3363, v3368, v3376 uint64
+	var v3388, v3390, v3392, v3393, v3396, v3400, v3401, v3402, v3403, v3404, v3409, v3413, v3414, v3415, v3416, v3418 uint64
+	var v3423, v3427, v3428, v3429, v3430, v3432, v3437, v3441, v3442, v3443, v3444, v3446, v3451, v3455, v3456, v3457 uint64
+	var v3458, v3460, v3465, v3469, v3470, v3471, v3472, v3474, v3479, v3483, v3484, v3485, v3486, v3488, v3493, v3497 uint64
+	var v3498, v3499, v3500, v3502, v3507, v3511, v3512, v3513, v3514, v3516, v3521, v3529, v3546, v3547, v3548, v3552 uint64
+	var v3553, v3554, v3566, v3582, v3584, v3586, v3587, v3590, v3594, v3595, v3596, v3597, v3598, v3603, v3607, v3608 uint64
+	var v3609, v3610, v3612, v3617, v3621, v3622, v3623, v3624, v3626, v3631, v3635, v3636, v3637, v3638, v3640, v3645 uint64
+	var v3649, v3650, v3651, v3652, v3654, v3659, v3663, v3664, v3665, v3666, v3668, v3673, v3677, v3678, v3679, v3680 uint64
+	var v3682, v3687, v3691, v3692, v3693, v3694, v3696, v3701, v3705, v3706, v3707, v3708, v3710, v3715, v3723, v3763 uint64
+	var v3773, v3775, v3777, v3778, v3781, v3785, v3786, v3787, v3788, v3789, v3794, v3798, v3799, v3800, v3801, v3803 uint64
+	var v3808, v3812, v3813, v3814, v3815, v3817, v3822, v3826, v3827, v3828, v3829, v3831, v3836, v3840, v3841, v3842 uint64
+	var v3843, v3845, v3850, v3854, v3855, v3856, v3857, v3859, v3864, v3868, v3869, v3870, v3871, v3873, v3878, v3882 uint64
+	var v3883, v3884, v3885, v3887, v3892, v3896, v3897, v3898, v3899, v3901, v3906, v3914, v3926, v3928, v3930, v3931 uint64
+	var v3934, v3938, v3939, v3940, v3941, v3942, v3947, v3951, v3952, v3953, v3954, v3956, v3961, v3965, v3966, v3967 uint64
+	var v3968, v3970, v3975, v3979, v3980, v3981, v3982, v3984, v3989, v3993, v3994, v3995, v3996, v3998, v4003, v4007 uint64
+	var v4008, v4009, v4010, v4012, v4017, v4021, v4022, v4023, v4024, v4026, v4031, v4035, v4036, v4037, v4038, v4040 uint64
+	var v4045, v4049, v4050, v4051, v4052, v4054, v4059, v4067, v4182, v4183, v4184, v4196, v4198, v4200, v4201, v4204 uint64
+	var v4208, v4209, v4210, v4211, v4212, v4217, v4221, v4222, v4223, v4224, v4226, v4231, v4235, v4236, v4237, v4238 uint64
+	var v4240, v4245, v4249, v4250, v4251, v4252, v4254, v4259, v4263, v4264, v4265, v4266, v4268, v4273, v4277, v4278 uint64
+	var v4279, v4280, v4282, v4287, v4291, v4292, v4293, v4294, v4296, v4301, v4305, v4306, v4307, v4308, v4310, v4315 uint64
+	var v4319, v4320, v4321, v4322, v4324, v4329, v4373, v4374, v4375, v4376, v4377, v4378, v4379, v4380, v4381, v4382 uint64
+	var v4383, v4384, v4385, v4386, v4387, v4388, v4389, v4390, v4391, v4392, v4393, v4394, v4395, v4396, v4397, v4398 uint64
+	var v4399, v4406, v4408, v4410, v4413, v4415, v4417, v4418, v4419, v4421, v4425, v4428, v4430, v4626, v4627, v4628 uint64
+	var v4629, v4630, v4631, v4632, v4633, v4634, v4635, v4636, v4637, v4638, v4639, v4640, v4641, v4642, v4643, v4644 uint64
+	var v4645, v4646, v4647, v4648, v4649, v4650, v4651, v4652, v4659, v4661, v4663, v4666, v4668, v4670, v4671, v4672 uint64
+	var v4674, v4678, v4681, v4683, v4799, v4809, v4811, v4813, v4814, v4817, v4821, v4822, v4823, v4824, v4825, v4830 uint64
+	var v4834, v4835, v4836, v4837, v4839, v4844, v4848, v4849, v4850, v4851, v4853, v4858, v4862, v4863, v4864, v4865 uint64
+	var v4867, v4872, v4876, v4877, v4878, v4879, v4881, v4886, v4890, v4891, v4892, v4893, v4895, v4900, v4904, v4905 uint64
+	var v4906, v4907, v4909, v4914, v4918, v4919, v4920, v4921, v4923, v4928, v4932, v4933, v4934, v4935, v4937, v4942 uint64
+	var v4950, v4962, v4964, v4966, v4967, v4970, v4974, v4975, v4976, v4977, v4978, v4983, v4987, v4988, v4989, v4990 uint64
+	var v4992, v4997, v5001, v5002, v5003, v5004, v5006, v5011, v5015, v5016, v5017, v5018, v5020, v5025, v5029, v5030 uint64
+	var v5031, v5032, v5034, v5039, v5043, v5044, v5045, v5046, v5048, v5053, v5057, v5058, v5059, v5060, v5062, v5067 uint64
+	var v5071, v5072, v5073, v5074, v5076, v5081, v5085, v5086, v5087, v5088, v5090, v5095, v5103, v5155, v5157, v5159 uint64
+	var v5160, v5163, v5167, v5168, v5169, v5170, v5171, v5176, v5180, v5181, v5182, v5183, v5185, v5190, v5194, v5195 uint64
+	var v5196, v5197, v5199, v5204, v5208, v5209, v5210, v5211, v5213, v5218, v5222, v5223, v5224, v5225, v5227, v5232 uint64
+	var v5236, v5237, v5238, v5239, v5241, v5246, v5250, v5251, v5252, v5253, v5255, v5260, v5264, v5265, v5266, v5267 uint64
+	var v5269, v5274, v5278, v5279, v5280, v5281, v5283, v5288, v5336, v5337, v5338, v5339, v5340, v5341, v5342, v5343 uint64
+	var v5344, v5345, v5346, v5347, v5348, v5349, v5350, v5351, v5352, v5353, v5354, v5355, v5356, v5357, v5358, v5359 uint64
+	var v5360, v5361, v5362, v5369, v5371, v5373, v5376, v5378, v5380, v5381, v5382, v5384, v5388, v5391, v5393, v5505 uint64
+	var v5506, v5507, v5546, v5547 uint64
+	var v11, v12, v13, v14, v15, v16, v20, v21, v249, v250, v251, v252, v253, v254, v255, v256 float32
+	var v257, v258, v259, v260, v261, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273 float32
+	var v274, v275, v278, v279, v282, v283, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296 float32
+	var v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v309, v310, v311, v312, v313 float32
+	var v314, v315, v316, v317, v318, v319, v320, v321, v324, v325, v328, v329, v333, v334, v335, v336 float32
+	var v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v474, v475, v477 float32
+	var v478, v479, v481, v482, v483, v484, v486, v487, v489, v490, v491, v493, v494, v495, v496, v497 float32
+	var v498, v499, v500, v501, v502, v503, v504, v505, v508, v509, v514, v515, v516, v517, v518, v519 float32
+	var v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535 float32
+	var v536, v537, v538, v539, v540, v541, v559, v560, v561, v562, v572, v573, v574, v575, v576, v577 float32
+	var v578, v579, v580, v581, v582, v584, v585, v586, v589, v593, v599, v600, v601, v602, v603, v604 float32
+	var v605, v607, v608, v610, v611, v749, v750, v751, v752, v753, v754, v755, v757, v758, v759, v762 float32
+	var v766, v772, v773, v774, v775, v776, v777, v778, v780, v781, v789, v796, v797, v798, v805, v806 float32
+	var v807, v811, v812, v813, v814, v815, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826 float32
+	var v827, v828, v829, v832, v833, v836, v837, v841, v842, v843, v844, v845, v846, v1000, v1001, v1005 float32
+	var v1006, v1007, v1008, v1009, v1010, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023 float32
+	var v1024, v1025, v1026, v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039 float32
+	var v1040, v1041, v1042, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056 float32
+	var v1057, v1058, v1060, v1063, v1064, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077 float32
+	var v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095 float32
+	var v1096, v1097, v1099, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114 float32
+	var v1115, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136 float32
+	var v1137, v1139, v1140, v1142, v1143, v1144, v1145, v1146, v1216, v1217, v1218, v1221, v1223, v1225, v1226, v1227 float32
+	var v1228, v1229, v1230, v1231, v1232, v1233, v1236, v1237, v1240, v1241, v1245, v1246, v1247, v1248, v1249, v1250 float32
+	var v1251, v1252, v1253, v1254, v1255, v1256, v1257, v1259, v1260, v1261, v1262, v1263, v1264, v1265, v1266, v1267 float32
+	var v1268, v1269, v1270, v1271, v1273, v1274, v1275, v1276, v1277, v1278, v1279, v1280, v1281, v1282, v1283, v1284 float32
+	var v1285, v1286, v1287, v1288, v1291, v1292, v1294, v1295, v1297, v1298, v1299, v1300, v1301, v1302, v1303, v1304 float32
+	var v1305, v1306, v1307, v1308, v1309, v1310, v1312, v1313, v1314, v1315, v1316, v1317, v1318, v1319, v1320, v1321 float32
+	var v1322, v1323, v1324, v1326, v1327, v1328, v1329, v1330, v1331, v1332, v1333, v1334, v1335, v1336, v1337, v1338 float32
+	var v1339, v1340, v1342, v1343, v1344, v1345, v1346, v1347, v1348, v1349, v1350, v1352, v1353, v1354, v1355, v1356 float32
+	var v1357, v1358, v1359, v1360, v1361, v1362, v1363, v1364, v1366, v1367, v1368, v1369, v1370, v1371, v1372, v1373 float32
+	var v1374, v1375, v1376, v1377, v1378, v1380, v1381, v1382, v1384, v1385, v1386, v1387, v1388, v1389, v1390, v1392 float32
+	var v1393, v1395, v1396, v1397, v1398, v1399, v1469, v1470, v1471, v1474, v1476, v1478, v1479, v1480, v1481, v1482 float32
+	var v1483, v1484, v1485, v1486, v1489, v1490, v1493, v1494, v1498, v1499, v1500, v1502, v1503, v1506, v1507, v1510 float32
+	var v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1520, v1521, v1530, v1531, v1532, v1533, v1534 float32
+	var v1537, v1538, v1539, v1540, v1541, v1543, v1544, v1545, v1546, v1547, v1548, v1549, v1550, v1551, v1552, v1553 float32
+	var v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1566, v1567, v1568, v1569 float32
+	var v1570, v1571, v1573, v1574, v1575, v1576, v1577, v1578, v1584, v1585, v1586, v1587, v1588, v1589, v1590, v1591 float32
+	var v1592, v1593, v1594, v1595, v1597, v1598, v1736, v1737, v1738, v1739, v1740, v1741, v1742, v1743, v1744, v1745 float32
+	var v1748, v1749, v1750, v1751, v1752, v1753, v1754, v1755, v1756, v1757, v1758, v1759, v1763, v1764, v1765, v1766 float32
+	var v1767, v1768, v1769, v1770, v1771, v1772, v1773, v1774, v1775, v1776, v1777, v1778, v1779, v1780, v1781, v1782 float32
+	var v1783, v1784, v1785, v1786, v1787, v1788, v1789, v1790, v1791, v1792, v1793, v1794, v1796, v1797, v1799, v1800 float32
+	var v1801, v1802, v1803, v1873, v1874, v1875, v1878, v1880, v1882, v1883, v1884, v1885, v1886, v1887, v1888, v1889 float32
+	var v1890, v1893, v1894, v1897, v1898, v1902, v1903, v1904, v1905, v1906, v1907, v1911, v1912, v1913, v1914, v1915 float32
+	var v1916, v1917, v1918, v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931 float32
+	var v1932, v1933, v1934, v1935, v1936, v1938, v1939, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947, v1948 float32
+	var v1949, v1950, v1951, v1952, v1956, v1957, v1958, v1959, v1960, v1961, v1964, v1965, v1966, v1967, v1968, v1969 float32
+	var v1970, v1971, v1972, v1973, v1974, v1975, v1976, v1977, v1981, v1982, v1983, v1984, v1985, v1986, v1987, v1989 float32
+	var v1990, v1991, v1992, v1999, v2000, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2010, v2011, v2012, v2013 float32
+	var v2022, v2415, v2416, v2417, v2418, v2419, v2420, v2421, v2422, v2574, v2575, v2576, v2577, v2578, v2580, v2581 float32
+	var v2582, v2583, v2584, v2585, v2586, v2587, v2588, v2589, v2590, v2591, v2592, v2595, v2596, v2599, v2600, v2604 float32
+	var v2605, v2606, v2607, v2608, v2609, v2610, v2611, v2612, v2613, v2614, v2615, v2616, v2617, v2618, v2619, v2771 float32
+	var v2772, v2773, v2774, v2775, v2777, v2778, v2779, v2780, v2781, v2782, v2783, v2784, v2785, v2786, v2787, v2788 float32
+	var v2789, v2792, v2793, v2796, v2797, v2801, v2802, v2803, v2804, v2805, v2806, v2807, v2808, v2809, v2810, v2811 float32
+	var v2812, v2813, v2814, v2815, v2816, v2817, v2969, v2970, v2972, v2973, v2974, v2976, v2977, v2978, v2979, v2981 float32
+	var v2982, v3134, v3135, v3140, v3142, v3143, v3144, v3145, v3146, v3147, v3148, v3149, v3150, v3151, v3152, v3153 float32
+	var v3154, v3161, v3162, v3167, v3168, v3169, v3170, v3171, v3172, v3173, v3174, v3175, v3176, v3177, v3178, v3179 float32
+	var v3180, v3181, v3182, v3183, v3184, v3185, v3186, v3187, v3188, v3189, v3190, v3191, v3192, v3193, v3194, v3212 float32
+	var v3213, v3214, v3215, v3377, v3378, v3530, v3531, v3532, v3533, v3534, v3535, v3536, v3537, v3538, v3540, v3541 float32
+	var v3542, v3545, v3549, v3555, v3556, v3557, v3558, v3559, v3560, v3561, v3563, v3564, v3572, v3724, v3725, v3726 float32
+	var v3727, v3728, v3730, v3731, v3732, v3733, v3734, v3735, v3736, v3737, v3738, v3739, v3740, v3741, v3742, v3745 float32
+	var v3746, v3749, v3750, v3754, v3755, v3756, v3757, v3915, v3916, v4068, v4069, v4070, v4071, v4072, v4073, v4074 float32
+	var v4075, v4078, v4079, v4080, v4081, v4082, v4083, v4084, v4085, v4086, v4087, v4088, v4089, v4090, v4091, v4092 float32
+	var v4093, v4094, v4095, v4096, v4097, v4098, v4099, v4100, v4101, v4102, v4103, v4104, v4105, v4106, v4107, v4109 float32
+	var v4110, v4111, v4112, v4113, v4114, v4115, v4116, v4117, v4118, v4119, v4120, v4121, v4122, v4123, v4125, v4128 float32
+	var v4129, v4132, v4133, v4134, v4135, v4136, v4137, v4138, v4139, v4140, v4141, v4142, v4145, v4146, v4147, v4148 float32
+	var v4149, v4150, v4151, v4152, v4153, v4154, v4155, v4156, v4157, v4158, v4159, v4160, v4161, v4162, v4164, v4167 float32
+	var v4168, v4169, v4170, v4171, v4172, v4173, v4174, v4175, v4176, v4177, v4178, v4179, v4180, v4337, v4338, v4345 float32
+	var v4346, v4347, v4348, v4349, v4350, v4351, v4352, v4353, v4354, v4355, v4356, v4357, v4358, v4360, v4361, v4363 float32
+	var v4364, v4365, v4366, v4367, v4437, v4438, v4439, v4442, v4444, v4446, v4447, v4448, v4449, v4450, v4451, v4452 float32
+	var v4453, v4454, v4457, v4458, v4461, v4462, v4466, v4467, v4468, v4469, v4470, v4471, v4472, v4473, v4474, v4475 float32
+	var v4476, v4477, v4478, v4480, v4481, v4482, v4483, v4484, v4485, v4486, v4487, v4488, v4489, v4490, v4491, v4492 float32
+	var v4494, v4495, v4496, v4497, v4498, v4499, v4500, v4501, v4502, v4503, v4504, v4505, v4506, v4507, v4508, v4509 float32
+	var v4512, v4513, v4515, v4516, v4518, v4519, v4520, v4521, v4522, v4523, v4524, v4525, v4526, v4527, v4528, v4529 float32
+	var v4530, v4531, v4533, v4534, v4535, v4536, v4537, v4538, v4539, v4540, v4541, v4542, v4543, v4544, v4545, v4547 float32
+	var v4548, v4549, v4550, v4551, v4552, v4553, v4554, v4555, v4556, v4557, v4558, v4559, v4560, v4561, v4563, v4564 float32
+	var v4565, v4566, v4567, v4568, v4569, v4570, v4571, v4573, v4574, v4575, v4576, v4577, v4578, v4579, v4580, v4581 float32
+	var v4582, v4583, v4584, v4585, v4587, v4588, v4589, v4590, v4591, v4592, v4593, v4594, v4595, v4596, v4597, v4598 float32
+	var v4599, v4601, v4602, v4603, v4605, v4606, v4607, v4608, v4609, v4610, v4611, v4613, v4614, v4616, v4617, v4618 float32
+	var v4619, v4620, v4690, v4691, v4692, v4695, v4697, v4699, v4700, v4701, v4702, v4703, v4704, v4705, v4706, v4707 float32
+	var v4710, v4711, v4714, v4715, v4719, v4720, v4721, v4723, v4724, v4727, v4728, v4731, v4732, v4733, v4734, v4735 float32
+	var v4736, v4737, v4738, v4739, v4740, v4741, v4742, v4751, v4752, v4753, v4754, v4755, v4758, v4759, v4760, v4761 float32
+	var v4762, v4764, v4765, v4766, v4767, v4768, v4769, v4770, v4771, v4772, v4773, v4774, v4775, v4776, v4777, v4778 float32
+	var v4779, v4780, v4781, v4782, v4783, v4784, v4785, v4786, v4787, v4788, v4789, v4790, v4791, v4792, v4951, v4952 float32
+	var v5104, v5105, v5106, v5107, v5108, v5109, v5110, v5111, v5112, v5113, v5114, v5115, v5116, v5117, v5118, v5119 float32
+	var v5122, v5123, v5124, v5125, v5126, v5127, v5128, v5129, v5130, v5134, v5135, v5136, v5137, v5138, v5139, v5140 float32
+	var v5141, v5142, v5143, v5144, v5145, v5296, v5297, v5304, v5305, v5306, v5307, v5308, v5309, v5310, v5311, v5312 float32
+	var v5313, v5314, v5315, v5316, v5317, v5318, v5319, v5320, v5321, v5323, v5324, v5326, v5327, v5328, v5329, v5330 float32
+	var v5400, v5401, v5402, v5405, v5407, v5409, v5410, v5411, v5412, v5413, v5414, v5415, v5416, v5417, v5420, v5421 float32
+	var v5424, v5425, v5429, v5430, v5431, v5432, v5433, v5434, v5438, v5439, v5440, v5441, v5442, v5443, v5444, v5445 float32
+	var v5446, v5447, v5448, v5449, v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459, v5460, v5461 float32
+	var v5462, v5463, v5465, v5466, v5467, v5468, v5469, v5470, v5471, v5472, v5473, v5474, v5475, v5476, v5477, v5478 float32
+	var v5479, v5483, v5484, v5485, v5486, v5487, v5488, v5491, v5492, v5493, v5494, v5495, v5496, v5497, v5498, v5499 float32
+	var v5500, v5501, v5502, v5503, v5504, v5508, v5509, v5510, v5511, v5512, v5513, v5514, v5516, v5517, v5518, v5519 float32
+	var v5526, v5527, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5537, v5538, v5539, v5540, v5549 float32
+	var v1214, v1215, v1467, v1468, v1871, v1872, v4435, v4436, v4688, v4689, v5398, v5399 float64
+	var v485, v2980 [4]float32
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
@@ -792,4292 +791,4290 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !c.Wants(item) {
 			return
 		}
-		v0 = item
-		v22 = v1 & uint64(0x3)
+		v1 = item
+		v22 = v0 & uint64(0x3)
 		v23 = v22 == uint64(0x0)
 		if !v23 {
 			goto b115
 		}
-		v24 = v1 >> uint32(0x2)
-		v25 = v24 << uint32(0x2)
-		v26 = v6 + v0
-		v27 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
-		v28 = uint32(v27)
-		v29 = v28 & uint32(0xfffffff)
-		v30 = uint64(v29)
-		v31 = v30 + uint64(0x1)
-		v32 = int64(v31) < int64(v8)
-		if !v32 {
+		v24 = v6 + v1
+		v25 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
+		v26 = uint32(v25)
+		v27 = v26 & uint32(0xfffffff)
+		v28 = uint64(v27)
+		v29 = v28 + uint64(0x1)
+		v30 = int64(v29) < int64(v8)
+		if !v30 {
 			goto b17
 		}
-		v33 = int64(v30) < int64(v8)
-		if !v33 {
+		v31 = int64(v28) < int64(v8)
+		if !v31 {
 			goto b16
 		}
-		v34 = v30 << uint32(0x3)
-		v35 = *(*uint64)(lockstepUnsafe.Add(m3, v34))
-		v36 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v34)+8))
-		v37 = v26 - v35
-		v38 = v36 - v35
-		v39 = v37 < v38
-		if !v39 {
+		v32 = v28 << uint32(0x3)
+		v33 = *(*uint64)(lockstepUnsafe.Add(m3, v32))
+		v34 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v32)+8))
+		v35 = v24 - v33
+		v36 = v34 - v33
+		v37 = v35 < v36
+		if !v37 {
 			goto b5
 		}
-		v74 = v30
+		v72 = v28
 		goto b22
 	b5:
-		v40 = v26 < v36
-		if !v40 {
+		v38 = v24 < v34
+		if !v38 {
 			goto b7
 		}
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 		goto b18
 	b7:
-		v41 = int64(0) < int64(v30)
-		if !v41 {
+		v39 = int64(0) < int64(v28)
+		if !v39 {
 			goto b15
 		}
-		v42 = v30 + uint64(0x2)
-		v43, v44 = v42, uint64(0x1)
+		v40 = v28 + uint64(0x2)
+		v41, v42 = v40, uint64(0x1)
 	b9:
-		v45 = v43 + v44
-		v46 = v45 + uint64(0xffffffffffffffff)
-		v47 = v46 < v8
-		if !v47 {
+		v43 = v41 + v42
+		v44 = v43 + uint64(0xffffffffffffffff)
+		v45 = v44 < v8
+		if !v45 {
 			goto b13
 		}
-		v48 = v45 << uint32(0x3)
-		v49 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v48)+-8))
-		v50 = v26 < v49
-		if !v50 {
+		v46 = v43 << uint32(0x3)
+		v47 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v46)+-8))
+		v48 = v24 < v47
+		if !v48 {
 			goto b12
 		}
 		goto b14
 	b12:
-		v51 = v44 << uint32(0x1)
+		v49 = v42 << uint32(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v43, v44 = v45, v51
+		v41, v42 = v43, v49
 		goto b9
 	b13:
 	b14:
-		v53 = uint64(lockstepRT.Min(int64(v46), int64(v8)))
-		v54, v55 = v43, v53
+		v51 = uint64(lockstepRT.Min(int64(v44), int64(v8)))
+		v52, v53 = v41, v51
 		goto b18
 	b15:
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 		goto b18
 	b16:
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 		goto b18
 	b17:
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 	b18:
-		v56, v57 = v54, v55
+		v54, v55 = v52, v53
 	b19:
-		v58 = int64(v56) < int64(v57)
-		if !v58 {
+		v56 = int64(v54) < int64(v55)
+		if !v56 {
 			goto b21
 		}
-		v59 = v56 + v57
-		v60 = v59 >> uint32(0x1)
-		if v60 >= v8 {
+		v57 = v54 + v55
+		v58 = v57 >> uint32(0x1)
+		if v58 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
-		v61 = v60
-		v62 = v61 << uint32(0x3)
-		v63 = *(*uint64)(lockstepUnsafe.Add(m3, v62))
-		v64 = v26 < v63
-		v65 = v60 + uint64(0x1)
-		if v66 = v65; v64 {
-			v66 = v56
+		v59 = v58
+		v60 = v59 << uint32(0x3)
+		v61 = *(*uint64)(lockstepUnsafe.Add(m3, v60))
+		v62 = v24 < v61
+		v63 = v58 + uint64(0x1)
+		if v64 = v63; v62 {
+			v64 = v54
 		}
-		if v67 = v57; v64 {
-			v67 = v60
+		if v65 = v55; v62 {
+			v65 = v58
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v56, v57 = v66, v67
+		v54, v55 = v64, v65
 		goto b19
 	b21:
-		v69 = v56 + uint64(0xffffffffffffffff)
-		v70 = v8 + uint64(0xfffffffffffffffe)
-		v71 = uint64(lockstepRT.Min(int64(v69), int64(v70)))
-		v72 = uint64(lockstepRT.Max(int64(v71), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v72
-		v74 = v69
+		v67 = v54 + uint64(0xffffffffffffffff)
+		v68 = v8 + uint64(0xfffffffffffffffe)
+		v69 = uint64(lockstepRT.Min(int64(v67), int64(v68)))
+		v70 = uint64(lockstepRT.Max(int64(v69), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v70
+		v72 = v67
 	b22:
-		if v74 >= v7 {
+		if v72 >= v7 {
 			c.Fail(item, 1)
 			return
 		}
-		v75 = v74
-		v76 = v75 << uint32(0x4)
-		v77 = v25 >> uint32(0x2)
+		v73 = v72
+		v74 = v73 << uint32(0x4)
+		v75 = v0 >> uint32(0x2)
+		v76 = uint32(v75)
+		v77 = v75 >> uint32(0x20)
 		v78 = uint32(v77)
-		v79 = v77 >> uint32(0x20)
-		v80 = uint32(v79)
-		v81 = uint32(v26)
-		v82 = v26 >> uint32(0x20)
-		v83 = uint32(v82)
-		v84 = uint32(v10)
-		v85 = v10 >> uint32(0x20)
-		v86 = uint32(v85)
-		v87 = uint64(v78)
-		v88 = v87 * uint64(0xd2511f53)
-		v89 = uint64(v81)
-		v90 = v89 * uint64(0xcd9e8d57)
-		v91 = v80 ^ v84
-		v92 = v90 >> uint32(0x20)
-		v93 = uint32(v92)
-		v94 = v91 ^ v93
-		v95 = uint32(v90)
-		v96 = v83 ^ v86
-		v97 = v88 >> uint32(0x20)
-		v98 = uint32(v97)
-		v99 = v96 ^ v98
-		v100 = uint32(v88)
-		v101 = v84 + uint32(0x9e3779b9)
-		v102 = v86 + uint32(0xbb67ae85)
-		v103 = uint64(v94)
-		v104 = v103 * uint64(0xd2511f53)
-		v105 = uint64(v99)
-		v106 = v105 * uint64(0xcd9e8d57)
-		v107 = v95 ^ v101
-		v108 = v106 >> uint32(0x20)
-		v109 = uint32(v108)
-		v110 = v107 ^ v109
-		v111 = uint32(v106)
-		v112 = v100 ^ v102
-		v113 = v104 >> uint32(0x20)
-		v114 = uint32(v113)
-		v115 = v112 ^ v114
-		v116 = uint32(v104)
-		v117 = v84 + uint32(0x3c6ef372)
-		v118 = v86 + uint32(0x76cf5d0a)
-		v119 = uint64(v110)
-		v120 = v119 * uint64(0xd2511f53)
-		v121 = uint64(v115)
-		v122 = v121 * uint64(0xcd9e8d57)
-		v123 = v111 ^ v117
-		v124 = v122 >> uint32(0x20)
-		v125 = uint32(v124)
-		v126 = v123 ^ v125
-		v127 = uint32(v122)
-		v128 = v116 ^ v118
-		v129 = v120 >> uint32(0x20)
-		v130 = uint32(v129)
-		v131 = v128 ^ v130
-		v132 = uint32(v120)
-		v133 = v84 + uint32(0xdaa66d2b)
-		v134 = v86 + uint32(0x32370b8f)
-		v135 = uint64(v126)
-		v136 = v135 * uint64(0xd2511f53)
-		v137 = uint64(v131)
-		v138 = v137 * uint64(0xcd9e8d57)
-		v139 = v127 ^ v133
-		v140 = v138 >> uint32(0x20)
-		v141 = uint32(v140)
-		v142 = v139 ^ v141
-		v143 = uint32(v138)
-		v144 = v132 ^ v134
-		v145 = v136 >> uint32(0x20)
-		v146 = uint32(v145)
-		v147 = v144 ^ v146
-		v148 = uint32(v136)
-		v149 = v84 + uint32(0x78dde6e4)
-		v150 = v86 + uint32(0xed9eba14)
-		v151 = uint64(v142)
-		v152 = v151 * uint64(0xd2511f53)
-		v153 = uint64(v147)
-		v154 = v153 * uint64(0xcd9e8d57)
-		v155 = v143 ^ v149
-		v156 = v154 >> uint32(0x20)
-		v157 = uint32(v156)
-		v158 = v155 ^ v157
-		v159 = uint32(v154)
-		v160 = v148 ^ v150
-		v161 = v152 >> uint32(0x20)
-		v162 = uint32(v161)
-		v163 = v160 ^ v162
-		v164 = uint32(v152)
-		v165 = v84 + uint32(0x1715609d)
-		v166 = v86 + uint32(0xa9066899)
-		v167 = uint64(v158)
-		v168 = v167 * uint64(0xd2511f53)
-		v169 = uint64(v163)
-		v170 = v169 * uint64(0xcd9e8d57)
-		v171 = v159 ^ v165
-		v172 = v170 >> uint32(0x20)
-		v173 = uint32(v172)
-		v174 = v171 ^ v173
-		v175 = uint32(v170)
-		v176 = v164 ^ v166
-		v177 = v168 >> uint32(0x20)
-		v178 = uint32(v177)
-		v179 = v176 ^ v178
-		v180 = uint32(v168)
-		v181 = v84 + uint32(0xb54cda56)
-		v182 = v86 + uint32(0x646e171e)
-		v183 = uint64(v174)
-		v184 = v183 * uint64(0xd2511f53)
-		v185 = uint64(v179)
-		v186 = v185 * uint64(0xcd9e8d57)
-		v187 = v175 ^ v181
-		v188 = v186 >> uint32(0x20)
-		v189 = uint32(v188)
-		v190 = v187 ^ v189
-		v191 = uint32(v186)
-		v192 = v180 ^ v182
-		v193 = v184 >> uint32(0x20)
-		v194 = uint32(v193)
-		v195 = v192 ^ v194
-		v196 = uint32(v184)
-		v197 = v84 + uint32(0x5384540f)
-		v198 = v86 + uint32(0x1fd5c5a3)
-		v199 = uint64(v190)
-		v200 = v199 * uint64(0xd2511f53)
-		v201 = uint64(v195)
-		v202 = v201 * uint64(0xcd9e8d57)
-		v203 = v191 ^ v197
-		v204 = v202 >> uint32(0x20)
-		v205 = uint32(v204)
-		v206 = v203 ^ v205
-		v207 = uint32(v202)
-		v208 = v196 ^ v198
-		v209 = v200 >> uint32(0x20)
-		v210 = uint32(v209)
-		v211 = v208 ^ v210
-		v212 = uint32(v200)
-		v213 = v84 + uint32(0xf1bbcdc8)
-		v214 = v86 + uint32(0xdb3d7428)
-		v215 = uint64(v206)
-		v216 = v215 * uint64(0xd2511f53)
-		v217 = uint64(v211)
-		v218 = v217 * uint64(0xcd9e8d57)
-		v219 = v207 ^ v213
-		v220 = v218 >> uint32(0x20)
-		v221 = uint32(v220)
-		v222 = v219 ^ v221
-		v223 = uint32(v218)
-		v224 = v212 ^ v214
-		v225 = v216 >> uint32(0x20)
-		v226 = uint32(v225)
-		v227 = v224 ^ v226
-		v228 = uint32(v216)
-		v229 = v84 + uint32(0x8ff34781)
-		v230 = v86 + uint32(0x96a522ad)
-		v231 = uint64(v222)
-		v232 = v231 * uint64(0xd2511f53)
-		v233 = uint64(v227)
-		v234 = v233 * uint64(0xcd9e8d57)
-		v235 = v223 ^ v229
-		v236 = v234 >> uint32(0x20)
-		v237 = uint32(v236)
-		v238 = v235 ^ v237
-		v239 = uint32(v234)
-		v240 = v228 ^ v230
-		v241 = v232 >> uint32(0x20)
-		v242 = uint32(v241)
-		v243 = v240 ^ v242
-		v244 = uint32(v232)
-		v245 = *(*uint32)(lockstepUnsafe.Add(m4, v76))
-		v246 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v76)+4))
-		v247 = v245 == uint32(0x2)
-		if !v247 {
+		v79 = uint32(v24)
+		v80 = v24 >> uint32(0x20)
+		v81 = uint32(v80)
+		v82 = uint32(v10)
+		v83 = v10 >> uint32(0x20)
+		v84 = uint32(v83)
+		v85 = uint64(v76)
+		v86 = v85 * uint64(0xd2511f53)
+		v87 = uint64(v79)
+		v88 = v87 * uint64(0xcd9e8d57)
+		v89 = v78 ^ v82
+		v90 = v88 >> uint32(0x20)
+		v91 = uint32(v90)
+		v92 = v89 ^ v91
+		v93 = uint32(v88)
+		v94 = v81 ^ v84
+		v95 = v86 >> uint32(0x20)
+		v96 = uint32(v95)
+		v97 = v94 ^ v96
+		v98 = uint32(v86)
+		v99 = v82 + uint32(0x9e3779b9)
+		v100 = v84 + uint32(0xbb67ae85)
+		v101 = uint64(v92)
+		v102 = v101 * uint64(0xd2511f53)
+		v103 = uint64(v97)
+		v104 = v103 * uint64(0xcd9e8d57)
+		v105 = v93 ^ v99
+		v106 = v104 >> uint32(0x20)
+		v107 = uint32(v106)
+		v108 = v105 ^ v107
+		v109 = uint32(v104)
+		v110 = v98 ^ v100
+		v111 = v102 >> uint32(0x20)
+		v112 = uint32(v111)
+		v113 = v110 ^ v112
+		v114 = uint32(v102)
+		v115 = v82 + uint32(0x3c6ef372)
+		v116 = v84 + uint32(0x76cf5d0a)
+		v117 = uint64(v108)
+		v118 = v117 * uint64(0xd2511f53)
+		v119 = uint64(v113)
+		v120 = v119 * uint64(0xcd9e8d57)
+		v121 = v109 ^ v115
+		v122 = v120 >> uint32(0x20)
+		v123 = uint32(v122)
+		v124 = v121 ^ v123
+		v125 = uint32(v120)
+		v126 = v114 ^ v116
+		v127 = v118 >> uint32(0x20)
+		v128 = uint32(v127)
+		v129 = v126 ^ v128
+		v130 = uint32(v118)
+		v131 = v82 + uint32(0xdaa66d2b)
+		v132 = v84 + uint32(0x32370b8f)
+		v133 = uint64(v124)
+		v134 = v133 * uint64(0xd2511f53)
+		v135 = uint64(v129)
+		v136 = v135 * uint64(0xcd9e8d57)
+		v137 = v125 ^ v131
+		v138 = v136 >> uint32(0x20)
+		v139 = uint32(v138)
+		v140 = v137 ^ v139
+		v141 = uint32(v136)
+		v142 = v130 ^ v132
+		v143 = v134 >> uint32(0x20)
+		v144 = uint32(v143)
+		v145 = v142 ^ v144
+		v146 = uint32(v134)
+		v147 = v82 + uint32(0x78dde6e4)
+		v148 = v84 + uint32(0xed9eba14)
+		v149 = uint64(v140)
+		v150 = v149 * uint64(0xd2511f53)
+		v151 = uint64(v145)
+		v152 = v151 * uint64(0xcd9e8d57)
+		v153 = v141 ^ v147
+		v154 = v152 >> uint32(0x20)
+		v155 = uint32(v154)
+		v156 = v153 ^ v155
+		v157 = uint32(v152)
+		v158 = v146 ^ v148
+		v159 = v150 >> uint32(0x20)
+		v160 = uint32(v159)
+		v161 = v158 ^ v160
+		v162 = uint32(v150)
+		v163 = v82 + uint32(0x1715609d)
+		v164 = v84 + uint32(0xa9066899)
+		v165 = uint64(v156)
+		v166 = v165 * uint64(0xd2511f53)
+		v167 = uint64(v161)
+		v168 = v167 * uint64(0xcd9e8d57)
+		v169 = v157 ^ v163
+		v170 = v168 >> uint32(0x20)
+		v171 = uint32(v170)
+		v172 = v169 ^ v171
+		v173 = uint32(v168)
+		v174 = v162 ^ v164
+		v175 = v166 >> uint32(0x20)
+		v176 = uint32(v175)
+		v177 = v174 ^ v176
+		v178 = uint32(v166)
+		v179 = v82 + uint32(0xb54cda56)
+		v180 = v84 + uint32(0x646e171e)
+		v181 = uint64(v172)
+		v182 = v181 * uint64(0xd2511f53)
+		v183 = uint64(v177)
+		v184 = v183 * uint64(0xcd9e8d57)
+		v185 = v173 ^ v179
+		v186 = v184 >> uint32(0x20)
+		v187 = uint32(v186)
+		v188 = v185 ^ v187
+		v189 = uint32(v184)
+		v190 = v178 ^ v180
+		v191 = v182 >> uint32(0x20)
+		v192 = uint32(v191)
+		v193 = v190 ^ v192
+		v194 = uint32(v182)
+		v195 = v82 + uint32(0x5384540f)
+		v196 = v84 + uint32(0x1fd5c5a3)
+		v197 = uint64(v188)
+		v198 = v197 * uint64(0xd2511f53)
+		v199 = uint64(v193)
+		v200 = v199 * uint64(0xcd9e8d57)
+		v201 = v189 ^ v195
+		v202 = v200 >> uint32(0x20)
+		v203 = uint32(v202)
+		v204 = v201 ^ v203
+		v205 = uint32(v200)
+		v206 = v194 ^ v196
+		v207 = v198 >> uint32(0x20)
+		v208 = uint32(v207)
+		v209 = v206 ^ v208
+		v210 = uint32(v198)
+		v211 = v82 + uint32(0xf1bbcdc8)
+		v212 = v84 + uint32(0xdb3d7428)
+		v213 = uint64(v204)
+		v214 = v213 * uint64(0xd2511f53)
+		v215 = uint64(v209)
+		v216 = v215 * uint64(0xcd9e8d57)
+		v217 = v205 ^ v211
+		v218 = v216 >> uint32(0x20)
+		v219 = uint32(v218)
+		v220 = v217 ^ v219
+		v221 = uint32(v216)
+		v222 = v210 ^ v212
+		v223 = v214 >> uint32(0x20)
+		v224 = uint32(v223)
+		v225 = v222 ^ v224
+		v226 = uint32(v214)
+		v227 = v82 + uint32(0x8ff34781)
+		v228 = v84 + uint32(0x96a522ad)
+		v229 = uint64(v220)
+		v230 = v229 * uint64(0xd2511f53)
+		v231 = uint64(v225)
+		v232 = v231 * uint64(0xcd9e8d57)
+		v233 = v221 ^ v227
+		v234 = v232 >> uint32(0x20)
+		v235 = uint32(v234)
+		v236 = v233 ^ v235
+		v237 = uint32(v232)
+		v238 = v226 ^ v228
+		v239 = v230 >> uint32(0x20)
+		v240 = uint32(v239)
+		v241 = v238 ^ v240
+		v242 = uint32(v230)
+		v243 = *(*uint32)(lockstepUnsafe.Add(m4, v74))
+		v244 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v74)+4))
+		v245 = v243 == uint32(0x2)
+		if !v245 {
 			goto b24
 		}
-		v248 = uint64(v246)
-		if v248 >= v4 {
+		v246 = uint64(v244)
+		if v246 >= v4 {
 			c.Fail(item, 2)
 			return
 		}
-		v249 = v248
-		v250 = v249 * uint64(0x30)
-		v251 = float32(v238)
-		v252 = float32(v251*float32(0x1p-32)) + float32(0x1p-33)
-		v253 = float32(v252 * float32(0x1p+01))
-		v254 = float32(0x1p+00) - v253
-		v255 = float32(0x1p+00) - v254
-		v256 = v254 + float32(0x1p+00)
-		v257 = float32(v255 * v256)
-		v258 = float32(lockstepMath.Sqrt(float64(v257)))
-		v259 = float32(v239)
-		v260 = float32(v259*float32(0x1p-32)) + float32(0x1p-33)
-		v261 = float32(v260 * float32(0x1.921fb6p+02))
-		v262 = float32(v261 * float32(0x1.45f306p-01))
-		v263 = float32(lockstepMath.RoundToEven(float64(v262)))
-		v264 = lockstepRT.Int32(float64(v263))
-		v265 = float32(int32(v264))
-		v266 = lockstepRT.FMA32(v265, float32(-0x1.921fb4p+00), v261)
-		v267 = lockstepRT.FMA32(v265, float32(-0x1.4442dp-24), v266)
-		v268 = lockstepRT.FMA32(v265, float32(-0x1.84698ap-48), v267)
-		v269 = float32(v268 * v268)
-		v270 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v269, float32(0x1.110bc8p-07))
-		v271 = lockstepRT.FMA32(v270, v269, float32(-0x1.55555p-03))
-		v272 = lockstepRT.FMA32(v269, v268, lockstepMath.Float32frombits(0x0))
-		v273 = lockstepRT.FMA32(v271, v272, v268)
-		v274 = lockstepRT.FMA32(float32(0x1.9758p-16), v269, float32(-0x1.6c0fdap-10))
-		v275 = lockstepRT.FMA32(v274, v269, float32(0x1.555576p-05))
-		v276 = lockstepRT.FMA32(v275, v269, float32(-0x1.fffffep-02))
-		v277 = lockstepRT.FMA32(v276, v269, float32(0x1p+00))
-		v278 = v264 & uint32(0x1)
-		v279 = v278 == uint32(0x0)
-		if v280 = v277; v279 {
-			v280 = v273
+		v247 = v246
+		v248 = v247 * uint64(0x30)
+		v249 = float32(v236)
+		v250 = float32(v249*float32(0x1p-32)) + float32(0x1p-33)
+		v251 = float32(v250 * float32(0x1p+01))
+		v252 = float32(0x1p+00) - v251
+		v253 = float32(0x1p+00) - v252
+		v254 = v252 + float32(0x1p+00)
+		v255 = float32(v253 * v254)
+		v256 = float32(lockstepMath.Sqrt(float64(v255)))
+		v257 = float32(v237)
+		v258 = float32(v257*float32(0x1p-32)) + float32(0x1p-33)
+		v259 = float32(v258 * float32(0x1.921fb6p+02))
+		v260 = float32(v259 * float32(0x1.45f306p-01))
+		v261 = float32(lockstepMath.RoundToEven(float64(v260)))
+		v262 = lockstepRT.Int32(float64(v261))
+		v263 = float32(int32(v262))
+		v264 = lockstepRT.FMA32(v263, float32(-0x1.921fb4p+00), v259)
+		v265 = lockstepRT.FMA32(v263, float32(-0x1.4442dp-24), v264)
+		v266 = lockstepRT.FMA32(v263, float32(-0x1.84698ap-48), v265)
+		v267 = float32(v266 * v266)
+		v268 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v267, float32(0x1.110bc8p-07))
+		v269 = lockstepRT.FMA32(v268, v267, float32(-0x1.55555p-03))
+		v270 = lockstepRT.FMA32(v267, v266, lockstepMath.Float32frombits(0x0))
+		v271 = lockstepRT.FMA32(v269, v270, v266)
+		v272 = lockstepRT.FMA32(float32(0x1.9758p-16), v267, float32(-0x1.6c0fdap-10))
+		v273 = lockstepRT.FMA32(v272, v267, float32(0x1.555576p-05))
+		v274 = lockstepRT.FMA32(v273, v267, float32(-0x1.fffffep-02))
+		v275 = lockstepRT.FMA32(v274, v267, float32(0x1p+00))
+		v276 = v262 & uint32(0x1)
+		v277 = v276 == uint32(0x0)
+		if v278 = v275; v277 {
+			v278 = v271
 		}
-		if v281 = v273; v279 {
-			v281 = v277
+		if v279 = v271; v277 {
+			v279 = v275
 		}
-		v282 = v264 & uint32(0x2)
-		v283 = v282 == uint32(0x0)
-		v284 = lockstepMath.Float32frombits(0x0) - v280
-		if v285 = v284; v283 {
-			v285 = v280
+		v280 = v262 & uint32(0x2)
+		v281 = v280 == uint32(0x0)
+		v282 = lockstepMath.Float32frombits(0x0) - v278
+		if v283 = v282; v281 {
+			v283 = v278
 		}
-		v286 = v264 + uint32(0x1)
-		v287 = v286 & uint32(0x2)
-		v288 = v287 == uint32(0x0)
-		v289 = lockstepMath.Float32frombits(0x0) - v281
-		if v290 = v289; v288 {
-			v290 = v281
+		v284 = v262 + uint32(0x1)
+		v285 = v284 & uint32(0x2)
+		v286 = v285 == uint32(0x0)
+		v287 = lockstepMath.Float32frombits(0x0) - v279
+		if v288 = v287; v286 {
+			v288 = v279
 		}
-		v291 = float32(v258 * v290)
-		v292 = float32(v258 * v285)
-		v293 = float32(v254 * v290)
-		v294 = float32(v254 * v285)
-		v295 = -v258
-		v296 = float32(v292 * v295)
-		v297 = float32(v254 * v294)
-		v298 = v296 - v297
-		v299 = float32(v291 * v258)
-		v300 = float32(v254 * v293)
-		v301 = v300 + v299
-		v302 = float32(v291 * v294)
-		v303 = float32(v292 * v293)
-		v304 = v302 - v303
-		v305 = float32(v243)
-		v306 = float32(v305*float32(0x1p-32)) + float32(0x1p-33)
-		v307 = float32(v306 * float32(0x1.921fb6p+02))
-		v308 = float32(v307 * float32(0x1.45f306p-01))
-		v309 = float32(lockstepMath.RoundToEven(float64(v308)))
-		v310 = lockstepRT.Int32(float64(v309))
-		v311 = float32(int32(v310))
-		v312 = lockstepRT.FMA32(v311, float32(-0x1.921fb4p+00), v307)
-		v313 = lockstepRT.FMA32(v311, float32(-0x1.4442dp-24), v312)
-		v314 = lockstepRT.FMA32(v311, float32(-0x1.84698ap-48), v313)
-		v315 = float32(v314 * v314)
-		v316 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v315, float32(0x1.110bc8p-07))
-		v317 = lockstepRT.FMA32(v316, v315, float32(-0x1.55555p-03))
-		v318 = lockstepRT.FMA32(v315, v314, lockstepMath.Float32frombits(0x0))
-		v319 = lockstepRT.FMA32(v317, v318, v314)
-		v320 = lockstepRT.FMA32(float32(0x1.9758p-16), v315, float32(-0x1.6c0fdap-10))
-		v321 = lockstepRT.FMA32(v320, v315, float32(0x1.555576p-05))
-		v322 = lockstepRT.FMA32(v321, v315, float32(-0x1.fffffep-02))
-		v323 = lockstepRT.FMA32(v322, v315, float32(0x1p+00))
-		v324 = v310 & uint32(0x1)
-		v325 = v324 == uint32(0x0)
-		if v326 = v323; v325 {
-			v326 = v319
+		v289 = float32(v256 * v288)
+		v290 = float32(v256 * v283)
+		v291 = float32(v252 * v288)
+		v292 = float32(v252 * v283)
+		v293 = -v256
+		v294 = float32(v290 * v293)
+		v295 = float32(v252 * v292)
+		v296 = v294 - v295
+		v297 = float32(v289 * v256)
+		v298 = float32(v252 * v291)
+		v299 = v298 + v297
+		v300 = float32(v289 * v292)
+		v301 = float32(v290 * v291)
+		v302 = v300 - v301
+		v303 = float32(v241)
+		v304 = float32(v303*float32(0x1p-32)) + float32(0x1p-33)
+		v305 = float32(v304 * float32(0x1.921fb6p+02))
+		v306 = float32(v305 * float32(0x1.45f306p-01))
+		v307 = float32(lockstepMath.RoundToEven(float64(v306)))
+		v308 = lockstepRT.Int32(float64(v307))
+		v309 = float32(int32(v308))
+		v310 = lockstepRT.FMA32(v309, float32(-0x1.921fb4p+00), v305)
+		v311 = lockstepRT.FMA32(v309, float32(-0x1.4442dp-24), v310)
+		v312 = lockstepRT.FMA32(v309, float32(-0x1.84698ap-48), v311)
+		v313 = float32(v312 * v312)
+		v314 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v313, float32(0x1.110bc8p-07))
+		v315 = lockstepRT.FMA32(v314, v313, float32(-0x1.55555p-03))
+		v316 = lockstepRT.FMA32(v313, v312, lockstepMath.Float32frombits(0x0))
+		v317 = lockstepRT.FMA32(v315, v316, v312)
+		v318 = lockstepRT.FMA32(float32(0x1.9758p-16), v313, float32(-0x1.6c0fdap-10))
+		v319 = lockstepRT.FMA32(v318, v313, float32(0x1.555576p-05))
+		v320 = lockstepRT.FMA32(v319, v313, float32(-0x1.fffffep-02))
+		v321 = lockstepRT.FMA32(v320, v313, float32(0x1p+00))
+		v322 = v308 & uint32(0x1)
+		v323 = v322 == uint32(0x0)
+		if v324 = v321; v323 {
+			v324 = v317
 		}
-		if v327 = v319; v325 {
-			v327 = v323
+		if v325 = v317; v323 {
+			v325 = v321
 		}
-		v328 = v310 & uint32(0x2)
-		v329 = v328 == uint32(0x0)
-		v330 = lockstepMath.Float32frombits(0x0) - v326
-		if v331 = v330; v329 {
-			v331 = v326
+		v326 = v308 & uint32(0x2)
+		v327 = v326 == uint32(0x0)
+		v328 = lockstepMath.Float32frombits(0x0) - v324
+		if v329 = v328; v327 {
+			v329 = v324
 		}
-		v332 = v310 + uint32(0x1)
-		v333 = v332 & uint32(0x2)
-		v334 = v333 == uint32(0x0)
-		v335 = lockstepMath.Float32frombits(0x0) - v327
-		if v336 = v335; v334 {
-			v336 = v327
+		v330 = v308 + uint32(0x1)
+		v331 = v330 & uint32(0x2)
+		v332 = v331 == uint32(0x0)
+		v333 = lockstepMath.Float32frombits(0x0) - v325
+		if v334 = v333; v332 {
+			v334 = v325
 		}
-		v337 = float32(v336 * v293)
-		v338 = lockstepRT.FMA32(v331, v298, v337)
-		v339 = float32(v336 * v294)
-		v340 = lockstepRT.FMA32(v331, v301, v339)
-		v341 = float32(v336 * v295)
-		v342 = float32(v331 * v304)
-		v343 = v341 + v342
-		v344 = float32(v340 * v340)
-		v345 = lockstepRT.FMA32(v338, v338, v344)
-		v346 = lockstepRT.FMA32(v343, v343, v345)
-		v347 = float32(lockstepMath.Sqrt(float64(v346)))
-		v348 = float32(float32(0x1p+00) / v347)
-		v349 = float32(v338 * v348)
-		v350 = float32(v340 * v348)
-		v351 = float32(v343 * v348)
-		v352 = v77 + uint64(0x1)
+		v335 = float32(v334 * v291)
+		v336 = lockstepRT.FMA32(v329, v296, v335)
+		v337 = float32(v334 * v292)
+		v338 = lockstepRT.FMA32(v329, v299, v337)
+		v339 = float32(v334 * v293)
+		v340 = float32(v329 * v302)
+		v341 = v339 + v340
+		v342 = float32(v338 * v338)
+		v343 = lockstepRT.FMA32(v336, v336, v342)
+		v344 = lockstepRT.FMA32(v341, v341, v343)
+		v345 = float32(lockstepMath.Sqrt(float64(v344)))
+		v346 = float32(float32(0x1p+00) / v345)
+		v347 = float32(v336 * v346)
+		v348 = float32(v338 * v346)
+		v349 = float32(v341 * v346)
+		v350 = v75 + uint64(0x1)
+		v351 = uint32(v350)
+		v352 = v350 >> uint32(0x20)
 		v353 = uint32(v352)
-		v354 = v352 >> uint32(0x20)
-		v355 = uint32(v354)
-		v356 = uint64(v353)
-		v357 = v356 * uint64(0xd2511f53)
-		v358 = v355 ^ v84
-		v359 = v358 ^ v93
-		v360 = v357 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v96 ^ v361
-		v363 = uint32(v357)
-		v364 = uint64(v359)
-		v365 = v364 * uint64(0xd2511f53)
-		v366 = uint64(v362)
-		v367 = v366 * uint64(0xcd9e8d57)
-		v368 = v367 >> uint32(0x20)
-		v369 = uint32(v368)
-		v370 = v107 ^ v369
-		v371 = uint32(v367)
-		v372 = v363 ^ v102
-		v373 = v365 >> uint32(0x20)
-		v374 = uint32(v373)
-		v375 = v372 ^ v374
-		v376 = uint32(v365)
-		v377 = uint64(v370)
-		v378 = v377 * uint64(0xd2511f53)
-		v379 = uint64(v375)
-		v380 = v379 * uint64(0xcd9e8d57)
-		v381 = v371 ^ v117
-		v382 = v380 >> uint32(0x20)
-		v383 = uint32(v382)
-		v384 = v381 ^ v383
-		v385 = uint32(v380)
-		v386 = v376 ^ v118
-		v387 = v378 >> uint32(0x20)
-		v388 = uint32(v387)
-		v389 = v386 ^ v388
-		v390 = uint32(v378)
-		v391 = uint64(v384)
-		v392 = v391 * uint64(0xd2511f53)
-		v393 = uint64(v389)
-		v394 = v393 * uint64(0xcd9e8d57)
-		v395 = v385 ^ v133
-		v396 = v394 >> uint32(0x20)
-		v397 = uint32(v396)
-		v398 = v395 ^ v397
-		v399 = uint32(v394)
-		v400 = v390 ^ v134
-		v401 = v392 >> uint32(0x20)
-		v402 = uint32(v401)
-		v403 = v400 ^ v402
-		v404 = uint32(v392)
-		v405 = uint64(v398)
-		v406 = v405 * uint64(0xd2511f53)
-		v407 = uint64(v403)
-		v408 = v407 * uint64(0xcd9e8d57)
-		v409 = v399 ^ v149
-		v410 = v408 >> uint32(0x20)
-		v411 = uint32(v410)
-		v412 = v409 ^ v411
-		v413 = uint32(v408)
-		v414 = v404 ^ v150
-		v415 = v406 >> uint32(0x20)
-		v416 = uint32(v415)
-		v417 = v414 ^ v416
-		v418 = uint32(v406)
-		v419 = uint64(v412)
-		v420 = v419 * uint64(0xd2511f53)
-		v421 = uint64(v417)
-		v422 = v421 * uint64(0xcd9e8d57)
-		v423 = v413 ^ v165
-		v424 = v422 >> uint32(0x20)
-		v425 = uint32(v424)
-		v426 = v423 ^ v425
-		v427 = uint32(v422)
-		v428 = v418 ^ v166
-		v429 = v420 >> uint32(0x20)
-		v430 = uint32(v429)
-		v431 = v428 ^ v430
-		v432 = uint32(v420)
-		v433 = uint64(v426)
-		v434 = v433 * uint64(0xd2511f53)
-		v435 = uint64(v431)
-		v436 = v435 * uint64(0xcd9e8d57)
-		v437 = v427 ^ v181
-		v438 = v436 >> uint32(0x20)
-		v439 = uint32(v438)
-		v440 = v437 ^ v439
-		v441 = uint32(v436)
-		v442 = v432 ^ v182
-		v443 = v434 >> uint32(0x20)
-		v444 = uint32(v443)
-		v445 = v442 ^ v444
-		v446 = uint32(v434)
-		v447 = uint64(v440)
-		v448 = v447 * uint64(0xd2511f53)
-		v449 = uint64(v445)
-		v450 = v449 * uint64(0xcd9e8d57)
-		v451 = v441 ^ v197
-		v452 = v450 >> uint32(0x20)
-		v453 = uint32(v452)
-		v454 = v451 ^ v453
-		v455 = v446 ^ v198
-		v456 = v448 >> uint32(0x20)
-		v457 = uint32(v456)
-		v458 = v455 ^ v457
-		v459 = uint32(v448)
-		v460 = uint64(v454)
-		v461 = v460 * uint64(0xd2511f53)
-		v462 = uint64(v458)
-		v463 = v462 * uint64(0xcd9e8d57)
-		v464 = uint32(v463)
-		v465 = v459 ^ v214
-		v466 = v461 >> uint32(0x20)
-		v467 = uint32(v466)
-		v468 = v465 ^ v467
-		v469 = uint64(v468)
-		v470 = v469 * uint64(0xcd9e8d57)
-		v471 = v464 ^ v229
-		v472 = v470 >> uint32(0x20)
-		v473 = uint32(v472)
-		v474 = v471 ^ v473
-		v475 = uint32(v470)
-		v476 = float32(v244)
-		v477 = float32(v476*float32(0x1p-32)) + float32(0x1p-33)
-		v478 = v477 < v12
-		v479 = float32(v477 * v13)
-		if v480 = v477; v478 {
-			v480 = v479
+		v354 = uint64(v351)
+		v355 = v354 * uint64(0xd2511f53)
+		v356 = v353 ^ v82
+		v357 = v356 ^ v91
+		v358 = v355 >> uint32(0x20)
+		v359 = uint32(v358)
+		v360 = v94 ^ v359
+		v361 = uint32(v355)
+		v362 = uint64(v357)
+		v363 = v362 * uint64(0xd2511f53)
+		v364 = uint64(v360)
+		v365 = v364 * uint64(0xcd9e8d57)
+		v366 = v365 >> uint32(0x20)
+		v367 = uint32(v366)
+		v368 = v105 ^ v367
+		v369 = uint32(v365)
+		v370 = v361 ^ v100
+		v371 = v363 >> uint32(0x20)
+		v372 = uint32(v371)
+		v373 = v370 ^ v372
+		v374 = uint32(v363)
+		v375 = uint64(v368)
+		v376 = v375 * uint64(0xd2511f53)
+		v377 = uint64(v373)
+		v378 = v377 * uint64(0xcd9e8d57)
+		v379 = v369 ^ v115
+		v380 = v378 >> uint32(0x20)
+		v381 = uint32(v380)
+		v382 = v379 ^ v381
+		v383 = uint32(v378)
+		v384 = v374 ^ v116
+		v385 = v376 >> uint32(0x20)
+		v386 = uint32(v385)
+		v387 = v384 ^ v386
+		v388 = uint32(v376)
+		v389 = uint64(v382)
+		v390 = v389 * uint64(0xd2511f53)
+		v391 = uint64(v387)
+		v392 = v391 * uint64(0xcd9e8d57)
+		v393 = v383 ^ v131
+		v394 = v392 >> uint32(0x20)
+		v395 = uint32(v394)
+		v396 = v393 ^ v395
+		v397 = uint32(v392)
+		v398 = v388 ^ v132
+		v399 = v390 >> uint32(0x20)
+		v400 = uint32(v399)
+		v401 = v398 ^ v400
+		v402 = uint32(v390)
+		v403 = uint64(v396)
+		v404 = v403 * uint64(0xd2511f53)
+		v405 = uint64(v401)
+		v406 = v405 * uint64(0xcd9e8d57)
+		v407 = v397 ^ v147
+		v408 = v406 >> uint32(0x20)
+		v409 = uint32(v408)
+		v410 = v407 ^ v409
+		v411 = uint32(v406)
+		v412 = v402 ^ v148
+		v413 = v404 >> uint32(0x20)
+		v414 = uint32(v413)
+		v415 = v412 ^ v414
+		v416 = uint32(v404)
+		v417 = uint64(v410)
+		v418 = v417 * uint64(0xd2511f53)
+		v419 = uint64(v415)
+		v420 = v419 * uint64(0xcd9e8d57)
+		v421 = v411 ^ v163
+		v422 = v420 >> uint32(0x20)
+		v423 = uint32(v422)
+		v424 = v421 ^ v423
+		v425 = uint32(v420)
+		v426 = v416 ^ v164
+		v427 = v418 >> uint32(0x20)
+		v428 = uint32(v427)
+		v429 = v426 ^ v428
+		v430 = uint32(v418)
+		v431 = uint64(v424)
+		v432 = v431 * uint64(0xd2511f53)
+		v433 = uint64(v429)
+		v434 = v433 * uint64(0xcd9e8d57)
+		v435 = v425 ^ v179
+		v436 = v434 >> uint32(0x20)
+		v437 = uint32(v436)
+		v438 = v435 ^ v437
+		v439 = uint32(v434)
+		v440 = v430 ^ v180
+		v441 = v432 >> uint32(0x20)
+		v442 = uint32(v441)
+		v443 = v440 ^ v442
+		v444 = uint32(v432)
+		v445 = uint64(v438)
+		v446 = v445 * uint64(0xd2511f53)
+		v447 = uint64(v443)
+		v448 = v447 * uint64(0xcd9e8d57)
+		v449 = v439 ^ v195
+		v450 = v448 >> uint32(0x20)
+		v451 = uint32(v450)
+		v452 = v449 ^ v451
+		v453 = v444 ^ v196
+		v454 = v446 >> uint32(0x20)
+		v455 = uint32(v454)
+		v456 = v453 ^ v455
+		v457 = uint32(v446)
+		v458 = uint64(v452)
+		v459 = v458 * uint64(0xd2511f53)
+		v460 = uint64(v456)
+		v461 = v460 * uint64(0xcd9e8d57)
+		v462 = uint32(v461)
+		v463 = v457 ^ v212
+		v464 = v459 >> uint32(0x20)
+		v465 = uint32(v464)
+		v466 = v463 ^ v465
+		v467 = uint64(v466)
+		v468 = v467 * uint64(0xcd9e8d57)
+		v469 = v462 ^ v227
+		v470 = v468 >> uint32(0x20)
+		v471 = uint32(v470)
+		v472 = v469 ^ v471
+		v473 = uint32(v468)
+		v474 = float32(v242)
+		v475 = float32(v474*float32(0x1p-32)) + float32(0x1p-33)
+		v476 = v475 < v12
+		v477 = float32(v475 * v13)
+		if v478 = v475; v476 {
+			v478 = v477
 		}
-		if v481 = v11; v478 {
-			v481 = v14
+		if v479 = v11; v476 {
+			v479 = v14
 		}
-		v482 = v15 < v477
-		v483 = v477 - v15
-		v484 = float32(v483 * v13)
-		if v485 = v480; v482 {
-			v485 = v484
+		v480 = v15 < v475
+		v481 = v475 - v15
+		v482 = float32(v481 * v13)
+		if v483 = v478; v480 {
+			v483 = v482
 		}
-		if v486 = v481; v482 {
-			v486 = v16
+		if v484 = v479; v480 {
+			v484 = v16
 		}
-		v487 = c.Sample(10, v485, v486)
-		v488 = v487[0]
-		v489 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+36))
-		v490 = v489 == lockstepMath.Float32frombits(0x0)
-		v491 = float32(v474)
-		v492 = float32(v491*float32(0x1p-32)) + float32(0x1p-33)
-		if v493 = v492; v490 {
-			v493 = float32(0x1p+00)
+		v485 = c.Sample(10, v483, v484)
+		v486 = v485[0]
+		v487 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+36))
+		v488 = v487 == lockstepMath.Float32frombits(0x0)
+		v489 = float32(v472)
+		v490 = float32(v489*float32(0x1p-32)) + float32(0x1p-33)
+		if v491 = v490; v488 {
+			v491 = float32(0x1p+00)
 		}
-		if v494 = uint32(0x1); v490 {
-			v494 = uint32(0x0)
+		if v492 = uint32(0x1); v488 {
+			v492 = uint32(0x0)
 		}
-		v495 = *(*float32)(lockstepUnsafe.Add(m7, v250))
-		v496 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+4))
-		v497 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+8))
-		v498 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+16))
-		v499 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+20))
-		v500 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+24))
-		v501 = lockstepRT.FMA32(v493, v498, v495)
-		v502 = lockstepRT.FMA32(v493, v499, v496)
-		v503 = lockstepRT.FMA32(v493, v500, v497)
-		v504 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+40))
-		v505 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+28))
-		v506 = float32(v493 * v505)
-		v507 = float32(v506 / v504)
-		v508 = v494 == uint32(0x1)
-		if v509 = v474; v508 {
-			v509 = v475
+		v493 = *(*float32)(lockstepUnsafe.Add(m7, v248))
+		v494 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+4))
+		v495 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+8))
+		v496 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+16))
+		v497 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+20))
+		v498 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+24))
+		v499 = lockstepRT.FMA32(v491, v496, v493)
+		v500 = lockstepRT.FMA32(v491, v497, v494)
+		v501 = lockstepRT.FMA32(v491, v498, v495)
+		v502 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+40))
+		v503 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+28))
+		v504 = float32(v491 * v503)
+		v505 = float32(v504 / v502)
+		v506 = v492 == uint32(0x1)
+		if v507 = v472; v506 {
+			v507 = v473
 		}
-		v510 = float32(v509)
-		v511 = float32(v510*float32(0x1p-32)) + float32(0x1p-33)
-		v512 = lockstepMath.Float32bits(v511)
-		v513 = v512 + uint32(0xc0d55555)
-		v514 = v513 & uint32(0xff800000)
-		v515 = v512 - v514
-		v516 = lockstepMath.Float32frombits(v515)
-		v517 = v516 - float32(0x1p+00)
-		v518 = float32(int32(v514))
-		v519 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v517, float32(0x1.2073ecp-03))
-		v520 = lockstepRT.FMA32(v519, v517, float32(-0x1.f19b98p-04))
-		v521 = lockstepRT.FMA32(v520, v517, float32(0x1.1e52aap-03))
-		v522 = lockstepRT.FMA32(v521, v517, float32(-0x1.55b172p-03))
-		v523 = lockstepRT.FMA32(v522, v517, float32(0x1.99da16p-03))
-		v524 = lockstepRT.FMA32(v523, v517, float32(-0x1.fffe44p-03))
-		v525 = lockstepRT.FMA32(v524, v517, float32(0x1.5554fp-02))
-		v526 = lockstepRT.FMA32(v525, v517, float32(-0x1p-01))
-		v527 = float32(v517 * v526)
-		v528 = lockstepRT.FMA32(v527, v517, v517)
-		v529 = lockstepRT.FMA32(v518, float32(0x1.62e43p-24), v528)
-		v530 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+12))
-		v531 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+32))
-		v532 = -v531
-		v533 = float32(v532 * v529)
-		v534 = v533 + v507
-		v535 = v530 + v534
-		if v536 = v501; lockstepMath.IsNaN(float64(v536)) {
+		v508 = float32(v507)
+		v509 = float32(v508*float32(0x1p-32)) + float32(0x1p-33)
+		v510 = lockstepMath.Float32bits(v509)
+		v511 = v510 + uint32(0xc0d55555)
+		v512 = v511 & uint32(0xff800000)
+		v513 = v510 - v512
+		v514 = lockstepMath.Float32frombits(v513)
+		v515 = v514 - float32(0x1p+00)
+		v516 = float32(int32(v512))
+		v517 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v515, float32(0x1.2073ecp-03))
+		v518 = lockstepRT.FMA32(v517, v515, float32(-0x1.f19b98p-04))
+		v519 = lockstepRT.FMA32(v518, v515, float32(0x1.1e52aap-03))
+		v520 = lockstepRT.FMA32(v519, v515, float32(-0x1.55b172p-03))
+		v521 = lockstepRT.FMA32(v520, v515, float32(0x1.99da16p-03))
+		v522 = lockstepRT.FMA32(v521, v515, float32(-0x1.fffe44p-03))
+		v523 = lockstepRT.FMA32(v522, v515, float32(0x1.5554fp-02))
+		v524 = lockstepRT.FMA32(v523, v515, float32(-0x1p-01))
+		v525 = float32(v515 * v524)
+		v526 = lockstepRT.FMA32(v525, v515, v515)
+		v527 = lockstepRT.FMA32(v516, float32(0x1.62e43p-24), v526)
+		v528 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+12))
+		v529 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+32))
+		v530 = -v529
+		v531 = float32(v530 * v527)
+		v532 = v531 + v505
+		v533 = v528 + v532
+		if v534 = v499; lockstepMath.IsNaN(float64(v534)) {
+			v534 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v535 = v501; lockstepMath.IsNaN(float64(v535)) {
+			v535 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v536 = v533; lockstepMath.IsNaN(float64(v536)) {
 			v536 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v537 = v503; lockstepMath.IsNaN(float64(v537)) {
+		if v537 = v289; lockstepMath.IsNaN(float64(v537)) {
 			v537 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v538 = v535; lockstepMath.IsNaN(float64(v538)) {
+		if v538 = v290; lockstepMath.IsNaN(float64(v538)) {
 			v538 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v539 = v291; lockstepMath.IsNaN(float64(v539)) {
+		if v539 = v347; lockstepMath.IsNaN(float64(v539)) {
 			v539 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v540 = v292; lockstepMath.IsNaN(float64(v540)) {
+		if v540 = v348; lockstepMath.IsNaN(float64(v540)) {
 			v540 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v541 = v349; lockstepMath.IsNaN(float64(v541)) {
 			v541 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v542 = v350; lockstepMath.IsNaN(float64(v542)) {
-			v542 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v543 = v351; lockstepMath.IsNaN(float64(v543)) {
-			v543 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015, v2016, v2017 = uint32(0x0), v536, v502, v537, v538, v539, v540, v254, uint32(0x0), v541, v542, v543, v488, uint32(0x2), uint32(0x2)
+		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = uint32(0x0), v534, v500, v535, v536, v537, v538, v252, uint32(0x0), v539, v540, v541, v486, uint32(0x2), uint32(0x2)
 		goto b114
 	b24:
-		v544 = v245 == uint32(0x1)
-		if !v544 {
+		v542 = v243 == uint32(0x1)
+		if !v542 {
 			goto b53
 		}
-		v545 = uint64(v246)
-		if v545 >= v3 {
+		v543 = uint64(v244)
+		if v543 >= v3 {
 			c.Fail(item, 3)
 			return
 		}
-		v546 = v545
-		v547 = v546 * uint64(0x50)
-		v548 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v547)+44))
-		v549 = uint64(v548)
-		v550 = uint64(v19)
-		v551 = v549 * v550
-		v552 = v17 < v551
-		v553 = !v552
-		if !v553 {
+		v544 = v543
+		v545 = v544 * uint64(0x50)
+		v546 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v545)+44))
+		v547 = uint64(v546)
+		v548 = uint64(v19)
+		v549 = v547 * v548
+		v550 = v17 < v549
+		v551 = !v550
+		if !v551 {
 			c.Fail(item, 4)
 			return
 		}
-		v555 = v551 << uint32(0x2)
-		v556 = v17 - v551
-		v557 = v556 < v550
-		v558 = !v557
-		if !v558 {
+		v553 = v549 << uint32(0x2)
+		v554 = v17 - v549
+		v555 = v554 < v548
+		v556 = !v555
+		if !v556 {
 			c.Fail(item, 4)
 			return
 		}
-		v560 = v19 + uint32(0xffffffff)
-		v561 = uint64(v560)
-		if v561 >= v550 {
+		v558 = v19 + uint32(0xffffffff)
+		v559 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+48))
+		v560 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+52))
+		v561 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+56))
+		v562 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+60))
+		v563 = v21 == float32(0x1p+00)
+		v564 = int64(0) < int64(v548)
+		if !v564 {
 			c.Fail(item, 5)
 			return
 		}
-		v563 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+48))
-		v564 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+52))
-		v565 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+56))
-		v566 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+60))
-		v567, v568, v569, v570, v571, v572 = uint64(0x0), v238, v243, v239, v244, v77
+		v566, v567, v568, v569, v570, v571 = uint64(0x0), v236, v241, v237, v242, v75
 	b26:
-		v573 = float32(v568)
-		v574 = float32(v573*float32(0x1p-32)) + float32(0x1p-33)
-		v575 = float32(v570)
-		v576 = float32(v575*float32(0x1p-32)) + float32(0x1p-33)
-		v577 = float32(v563 * v564)
-		v578 = v564 - v563
-		v579 = lockstepRT.FMA32(v574, v578, v563)
-		v580 = float32(v577 / v579)
-		v581 = v580 - v20
-		v582 = v21 == float32(0x1p+00)
-		if !v582 {
+		v572 = float32(v567)
+		v573 = float32(v572*float32(0x1p-32)) + float32(0x1p-33)
+		v574 = float32(v569)
+		v575 = float32(v574*float32(0x1p-32)) + float32(0x1p-33)
+		v576 = float32(v559 * v560)
+		v577 = v560 - v559
+		v578 = lockstepRT.FMA32(v573, v577, v559)
+		v579 = float32(v576 / v578)
+		v580 = v579 - v20
+		if !v563 {
 			goto b28
 		}
-		v584 = v581
+		v582 = v580
 		goto b29
 	b28:
-		v583 = float32(v581 / v21)
-		v584 = v583
+		v581 = float32(v580 / v21)
+		v582 = v581
 	b29:
-		v585 = lockstepMath.Float32frombits(0x0) < v584
-		if v586 = lockstepMath.Float32frombits(0x0); v585 {
-			v586 = v584
+		v583 = lockstepMath.Float32frombits(0x0) < v582
+		if v584 = lockstepMath.Float32frombits(0x0); v583 {
+			v584 = v582
 		}
-		v587 = float32(lockstepMath.Floor(float64(v586)))
-		v588 = v586 - v587
-		v589 = lockstepRT.Uint32(float64(v587))
-		v590 = lockstepRT.Min(v589, v560)
-		v591 = float32(0x1p+00) - v588
-		v592 = uint64(v590)
-		v593 = v592 << uint32(0x2)
-		v594 = v555 + v593
-		v595 = *(*float32)(lockstepUnsafe.Add(m9, v594))
-		v596 = v590 + uint32(0x1)
-		v597 = lockstepRT.Min(v596, v560)
-		v598 = uint64(v597)
-		v599 = v598 << uint32(0x2)
-		v600 = v555 + v599
-		v601 = *(*float32)(lockstepUnsafe.Add(m9, v600))
-		v602 = float32(v588 * v601)
-		v603 = lockstepRT.FMA32(v591, v595, v602)
-		v604 = float32(v565 / v603)
-		v605 = float32(0x1p+00) - v604
-		v606 = v604 + float32(0x1p+00)
-		v607 = float32(v605 * v606)
-		v608 = lockstepMath.Float32frombits(0x0) < v607
-		if v609 = lockstepMath.Float32frombits(0x0); v608 {
-			v609 = v607
+		v585 = float32(lockstepMath.Floor(float64(v584)))
+		v586 = v584 - v585
+		v587 = lockstepRT.Uint32(float64(v585))
+		v588 = lockstepRT.Min(v587, v558)
+		v589 = float32(0x1p+00) - v586
+		v590 = uint64(v588)
+		v591 = v590 << uint32(0x2)
+		v592 = v553 + v591
+		v593 = *(*float32)(lockstepUnsafe.Add(m9, v592))
+		v594 = v588 + uint32(0x1)
+		v595 = lockstepRT.Min(v594, v558)
+		v596 = uint64(v595)
+		v597 = v596 << uint32(0x2)
+		v598 = v553 + v597
+		v599 = *(*float32)(lockstepUnsafe.Add(m9, v598))
+		v600 = float32(v586 * v599)
+		v601 = lockstepRT.FMA32(v589, v593, v600)
+		v602 = float32(v561 / v601)
+		v603 = float32(0x1p+00) - v602
+		v604 = v602 + float32(0x1p+00)
+		v605 = float32(v603 * v604)
+		v606 = lockstepMath.Float32frombits(0x0) < v605
+		if v607 = lockstepMath.Float32frombits(0x0); v606 {
+			v607 = v605
 		}
-		v610 = float32(v576 * v566)
-		v611 = v609 < v610
-		if !v611 {
+		v608 = float32(v575 * v562)
+		v609 = v607 < v608
+		if !v609 {
 			goto b38
 		}
-		v612 = float32(v569)
-		v613 = float32(v612*float32(0x1p-32)) + float32(0x1p-33)
-		v614 = v572 + uint64(0x1)
+		v610 = float32(v568)
+		v611 = float32(v610*float32(0x1p-32)) + float32(0x1p-33)
+		v612 = v571 + uint64(0x1)
+		v613 = uint32(v612)
+		v614 = v612 >> uint32(0x20)
 		v615 = uint32(v614)
-		v616 = v614 >> uint32(0x20)
-		v617 = uint32(v616)
-		v618 = uint64(v615)
-		v619 = v618 * uint64(0xd2511f53)
-		v620 = v617 ^ v84
-		v621 = v620 ^ v93
-		v622 = v619 >> uint32(0x20)
-		v623 = uint32(v622)
-		v624 = v96 ^ v623
-		v625 = uint32(v619)
-		v626 = uint64(v621)
-		v627 = v626 * uint64(0xd2511f53)
-		v628 = uint64(v624)
-		v629 = v628 * uint64(0xcd9e8d57)
-		v630 = v629 >> uint32(0x20)
-		v631 = uint32(v630)
-		v632 = v107 ^ v631
-		v633 = uint32(v629)
-		v634 = v625 ^ v102
-		v635 = v627 >> uint32(0x20)
-		v636 = uint32(v635)
-		v637 = v634 ^ v636
-		v638 = uint32(v627)
-		v639 = uint64(v632)
-		v640 = v639 * uint64(0xd2511f53)
-		v641 = uint64(v637)
-		v642 = v641 * uint64(0xcd9e8d57)
-		v643 = v633 ^ v117
-		v644 = v642 >> uint32(0x20)
-		v645 = uint32(v644)
-		v646 = v643 ^ v645
-		v647 = uint32(v642)
-		v648 = v638 ^ v118
-		v649 = v640 >> uint32(0x20)
-		v650 = uint32(v649)
-		v651 = v648 ^ v650
-		v652 = uint32(v640)
-		v653 = uint64(v646)
-		v654 = v653 * uint64(0xd2511f53)
-		v655 = uint64(v651)
-		v656 = v655 * uint64(0xcd9e8d57)
-		v657 = v647 ^ v133
-		v658 = v656 >> uint32(0x20)
-		v659 = uint32(v658)
-		v660 = v657 ^ v659
-		v661 = uint32(v656)
-		v662 = v652 ^ v134
-		v663 = v654 >> uint32(0x20)
-		v664 = uint32(v663)
-		v665 = v662 ^ v664
-		v666 = uint32(v654)
-		v667 = uint64(v660)
-		v668 = v667 * uint64(0xd2511f53)
-		v669 = uint64(v665)
-		v670 = v669 * uint64(0xcd9e8d57)
-		v671 = v661 ^ v149
-		v672 = v670 >> uint32(0x20)
-		v673 = uint32(v672)
-		v674 = v671 ^ v673
-		v675 = uint32(v670)
-		v676 = v666 ^ v150
-		v677 = v668 >> uint32(0x20)
-		v678 = uint32(v677)
-		v679 = v676 ^ v678
-		v680 = uint32(v668)
-		v681 = uint64(v674)
-		v682 = v681 * uint64(0xd2511f53)
-		v683 = uint64(v679)
-		v684 = v683 * uint64(0xcd9e8d57)
-		v685 = v675 ^ v165
-		v686 = v684 >> uint32(0x20)
-		v687 = uint32(v686)
-		v688 = v685 ^ v687
-		v689 = uint32(v684)
-		v690 = v680 ^ v166
-		v691 = v682 >> uint32(0x20)
-		v692 = uint32(v691)
-		v693 = v690 ^ v692
-		v694 = uint32(v682)
-		v695 = uint64(v688)
-		v696 = v695 * uint64(0xd2511f53)
-		v697 = uint64(v693)
-		v698 = v697 * uint64(0xcd9e8d57)
-		v699 = v689 ^ v181
-		v700 = v698 >> uint32(0x20)
-		v701 = uint32(v700)
-		v702 = v699 ^ v701
-		v703 = uint32(v698)
-		v704 = v694 ^ v182
-		v705 = v696 >> uint32(0x20)
-		v706 = uint32(v705)
-		v707 = v704 ^ v706
-		v708 = uint32(v696)
-		v709 = uint64(v702)
-		v710 = v709 * uint64(0xd2511f53)
-		v711 = uint64(v707)
-		v712 = v711 * uint64(0xcd9e8d57)
-		v713 = v703 ^ v197
-		v714 = v712 >> uint32(0x20)
-		v715 = uint32(v714)
-		v716 = v713 ^ v715
-		v717 = uint32(v712)
-		v718 = v708 ^ v198
-		v719 = v710 >> uint32(0x20)
-		v720 = uint32(v719)
-		v721 = v718 ^ v720
-		v722 = uint32(v710)
-		v723 = uint64(v716)
-		v724 = v723 * uint64(0xd2511f53)
-		v725 = uint64(v721)
-		v726 = v725 * uint64(0xcd9e8d57)
-		v727 = v717 ^ v213
-		v728 = v726 >> uint32(0x20)
-		v729 = uint32(v728)
-		v730 = v727 ^ v729
-		v731 = uint32(v726)
-		v732 = v722 ^ v214
-		v733 = v724 >> uint32(0x20)
-		v734 = uint32(v733)
-		v735 = v732 ^ v734
-		v736 = uint32(v724)
-		v737 = uint64(v730)
-		v738 = v737 * uint64(0xd2511f53)
-		v739 = uint64(v735)
-		v740 = v739 * uint64(0xcd9e8d57)
-		v741 = v731 ^ v229
-		v742 = v740 >> uint32(0x20)
-		v743 = uint32(v742)
-		v744 = v741 ^ v743
-		v745 = uint32(v740)
-		v746 = v736 ^ v230
-		v747 = v738 >> uint32(0x20)
-		v748 = uint32(v747)
-		v749 = v746 ^ v748
-		v750 = uint32(v738)
-		v751 = float32(v571)
-		v752 = float32(v751*float32(0x1p-32)) + float32(0x1p-33)
-		v753 = lockstepRT.FMA32(v613, v578, v563)
-		v754 = float32(v577 / v753)
-		v755 = v754 - v20
-		if !v582 {
+		v616 = uint64(v613)
+		v617 = v616 * uint64(0xd2511f53)
+		v618 = v615 ^ v82
+		v619 = v618 ^ v91
+		v620 = v617 >> uint32(0x20)
+		v621 = uint32(v620)
+		v622 = v94 ^ v621
+		v623 = uint32(v617)
+		v624 = uint64(v619)
+		v625 = v624 * uint64(0xd2511f53)
+		v626 = uint64(v622)
+		v627 = v626 * uint64(0xcd9e8d57)
+		v628 = v627 >> uint32(0x20)
+		v629 = uint32(v628)
+		v630 = v105 ^ v629
+		v631 = uint32(v627)
+		v632 = v623 ^ v100
+		v633 = v625 >> uint32(0x20)
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v625)
+		v637 = uint64(v630)
+		v638 = v637 * uint64(0xd2511f53)
+		v639 = uint64(v635)
+		v640 = v639 * uint64(0xcd9e8d57)
+		v641 = v631 ^ v115
+		v642 = v640 >> uint32(0x20)
+		v643 = uint32(v642)
+		v644 = v641 ^ v643
+		v645 = uint32(v640)
+		v646 = v636 ^ v116
+		v647 = v638 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v638)
+		v651 = uint64(v644)
+		v652 = v651 * uint64(0xd2511f53)
+		v653 = uint64(v649)
+		v654 = v653 * uint64(0xcd9e8d57)
+		v655 = v645 ^ v131
+		v656 = v654 >> uint32(0x20)
+		v657 = uint32(v656)
+		v658 = v655 ^ v657
+		v659 = uint32(v654)
+		v660 = v650 ^ v132
+		v661 = v652 >> uint32(0x20)
+		v662 = uint32(v661)
+		v663 = v660 ^ v662
+		v664 = uint32(v652)
+		v665 = uint64(v658)
+		v666 = v665 * uint64(0xd2511f53)
+		v667 = uint64(v663)
+		v668 = v667 * uint64(0xcd9e8d57)
+		v669 = v659 ^ v147
+		v670 = v668 >> uint32(0x20)
+		v671 = uint32(v670)
+		v672 = v669 ^ v671
+		v673 = uint32(v668)
+		v674 = v664 ^ v148
+		v675 = v666 >> uint32(0x20)
+		v676 = uint32(v675)
+		v677 = v674 ^ v676
+		v678 = uint32(v666)
+		v679 = uint64(v672)
+		v680 = v679 * uint64(0xd2511f53)
+		v681 = uint64(v677)
+		v682 = v681 * uint64(0xcd9e8d57)
+		v683 = v673 ^ v163
+		v684 = v682 >> uint32(0x20)
+		v685 = uint32(v684)
+		v686 = v683 ^ v685
+		v687 = uint32(v682)
+		v688 = v678 ^ v164
+		v689 = v680 >> uint32(0x20)
+		v690 = uint32(v689)
+		v691 = v688 ^ v690
+		v692 = uint32(v680)
+		v693 = uint64(v686)
+		v694 = v693 * uint64(0xd2511f53)
+		v695 = uint64(v691)
+		v696 = v695 * uint64(0xcd9e8d57)
+		v697 = v687 ^ v179
+		v698 = v696 >> uint32(0x20)
+		v699 = uint32(v698)
+		v700 = v697 ^ v699
+		v701 = uint32(v696)
+		v702 = v692 ^ v180
+		v703 = v694 >> uint32(0x20)
+		v704 = uint32(v703)
+		v705 = v702 ^ v704
+		v706 = uint32(v694)
+		v707 = uint64(v700)
+		v708 = v707 * uint64(0xd2511f53)
+		v709 = uint64(v705)
+		v710 = v709 * uint64(0xcd9e8d57)
+		v711 = v701 ^ v195
+		v712 = v710 >> uint32(0x20)
+		v713 = uint32(v712)
+		v714 = v711 ^ v713
+		v715 = uint32(v710)
+		v716 = v706 ^ v196
+		v717 = v708 >> uint32(0x20)
+		v718 = uint32(v717)
+		v719 = v716 ^ v718
+		v720 = uint32(v708)
+		v721 = uint64(v714)
+		v722 = v721 * uint64(0xd2511f53)
+		v723 = uint64(v719)
+		v724 = v723 * uint64(0xcd9e8d57)
+		v725 = v715 ^ v211
+		v726 = v724 >> uint32(0x20)
+		v727 = uint32(v726)
+		v728 = v725 ^ v727
+		v729 = uint32(v724)
+		v730 = v720 ^ v212
+		v731 = v722 >> uint32(0x20)
+		v732 = uint32(v731)
+		v733 = v730 ^ v732
+		v734 = uint32(v722)
+		v735 = uint64(v728)
+		v736 = v735 * uint64(0xd2511f53)
+		v737 = uint64(v733)
+		v738 = v737 * uint64(0xcd9e8d57)
+		v739 = v729 ^ v227
+		v740 = v738 >> uint32(0x20)
+		v741 = uint32(v740)
+		v742 = v739 ^ v741
+		v743 = uint32(v738)
+		v744 = v734 ^ v228
+		v745 = v736 >> uint32(0x20)
+		v746 = uint32(v745)
+		v747 = v744 ^ v746
+		v748 = uint32(v736)
+		v749 = float32(v570)
+		v750 = float32(v749*float32(0x1p-32)) + float32(0x1p-33)
+		v751 = lockstepRT.FMA32(v611, v577, v559)
+		v752 = float32(v576 / v751)
+		v753 = v752 - v20
+		if !v563 {
 			goto b32
 		}
-		v757 = v755
+		v755 = v753
 		goto b33
 	b32:
-		v756 = float32(v755 / v21)
-		v757 = v756
+		v754 = float32(v753 / v21)
+		v755 = v754
 	b33:
-		v758 = lockstepMath.Float32frombits(0x0) < v757
-		if v759 = lockstepMath.Float32frombits(0x0); v758 {
-			v759 = v757
+		v756 = lockstepMath.Float32frombits(0x0) < v755
+		if v757 = lockstepMath.Float32frombits(0x0); v756 {
+			v757 = v755
 		}
-		v760 = float32(lockstepMath.Floor(float64(v759)))
-		v761 = v759 - v760
-		v762 = lockstepRT.Uint32(float64(v760))
-		v763 = lockstepRT.Min(v762, v560)
-		v764 = float32(0x1p+00) - v761
-		v765 = uint64(v763)
-		v766 = v765 << uint32(0x2)
-		v767 = v555 + v766
-		v768 = *(*float32)(lockstepUnsafe.Add(m9, v767))
-		v769 = v763 + uint32(0x1)
-		v770 = lockstepRT.Min(v769, v560)
-		v771 = uint64(v770)
-		v772 = v771 << uint32(0x2)
-		v773 = v555 + v772
-		v774 = *(*float32)(lockstepUnsafe.Add(m9, v773))
-		v775 = float32(v761 * v774)
-		v776 = lockstepRT.FMA32(v764, v768, v775)
-		v777 = float32(v565 / v776)
-		v778 = float32(0x1p+00) - v777
-		v779 = v777 + float32(0x1p+00)
-		v780 = float32(v778 * v779)
-		v781 = lockstepMath.Float32frombits(0x0) < v780
-		if v782 = lockstepMath.Float32frombits(0x0); v781 {
-			v782 = v780
+		v758 = float32(lockstepMath.Floor(float64(v757)))
+		v759 = v757 - v758
+		v760 = lockstepRT.Uint32(float64(v758))
+		v761 = lockstepRT.Min(v760, v558)
+		v762 = float32(0x1p+00) - v759
+		v763 = uint64(v761)
+		v764 = v763 << uint32(0x2)
+		v765 = v553 + v764
+		v766 = *(*float32)(lockstepUnsafe.Add(m9, v765))
+		v767 = v761 + uint32(0x1)
+		v768 = lockstepRT.Min(v767, v558)
+		v769 = uint64(v768)
+		v770 = v769 << uint32(0x2)
+		v771 = v553 + v770
+		v772 = *(*float32)(lockstepUnsafe.Add(m9, v771))
+		v773 = float32(v759 * v772)
+		v774 = lockstepRT.FMA32(v762, v766, v773)
+		v775 = float32(v561 / v774)
+		v776 = float32(0x1p+00) - v775
+		v777 = v775 + float32(0x1p+00)
+		v778 = float32(v776 * v777)
+		v779 = lockstepMath.Float32frombits(0x0) < v778
+		if v780 = lockstepMath.Float32frombits(0x0); v779 {
+			v780 = v778
 		}
-		v783 = float32(v752 * v566)
-		v784 = v782 < v783
-		if !v784 {
+		v781 = float32(v750 * v562)
+		v782 = v780 < v781
+		if !v782 {
 			goto b37
 		}
-		v785 = v567 + uint64(0x2)
-		v786 = int64(v785) < int64(100)
-		if !v786 {
+		v783 = v566 + uint64(0x2)
+		v784 = int64(v783) < int64(100)
+		if !v784 {
 			goto b36
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v567, v568, v569, v570, v571, v572 = v785, v744, v749, v745, v750, v614
+		v566, v567, v568, v569, v570, v571 = v783, v742, v747, v743, v748, v612
 		goto b26
 	b36:
-		v788 = uint64(0x0) < v18
-		if !v788 {
+		v786 = uint64(0x0) < v18
+		if !v786 {
 			c.Fail(item, 6)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v800, v801, v802, v803, v804, v805, v806, v807, v808 = v782, uint32(0x0), v749, v744, v745, v750, v614, v777, v754
+		v798, v799, v800, v801, v802, v803, v804, v805, v806 = v780, uint32(0x0), v747, v742, v743, v748, v612, v775, v752
 		goto b40
 	b37:
-		v791, v792, v793, v794, v795, v796, v797, v798, v799 = v782, uint32(0x0), v749, v744, v745, v750, v614, v777, v754
+		v789, v790, v791, v792, v793, v794, v795, v796, v797 = v780, uint32(0x0), v747, v742, v743, v748, v612, v775, v752
 		goto b39
 	b38:
-		v791, v792, v793, v794, v795, v796, v797, v798, v799 = v609, uint32(0x2), v569, v568, v570, v571, v572, v604, v580
+		v789, v790, v791, v792, v793, v794, v795, v796, v797 = v607, uint32(0x2), v568, v567, v569, v570, v571, v602, v579
 	b39:
-		v800, v801, v802, v803, v804, v805, v806, v807, v808 = v791, v792, v793, v794, v795, v796, v797, v798, v799
+		v798, v799, v800, v801, v802, v803, v804, v805, v806 = v789, v790, v791, v792, v793, v794, v795, v796, v797
 	b40:
-		v809 = float32(lockstepMath.Sqrt(float64(v800)))
-		v810 = v801 == uint32(0x2)
-		if v811 = v803; v810 {
-			v811 = v802
+		v807 = float32(lockstepMath.Sqrt(float64(v798)))
+		v808 = v799 == uint32(0x2)
+		if v809 = v801; v808 {
+			v809 = v800
 		}
-		v812 = v801 + uint32(0x1)
-		v813 = float32(v811)
-		v814 = float32(v813*float32(0x1p-32)) + float32(0x1p-33)
-		v815 = float32(v814 * float32(0x1.921fb6p+02))
-		v816 = float32(v815 * float32(0x1.45f306p-01))
-		v817 = float32(lockstepMath.RoundToEven(float64(v816)))
-		v818 = lockstepRT.Int32(float64(v817))
-		v819 = float32(int32(v818))
-		v820 = lockstepRT.FMA32(v819, float32(-0x1.921fb4p+00), v815)
-		v821 = lockstepRT.FMA32(v819, float32(-0x1.4442dp-24), v820)
-		v822 = lockstepRT.FMA32(v819, float32(-0x1.84698ap-48), v821)
-		v823 = float32(v822 * v822)
-		v824 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v823, float32(0x1.110bc8p-07))
-		v825 = lockstepRT.FMA32(v824, v823, float32(-0x1.55555p-03))
-		v826 = lockstepRT.FMA32(v823, v822, lockstepMath.Float32frombits(0x0))
-		v827 = lockstepRT.FMA32(v825, v826, v822)
-		v828 = lockstepRT.FMA32(float32(0x1.9758p-16), v823, float32(-0x1.6c0fdap-10))
-		v829 = lockstepRT.FMA32(v828, v823, float32(0x1.555576p-05))
-		v830 = lockstepRT.FMA32(v829, v823, float32(-0x1.fffffep-02))
-		v831 = lockstepRT.FMA32(v830, v823, float32(0x1p+00))
-		v832 = v818 & uint32(0x1)
-		v833 = v832 == uint32(0x0)
-		if v834 = v831; v833 {
-			v834 = v827
+		v810 = v799 + uint32(0x1)
+		v811 = float32(v809)
+		v812 = float32(v811*float32(0x1p-32)) + float32(0x1p-33)
+		v813 = float32(v812 * float32(0x1.921fb6p+02))
+		v814 = float32(v813 * float32(0x1.45f306p-01))
+		v815 = float32(lockstepMath.RoundToEven(float64(v814)))
+		v816 = lockstepRT.Int32(float64(v815))
+		v817 = float32(int32(v816))
+		v818 = lockstepRT.FMA32(v817, float32(-0x1.921fb4p+00), v813)
+		v819 = lockstepRT.FMA32(v817, float32(-0x1.4442dp-24), v818)
+		v820 = lockstepRT.FMA32(v817, float32(-0x1.84698ap-48), v819)
+		v821 = float32(v820 * v820)
+		v822 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v821, float32(0x1.110bc8p-07))
+		v823 = lockstepRT.FMA32(v822, v821, float32(-0x1.55555p-03))
+		v824 = lockstepRT.FMA32(v821, v820, lockstepMath.Float32frombits(0x0))
+		v825 = lockstepRT.FMA32(v823, v824, v820)
+		v826 = lockstepRT.FMA32(float32(0x1.9758p-16), v821, float32(-0x1.6c0fdap-10))
+		v827 = lockstepRT.FMA32(v826, v821, float32(0x1.555576p-05))
+		v828 = lockstepRT.FMA32(v827, v821, float32(-0x1.fffffep-02))
+		v829 = lockstepRT.FMA32(v828, v821, float32(0x1p+00))
+		v830 = v816 & uint32(0x1)
+		v831 = v830 == uint32(0x0)
+		if v832 = v829; v831 {
+			v832 = v825
 		}
-		if v835 = v827; v833 {
-			v835 = v831
+		if v833 = v825; v831 {
+			v833 = v829
 		}
-		v836 = v818 & uint32(0x2)
-		v837 = v836 == uint32(0x0)
-		v838 = lockstepMath.Float32frombits(0x0) - v834
-		if v839 = v838; v837 {
-			v839 = v834
+		v834 = v816 & uint32(0x2)
+		v835 = v834 == uint32(0x0)
+		v836 = lockstepMath.Float32frombits(0x0) - v832
+		if v837 = v836; v835 {
+			v837 = v832
 		}
-		v840 = v818 + uint32(0x1)
-		v841 = v840 & uint32(0x2)
-		v842 = v841 == uint32(0x0)
-		v843 = lockstepMath.Float32frombits(0x0) - v835
-		if v844 = v843; v842 {
-			v844 = v835
+		v838 = v816 + uint32(0x1)
+		v839 = v838 & uint32(0x2)
+		v840 = v839 == uint32(0x0)
+		v841 = lockstepMath.Float32frombits(0x0) - v833
+		if v842 = v841; v840 {
+			v842 = v833
 		}
-		v845 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+64))
-		v846 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+68))
-		v847 = v845 - v846
-		v848 = lockstepRT.Max(v845, v846)
-		v849, v850, v851, v852, v853, v854 = v804, v805, v803, v802, v812, v806
+		v843 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+64))
+		v844 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+68))
+		v845 = v843 - v844
+		v846 = lockstepRT.Max(v843, v844)
+		v847, v848, v849, v850, v851, v852 = v802, v803, v801, v800, v810, v804
 	b41:
-		v855 = v853 == uint32(0x3)
-		if v856 = v849; v855 {
-			v856 = v850
+		v853 = v851 == uint32(0x3)
+		if v854 = v847; v853 {
+			v854 = v848
 		}
-		v857 = v853 + uint32(0x1)
-		v858 = v857 & uint32(0x3)
-		v859 = v858 == uint32(0x0)
-		if !v859 {
+		v855 = v851 + uint32(0x1)
+		v856 = v855 & uint32(0x3)
+		v857 = v856 == uint32(0x0)
+		if !v857 {
 			goto b43
 		}
-		v860 = v854 + uint64(0x1)
+		v858 = v852 + uint64(0x1)
+		v859 = uint32(v858)
+		v860 = v858 >> uint32(0x20)
 		v861 = uint32(v860)
-		v862 = v860 >> uint32(0x20)
-		v863 = uint32(v862)
-		v864 = uint64(v861)
-		v865 = v864 * uint64(0xd2511f53)
-		v866 = v863 ^ v84
-		v867 = v866 ^ v93
-		v868 = v865 >> uint32(0x20)
-		v869 = uint32(v868)
-		v870 = v96 ^ v869
-		v871 = uint32(v865)
-		v872 = uint64(v867)
-		v873 = v872 * uint64(0xd2511f53)
-		v874 = uint64(v870)
-		v875 = v874 * uint64(0xcd9e8d57)
-		v876 = v875 >> uint32(0x20)
-		v877 = uint32(v876)
-		v878 = v107 ^ v877
-		v879 = uint32(v875)
-		v880 = v871 ^ v102
-		v881 = v873 >> uint32(0x20)
-		v882 = uint32(v881)
-		v883 = v880 ^ v882
-		v884 = uint32(v873)
-		v885 = uint64(v878)
-		v886 = v885 * uint64(0xd2511f53)
-		v887 = uint64(v883)
-		v888 = v887 * uint64(0xcd9e8d57)
-		v889 = v879 ^ v117
-		v890 = v888 >> uint32(0x20)
-		v891 = uint32(v890)
-		v892 = v889 ^ v891
-		v893 = uint32(v888)
-		v894 = v884 ^ v118
-		v895 = v886 >> uint32(0x20)
-		v896 = uint32(v895)
-		v897 = v894 ^ v896
-		v898 = uint32(v886)
-		v899 = uint64(v892)
-		v900 = v899 * uint64(0xd2511f53)
-		v901 = uint64(v897)
-		v902 = v901 * uint64(0xcd9e8d57)
-		v903 = v893 ^ v133
-		v904 = v902 >> uint32(0x20)
-		v905 = uint32(v904)
-		v906 = v903 ^ v905
-		v907 = uint32(v902)
-		v908 = v898 ^ v134
-		v909 = v900 >> uint32(0x20)
-		v910 = uint32(v909)
-		v911 = v908 ^ v910
-		v912 = uint32(v900)
-		v913 = uint64(v906)
-		v914 = v913 * uint64(0xd2511f53)
-		v915 = uint64(v911)
-		v916 = v915 * uint64(0xcd9e8d57)
-		v917 = v907 ^ v149
-		v918 = v916 >> uint32(0x20)
-		v919 = uint32(v918)
-		v920 = v917 ^ v919
-		v921 = uint32(v916)
-		v922 = v912 ^ v150
-		v923 = v914 >> uint32(0x20)
-		v924 = uint32(v923)
-		v925 = v922 ^ v924
-		v926 = uint32(v914)
-		v927 = uint64(v920)
-		v928 = v927 * uint64(0xd2511f53)
-		v929 = uint64(v925)
-		v930 = v929 * uint64(0xcd9e8d57)
-		v931 = v921 ^ v165
-		v932 = v930 >> uint32(0x20)
-		v933 = uint32(v932)
-		v934 = v931 ^ v933
-		v935 = uint32(v930)
-		v936 = v926 ^ v166
-		v937 = v928 >> uint32(0x20)
-		v938 = uint32(v937)
-		v939 = v936 ^ v938
-		v940 = uint32(v928)
-		v941 = uint64(v934)
-		v942 = v941 * uint64(0xd2511f53)
-		v943 = uint64(v939)
-		v944 = v943 * uint64(0xcd9e8d57)
-		v945 = v935 ^ v181
-		v946 = v944 >> uint32(0x20)
-		v947 = uint32(v946)
-		v948 = v945 ^ v947
-		v949 = uint32(v944)
-		v950 = v940 ^ v182
-		v951 = v942 >> uint32(0x20)
-		v952 = uint32(v951)
-		v953 = v950 ^ v952
-		v954 = uint32(v942)
-		v955 = uint64(v948)
-		v956 = v955 * uint64(0xd2511f53)
-		v957 = uint64(v953)
-		v958 = v957 * uint64(0xcd9e8d57)
-		v959 = v949 ^ v197
-		v960 = v958 >> uint32(0x20)
-		v961 = uint32(v960)
-		v962 = v959 ^ v961
-		v963 = uint32(v958)
-		v964 = v954 ^ v198
-		v965 = v956 >> uint32(0x20)
-		v966 = uint32(v965)
-		v967 = v964 ^ v966
-		v968 = uint32(v956)
-		v969 = uint64(v962)
-		v970 = v969 * uint64(0xd2511f53)
-		v971 = uint64(v967)
-		v972 = v971 * uint64(0xcd9e8d57)
-		v973 = v963 ^ v213
-		v974 = v972 >> uint32(0x20)
-		v975 = uint32(v974)
-		v976 = v973 ^ v975
-		v977 = uint32(v972)
-		v978 = v968 ^ v214
-		v979 = v970 >> uint32(0x20)
-		v980 = uint32(v979)
-		v981 = v978 ^ v980
-		v982 = uint32(v970)
-		v983 = uint64(v976)
-		v984 = v983 * uint64(0xd2511f53)
-		v985 = uint64(v981)
-		v986 = v985 * uint64(0xcd9e8d57)
-		v987 = v977 ^ v229
-		v988 = v986 >> uint32(0x20)
-		v989 = uint32(v988)
-		v990 = v987 ^ v989
-		v991 = uint32(v986)
-		v992 = v982 ^ v230
-		v993 = v984 >> uint32(0x20)
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v984)
-		v997, v998, v999, v1000, v1001 = v990, v995, v991, v996, v860
+		v862 = uint64(v859)
+		v863 = v862 * uint64(0xd2511f53)
+		v864 = v861 ^ v82
+		v865 = v864 ^ v91
+		v866 = v863 >> uint32(0x20)
+		v867 = uint32(v866)
+		v868 = v94 ^ v867
+		v869 = uint32(v863)
+		v870 = uint64(v865)
+		v871 = v870 * uint64(0xd2511f53)
+		v872 = uint64(v868)
+		v873 = v872 * uint64(0xcd9e8d57)
+		v874 = v873 >> uint32(0x20)
+		v875 = uint32(v874)
+		v876 = v105 ^ v875
+		v877 = uint32(v873)
+		v878 = v869 ^ v100
+		v879 = v871 >> uint32(0x20)
+		v880 = uint32(v879)
+		v881 = v878 ^ v880
+		v882 = uint32(v871)
+		v883 = uint64(v876)
+		v884 = v883 * uint64(0xd2511f53)
+		v885 = uint64(v881)
+		v886 = v885 * uint64(0xcd9e8d57)
+		v887 = v877 ^ v115
+		v888 = v886 >> uint32(0x20)
+		v889 = uint32(v888)
+		v890 = v887 ^ v889
+		v891 = uint32(v886)
+		v892 = v882 ^ v116
+		v893 = v884 >> uint32(0x20)
+		v894 = uint32(v893)
+		v895 = v892 ^ v894
+		v896 = uint32(v884)
+		v897 = uint64(v890)
+		v898 = v897 * uint64(0xd2511f53)
+		v899 = uint64(v895)
+		v900 = v899 * uint64(0xcd9e8d57)
+		v901 = v891 ^ v131
+		v902 = v900 >> uint32(0x20)
+		v903 = uint32(v902)
+		v904 = v901 ^ v903
+		v905 = uint32(v900)
+		v906 = v896 ^ v132
+		v907 = v898 >> uint32(0x20)
+		v908 = uint32(v907)
+		v909 = v906 ^ v908
+		v910 = uint32(v898)
+		v911 = uint64(v904)
+		v912 = v911 * uint64(0xd2511f53)
+		v913 = uint64(v909)
+		v914 = v913 * uint64(0xcd9e8d57)
+		v915 = v905 ^ v147
+		v916 = v914 >> uint32(0x20)
+		v917 = uint32(v916)
+		v918 = v915 ^ v917
+		v919 = uint32(v914)
+		v920 = v910 ^ v148
+		v921 = v912 >> uint32(0x20)
+		v922 = uint32(v921)
+		v923 = v920 ^ v922
+		v924 = uint32(v912)
+		v925 = uint64(v918)
+		v926 = v925 * uint64(0xd2511f53)
+		v927 = uint64(v923)
+		v928 = v927 * uint64(0xcd9e8d57)
+		v929 = v919 ^ v163
+		v930 = v928 >> uint32(0x20)
+		v931 = uint32(v930)
+		v932 = v929 ^ v931
+		v933 = uint32(v928)
+		v934 = v924 ^ v164
+		v935 = v926 >> uint32(0x20)
+		v936 = uint32(v935)
+		v937 = v934 ^ v936
+		v938 = uint32(v926)
+		v939 = uint64(v932)
+		v940 = v939 * uint64(0xd2511f53)
+		v941 = uint64(v937)
+		v942 = v941 * uint64(0xcd9e8d57)
+		v943 = v933 ^ v179
+		v944 = v942 >> uint32(0x20)
+		v945 = uint32(v944)
+		v946 = v943 ^ v945
+		v947 = uint32(v942)
+		v948 = v938 ^ v180
+		v949 = v940 >> uint32(0x20)
+		v950 = uint32(v949)
+		v951 = v948 ^ v950
+		v952 = uint32(v940)
+		v953 = uint64(v946)
+		v954 = v953 * uint64(0xd2511f53)
+		v955 = uint64(v951)
+		v956 = v955 * uint64(0xcd9e8d57)
+		v957 = v947 ^ v195
+		v958 = v956 >> uint32(0x20)
+		v959 = uint32(v958)
+		v960 = v957 ^ v959
+		v961 = uint32(v956)
+		v962 = v952 ^ v196
+		v963 = v954 >> uint32(0x20)
+		v964 = uint32(v963)
+		v965 = v962 ^ v964
+		v966 = uint32(v954)
+		v967 = uint64(v960)
+		v968 = v967 * uint64(0xd2511f53)
+		v969 = uint64(v965)
+		v970 = v969 * uint64(0xcd9e8d57)
+		v971 = v961 ^ v211
+		v972 = v970 >> uint32(0x20)
+		v973 = uint32(v972)
+		v974 = v971 ^ v973
+		v975 = uint32(v970)
+		v976 = v966 ^ v212
+		v977 = v968 >> uint32(0x20)
+		v978 = uint32(v977)
+		v979 = v976 ^ v978
+		v980 = uint32(v968)
+		v981 = uint64(v974)
+		v982 = v981 * uint64(0xd2511f53)
+		v983 = uint64(v979)
+		v984 = v983 * uint64(0xcd9e8d57)
+		v985 = v975 ^ v227
+		v986 = v984 >> uint32(0x20)
+		v987 = uint32(v986)
+		v988 = v985 ^ v987
+		v989 = uint32(v984)
+		v990 = v980 ^ v228
+		v991 = v982 >> uint32(0x20)
+		v992 = uint32(v991)
+		v993 = v990 ^ v992
+		v994 = uint32(v982)
+		v995, v996, v997, v998, v999 = v988, v993, v989, v994, v858
 		goto b44
 	b43:
-		v997, v998, v999, v1000, v1001 = v851, v852, v849, v850, v854
+		v995, v996, v997, v998, v999 = v849, v850, v847, v848, v852
 	b44:
-		v1002 = float32(v856)
-		v1003 = float32(v1002*float32(0x1p-32)) + float32(0x1p-33)
-		v1004 = v858 == uint32(0x2)
-		if v1005 = v997; v1004 {
-			v1005 = v998
+		v1000 = float32(v854)
+		v1001 = float32(v1000*float32(0x1p-32)) + float32(0x1p-33)
+		v1002 = v856 == uint32(0x2)
+		if v1003 = v995; v1002 {
+			v1003 = v996
 		}
-		v1006 = v858 + uint32(0x1)
-		v1007 = float32(v1005)
-		v1008 = float32(v1007*float32(0x1p-32)) + float32(0x1p-33)
-		v1009 = -v1003
-		v1010 = float32(v1009 * v847)
-		v1011 = v1010 + v845
-		v1012 = float32(v1008 * v848)
-		v1013 = v1011 < v1012
-		if !v1013 {
+		v1004 = v856 + uint32(0x1)
+		v1005 = float32(v1003)
+		v1006 = float32(v1005*float32(0x1p-32)) + float32(0x1p-33)
+		v1007 = -v1001
+		v1008 = float32(v1007 * v845)
+		v1009 = v1008 + v843
+		v1010 = float32(v1006 * v846)
+		v1011 = v1009 < v1010
+		if !v1011 {
 			goto b46
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v849, v850, v851, v852, v853, v854 = v999, v1000, v997, v998, v1006, v1001
+		v847, v848, v849, v850, v851, v852 = v997, v998, v995, v996, v1004, v999
 		goto b41
 	b46:
-		v1015 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+32))
-		v1016 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+36))
-		v1017 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+40))
-		v1018 = float32(v1016 * v1016)
-		v1019 = lockstepRT.FMA32(v1015, v1015, v1018)
-		v1020 = float32(lockstepMath.Sqrt(float64(v1019)))
-		v1021 = *(*float32)(lockstepUnsafe.Add(m6, v547))
-		v1022 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+4))
-		v1023 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+8))
-		v1024 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+16))
-		v1025 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+20))
-		v1026 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+24))
-		v1027 = lockstepRT.FMA32(v1003, v1024, v1021)
-		v1028 = lockstepRT.FMA32(v1003, v1025, v1022)
-		v1029 = lockstepRT.FMA32(v1003, v1026, v1023)
-		v1030 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+12))
-		v1031 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+28))
-		v1032 = float32(v1003 * v1031)
-		v1033 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+76))
-		v1034 = *(*float32)(lockstepUnsafe.Add(m6, int64(v547)+72))
-		v1035 = v1033 - v1034
-		v1036 = float32(v1003 * v1035)
-		v1037 = lockstepRT.FMA32(v1036, float32(0x1p-01), v1034)
-		v1038 = float32(v1032 / v1037)
-		v1039 = v1030 + v1038
-		v1040 = float32(v809 * v844)
-		v1041 = float32(v809 * v839)
-		v1042 = float32(v1016 * v1017)
-		v1043 = float32(v1042 * v1040)
-		v1044 = lockstepRT.FMA32(v1015, v1041, v1043)
-		v1045 = lockstepMath.Float32frombits(0x0) < v1020
-		if !v1045 {
+		v1013 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+32))
+		v1014 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+36))
+		v1015 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+40))
+		v1016 = float32(v1014 * v1014)
+		v1017 = lockstepRT.FMA32(v1013, v1013, v1016)
+		v1018 = float32(lockstepMath.Sqrt(float64(v1017)))
+		v1019 = *(*float32)(lockstepUnsafe.Add(m6, v545))
+		v1020 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+4))
+		v1021 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+8))
+		v1022 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+16))
+		v1023 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+20))
+		v1024 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+24))
+		v1025 = lockstepRT.FMA32(v1001, v1022, v1019)
+		v1026 = lockstepRT.FMA32(v1001, v1023, v1020)
+		v1027 = lockstepRT.FMA32(v1001, v1024, v1021)
+		v1028 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+12))
+		v1029 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+28))
+		v1030 = float32(v1001 * v1029)
+		v1031 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+76))
+		v1032 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+72))
+		v1033 = v1031 - v1032
+		v1034 = float32(v1001 * v1033)
+		v1035 = lockstepRT.FMA32(v1034, float32(0x1p-01), v1032)
+		v1036 = float32(v1030 / v1035)
+		v1037 = v1028 + v1036
+		v1038 = float32(v807 * v842)
+		v1039 = float32(v807 * v837)
+		v1040 = float32(v1014 * v1015)
+		v1041 = float32(v1040 * v1038)
+		v1042 = lockstepRT.FMA32(v1013, v1039, v1041)
+		v1043 = lockstepMath.Float32frombits(0x0) < v1018
+		if !v1043 {
 			goto b48
 		}
-		v1046 = float32(v1015 * v1017)
-		v1047 = float32(v1016 * v1041)
-		v1048 = -v1047
-		v1049 = float32(v1046 * v1040)
-		v1050 = v1049 + v1048
-		v1051 = float32(v1050 / v1020)
-		v1052 = lockstepRT.FMA32(v1015, v807, v1051)
-		v1053 = float32(v1044 / v1020)
-		v1054 = lockstepRT.FMA32(v1016, v807, v1053)
-		v1055 = float32(v1020 * v1040)
-		v1056 = -v1055
-		v1057 = float32(v1017 * v807)
-		v1058 = v1057 + v1056
-		if v1059 = v1052; lockstepMath.IsNaN(float64(v1059)) {
-			v1059 = lockstepMath.Float32frombits(0x7fffffff)
+		v1044 = float32(v1013 * v1015)
+		v1045 = float32(v1014 * v1039)
+		v1046 = -v1045
+		v1047 = float32(v1044 * v1038)
+		v1048 = v1047 + v1046
+		v1049 = float32(v1048 / v1018)
+		v1050 = lockstepRT.FMA32(v1013, v805, v1049)
+		v1051 = float32(v1042 / v1018)
+		v1052 = lockstepRT.FMA32(v1014, v805, v1051)
+		v1053 = float32(v1018 * v1038)
+		v1054 = -v1053
+		v1055 = float32(v1015 * v805)
+		v1056 = v1055 + v1054
+		if v1057 = v1050; lockstepMath.IsNaN(float64(v1057)) {
+			v1057 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1060 = v1058; lockstepMath.IsNaN(float64(v1060)) {
-			v1060 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1058 = v1056; lockstepMath.IsNaN(float64(v1058)) {
+			v1058 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1074, v1075, v1076 = v1059, v1054, v1060
+		v1072, v1073, v1074 = v1057, v1052, v1058
 		goto b49
 	b48:
-		v1061 = v1017 < lockstepMath.Float32frombits(0x0)
-		if v1062 = v1040; lockstepMath.IsNaN(float64(v1062)) {
-			v1062 = lockstepMath.Float32frombits(0x7fffffff)
+		v1059 = v1015 < lockstepMath.Float32frombits(0x0)
+		if v1060 = v1038; lockstepMath.IsNaN(float64(v1060)) {
+			v1060 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1063 = lockstepMath.Float32bits(v1062)
-		v1064 = v1063 ^ uint32(0x80000000)
-		v1065 = lockstepMath.Float32frombits(v1064)
-		if v1066 = v807; lockstepMath.IsNaN(float64(v1066)) {
-			v1066 = lockstepMath.Float32frombits(0x7fffffff)
+		v1061 = lockstepMath.Float32bits(v1060)
+		v1062 = v1061 ^ uint32(0x80000000)
+		v1063 = lockstepMath.Float32frombits(v1062)
+		if v1064 = v805; lockstepMath.IsNaN(float64(v1064)) {
+			v1064 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1067 = lockstepMath.Float32bits(v1066)
-		v1068 = v1067 ^ uint32(0x80000000)
-		v1069 = lockstepMath.Float32frombits(v1068)
-		if v1070 = v1040; lockstepMath.IsNaN(float64(v1070)) {
+		v1065 = lockstepMath.Float32bits(v1064)
+		v1066 = v1065 ^ uint32(0x80000000)
+		v1067 = lockstepMath.Float32frombits(v1066)
+		if v1068 = v1038; lockstepMath.IsNaN(float64(v1068)) {
+			v1068 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1069 = v1068; v1059 {
+			v1069 = v1063
+		}
+		if v1070 = v805; lockstepMath.IsNaN(float64(v1070)) {
 			v1070 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1071 = v1070; v1061 {
-			v1071 = v1065
+		if v1071 = v1070; v1059 {
+			v1071 = v1067
 		}
-		if v1072 = v807; lockstepMath.IsNaN(float64(v1072)) {
-			v1072 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1073 = v1072; v1061 {
-			v1073 = v1069
-		}
-		v1074, v1075, v1076 = v1071, v1041, v1073
+		v1072, v1073, v1074 = v1069, v1039, v1071
 	b49:
-		v1077 = float32(v807 * v844)
-		v1078 = float32(v807 * v839)
-		if v1079 = v809; lockstepMath.IsNaN(float64(v1079)) {
-			v1079 = lockstepMath.Float32frombits(0x7fffffff)
+		v1075 = float32(v805 * v842)
+		v1076 = float32(v805 * v837)
+		if v1077 = v807; lockstepMath.IsNaN(float64(v1077)) {
+			v1077 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1080 = lockstepMath.Float32bits(v1079)
-		v1081 = v1080 ^ uint32(0x80000000)
-		v1082 = lockstepMath.Float32frombits(v1081)
-		v1083 = float32(v1042 * v1077)
-		v1084 = lockstepRT.FMA32(v1015, v1078, v1083)
-		if !v1045 {
+		v1078 = lockstepMath.Float32bits(v1077)
+		v1079 = v1078 ^ uint32(0x80000000)
+		v1080 = lockstepMath.Float32frombits(v1079)
+		v1081 = float32(v1040 * v1075)
+		v1082 = lockstepRT.FMA32(v1013, v1076, v1081)
+		if !v1043 {
 			goto b51
 		}
-		v1085 = float32(v1015 * v1017)
-		v1086 = float32(v1016 * v1078)
-		v1087 = -v1086
-		v1088 = float32(v1085 * v1077)
-		v1089 = v1088 + v1087
-		v1090 = float32(v1089 / v1020)
-		v1091 = lockstepRT.FMA32(v1015, v1082, v1090)
-		v1092 = float32(v1084 / v1020)
-		v1093 = lockstepRT.FMA32(v1016, v1082, v1092)
-		v1094 = float32(v1020 * v1077)
-		v1095 = -v1094
-		v1096 = float32(v1017 * v1082)
-		v1097 = v1096 + v1095
-		if v1098 = v1091; lockstepMath.IsNaN(float64(v1098)) {
-			v1098 = lockstepMath.Float32frombits(0x7fffffff)
+		v1083 = float32(v1013 * v1015)
+		v1084 = float32(v1014 * v1076)
+		v1085 = -v1084
+		v1086 = float32(v1083 * v1075)
+		v1087 = v1086 + v1085
+		v1088 = float32(v1087 / v1018)
+		v1089 = lockstepRT.FMA32(v1013, v1080, v1088)
+		v1090 = float32(v1082 / v1018)
+		v1091 = lockstepRT.FMA32(v1014, v1080, v1090)
+		v1092 = float32(v1018 * v1075)
+		v1093 = -v1092
+		v1094 = float32(v1015 * v1080)
+		v1095 = v1094 + v1093
+		if v1096 = v1089; lockstepMath.IsNaN(float64(v1096)) {
+			v1096 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1099 = v1097; lockstepMath.IsNaN(float64(v1099)) {
-			v1099 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1097 = v1095; lockstepMath.IsNaN(float64(v1097)) {
+			v1097 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1109, v1110, v1111 = v1098, v1093, v1099
+		v1107, v1108, v1109 = v1096, v1091, v1097
 		goto b52
 	b51:
-		v1100 = v1017 < lockstepMath.Float32frombits(0x0)
-		if v1101 = v1077; lockstepMath.IsNaN(float64(v1101)) {
-			v1101 = lockstepMath.Float32frombits(0x7fffffff)
+		v1098 = v1015 < lockstepMath.Float32frombits(0x0)
+		if v1099 = v1075; lockstepMath.IsNaN(float64(v1099)) {
+			v1099 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1102 = lockstepMath.Float32bits(v1101)
-		v1103 = v1102 ^ uint32(0x80000000)
-		v1104 = lockstepMath.Float32frombits(v1103)
-		if v1105 = v1077; lockstepMath.IsNaN(float64(v1105)) {
+		v1100 = lockstepMath.Float32bits(v1099)
+		v1101 = v1100 ^ uint32(0x80000000)
+		v1102 = lockstepMath.Float32frombits(v1101)
+		if v1103 = v1075; lockstepMath.IsNaN(float64(v1103)) {
+			v1103 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1104 = v1103; v1098 {
+			v1104 = v1102
+		}
+		if v1105 = v807; lockstepMath.IsNaN(float64(v1105)) {
 			v1105 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1106 = v1105; v1100 {
-			v1106 = v1104
+		if v1106 = v1080; v1098 {
+			v1106 = v1105
 		}
-		if v1107 = v809; lockstepMath.IsNaN(float64(v1107)) {
-			v1107 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1108 = v1082; v1100 {
-			v1108 = v1107
-		}
-		v1109, v1110, v1111 = v1106, v1078, v1108
+		v1107, v1108, v1109 = v1104, v1076, v1106
 	b52:
-		if v1112 = v1027; lockstepMath.IsNaN(float64(v1112)) {
+		if v1110 = v1025; lockstepMath.IsNaN(float64(v1110)) {
+			v1110 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1111 = v1027; lockstepMath.IsNaN(float64(v1111)) {
+			v1111 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1112 = v1037; lockstepMath.IsNaN(float64(v1112)) {
 			v1112 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1113 = v1029; lockstepMath.IsNaN(float64(v1113)) {
+		if v1113 = v1073; lockstepMath.IsNaN(float64(v1113)) {
 			v1113 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1114 = v1039; lockstepMath.IsNaN(float64(v1114)) {
+		if v1114 = v1108; lockstepMath.IsNaN(float64(v1114)) {
 			v1114 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1115 = v1075; lockstepMath.IsNaN(float64(v1115)) {
+		if v1115 = v806; lockstepMath.IsNaN(float64(v1115)) {
 			v1115 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1116 = v1110; lockstepMath.IsNaN(float64(v1116)) {
-			v1116 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1117 = v808; lockstepMath.IsNaN(float64(v1117)) {
-			v1117 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015, v2016, v2017 = uint32(0x0), v1112, v1028, v1113, v1114, v1074, v1115, v1076, uint32(0x0), v1109, v1116, v1111, v1117, uint32(0x1), uint32(0x1)
+		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = uint32(0x0), v1110, v1026, v1111, v1112, v1072, v1113, v1074, uint32(0x0), v1107, v1114, v1109, v1115, uint32(0x1), uint32(0x1)
 		goto b114
 	b53:
-		v1118 = v245 == uint32(0x0)
-		if !v1118 {
+		v1116 = v243 == uint32(0x0)
+		if !v1116 {
 			goto b113
 		}
-		v1119 = uint64(v246)
-		if v1119 >= v2 {
+		v1117 = uint64(v244)
+		if v1117 >= v2 {
 			c.Fail(item, 7)
 			return
 		}
-		v1120 = v1119
-		v1121 = v1120 * uint64(0x44)
-		v1122 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1121)+64))
-		v1123 = v1122 == uint32(0x1)
-		if !v1123 {
+		v1118 = v1117
+		v1119 = v1118 * uint64(0x44)
+		v1120 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1119)+64))
+		v1121 = v1120 == uint32(0x1)
+		if !v1121 {
 			goto b65
 		}
-		v1124 = float32(v238)
+		v1122 = float32(v236)
+		v1123 = float32(v1122*float32(0x1p-32)) + float32(0x1p-33)
+		v1124 = float32(v237)
 		v1125 = float32(v1124*float32(0x1p-32)) + float32(0x1p-33)
-		v1126 = float32(v239)
-		v1127 = float32(v1126*float32(0x1p-32)) + float32(0x1p-33)
-		v1128 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+28))
-		v1129 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+24))
-		v1130 = v1128 - v1129
-		v1131 = lockstepRT.FMA32(v1125, v1130, v1129)
-		v1132 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+36))
-		v1133 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+32))
-		v1134 = v1132 - v1133
-		v1135 = lockstepRT.FMA32(v1127, v1134, v1133)
-		v1136 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+56))
-		v1137 = float32(v1136 * v1131)
-		v1138 = float32(v1135 * float32(0x1.921fb6p+02))
-		v1139 = float32(lockstepMath.Abs(float64(v1138)))
-		v1140 = v1139 < float32(0x1.9c8fp+16)
-		if !v1140 {
+		v1126 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+28))
+		v1127 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+24))
+		v1128 = v1126 - v1127
+		v1129 = lockstepRT.FMA32(v1123, v1128, v1127)
+		v1130 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+36))
+		v1131 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
+		v1132 = v1130 - v1131
+		v1133 = lockstepRT.FMA32(v1125, v1132, v1131)
+		v1134 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
+		v1135 = float32(v1134 * v1129)
+		v1136 = float32(v1133 * float32(0x1.921fb6p+02))
+		v1137 = float32(lockstepMath.Abs(float64(v1136)))
+		v1138 = v1137 < float32(0x1.9c8fp+16)
+		if !v1138 {
 			goto b57
 		}
-		v1141 = float32(v1138 * float32(0x1.45f306p-01))
-		v1142 = float32(lockstepMath.RoundToEven(float64(v1141)))
-		v1143 = lockstepRT.Int32(float64(v1142))
-		v1144 = float32(int32(v1143))
-		v1145 = lockstepRT.FMA32(v1144, float32(-0x1.921fb4p+00), v1138)
-		v1146 = lockstepRT.FMA32(v1144, float32(-0x1.4442dp-24), v1145)
-		v1147 = lockstepRT.FMA32(v1144, float32(-0x1.84698ap-48), v1146)
-		v1225, v1226 = v1147, v1143
+		v1139 = float32(v1136 * float32(0x1.45f306p-01))
+		v1140 = float32(lockstepMath.RoundToEven(float64(v1139)))
+		v1141 = lockstepRT.Int32(float64(v1140))
+		v1142 = float32(int32(v1141))
+		v1143 = lockstepRT.FMA32(v1142, float32(-0x1.921fb4p+00), v1136)
+		v1144 = lockstepRT.FMA32(v1142, float32(-0x1.4442dp-24), v1143)
+		v1145 = lockstepRT.FMA32(v1142, float32(-0x1.84698ap-48), v1144)
+		v1223, v1224 = v1145, v1141
 		goto b61
 	b57:
-		if v1148 = v1138; lockstepMath.IsNaN(float64(v1148)) {
-			v1148 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1146 = v1136; lockstepMath.IsNaN(float64(v1146)) {
+			v1146 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1149 = lockstepMath.Float32bits(v1148)
-		v1150 = v1149 & uint32(0x7f800000)
-		v1151 = v1150 == uint32(0x7f800000)
-		if !v1151 {
+		v1147 = lockstepMath.Float32bits(v1146)
+		v1148 = v1147 & uint32(0x7f800000)
+		v1149 = v1148 == uint32(0x7f800000)
+		if !v1149 {
 			goto b59
 		}
-		v1223, v1224 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v1221, v1222 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b60
 	b59:
-		v1152 = v1149 & uint32(0x7fffff)
-		v1153 = v1152 | uint32(0x800000)
-		v1154 = uint64(v1153)
-		v1155, _ = lockstepBits.Mul64(v1154, uint64(0xdb6295993c439041))
-		v1156 = v1154 * uint64(0xdb6295993c439041)
-		v1157 = v1156 ^ uint64(0xffffffffffffffff)
-		v1158 = v1156 & v1157
-		v1159 = v1158 >> uint32(0x3f)
-		v1160 = v1155 + v1159
-		v1161, _ = lockstepBits.Mul64(v1154, uint64(0xfc2757d1f534ddc0))
-		v1162 = v1154 * uint64(0xfc2757d1f534ddc0)
-		v1163 = v1160 + v1162
-		v1164 = v1160 & v1162
-		v1165 = v1160 | v1162
-		v1166 = v1163 ^ uint64(0xffffffffffffffff)
-		v1167 = v1165 & v1166
-		v1168 = v1164 | v1167
-		v1169 = v1168 >> uint32(0x3f)
-		v1170 = v1161 + v1169
-		v1171, _ = lockstepBits.Mul64(v1154, uint64(0xa2f9836e4e441529))
-		v1172 = v1154 * uint64(0xa2f9836e4e441529)
-		v1173 = v1170 + v1172
-		v1174 = v1170 & v1172
-		v1175 = v1170 | v1172
-		v1176 = v1173 ^ uint64(0xffffffffffffffff)
-		v1177 = v1175 & v1176
-		v1178 = v1174 | v1177
-		v1179 = v1178 >> uint32(0x3f)
-		v1180 = v1171 + v1179
-		v1181 = v1149 >> uint32(0x17)
-		v1182 = v1181 & uint32(0xff)
-		v1183 = uint32(0x118) - v1182
-		v1184 = v1183 >> uint32(0x6)
-		v1185 = lockstepRT.Min(v1184, uint32(0x2))
-		v1186 = v1185 == uint32(0x1)
-		if v1187 = v1156; v1186 {
-			v1187 = v1163
+		v1150 = v1147 & uint32(0x7fffff)
+		v1151 = v1150 | uint32(0x800000)
+		v1152 = uint64(v1151)
+		v1153, _ = lockstepBits.Mul64(v1152, uint64(0xdb6295993c439041))
+		v1154 = v1152 * uint64(0xdb6295993c439041)
+		v1155 = v1154 ^ uint64(0xffffffffffffffff)
+		v1156 = v1154 & v1155
+		v1157 = v1156 >> uint32(0x3f)
+		v1158 = v1153 + v1157
+		v1159, _ = lockstepBits.Mul64(v1152, uint64(0xfc2757d1f534ddc0))
+		v1160 = v1152 * uint64(0xfc2757d1f534ddc0)
+		v1161 = v1158 + v1160
+		v1162 = v1158 & v1160
+		v1163 = v1158 | v1160
+		v1164 = v1161 ^ uint64(0xffffffffffffffff)
+		v1165 = v1163 & v1164
+		v1166 = v1162 | v1165
+		v1167 = v1166 >> uint32(0x3f)
+		v1168 = v1159 + v1167
+		v1169, _ = lockstepBits.Mul64(v1152, uint64(0xa2f9836e4e441529))
+		v1170 = v1152 * uint64(0xa2f9836e4e441529)
+		v1171 = v1168 + v1170
+		v1172 = v1168 & v1170
+		v1173 = v1168 | v1170
+		v1174 = v1171 ^ uint64(0xffffffffffffffff)
+		v1175 = v1173 & v1174
+		v1176 = v1172 | v1175
+		v1177 = v1176 >> uint32(0x3f)
+		v1178 = v1169 + v1177
+		v1179 = v1147 >> uint32(0x17)
+		v1180 = v1179 & uint32(0xff)
+		v1181 = uint32(0x118) - v1180
+		v1182 = v1181 >> uint32(0x6)
+		v1183 = lockstepRT.Min(v1182, uint32(0x2))
+		v1184 = v1183 == uint32(0x1)
+		if v1185 = v1154; v1184 {
+			v1185 = v1161
 		}
-		v1188 = v1185 == uint32(0x2)
-		if v1189 = v1187; v1188 {
-			v1189 = v1173
+		v1186 = v1183 == uint32(0x2)
+		if v1187 = v1185; v1186 {
+			v1187 = v1171
 		}
-		v1190 = v1183 & uint32(0x3f)
-		v1191 = v1189 >> v1190
-		v1192 = v1185 + uint32(0x1)
-		v1193 = v1192 == uint32(0x2)
-		if v1194 = v1163; v1193 {
-			v1194 = v1173
+		v1188 = v1181 & uint32(0x3f)
+		v1189 = v1187 >> v1188
+		v1190 = v1183 + uint32(0x1)
+		v1191 = v1190 == uint32(0x2)
+		if v1192 = v1161; v1191 {
+			v1192 = v1171
 		}
-		v1195 = v1192 == uint32(0x3)
-		if v1196 = v1194; v1195 {
-			v1196 = v1180
+		v1193 = v1190 == uint32(0x3)
+		if v1194 = v1192; v1193 {
+			v1194 = v1178
 		}
-		v1197 = uint32(0x40) - v1190
-		v1198 = v1196 << v1197
-		v1199 = v1191 | v1198
-		v1200 = v1199 >> uint32(0x3e)
-		v1201 = uint32(v1200)
-		v1202 = v1199 << uint32(0x2)
-		v1203 = v1149 & uint32(0x80000000)
-		v1204 = v1203 == uint32(0x0)
-		v1205 = !v1204
-		v1206 = v1202 >> uint32(0x3f)
-		v1207 = v1206 == uint64(0x1)
-		v1208 = v1201 + uint32(0x1)
-		v1209 = v1202 ^ uint64(0xffffffffffffffff)
-		if v1210 = v1201; v1207 {
-			v1210 = v1208
+		v1195 = uint32(0x40) - v1188
+		v1196 = v1194 << v1195
+		v1197 = v1189 | v1196
+		v1198 = v1197 >> uint32(0x3e)
+		v1199 = uint32(v1198)
+		v1200 = v1197 << uint32(0x2)
+		v1201 = v1147 & uint32(0x80000000)
+		v1202 = v1201 == uint32(0x0)
+		v1203 = !v1202
+		v1204 = v1200 >> uint32(0x3f)
+		v1205 = v1204 == uint64(0x1)
+		v1206 = v1199 + uint32(0x1)
+		v1207 = v1200 ^ uint64(0xffffffffffffffff)
+		if v1208 = v1199; v1205 {
+			v1208 = v1206
 		}
-		if v1211 = v1202; v1207 {
-			v1211 = v1209
+		if v1209 = v1200; v1205 {
+			v1209 = v1207
 		}
-		v1212 = v1207 && v1204
-		v1213 = !v1207
-		v1214 = v1213 && v1205
-		v1215 = v1212 || v1214
-		v1216 = float64(int64(v1211))
-		v1217 = float64(v1216 * float64(0x1.921fb54442d19p-64))
-		v1218 = float32(v1217)
-		v1219 = -v1218
-		if v1220 = v1218; v1215 {
-			v1220 = v1219
+		v1210 = v1205 && v1202
+		v1211 = !v1205
+		v1212 = v1211 && v1203
+		v1213 = v1210 || v1212
+		v1214 = float64(int64(v1209))
+		v1215 = float64(v1214 * float64(0x1.921fb54442d19p-64))
+		v1216 = float32(v1215)
+		v1217 = -v1216
+		if v1218 = v1216; v1213 {
+			v1218 = v1217
 		}
-		v1221 = uint32(0x0) - v1210
-		if v1222 = v1221; v1204 {
-			v1222 = v1210
+		v1219 = uint32(0x0) - v1208
+		if v1220 = v1219; v1202 {
+			v1220 = v1208
 		}
-		v1223, v1224 = v1220, v1222
+		v1221, v1222 = v1218, v1220
 	b60:
-		v1225, v1226 = v1223, v1224
+		v1223, v1224 = v1221, v1222
 	b61:
-		v1227 = float32(v1225 * v1225)
-		v1228 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1227, float32(0x1.110bc8p-07))
-		v1229 = lockstepRT.FMA32(v1228, v1227, float32(-0x1.55555p-03))
-		v1230 = lockstepRT.FMA32(v1227, v1225, lockstepMath.Float32frombits(0x0))
-		v1231 = lockstepRT.FMA32(v1229, v1230, v1225)
-		v1232 = lockstepRT.FMA32(float32(0x1.9758p-16), v1227, float32(-0x1.6c0fdap-10))
-		v1233 = lockstepRT.FMA32(v1232, v1227, float32(0x1.555576p-05))
-		v1234 = lockstepRT.FMA32(v1233, v1227, float32(-0x1.fffffep-02))
-		v1235 = lockstepRT.FMA32(v1234, v1227, float32(0x1p+00))
-		v1236 = v1226 & uint32(0x1)
-		v1237 = v1236 == uint32(0x0)
-		if v1238 = v1235; v1237 {
-			v1238 = v1231
+		v1225 = float32(v1223 * v1223)
+		v1226 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1225, float32(0x1.110bc8p-07))
+		v1227 = lockstepRT.FMA32(v1226, v1225, float32(-0x1.55555p-03))
+		v1228 = lockstepRT.FMA32(v1225, v1223, lockstepMath.Float32frombits(0x0))
+		v1229 = lockstepRT.FMA32(v1227, v1228, v1223)
+		v1230 = lockstepRT.FMA32(float32(0x1.9758p-16), v1225, float32(-0x1.6c0fdap-10))
+		v1231 = lockstepRT.FMA32(v1230, v1225, float32(0x1.555576p-05))
+		v1232 = lockstepRT.FMA32(v1231, v1225, float32(-0x1.fffffep-02))
+		v1233 = lockstepRT.FMA32(v1232, v1225, float32(0x1p+00))
+		v1234 = v1224 & uint32(0x1)
+		v1235 = v1234 == uint32(0x0)
+		if v1236 = v1233; v1235 {
+			v1236 = v1229
 		}
-		if v1239 = v1231; v1237 {
-			v1239 = v1235
+		if v1237 = v1229; v1235 {
+			v1237 = v1233
 		}
-		v1240 = v1226 & uint32(0x2)
-		v1241 = v1240 == uint32(0x0)
-		v1242 = lockstepMath.Float32frombits(0x0) - v1238
-		if v1243 = v1242; v1241 {
-			v1243 = v1238
+		v1238 = v1224 & uint32(0x2)
+		v1239 = v1238 == uint32(0x0)
+		v1240 = lockstepMath.Float32frombits(0x0) - v1236
+		if v1241 = v1240; v1239 {
+			v1241 = v1236
 		}
-		v1244 = v1226 + uint32(0x1)
-		v1245 = v1244 & uint32(0x2)
-		v1246 = v1245 == uint32(0x0)
-		v1247 = lockstepMath.Float32frombits(0x0) - v1239
-		if v1248 = v1247; v1246 {
-			v1248 = v1239
+		v1242 = v1224 + uint32(0x1)
+		v1243 = v1242 & uint32(0x2)
+		v1244 = v1243 == uint32(0x0)
+		v1245 = lockstepMath.Float32frombits(0x0) - v1237
+		if v1246 = v1245; v1244 {
+			v1246 = v1237
 		}
-		v1249 = float32(v1137 * v1248)
-		v1250 = float32(v1137 * v1243)
-		v1251 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+12))
-		v1252 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+16))
-		v1253 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+20))
-		v1254 = float32(v1252 * v1252)
-		v1255 = lockstepRT.FMA32(v1251, v1251, v1254)
-		v1256 = float32(lockstepMath.Sqrt(float64(v1255)))
-		v1257 = float32(v1252 * v1253)
-		v1258 = float32(v1257 * v1249)
-		v1259 = lockstepRT.FMA32(v1251, v1250, v1258)
-		v1260 = lockstepMath.Float32frombits(0x0) < v1256
-		if !v1260 {
+		v1247 = float32(v1135 * v1246)
+		v1248 = float32(v1135 * v1241)
+		v1249 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+12))
+		v1250 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+16))
+		v1251 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+20))
+		v1252 = float32(v1250 * v1250)
+		v1253 = lockstepRT.FMA32(v1249, v1249, v1252)
+		v1254 = float32(lockstepMath.Sqrt(float64(v1253)))
+		v1255 = float32(v1250 * v1251)
+		v1256 = float32(v1255 * v1247)
+		v1257 = lockstepRT.FMA32(v1249, v1248, v1256)
+		v1258 = lockstepMath.Float32frombits(0x0) < v1254
+		if !v1258 {
 			goto b63
 		}
-		v1261 = float32(v1251 * v1253)
-		v1262 = float32(v1252 * v1250)
-		v1263 = -v1262
-		v1264 = float32(v1261 * v1249)
-		v1265 = v1264 + v1263
-		v1266 = float32(v1265 / v1256)
-		v1267 = lockstepRT.FMA32(v1251, lockstepMath.Float32frombits(0x0), v1266)
-		v1268 = float32(v1259 / v1256)
-		v1269 = lockstepRT.FMA32(v1252, lockstepMath.Float32frombits(0x0), v1268)
-		v1270 = float32(v1256 * v1249)
-		v1271 = -v1270
-		v1272 = float32(v1253 * lockstepMath.Float32frombits(0x0))
-		v1273 = v1272 + v1271
-		v1278, v1279, v1280 = v1267, v1269, v1273
+		v1259 = float32(v1249 * v1251)
+		v1260 = float32(v1250 * v1248)
+		v1261 = -v1260
+		v1262 = float32(v1259 * v1247)
+		v1263 = v1262 + v1261
+		v1264 = float32(v1263 / v1254)
+		v1265 = lockstepRT.FMA32(v1249, lockstepMath.Float32frombits(0x0), v1264)
+		v1266 = float32(v1257 / v1254)
+		v1267 = lockstepRT.FMA32(v1250, lockstepMath.Float32frombits(0x0), v1266)
+		v1268 = float32(v1254 * v1247)
+		v1269 = -v1268
+		v1270 = float32(v1251 * lockstepMath.Float32frombits(0x0))
+		v1271 = v1270 + v1269
+		v1276, v1277, v1278 = v1265, v1267, v1271
 		goto b64
 	b63:
-		v1274 = v1253 < lockstepMath.Float32frombits(0x0)
-		v1275 = -v1249
-		if v1276 = v1249; v1274 {
-			v1276 = v1275
+		v1272 = v1251 < lockstepMath.Float32frombits(0x0)
+		v1273 = -v1247
+		if v1274 = v1247; v1272 {
+			v1274 = v1273
 		}
-		if v1277 = lockstepMath.Float32frombits(0x0); v1274 {
-			v1277 = lockstepMath.Float32frombits(0x80000000)
+		if v1275 = lockstepMath.Float32frombits(0x0); v1272 {
+			v1275 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1278, v1279, v1280 = v1276, v1250, v1277
+		v1276, v1277, v1278 = v1274, v1248, v1275
 	b64:
-		v1281 = *(*float32)(lockstepUnsafe.Add(m5, v1121))
-		v1282 = v1278 + v1281
-		v1283 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+4))
-		v1284 = v1279 + v1283
-		v1285 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+8))
-		v1286 = v1280 + v1285
-		v1287 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+12))
-		v1288 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+16))
-		v1289 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+20))
-		if v1290 = v1248; lockstepMath.IsNaN(float64(v1290)) {
-			v1290 = lockstepMath.Float32frombits(0x7fffffff)
+		v1279 = *(*float32)(lockstepUnsafe.Add(m5, v1119))
+		v1280 = v1276 + v1279
+		v1281 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+4))
+		v1282 = v1277 + v1281
+		v1283 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+8))
+		v1284 = v1278 + v1283
+		v1285 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+12))
+		v1286 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+16))
+		v1287 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+20))
+		if v1288 = v1246; lockstepMath.IsNaN(float64(v1288)) {
+			v1288 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1291 = lockstepMath.Float32bits(v1290)
-		v1292 = v1291 ^ uint32(0x80000000)
-		v1293 = lockstepMath.Float32frombits(v1292)
-		if v1294 = v1243; lockstepMath.IsNaN(float64(v1294)) {
-			v1294 = lockstepMath.Float32frombits(0x7fffffff)
+		v1289 = lockstepMath.Float32bits(v1288)
+		v1290 = v1289 ^ uint32(0x80000000)
+		v1291 = lockstepMath.Float32frombits(v1290)
+		if v1292 = v1241; lockstepMath.IsNaN(float64(v1292)) {
+			v1292 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1282, v1284, v1286, v1287, v1288, v1289, v1294, v1293
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1280, v1282, v1284, v1285, v1286, v1287, v1292, v1291
 		goto b106
 	b65:
-		v1295 = v1122 == uint32(0x2)
-		if !v1295 {
+		v1293 = v1120 == uint32(0x2)
+		if !v1293 {
 			goto b70
 		}
-		v1296 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+56))
-		v1297 = float32(v26)
-		v1298 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1121)+60))
-		v1299 = float32(v1298)
-		v1300 = float32(v1297 / v1299)
-		v1301 = v1300 - float32(0x1p-01)
-		v1302 = float32(v1301 * float32(0x1p+01))
-		v1303 = float32(v1296 * v1302)
-		v1304 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+12))
-		v1305 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+16))
-		v1306 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+20))
-		v1307 = float32(v1305 * v1305)
-		v1308 = lockstepRT.FMA32(v1304, v1304, v1307)
-		v1309 = float32(lockstepMath.Sqrt(float64(v1308)))
-		v1310 = float32(v1305 * v1306)
-		v1311 = float32(v1310 * v1303)
-		v1312 = lockstepRT.FMA32(v1304, lockstepMath.Float32frombits(0x0), v1311)
-		v1313 = lockstepMath.Float32frombits(0x0) < v1309
-		if !v1313 {
+		v1294 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
+		v1295 = float32(v24)
+		v1296 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1119)+60))
+		v1297 = float32(v1296)
+		v1298 = float32(v1295 / v1297)
+		v1299 = v1298 - float32(0x1p-01)
+		v1300 = float32(v1299 * float32(0x1p+01))
+		v1301 = float32(v1294 * v1300)
+		v1302 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+12))
+		v1303 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+16))
+		v1304 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+20))
+		v1305 = float32(v1303 * v1303)
+		v1306 = lockstepRT.FMA32(v1302, v1302, v1305)
+		v1307 = float32(lockstepMath.Sqrt(float64(v1306)))
+		v1308 = float32(v1303 * v1304)
+		v1309 = float32(v1308 * v1301)
+		v1310 = lockstepRT.FMA32(v1302, lockstepMath.Float32frombits(0x0), v1309)
+		v1311 = lockstepMath.Float32frombits(0x0) < v1307
+		if !v1311 {
 			goto b68
 		}
-		v1314 = float32(v1304 * v1306)
-		v1315 = float32(v1305 * lockstepMath.Float32frombits(0x0))
-		v1316 = -v1315
-		v1317 = float32(v1314 * v1303)
-		v1318 = v1317 + v1316
-		v1319 = float32(v1318 / v1309)
-		v1320 = lockstepRT.FMA32(v1304, lockstepMath.Float32frombits(0x0), v1319)
-		v1321 = float32(v1312 / v1309)
-		v1322 = lockstepRT.FMA32(v1305, lockstepMath.Float32frombits(0x0), v1321)
-		v1323 = float32(v1309 * v1303)
-		v1324 = -v1323
-		v1325 = float32(v1306 * lockstepMath.Float32frombits(0x0))
-		v1326 = v1325 + v1324
-		v1331, v1332, v1333 = v1320, v1322, v1326
+		v1312 = float32(v1302 * v1304)
+		v1313 = float32(v1303 * lockstepMath.Float32frombits(0x0))
+		v1314 = -v1313
+		v1315 = float32(v1312 * v1301)
+		v1316 = v1315 + v1314
+		v1317 = float32(v1316 / v1307)
+		v1318 = lockstepRT.FMA32(v1302, lockstepMath.Float32frombits(0x0), v1317)
+		v1319 = float32(v1310 / v1307)
+		v1320 = lockstepRT.FMA32(v1303, lockstepMath.Float32frombits(0x0), v1319)
+		v1321 = float32(v1307 * v1301)
+		v1322 = -v1321
+		v1323 = float32(v1304 * lockstepMath.Float32frombits(0x0))
+		v1324 = v1323 + v1322
+		v1329, v1330, v1331 = v1318, v1320, v1324
 		goto b69
 	b68:
-		v1327 = v1306 < lockstepMath.Float32frombits(0x0)
-		v1328 = -v1303
-		if v1329 = v1303; v1327 {
-			v1329 = v1328
+		v1325 = v1304 < lockstepMath.Float32frombits(0x0)
+		v1326 = -v1301
+		if v1327 = v1301; v1325 {
+			v1327 = v1326
 		}
-		if v1330 = lockstepMath.Float32frombits(0x0); v1327 {
-			v1330 = lockstepMath.Float32frombits(0x80000000)
+		if v1328 = lockstepMath.Float32frombits(0x0); v1325 {
+			v1328 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1331, v1332, v1333 = v1329, lockstepMath.Float32frombits(0x0), v1330
+		v1329, v1330, v1331 = v1327, lockstepMath.Float32frombits(0x0), v1328
 	b69:
-		v1334 = *(*float32)(lockstepUnsafe.Add(m5, v1121))
-		v1335 = v1331 + v1334
-		v1336 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+4))
-		v1337 = v1332 + v1336
-		v1338 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+8))
-		v1339 = v1333 + v1338
-		v1340 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+12))
-		v1341 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+16))
-		v1342 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+20))
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1335, v1337, v1339, v1340, v1341, v1342, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v1332 = *(*float32)(lockstepUnsafe.Add(m5, v1119))
+		v1333 = v1329 + v1332
+		v1334 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+4))
+		v1335 = v1330 + v1334
+		v1336 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+8))
+		v1337 = v1331 + v1336
+		v1338 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+12))
+		v1339 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+16))
+		v1340 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+20))
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1333, v1335, v1337, v1338, v1339, v1340, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b70:
-		v1343 = v1122 == uint32(0x3)
-		if !v1343 {
+		v1341 = v1120 == uint32(0x3)
+		if !v1341 {
 			goto b75
 		}
-		v1344 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+12))
-		v1345 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+16))
-		v1346 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+20))
-		v1347 = float32(v1345 * v1345)
-		v1348 = lockstepRT.FMA32(v1344, v1344, v1347)
-		v1349 = float32(lockstepMath.Sqrt(float64(v1348)))
-		v1350 = float32(v1345 * v1346)
-		v1351 = float32(v1350 * lockstepMath.Float32frombits(0x0))
-		v1352 = lockstepRT.FMA32(v1344, lockstepMath.Float32frombits(0x0), v1351)
-		v1353 = lockstepMath.Float32frombits(0x0) < v1349
-		if !v1353 {
+		v1342 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+12))
+		v1343 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+16))
+		v1344 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+20))
+		v1345 = float32(v1343 * v1343)
+		v1346 = lockstepRT.FMA32(v1342, v1342, v1345)
+		v1347 = float32(lockstepMath.Sqrt(float64(v1346)))
+		v1348 = float32(v1343 * v1344)
+		v1349 = float32(v1348 * lockstepMath.Float32frombits(0x0))
+		v1350 = lockstepRT.FMA32(v1342, lockstepMath.Float32frombits(0x0), v1349)
+		v1351 = lockstepMath.Float32frombits(0x0) < v1347
+		if !v1351 {
 			goto b73
 		}
-		v1354 = float32(v1344 * v1346)
-		v1355 = float32(v1345 * lockstepMath.Float32frombits(0x0))
-		v1356 = -v1355
-		v1357 = float32(v1354 * lockstepMath.Float32frombits(0x0))
-		v1358 = v1357 + v1356
-		v1359 = float32(v1358 / v1349)
-		v1360 = lockstepRT.FMA32(v1344, lockstepMath.Float32frombits(0x0), v1359)
-		v1361 = float32(v1352 / v1349)
-		v1362 = lockstepRT.FMA32(v1345, lockstepMath.Float32frombits(0x0), v1361)
-		v1363 = float32(v1349 * lockstepMath.Float32frombits(0x0))
-		v1364 = -v1363
-		v1365 = float32(v1346 * lockstepMath.Float32frombits(0x0))
-		v1366 = v1365 + v1364
-		v1369, v1370, v1371 = v1360, v1362, v1366
+		v1352 = float32(v1342 * v1344)
+		v1353 = float32(v1343 * lockstepMath.Float32frombits(0x0))
+		v1354 = -v1353
+		v1355 = float32(v1352 * lockstepMath.Float32frombits(0x0))
+		v1356 = v1355 + v1354
+		v1357 = float32(v1356 / v1347)
+		v1358 = lockstepRT.FMA32(v1342, lockstepMath.Float32frombits(0x0), v1357)
+		v1359 = float32(v1350 / v1347)
+		v1360 = lockstepRT.FMA32(v1343, lockstepMath.Float32frombits(0x0), v1359)
+		v1361 = float32(v1347 * lockstepMath.Float32frombits(0x0))
+		v1362 = -v1361
+		v1363 = float32(v1344 * lockstepMath.Float32frombits(0x0))
+		v1364 = v1363 + v1362
+		v1367, v1368, v1369 = v1358, v1360, v1364
 		goto b74
 	b73:
-		v1367 = v1346 < lockstepMath.Float32frombits(0x0)
-		if v1368 = lockstepMath.Float32frombits(0x0); v1367 {
-			v1368 = lockstepMath.Float32frombits(0x80000000)
+		v1365 = v1344 < lockstepMath.Float32frombits(0x0)
+		if v1366 = lockstepMath.Float32frombits(0x0); v1365 {
+			v1366 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1369, v1370, v1371 = v1368, lockstepMath.Float32frombits(0x0), v1368
+		v1367, v1368, v1369 = v1366, lockstepMath.Float32frombits(0x0), v1366
 	b74:
-		v1372 = *(*float32)(lockstepUnsafe.Add(m5, v1121))
-		v1373 = v1369 + v1372
-		v1374 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+4))
-		v1375 = v1370 + v1374
-		v1376 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+8))
-		v1377 = v1371 + v1376
-		v1378 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+12))
-		v1379 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+16))
-		v1380 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+20))
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1373, v1375, v1377, v1378, v1379, v1380, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v1370 = *(*float32)(lockstepUnsafe.Add(m5, v1119))
+		v1371 = v1367 + v1370
+		v1372 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+4))
+		v1373 = v1368 + v1372
+		v1374 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+8))
+		v1375 = v1369 + v1374
+		v1376 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+12))
+		v1377 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+16))
+		v1378 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+20))
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1371, v1373, v1375, v1376, v1377, v1378, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b75:
-		v1381 = v1122 == uint32(0x4)
-		if !v1381 {
+		v1379 = v1120 == uint32(0x4)
+		if !v1379 {
 			goto b83
 		}
-		v1382 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+32))
-		v1383 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+36))
-		v1384 = float32(v26)
-		v1385 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1121)+60))
-		v1386 = float32(v1385)
-		v1387 = float32(v1384 / v1386)
-		v1388 = float32(0x1p+00) - v1387
-		v1389 = float32(v1388 * v1382)
-		v1390 = lockstepRT.FMA32(v1387, v1383, v1389)
-		v1391 = float32(v1390 * float32(0x1.921fb6p+02))
-		v1392 = float32(lockstepMath.Abs(float64(v1391)))
-		v1393 = v1392 < float32(0x1.9c8fp+16)
-		if !v1393 {
+		v1380 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
+		v1381 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+36))
+		v1382 = float32(v24)
+		v1383 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1119)+60))
+		v1384 = float32(v1383)
+		v1385 = float32(v1382 / v1384)
+		v1386 = float32(0x1p+00) - v1385
+		v1387 = float32(v1386 * v1380)
+		v1388 = lockstepRT.FMA32(v1385, v1381, v1387)
+		v1389 = float32(v1388 * float32(0x1.921fb6p+02))
+		v1390 = float32(lockstepMath.Abs(float64(v1389)))
+		v1391 = v1390 < float32(0x1.9c8fp+16)
+		if !v1391 {
 			goto b78
 		}
-		v1394 = float32(v1391 * float32(0x1.45f306p-01))
-		v1395 = float32(lockstepMath.RoundToEven(float64(v1394)))
-		v1396 = lockstepRT.Int32(float64(v1395))
-		v1397 = float32(int32(v1396))
-		v1398 = lockstepRT.FMA32(v1397, float32(-0x1.921fb4p+00), v1391)
-		v1399 = lockstepRT.FMA32(v1397, float32(-0x1.4442dp-24), v1398)
-		v1400 = lockstepRT.FMA32(v1397, float32(-0x1.84698ap-48), v1399)
-		v1478, v1479 = v1400, v1396
+		v1392 = float32(v1389 * float32(0x1.45f306p-01))
+		v1393 = float32(lockstepMath.RoundToEven(float64(v1392)))
+		v1394 = lockstepRT.Int32(float64(v1393))
+		v1395 = float32(int32(v1394))
+		v1396 = lockstepRT.FMA32(v1395, float32(-0x1.921fb4p+00), v1389)
+		v1397 = lockstepRT.FMA32(v1395, float32(-0x1.4442dp-24), v1396)
+		v1398 = lockstepRT.FMA32(v1395, float32(-0x1.84698ap-48), v1397)
+		v1476, v1477 = v1398, v1394
 		goto b82
 	b78:
-		if v1401 = v1391; lockstepMath.IsNaN(float64(v1401)) {
-			v1401 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1399 = v1389; lockstepMath.IsNaN(float64(v1399)) {
+			v1399 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1402 = lockstepMath.Float32bits(v1401)
-		v1403 = v1402 & uint32(0x7f800000)
-		v1404 = v1403 == uint32(0x7f800000)
-		if !v1404 {
+		v1400 = lockstepMath.Float32bits(v1399)
+		v1401 = v1400 & uint32(0x7f800000)
+		v1402 = v1401 == uint32(0x7f800000)
+		if !v1402 {
 			goto b80
 		}
-		v1476, v1477 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v1474, v1475 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b81
 	b80:
-		v1405 = v1402 & uint32(0x7fffff)
-		v1406 = v1405 | uint32(0x800000)
-		v1407 = uint64(v1406)
-		v1408, _ = lockstepBits.Mul64(v1407, uint64(0xdb6295993c439041))
-		v1409 = v1407 * uint64(0xdb6295993c439041)
-		v1410 = v1409 ^ uint64(0xffffffffffffffff)
-		v1411 = v1409 & v1410
-		v1412 = v1411 >> uint32(0x3f)
-		v1413 = v1408 + v1412
-		v1414, _ = lockstepBits.Mul64(v1407, uint64(0xfc2757d1f534ddc0))
-		v1415 = v1407 * uint64(0xfc2757d1f534ddc0)
-		v1416 = v1413 + v1415
-		v1417 = v1413 & v1415
-		v1418 = v1413 | v1415
-		v1419 = v1416 ^ uint64(0xffffffffffffffff)
-		v1420 = v1418 & v1419
-		v1421 = v1417 | v1420
-		v1422 = v1421 >> uint32(0x3f)
-		v1423 = v1414 + v1422
-		v1424, _ = lockstepBits.Mul64(v1407, uint64(0xa2f9836e4e441529))
-		v1425 = v1407 * uint64(0xa2f9836e4e441529)
-		v1426 = v1423 + v1425
-		v1427 = v1423 & v1425
-		v1428 = v1423 | v1425
-		v1429 = v1426 ^ uint64(0xffffffffffffffff)
-		v1430 = v1428 & v1429
-		v1431 = v1427 | v1430
-		v1432 = v1431 >> uint32(0x3f)
-		v1433 = v1424 + v1432
-		v1434 = v1402 >> uint32(0x17)
-		v1435 = v1434 & uint32(0xff)
-		v1436 = uint32(0x118) - v1435
-		v1437 = v1436 >> uint32(0x6)
-		v1438 = lockstepRT.Min(v1437, uint32(0x2))
-		v1439 = v1438 == uint32(0x1)
-		if v1440 = v1409; v1439 {
-			v1440 = v1416
+		v1403 = v1400 & uint32(0x7fffff)
+		v1404 = v1403 | uint32(0x800000)
+		v1405 = uint64(v1404)
+		v1406, _ = lockstepBits.Mul64(v1405, uint64(0xdb6295993c439041))
+		v1407 = v1405 * uint64(0xdb6295993c439041)
+		v1408 = v1407 ^ uint64(0xffffffffffffffff)
+		v1409 = v1407 & v1408
+		v1410 = v1409 >> uint32(0x3f)
+		v1411 = v1406 + v1410
+		v1412, _ = lockstepBits.Mul64(v1405, uint64(0xfc2757d1f534ddc0))
+		v1413 = v1405 * uint64(0xfc2757d1f534ddc0)
+		v1414 = v1411 + v1413
+		v1415 = v1411 & v1413
+		v1416 = v1411 | v1413
+		v1417 = v1414 ^ uint64(0xffffffffffffffff)
+		v1418 = v1416 & v1417
+		v1419 = v1415 | v1418
+		v1420 = v1419 >> uint32(0x3f)
+		v1421 = v1412 + v1420
+		v1422, _ = lockstepBits.Mul64(v1405, uint64(0xa2f9836e4e441529))
+		v1423 = v1405 * uint64(0xa2f9836e4e441529)
+		v1424 = v1421 + v1423
+		v1425 = v1421 & v1423
+		v1426 = v1421 | v1423
+		v1427 = v1424 ^ uint64(0xffffffffffffffff)
+		v1428 = v1426 & v1427
+		v1429 = v1425 | v1428
+		v1430 = v1429 >> uint32(0x3f)
+		v1431 = v1422 + v1430
+		v1432 = v1400 >> uint32(0x17)
+		v1433 = v1432 & uint32(0xff)
+		v1434 = uint32(0x118) - v1433
+		v1435 = v1434 >> uint32(0x6)
+		v1436 = lockstepRT.Min(v1435, uint32(0x2))
+		v1437 = v1436 == uint32(0x1)
+		if v1438 = v1407; v1437 {
+			v1438 = v1414
 		}
-		v1441 = v1438 == uint32(0x2)
-		if v1442 = v1440; v1441 {
-			v1442 = v1426
+		v1439 = v1436 == uint32(0x2)
+		if v1440 = v1438; v1439 {
+			v1440 = v1424
 		}
-		v1443 = v1436 & uint32(0x3f)
-		v1444 = v1442 >> v1443
-		v1445 = v1438 + uint32(0x1)
-		v1446 = v1445 == uint32(0x2)
-		if v1447 = v1416; v1446 {
-			v1447 = v1426
+		v1441 = v1434 & uint32(0x3f)
+		v1442 = v1440 >> v1441
+		v1443 = v1436 + uint32(0x1)
+		v1444 = v1443 == uint32(0x2)
+		if v1445 = v1414; v1444 {
+			v1445 = v1424
 		}
-		v1448 = v1445 == uint32(0x3)
-		if v1449 = v1447; v1448 {
-			v1449 = v1433
+		v1446 = v1443 == uint32(0x3)
+		if v1447 = v1445; v1446 {
+			v1447 = v1431
 		}
-		v1450 = uint32(0x40) - v1443
-		v1451 = v1449 << v1450
-		v1452 = v1444 | v1451
-		v1453 = v1452 >> uint32(0x3e)
-		v1454 = uint32(v1453)
-		v1455 = v1452 << uint32(0x2)
-		v1456 = v1402 & uint32(0x80000000)
-		v1457 = v1456 == uint32(0x0)
-		v1458 = !v1457
-		v1459 = v1455 >> uint32(0x3f)
-		v1460 = v1459 == uint64(0x1)
-		v1461 = v1454 + uint32(0x1)
-		v1462 = v1455 ^ uint64(0xffffffffffffffff)
-		if v1463 = v1454; v1460 {
-			v1463 = v1461
+		v1448 = uint32(0x40) - v1441
+		v1449 = v1447 << v1448
+		v1450 = v1442 | v1449
+		v1451 = v1450 >> uint32(0x3e)
+		v1452 = uint32(v1451)
+		v1453 = v1450 << uint32(0x2)
+		v1454 = v1400 & uint32(0x80000000)
+		v1455 = v1454 == uint32(0x0)
+		v1456 = !v1455
+		v1457 = v1453 >> uint32(0x3f)
+		v1458 = v1457 == uint64(0x1)
+		v1459 = v1452 + uint32(0x1)
+		v1460 = v1453 ^ uint64(0xffffffffffffffff)
+		if v1461 = v1452; v1458 {
+			v1461 = v1459
 		}
-		if v1464 = v1455; v1460 {
-			v1464 = v1462
+		if v1462 = v1453; v1458 {
+			v1462 = v1460
 		}
-		v1465 = v1460 && v1457
-		v1466 = !v1460
-		v1467 = v1466 && v1458
-		v1468 = v1465 || v1467
-		v1469 = float64(int64(v1464))
-		v1470 = float64(v1469 * float64(0x1.921fb54442d19p-64))
-		v1471 = float32(v1470)
-		v1472 = -v1471
-		if v1473 = v1471; v1468 {
-			v1473 = v1472
+		v1463 = v1458 && v1455
+		v1464 = !v1458
+		v1465 = v1464 && v1456
+		v1466 = v1463 || v1465
+		v1467 = float64(int64(v1462))
+		v1468 = float64(v1467 * float64(0x1.921fb54442d19p-64))
+		v1469 = float32(v1468)
+		v1470 = -v1469
+		if v1471 = v1469; v1466 {
+			v1471 = v1470
 		}
-		v1474 = uint32(0x0) - v1463
-		if v1475 = v1474; v1457 {
-			v1475 = v1463
+		v1472 = uint32(0x0) - v1461
+		if v1473 = v1472; v1455 {
+			v1473 = v1461
 		}
-		v1476, v1477 = v1473, v1475
+		v1474, v1475 = v1471, v1473
 	b81:
-		v1478, v1479 = v1476, v1477
+		v1476, v1477 = v1474, v1475
 	b82:
-		v1480 = float32(v1478 * v1478)
-		v1481 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1480, float32(0x1.110bc8p-07))
-		v1482 = lockstepRT.FMA32(v1481, v1480, float32(-0x1.55555p-03))
-		v1483 = lockstepRT.FMA32(v1480, v1478, lockstepMath.Float32frombits(0x0))
-		v1484 = lockstepRT.FMA32(v1482, v1483, v1478)
-		v1485 = lockstepRT.FMA32(float32(0x1.9758p-16), v1480, float32(-0x1.6c0fdap-10))
-		v1486 = lockstepRT.FMA32(v1485, v1480, float32(0x1.555576p-05))
-		v1487 = lockstepRT.FMA32(v1486, v1480, float32(-0x1.fffffep-02))
-		v1488 = lockstepRT.FMA32(v1487, v1480, float32(0x1p+00))
-		v1489 = v1479 & uint32(0x1)
-		v1490 = v1489 == uint32(0x0)
-		if v1491 = v1488; v1490 {
-			v1491 = v1484
+		v1478 = float32(v1476 * v1476)
+		v1479 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1478, float32(0x1.110bc8p-07))
+		v1480 = lockstepRT.FMA32(v1479, v1478, float32(-0x1.55555p-03))
+		v1481 = lockstepRT.FMA32(v1478, v1476, lockstepMath.Float32frombits(0x0))
+		v1482 = lockstepRT.FMA32(v1480, v1481, v1476)
+		v1483 = lockstepRT.FMA32(float32(0x1.9758p-16), v1478, float32(-0x1.6c0fdap-10))
+		v1484 = lockstepRT.FMA32(v1483, v1478, float32(0x1.555576p-05))
+		v1485 = lockstepRT.FMA32(v1484, v1478, float32(-0x1.fffffep-02))
+		v1486 = lockstepRT.FMA32(v1485, v1478, float32(0x1p+00))
+		v1487 = v1477 & uint32(0x1)
+		v1488 = v1487 == uint32(0x0)
+		if v1489 = v1486; v1488 {
+			v1489 = v1482
 		}
-		if v1492 = v1484; v1490 {
-			v1492 = v1488
+		if v1490 = v1482; v1488 {
+			v1490 = v1486
 		}
-		v1493 = v1479 & uint32(0x2)
-		v1494 = v1493 == uint32(0x0)
-		v1495 = lockstepMath.Float32frombits(0x0) - v1491
-		if v1496 = v1495; v1494 {
-			v1496 = v1491
+		v1491 = v1477 & uint32(0x2)
+		v1492 = v1491 == uint32(0x0)
+		v1493 = lockstepMath.Float32frombits(0x0) - v1489
+		if v1494 = v1493; v1492 {
+			v1494 = v1489
 		}
-		v1497 = v1479 + uint32(0x1)
-		v1498 = v1497 & uint32(0x2)
-		v1499 = v1498 == uint32(0x0)
-		v1500 = lockstepMath.Float32frombits(0x0) - v1492
-		if v1501 = v1500; v1499 {
-			v1501 = v1492
+		v1495 = v1477 + uint32(0x1)
+		v1496 = v1495 & uint32(0x2)
+		v1497 = v1496 == uint32(0x0)
+		v1498 = lockstepMath.Float32frombits(0x0) - v1490
+		if v1499 = v1498; v1497 {
+			v1499 = v1490
 		}
-		v1502 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+56))
-		v1503 = v1502 < lockstepMath.Float32frombits(0x0)
-		v1504 = -v1502
-		if v1505 = v1501; lockstepMath.IsNaN(float64(v1505)) {
-			v1505 = lockstepMath.Float32frombits(0x7fffffff)
+		v1500 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
+		v1501 = v1500 < lockstepMath.Float32frombits(0x0)
+		v1502 = -v1500
+		if v1503 = v1499; lockstepMath.IsNaN(float64(v1503)) {
+			v1503 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1506 = lockstepMath.Float32bits(v1505)
-		v1507 = v1506 ^ uint32(0x80000000)
-		v1508 = lockstepMath.Float32frombits(v1507)
-		if v1509 = v1496; lockstepMath.IsNaN(float64(v1509)) {
-			v1509 = lockstepMath.Float32frombits(0x7fffffff)
+		v1504 = lockstepMath.Float32bits(v1503)
+		v1505 = v1504 ^ uint32(0x80000000)
+		v1506 = lockstepMath.Float32frombits(v1505)
+		if v1507 = v1494; lockstepMath.IsNaN(float64(v1507)) {
+			v1507 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1510 = lockstepMath.Float32bits(v1509)
-		v1511 = v1510 ^ uint32(0x80000000)
-		v1512 = lockstepMath.Float32frombits(v1511)
-		if v1513 = v1502; v1503 {
-			v1513 = v1504
+		v1508 = lockstepMath.Float32bits(v1507)
+		v1509 = v1508 ^ uint32(0x80000000)
+		v1510 = lockstepMath.Float32frombits(v1509)
+		if v1511 = v1500; v1501 {
+			v1511 = v1502
 		}
-		if v1514 = v1501; lockstepMath.IsNaN(float64(v1514)) {
+		if v1512 = v1499; lockstepMath.IsNaN(float64(v1512)) {
+			v1512 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1513 = v1512; v1501 {
+			v1513 = v1506
+		}
+		if v1514 = v1494; lockstepMath.IsNaN(float64(v1514)) {
 			v1514 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1515 = v1514; v1503 {
-			v1515 = v1508
+		if v1515 = v1514; v1501 {
+			v1515 = v1510
 		}
-		if v1516 = v1496; lockstepMath.IsNaN(float64(v1516)) {
-			v1516 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1517 = v1516; v1503 {
-			v1517 = v1512
-		}
-		v1518 = *(*float32)(lockstepUnsafe.Add(m5, v1121))
-		v1519 = lockstepRT.FMA32(v1513, v1501, v1518)
-		v1520 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+4))
-		v1521 = v1520 + lockstepMath.Float32frombits(0x0)
-		v1522 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+8))
-		v1523 = lockstepRT.FMA32(v1513, v1496, v1522)
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1519, v1521, v1523, v1515, lockstepMath.Float32frombits(0x0), v1517, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v1516 = *(*float32)(lockstepUnsafe.Add(m5, v1119))
+		v1517 = lockstepRT.FMA32(v1511, v1499, v1516)
+		v1518 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+4))
+		v1519 = v1518 + lockstepMath.Float32frombits(0x0)
+		v1520 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+8))
+		v1521 = lockstepRT.FMA32(v1511, v1494, v1520)
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1517, v1519, v1521, v1513, lockstepMath.Float32frombits(0x0), v1515, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b83:
-		v1524 = v1122 == uint32(0x5)
-		if !v1524 {
+		v1522 = v1120 == uint32(0x5)
+		if !v1522 {
 			goto b91
 		}
-		v1525 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1121)+60))
-		v1526 = v1525 >> uint32(0x2)
-		v1527 = v1526 == uint32(0x0)
-		v1528 = !v1527
-		if !v1528 {
+		v1523 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1119)+60))
+		v1524 = v1523 >> uint32(0x2)
+		v1525 = v1524 == uint32(0x0)
+		v1526 = !v1525
+		if !v1526 {
 			c.Fail(item, 8)
 			return
 		}
-		v1530 = v81 / v1526
-		v1531 = v81 % v1526
-		v1532 = float32(v1531)
-		v1533 = float32(v1526)
-		v1534 = float32(v1532 / v1533)
-		v1535 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+32))
-		v1536 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+24))
-		v1537 = v1530 & uint32(0x1)
-		v1538 = v1537 == uint32(0x1)
-		if !v1538 {
+		v1528 = v79 / v1524
+		v1529 = v79 % v1524
+		v1530 = float32(v1529)
+		v1531 = float32(v1524)
+		v1532 = float32(v1530 / v1531)
+		v1533 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
+		v1534 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+24))
+		v1535 = v1528 & uint32(0x1)
+		v1536 = v1535 == uint32(0x1)
+		if !v1536 {
 			goto b86
 		}
-		v1539 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+36))
-		v1540 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+28))
-		v1541, v1542, v1543 = float32(-0x1p+00), v1539, v1540
+		v1537 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+36))
+		v1538 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+28))
+		v1539, v1540, v1541 = float32(-0x1p+00), v1537, v1538
 		goto b87
 	b86:
-		v1541, v1542, v1543 = float32(0x1p+00), v1535, v1536
+		v1539, v1540, v1541 = float32(0x1p+00), v1533, v1534
 	b87:
-		v1544 = v1530 < uint32(0x2)
-		if !v1544 {
+		v1542 = v1528 < uint32(0x2)
+		if !v1542 {
 			goto b89
 		}
-		v1545 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+24))
-		v1546 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+28))
-		v1547 = float32(0x1p+00) - v1534
-		v1548 = float32(v1534 * v1546)
-		v1549 = lockstepRT.FMA32(v1547, v1545, v1548)
-		v1550 = *(*float32)(lockstepUnsafe.Add(m5, v1121))
-		v1551 = v1542 + v1550
-		v1552 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+4))
-		v1553 = v1552 + lockstepMath.Float32frombits(0x0)
-		v1554 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+8))
-		v1555 = v1549 + v1554
-		v1567, v1568, v1569, v1570, v1571 = v1551, v1553, v1555, v1541, lockstepMath.Float32frombits(0x0)
+		v1543 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+24))
+		v1544 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+28))
+		v1545 = float32(0x1p+00) - v1532
+		v1546 = float32(v1532 * v1544)
+		v1547 = lockstepRT.FMA32(v1545, v1543, v1546)
+		v1548 = *(*float32)(lockstepUnsafe.Add(m5, v1119))
+		v1549 = v1540 + v1548
+		v1550 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+4))
+		v1551 = v1550 + lockstepMath.Float32frombits(0x0)
+		v1552 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+8))
+		v1553 = v1547 + v1552
+		v1565, v1566, v1567, v1568, v1569 = v1549, v1551, v1553, v1539, lockstepMath.Float32frombits(0x0)
 		goto b90
 	b89:
-		v1556 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+32))
-		v1557 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+36))
-		v1558 = float32(0x1p+00) - v1534
-		v1559 = float32(v1534 * v1557)
-		v1560 = lockstepRT.FMA32(v1558, v1556, v1559)
-		v1561 = *(*float32)(lockstepUnsafe.Add(m5, v1121))
-		v1562 = v1560 + v1561
-		v1563 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+4))
-		v1564 = v1563 + lockstepMath.Float32frombits(0x0)
-		v1565 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+8))
-		v1566 = v1543 + v1565
-		v1567, v1568, v1569, v1570, v1571 = v1562, v1564, v1566, lockstepMath.Float32frombits(0x0), v1541
+		v1554 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
+		v1555 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+36))
+		v1556 = float32(0x1p+00) - v1532
+		v1557 = float32(v1532 * v1555)
+		v1558 = lockstepRT.FMA32(v1556, v1554, v1557)
+		v1559 = *(*float32)(lockstepUnsafe.Add(m5, v1119))
+		v1560 = v1558 + v1559
+		v1561 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+4))
+		v1562 = v1561 + lockstepMath.Float32frombits(0x0)
+		v1563 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+8))
+		v1564 = v1541 + v1563
+		v1565, v1566, v1567, v1568, v1569 = v1560, v1562, v1564, lockstepMath.Float32frombits(0x0), v1539
 	b90:
-		if v1572 = v1570; lockstepMath.IsNaN(float64(v1572)) {
-			v1572 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1570 = v1568; lockstepMath.IsNaN(float64(v1570)) {
+			v1570 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1573 = v1571; lockstepMath.IsNaN(float64(v1573)) {
-			v1573 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1571 = v1569; lockstepMath.IsNaN(float64(v1571)) {
+			v1571 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1567, v1568, v1569, v1572, lockstepMath.Float32frombits(0x0), v1573, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1565, v1566, v1567, v1570, lockstepMath.Float32frombits(0x0), v1571, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b91:
-		v1574 = v1122 == uint32(0x6)
-		if !v1574 {
+		v1572 = v1120 == uint32(0x6)
+		if !v1572 {
 			goto b99
 		}
-		v1575 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+28))
-		v1576 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+24))
-		v1577 = v1575 - v1576
-		v1578 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+36))
-		v1579 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+32))
-		v1580 = v1578 - v1579
-		v1581, v1582, v1583, v1584, v1585 = v238, v243, v239, v244, v77
+		v1573 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+28))
+		v1574 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+24))
+		v1575 = v1573 - v1574
+		v1576 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+36))
+		v1577 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
+		v1578 = v1576 - v1577
+		v1579, v1580, v1581, v1582, v1583 = v236, v241, v237, v242, v75
 	b93:
+		v1584 = float32(v1579)
+		v1585 = float32(v1584*float32(0x1p-32)) + float32(0x1p-33)
 		v1586 = float32(v1581)
 		v1587 = float32(v1586*float32(0x1p-32)) + float32(0x1p-33)
-		v1588 = float32(v1583)
-		v1589 = float32(v1588*float32(0x1p-32)) + float32(0x1p-33)
-		v1590 = lockstepRT.FMA32(v1587, v1577, v1576)
-		v1591 = lockstepRT.FMA32(v1589, v1580, v1579)
-		v1592 = float32(v1590 * float32(0x1p+01))
+		v1588 = lockstepRT.FMA32(v1585, v1575, v1574)
+		v1589 = lockstepRT.FMA32(v1587, v1578, v1577)
+		v1590 = float32(v1588 * float32(0x1p+01))
+		v1591 = v1590 - float32(0x1p+00)
+		v1592 = float32(v1589 * float32(0x1p+01))
 		v1593 = v1592 - float32(0x1p+00)
-		v1594 = float32(v1591 * float32(0x1p+01))
-		v1595 = v1594 - float32(0x1p+00)
-		v1596 = float32(v1595 * v1595)
-		v1597 = lockstepRT.FMA32(v1593, v1593, v1596)
-		v1598 = float32(0x1p+00) < v1597
-		if !v1598 {
+		v1594 = float32(v1593 * v1593)
+		v1595 = lockstepRT.FMA32(v1591, v1591, v1594)
+		v1596 = float32(0x1p+00) < v1595
+		if !v1596 {
 			goto b97
 		}
-		v1599 = float32(v1582)
-		v1600 = float32(v1599*float32(0x1p-32)) + float32(0x1p-33)
-		v1601 = v1585 + uint64(0x1)
+		v1597 = float32(v1580)
+		v1598 = float32(v1597*float32(0x1p-32)) + float32(0x1p-33)
+		v1599 = v1583 + uint64(0x1)
+		v1600 = uint32(v1599)
+		v1601 = v1599 >> uint32(0x20)
 		v1602 = uint32(v1601)
-		v1603 = v1601 >> uint32(0x20)
-		v1604 = uint32(v1603)
-		v1605 = uint64(v1602)
-		v1606 = v1605 * uint64(0xd2511f53)
-		v1607 = v1604 ^ v84
-		v1608 = v1607 ^ v93
-		v1609 = v1606 >> uint32(0x20)
-		v1610 = uint32(v1609)
-		v1611 = v96 ^ v1610
-		v1612 = uint32(v1606)
-		v1613 = uint64(v1608)
-		v1614 = v1613 * uint64(0xd2511f53)
-		v1615 = uint64(v1611)
-		v1616 = v1615 * uint64(0xcd9e8d57)
-		v1617 = v1616 >> uint32(0x20)
-		v1618 = uint32(v1617)
-		v1619 = v107 ^ v1618
-		v1620 = uint32(v1616)
-		v1621 = v1612 ^ v102
-		v1622 = v1614 >> uint32(0x20)
-		v1623 = uint32(v1622)
-		v1624 = v1621 ^ v1623
-		v1625 = uint32(v1614)
-		v1626 = uint64(v1619)
-		v1627 = v1626 * uint64(0xd2511f53)
-		v1628 = uint64(v1624)
-		v1629 = v1628 * uint64(0xcd9e8d57)
-		v1630 = v1620 ^ v117
-		v1631 = v1629 >> uint32(0x20)
-		v1632 = uint32(v1631)
-		v1633 = v1630 ^ v1632
-		v1634 = uint32(v1629)
-		v1635 = v1625 ^ v118
-		v1636 = v1627 >> uint32(0x20)
-		v1637 = uint32(v1636)
-		v1638 = v1635 ^ v1637
-		v1639 = uint32(v1627)
-		v1640 = uint64(v1633)
-		v1641 = v1640 * uint64(0xd2511f53)
-		v1642 = uint64(v1638)
-		v1643 = v1642 * uint64(0xcd9e8d57)
-		v1644 = v1634 ^ v133
-		v1645 = v1643 >> uint32(0x20)
-		v1646 = uint32(v1645)
-		v1647 = v1644 ^ v1646
-		v1648 = uint32(v1643)
-		v1649 = v1639 ^ v134
-		v1650 = v1641 >> uint32(0x20)
-		v1651 = uint32(v1650)
-		v1652 = v1649 ^ v1651
-		v1653 = uint32(v1641)
-		v1654 = uint64(v1647)
-		v1655 = v1654 * uint64(0xd2511f53)
-		v1656 = uint64(v1652)
-		v1657 = v1656 * uint64(0xcd9e8d57)
-		v1658 = v1648 ^ v149
-		v1659 = v1657 >> uint32(0x20)
-		v1660 = uint32(v1659)
-		v1661 = v1658 ^ v1660
-		v1662 = uint32(v1657)
-		v1663 = v1653 ^ v150
-		v1664 = v1655 >> uint32(0x20)
-		v1665 = uint32(v1664)
-		v1666 = v1663 ^ v1665
-		v1667 = uint32(v1655)
-		v1668 = uint64(v1661)
-		v1669 = v1668 * uint64(0xd2511f53)
-		v1670 = uint64(v1666)
-		v1671 = v1670 * uint64(0xcd9e8d57)
-		v1672 = v1662 ^ v165
-		v1673 = v1671 >> uint32(0x20)
-		v1674 = uint32(v1673)
-		v1675 = v1672 ^ v1674
-		v1676 = uint32(v1671)
-		v1677 = v1667 ^ v166
-		v1678 = v1669 >> uint32(0x20)
-		v1679 = uint32(v1678)
-		v1680 = v1677 ^ v1679
-		v1681 = uint32(v1669)
-		v1682 = uint64(v1675)
-		v1683 = v1682 * uint64(0xd2511f53)
-		v1684 = uint64(v1680)
-		v1685 = v1684 * uint64(0xcd9e8d57)
-		v1686 = v1676 ^ v181
-		v1687 = v1685 >> uint32(0x20)
-		v1688 = uint32(v1687)
-		v1689 = v1686 ^ v1688
-		v1690 = uint32(v1685)
-		v1691 = v1681 ^ v182
-		v1692 = v1683 >> uint32(0x20)
-		v1693 = uint32(v1692)
-		v1694 = v1691 ^ v1693
-		v1695 = uint32(v1683)
-		v1696 = uint64(v1689)
-		v1697 = v1696 * uint64(0xd2511f53)
-		v1698 = uint64(v1694)
-		v1699 = v1698 * uint64(0xcd9e8d57)
-		v1700 = v1690 ^ v197
-		v1701 = v1699 >> uint32(0x20)
-		v1702 = uint32(v1701)
-		v1703 = v1700 ^ v1702
-		v1704 = uint32(v1699)
-		v1705 = v1695 ^ v198
-		v1706 = v1697 >> uint32(0x20)
-		v1707 = uint32(v1706)
-		v1708 = v1705 ^ v1707
-		v1709 = uint32(v1697)
-		v1710 = uint64(v1703)
-		v1711 = v1710 * uint64(0xd2511f53)
-		v1712 = uint64(v1708)
-		v1713 = v1712 * uint64(0xcd9e8d57)
-		v1714 = v1704 ^ v213
-		v1715 = v1713 >> uint32(0x20)
-		v1716 = uint32(v1715)
-		v1717 = v1714 ^ v1716
-		v1718 = uint32(v1713)
-		v1719 = v1709 ^ v214
-		v1720 = v1711 >> uint32(0x20)
-		v1721 = uint32(v1720)
-		v1722 = v1719 ^ v1721
-		v1723 = uint32(v1711)
-		v1724 = uint64(v1717)
-		v1725 = v1724 * uint64(0xd2511f53)
-		v1726 = uint64(v1722)
-		v1727 = v1726 * uint64(0xcd9e8d57)
-		v1728 = v1718 ^ v229
-		v1729 = v1727 >> uint32(0x20)
-		v1730 = uint32(v1729)
-		v1731 = v1728 ^ v1730
-		v1732 = uint32(v1727)
-		v1733 = v1723 ^ v230
-		v1734 = v1725 >> uint32(0x20)
-		v1735 = uint32(v1734)
-		v1736 = v1733 ^ v1735
-		v1737 = uint32(v1725)
-		v1738 = float32(v1584)
-		v1739 = float32(v1738*float32(0x1p-32)) + float32(0x1p-33)
-		v1740 = lockstepRT.FMA32(v1600, v1577, v1576)
-		v1741 = lockstepRT.FMA32(v1739, v1580, v1579)
-		v1742 = float32(v1740 * float32(0x1p+01))
+		v1603 = uint64(v1600)
+		v1604 = v1603 * uint64(0xd2511f53)
+		v1605 = v1602 ^ v82
+		v1606 = v1605 ^ v91
+		v1607 = v1604 >> uint32(0x20)
+		v1608 = uint32(v1607)
+		v1609 = v94 ^ v1608
+		v1610 = uint32(v1604)
+		v1611 = uint64(v1606)
+		v1612 = v1611 * uint64(0xd2511f53)
+		v1613 = uint64(v1609)
+		v1614 = v1613 * uint64(0xcd9e8d57)
+		v1615 = v1614 >> uint32(0x20)
+		v1616 = uint32(v1615)
+		v1617 = v105 ^ v1616
+		v1618 = uint32(v1614)
+		v1619 = v1610 ^ v100
+		v1620 = v1612 >> uint32(0x20)
+		v1621 = uint32(v1620)
+		v1622 = v1619 ^ v1621
+		v1623 = uint32(v1612)
+		v1624 = uint64(v1617)
+		v1625 = v1624 * uint64(0xd2511f53)
+		v1626 = uint64(v1622)
+		v1627 = v1626 * uint64(0xcd9e8d57)
+		v1628 = v1618 ^ v115
+		v1629 = v1627 >> uint32(0x20)
+		v1630 = uint32(v1629)
+		v1631 = v1628 ^ v1630
+		v1632 = uint32(v1627)
+		v1633 = v1623 ^ v116
+		v1634 = v1625 >> uint32(0x20)
+		v1635 = uint32(v1634)
+		v1636 = v1633 ^ v1635
+		v1637 = uint32(v1625)
+		v1638 = uint64(v1631)
+		v1639 = v1638 * uint64(0xd2511f53)
+		v1640 = uint64(v1636)
+		v1641 = v1640 * uint64(0xcd9e8d57)
+		v1642 = v1632 ^ v131
+		v1643 = v1641 >> uint32(0x20)
+		v1644 = uint32(v1643)
+		v1645 = v1642 ^ v1644
+		v1646 = uint32(v1641)
+		v1647 = v1637 ^ v132
+		v1648 = v1639 >> uint32(0x20)
+		v1649 = uint32(v1648)
+		v1650 = v1647 ^ v1649
+		v1651 = uint32(v1639)
+		v1652 = uint64(v1645)
+		v1653 = v1652 * uint64(0xd2511f53)
+		v1654 = uint64(v1650)
+		v1655 = v1654 * uint64(0xcd9e8d57)
+		v1656 = v1646 ^ v147
+		v1657 = v1655 >> uint32(0x20)
+		v1658 = uint32(v1657)
+		v1659 = v1656 ^ v1658
+		v1660 = uint32(v1655)
+		v1661 = v1651 ^ v148
+		v1662 = v1653 >> uint32(0x20)
+		v1663 = uint32(v1662)
+		v1664 = v1661 ^ v1663
+		v1665 = uint32(v1653)
+		v1666 = uint64(v1659)
+		v1667 = v1666 * uint64(0xd2511f53)
+		v1668 = uint64(v1664)
+		v1669 = v1668 * uint64(0xcd9e8d57)
+		v1670 = v1660 ^ v163
+		v1671 = v1669 >> uint32(0x20)
+		v1672 = uint32(v1671)
+		v1673 = v1670 ^ v1672
+		v1674 = uint32(v1669)
+		v1675 = v1665 ^ v164
+		v1676 = v1667 >> uint32(0x20)
+		v1677 = uint32(v1676)
+		v1678 = v1675 ^ v1677
+		v1679 = uint32(v1667)
+		v1680 = uint64(v1673)
+		v1681 = v1680 * uint64(0xd2511f53)
+		v1682 = uint64(v1678)
+		v1683 = v1682 * uint64(0xcd9e8d57)
+		v1684 = v1674 ^ v179
+		v1685 = v1683 >> uint32(0x20)
+		v1686 = uint32(v1685)
+		v1687 = v1684 ^ v1686
+		v1688 = uint32(v1683)
+		v1689 = v1679 ^ v180
+		v1690 = v1681 >> uint32(0x20)
+		v1691 = uint32(v1690)
+		v1692 = v1689 ^ v1691
+		v1693 = uint32(v1681)
+		v1694 = uint64(v1687)
+		v1695 = v1694 * uint64(0xd2511f53)
+		v1696 = uint64(v1692)
+		v1697 = v1696 * uint64(0xcd9e8d57)
+		v1698 = v1688 ^ v195
+		v1699 = v1697 >> uint32(0x20)
+		v1700 = uint32(v1699)
+		v1701 = v1698 ^ v1700
+		v1702 = uint32(v1697)
+		v1703 = v1693 ^ v196
+		v1704 = v1695 >> uint32(0x20)
+		v1705 = uint32(v1704)
+		v1706 = v1703 ^ v1705
+		v1707 = uint32(v1695)
+		v1708 = uint64(v1701)
+		v1709 = v1708 * uint64(0xd2511f53)
+		v1710 = uint64(v1706)
+		v1711 = v1710 * uint64(0xcd9e8d57)
+		v1712 = v1702 ^ v211
+		v1713 = v1711 >> uint32(0x20)
+		v1714 = uint32(v1713)
+		v1715 = v1712 ^ v1714
+		v1716 = uint32(v1711)
+		v1717 = v1707 ^ v212
+		v1718 = v1709 >> uint32(0x20)
+		v1719 = uint32(v1718)
+		v1720 = v1717 ^ v1719
+		v1721 = uint32(v1709)
+		v1722 = uint64(v1715)
+		v1723 = v1722 * uint64(0xd2511f53)
+		v1724 = uint64(v1720)
+		v1725 = v1724 * uint64(0xcd9e8d57)
+		v1726 = v1716 ^ v227
+		v1727 = v1725 >> uint32(0x20)
+		v1728 = uint32(v1727)
+		v1729 = v1726 ^ v1728
+		v1730 = uint32(v1725)
+		v1731 = v1721 ^ v228
+		v1732 = v1723 >> uint32(0x20)
+		v1733 = uint32(v1732)
+		v1734 = v1731 ^ v1733
+		v1735 = uint32(v1723)
+		v1736 = float32(v1582)
+		v1737 = float32(v1736*float32(0x1p-32)) + float32(0x1p-33)
+		v1738 = lockstepRT.FMA32(v1598, v1575, v1574)
+		v1739 = lockstepRT.FMA32(v1737, v1578, v1577)
+		v1740 = float32(v1738 * float32(0x1p+01))
+		v1741 = v1740 - float32(0x1p+00)
+		v1742 = float32(v1739 * float32(0x1p+01))
 		v1743 = v1742 - float32(0x1p+00)
-		v1744 = float32(v1741 * float32(0x1p+01))
-		v1745 = v1744 - float32(0x1p+00)
-		v1746 = float32(v1745 * v1745)
-		v1747 = lockstepRT.FMA32(v1743, v1743, v1746)
-		v1748 = float32(0x1p+00) < v1747
-		if !v1748 {
+		v1744 = float32(v1743 * v1743)
+		v1745 = lockstepRT.FMA32(v1741, v1741, v1744)
+		v1746 = float32(0x1p+00) < v1745
+		if !v1746 {
 			goto b96
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1581, v1582, v1583, v1584, v1585 = v1731, v1736, v1732, v1737, v1601
+		v1579, v1580, v1581, v1582, v1583 = v1729, v1734, v1730, v1735, v1599
 		goto b93
 	b96:
-		v1750, v1751, v1752 = v1747, v1743, v1745
+		v1748, v1749, v1750 = v1745, v1741, v1743
 		goto b98
 	b97:
-		v1750, v1751, v1752 = v1597, v1593, v1595
+		v1748, v1749, v1750 = v1595, v1591, v1593
 	b98:
-		v1753 = float32(0x1p+00) - v1750
-		v1754 = float32(lockstepMath.Sqrt(float64(v1753)))
-		v1755 = float32(v1754 * float32(0x1p+01))
-		v1756 = float32(v1755 * v1751)
-		v1757 = float32(v1755 * v1752)
-		v1758 = float32(v1750 * float32(0x1p+01))
-		v1759 = v1758 - float32(0x1p+00)
-		v1760 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+56))
-		v1761 = float32(lockstepMath.Abs(float64(v1760)))
-		v1762 = lockstepMath.Float32bits(v1760)
-		v1763 = v1762 & uint32(0x80000000)
-		v1764 = v1763 | uint32(0x3f800000)
-		v1765 = lockstepMath.Float32frombits(v1764)
-		v1766 = float32(v1756 * v1761)
-		v1767 = float32(v1757 * v1761)
-		v1768 = float32(v1759 * v1761)
-		v1769 = float32(v1765 * v1756)
-		v1770 = float32(v1765 * v1757)
-		v1771 = float32(v1765 * v1759)
-		v1772 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+40))
-		v1773 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+44))
+		v1751 = float32(0x1p+00) - v1748
+		v1752 = float32(lockstepMath.Sqrt(float64(v1751)))
+		v1753 = float32(v1752 * float32(0x1p+01))
+		v1754 = float32(v1753 * v1749)
+		v1755 = float32(v1753 * v1750)
+		v1756 = float32(v1748 * float32(0x1p+01))
+		v1757 = v1756 - float32(0x1p+00)
+		v1758 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
+		v1759 = float32(lockstepMath.Abs(float64(v1758)))
+		v1760 = lockstepMath.Float32bits(v1758)
+		v1761 = v1760 & uint32(0x80000000)
+		v1762 = v1761 | uint32(0x3f800000)
+		v1763 = lockstepMath.Float32frombits(v1762)
+		v1764 = float32(v1754 * v1759)
+		v1765 = float32(v1755 * v1759)
+		v1766 = float32(v1757 * v1759)
+		v1767 = float32(v1763 * v1754)
+		v1768 = float32(v1763 * v1755)
+		v1769 = float32(v1763 * v1757)
+		v1770 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+40))
+		v1771 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+44))
+		if v1772 = v1767; lockstepMath.IsNaN(float64(v1772)) {
+			v1772 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1773 = v1768; lockstepMath.IsNaN(float64(v1773)) {
+			v1773 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v1774 = v1769; lockstepMath.IsNaN(float64(v1774)) {
 			v1774 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1775 = v1770; lockstepMath.IsNaN(float64(v1775)) {
-			v1775 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1776 = v1771; lockstepMath.IsNaN(float64(v1776)) {
-			v1776 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1766, v1767, v1768, v1774, v1775, v1776, v1772, v1773
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1764, v1765, v1766, v1772, v1773, v1774, v1770, v1771
 		goto b106
 	b99:
-		v1777 = float32(v238)
+		v1775 = float32(v236)
+		v1776 = float32(v1775*float32(0x1p-32)) + float32(0x1p-33)
+		v1777 = float32(v237)
 		v1778 = float32(v1777*float32(0x1p-32)) + float32(0x1p-33)
-		v1779 = float32(v239)
-		v1780 = float32(v1779*float32(0x1p-32)) + float32(0x1p-33)
-		v1781 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+28))
-		v1782 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+24))
-		v1783 = v1781 - v1782
-		v1784 = lockstepRT.FMA32(v1778, v1783, v1782)
-		v1785 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+36))
-		v1786 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+32))
-		v1787 = v1785 - v1786
-		v1788 = lockstepRT.FMA32(v1780, v1787, v1786)
-		v1789 = float32(v1784 * float32(0x1p+01))
-		v1790 = float32(0x1p+00) - v1789
-		v1791 = -v1790
-		v1792 = float32(v1791 * v1790)
-		v1793 = v1792 + float32(0x1p+00)
-		v1794 = float32(lockstepMath.Sqrt(float64(v1793)))
-		v1795 = float32(v1788 * float32(0x1.921fb6p+02))
-		v1796 = float32(lockstepMath.Abs(float64(v1795)))
-		v1797 = v1796 < float32(0x1.9c8fp+16)
-		if !v1797 {
+		v1779 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+28))
+		v1780 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+24))
+		v1781 = v1779 - v1780
+		v1782 = lockstepRT.FMA32(v1776, v1781, v1780)
+		v1783 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+36))
+		v1784 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
+		v1785 = v1783 - v1784
+		v1786 = lockstepRT.FMA32(v1778, v1785, v1784)
+		v1787 = float32(v1782 * float32(0x1p+01))
+		v1788 = float32(0x1p+00) - v1787
+		v1789 = -v1788
+		v1790 = float32(v1789 * v1788)
+		v1791 = v1790 + float32(0x1p+00)
+		v1792 = float32(lockstepMath.Sqrt(float64(v1791)))
+		v1793 = float32(v1786 * float32(0x1.921fb6p+02))
+		v1794 = float32(lockstepMath.Abs(float64(v1793)))
+		v1795 = v1794 < float32(0x1.9c8fp+16)
+		if !v1795 {
 			goto b101
 		}
-		v1798 = float32(v1795 * float32(0x1.45f306p-01))
-		v1799 = float32(lockstepMath.RoundToEven(float64(v1798)))
-		v1800 = lockstepRT.Int32(float64(v1799))
-		v1801 = float32(int32(v1800))
-		v1802 = lockstepRT.FMA32(v1801, float32(-0x1.921fb4p+00), v1795)
-		v1803 = lockstepRT.FMA32(v1801, float32(-0x1.4442dp-24), v1802)
-		v1804 = lockstepRT.FMA32(v1801, float32(-0x1.84698ap-48), v1803)
-		v1882, v1883 = v1804, v1800
+		v1796 = float32(v1793 * float32(0x1.45f306p-01))
+		v1797 = float32(lockstepMath.RoundToEven(float64(v1796)))
+		v1798 = lockstepRT.Int32(float64(v1797))
+		v1799 = float32(int32(v1798))
+		v1800 = lockstepRT.FMA32(v1799, float32(-0x1.921fb4p+00), v1793)
+		v1801 = lockstepRT.FMA32(v1799, float32(-0x1.4442dp-24), v1800)
+		v1802 = lockstepRT.FMA32(v1799, float32(-0x1.84698ap-48), v1801)
+		v1880, v1881 = v1802, v1798
 		goto b105
 	b101:
-		if v1805 = v1795; lockstepMath.IsNaN(float64(v1805)) {
-			v1805 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1803 = v1793; lockstepMath.IsNaN(float64(v1803)) {
+			v1803 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1806 = lockstepMath.Float32bits(v1805)
-		v1807 = v1806 & uint32(0x7f800000)
-		v1808 = v1807 == uint32(0x7f800000)
-		if !v1808 {
+		v1804 = lockstepMath.Float32bits(v1803)
+		v1805 = v1804 & uint32(0x7f800000)
+		v1806 = v1805 == uint32(0x7f800000)
+		if !v1806 {
 			goto b103
 		}
-		v1880, v1881 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v1878, v1879 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b104
 	b103:
-		v1809 = v1806 & uint32(0x7fffff)
-		v1810 = v1809 | uint32(0x800000)
-		v1811 = uint64(v1810)
-		v1812, _ = lockstepBits.Mul64(v1811, uint64(0xdb6295993c439041))
-		v1813 = v1811 * uint64(0xdb6295993c439041)
-		v1814 = v1813 ^ uint64(0xffffffffffffffff)
-		v1815 = v1813 & v1814
-		v1816 = v1815 >> uint32(0x3f)
-		v1817 = v1812 + v1816
-		v1818, _ = lockstepBits.Mul64(v1811, uint64(0xfc2757d1f534ddc0))
-		v1819 = v1811 * uint64(0xfc2757d1f534ddc0)
-		v1820 = v1817 + v1819
-		v1821 = v1817 & v1819
-		v1822 = v1817 | v1819
-		v1823 = v1820 ^ uint64(0xffffffffffffffff)
-		v1824 = v1822 & v1823
-		v1825 = v1821 | v1824
-		v1826 = v1825 >> uint32(0x3f)
-		v1827 = v1818 + v1826
-		v1828, _ = lockstepBits.Mul64(v1811, uint64(0xa2f9836e4e441529))
-		v1829 = v1811 * uint64(0xa2f9836e4e441529)
-		v1830 = v1827 + v1829
-		v1831 = v1827 & v1829
-		v1832 = v1827 | v1829
-		v1833 = v1830 ^ uint64(0xffffffffffffffff)
-		v1834 = v1832 & v1833
-		v1835 = v1831 | v1834
-		v1836 = v1835 >> uint32(0x3f)
-		v1837 = v1828 + v1836
-		v1838 = v1806 >> uint32(0x17)
-		v1839 = v1838 & uint32(0xff)
-		v1840 = uint32(0x118) - v1839
-		v1841 = v1840 >> uint32(0x6)
-		v1842 = lockstepRT.Min(v1841, uint32(0x2))
-		v1843 = v1842 == uint32(0x1)
-		if v1844 = v1813; v1843 {
-			v1844 = v1820
+		v1807 = v1804 & uint32(0x7fffff)
+		v1808 = v1807 | uint32(0x800000)
+		v1809 = uint64(v1808)
+		v1810, _ = lockstepBits.Mul64(v1809, uint64(0xdb6295993c439041))
+		v1811 = v1809 * uint64(0xdb6295993c439041)
+		v1812 = v1811 ^ uint64(0xffffffffffffffff)
+		v1813 = v1811 & v1812
+		v1814 = v1813 >> uint32(0x3f)
+		v1815 = v1810 + v1814
+		v1816, _ = lockstepBits.Mul64(v1809, uint64(0xfc2757d1f534ddc0))
+		v1817 = v1809 * uint64(0xfc2757d1f534ddc0)
+		v1818 = v1815 + v1817
+		v1819 = v1815 & v1817
+		v1820 = v1815 | v1817
+		v1821 = v1818 ^ uint64(0xffffffffffffffff)
+		v1822 = v1820 & v1821
+		v1823 = v1819 | v1822
+		v1824 = v1823 >> uint32(0x3f)
+		v1825 = v1816 + v1824
+		v1826, _ = lockstepBits.Mul64(v1809, uint64(0xa2f9836e4e441529))
+		v1827 = v1809 * uint64(0xa2f9836e4e441529)
+		v1828 = v1825 + v1827
+		v1829 = v1825 & v1827
+		v1830 = v1825 | v1827
+		v1831 = v1828 ^ uint64(0xffffffffffffffff)
+		v1832 = v1830 & v1831
+		v1833 = v1829 | v1832
+		v1834 = v1833 >> uint32(0x3f)
+		v1835 = v1826 + v1834
+		v1836 = v1804 >> uint32(0x17)
+		v1837 = v1836 & uint32(0xff)
+		v1838 = uint32(0x118) - v1837
+		v1839 = v1838 >> uint32(0x6)
+		v1840 = lockstepRT.Min(v1839, uint32(0x2))
+		v1841 = v1840 == uint32(0x1)
+		if v1842 = v1811; v1841 {
+			v1842 = v1818
 		}
-		v1845 = v1842 == uint32(0x2)
-		if v1846 = v1844; v1845 {
-			v1846 = v1830
+		v1843 = v1840 == uint32(0x2)
+		if v1844 = v1842; v1843 {
+			v1844 = v1828
 		}
-		v1847 = v1840 & uint32(0x3f)
-		v1848 = v1846 >> v1847
-		v1849 = v1842 + uint32(0x1)
-		v1850 = v1849 == uint32(0x2)
-		if v1851 = v1820; v1850 {
-			v1851 = v1830
+		v1845 = v1838 & uint32(0x3f)
+		v1846 = v1844 >> v1845
+		v1847 = v1840 + uint32(0x1)
+		v1848 = v1847 == uint32(0x2)
+		if v1849 = v1818; v1848 {
+			v1849 = v1828
 		}
-		v1852 = v1849 == uint32(0x3)
-		if v1853 = v1851; v1852 {
-			v1853 = v1837
+		v1850 = v1847 == uint32(0x3)
+		if v1851 = v1849; v1850 {
+			v1851 = v1835
 		}
-		v1854 = uint32(0x40) - v1847
-		v1855 = v1853 << v1854
-		v1856 = v1848 | v1855
-		v1857 = v1856 >> uint32(0x3e)
-		v1858 = uint32(v1857)
-		v1859 = v1856 << uint32(0x2)
-		v1860 = v1806 & uint32(0x80000000)
-		v1861 = v1860 == uint32(0x0)
-		v1862 = !v1861
-		v1863 = v1859 >> uint32(0x3f)
-		v1864 = v1863 == uint64(0x1)
-		v1865 = v1858 + uint32(0x1)
-		v1866 = v1859 ^ uint64(0xffffffffffffffff)
-		if v1867 = v1858; v1864 {
-			v1867 = v1865
+		v1852 = uint32(0x40) - v1845
+		v1853 = v1851 << v1852
+		v1854 = v1846 | v1853
+		v1855 = v1854 >> uint32(0x3e)
+		v1856 = uint32(v1855)
+		v1857 = v1854 << uint32(0x2)
+		v1858 = v1804 & uint32(0x80000000)
+		v1859 = v1858 == uint32(0x0)
+		v1860 = !v1859
+		v1861 = v1857 >> uint32(0x3f)
+		v1862 = v1861 == uint64(0x1)
+		v1863 = v1856 + uint32(0x1)
+		v1864 = v1857 ^ uint64(0xffffffffffffffff)
+		if v1865 = v1856; v1862 {
+			v1865 = v1863
 		}
-		if v1868 = v1859; v1864 {
-			v1868 = v1866
+		if v1866 = v1857; v1862 {
+			v1866 = v1864
 		}
-		v1869 = v1864 && v1861
-		v1870 = !v1864
-		v1871 = v1870 && v1862
-		v1872 = v1869 || v1871
-		v1873 = float64(int64(v1868))
-		v1874 = float64(v1873 * float64(0x1.921fb54442d19p-64))
-		v1875 = float32(v1874)
-		v1876 = -v1875
-		if v1877 = v1875; v1872 {
-			v1877 = v1876
+		v1867 = v1862 && v1859
+		v1868 = !v1862
+		v1869 = v1868 && v1860
+		v1870 = v1867 || v1869
+		v1871 = float64(int64(v1866))
+		v1872 = float64(v1871 * float64(0x1.921fb54442d19p-64))
+		v1873 = float32(v1872)
+		v1874 = -v1873
+		if v1875 = v1873; v1870 {
+			v1875 = v1874
 		}
-		v1878 = uint32(0x0) - v1867
-		if v1879 = v1878; v1861 {
-			v1879 = v1867
+		v1876 = uint32(0x0) - v1865
+		if v1877 = v1876; v1859 {
+			v1877 = v1865
 		}
-		v1880, v1881 = v1877, v1879
+		v1878, v1879 = v1875, v1877
 	b104:
-		v1882, v1883 = v1880, v1881
+		v1880, v1881 = v1878, v1879
 	b105:
-		v1884 = float32(v1882 * v1882)
-		v1885 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1884, float32(0x1.110bc8p-07))
-		v1886 = lockstepRT.FMA32(v1885, v1884, float32(-0x1.55555p-03))
-		v1887 = lockstepRT.FMA32(v1884, v1882, lockstepMath.Float32frombits(0x0))
-		v1888 = lockstepRT.FMA32(v1886, v1887, v1882)
-		v1889 = lockstepRT.FMA32(float32(0x1.9758p-16), v1884, float32(-0x1.6c0fdap-10))
-		v1890 = lockstepRT.FMA32(v1889, v1884, float32(0x1.555576p-05))
-		v1891 = lockstepRT.FMA32(v1890, v1884, float32(-0x1.fffffep-02))
-		v1892 = lockstepRT.FMA32(v1891, v1884, float32(0x1p+00))
-		v1893 = v1883 & uint32(0x1)
-		v1894 = v1893 == uint32(0x0)
-		if v1895 = v1892; v1894 {
-			v1895 = v1888
+		v1882 = float32(v1880 * v1880)
+		v1883 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1882, float32(0x1.110bc8p-07))
+		v1884 = lockstepRT.FMA32(v1883, v1882, float32(-0x1.55555p-03))
+		v1885 = lockstepRT.FMA32(v1882, v1880, lockstepMath.Float32frombits(0x0))
+		v1886 = lockstepRT.FMA32(v1884, v1885, v1880)
+		v1887 = lockstepRT.FMA32(float32(0x1.9758p-16), v1882, float32(-0x1.6c0fdap-10))
+		v1888 = lockstepRT.FMA32(v1887, v1882, float32(0x1.555576p-05))
+		v1889 = lockstepRT.FMA32(v1888, v1882, float32(-0x1.fffffep-02))
+		v1890 = lockstepRT.FMA32(v1889, v1882, float32(0x1p+00))
+		v1891 = v1881 & uint32(0x1)
+		v1892 = v1891 == uint32(0x0)
+		if v1893 = v1890; v1892 {
+			v1893 = v1886
 		}
-		if v1896 = v1888; v1894 {
-			v1896 = v1892
+		if v1894 = v1886; v1892 {
+			v1894 = v1890
 		}
-		v1897 = v1883 & uint32(0x2)
-		v1898 = v1897 == uint32(0x0)
-		v1899 = lockstepMath.Float32frombits(0x0) - v1895
-		if v1900 = v1899; v1898 {
-			v1900 = v1895
+		v1895 = v1881 & uint32(0x2)
+		v1896 = v1895 == uint32(0x0)
+		v1897 = lockstepMath.Float32frombits(0x0) - v1893
+		if v1898 = v1897; v1896 {
+			v1898 = v1893
 		}
-		v1901 = v1883 + uint32(0x1)
-		v1902 = v1901 & uint32(0x2)
-		v1903 = v1902 == uint32(0x0)
-		v1904 = lockstepMath.Float32frombits(0x0) - v1896
-		if v1905 = v1904; v1903 {
-			v1905 = v1896
+		v1899 = v1881 + uint32(0x1)
+		v1900 = v1899 & uint32(0x2)
+		v1901 = v1900 == uint32(0x0)
+		v1902 = lockstepMath.Float32frombits(0x0) - v1894
+		if v1903 = v1902; v1901 {
+			v1903 = v1894
 		}
-		v1906 = float32(v1794 * v1905)
-		v1907 = float32(v1794 * v1900)
-		v1908 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+56))
-		v1909 = float32(lockstepMath.Abs(float64(v1908)))
-		v1910 = lockstepMath.Float32bits(v1908)
-		v1911 = v1910 & uint32(0x80000000)
-		v1912 = v1911 | uint32(0x3f800000)
-		v1913 = lockstepMath.Float32frombits(v1912)
-		v1914 = float32(v1906 * v1909)
-		v1915 = float32(v1907 * v1909)
-		v1916 = float32(v1790 * v1909)
-		v1917 = float32(v1913 * v1906)
-		v1918 = float32(v1913 * v1907)
-		v1919 = float32(v1913 * v1790)
-		v1920 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+40))
-		v1921 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+44))
+		v1904 = float32(v1792 * v1903)
+		v1905 = float32(v1792 * v1898)
+		v1906 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
+		v1907 = float32(lockstepMath.Abs(float64(v1906)))
+		v1908 = lockstepMath.Float32bits(v1906)
+		v1909 = v1908 & uint32(0x80000000)
+		v1910 = v1909 | uint32(0x3f800000)
+		v1911 = lockstepMath.Float32frombits(v1910)
+		v1912 = float32(v1904 * v1907)
+		v1913 = float32(v1905 * v1907)
+		v1914 = float32(v1788 * v1907)
+		v1915 = float32(v1911 * v1904)
+		v1916 = float32(v1911 * v1905)
+		v1917 = float32(v1911 * v1788)
+		v1918 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+40))
+		v1919 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+44))
+		if v1920 = v1915; lockstepMath.IsNaN(float64(v1920)) {
+			v1920 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1921 = v1916; lockstepMath.IsNaN(float64(v1921)) {
+			v1921 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v1922 = v1917; lockstepMath.IsNaN(float64(v1922)) {
 			v1922 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1923 = v1918; lockstepMath.IsNaN(float64(v1923)) {
-			v1923 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1924 = v1919; lockstepMath.IsNaN(float64(v1924)) {
-			v1924 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932 = v1914, v1915, v1916, v1922, v1923, v1924, v1920, v1921
+		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1912, v1913, v1914, v1920, v1921, v1922, v1918, v1919
 	b106:
-		v1933 = float32(v1929 * v1929)
-		v1934 = lockstepRT.FMA32(v1928, v1928, v1933)
-		v1935 = float32(lockstepMath.Sqrt(float64(v1934)))
-		v1936 = float32(v1929 * v1930)
-		v1937 = float32(v1928 * v1932)
-		v1938 = lockstepRT.FMA32(v1936, v1931, v1937)
-		v1939 = lockstepMath.Float32frombits(0x0) < v1935
-		if !v1939 {
+		v1931 = float32(v1927 * v1927)
+		v1932 = lockstepRT.FMA32(v1926, v1926, v1931)
+		v1933 = float32(lockstepMath.Sqrt(float64(v1932)))
+		v1934 = float32(v1927 * v1928)
+		v1935 = float32(v1926 * v1930)
+		v1936 = lockstepRT.FMA32(v1934, v1929, v1935)
+		v1937 = lockstepMath.Float32frombits(0x0) < v1933
+		if !v1937 {
 			goto b108
 		}
-		v1940 = float32(v1928 * v1930)
-		v1941 = float32(v1929 * v1932)
-		v1942 = -v1941
-		v1943 = float32(v1940 * v1931)
-		v1944 = v1943 + v1942
-		v1945 = float32(v1944 / v1935)
-		v1946 = lockstepRT.FMA32(v1928, lockstepMath.Float32frombits(0x0), v1945)
-		v1947 = float32(v1938 / v1935)
-		v1948 = lockstepRT.FMA32(v1929, lockstepMath.Float32frombits(0x0), v1947)
-		v1949 = float32(v1935 * v1931)
-		v1950 = -v1949
-		v1951 = float32(v1930 * lockstepMath.Float32frombits(0x0))
-		v1952 = v1951 + v1950
-		if v1953 = v1946; lockstepMath.IsNaN(float64(v1953)) {
-			v1953 = lockstepMath.Float32frombits(0x7fffffff)
+		v1938 = float32(v1926 * v1928)
+		v1939 = float32(v1927 * v1930)
+		v1940 = -v1939
+		v1941 = float32(v1938 * v1929)
+		v1942 = v1941 + v1940
+		v1943 = float32(v1942 / v1933)
+		v1944 = lockstepRT.FMA32(v1926, lockstepMath.Float32frombits(0x0), v1943)
+		v1945 = float32(v1936 / v1933)
+		v1946 = lockstepRT.FMA32(v1927, lockstepMath.Float32frombits(0x0), v1945)
+		v1947 = float32(v1933 * v1929)
+		v1948 = -v1947
+		v1949 = float32(v1928 * lockstepMath.Float32frombits(0x0))
+		v1950 = v1949 + v1948
+		if v1951 = v1944; lockstepMath.IsNaN(float64(v1951)) {
+			v1951 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1954 = v1948; lockstepMath.IsNaN(float64(v1954)) {
-			v1954 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1952 = v1946; lockstepMath.IsNaN(float64(v1952)) {
+			v1952 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1961, v1962, v1963 = v1953, v1954, v1952
+		v1959, v1960, v1961 = v1951, v1952, v1950
 		goto b109
 	b108:
-		v1955 = v1930 < lockstepMath.Float32frombits(0x0)
-		v1956 = lockstepMath.Float32bits(v1931)
-		v1957 = v1956 ^ uint32(0x80000000)
-		v1958 = lockstepMath.Float32frombits(v1957)
-		if v1959 = v1931; v1955 {
-			v1959 = v1958
+		v1953 = v1928 < lockstepMath.Float32frombits(0x0)
+		v1954 = lockstepMath.Float32bits(v1929)
+		v1955 = v1954 ^ uint32(0x80000000)
+		v1956 = lockstepMath.Float32frombits(v1955)
+		if v1957 = v1929; v1953 {
+			v1957 = v1956
 		}
-		if v1960 = lockstepMath.Float32frombits(0x0); v1955 {
-			v1960 = lockstepMath.Float32frombits(0x80000000)
+		if v1958 = lockstepMath.Float32frombits(0x0); v1953 {
+			v1958 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1961, v1962, v1963 = v1959, v1932, v1960
+		v1959, v1960, v1961 = v1957, v1930, v1958
 	b109:
-		v1964 = v1122 < uint32(0x2)
-		if !v1964 {
+		v1962 = v1120 < uint32(0x2)
+		if !v1962 {
 			goto b111
 		}
-		v1972, v1973, v1974 = v1961, v1962, v1963
+		v1970, v1971, v1972 = v1959, v1960, v1961
 		goto b112
 	b111:
-		v1965 = uint32(0x5) < v1122
-		if v1966 = lockstepMath.Float32frombits(0x80000000); v1939 {
+		v1963 = uint32(0x5) < v1120
+		if v1964 = lockstepMath.Float32frombits(0x80000000); v1937 {
+			v1964 = v1959
+		}
+		if v1965 = float32(-0x1p+00); v1937 {
+			v1965 = v1960
+		}
+		if v1966 = lockstepMath.Float32frombits(0x80000000); v1937 {
 			v1966 = v1961
 		}
-		if v1967 = float32(-0x1p+00); v1939 {
-			v1967 = v1962
+		if v1967 = v1964; v1963 {
+			v1967 = v1959
 		}
-		if v1968 = lockstepMath.Float32frombits(0x80000000); v1939 {
-			v1968 = v1963
+		if v1968 = v1965; v1963 {
+			v1968 = v1960
 		}
-		if v1969 = v1966; v1965 {
+		if v1969 = v1966; v1963 {
 			v1969 = v1961
 		}
-		if v1970 = v1967; v1965 {
-			v1970 = v1962
-		}
-		if v1971 = v1968; v1965 {
-			v1971 = v1963
-		}
-		v1972, v1973, v1974 = v1969, v1970, v1971
+		v1970, v1971, v1972 = v1967, v1968, v1969
 	b112:
-		v1975 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+48))
-		v1976 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1121)+52))
-		if v1977 = v1925; lockstepMath.IsNaN(float64(v1977)) {
+		v1973 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+48))
+		v1974 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+52))
+		if v1975 = v1923; lockstepMath.IsNaN(float64(v1975)) {
+			v1975 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1976 = v1925; lockstepMath.IsNaN(float64(v1976)) {
+			v1976 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1977 = v1972; lockstepMath.IsNaN(float64(v1977)) {
 			v1977 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1978 = v1927; lockstepMath.IsNaN(float64(v1978)) {
-			v1978 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1979 = v1974; lockstepMath.IsNaN(float64(v1979)) {
-			v1979 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015, v2016, v2017 = uint32(0x0), v1977, v1926, v1978, v1975, v1928, v1929, v1930, uint32(0x0), v1972, v1973, v1979, v1976, uint32(0x4), uint32(0x4)
+		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = uint32(0x0), v1975, v1924, v1976, v1973, v1926, v1927, v1928, uint32(0x0), v1970, v1971, v1977, v1974, uint32(0x4), uint32(0x4)
 		goto b114
 	b113:
-		v1980 = uint64(v246)
-		if v1980 >= v5 {
+		v1978 = uint64(v244)
+		if v1978 >= v5 {
 			c.Fail(item, 9)
 			return
 		}
-		v1981 = v1980
-		v1982 = v1981 << uint32(0x6)
-		v1983 = *(*float32)(lockstepUnsafe.Add(m8, v1982))
-		v1984 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+4))
-		v1985 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+8))
-		v1986 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+12))
-		v1987 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+16))
-		v1988 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+20))
-		v1989 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+24))
-		v1990 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1982)+28))
-		v1991 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+32))
-		v1992 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+36))
-		v1993 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+40))
-		v1994 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1982)+44))
-		v1995 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1982)+48))
-		v1996 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1982)+52))
-		v1997 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1982)+60))
-		v1998 = v1995 & uint32(0xffff0000)
-		v1999 = v1998 | uint32(0x4)
-		v2000 = v1997 | uint32(0x4)
-		v2001 = float32(v26)
-		v2002 = lockstepRT.FMA32(v2001, float32(0x1.4p+03), v1984)
-		v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015, v2016, v2017 = v1996, v1983, v2002, v1985, v1986, v1987, v1988, v1989, v1990, v1991, v1992, v1993, v1994, v1999, v2000
+		v1979 = v1978
+		v1980 = v1979 << uint32(0x6)
+		v1981 = *(*float32)(lockstepUnsafe.Add(m8, v1980))
+		v1982 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+4))
+		v1983 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+8))
+		v1984 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+12))
+		v1985 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+16))
+		v1986 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+20))
+		v1987 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+24))
+		v1988 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+28))
+		v1989 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+32))
+		v1990 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+36))
+		v1991 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+40))
+		v1992 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+44))
+		v1993 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+48))
+		v1994 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+52))
+		v1995 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+60))
+		v1996 = v1993 & uint32(0xffff0000)
+		v1997 = v1996 | uint32(0x4)
+		v1998 = v1995 | uint32(0x4)
+		v1999 = float32(v24)
+		v2000 = lockstepRT.FMA32(v1999, float32(0x1.4p+03), v1982)
+		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = v1994, v1981, v2000, v1983, v1984, v1985, v1986, v1987, v1988, v1989, v1990, v1991, v1992, v1997, v1998
 	b114:
-		v2018 = v83 << uint32(0x18)
-		v2019 = v2003 & uint32(0xffffff)
-		v2020 = v2018 | v2019
-		if v0 >= v9 {
+		v2016 = v81 << uint32(0x18)
+		v2017 = v2001 & uint32(0xffffff)
+		v2018 = v2016 | v2017
+		if v1 >= v9 {
 			c.Fail(item, 10)
 			return
 		}
-		v2021 = v0
-		v2022 = v2021 << uint32(0x6)
-		*(*float32)(lockstepUnsafe.Add(m1, v2022)) = v2004
-		if v2024 = v2005; lockstepMath.IsNaN(float64(v2024)) {
-			v2024 = lockstepMath.Float32frombits(0x7fffffff)
+		v2019 = v1
+		v2020 = v2019 << uint32(0x6)
+		*(*float32)(lockstepUnsafe.Add(m1, v2020)) = v2002
+		if v2022 = v2003; lockstepMath.IsNaN(float64(v2022)) {
+			v2022 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+4)) = v2024
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+8)) = v2006
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+12)) = v2007
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+16)) = v2008
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+20)) = v2009
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+24)) = v2010
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2022)+28)) = v2011
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+32)) = v2012
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+36)) = v2013
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+40)) = v2014
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v2022)+44)) = v2015
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2022)+48)) = v2016
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2022)+52)) = v2020
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2022)+56)) = v81
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2022)+60)) = v2017
-		goto b262
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+4)) = v2022
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+8)) = v2004
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+12)) = v2005
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+16)) = v2006
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+20)) = v2007
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+24)) = v2008
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2020)+28)) = v2009
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+32)) = v2010
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+36)) = v2011
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+40)) = v2012
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2020)+44)) = v2013
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2020)+48)) = v2014
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2020)+52)) = v2018
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2020)+56)) = v79
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2020)+60)) = v2015
+		continue
 	b115:
-		v2040 = v6 + v0
-		v2041 = *(*uint64)(lockstepUnsafe.Add(m665, 0))
-		v2042 = uint32(v2041)
-		v2043 = v2042 & uint32(0xfffffff)
-		v2044 = uint64(v2043)
-		v2045 = v2044 + uint64(0x1)
-		v2046 = int64(v2045) < int64(v8)
-		if !v2046 {
+		v2038 = v6 + v1
+		v2039 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
+		v2040 = uint32(v2039)
+		v2041 = v2040 & uint32(0xfffffff)
+		v2042 = uint64(v2041)
+		v2043 = v2042 + uint64(0x1)
+		v2044 = int64(v2043) < int64(v8)
+		if !v2044 {
 			goto b131
 		}
-		v2047 = int64(v2044) < int64(v8)
-		if !v2047 {
+		v2045 = int64(v2042) < int64(v8)
+		if !v2045 {
 			goto b130
 		}
-		v2048 = v2044 << uint32(0x3)
-		v2049 = *(*uint64)(lockstepUnsafe.Add(m3, v2048))
-		v2050 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v2048)+8))
-		v2051 = v2040 - v2049
-		v2052 = v2050 - v2049
-		v2053 = v2051 < v2052
-		if !v2053 {
+		v2046 = v2042 << uint32(0x3)
+		v2047 = *(*uint64)(lockstepUnsafe.Add(m3, v2046))
+		v2048 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v2046)+8))
+		v2049 = v2038 - v2047
+		v2050 = v2048 - v2047
+		v2051 = v2049 < v2050
+		if !v2051 {
 			goto b119
 		}
-		v2088 = v2044
+		v2086 = v2042
 		goto b136
 	b119:
-		v2054 = v2040 < v2050
-		if !v2054 {
+		v2052 = v2038 < v2048
+		if !v2052 {
 			goto b121
 		}
-		v2068, v2069 = uint64(0x0), v8
+		v2066, v2067 = uint64(0x0), v8
 		goto b132
 	b121:
-		v2055 = int64(0) < int64(v2044)
-		if !v2055 {
+		v2053 = int64(0) < int64(v2042)
+		if !v2053 {
 			goto b129
 		}
-		v2056 = v2044 + uint64(0x2)
-		v2057, v2058 = v2056, uint64(0x1)
+		v2054 = v2042 + uint64(0x2)
+		v2055, v2056 = v2054, uint64(0x1)
 	b123:
-		v2059 = v2057 + v2058
-		v2060 = v2059 + uint64(0xffffffffffffffff)
-		v2061 = v2060 < v8
-		if !v2061 {
+		v2057 = v2055 + v2056
+		v2058 = v2057 + uint64(0xffffffffffffffff)
+		v2059 = v2058 < v8
+		if !v2059 {
 			goto b127
 		}
-		v2062 = v2059 << uint32(0x3)
-		v2063 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v2062)+-8))
-		v2064 = v2040 < v2063
-		if !v2064 {
+		v2060 = v2057 << uint32(0x3)
+		v2061 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v2060)+-8))
+		v2062 = v2038 < v2061
+		if !v2062 {
 			goto b126
 		}
 		goto b128
 	b126:
-		v2065 = v2058 << uint32(0x1)
+		v2063 = v2056 << uint32(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v2057, v2058 = v2059, v2065
+		v2055, v2056 = v2057, v2063
 		goto b123
 	b127:
 	b128:
-		v2067 = uint64(lockstepRT.Min(int64(v2060), int64(v8)))
-		v2068, v2069 = v2057, v2067
+		v2065 = uint64(lockstepRT.Min(int64(v2058), int64(v8)))
+		v2066, v2067 = v2055, v2065
 		goto b132
 	b129:
-		v2068, v2069 = uint64(0x0), v8
+		v2066, v2067 = uint64(0x0), v8
 		goto b132
 	b130:
-		v2068, v2069 = uint64(0x0), v8
+		v2066, v2067 = uint64(0x0), v8
 		goto b132
 	b131:
-		v2068, v2069 = uint64(0x0), v8
+		v2066, v2067 = uint64(0x0), v8
 	b132:
-		v2070, v2071 = v2068, v2069
+		v2068, v2069 = v2066, v2067
 	b133:
-		v2072 = int64(v2070) < int64(v2071)
-		if !v2072 {
+		v2070 = int64(v2068) < int64(v2069)
+		if !v2070 {
 			goto b135
 		}
-		v2073 = v2070 + v2071
-		v2074 = v2073 >> uint32(0x1)
-		if v2074 >= v8 {
+		v2071 = v2068 + v2069
+		v2072 = v2071 >> uint32(0x1)
+		if v2072 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
-		v2075 = v2074
-		v2076 = v2075 << uint32(0x3)
-		v2077 = *(*uint64)(lockstepUnsafe.Add(m3, v2076))
-		v2078 = v2040 < v2077
-		v2079 = v2074 + uint64(0x1)
-		if v2080 = v2079; v2078 {
-			v2080 = v2070
+		v2073 = v2072
+		v2074 = v2073 << uint32(0x3)
+		v2075 = *(*uint64)(lockstepUnsafe.Add(m3, v2074))
+		v2076 = v2038 < v2075
+		v2077 = v2072 + uint64(0x1)
+		if v2078 = v2077; v2076 {
+			v2078 = v2068
 		}
-		if v2081 = v2071; v2078 {
-			v2081 = v2074
+		if v2079 = v2069; v2076 {
+			v2079 = v2072
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v2070, v2071 = v2080, v2081
+		v2068, v2069 = v2078, v2079
 		goto b133
 	b135:
-		v2083 = v2070 + uint64(0xffffffffffffffff)
-		v2084 = v8 + uint64(0xfffffffffffffffe)
-		v2085 = uint64(lockstepRT.Min(int64(v2083), int64(v2084)))
-		v2086 = uint64(lockstepRT.Max(int64(v2085), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m665, 0)) = v2086
-		v2088 = v2083
+		v2081 = v2068 + uint64(0xffffffffffffffff)
+		v2082 = v8 + uint64(0xfffffffffffffffe)
+		v2083 = uint64(lockstepRT.Min(int64(v2081), int64(v2082)))
+		v2084 = uint64(lockstepRT.Max(int64(v2083), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v2084
+		v2086 = v2081
 	b136:
-		if v2088 >= v7 {
+		if v2086 >= v7 {
 			c.Fail(item, 1)
 			return
 		}
-		v2089 = v2088
-		v2090 = v2089 << uint32(0x4)
-		v2091 = v1 >> uint32(0x2)
-		v2092 = uint32(v22)
-		v2093 = uint32(v2091)
-		v2094 = v2091 >> uint32(0x20)
-		v2095 = uint32(v2094)
-		v2096 = uint32(v2040)
-		v2097 = v2040 >> uint32(0x20)
-		v2098 = uint32(v2097)
-		v2099 = uint32(v10)
-		v2100 = v10 >> uint32(0x20)
-		v2101 = uint32(v2100)
-		v2102 = uint64(v2093)
-		v2103 = v2102 * uint64(0xd2511f53)
-		v2104 = uint64(v2096)
-		v2105 = v2104 * uint64(0xcd9e8d57)
-		v2106 = v2095 ^ v2099
-		v2107 = v2105 >> uint32(0x20)
-		v2108 = uint32(v2107)
-		v2109 = v2106 ^ v2108
-		v2110 = uint32(v2105)
-		v2111 = v2098 ^ v2101
-		v2112 = v2103 >> uint32(0x20)
-		v2113 = uint32(v2112)
-		v2114 = v2111 ^ v2113
-		v2115 = uint32(v2103)
-		v2116 = v2099 + uint32(0x9e3779b9)
-		v2117 = v2101 + uint32(0xbb67ae85)
-		v2118 = uint64(v2109)
-		v2119 = v2118 * uint64(0xd2511f53)
-		v2120 = uint64(v2114)
-		v2121 = v2120 * uint64(0xcd9e8d57)
-		v2122 = v2110 ^ v2116
-		v2123 = v2121 >> uint32(0x20)
-		v2124 = uint32(v2123)
-		v2125 = v2122 ^ v2124
-		v2126 = uint32(v2121)
-		v2127 = v2115 ^ v2117
-		v2128 = v2119 >> uint32(0x20)
-		v2129 = uint32(v2128)
-		v2130 = v2127 ^ v2129
-		v2131 = uint32(v2119)
-		v2132 = v2099 + uint32(0x3c6ef372)
-		v2133 = v2101 + uint32(0x76cf5d0a)
-		v2134 = uint64(v2125)
-		v2135 = v2134 * uint64(0xd2511f53)
-		v2136 = uint64(v2130)
-		v2137 = v2136 * uint64(0xcd9e8d57)
-		v2138 = v2126 ^ v2132
-		v2139 = v2137 >> uint32(0x20)
-		v2140 = uint32(v2139)
-		v2141 = v2138 ^ v2140
-		v2142 = uint32(v2137)
-		v2143 = v2131 ^ v2133
-		v2144 = v2135 >> uint32(0x20)
-		v2145 = uint32(v2144)
-		v2146 = v2143 ^ v2145
-		v2147 = uint32(v2135)
-		v2148 = v2099 + uint32(0xdaa66d2b)
-		v2149 = v2101 + uint32(0x32370b8f)
-		v2150 = uint64(v2141)
-		v2151 = v2150 * uint64(0xd2511f53)
-		v2152 = uint64(v2146)
-		v2153 = v2152 * uint64(0xcd9e8d57)
-		v2154 = v2142 ^ v2148
-		v2155 = v2153 >> uint32(0x20)
-		v2156 = uint32(v2155)
-		v2157 = v2154 ^ v2156
-		v2158 = uint32(v2153)
-		v2159 = v2147 ^ v2149
-		v2160 = v2151 >> uint32(0x20)
-		v2161 = uint32(v2160)
-		v2162 = v2159 ^ v2161
-		v2163 = uint32(v2151)
-		v2164 = v2099 + uint32(0x78dde6e4)
-		v2165 = v2101 + uint32(0xed9eba14)
-		v2166 = uint64(v2157)
-		v2167 = v2166 * uint64(0xd2511f53)
-		v2168 = uint64(v2162)
-		v2169 = v2168 * uint64(0xcd9e8d57)
-		v2170 = v2158 ^ v2164
-		v2171 = v2169 >> uint32(0x20)
-		v2172 = uint32(v2171)
-		v2173 = v2170 ^ v2172
-		v2174 = uint32(v2169)
-		v2175 = v2163 ^ v2165
-		v2176 = v2167 >> uint32(0x20)
-		v2177 = uint32(v2176)
-		v2178 = v2175 ^ v2177
-		v2179 = uint32(v2167)
-		v2180 = v2099 + uint32(0x1715609d)
-		v2181 = v2101 + uint32(0xa9066899)
-		v2182 = uint64(v2173)
-		v2183 = v2182 * uint64(0xd2511f53)
-		v2184 = uint64(v2178)
-		v2185 = v2184 * uint64(0xcd9e8d57)
-		v2186 = v2174 ^ v2180
-		v2187 = v2185 >> uint32(0x20)
-		v2188 = uint32(v2187)
-		v2189 = v2186 ^ v2188
-		v2190 = uint32(v2185)
-		v2191 = v2179 ^ v2181
-		v2192 = v2183 >> uint32(0x20)
-		v2193 = uint32(v2192)
-		v2194 = v2191 ^ v2193
-		v2195 = uint32(v2183)
-		v2196 = v2099 + uint32(0xb54cda56)
-		v2197 = v2101 + uint32(0x646e171e)
-		v2198 = uint64(v2189)
-		v2199 = v2198 * uint64(0xd2511f53)
-		v2200 = uint64(v2194)
-		v2201 = v2200 * uint64(0xcd9e8d57)
-		v2202 = v2190 ^ v2196
-		v2203 = v2201 >> uint32(0x20)
-		v2204 = uint32(v2203)
-		v2205 = v2202 ^ v2204
-		v2206 = uint32(v2201)
-		v2207 = v2195 ^ v2197
-		v2208 = v2199 >> uint32(0x20)
-		v2209 = uint32(v2208)
-		v2210 = v2207 ^ v2209
-		v2211 = uint32(v2199)
-		v2212 = v2099 + uint32(0x5384540f)
-		v2213 = v2101 + uint32(0x1fd5c5a3)
-		v2214 = uint64(v2205)
-		v2215 = v2214 * uint64(0xd2511f53)
-		v2216 = uint64(v2210)
-		v2217 = v2216 * uint64(0xcd9e8d57)
-		v2218 = v2206 ^ v2212
-		v2219 = v2217 >> uint32(0x20)
-		v2220 = uint32(v2219)
-		v2221 = v2218 ^ v2220
-		v2222 = uint32(v2217)
-		v2223 = v2211 ^ v2213
-		v2224 = v2215 >> uint32(0x20)
-		v2225 = uint32(v2224)
-		v2226 = v2223 ^ v2225
-		v2227 = uint32(v2215)
-		v2228 = v2099 + uint32(0xf1bbcdc8)
-		v2229 = v2101 + uint32(0xdb3d7428)
-		v2230 = uint64(v2221)
-		v2231 = v2230 * uint64(0xd2511f53)
-		v2232 = uint64(v2226)
-		v2233 = v2232 * uint64(0xcd9e8d57)
-		v2234 = v2222 ^ v2228
-		v2235 = v2233 >> uint32(0x20)
-		v2236 = uint32(v2235)
-		v2237 = v2234 ^ v2236
-		v2238 = uint32(v2233)
-		v2239 = v2227 ^ v2229
-		v2240 = v2231 >> uint32(0x20)
-		v2241 = uint32(v2240)
-		v2242 = v2239 ^ v2241
-		v2243 = uint32(v2231)
-		v2244 = v2099 + uint32(0x8ff34781)
-		v2245 = v2101 + uint32(0x96a522ad)
-		v2246 = uint64(v2237)
-		v2247 = v2246 * uint64(0xd2511f53)
-		v2248 = uint64(v2242)
-		v2249 = v2248 * uint64(0xcd9e8d57)
-		v2250 = v2238 ^ v2244
-		v2251 = v2249 >> uint32(0x20)
-		v2252 = uint32(v2251)
-		v2253 = v2250 ^ v2252
-		v2254 = uint32(v2249)
-		v2255 = v2243 ^ v2245
-		v2256 = v2247 >> uint32(0x20)
-		v2257 = uint32(v2256)
-		v2258 = v2255 ^ v2257
-		v2259 = uint32(v2247)
-		v2260 = *(*uint32)(lockstepUnsafe.Add(m4, v2090))
-		v2261 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v2090)+4))
-		v2262 = v2260 == uint32(0x2)
-		if !v2262 {
+		v2087 = v2086
+		v2088 = v2087 << uint32(0x4)
+		v2089 = v0 >> uint32(0x2)
+		v2090 = uint32(v22)
+		v2091 = uint32(v2089)
+		v2092 = v2089 >> uint32(0x20)
+		v2093 = uint32(v2092)
+		v2094 = uint32(v2038)
+		v2095 = v2038 >> uint32(0x20)
+		v2096 = uint32(v2095)
+		v2097 = uint32(v10)
+		v2098 = v10 >> uint32(0x20)
+		v2099 = uint32(v2098)
+		v2100 = uint64(v2091)
+		v2101 = v2100 * uint64(0xd2511f53)
+		v2102 = uint64(v2094)
+		v2103 = v2102 * uint64(0xcd9e8d57)
+		v2104 = v2093 ^ v2097
+		v2105 = v2103 >> uint32(0x20)
+		v2106 = uint32(v2105)
+		v2107 = v2104 ^ v2106
+		v2108 = uint32(v2103)
+		v2109 = v2096 ^ v2099
+		v2110 = v2101 >> uint32(0x20)
+		v2111 = uint32(v2110)
+		v2112 = v2109 ^ v2111
+		v2113 = uint32(v2101)
+		v2114 = v2097 + uint32(0x9e3779b9)
+		v2115 = v2099 + uint32(0xbb67ae85)
+		v2116 = uint64(v2107)
+		v2117 = v2116 * uint64(0xd2511f53)
+		v2118 = uint64(v2112)
+		v2119 = v2118 * uint64(0xcd9e8d57)
+		v2120 = v2108 ^ v2114
+		v2121 = v2119 >> uint32(0x20)
+		v2122 = uint32(v2121)
+		v2123 = v2120 ^ v2122
+		v2124 = uint32(v2119)
+		v2125 = v2113 ^ v2115
+		v2126 = v2117 >> uint32(0x20)
+		v2127 = uint32(v2126)
+		v2128 = v2125 ^ v2127
+		v2129 = uint32(v2117)
+		v2130 = v2097 + uint32(0x3c6ef372)
+		v2131 = v2099 + uint32(0x76cf5d0a)
+		v2132 = uint64(v2123)
+		v2133 = v2132 * uint64(0xd2511f53)
+		v2134 = uint64(v2128)
+		v2135 = v2134 * uint64(0xcd9e8d57)
+		v2136 = v2124 ^ v2130
+		v2137 = v2135 >> uint32(0x20)
+		v2138 = uint32(v2137)
+		v2139 = v2136 ^ v2138
+		v2140 = uint32(v2135)
+		v2141 = v2129 ^ v2131
+		v2142 = v2133 >> uint32(0x20)
+		v2143 = uint32(v2142)
+		v2144 = v2141 ^ v2143
+		v2145 = uint32(v2133)
+		v2146 = v2097 + uint32(0xdaa66d2b)
+		v2147 = v2099 + uint32(0x32370b8f)
+		v2148 = uint64(v2139)
+		v2149 = v2148 * uint64(0xd2511f53)
+		v2150 = uint64(v2144)
+		v2151 = v2150 * uint64(0xcd9e8d57)
+		v2152 = v2140 ^ v2146
+		v2153 = v2151 >> uint32(0x20)
+		v2154 = uint32(v2153)
+		v2155 = v2152 ^ v2154
+		v2156 = uint32(v2151)
+		v2157 = v2145 ^ v2147
+		v2158 = v2149 >> uint32(0x20)
+		v2159 = uint32(v2158)
+		v2160 = v2157 ^ v2159
+		v2161 = uint32(v2149)
+		v2162 = v2097 + uint32(0x78dde6e4)
+		v2163 = v2099 + uint32(0xed9eba14)
+		v2164 = uint64(v2155)
+		v2165 = v2164 * uint64(0xd2511f53)
+		v2166 = uint64(v2160)
+		v2167 = v2166 * uint64(0xcd9e8d57)
+		v2168 = v2156 ^ v2162
+		v2169 = v2167 >> uint32(0x20)
+		v2170 = uint32(v2169)
+		v2171 = v2168 ^ v2170
+		v2172 = uint32(v2167)
+		v2173 = v2161 ^ v2163
+		v2174 = v2165 >> uint32(0x20)
+		v2175 = uint32(v2174)
+		v2176 = v2173 ^ v2175
+		v2177 = uint32(v2165)
+		v2178 = v2097 + uint32(0x1715609d)
+		v2179 = v2099 + uint32(0xa9066899)
+		v2180 = uint64(v2171)
+		v2181 = v2180 * uint64(0xd2511f53)
+		v2182 = uint64(v2176)
+		v2183 = v2182 * uint64(0xcd9e8d57)
+		v2184 = v2172 ^ v2178
+		v2185 = v2183 >> uint32(0x20)
+		v2186 = uint32(v2185)
+		v2187 = v2184 ^ v2186
+		v2188 = uint32(v2183)
+		v2189 = v2177 ^ v2179
+		v2190 = v2181 >> uint32(0x20)
+		v2191 = uint32(v2190)
+		v2192 = v2189 ^ v2191
+		v2193 = uint32(v2181)
+		v2194 = v2097 + uint32(0xb54cda56)
+		v2195 = v2099 + uint32(0x646e171e)
+		v2196 = uint64(v2187)
+		v2197 = v2196 * uint64(0xd2511f53)
+		v2198 = uint64(v2192)
+		v2199 = v2198 * uint64(0xcd9e8d57)
+		v2200 = v2188 ^ v2194
+		v2201 = v2199 >> uint32(0x20)
+		v2202 = uint32(v2201)
+		v2203 = v2200 ^ v2202
+		v2204 = uint32(v2199)
+		v2205 = v2193 ^ v2195
+		v2206 = v2197 >> uint32(0x20)
+		v2207 = uint32(v2206)
+		v2208 = v2205 ^ v2207
+		v2209 = uint32(v2197)
+		v2210 = v2097 + uint32(0x5384540f)
+		v2211 = v2099 + uint32(0x1fd5c5a3)
+		v2212 = uint64(v2203)
+		v2213 = v2212 * uint64(0xd2511f53)
+		v2214 = uint64(v2208)
+		v2215 = v2214 * uint64(0xcd9e8d57)
+		v2216 = v2204 ^ v2210
+		v2217 = v2215 >> uint32(0x20)
+		v2218 = uint32(v2217)
+		v2219 = v2216 ^ v2218
+		v2220 = uint32(v2215)
+		v2221 = v2209 ^ v2211
+		v2222 = v2213 >> uint32(0x20)
+		v2223 = uint32(v2222)
+		v2224 = v2221 ^ v2223
+		v2225 = uint32(v2213)
+		v2226 = v2097 + uint32(0xf1bbcdc8)
+		v2227 = v2099 + uint32(0xdb3d7428)
+		v2228 = uint64(v2219)
+		v2229 = v2228 * uint64(0xd2511f53)
+		v2230 = uint64(v2224)
+		v2231 = v2230 * uint64(0xcd9e8d57)
+		v2232 = v2220 ^ v2226
+		v2233 = v2231 >> uint32(0x20)
+		v2234 = uint32(v2233)
+		v2235 = v2232 ^ v2234
+		v2236 = uint32(v2231)
+		v2237 = v2225 ^ v2227
+		v2238 = v2229 >> uint32(0x20)
+		v2239 = uint32(v2238)
+		v2240 = v2237 ^ v2239
+		v2241 = uint32(v2229)
+		v2242 = v2097 + uint32(0x8ff34781)
+		v2243 = v2099 + uint32(0x96a522ad)
+		v2244 = uint64(v2235)
+		v2245 = v2244 * uint64(0xd2511f53)
+		v2246 = uint64(v2240)
+		v2247 = v2246 * uint64(0xcd9e8d57)
+		v2248 = v2236 ^ v2242
+		v2249 = v2247 >> uint32(0x20)
+		v2250 = uint32(v2249)
+		v2251 = v2248 ^ v2250
+		v2252 = uint32(v2247)
+		v2253 = v2241 ^ v2243
+		v2254 = v2245 >> uint32(0x20)
+		v2255 = uint32(v2254)
+		v2256 = v2253 ^ v2255
+		v2257 = uint32(v2245)
+		v2258 = *(*uint32)(lockstepUnsafe.Add(m4, v2088))
+		v2259 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v2088)+4))
+		v2260 = v2258 == uint32(0x2)
+		if !v2260 {
 			goto b156
 		}
-		v2263 = uint64(v2261)
-		if v2263 >= v4 {
+		v2261 = uint64(v2259)
+		if v2261 >= v4 {
 			c.Fail(item, 2)
 			return
 		}
-		v2264 = v2263
-		v2265 = v2264 * uint64(0x30)
-		v2266 = v2092 == uint32(0x1)
-		if v2267 = v2253; v2266 {
-			v2267 = v2254
+		v2262 = v2261
+		v2263 = v2262 * uint64(0x30)
+		v2264 = v2090 == uint32(0x1)
+		if v2265 = v2251; v2264 {
+			v2265 = v2252
 		}
-		v2268 = v2092 == uint32(0x2)
+		v2266 = v2090 == uint32(0x2)
+		if v2267 = v2265; v2266 {
+			v2267 = v2256
+		}
+		v2268 = v2090 == uint32(0x3)
 		if v2269 = v2267; v2268 {
-			v2269 = v2258
+			v2269 = v2257
 		}
-		v2270 = v2092 == uint32(0x3)
-		if v2271 = v2269; v2270 {
-			v2271 = v2259
-		}
-		v2272 = v2092 + uint32(0x1)
-		v2273 = v2272 & uint32(0x3)
-		v2274 = v2273 == uint32(0x0)
-		if !v2274 {
+		v2270 = v2090 + uint32(0x1)
+		v2271 = v2270 & uint32(0x3)
+		v2272 = v2271 == uint32(0x0)
+		if !v2272 {
 			goto b139
 		}
-		v2275 = v2091 + uint64(0x1)
+		v2273 = v2089 + uint64(0x1)
+		v2274 = uint32(v2273)
+		v2275 = v2273 >> uint32(0x20)
 		v2276 = uint32(v2275)
-		v2277 = v2275 >> uint32(0x20)
-		v2278 = uint32(v2277)
-		v2279 = uint64(v2276)
-		v2280 = v2279 * uint64(0xd2511f53)
-		v2281 = v2278 ^ v2099
-		v2282 = v2281 ^ v2108
-		v2283 = v2280 >> uint32(0x20)
-		v2284 = uint32(v2283)
-		v2285 = v2111 ^ v2284
-		v2286 = uint32(v2280)
-		v2287 = uint64(v2282)
-		v2288 = v2287 * uint64(0xd2511f53)
-		v2289 = uint64(v2285)
-		v2290 = v2289 * uint64(0xcd9e8d57)
-		v2291 = v2290 >> uint32(0x20)
-		v2292 = uint32(v2291)
-		v2293 = v2122 ^ v2292
-		v2294 = uint32(v2290)
-		v2295 = v2286 ^ v2117
-		v2296 = v2288 >> uint32(0x20)
-		v2297 = uint32(v2296)
-		v2298 = v2295 ^ v2297
-		v2299 = uint32(v2288)
-		v2300 = uint64(v2293)
-		v2301 = v2300 * uint64(0xd2511f53)
-		v2302 = uint64(v2298)
-		v2303 = v2302 * uint64(0xcd9e8d57)
-		v2304 = v2294 ^ v2132
-		v2305 = v2303 >> uint32(0x20)
-		v2306 = uint32(v2305)
-		v2307 = v2304 ^ v2306
-		v2308 = uint32(v2303)
-		v2309 = v2299 ^ v2133
-		v2310 = v2301 >> uint32(0x20)
-		v2311 = uint32(v2310)
-		v2312 = v2309 ^ v2311
-		v2313 = uint32(v2301)
-		v2314 = uint64(v2307)
-		v2315 = v2314 * uint64(0xd2511f53)
-		v2316 = uint64(v2312)
-		v2317 = v2316 * uint64(0xcd9e8d57)
-		v2318 = v2308 ^ v2148
-		v2319 = v2317 >> uint32(0x20)
-		v2320 = uint32(v2319)
-		v2321 = v2318 ^ v2320
-		v2322 = uint32(v2317)
-		v2323 = v2313 ^ v2149
-		v2324 = v2315 >> uint32(0x20)
-		v2325 = uint32(v2324)
-		v2326 = v2323 ^ v2325
-		v2327 = uint32(v2315)
-		v2328 = uint64(v2321)
-		v2329 = v2328 * uint64(0xd2511f53)
-		v2330 = uint64(v2326)
-		v2331 = v2330 * uint64(0xcd9e8d57)
-		v2332 = v2322 ^ v2164
-		v2333 = v2331 >> uint32(0x20)
-		v2334 = uint32(v2333)
-		v2335 = v2332 ^ v2334
-		v2336 = uint32(v2331)
-		v2337 = v2327 ^ v2165
-		v2338 = v2329 >> uint32(0x20)
-		v2339 = uint32(v2338)
-		v2340 = v2337 ^ v2339
-		v2341 = uint32(v2329)
-		v2342 = uint64(v2335)
-		v2343 = v2342 * uint64(0xd2511f53)
-		v2344 = uint64(v2340)
-		v2345 = v2344 * uint64(0xcd9e8d57)
-		v2346 = v2336 ^ v2180
-		v2347 = v2345 >> uint32(0x20)
-		v2348 = uint32(v2347)
-		v2349 = v2346 ^ v2348
-		v2350 = uint32(v2345)
-		v2351 = v2341 ^ v2181
-		v2352 = v2343 >> uint32(0x20)
-		v2353 = uint32(v2352)
-		v2354 = v2351 ^ v2353
-		v2355 = uint32(v2343)
-		v2356 = uint64(v2349)
-		v2357 = v2356 * uint64(0xd2511f53)
-		v2358 = uint64(v2354)
-		v2359 = v2358 * uint64(0xcd9e8d57)
-		v2360 = v2350 ^ v2196
-		v2361 = v2359 >> uint32(0x20)
-		v2362 = uint32(v2361)
-		v2363 = v2360 ^ v2362
-		v2364 = uint32(v2359)
-		v2365 = v2355 ^ v2197
-		v2366 = v2357 >> uint32(0x20)
-		v2367 = uint32(v2366)
-		v2368 = v2365 ^ v2367
-		v2369 = uint32(v2357)
-		v2370 = uint64(v2363)
-		v2371 = v2370 * uint64(0xd2511f53)
-		v2372 = uint64(v2368)
-		v2373 = v2372 * uint64(0xcd9e8d57)
-		v2374 = v2364 ^ v2212
-		v2375 = v2373 >> uint32(0x20)
-		v2376 = uint32(v2375)
-		v2377 = v2374 ^ v2376
-		v2378 = uint32(v2373)
-		v2379 = v2369 ^ v2213
-		v2380 = v2371 >> uint32(0x20)
-		v2381 = uint32(v2380)
-		v2382 = v2379 ^ v2381
-		v2383 = uint32(v2371)
-		v2384 = uint64(v2377)
-		v2385 = v2384 * uint64(0xd2511f53)
-		v2386 = uint64(v2382)
-		v2387 = v2386 * uint64(0xcd9e8d57)
-		v2388 = v2378 ^ v2228
-		v2389 = v2387 >> uint32(0x20)
-		v2390 = uint32(v2389)
-		v2391 = v2388 ^ v2390
-		v2392 = uint32(v2387)
-		v2393 = v2383 ^ v2229
-		v2394 = v2385 >> uint32(0x20)
-		v2395 = uint32(v2394)
-		v2396 = v2393 ^ v2395
-		v2397 = uint32(v2385)
-		v2398 = uint64(v2391)
-		v2399 = v2398 * uint64(0xd2511f53)
-		v2400 = uint64(v2396)
-		v2401 = v2400 * uint64(0xcd9e8d57)
-		v2402 = v2392 ^ v2244
-		v2403 = v2401 >> uint32(0x20)
-		v2404 = uint32(v2403)
-		v2405 = v2402 ^ v2404
-		v2406 = uint32(v2401)
-		v2407 = v2397 ^ v2245
-		v2408 = v2399 >> uint32(0x20)
-		v2409 = uint32(v2408)
-		v2410 = v2407 ^ v2409
-		v2411 = uint32(v2399)
-		v2412, v2413, v2414, v2415, v2416 = v2405, v2406, v2410, v2411, v2275
+		v2277 = uint64(v2274)
+		v2278 = v2277 * uint64(0xd2511f53)
+		v2279 = v2276 ^ v2097
+		v2280 = v2279 ^ v2106
+		v2281 = v2278 >> uint32(0x20)
+		v2282 = uint32(v2281)
+		v2283 = v2109 ^ v2282
+		v2284 = uint32(v2278)
+		v2285 = uint64(v2280)
+		v2286 = v2285 * uint64(0xd2511f53)
+		v2287 = uint64(v2283)
+		v2288 = v2287 * uint64(0xcd9e8d57)
+		v2289 = v2288 >> uint32(0x20)
+		v2290 = uint32(v2289)
+		v2291 = v2120 ^ v2290
+		v2292 = uint32(v2288)
+		v2293 = v2284 ^ v2115
+		v2294 = v2286 >> uint32(0x20)
+		v2295 = uint32(v2294)
+		v2296 = v2293 ^ v2295
+		v2297 = uint32(v2286)
+		v2298 = uint64(v2291)
+		v2299 = v2298 * uint64(0xd2511f53)
+		v2300 = uint64(v2296)
+		v2301 = v2300 * uint64(0xcd9e8d57)
+		v2302 = v2292 ^ v2130
+		v2303 = v2301 >> uint32(0x20)
+		v2304 = uint32(v2303)
+		v2305 = v2302 ^ v2304
+		v2306 = uint32(v2301)
+		v2307 = v2297 ^ v2131
+		v2308 = v2299 >> uint32(0x20)
+		v2309 = uint32(v2308)
+		v2310 = v2307 ^ v2309
+		v2311 = uint32(v2299)
+		v2312 = uint64(v2305)
+		v2313 = v2312 * uint64(0xd2511f53)
+		v2314 = uint64(v2310)
+		v2315 = v2314 * uint64(0xcd9e8d57)
+		v2316 = v2306 ^ v2146
+		v2317 = v2315 >> uint32(0x20)
+		v2318 = uint32(v2317)
+		v2319 = v2316 ^ v2318
+		v2320 = uint32(v2315)
+		v2321 = v2311 ^ v2147
+		v2322 = v2313 >> uint32(0x20)
+		v2323 = uint32(v2322)
+		v2324 = v2321 ^ v2323
+		v2325 = uint32(v2313)
+		v2326 = uint64(v2319)
+		v2327 = v2326 * uint64(0xd2511f53)
+		v2328 = uint64(v2324)
+		v2329 = v2328 * uint64(0xcd9e8d57)
+		v2330 = v2320 ^ v2162
+		v2331 = v2329 >> uint32(0x20)
+		v2332 = uint32(v2331)
+		v2333 = v2330 ^ v2332
+		v2334 = uint32(v2329)
+		v2335 = v2325 ^ v2163
+		v2336 = v2327 >> uint32(0x20)
+		v2337 = uint32(v2336)
+		v2338 = v2335 ^ v2337
+		v2339 = uint32(v2327)
+		v2340 = uint64(v2333)
+		v2341 = v2340 * uint64(0xd2511f53)
+		v2342 = uint64(v2338)
+		v2343 = v2342 * uint64(0xcd9e8d57)
+		v2344 = v2334 ^ v2178
+		v2345 = v2343 >> uint32(0x20)
+		v2346 = uint32(v2345)
+		v2347 = v2344 ^ v2346
+		v2348 = uint32(v2343)
+		v2349 = v2339 ^ v2179
+		v2350 = v2341 >> uint32(0x20)
+		v2351 = uint32(v2350)
+		v2352 = v2349 ^ v2351
+		v2353 = uint32(v2341)
+		v2354 = uint64(v2347)
+		v2355 = v2354 * uint64(0xd2511f53)
+		v2356 = uint64(v2352)
+		v2357 = v2356 * uint64(0xcd9e8d57)
+		v2358 = v2348 ^ v2194
+		v2359 = v2357 >> uint32(0x20)
+		v2360 = uint32(v2359)
+		v2361 = v2358 ^ v2360
+		v2362 = uint32(v2357)
+		v2363 = v2353 ^ v2195
+		v2364 = v2355 >> uint32(0x20)
+		v2365 = uint32(v2364)
+		v2366 = v2363 ^ v2365
+		v2367 = uint32(v2355)
+		v2368 = uint64(v2361)
+		v2369 = v2368 * uint64(0xd2511f53)
+		v2370 = uint64(v2366)
+		v2371 = v2370 * uint64(0xcd9e8d57)
+		v2372 = v2362 ^ v2210
+		v2373 = v2371 >> uint32(0x20)
+		v2374 = uint32(v2373)
+		v2375 = v2372 ^ v2374
+		v2376 = uint32(v2371)
+		v2377 = v2367 ^ v2211
+		v2378 = v2369 >> uint32(0x20)
+		v2379 = uint32(v2378)
+		v2380 = v2377 ^ v2379
+		v2381 = uint32(v2369)
+		v2382 = uint64(v2375)
+		v2383 = v2382 * uint64(0xd2511f53)
+		v2384 = uint64(v2380)
+		v2385 = v2384 * uint64(0xcd9e8d57)
+		v2386 = v2376 ^ v2226
+		v2387 = v2385 >> uint32(0x20)
+		v2388 = uint32(v2387)
+		v2389 = v2386 ^ v2388
+		v2390 = uint32(v2385)
+		v2391 = v2381 ^ v2227
+		v2392 = v2383 >> uint32(0x20)
+		v2393 = uint32(v2392)
+		v2394 = v2391 ^ v2393
+		v2395 = uint32(v2383)
+		v2396 = uint64(v2389)
+		v2397 = v2396 * uint64(0xd2511f53)
+		v2398 = uint64(v2394)
+		v2399 = v2398 * uint64(0xcd9e8d57)
+		v2400 = v2390 ^ v2242
+		v2401 = v2399 >> uint32(0x20)
+		v2402 = uint32(v2401)
+		v2403 = v2400 ^ v2402
+		v2404 = uint32(v2399)
+		v2405 = v2395 ^ v2243
+		v2406 = v2397 >> uint32(0x20)
+		v2407 = uint32(v2406)
+		v2408 = v2405 ^ v2407
+		v2409 = uint32(v2397)
+		v2410, v2411, v2412, v2413, v2414 = v2403, v2404, v2408, v2409, v2273
 		goto b140
 	b139:
-		v2412, v2413, v2414, v2415, v2416 = v2253, v2254, v2258, v2259, v2091
+		v2410, v2411, v2412, v2413, v2414 = v2251, v2252, v2256, v2257, v2089
 	b140:
-		v2417 = float32(v2271)
-		v2418 = float32(v2417*float32(0x1p-32)) + float32(0x1p-33)
-		v2419 = float32(v2418 * float32(0x1p+01))
-		v2420 = float32(0x1p+00) - v2419
-		v2421 = float32(0x1p+00) - v2420
-		v2422 = v2420 + float32(0x1p+00)
-		v2423 = float32(v2421 * v2422)
-		v2424 = float32(lockstepMath.Sqrt(float64(v2423)))
-		v2425 = v2273 == uint32(0x1)
-		if v2426 = v2412; v2425 {
-			v2426 = v2413
+		v2415 = float32(v2269)
+		v2416 = float32(v2415*float32(0x1p-32)) + float32(0x1p-33)
+		v2417 = float32(v2416 * float32(0x1p+01))
+		v2418 = float32(0x1p+00) - v2417
+		v2419 = float32(0x1p+00) - v2418
+		v2420 = v2418 + float32(0x1p+00)
+		v2421 = float32(v2419 * v2420)
+		v2422 = float32(lockstepMath.Sqrt(float64(v2421)))
+		v2423 = v2271 == uint32(0x1)
+		if v2424 = v2410; v2423 {
+			v2424 = v2411
 		}
-		v2427 = v2273 == uint32(0x2)
+		v2425 = v2271 == uint32(0x2)
+		if v2426 = v2424; v2425 {
+			v2426 = v2412
+		}
+		v2427 = v2271 == uint32(0x3)
 		if v2428 = v2426; v2427 {
-			v2428 = v2414
+			v2428 = v2413
 		}
-		v2429 = v2273 == uint32(0x3)
-		if v2430 = v2428; v2429 {
-			v2430 = v2415
-		}
-		v2431 = v2273 + uint32(0x1)
-		v2432 = v2431 & uint32(0x3)
-		v2433 = v2432 == uint32(0x0)
-		if !v2433 {
+		v2429 = v2271 + uint32(0x1)
+		v2430 = v2429 & uint32(0x3)
+		v2431 = v2430 == uint32(0x0)
+		if !v2431 {
 			goto b142
 		}
-		v2434 = v2416 + uint64(0x1)
+		v2432 = v2414 + uint64(0x1)
+		v2433 = uint32(v2432)
+		v2434 = v2432 >> uint32(0x20)
 		v2435 = uint32(v2434)
-		v2436 = v2434 >> uint32(0x20)
-		v2437 = uint32(v2436)
-		v2438 = uint64(v2435)
-		v2439 = v2438 * uint64(0xd2511f53)
-		v2440 = v2437 ^ v2099
-		v2441 = v2440 ^ v2108
-		v2442 = v2439 >> uint32(0x20)
-		v2443 = uint32(v2442)
-		v2444 = v2111 ^ v2443
-		v2445 = uint32(v2439)
-		v2446 = uint64(v2441)
-		v2447 = v2446 * uint64(0xd2511f53)
-		v2448 = uint64(v2444)
-		v2449 = v2448 * uint64(0xcd9e8d57)
-		v2450 = v2449 >> uint32(0x20)
-		v2451 = uint32(v2450)
-		v2452 = v2122 ^ v2451
-		v2453 = uint32(v2449)
-		v2454 = v2445 ^ v2117
-		v2455 = v2447 >> uint32(0x20)
-		v2456 = uint32(v2455)
-		v2457 = v2454 ^ v2456
-		v2458 = uint32(v2447)
-		v2459 = uint64(v2452)
-		v2460 = v2459 * uint64(0xd2511f53)
-		v2461 = uint64(v2457)
-		v2462 = v2461 * uint64(0xcd9e8d57)
-		v2463 = v2453 ^ v2132
-		v2464 = v2462 >> uint32(0x20)
-		v2465 = uint32(v2464)
-		v2466 = v2463 ^ v2465
-		v2467 = uint32(v2462)
-		v2468 = v2458 ^ v2133
-		v2469 = v2460 >> uint32(0x20)
-		v2470 = uint32(v2469)
-		v2471 = v2468 ^ v2470
-		v2472 = uint32(v2460)
-		v2473 = uint64(v2466)
-		v2474 = v2473 * uint64(0xd2511f53)
-		v2475 = uint64(v2471)
-		v2476 = v2475 * uint64(0xcd9e8d57)
-		v2477 = v2467 ^ v2148
-		v2478 = v2476 >> uint32(0x20)
-		v2479 = uint32(v2478)
-		v2480 = v2477 ^ v2479
-		v2481 = uint32(v2476)
-		v2482 = v2472 ^ v2149
-		v2483 = v2474 >> uint32(0x20)
-		v2484 = uint32(v2483)
-		v2485 = v2482 ^ v2484
-		v2486 = uint32(v2474)
-		v2487 = uint64(v2480)
-		v2488 = v2487 * uint64(0xd2511f53)
-		v2489 = uint64(v2485)
-		v2490 = v2489 * uint64(0xcd9e8d57)
-		v2491 = v2481 ^ v2164
-		v2492 = v2490 >> uint32(0x20)
-		v2493 = uint32(v2492)
-		v2494 = v2491 ^ v2493
-		v2495 = uint32(v2490)
-		v2496 = v2486 ^ v2165
-		v2497 = v2488 >> uint32(0x20)
-		v2498 = uint32(v2497)
-		v2499 = v2496 ^ v2498
-		v2500 = uint32(v2488)
-		v2501 = uint64(v2494)
-		v2502 = v2501 * uint64(0xd2511f53)
-		v2503 = uint64(v2499)
-		v2504 = v2503 * uint64(0xcd9e8d57)
-		v2505 = v2495 ^ v2180
-		v2506 = v2504 >> uint32(0x20)
-		v2507 = uint32(v2506)
-		v2508 = v2505 ^ v2507
-		v2509 = uint32(v2504)
-		v2510 = v2500 ^ v2181
-		v2511 = v2502 >> uint32(0x20)
-		v2512 = uint32(v2511)
-		v2513 = v2510 ^ v2512
-		v2514 = uint32(v2502)
-		v2515 = uint64(v2508)
-		v2516 = v2515 * uint64(0xd2511f53)
-		v2517 = uint64(v2513)
-		v2518 = v2517 * uint64(0xcd9e8d57)
-		v2519 = v2509 ^ v2196
-		v2520 = v2518 >> uint32(0x20)
-		v2521 = uint32(v2520)
-		v2522 = v2519 ^ v2521
-		v2523 = uint32(v2518)
-		v2524 = v2514 ^ v2197
-		v2525 = v2516 >> uint32(0x20)
-		v2526 = uint32(v2525)
-		v2527 = v2524 ^ v2526
-		v2528 = uint32(v2516)
-		v2529 = uint64(v2522)
-		v2530 = v2529 * uint64(0xd2511f53)
-		v2531 = uint64(v2527)
-		v2532 = v2531 * uint64(0xcd9e8d57)
-		v2533 = v2523 ^ v2212
-		v2534 = v2532 >> uint32(0x20)
-		v2535 = uint32(v2534)
-		v2536 = v2533 ^ v2535
-		v2537 = uint32(v2532)
-		v2538 = v2528 ^ v2213
-		v2539 = v2530 >> uint32(0x20)
-		v2540 = uint32(v2539)
-		v2541 = v2538 ^ v2540
-		v2542 = uint32(v2530)
-		v2543 = uint64(v2536)
-		v2544 = v2543 * uint64(0xd2511f53)
-		v2545 = uint64(v2541)
-		v2546 = v2545 * uint64(0xcd9e8d57)
-		v2547 = v2537 ^ v2228
-		v2548 = v2546 >> uint32(0x20)
-		v2549 = uint32(v2548)
-		v2550 = v2547 ^ v2549
-		v2551 = uint32(v2546)
-		v2552 = v2542 ^ v2229
-		v2553 = v2544 >> uint32(0x20)
-		v2554 = uint32(v2553)
-		v2555 = v2552 ^ v2554
-		v2556 = uint32(v2544)
-		v2557 = uint64(v2550)
-		v2558 = v2557 * uint64(0xd2511f53)
-		v2559 = uint64(v2555)
-		v2560 = v2559 * uint64(0xcd9e8d57)
-		v2561 = v2551 ^ v2244
-		v2562 = v2560 >> uint32(0x20)
-		v2563 = uint32(v2562)
-		v2564 = v2561 ^ v2563
-		v2565 = uint32(v2560)
-		v2566 = v2556 ^ v2245
-		v2567 = v2558 >> uint32(0x20)
-		v2568 = uint32(v2567)
-		v2569 = v2566 ^ v2568
-		v2570 = uint32(v2558)
-		v2571, v2572, v2573, v2574, v2575 = v2564, v2565, v2569, v2570, v2434
+		v2436 = uint64(v2433)
+		v2437 = v2436 * uint64(0xd2511f53)
+		v2438 = v2435 ^ v2097
+		v2439 = v2438 ^ v2106
+		v2440 = v2437 >> uint32(0x20)
+		v2441 = uint32(v2440)
+		v2442 = v2109 ^ v2441
+		v2443 = uint32(v2437)
+		v2444 = uint64(v2439)
+		v2445 = v2444 * uint64(0xd2511f53)
+		v2446 = uint64(v2442)
+		v2447 = v2446 * uint64(0xcd9e8d57)
+		v2448 = v2447 >> uint32(0x20)
+		v2449 = uint32(v2448)
+		v2450 = v2120 ^ v2449
+		v2451 = uint32(v2447)
+		v2452 = v2443 ^ v2115
+		v2453 = v2445 >> uint32(0x20)
+		v2454 = uint32(v2453)
+		v2455 = v2452 ^ v2454
+		v2456 = uint32(v2445)
+		v2457 = uint64(v2450)
+		v2458 = v2457 * uint64(0xd2511f53)
+		v2459 = uint64(v2455)
+		v2460 = v2459 * uint64(0xcd9e8d57)
+		v2461 = v2451 ^ v2130
+		v2462 = v2460 >> uint32(0x20)
+		v2463 = uint32(v2462)
+		v2464 = v2461 ^ v2463
+		v2465 = uint32(v2460)
+		v2466 = v2456 ^ v2131
+		v2467 = v2458 >> uint32(0x20)
+		v2468 = uint32(v2467)
+		v2469 = v2466 ^ v2468
+		v2470 = uint32(v2458)
+		v2471 = uint64(v2464)
+		v2472 = v2471 * uint64(0xd2511f53)
+		v2473 = uint64(v2469)
+		v2474 = v2473 * uint64(0xcd9e8d57)
+		v2475 = v2465 ^ v2146
+		v2476 = v2474 >> uint32(0x20)
+		v2477 = uint32(v2476)
+		v2478 = v2475 ^ v2477
+		v2479 = uint32(v2474)
+		v2480 = v2470 ^ v2147
+		v2481 = v2472 >> uint32(0x20)
+		v2482 = uint32(v2481)
+		v2483 = v2480 ^ v2482
+		v2484 = uint32(v2472)
+		v2485 = uint64(v2478)
+		v2486 = v2485 * uint64(0xd2511f53)
+		v2487 = uint64(v2483)
+		v2488 = v2487 * uint64(0xcd9e8d57)
+		v2489 = v2479 ^ v2162
+		v2490 = v2488 >> uint32(0x20)
+		v2491 = uint32(v2490)
+		v2492 = v2489 ^ v2491
+		v2493 = uint32(v2488)
+		v2494 = v2484 ^ v2163
+		v2495 = v2486 >> uint32(0x20)
+		v2496 = uint32(v2495)
+		v2497 = v2494 ^ v2496
+		v2498 = uint32(v2486)
+		v2499 = uint64(v2492)
+		v2500 = v2499 * uint64(0xd2511f53)
+		v2501 = uint64(v2497)
+		v2502 = v2501 * uint64(0xcd9e8d57)
+		v2503 = v2493 ^ v2178
+		v2504 = v2502 >> uint32(0x20)
+		v2505 = uint32(v2504)
+		v2506 = v2503 ^ v2505
+		v2507 = uint32(v2502)
+		v2508 = v2498 ^ v2179
+		v2509 = v2500 >> uint32(0x20)
+		v2510 = uint32(v2509)
+		v2511 = v2508 ^ v2510
+		v2512 = uint32(v2500)
+		v2513 = uint64(v2506)
+		v2514 = v2513 * uint64(0xd2511f53)
+		v2515 = uint64(v2511)
+		v2516 = v2515 * uint64(0xcd9e8d57)
+		v2517 = v2507 ^ v2194
+		v2518 = v2516 >> uint32(0x20)
+		v2519 = uint32(v2518)
+		v2520 = v2517 ^ v2519
+		v2521 = uint32(v2516)
+		v2522 = v2512 ^ v2195
+		v2523 = v2514 >> uint32(0x20)
+		v2524 = uint32(v2523)
+		v2525 = v2522 ^ v2524
+		v2526 = uint32(v2514)
+		v2527 = uint64(v2520)
+		v2528 = v2527 * uint64(0xd2511f53)
+		v2529 = uint64(v2525)
+		v2530 = v2529 * uint64(0xcd9e8d57)
+		v2531 = v2521 ^ v2210
+		v2532 = v2530 >> uint32(0x20)
+		v2533 = uint32(v2532)
+		v2534 = v2531 ^ v2533
+		v2535 = uint32(v2530)
+		v2536 = v2526 ^ v2211
+		v2537 = v2528 >> uint32(0x20)
+		v2538 = uint32(v2537)
+		v2539 = v2536 ^ v2538
+		v2540 = uint32(v2528)
+		v2541 = uint64(v2534)
+		v2542 = v2541 * uint64(0xd2511f53)
+		v2543 = uint64(v2539)
+		v2544 = v2543 * uint64(0xcd9e8d57)
+		v2545 = v2535 ^ v2226
+		v2546 = v2544 >> uint32(0x20)
+		v2547 = uint32(v2546)
+		v2548 = v2545 ^ v2547
+		v2549 = uint32(v2544)
+		v2550 = v2540 ^ v2227
+		v2551 = v2542 >> uint32(0x20)
+		v2552 = uint32(v2551)
+		v2553 = v2550 ^ v2552
+		v2554 = uint32(v2542)
+		v2555 = uint64(v2548)
+		v2556 = v2555 * uint64(0xd2511f53)
+		v2557 = uint64(v2553)
+		v2558 = v2557 * uint64(0xcd9e8d57)
+		v2559 = v2549 ^ v2242
+		v2560 = v2558 >> uint32(0x20)
+		v2561 = uint32(v2560)
+		v2562 = v2559 ^ v2561
+		v2563 = uint32(v2558)
+		v2564 = v2554 ^ v2243
+		v2565 = v2556 >> uint32(0x20)
+		v2566 = uint32(v2565)
+		v2567 = v2564 ^ v2566
+		v2568 = uint32(v2556)
+		v2569, v2570, v2571, v2572, v2573 = v2562, v2563, v2567, v2568, v2432
 		goto b143
 	b142:
-		v2571, v2572, v2573, v2574, v2575 = v2412, v2413, v2414, v2415, v2416
+		v2569, v2570, v2571, v2572, v2573 = v2410, v2411, v2412, v2413, v2414
 	b143:
-		v2576 = float32(v2430)
-		v2577 = float32(v2576*float32(0x1p-32)) + float32(0x1p-33)
-		v2578 = float32(v2577 * float32(0x1.921fb6p+02))
-		v2579 = float32(v2578 * float32(0x1.45f306p-01))
-		v2580 = float32(lockstepMath.RoundToEven(float64(v2579)))
-		v2581 = lockstepRT.Int32(float64(v2580))
-		v2582 = float32(int32(v2581))
-		v2583 = lockstepRT.FMA32(v2582, float32(-0x1.921fb4p+00), v2578)
-		v2584 = lockstepRT.FMA32(v2582, float32(-0x1.4442dp-24), v2583)
-		v2585 = lockstepRT.FMA32(v2582, float32(-0x1.84698ap-48), v2584)
-		v2586 = float32(v2585 * v2585)
-		v2587 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v2586, float32(0x1.110bc8p-07))
-		v2588 = lockstepRT.FMA32(v2587, v2586, float32(-0x1.55555p-03))
-		v2589 = lockstepRT.FMA32(v2586, v2585, lockstepMath.Float32frombits(0x0))
-		v2590 = lockstepRT.FMA32(v2588, v2589, v2585)
-		v2591 = lockstepRT.FMA32(float32(0x1.9758p-16), v2586, float32(-0x1.6c0fdap-10))
-		v2592 = lockstepRT.FMA32(v2591, v2586, float32(0x1.555576p-05))
-		v2593 = lockstepRT.FMA32(v2592, v2586, float32(-0x1.fffffep-02))
-		v2594 = lockstepRT.FMA32(v2593, v2586, float32(0x1p+00))
-		v2595 = v2581 & uint32(0x1)
-		v2596 = v2595 == uint32(0x0)
-		if v2597 = v2594; v2596 {
-			v2597 = v2590
+		v2574 = float32(v2428)
+		v2575 = float32(v2574*float32(0x1p-32)) + float32(0x1p-33)
+		v2576 = float32(v2575 * float32(0x1.921fb6p+02))
+		v2577 = float32(v2576 * float32(0x1.45f306p-01))
+		v2578 = float32(lockstepMath.RoundToEven(float64(v2577)))
+		v2579 = lockstepRT.Int32(float64(v2578))
+		v2580 = float32(int32(v2579))
+		v2581 = lockstepRT.FMA32(v2580, float32(-0x1.921fb4p+00), v2576)
+		v2582 = lockstepRT.FMA32(v2580, float32(-0x1.4442dp-24), v2581)
+		v2583 = lockstepRT.FMA32(v2580, float32(-0x1.84698ap-48), v2582)
+		v2584 = float32(v2583 * v2583)
+		v2585 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v2584, float32(0x1.110bc8p-07))
+		v2586 = lockstepRT.FMA32(v2585, v2584, float32(-0x1.55555p-03))
+		v2587 = lockstepRT.FMA32(v2584, v2583, lockstepMath.Float32frombits(0x0))
+		v2588 = lockstepRT.FMA32(v2586, v2587, v2583)
+		v2589 = lockstepRT.FMA32(float32(0x1.9758p-16), v2584, float32(-0x1.6c0fdap-10))
+		v2590 = lockstepRT.FMA32(v2589, v2584, float32(0x1.555576p-05))
+		v2591 = lockstepRT.FMA32(v2590, v2584, float32(-0x1.fffffep-02))
+		v2592 = lockstepRT.FMA32(v2591, v2584, float32(0x1p+00))
+		v2593 = v2579 & uint32(0x1)
+		v2594 = v2593 == uint32(0x0)
+		if v2595 = v2592; v2594 {
+			v2595 = v2588
 		}
-		if v2598 = v2590; v2596 {
-			v2598 = v2594
+		if v2596 = v2588; v2594 {
+			v2596 = v2592
 		}
-		v2599 = v2581 & uint32(0x2)
-		v2600 = v2599 == uint32(0x0)
-		v2601 = lockstepMath.Float32frombits(0x0) - v2597
-		if v2602 = v2601; v2600 {
-			v2602 = v2597
+		v2597 = v2579 & uint32(0x2)
+		v2598 = v2597 == uint32(0x0)
+		v2599 = lockstepMath.Float32frombits(0x0) - v2595
+		if v2600 = v2599; v2598 {
+			v2600 = v2595
 		}
-		v2603 = v2581 + uint32(0x1)
-		v2604 = v2603 & uint32(0x2)
-		v2605 = v2604 == uint32(0x0)
-		v2606 = lockstepMath.Float32frombits(0x0) - v2598
-		if v2607 = v2606; v2605 {
-			v2607 = v2598
+		v2601 = v2579 + uint32(0x1)
+		v2602 = v2601 & uint32(0x2)
+		v2603 = v2602 == uint32(0x0)
+		v2604 = lockstepMath.Float32frombits(0x0) - v2596
+		if v2605 = v2604; v2603 {
+			v2605 = v2596
 		}
-		v2608 = float32(v2424 * v2607)
-		v2609 = float32(v2424 * v2602)
-		v2610 = float32(v2420 * v2607)
-		v2611 = float32(v2420 * v2602)
-		v2612 = -v2424
-		v2613 = float32(v2609 * v2612)
-		v2614 = float32(v2420 * v2611)
-		v2615 = v2613 - v2614
-		v2616 = float32(v2608 * v2424)
-		v2617 = float32(v2420 * v2610)
-		v2618 = v2617 + v2616
-		v2619 = float32(v2608 * v2611)
-		v2620 = float32(v2609 * v2610)
-		v2621 = v2619 - v2620
-		v2622 = v2432 == uint32(0x1)
-		if v2623 = v2571; v2622 {
-			v2623 = v2572
+		v2606 = float32(v2422 * v2605)
+		v2607 = float32(v2422 * v2600)
+		v2608 = float32(v2418 * v2605)
+		v2609 = float32(v2418 * v2600)
+		v2610 = -v2422
+		v2611 = float32(v2607 * v2610)
+		v2612 = float32(v2418 * v2609)
+		v2613 = v2611 - v2612
+		v2614 = float32(v2606 * v2422)
+		v2615 = float32(v2418 * v2608)
+		v2616 = v2615 + v2614
+		v2617 = float32(v2606 * v2609)
+		v2618 = float32(v2607 * v2608)
+		v2619 = v2617 - v2618
+		v2620 = v2430 == uint32(0x1)
+		if v2621 = v2569; v2620 {
+			v2621 = v2570
 		}
-		v2624 = v2432 == uint32(0x2)
+		v2622 = v2430 == uint32(0x2)
+		if v2623 = v2621; v2622 {
+			v2623 = v2571
+		}
+		v2624 = v2430 == uint32(0x3)
 		if v2625 = v2623; v2624 {
-			v2625 = v2573
+			v2625 = v2572
 		}
-		v2626 = v2432 == uint32(0x3)
-		if v2627 = v2625; v2626 {
-			v2627 = v2574
-		}
-		v2628 = v2432 + uint32(0x1)
-		v2629 = v2628 & uint32(0x3)
-		v2630 = v2629 == uint32(0x0)
-		if !v2630 {
+		v2626 = v2430 + uint32(0x1)
+		v2627 = v2626 & uint32(0x3)
+		v2628 = v2627 == uint32(0x0)
+		if !v2628 {
 			goto b145
 		}
-		v2631 = v2575 + uint64(0x1)
+		v2629 = v2573 + uint64(0x1)
+		v2630 = uint32(v2629)
+		v2631 = v2629 >> uint32(0x20)
 		v2632 = uint32(v2631)
-		v2633 = v2631 >> uint32(0x20)
-		v2634 = uint32(v2633)
-		v2635 = uint64(v2632)
-		v2636 = v2635 * uint64(0xd2511f53)
-		v2637 = v2634 ^ v2099
-		v2638 = v2637 ^ v2108
-		v2639 = v2636 >> uint32(0x20)
-		v2640 = uint32(v2639)
-		v2641 = v2111 ^ v2640
-		v2642 = uint32(v2636)
-		v2643 = uint64(v2638)
-		v2644 = v2643 * uint64(0xd2511f53)
-		v2645 = uint64(v2641)
-		v2646 = v2645 * uint64(0xcd9e8d57)
-		v2647 = v2646 >> uint32(0x20)
-		v2648 = uint32(v2647)
-		v2649 = v2122 ^ v2648
-		v2650 = uint32(v2646)
-		v2651 = v2642 ^ v2117
-		v2652 = v2644 >> uint32(0x20)
-		v2653 = uint32(v2652)
-		v2654 = v2651 ^ v2653
-		v2655 = uint32(v2644)
-		v2656 = uint64(v2649)
-		v2657 = v2656 * uint64(0xd2511f53)
-		v2658 = uint64(v2654)
-		v2659 = v2658 * uint64(0xcd9e8d57)
-		v2660 = v2650 ^ v2132
-		v2661 = v2659 >> uint32(0x20)
-		v2662 = uint32(v2661)
-		v2663 = v2660 ^ v2662
-		v2664 = uint32(v2659)
-		v2665 = v2655 ^ v2133
-		v2666 = v2657 >> uint32(0x20)
-		v2667 = uint32(v2666)
-		v2668 = v2665 ^ v2667
-		v2669 = uint32(v2657)
-		v2670 = uint64(v2663)
-		v2671 = v2670 * uint64(0xd2511f53)
-		v2672 = uint64(v2668)
-		v2673 = v2672 * uint64(0xcd9e8d57)
-		v2674 = v2664 ^ v2148
-		v2675 = v2673 >> uint32(0x20)
-		v2676 = uint32(v2675)
-		v2677 = v2674 ^ v2676
-		v2678 = uint32(v2673)
-		v2679 = v2669 ^ v2149
-		v2680 = v2671 >> uint32(0x20)
-		v2681 = uint32(v2680)
-		v2682 = v2679 ^ v2681
-		v2683 = uint32(v2671)
-		v2684 = uint64(v2677)
-		v2685 = v2684 * uint64(0xd2511f53)
-		v2686 = uint64(v2682)
-		v2687 = v2686 * uint64(0xcd9e8d57)
-		v2688 = v2678 ^ v2164
-		v2689 = v2687 >> uint32(0x20)
-		v2690 = uint32(v2689)
-		v2691 = v2688 ^ v2690
-		v2692 = uint32(v2687)
-		v2693 = v2683 ^ v2165
-		v2694 = v2685 >> uint32(0x20)
-		v2695 = uint32(v2694)
-		v2696 = v2693 ^ v2695
-		v2697 = uint32(v2685)
-		v2698 = uint64(v2691)
-		v2699 = v2698 * uint64(0xd2511f53)
-		v2700 = uint64(v2696)
-		v2701 = v2700 * uint64(0xcd9e8d57)
-		v2702 = v2692 ^ v2180
-		v2703 = v2701 >> uint32(0x20)
-		v2704 = uint32(v2703)
-		v2705 = v2702 ^ v2704
-		v2706 = uint32(v2701)
-		v2707 = v2697 ^ v2181
-		v2708 = v2699 >> uint32(0x20)
-		v2709 = uint32(v2708)
-		v2710 = v2707 ^ v2709
-		v2711 = uint32(v2699)
-		v2712 = uint64(v2705)
-		v2713 = v2712 * uint64(0xd2511f53)
-		v2714 = uint64(v2710)
-		v2715 = v2714 * uint64(0xcd9e8d57)
-		v2716 = v2706 ^ v2196
-		v2717 = v2715 >> uint32(0x20)
-		v2718 = uint32(v2717)
-		v2719 = v2716 ^ v2718
-		v2720 = uint32(v2715)
-		v2721 = v2711 ^ v2197
-		v2722 = v2713 >> uint32(0x20)
-		v2723 = uint32(v2722)
-		v2724 = v2721 ^ v2723
-		v2725 = uint32(v2713)
-		v2726 = uint64(v2719)
-		v2727 = v2726 * uint64(0xd2511f53)
-		v2728 = uint64(v2724)
-		v2729 = v2728 * uint64(0xcd9e8d57)
-		v2730 = v2720 ^ v2212
-		v2731 = v2729 >> uint32(0x20)
-		v2732 = uint32(v2731)
-		v2733 = v2730 ^ v2732
-		v2734 = uint32(v2729)
-		v2735 = v2725 ^ v2213
-		v2736 = v2727 >> uint32(0x20)
-		v2737 = uint32(v2736)
-		v2738 = v2735 ^ v2737
-		v2739 = uint32(v2727)
-		v2740 = uint64(v2733)
-		v2741 = v2740 * uint64(0xd2511f53)
-		v2742 = uint64(v2738)
-		v2743 = v2742 * uint64(0xcd9e8d57)
-		v2744 = v2734 ^ v2228
-		v2745 = v2743 >> uint32(0x20)
-		v2746 = uint32(v2745)
-		v2747 = v2744 ^ v2746
-		v2748 = uint32(v2743)
-		v2749 = v2739 ^ v2229
-		v2750 = v2741 >> uint32(0x20)
-		v2751 = uint32(v2750)
-		v2752 = v2749 ^ v2751
-		v2753 = uint32(v2741)
-		v2754 = uint64(v2747)
-		v2755 = v2754 * uint64(0xd2511f53)
-		v2756 = uint64(v2752)
-		v2757 = v2756 * uint64(0xcd9e8d57)
-		v2758 = v2748 ^ v2244
-		v2759 = v2757 >> uint32(0x20)
-		v2760 = uint32(v2759)
-		v2761 = v2758 ^ v2760
-		v2762 = uint32(v2757)
-		v2763 = v2753 ^ v2245
-		v2764 = v2755 >> uint32(0x20)
-		v2765 = uint32(v2764)
-		v2766 = v2763 ^ v2765
-		v2767 = uint32(v2755)
-		v2768, v2769, v2770, v2771, v2772 = v2761, v2762, v2766, v2767, v2631
+		v2633 = uint64(v2630)
+		v2634 = v2633 * uint64(0xd2511f53)
+		v2635 = v2632 ^ v2097
+		v2636 = v2635 ^ v2106
+		v2637 = v2634 >> uint32(0x20)
+		v2638 = uint32(v2637)
+		v2639 = v2109 ^ v2638
+		v2640 = uint32(v2634)
+		v2641 = uint64(v2636)
+		v2642 = v2641 * uint64(0xd2511f53)
+		v2643 = uint64(v2639)
+		v2644 = v2643 * uint64(0xcd9e8d57)
+		v2645 = v2644 >> uint32(0x20)
+		v2646 = uint32(v2645)
+		v2647 = v2120 ^ v2646
+		v2648 = uint32(v2644)
+		v2649 = v2640 ^ v2115
+		v2650 = v2642 >> uint32(0x20)
+		v2651 = uint32(v2650)
+		v2652 = v2649 ^ v2651
+		v2653 = uint32(v2642)
+		v2654 = uint64(v2647)
+		v2655 = v2654 * uint64(0xd2511f53)
+		v2656 = uint64(v2652)
+		v2657 = v2656 * uint64(0xcd9e8d57)
+		v2658 = v2648 ^ v2130
+		v2659 = v2657 >> uint32(0x20)
+		v2660 = uint32(v2659)
+		v2661 = v2658 ^ v2660
+		v2662 = uint32(v2657)
+		v2663 = v2653 ^ v2131
+		v2664 = v2655 >> uint32(0x20)
+		v2665 = uint32(v2664)
+		v2666 = v2663 ^ v2665
+		v2667 = uint32(v2655)
+		v2668 = uint64(v2661)
+		v2669 = v2668 * uint64(0xd2511f53)
+		v2670 = uint64(v2666)
+		v2671 = v2670 * uint64(0xcd9e8d57)
+		v2672 = v2662 ^ v2146
+		v2673 = v2671 >> uint32(0x20)
+		v2674 = uint32(v2673)
+		v2675 = v2672 ^ v2674
+		v2676 = uint32(v2671)
+		v2677 = v2667 ^ v2147
+		v2678 = v2669 >> uint32(0x20)
+		v2679 = uint32(v2678)
+		v2680 = v2677 ^ v2679
+		v2681 = uint32(v2669)
+		v2682 = uint64(v2675)
+		v2683 = v2682 * uint64(0xd2511f53)
+		v2684 = uint64(v2680)
+		v2685 = v2684 * uint64(0xcd9e8d57)
+		v2686 = v2676 ^ v2162
+		v2687 = v2685 >> uint32(0x20)
+		v2688 = uint32(v2687)
+		v2689 = v2686 ^ v2688
+		v2690 = uint32(v2685)
+		v2691 = v2681 ^ v2163
+		v2692 = v2683 >> uint32(0x20)
+		v2693 = uint32(v2692)
+		v2694 = v2691 ^ v2693
+		v2695 = uint32(v2683)
+		v2696 = uint64(v2689)
+		v2697 = v2696 * uint64(0xd2511f53)
+		v2698 = uint64(v2694)
+		v2699 = v2698 * uint64(0xcd9e8d57)
+		v2700 = v2690 ^ v2178
+		v2701 = v2699 >> uint32(0x20)
+		v2702 = uint32(v2701)
+		v2703 = v2700 ^ v2702
+		v2704 = uint32(v2699)
+		v2705 = v2695 ^ v2179
+		v2706 = v2697 >> uint32(0x20)
+		v2707 = uint32(v2706)
+		v2708 = v2705 ^ v2707
+		v2709 = uint32(v2697)
+		v2710 = uint64(v2703)
+		v2711 = v2710 * uint64(0xd2511f53)
+		v2712 = uint64(v2708)
+		v2713 = v2712 * uint64(0xcd9e8d57)
+		v2714 = v2704 ^ v2194
+		v2715 = v2713 >> uint32(0x20)
+		v2716 = uint32(v2715)
+		v2717 = v2714 ^ v2716
+		v2718 = uint32(v2713)
+		v2719 = v2709 ^ v2195
+		v2720 = v2711 >> uint32(0x20)
+		v2721 = uint32(v2720)
+		v2722 = v2719 ^ v2721
+		v2723 = uint32(v2711)
+		v2724 = uint64(v2717)
+		v2725 = v2724 * uint64(0xd2511f53)
+		v2726 = uint64(v2722)
+		v2727 = v2726 * uint64(0xcd9e8d57)
+		v2728 = v2718 ^ v2210
+		v2729 = v2727 >> uint32(0x20)
+		v2730 = uint32(v2729)
+		v2731 = v2728 ^ v2730
+		v2732 = uint32(v2727)
+		v2733 = v2723 ^ v2211
+		v2734 = v2725 >> uint32(0x20)
+		v2735 = uint32(v2734)
+		v2736 = v2733 ^ v2735
+		v2737 = uint32(v2725)
+		v2738 = uint64(v2731)
+		v2739 = v2738 * uint64(0xd2511f53)
+		v2740 = uint64(v2736)
+		v2741 = v2740 * uint64(0xcd9e8d57)
+		v2742 = v2732 ^ v2226
+		v2743 = v2741 >> uint32(0x20)
+		v2744 = uint32(v2743)
+		v2745 = v2742 ^ v2744
+		v2746 = uint32(v2741)
+		v2747 = v2737 ^ v2227
+		v2748 = v2739 >> uint32(0x20)
+		v2749 = uint32(v2748)
+		v2750 = v2747 ^ v2749
+		v2751 = uint32(v2739)
+		v2752 = uint64(v2745)
+		v2753 = v2752 * uint64(0xd2511f53)
+		v2754 = uint64(v2750)
+		v2755 = v2754 * uint64(0xcd9e8d57)
+		v2756 = v2746 ^ v2242
+		v2757 = v2755 >> uint32(0x20)
+		v2758 = uint32(v2757)
+		v2759 = v2756 ^ v2758
+		v2760 = uint32(v2755)
+		v2761 = v2751 ^ v2243
+		v2762 = v2753 >> uint32(0x20)
+		v2763 = uint32(v2762)
+		v2764 = v2761 ^ v2763
+		v2765 = uint32(v2753)
+		v2766, v2767, v2768, v2769, v2770 = v2759, v2760, v2764, v2765, v2629
 		goto b146
 	b145:
-		v2768, v2769, v2770, v2771, v2772 = v2571, v2572, v2573, v2574, v2575
+		v2766, v2767, v2768, v2769, v2770 = v2569, v2570, v2571, v2572, v2573
 	b146:
-		v2773 = float32(v2627)
-		v2774 = float32(v2773*float32(0x1p-32)) + float32(0x1p-33)
-		v2775 = float32(v2774 * float32(0x1.921fb6p+02))
-		v2776 = float32(v2775 * float32(0x1.45f306p-01))
-		v2777 = float32(lockstepMath.RoundToEven(float64(v2776)))
-		v2778 = lockstepRT.Int32(float64(v2777))
-		v2779 = float32(int32(v2778))
-		v2780 = lockstepRT.FMA32(v2779, float32(-0x1.921fb4p+00), v2775)
-		v2781 = lockstepRT.FMA32(v2779, float32(-0x1.4442dp-24), v2780)
-		v2782 = lockstepRT.FMA32(v2779, float32(-0x1.84698ap-48), v2781)
-		v2783 = float32(v2782 * v2782)
-		v2784 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v2783, float32(0x1.110bc8p-07))
-		v2785 = lockstepRT.FMA32(v2784, v2783, float32(-0x1.55555p-03))
-		v2786 = lockstepRT.FMA32(v2783, v2782, lockstepMath.Float32frombits(0x0))
-		v2787 = lockstepRT.FMA32(v2785, v2786, v2782)
-		v2788 = lockstepRT.FMA32(float32(0x1.9758p-16), v2783, float32(-0x1.6c0fdap-10))
-		v2789 = lockstepRT.FMA32(v2788, v2783, float32(0x1.555576p-05))
-		v2790 = lockstepRT.FMA32(v2789, v2783, float32(-0x1.fffffep-02))
-		v2791 = lockstepRT.FMA32(v2790, v2783, float32(0x1p+00))
-		v2792 = v2778 & uint32(0x1)
-		v2793 = v2792 == uint32(0x0)
-		if v2794 = v2791; v2793 {
-			v2794 = v2787
+		v2771 = float32(v2625)
+		v2772 = float32(v2771*float32(0x1p-32)) + float32(0x1p-33)
+		v2773 = float32(v2772 * float32(0x1.921fb6p+02))
+		v2774 = float32(v2773 * float32(0x1.45f306p-01))
+		v2775 = float32(lockstepMath.RoundToEven(float64(v2774)))
+		v2776 = lockstepRT.Int32(float64(v2775))
+		v2777 = float32(int32(v2776))
+		v2778 = lockstepRT.FMA32(v2777, float32(-0x1.921fb4p+00), v2773)
+		v2779 = lockstepRT.FMA32(v2777, float32(-0x1.4442dp-24), v2778)
+		v2780 = lockstepRT.FMA32(v2777, float32(-0x1.84698ap-48), v2779)
+		v2781 = float32(v2780 * v2780)
+		v2782 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v2781, float32(0x1.110bc8p-07))
+		v2783 = lockstepRT.FMA32(v2782, v2781, float32(-0x1.55555p-03))
+		v2784 = lockstepRT.FMA32(v2781, v2780, lockstepMath.Float32frombits(0x0))
+		v2785 = lockstepRT.FMA32(v2783, v2784, v2780)
+		v2786 = lockstepRT.FMA32(float32(0x1.9758p-16), v2781, float32(-0x1.6c0fdap-10))
+		v2787 = lockstepRT.FMA32(v2786, v2781, float32(0x1.555576p-05))
+		v2788 = lockstepRT.FMA32(v2787, v2781, float32(-0x1.fffffep-02))
+		v2789 = lockstepRT.FMA32(v2788, v2781, float32(0x1p+00))
+		v2790 = v2776 & uint32(0x1)
+		v2791 = v2790 == uint32(0x0)
+		if v2792 = v2789; v2791 {
+			v2792 = v2785
 		}
-		if v2795 = v2787; v2793 {
-			v2795 = v2791
+		if v2793 = v2785; v2791 {
+			v2793 = v2789
 		}
-		v2796 = v2778 & uint32(0x2)
-		v2797 = v2796 == uint32(0x0)
-		v2798 = lockstepMath.Float32frombits(0x0) - v2794
-		if v2799 = v2798; v2797 {
-			v2799 = v2794
+		v2794 = v2776 & uint32(0x2)
+		v2795 = v2794 == uint32(0x0)
+		v2796 = lockstepMath.Float32frombits(0x0) - v2792
+		if v2797 = v2796; v2795 {
+			v2797 = v2792
 		}
-		v2800 = v2778 + uint32(0x1)
-		v2801 = v2800 & uint32(0x2)
-		v2802 = v2801 == uint32(0x0)
-		v2803 = lockstepMath.Float32frombits(0x0) - v2795
-		if v2804 = v2803; v2802 {
-			v2804 = v2795
+		v2798 = v2776 + uint32(0x1)
+		v2799 = v2798 & uint32(0x2)
+		v2800 = v2799 == uint32(0x0)
+		v2801 = lockstepMath.Float32frombits(0x0) - v2793
+		if v2802 = v2801; v2800 {
+			v2802 = v2793
 		}
-		v2805 = float32(v2804 * v2610)
-		v2806 = lockstepRT.FMA32(v2799, v2615, v2805)
-		v2807 = float32(v2804 * v2611)
-		v2808 = lockstepRT.FMA32(v2799, v2618, v2807)
-		v2809 = float32(v2804 * v2612)
-		v2810 = float32(v2799 * v2621)
-		v2811 = v2809 + v2810
-		v2812 = float32(v2808 * v2808)
-		v2813 = lockstepRT.FMA32(v2806, v2806, v2812)
-		v2814 = lockstepRT.FMA32(v2811, v2811, v2813)
-		v2815 = float32(lockstepMath.Sqrt(float64(v2814)))
-		v2816 = float32(float32(0x1p+00) / v2815)
-		v2817 = float32(v2806 * v2816)
-		v2818 = float32(v2808 * v2816)
-		v2819 = float32(v2811 * v2816)
-		v2820 = v2629 == uint32(0x1)
-		if v2821 = v2768; v2820 {
-			v2821 = v2769
+		v2803 = float32(v2802 * v2608)
+		v2804 = lockstepRT.FMA32(v2797, v2613, v2803)
+		v2805 = float32(v2802 * v2609)
+		v2806 = lockstepRT.FMA32(v2797, v2616, v2805)
+		v2807 = float32(v2802 * v2610)
+		v2808 = float32(v2797 * v2619)
+		v2809 = v2807 + v2808
+		v2810 = float32(v2806 * v2806)
+		v2811 = lockstepRT.FMA32(v2804, v2804, v2810)
+		v2812 = lockstepRT.FMA32(v2809, v2809, v2811)
+		v2813 = float32(lockstepMath.Sqrt(float64(v2812)))
+		v2814 = float32(float32(0x1p+00) / v2813)
+		v2815 = float32(v2804 * v2814)
+		v2816 = float32(v2806 * v2814)
+		v2817 = float32(v2809 * v2814)
+		v2818 = v2627 == uint32(0x1)
+		if v2819 = v2766; v2818 {
+			v2819 = v2767
 		}
-		v2822 = v2629 == uint32(0x2)
+		v2820 = v2627 == uint32(0x2)
+		if v2821 = v2819; v2820 {
+			v2821 = v2768
+		}
+		v2822 = v2627 == uint32(0x3)
 		if v2823 = v2821; v2822 {
-			v2823 = v2770
+			v2823 = v2769
 		}
-		v2824 = v2629 == uint32(0x3)
-		if v2825 = v2823; v2824 {
-			v2825 = v2771
-		}
-		v2826 = v2629 + uint32(0x1)
-		v2827 = v2826 & uint32(0x3)
-		v2828 = v2827 == uint32(0x0)
-		if !v2828 {
+		v2824 = v2627 + uint32(0x1)
+		v2825 = v2824 & uint32(0x3)
+		v2826 = v2825 == uint32(0x0)
+		if !v2826 {
 			goto b148
 		}
-		v2829 = v2772 + uint64(0x1)
+		v2827 = v2770 + uint64(0x1)
+		v2828 = uint32(v2827)
+		v2829 = v2827 >> uint32(0x20)
 		v2830 = uint32(v2829)
-		v2831 = v2829 >> uint32(0x20)
-		v2832 = uint32(v2831)
-		v2833 = uint64(v2830)
-		v2834 = v2833 * uint64(0xd2511f53)
-		v2835 = v2832 ^ v2099
-		v2836 = v2835 ^ v2108
-		v2837 = v2834 >> uint32(0x20)
-		v2838 = uint32(v2837)
-		v2839 = v2111 ^ v2838
-		v2840 = uint32(v2834)
-		v2841 = uint64(v2836)
-		v2842 = v2841 * uint64(0xd2511f53)
-		v2843 = uint64(v2839)
-		v2844 = v2843 * uint64(0xcd9e8d57)
-		v2845 = v2844 >> uint32(0x20)
-		v2846 = uint32(v2845)
-		v2847 = v2122 ^ v2846
-		v2848 = uint32(v2844)
-		v2849 = v2840 ^ v2117
-		v2850 = v2842 >> uint32(0x20)
-		v2851 = uint32(v2850)
-		v2852 = v2849 ^ v2851
-		v2853 = uint32(v2842)
-		v2854 = uint64(v2847)
-		v2855 = v2854 * uint64(0xd2511f53)
-		v2856 = uint64(v2852)
-		v2857 = v2856 * uint64(0xcd9e8d57)
-		v2858 = v2848 ^ v2132
-		v2859 = v2857 >> uint32(0x20)
-		v2860 = uint32(v2859)
-		v2861 = v2858 ^ v2860
-		v2862 = uint32(v2857)
-		v2863 = v2853 ^ v2133
-		v2864 = v2855 >> uint32(0x20)
-		v2865 = uint32(v2864)
-		v2866 = v2863 ^ v2865
-		v2867 = uint32(v2855)
-		v2868 = uint64(v2861)
-		v2869 = v2868 * uint64(0xd2511f53)
-		v2870 = uint64(v2866)
-		v2871 = v2870 * uint64(0xcd9e8d57)
-		v2872 = v2862 ^ v2148
-		v2873 = v2871 >> uint32(0x20)
-		v2874 = uint32(v2873)
-		v2875 = v2872 ^ v2874
-		v2876 = uint32(v2871)
-		v2877 = v2867 ^ v2149
-		v2878 = v2869 >> uint32(0x20)
-		v2879 = uint32(v2878)
-		v2880 = v2877 ^ v2879
-		v2881 = uint32(v2869)
-		v2882 = uint64(v2875)
-		v2883 = v2882 * uint64(0xd2511f53)
-		v2884 = uint64(v2880)
-		v2885 = v2884 * uint64(0xcd9e8d57)
-		v2886 = v2876 ^ v2164
-		v2887 = v2885 >> uint32(0x20)
-		v2888 = uint32(v2887)
-		v2889 = v2886 ^ v2888
-		v2890 = uint32(v2885)
-		v2891 = v2881 ^ v2165
-		v2892 = v2883 >> uint32(0x20)
-		v2893 = uint32(v2892)
-		v2894 = v2891 ^ v2893
-		v2895 = uint32(v2883)
-		v2896 = uint64(v2889)
-		v2897 = v2896 * uint64(0xd2511f53)
-		v2898 = uint64(v2894)
-		v2899 = v2898 * uint64(0xcd9e8d57)
-		v2900 = v2890 ^ v2180
-		v2901 = v2899 >> uint32(0x20)
-		v2902 = uint32(v2901)
-		v2903 = v2900 ^ v2902
-		v2904 = uint32(v2899)
-		v2905 = v2895 ^ v2181
-		v2906 = v2897 >> uint32(0x20)
-		v2907 = uint32(v2906)
-		v2908 = v2905 ^ v2907
-		v2909 = uint32(v2897)
-		v2910 = uint64(v2903)
-		v2911 = v2910 * uint64(0xd2511f53)
-		v2912 = uint64(v2908)
-		v2913 = v2912 * uint64(0xcd9e8d57)
-		v2914 = v2904 ^ v2196
-		v2915 = v2913 >> uint32(0x20)
-		v2916 = uint32(v2915)
-		v2917 = v2914 ^ v2916
-		v2918 = uint32(v2913)
-		v2919 = v2909 ^ v2197
-		v2920 = v2911 >> uint32(0x20)
-		v2921 = uint32(v2920)
-		v2922 = v2919 ^ v2921
-		v2923 = uint32(v2911)
-		v2924 = uint64(v2917)
-		v2925 = v2924 * uint64(0xd2511f53)
-		v2926 = uint64(v2922)
-		v2927 = v2926 * uint64(0xcd9e8d57)
-		v2928 = v2918 ^ v2212
-		v2929 = v2927 >> uint32(0x20)
-		v2930 = uint32(v2929)
-		v2931 = v2928 ^ v2930
-		v2932 = uint32(v2927)
-		v2933 = v2923 ^ v2213
-		v2934 = v2925 >> uint32(0x20)
-		v2935 = uint32(v2934)
-		v2936 = v2933 ^ v2935
-		v2937 = uint32(v2925)
-		v2938 = uint64(v2931)
-		v2939 = v2938 * uint64(0xd2511f53)
-		v2940 = uint64(v2936)
-		v2941 = v2940 * uint64(0xcd9e8d57)
-		v2942 = v2932 ^ v2228
-		v2943 = v2941 >> uint32(0x20)
-		v2944 = uint32(v2943)
-		v2945 = v2942 ^ v2944
-		v2946 = uint32(v2941)
-		v2947 = v2937 ^ v2229
-		v2948 = v2939 >> uint32(0x20)
-		v2949 = uint32(v2948)
-		v2950 = v2947 ^ v2949
-		v2951 = uint32(v2939)
-		v2952 = uint64(v2945)
-		v2953 = v2952 * uint64(0xd2511f53)
-		v2954 = uint64(v2950)
-		v2955 = v2954 * uint64(0xcd9e8d57)
-		v2956 = v2946 ^ v2244
-		v2957 = v2955 >> uint32(0x20)
-		v2958 = uint32(v2957)
-		v2959 = v2956 ^ v2958
-		v2960 = uint32(v2955)
-		v2961 = v2951 ^ v2245
-		v2962 = v2953 >> uint32(0x20)
-		v2963 = uint32(v2962)
-		v2964 = v2961 ^ v2963
-		v2965 = uint32(v2953)
-		v2966, v2967, v2968, v2969, v2970 = v2959, v2960, v2964, v2965, v2829
+		v2831 = uint64(v2828)
+		v2832 = v2831 * uint64(0xd2511f53)
+		v2833 = v2830 ^ v2097
+		v2834 = v2833 ^ v2106
+		v2835 = v2832 >> uint32(0x20)
+		v2836 = uint32(v2835)
+		v2837 = v2109 ^ v2836
+		v2838 = uint32(v2832)
+		v2839 = uint64(v2834)
+		v2840 = v2839 * uint64(0xd2511f53)
+		v2841 = uint64(v2837)
+		v2842 = v2841 * uint64(0xcd9e8d57)
+		v2843 = v2842 >> uint32(0x20)
+		v2844 = uint32(v2843)
+		v2845 = v2120 ^ v2844
+		v2846 = uint32(v2842)
+		v2847 = v2838 ^ v2115
+		v2848 = v2840 >> uint32(0x20)
+		v2849 = uint32(v2848)
+		v2850 = v2847 ^ v2849
+		v2851 = uint32(v2840)
+		v2852 = uint64(v2845)
+		v2853 = v2852 * uint64(0xd2511f53)
+		v2854 = uint64(v2850)
+		v2855 = v2854 * uint64(0xcd9e8d57)
+		v2856 = v2846 ^ v2130
+		v2857 = v2855 >> uint32(0x20)
+		v2858 = uint32(v2857)
+		v2859 = v2856 ^ v2858
+		v2860 = uint32(v2855)
+		v2861 = v2851 ^ v2131
+		v2862 = v2853 >> uint32(0x20)
+		v2863 = uint32(v2862)
+		v2864 = v2861 ^ v2863
+		v2865 = uint32(v2853)
+		v2866 = uint64(v2859)
+		v2867 = v2866 * uint64(0xd2511f53)
+		v2868 = uint64(v2864)
+		v2869 = v2868 * uint64(0xcd9e8d57)
+		v2870 = v2860 ^ v2146
+		v2871 = v2869 >> uint32(0x20)
+		v2872 = uint32(v2871)
+		v2873 = v2870 ^ v2872
+		v2874 = uint32(v2869)
+		v2875 = v2865 ^ v2147
+		v2876 = v2867 >> uint32(0x20)
+		v2877 = uint32(v2876)
+		v2878 = v2875 ^ v2877
+		v2879 = uint32(v2867)
+		v2880 = uint64(v2873)
+		v2881 = v2880 * uint64(0xd2511f53)
+		v2882 = uint64(v2878)
+		v2883 = v2882 * uint64(0xcd9e8d57)
+		v2884 = v2874 ^ v2162
+		v2885 = v2883 >> uint32(0x20)
+		v2886 = uint32(v2885)
+		v2887 = v2884 ^ v2886
+		v2888 = uint32(v2883)
+		v2889 = v2879 ^ v2163
+		v2890 = v2881 >> uint32(0x20)
+		v2891 = uint32(v2890)
+		v2892 = v2889 ^ v2891
+		v2893 = uint32(v2881)
+		v2894 = uint64(v2887)
+		v2895 = v2894 * uint64(0xd2511f53)
+		v2896 = uint64(v2892)
+		v2897 = v2896 * uint64(0xcd9e8d57)
+		v2898 = v2888 ^ v2178
+		v2899 = v2897 >> uint32(0x20)
+		v2900 = uint32(v2899)
+		v2901 = v2898 ^ v2900
+		v2902 = uint32(v2897)
+		v2903 = v2893 ^ v2179
+		v2904 = v2895 >> uint32(0x20)
+		v2905 = uint32(v2904)
+		v2906 = v2903 ^ v2905
+		v2907 = uint32(v2895)
+		v2908 = uint64(v2901)
+		v2909 = v2908 * uint64(0xd2511f53)
+		v2910 = uint64(v2906)
+		v2911 = v2910 * uint64(0xcd9e8d57)
+		v2912 = v2902 ^ v2194
+		v2913 = v2911 >> uint32(0x20)
+		v2914 = uint32(v2913)
+		v2915 = v2912 ^ v2914
+		v2916 = uint32(v2911)
+		v2917 = v2907 ^ v2195
+		v2918 = v2909 >> uint32(0x20)
+		v2919 = uint32(v2918)
+		v2920 = v2917 ^ v2919
+		v2921 = uint32(v2909)
+		v2922 = uint64(v2915)
+		v2923 = v2922 * uint64(0xd2511f53)
+		v2924 = uint64(v2920)
+		v2925 = v2924 * uint64(0xcd9e8d57)
+		v2926 = v2916 ^ v2210
+		v2927 = v2925 >> uint32(0x20)
+		v2928 = uint32(v2927)
+		v2929 = v2926 ^ v2928
+		v2930 = uint32(v2925)
+		v2931 = v2921 ^ v2211
+		v2932 = v2923 >> uint32(0x20)
+		v2933 = uint32(v2932)
+		v2934 = v2931 ^ v2933
+		v2935 = uint32(v2923)
+		v2936 = uint64(v2929)
+		v2937 = v2936 * uint64(0xd2511f53)
+		v2938 = uint64(v2934)
+		v2939 = v2938 * uint64(0xcd9e8d57)
+		v2940 = v2930 ^ v2226
+		v2941 = v2939 >> uint32(0x20)
+		v2942 = uint32(v2941)
+		v2943 = v2940 ^ v2942
+		v2944 = uint32(v2939)
+		v2945 = v2935 ^ v2227
+		v2946 = v2937 >> uint32(0x20)
+		v2947 = uint32(v2946)
+		v2948 = v2945 ^ v2947
+		v2949 = uint32(v2937)
+		v2950 = uint64(v2943)
+		v2951 = v2950 * uint64(0xd2511f53)
+		v2952 = uint64(v2948)
+		v2953 = v2952 * uint64(0xcd9e8d57)
+		v2954 = v2944 ^ v2242
+		v2955 = v2953 >> uint32(0x20)
+		v2956 = uint32(v2955)
+		v2957 = v2954 ^ v2956
+		v2958 = uint32(v2953)
+		v2959 = v2949 ^ v2243
+		v2960 = v2951 >> uint32(0x20)
+		v2961 = uint32(v2960)
+		v2962 = v2959 ^ v2961
+		v2963 = uint32(v2951)
+		v2964, v2965, v2966, v2967, v2968 = v2957, v2958, v2962, v2963, v2827
 		goto b149
 	b148:
-		v2966, v2967, v2968, v2969, v2970 = v2768, v2769, v2770, v2771, v2772
+		v2964, v2965, v2966, v2967, v2968 = v2766, v2767, v2768, v2769, v2770
 	b149:
-		v2971 = float32(v2825)
-		v2972 = float32(v2971*float32(0x1p-32)) + float32(0x1p-33)
-		v2973 = v2972 < v12
-		v2974 = float32(v2972 * v13)
-		if v2975 = v2972; v2973 {
-			v2975 = v2974
+		v2969 = float32(v2823)
+		v2970 = float32(v2969*float32(0x1p-32)) + float32(0x1p-33)
+		v2971 = v2970 < v12
+		v2972 = float32(v2970 * v13)
+		if v2973 = v2970; v2971 {
+			v2973 = v2972
 		}
-		if v2976 = v11; v2973 {
-			v2976 = v14
+		if v2974 = v11; v2971 {
+			v2974 = v14
 		}
-		v2977 = v15 < v2972
-		v2978 = v2972 - v15
-		v2979 = float32(v2978 * v13)
-		if v2980 = v2975; v2977 {
-			v2980 = v2979
+		v2975 = v15 < v2970
+		v2976 = v2970 - v15
+		v2977 = float32(v2976 * v13)
+		if v2978 = v2973; v2975 {
+			v2978 = v2977
 		}
-		if v2981 = v2976; v2977 {
-			v2981 = v16
+		if v2979 = v2974; v2975 {
+			v2979 = v16
 		}
-		v2982 = c.Sample(10, v2980, v2981)
-		v2983 = v2982[0]
-		v2984 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+36))
-		v2985 = v2984 == lockstepMath.Float32frombits(0x0)
-		if !v2985 {
+		v2980 = c.Sample(10, v2978, v2979)
+		v2981 = v2980[0]
+		v2982 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+36))
+		v2983 = v2982 == lockstepMath.Float32frombits(0x0)
+		if !v2983 {
 			goto b151
 		}
-		v3138, v3139, v3140, v3141, v3142, v3143 = v2966, v2967, v2968, v2969, float32(0x1p+00), v2827
+		v3136, v3137, v3138, v3139, v3140, v3141 = v2964, v2965, v2966, v2967, float32(0x1p+00), v2825
 		goto b155
 	b151:
-		v2986 = v2827 == uint32(0x1)
-		if v2987 = v2966; v2986 {
-			v2987 = v2967
+		v2984 = v2825 == uint32(0x1)
+		if v2985 = v2964; v2984 {
+			v2985 = v2965
 		}
-		v2988 = v2827 == uint32(0x2)
+		v2986 = v2825 == uint32(0x2)
+		if v2987 = v2985; v2986 {
+			v2987 = v2966
+		}
+		v2988 = v2825 == uint32(0x3)
 		if v2989 = v2987; v2988 {
-			v2989 = v2968
+			v2989 = v2967
 		}
-		v2990 = v2827 == uint32(0x3)
-		if v2991 = v2989; v2990 {
-			v2991 = v2969
-		}
-		v2992 = v2827 + uint32(0x1)
-		v2993 = v2992 & uint32(0x3)
-		v2994 = v2993 == uint32(0x0)
-		if !v2994 {
+		v2990 = v2825 + uint32(0x1)
+		v2991 = v2990 & uint32(0x3)
+		v2992 = v2991 == uint32(0x0)
+		if !v2992 {
 			goto b153
 		}
-		v2995 = v2970 + uint64(0x1)
+		v2993 = v2968 + uint64(0x1)
+		v2994 = uint32(v2993)
+		v2995 = v2993 >> uint32(0x20)
 		v2996 = uint32(v2995)
-		v2997 = v2995 >> uint32(0x20)
-		v2998 = uint32(v2997)
-		v2999 = uint64(v2996)
-		v3000 = v2999 * uint64(0xd2511f53)
-		v3001 = v2998 ^ v2099
-		v3002 = v3001 ^ v2108
-		v3003 = v3000 >> uint32(0x20)
-		v3004 = uint32(v3003)
-		v3005 = v2111 ^ v3004
-		v3006 = uint32(v3000)
-		v3007 = uint64(v3002)
-		v3008 = v3007 * uint64(0xd2511f53)
-		v3009 = uint64(v3005)
-		v3010 = v3009 * uint64(0xcd9e8d57)
-		v3011 = v3010 >> uint32(0x20)
-		v3012 = uint32(v3011)
-		v3013 = v2122 ^ v3012
-		v3014 = uint32(v3010)
-		v3015 = v3006 ^ v2117
-		v3016 = v3008 >> uint32(0x20)
-		v3017 = uint32(v3016)
-		v3018 = v3015 ^ v3017
-		v3019 = uint32(v3008)
-		v3020 = uint64(v3013)
-		v3021 = v3020 * uint64(0xd2511f53)
-		v3022 = uint64(v3018)
-		v3023 = v3022 * uint64(0xcd9e8d57)
-		v3024 = v3014 ^ v2132
-		v3025 = v3023 >> uint32(0x20)
-		v3026 = uint32(v3025)
-		v3027 = v3024 ^ v3026
-		v3028 = uint32(v3023)
-		v3029 = v3019 ^ v2133
-		v3030 = v3021 >> uint32(0x20)
-		v3031 = uint32(v3030)
-		v3032 = v3029 ^ v3031
-		v3033 = uint32(v3021)
-		v3034 = uint64(v3027)
-		v3035 = v3034 * uint64(0xd2511f53)
-		v3036 = uint64(v3032)
-		v3037 = v3036 * uint64(0xcd9e8d57)
-		v3038 = v3028 ^ v2148
-		v3039 = v3037 >> uint32(0x20)
-		v3040 = uint32(v3039)
-		v3041 = v3038 ^ v3040
-		v3042 = uint32(v3037)
-		v3043 = v3033 ^ v2149
-		v3044 = v3035 >> uint32(0x20)
-		v3045 = uint32(v3044)
-		v3046 = v3043 ^ v3045
-		v3047 = uint32(v3035)
-		v3048 = uint64(v3041)
-		v3049 = v3048 * uint64(0xd2511f53)
-		v3050 = uint64(v3046)
-		v3051 = v3050 * uint64(0xcd9e8d57)
-		v3052 = v3042 ^ v2164
-		v3053 = v3051 >> uint32(0x20)
-		v3054 = uint32(v3053)
-		v3055 = v3052 ^ v3054
-		v3056 = uint32(v3051)
-		v3057 = v3047 ^ v2165
-		v3058 = v3049 >> uint32(0x20)
-		v3059 = uint32(v3058)
-		v3060 = v3057 ^ v3059
-		v3061 = uint32(v3049)
-		v3062 = uint64(v3055)
-		v3063 = v3062 * uint64(0xd2511f53)
-		v3064 = uint64(v3060)
-		v3065 = v3064 * uint64(0xcd9e8d57)
-		v3066 = v3056 ^ v2180
-		v3067 = v3065 >> uint32(0x20)
-		v3068 = uint32(v3067)
-		v3069 = v3066 ^ v3068
-		v3070 = uint32(v3065)
-		v3071 = v3061 ^ v2181
-		v3072 = v3063 >> uint32(0x20)
-		v3073 = uint32(v3072)
-		v3074 = v3071 ^ v3073
-		v3075 = uint32(v3063)
-		v3076 = uint64(v3069)
-		v3077 = v3076 * uint64(0xd2511f53)
-		v3078 = uint64(v3074)
-		v3079 = v3078 * uint64(0xcd9e8d57)
-		v3080 = v3070 ^ v2196
-		v3081 = v3079 >> uint32(0x20)
-		v3082 = uint32(v3081)
-		v3083 = v3080 ^ v3082
-		v3084 = uint32(v3079)
-		v3085 = v3075 ^ v2197
-		v3086 = v3077 >> uint32(0x20)
-		v3087 = uint32(v3086)
-		v3088 = v3085 ^ v3087
-		v3089 = uint32(v3077)
-		v3090 = uint64(v3083)
-		v3091 = v3090 * uint64(0xd2511f53)
-		v3092 = uint64(v3088)
-		v3093 = v3092 * uint64(0xcd9e8d57)
-		v3094 = v3084 ^ v2212
-		v3095 = v3093 >> uint32(0x20)
-		v3096 = uint32(v3095)
-		v3097 = v3094 ^ v3096
-		v3098 = uint32(v3093)
-		v3099 = v3089 ^ v2213
-		v3100 = v3091 >> uint32(0x20)
-		v3101 = uint32(v3100)
-		v3102 = v3099 ^ v3101
-		v3103 = uint32(v3091)
-		v3104 = uint64(v3097)
-		v3105 = v3104 * uint64(0xd2511f53)
-		v3106 = uint64(v3102)
-		v3107 = v3106 * uint64(0xcd9e8d57)
-		v3108 = v3098 ^ v2228
-		v3109 = v3107 >> uint32(0x20)
-		v3110 = uint32(v3109)
-		v3111 = v3108 ^ v3110
-		v3112 = uint32(v3107)
-		v3113 = v3103 ^ v2229
-		v3114 = v3105 >> uint32(0x20)
-		v3115 = uint32(v3114)
-		v3116 = v3113 ^ v3115
-		v3117 = uint32(v3105)
-		v3118 = uint64(v3111)
-		v3119 = v3118 * uint64(0xd2511f53)
-		v3120 = uint64(v3116)
-		v3121 = v3120 * uint64(0xcd9e8d57)
-		v3122 = v3112 ^ v2244
-		v3123 = v3121 >> uint32(0x20)
-		v3124 = uint32(v3123)
-		v3125 = v3122 ^ v3124
-		v3126 = uint32(v3121)
-		v3127 = v3117 ^ v2245
-		v3128 = v3119 >> uint32(0x20)
-		v3129 = uint32(v3128)
-		v3130 = v3127 ^ v3129
-		v3131 = uint32(v3119)
-		v3132, v3133, v3134, v3135 = v3125, v3126, v3130, v3131
+		v2997 = uint64(v2994)
+		v2998 = v2997 * uint64(0xd2511f53)
+		v2999 = v2996 ^ v2097
+		v3000 = v2999 ^ v2106
+		v3001 = v2998 >> uint32(0x20)
+		v3002 = uint32(v3001)
+		v3003 = v2109 ^ v3002
+		v3004 = uint32(v2998)
+		v3005 = uint64(v3000)
+		v3006 = v3005 * uint64(0xd2511f53)
+		v3007 = uint64(v3003)
+		v3008 = v3007 * uint64(0xcd9e8d57)
+		v3009 = v3008 >> uint32(0x20)
+		v3010 = uint32(v3009)
+		v3011 = v2120 ^ v3010
+		v3012 = uint32(v3008)
+		v3013 = v3004 ^ v2115
+		v3014 = v3006 >> uint32(0x20)
+		v3015 = uint32(v3014)
+		v3016 = v3013 ^ v3015
+		v3017 = uint32(v3006)
+		v3018 = uint64(v3011)
+		v3019 = v3018 * uint64(0xd2511f53)
+		v3020 = uint64(v3016)
+		v3021 = v3020 * uint64(0xcd9e8d57)
+		v3022 = v3012 ^ v2130
+		v3023 = v3021 >> uint32(0x20)
+		v3024 = uint32(v3023)
+		v3025 = v3022 ^ v3024
+		v3026 = uint32(v3021)
+		v3027 = v3017 ^ v2131
+		v3028 = v3019 >> uint32(0x20)
+		v3029 = uint32(v3028)
+		v3030 = v3027 ^ v3029
+		v3031 = uint32(v3019)
+		v3032 = uint64(v3025)
+		v3033 = v3032 * uint64(0xd2511f53)
+		v3034 = uint64(v3030)
+		v3035 = v3034 * uint64(0xcd9e8d57)
+		v3036 = v3026 ^ v2146
+		v3037 = v3035 >> uint32(0x20)
+		v3038 = uint32(v3037)
+		v3039 = v3036 ^ v3038
+		v3040 = uint32(v3035)
+		v3041 = v3031 ^ v2147
+		v3042 = v3033 >> uint32(0x20)
+		v3043 = uint32(v3042)
+		v3044 = v3041 ^ v3043
+		v3045 = uint32(v3033)
+		v3046 = uint64(v3039)
+		v3047 = v3046 * uint64(0xd2511f53)
+		v3048 = uint64(v3044)
+		v3049 = v3048 * uint64(0xcd9e8d57)
+		v3050 = v3040 ^ v2162
+		v3051 = v3049 >> uint32(0x20)
+		v3052 = uint32(v3051)
+		v3053 = v3050 ^ v3052
+		v3054 = uint32(v3049)
+		v3055 = v3045 ^ v2163
+		v3056 = v3047 >> uint32(0x20)
+		v3057 = uint32(v3056)
+		v3058 = v3055 ^ v3057
+		v3059 = uint32(v3047)
+		v3060 = uint64(v3053)
+		v3061 = v3060 * uint64(0xd2511f53)
+		v3062 = uint64(v3058)
+		v3063 = v3062 * uint64(0xcd9e8d57)
+		v3064 = v3054 ^ v2178
+		v3065 = v3063 >> uint32(0x20)
+		v3066 = uint32(v3065)
+		v3067 = v3064 ^ v3066
+		v3068 = uint32(v3063)
+		v3069 = v3059 ^ v2179
+		v3070 = v3061 >> uint32(0x20)
+		v3071 = uint32(v3070)
+		v3072 = v3069 ^ v3071
+		v3073 = uint32(v3061)
+		v3074 = uint64(v3067)
+		v3075 = v3074 * uint64(0xd2511f53)
+		v3076 = uint64(v3072)
+		v3077 = v3076 * uint64(0xcd9e8d57)
+		v3078 = v3068 ^ v2194
+		v3079 = v3077 >> uint32(0x20)
+		v3080 = uint32(v3079)
+		v3081 = v3078 ^ v3080
+		v3082 = uint32(v3077)
+		v3083 = v3073 ^ v2195
+		v3084 = v3075 >> uint32(0x20)
+		v3085 = uint32(v3084)
+		v3086 = v3083 ^ v3085
+		v3087 = uint32(v3075)
+		v3088 = uint64(v3081)
+		v3089 = v3088 * uint64(0xd2511f53)
+		v3090 = uint64(v3086)
+		v3091 = v3090 * uint64(0xcd9e8d57)
+		v3092 = v3082 ^ v2210
+		v3093 = v3091 >> uint32(0x20)
+		v3094 = uint32(v3093)
+		v3095 = v3092 ^ v3094
+		v3096 = uint32(v3091)
+		v3097 = v3087 ^ v2211
+		v3098 = v3089 >> uint32(0x20)
+		v3099 = uint32(v3098)
+		v3100 = v3097 ^ v3099
+		v3101 = uint32(v3089)
+		v3102 = uint64(v3095)
+		v3103 = v3102 * uint64(0xd2511f53)
+		v3104 = uint64(v3100)
+		v3105 = v3104 * uint64(0xcd9e8d57)
+		v3106 = v3096 ^ v2226
+		v3107 = v3105 >> uint32(0x20)
+		v3108 = uint32(v3107)
+		v3109 = v3106 ^ v3108
+		v3110 = uint32(v3105)
+		v3111 = v3101 ^ v2227
+		v3112 = v3103 >> uint32(0x20)
+		v3113 = uint32(v3112)
+		v3114 = v3111 ^ v3113
+		v3115 = uint32(v3103)
+		v3116 = uint64(v3109)
+		v3117 = v3116 * uint64(0xd2511f53)
+		v3118 = uint64(v3114)
+		v3119 = v3118 * uint64(0xcd9e8d57)
+		v3120 = v3110 ^ v2242
+		v3121 = v3119 >> uint32(0x20)
+		v3122 = uint32(v3121)
+		v3123 = v3120 ^ v3122
+		v3124 = uint32(v3119)
+		v3125 = v3115 ^ v2243
+		v3126 = v3117 >> uint32(0x20)
+		v3127 = uint32(v3126)
+		v3128 = v3125 ^ v3127
+		v3129 = uint32(v3117)
+		v3130, v3131, v3132, v3133 = v3123, v3124, v3128, v3129
 		goto b154
 	b153:
-		v3132, v3133, v3134, v3135 = v2966, v2967, v2968, v2969
+		v3130, v3131, v3132, v3133 = v2964, v2965, v2966, v2967
 	b154:
-		v3136 = float32(v2991)
-		v3137 = float32(v3136*float32(0x1p-32)) + float32(0x1p-33)
-		v3138, v3139, v3140, v3141, v3142, v3143 = v3132, v3133, v3134, v3135, v3137, v2993
+		v3134 = float32(v2989)
+		v3135 = float32(v3134*float32(0x1p-32)) + float32(0x1p-33)
+		v3136, v3137, v3138, v3139, v3140, v3141 = v3130, v3131, v3132, v3133, v3135, v2991
 	b155:
-		v3144 = *(*float32)(lockstepUnsafe.Add(m7, v2265))
-		v3145 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+4))
-		v3146 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+8))
-		v3147 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+16))
-		v3148 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+20))
-		v3149 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+24))
-		v3150 = lockstepRT.FMA32(v3142, v3147, v3144)
-		v3151 = lockstepRT.FMA32(v3142, v3148, v3145)
-		v3152 = lockstepRT.FMA32(v3142, v3149, v3146)
-		v3153 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+40))
-		v3154 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+28))
-		v3155 = float32(v3142 * v3154)
-		v3156 = float32(v3155 / v3153)
-		v3157 = v3143 == uint32(0x1)
-		if v3158 = v3138; v3157 {
-			v3158 = v3139
+		v3142 = *(*float32)(lockstepUnsafe.Add(m7, v2263))
+		v3143 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+4))
+		v3144 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+8))
+		v3145 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+16))
+		v3146 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+20))
+		v3147 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+24))
+		v3148 = lockstepRT.FMA32(v3140, v3145, v3142)
+		v3149 = lockstepRT.FMA32(v3140, v3146, v3143)
+		v3150 = lockstepRT.FMA32(v3140, v3147, v3144)
+		v3151 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+40))
+		v3152 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+28))
+		v3153 = float32(v3140 * v3152)
+		v3154 = float32(v3153 / v3151)
+		v3155 = v3141 == uint32(0x1)
+		if v3156 = v3136; v3155 {
+			v3156 = v3137
 		}
-		v3159 = v3143 == uint32(0x2)
+		v3157 = v3141 == uint32(0x2)
+		if v3158 = v3156; v3157 {
+			v3158 = v3138
+		}
+		v3159 = v3141 == uint32(0x3)
 		if v3160 = v3158; v3159 {
-			v3160 = v3140
+			v3160 = v3139
 		}
-		v3161 = v3143 == uint32(0x3)
-		if v3162 = v3160; v3161 {
-			v3162 = v3141
+		v3161 = float32(v3160)
+		v3162 = float32(v3161*float32(0x1p-32)) + float32(0x1p-33)
+		v3163 = lockstepMath.Float32bits(v3162)
+		v3164 = v3163 + uint32(0xc0d55555)
+		v3165 = v3164 & uint32(0xff800000)
+		v3166 = v3163 - v3165
+		v3167 = lockstepMath.Float32frombits(v3166)
+		v3168 = v3167 - float32(0x1p+00)
+		v3169 = float32(int32(v3165))
+		v3170 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v3168, float32(0x1.2073ecp-03))
+		v3171 = lockstepRT.FMA32(v3170, v3168, float32(-0x1.f19b98p-04))
+		v3172 = lockstepRT.FMA32(v3171, v3168, float32(0x1.1e52aap-03))
+		v3173 = lockstepRT.FMA32(v3172, v3168, float32(-0x1.55b172p-03))
+		v3174 = lockstepRT.FMA32(v3173, v3168, float32(0x1.99da16p-03))
+		v3175 = lockstepRT.FMA32(v3174, v3168, float32(-0x1.fffe44p-03))
+		v3176 = lockstepRT.FMA32(v3175, v3168, float32(0x1.5554fp-02))
+		v3177 = lockstepRT.FMA32(v3176, v3168, float32(-0x1p-01))
+		v3178 = float32(v3168 * v3177)
+		v3179 = lockstepRT.FMA32(v3178, v3168, v3168)
+		v3180 = lockstepRT.FMA32(v3169, float32(0x1.62e43p-24), v3179)
+		v3181 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+12))
+		v3182 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+32))
+		v3183 = -v3182
+		v3184 = float32(v3183 * v3180)
+		v3185 = v3184 + v3154
+		v3186 = v3181 + v3185
+		if v3187 = v3148; lockstepMath.IsNaN(float64(v3187)) {
+			v3187 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3163 = float32(v3162)
-		v3164 = float32(v3163*float32(0x1p-32)) + float32(0x1p-33)
-		v3165 = lockstepMath.Float32bits(v3164)
-		v3166 = v3165 + uint32(0xc0d55555)
-		v3167 = v3166 & uint32(0xff800000)
-		v3168 = v3165 - v3167
-		v3169 = lockstepMath.Float32frombits(v3168)
-		v3170 = v3169 - float32(0x1p+00)
-		v3171 = float32(int32(v3167))
-		v3172 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v3170, float32(0x1.2073ecp-03))
-		v3173 = lockstepRT.FMA32(v3172, v3170, float32(-0x1.f19b98p-04))
-		v3174 = lockstepRT.FMA32(v3173, v3170, float32(0x1.1e52aap-03))
-		v3175 = lockstepRT.FMA32(v3174, v3170, float32(-0x1.55b172p-03))
-		v3176 = lockstepRT.FMA32(v3175, v3170, float32(0x1.99da16p-03))
-		v3177 = lockstepRT.FMA32(v3176, v3170, float32(-0x1.fffe44p-03))
-		v3178 = lockstepRT.FMA32(v3177, v3170, float32(0x1.5554fp-02))
-		v3179 = lockstepRT.FMA32(v3178, v3170, float32(-0x1p-01))
-		v3180 = float32(v3170 * v3179)
-		v3181 = lockstepRT.FMA32(v3180, v3170, v3170)
-		v3182 = lockstepRT.FMA32(v3171, float32(0x1.62e43p-24), v3181)
-		v3183 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+12))
-		v3184 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2265)+32))
-		v3185 = -v3184
-		v3186 = float32(v3185 * v3182)
-		v3187 = v3186 + v3156
-		v3188 = v3183 + v3187
-		if v3189 = v3150; lockstepMath.IsNaN(float64(v3189)) {
+		if v3188 = v3150; lockstepMath.IsNaN(float64(v3188)) {
+			v3188 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v3189 = v3186; lockstepMath.IsNaN(float64(v3189)) {
 			v3189 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3190 = v3152; lockstepMath.IsNaN(float64(v3190)) {
+		if v3190 = v2606; lockstepMath.IsNaN(float64(v3190)) {
 			v3190 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3191 = v3188; lockstepMath.IsNaN(float64(v3191)) {
+		if v3191 = v2607; lockstepMath.IsNaN(float64(v3191)) {
 			v3191 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3192 = v2608; lockstepMath.IsNaN(float64(v3192)) {
+		if v3192 = v2815; lockstepMath.IsNaN(float64(v3192)) {
 			v3192 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3193 = v2609; lockstepMath.IsNaN(float64(v3193)) {
+		if v3193 = v2816; lockstepMath.IsNaN(float64(v3193)) {
 			v3193 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v3194 = v2817; lockstepMath.IsNaN(float64(v3194)) {
 			v3194 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3195 = v2818; lockstepMath.IsNaN(float64(v3195)) {
-			v3195 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v3196 = v2819; lockstepMath.IsNaN(float64(v3196)) {
-			v3196 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542, v5543, v5544 = uint32(0x0), v3189, v3151, v3190, v3191, v3192, v3193, v2420, uint32(0x0), v3194, v3195, v3196, v2983, uint32(0x2), uint32(0x2)
+		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = uint32(0x0), v3187, v3149, v3188, v3189, v3190, v3191, v2418, uint32(0x0), v3192, v3193, v3194, v2981, uint32(0x2), uint32(0x2)
 		goto b261
 	b156:
-		v3197 = v2260 == uint32(0x1)
-		if !v3197 {
+		v3195 = v2258 == uint32(0x1)
+		if !v3195 {
 			goto b191
 		}
-		v3198 = uint64(v2261)
-		if v3198 >= v3 {
+		v3196 = uint64(v2259)
+		if v3196 >= v3 {
 			c.Fail(item, 3)
 			return
 		}
-		v3199 = v3198
-		v3200 = v3199 * uint64(0x50)
-		v3201 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v3200)+44))
-		v3202 = uint64(v3201)
-		v3203 = uint64(v19)
-		v3204 = v3202 * v3203
-		v3205 = v17 < v3204
-		v3206 = !v3205
-		if !v3206 {
+		v3197 = v3196
+		v3198 = v3197 * uint64(0x50)
+		v3199 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v3198)+44))
+		v3200 = uint64(v3199)
+		v3201 = uint64(v19)
+		v3202 = v3200 * v3201
+		v3203 = v17 < v3202
+		v3204 = !v3203
+		if !v3204 {
 			c.Fail(item, 4)
 			return
 		}
-		v3208 = v3204 << uint32(0x2)
-		v3209 = v17 - v3204
-		v3210 = v3209 < v3203
-		v3211 = !v3210
-		if !v3211 {
+		v3206 = v3202 << uint32(0x2)
+		v3207 = v17 - v3202
+		v3208 = v3207 < v3201
+		v3209 = !v3208
+		if !v3209 {
 			c.Fail(item, 4)
 			return
 		}
-		v3213 = v19 + uint32(0xffffffff)
-		v3214 = uint64(v3213)
-		if v3214 >= v3203 {
+		v3211 = v19 + uint32(0xffffffff)
+		v3212 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+48))
+		v3213 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+52))
+		v3214 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+56))
+		v3215 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+60))
+		v3216 = v21 == float32(0x1p+00)
+		v3217 = int64(0) < int64(v3201)
+		if !v3217 {
 			c.Fail(item, 5)
 			return
 		}
-		v3216 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+48))
-		v3217 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+52))
-		v3218 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+56))
-		v3219 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+60))
-		v3220, v3221, v3222, v3223, v3224, v3225, v3226 = v2253, v2254, v2258, v2259, uint64(0x0), v2092, v2091
+		v3219, v3220, v3221, v3222, v3223, v3224, v3225 = v2251, v2252, v2256, v2257, uint64(0x0), v2090, v2089
 	b158:
-		v3227 = v3225 == uint32(0x1)
-		if v3228 = v3220; v3227 {
-			v3228 = v3221
+		v3226 = v3224 == uint32(0x1)
+		if v3227 = v3219; v3226 {
+			v3227 = v3220
 		}
-		v3229 = v3225 == uint32(0x2)
-		if v3230 = v3228; v3229 {
-			v3230 = v3222
+		v3228 = v3224 == uint32(0x2)
+		if v3229 = v3227; v3228 {
+			v3229 = v3221
 		}
-		v3231 = v3225 == uint32(0x3)
-		if v3232 = v3230; v3231 {
-			v3232 = v3223
+		v3230 = v3224 == uint32(0x3)
+		if v3231 = v3229; v3230 {
+			v3231 = v3222
 		}
-		v3233 = v3225 + uint32(0x1)
-		v3234 = v3233 & uint32(0x3)
-		v3235 = v3234 == uint32(0x0)
-		if !v3235 {
+		v3232 = v3224 + uint32(0x1)
+		v3233 = v3232 & uint32(0x3)
+		v3234 = v3233 == uint32(0x0)
+		if !v3234 {
 			goto b160
 		}
-		v3236 = v3226 + uint64(0x1)
-		v3237 = uint32(v3236)
-		v3238 = v3236 >> uint32(0x20)
-		v3239 = uint32(v3238)
-		v3240 = uint64(v3237)
-		v3241 = v3240 * uint64(0xd2511f53)
-		v3242 = v3239 ^ v2099
-		v3243 = v3242 ^ v2108
-		v3244 = v3241 >> uint32(0x20)
-		v3245 = uint32(v3244)
-		v3246 = v2111 ^ v3245
-		v3247 = uint32(v3241)
-		v3248 = uint64(v3243)
-		v3249 = v3248 * uint64(0xd2511f53)
-		v3250 = uint64(v3246)
-		v3251 = v3250 * uint64(0xcd9e8d57)
-		v3252 = v3251 >> uint32(0x20)
-		v3253 = uint32(v3252)
-		v3254 = v2122 ^ v3253
-		v3255 = uint32(v3251)
-		v3256 = v3247 ^ v2117
-		v3257 = v3249 >> uint32(0x20)
-		v3258 = uint32(v3257)
-		v3259 = v3256 ^ v3258
-		v3260 = uint32(v3249)
-		v3261 = uint64(v3254)
-		v3262 = v3261 * uint64(0xd2511f53)
-		v3263 = uint64(v3259)
-		v3264 = v3263 * uint64(0xcd9e8d57)
-		v3265 = v3255 ^ v2132
-		v3266 = v3264 >> uint32(0x20)
-		v3267 = uint32(v3266)
-		v3268 = v3265 ^ v3267
-		v3269 = uint32(v3264)
-		v3270 = v3260 ^ v2133
-		v3271 = v3262 >> uint32(0x20)
-		v3272 = uint32(v3271)
-		v3273 = v3270 ^ v3272
-		v3274 = uint32(v3262)
-		v3275 = uint64(v3268)
-		v3276 = v3275 * uint64(0xd2511f53)
-		v3277 = uint64(v3273)
-		v3278 = v3277 * uint64(0xcd9e8d57)
-		v3279 = v3269 ^ v2148
-		v3280 = v3278 >> uint32(0x20)
-		v3281 = uint32(v3280)
-		v3282 = v3279 ^ v3281
-		v3283 = uint32(v3278)
-		v3284 = v3274 ^ v2149
-		v3285 = v3276 >> uint32(0x20)
-		v3286 = uint32(v3285)
-		v3287 = v3284 ^ v3286
-		v3288 = uint32(v3276)
-		v3289 = uint64(v3282)
-		v3290 = v3289 * uint64(0xd2511f53)
-		v3291 = uint64(v3287)
-		v3292 = v3291 * uint64(0xcd9e8d57)
-		v3293 = v3283 ^ v2164
-		v3294 = v3292 >> uint32(0x20)
-		v3295 = uint32(v3294)
-		v3296 = v3293 ^ v3295
-		v3297 = uint32(v3292)
-		v3298 = v3288 ^ v2165
-		v3299 = v3290 >> uint32(0x20)
-		v3300 = uint32(v3299)
-		v3301 = v3298 ^ v3300
-		v3302 = uint32(v3290)
-		v3303 = uint64(v3296)
-		v3304 = v3303 * uint64(0xd2511f53)
-		v3305 = uint64(v3301)
-		v3306 = v3305 * uint64(0xcd9e8d57)
-		v3307 = v3297 ^ v2180
-		v3308 = v3306 >> uint32(0x20)
-		v3309 = uint32(v3308)
-		v3310 = v3307 ^ v3309
-		v3311 = uint32(v3306)
-		v3312 = v3302 ^ v2181
-		v3313 = v3304 >> uint32(0x20)
-		v3314 = uint32(v3313)
-		v3315 = v3312 ^ v3314
-		v3316 = uint32(v3304)
-		v3317 = uint64(v3310)
-		v3318 = v3317 * uint64(0xd2511f53)
-		v3319 = uint64(v3315)
-		v3320 = v3319 * uint64(0xcd9e8d57)
-		v3321 = v3311 ^ v2196
-		v3322 = v3320 >> uint32(0x20)
-		v3323 = uint32(v3322)
-		v3324 = v3321 ^ v3323
-		v3325 = uint32(v3320)
-		v3326 = v3316 ^ v2197
-		v3327 = v3318 >> uint32(0x20)
-		v3328 = uint32(v3327)
-		v3329 = v3326 ^ v3328
-		v3330 = uint32(v3318)
-		v3331 = uint64(v3324)
-		v3332 = v3331 * uint64(0xd2511f53)
-		v3333 = uint64(v3329)
-		v3334 = v3333 * uint64(0xcd9e8d57)
-		v3335 = v3325 ^ v2212
-		v3336 = v3334 >> uint32(0x20)
-		v3337 = uint32(v3336)
-		v3338 = v3335 ^ v3337
-		v3339 = uint32(v3334)
-		v3340 = v3330 ^ v2213
-		v3341 = v3332 >> uint32(0x20)
-		v3342 = uint32(v3341)
-		v3343 = v3340 ^ v3342
-		v3344 = uint32(v3332)
-		v3345 = uint64(v3338)
-		v3346 = v3345 * uint64(0xd2511f53)
-		v3347 = uint64(v3343)
-		v3348 = v3347 * uint64(0xcd9e8d57)
-		v3349 = v3339 ^ v2228
-		v3350 = v3348 >> uint32(0x20)
-		v3351 = uint32(v3350)
-		v3352 = v3349 ^ v3351
-		v3353 = uint32(v3348)
-		v3354 = v3344 ^ v2229
-		v3355 = v3346 >> uint32(0x20)
-		v3356 = uint32(v3355)
-		v3357 = v3354 ^ v3356
-		v3358 = uint32(v3346)
-		v3359 = uint64(v3352)
-		v3360 = v3359 * uint64(0xd2511f53)
-		v3361 = uint64(v3357)
-		v3362 = v3361 * uint64(0xcd9e8d57)
-		v3363 = v3353 ^ v2244
-		v3364 = v3362 >> uint32(0x20)
-		v3365 = uint32(v3364)
-		v3366 = v3363 ^ v3365
-		v3367 = uint32(v3362)
-		v3368 = v3358 ^ v2245
-		v3369 = v3360 >> uint32(0x20)
-		v3370 = uint32(v3369)
-		v3371 = v3368 ^ v3370
-		v3372 = uint32(v3360)
-		v3373, v3374, v3375, v3376, v3377 = v3366, v3367, v3371, v3372, v3236
+		v3235 = v3225 + uint64(0x1)
+		v3236 = uint32(v3235)
+		v3237 = v3235 >> uint32(0x20)
+		v3238 = uint32(v3237)
+		v3239 = uint64(v3236)
+		v3240 = v3239 * uint64(0xd2511f53)
+		v3241 = v3238 ^ v2097
+		v3242 = v3241 ^ v2106
+		v3243 = v3240 >> uint32(0x20)
+		v3244 = uint32(v3243)
+		v3245 = v2109 ^ v3244
+		v3246 = uint32(v3240)
+		v3247 = uint64(v3242)
+		v3248 = v3247 * uint64(0xd2511f53)
+		v3249 = uint64(v3245)
+		v3250 = v3249 * uint64(0xcd9e8d57)
+		v3251 = v3250 >> uint32(0x20)
+		v3252 = uint32(v3251)
+		v3253 = v2120 ^ v3252
+		v3254 = uint32(v3250)
+		v3255 = v3246 ^ v2115
+		v3256 = v3248 >> uint32(0x20)
+		v3257 = uint32(v3256)
+		v3258 = v3255 ^ v3257
+		v3259 = uint32(v3248)
+		v3260 = uint64(v3253)
+		v3261 = v3260 * uint64(0xd2511f53)
+		v3262 = uint64(v3258)
+		v3263 = v3262 * uint64(0xcd9e8d57)
+		v3264 = v3254 ^ v2130
+		v3265 = v3263 >> uint32(0x20)
+		v3266 = uint32(v3265)
+		v3267 = v3264 ^ v3266
+		v3268 = uint32(v3263)
+		v3269 = v3259 ^ v2131
+		v3270 = v3261 >> uint32(0x20)
+		v3271 = uint32(v3270)
+		v3272 = v3269 ^ v3271
+		v3273 = uint32(v3261)
+		v3274 = uint64(v3267)
+		v3275 = v3274 * uint64(0xd2511f53)
+		v3276 = uint64(v3272)
+		v3277 = v3276 * uint64(0xcd9e8d57)
+		v3278 = v3268 ^ v2146
+		v3279 = v3277 >> uint32(0x20)
+		v3280 = uint32(v3279)
+		v3281 = v3278 ^ v3280
+		v3282 = uint32(v3277)
+		v3283 = v3273 ^ v2147
+		v3284 = v3275 >> uint32(0x20)
+		v3285 = uint32(v3284)
+		v3286 = v3283 ^ v3285
+		v3287 = uint32(v3275)
+		v3288 = uint64(v3281)
+		v3289 = v3288 * uint64(0xd2511f53)
+		v3290 = uint64(v3286)
+		v3291 = v3290 * uint64(0xcd9e8d57)
+		v3292 = v3282 ^ v2162
+		v3293 = v3291 >> uint32(0x20)
+		v3294 = uint32(v3293)
+		v3295 = v3292 ^ v3294
+		v3296 = uint32(v3291)
+		v3297 = v3287 ^ v2163
+		v3298 = v3289 >> uint32(0x20)
+		v3299 = uint32(v3298)
+		v3300 = v3297 ^ v3299
+		v3301 = uint32(v3289)
+		v3302 = uint64(v3295)
+		v3303 = v3302 * uint64(0xd2511f53)
+		v3304 = uint64(v3300)
+		v3305 = v3304 * uint64(0xcd9e8d57)
+		v3306 = v3296 ^ v2178
+		v3307 = v3305 >> uint32(0x20)
+		v3308 = uint32(v3307)
+		v3309 = v3306 ^ v3308
+		v3310 = uint32(v3305)
+		v3311 = v3301 ^ v2179
+		v3312 = v3303 >> uint32(0x20)
+		v3313 = uint32(v3312)
+		v3314 = v3311 ^ v3313
+		v3315 = uint32(v3303)
+		v3316 = uint64(v3309)
+		v3317 = v3316 * uint64(0xd2511f53)
+		v3318 = uint64(v3314)
+		v3319 = v3318 * uint64(0xcd9e8d57)
+		v3320 = v3310 ^ v2194
+		v3321 = v3319 >> uint32(0x20)
+		v3322 = uint32(v3321)
+		v3323 = v3320 ^ v3322
+		v3324 = uint32(v3319)
+		v3325 = v3315 ^ v2195
+		v3326 = v3317 >> uint32(0x20)
+		v3327 = uint32(v3326)
+		v3328 = v3325 ^ v3327
+		v3329 = uint32(v3317)
+		v3330 = uint64(v3323)
+		v3331 = v3330 * uint64(0xd2511f53)
+		v3332 = uint64(v3328)
+		v3333 = v3332 * uint64(0xcd9e8d57)
+		v3334 = v3324 ^ v2210
+		v3335 = v3333 >> uint32(0x20)
+		v3336 = uint32(v3335)
+		v3337 = v3334 ^ v3336
+		v3338 = uint32(v3333)
+		v3339 = v3329 ^ v2211
+		v3340 = v3331 >> uint32(0x20)
+		v3341 = uint32(v3340)
+		v3342 = v3339 ^ v3341
+		v3343 = uint32(v3331)
+		v3344 = uint64(v3337)
+		v3345 = v3344 * uint64(0xd2511f53)
+		v3346 = uint64(v3342)
+		v3347 = v3346 * uint64(0xcd9e8d57)
+		v3348 = v3338 ^ v2226
+		v3349 = v3347 >> uint32(0x20)
+		v3350 = uint32(v3349)
+		v3351 = v3348 ^ v3350
+		v3352 = uint32(v3347)
+		v3353 = v3343 ^ v2227
+		v3354 = v3345 >> uint32(0x20)
+		v3355 = uint32(v3354)
+		v3356 = v3353 ^ v3355
+		v3357 = uint32(v3345)
+		v3358 = uint64(v3351)
+		v3359 = v3358 * uint64(0xd2511f53)
+		v3360 = uint64(v3356)
+		v3361 = v3360 * uint64(0xcd9e8d57)
+		v3362 = v3352 ^ v2242
+		v3363 = v3361 >> uint32(0x20)
+		v3364 = uint32(v3363)
+		v3365 = v3362 ^ v3364
+		v3366 = uint32(v3361)
+		v3367 = v3357 ^ v2243
+		v3368 = v3359 >> uint32(0x20)
+		v3369 = uint32(v3368)
+		v3370 = v3367 ^ v3369
+		v3371 = uint32(v3359)
+		v3372, v3373, v3374, v3375, v3376 = v3365, v3366, v3370, v3371, v3235
 		goto b161
 	b160:
-		v3373, v3374, v3375, v3376, v3377 = v3220, v3221, v3222, v3223, v3226
+		v3372, v3373, v3374, v3375, v3376 = v3219, v3220, v3221, v3222, v3225
 	b161:
-		v3378 = float32(v3232)
-		v3379 = float32(v3378*float32(0x1p-32)) + float32(0x1p-33)
-		v3380 = v3234 == uint32(0x1)
-		if v3381 = v3373; v3380 {
-			v3381 = v3374
+		v3377 = float32(v3231)
+		v3378 = float32(v3377*float32(0x1p-32)) + float32(0x1p-33)
+		v3379 = v3233 == uint32(0x1)
+		if v3380 = v3372; v3379 {
+			v3380 = v3373
 		}
-		v3382 = v3234 == uint32(0x2)
-		if v3383 = v3381; v3382 {
-			v3383 = v3375
+		v3381 = v3233 == uint32(0x2)
+		if v3382 = v3380; v3381 {
+			v3382 = v3374
 		}
-		v3384 = v3234 == uint32(0x3)
-		if v3385 = v3383; v3384 {
-			v3385 = v3376
+		v3383 = v3233 == uint32(0x3)
+		if v3384 = v3382; v3383 {
+			v3384 = v3375
 		}
-		v3386 = v3234 + uint32(0x1)
-		v3387 = v3386 & uint32(0x3)
-		v3388 = v3387 == uint32(0x0)
-		if !v3388 {
+		v3385 = v3233 + uint32(0x1)
+		v3386 = v3385 & uint32(0x3)
+		v3387 = v3386 == uint32(0x0)
+		if !v3387 {
 			goto b163
 		}
-		v3389 = v3377 + uint64(0x1)
-		v3390 = uint32(v3389)
-		v3391 = v3389 >> uint32(0x20)
-		v3392 = uint32(v3391)
-		v3393 = uint64(v3390)
-		v3394 = v3393 * uint64(0xd2511f53)
-		v3395 = v3392 ^ v2099
-		v3396 = v3395 ^ v2108
-		v3397 = v3394 >> uint32(0x20)
-		v3398 = uint32(v3397)
-		v3399 = v2111 ^ v3398
-		v3400 = uint32(v3394)
-		v3401 = uint64(v3396)
-		v3402 = v3401 * uint64(0xd2511f53)
-		v3403 = uint64(v3399)
-		v3404 = v3403 * uint64(0xcd9e8d57)
-		v3405 = v3404 >> uint32(0x20)
-		v3406 = uint32(v3405)
-		v3407 = v2122 ^ v3406
-		v3408 = uint32(v3404)
-		v3409 = v3400 ^ v2117
-		v3410 = v3402 >> uint32(0x20)
-		v3411 = uint32(v3410)
-		v3412 = v3409 ^ v3411
-		v3413 = uint32(v3402)
-		v3414 = uint64(v3407)
-		v3415 = v3414 * uint64(0xd2511f53)
-		v3416 = uint64(v3412)
-		v3417 = v3416 * uint64(0xcd9e8d57)
-		v3418 = v3408 ^ v2132
-		v3419 = v3417 >> uint32(0x20)
-		v3420 = uint32(v3419)
-		v3421 = v3418 ^ v3420
-		v3422 = uint32(v3417)
-		v3423 = v3413 ^ v2133
-		v3424 = v3415 >> uint32(0x20)
-		v3425 = uint32(v3424)
-		v3426 = v3423 ^ v3425
-		v3427 = uint32(v3415)
-		v3428 = uint64(v3421)
-		v3429 = v3428 * uint64(0xd2511f53)
-		v3430 = uint64(v3426)
-		v3431 = v3430 * uint64(0xcd9e8d57)
-		v3432 = v3422 ^ v2148
-		v3433 = v3431 >> uint32(0x20)
-		v3434 = uint32(v3433)
-		v3435 = v3432 ^ v3434
-		v3436 = uint32(v3431)
-		v3437 = v3427 ^ v2149
-		v3438 = v3429 >> uint32(0x20)
-		v3439 = uint32(v3438)
-		v3440 = v3437 ^ v3439
-		v3441 = uint32(v3429)
-		v3442 = uint64(v3435)
-		v3443 = v3442 * uint64(0xd2511f53)
-		v3444 = uint64(v3440)
-		v3445 = v3444 * uint64(0xcd9e8d57)
-		v3446 = v3436 ^ v2164
-		v3447 = v3445 >> uint32(0x20)
-		v3448 = uint32(v3447)
-		v3449 = v3446 ^ v3448
-		v3450 = uint32(v3445)
-		v3451 = v3441 ^ v2165
-		v3452 = v3443 >> uint32(0x20)
-		v3453 = uint32(v3452)
-		v3454 = v3451 ^ v3453
-		v3455 = uint32(v3443)
-		v3456 = uint64(v3449)
-		v3457 = v3456 * uint64(0xd2511f53)
-		v3458 = uint64(v3454)
-		v3459 = v3458 * uint64(0xcd9e8d57)
-		v3460 = v3450 ^ v2180
-		v3461 = v3459 >> uint32(0x20)
-		v3462 = uint32(v3461)
-		v3463 = v3460 ^ v3462
-		v3464 = uint32(v3459)
-		v3465 = v3455 ^ v2181
-		v3466 = v3457 >> uint32(0x20)
-		v3467 = uint32(v3466)
-		v3468 = v3465 ^ v3467
-		v3469 = uint32(v3457)
-		v3470 = uint64(v3463)
-		v3471 = v3470 * uint64(0xd2511f53)
-		v3472 = uint64(v3468)
-		v3473 = v3472 * uint64(0xcd9e8d57)
-		v3474 = v3464 ^ v2196
-		v3475 = v3473 >> uint32(0x20)
-		v3476 = uint32(v3475)
-		v3477 = v3474 ^ v3476
-		v3478 = uint32(v3473)
-		v3479 = v3469 ^ v2197
-		v3480 = v3471 >> uint32(0x20)
-		v3481 = uint32(v3480)
-		v3482 = v3479 ^ v3481
-		v3483 = uint32(v3471)
-		v3484 = uint64(v3477)
-		v3485 = v3484 * uint64(0xd2511f53)
-		v3486 = uint64(v3482)
-		v3487 = v3486 * uint64(0xcd9e8d57)
-		v3488 = v3478 ^ v2212
-		v3489 = v3487 >> uint32(0x20)
-		v3490 = uint32(v3489)
-		v3491 = v3488 ^ v3490
-		v3492 = uint32(v3487)
-		v3493 = v3483 ^ v2213
-		v3494 = v3485 >> uint32(0x20)
-		v3495 = uint32(v3494)
-		v3496 = v3493 ^ v3495
-		v3497 = uint32(v3485)
-		v3498 = uint64(v3491)
-		v3499 = v3498 * uint64(0xd2511f53)
-		v3500 = uint64(v3496)
-		v3501 = v3500 * uint64(0xcd9e8d57)
-		v3502 = v3492 ^ v2228
-		v3503 = v3501 >> uint32(0x20)
-		v3504 = uint32(v3503)
-		v3505 = v3502 ^ v3504
-		v3506 = uint32(v3501)
-		v3507 = v3497 ^ v2229
-		v3508 = v3499 >> uint32(0x20)
-		v3509 = uint32(v3508)
-		v3510 = v3507 ^ v3509
-		v3511 = uint32(v3499)
-		v3512 = uint64(v3505)
-		v3513 = v3512 * uint64(0xd2511f53)
-		v3514 = uint64(v3510)
-		v3515 = v3514 * uint64(0xcd9e8d57)
-		v3516 = v3506 ^ v2244
-		v3517 = v3515 >> uint32(0x20)
-		v3518 = uint32(v3517)
-		v3519 = v3516 ^ v3518
-		v3520 = uint32(v3515)
-		v3521 = v3511 ^ v2245
-		v3522 = v3513 >> uint32(0x20)
-		v3523 = uint32(v3522)
-		v3524 = v3521 ^ v3523
-		v3525 = uint32(v3513)
-		v3526, v3527, v3528, v3529, v3530 = v3519, v3520, v3524, v3525, v3389
+		v3388 = v3376 + uint64(0x1)
+		v3389 = uint32(v3388)
+		v3390 = v3388 >> uint32(0x20)
+		v3391 = uint32(v3390)
+		v3392 = uint64(v3389)
+		v3393 = v3392 * uint64(0xd2511f53)
+		v3394 = v3391 ^ v2097
+		v3395 = v3394 ^ v2106
+		v3396 = v3393 >> uint32(0x20)
+		v3397 = uint32(v3396)
+		v3398 = v2109 ^ v3397
+		v3399 = uint32(v3393)
+		v3400 = uint64(v3395)
+		v3401 = v3400 * uint64(0xd2511f53)
+		v3402 = uint64(v3398)
+		v3403 = v3402 * uint64(0xcd9e8d57)
+		v3404 = v3403 >> uint32(0x20)
+		v3405 = uint32(v3404)
+		v3406 = v2120 ^ v3405
+		v3407 = uint32(v3403)
+		v3408 = v3399 ^ v2115
+		v3409 = v3401 >> uint32(0x20)
+		v3410 = uint32(v3409)
+		v3411 = v3408 ^ v3410
+		v3412 = uint32(v3401)
+		v3413 = uint64(v3406)
+		v3414 = v3413 * uint64(0xd2511f53)
+		v3415 = uint64(v3411)
+		v3416 = v3415 * uint64(0xcd9e8d57)
+		v3417 = v3407 ^ v2130
+		v3418 = v3416 >> uint32(0x20)
+		v3419 = uint32(v3418)
+		v3420 = v3417 ^ v3419
+		v3421 = uint32(v3416)
+		v3422 = v3412 ^ v2131
+		v3423 = v3414 >> uint32(0x20)
+		v3424 = uint32(v3423)
+		v3425 = v3422 ^ v3424
+		v3426 = uint32(v3414)
+		v3427 = uint64(v3420)
+		v3428 = v3427 * uint64(0xd2511f53)
+		v3429 = uint64(v3425)
+		v3430 = v3429 * uint64(0xcd9e8d57)
+		v3431 = v3421 ^ v2146
+		v3432 = v3430 >> uint32(0x20)
+		v3433 = uint32(v3432)
+		v3434 = v3431 ^ v3433
+		v3435 = uint32(v3430)
+		v3436 = v3426 ^ v2147
+		v3437 = v3428 >> uint32(0x20)
+		v3438 = uint32(v3437)
+		v3439 = v3436 ^ v3438
+		v3440 = uint32(v3428)
+		v3441 = uint64(v3434)
+		v3442 = v3441 * uint64(0xd2511f53)
+		v3443 = uint64(v3439)
+		v3444 = v3443 * uint64(0xcd9e8d57)
+		v3445 = v3435 ^ v2162
+		v3446 = v3444 >> uint32(0x20)
+		v3447 = uint32(v3446)
+		v3448 = v3445 ^ v3447
+		v3449 = uint32(v3444)
+		v3450 = v3440 ^ v2163
+		v3451 = v3442 >> uint32(0x20)
+		v3452 = uint32(v3451)
+		v3453 = v3450 ^ v3452
+		v3454 = uint32(v3442)
+		v3455 = uint64(v3448)
+		v3456 = v3455 * uint64(0xd2511f53)
+		v3457 = uint64(v3453)
+		v3458 = v3457 * uint64(0xcd9e8d57)
+		v3459 = v3449 ^ v2178
+		v3460 = v3458 >> uint32(0x20)
+		v3461 = uint32(v3460)
+		v3462 = v3459 ^ v3461
+		v3463 = uint32(v3458)
+		v3464 = v3454 ^ v2179
+		v3465 = v3456 >> uint32(0x20)
+		v3466 = uint32(v3465)
+		v3467 = v3464 ^ v3466
+		v3468 = uint32(v3456)
+		v3469 = uint64(v3462)
+		v3470 = v3469 * uint64(0xd2511f53)
+		v3471 = uint64(v3467)
+		v3472 = v3471 * uint64(0xcd9e8d57)
+		v3473 = v3463 ^ v2194
+		v3474 = v3472 >> uint32(0x20)
+		v3475 = uint32(v3474)
+		v3476 = v3473 ^ v3475
+		v3477 = uint32(v3472)
+		v3478 = v3468 ^ v2195
+		v3479 = v3470 >> uint32(0x20)
+		v3480 = uint32(v3479)
+		v3481 = v3478 ^ v3480
+		v3482 = uint32(v3470)
+		v3483 = uint64(v3476)
+		v3484 = v3483 * uint64(0xd2511f53)
+		v3485 = uint64(v3481)
+		v3486 = v3485 * uint64(0xcd9e8d57)
+		v3487 = v3477 ^ v2210
+		v3488 = v3486 >> uint32(0x20)
+		v3489 = uint32(v3488)
+		v3490 = v3487 ^ v3489
+		v3491 = uint32(v3486)
+		v3492 = v3482 ^ v2211
+		v3493 = v3484 >> uint32(0x20)
+		v3494 = uint32(v3493)
+		v3495 = v3492 ^ v3494
+		v3496 = uint32(v3484)
+		v3497 = uint64(v3490)
+		v3498 = v3497 * uint64(0xd2511f53)
+		v3499 = uint64(v3495)
+		v3500 = v3499 * uint64(0xcd9e8d57)
+		v3501 = v3491 ^ v2226
+		v3502 = v3500 >> uint32(0x20)
+		v3503 = uint32(v3502)
+		v3504 = v3501 ^ v3503
+		v3505 = uint32(v3500)
+		v3506 = v3496 ^ v2227
+		v3507 = v3498 >> uint32(0x20)
+		v3508 = uint32(v3507)
+		v3509 = v3506 ^ v3508
+		v3510 = uint32(v3498)
+		v3511 = uint64(v3504)
+		v3512 = v3511 * uint64(0xd2511f53)
+		v3513 = uint64(v3509)
+		v3514 = v3513 * uint64(0xcd9e8d57)
+		v3515 = v3505 ^ v2242
+		v3516 = v3514 >> uint32(0x20)
+		v3517 = uint32(v3516)
+		v3518 = v3515 ^ v3517
+		v3519 = uint32(v3514)
+		v3520 = v3510 ^ v2243
+		v3521 = v3512 >> uint32(0x20)
+		v3522 = uint32(v3521)
+		v3523 = v3520 ^ v3522
+		v3524 = uint32(v3512)
+		v3525, v3526, v3527, v3528, v3529 = v3518, v3519, v3523, v3524, v3388
 		goto b164
 	b163:
-		v3526, v3527, v3528, v3529, v3530 = v3373, v3374, v3375, v3376, v3377
+		v3525, v3526, v3527, v3528, v3529 = v3372, v3373, v3374, v3375, v3376
 	b164:
-		v3531 = float32(v3385)
-		v3532 = float32(v3531*float32(0x1p-32)) + float32(0x1p-33)
-		v3533 = float32(v3216 * v3217)
-		v3534 = v3217 - v3216
-		v3535 = lockstepRT.FMA32(v3379, v3534, v3216)
-		v3536 = float32(v3533 / v3535)
-		v3537 = v3536 - v20
-		v3538 = v21 == float32(0x1p+00)
-		if !v3538 {
+		v3530 = float32(v3384)
+		v3531 = float32(v3530*float32(0x1p-32)) + float32(0x1p-33)
+		v3532 = float32(v3212 * v3213)
+		v3533 = v3213 - v3212
+		v3534 = lockstepRT.FMA32(v3378, v3533, v3212)
+		v3535 = float32(v3532 / v3534)
+		v3536 = v3535 - v20
+		if !v3216 {
 			goto b166
 		}
-		v3540 = v3537
+		v3538 = v3536
 		goto b167
 	b166:
-		v3539 = float32(v3537 / v21)
-		v3540 = v3539
+		v3537 = float32(v3536 / v21)
+		v3538 = v3537
 	b167:
-		v3541 = lockstepMath.Float32frombits(0x0) < v3540
-		if v3542 = lockstepMath.Float32frombits(0x0); v3541 {
-			v3542 = v3540
+		v3539 = lockstepMath.Float32frombits(0x0) < v3538
+		if v3540 = lockstepMath.Float32frombits(0x0); v3539 {
+			v3540 = v3538
 		}
-		v3543 = float32(lockstepMath.Floor(float64(v3542)))
-		v3544 = v3542 - v3543
-		v3545 = lockstepRT.Uint32(float64(v3543))
-		v3546 = lockstepRT.Min(v3545, v3213)
-		v3547 = float32(0x1p+00) - v3544
-		v3548 = uint64(v3546)
-		v3549 = v3548 << uint32(0x2)
-		v3550 = v3208 + v3549
-		v3551 = *(*float32)(lockstepUnsafe.Add(m9, v3550))
-		v3552 = v3546 + uint32(0x1)
-		v3553 = lockstepRT.Min(v3552, v3213)
-		v3554 = uint64(v3553)
-		v3555 = v3554 << uint32(0x2)
-		v3556 = v3208 + v3555
-		v3557 = *(*float32)(lockstepUnsafe.Add(m9, v3556))
-		v3558 = float32(v3544 * v3557)
-		v3559 = lockstepRT.FMA32(v3547, v3551, v3558)
-		v3560 = float32(v3218 / v3559)
-		v3561 = float32(0x1p+00) - v3560
-		v3562 = v3560 + float32(0x1p+00)
-		v3563 = float32(v3561 * v3562)
-		v3564 = lockstepMath.Float32frombits(0x0) < v3563
-		if v3565 = lockstepMath.Float32frombits(0x0); v3564 {
-			v3565 = v3563
+		v3541 = float32(lockstepMath.Floor(float64(v3540)))
+		v3542 = v3540 - v3541
+		v3543 = lockstepRT.Uint32(float64(v3541))
+		v3544 = lockstepRT.Min(v3543, v3211)
+		v3545 = float32(0x1p+00) - v3542
+		v3546 = uint64(v3544)
+		v3547 = v3546 << uint32(0x2)
+		v3548 = v3206 + v3547
+		v3549 = *(*float32)(lockstepUnsafe.Add(m9, v3548))
+		v3550 = v3544 + uint32(0x1)
+		v3551 = lockstepRT.Min(v3550, v3211)
+		v3552 = uint64(v3551)
+		v3553 = v3552 << uint32(0x2)
+		v3554 = v3206 + v3553
+		v3555 = *(*float32)(lockstepUnsafe.Add(m9, v3554))
+		v3556 = float32(v3542 * v3555)
+		v3557 = lockstepRT.FMA32(v3545, v3549, v3556)
+		v3558 = float32(v3214 / v3557)
+		v3559 = float32(0x1p+00) - v3558
+		v3560 = v3558 + float32(0x1p+00)
+		v3561 = float32(v3559 * v3560)
+		v3562 = lockstepMath.Float32frombits(0x0) < v3561
+		if v3563 = lockstepMath.Float32frombits(0x0); v3562 {
+			v3563 = v3561
 		}
-		v3566 = float32(v3532 * v3219)
-		v3567 = v3565 < v3566
-		if !v3567 {
+		v3564 = float32(v3531 * v3215)
+		v3565 = v3563 < v3564
+		if !v3565 {
 			goto b171
 		}
-		v3568 = v3224 + uint64(0x1)
-		v3569 = int64(v3568) < int64(100)
-		if !v3569 {
+		v3566 = v3223 + uint64(0x1)
+		v3567 = int64(v3566) < int64(100)
+		if !v3567 {
 			goto b170
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v3220, v3221, v3222, v3223, v3224, v3225, v3226 = v3526, v3527, v3528, v3529, v3568, v3387, v3530
+		v3219, v3220, v3221, v3222, v3223, v3224, v3225 = v3525, v3526, v3527, v3528, v3566, v3386, v3529
 		goto b158
 	b170:
-		v3571 = uint64(0x0) < v18
-		if !v3571 {
+		v3569 = uint64(0x0) < v18
+		if !v3569 {
 			c.Fail(item, 6)
 			return
 		}
@@ -5085,2738 +5082,2736 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		goto b172
 	b171:
 	b172:
-		v3574 = float32(lockstepMath.Sqrt(float64(v3565)))
-		v3575 = v3387 == uint32(0x1)
-		if v3576 = v3526; v3575 {
+		v3572 = float32(lockstepMath.Sqrt(float64(v3563)))
+		v3573 = v3386 == uint32(0x1)
+		if v3574 = v3525; v3573 {
+			v3574 = v3526
+		}
+		v3575 = v3386 == uint32(0x2)
+		if v3576 = v3574; v3575 {
 			v3576 = v3527
 		}
-		v3577 = v3387 == uint32(0x2)
+		v3577 = v3386 == uint32(0x3)
 		if v3578 = v3576; v3577 {
 			v3578 = v3528
 		}
-		v3579 = v3387 == uint32(0x3)
-		if v3580 = v3578; v3579 {
-			v3580 = v3529
-		}
-		v3581 = v3387 + uint32(0x1)
-		v3582 = v3581 & uint32(0x3)
-		v3583 = v3582 == uint32(0x0)
-		if !v3583 {
+		v3579 = v3386 + uint32(0x1)
+		v3580 = v3579 & uint32(0x3)
+		v3581 = v3580 == uint32(0x0)
+		if !v3581 {
 			goto b174
 		}
-		v3584 = v3530 + uint64(0x1)
+		v3582 = v3529 + uint64(0x1)
+		v3583 = uint32(v3582)
+		v3584 = v3582 >> uint32(0x20)
 		v3585 = uint32(v3584)
-		v3586 = v3584 >> uint32(0x20)
-		v3587 = uint32(v3586)
-		v3588 = uint64(v3585)
-		v3589 = v3588 * uint64(0xd2511f53)
-		v3590 = v3587 ^ v2099
-		v3591 = v3590 ^ v2108
-		v3592 = v3589 >> uint32(0x20)
-		v3593 = uint32(v3592)
-		v3594 = v2111 ^ v3593
-		v3595 = uint32(v3589)
-		v3596 = uint64(v3591)
-		v3597 = v3596 * uint64(0xd2511f53)
-		v3598 = uint64(v3594)
-		v3599 = v3598 * uint64(0xcd9e8d57)
-		v3600 = v3599 >> uint32(0x20)
-		v3601 = uint32(v3600)
-		v3602 = v2122 ^ v3601
-		v3603 = uint32(v3599)
-		v3604 = v3595 ^ v2117
-		v3605 = v3597 >> uint32(0x20)
-		v3606 = uint32(v3605)
-		v3607 = v3604 ^ v3606
-		v3608 = uint32(v3597)
-		v3609 = uint64(v3602)
-		v3610 = v3609 * uint64(0xd2511f53)
-		v3611 = uint64(v3607)
-		v3612 = v3611 * uint64(0xcd9e8d57)
-		v3613 = v3603 ^ v2132
-		v3614 = v3612 >> uint32(0x20)
-		v3615 = uint32(v3614)
-		v3616 = v3613 ^ v3615
-		v3617 = uint32(v3612)
-		v3618 = v3608 ^ v2133
-		v3619 = v3610 >> uint32(0x20)
-		v3620 = uint32(v3619)
-		v3621 = v3618 ^ v3620
-		v3622 = uint32(v3610)
-		v3623 = uint64(v3616)
-		v3624 = v3623 * uint64(0xd2511f53)
-		v3625 = uint64(v3621)
-		v3626 = v3625 * uint64(0xcd9e8d57)
-		v3627 = v3617 ^ v2148
-		v3628 = v3626 >> uint32(0x20)
-		v3629 = uint32(v3628)
-		v3630 = v3627 ^ v3629
-		v3631 = uint32(v3626)
-		v3632 = v3622 ^ v2149
-		v3633 = v3624 >> uint32(0x20)
-		v3634 = uint32(v3633)
-		v3635 = v3632 ^ v3634
-		v3636 = uint32(v3624)
-		v3637 = uint64(v3630)
-		v3638 = v3637 * uint64(0xd2511f53)
-		v3639 = uint64(v3635)
-		v3640 = v3639 * uint64(0xcd9e8d57)
-		v3641 = v3631 ^ v2164
-		v3642 = v3640 >> uint32(0x20)
-		v3643 = uint32(v3642)
-		v3644 = v3641 ^ v3643
-		v3645 = uint32(v3640)
-		v3646 = v3636 ^ v2165
-		v3647 = v3638 >> uint32(0x20)
-		v3648 = uint32(v3647)
-		v3649 = v3646 ^ v3648
-		v3650 = uint32(v3638)
-		v3651 = uint64(v3644)
-		v3652 = v3651 * uint64(0xd2511f53)
-		v3653 = uint64(v3649)
-		v3654 = v3653 * uint64(0xcd9e8d57)
-		v3655 = v3645 ^ v2180
-		v3656 = v3654 >> uint32(0x20)
-		v3657 = uint32(v3656)
-		v3658 = v3655 ^ v3657
-		v3659 = uint32(v3654)
-		v3660 = v3650 ^ v2181
-		v3661 = v3652 >> uint32(0x20)
-		v3662 = uint32(v3661)
-		v3663 = v3660 ^ v3662
-		v3664 = uint32(v3652)
-		v3665 = uint64(v3658)
-		v3666 = v3665 * uint64(0xd2511f53)
-		v3667 = uint64(v3663)
-		v3668 = v3667 * uint64(0xcd9e8d57)
-		v3669 = v3659 ^ v2196
-		v3670 = v3668 >> uint32(0x20)
-		v3671 = uint32(v3670)
-		v3672 = v3669 ^ v3671
-		v3673 = uint32(v3668)
-		v3674 = v3664 ^ v2197
-		v3675 = v3666 >> uint32(0x20)
-		v3676 = uint32(v3675)
-		v3677 = v3674 ^ v3676
-		v3678 = uint32(v3666)
-		v3679 = uint64(v3672)
-		v3680 = v3679 * uint64(0xd2511f53)
-		v3681 = uint64(v3677)
-		v3682 = v3681 * uint64(0xcd9e8d57)
-		v3683 = v3673 ^ v2212
-		v3684 = v3682 >> uint32(0x20)
-		v3685 = uint32(v3684)
-		v3686 = v3683 ^ v3685
-		v3687 = uint32(v3682)
-		v3688 = v3678 ^ v2213
-		v3689 = v3680 >> uint32(0x20)
-		v3690 = uint32(v3689)
-		v3691 = v3688 ^ v3690
-		v3692 = uint32(v3680)
-		v3693 = uint64(v3686)
-		v3694 = v3693 * uint64(0xd2511f53)
-		v3695 = uint64(v3691)
-		v3696 = v3695 * uint64(0xcd9e8d57)
-		v3697 = v3687 ^ v2228
-		v3698 = v3696 >> uint32(0x20)
-		v3699 = uint32(v3698)
-		v3700 = v3697 ^ v3699
-		v3701 = uint32(v3696)
-		v3702 = v3692 ^ v2229
-		v3703 = v3694 >> uint32(0x20)
-		v3704 = uint32(v3703)
-		v3705 = v3702 ^ v3704
-		v3706 = uint32(v3694)
-		v3707 = uint64(v3700)
-		v3708 = v3707 * uint64(0xd2511f53)
-		v3709 = uint64(v3705)
-		v3710 = v3709 * uint64(0xcd9e8d57)
-		v3711 = v3701 ^ v2244
-		v3712 = v3710 >> uint32(0x20)
-		v3713 = uint32(v3712)
-		v3714 = v3711 ^ v3713
-		v3715 = uint32(v3710)
-		v3716 = v3706 ^ v2245
-		v3717 = v3708 >> uint32(0x20)
-		v3718 = uint32(v3717)
-		v3719 = v3716 ^ v3718
-		v3720 = uint32(v3708)
-		v3721, v3722, v3723, v3724, v3725 = v3714, v3715, v3719, v3720, v3584
+		v3586 = uint64(v3583)
+		v3587 = v3586 * uint64(0xd2511f53)
+		v3588 = v3585 ^ v2097
+		v3589 = v3588 ^ v2106
+		v3590 = v3587 >> uint32(0x20)
+		v3591 = uint32(v3590)
+		v3592 = v2109 ^ v3591
+		v3593 = uint32(v3587)
+		v3594 = uint64(v3589)
+		v3595 = v3594 * uint64(0xd2511f53)
+		v3596 = uint64(v3592)
+		v3597 = v3596 * uint64(0xcd9e8d57)
+		v3598 = v3597 >> uint32(0x20)
+		v3599 = uint32(v3598)
+		v3600 = v2120 ^ v3599
+		v3601 = uint32(v3597)
+		v3602 = v3593 ^ v2115
+		v3603 = v3595 >> uint32(0x20)
+		v3604 = uint32(v3603)
+		v3605 = v3602 ^ v3604
+		v3606 = uint32(v3595)
+		v3607 = uint64(v3600)
+		v3608 = v3607 * uint64(0xd2511f53)
+		v3609 = uint64(v3605)
+		v3610 = v3609 * uint64(0xcd9e8d57)
+		v3611 = v3601 ^ v2130
+		v3612 = v3610 >> uint32(0x20)
+		v3613 = uint32(v3612)
+		v3614 = v3611 ^ v3613
+		v3615 = uint32(v3610)
+		v3616 = v3606 ^ v2131
+		v3617 = v3608 >> uint32(0x20)
+		v3618 = uint32(v3617)
+		v3619 = v3616 ^ v3618
+		v3620 = uint32(v3608)
+		v3621 = uint64(v3614)
+		v3622 = v3621 * uint64(0xd2511f53)
+		v3623 = uint64(v3619)
+		v3624 = v3623 * uint64(0xcd9e8d57)
+		v3625 = v3615 ^ v2146
+		v3626 = v3624 >> uint32(0x20)
+		v3627 = uint32(v3626)
+		v3628 = v3625 ^ v3627
+		v3629 = uint32(v3624)
+		v3630 = v3620 ^ v2147
+		v3631 = v3622 >> uint32(0x20)
+		v3632 = uint32(v3631)
+		v3633 = v3630 ^ v3632
+		v3634 = uint32(v3622)
+		v3635 = uint64(v3628)
+		v3636 = v3635 * uint64(0xd2511f53)
+		v3637 = uint64(v3633)
+		v3638 = v3637 * uint64(0xcd9e8d57)
+		v3639 = v3629 ^ v2162
+		v3640 = v3638 >> uint32(0x20)
+		v3641 = uint32(v3640)
+		v3642 = v3639 ^ v3641
+		v3643 = uint32(v3638)
+		v3644 = v3634 ^ v2163
+		v3645 = v3636 >> uint32(0x20)
+		v3646 = uint32(v3645)
+		v3647 = v3644 ^ v3646
+		v3648 = uint32(v3636)
+		v3649 = uint64(v3642)
+		v3650 = v3649 * uint64(0xd2511f53)
+		v3651 = uint64(v3647)
+		v3652 = v3651 * uint64(0xcd9e8d57)
+		v3653 = v3643 ^ v2178
+		v3654 = v3652 >> uint32(0x20)
+		v3655 = uint32(v3654)
+		v3656 = v3653 ^ v3655
+		v3657 = uint32(v3652)
+		v3658 = v3648 ^ v2179
+		v3659 = v3650 >> uint32(0x20)
+		v3660 = uint32(v3659)
+		v3661 = v3658 ^ v3660
+		v3662 = uint32(v3650)
+		v3663 = uint64(v3656)
+		v3664 = v3663 * uint64(0xd2511f53)
+		v3665 = uint64(v3661)
+		v3666 = v3665 * uint64(0xcd9e8d57)
+		v3667 = v3657 ^ v2194
+		v3668 = v3666 >> uint32(0x20)
+		v3669 = uint32(v3668)
+		v3670 = v3667 ^ v3669
+		v3671 = uint32(v3666)
+		v3672 = v3662 ^ v2195
+		v3673 = v3664 >> uint32(0x20)
+		v3674 = uint32(v3673)
+		v3675 = v3672 ^ v3674
+		v3676 = uint32(v3664)
+		v3677 = uint64(v3670)
+		v3678 = v3677 * uint64(0xd2511f53)
+		v3679 = uint64(v3675)
+		v3680 = v3679 * uint64(0xcd9e8d57)
+		v3681 = v3671 ^ v2210
+		v3682 = v3680 >> uint32(0x20)
+		v3683 = uint32(v3682)
+		v3684 = v3681 ^ v3683
+		v3685 = uint32(v3680)
+		v3686 = v3676 ^ v2211
+		v3687 = v3678 >> uint32(0x20)
+		v3688 = uint32(v3687)
+		v3689 = v3686 ^ v3688
+		v3690 = uint32(v3678)
+		v3691 = uint64(v3684)
+		v3692 = v3691 * uint64(0xd2511f53)
+		v3693 = uint64(v3689)
+		v3694 = v3693 * uint64(0xcd9e8d57)
+		v3695 = v3685 ^ v2226
+		v3696 = v3694 >> uint32(0x20)
+		v3697 = uint32(v3696)
+		v3698 = v3695 ^ v3697
+		v3699 = uint32(v3694)
+		v3700 = v3690 ^ v2227
+		v3701 = v3692 >> uint32(0x20)
+		v3702 = uint32(v3701)
+		v3703 = v3700 ^ v3702
+		v3704 = uint32(v3692)
+		v3705 = uint64(v3698)
+		v3706 = v3705 * uint64(0xd2511f53)
+		v3707 = uint64(v3703)
+		v3708 = v3707 * uint64(0xcd9e8d57)
+		v3709 = v3699 ^ v2242
+		v3710 = v3708 >> uint32(0x20)
+		v3711 = uint32(v3710)
+		v3712 = v3709 ^ v3711
+		v3713 = uint32(v3708)
+		v3714 = v3704 ^ v2243
+		v3715 = v3706 >> uint32(0x20)
+		v3716 = uint32(v3715)
+		v3717 = v3714 ^ v3716
+		v3718 = uint32(v3706)
+		v3719, v3720, v3721, v3722, v3723 = v3712, v3713, v3717, v3718, v3582
 		goto b175
 	b174:
-		v3721, v3722, v3723, v3724, v3725 = v3526, v3527, v3528, v3529, v3530
+		v3719, v3720, v3721, v3722, v3723 = v3525, v3526, v3527, v3528, v3529
 	b175:
-		v3726 = float32(v3580)
-		v3727 = float32(v3726*float32(0x1p-32)) + float32(0x1p-33)
-		v3728 = float32(v3727 * float32(0x1.921fb6p+02))
-		v3729 = float32(v3728 * float32(0x1.45f306p-01))
-		v3730 = float32(lockstepMath.RoundToEven(float64(v3729)))
-		v3731 = lockstepRT.Int32(float64(v3730))
-		v3732 = float32(int32(v3731))
-		v3733 = lockstepRT.FMA32(v3732, float32(-0x1.921fb4p+00), v3728)
-		v3734 = lockstepRT.FMA32(v3732, float32(-0x1.4442dp-24), v3733)
-		v3735 = lockstepRT.FMA32(v3732, float32(-0x1.84698ap-48), v3734)
-		v3736 = float32(v3735 * v3735)
-		v3737 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v3736, float32(0x1.110bc8p-07))
-		v3738 = lockstepRT.FMA32(v3737, v3736, float32(-0x1.55555p-03))
-		v3739 = lockstepRT.FMA32(v3736, v3735, lockstepMath.Float32frombits(0x0))
-		v3740 = lockstepRT.FMA32(v3738, v3739, v3735)
-		v3741 = lockstepRT.FMA32(float32(0x1.9758p-16), v3736, float32(-0x1.6c0fdap-10))
-		v3742 = lockstepRT.FMA32(v3741, v3736, float32(0x1.555576p-05))
-		v3743 = lockstepRT.FMA32(v3742, v3736, float32(-0x1.fffffep-02))
-		v3744 = lockstepRT.FMA32(v3743, v3736, float32(0x1p+00))
-		v3745 = v3731 & uint32(0x1)
-		v3746 = v3745 == uint32(0x0)
-		if v3747 = v3744; v3746 {
-			v3747 = v3740
+		v3724 = float32(v3578)
+		v3725 = float32(v3724*float32(0x1p-32)) + float32(0x1p-33)
+		v3726 = float32(v3725 * float32(0x1.921fb6p+02))
+		v3727 = float32(v3726 * float32(0x1.45f306p-01))
+		v3728 = float32(lockstepMath.RoundToEven(float64(v3727)))
+		v3729 = lockstepRT.Int32(float64(v3728))
+		v3730 = float32(int32(v3729))
+		v3731 = lockstepRT.FMA32(v3730, float32(-0x1.921fb4p+00), v3726)
+		v3732 = lockstepRT.FMA32(v3730, float32(-0x1.4442dp-24), v3731)
+		v3733 = lockstepRT.FMA32(v3730, float32(-0x1.84698ap-48), v3732)
+		v3734 = float32(v3733 * v3733)
+		v3735 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v3734, float32(0x1.110bc8p-07))
+		v3736 = lockstepRT.FMA32(v3735, v3734, float32(-0x1.55555p-03))
+		v3737 = lockstepRT.FMA32(v3734, v3733, lockstepMath.Float32frombits(0x0))
+		v3738 = lockstepRT.FMA32(v3736, v3737, v3733)
+		v3739 = lockstepRT.FMA32(float32(0x1.9758p-16), v3734, float32(-0x1.6c0fdap-10))
+		v3740 = lockstepRT.FMA32(v3739, v3734, float32(0x1.555576p-05))
+		v3741 = lockstepRT.FMA32(v3740, v3734, float32(-0x1.fffffep-02))
+		v3742 = lockstepRT.FMA32(v3741, v3734, float32(0x1p+00))
+		v3743 = v3729 & uint32(0x1)
+		v3744 = v3743 == uint32(0x0)
+		if v3745 = v3742; v3744 {
+			v3745 = v3738
 		}
-		if v3748 = v3740; v3746 {
-			v3748 = v3744
+		if v3746 = v3738; v3744 {
+			v3746 = v3742
 		}
-		v3749 = v3731 & uint32(0x2)
-		v3750 = v3749 == uint32(0x0)
-		v3751 = lockstepMath.Float32frombits(0x0) - v3747
-		if v3752 = v3751; v3750 {
-			v3752 = v3747
+		v3747 = v3729 & uint32(0x2)
+		v3748 = v3747 == uint32(0x0)
+		v3749 = lockstepMath.Float32frombits(0x0) - v3745
+		if v3750 = v3749; v3748 {
+			v3750 = v3745
 		}
-		v3753 = v3731 + uint32(0x1)
-		v3754 = v3753 & uint32(0x2)
-		v3755 = v3754 == uint32(0x0)
-		v3756 = lockstepMath.Float32frombits(0x0) - v3748
-		if v3757 = v3756; v3755 {
-			v3757 = v3748
+		v3751 = v3729 + uint32(0x1)
+		v3752 = v3751 & uint32(0x2)
+		v3753 = v3752 == uint32(0x0)
+		v3754 = lockstepMath.Float32frombits(0x0) - v3746
+		if v3755 = v3754; v3753 {
+			v3755 = v3746
 		}
-		v3758 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+64))
-		v3759 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+68))
-		v3760, v3761, v3762, v3763, v3764, v3765 = v3721, v3722, v3723, v3724, v3582, v3725
+		v3756 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+64))
+		v3757 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+68))
+		v3758, v3759, v3760, v3761, v3762, v3763 = v3719, v3720, v3721, v3722, v3580, v3723
 	b176:
-		v3766 = v3764 == uint32(0x1)
-		if v3767 = v3760; v3766 {
-			v3767 = v3761
+		v3764 = v3762 == uint32(0x1)
+		if v3765 = v3758; v3764 {
+			v3765 = v3759
 		}
-		v3768 = v3764 == uint32(0x2)
+		v3766 = v3762 == uint32(0x2)
+		if v3767 = v3765; v3766 {
+			v3767 = v3760
+		}
+		v3768 = v3762 == uint32(0x3)
 		if v3769 = v3767; v3768 {
-			v3769 = v3762
+			v3769 = v3761
 		}
-		v3770 = v3764 == uint32(0x3)
-		if v3771 = v3769; v3770 {
-			v3771 = v3763
-		}
-		v3772 = v3764 + uint32(0x1)
-		v3773 = v3772 & uint32(0x3)
-		v3774 = v3773 == uint32(0x0)
-		if !v3774 {
+		v3770 = v3762 + uint32(0x1)
+		v3771 = v3770 & uint32(0x3)
+		v3772 = v3771 == uint32(0x0)
+		if !v3772 {
 			goto b178
 		}
-		v3775 = v3765 + uint64(0x1)
+		v3773 = v3763 + uint64(0x1)
+		v3774 = uint32(v3773)
+		v3775 = v3773 >> uint32(0x20)
 		v3776 = uint32(v3775)
-		v3777 = v3775 >> uint32(0x20)
-		v3778 = uint32(v3777)
-		v3779 = uint64(v3776)
-		v3780 = v3779 * uint64(0xd2511f53)
-		v3781 = v3778 ^ v2099
-		v3782 = v3781 ^ v2108
-		v3783 = v3780 >> uint32(0x20)
-		v3784 = uint32(v3783)
-		v3785 = v2111 ^ v3784
-		v3786 = uint32(v3780)
-		v3787 = uint64(v3782)
-		v3788 = v3787 * uint64(0xd2511f53)
-		v3789 = uint64(v3785)
-		v3790 = v3789 * uint64(0xcd9e8d57)
-		v3791 = v3790 >> uint32(0x20)
-		v3792 = uint32(v3791)
-		v3793 = v2122 ^ v3792
-		v3794 = uint32(v3790)
-		v3795 = v3786 ^ v2117
-		v3796 = v3788 >> uint32(0x20)
-		v3797 = uint32(v3796)
-		v3798 = v3795 ^ v3797
-		v3799 = uint32(v3788)
-		v3800 = uint64(v3793)
-		v3801 = v3800 * uint64(0xd2511f53)
-		v3802 = uint64(v3798)
-		v3803 = v3802 * uint64(0xcd9e8d57)
-		v3804 = v3794 ^ v2132
-		v3805 = v3803 >> uint32(0x20)
-		v3806 = uint32(v3805)
-		v3807 = v3804 ^ v3806
-		v3808 = uint32(v3803)
-		v3809 = v3799 ^ v2133
-		v3810 = v3801 >> uint32(0x20)
-		v3811 = uint32(v3810)
-		v3812 = v3809 ^ v3811
-		v3813 = uint32(v3801)
-		v3814 = uint64(v3807)
-		v3815 = v3814 * uint64(0xd2511f53)
-		v3816 = uint64(v3812)
-		v3817 = v3816 * uint64(0xcd9e8d57)
-		v3818 = v3808 ^ v2148
-		v3819 = v3817 >> uint32(0x20)
-		v3820 = uint32(v3819)
-		v3821 = v3818 ^ v3820
-		v3822 = uint32(v3817)
-		v3823 = v3813 ^ v2149
-		v3824 = v3815 >> uint32(0x20)
-		v3825 = uint32(v3824)
-		v3826 = v3823 ^ v3825
-		v3827 = uint32(v3815)
-		v3828 = uint64(v3821)
-		v3829 = v3828 * uint64(0xd2511f53)
-		v3830 = uint64(v3826)
-		v3831 = v3830 * uint64(0xcd9e8d57)
-		v3832 = v3822 ^ v2164
-		v3833 = v3831 >> uint32(0x20)
-		v3834 = uint32(v3833)
-		v3835 = v3832 ^ v3834
-		v3836 = uint32(v3831)
-		v3837 = v3827 ^ v2165
-		v3838 = v3829 >> uint32(0x20)
-		v3839 = uint32(v3838)
-		v3840 = v3837 ^ v3839
-		v3841 = uint32(v3829)
-		v3842 = uint64(v3835)
-		v3843 = v3842 * uint64(0xd2511f53)
-		v3844 = uint64(v3840)
-		v3845 = v3844 * uint64(0xcd9e8d57)
-		v3846 = v3836 ^ v2180
-		v3847 = v3845 >> uint32(0x20)
-		v3848 = uint32(v3847)
-		v3849 = v3846 ^ v3848
-		v3850 = uint32(v3845)
-		v3851 = v3841 ^ v2181
-		v3852 = v3843 >> uint32(0x20)
-		v3853 = uint32(v3852)
-		v3854 = v3851 ^ v3853
-		v3855 = uint32(v3843)
-		v3856 = uint64(v3849)
-		v3857 = v3856 * uint64(0xd2511f53)
-		v3858 = uint64(v3854)
-		v3859 = v3858 * uint64(0xcd9e8d57)
-		v3860 = v3850 ^ v2196
-		v3861 = v3859 >> uint32(0x20)
-		v3862 = uint32(v3861)
-		v3863 = v3860 ^ v3862
-		v3864 = uint32(v3859)
-		v3865 = v3855 ^ v2197
-		v3866 = v3857 >> uint32(0x20)
-		v3867 = uint32(v3866)
-		v3868 = v3865 ^ v3867
-		v3869 = uint32(v3857)
-		v3870 = uint64(v3863)
-		v3871 = v3870 * uint64(0xd2511f53)
-		v3872 = uint64(v3868)
-		v3873 = v3872 * uint64(0xcd9e8d57)
-		v3874 = v3864 ^ v2212
-		v3875 = v3873 >> uint32(0x20)
-		v3876 = uint32(v3875)
-		v3877 = v3874 ^ v3876
-		v3878 = uint32(v3873)
-		v3879 = v3869 ^ v2213
-		v3880 = v3871 >> uint32(0x20)
-		v3881 = uint32(v3880)
-		v3882 = v3879 ^ v3881
-		v3883 = uint32(v3871)
-		v3884 = uint64(v3877)
-		v3885 = v3884 * uint64(0xd2511f53)
-		v3886 = uint64(v3882)
-		v3887 = v3886 * uint64(0xcd9e8d57)
-		v3888 = v3878 ^ v2228
-		v3889 = v3887 >> uint32(0x20)
-		v3890 = uint32(v3889)
-		v3891 = v3888 ^ v3890
-		v3892 = uint32(v3887)
-		v3893 = v3883 ^ v2229
-		v3894 = v3885 >> uint32(0x20)
-		v3895 = uint32(v3894)
-		v3896 = v3893 ^ v3895
-		v3897 = uint32(v3885)
-		v3898 = uint64(v3891)
-		v3899 = v3898 * uint64(0xd2511f53)
-		v3900 = uint64(v3896)
-		v3901 = v3900 * uint64(0xcd9e8d57)
-		v3902 = v3892 ^ v2244
-		v3903 = v3901 >> uint32(0x20)
-		v3904 = uint32(v3903)
-		v3905 = v3902 ^ v3904
-		v3906 = uint32(v3901)
-		v3907 = v3897 ^ v2245
-		v3908 = v3899 >> uint32(0x20)
-		v3909 = uint32(v3908)
-		v3910 = v3907 ^ v3909
-		v3911 = uint32(v3899)
-		v3912, v3913, v3914, v3915, v3916 = v3905, v3906, v3910, v3911, v3775
+		v3777 = uint64(v3774)
+		v3778 = v3777 * uint64(0xd2511f53)
+		v3779 = v3776 ^ v2097
+		v3780 = v3779 ^ v2106
+		v3781 = v3778 >> uint32(0x20)
+		v3782 = uint32(v3781)
+		v3783 = v2109 ^ v3782
+		v3784 = uint32(v3778)
+		v3785 = uint64(v3780)
+		v3786 = v3785 * uint64(0xd2511f53)
+		v3787 = uint64(v3783)
+		v3788 = v3787 * uint64(0xcd9e8d57)
+		v3789 = v3788 >> uint32(0x20)
+		v3790 = uint32(v3789)
+		v3791 = v2120 ^ v3790
+		v3792 = uint32(v3788)
+		v3793 = v3784 ^ v2115
+		v3794 = v3786 >> uint32(0x20)
+		v3795 = uint32(v3794)
+		v3796 = v3793 ^ v3795
+		v3797 = uint32(v3786)
+		v3798 = uint64(v3791)
+		v3799 = v3798 * uint64(0xd2511f53)
+		v3800 = uint64(v3796)
+		v3801 = v3800 * uint64(0xcd9e8d57)
+		v3802 = v3792 ^ v2130
+		v3803 = v3801 >> uint32(0x20)
+		v3804 = uint32(v3803)
+		v3805 = v3802 ^ v3804
+		v3806 = uint32(v3801)
+		v3807 = v3797 ^ v2131
+		v3808 = v3799 >> uint32(0x20)
+		v3809 = uint32(v3808)
+		v3810 = v3807 ^ v3809
+		v3811 = uint32(v3799)
+		v3812 = uint64(v3805)
+		v3813 = v3812 * uint64(0xd2511f53)
+		v3814 = uint64(v3810)
+		v3815 = v3814 * uint64(0xcd9e8d57)
+		v3816 = v3806 ^ v2146
+		v3817 = v3815 >> uint32(0x20)
+		v3818 = uint32(v3817)
+		v3819 = v3816 ^ v3818
+		v3820 = uint32(v3815)
+		v3821 = v3811 ^ v2147
+		v3822 = v3813 >> uint32(0x20)
+		v3823 = uint32(v3822)
+		v3824 = v3821 ^ v3823
+		v3825 = uint32(v3813)
+		v3826 = uint64(v3819)
+		v3827 = v3826 * uint64(0xd2511f53)
+		v3828 = uint64(v3824)
+		v3829 = v3828 * uint64(0xcd9e8d57)
+		v3830 = v3820 ^ v2162
+		v3831 = v3829 >> uint32(0x20)
+		v3832 = uint32(v3831)
+		v3833 = v3830 ^ v3832
+		v3834 = uint32(v3829)
+		v3835 = v3825 ^ v2163
+		v3836 = v3827 >> uint32(0x20)
+		v3837 = uint32(v3836)
+		v3838 = v3835 ^ v3837
+		v3839 = uint32(v3827)
+		v3840 = uint64(v3833)
+		v3841 = v3840 * uint64(0xd2511f53)
+		v3842 = uint64(v3838)
+		v3843 = v3842 * uint64(0xcd9e8d57)
+		v3844 = v3834 ^ v2178
+		v3845 = v3843 >> uint32(0x20)
+		v3846 = uint32(v3845)
+		v3847 = v3844 ^ v3846
+		v3848 = uint32(v3843)
+		v3849 = v3839 ^ v2179
+		v3850 = v3841 >> uint32(0x20)
+		v3851 = uint32(v3850)
+		v3852 = v3849 ^ v3851
+		v3853 = uint32(v3841)
+		v3854 = uint64(v3847)
+		v3855 = v3854 * uint64(0xd2511f53)
+		v3856 = uint64(v3852)
+		v3857 = v3856 * uint64(0xcd9e8d57)
+		v3858 = v3848 ^ v2194
+		v3859 = v3857 >> uint32(0x20)
+		v3860 = uint32(v3859)
+		v3861 = v3858 ^ v3860
+		v3862 = uint32(v3857)
+		v3863 = v3853 ^ v2195
+		v3864 = v3855 >> uint32(0x20)
+		v3865 = uint32(v3864)
+		v3866 = v3863 ^ v3865
+		v3867 = uint32(v3855)
+		v3868 = uint64(v3861)
+		v3869 = v3868 * uint64(0xd2511f53)
+		v3870 = uint64(v3866)
+		v3871 = v3870 * uint64(0xcd9e8d57)
+		v3872 = v3862 ^ v2210
+		v3873 = v3871 >> uint32(0x20)
+		v3874 = uint32(v3873)
+		v3875 = v3872 ^ v3874
+		v3876 = uint32(v3871)
+		v3877 = v3867 ^ v2211
+		v3878 = v3869 >> uint32(0x20)
+		v3879 = uint32(v3878)
+		v3880 = v3877 ^ v3879
+		v3881 = uint32(v3869)
+		v3882 = uint64(v3875)
+		v3883 = v3882 * uint64(0xd2511f53)
+		v3884 = uint64(v3880)
+		v3885 = v3884 * uint64(0xcd9e8d57)
+		v3886 = v3876 ^ v2226
+		v3887 = v3885 >> uint32(0x20)
+		v3888 = uint32(v3887)
+		v3889 = v3886 ^ v3888
+		v3890 = uint32(v3885)
+		v3891 = v3881 ^ v2227
+		v3892 = v3883 >> uint32(0x20)
+		v3893 = uint32(v3892)
+		v3894 = v3891 ^ v3893
+		v3895 = uint32(v3883)
+		v3896 = uint64(v3889)
+		v3897 = v3896 * uint64(0xd2511f53)
+		v3898 = uint64(v3894)
+		v3899 = v3898 * uint64(0xcd9e8d57)
+		v3900 = v3890 ^ v2242
+		v3901 = v3899 >> uint32(0x20)
+		v3902 = uint32(v3901)
+		v3903 = v3900 ^ v3902
+		v3904 = uint32(v3899)
+		v3905 = v3895 ^ v2243
+		v3906 = v3897 >> uint32(0x20)
+		v3907 = uint32(v3906)
+		v3908 = v3905 ^ v3907
+		v3909 = uint32(v3897)
+		v3910, v3911, v3912, v3913, v3914 = v3903, v3904, v3908, v3909, v3773
 		goto b179
 	b178:
-		v3912, v3913, v3914, v3915, v3916 = v3760, v3761, v3762, v3763, v3765
+		v3910, v3911, v3912, v3913, v3914 = v3758, v3759, v3760, v3761, v3763
 	b179:
-		v3917 = float32(v3771)
-		v3918 = float32(v3917*float32(0x1p-32)) + float32(0x1p-33)
-		v3919 = v3773 == uint32(0x1)
-		if v3920 = v3912; v3919 {
-			v3920 = v3913
+		v3915 = float32(v3769)
+		v3916 = float32(v3915*float32(0x1p-32)) + float32(0x1p-33)
+		v3917 = v3771 == uint32(0x1)
+		if v3918 = v3910; v3917 {
+			v3918 = v3911
 		}
-		v3921 = v3773 == uint32(0x2)
+		v3919 = v3771 == uint32(0x2)
+		if v3920 = v3918; v3919 {
+			v3920 = v3912
+		}
+		v3921 = v3771 == uint32(0x3)
 		if v3922 = v3920; v3921 {
-			v3922 = v3914
+			v3922 = v3913
 		}
-		v3923 = v3773 == uint32(0x3)
-		if v3924 = v3922; v3923 {
-			v3924 = v3915
-		}
-		v3925 = v3773 + uint32(0x1)
-		v3926 = v3925 & uint32(0x3)
-		v3927 = v3926 == uint32(0x0)
-		if !v3927 {
+		v3923 = v3771 + uint32(0x1)
+		v3924 = v3923 & uint32(0x3)
+		v3925 = v3924 == uint32(0x0)
+		if !v3925 {
 			goto b181
 		}
-		v3928 = v3916 + uint64(0x1)
+		v3926 = v3914 + uint64(0x1)
+		v3927 = uint32(v3926)
+		v3928 = v3926 >> uint32(0x20)
 		v3929 = uint32(v3928)
-		v3930 = v3928 >> uint32(0x20)
-		v3931 = uint32(v3930)
-		v3932 = uint64(v3929)
-		v3933 = v3932 * uint64(0xd2511f53)
-		v3934 = v3931 ^ v2099
-		v3935 = v3934 ^ v2108
-		v3936 = v3933 >> uint32(0x20)
-		v3937 = uint32(v3936)
-		v3938 = v2111 ^ v3937
-		v3939 = uint32(v3933)
-		v3940 = uint64(v3935)
-		v3941 = v3940 * uint64(0xd2511f53)
-		v3942 = uint64(v3938)
-		v3943 = v3942 * uint64(0xcd9e8d57)
-		v3944 = v3943 >> uint32(0x20)
-		v3945 = uint32(v3944)
-		v3946 = v2122 ^ v3945
-		v3947 = uint32(v3943)
-		v3948 = v3939 ^ v2117
-		v3949 = v3941 >> uint32(0x20)
-		v3950 = uint32(v3949)
-		v3951 = v3948 ^ v3950
-		v3952 = uint32(v3941)
-		v3953 = uint64(v3946)
-		v3954 = v3953 * uint64(0xd2511f53)
-		v3955 = uint64(v3951)
-		v3956 = v3955 * uint64(0xcd9e8d57)
-		v3957 = v3947 ^ v2132
-		v3958 = v3956 >> uint32(0x20)
-		v3959 = uint32(v3958)
-		v3960 = v3957 ^ v3959
-		v3961 = uint32(v3956)
-		v3962 = v3952 ^ v2133
-		v3963 = v3954 >> uint32(0x20)
-		v3964 = uint32(v3963)
-		v3965 = v3962 ^ v3964
-		v3966 = uint32(v3954)
-		v3967 = uint64(v3960)
-		v3968 = v3967 * uint64(0xd2511f53)
-		v3969 = uint64(v3965)
-		v3970 = v3969 * uint64(0xcd9e8d57)
-		v3971 = v3961 ^ v2148
-		v3972 = v3970 >> uint32(0x20)
-		v3973 = uint32(v3972)
-		v3974 = v3971 ^ v3973
-		v3975 = uint32(v3970)
-		v3976 = v3966 ^ v2149
-		v3977 = v3968 >> uint32(0x20)
-		v3978 = uint32(v3977)
-		v3979 = v3976 ^ v3978
-		v3980 = uint32(v3968)
-		v3981 = uint64(v3974)
-		v3982 = v3981 * uint64(0xd2511f53)
-		v3983 = uint64(v3979)
-		v3984 = v3983 * uint64(0xcd9e8d57)
-		v3985 = v3975 ^ v2164
-		v3986 = v3984 >> uint32(0x20)
-		v3987 = uint32(v3986)
-		v3988 = v3985 ^ v3987
-		v3989 = uint32(v3984)
-		v3990 = v3980 ^ v2165
-		v3991 = v3982 >> uint32(0x20)
-		v3992 = uint32(v3991)
-		v3993 = v3990 ^ v3992
-		v3994 = uint32(v3982)
-		v3995 = uint64(v3988)
-		v3996 = v3995 * uint64(0xd2511f53)
-		v3997 = uint64(v3993)
-		v3998 = v3997 * uint64(0xcd9e8d57)
-		v3999 = v3989 ^ v2180
-		v4000 = v3998 >> uint32(0x20)
-		v4001 = uint32(v4000)
-		v4002 = v3999 ^ v4001
-		v4003 = uint32(v3998)
-		v4004 = v3994 ^ v2181
-		v4005 = v3996 >> uint32(0x20)
-		v4006 = uint32(v4005)
-		v4007 = v4004 ^ v4006
-		v4008 = uint32(v3996)
-		v4009 = uint64(v4002)
-		v4010 = v4009 * uint64(0xd2511f53)
-		v4011 = uint64(v4007)
-		v4012 = v4011 * uint64(0xcd9e8d57)
-		v4013 = v4003 ^ v2196
-		v4014 = v4012 >> uint32(0x20)
-		v4015 = uint32(v4014)
-		v4016 = v4013 ^ v4015
-		v4017 = uint32(v4012)
-		v4018 = v4008 ^ v2197
-		v4019 = v4010 >> uint32(0x20)
-		v4020 = uint32(v4019)
-		v4021 = v4018 ^ v4020
-		v4022 = uint32(v4010)
-		v4023 = uint64(v4016)
-		v4024 = v4023 * uint64(0xd2511f53)
-		v4025 = uint64(v4021)
-		v4026 = v4025 * uint64(0xcd9e8d57)
-		v4027 = v4017 ^ v2212
-		v4028 = v4026 >> uint32(0x20)
-		v4029 = uint32(v4028)
-		v4030 = v4027 ^ v4029
-		v4031 = uint32(v4026)
-		v4032 = v4022 ^ v2213
-		v4033 = v4024 >> uint32(0x20)
-		v4034 = uint32(v4033)
-		v4035 = v4032 ^ v4034
-		v4036 = uint32(v4024)
-		v4037 = uint64(v4030)
-		v4038 = v4037 * uint64(0xd2511f53)
-		v4039 = uint64(v4035)
-		v4040 = v4039 * uint64(0xcd9e8d57)
-		v4041 = v4031 ^ v2228
-		v4042 = v4040 >> uint32(0x20)
-		v4043 = uint32(v4042)
-		v4044 = v4041 ^ v4043
-		v4045 = uint32(v4040)
-		v4046 = v4036 ^ v2229
-		v4047 = v4038 >> uint32(0x20)
-		v4048 = uint32(v4047)
-		v4049 = v4046 ^ v4048
-		v4050 = uint32(v4038)
-		v4051 = uint64(v4044)
-		v4052 = v4051 * uint64(0xd2511f53)
-		v4053 = uint64(v4049)
-		v4054 = v4053 * uint64(0xcd9e8d57)
-		v4055 = v4045 ^ v2244
-		v4056 = v4054 >> uint32(0x20)
-		v4057 = uint32(v4056)
-		v4058 = v4055 ^ v4057
-		v4059 = uint32(v4054)
-		v4060 = v4050 ^ v2245
-		v4061 = v4052 >> uint32(0x20)
-		v4062 = uint32(v4061)
-		v4063 = v4060 ^ v4062
-		v4064 = uint32(v4052)
-		v4065, v4066, v4067, v4068, v4069 = v4058, v4059, v4063, v4064, v3928
+		v3930 = uint64(v3927)
+		v3931 = v3930 * uint64(0xd2511f53)
+		v3932 = v3929 ^ v2097
+		v3933 = v3932 ^ v2106
+		v3934 = v3931 >> uint32(0x20)
+		v3935 = uint32(v3934)
+		v3936 = v2109 ^ v3935
+		v3937 = uint32(v3931)
+		v3938 = uint64(v3933)
+		v3939 = v3938 * uint64(0xd2511f53)
+		v3940 = uint64(v3936)
+		v3941 = v3940 * uint64(0xcd9e8d57)
+		v3942 = v3941 >> uint32(0x20)
+		v3943 = uint32(v3942)
+		v3944 = v2120 ^ v3943
+		v3945 = uint32(v3941)
+		v3946 = v3937 ^ v2115
+		v3947 = v3939 >> uint32(0x20)
+		v3948 = uint32(v3947)
+		v3949 = v3946 ^ v3948
+		v3950 = uint32(v3939)
+		v3951 = uint64(v3944)
+		v3952 = v3951 * uint64(0xd2511f53)
+		v3953 = uint64(v3949)
+		v3954 = v3953 * uint64(0xcd9e8d57)
+		v3955 = v3945 ^ v2130
+		v3956 = v3954 >> uint32(0x20)
+		v3957 = uint32(v3956)
+		v3958 = v3955 ^ v3957
+		v3959 = uint32(v3954)
+		v3960 = v3950 ^ v2131
+		v3961 = v3952 >> uint32(0x20)
+		v3962 = uint32(v3961)
+		v3963 = v3960 ^ v3962
+		v3964 = uint32(v3952)
+		v3965 = uint64(v3958)
+		v3966 = v3965 * uint64(0xd2511f53)
+		v3967 = uint64(v3963)
+		v3968 = v3967 * uint64(0xcd9e8d57)
+		v3969 = v3959 ^ v2146
+		v3970 = v3968 >> uint32(0x20)
+		v3971 = uint32(v3970)
+		v3972 = v3969 ^ v3971
+		v3973 = uint32(v3968)
+		v3974 = v3964 ^ v2147
+		v3975 = v3966 >> uint32(0x20)
+		v3976 = uint32(v3975)
+		v3977 = v3974 ^ v3976
+		v3978 = uint32(v3966)
+		v3979 = uint64(v3972)
+		v3980 = v3979 * uint64(0xd2511f53)
+		v3981 = uint64(v3977)
+		v3982 = v3981 * uint64(0xcd9e8d57)
+		v3983 = v3973 ^ v2162
+		v3984 = v3982 >> uint32(0x20)
+		v3985 = uint32(v3984)
+		v3986 = v3983 ^ v3985
+		v3987 = uint32(v3982)
+		v3988 = v3978 ^ v2163
+		v3989 = v3980 >> uint32(0x20)
+		v3990 = uint32(v3989)
+		v3991 = v3988 ^ v3990
+		v3992 = uint32(v3980)
+		v3993 = uint64(v3986)
+		v3994 = v3993 * uint64(0xd2511f53)
+		v3995 = uint64(v3991)
+		v3996 = v3995 * uint64(0xcd9e8d57)
+		v3997 = v3987 ^ v2178
+		v3998 = v3996 >> uint32(0x20)
+		v3999 = uint32(v3998)
+		v4000 = v3997 ^ v3999
+		v4001 = uint32(v3996)
+		v4002 = v3992 ^ v2179
+		v4003 = v3994 >> uint32(0x20)
+		v4004 = uint32(v4003)
+		v4005 = v4002 ^ v4004
+		v4006 = uint32(v3994)
+		v4007 = uint64(v4000)
+		v4008 = v4007 * uint64(0xd2511f53)
+		v4009 = uint64(v4005)
+		v4010 = v4009 * uint64(0xcd9e8d57)
+		v4011 = v4001 ^ v2194
+		v4012 = v4010 >> uint32(0x20)
+		v4013 = uint32(v4012)
+		v4014 = v4011 ^ v4013
+		v4015 = uint32(v4010)
+		v4016 = v4006 ^ v2195
+		v4017 = v4008 >> uint32(0x20)
+		v4018 = uint32(v4017)
+		v4019 = v4016 ^ v4018
+		v4020 = uint32(v4008)
+		v4021 = uint64(v4014)
+		v4022 = v4021 * uint64(0xd2511f53)
+		v4023 = uint64(v4019)
+		v4024 = v4023 * uint64(0xcd9e8d57)
+		v4025 = v4015 ^ v2210
+		v4026 = v4024 >> uint32(0x20)
+		v4027 = uint32(v4026)
+		v4028 = v4025 ^ v4027
+		v4029 = uint32(v4024)
+		v4030 = v4020 ^ v2211
+		v4031 = v4022 >> uint32(0x20)
+		v4032 = uint32(v4031)
+		v4033 = v4030 ^ v4032
+		v4034 = uint32(v4022)
+		v4035 = uint64(v4028)
+		v4036 = v4035 * uint64(0xd2511f53)
+		v4037 = uint64(v4033)
+		v4038 = v4037 * uint64(0xcd9e8d57)
+		v4039 = v4029 ^ v2226
+		v4040 = v4038 >> uint32(0x20)
+		v4041 = uint32(v4040)
+		v4042 = v4039 ^ v4041
+		v4043 = uint32(v4038)
+		v4044 = v4034 ^ v2227
+		v4045 = v4036 >> uint32(0x20)
+		v4046 = uint32(v4045)
+		v4047 = v4044 ^ v4046
+		v4048 = uint32(v4036)
+		v4049 = uint64(v4042)
+		v4050 = v4049 * uint64(0xd2511f53)
+		v4051 = uint64(v4047)
+		v4052 = v4051 * uint64(0xcd9e8d57)
+		v4053 = v4043 ^ v2242
+		v4054 = v4052 >> uint32(0x20)
+		v4055 = uint32(v4054)
+		v4056 = v4053 ^ v4055
+		v4057 = uint32(v4052)
+		v4058 = v4048 ^ v2243
+		v4059 = v4050 >> uint32(0x20)
+		v4060 = uint32(v4059)
+		v4061 = v4058 ^ v4060
+		v4062 = uint32(v4050)
+		v4063, v4064, v4065, v4066, v4067 = v4056, v4057, v4061, v4062, v3926
 		goto b182
 	b181:
-		v4065, v4066, v4067, v4068, v4069 = v3912, v3913, v3914, v3915, v3916
+		v4063, v4064, v4065, v4066, v4067 = v3910, v3911, v3912, v3913, v3914
 	b182:
-		v4070 = float32(v3924)
-		v4071 = float32(v4070*float32(0x1p-32)) + float32(0x1p-33)
-		v4072 = -v3918
-		v4073 = v3758 - v3759
-		v4074 = float32(v4072 * v4073)
-		v4075 = v4074 + v3758
-		v4076 = lockstepRT.Max(v3758, v3759)
-		v4077 = float32(v4071 * v4076)
-		v4078 = v4075 < v4077
-		if !v4078 {
+		v4068 = float32(v3922)
+		v4069 = float32(v4068*float32(0x1p-32)) + float32(0x1p-33)
+		v4070 = -v3916
+		v4071 = v3756 - v3757
+		v4072 = float32(v4070 * v4071)
+		v4073 = v4072 + v3756
+		v4074 = lockstepRT.Max(v3756, v3757)
+		v4075 = float32(v4069 * v4074)
+		v4076 = v4073 < v4075
+		if !v4076 {
 			goto b184
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v3760, v3761, v3762, v3763, v3764, v3765 = v4065, v4066, v4067, v4068, v3926, v4069
+		v3758, v3759, v3760, v3761, v3762, v3763 = v4063, v4064, v4065, v4066, v3924, v4067
 		goto b176
 	b184:
-		v4080 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+32))
-		v4081 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+36))
-		v4082 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+40))
-		v4083 = float32(v4081 * v4081)
-		v4084 = lockstepRT.FMA32(v4080, v4080, v4083)
-		v4085 = float32(lockstepMath.Sqrt(float64(v4084)))
-		v4086 = *(*float32)(lockstepUnsafe.Add(m6, v3200))
-		v4087 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+4))
-		v4088 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+8))
-		v4089 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+16))
-		v4090 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+20))
-		v4091 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+24))
-		v4092 = lockstepRT.FMA32(v3918, v4089, v4086)
-		v4093 = lockstepRT.FMA32(v3918, v4090, v4087)
-		v4094 = lockstepRT.FMA32(v3918, v4091, v4088)
-		v4095 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+12))
-		v4096 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+28))
-		v4097 = float32(v3918 * v4096)
-		v4098 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+76))
-		v4099 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3200)+72))
-		v4100 = v4098 - v4099
-		v4101 = float32(v3918 * v4100)
-		v4102 = lockstepRT.FMA32(v4101, float32(0x1p-01), v4099)
-		v4103 = float32(v4097 / v4102)
-		v4104 = v4095 + v4103
-		v4105 = float32(v3574 * v3757)
-		v4106 = float32(v3574 * v3752)
-		v4107 = float32(v4081 * v4082)
-		v4108 = float32(v4107 * v4105)
-		v4109 = lockstepRT.FMA32(v4080, v4106, v4108)
-		v4110 = lockstepMath.Float32frombits(0x0) < v4085
-		if !v4110 {
+		v4078 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+32))
+		v4079 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+36))
+		v4080 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+40))
+		v4081 = float32(v4079 * v4079)
+		v4082 = lockstepRT.FMA32(v4078, v4078, v4081)
+		v4083 = float32(lockstepMath.Sqrt(float64(v4082)))
+		v4084 = *(*float32)(lockstepUnsafe.Add(m6, v3198))
+		v4085 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+4))
+		v4086 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+8))
+		v4087 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+16))
+		v4088 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+20))
+		v4089 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+24))
+		v4090 = lockstepRT.FMA32(v3916, v4087, v4084)
+		v4091 = lockstepRT.FMA32(v3916, v4088, v4085)
+		v4092 = lockstepRT.FMA32(v3916, v4089, v4086)
+		v4093 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+12))
+		v4094 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+28))
+		v4095 = float32(v3916 * v4094)
+		v4096 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+76))
+		v4097 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+72))
+		v4098 = v4096 - v4097
+		v4099 = float32(v3916 * v4098)
+		v4100 = lockstepRT.FMA32(v4099, float32(0x1p-01), v4097)
+		v4101 = float32(v4095 / v4100)
+		v4102 = v4093 + v4101
+		v4103 = float32(v3572 * v3755)
+		v4104 = float32(v3572 * v3750)
+		v4105 = float32(v4079 * v4080)
+		v4106 = float32(v4105 * v4103)
+		v4107 = lockstepRT.FMA32(v4078, v4104, v4106)
+		v4108 = lockstepMath.Float32frombits(0x0) < v4083
+		if !v4108 {
 			goto b186
 		}
-		v4111 = float32(v4080 * v4082)
-		v4112 = float32(v4081 * v4106)
-		v4113 = -v4112
-		v4114 = float32(v4111 * v4105)
-		v4115 = v4114 + v4113
-		v4116 = float32(v4115 / v4085)
-		v4117 = lockstepRT.FMA32(v4080, v3560, v4116)
-		v4118 = float32(v4109 / v4085)
-		v4119 = lockstepRT.FMA32(v4081, v3560, v4118)
-		v4120 = float32(v4085 * v4105)
-		v4121 = -v4120
-		v4122 = float32(v4082 * v3560)
-		v4123 = v4122 + v4121
-		if v4124 = v4117; lockstepMath.IsNaN(float64(v4124)) {
-			v4124 = lockstepMath.Float32frombits(0x7fffffff)
+		v4109 = float32(v4078 * v4080)
+		v4110 = float32(v4079 * v4104)
+		v4111 = -v4110
+		v4112 = float32(v4109 * v4103)
+		v4113 = v4112 + v4111
+		v4114 = float32(v4113 / v4083)
+		v4115 = lockstepRT.FMA32(v4078, v3558, v4114)
+		v4116 = float32(v4107 / v4083)
+		v4117 = lockstepRT.FMA32(v4079, v3558, v4116)
+		v4118 = float32(v4083 * v4103)
+		v4119 = -v4118
+		v4120 = float32(v4080 * v3558)
+		v4121 = v4120 + v4119
+		if v4122 = v4115; lockstepMath.IsNaN(float64(v4122)) {
+			v4122 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4125 = v4123; lockstepMath.IsNaN(float64(v4125)) {
-			v4125 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4123 = v4121; lockstepMath.IsNaN(float64(v4123)) {
+			v4123 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4139, v4140, v4141 = v4124, v4119, v4125
+		v4137, v4138, v4139 = v4122, v4117, v4123
 		goto b187
 	b186:
-		v4126 = v4082 < lockstepMath.Float32frombits(0x0)
-		if v4127 = v4105; lockstepMath.IsNaN(float64(v4127)) {
-			v4127 = lockstepMath.Float32frombits(0x7fffffff)
+		v4124 = v4080 < lockstepMath.Float32frombits(0x0)
+		if v4125 = v4103; lockstepMath.IsNaN(float64(v4125)) {
+			v4125 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4128 = lockstepMath.Float32bits(v4127)
-		v4129 = v4128 ^ uint32(0x80000000)
-		v4130 = lockstepMath.Float32frombits(v4129)
-		if v4131 = v3560; lockstepMath.IsNaN(float64(v4131)) {
-			v4131 = lockstepMath.Float32frombits(0x7fffffff)
+		v4126 = lockstepMath.Float32bits(v4125)
+		v4127 = v4126 ^ uint32(0x80000000)
+		v4128 = lockstepMath.Float32frombits(v4127)
+		if v4129 = v3558; lockstepMath.IsNaN(float64(v4129)) {
+			v4129 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4132 = lockstepMath.Float32bits(v4131)
-		v4133 = v4132 ^ uint32(0x80000000)
-		v4134 = lockstepMath.Float32frombits(v4133)
-		if v4135 = v4105; lockstepMath.IsNaN(float64(v4135)) {
+		v4130 = lockstepMath.Float32bits(v4129)
+		v4131 = v4130 ^ uint32(0x80000000)
+		v4132 = lockstepMath.Float32frombits(v4131)
+		if v4133 = v4103; lockstepMath.IsNaN(float64(v4133)) {
+			v4133 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4134 = v4133; v4124 {
+			v4134 = v4128
+		}
+		if v4135 = v3558; lockstepMath.IsNaN(float64(v4135)) {
 			v4135 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4136 = v4135; v4126 {
-			v4136 = v4130
+		if v4136 = v4135; v4124 {
+			v4136 = v4132
 		}
-		if v4137 = v3560; lockstepMath.IsNaN(float64(v4137)) {
-			v4137 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4138 = v4137; v4126 {
-			v4138 = v4134
-		}
-		v4139, v4140, v4141 = v4136, v4106, v4138
+		v4137, v4138, v4139 = v4134, v4104, v4136
 	b187:
-		v4142 = float32(v3560 * v3757)
-		v4143 = float32(v3560 * v3752)
-		if v4144 = v3574; lockstepMath.IsNaN(float64(v4144)) {
-			v4144 = lockstepMath.Float32frombits(0x7fffffff)
+		v4140 = float32(v3558 * v3755)
+		v4141 = float32(v3558 * v3750)
+		if v4142 = v3572; lockstepMath.IsNaN(float64(v4142)) {
+			v4142 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4145 = lockstepMath.Float32bits(v4144)
-		v4146 = v4145 ^ uint32(0x80000000)
-		v4147 = lockstepMath.Float32frombits(v4146)
-		v4148 = float32(v4107 * v4142)
-		v4149 = lockstepRT.FMA32(v4080, v4143, v4148)
-		if !v4110 {
+		v4143 = lockstepMath.Float32bits(v4142)
+		v4144 = v4143 ^ uint32(0x80000000)
+		v4145 = lockstepMath.Float32frombits(v4144)
+		v4146 = float32(v4105 * v4140)
+		v4147 = lockstepRT.FMA32(v4078, v4141, v4146)
+		if !v4108 {
 			goto b189
 		}
-		v4150 = float32(v4080 * v4082)
-		v4151 = float32(v4081 * v4143)
-		v4152 = -v4151
-		v4153 = float32(v4150 * v4142)
-		v4154 = v4153 + v4152
-		v4155 = float32(v4154 / v4085)
-		v4156 = lockstepRT.FMA32(v4080, v4147, v4155)
-		v4157 = float32(v4149 / v4085)
-		v4158 = lockstepRT.FMA32(v4081, v4147, v4157)
-		v4159 = float32(v4085 * v4142)
-		v4160 = -v4159
-		v4161 = float32(v4082 * v4147)
-		v4162 = v4161 + v4160
-		if v4163 = v4156; lockstepMath.IsNaN(float64(v4163)) {
-			v4163 = lockstepMath.Float32frombits(0x7fffffff)
+		v4148 = float32(v4078 * v4080)
+		v4149 = float32(v4079 * v4141)
+		v4150 = -v4149
+		v4151 = float32(v4148 * v4140)
+		v4152 = v4151 + v4150
+		v4153 = float32(v4152 / v4083)
+		v4154 = lockstepRT.FMA32(v4078, v4145, v4153)
+		v4155 = float32(v4147 / v4083)
+		v4156 = lockstepRT.FMA32(v4079, v4145, v4155)
+		v4157 = float32(v4083 * v4140)
+		v4158 = -v4157
+		v4159 = float32(v4080 * v4145)
+		v4160 = v4159 + v4158
+		if v4161 = v4154; lockstepMath.IsNaN(float64(v4161)) {
+			v4161 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4164 = v4162; lockstepMath.IsNaN(float64(v4164)) {
-			v4164 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4162 = v4160; lockstepMath.IsNaN(float64(v4162)) {
+			v4162 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4174, v4175, v4176 = v4163, v4158, v4164
+		v4172, v4173, v4174 = v4161, v4156, v4162
 		goto b190
 	b189:
-		v4165 = v4082 < lockstepMath.Float32frombits(0x0)
-		if v4166 = v4142; lockstepMath.IsNaN(float64(v4166)) {
-			v4166 = lockstepMath.Float32frombits(0x7fffffff)
+		v4163 = v4080 < lockstepMath.Float32frombits(0x0)
+		if v4164 = v4140; lockstepMath.IsNaN(float64(v4164)) {
+			v4164 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4167 = lockstepMath.Float32bits(v4166)
-		v4168 = v4167 ^ uint32(0x80000000)
-		v4169 = lockstepMath.Float32frombits(v4168)
-		if v4170 = v4142; lockstepMath.IsNaN(float64(v4170)) {
+		v4165 = lockstepMath.Float32bits(v4164)
+		v4166 = v4165 ^ uint32(0x80000000)
+		v4167 = lockstepMath.Float32frombits(v4166)
+		if v4168 = v4140; lockstepMath.IsNaN(float64(v4168)) {
+			v4168 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4169 = v4168; v4163 {
+			v4169 = v4167
+		}
+		if v4170 = v3572; lockstepMath.IsNaN(float64(v4170)) {
 			v4170 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4171 = v4170; v4165 {
-			v4171 = v4169
+		if v4171 = v4145; v4163 {
+			v4171 = v4170
 		}
-		if v4172 = v3574; lockstepMath.IsNaN(float64(v4172)) {
-			v4172 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4173 = v4147; v4165 {
-			v4173 = v4172
-		}
-		v4174, v4175, v4176 = v4171, v4143, v4173
+		v4172, v4173, v4174 = v4169, v4141, v4171
 	b190:
-		if v4177 = v4092; lockstepMath.IsNaN(float64(v4177)) {
+		if v4175 = v4090; lockstepMath.IsNaN(float64(v4175)) {
+			v4175 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4176 = v4092; lockstepMath.IsNaN(float64(v4176)) {
+			v4176 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4177 = v4102; lockstepMath.IsNaN(float64(v4177)) {
 			v4177 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4178 = v4094; lockstepMath.IsNaN(float64(v4178)) {
+		if v4178 = v4138; lockstepMath.IsNaN(float64(v4178)) {
 			v4178 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4179 = v4104; lockstepMath.IsNaN(float64(v4179)) {
+		if v4179 = v4173; lockstepMath.IsNaN(float64(v4179)) {
 			v4179 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4180 = v4140; lockstepMath.IsNaN(float64(v4180)) {
+		if v4180 = v3535; lockstepMath.IsNaN(float64(v4180)) {
 			v4180 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4181 = v4175; lockstepMath.IsNaN(float64(v4181)) {
-			v4181 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4182 = v3536; lockstepMath.IsNaN(float64(v4182)) {
-			v4182 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542, v5543, v5544 = uint32(0x0), v4177, v4093, v4178, v4179, v4139, v4180, v4141, uint32(0x0), v4174, v4181, v4176, v4182, uint32(0x1), uint32(0x1)
+		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = uint32(0x0), v4175, v4091, v4176, v4177, v4137, v4178, v4139, uint32(0x0), v4172, v4179, v4174, v4180, uint32(0x1), uint32(0x1)
 		goto b261
 	b191:
-		v4183 = v2260 == uint32(0x0)
-		if !v4183 {
+		v4181 = v2258 == uint32(0x0)
+		if !v4181 {
 			goto b260
 		}
-		v4184 = uint64(v2261)
-		if v4184 >= v2 {
+		v4182 = uint64(v2259)
+		if v4182 >= v2 {
 			c.Fail(item, 7)
 			return
 		}
-		v4185 = v4184
-		v4186 = v4185 * uint64(0x44)
-		v4187 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4186)+64))
-		v4188 = v4187 == uint32(0x1)
-		if !v4188 {
+		v4183 = v4182
+		v4184 = v4183 * uint64(0x44)
+		v4185 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4184)+64))
+		v4186 = v4185 == uint32(0x1)
+		if !v4186 {
 			goto b206
 		}
-		v4189 = v2092 == uint32(0x1)
-		if v4190 = v2253; v4189 {
-			v4190 = v2254
+		v4187 = v2090 == uint32(0x1)
+		if v4188 = v2251; v4187 {
+			v4188 = v2252
 		}
-		v4191 = v2092 == uint32(0x2)
+		v4189 = v2090 == uint32(0x2)
+		if v4190 = v4188; v4189 {
+			v4190 = v2256
+		}
+		v4191 = v2090 == uint32(0x3)
 		if v4192 = v4190; v4191 {
-			v4192 = v2258
+			v4192 = v2257
 		}
-		v4193 = v2092 == uint32(0x3)
-		if v4194 = v4192; v4193 {
-			v4194 = v2259
-		}
-		v4195 = v2092 + uint32(0x1)
-		v4196 = v4195 & uint32(0x3)
-		v4197 = v4196 == uint32(0x0)
-		if !v4197 {
+		v4193 = v2090 + uint32(0x1)
+		v4194 = v4193 & uint32(0x3)
+		v4195 = v4194 == uint32(0x0)
+		if !v4195 {
 			goto b195
 		}
-		v4198 = v2091 + uint64(0x1)
+		v4196 = v2089 + uint64(0x1)
+		v4197 = uint32(v4196)
+		v4198 = v4196 >> uint32(0x20)
 		v4199 = uint32(v4198)
-		v4200 = v4198 >> uint32(0x20)
-		v4201 = uint32(v4200)
-		v4202 = uint64(v4199)
-		v4203 = v4202 * uint64(0xd2511f53)
-		v4204 = v4201 ^ v2099
-		v4205 = v4204 ^ v2108
-		v4206 = v4203 >> uint32(0x20)
-		v4207 = uint32(v4206)
-		v4208 = v2111 ^ v4207
-		v4209 = uint32(v4203)
-		v4210 = uint64(v4205)
-		v4211 = v4210 * uint64(0xd2511f53)
-		v4212 = uint64(v4208)
-		v4213 = v4212 * uint64(0xcd9e8d57)
-		v4214 = v4213 >> uint32(0x20)
-		v4215 = uint32(v4214)
-		v4216 = v2122 ^ v4215
-		v4217 = uint32(v4213)
-		v4218 = v4209 ^ v2117
-		v4219 = v4211 >> uint32(0x20)
-		v4220 = uint32(v4219)
-		v4221 = v4218 ^ v4220
-		v4222 = uint32(v4211)
-		v4223 = uint64(v4216)
-		v4224 = v4223 * uint64(0xd2511f53)
-		v4225 = uint64(v4221)
-		v4226 = v4225 * uint64(0xcd9e8d57)
-		v4227 = v4217 ^ v2132
-		v4228 = v4226 >> uint32(0x20)
-		v4229 = uint32(v4228)
-		v4230 = v4227 ^ v4229
-		v4231 = uint32(v4226)
-		v4232 = v4222 ^ v2133
-		v4233 = v4224 >> uint32(0x20)
-		v4234 = uint32(v4233)
-		v4235 = v4232 ^ v4234
-		v4236 = uint32(v4224)
-		v4237 = uint64(v4230)
-		v4238 = v4237 * uint64(0xd2511f53)
-		v4239 = uint64(v4235)
-		v4240 = v4239 * uint64(0xcd9e8d57)
-		v4241 = v4231 ^ v2148
-		v4242 = v4240 >> uint32(0x20)
-		v4243 = uint32(v4242)
-		v4244 = v4241 ^ v4243
-		v4245 = uint32(v4240)
-		v4246 = v4236 ^ v2149
-		v4247 = v4238 >> uint32(0x20)
-		v4248 = uint32(v4247)
-		v4249 = v4246 ^ v4248
-		v4250 = uint32(v4238)
-		v4251 = uint64(v4244)
-		v4252 = v4251 * uint64(0xd2511f53)
-		v4253 = uint64(v4249)
-		v4254 = v4253 * uint64(0xcd9e8d57)
-		v4255 = v4245 ^ v2164
-		v4256 = v4254 >> uint32(0x20)
-		v4257 = uint32(v4256)
-		v4258 = v4255 ^ v4257
-		v4259 = uint32(v4254)
-		v4260 = v4250 ^ v2165
-		v4261 = v4252 >> uint32(0x20)
-		v4262 = uint32(v4261)
-		v4263 = v4260 ^ v4262
-		v4264 = uint32(v4252)
-		v4265 = uint64(v4258)
-		v4266 = v4265 * uint64(0xd2511f53)
-		v4267 = uint64(v4263)
-		v4268 = v4267 * uint64(0xcd9e8d57)
-		v4269 = v4259 ^ v2180
-		v4270 = v4268 >> uint32(0x20)
-		v4271 = uint32(v4270)
-		v4272 = v4269 ^ v4271
-		v4273 = uint32(v4268)
-		v4274 = v4264 ^ v2181
-		v4275 = v4266 >> uint32(0x20)
-		v4276 = uint32(v4275)
-		v4277 = v4274 ^ v4276
-		v4278 = uint32(v4266)
-		v4279 = uint64(v4272)
-		v4280 = v4279 * uint64(0xd2511f53)
-		v4281 = uint64(v4277)
-		v4282 = v4281 * uint64(0xcd9e8d57)
-		v4283 = v4273 ^ v2196
-		v4284 = v4282 >> uint32(0x20)
-		v4285 = uint32(v4284)
-		v4286 = v4283 ^ v4285
-		v4287 = uint32(v4282)
-		v4288 = v4278 ^ v2197
-		v4289 = v4280 >> uint32(0x20)
-		v4290 = uint32(v4289)
-		v4291 = v4288 ^ v4290
-		v4292 = uint32(v4280)
-		v4293 = uint64(v4286)
-		v4294 = v4293 * uint64(0xd2511f53)
-		v4295 = uint64(v4291)
-		v4296 = v4295 * uint64(0xcd9e8d57)
-		v4297 = v4287 ^ v2212
-		v4298 = v4296 >> uint32(0x20)
-		v4299 = uint32(v4298)
-		v4300 = v4297 ^ v4299
-		v4301 = uint32(v4296)
-		v4302 = v4292 ^ v2213
-		v4303 = v4294 >> uint32(0x20)
-		v4304 = uint32(v4303)
-		v4305 = v4302 ^ v4304
-		v4306 = uint32(v4294)
-		v4307 = uint64(v4300)
-		v4308 = v4307 * uint64(0xd2511f53)
-		v4309 = uint64(v4305)
-		v4310 = v4309 * uint64(0xcd9e8d57)
-		v4311 = v4301 ^ v2228
-		v4312 = v4310 >> uint32(0x20)
-		v4313 = uint32(v4312)
-		v4314 = v4311 ^ v4313
-		v4315 = uint32(v4310)
-		v4316 = v4306 ^ v2229
-		v4317 = v4308 >> uint32(0x20)
-		v4318 = uint32(v4317)
-		v4319 = v4316 ^ v4318
-		v4320 = uint32(v4308)
-		v4321 = uint64(v4314)
-		v4322 = v4321 * uint64(0xd2511f53)
-		v4323 = uint64(v4319)
-		v4324 = v4323 * uint64(0xcd9e8d57)
-		v4325 = v4315 ^ v2244
-		v4326 = v4324 >> uint32(0x20)
-		v4327 = uint32(v4326)
-		v4328 = v4325 ^ v4327
-		v4329 = uint32(v4324)
-		v4330 = v4320 ^ v2245
-		v4331 = v4322 >> uint32(0x20)
-		v4332 = uint32(v4331)
-		v4333 = v4330 ^ v4332
-		v4334 = uint32(v4322)
-		v4335, v4336, v4337, v4338 = v4328, v4329, v4333, v4334
+		v4200 = uint64(v4197)
+		v4201 = v4200 * uint64(0xd2511f53)
+		v4202 = v4199 ^ v2097
+		v4203 = v4202 ^ v2106
+		v4204 = v4201 >> uint32(0x20)
+		v4205 = uint32(v4204)
+		v4206 = v2109 ^ v4205
+		v4207 = uint32(v4201)
+		v4208 = uint64(v4203)
+		v4209 = v4208 * uint64(0xd2511f53)
+		v4210 = uint64(v4206)
+		v4211 = v4210 * uint64(0xcd9e8d57)
+		v4212 = v4211 >> uint32(0x20)
+		v4213 = uint32(v4212)
+		v4214 = v2120 ^ v4213
+		v4215 = uint32(v4211)
+		v4216 = v4207 ^ v2115
+		v4217 = v4209 >> uint32(0x20)
+		v4218 = uint32(v4217)
+		v4219 = v4216 ^ v4218
+		v4220 = uint32(v4209)
+		v4221 = uint64(v4214)
+		v4222 = v4221 * uint64(0xd2511f53)
+		v4223 = uint64(v4219)
+		v4224 = v4223 * uint64(0xcd9e8d57)
+		v4225 = v4215 ^ v2130
+		v4226 = v4224 >> uint32(0x20)
+		v4227 = uint32(v4226)
+		v4228 = v4225 ^ v4227
+		v4229 = uint32(v4224)
+		v4230 = v4220 ^ v2131
+		v4231 = v4222 >> uint32(0x20)
+		v4232 = uint32(v4231)
+		v4233 = v4230 ^ v4232
+		v4234 = uint32(v4222)
+		v4235 = uint64(v4228)
+		v4236 = v4235 * uint64(0xd2511f53)
+		v4237 = uint64(v4233)
+		v4238 = v4237 * uint64(0xcd9e8d57)
+		v4239 = v4229 ^ v2146
+		v4240 = v4238 >> uint32(0x20)
+		v4241 = uint32(v4240)
+		v4242 = v4239 ^ v4241
+		v4243 = uint32(v4238)
+		v4244 = v4234 ^ v2147
+		v4245 = v4236 >> uint32(0x20)
+		v4246 = uint32(v4245)
+		v4247 = v4244 ^ v4246
+		v4248 = uint32(v4236)
+		v4249 = uint64(v4242)
+		v4250 = v4249 * uint64(0xd2511f53)
+		v4251 = uint64(v4247)
+		v4252 = v4251 * uint64(0xcd9e8d57)
+		v4253 = v4243 ^ v2162
+		v4254 = v4252 >> uint32(0x20)
+		v4255 = uint32(v4254)
+		v4256 = v4253 ^ v4255
+		v4257 = uint32(v4252)
+		v4258 = v4248 ^ v2163
+		v4259 = v4250 >> uint32(0x20)
+		v4260 = uint32(v4259)
+		v4261 = v4258 ^ v4260
+		v4262 = uint32(v4250)
+		v4263 = uint64(v4256)
+		v4264 = v4263 * uint64(0xd2511f53)
+		v4265 = uint64(v4261)
+		v4266 = v4265 * uint64(0xcd9e8d57)
+		v4267 = v4257 ^ v2178
+		v4268 = v4266 >> uint32(0x20)
+		v4269 = uint32(v4268)
+		v4270 = v4267 ^ v4269
+		v4271 = uint32(v4266)
+		v4272 = v4262 ^ v2179
+		v4273 = v4264 >> uint32(0x20)
+		v4274 = uint32(v4273)
+		v4275 = v4272 ^ v4274
+		v4276 = uint32(v4264)
+		v4277 = uint64(v4270)
+		v4278 = v4277 * uint64(0xd2511f53)
+		v4279 = uint64(v4275)
+		v4280 = v4279 * uint64(0xcd9e8d57)
+		v4281 = v4271 ^ v2194
+		v4282 = v4280 >> uint32(0x20)
+		v4283 = uint32(v4282)
+		v4284 = v4281 ^ v4283
+		v4285 = uint32(v4280)
+		v4286 = v4276 ^ v2195
+		v4287 = v4278 >> uint32(0x20)
+		v4288 = uint32(v4287)
+		v4289 = v4286 ^ v4288
+		v4290 = uint32(v4278)
+		v4291 = uint64(v4284)
+		v4292 = v4291 * uint64(0xd2511f53)
+		v4293 = uint64(v4289)
+		v4294 = v4293 * uint64(0xcd9e8d57)
+		v4295 = v4285 ^ v2210
+		v4296 = v4294 >> uint32(0x20)
+		v4297 = uint32(v4296)
+		v4298 = v4295 ^ v4297
+		v4299 = uint32(v4294)
+		v4300 = v4290 ^ v2211
+		v4301 = v4292 >> uint32(0x20)
+		v4302 = uint32(v4301)
+		v4303 = v4300 ^ v4302
+		v4304 = uint32(v4292)
+		v4305 = uint64(v4298)
+		v4306 = v4305 * uint64(0xd2511f53)
+		v4307 = uint64(v4303)
+		v4308 = v4307 * uint64(0xcd9e8d57)
+		v4309 = v4299 ^ v2226
+		v4310 = v4308 >> uint32(0x20)
+		v4311 = uint32(v4310)
+		v4312 = v4309 ^ v4311
+		v4313 = uint32(v4308)
+		v4314 = v4304 ^ v2227
+		v4315 = v4306 >> uint32(0x20)
+		v4316 = uint32(v4315)
+		v4317 = v4314 ^ v4316
+		v4318 = uint32(v4306)
+		v4319 = uint64(v4312)
+		v4320 = v4319 * uint64(0xd2511f53)
+		v4321 = uint64(v4317)
+		v4322 = v4321 * uint64(0xcd9e8d57)
+		v4323 = v4313 ^ v2242
+		v4324 = v4322 >> uint32(0x20)
+		v4325 = uint32(v4324)
+		v4326 = v4323 ^ v4325
+		v4327 = uint32(v4322)
+		v4328 = v4318 ^ v2243
+		v4329 = v4320 >> uint32(0x20)
+		v4330 = uint32(v4329)
+		v4331 = v4328 ^ v4330
+		v4332 = uint32(v4320)
+		v4333, v4334, v4335, v4336 = v4326, v4327, v4331, v4332
 		goto b196
 	b195:
-		v4335, v4336, v4337, v4338 = v2253, v2254, v2258, v2259
+		v4333, v4334, v4335, v4336 = v2251, v2252, v2256, v2257
 	b196:
-		v4339 = float32(v4194)
-		v4340 = float32(v4339*float32(0x1p-32)) + float32(0x1p-33)
-		v4341 = v4196 == uint32(0x1)
-		if v4342 = v4335; v4341 {
-			v4342 = v4336
+		v4337 = float32(v4192)
+		v4338 = float32(v4337*float32(0x1p-32)) + float32(0x1p-33)
+		v4339 = v4194 == uint32(0x1)
+		if v4340 = v4333; v4339 {
+			v4340 = v4334
 		}
-		v4343 = v4196 == uint32(0x2)
+		v4341 = v4194 == uint32(0x2)
+		if v4342 = v4340; v4341 {
+			v4342 = v4335
+		}
+		v4343 = v4194 == uint32(0x3)
 		if v4344 = v4342; v4343 {
-			v4344 = v4337
+			v4344 = v4336
 		}
-		v4345 = v4196 == uint32(0x3)
-		if v4346 = v4344; v4345 {
-			v4346 = v4338
-		}
-		v4347 = float32(v4346)
-		v4348 = float32(v4347*float32(0x1p-32)) + float32(0x1p-33)
-		v4349 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+28))
-		v4350 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+24))
-		v4351 = v4349 - v4350
-		v4352 = lockstepRT.FMA32(v4340, v4351, v4350)
-		v4353 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+36))
-		v4354 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+32))
-		v4355 = v4353 - v4354
-		v4356 = lockstepRT.FMA32(v4348, v4355, v4354)
-		v4357 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+56))
-		v4358 = float32(v4357 * v4352)
-		v4359 = float32(v4356 * float32(0x1.921fb6p+02))
-		v4360 = float32(lockstepMath.Abs(float64(v4359)))
-		v4361 = v4360 < float32(0x1.9c8fp+16)
-		if !v4361 {
+		v4345 = float32(v4344)
+		v4346 = float32(v4345*float32(0x1p-32)) + float32(0x1p-33)
+		v4347 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+28))
+		v4348 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+24))
+		v4349 = v4347 - v4348
+		v4350 = lockstepRT.FMA32(v4338, v4349, v4348)
+		v4351 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+36))
+		v4352 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
+		v4353 = v4351 - v4352
+		v4354 = lockstepRT.FMA32(v4346, v4353, v4352)
+		v4355 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
+		v4356 = float32(v4355 * v4350)
+		v4357 = float32(v4354 * float32(0x1.921fb6p+02))
+		v4358 = float32(lockstepMath.Abs(float64(v4357)))
+		v4359 = v4358 < float32(0x1.9c8fp+16)
+		if !v4359 {
 			goto b198
 		}
-		v4362 = float32(v4359 * float32(0x1.45f306p-01))
-		v4363 = float32(lockstepMath.RoundToEven(float64(v4362)))
-		v4364 = lockstepRT.Int32(float64(v4363))
-		v4365 = float32(int32(v4364))
-		v4366 = lockstepRT.FMA32(v4365, float32(-0x1.921fb4p+00), v4359)
-		v4367 = lockstepRT.FMA32(v4365, float32(-0x1.4442dp-24), v4366)
-		v4368 = lockstepRT.FMA32(v4365, float32(-0x1.84698ap-48), v4367)
-		v4446, v4447 = v4368, v4364
+		v4360 = float32(v4357 * float32(0x1.45f306p-01))
+		v4361 = float32(lockstepMath.RoundToEven(float64(v4360)))
+		v4362 = lockstepRT.Int32(float64(v4361))
+		v4363 = float32(int32(v4362))
+		v4364 = lockstepRT.FMA32(v4363, float32(-0x1.921fb4p+00), v4357)
+		v4365 = lockstepRT.FMA32(v4363, float32(-0x1.4442dp-24), v4364)
+		v4366 = lockstepRT.FMA32(v4363, float32(-0x1.84698ap-48), v4365)
+		v4444, v4445 = v4366, v4362
 		goto b202
 	b198:
-		if v4369 = v4359; lockstepMath.IsNaN(float64(v4369)) {
-			v4369 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4367 = v4357; lockstepMath.IsNaN(float64(v4367)) {
+			v4367 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4370 = lockstepMath.Float32bits(v4369)
-		v4371 = v4370 & uint32(0x7f800000)
-		v4372 = v4371 == uint32(0x7f800000)
-		if !v4372 {
+		v4368 = lockstepMath.Float32bits(v4367)
+		v4369 = v4368 & uint32(0x7f800000)
+		v4370 = v4369 == uint32(0x7f800000)
+		if !v4370 {
 			goto b200
 		}
-		v4444, v4445 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v4442, v4443 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b201
 	b200:
-		v4373 = v4370 & uint32(0x7fffff)
-		v4374 = v4373 | uint32(0x800000)
-		v4375 = uint64(v4374)
-		v4376, _ = lockstepBits.Mul64(v4375, uint64(0xdb6295993c439041))
-		v4377 = v4375 * uint64(0xdb6295993c439041)
-		v4378 = v4377 ^ uint64(0xffffffffffffffff)
-		v4379 = v4377 & v4378
-		v4380 = v4379 >> uint32(0x3f)
-		v4381 = v4376 + v4380
-		v4382, _ = lockstepBits.Mul64(v4375, uint64(0xfc2757d1f534ddc0))
-		v4383 = v4375 * uint64(0xfc2757d1f534ddc0)
-		v4384 = v4381 + v4383
-		v4385 = v4381 & v4383
-		v4386 = v4381 | v4383
-		v4387 = v4384 ^ uint64(0xffffffffffffffff)
-		v4388 = v4386 & v4387
-		v4389 = v4385 | v4388
-		v4390 = v4389 >> uint32(0x3f)
-		v4391 = v4382 + v4390
-		v4392, _ = lockstepBits.Mul64(v4375, uint64(0xa2f9836e4e441529))
-		v4393 = v4375 * uint64(0xa2f9836e4e441529)
-		v4394 = v4391 + v4393
-		v4395 = v4391 & v4393
-		v4396 = v4391 | v4393
-		v4397 = v4394 ^ uint64(0xffffffffffffffff)
-		v4398 = v4396 & v4397
-		v4399 = v4395 | v4398
-		v4400 = v4399 >> uint32(0x3f)
-		v4401 = v4392 + v4400
-		v4402 = v4370 >> uint32(0x17)
-		v4403 = v4402 & uint32(0xff)
-		v4404 = uint32(0x118) - v4403
-		v4405 = v4404 >> uint32(0x6)
-		v4406 = lockstepRT.Min(v4405, uint32(0x2))
-		v4407 = v4406 == uint32(0x1)
-		if v4408 = v4377; v4407 {
-			v4408 = v4384
+		v4371 = v4368 & uint32(0x7fffff)
+		v4372 = v4371 | uint32(0x800000)
+		v4373 = uint64(v4372)
+		v4374, _ = lockstepBits.Mul64(v4373, uint64(0xdb6295993c439041))
+		v4375 = v4373 * uint64(0xdb6295993c439041)
+		v4376 = v4375 ^ uint64(0xffffffffffffffff)
+		v4377 = v4375 & v4376
+		v4378 = v4377 >> uint32(0x3f)
+		v4379 = v4374 + v4378
+		v4380, _ = lockstepBits.Mul64(v4373, uint64(0xfc2757d1f534ddc0))
+		v4381 = v4373 * uint64(0xfc2757d1f534ddc0)
+		v4382 = v4379 + v4381
+		v4383 = v4379 & v4381
+		v4384 = v4379 | v4381
+		v4385 = v4382 ^ uint64(0xffffffffffffffff)
+		v4386 = v4384 & v4385
+		v4387 = v4383 | v4386
+		v4388 = v4387 >> uint32(0x3f)
+		v4389 = v4380 + v4388
+		v4390, _ = lockstepBits.Mul64(v4373, uint64(0xa2f9836e4e441529))
+		v4391 = v4373 * uint64(0xa2f9836e4e441529)
+		v4392 = v4389 + v4391
+		v4393 = v4389 & v4391
+		v4394 = v4389 | v4391
+		v4395 = v4392 ^ uint64(0xffffffffffffffff)
+		v4396 = v4394 & v4395
+		v4397 = v4393 | v4396
+		v4398 = v4397 >> uint32(0x3f)
+		v4399 = v4390 + v4398
+		v4400 = v4368 >> uint32(0x17)
+		v4401 = v4400 & uint32(0xff)
+		v4402 = uint32(0x118) - v4401
+		v4403 = v4402 >> uint32(0x6)
+		v4404 = lockstepRT.Min(v4403, uint32(0x2))
+		v4405 = v4404 == uint32(0x1)
+		if v4406 = v4375; v4405 {
+			v4406 = v4382
 		}
-		v4409 = v4406 == uint32(0x2)
-		if v4410 = v4408; v4409 {
-			v4410 = v4394
+		v4407 = v4404 == uint32(0x2)
+		if v4408 = v4406; v4407 {
+			v4408 = v4392
 		}
-		v4411 = v4404 & uint32(0x3f)
-		v4412 = v4410 >> v4411
-		v4413 = v4406 + uint32(0x1)
-		v4414 = v4413 == uint32(0x2)
-		if v4415 = v4384; v4414 {
-			v4415 = v4394
+		v4409 = v4402 & uint32(0x3f)
+		v4410 = v4408 >> v4409
+		v4411 = v4404 + uint32(0x1)
+		v4412 = v4411 == uint32(0x2)
+		if v4413 = v4382; v4412 {
+			v4413 = v4392
 		}
-		v4416 = v4413 == uint32(0x3)
-		if v4417 = v4415; v4416 {
-			v4417 = v4401
+		v4414 = v4411 == uint32(0x3)
+		if v4415 = v4413; v4414 {
+			v4415 = v4399
 		}
-		v4418 = uint32(0x40) - v4411
-		v4419 = v4417 << v4418
-		v4420 = v4412 | v4419
-		v4421 = v4420 >> uint32(0x3e)
-		v4422 = uint32(v4421)
-		v4423 = v4420 << uint32(0x2)
-		v4424 = v4370 & uint32(0x80000000)
-		v4425 = v4424 == uint32(0x0)
-		v4426 = !v4425
-		v4427 = v4423 >> uint32(0x3f)
-		v4428 = v4427 == uint64(0x1)
-		v4429 = v4422 + uint32(0x1)
-		v4430 = v4423 ^ uint64(0xffffffffffffffff)
-		if v4431 = v4422; v4428 {
-			v4431 = v4429
+		v4416 = uint32(0x40) - v4409
+		v4417 = v4415 << v4416
+		v4418 = v4410 | v4417
+		v4419 = v4418 >> uint32(0x3e)
+		v4420 = uint32(v4419)
+		v4421 = v4418 << uint32(0x2)
+		v4422 = v4368 & uint32(0x80000000)
+		v4423 = v4422 == uint32(0x0)
+		v4424 = !v4423
+		v4425 = v4421 >> uint32(0x3f)
+		v4426 = v4425 == uint64(0x1)
+		v4427 = v4420 + uint32(0x1)
+		v4428 = v4421 ^ uint64(0xffffffffffffffff)
+		if v4429 = v4420; v4426 {
+			v4429 = v4427
 		}
-		if v4432 = v4423; v4428 {
-			v4432 = v4430
+		if v4430 = v4421; v4426 {
+			v4430 = v4428
 		}
-		v4433 = v4428 && v4425
-		v4434 = !v4428
-		v4435 = v4434 && v4426
-		v4436 = v4433 || v4435
-		v4437 = float64(int64(v4432))
-		v4438 = float64(v4437 * float64(0x1.921fb54442d19p-64))
-		v4439 = float32(v4438)
-		v4440 = -v4439
-		if v4441 = v4439; v4436 {
-			v4441 = v4440
+		v4431 = v4426 && v4423
+		v4432 = !v4426
+		v4433 = v4432 && v4424
+		v4434 = v4431 || v4433
+		v4435 = float64(int64(v4430))
+		v4436 = float64(v4435 * float64(0x1.921fb54442d19p-64))
+		v4437 = float32(v4436)
+		v4438 = -v4437
+		if v4439 = v4437; v4434 {
+			v4439 = v4438
 		}
-		v4442 = uint32(0x0) - v4431
-		if v4443 = v4442; v4425 {
-			v4443 = v4431
+		v4440 = uint32(0x0) - v4429
+		if v4441 = v4440; v4423 {
+			v4441 = v4429
 		}
-		v4444, v4445 = v4441, v4443
+		v4442, v4443 = v4439, v4441
 	b201:
-		v4446, v4447 = v4444, v4445
+		v4444, v4445 = v4442, v4443
 	b202:
-		v4448 = float32(v4446 * v4446)
-		v4449 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v4448, float32(0x1.110bc8p-07))
-		v4450 = lockstepRT.FMA32(v4449, v4448, float32(-0x1.55555p-03))
-		v4451 = lockstepRT.FMA32(v4448, v4446, lockstepMath.Float32frombits(0x0))
-		v4452 = lockstepRT.FMA32(v4450, v4451, v4446)
-		v4453 = lockstepRT.FMA32(float32(0x1.9758p-16), v4448, float32(-0x1.6c0fdap-10))
-		v4454 = lockstepRT.FMA32(v4453, v4448, float32(0x1.555576p-05))
-		v4455 = lockstepRT.FMA32(v4454, v4448, float32(-0x1.fffffep-02))
-		v4456 = lockstepRT.FMA32(v4455, v4448, float32(0x1p+00))
-		v4457 = v4447 & uint32(0x1)
-		v4458 = v4457 == uint32(0x0)
-		if v4459 = v4456; v4458 {
-			v4459 = v4452
+		v4446 = float32(v4444 * v4444)
+		v4447 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v4446, float32(0x1.110bc8p-07))
+		v4448 = lockstepRT.FMA32(v4447, v4446, float32(-0x1.55555p-03))
+		v4449 = lockstepRT.FMA32(v4446, v4444, lockstepMath.Float32frombits(0x0))
+		v4450 = lockstepRT.FMA32(v4448, v4449, v4444)
+		v4451 = lockstepRT.FMA32(float32(0x1.9758p-16), v4446, float32(-0x1.6c0fdap-10))
+		v4452 = lockstepRT.FMA32(v4451, v4446, float32(0x1.555576p-05))
+		v4453 = lockstepRT.FMA32(v4452, v4446, float32(-0x1.fffffep-02))
+		v4454 = lockstepRT.FMA32(v4453, v4446, float32(0x1p+00))
+		v4455 = v4445 & uint32(0x1)
+		v4456 = v4455 == uint32(0x0)
+		if v4457 = v4454; v4456 {
+			v4457 = v4450
 		}
-		if v4460 = v4452; v4458 {
-			v4460 = v4456
+		if v4458 = v4450; v4456 {
+			v4458 = v4454
 		}
-		v4461 = v4447 & uint32(0x2)
-		v4462 = v4461 == uint32(0x0)
-		v4463 = lockstepMath.Float32frombits(0x0) - v4459
-		if v4464 = v4463; v4462 {
-			v4464 = v4459
+		v4459 = v4445 & uint32(0x2)
+		v4460 = v4459 == uint32(0x0)
+		v4461 = lockstepMath.Float32frombits(0x0) - v4457
+		if v4462 = v4461; v4460 {
+			v4462 = v4457
 		}
-		v4465 = v4447 + uint32(0x1)
-		v4466 = v4465 & uint32(0x2)
-		v4467 = v4466 == uint32(0x0)
-		v4468 = lockstepMath.Float32frombits(0x0) - v4460
-		if v4469 = v4468; v4467 {
-			v4469 = v4460
+		v4463 = v4445 + uint32(0x1)
+		v4464 = v4463 & uint32(0x2)
+		v4465 = v4464 == uint32(0x0)
+		v4466 = lockstepMath.Float32frombits(0x0) - v4458
+		if v4467 = v4466; v4465 {
+			v4467 = v4458
 		}
-		v4470 = float32(v4358 * v4469)
-		v4471 = float32(v4358 * v4464)
-		v4472 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+12))
-		v4473 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+16))
-		v4474 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+20))
-		v4475 = float32(v4473 * v4473)
-		v4476 = lockstepRT.FMA32(v4472, v4472, v4475)
-		v4477 = float32(lockstepMath.Sqrt(float64(v4476)))
-		v4478 = float32(v4473 * v4474)
-		v4479 = float32(v4478 * v4470)
-		v4480 = lockstepRT.FMA32(v4472, v4471, v4479)
-		v4481 = lockstepMath.Float32frombits(0x0) < v4477
-		if !v4481 {
+		v4468 = float32(v4356 * v4467)
+		v4469 = float32(v4356 * v4462)
+		v4470 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+12))
+		v4471 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+16))
+		v4472 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+20))
+		v4473 = float32(v4471 * v4471)
+		v4474 = lockstepRT.FMA32(v4470, v4470, v4473)
+		v4475 = float32(lockstepMath.Sqrt(float64(v4474)))
+		v4476 = float32(v4471 * v4472)
+		v4477 = float32(v4476 * v4468)
+		v4478 = lockstepRT.FMA32(v4470, v4469, v4477)
+		v4479 = lockstepMath.Float32frombits(0x0) < v4475
+		if !v4479 {
 			goto b204
 		}
-		v4482 = float32(v4472 * v4474)
-		v4483 = float32(v4473 * v4471)
-		v4484 = -v4483
-		v4485 = float32(v4482 * v4470)
-		v4486 = v4485 + v4484
-		v4487 = float32(v4486 / v4477)
-		v4488 = lockstepRT.FMA32(v4472, lockstepMath.Float32frombits(0x0), v4487)
-		v4489 = float32(v4480 / v4477)
-		v4490 = lockstepRT.FMA32(v4473, lockstepMath.Float32frombits(0x0), v4489)
-		v4491 = float32(v4477 * v4470)
-		v4492 = -v4491
-		v4493 = float32(v4474 * lockstepMath.Float32frombits(0x0))
-		v4494 = v4493 + v4492
-		v4499, v4500, v4501 = v4488, v4490, v4494
+		v4480 = float32(v4470 * v4472)
+		v4481 = float32(v4471 * v4469)
+		v4482 = -v4481
+		v4483 = float32(v4480 * v4468)
+		v4484 = v4483 + v4482
+		v4485 = float32(v4484 / v4475)
+		v4486 = lockstepRT.FMA32(v4470, lockstepMath.Float32frombits(0x0), v4485)
+		v4487 = float32(v4478 / v4475)
+		v4488 = lockstepRT.FMA32(v4471, lockstepMath.Float32frombits(0x0), v4487)
+		v4489 = float32(v4475 * v4468)
+		v4490 = -v4489
+		v4491 = float32(v4472 * lockstepMath.Float32frombits(0x0))
+		v4492 = v4491 + v4490
+		v4497, v4498, v4499 = v4486, v4488, v4492
 		goto b205
 	b204:
-		v4495 = v4474 < lockstepMath.Float32frombits(0x0)
-		v4496 = -v4470
-		if v4497 = v4470; v4495 {
-			v4497 = v4496
+		v4493 = v4472 < lockstepMath.Float32frombits(0x0)
+		v4494 = -v4468
+		if v4495 = v4468; v4493 {
+			v4495 = v4494
 		}
-		if v4498 = lockstepMath.Float32frombits(0x0); v4495 {
-			v4498 = lockstepMath.Float32frombits(0x80000000)
+		if v4496 = lockstepMath.Float32frombits(0x0); v4493 {
+			v4496 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v4499, v4500, v4501 = v4497, v4471, v4498
+		v4497, v4498, v4499 = v4495, v4469, v4496
 	b205:
-		v4502 = *(*float32)(lockstepUnsafe.Add(m5, v4186))
-		v4503 = v4499 + v4502
-		v4504 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+4))
-		v4505 = v4500 + v4504
-		v4506 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+8))
-		v4507 = v4501 + v4506
-		v4508 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+12))
-		v4509 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+16))
-		v4510 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+20))
-		if v4511 = v4469; lockstepMath.IsNaN(float64(v4511)) {
-			v4511 = lockstepMath.Float32frombits(0x7fffffff)
+		v4500 = *(*float32)(lockstepUnsafe.Add(m5, v4184))
+		v4501 = v4497 + v4500
+		v4502 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+4))
+		v4503 = v4498 + v4502
+		v4504 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+8))
+		v4505 = v4499 + v4504
+		v4506 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+12))
+		v4507 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+16))
+		v4508 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+20))
+		if v4509 = v4467; lockstepMath.IsNaN(float64(v4509)) {
+			v4509 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4512 = lockstepMath.Float32bits(v4511)
-		v4513 = v4512 ^ uint32(0x80000000)
-		v4514 = lockstepMath.Float32frombits(v4513)
-		if v4515 = v4464; lockstepMath.IsNaN(float64(v4515)) {
-			v4515 = lockstepMath.Float32frombits(0x7fffffff)
+		v4510 = lockstepMath.Float32bits(v4509)
+		v4511 = v4510 ^ uint32(0x80000000)
+		v4512 = lockstepMath.Float32frombits(v4511)
+		if v4513 = v4462; lockstepMath.IsNaN(float64(v4513)) {
+			v4513 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v4503, v4505, v4507, v4508, v4509, v4510, v4515, v4514
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4501, v4503, v4505, v4506, v4507, v4508, v4513, v4512
 		goto b253
 	b206:
-		v4516 = v4187 == uint32(0x2)
-		if !v4516 {
+		v4514 = v4185 == uint32(0x2)
+		if !v4514 {
 			goto b211
 		}
-		v4517 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+56))
-		v4518 = float32(v2040)
-		v4519 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4186)+60))
-		v4520 = float32(v4519)
-		v4521 = float32(v4518 / v4520)
-		v4522 = v4521 - float32(0x1p-01)
-		v4523 = float32(v4522 * float32(0x1p+01))
-		v4524 = float32(v4517 * v4523)
-		v4525 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+12))
-		v4526 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+16))
-		v4527 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+20))
-		v4528 = float32(v4526 * v4526)
-		v4529 = lockstepRT.FMA32(v4525, v4525, v4528)
-		v4530 = float32(lockstepMath.Sqrt(float64(v4529)))
-		v4531 = float32(v4526 * v4527)
-		v4532 = float32(v4531 * v4524)
-		v4533 = lockstepRT.FMA32(v4525, lockstepMath.Float32frombits(0x0), v4532)
-		v4534 = lockstepMath.Float32frombits(0x0) < v4530
-		if !v4534 {
+		v4515 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
+		v4516 = float32(v2038)
+		v4517 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4184)+60))
+		v4518 = float32(v4517)
+		v4519 = float32(v4516 / v4518)
+		v4520 = v4519 - float32(0x1p-01)
+		v4521 = float32(v4520 * float32(0x1p+01))
+		v4522 = float32(v4515 * v4521)
+		v4523 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+12))
+		v4524 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+16))
+		v4525 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+20))
+		v4526 = float32(v4524 * v4524)
+		v4527 = lockstepRT.FMA32(v4523, v4523, v4526)
+		v4528 = float32(lockstepMath.Sqrt(float64(v4527)))
+		v4529 = float32(v4524 * v4525)
+		v4530 = float32(v4529 * v4522)
+		v4531 = lockstepRT.FMA32(v4523, lockstepMath.Float32frombits(0x0), v4530)
+		v4532 = lockstepMath.Float32frombits(0x0) < v4528
+		if !v4532 {
 			goto b209
 		}
-		v4535 = float32(v4525 * v4527)
-		v4536 = float32(v4526 * lockstepMath.Float32frombits(0x0))
-		v4537 = -v4536
-		v4538 = float32(v4535 * v4524)
-		v4539 = v4538 + v4537
-		v4540 = float32(v4539 / v4530)
-		v4541 = lockstepRT.FMA32(v4525, lockstepMath.Float32frombits(0x0), v4540)
-		v4542 = float32(v4533 / v4530)
-		v4543 = lockstepRT.FMA32(v4526, lockstepMath.Float32frombits(0x0), v4542)
-		v4544 = float32(v4530 * v4524)
-		v4545 = -v4544
-		v4546 = float32(v4527 * lockstepMath.Float32frombits(0x0))
-		v4547 = v4546 + v4545
-		v4552, v4553, v4554 = v4541, v4543, v4547
+		v4533 = float32(v4523 * v4525)
+		v4534 = float32(v4524 * lockstepMath.Float32frombits(0x0))
+		v4535 = -v4534
+		v4536 = float32(v4533 * v4522)
+		v4537 = v4536 + v4535
+		v4538 = float32(v4537 / v4528)
+		v4539 = lockstepRT.FMA32(v4523, lockstepMath.Float32frombits(0x0), v4538)
+		v4540 = float32(v4531 / v4528)
+		v4541 = lockstepRT.FMA32(v4524, lockstepMath.Float32frombits(0x0), v4540)
+		v4542 = float32(v4528 * v4522)
+		v4543 = -v4542
+		v4544 = float32(v4525 * lockstepMath.Float32frombits(0x0))
+		v4545 = v4544 + v4543
+		v4550, v4551, v4552 = v4539, v4541, v4545
 		goto b210
 	b209:
-		v4548 = v4527 < lockstepMath.Float32frombits(0x0)
-		v4549 = -v4524
-		if v4550 = v4524; v4548 {
-			v4550 = v4549
+		v4546 = v4525 < lockstepMath.Float32frombits(0x0)
+		v4547 = -v4522
+		if v4548 = v4522; v4546 {
+			v4548 = v4547
 		}
-		if v4551 = lockstepMath.Float32frombits(0x0); v4548 {
-			v4551 = lockstepMath.Float32frombits(0x80000000)
+		if v4549 = lockstepMath.Float32frombits(0x0); v4546 {
+			v4549 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v4552, v4553, v4554 = v4550, lockstepMath.Float32frombits(0x0), v4551
+		v4550, v4551, v4552 = v4548, lockstepMath.Float32frombits(0x0), v4549
 	b210:
-		v4555 = *(*float32)(lockstepUnsafe.Add(m5, v4186))
-		v4556 = v4552 + v4555
-		v4557 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+4))
-		v4558 = v4553 + v4557
-		v4559 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+8))
-		v4560 = v4554 + v4559
-		v4561 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+12))
-		v4562 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+16))
-		v4563 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+20))
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v4556, v4558, v4560, v4561, v4562, v4563, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v4553 = *(*float32)(lockstepUnsafe.Add(m5, v4184))
+		v4554 = v4550 + v4553
+		v4555 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+4))
+		v4556 = v4551 + v4555
+		v4557 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+8))
+		v4558 = v4552 + v4557
+		v4559 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+12))
+		v4560 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+16))
+		v4561 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+20))
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4554, v4556, v4558, v4559, v4560, v4561, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b211:
-		v4564 = v4187 == uint32(0x3)
-		if !v4564 {
+		v4562 = v4185 == uint32(0x3)
+		if !v4562 {
 			goto b216
 		}
-		v4565 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+12))
-		v4566 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+16))
-		v4567 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+20))
-		v4568 = float32(v4566 * v4566)
-		v4569 = lockstepRT.FMA32(v4565, v4565, v4568)
-		v4570 = float32(lockstepMath.Sqrt(float64(v4569)))
-		v4571 = float32(v4566 * v4567)
-		v4572 = float32(v4571 * lockstepMath.Float32frombits(0x0))
-		v4573 = lockstepRT.FMA32(v4565, lockstepMath.Float32frombits(0x0), v4572)
-		v4574 = lockstepMath.Float32frombits(0x0) < v4570
-		if !v4574 {
+		v4563 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+12))
+		v4564 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+16))
+		v4565 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+20))
+		v4566 = float32(v4564 * v4564)
+		v4567 = lockstepRT.FMA32(v4563, v4563, v4566)
+		v4568 = float32(lockstepMath.Sqrt(float64(v4567)))
+		v4569 = float32(v4564 * v4565)
+		v4570 = float32(v4569 * lockstepMath.Float32frombits(0x0))
+		v4571 = lockstepRT.FMA32(v4563, lockstepMath.Float32frombits(0x0), v4570)
+		v4572 = lockstepMath.Float32frombits(0x0) < v4568
+		if !v4572 {
 			goto b214
 		}
-		v4575 = float32(v4565 * v4567)
-		v4576 = float32(v4566 * lockstepMath.Float32frombits(0x0))
-		v4577 = -v4576
-		v4578 = float32(v4575 * lockstepMath.Float32frombits(0x0))
-		v4579 = v4578 + v4577
-		v4580 = float32(v4579 / v4570)
-		v4581 = lockstepRT.FMA32(v4565, lockstepMath.Float32frombits(0x0), v4580)
-		v4582 = float32(v4573 / v4570)
-		v4583 = lockstepRT.FMA32(v4566, lockstepMath.Float32frombits(0x0), v4582)
-		v4584 = float32(v4570 * lockstepMath.Float32frombits(0x0))
-		v4585 = -v4584
-		v4586 = float32(v4567 * lockstepMath.Float32frombits(0x0))
-		v4587 = v4586 + v4585
-		v4590, v4591, v4592 = v4581, v4583, v4587
+		v4573 = float32(v4563 * v4565)
+		v4574 = float32(v4564 * lockstepMath.Float32frombits(0x0))
+		v4575 = -v4574
+		v4576 = float32(v4573 * lockstepMath.Float32frombits(0x0))
+		v4577 = v4576 + v4575
+		v4578 = float32(v4577 / v4568)
+		v4579 = lockstepRT.FMA32(v4563, lockstepMath.Float32frombits(0x0), v4578)
+		v4580 = float32(v4571 / v4568)
+		v4581 = lockstepRT.FMA32(v4564, lockstepMath.Float32frombits(0x0), v4580)
+		v4582 = float32(v4568 * lockstepMath.Float32frombits(0x0))
+		v4583 = -v4582
+		v4584 = float32(v4565 * lockstepMath.Float32frombits(0x0))
+		v4585 = v4584 + v4583
+		v4588, v4589, v4590 = v4579, v4581, v4585
 		goto b215
 	b214:
-		v4588 = v4567 < lockstepMath.Float32frombits(0x0)
-		if v4589 = lockstepMath.Float32frombits(0x0); v4588 {
-			v4589 = lockstepMath.Float32frombits(0x80000000)
+		v4586 = v4565 < lockstepMath.Float32frombits(0x0)
+		if v4587 = lockstepMath.Float32frombits(0x0); v4586 {
+			v4587 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v4590, v4591, v4592 = v4589, lockstepMath.Float32frombits(0x0), v4589
+		v4588, v4589, v4590 = v4587, lockstepMath.Float32frombits(0x0), v4587
 	b215:
-		v4593 = *(*float32)(lockstepUnsafe.Add(m5, v4186))
-		v4594 = v4590 + v4593
-		v4595 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+4))
-		v4596 = v4591 + v4595
-		v4597 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+8))
-		v4598 = v4592 + v4597
-		v4599 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+12))
-		v4600 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+16))
-		v4601 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+20))
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v4594, v4596, v4598, v4599, v4600, v4601, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v4591 = *(*float32)(lockstepUnsafe.Add(m5, v4184))
+		v4592 = v4588 + v4591
+		v4593 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+4))
+		v4594 = v4589 + v4593
+		v4595 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+8))
+		v4596 = v4590 + v4595
+		v4597 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+12))
+		v4598 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+16))
+		v4599 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+20))
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4592, v4594, v4596, v4597, v4598, v4599, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b216:
-		v4602 = v4187 == uint32(0x4)
-		if !v4602 {
+		v4600 = v4185 == uint32(0x4)
+		if !v4600 {
 			goto b224
 		}
-		v4603 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+32))
-		v4604 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+36))
-		v4605 = float32(v2040)
-		v4606 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4186)+60))
-		v4607 = float32(v4606)
-		v4608 = float32(v4605 / v4607)
-		v4609 = float32(0x1p+00) - v4608
-		v4610 = float32(v4609 * v4603)
-		v4611 = lockstepRT.FMA32(v4608, v4604, v4610)
-		v4612 = float32(v4611 * float32(0x1.921fb6p+02))
-		v4613 = float32(lockstepMath.Abs(float64(v4612)))
-		v4614 = v4613 < float32(0x1.9c8fp+16)
-		if !v4614 {
+		v4601 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
+		v4602 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+36))
+		v4603 = float32(v2038)
+		v4604 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4184)+60))
+		v4605 = float32(v4604)
+		v4606 = float32(v4603 / v4605)
+		v4607 = float32(0x1p+00) - v4606
+		v4608 = float32(v4607 * v4601)
+		v4609 = lockstepRT.FMA32(v4606, v4602, v4608)
+		v4610 = float32(v4609 * float32(0x1.921fb6p+02))
+		v4611 = float32(lockstepMath.Abs(float64(v4610)))
+		v4612 = v4611 < float32(0x1.9c8fp+16)
+		if !v4612 {
 			goto b219
 		}
-		v4615 = float32(v4612 * float32(0x1.45f306p-01))
-		v4616 = float32(lockstepMath.RoundToEven(float64(v4615)))
-		v4617 = lockstepRT.Int32(float64(v4616))
-		v4618 = float32(int32(v4617))
-		v4619 = lockstepRT.FMA32(v4618, float32(-0x1.921fb4p+00), v4612)
-		v4620 = lockstepRT.FMA32(v4618, float32(-0x1.4442dp-24), v4619)
-		v4621 = lockstepRT.FMA32(v4618, float32(-0x1.84698ap-48), v4620)
-		v4699, v4700 = v4621, v4617
+		v4613 = float32(v4610 * float32(0x1.45f306p-01))
+		v4614 = float32(lockstepMath.RoundToEven(float64(v4613)))
+		v4615 = lockstepRT.Int32(float64(v4614))
+		v4616 = float32(int32(v4615))
+		v4617 = lockstepRT.FMA32(v4616, float32(-0x1.921fb4p+00), v4610)
+		v4618 = lockstepRT.FMA32(v4616, float32(-0x1.4442dp-24), v4617)
+		v4619 = lockstepRT.FMA32(v4616, float32(-0x1.84698ap-48), v4618)
+		v4697, v4698 = v4619, v4615
 		goto b223
 	b219:
-		if v4622 = v4612; lockstepMath.IsNaN(float64(v4622)) {
-			v4622 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4620 = v4610; lockstepMath.IsNaN(float64(v4620)) {
+			v4620 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4623 = lockstepMath.Float32bits(v4622)
-		v4624 = v4623 & uint32(0x7f800000)
-		v4625 = v4624 == uint32(0x7f800000)
-		if !v4625 {
+		v4621 = lockstepMath.Float32bits(v4620)
+		v4622 = v4621 & uint32(0x7f800000)
+		v4623 = v4622 == uint32(0x7f800000)
+		if !v4623 {
 			goto b221
 		}
-		v4697, v4698 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v4695, v4696 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b222
 	b221:
-		v4626 = v4623 & uint32(0x7fffff)
-		v4627 = v4626 | uint32(0x800000)
-		v4628 = uint64(v4627)
-		v4629, _ = lockstepBits.Mul64(v4628, uint64(0xdb6295993c439041))
-		v4630 = v4628 * uint64(0xdb6295993c439041)
-		v4631 = v4630 ^ uint64(0xffffffffffffffff)
-		v4632 = v4630 & v4631
-		v4633 = v4632 >> uint32(0x3f)
-		v4634 = v4629 + v4633
-		v4635, _ = lockstepBits.Mul64(v4628, uint64(0xfc2757d1f534ddc0))
-		v4636 = v4628 * uint64(0xfc2757d1f534ddc0)
-		v4637 = v4634 + v4636
-		v4638 = v4634 & v4636
-		v4639 = v4634 | v4636
-		v4640 = v4637 ^ uint64(0xffffffffffffffff)
-		v4641 = v4639 & v4640
-		v4642 = v4638 | v4641
-		v4643 = v4642 >> uint32(0x3f)
-		v4644 = v4635 + v4643
-		v4645, _ = lockstepBits.Mul64(v4628, uint64(0xa2f9836e4e441529))
-		v4646 = v4628 * uint64(0xa2f9836e4e441529)
-		v4647 = v4644 + v4646
-		v4648 = v4644 & v4646
-		v4649 = v4644 | v4646
-		v4650 = v4647 ^ uint64(0xffffffffffffffff)
-		v4651 = v4649 & v4650
-		v4652 = v4648 | v4651
-		v4653 = v4652 >> uint32(0x3f)
-		v4654 = v4645 + v4653
-		v4655 = v4623 >> uint32(0x17)
-		v4656 = v4655 & uint32(0xff)
-		v4657 = uint32(0x118) - v4656
-		v4658 = v4657 >> uint32(0x6)
-		v4659 = lockstepRT.Min(v4658, uint32(0x2))
-		v4660 = v4659 == uint32(0x1)
-		if v4661 = v4630; v4660 {
-			v4661 = v4637
+		v4624 = v4621 & uint32(0x7fffff)
+		v4625 = v4624 | uint32(0x800000)
+		v4626 = uint64(v4625)
+		v4627, _ = lockstepBits.Mul64(v4626, uint64(0xdb6295993c439041))
+		v4628 = v4626 * uint64(0xdb6295993c439041)
+		v4629 = v4628 ^ uint64(0xffffffffffffffff)
+		v4630 = v4628 & v4629
+		v4631 = v4630 >> uint32(0x3f)
+		v4632 = v4627 + v4631
+		v4633, _ = lockstepBits.Mul64(v4626, uint64(0xfc2757d1f534ddc0))
+		v4634 = v4626 * uint64(0xfc2757d1f534ddc0)
+		v4635 = v4632 + v4634
+		v4636 = v4632 & v4634
+		v4637 = v4632 | v4634
+		v4638 = v4635 ^ uint64(0xffffffffffffffff)
+		v4639 = v4637 & v4638
+		v4640 = v4636 | v4639
+		v4641 = v4640 >> uint32(0x3f)
+		v4642 = v4633 + v4641
+		v4643, _ = lockstepBits.Mul64(v4626, uint64(0xa2f9836e4e441529))
+		v4644 = v4626 * uint64(0xa2f9836e4e441529)
+		v4645 = v4642 + v4644
+		v4646 = v4642 & v4644
+		v4647 = v4642 | v4644
+		v4648 = v4645 ^ uint64(0xffffffffffffffff)
+		v4649 = v4647 & v4648
+		v4650 = v4646 | v4649
+		v4651 = v4650 >> uint32(0x3f)
+		v4652 = v4643 + v4651
+		v4653 = v4621 >> uint32(0x17)
+		v4654 = v4653 & uint32(0xff)
+		v4655 = uint32(0x118) - v4654
+		v4656 = v4655 >> uint32(0x6)
+		v4657 = lockstepRT.Min(v4656, uint32(0x2))
+		v4658 = v4657 == uint32(0x1)
+		if v4659 = v4628; v4658 {
+			v4659 = v4635
 		}
-		v4662 = v4659 == uint32(0x2)
-		if v4663 = v4661; v4662 {
-			v4663 = v4647
+		v4660 = v4657 == uint32(0x2)
+		if v4661 = v4659; v4660 {
+			v4661 = v4645
 		}
-		v4664 = v4657 & uint32(0x3f)
-		v4665 = v4663 >> v4664
-		v4666 = v4659 + uint32(0x1)
-		v4667 = v4666 == uint32(0x2)
-		if v4668 = v4637; v4667 {
-			v4668 = v4647
+		v4662 = v4655 & uint32(0x3f)
+		v4663 = v4661 >> v4662
+		v4664 = v4657 + uint32(0x1)
+		v4665 = v4664 == uint32(0x2)
+		if v4666 = v4635; v4665 {
+			v4666 = v4645
 		}
-		v4669 = v4666 == uint32(0x3)
-		if v4670 = v4668; v4669 {
-			v4670 = v4654
+		v4667 = v4664 == uint32(0x3)
+		if v4668 = v4666; v4667 {
+			v4668 = v4652
 		}
-		v4671 = uint32(0x40) - v4664
-		v4672 = v4670 << v4671
-		v4673 = v4665 | v4672
-		v4674 = v4673 >> uint32(0x3e)
-		v4675 = uint32(v4674)
-		v4676 = v4673 << uint32(0x2)
-		v4677 = v4623 & uint32(0x80000000)
-		v4678 = v4677 == uint32(0x0)
-		v4679 = !v4678
-		v4680 = v4676 >> uint32(0x3f)
-		v4681 = v4680 == uint64(0x1)
-		v4682 = v4675 + uint32(0x1)
-		v4683 = v4676 ^ uint64(0xffffffffffffffff)
-		if v4684 = v4675; v4681 {
-			v4684 = v4682
+		v4669 = uint32(0x40) - v4662
+		v4670 = v4668 << v4669
+		v4671 = v4663 | v4670
+		v4672 = v4671 >> uint32(0x3e)
+		v4673 = uint32(v4672)
+		v4674 = v4671 << uint32(0x2)
+		v4675 = v4621 & uint32(0x80000000)
+		v4676 = v4675 == uint32(0x0)
+		v4677 = !v4676
+		v4678 = v4674 >> uint32(0x3f)
+		v4679 = v4678 == uint64(0x1)
+		v4680 = v4673 + uint32(0x1)
+		v4681 = v4674 ^ uint64(0xffffffffffffffff)
+		if v4682 = v4673; v4679 {
+			v4682 = v4680
 		}
-		if v4685 = v4676; v4681 {
-			v4685 = v4683
+		if v4683 = v4674; v4679 {
+			v4683 = v4681
 		}
-		v4686 = v4681 && v4678
-		v4687 = !v4681
-		v4688 = v4687 && v4679
-		v4689 = v4686 || v4688
-		v4690 = float64(int64(v4685))
-		v4691 = float64(v4690 * float64(0x1.921fb54442d19p-64))
-		v4692 = float32(v4691)
-		v4693 = -v4692
-		if v4694 = v4692; v4689 {
-			v4694 = v4693
+		v4684 = v4679 && v4676
+		v4685 = !v4679
+		v4686 = v4685 && v4677
+		v4687 = v4684 || v4686
+		v4688 = float64(int64(v4683))
+		v4689 = float64(v4688 * float64(0x1.921fb54442d19p-64))
+		v4690 = float32(v4689)
+		v4691 = -v4690
+		if v4692 = v4690; v4687 {
+			v4692 = v4691
 		}
-		v4695 = uint32(0x0) - v4684
-		if v4696 = v4695; v4678 {
-			v4696 = v4684
+		v4693 = uint32(0x0) - v4682
+		if v4694 = v4693; v4676 {
+			v4694 = v4682
 		}
-		v4697, v4698 = v4694, v4696
+		v4695, v4696 = v4692, v4694
 	b222:
-		v4699, v4700 = v4697, v4698
+		v4697, v4698 = v4695, v4696
 	b223:
-		v4701 = float32(v4699 * v4699)
-		v4702 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v4701, float32(0x1.110bc8p-07))
-		v4703 = lockstepRT.FMA32(v4702, v4701, float32(-0x1.55555p-03))
-		v4704 = lockstepRT.FMA32(v4701, v4699, lockstepMath.Float32frombits(0x0))
-		v4705 = lockstepRT.FMA32(v4703, v4704, v4699)
-		v4706 = lockstepRT.FMA32(float32(0x1.9758p-16), v4701, float32(-0x1.6c0fdap-10))
-		v4707 = lockstepRT.FMA32(v4706, v4701, float32(0x1.555576p-05))
-		v4708 = lockstepRT.FMA32(v4707, v4701, float32(-0x1.fffffep-02))
-		v4709 = lockstepRT.FMA32(v4708, v4701, float32(0x1p+00))
-		v4710 = v4700 & uint32(0x1)
-		v4711 = v4710 == uint32(0x0)
-		if v4712 = v4709; v4711 {
-			v4712 = v4705
+		v4699 = float32(v4697 * v4697)
+		v4700 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v4699, float32(0x1.110bc8p-07))
+		v4701 = lockstepRT.FMA32(v4700, v4699, float32(-0x1.55555p-03))
+		v4702 = lockstepRT.FMA32(v4699, v4697, lockstepMath.Float32frombits(0x0))
+		v4703 = lockstepRT.FMA32(v4701, v4702, v4697)
+		v4704 = lockstepRT.FMA32(float32(0x1.9758p-16), v4699, float32(-0x1.6c0fdap-10))
+		v4705 = lockstepRT.FMA32(v4704, v4699, float32(0x1.555576p-05))
+		v4706 = lockstepRT.FMA32(v4705, v4699, float32(-0x1.fffffep-02))
+		v4707 = lockstepRT.FMA32(v4706, v4699, float32(0x1p+00))
+		v4708 = v4698 & uint32(0x1)
+		v4709 = v4708 == uint32(0x0)
+		if v4710 = v4707; v4709 {
+			v4710 = v4703
 		}
-		if v4713 = v4705; v4711 {
-			v4713 = v4709
+		if v4711 = v4703; v4709 {
+			v4711 = v4707
 		}
-		v4714 = v4700 & uint32(0x2)
-		v4715 = v4714 == uint32(0x0)
-		v4716 = lockstepMath.Float32frombits(0x0) - v4712
-		if v4717 = v4716; v4715 {
-			v4717 = v4712
+		v4712 = v4698 & uint32(0x2)
+		v4713 = v4712 == uint32(0x0)
+		v4714 = lockstepMath.Float32frombits(0x0) - v4710
+		if v4715 = v4714; v4713 {
+			v4715 = v4710
 		}
-		v4718 = v4700 + uint32(0x1)
-		v4719 = v4718 & uint32(0x2)
-		v4720 = v4719 == uint32(0x0)
-		v4721 = lockstepMath.Float32frombits(0x0) - v4713
-		if v4722 = v4721; v4720 {
-			v4722 = v4713
+		v4716 = v4698 + uint32(0x1)
+		v4717 = v4716 & uint32(0x2)
+		v4718 = v4717 == uint32(0x0)
+		v4719 = lockstepMath.Float32frombits(0x0) - v4711
+		if v4720 = v4719; v4718 {
+			v4720 = v4711
 		}
-		v4723 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+56))
-		v4724 = v4723 < lockstepMath.Float32frombits(0x0)
-		v4725 = -v4723
-		if v4726 = v4722; lockstepMath.IsNaN(float64(v4726)) {
-			v4726 = lockstepMath.Float32frombits(0x7fffffff)
+		v4721 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
+		v4722 = v4721 < lockstepMath.Float32frombits(0x0)
+		v4723 = -v4721
+		if v4724 = v4720; lockstepMath.IsNaN(float64(v4724)) {
+			v4724 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4727 = lockstepMath.Float32bits(v4726)
-		v4728 = v4727 ^ uint32(0x80000000)
-		v4729 = lockstepMath.Float32frombits(v4728)
-		if v4730 = v4717; lockstepMath.IsNaN(float64(v4730)) {
-			v4730 = lockstepMath.Float32frombits(0x7fffffff)
+		v4725 = lockstepMath.Float32bits(v4724)
+		v4726 = v4725 ^ uint32(0x80000000)
+		v4727 = lockstepMath.Float32frombits(v4726)
+		if v4728 = v4715; lockstepMath.IsNaN(float64(v4728)) {
+			v4728 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4731 = lockstepMath.Float32bits(v4730)
-		v4732 = v4731 ^ uint32(0x80000000)
-		v4733 = lockstepMath.Float32frombits(v4732)
-		if v4734 = v4723; v4724 {
-			v4734 = v4725
+		v4729 = lockstepMath.Float32bits(v4728)
+		v4730 = v4729 ^ uint32(0x80000000)
+		v4731 = lockstepMath.Float32frombits(v4730)
+		if v4732 = v4721; v4722 {
+			v4732 = v4723
 		}
-		if v4735 = v4722; lockstepMath.IsNaN(float64(v4735)) {
+		if v4733 = v4720; lockstepMath.IsNaN(float64(v4733)) {
+			v4733 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4734 = v4733; v4722 {
+			v4734 = v4727
+		}
+		if v4735 = v4715; lockstepMath.IsNaN(float64(v4735)) {
 			v4735 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4736 = v4735; v4724 {
-			v4736 = v4729
+		if v4736 = v4735; v4722 {
+			v4736 = v4731
 		}
-		if v4737 = v4717; lockstepMath.IsNaN(float64(v4737)) {
-			v4737 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4738 = v4737; v4724 {
-			v4738 = v4733
-		}
-		v4739 = *(*float32)(lockstepUnsafe.Add(m5, v4186))
-		v4740 = lockstepRT.FMA32(v4734, v4722, v4739)
-		v4741 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+4))
-		v4742 = v4741 + lockstepMath.Float32frombits(0x0)
-		v4743 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+8))
-		v4744 = lockstepRT.FMA32(v4734, v4717, v4743)
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v4740, v4742, v4744, v4736, lockstepMath.Float32frombits(0x0), v4738, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v4737 = *(*float32)(lockstepUnsafe.Add(m5, v4184))
+		v4738 = lockstepRT.FMA32(v4732, v4720, v4737)
+		v4739 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+4))
+		v4740 = v4739 + lockstepMath.Float32frombits(0x0)
+		v4741 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+8))
+		v4742 = lockstepRT.FMA32(v4732, v4715, v4741)
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4738, v4740, v4742, v4734, lockstepMath.Float32frombits(0x0), v4736, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b224:
-		v4745 = v4187 == uint32(0x5)
-		if !v4745 {
+		v4743 = v4185 == uint32(0x5)
+		if !v4743 {
 			goto b232
 		}
-		v4746 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4186)+60))
-		v4747 = v4746 >> uint32(0x2)
-		v4748 = v4747 == uint32(0x0)
-		v4749 = !v4748
-		if !v4749 {
+		v4744 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4184)+60))
+		v4745 = v4744 >> uint32(0x2)
+		v4746 = v4745 == uint32(0x0)
+		v4747 = !v4746
+		if !v4747 {
 			c.Fail(item, 8)
 			return
 		}
-		v4751 = v2096 / v4747
-		v4752 = v2096 % v4747
-		v4753 = float32(v4752)
-		v4754 = float32(v4747)
-		v4755 = float32(v4753 / v4754)
-		v4756 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+32))
-		v4757 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+24))
-		v4758 = v4751 & uint32(0x1)
-		v4759 = v4758 == uint32(0x1)
-		if !v4759 {
+		v4749 = v2094 / v4745
+		v4750 = v2094 % v4745
+		v4751 = float32(v4750)
+		v4752 = float32(v4745)
+		v4753 = float32(v4751 / v4752)
+		v4754 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
+		v4755 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+24))
+		v4756 = v4749 & uint32(0x1)
+		v4757 = v4756 == uint32(0x1)
+		if !v4757 {
 			goto b227
 		}
-		v4760 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+36))
-		v4761 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+28))
-		v4762, v4763, v4764 = float32(-0x1p+00), v4760, v4761
+		v4758 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+36))
+		v4759 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+28))
+		v4760, v4761, v4762 = float32(-0x1p+00), v4758, v4759
 		goto b228
 	b227:
-		v4762, v4763, v4764 = float32(0x1p+00), v4756, v4757
+		v4760, v4761, v4762 = float32(0x1p+00), v4754, v4755
 	b228:
-		v4765 = v4751 < uint32(0x2)
-		if !v4765 {
+		v4763 = v4749 < uint32(0x2)
+		if !v4763 {
 			goto b230
 		}
-		v4766 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+24))
-		v4767 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+28))
-		v4768 = float32(0x1p+00) - v4755
-		v4769 = float32(v4755 * v4767)
-		v4770 = lockstepRT.FMA32(v4768, v4766, v4769)
-		v4771 = *(*float32)(lockstepUnsafe.Add(m5, v4186))
-		v4772 = v4763 + v4771
-		v4773 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+4))
-		v4774 = v4773 + lockstepMath.Float32frombits(0x0)
-		v4775 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+8))
-		v4776 = v4770 + v4775
-		v4788, v4789, v4790, v4791, v4792 = v4772, v4774, v4776, v4762, lockstepMath.Float32frombits(0x0)
+		v4764 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+24))
+		v4765 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+28))
+		v4766 = float32(0x1p+00) - v4753
+		v4767 = float32(v4753 * v4765)
+		v4768 = lockstepRT.FMA32(v4766, v4764, v4767)
+		v4769 = *(*float32)(lockstepUnsafe.Add(m5, v4184))
+		v4770 = v4761 + v4769
+		v4771 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+4))
+		v4772 = v4771 + lockstepMath.Float32frombits(0x0)
+		v4773 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+8))
+		v4774 = v4768 + v4773
+		v4786, v4787, v4788, v4789, v4790 = v4770, v4772, v4774, v4760, lockstepMath.Float32frombits(0x0)
 		goto b231
 	b230:
-		v4777 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+32))
-		v4778 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+36))
-		v4779 = float32(0x1p+00) - v4755
-		v4780 = float32(v4755 * v4778)
-		v4781 = lockstepRT.FMA32(v4779, v4777, v4780)
-		v4782 = *(*float32)(lockstepUnsafe.Add(m5, v4186))
-		v4783 = v4781 + v4782
-		v4784 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+4))
-		v4785 = v4784 + lockstepMath.Float32frombits(0x0)
-		v4786 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+8))
-		v4787 = v4764 + v4786
-		v4788, v4789, v4790, v4791, v4792 = v4783, v4785, v4787, lockstepMath.Float32frombits(0x0), v4762
+		v4775 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
+		v4776 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+36))
+		v4777 = float32(0x1p+00) - v4753
+		v4778 = float32(v4753 * v4776)
+		v4779 = lockstepRT.FMA32(v4777, v4775, v4778)
+		v4780 = *(*float32)(lockstepUnsafe.Add(m5, v4184))
+		v4781 = v4779 + v4780
+		v4782 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+4))
+		v4783 = v4782 + lockstepMath.Float32frombits(0x0)
+		v4784 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+8))
+		v4785 = v4762 + v4784
+		v4786, v4787, v4788, v4789, v4790 = v4781, v4783, v4785, lockstepMath.Float32frombits(0x0), v4760
 	b231:
-		if v4793 = v4791; lockstepMath.IsNaN(float64(v4793)) {
-			v4793 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4791 = v4789; lockstepMath.IsNaN(float64(v4791)) {
+			v4791 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4794 = v4792; lockstepMath.IsNaN(float64(v4794)) {
-			v4794 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4792 = v4790; lockstepMath.IsNaN(float64(v4792)) {
+			v4792 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v4788, v4789, v4790, v4793, lockstepMath.Float32frombits(0x0), v4794, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4786, v4787, v4788, v4791, lockstepMath.Float32frombits(0x0), v4792, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b232:
-		v4795 = v4187 == uint32(0x6)
-		if !v4795 {
+		v4793 = v4185 == uint32(0x6)
+		if !v4793 {
 			goto b243
 		}
-		v4796, v4797, v4798, v4799, v4800, v4801 = v2253, v2254, v2258, v2259, v2092, v2091
+		v4794, v4795, v4796, v4797, v4798, v4799 = v2251, v2252, v2256, v2257, v2090, v2089
 	b234:
-		v4802 = v4800 == uint32(0x1)
-		if v4803 = v4796; v4802 {
-			v4803 = v4797
+		v4800 = v4798 == uint32(0x1)
+		if v4801 = v4794; v4800 {
+			v4801 = v4795
 		}
-		v4804 = v4800 == uint32(0x2)
+		v4802 = v4798 == uint32(0x2)
+		if v4803 = v4801; v4802 {
+			v4803 = v4796
+		}
+		v4804 = v4798 == uint32(0x3)
 		if v4805 = v4803; v4804 {
-			v4805 = v4798
+			v4805 = v4797
 		}
-		v4806 = v4800 == uint32(0x3)
-		if v4807 = v4805; v4806 {
-			v4807 = v4799
-		}
-		v4808 = v4800 + uint32(0x1)
-		v4809 = v4808 & uint32(0x3)
-		v4810 = v4809 == uint32(0x0)
-		if !v4810 {
+		v4806 = v4798 + uint32(0x1)
+		v4807 = v4806 & uint32(0x3)
+		v4808 = v4807 == uint32(0x0)
+		if !v4808 {
 			goto b236
 		}
-		v4811 = v4801 + uint64(0x1)
+		v4809 = v4799 + uint64(0x1)
+		v4810 = uint32(v4809)
+		v4811 = v4809 >> uint32(0x20)
 		v4812 = uint32(v4811)
-		v4813 = v4811 >> uint32(0x20)
-		v4814 = uint32(v4813)
-		v4815 = uint64(v4812)
-		v4816 = v4815 * uint64(0xd2511f53)
-		v4817 = v4814 ^ v2099
-		v4818 = v4817 ^ v2108
-		v4819 = v4816 >> uint32(0x20)
-		v4820 = uint32(v4819)
-		v4821 = v2111 ^ v4820
-		v4822 = uint32(v4816)
-		v4823 = uint64(v4818)
-		v4824 = v4823 * uint64(0xd2511f53)
-		v4825 = uint64(v4821)
-		v4826 = v4825 * uint64(0xcd9e8d57)
-		v4827 = v4826 >> uint32(0x20)
-		v4828 = uint32(v4827)
-		v4829 = v2122 ^ v4828
-		v4830 = uint32(v4826)
-		v4831 = v4822 ^ v2117
-		v4832 = v4824 >> uint32(0x20)
-		v4833 = uint32(v4832)
-		v4834 = v4831 ^ v4833
-		v4835 = uint32(v4824)
-		v4836 = uint64(v4829)
-		v4837 = v4836 * uint64(0xd2511f53)
-		v4838 = uint64(v4834)
-		v4839 = v4838 * uint64(0xcd9e8d57)
-		v4840 = v4830 ^ v2132
-		v4841 = v4839 >> uint32(0x20)
-		v4842 = uint32(v4841)
-		v4843 = v4840 ^ v4842
-		v4844 = uint32(v4839)
-		v4845 = v4835 ^ v2133
-		v4846 = v4837 >> uint32(0x20)
-		v4847 = uint32(v4846)
-		v4848 = v4845 ^ v4847
-		v4849 = uint32(v4837)
-		v4850 = uint64(v4843)
-		v4851 = v4850 * uint64(0xd2511f53)
-		v4852 = uint64(v4848)
-		v4853 = v4852 * uint64(0xcd9e8d57)
-		v4854 = v4844 ^ v2148
-		v4855 = v4853 >> uint32(0x20)
-		v4856 = uint32(v4855)
-		v4857 = v4854 ^ v4856
-		v4858 = uint32(v4853)
-		v4859 = v4849 ^ v2149
-		v4860 = v4851 >> uint32(0x20)
-		v4861 = uint32(v4860)
-		v4862 = v4859 ^ v4861
-		v4863 = uint32(v4851)
-		v4864 = uint64(v4857)
-		v4865 = v4864 * uint64(0xd2511f53)
-		v4866 = uint64(v4862)
-		v4867 = v4866 * uint64(0xcd9e8d57)
-		v4868 = v4858 ^ v2164
-		v4869 = v4867 >> uint32(0x20)
-		v4870 = uint32(v4869)
-		v4871 = v4868 ^ v4870
-		v4872 = uint32(v4867)
-		v4873 = v4863 ^ v2165
-		v4874 = v4865 >> uint32(0x20)
-		v4875 = uint32(v4874)
-		v4876 = v4873 ^ v4875
-		v4877 = uint32(v4865)
-		v4878 = uint64(v4871)
-		v4879 = v4878 * uint64(0xd2511f53)
-		v4880 = uint64(v4876)
-		v4881 = v4880 * uint64(0xcd9e8d57)
-		v4882 = v4872 ^ v2180
-		v4883 = v4881 >> uint32(0x20)
-		v4884 = uint32(v4883)
-		v4885 = v4882 ^ v4884
-		v4886 = uint32(v4881)
-		v4887 = v4877 ^ v2181
-		v4888 = v4879 >> uint32(0x20)
-		v4889 = uint32(v4888)
-		v4890 = v4887 ^ v4889
-		v4891 = uint32(v4879)
-		v4892 = uint64(v4885)
-		v4893 = v4892 * uint64(0xd2511f53)
-		v4894 = uint64(v4890)
-		v4895 = v4894 * uint64(0xcd9e8d57)
-		v4896 = v4886 ^ v2196
-		v4897 = v4895 >> uint32(0x20)
-		v4898 = uint32(v4897)
-		v4899 = v4896 ^ v4898
-		v4900 = uint32(v4895)
-		v4901 = v4891 ^ v2197
-		v4902 = v4893 >> uint32(0x20)
-		v4903 = uint32(v4902)
-		v4904 = v4901 ^ v4903
-		v4905 = uint32(v4893)
-		v4906 = uint64(v4899)
-		v4907 = v4906 * uint64(0xd2511f53)
-		v4908 = uint64(v4904)
-		v4909 = v4908 * uint64(0xcd9e8d57)
-		v4910 = v4900 ^ v2212
-		v4911 = v4909 >> uint32(0x20)
-		v4912 = uint32(v4911)
-		v4913 = v4910 ^ v4912
-		v4914 = uint32(v4909)
-		v4915 = v4905 ^ v2213
-		v4916 = v4907 >> uint32(0x20)
-		v4917 = uint32(v4916)
-		v4918 = v4915 ^ v4917
-		v4919 = uint32(v4907)
-		v4920 = uint64(v4913)
-		v4921 = v4920 * uint64(0xd2511f53)
-		v4922 = uint64(v4918)
-		v4923 = v4922 * uint64(0xcd9e8d57)
-		v4924 = v4914 ^ v2228
-		v4925 = v4923 >> uint32(0x20)
-		v4926 = uint32(v4925)
-		v4927 = v4924 ^ v4926
-		v4928 = uint32(v4923)
-		v4929 = v4919 ^ v2229
-		v4930 = v4921 >> uint32(0x20)
-		v4931 = uint32(v4930)
-		v4932 = v4929 ^ v4931
-		v4933 = uint32(v4921)
-		v4934 = uint64(v4927)
-		v4935 = v4934 * uint64(0xd2511f53)
-		v4936 = uint64(v4932)
-		v4937 = v4936 * uint64(0xcd9e8d57)
-		v4938 = v4928 ^ v2244
-		v4939 = v4937 >> uint32(0x20)
-		v4940 = uint32(v4939)
-		v4941 = v4938 ^ v4940
-		v4942 = uint32(v4937)
-		v4943 = v4933 ^ v2245
-		v4944 = v4935 >> uint32(0x20)
-		v4945 = uint32(v4944)
-		v4946 = v4943 ^ v4945
-		v4947 = uint32(v4935)
-		v4948, v4949, v4950, v4951, v4952 = v4941, v4942, v4946, v4947, v4811
+		v4813 = uint64(v4810)
+		v4814 = v4813 * uint64(0xd2511f53)
+		v4815 = v4812 ^ v2097
+		v4816 = v4815 ^ v2106
+		v4817 = v4814 >> uint32(0x20)
+		v4818 = uint32(v4817)
+		v4819 = v2109 ^ v4818
+		v4820 = uint32(v4814)
+		v4821 = uint64(v4816)
+		v4822 = v4821 * uint64(0xd2511f53)
+		v4823 = uint64(v4819)
+		v4824 = v4823 * uint64(0xcd9e8d57)
+		v4825 = v4824 >> uint32(0x20)
+		v4826 = uint32(v4825)
+		v4827 = v2120 ^ v4826
+		v4828 = uint32(v4824)
+		v4829 = v4820 ^ v2115
+		v4830 = v4822 >> uint32(0x20)
+		v4831 = uint32(v4830)
+		v4832 = v4829 ^ v4831
+		v4833 = uint32(v4822)
+		v4834 = uint64(v4827)
+		v4835 = v4834 * uint64(0xd2511f53)
+		v4836 = uint64(v4832)
+		v4837 = v4836 * uint64(0xcd9e8d57)
+		v4838 = v4828 ^ v2130
+		v4839 = v4837 >> uint32(0x20)
+		v4840 = uint32(v4839)
+		v4841 = v4838 ^ v4840
+		v4842 = uint32(v4837)
+		v4843 = v4833 ^ v2131
+		v4844 = v4835 >> uint32(0x20)
+		v4845 = uint32(v4844)
+		v4846 = v4843 ^ v4845
+		v4847 = uint32(v4835)
+		v4848 = uint64(v4841)
+		v4849 = v4848 * uint64(0xd2511f53)
+		v4850 = uint64(v4846)
+		v4851 = v4850 * uint64(0xcd9e8d57)
+		v4852 = v4842 ^ v2146
+		v4853 = v4851 >> uint32(0x20)
+		v4854 = uint32(v4853)
+		v4855 = v4852 ^ v4854
+		v4856 = uint32(v4851)
+		v4857 = v4847 ^ v2147
+		v4858 = v4849 >> uint32(0x20)
+		v4859 = uint32(v4858)
+		v4860 = v4857 ^ v4859
+		v4861 = uint32(v4849)
+		v4862 = uint64(v4855)
+		v4863 = v4862 * uint64(0xd2511f53)
+		v4864 = uint64(v4860)
+		v4865 = v4864 * uint64(0xcd9e8d57)
+		v4866 = v4856 ^ v2162
+		v4867 = v4865 >> uint32(0x20)
+		v4868 = uint32(v4867)
+		v4869 = v4866 ^ v4868
+		v4870 = uint32(v4865)
+		v4871 = v4861 ^ v2163
+		v4872 = v4863 >> uint32(0x20)
+		v4873 = uint32(v4872)
+		v4874 = v4871 ^ v4873
+		v4875 = uint32(v4863)
+		v4876 = uint64(v4869)
+		v4877 = v4876 * uint64(0xd2511f53)
+		v4878 = uint64(v4874)
+		v4879 = v4878 * uint64(0xcd9e8d57)
+		v4880 = v4870 ^ v2178
+		v4881 = v4879 >> uint32(0x20)
+		v4882 = uint32(v4881)
+		v4883 = v4880 ^ v4882
+		v4884 = uint32(v4879)
+		v4885 = v4875 ^ v2179
+		v4886 = v4877 >> uint32(0x20)
+		v4887 = uint32(v4886)
+		v4888 = v4885 ^ v4887
+		v4889 = uint32(v4877)
+		v4890 = uint64(v4883)
+		v4891 = v4890 * uint64(0xd2511f53)
+		v4892 = uint64(v4888)
+		v4893 = v4892 * uint64(0xcd9e8d57)
+		v4894 = v4884 ^ v2194
+		v4895 = v4893 >> uint32(0x20)
+		v4896 = uint32(v4895)
+		v4897 = v4894 ^ v4896
+		v4898 = uint32(v4893)
+		v4899 = v4889 ^ v2195
+		v4900 = v4891 >> uint32(0x20)
+		v4901 = uint32(v4900)
+		v4902 = v4899 ^ v4901
+		v4903 = uint32(v4891)
+		v4904 = uint64(v4897)
+		v4905 = v4904 * uint64(0xd2511f53)
+		v4906 = uint64(v4902)
+		v4907 = v4906 * uint64(0xcd9e8d57)
+		v4908 = v4898 ^ v2210
+		v4909 = v4907 >> uint32(0x20)
+		v4910 = uint32(v4909)
+		v4911 = v4908 ^ v4910
+		v4912 = uint32(v4907)
+		v4913 = v4903 ^ v2211
+		v4914 = v4905 >> uint32(0x20)
+		v4915 = uint32(v4914)
+		v4916 = v4913 ^ v4915
+		v4917 = uint32(v4905)
+		v4918 = uint64(v4911)
+		v4919 = v4918 * uint64(0xd2511f53)
+		v4920 = uint64(v4916)
+		v4921 = v4920 * uint64(0xcd9e8d57)
+		v4922 = v4912 ^ v2226
+		v4923 = v4921 >> uint32(0x20)
+		v4924 = uint32(v4923)
+		v4925 = v4922 ^ v4924
+		v4926 = uint32(v4921)
+		v4927 = v4917 ^ v2227
+		v4928 = v4919 >> uint32(0x20)
+		v4929 = uint32(v4928)
+		v4930 = v4927 ^ v4929
+		v4931 = uint32(v4919)
+		v4932 = uint64(v4925)
+		v4933 = v4932 * uint64(0xd2511f53)
+		v4934 = uint64(v4930)
+		v4935 = v4934 * uint64(0xcd9e8d57)
+		v4936 = v4926 ^ v2242
+		v4937 = v4935 >> uint32(0x20)
+		v4938 = uint32(v4937)
+		v4939 = v4936 ^ v4938
+		v4940 = uint32(v4935)
+		v4941 = v4931 ^ v2243
+		v4942 = v4933 >> uint32(0x20)
+		v4943 = uint32(v4942)
+		v4944 = v4941 ^ v4943
+		v4945 = uint32(v4933)
+		v4946, v4947, v4948, v4949, v4950 = v4939, v4940, v4944, v4945, v4809
 		goto b237
 	b236:
-		v4948, v4949, v4950, v4951, v4952 = v4796, v4797, v4798, v4799, v4801
+		v4946, v4947, v4948, v4949, v4950 = v4794, v4795, v4796, v4797, v4799
 	b237:
-		v4953 = float32(v4807)
-		v4954 = float32(v4953*float32(0x1p-32)) + float32(0x1p-33)
-		v4955 = v4809 == uint32(0x1)
-		if v4956 = v4948; v4955 {
-			v4956 = v4949
+		v4951 = float32(v4805)
+		v4952 = float32(v4951*float32(0x1p-32)) + float32(0x1p-33)
+		v4953 = v4807 == uint32(0x1)
+		if v4954 = v4946; v4953 {
+			v4954 = v4947
 		}
-		v4957 = v4809 == uint32(0x2)
+		v4955 = v4807 == uint32(0x2)
+		if v4956 = v4954; v4955 {
+			v4956 = v4948
+		}
+		v4957 = v4807 == uint32(0x3)
 		if v4958 = v4956; v4957 {
-			v4958 = v4950
+			v4958 = v4949
 		}
-		v4959 = v4809 == uint32(0x3)
-		if v4960 = v4958; v4959 {
-			v4960 = v4951
-		}
-		v4961 = v4809 + uint32(0x1)
-		v4962 = v4961 & uint32(0x3)
-		v4963 = v4962 == uint32(0x0)
-		if !v4963 {
+		v4959 = v4807 + uint32(0x1)
+		v4960 = v4959 & uint32(0x3)
+		v4961 = v4960 == uint32(0x0)
+		if !v4961 {
 			goto b239
 		}
-		v4964 = v4952 + uint64(0x1)
+		v4962 = v4950 + uint64(0x1)
+		v4963 = uint32(v4962)
+		v4964 = v4962 >> uint32(0x20)
 		v4965 = uint32(v4964)
-		v4966 = v4964 >> uint32(0x20)
-		v4967 = uint32(v4966)
-		v4968 = uint64(v4965)
-		v4969 = v4968 * uint64(0xd2511f53)
-		v4970 = v4967 ^ v2099
-		v4971 = v4970 ^ v2108
-		v4972 = v4969 >> uint32(0x20)
-		v4973 = uint32(v4972)
-		v4974 = v2111 ^ v4973
-		v4975 = uint32(v4969)
-		v4976 = uint64(v4971)
-		v4977 = v4976 * uint64(0xd2511f53)
-		v4978 = uint64(v4974)
-		v4979 = v4978 * uint64(0xcd9e8d57)
-		v4980 = v4979 >> uint32(0x20)
-		v4981 = uint32(v4980)
-		v4982 = v2122 ^ v4981
-		v4983 = uint32(v4979)
-		v4984 = v4975 ^ v2117
-		v4985 = v4977 >> uint32(0x20)
-		v4986 = uint32(v4985)
-		v4987 = v4984 ^ v4986
-		v4988 = uint32(v4977)
-		v4989 = uint64(v4982)
-		v4990 = v4989 * uint64(0xd2511f53)
-		v4991 = uint64(v4987)
-		v4992 = v4991 * uint64(0xcd9e8d57)
-		v4993 = v4983 ^ v2132
-		v4994 = v4992 >> uint32(0x20)
-		v4995 = uint32(v4994)
-		v4996 = v4993 ^ v4995
-		v4997 = uint32(v4992)
-		v4998 = v4988 ^ v2133
-		v4999 = v4990 >> uint32(0x20)
-		v5000 = uint32(v4999)
-		v5001 = v4998 ^ v5000
-		v5002 = uint32(v4990)
-		v5003 = uint64(v4996)
-		v5004 = v5003 * uint64(0xd2511f53)
-		v5005 = uint64(v5001)
-		v5006 = v5005 * uint64(0xcd9e8d57)
-		v5007 = v4997 ^ v2148
-		v5008 = v5006 >> uint32(0x20)
-		v5009 = uint32(v5008)
-		v5010 = v5007 ^ v5009
-		v5011 = uint32(v5006)
-		v5012 = v5002 ^ v2149
-		v5013 = v5004 >> uint32(0x20)
-		v5014 = uint32(v5013)
-		v5015 = v5012 ^ v5014
-		v5016 = uint32(v5004)
-		v5017 = uint64(v5010)
-		v5018 = v5017 * uint64(0xd2511f53)
-		v5019 = uint64(v5015)
-		v5020 = v5019 * uint64(0xcd9e8d57)
-		v5021 = v5011 ^ v2164
-		v5022 = v5020 >> uint32(0x20)
-		v5023 = uint32(v5022)
-		v5024 = v5021 ^ v5023
-		v5025 = uint32(v5020)
-		v5026 = v5016 ^ v2165
-		v5027 = v5018 >> uint32(0x20)
-		v5028 = uint32(v5027)
-		v5029 = v5026 ^ v5028
-		v5030 = uint32(v5018)
-		v5031 = uint64(v5024)
-		v5032 = v5031 * uint64(0xd2511f53)
-		v5033 = uint64(v5029)
-		v5034 = v5033 * uint64(0xcd9e8d57)
-		v5035 = v5025 ^ v2180
-		v5036 = v5034 >> uint32(0x20)
-		v5037 = uint32(v5036)
-		v5038 = v5035 ^ v5037
-		v5039 = uint32(v5034)
-		v5040 = v5030 ^ v2181
-		v5041 = v5032 >> uint32(0x20)
-		v5042 = uint32(v5041)
-		v5043 = v5040 ^ v5042
-		v5044 = uint32(v5032)
-		v5045 = uint64(v5038)
-		v5046 = v5045 * uint64(0xd2511f53)
-		v5047 = uint64(v5043)
-		v5048 = v5047 * uint64(0xcd9e8d57)
-		v5049 = v5039 ^ v2196
-		v5050 = v5048 >> uint32(0x20)
-		v5051 = uint32(v5050)
-		v5052 = v5049 ^ v5051
-		v5053 = uint32(v5048)
-		v5054 = v5044 ^ v2197
-		v5055 = v5046 >> uint32(0x20)
-		v5056 = uint32(v5055)
-		v5057 = v5054 ^ v5056
-		v5058 = uint32(v5046)
-		v5059 = uint64(v5052)
-		v5060 = v5059 * uint64(0xd2511f53)
-		v5061 = uint64(v5057)
-		v5062 = v5061 * uint64(0xcd9e8d57)
-		v5063 = v5053 ^ v2212
-		v5064 = v5062 >> uint32(0x20)
-		v5065 = uint32(v5064)
-		v5066 = v5063 ^ v5065
-		v5067 = uint32(v5062)
-		v5068 = v5058 ^ v2213
-		v5069 = v5060 >> uint32(0x20)
-		v5070 = uint32(v5069)
-		v5071 = v5068 ^ v5070
-		v5072 = uint32(v5060)
-		v5073 = uint64(v5066)
-		v5074 = v5073 * uint64(0xd2511f53)
-		v5075 = uint64(v5071)
-		v5076 = v5075 * uint64(0xcd9e8d57)
-		v5077 = v5067 ^ v2228
-		v5078 = v5076 >> uint32(0x20)
-		v5079 = uint32(v5078)
-		v5080 = v5077 ^ v5079
-		v5081 = uint32(v5076)
-		v5082 = v5072 ^ v2229
-		v5083 = v5074 >> uint32(0x20)
-		v5084 = uint32(v5083)
-		v5085 = v5082 ^ v5084
-		v5086 = uint32(v5074)
-		v5087 = uint64(v5080)
-		v5088 = v5087 * uint64(0xd2511f53)
-		v5089 = uint64(v5085)
-		v5090 = v5089 * uint64(0xcd9e8d57)
-		v5091 = v5081 ^ v2244
-		v5092 = v5090 >> uint32(0x20)
-		v5093 = uint32(v5092)
-		v5094 = v5091 ^ v5093
-		v5095 = uint32(v5090)
-		v5096 = v5086 ^ v2245
-		v5097 = v5088 >> uint32(0x20)
-		v5098 = uint32(v5097)
-		v5099 = v5096 ^ v5098
-		v5100 = uint32(v5088)
-		v5101, v5102, v5103, v5104, v5105 = v5094, v5095, v5099, v5100, v4964
+		v4966 = uint64(v4963)
+		v4967 = v4966 * uint64(0xd2511f53)
+		v4968 = v4965 ^ v2097
+		v4969 = v4968 ^ v2106
+		v4970 = v4967 >> uint32(0x20)
+		v4971 = uint32(v4970)
+		v4972 = v2109 ^ v4971
+		v4973 = uint32(v4967)
+		v4974 = uint64(v4969)
+		v4975 = v4974 * uint64(0xd2511f53)
+		v4976 = uint64(v4972)
+		v4977 = v4976 * uint64(0xcd9e8d57)
+		v4978 = v4977 >> uint32(0x20)
+		v4979 = uint32(v4978)
+		v4980 = v2120 ^ v4979
+		v4981 = uint32(v4977)
+		v4982 = v4973 ^ v2115
+		v4983 = v4975 >> uint32(0x20)
+		v4984 = uint32(v4983)
+		v4985 = v4982 ^ v4984
+		v4986 = uint32(v4975)
+		v4987 = uint64(v4980)
+		v4988 = v4987 * uint64(0xd2511f53)
+		v4989 = uint64(v4985)
+		v4990 = v4989 * uint64(0xcd9e8d57)
+		v4991 = v4981 ^ v2130
+		v4992 = v4990 >> uint32(0x20)
+		v4993 = uint32(v4992)
+		v4994 = v4991 ^ v4993
+		v4995 = uint32(v4990)
+		v4996 = v4986 ^ v2131
+		v4997 = v4988 >> uint32(0x20)
+		v4998 = uint32(v4997)
+		v4999 = v4996 ^ v4998
+		v5000 = uint32(v4988)
+		v5001 = uint64(v4994)
+		v5002 = v5001 * uint64(0xd2511f53)
+		v5003 = uint64(v4999)
+		v5004 = v5003 * uint64(0xcd9e8d57)
+		v5005 = v4995 ^ v2146
+		v5006 = v5004 >> uint32(0x20)
+		v5007 = uint32(v5006)
+		v5008 = v5005 ^ v5007
+		v5009 = uint32(v5004)
+		v5010 = v5000 ^ v2147
+		v5011 = v5002 >> uint32(0x20)
+		v5012 = uint32(v5011)
+		v5013 = v5010 ^ v5012
+		v5014 = uint32(v5002)
+		v5015 = uint64(v5008)
+		v5016 = v5015 * uint64(0xd2511f53)
+		v5017 = uint64(v5013)
+		v5018 = v5017 * uint64(0xcd9e8d57)
+		v5019 = v5009 ^ v2162
+		v5020 = v5018 >> uint32(0x20)
+		v5021 = uint32(v5020)
+		v5022 = v5019 ^ v5021
+		v5023 = uint32(v5018)
+		v5024 = v5014 ^ v2163
+		v5025 = v5016 >> uint32(0x20)
+		v5026 = uint32(v5025)
+		v5027 = v5024 ^ v5026
+		v5028 = uint32(v5016)
+		v5029 = uint64(v5022)
+		v5030 = v5029 * uint64(0xd2511f53)
+		v5031 = uint64(v5027)
+		v5032 = v5031 * uint64(0xcd9e8d57)
+		v5033 = v5023 ^ v2178
+		v5034 = v5032 >> uint32(0x20)
+		v5035 = uint32(v5034)
+		v5036 = v5033 ^ v5035
+		v5037 = uint32(v5032)
+		v5038 = v5028 ^ v2179
+		v5039 = v5030 >> uint32(0x20)
+		v5040 = uint32(v5039)
+		v5041 = v5038 ^ v5040
+		v5042 = uint32(v5030)
+		v5043 = uint64(v5036)
+		v5044 = v5043 * uint64(0xd2511f53)
+		v5045 = uint64(v5041)
+		v5046 = v5045 * uint64(0xcd9e8d57)
+		v5047 = v5037 ^ v2194
+		v5048 = v5046 >> uint32(0x20)
+		v5049 = uint32(v5048)
+		v5050 = v5047 ^ v5049
+		v5051 = uint32(v5046)
+		v5052 = v5042 ^ v2195
+		v5053 = v5044 >> uint32(0x20)
+		v5054 = uint32(v5053)
+		v5055 = v5052 ^ v5054
+		v5056 = uint32(v5044)
+		v5057 = uint64(v5050)
+		v5058 = v5057 * uint64(0xd2511f53)
+		v5059 = uint64(v5055)
+		v5060 = v5059 * uint64(0xcd9e8d57)
+		v5061 = v5051 ^ v2210
+		v5062 = v5060 >> uint32(0x20)
+		v5063 = uint32(v5062)
+		v5064 = v5061 ^ v5063
+		v5065 = uint32(v5060)
+		v5066 = v5056 ^ v2211
+		v5067 = v5058 >> uint32(0x20)
+		v5068 = uint32(v5067)
+		v5069 = v5066 ^ v5068
+		v5070 = uint32(v5058)
+		v5071 = uint64(v5064)
+		v5072 = v5071 * uint64(0xd2511f53)
+		v5073 = uint64(v5069)
+		v5074 = v5073 * uint64(0xcd9e8d57)
+		v5075 = v5065 ^ v2226
+		v5076 = v5074 >> uint32(0x20)
+		v5077 = uint32(v5076)
+		v5078 = v5075 ^ v5077
+		v5079 = uint32(v5074)
+		v5080 = v5070 ^ v2227
+		v5081 = v5072 >> uint32(0x20)
+		v5082 = uint32(v5081)
+		v5083 = v5080 ^ v5082
+		v5084 = uint32(v5072)
+		v5085 = uint64(v5078)
+		v5086 = v5085 * uint64(0xd2511f53)
+		v5087 = uint64(v5083)
+		v5088 = v5087 * uint64(0xcd9e8d57)
+		v5089 = v5079 ^ v2242
+		v5090 = v5088 >> uint32(0x20)
+		v5091 = uint32(v5090)
+		v5092 = v5089 ^ v5091
+		v5093 = uint32(v5088)
+		v5094 = v5084 ^ v2243
+		v5095 = v5086 >> uint32(0x20)
+		v5096 = uint32(v5095)
+		v5097 = v5094 ^ v5096
+		v5098 = uint32(v5086)
+		v5099, v5100, v5101, v5102, v5103 = v5092, v5093, v5097, v5098, v4962
 		goto b240
 	b239:
-		v5101, v5102, v5103, v5104, v5105 = v4948, v4949, v4950, v4951, v4952
+		v5099, v5100, v5101, v5102, v5103 = v4946, v4947, v4948, v4949, v4950
 	b240:
-		v5106 = float32(v4960)
-		v5107 = float32(v5106*float32(0x1p-32)) + float32(0x1p-33)
-		v5108 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+28))
-		v5109 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+24))
-		v5110 = v5108 - v5109
-		v5111 = lockstepRT.FMA32(v4954, v5110, v5109)
-		v5112 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+36))
-		v5113 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+32))
-		v5114 = v5112 - v5113
-		v5115 = lockstepRT.FMA32(v5107, v5114, v5113)
-		v5116 = float32(v5111 * float32(0x1p+01))
+		v5104 = float32(v4958)
+		v5105 = float32(v5104*float32(0x1p-32)) + float32(0x1p-33)
+		v5106 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+28))
+		v5107 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+24))
+		v5108 = v5106 - v5107
+		v5109 = lockstepRT.FMA32(v4952, v5108, v5107)
+		v5110 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+36))
+		v5111 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
+		v5112 = v5110 - v5111
+		v5113 = lockstepRT.FMA32(v5105, v5112, v5111)
+		v5114 = float32(v5109 * float32(0x1p+01))
+		v5115 = v5114 - float32(0x1p+00)
+		v5116 = float32(v5113 * float32(0x1p+01))
 		v5117 = v5116 - float32(0x1p+00)
-		v5118 = float32(v5115 * float32(0x1p+01))
-		v5119 = v5118 - float32(0x1p+00)
-		v5120 = float32(v5119 * v5119)
-		v5121 = lockstepRT.FMA32(v5117, v5117, v5120)
-		v5122 = float32(0x1p+00) < v5121
-		if !v5122 {
+		v5118 = float32(v5117 * v5117)
+		v5119 = lockstepRT.FMA32(v5115, v5115, v5118)
+		v5120 = float32(0x1p+00) < v5119
+		if !v5120 {
 			goto b242
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v4796, v4797, v4798, v4799, v4800, v4801 = v5101, v5102, v5103, v5104, v4962, v5105
+		v4794, v4795, v4796, v4797, v4798, v4799 = v5099, v5100, v5101, v5102, v4960, v5103
 		goto b234
 	b242:
-		v5124 = float32(0x1p+00) - v5121
-		v5125 = float32(lockstepMath.Sqrt(float64(v5124)))
-		v5126 = float32(v5125 * float32(0x1p+01))
-		v5127 = float32(v5126 * v5117)
-		v5128 = float32(v5126 * v5119)
-		v5129 = float32(v5121 * float32(0x1p+01))
-		v5130 = v5129 - float32(0x1p+00)
-		v5131 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+56))
-		v5132 = float32(lockstepMath.Abs(float64(v5131)))
-		v5133 = lockstepMath.Float32bits(v5131)
-		v5134 = v5133 & uint32(0x80000000)
-		v5135 = v5134 | uint32(0x3f800000)
-		v5136 = lockstepMath.Float32frombits(v5135)
-		v5137 = float32(v5127 * v5132)
-		v5138 = float32(v5128 * v5132)
-		v5139 = float32(v5130 * v5132)
-		v5140 = float32(v5136 * v5127)
-		v5141 = float32(v5136 * v5128)
-		v5142 = float32(v5136 * v5130)
-		v5143 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+40))
-		v5144 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+44))
+		v5122 = float32(0x1p+00) - v5119
+		v5123 = float32(lockstepMath.Sqrt(float64(v5122)))
+		v5124 = float32(v5123 * float32(0x1p+01))
+		v5125 = float32(v5124 * v5115)
+		v5126 = float32(v5124 * v5117)
+		v5127 = float32(v5119 * float32(0x1p+01))
+		v5128 = v5127 - float32(0x1p+00)
+		v5129 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
+		v5130 = float32(lockstepMath.Abs(float64(v5129)))
+		v5131 = lockstepMath.Float32bits(v5129)
+		v5132 = v5131 & uint32(0x80000000)
+		v5133 = v5132 | uint32(0x3f800000)
+		v5134 = lockstepMath.Float32frombits(v5133)
+		v5135 = float32(v5125 * v5130)
+		v5136 = float32(v5126 * v5130)
+		v5137 = float32(v5128 * v5130)
+		v5138 = float32(v5134 * v5125)
+		v5139 = float32(v5134 * v5126)
+		v5140 = float32(v5134 * v5128)
+		v5141 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+40))
+		v5142 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+44))
+		if v5143 = v5138; lockstepMath.IsNaN(float64(v5143)) {
+			v5143 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v5144 = v5139; lockstepMath.IsNaN(float64(v5144)) {
+			v5144 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v5145 = v5140; lockstepMath.IsNaN(float64(v5145)) {
 			v5145 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v5146 = v5141; lockstepMath.IsNaN(float64(v5146)) {
-			v5146 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v5147 = v5142; lockstepMath.IsNaN(float64(v5147)) {
-			v5147 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v5137, v5138, v5139, v5145, v5146, v5147, v5143, v5144
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v5135, v5136, v5137, v5143, v5144, v5145, v5141, v5142
 		goto b253
 	b243:
-		v5148 = v2092 == uint32(0x1)
-		if v5149 = v2253; v5148 {
-			v5149 = v2254
+		v5146 = v2090 == uint32(0x1)
+		if v5147 = v2251; v5146 {
+			v5147 = v2252
 		}
-		v5150 = v2092 == uint32(0x2)
+		v5148 = v2090 == uint32(0x2)
+		if v5149 = v5147; v5148 {
+			v5149 = v2256
+		}
+		v5150 = v2090 == uint32(0x3)
 		if v5151 = v5149; v5150 {
-			v5151 = v2258
+			v5151 = v2257
 		}
-		v5152 = v2092 == uint32(0x3)
-		if v5153 = v5151; v5152 {
-			v5153 = v2259
-		}
-		v5154 = v2092 + uint32(0x1)
-		v5155 = v5154 & uint32(0x3)
-		v5156 = v5155 == uint32(0x0)
-		if !v5156 {
+		v5152 = v2090 + uint32(0x1)
+		v5153 = v5152 & uint32(0x3)
+		v5154 = v5153 == uint32(0x0)
+		if !v5154 {
 			goto b245
 		}
-		v5157 = v2091 + uint64(0x1)
+		v5155 = v2089 + uint64(0x1)
+		v5156 = uint32(v5155)
+		v5157 = v5155 >> uint32(0x20)
 		v5158 = uint32(v5157)
-		v5159 = v5157 >> uint32(0x20)
-		v5160 = uint32(v5159)
-		v5161 = uint64(v5158)
-		v5162 = v5161 * uint64(0xd2511f53)
-		v5163 = v5160 ^ v2099
-		v5164 = v5163 ^ v2108
-		v5165 = v5162 >> uint32(0x20)
-		v5166 = uint32(v5165)
-		v5167 = v2111 ^ v5166
-		v5168 = uint32(v5162)
-		v5169 = uint64(v5164)
-		v5170 = v5169 * uint64(0xd2511f53)
-		v5171 = uint64(v5167)
-		v5172 = v5171 * uint64(0xcd9e8d57)
-		v5173 = v5172 >> uint32(0x20)
-		v5174 = uint32(v5173)
-		v5175 = v2122 ^ v5174
-		v5176 = uint32(v5172)
-		v5177 = v5168 ^ v2117
-		v5178 = v5170 >> uint32(0x20)
-		v5179 = uint32(v5178)
-		v5180 = v5177 ^ v5179
-		v5181 = uint32(v5170)
-		v5182 = uint64(v5175)
-		v5183 = v5182 * uint64(0xd2511f53)
-		v5184 = uint64(v5180)
-		v5185 = v5184 * uint64(0xcd9e8d57)
-		v5186 = v5176 ^ v2132
-		v5187 = v5185 >> uint32(0x20)
-		v5188 = uint32(v5187)
-		v5189 = v5186 ^ v5188
-		v5190 = uint32(v5185)
-		v5191 = v5181 ^ v2133
-		v5192 = v5183 >> uint32(0x20)
-		v5193 = uint32(v5192)
-		v5194 = v5191 ^ v5193
-		v5195 = uint32(v5183)
-		v5196 = uint64(v5189)
-		v5197 = v5196 * uint64(0xd2511f53)
-		v5198 = uint64(v5194)
-		v5199 = v5198 * uint64(0xcd9e8d57)
-		v5200 = v5190 ^ v2148
-		v5201 = v5199 >> uint32(0x20)
-		v5202 = uint32(v5201)
-		v5203 = v5200 ^ v5202
-		v5204 = uint32(v5199)
-		v5205 = v5195 ^ v2149
-		v5206 = v5197 >> uint32(0x20)
-		v5207 = uint32(v5206)
-		v5208 = v5205 ^ v5207
-		v5209 = uint32(v5197)
-		v5210 = uint64(v5203)
-		v5211 = v5210 * uint64(0xd2511f53)
-		v5212 = uint64(v5208)
-		v5213 = v5212 * uint64(0xcd9e8d57)
-		v5214 = v5204 ^ v2164
-		v5215 = v5213 >> uint32(0x20)
-		v5216 = uint32(v5215)
-		v5217 = v5214 ^ v5216
-		v5218 = uint32(v5213)
-		v5219 = v5209 ^ v2165
-		v5220 = v5211 >> uint32(0x20)
-		v5221 = uint32(v5220)
-		v5222 = v5219 ^ v5221
-		v5223 = uint32(v5211)
-		v5224 = uint64(v5217)
-		v5225 = v5224 * uint64(0xd2511f53)
-		v5226 = uint64(v5222)
-		v5227 = v5226 * uint64(0xcd9e8d57)
-		v5228 = v5218 ^ v2180
-		v5229 = v5227 >> uint32(0x20)
-		v5230 = uint32(v5229)
-		v5231 = v5228 ^ v5230
-		v5232 = uint32(v5227)
-		v5233 = v5223 ^ v2181
-		v5234 = v5225 >> uint32(0x20)
-		v5235 = uint32(v5234)
-		v5236 = v5233 ^ v5235
-		v5237 = uint32(v5225)
-		v5238 = uint64(v5231)
-		v5239 = v5238 * uint64(0xd2511f53)
-		v5240 = uint64(v5236)
-		v5241 = v5240 * uint64(0xcd9e8d57)
-		v5242 = v5232 ^ v2196
-		v5243 = v5241 >> uint32(0x20)
-		v5244 = uint32(v5243)
-		v5245 = v5242 ^ v5244
-		v5246 = uint32(v5241)
-		v5247 = v5237 ^ v2197
-		v5248 = v5239 >> uint32(0x20)
-		v5249 = uint32(v5248)
-		v5250 = v5247 ^ v5249
-		v5251 = uint32(v5239)
-		v5252 = uint64(v5245)
-		v5253 = v5252 * uint64(0xd2511f53)
-		v5254 = uint64(v5250)
-		v5255 = v5254 * uint64(0xcd9e8d57)
-		v5256 = v5246 ^ v2212
-		v5257 = v5255 >> uint32(0x20)
-		v5258 = uint32(v5257)
-		v5259 = v5256 ^ v5258
-		v5260 = uint32(v5255)
-		v5261 = v5251 ^ v2213
-		v5262 = v5253 >> uint32(0x20)
-		v5263 = uint32(v5262)
-		v5264 = v5261 ^ v5263
-		v5265 = uint32(v5253)
-		v5266 = uint64(v5259)
-		v5267 = v5266 * uint64(0xd2511f53)
-		v5268 = uint64(v5264)
-		v5269 = v5268 * uint64(0xcd9e8d57)
-		v5270 = v5260 ^ v2228
-		v5271 = v5269 >> uint32(0x20)
-		v5272 = uint32(v5271)
-		v5273 = v5270 ^ v5272
-		v5274 = uint32(v5269)
-		v5275 = v5265 ^ v2229
-		v5276 = v5267 >> uint32(0x20)
-		v5277 = uint32(v5276)
-		v5278 = v5275 ^ v5277
-		v5279 = uint32(v5267)
-		v5280 = uint64(v5273)
-		v5281 = v5280 * uint64(0xd2511f53)
-		v5282 = uint64(v5278)
-		v5283 = v5282 * uint64(0xcd9e8d57)
-		v5284 = v5274 ^ v2244
-		v5285 = v5283 >> uint32(0x20)
-		v5286 = uint32(v5285)
-		v5287 = v5284 ^ v5286
-		v5288 = uint32(v5283)
-		v5289 = v5279 ^ v2245
-		v5290 = v5281 >> uint32(0x20)
-		v5291 = uint32(v5290)
-		v5292 = v5289 ^ v5291
-		v5293 = uint32(v5281)
-		v5294, v5295, v5296, v5297 = v5287, v5288, v5292, v5293
+		v5159 = uint64(v5156)
+		v5160 = v5159 * uint64(0xd2511f53)
+		v5161 = v5158 ^ v2097
+		v5162 = v5161 ^ v2106
+		v5163 = v5160 >> uint32(0x20)
+		v5164 = uint32(v5163)
+		v5165 = v2109 ^ v5164
+		v5166 = uint32(v5160)
+		v5167 = uint64(v5162)
+		v5168 = v5167 * uint64(0xd2511f53)
+		v5169 = uint64(v5165)
+		v5170 = v5169 * uint64(0xcd9e8d57)
+		v5171 = v5170 >> uint32(0x20)
+		v5172 = uint32(v5171)
+		v5173 = v2120 ^ v5172
+		v5174 = uint32(v5170)
+		v5175 = v5166 ^ v2115
+		v5176 = v5168 >> uint32(0x20)
+		v5177 = uint32(v5176)
+		v5178 = v5175 ^ v5177
+		v5179 = uint32(v5168)
+		v5180 = uint64(v5173)
+		v5181 = v5180 * uint64(0xd2511f53)
+		v5182 = uint64(v5178)
+		v5183 = v5182 * uint64(0xcd9e8d57)
+		v5184 = v5174 ^ v2130
+		v5185 = v5183 >> uint32(0x20)
+		v5186 = uint32(v5185)
+		v5187 = v5184 ^ v5186
+		v5188 = uint32(v5183)
+		v5189 = v5179 ^ v2131
+		v5190 = v5181 >> uint32(0x20)
+		v5191 = uint32(v5190)
+		v5192 = v5189 ^ v5191
+		v5193 = uint32(v5181)
+		v5194 = uint64(v5187)
+		v5195 = v5194 * uint64(0xd2511f53)
+		v5196 = uint64(v5192)
+		v5197 = v5196 * uint64(0xcd9e8d57)
+		v5198 = v5188 ^ v2146
+		v5199 = v5197 >> uint32(0x20)
+		v5200 = uint32(v5199)
+		v5201 = v5198 ^ v5200
+		v5202 = uint32(v5197)
+		v5203 = v5193 ^ v2147
+		v5204 = v5195 >> uint32(0x20)
+		v5205 = uint32(v5204)
+		v5206 = v5203 ^ v5205
+		v5207 = uint32(v5195)
+		v5208 = uint64(v5201)
+		v5209 = v5208 * uint64(0xd2511f53)
+		v5210 = uint64(v5206)
+		v5211 = v5210 * uint64(0xcd9e8d57)
+		v5212 = v5202 ^ v2162
+		v5213 = v5211 >> uint32(0x20)
+		v5214 = uint32(v5213)
+		v5215 = v5212 ^ v5214
+		v5216 = uint32(v5211)
+		v5217 = v5207 ^ v2163
+		v5218 = v5209 >> uint32(0x20)
+		v5219 = uint32(v5218)
+		v5220 = v5217 ^ v5219
+		v5221 = uint32(v5209)
+		v5222 = uint64(v5215)
+		v5223 = v5222 * uint64(0xd2511f53)
+		v5224 = uint64(v5220)
+		v5225 = v5224 * uint64(0xcd9e8d57)
+		v5226 = v5216 ^ v2178
+		v5227 = v5225 >> uint32(0x20)
+		v5228 = uint32(v5227)
+		v5229 = v5226 ^ v5228
+		v5230 = uint32(v5225)
+		v5231 = v5221 ^ v2179
+		v5232 = v5223 >> uint32(0x20)
+		v5233 = uint32(v5232)
+		v5234 = v5231 ^ v5233
+		v5235 = uint32(v5223)
+		v5236 = uint64(v5229)
+		v5237 = v5236 * uint64(0xd2511f53)
+		v5238 = uint64(v5234)
+		v5239 = v5238 * uint64(0xcd9e8d57)
+		v5240 = v5230 ^ v2194
+		v5241 = v5239 >> uint32(0x20)
+		v5242 = uint32(v5241)
+		v5243 = v5240 ^ v5242
+		v5244 = uint32(v5239)
+		v5245 = v5235 ^ v2195
+		v5246 = v5237 >> uint32(0x20)
+		v5247 = uint32(v5246)
+		v5248 = v5245 ^ v5247
+		v5249 = uint32(v5237)
+		v5250 = uint64(v5243)
+		v5251 = v5250 * uint64(0xd2511f53)
+		v5252 = uint64(v5248)
+		v5253 = v5252 * uint64(0xcd9e8d57)
+		v5254 = v5244 ^ v2210
+		v5255 = v5253 >> uint32(0x20)
+		v5256 = uint32(v5255)
+		v5257 = v5254 ^ v5256
+		v5258 = uint32(v5253)
+		v5259 = v5249 ^ v2211
+		v5260 = v5251 >> uint32(0x20)
+		v5261 = uint32(v5260)
+		v5262 = v5259 ^ v5261
+		v5263 = uint32(v5251)
+		v5264 = uint64(v5257)
+		v5265 = v5264 * uint64(0xd2511f53)
+		v5266 = uint64(v5262)
+		v5267 = v5266 * uint64(0xcd9e8d57)
+		v5268 = v5258 ^ v2226
+		v5269 = v5267 >> uint32(0x20)
+		v5270 = uint32(v5269)
+		v5271 = v5268 ^ v5270
+		v5272 = uint32(v5267)
+		v5273 = v5263 ^ v2227
+		v5274 = v5265 >> uint32(0x20)
+		v5275 = uint32(v5274)
+		v5276 = v5273 ^ v5275
+		v5277 = uint32(v5265)
+		v5278 = uint64(v5271)
+		v5279 = v5278 * uint64(0xd2511f53)
+		v5280 = uint64(v5276)
+		v5281 = v5280 * uint64(0xcd9e8d57)
+		v5282 = v5272 ^ v2242
+		v5283 = v5281 >> uint32(0x20)
+		v5284 = uint32(v5283)
+		v5285 = v5282 ^ v5284
+		v5286 = uint32(v5281)
+		v5287 = v5277 ^ v2243
+		v5288 = v5279 >> uint32(0x20)
+		v5289 = uint32(v5288)
+		v5290 = v5287 ^ v5289
+		v5291 = uint32(v5279)
+		v5292, v5293, v5294, v5295 = v5285, v5286, v5290, v5291
 		goto b246
 	b245:
-		v5294, v5295, v5296, v5297 = v2253, v2254, v2258, v2259
+		v5292, v5293, v5294, v5295 = v2251, v2252, v2256, v2257
 	b246:
-		v5298 = float32(v5153)
-		v5299 = float32(v5298*float32(0x1p-32)) + float32(0x1p-33)
-		v5300 = v5155 == uint32(0x1)
-		if v5301 = v5294; v5300 {
-			v5301 = v5295
+		v5296 = float32(v5151)
+		v5297 = float32(v5296*float32(0x1p-32)) + float32(0x1p-33)
+		v5298 = v5153 == uint32(0x1)
+		if v5299 = v5292; v5298 {
+			v5299 = v5293
 		}
-		v5302 = v5155 == uint32(0x2)
+		v5300 = v5153 == uint32(0x2)
+		if v5301 = v5299; v5300 {
+			v5301 = v5294
+		}
+		v5302 = v5153 == uint32(0x3)
 		if v5303 = v5301; v5302 {
-			v5303 = v5296
+			v5303 = v5295
 		}
-		v5304 = v5155 == uint32(0x3)
-		if v5305 = v5303; v5304 {
-			v5305 = v5297
-		}
-		v5306 = float32(v5305)
-		v5307 = float32(v5306*float32(0x1p-32)) + float32(0x1p-33)
-		v5308 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+28))
-		v5309 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+24))
-		v5310 = v5308 - v5309
-		v5311 = lockstepRT.FMA32(v5299, v5310, v5309)
-		v5312 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+36))
-		v5313 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+32))
-		v5314 = v5312 - v5313
-		v5315 = lockstepRT.FMA32(v5307, v5314, v5313)
-		v5316 = float32(v5311 * float32(0x1p+01))
-		v5317 = float32(0x1p+00) - v5316
-		v5318 = -v5317
-		v5319 = float32(v5318 * v5317)
-		v5320 = v5319 + float32(0x1p+00)
-		v5321 = float32(lockstepMath.Sqrt(float64(v5320)))
-		v5322 = float32(v5315 * float32(0x1.921fb6p+02))
-		v5323 = float32(lockstepMath.Abs(float64(v5322)))
-		v5324 = v5323 < float32(0x1.9c8fp+16)
-		if !v5324 {
+		v5304 = float32(v5303)
+		v5305 = float32(v5304*float32(0x1p-32)) + float32(0x1p-33)
+		v5306 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+28))
+		v5307 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+24))
+		v5308 = v5306 - v5307
+		v5309 = lockstepRT.FMA32(v5297, v5308, v5307)
+		v5310 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+36))
+		v5311 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
+		v5312 = v5310 - v5311
+		v5313 = lockstepRT.FMA32(v5305, v5312, v5311)
+		v5314 = float32(v5309 * float32(0x1p+01))
+		v5315 = float32(0x1p+00) - v5314
+		v5316 = -v5315
+		v5317 = float32(v5316 * v5315)
+		v5318 = v5317 + float32(0x1p+00)
+		v5319 = float32(lockstepMath.Sqrt(float64(v5318)))
+		v5320 = float32(v5313 * float32(0x1.921fb6p+02))
+		v5321 = float32(lockstepMath.Abs(float64(v5320)))
+		v5322 = v5321 < float32(0x1.9c8fp+16)
+		if !v5322 {
 			goto b248
 		}
-		v5325 = float32(v5322 * float32(0x1.45f306p-01))
-		v5326 = float32(lockstepMath.RoundToEven(float64(v5325)))
-		v5327 = lockstepRT.Int32(float64(v5326))
-		v5328 = float32(int32(v5327))
-		v5329 = lockstepRT.FMA32(v5328, float32(-0x1.921fb4p+00), v5322)
-		v5330 = lockstepRT.FMA32(v5328, float32(-0x1.4442dp-24), v5329)
-		v5331 = lockstepRT.FMA32(v5328, float32(-0x1.84698ap-48), v5330)
-		v5409, v5410 = v5331, v5327
+		v5323 = float32(v5320 * float32(0x1.45f306p-01))
+		v5324 = float32(lockstepMath.RoundToEven(float64(v5323)))
+		v5325 = lockstepRT.Int32(float64(v5324))
+		v5326 = float32(int32(v5325))
+		v5327 = lockstepRT.FMA32(v5326, float32(-0x1.921fb4p+00), v5320)
+		v5328 = lockstepRT.FMA32(v5326, float32(-0x1.4442dp-24), v5327)
+		v5329 = lockstepRT.FMA32(v5326, float32(-0x1.84698ap-48), v5328)
+		v5407, v5408 = v5329, v5325
 		goto b252
 	b248:
-		if v5332 = v5322; lockstepMath.IsNaN(float64(v5332)) {
-			v5332 = lockstepMath.Float32frombits(0x7fffffff)
+		if v5330 = v5320; lockstepMath.IsNaN(float64(v5330)) {
+			v5330 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v5333 = lockstepMath.Float32bits(v5332)
-		v5334 = v5333 & uint32(0x7f800000)
-		v5335 = v5334 == uint32(0x7f800000)
-		if !v5335 {
+		v5331 = lockstepMath.Float32bits(v5330)
+		v5332 = v5331 & uint32(0x7f800000)
+		v5333 = v5332 == uint32(0x7f800000)
+		if !v5333 {
 			goto b250
 		}
-		v5407, v5408 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
+		v5405, v5406 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b251
 	b250:
-		v5336 = v5333 & uint32(0x7fffff)
-		v5337 = v5336 | uint32(0x800000)
-		v5338 = uint64(v5337)
-		v5339, _ = lockstepBits.Mul64(v5338, uint64(0xdb6295993c439041))
-		v5340 = v5338 * uint64(0xdb6295993c439041)
-		v5341 = v5340 ^ uint64(0xffffffffffffffff)
-		v5342 = v5340 & v5341
-		v5343 = v5342 >> uint32(0x3f)
-		v5344 = v5339 + v5343
-		v5345, _ = lockstepBits.Mul64(v5338, uint64(0xfc2757d1f534ddc0))
-		v5346 = v5338 * uint64(0xfc2757d1f534ddc0)
-		v5347 = v5344 + v5346
-		v5348 = v5344 & v5346
-		v5349 = v5344 | v5346
-		v5350 = v5347 ^ uint64(0xffffffffffffffff)
-		v5351 = v5349 & v5350
-		v5352 = v5348 | v5351
-		v5353 = v5352 >> uint32(0x3f)
-		v5354 = v5345 + v5353
-		v5355, _ = lockstepBits.Mul64(v5338, uint64(0xa2f9836e4e441529))
-		v5356 = v5338 * uint64(0xa2f9836e4e441529)
-		v5357 = v5354 + v5356
-		v5358 = v5354 & v5356
-		v5359 = v5354 | v5356
-		v5360 = v5357 ^ uint64(0xffffffffffffffff)
-		v5361 = v5359 & v5360
-		v5362 = v5358 | v5361
-		v5363 = v5362 >> uint32(0x3f)
-		v5364 = v5355 + v5363
-		v5365 = v5333 >> uint32(0x17)
-		v5366 = v5365 & uint32(0xff)
-		v5367 = uint32(0x118) - v5366
-		v5368 = v5367 >> uint32(0x6)
-		v5369 = lockstepRT.Min(v5368, uint32(0x2))
-		v5370 = v5369 == uint32(0x1)
-		if v5371 = v5340; v5370 {
-			v5371 = v5347
+		v5334 = v5331 & uint32(0x7fffff)
+		v5335 = v5334 | uint32(0x800000)
+		v5336 = uint64(v5335)
+		v5337, _ = lockstepBits.Mul64(v5336, uint64(0xdb6295993c439041))
+		v5338 = v5336 * uint64(0xdb6295993c439041)
+		v5339 = v5338 ^ uint64(0xffffffffffffffff)
+		v5340 = v5338 & v5339
+		v5341 = v5340 >> uint32(0x3f)
+		v5342 = v5337 + v5341
+		v5343, _ = lockstepBits.Mul64(v5336, uint64(0xfc2757d1f534ddc0))
+		v5344 = v5336 * uint64(0xfc2757d1f534ddc0)
+		v5345 = v5342 + v5344
+		v5346 = v5342 & v5344
+		v5347 = v5342 | v5344
+		v5348 = v5345 ^ uint64(0xffffffffffffffff)
+		v5349 = v5347 & v5348
+		v5350 = v5346 | v5349
+		v5351 = v5350 >> uint32(0x3f)
+		v5352 = v5343 + v5351
+		v5353, _ = lockstepBits.Mul64(v5336, uint64(0xa2f9836e4e441529))
+		v5354 = v5336 * uint64(0xa2f9836e4e441529)
+		v5355 = v5352 + v5354
+		v5356 = v5352 & v5354
+		v5357 = v5352 | v5354
+		v5358 = v5355 ^ uint64(0xffffffffffffffff)
+		v5359 = v5357 & v5358
+		v5360 = v5356 | v5359
+		v5361 = v5360 >> uint32(0x3f)
+		v5362 = v5353 + v5361
+		v5363 = v5331 >> uint32(0x17)
+		v5364 = v5363 & uint32(0xff)
+		v5365 = uint32(0x118) - v5364
+		v5366 = v5365 >> uint32(0x6)
+		v5367 = lockstepRT.Min(v5366, uint32(0x2))
+		v5368 = v5367 == uint32(0x1)
+		if v5369 = v5338; v5368 {
+			v5369 = v5345
 		}
-		v5372 = v5369 == uint32(0x2)
-		if v5373 = v5371; v5372 {
-			v5373 = v5357
+		v5370 = v5367 == uint32(0x2)
+		if v5371 = v5369; v5370 {
+			v5371 = v5355
 		}
-		v5374 = v5367 & uint32(0x3f)
-		v5375 = v5373 >> v5374
-		v5376 = v5369 + uint32(0x1)
-		v5377 = v5376 == uint32(0x2)
-		if v5378 = v5347; v5377 {
-			v5378 = v5357
+		v5372 = v5365 & uint32(0x3f)
+		v5373 = v5371 >> v5372
+		v5374 = v5367 + uint32(0x1)
+		v5375 = v5374 == uint32(0x2)
+		if v5376 = v5345; v5375 {
+			v5376 = v5355
 		}
-		v5379 = v5376 == uint32(0x3)
-		if v5380 = v5378; v5379 {
-			v5380 = v5364
+		v5377 = v5374 == uint32(0x3)
+		if v5378 = v5376; v5377 {
+			v5378 = v5362
 		}
-		v5381 = uint32(0x40) - v5374
-		v5382 = v5380 << v5381
-		v5383 = v5375 | v5382
-		v5384 = v5383 >> uint32(0x3e)
-		v5385 = uint32(v5384)
-		v5386 = v5383 << uint32(0x2)
-		v5387 = v5333 & uint32(0x80000000)
-		v5388 = v5387 == uint32(0x0)
-		v5389 = !v5388
-		v5390 = v5386 >> uint32(0x3f)
-		v5391 = v5390 == uint64(0x1)
-		v5392 = v5385 + uint32(0x1)
-		v5393 = v5386 ^ uint64(0xffffffffffffffff)
-		if v5394 = v5385; v5391 {
-			v5394 = v5392
+		v5379 = uint32(0x40) - v5372
+		v5380 = v5378 << v5379
+		v5381 = v5373 | v5380
+		v5382 = v5381 >> uint32(0x3e)
+		v5383 = uint32(v5382)
+		v5384 = v5381 << uint32(0x2)
+		v5385 = v5331 & uint32(0x80000000)
+		v5386 = v5385 == uint32(0x0)
+		v5387 = !v5386
+		v5388 = v5384 >> uint32(0x3f)
+		v5389 = v5388 == uint64(0x1)
+		v5390 = v5383 + uint32(0x1)
+		v5391 = v5384 ^ uint64(0xffffffffffffffff)
+		if v5392 = v5383; v5389 {
+			v5392 = v5390
 		}
-		if v5395 = v5386; v5391 {
-			v5395 = v5393
+		if v5393 = v5384; v5389 {
+			v5393 = v5391
 		}
-		v5396 = v5391 && v5388
-		v5397 = !v5391
-		v5398 = v5397 && v5389
-		v5399 = v5396 || v5398
-		v5400 = float64(int64(v5395))
-		v5401 = float64(v5400 * float64(0x1.921fb54442d19p-64))
-		v5402 = float32(v5401)
-		v5403 = -v5402
-		if v5404 = v5402; v5399 {
-			v5404 = v5403
+		v5394 = v5389 && v5386
+		v5395 = !v5389
+		v5396 = v5395 && v5387
+		v5397 = v5394 || v5396
+		v5398 = float64(int64(v5393))
+		v5399 = float64(v5398 * float64(0x1.921fb54442d19p-64))
+		v5400 = float32(v5399)
+		v5401 = -v5400
+		if v5402 = v5400; v5397 {
+			v5402 = v5401
 		}
-		v5405 = uint32(0x0) - v5394
-		if v5406 = v5405; v5388 {
-			v5406 = v5394
+		v5403 = uint32(0x0) - v5392
+		if v5404 = v5403; v5386 {
+			v5404 = v5392
 		}
-		v5407, v5408 = v5404, v5406
+		v5405, v5406 = v5402, v5404
 	b251:
-		v5409, v5410 = v5407, v5408
+		v5407, v5408 = v5405, v5406
 	b252:
-		v5411 = float32(v5409 * v5409)
-		v5412 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v5411, float32(0x1.110bc8p-07))
-		v5413 = lockstepRT.FMA32(v5412, v5411, float32(-0x1.55555p-03))
-		v5414 = lockstepRT.FMA32(v5411, v5409, lockstepMath.Float32frombits(0x0))
-		v5415 = lockstepRT.FMA32(v5413, v5414, v5409)
-		v5416 = lockstepRT.FMA32(float32(0x1.9758p-16), v5411, float32(-0x1.6c0fdap-10))
-		v5417 = lockstepRT.FMA32(v5416, v5411, float32(0x1.555576p-05))
-		v5418 = lockstepRT.FMA32(v5417, v5411, float32(-0x1.fffffep-02))
-		v5419 = lockstepRT.FMA32(v5418, v5411, float32(0x1p+00))
-		v5420 = v5410 & uint32(0x1)
-		v5421 = v5420 == uint32(0x0)
-		if v5422 = v5419; v5421 {
-			v5422 = v5415
+		v5409 = float32(v5407 * v5407)
+		v5410 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v5409, float32(0x1.110bc8p-07))
+		v5411 = lockstepRT.FMA32(v5410, v5409, float32(-0x1.55555p-03))
+		v5412 = lockstepRT.FMA32(v5409, v5407, lockstepMath.Float32frombits(0x0))
+		v5413 = lockstepRT.FMA32(v5411, v5412, v5407)
+		v5414 = lockstepRT.FMA32(float32(0x1.9758p-16), v5409, float32(-0x1.6c0fdap-10))
+		v5415 = lockstepRT.FMA32(v5414, v5409, float32(0x1.555576p-05))
+		v5416 = lockstepRT.FMA32(v5415, v5409, float32(-0x1.fffffep-02))
+		v5417 = lockstepRT.FMA32(v5416, v5409, float32(0x1p+00))
+		v5418 = v5408 & uint32(0x1)
+		v5419 = v5418 == uint32(0x0)
+		if v5420 = v5417; v5419 {
+			v5420 = v5413
 		}
-		if v5423 = v5415; v5421 {
-			v5423 = v5419
+		if v5421 = v5413; v5419 {
+			v5421 = v5417
 		}
-		v5424 = v5410 & uint32(0x2)
-		v5425 = v5424 == uint32(0x0)
-		v5426 = lockstepMath.Float32frombits(0x0) - v5422
-		if v5427 = v5426; v5425 {
-			v5427 = v5422
+		v5422 = v5408 & uint32(0x2)
+		v5423 = v5422 == uint32(0x0)
+		v5424 = lockstepMath.Float32frombits(0x0) - v5420
+		if v5425 = v5424; v5423 {
+			v5425 = v5420
 		}
-		v5428 = v5410 + uint32(0x1)
-		v5429 = v5428 & uint32(0x2)
-		v5430 = v5429 == uint32(0x0)
-		v5431 = lockstepMath.Float32frombits(0x0) - v5423
-		if v5432 = v5431; v5430 {
-			v5432 = v5423
+		v5426 = v5408 + uint32(0x1)
+		v5427 = v5426 & uint32(0x2)
+		v5428 = v5427 == uint32(0x0)
+		v5429 = lockstepMath.Float32frombits(0x0) - v5421
+		if v5430 = v5429; v5428 {
+			v5430 = v5421
 		}
-		v5433 = float32(v5321 * v5432)
-		v5434 = float32(v5321 * v5427)
-		v5435 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+56))
-		v5436 = float32(lockstepMath.Abs(float64(v5435)))
-		v5437 = lockstepMath.Float32bits(v5435)
-		v5438 = v5437 & uint32(0x80000000)
-		v5439 = v5438 | uint32(0x3f800000)
-		v5440 = lockstepMath.Float32frombits(v5439)
-		v5441 = float32(v5433 * v5436)
-		v5442 = float32(v5434 * v5436)
-		v5443 = float32(v5317 * v5436)
-		v5444 = float32(v5440 * v5433)
-		v5445 = float32(v5440 * v5434)
-		v5446 = float32(v5440 * v5317)
-		v5447 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+40))
-		v5448 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+44))
+		v5431 = float32(v5319 * v5430)
+		v5432 = float32(v5319 * v5425)
+		v5433 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
+		v5434 = float32(lockstepMath.Abs(float64(v5433)))
+		v5435 = lockstepMath.Float32bits(v5433)
+		v5436 = v5435 & uint32(0x80000000)
+		v5437 = v5436 | uint32(0x3f800000)
+		v5438 = lockstepMath.Float32frombits(v5437)
+		v5439 = float32(v5431 * v5434)
+		v5440 = float32(v5432 * v5434)
+		v5441 = float32(v5315 * v5434)
+		v5442 = float32(v5438 * v5431)
+		v5443 = float32(v5438 * v5432)
+		v5444 = float32(v5438 * v5315)
+		v5445 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+40))
+		v5446 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+44))
+		if v5447 = v5442; lockstepMath.IsNaN(float64(v5447)) {
+			v5447 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v5448 = v5443; lockstepMath.IsNaN(float64(v5448)) {
+			v5448 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v5449 = v5444; lockstepMath.IsNaN(float64(v5449)) {
 			v5449 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v5450 = v5445; lockstepMath.IsNaN(float64(v5450)) {
-			v5450 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v5451 = v5446; lockstepMath.IsNaN(float64(v5451)) {
-			v5451 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v5452, v5453, v5454, v5455, v5456, v5457, v5458, v5459 = v5441, v5442, v5443, v5449, v5450, v5451, v5447, v5448
+		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v5439, v5440, v5441, v5447, v5448, v5449, v5445, v5446
 	b253:
-		v5460 = float32(v5456 * v5456)
-		v5461 = lockstepRT.FMA32(v5455, v5455, v5460)
-		v5462 = float32(lockstepMath.Sqrt(float64(v5461)))
-		v5463 = float32(v5456 * v5457)
-		v5464 = float32(v5455 * v5459)
-		v5465 = lockstepRT.FMA32(v5463, v5458, v5464)
-		v5466 = lockstepMath.Float32frombits(0x0) < v5462
-		if !v5466 {
+		v5458 = float32(v5454 * v5454)
+		v5459 = lockstepRT.FMA32(v5453, v5453, v5458)
+		v5460 = float32(lockstepMath.Sqrt(float64(v5459)))
+		v5461 = float32(v5454 * v5455)
+		v5462 = float32(v5453 * v5457)
+		v5463 = lockstepRT.FMA32(v5461, v5456, v5462)
+		v5464 = lockstepMath.Float32frombits(0x0) < v5460
+		if !v5464 {
 			goto b255
 		}
-		v5467 = float32(v5455 * v5457)
-		v5468 = float32(v5456 * v5459)
-		v5469 = -v5468
-		v5470 = float32(v5467 * v5458)
-		v5471 = v5470 + v5469
-		v5472 = float32(v5471 / v5462)
-		v5473 = lockstepRT.FMA32(v5455, lockstepMath.Float32frombits(0x0), v5472)
-		v5474 = float32(v5465 / v5462)
-		v5475 = lockstepRT.FMA32(v5456, lockstepMath.Float32frombits(0x0), v5474)
-		v5476 = float32(v5462 * v5458)
-		v5477 = -v5476
-		v5478 = float32(v5457 * lockstepMath.Float32frombits(0x0))
-		v5479 = v5478 + v5477
-		if v5480 = v5473; lockstepMath.IsNaN(float64(v5480)) {
-			v5480 = lockstepMath.Float32frombits(0x7fffffff)
+		v5465 = float32(v5453 * v5455)
+		v5466 = float32(v5454 * v5457)
+		v5467 = -v5466
+		v5468 = float32(v5465 * v5456)
+		v5469 = v5468 + v5467
+		v5470 = float32(v5469 / v5460)
+		v5471 = lockstepRT.FMA32(v5453, lockstepMath.Float32frombits(0x0), v5470)
+		v5472 = float32(v5463 / v5460)
+		v5473 = lockstepRT.FMA32(v5454, lockstepMath.Float32frombits(0x0), v5472)
+		v5474 = float32(v5460 * v5456)
+		v5475 = -v5474
+		v5476 = float32(v5455 * lockstepMath.Float32frombits(0x0))
+		v5477 = v5476 + v5475
+		if v5478 = v5471; lockstepMath.IsNaN(float64(v5478)) {
+			v5478 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v5481 = v5475; lockstepMath.IsNaN(float64(v5481)) {
-			v5481 = lockstepMath.Float32frombits(0x7fffffff)
+		if v5479 = v5473; lockstepMath.IsNaN(float64(v5479)) {
+			v5479 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v5488, v5489, v5490 = v5480, v5481, v5479
+		v5486, v5487, v5488 = v5478, v5479, v5477
 		goto b256
 	b255:
-		v5482 = v5457 < lockstepMath.Float32frombits(0x0)
-		v5483 = lockstepMath.Float32bits(v5458)
-		v5484 = v5483 ^ uint32(0x80000000)
-		v5485 = lockstepMath.Float32frombits(v5484)
-		if v5486 = v5458; v5482 {
-			v5486 = v5485
+		v5480 = v5455 < lockstepMath.Float32frombits(0x0)
+		v5481 = lockstepMath.Float32bits(v5456)
+		v5482 = v5481 ^ uint32(0x80000000)
+		v5483 = lockstepMath.Float32frombits(v5482)
+		if v5484 = v5456; v5480 {
+			v5484 = v5483
 		}
-		if v5487 = lockstepMath.Float32frombits(0x0); v5482 {
-			v5487 = lockstepMath.Float32frombits(0x80000000)
+		if v5485 = lockstepMath.Float32frombits(0x0); v5480 {
+			v5485 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v5488, v5489, v5490 = v5486, v5459, v5487
+		v5486, v5487, v5488 = v5484, v5457, v5485
 	b256:
-		v5491 = v4187 < uint32(0x2)
-		if !v5491 {
+		v5489 = v4185 < uint32(0x2)
+		if !v5489 {
 			goto b258
 		}
-		v5499, v5500, v5501 = v5488, v5489, v5490
+		v5497, v5498, v5499 = v5486, v5487, v5488
 		goto b259
 	b258:
-		v5492 = uint32(0x5) < v4187
-		if v5493 = lockstepMath.Float32frombits(0x80000000); v5466 {
+		v5490 = uint32(0x5) < v4185
+		if v5491 = lockstepMath.Float32frombits(0x80000000); v5464 {
+			v5491 = v5486
+		}
+		if v5492 = float32(-0x1p+00); v5464 {
+			v5492 = v5487
+		}
+		if v5493 = lockstepMath.Float32frombits(0x80000000); v5464 {
 			v5493 = v5488
 		}
-		if v5494 = float32(-0x1p+00); v5466 {
-			v5494 = v5489
+		if v5494 = v5491; v5490 {
+			v5494 = v5486
 		}
-		if v5495 = lockstepMath.Float32frombits(0x80000000); v5466 {
-			v5495 = v5490
+		if v5495 = v5492; v5490 {
+			v5495 = v5487
 		}
-		if v5496 = v5493; v5492 {
+		if v5496 = v5493; v5490 {
 			v5496 = v5488
 		}
-		if v5497 = v5494; v5492 {
-			v5497 = v5489
-		}
-		if v5498 = v5495; v5492 {
-			v5498 = v5490
-		}
-		v5499, v5500, v5501 = v5496, v5497, v5498
+		v5497, v5498, v5499 = v5494, v5495, v5496
 	b259:
-		v5502 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+48))
-		v5503 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4186)+52))
-		if v5504 = v5452; lockstepMath.IsNaN(float64(v5504)) {
+		v5500 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+48))
+		v5501 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+52))
+		if v5502 = v5450; lockstepMath.IsNaN(float64(v5502)) {
+			v5502 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v5503 = v5452; lockstepMath.IsNaN(float64(v5503)) {
+			v5503 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v5504 = v5499; lockstepMath.IsNaN(float64(v5504)) {
 			v5504 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v5505 = v5454; lockstepMath.IsNaN(float64(v5505)) {
-			v5505 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v5506 = v5501; lockstepMath.IsNaN(float64(v5506)) {
-			v5506 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542, v5543, v5544 = uint32(0x0), v5504, v5453, v5505, v5502, v5455, v5456, v5457, uint32(0x0), v5499, v5500, v5506, v5503, uint32(0x4), uint32(0x4)
+		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = uint32(0x0), v5502, v5451, v5503, v5500, v5453, v5454, v5455, uint32(0x0), v5497, v5498, v5504, v5501, uint32(0x4), uint32(0x4)
 		goto b261
 	b260:
-		v5507 = uint64(v2261)
-		if v5507 >= v5 {
+		v5505 = uint64(v2259)
+		if v5505 >= v5 {
 			c.Fail(item, 9)
 			return
 		}
-		v5508 = v5507
-		v5509 = v5508 << uint32(0x6)
-		v5510 = *(*float32)(lockstepUnsafe.Add(m8, v5509))
-		v5511 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+4))
-		v5512 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+8))
-		v5513 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+12))
-		v5514 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+16))
-		v5515 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+20))
-		v5516 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+24))
-		v5517 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5509)+28))
-		v5518 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+32))
-		v5519 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+36))
-		v5520 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+40))
-		v5521 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5509)+44))
-		v5522 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5509)+48))
-		v5523 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5509)+52))
-		v5524 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5509)+60))
-		v5525 = v5522 & uint32(0xffff0000)
-		v5526 = v5525 | uint32(0x4)
-		v5527 = v5524 | uint32(0x4)
-		v5528 = float32(v2040)
-		v5529 = lockstepRT.FMA32(v5528, float32(0x1.4p+03), v5511)
-		v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542, v5543, v5544 = v5523, v5510, v5529, v5512, v5513, v5514, v5515, v5516, v5517, v5518, v5519, v5520, v5521, v5526, v5527
+		v5506 = v5505
+		v5507 = v5506 << uint32(0x6)
+		v5508 = *(*float32)(lockstepUnsafe.Add(m8, v5507))
+		v5509 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+4))
+		v5510 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+8))
+		v5511 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+12))
+		v5512 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+16))
+		v5513 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+20))
+		v5514 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+24))
+		v5515 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+28))
+		v5516 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+32))
+		v5517 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+36))
+		v5518 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+40))
+		v5519 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+44))
+		v5520 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+48))
+		v5521 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+52))
+		v5522 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+60))
+		v5523 = v5520 & uint32(0xffff0000)
+		v5524 = v5523 | uint32(0x4)
+		v5525 = v5522 | uint32(0x4)
+		v5526 = float32(v2038)
+		v5527 = lockstepRT.FMA32(v5526, float32(0x1.4p+03), v5509)
+		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = v5521, v5508, v5527, v5510, v5511, v5512, v5513, v5514, v5515, v5516, v5517, v5518, v5519, v5524, v5525
 	b261:
-		v5545 = v2098 << uint32(0x18)
-		v5546 = v5530 & uint32(0xffffff)
-		v5547 = v5545 | v5546
-		if v0 >= v9 {
+		v5543 = v2096 << uint32(0x18)
+		v5544 = v5528 & uint32(0xffffff)
+		v5545 = v5543 | v5544
+		if v1 >= v9 {
 			c.Fail(item, 10)
 			return
 		}
-		v5548 = v0
-		v5549 = v5548 << uint32(0x6)
-		*(*float32)(lockstepUnsafe.Add(m1, v5549)) = v5531
-		if v5551 = v5532; lockstepMath.IsNaN(float64(v5551)) {
-			v5551 = lockstepMath.Float32frombits(0x7fffffff)
+		v5546 = v1
+		v5547 = v5546 << uint32(0x6)
+		*(*float32)(lockstepUnsafe.Add(m1, v5547)) = v5529
+		if v5549 = v5530; lockstepMath.IsNaN(float64(v5549)) {
+			v5549 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+4)) = v5551
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+8)) = v5533
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+12)) = v5534
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+16)) = v5535
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+20)) = v5536
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+24)) = v5537
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5549)+28)) = v5538
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+32)) = v5539
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+36)) = v5540
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+40)) = v5541
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v5549)+44)) = v5542
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5549)+48)) = v5543
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5549)+52)) = v5547
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5549)+56)) = v2096
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5549)+60)) = v5544
-	b262:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+4)) = v5549
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+8)) = v5531
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+12)) = v5532
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+16)) = v5533
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+20)) = v5534
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+24)) = v5535
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5547)+28)) = v5536
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+32)) = v5537
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+36)) = v5538
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+40)) = v5539
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v5547)+44)) = v5540
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5547)+48)) = v5541
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5547)+52)) = v5545
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5547)+56)) = v2094
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v5547)+60)) = v5542
 		continue
 	}
 }
 
 // lockstepPortable_event_opticks is the kernel event_opticks, for items lo to hi-1.
 func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                               // args
-	m1 := c.Buffer(0)                            // Out
-	m2 := c.Buffer(1)                            // Exhausted
-	m3 := c.Buffer(2)                            // Starts
-	m4 := c.Buffer(3)                            // Slots
-	m5 := c.Buffer(4)                            // Torch
-	m6 := c.Buffer(5)                            // Cerenkov
-	m7 := c.Buffer(6)                            // Scintillation
-	m8 := c.Buffer(7)                            // Carrier
-	m24 := lockstepUnsafe.Pointer(&[1]uint64{})  // memo
-	m609 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6, m7, m8, m24, m609
-	var v23, v32, v33, v39, v40, v41, v47, v50, v58, v64, v247, v423, v427, v435, v453, v472 bool
-	var v488, v517, v520, v678, v681, v683, v685, v707, v725, v729, v874, v883, v917, v933, v972, v990 bool
-	var v995, v1025, v1039, v1060, v1080, v1094, v1110, v1121, v1135, v1149, v1164, v1185, v1188, v1189, v1200, v1206 bool
-	var v1236, v1260, v1410, v1500, v1516, v1525, v1526, v1538, v1539, v1615, v1616, v1622, v1623, v1624, v1630, v1633 bool
-	var v1641, v1647, v1831, v1835, v1837, v1839, v1843, v1994, v1996, v1998, v2002, v2163, v2165, v2167, v2171, v2334 bool
-	var v2336, v2338, v2342, v2487, v2491, v2499, v2500, v2502, v2504, v2508, v2671, v2673, v2675, v2694, v2715, v2717 bool
-	var v2719, v2723, v2868, v2870, v2872, v2876, v3027, v3042, v3045, v3047, v3049, v3053, v3055, v3057, v3061, v3217 bool
-	var v3219, v3221, v3225, v3370, v3372, v3374, v3378, v3529, v3563, v3579, v3618, v3636, v3641, v3642, v3644, v3646 bool
-	var v3650, v3795, v3797, v3799, v3803, v3972, v3986, v4007, v4027, v4041, v4057, v4068, v4082, v4096, v4111, v4132 bool
-	var v4135, v4136, v4147, v4153, v4183, v4190, v4192, v4194, v4198, v4343, v4345, v4347, v4351, v4510, v4536, v4538 bool
-	var v4540, v4544, v4689, v4691, v4693, v4697, v4897, v4913, v4922, v4923, v4935, v4936, v4938, v4940 bool
-	var v18, v21, v28, v29, v78, v80, v81, v83, v84, v86, v91, v93, v94, v95, v96, v98 uint32
-	var v99, v100, v101, v102, v107, v109, v110, v111, v112, v114, v115, v116, v117, v118, v123, v125 uint32
-	var v126, v127, v128, v130, v131, v132, v133, v134, v139, v141, v142, v143, v144, v146, v147, v148 uint32
-	var v149, v150, v155, v157, v158, v159, v160, v162, v163, v164, v165, v166, v171, v173, v174, v175 uint32
-	var v176, v178, v179, v180, v181, v182, v187, v189, v190, v191, v192, v194, v195, v196, v197, v198 uint32
-	var v203, v205, v206, v207, v208, v210, v211, v212, v213, v214, v219, v221, v222, v223, v224, v226 uint32
-	var v227, v228, v229, v230, v235, v237, v238, v239, v240, v242, v243, v244, v245, v246, v298, v300 uint32
-	var v303, v304, v306, v307, v308, v314, v315, v316, v317, v319, v320, v321, v326, v328, v329, v330 uint32
-	var v331, v333, v334, v335, v340, v342, v343, v344, v345, v347, v348, v349, v354, v356, v357, v358 uint32
-	var v359, v361, v362, v363, v368, v370, v371, v372, v373, v375, v376, v377, v382, v384, v385, v386 uint32
-	var v387, v389, v390, v391, v396, v398, v399, v400, v402, v403, v404, v409, v410, v412, v413, v416 uint32
-	var v418, v419, v420, v439, v454, v476, v492, v493, v494, v495, v524, v526, v529, v530, v532, v533 uint32
-	var v534, v540, v541, v542, v543, v545, v546, v547, v552, v554, v555, v556, v557, v559, v560, v561 uint32
-	var v566, v568, v569, v570, v571, v573, v574, v575, v580, v582, v583, v584, v585, v587, v588, v589 uint32
-	var v594, v596, v597, v598, v599, v601, v602, v603, v608, v610, v611, v612, v613, v615, v616, v617 uint32
-	var v622, v624, v625, v626, v627, v629, v630, v631, v636, v638, v639, v640, v641, v643, v644, v645 uint32
-	var v650, v652, v653, v654, v655, v657, v658, v659, v689, v690, v691, v692, v693, v698, v699, v700 uint32
-	var v701, v702, v708, v709, v719, v720, v721, v722, v723, v726, v727, v728, v731, v733, v736, v737 uint32
-	var v739, v740, v741, v747, v748, v749, v750, v752, v753, v754, v759, v761, v762, v763, v764, v766 uint32
-	var v767, v768, v773, v775, v776, v777, v778, v780, v781, v782, v787, v789, v790, v791, v792, v794 uint32
-	var v795, v796, v801, v803, v804, v805, v806, v808, v809, v810, v815, v817, v818, v819, v820, v822 uint32
-	var v823, v824, v829, v831, v832, v833, v834, v836, v837, v838, v843, v845, v846, v847, v848, v850 uint32
-	var v851, v852, v857, v859, v860, v861, v862, v864, v865, v866, v867, v868, v869, v870, v875, v876 uint32
-	var v935, v936, v939, v940, v952, v953, v974, v975, v994, v1056, v1057, v1063, v1153, v1167, v1168, v1171 uint32
-	var v1172, v1186, v1187, v1191, v1192, v1199, v1243, v1244, v1245, v1246, v1264, v1266, v1269, v1270, v1272, v1273 uint32
-	var v1274, v1280, v1281, v1282, v1283, v1285, v1286, v1287, v1292, v1294, v1295, v1296, v1297, v1299, v1300, v1301 uint32
-	var v1306, v1308, v1309, v1310, v1311, v1313, v1314, v1315, v1320, v1322, v1323, v1324, v1325, v1327, v1328, v1329 uint32
-	var v1334, v1336, v1337, v1338, v1339, v1341, v1342, v1343, v1348, v1350, v1351, v1352, v1353, v1355, v1356, v1357 uint32
-	var v1362, v1364, v1365, v1366, v1367, v1369, v1370, v1371, v1376, v1378, v1379, v1380, v1381, v1383, v1384, v1385 uint32
-	var v1390, v1392, v1393, v1394, v1395, v1397, v1398, v1399, v1415, v1416, v1417, v1427, v1428, v1429, v1467, v1468 uint32
-	var v1469, v1482, v1483, v1492, v1517, v1518, v1540, v1559, v1564, v1565, v1566, v1567, v1568, v1569, v1572, v1580 uint32
-	var v1585, v1586, v1587, v1588, v1589, v1611, v1612, v1661, v1662, v1664, v1665, v1667, v1668, v1670, v1675, v1677 uint32
-	var v1678, v1679, v1680, v1682, v1683, v1684, v1685, v1686, v1691, v1693, v1694, v1695, v1696, v1698, v1699, v1700 uint32
-	var v1701, v1702, v1707, v1709, v1710, v1711, v1712, v1714, v1715, v1716, v1717, v1718, v1723, v1725, v1726, v1727 uint32
-	var v1728, v1730, v1731, v1732, v1733, v1734, v1739, v1741, v1742, v1743, v1744, v1746, v1747, v1748, v1749, v1750 uint32
-	var v1755, v1757, v1758, v1759, v1760, v1762, v1763, v1764, v1765, v1766, v1771, v1773, v1774, v1775, v1776, v1778 uint32
-	var v1779, v1780, v1781, v1782, v1787, v1789, v1790, v1791, v1792, v1794, v1795, v1796, v1797, v1798, v1803, v1805 uint32
-	var v1806, v1807, v1808, v1810, v1811, v1812, v1813, v1814, v1819, v1821, v1822, v1823, v1824, v1826, v1827, v1828 uint32
-	var v1829, v1830, v1836, v1838, v1840, v1841, v1842, v1845, v1847, v1850, v1851, v1853, v1854, v1855, v1861, v1862 uint32
-	var v1863, v1864, v1866, v1867, v1868, v1873, v1875, v1876, v1877, v1878, v1880, v1881, v1882, v1887, v1889, v1890 uint32
-	var v1891, v1892, v1894, v1895, v1896, v1901, v1903, v1904, v1905, v1906, v1908, v1909, v1910, v1915, v1917, v1918 uint32
-	var v1919, v1920, v1922, v1923, v1924, v1929, v1931, v1932, v1933, v1934, v1936, v1937, v1938, v1943, v1945, v1946 uint32
-	var v1947, v1948, v1950, v1951, v1952, v1957, v1959, v1960, v1961, v1962, v1964, v1965, v1966, v1971, v1973, v1974 uint32
-	var v1975, v1976, v1978, v1979, v1980, v1981, v1982, v1983, v1984, v1995, v1997, v1999, v2000, v2001, v2004, v2006 uint32
-	var v2009, v2010, v2012, v2013, v2014, v2020, v2021, v2022, v2023, v2025, v2026, v2027, v2032, v2034, v2035, v2036 uint32
-	var v2037, v2039, v2040, v2041, v2046, v2048, v2049, v2050, v2051, v2053, v2054, v2055, v2060, v2062, v2063, v2064 uint32
-	var v2065, v2067, v2068, v2069, v2074, v2076, v2077, v2078, v2079, v2081, v2082, v2083, v2088, v2090, v2091, v2092 uint32
-	var v2093, v2095, v2096, v2097, v2102, v2104, v2105, v2106, v2107, v2109, v2110, v2111, v2116, v2118, v2119, v2120 uint32
-	var v2121, v2123, v2124, v2125, v2130, v2132, v2133, v2134, v2135, v2137, v2138, v2139, v2140, v2141, v2142, v2143 uint32
-	var v2164, v2166, v2168, v2169, v2170, v2173, v2175, v2178, v2179, v2181, v2182, v2183, v2189, v2190, v2191, v2192 uint32
-	var v2194, v2195, v2196, v2201, v2203, v2204, v2205, v2206, v2208, v2209, v2210, v2215, v2217, v2218, v2219, v2220 uint32
-	var v2222, v2223, v2224, v2229, v2231, v2232, v2233, v2234, v2236, v2237, v2238, v2243, v2245, v2246, v2247, v2248 uint32
-	var v2250, v2251, v2252, v2257, v2259, v2260, v2261, v2262, v2264, v2265, v2266, v2271, v2273, v2274, v2275, v2276 uint32
-	var v2278, v2279, v2280, v2285, v2287, v2288, v2289, v2290, v2292, v2293, v2294, v2299, v2301, v2302, v2303, v2304 uint32
-	var v2306, v2307, v2308, v2309, v2310, v2311, v2312, v2335, v2337, v2339, v2340, v2341, v2344, v2346, v2349, v2350 uint32
-	var v2352, v2353, v2354, v2360, v2361, v2362, v2363, v2365, v2366, v2367, v2372, v2374, v2375, v2376, v2377, v2379 uint32
-	var v2380, v2381, v2386, v2388, v2389, v2390, v2391, v2393, v2394, v2395, v2400, v2402, v2403, v2404, v2405, v2407 uint32
-	var v2408, v2409, v2414, v2416, v2417, v2418, v2419, v2421, v2422, v2423, v2428, v2430, v2431, v2432, v2433, v2435 uint32
-	var v2436, v2437, v2442, v2444, v2445, v2446, v2447, v2449, v2450, v2451, v2456, v2458, v2459, v2460, v2461, v2463 uint32
-	var v2464, v2465, v2470, v2472, v2473, v2474, v2475, v2477, v2478, v2479, v2480, v2481, v2482, v2483, v2501, v2503 uint32
-	var v2505, v2506, v2507, v2510, v2512, v2515, v2516, v2518, v2519, v2520, v2526, v2527, v2528, v2529, v2531, v2532 uint32
-	var v2533, v2538, v2540, v2541, v2542, v2543, v2545, v2546, v2547, v2552, v2554, v2555, v2556, v2557, v2559, v2560 uint32
-	var v2561, v2566, v2568, v2569, v2570, v2571, v2573, v2574, v2575, v2580, v2582, v2583, v2584, v2585, v2587, v2588 uint32
-	var v2589, v2594, v2596, v2597, v2598, v2599, v2601, v2602, v2603, v2608, v2610, v2611, v2612, v2613, v2615, v2616 uint32
-	var v2617, v2622, v2624, v2625, v2626, v2627, v2629, v2630, v2631, v2636, v2638, v2639, v2640, v2641, v2643, v2644 uint32
-	var v2645, v2646, v2647, v2648, v2649, v2652, v2653, v2654, v2655, v2657, v2672, v2674, v2676, v2698, v2708, v2709 uint32
-	var v2710, v2711, v2713, v2716, v2718, v2720, v2721, v2722, v2725, v2727, v2730, v2731, v2733, v2734, v2735, v2741 uint32
-	var v2742, v2743, v2744, v2746, v2747, v2748, v2753, v2755, v2756, v2757, v2758, v2760, v2761, v2762, v2767, v2769 uint32
-	var v2770, v2771, v2772, v2774, v2775, v2776, v2781, v2783, v2784, v2785, v2786, v2788, v2789, v2790, v2795, v2797 uint32
-	var v2798, v2799, v2800, v2802, v2803, v2804, v2809, v2811, v2812, v2813, v2814, v2816, v2817, v2818, v2823, v2825 uint32
-	var v2826, v2827, v2828, v2830, v2831, v2832, v2837, v2839, v2840, v2841, v2842, v2844, v2845, v2846, v2851, v2853 uint32
-	var v2854, v2855, v2856, v2858, v2859, v2860, v2861, v2862, v2863, v2864, v2869, v2871, v2873, v2874, v2875, v2878 uint32
-	var v2880, v2883, v2884, v2886, v2887, v2888, v2894, v2895, v2896, v2897, v2899, v2900, v2901, v2906, v2908, v2909 uint32
-	var v2910, v2911, v2913, v2914, v2915, v2920, v2922, v2923, v2924, v2925, v2927, v2928, v2929, v2934, v2936, v2937 uint32
-	var v2938, v2939, v2941, v2942, v2943, v2948, v2950, v2951, v2952, v2953, v2955, v2956, v2957, v2962, v2964, v2965 uint32
-	var v2966, v2967, v2969, v2970, v2971, v2976, v2978, v2979, v2980, v2981, v2983, v2984, v2985, v2990, v2992, v2993 uint32
-	var v2994, v2995, v2997, v2998, v2999, v3004, v3006, v3007, v3008, v3009, v3011, v3012, v3013, v3014, v3015, v3016 uint32
-	var v3017, v3054, v3056, v3058, v3059, v3060, v3063, v3065, v3068, v3069, v3071, v3072, v3073, v3079, v3080, v3081 uint32
-	var v3082, v3084, v3085, v3086, v3091, v3093, v3094, v3095, v3096, v3098, v3099, v3100, v3105, v3107, v3108, v3109 uint32
-	var v3110, v3112, v3113, v3114, v3119, v3121, v3122, v3123, v3124, v3126, v3127, v3128, v3133, v3135, v3136, v3137 uint32
-	var v3138, v3140, v3141, v3142, v3147, v3149, v3150, v3151, v3152, v3154, v3155, v3156, v3161, v3163, v3164, v3165 uint32
-	var v3166, v3168, v3169, v3170, v3175, v3177, v3178, v3179, v3180, v3182, v3183, v3184, v3189, v3191, v3192, v3193 uint32
-	var v3194, v3196, v3197, v3198, v3199, v3200, v3201, v3202, v3211, v3212, v3213, v3214, v3215, v3218, v3220, v3222 uint32
-	var v3223, v3224, v3227, v3229, v3232, v3233, v3235, v3236, v3237, v3243, v3244, v3245, v3246, v3248, v3249, v3250 uint32
-	var v3255, v3257, v3258, v3259, v3260, v3262, v3263, v3264, v3269, v3271, v3272, v3273, v3274, v3276, v3277, v3278 uint32
-	var v3283, v3285, v3286, v3287, v3288, v3290, v3291, v3292, v3297, v3299, v3300, v3301, v3302, v3304, v3305, v3306 uint32
-	var v3311, v3313, v3314, v3315, v3316, v3318, v3319, v3320, v3325, v3327, v3328, v3329, v3330, v3332, v3333, v3334 uint32
-	var v3339, v3341, v3342, v3343, v3344, v3346, v3347, v3348, v3353, v3355, v3356, v3357, v3358, v3360, v3361, v3362 uint32
-	var v3363, v3364, v3365, v3366, v3371, v3373, v3375, v3376, v3377, v3380, v3382, v3385, v3386, v3388, v3389, v3390 uint32
-	var v3396, v3397, v3398, v3399, v3401, v3402, v3403, v3408, v3410, v3411, v3412, v3413, v3415, v3416, v3417, v3422 uint32
-	var v3424, v3425, v3426, v3427, v3429, v3430, v3431, v3436, v3438, v3439, v3440, v3441, v3443, v3444, v3445, v3450 uint32
-	var v3452, v3453, v3454, v3455, v3457, v3458, v3459, v3464, v3466, v3467, v3468, v3469, v3471, v3472, v3473, v3478 uint32
-	var v3480, v3481, v3482, v3483, v3485, v3486, v3487, v3492, v3494, v3495, v3496, v3497, v3499, v3500, v3501, v3506 uint32
-	var v3508, v3509, v3510, v3511, v3513, v3514, v3515, v3516, v3517, v3518, v3519, v3581, v3582, v3585, v3586, v3598 uint32
-	var v3599, v3620, v3621, v3640, v3643, v3645, v3647, v3648, v3649, v3652, v3654, v3657, v3658, v3660, v3661, v3662 uint32
-	var v3668, v3669, v3670, v3671, v3673, v3674, v3675, v3680, v3682, v3683, v3684, v3685, v3687, v3688, v3689, v3694 uint32
-	var v3696, v3697, v3698, v3699, v3701, v3702, v3703, v3708, v3710, v3711, v3712, v3713, v3715, v3716, v3717, v3722 uint32
-	var v3724, v3725, v3726, v3727, v3729, v3730, v3731, v3736, v3738, v3739, v3740, v3741, v3743, v3744, v3745, v3750 uint32
-	var v3752, v3753, v3754, v3755, v3757, v3758, v3759, v3764, v3766, v3767, v3768, v3769, v3771, v3772, v3773, v3778 uint32
-	var v3780, v3781, v3782, v3783, v3785, v3786, v3787, v3788, v3789, v3790, v3791, v3796, v3798, v3800, v3801, v3802 uint32
-	var v3805, v3807, v3810, v3811, v3813, v3814, v3815, v3821, v3822, v3823, v3824, v3826, v3827, v3828, v3833, v3835 uint32
-	var v3836, v3837, v3838, v3840, v3841, v3842, v3847, v3849, v3850, v3851, v3852, v3854, v3855, v3856, v3861, v3863 uint32
-	var v3864, v3865, v3866, v3868, v3869, v3870, v3875, v3877, v3878, v3879, v3880, v3882, v3883, v3884, v3889, v3891 uint32
-	var v3892, v3893, v3894, v3896, v3897, v3898, v3903, v3905, v3906, v3907, v3908, v3910, v3911, v3912, v3917, v3919 uint32
-	var v3920, v3921, v3922, v3924, v3925, v3926, v3931, v3933, v3934, v3935, v3936, v3938, v3939, v3940, v3941, v3942 uint32
-	var v3943, v3944, v4003, v4004, v4010, v4100, v4114, v4115, v4118, v4119, v4133, v4134, v4138, v4139, v4146, v4184 uint32
-	var v4185, v4186, v4187, v4188, v4191, v4193, v4195, v4196, v4197, v4200, v4202, v4205, v4206, v4208, v4209, v4210 uint32
-	var v4216, v4217, v4218, v4219, v4221, v4222, v4223, v4228, v4230, v4231, v4232, v4233, v4235, v4236, v4237, v4242 uint32
-	var v4244, v4245, v4246, v4247, v4249, v4250, v4251, v4256, v4258, v4259, v4260, v4261, v4263, v4264, v4265, v4270 uint32
-	var v4272, v4273, v4274, v4275, v4277, v4278, v4279, v4284, v4286, v4287, v4288, v4289, v4291, v4292, v4293, v4298 uint32
-	var v4300, v4301, v4302, v4303, v4305, v4306, v4307, v4312, v4314, v4315, v4316, v4317, v4319, v4320, v4321, v4326 uint32
-	var v4328, v4329, v4330, v4331, v4333, v4334, v4335, v4336, v4337, v4338, v4339, v4344, v4346, v4348, v4349, v4350 uint32
-	var v4353, v4355, v4358, v4359, v4361, v4362, v4363, v4369, v4370, v4371, v4372, v4374, v4375, v4376, v4381, v4383 uint32
-	var v4384, v4385, v4386, v4388, v4389, v4390, v4395, v4397, v4398, v4399, v4400, v4402, v4403, v4404, v4409, v4411 uint32
-	var v4412, v4413, v4414, v4416, v4417, v4418, v4423, v4425, v4426, v4427, v4428, v4430, v4431, v4432, v4437, v4439 uint32
-	var v4440, v4441, v4442, v4444, v4445, v4446, v4451, v4453, v4454, v4455, v4456, v4458, v4459, v4460, v4465, v4467 uint32
-	var v4468, v4469, v4470, v4472, v4473, v4474, v4479, v4481, v4482, v4483, v4484, v4486, v4487, v4488, v4489, v4490 uint32
-	var v4491, v4492, v4521, v4522, v4523, v4537, v4539, v4541, v4542, v4543, v4546, v4548, v4551, v4552, v4554, v4555 uint32
-	var v4556, v4562, v4563, v4564, v4565, v4567, v4568, v4569, v4574, v4576, v4577, v4578, v4579, v4581, v4582, v4583 uint32
-	var v4588, v4590, v4591, v4592, v4593, v4595, v4596, v4597, v4602, v4604, v4605, v4606, v4607, v4609, v4610, v4611 uint32
-	var v4616, v4618, v4619, v4620, v4621, v4623, v4624, v4625, v4630, v4632, v4633, v4634, v4635, v4637, v4638, v4639 uint32
-	var v4644, v4646, v4647, v4648, v4649, v4651, v4652, v4653, v4658, v4660, v4661, v4662, v4663, v4665, v4666, v4667 uint32
-	var v4672, v4674, v4675, v4676, v4677, v4679, v4680, v4681, v4682, v4683, v4684, v4685, v4690, v4692, v4694, v4695 uint32
-	var v4696, v4699, v4701, v4704, v4705, v4707, v4708, v4709, v4715, v4716, v4717, v4718, v4720, v4721, v4722, v4727 uint32
-	var v4729, v4730, v4731, v4732, v4734, v4735, v4736, v4741, v4743, v4744, v4745, v4746, v4748, v4749, v4750, v4755 uint32
-	var v4757, v4758, v4759, v4760, v4762, v4763, v4764, v4769, v4771, v4772, v4773, v4774, v4776, v4777, v4778, v4783 uint32
-	var v4785, v4786, v4787, v4788, v4790, v4791, v4792, v4797, v4799, v4800, v4801, v4802, v4804, v4805, v4806, v4811 uint32
-	var v4813, v4814, v4815, v4816, v4818, v4819, v4820, v4825, v4827, v4828, v4829, v4830, v4832, v4833, v4834, v4835 uint32
-	var v4836, v4837, v4838, v4862, v4863, v4864, v4877, v4878, v4879, v4880, v4889, v4914, v4915, v4937, v4939, v4941 uint32
-	var v4960, v4965, v4966, v4967, v4968, v4969, v4970, v4973, v4981, v4986, v4987, v4988, v4989, v4990 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v17, v22, v24, v25, v26 uint64
-	var v27, v30, v31, v34, v35, v36, v37, v38, v42, v43, v44, v45, v46, v48, v49, v51 uint64
-	var v53, v54, v55, v56, v57, v59, v60, v61, v62, v63, v65, v66, v67, v69, v70, v71 uint64
-	var v72, v74, v75, v76, v77, v79, v82, v85, v87, v88, v89, v90, v92, v97, v103, v104 uint64
-	var v105, v106, v108, v113, v119, v120, v121, v122, v124, v129, v135, v136, v137, v138, v140, v145 uint64
-	var v151, v152, v153, v154, v156, v161, v167, v168, v169, v170, v172, v177, v183, v184, v185, v186 uint64
-	var v188, v193, v199, v200, v201, v202, v204, v209, v215, v216, v217, v218, v220, v225, v231, v232 uint64
-	var v233, v234, v236, v241, v248, v249, v250, v297, v299, v301, v302, v305, v309, v310, v311, v312 uint64
-	var v313, v318, v322, v323, v324, v325, v327, v332, v336, v337, v338, v339, v341, v346, v350, v351 uint64
-	var v352, v353, v355, v360, v364, v365, v366, v367, v369, v374, v378, v379, v380, v381, v383, v388 uint64
-	var v392, v393, v394, v395, v397, v401, v405, v406, v407, v408, v411, v414, v415, v417, v473, v474 uint64
-	var v475, v491, v496, v523, v525, v527, v528, v531, v535, v536, v537, v538, v539, v544, v548, v549 uint64
-	var v550, v551, v553, v558, v562, v563, v564, v565, v567, v572, v576, v577, v578, v579, v581, v586 uint64
-	var v590, v591, v592, v593, v595, v600, v604, v605, v606, v607, v609, v614, v618, v619, v620, v621 uint64
-	var v623, v628, v632, v633, v634, v635, v637, v642, v646, v647, v648, v649, v651, v656, v682, v694 uint64
-	var v703, v724, v730, v732, v734, v735, v738, v742, v743, v744, v745, v746, v751, v755, v756, v757 uint64
-	var v758, v760, v765, v769, v770, v771, v772, v774, v779, v783, v784, v785, v786, v788, v793, v797 uint64
-	var v798, v799, v800, v802, v807, v811, v812, v813, v814, v816, v821, v825, v826, v827, v828, v830 uint64
-	var v835, v839, v840, v841, v842, v844, v849, v853, v854, v855, v856, v858, v863, v871, v991, v992 uint64
-	var v993, v1247, v1263, v1265, v1267, v1268, v1271, v1275, v1276, v1277, v1278, v1279, v1284, v1288, v1289, v1290 uint64
-	var v1291, v1293, v1298, v1302, v1303, v1304, v1305, v1307, v1312, v1316, v1317, v1318, v1319, v1321, v1326, v1330 uint64
-	var v1331, v1332, v1333, v1335, v1340, v1344, v1345, v1346, v1347, v1349, v1354, v1358, v1359, v1360, v1361, v1363 uint64
-	var v1368, v1372, v1373, v1374, v1375, v1377, v1382, v1386, v1387, v1388, v1389, v1391, v1396, v1549, v1550, v1551 uint64
-	var v1590, v1591, v1609, v1610, v1613, v1614, v1617, v1618, v1619, v1620, v1621, v1625, v1626, v1627, v1628, v1629 uint64
-	var v1631, v1632, v1634, v1636, v1637, v1638, v1639, v1640, v1642, v1643, v1644, v1645, v1646, v1648, v1649, v1650 uint64
-	var v1652, v1653, v1654, v1655, v1657, v1658, v1659, v1660, v1663, v1666, v1669, v1671, v1672, v1673, v1674, v1676 uint64
-	var v1681, v1687, v1688, v1689, v1690, v1692, v1697, v1703, v1704, v1705, v1706, v1708, v1713, v1719, v1720, v1721 uint64
-	var v1722, v1724, v1729, v1735, v1736, v1737, v1738, v1740, v1745, v1751, v1752, v1753, v1754, v1756, v1761, v1767 uint64
-	var v1768, v1769, v1770, v1772, v1777, v1783, v1784, v1785, v1786, v1788, v1793, v1799, v1800, v1801, v1802, v1804 uint64
-	var v1809, v1815, v1816, v1817, v1818, v1820, v1825, v1832, v1833, v1834, v1844, v1846, v1848, v1849, v1852, v1856 uint64
-	var v1857, v1858, v1859, v1860, v1865, v1869, v1870, v1871, v1872, v1874, v1879, v1883, v1884, v1885, v1886, v1888 uint64
-	var v1893, v1897, v1898, v1899, v1900, v1902, v1907, v1911, v1912, v1913, v1914, v1916, v1921, v1925, v1926, v1927 uint64
-	var v1928, v1930, v1935, v1939, v1940, v1941, v1942, v1944, v1949, v1953, v1954, v1955, v1956, v1958, v1963, v1967 uint64
-	var v1968, v1969, v1970, v1972, v1977, v1985, v2003, v2005, v2007, v2008, v2011, v2015, v2016, v2017, v2018, v2019 uint64
-	var v2024, v2028, v2029, v2030, v2031, v2033, v2038, v2042, v2043, v2044, v2045, v2047, v2052, v2056, v2057, v2058 uint64
-	var v2059, v2061, v2066, v2070, v2071, v2072, v2073, v2075, v2080, v2084, v2085, v2086, v2087, v2089, v2094, v2098 uint64
-	var v2099, v2100, v2101, v2103, v2108, v2112, v2113, v2114, v2115, v2117, v2122, v2126, v2127, v2128, v2129, v2131 uint64
-	var v2136, v2144, v2172, v2174, v2176, v2177, v2180, v2184, v2185, v2186, v2187, v2188, v2193, v2197, v2198, v2199 uint64
-	var v2200, v2202, v2207, v2211, v2212, v2213, v2214, v2216, v2221, v2225, v2226, v2227, v2228, v2230, v2235, v2239 uint64
-	var v2240, v2241, v2242, v2244, v2249, v2253, v2254, v2255, v2256, v2258, v2263, v2267, v2268, v2269, v2270, v2272 uint64
-	var v2277, v2281, v2282, v2283, v2284, v2286, v2291, v2295, v2296, v2297, v2298, v2300, v2305, v2313, v2343, v2345 uint64
-	var v2347, v2348, v2351, v2355, v2356, v2357, v2358, v2359, v2364, v2368, v2369, v2370, v2371, v2373, v2378, v2382 uint64
-	var v2383, v2384, v2385, v2387, v2392, v2396, v2397, v2398, v2399, v2401, v2406, v2410, v2411, v2412, v2413, v2415 uint64
-	var v2420, v2424, v2425, v2426, v2427, v2429, v2434, v2438, v2439, v2440, v2441, v2443, v2448, v2452, v2453, v2454 uint64
-	var v2455, v2457, v2462, v2466, v2467, v2468, v2469, v2471, v2476, v2484, v2509, v2511, v2513, v2514, v2517, v2521 uint64
-	var v2522, v2523, v2524, v2525, v2530, v2534, v2535, v2536, v2537, v2539, v2544, v2548, v2549, v2550, v2551, v2553 uint64
-	var v2558, v2562, v2563, v2564, v2565, v2567, v2572, v2576, v2577, v2578, v2579, v2581, v2586, v2590, v2591, v2592 uint64
-	var v2593, v2595, v2600, v2604, v2605, v2606, v2607, v2609, v2614, v2618, v2619, v2620, v2621, v2623, v2628, v2632 uint64
-	var v2633, v2634, v2635, v2637, v2642, v2695, v2696, v2697, v2712, v2714, v2724, v2726, v2728, v2729, v2732, v2736 uint64
-	var v2737, v2738, v2739, v2740, v2745, v2749, v2750, v2751, v2752, v2754, v2759, v2763, v2764, v2765, v2766, v2768 uint64
-	var v2773, v2777, v2778, v2779, v2780, v2782, v2787, v2791, v2792, v2793, v2794, v2796, v2801, v2805, v2806, v2807 uint64
-	var v2808, v2810, v2815, v2819, v2820, v2821, v2822, v2824, v2829, v2833, v2834, v2835, v2836, v2838, v2843, v2847 uint64
-	var v2848, v2849, v2850, v2852, v2857, v2865, v2877, v2879, v2881, v2882, v2885, v2889, v2890, v2891, v2892, v2893 uint64
-	var v2898, v2902, v2903, v2904, v2905, v2907, v2912, v2916, v2917, v2918, v2919, v2921, v2926, v2930, v2931, v2932 uint64
-	var v2933, v2935, v2940, v2944, v2945, v2946, v2947, v2949, v2954, v2958, v2959, v2960, v2961, v2963, v2968, v2972 uint64
-	var v2973, v2974, v2975, v2977, v2982, v2986, v2987, v2988, v2989, v2991, v2996, v3000, v3001, v3002, v3003, v3005 uint64
-	var v3010, v3018, v3046, v3062, v3064, v3066, v3067, v3070, v3074, v3075, v3076, v3077, v3078, v3083, v3087, v3088 uint64
-	var v3089, v3090, v3092, v3097, v3101, v3102, v3103, v3104, v3106, v3111, v3115, v3116, v3117, v3118, v3120, v3125 uint64
-	var v3129, v3130, v3131, v3132, v3134, v3139, v3143, v3144, v3145, v3146, v3148, v3153, v3157, v3158, v3159, v3160 uint64
-	var v3162, v3167, v3171, v3172, v3173, v3174, v3176, v3181, v3185, v3186, v3187, v3188, v3190, v3195, v3203, v3216 uint64
-	var v3226, v3228, v3230, v3231, v3234, v3238, v3239, v3240, v3241, v3242, v3247, v3251, v3252, v3253, v3254, v3256 uint64
-	var v3261, v3265, v3266, v3267, v3268, v3270, v3275, v3279, v3280, v3281, v3282, v3284, v3289, v3293, v3294, v3295 uint64
-	var v3296, v3298, v3303, v3307, v3308, v3309, v3310, v3312, v3317, v3321, v3322, v3323, v3324, v3326, v3331, v3335 uint64
-	var v3336, v3337, v3338, v3340, v3345, v3349, v3350, v3351, v3352, v3354, v3359, v3367, v3379, v3381, v3383, v3384 uint64
-	var v3387, v3391, v3392, v3393, v3394, v3395, v3400, v3404, v3405, v3406, v3407, v3409, v3414, v3418, v3419, v3420 uint64
-	var v3421, v3423, v3428, v3432, v3433, v3434, v3435, v3437, v3442, v3446, v3447, v3448, v3449, v3451, v3456, v3460 uint64
-	var v3461, v3462, v3463, v3465, v3470, v3474, v3475, v3476, v3477, v3479, v3484, v3488, v3489, v3490, v3491, v3493 uint64
-	var v3498, v3502, v3503, v3504, v3505, v3507, v3512, v3520, v3637, v3638, v3639, v3651, v3653, v3655, v3656, v3659 uint64
-	var v3663, v3664, v3665, v3666, v3667, v3672, v3676, v3677, v3678, v3679, v3681, v3686, v3690, v3691, v3692, v3693 uint64
-	var v3695, v3700, v3704, v3705, v3706, v3707, v3709, v3714, v3718, v3719, v3720, v3721, v3723, v3728, v3732, v3733 uint64
-	var v3734, v3735, v3737, v3742, v3746, v3747, v3748, v3749, v3751, v3756, v3760, v3761, v3762, v3763, v3765, v3770 uint64
-	var v3774, v3775, v3776, v3777, v3779, v3784, v3792, v3804, v3806, v3808, v3809, v3812, v3816, v3817, v3818, v3819 uint64
-	var v3820, v3825, v3829, v3830, v3831, v3832, v3834, v3839, v3843, v3844, v3845, v3846, v3848, v3853, v3857, v3858 uint64
-	var v3859, v3860, v3862, v3867, v3871, v3872, v3873, v3874, v3876, v3881, v3885, v3886, v3887, v3888, v3890, v3895 uint64
-	var v3899, v3900, v3901, v3902, v3904, v3909, v3913, v3914, v3915, v3916, v3918, v3923, v3927, v3928, v3929, v3930 uint64
-	var v3932, v3937, v4189, v4199, v4201, v4203, v4204, v4207, v4211, v4212, v4213, v4214, v4215, v4220, v4224, v4225 uint64
-	var v4226, v4227, v4229, v4234, v4238, v4239, v4240, v4241, v4243, v4248, v4252, v4253, v4254, v4255, v4257, v4262 uint64
-	var v4266, v4267, v4268, v4269, v4271, v4276, v4280, v4281, v4282, v4283, v4285, v4290, v4294, v4295, v4296, v4297 uint64
-	var v4299, v4304, v4308, v4309, v4310, v4311, v4313, v4318, v4322, v4323, v4324, v4325, v4327, v4332, v4340, v4352 uint64
-	var v4354, v4356, v4357, v4360, v4364, v4365, v4366, v4367, v4368, v4373, v4377, v4378, v4379, v4380, v4382, v4387 uint64
-	var v4391, v4392, v4393, v4394, v4396, v4401, v4405, v4406, v4407, v4408, v4410, v4415, v4419, v4420, v4421, v4422 uint64
-	var v4424, v4429, v4433, v4434, v4435, v4436, v4438, v4443, v4447, v4448, v4449, v4450, v4452, v4457, v4461, v4462 uint64
-	var v4463, v4464, v4466, v4471, v4475, v4476, v4477, v4478, v4480, v4485, v4493, v4545, v4547, v4549, v4550, v4553 uint64
-	var v4557, v4558, v4559, v4560, v4561, v4566, v4570, v4571, v4572, v4573, v4575, v4580, v4584, v4585, v4586, v4587 uint64
-	var v4589, v4594, v4598, v4599, v4600, v4601, v4603, v4608, v4612, v4613, v4614, v4615, v4617, v4622, v4626, v4627 uint64
-	var v4628, v4629, v4631, v4636, v4640, v4641, v4642, v4643, v4645, v4650, v4654, v4655, v4656, v4657, v4659, v4664 uint64
-	var v4668, v4669, v4670, v4671, v4673, v4678, v4686, v4698, v4700, v4702, v4703, v4706, v4710, v4711, v4712, v4713 uint64
-	var v4714, v4719, v4723, v4724, v4725, v4726, v4728, v4733, v4737, v4738, v4739, v4740, v4742, v4747, v4751, v4752 uint64
-	var v4753, v4754, v4756, v4761, v4765, v4766, v4767, v4768, v4770, v4775, v4779, v4780, v4781, v4782, v4784, v4789 uint64
-	var v4793, v4794, v4795, v4796, v4798, v4803, v4807, v4808, v4809, v4810, v4812, v4817, v4821, v4822, v4823, v4824 uint64
-	var v4826, v4831, v4950, v4951, v4952, v4991, v4992 uint64
-	var v11, v12, v13, v14, v15, v16, v19, v20, v251, v252, v253, v254, v255, v256, v257, v258 float32
-	var v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274 float32
-	var v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290 float32
-	var v291, v292, v293, v294, v295, v296, v421, v422, v424, v425, v426, v428, v429, v430, v431, v433 float32
-	var v434, v436, v437, v438, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451 float32
-	var v452, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469 float32
-	var v470, v471, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v489, v490, v497 float32
-	var v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v511, v512, v513, v514 float32
-	var v515, v516, v518, v519, v521, v522, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669 float32
-	var v670, v672, v673, v674, v675, v676, v677, v679, v680, v688, v695, v696, v697, v704, v705, v706 float32
-	var v710, v711, v712, v713, v714, v715, v716, v717, v718, v872, v873, v877, v878, v879, v880, v881 float32
-	var v882, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896, v897, v898, v899 float32
-	var v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915 float32
-	var v916, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929, v930, v931, v932 float32
-	var v934, v937, v938, v941, v942, v943, v944, v945, v946, v947, v948, v949, v950, v951, v954, v955 float32
-	var v956, v957, v958, v959, v960, v961, v962, v963, v964, v965, v966, v967, v968, v969, v970, v971 float32
-	var v973, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v996 float32
-	var v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012 float32
-	var v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1026, v1027, v1028, v1029 float32
-	var v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1040, v1041, v1042, v1043, v1044, v1045, v1046 float32
-	var v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1058, v1059, v1061, v1062, v1064, v1065, v1066 float32
-	var v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1081, v1082, v1083 float32
-	var v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1095, v1096, v1097, v1098, v1099, v1100 float32
-	var v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1111, v1112, v1113, v1114, v1115, v1116, v1117 float32
-	var v1118, v1119, v1120, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134 float32
-	var v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1150, v1151, v1152 float32
-	var v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1165, v1166, v1169, v1170, v1173, v1174 float32
-	var v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1183, v1184, v1193, v1194, v1195, v1196, v1197, v1198 float32
-	var v1201, v1202, v1203, v1204, v1205, v1207, v1208, v1209, v1210, v1211, v1212, v1213, v1214, v1215, v1216, v1217 float32
-	var v1218, v1219, v1220, v1221, v1222, v1223, v1224, v1225, v1226, v1227, v1228, v1229, v1230, v1231, v1232, v1233 float32
-	var v1234, v1235, v1237, v1238, v1239, v1240, v1241, v1242, v1248, v1249, v1250, v1251, v1252, v1253, v1254, v1255 float32
-	var v1256, v1257, v1258, v1259, v1261, v1262, v1400, v1401, v1402, v1403, v1404, v1405, v1406, v1407, v1408, v1409 float32
-	var v1412, v1413, v1414, v1418, v1419, v1420, v1421, v1422, v1423, v1424, v1425, v1426, v1430, v1431, v1432, v1433 float32
-	var v1434, v1435, v1436, v1437, v1438, v1439, v1440, v1441, v1442, v1443, v1444, v1445, v1446, v1447, v1448, v1449 float32
-	var v1450, v1451, v1452, v1453, v1454, v1455, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464, v1465 float32
-	var v1466, v1470, v1471, v1472, v1473, v1474, v1475, v1476, v1477, v1478, v1479, v1480, v1481, v1484, v1485, v1486 float32
-	var v1487, v1488, v1489, v1490, v1491, v1493, v1494, v1495, v1496, v1497, v1498, v1499, v1501, v1502, v1503, v1504 float32
-	var v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1514, v1515, v1519, v1520, v1521, v1522, v1523 float32
-	var v1524, v1527, v1528, v1529, v1530, v1531, v1532, v1533, v1534, v1535, v1536, v1537, v1541, v1542, v1544, v1545 float32
-	var v1546, v1547, v1548, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1560, v1561, v1562, v1563, v1570, v1571 float32
-	var v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1581, v1582, v1583, v1584, v1593, v1986, v1987, v1988, v1989 float32
-	var v1990, v1991, v1992, v1993, v2145, v2146, v2147, v2148, v2149, v2150, v2151, v2152, v2153, v2154, v2155, v2156 float32
-	var v2157, v2158, v2159, v2160, v2161, v2162, v2314, v2315, v2316, v2317, v2318, v2319, v2320, v2321, v2322, v2323 float32
-	var v2324, v2325, v2326, v2327, v2328, v2329, v2330, v2331, v2332, v2333, v2485, v2486, v2488, v2489, v2490, v2492 float32
-	var v2493, v2494, v2495, v2497, v2498, v2650, v2651, v2656, v2658, v2659, v2660, v2661, v2662, v2663, v2664, v2665 float32
-	var v2666, v2667, v2668, v2669, v2670, v2677, v2678, v2679, v2680, v2681, v2682, v2683, v2684, v2685, v2686, v2687 float32
-	var v2688, v2689, v2690, v2691, v2692, v2693, v2699, v2700, v2701, v2702, v2703, v2704, v2705, v2706, v2707, v2866 float32
-	var v2867, v3019, v3020, v3021, v3022, v3023, v3024, v3025, v3026, v3028, v3029, v3030, v3031, v3032, v3033, v3034 float32
-	var v3036, v3037, v3038, v3039, v3040, v3041, v3043, v3044, v3052, v3204, v3205, v3206, v3207, v3208, v3209, v3210 float32
-	var v3368, v3369, v3521, v3522, v3523, v3524, v3525, v3526, v3527, v3528, v3531, v3532, v3533, v3534, v3535, v3536 float32
-	var v3537, v3538, v3539, v3540, v3541, v3542, v3543, v3544, v3545, v3546, v3547, v3548, v3549, v3550, v3551, v3552 float32
-	var v3553, v3554, v3555, v3556, v3557, v3558, v3559, v3560, v3561, v3562, v3564, v3565, v3566, v3567, v3568, v3569 float32
-	var v3570, v3571, v3572, v3573, v3574, v3575, v3576, v3577, v3578, v3580, v3583, v3584, v3587, v3588, v3589, v3590 float32
-	var v3591, v3592, v3593, v3594, v3595, v3596, v3597, v3600, v3601, v3602, v3603, v3604, v3605, v3606, v3607, v3608 float32
-	var v3609, v3610, v3611, v3612, v3613, v3614, v3615, v3616, v3617, v3619, v3622, v3623, v3624, v3625, v3626, v3627 float32
-	var v3628, v3629, v3630, v3631, v3632, v3633, v3634, v3635, v3793, v3794, v3945, v3946, v3947, v3948, v3949, v3950 float32
-	var v3951, v3952, v3953, v3954, v3955, v3956, v3957, v3958, v3959, v3960, v3961, v3962, v3963, v3964, v3965, v3966 float32
-	var v3967, v3968, v3969, v3970, v3971, v3973, v3974, v3975, v3976, v3977, v3978, v3979, v3980, v3981, v3982, v3983 float32
-	var v3984, v3985, v3987, v3988, v3989, v3990, v3991, v3992, v3993, v3994, v3995, v3996, v3997, v3998, v3999, v4000 float32
-	var v4001, v4002, v4005, v4006, v4008, v4009, v4011, v4012, v4013, v4014, v4015, v4016, v4017, v4018, v4019, v4020 float32
-	var v4021, v4022, v4023, v4024, v4025, v4026, v4028, v4029, v4030, v4031, v4032, v4033, v4034, v4035, v4036, v4037 float32
-	var v4038, v4039, v4040, v4042, v4043, v4044, v4045, v4046, v4047, v4048, v4049, v4050, v4051, v4052, v4053, v4054 float32
-	var v4055, v4056, v4058, v4059, v4060, v4061, v4062, v4063, v4064, v4065, v4066, v4067, v4069, v4070, v4071, v4072 float32
-	var v4073, v4074, v4075, v4076, v4077, v4078, v4079, v4080, v4081, v4083, v4084, v4085, v4086, v4087, v4088, v4089 float32
-	var v4090, v4091, v4092, v4093, v4094, v4095, v4097, v4098, v4099, v4101, v4102, v4103, v4104, v4105, v4106, v4107 float32
-	var v4108, v4109, v4110, v4112, v4113, v4116, v4117, v4120, v4121, v4122, v4123, v4124, v4125, v4126, v4127, v4128 float32
-	var v4129, v4130, v4131, v4140, v4141, v4142, v4143, v4144, v4145, v4148, v4149, v4150, v4151, v4152, v4154, v4155 float32
-	var v4156, v4157, v4158, v4159, v4160, v4161, v4162, v4163, v4164, v4165, v4166, v4167, v4168, v4169, v4170, v4171 float32
-	var v4172, v4173, v4174, v4175, v4176, v4177, v4178, v4179, v4180, v4181, v4182, v4341, v4342, v4494, v4495, v4496 float32
-	var v4497, v4498, v4499, v4500, v4501, v4502, v4503, v4504, v4505, v4506, v4507, v4508, v4509, v4512, v4513, v4514 float32
-	var v4515, v4516, v4517, v4518, v4519, v4520, v4524, v4525, v4526, v4527, v4528, v4529, v4530, v4531, v4532, v4533 float32
-	var v4534, v4535, v4687, v4688, v4839, v4840, v4841, v4842, v4843, v4844, v4845, v4846, v4847, v4848, v4849, v4850 float32
-	var v4851, v4852, v4853, v4854, v4855, v4856, v4857, v4858, v4859, v4860, v4861, v4865, v4866, v4867, v4868, v4869 float32
-	var v4870, v4871, v4872, v4873, v4874, v4875, v4876, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4890 float32
-	var v4891, v4892, v4893, v4894, v4895, v4896, v4898, v4899, v4900, v4901, v4902, v4903, v4904, v4905, v4906, v4907 float32
-	var v4908, v4909, v4910, v4911, v4912, v4916, v4917, v4918, v4919, v4920, v4921, v4924, v4925, v4926, v4927, v4928 float32
-	var v4929, v4930, v4931, v4932, v4933, v4934, v4942, v4943, v4945, v4946, v4947, v4948, v4949, v4953, v4954, v4955 float32
-	var v4956, v4957, v4958, v4959, v4961, v4962, v4963, v4964, v4971, v4972, v4974, v4975, v4976, v4977, v4978, v4979 float32
-	var v4980, v4982, v4983, v4984, v4985, v4994 float32
-	var v432, v510, v671, v1543, v2496, v3035, v4944 [4]float32
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	m0 := c.Args()                              // args
+	m1 := c.Buffer(0)                           // Out
+	m2 := c.Buffer(1)                           // Exhausted
+	m3 := c.Buffer(2)                           // Starts
+	m4 := c.Buffer(3)                           // Slots
+	m5 := c.Buffer(4)                           // Torch
+	m6 := c.Buffer(5)                           // Cerenkov
+	m7 := c.Buffer(6)                           // Scintillation
+	m8 := c.Buffer(7)                           // Carrier
+	m24 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m6, m7, m8, m24
+	var v23, v30, v31, v37, v38, v39, v45, v48, v56, v62, v245, v421, v425, v433, v451, v470 bool
+	var v486, v515, v518, v676, v679, v681, v683, v705, v723, v727, v872, v881, v915, v931, v970, v988 bool
+	var v993, v1023, v1037, v1058, v1078, v1092, v1108, v1119, v1133, v1147, v1162, v1183, v1186, v1187, v1198, v1204 bool
+	var v1234, v1258, v1408, v1498, v1514, v1523, v1524, v1536, v1537, v1613, v1614, v1620, v1621, v1622, v1628, v1631 bool
+	var v1639, v1645, v1829, v1833, v1835, v1837, v1841, v1992, v1994, v1996, v2000, v2161, v2163, v2165, v2169, v2332 bool
+	var v2334, v2336, v2340, v2485, v2489, v2497, v2498, v2500, v2502, v2506, v2669, v2671, v2673, v2692, v2706, v2714 bool
+	var v2716, v2718, v2722, v2867, v2869, v2871, v2875, v3040, v3043, v3045, v3047, v3051, v3053, v3055, v3059, v3215 bool
+	var v3217, v3219, v3223, v3368, v3370, v3372, v3376, v3527, v3561, v3577, v3616, v3634, v3639, v3640, v3642, v3644 bool
+	var v3648, v3793, v3795, v3797, v3801, v3970, v3984, v4005, v4025, v4039, v4055, v4066, v4080, v4094, v4109, v4130 bool
+	var v4133, v4134, v4145, v4151, v4181, v4188, v4190, v4192, v4196, v4341, v4343, v4345, v4349, v4508, v4534, v4536 bool
+	var v4538, v4542, v4687, v4689, v4691, v4695, v4895, v4911, v4920, v4921, v4933, v4934, v4936, v4938 bool
+	var v18, v21, v26, v27, v76, v78, v79, v81, v82, v84, v89, v91, v92, v93, v94, v96 uint32
+	var v97, v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115, v116, v121, v123 uint32
+	var v124, v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142, v144, v145, v146 uint32
+	var v147, v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169, v171, v172, v173 uint32
+	var v174, v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193, v194, v195, v196 uint32
+	var v201, v203, v204, v205, v206, v208, v209, v210, v211, v212, v217, v219, v220, v221, v222, v224 uint32
+	var v225, v226, v227, v228, v233, v235, v236, v237, v238, v240, v241, v242, v243, v244, v296, v298 uint32
+	var v301, v302, v304, v305, v306, v312, v313, v314, v315, v317, v318, v319, v324, v326, v327, v328 uint32
+	var v329, v331, v332, v333, v338, v340, v341, v342, v343, v345, v346, v347, v352, v354, v355, v356 uint32
+	var v357, v359, v360, v361, v366, v368, v369, v370, v371, v373, v374, v375, v380, v382, v383, v384 uint32
+	var v385, v387, v388, v389, v394, v396, v397, v398, v400, v401, v402, v407, v408, v410, v411, v414 uint32
+	var v416, v417, v418, v437, v452, v474, v490, v491, v492, v493, v522, v524, v527, v528, v530, v531 uint32
+	var v532, v538, v539, v540, v541, v543, v544, v545, v550, v552, v553, v554, v555, v557, v558, v559 uint32
+	var v564, v566, v567, v568, v569, v571, v572, v573, v578, v580, v581, v582, v583, v585, v586, v587 uint32
+	var v592, v594, v595, v596, v597, v599, v600, v601, v606, v608, v609, v610, v611, v613, v614, v615 uint32
+	var v620, v622, v623, v624, v625, v627, v628, v629, v634, v636, v637, v638, v639, v641, v642, v643 uint32
+	var v648, v650, v651, v652, v653, v655, v656, v657, v687, v688, v689, v690, v691, v696, v697, v698 uint32
+	var v699, v700, v706, v707, v717, v718, v719, v720, v721, v724, v725, v726, v729, v731, v734, v735 uint32
+	var v737, v738, v739, v745, v746, v747, v748, v750, v751, v752, v757, v759, v760, v761, v762, v764 uint32
+	var v765, v766, v771, v773, v774, v775, v776, v778, v779, v780, v785, v787, v788, v789, v790, v792 uint32
+	var v793, v794, v799, v801, v802, v803, v804, v806, v807, v808, v813, v815, v816, v817, v818, v820 uint32
+	var v821, v822, v827, v829, v830, v831, v832, v834, v835, v836, v841, v843, v844, v845, v846, v848 uint32
+	var v849, v850, v855, v857, v858, v859, v860, v862, v863, v864, v865, v866, v867, v868, v873, v874 uint32
+	var v933, v934, v937, v938, v950, v951, v972, v973, v992, v1054, v1055, v1061, v1151, v1165, v1166, v1169 uint32
+	var v1170, v1184, v1185, v1189, v1190, v1197, v1241, v1242, v1243, v1244, v1262, v1264, v1267, v1268, v1270, v1271 uint32
+	var v1272, v1278, v1279, v1280, v1281, v1283, v1284, v1285, v1290, v1292, v1293, v1294, v1295, v1297, v1298, v1299 uint32
+	var v1304, v1306, v1307, v1308, v1309, v1311, v1312, v1313, v1318, v1320, v1321, v1322, v1323, v1325, v1326, v1327 uint32
+	var v1332, v1334, v1335, v1336, v1337, v1339, v1340, v1341, v1346, v1348, v1349, v1350, v1351, v1353, v1354, v1355 uint32
+	var v1360, v1362, v1363, v1364, v1365, v1367, v1368, v1369, v1374, v1376, v1377, v1378, v1379, v1381, v1382, v1383 uint32
+	var v1388, v1390, v1391, v1392, v1393, v1395, v1396, v1397, v1413, v1414, v1415, v1425, v1426, v1427, v1465, v1466 uint32
+	var v1467, v1480, v1481, v1490, v1515, v1516, v1538, v1557, v1562, v1563, v1564, v1565, v1566, v1567, v1570, v1578 uint32
+	var v1583, v1584, v1585, v1586, v1587, v1609, v1610, v1659, v1660, v1662, v1663, v1665, v1666, v1668, v1673, v1675 uint32
+	var v1676, v1677, v1678, v1680, v1681, v1682, v1683, v1684, v1689, v1691, v1692, v1693, v1694, v1696, v1697, v1698 uint32
+	var v1699, v1700, v1705, v1707, v1708, v1709, v1710, v1712, v1713, v1714, v1715, v1716, v1721, v1723, v1724, v1725 uint32
+	var v1726, v1728, v1729, v1730, v1731, v1732, v1737, v1739, v1740, v1741, v1742, v1744, v1745, v1746, v1747, v1748 uint32
+	var v1753, v1755, v1756, v1757, v1758, v1760, v1761, v1762, v1763, v1764, v1769, v1771, v1772, v1773, v1774, v1776 uint32
+	var v1777, v1778, v1779, v1780, v1785, v1787, v1788, v1789, v1790, v1792, v1793, v1794, v1795, v1796, v1801, v1803 uint32
+	var v1804, v1805, v1806, v1808, v1809, v1810, v1811, v1812, v1817, v1819, v1820, v1821, v1822, v1824, v1825, v1826 uint32
+	var v1827, v1828, v1834, v1836, v1838, v1839, v1840, v1843, v1845, v1848, v1849, v1851, v1852, v1853, v1859, v1860 uint32
+	var v1861, v1862, v1864, v1865, v1866, v1871, v1873, v1874, v1875, v1876, v1878, v1879, v1880, v1885, v1887, v1888 uint32
+	var v1889, v1890, v1892, v1893, v1894, v1899, v1901, v1902, v1903, v1904, v1906, v1907, v1908, v1913, v1915, v1916 uint32
+	var v1917, v1918, v1920, v1921, v1922, v1927, v1929, v1930, v1931, v1932, v1934, v1935, v1936, v1941, v1943, v1944 uint32
+	var v1945, v1946, v1948, v1949, v1950, v1955, v1957, v1958, v1959, v1960, v1962, v1963, v1964, v1969, v1971, v1972 uint32
+	var v1973, v1974, v1976, v1977, v1978, v1979, v1980, v1981, v1982, v1993, v1995, v1997, v1998, v1999, v2002, v2004 uint32
+	var v2007, v2008, v2010, v2011, v2012, v2018, v2019, v2020, v2021, v2023, v2024, v2025, v2030, v2032, v2033, v2034 uint32
+	var v2035, v2037, v2038, v2039, v2044, v2046, v2047, v2048, v2049, v2051, v2052, v2053, v2058, v2060, v2061, v2062 uint32
+	var v2063, v2065, v2066, v2067, v2072, v2074, v2075, v2076, v2077, v2079, v2080, v2081, v2086, v2088, v2089, v2090 uint32
+	var v2091, v2093, v2094, v2095, v2100, v2102, v2103, v2104, v2105, v2107, v2108, v2109, v2114, v2116, v2117, v2118 uint32
+	var v2119, v2121, v2122, v2123, v2128, v2130, v2131, v2132, v2133, v2135, v2136, v2137, v2138, v2139, v2140, v2141 uint32
+	var v2162, v2164, v2166, v2167, v2168, v2171, v2173, v2176, v2177, v2179, v2180, v2181, v2187, v2188, v2189, v2190 uint32
+	var v2192, v2193, v2194, v2199, v2201, v2202, v2203, v2204, v2206, v2207, v2208, v2213, v2215, v2216, v2217, v2218 uint32
+	var v2220, v2221, v2222, v2227, v2229, v2230, v2231, v2232, v2234, v2235, v2236, v2241, v2243, v2244, v2245, v2246 uint32
+	var v2248, v2249, v2250, v2255, v2257, v2258, v2259, v2260, v2262, v2263, v2264, v2269, v2271, v2272, v2273, v2274 uint32
+	var v2276, v2277, v2278, v2283, v2285, v2286, v2287, v2288, v2290, v2291, v2292, v2297, v2299, v2300, v2301, v2302 uint32
+	var v2304, v2305, v2306, v2307, v2308, v2309, v2310, v2333, v2335, v2337, v2338, v2339, v2342, v2344, v2347, v2348 uint32
+	var v2350, v2351, v2352, v2358, v2359, v2360, v2361, v2363, v2364, v2365, v2370, v2372, v2373, v2374, v2375, v2377 uint32
+	var v2378, v2379, v2384, v2386, v2387, v2388, v2389, v2391, v2392, v2393, v2398, v2400, v2401, v2402, v2403, v2405 uint32
+	var v2406, v2407, v2412, v2414, v2415, v2416, v2417, v2419, v2420, v2421, v2426, v2428, v2429, v2430, v2431, v2433 uint32
+	var v2434, v2435, v2440, v2442, v2443, v2444, v2445, v2447, v2448, v2449, v2454, v2456, v2457, v2458, v2459, v2461 uint32
+	var v2462, v2463, v2468, v2470, v2471, v2472, v2473, v2475, v2476, v2477, v2478, v2479, v2480, v2481, v2499, v2501 uint32
+	var v2503, v2504, v2505, v2508, v2510, v2513, v2514, v2516, v2517, v2518, v2524, v2525, v2526, v2527, v2529, v2530 uint32
+	var v2531, v2536, v2538, v2539, v2540, v2541, v2543, v2544, v2545, v2550, v2552, v2553, v2554, v2555, v2557, v2558 uint32
+	var v2559, v2564, v2566, v2567, v2568, v2569, v2571, v2572, v2573, v2578, v2580, v2581, v2582, v2583, v2585, v2586 uint32
+	var v2587, v2592, v2594, v2595, v2596, v2597, v2599, v2600, v2601, v2606, v2608, v2609, v2610, v2611, v2613, v2614 uint32
+	var v2615, v2620, v2622, v2623, v2624, v2625, v2627, v2628, v2629, v2634, v2636, v2637, v2638, v2639, v2641, v2642 uint32
+	var v2643, v2644, v2645, v2646, v2647, v2650, v2651, v2652, v2653, v2655, v2670, v2672, v2674, v2696, v2707, v2708 uint32
+	var v2709, v2710, v2712, v2715, v2717, v2719, v2720, v2721, v2724, v2726, v2729, v2730, v2732, v2733, v2734, v2740 uint32
+	var v2741, v2742, v2743, v2745, v2746, v2747, v2752, v2754, v2755, v2756, v2757, v2759, v2760, v2761, v2766, v2768 uint32
+	var v2769, v2770, v2771, v2773, v2774, v2775, v2780, v2782, v2783, v2784, v2785, v2787, v2788, v2789, v2794, v2796 uint32
+	var v2797, v2798, v2799, v2801, v2802, v2803, v2808, v2810, v2811, v2812, v2813, v2815, v2816, v2817, v2822, v2824 uint32
+	var v2825, v2826, v2827, v2829, v2830, v2831, v2836, v2838, v2839, v2840, v2841, v2843, v2844, v2845, v2850, v2852 uint32
+	var v2853, v2854, v2855, v2857, v2858, v2859, v2860, v2861, v2862, v2863, v2868, v2870, v2872, v2873, v2874, v2877 uint32
+	var v2879, v2882, v2883, v2885, v2886, v2887, v2893, v2894, v2895, v2896, v2898, v2899, v2900, v2905, v2907, v2908 uint32
+	var v2909, v2910, v2912, v2913, v2914, v2919, v2921, v2922, v2923, v2924, v2926, v2927, v2928, v2933, v2935, v2936 uint32
+	var v2937, v2938, v2940, v2941, v2942, v2947, v2949, v2950, v2951, v2952, v2954, v2955, v2956, v2961, v2963, v2964 uint32
+	var v2965, v2966, v2968, v2969, v2970, v2975, v2977, v2978, v2979, v2980, v2982, v2983, v2984, v2989, v2991, v2992 uint32
+	var v2993, v2994, v2996, v2997, v2998, v3003, v3005, v3006, v3007, v3008, v3010, v3011, v3012, v3013, v3014, v3015 uint32
+	var v3016, v3052, v3054, v3056, v3057, v3058, v3061, v3063, v3066, v3067, v3069, v3070, v3071, v3077, v3078, v3079 uint32
+	var v3080, v3082, v3083, v3084, v3089, v3091, v3092, v3093, v3094, v3096, v3097, v3098, v3103, v3105, v3106, v3107 uint32
+	var v3108, v3110, v3111, v3112, v3117, v3119, v3120, v3121, v3122, v3124, v3125, v3126, v3131, v3133, v3134, v3135 uint32
+	var v3136, v3138, v3139, v3140, v3145, v3147, v3148, v3149, v3150, v3152, v3153, v3154, v3159, v3161, v3162, v3163 uint32
+	var v3164, v3166, v3167, v3168, v3173, v3175, v3176, v3177, v3178, v3180, v3181, v3182, v3187, v3189, v3190, v3191 uint32
+	var v3192, v3194, v3195, v3196, v3197, v3198, v3199, v3200, v3209, v3210, v3211, v3212, v3213, v3216, v3218, v3220 uint32
+	var v3221, v3222, v3225, v3227, v3230, v3231, v3233, v3234, v3235, v3241, v3242, v3243, v3244, v3246, v3247, v3248 uint32
+	var v3253, v3255, v3256, v3257, v3258, v3260, v3261, v3262, v3267, v3269, v3270, v3271, v3272, v3274, v3275, v3276 uint32
+	var v3281, v3283, v3284, v3285, v3286, v3288, v3289, v3290, v3295, v3297, v3298, v3299, v3300, v3302, v3303, v3304 uint32
+	var v3309, v3311, v3312, v3313, v3314, v3316, v3317, v3318, v3323, v3325, v3326, v3327, v3328, v3330, v3331, v3332 uint32
+	var v3337, v3339, v3340, v3341, v3342, v3344, v3345, v3346, v3351, v3353, v3354, v3355, v3356, v3358, v3359, v3360 uint32
+	var v3361, v3362, v3363, v3364, v3369, v3371, v3373, v3374, v3375, v3378, v3380, v3383, v3384, v3386, v3387, v3388 uint32
+	var v3394, v3395, v3396, v3397, v3399, v3400, v3401, v3406, v3408, v3409, v3410, v3411, v3413, v3414, v3415, v3420 uint32
+	var v3422, v3423, v3424, v3425, v3427, v3428, v3429, v3434, v3436, v3437, v3438, v3439, v3441, v3442, v3443, v3448 uint32
+	var v3450, v3451, v3452, v3453, v3455, v3456, v3457, v3462, v3464, v3465, v3466, v3467, v3469, v3470, v3471, v3476 uint32
+	var v3478, v3479, v3480, v3481, v3483, v3484, v3485, v3490, v3492, v3493, v3494, v3495, v3497, v3498, v3499, v3504 uint32
+	var v3506, v3507, v3508, v3509, v3511, v3512, v3513, v3514, v3515, v3516, v3517, v3579, v3580, v3583, v3584, v3596 uint32
+	var v3597, v3618, v3619, v3638, v3641, v3643, v3645, v3646, v3647, v3650, v3652, v3655, v3656, v3658, v3659, v3660 uint32
+	var v3666, v3667, v3668, v3669, v3671, v3672, v3673, v3678, v3680, v3681, v3682, v3683, v3685, v3686, v3687, v3692 uint32
+	var v3694, v3695, v3696, v3697, v3699, v3700, v3701, v3706, v3708, v3709, v3710, v3711, v3713, v3714, v3715, v3720 uint32
+	var v3722, v3723, v3724, v3725, v3727, v3728, v3729, v3734, v3736, v3737, v3738, v3739, v3741, v3742, v3743, v3748 uint32
+	var v3750, v3751, v3752, v3753, v3755, v3756, v3757, v3762, v3764, v3765, v3766, v3767, v3769, v3770, v3771, v3776 uint32
+	var v3778, v3779, v3780, v3781, v3783, v3784, v3785, v3786, v3787, v3788, v3789, v3794, v3796, v3798, v3799, v3800 uint32
+	var v3803, v3805, v3808, v3809, v3811, v3812, v3813, v3819, v3820, v3821, v3822, v3824, v3825, v3826, v3831, v3833 uint32
+	var v3834, v3835, v3836, v3838, v3839, v3840, v3845, v3847, v3848, v3849, v3850, v3852, v3853, v3854, v3859, v3861 uint32
+	var v3862, v3863, v3864, v3866, v3867, v3868, v3873, v3875, v3876, v3877, v3878, v3880, v3881, v3882, v3887, v3889 uint32
+	var v3890, v3891, v3892, v3894, v3895, v3896, v3901, v3903, v3904, v3905, v3906, v3908, v3909, v3910, v3915, v3917 uint32
+	var v3918, v3919, v3920, v3922, v3923, v3924, v3929, v3931, v3932, v3933, v3934, v3936, v3937, v3938, v3939, v3940 uint32
+	var v3941, v3942, v4001, v4002, v4008, v4098, v4112, v4113, v4116, v4117, v4131, v4132, v4136, v4137, v4144, v4182 uint32
+	var v4183, v4184, v4185, v4186, v4189, v4191, v4193, v4194, v4195, v4198, v4200, v4203, v4204, v4206, v4207, v4208 uint32
+	var v4214, v4215, v4216, v4217, v4219, v4220, v4221, v4226, v4228, v4229, v4230, v4231, v4233, v4234, v4235, v4240 uint32
+	var v4242, v4243, v4244, v4245, v4247, v4248, v4249, v4254, v4256, v4257, v4258, v4259, v4261, v4262, v4263, v4268 uint32
+	var v4270, v4271, v4272, v4273, v4275, v4276, v4277, v4282, v4284, v4285, v4286, v4287, v4289, v4290, v4291, v4296 uint32
+	var v4298, v4299, v4300, v4301, v4303, v4304, v4305, v4310, v4312, v4313, v4314, v4315, v4317, v4318, v4319, v4324 uint32
+	var v4326, v4327, v4328, v4329, v4331, v4332, v4333, v4334, v4335, v4336, v4337, v4342, v4344, v4346, v4347, v4348 uint32
+	var v4351, v4353, v4356, v4357, v4359, v4360, v4361, v4367, v4368, v4369, v4370, v4372, v4373, v4374, v4379, v4381 uint32
+	var v4382, v4383, v4384, v4386, v4387, v4388, v4393, v4395, v4396, v4397, v4398, v4400, v4401, v4402, v4407, v4409 uint32
+	var v4410, v4411, v4412, v4414, v4415, v4416, v4421, v4423, v4424, v4425, v4426, v4428, v4429, v4430, v4435, v4437 uint32
+	var v4438, v4439, v4440, v4442, v4443, v4444, v4449, v4451, v4452, v4453, v4454, v4456, v4457, v4458, v4463, v4465 uint32
+	var v4466, v4467, v4468, v4470, v4471, v4472, v4477, v4479, v4480, v4481, v4482, v4484, v4485, v4486, v4487, v4488 uint32
+	var v4489, v4490, v4519, v4520, v4521, v4535, v4537, v4539, v4540, v4541, v4544, v4546, v4549, v4550, v4552, v4553 uint32
+	var v4554, v4560, v4561, v4562, v4563, v4565, v4566, v4567, v4572, v4574, v4575, v4576, v4577, v4579, v4580, v4581 uint32
+	var v4586, v4588, v4589, v4590, v4591, v4593, v4594, v4595, v4600, v4602, v4603, v4604, v4605, v4607, v4608, v4609 uint32
+	var v4614, v4616, v4617, v4618, v4619, v4621, v4622, v4623, v4628, v4630, v4631, v4632, v4633, v4635, v4636, v4637 uint32
+	var v4642, v4644, v4645, v4646, v4647, v4649, v4650, v4651, v4656, v4658, v4659, v4660, v4661, v4663, v4664, v4665 uint32
+	var v4670, v4672, v4673, v4674, v4675, v4677, v4678, v4679, v4680, v4681, v4682, v4683, v4688, v4690, v4692, v4693 uint32
+	var v4694, v4697, v4699, v4702, v4703, v4705, v4706, v4707, v4713, v4714, v4715, v4716, v4718, v4719, v4720, v4725 uint32
+	var v4727, v4728, v4729, v4730, v4732, v4733, v4734, v4739, v4741, v4742, v4743, v4744, v4746, v4747, v4748, v4753 uint32
+	var v4755, v4756, v4757, v4758, v4760, v4761, v4762, v4767, v4769, v4770, v4771, v4772, v4774, v4775, v4776, v4781 uint32
+	var v4783, v4784, v4785, v4786, v4788, v4789, v4790, v4795, v4797, v4798, v4799, v4800, v4802, v4803, v4804, v4809 uint32
+	var v4811, v4812, v4813, v4814, v4816, v4817, v4818, v4823, v4825, v4826, v4827, v4828, v4830, v4831, v4832, v4833 uint32
+	var v4834, v4835, v4836, v4860, v4861, v4862, v4875, v4876, v4877, v4878, v4887, v4912, v4913, v4935, v4937, v4939 uint32
+	var v4958, v4963, v4964, v4965, v4966, v4967, v4968, v4971, v4979, v4984, v4985, v4986, v4987, v4988 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v17, v22, v24, v25, v28 uint64
+	var v29, v32, v33, v34, v35, v36, v40, v41, v42, v43, v44, v46, v47, v49, v51, v52 uint64
+	var v53, v54, v55, v57, v58, v59, v60, v61, v63, v64, v65, v67, v68, v69, v70, v72 uint64
+	var v73, v74, v75, v77, v80, v83, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104 uint64
+	var v106, v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150 uint64
+	var v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186, v191 uint64
+	var v197, v198, v199, v200, v202, v207, v213, v214, v215, v216, v218, v223, v229, v230, v231, v232 uint64
+	var v234, v239, v246, v247, v248, v295, v297, v299, v300, v303, v307, v308, v309, v310, v311, v316 uint64
+	var v320, v321, v322, v323, v325, v330, v334, v335, v336, v337, v339, v344, v348, v349, v350, v351 uint64
+	var v353, v358, v362, v363, v364, v365, v367, v372, v376, v377, v378, v379, v381, v386, v390, v391 uint64
+	var v392, v393, v395, v399, v403, v404, v405, v406, v409, v412, v413, v415, v471, v472, v473, v489 uint64
+	var v494, v521, v523, v525, v526, v529, v533, v534, v535, v536, v537, v542, v546, v547, v548, v549 uint64
+	var v551, v556, v560, v561, v562, v563, v565, v570, v574, v575, v576, v577, v579, v584, v588, v589 uint64
+	var v590, v591, v593, v598, v602, v603, v604, v605, v607, v612, v616, v617, v618, v619, v621, v626 uint64
+	var v630, v631, v632, v633, v635, v640, v644, v645, v646, v647, v649, v654, v680, v692, v701, v722 uint64
+	var v728, v730, v732, v733, v736, v740, v741, v742, v743, v744, v749, v753, v754, v755, v756, v758 uint64
+	var v763, v767, v768, v769, v770, v772, v777, v781, v782, v783, v784, v786, v791, v795, v796, v797 uint64
+	var v798, v800, v805, v809, v810, v811, v812, v814, v819, v823, v824, v825, v826, v828, v833, v837 uint64
+	var v838, v839, v840, v842, v847, v851, v852, v853, v854, v856, v861, v869, v989, v990, v991, v1245 uint64
+	var v1261, v1263, v1265, v1266, v1269, v1273, v1274, v1275, v1276, v1277, v1282, v1286, v1287, v1288, v1289, v1291 uint64
+	var v1296, v1300, v1301, v1302, v1303, v1305, v1310, v1314, v1315, v1316, v1317, v1319, v1324, v1328, v1329, v1330 uint64
+	var v1331, v1333, v1338, v1342, v1343, v1344, v1345, v1347, v1352, v1356, v1357, v1358, v1359, v1361, v1366, v1370 uint64
+	var v1371, v1372, v1373, v1375, v1380, v1384, v1385, v1386, v1387, v1389, v1394, v1547, v1548, v1549, v1588, v1589 uint64
+	var v1607, v1608, v1611, v1612, v1615, v1616, v1617, v1618, v1619, v1623, v1624, v1625, v1626, v1627, v1629, v1630 uint64
+	var v1632, v1634, v1635, v1636, v1637, v1638, v1640, v1641, v1642, v1643, v1644, v1646, v1647, v1648, v1650, v1651 uint64
+	var v1652, v1653, v1655, v1656, v1657, v1658, v1661, v1664, v1667, v1669, v1670, v1671, v1672, v1674, v1679, v1685 uint64
+	var v1686, v1687, v1688, v1690, v1695, v1701, v1702, v1703, v1704, v1706, v1711, v1717, v1718, v1719, v1720, v1722 uint64
+	var v1727, v1733, v1734, v1735, v1736, v1738, v1743, v1749, v1750, v1751, v1752, v1754, v1759, v1765, v1766, v1767 uint64
+	var v1768, v1770, v1775, v1781, v1782, v1783, v1784, v1786, v1791, v1797, v1798, v1799, v1800, v1802, v1807, v1813 uint64
+	var v1814, v1815, v1816, v1818, v1823, v1830, v1831, v1832, v1842, v1844, v1846, v1847, v1850, v1854, v1855, v1856 uint64
+	var v1857, v1858, v1863, v1867, v1868, v1869, v1870, v1872, v1877, v1881, v1882, v1883, v1884, v1886, v1891, v1895 uint64
+	var v1896, v1897, v1898, v1900, v1905, v1909, v1910, v1911, v1912, v1914, v1919, v1923, v1924, v1925, v1926, v1928 uint64
+	var v1933, v1937, v1938, v1939, v1940, v1942, v1947, v1951, v1952, v1953, v1954, v1956, v1961, v1965, v1966, v1967 uint64
+	var v1968, v1970, v1975, v1983, v2001, v2003, v2005, v2006, v2009, v2013, v2014, v2015, v2016, v2017, v2022, v2026 uint64
+	var v2027, v2028, v2029, v2031, v2036, v2040, v2041, v2042, v2043, v2045, v2050, v2054, v2055, v2056, v2057, v2059 uint64
+	var v2064, v2068, v2069, v2070, v2071, v2073, v2078, v2082, v2083, v2084, v2085, v2087, v2092, v2096, v2097, v2098 uint64
+	var v2099, v2101, v2106, v2110, v2111, v2112, v2113, v2115, v2120, v2124, v2125, v2126, v2127, v2129, v2134, v2142 uint64
+	var v2170, v2172, v2174, v2175, v2178, v2182, v2183, v2184, v2185, v2186, v2191, v2195, v2196, v2197, v2198, v2200 uint64
+	var v2205, v2209, v2210, v2211, v2212, v2214, v2219, v2223, v2224, v2225, v2226, v2228, v2233, v2237, v2238, v2239 uint64
+	var v2240, v2242, v2247, v2251, v2252, v2253, v2254, v2256, v2261, v2265, v2266, v2267, v2268, v2270, v2275, v2279 uint64
+	var v2280, v2281, v2282, v2284, v2289, v2293, v2294, v2295, v2296, v2298, v2303, v2311, v2341, v2343, v2345, v2346 uint64
+	var v2349, v2353, v2354, v2355, v2356, v2357, v2362, v2366, v2367, v2368, v2369, v2371, v2376, v2380, v2381, v2382 uint64
+	var v2383, v2385, v2390, v2394, v2395, v2396, v2397, v2399, v2404, v2408, v2409, v2410, v2411, v2413, v2418, v2422 uint64
+	var v2423, v2424, v2425, v2427, v2432, v2436, v2437, v2438, v2439, v2441, v2446, v2450, v2451, v2452, v2453, v2455 uint64
+	var v2460, v2464, v2465, v2466, v2467, v2469, v2474, v2482, v2507, v2509, v2511, v2512, v2515, v2519, v2520, v2521 uint64
+	var v2522, v2523, v2528, v2532, v2533, v2534, v2535, v2537, v2542, v2546, v2547, v2548, v2549, v2551, v2556, v2560 uint64
+	var v2561, v2562, v2563, v2565, v2570, v2574, v2575, v2576, v2577, v2579, v2584, v2588, v2589, v2590, v2591, v2593 uint64
+	var v2598, v2602, v2603, v2604, v2605, v2607, v2612, v2616, v2617, v2618, v2619, v2621, v2626, v2630, v2631, v2632 uint64
+	var v2633, v2635, v2640, v2693, v2694, v2695, v2711, v2713, v2723, v2725, v2727, v2728, v2731, v2735, v2736, v2737 uint64
+	var v2738, v2739, v2744, v2748, v2749, v2750, v2751, v2753, v2758, v2762, v2763, v2764, v2765, v2767, v2772, v2776 uint64
+	var v2777, v2778, v2779, v2781, v2786, v2790, v2791, v2792, v2793, v2795, v2800, v2804, v2805, v2806, v2807, v2809 uint64
+	var v2814, v2818, v2819, v2820, v2821, v2823, v2828, v2832, v2833, v2834, v2835, v2837, v2842, v2846, v2847, v2848 uint64
+	var v2849, v2851, v2856, v2864, v2876, v2878, v2880, v2881, v2884, v2888, v2889, v2890, v2891, v2892, v2897, v2901 uint64
+	var v2902, v2903, v2904, v2906, v2911, v2915, v2916, v2917, v2918, v2920, v2925, v2929, v2930, v2931, v2932, v2934 uint64
+	var v2939, v2943, v2944, v2945, v2946, v2948, v2953, v2957, v2958, v2959, v2960, v2962, v2967, v2971, v2972, v2973 uint64
+	var v2974, v2976, v2981, v2985, v2986, v2987, v2988, v2990, v2995, v2999, v3000, v3001, v3002, v3004, v3009, v3017 uint64
+	var v3044, v3060, v3062, v3064, v3065, v3068, v3072, v3073, v3074, v3075, v3076, v3081, v3085, v3086, v3087, v3088 uint64
+	var v3090, v3095, v3099, v3100, v3101, v3102, v3104, v3109, v3113, v3114, v3115, v3116, v3118, v3123, v3127, v3128 uint64
+	var v3129, v3130, v3132, v3137, v3141, v3142, v3143, v3144, v3146, v3151, v3155, v3156, v3157, v3158, v3160, v3165 uint64
+	var v3169, v3170, v3171, v3172, v3174, v3179, v3183, v3184, v3185, v3186, v3188, v3193, v3201, v3214, v3224, v3226 uint64
+	var v3228, v3229, v3232, v3236, v3237, v3238, v3239, v3240, v3245, v3249, v3250, v3251, v3252, v3254, v3259, v3263 uint64
+	var v3264, v3265, v3266, v3268, v3273, v3277, v3278, v3279, v3280, v3282, v3287, v3291, v3292, v3293, v3294, v3296 uint64
+	var v3301, v3305, v3306, v3307, v3308, v3310, v3315, v3319, v3320, v3321, v3322, v3324, v3329, v3333, v3334, v3335 uint64
+	var v3336, v3338, v3343, v3347, v3348, v3349, v3350, v3352, v3357, v3365, v3377, v3379, v3381, v3382, v3385, v3389 uint64
+	var v3390, v3391, v3392, v3393, v3398, v3402, v3403, v3404, v3405, v3407, v3412, v3416, v3417, v3418, v3419, v3421 uint64
+	var v3426, v3430, v3431, v3432, v3433, v3435, v3440, v3444, v3445, v3446, v3447, v3449, v3454, v3458, v3459, v3460 uint64
+	var v3461, v3463, v3468, v3472, v3473, v3474, v3475, v3477, v3482, v3486, v3487, v3488, v3489, v3491, v3496, v3500 uint64
+	var v3501, v3502, v3503, v3505, v3510, v3518, v3635, v3636, v3637, v3649, v3651, v3653, v3654, v3657, v3661, v3662 uint64
+	var v3663, v3664, v3665, v3670, v3674, v3675, v3676, v3677, v3679, v3684, v3688, v3689, v3690, v3691, v3693, v3698 uint64
+	var v3702, v3703, v3704, v3705, v3707, v3712, v3716, v3717, v3718, v3719, v3721, v3726, v3730, v3731, v3732, v3733 uint64
+	var v3735, v3740, v3744, v3745, v3746, v3747, v3749, v3754, v3758, v3759, v3760, v3761, v3763, v3768, v3772, v3773 uint64
+	var v3774, v3775, v3777, v3782, v3790, v3802, v3804, v3806, v3807, v3810, v3814, v3815, v3816, v3817, v3818, v3823 uint64
+	var v3827, v3828, v3829, v3830, v3832, v3837, v3841, v3842, v3843, v3844, v3846, v3851, v3855, v3856, v3857, v3858 uint64
+	var v3860, v3865, v3869, v3870, v3871, v3872, v3874, v3879, v3883, v3884, v3885, v3886, v3888, v3893, v3897, v3898 uint64
+	var v3899, v3900, v3902, v3907, v3911, v3912, v3913, v3914, v3916, v3921, v3925, v3926, v3927, v3928, v3930, v3935 uint64
+	var v4187, v4197, v4199, v4201, v4202, v4205, v4209, v4210, v4211, v4212, v4213, v4218, v4222, v4223, v4224, v4225 uint64
+	var v4227, v4232, v4236, v4237, v4238, v4239, v4241, v4246, v4250, v4251, v4252, v4253, v4255, v4260, v4264, v4265 uint64
+	var v4266, v4267, v4269, v4274, v4278, v4279, v4280, v4281, v4283, v4288, v4292, v4293, v4294, v4295, v4297, v4302 uint64
+	var v4306, v4307, v4308, v4309, v4311, v4316, v4320, v4321, v4322, v4323, v4325, v4330, v4338, v4350, v4352, v4354 uint64
+	var v4355, v4358, v4362, v4363, v4364, v4365, v4366, v4371, v4375, v4376, v4377, v4378, v4380, v4385, v4389, v4390 uint64
+	var v4391, v4392, v4394, v4399, v4403, v4404, v4405, v4406, v4408, v4413, v4417, v4418, v4419, v4420, v4422, v4427 uint64
+	var v4431, v4432, v4433, v4434, v4436, v4441, v4445, v4446, v4447, v4448, v4450, v4455, v4459, v4460, v4461, v4462 uint64
+	var v4464, v4469, v4473, v4474, v4475, v4476, v4478, v4483, v4491, v4543, v4545, v4547, v4548, v4551, v4555, v4556 uint64
+	var v4557, v4558, v4559, v4564, v4568, v4569, v4570, v4571, v4573, v4578, v4582, v4583, v4584, v4585, v4587, v4592 uint64
+	var v4596, v4597, v4598, v4599, v4601, v4606, v4610, v4611, v4612, v4613, v4615, v4620, v4624, v4625, v4626, v4627 uint64
+	var v4629, v4634, v4638, v4639, v4640, v4641, v4643, v4648, v4652, v4653, v4654, v4655, v4657, v4662, v4666, v4667 uint64
+	var v4668, v4669, v4671, v4676, v4684, v4696, v4698, v4700, v4701, v4704, v4708, v4709, v4710, v4711, v4712, v4717 uint64
+	var v4721, v4722, v4723, v4724, v4726, v4731, v4735, v4736, v4737, v4738, v4740, v4745, v4749, v4750, v4751, v4752 uint64
+	var v4754, v4759, v4763, v4764, v4765, v4766, v4768, v4773, v4777, v4778, v4779, v4780, v4782, v4787, v4791, v4792 uint64
+	var v4793, v4794, v4796, v4801, v4805, v4806, v4807, v4808, v4810, v4815, v4819, v4820, v4821, v4822, v4824, v4829 uint64
+	var v4948, v4949, v4950, v4989, v4990 uint64
+	var v11, v12, v13, v14, v15, v16, v19, v20, v249, v250, v251, v252, v253, v254, v255, v256 float32
+	var v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272 float32
+	var v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288 float32
+	var v289, v290, v291, v292, v293, v294, v419, v420, v422, v423, v424, v426, v427, v428, v429, v431 float32
+	var v432, v434, v435, v436, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449 float32
+	var v450, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467 float32
+	var v468, v469, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v487, v488, v495 float32
+	var v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v509, v510, v511, v512 float32
+	var v513, v514, v516, v517, v519, v520, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667 float32
+	var v668, v670, v671, v672, v673, v674, v675, v677, v678, v686, v693, v694, v695, v702, v703, v704 float32
+	var v708, v709, v710, v711, v712, v713, v714, v715, v716, v870, v871, v875, v876, v877, v878, v879 float32
+	var v880, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896, v897 float32
+	var v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913 float32
+	var v914, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929, v930 float32
+	var v932, v935, v936, v939, v940, v941, v942, v943, v944, v945, v946, v947, v948, v949, v952, v953 float32
+	var v954, v955, v956, v957, v958, v959, v960, v961, v962, v963, v964, v965, v966, v967, v968, v969 float32
+	var v971, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v994 float32
+	var v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010 float32
+	var v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1024, v1025, v1026, v1027 float32
+	var v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1038, v1039, v1040, v1041, v1042, v1043, v1044 float32
+	var v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1056, v1057, v1059, v1060, v1062, v1063, v1064 float32
+	var v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1079, v1080, v1081 float32
+	var v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1093, v1094, v1095, v1096, v1097, v1098 float32
+	var v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1109, v1110, v1111, v1112, v1113, v1114, v1115 float32
+	var v1116, v1117, v1118, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132 float32
+	var v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1148, v1149, v1150 float32
+	var v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1163, v1164, v1167, v1168, v1171, v1172 float32
+	var v1173, v1174, v1175, v1176, v1177, v1178, v1179, v1180, v1181, v1182, v1191, v1192, v1193, v1194, v1195, v1196 float32
+	var v1199, v1200, v1201, v1202, v1203, v1205, v1206, v1207, v1208, v1209, v1210, v1211, v1212, v1213, v1214, v1215 float32
+	var v1216, v1217, v1218, v1219, v1220, v1221, v1222, v1223, v1224, v1225, v1226, v1227, v1228, v1229, v1230, v1231 float32
+	var v1232, v1233, v1235, v1236, v1237, v1238, v1239, v1240, v1246, v1247, v1248, v1249, v1250, v1251, v1252, v1253 float32
+	var v1254, v1255, v1256, v1257, v1259, v1260, v1398, v1399, v1400, v1401, v1402, v1403, v1404, v1405, v1406, v1407 float32
+	var v1410, v1411, v1412, v1416, v1417, v1418, v1419, v1420, v1421, v1422, v1423, v1424, v1428, v1429, v1430, v1431 float32
+	var v1432, v1433, v1434, v1435, v1436, v1437, v1438, v1439, v1440, v1441, v1442, v1443, v1444, v1445, v1446, v1447 float32
+	var v1448, v1449, v1450, v1451, v1452, v1453, v1454, v1455, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463 float32
+	var v1464, v1468, v1469, v1470, v1471, v1472, v1473, v1474, v1475, v1476, v1477, v1478, v1479, v1482, v1483, v1484 float32
+	var v1485, v1486, v1487, v1488, v1489, v1491, v1492, v1493, v1494, v1495, v1496, v1497, v1499, v1500, v1501, v1502 float32
+	var v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1512, v1513, v1517, v1518, v1519, v1520, v1521 float32
+	var v1522, v1525, v1526, v1527, v1528, v1529, v1530, v1531, v1532, v1533, v1534, v1535, v1539, v1540, v1542, v1543 float32
+	var v1544, v1545, v1546, v1550, v1551, v1552, v1553, v1554, v1555, v1556, v1558, v1559, v1560, v1561, v1568, v1569 float32
+	var v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1579, v1580, v1581, v1582, v1591, v1984, v1985, v1986, v1987 float32
+	var v1988, v1989, v1990, v1991, v2143, v2144, v2145, v2146, v2147, v2148, v2149, v2150, v2151, v2152, v2153, v2154 float32
+	var v2155, v2156, v2157, v2158, v2159, v2160, v2312, v2313, v2314, v2315, v2316, v2317, v2318, v2319, v2320, v2321 float32
+	var v2322, v2323, v2324, v2325, v2326, v2327, v2328, v2329, v2330, v2331, v2483, v2484, v2486, v2487, v2488, v2490 float32
+	var v2491, v2492, v2493, v2495, v2496, v2648, v2649, v2654, v2656, v2657, v2658, v2659, v2660, v2661, v2662, v2663 float32
+	var v2664, v2665, v2666, v2667, v2668, v2675, v2676, v2677, v2678, v2679, v2680, v2681, v2682, v2683, v2684, v2685 float32
+	var v2686, v2687, v2688, v2689, v2690, v2691, v2697, v2698, v2699, v2700, v2701, v2702, v2703, v2704, v2705, v2865 float32
+	var v2866, v3018, v3019, v3020, v3021, v3022, v3023, v3024, v3025, v3026, v3027, v3028, v3029, v3030, v3031, v3032 float32
+	var v3034, v3035, v3036, v3037, v3038, v3039, v3041, v3042, v3050, v3202, v3203, v3204, v3205, v3206, v3207, v3208 float32
+	var v3366, v3367, v3519, v3520, v3521, v3522, v3523, v3524, v3525, v3526, v3529, v3530, v3531, v3532, v3533, v3534 float32
+	var v3535, v3536, v3537, v3538, v3539, v3540, v3541, v3542, v3543, v3544, v3545, v3546, v3547, v3548, v3549, v3550 float32
+	var v3551, v3552, v3553, v3554, v3555, v3556, v3557, v3558, v3559, v3560, v3562, v3563, v3564, v3565, v3566, v3567 float32
+	var v3568, v3569, v3570, v3571, v3572, v3573, v3574, v3575, v3576, v3578, v3581, v3582, v3585, v3586, v3587, v3588 float32
+	var v3589, v3590, v3591, v3592, v3593, v3594, v3595, v3598, v3599, v3600, v3601, v3602, v3603, v3604, v3605, v3606 float32
+	var v3607, v3608, v3609, v3610, v3611, v3612, v3613, v3614, v3615, v3617, v3620, v3621, v3622, v3623, v3624, v3625 float32
+	var v3626, v3627, v3628, v3629, v3630, v3631, v3632, v3633, v3791, v3792, v3943, v3944, v3945, v3946, v3947, v3948 float32
+	var v3949, v3950, v3951, v3952, v3953, v3954, v3955, v3956, v3957, v3958, v3959, v3960, v3961, v3962, v3963, v3964 float32
+	var v3965, v3966, v3967, v3968, v3969, v3971, v3972, v3973, v3974, v3975, v3976, v3977, v3978, v3979, v3980, v3981 float32
+	var v3982, v3983, v3985, v3986, v3987, v3988, v3989, v3990, v3991, v3992, v3993, v3994, v3995, v3996, v3997, v3998 float32
+	var v3999, v4000, v4003, v4004, v4006, v4007, v4009, v4010, v4011, v4012, v4013, v4014, v4015, v4016, v4017, v4018 float32
+	var v4019, v4020, v4021, v4022, v4023, v4024, v4026, v4027, v4028, v4029, v4030, v4031, v4032, v4033, v4034, v4035 float32
+	var v4036, v4037, v4038, v4040, v4041, v4042, v4043, v4044, v4045, v4046, v4047, v4048, v4049, v4050, v4051, v4052 float32
+	var v4053, v4054, v4056, v4057, v4058, v4059, v4060, v4061, v4062, v4063, v4064, v4065, v4067, v4068, v4069, v4070 float32
+	var v4071, v4072, v4073, v4074, v4075, v4076, v4077, v4078, v4079, v4081, v4082, v4083, v4084, v4085, v4086, v4087 float32
+	var v4088, v4089, v4090, v4091, v4092, v4093, v4095, v4096, v4097, v4099, v4100, v4101, v4102, v4103, v4104, v4105 float32
+	var v4106, v4107, v4108, v4110, v4111, v4114, v4115, v4118, v4119, v4120, v4121, v4122, v4123, v4124, v4125, v4126 float32
+	var v4127, v4128, v4129, v4138, v4139, v4140, v4141, v4142, v4143, v4146, v4147, v4148, v4149, v4150, v4152, v4153 float32
+	var v4154, v4155, v4156, v4157, v4158, v4159, v4160, v4161, v4162, v4163, v4164, v4165, v4166, v4167, v4168, v4169 float32
+	var v4170, v4171, v4172, v4173, v4174, v4175, v4176, v4177, v4178, v4179, v4180, v4339, v4340, v4492, v4493, v4494 float32
+	var v4495, v4496, v4497, v4498, v4499, v4500, v4501, v4502, v4503, v4504, v4505, v4506, v4507, v4510, v4511, v4512 float32
+	var v4513, v4514, v4515, v4516, v4517, v4518, v4522, v4523, v4524, v4525, v4526, v4527, v4528, v4529, v4530, v4531 float32
+	var v4532, v4533, v4685, v4686, v4837, v4838, v4839, v4840, v4841, v4842, v4843, v4844, v4845, v4846, v4847, v4848 float32
+	var v4849, v4850, v4851, v4852, v4853, v4854, v4855, v4856, v4857, v4858, v4859, v4863, v4864, v4865, v4866, v4867 float32
+	var v4868, v4869, v4870, v4871, v4872, v4873, v4874, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4888 float32
+	var v4889, v4890, v4891, v4892, v4893, v4894, v4896, v4897, v4898, v4899, v4900, v4901, v4902, v4903, v4904, v4905 float32
+	var v4906, v4907, v4908, v4909, v4910, v4914, v4915, v4916, v4917, v4918, v4919, v4922, v4923, v4924, v4925, v4926 float32
+	var v4927, v4928, v4929, v4930, v4931, v4932, v4940, v4941, v4943, v4944, v4945, v4946, v4947, v4951, v4952, v4953 float32
+	var v4954, v4955, v4956, v4957, v4959, v4960, v4961, v4962, v4969, v4970, v4972, v4973, v4974, v4975, v4976, v4977 float32
+	var v4978, v4980, v4981, v4982, v4983, v4992 float32
+	var v430, v508, v669, v1541, v2494, v3033, v4942 [4]float32
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
@@ -7841,3595 +7836,3593 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !c.Wants(item) {
 			return
 		}
-		v0 = item
-		v22 = v1 & uint64(0x3)
+		v1 = item
+		v22 = v0 & uint64(0x3)
 		v23 = v22 == uint64(0x0)
 		if !v23 {
 			goto b100
 		}
-		v24 = v1 >> uint32(0x2)
-		v25 = v24 << uint32(0x2)
-		v26 = v6 + v0
-		v27 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
-		v28 = uint32(v27)
-		v29 = v28 & uint32(0xfffffff)
-		v30 = uint64(v29)
-		v31 = v30 + uint64(0x1)
-		v32 = int64(v31) < int64(v8)
-		if !v32 {
+		v24 = v6 + v1
+		v25 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
+		v26 = uint32(v25)
+		v27 = v26 & uint32(0xfffffff)
+		v28 = uint64(v27)
+		v29 = v28 + uint64(0x1)
+		v30 = int64(v29) < int64(v8)
+		if !v30 {
 			goto b17
 		}
-		v33 = int64(v30) < int64(v8)
-		if !v33 {
+		v31 = int64(v28) < int64(v8)
+		if !v31 {
 			goto b16
 		}
-		v34 = v30 << uint32(0x3)
-		v35 = *(*uint64)(lockstepUnsafe.Add(m3, v34))
-		v36 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v34)+8))
-		v37 = v26 - v35
-		v38 = v36 - v35
-		v39 = v37 < v38
-		if !v39 {
+		v32 = v28 << uint32(0x3)
+		v33 = *(*uint64)(lockstepUnsafe.Add(m3, v32))
+		v34 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v32)+8))
+		v35 = v24 - v33
+		v36 = v34 - v33
+		v37 = v35 < v36
+		if !v37 {
 			goto b5
 		}
-		v74 = v30
+		v72 = v28
 		goto b22
 	b5:
-		v40 = v26 < v36
-		if !v40 {
+		v38 = v24 < v34
+		if !v38 {
 			goto b7
 		}
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 		goto b18
 	b7:
-		v41 = int64(0) < int64(v30)
-		if !v41 {
+		v39 = int64(0) < int64(v28)
+		if !v39 {
 			goto b15
 		}
-		v42 = v30 + uint64(0x2)
-		v43, v44 = v42, uint64(0x1)
+		v40 = v28 + uint64(0x2)
+		v41, v42 = v40, uint64(0x1)
 	b9:
-		v45 = v43 + v44
-		v46 = v45 + uint64(0xffffffffffffffff)
-		v47 = v46 < v8
-		if !v47 {
+		v43 = v41 + v42
+		v44 = v43 + uint64(0xffffffffffffffff)
+		v45 = v44 < v8
+		if !v45 {
 			goto b13
 		}
-		v48 = v45 << uint32(0x3)
-		v49 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v48)+-8))
-		v50 = v26 < v49
-		if !v50 {
+		v46 = v43 << uint32(0x3)
+		v47 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v46)+-8))
+		v48 = v24 < v47
+		if !v48 {
 			goto b12
 		}
 		goto b14
 	b12:
-		v51 = v44 << uint32(0x1)
+		v49 = v42 << uint32(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v43, v44 = v45, v51
+		v41, v42 = v43, v49
 		goto b9
 	b13:
 	b14:
-		v53 = uint64(lockstepRT.Min(int64(v46), int64(v8)))
-		v54, v55 = v43, v53
+		v51 = uint64(lockstepRT.Min(int64(v44), int64(v8)))
+		v52, v53 = v41, v51
 		goto b18
 	b15:
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 		goto b18
 	b16:
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 		goto b18
 	b17:
-		v54, v55 = uint64(0x0), v8
+		v52, v53 = uint64(0x0), v8
 	b18:
-		v56, v57 = v54, v55
+		v54, v55 = v52, v53
 	b19:
-		v58 = int64(v56) < int64(v57)
-		if !v58 {
+		v56 = int64(v54) < int64(v55)
+		if !v56 {
 			goto b21
 		}
-		v59 = v56 + v57
-		v60 = v59 >> uint32(0x1)
-		if v60 >= v8 {
+		v57 = v54 + v55
+		v58 = v57 >> uint32(0x1)
+		if v58 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
-		v61 = v60
-		v62 = v61 << uint32(0x3)
-		v63 = *(*uint64)(lockstepUnsafe.Add(m3, v62))
-		v64 = v26 < v63
-		v65 = v60 + uint64(0x1)
-		if v66 = v65; v64 {
-			v66 = v56
+		v59 = v58
+		v60 = v59 << uint32(0x3)
+		v61 = *(*uint64)(lockstepUnsafe.Add(m3, v60))
+		v62 = v24 < v61
+		v63 = v58 + uint64(0x1)
+		if v64 = v63; v62 {
+			v64 = v54
 		}
-		if v67 = v57; v64 {
-			v67 = v60
+		if v65 = v55; v62 {
+			v65 = v58
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v56, v57 = v66, v67
+		v54, v55 = v64, v65
 		goto b19
 	b21:
-		v69 = v56 + uint64(0xffffffffffffffff)
-		v70 = v8 + uint64(0xfffffffffffffffe)
-		v71 = uint64(lockstepRT.Min(int64(v69), int64(v70)))
-		v72 = uint64(lockstepRT.Max(int64(v71), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v72
-		v74 = v69
+		v67 = v54 + uint64(0xffffffffffffffff)
+		v68 = v8 + uint64(0xfffffffffffffffe)
+		v69 = uint64(lockstepRT.Min(int64(v67), int64(v68)))
+		v70 = uint64(lockstepRT.Max(int64(v69), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v70
+		v72 = v67
 	b22:
-		if v74 >= v7 {
+		if v72 >= v7 {
 			c.Fail(item, 1)
 			return
 		}
-		v75 = v74
-		v76 = v75 << uint32(0x4)
-		v77 = v25 >> uint32(0x2)
+		v73 = v72
+		v74 = v73 << uint32(0x4)
+		v75 = v0 >> uint32(0x2)
+		v76 = uint32(v75)
+		v77 = v75 >> uint32(0x20)
 		v78 = uint32(v77)
-		v79 = v77 >> uint32(0x20)
-		v80 = uint32(v79)
-		v81 = uint32(v26)
-		v82 = v26 >> uint32(0x20)
-		v83 = uint32(v82)
-		v84 = uint32(v10)
-		v85 = v10 >> uint32(0x20)
-		v86 = uint32(v85)
-		v87 = uint64(v78)
-		v88 = v87 * uint64(0xd2511f53)
-		v89 = uint64(v81)
-		v90 = v89 * uint64(0xcd9e8d57)
-		v91 = v80 ^ v84
-		v92 = v90 >> uint32(0x20)
-		v93 = uint32(v92)
-		v94 = v91 ^ v93
-		v95 = uint32(v90)
-		v96 = v83 ^ v86
-		v97 = v88 >> uint32(0x20)
-		v98 = uint32(v97)
-		v99 = v96 ^ v98
-		v100 = uint32(v88)
-		v101 = v84 + uint32(0x9e3779b9)
-		v102 = v86 + uint32(0xbb67ae85)
-		v103 = uint64(v94)
-		v104 = v103 * uint64(0xd2511f53)
-		v105 = uint64(v99)
-		v106 = v105 * uint64(0xcd9e8d57)
-		v107 = v95 ^ v101
-		v108 = v106 >> uint32(0x20)
-		v109 = uint32(v108)
-		v110 = v107 ^ v109
-		v111 = uint32(v106)
-		v112 = v100 ^ v102
-		v113 = v104 >> uint32(0x20)
-		v114 = uint32(v113)
-		v115 = v112 ^ v114
-		v116 = uint32(v104)
-		v117 = v84 + uint32(0x3c6ef372)
-		v118 = v86 + uint32(0x76cf5d0a)
-		v119 = uint64(v110)
-		v120 = v119 * uint64(0xd2511f53)
-		v121 = uint64(v115)
-		v122 = v121 * uint64(0xcd9e8d57)
-		v123 = v111 ^ v117
-		v124 = v122 >> uint32(0x20)
-		v125 = uint32(v124)
-		v126 = v123 ^ v125
-		v127 = uint32(v122)
-		v128 = v116 ^ v118
-		v129 = v120 >> uint32(0x20)
-		v130 = uint32(v129)
-		v131 = v128 ^ v130
-		v132 = uint32(v120)
-		v133 = v84 + uint32(0xdaa66d2b)
-		v134 = v86 + uint32(0x32370b8f)
-		v135 = uint64(v126)
-		v136 = v135 * uint64(0xd2511f53)
-		v137 = uint64(v131)
-		v138 = v137 * uint64(0xcd9e8d57)
-		v139 = v127 ^ v133
-		v140 = v138 >> uint32(0x20)
-		v141 = uint32(v140)
-		v142 = v139 ^ v141
-		v143 = uint32(v138)
-		v144 = v132 ^ v134
-		v145 = v136 >> uint32(0x20)
-		v146 = uint32(v145)
-		v147 = v144 ^ v146
-		v148 = uint32(v136)
-		v149 = v84 + uint32(0x78dde6e4)
-		v150 = v86 + uint32(0xed9eba14)
-		v151 = uint64(v142)
-		v152 = v151 * uint64(0xd2511f53)
-		v153 = uint64(v147)
-		v154 = v153 * uint64(0xcd9e8d57)
-		v155 = v143 ^ v149
-		v156 = v154 >> uint32(0x20)
-		v157 = uint32(v156)
-		v158 = v155 ^ v157
-		v159 = uint32(v154)
-		v160 = v148 ^ v150
-		v161 = v152 >> uint32(0x20)
-		v162 = uint32(v161)
-		v163 = v160 ^ v162
-		v164 = uint32(v152)
-		v165 = v84 + uint32(0x1715609d)
-		v166 = v86 + uint32(0xa9066899)
-		v167 = uint64(v158)
-		v168 = v167 * uint64(0xd2511f53)
-		v169 = uint64(v163)
-		v170 = v169 * uint64(0xcd9e8d57)
-		v171 = v159 ^ v165
-		v172 = v170 >> uint32(0x20)
-		v173 = uint32(v172)
-		v174 = v171 ^ v173
-		v175 = uint32(v170)
-		v176 = v164 ^ v166
-		v177 = v168 >> uint32(0x20)
-		v178 = uint32(v177)
-		v179 = v176 ^ v178
-		v180 = uint32(v168)
-		v181 = v84 + uint32(0xb54cda56)
-		v182 = v86 + uint32(0x646e171e)
-		v183 = uint64(v174)
-		v184 = v183 * uint64(0xd2511f53)
-		v185 = uint64(v179)
-		v186 = v185 * uint64(0xcd9e8d57)
-		v187 = v175 ^ v181
-		v188 = v186 >> uint32(0x20)
-		v189 = uint32(v188)
-		v190 = v187 ^ v189
-		v191 = uint32(v186)
-		v192 = v180 ^ v182
-		v193 = v184 >> uint32(0x20)
-		v194 = uint32(v193)
-		v195 = v192 ^ v194
-		v196 = uint32(v184)
-		v197 = v84 + uint32(0x5384540f)
-		v198 = v86 + uint32(0x1fd5c5a3)
-		v199 = uint64(v190)
-		v200 = v199 * uint64(0xd2511f53)
-		v201 = uint64(v195)
-		v202 = v201 * uint64(0xcd9e8d57)
-		v203 = v191 ^ v197
-		v204 = v202 >> uint32(0x20)
-		v205 = uint32(v204)
-		v206 = v203 ^ v205
-		v207 = uint32(v202)
-		v208 = v196 ^ v198
-		v209 = v200 >> uint32(0x20)
-		v210 = uint32(v209)
-		v211 = v208 ^ v210
-		v212 = uint32(v200)
-		v213 = v84 + uint32(0xf1bbcdc8)
-		v214 = v86 + uint32(0xdb3d7428)
-		v215 = uint64(v206)
-		v216 = v215 * uint64(0xd2511f53)
-		v217 = uint64(v211)
-		v218 = v217 * uint64(0xcd9e8d57)
-		v219 = v207 ^ v213
-		v220 = v218 >> uint32(0x20)
-		v221 = uint32(v220)
-		v222 = v219 ^ v221
-		v223 = uint32(v218)
-		v224 = v212 ^ v214
-		v225 = v216 >> uint32(0x20)
-		v226 = uint32(v225)
-		v227 = v224 ^ v226
-		v228 = uint32(v216)
-		v229 = v84 + uint32(0x8ff34781)
-		v230 = v86 + uint32(0x96a522ad)
-		v231 = uint64(v222)
-		v232 = v231 * uint64(0xd2511f53)
-		v233 = uint64(v227)
-		v234 = v233 * uint64(0xcd9e8d57)
-		v235 = v223 ^ v229
-		v236 = v234 >> uint32(0x20)
-		v237 = uint32(v236)
-		v238 = v235 ^ v237
-		v239 = uint32(v234)
-		v240 = v228 ^ v230
-		v241 = v232 >> uint32(0x20)
-		v242 = uint32(v241)
-		v243 = v240 ^ v242
-		v244 = uint32(v232)
-		v245 = *(*uint32)(lockstepUnsafe.Add(m4, v76))
-		v246 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v76)+4))
-		v247 = v245 == uint32(0x2)
-		if !v247 {
+		v79 = uint32(v24)
+		v80 = v24 >> uint32(0x20)
+		v81 = uint32(v80)
+		v82 = uint32(v10)
+		v83 = v10 >> uint32(0x20)
+		v84 = uint32(v83)
+		v85 = uint64(v76)
+		v86 = v85 * uint64(0xd2511f53)
+		v87 = uint64(v79)
+		v88 = v87 * uint64(0xcd9e8d57)
+		v89 = v78 ^ v82
+		v90 = v88 >> uint32(0x20)
+		v91 = uint32(v90)
+		v92 = v89 ^ v91
+		v93 = uint32(v88)
+		v94 = v81 ^ v84
+		v95 = v86 >> uint32(0x20)
+		v96 = uint32(v95)
+		v97 = v94 ^ v96
+		v98 = uint32(v86)
+		v99 = v82 + uint32(0x9e3779b9)
+		v100 = v84 + uint32(0xbb67ae85)
+		v101 = uint64(v92)
+		v102 = v101 * uint64(0xd2511f53)
+		v103 = uint64(v97)
+		v104 = v103 * uint64(0xcd9e8d57)
+		v105 = v93 ^ v99
+		v106 = v104 >> uint32(0x20)
+		v107 = uint32(v106)
+		v108 = v105 ^ v107
+		v109 = uint32(v104)
+		v110 = v98 ^ v100
+		v111 = v102 >> uint32(0x20)
+		v112 = uint32(v111)
+		v113 = v110 ^ v112
+		v114 = uint32(v102)
+		v115 = v82 + uint32(0x3c6ef372)
+		v116 = v84 + uint32(0x76cf5d0a)
+		v117 = uint64(v108)
+		v118 = v117 * uint64(0xd2511f53)
+		v119 = uint64(v113)
+		v120 = v119 * uint64(0xcd9e8d57)
+		v121 = v109 ^ v115
+		v122 = v120 >> uint32(0x20)
+		v123 = uint32(v122)
+		v124 = v121 ^ v123
+		v125 = uint32(v120)
+		v126 = v114 ^ v116
+		v127 = v118 >> uint32(0x20)
+		v128 = uint32(v127)
+		v129 = v126 ^ v128
+		v130 = uint32(v118)
+		v131 = v82 + uint32(0xdaa66d2b)
+		v132 = v84 + uint32(0x32370b8f)
+		v133 = uint64(v124)
+		v134 = v133 * uint64(0xd2511f53)
+		v135 = uint64(v129)
+		v136 = v135 * uint64(0xcd9e8d57)
+		v137 = v125 ^ v131
+		v138 = v136 >> uint32(0x20)
+		v139 = uint32(v138)
+		v140 = v137 ^ v139
+		v141 = uint32(v136)
+		v142 = v130 ^ v132
+		v143 = v134 >> uint32(0x20)
+		v144 = uint32(v143)
+		v145 = v142 ^ v144
+		v146 = uint32(v134)
+		v147 = v82 + uint32(0x78dde6e4)
+		v148 = v84 + uint32(0xed9eba14)
+		v149 = uint64(v140)
+		v150 = v149 * uint64(0xd2511f53)
+		v151 = uint64(v145)
+		v152 = v151 * uint64(0xcd9e8d57)
+		v153 = v141 ^ v147
+		v154 = v152 >> uint32(0x20)
+		v155 = uint32(v154)
+		v156 = v153 ^ v155
+		v157 = uint32(v152)
+		v158 = v146 ^ v148
+		v159 = v150 >> uint32(0x20)
+		v160 = uint32(v159)
+		v161 = v158 ^ v160
+		v162 = uint32(v150)
+		v163 = v82 + uint32(0x1715609d)
+		v164 = v84 + uint32(0xa9066899)
+		v165 = uint64(v156)
+		v166 = v165 * uint64(0xd2511f53)
+		v167 = uint64(v161)
+		v168 = v167 * uint64(0xcd9e8d57)
+		v169 = v157 ^ v163
+		v170 = v168 >> uint32(0x20)
+		v171 = uint32(v170)
+		v172 = v169 ^ v171
+		v173 = uint32(v168)
+		v174 = v162 ^ v164
+		v175 = v166 >> uint32(0x20)
+		v176 = uint32(v175)
+		v177 = v174 ^ v176
+		v178 = uint32(v166)
+		v179 = v82 + uint32(0xb54cda56)
+		v180 = v84 + uint32(0x646e171e)
+		v181 = uint64(v172)
+		v182 = v181 * uint64(0xd2511f53)
+		v183 = uint64(v177)
+		v184 = v183 * uint64(0xcd9e8d57)
+		v185 = v173 ^ v179
+		v186 = v184 >> uint32(0x20)
+		v187 = uint32(v186)
+		v188 = v185 ^ v187
+		v189 = uint32(v184)
+		v190 = v178 ^ v180
+		v191 = v182 >> uint32(0x20)
+		v192 = uint32(v191)
+		v193 = v190 ^ v192
+		v194 = uint32(v182)
+		v195 = v82 + uint32(0x5384540f)
+		v196 = v84 + uint32(0x1fd5c5a3)
+		v197 = uint64(v188)
+		v198 = v197 * uint64(0xd2511f53)
+		v199 = uint64(v193)
+		v200 = v199 * uint64(0xcd9e8d57)
+		v201 = v189 ^ v195
+		v202 = v200 >> uint32(0x20)
+		v203 = uint32(v202)
+		v204 = v201 ^ v203
+		v205 = uint32(v200)
+		v206 = v194 ^ v196
+		v207 = v198 >> uint32(0x20)
+		v208 = uint32(v207)
+		v209 = v206 ^ v208
+		v210 = uint32(v198)
+		v211 = v82 + uint32(0xf1bbcdc8)
+		v212 = v84 + uint32(0xdb3d7428)
+		v213 = uint64(v204)
+		v214 = v213 * uint64(0xd2511f53)
+		v215 = uint64(v209)
+		v216 = v215 * uint64(0xcd9e8d57)
+		v217 = v205 ^ v211
+		v218 = v216 >> uint32(0x20)
+		v219 = uint32(v218)
+		v220 = v217 ^ v219
+		v221 = uint32(v216)
+		v222 = v210 ^ v212
+		v223 = v214 >> uint32(0x20)
+		v224 = uint32(v223)
+		v225 = v222 ^ v224
+		v226 = uint32(v214)
+		v227 = v82 + uint32(0x8ff34781)
+		v228 = v84 + uint32(0x96a522ad)
+		v229 = uint64(v220)
+		v230 = v229 * uint64(0xd2511f53)
+		v231 = uint64(v225)
+		v232 = v231 * uint64(0xcd9e8d57)
+		v233 = v221 ^ v227
+		v234 = v232 >> uint32(0x20)
+		v235 = uint32(v234)
+		v236 = v233 ^ v235
+		v237 = uint32(v232)
+		v238 = v226 ^ v228
+		v239 = v230 >> uint32(0x20)
+		v240 = uint32(v239)
+		v241 = v238 ^ v240
+		v242 = uint32(v230)
+		v243 = *(*uint32)(lockstepUnsafe.Add(m4, v74))
+		v244 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v74)+4))
+		v245 = v243 == uint32(0x2)
+		if !v245 {
 			goto b24
 		}
-		v248 = uint64(v246)
-		if v248 >= v4 {
+		v246 = uint64(v244)
+		if v246 >= v4 {
 			c.Fail(item, 2)
 			return
 		}
-		v249 = v248
-		v250 = v249 * uint64(0x30)
-		v251 = float32(v238)
-		v252 = float32(v251*float32(0x1p-32)) + float32(0x1p-33)
-		v253 = float32(v252 * float32(0x1p+01))
-		v254 = float32(0x1p+00) - v253
-		v255 = float32(0x1p+00) - v254
-		v256 = v254 + float32(0x1p+00)
-		v257 = float32(v255 * v256)
-		v258 = lockstepRT.FastSqrt(v257)
-		v259 = float32(v239)
-		v260 = float32(v259*float32(0x1p-32)) + float32(0x1p-33)
-		v261 = float32(v260 * float32(0x1.921fb6p+02))
-		v262 = lockstepRT.FastSin(v261)
-		v263 = lockstepRT.FastCos(v261)
-		v264 = float32(v258 * v263)
-		v265 = float32(v258 * v262)
-		v266 = float32(v254 * v263)
-		v267 = float32(v254 * v262)
-		v268 = -v258
-		v269 = float32(v265 * v268)
-		v270 = float32(v254 * v267)
-		v271 = v269 - v270
-		v272 = float32(v264 * v258)
-		v273 = lockstepRT.FMA32(v254, v266, v272)
-		v274 = float32(v264 * v267)
-		v275 = float32(v265 * v266)
-		v276 = v274 - v275
-		v277 = float32(v243)
-		v278 = float32(v277*float32(0x1p-32)) + float32(0x1p-33)
-		v279 = float32(v278 * float32(0x1.921fb6p+02))
-		v280 = lockstepRT.FastSin(v279)
-		v281 = lockstepRT.FastCos(v279)
-		v282 = float32(v280 * v271)
-		v283 = lockstepRT.FMA32(v281, v266, v282)
-		v284 = float32(v280 * v273)
-		v285 = lockstepRT.FMA32(v281, v267, v284)
-		v286 = float32(v281 * v268)
-		v287 = float32(v280 * v276)
-		v288 = v286 + v287
-		v289 = float32(v285 * v285)
-		v290 = lockstepRT.FMA32(v283, v283, v289)
-		v291 = lockstepRT.FMA32(v288, v288, v290)
-		v292 = lockstepRT.FastRsqrt(v291)
-		v293 = float32(v292 * float32(0x1p+00))
-		v294 = float32(v283 * v293)
-		v295 = float32(v285 * v293)
-		v296 = float32(v288 * v293)
-		v297 = v77 + uint64(0x1)
+		v247 = v246
+		v248 = v247 * uint64(0x30)
+		v249 = float32(v236)
+		v250 = float32(v249*float32(0x1p-32)) + float32(0x1p-33)
+		v251 = float32(v250 * float32(0x1p+01))
+		v252 = float32(0x1p+00) - v251
+		v253 = float32(0x1p+00) - v252
+		v254 = v252 + float32(0x1p+00)
+		v255 = float32(v253 * v254)
+		v256 = lockstepRT.FastSqrt(v255)
+		v257 = float32(v237)
+		v258 = float32(v257*float32(0x1p-32)) + float32(0x1p-33)
+		v259 = float32(v258 * float32(0x1.921fb6p+02))
+		v260 = lockstepRT.FastSin(v259)
+		v261 = lockstepRT.FastCos(v259)
+		v262 = float32(v256 * v261)
+		v263 = float32(v256 * v260)
+		v264 = float32(v252 * v261)
+		v265 = float32(v252 * v260)
+		v266 = -v256
+		v267 = float32(v263 * v266)
+		v268 = float32(v252 * v265)
+		v269 = v267 - v268
+		v270 = float32(v262 * v256)
+		v271 = lockstepRT.FMA32(v252, v264, v270)
+		v272 = float32(v262 * v265)
+		v273 = float32(v263 * v264)
+		v274 = v272 - v273
+		v275 = float32(v241)
+		v276 = float32(v275*float32(0x1p-32)) + float32(0x1p-33)
+		v277 = float32(v276 * float32(0x1.921fb6p+02))
+		v278 = lockstepRT.FastSin(v277)
+		v279 = lockstepRT.FastCos(v277)
+		v280 = float32(v278 * v269)
+		v281 = lockstepRT.FMA32(v279, v264, v280)
+		v282 = float32(v278 * v271)
+		v283 = lockstepRT.FMA32(v279, v265, v282)
+		v284 = float32(v279 * v266)
+		v285 = float32(v278 * v274)
+		v286 = v284 + v285
+		v287 = float32(v283 * v283)
+		v288 = lockstepRT.FMA32(v281, v281, v287)
+		v289 = lockstepRT.FMA32(v286, v286, v288)
+		v290 = lockstepRT.FastRsqrt(v289)
+		v291 = float32(v290 * float32(0x1p+00))
+		v292 = float32(v281 * v291)
+		v293 = float32(v283 * v291)
+		v294 = float32(v286 * v291)
+		v295 = v75 + uint64(0x1)
+		v296 = uint32(v295)
+		v297 = v295 >> uint32(0x20)
 		v298 = uint32(v297)
-		v299 = v297 >> uint32(0x20)
-		v300 = uint32(v299)
-		v301 = uint64(v298)
-		v302 = v301 * uint64(0xd2511f53)
-		v303 = v300 ^ v84
-		v304 = v303 ^ v93
-		v305 = v302 >> uint32(0x20)
-		v306 = uint32(v305)
-		v307 = v96 ^ v306
-		v308 = uint32(v302)
-		v309 = uint64(v304)
-		v310 = v309 * uint64(0xd2511f53)
-		v311 = uint64(v307)
-		v312 = v311 * uint64(0xcd9e8d57)
-		v313 = v312 >> uint32(0x20)
-		v314 = uint32(v313)
-		v315 = v107 ^ v314
-		v316 = uint32(v312)
-		v317 = v308 ^ v102
-		v318 = v310 >> uint32(0x20)
-		v319 = uint32(v318)
-		v320 = v317 ^ v319
-		v321 = uint32(v310)
-		v322 = uint64(v315)
-		v323 = v322 * uint64(0xd2511f53)
-		v324 = uint64(v320)
-		v325 = v324 * uint64(0xcd9e8d57)
-		v326 = v316 ^ v117
-		v327 = v325 >> uint32(0x20)
-		v328 = uint32(v327)
-		v329 = v326 ^ v328
-		v330 = uint32(v325)
-		v331 = v321 ^ v118
-		v332 = v323 >> uint32(0x20)
-		v333 = uint32(v332)
-		v334 = v331 ^ v333
-		v335 = uint32(v323)
-		v336 = uint64(v329)
-		v337 = v336 * uint64(0xd2511f53)
-		v338 = uint64(v334)
-		v339 = v338 * uint64(0xcd9e8d57)
-		v340 = v330 ^ v133
-		v341 = v339 >> uint32(0x20)
-		v342 = uint32(v341)
-		v343 = v340 ^ v342
-		v344 = uint32(v339)
-		v345 = v335 ^ v134
-		v346 = v337 >> uint32(0x20)
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v337)
-		v350 = uint64(v343)
-		v351 = v350 * uint64(0xd2511f53)
-		v352 = uint64(v348)
-		v353 = v352 * uint64(0xcd9e8d57)
-		v354 = v344 ^ v149
-		v355 = v353 >> uint32(0x20)
-		v356 = uint32(v355)
-		v357 = v354 ^ v356
-		v358 = uint32(v353)
-		v359 = v349 ^ v150
-		v360 = v351 >> uint32(0x20)
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v351)
-		v364 = uint64(v357)
-		v365 = v364 * uint64(0xd2511f53)
-		v366 = uint64(v362)
-		v367 = v366 * uint64(0xcd9e8d57)
-		v368 = v358 ^ v165
-		v369 = v367 >> uint32(0x20)
-		v370 = uint32(v369)
-		v371 = v368 ^ v370
-		v372 = uint32(v367)
-		v373 = v363 ^ v166
-		v374 = v365 >> uint32(0x20)
-		v375 = uint32(v374)
-		v376 = v373 ^ v375
-		v377 = uint32(v365)
-		v378 = uint64(v371)
-		v379 = v378 * uint64(0xd2511f53)
-		v380 = uint64(v376)
-		v381 = v380 * uint64(0xcd9e8d57)
-		v382 = v372 ^ v181
-		v383 = v381 >> uint32(0x20)
-		v384 = uint32(v383)
-		v385 = v382 ^ v384
-		v386 = uint32(v381)
-		v387 = v377 ^ v182
-		v388 = v379 >> uint32(0x20)
-		v389 = uint32(v388)
-		v390 = v387 ^ v389
-		v391 = uint32(v379)
-		v392 = uint64(v385)
-		v393 = v392 * uint64(0xd2511f53)
-		v394 = uint64(v390)
-		v395 = v394 * uint64(0xcd9e8d57)
-		v396 = v386 ^ v197
-		v397 = v395 >> uint32(0x20)
-		v398 = uint32(v397)
-		v399 = v396 ^ v398
-		v400 = v391 ^ v198
-		v401 = v393 >> uint32(0x20)
-		v402 = uint32(v401)
-		v403 = v400 ^ v402
-		v404 = uint32(v393)
-		v405 = uint64(v399)
-		v406 = v405 * uint64(0xd2511f53)
-		v407 = uint64(v403)
-		v408 = v407 * uint64(0xcd9e8d57)
-		v409 = uint32(v408)
-		v410 = v404 ^ v214
-		v411 = v406 >> uint32(0x20)
-		v412 = uint32(v411)
-		v413 = v410 ^ v412
-		v414 = uint64(v413)
-		v415 = v414 * uint64(0xcd9e8d57)
-		v416 = v409 ^ v229
-		v417 = v415 >> uint32(0x20)
-		v418 = uint32(v417)
-		v419 = v416 ^ v418
-		v420 = uint32(v415)
-		v421 = float32(v244)
-		v422 = float32(v421*float32(0x1p-32)) + float32(0x1p-33)
-		v423 = v422 < v12
-		v424 = float32(v422 * v13)
-		if v425 = v422; v423 {
-			v425 = v424
+		v299 = uint64(v296)
+		v300 = v299 * uint64(0xd2511f53)
+		v301 = v298 ^ v82
+		v302 = v301 ^ v91
+		v303 = v300 >> uint32(0x20)
+		v304 = uint32(v303)
+		v305 = v94 ^ v304
+		v306 = uint32(v300)
+		v307 = uint64(v302)
+		v308 = v307 * uint64(0xd2511f53)
+		v309 = uint64(v305)
+		v310 = v309 * uint64(0xcd9e8d57)
+		v311 = v310 >> uint32(0x20)
+		v312 = uint32(v311)
+		v313 = v105 ^ v312
+		v314 = uint32(v310)
+		v315 = v306 ^ v100
+		v316 = v308 >> uint32(0x20)
+		v317 = uint32(v316)
+		v318 = v315 ^ v317
+		v319 = uint32(v308)
+		v320 = uint64(v313)
+		v321 = v320 * uint64(0xd2511f53)
+		v322 = uint64(v318)
+		v323 = v322 * uint64(0xcd9e8d57)
+		v324 = v314 ^ v115
+		v325 = v323 >> uint32(0x20)
+		v326 = uint32(v325)
+		v327 = v324 ^ v326
+		v328 = uint32(v323)
+		v329 = v319 ^ v116
+		v330 = v321 >> uint32(0x20)
+		v331 = uint32(v330)
+		v332 = v329 ^ v331
+		v333 = uint32(v321)
+		v334 = uint64(v327)
+		v335 = v334 * uint64(0xd2511f53)
+		v336 = uint64(v332)
+		v337 = v336 * uint64(0xcd9e8d57)
+		v338 = v328 ^ v131
+		v339 = v337 >> uint32(0x20)
+		v340 = uint32(v339)
+		v341 = v338 ^ v340
+		v342 = uint32(v337)
+		v343 = v333 ^ v132
+		v344 = v335 >> uint32(0x20)
+		v345 = uint32(v344)
+		v346 = v343 ^ v345
+		v347 = uint32(v335)
+		v348 = uint64(v341)
+		v349 = v348 * uint64(0xd2511f53)
+		v350 = uint64(v346)
+		v351 = v350 * uint64(0xcd9e8d57)
+		v352 = v342 ^ v147
+		v353 = v351 >> uint32(0x20)
+		v354 = uint32(v353)
+		v355 = v352 ^ v354
+		v356 = uint32(v351)
+		v357 = v347 ^ v148
+		v358 = v349 >> uint32(0x20)
+		v359 = uint32(v358)
+		v360 = v357 ^ v359
+		v361 = uint32(v349)
+		v362 = uint64(v355)
+		v363 = v362 * uint64(0xd2511f53)
+		v364 = uint64(v360)
+		v365 = v364 * uint64(0xcd9e8d57)
+		v366 = v356 ^ v163
+		v367 = v365 >> uint32(0x20)
+		v368 = uint32(v367)
+		v369 = v366 ^ v368
+		v370 = uint32(v365)
+		v371 = v361 ^ v164
+		v372 = v363 >> uint32(0x20)
+		v373 = uint32(v372)
+		v374 = v371 ^ v373
+		v375 = uint32(v363)
+		v376 = uint64(v369)
+		v377 = v376 * uint64(0xd2511f53)
+		v378 = uint64(v374)
+		v379 = v378 * uint64(0xcd9e8d57)
+		v380 = v370 ^ v179
+		v381 = v379 >> uint32(0x20)
+		v382 = uint32(v381)
+		v383 = v380 ^ v382
+		v384 = uint32(v379)
+		v385 = v375 ^ v180
+		v386 = v377 >> uint32(0x20)
+		v387 = uint32(v386)
+		v388 = v385 ^ v387
+		v389 = uint32(v377)
+		v390 = uint64(v383)
+		v391 = v390 * uint64(0xd2511f53)
+		v392 = uint64(v388)
+		v393 = v392 * uint64(0xcd9e8d57)
+		v394 = v384 ^ v195
+		v395 = v393 >> uint32(0x20)
+		v396 = uint32(v395)
+		v397 = v394 ^ v396
+		v398 = v389 ^ v196
+		v399 = v391 >> uint32(0x20)
+		v400 = uint32(v399)
+		v401 = v398 ^ v400
+		v402 = uint32(v391)
+		v403 = uint64(v397)
+		v404 = v403 * uint64(0xd2511f53)
+		v405 = uint64(v401)
+		v406 = v405 * uint64(0xcd9e8d57)
+		v407 = uint32(v406)
+		v408 = v402 ^ v212
+		v409 = v404 >> uint32(0x20)
+		v410 = uint32(v409)
+		v411 = v408 ^ v410
+		v412 = uint64(v411)
+		v413 = v412 * uint64(0xcd9e8d57)
+		v414 = v407 ^ v227
+		v415 = v413 >> uint32(0x20)
+		v416 = uint32(v415)
+		v417 = v414 ^ v416
+		v418 = uint32(v413)
+		v419 = float32(v242)
+		v420 = float32(v419*float32(0x1p-32)) + float32(0x1p-33)
+		v421 = v420 < v12
+		v422 = float32(v420 * v13)
+		if v423 = v420; v421 {
+			v423 = v422
 		}
-		if v426 = v11; v423 {
-			v426 = v14
+		if v424 = v11; v421 {
+			v424 = v14
 		}
-		v427 = v15 < v422
-		v428 = v422 - v15
-		v429 = float32(v428 * v13)
-		if v430 = v425; v427 {
-			v430 = v429
+		v425 = v15 < v420
+		v426 = v420 - v15
+		v427 = float32(v426 * v13)
+		if v428 = v423; v425 {
+			v428 = v427
 		}
-		if v431 = v426; v427 {
-			v431 = v16
+		if v429 = v424; v425 {
+			v429 = v16
 		}
-		v432 = c.Sample(10, v430, v431)
-		v433 = v432[0]
-		v434 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+36))
-		v435 = v434 == lockstepMath.Float32frombits(0x0)
-		v436 = float32(v419)
-		v437 = float32(v436*float32(0x1p-32)) + float32(0x1p-33)
-		if v438 = v437; v435 {
-			v438 = float32(0x1p+00)
+		v430 = c.Sample(10, v428, v429)
+		v431 = v430[0]
+		v432 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+36))
+		v433 = v432 == lockstepMath.Float32frombits(0x0)
+		v434 = float32(v417)
+		v435 = float32(v434*float32(0x1p-32)) + float32(0x1p-33)
+		if v436 = v435; v433 {
+			v436 = float32(0x1p+00)
 		}
-		if v439 = uint32(0x1); v435 {
-			v439 = uint32(0x0)
+		if v437 = uint32(0x1); v433 {
+			v437 = uint32(0x0)
 		}
-		v440 = *(*float32)(lockstepUnsafe.Add(m7, v250))
-		v441 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+4))
-		v442 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+8))
-		v443 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+16))
-		v444 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+20))
-		v445 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+24))
-		v446 = lockstepRT.FMA32(v438, v443, v440)
-		v447 = lockstepRT.FMA32(v438, v444, v441)
-		v448 = lockstepRT.FMA32(v438, v445, v442)
-		v449 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+44))
-		v450 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+28))
-		v451 = float32(v438 * v450)
-		v452 = float32(v451 * v449)
-		v453 = v439 == uint32(0x1)
-		if v454 = v419; v453 {
-			v454 = v420
+		v438 = *(*float32)(lockstepUnsafe.Add(m7, v248))
+		v439 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+4))
+		v440 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+8))
+		v441 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+16))
+		v442 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+20))
+		v443 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+24))
+		v444 = lockstepRT.FMA32(v436, v441, v438)
+		v445 = lockstepRT.FMA32(v436, v442, v439)
+		v446 = lockstepRT.FMA32(v436, v443, v440)
+		v447 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+44))
+		v448 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+28))
+		v449 = float32(v436 * v448)
+		v450 = float32(v449 * v447)
+		v451 = v437 == uint32(0x1)
+		if v452 = v417; v451 {
+			v452 = v418
 		}
-		v455 = float32(v454)
-		v456 = float32(v455*float32(0x1p-32)) + float32(0x1p-33)
-		v457 = lockstepRT.FastLog2(v456)
-		v458 = float32(v457 * float32(0x1.62e43p-01))
-		v459 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+12))
-		v460 = *(*float32)(lockstepUnsafe.Add(m7, int64(v250)+32))
-		v461 = -v460
-		v462 = lockstepRT.FMA32(v461, v458, v452)
-		v463 = v459 + v462
-		if v464 = v446; lockstepMath.IsNaN(float64(v464)) {
+		v453 = float32(v452)
+		v454 = float32(v453*float32(0x1p-32)) + float32(0x1p-33)
+		v455 = lockstepRT.FastLog2(v454)
+		v456 = float32(v455 * float32(0x1.62e43p-01))
+		v457 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+12))
+		v458 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+32))
+		v459 = -v458
+		v460 = lockstepRT.FMA32(v459, v456, v450)
+		v461 = v457 + v460
+		if v462 = v444; lockstepMath.IsNaN(float64(v462)) {
+			v462 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v463 = v446; lockstepMath.IsNaN(float64(v463)) {
+			v463 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v464 = v461; lockstepMath.IsNaN(float64(v464)) {
 			v464 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v465 = v448; lockstepMath.IsNaN(float64(v465)) {
+		if v465 = v262; lockstepMath.IsNaN(float64(v465)) {
 			v465 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v466 = v463; lockstepMath.IsNaN(float64(v466)) {
+		if v466 = v263; lockstepMath.IsNaN(float64(v466)) {
 			v466 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v467 = v264; lockstepMath.IsNaN(float64(v467)) {
+		if v467 = v292; lockstepMath.IsNaN(float64(v467)) {
 			v467 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v468 = v265; lockstepMath.IsNaN(float64(v468)) {
+		if v468 = v293; lockstepMath.IsNaN(float64(v468)) {
 			v468 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v469 = v294; lockstepMath.IsNaN(float64(v469)) {
 			v469 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v470 = v295; lockstepMath.IsNaN(float64(v470)) {
-			v470 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v471 = v296; lockstepMath.IsNaN(float64(v471)) {
-			v471 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584, v1585, v1586 = uint32(0x0), v464, v447, v465, v466, v467, v468, v254, uint32(0x0), v469, v470, v471, v433, uint32(0x2), uint32(0x2)
+		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = uint32(0x0), v462, v445, v463, v464, v465, v466, v252, uint32(0x0), v467, v468, v469, v431, uint32(0x2), uint32(0x2)
 		goto b99
 	b24:
-		v472 = v245 == uint32(0x1)
-		if !v472 {
+		v470 = v243 == uint32(0x1)
+		if !v470 {
 			goto b53
 		}
-		v473 = uint64(v246)
-		if v473 >= v3 {
+		v471 = uint64(v244)
+		if v471 >= v3 {
 			c.Fail(item, 3)
 			return
 		}
-		v474 = v473
-		v475 = v474 * uint64(0x50)
-		v476 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v475)+44))
-		v477 = float32(v476)
-		v478 = v477 + float32(0x1p-01)
-		v479 = float32(v18)
-		v480 = lockstepRT.FastRcp(v479)
-		v481 = float32(v478 * v480)
-		v482 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+48))
-		v483 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+52))
-		v484 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+56))
-		v485 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+60))
-		v486 = float32(v482 * v483)
-		v487 = v483 - v482
-		v488 = v20 == float32(0x1p+00)
-		v489 = float32(v21)
-		v490 = lockstepRT.FastRcp(v489)
-		v491, v492, v493, v494, v495, v496 = uint64(0x0), v238, v243, v239, v244, v77
+		v472 = v471
+		v473 = v472 * uint64(0x50)
+		v474 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v473)+44))
+		v475 = float32(v474)
+		v476 = v475 + float32(0x1p-01)
+		v477 = float32(v18)
+		v478 = lockstepRT.FastRcp(v477)
+		v479 = float32(v476 * v478)
+		v480 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+48))
+		v481 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+52))
+		v482 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+56))
+		v483 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+60))
+		v484 = float32(v480 * v481)
+		v485 = v481 - v480
+		v486 = v20 == float32(0x1p+00)
+		v487 = float32(v21)
+		v488 = lockstepRT.FastRcp(v487)
+		v489, v490, v491, v492, v493, v494 = uint64(0x0), v236, v241, v237, v242, v75
 	b26:
+		v495 = float32(v490)
+		v496 = float32(v495*float32(0x1p-32)) + float32(0x1p-33)
 		v497 = float32(v492)
 		v498 = float32(v497*float32(0x1p-32)) + float32(0x1p-33)
-		v499 = float32(v494)
-		v500 = float32(v499*float32(0x1p-32)) + float32(0x1p-33)
-		v501 = lockstepRT.FMA32(v498, v487, v482)
-		v502 = lockstepRT.FastRcp(v501)
-		v503 = float32(v486 * v502)
-		v504 = v503 - v19
-		if !v488 {
+		v499 = lockstepRT.FMA32(v496, v485, v480)
+		v500 = lockstepRT.FastRcp(v499)
+		v501 = float32(v484 * v500)
+		v502 = v501 - v19
+		if !v486 {
 			goto b28
 		}
-		v507 = v504
+		v505 = v502
 		goto b29
 	b28:
-		v505 = lockstepRT.FastRcp(v20)
-		v506 = float32(v504 * v505)
-		v507 = v506
+		v503 = lockstepRT.FastRcp(v20)
+		v504 = float32(v502 * v503)
+		v505 = v504
 	b29:
-		v508 = v507 + float32(0x1p-01)
-		v509 = float32(v508 * v490)
-		v510 = c.Sample(9, v509, v481)
-		v511 = v510[0]
-		v512 = lockstepRT.FastRcp(v511)
-		v513 = float32(v484 * v512)
-		v514 = float32(0x1p+00) - v513
-		v515 = v513 + float32(0x1p+00)
-		v516 = float32(v514 * v515)
-		v517 = lockstepMath.Float32frombits(0x0) < v516
-		if v518 = lockstepMath.Float32frombits(0x0); v517 {
-			v518 = v516
+		v506 = v505 + float32(0x1p-01)
+		v507 = float32(v506 * v488)
+		v508 = c.Sample(9, v507, v479)
+		v509 = v508[0]
+		v510 = lockstepRT.FastRcp(v509)
+		v511 = float32(v482 * v510)
+		v512 = float32(0x1p+00) - v511
+		v513 = v511 + float32(0x1p+00)
+		v514 = float32(v512 * v513)
+		v515 = lockstepMath.Float32frombits(0x0) < v514
+		if v516 = lockstepMath.Float32frombits(0x0); v515 {
+			v516 = v514
 		}
-		v519 = float32(v500 * v485)
-		v520 = v518 < v519
-		if !v520 {
+		v517 = float32(v498 * v483)
+		v518 = v516 < v517
+		if !v518 {
 			goto b38
 		}
-		v521 = float32(v493)
-		v522 = float32(v521*float32(0x1p-32)) + float32(0x1p-33)
-		v523 = v496 + uint64(0x1)
+		v519 = float32(v491)
+		v520 = float32(v519*float32(0x1p-32)) + float32(0x1p-33)
+		v521 = v494 + uint64(0x1)
+		v522 = uint32(v521)
+		v523 = v521 >> uint32(0x20)
 		v524 = uint32(v523)
-		v525 = v523 >> uint32(0x20)
-		v526 = uint32(v525)
-		v527 = uint64(v524)
-		v528 = v527 * uint64(0xd2511f53)
-		v529 = v526 ^ v84
-		v530 = v529 ^ v93
-		v531 = v528 >> uint32(0x20)
-		v532 = uint32(v531)
-		v533 = v96 ^ v532
-		v534 = uint32(v528)
-		v535 = uint64(v530)
-		v536 = v535 * uint64(0xd2511f53)
-		v537 = uint64(v533)
-		v538 = v537 * uint64(0xcd9e8d57)
-		v539 = v538 >> uint32(0x20)
-		v540 = uint32(v539)
-		v541 = v107 ^ v540
-		v542 = uint32(v538)
-		v543 = v534 ^ v102
-		v544 = v536 >> uint32(0x20)
-		v545 = uint32(v544)
-		v546 = v543 ^ v545
-		v547 = uint32(v536)
-		v548 = uint64(v541)
-		v549 = v548 * uint64(0xd2511f53)
-		v550 = uint64(v546)
-		v551 = v550 * uint64(0xcd9e8d57)
-		v552 = v542 ^ v117
-		v553 = v551 >> uint32(0x20)
-		v554 = uint32(v553)
-		v555 = v552 ^ v554
-		v556 = uint32(v551)
-		v557 = v547 ^ v118
-		v558 = v549 >> uint32(0x20)
-		v559 = uint32(v558)
-		v560 = v557 ^ v559
-		v561 = uint32(v549)
-		v562 = uint64(v555)
-		v563 = v562 * uint64(0xd2511f53)
-		v564 = uint64(v560)
-		v565 = v564 * uint64(0xcd9e8d57)
-		v566 = v556 ^ v133
-		v567 = v565 >> uint32(0x20)
-		v568 = uint32(v567)
-		v569 = v566 ^ v568
-		v570 = uint32(v565)
-		v571 = v561 ^ v134
-		v572 = v563 >> uint32(0x20)
-		v573 = uint32(v572)
-		v574 = v571 ^ v573
-		v575 = uint32(v563)
-		v576 = uint64(v569)
-		v577 = v576 * uint64(0xd2511f53)
-		v578 = uint64(v574)
-		v579 = v578 * uint64(0xcd9e8d57)
-		v580 = v570 ^ v149
-		v581 = v579 >> uint32(0x20)
-		v582 = uint32(v581)
-		v583 = v580 ^ v582
-		v584 = uint32(v579)
-		v585 = v575 ^ v150
-		v586 = v577 >> uint32(0x20)
-		v587 = uint32(v586)
-		v588 = v585 ^ v587
-		v589 = uint32(v577)
-		v590 = uint64(v583)
-		v591 = v590 * uint64(0xd2511f53)
-		v592 = uint64(v588)
-		v593 = v592 * uint64(0xcd9e8d57)
-		v594 = v584 ^ v165
-		v595 = v593 >> uint32(0x20)
-		v596 = uint32(v595)
-		v597 = v594 ^ v596
-		v598 = uint32(v593)
-		v599 = v589 ^ v166
-		v600 = v591 >> uint32(0x20)
-		v601 = uint32(v600)
-		v602 = v599 ^ v601
-		v603 = uint32(v591)
-		v604 = uint64(v597)
-		v605 = v604 * uint64(0xd2511f53)
-		v606 = uint64(v602)
-		v607 = v606 * uint64(0xcd9e8d57)
-		v608 = v598 ^ v181
-		v609 = v607 >> uint32(0x20)
-		v610 = uint32(v609)
-		v611 = v608 ^ v610
-		v612 = uint32(v607)
-		v613 = v603 ^ v182
-		v614 = v605 >> uint32(0x20)
-		v615 = uint32(v614)
-		v616 = v613 ^ v615
-		v617 = uint32(v605)
-		v618 = uint64(v611)
-		v619 = v618 * uint64(0xd2511f53)
-		v620 = uint64(v616)
-		v621 = v620 * uint64(0xcd9e8d57)
-		v622 = v612 ^ v197
-		v623 = v621 >> uint32(0x20)
-		v624 = uint32(v623)
-		v625 = v622 ^ v624
-		v626 = uint32(v621)
-		v627 = v617 ^ v198
-		v628 = v619 >> uint32(0x20)
-		v629 = uint32(v628)
-		v630 = v627 ^ v629
-		v631 = uint32(v619)
-		v632 = uint64(v625)
-		v633 = v632 * uint64(0xd2511f53)
-		v634 = uint64(v630)
-		v635 = v634 * uint64(0xcd9e8d57)
-		v636 = v626 ^ v213
-		v637 = v635 >> uint32(0x20)
-		v638 = uint32(v637)
-		v639 = v636 ^ v638
-		v640 = uint32(v635)
-		v641 = v631 ^ v214
-		v642 = v633 >> uint32(0x20)
-		v643 = uint32(v642)
-		v644 = v641 ^ v643
-		v645 = uint32(v633)
-		v646 = uint64(v639)
-		v647 = v646 * uint64(0xd2511f53)
-		v648 = uint64(v644)
-		v649 = v648 * uint64(0xcd9e8d57)
-		v650 = v640 ^ v229
-		v651 = v649 >> uint32(0x20)
-		v652 = uint32(v651)
-		v653 = v650 ^ v652
-		v654 = uint32(v649)
-		v655 = v645 ^ v230
-		v656 = v647 >> uint32(0x20)
-		v657 = uint32(v656)
-		v658 = v655 ^ v657
-		v659 = uint32(v647)
-		v660 = float32(v495)
-		v661 = float32(v660*float32(0x1p-32)) + float32(0x1p-33)
-		v662 = lockstepRT.FMA32(v522, v487, v482)
-		v663 = lockstepRT.FastRcp(v662)
-		v664 = float32(v486 * v663)
-		v665 = v664 - v19
-		if !v488 {
+		v525 = uint64(v522)
+		v526 = v525 * uint64(0xd2511f53)
+		v527 = v524 ^ v82
+		v528 = v527 ^ v91
+		v529 = v526 >> uint32(0x20)
+		v530 = uint32(v529)
+		v531 = v94 ^ v530
+		v532 = uint32(v526)
+		v533 = uint64(v528)
+		v534 = v533 * uint64(0xd2511f53)
+		v535 = uint64(v531)
+		v536 = v535 * uint64(0xcd9e8d57)
+		v537 = v536 >> uint32(0x20)
+		v538 = uint32(v537)
+		v539 = v105 ^ v538
+		v540 = uint32(v536)
+		v541 = v532 ^ v100
+		v542 = v534 >> uint32(0x20)
+		v543 = uint32(v542)
+		v544 = v541 ^ v543
+		v545 = uint32(v534)
+		v546 = uint64(v539)
+		v547 = v546 * uint64(0xd2511f53)
+		v548 = uint64(v544)
+		v549 = v548 * uint64(0xcd9e8d57)
+		v550 = v540 ^ v115
+		v551 = v549 >> uint32(0x20)
+		v552 = uint32(v551)
+		v553 = v550 ^ v552
+		v554 = uint32(v549)
+		v555 = v545 ^ v116
+		v556 = v547 >> uint32(0x20)
+		v557 = uint32(v556)
+		v558 = v555 ^ v557
+		v559 = uint32(v547)
+		v560 = uint64(v553)
+		v561 = v560 * uint64(0xd2511f53)
+		v562 = uint64(v558)
+		v563 = v562 * uint64(0xcd9e8d57)
+		v564 = v554 ^ v131
+		v565 = v563 >> uint32(0x20)
+		v566 = uint32(v565)
+		v567 = v564 ^ v566
+		v568 = uint32(v563)
+		v569 = v559 ^ v132
+		v570 = v561 >> uint32(0x20)
+		v571 = uint32(v570)
+		v572 = v569 ^ v571
+		v573 = uint32(v561)
+		v574 = uint64(v567)
+		v575 = v574 * uint64(0xd2511f53)
+		v576 = uint64(v572)
+		v577 = v576 * uint64(0xcd9e8d57)
+		v578 = v568 ^ v147
+		v579 = v577 >> uint32(0x20)
+		v580 = uint32(v579)
+		v581 = v578 ^ v580
+		v582 = uint32(v577)
+		v583 = v573 ^ v148
+		v584 = v575 >> uint32(0x20)
+		v585 = uint32(v584)
+		v586 = v583 ^ v585
+		v587 = uint32(v575)
+		v588 = uint64(v581)
+		v589 = v588 * uint64(0xd2511f53)
+		v590 = uint64(v586)
+		v591 = v590 * uint64(0xcd9e8d57)
+		v592 = v582 ^ v163
+		v593 = v591 >> uint32(0x20)
+		v594 = uint32(v593)
+		v595 = v592 ^ v594
+		v596 = uint32(v591)
+		v597 = v587 ^ v164
+		v598 = v589 >> uint32(0x20)
+		v599 = uint32(v598)
+		v600 = v597 ^ v599
+		v601 = uint32(v589)
+		v602 = uint64(v595)
+		v603 = v602 * uint64(0xd2511f53)
+		v604 = uint64(v600)
+		v605 = v604 * uint64(0xcd9e8d57)
+		v606 = v596 ^ v179
+		v607 = v605 >> uint32(0x20)
+		v608 = uint32(v607)
+		v609 = v606 ^ v608
+		v610 = uint32(v605)
+		v611 = v601 ^ v180
+		v612 = v603 >> uint32(0x20)
+		v613 = uint32(v612)
+		v614 = v611 ^ v613
+		v615 = uint32(v603)
+		v616 = uint64(v609)
+		v617 = v616 * uint64(0xd2511f53)
+		v618 = uint64(v614)
+		v619 = v618 * uint64(0xcd9e8d57)
+		v620 = v610 ^ v195
+		v621 = v619 >> uint32(0x20)
+		v622 = uint32(v621)
+		v623 = v620 ^ v622
+		v624 = uint32(v619)
+		v625 = v615 ^ v196
+		v626 = v617 >> uint32(0x20)
+		v627 = uint32(v626)
+		v628 = v625 ^ v627
+		v629 = uint32(v617)
+		v630 = uint64(v623)
+		v631 = v630 * uint64(0xd2511f53)
+		v632 = uint64(v628)
+		v633 = v632 * uint64(0xcd9e8d57)
+		v634 = v624 ^ v211
+		v635 = v633 >> uint32(0x20)
+		v636 = uint32(v635)
+		v637 = v634 ^ v636
+		v638 = uint32(v633)
+		v639 = v629 ^ v212
+		v640 = v631 >> uint32(0x20)
+		v641 = uint32(v640)
+		v642 = v639 ^ v641
+		v643 = uint32(v631)
+		v644 = uint64(v637)
+		v645 = v644 * uint64(0xd2511f53)
+		v646 = uint64(v642)
+		v647 = v646 * uint64(0xcd9e8d57)
+		v648 = v638 ^ v227
+		v649 = v647 >> uint32(0x20)
+		v650 = uint32(v649)
+		v651 = v648 ^ v650
+		v652 = uint32(v647)
+		v653 = v643 ^ v228
+		v654 = v645 >> uint32(0x20)
+		v655 = uint32(v654)
+		v656 = v653 ^ v655
+		v657 = uint32(v645)
+		v658 = float32(v493)
+		v659 = float32(v658*float32(0x1p-32)) + float32(0x1p-33)
+		v660 = lockstepRT.FMA32(v520, v485, v480)
+		v661 = lockstepRT.FastRcp(v660)
+		v662 = float32(v484 * v661)
+		v663 = v662 - v19
+		if !v486 {
 			goto b32
 		}
-		v668 = v665
+		v666 = v663
 		goto b33
 	b32:
-		v666 = lockstepRT.FastRcp(v20)
-		v667 = float32(v665 * v666)
-		v668 = v667
+		v664 = lockstepRT.FastRcp(v20)
+		v665 = float32(v663 * v664)
+		v666 = v665
 	b33:
-		v669 = v668 + float32(0x1p-01)
-		v670 = float32(v669 * v490)
-		v671 = c.Sample(9, v670, v481)
-		v672 = v671[0]
-		v673 = lockstepRT.FastRcp(v672)
-		v674 = float32(v484 * v673)
-		v675 = float32(0x1p+00) - v674
-		v676 = v674 + float32(0x1p+00)
-		v677 = float32(v675 * v676)
-		v678 = lockstepMath.Float32frombits(0x0) < v677
-		if v679 = lockstepMath.Float32frombits(0x0); v678 {
-			v679 = v677
+		v667 = v666 + float32(0x1p-01)
+		v668 = float32(v667 * v488)
+		v669 = c.Sample(9, v668, v479)
+		v670 = v669[0]
+		v671 = lockstepRT.FastRcp(v670)
+		v672 = float32(v482 * v671)
+		v673 = float32(0x1p+00) - v672
+		v674 = v672 + float32(0x1p+00)
+		v675 = float32(v673 * v674)
+		v676 = lockstepMath.Float32frombits(0x0) < v675
+		if v677 = lockstepMath.Float32frombits(0x0); v676 {
+			v677 = v675
 		}
-		v680 = float32(v661 * v485)
-		v681 = v679 < v680
-		if !v681 {
+		v678 = float32(v659 * v483)
+		v679 = v677 < v678
+		if !v679 {
 			goto b37
 		}
-		v682 = v491 + uint64(0x2)
-		v683 = int64(v682) < int64(100)
-		if !v683 {
+		v680 = v489 + uint64(0x2)
+		v681 = int64(v680) < int64(100)
+		if !v681 {
 			goto b36
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v491, v492, v493, v494, v495, v496 = v682, v653, v658, v654, v659, v523
+		v489, v490, v491, v492, v493, v494 = v680, v651, v656, v652, v657, v521
 		goto b26
 	b36:
-		v685 = uint64(0x0) < v17
-		if !v685 {
+		v683 = uint64(0x0) < v17
+		if !v683 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v697, v698, v699, v700, v701, v702, v703, v704, v705 = v679, uint32(0x0), v658, v653, v654, v659, v523, v674, v664
+		v695, v696, v697, v698, v699, v700, v701, v702, v703 = v677, uint32(0x0), v656, v651, v652, v657, v521, v672, v662
 		goto b40
 	b37:
-		v688, v689, v690, v691, v692, v693, v694, v695, v696 = v679, uint32(0x0), v658, v653, v654, v659, v523, v674, v664
+		v686, v687, v688, v689, v690, v691, v692, v693, v694 = v677, uint32(0x0), v656, v651, v652, v657, v521, v672, v662
 		goto b39
 	b38:
-		v688, v689, v690, v691, v692, v693, v694, v695, v696 = v518, uint32(0x2), v493, v492, v494, v495, v496, v513, v503
+		v686, v687, v688, v689, v690, v691, v692, v693, v694 = v516, uint32(0x2), v491, v490, v492, v493, v494, v511, v501
 	b39:
-		v697, v698, v699, v700, v701, v702, v703, v704, v705 = v688, v689, v690, v691, v692, v693, v694, v695, v696
+		v695, v696, v697, v698, v699, v700, v701, v702, v703 = v686, v687, v688, v689, v690, v691, v692, v693, v694
 	b40:
-		v706 = lockstepRT.FastSqrt(v697)
-		v707 = v698 == uint32(0x2)
-		if v708 = v700; v707 {
-			v708 = v699
+		v704 = lockstepRT.FastSqrt(v695)
+		v705 = v696 == uint32(0x2)
+		if v706 = v698; v705 {
+			v706 = v697
 		}
-		v709 = v698 + uint32(0x1)
-		v710 = float32(v708)
-		v711 = float32(v710*float32(0x1p-32)) + float32(0x1p-33)
-		v712 = float32(v711 * float32(0x1.921fb6p+02))
-		v713 = lockstepRT.FastSin(v712)
-		v714 = lockstepRT.FastCos(v712)
-		v715 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+64))
-		v716 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+68))
-		v717 = v715 - v716
-		v718 = lockstepRT.Max(v715, v716)
-		v719, v720, v721, v722, v723, v724 = v701, v702, v700, v699, v709, v703
+		v707 = v696 + uint32(0x1)
+		v708 = float32(v706)
+		v709 = float32(v708*float32(0x1p-32)) + float32(0x1p-33)
+		v710 = float32(v709 * float32(0x1.921fb6p+02))
+		v711 = lockstepRT.FastSin(v710)
+		v712 = lockstepRT.FastCos(v710)
+		v713 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+64))
+		v714 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+68))
+		v715 = v713 - v714
+		v716 = lockstepRT.Max(v713, v714)
+		v717, v718, v719, v720, v721, v722 = v699, v700, v698, v697, v707, v701
 	b41:
-		v725 = v723 == uint32(0x3)
-		if v726 = v719; v725 {
-			v726 = v720
+		v723 = v721 == uint32(0x3)
+		if v724 = v717; v723 {
+			v724 = v718
 		}
-		v727 = v723 + uint32(0x1)
-		v728 = v727 & uint32(0x3)
-		v729 = v728 == uint32(0x0)
-		if !v729 {
+		v725 = v721 + uint32(0x1)
+		v726 = v725 & uint32(0x3)
+		v727 = v726 == uint32(0x0)
+		if !v727 {
 			goto b43
 		}
-		v730 = v724 + uint64(0x1)
+		v728 = v722 + uint64(0x1)
+		v729 = uint32(v728)
+		v730 = v728 >> uint32(0x20)
 		v731 = uint32(v730)
-		v732 = v730 >> uint32(0x20)
-		v733 = uint32(v732)
-		v734 = uint64(v731)
-		v735 = v734 * uint64(0xd2511f53)
-		v736 = v733 ^ v84
-		v737 = v736 ^ v93
-		v738 = v735 >> uint32(0x20)
-		v739 = uint32(v738)
-		v740 = v96 ^ v739
-		v741 = uint32(v735)
-		v742 = uint64(v737)
-		v743 = v742 * uint64(0xd2511f53)
-		v744 = uint64(v740)
-		v745 = v744 * uint64(0xcd9e8d57)
-		v746 = v745 >> uint32(0x20)
-		v747 = uint32(v746)
-		v748 = v107 ^ v747
-		v749 = uint32(v745)
-		v750 = v741 ^ v102
-		v751 = v743 >> uint32(0x20)
-		v752 = uint32(v751)
-		v753 = v750 ^ v752
-		v754 = uint32(v743)
-		v755 = uint64(v748)
-		v756 = v755 * uint64(0xd2511f53)
-		v757 = uint64(v753)
-		v758 = v757 * uint64(0xcd9e8d57)
-		v759 = v749 ^ v117
-		v760 = v758 >> uint32(0x20)
-		v761 = uint32(v760)
-		v762 = v759 ^ v761
-		v763 = uint32(v758)
-		v764 = v754 ^ v118
-		v765 = v756 >> uint32(0x20)
-		v766 = uint32(v765)
-		v767 = v764 ^ v766
-		v768 = uint32(v756)
-		v769 = uint64(v762)
-		v770 = v769 * uint64(0xd2511f53)
-		v771 = uint64(v767)
-		v772 = v771 * uint64(0xcd9e8d57)
-		v773 = v763 ^ v133
-		v774 = v772 >> uint32(0x20)
-		v775 = uint32(v774)
-		v776 = v773 ^ v775
-		v777 = uint32(v772)
-		v778 = v768 ^ v134
-		v779 = v770 >> uint32(0x20)
-		v780 = uint32(v779)
-		v781 = v778 ^ v780
-		v782 = uint32(v770)
-		v783 = uint64(v776)
-		v784 = v783 * uint64(0xd2511f53)
-		v785 = uint64(v781)
-		v786 = v785 * uint64(0xcd9e8d57)
-		v787 = v777 ^ v149
-		v788 = v786 >> uint32(0x20)
-		v789 = uint32(v788)
-		v790 = v787 ^ v789
-		v791 = uint32(v786)
-		v792 = v782 ^ v150
-		v793 = v784 >> uint32(0x20)
-		v794 = uint32(v793)
-		v795 = v792 ^ v794
-		v796 = uint32(v784)
-		v797 = uint64(v790)
-		v798 = v797 * uint64(0xd2511f53)
-		v799 = uint64(v795)
-		v800 = v799 * uint64(0xcd9e8d57)
-		v801 = v791 ^ v165
-		v802 = v800 >> uint32(0x20)
-		v803 = uint32(v802)
-		v804 = v801 ^ v803
-		v805 = uint32(v800)
-		v806 = v796 ^ v166
-		v807 = v798 >> uint32(0x20)
-		v808 = uint32(v807)
-		v809 = v806 ^ v808
-		v810 = uint32(v798)
-		v811 = uint64(v804)
-		v812 = v811 * uint64(0xd2511f53)
-		v813 = uint64(v809)
-		v814 = v813 * uint64(0xcd9e8d57)
-		v815 = v805 ^ v181
-		v816 = v814 >> uint32(0x20)
-		v817 = uint32(v816)
-		v818 = v815 ^ v817
-		v819 = uint32(v814)
-		v820 = v810 ^ v182
-		v821 = v812 >> uint32(0x20)
-		v822 = uint32(v821)
-		v823 = v820 ^ v822
-		v824 = uint32(v812)
-		v825 = uint64(v818)
-		v826 = v825 * uint64(0xd2511f53)
-		v827 = uint64(v823)
-		v828 = v827 * uint64(0xcd9e8d57)
-		v829 = v819 ^ v197
-		v830 = v828 >> uint32(0x20)
-		v831 = uint32(v830)
-		v832 = v829 ^ v831
-		v833 = uint32(v828)
-		v834 = v824 ^ v198
-		v835 = v826 >> uint32(0x20)
-		v836 = uint32(v835)
-		v837 = v834 ^ v836
-		v838 = uint32(v826)
-		v839 = uint64(v832)
-		v840 = v839 * uint64(0xd2511f53)
-		v841 = uint64(v837)
-		v842 = v841 * uint64(0xcd9e8d57)
-		v843 = v833 ^ v213
-		v844 = v842 >> uint32(0x20)
-		v845 = uint32(v844)
-		v846 = v843 ^ v845
-		v847 = uint32(v842)
-		v848 = v838 ^ v214
-		v849 = v840 >> uint32(0x20)
-		v850 = uint32(v849)
-		v851 = v848 ^ v850
-		v852 = uint32(v840)
-		v853 = uint64(v846)
-		v854 = v853 * uint64(0xd2511f53)
-		v855 = uint64(v851)
-		v856 = v855 * uint64(0xcd9e8d57)
-		v857 = v847 ^ v229
-		v858 = v856 >> uint32(0x20)
-		v859 = uint32(v858)
-		v860 = v857 ^ v859
-		v861 = uint32(v856)
-		v862 = v852 ^ v230
-		v863 = v854 >> uint32(0x20)
-		v864 = uint32(v863)
-		v865 = v862 ^ v864
-		v866 = uint32(v854)
-		v867, v868, v869, v870, v871 = v860, v865, v861, v866, v730
+		v732 = uint64(v729)
+		v733 = v732 * uint64(0xd2511f53)
+		v734 = v731 ^ v82
+		v735 = v734 ^ v91
+		v736 = v733 >> uint32(0x20)
+		v737 = uint32(v736)
+		v738 = v94 ^ v737
+		v739 = uint32(v733)
+		v740 = uint64(v735)
+		v741 = v740 * uint64(0xd2511f53)
+		v742 = uint64(v738)
+		v743 = v742 * uint64(0xcd9e8d57)
+		v744 = v743 >> uint32(0x20)
+		v745 = uint32(v744)
+		v746 = v105 ^ v745
+		v747 = uint32(v743)
+		v748 = v739 ^ v100
+		v749 = v741 >> uint32(0x20)
+		v750 = uint32(v749)
+		v751 = v748 ^ v750
+		v752 = uint32(v741)
+		v753 = uint64(v746)
+		v754 = v753 * uint64(0xd2511f53)
+		v755 = uint64(v751)
+		v756 = v755 * uint64(0xcd9e8d57)
+		v757 = v747 ^ v115
+		v758 = v756 >> uint32(0x20)
+		v759 = uint32(v758)
+		v760 = v757 ^ v759
+		v761 = uint32(v756)
+		v762 = v752 ^ v116
+		v763 = v754 >> uint32(0x20)
+		v764 = uint32(v763)
+		v765 = v762 ^ v764
+		v766 = uint32(v754)
+		v767 = uint64(v760)
+		v768 = v767 * uint64(0xd2511f53)
+		v769 = uint64(v765)
+		v770 = v769 * uint64(0xcd9e8d57)
+		v771 = v761 ^ v131
+		v772 = v770 >> uint32(0x20)
+		v773 = uint32(v772)
+		v774 = v771 ^ v773
+		v775 = uint32(v770)
+		v776 = v766 ^ v132
+		v777 = v768 >> uint32(0x20)
+		v778 = uint32(v777)
+		v779 = v776 ^ v778
+		v780 = uint32(v768)
+		v781 = uint64(v774)
+		v782 = v781 * uint64(0xd2511f53)
+		v783 = uint64(v779)
+		v784 = v783 * uint64(0xcd9e8d57)
+		v785 = v775 ^ v147
+		v786 = v784 >> uint32(0x20)
+		v787 = uint32(v786)
+		v788 = v785 ^ v787
+		v789 = uint32(v784)
+		v790 = v780 ^ v148
+		v791 = v782 >> uint32(0x20)
+		v792 = uint32(v791)
+		v793 = v790 ^ v792
+		v794 = uint32(v782)
+		v795 = uint64(v788)
+		v796 = v795 * uint64(0xd2511f53)
+		v797 = uint64(v793)
+		v798 = v797 * uint64(0xcd9e8d57)
+		v799 = v789 ^ v163
+		v800 = v798 >> uint32(0x20)
+		v801 = uint32(v800)
+		v802 = v799 ^ v801
+		v803 = uint32(v798)
+		v804 = v794 ^ v164
+		v805 = v796 >> uint32(0x20)
+		v806 = uint32(v805)
+		v807 = v804 ^ v806
+		v808 = uint32(v796)
+		v809 = uint64(v802)
+		v810 = v809 * uint64(0xd2511f53)
+		v811 = uint64(v807)
+		v812 = v811 * uint64(0xcd9e8d57)
+		v813 = v803 ^ v179
+		v814 = v812 >> uint32(0x20)
+		v815 = uint32(v814)
+		v816 = v813 ^ v815
+		v817 = uint32(v812)
+		v818 = v808 ^ v180
+		v819 = v810 >> uint32(0x20)
+		v820 = uint32(v819)
+		v821 = v818 ^ v820
+		v822 = uint32(v810)
+		v823 = uint64(v816)
+		v824 = v823 * uint64(0xd2511f53)
+		v825 = uint64(v821)
+		v826 = v825 * uint64(0xcd9e8d57)
+		v827 = v817 ^ v195
+		v828 = v826 >> uint32(0x20)
+		v829 = uint32(v828)
+		v830 = v827 ^ v829
+		v831 = uint32(v826)
+		v832 = v822 ^ v196
+		v833 = v824 >> uint32(0x20)
+		v834 = uint32(v833)
+		v835 = v832 ^ v834
+		v836 = uint32(v824)
+		v837 = uint64(v830)
+		v838 = v837 * uint64(0xd2511f53)
+		v839 = uint64(v835)
+		v840 = v839 * uint64(0xcd9e8d57)
+		v841 = v831 ^ v211
+		v842 = v840 >> uint32(0x20)
+		v843 = uint32(v842)
+		v844 = v841 ^ v843
+		v845 = uint32(v840)
+		v846 = v836 ^ v212
+		v847 = v838 >> uint32(0x20)
+		v848 = uint32(v847)
+		v849 = v846 ^ v848
+		v850 = uint32(v838)
+		v851 = uint64(v844)
+		v852 = v851 * uint64(0xd2511f53)
+		v853 = uint64(v849)
+		v854 = v853 * uint64(0xcd9e8d57)
+		v855 = v845 ^ v227
+		v856 = v854 >> uint32(0x20)
+		v857 = uint32(v856)
+		v858 = v855 ^ v857
+		v859 = uint32(v854)
+		v860 = v850 ^ v228
+		v861 = v852 >> uint32(0x20)
+		v862 = uint32(v861)
+		v863 = v860 ^ v862
+		v864 = uint32(v852)
+		v865, v866, v867, v868, v869 = v858, v863, v859, v864, v728
 		goto b44
 	b43:
-		v867, v868, v869, v870, v871 = v721, v722, v719, v720, v724
+		v865, v866, v867, v868, v869 = v719, v720, v717, v718, v722
 	b44:
-		v872 = float32(v726)
-		v873 = float32(v872*float32(0x1p-32)) + float32(0x1p-33)
-		v874 = v728 == uint32(0x2)
-		if v875 = v867; v874 {
-			v875 = v868
+		v870 = float32(v724)
+		v871 = float32(v870*float32(0x1p-32)) + float32(0x1p-33)
+		v872 = v726 == uint32(0x2)
+		if v873 = v865; v872 {
+			v873 = v866
 		}
-		v876 = v728 + uint32(0x1)
-		v877 = float32(v875)
-		v878 = float32(v877*float32(0x1p-32)) + float32(0x1p-33)
-		v879 = -v873
-		v880 = float32(v879 * v717)
-		v881 = v880 + v715
-		v882 = float32(v878 * v718)
-		v883 = v881 < v882
-		if !v883 {
+		v874 = v726 + uint32(0x1)
+		v875 = float32(v873)
+		v876 = float32(v875*float32(0x1p-32)) + float32(0x1p-33)
+		v877 = -v871
+		v878 = float32(v877 * v715)
+		v879 = v878 + v713
+		v880 = float32(v876 * v716)
+		v881 = v879 < v880
+		if !v881 {
 			goto b46
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v719, v720, v721, v722, v723, v724 = v869, v870, v867, v868, v876, v871
+		v717, v718, v719, v720, v721, v722 = v867, v868, v865, v866, v874, v869
 		goto b41
 	b46:
-		v885 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+32))
-		v886 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+36))
-		v887 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+40))
-		v888 = float32(v886 * v886)
-		v889 = lockstepRT.FMA32(v885, v885, v888)
-		v890 = lockstepRT.FastSqrt(v889)
-		v891 = lockstepRT.FastRsqrt(v889)
-		v892 = *(*float32)(lockstepUnsafe.Add(m6, v475))
-		v893 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+4))
-		v894 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+8))
-		v895 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+16))
-		v896 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+20))
-		v897 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+24))
-		v898 = lockstepRT.FMA32(v873, v895, v892)
-		v899 = lockstepRT.FMA32(v873, v896, v893)
-		v900 = lockstepRT.FMA32(v873, v897, v894)
-		v901 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+12))
-		v902 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+28))
-		v903 = float32(v873 * v902)
-		v904 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+76))
-		v905 = *(*float32)(lockstepUnsafe.Add(m6, int64(v475)+72))
-		v906 = v904 - v905
-		v907 = float32(v873 * v906)
-		v908 = lockstepRT.FMA32(v907, float32(0x1p-01), v905)
-		v909 = lockstepRT.FastRcp(v908)
-		v910 = float32(v903 * v909)
-		v911 = v901 + v910
-		v912 = float32(v706 * v714)
-		v913 = float32(v706 * v713)
-		v914 = float32(v886 * v887)
-		v915 = float32(v914 * v912)
-		v916 = lockstepRT.FMA32(v885, v913, v915)
-		v917 = lockstepMath.Float32frombits(0x0) < v890
-		if !v917 {
+		v883 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+32))
+		v884 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+36))
+		v885 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+40))
+		v886 = float32(v884 * v884)
+		v887 = lockstepRT.FMA32(v883, v883, v886)
+		v888 = lockstepRT.FastSqrt(v887)
+		v889 = lockstepRT.FastRsqrt(v887)
+		v890 = *(*float32)(lockstepUnsafe.Add(m6, v473))
+		v891 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+4))
+		v892 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+8))
+		v893 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+16))
+		v894 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+20))
+		v895 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+24))
+		v896 = lockstepRT.FMA32(v871, v893, v890)
+		v897 = lockstepRT.FMA32(v871, v894, v891)
+		v898 = lockstepRT.FMA32(v871, v895, v892)
+		v899 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+12))
+		v900 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+28))
+		v901 = float32(v871 * v900)
+		v902 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+76))
+		v903 = *(*float32)(lockstepUnsafe.Add(m6, int64(v473)+72))
+		v904 = v902 - v903
+		v905 = float32(v871 * v904)
+		v906 = lockstepRT.FMA32(v905, float32(0x1p-01), v903)
+		v907 = lockstepRT.FastRcp(v906)
+		v908 = float32(v901 * v907)
+		v909 = v899 + v908
+		v910 = float32(v704 * v712)
+		v911 = float32(v704 * v711)
+		v912 = float32(v884 * v885)
+		v913 = float32(v912 * v910)
+		v914 = lockstepRT.FMA32(v883, v911, v913)
+		v915 = lockstepMath.Float32frombits(0x0) < v888
+		if !v915 {
 			goto b48
 		}
-		v918 = float32(v885 * v887)
-		v919 = float32(v886 * v913)
-		v920 = -v919
-		v921 = float32(v918 * v912)
-		v922 = v921 + v920
-		v923 = float32(v922 * v891)
-		v924 = lockstepRT.FMA32(v885, v704, v923)
-		v925 = float32(v916 * v891)
-		v926 = lockstepRT.FMA32(v886, v704, v925)
-		v927 = float32(v890 * v912)
-		v928 = -v927
-		v929 = float32(v887 * v704)
-		v930 = v929 + v928
-		if v931 = v924; lockstepMath.IsNaN(float64(v931)) {
-			v931 = lockstepMath.Float32frombits(0x7fffffff)
+		v916 = float32(v883 * v885)
+		v917 = float32(v884 * v911)
+		v918 = -v917
+		v919 = float32(v916 * v910)
+		v920 = v919 + v918
+		v921 = float32(v920 * v889)
+		v922 = lockstepRT.FMA32(v883, v702, v921)
+		v923 = float32(v914 * v889)
+		v924 = lockstepRT.FMA32(v884, v702, v923)
+		v925 = float32(v888 * v910)
+		v926 = -v925
+		v927 = float32(v885 * v702)
+		v928 = v927 + v926
+		if v929 = v922; lockstepMath.IsNaN(float64(v929)) {
+			v929 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v932 = v930; lockstepMath.IsNaN(float64(v932)) {
-			v932 = lockstepMath.Float32frombits(0x7fffffff)
+		if v930 = v928; lockstepMath.IsNaN(float64(v930)) {
+			v930 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v946, v947, v948 = v931, v926, v932
+		v944, v945, v946 = v929, v924, v930
 		goto b49
 	b48:
-		v933 = v887 < lockstepMath.Float32frombits(0x0)
-		if v934 = v912; lockstepMath.IsNaN(float64(v934)) {
-			v934 = lockstepMath.Float32frombits(0x7fffffff)
+		v931 = v885 < lockstepMath.Float32frombits(0x0)
+		if v932 = v910; lockstepMath.IsNaN(float64(v932)) {
+			v932 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v935 = lockstepMath.Float32bits(v934)
-		v936 = v935 ^ uint32(0x80000000)
-		v937 = lockstepMath.Float32frombits(v936)
-		if v938 = v704; lockstepMath.IsNaN(float64(v938)) {
-			v938 = lockstepMath.Float32frombits(0x7fffffff)
+		v933 = lockstepMath.Float32bits(v932)
+		v934 = v933 ^ uint32(0x80000000)
+		v935 = lockstepMath.Float32frombits(v934)
+		if v936 = v702; lockstepMath.IsNaN(float64(v936)) {
+			v936 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v939 = lockstepMath.Float32bits(v938)
-		v940 = v939 ^ uint32(0x80000000)
-		v941 = lockstepMath.Float32frombits(v940)
-		if v942 = v912; lockstepMath.IsNaN(float64(v942)) {
+		v937 = lockstepMath.Float32bits(v936)
+		v938 = v937 ^ uint32(0x80000000)
+		v939 = lockstepMath.Float32frombits(v938)
+		if v940 = v910; lockstepMath.IsNaN(float64(v940)) {
+			v940 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v941 = v940; v931 {
+			v941 = v935
+		}
+		if v942 = v702; lockstepMath.IsNaN(float64(v942)) {
 			v942 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v943 = v942; v933 {
-			v943 = v937
+		if v943 = v942; v931 {
+			v943 = v939
 		}
-		if v944 = v704; lockstepMath.IsNaN(float64(v944)) {
-			v944 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v945 = v944; v933 {
-			v945 = v941
-		}
-		v946, v947, v948 = v943, v913, v945
+		v944, v945, v946 = v941, v911, v943
 	b49:
-		v949 = float32(v704 * v714)
-		v950 = float32(v704 * v713)
-		if v951 = v706; lockstepMath.IsNaN(float64(v951)) {
-			v951 = lockstepMath.Float32frombits(0x7fffffff)
+		v947 = float32(v702 * v712)
+		v948 = float32(v702 * v711)
+		if v949 = v704; lockstepMath.IsNaN(float64(v949)) {
+			v949 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v952 = lockstepMath.Float32bits(v951)
-		v953 = v952 ^ uint32(0x80000000)
-		v954 = lockstepMath.Float32frombits(v953)
-		v955 = float32(v914 * v949)
-		v956 = lockstepRT.FMA32(v885, v950, v955)
-		if !v917 {
+		v950 = lockstepMath.Float32bits(v949)
+		v951 = v950 ^ uint32(0x80000000)
+		v952 = lockstepMath.Float32frombits(v951)
+		v953 = float32(v912 * v947)
+		v954 = lockstepRT.FMA32(v883, v948, v953)
+		if !v915 {
 			goto b51
 		}
-		v957 = float32(v885 * v887)
-		v958 = float32(v886 * v950)
-		v959 = -v958
-		v960 = float32(v957 * v949)
-		v961 = v960 + v959
-		v962 = float32(v961 * v891)
-		v963 = lockstepRT.FMA32(v885, v954, v962)
-		v964 = float32(v956 * v891)
-		v965 = lockstepRT.FMA32(v886, v954, v964)
-		v966 = float32(v890 * v949)
-		v967 = -v966
-		v968 = float32(v887 * v954)
-		v969 = v968 + v967
-		if v970 = v963; lockstepMath.IsNaN(float64(v970)) {
-			v970 = lockstepMath.Float32frombits(0x7fffffff)
+		v955 = float32(v883 * v885)
+		v956 = float32(v884 * v948)
+		v957 = -v956
+		v958 = float32(v955 * v947)
+		v959 = v958 + v957
+		v960 = float32(v959 * v889)
+		v961 = lockstepRT.FMA32(v883, v952, v960)
+		v962 = float32(v954 * v889)
+		v963 = lockstepRT.FMA32(v884, v952, v962)
+		v964 = float32(v888 * v947)
+		v965 = -v964
+		v966 = float32(v885 * v952)
+		v967 = v966 + v965
+		if v968 = v961; lockstepMath.IsNaN(float64(v968)) {
+			v968 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v971 = v969; lockstepMath.IsNaN(float64(v971)) {
-			v971 = lockstepMath.Float32frombits(0x7fffffff)
+		if v969 = v967; lockstepMath.IsNaN(float64(v969)) {
+			v969 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v981, v982, v983 = v970, v965, v971
+		v979, v980, v981 = v968, v963, v969
 		goto b52
 	b51:
-		v972 = v887 < lockstepMath.Float32frombits(0x0)
-		if v973 = v949; lockstepMath.IsNaN(float64(v973)) {
-			v973 = lockstepMath.Float32frombits(0x7fffffff)
+		v970 = v885 < lockstepMath.Float32frombits(0x0)
+		if v971 = v947; lockstepMath.IsNaN(float64(v971)) {
+			v971 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v974 = lockstepMath.Float32bits(v973)
-		v975 = v974 ^ uint32(0x80000000)
-		v976 = lockstepMath.Float32frombits(v975)
-		if v977 = v949; lockstepMath.IsNaN(float64(v977)) {
+		v972 = lockstepMath.Float32bits(v971)
+		v973 = v972 ^ uint32(0x80000000)
+		v974 = lockstepMath.Float32frombits(v973)
+		if v975 = v947; lockstepMath.IsNaN(float64(v975)) {
+			v975 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v976 = v975; v970 {
+			v976 = v974
+		}
+		if v977 = v704; lockstepMath.IsNaN(float64(v977)) {
 			v977 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v978 = v977; v972 {
-			v978 = v976
+		if v978 = v952; v970 {
+			v978 = v977
 		}
-		if v979 = v706; lockstepMath.IsNaN(float64(v979)) {
-			v979 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v980 = v954; v972 {
-			v980 = v979
-		}
-		v981, v982, v983 = v978, v950, v980
+		v979, v980, v981 = v976, v948, v978
 	b52:
-		if v984 = v898; lockstepMath.IsNaN(float64(v984)) {
+		if v982 = v896; lockstepMath.IsNaN(float64(v982)) {
+			v982 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v983 = v898; lockstepMath.IsNaN(float64(v983)) {
+			v983 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v984 = v909; lockstepMath.IsNaN(float64(v984)) {
 			v984 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v985 = v900; lockstepMath.IsNaN(float64(v985)) {
+		if v985 = v945; lockstepMath.IsNaN(float64(v985)) {
 			v985 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v986 = v911; lockstepMath.IsNaN(float64(v986)) {
+		if v986 = v980; lockstepMath.IsNaN(float64(v986)) {
 			v986 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v987 = v947; lockstepMath.IsNaN(float64(v987)) {
+		if v987 = v703; lockstepMath.IsNaN(float64(v987)) {
 			v987 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v988 = v982; lockstepMath.IsNaN(float64(v988)) {
-			v988 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v989 = v705; lockstepMath.IsNaN(float64(v989)) {
-			v989 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584, v1585, v1586 = uint32(0x0), v984, v899, v985, v986, v946, v987, v948, uint32(0x0), v981, v988, v983, v989, uint32(0x1), uint32(0x1)
+		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = uint32(0x0), v982, v897, v983, v984, v944, v985, v946, uint32(0x0), v979, v986, v981, v987, uint32(0x1), uint32(0x1)
 		goto b99
 	b53:
-		v990 = v245 == uint32(0x0)
-		if !v990 {
+		v988 = v243 == uint32(0x0)
+		if !v988 {
 			goto b98
 		}
-		v991 = uint64(v246)
-		if v991 >= v2 {
+		v989 = uint64(v244)
+		if v989 >= v2 {
 			c.Fail(item, 5)
 			return
 		}
-		v992 = v991
-		v993 = v992 * uint64(0x44)
-		v994 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v993)+64))
-		v995 = v994 == uint32(0x1)
-		if !v995 {
+		v990 = v989
+		v991 = v990 * uint64(0x44)
+		v992 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v991)+64))
+		v993 = v992 == uint32(0x1)
+		if !v993 {
 			goto b59
 		}
-		v996 = float32(v238)
+		v994 = float32(v236)
+		v995 = float32(v994*float32(0x1p-32)) + float32(0x1p-33)
+		v996 = float32(v237)
 		v997 = float32(v996*float32(0x1p-32)) + float32(0x1p-33)
-		v998 = float32(v239)
-		v999 = float32(v998*float32(0x1p-32)) + float32(0x1p-33)
-		v1000 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+28))
-		v1001 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+24))
-		v1002 = v1000 - v1001
-		v1003 = lockstepRT.FMA32(v997, v1002, v1001)
-		v1004 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+36))
-		v1005 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+32))
-		v1006 = v1004 - v1005
-		v1007 = lockstepRT.FMA32(v999, v1006, v1005)
-		v1008 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+56))
-		v1009 = float32(v1008 * v1003)
-		v1010 = float32(v1007 * float32(0x1.921fb6p+02))
-		v1011 = lockstepRT.FastSin(v1010)
-		v1012 = lockstepRT.FastCos(v1010)
-		v1013 = float32(v1009 * v1012)
-		v1014 = float32(v1009 * v1011)
-		v1015 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+12))
-		v1016 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+16))
-		v1017 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+20))
-		v1018 = float32(v1016 * v1016)
-		v1019 = lockstepRT.FMA32(v1015, v1015, v1018)
-		v1020 = lockstepRT.FastSqrt(v1019)
-		v1021 = lockstepRT.FastRsqrt(v1019)
-		v1022 = float32(v1016 * v1017)
-		v1023 = float32(v1022 * v1013)
-		v1024 = lockstepRT.FMA32(v1015, v1014, v1023)
-		v1025 = lockstepMath.Float32frombits(0x0) < v1020
-		if !v1025 {
+		v998 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+28))
+		v999 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+24))
+		v1000 = v998 - v999
+		v1001 = lockstepRT.FMA32(v995, v1000, v999)
+		v1002 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+36))
+		v1003 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
+		v1004 = v1002 - v1003
+		v1005 = lockstepRT.FMA32(v997, v1004, v1003)
+		v1006 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
+		v1007 = float32(v1006 * v1001)
+		v1008 = float32(v1005 * float32(0x1.921fb6p+02))
+		v1009 = lockstepRT.FastSin(v1008)
+		v1010 = lockstepRT.FastCos(v1008)
+		v1011 = float32(v1007 * v1010)
+		v1012 = float32(v1007 * v1009)
+		v1013 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+12))
+		v1014 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+16))
+		v1015 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+20))
+		v1016 = float32(v1014 * v1014)
+		v1017 = lockstepRT.FMA32(v1013, v1013, v1016)
+		v1018 = lockstepRT.FastSqrt(v1017)
+		v1019 = lockstepRT.FastRsqrt(v1017)
+		v1020 = float32(v1014 * v1015)
+		v1021 = float32(v1020 * v1011)
+		v1022 = lockstepRT.FMA32(v1013, v1012, v1021)
+		v1023 = lockstepMath.Float32frombits(0x0) < v1018
+		if !v1023 {
 			goto b57
 		}
-		v1026 = float32(v1015 * v1017)
-		v1027 = float32(v1016 * v1014)
-		v1028 = -v1027
-		v1029 = float32(v1026 * v1013)
-		v1030 = v1029 + v1028
-		v1031 = float32(v1030 * v1021)
-		v1032 = lockstepRT.FMA32(v1015, lockstepMath.Float32frombits(0x0), v1031)
-		v1033 = float32(v1024 * v1021)
-		v1034 = lockstepRT.FMA32(v1016, lockstepMath.Float32frombits(0x0), v1033)
-		v1035 = float32(v1020 * v1013)
-		v1036 = -v1035
-		v1037 = float32(v1017 * lockstepMath.Float32frombits(0x0))
-		v1038 = v1037 + v1036
-		v1043, v1044, v1045 = v1032, v1034, v1038
+		v1024 = float32(v1013 * v1015)
+		v1025 = float32(v1014 * v1012)
+		v1026 = -v1025
+		v1027 = float32(v1024 * v1011)
+		v1028 = v1027 + v1026
+		v1029 = float32(v1028 * v1019)
+		v1030 = lockstepRT.FMA32(v1013, lockstepMath.Float32frombits(0x0), v1029)
+		v1031 = float32(v1022 * v1019)
+		v1032 = lockstepRT.FMA32(v1014, lockstepMath.Float32frombits(0x0), v1031)
+		v1033 = float32(v1018 * v1011)
+		v1034 = -v1033
+		v1035 = float32(v1015 * lockstepMath.Float32frombits(0x0))
+		v1036 = v1035 + v1034
+		v1041, v1042, v1043 = v1030, v1032, v1036
 		goto b58
 	b57:
-		v1039 = v1017 < lockstepMath.Float32frombits(0x0)
-		v1040 = -v1013
-		if v1041 = v1013; v1039 {
-			v1041 = v1040
+		v1037 = v1015 < lockstepMath.Float32frombits(0x0)
+		v1038 = -v1011
+		if v1039 = v1011; v1037 {
+			v1039 = v1038
 		}
-		if v1042 = lockstepMath.Float32frombits(0x0); v1039 {
-			v1042 = lockstepMath.Float32frombits(0x80000000)
+		if v1040 = lockstepMath.Float32frombits(0x0); v1037 {
+			v1040 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1043, v1044, v1045 = v1041, v1014, v1042
+		v1041, v1042, v1043 = v1039, v1012, v1040
 	b58:
-		v1046 = *(*float32)(lockstepUnsafe.Add(m5, v993))
-		v1047 = v1043 + v1046
-		v1048 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+4))
-		v1049 = v1044 + v1048
-		v1050 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+8))
-		v1051 = v1045 + v1050
-		v1052 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+12))
-		v1053 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+16))
-		v1054 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+20))
-		if v1055 = v1012; lockstepMath.IsNaN(float64(v1055)) {
-			v1055 = lockstepMath.Float32frombits(0x7fffffff)
+		v1044 = *(*float32)(lockstepUnsafe.Add(m5, v991))
+		v1045 = v1041 + v1044
+		v1046 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+4))
+		v1047 = v1042 + v1046
+		v1048 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+8))
+		v1049 = v1043 + v1048
+		v1050 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+12))
+		v1051 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+16))
+		v1052 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+20))
+		if v1053 = v1010; lockstepMath.IsNaN(float64(v1053)) {
+			v1053 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1056 = lockstepMath.Float32bits(v1055)
-		v1057 = v1056 ^ uint32(0x80000000)
-		v1058 = lockstepMath.Float32frombits(v1057)
-		if v1059 = v1011; lockstepMath.IsNaN(float64(v1059)) {
-			v1059 = lockstepMath.Float32frombits(0x7fffffff)
+		v1054 = lockstepMath.Float32bits(v1053)
+		v1055 = v1054 ^ uint32(0x80000000)
+		v1056 = lockstepMath.Float32frombits(v1055)
+		if v1057 = v1009; lockstepMath.IsNaN(float64(v1057)) {
+			v1057 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v238, v243, v1047, v1049, v1051, v1052, v1053, v1054, v1059, v1058, uint32(0x2)
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1045, v1047, v1049, v1050, v1051, v1052, v1057, v1056, uint32(0x2)
 		goto b88
 	b59:
-		v1060 = v994 == uint32(0x2)
-		if !v1060 {
+		v1058 = v992 == uint32(0x2)
+		if !v1058 {
 			goto b64
 		}
-		v1061 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+56))
-		v1062 = float32(v26)
-		v1063 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v993)+60))
-		v1064 = float32(v1063)
-		v1065 = lockstepRT.FastRcp(v1064)
-		v1066 = float32(v1062 * v1065)
-		v1067 = v1066 - float32(0x1p-01)
-		v1068 = float32(v1067 * float32(0x1p+01))
-		v1069 = float32(v1061 * v1068)
-		v1070 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+12))
-		v1071 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+16))
-		v1072 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+20))
-		v1073 = float32(v1071 * v1071)
-		v1074 = lockstepRT.FMA32(v1070, v1070, v1073)
-		v1075 = lockstepRT.FastSqrt(v1074)
-		v1076 = lockstepRT.FastRsqrt(v1074)
-		v1077 = float32(v1071 * v1072)
-		v1078 = float32(v1077 * v1069)
-		v1079 = lockstepRT.FMA32(v1070, lockstepMath.Float32frombits(0x0), v1078)
-		v1080 = lockstepMath.Float32frombits(0x0) < v1075
-		if !v1080 {
+		v1059 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
+		v1060 = float32(v24)
+		v1061 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v991)+60))
+		v1062 = float32(v1061)
+		v1063 = lockstepRT.FastRcp(v1062)
+		v1064 = float32(v1060 * v1063)
+		v1065 = v1064 - float32(0x1p-01)
+		v1066 = float32(v1065 * float32(0x1p+01))
+		v1067 = float32(v1059 * v1066)
+		v1068 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+12))
+		v1069 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+16))
+		v1070 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+20))
+		v1071 = float32(v1069 * v1069)
+		v1072 = lockstepRT.FMA32(v1068, v1068, v1071)
+		v1073 = lockstepRT.FastSqrt(v1072)
+		v1074 = lockstepRT.FastRsqrt(v1072)
+		v1075 = float32(v1069 * v1070)
+		v1076 = float32(v1075 * v1067)
+		v1077 = lockstepRT.FMA32(v1068, lockstepMath.Float32frombits(0x0), v1076)
+		v1078 = lockstepMath.Float32frombits(0x0) < v1073
+		if !v1078 {
 			goto b62
 		}
-		v1081 = float32(v1070 * v1072)
-		v1082 = float32(v1071 * lockstepMath.Float32frombits(0x0))
-		v1083 = -v1082
-		v1084 = float32(v1081 * v1069)
-		v1085 = v1084 + v1083
-		v1086 = float32(v1085 * v1076)
-		v1087 = lockstepRT.FMA32(v1070, lockstepMath.Float32frombits(0x0), v1086)
-		v1088 = float32(v1079 * v1076)
-		v1089 = lockstepRT.FMA32(v1071, lockstepMath.Float32frombits(0x0), v1088)
-		v1090 = float32(v1075 * v1069)
-		v1091 = -v1090
-		v1092 = float32(v1072 * lockstepMath.Float32frombits(0x0))
-		v1093 = v1092 + v1091
-		v1098, v1099, v1100 = v1087, v1089, v1093
+		v1079 = float32(v1068 * v1070)
+		v1080 = float32(v1069 * lockstepMath.Float32frombits(0x0))
+		v1081 = -v1080
+		v1082 = float32(v1079 * v1067)
+		v1083 = v1082 + v1081
+		v1084 = float32(v1083 * v1074)
+		v1085 = lockstepRT.FMA32(v1068, lockstepMath.Float32frombits(0x0), v1084)
+		v1086 = float32(v1077 * v1074)
+		v1087 = lockstepRT.FMA32(v1069, lockstepMath.Float32frombits(0x0), v1086)
+		v1088 = float32(v1073 * v1067)
+		v1089 = -v1088
+		v1090 = float32(v1070 * lockstepMath.Float32frombits(0x0))
+		v1091 = v1090 + v1089
+		v1096, v1097, v1098 = v1085, v1087, v1091
 		goto b63
 	b62:
-		v1094 = v1072 < lockstepMath.Float32frombits(0x0)
-		v1095 = -v1069
-		if v1096 = v1069; v1094 {
-			v1096 = v1095
+		v1092 = v1070 < lockstepMath.Float32frombits(0x0)
+		v1093 = -v1067
+		if v1094 = v1067; v1092 {
+			v1094 = v1093
 		}
-		if v1097 = lockstepMath.Float32frombits(0x0); v1094 {
-			v1097 = lockstepMath.Float32frombits(0x80000000)
+		if v1095 = lockstepMath.Float32frombits(0x0); v1092 {
+			v1095 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1098, v1099, v1100 = v1096, lockstepMath.Float32frombits(0x0), v1097
+		v1096, v1097, v1098 = v1094, lockstepMath.Float32frombits(0x0), v1095
 	b63:
-		v1101 = *(*float32)(lockstepUnsafe.Add(m5, v993))
-		v1102 = v1098 + v1101
-		v1103 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+4))
-		v1104 = v1099 + v1103
-		v1105 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+8))
-		v1106 = v1100 + v1105
-		v1107 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+12))
-		v1108 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+16))
-		v1109 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+20))
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v238, v243, v1102, v1104, v1106, v1107, v1108, v1109, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
+		v1099 = *(*float32)(lockstepUnsafe.Add(m5, v991))
+		v1100 = v1096 + v1099
+		v1101 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+4))
+		v1102 = v1097 + v1101
+		v1103 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+8))
+		v1104 = v1098 + v1103
+		v1105 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+12))
+		v1106 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+16))
+		v1107 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+20))
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1100, v1102, v1104, v1105, v1106, v1107, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b64:
-		v1110 = v994 == uint32(0x3)
-		if !v1110 {
+		v1108 = v992 == uint32(0x3)
+		if !v1108 {
 			goto b69
 		}
-		v1111 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+12))
-		v1112 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+16))
-		v1113 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+20))
-		v1114 = float32(v1112 * v1112)
-		v1115 = lockstepRT.FMA32(v1111, v1111, v1114)
-		v1116 = lockstepRT.FastSqrt(v1115)
-		v1117 = lockstepRT.FastRsqrt(v1115)
-		v1118 = float32(v1112 * v1113)
-		v1119 = float32(v1118 * lockstepMath.Float32frombits(0x0))
-		v1120 = lockstepRT.FMA32(v1111, lockstepMath.Float32frombits(0x0), v1119)
-		v1121 = lockstepMath.Float32frombits(0x0) < v1116
-		if !v1121 {
+		v1109 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+12))
+		v1110 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+16))
+		v1111 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+20))
+		v1112 = float32(v1110 * v1110)
+		v1113 = lockstepRT.FMA32(v1109, v1109, v1112)
+		v1114 = lockstepRT.FastSqrt(v1113)
+		v1115 = lockstepRT.FastRsqrt(v1113)
+		v1116 = float32(v1110 * v1111)
+		v1117 = float32(v1116 * lockstepMath.Float32frombits(0x0))
+		v1118 = lockstepRT.FMA32(v1109, lockstepMath.Float32frombits(0x0), v1117)
+		v1119 = lockstepMath.Float32frombits(0x0) < v1114
+		if !v1119 {
 			goto b67
 		}
-		v1122 = float32(v1111 * v1113)
-		v1123 = float32(v1112 * lockstepMath.Float32frombits(0x0))
-		v1124 = -v1123
-		v1125 = float32(v1122 * lockstepMath.Float32frombits(0x0))
-		v1126 = v1125 + v1124
-		v1127 = float32(v1126 * v1117)
-		v1128 = lockstepRT.FMA32(v1111, lockstepMath.Float32frombits(0x0), v1127)
-		v1129 = float32(v1120 * v1117)
-		v1130 = lockstepRT.FMA32(v1112, lockstepMath.Float32frombits(0x0), v1129)
-		v1131 = float32(v1116 * lockstepMath.Float32frombits(0x0))
-		v1132 = -v1131
-		v1133 = float32(v1113 * lockstepMath.Float32frombits(0x0))
-		v1134 = v1133 + v1132
-		v1137, v1138, v1139 = v1128, v1130, v1134
+		v1120 = float32(v1109 * v1111)
+		v1121 = float32(v1110 * lockstepMath.Float32frombits(0x0))
+		v1122 = -v1121
+		v1123 = float32(v1120 * lockstepMath.Float32frombits(0x0))
+		v1124 = v1123 + v1122
+		v1125 = float32(v1124 * v1115)
+		v1126 = lockstepRT.FMA32(v1109, lockstepMath.Float32frombits(0x0), v1125)
+		v1127 = float32(v1118 * v1115)
+		v1128 = lockstepRT.FMA32(v1110, lockstepMath.Float32frombits(0x0), v1127)
+		v1129 = float32(v1114 * lockstepMath.Float32frombits(0x0))
+		v1130 = -v1129
+		v1131 = float32(v1111 * lockstepMath.Float32frombits(0x0))
+		v1132 = v1131 + v1130
+		v1135, v1136, v1137 = v1126, v1128, v1132
 		goto b68
 	b67:
-		v1135 = v1113 < lockstepMath.Float32frombits(0x0)
-		if v1136 = lockstepMath.Float32frombits(0x0); v1135 {
-			v1136 = lockstepMath.Float32frombits(0x80000000)
+		v1133 = v1111 < lockstepMath.Float32frombits(0x0)
+		if v1134 = lockstepMath.Float32frombits(0x0); v1133 {
+			v1134 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1137, v1138, v1139 = v1136, lockstepMath.Float32frombits(0x0), v1136
+		v1135, v1136, v1137 = v1134, lockstepMath.Float32frombits(0x0), v1134
 	b68:
-		v1140 = *(*float32)(lockstepUnsafe.Add(m5, v993))
-		v1141 = v1137 + v1140
-		v1142 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+4))
-		v1143 = v1138 + v1142
-		v1144 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+8))
-		v1145 = v1139 + v1144
-		v1146 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+12))
-		v1147 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+16))
-		v1148 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+20))
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v238, v243, v1141, v1143, v1145, v1146, v1147, v1148, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
+		v1138 = *(*float32)(lockstepUnsafe.Add(m5, v991))
+		v1139 = v1135 + v1138
+		v1140 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+4))
+		v1141 = v1136 + v1140
+		v1142 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+8))
+		v1143 = v1137 + v1142
+		v1144 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+12))
+		v1145 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+16))
+		v1146 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+20))
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1139, v1141, v1143, v1144, v1145, v1146, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b69:
-		v1149 = v994 == uint32(0x4)
-		if !v1149 {
+		v1147 = v992 == uint32(0x4)
+		if !v1147 {
 			goto b71
 		}
-		v1150 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+32))
-		v1151 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+36))
-		v1152 = float32(v26)
-		v1153 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v993)+60))
-		v1154 = float32(v1153)
-		v1155 = lockstepRT.FastRcp(v1154)
-		v1156 = float32(v1152 * v1155)
-		v1157 = float32(0x1p+00) - v1156
-		v1158 = float32(v1156 * v1151)
-		v1159 = lockstepRT.FMA32(v1157, v1150, v1158)
-		v1160 = float32(v1159 * float32(0x1.921fb6p+02))
-		v1161 = lockstepRT.FastSin(v1160)
-		v1162 = lockstepRT.FastCos(v1160)
-		v1163 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+56))
-		v1164 = v1163 < lockstepMath.Float32frombits(0x0)
-		v1165 = -v1163
-		if v1166 = v1162; lockstepMath.IsNaN(float64(v1166)) {
-			v1166 = lockstepMath.Float32frombits(0x7fffffff)
+		v1148 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
+		v1149 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+36))
+		v1150 = float32(v24)
+		v1151 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v991)+60))
+		v1152 = float32(v1151)
+		v1153 = lockstepRT.FastRcp(v1152)
+		v1154 = float32(v1150 * v1153)
+		v1155 = float32(0x1p+00) - v1154
+		v1156 = float32(v1154 * v1149)
+		v1157 = lockstepRT.FMA32(v1155, v1148, v1156)
+		v1158 = float32(v1157 * float32(0x1.921fb6p+02))
+		v1159 = lockstepRT.FastSin(v1158)
+		v1160 = lockstepRT.FastCos(v1158)
+		v1161 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
+		v1162 = v1161 < lockstepMath.Float32frombits(0x0)
+		v1163 = -v1161
+		if v1164 = v1160; lockstepMath.IsNaN(float64(v1164)) {
+			v1164 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1167 = lockstepMath.Float32bits(v1166)
-		v1168 = v1167 ^ uint32(0x80000000)
-		v1169 = lockstepMath.Float32frombits(v1168)
-		if v1170 = v1161; lockstepMath.IsNaN(float64(v1170)) {
-			v1170 = lockstepMath.Float32frombits(0x7fffffff)
+		v1165 = lockstepMath.Float32bits(v1164)
+		v1166 = v1165 ^ uint32(0x80000000)
+		v1167 = lockstepMath.Float32frombits(v1166)
+		if v1168 = v1159; lockstepMath.IsNaN(float64(v1168)) {
+			v1168 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1171 = lockstepMath.Float32bits(v1170)
-		v1172 = v1171 ^ uint32(0x80000000)
-		v1173 = lockstepMath.Float32frombits(v1172)
-		if v1174 = v1163; v1164 {
-			v1174 = v1165
+		v1169 = lockstepMath.Float32bits(v1168)
+		v1170 = v1169 ^ uint32(0x80000000)
+		v1171 = lockstepMath.Float32frombits(v1170)
+		if v1172 = v1161; v1162 {
+			v1172 = v1163
 		}
-		if v1175 = v1162; lockstepMath.IsNaN(float64(v1175)) {
+		if v1173 = v1160; lockstepMath.IsNaN(float64(v1173)) {
+			v1173 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1174 = v1173; v1162 {
+			v1174 = v1167
+		}
+		if v1175 = v1159; lockstepMath.IsNaN(float64(v1175)) {
 			v1175 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1176 = v1175; v1164 {
-			v1176 = v1169
+		if v1176 = v1175; v1162 {
+			v1176 = v1171
 		}
-		if v1177 = v1161; lockstepMath.IsNaN(float64(v1177)) {
-			v1177 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1178 = v1177; v1164 {
-			v1178 = v1173
-		}
-		v1179 = *(*float32)(lockstepUnsafe.Add(m5, v993))
-		v1180 = lockstepRT.FMA32(v1174, v1162, v1179)
-		v1181 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+4))
-		v1182 = v1181 + lockstepMath.Float32frombits(0x0)
-		v1183 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+8))
-		v1184 = lockstepRT.FMA32(v1174, v1161, v1183)
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v238, v243, v1180, v1182, v1184, v1176, lockstepMath.Float32frombits(0x0), v1178, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
+		v1177 = *(*float32)(lockstepUnsafe.Add(m5, v991))
+		v1178 = lockstepRT.FMA32(v1172, v1160, v1177)
+		v1179 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+4))
+		v1180 = v1179 + lockstepMath.Float32frombits(0x0)
+		v1181 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+8))
+		v1182 = lockstepRT.FMA32(v1172, v1159, v1181)
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1178, v1180, v1182, v1174, lockstepMath.Float32frombits(0x0), v1176, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b71:
-		v1185 = v994 == uint32(0x5)
-		if !v1185 {
+		v1183 = v992 == uint32(0x5)
+		if !v1183 {
 			goto b79
 		}
-		v1186 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v993)+60))
-		v1187 = v1186 >> uint32(0x2)
-		v1188 = v1187 == uint32(0x0)
-		v1189 = !v1188
-		if !v1189 {
+		v1184 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v991)+60))
+		v1185 = v1184 >> uint32(0x2)
+		v1186 = v1185 == uint32(0x0)
+		v1187 = !v1186
+		if !v1187 {
 			c.Fail(item, 6)
 			return
 		}
-		v1191 = v81 / v1187
-		v1192 = v81 % v1187
-		v1193 = float32(v1192)
-		v1194 = float32(v1187)
-		v1195 = lockstepRT.FastRcp(v1194)
-		v1196 = float32(v1193 * v1195)
-		v1197 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+32))
-		v1198 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+24))
-		v1199 = v1191 & uint32(0x1)
-		v1200 = v1199 == uint32(0x1)
-		if !v1200 {
+		v1189 = v79 / v1185
+		v1190 = v79 % v1185
+		v1191 = float32(v1190)
+		v1192 = float32(v1185)
+		v1193 = lockstepRT.FastRcp(v1192)
+		v1194 = float32(v1191 * v1193)
+		v1195 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
+		v1196 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+24))
+		v1197 = v1189 & uint32(0x1)
+		v1198 = v1197 == uint32(0x1)
+		if !v1198 {
 			goto b74
 		}
-		v1201 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+36))
-		v1202 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+28))
-		v1203, v1204, v1205 = float32(-0x1p+00), v1201, v1202
+		v1199 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+36))
+		v1200 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+28))
+		v1201, v1202, v1203 = float32(-0x1p+00), v1199, v1200
 		goto b75
 	b74:
-		v1203, v1204, v1205 = float32(0x1p+00), v1197, v1198
+		v1201, v1202, v1203 = float32(0x1p+00), v1195, v1196
 	b75:
-		v1206 = v1191 < uint32(0x2)
-		if !v1206 {
+		v1204 = v1189 < uint32(0x2)
+		if !v1204 {
 			goto b77
 		}
-		v1207 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+24))
-		v1208 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+28))
-		v1209 = float32(0x1p+00) - v1196
-		v1210 = float32(v1196 * v1208)
-		v1211 = lockstepRT.FMA32(v1209, v1207, v1210)
-		v1212 = *(*float32)(lockstepUnsafe.Add(m5, v993))
-		v1213 = v1204 + v1212
-		v1214 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+4))
-		v1215 = v1214 + lockstepMath.Float32frombits(0x0)
-		v1216 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+8))
-		v1217 = v1211 + v1216
-		v1229, v1230, v1231, v1232, v1233 = v1213, v1215, v1217, v1203, lockstepMath.Float32frombits(0x0)
+		v1205 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+24))
+		v1206 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+28))
+		v1207 = float32(0x1p+00) - v1194
+		v1208 = float32(v1194 * v1206)
+		v1209 = lockstepRT.FMA32(v1207, v1205, v1208)
+		v1210 = *(*float32)(lockstepUnsafe.Add(m5, v991))
+		v1211 = v1202 + v1210
+		v1212 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+4))
+		v1213 = v1212 + lockstepMath.Float32frombits(0x0)
+		v1214 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+8))
+		v1215 = v1209 + v1214
+		v1227, v1228, v1229, v1230, v1231 = v1211, v1213, v1215, v1201, lockstepMath.Float32frombits(0x0)
 		goto b78
 	b77:
-		v1218 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+32))
-		v1219 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+36))
-		v1220 = float32(0x1p+00) - v1196
-		v1221 = float32(v1196 * v1219)
-		v1222 = lockstepRT.FMA32(v1220, v1218, v1221)
-		v1223 = *(*float32)(lockstepUnsafe.Add(m5, v993))
-		v1224 = v1222 + v1223
-		v1225 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+4))
-		v1226 = v1225 + lockstepMath.Float32frombits(0x0)
-		v1227 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+8))
-		v1228 = v1205 + v1227
-		v1229, v1230, v1231, v1232, v1233 = v1224, v1226, v1228, lockstepMath.Float32frombits(0x0), v1203
+		v1216 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
+		v1217 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+36))
+		v1218 = float32(0x1p+00) - v1194
+		v1219 = float32(v1194 * v1217)
+		v1220 = lockstepRT.FMA32(v1218, v1216, v1219)
+		v1221 = *(*float32)(lockstepUnsafe.Add(m5, v991))
+		v1222 = v1220 + v1221
+		v1223 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+4))
+		v1224 = v1223 + lockstepMath.Float32frombits(0x0)
+		v1225 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+8))
+		v1226 = v1203 + v1225
+		v1227, v1228, v1229, v1230, v1231 = v1222, v1224, v1226, lockstepMath.Float32frombits(0x0), v1201
 	b78:
-		if v1234 = v1232; lockstepMath.IsNaN(float64(v1234)) {
-			v1234 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1232 = v1230; lockstepMath.IsNaN(float64(v1232)) {
+			v1232 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1235 = v1233; lockstepMath.IsNaN(float64(v1235)) {
-			v1235 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1233 = v1231; lockstepMath.IsNaN(float64(v1233)) {
+			v1233 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v238, v243, v1229, v1230, v1231, v1234, lockstepMath.Float32frombits(0x0), v1235, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1227, v1228, v1229, v1232, lockstepMath.Float32frombits(0x0), v1233, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b79:
-		v1236 = v994 == uint32(0x6)
-		if !v1236 {
+		v1234 = v992 == uint32(0x6)
+		if !v1234 {
 			goto b87
 		}
-		v1237 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+28))
-		v1238 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+24))
-		v1239 = v1237 - v1238
-		v1240 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+36))
-		v1241 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+32))
-		v1242 = v1240 - v1241
-		v1243, v1244, v1245, v1246, v1247 = v238, v243, v239, v244, v77
+		v1235 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+28))
+		v1236 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+24))
+		v1237 = v1235 - v1236
+		v1238 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+36))
+		v1239 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
+		v1240 = v1238 - v1239
+		v1241, v1242, v1243, v1244, v1245 = v236, v241, v237, v242, v75
 	b81:
+		v1246 = float32(v1241)
+		v1247 = float32(v1246*float32(0x1p-32)) + float32(0x1p-33)
 		v1248 = float32(v1243)
 		v1249 = float32(v1248*float32(0x1p-32)) + float32(0x1p-33)
-		v1250 = float32(v1245)
-		v1251 = float32(v1250*float32(0x1p-32)) + float32(0x1p-33)
-		v1252 = lockstepRT.FMA32(v1249, v1239, v1238)
-		v1253 = lockstepRT.FMA32(v1251, v1242, v1241)
-		v1254 = float32(v1252 * float32(0x1p+01))
+		v1250 = lockstepRT.FMA32(v1247, v1237, v1236)
+		v1251 = lockstepRT.FMA32(v1249, v1240, v1239)
+		v1252 = float32(v1250 * float32(0x1p+01))
+		v1253 = v1252 - float32(0x1p+00)
+		v1254 = float32(v1251 * float32(0x1p+01))
 		v1255 = v1254 - float32(0x1p+00)
-		v1256 = float32(v1253 * float32(0x1p+01))
-		v1257 = v1256 - float32(0x1p+00)
-		v1258 = float32(v1257 * v1257)
-		v1259 = lockstepRT.FMA32(v1255, v1255, v1258)
-		v1260 = float32(0x1p+00) < v1259
-		if !v1260 {
+		v1256 = float32(v1255 * v1255)
+		v1257 = lockstepRT.FMA32(v1253, v1253, v1256)
+		v1258 = float32(0x1p+00) < v1257
+		if !v1258 {
 			goto b85
 		}
-		v1261 = float32(v1244)
-		v1262 = float32(v1261*float32(0x1p-32)) + float32(0x1p-33)
-		v1263 = v1247 + uint64(0x1)
+		v1259 = float32(v1242)
+		v1260 = float32(v1259*float32(0x1p-32)) + float32(0x1p-33)
+		v1261 = v1245 + uint64(0x1)
+		v1262 = uint32(v1261)
+		v1263 = v1261 >> uint32(0x20)
 		v1264 = uint32(v1263)
-		v1265 = v1263 >> uint32(0x20)
-		v1266 = uint32(v1265)
-		v1267 = uint64(v1264)
-		v1268 = v1267 * uint64(0xd2511f53)
-		v1269 = v1266 ^ v84
-		v1270 = v1269 ^ v93
-		v1271 = v1268 >> uint32(0x20)
-		v1272 = uint32(v1271)
-		v1273 = v96 ^ v1272
-		v1274 = uint32(v1268)
-		v1275 = uint64(v1270)
-		v1276 = v1275 * uint64(0xd2511f53)
-		v1277 = uint64(v1273)
-		v1278 = v1277 * uint64(0xcd9e8d57)
-		v1279 = v1278 >> uint32(0x20)
-		v1280 = uint32(v1279)
-		v1281 = v107 ^ v1280
-		v1282 = uint32(v1278)
-		v1283 = v1274 ^ v102
-		v1284 = v1276 >> uint32(0x20)
-		v1285 = uint32(v1284)
-		v1286 = v1283 ^ v1285
-		v1287 = uint32(v1276)
-		v1288 = uint64(v1281)
-		v1289 = v1288 * uint64(0xd2511f53)
-		v1290 = uint64(v1286)
-		v1291 = v1290 * uint64(0xcd9e8d57)
-		v1292 = v1282 ^ v117
-		v1293 = v1291 >> uint32(0x20)
-		v1294 = uint32(v1293)
-		v1295 = v1292 ^ v1294
-		v1296 = uint32(v1291)
-		v1297 = v1287 ^ v118
-		v1298 = v1289 >> uint32(0x20)
-		v1299 = uint32(v1298)
-		v1300 = v1297 ^ v1299
-		v1301 = uint32(v1289)
-		v1302 = uint64(v1295)
-		v1303 = v1302 * uint64(0xd2511f53)
-		v1304 = uint64(v1300)
-		v1305 = v1304 * uint64(0xcd9e8d57)
-		v1306 = v1296 ^ v133
-		v1307 = v1305 >> uint32(0x20)
-		v1308 = uint32(v1307)
-		v1309 = v1306 ^ v1308
-		v1310 = uint32(v1305)
-		v1311 = v1301 ^ v134
-		v1312 = v1303 >> uint32(0x20)
-		v1313 = uint32(v1312)
-		v1314 = v1311 ^ v1313
-		v1315 = uint32(v1303)
-		v1316 = uint64(v1309)
-		v1317 = v1316 * uint64(0xd2511f53)
-		v1318 = uint64(v1314)
-		v1319 = v1318 * uint64(0xcd9e8d57)
-		v1320 = v1310 ^ v149
-		v1321 = v1319 >> uint32(0x20)
-		v1322 = uint32(v1321)
-		v1323 = v1320 ^ v1322
-		v1324 = uint32(v1319)
-		v1325 = v1315 ^ v150
-		v1326 = v1317 >> uint32(0x20)
-		v1327 = uint32(v1326)
-		v1328 = v1325 ^ v1327
-		v1329 = uint32(v1317)
-		v1330 = uint64(v1323)
-		v1331 = v1330 * uint64(0xd2511f53)
-		v1332 = uint64(v1328)
-		v1333 = v1332 * uint64(0xcd9e8d57)
-		v1334 = v1324 ^ v165
-		v1335 = v1333 >> uint32(0x20)
-		v1336 = uint32(v1335)
-		v1337 = v1334 ^ v1336
-		v1338 = uint32(v1333)
-		v1339 = v1329 ^ v166
-		v1340 = v1331 >> uint32(0x20)
-		v1341 = uint32(v1340)
-		v1342 = v1339 ^ v1341
-		v1343 = uint32(v1331)
-		v1344 = uint64(v1337)
-		v1345 = v1344 * uint64(0xd2511f53)
-		v1346 = uint64(v1342)
-		v1347 = v1346 * uint64(0xcd9e8d57)
-		v1348 = v1338 ^ v181
-		v1349 = v1347 >> uint32(0x20)
-		v1350 = uint32(v1349)
-		v1351 = v1348 ^ v1350
-		v1352 = uint32(v1347)
-		v1353 = v1343 ^ v182
-		v1354 = v1345 >> uint32(0x20)
-		v1355 = uint32(v1354)
-		v1356 = v1353 ^ v1355
-		v1357 = uint32(v1345)
-		v1358 = uint64(v1351)
-		v1359 = v1358 * uint64(0xd2511f53)
-		v1360 = uint64(v1356)
-		v1361 = v1360 * uint64(0xcd9e8d57)
-		v1362 = v1352 ^ v197
-		v1363 = v1361 >> uint32(0x20)
-		v1364 = uint32(v1363)
-		v1365 = v1362 ^ v1364
-		v1366 = uint32(v1361)
-		v1367 = v1357 ^ v198
-		v1368 = v1359 >> uint32(0x20)
-		v1369 = uint32(v1368)
-		v1370 = v1367 ^ v1369
-		v1371 = uint32(v1359)
-		v1372 = uint64(v1365)
-		v1373 = v1372 * uint64(0xd2511f53)
-		v1374 = uint64(v1370)
-		v1375 = v1374 * uint64(0xcd9e8d57)
-		v1376 = v1366 ^ v213
-		v1377 = v1375 >> uint32(0x20)
-		v1378 = uint32(v1377)
-		v1379 = v1376 ^ v1378
-		v1380 = uint32(v1375)
-		v1381 = v1371 ^ v214
-		v1382 = v1373 >> uint32(0x20)
-		v1383 = uint32(v1382)
-		v1384 = v1381 ^ v1383
-		v1385 = uint32(v1373)
-		v1386 = uint64(v1379)
-		v1387 = v1386 * uint64(0xd2511f53)
-		v1388 = uint64(v1384)
-		v1389 = v1388 * uint64(0xcd9e8d57)
-		v1390 = v1380 ^ v229
-		v1391 = v1389 >> uint32(0x20)
-		v1392 = uint32(v1391)
-		v1393 = v1390 ^ v1392
-		v1394 = uint32(v1389)
-		v1395 = v1385 ^ v230
-		v1396 = v1387 >> uint32(0x20)
-		v1397 = uint32(v1396)
-		v1398 = v1395 ^ v1397
-		v1399 = uint32(v1387)
-		v1400 = float32(v1246)
-		v1401 = float32(v1400*float32(0x1p-32)) + float32(0x1p-33)
-		v1402 = lockstepRT.FMA32(v1262, v1239, v1238)
-		v1403 = lockstepRT.FMA32(v1401, v1242, v1241)
-		v1404 = float32(v1402 * float32(0x1p+01))
+		v1265 = uint64(v1262)
+		v1266 = v1265 * uint64(0xd2511f53)
+		v1267 = v1264 ^ v82
+		v1268 = v1267 ^ v91
+		v1269 = v1266 >> uint32(0x20)
+		v1270 = uint32(v1269)
+		v1271 = v94 ^ v1270
+		v1272 = uint32(v1266)
+		v1273 = uint64(v1268)
+		v1274 = v1273 * uint64(0xd2511f53)
+		v1275 = uint64(v1271)
+		v1276 = v1275 * uint64(0xcd9e8d57)
+		v1277 = v1276 >> uint32(0x20)
+		v1278 = uint32(v1277)
+		v1279 = v105 ^ v1278
+		v1280 = uint32(v1276)
+		v1281 = v1272 ^ v100
+		v1282 = v1274 >> uint32(0x20)
+		v1283 = uint32(v1282)
+		v1284 = v1281 ^ v1283
+		v1285 = uint32(v1274)
+		v1286 = uint64(v1279)
+		v1287 = v1286 * uint64(0xd2511f53)
+		v1288 = uint64(v1284)
+		v1289 = v1288 * uint64(0xcd9e8d57)
+		v1290 = v1280 ^ v115
+		v1291 = v1289 >> uint32(0x20)
+		v1292 = uint32(v1291)
+		v1293 = v1290 ^ v1292
+		v1294 = uint32(v1289)
+		v1295 = v1285 ^ v116
+		v1296 = v1287 >> uint32(0x20)
+		v1297 = uint32(v1296)
+		v1298 = v1295 ^ v1297
+		v1299 = uint32(v1287)
+		v1300 = uint64(v1293)
+		v1301 = v1300 * uint64(0xd2511f53)
+		v1302 = uint64(v1298)
+		v1303 = v1302 * uint64(0xcd9e8d57)
+		v1304 = v1294 ^ v131
+		v1305 = v1303 >> uint32(0x20)
+		v1306 = uint32(v1305)
+		v1307 = v1304 ^ v1306
+		v1308 = uint32(v1303)
+		v1309 = v1299 ^ v132
+		v1310 = v1301 >> uint32(0x20)
+		v1311 = uint32(v1310)
+		v1312 = v1309 ^ v1311
+		v1313 = uint32(v1301)
+		v1314 = uint64(v1307)
+		v1315 = v1314 * uint64(0xd2511f53)
+		v1316 = uint64(v1312)
+		v1317 = v1316 * uint64(0xcd9e8d57)
+		v1318 = v1308 ^ v147
+		v1319 = v1317 >> uint32(0x20)
+		v1320 = uint32(v1319)
+		v1321 = v1318 ^ v1320
+		v1322 = uint32(v1317)
+		v1323 = v1313 ^ v148
+		v1324 = v1315 >> uint32(0x20)
+		v1325 = uint32(v1324)
+		v1326 = v1323 ^ v1325
+		v1327 = uint32(v1315)
+		v1328 = uint64(v1321)
+		v1329 = v1328 * uint64(0xd2511f53)
+		v1330 = uint64(v1326)
+		v1331 = v1330 * uint64(0xcd9e8d57)
+		v1332 = v1322 ^ v163
+		v1333 = v1331 >> uint32(0x20)
+		v1334 = uint32(v1333)
+		v1335 = v1332 ^ v1334
+		v1336 = uint32(v1331)
+		v1337 = v1327 ^ v164
+		v1338 = v1329 >> uint32(0x20)
+		v1339 = uint32(v1338)
+		v1340 = v1337 ^ v1339
+		v1341 = uint32(v1329)
+		v1342 = uint64(v1335)
+		v1343 = v1342 * uint64(0xd2511f53)
+		v1344 = uint64(v1340)
+		v1345 = v1344 * uint64(0xcd9e8d57)
+		v1346 = v1336 ^ v179
+		v1347 = v1345 >> uint32(0x20)
+		v1348 = uint32(v1347)
+		v1349 = v1346 ^ v1348
+		v1350 = uint32(v1345)
+		v1351 = v1341 ^ v180
+		v1352 = v1343 >> uint32(0x20)
+		v1353 = uint32(v1352)
+		v1354 = v1351 ^ v1353
+		v1355 = uint32(v1343)
+		v1356 = uint64(v1349)
+		v1357 = v1356 * uint64(0xd2511f53)
+		v1358 = uint64(v1354)
+		v1359 = v1358 * uint64(0xcd9e8d57)
+		v1360 = v1350 ^ v195
+		v1361 = v1359 >> uint32(0x20)
+		v1362 = uint32(v1361)
+		v1363 = v1360 ^ v1362
+		v1364 = uint32(v1359)
+		v1365 = v1355 ^ v196
+		v1366 = v1357 >> uint32(0x20)
+		v1367 = uint32(v1366)
+		v1368 = v1365 ^ v1367
+		v1369 = uint32(v1357)
+		v1370 = uint64(v1363)
+		v1371 = v1370 * uint64(0xd2511f53)
+		v1372 = uint64(v1368)
+		v1373 = v1372 * uint64(0xcd9e8d57)
+		v1374 = v1364 ^ v211
+		v1375 = v1373 >> uint32(0x20)
+		v1376 = uint32(v1375)
+		v1377 = v1374 ^ v1376
+		v1378 = uint32(v1373)
+		v1379 = v1369 ^ v212
+		v1380 = v1371 >> uint32(0x20)
+		v1381 = uint32(v1380)
+		v1382 = v1379 ^ v1381
+		v1383 = uint32(v1371)
+		v1384 = uint64(v1377)
+		v1385 = v1384 * uint64(0xd2511f53)
+		v1386 = uint64(v1382)
+		v1387 = v1386 * uint64(0xcd9e8d57)
+		v1388 = v1378 ^ v227
+		v1389 = v1387 >> uint32(0x20)
+		v1390 = uint32(v1389)
+		v1391 = v1388 ^ v1390
+		v1392 = uint32(v1387)
+		v1393 = v1383 ^ v228
+		v1394 = v1385 >> uint32(0x20)
+		v1395 = uint32(v1394)
+		v1396 = v1393 ^ v1395
+		v1397 = uint32(v1385)
+		v1398 = float32(v1244)
+		v1399 = float32(v1398*float32(0x1p-32)) + float32(0x1p-33)
+		v1400 = lockstepRT.FMA32(v1260, v1237, v1236)
+		v1401 = lockstepRT.FMA32(v1399, v1240, v1239)
+		v1402 = float32(v1400 * float32(0x1p+01))
+		v1403 = v1402 - float32(0x1p+00)
+		v1404 = float32(v1401 * float32(0x1p+01))
 		v1405 = v1404 - float32(0x1p+00)
-		v1406 = float32(v1403 * float32(0x1p+01))
-		v1407 = v1406 - float32(0x1p+00)
-		v1408 = float32(v1407 * v1407)
-		v1409 = lockstepRT.FMA32(v1405, v1405, v1408)
-		v1410 = float32(0x1p+00) < v1409
-		if !v1410 {
+		v1406 = float32(v1405 * v1405)
+		v1407 = lockstepRT.FMA32(v1403, v1403, v1406)
+		v1408 = float32(0x1p+00) < v1407
+		if !v1408 {
 			goto b84
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1243, v1244, v1245, v1246, v1247 = v1393, v1398, v1394, v1399, v1263
+		v1241, v1242, v1243, v1244, v1245 = v1391, v1396, v1392, v1397, v1261
 		goto b81
 	b84:
-		v1412, v1413, v1414, v1415, v1416, v1417 = v1409, v1405, v1407, v1393, v1398, uint32(0x0)
+		v1410, v1411, v1412, v1413, v1414, v1415 = v1407, v1403, v1405, v1391, v1396, uint32(0x0)
 		goto b86
 	b85:
-		v1412, v1413, v1414, v1415, v1416, v1417 = v1259, v1255, v1257, v1243, v1244, uint32(0x2)
+		v1410, v1411, v1412, v1413, v1414, v1415 = v1257, v1253, v1255, v1241, v1242, uint32(0x2)
 	b86:
-		v1418 = float32(0x1p+00) - v1412
-		v1419 = lockstepRT.FastSqrt(v1418)
-		v1420 = float32(v1419 * float32(0x1p+01))
-		v1421 = float32(v1420 * v1413)
-		v1422 = float32(v1420 * v1414)
-		v1423 = float32(v1412 * float32(0x1p+01))
-		v1424 = v1423 - float32(0x1p+00)
-		v1425 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+56))
-		v1426 = float32(lockstepMath.Abs(float64(v1425)))
-		v1427 = lockstepMath.Float32bits(v1425)
-		v1428 = v1427 & uint32(0x80000000)
-		v1429 = v1428 | uint32(0x3f800000)
-		v1430 = lockstepMath.Float32frombits(v1429)
-		v1431 = float32(v1421 * v1426)
-		v1432 = float32(v1422 * v1426)
-		v1433 = float32(v1424 * v1426)
-		v1434 = float32(v1430 * v1421)
-		v1435 = float32(v1430 * v1422)
-		v1436 = float32(v1430 * v1424)
-		v1437 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+40))
-		v1438 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+44))
+		v1416 = float32(0x1p+00) - v1410
+		v1417 = lockstepRT.FastSqrt(v1416)
+		v1418 = float32(v1417 * float32(0x1p+01))
+		v1419 = float32(v1418 * v1411)
+		v1420 = float32(v1418 * v1412)
+		v1421 = float32(v1410 * float32(0x1p+01))
+		v1422 = v1421 - float32(0x1p+00)
+		v1423 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
+		v1424 = float32(lockstepMath.Abs(float64(v1423)))
+		v1425 = lockstepMath.Float32bits(v1423)
+		v1426 = v1425 & uint32(0x80000000)
+		v1427 = v1426 | uint32(0x3f800000)
+		v1428 = lockstepMath.Float32frombits(v1427)
+		v1429 = float32(v1419 * v1424)
+		v1430 = float32(v1420 * v1424)
+		v1431 = float32(v1422 * v1424)
+		v1432 = float32(v1428 * v1419)
+		v1433 = float32(v1428 * v1420)
+		v1434 = float32(v1428 * v1422)
+		v1435 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+40))
+		v1436 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+44))
+		if v1437 = v1432; lockstepMath.IsNaN(float64(v1437)) {
+			v1437 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1438 = v1433; lockstepMath.IsNaN(float64(v1438)) {
+			v1438 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v1439 = v1434; lockstepMath.IsNaN(float64(v1439)) {
 			v1439 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1440 = v1435; lockstepMath.IsNaN(float64(v1440)) {
-			v1440 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1441 = v1436; lockstepMath.IsNaN(float64(v1441)) {
-			v1441 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v1415, v1416, v1431, v1432, v1433, v1439, v1440, v1441, v1437, v1438, v1417
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v1413, v1414, v1429, v1430, v1431, v1437, v1438, v1439, v1435, v1436, v1415
 		goto b88
 	b87:
-		v1442 = float32(v238)
+		v1440 = float32(v236)
+		v1441 = float32(v1440*float32(0x1p-32)) + float32(0x1p-33)
+		v1442 = float32(v237)
 		v1443 = float32(v1442*float32(0x1p-32)) + float32(0x1p-33)
-		v1444 = float32(v239)
-		v1445 = float32(v1444*float32(0x1p-32)) + float32(0x1p-33)
-		v1446 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+28))
-		v1447 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+24))
-		v1448 = v1446 - v1447
-		v1449 = lockstepRT.FMA32(v1443, v1448, v1447)
-		v1450 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+36))
-		v1451 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+32))
-		v1452 = v1450 - v1451
-		v1453 = lockstepRT.FMA32(v1445, v1452, v1451)
-		v1454 = float32(v1449 * float32(0x1p+01))
-		v1455 = float32(0x1p+00) - v1454
-		v1456 = -v1455
-		v1457 = float32(v1456 * v1455)
-		v1458 = v1457 + float32(0x1p+00)
-		v1459 = lockstepRT.FastSqrt(v1458)
-		v1460 = float32(v1453 * float32(0x1.921fb6p+02))
-		v1461 = lockstepRT.FastSin(v1460)
-		v1462 = lockstepRT.FastCos(v1460)
-		v1463 = float32(v1459 * v1462)
-		v1464 = float32(v1459 * v1461)
-		v1465 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+56))
-		v1466 = float32(lockstepMath.Abs(float64(v1465)))
-		v1467 = lockstepMath.Float32bits(v1465)
-		v1468 = v1467 & uint32(0x80000000)
-		v1469 = v1468 | uint32(0x3f800000)
-		v1470 = lockstepMath.Float32frombits(v1469)
-		v1471 = float32(v1463 * v1466)
-		v1472 = float32(v1464 * v1466)
-		v1473 = float32(v1455 * v1466)
-		v1474 = float32(v1470 * v1463)
-		v1475 = float32(v1470 * v1464)
-		v1476 = float32(v1470 * v1455)
-		v1477 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+40))
-		v1478 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+44))
+		v1444 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+28))
+		v1445 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+24))
+		v1446 = v1444 - v1445
+		v1447 = lockstepRT.FMA32(v1441, v1446, v1445)
+		v1448 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+36))
+		v1449 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
+		v1450 = v1448 - v1449
+		v1451 = lockstepRT.FMA32(v1443, v1450, v1449)
+		v1452 = float32(v1447 * float32(0x1p+01))
+		v1453 = float32(0x1p+00) - v1452
+		v1454 = -v1453
+		v1455 = float32(v1454 * v1453)
+		v1456 = v1455 + float32(0x1p+00)
+		v1457 = lockstepRT.FastSqrt(v1456)
+		v1458 = float32(v1451 * float32(0x1.921fb6p+02))
+		v1459 = lockstepRT.FastSin(v1458)
+		v1460 = lockstepRT.FastCos(v1458)
+		v1461 = float32(v1457 * v1460)
+		v1462 = float32(v1457 * v1459)
+		v1463 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
+		v1464 = float32(lockstepMath.Abs(float64(v1463)))
+		v1465 = lockstepMath.Float32bits(v1463)
+		v1466 = v1465 & uint32(0x80000000)
+		v1467 = v1466 | uint32(0x3f800000)
+		v1468 = lockstepMath.Float32frombits(v1467)
+		v1469 = float32(v1461 * v1464)
+		v1470 = float32(v1462 * v1464)
+		v1471 = float32(v1453 * v1464)
+		v1472 = float32(v1468 * v1461)
+		v1473 = float32(v1468 * v1462)
+		v1474 = float32(v1468 * v1453)
+		v1475 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+40))
+		v1476 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+44))
+		if v1477 = v1472; lockstepMath.IsNaN(float64(v1477)) {
+			v1477 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1478 = v1473; lockstepMath.IsNaN(float64(v1478)) {
+			v1478 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v1479 = v1474; lockstepMath.IsNaN(float64(v1479)) {
 			v1479 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1480 = v1475; lockstepMath.IsNaN(float64(v1480)) {
-			v1480 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1481 = v1476; lockstepMath.IsNaN(float64(v1481)) {
-			v1481 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490, v1491, v1492 = v238, v243, v1471, v1472, v1473, v1479, v1480, v1481, v1477, v1478, uint32(0x2)
+		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1469, v1470, v1471, v1477, v1478, v1479, v1475, v1476, uint32(0x2)
 	b88:
-		v1493 = float32(v1488 * v1488)
-		v1494 = lockstepRT.FMA32(v1487, v1487, v1493)
-		v1495 = lockstepRT.FastSqrt(v1494)
-		v1496 = lockstepRT.FastRsqrt(v1494)
-		v1497 = float32(v1488 * v1489)
-		v1498 = float32(v1487 * v1491)
-		v1499 = lockstepRT.FMA32(v1497, v1490, v1498)
-		v1500 = lockstepMath.Float32frombits(0x0) < v1495
-		if !v1500 {
+		v1491 = float32(v1486 * v1486)
+		v1492 = lockstepRT.FMA32(v1485, v1485, v1491)
+		v1493 = lockstepRT.FastSqrt(v1492)
+		v1494 = lockstepRT.FastRsqrt(v1492)
+		v1495 = float32(v1486 * v1487)
+		v1496 = float32(v1485 * v1489)
+		v1497 = lockstepRT.FMA32(v1495, v1488, v1496)
+		v1498 = lockstepMath.Float32frombits(0x0) < v1493
+		if !v1498 {
 			goto b90
 		}
-		v1501 = float32(v1487 * v1489)
-		v1502 = float32(v1488 * v1491)
-		v1503 = -v1502
-		v1504 = float32(v1501 * v1490)
-		v1505 = v1504 + v1503
-		v1506 = float32(v1505 * v1496)
-		v1507 = lockstepRT.FMA32(v1487, lockstepMath.Float32frombits(0x0), v1506)
-		v1508 = float32(v1499 * v1496)
-		v1509 = lockstepRT.FMA32(v1488, lockstepMath.Float32frombits(0x0), v1508)
-		v1510 = float32(v1495 * v1490)
-		v1511 = -v1510
-		v1512 = float32(v1489 * lockstepMath.Float32frombits(0x0))
-		v1513 = v1512 + v1511
-		if v1514 = v1507; lockstepMath.IsNaN(float64(v1514)) {
-			v1514 = lockstepMath.Float32frombits(0x7fffffff)
+		v1499 = float32(v1485 * v1487)
+		v1500 = float32(v1486 * v1489)
+		v1501 = -v1500
+		v1502 = float32(v1499 * v1488)
+		v1503 = v1502 + v1501
+		v1504 = float32(v1503 * v1494)
+		v1505 = lockstepRT.FMA32(v1485, lockstepMath.Float32frombits(0x0), v1504)
+		v1506 = float32(v1497 * v1494)
+		v1507 = lockstepRT.FMA32(v1486, lockstepMath.Float32frombits(0x0), v1506)
+		v1508 = float32(v1493 * v1488)
+		v1509 = -v1508
+		v1510 = float32(v1487 * lockstepMath.Float32frombits(0x0))
+		v1511 = v1510 + v1509
+		if v1512 = v1505; lockstepMath.IsNaN(float64(v1512)) {
+			v1512 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1515 = v1509; lockstepMath.IsNaN(float64(v1515)) {
-			v1515 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1513 = v1507; lockstepMath.IsNaN(float64(v1513)) {
+			v1513 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1522, v1523, v1524 = v1514, v1515, v1513
+		v1520, v1521, v1522 = v1512, v1513, v1511
 		goto b91
 	b90:
-		v1516 = v1489 < lockstepMath.Float32frombits(0x0)
-		v1517 = lockstepMath.Float32bits(v1490)
-		v1518 = v1517 ^ uint32(0x80000000)
-		v1519 = lockstepMath.Float32frombits(v1518)
-		if v1520 = v1490; v1516 {
-			v1520 = v1519
+		v1514 = v1487 < lockstepMath.Float32frombits(0x0)
+		v1515 = lockstepMath.Float32bits(v1488)
+		v1516 = v1515 ^ uint32(0x80000000)
+		v1517 = lockstepMath.Float32frombits(v1516)
+		if v1518 = v1488; v1514 {
+			v1518 = v1517
 		}
-		if v1521 = lockstepMath.Float32frombits(0x0); v1516 {
-			v1521 = lockstepMath.Float32frombits(0x80000000)
+		if v1519 = lockstepMath.Float32frombits(0x0); v1514 {
+			v1519 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v1522, v1523, v1524 = v1520, v1491, v1521
+		v1520, v1521, v1522 = v1518, v1489, v1519
 	b91:
-		v1525 = v994 < uint32(0x2)
-		if !v1525 {
+		v1523 = v992 < uint32(0x2)
+		if !v1523 {
 			goto b93
 		}
-		v1533, v1534, v1535 = v1522, v1523, v1524
+		v1531, v1532, v1533 = v1520, v1521, v1522
 		goto b94
 	b93:
-		v1526 = uint32(0x5) < v994
-		if v1527 = lockstepMath.Float32frombits(0x80000000); v1500 {
+		v1524 = uint32(0x5) < v992
+		if v1525 = lockstepMath.Float32frombits(0x80000000); v1498 {
+			v1525 = v1520
+		}
+		if v1526 = float32(-0x1p+00); v1498 {
+			v1526 = v1521
+		}
+		if v1527 = lockstepMath.Float32frombits(0x80000000); v1498 {
 			v1527 = v1522
 		}
-		if v1528 = float32(-0x1p+00); v1500 {
-			v1528 = v1523
+		if v1528 = v1525; v1524 {
+			v1528 = v1520
 		}
-		if v1529 = lockstepMath.Float32frombits(0x80000000); v1500 {
-			v1529 = v1524
+		if v1529 = v1526; v1524 {
+			v1529 = v1521
 		}
-		if v1530 = v1527; v1526 {
+		if v1530 = v1527; v1524 {
 			v1530 = v1522
 		}
-		if v1531 = v1528; v1526 {
-			v1531 = v1523
-		}
-		if v1532 = v1529; v1526 {
-			v1532 = v1524
-		}
-		v1533, v1534, v1535 = v1530, v1531, v1532
+		v1531, v1532, v1533 = v1528, v1529, v1530
 	b94:
-		v1536 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+48))
-		v1537 = *(*float32)(lockstepUnsafe.Add(m5, int64(v993)+52))
-		v1538 = v1537 <= lockstepMath.Float32frombits(0x0)
-		if !v1538 {
+		v1534 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+48))
+		v1535 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+52))
+		v1536 = v1535 <= lockstepMath.Float32frombits(0x0)
+		if !v1536 {
 			goto b96
 		}
-		v1539 = v1492 == uint32(0x2)
-		if v1540 = v1482; v1539 {
-			v1540 = v1483
+		v1537 = v1490 == uint32(0x2)
+		if v1538 = v1480; v1537 {
+			v1538 = v1481
 		}
-		v1541 = float32(v1540)
-		v1542 = float32(v1541*float32(0x1p-32)) + float32(0x1p-33)
-		v1543 = c.Sample(11, v1542, float32(0x1p-01))
-		v1544 = v1543[0]
-		v1545 = v1544
+		v1539 = float32(v1538)
+		v1540 = float32(v1539*float32(0x1p-32)) + float32(0x1p-33)
+		v1541 = c.Sample(11, v1540, float32(0x1p-01))
+		v1542 = v1541[0]
+		v1543 = v1542
 		goto b97
 	b96:
-		v1545 = v1537
+		v1543 = v1535
 	b97:
-		if v1546 = v1484; lockstepMath.IsNaN(float64(v1546)) {
+		if v1544 = v1482; lockstepMath.IsNaN(float64(v1544)) {
+			v1544 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1545 = v1484; lockstepMath.IsNaN(float64(v1545)) {
+			v1545 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1546 = v1533; lockstepMath.IsNaN(float64(v1546)) {
 			v1546 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1547 = v1486; lockstepMath.IsNaN(float64(v1547)) {
-			v1547 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v1548 = v1535; lockstepMath.IsNaN(float64(v1548)) {
-			v1548 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584, v1585, v1586 = uint32(0x0), v1546, v1485, v1547, v1536, v1487, v1488, v1489, uint32(0x0), v1533, v1534, v1548, v1545, uint32(0x4), uint32(0x4)
+		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = uint32(0x0), v1544, v1483, v1545, v1534, v1485, v1486, v1487, uint32(0x0), v1531, v1532, v1546, v1543, uint32(0x4), uint32(0x4)
 		goto b99
 	b98:
-		v1549 = uint64(v246)
-		if v1549 >= v5 {
+		v1547 = uint64(v244)
+		if v1547 >= v5 {
 			c.Fail(item, 7)
 			return
 		}
-		v1550 = v1549
-		v1551 = v1550 << uint32(0x6)
-		v1552 = *(*float32)(lockstepUnsafe.Add(m8, v1551))
-		v1553 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+4))
-		v1554 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+8))
-		v1555 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+12))
-		v1556 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+16))
-		v1557 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+20))
-		v1558 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+24))
-		v1559 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1551)+28))
-		v1560 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+32))
-		v1561 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+36))
-		v1562 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+40))
-		v1563 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1551)+44))
-		v1564 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1551)+48))
-		v1565 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1551)+52))
-		v1566 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1551)+60))
-		v1567 = v1564 & uint32(0xffff0000)
-		v1568 = v1567 | uint32(0x4)
-		v1569 = v1566 | uint32(0x4)
-		v1570 = float32(v26)
-		v1571 = lockstepRT.FMA32(v1570, float32(0x1.4p+03), v1553)
-		v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584, v1585, v1586 = v1565, v1552, v1571, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1562, v1563, v1568, v1569
+		v1548 = v1547
+		v1549 = v1548 << uint32(0x6)
+		v1550 = *(*float32)(lockstepUnsafe.Add(m8, v1549))
+		v1551 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+4))
+		v1552 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+8))
+		v1553 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+12))
+		v1554 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+16))
+		v1555 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+20))
+		v1556 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+24))
+		v1557 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+28))
+		v1558 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+32))
+		v1559 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+36))
+		v1560 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+40))
+		v1561 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+44))
+		v1562 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+48))
+		v1563 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+52))
+		v1564 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+60))
+		v1565 = v1562 & uint32(0xffff0000)
+		v1566 = v1565 | uint32(0x4)
+		v1567 = v1564 | uint32(0x4)
+		v1568 = float32(v24)
+		v1569 = lockstepRT.FMA32(v1568, float32(0x1.4p+03), v1551)
+		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = v1563, v1550, v1569, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1566, v1567
 	b99:
-		v1587 = v83 << uint32(0x18)
-		v1588 = v1572 & uint32(0xffffff)
-		v1589 = v1587 | v1588
-		if v0 >= v9 {
+		v1585 = v81 << uint32(0x18)
+		v1586 = v1570 & uint32(0xffffff)
+		v1587 = v1585 | v1586
+		if v1 >= v9 {
 			c.Fail(item, 8)
 			return
 		}
-		v1590 = v0
-		v1591 = v1590 << uint32(0x6)
-		*(*float32)(lockstepUnsafe.Add(m1, v1591)) = v1573
-		if v1593 = v1574; lockstepMath.IsNaN(float64(v1593)) {
-			v1593 = lockstepMath.Float32frombits(0x7fffffff)
+		v1588 = v1
+		v1589 = v1588 << uint32(0x6)
+		*(*float32)(lockstepUnsafe.Add(m1, v1589)) = v1571
+		if v1591 = v1572; lockstepMath.IsNaN(float64(v1591)) {
+			v1591 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+4)) = v1593
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+8)) = v1575
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+12)) = v1576
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+16)) = v1577
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+20)) = v1578
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+24)) = v1579
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1591)+28)) = v1580
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+32)) = v1581
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+36)) = v1582
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+40)) = v1583
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1591)+44)) = v1584
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1591)+48)) = v1585
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1591)+52)) = v1589
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1591)+56)) = v81
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1591)+60)) = v1586
-		goto b238
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+4)) = v1591
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+8)) = v1573
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+12)) = v1574
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+16)) = v1575
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+20)) = v1576
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+24)) = v1577
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1589)+28)) = v1578
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+32)) = v1579
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+36)) = v1580
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+40)) = v1581
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1589)+44)) = v1582
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1589)+48)) = v1583
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1589)+52)) = v1587
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1589)+56)) = v79
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1589)+60)) = v1584
+		continue
 	b100:
-		v1609 = v6 + v0
-		v1610 = *(*uint64)(lockstepUnsafe.Add(m609, 0))
-		v1611 = uint32(v1610)
-		v1612 = v1611 & uint32(0xfffffff)
-		v1613 = uint64(v1612)
-		v1614 = v1613 + uint64(0x1)
-		v1615 = int64(v1614) < int64(v8)
-		if !v1615 {
+		v1607 = v6 + v1
+		v1608 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
+		v1609 = uint32(v1608)
+		v1610 = v1609 & uint32(0xfffffff)
+		v1611 = uint64(v1610)
+		v1612 = v1611 + uint64(0x1)
+		v1613 = int64(v1612) < int64(v8)
+		if !v1613 {
 			goto b116
 		}
-		v1616 = int64(v1613) < int64(v8)
-		if !v1616 {
+		v1614 = int64(v1611) < int64(v8)
+		if !v1614 {
 			goto b115
 		}
-		v1617 = v1613 << uint32(0x3)
-		v1618 = *(*uint64)(lockstepUnsafe.Add(m3, v1617))
-		v1619 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v1617)+8))
-		v1620 = v1609 - v1618
-		v1621 = v1619 - v1618
-		v1622 = v1620 < v1621
-		if !v1622 {
+		v1615 = v1611 << uint32(0x3)
+		v1616 = *(*uint64)(lockstepUnsafe.Add(m3, v1615))
+		v1617 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v1615)+8))
+		v1618 = v1607 - v1616
+		v1619 = v1617 - v1616
+		v1620 = v1618 < v1619
+		if !v1620 {
 			goto b104
 		}
-		v1657 = v1613
+		v1655 = v1611
 		goto b121
 	b104:
-		v1623 = v1609 < v1619
-		if !v1623 {
+		v1621 = v1607 < v1617
+		if !v1621 {
 			goto b106
 		}
-		v1637, v1638 = uint64(0x0), v8
+		v1635, v1636 = uint64(0x0), v8
 		goto b117
 	b106:
-		v1624 = int64(0) < int64(v1613)
-		if !v1624 {
+		v1622 = int64(0) < int64(v1611)
+		if !v1622 {
 			goto b114
 		}
-		v1625 = v1613 + uint64(0x2)
-		v1626, v1627 = v1625, uint64(0x1)
+		v1623 = v1611 + uint64(0x2)
+		v1624, v1625 = v1623, uint64(0x1)
 	b108:
-		v1628 = v1626 + v1627
-		v1629 = v1628 + uint64(0xffffffffffffffff)
-		v1630 = v1629 < v8
-		if !v1630 {
+		v1626 = v1624 + v1625
+		v1627 = v1626 + uint64(0xffffffffffffffff)
+		v1628 = v1627 < v8
+		if !v1628 {
 			goto b112
 		}
-		v1631 = v1628 << uint32(0x3)
-		v1632 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v1631)+-8))
-		v1633 = v1609 < v1632
-		if !v1633 {
+		v1629 = v1626 << uint32(0x3)
+		v1630 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v1629)+-8))
+		v1631 = v1607 < v1630
+		if !v1631 {
 			goto b111
 		}
 		goto b113
 	b111:
-		v1634 = v1627 << uint32(0x1)
+		v1632 = v1625 << uint32(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v1626, v1627 = v1628, v1634
+		v1624, v1625 = v1626, v1632
 		goto b108
 	b112:
 	b113:
-		v1636 = uint64(lockstepRT.Min(int64(v1629), int64(v8)))
-		v1637, v1638 = v1626, v1636
+		v1634 = uint64(lockstepRT.Min(int64(v1627), int64(v8)))
+		v1635, v1636 = v1624, v1634
 		goto b117
 	b114:
-		v1637, v1638 = uint64(0x0), v8
+		v1635, v1636 = uint64(0x0), v8
 		goto b117
 	b115:
-		v1637, v1638 = uint64(0x0), v8
+		v1635, v1636 = uint64(0x0), v8
 		goto b117
 	b116:
-		v1637, v1638 = uint64(0x0), v8
+		v1635, v1636 = uint64(0x0), v8
 	b117:
-		v1639, v1640 = v1637, v1638
+		v1637, v1638 = v1635, v1636
 	b118:
-		v1641 = int64(v1639) < int64(v1640)
-		if !v1641 {
+		v1639 = int64(v1637) < int64(v1638)
+		if !v1639 {
 			goto b120
 		}
-		v1642 = v1639 + v1640
-		v1643 = v1642 >> uint32(0x1)
-		if v1643 >= v8 {
+		v1640 = v1637 + v1638
+		v1641 = v1640 >> uint32(0x1)
+		if v1641 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
-		v1644 = v1643
-		v1645 = v1644 << uint32(0x3)
-		v1646 = *(*uint64)(lockstepUnsafe.Add(m3, v1645))
-		v1647 = v1609 < v1646
-		v1648 = v1643 + uint64(0x1)
-		if v1649 = v1648; v1647 {
-			v1649 = v1639
+		v1642 = v1641
+		v1643 = v1642 << uint32(0x3)
+		v1644 = *(*uint64)(lockstepUnsafe.Add(m3, v1643))
+		v1645 = v1607 < v1644
+		v1646 = v1641 + uint64(0x1)
+		if v1647 = v1646; v1645 {
+			v1647 = v1637
 		}
-		if v1650 = v1640; v1647 {
-			v1650 = v1643
+		if v1648 = v1638; v1645 {
+			v1648 = v1641
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1639, v1640 = v1649, v1650
+		v1637, v1638 = v1647, v1648
 		goto b118
 	b120:
-		v1652 = v1639 + uint64(0xffffffffffffffff)
-		v1653 = v8 + uint64(0xfffffffffffffffe)
-		v1654 = uint64(lockstepRT.Min(int64(v1652), int64(v1653)))
-		v1655 = uint64(lockstepRT.Max(int64(v1654), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m609, 0)) = v1655
-		v1657 = v1652
+		v1650 = v1637 + uint64(0xffffffffffffffff)
+		v1651 = v8 + uint64(0xfffffffffffffffe)
+		v1652 = uint64(lockstepRT.Min(int64(v1650), int64(v1651)))
+		v1653 = uint64(lockstepRT.Max(int64(v1652), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v1653
+		v1655 = v1650
 	b121:
-		if v1657 >= v7 {
+		if v1655 >= v7 {
 			c.Fail(item, 1)
 			return
 		}
-		v1658 = v1657
-		v1659 = v1658 << uint32(0x4)
-		v1660 = v1 >> uint32(0x2)
-		v1661 = uint32(v22)
-		v1662 = uint32(v1660)
-		v1663 = v1660 >> uint32(0x20)
-		v1664 = uint32(v1663)
-		v1665 = uint32(v1609)
-		v1666 = v1609 >> uint32(0x20)
-		v1667 = uint32(v1666)
-		v1668 = uint32(v10)
-		v1669 = v10 >> uint32(0x20)
-		v1670 = uint32(v1669)
-		v1671 = uint64(v1662)
-		v1672 = v1671 * uint64(0xd2511f53)
-		v1673 = uint64(v1665)
-		v1674 = v1673 * uint64(0xcd9e8d57)
-		v1675 = v1664 ^ v1668
-		v1676 = v1674 >> uint32(0x20)
-		v1677 = uint32(v1676)
-		v1678 = v1675 ^ v1677
-		v1679 = uint32(v1674)
-		v1680 = v1667 ^ v1670
-		v1681 = v1672 >> uint32(0x20)
-		v1682 = uint32(v1681)
-		v1683 = v1680 ^ v1682
-		v1684 = uint32(v1672)
-		v1685 = v1668 + uint32(0x9e3779b9)
-		v1686 = v1670 + uint32(0xbb67ae85)
-		v1687 = uint64(v1678)
-		v1688 = v1687 * uint64(0xd2511f53)
-		v1689 = uint64(v1683)
-		v1690 = v1689 * uint64(0xcd9e8d57)
-		v1691 = v1679 ^ v1685
-		v1692 = v1690 >> uint32(0x20)
-		v1693 = uint32(v1692)
-		v1694 = v1691 ^ v1693
-		v1695 = uint32(v1690)
-		v1696 = v1684 ^ v1686
-		v1697 = v1688 >> uint32(0x20)
-		v1698 = uint32(v1697)
-		v1699 = v1696 ^ v1698
-		v1700 = uint32(v1688)
-		v1701 = v1668 + uint32(0x3c6ef372)
-		v1702 = v1670 + uint32(0x76cf5d0a)
-		v1703 = uint64(v1694)
-		v1704 = v1703 * uint64(0xd2511f53)
-		v1705 = uint64(v1699)
-		v1706 = v1705 * uint64(0xcd9e8d57)
-		v1707 = v1695 ^ v1701
-		v1708 = v1706 >> uint32(0x20)
-		v1709 = uint32(v1708)
-		v1710 = v1707 ^ v1709
-		v1711 = uint32(v1706)
-		v1712 = v1700 ^ v1702
-		v1713 = v1704 >> uint32(0x20)
-		v1714 = uint32(v1713)
-		v1715 = v1712 ^ v1714
-		v1716 = uint32(v1704)
-		v1717 = v1668 + uint32(0xdaa66d2b)
-		v1718 = v1670 + uint32(0x32370b8f)
-		v1719 = uint64(v1710)
-		v1720 = v1719 * uint64(0xd2511f53)
-		v1721 = uint64(v1715)
-		v1722 = v1721 * uint64(0xcd9e8d57)
-		v1723 = v1711 ^ v1717
-		v1724 = v1722 >> uint32(0x20)
-		v1725 = uint32(v1724)
-		v1726 = v1723 ^ v1725
-		v1727 = uint32(v1722)
-		v1728 = v1716 ^ v1718
-		v1729 = v1720 >> uint32(0x20)
-		v1730 = uint32(v1729)
-		v1731 = v1728 ^ v1730
-		v1732 = uint32(v1720)
-		v1733 = v1668 + uint32(0x78dde6e4)
-		v1734 = v1670 + uint32(0xed9eba14)
-		v1735 = uint64(v1726)
-		v1736 = v1735 * uint64(0xd2511f53)
-		v1737 = uint64(v1731)
-		v1738 = v1737 * uint64(0xcd9e8d57)
-		v1739 = v1727 ^ v1733
-		v1740 = v1738 >> uint32(0x20)
-		v1741 = uint32(v1740)
-		v1742 = v1739 ^ v1741
-		v1743 = uint32(v1738)
-		v1744 = v1732 ^ v1734
-		v1745 = v1736 >> uint32(0x20)
-		v1746 = uint32(v1745)
-		v1747 = v1744 ^ v1746
-		v1748 = uint32(v1736)
-		v1749 = v1668 + uint32(0x1715609d)
-		v1750 = v1670 + uint32(0xa9066899)
-		v1751 = uint64(v1742)
-		v1752 = v1751 * uint64(0xd2511f53)
-		v1753 = uint64(v1747)
-		v1754 = v1753 * uint64(0xcd9e8d57)
-		v1755 = v1743 ^ v1749
-		v1756 = v1754 >> uint32(0x20)
-		v1757 = uint32(v1756)
-		v1758 = v1755 ^ v1757
-		v1759 = uint32(v1754)
-		v1760 = v1748 ^ v1750
-		v1761 = v1752 >> uint32(0x20)
-		v1762 = uint32(v1761)
-		v1763 = v1760 ^ v1762
-		v1764 = uint32(v1752)
-		v1765 = v1668 + uint32(0xb54cda56)
-		v1766 = v1670 + uint32(0x646e171e)
-		v1767 = uint64(v1758)
-		v1768 = v1767 * uint64(0xd2511f53)
-		v1769 = uint64(v1763)
-		v1770 = v1769 * uint64(0xcd9e8d57)
-		v1771 = v1759 ^ v1765
-		v1772 = v1770 >> uint32(0x20)
-		v1773 = uint32(v1772)
-		v1774 = v1771 ^ v1773
-		v1775 = uint32(v1770)
-		v1776 = v1764 ^ v1766
-		v1777 = v1768 >> uint32(0x20)
-		v1778 = uint32(v1777)
-		v1779 = v1776 ^ v1778
-		v1780 = uint32(v1768)
-		v1781 = v1668 + uint32(0x5384540f)
-		v1782 = v1670 + uint32(0x1fd5c5a3)
-		v1783 = uint64(v1774)
-		v1784 = v1783 * uint64(0xd2511f53)
-		v1785 = uint64(v1779)
-		v1786 = v1785 * uint64(0xcd9e8d57)
-		v1787 = v1775 ^ v1781
-		v1788 = v1786 >> uint32(0x20)
-		v1789 = uint32(v1788)
-		v1790 = v1787 ^ v1789
-		v1791 = uint32(v1786)
-		v1792 = v1780 ^ v1782
-		v1793 = v1784 >> uint32(0x20)
-		v1794 = uint32(v1793)
-		v1795 = v1792 ^ v1794
-		v1796 = uint32(v1784)
-		v1797 = v1668 + uint32(0xf1bbcdc8)
-		v1798 = v1670 + uint32(0xdb3d7428)
-		v1799 = uint64(v1790)
-		v1800 = v1799 * uint64(0xd2511f53)
-		v1801 = uint64(v1795)
-		v1802 = v1801 * uint64(0xcd9e8d57)
-		v1803 = v1791 ^ v1797
-		v1804 = v1802 >> uint32(0x20)
-		v1805 = uint32(v1804)
-		v1806 = v1803 ^ v1805
-		v1807 = uint32(v1802)
-		v1808 = v1796 ^ v1798
-		v1809 = v1800 >> uint32(0x20)
-		v1810 = uint32(v1809)
-		v1811 = v1808 ^ v1810
-		v1812 = uint32(v1800)
-		v1813 = v1668 + uint32(0x8ff34781)
-		v1814 = v1670 + uint32(0x96a522ad)
-		v1815 = uint64(v1806)
-		v1816 = v1815 * uint64(0xd2511f53)
-		v1817 = uint64(v1811)
-		v1818 = v1817 * uint64(0xcd9e8d57)
-		v1819 = v1807 ^ v1813
-		v1820 = v1818 >> uint32(0x20)
-		v1821 = uint32(v1820)
-		v1822 = v1819 ^ v1821
-		v1823 = uint32(v1818)
-		v1824 = v1812 ^ v1814
-		v1825 = v1816 >> uint32(0x20)
-		v1826 = uint32(v1825)
-		v1827 = v1824 ^ v1826
-		v1828 = uint32(v1816)
-		v1829 = *(*uint32)(lockstepUnsafe.Add(m4, v1659))
-		v1830 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v1659)+4))
-		v1831 = v1829 == uint32(0x2)
-		if !v1831 {
+		v1656 = v1655
+		v1657 = v1656 << uint32(0x4)
+		v1658 = v0 >> uint32(0x2)
+		v1659 = uint32(v22)
+		v1660 = uint32(v1658)
+		v1661 = v1658 >> uint32(0x20)
+		v1662 = uint32(v1661)
+		v1663 = uint32(v1607)
+		v1664 = v1607 >> uint32(0x20)
+		v1665 = uint32(v1664)
+		v1666 = uint32(v10)
+		v1667 = v10 >> uint32(0x20)
+		v1668 = uint32(v1667)
+		v1669 = uint64(v1660)
+		v1670 = v1669 * uint64(0xd2511f53)
+		v1671 = uint64(v1663)
+		v1672 = v1671 * uint64(0xcd9e8d57)
+		v1673 = v1662 ^ v1666
+		v1674 = v1672 >> uint32(0x20)
+		v1675 = uint32(v1674)
+		v1676 = v1673 ^ v1675
+		v1677 = uint32(v1672)
+		v1678 = v1665 ^ v1668
+		v1679 = v1670 >> uint32(0x20)
+		v1680 = uint32(v1679)
+		v1681 = v1678 ^ v1680
+		v1682 = uint32(v1670)
+		v1683 = v1666 + uint32(0x9e3779b9)
+		v1684 = v1668 + uint32(0xbb67ae85)
+		v1685 = uint64(v1676)
+		v1686 = v1685 * uint64(0xd2511f53)
+		v1687 = uint64(v1681)
+		v1688 = v1687 * uint64(0xcd9e8d57)
+		v1689 = v1677 ^ v1683
+		v1690 = v1688 >> uint32(0x20)
+		v1691 = uint32(v1690)
+		v1692 = v1689 ^ v1691
+		v1693 = uint32(v1688)
+		v1694 = v1682 ^ v1684
+		v1695 = v1686 >> uint32(0x20)
+		v1696 = uint32(v1695)
+		v1697 = v1694 ^ v1696
+		v1698 = uint32(v1686)
+		v1699 = v1666 + uint32(0x3c6ef372)
+		v1700 = v1668 + uint32(0x76cf5d0a)
+		v1701 = uint64(v1692)
+		v1702 = v1701 * uint64(0xd2511f53)
+		v1703 = uint64(v1697)
+		v1704 = v1703 * uint64(0xcd9e8d57)
+		v1705 = v1693 ^ v1699
+		v1706 = v1704 >> uint32(0x20)
+		v1707 = uint32(v1706)
+		v1708 = v1705 ^ v1707
+		v1709 = uint32(v1704)
+		v1710 = v1698 ^ v1700
+		v1711 = v1702 >> uint32(0x20)
+		v1712 = uint32(v1711)
+		v1713 = v1710 ^ v1712
+		v1714 = uint32(v1702)
+		v1715 = v1666 + uint32(0xdaa66d2b)
+		v1716 = v1668 + uint32(0x32370b8f)
+		v1717 = uint64(v1708)
+		v1718 = v1717 * uint64(0xd2511f53)
+		v1719 = uint64(v1713)
+		v1720 = v1719 * uint64(0xcd9e8d57)
+		v1721 = v1709 ^ v1715
+		v1722 = v1720 >> uint32(0x20)
+		v1723 = uint32(v1722)
+		v1724 = v1721 ^ v1723
+		v1725 = uint32(v1720)
+		v1726 = v1714 ^ v1716
+		v1727 = v1718 >> uint32(0x20)
+		v1728 = uint32(v1727)
+		v1729 = v1726 ^ v1728
+		v1730 = uint32(v1718)
+		v1731 = v1666 + uint32(0x78dde6e4)
+		v1732 = v1668 + uint32(0xed9eba14)
+		v1733 = uint64(v1724)
+		v1734 = v1733 * uint64(0xd2511f53)
+		v1735 = uint64(v1729)
+		v1736 = v1735 * uint64(0xcd9e8d57)
+		v1737 = v1725 ^ v1731
+		v1738 = v1736 >> uint32(0x20)
+		v1739 = uint32(v1738)
+		v1740 = v1737 ^ v1739
+		v1741 = uint32(v1736)
+		v1742 = v1730 ^ v1732
+		v1743 = v1734 >> uint32(0x20)
+		v1744 = uint32(v1743)
+		v1745 = v1742 ^ v1744
+		v1746 = uint32(v1734)
+		v1747 = v1666 + uint32(0x1715609d)
+		v1748 = v1668 + uint32(0xa9066899)
+		v1749 = uint64(v1740)
+		v1750 = v1749 * uint64(0xd2511f53)
+		v1751 = uint64(v1745)
+		v1752 = v1751 * uint64(0xcd9e8d57)
+		v1753 = v1741 ^ v1747
+		v1754 = v1752 >> uint32(0x20)
+		v1755 = uint32(v1754)
+		v1756 = v1753 ^ v1755
+		v1757 = uint32(v1752)
+		v1758 = v1746 ^ v1748
+		v1759 = v1750 >> uint32(0x20)
+		v1760 = uint32(v1759)
+		v1761 = v1758 ^ v1760
+		v1762 = uint32(v1750)
+		v1763 = v1666 + uint32(0xb54cda56)
+		v1764 = v1668 + uint32(0x646e171e)
+		v1765 = uint64(v1756)
+		v1766 = v1765 * uint64(0xd2511f53)
+		v1767 = uint64(v1761)
+		v1768 = v1767 * uint64(0xcd9e8d57)
+		v1769 = v1757 ^ v1763
+		v1770 = v1768 >> uint32(0x20)
+		v1771 = uint32(v1770)
+		v1772 = v1769 ^ v1771
+		v1773 = uint32(v1768)
+		v1774 = v1762 ^ v1764
+		v1775 = v1766 >> uint32(0x20)
+		v1776 = uint32(v1775)
+		v1777 = v1774 ^ v1776
+		v1778 = uint32(v1766)
+		v1779 = v1666 + uint32(0x5384540f)
+		v1780 = v1668 + uint32(0x1fd5c5a3)
+		v1781 = uint64(v1772)
+		v1782 = v1781 * uint64(0xd2511f53)
+		v1783 = uint64(v1777)
+		v1784 = v1783 * uint64(0xcd9e8d57)
+		v1785 = v1773 ^ v1779
+		v1786 = v1784 >> uint32(0x20)
+		v1787 = uint32(v1786)
+		v1788 = v1785 ^ v1787
+		v1789 = uint32(v1784)
+		v1790 = v1778 ^ v1780
+		v1791 = v1782 >> uint32(0x20)
+		v1792 = uint32(v1791)
+		v1793 = v1790 ^ v1792
+		v1794 = uint32(v1782)
+		v1795 = v1666 + uint32(0xf1bbcdc8)
+		v1796 = v1668 + uint32(0xdb3d7428)
+		v1797 = uint64(v1788)
+		v1798 = v1797 * uint64(0xd2511f53)
+		v1799 = uint64(v1793)
+		v1800 = v1799 * uint64(0xcd9e8d57)
+		v1801 = v1789 ^ v1795
+		v1802 = v1800 >> uint32(0x20)
+		v1803 = uint32(v1802)
+		v1804 = v1801 ^ v1803
+		v1805 = uint32(v1800)
+		v1806 = v1794 ^ v1796
+		v1807 = v1798 >> uint32(0x20)
+		v1808 = uint32(v1807)
+		v1809 = v1806 ^ v1808
+		v1810 = uint32(v1798)
+		v1811 = v1666 + uint32(0x8ff34781)
+		v1812 = v1668 + uint32(0x96a522ad)
+		v1813 = uint64(v1804)
+		v1814 = v1813 * uint64(0xd2511f53)
+		v1815 = uint64(v1809)
+		v1816 = v1815 * uint64(0xcd9e8d57)
+		v1817 = v1805 ^ v1811
+		v1818 = v1816 >> uint32(0x20)
+		v1819 = uint32(v1818)
+		v1820 = v1817 ^ v1819
+		v1821 = uint32(v1816)
+		v1822 = v1810 ^ v1812
+		v1823 = v1814 >> uint32(0x20)
+		v1824 = uint32(v1823)
+		v1825 = v1822 ^ v1824
+		v1826 = uint32(v1814)
+		v1827 = *(*uint32)(lockstepUnsafe.Add(m4, v1657))
+		v1828 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v1657)+4))
+		v1829 = v1827 == uint32(0x2)
+		if !v1829 {
 			goto b141
 		}
-		v1832 = uint64(v1830)
-		if v1832 >= v4 {
+		v1830 = uint64(v1828)
+		if v1830 >= v4 {
 			c.Fail(item, 2)
 			return
 		}
-		v1833 = v1832
-		v1834 = v1833 * uint64(0x30)
-		v1835 = v1661 == uint32(0x1)
-		if v1836 = v1822; v1835 {
-			v1836 = v1823
+		v1831 = v1830
+		v1832 = v1831 * uint64(0x30)
+		v1833 = v1659 == uint32(0x1)
+		if v1834 = v1820; v1833 {
+			v1834 = v1821
 		}
-		v1837 = v1661 == uint32(0x2)
+		v1835 = v1659 == uint32(0x2)
+		if v1836 = v1834; v1835 {
+			v1836 = v1825
+		}
+		v1837 = v1659 == uint32(0x3)
 		if v1838 = v1836; v1837 {
-			v1838 = v1827
+			v1838 = v1826
 		}
-		v1839 = v1661 == uint32(0x3)
-		if v1840 = v1838; v1839 {
-			v1840 = v1828
-		}
-		v1841 = v1661 + uint32(0x1)
-		v1842 = v1841 & uint32(0x3)
-		v1843 = v1842 == uint32(0x0)
-		if !v1843 {
+		v1839 = v1659 + uint32(0x1)
+		v1840 = v1839 & uint32(0x3)
+		v1841 = v1840 == uint32(0x0)
+		if !v1841 {
 			goto b124
 		}
-		v1844 = v1660 + uint64(0x1)
+		v1842 = v1658 + uint64(0x1)
+		v1843 = uint32(v1842)
+		v1844 = v1842 >> uint32(0x20)
 		v1845 = uint32(v1844)
-		v1846 = v1844 >> uint32(0x20)
-		v1847 = uint32(v1846)
-		v1848 = uint64(v1845)
-		v1849 = v1848 * uint64(0xd2511f53)
-		v1850 = v1847 ^ v1668
-		v1851 = v1850 ^ v1677
-		v1852 = v1849 >> uint32(0x20)
-		v1853 = uint32(v1852)
-		v1854 = v1680 ^ v1853
-		v1855 = uint32(v1849)
-		v1856 = uint64(v1851)
-		v1857 = v1856 * uint64(0xd2511f53)
-		v1858 = uint64(v1854)
-		v1859 = v1858 * uint64(0xcd9e8d57)
-		v1860 = v1859 >> uint32(0x20)
-		v1861 = uint32(v1860)
-		v1862 = v1691 ^ v1861
-		v1863 = uint32(v1859)
-		v1864 = v1855 ^ v1686
-		v1865 = v1857 >> uint32(0x20)
-		v1866 = uint32(v1865)
-		v1867 = v1864 ^ v1866
-		v1868 = uint32(v1857)
-		v1869 = uint64(v1862)
-		v1870 = v1869 * uint64(0xd2511f53)
-		v1871 = uint64(v1867)
-		v1872 = v1871 * uint64(0xcd9e8d57)
-		v1873 = v1863 ^ v1701
-		v1874 = v1872 >> uint32(0x20)
-		v1875 = uint32(v1874)
-		v1876 = v1873 ^ v1875
-		v1877 = uint32(v1872)
-		v1878 = v1868 ^ v1702
-		v1879 = v1870 >> uint32(0x20)
-		v1880 = uint32(v1879)
-		v1881 = v1878 ^ v1880
-		v1882 = uint32(v1870)
-		v1883 = uint64(v1876)
-		v1884 = v1883 * uint64(0xd2511f53)
-		v1885 = uint64(v1881)
-		v1886 = v1885 * uint64(0xcd9e8d57)
-		v1887 = v1877 ^ v1717
-		v1888 = v1886 >> uint32(0x20)
-		v1889 = uint32(v1888)
-		v1890 = v1887 ^ v1889
-		v1891 = uint32(v1886)
-		v1892 = v1882 ^ v1718
-		v1893 = v1884 >> uint32(0x20)
-		v1894 = uint32(v1893)
-		v1895 = v1892 ^ v1894
-		v1896 = uint32(v1884)
-		v1897 = uint64(v1890)
-		v1898 = v1897 * uint64(0xd2511f53)
-		v1899 = uint64(v1895)
-		v1900 = v1899 * uint64(0xcd9e8d57)
-		v1901 = v1891 ^ v1733
-		v1902 = v1900 >> uint32(0x20)
-		v1903 = uint32(v1902)
-		v1904 = v1901 ^ v1903
-		v1905 = uint32(v1900)
-		v1906 = v1896 ^ v1734
-		v1907 = v1898 >> uint32(0x20)
-		v1908 = uint32(v1907)
-		v1909 = v1906 ^ v1908
-		v1910 = uint32(v1898)
-		v1911 = uint64(v1904)
-		v1912 = v1911 * uint64(0xd2511f53)
-		v1913 = uint64(v1909)
-		v1914 = v1913 * uint64(0xcd9e8d57)
-		v1915 = v1905 ^ v1749
-		v1916 = v1914 >> uint32(0x20)
-		v1917 = uint32(v1916)
-		v1918 = v1915 ^ v1917
-		v1919 = uint32(v1914)
-		v1920 = v1910 ^ v1750
-		v1921 = v1912 >> uint32(0x20)
-		v1922 = uint32(v1921)
-		v1923 = v1920 ^ v1922
-		v1924 = uint32(v1912)
-		v1925 = uint64(v1918)
-		v1926 = v1925 * uint64(0xd2511f53)
-		v1927 = uint64(v1923)
-		v1928 = v1927 * uint64(0xcd9e8d57)
-		v1929 = v1919 ^ v1765
-		v1930 = v1928 >> uint32(0x20)
-		v1931 = uint32(v1930)
-		v1932 = v1929 ^ v1931
-		v1933 = uint32(v1928)
-		v1934 = v1924 ^ v1766
-		v1935 = v1926 >> uint32(0x20)
-		v1936 = uint32(v1935)
-		v1937 = v1934 ^ v1936
-		v1938 = uint32(v1926)
-		v1939 = uint64(v1932)
-		v1940 = v1939 * uint64(0xd2511f53)
-		v1941 = uint64(v1937)
-		v1942 = v1941 * uint64(0xcd9e8d57)
-		v1943 = v1933 ^ v1781
-		v1944 = v1942 >> uint32(0x20)
-		v1945 = uint32(v1944)
-		v1946 = v1943 ^ v1945
-		v1947 = uint32(v1942)
-		v1948 = v1938 ^ v1782
-		v1949 = v1940 >> uint32(0x20)
-		v1950 = uint32(v1949)
-		v1951 = v1948 ^ v1950
-		v1952 = uint32(v1940)
-		v1953 = uint64(v1946)
-		v1954 = v1953 * uint64(0xd2511f53)
-		v1955 = uint64(v1951)
-		v1956 = v1955 * uint64(0xcd9e8d57)
-		v1957 = v1947 ^ v1797
-		v1958 = v1956 >> uint32(0x20)
-		v1959 = uint32(v1958)
-		v1960 = v1957 ^ v1959
-		v1961 = uint32(v1956)
-		v1962 = v1952 ^ v1798
-		v1963 = v1954 >> uint32(0x20)
-		v1964 = uint32(v1963)
-		v1965 = v1962 ^ v1964
-		v1966 = uint32(v1954)
-		v1967 = uint64(v1960)
-		v1968 = v1967 * uint64(0xd2511f53)
-		v1969 = uint64(v1965)
-		v1970 = v1969 * uint64(0xcd9e8d57)
-		v1971 = v1961 ^ v1813
-		v1972 = v1970 >> uint32(0x20)
-		v1973 = uint32(v1972)
-		v1974 = v1971 ^ v1973
-		v1975 = uint32(v1970)
-		v1976 = v1966 ^ v1814
-		v1977 = v1968 >> uint32(0x20)
-		v1978 = uint32(v1977)
-		v1979 = v1976 ^ v1978
-		v1980 = uint32(v1968)
-		v1981, v1982, v1983, v1984, v1985 = v1974, v1975, v1979, v1980, v1844
+		v1846 = uint64(v1843)
+		v1847 = v1846 * uint64(0xd2511f53)
+		v1848 = v1845 ^ v1666
+		v1849 = v1848 ^ v1675
+		v1850 = v1847 >> uint32(0x20)
+		v1851 = uint32(v1850)
+		v1852 = v1678 ^ v1851
+		v1853 = uint32(v1847)
+		v1854 = uint64(v1849)
+		v1855 = v1854 * uint64(0xd2511f53)
+		v1856 = uint64(v1852)
+		v1857 = v1856 * uint64(0xcd9e8d57)
+		v1858 = v1857 >> uint32(0x20)
+		v1859 = uint32(v1858)
+		v1860 = v1689 ^ v1859
+		v1861 = uint32(v1857)
+		v1862 = v1853 ^ v1684
+		v1863 = v1855 >> uint32(0x20)
+		v1864 = uint32(v1863)
+		v1865 = v1862 ^ v1864
+		v1866 = uint32(v1855)
+		v1867 = uint64(v1860)
+		v1868 = v1867 * uint64(0xd2511f53)
+		v1869 = uint64(v1865)
+		v1870 = v1869 * uint64(0xcd9e8d57)
+		v1871 = v1861 ^ v1699
+		v1872 = v1870 >> uint32(0x20)
+		v1873 = uint32(v1872)
+		v1874 = v1871 ^ v1873
+		v1875 = uint32(v1870)
+		v1876 = v1866 ^ v1700
+		v1877 = v1868 >> uint32(0x20)
+		v1878 = uint32(v1877)
+		v1879 = v1876 ^ v1878
+		v1880 = uint32(v1868)
+		v1881 = uint64(v1874)
+		v1882 = v1881 * uint64(0xd2511f53)
+		v1883 = uint64(v1879)
+		v1884 = v1883 * uint64(0xcd9e8d57)
+		v1885 = v1875 ^ v1715
+		v1886 = v1884 >> uint32(0x20)
+		v1887 = uint32(v1886)
+		v1888 = v1885 ^ v1887
+		v1889 = uint32(v1884)
+		v1890 = v1880 ^ v1716
+		v1891 = v1882 >> uint32(0x20)
+		v1892 = uint32(v1891)
+		v1893 = v1890 ^ v1892
+		v1894 = uint32(v1882)
+		v1895 = uint64(v1888)
+		v1896 = v1895 * uint64(0xd2511f53)
+		v1897 = uint64(v1893)
+		v1898 = v1897 * uint64(0xcd9e8d57)
+		v1899 = v1889 ^ v1731
+		v1900 = v1898 >> uint32(0x20)
+		v1901 = uint32(v1900)
+		v1902 = v1899 ^ v1901
+		v1903 = uint32(v1898)
+		v1904 = v1894 ^ v1732
+		v1905 = v1896 >> uint32(0x20)
+		v1906 = uint32(v1905)
+		v1907 = v1904 ^ v1906
+		v1908 = uint32(v1896)
+		v1909 = uint64(v1902)
+		v1910 = v1909 * uint64(0xd2511f53)
+		v1911 = uint64(v1907)
+		v1912 = v1911 * uint64(0xcd9e8d57)
+		v1913 = v1903 ^ v1747
+		v1914 = v1912 >> uint32(0x20)
+		v1915 = uint32(v1914)
+		v1916 = v1913 ^ v1915
+		v1917 = uint32(v1912)
+		v1918 = v1908 ^ v1748
+		v1919 = v1910 >> uint32(0x20)
+		v1920 = uint32(v1919)
+		v1921 = v1918 ^ v1920
+		v1922 = uint32(v1910)
+		v1923 = uint64(v1916)
+		v1924 = v1923 * uint64(0xd2511f53)
+		v1925 = uint64(v1921)
+		v1926 = v1925 * uint64(0xcd9e8d57)
+		v1927 = v1917 ^ v1763
+		v1928 = v1926 >> uint32(0x20)
+		v1929 = uint32(v1928)
+		v1930 = v1927 ^ v1929
+		v1931 = uint32(v1926)
+		v1932 = v1922 ^ v1764
+		v1933 = v1924 >> uint32(0x20)
+		v1934 = uint32(v1933)
+		v1935 = v1932 ^ v1934
+		v1936 = uint32(v1924)
+		v1937 = uint64(v1930)
+		v1938 = v1937 * uint64(0xd2511f53)
+		v1939 = uint64(v1935)
+		v1940 = v1939 * uint64(0xcd9e8d57)
+		v1941 = v1931 ^ v1779
+		v1942 = v1940 >> uint32(0x20)
+		v1943 = uint32(v1942)
+		v1944 = v1941 ^ v1943
+		v1945 = uint32(v1940)
+		v1946 = v1936 ^ v1780
+		v1947 = v1938 >> uint32(0x20)
+		v1948 = uint32(v1947)
+		v1949 = v1946 ^ v1948
+		v1950 = uint32(v1938)
+		v1951 = uint64(v1944)
+		v1952 = v1951 * uint64(0xd2511f53)
+		v1953 = uint64(v1949)
+		v1954 = v1953 * uint64(0xcd9e8d57)
+		v1955 = v1945 ^ v1795
+		v1956 = v1954 >> uint32(0x20)
+		v1957 = uint32(v1956)
+		v1958 = v1955 ^ v1957
+		v1959 = uint32(v1954)
+		v1960 = v1950 ^ v1796
+		v1961 = v1952 >> uint32(0x20)
+		v1962 = uint32(v1961)
+		v1963 = v1960 ^ v1962
+		v1964 = uint32(v1952)
+		v1965 = uint64(v1958)
+		v1966 = v1965 * uint64(0xd2511f53)
+		v1967 = uint64(v1963)
+		v1968 = v1967 * uint64(0xcd9e8d57)
+		v1969 = v1959 ^ v1811
+		v1970 = v1968 >> uint32(0x20)
+		v1971 = uint32(v1970)
+		v1972 = v1969 ^ v1971
+		v1973 = uint32(v1968)
+		v1974 = v1964 ^ v1812
+		v1975 = v1966 >> uint32(0x20)
+		v1976 = uint32(v1975)
+		v1977 = v1974 ^ v1976
+		v1978 = uint32(v1966)
+		v1979, v1980, v1981, v1982, v1983 = v1972, v1973, v1977, v1978, v1842
 		goto b125
 	b124:
-		v1981, v1982, v1983, v1984, v1985 = v1822, v1823, v1827, v1828, v1660
+		v1979, v1980, v1981, v1982, v1983 = v1820, v1821, v1825, v1826, v1658
 	b125:
-		v1986 = float32(v1840)
-		v1987 = float32(v1986*float32(0x1p-32)) + float32(0x1p-33)
-		v1988 = float32(v1987 * float32(0x1p+01))
-		v1989 = float32(0x1p+00) - v1988
-		v1990 = float32(0x1p+00) - v1989
-		v1991 = v1989 + float32(0x1p+00)
-		v1992 = float32(v1990 * v1991)
-		v1993 = lockstepRT.FastSqrt(v1992)
-		v1994 = v1842 == uint32(0x1)
-		if v1995 = v1981; v1994 {
-			v1995 = v1982
+		v1984 = float32(v1838)
+		v1985 = float32(v1984*float32(0x1p-32)) + float32(0x1p-33)
+		v1986 = float32(v1985 * float32(0x1p+01))
+		v1987 = float32(0x1p+00) - v1986
+		v1988 = float32(0x1p+00) - v1987
+		v1989 = v1987 + float32(0x1p+00)
+		v1990 = float32(v1988 * v1989)
+		v1991 = lockstepRT.FastSqrt(v1990)
+		v1992 = v1840 == uint32(0x1)
+		if v1993 = v1979; v1992 {
+			v1993 = v1980
 		}
-		v1996 = v1842 == uint32(0x2)
+		v1994 = v1840 == uint32(0x2)
+		if v1995 = v1993; v1994 {
+			v1995 = v1981
+		}
+		v1996 = v1840 == uint32(0x3)
 		if v1997 = v1995; v1996 {
-			v1997 = v1983
+			v1997 = v1982
 		}
-		v1998 = v1842 == uint32(0x3)
-		if v1999 = v1997; v1998 {
-			v1999 = v1984
-		}
-		v2000 = v1842 + uint32(0x1)
-		v2001 = v2000 & uint32(0x3)
-		v2002 = v2001 == uint32(0x0)
-		if !v2002 {
+		v1998 = v1840 + uint32(0x1)
+		v1999 = v1998 & uint32(0x3)
+		v2000 = v1999 == uint32(0x0)
+		if !v2000 {
 			goto b127
 		}
-		v2003 = v1985 + uint64(0x1)
+		v2001 = v1983 + uint64(0x1)
+		v2002 = uint32(v2001)
+		v2003 = v2001 >> uint32(0x20)
 		v2004 = uint32(v2003)
-		v2005 = v2003 >> uint32(0x20)
-		v2006 = uint32(v2005)
-		v2007 = uint64(v2004)
-		v2008 = v2007 * uint64(0xd2511f53)
-		v2009 = v2006 ^ v1668
-		v2010 = v2009 ^ v1677
-		v2011 = v2008 >> uint32(0x20)
-		v2012 = uint32(v2011)
-		v2013 = v1680 ^ v2012
-		v2014 = uint32(v2008)
-		v2015 = uint64(v2010)
-		v2016 = v2015 * uint64(0xd2511f53)
-		v2017 = uint64(v2013)
-		v2018 = v2017 * uint64(0xcd9e8d57)
-		v2019 = v2018 >> uint32(0x20)
-		v2020 = uint32(v2019)
-		v2021 = v1691 ^ v2020
-		v2022 = uint32(v2018)
-		v2023 = v2014 ^ v1686
-		v2024 = v2016 >> uint32(0x20)
-		v2025 = uint32(v2024)
-		v2026 = v2023 ^ v2025
-		v2027 = uint32(v2016)
-		v2028 = uint64(v2021)
-		v2029 = v2028 * uint64(0xd2511f53)
-		v2030 = uint64(v2026)
-		v2031 = v2030 * uint64(0xcd9e8d57)
-		v2032 = v2022 ^ v1701
-		v2033 = v2031 >> uint32(0x20)
-		v2034 = uint32(v2033)
-		v2035 = v2032 ^ v2034
-		v2036 = uint32(v2031)
-		v2037 = v2027 ^ v1702
-		v2038 = v2029 >> uint32(0x20)
-		v2039 = uint32(v2038)
-		v2040 = v2037 ^ v2039
-		v2041 = uint32(v2029)
-		v2042 = uint64(v2035)
-		v2043 = v2042 * uint64(0xd2511f53)
-		v2044 = uint64(v2040)
-		v2045 = v2044 * uint64(0xcd9e8d57)
-		v2046 = v2036 ^ v1717
-		v2047 = v2045 >> uint32(0x20)
-		v2048 = uint32(v2047)
-		v2049 = v2046 ^ v2048
-		v2050 = uint32(v2045)
-		v2051 = v2041 ^ v1718
-		v2052 = v2043 >> uint32(0x20)
-		v2053 = uint32(v2052)
-		v2054 = v2051 ^ v2053
-		v2055 = uint32(v2043)
-		v2056 = uint64(v2049)
-		v2057 = v2056 * uint64(0xd2511f53)
-		v2058 = uint64(v2054)
-		v2059 = v2058 * uint64(0xcd9e8d57)
-		v2060 = v2050 ^ v1733
-		v2061 = v2059 >> uint32(0x20)
-		v2062 = uint32(v2061)
-		v2063 = v2060 ^ v2062
-		v2064 = uint32(v2059)
-		v2065 = v2055 ^ v1734
-		v2066 = v2057 >> uint32(0x20)
-		v2067 = uint32(v2066)
-		v2068 = v2065 ^ v2067
-		v2069 = uint32(v2057)
-		v2070 = uint64(v2063)
-		v2071 = v2070 * uint64(0xd2511f53)
-		v2072 = uint64(v2068)
-		v2073 = v2072 * uint64(0xcd9e8d57)
-		v2074 = v2064 ^ v1749
-		v2075 = v2073 >> uint32(0x20)
-		v2076 = uint32(v2075)
-		v2077 = v2074 ^ v2076
-		v2078 = uint32(v2073)
-		v2079 = v2069 ^ v1750
-		v2080 = v2071 >> uint32(0x20)
-		v2081 = uint32(v2080)
-		v2082 = v2079 ^ v2081
-		v2083 = uint32(v2071)
-		v2084 = uint64(v2077)
-		v2085 = v2084 * uint64(0xd2511f53)
-		v2086 = uint64(v2082)
-		v2087 = v2086 * uint64(0xcd9e8d57)
-		v2088 = v2078 ^ v1765
-		v2089 = v2087 >> uint32(0x20)
-		v2090 = uint32(v2089)
-		v2091 = v2088 ^ v2090
-		v2092 = uint32(v2087)
-		v2093 = v2083 ^ v1766
-		v2094 = v2085 >> uint32(0x20)
-		v2095 = uint32(v2094)
-		v2096 = v2093 ^ v2095
-		v2097 = uint32(v2085)
-		v2098 = uint64(v2091)
-		v2099 = v2098 * uint64(0xd2511f53)
-		v2100 = uint64(v2096)
-		v2101 = v2100 * uint64(0xcd9e8d57)
-		v2102 = v2092 ^ v1781
-		v2103 = v2101 >> uint32(0x20)
-		v2104 = uint32(v2103)
-		v2105 = v2102 ^ v2104
-		v2106 = uint32(v2101)
-		v2107 = v2097 ^ v1782
-		v2108 = v2099 >> uint32(0x20)
-		v2109 = uint32(v2108)
-		v2110 = v2107 ^ v2109
-		v2111 = uint32(v2099)
-		v2112 = uint64(v2105)
-		v2113 = v2112 * uint64(0xd2511f53)
-		v2114 = uint64(v2110)
-		v2115 = v2114 * uint64(0xcd9e8d57)
-		v2116 = v2106 ^ v1797
-		v2117 = v2115 >> uint32(0x20)
-		v2118 = uint32(v2117)
-		v2119 = v2116 ^ v2118
-		v2120 = uint32(v2115)
-		v2121 = v2111 ^ v1798
-		v2122 = v2113 >> uint32(0x20)
-		v2123 = uint32(v2122)
-		v2124 = v2121 ^ v2123
-		v2125 = uint32(v2113)
-		v2126 = uint64(v2119)
-		v2127 = v2126 * uint64(0xd2511f53)
-		v2128 = uint64(v2124)
-		v2129 = v2128 * uint64(0xcd9e8d57)
-		v2130 = v2120 ^ v1813
-		v2131 = v2129 >> uint32(0x20)
-		v2132 = uint32(v2131)
-		v2133 = v2130 ^ v2132
-		v2134 = uint32(v2129)
-		v2135 = v2125 ^ v1814
-		v2136 = v2127 >> uint32(0x20)
-		v2137 = uint32(v2136)
-		v2138 = v2135 ^ v2137
-		v2139 = uint32(v2127)
-		v2140, v2141, v2142, v2143, v2144 = v2133, v2134, v2138, v2139, v2003
+		v2005 = uint64(v2002)
+		v2006 = v2005 * uint64(0xd2511f53)
+		v2007 = v2004 ^ v1666
+		v2008 = v2007 ^ v1675
+		v2009 = v2006 >> uint32(0x20)
+		v2010 = uint32(v2009)
+		v2011 = v1678 ^ v2010
+		v2012 = uint32(v2006)
+		v2013 = uint64(v2008)
+		v2014 = v2013 * uint64(0xd2511f53)
+		v2015 = uint64(v2011)
+		v2016 = v2015 * uint64(0xcd9e8d57)
+		v2017 = v2016 >> uint32(0x20)
+		v2018 = uint32(v2017)
+		v2019 = v1689 ^ v2018
+		v2020 = uint32(v2016)
+		v2021 = v2012 ^ v1684
+		v2022 = v2014 >> uint32(0x20)
+		v2023 = uint32(v2022)
+		v2024 = v2021 ^ v2023
+		v2025 = uint32(v2014)
+		v2026 = uint64(v2019)
+		v2027 = v2026 * uint64(0xd2511f53)
+		v2028 = uint64(v2024)
+		v2029 = v2028 * uint64(0xcd9e8d57)
+		v2030 = v2020 ^ v1699
+		v2031 = v2029 >> uint32(0x20)
+		v2032 = uint32(v2031)
+		v2033 = v2030 ^ v2032
+		v2034 = uint32(v2029)
+		v2035 = v2025 ^ v1700
+		v2036 = v2027 >> uint32(0x20)
+		v2037 = uint32(v2036)
+		v2038 = v2035 ^ v2037
+		v2039 = uint32(v2027)
+		v2040 = uint64(v2033)
+		v2041 = v2040 * uint64(0xd2511f53)
+		v2042 = uint64(v2038)
+		v2043 = v2042 * uint64(0xcd9e8d57)
+		v2044 = v2034 ^ v1715
+		v2045 = v2043 >> uint32(0x20)
+		v2046 = uint32(v2045)
+		v2047 = v2044 ^ v2046
+		v2048 = uint32(v2043)
+		v2049 = v2039 ^ v1716
+		v2050 = v2041 >> uint32(0x20)
+		v2051 = uint32(v2050)
+		v2052 = v2049 ^ v2051
+		v2053 = uint32(v2041)
+		v2054 = uint64(v2047)
+		v2055 = v2054 * uint64(0xd2511f53)
+		v2056 = uint64(v2052)
+		v2057 = v2056 * uint64(0xcd9e8d57)
+		v2058 = v2048 ^ v1731
+		v2059 = v2057 >> uint32(0x20)
+		v2060 = uint32(v2059)
+		v2061 = v2058 ^ v2060
+		v2062 = uint32(v2057)
+		v2063 = v2053 ^ v1732
+		v2064 = v2055 >> uint32(0x20)
+		v2065 = uint32(v2064)
+		v2066 = v2063 ^ v2065
+		v2067 = uint32(v2055)
+		v2068 = uint64(v2061)
+		v2069 = v2068 * uint64(0xd2511f53)
+		v2070 = uint64(v2066)
+		v2071 = v2070 * uint64(0xcd9e8d57)
+		v2072 = v2062 ^ v1747
+		v2073 = v2071 >> uint32(0x20)
+		v2074 = uint32(v2073)
+		v2075 = v2072 ^ v2074
+		v2076 = uint32(v2071)
+		v2077 = v2067 ^ v1748
+		v2078 = v2069 >> uint32(0x20)
+		v2079 = uint32(v2078)
+		v2080 = v2077 ^ v2079
+		v2081 = uint32(v2069)
+		v2082 = uint64(v2075)
+		v2083 = v2082 * uint64(0xd2511f53)
+		v2084 = uint64(v2080)
+		v2085 = v2084 * uint64(0xcd9e8d57)
+		v2086 = v2076 ^ v1763
+		v2087 = v2085 >> uint32(0x20)
+		v2088 = uint32(v2087)
+		v2089 = v2086 ^ v2088
+		v2090 = uint32(v2085)
+		v2091 = v2081 ^ v1764
+		v2092 = v2083 >> uint32(0x20)
+		v2093 = uint32(v2092)
+		v2094 = v2091 ^ v2093
+		v2095 = uint32(v2083)
+		v2096 = uint64(v2089)
+		v2097 = v2096 * uint64(0xd2511f53)
+		v2098 = uint64(v2094)
+		v2099 = v2098 * uint64(0xcd9e8d57)
+		v2100 = v2090 ^ v1779
+		v2101 = v2099 >> uint32(0x20)
+		v2102 = uint32(v2101)
+		v2103 = v2100 ^ v2102
+		v2104 = uint32(v2099)
+		v2105 = v2095 ^ v1780
+		v2106 = v2097 >> uint32(0x20)
+		v2107 = uint32(v2106)
+		v2108 = v2105 ^ v2107
+		v2109 = uint32(v2097)
+		v2110 = uint64(v2103)
+		v2111 = v2110 * uint64(0xd2511f53)
+		v2112 = uint64(v2108)
+		v2113 = v2112 * uint64(0xcd9e8d57)
+		v2114 = v2104 ^ v1795
+		v2115 = v2113 >> uint32(0x20)
+		v2116 = uint32(v2115)
+		v2117 = v2114 ^ v2116
+		v2118 = uint32(v2113)
+		v2119 = v2109 ^ v1796
+		v2120 = v2111 >> uint32(0x20)
+		v2121 = uint32(v2120)
+		v2122 = v2119 ^ v2121
+		v2123 = uint32(v2111)
+		v2124 = uint64(v2117)
+		v2125 = v2124 * uint64(0xd2511f53)
+		v2126 = uint64(v2122)
+		v2127 = v2126 * uint64(0xcd9e8d57)
+		v2128 = v2118 ^ v1811
+		v2129 = v2127 >> uint32(0x20)
+		v2130 = uint32(v2129)
+		v2131 = v2128 ^ v2130
+		v2132 = uint32(v2127)
+		v2133 = v2123 ^ v1812
+		v2134 = v2125 >> uint32(0x20)
+		v2135 = uint32(v2134)
+		v2136 = v2133 ^ v2135
+		v2137 = uint32(v2125)
+		v2138, v2139, v2140, v2141, v2142 = v2131, v2132, v2136, v2137, v2001
 		goto b128
 	b127:
-		v2140, v2141, v2142, v2143, v2144 = v1981, v1982, v1983, v1984, v1985
+		v2138, v2139, v2140, v2141, v2142 = v1979, v1980, v1981, v1982, v1983
 	b128:
-		v2145 = float32(v1999)
-		v2146 = float32(v2145*float32(0x1p-32)) + float32(0x1p-33)
-		v2147 = float32(v2146 * float32(0x1.921fb6p+02))
-		v2148 = lockstepRT.FastSin(v2147)
-		v2149 = lockstepRT.FastCos(v2147)
-		v2150 = float32(v1993 * v2149)
-		v2151 = float32(v1993 * v2148)
-		v2152 = float32(v1989 * v2149)
-		v2153 = float32(v1989 * v2148)
-		v2154 = -v1993
-		v2155 = float32(v2151 * v2154)
-		v2156 = float32(v1989 * v2153)
-		v2157 = v2155 - v2156
-		v2158 = float32(v2150 * v1993)
-		v2159 = lockstepRT.FMA32(v1989, v2152, v2158)
-		v2160 = float32(v2150 * v2153)
-		v2161 = float32(v2151 * v2152)
-		v2162 = v2160 - v2161
-		v2163 = v2001 == uint32(0x1)
-		if v2164 = v2140; v2163 {
-			v2164 = v2141
+		v2143 = float32(v1997)
+		v2144 = float32(v2143*float32(0x1p-32)) + float32(0x1p-33)
+		v2145 = float32(v2144 * float32(0x1.921fb6p+02))
+		v2146 = lockstepRT.FastSin(v2145)
+		v2147 = lockstepRT.FastCos(v2145)
+		v2148 = float32(v1991 * v2147)
+		v2149 = float32(v1991 * v2146)
+		v2150 = float32(v1987 * v2147)
+		v2151 = float32(v1987 * v2146)
+		v2152 = -v1991
+		v2153 = float32(v2149 * v2152)
+		v2154 = float32(v1987 * v2151)
+		v2155 = v2153 - v2154
+		v2156 = float32(v2148 * v1991)
+		v2157 = lockstepRT.FMA32(v1987, v2150, v2156)
+		v2158 = float32(v2148 * v2151)
+		v2159 = float32(v2149 * v2150)
+		v2160 = v2158 - v2159
+		v2161 = v1999 == uint32(0x1)
+		if v2162 = v2138; v2161 {
+			v2162 = v2139
 		}
-		v2165 = v2001 == uint32(0x2)
+		v2163 = v1999 == uint32(0x2)
+		if v2164 = v2162; v2163 {
+			v2164 = v2140
+		}
+		v2165 = v1999 == uint32(0x3)
 		if v2166 = v2164; v2165 {
-			v2166 = v2142
+			v2166 = v2141
 		}
-		v2167 = v2001 == uint32(0x3)
-		if v2168 = v2166; v2167 {
-			v2168 = v2143
-		}
-		v2169 = v2001 + uint32(0x1)
-		v2170 = v2169 & uint32(0x3)
-		v2171 = v2170 == uint32(0x0)
-		if !v2171 {
+		v2167 = v1999 + uint32(0x1)
+		v2168 = v2167 & uint32(0x3)
+		v2169 = v2168 == uint32(0x0)
+		if !v2169 {
 			goto b130
 		}
-		v2172 = v2144 + uint64(0x1)
+		v2170 = v2142 + uint64(0x1)
+		v2171 = uint32(v2170)
+		v2172 = v2170 >> uint32(0x20)
 		v2173 = uint32(v2172)
-		v2174 = v2172 >> uint32(0x20)
-		v2175 = uint32(v2174)
-		v2176 = uint64(v2173)
-		v2177 = v2176 * uint64(0xd2511f53)
-		v2178 = v2175 ^ v1668
-		v2179 = v2178 ^ v1677
-		v2180 = v2177 >> uint32(0x20)
-		v2181 = uint32(v2180)
-		v2182 = v1680 ^ v2181
-		v2183 = uint32(v2177)
-		v2184 = uint64(v2179)
-		v2185 = v2184 * uint64(0xd2511f53)
-		v2186 = uint64(v2182)
-		v2187 = v2186 * uint64(0xcd9e8d57)
-		v2188 = v2187 >> uint32(0x20)
-		v2189 = uint32(v2188)
-		v2190 = v1691 ^ v2189
-		v2191 = uint32(v2187)
-		v2192 = v2183 ^ v1686
-		v2193 = v2185 >> uint32(0x20)
-		v2194 = uint32(v2193)
-		v2195 = v2192 ^ v2194
-		v2196 = uint32(v2185)
-		v2197 = uint64(v2190)
-		v2198 = v2197 * uint64(0xd2511f53)
-		v2199 = uint64(v2195)
-		v2200 = v2199 * uint64(0xcd9e8d57)
-		v2201 = v2191 ^ v1701
-		v2202 = v2200 >> uint32(0x20)
-		v2203 = uint32(v2202)
-		v2204 = v2201 ^ v2203
-		v2205 = uint32(v2200)
-		v2206 = v2196 ^ v1702
-		v2207 = v2198 >> uint32(0x20)
-		v2208 = uint32(v2207)
-		v2209 = v2206 ^ v2208
-		v2210 = uint32(v2198)
-		v2211 = uint64(v2204)
-		v2212 = v2211 * uint64(0xd2511f53)
-		v2213 = uint64(v2209)
-		v2214 = v2213 * uint64(0xcd9e8d57)
-		v2215 = v2205 ^ v1717
-		v2216 = v2214 >> uint32(0x20)
-		v2217 = uint32(v2216)
-		v2218 = v2215 ^ v2217
-		v2219 = uint32(v2214)
-		v2220 = v2210 ^ v1718
-		v2221 = v2212 >> uint32(0x20)
-		v2222 = uint32(v2221)
-		v2223 = v2220 ^ v2222
-		v2224 = uint32(v2212)
-		v2225 = uint64(v2218)
-		v2226 = v2225 * uint64(0xd2511f53)
-		v2227 = uint64(v2223)
-		v2228 = v2227 * uint64(0xcd9e8d57)
-		v2229 = v2219 ^ v1733
-		v2230 = v2228 >> uint32(0x20)
-		v2231 = uint32(v2230)
-		v2232 = v2229 ^ v2231
-		v2233 = uint32(v2228)
-		v2234 = v2224 ^ v1734
-		v2235 = v2226 >> uint32(0x20)
-		v2236 = uint32(v2235)
-		v2237 = v2234 ^ v2236
-		v2238 = uint32(v2226)
-		v2239 = uint64(v2232)
-		v2240 = v2239 * uint64(0xd2511f53)
-		v2241 = uint64(v2237)
-		v2242 = v2241 * uint64(0xcd9e8d57)
-		v2243 = v2233 ^ v1749
-		v2244 = v2242 >> uint32(0x20)
-		v2245 = uint32(v2244)
-		v2246 = v2243 ^ v2245
-		v2247 = uint32(v2242)
-		v2248 = v2238 ^ v1750
-		v2249 = v2240 >> uint32(0x20)
-		v2250 = uint32(v2249)
-		v2251 = v2248 ^ v2250
-		v2252 = uint32(v2240)
-		v2253 = uint64(v2246)
-		v2254 = v2253 * uint64(0xd2511f53)
-		v2255 = uint64(v2251)
-		v2256 = v2255 * uint64(0xcd9e8d57)
-		v2257 = v2247 ^ v1765
-		v2258 = v2256 >> uint32(0x20)
-		v2259 = uint32(v2258)
-		v2260 = v2257 ^ v2259
-		v2261 = uint32(v2256)
-		v2262 = v2252 ^ v1766
-		v2263 = v2254 >> uint32(0x20)
-		v2264 = uint32(v2263)
-		v2265 = v2262 ^ v2264
-		v2266 = uint32(v2254)
-		v2267 = uint64(v2260)
-		v2268 = v2267 * uint64(0xd2511f53)
-		v2269 = uint64(v2265)
-		v2270 = v2269 * uint64(0xcd9e8d57)
-		v2271 = v2261 ^ v1781
-		v2272 = v2270 >> uint32(0x20)
-		v2273 = uint32(v2272)
-		v2274 = v2271 ^ v2273
-		v2275 = uint32(v2270)
-		v2276 = v2266 ^ v1782
-		v2277 = v2268 >> uint32(0x20)
-		v2278 = uint32(v2277)
-		v2279 = v2276 ^ v2278
-		v2280 = uint32(v2268)
-		v2281 = uint64(v2274)
-		v2282 = v2281 * uint64(0xd2511f53)
-		v2283 = uint64(v2279)
-		v2284 = v2283 * uint64(0xcd9e8d57)
-		v2285 = v2275 ^ v1797
-		v2286 = v2284 >> uint32(0x20)
-		v2287 = uint32(v2286)
-		v2288 = v2285 ^ v2287
-		v2289 = uint32(v2284)
-		v2290 = v2280 ^ v1798
-		v2291 = v2282 >> uint32(0x20)
-		v2292 = uint32(v2291)
-		v2293 = v2290 ^ v2292
-		v2294 = uint32(v2282)
-		v2295 = uint64(v2288)
-		v2296 = v2295 * uint64(0xd2511f53)
-		v2297 = uint64(v2293)
-		v2298 = v2297 * uint64(0xcd9e8d57)
-		v2299 = v2289 ^ v1813
-		v2300 = v2298 >> uint32(0x20)
-		v2301 = uint32(v2300)
-		v2302 = v2299 ^ v2301
-		v2303 = uint32(v2298)
-		v2304 = v2294 ^ v1814
-		v2305 = v2296 >> uint32(0x20)
-		v2306 = uint32(v2305)
-		v2307 = v2304 ^ v2306
-		v2308 = uint32(v2296)
-		v2309, v2310, v2311, v2312, v2313 = v2302, v2303, v2307, v2308, v2172
+		v2174 = uint64(v2171)
+		v2175 = v2174 * uint64(0xd2511f53)
+		v2176 = v2173 ^ v1666
+		v2177 = v2176 ^ v1675
+		v2178 = v2175 >> uint32(0x20)
+		v2179 = uint32(v2178)
+		v2180 = v1678 ^ v2179
+		v2181 = uint32(v2175)
+		v2182 = uint64(v2177)
+		v2183 = v2182 * uint64(0xd2511f53)
+		v2184 = uint64(v2180)
+		v2185 = v2184 * uint64(0xcd9e8d57)
+		v2186 = v2185 >> uint32(0x20)
+		v2187 = uint32(v2186)
+		v2188 = v1689 ^ v2187
+		v2189 = uint32(v2185)
+		v2190 = v2181 ^ v1684
+		v2191 = v2183 >> uint32(0x20)
+		v2192 = uint32(v2191)
+		v2193 = v2190 ^ v2192
+		v2194 = uint32(v2183)
+		v2195 = uint64(v2188)
+		v2196 = v2195 * uint64(0xd2511f53)
+		v2197 = uint64(v2193)
+		v2198 = v2197 * uint64(0xcd9e8d57)
+		v2199 = v2189 ^ v1699
+		v2200 = v2198 >> uint32(0x20)
+		v2201 = uint32(v2200)
+		v2202 = v2199 ^ v2201
+		v2203 = uint32(v2198)
+		v2204 = v2194 ^ v1700
+		v2205 = v2196 >> uint32(0x20)
+		v2206 = uint32(v2205)
+		v2207 = v2204 ^ v2206
+		v2208 = uint32(v2196)
+		v2209 = uint64(v2202)
+		v2210 = v2209 * uint64(0xd2511f53)
+		v2211 = uint64(v2207)
+		v2212 = v2211 * uint64(0xcd9e8d57)
+		v2213 = v2203 ^ v1715
+		v2214 = v2212 >> uint32(0x20)
+		v2215 = uint32(v2214)
+		v2216 = v2213 ^ v2215
+		v2217 = uint32(v2212)
+		v2218 = v2208 ^ v1716
+		v2219 = v2210 >> uint32(0x20)
+		v2220 = uint32(v2219)
+		v2221 = v2218 ^ v2220
+		v2222 = uint32(v2210)
+		v2223 = uint64(v2216)
+		v2224 = v2223 * uint64(0xd2511f53)
+		v2225 = uint64(v2221)
+		v2226 = v2225 * uint64(0xcd9e8d57)
+		v2227 = v2217 ^ v1731
+		v2228 = v2226 >> uint32(0x20)
+		v2229 = uint32(v2228)
+		v2230 = v2227 ^ v2229
+		v2231 = uint32(v2226)
+		v2232 = v2222 ^ v1732
+		v2233 = v2224 >> uint32(0x20)
+		v2234 = uint32(v2233)
+		v2235 = v2232 ^ v2234
+		v2236 = uint32(v2224)
+		v2237 = uint64(v2230)
+		v2238 = v2237 * uint64(0xd2511f53)
+		v2239 = uint64(v2235)
+		v2240 = v2239 * uint64(0xcd9e8d57)
+		v2241 = v2231 ^ v1747
+		v2242 = v2240 >> uint32(0x20)
+		v2243 = uint32(v2242)
+		v2244 = v2241 ^ v2243
+		v2245 = uint32(v2240)
+		v2246 = v2236 ^ v1748
+		v2247 = v2238 >> uint32(0x20)
+		v2248 = uint32(v2247)
+		v2249 = v2246 ^ v2248
+		v2250 = uint32(v2238)
+		v2251 = uint64(v2244)
+		v2252 = v2251 * uint64(0xd2511f53)
+		v2253 = uint64(v2249)
+		v2254 = v2253 * uint64(0xcd9e8d57)
+		v2255 = v2245 ^ v1763
+		v2256 = v2254 >> uint32(0x20)
+		v2257 = uint32(v2256)
+		v2258 = v2255 ^ v2257
+		v2259 = uint32(v2254)
+		v2260 = v2250 ^ v1764
+		v2261 = v2252 >> uint32(0x20)
+		v2262 = uint32(v2261)
+		v2263 = v2260 ^ v2262
+		v2264 = uint32(v2252)
+		v2265 = uint64(v2258)
+		v2266 = v2265 * uint64(0xd2511f53)
+		v2267 = uint64(v2263)
+		v2268 = v2267 * uint64(0xcd9e8d57)
+		v2269 = v2259 ^ v1779
+		v2270 = v2268 >> uint32(0x20)
+		v2271 = uint32(v2270)
+		v2272 = v2269 ^ v2271
+		v2273 = uint32(v2268)
+		v2274 = v2264 ^ v1780
+		v2275 = v2266 >> uint32(0x20)
+		v2276 = uint32(v2275)
+		v2277 = v2274 ^ v2276
+		v2278 = uint32(v2266)
+		v2279 = uint64(v2272)
+		v2280 = v2279 * uint64(0xd2511f53)
+		v2281 = uint64(v2277)
+		v2282 = v2281 * uint64(0xcd9e8d57)
+		v2283 = v2273 ^ v1795
+		v2284 = v2282 >> uint32(0x20)
+		v2285 = uint32(v2284)
+		v2286 = v2283 ^ v2285
+		v2287 = uint32(v2282)
+		v2288 = v2278 ^ v1796
+		v2289 = v2280 >> uint32(0x20)
+		v2290 = uint32(v2289)
+		v2291 = v2288 ^ v2290
+		v2292 = uint32(v2280)
+		v2293 = uint64(v2286)
+		v2294 = v2293 * uint64(0xd2511f53)
+		v2295 = uint64(v2291)
+		v2296 = v2295 * uint64(0xcd9e8d57)
+		v2297 = v2287 ^ v1811
+		v2298 = v2296 >> uint32(0x20)
+		v2299 = uint32(v2298)
+		v2300 = v2297 ^ v2299
+		v2301 = uint32(v2296)
+		v2302 = v2292 ^ v1812
+		v2303 = v2294 >> uint32(0x20)
+		v2304 = uint32(v2303)
+		v2305 = v2302 ^ v2304
+		v2306 = uint32(v2294)
+		v2307, v2308, v2309, v2310, v2311 = v2300, v2301, v2305, v2306, v2170
 		goto b131
 	b130:
-		v2309, v2310, v2311, v2312, v2313 = v2140, v2141, v2142, v2143, v2144
+		v2307, v2308, v2309, v2310, v2311 = v2138, v2139, v2140, v2141, v2142
 	b131:
-		v2314 = float32(v2168)
-		v2315 = float32(v2314*float32(0x1p-32)) + float32(0x1p-33)
-		v2316 = float32(v2315 * float32(0x1.921fb6p+02))
-		v2317 = lockstepRT.FastSin(v2316)
-		v2318 = lockstepRT.FastCos(v2316)
-		v2319 = float32(v2317 * v2157)
-		v2320 = lockstepRT.FMA32(v2318, v2152, v2319)
-		v2321 = float32(v2317 * v2159)
-		v2322 = lockstepRT.FMA32(v2318, v2153, v2321)
-		v2323 = float32(v2318 * v2154)
-		v2324 = float32(v2317 * v2162)
-		v2325 = v2323 + v2324
-		v2326 = float32(v2322 * v2322)
-		v2327 = lockstepRT.FMA32(v2320, v2320, v2326)
-		v2328 = lockstepRT.FMA32(v2325, v2325, v2327)
-		v2329 = lockstepRT.FastRsqrt(v2328)
-		v2330 = float32(v2329 * float32(0x1p+00))
-		v2331 = float32(v2320 * v2330)
-		v2332 = float32(v2322 * v2330)
-		v2333 = float32(v2325 * v2330)
-		v2334 = v2170 == uint32(0x1)
-		if v2335 = v2309; v2334 {
-			v2335 = v2310
+		v2312 = float32(v2166)
+		v2313 = float32(v2312*float32(0x1p-32)) + float32(0x1p-33)
+		v2314 = float32(v2313 * float32(0x1.921fb6p+02))
+		v2315 = lockstepRT.FastSin(v2314)
+		v2316 = lockstepRT.FastCos(v2314)
+		v2317 = float32(v2315 * v2155)
+		v2318 = lockstepRT.FMA32(v2316, v2150, v2317)
+		v2319 = float32(v2315 * v2157)
+		v2320 = lockstepRT.FMA32(v2316, v2151, v2319)
+		v2321 = float32(v2316 * v2152)
+		v2322 = float32(v2315 * v2160)
+		v2323 = v2321 + v2322
+		v2324 = float32(v2320 * v2320)
+		v2325 = lockstepRT.FMA32(v2318, v2318, v2324)
+		v2326 = lockstepRT.FMA32(v2323, v2323, v2325)
+		v2327 = lockstepRT.FastRsqrt(v2326)
+		v2328 = float32(v2327 * float32(0x1p+00))
+		v2329 = float32(v2318 * v2328)
+		v2330 = float32(v2320 * v2328)
+		v2331 = float32(v2323 * v2328)
+		v2332 = v2168 == uint32(0x1)
+		if v2333 = v2307; v2332 {
+			v2333 = v2308
 		}
-		v2336 = v2170 == uint32(0x2)
+		v2334 = v2168 == uint32(0x2)
+		if v2335 = v2333; v2334 {
+			v2335 = v2309
+		}
+		v2336 = v2168 == uint32(0x3)
 		if v2337 = v2335; v2336 {
-			v2337 = v2311
+			v2337 = v2310
 		}
-		v2338 = v2170 == uint32(0x3)
-		if v2339 = v2337; v2338 {
-			v2339 = v2312
-		}
-		v2340 = v2170 + uint32(0x1)
-		v2341 = v2340 & uint32(0x3)
-		v2342 = v2341 == uint32(0x0)
-		if !v2342 {
+		v2338 = v2168 + uint32(0x1)
+		v2339 = v2338 & uint32(0x3)
+		v2340 = v2339 == uint32(0x0)
+		if !v2340 {
 			goto b133
 		}
-		v2343 = v2313 + uint64(0x1)
+		v2341 = v2311 + uint64(0x1)
+		v2342 = uint32(v2341)
+		v2343 = v2341 >> uint32(0x20)
 		v2344 = uint32(v2343)
-		v2345 = v2343 >> uint32(0x20)
-		v2346 = uint32(v2345)
-		v2347 = uint64(v2344)
-		v2348 = v2347 * uint64(0xd2511f53)
-		v2349 = v2346 ^ v1668
-		v2350 = v2349 ^ v1677
-		v2351 = v2348 >> uint32(0x20)
-		v2352 = uint32(v2351)
-		v2353 = v1680 ^ v2352
-		v2354 = uint32(v2348)
-		v2355 = uint64(v2350)
-		v2356 = v2355 * uint64(0xd2511f53)
-		v2357 = uint64(v2353)
-		v2358 = v2357 * uint64(0xcd9e8d57)
-		v2359 = v2358 >> uint32(0x20)
-		v2360 = uint32(v2359)
-		v2361 = v1691 ^ v2360
-		v2362 = uint32(v2358)
-		v2363 = v2354 ^ v1686
-		v2364 = v2356 >> uint32(0x20)
-		v2365 = uint32(v2364)
-		v2366 = v2363 ^ v2365
-		v2367 = uint32(v2356)
-		v2368 = uint64(v2361)
-		v2369 = v2368 * uint64(0xd2511f53)
-		v2370 = uint64(v2366)
-		v2371 = v2370 * uint64(0xcd9e8d57)
-		v2372 = v2362 ^ v1701
-		v2373 = v2371 >> uint32(0x20)
-		v2374 = uint32(v2373)
-		v2375 = v2372 ^ v2374
-		v2376 = uint32(v2371)
-		v2377 = v2367 ^ v1702
-		v2378 = v2369 >> uint32(0x20)
-		v2379 = uint32(v2378)
-		v2380 = v2377 ^ v2379
-		v2381 = uint32(v2369)
-		v2382 = uint64(v2375)
-		v2383 = v2382 * uint64(0xd2511f53)
-		v2384 = uint64(v2380)
-		v2385 = v2384 * uint64(0xcd9e8d57)
-		v2386 = v2376 ^ v1717
-		v2387 = v2385 >> uint32(0x20)
-		v2388 = uint32(v2387)
-		v2389 = v2386 ^ v2388
-		v2390 = uint32(v2385)
-		v2391 = v2381 ^ v1718
-		v2392 = v2383 >> uint32(0x20)
-		v2393 = uint32(v2392)
-		v2394 = v2391 ^ v2393
-		v2395 = uint32(v2383)
-		v2396 = uint64(v2389)
-		v2397 = v2396 * uint64(0xd2511f53)
-		v2398 = uint64(v2394)
-		v2399 = v2398 * uint64(0xcd9e8d57)
-		v2400 = v2390 ^ v1733
-		v2401 = v2399 >> uint32(0x20)
-		v2402 = uint32(v2401)
-		v2403 = v2400 ^ v2402
-		v2404 = uint32(v2399)
-		v2405 = v2395 ^ v1734
-		v2406 = v2397 >> uint32(0x20)
-		v2407 = uint32(v2406)
-		v2408 = v2405 ^ v2407
-		v2409 = uint32(v2397)
-		v2410 = uint64(v2403)
-		v2411 = v2410 * uint64(0xd2511f53)
-		v2412 = uint64(v2408)
-		v2413 = v2412 * uint64(0xcd9e8d57)
-		v2414 = v2404 ^ v1749
-		v2415 = v2413 >> uint32(0x20)
-		v2416 = uint32(v2415)
-		v2417 = v2414 ^ v2416
-		v2418 = uint32(v2413)
-		v2419 = v2409 ^ v1750
-		v2420 = v2411 >> uint32(0x20)
-		v2421 = uint32(v2420)
-		v2422 = v2419 ^ v2421
-		v2423 = uint32(v2411)
-		v2424 = uint64(v2417)
-		v2425 = v2424 * uint64(0xd2511f53)
-		v2426 = uint64(v2422)
-		v2427 = v2426 * uint64(0xcd9e8d57)
-		v2428 = v2418 ^ v1765
-		v2429 = v2427 >> uint32(0x20)
-		v2430 = uint32(v2429)
-		v2431 = v2428 ^ v2430
-		v2432 = uint32(v2427)
-		v2433 = v2423 ^ v1766
-		v2434 = v2425 >> uint32(0x20)
-		v2435 = uint32(v2434)
-		v2436 = v2433 ^ v2435
-		v2437 = uint32(v2425)
-		v2438 = uint64(v2431)
-		v2439 = v2438 * uint64(0xd2511f53)
-		v2440 = uint64(v2436)
-		v2441 = v2440 * uint64(0xcd9e8d57)
-		v2442 = v2432 ^ v1781
-		v2443 = v2441 >> uint32(0x20)
-		v2444 = uint32(v2443)
-		v2445 = v2442 ^ v2444
-		v2446 = uint32(v2441)
-		v2447 = v2437 ^ v1782
-		v2448 = v2439 >> uint32(0x20)
-		v2449 = uint32(v2448)
-		v2450 = v2447 ^ v2449
-		v2451 = uint32(v2439)
-		v2452 = uint64(v2445)
-		v2453 = v2452 * uint64(0xd2511f53)
-		v2454 = uint64(v2450)
-		v2455 = v2454 * uint64(0xcd9e8d57)
-		v2456 = v2446 ^ v1797
-		v2457 = v2455 >> uint32(0x20)
-		v2458 = uint32(v2457)
-		v2459 = v2456 ^ v2458
-		v2460 = uint32(v2455)
-		v2461 = v2451 ^ v1798
-		v2462 = v2453 >> uint32(0x20)
-		v2463 = uint32(v2462)
-		v2464 = v2461 ^ v2463
-		v2465 = uint32(v2453)
-		v2466 = uint64(v2459)
-		v2467 = v2466 * uint64(0xd2511f53)
-		v2468 = uint64(v2464)
-		v2469 = v2468 * uint64(0xcd9e8d57)
-		v2470 = v2460 ^ v1813
-		v2471 = v2469 >> uint32(0x20)
-		v2472 = uint32(v2471)
-		v2473 = v2470 ^ v2472
-		v2474 = uint32(v2469)
-		v2475 = v2465 ^ v1814
-		v2476 = v2467 >> uint32(0x20)
-		v2477 = uint32(v2476)
-		v2478 = v2475 ^ v2477
-		v2479 = uint32(v2467)
-		v2480, v2481, v2482, v2483, v2484 = v2473, v2474, v2478, v2479, v2343
+		v2345 = uint64(v2342)
+		v2346 = v2345 * uint64(0xd2511f53)
+		v2347 = v2344 ^ v1666
+		v2348 = v2347 ^ v1675
+		v2349 = v2346 >> uint32(0x20)
+		v2350 = uint32(v2349)
+		v2351 = v1678 ^ v2350
+		v2352 = uint32(v2346)
+		v2353 = uint64(v2348)
+		v2354 = v2353 * uint64(0xd2511f53)
+		v2355 = uint64(v2351)
+		v2356 = v2355 * uint64(0xcd9e8d57)
+		v2357 = v2356 >> uint32(0x20)
+		v2358 = uint32(v2357)
+		v2359 = v1689 ^ v2358
+		v2360 = uint32(v2356)
+		v2361 = v2352 ^ v1684
+		v2362 = v2354 >> uint32(0x20)
+		v2363 = uint32(v2362)
+		v2364 = v2361 ^ v2363
+		v2365 = uint32(v2354)
+		v2366 = uint64(v2359)
+		v2367 = v2366 * uint64(0xd2511f53)
+		v2368 = uint64(v2364)
+		v2369 = v2368 * uint64(0xcd9e8d57)
+		v2370 = v2360 ^ v1699
+		v2371 = v2369 >> uint32(0x20)
+		v2372 = uint32(v2371)
+		v2373 = v2370 ^ v2372
+		v2374 = uint32(v2369)
+		v2375 = v2365 ^ v1700
+		v2376 = v2367 >> uint32(0x20)
+		v2377 = uint32(v2376)
+		v2378 = v2375 ^ v2377
+		v2379 = uint32(v2367)
+		v2380 = uint64(v2373)
+		v2381 = v2380 * uint64(0xd2511f53)
+		v2382 = uint64(v2378)
+		v2383 = v2382 * uint64(0xcd9e8d57)
+		v2384 = v2374 ^ v1715
+		v2385 = v2383 >> uint32(0x20)
+		v2386 = uint32(v2385)
+		v2387 = v2384 ^ v2386
+		v2388 = uint32(v2383)
+		v2389 = v2379 ^ v1716
+		v2390 = v2381 >> uint32(0x20)
+		v2391 = uint32(v2390)
+		v2392 = v2389 ^ v2391
+		v2393 = uint32(v2381)
+		v2394 = uint64(v2387)
+		v2395 = v2394 * uint64(0xd2511f53)
+		v2396 = uint64(v2392)
+		v2397 = v2396 * uint64(0xcd9e8d57)
+		v2398 = v2388 ^ v1731
+		v2399 = v2397 >> uint32(0x20)
+		v2400 = uint32(v2399)
+		v2401 = v2398 ^ v2400
+		v2402 = uint32(v2397)
+		v2403 = v2393 ^ v1732
+		v2404 = v2395 >> uint32(0x20)
+		v2405 = uint32(v2404)
+		v2406 = v2403 ^ v2405
+		v2407 = uint32(v2395)
+		v2408 = uint64(v2401)
+		v2409 = v2408 * uint64(0xd2511f53)
+		v2410 = uint64(v2406)
+		v2411 = v2410 * uint64(0xcd9e8d57)
+		v2412 = v2402 ^ v1747
+		v2413 = v2411 >> uint32(0x20)
+		v2414 = uint32(v2413)
+		v2415 = v2412 ^ v2414
+		v2416 = uint32(v2411)
+		v2417 = v2407 ^ v1748
+		v2418 = v2409 >> uint32(0x20)
+		v2419 = uint32(v2418)
+		v2420 = v2417 ^ v2419
+		v2421 = uint32(v2409)
+		v2422 = uint64(v2415)
+		v2423 = v2422 * uint64(0xd2511f53)
+		v2424 = uint64(v2420)
+		v2425 = v2424 * uint64(0xcd9e8d57)
+		v2426 = v2416 ^ v1763
+		v2427 = v2425 >> uint32(0x20)
+		v2428 = uint32(v2427)
+		v2429 = v2426 ^ v2428
+		v2430 = uint32(v2425)
+		v2431 = v2421 ^ v1764
+		v2432 = v2423 >> uint32(0x20)
+		v2433 = uint32(v2432)
+		v2434 = v2431 ^ v2433
+		v2435 = uint32(v2423)
+		v2436 = uint64(v2429)
+		v2437 = v2436 * uint64(0xd2511f53)
+		v2438 = uint64(v2434)
+		v2439 = v2438 * uint64(0xcd9e8d57)
+		v2440 = v2430 ^ v1779
+		v2441 = v2439 >> uint32(0x20)
+		v2442 = uint32(v2441)
+		v2443 = v2440 ^ v2442
+		v2444 = uint32(v2439)
+		v2445 = v2435 ^ v1780
+		v2446 = v2437 >> uint32(0x20)
+		v2447 = uint32(v2446)
+		v2448 = v2445 ^ v2447
+		v2449 = uint32(v2437)
+		v2450 = uint64(v2443)
+		v2451 = v2450 * uint64(0xd2511f53)
+		v2452 = uint64(v2448)
+		v2453 = v2452 * uint64(0xcd9e8d57)
+		v2454 = v2444 ^ v1795
+		v2455 = v2453 >> uint32(0x20)
+		v2456 = uint32(v2455)
+		v2457 = v2454 ^ v2456
+		v2458 = uint32(v2453)
+		v2459 = v2449 ^ v1796
+		v2460 = v2451 >> uint32(0x20)
+		v2461 = uint32(v2460)
+		v2462 = v2459 ^ v2461
+		v2463 = uint32(v2451)
+		v2464 = uint64(v2457)
+		v2465 = v2464 * uint64(0xd2511f53)
+		v2466 = uint64(v2462)
+		v2467 = v2466 * uint64(0xcd9e8d57)
+		v2468 = v2458 ^ v1811
+		v2469 = v2467 >> uint32(0x20)
+		v2470 = uint32(v2469)
+		v2471 = v2468 ^ v2470
+		v2472 = uint32(v2467)
+		v2473 = v2463 ^ v1812
+		v2474 = v2465 >> uint32(0x20)
+		v2475 = uint32(v2474)
+		v2476 = v2473 ^ v2475
+		v2477 = uint32(v2465)
+		v2478, v2479, v2480, v2481, v2482 = v2471, v2472, v2476, v2477, v2341
 		goto b134
 	b133:
-		v2480, v2481, v2482, v2483, v2484 = v2309, v2310, v2311, v2312, v2313
+		v2478, v2479, v2480, v2481, v2482 = v2307, v2308, v2309, v2310, v2311
 	b134:
-		v2485 = float32(v2339)
-		v2486 = float32(v2485*float32(0x1p-32)) + float32(0x1p-33)
-		v2487 = v2486 < v12
-		v2488 = float32(v2486 * v13)
-		if v2489 = v2486; v2487 {
-			v2489 = v2488
+		v2483 = float32(v2337)
+		v2484 = float32(v2483*float32(0x1p-32)) + float32(0x1p-33)
+		v2485 = v2484 < v12
+		v2486 = float32(v2484 * v13)
+		if v2487 = v2484; v2485 {
+			v2487 = v2486
 		}
-		if v2490 = v11; v2487 {
-			v2490 = v14
+		if v2488 = v11; v2485 {
+			v2488 = v14
 		}
-		v2491 = v15 < v2486
-		v2492 = v2486 - v15
-		v2493 = float32(v2492 * v13)
-		if v2494 = v2489; v2491 {
-			v2494 = v2493
+		v2489 = v15 < v2484
+		v2490 = v2484 - v15
+		v2491 = float32(v2490 * v13)
+		if v2492 = v2487; v2489 {
+			v2492 = v2491
 		}
-		if v2495 = v2490; v2491 {
-			v2495 = v16
+		if v2493 = v2488; v2489 {
+			v2493 = v16
 		}
-		v2496 = c.Sample(10, v2494, v2495)
-		v2497 = v2496[0]
-		v2498 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+36))
-		v2499 = v2498 == lockstepMath.Float32frombits(0x0)
-		if !v2499 {
+		v2494 = c.Sample(10, v2492, v2493)
+		v2495 = v2494[0]
+		v2496 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+36))
+		v2497 = v2496 == lockstepMath.Float32frombits(0x0)
+		if !v2497 {
 			goto b136
 		}
-		v2652, v2653, v2654, v2655, v2656, v2657 = v2480, v2481, v2482, v2483, float32(0x1p+00), v2341
+		v2650, v2651, v2652, v2653, v2654, v2655 = v2478, v2479, v2480, v2481, float32(0x1p+00), v2339
 		goto b140
 	b136:
-		v2500 = v2341 == uint32(0x1)
-		if v2501 = v2480; v2500 {
-			v2501 = v2481
+		v2498 = v2339 == uint32(0x1)
+		if v2499 = v2478; v2498 {
+			v2499 = v2479
 		}
-		v2502 = v2341 == uint32(0x2)
+		v2500 = v2339 == uint32(0x2)
+		if v2501 = v2499; v2500 {
+			v2501 = v2480
+		}
+		v2502 = v2339 == uint32(0x3)
 		if v2503 = v2501; v2502 {
-			v2503 = v2482
+			v2503 = v2481
 		}
-		v2504 = v2341 == uint32(0x3)
-		if v2505 = v2503; v2504 {
-			v2505 = v2483
-		}
-		v2506 = v2341 + uint32(0x1)
-		v2507 = v2506 & uint32(0x3)
-		v2508 = v2507 == uint32(0x0)
-		if !v2508 {
+		v2504 = v2339 + uint32(0x1)
+		v2505 = v2504 & uint32(0x3)
+		v2506 = v2505 == uint32(0x0)
+		if !v2506 {
 			goto b138
 		}
-		v2509 = v2484 + uint64(0x1)
+		v2507 = v2482 + uint64(0x1)
+		v2508 = uint32(v2507)
+		v2509 = v2507 >> uint32(0x20)
 		v2510 = uint32(v2509)
-		v2511 = v2509 >> uint32(0x20)
-		v2512 = uint32(v2511)
-		v2513 = uint64(v2510)
-		v2514 = v2513 * uint64(0xd2511f53)
-		v2515 = v2512 ^ v1668
-		v2516 = v2515 ^ v1677
-		v2517 = v2514 >> uint32(0x20)
-		v2518 = uint32(v2517)
-		v2519 = v1680 ^ v2518
-		v2520 = uint32(v2514)
-		v2521 = uint64(v2516)
-		v2522 = v2521 * uint64(0xd2511f53)
-		v2523 = uint64(v2519)
-		v2524 = v2523 * uint64(0xcd9e8d57)
-		v2525 = v2524 >> uint32(0x20)
-		v2526 = uint32(v2525)
-		v2527 = v1691 ^ v2526
-		v2528 = uint32(v2524)
-		v2529 = v2520 ^ v1686
-		v2530 = v2522 >> uint32(0x20)
-		v2531 = uint32(v2530)
-		v2532 = v2529 ^ v2531
-		v2533 = uint32(v2522)
-		v2534 = uint64(v2527)
-		v2535 = v2534 * uint64(0xd2511f53)
-		v2536 = uint64(v2532)
-		v2537 = v2536 * uint64(0xcd9e8d57)
-		v2538 = v2528 ^ v1701
-		v2539 = v2537 >> uint32(0x20)
-		v2540 = uint32(v2539)
-		v2541 = v2538 ^ v2540
-		v2542 = uint32(v2537)
-		v2543 = v2533 ^ v1702
-		v2544 = v2535 >> uint32(0x20)
-		v2545 = uint32(v2544)
-		v2546 = v2543 ^ v2545
-		v2547 = uint32(v2535)
-		v2548 = uint64(v2541)
-		v2549 = v2548 * uint64(0xd2511f53)
-		v2550 = uint64(v2546)
-		v2551 = v2550 * uint64(0xcd9e8d57)
-		v2552 = v2542 ^ v1717
-		v2553 = v2551 >> uint32(0x20)
-		v2554 = uint32(v2553)
-		v2555 = v2552 ^ v2554
-		v2556 = uint32(v2551)
-		v2557 = v2547 ^ v1718
-		v2558 = v2549 >> uint32(0x20)
-		v2559 = uint32(v2558)
-		v2560 = v2557 ^ v2559
-		v2561 = uint32(v2549)
-		v2562 = uint64(v2555)
-		v2563 = v2562 * uint64(0xd2511f53)
-		v2564 = uint64(v2560)
-		v2565 = v2564 * uint64(0xcd9e8d57)
-		v2566 = v2556 ^ v1733
-		v2567 = v2565 >> uint32(0x20)
-		v2568 = uint32(v2567)
-		v2569 = v2566 ^ v2568
-		v2570 = uint32(v2565)
-		v2571 = v2561 ^ v1734
-		v2572 = v2563 >> uint32(0x20)
-		v2573 = uint32(v2572)
-		v2574 = v2571 ^ v2573
-		v2575 = uint32(v2563)
-		v2576 = uint64(v2569)
-		v2577 = v2576 * uint64(0xd2511f53)
-		v2578 = uint64(v2574)
-		v2579 = v2578 * uint64(0xcd9e8d57)
-		v2580 = v2570 ^ v1749
-		v2581 = v2579 >> uint32(0x20)
-		v2582 = uint32(v2581)
-		v2583 = v2580 ^ v2582
-		v2584 = uint32(v2579)
-		v2585 = v2575 ^ v1750
-		v2586 = v2577 >> uint32(0x20)
-		v2587 = uint32(v2586)
-		v2588 = v2585 ^ v2587
-		v2589 = uint32(v2577)
-		v2590 = uint64(v2583)
-		v2591 = v2590 * uint64(0xd2511f53)
-		v2592 = uint64(v2588)
-		v2593 = v2592 * uint64(0xcd9e8d57)
-		v2594 = v2584 ^ v1765
-		v2595 = v2593 >> uint32(0x20)
-		v2596 = uint32(v2595)
-		v2597 = v2594 ^ v2596
-		v2598 = uint32(v2593)
-		v2599 = v2589 ^ v1766
-		v2600 = v2591 >> uint32(0x20)
-		v2601 = uint32(v2600)
-		v2602 = v2599 ^ v2601
-		v2603 = uint32(v2591)
-		v2604 = uint64(v2597)
-		v2605 = v2604 * uint64(0xd2511f53)
-		v2606 = uint64(v2602)
-		v2607 = v2606 * uint64(0xcd9e8d57)
-		v2608 = v2598 ^ v1781
-		v2609 = v2607 >> uint32(0x20)
-		v2610 = uint32(v2609)
-		v2611 = v2608 ^ v2610
-		v2612 = uint32(v2607)
-		v2613 = v2603 ^ v1782
-		v2614 = v2605 >> uint32(0x20)
-		v2615 = uint32(v2614)
-		v2616 = v2613 ^ v2615
-		v2617 = uint32(v2605)
-		v2618 = uint64(v2611)
-		v2619 = v2618 * uint64(0xd2511f53)
-		v2620 = uint64(v2616)
-		v2621 = v2620 * uint64(0xcd9e8d57)
-		v2622 = v2612 ^ v1797
-		v2623 = v2621 >> uint32(0x20)
-		v2624 = uint32(v2623)
-		v2625 = v2622 ^ v2624
-		v2626 = uint32(v2621)
-		v2627 = v2617 ^ v1798
-		v2628 = v2619 >> uint32(0x20)
-		v2629 = uint32(v2628)
-		v2630 = v2627 ^ v2629
-		v2631 = uint32(v2619)
-		v2632 = uint64(v2625)
-		v2633 = v2632 * uint64(0xd2511f53)
-		v2634 = uint64(v2630)
-		v2635 = v2634 * uint64(0xcd9e8d57)
-		v2636 = v2626 ^ v1813
-		v2637 = v2635 >> uint32(0x20)
-		v2638 = uint32(v2637)
-		v2639 = v2636 ^ v2638
-		v2640 = uint32(v2635)
-		v2641 = v2631 ^ v1814
-		v2642 = v2633 >> uint32(0x20)
-		v2643 = uint32(v2642)
-		v2644 = v2641 ^ v2643
-		v2645 = uint32(v2633)
-		v2646, v2647, v2648, v2649 = v2639, v2640, v2644, v2645
+		v2511 = uint64(v2508)
+		v2512 = v2511 * uint64(0xd2511f53)
+		v2513 = v2510 ^ v1666
+		v2514 = v2513 ^ v1675
+		v2515 = v2512 >> uint32(0x20)
+		v2516 = uint32(v2515)
+		v2517 = v1678 ^ v2516
+		v2518 = uint32(v2512)
+		v2519 = uint64(v2514)
+		v2520 = v2519 * uint64(0xd2511f53)
+		v2521 = uint64(v2517)
+		v2522 = v2521 * uint64(0xcd9e8d57)
+		v2523 = v2522 >> uint32(0x20)
+		v2524 = uint32(v2523)
+		v2525 = v1689 ^ v2524
+		v2526 = uint32(v2522)
+		v2527 = v2518 ^ v1684
+		v2528 = v2520 >> uint32(0x20)
+		v2529 = uint32(v2528)
+		v2530 = v2527 ^ v2529
+		v2531 = uint32(v2520)
+		v2532 = uint64(v2525)
+		v2533 = v2532 * uint64(0xd2511f53)
+		v2534 = uint64(v2530)
+		v2535 = v2534 * uint64(0xcd9e8d57)
+		v2536 = v2526 ^ v1699
+		v2537 = v2535 >> uint32(0x20)
+		v2538 = uint32(v2537)
+		v2539 = v2536 ^ v2538
+		v2540 = uint32(v2535)
+		v2541 = v2531 ^ v1700
+		v2542 = v2533 >> uint32(0x20)
+		v2543 = uint32(v2542)
+		v2544 = v2541 ^ v2543
+		v2545 = uint32(v2533)
+		v2546 = uint64(v2539)
+		v2547 = v2546 * uint64(0xd2511f53)
+		v2548 = uint64(v2544)
+		v2549 = v2548 * uint64(0xcd9e8d57)
+		v2550 = v2540 ^ v1715
+		v2551 = v2549 >> uint32(0x20)
+		v2552 = uint32(v2551)
+		v2553 = v2550 ^ v2552
+		v2554 = uint32(v2549)
+		v2555 = v2545 ^ v1716
+		v2556 = v2547 >> uint32(0x20)
+		v2557 = uint32(v2556)
+		v2558 = v2555 ^ v2557
+		v2559 = uint32(v2547)
+		v2560 = uint64(v2553)
+		v2561 = v2560 * uint64(0xd2511f53)
+		v2562 = uint64(v2558)
+		v2563 = v2562 * uint64(0xcd9e8d57)
+		v2564 = v2554 ^ v1731
+		v2565 = v2563 >> uint32(0x20)
+		v2566 = uint32(v2565)
+		v2567 = v2564 ^ v2566
+		v2568 = uint32(v2563)
+		v2569 = v2559 ^ v1732
+		v2570 = v2561 >> uint32(0x20)
+		v2571 = uint32(v2570)
+		v2572 = v2569 ^ v2571
+		v2573 = uint32(v2561)
+		v2574 = uint64(v2567)
+		v2575 = v2574 * uint64(0xd2511f53)
+		v2576 = uint64(v2572)
+		v2577 = v2576 * uint64(0xcd9e8d57)
+		v2578 = v2568 ^ v1747
+		v2579 = v2577 >> uint32(0x20)
+		v2580 = uint32(v2579)
+		v2581 = v2578 ^ v2580
+		v2582 = uint32(v2577)
+		v2583 = v2573 ^ v1748
+		v2584 = v2575 >> uint32(0x20)
+		v2585 = uint32(v2584)
+		v2586 = v2583 ^ v2585
+		v2587 = uint32(v2575)
+		v2588 = uint64(v2581)
+		v2589 = v2588 * uint64(0xd2511f53)
+		v2590 = uint64(v2586)
+		v2591 = v2590 * uint64(0xcd9e8d57)
+		v2592 = v2582 ^ v1763
+		v2593 = v2591 >> uint32(0x20)
+		v2594 = uint32(v2593)
+		v2595 = v2592 ^ v2594
+		v2596 = uint32(v2591)
+		v2597 = v2587 ^ v1764
+		v2598 = v2589 >> uint32(0x20)
+		v2599 = uint32(v2598)
+		v2600 = v2597 ^ v2599
+		v2601 = uint32(v2589)
+		v2602 = uint64(v2595)
+		v2603 = v2602 * uint64(0xd2511f53)
+		v2604 = uint64(v2600)
+		v2605 = v2604 * uint64(0xcd9e8d57)
+		v2606 = v2596 ^ v1779
+		v2607 = v2605 >> uint32(0x20)
+		v2608 = uint32(v2607)
+		v2609 = v2606 ^ v2608
+		v2610 = uint32(v2605)
+		v2611 = v2601 ^ v1780
+		v2612 = v2603 >> uint32(0x20)
+		v2613 = uint32(v2612)
+		v2614 = v2611 ^ v2613
+		v2615 = uint32(v2603)
+		v2616 = uint64(v2609)
+		v2617 = v2616 * uint64(0xd2511f53)
+		v2618 = uint64(v2614)
+		v2619 = v2618 * uint64(0xcd9e8d57)
+		v2620 = v2610 ^ v1795
+		v2621 = v2619 >> uint32(0x20)
+		v2622 = uint32(v2621)
+		v2623 = v2620 ^ v2622
+		v2624 = uint32(v2619)
+		v2625 = v2615 ^ v1796
+		v2626 = v2617 >> uint32(0x20)
+		v2627 = uint32(v2626)
+		v2628 = v2625 ^ v2627
+		v2629 = uint32(v2617)
+		v2630 = uint64(v2623)
+		v2631 = v2630 * uint64(0xd2511f53)
+		v2632 = uint64(v2628)
+		v2633 = v2632 * uint64(0xcd9e8d57)
+		v2634 = v2624 ^ v1811
+		v2635 = v2633 >> uint32(0x20)
+		v2636 = uint32(v2635)
+		v2637 = v2634 ^ v2636
+		v2638 = uint32(v2633)
+		v2639 = v2629 ^ v1812
+		v2640 = v2631 >> uint32(0x20)
+		v2641 = uint32(v2640)
+		v2642 = v2639 ^ v2641
+		v2643 = uint32(v2631)
+		v2644, v2645, v2646, v2647 = v2637, v2638, v2642, v2643
 		goto b139
 	b138:
-		v2646, v2647, v2648, v2649 = v2480, v2481, v2482, v2483
+		v2644, v2645, v2646, v2647 = v2478, v2479, v2480, v2481
 	b139:
-		v2650 = float32(v2505)
-		v2651 = float32(v2650*float32(0x1p-32)) + float32(0x1p-33)
-		v2652, v2653, v2654, v2655, v2656, v2657 = v2646, v2647, v2648, v2649, v2651, v2507
+		v2648 = float32(v2503)
+		v2649 = float32(v2648*float32(0x1p-32)) + float32(0x1p-33)
+		v2650, v2651, v2652, v2653, v2654, v2655 = v2644, v2645, v2646, v2647, v2649, v2505
 	b140:
-		v2658 = *(*float32)(lockstepUnsafe.Add(m7, v1834))
-		v2659 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+4))
-		v2660 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+8))
-		v2661 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+16))
-		v2662 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+20))
-		v2663 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+24))
-		v2664 = lockstepRT.FMA32(v2656, v2661, v2658)
-		v2665 = lockstepRT.FMA32(v2656, v2662, v2659)
-		v2666 = lockstepRT.FMA32(v2656, v2663, v2660)
-		v2667 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+44))
-		v2668 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+28))
-		v2669 = float32(v2656 * v2668)
-		v2670 = float32(v2669 * v2667)
-		v2671 = v2657 == uint32(0x1)
-		if v2672 = v2652; v2671 {
-			v2672 = v2653
+		v2656 = *(*float32)(lockstepUnsafe.Add(m7, v1832))
+		v2657 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+4))
+		v2658 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+8))
+		v2659 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+16))
+		v2660 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+20))
+		v2661 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+24))
+		v2662 = lockstepRT.FMA32(v2654, v2659, v2656)
+		v2663 = lockstepRT.FMA32(v2654, v2660, v2657)
+		v2664 = lockstepRT.FMA32(v2654, v2661, v2658)
+		v2665 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+44))
+		v2666 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+28))
+		v2667 = float32(v2654 * v2666)
+		v2668 = float32(v2667 * v2665)
+		v2669 = v2655 == uint32(0x1)
+		if v2670 = v2650; v2669 {
+			v2670 = v2651
 		}
-		v2673 = v2657 == uint32(0x2)
+		v2671 = v2655 == uint32(0x2)
+		if v2672 = v2670; v2671 {
+			v2672 = v2652
+		}
+		v2673 = v2655 == uint32(0x3)
 		if v2674 = v2672; v2673 {
-			v2674 = v2654
+			v2674 = v2653
 		}
-		v2675 = v2657 == uint32(0x3)
-		if v2676 = v2674; v2675 {
-			v2676 = v2655
+		v2675 = float32(v2674)
+		v2676 = float32(v2675*float32(0x1p-32)) + float32(0x1p-33)
+		v2677 = lockstepRT.FastLog2(v2676)
+		v2678 = float32(v2677 * float32(0x1.62e43p-01))
+		v2679 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+12))
+		v2680 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+32))
+		v2681 = -v2680
+		v2682 = lockstepRT.FMA32(v2681, v2678, v2668)
+		v2683 = v2679 + v2682
+		if v2684 = v2662; lockstepMath.IsNaN(float64(v2684)) {
+			v2684 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v2677 = float32(v2676)
-		v2678 = float32(v2677*float32(0x1p-32)) + float32(0x1p-33)
-		v2679 = lockstepRT.FastLog2(v2678)
-		v2680 = float32(v2679 * float32(0x1.62e43p-01))
-		v2681 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+12))
-		v2682 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1834)+32))
-		v2683 = -v2682
-		v2684 = lockstepRT.FMA32(v2683, v2680, v2670)
-		v2685 = v2681 + v2684
-		if v2686 = v2664; lockstepMath.IsNaN(float64(v2686)) {
+		if v2685 = v2664; lockstepMath.IsNaN(float64(v2685)) {
+			v2685 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v2686 = v2683; lockstepMath.IsNaN(float64(v2686)) {
 			v2686 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2687 = v2666; lockstepMath.IsNaN(float64(v2687)) {
+		if v2687 = v2148; lockstepMath.IsNaN(float64(v2687)) {
 			v2687 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2688 = v2685; lockstepMath.IsNaN(float64(v2688)) {
+		if v2688 = v2149; lockstepMath.IsNaN(float64(v2688)) {
 			v2688 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2689 = v2150; lockstepMath.IsNaN(float64(v2689)) {
+		if v2689 = v2329; lockstepMath.IsNaN(float64(v2689)) {
 			v2689 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2690 = v2151; lockstepMath.IsNaN(float64(v2690)) {
+		if v2690 = v2330; lockstepMath.IsNaN(float64(v2690)) {
 			v2690 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		if v2691 = v2331; lockstepMath.IsNaN(float64(v2691)) {
 			v2691 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v2692 = v2332; lockstepMath.IsNaN(float64(v2692)) {
-			v2692 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v2693 = v2333; lockstepMath.IsNaN(float64(v2693)) {
-			v2693 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985, v4986, v4987 = uint32(0x0), v2686, v2665, v2687, v2688, v2689, v2690, v1989, uint32(0x0), v2691, v2692, v2693, v2497, uint32(0x2), uint32(0x2)
+		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = uint32(0x0), v2684, v2663, v2685, v2686, v2687, v2688, v1987, uint32(0x0), v2689, v2690, v2691, v2495, uint32(0x2), uint32(0x2)
 		goto b237
 	b141:
-		v2694 = v1829 == uint32(0x1)
-		if !v2694 {
+		v2692 = v1827 == uint32(0x1)
+		if !v2692 {
 			goto b176
 		}
-		v2695 = uint64(v1830)
-		if v2695 >= v3 {
+		v2693 = uint64(v1828)
+		if v2693 >= v3 {
 			c.Fail(item, 3)
 			return
 		}
-		v2696 = v2695
-		v2697 = v2696 * uint64(0x50)
-		v2698 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v2697)+44))
-		v2699 = float32(v2698)
-		v2700 = v2699 + float32(0x1p-01)
-		v2701 = float32(v18)
-		v2702 = lockstepRT.FastRcp(v2701)
-		v2703 = float32(v2700 * v2702)
-		v2704 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+48))
-		v2705 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+52))
-		v2706 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+56))
-		v2707 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+60))
-		v2708, v2709, v2710, v2711, v2712, v2713, v2714 = v1822, v1823, v1827, v1828, uint64(0x0), v1661, v1660
+		v2694 = v2693
+		v2695 = v2694 * uint64(0x50)
+		v2696 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v2695)+44))
+		v2697 = float32(v2696)
+		v2698 = v2697 + float32(0x1p-01)
+		v2699 = float32(v18)
+		v2700 = lockstepRT.FastRcp(v2699)
+		v2701 = float32(v2698 * v2700)
+		v2702 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+48))
+		v2703 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+52))
+		v2704 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+56))
+		v2705 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+60))
+		v2706 = v20 == float32(0x1p+00)
+		v2707, v2708, v2709, v2710, v2711, v2712, v2713 = v1820, v1821, v1825, v1826, uint64(0x0), v1659, v1658
 	b143:
-		v2715 = v2713 == uint32(0x1)
-		if v2716 = v2708; v2715 {
-			v2716 = v2709
+		v2714 = v2712 == uint32(0x1)
+		if v2715 = v2707; v2714 {
+			v2715 = v2708
 		}
-		v2717 = v2713 == uint32(0x2)
-		if v2718 = v2716; v2717 {
-			v2718 = v2710
+		v2716 = v2712 == uint32(0x2)
+		if v2717 = v2715; v2716 {
+			v2717 = v2709
 		}
-		v2719 = v2713 == uint32(0x3)
-		if v2720 = v2718; v2719 {
-			v2720 = v2711
+		v2718 = v2712 == uint32(0x3)
+		if v2719 = v2717; v2718 {
+			v2719 = v2710
 		}
-		v2721 = v2713 + uint32(0x1)
-		v2722 = v2721 & uint32(0x3)
-		v2723 = v2722 == uint32(0x0)
-		if !v2723 {
+		v2720 = v2712 + uint32(0x1)
+		v2721 = v2720 & uint32(0x3)
+		v2722 = v2721 == uint32(0x0)
+		if !v2722 {
 			goto b145
 		}
-		v2724 = v2714 + uint64(0x1)
-		v2725 = uint32(v2724)
-		v2726 = v2724 >> uint32(0x20)
-		v2727 = uint32(v2726)
-		v2728 = uint64(v2725)
-		v2729 = v2728 * uint64(0xd2511f53)
-		v2730 = v2727 ^ v1668
-		v2731 = v2730 ^ v1677
-		v2732 = v2729 >> uint32(0x20)
-		v2733 = uint32(v2732)
-		v2734 = v1680 ^ v2733
-		v2735 = uint32(v2729)
-		v2736 = uint64(v2731)
-		v2737 = v2736 * uint64(0xd2511f53)
-		v2738 = uint64(v2734)
-		v2739 = v2738 * uint64(0xcd9e8d57)
-		v2740 = v2739 >> uint32(0x20)
-		v2741 = uint32(v2740)
-		v2742 = v1691 ^ v2741
-		v2743 = uint32(v2739)
-		v2744 = v2735 ^ v1686
-		v2745 = v2737 >> uint32(0x20)
-		v2746 = uint32(v2745)
-		v2747 = v2744 ^ v2746
-		v2748 = uint32(v2737)
-		v2749 = uint64(v2742)
-		v2750 = v2749 * uint64(0xd2511f53)
-		v2751 = uint64(v2747)
-		v2752 = v2751 * uint64(0xcd9e8d57)
-		v2753 = v2743 ^ v1701
-		v2754 = v2752 >> uint32(0x20)
-		v2755 = uint32(v2754)
-		v2756 = v2753 ^ v2755
-		v2757 = uint32(v2752)
-		v2758 = v2748 ^ v1702
-		v2759 = v2750 >> uint32(0x20)
-		v2760 = uint32(v2759)
-		v2761 = v2758 ^ v2760
-		v2762 = uint32(v2750)
-		v2763 = uint64(v2756)
-		v2764 = v2763 * uint64(0xd2511f53)
-		v2765 = uint64(v2761)
-		v2766 = v2765 * uint64(0xcd9e8d57)
-		v2767 = v2757 ^ v1717
-		v2768 = v2766 >> uint32(0x20)
-		v2769 = uint32(v2768)
-		v2770 = v2767 ^ v2769
-		v2771 = uint32(v2766)
-		v2772 = v2762 ^ v1718
-		v2773 = v2764 >> uint32(0x20)
-		v2774 = uint32(v2773)
-		v2775 = v2772 ^ v2774
-		v2776 = uint32(v2764)
-		v2777 = uint64(v2770)
-		v2778 = v2777 * uint64(0xd2511f53)
-		v2779 = uint64(v2775)
-		v2780 = v2779 * uint64(0xcd9e8d57)
-		v2781 = v2771 ^ v1733
-		v2782 = v2780 >> uint32(0x20)
-		v2783 = uint32(v2782)
-		v2784 = v2781 ^ v2783
-		v2785 = uint32(v2780)
-		v2786 = v2776 ^ v1734
-		v2787 = v2778 >> uint32(0x20)
-		v2788 = uint32(v2787)
-		v2789 = v2786 ^ v2788
-		v2790 = uint32(v2778)
-		v2791 = uint64(v2784)
-		v2792 = v2791 * uint64(0xd2511f53)
-		v2793 = uint64(v2789)
-		v2794 = v2793 * uint64(0xcd9e8d57)
-		v2795 = v2785 ^ v1749
-		v2796 = v2794 >> uint32(0x20)
-		v2797 = uint32(v2796)
-		v2798 = v2795 ^ v2797
-		v2799 = uint32(v2794)
-		v2800 = v2790 ^ v1750
-		v2801 = v2792 >> uint32(0x20)
-		v2802 = uint32(v2801)
-		v2803 = v2800 ^ v2802
-		v2804 = uint32(v2792)
-		v2805 = uint64(v2798)
-		v2806 = v2805 * uint64(0xd2511f53)
-		v2807 = uint64(v2803)
-		v2808 = v2807 * uint64(0xcd9e8d57)
-		v2809 = v2799 ^ v1765
-		v2810 = v2808 >> uint32(0x20)
-		v2811 = uint32(v2810)
-		v2812 = v2809 ^ v2811
-		v2813 = uint32(v2808)
-		v2814 = v2804 ^ v1766
-		v2815 = v2806 >> uint32(0x20)
-		v2816 = uint32(v2815)
-		v2817 = v2814 ^ v2816
-		v2818 = uint32(v2806)
-		v2819 = uint64(v2812)
-		v2820 = v2819 * uint64(0xd2511f53)
-		v2821 = uint64(v2817)
-		v2822 = v2821 * uint64(0xcd9e8d57)
-		v2823 = v2813 ^ v1781
-		v2824 = v2822 >> uint32(0x20)
-		v2825 = uint32(v2824)
-		v2826 = v2823 ^ v2825
-		v2827 = uint32(v2822)
-		v2828 = v2818 ^ v1782
-		v2829 = v2820 >> uint32(0x20)
-		v2830 = uint32(v2829)
-		v2831 = v2828 ^ v2830
-		v2832 = uint32(v2820)
-		v2833 = uint64(v2826)
-		v2834 = v2833 * uint64(0xd2511f53)
-		v2835 = uint64(v2831)
-		v2836 = v2835 * uint64(0xcd9e8d57)
-		v2837 = v2827 ^ v1797
-		v2838 = v2836 >> uint32(0x20)
-		v2839 = uint32(v2838)
-		v2840 = v2837 ^ v2839
-		v2841 = uint32(v2836)
-		v2842 = v2832 ^ v1798
-		v2843 = v2834 >> uint32(0x20)
-		v2844 = uint32(v2843)
-		v2845 = v2842 ^ v2844
-		v2846 = uint32(v2834)
-		v2847 = uint64(v2840)
-		v2848 = v2847 * uint64(0xd2511f53)
-		v2849 = uint64(v2845)
-		v2850 = v2849 * uint64(0xcd9e8d57)
-		v2851 = v2841 ^ v1813
-		v2852 = v2850 >> uint32(0x20)
-		v2853 = uint32(v2852)
-		v2854 = v2851 ^ v2853
-		v2855 = uint32(v2850)
-		v2856 = v2846 ^ v1814
-		v2857 = v2848 >> uint32(0x20)
-		v2858 = uint32(v2857)
-		v2859 = v2856 ^ v2858
-		v2860 = uint32(v2848)
-		v2861, v2862, v2863, v2864, v2865 = v2854, v2855, v2859, v2860, v2724
+		v2723 = v2713 + uint64(0x1)
+		v2724 = uint32(v2723)
+		v2725 = v2723 >> uint32(0x20)
+		v2726 = uint32(v2725)
+		v2727 = uint64(v2724)
+		v2728 = v2727 * uint64(0xd2511f53)
+		v2729 = v2726 ^ v1666
+		v2730 = v2729 ^ v1675
+		v2731 = v2728 >> uint32(0x20)
+		v2732 = uint32(v2731)
+		v2733 = v1678 ^ v2732
+		v2734 = uint32(v2728)
+		v2735 = uint64(v2730)
+		v2736 = v2735 * uint64(0xd2511f53)
+		v2737 = uint64(v2733)
+		v2738 = v2737 * uint64(0xcd9e8d57)
+		v2739 = v2738 >> uint32(0x20)
+		v2740 = uint32(v2739)
+		v2741 = v1689 ^ v2740
+		v2742 = uint32(v2738)
+		v2743 = v2734 ^ v1684
+		v2744 = v2736 >> uint32(0x20)
+		v2745 = uint32(v2744)
+		v2746 = v2743 ^ v2745
+		v2747 = uint32(v2736)
+		v2748 = uint64(v2741)
+		v2749 = v2748 * uint64(0xd2511f53)
+		v2750 = uint64(v2746)
+		v2751 = v2750 * uint64(0xcd9e8d57)
+		v2752 = v2742 ^ v1699
+		v2753 = v2751 >> uint32(0x20)
+		v2754 = uint32(v2753)
+		v2755 = v2752 ^ v2754
+		v2756 = uint32(v2751)
+		v2757 = v2747 ^ v1700
+		v2758 = v2749 >> uint32(0x20)
+		v2759 = uint32(v2758)
+		v2760 = v2757 ^ v2759
+		v2761 = uint32(v2749)
+		v2762 = uint64(v2755)
+		v2763 = v2762 * uint64(0xd2511f53)
+		v2764 = uint64(v2760)
+		v2765 = v2764 * uint64(0xcd9e8d57)
+		v2766 = v2756 ^ v1715
+		v2767 = v2765 >> uint32(0x20)
+		v2768 = uint32(v2767)
+		v2769 = v2766 ^ v2768
+		v2770 = uint32(v2765)
+		v2771 = v2761 ^ v1716
+		v2772 = v2763 >> uint32(0x20)
+		v2773 = uint32(v2772)
+		v2774 = v2771 ^ v2773
+		v2775 = uint32(v2763)
+		v2776 = uint64(v2769)
+		v2777 = v2776 * uint64(0xd2511f53)
+		v2778 = uint64(v2774)
+		v2779 = v2778 * uint64(0xcd9e8d57)
+		v2780 = v2770 ^ v1731
+		v2781 = v2779 >> uint32(0x20)
+		v2782 = uint32(v2781)
+		v2783 = v2780 ^ v2782
+		v2784 = uint32(v2779)
+		v2785 = v2775 ^ v1732
+		v2786 = v2777 >> uint32(0x20)
+		v2787 = uint32(v2786)
+		v2788 = v2785 ^ v2787
+		v2789 = uint32(v2777)
+		v2790 = uint64(v2783)
+		v2791 = v2790 * uint64(0xd2511f53)
+		v2792 = uint64(v2788)
+		v2793 = v2792 * uint64(0xcd9e8d57)
+		v2794 = v2784 ^ v1747
+		v2795 = v2793 >> uint32(0x20)
+		v2796 = uint32(v2795)
+		v2797 = v2794 ^ v2796
+		v2798 = uint32(v2793)
+		v2799 = v2789 ^ v1748
+		v2800 = v2791 >> uint32(0x20)
+		v2801 = uint32(v2800)
+		v2802 = v2799 ^ v2801
+		v2803 = uint32(v2791)
+		v2804 = uint64(v2797)
+		v2805 = v2804 * uint64(0xd2511f53)
+		v2806 = uint64(v2802)
+		v2807 = v2806 * uint64(0xcd9e8d57)
+		v2808 = v2798 ^ v1763
+		v2809 = v2807 >> uint32(0x20)
+		v2810 = uint32(v2809)
+		v2811 = v2808 ^ v2810
+		v2812 = uint32(v2807)
+		v2813 = v2803 ^ v1764
+		v2814 = v2805 >> uint32(0x20)
+		v2815 = uint32(v2814)
+		v2816 = v2813 ^ v2815
+		v2817 = uint32(v2805)
+		v2818 = uint64(v2811)
+		v2819 = v2818 * uint64(0xd2511f53)
+		v2820 = uint64(v2816)
+		v2821 = v2820 * uint64(0xcd9e8d57)
+		v2822 = v2812 ^ v1779
+		v2823 = v2821 >> uint32(0x20)
+		v2824 = uint32(v2823)
+		v2825 = v2822 ^ v2824
+		v2826 = uint32(v2821)
+		v2827 = v2817 ^ v1780
+		v2828 = v2819 >> uint32(0x20)
+		v2829 = uint32(v2828)
+		v2830 = v2827 ^ v2829
+		v2831 = uint32(v2819)
+		v2832 = uint64(v2825)
+		v2833 = v2832 * uint64(0xd2511f53)
+		v2834 = uint64(v2830)
+		v2835 = v2834 * uint64(0xcd9e8d57)
+		v2836 = v2826 ^ v1795
+		v2837 = v2835 >> uint32(0x20)
+		v2838 = uint32(v2837)
+		v2839 = v2836 ^ v2838
+		v2840 = uint32(v2835)
+		v2841 = v2831 ^ v1796
+		v2842 = v2833 >> uint32(0x20)
+		v2843 = uint32(v2842)
+		v2844 = v2841 ^ v2843
+		v2845 = uint32(v2833)
+		v2846 = uint64(v2839)
+		v2847 = v2846 * uint64(0xd2511f53)
+		v2848 = uint64(v2844)
+		v2849 = v2848 * uint64(0xcd9e8d57)
+		v2850 = v2840 ^ v1811
+		v2851 = v2849 >> uint32(0x20)
+		v2852 = uint32(v2851)
+		v2853 = v2850 ^ v2852
+		v2854 = uint32(v2849)
+		v2855 = v2845 ^ v1812
+		v2856 = v2847 >> uint32(0x20)
+		v2857 = uint32(v2856)
+		v2858 = v2855 ^ v2857
+		v2859 = uint32(v2847)
+		v2860, v2861, v2862, v2863, v2864 = v2853, v2854, v2858, v2859, v2723
 		goto b146
 	b145:
-		v2861, v2862, v2863, v2864, v2865 = v2708, v2709, v2710, v2711, v2714
+		v2860, v2861, v2862, v2863, v2864 = v2707, v2708, v2709, v2710, v2713
 	b146:
-		v2866 = float32(v2720)
-		v2867 = float32(v2866*float32(0x1p-32)) + float32(0x1p-33)
-		v2868 = v2722 == uint32(0x1)
-		if v2869 = v2861; v2868 {
-			v2869 = v2862
+		v2865 = float32(v2719)
+		v2866 = float32(v2865*float32(0x1p-32)) + float32(0x1p-33)
+		v2867 = v2721 == uint32(0x1)
+		if v2868 = v2860; v2867 {
+			v2868 = v2861
 		}
-		v2870 = v2722 == uint32(0x2)
-		if v2871 = v2869; v2870 {
-			v2871 = v2863
+		v2869 = v2721 == uint32(0x2)
+		if v2870 = v2868; v2869 {
+			v2870 = v2862
 		}
-		v2872 = v2722 == uint32(0x3)
-		if v2873 = v2871; v2872 {
-			v2873 = v2864
+		v2871 = v2721 == uint32(0x3)
+		if v2872 = v2870; v2871 {
+			v2872 = v2863
 		}
-		v2874 = v2722 + uint32(0x1)
-		v2875 = v2874 & uint32(0x3)
-		v2876 = v2875 == uint32(0x0)
-		if !v2876 {
+		v2873 = v2721 + uint32(0x1)
+		v2874 = v2873 & uint32(0x3)
+		v2875 = v2874 == uint32(0x0)
+		if !v2875 {
 			goto b148
 		}
-		v2877 = v2865 + uint64(0x1)
-		v2878 = uint32(v2877)
-		v2879 = v2877 >> uint32(0x20)
-		v2880 = uint32(v2879)
-		v2881 = uint64(v2878)
-		v2882 = v2881 * uint64(0xd2511f53)
-		v2883 = v2880 ^ v1668
-		v2884 = v2883 ^ v1677
-		v2885 = v2882 >> uint32(0x20)
-		v2886 = uint32(v2885)
-		v2887 = v1680 ^ v2886
-		v2888 = uint32(v2882)
-		v2889 = uint64(v2884)
-		v2890 = v2889 * uint64(0xd2511f53)
-		v2891 = uint64(v2887)
-		v2892 = v2891 * uint64(0xcd9e8d57)
-		v2893 = v2892 >> uint32(0x20)
-		v2894 = uint32(v2893)
-		v2895 = v1691 ^ v2894
-		v2896 = uint32(v2892)
-		v2897 = v2888 ^ v1686
-		v2898 = v2890 >> uint32(0x20)
-		v2899 = uint32(v2898)
-		v2900 = v2897 ^ v2899
-		v2901 = uint32(v2890)
-		v2902 = uint64(v2895)
-		v2903 = v2902 * uint64(0xd2511f53)
-		v2904 = uint64(v2900)
-		v2905 = v2904 * uint64(0xcd9e8d57)
-		v2906 = v2896 ^ v1701
-		v2907 = v2905 >> uint32(0x20)
-		v2908 = uint32(v2907)
-		v2909 = v2906 ^ v2908
-		v2910 = uint32(v2905)
-		v2911 = v2901 ^ v1702
-		v2912 = v2903 >> uint32(0x20)
-		v2913 = uint32(v2912)
-		v2914 = v2911 ^ v2913
-		v2915 = uint32(v2903)
-		v2916 = uint64(v2909)
-		v2917 = v2916 * uint64(0xd2511f53)
-		v2918 = uint64(v2914)
-		v2919 = v2918 * uint64(0xcd9e8d57)
-		v2920 = v2910 ^ v1717
-		v2921 = v2919 >> uint32(0x20)
-		v2922 = uint32(v2921)
-		v2923 = v2920 ^ v2922
-		v2924 = uint32(v2919)
-		v2925 = v2915 ^ v1718
-		v2926 = v2917 >> uint32(0x20)
-		v2927 = uint32(v2926)
-		v2928 = v2925 ^ v2927
-		v2929 = uint32(v2917)
-		v2930 = uint64(v2923)
-		v2931 = v2930 * uint64(0xd2511f53)
-		v2932 = uint64(v2928)
-		v2933 = v2932 * uint64(0xcd9e8d57)
-		v2934 = v2924 ^ v1733
-		v2935 = v2933 >> uint32(0x20)
-		v2936 = uint32(v2935)
-		v2937 = v2934 ^ v2936
-		v2938 = uint32(v2933)
-		v2939 = v2929 ^ v1734
-		v2940 = v2931 >> uint32(0x20)
-		v2941 = uint32(v2940)
-		v2942 = v2939 ^ v2941
-		v2943 = uint32(v2931)
-		v2944 = uint64(v2937)
-		v2945 = v2944 * uint64(0xd2511f53)
-		v2946 = uint64(v2942)
-		v2947 = v2946 * uint64(0xcd9e8d57)
-		v2948 = v2938 ^ v1749
-		v2949 = v2947 >> uint32(0x20)
-		v2950 = uint32(v2949)
-		v2951 = v2948 ^ v2950
-		v2952 = uint32(v2947)
-		v2953 = v2943 ^ v1750
-		v2954 = v2945 >> uint32(0x20)
-		v2955 = uint32(v2954)
-		v2956 = v2953 ^ v2955
-		v2957 = uint32(v2945)
-		v2958 = uint64(v2951)
-		v2959 = v2958 * uint64(0xd2511f53)
-		v2960 = uint64(v2956)
-		v2961 = v2960 * uint64(0xcd9e8d57)
-		v2962 = v2952 ^ v1765
-		v2963 = v2961 >> uint32(0x20)
-		v2964 = uint32(v2963)
-		v2965 = v2962 ^ v2964
-		v2966 = uint32(v2961)
-		v2967 = v2957 ^ v1766
-		v2968 = v2959 >> uint32(0x20)
-		v2969 = uint32(v2968)
-		v2970 = v2967 ^ v2969
-		v2971 = uint32(v2959)
-		v2972 = uint64(v2965)
-		v2973 = v2972 * uint64(0xd2511f53)
-		v2974 = uint64(v2970)
-		v2975 = v2974 * uint64(0xcd9e8d57)
-		v2976 = v2966 ^ v1781
-		v2977 = v2975 >> uint32(0x20)
-		v2978 = uint32(v2977)
-		v2979 = v2976 ^ v2978
-		v2980 = uint32(v2975)
-		v2981 = v2971 ^ v1782
-		v2982 = v2973 >> uint32(0x20)
-		v2983 = uint32(v2982)
-		v2984 = v2981 ^ v2983
-		v2985 = uint32(v2973)
-		v2986 = uint64(v2979)
-		v2987 = v2986 * uint64(0xd2511f53)
-		v2988 = uint64(v2984)
-		v2989 = v2988 * uint64(0xcd9e8d57)
-		v2990 = v2980 ^ v1797
-		v2991 = v2989 >> uint32(0x20)
-		v2992 = uint32(v2991)
-		v2993 = v2990 ^ v2992
-		v2994 = uint32(v2989)
-		v2995 = v2985 ^ v1798
-		v2996 = v2987 >> uint32(0x20)
-		v2997 = uint32(v2996)
-		v2998 = v2995 ^ v2997
-		v2999 = uint32(v2987)
-		v3000 = uint64(v2993)
-		v3001 = v3000 * uint64(0xd2511f53)
-		v3002 = uint64(v2998)
-		v3003 = v3002 * uint64(0xcd9e8d57)
-		v3004 = v2994 ^ v1813
-		v3005 = v3003 >> uint32(0x20)
-		v3006 = uint32(v3005)
-		v3007 = v3004 ^ v3006
-		v3008 = uint32(v3003)
-		v3009 = v2999 ^ v1814
-		v3010 = v3001 >> uint32(0x20)
-		v3011 = uint32(v3010)
-		v3012 = v3009 ^ v3011
-		v3013 = uint32(v3001)
-		v3014, v3015, v3016, v3017, v3018 = v3007, v3008, v3012, v3013, v2877
+		v2876 = v2864 + uint64(0x1)
+		v2877 = uint32(v2876)
+		v2878 = v2876 >> uint32(0x20)
+		v2879 = uint32(v2878)
+		v2880 = uint64(v2877)
+		v2881 = v2880 * uint64(0xd2511f53)
+		v2882 = v2879 ^ v1666
+		v2883 = v2882 ^ v1675
+		v2884 = v2881 >> uint32(0x20)
+		v2885 = uint32(v2884)
+		v2886 = v1678 ^ v2885
+		v2887 = uint32(v2881)
+		v2888 = uint64(v2883)
+		v2889 = v2888 * uint64(0xd2511f53)
+		v2890 = uint64(v2886)
+		v2891 = v2890 * uint64(0xcd9e8d57)
+		v2892 = v2891 >> uint32(0x20)
+		v2893 = uint32(v2892)
+		v2894 = v1689 ^ v2893
+		v2895 = uint32(v2891)
+		v2896 = v2887 ^ v1684
+		v2897 = v2889 >> uint32(0x20)
+		v2898 = uint32(v2897)
+		v2899 = v2896 ^ v2898
+		v2900 = uint32(v2889)
+		v2901 = uint64(v2894)
+		v2902 = v2901 * uint64(0xd2511f53)
+		v2903 = uint64(v2899)
+		v2904 = v2903 * uint64(0xcd9e8d57)
+		v2905 = v2895 ^ v1699
+		v2906 = v2904 >> uint32(0x20)
+		v2907 = uint32(v2906)
+		v2908 = v2905 ^ v2907
+		v2909 = uint32(v2904)
+		v2910 = v2900 ^ v1700
+		v2911 = v2902 >> uint32(0x20)
+		v2912 = uint32(v2911)
+		v2913 = v2910 ^ v2912
+		v2914 = uint32(v2902)
+		v2915 = uint64(v2908)
+		v2916 = v2915 * uint64(0xd2511f53)
+		v2917 = uint64(v2913)
+		v2918 = v2917 * uint64(0xcd9e8d57)
+		v2919 = v2909 ^ v1715
+		v2920 = v2918 >> uint32(0x20)
+		v2921 = uint32(v2920)
+		v2922 = v2919 ^ v2921
+		v2923 = uint32(v2918)
+		v2924 = v2914 ^ v1716
+		v2925 = v2916 >> uint32(0x20)
+		v2926 = uint32(v2925)
+		v2927 = v2924 ^ v2926
+		v2928 = uint32(v2916)
+		v2929 = uint64(v2922)
+		v2930 = v2929 * uint64(0xd2511f53)
+		v2931 = uint64(v2927)
+		v2932 = v2931 * uint64(0xcd9e8d57)
+		v2933 = v2923 ^ v1731
+		v2934 = v2932 >> uint32(0x20)
+		v2935 = uint32(v2934)
+		v2936 = v2933 ^ v2935
+		v2937 = uint32(v2932)
+		v2938 = v2928 ^ v1732
+		v2939 = v2930 >> uint32(0x20)
+		v2940 = uint32(v2939)
+		v2941 = v2938 ^ v2940
+		v2942 = uint32(v2930)
+		v2943 = uint64(v2936)
+		v2944 = v2943 * uint64(0xd2511f53)
+		v2945 = uint64(v2941)
+		v2946 = v2945 * uint64(0xcd9e8d57)
+		v2947 = v2937 ^ v1747
+		v2948 = v2946 >> uint32(0x20)
+		v2949 = uint32(v2948)
+		v2950 = v2947 ^ v2949
+		v2951 = uint32(v2946)
+		v2952 = v2942 ^ v1748
+		v2953 = v2944 >> uint32(0x20)
+		v2954 = uint32(v2953)
+		v2955 = v2952 ^ v2954
+		v2956 = uint32(v2944)
+		v2957 = uint64(v2950)
+		v2958 = v2957 * uint64(0xd2511f53)
+		v2959 = uint64(v2955)
+		v2960 = v2959 * uint64(0xcd9e8d57)
+		v2961 = v2951 ^ v1763
+		v2962 = v2960 >> uint32(0x20)
+		v2963 = uint32(v2962)
+		v2964 = v2961 ^ v2963
+		v2965 = uint32(v2960)
+		v2966 = v2956 ^ v1764
+		v2967 = v2958 >> uint32(0x20)
+		v2968 = uint32(v2967)
+		v2969 = v2966 ^ v2968
+		v2970 = uint32(v2958)
+		v2971 = uint64(v2964)
+		v2972 = v2971 * uint64(0xd2511f53)
+		v2973 = uint64(v2969)
+		v2974 = v2973 * uint64(0xcd9e8d57)
+		v2975 = v2965 ^ v1779
+		v2976 = v2974 >> uint32(0x20)
+		v2977 = uint32(v2976)
+		v2978 = v2975 ^ v2977
+		v2979 = uint32(v2974)
+		v2980 = v2970 ^ v1780
+		v2981 = v2972 >> uint32(0x20)
+		v2982 = uint32(v2981)
+		v2983 = v2980 ^ v2982
+		v2984 = uint32(v2972)
+		v2985 = uint64(v2978)
+		v2986 = v2985 * uint64(0xd2511f53)
+		v2987 = uint64(v2983)
+		v2988 = v2987 * uint64(0xcd9e8d57)
+		v2989 = v2979 ^ v1795
+		v2990 = v2988 >> uint32(0x20)
+		v2991 = uint32(v2990)
+		v2992 = v2989 ^ v2991
+		v2993 = uint32(v2988)
+		v2994 = v2984 ^ v1796
+		v2995 = v2986 >> uint32(0x20)
+		v2996 = uint32(v2995)
+		v2997 = v2994 ^ v2996
+		v2998 = uint32(v2986)
+		v2999 = uint64(v2992)
+		v3000 = v2999 * uint64(0xd2511f53)
+		v3001 = uint64(v2997)
+		v3002 = v3001 * uint64(0xcd9e8d57)
+		v3003 = v2993 ^ v1811
+		v3004 = v3002 >> uint32(0x20)
+		v3005 = uint32(v3004)
+		v3006 = v3003 ^ v3005
+		v3007 = uint32(v3002)
+		v3008 = v2998 ^ v1812
+		v3009 = v3000 >> uint32(0x20)
+		v3010 = uint32(v3009)
+		v3011 = v3008 ^ v3010
+		v3012 = uint32(v3000)
+		v3013, v3014, v3015, v3016, v3017 = v3006, v3007, v3011, v3012, v2876
 		goto b149
 	b148:
-		v3014, v3015, v3016, v3017, v3018 = v2861, v2862, v2863, v2864, v2865
+		v3013, v3014, v3015, v3016, v3017 = v2860, v2861, v2862, v2863, v2864
 	b149:
-		v3019 = float32(v2873)
-		v3020 = float32(v3019*float32(0x1p-32)) + float32(0x1p-33)
-		v3021 = float32(v2704 * v2705)
-		v3022 = v2705 - v2704
-		v3023 = lockstepRT.FMA32(v2867, v3022, v2704)
-		v3024 = lockstepRT.FastRcp(v3023)
-		v3025 = float32(v3021 * v3024)
-		v3026 = v3025 - v19
-		v3027 = v20 == float32(0x1p+00)
-		if !v3027 {
+		v3018 = float32(v2872)
+		v3019 = float32(v3018*float32(0x1p-32)) + float32(0x1p-33)
+		v3020 = float32(v2702 * v2703)
+		v3021 = v2703 - v2702
+		v3022 = lockstepRT.FMA32(v2866, v3021, v2702)
+		v3023 = lockstepRT.FastRcp(v3022)
+		v3024 = float32(v3020 * v3023)
+		v3025 = v3024 - v19
+		if !v2706 {
 			goto b151
 		}
-		v3030 = v3026
+		v3028 = v3025
 		goto b152
 	b151:
-		v3028 = lockstepRT.FastRcp(v20)
-		v3029 = float32(v3026 * v3028)
-		v3030 = v3029
+		v3026 = lockstepRT.FastRcp(v20)
+		v3027 = float32(v3025 * v3026)
+		v3028 = v3027
 	b152:
-		v3031 = v3030 + float32(0x1p-01)
-		v3032 = float32(v21)
-		v3033 = lockstepRT.FastRcp(v3032)
-		v3034 = float32(v3031 * v3033)
-		v3035 = c.Sample(9, v3034, v2703)
-		v3036 = v3035[0]
-		v3037 = lockstepRT.FastRcp(v3036)
-		v3038 = float32(v2706 * v3037)
-		v3039 = float32(0x1p+00) - v3038
-		v3040 = v3038 + float32(0x1p+00)
-		v3041 = float32(v3039 * v3040)
-		v3042 = lockstepMath.Float32frombits(0x0) < v3041
-		if v3043 = lockstepMath.Float32frombits(0x0); v3042 {
-			v3043 = v3041
+		v3029 = v3028 + float32(0x1p-01)
+		v3030 = float32(v21)
+		v3031 = lockstepRT.FastRcp(v3030)
+		v3032 = float32(v3029 * v3031)
+		v3033 = c.Sample(9, v3032, v2701)
+		v3034 = v3033[0]
+		v3035 = lockstepRT.FastRcp(v3034)
+		v3036 = float32(v2704 * v3035)
+		v3037 = float32(0x1p+00) - v3036
+		v3038 = v3036 + float32(0x1p+00)
+		v3039 = float32(v3037 * v3038)
+		v3040 = lockstepMath.Float32frombits(0x0) < v3039
+		if v3041 = lockstepMath.Float32frombits(0x0); v3040 {
+			v3041 = v3039
 		}
-		v3044 = float32(v3020 * v2707)
-		v3045 = v3043 < v3044
-		if !v3045 {
+		v3042 = float32(v3019 * v2705)
+		v3043 = v3041 < v3042
+		if !v3043 {
 			goto b156
 		}
-		v3046 = v2712 + uint64(0x1)
-		v3047 = int64(v3046) < int64(100)
-		if !v3047 {
+		v3044 = v2711 + uint64(0x1)
+		v3045 = int64(v3044) < int64(100)
+		if !v3045 {
 			goto b155
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v2708, v2709, v2710, v2711, v2712, v2713, v2714 = v3014, v3015, v3016, v3017, v3046, v2875, v3018
+		v2707, v2708, v2709, v2710, v2711, v2712, v2713 = v3013, v3014, v3015, v3016, v3044, v2874, v3017
 		goto b143
 	b155:
-		v3049 = uint64(0x0) < v17
-		if !v3049 {
+		v3047 = uint64(0x0) < v17
+		if !v3047 {
 			c.Fail(item, 4)
 			return
 		}
@@ -11437,2264 +11430,2263 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		goto b157
 	b156:
 	b157:
-		v3052 = lockstepRT.FastSqrt(v3043)
-		v3053 = v2875 == uint32(0x1)
-		if v3054 = v3014; v3053 {
+		v3050 = lockstepRT.FastSqrt(v3041)
+		v3051 = v2874 == uint32(0x1)
+		if v3052 = v3013; v3051 {
+			v3052 = v3014
+		}
+		v3053 = v2874 == uint32(0x2)
+		if v3054 = v3052; v3053 {
 			v3054 = v3015
 		}
-		v3055 = v2875 == uint32(0x2)
+		v3055 = v2874 == uint32(0x3)
 		if v3056 = v3054; v3055 {
 			v3056 = v3016
 		}
-		v3057 = v2875 == uint32(0x3)
-		if v3058 = v3056; v3057 {
-			v3058 = v3017
-		}
-		v3059 = v2875 + uint32(0x1)
-		v3060 = v3059 & uint32(0x3)
-		v3061 = v3060 == uint32(0x0)
-		if !v3061 {
+		v3057 = v2874 + uint32(0x1)
+		v3058 = v3057 & uint32(0x3)
+		v3059 = v3058 == uint32(0x0)
+		if !v3059 {
 			goto b159
 		}
-		v3062 = v3018 + uint64(0x1)
+		v3060 = v3017 + uint64(0x1)
+		v3061 = uint32(v3060)
+		v3062 = v3060 >> uint32(0x20)
 		v3063 = uint32(v3062)
-		v3064 = v3062 >> uint32(0x20)
-		v3065 = uint32(v3064)
-		v3066 = uint64(v3063)
-		v3067 = v3066 * uint64(0xd2511f53)
-		v3068 = v3065 ^ v1668
-		v3069 = v3068 ^ v1677
-		v3070 = v3067 >> uint32(0x20)
-		v3071 = uint32(v3070)
-		v3072 = v1680 ^ v3071
-		v3073 = uint32(v3067)
-		v3074 = uint64(v3069)
-		v3075 = v3074 * uint64(0xd2511f53)
-		v3076 = uint64(v3072)
-		v3077 = v3076 * uint64(0xcd9e8d57)
-		v3078 = v3077 >> uint32(0x20)
-		v3079 = uint32(v3078)
-		v3080 = v1691 ^ v3079
-		v3081 = uint32(v3077)
-		v3082 = v3073 ^ v1686
-		v3083 = v3075 >> uint32(0x20)
-		v3084 = uint32(v3083)
-		v3085 = v3082 ^ v3084
-		v3086 = uint32(v3075)
-		v3087 = uint64(v3080)
-		v3088 = v3087 * uint64(0xd2511f53)
-		v3089 = uint64(v3085)
-		v3090 = v3089 * uint64(0xcd9e8d57)
-		v3091 = v3081 ^ v1701
-		v3092 = v3090 >> uint32(0x20)
-		v3093 = uint32(v3092)
-		v3094 = v3091 ^ v3093
-		v3095 = uint32(v3090)
-		v3096 = v3086 ^ v1702
-		v3097 = v3088 >> uint32(0x20)
-		v3098 = uint32(v3097)
-		v3099 = v3096 ^ v3098
-		v3100 = uint32(v3088)
-		v3101 = uint64(v3094)
-		v3102 = v3101 * uint64(0xd2511f53)
-		v3103 = uint64(v3099)
-		v3104 = v3103 * uint64(0xcd9e8d57)
-		v3105 = v3095 ^ v1717
-		v3106 = v3104 >> uint32(0x20)
-		v3107 = uint32(v3106)
-		v3108 = v3105 ^ v3107
-		v3109 = uint32(v3104)
-		v3110 = v3100 ^ v1718
-		v3111 = v3102 >> uint32(0x20)
-		v3112 = uint32(v3111)
-		v3113 = v3110 ^ v3112
-		v3114 = uint32(v3102)
-		v3115 = uint64(v3108)
-		v3116 = v3115 * uint64(0xd2511f53)
-		v3117 = uint64(v3113)
-		v3118 = v3117 * uint64(0xcd9e8d57)
-		v3119 = v3109 ^ v1733
-		v3120 = v3118 >> uint32(0x20)
-		v3121 = uint32(v3120)
-		v3122 = v3119 ^ v3121
-		v3123 = uint32(v3118)
-		v3124 = v3114 ^ v1734
-		v3125 = v3116 >> uint32(0x20)
-		v3126 = uint32(v3125)
-		v3127 = v3124 ^ v3126
-		v3128 = uint32(v3116)
-		v3129 = uint64(v3122)
-		v3130 = v3129 * uint64(0xd2511f53)
-		v3131 = uint64(v3127)
-		v3132 = v3131 * uint64(0xcd9e8d57)
-		v3133 = v3123 ^ v1749
-		v3134 = v3132 >> uint32(0x20)
-		v3135 = uint32(v3134)
-		v3136 = v3133 ^ v3135
-		v3137 = uint32(v3132)
-		v3138 = v3128 ^ v1750
-		v3139 = v3130 >> uint32(0x20)
-		v3140 = uint32(v3139)
-		v3141 = v3138 ^ v3140
-		v3142 = uint32(v3130)
-		v3143 = uint64(v3136)
-		v3144 = v3143 * uint64(0xd2511f53)
-		v3145 = uint64(v3141)
-		v3146 = v3145 * uint64(0xcd9e8d57)
-		v3147 = v3137 ^ v1765
-		v3148 = v3146 >> uint32(0x20)
-		v3149 = uint32(v3148)
-		v3150 = v3147 ^ v3149
-		v3151 = uint32(v3146)
-		v3152 = v3142 ^ v1766
-		v3153 = v3144 >> uint32(0x20)
-		v3154 = uint32(v3153)
-		v3155 = v3152 ^ v3154
-		v3156 = uint32(v3144)
-		v3157 = uint64(v3150)
-		v3158 = v3157 * uint64(0xd2511f53)
-		v3159 = uint64(v3155)
-		v3160 = v3159 * uint64(0xcd9e8d57)
-		v3161 = v3151 ^ v1781
-		v3162 = v3160 >> uint32(0x20)
-		v3163 = uint32(v3162)
-		v3164 = v3161 ^ v3163
-		v3165 = uint32(v3160)
-		v3166 = v3156 ^ v1782
-		v3167 = v3158 >> uint32(0x20)
-		v3168 = uint32(v3167)
-		v3169 = v3166 ^ v3168
-		v3170 = uint32(v3158)
-		v3171 = uint64(v3164)
-		v3172 = v3171 * uint64(0xd2511f53)
-		v3173 = uint64(v3169)
-		v3174 = v3173 * uint64(0xcd9e8d57)
-		v3175 = v3165 ^ v1797
-		v3176 = v3174 >> uint32(0x20)
-		v3177 = uint32(v3176)
-		v3178 = v3175 ^ v3177
-		v3179 = uint32(v3174)
-		v3180 = v3170 ^ v1798
-		v3181 = v3172 >> uint32(0x20)
-		v3182 = uint32(v3181)
-		v3183 = v3180 ^ v3182
-		v3184 = uint32(v3172)
-		v3185 = uint64(v3178)
-		v3186 = v3185 * uint64(0xd2511f53)
-		v3187 = uint64(v3183)
-		v3188 = v3187 * uint64(0xcd9e8d57)
-		v3189 = v3179 ^ v1813
-		v3190 = v3188 >> uint32(0x20)
-		v3191 = uint32(v3190)
-		v3192 = v3189 ^ v3191
-		v3193 = uint32(v3188)
-		v3194 = v3184 ^ v1814
-		v3195 = v3186 >> uint32(0x20)
-		v3196 = uint32(v3195)
-		v3197 = v3194 ^ v3196
-		v3198 = uint32(v3186)
-		v3199, v3200, v3201, v3202, v3203 = v3192, v3193, v3197, v3198, v3062
+		v3064 = uint64(v3061)
+		v3065 = v3064 * uint64(0xd2511f53)
+		v3066 = v3063 ^ v1666
+		v3067 = v3066 ^ v1675
+		v3068 = v3065 >> uint32(0x20)
+		v3069 = uint32(v3068)
+		v3070 = v1678 ^ v3069
+		v3071 = uint32(v3065)
+		v3072 = uint64(v3067)
+		v3073 = v3072 * uint64(0xd2511f53)
+		v3074 = uint64(v3070)
+		v3075 = v3074 * uint64(0xcd9e8d57)
+		v3076 = v3075 >> uint32(0x20)
+		v3077 = uint32(v3076)
+		v3078 = v1689 ^ v3077
+		v3079 = uint32(v3075)
+		v3080 = v3071 ^ v1684
+		v3081 = v3073 >> uint32(0x20)
+		v3082 = uint32(v3081)
+		v3083 = v3080 ^ v3082
+		v3084 = uint32(v3073)
+		v3085 = uint64(v3078)
+		v3086 = v3085 * uint64(0xd2511f53)
+		v3087 = uint64(v3083)
+		v3088 = v3087 * uint64(0xcd9e8d57)
+		v3089 = v3079 ^ v1699
+		v3090 = v3088 >> uint32(0x20)
+		v3091 = uint32(v3090)
+		v3092 = v3089 ^ v3091
+		v3093 = uint32(v3088)
+		v3094 = v3084 ^ v1700
+		v3095 = v3086 >> uint32(0x20)
+		v3096 = uint32(v3095)
+		v3097 = v3094 ^ v3096
+		v3098 = uint32(v3086)
+		v3099 = uint64(v3092)
+		v3100 = v3099 * uint64(0xd2511f53)
+		v3101 = uint64(v3097)
+		v3102 = v3101 * uint64(0xcd9e8d57)
+		v3103 = v3093 ^ v1715
+		v3104 = v3102 >> uint32(0x20)
+		v3105 = uint32(v3104)
+		v3106 = v3103 ^ v3105
+		v3107 = uint32(v3102)
+		v3108 = v3098 ^ v1716
+		v3109 = v3100 >> uint32(0x20)
+		v3110 = uint32(v3109)
+		v3111 = v3108 ^ v3110
+		v3112 = uint32(v3100)
+		v3113 = uint64(v3106)
+		v3114 = v3113 * uint64(0xd2511f53)
+		v3115 = uint64(v3111)
+		v3116 = v3115 * uint64(0xcd9e8d57)
+		v3117 = v3107 ^ v1731
+		v3118 = v3116 >> uint32(0x20)
+		v3119 = uint32(v3118)
+		v3120 = v3117 ^ v3119
+		v3121 = uint32(v3116)
+		v3122 = v3112 ^ v1732
+		v3123 = v3114 >> uint32(0x20)
+		v3124 = uint32(v3123)
+		v3125 = v3122 ^ v3124
+		v3126 = uint32(v3114)
+		v3127 = uint64(v3120)
+		v3128 = v3127 * uint64(0xd2511f53)
+		v3129 = uint64(v3125)
+		v3130 = v3129 * uint64(0xcd9e8d57)
+		v3131 = v3121 ^ v1747
+		v3132 = v3130 >> uint32(0x20)
+		v3133 = uint32(v3132)
+		v3134 = v3131 ^ v3133
+		v3135 = uint32(v3130)
+		v3136 = v3126 ^ v1748
+		v3137 = v3128 >> uint32(0x20)
+		v3138 = uint32(v3137)
+		v3139 = v3136 ^ v3138
+		v3140 = uint32(v3128)
+		v3141 = uint64(v3134)
+		v3142 = v3141 * uint64(0xd2511f53)
+		v3143 = uint64(v3139)
+		v3144 = v3143 * uint64(0xcd9e8d57)
+		v3145 = v3135 ^ v1763
+		v3146 = v3144 >> uint32(0x20)
+		v3147 = uint32(v3146)
+		v3148 = v3145 ^ v3147
+		v3149 = uint32(v3144)
+		v3150 = v3140 ^ v1764
+		v3151 = v3142 >> uint32(0x20)
+		v3152 = uint32(v3151)
+		v3153 = v3150 ^ v3152
+		v3154 = uint32(v3142)
+		v3155 = uint64(v3148)
+		v3156 = v3155 * uint64(0xd2511f53)
+		v3157 = uint64(v3153)
+		v3158 = v3157 * uint64(0xcd9e8d57)
+		v3159 = v3149 ^ v1779
+		v3160 = v3158 >> uint32(0x20)
+		v3161 = uint32(v3160)
+		v3162 = v3159 ^ v3161
+		v3163 = uint32(v3158)
+		v3164 = v3154 ^ v1780
+		v3165 = v3156 >> uint32(0x20)
+		v3166 = uint32(v3165)
+		v3167 = v3164 ^ v3166
+		v3168 = uint32(v3156)
+		v3169 = uint64(v3162)
+		v3170 = v3169 * uint64(0xd2511f53)
+		v3171 = uint64(v3167)
+		v3172 = v3171 * uint64(0xcd9e8d57)
+		v3173 = v3163 ^ v1795
+		v3174 = v3172 >> uint32(0x20)
+		v3175 = uint32(v3174)
+		v3176 = v3173 ^ v3175
+		v3177 = uint32(v3172)
+		v3178 = v3168 ^ v1796
+		v3179 = v3170 >> uint32(0x20)
+		v3180 = uint32(v3179)
+		v3181 = v3178 ^ v3180
+		v3182 = uint32(v3170)
+		v3183 = uint64(v3176)
+		v3184 = v3183 * uint64(0xd2511f53)
+		v3185 = uint64(v3181)
+		v3186 = v3185 * uint64(0xcd9e8d57)
+		v3187 = v3177 ^ v1811
+		v3188 = v3186 >> uint32(0x20)
+		v3189 = uint32(v3188)
+		v3190 = v3187 ^ v3189
+		v3191 = uint32(v3186)
+		v3192 = v3182 ^ v1812
+		v3193 = v3184 >> uint32(0x20)
+		v3194 = uint32(v3193)
+		v3195 = v3192 ^ v3194
+		v3196 = uint32(v3184)
+		v3197, v3198, v3199, v3200, v3201 = v3190, v3191, v3195, v3196, v3060
 		goto b160
 	b159:
-		v3199, v3200, v3201, v3202, v3203 = v3014, v3015, v3016, v3017, v3018
+		v3197, v3198, v3199, v3200, v3201 = v3013, v3014, v3015, v3016, v3017
 	b160:
-		v3204 = float32(v3058)
-		v3205 = float32(v3204*float32(0x1p-32)) + float32(0x1p-33)
-		v3206 = float32(v3205 * float32(0x1.921fb6p+02))
-		v3207 = lockstepRT.FastSin(v3206)
-		v3208 = lockstepRT.FastCos(v3206)
-		v3209 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+64))
-		v3210 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+68))
-		v3211, v3212, v3213, v3214, v3215, v3216 = v3199, v3200, v3201, v3202, v3060, v3203
+		v3202 = float32(v3056)
+		v3203 = float32(v3202*float32(0x1p-32)) + float32(0x1p-33)
+		v3204 = float32(v3203 * float32(0x1.921fb6p+02))
+		v3205 = lockstepRT.FastSin(v3204)
+		v3206 = lockstepRT.FastCos(v3204)
+		v3207 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+64))
+		v3208 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+68))
+		v3209, v3210, v3211, v3212, v3213, v3214 = v3197, v3198, v3199, v3200, v3058, v3201
 	b161:
-		v3217 = v3215 == uint32(0x1)
-		if v3218 = v3211; v3217 {
-			v3218 = v3212
+		v3215 = v3213 == uint32(0x1)
+		if v3216 = v3209; v3215 {
+			v3216 = v3210
 		}
-		v3219 = v3215 == uint32(0x2)
+		v3217 = v3213 == uint32(0x2)
+		if v3218 = v3216; v3217 {
+			v3218 = v3211
+		}
+		v3219 = v3213 == uint32(0x3)
 		if v3220 = v3218; v3219 {
-			v3220 = v3213
+			v3220 = v3212
 		}
-		v3221 = v3215 == uint32(0x3)
-		if v3222 = v3220; v3221 {
-			v3222 = v3214
-		}
-		v3223 = v3215 + uint32(0x1)
-		v3224 = v3223 & uint32(0x3)
-		v3225 = v3224 == uint32(0x0)
-		if !v3225 {
+		v3221 = v3213 + uint32(0x1)
+		v3222 = v3221 & uint32(0x3)
+		v3223 = v3222 == uint32(0x0)
+		if !v3223 {
 			goto b163
 		}
-		v3226 = v3216 + uint64(0x1)
+		v3224 = v3214 + uint64(0x1)
+		v3225 = uint32(v3224)
+		v3226 = v3224 >> uint32(0x20)
 		v3227 = uint32(v3226)
-		v3228 = v3226 >> uint32(0x20)
-		v3229 = uint32(v3228)
-		v3230 = uint64(v3227)
-		v3231 = v3230 * uint64(0xd2511f53)
-		v3232 = v3229 ^ v1668
-		v3233 = v3232 ^ v1677
-		v3234 = v3231 >> uint32(0x20)
-		v3235 = uint32(v3234)
-		v3236 = v1680 ^ v3235
-		v3237 = uint32(v3231)
-		v3238 = uint64(v3233)
-		v3239 = v3238 * uint64(0xd2511f53)
-		v3240 = uint64(v3236)
-		v3241 = v3240 * uint64(0xcd9e8d57)
-		v3242 = v3241 >> uint32(0x20)
-		v3243 = uint32(v3242)
-		v3244 = v1691 ^ v3243
-		v3245 = uint32(v3241)
-		v3246 = v3237 ^ v1686
-		v3247 = v3239 >> uint32(0x20)
-		v3248 = uint32(v3247)
-		v3249 = v3246 ^ v3248
-		v3250 = uint32(v3239)
-		v3251 = uint64(v3244)
-		v3252 = v3251 * uint64(0xd2511f53)
-		v3253 = uint64(v3249)
-		v3254 = v3253 * uint64(0xcd9e8d57)
-		v3255 = v3245 ^ v1701
-		v3256 = v3254 >> uint32(0x20)
-		v3257 = uint32(v3256)
-		v3258 = v3255 ^ v3257
-		v3259 = uint32(v3254)
-		v3260 = v3250 ^ v1702
-		v3261 = v3252 >> uint32(0x20)
-		v3262 = uint32(v3261)
-		v3263 = v3260 ^ v3262
-		v3264 = uint32(v3252)
-		v3265 = uint64(v3258)
-		v3266 = v3265 * uint64(0xd2511f53)
-		v3267 = uint64(v3263)
-		v3268 = v3267 * uint64(0xcd9e8d57)
-		v3269 = v3259 ^ v1717
-		v3270 = v3268 >> uint32(0x20)
-		v3271 = uint32(v3270)
-		v3272 = v3269 ^ v3271
-		v3273 = uint32(v3268)
-		v3274 = v3264 ^ v1718
-		v3275 = v3266 >> uint32(0x20)
-		v3276 = uint32(v3275)
-		v3277 = v3274 ^ v3276
-		v3278 = uint32(v3266)
-		v3279 = uint64(v3272)
-		v3280 = v3279 * uint64(0xd2511f53)
-		v3281 = uint64(v3277)
-		v3282 = v3281 * uint64(0xcd9e8d57)
-		v3283 = v3273 ^ v1733
-		v3284 = v3282 >> uint32(0x20)
-		v3285 = uint32(v3284)
-		v3286 = v3283 ^ v3285
-		v3287 = uint32(v3282)
-		v3288 = v3278 ^ v1734
-		v3289 = v3280 >> uint32(0x20)
-		v3290 = uint32(v3289)
-		v3291 = v3288 ^ v3290
-		v3292 = uint32(v3280)
-		v3293 = uint64(v3286)
-		v3294 = v3293 * uint64(0xd2511f53)
-		v3295 = uint64(v3291)
-		v3296 = v3295 * uint64(0xcd9e8d57)
-		v3297 = v3287 ^ v1749
-		v3298 = v3296 >> uint32(0x20)
-		v3299 = uint32(v3298)
-		v3300 = v3297 ^ v3299
-		v3301 = uint32(v3296)
-		v3302 = v3292 ^ v1750
-		v3303 = v3294 >> uint32(0x20)
-		v3304 = uint32(v3303)
-		v3305 = v3302 ^ v3304
-		v3306 = uint32(v3294)
-		v3307 = uint64(v3300)
-		v3308 = v3307 * uint64(0xd2511f53)
-		v3309 = uint64(v3305)
-		v3310 = v3309 * uint64(0xcd9e8d57)
-		v3311 = v3301 ^ v1765
-		v3312 = v3310 >> uint32(0x20)
-		v3313 = uint32(v3312)
-		v3314 = v3311 ^ v3313
-		v3315 = uint32(v3310)
-		v3316 = v3306 ^ v1766
-		v3317 = v3308 >> uint32(0x20)
-		v3318 = uint32(v3317)
-		v3319 = v3316 ^ v3318
-		v3320 = uint32(v3308)
-		v3321 = uint64(v3314)
-		v3322 = v3321 * uint64(0xd2511f53)
-		v3323 = uint64(v3319)
-		v3324 = v3323 * uint64(0xcd9e8d57)
-		v3325 = v3315 ^ v1781
-		v3326 = v3324 >> uint32(0x20)
-		v3327 = uint32(v3326)
-		v3328 = v3325 ^ v3327
-		v3329 = uint32(v3324)
-		v3330 = v3320 ^ v1782
-		v3331 = v3322 >> uint32(0x20)
-		v3332 = uint32(v3331)
-		v3333 = v3330 ^ v3332
-		v3334 = uint32(v3322)
-		v3335 = uint64(v3328)
-		v3336 = v3335 * uint64(0xd2511f53)
-		v3337 = uint64(v3333)
-		v3338 = v3337 * uint64(0xcd9e8d57)
-		v3339 = v3329 ^ v1797
-		v3340 = v3338 >> uint32(0x20)
-		v3341 = uint32(v3340)
-		v3342 = v3339 ^ v3341
-		v3343 = uint32(v3338)
-		v3344 = v3334 ^ v1798
-		v3345 = v3336 >> uint32(0x20)
-		v3346 = uint32(v3345)
-		v3347 = v3344 ^ v3346
-		v3348 = uint32(v3336)
-		v3349 = uint64(v3342)
-		v3350 = v3349 * uint64(0xd2511f53)
-		v3351 = uint64(v3347)
-		v3352 = v3351 * uint64(0xcd9e8d57)
-		v3353 = v3343 ^ v1813
-		v3354 = v3352 >> uint32(0x20)
-		v3355 = uint32(v3354)
-		v3356 = v3353 ^ v3355
-		v3357 = uint32(v3352)
-		v3358 = v3348 ^ v1814
-		v3359 = v3350 >> uint32(0x20)
-		v3360 = uint32(v3359)
-		v3361 = v3358 ^ v3360
-		v3362 = uint32(v3350)
-		v3363, v3364, v3365, v3366, v3367 = v3356, v3357, v3361, v3362, v3226
+		v3228 = uint64(v3225)
+		v3229 = v3228 * uint64(0xd2511f53)
+		v3230 = v3227 ^ v1666
+		v3231 = v3230 ^ v1675
+		v3232 = v3229 >> uint32(0x20)
+		v3233 = uint32(v3232)
+		v3234 = v1678 ^ v3233
+		v3235 = uint32(v3229)
+		v3236 = uint64(v3231)
+		v3237 = v3236 * uint64(0xd2511f53)
+		v3238 = uint64(v3234)
+		v3239 = v3238 * uint64(0xcd9e8d57)
+		v3240 = v3239 >> uint32(0x20)
+		v3241 = uint32(v3240)
+		v3242 = v1689 ^ v3241
+		v3243 = uint32(v3239)
+		v3244 = v3235 ^ v1684
+		v3245 = v3237 >> uint32(0x20)
+		v3246 = uint32(v3245)
+		v3247 = v3244 ^ v3246
+		v3248 = uint32(v3237)
+		v3249 = uint64(v3242)
+		v3250 = v3249 * uint64(0xd2511f53)
+		v3251 = uint64(v3247)
+		v3252 = v3251 * uint64(0xcd9e8d57)
+		v3253 = v3243 ^ v1699
+		v3254 = v3252 >> uint32(0x20)
+		v3255 = uint32(v3254)
+		v3256 = v3253 ^ v3255
+		v3257 = uint32(v3252)
+		v3258 = v3248 ^ v1700
+		v3259 = v3250 >> uint32(0x20)
+		v3260 = uint32(v3259)
+		v3261 = v3258 ^ v3260
+		v3262 = uint32(v3250)
+		v3263 = uint64(v3256)
+		v3264 = v3263 * uint64(0xd2511f53)
+		v3265 = uint64(v3261)
+		v3266 = v3265 * uint64(0xcd9e8d57)
+		v3267 = v3257 ^ v1715
+		v3268 = v3266 >> uint32(0x20)
+		v3269 = uint32(v3268)
+		v3270 = v3267 ^ v3269
+		v3271 = uint32(v3266)
+		v3272 = v3262 ^ v1716
+		v3273 = v3264 >> uint32(0x20)
+		v3274 = uint32(v3273)
+		v3275 = v3272 ^ v3274
+		v3276 = uint32(v3264)
+		v3277 = uint64(v3270)
+		v3278 = v3277 * uint64(0xd2511f53)
+		v3279 = uint64(v3275)
+		v3280 = v3279 * uint64(0xcd9e8d57)
+		v3281 = v3271 ^ v1731
+		v3282 = v3280 >> uint32(0x20)
+		v3283 = uint32(v3282)
+		v3284 = v3281 ^ v3283
+		v3285 = uint32(v3280)
+		v3286 = v3276 ^ v1732
+		v3287 = v3278 >> uint32(0x20)
+		v3288 = uint32(v3287)
+		v3289 = v3286 ^ v3288
+		v3290 = uint32(v3278)
+		v3291 = uint64(v3284)
+		v3292 = v3291 * uint64(0xd2511f53)
+		v3293 = uint64(v3289)
+		v3294 = v3293 * uint64(0xcd9e8d57)
+		v3295 = v3285 ^ v1747
+		v3296 = v3294 >> uint32(0x20)
+		v3297 = uint32(v3296)
+		v3298 = v3295 ^ v3297
+		v3299 = uint32(v3294)
+		v3300 = v3290 ^ v1748
+		v3301 = v3292 >> uint32(0x20)
+		v3302 = uint32(v3301)
+		v3303 = v3300 ^ v3302
+		v3304 = uint32(v3292)
+		v3305 = uint64(v3298)
+		v3306 = v3305 * uint64(0xd2511f53)
+		v3307 = uint64(v3303)
+		v3308 = v3307 * uint64(0xcd9e8d57)
+		v3309 = v3299 ^ v1763
+		v3310 = v3308 >> uint32(0x20)
+		v3311 = uint32(v3310)
+		v3312 = v3309 ^ v3311
+		v3313 = uint32(v3308)
+		v3314 = v3304 ^ v1764
+		v3315 = v3306 >> uint32(0x20)
+		v3316 = uint32(v3315)
+		v3317 = v3314 ^ v3316
+		v3318 = uint32(v3306)
+		v3319 = uint64(v3312)
+		v3320 = v3319 * uint64(0xd2511f53)
+		v3321 = uint64(v3317)
+		v3322 = v3321 * uint64(0xcd9e8d57)
+		v3323 = v3313 ^ v1779
+		v3324 = v3322 >> uint32(0x20)
+		v3325 = uint32(v3324)
+		v3326 = v3323 ^ v3325
+		v3327 = uint32(v3322)
+		v3328 = v3318 ^ v1780
+		v3329 = v3320 >> uint32(0x20)
+		v3330 = uint32(v3329)
+		v3331 = v3328 ^ v3330
+		v3332 = uint32(v3320)
+		v3333 = uint64(v3326)
+		v3334 = v3333 * uint64(0xd2511f53)
+		v3335 = uint64(v3331)
+		v3336 = v3335 * uint64(0xcd9e8d57)
+		v3337 = v3327 ^ v1795
+		v3338 = v3336 >> uint32(0x20)
+		v3339 = uint32(v3338)
+		v3340 = v3337 ^ v3339
+		v3341 = uint32(v3336)
+		v3342 = v3332 ^ v1796
+		v3343 = v3334 >> uint32(0x20)
+		v3344 = uint32(v3343)
+		v3345 = v3342 ^ v3344
+		v3346 = uint32(v3334)
+		v3347 = uint64(v3340)
+		v3348 = v3347 * uint64(0xd2511f53)
+		v3349 = uint64(v3345)
+		v3350 = v3349 * uint64(0xcd9e8d57)
+		v3351 = v3341 ^ v1811
+		v3352 = v3350 >> uint32(0x20)
+		v3353 = uint32(v3352)
+		v3354 = v3351 ^ v3353
+		v3355 = uint32(v3350)
+		v3356 = v3346 ^ v1812
+		v3357 = v3348 >> uint32(0x20)
+		v3358 = uint32(v3357)
+		v3359 = v3356 ^ v3358
+		v3360 = uint32(v3348)
+		v3361, v3362, v3363, v3364, v3365 = v3354, v3355, v3359, v3360, v3224
 		goto b164
 	b163:
-		v3363, v3364, v3365, v3366, v3367 = v3211, v3212, v3213, v3214, v3216
+		v3361, v3362, v3363, v3364, v3365 = v3209, v3210, v3211, v3212, v3214
 	b164:
-		v3368 = float32(v3222)
-		v3369 = float32(v3368*float32(0x1p-32)) + float32(0x1p-33)
-		v3370 = v3224 == uint32(0x1)
-		if v3371 = v3363; v3370 {
-			v3371 = v3364
+		v3366 = float32(v3220)
+		v3367 = float32(v3366*float32(0x1p-32)) + float32(0x1p-33)
+		v3368 = v3222 == uint32(0x1)
+		if v3369 = v3361; v3368 {
+			v3369 = v3362
 		}
-		v3372 = v3224 == uint32(0x2)
+		v3370 = v3222 == uint32(0x2)
+		if v3371 = v3369; v3370 {
+			v3371 = v3363
+		}
+		v3372 = v3222 == uint32(0x3)
 		if v3373 = v3371; v3372 {
-			v3373 = v3365
+			v3373 = v3364
 		}
-		v3374 = v3224 == uint32(0x3)
-		if v3375 = v3373; v3374 {
-			v3375 = v3366
-		}
-		v3376 = v3224 + uint32(0x1)
-		v3377 = v3376 & uint32(0x3)
-		v3378 = v3377 == uint32(0x0)
-		if !v3378 {
+		v3374 = v3222 + uint32(0x1)
+		v3375 = v3374 & uint32(0x3)
+		v3376 = v3375 == uint32(0x0)
+		if !v3376 {
 			goto b166
 		}
-		v3379 = v3367 + uint64(0x1)
+		v3377 = v3365 + uint64(0x1)
+		v3378 = uint32(v3377)
+		v3379 = v3377 >> uint32(0x20)
 		v3380 = uint32(v3379)
-		v3381 = v3379 >> uint32(0x20)
-		v3382 = uint32(v3381)
-		v3383 = uint64(v3380)
-		v3384 = v3383 * uint64(0xd2511f53)
-		v3385 = v3382 ^ v1668
-		v3386 = v3385 ^ v1677
-		v3387 = v3384 >> uint32(0x20)
-		v3388 = uint32(v3387)
-		v3389 = v1680 ^ v3388
-		v3390 = uint32(v3384)
-		v3391 = uint64(v3386)
-		v3392 = v3391 * uint64(0xd2511f53)
-		v3393 = uint64(v3389)
-		v3394 = v3393 * uint64(0xcd9e8d57)
-		v3395 = v3394 >> uint32(0x20)
-		v3396 = uint32(v3395)
-		v3397 = v1691 ^ v3396
-		v3398 = uint32(v3394)
-		v3399 = v3390 ^ v1686
-		v3400 = v3392 >> uint32(0x20)
-		v3401 = uint32(v3400)
-		v3402 = v3399 ^ v3401
-		v3403 = uint32(v3392)
-		v3404 = uint64(v3397)
-		v3405 = v3404 * uint64(0xd2511f53)
-		v3406 = uint64(v3402)
-		v3407 = v3406 * uint64(0xcd9e8d57)
-		v3408 = v3398 ^ v1701
-		v3409 = v3407 >> uint32(0x20)
-		v3410 = uint32(v3409)
-		v3411 = v3408 ^ v3410
-		v3412 = uint32(v3407)
-		v3413 = v3403 ^ v1702
-		v3414 = v3405 >> uint32(0x20)
-		v3415 = uint32(v3414)
-		v3416 = v3413 ^ v3415
-		v3417 = uint32(v3405)
-		v3418 = uint64(v3411)
-		v3419 = v3418 * uint64(0xd2511f53)
-		v3420 = uint64(v3416)
-		v3421 = v3420 * uint64(0xcd9e8d57)
-		v3422 = v3412 ^ v1717
-		v3423 = v3421 >> uint32(0x20)
-		v3424 = uint32(v3423)
-		v3425 = v3422 ^ v3424
-		v3426 = uint32(v3421)
-		v3427 = v3417 ^ v1718
-		v3428 = v3419 >> uint32(0x20)
-		v3429 = uint32(v3428)
-		v3430 = v3427 ^ v3429
-		v3431 = uint32(v3419)
-		v3432 = uint64(v3425)
-		v3433 = v3432 * uint64(0xd2511f53)
-		v3434 = uint64(v3430)
-		v3435 = v3434 * uint64(0xcd9e8d57)
-		v3436 = v3426 ^ v1733
-		v3437 = v3435 >> uint32(0x20)
-		v3438 = uint32(v3437)
-		v3439 = v3436 ^ v3438
-		v3440 = uint32(v3435)
-		v3441 = v3431 ^ v1734
-		v3442 = v3433 >> uint32(0x20)
-		v3443 = uint32(v3442)
-		v3444 = v3441 ^ v3443
-		v3445 = uint32(v3433)
-		v3446 = uint64(v3439)
-		v3447 = v3446 * uint64(0xd2511f53)
-		v3448 = uint64(v3444)
-		v3449 = v3448 * uint64(0xcd9e8d57)
-		v3450 = v3440 ^ v1749
-		v3451 = v3449 >> uint32(0x20)
-		v3452 = uint32(v3451)
-		v3453 = v3450 ^ v3452
-		v3454 = uint32(v3449)
-		v3455 = v3445 ^ v1750
-		v3456 = v3447 >> uint32(0x20)
-		v3457 = uint32(v3456)
-		v3458 = v3455 ^ v3457
-		v3459 = uint32(v3447)
-		v3460 = uint64(v3453)
-		v3461 = v3460 * uint64(0xd2511f53)
-		v3462 = uint64(v3458)
-		v3463 = v3462 * uint64(0xcd9e8d57)
-		v3464 = v3454 ^ v1765
-		v3465 = v3463 >> uint32(0x20)
-		v3466 = uint32(v3465)
-		v3467 = v3464 ^ v3466
-		v3468 = uint32(v3463)
-		v3469 = v3459 ^ v1766
-		v3470 = v3461 >> uint32(0x20)
-		v3471 = uint32(v3470)
-		v3472 = v3469 ^ v3471
-		v3473 = uint32(v3461)
-		v3474 = uint64(v3467)
-		v3475 = v3474 * uint64(0xd2511f53)
-		v3476 = uint64(v3472)
-		v3477 = v3476 * uint64(0xcd9e8d57)
-		v3478 = v3468 ^ v1781
-		v3479 = v3477 >> uint32(0x20)
-		v3480 = uint32(v3479)
-		v3481 = v3478 ^ v3480
-		v3482 = uint32(v3477)
-		v3483 = v3473 ^ v1782
-		v3484 = v3475 >> uint32(0x20)
-		v3485 = uint32(v3484)
-		v3486 = v3483 ^ v3485
-		v3487 = uint32(v3475)
-		v3488 = uint64(v3481)
-		v3489 = v3488 * uint64(0xd2511f53)
-		v3490 = uint64(v3486)
-		v3491 = v3490 * uint64(0xcd9e8d57)
-		v3492 = v3482 ^ v1797
-		v3493 = v3491 >> uint32(0x20)
-		v3494 = uint32(v3493)
-		v3495 = v3492 ^ v3494
-		v3496 = uint32(v3491)
-		v3497 = v3487 ^ v1798
-		v3498 = v3489 >> uint32(0x20)
-		v3499 = uint32(v3498)
-		v3500 = v3497 ^ v3499
-		v3501 = uint32(v3489)
-		v3502 = uint64(v3495)
-		v3503 = v3502 * uint64(0xd2511f53)
-		v3504 = uint64(v3500)
-		v3505 = v3504 * uint64(0xcd9e8d57)
-		v3506 = v3496 ^ v1813
-		v3507 = v3505 >> uint32(0x20)
-		v3508 = uint32(v3507)
-		v3509 = v3506 ^ v3508
-		v3510 = uint32(v3505)
-		v3511 = v3501 ^ v1814
-		v3512 = v3503 >> uint32(0x20)
-		v3513 = uint32(v3512)
-		v3514 = v3511 ^ v3513
-		v3515 = uint32(v3503)
-		v3516, v3517, v3518, v3519, v3520 = v3509, v3510, v3514, v3515, v3379
+		v3381 = uint64(v3378)
+		v3382 = v3381 * uint64(0xd2511f53)
+		v3383 = v3380 ^ v1666
+		v3384 = v3383 ^ v1675
+		v3385 = v3382 >> uint32(0x20)
+		v3386 = uint32(v3385)
+		v3387 = v1678 ^ v3386
+		v3388 = uint32(v3382)
+		v3389 = uint64(v3384)
+		v3390 = v3389 * uint64(0xd2511f53)
+		v3391 = uint64(v3387)
+		v3392 = v3391 * uint64(0xcd9e8d57)
+		v3393 = v3392 >> uint32(0x20)
+		v3394 = uint32(v3393)
+		v3395 = v1689 ^ v3394
+		v3396 = uint32(v3392)
+		v3397 = v3388 ^ v1684
+		v3398 = v3390 >> uint32(0x20)
+		v3399 = uint32(v3398)
+		v3400 = v3397 ^ v3399
+		v3401 = uint32(v3390)
+		v3402 = uint64(v3395)
+		v3403 = v3402 * uint64(0xd2511f53)
+		v3404 = uint64(v3400)
+		v3405 = v3404 * uint64(0xcd9e8d57)
+		v3406 = v3396 ^ v1699
+		v3407 = v3405 >> uint32(0x20)
+		v3408 = uint32(v3407)
+		v3409 = v3406 ^ v3408
+		v3410 = uint32(v3405)
+		v3411 = v3401 ^ v1700
+		v3412 = v3403 >> uint32(0x20)
+		v3413 = uint32(v3412)
+		v3414 = v3411 ^ v3413
+		v3415 = uint32(v3403)
+		v3416 = uint64(v3409)
+		v3417 = v3416 * uint64(0xd2511f53)
+		v3418 = uint64(v3414)
+		v3419 = v3418 * uint64(0xcd9e8d57)
+		v3420 = v3410 ^ v1715
+		v3421 = v3419 >> uint32(0x20)
+		v3422 = uint32(v3421)
+		v3423 = v3420 ^ v3422
+		v3424 = uint32(v3419)
+		v3425 = v3415 ^ v1716
+		v3426 = v3417 >> uint32(0x20)
+		v3427 = uint32(v3426)
+		v3428 = v3425 ^ v3427
+		v3429 = uint32(v3417)
+		v3430 = uint64(v3423)
+		v3431 = v3430 * uint64(0xd2511f53)
+		v3432 = uint64(v3428)
+		v3433 = v3432 * uint64(0xcd9e8d57)
+		v3434 = v3424 ^ v1731
+		v3435 = v3433 >> uint32(0x20)
+		v3436 = uint32(v3435)
+		v3437 = v3434 ^ v3436
+		v3438 = uint32(v3433)
+		v3439 = v3429 ^ v1732
+		v3440 = v3431 >> uint32(0x20)
+		v3441 = uint32(v3440)
+		v3442 = v3439 ^ v3441
+		v3443 = uint32(v3431)
+		v3444 = uint64(v3437)
+		v3445 = v3444 * uint64(0xd2511f53)
+		v3446 = uint64(v3442)
+		v3447 = v3446 * uint64(0xcd9e8d57)
+		v3448 = v3438 ^ v1747
+		v3449 = v3447 >> uint32(0x20)
+		v3450 = uint32(v3449)
+		v3451 = v3448 ^ v3450
+		v3452 = uint32(v3447)
+		v3453 = v3443 ^ v1748
+		v3454 = v3445 >> uint32(0x20)
+		v3455 = uint32(v3454)
+		v3456 = v3453 ^ v3455
+		v3457 = uint32(v3445)
+		v3458 = uint64(v3451)
+		v3459 = v3458 * uint64(0xd2511f53)
+		v3460 = uint64(v3456)
+		v3461 = v3460 * uint64(0xcd9e8d57)
+		v3462 = v3452 ^ v1763
+		v3463 = v3461 >> uint32(0x20)
+		v3464 = uint32(v3463)
+		v3465 = v3462 ^ v3464
+		v3466 = uint32(v3461)
+		v3467 = v3457 ^ v1764
+		v3468 = v3459 >> uint32(0x20)
+		v3469 = uint32(v3468)
+		v3470 = v3467 ^ v3469
+		v3471 = uint32(v3459)
+		v3472 = uint64(v3465)
+		v3473 = v3472 * uint64(0xd2511f53)
+		v3474 = uint64(v3470)
+		v3475 = v3474 * uint64(0xcd9e8d57)
+		v3476 = v3466 ^ v1779
+		v3477 = v3475 >> uint32(0x20)
+		v3478 = uint32(v3477)
+		v3479 = v3476 ^ v3478
+		v3480 = uint32(v3475)
+		v3481 = v3471 ^ v1780
+		v3482 = v3473 >> uint32(0x20)
+		v3483 = uint32(v3482)
+		v3484 = v3481 ^ v3483
+		v3485 = uint32(v3473)
+		v3486 = uint64(v3479)
+		v3487 = v3486 * uint64(0xd2511f53)
+		v3488 = uint64(v3484)
+		v3489 = v3488 * uint64(0xcd9e8d57)
+		v3490 = v3480 ^ v1795
+		v3491 = v3489 >> uint32(0x20)
+		v3492 = uint32(v3491)
+		v3493 = v3490 ^ v3492
+		v3494 = uint32(v3489)
+		v3495 = v3485 ^ v1796
+		v3496 = v3487 >> uint32(0x20)
+		v3497 = uint32(v3496)
+		v3498 = v3495 ^ v3497
+		v3499 = uint32(v3487)
+		v3500 = uint64(v3493)
+		v3501 = v3500 * uint64(0xd2511f53)
+		v3502 = uint64(v3498)
+		v3503 = v3502 * uint64(0xcd9e8d57)
+		v3504 = v3494 ^ v1811
+		v3505 = v3503 >> uint32(0x20)
+		v3506 = uint32(v3505)
+		v3507 = v3504 ^ v3506
+		v3508 = uint32(v3503)
+		v3509 = v3499 ^ v1812
+		v3510 = v3501 >> uint32(0x20)
+		v3511 = uint32(v3510)
+		v3512 = v3509 ^ v3511
+		v3513 = uint32(v3501)
+		v3514, v3515, v3516, v3517, v3518 = v3507, v3508, v3512, v3513, v3377
 		goto b167
 	b166:
-		v3516, v3517, v3518, v3519, v3520 = v3363, v3364, v3365, v3366, v3367
+		v3514, v3515, v3516, v3517, v3518 = v3361, v3362, v3363, v3364, v3365
 	b167:
-		v3521 = float32(v3375)
-		v3522 = float32(v3521*float32(0x1p-32)) + float32(0x1p-33)
-		v3523 = -v3369
-		v3524 = v3209 - v3210
-		v3525 = float32(v3523 * v3524)
-		v3526 = v3525 + v3209
-		v3527 = lockstepRT.Max(v3209, v3210)
-		v3528 = float32(v3522 * v3527)
-		v3529 = v3526 < v3528
-		if !v3529 {
+		v3519 = float32(v3373)
+		v3520 = float32(v3519*float32(0x1p-32)) + float32(0x1p-33)
+		v3521 = -v3367
+		v3522 = v3207 - v3208
+		v3523 = float32(v3521 * v3522)
+		v3524 = v3523 + v3207
+		v3525 = lockstepRT.Max(v3207, v3208)
+		v3526 = float32(v3520 * v3525)
+		v3527 = v3524 < v3526
+		if !v3527 {
 			goto b169
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v3211, v3212, v3213, v3214, v3215, v3216 = v3516, v3517, v3518, v3519, v3377, v3520
+		v3209, v3210, v3211, v3212, v3213, v3214 = v3514, v3515, v3516, v3517, v3375, v3518
 		goto b161
 	b169:
-		v3531 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+32))
-		v3532 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+36))
-		v3533 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+40))
-		v3534 = float32(v3532 * v3532)
-		v3535 = lockstepRT.FMA32(v3531, v3531, v3534)
-		v3536 = lockstepRT.FastSqrt(v3535)
-		v3537 = lockstepRT.FastRsqrt(v3535)
-		v3538 = *(*float32)(lockstepUnsafe.Add(m6, v2697))
-		v3539 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+4))
-		v3540 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+8))
-		v3541 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+16))
-		v3542 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+20))
-		v3543 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+24))
-		v3544 = lockstepRT.FMA32(v3369, v3541, v3538)
-		v3545 = lockstepRT.FMA32(v3369, v3542, v3539)
-		v3546 = lockstepRT.FMA32(v3369, v3543, v3540)
-		v3547 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+12))
-		v3548 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+28))
-		v3549 = float32(v3369 * v3548)
-		v3550 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+76))
-		v3551 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2697)+72))
-		v3552 = v3550 - v3551
-		v3553 = float32(v3369 * v3552)
-		v3554 = lockstepRT.FMA32(v3553, float32(0x1p-01), v3551)
-		v3555 = lockstepRT.FastRcp(v3554)
-		v3556 = float32(v3549 * v3555)
-		v3557 = v3547 + v3556
-		v3558 = float32(v3052 * v3208)
-		v3559 = float32(v3052 * v3207)
-		v3560 = float32(v3532 * v3533)
-		v3561 = float32(v3560 * v3558)
-		v3562 = lockstepRT.FMA32(v3531, v3559, v3561)
-		v3563 = lockstepMath.Float32frombits(0x0) < v3536
-		if !v3563 {
+		v3529 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+32))
+		v3530 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+36))
+		v3531 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+40))
+		v3532 = float32(v3530 * v3530)
+		v3533 = lockstepRT.FMA32(v3529, v3529, v3532)
+		v3534 = lockstepRT.FastSqrt(v3533)
+		v3535 = lockstepRT.FastRsqrt(v3533)
+		v3536 = *(*float32)(lockstepUnsafe.Add(m6, v2695))
+		v3537 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+4))
+		v3538 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+8))
+		v3539 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+16))
+		v3540 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+20))
+		v3541 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+24))
+		v3542 = lockstepRT.FMA32(v3367, v3539, v3536)
+		v3543 = lockstepRT.FMA32(v3367, v3540, v3537)
+		v3544 = lockstepRT.FMA32(v3367, v3541, v3538)
+		v3545 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+12))
+		v3546 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+28))
+		v3547 = float32(v3367 * v3546)
+		v3548 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+76))
+		v3549 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+72))
+		v3550 = v3548 - v3549
+		v3551 = float32(v3367 * v3550)
+		v3552 = lockstepRT.FMA32(v3551, float32(0x1p-01), v3549)
+		v3553 = lockstepRT.FastRcp(v3552)
+		v3554 = float32(v3547 * v3553)
+		v3555 = v3545 + v3554
+		v3556 = float32(v3050 * v3206)
+		v3557 = float32(v3050 * v3205)
+		v3558 = float32(v3530 * v3531)
+		v3559 = float32(v3558 * v3556)
+		v3560 = lockstepRT.FMA32(v3529, v3557, v3559)
+		v3561 = lockstepMath.Float32frombits(0x0) < v3534
+		if !v3561 {
 			goto b171
 		}
-		v3564 = float32(v3531 * v3533)
-		v3565 = float32(v3532 * v3559)
-		v3566 = -v3565
-		v3567 = float32(v3564 * v3558)
-		v3568 = v3567 + v3566
-		v3569 = float32(v3568 * v3537)
-		v3570 = lockstepRT.FMA32(v3531, v3038, v3569)
-		v3571 = float32(v3562 * v3537)
-		v3572 = lockstepRT.FMA32(v3532, v3038, v3571)
-		v3573 = float32(v3536 * v3558)
-		v3574 = -v3573
-		v3575 = float32(v3533 * v3038)
-		v3576 = v3575 + v3574
-		if v3577 = v3570; lockstepMath.IsNaN(float64(v3577)) {
-			v3577 = lockstepMath.Float32frombits(0x7fffffff)
+		v3562 = float32(v3529 * v3531)
+		v3563 = float32(v3530 * v3557)
+		v3564 = -v3563
+		v3565 = float32(v3562 * v3556)
+		v3566 = v3565 + v3564
+		v3567 = float32(v3566 * v3535)
+		v3568 = lockstepRT.FMA32(v3529, v3036, v3567)
+		v3569 = float32(v3560 * v3535)
+		v3570 = lockstepRT.FMA32(v3530, v3036, v3569)
+		v3571 = float32(v3534 * v3556)
+		v3572 = -v3571
+		v3573 = float32(v3531 * v3036)
+		v3574 = v3573 + v3572
+		if v3575 = v3568; lockstepMath.IsNaN(float64(v3575)) {
+			v3575 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3578 = v3576; lockstepMath.IsNaN(float64(v3578)) {
-			v3578 = lockstepMath.Float32frombits(0x7fffffff)
+		if v3576 = v3574; lockstepMath.IsNaN(float64(v3576)) {
+			v3576 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3592, v3593, v3594 = v3577, v3572, v3578
+		v3590, v3591, v3592 = v3575, v3570, v3576
 		goto b172
 	b171:
-		v3579 = v3533 < lockstepMath.Float32frombits(0x0)
-		if v3580 = v3558; lockstepMath.IsNaN(float64(v3580)) {
-			v3580 = lockstepMath.Float32frombits(0x7fffffff)
+		v3577 = v3531 < lockstepMath.Float32frombits(0x0)
+		if v3578 = v3556; lockstepMath.IsNaN(float64(v3578)) {
+			v3578 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3581 = lockstepMath.Float32bits(v3580)
-		v3582 = v3581 ^ uint32(0x80000000)
-		v3583 = lockstepMath.Float32frombits(v3582)
-		if v3584 = v3038; lockstepMath.IsNaN(float64(v3584)) {
-			v3584 = lockstepMath.Float32frombits(0x7fffffff)
+		v3579 = lockstepMath.Float32bits(v3578)
+		v3580 = v3579 ^ uint32(0x80000000)
+		v3581 = lockstepMath.Float32frombits(v3580)
+		if v3582 = v3036; lockstepMath.IsNaN(float64(v3582)) {
+			v3582 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3585 = lockstepMath.Float32bits(v3584)
-		v3586 = v3585 ^ uint32(0x80000000)
-		v3587 = lockstepMath.Float32frombits(v3586)
-		if v3588 = v3558; lockstepMath.IsNaN(float64(v3588)) {
+		v3583 = lockstepMath.Float32bits(v3582)
+		v3584 = v3583 ^ uint32(0x80000000)
+		v3585 = lockstepMath.Float32frombits(v3584)
+		if v3586 = v3556; lockstepMath.IsNaN(float64(v3586)) {
+			v3586 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v3587 = v3586; v3577 {
+			v3587 = v3581
+		}
+		if v3588 = v3036; lockstepMath.IsNaN(float64(v3588)) {
 			v3588 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3589 = v3588; v3579 {
-			v3589 = v3583
+		if v3589 = v3588; v3577 {
+			v3589 = v3585
 		}
-		if v3590 = v3038; lockstepMath.IsNaN(float64(v3590)) {
-			v3590 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v3591 = v3590; v3579 {
-			v3591 = v3587
-		}
-		v3592, v3593, v3594 = v3589, v3559, v3591
+		v3590, v3591, v3592 = v3587, v3557, v3589
 	b172:
-		v3595 = float32(v3038 * v3208)
-		v3596 = float32(v3038 * v3207)
-		if v3597 = v3052; lockstepMath.IsNaN(float64(v3597)) {
-			v3597 = lockstepMath.Float32frombits(0x7fffffff)
+		v3593 = float32(v3036 * v3206)
+		v3594 = float32(v3036 * v3205)
+		if v3595 = v3050; lockstepMath.IsNaN(float64(v3595)) {
+			v3595 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3598 = lockstepMath.Float32bits(v3597)
-		v3599 = v3598 ^ uint32(0x80000000)
-		v3600 = lockstepMath.Float32frombits(v3599)
-		v3601 = float32(v3560 * v3595)
-		v3602 = lockstepRT.FMA32(v3531, v3596, v3601)
-		if !v3563 {
+		v3596 = lockstepMath.Float32bits(v3595)
+		v3597 = v3596 ^ uint32(0x80000000)
+		v3598 = lockstepMath.Float32frombits(v3597)
+		v3599 = float32(v3558 * v3593)
+		v3600 = lockstepRT.FMA32(v3529, v3594, v3599)
+		if !v3561 {
 			goto b174
 		}
-		v3603 = float32(v3531 * v3533)
-		v3604 = float32(v3532 * v3596)
-		v3605 = -v3604
-		v3606 = float32(v3603 * v3595)
-		v3607 = v3606 + v3605
-		v3608 = float32(v3607 * v3537)
-		v3609 = lockstepRT.FMA32(v3531, v3600, v3608)
-		v3610 = float32(v3602 * v3537)
-		v3611 = lockstepRT.FMA32(v3532, v3600, v3610)
-		v3612 = float32(v3536 * v3595)
-		v3613 = -v3612
-		v3614 = float32(v3533 * v3600)
-		v3615 = v3614 + v3613
-		if v3616 = v3609; lockstepMath.IsNaN(float64(v3616)) {
-			v3616 = lockstepMath.Float32frombits(0x7fffffff)
+		v3601 = float32(v3529 * v3531)
+		v3602 = float32(v3530 * v3594)
+		v3603 = -v3602
+		v3604 = float32(v3601 * v3593)
+		v3605 = v3604 + v3603
+		v3606 = float32(v3605 * v3535)
+		v3607 = lockstepRT.FMA32(v3529, v3598, v3606)
+		v3608 = float32(v3600 * v3535)
+		v3609 = lockstepRT.FMA32(v3530, v3598, v3608)
+		v3610 = float32(v3534 * v3593)
+		v3611 = -v3610
+		v3612 = float32(v3531 * v3598)
+		v3613 = v3612 + v3611
+		if v3614 = v3607; lockstepMath.IsNaN(float64(v3614)) {
+			v3614 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3617 = v3615; lockstepMath.IsNaN(float64(v3617)) {
-			v3617 = lockstepMath.Float32frombits(0x7fffffff)
+		if v3615 = v3613; lockstepMath.IsNaN(float64(v3615)) {
+			v3615 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3627, v3628, v3629 = v3616, v3611, v3617
+		v3625, v3626, v3627 = v3614, v3609, v3615
 		goto b175
 	b174:
-		v3618 = v3533 < lockstepMath.Float32frombits(0x0)
-		if v3619 = v3595; lockstepMath.IsNaN(float64(v3619)) {
-			v3619 = lockstepMath.Float32frombits(0x7fffffff)
+		v3616 = v3531 < lockstepMath.Float32frombits(0x0)
+		if v3617 = v3593; lockstepMath.IsNaN(float64(v3617)) {
+			v3617 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v3620 = lockstepMath.Float32bits(v3619)
-		v3621 = v3620 ^ uint32(0x80000000)
-		v3622 = lockstepMath.Float32frombits(v3621)
-		if v3623 = v3595; lockstepMath.IsNaN(float64(v3623)) {
+		v3618 = lockstepMath.Float32bits(v3617)
+		v3619 = v3618 ^ uint32(0x80000000)
+		v3620 = lockstepMath.Float32frombits(v3619)
+		if v3621 = v3593; lockstepMath.IsNaN(float64(v3621)) {
+			v3621 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v3622 = v3621; v3616 {
+			v3622 = v3620
+		}
+		if v3623 = v3050; lockstepMath.IsNaN(float64(v3623)) {
 			v3623 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3624 = v3623; v3618 {
-			v3624 = v3622
+		if v3624 = v3598; v3616 {
+			v3624 = v3623
 		}
-		if v3625 = v3052; lockstepMath.IsNaN(float64(v3625)) {
-			v3625 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v3626 = v3600; v3618 {
-			v3626 = v3625
-		}
-		v3627, v3628, v3629 = v3624, v3596, v3626
+		v3625, v3626, v3627 = v3622, v3594, v3624
 	b175:
-		if v3630 = v3544; lockstepMath.IsNaN(float64(v3630)) {
+		if v3628 = v3542; lockstepMath.IsNaN(float64(v3628)) {
+			v3628 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v3629 = v3544; lockstepMath.IsNaN(float64(v3629)) {
+			v3629 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v3630 = v3555; lockstepMath.IsNaN(float64(v3630)) {
 			v3630 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3631 = v3546; lockstepMath.IsNaN(float64(v3631)) {
+		if v3631 = v3591; lockstepMath.IsNaN(float64(v3631)) {
 			v3631 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3632 = v3557; lockstepMath.IsNaN(float64(v3632)) {
+		if v3632 = v3626; lockstepMath.IsNaN(float64(v3632)) {
 			v3632 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3633 = v3593; lockstepMath.IsNaN(float64(v3633)) {
+		if v3633 = v3024; lockstepMath.IsNaN(float64(v3633)) {
 			v3633 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v3634 = v3628; lockstepMath.IsNaN(float64(v3634)) {
-			v3634 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v3635 = v3025; lockstepMath.IsNaN(float64(v3635)) {
-			v3635 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985, v4986, v4987 = uint32(0x0), v3630, v3545, v3631, v3632, v3592, v3633, v3594, uint32(0x0), v3627, v3634, v3629, v3635, uint32(0x1), uint32(0x1)
+		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = uint32(0x0), v3628, v3543, v3629, v3630, v3590, v3631, v3592, uint32(0x0), v3625, v3632, v3627, v3633, uint32(0x1), uint32(0x1)
 		goto b237
 	b176:
-		v3636 = v1829 == uint32(0x0)
-		if !v3636 {
+		v3634 = v1827 == uint32(0x0)
+		if !v3634 {
 			goto b236
 		}
-		v3637 = uint64(v1830)
-		if v3637 >= v2 {
+		v3635 = uint64(v1828)
+		if v3635 >= v2 {
 			c.Fail(item, 5)
 			return
 		}
-		v3638 = v3637
-		v3639 = v3638 * uint64(0x44)
-		v3640 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3639)+64))
-		v3641 = v3640 == uint32(0x1)
-		if !v3641 {
+		v3636 = v3635
+		v3637 = v3636 * uint64(0x44)
+		v3638 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3637)+64))
+		v3639 = v3638 == uint32(0x1)
+		if !v3639 {
 			goto b188
 		}
-		v3642 = v1661 == uint32(0x1)
-		if v3643 = v1822; v3642 {
-			v3643 = v1823
+		v3640 = v1659 == uint32(0x1)
+		if v3641 = v1820; v3640 {
+			v3641 = v1821
 		}
-		v3644 = v1661 == uint32(0x2)
+		v3642 = v1659 == uint32(0x2)
+		if v3643 = v3641; v3642 {
+			v3643 = v1825
+		}
+		v3644 = v1659 == uint32(0x3)
 		if v3645 = v3643; v3644 {
-			v3645 = v1827
+			v3645 = v1826
 		}
-		v3646 = v1661 == uint32(0x3)
-		if v3647 = v3645; v3646 {
-			v3647 = v1828
-		}
-		v3648 = v1661 + uint32(0x1)
-		v3649 = v3648 & uint32(0x3)
-		v3650 = v3649 == uint32(0x0)
-		if !v3650 {
+		v3646 = v1659 + uint32(0x1)
+		v3647 = v3646 & uint32(0x3)
+		v3648 = v3647 == uint32(0x0)
+		if !v3648 {
 			goto b180
 		}
-		v3651 = v1660 + uint64(0x1)
+		v3649 = v1658 + uint64(0x1)
+		v3650 = uint32(v3649)
+		v3651 = v3649 >> uint32(0x20)
 		v3652 = uint32(v3651)
-		v3653 = v3651 >> uint32(0x20)
-		v3654 = uint32(v3653)
-		v3655 = uint64(v3652)
-		v3656 = v3655 * uint64(0xd2511f53)
-		v3657 = v3654 ^ v1668
-		v3658 = v3657 ^ v1677
-		v3659 = v3656 >> uint32(0x20)
-		v3660 = uint32(v3659)
-		v3661 = v1680 ^ v3660
-		v3662 = uint32(v3656)
-		v3663 = uint64(v3658)
-		v3664 = v3663 * uint64(0xd2511f53)
-		v3665 = uint64(v3661)
-		v3666 = v3665 * uint64(0xcd9e8d57)
-		v3667 = v3666 >> uint32(0x20)
-		v3668 = uint32(v3667)
-		v3669 = v1691 ^ v3668
-		v3670 = uint32(v3666)
-		v3671 = v3662 ^ v1686
-		v3672 = v3664 >> uint32(0x20)
-		v3673 = uint32(v3672)
-		v3674 = v3671 ^ v3673
-		v3675 = uint32(v3664)
-		v3676 = uint64(v3669)
-		v3677 = v3676 * uint64(0xd2511f53)
-		v3678 = uint64(v3674)
-		v3679 = v3678 * uint64(0xcd9e8d57)
-		v3680 = v3670 ^ v1701
-		v3681 = v3679 >> uint32(0x20)
-		v3682 = uint32(v3681)
-		v3683 = v3680 ^ v3682
-		v3684 = uint32(v3679)
-		v3685 = v3675 ^ v1702
-		v3686 = v3677 >> uint32(0x20)
-		v3687 = uint32(v3686)
-		v3688 = v3685 ^ v3687
-		v3689 = uint32(v3677)
-		v3690 = uint64(v3683)
-		v3691 = v3690 * uint64(0xd2511f53)
-		v3692 = uint64(v3688)
-		v3693 = v3692 * uint64(0xcd9e8d57)
-		v3694 = v3684 ^ v1717
-		v3695 = v3693 >> uint32(0x20)
-		v3696 = uint32(v3695)
-		v3697 = v3694 ^ v3696
-		v3698 = uint32(v3693)
-		v3699 = v3689 ^ v1718
-		v3700 = v3691 >> uint32(0x20)
-		v3701 = uint32(v3700)
-		v3702 = v3699 ^ v3701
-		v3703 = uint32(v3691)
-		v3704 = uint64(v3697)
-		v3705 = v3704 * uint64(0xd2511f53)
-		v3706 = uint64(v3702)
-		v3707 = v3706 * uint64(0xcd9e8d57)
-		v3708 = v3698 ^ v1733
-		v3709 = v3707 >> uint32(0x20)
-		v3710 = uint32(v3709)
-		v3711 = v3708 ^ v3710
-		v3712 = uint32(v3707)
-		v3713 = v3703 ^ v1734
-		v3714 = v3705 >> uint32(0x20)
-		v3715 = uint32(v3714)
-		v3716 = v3713 ^ v3715
-		v3717 = uint32(v3705)
-		v3718 = uint64(v3711)
-		v3719 = v3718 * uint64(0xd2511f53)
-		v3720 = uint64(v3716)
-		v3721 = v3720 * uint64(0xcd9e8d57)
-		v3722 = v3712 ^ v1749
-		v3723 = v3721 >> uint32(0x20)
-		v3724 = uint32(v3723)
-		v3725 = v3722 ^ v3724
-		v3726 = uint32(v3721)
-		v3727 = v3717 ^ v1750
-		v3728 = v3719 >> uint32(0x20)
-		v3729 = uint32(v3728)
-		v3730 = v3727 ^ v3729
-		v3731 = uint32(v3719)
-		v3732 = uint64(v3725)
-		v3733 = v3732 * uint64(0xd2511f53)
-		v3734 = uint64(v3730)
-		v3735 = v3734 * uint64(0xcd9e8d57)
-		v3736 = v3726 ^ v1765
-		v3737 = v3735 >> uint32(0x20)
-		v3738 = uint32(v3737)
-		v3739 = v3736 ^ v3738
-		v3740 = uint32(v3735)
-		v3741 = v3731 ^ v1766
-		v3742 = v3733 >> uint32(0x20)
-		v3743 = uint32(v3742)
-		v3744 = v3741 ^ v3743
-		v3745 = uint32(v3733)
-		v3746 = uint64(v3739)
-		v3747 = v3746 * uint64(0xd2511f53)
-		v3748 = uint64(v3744)
-		v3749 = v3748 * uint64(0xcd9e8d57)
-		v3750 = v3740 ^ v1781
-		v3751 = v3749 >> uint32(0x20)
-		v3752 = uint32(v3751)
-		v3753 = v3750 ^ v3752
-		v3754 = uint32(v3749)
-		v3755 = v3745 ^ v1782
-		v3756 = v3747 >> uint32(0x20)
-		v3757 = uint32(v3756)
-		v3758 = v3755 ^ v3757
-		v3759 = uint32(v3747)
-		v3760 = uint64(v3753)
-		v3761 = v3760 * uint64(0xd2511f53)
-		v3762 = uint64(v3758)
-		v3763 = v3762 * uint64(0xcd9e8d57)
-		v3764 = v3754 ^ v1797
-		v3765 = v3763 >> uint32(0x20)
-		v3766 = uint32(v3765)
-		v3767 = v3764 ^ v3766
-		v3768 = uint32(v3763)
-		v3769 = v3759 ^ v1798
-		v3770 = v3761 >> uint32(0x20)
-		v3771 = uint32(v3770)
-		v3772 = v3769 ^ v3771
-		v3773 = uint32(v3761)
-		v3774 = uint64(v3767)
-		v3775 = v3774 * uint64(0xd2511f53)
-		v3776 = uint64(v3772)
-		v3777 = v3776 * uint64(0xcd9e8d57)
-		v3778 = v3768 ^ v1813
-		v3779 = v3777 >> uint32(0x20)
-		v3780 = uint32(v3779)
-		v3781 = v3778 ^ v3780
-		v3782 = uint32(v3777)
-		v3783 = v3773 ^ v1814
-		v3784 = v3775 >> uint32(0x20)
-		v3785 = uint32(v3784)
-		v3786 = v3783 ^ v3785
-		v3787 = uint32(v3775)
-		v3788, v3789, v3790, v3791, v3792 = v3781, v3782, v3786, v3787, v3651
+		v3653 = uint64(v3650)
+		v3654 = v3653 * uint64(0xd2511f53)
+		v3655 = v3652 ^ v1666
+		v3656 = v3655 ^ v1675
+		v3657 = v3654 >> uint32(0x20)
+		v3658 = uint32(v3657)
+		v3659 = v1678 ^ v3658
+		v3660 = uint32(v3654)
+		v3661 = uint64(v3656)
+		v3662 = v3661 * uint64(0xd2511f53)
+		v3663 = uint64(v3659)
+		v3664 = v3663 * uint64(0xcd9e8d57)
+		v3665 = v3664 >> uint32(0x20)
+		v3666 = uint32(v3665)
+		v3667 = v1689 ^ v3666
+		v3668 = uint32(v3664)
+		v3669 = v3660 ^ v1684
+		v3670 = v3662 >> uint32(0x20)
+		v3671 = uint32(v3670)
+		v3672 = v3669 ^ v3671
+		v3673 = uint32(v3662)
+		v3674 = uint64(v3667)
+		v3675 = v3674 * uint64(0xd2511f53)
+		v3676 = uint64(v3672)
+		v3677 = v3676 * uint64(0xcd9e8d57)
+		v3678 = v3668 ^ v1699
+		v3679 = v3677 >> uint32(0x20)
+		v3680 = uint32(v3679)
+		v3681 = v3678 ^ v3680
+		v3682 = uint32(v3677)
+		v3683 = v3673 ^ v1700
+		v3684 = v3675 >> uint32(0x20)
+		v3685 = uint32(v3684)
+		v3686 = v3683 ^ v3685
+		v3687 = uint32(v3675)
+		v3688 = uint64(v3681)
+		v3689 = v3688 * uint64(0xd2511f53)
+		v3690 = uint64(v3686)
+		v3691 = v3690 * uint64(0xcd9e8d57)
+		v3692 = v3682 ^ v1715
+		v3693 = v3691 >> uint32(0x20)
+		v3694 = uint32(v3693)
+		v3695 = v3692 ^ v3694
+		v3696 = uint32(v3691)
+		v3697 = v3687 ^ v1716
+		v3698 = v3689 >> uint32(0x20)
+		v3699 = uint32(v3698)
+		v3700 = v3697 ^ v3699
+		v3701 = uint32(v3689)
+		v3702 = uint64(v3695)
+		v3703 = v3702 * uint64(0xd2511f53)
+		v3704 = uint64(v3700)
+		v3705 = v3704 * uint64(0xcd9e8d57)
+		v3706 = v3696 ^ v1731
+		v3707 = v3705 >> uint32(0x20)
+		v3708 = uint32(v3707)
+		v3709 = v3706 ^ v3708
+		v3710 = uint32(v3705)
+		v3711 = v3701 ^ v1732
+		v3712 = v3703 >> uint32(0x20)
+		v3713 = uint32(v3712)
+		v3714 = v3711 ^ v3713
+		v3715 = uint32(v3703)
+		v3716 = uint64(v3709)
+		v3717 = v3716 * uint64(0xd2511f53)
+		v3718 = uint64(v3714)
+		v3719 = v3718 * uint64(0xcd9e8d57)
+		v3720 = v3710 ^ v1747
+		v3721 = v3719 >> uint32(0x20)
+		v3722 = uint32(v3721)
+		v3723 = v3720 ^ v3722
+		v3724 = uint32(v3719)
+		v3725 = v3715 ^ v1748
+		v3726 = v3717 >> uint32(0x20)
+		v3727 = uint32(v3726)
+		v3728 = v3725 ^ v3727
+		v3729 = uint32(v3717)
+		v3730 = uint64(v3723)
+		v3731 = v3730 * uint64(0xd2511f53)
+		v3732 = uint64(v3728)
+		v3733 = v3732 * uint64(0xcd9e8d57)
+		v3734 = v3724 ^ v1763
+		v3735 = v3733 >> uint32(0x20)
+		v3736 = uint32(v3735)
+		v3737 = v3734 ^ v3736
+		v3738 = uint32(v3733)
+		v3739 = v3729 ^ v1764
+		v3740 = v3731 >> uint32(0x20)
+		v3741 = uint32(v3740)
+		v3742 = v3739 ^ v3741
+		v3743 = uint32(v3731)
+		v3744 = uint64(v3737)
+		v3745 = v3744 * uint64(0xd2511f53)
+		v3746 = uint64(v3742)
+		v3747 = v3746 * uint64(0xcd9e8d57)
+		v3748 = v3738 ^ v1779
+		v3749 = v3747 >> uint32(0x20)
+		v3750 = uint32(v3749)
+		v3751 = v3748 ^ v3750
+		v3752 = uint32(v3747)
+		v3753 = v3743 ^ v1780
+		v3754 = v3745 >> uint32(0x20)
+		v3755 = uint32(v3754)
+		v3756 = v3753 ^ v3755
+		v3757 = uint32(v3745)
+		v3758 = uint64(v3751)
+		v3759 = v3758 * uint64(0xd2511f53)
+		v3760 = uint64(v3756)
+		v3761 = v3760 * uint64(0xcd9e8d57)
+		v3762 = v3752 ^ v1795
+		v3763 = v3761 >> uint32(0x20)
+		v3764 = uint32(v3763)
+		v3765 = v3762 ^ v3764
+		v3766 = uint32(v3761)
+		v3767 = v3757 ^ v1796
+		v3768 = v3759 >> uint32(0x20)
+		v3769 = uint32(v3768)
+		v3770 = v3767 ^ v3769
+		v3771 = uint32(v3759)
+		v3772 = uint64(v3765)
+		v3773 = v3772 * uint64(0xd2511f53)
+		v3774 = uint64(v3770)
+		v3775 = v3774 * uint64(0xcd9e8d57)
+		v3776 = v3766 ^ v1811
+		v3777 = v3775 >> uint32(0x20)
+		v3778 = uint32(v3777)
+		v3779 = v3776 ^ v3778
+		v3780 = uint32(v3775)
+		v3781 = v3771 ^ v1812
+		v3782 = v3773 >> uint32(0x20)
+		v3783 = uint32(v3782)
+		v3784 = v3781 ^ v3783
+		v3785 = uint32(v3773)
+		v3786, v3787, v3788, v3789, v3790 = v3779, v3780, v3784, v3785, v3649
 		goto b181
 	b180:
-		v3788, v3789, v3790, v3791, v3792 = v1822, v1823, v1827, v1828, v1660
+		v3786, v3787, v3788, v3789, v3790 = v1820, v1821, v1825, v1826, v1658
 	b181:
-		v3793 = float32(v3647)
-		v3794 = float32(v3793*float32(0x1p-32)) + float32(0x1p-33)
-		v3795 = v3649 == uint32(0x1)
-		if v3796 = v3788; v3795 {
-			v3796 = v3789
+		v3791 = float32(v3645)
+		v3792 = float32(v3791*float32(0x1p-32)) + float32(0x1p-33)
+		v3793 = v3647 == uint32(0x1)
+		if v3794 = v3786; v3793 {
+			v3794 = v3787
 		}
-		v3797 = v3649 == uint32(0x2)
+		v3795 = v3647 == uint32(0x2)
+		if v3796 = v3794; v3795 {
+			v3796 = v3788
+		}
+		v3797 = v3647 == uint32(0x3)
 		if v3798 = v3796; v3797 {
-			v3798 = v3790
+			v3798 = v3789
 		}
-		v3799 = v3649 == uint32(0x3)
-		if v3800 = v3798; v3799 {
-			v3800 = v3791
-		}
-		v3801 = v3649 + uint32(0x1)
-		v3802 = v3801 & uint32(0x3)
-		v3803 = v3802 == uint32(0x0)
-		if !v3803 {
+		v3799 = v3647 + uint32(0x1)
+		v3800 = v3799 & uint32(0x3)
+		v3801 = v3800 == uint32(0x0)
+		if !v3801 {
 			goto b183
 		}
-		v3804 = v3792 + uint64(0x1)
+		v3802 = v3790 + uint64(0x1)
+		v3803 = uint32(v3802)
+		v3804 = v3802 >> uint32(0x20)
 		v3805 = uint32(v3804)
-		v3806 = v3804 >> uint32(0x20)
-		v3807 = uint32(v3806)
-		v3808 = uint64(v3805)
-		v3809 = v3808 * uint64(0xd2511f53)
-		v3810 = v3807 ^ v1668
-		v3811 = v3810 ^ v1677
-		v3812 = v3809 >> uint32(0x20)
-		v3813 = uint32(v3812)
-		v3814 = v1680 ^ v3813
-		v3815 = uint32(v3809)
-		v3816 = uint64(v3811)
-		v3817 = v3816 * uint64(0xd2511f53)
-		v3818 = uint64(v3814)
-		v3819 = v3818 * uint64(0xcd9e8d57)
-		v3820 = v3819 >> uint32(0x20)
-		v3821 = uint32(v3820)
-		v3822 = v1691 ^ v3821
-		v3823 = uint32(v3819)
-		v3824 = v3815 ^ v1686
-		v3825 = v3817 >> uint32(0x20)
-		v3826 = uint32(v3825)
-		v3827 = v3824 ^ v3826
-		v3828 = uint32(v3817)
-		v3829 = uint64(v3822)
-		v3830 = v3829 * uint64(0xd2511f53)
-		v3831 = uint64(v3827)
-		v3832 = v3831 * uint64(0xcd9e8d57)
-		v3833 = v3823 ^ v1701
-		v3834 = v3832 >> uint32(0x20)
-		v3835 = uint32(v3834)
-		v3836 = v3833 ^ v3835
-		v3837 = uint32(v3832)
-		v3838 = v3828 ^ v1702
-		v3839 = v3830 >> uint32(0x20)
-		v3840 = uint32(v3839)
-		v3841 = v3838 ^ v3840
-		v3842 = uint32(v3830)
-		v3843 = uint64(v3836)
-		v3844 = v3843 * uint64(0xd2511f53)
-		v3845 = uint64(v3841)
-		v3846 = v3845 * uint64(0xcd9e8d57)
-		v3847 = v3837 ^ v1717
-		v3848 = v3846 >> uint32(0x20)
-		v3849 = uint32(v3848)
-		v3850 = v3847 ^ v3849
-		v3851 = uint32(v3846)
-		v3852 = v3842 ^ v1718
-		v3853 = v3844 >> uint32(0x20)
-		v3854 = uint32(v3853)
-		v3855 = v3852 ^ v3854
-		v3856 = uint32(v3844)
-		v3857 = uint64(v3850)
-		v3858 = v3857 * uint64(0xd2511f53)
-		v3859 = uint64(v3855)
-		v3860 = v3859 * uint64(0xcd9e8d57)
-		v3861 = v3851 ^ v1733
-		v3862 = v3860 >> uint32(0x20)
-		v3863 = uint32(v3862)
-		v3864 = v3861 ^ v3863
-		v3865 = uint32(v3860)
-		v3866 = v3856 ^ v1734
-		v3867 = v3858 >> uint32(0x20)
-		v3868 = uint32(v3867)
-		v3869 = v3866 ^ v3868
-		v3870 = uint32(v3858)
-		v3871 = uint64(v3864)
-		v3872 = v3871 * uint64(0xd2511f53)
-		v3873 = uint64(v3869)
-		v3874 = v3873 * uint64(0xcd9e8d57)
-		v3875 = v3865 ^ v1749
-		v3876 = v3874 >> uint32(0x20)
-		v3877 = uint32(v3876)
-		v3878 = v3875 ^ v3877
-		v3879 = uint32(v3874)
-		v3880 = v3870 ^ v1750
-		v3881 = v3872 >> uint32(0x20)
-		v3882 = uint32(v3881)
-		v3883 = v3880 ^ v3882
-		v3884 = uint32(v3872)
-		v3885 = uint64(v3878)
-		v3886 = v3885 * uint64(0xd2511f53)
-		v3887 = uint64(v3883)
-		v3888 = v3887 * uint64(0xcd9e8d57)
-		v3889 = v3879 ^ v1765
-		v3890 = v3888 >> uint32(0x20)
-		v3891 = uint32(v3890)
-		v3892 = v3889 ^ v3891
-		v3893 = uint32(v3888)
-		v3894 = v3884 ^ v1766
-		v3895 = v3886 >> uint32(0x20)
-		v3896 = uint32(v3895)
-		v3897 = v3894 ^ v3896
-		v3898 = uint32(v3886)
-		v3899 = uint64(v3892)
-		v3900 = v3899 * uint64(0xd2511f53)
-		v3901 = uint64(v3897)
-		v3902 = v3901 * uint64(0xcd9e8d57)
-		v3903 = v3893 ^ v1781
-		v3904 = v3902 >> uint32(0x20)
-		v3905 = uint32(v3904)
-		v3906 = v3903 ^ v3905
-		v3907 = uint32(v3902)
-		v3908 = v3898 ^ v1782
-		v3909 = v3900 >> uint32(0x20)
-		v3910 = uint32(v3909)
-		v3911 = v3908 ^ v3910
-		v3912 = uint32(v3900)
-		v3913 = uint64(v3906)
-		v3914 = v3913 * uint64(0xd2511f53)
-		v3915 = uint64(v3911)
-		v3916 = v3915 * uint64(0xcd9e8d57)
-		v3917 = v3907 ^ v1797
-		v3918 = v3916 >> uint32(0x20)
-		v3919 = uint32(v3918)
-		v3920 = v3917 ^ v3919
-		v3921 = uint32(v3916)
-		v3922 = v3912 ^ v1798
-		v3923 = v3914 >> uint32(0x20)
-		v3924 = uint32(v3923)
-		v3925 = v3922 ^ v3924
-		v3926 = uint32(v3914)
-		v3927 = uint64(v3920)
-		v3928 = v3927 * uint64(0xd2511f53)
-		v3929 = uint64(v3925)
-		v3930 = v3929 * uint64(0xcd9e8d57)
-		v3931 = v3921 ^ v1813
-		v3932 = v3930 >> uint32(0x20)
-		v3933 = uint32(v3932)
-		v3934 = v3931 ^ v3933
-		v3935 = uint32(v3930)
-		v3936 = v3926 ^ v1814
-		v3937 = v3928 >> uint32(0x20)
-		v3938 = uint32(v3937)
-		v3939 = v3936 ^ v3938
-		v3940 = uint32(v3928)
-		v3941, v3942, v3943, v3944 = v3934, v3935, v3939, v3940
+		v3806 = uint64(v3803)
+		v3807 = v3806 * uint64(0xd2511f53)
+		v3808 = v3805 ^ v1666
+		v3809 = v3808 ^ v1675
+		v3810 = v3807 >> uint32(0x20)
+		v3811 = uint32(v3810)
+		v3812 = v1678 ^ v3811
+		v3813 = uint32(v3807)
+		v3814 = uint64(v3809)
+		v3815 = v3814 * uint64(0xd2511f53)
+		v3816 = uint64(v3812)
+		v3817 = v3816 * uint64(0xcd9e8d57)
+		v3818 = v3817 >> uint32(0x20)
+		v3819 = uint32(v3818)
+		v3820 = v1689 ^ v3819
+		v3821 = uint32(v3817)
+		v3822 = v3813 ^ v1684
+		v3823 = v3815 >> uint32(0x20)
+		v3824 = uint32(v3823)
+		v3825 = v3822 ^ v3824
+		v3826 = uint32(v3815)
+		v3827 = uint64(v3820)
+		v3828 = v3827 * uint64(0xd2511f53)
+		v3829 = uint64(v3825)
+		v3830 = v3829 * uint64(0xcd9e8d57)
+		v3831 = v3821 ^ v1699
+		v3832 = v3830 >> uint32(0x20)
+		v3833 = uint32(v3832)
+		v3834 = v3831 ^ v3833
+		v3835 = uint32(v3830)
+		v3836 = v3826 ^ v1700
+		v3837 = v3828 >> uint32(0x20)
+		v3838 = uint32(v3837)
+		v3839 = v3836 ^ v3838
+		v3840 = uint32(v3828)
+		v3841 = uint64(v3834)
+		v3842 = v3841 * uint64(0xd2511f53)
+		v3843 = uint64(v3839)
+		v3844 = v3843 * uint64(0xcd9e8d57)
+		v3845 = v3835 ^ v1715
+		v3846 = v3844 >> uint32(0x20)
+		v3847 = uint32(v3846)
+		v3848 = v3845 ^ v3847
+		v3849 = uint32(v3844)
+		v3850 = v3840 ^ v1716
+		v3851 = v3842 >> uint32(0x20)
+		v3852 = uint32(v3851)
+		v3853 = v3850 ^ v3852
+		v3854 = uint32(v3842)
+		v3855 = uint64(v3848)
+		v3856 = v3855 * uint64(0xd2511f53)
+		v3857 = uint64(v3853)
+		v3858 = v3857 * uint64(0xcd9e8d57)
+		v3859 = v3849 ^ v1731
+		v3860 = v3858 >> uint32(0x20)
+		v3861 = uint32(v3860)
+		v3862 = v3859 ^ v3861
+		v3863 = uint32(v3858)
+		v3864 = v3854 ^ v1732
+		v3865 = v3856 >> uint32(0x20)
+		v3866 = uint32(v3865)
+		v3867 = v3864 ^ v3866
+		v3868 = uint32(v3856)
+		v3869 = uint64(v3862)
+		v3870 = v3869 * uint64(0xd2511f53)
+		v3871 = uint64(v3867)
+		v3872 = v3871 * uint64(0xcd9e8d57)
+		v3873 = v3863 ^ v1747
+		v3874 = v3872 >> uint32(0x20)
+		v3875 = uint32(v3874)
+		v3876 = v3873 ^ v3875
+		v3877 = uint32(v3872)
+		v3878 = v3868 ^ v1748
+		v3879 = v3870 >> uint32(0x20)
+		v3880 = uint32(v3879)
+		v3881 = v3878 ^ v3880
+		v3882 = uint32(v3870)
+		v3883 = uint64(v3876)
+		v3884 = v3883 * uint64(0xd2511f53)
+		v3885 = uint64(v3881)
+		v3886 = v3885 * uint64(0xcd9e8d57)
+		v3887 = v3877 ^ v1763
+		v3888 = v3886 >> uint32(0x20)
+		v3889 = uint32(v3888)
+		v3890 = v3887 ^ v3889
+		v3891 = uint32(v3886)
+		v3892 = v3882 ^ v1764
+		v3893 = v3884 >> uint32(0x20)
+		v3894 = uint32(v3893)
+		v3895 = v3892 ^ v3894
+		v3896 = uint32(v3884)
+		v3897 = uint64(v3890)
+		v3898 = v3897 * uint64(0xd2511f53)
+		v3899 = uint64(v3895)
+		v3900 = v3899 * uint64(0xcd9e8d57)
+		v3901 = v3891 ^ v1779
+		v3902 = v3900 >> uint32(0x20)
+		v3903 = uint32(v3902)
+		v3904 = v3901 ^ v3903
+		v3905 = uint32(v3900)
+		v3906 = v3896 ^ v1780
+		v3907 = v3898 >> uint32(0x20)
+		v3908 = uint32(v3907)
+		v3909 = v3906 ^ v3908
+		v3910 = uint32(v3898)
+		v3911 = uint64(v3904)
+		v3912 = v3911 * uint64(0xd2511f53)
+		v3913 = uint64(v3909)
+		v3914 = v3913 * uint64(0xcd9e8d57)
+		v3915 = v3905 ^ v1795
+		v3916 = v3914 >> uint32(0x20)
+		v3917 = uint32(v3916)
+		v3918 = v3915 ^ v3917
+		v3919 = uint32(v3914)
+		v3920 = v3910 ^ v1796
+		v3921 = v3912 >> uint32(0x20)
+		v3922 = uint32(v3921)
+		v3923 = v3920 ^ v3922
+		v3924 = uint32(v3912)
+		v3925 = uint64(v3918)
+		v3926 = v3925 * uint64(0xd2511f53)
+		v3927 = uint64(v3923)
+		v3928 = v3927 * uint64(0xcd9e8d57)
+		v3929 = v3919 ^ v1811
+		v3930 = v3928 >> uint32(0x20)
+		v3931 = uint32(v3930)
+		v3932 = v3929 ^ v3931
+		v3933 = uint32(v3928)
+		v3934 = v3924 ^ v1812
+		v3935 = v3926 >> uint32(0x20)
+		v3936 = uint32(v3935)
+		v3937 = v3934 ^ v3936
+		v3938 = uint32(v3926)
+		v3939, v3940, v3941, v3942 = v3932, v3933, v3937, v3938
 		goto b184
 	b183:
-		v3941, v3942, v3943, v3944 = v3788, v3789, v3790, v3791
+		v3939, v3940, v3941, v3942 = v3786, v3787, v3788, v3789
 	b184:
-		v3945 = float32(v3800)
-		v3946 = float32(v3945*float32(0x1p-32)) + float32(0x1p-33)
-		v3947 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+28))
-		v3948 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+24))
-		v3949 = v3947 - v3948
-		v3950 = lockstepRT.FMA32(v3794, v3949, v3948)
-		v3951 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+36))
-		v3952 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+32))
-		v3953 = v3951 - v3952
-		v3954 = lockstepRT.FMA32(v3946, v3953, v3952)
-		v3955 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+56))
-		v3956 = float32(v3955 * v3950)
-		v3957 = float32(v3954 * float32(0x1.921fb6p+02))
-		v3958 = lockstepRT.FastSin(v3957)
-		v3959 = lockstepRT.FastCos(v3957)
-		v3960 = float32(v3956 * v3959)
-		v3961 = float32(v3956 * v3958)
-		v3962 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+12))
-		v3963 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+16))
-		v3964 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+20))
-		v3965 = float32(v3963 * v3963)
-		v3966 = lockstepRT.FMA32(v3962, v3962, v3965)
-		v3967 = lockstepRT.FastSqrt(v3966)
-		v3968 = lockstepRT.FastRsqrt(v3966)
-		v3969 = float32(v3963 * v3964)
-		v3970 = float32(v3969 * v3960)
-		v3971 = lockstepRT.FMA32(v3962, v3961, v3970)
-		v3972 = lockstepMath.Float32frombits(0x0) < v3967
-		if !v3972 {
+		v3943 = float32(v3798)
+		v3944 = float32(v3943*float32(0x1p-32)) + float32(0x1p-33)
+		v3945 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+28))
+		v3946 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+24))
+		v3947 = v3945 - v3946
+		v3948 = lockstepRT.FMA32(v3792, v3947, v3946)
+		v3949 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+36))
+		v3950 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
+		v3951 = v3949 - v3950
+		v3952 = lockstepRT.FMA32(v3944, v3951, v3950)
+		v3953 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
+		v3954 = float32(v3953 * v3948)
+		v3955 = float32(v3952 * float32(0x1.921fb6p+02))
+		v3956 = lockstepRT.FastSin(v3955)
+		v3957 = lockstepRT.FastCos(v3955)
+		v3958 = float32(v3954 * v3957)
+		v3959 = float32(v3954 * v3956)
+		v3960 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+12))
+		v3961 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+16))
+		v3962 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+20))
+		v3963 = float32(v3961 * v3961)
+		v3964 = lockstepRT.FMA32(v3960, v3960, v3963)
+		v3965 = lockstepRT.FastSqrt(v3964)
+		v3966 = lockstepRT.FastRsqrt(v3964)
+		v3967 = float32(v3961 * v3962)
+		v3968 = float32(v3967 * v3958)
+		v3969 = lockstepRT.FMA32(v3960, v3959, v3968)
+		v3970 = lockstepMath.Float32frombits(0x0) < v3965
+		if !v3970 {
 			goto b186
 		}
-		v3973 = float32(v3962 * v3964)
-		v3974 = float32(v3963 * v3961)
-		v3975 = -v3974
-		v3976 = float32(v3973 * v3960)
-		v3977 = v3976 + v3975
-		v3978 = float32(v3977 * v3968)
-		v3979 = lockstepRT.FMA32(v3962, lockstepMath.Float32frombits(0x0), v3978)
-		v3980 = float32(v3971 * v3968)
-		v3981 = lockstepRT.FMA32(v3963, lockstepMath.Float32frombits(0x0), v3980)
-		v3982 = float32(v3967 * v3960)
-		v3983 = -v3982
-		v3984 = float32(v3964 * lockstepMath.Float32frombits(0x0))
-		v3985 = v3984 + v3983
-		v3990, v3991, v3992 = v3979, v3981, v3985
+		v3971 = float32(v3960 * v3962)
+		v3972 = float32(v3961 * v3959)
+		v3973 = -v3972
+		v3974 = float32(v3971 * v3958)
+		v3975 = v3974 + v3973
+		v3976 = float32(v3975 * v3966)
+		v3977 = lockstepRT.FMA32(v3960, lockstepMath.Float32frombits(0x0), v3976)
+		v3978 = float32(v3969 * v3966)
+		v3979 = lockstepRT.FMA32(v3961, lockstepMath.Float32frombits(0x0), v3978)
+		v3980 = float32(v3965 * v3958)
+		v3981 = -v3980
+		v3982 = float32(v3962 * lockstepMath.Float32frombits(0x0))
+		v3983 = v3982 + v3981
+		v3988, v3989, v3990 = v3977, v3979, v3983
 		goto b187
 	b186:
-		v3986 = v3964 < lockstepMath.Float32frombits(0x0)
-		v3987 = -v3960
-		if v3988 = v3960; v3986 {
-			v3988 = v3987
+		v3984 = v3962 < lockstepMath.Float32frombits(0x0)
+		v3985 = -v3958
+		if v3986 = v3958; v3984 {
+			v3986 = v3985
 		}
-		if v3989 = lockstepMath.Float32frombits(0x0); v3986 {
-			v3989 = lockstepMath.Float32frombits(0x80000000)
+		if v3987 = lockstepMath.Float32frombits(0x0); v3984 {
+			v3987 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v3990, v3991, v3992 = v3988, v3961, v3989
+		v3988, v3989, v3990 = v3986, v3959, v3987
 	b187:
-		v3993 = *(*float32)(lockstepUnsafe.Add(m5, v3639))
-		v3994 = v3990 + v3993
-		v3995 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+4))
-		v3996 = v3991 + v3995
-		v3997 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+8))
-		v3998 = v3992 + v3997
-		v3999 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+12))
-		v4000 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+16))
-		v4001 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+20))
-		if v4002 = v3959; lockstepMath.IsNaN(float64(v4002)) {
-			v4002 = lockstepMath.Float32frombits(0x7fffffff)
+		v3991 = *(*float32)(lockstepUnsafe.Add(m5, v3637))
+		v3992 = v3988 + v3991
+		v3993 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+4))
+		v3994 = v3989 + v3993
+		v3995 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+8))
+		v3996 = v3990 + v3995
+		v3997 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+12))
+		v3998 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+16))
+		v3999 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+20))
+		if v4000 = v3957; lockstepMath.IsNaN(float64(v4000)) {
+			v4000 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4003 = lockstepMath.Float32bits(v4002)
-		v4004 = v4003 ^ uint32(0x80000000)
-		v4005 = lockstepMath.Float32frombits(v4004)
-		if v4006 = v3958; lockstepMath.IsNaN(float64(v4006)) {
-			v4006 = lockstepMath.Float32frombits(0x7fffffff)
+		v4001 = lockstepMath.Float32bits(v4000)
+		v4002 = v4001 ^ uint32(0x80000000)
+		v4003 = lockstepMath.Float32frombits(v4002)
+		if v4004 = v3956; lockstepMath.IsNaN(float64(v4004)) {
+			v4004 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v3941, v3942, v3943, v3944, v3994, v3996, v3998, v3999, v4000, v4001, v4006, v4005, v3802
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v3939, v3940, v3941, v3942, v3992, v3994, v3996, v3997, v3998, v3999, v4004, v4003, v3800
 		goto b226
 	b188:
-		v4007 = v3640 == uint32(0x2)
-		if !v4007 {
+		v4005 = v3638 == uint32(0x2)
+		if !v4005 {
 			goto b193
 		}
-		v4008 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+56))
-		v4009 = float32(v1609)
-		v4010 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3639)+60))
-		v4011 = float32(v4010)
-		v4012 = lockstepRT.FastRcp(v4011)
-		v4013 = float32(v4009 * v4012)
-		v4014 = v4013 - float32(0x1p-01)
-		v4015 = float32(v4014 * float32(0x1p+01))
-		v4016 = float32(v4008 * v4015)
-		v4017 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+12))
-		v4018 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+16))
-		v4019 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+20))
-		v4020 = float32(v4018 * v4018)
-		v4021 = lockstepRT.FMA32(v4017, v4017, v4020)
-		v4022 = lockstepRT.FastSqrt(v4021)
-		v4023 = lockstepRT.FastRsqrt(v4021)
-		v4024 = float32(v4018 * v4019)
-		v4025 = float32(v4024 * v4016)
-		v4026 = lockstepRT.FMA32(v4017, lockstepMath.Float32frombits(0x0), v4025)
-		v4027 = lockstepMath.Float32frombits(0x0) < v4022
-		if !v4027 {
+		v4006 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
+		v4007 = float32(v1607)
+		v4008 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3637)+60))
+		v4009 = float32(v4008)
+		v4010 = lockstepRT.FastRcp(v4009)
+		v4011 = float32(v4007 * v4010)
+		v4012 = v4011 - float32(0x1p-01)
+		v4013 = float32(v4012 * float32(0x1p+01))
+		v4014 = float32(v4006 * v4013)
+		v4015 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+12))
+		v4016 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+16))
+		v4017 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+20))
+		v4018 = float32(v4016 * v4016)
+		v4019 = lockstepRT.FMA32(v4015, v4015, v4018)
+		v4020 = lockstepRT.FastSqrt(v4019)
+		v4021 = lockstepRT.FastRsqrt(v4019)
+		v4022 = float32(v4016 * v4017)
+		v4023 = float32(v4022 * v4014)
+		v4024 = lockstepRT.FMA32(v4015, lockstepMath.Float32frombits(0x0), v4023)
+		v4025 = lockstepMath.Float32frombits(0x0) < v4020
+		if !v4025 {
 			goto b191
 		}
-		v4028 = float32(v4017 * v4019)
-		v4029 = float32(v4018 * lockstepMath.Float32frombits(0x0))
-		v4030 = -v4029
-		v4031 = float32(v4028 * v4016)
-		v4032 = v4031 + v4030
-		v4033 = float32(v4032 * v4023)
-		v4034 = lockstepRT.FMA32(v4017, lockstepMath.Float32frombits(0x0), v4033)
-		v4035 = float32(v4026 * v4023)
-		v4036 = lockstepRT.FMA32(v4018, lockstepMath.Float32frombits(0x0), v4035)
-		v4037 = float32(v4022 * v4016)
-		v4038 = -v4037
-		v4039 = float32(v4019 * lockstepMath.Float32frombits(0x0))
-		v4040 = v4039 + v4038
-		v4045, v4046, v4047 = v4034, v4036, v4040
+		v4026 = float32(v4015 * v4017)
+		v4027 = float32(v4016 * lockstepMath.Float32frombits(0x0))
+		v4028 = -v4027
+		v4029 = float32(v4026 * v4014)
+		v4030 = v4029 + v4028
+		v4031 = float32(v4030 * v4021)
+		v4032 = lockstepRT.FMA32(v4015, lockstepMath.Float32frombits(0x0), v4031)
+		v4033 = float32(v4024 * v4021)
+		v4034 = lockstepRT.FMA32(v4016, lockstepMath.Float32frombits(0x0), v4033)
+		v4035 = float32(v4020 * v4014)
+		v4036 = -v4035
+		v4037 = float32(v4017 * lockstepMath.Float32frombits(0x0))
+		v4038 = v4037 + v4036
+		v4043, v4044, v4045 = v4032, v4034, v4038
 		goto b192
 	b191:
-		v4041 = v4019 < lockstepMath.Float32frombits(0x0)
-		v4042 = -v4016
-		if v4043 = v4016; v4041 {
-			v4043 = v4042
+		v4039 = v4017 < lockstepMath.Float32frombits(0x0)
+		v4040 = -v4014
+		if v4041 = v4014; v4039 {
+			v4041 = v4040
 		}
-		if v4044 = lockstepMath.Float32frombits(0x0); v4041 {
-			v4044 = lockstepMath.Float32frombits(0x80000000)
+		if v4042 = lockstepMath.Float32frombits(0x0); v4039 {
+			v4042 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v4045, v4046, v4047 = v4043, lockstepMath.Float32frombits(0x0), v4044
+		v4043, v4044, v4045 = v4041, lockstepMath.Float32frombits(0x0), v4042
 	b192:
-		v4048 = *(*float32)(lockstepUnsafe.Add(m5, v3639))
-		v4049 = v4045 + v4048
-		v4050 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+4))
-		v4051 = v4046 + v4050
-		v4052 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+8))
-		v4053 = v4047 + v4052
-		v4054 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+12))
-		v4055 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+16))
-		v4056 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+20))
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v1822, v1823, v1827, v1828, v4049, v4051, v4053, v4054, v4055, v4056, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1661
+		v4046 = *(*float32)(lockstepUnsafe.Add(m5, v3637))
+		v4047 = v4043 + v4046
+		v4048 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+4))
+		v4049 = v4044 + v4048
+		v4050 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+8))
+		v4051 = v4045 + v4050
+		v4052 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+12))
+		v4053 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+16))
+		v4054 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+20))
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4047, v4049, v4051, v4052, v4053, v4054, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b193:
-		v4057 = v3640 == uint32(0x3)
-		if !v4057 {
+		v4055 = v3638 == uint32(0x3)
+		if !v4055 {
 			goto b198
 		}
-		v4058 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+12))
-		v4059 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+16))
-		v4060 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+20))
-		v4061 = float32(v4059 * v4059)
-		v4062 = lockstepRT.FMA32(v4058, v4058, v4061)
-		v4063 = lockstepRT.FastSqrt(v4062)
-		v4064 = lockstepRT.FastRsqrt(v4062)
-		v4065 = float32(v4059 * v4060)
-		v4066 = float32(v4065 * lockstepMath.Float32frombits(0x0))
-		v4067 = lockstepRT.FMA32(v4058, lockstepMath.Float32frombits(0x0), v4066)
-		v4068 = lockstepMath.Float32frombits(0x0) < v4063
-		if !v4068 {
+		v4056 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+12))
+		v4057 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+16))
+		v4058 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+20))
+		v4059 = float32(v4057 * v4057)
+		v4060 = lockstepRT.FMA32(v4056, v4056, v4059)
+		v4061 = lockstepRT.FastSqrt(v4060)
+		v4062 = lockstepRT.FastRsqrt(v4060)
+		v4063 = float32(v4057 * v4058)
+		v4064 = float32(v4063 * lockstepMath.Float32frombits(0x0))
+		v4065 = lockstepRT.FMA32(v4056, lockstepMath.Float32frombits(0x0), v4064)
+		v4066 = lockstepMath.Float32frombits(0x0) < v4061
+		if !v4066 {
 			goto b196
 		}
-		v4069 = float32(v4058 * v4060)
-		v4070 = float32(v4059 * lockstepMath.Float32frombits(0x0))
-		v4071 = -v4070
-		v4072 = float32(v4069 * lockstepMath.Float32frombits(0x0))
-		v4073 = v4072 + v4071
-		v4074 = float32(v4073 * v4064)
-		v4075 = lockstepRT.FMA32(v4058, lockstepMath.Float32frombits(0x0), v4074)
-		v4076 = float32(v4067 * v4064)
-		v4077 = lockstepRT.FMA32(v4059, lockstepMath.Float32frombits(0x0), v4076)
-		v4078 = float32(v4063 * lockstepMath.Float32frombits(0x0))
-		v4079 = -v4078
-		v4080 = float32(v4060 * lockstepMath.Float32frombits(0x0))
-		v4081 = v4080 + v4079
-		v4084, v4085, v4086 = v4075, v4077, v4081
+		v4067 = float32(v4056 * v4058)
+		v4068 = float32(v4057 * lockstepMath.Float32frombits(0x0))
+		v4069 = -v4068
+		v4070 = float32(v4067 * lockstepMath.Float32frombits(0x0))
+		v4071 = v4070 + v4069
+		v4072 = float32(v4071 * v4062)
+		v4073 = lockstepRT.FMA32(v4056, lockstepMath.Float32frombits(0x0), v4072)
+		v4074 = float32(v4065 * v4062)
+		v4075 = lockstepRT.FMA32(v4057, lockstepMath.Float32frombits(0x0), v4074)
+		v4076 = float32(v4061 * lockstepMath.Float32frombits(0x0))
+		v4077 = -v4076
+		v4078 = float32(v4058 * lockstepMath.Float32frombits(0x0))
+		v4079 = v4078 + v4077
+		v4082, v4083, v4084 = v4073, v4075, v4079
 		goto b197
 	b196:
-		v4082 = v4060 < lockstepMath.Float32frombits(0x0)
-		if v4083 = lockstepMath.Float32frombits(0x0); v4082 {
-			v4083 = lockstepMath.Float32frombits(0x80000000)
+		v4080 = v4058 < lockstepMath.Float32frombits(0x0)
+		if v4081 = lockstepMath.Float32frombits(0x0); v4080 {
+			v4081 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v4084, v4085, v4086 = v4083, lockstepMath.Float32frombits(0x0), v4083
+		v4082, v4083, v4084 = v4081, lockstepMath.Float32frombits(0x0), v4081
 	b197:
-		v4087 = *(*float32)(lockstepUnsafe.Add(m5, v3639))
-		v4088 = v4084 + v4087
-		v4089 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+4))
-		v4090 = v4085 + v4089
-		v4091 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+8))
-		v4092 = v4086 + v4091
-		v4093 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+12))
-		v4094 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+16))
-		v4095 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+20))
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v1822, v1823, v1827, v1828, v4088, v4090, v4092, v4093, v4094, v4095, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1661
+		v4085 = *(*float32)(lockstepUnsafe.Add(m5, v3637))
+		v4086 = v4082 + v4085
+		v4087 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+4))
+		v4088 = v4083 + v4087
+		v4089 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+8))
+		v4090 = v4084 + v4089
+		v4091 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+12))
+		v4092 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+16))
+		v4093 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+20))
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4086, v4088, v4090, v4091, v4092, v4093, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b198:
-		v4096 = v3640 == uint32(0x4)
-		if !v4096 {
+		v4094 = v3638 == uint32(0x4)
+		if !v4094 {
 			goto b200
 		}
-		v4097 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+32))
-		v4098 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+36))
-		v4099 = float32(v1609)
-		v4100 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3639)+60))
-		v4101 = float32(v4100)
-		v4102 = lockstepRT.FastRcp(v4101)
-		v4103 = float32(v4099 * v4102)
-		v4104 = float32(0x1p+00) - v4103
-		v4105 = float32(v4103 * v4098)
-		v4106 = lockstepRT.FMA32(v4104, v4097, v4105)
-		v4107 = float32(v4106 * float32(0x1.921fb6p+02))
-		v4108 = lockstepRT.FastSin(v4107)
-		v4109 = lockstepRT.FastCos(v4107)
-		v4110 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+56))
-		v4111 = v4110 < lockstepMath.Float32frombits(0x0)
-		v4112 = -v4110
-		if v4113 = v4109; lockstepMath.IsNaN(float64(v4113)) {
-			v4113 = lockstepMath.Float32frombits(0x7fffffff)
+		v4095 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
+		v4096 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+36))
+		v4097 = float32(v1607)
+		v4098 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3637)+60))
+		v4099 = float32(v4098)
+		v4100 = lockstepRT.FastRcp(v4099)
+		v4101 = float32(v4097 * v4100)
+		v4102 = float32(0x1p+00) - v4101
+		v4103 = float32(v4101 * v4096)
+		v4104 = lockstepRT.FMA32(v4102, v4095, v4103)
+		v4105 = float32(v4104 * float32(0x1.921fb6p+02))
+		v4106 = lockstepRT.FastSin(v4105)
+		v4107 = lockstepRT.FastCos(v4105)
+		v4108 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
+		v4109 = v4108 < lockstepMath.Float32frombits(0x0)
+		v4110 = -v4108
+		if v4111 = v4107; lockstepMath.IsNaN(float64(v4111)) {
+			v4111 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4114 = lockstepMath.Float32bits(v4113)
-		v4115 = v4114 ^ uint32(0x80000000)
-		v4116 = lockstepMath.Float32frombits(v4115)
-		if v4117 = v4108; lockstepMath.IsNaN(float64(v4117)) {
-			v4117 = lockstepMath.Float32frombits(0x7fffffff)
+		v4112 = lockstepMath.Float32bits(v4111)
+		v4113 = v4112 ^ uint32(0x80000000)
+		v4114 = lockstepMath.Float32frombits(v4113)
+		if v4115 = v4106; lockstepMath.IsNaN(float64(v4115)) {
+			v4115 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4118 = lockstepMath.Float32bits(v4117)
-		v4119 = v4118 ^ uint32(0x80000000)
-		v4120 = lockstepMath.Float32frombits(v4119)
-		if v4121 = v4110; v4111 {
-			v4121 = v4112
+		v4116 = lockstepMath.Float32bits(v4115)
+		v4117 = v4116 ^ uint32(0x80000000)
+		v4118 = lockstepMath.Float32frombits(v4117)
+		if v4119 = v4108; v4109 {
+			v4119 = v4110
 		}
-		if v4122 = v4109; lockstepMath.IsNaN(float64(v4122)) {
+		if v4120 = v4107; lockstepMath.IsNaN(float64(v4120)) {
+			v4120 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4121 = v4120; v4109 {
+			v4121 = v4114
+		}
+		if v4122 = v4106; lockstepMath.IsNaN(float64(v4122)) {
 			v4122 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4123 = v4122; v4111 {
-			v4123 = v4116
+		if v4123 = v4122; v4109 {
+			v4123 = v4118
 		}
-		if v4124 = v4108; lockstepMath.IsNaN(float64(v4124)) {
-			v4124 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4125 = v4124; v4111 {
-			v4125 = v4120
-		}
-		v4126 = *(*float32)(lockstepUnsafe.Add(m5, v3639))
-		v4127 = lockstepRT.FMA32(v4121, v4109, v4126)
-		v4128 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+4))
-		v4129 = v4128 + lockstepMath.Float32frombits(0x0)
-		v4130 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+8))
-		v4131 = lockstepRT.FMA32(v4121, v4108, v4130)
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v1822, v1823, v1827, v1828, v4127, v4129, v4131, v4123, lockstepMath.Float32frombits(0x0), v4125, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1661
+		v4124 = *(*float32)(lockstepUnsafe.Add(m5, v3637))
+		v4125 = lockstepRT.FMA32(v4119, v4107, v4124)
+		v4126 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+4))
+		v4127 = v4126 + lockstepMath.Float32frombits(0x0)
+		v4128 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+8))
+		v4129 = lockstepRT.FMA32(v4119, v4106, v4128)
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4125, v4127, v4129, v4121, lockstepMath.Float32frombits(0x0), v4123, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b200:
-		v4132 = v3640 == uint32(0x5)
-		if !v4132 {
+		v4130 = v3638 == uint32(0x5)
+		if !v4130 {
 			goto b208
 		}
-		v4133 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3639)+60))
-		v4134 = v4133 >> uint32(0x2)
-		v4135 = v4134 == uint32(0x0)
-		v4136 = !v4135
-		if !v4136 {
+		v4131 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3637)+60))
+		v4132 = v4131 >> uint32(0x2)
+		v4133 = v4132 == uint32(0x0)
+		v4134 = !v4133
+		if !v4134 {
 			c.Fail(item, 6)
 			return
 		}
-		v4138 = v1665 / v4134
-		v4139 = v1665 % v4134
-		v4140 = float32(v4139)
-		v4141 = float32(v4134)
-		v4142 = lockstepRT.FastRcp(v4141)
-		v4143 = float32(v4140 * v4142)
-		v4144 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+32))
-		v4145 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+24))
-		v4146 = v4138 & uint32(0x1)
-		v4147 = v4146 == uint32(0x1)
-		if !v4147 {
+		v4136 = v1663 / v4132
+		v4137 = v1663 % v4132
+		v4138 = float32(v4137)
+		v4139 = float32(v4132)
+		v4140 = lockstepRT.FastRcp(v4139)
+		v4141 = float32(v4138 * v4140)
+		v4142 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
+		v4143 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+24))
+		v4144 = v4136 & uint32(0x1)
+		v4145 = v4144 == uint32(0x1)
+		if !v4145 {
 			goto b203
 		}
-		v4148 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+36))
-		v4149 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+28))
-		v4150, v4151, v4152 = float32(-0x1p+00), v4148, v4149
+		v4146 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+36))
+		v4147 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+28))
+		v4148, v4149, v4150 = float32(-0x1p+00), v4146, v4147
 		goto b204
 	b203:
-		v4150, v4151, v4152 = float32(0x1p+00), v4144, v4145
+		v4148, v4149, v4150 = float32(0x1p+00), v4142, v4143
 	b204:
-		v4153 = v4138 < uint32(0x2)
-		if !v4153 {
+		v4151 = v4136 < uint32(0x2)
+		if !v4151 {
 			goto b206
 		}
-		v4154 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+24))
-		v4155 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+28))
-		v4156 = float32(0x1p+00) - v4143
-		v4157 = float32(v4143 * v4155)
-		v4158 = lockstepRT.FMA32(v4156, v4154, v4157)
-		v4159 = *(*float32)(lockstepUnsafe.Add(m5, v3639))
-		v4160 = v4151 + v4159
-		v4161 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+4))
-		v4162 = v4161 + lockstepMath.Float32frombits(0x0)
-		v4163 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+8))
-		v4164 = v4158 + v4163
-		v4176, v4177, v4178, v4179, v4180 = v4160, v4162, v4164, v4150, lockstepMath.Float32frombits(0x0)
+		v4152 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+24))
+		v4153 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+28))
+		v4154 = float32(0x1p+00) - v4141
+		v4155 = float32(v4141 * v4153)
+		v4156 = lockstepRT.FMA32(v4154, v4152, v4155)
+		v4157 = *(*float32)(lockstepUnsafe.Add(m5, v3637))
+		v4158 = v4149 + v4157
+		v4159 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+4))
+		v4160 = v4159 + lockstepMath.Float32frombits(0x0)
+		v4161 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+8))
+		v4162 = v4156 + v4161
+		v4174, v4175, v4176, v4177, v4178 = v4158, v4160, v4162, v4148, lockstepMath.Float32frombits(0x0)
 		goto b207
 	b206:
-		v4165 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+32))
-		v4166 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+36))
-		v4167 = float32(0x1p+00) - v4143
-		v4168 = float32(v4143 * v4166)
-		v4169 = lockstepRT.FMA32(v4167, v4165, v4168)
-		v4170 = *(*float32)(lockstepUnsafe.Add(m5, v3639))
-		v4171 = v4169 + v4170
-		v4172 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+4))
-		v4173 = v4172 + lockstepMath.Float32frombits(0x0)
-		v4174 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+8))
-		v4175 = v4152 + v4174
-		v4176, v4177, v4178, v4179, v4180 = v4171, v4173, v4175, lockstepMath.Float32frombits(0x0), v4150
+		v4163 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
+		v4164 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+36))
+		v4165 = float32(0x1p+00) - v4141
+		v4166 = float32(v4141 * v4164)
+		v4167 = lockstepRT.FMA32(v4165, v4163, v4166)
+		v4168 = *(*float32)(lockstepUnsafe.Add(m5, v3637))
+		v4169 = v4167 + v4168
+		v4170 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+4))
+		v4171 = v4170 + lockstepMath.Float32frombits(0x0)
+		v4172 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+8))
+		v4173 = v4150 + v4172
+		v4174, v4175, v4176, v4177, v4178 = v4169, v4171, v4173, lockstepMath.Float32frombits(0x0), v4148
 	b207:
-		if v4181 = v4179; lockstepMath.IsNaN(float64(v4181)) {
-			v4181 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4179 = v4177; lockstepMath.IsNaN(float64(v4179)) {
+			v4179 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4182 = v4180; lockstepMath.IsNaN(float64(v4182)) {
-			v4182 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4180 = v4178; lockstepMath.IsNaN(float64(v4180)) {
+			v4180 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v1822, v1823, v1827, v1828, v4176, v4177, v4178, v4181, lockstepMath.Float32frombits(0x0), v4182, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1661
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4174, v4175, v4176, v4179, lockstepMath.Float32frombits(0x0), v4180, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b208:
-		v4183 = v3640 == uint32(0x6)
-		if !v4183 {
+		v4181 = v3638 == uint32(0x6)
+		if !v4181 {
 			goto b219
 		}
-		v4184, v4185, v4186, v4187, v4188, v4189 = v1822, v1823, v1827, v1828, v1661, v1660
+		v4182, v4183, v4184, v4185, v4186, v4187 = v1820, v1821, v1825, v1826, v1659, v1658
 	b210:
-		v4190 = v4188 == uint32(0x1)
-		if v4191 = v4184; v4190 {
-			v4191 = v4185
+		v4188 = v4186 == uint32(0x1)
+		if v4189 = v4182; v4188 {
+			v4189 = v4183
 		}
-		v4192 = v4188 == uint32(0x2)
+		v4190 = v4186 == uint32(0x2)
+		if v4191 = v4189; v4190 {
+			v4191 = v4184
+		}
+		v4192 = v4186 == uint32(0x3)
 		if v4193 = v4191; v4192 {
-			v4193 = v4186
+			v4193 = v4185
 		}
-		v4194 = v4188 == uint32(0x3)
-		if v4195 = v4193; v4194 {
-			v4195 = v4187
-		}
-		v4196 = v4188 + uint32(0x1)
-		v4197 = v4196 & uint32(0x3)
-		v4198 = v4197 == uint32(0x0)
-		if !v4198 {
+		v4194 = v4186 + uint32(0x1)
+		v4195 = v4194 & uint32(0x3)
+		v4196 = v4195 == uint32(0x0)
+		if !v4196 {
 			goto b212
 		}
-		v4199 = v4189 + uint64(0x1)
+		v4197 = v4187 + uint64(0x1)
+		v4198 = uint32(v4197)
+		v4199 = v4197 >> uint32(0x20)
 		v4200 = uint32(v4199)
-		v4201 = v4199 >> uint32(0x20)
-		v4202 = uint32(v4201)
-		v4203 = uint64(v4200)
-		v4204 = v4203 * uint64(0xd2511f53)
-		v4205 = v4202 ^ v1668
-		v4206 = v4205 ^ v1677
-		v4207 = v4204 >> uint32(0x20)
-		v4208 = uint32(v4207)
-		v4209 = v1680 ^ v4208
-		v4210 = uint32(v4204)
-		v4211 = uint64(v4206)
-		v4212 = v4211 * uint64(0xd2511f53)
-		v4213 = uint64(v4209)
-		v4214 = v4213 * uint64(0xcd9e8d57)
-		v4215 = v4214 >> uint32(0x20)
-		v4216 = uint32(v4215)
-		v4217 = v1691 ^ v4216
-		v4218 = uint32(v4214)
-		v4219 = v4210 ^ v1686
-		v4220 = v4212 >> uint32(0x20)
-		v4221 = uint32(v4220)
-		v4222 = v4219 ^ v4221
-		v4223 = uint32(v4212)
-		v4224 = uint64(v4217)
-		v4225 = v4224 * uint64(0xd2511f53)
-		v4226 = uint64(v4222)
-		v4227 = v4226 * uint64(0xcd9e8d57)
-		v4228 = v4218 ^ v1701
-		v4229 = v4227 >> uint32(0x20)
-		v4230 = uint32(v4229)
-		v4231 = v4228 ^ v4230
-		v4232 = uint32(v4227)
-		v4233 = v4223 ^ v1702
-		v4234 = v4225 >> uint32(0x20)
-		v4235 = uint32(v4234)
-		v4236 = v4233 ^ v4235
-		v4237 = uint32(v4225)
-		v4238 = uint64(v4231)
-		v4239 = v4238 * uint64(0xd2511f53)
-		v4240 = uint64(v4236)
-		v4241 = v4240 * uint64(0xcd9e8d57)
-		v4242 = v4232 ^ v1717
-		v4243 = v4241 >> uint32(0x20)
-		v4244 = uint32(v4243)
-		v4245 = v4242 ^ v4244
-		v4246 = uint32(v4241)
-		v4247 = v4237 ^ v1718
-		v4248 = v4239 >> uint32(0x20)
-		v4249 = uint32(v4248)
-		v4250 = v4247 ^ v4249
-		v4251 = uint32(v4239)
-		v4252 = uint64(v4245)
-		v4253 = v4252 * uint64(0xd2511f53)
-		v4254 = uint64(v4250)
-		v4255 = v4254 * uint64(0xcd9e8d57)
-		v4256 = v4246 ^ v1733
-		v4257 = v4255 >> uint32(0x20)
-		v4258 = uint32(v4257)
-		v4259 = v4256 ^ v4258
-		v4260 = uint32(v4255)
-		v4261 = v4251 ^ v1734
-		v4262 = v4253 >> uint32(0x20)
-		v4263 = uint32(v4262)
-		v4264 = v4261 ^ v4263
-		v4265 = uint32(v4253)
-		v4266 = uint64(v4259)
-		v4267 = v4266 * uint64(0xd2511f53)
-		v4268 = uint64(v4264)
-		v4269 = v4268 * uint64(0xcd9e8d57)
-		v4270 = v4260 ^ v1749
-		v4271 = v4269 >> uint32(0x20)
-		v4272 = uint32(v4271)
-		v4273 = v4270 ^ v4272
-		v4274 = uint32(v4269)
-		v4275 = v4265 ^ v1750
-		v4276 = v4267 >> uint32(0x20)
-		v4277 = uint32(v4276)
-		v4278 = v4275 ^ v4277
-		v4279 = uint32(v4267)
-		v4280 = uint64(v4273)
-		v4281 = v4280 * uint64(0xd2511f53)
-		v4282 = uint64(v4278)
-		v4283 = v4282 * uint64(0xcd9e8d57)
-		v4284 = v4274 ^ v1765
-		v4285 = v4283 >> uint32(0x20)
-		v4286 = uint32(v4285)
-		v4287 = v4284 ^ v4286
-		v4288 = uint32(v4283)
-		v4289 = v4279 ^ v1766
-		v4290 = v4281 >> uint32(0x20)
-		v4291 = uint32(v4290)
-		v4292 = v4289 ^ v4291
-		v4293 = uint32(v4281)
-		v4294 = uint64(v4287)
-		v4295 = v4294 * uint64(0xd2511f53)
-		v4296 = uint64(v4292)
-		v4297 = v4296 * uint64(0xcd9e8d57)
-		v4298 = v4288 ^ v1781
-		v4299 = v4297 >> uint32(0x20)
-		v4300 = uint32(v4299)
-		v4301 = v4298 ^ v4300
-		v4302 = uint32(v4297)
-		v4303 = v4293 ^ v1782
-		v4304 = v4295 >> uint32(0x20)
-		v4305 = uint32(v4304)
-		v4306 = v4303 ^ v4305
-		v4307 = uint32(v4295)
-		v4308 = uint64(v4301)
-		v4309 = v4308 * uint64(0xd2511f53)
-		v4310 = uint64(v4306)
-		v4311 = v4310 * uint64(0xcd9e8d57)
-		v4312 = v4302 ^ v1797
-		v4313 = v4311 >> uint32(0x20)
-		v4314 = uint32(v4313)
-		v4315 = v4312 ^ v4314
-		v4316 = uint32(v4311)
-		v4317 = v4307 ^ v1798
-		v4318 = v4309 >> uint32(0x20)
-		v4319 = uint32(v4318)
-		v4320 = v4317 ^ v4319
-		v4321 = uint32(v4309)
-		v4322 = uint64(v4315)
-		v4323 = v4322 * uint64(0xd2511f53)
-		v4324 = uint64(v4320)
-		v4325 = v4324 * uint64(0xcd9e8d57)
-		v4326 = v4316 ^ v1813
-		v4327 = v4325 >> uint32(0x20)
-		v4328 = uint32(v4327)
-		v4329 = v4326 ^ v4328
-		v4330 = uint32(v4325)
-		v4331 = v4321 ^ v1814
-		v4332 = v4323 >> uint32(0x20)
-		v4333 = uint32(v4332)
-		v4334 = v4331 ^ v4333
-		v4335 = uint32(v4323)
-		v4336, v4337, v4338, v4339, v4340 = v4329, v4330, v4334, v4335, v4199
+		v4201 = uint64(v4198)
+		v4202 = v4201 * uint64(0xd2511f53)
+		v4203 = v4200 ^ v1666
+		v4204 = v4203 ^ v1675
+		v4205 = v4202 >> uint32(0x20)
+		v4206 = uint32(v4205)
+		v4207 = v1678 ^ v4206
+		v4208 = uint32(v4202)
+		v4209 = uint64(v4204)
+		v4210 = v4209 * uint64(0xd2511f53)
+		v4211 = uint64(v4207)
+		v4212 = v4211 * uint64(0xcd9e8d57)
+		v4213 = v4212 >> uint32(0x20)
+		v4214 = uint32(v4213)
+		v4215 = v1689 ^ v4214
+		v4216 = uint32(v4212)
+		v4217 = v4208 ^ v1684
+		v4218 = v4210 >> uint32(0x20)
+		v4219 = uint32(v4218)
+		v4220 = v4217 ^ v4219
+		v4221 = uint32(v4210)
+		v4222 = uint64(v4215)
+		v4223 = v4222 * uint64(0xd2511f53)
+		v4224 = uint64(v4220)
+		v4225 = v4224 * uint64(0xcd9e8d57)
+		v4226 = v4216 ^ v1699
+		v4227 = v4225 >> uint32(0x20)
+		v4228 = uint32(v4227)
+		v4229 = v4226 ^ v4228
+		v4230 = uint32(v4225)
+		v4231 = v4221 ^ v1700
+		v4232 = v4223 >> uint32(0x20)
+		v4233 = uint32(v4232)
+		v4234 = v4231 ^ v4233
+		v4235 = uint32(v4223)
+		v4236 = uint64(v4229)
+		v4237 = v4236 * uint64(0xd2511f53)
+		v4238 = uint64(v4234)
+		v4239 = v4238 * uint64(0xcd9e8d57)
+		v4240 = v4230 ^ v1715
+		v4241 = v4239 >> uint32(0x20)
+		v4242 = uint32(v4241)
+		v4243 = v4240 ^ v4242
+		v4244 = uint32(v4239)
+		v4245 = v4235 ^ v1716
+		v4246 = v4237 >> uint32(0x20)
+		v4247 = uint32(v4246)
+		v4248 = v4245 ^ v4247
+		v4249 = uint32(v4237)
+		v4250 = uint64(v4243)
+		v4251 = v4250 * uint64(0xd2511f53)
+		v4252 = uint64(v4248)
+		v4253 = v4252 * uint64(0xcd9e8d57)
+		v4254 = v4244 ^ v1731
+		v4255 = v4253 >> uint32(0x20)
+		v4256 = uint32(v4255)
+		v4257 = v4254 ^ v4256
+		v4258 = uint32(v4253)
+		v4259 = v4249 ^ v1732
+		v4260 = v4251 >> uint32(0x20)
+		v4261 = uint32(v4260)
+		v4262 = v4259 ^ v4261
+		v4263 = uint32(v4251)
+		v4264 = uint64(v4257)
+		v4265 = v4264 * uint64(0xd2511f53)
+		v4266 = uint64(v4262)
+		v4267 = v4266 * uint64(0xcd9e8d57)
+		v4268 = v4258 ^ v1747
+		v4269 = v4267 >> uint32(0x20)
+		v4270 = uint32(v4269)
+		v4271 = v4268 ^ v4270
+		v4272 = uint32(v4267)
+		v4273 = v4263 ^ v1748
+		v4274 = v4265 >> uint32(0x20)
+		v4275 = uint32(v4274)
+		v4276 = v4273 ^ v4275
+		v4277 = uint32(v4265)
+		v4278 = uint64(v4271)
+		v4279 = v4278 * uint64(0xd2511f53)
+		v4280 = uint64(v4276)
+		v4281 = v4280 * uint64(0xcd9e8d57)
+		v4282 = v4272 ^ v1763
+		v4283 = v4281 >> uint32(0x20)
+		v4284 = uint32(v4283)
+		v4285 = v4282 ^ v4284
+		v4286 = uint32(v4281)
+		v4287 = v4277 ^ v1764
+		v4288 = v4279 >> uint32(0x20)
+		v4289 = uint32(v4288)
+		v4290 = v4287 ^ v4289
+		v4291 = uint32(v4279)
+		v4292 = uint64(v4285)
+		v4293 = v4292 * uint64(0xd2511f53)
+		v4294 = uint64(v4290)
+		v4295 = v4294 * uint64(0xcd9e8d57)
+		v4296 = v4286 ^ v1779
+		v4297 = v4295 >> uint32(0x20)
+		v4298 = uint32(v4297)
+		v4299 = v4296 ^ v4298
+		v4300 = uint32(v4295)
+		v4301 = v4291 ^ v1780
+		v4302 = v4293 >> uint32(0x20)
+		v4303 = uint32(v4302)
+		v4304 = v4301 ^ v4303
+		v4305 = uint32(v4293)
+		v4306 = uint64(v4299)
+		v4307 = v4306 * uint64(0xd2511f53)
+		v4308 = uint64(v4304)
+		v4309 = v4308 * uint64(0xcd9e8d57)
+		v4310 = v4300 ^ v1795
+		v4311 = v4309 >> uint32(0x20)
+		v4312 = uint32(v4311)
+		v4313 = v4310 ^ v4312
+		v4314 = uint32(v4309)
+		v4315 = v4305 ^ v1796
+		v4316 = v4307 >> uint32(0x20)
+		v4317 = uint32(v4316)
+		v4318 = v4315 ^ v4317
+		v4319 = uint32(v4307)
+		v4320 = uint64(v4313)
+		v4321 = v4320 * uint64(0xd2511f53)
+		v4322 = uint64(v4318)
+		v4323 = v4322 * uint64(0xcd9e8d57)
+		v4324 = v4314 ^ v1811
+		v4325 = v4323 >> uint32(0x20)
+		v4326 = uint32(v4325)
+		v4327 = v4324 ^ v4326
+		v4328 = uint32(v4323)
+		v4329 = v4319 ^ v1812
+		v4330 = v4321 >> uint32(0x20)
+		v4331 = uint32(v4330)
+		v4332 = v4329 ^ v4331
+		v4333 = uint32(v4321)
+		v4334, v4335, v4336, v4337, v4338 = v4327, v4328, v4332, v4333, v4197
 		goto b213
 	b212:
-		v4336, v4337, v4338, v4339, v4340 = v4184, v4185, v4186, v4187, v4189
+		v4334, v4335, v4336, v4337, v4338 = v4182, v4183, v4184, v4185, v4187
 	b213:
-		v4341 = float32(v4195)
-		v4342 = float32(v4341*float32(0x1p-32)) + float32(0x1p-33)
-		v4343 = v4197 == uint32(0x1)
-		if v4344 = v4336; v4343 {
-			v4344 = v4337
+		v4339 = float32(v4193)
+		v4340 = float32(v4339*float32(0x1p-32)) + float32(0x1p-33)
+		v4341 = v4195 == uint32(0x1)
+		if v4342 = v4334; v4341 {
+			v4342 = v4335
 		}
-		v4345 = v4197 == uint32(0x2)
+		v4343 = v4195 == uint32(0x2)
+		if v4344 = v4342; v4343 {
+			v4344 = v4336
+		}
+		v4345 = v4195 == uint32(0x3)
 		if v4346 = v4344; v4345 {
-			v4346 = v4338
+			v4346 = v4337
 		}
-		v4347 = v4197 == uint32(0x3)
-		if v4348 = v4346; v4347 {
-			v4348 = v4339
-		}
-		v4349 = v4197 + uint32(0x1)
-		v4350 = v4349 & uint32(0x3)
-		v4351 = v4350 == uint32(0x0)
-		if !v4351 {
+		v4347 = v4195 + uint32(0x1)
+		v4348 = v4347 & uint32(0x3)
+		v4349 = v4348 == uint32(0x0)
+		if !v4349 {
 			goto b215
 		}
-		v4352 = v4340 + uint64(0x1)
+		v4350 = v4338 + uint64(0x1)
+		v4351 = uint32(v4350)
+		v4352 = v4350 >> uint32(0x20)
 		v4353 = uint32(v4352)
-		v4354 = v4352 >> uint32(0x20)
-		v4355 = uint32(v4354)
-		v4356 = uint64(v4353)
-		v4357 = v4356 * uint64(0xd2511f53)
-		v4358 = v4355 ^ v1668
-		v4359 = v4358 ^ v1677
-		v4360 = v4357 >> uint32(0x20)
-		v4361 = uint32(v4360)
-		v4362 = v1680 ^ v4361
-		v4363 = uint32(v4357)
-		v4364 = uint64(v4359)
-		v4365 = v4364 * uint64(0xd2511f53)
-		v4366 = uint64(v4362)
-		v4367 = v4366 * uint64(0xcd9e8d57)
-		v4368 = v4367 >> uint32(0x20)
-		v4369 = uint32(v4368)
-		v4370 = v1691 ^ v4369
-		v4371 = uint32(v4367)
-		v4372 = v4363 ^ v1686
-		v4373 = v4365 >> uint32(0x20)
-		v4374 = uint32(v4373)
-		v4375 = v4372 ^ v4374
-		v4376 = uint32(v4365)
-		v4377 = uint64(v4370)
-		v4378 = v4377 * uint64(0xd2511f53)
-		v4379 = uint64(v4375)
-		v4380 = v4379 * uint64(0xcd9e8d57)
-		v4381 = v4371 ^ v1701
-		v4382 = v4380 >> uint32(0x20)
-		v4383 = uint32(v4382)
-		v4384 = v4381 ^ v4383
-		v4385 = uint32(v4380)
-		v4386 = v4376 ^ v1702
-		v4387 = v4378 >> uint32(0x20)
-		v4388 = uint32(v4387)
-		v4389 = v4386 ^ v4388
-		v4390 = uint32(v4378)
-		v4391 = uint64(v4384)
-		v4392 = v4391 * uint64(0xd2511f53)
-		v4393 = uint64(v4389)
-		v4394 = v4393 * uint64(0xcd9e8d57)
-		v4395 = v4385 ^ v1717
-		v4396 = v4394 >> uint32(0x20)
-		v4397 = uint32(v4396)
-		v4398 = v4395 ^ v4397
-		v4399 = uint32(v4394)
-		v4400 = v4390 ^ v1718
-		v4401 = v4392 >> uint32(0x20)
-		v4402 = uint32(v4401)
-		v4403 = v4400 ^ v4402
-		v4404 = uint32(v4392)
-		v4405 = uint64(v4398)
-		v4406 = v4405 * uint64(0xd2511f53)
-		v4407 = uint64(v4403)
-		v4408 = v4407 * uint64(0xcd9e8d57)
-		v4409 = v4399 ^ v1733
-		v4410 = v4408 >> uint32(0x20)
-		v4411 = uint32(v4410)
-		v4412 = v4409 ^ v4411
-		v4413 = uint32(v4408)
-		v4414 = v4404 ^ v1734
-		v4415 = v4406 >> uint32(0x20)
-		v4416 = uint32(v4415)
-		v4417 = v4414 ^ v4416
-		v4418 = uint32(v4406)
-		v4419 = uint64(v4412)
-		v4420 = v4419 * uint64(0xd2511f53)
-		v4421 = uint64(v4417)
-		v4422 = v4421 * uint64(0xcd9e8d57)
-		v4423 = v4413 ^ v1749
-		v4424 = v4422 >> uint32(0x20)
-		v4425 = uint32(v4424)
-		v4426 = v4423 ^ v4425
-		v4427 = uint32(v4422)
-		v4428 = v4418 ^ v1750
-		v4429 = v4420 >> uint32(0x20)
-		v4430 = uint32(v4429)
-		v4431 = v4428 ^ v4430
-		v4432 = uint32(v4420)
-		v4433 = uint64(v4426)
-		v4434 = v4433 * uint64(0xd2511f53)
-		v4435 = uint64(v4431)
-		v4436 = v4435 * uint64(0xcd9e8d57)
-		v4437 = v4427 ^ v1765
-		v4438 = v4436 >> uint32(0x20)
-		v4439 = uint32(v4438)
-		v4440 = v4437 ^ v4439
-		v4441 = uint32(v4436)
-		v4442 = v4432 ^ v1766
-		v4443 = v4434 >> uint32(0x20)
-		v4444 = uint32(v4443)
-		v4445 = v4442 ^ v4444
-		v4446 = uint32(v4434)
-		v4447 = uint64(v4440)
-		v4448 = v4447 * uint64(0xd2511f53)
-		v4449 = uint64(v4445)
-		v4450 = v4449 * uint64(0xcd9e8d57)
-		v4451 = v4441 ^ v1781
-		v4452 = v4450 >> uint32(0x20)
-		v4453 = uint32(v4452)
-		v4454 = v4451 ^ v4453
-		v4455 = uint32(v4450)
-		v4456 = v4446 ^ v1782
-		v4457 = v4448 >> uint32(0x20)
-		v4458 = uint32(v4457)
-		v4459 = v4456 ^ v4458
-		v4460 = uint32(v4448)
-		v4461 = uint64(v4454)
-		v4462 = v4461 * uint64(0xd2511f53)
-		v4463 = uint64(v4459)
-		v4464 = v4463 * uint64(0xcd9e8d57)
-		v4465 = v4455 ^ v1797
-		v4466 = v4464 >> uint32(0x20)
-		v4467 = uint32(v4466)
-		v4468 = v4465 ^ v4467
-		v4469 = uint32(v4464)
-		v4470 = v4460 ^ v1798
-		v4471 = v4462 >> uint32(0x20)
-		v4472 = uint32(v4471)
-		v4473 = v4470 ^ v4472
-		v4474 = uint32(v4462)
-		v4475 = uint64(v4468)
-		v4476 = v4475 * uint64(0xd2511f53)
-		v4477 = uint64(v4473)
-		v4478 = v4477 * uint64(0xcd9e8d57)
-		v4479 = v4469 ^ v1813
-		v4480 = v4478 >> uint32(0x20)
-		v4481 = uint32(v4480)
-		v4482 = v4479 ^ v4481
-		v4483 = uint32(v4478)
-		v4484 = v4474 ^ v1814
-		v4485 = v4476 >> uint32(0x20)
-		v4486 = uint32(v4485)
-		v4487 = v4484 ^ v4486
-		v4488 = uint32(v4476)
-		v4489, v4490, v4491, v4492, v4493 = v4482, v4483, v4487, v4488, v4352
+		v4354 = uint64(v4351)
+		v4355 = v4354 * uint64(0xd2511f53)
+		v4356 = v4353 ^ v1666
+		v4357 = v4356 ^ v1675
+		v4358 = v4355 >> uint32(0x20)
+		v4359 = uint32(v4358)
+		v4360 = v1678 ^ v4359
+		v4361 = uint32(v4355)
+		v4362 = uint64(v4357)
+		v4363 = v4362 * uint64(0xd2511f53)
+		v4364 = uint64(v4360)
+		v4365 = v4364 * uint64(0xcd9e8d57)
+		v4366 = v4365 >> uint32(0x20)
+		v4367 = uint32(v4366)
+		v4368 = v1689 ^ v4367
+		v4369 = uint32(v4365)
+		v4370 = v4361 ^ v1684
+		v4371 = v4363 >> uint32(0x20)
+		v4372 = uint32(v4371)
+		v4373 = v4370 ^ v4372
+		v4374 = uint32(v4363)
+		v4375 = uint64(v4368)
+		v4376 = v4375 * uint64(0xd2511f53)
+		v4377 = uint64(v4373)
+		v4378 = v4377 * uint64(0xcd9e8d57)
+		v4379 = v4369 ^ v1699
+		v4380 = v4378 >> uint32(0x20)
+		v4381 = uint32(v4380)
+		v4382 = v4379 ^ v4381
+		v4383 = uint32(v4378)
+		v4384 = v4374 ^ v1700
+		v4385 = v4376 >> uint32(0x20)
+		v4386 = uint32(v4385)
+		v4387 = v4384 ^ v4386
+		v4388 = uint32(v4376)
+		v4389 = uint64(v4382)
+		v4390 = v4389 * uint64(0xd2511f53)
+		v4391 = uint64(v4387)
+		v4392 = v4391 * uint64(0xcd9e8d57)
+		v4393 = v4383 ^ v1715
+		v4394 = v4392 >> uint32(0x20)
+		v4395 = uint32(v4394)
+		v4396 = v4393 ^ v4395
+		v4397 = uint32(v4392)
+		v4398 = v4388 ^ v1716
+		v4399 = v4390 >> uint32(0x20)
+		v4400 = uint32(v4399)
+		v4401 = v4398 ^ v4400
+		v4402 = uint32(v4390)
+		v4403 = uint64(v4396)
+		v4404 = v4403 * uint64(0xd2511f53)
+		v4405 = uint64(v4401)
+		v4406 = v4405 * uint64(0xcd9e8d57)
+		v4407 = v4397 ^ v1731
+		v4408 = v4406 >> uint32(0x20)
+		v4409 = uint32(v4408)
+		v4410 = v4407 ^ v4409
+		v4411 = uint32(v4406)
+		v4412 = v4402 ^ v1732
+		v4413 = v4404 >> uint32(0x20)
+		v4414 = uint32(v4413)
+		v4415 = v4412 ^ v4414
+		v4416 = uint32(v4404)
+		v4417 = uint64(v4410)
+		v4418 = v4417 * uint64(0xd2511f53)
+		v4419 = uint64(v4415)
+		v4420 = v4419 * uint64(0xcd9e8d57)
+		v4421 = v4411 ^ v1747
+		v4422 = v4420 >> uint32(0x20)
+		v4423 = uint32(v4422)
+		v4424 = v4421 ^ v4423
+		v4425 = uint32(v4420)
+		v4426 = v4416 ^ v1748
+		v4427 = v4418 >> uint32(0x20)
+		v4428 = uint32(v4427)
+		v4429 = v4426 ^ v4428
+		v4430 = uint32(v4418)
+		v4431 = uint64(v4424)
+		v4432 = v4431 * uint64(0xd2511f53)
+		v4433 = uint64(v4429)
+		v4434 = v4433 * uint64(0xcd9e8d57)
+		v4435 = v4425 ^ v1763
+		v4436 = v4434 >> uint32(0x20)
+		v4437 = uint32(v4436)
+		v4438 = v4435 ^ v4437
+		v4439 = uint32(v4434)
+		v4440 = v4430 ^ v1764
+		v4441 = v4432 >> uint32(0x20)
+		v4442 = uint32(v4441)
+		v4443 = v4440 ^ v4442
+		v4444 = uint32(v4432)
+		v4445 = uint64(v4438)
+		v4446 = v4445 * uint64(0xd2511f53)
+		v4447 = uint64(v4443)
+		v4448 = v4447 * uint64(0xcd9e8d57)
+		v4449 = v4439 ^ v1779
+		v4450 = v4448 >> uint32(0x20)
+		v4451 = uint32(v4450)
+		v4452 = v4449 ^ v4451
+		v4453 = uint32(v4448)
+		v4454 = v4444 ^ v1780
+		v4455 = v4446 >> uint32(0x20)
+		v4456 = uint32(v4455)
+		v4457 = v4454 ^ v4456
+		v4458 = uint32(v4446)
+		v4459 = uint64(v4452)
+		v4460 = v4459 * uint64(0xd2511f53)
+		v4461 = uint64(v4457)
+		v4462 = v4461 * uint64(0xcd9e8d57)
+		v4463 = v4453 ^ v1795
+		v4464 = v4462 >> uint32(0x20)
+		v4465 = uint32(v4464)
+		v4466 = v4463 ^ v4465
+		v4467 = uint32(v4462)
+		v4468 = v4458 ^ v1796
+		v4469 = v4460 >> uint32(0x20)
+		v4470 = uint32(v4469)
+		v4471 = v4468 ^ v4470
+		v4472 = uint32(v4460)
+		v4473 = uint64(v4466)
+		v4474 = v4473 * uint64(0xd2511f53)
+		v4475 = uint64(v4471)
+		v4476 = v4475 * uint64(0xcd9e8d57)
+		v4477 = v4467 ^ v1811
+		v4478 = v4476 >> uint32(0x20)
+		v4479 = uint32(v4478)
+		v4480 = v4477 ^ v4479
+		v4481 = uint32(v4476)
+		v4482 = v4472 ^ v1812
+		v4483 = v4474 >> uint32(0x20)
+		v4484 = uint32(v4483)
+		v4485 = v4482 ^ v4484
+		v4486 = uint32(v4474)
+		v4487, v4488, v4489, v4490, v4491 = v4480, v4481, v4485, v4486, v4350
 		goto b216
 	b215:
-		v4489, v4490, v4491, v4492, v4493 = v4336, v4337, v4338, v4339, v4340
+		v4487, v4488, v4489, v4490, v4491 = v4334, v4335, v4336, v4337, v4338
 	b216:
-		v4494 = float32(v4348)
-		v4495 = float32(v4494*float32(0x1p-32)) + float32(0x1p-33)
-		v4496 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+28))
-		v4497 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+24))
-		v4498 = v4496 - v4497
-		v4499 = lockstepRT.FMA32(v4342, v4498, v4497)
-		v4500 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+36))
-		v4501 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+32))
-		v4502 = v4500 - v4501
-		v4503 = lockstepRT.FMA32(v4495, v4502, v4501)
-		v4504 = float32(v4499 * float32(0x1p+01))
+		v4492 = float32(v4346)
+		v4493 = float32(v4492*float32(0x1p-32)) + float32(0x1p-33)
+		v4494 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+28))
+		v4495 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+24))
+		v4496 = v4494 - v4495
+		v4497 = lockstepRT.FMA32(v4340, v4496, v4495)
+		v4498 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+36))
+		v4499 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
+		v4500 = v4498 - v4499
+		v4501 = lockstepRT.FMA32(v4493, v4500, v4499)
+		v4502 = float32(v4497 * float32(0x1p+01))
+		v4503 = v4502 - float32(0x1p+00)
+		v4504 = float32(v4501 * float32(0x1p+01))
 		v4505 = v4504 - float32(0x1p+00)
-		v4506 = float32(v4503 * float32(0x1p+01))
-		v4507 = v4506 - float32(0x1p+00)
-		v4508 = float32(v4507 * v4507)
-		v4509 = lockstepRT.FMA32(v4505, v4505, v4508)
-		v4510 = float32(0x1p+00) < v4509
-		if !v4510 {
+		v4506 = float32(v4505 * v4505)
+		v4507 = lockstepRT.FMA32(v4503, v4503, v4506)
+		v4508 = float32(0x1p+00) < v4507
+		if !v4508 {
 			goto b218
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v4184, v4185, v4186, v4187, v4188, v4189 = v4489, v4490, v4491, v4492, v4350, v4493
+		v4182, v4183, v4184, v4185, v4186, v4187 = v4487, v4488, v4489, v4490, v4348, v4491
 		goto b210
 	b218:
-		v4512 = float32(0x1p+00) - v4509
-		v4513 = lockstepRT.FastSqrt(v4512)
-		v4514 = float32(v4513 * float32(0x1p+01))
-		v4515 = float32(v4514 * v4505)
-		v4516 = float32(v4514 * v4507)
-		v4517 = float32(v4509 * float32(0x1p+01))
-		v4518 = v4517 - float32(0x1p+00)
-		v4519 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+56))
-		v4520 = float32(lockstepMath.Abs(float64(v4519)))
-		v4521 = lockstepMath.Float32bits(v4519)
-		v4522 = v4521 & uint32(0x80000000)
-		v4523 = v4522 | uint32(0x3f800000)
-		v4524 = lockstepMath.Float32frombits(v4523)
-		v4525 = float32(v4515 * v4520)
-		v4526 = float32(v4516 * v4520)
-		v4527 = float32(v4518 * v4520)
-		v4528 = float32(v4524 * v4515)
-		v4529 = float32(v4524 * v4516)
-		v4530 = float32(v4524 * v4518)
-		v4531 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+40))
-		v4532 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+44))
+		v4510 = float32(0x1p+00) - v4507
+		v4511 = lockstepRT.FastSqrt(v4510)
+		v4512 = float32(v4511 * float32(0x1p+01))
+		v4513 = float32(v4512 * v4503)
+		v4514 = float32(v4512 * v4505)
+		v4515 = float32(v4507 * float32(0x1p+01))
+		v4516 = v4515 - float32(0x1p+00)
+		v4517 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
+		v4518 = float32(lockstepMath.Abs(float64(v4517)))
+		v4519 = lockstepMath.Float32bits(v4517)
+		v4520 = v4519 & uint32(0x80000000)
+		v4521 = v4520 | uint32(0x3f800000)
+		v4522 = lockstepMath.Float32frombits(v4521)
+		v4523 = float32(v4513 * v4518)
+		v4524 = float32(v4514 * v4518)
+		v4525 = float32(v4516 * v4518)
+		v4526 = float32(v4522 * v4513)
+		v4527 = float32(v4522 * v4514)
+		v4528 = float32(v4522 * v4516)
+		v4529 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+40))
+		v4530 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+44))
+		if v4531 = v4526; lockstepMath.IsNaN(float64(v4531)) {
+			v4531 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4532 = v4527; lockstepMath.IsNaN(float64(v4532)) {
+			v4532 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v4533 = v4528; lockstepMath.IsNaN(float64(v4533)) {
 			v4533 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4534 = v4529; lockstepMath.IsNaN(float64(v4534)) {
-			v4534 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4535 = v4530; lockstepMath.IsNaN(float64(v4535)) {
-			v4535 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v4489, v4490, v4491, v4492, v4525, v4526, v4527, v4533, v4534, v4535, v4531, v4532, v4350
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v4487, v4488, v4489, v4490, v4523, v4524, v4525, v4531, v4532, v4533, v4529, v4530, v4348
 		goto b226
 	b219:
-		v4536 = v1661 == uint32(0x1)
-		if v4537 = v1822; v4536 {
-			v4537 = v1823
+		v4534 = v1659 == uint32(0x1)
+		if v4535 = v1820; v4534 {
+			v4535 = v1821
 		}
-		v4538 = v1661 == uint32(0x2)
+		v4536 = v1659 == uint32(0x2)
+		if v4537 = v4535; v4536 {
+			v4537 = v1825
+		}
+		v4538 = v1659 == uint32(0x3)
 		if v4539 = v4537; v4538 {
-			v4539 = v1827
+			v4539 = v1826
 		}
-		v4540 = v1661 == uint32(0x3)
-		if v4541 = v4539; v4540 {
-			v4541 = v1828
-		}
-		v4542 = v1661 + uint32(0x1)
-		v4543 = v4542 & uint32(0x3)
-		v4544 = v4543 == uint32(0x0)
-		if !v4544 {
+		v4540 = v1659 + uint32(0x1)
+		v4541 = v4540 & uint32(0x3)
+		v4542 = v4541 == uint32(0x0)
+		if !v4542 {
 			goto b221
 		}
-		v4545 = v1660 + uint64(0x1)
+		v4543 = v1658 + uint64(0x1)
+		v4544 = uint32(v4543)
+		v4545 = v4543 >> uint32(0x20)
 		v4546 = uint32(v4545)
-		v4547 = v4545 >> uint32(0x20)
-		v4548 = uint32(v4547)
-		v4549 = uint64(v4546)
-		v4550 = v4549 * uint64(0xd2511f53)
-		v4551 = v4548 ^ v1668
-		v4552 = v4551 ^ v1677
-		v4553 = v4550 >> uint32(0x20)
-		v4554 = uint32(v4553)
-		v4555 = v1680 ^ v4554
-		v4556 = uint32(v4550)
-		v4557 = uint64(v4552)
-		v4558 = v4557 * uint64(0xd2511f53)
-		v4559 = uint64(v4555)
-		v4560 = v4559 * uint64(0xcd9e8d57)
-		v4561 = v4560 >> uint32(0x20)
-		v4562 = uint32(v4561)
-		v4563 = v1691 ^ v4562
-		v4564 = uint32(v4560)
-		v4565 = v4556 ^ v1686
-		v4566 = v4558 >> uint32(0x20)
-		v4567 = uint32(v4566)
-		v4568 = v4565 ^ v4567
-		v4569 = uint32(v4558)
-		v4570 = uint64(v4563)
-		v4571 = v4570 * uint64(0xd2511f53)
-		v4572 = uint64(v4568)
-		v4573 = v4572 * uint64(0xcd9e8d57)
-		v4574 = v4564 ^ v1701
-		v4575 = v4573 >> uint32(0x20)
-		v4576 = uint32(v4575)
-		v4577 = v4574 ^ v4576
-		v4578 = uint32(v4573)
-		v4579 = v4569 ^ v1702
-		v4580 = v4571 >> uint32(0x20)
-		v4581 = uint32(v4580)
-		v4582 = v4579 ^ v4581
-		v4583 = uint32(v4571)
-		v4584 = uint64(v4577)
-		v4585 = v4584 * uint64(0xd2511f53)
-		v4586 = uint64(v4582)
-		v4587 = v4586 * uint64(0xcd9e8d57)
-		v4588 = v4578 ^ v1717
-		v4589 = v4587 >> uint32(0x20)
-		v4590 = uint32(v4589)
-		v4591 = v4588 ^ v4590
-		v4592 = uint32(v4587)
-		v4593 = v4583 ^ v1718
-		v4594 = v4585 >> uint32(0x20)
-		v4595 = uint32(v4594)
-		v4596 = v4593 ^ v4595
-		v4597 = uint32(v4585)
-		v4598 = uint64(v4591)
-		v4599 = v4598 * uint64(0xd2511f53)
-		v4600 = uint64(v4596)
-		v4601 = v4600 * uint64(0xcd9e8d57)
-		v4602 = v4592 ^ v1733
-		v4603 = v4601 >> uint32(0x20)
-		v4604 = uint32(v4603)
-		v4605 = v4602 ^ v4604
-		v4606 = uint32(v4601)
-		v4607 = v4597 ^ v1734
-		v4608 = v4599 >> uint32(0x20)
-		v4609 = uint32(v4608)
-		v4610 = v4607 ^ v4609
-		v4611 = uint32(v4599)
-		v4612 = uint64(v4605)
-		v4613 = v4612 * uint64(0xd2511f53)
-		v4614 = uint64(v4610)
-		v4615 = v4614 * uint64(0xcd9e8d57)
-		v4616 = v4606 ^ v1749
-		v4617 = v4615 >> uint32(0x20)
-		v4618 = uint32(v4617)
-		v4619 = v4616 ^ v4618
-		v4620 = uint32(v4615)
-		v4621 = v4611 ^ v1750
-		v4622 = v4613 >> uint32(0x20)
-		v4623 = uint32(v4622)
-		v4624 = v4621 ^ v4623
-		v4625 = uint32(v4613)
-		v4626 = uint64(v4619)
-		v4627 = v4626 * uint64(0xd2511f53)
-		v4628 = uint64(v4624)
-		v4629 = v4628 * uint64(0xcd9e8d57)
-		v4630 = v4620 ^ v1765
-		v4631 = v4629 >> uint32(0x20)
-		v4632 = uint32(v4631)
-		v4633 = v4630 ^ v4632
-		v4634 = uint32(v4629)
-		v4635 = v4625 ^ v1766
-		v4636 = v4627 >> uint32(0x20)
-		v4637 = uint32(v4636)
-		v4638 = v4635 ^ v4637
-		v4639 = uint32(v4627)
-		v4640 = uint64(v4633)
-		v4641 = v4640 * uint64(0xd2511f53)
-		v4642 = uint64(v4638)
-		v4643 = v4642 * uint64(0xcd9e8d57)
-		v4644 = v4634 ^ v1781
-		v4645 = v4643 >> uint32(0x20)
-		v4646 = uint32(v4645)
-		v4647 = v4644 ^ v4646
-		v4648 = uint32(v4643)
-		v4649 = v4639 ^ v1782
-		v4650 = v4641 >> uint32(0x20)
-		v4651 = uint32(v4650)
-		v4652 = v4649 ^ v4651
-		v4653 = uint32(v4641)
-		v4654 = uint64(v4647)
-		v4655 = v4654 * uint64(0xd2511f53)
-		v4656 = uint64(v4652)
-		v4657 = v4656 * uint64(0xcd9e8d57)
-		v4658 = v4648 ^ v1797
-		v4659 = v4657 >> uint32(0x20)
-		v4660 = uint32(v4659)
-		v4661 = v4658 ^ v4660
-		v4662 = uint32(v4657)
-		v4663 = v4653 ^ v1798
-		v4664 = v4655 >> uint32(0x20)
-		v4665 = uint32(v4664)
-		v4666 = v4663 ^ v4665
-		v4667 = uint32(v4655)
-		v4668 = uint64(v4661)
-		v4669 = v4668 * uint64(0xd2511f53)
-		v4670 = uint64(v4666)
-		v4671 = v4670 * uint64(0xcd9e8d57)
-		v4672 = v4662 ^ v1813
-		v4673 = v4671 >> uint32(0x20)
-		v4674 = uint32(v4673)
-		v4675 = v4672 ^ v4674
-		v4676 = uint32(v4671)
-		v4677 = v4667 ^ v1814
-		v4678 = v4669 >> uint32(0x20)
-		v4679 = uint32(v4678)
-		v4680 = v4677 ^ v4679
-		v4681 = uint32(v4669)
-		v4682, v4683, v4684, v4685, v4686 = v4675, v4676, v4680, v4681, v4545
+		v4547 = uint64(v4544)
+		v4548 = v4547 * uint64(0xd2511f53)
+		v4549 = v4546 ^ v1666
+		v4550 = v4549 ^ v1675
+		v4551 = v4548 >> uint32(0x20)
+		v4552 = uint32(v4551)
+		v4553 = v1678 ^ v4552
+		v4554 = uint32(v4548)
+		v4555 = uint64(v4550)
+		v4556 = v4555 * uint64(0xd2511f53)
+		v4557 = uint64(v4553)
+		v4558 = v4557 * uint64(0xcd9e8d57)
+		v4559 = v4558 >> uint32(0x20)
+		v4560 = uint32(v4559)
+		v4561 = v1689 ^ v4560
+		v4562 = uint32(v4558)
+		v4563 = v4554 ^ v1684
+		v4564 = v4556 >> uint32(0x20)
+		v4565 = uint32(v4564)
+		v4566 = v4563 ^ v4565
+		v4567 = uint32(v4556)
+		v4568 = uint64(v4561)
+		v4569 = v4568 * uint64(0xd2511f53)
+		v4570 = uint64(v4566)
+		v4571 = v4570 * uint64(0xcd9e8d57)
+		v4572 = v4562 ^ v1699
+		v4573 = v4571 >> uint32(0x20)
+		v4574 = uint32(v4573)
+		v4575 = v4572 ^ v4574
+		v4576 = uint32(v4571)
+		v4577 = v4567 ^ v1700
+		v4578 = v4569 >> uint32(0x20)
+		v4579 = uint32(v4578)
+		v4580 = v4577 ^ v4579
+		v4581 = uint32(v4569)
+		v4582 = uint64(v4575)
+		v4583 = v4582 * uint64(0xd2511f53)
+		v4584 = uint64(v4580)
+		v4585 = v4584 * uint64(0xcd9e8d57)
+		v4586 = v4576 ^ v1715
+		v4587 = v4585 >> uint32(0x20)
+		v4588 = uint32(v4587)
+		v4589 = v4586 ^ v4588
+		v4590 = uint32(v4585)
+		v4591 = v4581 ^ v1716
+		v4592 = v4583 >> uint32(0x20)
+		v4593 = uint32(v4592)
+		v4594 = v4591 ^ v4593
+		v4595 = uint32(v4583)
+		v4596 = uint64(v4589)
+		v4597 = v4596 * uint64(0xd2511f53)
+		v4598 = uint64(v4594)
+		v4599 = v4598 * uint64(0xcd9e8d57)
+		v4600 = v4590 ^ v1731
+		v4601 = v4599 >> uint32(0x20)
+		v4602 = uint32(v4601)
+		v4603 = v4600 ^ v4602
+		v4604 = uint32(v4599)
+		v4605 = v4595 ^ v1732
+		v4606 = v4597 >> uint32(0x20)
+		v4607 = uint32(v4606)
+		v4608 = v4605 ^ v4607
+		v4609 = uint32(v4597)
+		v4610 = uint64(v4603)
+		v4611 = v4610 * uint64(0xd2511f53)
+		v4612 = uint64(v4608)
+		v4613 = v4612 * uint64(0xcd9e8d57)
+		v4614 = v4604 ^ v1747
+		v4615 = v4613 >> uint32(0x20)
+		v4616 = uint32(v4615)
+		v4617 = v4614 ^ v4616
+		v4618 = uint32(v4613)
+		v4619 = v4609 ^ v1748
+		v4620 = v4611 >> uint32(0x20)
+		v4621 = uint32(v4620)
+		v4622 = v4619 ^ v4621
+		v4623 = uint32(v4611)
+		v4624 = uint64(v4617)
+		v4625 = v4624 * uint64(0xd2511f53)
+		v4626 = uint64(v4622)
+		v4627 = v4626 * uint64(0xcd9e8d57)
+		v4628 = v4618 ^ v1763
+		v4629 = v4627 >> uint32(0x20)
+		v4630 = uint32(v4629)
+		v4631 = v4628 ^ v4630
+		v4632 = uint32(v4627)
+		v4633 = v4623 ^ v1764
+		v4634 = v4625 >> uint32(0x20)
+		v4635 = uint32(v4634)
+		v4636 = v4633 ^ v4635
+		v4637 = uint32(v4625)
+		v4638 = uint64(v4631)
+		v4639 = v4638 * uint64(0xd2511f53)
+		v4640 = uint64(v4636)
+		v4641 = v4640 * uint64(0xcd9e8d57)
+		v4642 = v4632 ^ v1779
+		v4643 = v4641 >> uint32(0x20)
+		v4644 = uint32(v4643)
+		v4645 = v4642 ^ v4644
+		v4646 = uint32(v4641)
+		v4647 = v4637 ^ v1780
+		v4648 = v4639 >> uint32(0x20)
+		v4649 = uint32(v4648)
+		v4650 = v4647 ^ v4649
+		v4651 = uint32(v4639)
+		v4652 = uint64(v4645)
+		v4653 = v4652 * uint64(0xd2511f53)
+		v4654 = uint64(v4650)
+		v4655 = v4654 * uint64(0xcd9e8d57)
+		v4656 = v4646 ^ v1795
+		v4657 = v4655 >> uint32(0x20)
+		v4658 = uint32(v4657)
+		v4659 = v4656 ^ v4658
+		v4660 = uint32(v4655)
+		v4661 = v4651 ^ v1796
+		v4662 = v4653 >> uint32(0x20)
+		v4663 = uint32(v4662)
+		v4664 = v4661 ^ v4663
+		v4665 = uint32(v4653)
+		v4666 = uint64(v4659)
+		v4667 = v4666 * uint64(0xd2511f53)
+		v4668 = uint64(v4664)
+		v4669 = v4668 * uint64(0xcd9e8d57)
+		v4670 = v4660 ^ v1811
+		v4671 = v4669 >> uint32(0x20)
+		v4672 = uint32(v4671)
+		v4673 = v4670 ^ v4672
+		v4674 = uint32(v4669)
+		v4675 = v4665 ^ v1812
+		v4676 = v4667 >> uint32(0x20)
+		v4677 = uint32(v4676)
+		v4678 = v4675 ^ v4677
+		v4679 = uint32(v4667)
+		v4680, v4681, v4682, v4683, v4684 = v4673, v4674, v4678, v4679, v4543
 		goto b222
 	b221:
-		v4682, v4683, v4684, v4685, v4686 = v1822, v1823, v1827, v1828, v1660
+		v4680, v4681, v4682, v4683, v4684 = v1820, v1821, v1825, v1826, v1658
 	b222:
-		v4687 = float32(v4541)
-		v4688 = float32(v4687*float32(0x1p-32)) + float32(0x1p-33)
-		v4689 = v4543 == uint32(0x1)
-		if v4690 = v4682; v4689 {
-			v4690 = v4683
+		v4685 = float32(v4539)
+		v4686 = float32(v4685*float32(0x1p-32)) + float32(0x1p-33)
+		v4687 = v4541 == uint32(0x1)
+		if v4688 = v4680; v4687 {
+			v4688 = v4681
 		}
-		v4691 = v4543 == uint32(0x2)
+		v4689 = v4541 == uint32(0x2)
+		if v4690 = v4688; v4689 {
+			v4690 = v4682
+		}
+		v4691 = v4541 == uint32(0x3)
 		if v4692 = v4690; v4691 {
-			v4692 = v4684
+			v4692 = v4683
 		}
-		v4693 = v4543 == uint32(0x3)
-		if v4694 = v4692; v4693 {
-			v4694 = v4685
-		}
-		v4695 = v4543 + uint32(0x1)
-		v4696 = v4695 & uint32(0x3)
-		v4697 = v4696 == uint32(0x0)
-		if !v4697 {
+		v4693 = v4541 + uint32(0x1)
+		v4694 = v4693 & uint32(0x3)
+		v4695 = v4694 == uint32(0x0)
+		if !v4695 {
 			goto b224
 		}
-		v4698 = v4686 + uint64(0x1)
+		v4696 = v4684 + uint64(0x1)
+		v4697 = uint32(v4696)
+		v4698 = v4696 >> uint32(0x20)
 		v4699 = uint32(v4698)
-		v4700 = v4698 >> uint32(0x20)
-		v4701 = uint32(v4700)
-		v4702 = uint64(v4699)
-		v4703 = v4702 * uint64(0xd2511f53)
-		v4704 = v4701 ^ v1668
-		v4705 = v4704 ^ v1677
-		v4706 = v4703 >> uint32(0x20)
-		v4707 = uint32(v4706)
-		v4708 = v1680 ^ v4707
-		v4709 = uint32(v4703)
-		v4710 = uint64(v4705)
-		v4711 = v4710 * uint64(0xd2511f53)
-		v4712 = uint64(v4708)
-		v4713 = v4712 * uint64(0xcd9e8d57)
-		v4714 = v4713 >> uint32(0x20)
-		v4715 = uint32(v4714)
-		v4716 = v1691 ^ v4715
-		v4717 = uint32(v4713)
-		v4718 = v4709 ^ v1686
-		v4719 = v4711 >> uint32(0x20)
-		v4720 = uint32(v4719)
-		v4721 = v4718 ^ v4720
-		v4722 = uint32(v4711)
-		v4723 = uint64(v4716)
-		v4724 = v4723 * uint64(0xd2511f53)
-		v4725 = uint64(v4721)
-		v4726 = v4725 * uint64(0xcd9e8d57)
-		v4727 = v4717 ^ v1701
-		v4728 = v4726 >> uint32(0x20)
-		v4729 = uint32(v4728)
-		v4730 = v4727 ^ v4729
-		v4731 = uint32(v4726)
-		v4732 = v4722 ^ v1702
-		v4733 = v4724 >> uint32(0x20)
-		v4734 = uint32(v4733)
-		v4735 = v4732 ^ v4734
-		v4736 = uint32(v4724)
-		v4737 = uint64(v4730)
-		v4738 = v4737 * uint64(0xd2511f53)
-		v4739 = uint64(v4735)
-		v4740 = v4739 * uint64(0xcd9e8d57)
-		v4741 = v4731 ^ v1717
-		v4742 = v4740 >> uint32(0x20)
-		v4743 = uint32(v4742)
-		v4744 = v4741 ^ v4743
-		v4745 = uint32(v4740)
-		v4746 = v4736 ^ v1718
-		v4747 = v4738 >> uint32(0x20)
-		v4748 = uint32(v4747)
-		v4749 = v4746 ^ v4748
-		v4750 = uint32(v4738)
-		v4751 = uint64(v4744)
-		v4752 = v4751 * uint64(0xd2511f53)
-		v4753 = uint64(v4749)
-		v4754 = v4753 * uint64(0xcd9e8d57)
-		v4755 = v4745 ^ v1733
-		v4756 = v4754 >> uint32(0x20)
-		v4757 = uint32(v4756)
-		v4758 = v4755 ^ v4757
-		v4759 = uint32(v4754)
-		v4760 = v4750 ^ v1734
-		v4761 = v4752 >> uint32(0x20)
-		v4762 = uint32(v4761)
-		v4763 = v4760 ^ v4762
-		v4764 = uint32(v4752)
-		v4765 = uint64(v4758)
-		v4766 = v4765 * uint64(0xd2511f53)
-		v4767 = uint64(v4763)
-		v4768 = v4767 * uint64(0xcd9e8d57)
-		v4769 = v4759 ^ v1749
-		v4770 = v4768 >> uint32(0x20)
-		v4771 = uint32(v4770)
-		v4772 = v4769 ^ v4771
-		v4773 = uint32(v4768)
-		v4774 = v4764 ^ v1750
-		v4775 = v4766 >> uint32(0x20)
-		v4776 = uint32(v4775)
-		v4777 = v4774 ^ v4776
-		v4778 = uint32(v4766)
-		v4779 = uint64(v4772)
-		v4780 = v4779 * uint64(0xd2511f53)
-		v4781 = uint64(v4777)
-		v4782 = v4781 * uint64(0xcd9e8d57)
-		v4783 = v4773 ^ v1765
-		v4784 = v4782 >> uint32(0x20)
-		v4785 = uint32(v4784)
-		v4786 = v4783 ^ v4785
-		v4787 = uint32(v4782)
-		v4788 = v4778 ^ v1766
-		v4789 = v4780 >> uint32(0x20)
-		v4790 = uint32(v4789)
-		v4791 = v4788 ^ v4790
-		v4792 = uint32(v4780)
-		v4793 = uint64(v4786)
-		v4794 = v4793 * uint64(0xd2511f53)
-		v4795 = uint64(v4791)
-		v4796 = v4795 * uint64(0xcd9e8d57)
-		v4797 = v4787 ^ v1781
-		v4798 = v4796 >> uint32(0x20)
-		v4799 = uint32(v4798)
-		v4800 = v4797 ^ v4799
-		v4801 = uint32(v4796)
-		v4802 = v4792 ^ v1782
-		v4803 = v4794 >> uint32(0x20)
-		v4804 = uint32(v4803)
-		v4805 = v4802 ^ v4804
-		v4806 = uint32(v4794)
-		v4807 = uint64(v4800)
-		v4808 = v4807 * uint64(0xd2511f53)
-		v4809 = uint64(v4805)
-		v4810 = v4809 * uint64(0xcd9e8d57)
-		v4811 = v4801 ^ v1797
-		v4812 = v4810 >> uint32(0x20)
-		v4813 = uint32(v4812)
-		v4814 = v4811 ^ v4813
-		v4815 = uint32(v4810)
-		v4816 = v4806 ^ v1798
-		v4817 = v4808 >> uint32(0x20)
-		v4818 = uint32(v4817)
-		v4819 = v4816 ^ v4818
-		v4820 = uint32(v4808)
-		v4821 = uint64(v4814)
-		v4822 = v4821 * uint64(0xd2511f53)
-		v4823 = uint64(v4819)
-		v4824 = v4823 * uint64(0xcd9e8d57)
-		v4825 = v4815 ^ v1813
-		v4826 = v4824 >> uint32(0x20)
-		v4827 = uint32(v4826)
-		v4828 = v4825 ^ v4827
-		v4829 = uint32(v4824)
-		v4830 = v4820 ^ v1814
-		v4831 = v4822 >> uint32(0x20)
-		v4832 = uint32(v4831)
-		v4833 = v4830 ^ v4832
-		v4834 = uint32(v4822)
-		v4835, v4836, v4837, v4838 = v4828, v4829, v4833, v4834
+		v4700 = uint64(v4697)
+		v4701 = v4700 * uint64(0xd2511f53)
+		v4702 = v4699 ^ v1666
+		v4703 = v4702 ^ v1675
+		v4704 = v4701 >> uint32(0x20)
+		v4705 = uint32(v4704)
+		v4706 = v1678 ^ v4705
+		v4707 = uint32(v4701)
+		v4708 = uint64(v4703)
+		v4709 = v4708 * uint64(0xd2511f53)
+		v4710 = uint64(v4706)
+		v4711 = v4710 * uint64(0xcd9e8d57)
+		v4712 = v4711 >> uint32(0x20)
+		v4713 = uint32(v4712)
+		v4714 = v1689 ^ v4713
+		v4715 = uint32(v4711)
+		v4716 = v4707 ^ v1684
+		v4717 = v4709 >> uint32(0x20)
+		v4718 = uint32(v4717)
+		v4719 = v4716 ^ v4718
+		v4720 = uint32(v4709)
+		v4721 = uint64(v4714)
+		v4722 = v4721 * uint64(0xd2511f53)
+		v4723 = uint64(v4719)
+		v4724 = v4723 * uint64(0xcd9e8d57)
+		v4725 = v4715 ^ v1699
+		v4726 = v4724 >> uint32(0x20)
+		v4727 = uint32(v4726)
+		v4728 = v4725 ^ v4727
+		v4729 = uint32(v4724)
+		v4730 = v4720 ^ v1700
+		v4731 = v4722 >> uint32(0x20)
+		v4732 = uint32(v4731)
+		v4733 = v4730 ^ v4732
+		v4734 = uint32(v4722)
+		v4735 = uint64(v4728)
+		v4736 = v4735 * uint64(0xd2511f53)
+		v4737 = uint64(v4733)
+		v4738 = v4737 * uint64(0xcd9e8d57)
+		v4739 = v4729 ^ v1715
+		v4740 = v4738 >> uint32(0x20)
+		v4741 = uint32(v4740)
+		v4742 = v4739 ^ v4741
+		v4743 = uint32(v4738)
+		v4744 = v4734 ^ v1716
+		v4745 = v4736 >> uint32(0x20)
+		v4746 = uint32(v4745)
+		v4747 = v4744 ^ v4746
+		v4748 = uint32(v4736)
+		v4749 = uint64(v4742)
+		v4750 = v4749 * uint64(0xd2511f53)
+		v4751 = uint64(v4747)
+		v4752 = v4751 * uint64(0xcd9e8d57)
+		v4753 = v4743 ^ v1731
+		v4754 = v4752 >> uint32(0x20)
+		v4755 = uint32(v4754)
+		v4756 = v4753 ^ v4755
+		v4757 = uint32(v4752)
+		v4758 = v4748 ^ v1732
+		v4759 = v4750 >> uint32(0x20)
+		v4760 = uint32(v4759)
+		v4761 = v4758 ^ v4760
+		v4762 = uint32(v4750)
+		v4763 = uint64(v4756)
+		v4764 = v4763 * uint64(0xd2511f53)
+		v4765 = uint64(v4761)
+		v4766 = v4765 * uint64(0xcd9e8d57)
+		v4767 = v4757 ^ v1747
+		v4768 = v4766 >> uint32(0x20)
+		v4769 = uint32(v4768)
+		v4770 = v4767 ^ v4769
+		v4771 = uint32(v4766)
+		v4772 = v4762 ^ v1748
+		v4773 = v4764 >> uint32(0x20)
+		v4774 = uint32(v4773)
+		v4775 = v4772 ^ v4774
+		v4776 = uint32(v4764)
+		v4777 = uint64(v4770)
+		v4778 = v4777 * uint64(0xd2511f53)
+		v4779 = uint64(v4775)
+		v4780 = v4779 * uint64(0xcd9e8d57)
+		v4781 = v4771 ^ v1763
+		v4782 = v4780 >> uint32(0x20)
+		v4783 = uint32(v4782)
+		v4784 = v4781 ^ v4783
+		v4785 = uint32(v4780)
+		v4786 = v4776 ^ v1764
+		v4787 = v4778 >> uint32(0x20)
+		v4788 = uint32(v4787)
+		v4789 = v4786 ^ v4788
+		v4790 = uint32(v4778)
+		v4791 = uint64(v4784)
+		v4792 = v4791 * uint64(0xd2511f53)
+		v4793 = uint64(v4789)
+		v4794 = v4793 * uint64(0xcd9e8d57)
+		v4795 = v4785 ^ v1779
+		v4796 = v4794 >> uint32(0x20)
+		v4797 = uint32(v4796)
+		v4798 = v4795 ^ v4797
+		v4799 = uint32(v4794)
+		v4800 = v4790 ^ v1780
+		v4801 = v4792 >> uint32(0x20)
+		v4802 = uint32(v4801)
+		v4803 = v4800 ^ v4802
+		v4804 = uint32(v4792)
+		v4805 = uint64(v4798)
+		v4806 = v4805 * uint64(0xd2511f53)
+		v4807 = uint64(v4803)
+		v4808 = v4807 * uint64(0xcd9e8d57)
+		v4809 = v4799 ^ v1795
+		v4810 = v4808 >> uint32(0x20)
+		v4811 = uint32(v4810)
+		v4812 = v4809 ^ v4811
+		v4813 = uint32(v4808)
+		v4814 = v4804 ^ v1796
+		v4815 = v4806 >> uint32(0x20)
+		v4816 = uint32(v4815)
+		v4817 = v4814 ^ v4816
+		v4818 = uint32(v4806)
+		v4819 = uint64(v4812)
+		v4820 = v4819 * uint64(0xd2511f53)
+		v4821 = uint64(v4817)
+		v4822 = v4821 * uint64(0xcd9e8d57)
+		v4823 = v4813 ^ v1811
+		v4824 = v4822 >> uint32(0x20)
+		v4825 = uint32(v4824)
+		v4826 = v4823 ^ v4825
+		v4827 = uint32(v4822)
+		v4828 = v4818 ^ v1812
+		v4829 = v4820 >> uint32(0x20)
+		v4830 = uint32(v4829)
+		v4831 = v4828 ^ v4830
+		v4832 = uint32(v4820)
+		v4833, v4834, v4835, v4836 = v4826, v4827, v4831, v4832
 		goto b225
 	b224:
-		v4835, v4836, v4837, v4838 = v4682, v4683, v4684, v4685
+		v4833, v4834, v4835, v4836 = v4680, v4681, v4682, v4683
 	b225:
-		v4839 = float32(v4694)
-		v4840 = float32(v4839*float32(0x1p-32)) + float32(0x1p-33)
-		v4841 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+28))
-		v4842 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+24))
-		v4843 = v4841 - v4842
-		v4844 = lockstepRT.FMA32(v4688, v4843, v4842)
-		v4845 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+36))
-		v4846 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+32))
-		v4847 = v4845 - v4846
-		v4848 = lockstepRT.FMA32(v4840, v4847, v4846)
-		v4849 = float32(v4844 * float32(0x1p+01))
-		v4850 = float32(0x1p+00) - v4849
-		v4851 = -v4850
-		v4852 = float32(v4851 * v4850)
-		v4853 = v4852 + float32(0x1p+00)
-		v4854 = lockstepRT.FastSqrt(v4853)
-		v4855 = float32(v4848 * float32(0x1.921fb6p+02))
-		v4856 = lockstepRT.FastSin(v4855)
-		v4857 = lockstepRT.FastCos(v4855)
-		v4858 = float32(v4854 * v4857)
-		v4859 = float32(v4854 * v4856)
-		v4860 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+56))
-		v4861 = float32(lockstepMath.Abs(float64(v4860)))
-		v4862 = lockstepMath.Float32bits(v4860)
-		v4863 = v4862 & uint32(0x80000000)
-		v4864 = v4863 | uint32(0x3f800000)
-		v4865 = lockstepMath.Float32frombits(v4864)
-		v4866 = float32(v4858 * v4861)
-		v4867 = float32(v4859 * v4861)
-		v4868 = float32(v4850 * v4861)
-		v4869 = float32(v4865 * v4858)
-		v4870 = float32(v4865 * v4859)
-		v4871 = float32(v4865 * v4850)
-		v4872 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+40))
-		v4873 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+44))
+		v4837 = float32(v4692)
+		v4838 = float32(v4837*float32(0x1p-32)) + float32(0x1p-33)
+		v4839 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+28))
+		v4840 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+24))
+		v4841 = v4839 - v4840
+		v4842 = lockstepRT.FMA32(v4686, v4841, v4840)
+		v4843 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+36))
+		v4844 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
+		v4845 = v4843 - v4844
+		v4846 = lockstepRT.FMA32(v4838, v4845, v4844)
+		v4847 = float32(v4842 * float32(0x1p+01))
+		v4848 = float32(0x1p+00) - v4847
+		v4849 = -v4848
+		v4850 = float32(v4849 * v4848)
+		v4851 = v4850 + float32(0x1p+00)
+		v4852 = lockstepRT.FastSqrt(v4851)
+		v4853 = float32(v4846 * float32(0x1.921fb6p+02))
+		v4854 = lockstepRT.FastSin(v4853)
+		v4855 = lockstepRT.FastCos(v4853)
+		v4856 = float32(v4852 * v4855)
+		v4857 = float32(v4852 * v4854)
+		v4858 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
+		v4859 = float32(lockstepMath.Abs(float64(v4858)))
+		v4860 = lockstepMath.Float32bits(v4858)
+		v4861 = v4860 & uint32(0x80000000)
+		v4862 = v4861 | uint32(0x3f800000)
+		v4863 = lockstepMath.Float32frombits(v4862)
+		v4864 = float32(v4856 * v4859)
+		v4865 = float32(v4857 * v4859)
+		v4866 = float32(v4848 * v4859)
+		v4867 = float32(v4863 * v4856)
+		v4868 = float32(v4863 * v4857)
+		v4869 = float32(v4863 * v4848)
+		v4870 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+40))
+		v4871 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+44))
+		if v4872 = v4867; lockstepMath.IsNaN(float64(v4872)) {
+			v4872 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4873 = v4868; lockstepMath.IsNaN(float64(v4873)) {
+			v4873 = lockstepMath.Float32frombits(0x7fffffff)
+		}
 		if v4874 = v4869; lockstepMath.IsNaN(float64(v4874)) {
 			v4874 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4875 = v4870; lockstepMath.IsNaN(float64(v4875)) {
-			v4875 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4876 = v4871; lockstepMath.IsNaN(float64(v4876)) {
-			v4876 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887, v4888, v4889 = v4835, v4836, v4837, v4838, v4866, v4867, v4868, v4874, v4875, v4876, v4872, v4873, v4696
+		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v4833, v4834, v4835, v4836, v4864, v4865, v4866, v4872, v4873, v4874, v4870, v4871, v4694
 	b226:
-		v4890 = float32(v4885 * v4885)
-		v4891 = lockstepRT.FMA32(v4884, v4884, v4890)
-		v4892 = lockstepRT.FastSqrt(v4891)
-		v4893 = lockstepRT.FastRsqrt(v4891)
-		v4894 = float32(v4885 * v4886)
-		v4895 = float32(v4884 * v4888)
-		v4896 = lockstepRT.FMA32(v4894, v4887, v4895)
-		v4897 = lockstepMath.Float32frombits(0x0) < v4892
-		if !v4897 {
+		v4888 = float32(v4883 * v4883)
+		v4889 = lockstepRT.FMA32(v4882, v4882, v4888)
+		v4890 = lockstepRT.FastSqrt(v4889)
+		v4891 = lockstepRT.FastRsqrt(v4889)
+		v4892 = float32(v4883 * v4884)
+		v4893 = float32(v4882 * v4886)
+		v4894 = lockstepRT.FMA32(v4892, v4885, v4893)
+		v4895 = lockstepMath.Float32frombits(0x0) < v4890
+		if !v4895 {
 			goto b228
 		}
-		v4898 = float32(v4884 * v4886)
-		v4899 = float32(v4885 * v4888)
-		v4900 = -v4899
-		v4901 = float32(v4898 * v4887)
-		v4902 = v4901 + v4900
-		v4903 = float32(v4902 * v4893)
-		v4904 = lockstepRT.FMA32(v4884, lockstepMath.Float32frombits(0x0), v4903)
-		v4905 = float32(v4896 * v4893)
-		v4906 = lockstepRT.FMA32(v4885, lockstepMath.Float32frombits(0x0), v4905)
-		v4907 = float32(v4892 * v4887)
-		v4908 = -v4907
-		v4909 = float32(v4886 * lockstepMath.Float32frombits(0x0))
-		v4910 = v4909 + v4908
-		if v4911 = v4904; lockstepMath.IsNaN(float64(v4911)) {
-			v4911 = lockstepMath.Float32frombits(0x7fffffff)
+		v4896 = float32(v4882 * v4884)
+		v4897 = float32(v4883 * v4886)
+		v4898 = -v4897
+		v4899 = float32(v4896 * v4885)
+		v4900 = v4899 + v4898
+		v4901 = float32(v4900 * v4891)
+		v4902 = lockstepRT.FMA32(v4882, lockstepMath.Float32frombits(0x0), v4901)
+		v4903 = float32(v4894 * v4891)
+		v4904 = lockstepRT.FMA32(v4883, lockstepMath.Float32frombits(0x0), v4903)
+		v4905 = float32(v4890 * v4885)
+		v4906 = -v4905
+		v4907 = float32(v4884 * lockstepMath.Float32frombits(0x0))
+		v4908 = v4907 + v4906
+		if v4909 = v4902; lockstepMath.IsNaN(float64(v4909)) {
+			v4909 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4912 = v4906; lockstepMath.IsNaN(float64(v4912)) {
-			v4912 = lockstepMath.Float32frombits(0x7fffffff)
+		if v4910 = v4904; lockstepMath.IsNaN(float64(v4910)) {
+			v4910 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v4919, v4920, v4921 = v4911, v4912, v4910
+		v4917, v4918, v4919 = v4909, v4910, v4908
 		goto b229
 	b228:
-		v4913 = v4886 < lockstepMath.Float32frombits(0x0)
-		v4914 = lockstepMath.Float32bits(v4887)
-		v4915 = v4914 ^ uint32(0x80000000)
-		v4916 = lockstepMath.Float32frombits(v4915)
-		if v4917 = v4887; v4913 {
-			v4917 = v4916
+		v4911 = v4884 < lockstepMath.Float32frombits(0x0)
+		v4912 = lockstepMath.Float32bits(v4885)
+		v4913 = v4912 ^ uint32(0x80000000)
+		v4914 = lockstepMath.Float32frombits(v4913)
+		if v4915 = v4885; v4911 {
+			v4915 = v4914
 		}
-		if v4918 = lockstepMath.Float32frombits(0x0); v4913 {
-			v4918 = lockstepMath.Float32frombits(0x80000000)
+		if v4916 = lockstepMath.Float32frombits(0x0); v4911 {
+			v4916 = lockstepMath.Float32frombits(0x80000000)
 		}
-		v4919, v4920, v4921 = v4917, v4888, v4918
+		v4917, v4918, v4919 = v4915, v4886, v4916
 	b229:
-		v4922 = v3640 < uint32(0x2)
-		if !v4922 {
+		v4920 = v3638 < uint32(0x2)
+		if !v4920 {
 			goto b231
 		}
-		v4930, v4931, v4932 = v4919, v4920, v4921
+		v4928, v4929, v4930 = v4917, v4918, v4919
 		goto b232
 	b231:
-		v4923 = uint32(0x5) < v3640
-		if v4924 = lockstepMath.Float32frombits(0x80000000); v4897 {
+		v4921 = uint32(0x5) < v3638
+		if v4922 = lockstepMath.Float32frombits(0x80000000); v4895 {
+			v4922 = v4917
+		}
+		if v4923 = float32(-0x1p+00); v4895 {
+			v4923 = v4918
+		}
+		if v4924 = lockstepMath.Float32frombits(0x80000000); v4895 {
 			v4924 = v4919
 		}
-		if v4925 = float32(-0x1p+00); v4897 {
-			v4925 = v4920
+		if v4925 = v4922; v4921 {
+			v4925 = v4917
 		}
-		if v4926 = lockstepMath.Float32frombits(0x80000000); v4897 {
-			v4926 = v4921
+		if v4926 = v4923; v4921 {
+			v4926 = v4918
 		}
-		if v4927 = v4924; v4923 {
+		if v4927 = v4924; v4921 {
 			v4927 = v4919
 		}
-		if v4928 = v4925; v4923 {
-			v4928 = v4920
-		}
-		if v4929 = v4926; v4923 {
-			v4929 = v4921
-		}
-		v4930, v4931, v4932 = v4927, v4928, v4929
+		v4928, v4929, v4930 = v4925, v4926, v4927
 	b232:
-		v4933 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+48))
-		v4934 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3639)+52))
-		v4935 = v4934 <= lockstepMath.Float32frombits(0x0)
-		if !v4935 {
+		v4931 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+48))
+		v4932 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+52))
+		v4933 = v4932 <= lockstepMath.Float32frombits(0x0)
+		if !v4933 {
 			goto b234
 		}
-		v4936 = v4889 == uint32(0x1)
-		if v4937 = v4877; v4936 {
-			v4937 = v4878
+		v4934 = v4887 == uint32(0x1)
+		if v4935 = v4875; v4934 {
+			v4935 = v4876
 		}
-		v4938 = v4889 == uint32(0x2)
+		v4936 = v4887 == uint32(0x2)
+		if v4937 = v4935; v4936 {
+			v4937 = v4877
+		}
+		v4938 = v4887 == uint32(0x3)
 		if v4939 = v4937; v4938 {
-			v4939 = v4879
+			v4939 = v4878
 		}
-		v4940 = v4889 == uint32(0x3)
-		if v4941 = v4939; v4940 {
-			v4941 = v4880
-		}
-		v4942 = float32(v4941)
-		v4943 = float32(v4942*float32(0x1p-32)) + float32(0x1p-33)
-		v4944 = c.Sample(11, v4943, float32(0x1p-01))
-		v4945 = v4944[0]
-		v4946 = v4945
+		v4940 = float32(v4939)
+		v4941 = float32(v4940*float32(0x1p-32)) + float32(0x1p-33)
+		v4942 = c.Sample(11, v4941, float32(0x1p-01))
+		v4943 = v4942[0]
+		v4944 = v4943
 		goto b235
 	b234:
-		v4946 = v4934
+		v4944 = v4932
 	b235:
-		if v4947 = v4881; lockstepMath.IsNaN(float64(v4947)) {
+		if v4945 = v4879; lockstepMath.IsNaN(float64(v4945)) {
+			v4945 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4946 = v4881; lockstepMath.IsNaN(float64(v4946)) {
+			v4946 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v4947 = v4930; lockstepMath.IsNaN(float64(v4947)) {
 			v4947 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v4948 = v4883; lockstepMath.IsNaN(float64(v4948)) {
-			v4948 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v4949 = v4932; lockstepMath.IsNaN(float64(v4949)) {
-			v4949 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985, v4986, v4987 = uint32(0x0), v4947, v4882, v4948, v4933, v4884, v4885, v4886, uint32(0x0), v4930, v4931, v4949, v4946, uint32(0x4), uint32(0x4)
+		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = uint32(0x0), v4945, v4880, v4946, v4931, v4882, v4883, v4884, uint32(0x0), v4928, v4929, v4947, v4944, uint32(0x4), uint32(0x4)
 		goto b237
 	b236:
-		v4950 = uint64(v1830)
-		if v4950 >= v5 {
+		v4948 = uint64(v1828)
+		if v4948 >= v5 {
 			c.Fail(item, 7)
 			return
 		}
-		v4951 = v4950
-		v4952 = v4951 << uint32(0x6)
-		v4953 = *(*float32)(lockstepUnsafe.Add(m8, v4952))
-		v4954 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+4))
-		v4955 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+8))
-		v4956 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+12))
-		v4957 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+16))
-		v4958 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+20))
-		v4959 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+24))
-		v4960 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4952)+28))
-		v4961 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+32))
-		v4962 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+36))
-		v4963 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+40))
-		v4964 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4952)+44))
-		v4965 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4952)+48))
-		v4966 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4952)+52))
-		v4967 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4952)+60))
-		v4968 = v4965 & uint32(0xffff0000)
-		v4969 = v4968 | uint32(0x4)
-		v4970 = v4967 | uint32(0x4)
-		v4971 = float32(v1609)
-		v4972 = lockstepRT.FMA32(v4971, float32(0x1.4p+03), v4954)
-		v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985, v4986, v4987 = v4966, v4953, v4972, v4955, v4956, v4957, v4958, v4959, v4960, v4961, v4962, v4963, v4964, v4969, v4970
+		v4949 = v4948
+		v4950 = v4949 << uint32(0x6)
+		v4951 = *(*float32)(lockstepUnsafe.Add(m8, v4950))
+		v4952 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+4))
+		v4953 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+8))
+		v4954 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+12))
+		v4955 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+16))
+		v4956 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+20))
+		v4957 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+24))
+		v4958 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+28))
+		v4959 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+32))
+		v4960 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+36))
+		v4961 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+40))
+		v4962 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+44))
+		v4963 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+48))
+		v4964 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+52))
+		v4965 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+60))
+		v4966 = v4963 & uint32(0xffff0000)
+		v4967 = v4966 | uint32(0x4)
+		v4968 = v4965 | uint32(0x4)
+		v4969 = float32(v1607)
+		v4970 = lockstepRT.FMA32(v4969, float32(0x1.4p+03), v4952)
+		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = v4964, v4951, v4970, v4953, v4954, v4955, v4956, v4957, v4958, v4959, v4960, v4961, v4962, v4967, v4968
 	b237:
-		v4988 = v1667 << uint32(0x18)
-		v4989 = v4973 & uint32(0xffffff)
-		v4990 = v4988 | v4989
-		if v0 >= v9 {
+		v4986 = v1665 << uint32(0x18)
+		v4987 = v4971 & uint32(0xffffff)
+		v4988 = v4986 | v4987
+		if v1 >= v9 {
 			c.Fail(item, 8)
 			return
 		}
-		v4991 = v0
-		v4992 = v4991 << uint32(0x6)
-		*(*float32)(lockstepUnsafe.Add(m1, v4992)) = v4974
-		if v4994 = v4975; lockstepMath.IsNaN(float64(v4994)) {
-			v4994 = lockstepMath.Float32frombits(0x7fffffff)
+		v4989 = v1
+		v4990 = v4989 << uint32(0x6)
+		*(*float32)(lockstepUnsafe.Add(m1, v4990)) = v4972
+		if v4992 = v4973; lockstepMath.IsNaN(float64(v4992)) {
+			v4992 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+4)) = v4994
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+8)) = v4976
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+12)) = v4977
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+16)) = v4978
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+20)) = v4979
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+24)) = v4980
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4992)+28)) = v4981
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+32)) = v4982
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+36)) = v4983
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+40)) = v4984
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v4992)+44)) = v4985
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4992)+48)) = v4986
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4992)+52)) = v4990
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4992)+56)) = v1665
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4992)+60)) = v4987
-	b238:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+4)) = v4992
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+8)) = v4974
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+12)) = v4975
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+16)) = v4976
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+20)) = v4977
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+24)) = v4978
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4990)+28)) = v4979
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+32)) = v4980
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+36)) = v4981
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+40)) = v4982
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v4990)+44)) = v4983
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4990)+48)) = v4984
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4990)+52)) = v4988
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4990)+56)) = v1663
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4990)+60)) = v4985
 		continue
 	}
 }

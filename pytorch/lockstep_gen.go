@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf865e69b7ff8e62d
+const lockstepGeneration = 0x95e8f17de4f47235
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf89ed13786390af3
+const lockstepGeneration = 0x535283c6e7e0424c
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -55,8 +55,8 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_cerenkov_exact,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
-		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4539e65986f67a5071194a0f"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
+		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4e02c524a44dbef7c3479479"},
 		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8740de7917261155bbe217c3"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -67,8 +67,8 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"cerenkov.go": "3deda220e21ea3c1f5256310",
-				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
-				"kernel.go":   "4539e65986f67a5071194a0f",
+				"index.go":    "815c2b47c605c404467ebfca",
+				"kernel.go":   "4e02c524a44dbef7c3479479",
 				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
@@ -156,9 +156,9 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:33",
 		"index out of range at kernel.go:39, called from kernel.go:33",
 		"slice bounds out of range at index.go:52, called from kernel.go:33",
-		"index out of range at index.go:53, called from kernel.go:33",
-		"index out of range at kernel.go:43, called from kernel.go:33",
-		"index out of range at kernel.go:45, called from kernel.go:33",
+		"index out of range at index.go:57, called from kernel.go:33",
+		"index out of range at kernel.go:42, called from kernel.go:33",
+		"index out of range at kernel.go:44, called from kernel.go:33",
 	},
 })
 
@@ -177,8 +177,8 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Vectors:        &lockstepVectors_cerenkov_texture,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
-		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4539e65986f67a5071194a0f"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
+		{Name: "kernel.go", Text: lockstepEmbedded(2), Digest: "4e02c524a44dbef7c3479479"},
 		{Name: "media.go", Text: lockstepEmbedded(3), Digest: "8740de7917261155bbe217c3"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -189,8 +189,8 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"cerenkov.go": "3deda220e21ea3c1f5256310",
-				"index.go":    "5c52a0aa3fbe1f040c3dfebb",
-				"kernel.go":   "4539e65986f67a5071194a0f",
+				"index.go":    "815c2b47c605c404467ebfca",
+				"kernel.go":   "4e02c524a44dbef7c3479479",
 				"media.go":    "8740de7917261155bbe217c3",
 			},
 		},
@@ -277,8 +277,8 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	Sites: []string{
 		"index out of range at github.com/lockstep/lockstep/backend/segment.go:24, called from kernel.go:36",
 		"index out of range at kernel.go:39, called from kernel.go:36",
-		"index out of range at kernel.go:43, called from kernel.go:36",
-		"index out of range at kernel.go:45, called from kernel.go:36",
+		"index out of range at kernel.go:42, called from kernel.go:36",
+		"index out of range at kernel.go:44, called from kernel.go:36",
 	},
 })
 
@@ -294,7 +294,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_lookUpOne,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
 		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -305,7 +305,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 			Methods: "At Div Divisor Over Width lookUp",
 			Files: map[string]string{
 				"cerenkov.go":    "3deda220e21ea3c1f5256310",
-				"index.go":       "5c52a0aa3fbe1f040c3dfebb",
+				"index.go":       "815c2b47c605c404467ebfca",
 				"lookup_twin.go": "94ebef187cf64382c0907973",
 			},
 		},
@@ -355,7 +355,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_lookUpFour,
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
-		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "5c52a0aa3fbe1f040c3dfebb"},
+		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
 		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -366,7 +366,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 			Methods: "At Div Divisor Over Width lookUp",
 			Files: map[string]string{
 				"cerenkov.go":    "3deda220e21ea3c1f5256310",
-				"index.go":       "5c52a0aa3fbe1f040c3dfebb",
+				"index.go":       "815c2b47c605c404467ebfca",
 				"lookup_twin.go": "94ebef187cf64382c0907973",
 			},
 		},
@@ -408,142 +408,146 @@ var lockstepVectors_lookUpFour lockstepRT.Vectors
 
 // lockstepPortable_cerenkov_exact is the kernel cerenkov_exact, for items lo to hi-1.
 func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                              // args
-	m1 := c.Buffer(0)                           // Out
-	m2 := c.Buffer(1)                           // Exhausted
-	m3 := c.Buffer(2)                           // Starts
-	m4 := c.Buffer(3)                           // Steps
-	m5 := c.Buffer(4)                           // Media.samples
-	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m10
-	var v18, v19, v25, v26, v27, v33, v36, v44, v50, v67, v68, v72, v73, v81, v271, v274 bool
-	var v297, v300, v447, v470, v473, v475, v477, v499, v522, v526, v531, v544, v548, v693, v701, v733 bool
-	var v747, v784, v1002, v1004, v1006, v1010, v1155, v1157, v1159, v1163, v1313, v1316, v1339, v1342, v1344, v1346 bool
-	var v1350, v1352, v1354, v1358, v1521, v1525, v1530, v1541, v1543, v1545, v1549, v1694, v1696, v1698, v1702, v1852 bool
-	var v1884, v1898, v1935 bool
-	var v9, v14, v15, v63, v75, v85, v87, v88, v90, v91, v93, v98, v100, v101, v102, v103 uint32
-	var v105, v106, v107, v108, v109, v114, v116, v117, v118, v119, v121, v122, v123, v124, v125, v130 uint32
-	var v132, v133, v134, v135, v137, v138, v139, v140, v141, v146, v148, v149, v150, v151, v153, v154 uint32
-	var v155, v156, v157, v162, v164, v165, v166, v167, v169, v170, v171, v172, v173, v178, v180, v181 uint32
-	var v182, v183, v185, v186, v187, v188, v189, v194, v196, v197, v198, v199, v201, v202, v203, v204 uint32
-	var v205, v210, v212, v213, v214, v215, v217, v218, v219, v220, v221, v226, v228, v229, v230, v231 uint32
-	var v233, v234, v235, v236, v237, v242, v244, v245, v246, v247, v249, v250, v251, v257, v258, v259 uint32
-	var v260, v278, v279, v285, v286, v304, v306, v309, v310, v312, v313, v314, v320, v321, v322, v323 uint32
-	var v325, v326, v327, v332, v334, v335, v336, v337, v339, v340, v341, v346, v348, v349, v350, v351 uint32
-	var v353, v354, v355, v360, v362, v363, v364, v365, v367, v368, v369, v374, v376, v377, v378, v379 uint32
-	var v381, v382, v383, v388, v390, v391, v392, v393, v395, v396, v397, v402, v404, v405, v406, v407 uint32
-	var v409, v410, v411, v416, v418, v419, v420, v421, v423, v424, v425, v430, v432, v433, v434, v435 uint32
-	var v437, v438, v439, v451, v452, v458, v459, v481, v482, v483, v484, v485, v490, v491, v492, v493 uint32
-	var v494, v500, v501, v507, v521, v525, v529, v530, v538, v539, v540, v541, v542, v545, v546, v547 uint32
-	var v550, v552, v555, v556, v558, v559, v560, v566, v567, v568, v569, v571, v572, v573, v578, v580 uint32
-	var v581, v582, v583, v585, v586, v587, v592, v594, v595, v596, v597, v599, v600, v601, v606, v608 uint32
-	var v609, v610, v611, v613, v614, v615, v620, v622, v623, v624, v625, v627, v628, v629, v634, v636 uint32
-	var v637, v638, v639, v641, v642, v643, v648, v650, v651, v652, v653, v655, v656, v657, v662, v664 uint32
-	var v665, v666, v667, v669, v670, v671, v676, v678, v679, v680, v681, v683, v684, v685, v686, v687 uint32
-	var v688, v689, v694, v695, v749, v750, v753, v754, v766, v767, v786, v787, v796, v823, v824, v826 uint32
-	var v827, v829, v830, v832, v837, v839, v840, v841, v842, v844, v845, v846, v847, v848, v853, v855 uint32
-	var v856, v857, v858, v860, v861, v862, v863, v864, v869, v871, v872, v873, v874, v876, v877, v878 uint32
-	var v879, v880, v885, v887, v888, v889, v890, v892, v893, v894, v895, v896, v901, v903, v904, v905 uint32
-	var v906, v908, v909, v910, v911, v912, v917, v919, v920, v921, v922, v924, v925, v926, v927, v928 uint32
-	var v933, v935, v936, v937, v938, v940, v941, v942, v943, v944, v949, v951, v952, v953, v954, v956 uint32
-	var v957, v958, v959, v960, v965, v967, v968, v969, v970, v972, v973, v974, v975, v976, v981, v983 uint32
-	var v984, v985, v986, v988, v989, v990, v995, v996, v997, v998, v1000, v1003, v1005, v1007, v1008, v1009 uint32
-	var v1012, v1014, v1017, v1018, v1020, v1021, v1022, v1028, v1029, v1030, v1031, v1033, v1034, v1035, v1040, v1042 uint32
-	var v1043, v1044, v1045, v1047, v1048, v1049, v1054, v1056, v1057, v1058, v1059, v1061, v1062, v1063, v1068, v1070 uint32
-	var v1071, v1072, v1073, v1075, v1076, v1077, v1082, v1084, v1085, v1086, v1087, v1089, v1090, v1091, v1096, v1098 uint32
-	var v1099, v1100, v1101, v1103, v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119, v1124, v1126 uint32
-	var v1127, v1128, v1129, v1131, v1132, v1133, v1138, v1140, v1141, v1142, v1143, v1145, v1146, v1147, v1148, v1149 uint32
-	var v1150, v1151, v1156, v1158, v1160, v1161, v1162, v1165, v1167, v1170, v1171, v1173, v1174, v1175, v1181, v1182 uint32
-	var v1183, v1184, v1186, v1187, v1188, v1193, v1195, v1196, v1197, v1198, v1200, v1201, v1202, v1207, v1209, v1210 uint32
-	var v1211, v1212, v1214, v1215, v1216, v1221, v1223, v1224, v1225, v1226, v1228, v1229, v1230, v1235, v1237, v1238 uint32
-	var v1239, v1240, v1242, v1243, v1244, v1249, v1251, v1252, v1253, v1254, v1256, v1257, v1258, v1263, v1265, v1266 uint32
-	var v1267, v1268, v1270, v1271, v1272, v1277, v1279, v1280, v1281, v1282, v1284, v1285, v1286, v1291, v1293, v1294 uint32
-	var v1295, v1296, v1298, v1299, v1300, v1301, v1302, v1303, v1304, v1320, v1321, v1327, v1328, v1351, v1353, v1355 uint32
-	var v1356, v1357, v1360, v1362, v1365, v1366, v1368, v1369, v1370, v1376, v1377, v1378, v1379, v1381, v1382, v1383 uint32
-	var v1388, v1390, v1391, v1392, v1393, v1395, v1396, v1397, v1402, v1404, v1405, v1406, v1407, v1409, v1410, v1411 uint32
-	var v1416, v1418, v1419, v1420, v1421, v1423, v1424, v1425, v1430, v1432, v1433, v1434, v1435, v1437, v1438, v1439 uint32
-	var v1444, v1446, v1447, v1448, v1449, v1451, v1452, v1453, v1458, v1460, v1461, v1462, v1463, v1465, v1466, v1467 uint32
-	var v1472, v1474, v1475, v1476, v1477, v1479, v1480, v1481, v1486, v1488, v1489, v1490, v1491, v1493, v1494, v1495 uint32
-	var v1496, v1497, v1498, v1499, v1506, v1520, v1524, v1528, v1529, v1535, v1536, v1537, v1538, v1539, v1542, v1544 uint32
-	var v1546, v1547, v1548, v1551, v1553, v1556, v1557, v1559, v1560, v1561, v1567, v1568, v1569, v1570, v1572, v1573 uint32
-	var v1574, v1579, v1581, v1582, v1583, v1584, v1586, v1587, v1588, v1593, v1595, v1596, v1597, v1598, v1600, v1601 uint32
-	var v1602, v1607, v1609, v1610, v1611, v1612, v1614, v1615, v1616, v1621, v1623, v1624, v1625, v1626, v1628, v1629 uint32
-	var v1630, v1635, v1637, v1638, v1639, v1640, v1642, v1643, v1644, v1649, v1651, v1652, v1653, v1654, v1656, v1657 uint32
-	var v1658, v1663, v1665, v1666, v1667, v1668, v1670, v1671, v1672, v1677, v1679, v1680, v1681, v1682, v1684, v1685 uint32
-	var v1686, v1687, v1688, v1689, v1690, v1695, v1697, v1699, v1700, v1701, v1704, v1706, v1709, v1710, v1712, v1713 uint32
-	var v1714, v1720, v1721, v1722, v1723, v1725, v1726, v1727, v1732, v1734, v1735, v1736, v1737, v1739, v1740, v1741 uint32
-	var v1746, v1748, v1749, v1750, v1751, v1753, v1754, v1755, v1760, v1762, v1763, v1764, v1765, v1767, v1768, v1769 uint32
-	var v1774, v1776, v1777, v1778, v1779, v1781, v1782, v1783, v1788, v1790, v1791, v1792, v1793, v1795, v1796, v1797 uint32
-	var v1802, v1804, v1805, v1806, v1807, v1809, v1810, v1811, v1816, v1818, v1819, v1820, v1821, v1823, v1824, v1825 uint32
-	var v1830, v1832, v1833, v1834, v1835, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1900, v1901, v1904, v1905 uint32
-	var v1917, v1918, v1937, v1938, v1947 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v12, v13, v16, v17, v20, v21, v22 uint64
-	var v23, v24, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v42, v43, v45 uint64
-	var v46, v47, v48, v49, v51, v52, v53, v55, v56, v57, v58, v60, v61, v62, v64, v65 uint64
-	var v66, v70, v71, v76, v78, v79, v80, v82, v83, v84, v86, v89, v92, v94, v95, v96 uint64
-	var v97, v99, v104, v110, v111, v112, v113, v115, v120, v126, v127, v128, v129, v131, v136, v142 uint64
-	var v143, v144, v145, v147, v152, v158, v159, v160, v161, v163, v168, v174, v175, v176, v177, v179 uint64
-	var v184, v190, v191, v192, v193, v195, v200, v206, v207, v208, v209, v211, v216, v222, v223, v224 uint64
-	var v225, v227, v232, v238, v239, v240, v241, v243, v248, v256, v261, v281, v282, v283, v287, v288 uint64
-	var v289, v303, v305, v307, v308, v311, v315, v316, v317, v318, v319, v324, v328, v329, v330, v331 uint64
-	var v333, v338, v342, v343, v344, v345, v347, v352, v356, v357, v358, v359, v361, v366, v370, v371 uint64
-	var v372, v373, v375, v380, v384, v385, v386, v387, v389, v394, v398, v399, v400, v401, v403, v408 uint64
-	var v412, v413, v414, v415, v417, v422, v426, v427, v428, v429, v431, v436, v454, v455, v456, v460 uint64
-	var v461, v462, v474, v486, v495, v543, v549, v551, v553, v554, v557, v561, v562, v563, v564, v565 uint64
-	var v570, v574, v575, v576, v577, v579, v584, v588, v589, v590, v591, v593, v598, v602, v603, v604 uint64
-	var v605, v607, v612, v616, v617, v618, v619, v621, v626, v630, v631, v632, v633, v635, v640, v644 uint64
-	var v645, v646, v647, v649, v654, v658, v659, v660, v661, v663, v668, v672, v673, v674, v675, v677 uint64
-	var v682, v690, v797, v798, v822, v825, v828, v831, v833, v834, v835, v836, v838, v843, v849, v850 uint64
-	var v851, v852, v854, v859, v865, v866, v867, v868, v870, v875, v881, v882, v883, v884, v886, v891 uint64
-	var v897, v898, v899, v900, v902, v907, v913, v914, v915, v916, v918, v923, v929, v930, v931, v932 uint64
-	var v934, v939, v945, v946, v947, v948, v950, v955, v961, v962, v963, v964, v966, v971, v977, v978 uint64
-	var v979, v980, v982, v987, v999, v1001, v1011, v1013, v1015, v1016, v1019, v1023, v1024, v1025, v1026, v1027 uint64
-	var v1032, v1036, v1037, v1038, v1039, v1041, v1046, v1050, v1051, v1052, v1053, v1055, v1060, v1064, v1065, v1066 uint64
-	var v1067, v1069, v1074, v1078, v1079, v1080, v1081, v1083, v1088, v1092, v1093, v1094, v1095, v1097, v1102, v1106 uint64
-	var v1107, v1108, v1109, v1111, v1116, v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137, v1139 uint64
-	var v1144, v1152, v1164, v1166, v1168, v1169, v1172, v1176, v1177, v1178, v1179, v1180, v1185, v1189, v1190, v1191 uint64
-	var v1192, v1194, v1199, v1203, v1204, v1205, v1206, v1208, v1213, v1217, v1218, v1219, v1220, v1222, v1227, v1231 uint64
-	var v1232, v1233, v1234, v1236, v1241, v1245, v1246, v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262, v1264 uint64
-	var v1269, v1273, v1274, v1275, v1276, v1278, v1283, v1287, v1288, v1289, v1290, v1292, v1297, v1305, v1323, v1324 uint64
-	var v1325, v1329, v1330, v1331, v1343, v1359, v1361, v1363, v1364, v1367, v1371, v1372, v1373, v1374, v1375, v1380 uint64
-	var v1384, v1385, v1386, v1387, v1389, v1394, v1398, v1399, v1400, v1401, v1403, v1408, v1412, v1413, v1414, v1415 uint64
-	var v1417, v1422, v1426, v1427, v1428, v1429, v1431, v1436, v1440, v1441, v1442, v1443, v1445, v1450, v1454, v1455 uint64
-	var v1456, v1457, v1459, v1464, v1468, v1469, v1470, v1471, v1473, v1478, v1482, v1483, v1484, v1485, v1487, v1492 uint64
-	var v1500, v1540, v1550, v1552, v1554, v1555, v1558, v1562, v1563, v1564, v1565, v1566, v1571, v1575, v1576, v1577 uint64
-	var v1578, v1580, v1585, v1589, v1590, v1591, v1592, v1594, v1599, v1603, v1604, v1605, v1606, v1608, v1613, v1617 uint64
-	var v1618, v1619, v1620, v1622, v1627, v1631, v1632, v1633, v1634, v1636, v1641, v1645, v1646, v1647, v1648, v1650 uint64
-	var v1655, v1659, v1660, v1661, v1662, v1664, v1669, v1673, v1674, v1675, v1676, v1678, v1683, v1691, v1703, v1705 uint64
-	var v1707, v1708, v1711, v1715, v1716, v1717, v1718, v1719, v1724, v1728, v1729, v1730, v1731, v1733, v1738, v1742 uint64
-	var v1743, v1744, v1745, v1747, v1752, v1756, v1757, v1758, v1759, v1761, v1766, v1770, v1771, v1772, v1773, v1775 uint64
-	var v1780, v1784, v1785, v1786, v1787, v1789, v1794, v1798, v1799, v1800, v1801, v1803, v1808, v1812, v1813, v1814 uint64
-	var v1815, v1817, v1822, v1826, v1827, v1828, v1829, v1831, v1836, v1844, v1948, v1949 uint64
-	var v10, v11, v252, v253, v254, v255, v262, v263, v264, v265, v266, v267, v268, v269, v270, v272 float32
-	var v273, v275, v276, v277, v280, v284, v290, v291, v292, v293, v294, v295, v296, v298, v299, v301 float32
-	var v302, v440, v441, v442, v443, v444, v445, v446, v448, v449, v450, v453, v457, v463, v464, v465 float32
-	var v466, v467, v468, v469, v471, v472, v480, v487, v488, v489, v496, v497, v498, v502, v503, v504 float32
-	var v505, v506, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v523 float32
-	var v524, v527, v528, v532, v533, v534, v535, v536, v537, v691, v692, v696, v697, v698, v699, v700 float32
-	var v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 float32
-	var v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v734, v735 float32
-	var v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v748, v751, v752, v755, v756 float32
-	var v757, v758, v759, v760, v761, v762, v763, v764, v765, v768, v769, v770, v771, v772, v773, v774 float32
-	var v775, v776, v777, v778, v779, v780, v781, v782, v783, v785, v788, v789, v790, v791, v792, v793 float32
-	var v794, v795, v799, v801, v803, v805, v808, v813, v816, v991, v992, v993, v994, v1153, v1154, v1306 float32
-	var v1307, v1308, v1309, v1310, v1311, v1312, v1314, v1315, v1317, v1318, v1319, v1322, v1326, v1332, v1333, v1334 float32
-	var v1335, v1336, v1337, v1338, v1340, v1341, v1349, v1501, v1502, v1503, v1504, v1505, v1507, v1508, v1509, v1510 float32
-	var v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518, v1519, v1522, v1523, v1526, v1527, v1531, v1532, v1533 float32
-	var v1534, v1692, v1693, v1845, v1846, v1847, v1848, v1849, v1850, v1851, v1854, v1855, v1856, v1857, v1858, v1859 float32
-	var v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875 float32
-	var v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883, v1885, v1886, v1887, v1888, v1889, v1890, v1891, v1892 float32
-	var v1893, v1894, v1895, v1896, v1897, v1899, v1902, v1903, v1906, v1907, v1908, v1909, v1910, v1911, v1912, v1913 float32
-	var v1914, v1915, v1916, v1919, v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931 float32
-	var v1932, v1933, v1934, v1936, v1939, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1950, v1952, v1954, v1956 float32
-	var v1959, v1964, v1967 float32
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	m0 := c.Args()                             // args
+	m1 := c.Buffer(0)                          // Out
+	m2 := c.Buffer(1)                          // Exhausted
+	m3 := c.Buffer(2)                          // Starts
+	m4 := c.Buffer(3)                          // Steps
+	m5 := c.Buffer(4)                          // Media.samples
+	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m8
+	var v13, v20, v21, v27, v28, v29, v35, v38, v46, v52, v69, v70, v74, v75, v252, v253 bool
+	var v272, v295, v298, v445, v468, v471, v473, v475, v497, v520, v524, v529, v542, v546, v691, v699 bool
+	var v731, v745, v782, v826, v827, v833, v834, v835, v841, v844, v852, v858, v875, v876, v880, v881 bool
+	var v1059, v1060, v1069, v1071, v1073, v1077, v1222, v1224, v1226, v1230, v1382, v1405, v1408, v1410, v1412, v1416 bool
+	var v1418, v1420, v1424, v1587, v1591, v1596, v1607, v1609, v1611, v1615, v1760, v1762, v1764, v1768, v1918, v1950 bool
+	var v1964, v2001 bool
+	var v9, v16, v17, v65, v77, v81, v83, v84, v86, v87, v89, v94, v96, v97, v98, v99 uint32
+	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
+	var v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169, v174, v176, v177 uint32
+	var v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197, v198, v199, v200 uint32
+	var v201, v206, v208, v209, v210, v211, v213, v214, v215, v216, v217, v222, v224, v225, v226, v227 uint32
+	var v229, v230, v231, v232, v233, v238, v240, v241, v242, v243, v245, v246, v247, v256, v257, v258 uint32
+	var v259, v276, v277, v283, v284, v302, v304, v307, v308, v310, v311, v312, v318, v319, v320, v321 uint32
+	var v323, v324, v325, v330, v332, v333, v334, v335, v337, v338, v339, v344, v346, v347, v348, v349 uint32
+	var v351, v352, v353, v358, v360, v361, v362, v363, v365, v366, v367, v372, v374, v375, v376, v377 uint32
+	var v379, v380, v381, v386, v388, v389, v390, v391, v393, v394, v395, v400, v402, v403, v404, v405 uint32
+	var v407, v408, v409, v414, v416, v417, v418, v419, v421, v422, v423, v428, v430, v431, v432, v433 uint32
+	var v435, v436, v437, v449, v450, v456, v457, v479, v480, v481, v482, v483, v488, v489, v490, v491 uint32
+	var v492, v498, v499, v505, v519, v523, v527, v528, v536, v537, v538, v539, v540, v543, v544, v545 uint32
+	var v548, v550, v553, v554, v556, v557, v558, v564, v565, v566, v567, v569, v570, v571, v576, v578 uint32
+	var v579, v580, v581, v583, v584, v585, v590, v592, v593, v594, v595, v597, v598, v599, v604, v606 uint32
+	var v607, v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634 uint32
+	var v635, v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662 uint32
+	var v663, v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v684, v685 uint32
+	var v686, v687, v692, v693, v747, v748, v751, v752, v764, v765, v784, v785, v794, v822, v823, v871 uint32
+	var v883, v887, v888, v890, v891, v893, v894, v896, v901, v903, v904, v905, v906, v908, v909, v910 uint32
+	var v911, v912, v917, v919, v920, v921, v922, v924, v925, v926, v927, v928, v933, v935, v936, v937 uint32
+	var v938, v940, v941, v942, v943, v944, v949, v951, v952, v953, v954, v956, v957, v958, v959, v960 uint32
+	var v965, v967, v968, v969, v970, v972, v973, v974, v975, v976, v981, v983, v984, v985, v986, v988 uint32
+	var v989, v990, v991, v992, v997, v999, v1000, v1001, v1002, v1004, v1005, v1006, v1007, v1008, v1013, v1015 uint32
+	var v1016, v1017, v1018, v1020, v1021, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034, v1036, v1037, v1038 uint32
+	var v1039, v1040, v1045, v1047, v1048, v1049, v1050, v1052, v1053, v1054, v1062, v1063, v1064, v1065, v1067, v1070 uint32
+	var v1072, v1074, v1075, v1076, v1079, v1081, v1084, v1085, v1087, v1088, v1089, v1095, v1096, v1097, v1098, v1100 uint32
+	var v1101, v1102, v1107, v1109, v1110, v1111, v1112, v1114, v1115, v1116, v1121, v1123, v1124, v1125, v1126, v1128 uint32
+	var v1129, v1130, v1135, v1137, v1138, v1139, v1140, v1142, v1143, v1144, v1149, v1151, v1152, v1153, v1154, v1156 uint32
+	var v1157, v1158, v1163, v1165, v1166, v1167, v1168, v1170, v1171, v1172, v1177, v1179, v1180, v1181, v1182, v1184 uint32
+	var v1185, v1186, v1191, v1193, v1194, v1195, v1196, v1198, v1199, v1200, v1205, v1207, v1208, v1209, v1210, v1212 uint32
+	var v1213, v1214, v1215, v1216, v1217, v1218, v1223, v1225, v1227, v1228, v1229, v1232, v1234, v1237, v1238, v1240 uint32
+	var v1241, v1242, v1248, v1249, v1250, v1251, v1253, v1254, v1255, v1260, v1262, v1263, v1264, v1265, v1267, v1268 uint32
+	var v1269, v1274, v1276, v1277, v1278, v1279, v1281, v1282, v1283, v1288, v1290, v1291, v1292, v1293, v1295, v1296 uint32
+	var v1297, v1302, v1304, v1305, v1306, v1307, v1309, v1310, v1311, v1316, v1318, v1319, v1320, v1321, v1323, v1324 uint32
+	var v1325, v1330, v1332, v1333, v1334, v1335, v1337, v1338, v1339, v1344, v1346, v1347, v1348, v1349, v1351, v1352 uint32
+	var v1353, v1358, v1360, v1361, v1362, v1363, v1365, v1366, v1367, v1368, v1369, v1370, v1371, v1386, v1387, v1393 uint32
+	var v1394, v1417, v1419, v1421, v1422, v1423, v1426, v1428, v1431, v1432, v1434, v1435, v1436, v1442, v1443, v1444 uint32
+	var v1445, v1447, v1448, v1449, v1454, v1456, v1457, v1458, v1459, v1461, v1462, v1463, v1468, v1470, v1471, v1472 uint32
+	var v1473, v1475, v1476, v1477, v1482, v1484, v1485, v1486, v1487, v1489, v1490, v1491, v1496, v1498, v1499, v1500 uint32
+	var v1501, v1503, v1504, v1505, v1510, v1512, v1513, v1514, v1515, v1517, v1518, v1519, v1524, v1526, v1527, v1528 uint32
+	var v1529, v1531, v1532, v1533, v1538, v1540, v1541, v1542, v1543, v1545, v1546, v1547, v1552, v1554, v1555, v1556 uint32
+	var v1557, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1572, v1586, v1590, v1594, v1595, v1601, v1602, v1603 uint32
+	var v1604, v1605, v1608, v1610, v1612, v1613, v1614, v1617, v1619, v1622, v1623, v1625, v1626, v1627, v1633, v1634 uint32
+	var v1635, v1636, v1638, v1639, v1640, v1645, v1647, v1648, v1649, v1650, v1652, v1653, v1654, v1659, v1661, v1662 uint32
+	var v1663, v1664, v1666, v1667, v1668, v1673, v1675, v1676, v1677, v1678, v1680, v1681, v1682, v1687, v1689, v1690 uint32
+	var v1691, v1692, v1694, v1695, v1696, v1701, v1703, v1704, v1705, v1706, v1708, v1709, v1710, v1715, v1717, v1718 uint32
+	var v1719, v1720, v1722, v1723, v1724, v1729, v1731, v1732, v1733, v1734, v1736, v1737, v1738, v1743, v1745, v1746 uint32
+	var v1747, v1748, v1750, v1751, v1752, v1753, v1754, v1755, v1756, v1761, v1763, v1765, v1766, v1767, v1770, v1772 uint32
+	var v1775, v1776, v1778, v1779, v1780, v1786, v1787, v1788, v1789, v1791, v1792, v1793, v1798, v1800, v1801, v1802 uint32
+	var v1803, v1805, v1806, v1807, v1812, v1814, v1815, v1816, v1817, v1819, v1820, v1821, v1826, v1828, v1829, v1830 uint32
+	var v1831, v1833, v1834, v1835, v1840, v1842, v1843, v1844, v1845, v1847, v1848, v1849, v1854, v1856, v1857, v1858 uint32
+	var v1859, v1861, v1862, v1863, v1868, v1870, v1871, v1872, v1873, v1875, v1876, v1877, v1882, v1884, v1885, v1886 uint32
+	var v1887, v1889, v1890, v1891, v1896, v1898, v1899, v1900, v1901, v1903, v1904, v1905, v1906, v1907, v1908, v1909 uint32
+	var v1966, v1967, v1970, v1971, v1983, v1984, v2003, v2004, v2013 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v12, v14, v15, v18, v19, v22, v23 uint64
+	var v24, v25, v26, v30, v31, v32, v33, v34, v36, v37, v39, v41, v42, v43, v44, v45 uint64
+	var v47, v48, v49, v50, v51, v53, v54, v55, v57, v58, v59, v60, v62, v63, v64, v66 uint64
+	var v67, v68, v72, v73, v78, v79, v80, v82, v85, v88, v90, v91, v92, v93, v95, v100 uint64
+	var v106, v107, v108, v109, v111, v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141 uint64
+	var v143, v148, v154, v155, v156, v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187 uint64
+	var v188, v189, v191, v196, v202, v203, v204, v205, v207, v212, v218, v219, v220, v221, v223, v228 uint64
+	var v234, v235, v236, v237, v239, v244, v255, v260, v279, v280, v281, v285, v286, v287, v301, v303 uint64
+	var v305, v306, v309, v313, v314, v315, v316, v317, v322, v326, v327, v328, v329, v331, v336, v340 uint64
+	var v341, v342, v343, v345, v350, v354, v355, v356, v357, v359, v364, v368, v369, v370, v371, v373 uint64
+	var v378, v382, v383, v384, v385, v387, v392, v396, v397, v398, v399, v401, v406, v410, v411, v412 uint64
+	var v413, v415, v420, v424, v425, v426, v427, v429, v434, v452, v453, v454, v458, v459, v460, v472 uint64
+	var v484, v493, v541, v547, v549, v551, v552, v555, v559, v560, v561, v562, v563, v568, v572, v573 uint64
+	var v574, v575, v577, v582, v586, v587, v588, v589, v591, v596, v600, v601, v602, v603, v605, v610 uint64
+	var v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633, v638, v642, v643, v644, v645 uint64
+	var v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680, v688, v795 uint64
+	var v796, v820, v821, v824, v825, v828, v829, v830, v831, v832, v836, v837, v838, v839, v840, v842 uint64
+	var v843, v845, v847, v848, v849, v850, v851, v853, v854, v855, v856, v857, v859, v860, v861, v863 uint64
+	var v864, v865, v866, v868, v869, v870, v872, v873, v874, v878, v879, v884, v885, v886, v889, v892 uint64
+	var v895, v897, v898, v899, v900, v902, v907, v913, v914, v915, v916, v918, v923, v929, v930, v931 uint64
+	var v932, v934, v939, v945, v946, v947, v948, v950, v955, v961, v962, v963, v964, v966, v971, v977 uint64
+	var v978, v979, v980, v982, v987, v993, v994, v995, v996, v998, v1003, v1009, v1010, v1011, v1012, v1014 uint64
+	var v1019, v1025, v1026, v1027, v1028, v1030, v1035, v1041, v1042, v1043, v1044, v1046, v1051, v1066, v1068, v1078 uint64
+	var v1080, v1082, v1083, v1086, v1090, v1091, v1092, v1093, v1094, v1099, v1103, v1104, v1105, v1106, v1108, v1113 uint64
+	var v1117, v1118, v1119, v1120, v1122, v1127, v1131, v1132, v1133, v1134, v1136, v1141, v1145, v1146, v1147, v1148 uint64
+	var v1150, v1155, v1159, v1160, v1161, v1162, v1164, v1169, v1173, v1174, v1175, v1176, v1178, v1183, v1187, v1188 uint64
+	var v1189, v1190, v1192, v1197, v1201, v1202, v1203, v1204, v1206, v1211, v1219, v1231, v1233, v1235, v1236, v1239 uint64
+	var v1243, v1244, v1245, v1246, v1247, v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273 uint64
+	var v1275, v1280, v1284, v1285, v1286, v1287, v1289, v1294, v1298, v1299, v1300, v1301, v1303, v1308, v1312, v1313 uint64
+	var v1314, v1315, v1317, v1322, v1326, v1327, v1328, v1329, v1331, v1336, v1340, v1341, v1342, v1343, v1345, v1350 uint64
+	var v1354, v1355, v1356, v1357, v1359, v1364, v1372, v1389, v1390, v1391, v1395, v1396, v1397, v1409, v1425, v1427 uint64
+	var v1429, v1430, v1433, v1437, v1438, v1439, v1440, v1441, v1446, v1450, v1451, v1452, v1453, v1455, v1460, v1464 uint64
+	var v1465, v1466, v1467, v1469, v1474, v1478, v1479, v1480, v1481, v1483, v1488, v1492, v1493, v1494, v1495, v1497 uint64
+	var v1502, v1506, v1507, v1508, v1509, v1511, v1516, v1520, v1521, v1522, v1523, v1525, v1530, v1534, v1535, v1536 uint64
+	var v1537, v1539, v1544, v1548, v1549, v1550, v1551, v1553, v1558, v1566, v1606, v1616, v1618, v1620, v1621, v1624 uint64
+	var v1628, v1629, v1630, v1631, v1632, v1637, v1641, v1642, v1643, v1644, v1646, v1651, v1655, v1656, v1657, v1658 uint64
+	var v1660, v1665, v1669, v1670, v1671, v1672, v1674, v1679, v1683, v1684, v1685, v1686, v1688, v1693, v1697, v1698 uint64
+	var v1699, v1700, v1702, v1707, v1711, v1712, v1713, v1714, v1716, v1721, v1725, v1726, v1727, v1728, v1730, v1735 uint64
+	var v1739, v1740, v1741, v1742, v1744, v1749, v1757, v1769, v1771, v1773, v1774, v1777, v1781, v1782, v1783, v1784 uint64
+	var v1785, v1790, v1794, v1795, v1796, v1797, v1799, v1804, v1808, v1809, v1810, v1811, v1813, v1818, v1822, v1823 uint64
+	var v1824, v1825, v1827, v1832, v1836, v1837, v1838, v1839, v1841, v1846, v1850, v1851, v1852, v1853, v1855, v1860 uint64
+	var v1864, v1865, v1866, v1867, v1869, v1874, v1878, v1879, v1880, v1881, v1883, v1888, v1892, v1893, v1894, v1895 uint64
+	var v1897, v1902, v1910, v2014, v2015 uint64
+	var v10, v11, v248, v249, v250, v251, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270 float32
+	var v271, v273, v274, v275, v278, v282, v288, v289, v290, v291, v292, v293, v294, v296, v297, v299 float32
+	var v300, v438, v439, v440, v441, v442, v443, v444, v446, v447, v448, v451, v455, v461, v462, v463 float32
+	var v464, v465, v466, v467, v469, v470, v478, v485, v486, v487, v494, v495, v496, v500, v501, v502 float32
+	var v503, v504, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v521 float32
+	var v522, v525, v526, v530, v531, v532, v533, v534, v535, v689, v690, v694, v695, v696, v697, v698 float32
+	var v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716 float32
+	var v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v732, v733 float32
+	var v734, v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v746, v749, v750, v753, v754 float32
+	var v755, v756, v757, v758, v759, v760, v761, v762, v763, v766, v767, v768, v769, v770, v771, v772 float32
+	var v773, v774, v775, v776, v777, v778, v779, v780, v781, v783, v786, v787, v788, v789, v790, v791 float32
+	var v792, v793, v797, v799, v801, v803, v806, v811, v814, v1055, v1056, v1057, v1058, v1220, v1221, v1373 float32
+	var v1374, v1375, v1376, v1377, v1378, v1379, v1380, v1381, v1383, v1384, v1385, v1388, v1392, v1398, v1399, v1400 float32
+	var v1401, v1402, v1403, v1404, v1406, v1407, v1415, v1567, v1568, v1569, v1570, v1571, v1573, v1574, v1575, v1576 float32
+	var v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584, v1585, v1588, v1589, v1592, v1593, v1597, v1598, v1599 float32
+	var v1600, v1758, v1759, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1920, v1921, v1922, v1923, v1924, v1925 float32
+	var v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935, v1936, v1937, v1938, v1939, v1940, v1941 float32
+	var v1942, v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1951, v1952, v1953, v1954, v1955, v1956, v1957, v1958 float32
+	var v1959, v1960, v1961, v1962, v1963, v1965, v1968, v1969, v1972, v1973, v1974, v1975, v1976, v1977, v1978, v1979 float32
+	var v1980, v1981, v1982, v1985, v1986, v1987, v1988, v1989, v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997 float32
+	var v1998, v1999, v2000, v2002, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2016, v2018, v2020, v2022 float32
+	var v2025, v2030, v2033 float32
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
@@ -554,1095 +558,1166 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !c.Wants(item) {
 			return
 		}
-		v0 = item
-		v12 = v2 + v0
-		v13 = *(*uint64)(lockstepUnsafe.Add(m10, 0))
-		v14 = uint32(v13)
-		v15 = v14 & uint32(0xfffffff)
-		v16 = uint64(v15)
-		v17 = v16 + uint64(0x1)
-		v18 = int64(v17) < int64(v3)
-		if !v18 {
+		v1 = item
+		v12 = v0 & uint64(0x3)
+		v13 = v12 == uint64(0x0)
+		if !v13 {
+			goto b50
+		}
+		v14 = v3 + v1
+		v15 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
+		v16 = uint32(v15)
+		v17 = v16 & uint32(0xfffffff)
+		v18 = uint64(v17)
+		v19 = v18 + uint64(0x1)
+		v20 = int64(v19) < int64(v4)
+		if !v20 {
+			goto b17
+		}
+		v21 = int64(v18) < int64(v4)
+		if !v21 {
 			goto b16
 		}
-		v19 = int64(v16) < int64(v3)
-		if !v19 {
+		v22 = v18 << uint32(0x3)
+		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
+		v24 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v22)+8))
+		v25 = v14 - v23
+		v26 = v24 - v23
+		v27 = v25 < v26
+		if !v27 {
+			goto b5
+		}
+		v62 = v18
+		goto b22
+	b5:
+		v28 = v14 < v24
+		if !v28 {
+			goto b7
+		}
+		v42, v43 = uint64(0x0), v4
+		goto b18
+	b7:
+		v29 = int64(0) < int64(v18)
+		if !v29 {
 			goto b15
 		}
-		v20 = v16 << uint32(0x3)
-		v21 = *(*uint64)(lockstepUnsafe.Add(m3, v20))
-		v22 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v20)+8))
-		v23 = v12 - v21
-		v24 = v22 - v21
-		v25 = v23 < v24
-		if !v25 {
-			goto b4
+		v30 = v18 + uint64(0x2)
+		v31, v32 = v30, uint64(0x1)
+	b9:
+		v33 = v31 + v32
+		v34 = v33 + uint64(0xffffffffffffffff)
+		v35 = v34 < v4
+		if !v35 {
+			goto b13
 		}
-		v60 = v16
-		goto b21
-	b4:
-		v26 = v12 < v22
-		if !v26 {
-			goto b6
-		}
-		v40, v41 = uint64(0x0), v3
-		goto b17
-	b6:
-		v27 = int64(0) < int64(v16)
-		if !v27 {
-			goto b14
-		}
-		v28 = v16 + uint64(0x2)
-		v29, v30 = v28, uint64(0x1)
-	b8:
-		v31 = v29 + v30
-		v32 = v31 + uint64(0xffffffffffffffff)
-		v33 = v32 < v3
-		if !v33 {
+		v36 = v33 << uint32(0x3)
+		v37 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v36)+-8))
+		v38 = v14 < v37
+		if !v38 {
 			goto b12
 		}
-		v34 = v31 << uint32(0x3)
-		v35 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v34)+-8))
-		v36 = v12 < v35
-		if !v36 {
-			goto b11
-		}
-		goto b13
-	b11:
-		v37 = v30 << uint32(0x1)
+		goto b14
+	b12:
+		v39 = v32 << uint32(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v29, v30 = v31, v37
-		goto b8
-	b12:
+		v31, v32 = v33, v39
+		goto b9
 	b13:
-		v39 = uint64(lockstepRT.Min(int64(v32), int64(v3)))
-		v40, v41 = v29, v39
-		goto b17
 	b14:
-		v40, v41 = uint64(0x0), v3
-		goto b17
+		v41 = uint64(lockstepRT.Min(int64(v34), int64(v4)))
+		v42, v43 = v31, v41
+		goto b18
 	b15:
-		v40, v41 = uint64(0x0), v3
-		goto b17
+		v42, v43 = uint64(0x0), v4
+		goto b18
 	b16:
-		v40, v41 = uint64(0x0), v3
+		v42, v43 = uint64(0x0), v4
+		goto b18
 	b17:
-		v42, v43 = v40, v41
+		v42, v43 = uint64(0x0), v4
 	b18:
-		v44 = int64(v42) < int64(v43)
-		if !v44 {
-			goto b20
+		v44, v45 = v42, v43
+	b19:
+		v46 = int64(v44) < int64(v45)
+		if !v46 {
+			goto b21
 		}
-		v45 = v42 + v43
-		v46 = v45 >> uint32(0x1)
-		if v46 >= v3 {
+		v47 = v44 + v45
+		v48 = v47 >> uint32(0x1)
+		if v48 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
-		v47 = v46
-		v48 = v47 << uint32(0x3)
-		v49 = *(*uint64)(lockstepUnsafe.Add(m3, v48))
-		v50 = v12 < v49
-		v51 = v46 + uint64(0x1)
-		if v52 = v51; v50 {
-			v52 = v42
+		v49 = v48
+		v50 = v49 << uint32(0x3)
+		v51 = *(*uint64)(lockstepUnsafe.Add(m3, v50))
+		v52 = v14 < v51
+		v53 = v48 + uint64(0x1)
+		if v54 = v53; v52 {
+			v54 = v44
 		}
-		if v53 = v43; v50 {
-			v53 = v46
+		if v55 = v45; v52 {
+			v55 = v48
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v42, v43 = v52, v53
-		goto b18
-	b20:
-		v55 = v42 + uint64(0xffffffffffffffff)
-		v56 = v3 + uint64(0xfffffffffffffffe)
-		v57 = uint64(lockstepRT.Min(int64(v55), int64(v56)))
-		v58 = uint64(lockstepRT.Max(int64(v57), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v58
-		v60 = v55
+		v44, v45 = v54, v55
+		goto b19
 	b21:
-		if v60 >= v1 {
+		v57 = v44 + uint64(0xffffffffffffffff)
+		v58 = v4 + uint64(0xfffffffffffffffe)
+		v59 = uint64(lockstepRT.Min(int64(v57), int64(v58)))
+		v60 = uint64(lockstepRT.Max(int64(v59), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v60
+		v62 = v57
+	b22:
+		if v62 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
-		v61 = v60
-		v62 = v61 * uint64(0x60)
-		v63 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v62)+44))
-		v64 = uint64(v63)
-		v65 = uint64(v9)
-		v66 = v64 * v65
-		v67 = v4 < v66
-		v68 = !v67
-		if !v68 {
+		v63 = v62
+		v64 = v63 * uint64(0x60)
+		v65 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v64)+44))
+		v66 = uint64(v65)
+		v67 = uint64(v9)
+		v68 = v66 * v67
+		v69 = v5 < v68
+		v70 = !v69
+		if !v70 {
 			c.Fail(item, 2)
 			return
 		}
-		v70 = v66 << uint32(0x2)
-		v71 = v4 - v66
-		v72 = v71 < v65
-		v73 = !v72
-		if !v73 {
+		v72 = v68 << uint32(0x2)
+		v73 = v5 - v68
+		v74 = v73 < v67
+		v75 = !v74
+		if !v75 {
 			c.Fail(item, 2)
 			return
 		}
-		v75 = v9 + uint32(0xffffffff)
-		v76 = uint64(v75)
-		if v76 >= v65 {
+		v77 = v9 + uint32(0xffffffff)
+		v78 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v64)+80))
+		v79 = v14 + v78
+		v80 = v0 >> uint32(0x2)
+		v81 = uint32(v80)
+		v82 = v80 >> uint32(0x20)
+		v83 = uint32(v82)
+		v84 = uint32(v79)
+		v85 = v79 >> uint32(0x20)
+		v86 = uint32(v85)
+		v87 = uint32(v6)
+		v88 = v6 >> uint32(0x20)
+		v89 = uint32(v88)
+		v90 = uint64(v81)
+		v91 = v90 * uint64(0xd2511f53)
+		v92 = uint64(v84)
+		v93 = v92 * uint64(0xcd9e8d57)
+		v94 = v83 ^ v87
+		v95 = v93 >> uint32(0x20)
+		v96 = uint32(v95)
+		v97 = v94 ^ v96
+		v98 = uint32(v93)
+		v99 = v86 ^ v89
+		v100 = v91 >> uint32(0x20)
+		v101 = uint32(v100)
+		v102 = v99 ^ v101
+		v103 = uint32(v91)
+		v104 = v87 + uint32(0x9e3779b9)
+		v105 = v89 + uint32(0xbb67ae85)
+		v106 = uint64(v97)
+		v107 = v106 * uint64(0xd2511f53)
+		v108 = uint64(v102)
+		v109 = v108 * uint64(0xcd9e8d57)
+		v110 = v98 ^ v104
+		v111 = v109 >> uint32(0x20)
+		v112 = uint32(v111)
+		v113 = v110 ^ v112
+		v114 = uint32(v109)
+		v115 = v103 ^ v105
+		v116 = v107 >> uint32(0x20)
+		v117 = uint32(v116)
+		v118 = v115 ^ v117
+		v119 = uint32(v107)
+		v120 = v87 + uint32(0x3c6ef372)
+		v121 = v89 + uint32(0x76cf5d0a)
+		v122 = uint64(v113)
+		v123 = v122 * uint64(0xd2511f53)
+		v124 = uint64(v118)
+		v125 = v124 * uint64(0xcd9e8d57)
+		v126 = v114 ^ v120
+		v127 = v125 >> uint32(0x20)
+		v128 = uint32(v127)
+		v129 = v126 ^ v128
+		v130 = uint32(v125)
+		v131 = v119 ^ v121
+		v132 = v123 >> uint32(0x20)
+		v133 = uint32(v132)
+		v134 = v131 ^ v133
+		v135 = uint32(v123)
+		v136 = v87 + uint32(0xdaa66d2b)
+		v137 = v89 + uint32(0x32370b8f)
+		v138 = uint64(v129)
+		v139 = v138 * uint64(0xd2511f53)
+		v140 = uint64(v134)
+		v141 = v140 * uint64(0xcd9e8d57)
+		v142 = v130 ^ v136
+		v143 = v141 >> uint32(0x20)
+		v144 = uint32(v143)
+		v145 = v142 ^ v144
+		v146 = uint32(v141)
+		v147 = v135 ^ v137
+		v148 = v139 >> uint32(0x20)
+		v149 = uint32(v148)
+		v150 = v147 ^ v149
+		v151 = uint32(v139)
+		v152 = v87 + uint32(0x78dde6e4)
+		v153 = v89 + uint32(0xed9eba14)
+		v154 = uint64(v145)
+		v155 = v154 * uint64(0xd2511f53)
+		v156 = uint64(v150)
+		v157 = v156 * uint64(0xcd9e8d57)
+		v158 = v146 ^ v152
+		v159 = v157 >> uint32(0x20)
+		v160 = uint32(v159)
+		v161 = v158 ^ v160
+		v162 = uint32(v157)
+		v163 = v151 ^ v153
+		v164 = v155 >> uint32(0x20)
+		v165 = uint32(v164)
+		v166 = v163 ^ v165
+		v167 = uint32(v155)
+		v168 = v87 + uint32(0x1715609d)
+		v169 = v89 + uint32(0xa9066899)
+		v170 = uint64(v161)
+		v171 = v170 * uint64(0xd2511f53)
+		v172 = uint64(v166)
+		v173 = v172 * uint64(0xcd9e8d57)
+		v174 = v162 ^ v168
+		v175 = v173 >> uint32(0x20)
+		v176 = uint32(v175)
+		v177 = v174 ^ v176
+		v178 = uint32(v173)
+		v179 = v167 ^ v169
+		v180 = v171 >> uint32(0x20)
+		v181 = uint32(v180)
+		v182 = v179 ^ v181
+		v183 = uint32(v171)
+		v184 = v87 + uint32(0xb54cda56)
+		v185 = v89 + uint32(0x646e171e)
+		v186 = uint64(v177)
+		v187 = v186 * uint64(0xd2511f53)
+		v188 = uint64(v182)
+		v189 = v188 * uint64(0xcd9e8d57)
+		v190 = v178 ^ v184
+		v191 = v189 >> uint32(0x20)
+		v192 = uint32(v191)
+		v193 = v190 ^ v192
+		v194 = uint32(v189)
+		v195 = v183 ^ v185
+		v196 = v187 >> uint32(0x20)
+		v197 = uint32(v196)
+		v198 = v195 ^ v197
+		v199 = uint32(v187)
+		v200 = v87 + uint32(0x5384540f)
+		v201 = v89 + uint32(0x1fd5c5a3)
+		v202 = uint64(v193)
+		v203 = v202 * uint64(0xd2511f53)
+		v204 = uint64(v198)
+		v205 = v204 * uint64(0xcd9e8d57)
+		v206 = v194 ^ v200
+		v207 = v205 >> uint32(0x20)
+		v208 = uint32(v207)
+		v209 = v206 ^ v208
+		v210 = uint32(v205)
+		v211 = v199 ^ v201
+		v212 = v203 >> uint32(0x20)
+		v213 = uint32(v212)
+		v214 = v211 ^ v213
+		v215 = uint32(v203)
+		v216 = v87 + uint32(0xf1bbcdc8)
+		v217 = v89 + uint32(0xdb3d7428)
+		v218 = uint64(v209)
+		v219 = v218 * uint64(0xd2511f53)
+		v220 = uint64(v214)
+		v221 = v220 * uint64(0xcd9e8d57)
+		v222 = v210 ^ v216
+		v223 = v221 >> uint32(0x20)
+		v224 = uint32(v223)
+		v225 = v222 ^ v224
+		v226 = uint32(v221)
+		v227 = v215 ^ v217
+		v228 = v219 >> uint32(0x20)
+		v229 = uint32(v228)
+		v230 = v227 ^ v229
+		v231 = uint32(v219)
+		v232 = v87 + uint32(0x8ff34781)
+		v233 = v89 + uint32(0x96a522ad)
+		v234 = uint64(v225)
+		v235 = v234 * uint64(0xd2511f53)
+		v236 = uint64(v230)
+		v237 = v236 * uint64(0xcd9e8d57)
+		v238 = v226 ^ v232
+		v239 = v237 >> uint32(0x20)
+		v240 = uint32(v239)
+		v241 = v238 ^ v240
+		v242 = uint32(v237)
+		v243 = v231 ^ v233
+		v244 = v235 >> uint32(0x20)
+		v245 = uint32(v244)
+		v246 = v243 ^ v245
+		v247 = uint32(v235)
+		v248 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+48))
+		v249 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+52))
+		v250 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+56))
+		v251 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+60))
+		v252 = v11 == float32(0x1p+00)
+		v253 = int64(0) < int64(v67)
+		if !v253 {
 			c.Fail(item, 3)
 			return
 		}
-		v78 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v62)+80))
-		v79 = v12 + v78
-		v80 = v5 & uint64(0x3)
-		v81 = v80 == uint64(0x0)
-		if !v81 {
-			goto b50
-		}
-		v82 = v5 >> uint32(0x2)
-		v83 = v82 << uint32(0x2)
-		v84 = v83 >> uint32(0x2)
-		v85 = uint32(v84)
-		v86 = v84 >> uint32(0x20)
-		v87 = uint32(v86)
-		v88 = uint32(v79)
-		v89 = v79 >> uint32(0x20)
-		v90 = uint32(v89)
-		v91 = uint32(v6)
-		v92 = v6 >> uint32(0x20)
-		v93 = uint32(v92)
-		v94 = uint64(v85)
-		v95 = v94 * uint64(0xd2511f53)
-		v96 = uint64(v88)
-		v97 = v96 * uint64(0xcd9e8d57)
-		v98 = v87 ^ v91
-		v99 = v97 >> uint32(0x20)
-		v100 = uint32(v99)
-		v101 = v98 ^ v100
-		v102 = uint32(v97)
-		v103 = v90 ^ v93
-		v104 = v95 >> uint32(0x20)
-		v105 = uint32(v104)
-		v106 = v103 ^ v105
-		v107 = uint32(v95)
-		v108 = v91 + uint32(0x9e3779b9)
-		v109 = v93 + uint32(0xbb67ae85)
-		v110 = uint64(v101)
-		v111 = v110 * uint64(0xd2511f53)
-		v112 = uint64(v106)
-		v113 = v112 * uint64(0xcd9e8d57)
-		v114 = v102 ^ v108
-		v115 = v113 >> uint32(0x20)
-		v116 = uint32(v115)
-		v117 = v114 ^ v116
-		v118 = uint32(v113)
-		v119 = v107 ^ v109
-		v120 = v111 >> uint32(0x20)
-		v121 = uint32(v120)
-		v122 = v119 ^ v121
-		v123 = uint32(v111)
-		v124 = v91 + uint32(0x3c6ef372)
-		v125 = v93 + uint32(0x76cf5d0a)
-		v126 = uint64(v117)
-		v127 = v126 * uint64(0xd2511f53)
-		v128 = uint64(v122)
-		v129 = v128 * uint64(0xcd9e8d57)
-		v130 = v118 ^ v124
-		v131 = v129 >> uint32(0x20)
-		v132 = uint32(v131)
-		v133 = v130 ^ v132
-		v134 = uint32(v129)
-		v135 = v123 ^ v125
-		v136 = v127 >> uint32(0x20)
-		v137 = uint32(v136)
-		v138 = v135 ^ v137
-		v139 = uint32(v127)
-		v140 = v91 + uint32(0xdaa66d2b)
-		v141 = v93 + uint32(0x32370b8f)
-		v142 = uint64(v133)
-		v143 = v142 * uint64(0xd2511f53)
-		v144 = uint64(v138)
-		v145 = v144 * uint64(0xcd9e8d57)
-		v146 = v134 ^ v140
-		v147 = v145 >> uint32(0x20)
-		v148 = uint32(v147)
-		v149 = v146 ^ v148
-		v150 = uint32(v145)
-		v151 = v139 ^ v141
-		v152 = v143 >> uint32(0x20)
-		v153 = uint32(v152)
-		v154 = v151 ^ v153
-		v155 = uint32(v143)
-		v156 = v91 + uint32(0x78dde6e4)
-		v157 = v93 + uint32(0xed9eba14)
-		v158 = uint64(v149)
-		v159 = v158 * uint64(0xd2511f53)
-		v160 = uint64(v154)
-		v161 = v160 * uint64(0xcd9e8d57)
-		v162 = v150 ^ v156
-		v163 = v161 >> uint32(0x20)
-		v164 = uint32(v163)
-		v165 = v162 ^ v164
-		v166 = uint32(v161)
-		v167 = v155 ^ v157
-		v168 = v159 >> uint32(0x20)
-		v169 = uint32(v168)
-		v170 = v167 ^ v169
-		v171 = uint32(v159)
-		v172 = v91 + uint32(0x1715609d)
-		v173 = v93 + uint32(0xa9066899)
-		v174 = uint64(v165)
-		v175 = v174 * uint64(0xd2511f53)
-		v176 = uint64(v170)
-		v177 = v176 * uint64(0xcd9e8d57)
-		v178 = v166 ^ v172
-		v179 = v177 >> uint32(0x20)
-		v180 = uint32(v179)
-		v181 = v178 ^ v180
-		v182 = uint32(v177)
-		v183 = v171 ^ v173
-		v184 = v175 >> uint32(0x20)
-		v185 = uint32(v184)
-		v186 = v183 ^ v185
-		v187 = uint32(v175)
-		v188 = v91 + uint32(0xb54cda56)
-		v189 = v93 + uint32(0x646e171e)
-		v190 = uint64(v181)
-		v191 = v190 * uint64(0xd2511f53)
-		v192 = uint64(v186)
-		v193 = v192 * uint64(0xcd9e8d57)
-		v194 = v182 ^ v188
-		v195 = v193 >> uint32(0x20)
-		v196 = uint32(v195)
-		v197 = v194 ^ v196
-		v198 = uint32(v193)
-		v199 = v187 ^ v189
-		v200 = v191 >> uint32(0x20)
-		v201 = uint32(v200)
-		v202 = v199 ^ v201
-		v203 = uint32(v191)
-		v204 = v91 + uint32(0x5384540f)
-		v205 = v93 + uint32(0x1fd5c5a3)
-		v206 = uint64(v197)
-		v207 = v206 * uint64(0xd2511f53)
-		v208 = uint64(v202)
-		v209 = v208 * uint64(0xcd9e8d57)
-		v210 = v198 ^ v204
-		v211 = v209 >> uint32(0x20)
-		v212 = uint32(v211)
-		v213 = v210 ^ v212
-		v214 = uint32(v209)
-		v215 = v203 ^ v205
-		v216 = v207 >> uint32(0x20)
-		v217 = uint32(v216)
-		v218 = v215 ^ v217
-		v219 = uint32(v207)
-		v220 = v91 + uint32(0xf1bbcdc8)
-		v221 = v93 + uint32(0xdb3d7428)
-		v222 = uint64(v213)
-		v223 = v222 * uint64(0xd2511f53)
-		v224 = uint64(v218)
-		v225 = v224 * uint64(0xcd9e8d57)
-		v226 = v214 ^ v220
-		v227 = v225 >> uint32(0x20)
-		v228 = uint32(v227)
-		v229 = v226 ^ v228
-		v230 = uint32(v225)
-		v231 = v219 ^ v221
-		v232 = v223 >> uint32(0x20)
-		v233 = uint32(v232)
-		v234 = v231 ^ v233
-		v235 = uint32(v223)
-		v236 = v91 + uint32(0x8ff34781)
-		v237 = v93 + uint32(0x96a522ad)
-		v238 = uint64(v229)
-		v239 = v238 * uint64(0xd2511f53)
-		v240 = uint64(v234)
-		v241 = v240 * uint64(0xcd9e8d57)
-		v242 = v230 ^ v236
-		v243 = v241 >> uint32(0x20)
-		v244 = uint32(v243)
-		v245 = v242 ^ v244
-		v246 = uint32(v241)
-		v247 = v235 ^ v237
-		v248 = v239 >> uint32(0x20)
-		v249 = uint32(v248)
-		v250 = v247 ^ v249
-		v251 = uint32(v239)
-		v252 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
-		v253 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
-		v254 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
-		v255 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
-		v256, v257, v258, v259, v260, v261 = uint64(0x0), v245, v250, v246, v251, v84
+		v255, v256, v257, v258, v259, v260 = uint64(0x0), v241, v246, v242, v247, v80
 	b23:
-		v262 = float32(v257)
-		v263 = float32(v262*float32(0x1p-32)) + float32(0x1p-33)
-		v264 = float32(v259)
-		v265 = float32(v264*float32(0x1p-32)) + float32(0x1p-33)
-		v266 = float32(v252 * v253)
-		v267 = v253 - v252
-		v268 = lockstepRT.FMA32(v263, v267, v252)
-		v269 = float32(v266 / v268)
-		v270 = v269 - v10
-		v271 = v11 == float32(0x1p+00)
-		if !v271 {
+		v261 = float32(v256)
+		v262 = float32(v261*float32(0x1p-32)) + float32(0x1p-33)
+		v263 = float32(v258)
+		v264 = float32(v263*float32(0x1p-32)) + float32(0x1p-33)
+		v265 = float32(v248 * v249)
+		v266 = v249 - v248
+		v267 = lockstepRT.FMA32(v262, v266, v248)
+		v268 = float32(v265 / v267)
+		v269 = v268 - v10
+		if !v252 {
 			goto b25
 		}
-		v273 = v270
+		v271 = v269
 		goto b26
 	b25:
-		v272 = float32(v270 / v11)
-		v273 = v272
+		v270 = float32(v269 / v11)
+		v271 = v270
 	b26:
-		v274 = lockstepMath.Float32frombits(0x0) < v273
-		if v275 = lockstepMath.Float32frombits(0x0); v274 {
-			v275 = v273
+		v272 = lockstepMath.Float32frombits(0x0) < v271
+		if v273 = lockstepMath.Float32frombits(0x0); v272 {
+			v273 = v271
 		}
-		v276 = float32(lockstepMath.Floor(float64(v275)))
-		v277 = v275 - v276
-		v278 = lockstepRT.Uint32(float64(v276))
-		v279 = lockstepRT.Min(v278, v75)
-		v280 = float32(0x1p+00) - v277
-		v281 = uint64(v279)
-		v282 = v281 << uint32(0x2)
-		v283 = v70 + v282
-		v284 = *(*float32)(lockstepUnsafe.Add(m5, v283))
-		v285 = v279 + uint32(0x1)
-		v286 = lockstepRT.Min(v285, v75)
-		v287 = uint64(v286)
-		v288 = v287 << uint32(0x2)
-		v289 = v70 + v288
-		v290 = *(*float32)(lockstepUnsafe.Add(m5, v289))
-		v291 = float32(v277 * v290)
-		v292 = lockstepRT.FMA32(v280, v284, v291)
-		v293 = float32(v254 / v292)
-		v294 = float32(0x1p+00) - v293
-		v295 = v293 + float32(0x1p+00)
-		v296 = float32(v294 * v295)
-		v297 = lockstepMath.Float32frombits(0x0) < v296
-		if v298 = lockstepMath.Float32frombits(0x0); v297 {
-			v298 = v296
+		v274 = float32(lockstepMath.Floor(float64(v273)))
+		v275 = v273 - v274
+		v276 = lockstepRT.Uint32(float64(v274))
+		v277 = lockstepRT.Min(v276, v77)
+		v278 = float32(0x1p+00) - v275
+		v279 = uint64(v277)
+		v280 = v279 << uint32(0x2)
+		v281 = v72 + v280
+		v282 = *(*float32)(lockstepUnsafe.Add(m5, v281))
+		v283 = v277 + uint32(0x1)
+		v284 = lockstepRT.Min(v283, v77)
+		v285 = uint64(v284)
+		v286 = v285 << uint32(0x2)
+		v287 = v72 + v286
+		v288 = *(*float32)(lockstepUnsafe.Add(m5, v287))
+		v289 = float32(v275 * v288)
+		v290 = lockstepRT.FMA32(v278, v282, v289)
+		v291 = float32(v250 / v290)
+		v292 = float32(0x1p+00) - v291
+		v293 = v291 + float32(0x1p+00)
+		v294 = float32(v292 * v293)
+		v295 = lockstepMath.Float32frombits(0x0) < v294
+		if v296 = lockstepMath.Float32frombits(0x0); v295 {
+			v296 = v294
 		}
-		v299 = float32(v265 * v255)
-		v300 = v298 < v299
-		if !v300 {
+		v297 = float32(v264 * v251)
+		v298 = v296 < v297
+		if !v298 {
 			goto b35
 		}
-		v301 = float32(v258)
-		v302 = float32(v301*float32(0x1p-32)) + float32(0x1p-33)
-		v303 = v261 + uint64(0x1)
+		v299 = float32(v257)
+		v300 = float32(v299*float32(0x1p-32)) + float32(0x1p-33)
+		v301 = v260 + uint64(0x1)
+		v302 = uint32(v301)
+		v303 = v301 >> uint32(0x20)
 		v304 = uint32(v303)
-		v305 = v303 >> uint32(0x20)
-		v306 = uint32(v305)
-		v307 = uint64(v304)
-		v308 = v307 * uint64(0xd2511f53)
-		v309 = v306 ^ v91
-		v310 = v309 ^ v100
-		v311 = v308 >> uint32(0x20)
-		v312 = uint32(v311)
-		v313 = v103 ^ v312
-		v314 = uint32(v308)
-		v315 = uint64(v310)
-		v316 = v315 * uint64(0xd2511f53)
-		v317 = uint64(v313)
-		v318 = v317 * uint64(0xcd9e8d57)
-		v319 = v318 >> uint32(0x20)
-		v320 = uint32(v319)
-		v321 = v114 ^ v320
-		v322 = uint32(v318)
-		v323 = v314 ^ v109
-		v324 = v316 >> uint32(0x20)
-		v325 = uint32(v324)
-		v326 = v323 ^ v325
-		v327 = uint32(v316)
-		v328 = uint64(v321)
-		v329 = v328 * uint64(0xd2511f53)
-		v330 = uint64(v326)
-		v331 = v330 * uint64(0xcd9e8d57)
-		v332 = v322 ^ v124
-		v333 = v331 >> uint32(0x20)
-		v334 = uint32(v333)
-		v335 = v332 ^ v334
-		v336 = uint32(v331)
-		v337 = v327 ^ v125
-		v338 = v329 >> uint32(0x20)
-		v339 = uint32(v338)
-		v340 = v337 ^ v339
-		v341 = uint32(v329)
-		v342 = uint64(v335)
-		v343 = v342 * uint64(0xd2511f53)
-		v344 = uint64(v340)
-		v345 = v344 * uint64(0xcd9e8d57)
-		v346 = v336 ^ v140
-		v347 = v345 >> uint32(0x20)
-		v348 = uint32(v347)
-		v349 = v346 ^ v348
-		v350 = uint32(v345)
-		v351 = v341 ^ v141
-		v352 = v343 >> uint32(0x20)
-		v353 = uint32(v352)
-		v354 = v351 ^ v353
-		v355 = uint32(v343)
-		v356 = uint64(v349)
-		v357 = v356 * uint64(0xd2511f53)
-		v358 = uint64(v354)
-		v359 = v358 * uint64(0xcd9e8d57)
-		v360 = v350 ^ v156
-		v361 = v359 >> uint32(0x20)
-		v362 = uint32(v361)
-		v363 = v360 ^ v362
-		v364 = uint32(v359)
-		v365 = v355 ^ v157
-		v366 = v357 >> uint32(0x20)
-		v367 = uint32(v366)
-		v368 = v365 ^ v367
-		v369 = uint32(v357)
-		v370 = uint64(v363)
-		v371 = v370 * uint64(0xd2511f53)
-		v372 = uint64(v368)
-		v373 = v372 * uint64(0xcd9e8d57)
-		v374 = v364 ^ v172
-		v375 = v373 >> uint32(0x20)
-		v376 = uint32(v375)
-		v377 = v374 ^ v376
-		v378 = uint32(v373)
-		v379 = v369 ^ v173
-		v380 = v371 >> uint32(0x20)
-		v381 = uint32(v380)
-		v382 = v379 ^ v381
-		v383 = uint32(v371)
-		v384 = uint64(v377)
-		v385 = v384 * uint64(0xd2511f53)
-		v386 = uint64(v382)
-		v387 = v386 * uint64(0xcd9e8d57)
-		v388 = v378 ^ v188
-		v389 = v387 >> uint32(0x20)
-		v390 = uint32(v389)
-		v391 = v388 ^ v390
-		v392 = uint32(v387)
-		v393 = v383 ^ v189
-		v394 = v385 >> uint32(0x20)
-		v395 = uint32(v394)
-		v396 = v393 ^ v395
-		v397 = uint32(v385)
-		v398 = uint64(v391)
-		v399 = v398 * uint64(0xd2511f53)
-		v400 = uint64(v396)
-		v401 = v400 * uint64(0xcd9e8d57)
-		v402 = v392 ^ v204
-		v403 = v401 >> uint32(0x20)
-		v404 = uint32(v403)
-		v405 = v402 ^ v404
-		v406 = uint32(v401)
-		v407 = v397 ^ v205
-		v408 = v399 >> uint32(0x20)
-		v409 = uint32(v408)
-		v410 = v407 ^ v409
-		v411 = uint32(v399)
-		v412 = uint64(v405)
-		v413 = v412 * uint64(0xd2511f53)
-		v414 = uint64(v410)
-		v415 = v414 * uint64(0xcd9e8d57)
-		v416 = v406 ^ v220
-		v417 = v415 >> uint32(0x20)
-		v418 = uint32(v417)
-		v419 = v416 ^ v418
-		v420 = uint32(v415)
-		v421 = v411 ^ v221
-		v422 = v413 >> uint32(0x20)
-		v423 = uint32(v422)
-		v424 = v421 ^ v423
-		v425 = uint32(v413)
-		v426 = uint64(v419)
-		v427 = v426 * uint64(0xd2511f53)
-		v428 = uint64(v424)
-		v429 = v428 * uint64(0xcd9e8d57)
-		v430 = v420 ^ v236
-		v431 = v429 >> uint32(0x20)
-		v432 = uint32(v431)
-		v433 = v430 ^ v432
-		v434 = uint32(v429)
-		v435 = v425 ^ v237
-		v436 = v427 >> uint32(0x20)
-		v437 = uint32(v436)
-		v438 = v435 ^ v437
-		v439 = uint32(v427)
-		v440 = float32(v260)
-		v441 = float32(v440*float32(0x1p-32)) + float32(0x1p-33)
-		v442 = lockstepRT.FMA32(v302, v267, v252)
-		v443 = float32(v266 / v442)
-		v444 = v443 - v10
-		if !v271 {
+		v305 = uint64(v302)
+		v306 = v305 * uint64(0xd2511f53)
+		v307 = v304 ^ v87
+		v308 = v307 ^ v96
+		v309 = v306 >> uint32(0x20)
+		v310 = uint32(v309)
+		v311 = v99 ^ v310
+		v312 = uint32(v306)
+		v313 = uint64(v308)
+		v314 = v313 * uint64(0xd2511f53)
+		v315 = uint64(v311)
+		v316 = v315 * uint64(0xcd9e8d57)
+		v317 = v316 >> uint32(0x20)
+		v318 = uint32(v317)
+		v319 = v110 ^ v318
+		v320 = uint32(v316)
+		v321 = v312 ^ v105
+		v322 = v314 >> uint32(0x20)
+		v323 = uint32(v322)
+		v324 = v321 ^ v323
+		v325 = uint32(v314)
+		v326 = uint64(v319)
+		v327 = v326 * uint64(0xd2511f53)
+		v328 = uint64(v324)
+		v329 = v328 * uint64(0xcd9e8d57)
+		v330 = v320 ^ v120
+		v331 = v329 >> uint32(0x20)
+		v332 = uint32(v331)
+		v333 = v330 ^ v332
+		v334 = uint32(v329)
+		v335 = v325 ^ v121
+		v336 = v327 >> uint32(0x20)
+		v337 = uint32(v336)
+		v338 = v335 ^ v337
+		v339 = uint32(v327)
+		v340 = uint64(v333)
+		v341 = v340 * uint64(0xd2511f53)
+		v342 = uint64(v338)
+		v343 = v342 * uint64(0xcd9e8d57)
+		v344 = v334 ^ v136
+		v345 = v343 >> uint32(0x20)
+		v346 = uint32(v345)
+		v347 = v344 ^ v346
+		v348 = uint32(v343)
+		v349 = v339 ^ v137
+		v350 = v341 >> uint32(0x20)
+		v351 = uint32(v350)
+		v352 = v349 ^ v351
+		v353 = uint32(v341)
+		v354 = uint64(v347)
+		v355 = v354 * uint64(0xd2511f53)
+		v356 = uint64(v352)
+		v357 = v356 * uint64(0xcd9e8d57)
+		v358 = v348 ^ v152
+		v359 = v357 >> uint32(0x20)
+		v360 = uint32(v359)
+		v361 = v358 ^ v360
+		v362 = uint32(v357)
+		v363 = v353 ^ v153
+		v364 = v355 >> uint32(0x20)
+		v365 = uint32(v364)
+		v366 = v363 ^ v365
+		v367 = uint32(v355)
+		v368 = uint64(v361)
+		v369 = v368 * uint64(0xd2511f53)
+		v370 = uint64(v366)
+		v371 = v370 * uint64(0xcd9e8d57)
+		v372 = v362 ^ v168
+		v373 = v371 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v371)
+		v377 = v367 ^ v169
+		v378 = v369 >> uint32(0x20)
+		v379 = uint32(v378)
+		v380 = v377 ^ v379
+		v381 = uint32(v369)
+		v382 = uint64(v375)
+		v383 = v382 * uint64(0xd2511f53)
+		v384 = uint64(v380)
+		v385 = v384 * uint64(0xcd9e8d57)
+		v386 = v376 ^ v184
+		v387 = v385 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v385)
+		v391 = v381 ^ v185
+		v392 = v383 >> uint32(0x20)
+		v393 = uint32(v392)
+		v394 = v391 ^ v393
+		v395 = uint32(v383)
+		v396 = uint64(v389)
+		v397 = v396 * uint64(0xd2511f53)
+		v398 = uint64(v394)
+		v399 = v398 * uint64(0xcd9e8d57)
+		v400 = v390 ^ v200
+		v401 = v399 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v399)
+		v405 = v395 ^ v201
+		v406 = v397 >> uint32(0x20)
+		v407 = uint32(v406)
+		v408 = v405 ^ v407
+		v409 = uint32(v397)
+		v410 = uint64(v403)
+		v411 = v410 * uint64(0xd2511f53)
+		v412 = uint64(v408)
+		v413 = v412 * uint64(0xcd9e8d57)
+		v414 = v404 ^ v216
+		v415 = v413 >> uint32(0x20)
+		v416 = uint32(v415)
+		v417 = v414 ^ v416
+		v418 = uint32(v413)
+		v419 = v409 ^ v217
+		v420 = v411 >> uint32(0x20)
+		v421 = uint32(v420)
+		v422 = v419 ^ v421
+		v423 = uint32(v411)
+		v424 = uint64(v417)
+		v425 = v424 * uint64(0xd2511f53)
+		v426 = uint64(v422)
+		v427 = v426 * uint64(0xcd9e8d57)
+		v428 = v418 ^ v232
+		v429 = v427 >> uint32(0x20)
+		v430 = uint32(v429)
+		v431 = v428 ^ v430
+		v432 = uint32(v427)
+		v433 = v423 ^ v233
+		v434 = v425 >> uint32(0x20)
+		v435 = uint32(v434)
+		v436 = v433 ^ v435
+		v437 = uint32(v425)
+		v438 = float32(v259)
+		v439 = float32(v438*float32(0x1p-32)) + float32(0x1p-33)
+		v440 = lockstepRT.FMA32(v300, v266, v248)
+		v441 = float32(v265 / v440)
+		v442 = v441 - v10
+		if !v252 {
 			goto b29
 		}
-		v446 = v444
+		v444 = v442
 		goto b30
 	b29:
-		v445 = float32(v444 / v11)
-		v446 = v445
+		v443 = float32(v442 / v11)
+		v444 = v443
 	b30:
-		v447 = lockstepMath.Float32frombits(0x0) < v446
-		if v448 = lockstepMath.Float32frombits(0x0); v447 {
-			v448 = v446
+		v445 = lockstepMath.Float32frombits(0x0) < v444
+		if v446 = lockstepMath.Float32frombits(0x0); v445 {
+			v446 = v444
 		}
-		v449 = float32(lockstepMath.Floor(float64(v448)))
-		v450 = v448 - v449
-		v451 = lockstepRT.Uint32(float64(v449))
-		v452 = lockstepRT.Min(v451, v75)
-		v453 = float32(0x1p+00) - v450
-		v454 = uint64(v452)
-		v455 = v454 << uint32(0x2)
-		v456 = v70 + v455
-		v457 = *(*float32)(lockstepUnsafe.Add(m5, v456))
-		v458 = v452 + uint32(0x1)
-		v459 = lockstepRT.Min(v458, v75)
-		v460 = uint64(v459)
-		v461 = v460 << uint32(0x2)
-		v462 = v70 + v461
-		v463 = *(*float32)(lockstepUnsafe.Add(m5, v462))
-		v464 = float32(v450 * v463)
-		v465 = lockstepRT.FMA32(v453, v457, v464)
-		v466 = float32(v254 / v465)
-		v467 = float32(0x1p+00) - v466
-		v468 = v466 + float32(0x1p+00)
-		v469 = float32(v467 * v468)
-		v470 = lockstepMath.Float32frombits(0x0) < v469
-		if v471 = lockstepMath.Float32frombits(0x0); v470 {
-			v471 = v469
+		v447 = float32(lockstepMath.Floor(float64(v446)))
+		v448 = v446 - v447
+		v449 = lockstepRT.Uint32(float64(v447))
+		v450 = lockstepRT.Min(v449, v77)
+		v451 = float32(0x1p+00) - v448
+		v452 = uint64(v450)
+		v453 = v452 << uint32(0x2)
+		v454 = v72 + v453
+		v455 = *(*float32)(lockstepUnsafe.Add(m5, v454))
+		v456 = v450 + uint32(0x1)
+		v457 = lockstepRT.Min(v456, v77)
+		v458 = uint64(v457)
+		v459 = v458 << uint32(0x2)
+		v460 = v72 + v459
+		v461 = *(*float32)(lockstepUnsafe.Add(m5, v460))
+		v462 = float32(v448 * v461)
+		v463 = lockstepRT.FMA32(v451, v455, v462)
+		v464 = float32(v250 / v463)
+		v465 = float32(0x1p+00) - v464
+		v466 = v464 + float32(0x1p+00)
+		v467 = float32(v465 * v466)
+		v468 = lockstepMath.Float32frombits(0x0) < v467
+		if v469 = lockstepMath.Float32frombits(0x0); v468 {
+			v469 = v467
 		}
-		v472 = float32(v441 * v255)
-		v473 = v471 < v472
-		if !v473 {
+		v470 = float32(v439 * v251)
+		v471 = v469 < v470
+		if !v471 {
 			goto b34
 		}
-		v474 = v256 + uint64(0x2)
-		v475 = int64(v474) < int64(100)
-		if !v475 {
+		v472 = v255 + uint64(0x2)
+		v473 = int64(v472) < int64(100)
+		if !v473 {
 			goto b33
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v256, v257, v258, v259, v260, v261 = v474, v433, v438, v434, v439, v303
+		v255, v256, v257, v258, v259, v260 = v472, v431, v436, v432, v437, v301
 		goto b23
 	b33:
-		v477 = uint64(0x0) < v7
-		if !v477 {
+		v475 = uint64(0x0) < v7
+		if !v475 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v489, v490, v491, v492, v493, v494, v495, v496, v497 = v471, uint32(0x0), v438, v433, v434, v439, v303, v466, v443
+		v487, v488, v489, v490, v491, v492, v493, v494, v495 = v469, uint32(0x0), v436, v431, v432, v437, v301, v464, v441
 		goto b37
 	b34:
-		v480, v481, v482, v483, v484, v485, v486, v487, v488 = v471, uint32(0x0), v438, v433, v434, v439, v303, v466, v443
+		v478, v479, v480, v481, v482, v483, v484, v485, v486 = v469, uint32(0x0), v436, v431, v432, v437, v301, v464, v441
 		goto b36
 	b35:
-		v480, v481, v482, v483, v484, v485, v486, v487, v488 = v298, uint32(0x2), v258, v257, v259, v260, v261, v293, v269
+		v478, v479, v480, v481, v482, v483, v484, v485, v486 = v296, uint32(0x2), v257, v256, v258, v259, v260, v291, v268
 	b36:
-		v489, v490, v491, v492, v493, v494, v495, v496, v497 = v480, v481, v482, v483, v484, v485, v486, v487, v488
+		v487, v488, v489, v490, v491, v492, v493, v494, v495 = v478, v479, v480, v481, v482, v483, v484, v485, v486
 	b37:
-		v498 = float32(lockstepMath.Sqrt(float64(v489)))
-		v499 = v490 == uint32(0x2)
-		if v500 = v492; v499 {
-			v500 = v491
+		v496 = float32(lockstepMath.Sqrt(float64(v487)))
+		v497 = v488 == uint32(0x2)
+		if v498 = v490; v497 {
+			v498 = v489
 		}
-		v501 = v490 + uint32(0x1)
-		v502 = float32(v500)
-		v503 = float32(v502*float32(0x1p-32)) + float32(0x1p-33)
-		v504 = float32(v503 * float32(0x1.921fb6p+02))
-		v505 = float32(v504 * float32(0x1.45f306p-01))
-		v506 = float32(lockstepMath.RoundToEven(float64(v505)))
-		v507 = lockstepRT.Int32(float64(v506))
-		v508 = float32(int32(v507))
-		v509 = lockstepRT.FMA32(v508, float32(-0x1.921fb4p+00), v504)
-		v510 = lockstepRT.FMA32(v508, float32(-0x1.4442dp-24), v509)
-		v511 = lockstepRT.FMA32(v508, float32(-0x1.84698ap-48), v510)
-		v512 = float32(v511 * v511)
-		v513 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v512, float32(0x1.110bc8p-07))
-		v514 = lockstepRT.FMA32(v513, v512, float32(-0x1.55555p-03))
-		v515 = lockstepRT.FMA32(v512, v511, lockstepMath.Float32frombits(0x0))
-		v516 = lockstepRT.FMA32(v514, v515, v511)
-		v517 = lockstepRT.FMA32(float32(0x1.9758p-16), v512, float32(-0x1.6c0fdap-10))
-		v518 = lockstepRT.FMA32(v517, v512, float32(0x1.555576p-05))
-		v519 = lockstepRT.FMA32(v518, v512, float32(-0x1.fffffep-02))
-		v520 = lockstepRT.FMA32(v519, v512, float32(0x1p+00))
-		v521 = v507 & uint32(0x1)
-		v522 = v521 == uint32(0x0)
-		if v523 = v520; v522 {
-			v523 = v516
+		v499 = v488 + uint32(0x1)
+		v500 = float32(v498)
+		v501 = float32(v500*float32(0x1p-32)) + float32(0x1p-33)
+		v502 = float32(v501 * float32(0x1.921fb6p+02))
+		v503 = float32(v502 * float32(0x1.45f306p-01))
+		v504 = float32(lockstepMath.RoundToEven(float64(v503)))
+		v505 = lockstepRT.Int32(float64(v504))
+		v506 = float32(int32(v505))
+		v507 = lockstepRT.FMA32(v506, float32(-0x1.921fb4p+00), v502)
+		v508 = lockstepRT.FMA32(v506, float32(-0x1.4442dp-24), v507)
+		v509 = lockstepRT.FMA32(v506, float32(-0x1.84698ap-48), v508)
+		v510 = float32(v509 * v509)
+		v511 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v510, float32(0x1.110bc8p-07))
+		v512 = lockstepRT.FMA32(v511, v510, float32(-0x1.55555p-03))
+		v513 = lockstepRT.FMA32(v510, v509, lockstepMath.Float32frombits(0x0))
+		v514 = lockstepRT.FMA32(v512, v513, v509)
+		v515 = lockstepRT.FMA32(float32(0x1.9758p-16), v510, float32(-0x1.6c0fdap-10))
+		v516 = lockstepRT.FMA32(v515, v510, float32(0x1.555576p-05))
+		v517 = lockstepRT.FMA32(v516, v510, float32(-0x1.fffffep-02))
+		v518 = lockstepRT.FMA32(v517, v510, float32(0x1p+00))
+		v519 = v505 & uint32(0x1)
+		v520 = v519 == uint32(0x0)
+		if v521 = v518; v520 {
+			v521 = v514
 		}
-		if v524 = v516; v522 {
-			v524 = v520
+		if v522 = v514; v520 {
+			v522 = v518
 		}
-		v525 = v507 & uint32(0x2)
-		v526 = v525 == uint32(0x0)
-		v527 = lockstepMath.Float32frombits(0x0) - v523
-		if v528 = v527; v526 {
-			v528 = v523
+		v523 = v505 & uint32(0x2)
+		v524 = v523 == uint32(0x0)
+		v525 = lockstepMath.Float32frombits(0x0) - v521
+		if v526 = v525; v524 {
+			v526 = v521
 		}
-		v529 = v507 + uint32(0x1)
-		v530 = v529 & uint32(0x2)
-		v531 = v530 == uint32(0x0)
-		v532 = lockstepMath.Float32frombits(0x0) - v524
-		if v533 = v532; v531 {
-			v533 = v524
+		v527 = v505 + uint32(0x1)
+		v528 = v527 & uint32(0x2)
+		v529 = v528 == uint32(0x0)
+		v530 = lockstepMath.Float32frombits(0x0) - v522
+		if v531 = v530; v529 {
+			v531 = v522
 		}
-		v534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
-		v535 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
-		v536 = v534 - v535
-		v537 = lockstepRT.Max(v534, v535)
-		v538, v539, v540, v541, v542, v543 = v493, v494, v492, v491, v501, v495
+		v532 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+64))
+		v533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+68))
+		v534 = v532 - v533
+		v535 = lockstepRT.Max(v532, v533)
+		v536, v537, v538, v539, v540, v541 = v491, v492, v490, v489, v499, v493
 	b38:
-		v544 = v542 == uint32(0x3)
-		if v545 = v538; v544 {
-			v545 = v539
+		v542 = v540 == uint32(0x3)
+		if v543 = v536; v542 {
+			v543 = v537
 		}
-		v546 = v542 + uint32(0x1)
-		v547 = v546 & uint32(0x3)
-		v548 = v547 == uint32(0x0)
-		if !v548 {
+		v544 = v540 + uint32(0x1)
+		v545 = v544 & uint32(0x3)
+		v546 = v545 == uint32(0x0)
+		if !v546 {
 			goto b40
 		}
-		v549 = v543 + uint64(0x1)
+		v547 = v541 + uint64(0x1)
+		v548 = uint32(v547)
+		v549 = v547 >> uint32(0x20)
 		v550 = uint32(v549)
-		v551 = v549 >> uint32(0x20)
-		v552 = uint32(v551)
-		v553 = uint64(v550)
-		v554 = v553 * uint64(0xd2511f53)
-		v555 = v552 ^ v91
-		v556 = v555 ^ v100
-		v557 = v554 >> uint32(0x20)
-		v558 = uint32(v557)
-		v559 = v103 ^ v558
-		v560 = uint32(v554)
-		v561 = uint64(v556)
-		v562 = v561 * uint64(0xd2511f53)
-		v563 = uint64(v559)
-		v564 = v563 * uint64(0xcd9e8d57)
-		v565 = v564 >> uint32(0x20)
-		v566 = uint32(v565)
-		v567 = v114 ^ v566
-		v568 = uint32(v564)
-		v569 = v560 ^ v109
-		v570 = v562 >> uint32(0x20)
-		v571 = uint32(v570)
-		v572 = v569 ^ v571
-		v573 = uint32(v562)
-		v574 = uint64(v567)
-		v575 = v574 * uint64(0xd2511f53)
-		v576 = uint64(v572)
-		v577 = v576 * uint64(0xcd9e8d57)
-		v578 = v568 ^ v124
-		v579 = v577 >> uint32(0x20)
-		v580 = uint32(v579)
-		v581 = v578 ^ v580
-		v582 = uint32(v577)
-		v583 = v573 ^ v125
-		v584 = v575 >> uint32(0x20)
-		v585 = uint32(v584)
-		v586 = v583 ^ v585
-		v587 = uint32(v575)
-		v588 = uint64(v581)
-		v589 = v588 * uint64(0xd2511f53)
-		v590 = uint64(v586)
-		v591 = v590 * uint64(0xcd9e8d57)
-		v592 = v582 ^ v140
-		v593 = v591 >> uint32(0x20)
-		v594 = uint32(v593)
-		v595 = v592 ^ v594
-		v596 = uint32(v591)
-		v597 = v587 ^ v141
-		v598 = v589 >> uint32(0x20)
-		v599 = uint32(v598)
-		v600 = v597 ^ v599
-		v601 = uint32(v589)
-		v602 = uint64(v595)
-		v603 = v602 * uint64(0xd2511f53)
-		v604 = uint64(v600)
-		v605 = v604 * uint64(0xcd9e8d57)
-		v606 = v596 ^ v156
-		v607 = v605 >> uint32(0x20)
-		v608 = uint32(v607)
-		v609 = v606 ^ v608
-		v610 = uint32(v605)
-		v611 = v601 ^ v157
-		v612 = v603 >> uint32(0x20)
-		v613 = uint32(v612)
-		v614 = v611 ^ v613
-		v615 = uint32(v603)
-		v616 = uint64(v609)
-		v617 = v616 * uint64(0xd2511f53)
-		v618 = uint64(v614)
-		v619 = v618 * uint64(0xcd9e8d57)
-		v620 = v610 ^ v172
-		v621 = v619 >> uint32(0x20)
-		v622 = uint32(v621)
-		v623 = v620 ^ v622
-		v624 = uint32(v619)
-		v625 = v615 ^ v173
-		v626 = v617 >> uint32(0x20)
-		v627 = uint32(v626)
-		v628 = v625 ^ v627
-		v629 = uint32(v617)
-		v630 = uint64(v623)
-		v631 = v630 * uint64(0xd2511f53)
-		v632 = uint64(v628)
-		v633 = v632 * uint64(0xcd9e8d57)
-		v634 = v624 ^ v188
-		v635 = v633 >> uint32(0x20)
-		v636 = uint32(v635)
-		v637 = v634 ^ v636
-		v638 = uint32(v633)
-		v639 = v629 ^ v189
-		v640 = v631 >> uint32(0x20)
-		v641 = uint32(v640)
-		v642 = v639 ^ v641
-		v643 = uint32(v631)
-		v644 = uint64(v637)
-		v645 = v644 * uint64(0xd2511f53)
-		v646 = uint64(v642)
-		v647 = v646 * uint64(0xcd9e8d57)
-		v648 = v638 ^ v204
-		v649 = v647 >> uint32(0x20)
-		v650 = uint32(v649)
-		v651 = v648 ^ v650
-		v652 = uint32(v647)
-		v653 = v643 ^ v205
-		v654 = v645 >> uint32(0x20)
-		v655 = uint32(v654)
-		v656 = v653 ^ v655
-		v657 = uint32(v645)
-		v658 = uint64(v651)
-		v659 = v658 * uint64(0xd2511f53)
-		v660 = uint64(v656)
-		v661 = v660 * uint64(0xcd9e8d57)
-		v662 = v652 ^ v220
-		v663 = v661 >> uint32(0x20)
-		v664 = uint32(v663)
-		v665 = v662 ^ v664
-		v666 = uint32(v661)
-		v667 = v657 ^ v221
-		v668 = v659 >> uint32(0x20)
-		v669 = uint32(v668)
-		v670 = v667 ^ v669
-		v671 = uint32(v659)
-		v672 = uint64(v665)
-		v673 = v672 * uint64(0xd2511f53)
-		v674 = uint64(v670)
-		v675 = v674 * uint64(0xcd9e8d57)
-		v676 = v666 ^ v236
-		v677 = v675 >> uint32(0x20)
-		v678 = uint32(v677)
-		v679 = v676 ^ v678
-		v680 = uint32(v675)
-		v681 = v671 ^ v237
-		v682 = v673 >> uint32(0x20)
-		v683 = uint32(v682)
-		v684 = v681 ^ v683
-		v685 = uint32(v673)
-		v686, v687, v688, v689, v690 = v679, v684, v680, v685, v549
+		v551 = uint64(v548)
+		v552 = v551 * uint64(0xd2511f53)
+		v553 = v550 ^ v87
+		v554 = v553 ^ v96
+		v555 = v552 >> uint32(0x20)
+		v556 = uint32(v555)
+		v557 = v99 ^ v556
+		v558 = uint32(v552)
+		v559 = uint64(v554)
+		v560 = v559 * uint64(0xd2511f53)
+		v561 = uint64(v557)
+		v562 = v561 * uint64(0xcd9e8d57)
+		v563 = v562 >> uint32(0x20)
+		v564 = uint32(v563)
+		v565 = v110 ^ v564
+		v566 = uint32(v562)
+		v567 = v558 ^ v105
+		v568 = v560 >> uint32(0x20)
+		v569 = uint32(v568)
+		v570 = v567 ^ v569
+		v571 = uint32(v560)
+		v572 = uint64(v565)
+		v573 = v572 * uint64(0xd2511f53)
+		v574 = uint64(v570)
+		v575 = v574 * uint64(0xcd9e8d57)
+		v576 = v566 ^ v120
+		v577 = v575 >> uint32(0x20)
+		v578 = uint32(v577)
+		v579 = v576 ^ v578
+		v580 = uint32(v575)
+		v581 = v571 ^ v121
+		v582 = v573 >> uint32(0x20)
+		v583 = uint32(v582)
+		v584 = v581 ^ v583
+		v585 = uint32(v573)
+		v586 = uint64(v579)
+		v587 = v586 * uint64(0xd2511f53)
+		v588 = uint64(v584)
+		v589 = v588 * uint64(0xcd9e8d57)
+		v590 = v580 ^ v136
+		v591 = v589 >> uint32(0x20)
+		v592 = uint32(v591)
+		v593 = v590 ^ v592
+		v594 = uint32(v589)
+		v595 = v585 ^ v137
+		v596 = v587 >> uint32(0x20)
+		v597 = uint32(v596)
+		v598 = v595 ^ v597
+		v599 = uint32(v587)
+		v600 = uint64(v593)
+		v601 = v600 * uint64(0xd2511f53)
+		v602 = uint64(v598)
+		v603 = v602 * uint64(0xcd9e8d57)
+		v604 = v594 ^ v152
+		v605 = v603 >> uint32(0x20)
+		v606 = uint32(v605)
+		v607 = v604 ^ v606
+		v608 = uint32(v603)
+		v609 = v599 ^ v153
+		v610 = v601 >> uint32(0x20)
+		v611 = uint32(v610)
+		v612 = v609 ^ v611
+		v613 = uint32(v601)
+		v614 = uint64(v607)
+		v615 = v614 * uint64(0xd2511f53)
+		v616 = uint64(v612)
+		v617 = v616 * uint64(0xcd9e8d57)
+		v618 = v608 ^ v168
+		v619 = v617 >> uint32(0x20)
+		v620 = uint32(v619)
+		v621 = v618 ^ v620
+		v622 = uint32(v617)
+		v623 = v613 ^ v169
+		v624 = v615 >> uint32(0x20)
+		v625 = uint32(v624)
+		v626 = v623 ^ v625
+		v627 = uint32(v615)
+		v628 = uint64(v621)
+		v629 = v628 * uint64(0xd2511f53)
+		v630 = uint64(v626)
+		v631 = v630 * uint64(0xcd9e8d57)
+		v632 = v622 ^ v184
+		v633 = v631 >> uint32(0x20)
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v631)
+		v637 = v627 ^ v185
+		v638 = v629 >> uint32(0x20)
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v629)
+		v642 = uint64(v635)
+		v643 = v642 * uint64(0xd2511f53)
+		v644 = uint64(v640)
+		v645 = v644 * uint64(0xcd9e8d57)
+		v646 = v636 ^ v200
+		v647 = v645 >> uint32(0x20)
+		v648 = uint32(v647)
+		v649 = v646 ^ v648
+		v650 = uint32(v645)
+		v651 = v641 ^ v201
+		v652 = v643 >> uint32(0x20)
+		v653 = uint32(v652)
+		v654 = v651 ^ v653
+		v655 = uint32(v643)
+		v656 = uint64(v649)
+		v657 = v656 * uint64(0xd2511f53)
+		v658 = uint64(v654)
+		v659 = v658 * uint64(0xcd9e8d57)
+		v660 = v650 ^ v216
+		v661 = v659 >> uint32(0x20)
+		v662 = uint32(v661)
+		v663 = v660 ^ v662
+		v664 = uint32(v659)
+		v665 = v655 ^ v217
+		v666 = v657 >> uint32(0x20)
+		v667 = uint32(v666)
+		v668 = v665 ^ v667
+		v669 = uint32(v657)
+		v670 = uint64(v663)
+		v671 = v670 * uint64(0xd2511f53)
+		v672 = uint64(v668)
+		v673 = v672 * uint64(0xcd9e8d57)
+		v674 = v664 ^ v232
+		v675 = v673 >> uint32(0x20)
+		v676 = uint32(v675)
+		v677 = v674 ^ v676
+		v678 = uint32(v673)
+		v679 = v669 ^ v233
+		v680 = v671 >> uint32(0x20)
+		v681 = uint32(v680)
+		v682 = v679 ^ v681
+		v683 = uint32(v671)
+		v684, v685, v686, v687, v688 = v677, v682, v678, v683, v547
 		goto b41
 	b40:
-		v686, v687, v688, v689, v690 = v540, v541, v538, v539, v543
+		v684, v685, v686, v687, v688 = v538, v539, v536, v537, v541
 	b41:
-		v691 = float32(v545)
-		v692 = float32(v691*float32(0x1p-32)) + float32(0x1p-33)
-		v693 = v547 == uint32(0x2)
-		if v694 = v686; v693 {
-			v694 = v687
+		v689 = float32(v543)
+		v690 = float32(v689*float32(0x1p-32)) + float32(0x1p-33)
+		v691 = v545 == uint32(0x2)
+		if v692 = v684; v691 {
+			v692 = v685
 		}
-		v695 = v547 + uint32(0x1)
-		v696 = float32(v694)
-		v697 = float32(v696*float32(0x1p-32)) + float32(0x1p-33)
-		v698 = -v692
-		v699 = lockstepRT.FMA32(v698, v536, v534)
-		v700 = float32(v697 * v537)
-		v701 = v699 < v700
-		if !v701 {
+		v693 = v545 + uint32(0x1)
+		v694 = float32(v692)
+		v695 = float32(v694*float32(0x1p-32)) + float32(0x1p-33)
+		v696 = -v690
+		v697 = lockstepRT.FMA32(v696, v534, v532)
+		v698 = float32(v695 * v535)
+		v699 = v697 < v698
+		if !v699 {
 			goto b43
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v538, v539, v540, v541, v542, v543 = v688, v689, v686, v687, v695, v690
+		v536, v537, v538, v539, v540, v541 = v686, v687, v684, v685, v693, v688
 		goto b38
 	b43:
-		v703 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
-		v704 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
-		v705 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
-		v706 = float32(v704 * v704)
-		v707 = lockstepRT.FMA32(v703, v703, v706)
-		v708 = float32(lockstepMath.Sqrt(float64(v707)))
-		v709 = *(*float32)(lockstepUnsafe.Add(m4, v62))
-		v710 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
-		v711 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
-		v712 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
-		v713 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
-		v714 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
-		v715 = lockstepRT.FMA32(v692, v712, v709)
-		v716 = lockstepRT.FMA32(v692, v713, v710)
-		v717 = lockstepRT.FMA32(v692, v714, v711)
-		v718 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
-		v719 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
-		v720 = float32(v692 * v719)
-		v721 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
-		v722 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
-		v723 = v721 - v722
-		v724 = float32(v692 * v723)
-		v725 = lockstepRT.FMA32(v724, float32(0x1p-01), v722)
-		v726 = float32(v720 / v725)
-		v727 = v718 + v726
-		v728 = float32(v498 * v533)
-		v729 = float32(v498 * v528)
-		v730 = float32(v704 * v705)
-		v731 = float32(v730 * v728)
-		v732 = lockstepRT.FMA32(v703, v729, v731)
-		v733 = lockstepMath.Float32frombits(0x0) < v708
-		if !v733 {
+		v701 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+32))
+		v702 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+36))
+		v703 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+40))
+		v704 = float32(v702 * v702)
+		v705 = lockstepRT.FMA32(v701, v701, v704)
+		v706 = float32(lockstepMath.Sqrt(float64(v705)))
+		v707 = *(*float32)(lockstepUnsafe.Add(m4, v64))
+		v708 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+4))
+		v709 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+8))
+		v710 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+16))
+		v711 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+20))
+		v712 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+24))
+		v713 = lockstepRT.FMA32(v690, v710, v707)
+		v714 = lockstepRT.FMA32(v690, v711, v708)
+		v715 = lockstepRT.FMA32(v690, v712, v709)
+		v716 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+12))
+		v717 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+28))
+		v718 = float32(v690 * v717)
+		v719 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+76))
+		v720 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+72))
+		v721 = v719 - v720
+		v722 = float32(v690 * v721)
+		v723 = lockstepRT.FMA32(v722, float32(0x1p-01), v720)
+		v724 = float32(v718 / v723)
+		v725 = v716 + v724
+		v726 = float32(v496 * v531)
+		v727 = float32(v496 * v526)
+		v728 = float32(v702 * v703)
+		v729 = float32(v728 * v726)
+		v730 = lockstepRT.FMA32(v701, v727, v729)
+		v731 = lockstepMath.Float32frombits(0x0) < v706
+		if !v731 {
 			goto b45
 		}
-		v734 = float32(v703 * v705)
-		v735 = float32(v704 * v729)
-		v736 = -v735
-		v737 = lockstepRT.FMA32(v734, v728, v736)
-		v738 = float32(v737 / v708)
-		v739 = lockstepRT.FMA32(v703, v496, v738)
-		v740 = float32(v732 / v708)
-		v741 = lockstepRT.FMA32(v704, v496, v740)
-		v742 = float32(v708 * v728)
-		v743 = -v742
-		v744 = lockstepRT.FMA32(v705, v496, v743)
-		if v745 = v739; lockstepMath.IsNaN(float64(v745)) {
-			v745 = lockstepMath.Float32frombits(0x7fffffff)
+		v732 = float32(v701 * v703)
+		v733 = float32(v702 * v727)
+		v734 = -v733
+		v735 = lockstepRT.FMA32(v732, v726, v734)
+		v736 = float32(v735 / v706)
+		v737 = lockstepRT.FMA32(v701, v494, v736)
+		v738 = float32(v730 / v706)
+		v739 = lockstepRT.FMA32(v702, v494, v738)
+		v740 = float32(v706 * v726)
+		v741 = -v740
+		v742 = lockstepRT.FMA32(v703, v494, v741)
+		if v743 = v737; lockstepMath.IsNaN(float64(v743)) {
+			v743 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v746 = v744; lockstepMath.IsNaN(float64(v746)) {
-			v746 = lockstepMath.Float32frombits(0x7fffffff)
+		if v744 = v742; lockstepMath.IsNaN(float64(v744)) {
+			v744 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v760, v761, v762 = v745, v741, v746
+		v758, v759, v760 = v743, v739, v744
 		goto b46
 	b45:
-		v747 = v705 < lockstepMath.Float32frombits(0x0)
-		if v748 = v728; lockstepMath.IsNaN(float64(v748)) {
-			v748 = lockstepMath.Float32frombits(0x7fffffff)
+		v745 = v703 < lockstepMath.Float32frombits(0x0)
+		if v746 = v726; lockstepMath.IsNaN(float64(v746)) {
+			v746 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v749 = lockstepMath.Float32bits(v748)
-		v750 = v749 ^ uint32(0x80000000)
-		v751 = lockstepMath.Float32frombits(v750)
-		if v752 = v496; lockstepMath.IsNaN(float64(v752)) {
-			v752 = lockstepMath.Float32frombits(0x7fffffff)
+		v747 = lockstepMath.Float32bits(v746)
+		v748 = v747 ^ uint32(0x80000000)
+		v749 = lockstepMath.Float32frombits(v748)
+		if v750 = v494; lockstepMath.IsNaN(float64(v750)) {
+			v750 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v753 = lockstepMath.Float32bits(v752)
-		v754 = v753 ^ uint32(0x80000000)
-		v755 = lockstepMath.Float32frombits(v754)
-		if v756 = v728; lockstepMath.IsNaN(float64(v756)) {
+		v751 = lockstepMath.Float32bits(v750)
+		v752 = v751 ^ uint32(0x80000000)
+		v753 = lockstepMath.Float32frombits(v752)
+		if v754 = v726; lockstepMath.IsNaN(float64(v754)) {
+			v754 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v755 = v754; v745 {
+			v755 = v749
+		}
+		if v756 = v494; lockstepMath.IsNaN(float64(v756)) {
 			v756 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v757 = v756; v747 {
-			v757 = v751
+		if v757 = v756; v745 {
+			v757 = v753
 		}
-		if v758 = v496; lockstepMath.IsNaN(float64(v758)) {
-			v758 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v759 = v758; v747 {
-			v759 = v755
-		}
-		v760, v761, v762 = v757, v729, v759
+		v758, v759, v760 = v755, v727, v757
 	b46:
-		v763 = float32(v496 * v533)
-		v764 = float32(v496 * v528)
-		if v765 = v498; lockstepMath.IsNaN(float64(v765)) {
-			v765 = lockstepMath.Float32frombits(0x7fffffff)
+		v761 = float32(v494 * v531)
+		v762 = float32(v494 * v526)
+		if v763 = v496; lockstepMath.IsNaN(float64(v763)) {
+			v763 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v766 = lockstepMath.Float32bits(v765)
-		v767 = v766 ^ uint32(0x80000000)
-		v768 = lockstepMath.Float32frombits(v767)
-		v769 = float32(v730 * v763)
-		v770 = lockstepRT.FMA32(v703, v764, v769)
-		if !v733 {
+		v764 = lockstepMath.Float32bits(v763)
+		v765 = v764 ^ uint32(0x80000000)
+		v766 = lockstepMath.Float32frombits(v765)
+		v767 = float32(v728 * v761)
+		v768 = lockstepRT.FMA32(v701, v762, v767)
+		if !v731 {
 			goto b48
 		}
-		v771 = float32(v703 * v705)
-		v772 = float32(v704 * v764)
-		v773 = -v772
-		v774 = lockstepRT.FMA32(v771, v763, v773)
-		v775 = float32(v774 / v708)
-		v776 = lockstepRT.FMA32(v703, v768, v775)
-		v777 = float32(v770 / v708)
-		v778 = lockstepRT.FMA32(v704, v768, v777)
-		v779 = float32(v708 * v763)
-		v780 = -v779
-		v781 = lockstepRT.FMA32(v705, v768, v780)
-		if v782 = v776; lockstepMath.IsNaN(float64(v782)) {
-			v782 = lockstepMath.Float32frombits(0x7fffffff)
+		v769 = float32(v701 * v703)
+		v770 = float32(v702 * v762)
+		v771 = -v770
+		v772 = lockstepRT.FMA32(v769, v761, v771)
+		v773 = float32(v772 / v706)
+		v774 = lockstepRT.FMA32(v701, v766, v773)
+		v775 = float32(v768 / v706)
+		v776 = lockstepRT.FMA32(v702, v766, v775)
+		v777 = float32(v706 * v761)
+		v778 = -v777
+		v779 = lockstepRT.FMA32(v703, v766, v778)
+		if v780 = v774; lockstepMath.IsNaN(float64(v780)) {
+			v780 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v783 = v781; lockstepMath.IsNaN(float64(v783)) {
-			v783 = lockstepMath.Float32frombits(0x7fffffff)
+		if v781 = v779; lockstepMath.IsNaN(float64(v781)) {
+			v781 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v793, v794, v795 = v782, v778, v783
+		v791, v792, v793 = v780, v776, v781
 		goto b49
 	b48:
-		v784 = v705 < lockstepMath.Float32frombits(0x0)
-		if v785 = v763; lockstepMath.IsNaN(float64(v785)) {
-			v785 = lockstepMath.Float32frombits(0x7fffffff)
+		v782 = v703 < lockstepMath.Float32frombits(0x0)
+		if v783 = v761; lockstepMath.IsNaN(float64(v783)) {
+			v783 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v786 = lockstepMath.Float32bits(v785)
-		v787 = v786 ^ uint32(0x80000000)
-		v788 = lockstepMath.Float32frombits(v787)
-		if v789 = v763; lockstepMath.IsNaN(float64(v789)) {
+		v784 = lockstepMath.Float32bits(v783)
+		v785 = v784 ^ uint32(0x80000000)
+		v786 = lockstepMath.Float32frombits(v785)
+		if v787 = v761; lockstepMath.IsNaN(float64(v787)) {
+			v787 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v788 = v787; v782 {
+			v788 = v786
+		}
+		if v789 = v496; lockstepMath.IsNaN(float64(v789)) {
 			v789 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v790 = v789; v784 {
-			v790 = v788
+		if v790 = v766; v782 {
+			v790 = v789
 		}
-		if v791 = v498; lockstepMath.IsNaN(float64(v791)) {
-			v791 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v792 = v768; v784 {
-			v792 = v791
-		}
-		v793, v794, v795 = v790, v764, v792
+		v791, v792, v793 = v788, v762, v790
 	b49:
-		v796 = v90 << uint32(0x18)
-		if v0 >= v8 {
+		v794 = v86 << uint32(0x18)
+		if v1 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v797 = v0
-		v798 = v797 << uint32(0x6)
-		if v799 = v715; lockstepMath.IsNaN(float64(v799)) {
+		v795 = v1
+		v796 = v795 << uint32(0x6)
+		if v797 = v713; lockstepMath.IsNaN(float64(v797)) {
+			v797 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v796)) = v797
+		if v799 = v714; lockstepMath.IsNaN(float64(v799)) {
 			v799 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v798)) = v799
-		if v801 = v716; lockstepMath.IsNaN(float64(v801)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+4)) = v799
+		if v801 = v715; lockstepMath.IsNaN(float64(v801)) {
 			v801 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+4)) = v801
-		if v803 = v717; lockstepMath.IsNaN(float64(v803)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+8)) = v801
+		if v803 = v725; lockstepMath.IsNaN(float64(v803)) {
 			v803 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+8)) = v803
-		if v805 = v727; lockstepMath.IsNaN(float64(v805)) {
-			v805 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+12)) = v803
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+16)) = v758
+		if v806 = v759; lockstepMath.IsNaN(float64(v806)) {
+			v806 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+12)) = v805
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+16)) = v760
-		if v808 = v761; lockstepMath.IsNaN(float64(v808)) {
-			v808 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+20)) = v806
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+24)) = v760
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+32)) = v791
+		if v811 = v792; lockstepMath.IsNaN(float64(v811)) {
+			v811 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+20)) = v808
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+24)) = v762
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+32)) = v793
-		if v813 = v794; lockstepMath.IsNaN(float64(v813)) {
-			v813 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+36)) = v811
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+40)) = v793
+		if v814 = v495; lockstepMath.IsNaN(float64(v814)) {
+			v814 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+36)) = v813
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+40)) = v795
-		if v816 = v497; lockstepMath.IsNaN(float64(v816)) {
-			v816 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v798)+44)) = v816
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+52)) = v796
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+56)) = v88
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v798)+60)) = uint32(0x1)
-		goto b84
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+44)) = v814
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+52)) = v794
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+56)) = v84
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+60)) = uint32(0x1)
+		continue
 	b50:
-		v822 = v5 >> uint32(0x2)
-		v823 = uint32(v80)
-		v824 = uint32(v822)
-		v825 = v822 >> uint32(0x20)
-		v826 = uint32(v825)
-		v827 = uint32(v79)
-		v828 = v79 >> uint32(0x20)
-		v829 = uint32(v828)
-		v830 = uint32(v6)
-		v831 = v6 >> uint32(0x20)
-		v832 = uint32(v831)
-		v833 = uint64(v824)
-		v834 = v833 * uint64(0xd2511f53)
-		v835 = uint64(v827)
-		v836 = v835 * uint64(0xcd9e8d57)
-		v837 = v826 ^ v830
-		v838 = v836 >> uint32(0x20)
-		v839 = uint32(v838)
-		v840 = v837 ^ v839
-		v841 = uint32(v836)
-		v842 = v829 ^ v832
-		v843 = v834 >> uint32(0x20)
-		v844 = uint32(v843)
-		v845 = v842 ^ v844
-		v846 = uint32(v834)
-		v847 = v830 + uint32(0x9e3779b9)
-		v848 = v832 + uint32(0xbb67ae85)
-		v849 = uint64(v840)
-		v850 = v849 * uint64(0xd2511f53)
-		v851 = uint64(v845)
-		v852 = v851 * uint64(0xcd9e8d57)
-		v853 = v841 ^ v847
-		v854 = v852 >> uint32(0x20)
-		v855 = uint32(v854)
-		v856 = v853 ^ v855
-		v857 = uint32(v852)
-		v858 = v846 ^ v848
-		v859 = v850 >> uint32(0x20)
-		v860 = uint32(v859)
-		v861 = v858 ^ v860
-		v862 = uint32(v850)
-		v863 = v830 + uint32(0x3c6ef372)
-		v864 = v832 + uint32(0x76cf5d0a)
-		v865 = uint64(v856)
-		v866 = v865 * uint64(0xd2511f53)
-		v867 = uint64(v861)
-		v868 = v867 * uint64(0xcd9e8d57)
-		v869 = v857 ^ v863
-		v870 = v868 >> uint32(0x20)
-		v871 = uint32(v870)
-		v872 = v869 ^ v871
-		v873 = uint32(v868)
-		v874 = v862 ^ v864
-		v875 = v866 >> uint32(0x20)
-		v876 = uint32(v875)
-		v877 = v874 ^ v876
-		v878 = uint32(v866)
-		v879 = v830 + uint32(0xdaa66d2b)
-		v880 = v832 + uint32(0x32370b8f)
-		v881 = uint64(v872)
-		v882 = v881 * uint64(0xd2511f53)
-		v883 = uint64(v877)
-		v884 = v883 * uint64(0xcd9e8d57)
-		v885 = v873 ^ v879
-		v886 = v884 >> uint32(0x20)
-		v887 = uint32(v886)
-		v888 = v885 ^ v887
-		v889 = uint32(v884)
-		v890 = v878 ^ v880
-		v891 = v882 >> uint32(0x20)
-		v892 = uint32(v891)
-		v893 = v890 ^ v892
-		v894 = uint32(v882)
-		v895 = v830 + uint32(0x78dde6e4)
-		v896 = v832 + uint32(0xed9eba14)
+		v820 = v3 + v1
+		v821 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
+		v822 = uint32(v821)
+		v823 = v822 & uint32(0xfffffff)
+		v824 = uint64(v823)
+		v825 = v824 + uint64(0x1)
+		v826 = int64(v825) < int64(v4)
+		if !v826 {
+			goto b66
+		}
+		v827 = int64(v824) < int64(v4)
+		if !v827 {
+			goto b65
+		}
+		v828 = v824 << uint32(0x3)
+		v829 = *(*uint64)(lockstepUnsafe.Add(m3, v828))
+		v830 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v828)+8))
+		v831 = v820 - v829
+		v832 = v830 - v829
+		v833 = v831 < v832
+		if !v833 {
+			goto b54
+		}
+		v868 = v824
+		goto b71
+	b54:
+		v834 = v820 < v830
+		if !v834 {
+			goto b56
+		}
+		v848, v849 = uint64(0x0), v4
+		goto b67
+	b56:
+		v835 = int64(0) < int64(v824)
+		if !v835 {
+			goto b64
+		}
+		v836 = v824 + uint64(0x2)
+		v837, v838 = v836, uint64(0x1)
+	b58:
+		v839 = v837 + v838
+		v840 = v839 + uint64(0xffffffffffffffff)
+		v841 = v840 < v4
+		if !v841 {
+			goto b62
+		}
+		v842 = v839 << uint32(0x3)
+		v843 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v842)+-8))
+		v844 = v820 < v843
+		if !v844 {
+			goto b61
+		}
+		goto b63
+	b61:
+		v845 = v838 << uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v837, v838 = v839, v845
+		goto b58
+	b62:
+	b63:
+		v847 = uint64(lockstepRT.Min(int64(v840), int64(v4)))
+		v848, v849 = v837, v847
+		goto b67
+	b64:
+		v848, v849 = uint64(0x0), v4
+		goto b67
+	b65:
+		v848, v849 = uint64(0x0), v4
+		goto b67
+	b66:
+		v848, v849 = uint64(0x0), v4
+	b67:
+		v850, v851 = v848, v849
+	b68:
+		v852 = int64(v850) < int64(v851)
+		if !v852 {
+			goto b70
+		}
+		v853 = v850 + v851
+		v854 = v853 >> uint32(0x1)
+		if v854 >= v4 {
+			c.Fail(item, 0)
+			return
+		}
+		v855 = v854
+		v856 = v855 << uint32(0x3)
+		v857 = *(*uint64)(lockstepUnsafe.Add(m3, v856))
+		v858 = v820 < v857
+		v859 = v854 + uint64(0x1)
+		if v860 = v859; v858 {
+			v860 = v850
+		}
+		if v861 = v851; v858 {
+			v861 = v854
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v850, v851 = v860, v861
+		goto b68
+	b70:
+		v863 = v850 + uint64(0xffffffffffffffff)
+		v864 = v4 + uint64(0xfffffffffffffffe)
+		v865 = uint64(lockstepRT.Min(int64(v863), int64(v864)))
+		v866 = uint64(lockstepRT.Max(int64(v865), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v866
+		v868 = v863
+	b71:
+		if v868 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v869 = v868
+		v870 = v869 * uint64(0x60)
+		v871 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v870)+44))
+		v872 = uint64(v871)
+		v873 = uint64(v9)
+		v874 = v872 * v873
+		v875 = v5 < v874
+		v876 = !v875
+		if !v876 {
+			c.Fail(item, 2)
+			return
+		}
+		v878 = v874 << uint32(0x2)
+		v879 = v5 - v874
+		v880 = v879 < v873
+		v881 = !v880
+		if !v881 {
+			c.Fail(item, 2)
+			return
+		}
+		v883 = v9 + uint32(0xffffffff)
+		v884 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v870)+80))
+		v885 = v820 + v884
+		v886 = v0 >> uint32(0x2)
+		v887 = uint32(v12)
+		v888 = uint32(v886)
+		v889 = v886 >> uint32(0x20)
+		v890 = uint32(v889)
+		v891 = uint32(v885)
+		v892 = v885 >> uint32(0x20)
+		v893 = uint32(v892)
+		v894 = uint32(v6)
+		v895 = v6 >> uint32(0x20)
+		v896 = uint32(v895)
 		v897 = uint64(v888)
 		v898 = v897 * uint64(0xd2511f53)
-		v899 = uint64(v893)
+		v899 = uint64(v891)
 		v900 = v899 * uint64(0xcd9e8d57)
-		v901 = v889 ^ v895
+		v901 = v890 ^ v894
 		v902 = v900 >> uint32(0x20)
 		v903 = uint32(v902)
 		v904 = v901 ^ v903
 		v905 = uint32(v900)
-		v906 = v894 ^ v896
+		v906 = v893 ^ v896
 		v907 = v898 >> uint32(0x20)
 		v908 = uint32(v907)
 		v909 = v906 ^ v908
 		v910 = uint32(v898)
-		v911 = v830 + uint32(0x1715609d)
-		v912 = v832 + uint32(0xa9066899)
+		v911 = v894 + uint32(0x9e3779b9)
+		v912 = v896 + uint32(0xbb67ae85)
 		v913 = uint64(v904)
 		v914 = v913 * uint64(0xd2511f53)
 		v915 = uint64(v909)
@@ -1657,8 +1732,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v924 = uint32(v923)
 		v925 = v922 ^ v924
 		v926 = uint32(v914)
-		v927 = v830 + uint32(0xb54cda56)
-		v928 = v832 + uint32(0x646e171e)
+		v927 = v894 + uint32(0x3c6ef372)
+		v928 = v896 + uint32(0x76cf5d0a)
 		v929 = uint64(v920)
 		v930 = v929 * uint64(0xd2511f53)
 		v931 = uint64(v925)
@@ -1673,8 +1748,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v940 = uint32(v939)
 		v941 = v938 ^ v940
 		v942 = uint32(v930)
-		v943 = v830 + uint32(0x5384540f)
-		v944 = v832 + uint32(0x1fd5c5a3)
+		v943 = v894 + uint32(0xdaa66d2b)
+		v944 = v896 + uint32(0x32370b8f)
 		v945 = uint64(v936)
 		v946 = v945 * uint64(0xd2511f53)
 		v947 = uint64(v941)
@@ -1689,8 +1764,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v956 = uint32(v955)
 		v957 = v954 ^ v956
 		v958 = uint32(v946)
-		v959 = v830 + uint32(0xf1bbcdc8)
-		v960 = v832 + uint32(0xdb3d7428)
+		v959 = v894 + uint32(0x78dde6e4)
+		v960 = v896 + uint32(0xed9eba14)
 		v961 = uint64(v952)
 		v962 = v961 * uint64(0xd2511f53)
 		v963 = uint64(v957)
@@ -1705,8 +1780,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v972 = uint32(v971)
 		v973 = v970 ^ v972
 		v974 = uint32(v962)
-		v975 = v830 + uint32(0x8ff34781)
-		v976 = v832 + uint32(0x96a522ad)
+		v975 = v894 + uint32(0x1715609d)
+		v976 = v896 + uint32(0xa9066899)
 		v977 = uint64(v968)
 		v978 = v977 * uint64(0xd2511f53)
 		v979 = uint64(v973)
@@ -1721,1266 +1796,1337 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v988 = uint32(v987)
 		v989 = v986 ^ v988
 		v990 = uint32(v978)
-		v991 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
-		v992 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
-		v993 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
-		v994 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
-		v995, v996, v997, v998, v999, v1000, v1001 = v984, v985, v989, v990, uint64(0x0), v823, v822
-	b51:
-		v1002 = v1000 == uint32(0x1)
-		if v1003 = v995; v1002 {
-			v1003 = v996
-		}
-		v1004 = v1000 == uint32(0x2)
-		if v1005 = v1003; v1004 {
-			v1005 = v997
-		}
-		v1006 = v1000 == uint32(0x3)
-		if v1007 = v1005; v1006 {
-			v1007 = v998
-		}
-		v1008 = v1000 + uint32(0x1)
-		v1009 = v1008 & uint32(0x3)
-		v1010 = v1009 == uint32(0x0)
-		if !v1010 {
-			goto b53
-		}
-		v1011 = v1001 + uint64(0x1)
-		v1012 = uint32(v1011)
-		v1013 = v1011 >> uint32(0x20)
-		v1014 = uint32(v1013)
-		v1015 = uint64(v1012)
-		v1016 = v1015 * uint64(0xd2511f53)
-		v1017 = v1014 ^ v830
-		v1018 = v1017 ^ v839
-		v1019 = v1016 >> uint32(0x20)
+		v991 = v894 + uint32(0xb54cda56)
+		v992 = v896 + uint32(0x646e171e)
+		v993 = uint64(v984)
+		v994 = v993 * uint64(0xd2511f53)
+		v995 = uint64(v989)
+		v996 = v995 * uint64(0xcd9e8d57)
+		v997 = v985 ^ v991
+		v998 = v996 >> uint32(0x20)
+		v999 = uint32(v998)
+		v1000 = v997 ^ v999
+		v1001 = uint32(v996)
+		v1002 = v990 ^ v992
+		v1003 = v994 >> uint32(0x20)
+		v1004 = uint32(v1003)
+		v1005 = v1002 ^ v1004
+		v1006 = uint32(v994)
+		v1007 = v894 + uint32(0x5384540f)
+		v1008 = v896 + uint32(0x1fd5c5a3)
+		v1009 = uint64(v1000)
+		v1010 = v1009 * uint64(0xd2511f53)
+		v1011 = uint64(v1005)
+		v1012 = v1011 * uint64(0xcd9e8d57)
+		v1013 = v1001 ^ v1007
+		v1014 = v1012 >> uint32(0x20)
+		v1015 = uint32(v1014)
+		v1016 = v1013 ^ v1015
+		v1017 = uint32(v1012)
+		v1018 = v1006 ^ v1008
+		v1019 = v1010 >> uint32(0x20)
 		v1020 = uint32(v1019)
-		v1021 = v842 ^ v1020
-		v1022 = uint32(v1016)
-		v1023 = uint64(v1018)
-		v1024 = v1023 * uint64(0xd2511f53)
-		v1025 = uint64(v1021)
-		v1026 = v1025 * uint64(0xcd9e8d57)
-		v1027 = v1026 >> uint32(0x20)
-		v1028 = uint32(v1027)
-		v1029 = v853 ^ v1028
-		v1030 = uint32(v1026)
-		v1031 = v1022 ^ v848
-		v1032 = v1024 >> uint32(0x20)
-		v1033 = uint32(v1032)
-		v1034 = v1031 ^ v1033
-		v1035 = uint32(v1024)
-		v1036 = uint64(v1029)
-		v1037 = v1036 * uint64(0xd2511f53)
-		v1038 = uint64(v1034)
-		v1039 = v1038 * uint64(0xcd9e8d57)
-		v1040 = v1030 ^ v863
-		v1041 = v1039 >> uint32(0x20)
-		v1042 = uint32(v1041)
-		v1043 = v1040 ^ v1042
-		v1044 = uint32(v1039)
-		v1045 = v1035 ^ v864
-		v1046 = v1037 >> uint32(0x20)
+		v1021 = v1018 ^ v1020
+		v1022 = uint32(v1010)
+		v1023 = v894 + uint32(0xf1bbcdc8)
+		v1024 = v896 + uint32(0xdb3d7428)
+		v1025 = uint64(v1016)
+		v1026 = v1025 * uint64(0xd2511f53)
+		v1027 = uint64(v1021)
+		v1028 = v1027 * uint64(0xcd9e8d57)
+		v1029 = v1017 ^ v1023
+		v1030 = v1028 >> uint32(0x20)
+		v1031 = uint32(v1030)
+		v1032 = v1029 ^ v1031
+		v1033 = uint32(v1028)
+		v1034 = v1022 ^ v1024
+		v1035 = v1026 >> uint32(0x20)
+		v1036 = uint32(v1035)
+		v1037 = v1034 ^ v1036
+		v1038 = uint32(v1026)
+		v1039 = v894 + uint32(0x8ff34781)
+		v1040 = v896 + uint32(0x96a522ad)
+		v1041 = uint64(v1032)
+		v1042 = v1041 * uint64(0xd2511f53)
+		v1043 = uint64(v1037)
+		v1044 = v1043 * uint64(0xcd9e8d57)
+		v1045 = v1033 ^ v1039
+		v1046 = v1044 >> uint32(0x20)
 		v1047 = uint32(v1046)
 		v1048 = v1045 ^ v1047
-		v1049 = uint32(v1037)
-		v1050 = uint64(v1043)
-		v1051 = v1050 * uint64(0xd2511f53)
-		v1052 = uint64(v1048)
-		v1053 = v1052 * uint64(0xcd9e8d57)
-		v1054 = v1044 ^ v879
-		v1055 = v1053 >> uint32(0x20)
-		v1056 = uint32(v1055)
-		v1057 = v1054 ^ v1056
-		v1058 = uint32(v1053)
-		v1059 = v1049 ^ v880
-		v1060 = v1051 >> uint32(0x20)
-		v1061 = uint32(v1060)
-		v1062 = v1059 ^ v1061
-		v1063 = uint32(v1051)
-		v1064 = uint64(v1057)
-		v1065 = v1064 * uint64(0xd2511f53)
-		v1066 = uint64(v1062)
-		v1067 = v1066 * uint64(0xcd9e8d57)
-		v1068 = v1058 ^ v895
-		v1069 = v1067 >> uint32(0x20)
-		v1070 = uint32(v1069)
-		v1071 = v1068 ^ v1070
-		v1072 = uint32(v1067)
-		v1073 = v1063 ^ v896
-		v1074 = v1065 >> uint32(0x20)
-		v1075 = uint32(v1074)
-		v1076 = v1073 ^ v1075
-		v1077 = uint32(v1065)
-		v1078 = uint64(v1071)
-		v1079 = v1078 * uint64(0xd2511f53)
-		v1080 = uint64(v1076)
-		v1081 = v1080 * uint64(0xcd9e8d57)
-		v1082 = v1072 ^ v911
-		v1083 = v1081 >> uint32(0x20)
-		v1084 = uint32(v1083)
-		v1085 = v1082 ^ v1084
-		v1086 = uint32(v1081)
-		v1087 = v1077 ^ v912
-		v1088 = v1079 >> uint32(0x20)
-		v1089 = uint32(v1088)
-		v1090 = v1087 ^ v1089
-		v1091 = uint32(v1079)
-		v1092 = uint64(v1085)
-		v1093 = v1092 * uint64(0xd2511f53)
-		v1094 = uint64(v1090)
-		v1095 = v1094 * uint64(0xcd9e8d57)
-		v1096 = v1086 ^ v927
-		v1097 = v1095 >> uint32(0x20)
-		v1098 = uint32(v1097)
-		v1099 = v1096 ^ v1098
-		v1100 = uint32(v1095)
-		v1101 = v1091 ^ v928
-		v1102 = v1093 >> uint32(0x20)
-		v1103 = uint32(v1102)
-		v1104 = v1101 ^ v1103
-		v1105 = uint32(v1093)
-		v1106 = uint64(v1099)
-		v1107 = v1106 * uint64(0xd2511f53)
-		v1108 = uint64(v1104)
-		v1109 = v1108 * uint64(0xcd9e8d57)
-		v1110 = v1100 ^ v943
-		v1111 = v1109 >> uint32(0x20)
-		v1112 = uint32(v1111)
-		v1113 = v1110 ^ v1112
-		v1114 = uint32(v1109)
-		v1115 = v1105 ^ v944
-		v1116 = v1107 >> uint32(0x20)
-		v1117 = uint32(v1116)
-		v1118 = v1115 ^ v1117
-		v1119 = uint32(v1107)
-		v1120 = uint64(v1113)
-		v1121 = v1120 * uint64(0xd2511f53)
-		v1122 = uint64(v1118)
-		v1123 = v1122 * uint64(0xcd9e8d57)
-		v1124 = v1114 ^ v959
-		v1125 = v1123 >> uint32(0x20)
-		v1126 = uint32(v1125)
-		v1127 = v1124 ^ v1126
-		v1128 = uint32(v1123)
-		v1129 = v1119 ^ v960
-		v1130 = v1121 >> uint32(0x20)
-		v1131 = uint32(v1130)
-		v1132 = v1129 ^ v1131
-		v1133 = uint32(v1121)
-		v1134 = uint64(v1127)
-		v1135 = v1134 * uint64(0xd2511f53)
-		v1136 = uint64(v1132)
-		v1137 = v1136 * uint64(0xcd9e8d57)
-		v1138 = v1128 ^ v975
-		v1139 = v1137 >> uint32(0x20)
-		v1140 = uint32(v1139)
-		v1141 = v1138 ^ v1140
-		v1142 = uint32(v1137)
-		v1143 = v1133 ^ v976
-		v1144 = v1135 >> uint32(0x20)
-		v1145 = uint32(v1144)
-		v1146 = v1143 ^ v1145
-		v1147 = uint32(v1135)
-		v1148, v1149, v1150, v1151, v1152 = v1141, v1142, v1146, v1147, v1011
-		goto b54
-	b53:
-		v1148, v1149, v1150, v1151, v1152 = v995, v996, v997, v998, v1001
-	b54:
-		v1153 = float32(v1007)
-		v1154 = float32(v1153*float32(0x1p-32)) + float32(0x1p-33)
-		v1155 = v1009 == uint32(0x1)
-		if v1156 = v1148; v1155 {
-			v1156 = v1149
+		v1049 = uint32(v1044)
+		v1050 = v1038 ^ v1040
+		v1051 = v1042 >> uint32(0x20)
+		v1052 = uint32(v1051)
+		v1053 = v1050 ^ v1052
+		v1054 = uint32(v1042)
+		v1055 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+48))
+		v1056 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+52))
+		v1057 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+56))
+		v1058 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+60))
+		v1059 = v11 == float32(0x1p+00)
+		v1060 = int64(0) < int64(v873)
+		if !v1060 {
+			c.Fail(item, 3)
+			return
 		}
-		v1157 = v1009 == uint32(0x2)
-		if v1158 = v1156; v1157 {
-			v1158 = v1150
+		v1062, v1063, v1064, v1065, v1066, v1067, v1068 = v1048, v1049, v1053, v1054, uint64(0x0), v887, v886
+	b72:
+		v1069 = v1067 == uint32(0x1)
+		if v1070 = v1062; v1069 {
+			v1070 = v1063
 		}
-		v1159 = v1009 == uint32(0x3)
-		if v1160 = v1158; v1159 {
-			v1160 = v1151
+		v1071 = v1067 == uint32(0x2)
+		if v1072 = v1070; v1071 {
+			v1072 = v1064
 		}
-		v1161 = v1009 + uint32(0x1)
-		v1162 = v1161 & uint32(0x3)
-		v1163 = v1162 == uint32(0x0)
-		if !v1163 {
-			goto b56
+		v1073 = v1067 == uint32(0x3)
+		if v1074 = v1072; v1073 {
+			v1074 = v1065
 		}
-		v1164 = v1152 + uint64(0x1)
+		v1075 = v1067 + uint32(0x1)
+		v1076 = v1075 & uint32(0x3)
+		v1077 = v1076 == uint32(0x0)
+		if !v1077 {
+			goto b74
+		}
+		v1078 = v1068 + uint64(0x1)
+		v1079 = uint32(v1078)
+		v1080 = v1078 >> uint32(0x20)
+		v1081 = uint32(v1080)
+		v1082 = uint64(v1079)
+		v1083 = v1082 * uint64(0xd2511f53)
+		v1084 = v1081 ^ v894
+		v1085 = v1084 ^ v903
+		v1086 = v1083 >> uint32(0x20)
+		v1087 = uint32(v1086)
+		v1088 = v906 ^ v1087
+		v1089 = uint32(v1083)
+		v1090 = uint64(v1085)
+		v1091 = v1090 * uint64(0xd2511f53)
+		v1092 = uint64(v1088)
+		v1093 = v1092 * uint64(0xcd9e8d57)
+		v1094 = v1093 >> uint32(0x20)
+		v1095 = uint32(v1094)
+		v1096 = v917 ^ v1095
+		v1097 = uint32(v1093)
+		v1098 = v1089 ^ v912
+		v1099 = v1091 >> uint32(0x20)
+		v1100 = uint32(v1099)
+		v1101 = v1098 ^ v1100
+		v1102 = uint32(v1091)
+		v1103 = uint64(v1096)
+		v1104 = v1103 * uint64(0xd2511f53)
+		v1105 = uint64(v1101)
+		v1106 = v1105 * uint64(0xcd9e8d57)
+		v1107 = v1097 ^ v927
+		v1108 = v1106 >> uint32(0x20)
+		v1109 = uint32(v1108)
+		v1110 = v1107 ^ v1109
+		v1111 = uint32(v1106)
+		v1112 = v1102 ^ v928
+		v1113 = v1104 >> uint32(0x20)
+		v1114 = uint32(v1113)
+		v1115 = v1112 ^ v1114
+		v1116 = uint32(v1104)
+		v1117 = uint64(v1110)
+		v1118 = v1117 * uint64(0xd2511f53)
+		v1119 = uint64(v1115)
+		v1120 = v1119 * uint64(0xcd9e8d57)
+		v1121 = v1111 ^ v943
+		v1122 = v1120 >> uint32(0x20)
+		v1123 = uint32(v1122)
+		v1124 = v1121 ^ v1123
+		v1125 = uint32(v1120)
+		v1126 = v1116 ^ v944
+		v1127 = v1118 >> uint32(0x20)
+		v1128 = uint32(v1127)
+		v1129 = v1126 ^ v1128
+		v1130 = uint32(v1118)
+		v1131 = uint64(v1124)
+		v1132 = v1131 * uint64(0xd2511f53)
+		v1133 = uint64(v1129)
+		v1134 = v1133 * uint64(0xcd9e8d57)
+		v1135 = v1125 ^ v959
+		v1136 = v1134 >> uint32(0x20)
+		v1137 = uint32(v1136)
+		v1138 = v1135 ^ v1137
+		v1139 = uint32(v1134)
+		v1140 = v1130 ^ v960
+		v1141 = v1132 >> uint32(0x20)
+		v1142 = uint32(v1141)
+		v1143 = v1140 ^ v1142
+		v1144 = uint32(v1132)
+		v1145 = uint64(v1138)
+		v1146 = v1145 * uint64(0xd2511f53)
+		v1147 = uint64(v1143)
+		v1148 = v1147 * uint64(0xcd9e8d57)
+		v1149 = v1139 ^ v975
+		v1150 = v1148 >> uint32(0x20)
+		v1151 = uint32(v1150)
+		v1152 = v1149 ^ v1151
+		v1153 = uint32(v1148)
+		v1154 = v1144 ^ v976
+		v1155 = v1146 >> uint32(0x20)
+		v1156 = uint32(v1155)
+		v1157 = v1154 ^ v1156
+		v1158 = uint32(v1146)
+		v1159 = uint64(v1152)
+		v1160 = v1159 * uint64(0xd2511f53)
+		v1161 = uint64(v1157)
+		v1162 = v1161 * uint64(0xcd9e8d57)
+		v1163 = v1153 ^ v991
+		v1164 = v1162 >> uint32(0x20)
 		v1165 = uint32(v1164)
-		v1166 = v1164 >> uint32(0x20)
-		v1167 = uint32(v1166)
-		v1168 = uint64(v1165)
-		v1169 = v1168 * uint64(0xd2511f53)
-		v1170 = v1167 ^ v830
-		v1171 = v1170 ^ v839
-		v1172 = v1169 >> uint32(0x20)
-		v1173 = uint32(v1172)
-		v1174 = v842 ^ v1173
-		v1175 = uint32(v1169)
-		v1176 = uint64(v1171)
-		v1177 = v1176 * uint64(0xd2511f53)
-		v1178 = uint64(v1174)
-		v1179 = v1178 * uint64(0xcd9e8d57)
-		v1180 = v1179 >> uint32(0x20)
-		v1181 = uint32(v1180)
-		v1182 = v853 ^ v1181
-		v1183 = uint32(v1179)
-		v1184 = v1175 ^ v848
-		v1185 = v1177 >> uint32(0x20)
-		v1186 = uint32(v1185)
-		v1187 = v1184 ^ v1186
-		v1188 = uint32(v1177)
-		v1189 = uint64(v1182)
-		v1190 = v1189 * uint64(0xd2511f53)
-		v1191 = uint64(v1187)
-		v1192 = v1191 * uint64(0xcd9e8d57)
-		v1193 = v1183 ^ v863
-		v1194 = v1192 >> uint32(0x20)
-		v1195 = uint32(v1194)
-		v1196 = v1193 ^ v1195
-		v1197 = uint32(v1192)
-		v1198 = v1188 ^ v864
-		v1199 = v1190 >> uint32(0x20)
-		v1200 = uint32(v1199)
-		v1201 = v1198 ^ v1200
-		v1202 = uint32(v1190)
-		v1203 = uint64(v1196)
-		v1204 = v1203 * uint64(0xd2511f53)
-		v1205 = uint64(v1201)
-		v1206 = v1205 * uint64(0xcd9e8d57)
-		v1207 = v1197 ^ v879
-		v1208 = v1206 >> uint32(0x20)
-		v1209 = uint32(v1208)
-		v1210 = v1207 ^ v1209
-		v1211 = uint32(v1206)
-		v1212 = v1202 ^ v880
-		v1213 = v1204 >> uint32(0x20)
-		v1214 = uint32(v1213)
-		v1215 = v1212 ^ v1214
-		v1216 = uint32(v1204)
-		v1217 = uint64(v1210)
-		v1218 = v1217 * uint64(0xd2511f53)
-		v1219 = uint64(v1215)
-		v1220 = v1219 * uint64(0xcd9e8d57)
-		v1221 = v1211 ^ v895
-		v1222 = v1220 >> uint32(0x20)
-		v1223 = uint32(v1222)
-		v1224 = v1221 ^ v1223
-		v1225 = uint32(v1220)
-		v1226 = v1216 ^ v896
-		v1227 = v1218 >> uint32(0x20)
-		v1228 = uint32(v1227)
-		v1229 = v1226 ^ v1228
-		v1230 = uint32(v1218)
-		v1231 = uint64(v1224)
-		v1232 = v1231 * uint64(0xd2511f53)
-		v1233 = uint64(v1229)
-		v1234 = v1233 * uint64(0xcd9e8d57)
-		v1235 = v1225 ^ v911
-		v1236 = v1234 >> uint32(0x20)
-		v1237 = uint32(v1236)
-		v1238 = v1235 ^ v1237
-		v1239 = uint32(v1234)
-		v1240 = v1230 ^ v912
-		v1241 = v1232 >> uint32(0x20)
-		v1242 = uint32(v1241)
-		v1243 = v1240 ^ v1242
-		v1244 = uint32(v1232)
-		v1245 = uint64(v1238)
-		v1246 = v1245 * uint64(0xd2511f53)
-		v1247 = uint64(v1243)
-		v1248 = v1247 * uint64(0xcd9e8d57)
-		v1249 = v1239 ^ v927
-		v1250 = v1248 >> uint32(0x20)
-		v1251 = uint32(v1250)
-		v1252 = v1249 ^ v1251
-		v1253 = uint32(v1248)
-		v1254 = v1244 ^ v928
-		v1255 = v1246 >> uint32(0x20)
-		v1256 = uint32(v1255)
-		v1257 = v1254 ^ v1256
-		v1258 = uint32(v1246)
-		v1259 = uint64(v1252)
-		v1260 = v1259 * uint64(0xd2511f53)
-		v1261 = uint64(v1257)
-		v1262 = v1261 * uint64(0xcd9e8d57)
-		v1263 = v1253 ^ v943
-		v1264 = v1262 >> uint32(0x20)
-		v1265 = uint32(v1264)
-		v1266 = v1263 ^ v1265
-		v1267 = uint32(v1262)
-		v1268 = v1258 ^ v944
-		v1269 = v1260 >> uint32(0x20)
-		v1270 = uint32(v1269)
-		v1271 = v1268 ^ v1270
-		v1272 = uint32(v1260)
-		v1273 = uint64(v1266)
-		v1274 = v1273 * uint64(0xd2511f53)
-		v1275 = uint64(v1271)
-		v1276 = v1275 * uint64(0xcd9e8d57)
-		v1277 = v1267 ^ v959
-		v1278 = v1276 >> uint32(0x20)
-		v1279 = uint32(v1278)
-		v1280 = v1277 ^ v1279
-		v1281 = uint32(v1276)
-		v1282 = v1272 ^ v960
-		v1283 = v1274 >> uint32(0x20)
-		v1284 = uint32(v1283)
-		v1285 = v1282 ^ v1284
-		v1286 = uint32(v1274)
-		v1287 = uint64(v1280)
-		v1288 = v1287 * uint64(0xd2511f53)
-		v1289 = uint64(v1285)
-		v1290 = v1289 * uint64(0xcd9e8d57)
-		v1291 = v1281 ^ v975
-		v1292 = v1290 >> uint32(0x20)
-		v1293 = uint32(v1292)
-		v1294 = v1291 ^ v1293
-		v1295 = uint32(v1290)
-		v1296 = v1286 ^ v976
-		v1297 = v1288 >> uint32(0x20)
-		v1298 = uint32(v1297)
-		v1299 = v1296 ^ v1298
-		v1300 = uint32(v1288)
-		v1301, v1302, v1303, v1304, v1305 = v1294, v1295, v1299, v1300, v1164
-		goto b57
-	b56:
-		v1301, v1302, v1303, v1304, v1305 = v1148, v1149, v1150, v1151, v1152
-	b57:
-		v1306 = float32(v1160)
-		v1307 = float32(v1306*float32(0x1p-32)) + float32(0x1p-33)
-		v1308 = float32(v991 * v992)
-		v1309 = v992 - v991
-		v1310 = lockstepRT.FMA32(v1154, v1309, v991)
-		v1311 = float32(v1308 / v1310)
-		v1312 = v1311 - v10
-		v1313 = v11 == float32(0x1p+00)
-		if !v1313 {
-			goto b59
+		v1166 = v1163 ^ v1165
+		v1167 = uint32(v1162)
+		v1168 = v1158 ^ v992
+		v1169 = v1160 >> uint32(0x20)
+		v1170 = uint32(v1169)
+		v1171 = v1168 ^ v1170
+		v1172 = uint32(v1160)
+		v1173 = uint64(v1166)
+		v1174 = v1173 * uint64(0xd2511f53)
+		v1175 = uint64(v1171)
+		v1176 = v1175 * uint64(0xcd9e8d57)
+		v1177 = v1167 ^ v1007
+		v1178 = v1176 >> uint32(0x20)
+		v1179 = uint32(v1178)
+		v1180 = v1177 ^ v1179
+		v1181 = uint32(v1176)
+		v1182 = v1172 ^ v1008
+		v1183 = v1174 >> uint32(0x20)
+		v1184 = uint32(v1183)
+		v1185 = v1182 ^ v1184
+		v1186 = uint32(v1174)
+		v1187 = uint64(v1180)
+		v1188 = v1187 * uint64(0xd2511f53)
+		v1189 = uint64(v1185)
+		v1190 = v1189 * uint64(0xcd9e8d57)
+		v1191 = v1181 ^ v1023
+		v1192 = v1190 >> uint32(0x20)
+		v1193 = uint32(v1192)
+		v1194 = v1191 ^ v1193
+		v1195 = uint32(v1190)
+		v1196 = v1186 ^ v1024
+		v1197 = v1188 >> uint32(0x20)
+		v1198 = uint32(v1197)
+		v1199 = v1196 ^ v1198
+		v1200 = uint32(v1188)
+		v1201 = uint64(v1194)
+		v1202 = v1201 * uint64(0xd2511f53)
+		v1203 = uint64(v1199)
+		v1204 = v1203 * uint64(0xcd9e8d57)
+		v1205 = v1195 ^ v1039
+		v1206 = v1204 >> uint32(0x20)
+		v1207 = uint32(v1206)
+		v1208 = v1205 ^ v1207
+		v1209 = uint32(v1204)
+		v1210 = v1200 ^ v1040
+		v1211 = v1202 >> uint32(0x20)
+		v1212 = uint32(v1211)
+		v1213 = v1210 ^ v1212
+		v1214 = uint32(v1202)
+		v1215, v1216, v1217, v1218, v1219 = v1208, v1209, v1213, v1214, v1078
+		goto b75
+	b74:
+		v1215, v1216, v1217, v1218, v1219 = v1062, v1063, v1064, v1065, v1068
+	b75:
+		v1220 = float32(v1074)
+		v1221 = float32(v1220*float32(0x1p-32)) + float32(0x1p-33)
+		v1222 = v1076 == uint32(0x1)
+		if v1223 = v1215; v1222 {
+			v1223 = v1216
 		}
-		v1315 = v1312
-		goto b60
-	b59:
-		v1314 = float32(v1312 / v11)
-		v1315 = v1314
-	b60:
-		v1316 = lockstepMath.Float32frombits(0x0) < v1315
-		if v1317 = lockstepMath.Float32frombits(0x0); v1316 {
-			v1317 = v1315
+		v1224 = v1076 == uint32(0x2)
+		if v1225 = v1223; v1224 {
+			v1225 = v1217
 		}
-		v1318 = float32(lockstepMath.Floor(float64(v1317)))
-		v1319 = v1317 - v1318
-		v1320 = lockstepRT.Uint32(float64(v1318))
-		v1321 = lockstepRT.Min(v1320, v75)
-		v1322 = float32(0x1p+00) - v1319
-		v1323 = uint64(v1321)
-		v1324 = v1323 << uint32(0x2)
-		v1325 = v70 + v1324
-		v1326 = *(*float32)(lockstepUnsafe.Add(m5, v1325))
-		v1327 = v1321 + uint32(0x1)
-		v1328 = lockstepRT.Min(v1327, v75)
-		v1329 = uint64(v1328)
-		v1330 = v1329 << uint32(0x2)
-		v1331 = v70 + v1330
-		v1332 = *(*float32)(lockstepUnsafe.Add(m5, v1331))
-		v1333 = float32(v1319 * v1332)
-		v1334 = lockstepRT.FMA32(v1322, v1326, v1333)
-		v1335 = float32(v993 / v1334)
-		v1336 = float32(0x1p+00) - v1335
-		v1337 = v1335 + float32(0x1p+00)
-		v1338 = float32(v1336 * v1337)
-		v1339 = lockstepMath.Float32frombits(0x0) < v1338
-		if v1340 = lockstepMath.Float32frombits(0x0); v1339 {
-			v1340 = v1338
+		v1226 = v1076 == uint32(0x3)
+		if v1227 = v1225; v1226 {
+			v1227 = v1218
 		}
-		v1341 = float32(v1307 * v994)
-		v1342 = v1340 < v1341
-		if !v1342 {
-			goto b64
+		v1228 = v1076 + uint32(0x1)
+		v1229 = v1228 & uint32(0x3)
+		v1230 = v1229 == uint32(0x0)
+		if !v1230 {
+			goto b77
 		}
-		v1343 = v999 + uint64(0x1)
-		v1344 = int64(v1343) < int64(100)
-		if !v1344 {
-			goto b63
+		v1231 = v1219 + uint64(0x1)
+		v1232 = uint32(v1231)
+		v1233 = v1231 >> uint32(0x20)
+		v1234 = uint32(v1233)
+		v1235 = uint64(v1232)
+		v1236 = v1235 * uint64(0xd2511f53)
+		v1237 = v1234 ^ v894
+		v1238 = v1237 ^ v903
+		v1239 = v1236 >> uint32(0x20)
+		v1240 = uint32(v1239)
+		v1241 = v906 ^ v1240
+		v1242 = uint32(v1236)
+		v1243 = uint64(v1238)
+		v1244 = v1243 * uint64(0xd2511f53)
+		v1245 = uint64(v1241)
+		v1246 = v1245 * uint64(0xcd9e8d57)
+		v1247 = v1246 >> uint32(0x20)
+		v1248 = uint32(v1247)
+		v1249 = v917 ^ v1248
+		v1250 = uint32(v1246)
+		v1251 = v1242 ^ v912
+		v1252 = v1244 >> uint32(0x20)
+		v1253 = uint32(v1252)
+		v1254 = v1251 ^ v1253
+		v1255 = uint32(v1244)
+		v1256 = uint64(v1249)
+		v1257 = v1256 * uint64(0xd2511f53)
+		v1258 = uint64(v1254)
+		v1259 = v1258 * uint64(0xcd9e8d57)
+		v1260 = v1250 ^ v927
+		v1261 = v1259 >> uint32(0x20)
+		v1262 = uint32(v1261)
+		v1263 = v1260 ^ v1262
+		v1264 = uint32(v1259)
+		v1265 = v1255 ^ v928
+		v1266 = v1257 >> uint32(0x20)
+		v1267 = uint32(v1266)
+		v1268 = v1265 ^ v1267
+		v1269 = uint32(v1257)
+		v1270 = uint64(v1263)
+		v1271 = v1270 * uint64(0xd2511f53)
+		v1272 = uint64(v1268)
+		v1273 = v1272 * uint64(0xcd9e8d57)
+		v1274 = v1264 ^ v943
+		v1275 = v1273 >> uint32(0x20)
+		v1276 = uint32(v1275)
+		v1277 = v1274 ^ v1276
+		v1278 = uint32(v1273)
+		v1279 = v1269 ^ v944
+		v1280 = v1271 >> uint32(0x20)
+		v1281 = uint32(v1280)
+		v1282 = v1279 ^ v1281
+		v1283 = uint32(v1271)
+		v1284 = uint64(v1277)
+		v1285 = v1284 * uint64(0xd2511f53)
+		v1286 = uint64(v1282)
+		v1287 = v1286 * uint64(0xcd9e8d57)
+		v1288 = v1278 ^ v959
+		v1289 = v1287 >> uint32(0x20)
+		v1290 = uint32(v1289)
+		v1291 = v1288 ^ v1290
+		v1292 = uint32(v1287)
+		v1293 = v1283 ^ v960
+		v1294 = v1285 >> uint32(0x20)
+		v1295 = uint32(v1294)
+		v1296 = v1293 ^ v1295
+		v1297 = uint32(v1285)
+		v1298 = uint64(v1291)
+		v1299 = v1298 * uint64(0xd2511f53)
+		v1300 = uint64(v1296)
+		v1301 = v1300 * uint64(0xcd9e8d57)
+		v1302 = v1292 ^ v975
+		v1303 = v1301 >> uint32(0x20)
+		v1304 = uint32(v1303)
+		v1305 = v1302 ^ v1304
+		v1306 = uint32(v1301)
+		v1307 = v1297 ^ v976
+		v1308 = v1299 >> uint32(0x20)
+		v1309 = uint32(v1308)
+		v1310 = v1307 ^ v1309
+		v1311 = uint32(v1299)
+		v1312 = uint64(v1305)
+		v1313 = v1312 * uint64(0xd2511f53)
+		v1314 = uint64(v1310)
+		v1315 = v1314 * uint64(0xcd9e8d57)
+		v1316 = v1306 ^ v991
+		v1317 = v1315 >> uint32(0x20)
+		v1318 = uint32(v1317)
+		v1319 = v1316 ^ v1318
+		v1320 = uint32(v1315)
+		v1321 = v1311 ^ v992
+		v1322 = v1313 >> uint32(0x20)
+		v1323 = uint32(v1322)
+		v1324 = v1321 ^ v1323
+		v1325 = uint32(v1313)
+		v1326 = uint64(v1319)
+		v1327 = v1326 * uint64(0xd2511f53)
+		v1328 = uint64(v1324)
+		v1329 = v1328 * uint64(0xcd9e8d57)
+		v1330 = v1320 ^ v1007
+		v1331 = v1329 >> uint32(0x20)
+		v1332 = uint32(v1331)
+		v1333 = v1330 ^ v1332
+		v1334 = uint32(v1329)
+		v1335 = v1325 ^ v1008
+		v1336 = v1327 >> uint32(0x20)
+		v1337 = uint32(v1336)
+		v1338 = v1335 ^ v1337
+		v1339 = uint32(v1327)
+		v1340 = uint64(v1333)
+		v1341 = v1340 * uint64(0xd2511f53)
+		v1342 = uint64(v1338)
+		v1343 = v1342 * uint64(0xcd9e8d57)
+		v1344 = v1334 ^ v1023
+		v1345 = v1343 >> uint32(0x20)
+		v1346 = uint32(v1345)
+		v1347 = v1344 ^ v1346
+		v1348 = uint32(v1343)
+		v1349 = v1339 ^ v1024
+		v1350 = v1341 >> uint32(0x20)
+		v1351 = uint32(v1350)
+		v1352 = v1349 ^ v1351
+		v1353 = uint32(v1341)
+		v1354 = uint64(v1347)
+		v1355 = v1354 * uint64(0xd2511f53)
+		v1356 = uint64(v1352)
+		v1357 = v1356 * uint64(0xcd9e8d57)
+		v1358 = v1348 ^ v1039
+		v1359 = v1357 >> uint32(0x20)
+		v1360 = uint32(v1359)
+		v1361 = v1358 ^ v1360
+		v1362 = uint32(v1357)
+		v1363 = v1353 ^ v1040
+		v1364 = v1355 >> uint32(0x20)
+		v1365 = uint32(v1364)
+		v1366 = v1363 ^ v1365
+		v1367 = uint32(v1355)
+		v1368, v1369, v1370, v1371, v1372 = v1361, v1362, v1366, v1367, v1231
+		goto b78
+	b77:
+		v1368, v1369, v1370, v1371, v1372 = v1215, v1216, v1217, v1218, v1219
+	b78:
+		v1373 = float32(v1227)
+		v1374 = float32(v1373*float32(0x1p-32)) + float32(0x1p-33)
+		v1375 = float32(v1055 * v1056)
+		v1376 = v1056 - v1055
+		v1377 = lockstepRT.FMA32(v1221, v1376, v1055)
+		v1378 = float32(v1375 / v1377)
+		v1379 = v1378 - v10
+		if !v1059 {
+			goto b80
+		}
+		v1381 = v1379
+		goto b81
+	b80:
+		v1380 = float32(v1379 / v11)
+		v1381 = v1380
+	b81:
+		v1382 = lockstepMath.Float32frombits(0x0) < v1381
+		if v1383 = lockstepMath.Float32frombits(0x0); v1382 {
+			v1383 = v1381
+		}
+		v1384 = float32(lockstepMath.Floor(float64(v1383)))
+		v1385 = v1383 - v1384
+		v1386 = lockstepRT.Uint32(float64(v1384))
+		v1387 = lockstepRT.Min(v1386, v883)
+		v1388 = float32(0x1p+00) - v1385
+		v1389 = uint64(v1387)
+		v1390 = v1389 << uint32(0x2)
+		v1391 = v878 + v1390
+		v1392 = *(*float32)(lockstepUnsafe.Add(m5, v1391))
+		v1393 = v1387 + uint32(0x1)
+		v1394 = lockstepRT.Min(v1393, v883)
+		v1395 = uint64(v1394)
+		v1396 = v1395 << uint32(0x2)
+		v1397 = v878 + v1396
+		v1398 = *(*float32)(lockstepUnsafe.Add(m5, v1397))
+		v1399 = float32(v1385 * v1398)
+		v1400 = lockstepRT.FMA32(v1388, v1392, v1399)
+		v1401 = float32(v1057 / v1400)
+		v1402 = float32(0x1p+00) - v1401
+		v1403 = v1401 + float32(0x1p+00)
+		v1404 = float32(v1402 * v1403)
+		v1405 = lockstepMath.Float32frombits(0x0) < v1404
+		if v1406 = lockstepMath.Float32frombits(0x0); v1405 {
+			v1406 = v1404
+		}
+		v1407 = float32(v1374 * v1058)
+		v1408 = v1406 < v1407
+		if !v1408 {
+			goto b85
+		}
+		v1409 = v1066 + uint64(0x1)
+		v1410 = int64(v1409) < int64(100)
+		if !v1410 {
+			goto b84
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v995, v996, v997, v998, v999, v1000, v1001 = v1301, v1302, v1303, v1304, v1343, v1162, v1305
-		goto b51
-	b63:
-		v1346 = uint64(0x0) < v7
-		if !v1346 {
+		v1062, v1063, v1064, v1065, v1066, v1067, v1068 = v1368, v1369, v1370, v1371, v1409, v1229, v1372
+		goto b72
+	b84:
+		v1412 = uint64(0x0) < v7
+		if !v1412 {
 			c.Fail(item, 4)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b65
-	b64:
-	b65:
-		v1349 = float32(lockstepMath.Sqrt(float64(v1340)))
-		v1350 = v1162 == uint32(0x1)
-		if v1351 = v1301; v1350 {
-			v1351 = v1302
+		goto b86
+	b85:
+	b86:
+		v1415 = float32(lockstepMath.Sqrt(float64(v1406)))
+		v1416 = v1229 == uint32(0x1)
+		if v1417 = v1368; v1416 {
+			v1417 = v1369
 		}
-		v1352 = v1162 == uint32(0x2)
-		if v1353 = v1351; v1352 {
-			v1353 = v1303
+		v1418 = v1229 == uint32(0x2)
+		if v1419 = v1417; v1418 {
+			v1419 = v1370
 		}
-		v1354 = v1162 == uint32(0x3)
-		if v1355 = v1353; v1354 {
-			v1355 = v1304
+		v1420 = v1229 == uint32(0x3)
+		if v1421 = v1419; v1420 {
+			v1421 = v1371
 		}
-		v1356 = v1162 + uint32(0x1)
-		v1357 = v1356 & uint32(0x3)
-		v1358 = v1357 == uint32(0x0)
-		if !v1358 {
-			goto b67
+		v1422 = v1229 + uint32(0x1)
+		v1423 = v1422 & uint32(0x3)
+		v1424 = v1423 == uint32(0x0)
+		if !v1424 {
+			goto b88
 		}
-		v1359 = v1305 + uint64(0x1)
-		v1360 = uint32(v1359)
-		v1361 = v1359 >> uint32(0x20)
-		v1362 = uint32(v1361)
-		v1363 = uint64(v1360)
-		v1364 = v1363 * uint64(0xd2511f53)
-		v1365 = v1362 ^ v830
-		v1366 = v1365 ^ v839
-		v1367 = v1364 >> uint32(0x20)
-		v1368 = uint32(v1367)
-		v1369 = v842 ^ v1368
-		v1370 = uint32(v1364)
-		v1371 = uint64(v1366)
-		v1372 = v1371 * uint64(0xd2511f53)
-		v1373 = uint64(v1369)
-		v1374 = v1373 * uint64(0xcd9e8d57)
-		v1375 = v1374 >> uint32(0x20)
-		v1376 = uint32(v1375)
-		v1377 = v853 ^ v1376
-		v1378 = uint32(v1374)
-		v1379 = v1370 ^ v848
-		v1380 = v1372 >> uint32(0x20)
-		v1381 = uint32(v1380)
-		v1382 = v1379 ^ v1381
-		v1383 = uint32(v1372)
-		v1384 = uint64(v1377)
-		v1385 = v1384 * uint64(0xd2511f53)
-		v1386 = uint64(v1382)
-		v1387 = v1386 * uint64(0xcd9e8d57)
-		v1388 = v1378 ^ v863
-		v1389 = v1387 >> uint32(0x20)
-		v1390 = uint32(v1389)
-		v1391 = v1388 ^ v1390
-		v1392 = uint32(v1387)
-		v1393 = v1383 ^ v864
-		v1394 = v1385 >> uint32(0x20)
-		v1395 = uint32(v1394)
-		v1396 = v1393 ^ v1395
-		v1397 = uint32(v1385)
-		v1398 = uint64(v1391)
-		v1399 = v1398 * uint64(0xd2511f53)
-		v1400 = uint64(v1396)
-		v1401 = v1400 * uint64(0xcd9e8d57)
-		v1402 = v1392 ^ v879
-		v1403 = v1401 >> uint32(0x20)
-		v1404 = uint32(v1403)
-		v1405 = v1402 ^ v1404
-		v1406 = uint32(v1401)
-		v1407 = v1397 ^ v880
-		v1408 = v1399 >> uint32(0x20)
-		v1409 = uint32(v1408)
-		v1410 = v1407 ^ v1409
-		v1411 = uint32(v1399)
-		v1412 = uint64(v1405)
-		v1413 = v1412 * uint64(0xd2511f53)
-		v1414 = uint64(v1410)
-		v1415 = v1414 * uint64(0xcd9e8d57)
-		v1416 = v1406 ^ v895
-		v1417 = v1415 >> uint32(0x20)
-		v1418 = uint32(v1417)
-		v1419 = v1416 ^ v1418
-		v1420 = uint32(v1415)
-		v1421 = v1411 ^ v896
-		v1422 = v1413 >> uint32(0x20)
-		v1423 = uint32(v1422)
-		v1424 = v1421 ^ v1423
-		v1425 = uint32(v1413)
-		v1426 = uint64(v1419)
-		v1427 = v1426 * uint64(0xd2511f53)
-		v1428 = uint64(v1424)
-		v1429 = v1428 * uint64(0xcd9e8d57)
-		v1430 = v1420 ^ v911
-		v1431 = v1429 >> uint32(0x20)
-		v1432 = uint32(v1431)
-		v1433 = v1430 ^ v1432
-		v1434 = uint32(v1429)
-		v1435 = v1425 ^ v912
-		v1436 = v1427 >> uint32(0x20)
-		v1437 = uint32(v1436)
-		v1438 = v1435 ^ v1437
-		v1439 = uint32(v1427)
-		v1440 = uint64(v1433)
-		v1441 = v1440 * uint64(0xd2511f53)
-		v1442 = uint64(v1438)
-		v1443 = v1442 * uint64(0xcd9e8d57)
-		v1444 = v1434 ^ v927
-		v1445 = v1443 >> uint32(0x20)
-		v1446 = uint32(v1445)
-		v1447 = v1444 ^ v1446
-		v1448 = uint32(v1443)
-		v1449 = v1439 ^ v928
-		v1450 = v1441 >> uint32(0x20)
-		v1451 = uint32(v1450)
-		v1452 = v1449 ^ v1451
-		v1453 = uint32(v1441)
-		v1454 = uint64(v1447)
-		v1455 = v1454 * uint64(0xd2511f53)
-		v1456 = uint64(v1452)
-		v1457 = v1456 * uint64(0xcd9e8d57)
-		v1458 = v1448 ^ v943
-		v1459 = v1457 >> uint32(0x20)
-		v1460 = uint32(v1459)
-		v1461 = v1458 ^ v1460
-		v1462 = uint32(v1457)
-		v1463 = v1453 ^ v944
-		v1464 = v1455 >> uint32(0x20)
-		v1465 = uint32(v1464)
-		v1466 = v1463 ^ v1465
-		v1467 = uint32(v1455)
-		v1468 = uint64(v1461)
-		v1469 = v1468 * uint64(0xd2511f53)
-		v1470 = uint64(v1466)
-		v1471 = v1470 * uint64(0xcd9e8d57)
-		v1472 = v1462 ^ v959
-		v1473 = v1471 >> uint32(0x20)
-		v1474 = uint32(v1473)
-		v1475 = v1472 ^ v1474
-		v1476 = uint32(v1471)
-		v1477 = v1467 ^ v960
-		v1478 = v1469 >> uint32(0x20)
-		v1479 = uint32(v1478)
-		v1480 = v1477 ^ v1479
-		v1481 = uint32(v1469)
-		v1482 = uint64(v1475)
-		v1483 = v1482 * uint64(0xd2511f53)
-		v1484 = uint64(v1480)
-		v1485 = v1484 * uint64(0xcd9e8d57)
-		v1486 = v1476 ^ v975
-		v1487 = v1485 >> uint32(0x20)
-		v1488 = uint32(v1487)
-		v1489 = v1486 ^ v1488
-		v1490 = uint32(v1485)
-		v1491 = v1481 ^ v976
-		v1492 = v1483 >> uint32(0x20)
-		v1493 = uint32(v1492)
-		v1494 = v1491 ^ v1493
-		v1495 = uint32(v1483)
-		v1496, v1497, v1498, v1499, v1500 = v1489, v1490, v1494, v1495, v1359
-		goto b68
-	b67:
-		v1496, v1497, v1498, v1499, v1500 = v1301, v1302, v1303, v1304, v1305
-	b68:
-		v1501 = float32(v1355)
-		v1502 = float32(v1501*float32(0x1p-32)) + float32(0x1p-33)
-		v1503 = float32(v1502 * float32(0x1.921fb6p+02))
-		v1504 = float32(v1503 * float32(0x1.45f306p-01))
-		v1505 = float32(lockstepMath.RoundToEven(float64(v1504)))
-		v1506 = lockstepRT.Int32(float64(v1505))
-		v1507 = float32(int32(v1506))
-		v1508 = lockstepRT.FMA32(v1507, float32(-0x1.921fb4p+00), v1503)
-		v1509 = lockstepRT.FMA32(v1507, float32(-0x1.4442dp-24), v1508)
-		v1510 = lockstepRT.FMA32(v1507, float32(-0x1.84698ap-48), v1509)
-		v1511 = float32(v1510 * v1510)
-		v1512 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1511, float32(0x1.110bc8p-07))
-		v1513 = lockstepRT.FMA32(v1512, v1511, float32(-0x1.55555p-03))
-		v1514 = lockstepRT.FMA32(v1511, v1510, lockstepMath.Float32frombits(0x0))
-		v1515 = lockstepRT.FMA32(v1513, v1514, v1510)
-		v1516 = lockstepRT.FMA32(float32(0x1.9758p-16), v1511, float32(-0x1.6c0fdap-10))
-		v1517 = lockstepRT.FMA32(v1516, v1511, float32(0x1.555576p-05))
-		v1518 = lockstepRT.FMA32(v1517, v1511, float32(-0x1.fffffep-02))
-		v1519 = lockstepRT.FMA32(v1518, v1511, float32(0x1p+00))
-		v1520 = v1506 & uint32(0x1)
-		v1521 = v1520 == uint32(0x0)
-		if v1522 = v1519; v1521 {
-			v1522 = v1515
-		}
-		if v1523 = v1515; v1521 {
-			v1523 = v1519
-		}
-		v1524 = v1506 & uint32(0x2)
-		v1525 = v1524 == uint32(0x0)
-		v1526 = lockstepMath.Float32frombits(0x0) - v1522
-		if v1527 = v1526; v1525 {
-			v1527 = v1522
-		}
-		v1528 = v1506 + uint32(0x1)
-		v1529 = v1528 & uint32(0x2)
-		v1530 = v1529 == uint32(0x0)
-		v1531 = lockstepMath.Float32frombits(0x0) - v1523
-		if v1532 = v1531; v1530 {
-			v1532 = v1523
-		}
-		v1533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
-		v1534 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
-		v1535, v1536, v1537, v1538, v1539, v1540 = v1496, v1497, v1498, v1499, v1357, v1500
-	b69:
-		v1541 = v1539 == uint32(0x1)
-		if v1542 = v1535; v1541 {
-			v1542 = v1536
-		}
-		v1543 = v1539 == uint32(0x2)
-		if v1544 = v1542; v1543 {
-			v1544 = v1537
-		}
-		v1545 = v1539 == uint32(0x3)
-		if v1546 = v1544; v1545 {
-			v1546 = v1538
-		}
-		v1547 = v1539 + uint32(0x1)
-		v1548 = v1547 & uint32(0x3)
-		v1549 = v1548 == uint32(0x0)
-		if !v1549 {
-			goto b71
-		}
-		v1550 = v1540 + uint64(0x1)
-		v1551 = uint32(v1550)
-		v1552 = v1550 >> uint32(0x20)
-		v1553 = uint32(v1552)
-		v1554 = uint64(v1551)
-		v1555 = v1554 * uint64(0xd2511f53)
-		v1556 = v1553 ^ v830
-		v1557 = v1556 ^ v839
-		v1558 = v1555 >> uint32(0x20)
+		v1425 = v1372 + uint64(0x1)
+		v1426 = uint32(v1425)
+		v1427 = v1425 >> uint32(0x20)
+		v1428 = uint32(v1427)
+		v1429 = uint64(v1426)
+		v1430 = v1429 * uint64(0xd2511f53)
+		v1431 = v1428 ^ v894
+		v1432 = v1431 ^ v903
+		v1433 = v1430 >> uint32(0x20)
+		v1434 = uint32(v1433)
+		v1435 = v906 ^ v1434
+		v1436 = uint32(v1430)
+		v1437 = uint64(v1432)
+		v1438 = v1437 * uint64(0xd2511f53)
+		v1439 = uint64(v1435)
+		v1440 = v1439 * uint64(0xcd9e8d57)
+		v1441 = v1440 >> uint32(0x20)
+		v1442 = uint32(v1441)
+		v1443 = v917 ^ v1442
+		v1444 = uint32(v1440)
+		v1445 = v1436 ^ v912
+		v1446 = v1438 >> uint32(0x20)
+		v1447 = uint32(v1446)
+		v1448 = v1445 ^ v1447
+		v1449 = uint32(v1438)
+		v1450 = uint64(v1443)
+		v1451 = v1450 * uint64(0xd2511f53)
+		v1452 = uint64(v1448)
+		v1453 = v1452 * uint64(0xcd9e8d57)
+		v1454 = v1444 ^ v927
+		v1455 = v1453 >> uint32(0x20)
+		v1456 = uint32(v1455)
+		v1457 = v1454 ^ v1456
+		v1458 = uint32(v1453)
+		v1459 = v1449 ^ v928
+		v1460 = v1451 >> uint32(0x20)
+		v1461 = uint32(v1460)
+		v1462 = v1459 ^ v1461
+		v1463 = uint32(v1451)
+		v1464 = uint64(v1457)
+		v1465 = v1464 * uint64(0xd2511f53)
+		v1466 = uint64(v1462)
+		v1467 = v1466 * uint64(0xcd9e8d57)
+		v1468 = v1458 ^ v943
+		v1469 = v1467 >> uint32(0x20)
+		v1470 = uint32(v1469)
+		v1471 = v1468 ^ v1470
+		v1472 = uint32(v1467)
+		v1473 = v1463 ^ v944
+		v1474 = v1465 >> uint32(0x20)
+		v1475 = uint32(v1474)
+		v1476 = v1473 ^ v1475
+		v1477 = uint32(v1465)
+		v1478 = uint64(v1471)
+		v1479 = v1478 * uint64(0xd2511f53)
+		v1480 = uint64(v1476)
+		v1481 = v1480 * uint64(0xcd9e8d57)
+		v1482 = v1472 ^ v959
+		v1483 = v1481 >> uint32(0x20)
+		v1484 = uint32(v1483)
+		v1485 = v1482 ^ v1484
+		v1486 = uint32(v1481)
+		v1487 = v1477 ^ v960
+		v1488 = v1479 >> uint32(0x20)
+		v1489 = uint32(v1488)
+		v1490 = v1487 ^ v1489
+		v1491 = uint32(v1479)
+		v1492 = uint64(v1485)
+		v1493 = v1492 * uint64(0xd2511f53)
+		v1494 = uint64(v1490)
+		v1495 = v1494 * uint64(0xcd9e8d57)
+		v1496 = v1486 ^ v975
+		v1497 = v1495 >> uint32(0x20)
+		v1498 = uint32(v1497)
+		v1499 = v1496 ^ v1498
+		v1500 = uint32(v1495)
+		v1501 = v1491 ^ v976
+		v1502 = v1493 >> uint32(0x20)
+		v1503 = uint32(v1502)
+		v1504 = v1501 ^ v1503
+		v1505 = uint32(v1493)
+		v1506 = uint64(v1499)
+		v1507 = v1506 * uint64(0xd2511f53)
+		v1508 = uint64(v1504)
+		v1509 = v1508 * uint64(0xcd9e8d57)
+		v1510 = v1500 ^ v991
+		v1511 = v1509 >> uint32(0x20)
+		v1512 = uint32(v1511)
+		v1513 = v1510 ^ v1512
+		v1514 = uint32(v1509)
+		v1515 = v1505 ^ v992
+		v1516 = v1507 >> uint32(0x20)
+		v1517 = uint32(v1516)
+		v1518 = v1515 ^ v1517
+		v1519 = uint32(v1507)
+		v1520 = uint64(v1513)
+		v1521 = v1520 * uint64(0xd2511f53)
+		v1522 = uint64(v1518)
+		v1523 = v1522 * uint64(0xcd9e8d57)
+		v1524 = v1514 ^ v1007
+		v1525 = v1523 >> uint32(0x20)
+		v1526 = uint32(v1525)
+		v1527 = v1524 ^ v1526
+		v1528 = uint32(v1523)
+		v1529 = v1519 ^ v1008
+		v1530 = v1521 >> uint32(0x20)
+		v1531 = uint32(v1530)
+		v1532 = v1529 ^ v1531
+		v1533 = uint32(v1521)
+		v1534 = uint64(v1527)
+		v1535 = v1534 * uint64(0xd2511f53)
+		v1536 = uint64(v1532)
+		v1537 = v1536 * uint64(0xcd9e8d57)
+		v1538 = v1528 ^ v1023
+		v1539 = v1537 >> uint32(0x20)
+		v1540 = uint32(v1539)
+		v1541 = v1538 ^ v1540
+		v1542 = uint32(v1537)
+		v1543 = v1533 ^ v1024
+		v1544 = v1535 >> uint32(0x20)
+		v1545 = uint32(v1544)
+		v1546 = v1543 ^ v1545
+		v1547 = uint32(v1535)
+		v1548 = uint64(v1541)
+		v1549 = v1548 * uint64(0xd2511f53)
+		v1550 = uint64(v1546)
+		v1551 = v1550 * uint64(0xcd9e8d57)
+		v1552 = v1542 ^ v1039
+		v1553 = v1551 >> uint32(0x20)
+		v1554 = uint32(v1553)
+		v1555 = v1552 ^ v1554
+		v1556 = uint32(v1551)
+		v1557 = v1547 ^ v1040
+		v1558 = v1549 >> uint32(0x20)
 		v1559 = uint32(v1558)
-		v1560 = v842 ^ v1559
-		v1561 = uint32(v1555)
-		v1562 = uint64(v1557)
-		v1563 = v1562 * uint64(0xd2511f53)
-		v1564 = uint64(v1560)
-		v1565 = v1564 * uint64(0xcd9e8d57)
-		v1566 = v1565 >> uint32(0x20)
-		v1567 = uint32(v1566)
-		v1568 = v853 ^ v1567
-		v1569 = uint32(v1565)
-		v1570 = v1561 ^ v848
-		v1571 = v1563 >> uint32(0x20)
-		v1572 = uint32(v1571)
-		v1573 = v1570 ^ v1572
-		v1574 = uint32(v1563)
-		v1575 = uint64(v1568)
-		v1576 = v1575 * uint64(0xd2511f53)
-		v1577 = uint64(v1573)
-		v1578 = v1577 * uint64(0xcd9e8d57)
-		v1579 = v1569 ^ v863
-		v1580 = v1578 >> uint32(0x20)
-		v1581 = uint32(v1580)
-		v1582 = v1579 ^ v1581
-		v1583 = uint32(v1578)
-		v1584 = v1574 ^ v864
-		v1585 = v1576 >> uint32(0x20)
-		v1586 = uint32(v1585)
-		v1587 = v1584 ^ v1586
-		v1588 = uint32(v1576)
-		v1589 = uint64(v1582)
-		v1590 = v1589 * uint64(0xd2511f53)
-		v1591 = uint64(v1587)
-		v1592 = v1591 * uint64(0xcd9e8d57)
-		v1593 = v1583 ^ v879
-		v1594 = v1592 >> uint32(0x20)
-		v1595 = uint32(v1594)
-		v1596 = v1593 ^ v1595
-		v1597 = uint32(v1592)
-		v1598 = v1588 ^ v880
-		v1599 = v1590 >> uint32(0x20)
-		v1600 = uint32(v1599)
-		v1601 = v1598 ^ v1600
-		v1602 = uint32(v1590)
-		v1603 = uint64(v1596)
-		v1604 = v1603 * uint64(0xd2511f53)
-		v1605 = uint64(v1601)
-		v1606 = v1605 * uint64(0xcd9e8d57)
-		v1607 = v1597 ^ v895
-		v1608 = v1606 >> uint32(0x20)
-		v1609 = uint32(v1608)
-		v1610 = v1607 ^ v1609
-		v1611 = uint32(v1606)
-		v1612 = v1602 ^ v896
-		v1613 = v1604 >> uint32(0x20)
-		v1614 = uint32(v1613)
-		v1615 = v1612 ^ v1614
-		v1616 = uint32(v1604)
-		v1617 = uint64(v1610)
-		v1618 = v1617 * uint64(0xd2511f53)
-		v1619 = uint64(v1615)
-		v1620 = v1619 * uint64(0xcd9e8d57)
-		v1621 = v1611 ^ v911
-		v1622 = v1620 >> uint32(0x20)
-		v1623 = uint32(v1622)
-		v1624 = v1621 ^ v1623
-		v1625 = uint32(v1620)
-		v1626 = v1616 ^ v912
-		v1627 = v1618 >> uint32(0x20)
-		v1628 = uint32(v1627)
-		v1629 = v1626 ^ v1628
-		v1630 = uint32(v1618)
-		v1631 = uint64(v1624)
-		v1632 = v1631 * uint64(0xd2511f53)
-		v1633 = uint64(v1629)
-		v1634 = v1633 * uint64(0xcd9e8d57)
-		v1635 = v1625 ^ v927
-		v1636 = v1634 >> uint32(0x20)
-		v1637 = uint32(v1636)
-		v1638 = v1635 ^ v1637
-		v1639 = uint32(v1634)
-		v1640 = v1630 ^ v928
-		v1641 = v1632 >> uint32(0x20)
-		v1642 = uint32(v1641)
-		v1643 = v1640 ^ v1642
-		v1644 = uint32(v1632)
-		v1645 = uint64(v1638)
-		v1646 = v1645 * uint64(0xd2511f53)
-		v1647 = uint64(v1643)
-		v1648 = v1647 * uint64(0xcd9e8d57)
-		v1649 = v1639 ^ v943
-		v1650 = v1648 >> uint32(0x20)
-		v1651 = uint32(v1650)
-		v1652 = v1649 ^ v1651
-		v1653 = uint32(v1648)
-		v1654 = v1644 ^ v944
-		v1655 = v1646 >> uint32(0x20)
-		v1656 = uint32(v1655)
-		v1657 = v1654 ^ v1656
-		v1658 = uint32(v1646)
-		v1659 = uint64(v1652)
-		v1660 = v1659 * uint64(0xd2511f53)
-		v1661 = uint64(v1657)
-		v1662 = v1661 * uint64(0xcd9e8d57)
-		v1663 = v1653 ^ v959
-		v1664 = v1662 >> uint32(0x20)
-		v1665 = uint32(v1664)
-		v1666 = v1663 ^ v1665
-		v1667 = uint32(v1662)
-		v1668 = v1658 ^ v960
-		v1669 = v1660 >> uint32(0x20)
-		v1670 = uint32(v1669)
-		v1671 = v1668 ^ v1670
-		v1672 = uint32(v1660)
-		v1673 = uint64(v1666)
-		v1674 = v1673 * uint64(0xd2511f53)
-		v1675 = uint64(v1671)
-		v1676 = v1675 * uint64(0xcd9e8d57)
-		v1677 = v1667 ^ v975
-		v1678 = v1676 >> uint32(0x20)
-		v1679 = uint32(v1678)
-		v1680 = v1677 ^ v1679
-		v1681 = uint32(v1676)
-		v1682 = v1672 ^ v976
-		v1683 = v1674 >> uint32(0x20)
-		v1684 = uint32(v1683)
-		v1685 = v1682 ^ v1684
-		v1686 = uint32(v1674)
-		v1687, v1688, v1689, v1690, v1691 = v1680, v1681, v1685, v1686, v1550
-		goto b72
-	b71:
-		v1687, v1688, v1689, v1690, v1691 = v1535, v1536, v1537, v1538, v1540
-	b72:
-		v1692 = float32(v1546)
-		v1693 = float32(v1692*float32(0x1p-32)) + float32(0x1p-33)
-		v1694 = v1548 == uint32(0x1)
-		if v1695 = v1687; v1694 {
-			v1695 = v1688
+		v1560 = v1557 ^ v1559
+		v1561 = uint32(v1549)
+		v1562, v1563, v1564, v1565, v1566 = v1555, v1556, v1560, v1561, v1425
+		goto b89
+	b88:
+		v1562, v1563, v1564, v1565, v1566 = v1368, v1369, v1370, v1371, v1372
+	b89:
+		v1567 = float32(v1421)
+		v1568 = float32(v1567*float32(0x1p-32)) + float32(0x1p-33)
+		v1569 = float32(v1568 * float32(0x1.921fb6p+02))
+		v1570 = float32(v1569 * float32(0x1.45f306p-01))
+		v1571 = float32(lockstepMath.RoundToEven(float64(v1570)))
+		v1572 = lockstepRT.Int32(float64(v1571))
+		v1573 = float32(int32(v1572))
+		v1574 = lockstepRT.FMA32(v1573, float32(-0x1.921fb4p+00), v1569)
+		v1575 = lockstepRT.FMA32(v1573, float32(-0x1.4442dp-24), v1574)
+		v1576 = lockstepRT.FMA32(v1573, float32(-0x1.84698ap-48), v1575)
+		v1577 = float32(v1576 * v1576)
+		v1578 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1577, float32(0x1.110bc8p-07))
+		v1579 = lockstepRT.FMA32(v1578, v1577, float32(-0x1.55555p-03))
+		v1580 = lockstepRT.FMA32(v1577, v1576, lockstepMath.Float32frombits(0x0))
+		v1581 = lockstepRT.FMA32(v1579, v1580, v1576)
+		v1582 = lockstepRT.FMA32(float32(0x1.9758p-16), v1577, float32(-0x1.6c0fdap-10))
+		v1583 = lockstepRT.FMA32(v1582, v1577, float32(0x1.555576p-05))
+		v1584 = lockstepRT.FMA32(v1583, v1577, float32(-0x1.fffffep-02))
+		v1585 = lockstepRT.FMA32(v1584, v1577, float32(0x1p+00))
+		v1586 = v1572 & uint32(0x1)
+		v1587 = v1586 == uint32(0x0)
+		if v1588 = v1585; v1587 {
+			v1588 = v1581
 		}
-		v1696 = v1548 == uint32(0x2)
-		if v1697 = v1695; v1696 {
-			v1697 = v1689
+		if v1589 = v1581; v1587 {
+			v1589 = v1585
 		}
-		v1698 = v1548 == uint32(0x3)
-		if v1699 = v1697; v1698 {
-			v1699 = v1690
+		v1590 = v1572 & uint32(0x2)
+		v1591 = v1590 == uint32(0x0)
+		v1592 = lockstepMath.Float32frombits(0x0) - v1588
+		if v1593 = v1592; v1591 {
+			v1593 = v1588
 		}
-		v1700 = v1548 + uint32(0x1)
-		v1701 = v1700 & uint32(0x3)
-		v1702 = v1701 == uint32(0x0)
-		if !v1702 {
-			goto b74
+		v1594 = v1572 + uint32(0x1)
+		v1595 = v1594 & uint32(0x2)
+		v1596 = v1595 == uint32(0x0)
+		v1597 = lockstepMath.Float32frombits(0x0) - v1589
+		if v1598 = v1597; v1596 {
+			v1598 = v1589
 		}
-		v1703 = v1691 + uint64(0x1)
-		v1704 = uint32(v1703)
-		v1705 = v1703 >> uint32(0x20)
-		v1706 = uint32(v1705)
-		v1707 = uint64(v1704)
-		v1708 = v1707 * uint64(0xd2511f53)
-		v1709 = v1706 ^ v830
-		v1710 = v1709 ^ v839
-		v1711 = v1708 >> uint32(0x20)
-		v1712 = uint32(v1711)
-		v1713 = v842 ^ v1712
-		v1714 = uint32(v1708)
-		v1715 = uint64(v1710)
-		v1716 = v1715 * uint64(0xd2511f53)
-		v1717 = uint64(v1713)
-		v1718 = v1717 * uint64(0xcd9e8d57)
-		v1719 = v1718 >> uint32(0x20)
-		v1720 = uint32(v1719)
-		v1721 = v853 ^ v1720
-		v1722 = uint32(v1718)
-		v1723 = v1714 ^ v848
-		v1724 = v1716 >> uint32(0x20)
-		v1725 = uint32(v1724)
-		v1726 = v1723 ^ v1725
-		v1727 = uint32(v1716)
-		v1728 = uint64(v1721)
-		v1729 = v1728 * uint64(0xd2511f53)
-		v1730 = uint64(v1726)
-		v1731 = v1730 * uint64(0xcd9e8d57)
-		v1732 = v1722 ^ v863
-		v1733 = v1731 >> uint32(0x20)
-		v1734 = uint32(v1733)
-		v1735 = v1732 ^ v1734
-		v1736 = uint32(v1731)
-		v1737 = v1727 ^ v864
-		v1738 = v1729 >> uint32(0x20)
-		v1739 = uint32(v1738)
-		v1740 = v1737 ^ v1739
-		v1741 = uint32(v1729)
-		v1742 = uint64(v1735)
-		v1743 = v1742 * uint64(0xd2511f53)
-		v1744 = uint64(v1740)
-		v1745 = v1744 * uint64(0xcd9e8d57)
-		v1746 = v1736 ^ v879
-		v1747 = v1745 >> uint32(0x20)
-		v1748 = uint32(v1747)
-		v1749 = v1746 ^ v1748
-		v1750 = uint32(v1745)
-		v1751 = v1741 ^ v880
-		v1752 = v1743 >> uint32(0x20)
-		v1753 = uint32(v1752)
-		v1754 = v1751 ^ v1753
-		v1755 = uint32(v1743)
-		v1756 = uint64(v1749)
-		v1757 = v1756 * uint64(0xd2511f53)
-		v1758 = uint64(v1754)
-		v1759 = v1758 * uint64(0xcd9e8d57)
-		v1760 = v1750 ^ v895
-		v1761 = v1759 >> uint32(0x20)
-		v1762 = uint32(v1761)
-		v1763 = v1760 ^ v1762
-		v1764 = uint32(v1759)
-		v1765 = v1755 ^ v896
-		v1766 = v1757 >> uint32(0x20)
-		v1767 = uint32(v1766)
-		v1768 = v1765 ^ v1767
-		v1769 = uint32(v1757)
-		v1770 = uint64(v1763)
-		v1771 = v1770 * uint64(0xd2511f53)
-		v1772 = uint64(v1768)
-		v1773 = v1772 * uint64(0xcd9e8d57)
-		v1774 = v1764 ^ v911
-		v1775 = v1773 >> uint32(0x20)
-		v1776 = uint32(v1775)
-		v1777 = v1774 ^ v1776
-		v1778 = uint32(v1773)
-		v1779 = v1769 ^ v912
-		v1780 = v1771 >> uint32(0x20)
-		v1781 = uint32(v1780)
-		v1782 = v1779 ^ v1781
-		v1783 = uint32(v1771)
-		v1784 = uint64(v1777)
-		v1785 = v1784 * uint64(0xd2511f53)
-		v1786 = uint64(v1782)
-		v1787 = v1786 * uint64(0xcd9e8d57)
-		v1788 = v1778 ^ v927
-		v1789 = v1787 >> uint32(0x20)
-		v1790 = uint32(v1789)
-		v1791 = v1788 ^ v1790
-		v1792 = uint32(v1787)
-		v1793 = v1783 ^ v928
-		v1794 = v1785 >> uint32(0x20)
-		v1795 = uint32(v1794)
-		v1796 = v1793 ^ v1795
-		v1797 = uint32(v1785)
-		v1798 = uint64(v1791)
-		v1799 = v1798 * uint64(0xd2511f53)
-		v1800 = uint64(v1796)
-		v1801 = v1800 * uint64(0xcd9e8d57)
-		v1802 = v1792 ^ v943
-		v1803 = v1801 >> uint32(0x20)
-		v1804 = uint32(v1803)
-		v1805 = v1802 ^ v1804
-		v1806 = uint32(v1801)
-		v1807 = v1797 ^ v944
-		v1808 = v1799 >> uint32(0x20)
-		v1809 = uint32(v1808)
-		v1810 = v1807 ^ v1809
-		v1811 = uint32(v1799)
-		v1812 = uint64(v1805)
-		v1813 = v1812 * uint64(0xd2511f53)
-		v1814 = uint64(v1810)
-		v1815 = v1814 * uint64(0xcd9e8d57)
-		v1816 = v1806 ^ v959
-		v1817 = v1815 >> uint32(0x20)
-		v1818 = uint32(v1817)
-		v1819 = v1816 ^ v1818
-		v1820 = uint32(v1815)
-		v1821 = v1811 ^ v960
-		v1822 = v1813 >> uint32(0x20)
-		v1823 = uint32(v1822)
-		v1824 = v1821 ^ v1823
-		v1825 = uint32(v1813)
-		v1826 = uint64(v1819)
-		v1827 = v1826 * uint64(0xd2511f53)
-		v1828 = uint64(v1824)
-		v1829 = v1828 * uint64(0xcd9e8d57)
-		v1830 = v1820 ^ v975
-		v1831 = v1829 >> uint32(0x20)
-		v1832 = uint32(v1831)
-		v1833 = v1830 ^ v1832
-		v1834 = uint32(v1829)
-		v1835 = v1825 ^ v976
-		v1836 = v1827 >> uint32(0x20)
-		v1837 = uint32(v1836)
-		v1838 = v1835 ^ v1837
-		v1839 = uint32(v1827)
-		v1840, v1841, v1842, v1843, v1844 = v1833, v1834, v1838, v1839, v1703
-		goto b75
-	b74:
-		v1840, v1841, v1842, v1843, v1844 = v1687, v1688, v1689, v1690, v1691
-	b75:
-		v1845 = float32(v1699)
-		v1846 = float32(v1845*float32(0x1p-32)) + float32(0x1p-33)
-		v1847 = -v1693
-		v1848 = v1533 - v1534
-		v1849 = lockstepRT.FMA32(v1847, v1848, v1533)
-		v1850 = lockstepRT.Max(v1533, v1534)
-		v1851 = float32(v1846 * v1850)
-		v1852 = v1849 < v1851
-		if !v1852 {
-			goto b77
+		v1599 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+64))
+		v1600 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+68))
+		v1601, v1602, v1603, v1604, v1605, v1606 = v1562, v1563, v1564, v1565, v1423, v1566
+	b90:
+		v1607 = v1605 == uint32(0x1)
+		if v1608 = v1601; v1607 {
+			v1608 = v1602
+		}
+		v1609 = v1605 == uint32(0x2)
+		if v1610 = v1608; v1609 {
+			v1610 = v1603
+		}
+		v1611 = v1605 == uint32(0x3)
+		if v1612 = v1610; v1611 {
+			v1612 = v1604
+		}
+		v1613 = v1605 + uint32(0x1)
+		v1614 = v1613 & uint32(0x3)
+		v1615 = v1614 == uint32(0x0)
+		if !v1615 {
+			goto b92
+		}
+		v1616 = v1606 + uint64(0x1)
+		v1617 = uint32(v1616)
+		v1618 = v1616 >> uint32(0x20)
+		v1619 = uint32(v1618)
+		v1620 = uint64(v1617)
+		v1621 = v1620 * uint64(0xd2511f53)
+		v1622 = v1619 ^ v894
+		v1623 = v1622 ^ v903
+		v1624 = v1621 >> uint32(0x20)
+		v1625 = uint32(v1624)
+		v1626 = v906 ^ v1625
+		v1627 = uint32(v1621)
+		v1628 = uint64(v1623)
+		v1629 = v1628 * uint64(0xd2511f53)
+		v1630 = uint64(v1626)
+		v1631 = v1630 * uint64(0xcd9e8d57)
+		v1632 = v1631 >> uint32(0x20)
+		v1633 = uint32(v1632)
+		v1634 = v917 ^ v1633
+		v1635 = uint32(v1631)
+		v1636 = v1627 ^ v912
+		v1637 = v1629 >> uint32(0x20)
+		v1638 = uint32(v1637)
+		v1639 = v1636 ^ v1638
+		v1640 = uint32(v1629)
+		v1641 = uint64(v1634)
+		v1642 = v1641 * uint64(0xd2511f53)
+		v1643 = uint64(v1639)
+		v1644 = v1643 * uint64(0xcd9e8d57)
+		v1645 = v1635 ^ v927
+		v1646 = v1644 >> uint32(0x20)
+		v1647 = uint32(v1646)
+		v1648 = v1645 ^ v1647
+		v1649 = uint32(v1644)
+		v1650 = v1640 ^ v928
+		v1651 = v1642 >> uint32(0x20)
+		v1652 = uint32(v1651)
+		v1653 = v1650 ^ v1652
+		v1654 = uint32(v1642)
+		v1655 = uint64(v1648)
+		v1656 = v1655 * uint64(0xd2511f53)
+		v1657 = uint64(v1653)
+		v1658 = v1657 * uint64(0xcd9e8d57)
+		v1659 = v1649 ^ v943
+		v1660 = v1658 >> uint32(0x20)
+		v1661 = uint32(v1660)
+		v1662 = v1659 ^ v1661
+		v1663 = uint32(v1658)
+		v1664 = v1654 ^ v944
+		v1665 = v1656 >> uint32(0x20)
+		v1666 = uint32(v1665)
+		v1667 = v1664 ^ v1666
+		v1668 = uint32(v1656)
+		v1669 = uint64(v1662)
+		v1670 = v1669 * uint64(0xd2511f53)
+		v1671 = uint64(v1667)
+		v1672 = v1671 * uint64(0xcd9e8d57)
+		v1673 = v1663 ^ v959
+		v1674 = v1672 >> uint32(0x20)
+		v1675 = uint32(v1674)
+		v1676 = v1673 ^ v1675
+		v1677 = uint32(v1672)
+		v1678 = v1668 ^ v960
+		v1679 = v1670 >> uint32(0x20)
+		v1680 = uint32(v1679)
+		v1681 = v1678 ^ v1680
+		v1682 = uint32(v1670)
+		v1683 = uint64(v1676)
+		v1684 = v1683 * uint64(0xd2511f53)
+		v1685 = uint64(v1681)
+		v1686 = v1685 * uint64(0xcd9e8d57)
+		v1687 = v1677 ^ v975
+		v1688 = v1686 >> uint32(0x20)
+		v1689 = uint32(v1688)
+		v1690 = v1687 ^ v1689
+		v1691 = uint32(v1686)
+		v1692 = v1682 ^ v976
+		v1693 = v1684 >> uint32(0x20)
+		v1694 = uint32(v1693)
+		v1695 = v1692 ^ v1694
+		v1696 = uint32(v1684)
+		v1697 = uint64(v1690)
+		v1698 = v1697 * uint64(0xd2511f53)
+		v1699 = uint64(v1695)
+		v1700 = v1699 * uint64(0xcd9e8d57)
+		v1701 = v1691 ^ v991
+		v1702 = v1700 >> uint32(0x20)
+		v1703 = uint32(v1702)
+		v1704 = v1701 ^ v1703
+		v1705 = uint32(v1700)
+		v1706 = v1696 ^ v992
+		v1707 = v1698 >> uint32(0x20)
+		v1708 = uint32(v1707)
+		v1709 = v1706 ^ v1708
+		v1710 = uint32(v1698)
+		v1711 = uint64(v1704)
+		v1712 = v1711 * uint64(0xd2511f53)
+		v1713 = uint64(v1709)
+		v1714 = v1713 * uint64(0xcd9e8d57)
+		v1715 = v1705 ^ v1007
+		v1716 = v1714 >> uint32(0x20)
+		v1717 = uint32(v1716)
+		v1718 = v1715 ^ v1717
+		v1719 = uint32(v1714)
+		v1720 = v1710 ^ v1008
+		v1721 = v1712 >> uint32(0x20)
+		v1722 = uint32(v1721)
+		v1723 = v1720 ^ v1722
+		v1724 = uint32(v1712)
+		v1725 = uint64(v1718)
+		v1726 = v1725 * uint64(0xd2511f53)
+		v1727 = uint64(v1723)
+		v1728 = v1727 * uint64(0xcd9e8d57)
+		v1729 = v1719 ^ v1023
+		v1730 = v1728 >> uint32(0x20)
+		v1731 = uint32(v1730)
+		v1732 = v1729 ^ v1731
+		v1733 = uint32(v1728)
+		v1734 = v1724 ^ v1024
+		v1735 = v1726 >> uint32(0x20)
+		v1736 = uint32(v1735)
+		v1737 = v1734 ^ v1736
+		v1738 = uint32(v1726)
+		v1739 = uint64(v1732)
+		v1740 = v1739 * uint64(0xd2511f53)
+		v1741 = uint64(v1737)
+		v1742 = v1741 * uint64(0xcd9e8d57)
+		v1743 = v1733 ^ v1039
+		v1744 = v1742 >> uint32(0x20)
+		v1745 = uint32(v1744)
+		v1746 = v1743 ^ v1745
+		v1747 = uint32(v1742)
+		v1748 = v1738 ^ v1040
+		v1749 = v1740 >> uint32(0x20)
+		v1750 = uint32(v1749)
+		v1751 = v1748 ^ v1750
+		v1752 = uint32(v1740)
+		v1753, v1754, v1755, v1756, v1757 = v1746, v1747, v1751, v1752, v1616
+		goto b93
+	b92:
+		v1753, v1754, v1755, v1756, v1757 = v1601, v1602, v1603, v1604, v1606
+	b93:
+		v1758 = float32(v1612)
+		v1759 = float32(v1758*float32(0x1p-32)) + float32(0x1p-33)
+		v1760 = v1614 == uint32(0x1)
+		if v1761 = v1753; v1760 {
+			v1761 = v1754
+		}
+		v1762 = v1614 == uint32(0x2)
+		if v1763 = v1761; v1762 {
+			v1763 = v1755
+		}
+		v1764 = v1614 == uint32(0x3)
+		if v1765 = v1763; v1764 {
+			v1765 = v1756
+		}
+		v1766 = v1614 + uint32(0x1)
+		v1767 = v1766 & uint32(0x3)
+		v1768 = v1767 == uint32(0x0)
+		if !v1768 {
+			goto b95
+		}
+		v1769 = v1757 + uint64(0x1)
+		v1770 = uint32(v1769)
+		v1771 = v1769 >> uint32(0x20)
+		v1772 = uint32(v1771)
+		v1773 = uint64(v1770)
+		v1774 = v1773 * uint64(0xd2511f53)
+		v1775 = v1772 ^ v894
+		v1776 = v1775 ^ v903
+		v1777 = v1774 >> uint32(0x20)
+		v1778 = uint32(v1777)
+		v1779 = v906 ^ v1778
+		v1780 = uint32(v1774)
+		v1781 = uint64(v1776)
+		v1782 = v1781 * uint64(0xd2511f53)
+		v1783 = uint64(v1779)
+		v1784 = v1783 * uint64(0xcd9e8d57)
+		v1785 = v1784 >> uint32(0x20)
+		v1786 = uint32(v1785)
+		v1787 = v917 ^ v1786
+		v1788 = uint32(v1784)
+		v1789 = v1780 ^ v912
+		v1790 = v1782 >> uint32(0x20)
+		v1791 = uint32(v1790)
+		v1792 = v1789 ^ v1791
+		v1793 = uint32(v1782)
+		v1794 = uint64(v1787)
+		v1795 = v1794 * uint64(0xd2511f53)
+		v1796 = uint64(v1792)
+		v1797 = v1796 * uint64(0xcd9e8d57)
+		v1798 = v1788 ^ v927
+		v1799 = v1797 >> uint32(0x20)
+		v1800 = uint32(v1799)
+		v1801 = v1798 ^ v1800
+		v1802 = uint32(v1797)
+		v1803 = v1793 ^ v928
+		v1804 = v1795 >> uint32(0x20)
+		v1805 = uint32(v1804)
+		v1806 = v1803 ^ v1805
+		v1807 = uint32(v1795)
+		v1808 = uint64(v1801)
+		v1809 = v1808 * uint64(0xd2511f53)
+		v1810 = uint64(v1806)
+		v1811 = v1810 * uint64(0xcd9e8d57)
+		v1812 = v1802 ^ v943
+		v1813 = v1811 >> uint32(0x20)
+		v1814 = uint32(v1813)
+		v1815 = v1812 ^ v1814
+		v1816 = uint32(v1811)
+		v1817 = v1807 ^ v944
+		v1818 = v1809 >> uint32(0x20)
+		v1819 = uint32(v1818)
+		v1820 = v1817 ^ v1819
+		v1821 = uint32(v1809)
+		v1822 = uint64(v1815)
+		v1823 = v1822 * uint64(0xd2511f53)
+		v1824 = uint64(v1820)
+		v1825 = v1824 * uint64(0xcd9e8d57)
+		v1826 = v1816 ^ v959
+		v1827 = v1825 >> uint32(0x20)
+		v1828 = uint32(v1827)
+		v1829 = v1826 ^ v1828
+		v1830 = uint32(v1825)
+		v1831 = v1821 ^ v960
+		v1832 = v1823 >> uint32(0x20)
+		v1833 = uint32(v1832)
+		v1834 = v1831 ^ v1833
+		v1835 = uint32(v1823)
+		v1836 = uint64(v1829)
+		v1837 = v1836 * uint64(0xd2511f53)
+		v1838 = uint64(v1834)
+		v1839 = v1838 * uint64(0xcd9e8d57)
+		v1840 = v1830 ^ v975
+		v1841 = v1839 >> uint32(0x20)
+		v1842 = uint32(v1841)
+		v1843 = v1840 ^ v1842
+		v1844 = uint32(v1839)
+		v1845 = v1835 ^ v976
+		v1846 = v1837 >> uint32(0x20)
+		v1847 = uint32(v1846)
+		v1848 = v1845 ^ v1847
+		v1849 = uint32(v1837)
+		v1850 = uint64(v1843)
+		v1851 = v1850 * uint64(0xd2511f53)
+		v1852 = uint64(v1848)
+		v1853 = v1852 * uint64(0xcd9e8d57)
+		v1854 = v1844 ^ v991
+		v1855 = v1853 >> uint32(0x20)
+		v1856 = uint32(v1855)
+		v1857 = v1854 ^ v1856
+		v1858 = uint32(v1853)
+		v1859 = v1849 ^ v992
+		v1860 = v1851 >> uint32(0x20)
+		v1861 = uint32(v1860)
+		v1862 = v1859 ^ v1861
+		v1863 = uint32(v1851)
+		v1864 = uint64(v1857)
+		v1865 = v1864 * uint64(0xd2511f53)
+		v1866 = uint64(v1862)
+		v1867 = v1866 * uint64(0xcd9e8d57)
+		v1868 = v1858 ^ v1007
+		v1869 = v1867 >> uint32(0x20)
+		v1870 = uint32(v1869)
+		v1871 = v1868 ^ v1870
+		v1872 = uint32(v1867)
+		v1873 = v1863 ^ v1008
+		v1874 = v1865 >> uint32(0x20)
+		v1875 = uint32(v1874)
+		v1876 = v1873 ^ v1875
+		v1877 = uint32(v1865)
+		v1878 = uint64(v1871)
+		v1879 = v1878 * uint64(0xd2511f53)
+		v1880 = uint64(v1876)
+		v1881 = v1880 * uint64(0xcd9e8d57)
+		v1882 = v1872 ^ v1023
+		v1883 = v1881 >> uint32(0x20)
+		v1884 = uint32(v1883)
+		v1885 = v1882 ^ v1884
+		v1886 = uint32(v1881)
+		v1887 = v1877 ^ v1024
+		v1888 = v1879 >> uint32(0x20)
+		v1889 = uint32(v1888)
+		v1890 = v1887 ^ v1889
+		v1891 = uint32(v1879)
+		v1892 = uint64(v1885)
+		v1893 = v1892 * uint64(0xd2511f53)
+		v1894 = uint64(v1890)
+		v1895 = v1894 * uint64(0xcd9e8d57)
+		v1896 = v1886 ^ v1039
+		v1897 = v1895 >> uint32(0x20)
+		v1898 = uint32(v1897)
+		v1899 = v1896 ^ v1898
+		v1900 = uint32(v1895)
+		v1901 = v1891 ^ v1040
+		v1902 = v1893 >> uint32(0x20)
+		v1903 = uint32(v1902)
+		v1904 = v1901 ^ v1903
+		v1905 = uint32(v1893)
+		v1906, v1907, v1908, v1909, v1910 = v1899, v1900, v1904, v1905, v1769
+		goto b96
+	b95:
+		v1906, v1907, v1908, v1909, v1910 = v1753, v1754, v1755, v1756, v1757
+	b96:
+		v1911 = float32(v1765)
+		v1912 = float32(v1911*float32(0x1p-32)) + float32(0x1p-33)
+		v1913 = -v1759
+		v1914 = v1599 - v1600
+		v1915 = lockstepRT.FMA32(v1913, v1914, v1599)
+		v1916 = lockstepRT.Max(v1599, v1600)
+		v1917 = float32(v1912 * v1916)
+		v1918 = v1915 < v1917
+		if !v1918 {
+			goto b98
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1535, v1536, v1537, v1538, v1539, v1540 = v1840, v1841, v1842, v1843, v1701, v1844
-		goto b69
-	b77:
-		v1854 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
-		v1855 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
-		v1856 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
-		v1857 = float32(v1855 * v1855)
-		v1858 = lockstepRT.FMA32(v1854, v1854, v1857)
-		v1859 = float32(lockstepMath.Sqrt(float64(v1858)))
-		v1860 = *(*float32)(lockstepUnsafe.Add(m4, v62))
-		v1861 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
-		v1862 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
-		v1863 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
-		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
-		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
-		v1866 = lockstepRT.FMA32(v1693, v1863, v1860)
-		v1867 = lockstepRT.FMA32(v1693, v1864, v1861)
-		v1868 = lockstepRT.FMA32(v1693, v1865, v1862)
-		v1869 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
-		v1870 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
-		v1871 = float32(v1693 * v1870)
-		v1872 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
-		v1873 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
-		v1874 = v1872 - v1873
-		v1875 = float32(v1693 * v1874)
-		v1876 = lockstepRT.FMA32(v1875, float32(0x1p-01), v1873)
-		v1877 = float32(v1871 / v1876)
-		v1878 = v1869 + v1877
-		v1879 = float32(v1349 * v1532)
-		v1880 = float32(v1349 * v1527)
-		v1881 = float32(v1855 * v1856)
-		v1882 = float32(v1881 * v1879)
-		v1883 = lockstepRT.FMA32(v1854, v1880, v1882)
-		v1884 = lockstepMath.Float32frombits(0x0) < v1859
-		if !v1884 {
-			goto b79
+		v1601, v1602, v1603, v1604, v1605, v1606 = v1906, v1907, v1908, v1909, v1767, v1910
+		goto b90
+	b98:
+		v1920 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+32))
+		v1921 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+36))
+		v1922 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+40))
+		v1923 = float32(v1921 * v1921)
+		v1924 = lockstepRT.FMA32(v1920, v1920, v1923)
+		v1925 = float32(lockstepMath.Sqrt(float64(v1924)))
+		v1926 = *(*float32)(lockstepUnsafe.Add(m4, v870))
+		v1927 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+4))
+		v1928 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+8))
+		v1929 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+16))
+		v1930 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+20))
+		v1931 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+24))
+		v1932 = lockstepRT.FMA32(v1759, v1929, v1926)
+		v1933 = lockstepRT.FMA32(v1759, v1930, v1927)
+		v1934 = lockstepRT.FMA32(v1759, v1931, v1928)
+		v1935 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+12))
+		v1936 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+28))
+		v1937 = float32(v1759 * v1936)
+		v1938 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+76))
+		v1939 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+72))
+		v1940 = v1938 - v1939
+		v1941 = float32(v1759 * v1940)
+		v1942 = lockstepRT.FMA32(v1941, float32(0x1p-01), v1939)
+		v1943 = float32(v1937 / v1942)
+		v1944 = v1935 + v1943
+		v1945 = float32(v1415 * v1598)
+		v1946 = float32(v1415 * v1593)
+		v1947 = float32(v1921 * v1922)
+		v1948 = float32(v1947 * v1945)
+		v1949 = lockstepRT.FMA32(v1920, v1946, v1948)
+		v1950 = lockstepMath.Float32frombits(0x0) < v1925
+		if !v1950 {
+			goto b100
 		}
-		v1885 = float32(v1854 * v1856)
-		v1886 = float32(v1855 * v1880)
-		v1887 = -v1886
-		v1888 = lockstepRT.FMA32(v1885, v1879, v1887)
-		v1889 = float32(v1888 / v1859)
-		v1890 = lockstepRT.FMA32(v1854, v1335, v1889)
-		v1891 = float32(v1883 / v1859)
-		v1892 = lockstepRT.FMA32(v1855, v1335, v1891)
-		v1893 = float32(v1859 * v1879)
-		v1894 = -v1893
-		v1895 = lockstepRT.FMA32(v1856, v1335, v1894)
-		if v1896 = v1890; lockstepMath.IsNaN(float64(v1896)) {
-			v1896 = lockstepMath.Float32frombits(0x7fffffff)
+		v1951 = float32(v1920 * v1922)
+		v1952 = float32(v1921 * v1946)
+		v1953 = -v1952
+		v1954 = lockstepRT.FMA32(v1951, v1945, v1953)
+		v1955 = float32(v1954 / v1925)
+		v1956 = lockstepRT.FMA32(v1920, v1401, v1955)
+		v1957 = float32(v1949 / v1925)
+		v1958 = lockstepRT.FMA32(v1921, v1401, v1957)
+		v1959 = float32(v1925 * v1945)
+		v1960 = -v1959
+		v1961 = lockstepRT.FMA32(v1922, v1401, v1960)
+		if v1962 = v1956; lockstepMath.IsNaN(float64(v1962)) {
+			v1962 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1897 = v1895; lockstepMath.IsNaN(float64(v1897)) {
-			v1897 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1963 = v1961; lockstepMath.IsNaN(float64(v1963)) {
+			v1963 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1911, v1912, v1913 = v1896, v1892, v1897
-		goto b80
-	b79:
-		v1898 = v1856 < lockstepMath.Float32frombits(0x0)
-		if v1899 = v1879; lockstepMath.IsNaN(float64(v1899)) {
-			v1899 = lockstepMath.Float32frombits(0x7fffffff)
+		v1977, v1978, v1979 = v1962, v1958, v1963
+		goto b101
+	b100:
+		v1964 = v1922 < lockstepMath.Float32frombits(0x0)
+		if v1965 = v1945; lockstepMath.IsNaN(float64(v1965)) {
+			v1965 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1900 = lockstepMath.Float32bits(v1899)
-		v1901 = v1900 ^ uint32(0x80000000)
-		v1902 = lockstepMath.Float32frombits(v1901)
-		if v1903 = v1335; lockstepMath.IsNaN(float64(v1903)) {
-			v1903 = lockstepMath.Float32frombits(0x7fffffff)
+		v1966 = lockstepMath.Float32bits(v1965)
+		v1967 = v1966 ^ uint32(0x80000000)
+		v1968 = lockstepMath.Float32frombits(v1967)
+		if v1969 = v1401; lockstepMath.IsNaN(float64(v1969)) {
+			v1969 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1904 = lockstepMath.Float32bits(v1903)
-		v1905 = v1904 ^ uint32(0x80000000)
-		v1906 = lockstepMath.Float32frombits(v1905)
-		if v1907 = v1879; lockstepMath.IsNaN(float64(v1907)) {
-			v1907 = lockstepMath.Float32frombits(0x7fffffff)
+		v1970 = lockstepMath.Float32bits(v1969)
+		v1971 = v1970 ^ uint32(0x80000000)
+		v1972 = lockstepMath.Float32frombits(v1971)
+		if v1973 = v1945; lockstepMath.IsNaN(float64(v1973)) {
+			v1973 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1908 = v1907; v1898 {
-			v1908 = v1902
+		if v1974 = v1973; v1964 {
+			v1974 = v1968
 		}
-		if v1909 = v1335; lockstepMath.IsNaN(float64(v1909)) {
-			v1909 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1975 = v1401; lockstepMath.IsNaN(float64(v1975)) {
+			v1975 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1910 = v1909; v1898 {
-			v1910 = v1906
+		if v1976 = v1975; v1964 {
+			v1976 = v1972
 		}
-		v1911, v1912, v1913 = v1908, v1880, v1910
-	b80:
-		v1914 = float32(v1335 * v1532)
-		v1915 = float32(v1335 * v1527)
-		if v1916 = v1349; lockstepMath.IsNaN(float64(v1916)) {
-			v1916 = lockstepMath.Float32frombits(0x7fffffff)
+		v1977, v1978, v1979 = v1974, v1946, v1976
+	b101:
+		v1980 = float32(v1401 * v1598)
+		v1981 = float32(v1401 * v1593)
+		if v1982 = v1415; lockstepMath.IsNaN(float64(v1982)) {
+			v1982 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1917 = lockstepMath.Float32bits(v1916)
-		v1918 = v1917 ^ uint32(0x80000000)
-		v1919 = lockstepMath.Float32frombits(v1918)
-		v1920 = float32(v1881 * v1914)
-		v1921 = lockstepRT.FMA32(v1854, v1915, v1920)
-		if !v1884 {
-			goto b82
+		v1983 = lockstepMath.Float32bits(v1982)
+		v1984 = v1983 ^ uint32(0x80000000)
+		v1985 = lockstepMath.Float32frombits(v1984)
+		v1986 = float32(v1947 * v1980)
+		v1987 = lockstepRT.FMA32(v1920, v1981, v1986)
+		if !v1950 {
+			goto b103
 		}
-		v1922 = float32(v1854 * v1856)
-		v1923 = float32(v1855 * v1915)
-		v1924 = -v1923
-		v1925 = lockstepRT.FMA32(v1922, v1914, v1924)
-		v1926 = float32(v1925 / v1859)
-		v1927 = lockstepRT.FMA32(v1854, v1919, v1926)
-		v1928 = float32(v1921 / v1859)
-		v1929 = lockstepRT.FMA32(v1855, v1919, v1928)
-		v1930 = float32(v1859 * v1914)
-		v1931 = -v1930
-		v1932 = lockstepRT.FMA32(v1856, v1919, v1931)
-		if v1933 = v1927; lockstepMath.IsNaN(float64(v1933)) {
-			v1933 = lockstepMath.Float32frombits(0x7fffffff)
+		v1988 = float32(v1920 * v1922)
+		v1989 = float32(v1921 * v1981)
+		v1990 = -v1989
+		v1991 = lockstepRT.FMA32(v1988, v1980, v1990)
+		v1992 = float32(v1991 / v1925)
+		v1993 = lockstepRT.FMA32(v1920, v1985, v1992)
+		v1994 = float32(v1987 / v1925)
+		v1995 = lockstepRT.FMA32(v1921, v1985, v1994)
+		v1996 = float32(v1925 * v1980)
+		v1997 = -v1996
+		v1998 = lockstepRT.FMA32(v1922, v1985, v1997)
+		if v1999 = v1993; lockstepMath.IsNaN(float64(v1999)) {
+			v1999 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1934 = v1932; lockstepMath.IsNaN(float64(v1934)) {
-			v1934 = lockstepMath.Float32frombits(0x7fffffff)
+		if v2000 = v1998; lockstepMath.IsNaN(float64(v2000)) {
+			v2000 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1944, v1945, v1946 = v1933, v1929, v1934
-		goto b83
-	b82:
-		v1935 = v1856 < lockstepMath.Float32frombits(0x0)
-		if v1936 = v1914; lockstepMath.IsNaN(float64(v1936)) {
-			v1936 = lockstepMath.Float32frombits(0x7fffffff)
+		v2010, v2011, v2012 = v1999, v1995, v2000
+		goto b104
+	b103:
+		v2001 = v1922 < lockstepMath.Float32frombits(0x0)
+		if v2002 = v1980; lockstepMath.IsNaN(float64(v2002)) {
+			v2002 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1937 = lockstepMath.Float32bits(v1936)
-		v1938 = v1937 ^ uint32(0x80000000)
-		v1939 = lockstepMath.Float32frombits(v1938)
-		if v1940 = v1914; lockstepMath.IsNaN(float64(v1940)) {
-			v1940 = lockstepMath.Float32frombits(0x7fffffff)
+		v2003 = lockstepMath.Float32bits(v2002)
+		v2004 = v2003 ^ uint32(0x80000000)
+		v2005 = lockstepMath.Float32frombits(v2004)
+		if v2006 = v1980; lockstepMath.IsNaN(float64(v2006)) {
+			v2006 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1941 = v1940; v1935 {
-			v1941 = v1939
+		if v2007 = v2006; v2001 {
+			v2007 = v2005
 		}
-		if v1942 = v1349; lockstepMath.IsNaN(float64(v1942)) {
-			v1942 = lockstepMath.Float32frombits(0x7fffffff)
+		if v2008 = v1415; lockstepMath.IsNaN(float64(v2008)) {
+			v2008 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1943 = v1919; v1935 {
-			v1943 = v1942
+		if v2009 = v1985; v2001 {
+			v2009 = v2008
 		}
-		v1944, v1945, v1946 = v1941, v1915, v1943
-	b83:
-		v1947 = v829 << uint32(0x18)
-		if v0 >= v8 {
+		v2010, v2011, v2012 = v2007, v1981, v2009
+	b104:
+		v2013 = v893 << uint32(0x18)
+		if v1 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v1948 = v0
-		v1949 = v1948 << uint32(0x6)
-		if v1950 = v1866; lockstepMath.IsNaN(float64(v1950)) {
-			v1950 = lockstepMath.Float32frombits(0x7fffffff)
+		v2014 = v1
+		v2015 = v2014 << uint32(0x6)
+		if v2016 = v1932; lockstepMath.IsNaN(float64(v2016)) {
+			v2016 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1949)) = v1950
-		if v1952 = v1867; lockstepMath.IsNaN(float64(v1952)) {
-			v1952 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v2015)) = v2016
+		if v2018 = v1933; lockstepMath.IsNaN(float64(v2018)) {
+			v2018 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+4)) = v1952
-		if v1954 = v1868; lockstepMath.IsNaN(float64(v1954)) {
-			v1954 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+4)) = v2018
+		if v2020 = v1934; lockstepMath.IsNaN(float64(v2020)) {
+			v2020 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+8)) = v1954
-		if v1956 = v1878; lockstepMath.IsNaN(float64(v1956)) {
-			v1956 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+8)) = v2020
+		if v2022 = v1944; lockstepMath.IsNaN(float64(v2022)) {
+			v2022 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+12)) = v1956
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+16)) = v1911
-		if v1959 = v1912; lockstepMath.IsNaN(float64(v1959)) {
-			v1959 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+12)) = v2022
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+16)) = v1977
+		if v2025 = v1978; lockstepMath.IsNaN(float64(v2025)) {
+			v2025 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+20)) = v1959
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+24)) = v1913
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+32)) = v1944
-		if v1964 = v1945; lockstepMath.IsNaN(float64(v1964)) {
-			v1964 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+20)) = v2025
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+24)) = v1979
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+32)) = v2010
+		if v2030 = v2011; lockstepMath.IsNaN(float64(v2030)) {
+			v2030 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+36)) = v1964
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+40)) = v1946
-		if v1967 = v1311; lockstepMath.IsNaN(float64(v1967)) {
-			v1967 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+36)) = v2030
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+40)) = v2012
+		if v2033 = v1378; lockstepMath.IsNaN(float64(v2033)) {
+			v2033 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1949)+44)) = v1967
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+52)) = v1947
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+56)) = v827
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1949)+60)) = uint32(0x1)
-	b84:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+44)) = v2033
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+52)) = v2013
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+56)) = v891
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+60)) = uint32(0x1)
 		continue
 	}
 }
 
 // lockstepPortable_cerenkov_texture is the kernel cerenkov_texture, for items lo to hi-1.
 func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()                              // args
-	m1 := c.Buffer(0)                           // Out
-	m2 := c.Buffer(1)                           // Exhausted
-	m3 := c.Buffer(2)                           // Starts
-	m4 := c.Buffer(3)                           // Steps
-	m10 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
-	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m10
-	var v18, v19, v25, v26, v27, v33, v36, v44, v50, v71, v248, v273, v276, v431, v434, v436 bool
-	var v438, v460, v483, v487, v492, v505, v509, v654, v662, v694, v708, v745, v963, v965, v967, v971 bool
-	var v1116, v1118, v1120, v1124, v1274, v1286, v1289, v1291, v1293, v1297, v1299, v1301, v1305, v1468, v1472, v1477 bool
-	var v1488, v1490, v1492, v1496, v1641, v1643, v1645, v1649, v1799, v1831, v1845, v1882 bool
-	var v8, v11, v14, v15, v63, v75, v77, v78, v80, v81, v83, v88, v90, v91, v92, v93 uint32
-	var v95, v96, v97, v98, v99, v104, v106, v107, v108, v109, v111, v112, v113, v114, v115, v120 uint32
-	var v122, v123, v124, v125, v127, v128, v129, v130, v131, v136, v138, v139, v140, v141, v143, v144 uint32
-	var v145, v146, v147, v152, v154, v155, v156, v157, v159, v160, v161, v162, v163, v168, v170, v171 uint32
-	var v172, v173, v175, v176, v177, v178, v179, v184, v186, v187, v188, v189, v191, v192, v193, v194 uint32
-	var v195, v200, v202, v203, v204, v205, v207, v208, v209, v210, v211, v216, v218, v219, v220, v221 uint32
-	var v223, v224, v225, v226, v227, v232, v234, v235, v236, v237, v239, v240, v241, v251, v252, v253 uint32
-	var v254, v280, v282, v285, v286, v288, v289, v290, v296, v297, v298, v299, v301, v302, v303, v308 uint32
-	var v310, v311, v312, v313, v315, v316, v317, v322, v324, v325, v326, v327, v329, v330, v331, v336 uint32
-	var v338, v339, v340, v341, v343, v344, v345, v350, v352, v353, v354, v355, v357, v358, v359, v364 uint32
-	var v366, v367, v368, v369, v371, v372, v373, v378, v380, v381, v382, v383, v385, v386, v387, v392 uint32
-	var v394, v395, v396, v397, v399, v400, v401, v406, v408, v409, v410, v411, v413, v414, v415, v442 uint32
-	var v443, v444, v445, v446, v451, v452, v453, v454, v455, v461, v462, v468, v482, v486, v490, v491 uint32
-	var v499, v500, v501, v502, v503, v506, v507, v508, v511, v513, v516, v517, v519, v520, v521, v527 uint32
-	var v528, v529, v530, v532, v533, v534, v539, v541, v542, v543, v544, v546, v547, v548, v553, v555 uint32
-	var v556, v557, v558, v560, v561, v562, v567, v569, v570, v571, v572, v574, v575, v576, v581, v583 uint32
-	var v584, v585, v586, v588, v589, v590, v595, v597, v598, v599, v600, v602, v603, v604, v609, v611 uint32
-	var v612, v613, v614, v616, v617, v618, v623, v625, v626, v627, v628, v630, v631, v632, v637, v639 uint32
-	var v640, v641, v642, v644, v645, v646, v647, v648, v649, v650, v655, v656, v710, v711, v714, v715 uint32
-	var v727, v728, v747, v748, v757, v784, v785, v787, v788, v790, v791, v793, v798, v800, v801, v802 uint32
-	var v803, v805, v806, v807, v808, v809, v814, v816, v817, v818, v819, v821, v822, v823, v824, v825 uint32
-	var v830, v832, v833, v834, v835, v837, v838, v839, v840, v841, v846, v848, v849, v850, v851, v853 uint32
-	var v854, v855, v856, v857, v862, v864, v865, v866, v867, v869, v870, v871, v872, v873, v878, v880 uint32
-	var v881, v882, v883, v885, v886, v887, v888, v889, v894, v896, v897, v898, v899, v901, v902, v903 uint32
-	var v904, v905, v910, v912, v913, v914, v915, v917, v918, v919, v920, v921, v926, v928, v929, v930 uint32
-	var v931, v933, v934, v935, v936, v937, v942, v944, v945, v946, v947, v949, v950, v951, v956, v957 uint32
-	var v958, v959, v961, v964, v966, v968, v969, v970, v973, v975, v978, v979, v981, v982, v983, v989 uint32
-	var v990, v991, v992, v994, v995, v996, v1001, v1003, v1004, v1005, v1006, v1008, v1009, v1010, v1015, v1017 uint32
-	var v1018, v1019, v1020, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034, v1036, v1037, v1038, v1043, v1045 uint32
-	var v1046, v1047, v1048, v1050, v1051, v1052, v1057, v1059, v1060, v1061, v1062, v1064, v1065, v1066, v1071, v1073 uint32
-	var v1074, v1075, v1076, v1078, v1079, v1080, v1085, v1087, v1088, v1089, v1090, v1092, v1093, v1094, v1099, v1101 uint32
-	var v1102, v1103, v1104, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1117, v1119, v1121, v1122, v1123, v1126 uint32
-	var v1128, v1131, v1132, v1134, v1135, v1136, v1142, v1143, v1144, v1145, v1147, v1148, v1149, v1154, v1156, v1157 uint32
-	var v1158, v1159, v1161, v1162, v1163, v1168, v1170, v1171, v1172, v1173, v1175, v1176, v1177, v1182, v1184, v1185 uint32
-	var v1186, v1187, v1189, v1190, v1191, v1196, v1198, v1199, v1200, v1201, v1203, v1204, v1205, v1210, v1212, v1213 uint32
-	var v1214, v1215, v1217, v1218, v1219, v1224, v1226, v1227, v1228, v1229, v1231, v1232, v1233, v1238, v1240, v1241 uint32
-	var v1242, v1243, v1245, v1246, v1247, v1252, v1254, v1255, v1256, v1257, v1259, v1260, v1261, v1262, v1263, v1264 uint32
-	var v1265, v1298, v1300, v1302, v1303, v1304, v1307, v1309, v1312, v1313, v1315, v1316, v1317, v1323, v1324, v1325 uint32
-	var v1326, v1328, v1329, v1330, v1335, v1337, v1338, v1339, v1340, v1342, v1343, v1344, v1349, v1351, v1352, v1353 uint32
-	var v1354, v1356, v1357, v1358, v1363, v1365, v1366, v1367, v1368, v1370, v1371, v1372, v1377, v1379, v1380, v1381 uint32
-	var v1382, v1384, v1385, v1386, v1391, v1393, v1394, v1395, v1396, v1398, v1399, v1400, v1405, v1407, v1408, v1409 uint32
-	var v1410, v1412, v1413, v1414, v1419, v1421, v1422, v1423, v1424, v1426, v1427, v1428, v1433, v1435, v1436, v1437 uint32
-	var v1438, v1440, v1441, v1442, v1443, v1444, v1445, v1446, v1453, v1467, v1471, v1475, v1476, v1482, v1483, v1484 uint32
-	var v1485, v1486, v1489, v1491, v1493, v1494, v1495, v1498, v1500, v1503, v1504, v1506, v1507, v1508, v1514, v1515 uint32
-	var v1516, v1517, v1519, v1520, v1521, v1526, v1528, v1529, v1530, v1531, v1533, v1534, v1535, v1540, v1542, v1543 uint32
-	var v1544, v1545, v1547, v1548, v1549, v1554, v1556, v1557, v1558, v1559, v1561, v1562, v1563, v1568, v1570, v1571 uint32
-	var v1572, v1573, v1575, v1576, v1577, v1582, v1584, v1585, v1586, v1587, v1589, v1590, v1591, v1596, v1598, v1599 uint32
-	var v1600, v1601, v1603, v1604, v1605, v1610, v1612, v1613, v1614, v1615, v1617, v1618, v1619, v1624, v1626, v1627 uint32
-	var v1628, v1629, v1631, v1632, v1633, v1634, v1635, v1636, v1637, v1642, v1644, v1646, v1647, v1648, v1651, v1653 uint32
-	var v1656, v1657, v1659, v1660, v1661, v1667, v1668, v1669, v1670, v1672, v1673, v1674, v1679, v1681, v1682, v1683 uint32
-	var v1684, v1686, v1687, v1688, v1693, v1695, v1696, v1697, v1698, v1700, v1701, v1702, v1707, v1709, v1710, v1711 uint32
-	var v1712, v1714, v1715, v1716, v1721, v1723, v1724, v1725, v1726, v1728, v1729, v1730, v1735, v1737, v1738, v1739 uint32
-	var v1740, v1742, v1743, v1744, v1749, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763, v1765, v1766, v1767 uint32
-	var v1768, v1770, v1771, v1772, v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1787, v1788, v1789, v1790 uint32
-	var v1847, v1848, v1851, v1852, v1864, v1865, v1884, v1885, v1894 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v12, v13, v16, v17, v20, v21, v22, v23 uint64
-	var v24, v28, v29, v30, v31, v32, v34, v35, v37, v39, v40, v41, v42, v43, v45, v46 uint64
-	var v47, v48, v49, v51, v52, v53, v55, v56, v57, v58, v60, v61, v62, v68, v69, v70 uint64
-	var v72, v73, v74, v76, v79, v82, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103 uint64
-	var v105, v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149 uint64
-	var v150, v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190 uint64
-	var v196, v197, v198, v199, v201, v206, v212, v213, v214, v215, v217, v222, v228, v229, v230, v231 uint64
-	var v233, v238, v250, v255, v279, v281, v283, v284, v287, v291, v292, v293, v294, v295, v300, v304 uint64
-	var v305, v306, v307, v309, v314, v318, v319, v320, v321, v323, v328, v332, v333, v334, v335, v337 uint64
-	var v342, v346, v347, v348, v349, v351, v356, v360, v361, v362, v363, v365, v370, v374, v375, v376 uint64
-	var v377, v379, v384, v388, v389, v390, v391, v393, v398, v402, v403, v404, v405, v407, v412, v435 uint64
-	var v447, v456, v504, v510, v512, v514, v515, v518, v522, v523, v524, v525, v526, v531, v535, v536 uint64
-	var v537, v538, v540, v545, v549, v550, v551, v552, v554, v559, v563, v564, v565, v566, v568, v573 uint64
-	var v577, v578, v579, v580, v582, v587, v591, v592, v593, v594, v596, v601, v605, v606, v607, v608 uint64
-	var v610, v615, v619, v620, v621, v622, v624, v629, v633, v634, v635, v636, v638, v643, v651, v758 uint64
-	var v759, v783, v786, v789, v792, v794, v795, v796, v797, v799, v804, v810, v811, v812, v813, v815 uint64
-	var v820, v826, v827, v828, v829, v831, v836, v842, v843, v844, v845, v847, v852, v858, v859, v860 uint64
-	var v861, v863, v868, v874, v875, v876, v877, v879, v884, v890, v891, v892, v893, v895, v900, v906 uint64
-	var v907, v908, v909, v911, v916, v922, v923, v924, v925, v927, v932, v938, v939, v940, v941, v943 uint64
-	var v948, v960, v962, v972, v974, v976, v977, v980, v984, v985, v986, v987, v988, v993, v997, v998 uint64
-	var v999, v1000, v1002, v1007, v1011, v1012, v1013, v1014, v1016, v1021, v1025, v1026, v1027, v1028, v1030, v1035 uint64
-	var v1039, v1040, v1041, v1042, v1044, v1049, v1053, v1054, v1055, v1056, v1058, v1063, v1067, v1068, v1069, v1070 uint64
-	var v1072, v1077, v1081, v1082, v1083, v1084, v1086, v1091, v1095, v1096, v1097, v1098, v1100, v1105, v1113, v1125 uint64
-	var v1127, v1129, v1130, v1133, v1137, v1138, v1139, v1140, v1141, v1146, v1150, v1151, v1152, v1153, v1155, v1160 uint64
-	var v1164, v1165, v1166, v1167, v1169, v1174, v1178, v1179, v1180, v1181, v1183, v1188, v1192, v1193, v1194, v1195 uint64
-	var v1197, v1202, v1206, v1207, v1208, v1209, v1211, v1216, v1220, v1221, v1222, v1223, v1225, v1230, v1234, v1235 uint64
-	var v1236, v1237, v1239, v1244, v1248, v1249, v1250, v1251, v1253, v1258, v1266, v1290, v1306, v1308, v1310, v1311 uint64
-	var v1314, v1318, v1319, v1320, v1321, v1322, v1327, v1331, v1332, v1333, v1334, v1336, v1341, v1345, v1346, v1347 uint64
-	var v1348, v1350, v1355, v1359, v1360, v1361, v1362, v1364, v1369, v1373, v1374, v1375, v1376, v1378, v1383, v1387 uint64
-	var v1388, v1389, v1390, v1392, v1397, v1401, v1402, v1403, v1404, v1406, v1411, v1415, v1416, v1417, v1418, v1420 uint64
-	var v1425, v1429, v1430, v1431, v1432, v1434, v1439, v1447, v1487, v1497, v1499, v1501, v1502, v1505, v1509, v1510 uint64
-	var v1511, v1512, v1513, v1518, v1522, v1523, v1524, v1525, v1527, v1532, v1536, v1537, v1538, v1539, v1541, v1546 uint64
-	var v1550, v1551, v1552, v1553, v1555, v1560, v1564, v1565, v1566, v1567, v1569, v1574, v1578, v1579, v1580, v1581 uint64
-	var v1583, v1588, v1592, v1593, v1594, v1595, v1597, v1602, v1606, v1607, v1608, v1609, v1611, v1616, v1620, v1621 uint64
-	var v1622, v1623, v1625, v1630, v1638, v1650, v1652, v1654, v1655, v1658, v1662, v1663, v1664, v1665, v1666, v1671 uint64
-	var v1675, v1676, v1677, v1678, v1680, v1685, v1689, v1690, v1691, v1692, v1694, v1699, v1703, v1704, v1705, v1706 uint64
-	var v1708, v1713, v1717, v1718, v1719, v1720, v1722, v1727, v1731, v1732, v1733, v1734, v1736, v1741, v1745, v1746 uint64
-	var v1747, v1748, v1750, v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783 uint64
-	var v1791, v1895, v1896 uint64
-	var v9, v10, v64, v65, v66, v67, v242, v243, v244, v245, v246, v247, v249, v256, v257, v258 float32
-	var v259, v260, v261, v262, v263, v264, v265, v266, v268, v269, v270, v271, v272, v274, v275, v277 float32
-	var v278, v416, v417, v418, v419, v420, v421, v422, v423, v424, v426, v427, v428, v429, v430, v432 float32
-	var v433, v441, v448, v449, v450, v457, v458, v459, v463, v464, v465, v466, v467, v469, v470, v471 float32
-	var v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v484, v485, v488, v489, v493, v494 float32
-	var v495, v496, v497, v498, v652, v653, v657, v658, v659, v660, v661, v664, v665, v666, v667, v668 float32
-	var v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684 float32
-	var v685, v686, v687, v688, v689, v690, v691, v692, v693, v695, v696, v697, v698, v699, v700, v701 float32
-	var v702, v703, v704, v705, v706, v707, v709, v712, v713, v716, v717, v718, v719, v720, v721, v722 float32
-	var v723, v724, v725, v726, v729, v730, v731, v732, v733, v734, v735, v736, v737, v738, v739, v740 float32
-	var v741, v742, v743, v744, v746, v749, v750, v751, v752, v753, v754, v755, v756, v760, v762, v764 float32
-	var v766, v769, v774, v777, v952, v953, v954, v955, v1114, v1115, v1267, v1268, v1269, v1270, v1271, v1272 float32
-	var v1273, v1275, v1276, v1277, v1278, v1279, v1281, v1282, v1283, v1284, v1285, v1287, v1288, v1296, v1448, v1449 float32
-	var v1450, v1451, v1452, v1454, v1455, v1456, v1457, v1458, v1459, v1460, v1461, v1462, v1463, v1464, v1465, v1466 float32
-	var v1469, v1470, v1473, v1474, v1478, v1479, v1480, v1481, v1639, v1640, v1792, v1793, v1794, v1795, v1796, v1797 float32
-	var v1798, v1801, v1802, v1803, v1804, v1805, v1806, v1807, v1808, v1809, v1810, v1811, v1812, v1813, v1814, v1815 float32
-	var v1816, v1817, v1818, v1819, v1820, v1821, v1822, v1823, v1824, v1825, v1826, v1827, v1828, v1829, v1830, v1832 float32
-	var v1833, v1834, v1835, v1836, v1837, v1838, v1839, v1840, v1841, v1842, v1843, v1844, v1846, v1849, v1850, v1853 float32
-	var v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1866, v1867, v1868, v1869, v1870, v1871 float32
-	var v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1883, v1886, v1887, v1888, v1889, v1890 float32
-	var v1891, v1892, v1893, v1897, v1899, v1901, v1903, v1906, v1911, v1914 float32
-	var v267, v425, v1280 [4]float32
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	m0 := c.Args()                             // args
+	m1 := c.Buffer(0)                          // Out
+	m2 := c.Buffer(1)                          // Exhausted
+	m3 := c.Buffer(2)                          // Starts
+	m4 := c.Buffer(3)                          // Steps
+	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
+	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m8
+	var v13, v20, v21, v27, v28, v29, v35, v38, v46, v52, v246, v271, v274, v429, v432, v434 bool
+	var v436, v458, v481, v485, v490, v503, v507, v652, v660, v692, v706, v743, v787, v788, v794, v795 bool
+	var v796, v802, v805, v813, v819, v1012, v1020, v1022, v1024, v1028, v1173, v1175, v1177, v1181, v1342, v1345 bool
+	var v1347, v1349, v1353, v1355, v1357, v1361, v1524, v1528, v1533, v1544, v1546, v1548, v1552, v1697, v1699, v1701 bool
+	var v1705, v1855, v1887, v1901, v1938 bool
+	var v8, v11, v16, v17, v65, v73, v75, v76, v78, v79, v81, v86, v88, v89, v90, v91 uint32
+	var v93, v94, v95, v96, v97, v102, v104, v105, v106, v107, v109, v110, v111, v112, v113, v118 uint32
+	var v120, v121, v122, v123, v125, v126, v127, v128, v129, v134, v136, v137, v138, v139, v141, v142 uint32
+	var v143, v144, v145, v150, v152, v153, v154, v155, v157, v158, v159, v160, v161, v166, v168, v169 uint32
+	var v170, v171, v173, v174, v175, v176, v177, v182, v184, v185, v186, v187, v189, v190, v191, v192 uint32
+	var v193, v198, v200, v201, v202, v203, v205, v206, v207, v208, v209, v214, v216, v217, v218, v219 uint32
+	var v221, v222, v223, v224, v225, v230, v232, v233, v234, v235, v237, v238, v239, v249, v250, v251 uint32
+	var v252, v278, v280, v283, v284, v286, v287, v288, v294, v295, v296, v297, v299, v300, v301, v306 uint32
+	var v308, v309, v310, v311, v313, v314, v315, v320, v322, v323, v324, v325, v327, v328, v329, v334 uint32
+	var v336, v337, v338, v339, v341, v342, v343, v348, v350, v351, v352, v353, v355, v356, v357, v362 uint32
+	var v364, v365, v366, v367, v369, v370, v371, v376, v378, v379, v380, v381, v383, v384, v385, v390 uint32
+	var v392, v393, v394, v395, v397, v398, v399, v404, v406, v407, v408, v409, v411, v412, v413, v440 uint32
+	var v441, v442, v443, v444, v449, v450, v451, v452, v453, v459, v460, v466, v480, v484, v488, v489 uint32
+	var v497, v498, v499, v500, v501, v504, v505, v506, v509, v511, v514, v515, v517, v518, v519, v525 uint32
+	var v526, v527, v528, v530, v531, v532, v537, v539, v540, v541, v542, v544, v545, v546, v551, v553 uint32
+	var v554, v555, v556, v558, v559, v560, v565, v567, v568, v569, v570, v572, v573, v574, v579, v581 uint32
+	var v582, v583, v584, v586, v587, v588, v593, v595, v596, v597, v598, v600, v601, v602, v607, v609 uint32
+	var v610, v611, v612, v614, v615, v616, v621, v623, v624, v625, v626, v628, v629, v630, v635, v637 uint32
+	var v638, v639, v640, v642, v643, v644, v645, v646, v647, v648, v653, v654, v708, v709, v712, v713 uint32
+	var v725, v726, v745, v746, v755, v783, v784, v832, v840, v841, v843, v844, v846, v847, v849, v854 uint32
+	var v856, v857, v858, v859, v861, v862, v863, v864, v865, v870, v872, v873, v874, v875, v877, v878 uint32
+	var v879, v880, v881, v886, v888, v889, v890, v891, v893, v894, v895, v896, v897, v902, v904, v905 uint32
+	var v906, v907, v909, v910, v911, v912, v913, v918, v920, v921, v922, v923, v925, v926, v927, v928 uint32
+	var v929, v934, v936, v937, v938, v939, v941, v942, v943, v944, v945, v950, v952, v953, v954, v955 uint32
+	var v957, v958, v959, v960, v961, v966, v968, v969, v970, v971, v973, v974, v975, v976, v977, v982 uint32
+	var v984, v985, v986, v987, v989, v990, v991, v992, v993, v998, v1000, v1001, v1002, v1003, v1005, v1006 uint32
+	var v1007, v1013, v1014, v1015, v1016, v1018, v1021, v1023, v1025, v1026, v1027, v1030, v1032, v1035, v1036, v1038 uint32
+	var v1039, v1040, v1046, v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060, v1061, v1062, v1063, v1065, v1066 uint32
+	var v1067, v1072, v1074, v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088, v1089, v1090, v1091, v1093, v1094 uint32
+	var v1095, v1100, v1102, v1103, v1104, v1105, v1107, v1108, v1109, v1114, v1116, v1117, v1118, v1119, v1121, v1122 uint32
+	var v1123, v1128, v1130, v1131, v1132, v1133, v1135, v1136, v1137, v1142, v1144, v1145, v1146, v1147, v1149, v1150 uint32
+	var v1151, v1156, v1158, v1159, v1160, v1161, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1174, v1176, v1178 uint32
+	var v1179, v1180, v1183, v1185, v1188, v1189, v1191, v1192, v1193, v1199, v1200, v1201, v1202, v1204, v1205, v1206 uint32
+	var v1211, v1213, v1214, v1215, v1216, v1218, v1219, v1220, v1225, v1227, v1228, v1229, v1230, v1232, v1233, v1234 uint32
+	var v1239, v1241, v1242, v1243, v1244, v1246, v1247, v1248, v1253, v1255, v1256, v1257, v1258, v1260, v1261, v1262 uint32
+	var v1267, v1269, v1270, v1271, v1272, v1274, v1275, v1276, v1281, v1283, v1284, v1285, v1286, v1288, v1289, v1290 uint32
+	var v1295, v1297, v1298, v1299, v1300, v1302, v1303, v1304, v1309, v1311, v1312, v1313, v1314, v1316, v1317, v1318 uint32
+	var v1319, v1320, v1321, v1322, v1354, v1356, v1358, v1359, v1360, v1363, v1365, v1368, v1369, v1371, v1372, v1373 uint32
+	var v1379, v1380, v1381, v1382, v1384, v1385, v1386, v1391, v1393, v1394, v1395, v1396, v1398, v1399, v1400, v1405 uint32
+	var v1407, v1408, v1409, v1410, v1412, v1413, v1414, v1419, v1421, v1422, v1423, v1424, v1426, v1427, v1428, v1433 uint32
+	var v1435, v1436, v1437, v1438, v1440, v1441, v1442, v1447, v1449, v1450, v1451, v1452, v1454, v1455, v1456, v1461 uint32
+	var v1463, v1464, v1465, v1466, v1468, v1469, v1470, v1475, v1477, v1478, v1479, v1480, v1482, v1483, v1484, v1489 uint32
+	var v1491, v1492, v1493, v1494, v1496, v1497, v1498, v1499, v1500, v1501, v1502, v1509, v1523, v1527, v1531, v1532 uint32
+	var v1538, v1539, v1540, v1541, v1542, v1545, v1547, v1549, v1550, v1551, v1554, v1556, v1559, v1560, v1562, v1563 uint32
+	var v1564, v1570, v1571, v1572, v1573, v1575, v1576, v1577, v1582, v1584, v1585, v1586, v1587, v1589, v1590, v1591 uint32
+	var v1596, v1598, v1599, v1600, v1601, v1603, v1604, v1605, v1610, v1612, v1613, v1614, v1615, v1617, v1618, v1619 uint32
+	var v1624, v1626, v1627, v1628, v1629, v1631, v1632, v1633, v1638, v1640, v1641, v1642, v1643, v1645, v1646, v1647 uint32
+	var v1652, v1654, v1655, v1656, v1657, v1659, v1660, v1661, v1666, v1668, v1669, v1670, v1671, v1673, v1674, v1675 uint32
+	var v1680, v1682, v1683, v1684, v1685, v1687, v1688, v1689, v1690, v1691, v1692, v1693, v1698, v1700, v1702, v1703 uint32
+	var v1704, v1707, v1709, v1712, v1713, v1715, v1716, v1717, v1723, v1724, v1725, v1726, v1728, v1729, v1730, v1735 uint32
+	var v1737, v1738, v1739, v1740, v1742, v1743, v1744, v1749, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763 uint32
+	var v1765, v1766, v1767, v1768, v1770, v1771, v1772, v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1791 uint32
+	var v1793, v1794, v1795, v1796, v1798, v1799, v1800, v1805, v1807, v1808, v1809, v1810, v1812, v1813, v1814, v1819 uint32
+	var v1821, v1822, v1823, v1824, v1826, v1827, v1828, v1833, v1835, v1836, v1837, v1838, v1840, v1841, v1842, v1843 uint32
+	var v1844, v1845, v1846, v1903, v1904, v1907, v1908, v1920, v1921, v1940, v1941, v1950 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v12, v14, v15, v18, v19, v22, v23, v24 uint64
+	var v25, v26, v30, v31, v32, v33, v34, v36, v37, v39, v41, v42, v43, v44, v45, v47 uint64
+	var v48, v49, v50, v51, v53, v54, v55, v57, v58, v59, v60, v62, v63, v64, v70, v71 uint64
+	var v72, v74, v77, v80, v82, v83, v84, v85, v87, v92, v98, v99, v100, v101, v103, v108 uint64
+	var v114, v115, v116, v117, v119, v124, v130, v131, v132, v133, v135, v140, v146, v147, v148, v149 uint64
+	var v151, v156, v162, v163, v164, v165, v167, v172, v178, v179, v180, v181, v183, v188, v194, v195 uint64
+	var v196, v197, v199, v204, v210, v211, v212, v213, v215, v220, v226, v227, v228, v229, v231, v236 uint64
+	var v248, v253, v277, v279, v281, v282, v285, v289, v290, v291, v292, v293, v298, v302, v303, v304 uint64
+	var v305, v307, v312, v316, v317, v318, v319, v321, v326, v330, v331, v332, v333, v335, v340, v344 uint64
+	var v345, v346, v347, v349, v354, v358, v359, v360, v361, v363, v368, v372, v373, v374, v375, v377 uint64
+	var v382, v386, v387, v388, v389, v391, v396, v400, v401, v402, v403, v405, v410, v433, v445, v454 uint64
+	var v502, v508, v510, v512, v513, v516, v520, v521, v522, v523, v524, v529, v533, v534, v535, v536 uint64
+	var v538, v543, v547, v548, v549, v550, v552, v557, v561, v562, v563, v564, v566, v571, v575, v576 uint64
+	var v577, v578, v580, v585, v589, v590, v591, v592, v594, v599, v603, v604, v605, v606, v608, v613 uint64
+	var v617, v618, v619, v620, v622, v627, v631, v632, v633, v634, v636, v641, v649, v756, v757, v781 uint64
+	var v782, v785, v786, v789, v790, v791, v792, v793, v797, v798, v799, v800, v801, v803, v804, v806 uint64
+	var v808, v809, v810, v811, v812, v814, v815, v816, v817, v818, v820, v821, v822, v824, v825, v826 uint64
+	var v827, v829, v830, v831, v837, v838, v839, v842, v845, v848, v850, v851, v852, v853, v855, v860 uint64
+	var v866, v867, v868, v869, v871, v876, v882, v883, v884, v885, v887, v892, v898, v899, v900, v901 uint64
+	var v903, v908, v914, v915, v916, v917, v919, v924, v930, v931, v932, v933, v935, v940, v946, v947 uint64
+	var v948, v949, v951, v956, v962, v963, v964, v965, v967, v972, v978, v979, v980, v981, v983, v988 uint64
+	var v994, v995, v996, v997, v999, v1004, v1017, v1019, v1029, v1031, v1033, v1034, v1037, v1041, v1042, v1043 uint64
+	var v1044, v1045, v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068, v1069, v1070, v1071, v1073, v1078, v1082 uint64
+	var v1083, v1084, v1085, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1110, v1111, v1112, v1113, v1115 uint64
+	var v1120, v1124, v1125, v1126, v1127, v1129, v1134, v1138, v1139, v1140, v1141, v1143, v1148, v1152, v1153, v1154 uint64
+	var v1155, v1157, v1162, v1170, v1182, v1184, v1186, v1187, v1190, v1194, v1195, v1196, v1197, v1198, v1203, v1207 uint64
+	var v1208, v1209, v1210, v1212, v1217, v1221, v1222, v1223, v1224, v1226, v1231, v1235, v1236, v1237, v1238, v1240 uint64
+	var v1245, v1249, v1250, v1251, v1252, v1254, v1259, v1263, v1264, v1265, v1266, v1268, v1273, v1277, v1278, v1279 uint64
+	var v1280, v1282, v1287, v1291, v1292, v1293, v1294, v1296, v1301, v1305, v1306, v1307, v1308, v1310, v1315, v1323 uint64
+	var v1346, v1362, v1364, v1366, v1367, v1370, v1374, v1375, v1376, v1377, v1378, v1383, v1387, v1388, v1389, v1390 uint64
+	var v1392, v1397, v1401, v1402, v1403, v1404, v1406, v1411, v1415, v1416, v1417, v1418, v1420, v1425, v1429, v1430 uint64
+	var v1431, v1432, v1434, v1439, v1443, v1444, v1445, v1446, v1448, v1453, v1457, v1458, v1459, v1460, v1462, v1467 uint64
+	var v1471, v1472, v1473, v1474, v1476, v1481, v1485, v1486, v1487, v1488, v1490, v1495, v1503, v1543, v1553, v1555 uint64
+	var v1557, v1558, v1561, v1565, v1566, v1567, v1568, v1569, v1574, v1578, v1579, v1580, v1581, v1583, v1588, v1592 uint64
+	var v1593, v1594, v1595, v1597, v1602, v1606, v1607, v1608, v1609, v1611, v1616, v1620, v1621, v1622, v1623, v1625 uint64
+	var v1630, v1634, v1635, v1636, v1637, v1639, v1644, v1648, v1649, v1650, v1651, v1653, v1658, v1662, v1663, v1664 uint64
+	var v1665, v1667, v1672, v1676, v1677, v1678, v1679, v1681, v1686, v1694, v1706, v1708, v1710, v1711, v1714, v1718 uint64
+	var v1719, v1720, v1721, v1722, v1727, v1731, v1732, v1733, v1734, v1736, v1741, v1745, v1746, v1747, v1748, v1750 uint64
+	var v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783, v1787, v1788, v1789 uint64
+	var v1790, v1792, v1797, v1801, v1802, v1803, v1804, v1806, v1811, v1815, v1816, v1817, v1818, v1820, v1825, v1829 uint64
+	var v1830, v1831, v1832, v1834, v1839, v1847, v1951, v1952 uint64
+	var v9, v10, v66, v67, v68, v69, v240, v241, v242, v243, v244, v245, v247, v254, v255, v256 float32
+	var v257, v258, v259, v260, v261, v262, v263, v264, v266, v267, v268, v269, v270, v272, v273, v275 float32
+	var v276, v414, v415, v416, v417, v418, v419, v420, v421, v422, v424, v425, v426, v427, v428, v430 float32
+	var v431, v439, v446, v447, v448, v455, v456, v457, v461, v462, v463, v464, v465, v467, v468, v469 float32
+	var v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v482, v483, v486, v487, v491, v492 float32
+	var v493, v494, v495, v496, v650, v651, v655, v656, v657, v658, v659, v662, v663, v664, v665, v666 float32
+	var v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682 float32
+	var v683, v684, v685, v686, v687, v688, v689, v690, v691, v693, v694, v695, v696, v697, v698, v699 float32
+	var v700, v701, v702, v703, v704, v705, v707, v710, v711, v714, v715, v716, v717, v718, v719, v720 float32
+	var v721, v722, v723, v724, v727, v728, v729, v730, v731, v732, v733, v734, v735, v736, v737, v738 float32
+	var v739, v740, v741, v742, v744, v747, v748, v749, v750, v751, v752, v753, v754, v758, v760, v762 float32
+	var v764, v767, v772, v775, v833, v834, v835, v836, v1008, v1009, v1010, v1011, v1171, v1172, v1324, v1325 float32
+	var v1326, v1327, v1328, v1329, v1330, v1331, v1332, v1333, v1334, v1335, v1337, v1338, v1339, v1340, v1341, v1343 float32
+	var v1344, v1352, v1504, v1505, v1506, v1507, v1508, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518 float32
+	var v1519, v1520, v1521, v1522, v1525, v1526, v1529, v1530, v1534, v1535, v1536, v1537, v1695, v1696, v1848, v1849 float32
+	var v1850, v1851, v1852, v1853, v1854, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867 float32
+	var v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883 float32
+	var v1884, v1885, v1886, v1888, v1889, v1890, v1891, v1892, v1893, v1894, v1895, v1896, v1897, v1898, v1899, v1900 float32
+	var v1902, v1905, v1906, v1909, v1910, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919, v1922, v1923 float32
+	var v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935, v1936, v1937, v1939, v1942 float32
+	var v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1953, v1955, v1957, v1959, v1962, v1967, v1970 float32
+	var v265, v423, v1336 [4]float32
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
@@ -2992,1614 +3138,1679 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !c.Wants(item) {
 			return
 		}
-		v0 = item
-		v12 = v2 + v0
-		v13 = *(*uint64)(lockstepUnsafe.Add(m10, 0))
-		v14 = uint32(v13)
-		v15 = v14 & uint32(0xfffffff)
-		v16 = uint64(v15)
-		v17 = v16 + uint64(0x1)
-		v18 = int64(v17) < int64(v3)
-		if !v18 {
+		v1 = item
+		v12 = v0 & uint64(0x3)
+		v13 = v12 == uint64(0x0)
+		if !v13 {
+			goto b50
+		}
+		v14 = v3 + v1
+		v15 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
+		v16 = uint32(v15)
+		v17 = v16 & uint32(0xfffffff)
+		v18 = uint64(v17)
+		v19 = v18 + uint64(0x1)
+		v20 = int64(v19) < int64(v4)
+		if !v20 {
+			goto b17
+		}
+		v21 = int64(v18) < int64(v4)
+		if !v21 {
 			goto b16
 		}
-		v19 = int64(v16) < int64(v3)
-		if !v19 {
+		v22 = v18 << uint32(0x3)
+		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
+		v24 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v22)+8))
+		v25 = v14 - v23
+		v26 = v24 - v23
+		v27 = v25 < v26
+		if !v27 {
+			goto b5
+		}
+		v62 = v18
+		goto b22
+	b5:
+		v28 = v14 < v24
+		if !v28 {
+			goto b7
+		}
+		v42, v43 = uint64(0x0), v4
+		goto b18
+	b7:
+		v29 = int64(0) < int64(v18)
+		if !v29 {
 			goto b15
 		}
-		v20 = v16 << uint32(0x3)
-		v21 = *(*uint64)(lockstepUnsafe.Add(m3, v20))
-		v22 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v20)+8))
-		v23 = v12 - v21
-		v24 = v22 - v21
-		v25 = v23 < v24
-		if !v25 {
-			goto b4
+		v30 = v18 + uint64(0x2)
+		v31, v32 = v30, uint64(0x1)
+	b9:
+		v33 = v31 + v32
+		v34 = v33 + uint64(0xffffffffffffffff)
+		v35 = v34 < v4
+		if !v35 {
+			goto b13
 		}
-		v60 = v16
-		goto b21
-	b4:
-		v26 = v12 < v22
-		if !v26 {
-			goto b6
-		}
-		v40, v41 = uint64(0x0), v3
-		goto b17
-	b6:
-		v27 = int64(0) < int64(v16)
-		if !v27 {
-			goto b14
-		}
-		v28 = v16 + uint64(0x2)
-		v29, v30 = v28, uint64(0x1)
-	b8:
-		v31 = v29 + v30
-		v32 = v31 + uint64(0xffffffffffffffff)
-		v33 = v32 < v3
-		if !v33 {
+		v36 = v33 << uint32(0x3)
+		v37 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v36)+-8))
+		v38 = v14 < v37
+		if !v38 {
 			goto b12
 		}
-		v34 = v31 << uint32(0x3)
-		v35 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v34)+-8))
-		v36 = v12 < v35
-		if !v36 {
-			goto b11
-		}
-		goto b13
-	b11:
-		v37 = v30 << uint32(0x1)
+		goto b14
+	b12:
+		v39 = v32 << uint32(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v29, v30 = v31, v37
-		goto b8
-	b12:
+		v31, v32 = v33, v39
+		goto b9
 	b13:
-		v39 = uint64(lockstepRT.Min(int64(v32), int64(v3)))
-		v40, v41 = v29, v39
-		goto b17
 	b14:
-		v40, v41 = uint64(0x0), v3
-		goto b17
+		v41 = uint64(lockstepRT.Min(int64(v34), int64(v4)))
+		v42, v43 = v31, v41
+		goto b18
 	b15:
-		v40, v41 = uint64(0x0), v3
-		goto b17
+		v42, v43 = uint64(0x0), v4
+		goto b18
 	b16:
-		v40, v41 = uint64(0x0), v3
+		v42, v43 = uint64(0x0), v4
+		goto b18
 	b17:
-		v42, v43 = v40, v41
+		v42, v43 = uint64(0x0), v4
 	b18:
-		v44 = int64(v42) < int64(v43)
-		if !v44 {
-			goto b20
+		v44, v45 = v42, v43
+	b19:
+		v46 = int64(v44) < int64(v45)
+		if !v46 {
+			goto b21
 		}
-		v45 = v42 + v43
-		v46 = v45 >> uint32(0x1)
-		if v46 >= v3 {
+		v47 = v44 + v45
+		v48 = v47 >> uint32(0x1)
+		if v48 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
-		v47 = v46
-		v48 = v47 << uint32(0x3)
-		v49 = *(*uint64)(lockstepUnsafe.Add(m3, v48))
-		v50 = v12 < v49
-		v51 = v46 + uint64(0x1)
-		if v52 = v51; v50 {
-			v52 = v42
+		v49 = v48
+		v50 = v49 << uint32(0x3)
+		v51 = *(*uint64)(lockstepUnsafe.Add(m3, v50))
+		v52 = v14 < v51
+		v53 = v48 + uint64(0x1)
+		if v54 = v53; v52 {
+			v54 = v44
 		}
-		if v53 = v43; v50 {
-			v53 = v46
+		if v55 = v45; v52 {
+			v55 = v48
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v42, v43 = v52, v53
-		goto b18
-	b20:
-		v55 = v42 + uint64(0xffffffffffffffff)
-		v56 = v3 + uint64(0xfffffffffffffffe)
-		v57 = uint64(lockstepRT.Min(int64(v55), int64(v56)))
-		v58 = uint64(lockstepRT.Max(int64(v57), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m10, 0)) = v58
-		v60 = v55
+		v44, v45 = v54, v55
+		goto b19
 	b21:
-		if v60 >= v1 {
+		v57 = v44 + uint64(0xffffffffffffffff)
+		v58 = v4 + uint64(0xfffffffffffffffe)
+		v59 = uint64(lockstepRT.Min(int64(v57), int64(v58)))
+		v60 = uint64(lockstepRT.Max(int64(v59), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v60
+		v62 = v57
+	b22:
+		if v62 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
-		v61 = v60
-		v62 = v61 * uint64(0x60)
-		v63 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v62)+44))
-		v64 = float32(v63)
-		v65 = v64 + float32(0x1p-01)
-		v66 = float32(v8)
-		v67 = float32(v65 / v66)
-		v68 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v62)+80))
-		v69 = v12 + v68
-		v70 = v4 & uint64(0x3)
-		v71 = v70 == uint64(0x0)
-		if !v71 {
-			goto b50
-		}
-		v72 = v4 >> uint32(0x2)
-		v73 = v72 << uint32(0x2)
-		v74 = v73 >> uint32(0x2)
+		v63 = v62
+		v64 = v63 * uint64(0x60)
+		v65 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v64)+44))
+		v66 = float32(v65)
+		v67 = v66 + float32(0x1p-01)
+		v68 = float32(v8)
+		v69 = float32(v67 / v68)
+		v70 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v64)+80))
+		v71 = v14 + v70
+		v72 = v0 >> uint32(0x2)
+		v73 = uint32(v72)
+		v74 = v72 >> uint32(0x20)
 		v75 = uint32(v74)
-		v76 = v74 >> uint32(0x20)
-		v77 = uint32(v76)
-		v78 = uint32(v69)
-		v79 = v69 >> uint32(0x20)
-		v80 = uint32(v79)
-		v81 = uint32(v5)
-		v82 = v5 >> uint32(0x20)
-		v83 = uint32(v82)
-		v84 = uint64(v75)
-		v85 = v84 * uint64(0xd2511f53)
-		v86 = uint64(v78)
-		v87 = v86 * uint64(0xcd9e8d57)
-		v88 = v77 ^ v81
-		v89 = v87 >> uint32(0x20)
-		v90 = uint32(v89)
-		v91 = v88 ^ v90
-		v92 = uint32(v87)
-		v93 = v80 ^ v83
-		v94 = v85 >> uint32(0x20)
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v85)
-		v98 = v81 + uint32(0x9e3779b9)
-		v99 = v83 + uint32(0xbb67ae85)
-		v100 = uint64(v91)
-		v101 = v100 * uint64(0xd2511f53)
-		v102 = uint64(v96)
-		v103 = v102 * uint64(0xcd9e8d57)
-		v104 = v92 ^ v98
-		v105 = v103 >> uint32(0x20)
-		v106 = uint32(v105)
-		v107 = v104 ^ v106
-		v108 = uint32(v103)
-		v109 = v97 ^ v99
-		v110 = v101 >> uint32(0x20)
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v101)
-		v114 = v81 + uint32(0x3c6ef372)
-		v115 = v83 + uint32(0x76cf5d0a)
-		v116 = uint64(v107)
-		v117 = v116 * uint64(0xd2511f53)
-		v118 = uint64(v112)
-		v119 = v118 * uint64(0xcd9e8d57)
-		v120 = v108 ^ v114
-		v121 = v119 >> uint32(0x20)
-		v122 = uint32(v121)
-		v123 = v120 ^ v122
-		v124 = uint32(v119)
-		v125 = v113 ^ v115
-		v126 = v117 >> uint32(0x20)
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v117)
-		v130 = v81 + uint32(0xdaa66d2b)
-		v131 = v83 + uint32(0x32370b8f)
-		v132 = uint64(v123)
-		v133 = v132 * uint64(0xd2511f53)
-		v134 = uint64(v128)
-		v135 = v134 * uint64(0xcd9e8d57)
-		v136 = v124 ^ v130
-		v137 = v135 >> uint32(0x20)
-		v138 = uint32(v137)
-		v139 = v136 ^ v138
-		v140 = uint32(v135)
-		v141 = v129 ^ v131
-		v142 = v133 >> uint32(0x20)
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v133)
-		v146 = v81 + uint32(0x78dde6e4)
-		v147 = v83 + uint32(0xed9eba14)
-		v148 = uint64(v139)
-		v149 = v148 * uint64(0xd2511f53)
-		v150 = uint64(v144)
-		v151 = v150 * uint64(0xcd9e8d57)
-		v152 = v140 ^ v146
-		v153 = v151 >> uint32(0x20)
-		v154 = uint32(v153)
-		v155 = v152 ^ v154
-		v156 = uint32(v151)
-		v157 = v145 ^ v147
-		v158 = v149 >> uint32(0x20)
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v149)
-		v162 = v81 + uint32(0x1715609d)
-		v163 = v83 + uint32(0xa9066899)
-		v164 = uint64(v155)
-		v165 = v164 * uint64(0xd2511f53)
-		v166 = uint64(v160)
-		v167 = v166 * uint64(0xcd9e8d57)
-		v168 = v156 ^ v162
-		v169 = v167 >> uint32(0x20)
-		v170 = uint32(v169)
-		v171 = v168 ^ v170
-		v172 = uint32(v167)
-		v173 = v161 ^ v163
-		v174 = v165 >> uint32(0x20)
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v165)
-		v178 = v81 + uint32(0xb54cda56)
-		v179 = v83 + uint32(0x646e171e)
-		v180 = uint64(v171)
-		v181 = v180 * uint64(0xd2511f53)
-		v182 = uint64(v176)
-		v183 = v182 * uint64(0xcd9e8d57)
-		v184 = v172 ^ v178
-		v185 = v183 >> uint32(0x20)
-		v186 = uint32(v185)
-		v187 = v184 ^ v186
-		v188 = uint32(v183)
-		v189 = v177 ^ v179
-		v190 = v181 >> uint32(0x20)
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v181)
-		v194 = v81 + uint32(0x5384540f)
-		v195 = v83 + uint32(0x1fd5c5a3)
-		v196 = uint64(v187)
-		v197 = v196 * uint64(0xd2511f53)
-		v198 = uint64(v192)
-		v199 = v198 * uint64(0xcd9e8d57)
-		v200 = v188 ^ v194
-		v201 = v199 >> uint32(0x20)
-		v202 = uint32(v201)
-		v203 = v200 ^ v202
-		v204 = uint32(v199)
-		v205 = v193 ^ v195
-		v206 = v197 >> uint32(0x20)
-		v207 = uint32(v206)
-		v208 = v205 ^ v207
-		v209 = uint32(v197)
-		v210 = v81 + uint32(0xf1bbcdc8)
-		v211 = v83 + uint32(0xdb3d7428)
-		v212 = uint64(v203)
-		v213 = v212 * uint64(0xd2511f53)
-		v214 = uint64(v208)
-		v215 = v214 * uint64(0xcd9e8d57)
-		v216 = v204 ^ v210
-		v217 = v215 >> uint32(0x20)
-		v218 = uint32(v217)
-		v219 = v216 ^ v218
-		v220 = uint32(v215)
-		v221 = v209 ^ v211
-		v222 = v213 >> uint32(0x20)
-		v223 = uint32(v222)
-		v224 = v221 ^ v223
-		v225 = uint32(v213)
-		v226 = v81 + uint32(0x8ff34781)
-		v227 = v83 + uint32(0x96a522ad)
-		v228 = uint64(v219)
-		v229 = v228 * uint64(0xd2511f53)
-		v230 = uint64(v224)
-		v231 = v230 * uint64(0xcd9e8d57)
-		v232 = v220 ^ v226
-		v233 = v231 >> uint32(0x20)
-		v234 = uint32(v233)
-		v235 = v232 ^ v234
-		v236 = uint32(v231)
-		v237 = v225 ^ v227
-		v238 = v229 >> uint32(0x20)
-		v239 = uint32(v238)
-		v240 = v237 ^ v239
-		v241 = uint32(v229)
-		v242 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
-		v243 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
-		v244 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
-		v245 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
-		v246 = float32(v242 * v243)
-		v247 = v243 - v242
-		v248 = v10 == float32(0x1p+00)
-		v249 = float32(v11)
-		v250, v251, v252, v253, v254, v255 = uint64(0x0), v235, v240, v236, v241, v74
+		v76 = uint32(v71)
+		v77 = v71 >> uint32(0x20)
+		v78 = uint32(v77)
+		v79 = uint32(v5)
+		v80 = v5 >> uint32(0x20)
+		v81 = uint32(v80)
+		v82 = uint64(v73)
+		v83 = v82 * uint64(0xd2511f53)
+		v84 = uint64(v76)
+		v85 = v84 * uint64(0xcd9e8d57)
+		v86 = v75 ^ v79
+		v87 = v85 >> uint32(0x20)
+		v88 = uint32(v87)
+		v89 = v86 ^ v88
+		v90 = uint32(v85)
+		v91 = v78 ^ v81
+		v92 = v83 >> uint32(0x20)
+		v93 = uint32(v92)
+		v94 = v91 ^ v93
+		v95 = uint32(v83)
+		v96 = v79 + uint32(0x9e3779b9)
+		v97 = v81 + uint32(0xbb67ae85)
+		v98 = uint64(v89)
+		v99 = v98 * uint64(0xd2511f53)
+		v100 = uint64(v94)
+		v101 = v100 * uint64(0xcd9e8d57)
+		v102 = v90 ^ v96
+		v103 = v101 >> uint32(0x20)
+		v104 = uint32(v103)
+		v105 = v102 ^ v104
+		v106 = uint32(v101)
+		v107 = v95 ^ v97
+		v108 = v99 >> uint32(0x20)
+		v109 = uint32(v108)
+		v110 = v107 ^ v109
+		v111 = uint32(v99)
+		v112 = v79 + uint32(0x3c6ef372)
+		v113 = v81 + uint32(0x76cf5d0a)
+		v114 = uint64(v105)
+		v115 = v114 * uint64(0xd2511f53)
+		v116 = uint64(v110)
+		v117 = v116 * uint64(0xcd9e8d57)
+		v118 = v106 ^ v112
+		v119 = v117 >> uint32(0x20)
+		v120 = uint32(v119)
+		v121 = v118 ^ v120
+		v122 = uint32(v117)
+		v123 = v111 ^ v113
+		v124 = v115 >> uint32(0x20)
+		v125 = uint32(v124)
+		v126 = v123 ^ v125
+		v127 = uint32(v115)
+		v128 = v79 + uint32(0xdaa66d2b)
+		v129 = v81 + uint32(0x32370b8f)
+		v130 = uint64(v121)
+		v131 = v130 * uint64(0xd2511f53)
+		v132 = uint64(v126)
+		v133 = v132 * uint64(0xcd9e8d57)
+		v134 = v122 ^ v128
+		v135 = v133 >> uint32(0x20)
+		v136 = uint32(v135)
+		v137 = v134 ^ v136
+		v138 = uint32(v133)
+		v139 = v127 ^ v129
+		v140 = v131 >> uint32(0x20)
+		v141 = uint32(v140)
+		v142 = v139 ^ v141
+		v143 = uint32(v131)
+		v144 = v79 + uint32(0x78dde6e4)
+		v145 = v81 + uint32(0xed9eba14)
+		v146 = uint64(v137)
+		v147 = v146 * uint64(0xd2511f53)
+		v148 = uint64(v142)
+		v149 = v148 * uint64(0xcd9e8d57)
+		v150 = v138 ^ v144
+		v151 = v149 >> uint32(0x20)
+		v152 = uint32(v151)
+		v153 = v150 ^ v152
+		v154 = uint32(v149)
+		v155 = v143 ^ v145
+		v156 = v147 >> uint32(0x20)
+		v157 = uint32(v156)
+		v158 = v155 ^ v157
+		v159 = uint32(v147)
+		v160 = v79 + uint32(0x1715609d)
+		v161 = v81 + uint32(0xa9066899)
+		v162 = uint64(v153)
+		v163 = v162 * uint64(0xd2511f53)
+		v164 = uint64(v158)
+		v165 = v164 * uint64(0xcd9e8d57)
+		v166 = v154 ^ v160
+		v167 = v165 >> uint32(0x20)
+		v168 = uint32(v167)
+		v169 = v166 ^ v168
+		v170 = uint32(v165)
+		v171 = v159 ^ v161
+		v172 = v163 >> uint32(0x20)
+		v173 = uint32(v172)
+		v174 = v171 ^ v173
+		v175 = uint32(v163)
+		v176 = v79 + uint32(0xb54cda56)
+		v177 = v81 + uint32(0x646e171e)
+		v178 = uint64(v169)
+		v179 = v178 * uint64(0xd2511f53)
+		v180 = uint64(v174)
+		v181 = v180 * uint64(0xcd9e8d57)
+		v182 = v170 ^ v176
+		v183 = v181 >> uint32(0x20)
+		v184 = uint32(v183)
+		v185 = v182 ^ v184
+		v186 = uint32(v181)
+		v187 = v175 ^ v177
+		v188 = v179 >> uint32(0x20)
+		v189 = uint32(v188)
+		v190 = v187 ^ v189
+		v191 = uint32(v179)
+		v192 = v79 + uint32(0x5384540f)
+		v193 = v81 + uint32(0x1fd5c5a3)
+		v194 = uint64(v185)
+		v195 = v194 * uint64(0xd2511f53)
+		v196 = uint64(v190)
+		v197 = v196 * uint64(0xcd9e8d57)
+		v198 = v186 ^ v192
+		v199 = v197 >> uint32(0x20)
+		v200 = uint32(v199)
+		v201 = v198 ^ v200
+		v202 = uint32(v197)
+		v203 = v191 ^ v193
+		v204 = v195 >> uint32(0x20)
+		v205 = uint32(v204)
+		v206 = v203 ^ v205
+		v207 = uint32(v195)
+		v208 = v79 + uint32(0xf1bbcdc8)
+		v209 = v81 + uint32(0xdb3d7428)
+		v210 = uint64(v201)
+		v211 = v210 * uint64(0xd2511f53)
+		v212 = uint64(v206)
+		v213 = v212 * uint64(0xcd9e8d57)
+		v214 = v202 ^ v208
+		v215 = v213 >> uint32(0x20)
+		v216 = uint32(v215)
+		v217 = v214 ^ v216
+		v218 = uint32(v213)
+		v219 = v207 ^ v209
+		v220 = v211 >> uint32(0x20)
+		v221 = uint32(v220)
+		v222 = v219 ^ v221
+		v223 = uint32(v211)
+		v224 = v79 + uint32(0x8ff34781)
+		v225 = v81 + uint32(0x96a522ad)
+		v226 = uint64(v217)
+		v227 = v226 * uint64(0xd2511f53)
+		v228 = uint64(v222)
+		v229 = v228 * uint64(0xcd9e8d57)
+		v230 = v218 ^ v224
+		v231 = v229 >> uint32(0x20)
+		v232 = uint32(v231)
+		v233 = v230 ^ v232
+		v234 = uint32(v229)
+		v235 = v223 ^ v225
+		v236 = v227 >> uint32(0x20)
+		v237 = uint32(v236)
+		v238 = v235 ^ v237
+		v239 = uint32(v227)
+		v240 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+48))
+		v241 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+52))
+		v242 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+56))
+		v243 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+60))
+		v244 = float32(v240 * v241)
+		v245 = v241 - v240
+		v246 = v10 == float32(0x1p+00)
+		v247 = float32(v11)
+		v248, v249, v250, v251, v252, v253 = uint64(0x0), v233, v238, v234, v239, v72
 	b23:
+		v254 = float32(v249)
+		v255 = float32(v254*float32(0x1p-32)) + float32(0x1p-33)
 		v256 = float32(v251)
 		v257 = float32(v256*float32(0x1p-32)) + float32(0x1p-33)
-		v258 = float32(v253)
-		v259 = float32(v258*float32(0x1p-32)) + float32(0x1p-33)
-		v260 = lockstepRT.FMA32(v257, v247, v242)
-		v261 = float32(v246 / v260)
-		v262 = v261 - v9
-		if !v248 {
+		v258 = lockstepRT.FMA32(v255, v245, v240)
+		v259 = float32(v244 / v258)
+		v260 = v259 - v9
+		if !v246 {
 			goto b25
 		}
-		v264 = v262
+		v262 = v260
 		goto b26
 	b25:
-		v263 = float32(v262 / v10)
-		v264 = v263
+		v261 = float32(v260 / v10)
+		v262 = v261
 	b26:
-		v265 = v264 + float32(0x1p-01)
-		v266 = float32(v265 / v249)
-		v267 = c.Sample(5, v266, v67)
-		v268 = v267[0]
-		v269 = float32(v244 / v268)
-		v270 = float32(0x1p+00) - v269
-		v271 = v269 + float32(0x1p+00)
-		v272 = float32(v270 * v271)
-		v273 = lockstepMath.Float32frombits(0x0) < v272
-		if v274 = lockstepMath.Float32frombits(0x0); v273 {
-			v274 = v272
+		v263 = v262 + float32(0x1p-01)
+		v264 = float32(v263 / v247)
+		v265 = c.Sample(5, v264, v69)
+		v266 = v265[0]
+		v267 = float32(v242 / v266)
+		v268 = float32(0x1p+00) - v267
+		v269 = v267 + float32(0x1p+00)
+		v270 = float32(v268 * v269)
+		v271 = lockstepMath.Float32frombits(0x0) < v270
+		if v272 = lockstepMath.Float32frombits(0x0); v271 {
+			v272 = v270
 		}
-		v275 = float32(v259 * v245)
-		v276 = v274 < v275
-		if !v276 {
+		v273 = float32(v257 * v243)
+		v274 = v272 < v273
+		if !v274 {
 			goto b35
 		}
-		v277 = float32(v252)
-		v278 = float32(v277*float32(0x1p-32)) + float32(0x1p-33)
-		v279 = v255 + uint64(0x1)
+		v275 = float32(v250)
+		v276 = float32(v275*float32(0x1p-32)) + float32(0x1p-33)
+		v277 = v253 + uint64(0x1)
+		v278 = uint32(v277)
+		v279 = v277 >> uint32(0x20)
 		v280 = uint32(v279)
-		v281 = v279 >> uint32(0x20)
-		v282 = uint32(v281)
-		v283 = uint64(v280)
-		v284 = v283 * uint64(0xd2511f53)
-		v285 = v282 ^ v81
-		v286 = v285 ^ v90
-		v287 = v284 >> uint32(0x20)
-		v288 = uint32(v287)
-		v289 = v93 ^ v288
-		v290 = uint32(v284)
-		v291 = uint64(v286)
-		v292 = v291 * uint64(0xd2511f53)
-		v293 = uint64(v289)
-		v294 = v293 * uint64(0xcd9e8d57)
-		v295 = v294 >> uint32(0x20)
-		v296 = uint32(v295)
-		v297 = v104 ^ v296
-		v298 = uint32(v294)
-		v299 = v290 ^ v99
-		v300 = v292 >> uint32(0x20)
-		v301 = uint32(v300)
-		v302 = v299 ^ v301
-		v303 = uint32(v292)
-		v304 = uint64(v297)
-		v305 = v304 * uint64(0xd2511f53)
-		v306 = uint64(v302)
-		v307 = v306 * uint64(0xcd9e8d57)
-		v308 = v298 ^ v114
-		v309 = v307 >> uint32(0x20)
-		v310 = uint32(v309)
-		v311 = v308 ^ v310
-		v312 = uint32(v307)
-		v313 = v303 ^ v115
-		v314 = v305 >> uint32(0x20)
-		v315 = uint32(v314)
-		v316 = v313 ^ v315
-		v317 = uint32(v305)
-		v318 = uint64(v311)
-		v319 = v318 * uint64(0xd2511f53)
-		v320 = uint64(v316)
-		v321 = v320 * uint64(0xcd9e8d57)
-		v322 = v312 ^ v130
-		v323 = v321 >> uint32(0x20)
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v321)
-		v327 = v317 ^ v131
-		v328 = v319 >> uint32(0x20)
-		v329 = uint32(v328)
-		v330 = v327 ^ v329
-		v331 = uint32(v319)
-		v332 = uint64(v325)
-		v333 = v332 * uint64(0xd2511f53)
-		v334 = uint64(v330)
-		v335 = v334 * uint64(0xcd9e8d57)
-		v336 = v326 ^ v146
-		v337 = v335 >> uint32(0x20)
-		v338 = uint32(v337)
-		v339 = v336 ^ v338
-		v340 = uint32(v335)
-		v341 = v331 ^ v147
-		v342 = v333 >> uint32(0x20)
-		v343 = uint32(v342)
-		v344 = v341 ^ v343
-		v345 = uint32(v333)
-		v346 = uint64(v339)
-		v347 = v346 * uint64(0xd2511f53)
-		v348 = uint64(v344)
-		v349 = v348 * uint64(0xcd9e8d57)
-		v350 = v340 ^ v162
-		v351 = v349 >> uint32(0x20)
-		v352 = uint32(v351)
-		v353 = v350 ^ v352
-		v354 = uint32(v349)
-		v355 = v345 ^ v163
-		v356 = v347 >> uint32(0x20)
-		v357 = uint32(v356)
-		v358 = v355 ^ v357
-		v359 = uint32(v347)
-		v360 = uint64(v353)
-		v361 = v360 * uint64(0xd2511f53)
-		v362 = uint64(v358)
-		v363 = v362 * uint64(0xcd9e8d57)
-		v364 = v354 ^ v178
-		v365 = v363 >> uint32(0x20)
-		v366 = uint32(v365)
-		v367 = v364 ^ v366
-		v368 = uint32(v363)
-		v369 = v359 ^ v179
-		v370 = v361 >> uint32(0x20)
-		v371 = uint32(v370)
-		v372 = v369 ^ v371
-		v373 = uint32(v361)
-		v374 = uint64(v367)
-		v375 = v374 * uint64(0xd2511f53)
-		v376 = uint64(v372)
-		v377 = v376 * uint64(0xcd9e8d57)
-		v378 = v368 ^ v194
-		v379 = v377 >> uint32(0x20)
-		v380 = uint32(v379)
-		v381 = v378 ^ v380
-		v382 = uint32(v377)
-		v383 = v373 ^ v195
-		v384 = v375 >> uint32(0x20)
-		v385 = uint32(v384)
-		v386 = v383 ^ v385
-		v387 = uint32(v375)
-		v388 = uint64(v381)
-		v389 = v388 * uint64(0xd2511f53)
-		v390 = uint64(v386)
-		v391 = v390 * uint64(0xcd9e8d57)
-		v392 = v382 ^ v210
-		v393 = v391 >> uint32(0x20)
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v391)
-		v397 = v387 ^ v211
-		v398 = v389 >> uint32(0x20)
-		v399 = uint32(v398)
-		v400 = v397 ^ v399
-		v401 = uint32(v389)
-		v402 = uint64(v395)
-		v403 = v402 * uint64(0xd2511f53)
-		v404 = uint64(v400)
-		v405 = v404 * uint64(0xcd9e8d57)
-		v406 = v396 ^ v226
-		v407 = v405 >> uint32(0x20)
-		v408 = uint32(v407)
-		v409 = v406 ^ v408
-		v410 = uint32(v405)
-		v411 = v401 ^ v227
-		v412 = v403 >> uint32(0x20)
-		v413 = uint32(v412)
-		v414 = v411 ^ v413
-		v415 = uint32(v403)
-		v416 = float32(v254)
-		v417 = float32(v416*float32(0x1p-32)) + float32(0x1p-33)
-		v418 = lockstepRT.FMA32(v278, v247, v242)
-		v419 = float32(v246 / v418)
-		v420 = v419 - v9
-		if !v248 {
+		v281 = uint64(v278)
+		v282 = v281 * uint64(0xd2511f53)
+		v283 = v280 ^ v79
+		v284 = v283 ^ v88
+		v285 = v282 >> uint32(0x20)
+		v286 = uint32(v285)
+		v287 = v91 ^ v286
+		v288 = uint32(v282)
+		v289 = uint64(v284)
+		v290 = v289 * uint64(0xd2511f53)
+		v291 = uint64(v287)
+		v292 = v291 * uint64(0xcd9e8d57)
+		v293 = v292 >> uint32(0x20)
+		v294 = uint32(v293)
+		v295 = v102 ^ v294
+		v296 = uint32(v292)
+		v297 = v288 ^ v97
+		v298 = v290 >> uint32(0x20)
+		v299 = uint32(v298)
+		v300 = v297 ^ v299
+		v301 = uint32(v290)
+		v302 = uint64(v295)
+		v303 = v302 * uint64(0xd2511f53)
+		v304 = uint64(v300)
+		v305 = v304 * uint64(0xcd9e8d57)
+		v306 = v296 ^ v112
+		v307 = v305 >> uint32(0x20)
+		v308 = uint32(v307)
+		v309 = v306 ^ v308
+		v310 = uint32(v305)
+		v311 = v301 ^ v113
+		v312 = v303 >> uint32(0x20)
+		v313 = uint32(v312)
+		v314 = v311 ^ v313
+		v315 = uint32(v303)
+		v316 = uint64(v309)
+		v317 = v316 * uint64(0xd2511f53)
+		v318 = uint64(v314)
+		v319 = v318 * uint64(0xcd9e8d57)
+		v320 = v310 ^ v128
+		v321 = v319 >> uint32(0x20)
+		v322 = uint32(v321)
+		v323 = v320 ^ v322
+		v324 = uint32(v319)
+		v325 = v315 ^ v129
+		v326 = v317 >> uint32(0x20)
+		v327 = uint32(v326)
+		v328 = v325 ^ v327
+		v329 = uint32(v317)
+		v330 = uint64(v323)
+		v331 = v330 * uint64(0xd2511f53)
+		v332 = uint64(v328)
+		v333 = v332 * uint64(0xcd9e8d57)
+		v334 = v324 ^ v144
+		v335 = v333 >> uint32(0x20)
+		v336 = uint32(v335)
+		v337 = v334 ^ v336
+		v338 = uint32(v333)
+		v339 = v329 ^ v145
+		v340 = v331 >> uint32(0x20)
+		v341 = uint32(v340)
+		v342 = v339 ^ v341
+		v343 = uint32(v331)
+		v344 = uint64(v337)
+		v345 = v344 * uint64(0xd2511f53)
+		v346 = uint64(v342)
+		v347 = v346 * uint64(0xcd9e8d57)
+		v348 = v338 ^ v160
+		v349 = v347 >> uint32(0x20)
+		v350 = uint32(v349)
+		v351 = v348 ^ v350
+		v352 = uint32(v347)
+		v353 = v343 ^ v161
+		v354 = v345 >> uint32(0x20)
+		v355 = uint32(v354)
+		v356 = v353 ^ v355
+		v357 = uint32(v345)
+		v358 = uint64(v351)
+		v359 = v358 * uint64(0xd2511f53)
+		v360 = uint64(v356)
+		v361 = v360 * uint64(0xcd9e8d57)
+		v362 = v352 ^ v176
+		v363 = v361 >> uint32(0x20)
+		v364 = uint32(v363)
+		v365 = v362 ^ v364
+		v366 = uint32(v361)
+		v367 = v357 ^ v177
+		v368 = v359 >> uint32(0x20)
+		v369 = uint32(v368)
+		v370 = v367 ^ v369
+		v371 = uint32(v359)
+		v372 = uint64(v365)
+		v373 = v372 * uint64(0xd2511f53)
+		v374 = uint64(v370)
+		v375 = v374 * uint64(0xcd9e8d57)
+		v376 = v366 ^ v192
+		v377 = v375 >> uint32(0x20)
+		v378 = uint32(v377)
+		v379 = v376 ^ v378
+		v380 = uint32(v375)
+		v381 = v371 ^ v193
+		v382 = v373 >> uint32(0x20)
+		v383 = uint32(v382)
+		v384 = v381 ^ v383
+		v385 = uint32(v373)
+		v386 = uint64(v379)
+		v387 = v386 * uint64(0xd2511f53)
+		v388 = uint64(v384)
+		v389 = v388 * uint64(0xcd9e8d57)
+		v390 = v380 ^ v208
+		v391 = v389 >> uint32(0x20)
+		v392 = uint32(v391)
+		v393 = v390 ^ v392
+		v394 = uint32(v389)
+		v395 = v385 ^ v209
+		v396 = v387 >> uint32(0x20)
+		v397 = uint32(v396)
+		v398 = v395 ^ v397
+		v399 = uint32(v387)
+		v400 = uint64(v393)
+		v401 = v400 * uint64(0xd2511f53)
+		v402 = uint64(v398)
+		v403 = v402 * uint64(0xcd9e8d57)
+		v404 = v394 ^ v224
+		v405 = v403 >> uint32(0x20)
+		v406 = uint32(v405)
+		v407 = v404 ^ v406
+		v408 = uint32(v403)
+		v409 = v399 ^ v225
+		v410 = v401 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v409 ^ v411
+		v413 = uint32(v401)
+		v414 = float32(v252)
+		v415 = float32(v414*float32(0x1p-32)) + float32(0x1p-33)
+		v416 = lockstepRT.FMA32(v276, v245, v240)
+		v417 = float32(v244 / v416)
+		v418 = v417 - v9
+		if !v246 {
 			goto b29
 		}
-		v422 = v420
+		v420 = v418
 		goto b30
 	b29:
-		v421 = float32(v420 / v10)
-		v422 = v421
+		v419 = float32(v418 / v10)
+		v420 = v419
 	b30:
-		v423 = v422 + float32(0x1p-01)
-		v424 = float32(v423 / v249)
-		v425 = c.Sample(5, v424, v67)
-		v426 = v425[0]
-		v427 = float32(v244 / v426)
-		v428 = float32(0x1p+00) - v427
-		v429 = v427 + float32(0x1p+00)
-		v430 = float32(v428 * v429)
-		v431 = lockstepMath.Float32frombits(0x0) < v430
-		if v432 = lockstepMath.Float32frombits(0x0); v431 {
-			v432 = v430
+		v421 = v420 + float32(0x1p-01)
+		v422 = float32(v421 / v247)
+		v423 = c.Sample(5, v422, v69)
+		v424 = v423[0]
+		v425 = float32(v242 / v424)
+		v426 = float32(0x1p+00) - v425
+		v427 = v425 + float32(0x1p+00)
+		v428 = float32(v426 * v427)
+		v429 = lockstepMath.Float32frombits(0x0) < v428
+		if v430 = lockstepMath.Float32frombits(0x0); v429 {
+			v430 = v428
 		}
-		v433 = float32(v417 * v245)
-		v434 = v432 < v433
-		if !v434 {
+		v431 = float32(v415 * v243)
+		v432 = v430 < v431
+		if !v432 {
 			goto b34
 		}
-		v435 = v250 + uint64(0x2)
-		v436 = int64(v435) < int64(100)
-		if !v436 {
+		v433 = v248 + uint64(0x2)
+		v434 = int64(v433) < int64(100)
+		if !v434 {
 			goto b33
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v250, v251, v252, v253, v254, v255 = v435, v409, v414, v410, v415, v279
+		v248, v249, v250, v251, v252, v253 = v433, v407, v412, v408, v413, v277
 		goto b23
 	b33:
-		v438 = uint64(0x0) < v6
-		if !v438 {
+		v436 = uint64(0x0) < v6
+		if !v436 {
 			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
+		v448, v449, v450, v451, v452, v453, v454, v455, v456 = v430, uint32(0x0), v412, v407, v408, v413, v277, v425, v417
 		goto b37
 	b34:
-		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v432, uint32(0x0), v414, v409, v410, v415, v279, v427, v419
+		v439, v440, v441, v442, v443, v444, v445, v446, v447 = v430, uint32(0x0), v412, v407, v408, v413, v277, v425, v417
 		goto b36
 	b35:
-		v441, v442, v443, v444, v445, v446, v447, v448, v449 = v274, uint32(0x2), v252, v251, v253, v254, v255, v269, v261
+		v439, v440, v441, v442, v443, v444, v445, v446, v447 = v272, uint32(0x2), v250, v249, v251, v252, v253, v267, v259
 	b36:
-		v450, v451, v452, v453, v454, v455, v456, v457, v458 = v441, v442, v443, v444, v445, v446, v447, v448, v449
+		v448, v449, v450, v451, v452, v453, v454, v455, v456 = v439, v440, v441, v442, v443, v444, v445, v446, v447
 	b37:
-		v459 = float32(lockstepMath.Sqrt(float64(v450)))
-		v460 = v451 == uint32(0x2)
-		if v461 = v453; v460 {
-			v461 = v452
+		v457 = float32(lockstepMath.Sqrt(float64(v448)))
+		v458 = v449 == uint32(0x2)
+		if v459 = v451; v458 {
+			v459 = v450
 		}
-		v462 = v451 + uint32(0x1)
-		v463 = float32(v461)
-		v464 = float32(v463*float32(0x1p-32)) + float32(0x1p-33)
-		v465 = float32(v464 * float32(0x1.921fb6p+02))
-		v466 = float32(v465 * float32(0x1.45f306p-01))
-		v467 = float32(lockstepMath.RoundToEven(float64(v466)))
-		v468 = lockstepRT.Int32(float64(v467))
-		v469 = float32(int32(v468))
-		v470 = lockstepRT.FMA32(v469, float32(-0x1.921fb4p+00), v465)
-		v471 = lockstepRT.FMA32(v469, float32(-0x1.4442dp-24), v470)
-		v472 = lockstepRT.FMA32(v469, float32(-0x1.84698ap-48), v471)
-		v473 = float32(v472 * v472)
-		v474 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v473, float32(0x1.110bc8p-07))
-		v475 = lockstepRT.FMA32(v474, v473, float32(-0x1.55555p-03))
-		v476 = lockstepRT.FMA32(v473, v472, lockstepMath.Float32frombits(0x0))
-		v477 = lockstepRT.FMA32(v475, v476, v472)
-		v478 = lockstepRT.FMA32(float32(0x1.9758p-16), v473, float32(-0x1.6c0fdap-10))
-		v479 = lockstepRT.FMA32(v478, v473, float32(0x1.555576p-05))
-		v480 = lockstepRT.FMA32(v479, v473, float32(-0x1.fffffep-02))
-		v481 = lockstepRT.FMA32(v480, v473, float32(0x1p+00))
-		v482 = v468 & uint32(0x1)
-		v483 = v482 == uint32(0x0)
-		if v484 = v481; v483 {
-			v484 = v477
+		v460 = v449 + uint32(0x1)
+		v461 = float32(v459)
+		v462 = float32(v461*float32(0x1p-32)) + float32(0x1p-33)
+		v463 = float32(v462 * float32(0x1.921fb6p+02))
+		v464 = float32(v463 * float32(0x1.45f306p-01))
+		v465 = float32(lockstepMath.RoundToEven(float64(v464)))
+		v466 = lockstepRT.Int32(float64(v465))
+		v467 = float32(int32(v466))
+		v468 = lockstepRT.FMA32(v467, float32(-0x1.921fb4p+00), v463)
+		v469 = lockstepRT.FMA32(v467, float32(-0x1.4442dp-24), v468)
+		v470 = lockstepRT.FMA32(v467, float32(-0x1.84698ap-48), v469)
+		v471 = float32(v470 * v470)
+		v472 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v471, float32(0x1.110bc8p-07))
+		v473 = lockstepRT.FMA32(v472, v471, float32(-0x1.55555p-03))
+		v474 = lockstepRT.FMA32(v471, v470, lockstepMath.Float32frombits(0x0))
+		v475 = lockstepRT.FMA32(v473, v474, v470)
+		v476 = lockstepRT.FMA32(float32(0x1.9758p-16), v471, float32(-0x1.6c0fdap-10))
+		v477 = lockstepRT.FMA32(v476, v471, float32(0x1.555576p-05))
+		v478 = lockstepRT.FMA32(v477, v471, float32(-0x1.fffffep-02))
+		v479 = lockstepRT.FMA32(v478, v471, float32(0x1p+00))
+		v480 = v466 & uint32(0x1)
+		v481 = v480 == uint32(0x0)
+		if v482 = v479; v481 {
+			v482 = v475
 		}
-		if v485 = v477; v483 {
-			v485 = v481
+		if v483 = v475; v481 {
+			v483 = v479
 		}
-		v486 = v468 & uint32(0x2)
-		v487 = v486 == uint32(0x0)
-		v488 = lockstepMath.Float32frombits(0x0) - v484
-		if v489 = v488; v487 {
-			v489 = v484
+		v484 = v466 & uint32(0x2)
+		v485 = v484 == uint32(0x0)
+		v486 = lockstepMath.Float32frombits(0x0) - v482
+		if v487 = v486; v485 {
+			v487 = v482
 		}
-		v490 = v468 + uint32(0x1)
-		v491 = v490 & uint32(0x2)
-		v492 = v491 == uint32(0x0)
-		v493 = lockstepMath.Float32frombits(0x0) - v485
-		if v494 = v493; v492 {
-			v494 = v485
+		v488 = v466 + uint32(0x1)
+		v489 = v488 & uint32(0x2)
+		v490 = v489 == uint32(0x0)
+		v491 = lockstepMath.Float32frombits(0x0) - v483
+		if v492 = v491; v490 {
+			v492 = v483
 		}
-		v495 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
-		v496 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
-		v497 = v495 - v496
-		v498 = lockstepRT.Max(v495, v496)
-		v499, v500, v501, v502, v503, v504 = v454, v455, v453, v452, v462, v456
+		v493 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+64))
+		v494 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+68))
+		v495 = v493 - v494
+		v496 = lockstepRT.Max(v493, v494)
+		v497, v498, v499, v500, v501, v502 = v452, v453, v451, v450, v460, v454
 	b38:
-		v505 = v503 == uint32(0x3)
-		if v506 = v499; v505 {
-			v506 = v500
+		v503 = v501 == uint32(0x3)
+		if v504 = v497; v503 {
+			v504 = v498
 		}
-		v507 = v503 + uint32(0x1)
-		v508 = v507 & uint32(0x3)
-		v509 = v508 == uint32(0x0)
-		if !v509 {
+		v505 = v501 + uint32(0x1)
+		v506 = v505 & uint32(0x3)
+		v507 = v506 == uint32(0x0)
+		if !v507 {
 			goto b40
 		}
-		v510 = v504 + uint64(0x1)
+		v508 = v502 + uint64(0x1)
+		v509 = uint32(v508)
+		v510 = v508 >> uint32(0x20)
 		v511 = uint32(v510)
-		v512 = v510 >> uint32(0x20)
-		v513 = uint32(v512)
-		v514 = uint64(v511)
-		v515 = v514 * uint64(0xd2511f53)
-		v516 = v513 ^ v81
-		v517 = v516 ^ v90
-		v518 = v515 >> uint32(0x20)
-		v519 = uint32(v518)
-		v520 = v93 ^ v519
-		v521 = uint32(v515)
-		v522 = uint64(v517)
-		v523 = v522 * uint64(0xd2511f53)
-		v524 = uint64(v520)
-		v525 = v524 * uint64(0xcd9e8d57)
-		v526 = v525 >> uint32(0x20)
-		v527 = uint32(v526)
-		v528 = v104 ^ v527
-		v529 = uint32(v525)
-		v530 = v521 ^ v99
-		v531 = v523 >> uint32(0x20)
-		v532 = uint32(v531)
-		v533 = v530 ^ v532
-		v534 = uint32(v523)
-		v535 = uint64(v528)
-		v536 = v535 * uint64(0xd2511f53)
-		v537 = uint64(v533)
-		v538 = v537 * uint64(0xcd9e8d57)
-		v539 = v529 ^ v114
-		v540 = v538 >> uint32(0x20)
-		v541 = uint32(v540)
-		v542 = v539 ^ v541
-		v543 = uint32(v538)
-		v544 = v534 ^ v115
-		v545 = v536 >> uint32(0x20)
-		v546 = uint32(v545)
-		v547 = v544 ^ v546
-		v548 = uint32(v536)
-		v549 = uint64(v542)
-		v550 = v549 * uint64(0xd2511f53)
-		v551 = uint64(v547)
-		v552 = v551 * uint64(0xcd9e8d57)
-		v553 = v543 ^ v130
-		v554 = v552 >> uint32(0x20)
-		v555 = uint32(v554)
-		v556 = v553 ^ v555
-		v557 = uint32(v552)
-		v558 = v548 ^ v131
-		v559 = v550 >> uint32(0x20)
-		v560 = uint32(v559)
-		v561 = v558 ^ v560
-		v562 = uint32(v550)
-		v563 = uint64(v556)
-		v564 = v563 * uint64(0xd2511f53)
-		v565 = uint64(v561)
-		v566 = v565 * uint64(0xcd9e8d57)
-		v567 = v557 ^ v146
-		v568 = v566 >> uint32(0x20)
-		v569 = uint32(v568)
-		v570 = v567 ^ v569
-		v571 = uint32(v566)
-		v572 = v562 ^ v147
-		v573 = v564 >> uint32(0x20)
-		v574 = uint32(v573)
-		v575 = v572 ^ v574
-		v576 = uint32(v564)
-		v577 = uint64(v570)
-		v578 = v577 * uint64(0xd2511f53)
-		v579 = uint64(v575)
-		v580 = v579 * uint64(0xcd9e8d57)
-		v581 = v571 ^ v162
-		v582 = v580 >> uint32(0x20)
-		v583 = uint32(v582)
-		v584 = v581 ^ v583
-		v585 = uint32(v580)
-		v586 = v576 ^ v163
-		v587 = v578 >> uint32(0x20)
-		v588 = uint32(v587)
-		v589 = v586 ^ v588
-		v590 = uint32(v578)
-		v591 = uint64(v584)
-		v592 = v591 * uint64(0xd2511f53)
-		v593 = uint64(v589)
-		v594 = v593 * uint64(0xcd9e8d57)
-		v595 = v585 ^ v178
-		v596 = v594 >> uint32(0x20)
-		v597 = uint32(v596)
-		v598 = v595 ^ v597
-		v599 = uint32(v594)
-		v600 = v590 ^ v179
-		v601 = v592 >> uint32(0x20)
-		v602 = uint32(v601)
-		v603 = v600 ^ v602
-		v604 = uint32(v592)
-		v605 = uint64(v598)
-		v606 = v605 * uint64(0xd2511f53)
-		v607 = uint64(v603)
-		v608 = v607 * uint64(0xcd9e8d57)
-		v609 = v599 ^ v194
-		v610 = v608 >> uint32(0x20)
-		v611 = uint32(v610)
-		v612 = v609 ^ v611
-		v613 = uint32(v608)
-		v614 = v604 ^ v195
-		v615 = v606 >> uint32(0x20)
-		v616 = uint32(v615)
-		v617 = v614 ^ v616
-		v618 = uint32(v606)
-		v619 = uint64(v612)
-		v620 = v619 * uint64(0xd2511f53)
-		v621 = uint64(v617)
-		v622 = v621 * uint64(0xcd9e8d57)
-		v623 = v613 ^ v210
-		v624 = v622 >> uint32(0x20)
-		v625 = uint32(v624)
-		v626 = v623 ^ v625
-		v627 = uint32(v622)
-		v628 = v618 ^ v211
-		v629 = v620 >> uint32(0x20)
-		v630 = uint32(v629)
-		v631 = v628 ^ v630
-		v632 = uint32(v620)
-		v633 = uint64(v626)
-		v634 = v633 * uint64(0xd2511f53)
-		v635 = uint64(v631)
-		v636 = v635 * uint64(0xcd9e8d57)
-		v637 = v627 ^ v226
-		v638 = v636 >> uint32(0x20)
-		v639 = uint32(v638)
-		v640 = v637 ^ v639
-		v641 = uint32(v636)
-		v642 = v632 ^ v227
-		v643 = v634 >> uint32(0x20)
-		v644 = uint32(v643)
-		v645 = v642 ^ v644
-		v646 = uint32(v634)
-		v647, v648, v649, v650, v651 = v640, v645, v641, v646, v510
+		v512 = uint64(v509)
+		v513 = v512 * uint64(0xd2511f53)
+		v514 = v511 ^ v79
+		v515 = v514 ^ v88
+		v516 = v513 >> uint32(0x20)
+		v517 = uint32(v516)
+		v518 = v91 ^ v517
+		v519 = uint32(v513)
+		v520 = uint64(v515)
+		v521 = v520 * uint64(0xd2511f53)
+		v522 = uint64(v518)
+		v523 = v522 * uint64(0xcd9e8d57)
+		v524 = v523 >> uint32(0x20)
+		v525 = uint32(v524)
+		v526 = v102 ^ v525
+		v527 = uint32(v523)
+		v528 = v519 ^ v97
+		v529 = v521 >> uint32(0x20)
+		v530 = uint32(v529)
+		v531 = v528 ^ v530
+		v532 = uint32(v521)
+		v533 = uint64(v526)
+		v534 = v533 * uint64(0xd2511f53)
+		v535 = uint64(v531)
+		v536 = v535 * uint64(0xcd9e8d57)
+		v537 = v527 ^ v112
+		v538 = v536 >> uint32(0x20)
+		v539 = uint32(v538)
+		v540 = v537 ^ v539
+		v541 = uint32(v536)
+		v542 = v532 ^ v113
+		v543 = v534 >> uint32(0x20)
+		v544 = uint32(v543)
+		v545 = v542 ^ v544
+		v546 = uint32(v534)
+		v547 = uint64(v540)
+		v548 = v547 * uint64(0xd2511f53)
+		v549 = uint64(v545)
+		v550 = v549 * uint64(0xcd9e8d57)
+		v551 = v541 ^ v128
+		v552 = v550 >> uint32(0x20)
+		v553 = uint32(v552)
+		v554 = v551 ^ v553
+		v555 = uint32(v550)
+		v556 = v546 ^ v129
+		v557 = v548 >> uint32(0x20)
+		v558 = uint32(v557)
+		v559 = v556 ^ v558
+		v560 = uint32(v548)
+		v561 = uint64(v554)
+		v562 = v561 * uint64(0xd2511f53)
+		v563 = uint64(v559)
+		v564 = v563 * uint64(0xcd9e8d57)
+		v565 = v555 ^ v144
+		v566 = v564 >> uint32(0x20)
+		v567 = uint32(v566)
+		v568 = v565 ^ v567
+		v569 = uint32(v564)
+		v570 = v560 ^ v145
+		v571 = v562 >> uint32(0x20)
+		v572 = uint32(v571)
+		v573 = v570 ^ v572
+		v574 = uint32(v562)
+		v575 = uint64(v568)
+		v576 = v575 * uint64(0xd2511f53)
+		v577 = uint64(v573)
+		v578 = v577 * uint64(0xcd9e8d57)
+		v579 = v569 ^ v160
+		v580 = v578 >> uint32(0x20)
+		v581 = uint32(v580)
+		v582 = v579 ^ v581
+		v583 = uint32(v578)
+		v584 = v574 ^ v161
+		v585 = v576 >> uint32(0x20)
+		v586 = uint32(v585)
+		v587 = v584 ^ v586
+		v588 = uint32(v576)
+		v589 = uint64(v582)
+		v590 = v589 * uint64(0xd2511f53)
+		v591 = uint64(v587)
+		v592 = v591 * uint64(0xcd9e8d57)
+		v593 = v583 ^ v176
+		v594 = v592 >> uint32(0x20)
+		v595 = uint32(v594)
+		v596 = v593 ^ v595
+		v597 = uint32(v592)
+		v598 = v588 ^ v177
+		v599 = v590 >> uint32(0x20)
+		v600 = uint32(v599)
+		v601 = v598 ^ v600
+		v602 = uint32(v590)
+		v603 = uint64(v596)
+		v604 = v603 * uint64(0xd2511f53)
+		v605 = uint64(v601)
+		v606 = v605 * uint64(0xcd9e8d57)
+		v607 = v597 ^ v192
+		v608 = v606 >> uint32(0x20)
+		v609 = uint32(v608)
+		v610 = v607 ^ v609
+		v611 = uint32(v606)
+		v612 = v602 ^ v193
+		v613 = v604 >> uint32(0x20)
+		v614 = uint32(v613)
+		v615 = v612 ^ v614
+		v616 = uint32(v604)
+		v617 = uint64(v610)
+		v618 = v617 * uint64(0xd2511f53)
+		v619 = uint64(v615)
+		v620 = v619 * uint64(0xcd9e8d57)
+		v621 = v611 ^ v208
+		v622 = v620 >> uint32(0x20)
+		v623 = uint32(v622)
+		v624 = v621 ^ v623
+		v625 = uint32(v620)
+		v626 = v616 ^ v209
+		v627 = v618 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v626 ^ v628
+		v630 = uint32(v618)
+		v631 = uint64(v624)
+		v632 = v631 * uint64(0xd2511f53)
+		v633 = uint64(v629)
+		v634 = v633 * uint64(0xcd9e8d57)
+		v635 = v625 ^ v224
+		v636 = v634 >> uint32(0x20)
+		v637 = uint32(v636)
+		v638 = v635 ^ v637
+		v639 = uint32(v634)
+		v640 = v630 ^ v225
+		v641 = v632 >> uint32(0x20)
+		v642 = uint32(v641)
+		v643 = v640 ^ v642
+		v644 = uint32(v632)
+		v645, v646, v647, v648, v649 = v638, v643, v639, v644, v508
 		goto b41
 	b40:
-		v647, v648, v649, v650, v651 = v501, v502, v499, v500, v504
+		v645, v646, v647, v648, v649 = v499, v500, v497, v498, v502
 	b41:
-		v652 = float32(v506)
-		v653 = float32(v652*float32(0x1p-32)) + float32(0x1p-33)
-		v654 = v508 == uint32(0x2)
-		if v655 = v647; v654 {
-			v655 = v648
+		v650 = float32(v504)
+		v651 = float32(v650*float32(0x1p-32)) + float32(0x1p-33)
+		v652 = v506 == uint32(0x2)
+		if v653 = v645; v652 {
+			v653 = v646
 		}
-		v656 = v508 + uint32(0x1)
-		v657 = float32(v655)
-		v658 = float32(v657*float32(0x1p-32)) + float32(0x1p-33)
-		v659 = -v653
-		v660 = lockstepRT.FMA32(v659, v497, v495)
-		v661 = float32(v658 * v498)
-		v662 = v660 < v661
-		if !v662 {
+		v654 = v506 + uint32(0x1)
+		v655 = float32(v653)
+		v656 = float32(v655*float32(0x1p-32)) + float32(0x1p-33)
+		v657 = -v651
+		v658 = lockstepRT.FMA32(v657, v495, v493)
+		v659 = float32(v656 * v496)
+		v660 = v658 < v659
+		if !v660 {
 			goto b43
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v499, v500, v501, v502, v503, v504 = v649, v650, v647, v648, v656, v651
+		v497, v498, v499, v500, v501, v502 = v647, v648, v645, v646, v654, v649
 		goto b38
 	b43:
-		v664 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
-		v665 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
-		v666 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
-		v667 = float32(v665 * v665)
-		v668 = lockstepRT.FMA32(v664, v664, v667)
-		v669 = float32(lockstepMath.Sqrt(float64(v668)))
-		v670 = *(*float32)(lockstepUnsafe.Add(m4, v62))
-		v671 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
-		v672 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
-		v673 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
-		v674 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
-		v675 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
-		v676 = lockstepRT.FMA32(v653, v673, v670)
-		v677 = lockstepRT.FMA32(v653, v674, v671)
-		v678 = lockstepRT.FMA32(v653, v675, v672)
-		v679 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
-		v680 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
-		v681 = float32(v653 * v680)
-		v682 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
-		v683 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
-		v684 = v682 - v683
-		v685 = float32(v653 * v684)
-		v686 = lockstepRT.FMA32(v685, float32(0x1p-01), v683)
-		v687 = float32(v681 / v686)
-		v688 = v679 + v687
-		v689 = float32(v459 * v494)
-		v690 = float32(v459 * v489)
-		v691 = float32(v665 * v666)
-		v692 = float32(v691 * v689)
-		v693 = lockstepRT.FMA32(v664, v690, v692)
-		v694 = lockstepMath.Float32frombits(0x0) < v669
-		if !v694 {
+		v662 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+32))
+		v663 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+36))
+		v664 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+40))
+		v665 = float32(v663 * v663)
+		v666 = lockstepRT.FMA32(v662, v662, v665)
+		v667 = float32(lockstepMath.Sqrt(float64(v666)))
+		v668 = *(*float32)(lockstepUnsafe.Add(m4, v64))
+		v669 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+4))
+		v670 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+8))
+		v671 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+16))
+		v672 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+20))
+		v673 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+24))
+		v674 = lockstepRT.FMA32(v651, v671, v668)
+		v675 = lockstepRT.FMA32(v651, v672, v669)
+		v676 = lockstepRT.FMA32(v651, v673, v670)
+		v677 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+12))
+		v678 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+28))
+		v679 = float32(v651 * v678)
+		v680 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+76))
+		v681 = *(*float32)(lockstepUnsafe.Add(m4, int64(v64)+72))
+		v682 = v680 - v681
+		v683 = float32(v651 * v682)
+		v684 = lockstepRT.FMA32(v683, float32(0x1p-01), v681)
+		v685 = float32(v679 / v684)
+		v686 = v677 + v685
+		v687 = float32(v457 * v492)
+		v688 = float32(v457 * v487)
+		v689 = float32(v663 * v664)
+		v690 = float32(v689 * v687)
+		v691 = lockstepRT.FMA32(v662, v688, v690)
+		v692 = lockstepMath.Float32frombits(0x0) < v667
+		if !v692 {
 			goto b45
 		}
-		v695 = float32(v664 * v666)
-		v696 = float32(v665 * v690)
-		v697 = -v696
-		v698 = lockstepRT.FMA32(v695, v689, v697)
-		v699 = float32(v698 / v669)
-		v700 = lockstepRT.FMA32(v664, v457, v699)
-		v701 = float32(v693 / v669)
-		v702 = lockstepRT.FMA32(v665, v457, v701)
-		v703 = float32(v669 * v689)
-		v704 = -v703
-		v705 = lockstepRT.FMA32(v666, v457, v704)
-		if v706 = v700; lockstepMath.IsNaN(float64(v706)) {
-			v706 = lockstepMath.Float32frombits(0x7fffffff)
+		v693 = float32(v662 * v664)
+		v694 = float32(v663 * v688)
+		v695 = -v694
+		v696 = lockstepRT.FMA32(v693, v687, v695)
+		v697 = float32(v696 / v667)
+		v698 = lockstepRT.FMA32(v662, v455, v697)
+		v699 = float32(v691 / v667)
+		v700 = lockstepRT.FMA32(v663, v455, v699)
+		v701 = float32(v667 * v687)
+		v702 = -v701
+		v703 = lockstepRT.FMA32(v664, v455, v702)
+		if v704 = v698; lockstepMath.IsNaN(float64(v704)) {
+			v704 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v707 = v705; lockstepMath.IsNaN(float64(v707)) {
-			v707 = lockstepMath.Float32frombits(0x7fffffff)
+		if v705 = v703; lockstepMath.IsNaN(float64(v705)) {
+			v705 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v721, v722, v723 = v706, v702, v707
+		v719, v720, v721 = v704, v700, v705
 		goto b46
 	b45:
-		v708 = v666 < lockstepMath.Float32frombits(0x0)
-		if v709 = v689; lockstepMath.IsNaN(float64(v709)) {
-			v709 = lockstepMath.Float32frombits(0x7fffffff)
+		v706 = v664 < lockstepMath.Float32frombits(0x0)
+		if v707 = v687; lockstepMath.IsNaN(float64(v707)) {
+			v707 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v710 = lockstepMath.Float32bits(v709)
-		v711 = v710 ^ uint32(0x80000000)
-		v712 = lockstepMath.Float32frombits(v711)
-		if v713 = v457; lockstepMath.IsNaN(float64(v713)) {
-			v713 = lockstepMath.Float32frombits(0x7fffffff)
+		v708 = lockstepMath.Float32bits(v707)
+		v709 = v708 ^ uint32(0x80000000)
+		v710 = lockstepMath.Float32frombits(v709)
+		if v711 = v455; lockstepMath.IsNaN(float64(v711)) {
+			v711 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v714 = lockstepMath.Float32bits(v713)
-		v715 = v714 ^ uint32(0x80000000)
-		v716 = lockstepMath.Float32frombits(v715)
-		if v717 = v689; lockstepMath.IsNaN(float64(v717)) {
+		v712 = lockstepMath.Float32bits(v711)
+		v713 = v712 ^ uint32(0x80000000)
+		v714 = lockstepMath.Float32frombits(v713)
+		if v715 = v687; lockstepMath.IsNaN(float64(v715)) {
+			v715 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v716 = v715; v706 {
+			v716 = v710
+		}
+		if v717 = v455; lockstepMath.IsNaN(float64(v717)) {
 			v717 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v718 = v717; v708 {
-			v718 = v712
+		if v718 = v717; v706 {
+			v718 = v714
 		}
-		if v719 = v457; lockstepMath.IsNaN(float64(v719)) {
-			v719 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v720 = v719; v708 {
-			v720 = v716
-		}
-		v721, v722, v723 = v718, v690, v720
+		v719, v720, v721 = v716, v688, v718
 	b46:
-		v724 = float32(v457 * v494)
-		v725 = float32(v457 * v489)
-		if v726 = v459; lockstepMath.IsNaN(float64(v726)) {
-			v726 = lockstepMath.Float32frombits(0x7fffffff)
+		v722 = float32(v455 * v492)
+		v723 = float32(v455 * v487)
+		if v724 = v457; lockstepMath.IsNaN(float64(v724)) {
+			v724 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v727 = lockstepMath.Float32bits(v726)
-		v728 = v727 ^ uint32(0x80000000)
-		v729 = lockstepMath.Float32frombits(v728)
-		v730 = float32(v691 * v724)
-		v731 = lockstepRT.FMA32(v664, v725, v730)
-		if !v694 {
+		v725 = lockstepMath.Float32bits(v724)
+		v726 = v725 ^ uint32(0x80000000)
+		v727 = lockstepMath.Float32frombits(v726)
+		v728 = float32(v689 * v722)
+		v729 = lockstepRT.FMA32(v662, v723, v728)
+		if !v692 {
 			goto b48
 		}
-		v732 = float32(v664 * v666)
-		v733 = float32(v665 * v725)
-		v734 = -v733
-		v735 = lockstepRT.FMA32(v732, v724, v734)
-		v736 = float32(v735 / v669)
-		v737 = lockstepRT.FMA32(v664, v729, v736)
-		v738 = float32(v731 / v669)
-		v739 = lockstepRT.FMA32(v665, v729, v738)
-		v740 = float32(v669 * v724)
-		v741 = -v740
-		v742 = lockstepRT.FMA32(v666, v729, v741)
-		if v743 = v737; lockstepMath.IsNaN(float64(v743)) {
-			v743 = lockstepMath.Float32frombits(0x7fffffff)
+		v730 = float32(v662 * v664)
+		v731 = float32(v663 * v723)
+		v732 = -v731
+		v733 = lockstepRT.FMA32(v730, v722, v732)
+		v734 = float32(v733 / v667)
+		v735 = lockstepRT.FMA32(v662, v727, v734)
+		v736 = float32(v729 / v667)
+		v737 = lockstepRT.FMA32(v663, v727, v736)
+		v738 = float32(v667 * v722)
+		v739 = -v738
+		v740 = lockstepRT.FMA32(v664, v727, v739)
+		if v741 = v735; lockstepMath.IsNaN(float64(v741)) {
+			v741 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v744 = v742; lockstepMath.IsNaN(float64(v744)) {
-			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		if v742 = v740; lockstepMath.IsNaN(float64(v742)) {
+			v742 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v754, v755, v756 = v743, v739, v744
+		v752, v753, v754 = v741, v737, v742
 		goto b49
 	b48:
-		v745 = v666 < lockstepMath.Float32frombits(0x0)
-		if v746 = v724; lockstepMath.IsNaN(float64(v746)) {
-			v746 = lockstepMath.Float32frombits(0x7fffffff)
+		v743 = v664 < lockstepMath.Float32frombits(0x0)
+		if v744 = v722; lockstepMath.IsNaN(float64(v744)) {
+			v744 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v747 = lockstepMath.Float32bits(v746)
-		v748 = v747 ^ uint32(0x80000000)
-		v749 = lockstepMath.Float32frombits(v748)
-		if v750 = v724; lockstepMath.IsNaN(float64(v750)) {
+		v745 = lockstepMath.Float32bits(v744)
+		v746 = v745 ^ uint32(0x80000000)
+		v747 = lockstepMath.Float32frombits(v746)
+		if v748 = v722; lockstepMath.IsNaN(float64(v748)) {
+			v748 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v749 = v748; v743 {
+			v749 = v747
+		}
+		if v750 = v457; lockstepMath.IsNaN(float64(v750)) {
 			v750 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v751 = v750; v745 {
-			v751 = v749
+		if v751 = v727; v743 {
+			v751 = v750
 		}
-		if v752 = v459; lockstepMath.IsNaN(float64(v752)) {
-			v752 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		if v753 = v729; v745 {
-			v753 = v752
-		}
-		v754, v755, v756 = v751, v725, v753
+		v752, v753, v754 = v749, v723, v751
 	b49:
-		v757 = v80 << uint32(0x18)
-		if v0 >= v7 {
+		v755 = v78 << uint32(0x18)
+		if v1 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v758 = v0
-		v759 = v758 << uint32(0x6)
-		if v760 = v676; lockstepMath.IsNaN(float64(v760)) {
+		v756 = v1
+		v757 = v756 << uint32(0x6)
+		if v758 = v674; lockstepMath.IsNaN(float64(v758)) {
+			v758 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v757)) = v758
+		if v760 = v675; lockstepMath.IsNaN(float64(v760)) {
 			v760 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v759)) = v760
-		if v762 = v677; lockstepMath.IsNaN(float64(v762)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+4)) = v760
+		if v762 = v676; lockstepMath.IsNaN(float64(v762)) {
 			v762 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+4)) = v762
-		if v764 = v678; lockstepMath.IsNaN(float64(v764)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+8)) = v762
+		if v764 = v686; lockstepMath.IsNaN(float64(v764)) {
 			v764 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+8)) = v764
-		if v766 = v688; lockstepMath.IsNaN(float64(v766)) {
-			v766 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+12)) = v764
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+16)) = v719
+		if v767 = v720; lockstepMath.IsNaN(float64(v767)) {
+			v767 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+12)) = v766
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+16)) = v721
-		if v769 = v722; lockstepMath.IsNaN(float64(v769)) {
-			v769 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+20)) = v767
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+24)) = v721
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+32)) = v752
+		if v772 = v753; lockstepMath.IsNaN(float64(v772)) {
+			v772 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+20)) = v769
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+24)) = v723
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+32)) = v754
-		if v774 = v755; lockstepMath.IsNaN(float64(v774)) {
-			v774 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+36)) = v772
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+40)) = v754
+		if v775 = v456; lockstepMath.IsNaN(float64(v775)) {
+			v775 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+36)) = v774
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+40)) = v756
-		if v777 = v458; lockstepMath.IsNaN(float64(v777)) {
-			v777 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v759)+44)) = v777
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+52)) = v757
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+56)) = v78
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v759)+60)) = uint32(0x1)
-		goto b84
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+44)) = v775
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+52)) = v755
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+56)) = v76
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+60)) = uint32(0x1)
+		continue
 	b50:
-		v783 = v4 >> uint32(0x2)
-		v784 = uint32(v70)
-		v785 = uint32(v783)
-		v786 = v783 >> uint32(0x20)
-		v787 = uint32(v786)
-		v788 = uint32(v69)
-		v789 = v69 >> uint32(0x20)
-		v790 = uint32(v789)
-		v791 = uint32(v5)
-		v792 = v5 >> uint32(0x20)
-		v793 = uint32(v792)
-		v794 = uint64(v785)
-		v795 = v794 * uint64(0xd2511f53)
-		v796 = uint64(v788)
-		v797 = v796 * uint64(0xcd9e8d57)
-		v798 = v787 ^ v791
-		v799 = v797 >> uint32(0x20)
-		v800 = uint32(v799)
-		v801 = v798 ^ v800
-		v802 = uint32(v797)
-		v803 = v790 ^ v793
-		v804 = v795 >> uint32(0x20)
-		v805 = uint32(v804)
-		v806 = v803 ^ v805
-		v807 = uint32(v795)
-		v808 = v791 + uint32(0x9e3779b9)
-		v809 = v793 + uint32(0xbb67ae85)
-		v810 = uint64(v801)
-		v811 = v810 * uint64(0xd2511f53)
-		v812 = uint64(v806)
-		v813 = v812 * uint64(0xcd9e8d57)
-		v814 = v802 ^ v808
-		v815 = v813 >> uint32(0x20)
-		v816 = uint32(v815)
-		v817 = v814 ^ v816
-		v818 = uint32(v813)
-		v819 = v807 ^ v809
-		v820 = v811 >> uint32(0x20)
-		v821 = uint32(v820)
-		v822 = v819 ^ v821
-		v823 = uint32(v811)
-		v824 = v791 + uint32(0x3c6ef372)
-		v825 = v793 + uint32(0x76cf5d0a)
-		v826 = uint64(v817)
-		v827 = v826 * uint64(0xd2511f53)
-		v828 = uint64(v822)
-		v829 = v828 * uint64(0xcd9e8d57)
-		v830 = v818 ^ v824
-		v831 = v829 >> uint32(0x20)
-		v832 = uint32(v831)
-		v833 = v830 ^ v832
-		v834 = uint32(v829)
-		v835 = v823 ^ v825
-		v836 = v827 >> uint32(0x20)
-		v837 = uint32(v836)
-		v838 = v835 ^ v837
-		v839 = uint32(v827)
-		v840 = v791 + uint32(0xdaa66d2b)
-		v841 = v793 + uint32(0x32370b8f)
-		v842 = uint64(v833)
-		v843 = v842 * uint64(0xd2511f53)
-		v844 = uint64(v838)
-		v845 = v844 * uint64(0xcd9e8d57)
-		v846 = v834 ^ v840
-		v847 = v845 >> uint32(0x20)
-		v848 = uint32(v847)
-		v849 = v846 ^ v848
-		v850 = uint32(v845)
-		v851 = v839 ^ v841
-		v852 = v843 >> uint32(0x20)
-		v853 = uint32(v852)
-		v854 = v851 ^ v853
-		v855 = uint32(v843)
-		v856 = v791 + uint32(0x78dde6e4)
-		v857 = v793 + uint32(0xed9eba14)
-		v858 = uint64(v849)
-		v859 = v858 * uint64(0xd2511f53)
-		v860 = uint64(v854)
-		v861 = v860 * uint64(0xcd9e8d57)
-		v862 = v850 ^ v856
-		v863 = v861 >> uint32(0x20)
-		v864 = uint32(v863)
-		v865 = v862 ^ v864
-		v866 = uint32(v861)
-		v867 = v855 ^ v857
-		v868 = v859 >> uint32(0x20)
-		v869 = uint32(v868)
-		v870 = v867 ^ v869
-		v871 = uint32(v859)
-		v872 = v791 + uint32(0x1715609d)
-		v873 = v793 + uint32(0xa9066899)
-		v874 = uint64(v865)
-		v875 = v874 * uint64(0xd2511f53)
-		v876 = uint64(v870)
-		v877 = v876 * uint64(0xcd9e8d57)
-		v878 = v866 ^ v872
-		v879 = v877 >> uint32(0x20)
-		v880 = uint32(v879)
-		v881 = v878 ^ v880
-		v882 = uint32(v877)
-		v883 = v871 ^ v873
-		v884 = v875 >> uint32(0x20)
-		v885 = uint32(v884)
-		v886 = v883 ^ v885
-		v887 = uint32(v875)
-		v888 = v791 + uint32(0xb54cda56)
-		v889 = v793 + uint32(0x646e171e)
-		v890 = uint64(v881)
-		v891 = v890 * uint64(0xd2511f53)
-		v892 = uint64(v886)
-		v893 = v892 * uint64(0xcd9e8d57)
-		v894 = v882 ^ v888
-		v895 = v893 >> uint32(0x20)
-		v896 = uint32(v895)
-		v897 = v894 ^ v896
-		v898 = uint32(v893)
-		v899 = v887 ^ v889
-		v900 = v891 >> uint32(0x20)
-		v901 = uint32(v900)
-		v902 = v899 ^ v901
-		v903 = uint32(v891)
-		v904 = v791 + uint32(0x5384540f)
-		v905 = v793 + uint32(0x1fd5c5a3)
-		v906 = uint64(v897)
-		v907 = v906 * uint64(0xd2511f53)
-		v908 = uint64(v902)
-		v909 = v908 * uint64(0xcd9e8d57)
-		v910 = v898 ^ v904
-		v911 = v909 >> uint32(0x20)
-		v912 = uint32(v911)
-		v913 = v910 ^ v912
-		v914 = uint32(v909)
-		v915 = v903 ^ v905
-		v916 = v907 >> uint32(0x20)
-		v917 = uint32(v916)
-		v918 = v915 ^ v917
-		v919 = uint32(v907)
-		v920 = v791 + uint32(0xf1bbcdc8)
-		v921 = v793 + uint32(0xdb3d7428)
-		v922 = uint64(v913)
-		v923 = v922 * uint64(0xd2511f53)
-		v924 = uint64(v918)
-		v925 = v924 * uint64(0xcd9e8d57)
-		v926 = v914 ^ v920
-		v927 = v925 >> uint32(0x20)
-		v928 = uint32(v927)
-		v929 = v926 ^ v928
-		v930 = uint32(v925)
-		v931 = v919 ^ v921
-		v932 = v923 >> uint32(0x20)
-		v933 = uint32(v932)
-		v934 = v931 ^ v933
-		v935 = uint32(v923)
-		v936 = v791 + uint32(0x8ff34781)
-		v937 = v793 + uint32(0x96a522ad)
-		v938 = uint64(v929)
-		v939 = v938 * uint64(0xd2511f53)
-		v940 = uint64(v934)
-		v941 = v940 * uint64(0xcd9e8d57)
-		v942 = v930 ^ v936
-		v943 = v941 >> uint32(0x20)
-		v944 = uint32(v943)
-		v945 = v942 ^ v944
-		v946 = uint32(v941)
-		v947 = v935 ^ v937
-		v948 = v939 >> uint32(0x20)
-		v949 = uint32(v948)
-		v950 = v947 ^ v949
-		v951 = uint32(v939)
-		v952 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+48))
-		v953 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+52))
-		v954 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+56))
-		v955 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+60))
-		v956, v957, v958, v959, v960, v961, v962 = v945, v946, v950, v951, uint64(0x0), v784, v783
-	b51:
-		v963 = v961 == uint32(0x1)
-		if v964 = v956; v963 {
-			v964 = v957
+		v781 = v3 + v1
+		v782 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
+		v783 = uint32(v782)
+		v784 = v783 & uint32(0xfffffff)
+		v785 = uint64(v784)
+		v786 = v785 + uint64(0x1)
+		v787 = int64(v786) < int64(v4)
+		if !v787 {
+			goto b66
 		}
-		v965 = v961 == uint32(0x2)
-		if v966 = v964; v965 {
-			v966 = v958
+		v788 = int64(v785) < int64(v4)
+		if !v788 {
+			goto b65
 		}
-		v967 = v961 == uint32(0x3)
-		if v968 = v966; v967 {
-			v968 = v959
+		v789 = v785 << uint32(0x3)
+		v790 = *(*uint64)(lockstepUnsafe.Add(m3, v789))
+		v791 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v789)+8))
+		v792 = v781 - v790
+		v793 = v791 - v790
+		v794 = v792 < v793
+		if !v794 {
+			goto b54
 		}
-		v969 = v961 + uint32(0x1)
-		v970 = v969 & uint32(0x3)
-		v971 = v970 == uint32(0x0)
-		if !v971 {
-			goto b53
-		}
-		v972 = v962 + uint64(0x1)
-		v973 = uint32(v972)
-		v974 = v972 >> uint32(0x20)
-		v975 = uint32(v974)
-		v976 = uint64(v973)
-		v977 = v976 * uint64(0xd2511f53)
-		v978 = v975 ^ v791
-		v979 = v978 ^ v800
-		v980 = v977 >> uint32(0x20)
-		v981 = uint32(v980)
-		v982 = v803 ^ v981
-		v983 = uint32(v977)
-		v984 = uint64(v979)
-		v985 = v984 * uint64(0xd2511f53)
-		v986 = uint64(v982)
-		v987 = v986 * uint64(0xcd9e8d57)
-		v988 = v987 >> uint32(0x20)
-		v989 = uint32(v988)
-		v990 = v814 ^ v989
-		v991 = uint32(v987)
-		v992 = v983 ^ v809
-		v993 = v985 >> uint32(0x20)
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v985)
-		v997 = uint64(v990)
-		v998 = v997 * uint64(0xd2511f53)
-		v999 = uint64(v995)
-		v1000 = v999 * uint64(0xcd9e8d57)
-		v1001 = v991 ^ v824
-		v1002 = v1000 >> uint32(0x20)
-		v1003 = uint32(v1002)
-		v1004 = v1001 ^ v1003
-		v1005 = uint32(v1000)
-		v1006 = v996 ^ v825
-		v1007 = v998 >> uint32(0x20)
-		v1008 = uint32(v1007)
-		v1009 = v1006 ^ v1008
-		v1010 = uint32(v998)
-		v1011 = uint64(v1004)
-		v1012 = v1011 * uint64(0xd2511f53)
-		v1013 = uint64(v1009)
-		v1014 = v1013 * uint64(0xcd9e8d57)
-		v1015 = v1005 ^ v840
-		v1016 = v1014 >> uint32(0x20)
-		v1017 = uint32(v1016)
-		v1018 = v1015 ^ v1017
-		v1019 = uint32(v1014)
-		v1020 = v1010 ^ v841
-		v1021 = v1012 >> uint32(0x20)
-		v1022 = uint32(v1021)
-		v1023 = v1020 ^ v1022
-		v1024 = uint32(v1012)
-		v1025 = uint64(v1018)
-		v1026 = v1025 * uint64(0xd2511f53)
-		v1027 = uint64(v1023)
-		v1028 = v1027 * uint64(0xcd9e8d57)
-		v1029 = v1019 ^ v856
-		v1030 = v1028 >> uint32(0x20)
-		v1031 = uint32(v1030)
-		v1032 = v1029 ^ v1031
-		v1033 = uint32(v1028)
-		v1034 = v1024 ^ v857
-		v1035 = v1026 >> uint32(0x20)
-		v1036 = uint32(v1035)
-		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1026)
-		v1039 = uint64(v1032)
-		v1040 = v1039 * uint64(0xd2511f53)
-		v1041 = uint64(v1037)
-		v1042 = v1041 * uint64(0xcd9e8d57)
-		v1043 = v1033 ^ v872
-		v1044 = v1042 >> uint32(0x20)
-		v1045 = uint32(v1044)
-		v1046 = v1043 ^ v1045
-		v1047 = uint32(v1042)
-		v1048 = v1038 ^ v873
-		v1049 = v1040 >> uint32(0x20)
-		v1050 = uint32(v1049)
-		v1051 = v1048 ^ v1050
-		v1052 = uint32(v1040)
-		v1053 = uint64(v1046)
-		v1054 = v1053 * uint64(0xd2511f53)
-		v1055 = uint64(v1051)
-		v1056 = v1055 * uint64(0xcd9e8d57)
-		v1057 = v1047 ^ v888
-		v1058 = v1056 >> uint32(0x20)
-		v1059 = uint32(v1058)
-		v1060 = v1057 ^ v1059
-		v1061 = uint32(v1056)
-		v1062 = v1052 ^ v889
-		v1063 = v1054 >> uint32(0x20)
-		v1064 = uint32(v1063)
-		v1065 = v1062 ^ v1064
-		v1066 = uint32(v1054)
-		v1067 = uint64(v1060)
-		v1068 = v1067 * uint64(0xd2511f53)
-		v1069 = uint64(v1065)
-		v1070 = v1069 * uint64(0xcd9e8d57)
-		v1071 = v1061 ^ v904
-		v1072 = v1070 >> uint32(0x20)
-		v1073 = uint32(v1072)
-		v1074 = v1071 ^ v1073
-		v1075 = uint32(v1070)
-		v1076 = v1066 ^ v905
-		v1077 = v1068 >> uint32(0x20)
-		v1078 = uint32(v1077)
-		v1079 = v1076 ^ v1078
-		v1080 = uint32(v1068)
-		v1081 = uint64(v1074)
-		v1082 = v1081 * uint64(0xd2511f53)
-		v1083 = uint64(v1079)
-		v1084 = v1083 * uint64(0xcd9e8d57)
-		v1085 = v1075 ^ v920
-		v1086 = v1084 >> uint32(0x20)
-		v1087 = uint32(v1086)
-		v1088 = v1085 ^ v1087
-		v1089 = uint32(v1084)
-		v1090 = v1080 ^ v921
-		v1091 = v1082 >> uint32(0x20)
-		v1092 = uint32(v1091)
-		v1093 = v1090 ^ v1092
-		v1094 = uint32(v1082)
-		v1095 = uint64(v1088)
-		v1096 = v1095 * uint64(0xd2511f53)
-		v1097 = uint64(v1093)
-		v1098 = v1097 * uint64(0xcd9e8d57)
-		v1099 = v1089 ^ v936
-		v1100 = v1098 >> uint32(0x20)
-		v1101 = uint32(v1100)
-		v1102 = v1099 ^ v1101
-		v1103 = uint32(v1098)
-		v1104 = v1094 ^ v937
-		v1105 = v1096 >> uint32(0x20)
-		v1106 = uint32(v1105)
-		v1107 = v1104 ^ v1106
-		v1108 = uint32(v1096)
-		v1109, v1110, v1111, v1112, v1113 = v1102, v1103, v1107, v1108, v972
-		goto b54
-	b53:
-		v1109, v1110, v1111, v1112, v1113 = v956, v957, v958, v959, v962
+		v829 = v785
+		goto b71
 	b54:
-		v1114 = float32(v968)
-		v1115 = float32(v1114*float32(0x1p-32)) + float32(0x1p-33)
-		v1116 = v970 == uint32(0x1)
-		if v1117 = v1109; v1116 {
-			v1117 = v1110
-		}
-		v1118 = v970 == uint32(0x2)
-		if v1119 = v1117; v1118 {
-			v1119 = v1111
-		}
-		v1120 = v970 == uint32(0x3)
-		if v1121 = v1119; v1120 {
-			v1121 = v1112
-		}
-		v1122 = v970 + uint32(0x1)
-		v1123 = v1122 & uint32(0x3)
-		v1124 = v1123 == uint32(0x0)
-		if !v1124 {
+		v795 = v781 < v791
+		if !v795 {
 			goto b56
 		}
-		v1125 = v1113 + uint64(0x1)
-		v1126 = uint32(v1125)
-		v1127 = v1125 >> uint32(0x20)
-		v1128 = uint32(v1127)
-		v1129 = uint64(v1126)
-		v1130 = v1129 * uint64(0xd2511f53)
-		v1131 = v1128 ^ v791
-		v1132 = v1131 ^ v800
-		v1133 = v1130 >> uint32(0x20)
-		v1134 = uint32(v1133)
-		v1135 = v803 ^ v1134
-		v1136 = uint32(v1130)
-		v1137 = uint64(v1132)
-		v1138 = v1137 * uint64(0xd2511f53)
-		v1139 = uint64(v1135)
-		v1140 = v1139 * uint64(0xcd9e8d57)
-		v1141 = v1140 >> uint32(0x20)
-		v1142 = uint32(v1141)
-		v1143 = v814 ^ v1142
-		v1144 = uint32(v1140)
-		v1145 = v1136 ^ v809
-		v1146 = v1138 >> uint32(0x20)
-		v1147 = uint32(v1146)
-		v1148 = v1145 ^ v1147
-		v1149 = uint32(v1138)
-		v1150 = uint64(v1143)
-		v1151 = v1150 * uint64(0xd2511f53)
-		v1152 = uint64(v1148)
-		v1153 = v1152 * uint64(0xcd9e8d57)
-		v1154 = v1144 ^ v824
-		v1155 = v1153 >> uint32(0x20)
-		v1156 = uint32(v1155)
-		v1157 = v1154 ^ v1156
-		v1158 = uint32(v1153)
-		v1159 = v1149 ^ v825
-		v1160 = v1151 >> uint32(0x20)
-		v1161 = uint32(v1160)
-		v1162 = v1159 ^ v1161
-		v1163 = uint32(v1151)
-		v1164 = uint64(v1157)
-		v1165 = v1164 * uint64(0xd2511f53)
-		v1166 = uint64(v1162)
-		v1167 = v1166 * uint64(0xcd9e8d57)
-		v1168 = v1158 ^ v840
-		v1169 = v1167 >> uint32(0x20)
-		v1170 = uint32(v1169)
-		v1171 = v1168 ^ v1170
-		v1172 = uint32(v1167)
-		v1173 = v1163 ^ v841
-		v1174 = v1165 >> uint32(0x20)
-		v1175 = uint32(v1174)
-		v1176 = v1173 ^ v1175
-		v1177 = uint32(v1165)
-		v1178 = uint64(v1171)
-		v1179 = v1178 * uint64(0xd2511f53)
-		v1180 = uint64(v1176)
-		v1181 = v1180 * uint64(0xcd9e8d57)
-		v1182 = v1172 ^ v856
-		v1183 = v1181 >> uint32(0x20)
-		v1184 = uint32(v1183)
-		v1185 = v1182 ^ v1184
-		v1186 = uint32(v1181)
-		v1187 = v1177 ^ v857
-		v1188 = v1179 >> uint32(0x20)
-		v1189 = uint32(v1188)
-		v1190 = v1187 ^ v1189
-		v1191 = uint32(v1179)
-		v1192 = uint64(v1185)
-		v1193 = v1192 * uint64(0xd2511f53)
-		v1194 = uint64(v1190)
-		v1195 = v1194 * uint64(0xcd9e8d57)
-		v1196 = v1186 ^ v872
-		v1197 = v1195 >> uint32(0x20)
-		v1198 = uint32(v1197)
-		v1199 = v1196 ^ v1198
-		v1200 = uint32(v1195)
-		v1201 = v1191 ^ v873
-		v1202 = v1193 >> uint32(0x20)
-		v1203 = uint32(v1202)
-		v1204 = v1201 ^ v1203
-		v1205 = uint32(v1193)
-		v1206 = uint64(v1199)
-		v1207 = v1206 * uint64(0xd2511f53)
-		v1208 = uint64(v1204)
-		v1209 = v1208 * uint64(0xcd9e8d57)
-		v1210 = v1200 ^ v888
-		v1211 = v1209 >> uint32(0x20)
-		v1212 = uint32(v1211)
-		v1213 = v1210 ^ v1212
-		v1214 = uint32(v1209)
-		v1215 = v1205 ^ v889
-		v1216 = v1207 >> uint32(0x20)
-		v1217 = uint32(v1216)
-		v1218 = v1215 ^ v1217
-		v1219 = uint32(v1207)
-		v1220 = uint64(v1213)
-		v1221 = v1220 * uint64(0xd2511f53)
-		v1222 = uint64(v1218)
-		v1223 = v1222 * uint64(0xcd9e8d57)
-		v1224 = v1214 ^ v904
-		v1225 = v1223 >> uint32(0x20)
-		v1226 = uint32(v1225)
-		v1227 = v1224 ^ v1226
-		v1228 = uint32(v1223)
-		v1229 = v1219 ^ v905
-		v1230 = v1221 >> uint32(0x20)
-		v1231 = uint32(v1230)
-		v1232 = v1229 ^ v1231
-		v1233 = uint32(v1221)
-		v1234 = uint64(v1227)
-		v1235 = v1234 * uint64(0xd2511f53)
-		v1236 = uint64(v1232)
-		v1237 = v1236 * uint64(0xcd9e8d57)
-		v1238 = v1228 ^ v920
-		v1239 = v1237 >> uint32(0x20)
-		v1240 = uint32(v1239)
-		v1241 = v1238 ^ v1240
-		v1242 = uint32(v1237)
-		v1243 = v1233 ^ v921
-		v1244 = v1235 >> uint32(0x20)
-		v1245 = uint32(v1244)
-		v1246 = v1243 ^ v1245
-		v1247 = uint32(v1235)
-		v1248 = uint64(v1241)
-		v1249 = v1248 * uint64(0xd2511f53)
-		v1250 = uint64(v1246)
-		v1251 = v1250 * uint64(0xcd9e8d57)
-		v1252 = v1242 ^ v936
-		v1253 = v1251 >> uint32(0x20)
-		v1254 = uint32(v1253)
-		v1255 = v1252 ^ v1254
-		v1256 = uint32(v1251)
-		v1257 = v1247 ^ v937
-		v1258 = v1249 >> uint32(0x20)
-		v1259 = uint32(v1258)
-		v1260 = v1257 ^ v1259
-		v1261 = uint32(v1249)
-		v1262, v1263, v1264, v1265, v1266 = v1255, v1256, v1260, v1261, v1125
-		goto b57
+		v809, v810 = uint64(0x0), v4
+		goto b67
 	b56:
-		v1262, v1263, v1264, v1265, v1266 = v1109, v1110, v1111, v1112, v1113
-	b57:
-		v1267 = float32(v1121)
-		v1268 = float32(v1267*float32(0x1p-32)) + float32(0x1p-33)
-		v1269 = float32(v952 * v953)
-		v1270 = v953 - v952
-		v1271 = lockstepRT.FMA32(v1115, v1270, v952)
-		v1272 = float32(v1269 / v1271)
-		v1273 = v1272 - v9
-		v1274 = v10 == float32(0x1p+00)
-		if !v1274 {
-			goto b59
-		}
-		v1276 = v1273
-		goto b60
-	b59:
-		v1275 = float32(v1273 / v10)
-		v1276 = v1275
-	b60:
-		v1277 = v1276 + float32(0x1p-01)
-		v1278 = float32(v11)
-		v1279 = float32(v1277 / v1278)
-		v1280 = c.Sample(5, v1279, v67)
-		v1281 = v1280[0]
-		v1282 = float32(v954 / v1281)
-		v1283 = float32(0x1p+00) - v1282
-		v1284 = v1282 + float32(0x1p+00)
-		v1285 = float32(v1283 * v1284)
-		v1286 = lockstepMath.Float32frombits(0x0) < v1285
-		if v1287 = lockstepMath.Float32frombits(0x0); v1286 {
-			v1287 = v1285
-		}
-		v1288 = float32(v1268 * v955)
-		v1289 = v1287 < v1288
-		if !v1289 {
+		v796 = int64(0) < int64(v785)
+		if !v796 {
 			goto b64
 		}
-		v1290 = v960 + uint64(0x1)
-		v1291 = int64(v1290) < int64(100)
-		if !v1291 {
-			goto b63
+		v797 = v785 + uint64(0x2)
+		v798, v799 = v797, uint64(0x1)
+	b58:
+		v800 = v798 + v799
+		v801 = v800 + uint64(0xffffffffffffffff)
+		v802 = v801 < v4
+		if !v802 {
+			goto b62
+		}
+		v803 = v800 << uint32(0x3)
+		v804 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v803)+-8))
+		v805 = v781 < v804
+		if !v805 {
+			goto b61
+		}
+		goto b63
+	b61:
+		v806 = v799 << uint32(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v798, v799 = v800, v806
+		goto b58
+	b62:
+	b63:
+		v808 = uint64(lockstepRT.Min(int64(v801), int64(v4)))
+		v809, v810 = v798, v808
+		goto b67
+	b64:
+		v809, v810 = uint64(0x0), v4
+		goto b67
+	b65:
+		v809, v810 = uint64(0x0), v4
+		goto b67
+	b66:
+		v809, v810 = uint64(0x0), v4
+	b67:
+		v811, v812 = v809, v810
+	b68:
+		v813 = int64(v811) < int64(v812)
+		if !v813 {
+			goto b70
+		}
+		v814 = v811 + v812
+		v815 = v814 >> uint32(0x1)
+		if v815 >= v4 {
+			c.Fail(item, 0)
+			return
+		}
+		v816 = v815
+		v817 = v816 << uint32(0x3)
+		v818 = *(*uint64)(lockstepUnsafe.Add(m3, v817))
+		v819 = v781 < v818
+		v820 = v815 + uint64(0x1)
+		if v821 = v820; v819 {
+			v821 = v811
+		}
+		if v822 = v812; v819 {
+			v822 = v815
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v956, v957, v958, v959, v960, v961, v962 = v1262, v1263, v1264, v1265, v1290, v1123, v1266
-		goto b51
-	b63:
-		v1293 = uint64(0x0) < v6
-		if !v1293 {
+		v811, v812 = v821, v822
+		goto b68
+	b70:
+		v824 = v811 + uint64(0xffffffffffffffff)
+		v825 = v4 + uint64(0xfffffffffffffffe)
+		v826 = uint64(lockstepRT.Min(int64(v824), int64(v825)))
+		v827 = uint64(lockstepRT.Max(int64(v826), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v827
+		v829 = v824
+	b71:
+		if v829 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v830 = v829
+		v831 = v830 * uint64(0x60)
+		v832 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v831)+44))
+		v833 = float32(v832)
+		v834 = v833 + float32(0x1p-01)
+		v835 = float32(v8)
+		v836 = float32(v834 / v835)
+		v837 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v831)+80))
+		v838 = v781 + v837
+		v839 = v0 >> uint32(0x2)
+		v840 = uint32(v12)
+		v841 = uint32(v839)
+		v842 = v839 >> uint32(0x20)
+		v843 = uint32(v842)
+		v844 = uint32(v838)
+		v845 = v838 >> uint32(0x20)
+		v846 = uint32(v845)
+		v847 = uint32(v5)
+		v848 = v5 >> uint32(0x20)
+		v849 = uint32(v848)
+		v850 = uint64(v841)
+		v851 = v850 * uint64(0xd2511f53)
+		v852 = uint64(v844)
+		v853 = v852 * uint64(0xcd9e8d57)
+		v854 = v843 ^ v847
+		v855 = v853 >> uint32(0x20)
+		v856 = uint32(v855)
+		v857 = v854 ^ v856
+		v858 = uint32(v853)
+		v859 = v846 ^ v849
+		v860 = v851 >> uint32(0x20)
+		v861 = uint32(v860)
+		v862 = v859 ^ v861
+		v863 = uint32(v851)
+		v864 = v847 + uint32(0x9e3779b9)
+		v865 = v849 + uint32(0xbb67ae85)
+		v866 = uint64(v857)
+		v867 = v866 * uint64(0xd2511f53)
+		v868 = uint64(v862)
+		v869 = v868 * uint64(0xcd9e8d57)
+		v870 = v858 ^ v864
+		v871 = v869 >> uint32(0x20)
+		v872 = uint32(v871)
+		v873 = v870 ^ v872
+		v874 = uint32(v869)
+		v875 = v863 ^ v865
+		v876 = v867 >> uint32(0x20)
+		v877 = uint32(v876)
+		v878 = v875 ^ v877
+		v879 = uint32(v867)
+		v880 = v847 + uint32(0x3c6ef372)
+		v881 = v849 + uint32(0x76cf5d0a)
+		v882 = uint64(v873)
+		v883 = v882 * uint64(0xd2511f53)
+		v884 = uint64(v878)
+		v885 = v884 * uint64(0xcd9e8d57)
+		v886 = v874 ^ v880
+		v887 = v885 >> uint32(0x20)
+		v888 = uint32(v887)
+		v889 = v886 ^ v888
+		v890 = uint32(v885)
+		v891 = v879 ^ v881
+		v892 = v883 >> uint32(0x20)
+		v893 = uint32(v892)
+		v894 = v891 ^ v893
+		v895 = uint32(v883)
+		v896 = v847 + uint32(0xdaa66d2b)
+		v897 = v849 + uint32(0x32370b8f)
+		v898 = uint64(v889)
+		v899 = v898 * uint64(0xd2511f53)
+		v900 = uint64(v894)
+		v901 = v900 * uint64(0xcd9e8d57)
+		v902 = v890 ^ v896
+		v903 = v901 >> uint32(0x20)
+		v904 = uint32(v903)
+		v905 = v902 ^ v904
+		v906 = uint32(v901)
+		v907 = v895 ^ v897
+		v908 = v899 >> uint32(0x20)
+		v909 = uint32(v908)
+		v910 = v907 ^ v909
+		v911 = uint32(v899)
+		v912 = v847 + uint32(0x78dde6e4)
+		v913 = v849 + uint32(0xed9eba14)
+		v914 = uint64(v905)
+		v915 = v914 * uint64(0xd2511f53)
+		v916 = uint64(v910)
+		v917 = v916 * uint64(0xcd9e8d57)
+		v918 = v906 ^ v912
+		v919 = v917 >> uint32(0x20)
+		v920 = uint32(v919)
+		v921 = v918 ^ v920
+		v922 = uint32(v917)
+		v923 = v911 ^ v913
+		v924 = v915 >> uint32(0x20)
+		v925 = uint32(v924)
+		v926 = v923 ^ v925
+		v927 = uint32(v915)
+		v928 = v847 + uint32(0x1715609d)
+		v929 = v849 + uint32(0xa9066899)
+		v930 = uint64(v921)
+		v931 = v930 * uint64(0xd2511f53)
+		v932 = uint64(v926)
+		v933 = v932 * uint64(0xcd9e8d57)
+		v934 = v922 ^ v928
+		v935 = v933 >> uint32(0x20)
+		v936 = uint32(v935)
+		v937 = v934 ^ v936
+		v938 = uint32(v933)
+		v939 = v927 ^ v929
+		v940 = v931 >> uint32(0x20)
+		v941 = uint32(v940)
+		v942 = v939 ^ v941
+		v943 = uint32(v931)
+		v944 = v847 + uint32(0xb54cda56)
+		v945 = v849 + uint32(0x646e171e)
+		v946 = uint64(v937)
+		v947 = v946 * uint64(0xd2511f53)
+		v948 = uint64(v942)
+		v949 = v948 * uint64(0xcd9e8d57)
+		v950 = v938 ^ v944
+		v951 = v949 >> uint32(0x20)
+		v952 = uint32(v951)
+		v953 = v950 ^ v952
+		v954 = uint32(v949)
+		v955 = v943 ^ v945
+		v956 = v947 >> uint32(0x20)
+		v957 = uint32(v956)
+		v958 = v955 ^ v957
+		v959 = uint32(v947)
+		v960 = v847 + uint32(0x5384540f)
+		v961 = v849 + uint32(0x1fd5c5a3)
+		v962 = uint64(v953)
+		v963 = v962 * uint64(0xd2511f53)
+		v964 = uint64(v958)
+		v965 = v964 * uint64(0xcd9e8d57)
+		v966 = v954 ^ v960
+		v967 = v965 >> uint32(0x20)
+		v968 = uint32(v967)
+		v969 = v966 ^ v968
+		v970 = uint32(v965)
+		v971 = v959 ^ v961
+		v972 = v963 >> uint32(0x20)
+		v973 = uint32(v972)
+		v974 = v971 ^ v973
+		v975 = uint32(v963)
+		v976 = v847 + uint32(0xf1bbcdc8)
+		v977 = v849 + uint32(0xdb3d7428)
+		v978 = uint64(v969)
+		v979 = v978 * uint64(0xd2511f53)
+		v980 = uint64(v974)
+		v981 = v980 * uint64(0xcd9e8d57)
+		v982 = v970 ^ v976
+		v983 = v981 >> uint32(0x20)
+		v984 = uint32(v983)
+		v985 = v982 ^ v984
+		v986 = uint32(v981)
+		v987 = v975 ^ v977
+		v988 = v979 >> uint32(0x20)
+		v989 = uint32(v988)
+		v990 = v987 ^ v989
+		v991 = uint32(v979)
+		v992 = v847 + uint32(0x8ff34781)
+		v993 = v849 + uint32(0x96a522ad)
+		v994 = uint64(v985)
+		v995 = v994 * uint64(0xd2511f53)
+		v996 = uint64(v990)
+		v997 = v996 * uint64(0xcd9e8d57)
+		v998 = v986 ^ v992
+		v999 = v997 >> uint32(0x20)
+		v1000 = uint32(v999)
+		v1001 = v998 ^ v1000
+		v1002 = uint32(v997)
+		v1003 = v991 ^ v993
+		v1004 = v995 >> uint32(0x20)
+		v1005 = uint32(v1004)
+		v1006 = v1003 ^ v1005
+		v1007 = uint32(v995)
+		v1008 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+48))
+		v1009 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+52))
+		v1010 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+56))
+		v1011 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+60))
+		v1012 = v10 == float32(0x1p+00)
+		v1013, v1014, v1015, v1016, v1017, v1018, v1019 = v1001, v1002, v1006, v1007, uint64(0x0), v840, v839
+	b72:
+		v1020 = v1018 == uint32(0x1)
+		if v1021 = v1013; v1020 {
+			v1021 = v1014
+		}
+		v1022 = v1018 == uint32(0x2)
+		if v1023 = v1021; v1022 {
+			v1023 = v1015
+		}
+		v1024 = v1018 == uint32(0x3)
+		if v1025 = v1023; v1024 {
+			v1025 = v1016
+		}
+		v1026 = v1018 + uint32(0x1)
+		v1027 = v1026 & uint32(0x3)
+		v1028 = v1027 == uint32(0x0)
+		if !v1028 {
+			goto b74
+		}
+		v1029 = v1019 + uint64(0x1)
+		v1030 = uint32(v1029)
+		v1031 = v1029 >> uint32(0x20)
+		v1032 = uint32(v1031)
+		v1033 = uint64(v1030)
+		v1034 = v1033 * uint64(0xd2511f53)
+		v1035 = v1032 ^ v847
+		v1036 = v1035 ^ v856
+		v1037 = v1034 >> uint32(0x20)
+		v1038 = uint32(v1037)
+		v1039 = v859 ^ v1038
+		v1040 = uint32(v1034)
+		v1041 = uint64(v1036)
+		v1042 = v1041 * uint64(0xd2511f53)
+		v1043 = uint64(v1039)
+		v1044 = v1043 * uint64(0xcd9e8d57)
+		v1045 = v1044 >> uint32(0x20)
+		v1046 = uint32(v1045)
+		v1047 = v870 ^ v1046
+		v1048 = uint32(v1044)
+		v1049 = v1040 ^ v865
+		v1050 = v1042 >> uint32(0x20)
+		v1051 = uint32(v1050)
+		v1052 = v1049 ^ v1051
+		v1053 = uint32(v1042)
+		v1054 = uint64(v1047)
+		v1055 = v1054 * uint64(0xd2511f53)
+		v1056 = uint64(v1052)
+		v1057 = v1056 * uint64(0xcd9e8d57)
+		v1058 = v1048 ^ v880
+		v1059 = v1057 >> uint32(0x20)
+		v1060 = uint32(v1059)
+		v1061 = v1058 ^ v1060
+		v1062 = uint32(v1057)
+		v1063 = v1053 ^ v881
+		v1064 = v1055 >> uint32(0x20)
+		v1065 = uint32(v1064)
+		v1066 = v1063 ^ v1065
+		v1067 = uint32(v1055)
+		v1068 = uint64(v1061)
+		v1069 = v1068 * uint64(0xd2511f53)
+		v1070 = uint64(v1066)
+		v1071 = v1070 * uint64(0xcd9e8d57)
+		v1072 = v1062 ^ v896
+		v1073 = v1071 >> uint32(0x20)
+		v1074 = uint32(v1073)
+		v1075 = v1072 ^ v1074
+		v1076 = uint32(v1071)
+		v1077 = v1067 ^ v897
+		v1078 = v1069 >> uint32(0x20)
+		v1079 = uint32(v1078)
+		v1080 = v1077 ^ v1079
+		v1081 = uint32(v1069)
+		v1082 = uint64(v1075)
+		v1083 = v1082 * uint64(0xd2511f53)
+		v1084 = uint64(v1080)
+		v1085 = v1084 * uint64(0xcd9e8d57)
+		v1086 = v1076 ^ v912
+		v1087 = v1085 >> uint32(0x20)
+		v1088 = uint32(v1087)
+		v1089 = v1086 ^ v1088
+		v1090 = uint32(v1085)
+		v1091 = v1081 ^ v913
+		v1092 = v1083 >> uint32(0x20)
+		v1093 = uint32(v1092)
+		v1094 = v1091 ^ v1093
+		v1095 = uint32(v1083)
+		v1096 = uint64(v1089)
+		v1097 = v1096 * uint64(0xd2511f53)
+		v1098 = uint64(v1094)
+		v1099 = v1098 * uint64(0xcd9e8d57)
+		v1100 = v1090 ^ v928
+		v1101 = v1099 >> uint32(0x20)
+		v1102 = uint32(v1101)
+		v1103 = v1100 ^ v1102
+		v1104 = uint32(v1099)
+		v1105 = v1095 ^ v929
+		v1106 = v1097 >> uint32(0x20)
+		v1107 = uint32(v1106)
+		v1108 = v1105 ^ v1107
+		v1109 = uint32(v1097)
+		v1110 = uint64(v1103)
+		v1111 = v1110 * uint64(0xd2511f53)
+		v1112 = uint64(v1108)
+		v1113 = v1112 * uint64(0xcd9e8d57)
+		v1114 = v1104 ^ v944
+		v1115 = v1113 >> uint32(0x20)
+		v1116 = uint32(v1115)
+		v1117 = v1114 ^ v1116
+		v1118 = uint32(v1113)
+		v1119 = v1109 ^ v945
+		v1120 = v1111 >> uint32(0x20)
+		v1121 = uint32(v1120)
+		v1122 = v1119 ^ v1121
+		v1123 = uint32(v1111)
+		v1124 = uint64(v1117)
+		v1125 = v1124 * uint64(0xd2511f53)
+		v1126 = uint64(v1122)
+		v1127 = v1126 * uint64(0xcd9e8d57)
+		v1128 = v1118 ^ v960
+		v1129 = v1127 >> uint32(0x20)
+		v1130 = uint32(v1129)
+		v1131 = v1128 ^ v1130
+		v1132 = uint32(v1127)
+		v1133 = v1123 ^ v961
+		v1134 = v1125 >> uint32(0x20)
+		v1135 = uint32(v1134)
+		v1136 = v1133 ^ v1135
+		v1137 = uint32(v1125)
+		v1138 = uint64(v1131)
+		v1139 = v1138 * uint64(0xd2511f53)
+		v1140 = uint64(v1136)
+		v1141 = v1140 * uint64(0xcd9e8d57)
+		v1142 = v1132 ^ v976
+		v1143 = v1141 >> uint32(0x20)
+		v1144 = uint32(v1143)
+		v1145 = v1142 ^ v1144
+		v1146 = uint32(v1141)
+		v1147 = v1137 ^ v977
+		v1148 = v1139 >> uint32(0x20)
+		v1149 = uint32(v1148)
+		v1150 = v1147 ^ v1149
+		v1151 = uint32(v1139)
+		v1152 = uint64(v1145)
+		v1153 = v1152 * uint64(0xd2511f53)
+		v1154 = uint64(v1150)
+		v1155 = v1154 * uint64(0xcd9e8d57)
+		v1156 = v1146 ^ v992
+		v1157 = v1155 >> uint32(0x20)
+		v1158 = uint32(v1157)
+		v1159 = v1156 ^ v1158
+		v1160 = uint32(v1155)
+		v1161 = v1151 ^ v993
+		v1162 = v1153 >> uint32(0x20)
+		v1163 = uint32(v1162)
+		v1164 = v1161 ^ v1163
+		v1165 = uint32(v1153)
+		v1166, v1167, v1168, v1169, v1170 = v1159, v1160, v1164, v1165, v1029
+		goto b75
+	b74:
+		v1166, v1167, v1168, v1169, v1170 = v1013, v1014, v1015, v1016, v1019
+	b75:
+		v1171 = float32(v1025)
+		v1172 = float32(v1171*float32(0x1p-32)) + float32(0x1p-33)
+		v1173 = v1027 == uint32(0x1)
+		if v1174 = v1166; v1173 {
+			v1174 = v1167
+		}
+		v1175 = v1027 == uint32(0x2)
+		if v1176 = v1174; v1175 {
+			v1176 = v1168
+		}
+		v1177 = v1027 == uint32(0x3)
+		if v1178 = v1176; v1177 {
+			v1178 = v1169
+		}
+		v1179 = v1027 + uint32(0x1)
+		v1180 = v1179 & uint32(0x3)
+		v1181 = v1180 == uint32(0x0)
+		if !v1181 {
+			goto b77
+		}
+		v1182 = v1170 + uint64(0x1)
+		v1183 = uint32(v1182)
+		v1184 = v1182 >> uint32(0x20)
+		v1185 = uint32(v1184)
+		v1186 = uint64(v1183)
+		v1187 = v1186 * uint64(0xd2511f53)
+		v1188 = v1185 ^ v847
+		v1189 = v1188 ^ v856
+		v1190 = v1187 >> uint32(0x20)
+		v1191 = uint32(v1190)
+		v1192 = v859 ^ v1191
+		v1193 = uint32(v1187)
+		v1194 = uint64(v1189)
+		v1195 = v1194 * uint64(0xd2511f53)
+		v1196 = uint64(v1192)
+		v1197 = v1196 * uint64(0xcd9e8d57)
+		v1198 = v1197 >> uint32(0x20)
+		v1199 = uint32(v1198)
+		v1200 = v870 ^ v1199
+		v1201 = uint32(v1197)
+		v1202 = v1193 ^ v865
+		v1203 = v1195 >> uint32(0x20)
+		v1204 = uint32(v1203)
+		v1205 = v1202 ^ v1204
+		v1206 = uint32(v1195)
+		v1207 = uint64(v1200)
+		v1208 = v1207 * uint64(0xd2511f53)
+		v1209 = uint64(v1205)
+		v1210 = v1209 * uint64(0xcd9e8d57)
+		v1211 = v1201 ^ v880
+		v1212 = v1210 >> uint32(0x20)
+		v1213 = uint32(v1212)
+		v1214 = v1211 ^ v1213
+		v1215 = uint32(v1210)
+		v1216 = v1206 ^ v881
+		v1217 = v1208 >> uint32(0x20)
+		v1218 = uint32(v1217)
+		v1219 = v1216 ^ v1218
+		v1220 = uint32(v1208)
+		v1221 = uint64(v1214)
+		v1222 = v1221 * uint64(0xd2511f53)
+		v1223 = uint64(v1219)
+		v1224 = v1223 * uint64(0xcd9e8d57)
+		v1225 = v1215 ^ v896
+		v1226 = v1224 >> uint32(0x20)
+		v1227 = uint32(v1226)
+		v1228 = v1225 ^ v1227
+		v1229 = uint32(v1224)
+		v1230 = v1220 ^ v897
+		v1231 = v1222 >> uint32(0x20)
+		v1232 = uint32(v1231)
+		v1233 = v1230 ^ v1232
+		v1234 = uint32(v1222)
+		v1235 = uint64(v1228)
+		v1236 = v1235 * uint64(0xd2511f53)
+		v1237 = uint64(v1233)
+		v1238 = v1237 * uint64(0xcd9e8d57)
+		v1239 = v1229 ^ v912
+		v1240 = v1238 >> uint32(0x20)
+		v1241 = uint32(v1240)
+		v1242 = v1239 ^ v1241
+		v1243 = uint32(v1238)
+		v1244 = v1234 ^ v913
+		v1245 = v1236 >> uint32(0x20)
+		v1246 = uint32(v1245)
+		v1247 = v1244 ^ v1246
+		v1248 = uint32(v1236)
+		v1249 = uint64(v1242)
+		v1250 = v1249 * uint64(0xd2511f53)
+		v1251 = uint64(v1247)
+		v1252 = v1251 * uint64(0xcd9e8d57)
+		v1253 = v1243 ^ v928
+		v1254 = v1252 >> uint32(0x20)
+		v1255 = uint32(v1254)
+		v1256 = v1253 ^ v1255
+		v1257 = uint32(v1252)
+		v1258 = v1248 ^ v929
+		v1259 = v1250 >> uint32(0x20)
+		v1260 = uint32(v1259)
+		v1261 = v1258 ^ v1260
+		v1262 = uint32(v1250)
+		v1263 = uint64(v1256)
+		v1264 = v1263 * uint64(0xd2511f53)
+		v1265 = uint64(v1261)
+		v1266 = v1265 * uint64(0xcd9e8d57)
+		v1267 = v1257 ^ v944
+		v1268 = v1266 >> uint32(0x20)
+		v1269 = uint32(v1268)
+		v1270 = v1267 ^ v1269
+		v1271 = uint32(v1266)
+		v1272 = v1262 ^ v945
+		v1273 = v1264 >> uint32(0x20)
+		v1274 = uint32(v1273)
+		v1275 = v1272 ^ v1274
+		v1276 = uint32(v1264)
+		v1277 = uint64(v1270)
+		v1278 = v1277 * uint64(0xd2511f53)
+		v1279 = uint64(v1275)
+		v1280 = v1279 * uint64(0xcd9e8d57)
+		v1281 = v1271 ^ v960
+		v1282 = v1280 >> uint32(0x20)
+		v1283 = uint32(v1282)
+		v1284 = v1281 ^ v1283
+		v1285 = uint32(v1280)
+		v1286 = v1276 ^ v961
+		v1287 = v1278 >> uint32(0x20)
+		v1288 = uint32(v1287)
+		v1289 = v1286 ^ v1288
+		v1290 = uint32(v1278)
+		v1291 = uint64(v1284)
+		v1292 = v1291 * uint64(0xd2511f53)
+		v1293 = uint64(v1289)
+		v1294 = v1293 * uint64(0xcd9e8d57)
+		v1295 = v1285 ^ v976
+		v1296 = v1294 >> uint32(0x20)
+		v1297 = uint32(v1296)
+		v1298 = v1295 ^ v1297
+		v1299 = uint32(v1294)
+		v1300 = v1290 ^ v977
+		v1301 = v1292 >> uint32(0x20)
+		v1302 = uint32(v1301)
+		v1303 = v1300 ^ v1302
+		v1304 = uint32(v1292)
+		v1305 = uint64(v1298)
+		v1306 = v1305 * uint64(0xd2511f53)
+		v1307 = uint64(v1303)
+		v1308 = v1307 * uint64(0xcd9e8d57)
+		v1309 = v1299 ^ v992
+		v1310 = v1308 >> uint32(0x20)
+		v1311 = uint32(v1310)
+		v1312 = v1309 ^ v1311
+		v1313 = uint32(v1308)
+		v1314 = v1304 ^ v993
+		v1315 = v1306 >> uint32(0x20)
+		v1316 = uint32(v1315)
+		v1317 = v1314 ^ v1316
+		v1318 = uint32(v1306)
+		v1319, v1320, v1321, v1322, v1323 = v1312, v1313, v1317, v1318, v1182
+		goto b78
+	b77:
+		v1319, v1320, v1321, v1322, v1323 = v1166, v1167, v1168, v1169, v1170
+	b78:
+		v1324 = float32(v1178)
+		v1325 = float32(v1324*float32(0x1p-32)) + float32(0x1p-33)
+		v1326 = float32(v1008 * v1009)
+		v1327 = v1009 - v1008
+		v1328 = lockstepRT.FMA32(v1172, v1327, v1008)
+		v1329 = float32(v1326 / v1328)
+		v1330 = v1329 - v9
+		if !v1012 {
+			goto b80
+		}
+		v1332 = v1330
+		goto b81
+	b80:
+		v1331 = float32(v1330 / v10)
+		v1332 = v1331
+	b81:
+		v1333 = v1332 + float32(0x1p-01)
+		v1334 = float32(v11)
+		v1335 = float32(v1333 / v1334)
+		v1336 = c.Sample(5, v1335, v836)
+		v1337 = v1336[0]
+		v1338 = float32(v1010 / v1337)
+		v1339 = float32(0x1p+00) - v1338
+		v1340 = v1338 + float32(0x1p+00)
+		v1341 = float32(v1339 * v1340)
+		v1342 = lockstepMath.Float32frombits(0x0) < v1341
+		if v1343 = lockstepMath.Float32frombits(0x0); v1342 {
+			v1343 = v1341
+		}
+		v1344 = float32(v1325 * v1011)
+		v1345 = v1343 < v1344
+		if !v1345 {
+			goto b85
+		}
+		v1346 = v1017 + uint64(0x1)
+		v1347 = int64(v1346) < int64(100)
+		if !v1347 {
+			goto b84
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v1013, v1014, v1015, v1016, v1017, v1018, v1019 = v1319, v1320, v1321, v1322, v1346, v1180, v1323
+		goto b72
+	b84:
+		v1349 = uint64(0x0) < v6
+		if !v1349 {
 			c.Fail(item, 2)
 			return
 		}
 		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
-		goto b65
-	b64:
-	b65:
-		v1296 = float32(lockstepMath.Sqrt(float64(v1287)))
-		v1297 = v1123 == uint32(0x1)
-		if v1298 = v1262; v1297 {
-			v1298 = v1263
+		goto b86
+	b85:
+	b86:
+		v1352 = float32(lockstepMath.Sqrt(float64(v1343)))
+		v1353 = v1180 == uint32(0x1)
+		if v1354 = v1319; v1353 {
+			v1354 = v1320
 		}
-		v1299 = v1123 == uint32(0x2)
-		if v1300 = v1298; v1299 {
-			v1300 = v1264
+		v1355 = v1180 == uint32(0x2)
+		if v1356 = v1354; v1355 {
+			v1356 = v1321
 		}
-		v1301 = v1123 == uint32(0x3)
-		if v1302 = v1300; v1301 {
-			v1302 = v1265
+		v1357 = v1180 == uint32(0x3)
+		if v1358 = v1356; v1357 {
+			v1358 = v1322
 		}
-		v1303 = v1123 + uint32(0x1)
-		v1304 = v1303 & uint32(0x3)
-		v1305 = v1304 == uint32(0x0)
-		if !v1305 {
-			goto b67
+		v1359 = v1180 + uint32(0x1)
+		v1360 = v1359 & uint32(0x3)
+		v1361 = v1360 == uint32(0x0)
+		if !v1361 {
+			goto b88
 		}
-		v1306 = v1266 + uint64(0x1)
-		v1307 = uint32(v1306)
-		v1308 = v1306 >> uint32(0x20)
-		v1309 = uint32(v1308)
-		v1310 = uint64(v1307)
-		v1311 = v1310 * uint64(0xd2511f53)
-		v1312 = v1309 ^ v791
-		v1313 = v1312 ^ v800
-		v1314 = v1311 >> uint32(0x20)
-		v1315 = uint32(v1314)
-		v1316 = v803 ^ v1315
-		v1317 = uint32(v1311)
-		v1318 = uint64(v1313)
-		v1319 = v1318 * uint64(0xd2511f53)
-		v1320 = uint64(v1316)
-		v1321 = v1320 * uint64(0xcd9e8d57)
-		v1322 = v1321 >> uint32(0x20)
-		v1323 = uint32(v1322)
-		v1324 = v814 ^ v1323
-		v1325 = uint32(v1321)
-		v1326 = v1317 ^ v809
-		v1327 = v1319 >> uint32(0x20)
-		v1328 = uint32(v1327)
-		v1329 = v1326 ^ v1328
-		v1330 = uint32(v1319)
-		v1331 = uint64(v1324)
-		v1332 = v1331 * uint64(0xd2511f53)
-		v1333 = uint64(v1329)
-		v1334 = v1333 * uint64(0xcd9e8d57)
-		v1335 = v1325 ^ v824
-		v1336 = v1334 >> uint32(0x20)
-		v1337 = uint32(v1336)
-		v1338 = v1335 ^ v1337
-		v1339 = uint32(v1334)
-		v1340 = v1330 ^ v825
-		v1341 = v1332 >> uint32(0x20)
-		v1342 = uint32(v1341)
-		v1343 = v1340 ^ v1342
-		v1344 = uint32(v1332)
-		v1345 = uint64(v1338)
-		v1346 = v1345 * uint64(0xd2511f53)
-		v1347 = uint64(v1343)
-		v1348 = v1347 * uint64(0xcd9e8d57)
-		v1349 = v1339 ^ v840
-		v1350 = v1348 >> uint32(0x20)
-		v1351 = uint32(v1350)
-		v1352 = v1349 ^ v1351
-		v1353 = uint32(v1348)
-		v1354 = v1344 ^ v841
-		v1355 = v1346 >> uint32(0x20)
-		v1356 = uint32(v1355)
-		v1357 = v1354 ^ v1356
-		v1358 = uint32(v1346)
-		v1359 = uint64(v1352)
-		v1360 = v1359 * uint64(0xd2511f53)
-		v1361 = uint64(v1357)
-		v1362 = v1361 * uint64(0xcd9e8d57)
-		v1363 = v1353 ^ v856
+		v1362 = v1323 + uint64(0x1)
+		v1363 = uint32(v1362)
 		v1364 = v1362 >> uint32(0x20)
 		v1365 = uint32(v1364)
-		v1366 = v1363 ^ v1365
-		v1367 = uint32(v1362)
-		v1368 = v1358 ^ v857
-		v1369 = v1360 >> uint32(0x20)
-		v1370 = uint32(v1369)
-		v1371 = v1368 ^ v1370
-		v1372 = uint32(v1360)
-		v1373 = uint64(v1366)
-		v1374 = v1373 * uint64(0xd2511f53)
-		v1375 = uint64(v1371)
-		v1376 = v1375 * uint64(0xcd9e8d57)
-		v1377 = v1367 ^ v872
-		v1378 = v1376 >> uint32(0x20)
+		v1366 = uint64(v1363)
+		v1367 = v1366 * uint64(0xd2511f53)
+		v1368 = v1365 ^ v847
+		v1369 = v1368 ^ v856
+		v1370 = v1367 >> uint32(0x20)
+		v1371 = uint32(v1370)
+		v1372 = v859 ^ v1371
+		v1373 = uint32(v1367)
+		v1374 = uint64(v1369)
+		v1375 = v1374 * uint64(0xd2511f53)
+		v1376 = uint64(v1372)
+		v1377 = v1376 * uint64(0xcd9e8d57)
+		v1378 = v1377 >> uint32(0x20)
 		v1379 = uint32(v1378)
-		v1380 = v1377 ^ v1379
-		v1381 = uint32(v1376)
-		v1382 = v1372 ^ v873
-		v1383 = v1374 >> uint32(0x20)
+		v1380 = v870 ^ v1379
+		v1381 = uint32(v1377)
+		v1382 = v1373 ^ v865
+		v1383 = v1375 >> uint32(0x20)
 		v1384 = uint32(v1383)
 		v1385 = v1382 ^ v1384
-		v1386 = uint32(v1374)
+		v1386 = uint32(v1375)
 		v1387 = uint64(v1380)
 		v1388 = v1387 * uint64(0xd2511f53)
 		v1389 = uint64(v1385)
 		v1390 = v1389 * uint64(0xcd9e8d57)
-		v1391 = v1381 ^ v888
+		v1391 = v1381 ^ v880
 		v1392 = v1390 >> uint32(0x20)
 		v1393 = uint32(v1392)
 		v1394 = v1391 ^ v1393
 		v1395 = uint32(v1390)
-		v1396 = v1386 ^ v889
+		v1396 = v1386 ^ v881
 		v1397 = v1388 >> uint32(0x20)
 		v1398 = uint32(v1397)
 		v1399 = v1396 ^ v1398
@@ -4608,12 +4819,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1402 = v1401 * uint64(0xd2511f53)
 		v1403 = uint64(v1399)
 		v1404 = v1403 * uint64(0xcd9e8d57)
-		v1405 = v1395 ^ v904
+		v1405 = v1395 ^ v896
 		v1406 = v1404 >> uint32(0x20)
 		v1407 = uint32(v1406)
 		v1408 = v1405 ^ v1407
 		v1409 = uint32(v1404)
-		v1410 = v1400 ^ v905
+		v1410 = v1400 ^ v897
 		v1411 = v1402 >> uint32(0x20)
 		v1412 = uint32(v1411)
 		v1413 = v1410 ^ v1412
@@ -4622,12 +4833,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1416 = v1415 * uint64(0xd2511f53)
 		v1417 = uint64(v1413)
 		v1418 = v1417 * uint64(0xcd9e8d57)
-		v1419 = v1409 ^ v920
+		v1419 = v1409 ^ v912
 		v1420 = v1418 >> uint32(0x20)
 		v1421 = uint32(v1420)
 		v1422 = v1419 ^ v1421
 		v1423 = uint32(v1418)
-		v1424 = v1414 ^ v921
+		v1424 = v1414 ^ v913
 		v1425 = v1416 >> uint32(0x20)
 		v1426 = uint32(v1425)
 		v1427 = v1424 ^ v1426
@@ -4636,174 +4847,174 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1430 = v1429 * uint64(0xd2511f53)
 		v1431 = uint64(v1427)
 		v1432 = v1431 * uint64(0xcd9e8d57)
-		v1433 = v1423 ^ v936
+		v1433 = v1423 ^ v928
 		v1434 = v1432 >> uint32(0x20)
 		v1435 = uint32(v1434)
 		v1436 = v1433 ^ v1435
 		v1437 = uint32(v1432)
-		v1438 = v1428 ^ v937
+		v1438 = v1428 ^ v929
 		v1439 = v1430 >> uint32(0x20)
 		v1440 = uint32(v1439)
 		v1441 = v1438 ^ v1440
 		v1442 = uint32(v1430)
-		v1443, v1444, v1445, v1446, v1447 = v1436, v1437, v1441, v1442, v1306
-		goto b68
-	b67:
-		v1443, v1444, v1445, v1446, v1447 = v1262, v1263, v1264, v1265, v1266
-	b68:
-		v1448 = float32(v1302)
-		v1449 = float32(v1448*float32(0x1p-32)) + float32(0x1p-33)
-		v1450 = float32(v1449 * float32(0x1.921fb6p+02))
-		v1451 = float32(v1450 * float32(0x1.45f306p-01))
-		v1452 = float32(lockstepMath.RoundToEven(float64(v1451)))
-		v1453 = lockstepRT.Int32(float64(v1452))
-		v1454 = float32(int32(v1453))
-		v1455 = lockstepRT.FMA32(v1454, float32(-0x1.921fb4p+00), v1450)
-		v1456 = lockstepRT.FMA32(v1454, float32(-0x1.4442dp-24), v1455)
-		v1457 = lockstepRT.FMA32(v1454, float32(-0x1.84698ap-48), v1456)
-		v1458 = float32(v1457 * v1457)
-		v1459 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1458, float32(0x1.110bc8p-07))
-		v1460 = lockstepRT.FMA32(v1459, v1458, float32(-0x1.55555p-03))
-		v1461 = lockstepRT.FMA32(v1458, v1457, lockstepMath.Float32frombits(0x0))
-		v1462 = lockstepRT.FMA32(v1460, v1461, v1457)
-		v1463 = lockstepRT.FMA32(float32(0x1.9758p-16), v1458, float32(-0x1.6c0fdap-10))
-		v1464 = lockstepRT.FMA32(v1463, v1458, float32(0x1.555576p-05))
-		v1465 = lockstepRT.FMA32(v1464, v1458, float32(-0x1.fffffep-02))
-		v1466 = lockstepRT.FMA32(v1465, v1458, float32(0x1p+00))
-		v1467 = v1453 & uint32(0x1)
-		v1468 = v1467 == uint32(0x0)
-		if v1469 = v1466; v1468 {
-			v1469 = v1462
+		v1443 = uint64(v1436)
+		v1444 = v1443 * uint64(0xd2511f53)
+		v1445 = uint64(v1441)
+		v1446 = v1445 * uint64(0xcd9e8d57)
+		v1447 = v1437 ^ v944
+		v1448 = v1446 >> uint32(0x20)
+		v1449 = uint32(v1448)
+		v1450 = v1447 ^ v1449
+		v1451 = uint32(v1446)
+		v1452 = v1442 ^ v945
+		v1453 = v1444 >> uint32(0x20)
+		v1454 = uint32(v1453)
+		v1455 = v1452 ^ v1454
+		v1456 = uint32(v1444)
+		v1457 = uint64(v1450)
+		v1458 = v1457 * uint64(0xd2511f53)
+		v1459 = uint64(v1455)
+		v1460 = v1459 * uint64(0xcd9e8d57)
+		v1461 = v1451 ^ v960
+		v1462 = v1460 >> uint32(0x20)
+		v1463 = uint32(v1462)
+		v1464 = v1461 ^ v1463
+		v1465 = uint32(v1460)
+		v1466 = v1456 ^ v961
+		v1467 = v1458 >> uint32(0x20)
+		v1468 = uint32(v1467)
+		v1469 = v1466 ^ v1468
+		v1470 = uint32(v1458)
+		v1471 = uint64(v1464)
+		v1472 = v1471 * uint64(0xd2511f53)
+		v1473 = uint64(v1469)
+		v1474 = v1473 * uint64(0xcd9e8d57)
+		v1475 = v1465 ^ v976
+		v1476 = v1474 >> uint32(0x20)
+		v1477 = uint32(v1476)
+		v1478 = v1475 ^ v1477
+		v1479 = uint32(v1474)
+		v1480 = v1470 ^ v977
+		v1481 = v1472 >> uint32(0x20)
+		v1482 = uint32(v1481)
+		v1483 = v1480 ^ v1482
+		v1484 = uint32(v1472)
+		v1485 = uint64(v1478)
+		v1486 = v1485 * uint64(0xd2511f53)
+		v1487 = uint64(v1483)
+		v1488 = v1487 * uint64(0xcd9e8d57)
+		v1489 = v1479 ^ v992
+		v1490 = v1488 >> uint32(0x20)
+		v1491 = uint32(v1490)
+		v1492 = v1489 ^ v1491
+		v1493 = uint32(v1488)
+		v1494 = v1484 ^ v993
+		v1495 = v1486 >> uint32(0x20)
+		v1496 = uint32(v1495)
+		v1497 = v1494 ^ v1496
+		v1498 = uint32(v1486)
+		v1499, v1500, v1501, v1502, v1503 = v1492, v1493, v1497, v1498, v1362
+		goto b89
+	b88:
+		v1499, v1500, v1501, v1502, v1503 = v1319, v1320, v1321, v1322, v1323
+	b89:
+		v1504 = float32(v1358)
+		v1505 = float32(v1504*float32(0x1p-32)) + float32(0x1p-33)
+		v1506 = float32(v1505 * float32(0x1.921fb6p+02))
+		v1507 = float32(v1506 * float32(0x1.45f306p-01))
+		v1508 = float32(lockstepMath.RoundToEven(float64(v1507)))
+		v1509 = lockstepRT.Int32(float64(v1508))
+		v1510 = float32(int32(v1509))
+		v1511 = lockstepRT.FMA32(v1510, float32(-0x1.921fb4p+00), v1506)
+		v1512 = lockstepRT.FMA32(v1510, float32(-0x1.4442dp-24), v1511)
+		v1513 = lockstepRT.FMA32(v1510, float32(-0x1.84698ap-48), v1512)
+		v1514 = float32(v1513 * v1513)
+		v1515 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1514, float32(0x1.110bc8p-07))
+		v1516 = lockstepRT.FMA32(v1515, v1514, float32(-0x1.55555p-03))
+		v1517 = lockstepRT.FMA32(v1514, v1513, lockstepMath.Float32frombits(0x0))
+		v1518 = lockstepRT.FMA32(v1516, v1517, v1513)
+		v1519 = lockstepRT.FMA32(float32(0x1.9758p-16), v1514, float32(-0x1.6c0fdap-10))
+		v1520 = lockstepRT.FMA32(v1519, v1514, float32(0x1.555576p-05))
+		v1521 = lockstepRT.FMA32(v1520, v1514, float32(-0x1.fffffep-02))
+		v1522 = lockstepRT.FMA32(v1521, v1514, float32(0x1p+00))
+		v1523 = v1509 & uint32(0x1)
+		v1524 = v1523 == uint32(0x0)
+		if v1525 = v1522; v1524 {
+			v1525 = v1518
 		}
-		if v1470 = v1462; v1468 {
-			v1470 = v1466
+		if v1526 = v1518; v1524 {
+			v1526 = v1522
 		}
-		v1471 = v1453 & uint32(0x2)
-		v1472 = v1471 == uint32(0x0)
-		v1473 = lockstepMath.Float32frombits(0x0) - v1469
-		if v1474 = v1473; v1472 {
-			v1474 = v1469
+		v1527 = v1509 & uint32(0x2)
+		v1528 = v1527 == uint32(0x0)
+		v1529 = lockstepMath.Float32frombits(0x0) - v1525
+		if v1530 = v1529; v1528 {
+			v1530 = v1525
 		}
-		v1475 = v1453 + uint32(0x1)
-		v1476 = v1475 & uint32(0x2)
-		v1477 = v1476 == uint32(0x0)
-		v1478 = lockstepMath.Float32frombits(0x0) - v1470
-		if v1479 = v1478; v1477 {
-			v1479 = v1470
+		v1531 = v1509 + uint32(0x1)
+		v1532 = v1531 & uint32(0x2)
+		v1533 = v1532 == uint32(0x0)
+		v1534 = lockstepMath.Float32frombits(0x0) - v1526
+		if v1535 = v1534; v1533 {
+			v1535 = v1526
 		}
-		v1480 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+64))
-		v1481 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+68))
-		v1482, v1483, v1484, v1485, v1486, v1487 = v1443, v1444, v1445, v1446, v1304, v1447
-	b69:
-		v1488 = v1486 == uint32(0x1)
-		if v1489 = v1482; v1488 {
-			v1489 = v1483
+		v1536 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+64))
+		v1537 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+68))
+		v1538, v1539, v1540, v1541, v1542, v1543 = v1499, v1500, v1501, v1502, v1360, v1503
+	b90:
+		v1544 = v1542 == uint32(0x1)
+		if v1545 = v1538; v1544 {
+			v1545 = v1539
 		}
-		v1490 = v1486 == uint32(0x2)
-		if v1491 = v1489; v1490 {
-			v1491 = v1484
+		v1546 = v1542 == uint32(0x2)
+		if v1547 = v1545; v1546 {
+			v1547 = v1540
 		}
-		v1492 = v1486 == uint32(0x3)
-		if v1493 = v1491; v1492 {
-			v1493 = v1485
+		v1548 = v1542 == uint32(0x3)
+		if v1549 = v1547; v1548 {
+			v1549 = v1541
 		}
-		v1494 = v1486 + uint32(0x1)
-		v1495 = v1494 & uint32(0x3)
-		v1496 = v1495 == uint32(0x0)
-		if !v1496 {
-			goto b71
+		v1550 = v1542 + uint32(0x1)
+		v1551 = v1550 & uint32(0x3)
+		v1552 = v1551 == uint32(0x0)
+		if !v1552 {
+			goto b92
 		}
-		v1497 = v1487 + uint64(0x1)
-		v1498 = uint32(v1497)
-		v1499 = v1497 >> uint32(0x20)
-		v1500 = uint32(v1499)
-		v1501 = uint64(v1498)
-		v1502 = v1501 * uint64(0xd2511f53)
-		v1503 = v1500 ^ v791
-		v1504 = v1503 ^ v800
-		v1505 = v1502 >> uint32(0x20)
-		v1506 = uint32(v1505)
-		v1507 = v803 ^ v1506
-		v1508 = uint32(v1502)
-		v1509 = uint64(v1504)
-		v1510 = v1509 * uint64(0xd2511f53)
-		v1511 = uint64(v1507)
-		v1512 = v1511 * uint64(0xcd9e8d57)
-		v1513 = v1512 >> uint32(0x20)
-		v1514 = uint32(v1513)
-		v1515 = v814 ^ v1514
-		v1516 = uint32(v1512)
-		v1517 = v1508 ^ v809
-		v1518 = v1510 >> uint32(0x20)
-		v1519 = uint32(v1518)
-		v1520 = v1517 ^ v1519
-		v1521 = uint32(v1510)
-		v1522 = uint64(v1515)
-		v1523 = v1522 * uint64(0xd2511f53)
-		v1524 = uint64(v1520)
-		v1525 = v1524 * uint64(0xcd9e8d57)
-		v1526 = v1516 ^ v824
-		v1527 = v1525 >> uint32(0x20)
-		v1528 = uint32(v1527)
-		v1529 = v1526 ^ v1528
-		v1530 = uint32(v1525)
-		v1531 = v1521 ^ v825
-		v1532 = v1523 >> uint32(0x20)
-		v1533 = uint32(v1532)
-		v1534 = v1531 ^ v1533
-		v1535 = uint32(v1523)
-		v1536 = uint64(v1529)
-		v1537 = v1536 * uint64(0xd2511f53)
-		v1538 = uint64(v1534)
-		v1539 = v1538 * uint64(0xcd9e8d57)
-		v1540 = v1530 ^ v840
-		v1541 = v1539 >> uint32(0x20)
-		v1542 = uint32(v1541)
-		v1543 = v1540 ^ v1542
-		v1544 = uint32(v1539)
-		v1545 = v1535 ^ v841
-		v1546 = v1537 >> uint32(0x20)
-		v1547 = uint32(v1546)
-		v1548 = v1545 ^ v1547
-		v1549 = uint32(v1537)
-		v1550 = uint64(v1543)
-		v1551 = v1550 * uint64(0xd2511f53)
-		v1552 = uint64(v1548)
-		v1553 = v1552 * uint64(0xcd9e8d57)
-		v1554 = v1544 ^ v856
+		v1553 = v1543 + uint64(0x1)
+		v1554 = uint32(v1553)
 		v1555 = v1553 >> uint32(0x20)
 		v1556 = uint32(v1555)
-		v1557 = v1554 ^ v1556
-		v1558 = uint32(v1553)
-		v1559 = v1549 ^ v857
-		v1560 = v1551 >> uint32(0x20)
-		v1561 = uint32(v1560)
-		v1562 = v1559 ^ v1561
-		v1563 = uint32(v1551)
-		v1564 = uint64(v1557)
-		v1565 = v1564 * uint64(0xd2511f53)
-		v1566 = uint64(v1562)
-		v1567 = v1566 * uint64(0xcd9e8d57)
-		v1568 = v1558 ^ v872
-		v1569 = v1567 >> uint32(0x20)
+		v1557 = uint64(v1554)
+		v1558 = v1557 * uint64(0xd2511f53)
+		v1559 = v1556 ^ v847
+		v1560 = v1559 ^ v856
+		v1561 = v1558 >> uint32(0x20)
+		v1562 = uint32(v1561)
+		v1563 = v859 ^ v1562
+		v1564 = uint32(v1558)
+		v1565 = uint64(v1560)
+		v1566 = v1565 * uint64(0xd2511f53)
+		v1567 = uint64(v1563)
+		v1568 = v1567 * uint64(0xcd9e8d57)
+		v1569 = v1568 >> uint32(0x20)
 		v1570 = uint32(v1569)
-		v1571 = v1568 ^ v1570
-		v1572 = uint32(v1567)
-		v1573 = v1563 ^ v873
-		v1574 = v1565 >> uint32(0x20)
+		v1571 = v870 ^ v1570
+		v1572 = uint32(v1568)
+		v1573 = v1564 ^ v865
+		v1574 = v1566 >> uint32(0x20)
 		v1575 = uint32(v1574)
 		v1576 = v1573 ^ v1575
-		v1577 = uint32(v1565)
+		v1577 = uint32(v1566)
 		v1578 = uint64(v1571)
 		v1579 = v1578 * uint64(0xd2511f53)
 		v1580 = uint64(v1576)
 		v1581 = v1580 * uint64(0xcd9e8d57)
-		v1582 = v1572 ^ v888
+		v1582 = v1572 ^ v880
 		v1583 = v1581 >> uint32(0x20)
 		v1584 = uint32(v1583)
 		v1585 = v1582 ^ v1584
 		v1586 = uint32(v1581)
-		v1587 = v1577 ^ v889
+		v1587 = v1577 ^ v881
 		v1588 = v1579 >> uint32(0x20)
 		v1589 = uint32(v1588)
 		v1590 = v1587 ^ v1589
@@ -4812,12 +5023,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1593 = v1592 * uint64(0xd2511f53)
 		v1594 = uint64(v1590)
 		v1595 = v1594 * uint64(0xcd9e8d57)
-		v1596 = v1586 ^ v904
+		v1596 = v1586 ^ v896
 		v1597 = v1595 >> uint32(0x20)
 		v1598 = uint32(v1597)
 		v1599 = v1596 ^ v1598
 		v1600 = uint32(v1595)
-		v1601 = v1591 ^ v905
+		v1601 = v1591 ^ v897
 		v1602 = v1593 >> uint32(0x20)
 		v1603 = uint32(v1602)
 		v1604 = v1601 ^ v1603
@@ -4826,12 +5037,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1607 = v1606 * uint64(0xd2511f53)
 		v1608 = uint64(v1604)
 		v1609 = v1608 * uint64(0xcd9e8d57)
-		v1610 = v1600 ^ v920
+		v1610 = v1600 ^ v912
 		v1611 = v1609 >> uint32(0x20)
 		v1612 = uint32(v1611)
 		v1613 = v1610 ^ v1612
 		v1614 = uint32(v1609)
-		v1615 = v1605 ^ v921
+		v1615 = v1605 ^ v913
 		v1616 = v1607 >> uint32(0x20)
 		v1617 = uint32(v1616)
 		v1618 = v1615 ^ v1617
@@ -4840,132 +5051,132 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1621 = v1620 * uint64(0xd2511f53)
 		v1622 = uint64(v1618)
 		v1623 = v1622 * uint64(0xcd9e8d57)
-		v1624 = v1614 ^ v936
+		v1624 = v1614 ^ v928
 		v1625 = v1623 >> uint32(0x20)
 		v1626 = uint32(v1625)
 		v1627 = v1624 ^ v1626
 		v1628 = uint32(v1623)
-		v1629 = v1619 ^ v937
+		v1629 = v1619 ^ v929
 		v1630 = v1621 >> uint32(0x20)
 		v1631 = uint32(v1630)
 		v1632 = v1629 ^ v1631
 		v1633 = uint32(v1621)
-		v1634, v1635, v1636, v1637, v1638 = v1627, v1628, v1632, v1633, v1497
-		goto b72
-	b71:
-		v1634, v1635, v1636, v1637, v1638 = v1482, v1483, v1484, v1485, v1487
-	b72:
-		v1639 = float32(v1493)
-		v1640 = float32(v1639*float32(0x1p-32)) + float32(0x1p-33)
-		v1641 = v1495 == uint32(0x1)
-		if v1642 = v1634; v1641 {
-			v1642 = v1635
-		}
-		v1643 = v1495 == uint32(0x2)
-		if v1644 = v1642; v1643 {
-			v1644 = v1636
-		}
-		v1645 = v1495 == uint32(0x3)
-		if v1646 = v1644; v1645 {
-			v1646 = v1637
-		}
-		v1647 = v1495 + uint32(0x1)
-		v1648 = v1647 & uint32(0x3)
-		v1649 = v1648 == uint32(0x0)
-		if !v1649 {
-			goto b74
-		}
-		v1650 = v1638 + uint64(0x1)
-		v1651 = uint32(v1650)
-		v1652 = v1650 >> uint32(0x20)
-		v1653 = uint32(v1652)
-		v1654 = uint64(v1651)
-		v1655 = v1654 * uint64(0xd2511f53)
-		v1656 = v1653 ^ v791
-		v1657 = v1656 ^ v800
-		v1658 = v1655 >> uint32(0x20)
+		v1634 = uint64(v1627)
+		v1635 = v1634 * uint64(0xd2511f53)
+		v1636 = uint64(v1632)
+		v1637 = v1636 * uint64(0xcd9e8d57)
+		v1638 = v1628 ^ v944
+		v1639 = v1637 >> uint32(0x20)
+		v1640 = uint32(v1639)
+		v1641 = v1638 ^ v1640
+		v1642 = uint32(v1637)
+		v1643 = v1633 ^ v945
+		v1644 = v1635 >> uint32(0x20)
+		v1645 = uint32(v1644)
+		v1646 = v1643 ^ v1645
+		v1647 = uint32(v1635)
+		v1648 = uint64(v1641)
+		v1649 = v1648 * uint64(0xd2511f53)
+		v1650 = uint64(v1646)
+		v1651 = v1650 * uint64(0xcd9e8d57)
+		v1652 = v1642 ^ v960
+		v1653 = v1651 >> uint32(0x20)
+		v1654 = uint32(v1653)
+		v1655 = v1652 ^ v1654
+		v1656 = uint32(v1651)
+		v1657 = v1647 ^ v961
+		v1658 = v1649 >> uint32(0x20)
 		v1659 = uint32(v1658)
-		v1660 = v803 ^ v1659
-		v1661 = uint32(v1655)
-		v1662 = uint64(v1657)
+		v1660 = v1657 ^ v1659
+		v1661 = uint32(v1649)
+		v1662 = uint64(v1655)
 		v1663 = v1662 * uint64(0xd2511f53)
 		v1664 = uint64(v1660)
 		v1665 = v1664 * uint64(0xcd9e8d57)
-		v1666 = v1665 >> uint32(0x20)
-		v1667 = uint32(v1666)
-		v1668 = v814 ^ v1667
-		v1669 = uint32(v1665)
-		v1670 = v1661 ^ v809
-		v1671 = v1663 >> uint32(0x20)
-		v1672 = uint32(v1671)
-		v1673 = v1670 ^ v1672
-		v1674 = uint32(v1663)
-		v1675 = uint64(v1668)
-		v1676 = v1675 * uint64(0xd2511f53)
-		v1677 = uint64(v1673)
-		v1678 = v1677 * uint64(0xcd9e8d57)
-		v1679 = v1669 ^ v824
-		v1680 = v1678 >> uint32(0x20)
-		v1681 = uint32(v1680)
-		v1682 = v1679 ^ v1681
-		v1683 = uint32(v1678)
-		v1684 = v1674 ^ v825
-		v1685 = v1676 >> uint32(0x20)
-		v1686 = uint32(v1685)
-		v1687 = v1684 ^ v1686
-		v1688 = uint32(v1676)
-		v1689 = uint64(v1682)
-		v1690 = v1689 * uint64(0xd2511f53)
-		v1691 = uint64(v1687)
-		v1692 = v1691 * uint64(0xcd9e8d57)
-		v1693 = v1683 ^ v840
-		v1694 = v1692 >> uint32(0x20)
-		v1695 = uint32(v1694)
-		v1696 = v1693 ^ v1695
-		v1697 = uint32(v1692)
-		v1698 = v1688 ^ v841
-		v1699 = v1690 >> uint32(0x20)
-		v1700 = uint32(v1699)
-		v1701 = v1698 ^ v1700
-		v1702 = uint32(v1690)
-		v1703 = uint64(v1696)
-		v1704 = v1703 * uint64(0xd2511f53)
-		v1705 = uint64(v1701)
-		v1706 = v1705 * uint64(0xcd9e8d57)
-		v1707 = v1697 ^ v856
+		v1666 = v1656 ^ v976
+		v1667 = v1665 >> uint32(0x20)
+		v1668 = uint32(v1667)
+		v1669 = v1666 ^ v1668
+		v1670 = uint32(v1665)
+		v1671 = v1661 ^ v977
+		v1672 = v1663 >> uint32(0x20)
+		v1673 = uint32(v1672)
+		v1674 = v1671 ^ v1673
+		v1675 = uint32(v1663)
+		v1676 = uint64(v1669)
+		v1677 = v1676 * uint64(0xd2511f53)
+		v1678 = uint64(v1674)
+		v1679 = v1678 * uint64(0xcd9e8d57)
+		v1680 = v1670 ^ v992
+		v1681 = v1679 >> uint32(0x20)
+		v1682 = uint32(v1681)
+		v1683 = v1680 ^ v1682
+		v1684 = uint32(v1679)
+		v1685 = v1675 ^ v993
+		v1686 = v1677 >> uint32(0x20)
+		v1687 = uint32(v1686)
+		v1688 = v1685 ^ v1687
+		v1689 = uint32(v1677)
+		v1690, v1691, v1692, v1693, v1694 = v1683, v1684, v1688, v1689, v1553
+		goto b93
+	b92:
+		v1690, v1691, v1692, v1693, v1694 = v1538, v1539, v1540, v1541, v1543
+	b93:
+		v1695 = float32(v1549)
+		v1696 = float32(v1695*float32(0x1p-32)) + float32(0x1p-33)
+		v1697 = v1551 == uint32(0x1)
+		if v1698 = v1690; v1697 {
+			v1698 = v1691
+		}
+		v1699 = v1551 == uint32(0x2)
+		if v1700 = v1698; v1699 {
+			v1700 = v1692
+		}
+		v1701 = v1551 == uint32(0x3)
+		if v1702 = v1700; v1701 {
+			v1702 = v1693
+		}
+		v1703 = v1551 + uint32(0x1)
+		v1704 = v1703 & uint32(0x3)
+		v1705 = v1704 == uint32(0x0)
+		if !v1705 {
+			goto b95
+		}
+		v1706 = v1694 + uint64(0x1)
+		v1707 = uint32(v1706)
 		v1708 = v1706 >> uint32(0x20)
 		v1709 = uint32(v1708)
-		v1710 = v1707 ^ v1709
-		v1711 = uint32(v1706)
-		v1712 = v1702 ^ v857
-		v1713 = v1704 >> uint32(0x20)
-		v1714 = uint32(v1713)
-		v1715 = v1712 ^ v1714
-		v1716 = uint32(v1704)
-		v1717 = uint64(v1710)
-		v1718 = v1717 * uint64(0xd2511f53)
-		v1719 = uint64(v1715)
-		v1720 = v1719 * uint64(0xcd9e8d57)
-		v1721 = v1711 ^ v872
-		v1722 = v1720 >> uint32(0x20)
+		v1710 = uint64(v1707)
+		v1711 = v1710 * uint64(0xd2511f53)
+		v1712 = v1709 ^ v847
+		v1713 = v1712 ^ v856
+		v1714 = v1711 >> uint32(0x20)
+		v1715 = uint32(v1714)
+		v1716 = v859 ^ v1715
+		v1717 = uint32(v1711)
+		v1718 = uint64(v1713)
+		v1719 = v1718 * uint64(0xd2511f53)
+		v1720 = uint64(v1716)
+		v1721 = v1720 * uint64(0xcd9e8d57)
+		v1722 = v1721 >> uint32(0x20)
 		v1723 = uint32(v1722)
-		v1724 = v1721 ^ v1723
-		v1725 = uint32(v1720)
-		v1726 = v1716 ^ v873
-		v1727 = v1718 >> uint32(0x20)
+		v1724 = v870 ^ v1723
+		v1725 = uint32(v1721)
+		v1726 = v1717 ^ v865
+		v1727 = v1719 >> uint32(0x20)
 		v1728 = uint32(v1727)
 		v1729 = v1726 ^ v1728
-		v1730 = uint32(v1718)
+		v1730 = uint32(v1719)
 		v1731 = uint64(v1724)
 		v1732 = v1731 * uint64(0xd2511f53)
 		v1733 = uint64(v1729)
 		v1734 = v1733 * uint64(0xcd9e8d57)
-		v1735 = v1725 ^ v888
+		v1735 = v1725 ^ v880
 		v1736 = v1734 >> uint32(0x20)
 		v1737 = uint32(v1736)
 		v1738 = v1735 ^ v1737
 		v1739 = uint32(v1734)
-		v1740 = v1730 ^ v889
+		v1740 = v1730 ^ v881
 		v1741 = v1732 >> uint32(0x20)
 		v1742 = uint32(v1741)
 		v1743 = v1740 ^ v1742
@@ -4974,12 +5185,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1746 = v1745 * uint64(0xd2511f53)
 		v1747 = uint64(v1743)
 		v1748 = v1747 * uint64(0xcd9e8d57)
-		v1749 = v1739 ^ v904
+		v1749 = v1739 ^ v896
 		v1750 = v1748 >> uint32(0x20)
 		v1751 = uint32(v1750)
 		v1752 = v1749 ^ v1751
 		v1753 = uint32(v1748)
-		v1754 = v1744 ^ v905
+		v1754 = v1744 ^ v897
 		v1755 = v1746 >> uint32(0x20)
 		v1756 = uint32(v1755)
 		v1757 = v1754 ^ v1756
@@ -4988,12 +5199,12 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1760 = v1759 * uint64(0xd2511f53)
 		v1761 = uint64(v1757)
 		v1762 = v1761 * uint64(0xcd9e8d57)
-		v1763 = v1753 ^ v920
+		v1763 = v1753 ^ v912
 		v1764 = v1762 >> uint32(0x20)
 		v1765 = uint32(v1764)
 		v1766 = v1763 ^ v1765
 		v1767 = uint32(v1762)
-		v1768 = v1758 ^ v921
+		v1768 = v1758 ^ v913
 		v1769 = v1760 >> uint32(0x20)
 		v1770 = uint32(v1769)
 		v1771 = v1768 ^ v1770
@@ -5002,218 +5213,273 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1774 = v1773 * uint64(0xd2511f53)
 		v1775 = uint64(v1771)
 		v1776 = v1775 * uint64(0xcd9e8d57)
-		v1777 = v1767 ^ v936
+		v1777 = v1767 ^ v928
 		v1778 = v1776 >> uint32(0x20)
 		v1779 = uint32(v1778)
 		v1780 = v1777 ^ v1779
 		v1781 = uint32(v1776)
-		v1782 = v1772 ^ v937
+		v1782 = v1772 ^ v929
 		v1783 = v1774 >> uint32(0x20)
 		v1784 = uint32(v1783)
 		v1785 = v1782 ^ v1784
 		v1786 = uint32(v1774)
-		v1787, v1788, v1789, v1790, v1791 = v1780, v1781, v1785, v1786, v1650
-		goto b75
-	b74:
-		v1787, v1788, v1789, v1790, v1791 = v1634, v1635, v1636, v1637, v1638
-	b75:
-		v1792 = float32(v1646)
-		v1793 = float32(v1792*float32(0x1p-32)) + float32(0x1p-33)
-		v1794 = -v1640
-		v1795 = v1480 - v1481
-		v1796 = lockstepRT.FMA32(v1794, v1795, v1480)
-		v1797 = lockstepRT.Max(v1480, v1481)
-		v1798 = float32(v1793 * v1797)
-		v1799 = v1796 < v1798
-		if !v1799 {
-			goto b77
+		v1787 = uint64(v1780)
+		v1788 = v1787 * uint64(0xd2511f53)
+		v1789 = uint64(v1785)
+		v1790 = v1789 * uint64(0xcd9e8d57)
+		v1791 = v1781 ^ v944
+		v1792 = v1790 >> uint32(0x20)
+		v1793 = uint32(v1792)
+		v1794 = v1791 ^ v1793
+		v1795 = uint32(v1790)
+		v1796 = v1786 ^ v945
+		v1797 = v1788 >> uint32(0x20)
+		v1798 = uint32(v1797)
+		v1799 = v1796 ^ v1798
+		v1800 = uint32(v1788)
+		v1801 = uint64(v1794)
+		v1802 = v1801 * uint64(0xd2511f53)
+		v1803 = uint64(v1799)
+		v1804 = v1803 * uint64(0xcd9e8d57)
+		v1805 = v1795 ^ v960
+		v1806 = v1804 >> uint32(0x20)
+		v1807 = uint32(v1806)
+		v1808 = v1805 ^ v1807
+		v1809 = uint32(v1804)
+		v1810 = v1800 ^ v961
+		v1811 = v1802 >> uint32(0x20)
+		v1812 = uint32(v1811)
+		v1813 = v1810 ^ v1812
+		v1814 = uint32(v1802)
+		v1815 = uint64(v1808)
+		v1816 = v1815 * uint64(0xd2511f53)
+		v1817 = uint64(v1813)
+		v1818 = v1817 * uint64(0xcd9e8d57)
+		v1819 = v1809 ^ v976
+		v1820 = v1818 >> uint32(0x20)
+		v1821 = uint32(v1820)
+		v1822 = v1819 ^ v1821
+		v1823 = uint32(v1818)
+		v1824 = v1814 ^ v977
+		v1825 = v1816 >> uint32(0x20)
+		v1826 = uint32(v1825)
+		v1827 = v1824 ^ v1826
+		v1828 = uint32(v1816)
+		v1829 = uint64(v1822)
+		v1830 = v1829 * uint64(0xd2511f53)
+		v1831 = uint64(v1827)
+		v1832 = v1831 * uint64(0xcd9e8d57)
+		v1833 = v1823 ^ v992
+		v1834 = v1832 >> uint32(0x20)
+		v1835 = uint32(v1834)
+		v1836 = v1833 ^ v1835
+		v1837 = uint32(v1832)
+		v1838 = v1828 ^ v993
+		v1839 = v1830 >> uint32(0x20)
+		v1840 = uint32(v1839)
+		v1841 = v1838 ^ v1840
+		v1842 = uint32(v1830)
+		v1843, v1844, v1845, v1846, v1847 = v1836, v1837, v1841, v1842, v1706
+		goto b96
+	b95:
+		v1843, v1844, v1845, v1846, v1847 = v1690, v1691, v1692, v1693, v1694
+	b96:
+		v1848 = float32(v1702)
+		v1849 = float32(v1848*float32(0x1p-32)) + float32(0x1p-33)
+		v1850 = -v1696
+		v1851 = v1536 - v1537
+		v1852 = lockstepRT.FMA32(v1850, v1851, v1536)
+		v1853 = lockstepRT.Max(v1536, v1537)
+		v1854 = float32(v1849 * v1853)
+		v1855 = v1852 < v1854
+		if !v1855 {
+			goto b98
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1482, v1483, v1484, v1485, v1486, v1487 = v1787, v1788, v1789, v1790, v1648, v1791
-		goto b69
-	b77:
-		v1801 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+32))
-		v1802 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+36))
-		v1803 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+40))
-		v1804 = float32(v1802 * v1802)
-		v1805 = lockstepRT.FMA32(v1801, v1801, v1804)
-		v1806 = float32(lockstepMath.Sqrt(float64(v1805)))
-		v1807 = *(*float32)(lockstepUnsafe.Add(m4, v62))
-		v1808 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+4))
-		v1809 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+8))
-		v1810 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+16))
-		v1811 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+20))
-		v1812 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+24))
-		v1813 = lockstepRT.FMA32(v1640, v1810, v1807)
-		v1814 = lockstepRT.FMA32(v1640, v1811, v1808)
-		v1815 = lockstepRT.FMA32(v1640, v1812, v1809)
-		v1816 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+12))
-		v1817 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+28))
-		v1818 = float32(v1640 * v1817)
-		v1819 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+76))
-		v1820 = *(*float32)(lockstepUnsafe.Add(m4, int64(v62)+72))
-		v1821 = v1819 - v1820
-		v1822 = float32(v1640 * v1821)
-		v1823 = lockstepRT.FMA32(v1822, float32(0x1p-01), v1820)
-		v1824 = float32(v1818 / v1823)
-		v1825 = v1816 + v1824
-		v1826 = float32(v1296 * v1479)
-		v1827 = float32(v1296 * v1474)
-		v1828 = float32(v1802 * v1803)
-		v1829 = float32(v1828 * v1826)
-		v1830 = lockstepRT.FMA32(v1801, v1827, v1829)
-		v1831 = lockstepMath.Float32frombits(0x0) < v1806
-		if !v1831 {
-			goto b79
+		v1538, v1539, v1540, v1541, v1542, v1543 = v1843, v1844, v1845, v1846, v1704, v1847
+		goto b90
+	b98:
+		v1857 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+32))
+		v1858 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+36))
+		v1859 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+40))
+		v1860 = float32(v1858 * v1858)
+		v1861 = lockstepRT.FMA32(v1857, v1857, v1860)
+		v1862 = float32(lockstepMath.Sqrt(float64(v1861)))
+		v1863 = *(*float32)(lockstepUnsafe.Add(m4, v831))
+		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+4))
+		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+8))
+		v1866 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+16))
+		v1867 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+20))
+		v1868 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+24))
+		v1869 = lockstepRT.FMA32(v1696, v1866, v1863)
+		v1870 = lockstepRT.FMA32(v1696, v1867, v1864)
+		v1871 = lockstepRT.FMA32(v1696, v1868, v1865)
+		v1872 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+12))
+		v1873 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+28))
+		v1874 = float32(v1696 * v1873)
+		v1875 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+76))
+		v1876 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+72))
+		v1877 = v1875 - v1876
+		v1878 = float32(v1696 * v1877)
+		v1879 = lockstepRT.FMA32(v1878, float32(0x1p-01), v1876)
+		v1880 = float32(v1874 / v1879)
+		v1881 = v1872 + v1880
+		v1882 = float32(v1352 * v1535)
+		v1883 = float32(v1352 * v1530)
+		v1884 = float32(v1858 * v1859)
+		v1885 = float32(v1884 * v1882)
+		v1886 = lockstepRT.FMA32(v1857, v1883, v1885)
+		v1887 = lockstepMath.Float32frombits(0x0) < v1862
+		if !v1887 {
+			goto b100
 		}
-		v1832 = float32(v1801 * v1803)
-		v1833 = float32(v1802 * v1827)
-		v1834 = -v1833
-		v1835 = lockstepRT.FMA32(v1832, v1826, v1834)
-		v1836 = float32(v1835 / v1806)
-		v1837 = lockstepRT.FMA32(v1801, v1282, v1836)
-		v1838 = float32(v1830 / v1806)
-		v1839 = lockstepRT.FMA32(v1802, v1282, v1838)
-		v1840 = float32(v1806 * v1826)
-		v1841 = -v1840
-		v1842 = lockstepRT.FMA32(v1803, v1282, v1841)
-		if v1843 = v1837; lockstepMath.IsNaN(float64(v1843)) {
-			v1843 = lockstepMath.Float32frombits(0x7fffffff)
+		v1888 = float32(v1857 * v1859)
+		v1889 = float32(v1858 * v1883)
+		v1890 = -v1889
+		v1891 = lockstepRT.FMA32(v1888, v1882, v1890)
+		v1892 = float32(v1891 / v1862)
+		v1893 = lockstepRT.FMA32(v1857, v1338, v1892)
+		v1894 = float32(v1886 / v1862)
+		v1895 = lockstepRT.FMA32(v1858, v1338, v1894)
+		v1896 = float32(v1862 * v1882)
+		v1897 = -v1896
+		v1898 = lockstepRT.FMA32(v1859, v1338, v1897)
+		if v1899 = v1893; lockstepMath.IsNaN(float64(v1899)) {
+			v1899 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1844 = v1842; lockstepMath.IsNaN(float64(v1844)) {
-			v1844 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1900 = v1898; lockstepMath.IsNaN(float64(v1900)) {
+			v1900 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1858, v1859, v1860 = v1843, v1839, v1844
-		goto b80
-	b79:
-		v1845 = v1803 < lockstepMath.Float32frombits(0x0)
-		if v1846 = v1826; lockstepMath.IsNaN(float64(v1846)) {
-			v1846 = lockstepMath.Float32frombits(0x7fffffff)
+		v1914, v1915, v1916 = v1899, v1895, v1900
+		goto b101
+	b100:
+		v1901 = v1859 < lockstepMath.Float32frombits(0x0)
+		if v1902 = v1882; lockstepMath.IsNaN(float64(v1902)) {
+			v1902 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1847 = lockstepMath.Float32bits(v1846)
-		v1848 = v1847 ^ uint32(0x80000000)
-		v1849 = lockstepMath.Float32frombits(v1848)
-		if v1850 = v1282; lockstepMath.IsNaN(float64(v1850)) {
-			v1850 = lockstepMath.Float32frombits(0x7fffffff)
+		v1903 = lockstepMath.Float32bits(v1902)
+		v1904 = v1903 ^ uint32(0x80000000)
+		v1905 = lockstepMath.Float32frombits(v1904)
+		if v1906 = v1338; lockstepMath.IsNaN(float64(v1906)) {
+			v1906 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1851 = lockstepMath.Float32bits(v1850)
-		v1852 = v1851 ^ uint32(0x80000000)
-		v1853 = lockstepMath.Float32frombits(v1852)
-		if v1854 = v1826; lockstepMath.IsNaN(float64(v1854)) {
-			v1854 = lockstepMath.Float32frombits(0x7fffffff)
+		v1907 = lockstepMath.Float32bits(v1906)
+		v1908 = v1907 ^ uint32(0x80000000)
+		v1909 = lockstepMath.Float32frombits(v1908)
+		if v1910 = v1882; lockstepMath.IsNaN(float64(v1910)) {
+			v1910 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1855 = v1854; v1845 {
-			v1855 = v1849
+		if v1911 = v1910; v1901 {
+			v1911 = v1905
 		}
-		if v1856 = v1282; lockstepMath.IsNaN(float64(v1856)) {
-			v1856 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1912 = v1338; lockstepMath.IsNaN(float64(v1912)) {
+			v1912 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1857 = v1856; v1845 {
-			v1857 = v1853
+		if v1913 = v1912; v1901 {
+			v1913 = v1909
 		}
-		v1858, v1859, v1860 = v1855, v1827, v1857
-	b80:
-		v1861 = float32(v1282 * v1479)
-		v1862 = float32(v1282 * v1474)
-		if v1863 = v1296; lockstepMath.IsNaN(float64(v1863)) {
-			v1863 = lockstepMath.Float32frombits(0x7fffffff)
+		v1914, v1915, v1916 = v1911, v1883, v1913
+	b101:
+		v1917 = float32(v1338 * v1535)
+		v1918 = float32(v1338 * v1530)
+		if v1919 = v1352; lockstepMath.IsNaN(float64(v1919)) {
+			v1919 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1864 = lockstepMath.Float32bits(v1863)
-		v1865 = v1864 ^ uint32(0x80000000)
-		v1866 = lockstepMath.Float32frombits(v1865)
-		v1867 = float32(v1828 * v1861)
-		v1868 = lockstepRT.FMA32(v1801, v1862, v1867)
-		if !v1831 {
-			goto b82
+		v1920 = lockstepMath.Float32bits(v1919)
+		v1921 = v1920 ^ uint32(0x80000000)
+		v1922 = lockstepMath.Float32frombits(v1921)
+		v1923 = float32(v1884 * v1917)
+		v1924 = lockstepRT.FMA32(v1857, v1918, v1923)
+		if !v1887 {
+			goto b103
 		}
-		v1869 = float32(v1801 * v1803)
-		v1870 = float32(v1802 * v1862)
-		v1871 = -v1870
-		v1872 = lockstepRT.FMA32(v1869, v1861, v1871)
-		v1873 = float32(v1872 / v1806)
-		v1874 = lockstepRT.FMA32(v1801, v1866, v1873)
-		v1875 = float32(v1868 / v1806)
-		v1876 = lockstepRT.FMA32(v1802, v1866, v1875)
-		v1877 = float32(v1806 * v1861)
-		v1878 = -v1877
-		v1879 = lockstepRT.FMA32(v1803, v1866, v1878)
-		if v1880 = v1874; lockstepMath.IsNaN(float64(v1880)) {
-			v1880 = lockstepMath.Float32frombits(0x7fffffff)
+		v1925 = float32(v1857 * v1859)
+		v1926 = float32(v1858 * v1918)
+		v1927 = -v1926
+		v1928 = lockstepRT.FMA32(v1925, v1917, v1927)
+		v1929 = float32(v1928 / v1862)
+		v1930 = lockstepRT.FMA32(v1857, v1922, v1929)
+		v1931 = float32(v1924 / v1862)
+		v1932 = lockstepRT.FMA32(v1858, v1922, v1931)
+		v1933 = float32(v1862 * v1917)
+		v1934 = -v1933
+		v1935 = lockstepRT.FMA32(v1859, v1922, v1934)
+		if v1936 = v1930; lockstepMath.IsNaN(float64(v1936)) {
+			v1936 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1881 = v1879; lockstepMath.IsNaN(float64(v1881)) {
-			v1881 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1937 = v1935; lockstepMath.IsNaN(float64(v1937)) {
+			v1937 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1891, v1892, v1893 = v1880, v1876, v1881
-		goto b83
-	b82:
-		v1882 = v1803 < lockstepMath.Float32frombits(0x0)
-		if v1883 = v1861; lockstepMath.IsNaN(float64(v1883)) {
-			v1883 = lockstepMath.Float32frombits(0x7fffffff)
+		v1947, v1948, v1949 = v1936, v1932, v1937
+		goto b104
+	b103:
+		v1938 = v1859 < lockstepMath.Float32frombits(0x0)
+		if v1939 = v1917; lockstepMath.IsNaN(float64(v1939)) {
+			v1939 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1884 = lockstepMath.Float32bits(v1883)
-		v1885 = v1884 ^ uint32(0x80000000)
-		v1886 = lockstepMath.Float32frombits(v1885)
-		if v1887 = v1861; lockstepMath.IsNaN(float64(v1887)) {
-			v1887 = lockstepMath.Float32frombits(0x7fffffff)
+		v1940 = lockstepMath.Float32bits(v1939)
+		v1941 = v1940 ^ uint32(0x80000000)
+		v1942 = lockstepMath.Float32frombits(v1941)
+		if v1943 = v1917; lockstepMath.IsNaN(float64(v1943)) {
+			v1943 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1888 = v1887; v1882 {
-			v1888 = v1886
+		if v1944 = v1943; v1938 {
+			v1944 = v1942
 		}
-		if v1889 = v1296; lockstepMath.IsNaN(float64(v1889)) {
-			v1889 = lockstepMath.Float32frombits(0x7fffffff)
+		if v1945 = v1352; lockstepMath.IsNaN(float64(v1945)) {
+			v1945 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1890 = v1866; v1882 {
-			v1890 = v1889
+		if v1946 = v1922; v1938 {
+			v1946 = v1945
 		}
-		v1891, v1892, v1893 = v1888, v1862, v1890
-	b83:
-		v1894 = v790 << uint32(0x18)
-		if v0 >= v7 {
+		v1947, v1948, v1949 = v1944, v1918, v1946
+	b104:
+		v1950 = v846 << uint32(0x18)
+		if v1 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v1895 = v0
-		v1896 = v1895 << uint32(0x6)
-		if v1897 = v1813; lockstepMath.IsNaN(float64(v1897)) {
-			v1897 = lockstepMath.Float32frombits(0x7fffffff)
+		v1951 = v1
+		v1952 = v1951 << uint32(0x6)
+		if v1953 = v1869; lockstepMath.IsNaN(float64(v1953)) {
+			v1953 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1896)) = v1897
-		if v1899 = v1814; lockstepMath.IsNaN(float64(v1899)) {
-			v1899 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1952)) = v1953
+		if v1955 = v1870; lockstepMath.IsNaN(float64(v1955)) {
+			v1955 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+4)) = v1899
-		if v1901 = v1815; lockstepMath.IsNaN(float64(v1901)) {
-			v1901 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+4)) = v1955
+		if v1957 = v1871; lockstepMath.IsNaN(float64(v1957)) {
+			v1957 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+8)) = v1901
-		if v1903 = v1825; lockstepMath.IsNaN(float64(v1903)) {
-			v1903 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+8)) = v1957
+		if v1959 = v1881; lockstepMath.IsNaN(float64(v1959)) {
+			v1959 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+12)) = v1903
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+16)) = v1858
-		if v1906 = v1859; lockstepMath.IsNaN(float64(v1906)) {
-			v1906 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+12)) = v1959
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+16)) = v1914
+		if v1962 = v1915; lockstepMath.IsNaN(float64(v1962)) {
+			v1962 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+20)) = v1906
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+24)) = v1860
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+28)) = uint32(0x0)
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+32)) = v1891
-		if v1911 = v1892; lockstepMath.IsNaN(float64(v1911)) {
-			v1911 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+20)) = v1962
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+24)) = v1916
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+32)) = v1947
+		if v1967 = v1948; lockstepMath.IsNaN(float64(v1967)) {
+			v1967 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+36)) = v1911
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+40)) = v1893
-		if v1914 = v1272; lockstepMath.IsNaN(float64(v1914)) {
-			v1914 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+36)) = v1967
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+40)) = v1949
+		if v1970 = v1329; lockstepMath.IsNaN(float64(v1970)) {
+			v1970 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1896)+44)) = v1914
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+52)) = v1894
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+56)) = v788
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1896)+60)) = uint32(0x1)
-	b84:
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+44)) = v1970
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+52)) = v1950
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+56)) = v844
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+60)) = uint32(0x1)
 		continue
 	}
 }

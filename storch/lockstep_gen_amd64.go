@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x9be2563374aeecd8, lockstepAssemblyGeneration)
-	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_torch, FrameBytes: 6080, ArgBytes: 112})
-	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_torch, FrameBytes: 13952, ArgBytes: 112})
+	lockstepVectors_torch.SetGenerations(0xf9ffdc45ff208de8, lockstepAssemblyGeneration)
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_torch, FrameBytes: 6208, ArgBytes: 112})
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_torch, FrameBytes: 14208, ArgBytes: 112})
 }
 
 //go:noescape

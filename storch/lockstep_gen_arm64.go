@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x9be2563374aeecd8, lockstepAssemblyGeneration)
-	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_torch, FrameBytes: 3440, ArgBytes: 112})
+	lockstepVectors_torch.SetGenerations(0xf9ffdc45ff208de8, lockstepAssemblyGeneration)
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_torch, FrameBytes: 3488, ArgBytes: 112})
 }
 
 //go:noescape

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2350da8b4c90a437
+const lockstepGeneration = 0x40210481154eaf71
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

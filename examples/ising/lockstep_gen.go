@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x329f8f2eab490d36
+const lockstepGeneration = 0xc1b2721328d401b6
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -35,23 +35,185 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "update",
-	Entry:          "update_layout6735a7ee6925",
+	Entry:          "update_layoute95d394a57eb",
 	ItemsPerThread: 1,
 	Portable:       lockstepPortable_update,
 	PTX:            lockstepPTX,
-	Work:           1405,
-	Vectors:        &lockstepVectors_update,
+	Work:           1403,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       88,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_update,
+		Guard: `
+0 items
+1 argument 8 8
+2 inside #0 #1
+3 between -1879048192 1879048192
+4 subset #0 #3
+5 subset #1 #3
+6 argument 40 8
+7 subset #6 #3
+8 between 0 0
+9 intersect #6 #8
+10 never #9
+11 between 0 1879048192
+12 subset #0 #11
+13 reciprocal #6 80
+14 argument 24 8
+15 inside #0 #14
+16 subset #14 #3
+17 div #0 #6
+18 argument 48 8
+19 add #17 #18
+20 subset #19 #3
+21 subset #17 #3
+22 subset #18 #3
+23 rem #0 #6
+24 subset #23 #3
+25 between 2 2
+26 between 1 1
+27 and #19 #26
+28 intersect #27 #8
+29 withremainder #19 #25 #28
+30 sub #29 #18
+31 withquotient #0 #6 #30
+32 intersect #0 #31
+33 div #32 #6
+34 intersect #33 #30
+35 mul #34 #6
+36 between -1 -1
+37 add #6 #36
+38 rem #32 #6
+39 intersect #38 #8
+40 given #39 #28
+41 given #37 #40
+42 except #38 #8
+43 withremainder #32 #6 #42
+44 intersect #0 #43
+45 intersect #44 #31
+46 withremainder #45 #6 #42
+47 rem #46 #6
+48 intersect #47 #42
+49 add #48 #36
+50 except #8 #38
+51 given #50 #28
+52 given #49 #51
+53 union #41 #52
+54 add #35 #53
+55 atmostu #54 #14 1
+56 given #55 #28
+57 subset #56 #3
+58 given #54 #28
+59 subset #58 #3
+60 given #35 #28
+61 subset #60 #3
+62 given #53 #28
+63 subset #62 #3
+64 given #37 #28
+65 subset #64 #3
+66 add #38 #36
+67 given #66 #28
+68 subset #67 #3
+69 except #27 #8
+70 withremainder #19 #25 #69
+71 sub #70 #18
+72 withquotient #0 #6 #71
+73 intersect #0 #72
+74 rem #73 #6
+75 add #74 #26
+76 except #8 #27
+77 given #75 #76
+78 subset #77 #3
+79 div #73 #6
+80 intersect #79 #71
+81 mul #80 #6
+82 intersect #75 #6
+83 given #82 #76
+84 given #8 #83
+85 except #75 #6
+86 sub #85 #26
+87 withremainder #73 #6 #86
+88 intersect #0 #87
+89 intersect #88 #72
+90 withremainder #89 #6 #86
+91 rem #90 #6
+92 intersect #91 #86
+93 add #92 #26
+94 intersect #93 #85
+95 except #6 #75
+96 given #95 #76
+97 given #94 #96
+98 union #84 #97
+99 add #81 #98
+100 atmostu #99 #14 1
+101 given #100 #76
+102 subset #101 #3
+103 given #99 #76
+104 subset #103 #3
+105 given #81 #76
+106 subset #105 #3
+107 given #98 #76
+108 subset #107 #3
+109 argument 32 8
+110 add #109 #36
+111 intersect #17 #8
+112 given #110 #111
+113 except #17 #8
+114 withquotient #0 #6 #113
+115 intersect #0 #114
+116 div #115 #6
+117 intersect #116 #113
+118 add #117 #36
+119 except #8 #17
+120 given #118 #119
+121 union #112 #120
+122 mul #121 #6
+123 add #122 #23
+124 atmostu #123 #14 1
+125 subset #124 #3
+126 subset #123 #3
+127 subset #122 #3
+128 subset #121 #3
+129 subset #110 #3
+130 subset #109 #3
+131 add #17 #36
+132 subset #131 #3
+133 add #17 #26
+134 subset #133 #3
+135 intersect #133 #109
+136 given #8 #135
+137 except #133 #109
+138 sub #137 #26
+139 withquotient #0 #6 #138
+140 intersect #0 #139
+141 div #140 #6
+142 intersect #141 #138
+143 add #142 #26
+144 intersect #143 #137
+145 except #109 #133
+146 given #144 #145
+147 union #136 #146
+148 mul #147 #6
+149 add #148 #23
+150 atmostu #149 #14 1
+151 subset #150 #3
+152 subset #149 #3
+153 subset #148 #3
+154 subset #147 #3
+`,
+	},
+	Vectors: &lockstepVectors_update,
 	Sources: []lockstepRT.Source{
-		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "c298b7bcfb1eeae455fcac1a"},
+		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "8e73c19808a7a27bc4b31d94"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/examples/ising",
-			Names:   "after before half int min uint32 uint64 update updateArgs wordSpins",
+			Names:   "after before half int uint32 uint64 update updateArgs wordSpins",
 			Methods: "Data Init Skip SkipSubsequences Uint32 against nextBlock",
 			Files: map[string]string{
-				"ising.go": "c298b7bcfb1eeae455fcac1a",
+				"ising.go": "8e73c19808a7a27bc4b31d94",
 			},
 		},
 		{
@@ -66,10 +228,10 @@ var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at ising.go:27, called from ising.go:74",
-		"integer divide by zero at ising.go:28, called from ising.go:74",
-		"index out of range at ising.go:31, called from ising.go:74",
-		"index out of range at ising.go:29, called from ising.go:74",
+		"index out of range at ising.go:26, called from ising.go:78",
+		"integer divide by zero at ising.go:27, called from ising.go:78",
+		"index out of range at ising.go:30, called from ising.go:78",
+		"index out of range at ising.go:28, called from ising.go:78",
 	},
 })
 
@@ -80,13 +242,13 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "measure",
-	Entry:          "measure_layoute065f147df86",
+	Entry:          "measure_layout4b1b0653084f",
 	ItemsPerThread: 1,
 	Portable:       lockstepPortable_measure,
 	PTX:            lockstepPTX,
-	Work:           84,
+	Work:           81,
 	Fast: &lockstepRT.Fast{
-		ArgBytes:       72,
+		ArgBytes:       80,
 		ItemsPerThread: 1,
 		Portable:       lockstepPortableFast_measure,
 		Guard: `
@@ -96,178 +258,182 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 3 between -1879048192 1879048192
 4 subset #0 #3
 5 subset #1 #3
-6 argument 36 4
-7 between 0 0
-8 intersect #6 #7
-9 never #8
-10 between -2147483648 2147483647
-11 within #0 #10 #10
-12 between 0 1879048192
-13 subset #11 #12
-14 reciprocal #6 64
-15 argument 24 8
-16 inside #0 #15
-17 subset #15 #3
-18 between 0 9223372036854775807
-19 between 0 4294967295
-20 within #11 #18 #19
-21 within #6 #18 #19
-22 div #20 #21
-23 within #22 #10 #10
-24 argument 40 4
-25 add #23 #24
-26 within #25 #10 #10
-27 between 2 2
-28 between 1 1
-29 and #26 #28
-30 within #29 #10 #10
-31 intersect #30 #7
-32 withremainder #26 #27 #31
-33 sub #32 #24
-34 within #33 #10 #10
-35 withquotient #11 #6 #34
-36 intersect #11 #35
-37 within #36 #18 #19
-38 div #37 #21
-39 within #38 #10 #10
-40 intersect #39 #34
-41 mul #40 #6
-42 within #41 #10 #10
-43 rem #37 #21
-44 within #43 #10 #10
-45 between -1 -1
-46 add #44 #45
-47 within #46 #10 #10
-48 within #47 #18 #19
-49 add #6 #45
-50 within #49 #10 #10
-51 within #50 #18 #19
-52 min #48 #51
-53 within #52 #10 #10
-54 add #42 #53
-55 within #54 #10 #10
-56 within #55 #18 #19
-57 given #56 #31
-58 inside #57 #15
-59 subset #57 #3
-60 except #30 #7
-61 withremainder #26 #27 #60
-62 sub #61 #24
-63 within #62 #10 #10
-64 withquotient #11 #6 #63
-65 intersect #11 #64
-66 within #65 #18 #19
-67 div #66 #21
-68 within #67 #10 #10
-69 intersect #68 #63
-70 mul #69 #6
-71 within #70 #10 #10
-72 rem #66 #21
-73 within #72 #10 #10
-74 add #73 #28
-75 within #74 #10 #10
-76 intersect #75 #6
-77 except #7 #30
-78 given #76 #77
-79 given #7 #78
-80 except #75 #6
-81 sub #80 #28
-82 within #81 #10 #10
-83 withremainder #65 #6 #82
-84 intersect #11 #83
-85 intersect #84 #64
-86 withremainder #85 #6 #82
-87 within #86 #18 #19
-88 rem #87 #21
-89 within #88 #10 #10
-90 intersect #89 #82
-91 add #90 #28
-92 within #91 #10 #10
-93 intersect #92 #80
-94 except #6 #75
-95 given #94 #77
-96 given #93 #95
-97 union #79 #96
-98 add #71 #97
-99 within #98 #10 #10
-100 within #99 #18 #19
-101 atmostu #100 #15 1
-102 given #101 #77
-103 subset #102 #3
-104 given #100 #77
-105 subset #104 #3
-106 add #23 #45
-107 within #106 #10 #10
-108 within #107 #18 #19
-109 argument 32 4
-110 add #109 #45
-111 within #110 #10 #10
-112 within #111 #18 #19
-113 min #108 #112
-114 within #113 #10 #10
-115 mul #114 #6
-116 within #115 #10 #10
-117 rem #20 #21
-118 within #117 #10 #10
-119 add #116 #118
-120 within #119 #10 #10
-121 within #120 #18 #19
-122 inside #121 #15
-123 subset #121 #3
-124 add #23 #28
-125 within #124 #10 #10
-126 intersect #125 #109
-127 given #7 #126
-128 except #125 #109
-129 sub #128 #28
-130 within #129 #10 #10
-131 withquotient #11 #6 #130
-132 intersect #11 #131
-133 within #132 #18 #19
-134 div #133 #21
-135 within #134 #10 #10
-136 intersect #135 #130
-137 add #136 #28
-138 within #137 #10 #10
-139 intersect #138 #128
-140 except #109 #125
-141 given #139 #140
-142 union #127 #141
-143 mul #142 #6
-144 within #143 #10 #10
-145 add #144 #118
-146 within #145 #10 #10
-147 within #146 #18 #19
-148 atmostu #147 #15 1
-149 subset #148 #3
-150 subset #147 #3
-151 argument 56 8
-152 subset #151 #3
-153 atmostu #151 #7 0
-154 never #153
+6 argument 40 8
+7 subset #6 #3
+8 between 0 0
+9 intersect #6 #8
+10 never #9
+11 between 0 1879048192
+12 subset #0 #11
+13 reciprocal #6 72
+14 argument 24 8
+15 inside #0 #14
+16 subset #14 #3
+17 div #0 #6
+18 argument 48 8
+19 add #17 #18
+20 subset #19 #3
+21 subset #17 #3
+22 subset #18 #3
+23 rem #0 #6
+24 subset #23 #3
+25 between 2 2
+26 between 1 1
+27 and #19 #26
+28 intersect #27 #8
+29 withremainder #19 #25 #28
+30 sub #29 #18
+31 withquotient #0 #6 #30
+32 intersect #0 #31
+33 div #32 #6
+34 intersect #33 #30
+35 mul #34 #6
+36 between -1 -1
+37 add #6 #36
+38 rem #32 #6
+39 intersect #38 #8
+40 given #39 #28
+41 given #37 #40
+42 except #38 #8
+43 withremainder #32 #6 #42
+44 intersect #0 #43
+45 intersect #44 #31
+46 withremainder #45 #6 #42
+47 rem #46 #6
+48 intersect #47 #42
+49 add #48 #36
+50 except #8 #38
+51 given #50 #28
+52 given #49 #51
+53 union #41 #52
+54 add #35 #53
+55 atmostu #54 #14 1
+56 given #55 #28
+57 subset #56 #3
+58 given #54 #28
+59 subset #58 #3
+60 given #35 #28
+61 subset #60 #3
+62 given #53 #28
+63 subset #62 #3
+64 given #37 #28
+65 subset #64 #3
+66 add #38 #36
+67 given #66 #28
+68 subset #67 #3
+69 except #27 #8
+70 withremainder #19 #25 #69
+71 sub #70 #18
+72 withquotient #0 #6 #71
+73 intersect #0 #72
+74 rem #73 #6
+75 add #74 #26
+76 except #8 #27
+77 given #75 #76
+78 subset #77 #3
+79 div #73 #6
+80 intersect #79 #71
+81 mul #80 #6
+82 intersect #75 #6
+83 given #82 #76
+84 given #8 #83
+85 except #75 #6
+86 sub #85 #26
+87 withremainder #73 #6 #86
+88 intersect #0 #87
+89 intersect #88 #72
+90 withremainder #89 #6 #86
+91 rem #90 #6
+92 intersect #91 #86
+93 add #92 #26
+94 intersect #93 #85
+95 except #6 #75
+96 given #95 #76
+97 given #94 #96
+98 union #84 #97
+99 add #81 #98
+100 atmostu #99 #14 1
+101 given #100 #76
+102 subset #101 #3
+103 given #99 #76
+104 subset #103 #3
+105 given #81 #76
+106 subset #105 #3
+107 given #98 #76
+108 subset #107 #3
+109 argument 32 8
+110 add #109 #36
+111 intersect #17 #8
+112 given #110 #111
+113 except #17 #8
+114 withquotient #0 #6 #113
+115 intersect #0 #114
+116 div #115 #6
+117 intersect #116 #113
+118 add #117 #36
+119 except #8 #17
+120 given #118 #119
+121 union #112 #120
+122 mul #121 #6
+123 add #122 #23
+124 atmostu #123 #14 1
+125 subset #124 #3
+126 subset #123 #3
+127 subset #122 #3
+128 subset #121 #3
+129 subset #110 #3
+130 subset #109 #3
+131 add #17 #36
+132 subset #131 #3
+133 add #17 #26
+134 subset #133 #3
+135 intersect #133 #109
+136 given #8 #135
+137 except #133 #109
+138 sub #137 #26
+139 withquotient #0 #6 #138
+140 intersect #0 #139
+141 div #140 #6
+142 intersect #141 #138
+143 add #142 #26
+144 intersect #143 #137
+145 except #109 #133
+146 given #144 #145
+147 union #136 #146
+148 mul #147 #6
+149 add #148 #23
+150 atmostu #149 #14 1
+151 subset #150 #3
+152 subset #149 #3
+153 subset #148 #3
+154 subset #147 #3
+155 argument 64 8
+156 subset #155 #3
+157 atmostu #155 #8 0
+158 never #157
 `,
 	},
 	Vectors: &lockstepVectors_measure,
 	Sources: []lockstepRT.Source{
-		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "c298b7bcfb1eeae455fcac1a"},
+		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "8e73c19808a7a27bc4b31d94"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/examples/ising",
-			Names:   "after before half int int64 measure measureArgs min uint32 wordSpins",
+			Names:   "after before half int int64 measure measureArgs uint32 wordSpins",
 			Methods: "Data against",
 			Files: map[string]string{
-				"ising.go": "c298b7bcfb1eeae455fcac1a",
+				"ising.go": "8e73c19808a7a27bc4b31d94",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at ising.go:27, called from ising.go:90",
-		"integer divide by zero at ising.go:28, called from ising.go:90",
-		"index out of range at ising.go:31, called from ising.go:90",
-		"index out of range at ising.go:29, called from ising.go:90",
-		"index out of range at ising.go:93",
+		"index out of range at ising.go:26, called from ising.go:94",
+		"integer divide by zero at ising.go:27, called from ising.go:94",
+		"index out of range at ising.go:30, called from ising.go:94",
+		"index out of range at ising.go:28, called from ising.go:94",
+		"index out of range at ising.go:97",
 	},
 })
 
@@ -283,101 +449,100 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 	var v499, v502, v505, v508, v511, v514, v654, v657, v660, v663, v666, v669, v672, v675, v815, v818 bool
 	var v821, v824, v827, v830, v833, v836, v976, v979, v982, v985, v988, v991, v994, v997, v1137, v1140 bool
 	var v1143, v1146, v1149, v1152, v1155, v1158, v1298, v1301, v1304, v1307, v1310, v1313, v1316, v1319, v1322, v1325 bool
-	var v1331, v1332, v1341, v1356, v1377 bool
-	var v3, v4, v7, v8, v9, v12, v14, v15, v17, v18, v20, v25, v27, v28, v29, v30 uint32
-	var v32, v33, v34, v35, v36, v41, v43, v44, v45, v46, v48, v49, v50, v51, v52, v57 uint32
-	var v59, v60, v61, v62, v64, v65, v66, v67, v68, v73, v75, v76, v77, v78, v80, v81 uint32
-	var v82, v83, v84, v89, v91, v92, v93, v94, v96, v97, v98, v99, v100, v105, v107, v108 uint32
-	var v109, v110, v112, v113, v114, v115, v116, v121, v123, v124, v125, v126, v128, v129, v130, v131 uint32
-	var v132, v137, v139, v140, v141, v142, v144, v145, v146, v147, v148, v153, v155, v156, v157, v158 uint32
-	var v160, v161, v162, v163, v164, v169, v171, v172, v173, v174, v176, v177, v178, v180, v182, v184 uint32
-	var v185, v187, v188, v190, v191, v193, v194, v196, v198, v201, v202, v204, v205, v206, v212, v213 uint32
-	var v214, v215, v217, v218, v219, v224, v226, v227, v228, v229, v231, v232, v233, v238, v240, v241 uint32
-	var v242, v243, v245, v246, v247, v252, v254, v255, v256, v257, v259, v260, v261, v266, v268, v269 uint32
-	var v270, v271, v273, v274, v275, v280, v282, v283, v284, v285, v287, v288, v289, v294, v296, v297 uint32
-	var v298, v299, v301, v302, v303, v308, v310, v311, v312, v313, v315, v316, v317, v322, v324, v325 uint32
-	var v326, v327, v329, v330, v331, v333, v334, v336, v337, v339, v340, v342, v343, v345, v346, v348 uint32
-	var v349, v351, v352, v354, v355, v357, v359, v362, v363, v365, v366, v367, v373, v374, v375, v376 uint32
-	var v378, v379, v380, v385, v387, v388, v389, v390, v392, v393, v394, v399, v401, v402, v403, v404 uint32
-	var v406, v407, v408, v413, v415, v416, v417, v418, v420, v421, v422, v427, v429, v430, v431, v432 uint32
-	var v434, v435, v436, v441, v443, v444, v445, v446, v448, v449, v450, v455, v457, v458, v459, v460 uint32
-	var v462, v463, v464, v469, v471, v472, v473, v474, v476, v477, v478, v483, v485, v486, v487, v488 uint32
-	var v490, v491, v492, v494, v495, v497, v498, v500, v501, v503, v504, v506, v507, v509, v510, v512 uint32
-	var v513, v515, v516, v518, v520, v523, v524, v526, v527, v528, v534, v535, v536, v537, v539, v540 uint32
-	var v541, v546, v548, v549, v550, v551, v553, v554, v555, v560, v562, v563, v564, v565, v567, v568 uint32
-	var v569, v574, v576, v577, v578, v579, v581, v582, v583, v588, v590, v591, v592, v593, v595, v596 uint32
-	var v597, v602, v604, v605, v606, v607, v609, v610, v611, v616, v618, v619, v620, v621, v623, v624 uint32
-	var v625, v630, v632, v633, v634, v635, v637, v638, v639, v644, v646, v647, v648, v649, v651, v652 uint32
-	var v653, v655, v656, v658, v659, v661, v662, v664, v665, v667, v668, v670, v671, v673, v674, v676 uint32
-	var v677, v679, v681, v684, v685, v687, v688, v689, v695, v696, v697, v698, v700, v701, v702, v707 uint32
-	var v709, v710, v711, v712, v714, v715, v716, v721, v723, v724, v725, v726, v728, v729, v730, v735 uint32
-	var v737, v738, v739, v740, v742, v743, v744, v749, v751, v752, v753, v754, v756, v757, v758, v763 uint32
-	var v765, v766, v767, v768, v770, v771, v772, v777, v779, v780, v781, v782, v784, v785, v786, v791 uint32
-	var v793, v794, v795, v796, v798, v799, v800, v805, v807, v808, v809, v810, v812, v813, v814, v816 uint32
-	var v817, v819, v820, v822, v823, v825, v826, v828, v829, v831, v832, v834, v835, v837, v838, v840 uint32
-	var v842, v845, v846, v848, v849, v850, v856, v857, v858, v859, v861, v862, v863, v868, v870, v871 uint32
-	var v872, v873, v875, v876, v877, v882, v884, v885, v886, v887, v889, v890, v891, v896, v898, v899 uint32
-	var v900, v901, v903, v904, v905, v910, v912, v913, v914, v915, v917, v918, v919, v924, v926, v927 uint32
-	var v928, v929, v931, v932, v933, v938, v940, v941, v942, v943, v945, v946, v947, v952, v954, v955 uint32
-	var v956, v957, v959, v960, v961, v966, v968, v969, v970, v971, v973, v974, v975, v977, v978, v980 uint32
-	var v981, v983, v984, v986, v987, v989, v990, v992, v993, v995, v996, v998, v999, v1001, v1003, v1006 uint32
-	var v1007, v1009, v1010, v1011, v1017, v1018, v1019, v1020, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034 uint32
-	var v1036, v1037, v1038, v1043, v1045, v1046, v1047, v1048, v1050, v1051, v1052, v1057, v1059, v1060, v1061, v1062 uint32
-	var v1064, v1065, v1066, v1071, v1073, v1074, v1075, v1076, v1078, v1079, v1080, v1085, v1087, v1088, v1089, v1090 uint32
-	var v1092, v1093, v1094, v1099, v1101, v1102, v1103, v1104, v1106, v1107, v1108, v1113, v1115, v1116, v1117, v1118 uint32
-	var v1120, v1121, v1122, v1127, v1129, v1130, v1131, v1132, v1134, v1135, v1136, v1138, v1139, v1141, v1142, v1144 uint32
-	var v1145, v1147, v1148, v1150, v1151, v1153, v1154, v1156, v1157, v1159, v1160, v1162, v1164, v1167, v1168, v1170 uint32
-	var v1171, v1172, v1178, v1179, v1180, v1181, v1183, v1184, v1185, v1190, v1192, v1193, v1194, v1195, v1197, v1198 uint32
-	var v1199, v1204, v1206, v1207, v1208, v1209, v1211, v1212, v1213, v1218, v1220, v1221, v1222, v1223, v1225, v1226 uint32
-	var v1227, v1232, v1234, v1235, v1236, v1237, v1239, v1240, v1241, v1246, v1248, v1249, v1250, v1251, v1253, v1254 uint32
-	var v1255, v1260, v1262, v1263, v1264, v1265, v1267, v1268, v1269, v1274, v1276, v1277, v1278, v1279, v1281, v1282 uint32
-	var v1283, v1288, v1290, v1291, v1292, v1293, v1295, v1296, v1297, v1299, v1300, v1302, v1303, v1305, v1306, v1308 uint32
-	var v1309, v1311, v1312, v1314, v1315, v1317, v1318, v1320, v1321, v1323, v1324, v1326, v1327, v1330, v1334, v1335 uint32
-	var v1338, v1339, v1340, v1342, v1343, v1344, v1345, v1346, v1347, v1351, v1352, v1353, v1354, v1355, v1357, v1358 uint32
-	var v1359, v1363, v1364, v1365, v1366, v1367, v1368, v1369, v1370, v1371, v1375, v1376, v1378, v1379, v1380, v1384 uint32
-	var v1385, v1386, v1387, v1388, v1389, v1390, v1391, v1392, v1393, v1394, v1395, v1396, v1397, v1398, v1399, v1400 uint32
-	var v1401, v1402 uint32
-	var v0, v1, v2, v5, v6, v10, v11, v13, v16, v19, v21, v22, v23, v24, v26, v31 uint64
-	var v37, v38, v39, v40, v42, v47, v53, v54, v55, v56, v58, v63, v69, v70, v71, v72 uint64
-	var v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106, v111, v117, v118 uint64
-	var v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150, v151, v152, v154, v159 uint64
-	var v165, v166, v167, v168, v170, v175, v195, v197, v199, v200, v203, v207, v208, v209, v210, v211 uint64
-	var v216, v220, v221, v222, v223, v225, v230, v234, v235, v236, v237, v239, v244, v248, v249, v250 uint64
-	var v251, v253, v258, v262, v263, v264, v265, v267, v272, v276, v277, v278, v279, v281, v286, v290 uint64
-	var v291, v292, v293, v295, v300, v304, v305, v306, v307, v309, v314, v318, v319, v320, v321, v323 uint64
-	var v328, v356, v358, v360, v361, v364, v368, v369, v370, v371, v372, v377, v381, v382, v383, v384 uint64
-	var v386, v391, v395, v396, v397, v398, v400, v405, v409, v410, v411, v412, v414, v419, v423, v424 uint64
-	var v425, v426, v428, v433, v437, v438, v439, v440, v442, v447, v451, v452, v453, v454, v456, v461 uint64
-	var v465, v466, v467, v468, v470, v475, v479, v480, v481, v482, v484, v489, v517, v519, v521, v522 uint64
-	var v525, v529, v530, v531, v532, v533, v538, v542, v543, v544, v545, v547, v552, v556, v557, v558 uint64
-	var v559, v561, v566, v570, v571, v572, v573, v575, v580, v584, v585, v586, v587, v589, v594, v598 uint64
-	var v599, v600, v601, v603, v608, v612, v613, v614, v615, v617, v622, v626, v627, v628, v629, v631 uint64
-	var v636, v640, v641, v642, v643, v645, v650, v678, v680, v682, v683, v686, v690, v691, v692, v693 uint64
-	var v694, v699, v703, v704, v705, v706, v708, v713, v717, v718, v719, v720, v722, v727, v731, v732 uint64
-	var v733, v734, v736, v741, v745, v746, v747, v748, v750, v755, v759, v760, v761, v762, v764, v769 uint64
-	var v773, v774, v775, v776, v778, v783, v787, v788, v789, v790, v792, v797, v801, v802, v803, v804 uint64
-	var v806, v811, v839, v841, v843, v844, v847, v851, v852, v853, v854, v855, v860, v864, v865, v866 uint64
-	var v867, v869, v874, v878, v879, v880, v881, v883, v888, v892, v893, v894, v895, v897, v902, v906 uint64
-	var v907, v908, v909, v911, v916, v920, v921, v922, v923, v925, v930, v934, v935, v936, v937, v939 uint64
-	var v944, v948, v949, v950, v951, v953, v958, v962, v963, v964, v965, v967, v972, v1000, v1002, v1004 uint64
-	var v1005, v1008, v1012, v1013, v1014, v1015, v1016, v1021, v1025, v1026, v1027, v1028, v1030, v1035, v1039, v1040 uint64
-	var v1041, v1042, v1044, v1049, v1053, v1054, v1055, v1056, v1058, v1063, v1067, v1068, v1069, v1070, v1072, v1077 uint64
-	var v1081, v1082, v1083, v1084, v1086, v1091, v1095, v1096, v1097, v1098, v1100, v1105, v1109, v1110, v1111, v1112 uint64
-	var v1114, v1119, v1123, v1124, v1125, v1126, v1128, v1133, v1161, v1163, v1165, v1166, v1169, v1173, v1174, v1175 uint64
-	var v1176, v1177, v1182, v1186, v1187, v1188, v1189, v1191, v1196, v1200, v1201, v1202, v1203, v1205, v1210, v1214 uint64
-	var v1215, v1216, v1217, v1219, v1224, v1228, v1229, v1230, v1231, v1233, v1238, v1242, v1243, v1244, v1245, v1247 uint64
-	var v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273, v1275, v1280, v1284, v1285, v1286 uint64
-	var v1287, v1289, v1294, v1328, v1329, v1336, v1337, v1348, v1349, v1350, v1360, v1361, v1362, v1372, v1373, v1374 uint64
-	var v1381, v1382, v1383 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 64))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 68))
+	var v1331, v1332, v1341, v1343, v1356, v1366, v1376 bool
+	var v3, v4, v12, v14, v15, v17, v18, v20, v25, v27, v28, v29, v30, v32, v33, v34 uint32
+	var v35, v36, v41, v43, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61 uint32
+	var v62, v64, v65, v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84 uint32
+	var v89, v91, v92, v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112 uint32
+	var v113, v114, v115, v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139 uint32
+	var v140, v141, v142, v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162 uint32
+	var v163, v164, v169, v171, v172, v173, v174, v176, v177, v178, v180, v182, v184, v185, v187, v188 uint32
+	var v190, v191, v193, v194, v196, v198, v201, v202, v204, v205, v206, v212, v213, v214, v215, v217 uint32
+	var v218, v219, v224, v226, v227, v228, v229, v231, v232, v233, v238, v240, v241, v242, v243, v245 uint32
+	var v246, v247, v252, v254, v255, v256, v257, v259, v260, v261, v266, v268, v269, v270, v271, v273 uint32
+	var v274, v275, v280, v282, v283, v284, v285, v287, v288, v289, v294, v296, v297, v298, v299, v301 uint32
+	var v302, v303, v308, v310, v311, v312, v313, v315, v316, v317, v322, v324, v325, v326, v327, v329 uint32
+	var v330, v331, v333, v334, v336, v337, v339, v340, v342, v343, v345, v346, v348, v349, v351, v352 uint32
+	var v354, v355, v357, v359, v362, v363, v365, v366, v367, v373, v374, v375, v376, v378, v379, v380 uint32
+	var v385, v387, v388, v389, v390, v392, v393, v394, v399, v401, v402, v403, v404, v406, v407, v408 uint32
+	var v413, v415, v416, v417, v418, v420, v421, v422, v427, v429, v430, v431, v432, v434, v435, v436 uint32
+	var v441, v443, v444, v445, v446, v448, v449, v450, v455, v457, v458, v459, v460, v462, v463, v464 uint32
+	var v469, v471, v472, v473, v474, v476, v477, v478, v483, v485, v486, v487, v488, v490, v491, v492 uint32
+	var v494, v495, v497, v498, v500, v501, v503, v504, v506, v507, v509, v510, v512, v513, v515, v516 uint32
+	var v518, v520, v523, v524, v526, v527, v528, v534, v535, v536, v537, v539, v540, v541, v546, v548 uint32
+	var v549, v550, v551, v553, v554, v555, v560, v562, v563, v564, v565, v567, v568, v569, v574, v576 uint32
+	var v577, v578, v579, v581, v582, v583, v588, v590, v591, v592, v593, v595, v596, v597, v602, v604 uint32
+	var v605, v606, v607, v609, v610, v611, v616, v618, v619, v620, v621, v623, v624, v625, v630, v632 uint32
+	var v633, v634, v635, v637, v638, v639, v644, v646, v647, v648, v649, v651, v652, v653, v655, v656 uint32
+	var v658, v659, v661, v662, v664, v665, v667, v668, v670, v671, v673, v674, v676, v677, v679, v681 uint32
+	var v684, v685, v687, v688, v689, v695, v696, v697, v698, v700, v701, v702, v707, v709, v710, v711 uint32
+	var v712, v714, v715, v716, v721, v723, v724, v725, v726, v728, v729, v730, v735, v737, v738, v739 uint32
+	var v740, v742, v743, v744, v749, v751, v752, v753, v754, v756, v757, v758, v763, v765, v766, v767 uint32
+	var v768, v770, v771, v772, v777, v779, v780, v781, v782, v784, v785, v786, v791, v793, v794, v795 uint32
+	var v796, v798, v799, v800, v805, v807, v808, v809, v810, v812, v813, v814, v816, v817, v819, v820 uint32
+	var v822, v823, v825, v826, v828, v829, v831, v832, v834, v835, v837, v838, v840, v842, v845, v846 uint32
+	var v848, v849, v850, v856, v857, v858, v859, v861, v862, v863, v868, v870, v871, v872, v873, v875 uint32
+	var v876, v877, v882, v884, v885, v886, v887, v889, v890, v891, v896, v898, v899, v900, v901, v903 uint32
+	var v904, v905, v910, v912, v913, v914, v915, v917, v918, v919, v924, v926, v927, v928, v929, v931 uint32
+	var v932, v933, v938, v940, v941, v942, v943, v945, v946, v947, v952, v954, v955, v956, v957, v959 uint32
+	var v960, v961, v966, v968, v969, v970, v971, v973, v974, v975, v977, v978, v980, v981, v983, v984 uint32
+	var v986, v987, v989, v990, v992, v993, v995, v996, v998, v999, v1001, v1003, v1006, v1007, v1009, v1010 uint32
+	var v1011, v1017, v1018, v1019, v1020, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034, v1036, v1037, v1038 uint32
+	var v1043, v1045, v1046, v1047, v1048, v1050, v1051, v1052, v1057, v1059, v1060, v1061, v1062, v1064, v1065, v1066 uint32
+	var v1071, v1073, v1074, v1075, v1076, v1078, v1079, v1080, v1085, v1087, v1088, v1089, v1090, v1092, v1093, v1094 uint32
+	var v1099, v1101, v1102, v1103, v1104, v1106, v1107, v1108, v1113, v1115, v1116, v1117, v1118, v1120, v1121, v1122 uint32
+	var v1127, v1129, v1130, v1131, v1132, v1134, v1135, v1136, v1138, v1139, v1141, v1142, v1144, v1145, v1147, v1148 uint32
+	var v1150, v1151, v1153, v1154, v1156, v1157, v1159, v1160, v1162, v1164, v1167, v1168, v1170, v1171, v1172, v1178 uint32
+	var v1179, v1180, v1181, v1183, v1184, v1185, v1190, v1192, v1193, v1194, v1195, v1197, v1198, v1199, v1204, v1206 uint32
+	var v1207, v1208, v1209, v1211, v1212, v1213, v1218, v1220, v1221, v1222, v1223, v1225, v1226, v1227, v1232, v1234 uint32
+	var v1235, v1236, v1237, v1239, v1240, v1241, v1246, v1248, v1249, v1250, v1251, v1253, v1254, v1255, v1260, v1262 uint32
+	var v1263, v1264, v1265, v1267, v1268, v1269, v1274, v1276, v1277, v1278, v1279, v1281, v1282, v1283, v1288, v1290 uint32
+	var v1291, v1292, v1293, v1295, v1296, v1297, v1299, v1300, v1302, v1303, v1305, v1306, v1308, v1309, v1311, v1312 uint32
+	var v1314, v1315, v1317, v1318, v1320, v1321, v1323, v1324, v1326, v1327, v1330, v1338, v1342, v1351, v1352, v1353 uint32
+	var v1354, v1362, v1363, v1364, v1365, v1374, v1382, v1383, v1384, v1385, v1386, v1387, v1388, v1389, v1390, v1391 uint32
+	var v1392, v1393, v1394, v1395, v1396, v1397, v1398, v1399, v1400 uint32
+	var v0, v1, v2, v5, v6, v7, v8, v9, v10, v11, v13, v16, v19, v21, v22, v23 uint64
+	var v24, v26, v31, v37, v38, v39, v40, v42, v47, v53, v54, v55, v56, v58, v63, v69 uint64
+	var v70, v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106 uint64
+	var v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150, v151 uint64
+	var v152, v154, v159, v165, v166, v167, v168, v170, v175, v195, v197, v199, v200, v203, v207, v208 uint64
+	var v209, v210, v211, v216, v220, v221, v222, v223, v225, v230, v234, v235, v236, v237, v239, v244 uint64
+	var v248, v249, v250, v251, v253, v258, v262, v263, v264, v265, v267, v272, v276, v277, v278, v279 uint64
+	var v281, v286, v290, v291, v292, v293, v295, v300, v304, v305, v306, v307, v309, v314, v318, v319 uint64
+	var v320, v321, v323, v328, v356, v358, v360, v361, v364, v368, v369, v370, v371, v372, v377, v381 uint64
+	var v382, v383, v384, v386, v391, v395, v396, v397, v398, v400, v405, v409, v410, v411, v412, v414 uint64
+	var v419, v423, v424, v425, v426, v428, v433, v437, v438, v439, v440, v442, v447, v451, v452, v453 uint64
+	var v454, v456, v461, v465, v466, v467, v468, v470, v475, v479, v480, v481, v482, v484, v489, v517 uint64
+	var v519, v521, v522, v525, v529, v530, v531, v532, v533, v538, v542, v543, v544, v545, v547, v552 uint64
+	var v556, v557, v558, v559, v561, v566, v570, v571, v572, v573, v575, v580, v584, v585, v586, v587 uint64
+	var v589, v594, v598, v599, v600, v601, v603, v608, v612, v613, v614, v615, v617, v622, v626, v627 uint64
+	var v628, v629, v631, v636, v640, v641, v642, v643, v645, v650, v678, v680, v682, v683, v686, v690 uint64
+	var v691, v692, v693, v694, v699, v703, v704, v705, v706, v708, v713, v717, v718, v719, v720, v722 uint64
+	var v727, v731, v732, v733, v734, v736, v741, v745, v746, v747, v748, v750, v755, v759, v760, v761 uint64
+	var v762, v764, v769, v773, v774, v775, v776, v778, v783, v787, v788, v789, v790, v792, v797, v801 uint64
+	var v802, v803, v804, v806, v811, v839, v841, v843, v844, v847, v851, v852, v853, v854, v855, v860 uint64
+	var v864, v865, v866, v867, v869, v874, v878, v879, v880, v881, v883, v888, v892, v893, v894, v895 uint64
+	var v897, v902, v906, v907, v908, v909, v911, v916, v920, v921, v922, v923, v925, v930, v934, v935 uint64
+	var v936, v937, v939, v944, v948, v949, v950, v951, v953, v958, v962, v963, v964, v965, v967, v972 uint64
+	var v1000, v1002, v1004, v1005, v1008, v1012, v1013, v1014, v1015, v1016, v1021, v1025, v1026, v1027, v1028, v1030 uint64
+	var v1035, v1039, v1040, v1041, v1042, v1044, v1049, v1053, v1054, v1055, v1056, v1058, v1063, v1067, v1068, v1069 uint64
+	var v1070, v1072, v1077, v1081, v1082, v1083, v1084, v1086, v1091, v1095, v1096, v1097, v1098, v1100, v1105, v1109 uint64
+	var v1110, v1111, v1112, v1114, v1119, v1123, v1124, v1125, v1126, v1128, v1133, v1161, v1163, v1165, v1166, v1169 uint64
+	var v1173, v1174, v1175, v1176, v1177, v1182, v1186, v1187, v1188, v1189, v1191, v1196, v1200, v1201, v1202, v1203 uint64
+	var v1205, v1210, v1214, v1215, v1216, v1217, v1219, v1224, v1228, v1229, v1230, v1231, v1233, v1238, v1242, v1243 uint64
+	var v1244, v1245, v1247, v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273, v1275, v1280 uint64
+	var v1284, v1285, v1286, v1287, v1289, v1294, v1328, v1329, v1334, v1335, v1336, v1337, v1339, v1340, v1344, v1345 uint64
+	var v1346, v1347, v1348, v1349, v1350, v1355, v1357, v1358, v1359, v1360, v1361, v1367, v1368, v1369, v1370, v1371 uint64
+	var v1372, v1373, v1375, v1377, v1378, v1379, v1380, v1381 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 72))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 76))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
 			return
@@ -1836,14 +2001,14 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		v1328 = v0
 		v1329 = v1328 << uint32(0x2)
 		v1330 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
-		v1331 = v7 == uint32(0x0)
+		v1331 = v7 == uint64(0x0)
 		v1332 = !v1331
 		if !v1332 {
 			c.Fail(item, 1)
 			return
 		}
-		v1334 = v15 / v7
-		v1335 = v15 % v7
+		v1334 = uint64(int64(v0) / int64(v7))
+		v1335 = uint64(int64(v0) % int64(v7))
 		if v0 >= v6 {
 			c.Fail(item, 2)
 			return
@@ -1852,18 +2017,20 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		v1337 = v1336 << uint32(0x2)
 		v1338 = *(*uint32)(lockstepUnsafe.Add(m2, v1337))
 		v1339 = v1334 + v8
-		v1340 = v1339 & uint32(0x1)
-		v1341 = v1340 == uint32(0x0)
+		v1340 = v1339 & uint64(0x1)
+		v1341 = v1340 == uint64(0x0)
 		if !v1341 {
 			goto b2
 		}
 		v1342 = v1338 << uint32(0x1)
-		v1343 = v1335 + uint32(0xffffffff)
-		v1344 = v7 + uint32(0xffffffff)
-		v1345 = lockstepRT.Min(v1343, v1344)
-		v1346 = v1334 * v7
-		v1347 = v1346 + v1345
-		v1348 = uint64(v1347)
+		v1343 = v1335 == uint64(0x0)
+		v1344 = v7 + uint64(0xffffffffffffffff)
+		v1345 = v1335 + uint64(0xffffffffffffffff)
+		if v1346 = v1345; v1343 {
+			v1346 = v1344
+		}
+		v1347 = v1334 * v7
+		v1348 = v1347 + v1346
 		if v1348 >= v6 {
 			c.Fail(item, 3)
 			return
@@ -1873,76 +2040,1732 @@ func lockstepPortable_update(c lockstepRT.Call, lo, hi int) {
 		v1351 = *(*uint32)(lockstepUnsafe.Add(m2, v1350))
 		v1352 = v1351 >> uint32(0x1f)
 		v1353 = v1342 | v1352
-		v1366 = v1353
+		v1365 = v1353
 		goto b3
 	b2:
 		v1354 = v1338 >> uint32(0x1)
-		v1355 = v1335 + uint32(0x1)
+		v1355 = v1335 + uint64(0x1)
 		v1356 = v1355 == v7
 		if v1357 = v1355; v1356 {
-			v1357 = uint32(0x0)
+			v1357 = uint64(0x0)
 		}
 		v1358 = v1334 * v7
 		v1359 = v1358 + v1357
-		v1360 = uint64(v1359)
-		if v1360 >= v6 {
+		if v1359 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v1361 = v1360
-		v1362 = v1361 << uint32(0x2)
-		v1363 = *(*uint32)(lockstepUnsafe.Add(m2, v1362))
-		v1364 = v1363 << uint32(0x1f)
-		v1365 = v1354 | v1364
-		v1366 = v1365
+		v1360 = v1359
+		v1361 = v1360 << uint32(0x2)
+		v1362 = *(*uint32)(lockstepUnsafe.Add(m2, v1361))
+		v1363 = v1362 << uint32(0x1f)
+		v1364 = v1354 | v1363
+		v1365 = v1364
 	b3:
-		v1367 = v1334 + uint32(0xffffffff)
-		v1368 = v9 + uint32(0xffffffff)
-		v1369 = lockstepRT.Min(v1367, v1368)
+		v1366 = v1334 == uint64(0x0)
+		v1367 = v9 + uint64(0xffffffffffffffff)
+		v1368 = v1334 + uint64(0xffffffffffffffff)
+		if v1369 = v1368; v1366 {
+			v1369 = v1367
+		}
 		v1370 = v1369 * v7
 		v1371 = v1370 + v1335
-		v1372 = uint64(v1371)
-		if v1372 >= v6 {
+		if v1371 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v1373 = v1372
-		v1374 = v1373 << uint32(0x2)
-		v1375 = *(*uint32)(lockstepUnsafe.Add(m2, v1374))
-		v1376 = v1334 + uint32(0x1)
-		v1377 = v1376 == v9
-		if v1378 = v1376; v1377 {
-			v1378 = uint32(0x0)
+		v1372 = v1371
+		v1373 = v1372 << uint32(0x2)
+		v1374 = *(*uint32)(lockstepUnsafe.Add(m2, v1373))
+		v1375 = v1334 + uint64(0x1)
+		v1376 = v1375 == v9
+		if v1377 = v1375; v1376 {
+			v1377 = uint64(0x0)
 		}
-		v1379 = v1378 * v7
-		v1380 = v1379 + v1335
-		v1381 = uint64(v1380)
-		if v1381 >= v6 {
+		v1378 = v1377 * v7
+		v1379 = v1378 + v1335
+		if v1379 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v1382 = v1381
-		v1383 = v1382 << uint32(0x2)
-		v1384 = *(*uint32)(lockstepUnsafe.Add(m2, v1383))
-		v1385 = v1330 ^ v1375
-		v1386 = v1330 ^ v1384
-		v1387 = v1330 ^ v1338
-		v1388 = v1330 ^ v1366
-		v1389 = v1385 | v1386
-		v1390 = v1389 | v1387
-		v1391 = v1390 | v1388
-		v1392 = v1385 & v1386
-		v1393 = v1387 & v1388
-		v1394 = v1392 | v1393
-		v1395 = v1387 | v1388
-		v1396 = v1389 & v1395
-		v1397 = v1394 | v1396
-		v1398 = v1391 & v1324
-		v1399 = v1397 | v1398
-		v1400 = v1399 | v1327
-		v1401 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
-		v1402 = v1401 ^ v1400
-		*(*uint32)(lockstepUnsafe.Add(m1, v1329)) = v1402
+		v1380 = v1379
+		v1381 = v1380 << uint32(0x2)
+		v1382 = *(*uint32)(lockstepUnsafe.Add(m2, v1381))
+		v1383 = v1330 ^ v1374
+		v1384 = v1330 ^ v1382
+		v1385 = v1330 ^ v1338
+		v1386 = v1330 ^ v1365
+		v1387 = v1383 | v1384
+		v1388 = v1387 | v1385
+		v1389 = v1388 | v1386
+		v1390 = v1383 & v1384
+		v1391 = v1385 & v1386
+		v1392 = v1390 | v1391
+		v1393 = v1385 | v1386
+		v1394 = v1387 & v1393
+		v1395 = v1392 | v1394
+		v1396 = v1389 & v1324
+		v1397 = v1395 | v1396
+		v1398 = v1397 | v1327
+		v1399 = *(*uint32)(lockstepUnsafe.Add(m1, v1329))
+		v1400 = v1399 ^ v1398
+		*(*uint32)(lockstepUnsafe.Add(m1, v1329)) = v1400
+		continue
+	}
+}
+
+// lockstepPortableFast_update is the kernel update, for items lo to hi-1.
+func lockstepPortableFast_update(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // half.Spins
+	m2 := c.Buffer(1) // half.Others
+	_, _, _ = m0, m1, m2
+	var v175, v177, v179, v182, v185, v188, v328, v331, v334, v337, v340, v343, v346, v349, v489, v492 bool
+	var v495, v498, v501, v504, v507, v510, v650, v653, v656, v659, v662, v665, v668, v671, v811, v814 bool
+	var v817, v820, v823, v826, v829, v832, v972, v975, v978, v981, v984, v987, v990, v993, v1133, v1136 bool
+	var v1139, v1142, v1145, v1148, v1151, v1154, v1294, v1297, v1300, v1303, v1306, v1309, v1312, v1315, v1318, v1321 bool
+	var v1331, v1333, v1346, v1356, v1366 bool
+	var v3, v4, v11, v13, v14, v15, v17, v22, v24, v25, v26, v28, v29, v30, v31, v32 uint32
+	var v37, v39, v40, v41, v42, v44, v45, v46, v47, v48, v53, v55, v56, v57, v58, v60 uint32
+	var v61, v62, v63, v64, v69, v71, v72, v73, v74, v76, v77, v78, v79, v80, v85, v87 uint32
+	var v88, v89, v90, v92, v93, v94, v95, v96, v101, v103, v104, v105, v106, v108, v109, v110 uint32
+	var v111, v112, v117, v119, v120, v121, v122, v124, v125, v126, v127, v128, v133, v135, v136, v137 uint32
+	var v138, v140, v141, v142, v143, v144, v149, v151, v152, v153, v154, v156, v157, v158, v159, v160 uint32
+	var v165, v167, v168, v169, v170, v172, v173, v174, v176, v178, v180, v181, v183, v184, v186, v187 uint32
+	var v189, v190, v192, v194, v197, v198, v200, v201, v202, v208, v209, v210, v211, v213, v214, v215 uint32
+	var v220, v222, v223, v224, v225, v227, v228, v229, v234, v236, v237, v238, v239, v241, v242, v243 uint32
+	var v248, v250, v251, v252, v253, v255, v256, v257, v262, v264, v265, v266, v267, v269, v270, v271 uint32
+	var v276, v278, v279, v280, v281, v283, v284, v285, v290, v292, v293, v294, v295, v297, v298, v299 uint32
+	var v304, v306, v307, v308, v309, v311, v312, v313, v318, v320, v321, v322, v323, v325, v326, v327 uint32
+	var v329, v330, v332, v333, v335, v336, v338, v339, v341, v342, v344, v345, v347, v348, v350, v351 uint32
+	var v353, v355, v358, v359, v361, v362, v363, v369, v370, v371, v372, v374, v375, v376, v381, v383 uint32
+	var v384, v385, v386, v388, v389, v390, v395, v397, v398, v399, v400, v402, v403, v404, v409, v411 uint32
+	var v412, v413, v414, v416, v417, v418, v423, v425, v426, v427, v428, v430, v431, v432, v437, v439 uint32
+	var v440, v441, v442, v444, v445, v446, v451, v453, v454, v455, v456, v458, v459, v460, v465, v467 uint32
+	var v468, v469, v470, v472, v473, v474, v479, v481, v482, v483, v484, v486, v487, v488, v490, v491 uint32
+	var v493, v494, v496, v497, v499, v500, v502, v503, v505, v506, v508, v509, v511, v512, v514, v516 uint32
+	var v519, v520, v522, v523, v524, v530, v531, v532, v533, v535, v536, v537, v542, v544, v545, v546 uint32
+	var v547, v549, v550, v551, v556, v558, v559, v560, v561, v563, v564, v565, v570, v572, v573, v574 uint32
+	var v575, v577, v578, v579, v584, v586, v587, v588, v589, v591, v592, v593, v598, v600, v601, v602 uint32
+	var v603, v605, v606, v607, v612, v614, v615, v616, v617, v619, v620, v621, v626, v628, v629, v630 uint32
+	var v631, v633, v634, v635, v640, v642, v643, v644, v645, v647, v648, v649, v651, v652, v654, v655 uint32
+	var v657, v658, v660, v661, v663, v664, v666, v667, v669, v670, v672, v673, v675, v677, v680, v681 uint32
+	var v683, v684, v685, v691, v692, v693, v694, v696, v697, v698, v703, v705, v706, v707, v708, v710 uint32
+	var v711, v712, v717, v719, v720, v721, v722, v724, v725, v726, v731, v733, v734, v735, v736, v738 uint32
+	var v739, v740, v745, v747, v748, v749, v750, v752, v753, v754, v759, v761, v762, v763, v764, v766 uint32
+	var v767, v768, v773, v775, v776, v777, v778, v780, v781, v782, v787, v789, v790, v791, v792, v794 uint32
+	var v795, v796, v801, v803, v804, v805, v806, v808, v809, v810, v812, v813, v815, v816, v818, v819 uint32
+	var v821, v822, v824, v825, v827, v828, v830, v831, v833, v834, v836, v838, v841, v842, v844, v845 uint32
+	var v846, v852, v853, v854, v855, v857, v858, v859, v864, v866, v867, v868, v869, v871, v872, v873 uint32
+	var v878, v880, v881, v882, v883, v885, v886, v887, v892, v894, v895, v896, v897, v899, v900, v901 uint32
+	var v906, v908, v909, v910, v911, v913, v914, v915, v920, v922, v923, v924, v925, v927, v928, v929 uint32
+	var v934, v936, v937, v938, v939, v941, v942, v943, v948, v950, v951, v952, v953, v955, v956, v957 uint32
+	var v962, v964, v965, v966, v967, v969, v970, v971, v973, v974, v976, v977, v979, v980, v982, v983 uint32
+	var v985, v986, v988, v989, v991, v992, v994, v995, v997, v999, v1002, v1003, v1005, v1006, v1007, v1013 uint32
+	var v1014, v1015, v1016, v1018, v1019, v1020, v1025, v1027, v1028, v1029, v1030, v1032, v1033, v1034, v1039, v1041 uint32
+	var v1042, v1043, v1044, v1046, v1047, v1048, v1053, v1055, v1056, v1057, v1058, v1060, v1061, v1062, v1067, v1069 uint32
+	var v1070, v1071, v1072, v1074, v1075, v1076, v1081, v1083, v1084, v1085, v1086, v1088, v1089, v1090, v1095, v1097 uint32
+	var v1098, v1099, v1100, v1102, v1103, v1104, v1109, v1111, v1112, v1113, v1114, v1116, v1117, v1118, v1123, v1125 uint32
+	var v1126, v1127, v1128, v1130, v1131, v1132, v1134, v1135, v1137, v1138, v1140, v1141, v1143, v1144, v1146, v1147 uint32
+	var v1149, v1150, v1152, v1153, v1155, v1156, v1158, v1160, v1163, v1164, v1166, v1167, v1168, v1174, v1175, v1176 uint32
+	var v1177, v1179, v1180, v1181, v1186, v1188, v1189, v1190, v1191, v1193, v1194, v1195, v1200, v1202, v1203, v1204 uint32
+	var v1205, v1207, v1208, v1209, v1214, v1216, v1217, v1218, v1219, v1221, v1222, v1223, v1228, v1230, v1231, v1232 uint32
+	var v1233, v1235, v1236, v1237, v1242, v1244, v1245, v1246, v1247, v1249, v1250, v1251, v1256, v1258, v1259, v1260 uint32
+	var v1261, v1263, v1264, v1265, v1270, v1272, v1273, v1274, v1275, v1277, v1278, v1279, v1284, v1286, v1287, v1288 uint32
+	var v1289, v1291, v1292, v1293, v1295, v1296, v1298, v1299, v1301, v1302, v1304, v1305, v1307, v1308, v1310, v1311 uint32
+	var v1313, v1314, v1316, v1317, v1319, v1320, v1322, v1323, v1325, v1328, v1332, v1341, v1342, v1343, v1344, v1352 uint32
+	var v1353, v1354, v1355, v1364, v1372, v1373, v1374, v1375, v1376, v1377, v1378, v1379, v1380, v1381, v1382, v1383 uint32
+	var v1384, v1385, v1386, v1387, v1388, v1389, v1390 uint32
+	var v0, v1, v2, v5, v6, v7, v8, v9, v10, v12, v16, v18, v19, v20, v21, v23 uint64
+	var v27, v33, v34, v35, v36, v38, v43, v49, v50, v51, v52, v54, v59, v65, v66, v67 uint64
+	var v68, v70, v75, v81, v82, v83, v84, v86, v91, v97, v98, v99, v100, v102, v107, v113 uint64
+	var v114, v115, v116, v118, v123, v129, v130, v131, v132, v134, v139, v145, v146, v147, v148, v150 uint64
+	var v155, v161, v162, v163, v164, v166, v171, v191, v193, v195, v196, v199, v203, v204, v205, v206 uint64
+	var v207, v212, v216, v217, v218, v219, v221, v226, v230, v231, v232, v233, v235, v240, v244, v245 uint64
+	var v246, v247, v249, v254, v258, v259, v260, v261, v263, v268, v272, v273, v274, v275, v277, v282 uint64
+	var v286, v287, v288, v289, v291, v296, v300, v301, v302, v303, v305, v310, v314, v315, v316, v317 uint64
+	var v319, v324, v352, v354, v356, v357, v360, v364, v365, v366, v367, v368, v373, v377, v378, v379 uint64
+	var v380, v382, v387, v391, v392, v393, v394, v396, v401, v405, v406, v407, v408, v410, v415, v419 uint64
+	var v420, v421, v422, v424, v429, v433, v434, v435, v436, v438, v443, v447, v448, v449, v450, v452 uint64
+	var v457, v461, v462, v463, v464, v466, v471, v475, v476, v477, v478, v480, v485, v513, v515, v517 uint64
+	var v518, v521, v525, v526, v527, v528, v529, v534, v538, v539, v540, v541, v543, v548, v552, v553 uint64
+	var v554, v555, v557, v562, v566, v567, v568, v569, v571, v576, v580, v581, v582, v583, v585, v590 uint64
+	var v594, v595, v596, v597, v599, v604, v608, v609, v610, v611, v613, v618, v622, v623, v624, v625 uint64
+	var v627, v632, v636, v637, v638, v639, v641, v646, v674, v676, v678, v679, v682, v686, v687, v688 uint64
+	var v689, v690, v695, v699, v700, v701, v702, v704, v709, v713, v714, v715, v716, v718, v723, v727 uint64
+	var v728, v729, v730, v732, v737, v741, v742, v743, v744, v746, v751, v755, v756, v757, v758, v760 uint64
+	var v765, v769, v770, v771, v772, v774, v779, v783, v784, v785, v786, v788, v793, v797, v798, v799 uint64
+	var v800, v802, v807, v835, v837, v839, v840, v843, v847, v848, v849, v850, v851, v856, v860, v861 uint64
+	var v862, v863, v865, v870, v874, v875, v876, v877, v879, v884, v888, v889, v890, v891, v893, v898 uint64
+	var v902, v903, v904, v905, v907, v912, v916, v917, v918, v919, v921, v926, v930, v931, v932, v933 uint64
+	var v935, v940, v944, v945, v946, v947, v949, v954, v958, v959, v960, v961, v963, v968, v996, v998 uint64
+	var v1000, v1001, v1004, v1008, v1009, v1010, v1011, v1012, v1017, v1021, v1022, v1023, v1024, v1026, v1031, v1035 uint64
+	var v1036, v1037, v1038, v1040, v1045, v1049, v1050, v1051, v1052, v1054, v1059, v1063, v1064, v1065, v1066, v1068 uint64
+	var v1073, v1077, v1078, v1079, v1080, v1082, v1087, v1091, v1092, v1093, v1094, v1096, v1101, v1105, v1106, v1107 uint64
+	var v1108, v1110, v1115, v1119, v1120, v1121, v1122, v1124, v1129, v1157, v1159, v1161, v1162, v1165, v1169, v1170 uint64
+	var v1171, v1172, v1173, v1178, v1182, v1183, v1184, v1185, v1187, v1192, v1196, v1197, v1198, v1199, v1201, v1206 uint64
+	var v1210, v1211, v1212, v1213, v1215, v1220, v1224, v1225, v1226, v1227, v1229, v1234, v1238, v1239, v1240, v1241 uint64
+	var v1243, v1248, v1252, v1253, v1254, v1255, v1257, v1262, v1266, v1267, v1268, v1269, v1271, v1276, v1280, v1281 uint64
+	var v1282, v1283, v1285, v1290, v1324, v1326, v1327, v1329, v1330, v1334, v1335, v1336, v1337, v1338, v1339, v1340 uint64
+	var v1345, v1347, v1348, v1349, v1350, v1351, v1357, v1358, v1359, v1360, v1361, v1362, v1363, v1365, v1367, v1368 uint64
+	var v1369, v1370, v1371 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 72))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 76))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	reciprocal80 := c.Reciprocal(80)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v9 = v2 << uint32(0x5)
+		v10 = v9 >> uint32(0x2)
+		v11 = uint32(v10)
+		v12 = v10 >> uint32(0x20)
+		v13 = uint32(v12)
+		v14 = uint32(v0)
+		v15 = uint32(v1)
+		v16 = v1 >> uint32(0x20)
+		v17 = uint32(v16)
+		v18 = uint64(v11)
+		v19 = v18 * uint64(0xd2511f53)
+		v20 = uint64(v14)
+		v21 = v20 * uint64(0xcd9e8d57)
+		v22 = v13 ^ v15
+		v23 = v21 >> uint32(0x20)
+		v24 = uint32(v23)
+		v25 = v22 ^ v24
+		v26 = uint32(v21)
+		v27 = v19 >> uint32(0x20)
+		v28 = uint32(v27)
+		v29 = v17 ^ v28
+		v30 = uint32(v19)
+		v31 = v15 + uint32(0x9e3779b9)
+		v32 = v17 + uint32(0xbb67ae85)
+		v33 = uint64(v25)
+		v34 = v33 * uint64(0xd2511f53)
+		v35 = uint64(v29)
+		v36 = v35 * uint64(0xcd9e8d57)
+		v37 = v26 ^ v31
+		v38 = v36 >> uint32(0x20)
+		v39 = uint32(v38)
+		v40 = v37 ^ v39
+		v41 = uint32(v36)
+		v42 = v30 ^ v32
+		v43 = v34 >> uint32(0x20)
+		v44 = uint32(v43)
+		v45 = v42 ^ v44
+		v46 = uint32(v34)
+		v47 = v15 + uint32(0x3c6ef372)
+		v48 = v17 + uint32(0x76cf5d0a)
+		v49 = uint64(v40)
+		v50 = v49 * uint64(0xd2511f53)
+		v51 = uint64(v45)
+		v52 = v51 * uint64(0xcd9e8d57)
+		v53 = v41 ^ v47
+		v54 = v52 >> uint32(0x20)
+		v55 = uint32(v54)
+		v56 = v53 ^ v55
+		v57 = uint32(v52)
+		v58 = v46 ^ v48
+		v59 = v50 >> uint32(0x20)
+		v60 = uint32(v59)
+		v61 = v58 ^ v60
+		v62 = uint32(v50)
+		v63 = v15 + uint32(0xdaa66d2b)
+		v64 = v17 + uint32(0x32370b8f)
+		v65 = uint64(v56)
+		v66 = v65 * uint64(0xd2511f53)
+		v67 = uint64(v61)
+		v68 = v67 * uint64(0xcd9e8d57)
+		v69 = v57 ^ v63
+		v70 = v68 >> uint32(0x20)
+		v71 = uint32(v70)
+		v72 = v69 ^ v71
+		v73 = uint32(v68)
+		v74 = v62 ^ v64
+		v75 = v66 >> uint32(0x20)
+		v76 = uint32(v75)
+		v77 = v74 ^ v76
+		v78 = uint32(v66)
+		v79 = v15 + uint32(0x78dde6e4)
+		v80 = v17 + uint32(0xed9eba14)
+		v81 = uint64(v72)
+		v82 = v81 * uint64(0xd2511f53)
+		v83 = uint64(v77)
+		v84 = v83 * uint64(0xcd9e8d57)
+		v85 = v73 ^ v79
+		v86 = v84 >> uint32(0x20)
+		v87 = uint32(v86)
+		v88 = v85 ^ v87
+		v89 = uint32(v84)
+		v90 = v78 ^ v80
+		v91 = v82 >> uint32(0x20)
+		v92 = uint32(v91)
+		v93 = v90 ^ v92
+		v94 = uint32(v82)
+		v95 = v15 + uint32(0x1715609d)
+		v96 = v17 + uint32(0xa9066899)
+		v97 = uint64(v88)
+		v98 = v97 * uint64(0xd2511f53)
+		v99 = uint64(v93)
+		v100 = v99 * uint64(0xcd9e8d57)
+		v101 = v89 ^ v95
+		v102 = v100 >> uint32(0x20)
+		v103 = uint32(v102)
+		v104 = v101 ^ v103
+		v105 = uint32(v100)
+		v106 = v94 ^ v96
+		v107 = v98 >> uint32(0x20)
+		v108 = uint32(v107)
+		v109 = v106 ^ v108
+		v110 = uint32(v98)
+		v111 = v15 + uint32(0xb54cda56)
+		v112 = v17 + uint32(0x646e171e)
+		v113 = uint64(v104)
+		v114 = v113 * uint64(0xd2511f53)
+		v115 = uint64(v109)
+		v116 = v115 * uint64(0xcd9e8d57)
+		v117 = v105 ^ v111
+		v118 = v116 >> uint32(0x20)
+		v119 = uint32(v118)
+		v120 = v117 ^ v119
+		v121 = uint32(v116)
+		v122 = v110 ^ v112
+		v123 = v114 >> uint32(0x20)
+		v124 = uint32(v123)
+		v125 = v122 ^ v124
+		v126 = uint32(v114)
+		v127 = v15 + uint32(0x5384540f)
+		v128 = v17 + uint32(0x1fd5c5a3)
+		v129 = uint64(v120)
+		v130 = v129 * uint64(0xd2511f53)
+		v131 = uint64(v125)
+		v132 = v131 * uint64(0xcd9e8d57)
+		v133 = v121 ^ v127
+		v134 = v132 >> uint32(0x20)
+		v135 = uint32(v134)
+		v136 = v133 ^ v135
+		v137 = uint32(v132)
+		v138 = v126 ^ v128
+		v139 = v130 >> uint32(0x20)
+		v140 = uint32(v139)
+		v141 = v138 ^ v140
+		v142 = uint32(v130)
+		v143 = v15 + uint32(0xf1bbcdc8)
+		v144 = v17 + uint32(0xdb3d7428)
+		v145 = uint64(v136)
+		v146 = v145 * uint64(0xd2511f53)
+		v147 = uint64(v141)
+		v148 = v147 * uint64(0xcd9e8d57)
+		v149 = v137 ^ v143
+		v150 = v148 >> uint32(0x20)
+		v151 = uint32(v150)
+		v152 = v149 ^ v151
+		v153 = uint32(v148)
+		v154 = v142 ^ v144
+		v155 = v146 >> uint32(0x20)
+		v156 = uint32(v155)
+		v157 = v154 ^ v156
+		v158 = uint32(v146)
+		v159 = v15 + uint32(0x8ff34781)
+		v160 = v17 + uint32(0x96a522ad)
+		v161 = uint64(v152)
+		v162 = v161 * uint64(0xd2511f53)
+		v163 = uint64(v157)
+		v164 = v163 * uint64(0xcd9e8d57)
+		v165 = v153 ^ v159
+		v166 = v164 >> uint32(0x20)
+		v167 = uint32(v166)
+		v168 = v165 ^ v167
+		v169 = uint32(v164)
+		v170 = v158 ^ v160
+		v171 = v162 >> uint32(0x20)
+		v172 = uint32(v171)
+		v173 = v170 ^ v172
+		v174 = uint32(v162)
+		v175 = v168 < v3
+		if v176 = uint32(0x0); v175 {
+			v176 = uint32(0x1)
+		}
+		v177 = v168 < v4
+		if v178 = uint32(0x0); v177 {
+			v178 = uint32(0x1)
+		}
+		v179 = v169 < v3
+		v180 = v176 | uint32(0x2)
+		if v181 = v176; v179 {
+			v181 = v180
+		}
+		v182 = v169 < v4
+		v183 = v178 | uint32(0x2)
+		if v184 = v178; v182 {
+			v184 = v183
+		}
+		v185 = v173 < v3
+		v186 = v181 | uint32(0x4)
+		if v187 = v181; v185 {
+			v187 = v186
+		}
+		v188 = v173 < v4
+		v189 = v184 | uint32(0x4)
+		if v190 = v184; v188 {
+			v190 = v189
+		}
+		v191 = v10 + uint64(0x1)
+		v192 = uint32(v191)
+		v193 = v191 >> uint32(0x20)
+		v194 = uint32(v193)
+		v195 = uint64(v192)
+		v196 = v195 * uint64(0xd2511f53)
+		v197 = v194 ^ v15
+		v198 = v197 ^ v24
+		v199 = v196 >> uint32(0x20)
+		v200 = uint32(v199)
+		v201 = v17 ^ v200
+		v202 = uint32(v196)
+		v203 = uint64(v198)
+		v204 = v203 * uint64(0xd2511f53)
+		v205 = uint64(v201)
+		v206 = v205 * uint64(0xcd9e8d57)
+		v207 = v206 >> uint32(0x20)
+		v208 = uint32(v207)
+		v209 = v37 ^ v208
+		v210 = uint32(v206)
+		v211 = v202 ^ v32
+		v212 = v204 >> uint32(0x20)
+		v213 = uint32(v212)
+		v214 = v211 ^ v213
+		v215 = uint32(v204)
+		v216 = uint64(v209)
+		v217 = v216 * uint64(0xd2511f53)
+		v218 = uint64(v214)
+		v219 = v218 * uint64(0xcd9e8d57)
+		v220 = v210 ^ v47
+		v221 = v219 >> uint32(0x20)
+		v222 = uint32(v221)
+		v223 = v220 ^ v222
+		v224 = uint32(v219)
+		v225 = v215 ^ v48
+		v226 = v217 >> uint32(0x20)
+		v227 = uint32(v226)
+		v228 = v225 ^ v227
+		v229 = uint32(v217)
+		v230 = uint64(v223)
+		v231 = v230 * uint64(0xd2511f53)
+		v232 = uint64(v228)
+		v233 = v232 * uint64(0xcd9e8d57)
+		v234 = v224 ^ v63
+		v235 = v233 >> uint32(0x20)
+		v236 = uint32(v235)
+		v237 = v234 ^ v236
+		v238 = uint32(v233)
+		v239 = v229 ^ v64
+		v240 = v231 >> uint32(0x20)
+		v241 = uint32(v240)
+		v242 = v239 ^ v241
+		v243 = uint32(v231)
+		v244 = uint64(v237)
+		v245 = v244 * uint64(0xd2511f53)
+		v246 = uint64(v242)
+		v247 = v246 * uint64(0xcd9e8d57)
+		v248 = v238 ^ v79
+		v249 = v247 >> uint32(0x20)
+		v250 = uint32(v249)
+		v251 = v248 ^ v250
+		v252 = uint32(v247)
+		v253 = v243 ^ v80
+		v254 = v245 >> uint32(0x20)
+		v255 = uint32(v254)
+		v256 = v253 ^ v255
+		v257 = uint32(v245)
+		v258 = uint64(v251)
+		v259 = v258 * uint64(0xd2511f53)
+		v260 = uint64(v256)
+		v261 = v260 * uint64(0xcd9e8d57)
+		v262 = v252 ^ v95
+		v263 = v261 >> uint32(0x20)
+		v264 = uint32(v263)
+		v265 = v262 ^ v264
+		v266 = uint32(v261)
+		v267 = v257 ^ v96
+		v268 = v259 >> uint32(0x20)
+		v269 = uint32(v268)
+		v270 = v267 ^ v269
+		v271 = uint32(v259)
+		v272 = uint64(v265)
+		v273 = v272 * uint64(0xd2511f53)
+		v274 = uint64(v270)
+		v275 = v274 * uint64(0xcd9e8d57)
+		v276 = v266 ^ v111
+		v277 = v275 >> uint32(0x20)
+		v278 = uint32(v277)
+		v279 = v276 ^ v278
+		v280 = uint32(v275)
+		v281 = v271 ^ v112
+		v282 = v273 >> uint32(0x20)
+		v283 = uint32(v282)
+		v284 = v281 ^ v283
+		v285 = uint32(v273)
+		v286 = uint64(v279)
+		v287 = v286 * uint64(0xd2511f53)
+		v288 = uint64(v284)
+		v289 = v288 * uint64(0xcd9e8d57)
+		v290 = v280 ^ v127
+		v291 = v289 >> uint32(0x20)
+		v292 = uint32(v291)
+		v293 = v290 ^ v292
+		v294 = uint32(v289)
+		v295 = v285 ^ v128
+		v296 = v287 >> uint32(0x20)
+		v297 = uint32(v296)
+		v298 = v295 ^ v297
+		v299 = uint32(v287)
+		v300 = uint64(v293)
+		v301 = v300 * uint64(0xd2511f53)
+		v302 = uint64(v298)
+		v303 = v302 * uint64(0xcd9e8d57)
+		v304 = v294 ^ v143
+		v305 = v303 >> uint32(0x20)
+		v306 = uint32(v305)
+		v307 = v304 ^ v306
+		v308 = uint32(v303)
+		v309 = v299 ^ v144
+		v310 = v301 >> uint32(0x20)
+		v311 = uint32(v310)
+		v312 = v309 ^ v311
+		v313 = uint32(v301)
+		v314 = uint64(v307)
+		v315 = v314 * uint64(0xd2511f53)
+		v316 = uint64(v312)
+		v317 = v316 * uint64(0xcd9e8d57)
+		v318 = v308 ^ v159
+		v319 = v317 >> uint32(0x20)
+		v320 = uint32(v319)
+		v321 = v318 ^ v320
+		v322 = uint32(v317)
+		v323 = v313 ^ v160
+		v324 = v315 >> uint32(0x20)
+		v325 = uint32(v324)
+		v326 = v323 ^ v325
+		v327 = uint32(v315)
+		v328 = v174 < v3
+		v329 = v187 | uint32(0x8)
+		if v330 = v187; v328 {
+			v330 = v329
+		}
+		v331 = v174 < v4
+		v332 = v190 | uint32(0x8)
+		if v333 = v190; v331 {
+			v333 = v332
+		}
+		v334 = v321 < v3
+		v335 = v330 | uint32(0x10)
+		if v336 = v330; v334 {
+			v336 = v335
+		}
+		v337 = v321 < v4
+		v338 = v333 | uint32(0x10)
+		if v339 = v333; v337 {
+			v339 = v338
+		}
+		v340 = v322 < v3
+		v341 = v336 | uint32(0x20)
+		if v342 = v336; v340 {
+			v342 = v341
+		}
+		v343 = v322 < v4
+		v344 = v339 | uint32(0x20)
+		if v345 = v339; v343 {
+			v345 = v344
+		}
+		v346 = v326 < v3
+		v347 = v342 | uint32(0x40)
+		if v348 = v342; v346 {
+			v348 = v347
+		}
+		v349 = v326 < v4
+		v350 = v345 | uint32(0x40)
+		if v351 = v345; v349 {
+			v351 = v350
+		}
+		v352 = v10 + uint64(0x2)
+		v353 = uint32(v352)
+		v354 = v352 >> uint32(0x20)
+		v355 = uint32(v354)
+		v356 = uint64(v353)
+		v357 = v356 * uint64(0xd2511f53)
+		v358 = v355 ^ v15
+		v359 = v358 ^ v24
+		v360 = v357 >> uint32(0x20)
+		v361 = uint32(v360)
+		v362 = v17 ^ v361
+		v363 = uint32(v357)
+		v364 = uint64(v359)
+		v365 = v364 * uint64(0xd2511f53)
+		v366 = uint64(v362)
+		v367 = v366 * uint64(0xcd9e8d57)
+		v368 = v367 >> uint32(0x20)
+		v369 = uint32(v368)
+		v370 = v37 ^ v369
+		v371 = uint32(v367)
+		v372 = v363 ^ v32
+		v373 = v365 >> uint32(0x20)
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v365)
+		v377 = uint64(v370)
+		v378 = v377 * uint64(0xd2511f53)
+		v379 = uint64(v375)
+		v380 = v379 * uint64(0xcd9e8d57)
+		v381 = v371 ^ v47
+		v382 = v380 >> uint32(0x20)
+		v383 = uint32(v382)
+		v384 = v381 ^ v383
+		v385 = uint32(v380)
+		v386 = v376 ^ v48
+		v387 = v378 >> uint32(0x20)
+		v388 = uint32(v387)
+		v389 = v386 ^ v388
+		v390 = uint32(v378)
+		v391 = uint64(v384)
+		v392 = v391 * uint64(0xd2511f53)
+		v393 = uint64(v389)
+		v394 = v393 * uint64(0xcd9e8d57)
+		v395 = v385 ^ v63
+		v396 = v394 >> uint32(0x20)
+		v397 = uint32(v396)
+		v398 = v395 ^ v397
+		v399 = uint32(v394)
+		v400 = v390 ^ v64
+		v401 = v392 >> uint32(0x20)
+		v402 = uint32(v401)
+		v403 = v400 ^ v402
+		v404 = uint32(v392)
+		v405 = uint64(v398)
+		v406 = v405 * uint64(0xd2511f53)
+		v407 = uint64(v403)
+		v408 = v407 * uint64(0xcd9e8d57)
+		v409 = v399 ^ v79
+		v410 = v408 >> uint32(0x20)
+		v411 = uint32(v410)
+		v412 = v409 ^ v411
+		v413 = uint32(v408)
+		v414 = v404 ^ v80
+		v415 = v406 >> uint32(0x20)
+		v416 = uint32(v415)
+		v417 = v414 ^ v416
+		v418 = uint32(v406)
+		v419 = uint64(v412)
+		v420 = v419 * uint64(0xd2511f53)
+		v421 = uint64(v417)
+		v422 = v421 * uint64(0xcd9e8d57)
+		v423 = v413 ^ v95
+		v424 = v422 >> uint32(0x20)
+		v425 = uint32(v424)
+		v426 = v423 ^ v425
+		v427 = uint32(v422)
+		v428 = v418 ^ v96
+		v429 = v420 >> uint32(0x20)
+		v430 = uint32(v429)
+		v431 = v428 ^ v430
+		v432 = uint32(v420)
+		v433 = uint64(v426)
+		v434 = v433 * uint64(0xd2511f53)
+		v435 = uint64(v431)
+		v436 = v435 * uint64(0xcd9e8d57)
+		v437 = v427 ^ v111
+		v438 = v436 >> uint32(0x20)
+		v439 = uint32(v438)
+		v440 = v437 ^ v439
+		v441 = uint32(v436)
+		v442 = v432 ^ v112
+		v443 = v434 >> uint32(0x20)
+		v444 = uint32(v443)
+		v445 = v442 ^ v444
+		v446 = uint32(v434)
+		v447 = uint64(v440)
+		v448 = v447 * uint64(0xd2511f53)
+		v449 = uint64(v445)
+		v450 = v449 * uint64(0xcd9e8d57)
+		v451 = v441 ^ v127
+		v452 = v450 >> uint32(0x20)
+		v453 = uint32(v452)
+		v454 = v451 ^ v453
+		v455 = uint32(v450)
+		v456 = v446 ^ v128
+		v457 = v448 >> uint32(0x20)
+		v458 = uint32(v457)
+		v459 = v456 ^ v458
+		v460 = uint32(v448)
+		v461 = uint64(v454)
+		v462 = v461 * uint64(0xd2511f53)
+		v463 = uint64(v459)
+		v464 = v463 * uint64(0xcd9e8d57)
+		v465 = v455 ^ v143
+		v466 = v464 >> uint32(0x20)
+		v467 = uint32(v466)
+		v468 = v465 ^ v467
+		v469 = uint32(v464)
+		v470 = v460 ^ v144
+		v471 = v462 >> uint32(0x20)
+		v472 = uint32(v471)
+		v473 = v470 ^ v472
+		v474 = uint32(v462)
+		v475 = uint64(v468)
+		v476 = v475 * uint64(0xd2511f53)
+		v477 = uint64(v473)
+		v478 = v477 * uint64(0xcd9e8d57)
+		v479 = v469 ^ v159
+		v480 = v478 >> uint32(0x20)
+		v481 = uint32(v480)
+		v482 = v479 ^ v481
+		v483 = uint32(v478)
+		v484 = v474 ^ v160
+		v485 = v476 >> uint32(0x20)
+		v486 = uint32(v485)
+		v487 = v484 ^ v486
+		v488 = uint32(v476)
+		v489 = v327 < v3
+		v490 = v348 | uint32(0x80)
+		if v491 = v348; v489 {
+			v491 = v490
+		}
+		v492 = v327 < v4
+		v493 = v351 | uint32(0x80)
+		if v494 = v351; v492 {
+			v494 = v493
+		}
+		v495 = v482 < v3
+		v496 = v491 | uint32(0x100)
+		if v497 = v491; v495 {
+			v497 = v496
+		}
+		v498 = v482 < v4
+		v499 = v494 | uint32(0x100)
+		if v500 = v494; v498 {
+			v500 = v499
+		}
+		v501 = v483 < v3
+		v502 = v497 | uint32(0x200)
+		if v503 = v497; v501 {
+			v503 = v502
+		}
+		v504 = v483 < v4
+		v505 = v500 | uint32(0x200)
+		if v506 = v500; v504 {
+			v506 = v505
+		}
+		v507 = v487 < v3
+		v508 = v503 | uint32(0x400)
+		if v509 = v503; v507 {
+			v509 = v508
+		}
+		v510 = v487 < v4
+		v511 = v506 | uint32(0x400)
+		if v512 = v506; v510 {
+			v512 = v511
+		}
+		v513 = v10 + uint64(0x3)
+		v514 = uint32(v513)
+		v515 = v513 >> uint32(0x20)
+		v516 = uint32(v515)
+		v517 = uint64(v514)
+		v518 = v517 * uint64(0xd2511f53)
+		v519 = v516 ^ v15
+		v520 = v519 ^ v24
+		v521 = v518 >> uint32(0x20)
+		v522 = uint32(v521)
+		v523 = v17 ^ v522
+		v524 = uint32(v518)
+		v525 = uint64(v520)
+		v526 = v525 * uint64(0xd2511f53)
+		v527 = uint64(v523)
+		v528 = v527 * uint64(0xcd9e8d57)
+		v529 = v528 >> uint32(0x20)
+		v530 = uint32(v529)
+		v531 = v37 ^ v530
+		v532 = uint32(v528)
+		v533 = v524 ^ v32
+		v534 = v526 >> uint32(0x20)
+		v535 = uint32(v534)
+		v536 = v533 ^ v535
+		v537 = uint32(v526)
+		v538 = uint64(v531)
+		v539 = v538 * uint64(0xd2511f53)
+		v540 = uint64(v536)
+		v541 = v540 * uint64(0xcd9e8d57)
+		v542 = v532 ^ v47
+		v543 = v541 >> uint32(0x20)
+		v544 = uint32(v543)
+		v545 = v542 ^ v544
+		v546 = uint32(v541)
+		v547 = v537 ^ v48
+		v548 = v539 >> uint32(0x20)
+		v549 = uint32(v548)
+		v550 = v547 ^ v549
+		v551 = uint32(v539)
+		v552 = uint64(v545)
+		v553 = v552 * uint64(0xd2511f53)
+		v554 = uint64(v550)
+		v555 = v554 * uint64(0xcd9e8d57)
+		v556 = v546 ^ v63
+		v557 = v555 >> uint32(0x20)
+		v558 = uint32(v557)
+		v559 = v556 ^ v558
+		v560 = uint32(v555)
+		v561 = v551 ^ v64
+		v562 = v553 >> uint32(0x20)
+		v563 = uint32(v562)
+		v564 = v561 ^ v563
+		v565 = uint32(v553)
+		v566 = uint64(v559)
+		v567 = v566 * uint64(0xd2511f53)
+		v568 = uint64(v564)
+		v569 = v568 * uint64(0xcd9e8d57)
+		v570 = v560 ^ v79
+		v571 = v569 >> uint32(0x20)
+		v572 = uint32(v571)
+		v573 = v570 ^ v572
+		v574 = uint32(v569)
+		v575 = v565 ^ v80
+		v576 = v567 >> uint32(0x20)
+		v577 = uint32(v576)
+		v578 = v575 ^ v577
+		v579 = uint32(v567)
+		v580 = uint64(v573)
+		v581 = v580 * uint64(0xd2511f53)
+		v582 = uint64(v578)
+		v583 = v582 * uint64(0xcd9e8d57)
+		v584 = v574 ^ v95
+		v585 = v583 >> uint32(0x20)
+		v586 = uint32(v585)
+		v587 = v584 ^ v586
+		v588 = uint32(v583)
+		v589 = v579 ^ v96
+		v590 = v581 >> uint32(0x20)
+		v591 = uint32(v590)
+		v592 = v589 ^ v591
+		v593 = uint32(v581)
+		v594 = uint64(v587)
+		v595 = v594 * uint64(0xd2511f53)
+		v596 = uint64(v592)
+		v597 = v596 * uint64(0xcd9e8d57)
+		v598 = v588 ^ v111
+		v599 = v597 >> uint32(0x20)
+		v600 = uint32(v599)
+		v601 = v598 ^ v600
+		v602 = uint32(v597)
+		v603 = v593 ^ v112
+		v604 = v595 >> uint32(0x20)
+		v605 = uint32(v604)
+		v606 = v603 ^ v605
+		v607 = uint32(v595)
+		v608 = uint64(v601)
+		v609 = v608 * uint64(0xd2511f53)
+		v610 = uint64(v606)
+		v611 = v610 * uint64(0xcd9e8d57)
+		v612 = v602 ^ v127
+		v613 = v611 >> uint32(0x20)
+		v614 = uint32(v613)
+		v615 = v612 ^ v614
+		v616 = uint32(v611)
+		v617 = v607 ^ v128
+		v618 = v609 >> uint32(0x20)
+		v619 = uint32(v618)
+		v620 = v617 ^ v619
+		v621 = uint32(v609)
+		v622 = uint64(v615)
+		v623 = v622 * uint64(0xd2511f53)
+		v624 = uint64(v620)
+		v625 = v624 * uint64(0xcd9e8d57)
+		v626 = v616 ^ v143
+		v627 = v625 >> uint32(0x20)
+		v628 = uint32(v627)
+		v629 = v626 ^ v628
+		v630 = uint32(v625)
+		v631 = v621 ^ v144
+		v632 = v623 >> uint32(0x20)
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v623)
+		v636 = uint64(v629)
+		v637 = v636 * uint64(0xd2511f53)
+		v638 = uint64(v634)
+		v639 = v638 * uint64(0xcd9e8d57)
+		v640 = v630 ^ v159
+		v641 = v639 >> uint32(0x20)
+		v642 = uint32(v641)
+		v643 = v640 ^ v642
+		v644 = uint32(v639)
+		v645 = v635 ^ v160
+		v646 = v637 >> uint32(0x20)
+		v647 = uint32(v646)
+		v648 = v645 ^ v647
+		v649 = uint32(v637)
+		v650 = v488 < v3
+		v651 = v509 | uint32(0x800)
+		if v652 = v509; v650 {
+			v652 = v651
+		}
+		v653 = v488 < v4
+		v654 = v512 | uint32(0x800)
+		if v655 = v512; v653 {
+			v655 = v654
+		}
+		v656 = v643 < v3
+		v657 = v652 | uint32(0x1000)
+		if v658 = v652; v656 {
+			v658 = v657
+		}
+		v659 = v643 < v4
+		v660 = v655 | uint32(0x1000)
+		if v661 = v655; v659 {
+			v661 = v660
+		}
+		v662 = v644 < v3
+		v663 = v658 | uint32(0x2000)
+		if v664 = v658; v662 {
+			v664 = v663
+		}
+		v665 = v644 < v4
+		v666 = v661 | uint32(0x2000)
+		if v667 = v661; v665 {
+			v667 = v666
+		}
+		v668 = v648 < v3
+		v669 = v664 | uint32(0x4000)
+		if v670 = v664; v668 {
+			v670 = v669
+		}
+		v671 = v648 < v4
+		v672 = v667 | uint32(0x4000)
+		if v673 = v667; v671 {
+			v673 = v672
+		}
+		v674 = v10 + uint64(0x4)
+		v675 = uint32(v674)
+		v676 = v674 >> uint32(0x20)
+		v677 = uint32(v676)
+		v678 = uint64(v675)
+		v679 = v678 * uint64(0xd2511f53)
+		v680 = v677 ^ v15
+		v681 = v680 ^ v24
+		v682 = v679 >> uint32(0x20)
+		v683 = uint32(v682)
+		v684 = v17 ^ v683
+		v685 = uint32(v679)
+		v686 = uint64(v681)
+		v687 = v686 * uint64(0xd2511f53)
+		v688 = uint64(v684)
+		v689 = v688 * uint64(0xcd9e8d57)
+		v690 = v689 >> uint32(0x20)
+		v691 = uint32(v690)
+		v692 = v37 ^ v691
+		v693 = uint32(v689)
+		v694 = v685 ^ v32
+		v695 = v687 >> uint32(0x20)
+		v696 = uint32(v695)
+		v697 = v694 ^ v696
+		v698 = uint32(v687)
+		v699 = uint64(v692)
+		v700 = v699 * uint64(0xd2511f53)
+		v701 = uint64(v697)
+		v702 = v701 * uint64(0xcd9e8d57)
+		v703 = v693 ^ v47
+		v704 = v702 >> uint32(0x20)
+		v705 = uint32(v704)
+		v706 = v703 ^ v705
+		v707 = uint32(v702)
+		v708 = v698 ^ v48
+		v709 = v700 >> uint32(0x20)
+		v710 = uint32(v709)
+		v711 = v708 ^ v710
+		v712 = uint32(v700)
+		v713 = uint64(v706)
+		v714 = v713 * uint64(0xd2511f53)
+		v715 = uint64(v711)
+		v716 = v715 * uint64(0xcd9e8d57)
+		v717 = v707 ^ v63
+		v718 = v716 >> uint32(0x20)
+		v719 = uint32(v718)
+		v720 = v717 ^ v719
+		v721 = uint32(v716)
+		v722 = v712 ^ v64
+		v723 = v714 >> uint32(0x20)
+		v724 = uint32(v723)
+		v725 = v722 ^ v724
+		v726 = uint32(v714)
+		v727 = uint64(v720)
+		v728 = v727 * uint64(0xd2511f53)
+		v729 = uint64(v725)
+		v730 = v729 * uint64(0xcd9e8d57)
+		v731 = v721 ^ v79
+		v732 = v730 >> uint32(0x20)
+		v733 = uint32(v732)
+		v734 = v731 ^ v733
+		v735 = uint32(v730)
+		v736 = v726 ^ v80
+		v737 = v728 >> uint32(0x20)
+		v738 = uint32(v737)
+		v739 = v736 ^ v738
+		v740 = uint32(v728)
+		v741 = uint64(v734)
+		v742 = v741 * uint64(0xd2511f53)
+		v743 = uint64(v739)
+		v744 = v743 * uint64(0xcd9e8d57)
+		v745 = v735 ^ v95
+		v746 = v744 >> uint32(0x20)
+		v747 = uint32(v746)
+		v748 = v745 ^ v747
+		v749 = uint32(v744)
+		v750 = v740 ^ v96
+		v751 = v742 >> uint32(0x20)
+		v752 = uint32(v751)
+		v753 = v750 ^ v752
+		v754 = uint32(v742)
+		v755 = uint64(v748)
+		v756 = v755 * uint64(0xd2511f53)
+		v757 = uint64(v753)
+		v758 = v757 * uint64(0xcd9e8d57)
+		v759 = v749 ^ v111
+		v760 = v758 >> uint32(0x20)
+		v761 = uint32(v760)
+		v762 = v759 ^ v761
+		v763 = uint32(v758)
+		v764 = v754 ^ v112
+		v765 = v756 >> uint32(0x20)
+		v766 = uint32(v765)
+		v767 = v764 ^ v766
+		v768 = uint32(v756)
+		v769 = uint64(v762)
+		v770 = v769 * uint64(0xd2511f53)
+		v771 = uint64(v767)
+		v772 = v771 * uint64(0xcd9e8d57)
+		v773 = v763 ^ v127
+		v774 = v772 >> uint32(0x20)
+		v775 = uint32(v774)
+		v776 = v773 ^ v775
+		v777 = uint32(v772)
+		v778 = v768 ^ v128
+		v779 = v770 >> uint32(0x20)
+		v780 = uint32(v779)
+		v781 = v778 ^ v780
+		v782 = uint32(v770)
+		v783 = uint64(v776)
+		v784 = v783 * uint64(0xd2511f53)
+		v785 = uint64(v781)
+		v786 = v785 * uint64(0xcd9e8d57)
+		v787 = v777 ^ v143
+		v788 = v786 >> uint32(0x20)
+		v789 = uint32(v788)
+		v790 = v787 ^ v789
+		v791 = uint32(v786)
+		v792 = v782 ^ v144
+		v793 = v784 >> uint32(0x20)
+		v794 = uint32(v793)
+		v795 = v792 ^ v794
+		v796 = uint32(v784)
+		v797 = uint64(v790)
+		v798 = v797 * uint64(0xd2511f53)
+		v799 = uint64(v795)
+		v800 = v799 * uint64(0xcd9e8d57)
+		v801 = v791 ^ v159
+		v802 = v800 >> uint32(0x20)
+		v803 = uint32(v802)
+		v804 = v801 ^ v803
+		v805 = uint32(v800)
+		v806 = v796 ^ v160
+		v807 = v798 >> uint32(0x20)
+		v808 = uint32(v807)
+		v809 = v806 ^ v808
+		v810 = uint32(v798)
+		v811 = v649 < v3
+		v812 = v670 | uint32(0x8000)
+		if v813 = v670; v811 {
+			v813 = v812
+		}
+		v814 = v649 < v4
+		v815 = v673 | uint32(0x8000)
+		if v816 = v673; v814 {
+			v816 = v815
+		}
+		v817 = v804 < v3
+		v818 = v813 | uint32(0x10000)
+		if v819 = v813; v817 {
+			v819 = v818
+		}
+		v820 = v804 < v4
+		v821 = v816 | uint32(0x10000)
+		if v822 = v816; v820 {
+			v822 = v821
+		}
+		v823 = v805 < v3
+		v824 = v819 | uint32(0x20000)
+		if v825 = v819; v823 {
+			v825 = v824
+		}
+		v826 = v805 < v4
+		v827 = v822 | uint32(0x20000)
+		if v828 = v822; v826 {
+			v828 = v827
+		}
+		v829 = v809 < v3
+		v830 = v825 | uint32(0x40000)
+		if v831 = v825; v829 {
+			v831 = v830
+		}
+		v832 = v809 < v4
+		v833 = v828 | uint32(0x40000)
+		if v834 = v828; v832 {
+			v834 = v833
+		}
+		v835 = v10 + uint64(0x5)
+		v836 = uint32(v835)
+		v837 = v835 >> uint32(0x20)
+		v838 = uint32(v837)
+		v839 = uint64(v836)
+		v840 = v839 * uint64(0xd2511f53)
+		v841 = v838 ^ v15
+		v842 = v841 ^ v24
+		v843 = v840 >> uint32(0x20)
+		v844 = uint32(v843)
+		v845 = v17 ^ v844
+		v846 = uint32(v840)
+		v847 = uint64(v842)
+		v848 = v847 * uint64(0xd2511f53)
+		v849 = uint64(v845)
+		v850 = v849 * uint64(0xcd9e8d57)
+		v851 = v850 >> uint32(0x20)
+		v852 = uint32(v851)
+		v853 = v37 ^ v852
+		v854 = uint32(v850)
+		v855 = v846 ^ v32
+		v856 = v848 >> uint32(0x20)
+		v857 = uint32(v856)
+		v858 = v855 ^ v857
+		v859 = uint32(v848)
+		v860 = uint64(v853)
+		v861 = v860 * uint64(0xd2511f53)
+		v862 = uint64(v858)
+		v863 = v862 * uint64(0xcd9e8d57)
+		v864 = v854 ^ v47
+		v865 = v863 >> uint32(0x20)
+		v866 = uint32(v865)
+		v867 = v864 ^ v866
+		v868 = uint32(v863)
+		v869 = v859 ^ v48
+		v870 = v861 >> uint32(0x20)
+		v871 = uint32(v870)
+		v872 = v869 ^ v871
+		v873 = uint32(v861)
+		v874 = uint64(v867)
+		v875 = v874 * uint64(0xd2511f53)
+		v876 = uint64(v872)
+		v877 = v876 * uint64(0xcd9e8d57)
+		v878 = v868 ^ v63
+		v879 = v877 >> uint32(0x20)
+		v880 = uint32(v879)
+		v881 = v878 ^ v880
+		v882 = uint32(v877)
+		v883 = v873 ^ v64
+		v884 = v875 >> uint32(0x20)
+		v885 = uint32(v884)
+		v886 = v883 ^ v885
+		v887 = uint32(v875)
+		v888 = uint64(v881)
+		v889 = v888 * uint64(0xd2511f53)
+		v890 = uint64(v886)
+		v891 = v890 * uint64(0xcd9e8d57)
+		v892 = v882 ^ v79
+		v893 = v891 >> uint32(0x20)
+		v894 = uint32(v893)
+		v895 = v892 ^ v894
+		v896 = uint32(v891)
+		v897 = v887 ^ v80
+		v898 = v889 >> uint32(0x20)
+		v899 = uint32(v898)
+		v900 = v897 ^ v899
+		v901 = uint32(v889)
+		v902 = uint64(v895)
+		v903 = v902 * uint64(0xd2511f53)
+		v904 = uint64(v900)
+		v905 = v904 * uint64(0xcd9e8d57)
+		v906 = v896 ^ v95
+		v907 = v905 >> uint32(0x20)
+		v908 = uint32(v907)
+		v909 = v906 ^ v908
+		v910 = uint32(v905)
+		v911 = v901 ^ v96
+		v912 = v903 >> uint32(0x20)
+		v913 = uint32(v912)
+		v914 = v911 ^ v913
+		v915 = uint32(v903)
+		v916 = uint64(v909)
+		v917 = v916 * uint64(0xd2511f53)
+		v918 = uint64(v914)
+		v919 = v918 * uint64(0xcd9e8d57)
+		v920 = v910 ^ v111
+		v921 = v919 >> uint32(0x20)
+		v922 = uint32(v921)
+		v923 = v920 ^ v922
+		v924 = uint32(v919)
+		v925 = v915 ^ v112
+		v926 = v917 >> uint32(0x20)
+		v927 = uint32(v926)
+		v928 = v925 ^ v927
+		v929 = uint32(v917)
+		v930 = uint64(v923)
+		v931 = v930 * uint64(0xd2511f53)
+		v932 = uint64(v928)
+		v933 = v932 * uint64(0xcd9e8d57)
+		v934 = v924 ^ v127
+		v935 = v933 >> uint32(0x20)
+		v936 = uint32(v935)
+		v937 = v934 ^ v936
+		v938 = uint32(v933)
+		v939 = v929 ^ v128
+		v940 = v931 >> uint32(0x20)
+		v941 = uint32(v940)
+		v942 = v939 ^ v941
+		v943 = uint32(v931)
+		v944 = uint64(v937)
+		v945 = v944 * uint64(0xd2511f53)
+		v946 = uint64(v942)
+		v947 = v946 * uint64(0xcd9e8d57)
+		v948 = v938 ^ v143
+		v949 = v947 >> uint32(0x20)
+		v950 = uint32(v949)
+		v951 = v948 ^ v950
+		v952 = uint32(v947)
+		v953 = v943 ^ v144
+		v954 = v945 >> uint32(0x20)
+		v955 = uint32(v954)
+		v956 = v953 ^ v955
+		v957 = uint32(v945)
+		v958 = uint64(v951)
+		v959 = v958 * uint64(0xd2511f53)
+		v960 = uint64(v956)
+		v961 = v960 * uint64(0xcd9e8d57)
+		v962 = v952 ^ v159
+		v963 = v961 >> uint32(0x20)
+		v964 = uint32(v963)
+		v965 = v962 ^ v964
+		v966 = uint32(v961)
+		v967 = v957 ^ v160
+		v968 = v959 >> uint32(0x20)
+		v969 = uint32(v968)
+		v970 = v967 ^ v969
+		v971 = uint32(v959)
+		v972 = v810 < v3
+		v973 = v831 | uint32(0x80000)
+		if v974 = v831; v972 {
+			v974 = v973
+		}
+		v975 = v810 < v4
+		v976 = v834 | uint32(0x80000)
+		if v977 = v834; v975 {
+			v977 = v976
+		}
+		v978 = v965 < v3
+		v979 = v974 | uint32(0x100000)
+		if v980 = v974; v978 {
+			v980 = v979
+		}
+		v981 = v965 < v4
+		v982 = v977 | uint32(0x100000)
+		if v983 = v977; v981 {
+			v983 = v982
+		}
+		v984 = v966 < v3
+		v985 = v980 | uint32(0x200000)
+		if v986 = v980; v984 {
+			v986 = v985
+		}
+		v987 = v966 < v4
+		v988 = v983 | uint32(0x200000)
+		if v989 = v983; v987 {
+			v989 = v988
+		}
+		v990 = v970 < v3
+		v991 = v986 | uint32(0x400000)
+		if v992 = v986; v990 {
+			v992 = v991
+		}
+		v993 = v970 < v4
+		v994 = v989 | uint32(0x400000)
+		if v995 = v989; v993 {
+			v995 = v994
+		}
+		v996 = v10 + uint64(0x6)
+		v997 = uint32(v996)
+		v998 = v996 >> uint32(0x20)
+		v999 = uint32(v998)
+		v1000 = uint64(v997)
+		v1001 = v1000 * uint64(0xd2511f53)
+		v1002 = v999 ^ v15
+		v1003 = v1002 ^ v24
+		v1004 = v1001 >> uint32(0x20)
+		v1005 = uint32(v1004)
+		v1006 = v17 ^ v1005
+		v1007 = uint32(v1001)
+		v1008 = uint64(v1003)
+		v1009 = v1008 * uint64(0xd2511f53)
+		v1010 = uint64(v1006)
+		v1011 = v1010 * uint64(0xcd9e8d57)
+		v1012 = v1011 >> uint32(0x20)
+		v1013 = uint32(v1012)
+		v1014 = v37 ^ v1013
+		v1015 = uint32(v1011)
+		v1016 = v1007 ^ v32
+		v1017 = v1009 >> uint32(0x20)
+		v1018 = uint32(v1017)
+		v1019 = v1016 ^ v1018
+		v1020 = uint32(v1009)
+		v1021 = uint64(v1014)
+		v1022 = v1021 * uint64(0xd2511f53)
+		v1023 = uint64(v1019)
+		v1024 = v1023 * uint64(0xcd9e8d57)
+		v1025 = v1015 ^ v47
+		v1026 = v1024 >> uint32(0x20)
+		v1027 = uint32(v1026)
+		v1028 = v1025 ^ v1027
+		v1029 = uint32(v1024)
+		v1030 = v1020 ^ v48
+		v1031 = v1022 >> uint32(0x20)
+		v1032 = uint32(v1031)
+		v1033 = v1030 ^ v1032
+		v1034 = uint32(v1022)
+		v1035 = uint64(v1028)
+		v1036 = v1035 * uint64(0xd2511f53)
+		v1037 = uint64(v1033)
+		v1038 = v1037 * uint64(0xcd9e8d57)
+		v1039 = v1029 ^ v63
+		v1040 = v1038 >> uint32(0x20)
+		v1041 = uint32(v1040)
+		v1042 = v1039 ^ v1041
+		v1043 = uint32(v1038)
+		v1044 = v1034 ^ v64
+		v1045 = v1036 >> uint32(0x20)
+		v1046 = uint32(v1045)
+		v1047 = v1044 ^ v1046
+		v1048 = uint32(v1036)
+		v1049 = uint64(v1042)
+		v1050 = v1049 * uint64(0xd2511f53)
+		v1051 = uint64(v1047)
+		v1052 = v1051 * uint64(0xcd9e8d57)
+		v1053 = v1043 ^ v79
+		v1054 = v1052 >> uint32(0x20)
+		v1055 = uint32(v1054)
+		v1056 = v1053 ^ v1055
+		v1057 = uint32(v1052)
+		v1058 = v1048 ^ v80
+		v1059 = v1050 >> uint32(0x20)
+		v1060 = uint32(v1059)
+		v1061 = v1058 ^ v1060
+		v1062 = uint32(v1050)
+		v1063 = uint64(v1056)
+		v1064 = v1063 * uint64(0xd2511f53)
+		v1065 = uint64(v1061)
+		v1066 = v1065 * uint64(0xcd9e8d57)
+		v1067 = v1057 ^ v95
+		v1068 = v1066 >> uint32(0x20)
+		v1069 = uint32(v1068)
+		v1070 = v1067 ^ v1069
+		v1071 = uint32(v1066)
+		v1072 = v1062 ^ v96
+		v1073 = v1064 >> uint32(0x20)
+		v1074 = uint32(v1073)
+		v1075 = v1072 ^ v1074
+		v1076 = uint32(v1064)
+		v1077 = uint64(v1070)
+		v1078 = v1077 * uint64(0xd2511f53)
+		v1079 = uint64(v1075)
+		v1080 = v1079 * uint64(0xcd9e8d57)
+		v1081 = v1071 ^ v111
+		v1082 = v1080 >> uint32(0x20)
+		v1083 = uint32(v1082)
+		v1084 = v1081 ^ v1083
+		v1085 = uint32(v1080)
+		v1086 = v1076 ^ v112
+		v1087 = v1078 >> uint32(0x20)
+		v1088 = uint32(v1087)
+		v1089 = v1086 ^ v1088
+		v1090 = uint32(v1078)
+		v1091 = uint64(v1084)
+		v1092 = v1091 * uint64(0xd2511f53)
+		v1093 = uint64(v1089)
+		v1094 = v1093 * uint64(0xcd9e8d57)
+		v1095 = v1085 ^ v127
+		v1096 = v1094 >> uint32(0x20)
+		v1097 = uint32(v1096)
+		v1098 = v1095 ^ v1097
+		v1099 = uint32(v1094)
+		v1100 = v1090 ^ v128
+		v1101 = v1092 >> uint32(0x20)
+		v1102 = uint32(v1101)
+		v1103 = v1100 ^ v1102
+		v1104 = uint32(v1092)
+		v1105 = uint64(v1098)
+		v1106 = v1105 * uint64(0xd2511f53)
+		v1107 = uint64(v1103)
+		v1108 = v1107 * uint64(0xcd9e8d57)
+		v1109 = v1099 ^ v143
+		v1110 = v1108 >> uint32(0x20)
+		v1111 = uint32(v1110)
+		v1112 = v1109 ^ v1111
+		v1113 = uint32(v1108)
+		v1114 = v1104 ^ v144
+		v1115 = v1106 >> uint32(0x20)
+		v1116 = uint32(v1115)
+		v1117 = v1114 ^ v1116
+		v1118 = uint32(v1106)
+		v1119 = uint64(v1112)
+		v1120 = v1119 * uint64(0xd2511f53)
+		v1121 = uint64(v1117)
+		v1122 = v1121 * uint64(0xcd9e8d57)
+		v1123 = v1113 ^ v159
+		v1124 = v1122 >> uint32(0x20)
+		v1125 = uint32(v1124)
+		v1126 = v1123 ^ v1125
+		v1127 = uint32(v1122)
+		v1128 = v1118 ^ v160
+		v1129 = v1120 >> uint32(0x20)
+		v1130 = uint32(v1129)
+		v1131 = v1128 ^ v1130
+		v1132 = uint32(v1120)
+		v1133 = v971 < v3
+		v1134 = v992 | uint32(0x800000)
+		if v1135 = v992; v1133 {
+			v1135 = v1134
+		}
+		v1136 = v971 < v4
+		v1137 = v995 | uint32(0x800000)
+		if v1138 = v995; v1136 {
+			v1138 = v1137
+		}
+		v1139 = v1126 < v3
+		v1140 = v1135 | uint32(0x1000000)
+		if v1141 = v1135; v1139 {
+			v1141 = v1140
+		}
+		v1142 = v1126 < v4
+		v1143 = v1138 | uint32(0x1000000)
+		if v1144 = v1138; v1142 {
+			v1144 = v1143
+		}
+		v1145 = v1127 < v3
+		v1146 = v1141 | uint32(0x2000000)
+		if v1147 = v1141; v1145 {
+			v1147 = v1146
+		}
+		v1148 = v1127 < v4
+		v1149 = v1144 | uint32(0x2000000)
+		if v1150 = v1144; v1148 {
+			v1150 = v1149
+		}
+		v1151 = v1131 < v3
+		v1152 = v1147 | uint32(0x4000000)
+		if v1153 = v1147; v1151 {
+			v1153 = v1152
+		}
+		v1154 = v1131 < v4
+		v1155 = v1150 | uint32(0x4000000)
+		if v1156 = v1150; v1154 {
+			v1156 = v1155
+		}
+		v1157 = v10 + uint64(0x7)
+		v1158 = uint32(v1157)
+		v1159 = v1157 >> uint32(0x20)
+		v1160 = uint32(v1159)
+		v1161 = uint64(v1158)
+		v1162 = v1161 * uint64(0xd2511f53)
+		v1163 = v1160 ^ v15
+		v1164 = v1163 ^ v24
+		v1165 = v1162 >> uint32(0x20)
+		v1166 = uint32(v1165)
+		v1167 = v17 ^ v1166
+		v1168 = uint32(v1162)
+		v1169 = uint64(v1164)
+		v1170 = v1169 * uint64(0xd2511f53)
+		v1171 = uint64(v1167)
+		v1172 = v1171 * uint64(0xcd9e8d57)
+		v1173 = v1172 >> uint32(0x20)
+		v1174 = uint32(v1173)
+		v1175 = v37 ^ v1174
+		v1176 = uint32(v1172)
+		v1177 = v1168 ^ v32
+		v1178 = v1170 >> uint32(0x20)
+		v1179 = uint32(v1178)
+		v1180 = v1177 ^ v1179
+		v1181 = uint32(v1170)
+		v1182 = uint64(v1175)
+		v1183 = v1182 * uint64(0xd2511f53)
+		v1184 = uint64(v1180)
+		v1185 = v1184 * uint64(0xcd9e8d57)
+		v1186 = v1176 ^ v47
+		v1187 = v1185 >> uint32(0x20)
+		v1188 = uint32(v1187)
+		v1189 = v1186 ^ v1188
+		v1190 = uint32(v1185)
+		v1191 = v1181 ^ v48
+		v1192 = v1183 >> uint32(0x20)
+		v1193 = uint32(v1192)
+		v1194 = v1191 ^ v1193
+		v1195 = uint32(v1183)
+		v1196 = uint64(v1189)
+		v1197 = v1196 * uint64(0xd2511f53)
+		v1198 = uint64(v1194)
+		v1199 = v1198 * uint64(0xcd9e8d57)
+		v1200 = v1190 ^ v63
+		v1201 = v1199 >> uint32(0x20)
+		v1202 = uint32(v1201)
+		v1203 = v1200 ^ v1202
+		v1204 = uint32(v1199)
+		v1205 = v1195 ^ v64
+		v1206 = v1197 >> uint32(0x20)
+		v1207 = uint32(v1206)
+		v1208 = v1205 ^ v1207
+		v1209 = uint32(v1197)
+		v1210 = uint64(v1203)
+		v1211 = v1210 * uint64(0xd2511f53)
+		v1212 = uint64(v1208)
+		v1213 = v1212 * uint64(0xcd9e8d57)
+		v1214 = v1204 ^ v79
+		v1215 = v1213 >> uint32(0x20)
+		v1216 = uint32(v1215)
+		v1217 = v1214 ^ v1216
+		v1218 = uint32(v1213)
+		v1219 = v1209 ^ v80
+		v1220 = v1211 >> uint32(0x20)
+		v1221 = uint32(v1220)
+		v1222 = v1219 ^ v1221
+		v1223 = uint32(v1211)
+		v1224 = uint64(v1217)
+		v1225 = v1224 * uint64(0xd2511f53)
+		v1226 = uint64(v1222)
+		v1227 = v1226 * uint64(0xcd9e8d57)
+		v1228 = v1218 ^ v95
+		v1229 = v1227 >> uint32(0x20)
+		v1230 = uint32(v1229)
+		v1231 = v1228 ^ v1230
+		v1232 = uint32(v1227)
+		v1233 = v1223 ^ v96
+		v1234 = v1225 >> uint32(0x20)
+		v1235 = uint32(v1234)
+		v1236 = v1233 ^ v1235
+		v1237 = uint32(v1225)
+		v1238 = uint64(v1231)
+		v1239 = v1238 * uint64(0xd2511f53)
+		v1240 = uint64(v1236)
+		v1241 = v1240 * uint64(0xcd9e8d57)
+		v1242 = v1232 ^ v111
+		v1243 = v1241 >> uint32(0x20)
+		v1244 = uint32(v1243)
+		v1245 = v1242 ^ v1244
+		v1246 = uint32(v1241)
+		v1247 = v1237 ^ v112
+		v1248 = v1239 >> uint32(0x20)
+		v1249 = uint32(v1248)
+		v1250 = v1247 ^ v1249
+		v1251 = uint32(v1239)
+		v1252 = uint64(v1245)
+		v1253 = v1252 * uint64(0xd2511f53)
+		v1254 = uint64(v1250)
+		v1255 = v1254 * uint64(0xcd9e8d57)
+		v1256 = v1246 ^ v127
+		v1257 = v1255 >> uint32(0x20)
+		v1258 = uint32(v1257)
+		v1259 = v1256 ^ v1258
+		v1260 = uint32(v1255)
+		v1261 = v1251 ^ v128
+		v1262 = v1253 >> uint32(0x20)
+		v1263 = uint32(v1262)
+		v1264 = v1261 ^ v1263
+		v1265 = uint32(v1253)
+		v1266 = uint64(v1259)
+		v1267 = v1266 * uint64(0xd2511f53)
+		v1268 = uint64(v1264)
+		v1269 = v1268 * uint64(0xcd9e8d57)
+		v1270 = v1260 ^ v143
+		v1271 = v1269 >> uint32(0x20)
+		v1272 = uint32(v1271)
+		v1273 = v1270 ^ v1272
+		v1274 = uint32(v1269)
+		v1275 = v1265 ^ v144
+		v1276 = v1267 >> uint32(0x20)
+		v1277 = uint32(v1276)
+		v1278 = v1275 ^ v1277
+		v1279 = uint32(v1267)
+		v1280 = uint64(v1273)
+		v1281 = v1280 * uint64(0xd2511f53)
+		v1282 = uint64(v1278)
+		v1283 = v1282 * uint64(0xcd9e8d57)
+		v1284 = v1274 ^ v159
+		v1285 = v1283 >> uint32(0x20)
+		v1286 = uint32(v1285)
+		v1287 = v1284 ^ v1286
+		v1288 = uint32(v1283)
+		v1289 = v1279 ^ v160
+		v1290 = v1281 >> uint32(0x20)
+		v1291 = uint32(v1290)
+		v1292 = v1289 ^ v1291
+		v1293 = uint32(v1281)
+		v1294 = v1132 < v3
+		v1295 = v1153 | uint32(0x8000000)
+		if v1296 = v1153; v1294 {
+			v1296 = v1295
+		}
+		v1297 = v1132 < v4
+		v1298 = v1156 | uint32(0x8000000)
+		if v1299 = v1156; v1297 {
+			v1299 = v1298
+		}
+		v1300 = v1287 < v3
+		v1301 = v1296 | uint32(0x10000000)
+		if v1302 = v1296; v1300 {
+			v1302 = v1301
+		}
+		v1303 = v1287 < v4
+		v1304 = v1299 | uint32(0x10000000)
+		if v1305 = v1299; v1303 {
+			v1305 = v1304
+		}
+		v1306 = v1288 < v3
+		v1307 = v1302 | uint32(0x20000000)
+		if v1308 = v1302; v1306 {
+			v1308 = v1307
+		}
+		v1309 = v1288 < v4
+		v1310 = v1305 | uint32(0x20000000)
+		if v1311 = v1305; v1309 {
+			v1311 = v1310
+		}
+		v1312 = v1292 < v3
+		v1313 = v1308 | uint32(0x40000000)
+		if v1314 = v1308; v1312 {
+			v1314 = v1313
+		}
+		v1315 = v1292 < v4
+		v1316 = v1311 | uint32(0x40000000)
+		if v1317 = v1311; v1315 {
+			v1317 = v1316
+		}
+		v1318 = v1293 < v3
+		v1319 = v1314 | uint32(0x80000000)
+		if v1320 = v1314; v1318 {
+			v1320 = v1319
+		}
+		v1321 = v1293 < v4
+		v1322 = v1317 | uint32(0x80000000)
+		if v1323 = v1317; v1321 {
+			v1323 = v1322
+		}
+		v1324 = v0 << uint32(0x2)
+		v1325 = *(*uint32)(lockstepUnsafe.Add(m1, v1324))
+		v1326 = uint64(reciprocal80.Divide(uint64(v0)))
+		_ = v6
+		v1327 = v0 - uint64(reciprocal80.Divide(uint64(v0)))*v6
+		v1328 = *(*uint32)(lockstepUnsafe.Add(m2, v1324))
+		v1329 = v1326 + v7
+		v1330 = v1329 & uint64(0x1)
+		v1331 = v1330 == uint64(0x0)
+		if !v1331 {
+			goto b2
+		}
+		v1332 = v1328 << uint32(0x1)
+		v1333 = v1327 == uint64(0x0)
+		v1334 = v6 + uint64(0xffffffffffffffff)
+		v1335 = v1327 + uint64(0xffffffffffffffff)
+		if v1336 = v1335; v1333 {
+			v1336 = v1334
+		}
+		v1337 = v1326 * v6
+		v1338 = v1337 + v1336
+		if v1338 >= v5 {
+			c.Fail(item, 3)
+			return
+		}
+		v1339 = v1338
+		v1340 = v1339 << uint32(0x2)
+		v1341 = *(*uint32)(lockstepUnsafe.Add(m2, v1340))
+		v1342 = v1341 >> uint32(0x1f)
+		v1343 = v1332 | v1342
+		v1355 = v1343
+		goto b3
+	b2:
+		v1344 = v1328 >> uint32(0x1)
+		v1345 = v1327 + uint64(0x1)
+		v1346 = v1345 == v6
+		if v1347 = v1345; v1346 {
+			v1347 = uint64(0x0)
+		}
+		v1348 = v1326 * v6
+		v1349 = v1348 + v1347
+		if v1349 >= v5 {
+			c.Fail(item, 3)
+			return
+		}
+		v1350 = v1349
+		v1351 = v1350 << uint32(0x2)
+		v1352 = *(*uint32)(lockstepUnsafe.Add(m2, v1351))
+		v1353 = v1352 << uint32(0x1f)
+		v1354 = v1344 | v1353
+		v1355 = v1354
+	b3:
+		v1356 = v1326 == uint64(0x0)
+		v1357 = v8 + uint64(0xffffffffffffffff)
+		v1358 = v1326 + uint64(0xffffffffffffffff)
+		if v1359 = v1358; v1356 {
+			v1359 = v1357
+		}
+		v1360 = v1359 * v6
+		v1361 = v1360 + v1327
+		if v1361 >= v5 {
+			c.Fail(item, 3)
+			return
+		}
+		v1362 = v1361
+		v1363 = v1362 << uint32(0x2)
+		v1364 = *(*uint32)(lockstepUnsafe.Add(m2, v1363))
+		v1365 = v1326 + uint64(0x1)
+		v1366 = v1365 == v8
+		if v1367 = v1365; v1366 {
+			v1367 = uint64(0x0)
+		}
+		v1368 = v1367 * v6
+		v1369 = v1368 + v1327
+		if v1369 >= v5 {
+			c.Fail(item, 3)
+			return
+		}
+		v1370 = v1369
+		v1371 = v1370 << uint32(0x2)
+		v1372 = *(*uint32)(lockstepUnsafe.Add(m2, v1371))
+		v1373 = v1325 ^ v1364
+		v1374 = v1325 ^ v1372
+		v1375 = v1325 ^ v1328
+		v1376 = v1325 ^ v1355
+		v1377 = v1373 | v1374
+		v1378 = v1377 | v1375
+		v1379 = v1378 | v1376
+		v1380 = v1373 & v1374
+		v1381 = v1375 & v1376
+		v1382 = v1380 | v1381
+		v1383 = v1375 | v1376
+		v1384 = v1377 & v1383
+		v1385 = v1382 | v1384
+		v1386 = v1379 & v1320
+		v1387 = v1385 | v1386
+		v1388 = v1387 | v1323
+		v1389 = *(*uint32)(lockstepUnsafe.Add(m1, v1324))
+		v1390 = v1389 ^ v1388
+		*(*uint32)(lockstepUnsafe.Add(m1, v1324)) = v1390
 		continue
 	}
 }
@@ -1954,18 +3777,18 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // half.Others
 	m3 := c.Buffer(2) // Broken
 	_, _, _, _ = m0, m1, m2, m3
-	var v11, v12, v21, v36, v57, v80 bool
-	var v3, v4, v5, v9, v10, v14, v15, v18, v19, v20, v22, v23, v24, v25, v26, v27 uint32
-	var v31, v32, v33, v34, v35, v37, v38, v39, v43, v44, v45, v46, v47, v48, v49, v50 uint32
-	var v51, v55, v56, v58, v59, v60, v64, v65, v66, v67, v68, v69, v71, v74, v77 uint32
-	var v0, v1, v2, v6, v7, v8, v16, v17, v28, v29, v30, v40, v41, v42, v52, v53 uint64
-	var v54, v61, v62, v63, v70, v72, v73, v75, v76, v78, v79 uint64
+	var v10, v11, v20, v22, v35, v45, v55, v77 bool
+	var v9, v17, v21, v30, v31, v32, v33, v41, v42, v43, v44, v53, v61, v62, v63, v64 uint32
+	var v65, v66, v68, v71, v74 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v13, v14, v15, v16, v18, v19, v23 uint64
+	var v24, v25, v26, v27, v28, v29, v34, v36, v37, v38, v39, v40, v46, v47, v48, v49 uint64
+	var v50, v51, v52, v54, v56, v57, v58, v59, v60, v67, v69, v70, v72, v73, v75, v76 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		v0 = item
 		if v0 >= v1 {
@@ -1975,116 +3798,117 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 		v7 = v0
 		v8 = v7 << uint32(0x2)
 		v9 = *(*uint32)(lockstepUnsafe.Add(m1, v8))
-		v10 = uint32(v0)
-		v11 = v3 == uint32(0x0)
-		v12 = !v11
-		if !v12 {
+		v10 = v3 == uint64(0x0)
+		v11 = !v10
+		if !v11 {
 			c.Fail(item, 1)
 			return
 		}
-		v14 = v10 / v3
-		v15 = v10 % v3
+		v13 = uint64(int64(v0) / int64(v3))
+		v14 = uint64(int64(v0) % int64(v3))
 		if v0 >= v2 {
 			c.Fail(item, 2)
 			return
 		}
-		v16 = v0
-		v17 = v16 << uint32(0x2)
-		v18 = *(*uint32)(lockstepUnsafe.Add(m2, v17))
-		v19 = v14 + v4
-		v20 = v19 & uint32(0x1)
-		v21 = v20 == uint32(0x0)
-		if !v21 {
+		v15 = v0
+		v16 = v15 << uint32(0x2)
+		v17 = *(*uint32)(lockstepUnsafe.Add(m2, v16))
+		v18 = v13 + v4
+		v19 = v18 & uint64(0x1)
+		v20 = v19 == uint64(0x0)
+		if !v20 {
 			goto b2
 		}
-		v22 = v18 << uint32(0x1)
-		v23 = v15 + uint32(0xffffffff)
-		v24 = v3 + uint32(0xffffffff)
-		v25 = lockstepRT.Min(v23, v24)
-		v26 = v14 * v3
+		v21 = v17 << uint32(0x1)
+		v22 = v14 == uint64(0x0)
+		v23 = v3 + uint64(0xffffffffffffffff)
+		v24 = v14 + uint64(0xffffffffffffffff)
+		if v25 = v24; v22 {
+			v25 = v23
+		}
+		v26 = v13 * v3
 		v27 = v26 + v25
-		v28 = uint64(v27)
-		if v28 >= v2 {
+		if v27 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v29 = v28
-		v30 = v29 << uint32(0x2)
-		v31 = *(*uint32)(lockstepUnsafe.Add(m2, v30))
-		v32 = v31 >> uint32(0x1f)
-		v33 = v22 | v32
-		v46 = v33
+		v28 = v27
+		v29 = v28 << uint32(0x2)
+		v30 = *(*uint32)(lockstepUnsafe.Add(m2, v29))
+		v31 = v30 >> uint32(0x1f)
+		v32 = v21 | v31
+		v44 = v32
 		goto b3
 	b2:
-		v34 = v18 >> uint32(0x1)
-		v35 = v15 + uint32(0x1)
-		v36 = v35 == v3
-		if v37 = v35; v36 {
-			v37 = uint32(0x0)
+		v33 = v17 >> uint32(0x1)
+		v34 = v14 + uint64(0x1)
+		v35 = v34 == v3
+		if v36 = v34; v35 {
+			v36 = uint64(0x0)
 		}
-		v38 = v14 * v3
-		v39 = v38 + v37
-		v40 = uint64(v39)
-		if v40 >= v2 {
+		v37 = v13 * v3
+		v38 = v37 + v36
+		if v38 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v41 = v40
-		v42 = v41 << uint32(0x2)
-		v43 = *(*uint32)(lockstepUnsafe.Add(m2, v42))
-		v44 = v43 << uint32(0x1f)
-		v45 = v34 | v44
-		v46 = v45
+		v39 = v38
+		v40 = v39 << uint32(0x2)
+		v41 = *(*uint32)(lockstepUnsafe.Add(m2, v40))
+		v42 = v41 << uint32(0x1f)
+		v43 = v33 | v42
+		v44 = v43
 	b3:
-		v47 = v14 + uint32(0xffffffff)
-		v48 = v5 + uint32(0xffffffff)
-		v49 = lockstepRT.Min(v47, v48)
-		v50 = v49 * v3
-		v51 = v50 + v15
-		v52 = uint64(v51)
-		if v52 >= v2 {
+		v45 = v13 == uint64(0x0)
+		v46 = v5 + uint64(0xffffffffffffffff)
+		v47 = v13 + uint64(0xffffffffffffffff)
+		if v48 = v47; v45 {
+			v48 = v46
+		}
+		v49 = v48 * v3
+		v50 = v49 + v14
+		if v50 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v53 = v52
-		v54 = v53 << uint32(0x2)
-		v55 = *(*uint32)(lockstepUnsafe.Add(m2, v54))
-		v56 = v14 + uint32(0x1)
-		v57 = v56 == v5
-		if v58 = v56; v57 {
-			v58 = uint32(0x0)
+		v51 = v50
+		v52 = v51 << uint32(0x2)
+		v53 = *(*uint32)(lockstepUnsafe.Add(m2, v52))
+		v54 = v13 + uint64(0x1)
+		v55 = v54 == v5
+		if v56 = v54; v55 {
+			v56 = uint64(0x0)
 		}
-		v59 = v58 * v3
-		v60 = v59 + v15
-		v61 = uint64(v60)
-		if v61 >= v2 {
+		v57 = v56 * v3
+		v58 = v57 + v14
+		if v58 >= v2 {
 			c.Fail(item, 3)
 			return
 		}
-		v62 = v61
-		v63 = v62 << uint32(0x2)
-		v64 = *(*uint32)(lockstepUnsafe.Add(m2, v63))
-		v65 = v9 ^ v55
-		v66 = v9 ^ v64
-		v67 = v9 ^ v18
-		v68 = v9 ^ v46
-		v69 = uint32(lockstepBits.OnesCount32(v65))
-		v70 = uint64(v69)
-		v71 = uint32(lockstepBits.OnesCount32(v66))
+		v59 = v58
+		v60 = v59 << uint32(0x2)
+		v61 = *(*uint32)(lockstepUnsafe.Add(m2, v60))
+		v62 = v9 ^ v53
+		v63 = v9 ^ v61
+		v64 = v9 ^ v17
+		v65 = v9 ^ v44
+		v66 = uint32(lockstepBits.OnesCount32(v62))
+		v67 = uint64(v66)
+		v68 = uint32(lockstepBits.OnesCount32(v63))
+		v69 = uint64(v68)
+		v70 = v67 + v69
+		v71 = uint32(lockstepBits.OnesCount32(v64))
 		v72 = uint64(v71)
 		v73 = v70 + v72
-		v74 = uint32(lockstepBits.OnesCount32(v67))
+		v74 = uint32(lockstepBits.OnesCount32(v65))
 		v75 = uint64(v74)
 		v76 = v73 + v75
-		v77 = uint32(lockstepBits.OnesCount32(v68))
-		v78 = uint64(v77)
-		v79 = v76 + v78
-		v80 = uint64(0x0) < v6
-		if !v80 {
+		v77 = uint64(0x0) < v6
+		if !v77 {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v79)
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v76)
 		continue
 	}
 }
@@ -2096,105 +3920,116 @@ func lockstepPortableFast_measure(c lockstepRT.Call, lo, hi int) {
 	m2 := c.Buffer(1) // half.Others
 	m3 := c.Buffer(2) // Broken
 	_, _, _, _ = m0, m1, m2, m3
-	var v13, v27, v47 bool
-	var v2, v3, v4, v6, v7, v8, v9, v10, v11, v12, v14, v15, v16, v17, v18, v19 uint32
-	var v22, v23, v24, v25, v26, v28, v29, v30, v34, v35, v36, v37, v38, v39, v40, v41 uint32
-	var v42, v45, v46, v48, v49, v50, v54, v55, v56, v57, v58, v59, v61, v64, v67 uint32
-	var v0, v1, v5, v20, v21, v31, v32, v33, v43, v44, v51, v52, v53, v60, v62, v63 uint64
-	var v65, v66, v68, v69 uint64
+	var v12, v14, v27, v37, v47 bool
+	var v6, v9, v13, v22, v23, v24, v25, v33, v34, v35, v36, v45, v53, v54, v55, v56 uint32
+	var v57, v58, v60, v63, v66 uint32
+	var v0, v1, v2, v3, v4, v5, v7, v8, v10, v11, v15, v16, v17, v18, v19, v20 uint64
+	var v21, v26, v28, v29, v30, v31, v32, v38, v39, v40, v41, v42, v43, v44, v46, v48 uint64
+	var v49, v50, v51, v52, v59, v61, v62, v64, v65, v67, v68 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	reciprocal64 := c.Reciprocal(64)
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	reciprocal72 := c.Reciprocal(72)
 	for item := uint64(lo); item < uint64(hi); item++ {
 		v0 = item
 		v5 = v0 << uint32(0x2)
 		v6 = *(*uint32)(lockstepUnsafe.Add(m1, v5))
-		v7 = uint32(v0)
-		v8 = uint32(reciprocal64.Divide(uint64(v7)))
+		v7 = uint64(reciprocal72.Divide(uint64(v0)))
 		_ = v2
-		v9 = v7 - uint32(reciprocal64.Divide(uint64(v7)))*v2
-		v10 = *(*uint32)(lockstepUnsafe.Add(m2, v5))
-		v11 = v8 + v3
-		v12 = v11 & uint32(0x1)
-		v13 = v12 == uint32(0x0)
-		if !v13 {
+		v8 = v0 - uint64(reciprocal72.Divide(uint64(v0)))*v2
+		v9 = *(*uint32)(lockstepUnsafe.Add(m2, v5))
+		v10 = v7 + v3
+		v11 = v10 & uint64(0x1)
+		v12 = v11 == uint64(0x0)
+		if !v12 {
 			goto b2
 		}
-		v14 = v10 << uint32(0x1)
-		v15 = v9 + uint32(0xffffffff)
-		v16 = v2 + uint32(0xffffffff)
-		v17 = lockstepRT.Min(v15, v16)
-		v18 = v8 * v2
+		v13 = v9 << uint32(0x1)
+		v14 = v8 == uint64(0x0)
+		v15 = v2 + uint64(0xffffffffffffffff)
+		v16 = v8 + uint64(0xffffffffffffffff)
+		if v17 = v16; v14 {
+			v17 = v15
+		}
+		v18 = v7 * v2
 		v19 = v18 + v17
-		v20 = uint64(v19)
+		if v19 >= v1 {
+			c.Fail(item, 3)
+			return
+		}
+		v20 = v19
 		v21 = v20 << uint32(0x2)
 		v22 = *(*uint32)(lockstepUnsafe.Add(m2, v21))
 		v23 = v22 >> uint32(0x1f)
-		v24 = v14 | v23
-		v37 = v24
+		v24 = v13 | v23
+		v36 = v24
 		goto b3
 	b2:
-		v25 = v10 >> uint32(0x1)
-		v26 = v9 + uint32(0x1)
+		v25 = v9 >> uint32(0x1)
+		v26 = v8 + uint64(0x1)
 		v27 = v26 == v2
 		if v28 = v26; v27 {
-			v28 = uint32(0x0)
+			v28 = uint64(0x0)
 		}
-		v29 = v8 * v2
+		v29 = v7 * v2
 		v30 = v29 + v28
-		v31 = uint64(v30)
-		if v31 >= v1 {
+		if v30 >= v1 {
 			c.Fail(item, 3)
 			return
 		}
-		v32 = v31
-		v33 = v32 << uint32(0x2)
-		v34 = *(*uint32)(lockstepUnsafe.Add(m2, v33))
-		v35 = v34 << uint32(0x1f)
-		v36 = v25 | v35
-		v37 = v36
+		v31 = v30
+		v32 = v31 << uint32(0x2)
+		v33 = *(*uint32)(lockstepUnsafe.Add(m2, v32))
+		v34 = v33 << uint32(0x1f)
+		v35 = v25 | v34
+		v36 = v35
 	b3:
-		v38 = v8 + uint32(0xffffffff)
-		v39 = v4 + uint32(0xffffffff)
-		v40 = lockstepRT.Min(v38, v39)
+		v37 = v7 == uint64(0x0)
+		v38 = v4 + uint64(0xffffffffffffffff)
+		v39 = v7 + uint64(0xffffffffffffffff)
+		if v40 = v39; v37 {
+			v40 = v38
+		}
 		v41 = v40 * v2
-		v42 = v41 + v9
-		v43 = uint64(v42)
+		v42 = v41 + v8
+		if v42 >= v1 {
+			c.Fail(item, 3)
+			return
+		}
+		v43 = v42
 		v44 = v43 << uint32(0x2)
 		v45 = *(*uint32)(lockstepUnsafe.Add(m2, v44))
-		v46 = v8 + uint32(0x1)
+		v46 = v7 + uint64(0x1)
 		v47 = v46 == v4
 		if v48 = v46; v47 {
-			v48 = uint32(0x0)
+			v48 = uint64(0x0)
 		}
 		v49 = v48 * v2
-		v50 = v49 + v9
-		v51 = uint64(v50)
-		if v51 >= v1 {
+		v50 = v49 + v8
+		if v50 >= v1 {
 			c.Fail(item, 3)
 			return
 		}
-		v52 = v51
-		v53 = v52 << uint32(0x2)
-		v54 = *(*uint32)(lockstepUnsafe.Add(m2, v53))
-		v55 = v6 ^ v45
-		v56 = v6 ^ v54
-		v57 = v6 ^ v10
-		v58 = v6 ^ v37
-		v59 = uint32(lockstepBits.OnesCount32(v55))
-		v60 = uint64(v59)
-		v61 = uint32(lockstepBits.OnesCount32(v56))
-		v62 = uint64(v61)
-		v63 = v60 + v62
-		v64 = uint32(lockstepBits.OnesCount32(v57))
-		v65 = uint64(v64)
-		v66 = v63 + v65
-		v67 = uint32(lockstepBits.OnesCount32(v58))
-		v68 = uint64(v67)
-		v69 = v66 + v68
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v69)
+		v51 = v50
+		v52 = v51 << uint32(0x2)
+		v53 = *(*uint32)(lockstepUnsafe.Add(m2, v52))
+		v54 = v6 ^ v45
+		v55 = v6 ^ v53
+		v56 = v6 ^ v9
+		v57 = v6 ^ v36
+		v58 = uint32(lockstepBits.OnesCount32(v54))
+		v59 = uint64(v58)
+		v60 = uint32(lockstepBits.OnesCount32(v55))
+		v61 = uint64(v60)
+		v62 = v59 + v61
+		v63 = uint32(lockstepBits.OnesCount32(v56))
+		v64 = uint64(v63)
+		v65 = v62 + v64
+		v66 = uint32(lockstepBits.OnesCount32(v57))
+		v67 = uint64(v66)
+		v68 = v65 + v67
+		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v68)
 		continue
 	}
 }

@@ -10,15 +10,19 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x329f8f2eab490d36, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x329f8f2eab490d36, lockstepAssemblyGeneration)
-	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 2960, ArgBytes: 72})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, FrameBytes: 1680, ArgBytes: 64})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_measure, IsFast: true, FrameBytes: 1568, ArgBytes: 72})
+	lockstepVectors_update.SetGenerations(0xc1b2721328d401b6, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0xc1b2721328d401b6, lockstepAssemblyGeneration)
+	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 3136, ArgBytes: 80})
+	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_update, IsFast: true, FrameBytes: 2848, ArgBytes: 88})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, FrameBytes: 1824, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_measure, IsFast: true, FrameBytes: 1568, ArgBytes: 80})
 }
 
 //go:noescape
 func lockstepNEON_update(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONFast_update(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_measure(frame *lockstepRT.Frame)

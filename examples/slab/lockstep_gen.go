@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x5fe82b50e09a8142
+const lockstepGeneration = 0xf2de8f62958d2da1
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

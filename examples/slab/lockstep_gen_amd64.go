@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_slab.SetGenerations(0x5fe82b50e09a8142, lockstepAssemblyGeneration)
+	lockstepVectors_slab.SetGenerations(0xf2de8f62958d2da1, lockstepAssemblyGeneration)
 	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_slab, Refills: true, FrameBytes: 3520, ArgBytes: 32})
 	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_slab, Refills: true, FrameBytes: 6976, ArgBytes: 32})
 }

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x15d346523ac249b5
+const lockstepGeneration = 0x7912f53bc5306960
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x15d346523ac249b5, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0x7912f53bc5306960, lockstepAssemblyGeneration)
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, FrameBytes: 4768, ArgBytes: 96})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_step, FrameBytes: 11200, ArgBytes: 96})
 }

@@ -11,7 +11,7 @@
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 #define AVX512_LOADQUADS(p0, p1, p2, p3, p4) VBROADCASTF32X4 p0(SI), p1; VINSERTF32X4 $1, p2(SI), p1, p1; VINSERTF32X4 $2, p3(SI), p1, p1; VINSERTF32X4 $3, p4(SI), p1, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x15d346523ac249b5
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x7912f53bc5306960
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel step, for AVX2.

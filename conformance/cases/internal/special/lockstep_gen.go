@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xc799d79a884dc012
+const lockstepGeneration = 0xe613f9f356647e22
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
