@@ -39,14 +39,15 @@ const (
 
 type analysis struct {
 	steps
-	f        *ir.Func
-	flow     *ir.Flow
-	loopOf   map[*ir.Block]*ir.Loop // the innermost
-	weight   map[*ir.Block]float64
-	rangeOf  func(*ir.Value) passes.Range
-	contexts map[*ir.Block]*context
-	merged   map[*ir.Value]bound // of each phi
-	depth    int                 // of the calls of evaluate
+	f           *ir.Func
+	flow        *ir.Flow
+	loopOf      map[*ir.Block]*ir.Loop // the innermost
+	weight      map[*ir.Block]float64
+	rangeOf     func(*ir.Value) passes.Range
+	contexts    map[*ir.Block]*context
+	merged      map[*ir.Value]bound // of each phi
+	depth       int                 // of the calls of evaluate
+	derivations int                 // so far
 	// accumulators are the phis that count or sum.
 	accumulators map[*ir.Value]bool
 

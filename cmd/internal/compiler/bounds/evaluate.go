@@ -11,13 +11,17 @@ import (
 // A value is followed so many operations back, and to so many things that it varies with. Past that it is unknown.
 const maxDepth, maxTrends = 24, 24
 
+// maxDerivations is for a whole kernel. Each side of a select has a context of its own, so a chain of selects doubles the work with each.
+const maxDerivations = 100_000
+
 // evaluate gives the bound of an integer or a Bool, read as signed, for its uses in a context.
 func (a *analysis) evaluate(v *ir.Value, c *context) bound {
 	if known, isKnown := c.known[v]; isKnown {
 		return known
 	}
 	result := a.unknown(v)
-	if a.depth < maxDepth {
+	if a.depth < maxDepth && a.derivations < maxDerivations {
+		a.derivations++
 		a.depth++
 		result = a.derive(v, c)
 		a.depth--
