@@ -82,6 +82,7 @@ func (p *argPlan) hostHandles(args unsafe.Pointer) []generated.Handle {
 	handles := make([]generated.Handle, len(p.handles))
 	for i, leaf := range p.handles {
 		s := spanAt(args, leaf)
+		handles[i].At, handles[i].ElementBytes = leaf.Offset, p.elementBytes[i]
 		if s.n > 0 {
 			handles[i].Data, handles[i].Bytes = s.address().Host, s.n*p.elementBytes[i]
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Device is an open GPU or CPU. Get one from lockstep.Open; to add a backend,
@@ -79,6 +80,8 @@ type resource struct {
 	users  int
 	closed bool
 	cached bool
+	// collector is set if this is the first buffer of a tally or a list.
+	collector kernelabi.Collector
 }
 
 // NewDevice is for the author of a backend. It wraps a driver, which the Device then owns.

@@ -36,6 +36,8 @@
 //
 // [NewGeneratedKernel] and the other functions of that prefix are called by package kernelrt alone, and may change in any release.
 //
+// [SetCollector] and [CollectorOf] are likewise for package reduce alone.
+//
 // # How it works
 //
 // There is no stream or Sync to forget, which would pass on the CPU and fail on a GPU.

@@ -58,6 +58,20 @@ func planGenerated(argsType reflect.Type, code *generated.Kernel, checkArguments
 	}
 }
 
+// runGenerated checks the tallies and the lists even if there are no items.
+func (k *kernel) runGenerated(ctx context.Context, d *device, launch Launch, items grid, plan *argPlan, args unsafe.Pointer) error {
+	collectors, err := plan.collectors(args, &k.generated.Sharing)
+	if err != nil {
+		return err
+	}
+	return collect(ctx, collectors, launch.Items, func() error {
+		if launch.Items == 0 {
+			return nil
+		}
+		return k.launchGenerated(ctx, d, launch, items, plan, args)
+	})
+}
+
 func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, items grid, plan *argPlan, args unsafe.Pointer) error {
 	packed, version := k.generated.Choose(items.appendSides(plan.pack(args)), 0, launch.Items)
 	if version.IsFast {
@@ -70,7 +84,12 @@ func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, 
 	}
 	run := &hostRun{kernel: k, version: version, items: items, args: args, plan: plan, interrupted: launch.Interrupted}
 	run.shared = generated.NewRun(packed, plan.hostHandles(args))
-	return run.launch(ctx, d, launch)
+	run.shared.Share(&k.generated.Sharing)
+	err := run.launch(ctx, d, launch)
+	if err == nil {
+		run.shared.Merge()
+	}
+	return err
 }
 
 // isQuick works out the promise of QuickItems for a GPU, from the most instructions that an item takes.

@@ -145,7 +145,7 @@ func (k *kernel) launch(ctx context.Context, dev Device, items grid, args unsafe
 		}
 		return ctx.Err()
 	}
-	if err := interrupted(); err != nil || n == 0 {
+	if err := interrupted(); err != nil {
 		return err
 	}
 	launch := Launch{Program: &k.program, Items: n, ItemsPerThread: 1, Grain: defaultGrain, Interrupted: interrupted}
@@ -153,7 +153,8 @@ func (k *kernel) launch(ctx context.Context, dev Device, items grid, args unsafe
 	launch.apply(opts)
 	switch {
 	case k.generated != nil:
-		err = k.launchGenerated(ctx, d, launch, items, &plan, args)
+		return k.runGenerated(ctx, d, launch, items, &plan, args)
+	case n == 0:
 	case d.info.HostMemory || d.info.Emulated:
 		plan.bind(args)
 		launch.Twin = func(r Range) { k.twin(r, args) }

@@ -51,12 +51,13 @@ template <class Run> static double rate(int items, Run run) {
 	return done / seconds;
 }
 
-template <class T, class Run, class Kernel> static void report(int items, std::vector<T> &result, Run run, Kernel same_bits, Kernel usual) {
+// If the result is several copies that are to be added up, the digest is that of their sum.
+template <class T, class Run, class Kernel> static void report(int items, std::vector<T> &result, Run run, Kernel same_bits, Kernel usual, int copies = 1) {
 	run(same_bits);
 	std::vector<uint32_t> words(result.size() * sizeof(T) / 4);
 	memcpy(words.data(), result.data(), 4 * words.size());
 	unsigned long long digest = 0;
-	for (size_t i = 0; i < words.size(); i++) digest += words[i] * (2 * i + 1);
+	for (size_t i = 0; i < words.size(); i++) digest += words[i] * (2 * (i % (words.size() / copies)) + 1);
 	const double first = rate(items, [&] { run(same_bits); }), second = rate(items, [&] { run(usual); });
 	printf("%g %g %llu\n", first, second, digest);
 }
@@ -73,8 +74,9 @@ int main(int argc, char **argv) {
 		auto run = [&](Asian *kernel) { kernel(payoffs.data(), items, &option, table); };
 		report(items, payoffs, run, wide ? asian_same_bits_avx512 : asian_same_bits_avx2, wide ? asian_usual_avx512 : asian_usual_avx2);
 	} else {
-		std::vector<int64_t> counts(4096 * 3);
+		constexpr int copies = 4096, fates = 3; // as in cpu_peer.ispc
+		std::vector<int64_t> counts(copies * fates);
 		auto run = [&](Slab *kernel) { kernel(counts.data(), items, 1, 4, 0.9f); };
-		report(items, counts, run, wide ? slab_same_bits_avx512 : slab_same_bits_avx2, wide ? slab_usual_avx512 : slab_usual_avx2);
+		report(items, counts, run, wide ? slab_same_bits_avx512 : slab_same_bits_avx2, wide ? slab_usual_avx512 : slab_usual_avx2, copies);
 	}
 }

@@ -71,7 +71,7 @@ __global__ void asian_usual(double *arithmetic, double *geometric, Option o) {
 }
 
 enum Fate { reflected, transmitted, absorbed, fates };
-constexpr int tallies = 4096;
+constexpr int tallies = 4096; // the peers spread their counts by hand
 using Count = unsigned long long;
 
 // Three blocks serve four collisions, and each is made when it is first needed.
@@ -189,12 +189,13 @@ template <class Job> static double rate(double items, Job job) {
 	}
 }
 
-template <class SameBits, class Usual> static void report(double items, const void *result, size_t bytes, SameBits same_bits, Usual usual) {
+// If the result is several copies that are to be added up, the digest is that of their sum.
+template <class SameBits, class Usual> static void report(double items, const void *result, size_t bytes, SameBits same_bits, Usual usual, int copies = 1) {
 	same_bits();
 	std::vector<uint32_t> words(bytes / 4);
 	check(cudaMemcpy(words.data(), result, bytes, cudaMemcpyDeviceToHost));
 	Count digest = 0;
-	for (size_t i = 0; i < words.size(); i++) digest += Count(words[i]) * (2 * i + 1);
+	for (size_t i = 0; i < words.size(); i++) digest += Count(words[i]) * (2 * (i % (words.size() / copies)) + 1);
 	const double first = rate(items, same_bits), second = rate(items, usual);
 	check(cudaGetLastError());
 	printf("%g %g %llu\n", first, second, digest);
@@ -214,7 +215,7 @@ static void time_slab() {
 	const auto counts = zeros<Count>(tallies * fates);
 	report(n, counts, tallies * fates * sizeof *counts,
 		[&] { slab_same_bits<<<n / threads, threads>>>(counts, 1, 4, 0.9f); },
-		[&] { slab_usual<<<n / threads, threads>>>(counts, 1, 4, 0.9f); });
+		[&] { slab_usual<<<n / threads, threads>>>(counts, 1, 4, 0.9f); }, tallies);
 }
 
 static void time_ising() {

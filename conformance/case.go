@@ -151,7 +151,7 @@ func (c Case) try(ctx context.Context, dev backend.Device, seed uint64, poison b
 		err = t.err
 	}
 	if err == nil && len(t.outputs) == 0 {
-		err = errors.New("the case compares nothing: make its results with Output, InOut or Record")
+		err = errors.New("the case compares nothing: make its results with Output, InOut, Tally, List or Record")
 	}
 	for _, o := range t.outputs {
 		if err == nil && o.download != nil {

@@ -135,10 +135,14 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.EqualFunc(got, want, func(a, b *output) bool { return len(a.data()) == len(b.data()) }) {
-		return nil, fmt.Errorf("%v: the two runs made outputs of different sizes", j.c)
+	differentSizes := fmt.Errorf("%v: the two runs made outputs of different sizes", j.c)
+	if len(got) != len(want) {
+		return nil, differentSizes
 	}
 	for i, o := range got {
+		if len(o.data()) != len(want[i].data()) { // a list's length, which comes first, has been compared
+			return nil, differentSizes
+		}
 		if m := compare(o, o.data(), want[i].data()); m != nil {
 			m.Reference = j.reference.Info().Name
 			return m, nil

@@ -16,7 +16,7 @@ import (
 // Check runs n items of a kernel on the PTX runner, on each CPU path and on the
 // first GPU, and fails the test at the first item and field that differ.
 // The function args is called for each device. It makes the buffers with
-// conformance.Input, Output and InOut, which say what is compared.
+// conformance.Input, Output, InOut, Tally and List, which say what is compared.
 //
 // Without a GPU the subtest cuda is skipped and says so, or with LOCKSTEP_REQUIRE_GPU=1 the test fails.
 func Check[A any](t *testing.T, kernel *backend.Kernel[A], n int, args func(c *conformance.Trial) A) {

@@ -84,7 +84,7 @@ func (a Accumulator) Sum() float64 {
 func (a Accumulator) Mean() float64 {
 	switch {
 	case a.count == 0:
-		return nan
+		return nan()
 	case a.infinities != 0:
 		return a.infinities.sum()
 	}
@@ -95,7 +95,7 @@ func (a Accumulator) Mean() float64 {
 }
 
 // nan is the NaN of the kernel language.
-var nan = math.Float64frombits(math.MaxInt64)
+func nan() float64 { return math.Float64frombits(math.MaxInt64) }
 
 func (met infinities) sum() float64 {
 	switch met {
@@ -104,5 +104,5 @@ func (met infinities) sum() float64 {
 	case minusInfinity:
 		return math.Inf(-1)
 	}
-	return nan
+	return nan()
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
-// ShortError is a destination with no room for all that was kept. It matches backend.ErrInvalid.
+// ShortError is a destination with no room for all that was kept, or a List with none for all that was appended. It matches backend.ErrInvalid.
 type ShortError struct {
-	Needed int // the elements that were kept
-	Len    int // of the destination
+	Needed int // the length, or the capacity, that would have done
+	Len    int // the one that it has
 }
 
 func (e *ShortError) Error() string {
-	return fmt.Sprintf("compact: the destination holds %d elements, and %d are needed", e.Len, e.Needed)
+	return fmt.Sprintf("the destination holds %d elements, and %d are needed", e.Len, e.Needed)
 }
 
 // Unwrap returns backend.ErrInvalid.

@@ -3,6 +3,8 @@ package reduce
 import (
 	"math"
 	"math/big"
+
+	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
 
 // The fields of a float64. A finite one is its significand, an integer, times
@@ -33,9 +35,9 @@ const infinitiesAt = digitCount
 type infinities uint8
 
 const (
-	plusInfinity infinities = 1 << iota
-	minusInfinity
-	bothInfinities = plusInfinity | minusInfinity
+	plusInfinity   infinities = tallydigits.PlusInfinity
+	minusInfinity  infinities = tallydigits.MinusInfinity
+	bothInfinities            = plusInfinity | minusInfinity
 )
 
 func (d *digits) addFloat(x float64) {

@@ -1,4 +1,5 @@
-// Package reduce sums, scans, compacts and histograms buffers where they lie.
+// Package reduce sums, scans, compacts and histograms buffers where they lie. From inside a kernel, items
+// add to a [Tally], append to a [List], and keep extremes with [AtomicMin] and [AtomicMax].
 // Every result has the same bits on every device, however its threads are timed.
 //
 // After an error, what a destination holds is unspecified, unless the call was
@@ -55,14 +56,17 @@ const (
 )
 
 func numbersOf[T Number](x backend.Buffer[T]) numbers {
-	described := numbers{Bytes: x.Bytes(), Size: uint32(memview.Size[T]()), Class: classUnsigned}
+	return numbers{Bytes: x.Bytes(), Size: uint32(memview.Size[T]()), Class: classOf[T]()}
+}
+
+func classOf[T Number]() uint32 {
 	switch zero := reflect.Zero(reflect.TypeFor[T]()); {
 	case zero.CanInt():
-		described.Class = classSigned
+		return classSigned
 	case zero.CanFloat():
-		described.Class = classFloat
+		return classFloat
 	}
-	return described
+	return classUnsigned
 }
 
 // valuesIn gives a twin the numbers of its range.

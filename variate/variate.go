@@ -1,5 +1,7 @@
-// Package variate says which random values the bulk kernels of packages philox
-// and xorwow are to make. Both take the same distributions and options.
+// Package variate has the distributions of random values.
+//
+// [Dist] and [Options] say which values the bulk kernels of packages philox and xorwow are to make. [NormalFloat64],
+// [Exponential], [Gamma], [Poisson] and [Binomial] draw one from either generator, in a kernel or in ordinary Go.
 package variate
 
 // Value is the type of a random value.

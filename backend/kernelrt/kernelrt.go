@@ -40,6 +40,7 @@ type Definition struct {
 	Work           int // the most instructions of an item, or 0 if it may be long, and polls
 	Sites          []string
 	Claims         int // how many of the last sites are stores that only one item may reach
+	Sharing        Sharing
 	Sources        []Source
 	Origins        []Origin
 	Tables         []*Table
@@ -49,6 +50,9 @@ type Definition struct {
 	// Vectors is filled in by the file for this build's processor, if there is one.
 	Vectors *Vectors
 }
+
+// Sharing has the handles through which the items share memory.
+type Sharing = generated.Sharing
 
 // Fast is the version of a kernel that runs where its guard holds. Its other fields are as in Definition.
 type Fast struct {
@@ -83,7 +87,7 @@ func (d *Definition) code() *generated.Kernel {
 	const toGeneratedCode = 2 // past this function, and New or NewTwin
 	_, compiledFrom, _, _ := runtime.Caller(toGeneratedCode)
 	code := &generated.Kernel{
-		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work,
+		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work, Sharing: d.Sharing,
 		Check:   d.checker(compiledFrom),
 		Checked: generated.Version{ItemsPerThread: d.ItemsPerThread, Refills: d.Refills, OnCPU: d.onCPU(false, d.Portable)},
 	}
@@ -96,22 +100,38 @@ func (d *Definition) code() *generated.Kernel {
 
 func (d *Definition) onCPU(isFast bool, portable func(c Call, lo, hi int)) func(run *generated.Run, path string, lo, hi int) {
 	return func(run *generated.Run, path string, lo, hi int) {
+		call := Call{run, run.StartSlab()}
 		if code := d.Vectors.codeFor(backend.Path(path), isFast, run); code != nil {
-			code.run(run, len(d.Sites)-d.Claims, lo, hi)
+			code.run(call, len(d.Sites)-d.Claims, lo, hi)
 		} else {
-			portable(Call{run}, lo, hi)
+			portable(call, lo, hi)
 		}
+		run.EndSlab(call.worker, lo, hi)
 	}
 }
 
 // Call is one run of a kernel on the CPU. Buffers and textures are numbered together, in the order of the arguments.
-type Call struct{ run *generated.Run }
+type Call struct {
+	run    *generated.Run
+	worker *generated.Worker // nil if the items share no memory
+}
 
 // Args is the argument block, laid out as for the GPU.
 func (c Call) Args() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(c.run.Args)) }
 
 // Buffer is the first element of a buffer.
-func (c Call) Buffer(handle int) unsafe.Pointer { return c.run.Handles[handle].Data }
+func (c Call) Buffer(handle int) unsafe.Pointer { return c.run.HandlesOf(c.worker)[handle].Data }
+
+// Atomic does an atomic operation on the cell at an offset. It takes the bits of the operand.
+func (c Call) Atomic(request kernelabi.Request, offset int64, x uint64) {
+	c.worker.Atomic(request, uint64(offset), x)
+}
+
+// AddTerm adds to a tally. It takes the bits of the term.
+func (c Call) AddTerm(request kernelabi.Request, cell, x uint64) { c.worker.AddTerm(request, cell, x) }
+
+// Reserve gives the next slot among a list's staged records.
+func (c Call) Reserve(staged int) uint64 { return c.worker.Reserve(staged) }
 
 // Reciprocal stands for a divisor, of which the guard has put a multiplier and a shift among the arguments.
 type Reciprocal uint64

@@ -35,6 +35,7 @@ type VectorCode struct {
 	IsFast          bool
 	UsesSpecialUnit bool
 	Refills         bool // its lanes take their items one by one
+	HasLog          bool
 }
 
 type vectorCode struct {
@@ -49,7 +50,7 @@ func (v *Vectors) AddCode(added VectorCode, tables ...*uint64) {
 		return
 	}
 	code := &vectorCode{VectorCode: added, tables: tables}
-	code.frames.New = func() any { return newFrame(added.FrameBytes) }
+	code.frames.New = func() any { return code.newFrame() }
 	v.codes = append(v.codes, code)
 }
 
@@ -86,8 +87,12 @@ func (v *Vectors) codeFor(path backend.Path, isFast bool, run *generated.Run) *v
 	return nil
 }
 
-func newFrame(bytes int) *Frame {
-	block := make([]byte, bytes+kernelabi.LineBytes)
+func (c *vectorCode) newFrame() *Frame {
+	before := 0
+	if c.HasLog {
+		before = kernelabi.LogBytes
+	}
+	block := make([]byte, before+c.FrameBytes+kernelabi.LineBytes)[before:]
 	frame := (*Frame)(unsafe.Pointer(&block[-uintptr(unsafe.Pointer(&block[0]))%kernelabi.LineBytes]))
 	frame.head.Self = uintptr(unsafe.Pointer(frame))
 	for lane := range frame.head.Lanes {
@@ -97,33 +102,42 @@ func newFrame(bytes int) *Frame {
 }
 
 // run does items lo to hi-1, or as many as are wanted. The sites from firstClaim on are those of claims.
-func (c *vectorCode) run(run *generated.Run, firstClaim, lo, hi int) {
+func (c *vectorCode) run(call Call, firstClaim, lo, hi int) {
 	frame := c.frames.Get().(*Frame)
-	c.prepare(frame, run)
+	c.prepare(frame, call)
+	log := updateLog{c, frame, call.worker}
+	if c.HasLog {
+		log.empty()
+	}
 	for lo < hi {
 		count := min(hi-lo, kernelabi.CallItems-lo%kernelabi.CallItems)
-		if !c.call(frame, run, firstClaim, lo, count) {
+		if !c.call(log, call.run, firstClaim, lo, count) {
 			break
 		}
 		lo += count
 	}
-	runtime.KeepAlive(run) // the frame has only numbers for its addresses
+	for _, staged := range call.run.Lists() {
+		log.makeRoom(staged)
+	}
+	runtime.KeepAlive(call) // the frame has only numbers for its addresses
 	c.frames.Put(frame)
 }
 
-func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
-	copy(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(frame), kernelabi.FrameBytes)), c.ArgBytes), run.Args)
-	place := func(i int) *kernelabi.Place {
-		return (*kernelabi.Place)(unsafe.Add(unsafe.Pointer(frame), kernelabi.PlaceAt(c.ArgBytes, i)))
-	}
-	for i := range run.Handles {
-		h := &run.Handles[i]
-		if place(i).Address = uintptr(h.Data); h.Channels > 0 {
-			place(i).Sampling = sampling(h)
+func (c *vectorCode) placeIn(frame *Frame, number int) *kernelabi.Place {
+	return (*kernelabi.Place)(unsafe.Add(unsafe.Pointer(frame), kernelabi.PlaceAt(c.ArgBytes, number)))
+}
+
+func (c *vectorCode) prepare(frame *Frame, call Call) {
+	copy(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(frame), kernelabi.FrameBytes)), c.ArgBytes), call.run.Args)
+	handles := call.run.HandlesOf(call.worker)
+	for i := range handles {
+		h, place := &handles[i], c.placeIn(frame, i)
+		if place.Address = uintptr(h.Data); h.Channels > 0 {
+			place.Sampling = sampling(h)
 		}
 	}
 	for i, table := range c.tables {
-		place(len(run.Handles) + i).Address = uintptr(unsafe.Pointer(table))
+		c.placeIn(frame, len(handles)+i).Address = uintptr(unsafe.Pointer(table))
 	}
 	if c.UsesSpecialUnit {
 		frame.head.SpecialUnit = uintptr(unsafe.Pointer(specialunit.Tabulated()))
@@ -131,12 +145,15 @@ func (c *vectorCode) prepare(frame *Frame, run *generated.Run) {
 }
 
 // call reports whether the items after these are wanted.
-func (c *vectorCode) call(frame *Frame, run *generated.Run, firstClaim, first, count int) bool {
-	head := &frame.head
+func (c *vectorCode) call(log updateLog, run *generated.Run, firstClaim, first, count int) bool {
+	head := &log.frame.head
 	head.Resume, head.Item, head.First, head.Count, head.Taken = 0, uint64(first), uint64(first), uint32(count), 0
 	for {
 		head.Wanted = uint32(min(max(run.FirstUnwanted()-first, 0), count))
-		c.resume(frame)
+		c.resume(log.frame)
+		if c.HasLog {
+			log.do()
+		}
 		for ; head.Failed != 0; head.Failed &= head.Failed - 1 {
 			lane := bits.TrailingZeros32(head.Failed)
 			item, site := int(head.Item)+lane, int(head.Site)

@@ -2,5 +2,6 @@
 // None may be tuned: whatever makes one fast belongs in the compiler.
 //
 // Each has its CUDA C++, word for word, in peers/, and its inputs and its plain Go in a test file of the same name.
-// make suite prints the table. Their code is generated when the tests run, as package testkernels describes.
+// Those with a tally or a list are held instead to the usual, inexact CUDA.
+// make suite prints the tables. Their code is generated when the tests run, as package testkernels describes.
 package suite

@@ -32,4 +32,8 @@ var (
 	jacobiKernel     = testkernels.Placeholder(jacobi)
 	lbmKernel        = testkernels.Placeholder(lbm)
 	firKernel        = testkernels.Placeholder(fir)
+	scatterKernel    = testkernels.Placeholder(scatter)
+	dotKernel        = testkernels.Placeholder(dot)
+	emitKernel       = testkernels.Placeholder(emit)
+	residualKernel   = testkernels.GridPlaceholder(residual)
 )

@@ -1,10 +1,9 @@
 package suite
 
 import (
-	"sync/atomic"
-
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/kmath"
+	"github.com/lockstep/lockstep/reduce"
 )
 
 type vec struct{ X, Y, Z, W float32 }
@@ -78,17 +77,13 @@ func lennardJones(i int, pos []vec, starts []int32, n int, box float32) (f vec) 
 	return f
 }
 
-const (
-	dims, clusters = 16, 64
-	copies         = 64      // of the sums, so that few items meet there
-	fixedOne       = 1 << 32 // 1, in a sum of integers
-)
+const dims, clusters = 16, 64
 
 type point = [dims]float32
 
 type kmeansArgs struct {
 	Points, Centres backend.Buffer[point]
-	Sums            backend.Buffer[[dims + 1]int64] // each cluster's sum and count
+	Sums            reduce.Tally[float32] // each cluster's sum and count
 }
 
 // kmeans adds a point to the cluster with the nearest centre.
@@ -106,9 +101,8 @@ func kmeans(i int, a *kmeansArgs) {
 			best, least = k, d
 		}
 	}
-	sum := &a.Sums.Data()[i/256%copies*clusters+best]
 	for j := range dims {
-		atomic.AddInt64(&sum[j], int64(p[j]*fixedOne))
+		a.Sums.Add(best*(dims+1)+j, p[j])
 	}
-	atomic.AddInt64(&sum[dims], 1)
+	a.Sums.Add(best*(dims+1)+dims, 1)
 }

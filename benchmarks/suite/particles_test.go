@@ -3,7 +3,6 @@ package suite
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 )
 
 func setUpNbody(t *trial) {
@@ -59,26 +58,33 @@ func setUpKmeans(t *trial) {
 		}
 		return p
 	}
-	points, centres := values(t.size(40, 1<<14, 1<<21), draw), values(clusters, draw)
-	sums := make([][dims + 1]int64, copies*clusters)
-	use(t, kmeansKernel, len(points), kmeansArgs{in(t, points), in(t, centres), out(t, sums)})
+	points, centres := values(t.size(40, 1<<17, 1<<22), draw), values(clusters, draw)
+	sums, inPrivate := tallyOf[float32](t, clusters*(dims+1))
+	use(t, kmeansKernel, len(points), kmeansArgs{in(t, points), in(t, centres), sums})
+	t.usual = usual{"kmeans", 8 * 256 * t.dev.Info().Units}
 	t.plain = func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			p, best, least := &points[i], 0, float32(1e30)
-			for k := range centres {
-				var d float32
-				for j, c := range &centres[k] {
-					d += (p[j] - c) * (p[j] - c)
+		inPrivate(func(own []float32) {
+			for i := lo; i < hi; i++ {
+				sum := own[nearest(&points[i], centres)*(dims+1):][:dims+1]
+				for j, x := range &points[i] {
+					sum[j] += x
 				}
-				if d < least {
-					best, least = k, d
-				}
+				sum[dims]++
 			}
-			sum := &sums[i/256%copies*clusters+best]
-			for j := range dims {
-				atomic.AddInt64(&sum[j], int64(p[j]*fixedOne))
-			}
-			atomic.AddInt64(&sum[dims], 1)
+		})
+	}
+}
+
+func nearest(p *point, centres []point) (best int) {
+	least := float32(1e30)
+	for k := range centres {
+		var d float32
+		for j, c := range &centres[k] {
+			d += (p[j] - c) * (p[j] - c)
+		}
+		if d < least {
+			best, least = k, d
 		}
 	}
+	return best
 }

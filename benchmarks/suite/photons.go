@@ -1,11 +1,10 @@
 package suite
 
 import (
-	"sync/atomic"
-
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/philox"
+	"github.com/lockstep/lockstep/reduce"
 )
 
 const (
@@ -24,9 +23,8 @@ type hit struct {
 type mcxArgs struct {
 	Labels backend.Buffer[uint8]
 	Media  backend.Buffer[medium]
-	Dose   backend.Buffer[uint64]
-	Hits   backend.Buffer[hit] // one for each photon
-	Keep   backend.Buffer[uint32]
+	Dose   reduce.Tally[float32]
+	Hits   reduce.List[hit]
 }
 
 type photon struct {
@@ -43,9 +41,8 @@ func mcx(i int, a *mcxArgs) {
 	p := photon{hit{[3]float32{29.5, 29.5, 0}, [3]float32{0, 0, 1}, 1, 0}, [3]int{29, 29, 0}, -kmath.Log(rng.Uniform())}
 	for p.advance(a, rng) {
 	}
-	a.Keep.Data()[i] = 0
 	if dx, dy := p.Pos[0]-29.5, p.Pos[1]-19.5; p.cell[2] < 0 && dx*dx+dy*dy < 4 {
-		a.Keep.Data()[i], a.Hits.Data()[i] = 1, p.hit
+		a.Hits.Append(p.hit)
 	}
 }
 
@@ -64,7 +61,7 @@ func (p *photon) advance(a *mcxArgs, rng *philox.State) bool {
 		}
 	}
 	w := p.Weight * kmath.Exp(-m.Mua*s)
-	atomic.AddUint64(&a.Dose.Data()[voxel], uint64((p.Weight-w)*fixedOne))
+	a.Dose.Add(voxel, p.Weight-w)
 	p.Weight, p.Path, p.left = w, p.Path+s, p.left-s*m.Mus
 	inside := true
 	for k := range 3 {
@@ -80,13 +77,13 @@ func (p *photon) advance(a *mcxArgs, rng *philox.State) bool {
 	}
 	if axis < 0 {
 		u := rng.Uniform4()
-		p.Dir, p.left = scatter(p.Dir, m.G, u[0], u[1]), -kmath.Log(u[2])
+		p.Dir, p.left = turn(p.Dir, m.G, u[0], u[1]), -kmath.Log(u[2])
 	}
 	return inside && p.Path < maxPath
 }
 
-// scatter turns d by an angle of Henyey and Greenstein's.
-func scatter(d [3]float32, g, u, v float32) [3]float32 {
+// turn turns d by an angle of Henyey and Greenstein's.
+func turn(d [3]float32, g, u, v float32) [3]float32 {
 	t := (1 - g*g) / (1 - g + 2*g*u)
 	ct := max(-1, min(1, (1+g*g-t*t)/(2*g)))
 	st := kmath.Sqrt(1 - ct*ct)

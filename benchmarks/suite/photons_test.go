@@ -3,7 +3,6 @@ package suite
 import (
 	"math"
 	"math/rand/v2"
-	"sync/atomic"
 )
 
 // setUpMCX has a cube with a ball in it, after MCX's benchmark cube60.
@@ -14,22 +13,27 @@ func setUpMCX(t *trial) {
 			labels[i] = 1
 		}
 	}
-	n, media := t.size(80, 4000, 1<<24), []medium{{0.005, 1, 0.01}, {0.02, 5, 0.9}}
-	dose, hits, keep := make([]uint64, len(labels)), make([]hit, n), make([]uint32, n)
-	use(t, mcxKernel, n, mcxArgs{in(t, labels), in(t, media), out(t, dose), out(t, hits), out(t, keep)})
-	t.hasOwnBits = true
+	n, media := t.size(80, 100_000, 1<<24), []medium{{0.005, 1, 0.01}, {0.02, 5, 0.9}}
+	dose, inPrivate := tallyOf[float32](t, len(labels))
+	hits, keep := listOf(t, n/100+10)
+	use(t, mcxKernel, n, mcxArgs{in(t, labels), in(t, media), dose, hits})
+	const photonsPerThread = 64 // as in usual.cu
+	t.hasOwnBits, t.usual = true, usual{"mcx", n / photonsPerThread}
 	t.plain = func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			p := plainPhoton(labels, media, dose, rand.New(rand.NewPCG(1, uint64(i))))
-			keep[i] = 0
-			if dx, dy := p.Pos[0]-29.5, p.Pos[1]-19.5; p.cell[2] < 0 && dx*dx+dy*dy < 4 {
-				keep[i], hits[i] = 1, p.hit
+		var found []hit
+		inPrivate(func(own []float32) {
+			for i := lo; i < hi; i++ {
+				p := plainPhoton(labels, media, own, rand.New(rand.NewPCG(1, uint64(i))))
+				if dx, dy := p.Pos[0]-29.5, p.Pos[1]-19.5; p.cell[2] < 0 && dx*dx+dy*dy < 4 {
+					found = append(found, p.hit)
+				}
 			}
-		}
+		})
+		keep(found)
 	}
 }
 
-func plainPhoton(labels []uint8, media []medium, dose []uint64, rng *rand.Rand) photon {
+func plainPhoton(labels []uint8, media []medium, dose []float32, rng *rand.Rand) photon {
 	p := photon{hit{[3]float32{29.5, 29.5, 0}, [3]float32{0, 0, 1}, 1, 0}, [3]int{29, 29, 0}, float32(rng.ExpFloat64())}
 	for p.Path < maxPath {
 		voxel := (p.cell[2]*side+p.cell[1])*side + p.cell[0]
@@ -45,13 +49,13 @@ func plainPhoton(labels []uint8, media []medium, dose []uint64, rng *rand.Rand) 
 			}
 		}
 		w := p.Weight * float32(math.Exp(float64(-m.Mua*s)))
-		atomic.AddUint64(&dose[voxel], uint64((p.Weight-w)*fixedOne))
+		dose[voxel] += p.Weight - w
 		p.Weight, p.Path, p.left = w, p.Path+s, p.left-s*m.Mus
 		for k := range 3 {
 			p.Pos[k] += s * p.Dir[k]
 		}
 		if axis < 0 {
-			p.Dir, p.left = plainScatter(p.Dir, m.G, rng.Float32(), rng.Float64()), float32(rng.ExpFloat64())
+			p.Dir, p.left = plainTurn(p.Dir, m.G, rng.Float32(), rng.Float64()), float32(rng.ExpFloat64())
 			continue
 		}
 		if p.cell[axis] += int(math.Copysign(1, float64(p.Dir[axis]))); p.cell[axis] < 0 || p.cell[axis] >= side {
@@ -61,7 +65,7 @@ func plainPhoton(labels []uint8, media []medium, dose []uint64, rng *rand.Rand) 
 	return p
 }
 
-func plainScatter(d [3]float32, g, u float32, v float64) [3]float32 {
+func plainTurn(d [3]float32, g, u float32, v float64) [3]float32 {
 	t := (1 - g*g) / (1 - g + 2*g*u)
 	ct := max(-1, min(1, (1+g*g-t*t)/(2*g)))
 	st := float32(math.Sqrt(float64(1 - ct*ct)))

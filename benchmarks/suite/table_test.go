@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"flag"
@@ -86,7 +87,21 @@ func (t *table) end() {
 
 func speed(ours, peer time.Duration) float64 { return float64(peer) / float64(ours) }
 
-func isChosen(job string) bool { return regexp.MustCompile(*only).MatchString(job) }
+// eachTable measures the chosen jobs, and then those that show the cost of tallies and lists.
+func eachTable(title string, headings []string, measure func(job) (note string, speeds []float64)) {
+	for _, all := range [][]job{jobs, sharingJobs} {
+		chosen := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return !regexp.MustCompile(*only).MatchString(j.name) })
+		if len(chosen) == 0 {
+			continue
+		}
+		results := newTable(title, headings...)
+		for _, job := range chosen {
+			note, speeds := measure(job)
+			results.add(job.name, note, speeds...)
+		}
+		results.end()
+	}
+}
 
 func BenchmarkCPU(b *testing.B) {
 	cores := runtime.GOMAXPROCS(0)
@@ -96,11 +111,8 @@ func BenchmarkCPU(b *testing.B) {
 		headings, options = append(headings, string(path)), append(options, cpu.Options{Path: path, Workers: 1})
 	}
 	headings, options = append(headings, "cpu", fmt.Sprint(cores, " cores")), append(options, cpu.Options{Workers: 1}, cpu.Options{})
-	results := newTable(fmt.Sprintf("Speed over plain Go, on one core but for the last column: %s", Open(b, "cpu").Info().Model), headings...)
-	for _, job := range jobs {
-		if !isChosen(job.name) {
-			continue
-		}
+	title := "Speed over plain Go, on one core but for the last column: " + Open(b, "cpu").Info().Model
+	eachTable(title, headings, func(job job) (note string, speeds []float64) {
 		var devices []backend.Device
 		var plain *trial
 		contestants := []func(){func() { plain.runPlain(1) }, func() { plain.runPlain(cores) }}
@@ -111,35 +123,33 @@ func BenchmarkCPU(b *testing.B) {
 			plain, contestants = t, append(contestants, func() { Must(0, t.run()) })
 		}
 		times := race(contestants...)
-		var speeds []float64
 		for _, took := range times[2 : len(times)-1] {
 			speeds = append(speeds, speed(took, times[0]))
 		}
-		results.add(job.name, fmt.Sprintf("plain Go takes %v, and %v", times[0], times[1]), append(speeds, speed(times[len(times)-1], times[1]))...)
 		for _, dev := range devices {
 			Must(0, dev.Close())
 		}
-	}
-	results.end()
+		return fmt.Sprintf("plain Go takes %v, and %v", times[0], times[1]), append(speeds, speed(times[len(times)-1], times[1]))
+	})
 }
 
 // standIn is a GPU on which a peer can take the place of each kernel, and gets its arguments.
 type standIn struct {
 	backend.Driver
-	peer           *backend.Program
-	itemsPerThread int
+	peer    *backend.Program
+	threads int // or 0, for one to an item
 }
 
 func (s *standIn) Launch(l backend.Launch) error {
 	if s.peer != nil {
-		l = backend.Launch{Program: s.peer, Items: l.Items / s.itemsPerThread, Args: l.Args, ItemsPerThread: 1, QuickItems: true, Interrupted: l.Interrupted}
+		l = backend.Launch{Program: s.peer, Items: cmp.Or(s.threads, l.Items), Args: l.Args, ItemsPerThread: 1, QuickItems: true, Interrupted: l.Interrupted}
 	}
 	return s.Driver.Launch(l)
 }
 
 // with does something while a peer stands in.
-func (s *standIn) with(peer *backend.Program, itemsPerThread int, do func()) {
-	s.peer, s.itemsPerThread = peer, itemsPerThread
+func (s *standIn) with(peer *backend.Program, threads int, do func()) {
+	s.peer, s.threads = peer, threads
 	do()
 	s.peer = nil
 }
@@ -162,29 +172,23 @@ func BenchmarkGPU(b *testing.B) {
 	gpu := &standIn{Driver: Must(cuda.NewDriver(cuda.Options{}))}
 	dev := backend.NewDevice(gpu)
 	defer dev.Close()
-	literal := compilePeers(b, "literal.cu", "-fmad=false")
-	results := newTable("Speed over nvcc's on the same code: "+model, "cuda")
-	for _, job := range jobs {
-		if !isChosen(job.name) {
-			continue
+	literal, inexact := compilePeers(b, "literal.cu", "-fmad=false"), compilePeers(b, "usual.cu")
+	eachTable("Speed over nvcc's: "+model, []string{"cuda"}, func(job job) (note string, speeds []float64) {
+		t := newTrial(dev, forGPU, job.setUp)
+		defer t.close()
+		run, peer := func() { Must(0, t.run()) }, &backend.Program{Entry: "peer_" + t.usual.name, PTX: inexact}
+		if t.usual.name == "" {
+			peer = &backend.Program{Entry: "peer_" + job.name, PTX: literal}
+			ours := t.digestOfRun()
+			gpu.with(peer, 0, func() {
+				if t.digestOfRun() != ours {
+					b.Errorf("%s: the peer gives other bits", job.name)
+				}
+			})
 		}
-		t, peer := newTrial(dev, forGPU, job.setUp), &backend.Program{Entry: "peer_" + job.name, PTX: literal}
-		ours := t.digestOfRun()
-		gpu.with(peer, 1, func() {
-			if t.digestOfRun() != ours {
-				b.Errorf("%s: the peer gives other bits", job.name)
-			}
-		})
-		run := func() { Must(0, t.run()) }
-		times := race(run, func() { gpu.with(peer, 1, run) })
-		note := fmt.Sprintf("%v, and nvcc's %v", times[0], times[1])
-		if job.name == "mcx" {
-			const photonsPerThread = 64 // as in restarting.cu
-			tuned := &backend.Program{Entry: "peer_restarting", PTX: compilePeers(b, "restarting.cu")}
-			note += fmt.Sprintf("; with lanes restarted by hand %v", race(func() { gpu.with(tuned, photonsPerThread, run) })[0])
-		}
-		results.add(job.name, note, speed(times[0], times[1]))
-		t.close()
-	}
-	results.end()
+		run() // the driver compiles each on first use
+		gpu.with(peer, t.usual.threads, run)
+		times := race(run, func() { gpu.with(peer, t.usual.threads, run) })
+		return fmt.Sprintf("%v, and nvcc's %v", times[0], times[1]), []float64{speed(times[0], times[1])}
+	})
 }

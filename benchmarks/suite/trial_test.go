@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"io"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -14,11 +16,13 @@ import (
 	"github.com/lockstep/lockstep/kerneltest"
 )
 
-// jobs are the kernels, each with the function that makes its inputs and its plain Go.
-var jobs = []struct {
+// job is a kernel, with the function that makes its inputs and its plain Go.
+type job struct {
 	name  string
 	setUp func(*trial)
-}{
+}
+
+var jobs = []job{
 	{"heat", setUpHeat}, {"plate", setUpPlate}, {"jacobi", setUpJacobi}, {"lbm", setUpLBM}, {"fir", setUpFIR},
 	{"blur", setUpBlur}, {"sobel", setUpSobel}, {"gray", setUpGray}, {"median", setUpMedian}, {"histogram", setUpHistogram},
 	{"gemm", setUpGemm}, {"transpose", setUpTranspose}, {"matvec", setUpMatvec}, {"vecmat", setUpVecmat}, {"cg", setUpCG},
@@ -49,8 +53,28 @@ type trial struct {
 	// hasOwnBits means that plain uses package math, or no FMA.
 	hasOwnBits bool
 
-	outputs []output
-	owned   []io.Closer
+	// usual is set if the kernel's peer is the usual, inexact CUDA.
+	usual usual
+	// beforeRun and beforePlain, if they are set, empty a list. That is timed too.
+	beforeRun, beforePlain func()
+
+	outputs     []output
+	collections []collection
+	owned       []io.Closer
+}
+
+// usual is a kernel of peers/usual.cu.
+type usual struct {
+	name    string
+	threads int
+}
+
+// collection is a tally or a list.
+type collection struct {
+	clear func(context.Context) error
+	write func(io.Writer)
+	// sizes are the totals of the kernel's and of plain Go's, or their lengths.
+	sizes func() (ours, plain float64)
 }
 
 type output struct {
@@ -96,7 +120,12 @@ func out[T any](t *trial, values []T) backend.Buffer[T] {
 
 func use[A any](t *trial, kernel *backend.Kernel[A], items int, args A) {
 	t.parts = items
-	t.run = func() error { return kernel.Run(context.Background(), t.dev, items, args) }
+	t.run = func() error {
+		if t.beforeRun != nil {
+			t.beforeRun()
+		}
+		return kernel.Run(context.Background(), t.dev, items, args)
+	}
 }
 
 type digest [sha256.Size]byte
@@ -106,16 +135,29 @@ func (t *trial) digestOfRun() digest {
 	for _, o := range t.outputs {
 		Must(0, o.onDevice.Upload(o.onHost))
 	}
+	for _, c := range t.collections {
+		Must(0, c.clear(context.Background()))
+	}
 	Must(0, t.run())
+	return t.digestOf(func(o output) []byte { return Values(o.onDevice) })
+}
+
+func (t *trial) digestOf(bytes func(output) []byte) digest {
 	hash := sha256.New()
 	for _, o := range t.outputs {
-		hash.Write(Values(o.onDevice))
+		hash.Write(bytes(o))
+	}
+	for _, c := range t.collections {
+		c.write(hash)
 	}
 	return digest(hash.Sum(nil))
 }
 
 // runPlain gives each goroutine an equal share.
 func (t *trial) runPlain(goroutines int) {
+	if t.beforePlain != nil {
+		t.beforePlain()
+	}
 	var all sync.WaitGroup
 	for k := range goroutines {
 		all.Go(func() { t.plain(k*t.parts/goroutines, (k+1)*t.parts/goroutines) })
@@ -132,7 +174,7 @@ func digestOn(dev backend.Device, setUp func(*trial)) digest {
 func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 	runner := Must(kerneltest.OpenRunner())
 	defer runner.Close()
-	for _, job := range jobs {
+	for _, job := range slices.Concat(jobs, sharingJobs) {
 		want := digestOn(runner, job.setUp)
 		t.Run(job.name, func(t *testing.T) {
 			Each(t, func(t *testing.T, dev backend.Device) {
@@ -148,15 +190,17 @@ func TestPlainGoDoesTheSameJob(t *testing.T) {
 	if Fuses() {
 		t.Skip("not run: Go fuses products with sums in this build")
 	}
-	for _, job := range jobs {
+	for _, job := range slices.Concat(jobs, sharingJobs) {
 		trial := newTrial(Open(t, "cpu"), forTests, job.setUp)
-		want, hash := trial.digestOfRun(), sha256.New()
+		want := trial.digestOfRun()
 		trial.runPlain(3)
-		for _, o := range trial.outputs {
-			hash.Write(o.onHost)
-		}
-		if isSame := digest(hash.Sum(nil)) == want; !isSame && !trial.hasOwnBits {
+		if trial.digestOf(func(o output) []byte { return o.onHost }) != want && !trial.hasOwnBits {
 			t.Errorf("%s: plain Go gives other bits", job.name)
+		}
+		for _, c := range trial.collections { // plain Go's sums are rounded at every step
+			if ours, plain := c.sizes(); math.Abs(ours-plain) > 1e-4*math.Abs(ours) && !trial.hasOwnBits {
+				t.Errorf("%s: plain Go collects %v, and the kernel %v", job.name, plain, ours)
+			}
 		}
 		trial.close()
 	}

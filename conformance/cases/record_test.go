@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
+	"github.com/lockstep/lockstep/backend/cuda"
 	"github.com/lockstep/lockstep/conformance"
 	"github.com/lockstep/lockstep/conformance/internal/ptxspy"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
@@ -44,6 +45,23 @@ func coveredKernels(t *testing.T) map[string]string {
 	return launched
 }
 
+// onlyOnGPUs are the kernels that put a list in order, which a CPU does otherwise. They share their PTX with roundCell.
+var onlyOnGPUs = []string{"markChild", "countChildren", "enterChild", "countRecord", "moveRecord"}
+
+func TestTheCasesLaunchTheKernelsThatOnlyAGPUNeeds(t *testing.T) {
+	Open(t, "cuda")
+	spy := &ptxspy.Driver{Driver: Must(cuda.NewDriver(cuda.Options{}))}
+	dev := backend.NewDevice(spy)
+	defer dev.Close()
+	Must(0, conformance.Compare(t.Context(), dev, dev, 1, collectCases()...))
+	launched := spy.Take()
+	for _, kernel := range onlyOnGPUs {
+		if launched[kernel] == "" {
+			t.Errorf("the kernel %s has no case", kernel)
+		}
+	}
+}
+
 func TestEveryKernelHasACase(t *testing.T) {
 	files := slices.DeleteFunc(SourceFiles(t, ".ptx"), func(file string) bool {
 		return regexp.MustCompile(`^(examples|benchmarks)/`).MatchString(filepath.ToSlash(Must(filepath.Rel(Root(t), file))))
@@ -51,7 +69,7 @@ func TestEveryKernelHasACase(t *testing.T) {
 	covered := coveredKernels(t)
 	for _, file := range files {
 		for _, entry := range regexp.MustCompile(`\.entry (\w+)_layout`).FindAllSubmatch(Must(os.ReadFile(file)), -1) {
-			if covered[string(entry[1])] == "" {
+			if covered[string(entry[1])] == "" && !slices.Contains(onlyOnGPUs, string(entry[1])) {
 				t.Errorf("%s: the kernel %s has no case", file, entry[1])
 			}
 		}

@@ -24,20 +24,14 @@ func main() {
 	fmt.Printf("%d reflected, %d transmitted, %d absorbed\n", total[reflected], total[transmitted], total[absorbed])
 }
 
-func count(ctx context.Context, dev backend.Device, particles int, args slabArgs) (total tally, err error) {
-	if args.Tallies, err = backend.Alloc[tally](dev, "tallies", tallies); err != nil {
+func count(ctx context.Context, dev backend.Device, particles int, args slabArgs) (total [fates]uint64, err error) {
+	if args.Counts, err = backend.Alloc[uint64](dev, "counts", len(total)); err != nil {
 		return total, err
 	}
-	defer args.Tallies.Close()
+	defer args.Counts.Close()
 	if err := slabKernel.Run(ctx, dev, particles, args); err != nil {
 		return total, err
 	}
-	parts := make([]tally, tallies)
-	err = args.Tallies.Download(parts)
-	for _, part := range parts {
-		for end, n := range part {
-			total[end] += n
-		}
-	}
+	err = args.Counts.Download(total[:])
 	return total, err
 }

@@ -19,14 +19,8 @@ const (
 	fates
 )
 
-// tally counts the particles that met each fate.
-type tally [fates]uint64
-
-// The particles share out their counting, so that few wait for one another.
-const tallies = 4096
-
 type slabArgs struct {
-	Tallies   backend.Buffer[tally]
+	Counts    backend.Buffer[uint64] // of the particles that met each fate
 	Seed      uint64
 	Thickness float32 // in mean free paths
 	Albedo    float32 // the chance that a collision scatters, rather than absorbs
@@ -37,7 +31,7 @@ type slabArgs struct {
 //lockstep:kernel
 func slab(i int, a *slabArgs) {
 	end := follow(philox.New(a.Seed, uint64(i), 0), a.Thickness, a.Albedo)
-	atomic.AddUint64(&a.Tallies.Data()[i%tallies][end], 1)
+	atomic.AddUint64(&a.Counts.Data()[end], 1)
 }
 
 func follow(rng *philox.State, thickness, albedo float32) fate {

@@ -13,7 +13,7 @@ import (
 
 func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 	kerneltest.Check(t, slabKernel, 10_000, func(c *conformance.Trial) slabArgs {
-		return slabArgs{conformance.InOut(c, "tallies", make([]tally, tallies)), c.Rand.Uint64(), 4, 0.9}
+		return slabArgs{conformance.InOut(c, "counts", make([]uint64, fates)), c.Rand.Uint64(), 4, 0.9}
 	})
 }
 
@@ -70,7 +70,7 @@ func TestTheSharesAreThoseOfTheTransportEquation(t *testing.T) {
 }
 
 // plainSlab is the kernel as one would write it without lockstep.
-func plainSlab(particles int, thickness, albedo float64) (total tally) {
+func plainSlab(particles int, thickness, albedo float64) (total [fates]uint64) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	follow := func() fate {
 		for depth, cosine := 0.0, 1.0; ; cosine = 2*rng.Float64() - 1 {
@@ -92,8 +92,8 @@ func plainSlab(particles int, thickness, albedo float64) (total tally) {
 }
 
 func BenchmarkSlab(b *testing.B) {
-	testdev.BesidePeers(b, "slab", 1<<28, func(n int) { plainSlab(n, 4, 0.9) }, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[tally]) {
-		args := slabArgs{testdev.Buffer(b, dev, make([]tally, tallies)...), 1, 4, 0.9}
-		return func() error { return slabKernel.Run(b.Context(), dev, n, args) }, args.Tallies
+	testdev.BesidePeers(b, "slab", 1<<28, func(n int) { plainSlab(n, 4, 0.9) }, func(b *testing.B, dev backend.Device, n int) (func() error, backend.Buffer[uint64]) {
+		args := slabArgs{testdev.Buffer(b, dev, make([]uint64, fates)...), 1, 4, 0.9}
+		return func() error { return slabKernel.Run(b.Context(), dev, n, args) }, args.Counts
 	})
 }

@@ -31,7 +31,7 @@ type Frame struct {
 	SpecialUnit uintptr // a *specialunit.Table, if the code needs one
 	Self        uintptr // the frame's own address
 	Taken       uint32  // of the call's items, in code that refills its lanes
-	_           uint32
+	LogLeft     int32   // the offset in the log of its next Entry
 
 	Lanes  [LineBytes / 4]uint32 // 0, 1, 2 and so on
 	Places [LineBytes / 4]uint32 // in such code, each lane's item less the first
@@ -41,6 +41,12 @@ type Frame struct {
 type Place struct {
 	Address  uintptr
 	Sampling Sampling // of a texture
+}
+
+// StagedPlace is what the Place of a list's staged records holds instead.
+type StagedPlace struct {
+	Address  uintptr
+	Reserved uint32 // so many of them are in use
 }
 
 // Sampling is a texture's modes as numbers, so that the same code serves them all. Pairs are by axis.

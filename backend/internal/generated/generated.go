@@ -18,6 +18,7 @@ type Kernel struct {
 	Sites            []string // the ways in which an item can fail
 	Claims           int      // how many of the last sites are stores that only one item may reach
 	Work             int      // the most instructions of an item, or 0 if it may be long, and polls
+	Sharing          Sharing
 	// Check reports whether the code is fit to run. Its answer may change, so each run asks.
 	Check func() error
 
@@ -51,7 +52,9 @@ func (k *Kernel) Choose(args []byte, lo, hi int) ([]byte, *Version) {
 // Handle is a buffer or a texture in host memory.
 type Handle struct {
 	Data          unsafe.Pointer
+	At            int // in the argument block
 	Bytes         int // of a buffer
+	ElementBytes  int
 	Width, Height int
 	Channels      int // of a texture
 	Sampler       cumath.Sampler
@@ -69,6 +72,7 @@ type Run struct {
 	lowest    int // item that has failed, or the greatest int
 	site      int
 	claimants map[int]int // by site, the lowest item that has come there
+	workers
 }
 
 // NewRun starts a run.

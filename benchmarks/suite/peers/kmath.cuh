@@ -27,20 +27,3 @@ __device__ inline float kmath_log(float x) {
 	const float tail = horner(f, {-0x1.06e586p-03f, 0x1.1eca16p-03f, -0x1.f39d5ap-04f, 0x1.1ec058p-03f, -0x1.55986p-03f, 0x1.99d1cap-03f, -0x1.ffff12p-03f, 0x1.555502p-02f, -0x1p-01f});
 	return fmaf(float(exponent), ln2_hi * 0x1p-23f, fmaf(__fmul_rn(f, f), tail, f));
 }
-
-// kmath.Sincos, from 0 to 2^16.
-__device__ inline void kmath_sincos(float x, float &sin, float &cos) {
-	constexpr float rounder = 0x1.8p23f, half_pi_hi = 0x1.921fb6p+00f, half_pi_lo = -0x1.777a5cp-25f, half_pi_last = -0x1.ee59dap-50f;
-	const float rounded = fmaf(x, 0.636619772f, rounder), k = __fsub_rn(rounded, rounder);
-	const float first = fmaf(k, -half_pi_hi, x), second = __fmul_rn(k, half_pi_lo), r = first - second;
-	const float lo = fmaf(k, -half_pi_last, ((first - r) - second) - fmaf(k, half_pi_lo, -second));
-	const float z = __fmul_rn(r, r), half = __fmul_rn(-0.5f, r), leading = fmaf(half, r, 1);
-	const float s = r + fmaf(__fmul_rn(z, r), horner(z, {0x1.77a7f2p-19f, -0x1.a047fp-13f, 0x1.111164p-07f, -0x1.555556p-03f}), lo);
-	const float rest = fmaf(__fmul_rn(z, z), horner(z, {0x1.99de58p-16f, -0x1.6c0c14p-10f, 0x1.55554ap-05f}), fmaf(half, r, 1 - leading));
-	const float c = leading + fmaf(-r, lo, rest);
-	const uint32_t quadrant = __float_as_uint(rounded);
-	sin = quadrant & 1 ? c : s;
-	cos = quadrant & 1 ? s : c;
-	if (quadrant & 2) sin = -sin;
-	if ((quadrant + 1) & 2) cos = -cos;
-}

@@ -1,6 +1,5 @@
 // The suite's kernels word for word, with no checks. Built with -fmad=false, they give the same bits.
 #include "kmath.cuh"
-#include "mcx.cuh"
 #include "peer.cuh"
 
 // stencils.go
@@ -215,32 +214,6 @@ PEER(md, MdArgs) {
 	a.force[i] = f;
 }
 
-constexpr int dims = 16, clusters = 64, copies = 64;
-
-struct Point {
-	float x[dims];
-};
-
-struct KmeansArgs {
-	Buffer<Point> points, centres;
-	Buffer<unsigned long long[dims + 1]> sums;
-};
-
-PEER(kmeans, KmeansArgs) {
-	const Point p = a.points[i];
-	int best = 0;
-	float least = 1e30f;
-	for (int k = 0; k < a.centres.len(); k++) {
-		const Point c = a.centres[k];
-		float d = 0;
-		for (int j = 0; j < dims; j++) d = fmaf(p.x[j] - c.x[j], p.x[j] - c.x[j], d);
-		if (d < least) best = k, least = d;
-	}
-	auto &sum = a.sums[i / 256 % copies * clusters + best];
-	for (int j = 0; j < dims; j++) atomicAdd(&sum[j], (unsigned long long)(int64_t(p.x[j] * 0x1p32f)));
-	atomicAdd(&sum[dims], 1ull);
-}
-
 // graphs.go
 
 struct BfsArgs {
@@ -374,23 +347,4 @@ PEER(option, OptionArgs) {
 	const float spot = a.spot[i], strike = a.strike[i], years = a.years[i], spread = a.volatility * sqrtf(years);
 	const float d = (kmath_log(spot / strike) + (a.rate + 0.5f * a.volatility * a.volatility) * years) / spread;
 	a.call[i] = spot * normal_cdf(d) - strike * kmath_exp(-a.rate * years) * normal_cdf(d - spread);
-}
-
-// photons.go
-
-struct KMath {
-	__device__ static float exp(float x) { return kmath_exp(x); }
-	__device__ static float log(float x) { return kmath_log(x); }
-	__device__ static void sincos(float x, float &sin, float &cos) { kmath_sincos(x, sin, cos); }
-	__device__ static float first_uniform(curandStatePhilox4_32_10_t &rng) { return curand_uniform(&rng); }
-	__device__ static void deposit(const McxArgs &a, int voxel, float x) { atomicAdd(&a.dose[voxel], (unsigned long long)(x * 0x1p32f)); }
-};
-
-PEER(mcx, McxArgs) {
-	curandStatePhilox4_32_10_t rng;
-	curand_init(1, i, 0, &rng);
-	Photon p = launch<KMath>(rng);
-	while (advance<KMath>(p, a, rng)) {
-	}
-	record(p, a, i);
 }

@@ -112,7 +112,7 @@ func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
 		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
 }
 
-var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Atomic|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)(Fast)?_.+)$`)
+var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)(Fast)?_.+)$`)
 
 // checkNames refuses a package that takes or hides a name which the generated code needs.
 func checkNames(program *load.Program) error {

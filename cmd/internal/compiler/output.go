@@ -67,8 +67,9 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	forms := func(version *ir.Func, entry string) (work int) {
 		if !kernel.IsTwin {
 			onGPU := both.lowered(version, "gpu", passes.ForGPU)
-			line("ItemsPerThread: %d,", out.module.Add(onGPU, entry))
-			if onGPU.Has(ir.Take) {
+			entered := out.module.Add(onGPU, entry)
+			line("ItemsPerThread: %d,", entered.ItemsPerThread)
+			if entered.SharesOutItems {
 				line("Refills: true,")
 			}
 		}
@@ -86,6 +87,7 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 		line("Guard: `\n%s`,\n},", both.guard)
 	}
 	line("Vectors: &%s,", vectorsVariable(k.Name))
+	writeSharing(line, both.checked)
 	out.checks.write(line, k)
 	line("Sites: []string{")
 	for _, site := range k.Sites {
@@ -99,12 +101,32 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	line("\nvar %s %s.Vectors", vectorsVariable(k.Name), rt)
 }
 
+// writeSharing says through which handles the items share memory, if they do.
+func writeSharing(line lineWriter, f *ir.Func) {
+	var fields []string
+	add := func(name string, isOfKind func(ir.Op) bool) (isAdded bool) {
+		handles := f.HandlesWith(isOfKind)
+		if handles != nil {
+			fields = append(fields, fmt.Sprintf("%s: %#v", name, handles))
+		}
+		return handles != nil
+	}
+	add("Atomics", ir.Op.IsAtomic)
+	add("Tallies", func(op ir.Op) bool { return op == ir.Tally })
+	if add("Lists", func(op ir.Op) bool { return op == ir.Reserve }) {
+		add("Accessed", ir.Op.IsAccess)
+	}
+	if fields != nil {
+		line("Sharing: %s.Sharing{%s},", rt, strings.Join(fields, ", "))
+	}
+}
+
 func (out *output) files() ([]File, error) {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	body := out.variables.String() + out.functions.String()
 	line("%s\npackage %s\n\nimport (\n_ \"embed\"", Header, out.packageName)
-	for _, imported := range [][2]string{{portable.Math, "math"}, {portable.Bits, "math/bits"}, {portable.Atomic, "sync/atomic"}, {portable.Unsafe, "unsafe"}} {
+	for _, imported := range [][2]string{{portable.Math, "math"}, {portable.Bits, "math/bits"}, {portable.Unsafe, "unsafe"}} {
 		if strings.Contains(out.functions.String(), imported[0]+".") {
 			line("%s %q", imported[0], imported[1])
 		}

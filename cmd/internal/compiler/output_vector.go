@@ -49,7 +49,7 @@ func (files vectorFiles) addVersion(kernel *vector.Kernel, f *ir.Func, tables *p
 	for _, trait := range []struct {
 		name string
 		has  bool
-	}{{"IsFast", f.IsFast}, {"UsesSpecialUnit", kernel.UsesSpecialUnit}, {"Refills", kernel.Refills}} {
+	}{{"IsFast", f.IsFast}, {"UsesSpecialUnit", kernel.UsesSpecialUnit}, {"Refills", kernel.Refills}, {"HasLog", kernel.HasLog}} {
 		if trait.has {
 			traits += trait.name + ": true, "
 		}

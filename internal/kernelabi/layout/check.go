@@ -52,6 +52,9 @@ func checkSized(t *Type, path string) error {
 func CheckElement(t *Type) error { return check(t, cmp.Or(t.Name, "the element"), false) }
 
 func check(t *Type, path string, inArgs bool) error {
+	if t.IsCollection() {
+		return inputerr.Errorf("%s is a tally or a list, which can only be among the arguments of a kernel that is written in Go for every device", path)
+	}
 	switch t.Kind {
 	case Scalar, Native:
 		return nil
@@ -133,6 +136,12 @@ func checkGoArgument(t *Type, path string, takesSlices bool) error {
 			return check(t.Elem, path+"[i]", false)
 		}
 	case Struct:
+		if t.IsCollection() && takesSlices {
+			break
+		}
+		if t.isOfReduce("List") { // one message, by its own name
+			return check(t.Fields[0].Type, path, true)
+		}
 		for _, f := range t.Fields {
 			if err := checkGoArgument(f.Type, path+"."+f.Name, takesSlices); err != nil {
 				return err

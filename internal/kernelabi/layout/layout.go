@@ -88,6 +88,14 @@ func Handle(pkg, name string) (Kind, bool) {
 	return kind, ok && pkg == Module+"/backend"
 }
 
+// IsCollection reports whether t is a reduce.Tally or a reduce.List. Both are structs of buffers and numbers.
+func (t *Type) IsCollection() bool { return t.isOfReduce("Tally") || t.isOfReduce("List") }
+
+func (t *Type) isOfReduce(name string) bool {
+	generic, _, _ := strings.Cut(t.Name, "[")
+	return t.Kind == Struct && t.Package == Module+"/reduce" && generic == name
+}
+
 // IsHandle reports whether t leads to memory of its own.
 func (t *Type) IsHandle() bool { return t.Kind == Buffer || t.Kind == Texture || t.Kind == Slice }
 
@@ -134,6 +142,14 @@ type Leaf struct {
 	Path             string
 	Type             *Type
 	Offset, GoOffset int
+	// Collection is the tally or the list of which this is field number Part. The Path is then that of the whole.
+	Collection *Type
+	Part       int
+}
+
+// IsPartOfList reports whether l is that field of a list.
+func (l Leaf) IsPartOfList(part int) bool {
+	return l.Collection != nil && l.Collection.isOfReduce("List") && l.Part == part
 }
 
 // Leaves lists the leaves of a checked type in memory order.
@@ -144,13 +160,16 @@ func appendLeaves(leaves []Leaf, at Leaf) []Leaf {
 	case Array:
 		for i := range t.Len {
 			path := fmt.Sprintf("%s[%d]", at.Path, i)
-			leaves = appendLeaves(leaves, Leaf{path, t.Elem, at.Offset + i*t.Elem.Size(), at.GoOffset + i*t.Elem.GoSize})
+			leaves = appendLeaves(leaves, Leaf{Path: path, Type: t.Elem, Offset: at.Offset + i*t.Elem.Size(), GoOffset: at.GoOffset + i*t.Elem.GoSize})
 		}
 	case Struct:
-		for _, f := range t.Fields {
-			path := strings.TrimPrefix(at.Path+"."+f.Name, ".")
+		for i, f := range t.Fields {
 			at.Offset += padding(at.Offset, f.Type.Align())
-			leaves = appendLeaves(leaves, Leaf{path, f.Type, at.Offset, at.GoOffset + f.GoOffset})
+			field := Leaf{Path: strings.TrimPrefix(at.Path+"."+f.Name, "."), Type: f.Type, Offset: at.Offset, GoOffset: at.GoOffset + f.GoOffset}
+			if t.IsCollection() {
+				field.Path, field.Collection, field.Part = at.Path, t, i
+			}
+			leaves = appendLeaves(leaves, field)
 			at.Offset += f.Type.Size()
 		}
 	default:

@@ -48,6 +48,8 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return func(t *thread, in *instruction) { t.registers[in.operands[0]] = uint64(time.Now().UnixNano()) }, nil
 	case "vote.sync.ballot.b32", "bar.warp.sync":
 		return func(t *thread, in *instruction) { t.waitsAt = in }, nil
+	case "barrier.sync":
+		return func(t *thread, _ *instruction) { t.isAtBarrier = true }, nil
 	case "activemask.b32": // a thread may be all alone, and here it always is
 		return func(t *thread, in *instruction) {
 			t.registers[in.operands[0]] = 1 << (t.registers[threadIndex] % warpThreads)

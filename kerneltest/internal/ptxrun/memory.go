@@ -32,7 +32,7 @@ func inTables(t *thread, _ *instruction, address uint64, size int) []byte {
 	return within(t.tables, address-tableBase, size)
 }
 
-// inAllocations is for the record and the flags, which all items share.
+// inAllocations is for what no item reaches but through code that shares it safely: the record, the flags, a tally's digits and a list's counts.
 func inAllocations(t *thread, _ *instruction, address uint64, size int) []byte {
 	return within([][]byte{t.memory.Allocation(address >> offsetBits)}, address&(1<<offsetBits-1), size)
 }
@@ -53,14 +53,14 @@ func inBuffers(use string) finder {
 }
 
 func accessOf(verb string, typ scalar) func(*thread, *instruction) {
-	atomically := func(what string) finder { return inBuffers(fmt.Sprintf("%s %d bits of", what, typ.bits)) }
 	replace := func(_, x uint64) uint64 { return x }
-	greater := func(old, x uint64) uint64 { return max(old, x) }
 	switch verb {
 	case "ld.param":
 		return access(typ, inParameters, true, nil)
 	case "ld.local":
 		return access(typ, inLocals, true, nil)
+	case "ld.shared", "ld.relaxed.cta.shared":
+		return access(typ, inShared, true, nil)
 	case "ld.global.nc":
 		return access(typ, inTables, true, nil)
 	case "ld.global":
@@ -69,24 +69,14 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return volatileLoad(typ)
 	case "st.local":
 		return access(typ, inLocals, false, replace)
+	case "st.shared":
+		return access(typ, inShared, false, replace)
 	case "st.global":
 		return access(typ, inBuffers(writes), false, replace)
 	case "st.volatile.global":
 		return access(typ, inAllocations, false, replace)
-	case "red.global.add":
-		return access(typ, atomically("atomically adds to"), false, func(old, x uint64) uint64 { return old + x })
-	case "red.global.and":
-		return access(typ, atomically("atomically ANDs"), false, func(old, x uint64) uint64 { return old & x })
-	case "red.global.or":
-		return access(typ, atomically("atomically ORs"), false, func(old, x uint64) uint64 { return old | x })
-	case "red.global.max":
-		return access(typ, inAllocations, false, greater)
-	case "atom.global.exch":
-		return access(typ, inAllocations, true, replace)
-	case "atom.global.max":
-		return access(typ, inAllocations, true, greater)
 	}
-	return nil
+	return atomicOf(verb, typ)
 }
 
 // access makes an instruction whose operands are a result if it has one, an address, and a value if it updates.

@@ -51,6 +51,7 @@ type instruction struct {
 	target    int    // of a branch
 	hasResult bool   // of a call
 	source    string // file:line
+	purpose   string // of a loop of compare-and-swap, as the comment before it says
 }
 
 // A symbol's address has its number above these bits.
@@ -69,6 +70,7 @@ type parser struct {
 	// functions have the registers of their result and parameters. No kernel has such names, so they can share its file.
 	functions map[string][]string
 	source    string
+	purpose   string
 }
 
 var (
@@ -147,13 +149,17 @@ func (p *parser) readLine(line string) error {
 		if note := bufferLine.FindStringSubmatch(line); note != nil {
 			p.buffers = append(p.buffers, bufferNote{note[1], number(note[2]), number(note[3])})
 		}
+		if strings.HasPrefix(line, "// atomically ") {
+			p.purpose = strings.TrimPrefix(line, "// ")
+		}
 	case localLine.MatchString(line):
 		local := localLine.FindStringSubmatch(line)
 		p.symbols[local[1]] = uint64(len(p.localSizes)) << offsetBits
 		p.localSizes = append(p.localSizes, number(local[2]))
 	case sharedLine.MatchString(line):
 		shared := sharedLine.FindStringSubmatch(line)
-		p.symbols[shared[1]], p.sharedSize = 0, number(shared[2])
+		p.symbols[shared[1]] = uint64(p.sharedSize)
+		p.sharedSize += number(shared[2])
 	case strings.HasPrefix(line, ".loc ") && len(strings.Fields(line)) > 2:
 		p.source = p.files[strings.Fields(line)[1]] + ":" + strings.Fields(line)[2]
 	case strings.HasSuffix(line, ":"):
@@ -165,7 +171,7 @@ func (p *parser) readLine(line string) error {
 }
 
 func (p *parser) readInstruction(words []string) (err error) {
-	in := instruction{guard: always, runsIf: 1, source: p.source}
+	in := instruction{guard: always, runsIf: 1, source: p.source, purpose: p.purpose}
 	if guard, ok := strings.CutPrefix(words[0], "@"); ok {
 		if guard, ok = strings.CutPrefix(guard, "!"); ok {
 			in.runsIf = 0

@@ -50,13 +50,15 @@ func (k *Kernel) NewRun(memory Memory, args []byte) *Run {
 type thread struct {
 	*Run
 	warp      *warp
-	returnsTo int // after a call, and 0 in the kernel itself
-	waitsAt   *instruction
-	registers []uint64
-	stored    uint64 // by the access in hand
-	locals    [][]byte
-	next      int
-	done      bool
+	returnsTo int          // after a call, and 0 in the kernel itself
+	waitsAt   *instruction // for its warp
+	// isAtBarrier means that it waits for its block.
+	isAtBarrier bool
+	registers   []uint64
+	stored      uint64 // by the access in hand
+	locals      [][]byte
+	next        int
+	done        bool
 }
 
 // A thread lets the others run after so many instructions, so that one which never ends can be stopped by them.
@@ -66,14 +68,14 @@ const timeSlice = 1 << 16
 func (r *Run) Launch(lo, hi, blocks int) error {
 	r.parameters[0] = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(lo)), uint64(hi))
 	var waiting []*warp
-	var shared []byte
+	var b *block
 	w := r.newWarp()
 	for end := blocks * kernelabi.BlockThreads; end > 0 && r.err == nil; end -= warpThreads {
 		if end%kernelabi.BlockThreads == 0 {
-			shared = bytes.Repeat([]byte{junk & 0xFF}, r.sharedSize)
+			b = &block{shared: bytes.Repeat([]byte{junk & 0xFF}, r.sharedSize)}
 		}
 		// What the last warp left in the registers and locals is as good as junk.
-		w.shared = shared
+		w.block = b
 		for lane, t := range w.threads {
 			index := end - warpThreads + lane
 			t.next, t.done = 0, false
@@ -81,10 +83,14 @@ func (r *Run) Launch(lo, hi, blocks int) error {
 			t.registers[blockCount], t.registers[lowerLanes] = uint64(blocks), 1<<lane-1
 		}
 		if !w.runAWhile() {
+			b.warps = append(b.warps, w)
 			waiting, w = append(waiting, w), r.newWarp()
 		}
 	}
 	for len(waiting) > 0 && r.err == nil {
+		for _, w := range waiting {
+			w.passBarrier()
+		}
 		waiting = slices.DeleteFunc(waiting, (*warp).runAWhile)
 	}
 	return r.err
@@ -103,7 +109,7 @@ func (r *Run) newWarp() *warp {
 }
 
 func (t *thread) runAWhile() {
-	for step := 0; step < timeSlice && !t.done && t.waitsAt == nil; step++ {
+	for step := 0; step < timeSlice && !t.done && t.waitsAt == nil && !t.isAtBarrier; step++ {
 		in := &t.code[t.next]
 		t.next++
 		if t.registers[in.guard]&1 == in.runsIf {

@@ -11,7 +11,27 @@ const warpThreads = 32
 // warp is threads that can wait for one another. They take turns, the last first, as they may on a GPU.
 type warp struct {
 	threads [warpThreads]*thread
-	shared  []byte // the block's
+	*block
+}
+
+// block is warps that share memory, and that can wait for one another at a barrier.
+type block struct {
+	shared []byte
+	warps  []*warp // that did not end in their first turn
+}
+
+// passBarrier lets the threads go on, if all that have not ended are there.
+func (b *block) passBarrier() {
+	for _, w := range b.warps {
+		if slices.ContainsFunc(w.threads[:], func(t *thread) bool { return !t.done && !t.isAtBarrier }) {
+			return
+		}
+	}
+	for _, w := range b.warps {
+		for _, t := range w.threads {
+			t.isAtBarrier = false
+		}
+	}
 }
 
 // A warp lets the others run after so many votes, in case it never ends.
@@ -24,6 +44,9 @@ func (w *warp) runAWhile() (done bool) {
 			t.runAWhile()
 		}
 		live := slices.DeleteFunc(slices.Clone(w.threads[:]), func(t *thread) bool { return t.done })
+		if slices.ContainsFunc(live, func(t *thread) bool { return t.isAtBarrier }) && slices.ContainsFunc(live, func(t *thread) bool { return t.waitsAt != nil }) {
+			live[0].stop(errors.New("some threads of a warp wait for the rest, which wait for the block: that is a bug in lockstep-gen"))
+		}
 		if len(live) == 0 || slices.ContainsFunc(live, func(t *thread) bool { return t.waitsAt == nil }) {
 			return len(live) == 0
 		}

@@ -31,6 +31,9 @@ func (t *translator) arguments(kernel *load.Kernel, described *layout.Type) valu
 			handle := t.newRegion(ir.Memory{Space: space, Name: leaf.Path, Size: int64(leaf.Type.Elem.Size()), At: int64(leaf.Offset)})
 			block.targets[int64(leaf.Offset)] = target{region: handle}
 			t.f.Handles = append(t.f.Handles, handle.memory)
+			if leaf.IsPartOfList(kernelabi.ListStaged) {
+				t.callCounts[handle] = t.newVariable("calls", t.f.Int(ir.I32, 0))
+			}
 		}
 	}
 	return t.pointerTo(block)
@@ -40,7 +43,7 @@ func (t *translator) arguments(kernel *load.Kernel, described *layout.Type) valu
 func (t *translator) coordinates(dimensions int) (coordinates []value) {
 	rest := t.emit(ir.Value{Op: ir.Item, Type: ir.I64})
 	for at := t.f.Args.Size - int64(dimensions-1)*kernelabi.SideBytes; at < t.f.Args.Size; at += kernelabi.SideBytes {
-		side := t.emit(ir.Value{Op: ir.Load, Type: ir.I64, Cell: ir.Word64, Mem: t.f.Args, Args: []*ir.Value{t.int64(at)}})
+		side := t.argumentAt(at, ir.I64)
 		t.f.Ints = append(t.f.Ints, at)
 		coordinates = append(coordinates, number(t.op(ir.RemU, rest, side)))
 		rest = t.op(ir.DivU, rest, side)

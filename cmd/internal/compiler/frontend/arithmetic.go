@@ -38,6 +38,9 @@ var (
 	equal   = operator{ir.Equal, ir.Equal, ir.FEqual}
 	minimum = operator{ir.MinS, ir.MinU, ir.FMin}
 	maximum = operator{ir.MaxS, ir.MaxU, ir.FMax}
+
+	atomicMinimum = operator{ir.AtomicMinS, ir.AtomicMinU, ir.AtomicFMin}
+	atomicMaximum = operator{ir.AtomicMaxS, ir.AtomicMaxU, ir.AtomicFMax}
 )
 
 func (t *translator) binary(v *ssa.BinOp) *ir.Value {

@@ -77,7 +77,7 @@ func (t *translator) builtin(name string, args []ssa.Value) value {
 	case "print", "println":
 		return value{}
 	case "append":
-		t.refuse("a kernel cannot use append: keep an array and a count, or write to a backend.Buffer")
+		t.refuse("a kernel cannot use append: keep an array and a count, or collect results in a reduce.List")
 	case "recover":
 		t.refuse("a kernel cannot recover: test the condition beforehand")
 	}

@@ -140,8 +140,16 @@ func (t *translator) repeat(n *ir.Value, body func(k *ir.Value)) {
 
 // rarely makes a branch that items seldom take.
 func (t *translator) rarely(cond *ir.Value, body func()) {
+	t.when(cond, func() {
+		t.block.Cold = true
+		body()
+	})
+}
+
+// when makes a branch with one side.
+func (t *translator) when(cond *ir.Value, body func()) {
 	inside, past := t.f.Branch(t.block, cond)
-	t.block, inside.Cold = inside, true
+	t.block = inside
 	body()
 	joined := t.f.NewBlock()
 	t.block.Jump(joined)

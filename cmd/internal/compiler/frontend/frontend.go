@@ -73,6 +73,7 @@ func translate(program *load.Program, kernel *load.Kernel, known *earlierTries) 
 		regions:      map[origin]*region{},
 		plans:        plans{},
 		carriedBy:    map[*ir.Memory]origin{},
+		callCounts:   map[*region]variable{},
 		at:           kernel.Function.Pos(),
 	}
 	defer func() {
@@ -125,6 +126,7 @@ type translator struct {
 	shapes     typeutil.Map
 	plans      plans
 	carriedBy  map[*ir.Memory]origin // the loop of each variable that passes from one iteration to the next
+	callCounts map[*region]variable  // of the item's calls of Append, by each list's staged records
 	sites      map[string]int
 	inlined    []token.Pos
 	tables     []Table

@@ -20,6 +20,10 @@ var intrinsics = map[string]map[string]intrinsic{
 		"Buffer.Data": bufferData, "Buffer.Len": bufferLen, "memo": memo,
 		"Texture.At": textureAt, "Texture.Width": textureSide(0), "Texture.Height": textureSide(1),
 	},
+	layout.Module + "/reduce": {
+		"Tally.Add": tallyAdd, "List.Append": listAppend,
+		"AtomicMin": atomicExtreme(atomicMinimum), "AtomicMax": atomicExtreme(atomicMaximum),
+	},
 	layout.Module + "/cumath": {
 		"FMA": direct(ir.FMA), "quickFMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs),
 		"FastSin": direct(ir.FastSin), "FastCos": direct(ir.FastCos), "FastRcp": direct(ir.FastRcp), "FastRsqrt": direct(ir.FastRsqrt),
@@ -60,7 +64,12 @@ func adviceOn(path, name string) string {
 			return "its bits differ between platforms: apply kmath to the parts, as in kmath.Hypot(real(z), imag(z)) for Abs"
 		}
 	case "sync/atomic":
-		return "it has only the functions Add, And and Or, on 32-bit and 64-bit integers in a buffer, whose results do not depend on the order of the items"
+		return "it has only the functions Add, And and Or, on 32-bit and 64-bit integers in a buffer, whose results do not depend on the order of the items; " +
+			"add floats to a reduce.Tally, keep extremes with reduce.AtomicMin and AtomicMax, and collect results in a reduce.List"
+	case "reduce":
+		if !slices.Contains([]string{"Tally.Len", "List.Data", "List.Cap"}, name) && token.IsExported(name[strings.LastIndex(name, ".")+1:]) {
+			return "it has only Tally's Add and Len, List's Append, Data and Cap, AtomicMin and AtomicMax; do the rest before or after the run"
+		}
 	case "backend":
 		if name != "Segment" && token.IsExported(name[strings.LastIndex(name, ".")+1:]) {
 			return "it has only Buffer's Data and Len, Texture's At, Width and Height, and Segment; do the rest before the run"
@@ -165,29 +174,4 @@ func texelChannel(t *translator, _ *ssa.Call, args []value) value {
 	channels := t.int64(args[0].region.memory.Size / 4)
 	k := t.emit(ir.Value{Op: ir.Index, Type: ir.I64, Args: []*ir.Value{args[1].number(), channels}, Imm: t.site(indexReason)})
 	return t.pointerAt(t.moved(t.deref(args[0]), t.op(ir.Mul, k, t.int64(4))), nil)
-}
-
-func atomicIntrinsics() map[string]intrinsic {
-	known := map[string]intrinsic{}
-	for verb, op := range map[string]ir.Op{"Add": ir.AtomicAdd, "And": ir.AtomicAnd, "Or": ir.AtomicOr} {
-		for _, typ := range []string{"Int32", "Int64", "Uint32", "Uint64"} {
-			known[verb+typ] = func(t *translator, call *ssa.Call, args []value) value {
-				t.atomic(op, call, args[0], args[1].number())
-				return value{}
-			}
-		}
-	}
-	return known
-}
-
-func (t *translator) atomic(op ir.Op, call *ssa.Call, pointer value, x *ir.Value) {
-	if len(*call.Referrers()) > 0 {
-		t.refuse("a kernel cannot use the result of an atomic operation, which depends on the order of the items: give each item its own place, by its number")
-	}
-	p := t.deref(pointer)
-	t.noteWrite(pointer)
-	if p.region.memory.Space != ir.Buffer {
-		t.refuse("atomic operations are for the elements of a buffer, and %s is the item's own: use +=, &= or |=", p.region.memory.Name)
-	}
-	t.emit(ir.Value{Op: op, Cell: x.Type.Cell(), Mem: p.region.memory, Args: []*ir.Value{p.offset, x}})
 }

@@ -8,13 +8,17 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi/digits"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
-// Inputs are what a run works on. Buffers and textures go by their names among the arguments.
+// Inputs are what a run works on.
 type Inputs struct {
 	Args     []byte // the argument block
-	Buffers  map[string][]byte
-	Textures map[string]func(x, y float32) [4]float32
+	Buffers  map[*ir.Memory][]byte
+	Textures map[*ir.Memory]func(x, y float32) [4]float32
+	// Reserve gives a slot among the staged records of a list.
+	Reserve func(staged *ir.Memory) uint64
 }
 
 // Fault is the failure of an item.
@@ -100,6 +104,10 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 		operands[i] = m.get(arg)
 	}
 	x, y, result := operands[0], operands[1], &m.values[v.ID]
+	if v.Op.IsAccess() {
+		*result = access(v, slices.Clip(m.memory(v.Mem))[x+v.Imm:], y)
+		return true
+	}
 	switch v.Op {
 	case ir.Item:
 		*result = uint64(m.item)
@@ -107,10 +115,14 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 		*result = uint64(int64(len(m.memory(v.Mem))) / v.Mem.Size)
 	case ir.Address:
 		*result = uint64(uintptr(unsafe.Pointer(unsafe.SliceData(m.memory(v.Mem)))))
-	case ir.Load, ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
-		*result = access(v, slices.Clip(m.memory(v.Mem))[x+v.Imm:], y)
+	case ir.Tally:
+		shape := memview.As[digits.Shape](m.Args[v.Mem.At+digits.CellsAt:])[0]
+		tally := digits.NewTally(shape, memview.As[int64](m.memory(v.Mem)), v.Args[1].Type.Bits()/8)
+		tally.Add(int(x), v.Args[1].Type.Float(y))
+	case ir.Reserve:
+		*result = m.Reserve(v.Mem)
 	case ir.Sample:
-		m.texels[v] = m.Textures[v.Mem.Name](math.Float32frombits(uint32(x)), math.Float32frombits(uint32(y)))
+		m.texels[v] = m.Textures[v.Mem](math.Float32frombits(uint32(x)), math.Float32frombits(uint32(y)))
 	case ir.Channel:
 		*result = uint64(math.Float32bits(m.texels[v.Args[0]][v.Imm]))
 	case ir.Check:
@@ -139,15 +151,12 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 // access gives what the cell held before.
 func access(v *ir.Value, cell []byte, operand uint64) uint64 {
 	old := v.Cell.Read(cell)
-	switch v.Op {
-	case ir.Store:
+	switch {
+	case v.Op == ir.Store:
 		v.Cell.Write(cell, operand)
-	case ir.AtomicAdd:
-		v.Cell.Write(cell, old+operand)
-	case ir.AtomicAnd:
-		v.Cell.Write(cell, old&operand)
-	case ir.AtomicOr:
-		v.Cell.Write(cell, old|operand)
+	case v.Op.IsAtomic():
+		x := v.Args[1]
+		v.Cell.Write(cell, ir.Eval(&ir.Value{Op: v.Op.Combiner(), Type: x.Type, Args: []*ir.Value{x, x}}, old, operand, 0))
 	}
 	return old
 }
@@ -157,7 +166,7 @@ func (m *machine) memory(mem *ir.Memory) []byte {
 	case ir.Arguments:
 		return m.Args
 	case ir.Buffer:
-		return m.Buffers[mem.Name]
+		return m.Buffers[mem]
 	case ir.Table:
 		return mem.Data
 	}

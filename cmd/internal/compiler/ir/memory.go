@@ -119,3 +119,20 @@ func (c Cell) Write(memory []byte, bits uint64) {
 	binary.LittleEndian.PutUint64(word[:], bits)
 	copy(memory[:c.Size()], word[:])
 }
+
+// Handle is the number of a buffer or a texture among the arguments.
+func (f *Func) Handle(m *Memory) int { return slices.Index(f.Handles, m) }
+
+// HandlesWith lists, in rising order, the numbers of the buffers that some instruction of a kind names.
+func (f *Func) HandlesWith(isOfKind func(Op) bool) (handles []int) {
+	isNamed := map[*Memory]bool{}
+	for v := range f.Values {
+		isNamed[v.Mem] = isNamed[v.Mem] || isOfKind(v.Op)
+	}
+	for number, m := range f.Handles {
+		if isNamed[m] {
+			handles = append(handles, number)
+		}
+	}
+	return handles
+}

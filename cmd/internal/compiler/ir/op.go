@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/lockstep/lockstep/internal/kernelabi"
+
 // Op is what an instruction does. Eval is the definition of those that are arithmetic.
 type Op uint8
 
@@ -19,8 +21,17 @@ const (
 	AtomicAdd
 	AtomicAnd
 	AtomicOr
+	AtomicMinS
+	AtomicMinU
+	AtomicMaxS
+	AtomicMaxU
+	AtomicFMin
+	AtomicFMax
 	Sample  // of the texture Mem at Args[0], Args[1]
 	Channel // number Imm of a Sample
+
+	Tally   // adds the float Args[1] to cell Args[0] of the tally whose words are Mem. Checks have seen to both
+	Reserve // gives the next slot of Mem, the staged records of a list. That may be past their end
 
 	Check // the item fails at site Imm unless Args[0] is true
 	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned
@@ -111,7 +122,8 @@ const OfOrdinary = 1
 
 var opNames = [numOps]string{
 	"const", "copy", "phi", "item", "length", "address",
-	"load", "store", "atomicadd", "atomicand", "atomicor", "sample", "channel", "check", "index", "claim", "poll", "spend", "take",
+	"load", "store", "atomicadd", "atomicand", "atomicor", "atomicmins", "atomicminu", "atomicmaxs", "atomicmaxu", "atomicfmin", "atomicfmax",
+	"sample", "channel", "tally", "reserve", "check", "index", "claim", "poll", "spend", "take",
 	"select", "not", "and", "or", "xor",
 	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
 	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
@@ -128,10 +140,31 @@ func (op Op) String() string { return opNames[op] }
 func (op Op) IsArithmetic() bool { return op >= Select }
 
 // IsAccess reports whether op reads or writes a Cell.
-func (op Op) IsAccess() bool { return op >= Load && op <= AtomicOr }
+func (op Op) IsAccess() bool { return op >= Load && op <= AtomicFMax }
 
-// IsAtomic reports whether op is one of the three atomic updates.
-func (op Op) IsAtomic() bool { return op >= AtomicAdd && op <= AtomicOr }
+// IsAtomic reports whether op is an atomic update.
+func (op Op) IsAtomic() bool { return op >= AtomicAdd && op <= AtomicFMax }
+
+var atomics = map[Op]struct {
+	combiner Op
+	update   kernelabi.Update
+}{
+	AtomicAdd: {Add, kernelabi.Add}, AtomicAnd: {And, kernelabi.And}, AtomicOr: {Or, kernelabi.Or},
+	AtomicMinS: {MinS, kernelabi.MinS}, AtomicMinU: {MinU, kernelabi.MinU}, AtomicFMin: {FMin, kernelabi.FMin},
+	AtomicMaxS: {MaxS, kernelabi.MaxS}, AtomicMaxU: {MaxU, kernelabi.MaxU}, AtomicFMax: {FMax, kernelabi.FMax},
+}
+
+// Combiner is the arithmetic that an atomic update does.
+func (op Op) Combiner() Op { return atomics[op].combiner }
+
+// RequestFor is how code for a CPU asks its runtime for an atomic update or a Tally.
+func (f *Func) RequestFor(v *Value, isUrgent bool) kernelabi.Request {
+	update := kernelabi.AddTerm
+	if v.Op.IsAtomic() {
+		update = atomics[v.Op].update
+	}
+	return kernelabi.NewRequest(update, f.Handle(v.Mem), v.Args[1].Type.Cell().Size(), isUrgent)
+}
 
 // IsComparison reports whether op compares two numbers.
 func (op Op) IsComparison() bool { return op >= Equal && op <= FLessEqual }
@@ -149,7 +182,7 @@ func (op Op) RoundsToInteger() bool { return op >= Floor && op <= RoundEven }
 func (op Op) IsSpecial() bool { return op >= FastSin && op <= FastLog2 }
 
 // HasEffect reports whether op must be done even if its result is unused.
-func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Check && op <= Take }
+func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Tally && op <= Take }
 
 // HasSite reports whether Imm is the number of a site.
 func (op Op) HasSite() bool { return op >= Check && op <= Claim }
@@ -166,7 +199,7 @@ func (op Op) Commutes() bool {
 // arity is the number of operands, for any operation but Phi.
 func (op Op) arity() int {
 	switch {
-	case op <= Address || op == Poll || op == Spend:
+	case op <= Address || op == Reserve || op == Poll || op == Spend:
 		return 0
 	case op == Select || op == FMA:
 		return 3

@@ -276,7 +276,7 @@ func (p *parser) instruction(t *tokens) {
 	switch {
 	case v.Op.IsAccess():
 		operands = []string{p.access(v, t)}
-	case v.Op == Length || v.Op == Address || v.Op == Sample:
+	case v.Op == Length || v.Op == Address || v.Op == Sample || v.Op == Tally || v.Op == Reserve:
 		v.Mem = lookUp(p, "memory", t.next(), p.memories)
 	}
 	operands, t.words = append(operands, t.words...), nil

@@ -175,6 +175,8 @@ func (v *Value) impliedType(i int) Type {
 		return I64
 	case op.IsAccess():
 		return v.Cell.Type()
+	case op == Tally && i == 0:
+		return I64
 	case op == Sample:
 		return F32
 	case op == Check || op == Claim || op == Take || op == Select && i == 0:

@@ -100,6 +100,9 @@ func checkTypes(v *Value) error {
 	case op.IsAccess():
 		fits = v.Args[0].Type == I64 && v.Args[1].Type == v.Cell.Type() && !v.Mem.ReadOnly()
 		rule = "the offset is an i64, the value has the cell's type, and the memory can be written"
+	case op == Tally:
+		fits = v.Args[0].Type == I64 && v.Args[1].Type.IsFloat()
+		rule = "the cell is an i64, and the term a float"
 	case op == Channel:
 		fits = v.Args[0].Op == Sample && v.Args[0].Block == v.Block
 		rule = "the operand is a sample of this block"

@@ -41,5 +41,5 @@ func Divergence(f *ir.Func) *divergence.Analysis { return divergence.Analyse(f, 
 
 // mayDifferByItem is true of the item's number, and of whatever is read from memory that can change.
 func mayDifferByItem(v *ir.Value) bool {
-	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
+	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
 }

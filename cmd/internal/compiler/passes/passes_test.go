@@ -115,17 +115,19 @@ func interpret(f *ir.Func, seed uint64) string {
 		}
 		return memory[:bytes]
 	}
-	in := interp.Inputs{Args: draw(f.Args.Size, small), Buffers: map[string][]byte{}, Textures: map[string]func(x, y float32) [4]float32{}}
+	in := interp.Inputs{Args: draw(f.Args.Size, small), Buffers: map[*ir.Memory][]byte{}, Textures: map[*ir.Memory]func(x, y float32) [4]float32{}}
 	for _, handle := range f.Handles {
-		in.Buffers[handle.Name] = draw(elements*handle.Size, []func() uint64{small, rng.Uint64, odd}[seed%3])
-		in.Textures[handle.Name] = func(x, y float32) [4]float32 { return [4]float32{x, y, x, y} }
+		in.Buffers[handle] = draw(elements*handle.Size, []func() uint64{small, rng.Uint64, odd}[seed%3])
+		in.Textures[handle] = func(x, y float32) [4]float32 { return [4]float32{x, y, x, y} }
 	}
 	var history strings.Builder
 	for item := range items {
 		if fault := interp.Run(f, item, item+1, in); fault != nil {
 			return fmt.Sprintf("%sitem %d fails: %s", &history, fault.Item, f.Sites[fault.Site])
 		}
-		fmt.Fprintf(&history, "%x\n", in.Buffers)
+		for _, handle := range f.Handles {
+			fmt.Fprintf(&history, "%x\n", in.Buffers[handle])
+		}
 	}
 	return history.String()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	raceAdvice  = "update integers with sync/atomic, or give each item an element of its own and combine those with package reduce"
+	raceAdvice  = "add floats to a reduce.Tally and integers with sync/atomic, keep extremes with reduce.AtomicMin and AtomicMax, or append to a reduce.List"
 	raceCause   = "it races with a lower item, as both store to one element of %s at %s: " + raceAdvice
 	raceWarning = "%s: warning: the index into %s comes from data, and if two items have the same one they race: " + raceAdvice +
 		"; if they never do, spell the assignment out, as x[k] = x[k] + y"

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
@@ -20,7 +21,6 @@ const (
 	Runtime = Prefix + "RT"
 	Math    = Prefix + "Math"
 	Bits    = Prefix + "Bits"
-	Atomic  = Prefix + "Atomic"
 	Unsafe  = Prefix + "Unsafe"
 )
 
@@ -33,7 +33,7 @@ type File struct {
 // Add compiles a kernel that has been through all the passes, and gives the name of its function.
 func (file *File) Add(f *ir.Func) (name string) {
 	name = Prefix + "Portable" + Suffix(f) + "_" + f.Name
-	w := writer{File: file, f: f, out: &file.functions}
+	w := writer{File: file, f: f, out: &file.functions, deferrable: passes.DeferrableAtomics(f)}
 	w.function(name)
 	return name
 }
@@ -80,8 +80,9 @@ type writer struct {
 	f   *ir.Func
 	out *strings.Builder
 
-	used    map[*ir.Value]bool
-	jumpsTo map[*ir.Block]bool
+	deferrable map[*ir.Value]bool
+	used       map[*ir.Value]bool
+	jumpsTo    map[*ir.Block]bool
 }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(w.out, format+"\n", args...) }
@@ -151,8 +152,6 @@ func (w *writer) survey() {
 
 func base(memory *ir.Memory) string { return fmt.Sprint("m", memory.ID) }
 
-func (w *writer) handle(memory *ir.Memory) int { return slices.Index(w.f.Handles, memory) }
-
 func (w *writer) memories() {
 	var names []string
 	declare := func(memory *ir.Memory, address string) {
@@ -161,7 +160,7 @@ func (w *writer) memories() {
 	}
 	declare(w.f.Args, "c.Args()")
 	for _, buffer := range w.f.Used(ir.Buffer) {
-		declare(buffer, fmt.Sprintf("c.Buffer(%d)", w.handle(buffer)))
+		declare(buffer, fmt.Sprintf("c.Buffer(%d)", w.f.Handle(buffer)))
 	}
 	for _, table := range w.f.Used(ir.Table) {
 		declare(table, fmt.Sprintf("%s.Pointer(&%s)", Unsafe, w.Table(table)))

@@ -17,7 +17,6 @@ var (
 		ir.Flag: "bool", ir.Int8: "int8", ir.Uint8: "uint8", ir.Int16: "int16", ir.Uint16: "uint16",
 		ir.Word32: "uint32", ir.Word64: "uint64", ir.Float32: "float32", ir.Float64: "float64",
 	}
-	atomics = map[ir.Op]string{ir.AtomicAdd: "Add", ir.AtomicAnd: "And", ir.AtomicOr: "Or"}
 )
 
 // expressions are the arithmetic operations. X, Y and Z stand for the operands, $X and
@@ -109,6 +108,10 @@ func expression(v *ir.Value) string {
 }
 
 func (w *writer) statement(v *ir.Value) {
+	if v.Op.IsAtomic() {
+		w.line("c.Atomic(%#x, int64(%s), %s) // %v", w.f.RequestFor(v, !w.deferrable[v]), offsetOf(v), bitsOf(v.Args[1]), v.Op)
+		return
+	}
 	switch v.Op {
 	case ir.Item:
 		w.line("%v = item", v)
@@ -120,11 +123,13 @@ func (w *writer) statement(v *ir.Value) {
 		w.line("%v = %s", v, loaded(v))
 	case ir.Store:
 		w.line("*%s = %s", pointer(v), stored(v))
-	case ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
-		w.line("%s.%sUint%d(%s, %s)", Atomic, atomics[v.Op], v.Args[1].Type.Bits(), pointer(v), operand(v.Args[1]))
+	case ir.Tally:
+		w.line("c.AddTerm(%#x, %s, %s)", w.f.RequestFor(v, false), operand(v.Args[0]), bitsOf(v.Args[1]))
+	case ir.Reserve:
+		w.line("%v = c.Reserve(%d)", v, w.f.Handle(v.Mem))
 	case ir.Sample:
 		method := map[int64]string{4: "Sample", 16: "Sample4"}[v.Mem.Size]
-		w.line("%v = c.%s(%d, %s, %s)", v, method, w.handle(v.Mem), operand(v.Args[0]), operand(v.Args[1]))
+		w.line("%v = c.%s(%d, %s, %s)", v, method, w.f.Handle(v.Mem), operand(v.Args[0]), operand(v.Args[1]))
 	case ir.Channel:
 		w.line("%v = %v[%d]", v, v.Args[0], v.Imm)
 	case ir.Check:
@@ -158,15 +163,27 @@ func pointer(v *ir.Value) string { return "(*" + cellTypes[v.Cell] + ")" + addre
 
 // address is an unsafe.Pointer, in parentheses.
 func address(v *ir.Value) string {
-	offset := strconv.FormatInt(v.Offset(), 10)
+	return fmt.Sprintf("(%s.Add(%s, %s))", Unsafe, base(v.Mem), offsetOf(v))
+}
+
+// offsetOf is an integer of any type.
+func offsetOf(access *ir.Value) string {
+	constant := strconv.FormatInt(access.Offset(), 10)
 	switch {
-	case v.Args[0].Op == ir.Const:
-	case v.Offset() == 0:
-		offset = v.Args[0].String()
-	default:
-		offset = signed(v.Args[0]) + " + " + offset
+	case access.Args[0].Op == ir.Const:
+		return constant
+	case access.Offset() == 0:
+		return access.Args[0].String()
 	}
-	return fmt.Sprintf("(%s.Add(%s, %s))", Unsafe, base(v.Mem), offset)
+	return signed(access.Args[0]) + " + " + constant
+}
+
+// bitsOf is a uint64.
+func bitsOf(x *ir.Value) string {
+	if x.Type.IsFloat() {
+		return fmt.Sprintf("uint64(%s.Float%dbits(%s))", Math, x.Type.Bits(), operand(x))
+	}
+	return "uint64(" + operand(x) + ")"
 }
 
 func loaded(v *ir.Value) string {

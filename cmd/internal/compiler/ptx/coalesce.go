@@ -86,6 +86,10 @@ func (k *kernel) writeRecord(stores []*ir.Value) {
 		}
 		isReady = k.compute(ir.Bool, "and.pred", isReady, k.compute(ir.Bool, "setp.eq.f32", sum, sum))
 	}
+	if k.hasPrivateCopies() { // a thread past the last item has not ended, but waits elsewhere, and so cannot vote
+		lastOfWarp := k.word32("or.b32", k.placeOf("%item"), fmt.Sprint(warpThreads-1))
+		k.emitIf(k.compute(ir.Bool, "setp.ge.u32", lastOfWarp, k.itemCount()), "bra", "$"+plain)
+	}
 	ready := k.compute(ir.I32, "vote.sync.ballot.b32", isReady, wholeWarp)
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", ready, wholeWarp), "bra", "$"+plain)
 	k.storeCoalesced(buffer, words)

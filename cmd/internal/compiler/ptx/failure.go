@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -14,11 +15,30 @@ import (
 
 // inCold writes code that is seldom run, after the rest.
 func (k *kernel) inCold(label string, write func()) {
-	k.out = &k.cold
+	outer := k.out
+	k.out = &strings.Builder{}
 	k.label(label)
 	write()
-	k.out = &k.hot
+	k.cold.WriteString(k.out.String())
+	k.out = outer
 }
+
+// unlessRarely writes a choice, whose rare side is cold. Neither side leaves an address for later code to use.
+func (k *kernel) unlessRarely(predicate string, usual, rare func()) {
+	label, done, known := k.newLabel("rare"), k.newLabel("usual"), k.addresses
+	k.emitIf(predicate, "bra", "$"+label)
+	k.addresses = maps.Clone(known)
+	usual()
+	k.label(done)
+	k.inCold(label, func() {
+		k.addresses = maps.Clone(known)
+		rare()
+		k.emit("bra", "$"+done)
+	})
+	k.addresses = known
+}
+
+func (k *kernel) rarely(predicate string, write func()) { k.unlessRarely(predicate, func() {}, write) }
 
 // failIf ends the item, at a site that is a number or a register. Its own code only names the site, and the rest is shared within its loop.
 // If the failures of a loop met those of others, the driver would gather the warp's threads there, and not at the loop's end.

@@ -45,6 +45,7 @@ type kernel struct {
 	earlyAddresses
 	polling
 	refilling
+	private
 	*names
 }
 
@@ -71,12 +72,13 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k.findWideAccesses()
 	k.loopOf = f.Flow().Innermost()
 	k.earlyAddresses = findEarlyAddresses(f, k.loopOf)
+	k.planPrivateCopies()
 	switch k.refills = f.Has(ir.Take); {
 	case len(f.Used(ir.Memo)) > 0:
 		k.itemsPerThread, k.turnStride = memoItems, warpThreads
 	case len(k.records) > 0:
 		k.itemsPerThread = recordItems
-	case isStreaming(f):
+	case k.isStreaming():
 		k.itemsPerThread, k.streams = streamingItems(f), true
 	}
 	return k
@@ -106,6 +108,9 @@ func (k *kernel) write(text *strings.Builder) {
 	if k.tileBytes > 0 {
 		fmt.Fprintf(text, "\t.shared .align 128 .b8 tiles[%d];\n", k.tileBytes)
 	}
+	if k.privateBytes > 0 {
+		fmt.Fprintf(text, "\t.shared .align 16 .b8 private[%d];\n", k.privateBytes)
+	}
 	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget, %unread;\n")
 	for t, kind := range registerKinds {
 		if k.registers[t] > 0 {
@@ -127,9 +132,19 @@ func localSymbol(local *ir.Memory) string { return fmt.Sprintf("local%d", local.
 func (k *kernel) writeBody() {
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
-	k.emit("mov.u32", "%turn", "0")
-	k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.firstPlace()))
-	k.findBases()
+	startTile := func() {
+		k.emit("mov.u32", "%turn", "0")
+		k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.firstPlace()))
+	}
+	if k.hasPrivateCopies() {
+		k.findBases()
+		k.startRounds()
+		defer k.endRounds()
+		startTile()
+	} else {
+		startTile()
+		k.findBases()
+	}
 	if k.streams {
 		k.writeWholeBlock(lo, hi)
 	}
@@ -141,7 +156,7 @@ func (k *kernel) writeBody() {
 	if k.refills {
 		k.startRefilling()
 	} else {
-		k.emitIf(k.compute(ir.Bool, "setp.ge.u32", k.placeOf("%item"), k.placeOf(hi)), "ret")
+		k.leaveTile(k.compute(ir.Bool, "setp.ge.u32", k.placeOf("%item"), k.placeOf(hi)))
 	}
 	for i, b := range k.f.Blocks {
 		var next *ir.Block
@@ -171,10 +186,21 @@ func (k *kernel) placeOf(item string) string {
 	return k.compute(ir.I32, "sub.s32", k.compute(ir.I32, "cvt.u32.u64", item), k.compute(ir.I32, "ld.param.u32", "["+k.items()+"]"))
 }
 
+// itemCount is that of the launch.
+func (k *kernel) itemCount() string { return k.placeOf(k.word64("ld.param.u64", at(k.items(), 8))) }
+
+// tileNumber is that of the items which the block has in hand.
+func (k *kernel) tileNumber() string {
+	if k.hasPrivateCopies() {
+		return k.tile
+	}
+	return k.word32("mov.u32", "%ctaid.x")
+}
+
 // firstPlace is that of the thread's first item. A block has neighbouring items, which its threads take in
 // turns. With a stride of one warp, each warp has a stretch of its own.
 func (k *kernel) firstPlace() string {
-	block, thread := k.compute(ir.I32, "mov.u32", "%ctaid.x"), k.compute(ir.I32, "mov.u32", "%tid.x")
+	block, thread := k.tileNumber(), k.compute(ir.I32, "mov.u32", "%tid.x")
 	if k.turnStride == warpThreads {
 		warp := k.compute(ir.I32, "shr.u32", thread, "5")
 		thread = k.compute(ir.I32, "mad.lo.u32", warp, fmt.Sprint(warpThreads*(k.itemsPerThread-1)), thread)
@@ -238,7 +264,7 @@ func (k *kernel) writeEndOfItem() {
 		k.emit("add.s64", "%item", "%item", fmt.Sprint(k.turnStride))
 		k.emitIf(k.compute(ir.Bool, "setp.lt.u32", "%turn", fmt.Sprint(k.itemsPerThread)), "bra", "$item")
 	}
-	k.emit("ret")
+	k.leaveTile("")
 }
 
 // writePhis sets the phis of the next block all at once: those that are also read are saved first.
@@ -319,6 +345,19 @@ func (k *kernel) compute(t ir.Type, instruction string, operands ...string) stri
 	result := k.newRegister(t)
 	k.emit(instruction, append([]string{result}, operands...)...)
 	return result
+}
+
+func (k *kernel) word32(instruction string, operands ...string) string {
+	return k.compute(ir.I32, instruction, operands...)
+}
+
+func (k *kernel) word64(instruction string, operands ...string) string {
+	return k.compute(ir.I64, instruction, operands...)
+}
+
+// integer is compute for an instruction that is to end in the width of its result.
+func (k *kernel) integer(t ir.Type, stem string, operands ...string) string {
+	return k.compute(t, fmt.Sprint(stem, t.Bits()), operands...)
 }
 
 func (k *kernel) label(name string) { k.out.WriteString("$" + name + ":\n") }

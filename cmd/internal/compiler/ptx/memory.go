@@ -109,7 +109,6 @@ var (
 		ir.Flag: "u8", ir.Int8: "s8", ir.Uint8: "u8", ir.Int16: "s16", ir.Uint16: "u16",
 		ir.Word32: "u32", ir.Word64: "u64", ir.Float32: "f32", ir.Float64: "f64",
 	}
-	atomics = map[ir.Op]string{ir.AtomicAdd: "add.u", ir.AtomicAnd: "and.b", ir.AtomicOr: "or.b"}
 )
 
 func (k *kernel) writeAccess(v *ir.Value) {
@@ -135,10 +134,8 @@ func (k *kernel) writeAccess(v *ir.Value) {
 		k.load(v, "ld"+form, v.Type, place, k.operand(v))
 	case v.Op == ir.Store && v.Cell == ir.Flag:
 		k.emit("st"+form, place, k.compute(ir.I32, "selp.b32", "1", "0", k.operand(v.Args[1])))
-	case v.Op == ir.Store:
-		k.emit("st"+form, place, k.inRegister(v.Args[1]))
 	default:
-		k.emit(fmt.Sprint("red.global.", atomics[v.Op], v.Args[1].Type.Bits()), place, k.operand(v.Args[1]))
+		k.emit("st"+form, place, k.inRegister(v.Args[1]))
 	}
 }
 

@@ -22,13 +22,21 @@ type Module struct {
 	kernels strings.Builder
 	polls   bool
 	claims  bool
+	carries bool
 }
 
-// Add compiles a kernel that has been through all the passes, and gives the number of items that each thread does.
-func (m *Module) Add(f *ir.Func, entry string) (itemsPerThread int) {
+// Entry is what a launch must know of a kernel.
+type Entry struct {
+	ItemsPerThread int
+	// SharesOutItems means that its threads do all the items of a launch, however few its blocks.
+	SharesOutItems bool
+}
+
+// Add compiles a kernel that has been through all the passes.
+func (m *Module) Add(f *ir.Func, entry string) Entry {
 	k := newKernel(m, f, entry)
 	k.write(&m.kernels)
-	return k.itemsPerThread
+	return Entry{k.itemsPerThread, k.refills || k.hasPrivateCopies()}
 }
 
 // String is the module's text.
@@ -46,6 +54,9 @@ func (m *Module) String() string {
 	}
 	if m.claims {
 		text.WriteString(claimFunction)
+	}
+	if m.carries {
+		text.WriteString(carryFunction)
 	}
 	return text.String() + m.kernels.String()
 }

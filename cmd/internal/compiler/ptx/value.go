@@ -51,8 +51,12 @@ func (k *kernel) writeValue(v *ir.Value) {
 		k.of[v] = k.length(v.Mem)
 	case ir.Address:
 		k.of[v] = k.bases[v.Mem]
-	case ir.Load, ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
+	case ir.Load, ir.Store:
 		k.writeAccess(v)
+	case ir.Tally:
+		k.writeTally(v)
+	case ir.Reserve:
+		k.writeReserve(v)
 	case ir.Sample:
 		k.writeSample(v)
 	case ir.Channel:
@@ -68,7 +72,11 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Take:
 		k.writeTake(v)
 	default:
-		k.writeArithmetic(v)
+		if v.Op.IsAtomic() {
+			k.writeAtomic(v)
+		} else {
+			k.writeArithmetic(v)
+		}
 	}
 }
 

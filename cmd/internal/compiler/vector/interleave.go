@@ -34,12 +34,13 @@ func (l *lowering) isWorthInterleaving(blocks []*ir.Block, cost int) bool {
 	return longest >= minInterleavedChain
 }
 
-// preventsInterleaving is true of a variable in memory, since the frame has one vector's. It is also true of a loop that stores, or that
+// preventsInterleaving is true of a variable in memory, since the frame has one vector's, and of a list, where the second
+// vector might make room before the first has filled its slots. It is also true of a loop that stores, or that
 // loads a row of the items' own. Memory then sets the pace, and such kernels are often given only a vector of items.
 func (l *lowering) preventsInterleaving(v *ir.Value) bool {
 	switch {
 	case !v.Op.IsAccess():
-		return false
+		return v.Op == ir.Reserve
 	case v.Mem.Space != ir.Buffer || l.LoopOf(v.Block) == nil:
 		return v.Mem.Space == ir.Local
 	case v.Op == ir.Load:

@@ -27,9 +27,9 @@ type node struct {
 	treeCost int
 }
 
-// differsByLane is true of the item's number, and of what each lane keeps in memory of its own.
+// differsByLane is true of the item's number, of its slot in a list, and of what each lane keeps in memory of its own.
 func differsByLane(v *ir.Value) bool {
-	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Load && v.Mem.Space == ir.Local
+	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Load && v.Mem.Space == ir.Local
 }
 
 func linearize(f *ir.Func) *linearization {
@@ -83,7 +83,7 @@ func costOf(v *ir.Value) int {
 	switch {
 	case v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const:
 		return 0
-	case v.Op.IsAccess(), v.Op.IsDivision(), v.Op == ir.Sample, v.Op.IsSpecial():
+	case v.Op.IsAccess(), v.Op.IsDivision(), v.Op == ir.Sample, v.Op == ir.Tally, v.Op == ir.Reserve, v.Op.IsSpecial():
 		return worthSkipping
 	case v.Op == ir.FDiv, v.Op == ir.Sqrt:
 		return worthSkipping / 3

@@ -223,9 +223,6 @@ func (l *lowering) loadScalarized(mask *code.Value, loads ...*ir.Value) (loaded 
 	return loaded
 }
 
-var updates = map[ir.Op]map[int64]*code.Op{ir.Store: code.EachStore, ir.AtomicAdd: code.EachAdd, ir.AtomicAnd: code.EachAnd, ir.AtomicOr: code.EachOr}
-
-// store also does the atomic operations.
 func (l *lowering) store(v *ir.Value) {
 	data, mask := l.storedIntegers(v), l.active.mask
 	if v.Mem.Space == ir.Local {
@@ -234,7 +231,7 @@ func (l *lowering) store(v *ir.Value) {
 	}
 	defer l.CloseTo(l.Depth())
 	l.pointAt(v.Mem)
-	if v.Op == ir.Store && v.Cell.Size() == 4 && l.machine.Has(code.Scatter) {
+	if v.Cell.Size() == 4 && l.machine.Has(code.Scatter) {
 		l.emit(code.Scatter, l.both(mask, l.hasShortOffsets(v)), l.offsetOf(v).low, data.low)
 		mask = l.butNot(mask, l.hasShortOffsets(v))
 		if mask.Op == code.NoLanes {
@@ -242,5 +239,5 @@ func (l *lowering) store(v *ir.Value) {
 		}
 		l.If(code.IfRarely, code.Immediates{}, mask)
 	}
-	l.scalarize(updates[v.Op][v.Cell.Size()], mask, l.offsetOf(v), data)
+	l.scalarize(code.EachStore[v.Cell.Size()], mask, l.offsetOf(v), data)
 }

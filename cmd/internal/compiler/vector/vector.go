@@ -6,7 +6,7 @@
 // is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
 //
 // Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go and nesting.go. Memory is in groups.go,
-// predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go and locals.go. The other files lower arithmetic to operations on lanes.
+// predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go, locals.go and log.go. The other files lower arithmetic to operations on lanes.
 package vector
 
 import (
@@ -26,12 +26,17 @@ type Kernel struct {
 	*linearization
 	rangeOf    func(*ir.Value) passes.Range
 	invariants passes.Invariants
+	deferrable map[*ir.Value]bool
+	// narrowsAtPolls means that a poll ends the lanes above one that has failed.
+	narrowsAtPolls bool
 	// Tables are those whose Places follow the handles'.
 	Tables []*ir.Memory
 	// UsesSpecialUnit means that the frame must have the special function unit's table.
 	UsesSpecialUnit bool
 	// Refills means that the lanes take their items one by one, as the frame's Places say.
 	Refills bool
+	// HasLog means that a log must come before the frame.
+	HasLog bool
 	// IsFallback is for the caller to set, of a version that seldom runs and so had better be small.
 	IsFallback bool
 }
@@ -40,9 +45,10 @@ type Kernel struct {
 func Analyse(f *ir.Func) *Kernel {
 	passes.IfConvertInvariants(f)
 	k := &Kernel{linearization: linearize(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
-	k.Refills = f.Has(ir.Take)
+	k.Refills, k.deferrable, k.narrowsAtPolls = f.Has(ir.Take), passes.DeferrableAtomics(f), k.canFail && f.Has(ir.Poll)
 	for v := range f.Values {
 		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
+		k.HasLog = k.HasLog || v.Op.IsAtomic() || v.Op == ir.Tally || v.Op == ir.Reserve
 	}
 	return k
 }
@@ -167,8 +173,10 @@ func (l *lowering) instruction(v *ir.Value) {
 		l.define(v, l.frameInteger(l.placeOf(v.Mem)))
 	case ir.Load:
 		l.define(v, l.load(v))
-	case ir.Store, ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr:
+	case ir.Store:
 		l.store(v)
+	case ir.Reserve:
+		l.define(v, l.reserveSlots(v.Mem))
 	case ir.Sample:
 		l.texels[v] = l.sample(v.Mem, l.needed(v), l.value(v.Args[0]).low, l.value(v.Args[1]).low)
 	case ir.Channel:
@@ -189,10 +197,14 @@ func (l *lowering) instruction(v *ir.Value) {
 	case ir.Take:
 		l.define(v, l.take(l.value(v.Args[0]).low))
 	default:
-		if !v.Op.IsArithmetic() {
+		switch {
+		case v.Op.IsArithmetic():
+			l.define(v, l.arithmetic(v))
+		case v.Op.IsAtomic() || v.Op == ir.Tally:
+			l.update(v)
+		default:
 			panic(fmt.Sprint("vector: no rule for ", v.Op))
 		}
-		l.define(v, l.arithmetic(v))
 	}
 }
 

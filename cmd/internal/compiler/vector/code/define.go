@@ -13,6 +13,7 @@ var header = strings.NewReplacer(
 	"Frame.Resume", fmt.Sprint(unsafe.Offsetof(kernelabi.Frame{}.Resume)),
 	"Frame.Item", fmt.Sprint(unsafe.Offsetof(kernelabi.Frame{}.Item)),
 	"Frame.Failed", fmt.Sprint(unsafe.Offsetof(kernelabi.Frame{}.Failed)),
+	"Frame.LogLeft", fmt.Sprint(unsafe.Offsetof(kernelabi.Frame{}.LogLeft)),
 	"Frame.Site", fmt.Sprint(unsafe.Offsetof(kernelabi.Frame{}.Site)),
 )
 

@@ -207,11 +207,17 @@ func bySize(name string, sizes ...int64) map[int64]*Op {
 // These go through the lanes of m one by one, for cells of a size in bytes. The frame has an offset
 // of 64 bits for each lane at a, and their data at b, in a word each unless the cells are wider.
 var (
-	EachLoad, EachStore      = bySize("eachload", 1, 2, 4, 8), bySize("eachstore", 1, 2, 4, 8)
-	EachAdd, EachAnd, EachOr = bySize("eachadd", 4, 8), bySize("eachand", 4, 8), bySize("eachor", 4, 8) // atomically
-	EachDivide               = action("eachdivide")                                                     // the data by the offsets, unsigned
+	EachLoad, EachStore = bySize("eachload", 1, 2, 4, 8), bySize("eachstore", 1, 2, 4, 8)
+	EachDivide          = action("eachdivide") // the data by the offsets, unsigned
 	// EachTake instead gives each lane's word at b the word at a, which it then raises by one.
 	EachTake = action("eachtake")
+)
+
+// The instructions of the log, which kernelabi describes.
+var (
+	PointInLog = action("pointinlog") // at the next entry of the log that starts at offset a
+	// EndEntry writes the request a and the lanes of m at the pointer. It takes b from what is left of the log, and spends the budget if that is all.
+	EndEntry = action("endentry")
 )
 
 // The instructions that have a Region, and those that steer the whole vector.
@@ -226,6 +232,7 @@ var (
 
 	NextItems = action("nextitems") // a of them
 	Fail      = action("fail")      // notes the lanes of m, counted from b, and the site a
+	SetBudget = action("setbudget") // to a
 	Yield     = action("yield")     // returns to Go, and comes back with a new budget
 )
 

@@ -1,7 +1,7 @@
 // Package neon is the vector back end's table for arm64, with only what ARMv8.0 has.
 //
 // R0 holds the frame, R1 the pointer, R2 the item of lane 0, R3 the budget, and
-// R10 the pointer from before a Bounce. R4 to R9, R11 and R12 are for any form to use.
+// R10 the pointer from before a Bounce. R4 to R9 are for any form to use.
 package neon
 
 import (
@@ -25,6 +25,8 @@ func unary(mnemonic, lanes string) string {
 const (
 	// laneBits puts 16 bits for each lane of {0} in R4.
 	laneBits = "xtn v31.4h, v{0n}.4s; FMOVD F31, R4"
+	// bitForLane leaves one of those for each, which the product brings together.
+	bitForLane = "AND $0x0001000100010001, R4; MOVD $0x0001000200040008, R5; MUL R5, R4; LSR $48, R4"
 	// A shift takes a signed byte, and goes right if that is negative.
 	limitCount = "VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; umin v31.4s, v31.4s, v{1n}.4s; "
 	rightward  = limitCount + "neg v31.4s, v31.4s; "
@@ -59,8 +61,13 @@ func inArmSyntax() *code.Machine {
 		code.ZipPairsLow: binary("zip1", "2d"), code.ZipPairsHigh: binary("zip2", "2d"),
 
 		code.NextItems: "ADD ${a}, R2",
-		code.Fail: laneBits + "; MOVD ${a}, R6" + code.Shareable + "AND $0x0001000100010001, R4; MOVD $0x0001000200040008, R5; MUL R5, R4; LSR $48, R4; " +
-			"MOVW R4, Frame.Failed(R0); MOVW R6, Frame.Site(R0)", // the product brings the four bits together
+		code.Fail:      laneBits + "; MOVD ${a}, R6" + code.Shareable + bitForLane + "; MOVW R4, Frame.Failed(R0); MOVW R6, Frame.Site(R0)",
+
+		code.PointInLog: "MOVW Frame.LogLeft(R0), R4; ADD ${a}, R0, R1; ADD R4, R1",
+		code.EndEntry: laneBits + "; " + bitForLane + "; MOVD ${a}, R5; MOVW R5, (R1); MOVW R4, 4(R1); " +
+			"MOVW Frame.LogLeft(R0), R4; SUBS ${b}, R4; MOVW R4, Frame.LogLeft(R0); CSINV GT, R3, ZR, R3",
+		code.SetBudget: "MOVD ${a}, R3",
+
 		code.Call: "CALL {to}",
 		code.Jump: "JMP {to}", code.JumpIfAny: laneBits + "; CBNZ R4, {to}", code.JumpIfNone: laneBits + "; CBZ R4, {to}",
 		code.JumpIfSpent: "SUBS ${a}, R3; BLT {to}",
@@ -158,20 +165,13 @@ func defineLaneLoops(m *code.Machine) {
 		code.EachDivide: each(findRows, "MOVD (R6)(R5<<3), R8; MOVD (R7)(R5<<3), R9; UDIV R8, R9; MOVD R9, (R7)(R5<<3)"),
 	})
 	for size, move := range map[int64]string{1: "MOVBU", 2: "MOVHU", 4: "MOVWU", 8: "MOVD"} {
-		moveData, data, suffix := "MOVWU", "(R7)(R5<<2)", "W"
+		moveData, data := "MOVWU", "(R7)(R5<<2)"
 		if size == 8 {
-			moveData, data, suffix = "MOVD", "(R7)(R5<<3)", ""
-		}
-		update := func(lines string) string { return each(findRows, findCell+moveData+" "+data+", R9; "+lines) }
-		atomic := func(mnemonic string) string {
-			return update("{L}again:; LDXR" + suffix + " (R8), R11; " + mnemonic + " R9, R11; STXR" + suffix + " R11, (R8), R12; CBNZW R12, {L}again")
+			moveData, data = "MOVD", "(R7)(R5<<3)"
 		}
 		m.Define(forms{
 			code.EachLoad[size]:  each(findRows, findCell+move+" (R8), R9; "+moveData+" R9, "+data),
-			code.EachStore[size]: update(move + " R9, (R8)"),
+			code.EachStore[size]: each(findRows, findCell+moveData+" "+data+", R9; "+move+" R9, (R8)"),
 		})
-		if size >= 4 {
-			m.Define(forms{code.EachAdd[size]: atomic("ADD"), code.EachAnd[size]: atomic("AND"), code.EachOr[size]: atomic("ORR")})
-		}
 	}
 }

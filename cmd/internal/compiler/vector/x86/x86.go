@@ -56,6 +56,9 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 
 		code.NextItems:   "ADDQ ${a}, R8",
 		code.Fail:        laneBits + "; MOVL ${a}, CX" + code.Shareable + "SHLL ${b}, BX; MOVL BX, Frame.Failed(DI); MOVL CX, Frame.Site(DI)",
+		code.PointInLog:  "MOVLQSX Frame.LogLeft(DI), SI; LEAQ {a}(DI)(SI*1), SI",
+		code.EndEntry:    laneBits + "; MOVL ${a}, (SI); MOVL BX, 4(SI); MOVQ $-1, AX; SUBL ${b}, Frame.LogLeft(DI); CMOVQLE AX, R9",
+		code.SetBudget:   "MOVQ ${a}, R9",
 		code.Call:        "CALL {to}",
 		code.Jump:        "JMP {to}",
 		code.JumpIfSpent: "SUBQ ${a}, R9; JLT {to}",
@@ -113,12 +116,9 @@ func defineLaneLoops(m *code.Machine, laneBits string) {
 		if size == 8 {
 			move, data = "MOVQ", "{b}(DI)(CX*8)"
 		}
-		update := func(mnemonic string) string {
-			return each(findCell + move + " " + data + ", DX; " + mnemonic + suffix + " DX, " + cell)
-		}
-		m.Define(forms{code.EachLoad[size]: each(findCell + load + " " + cell + ", DX; " + move + " DX, " + data), code.EachStore[size]: update("MOV")})
-		if size >= 4 {
-			m.Define(forms{code.EachAdd[size]: update("LOCK; ADD"), code.EachAnd[size]: update("LOCK; AND"), code.EachOr[size]: update("LOCK; OR")})
-		}
+		m.Define(forms{
+			code.EachLoad[size]:  each(findCell + load + " " + cell + ", DX; " + move + " DX, " + data),
+			code.EachStore[size]: each(findCell + move + " " + data + ", DX; MOV" + suffix + " DX, " + cell),
+		})
 	}
 }

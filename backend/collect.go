@@ -1,0 +1,86 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// SetCollector is for package reduce. It makes a new buffer the first of a tally or a list.
+func SetCollector[T any](b Buffer[T], c kernelabi.Collector) { b.span.res.collector = c }
+
+// CollectorOf is for package reduce. It is nil for the zero Buffer.
+func CollectorOf[T any](b Buffer[T]) kernelabi.Collector { return b.span.collector() }
+
+func (s span) collector() kernelabi.Collector {
+	if s.res == nil {
+		return nil
+	}
+	return s.res.collector
+}
+
+// collectors gives those of the tallies that a kernel adds to and then of the lists that it appends to, in the order of the arguments.
+func (p *argPlan) collectors(args unsafe.Pointer, sharing *generated.Sharing) (all []kernelabi.Collector, err error) {
+	for _, handle := range sharing.Tallies {
+		if c := spanAt(args, p.handles[handle]).collector(); c != nil { // the zero Tally has no cell to add to
+			all = append(all, c)
+		}
+	}
+	for _, staged := range sharing.Lists {
+		first := staged - kernelabi.ListStaged
+		if err := p.checkAppendedList(args, first, sharing.Accessed); err != nil {
+			return nil, err
+		}
+		all = append(all, spanAt(args, p.handles[first]).collector())
+	}
+	return all, nil
+}
+
+// checkAppendedList takes the number of a list's first handle.
+func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, accessed []int) error {
+	const advice = "append to one list and read another, and swap the two between runs"
+	name, elements := p.handles[first].Path, spanAt(args, p.handles[first]).res
+	if elements == nil {
+		return inputerr.Errorf("the list %s is not set: make it with reduce.NewList", name)
+	}
+	if slices.Contains(accessed, first+kernelabi.ListElements) || slices.Contains(accessed, first+kernelabi.ListCounts) {
+		return inputerr.Errorf("the kernel appends to the list %s, and also calls its Data: %s", name, advice)
+	}
+	for other, leaf := range p.handles {
+		if other != first && spanAt(args, leaf).res == elements {
+			return inputerr.Errorf("the kernel appends to the list %s, which %s also reaches: %s", name, leaf.Path, advice)
+		}
+	}
+	return nil
+}
+
+// collect does a run of so many items, and tells the collectors of it. If one refuses the run, it does not start.
+func collect(ctx context.Context, collectors []kernelabi.Collector, items int, run func() error) error {
+	for i, c := range collectors {
+		if err := c.Begin(); err != nil {
+			return cmp.Or(err, endAll(collectors[:i], kernelabi.NotStarted))
+		}
+	}
+	err := run()
+	for _, c := range collectors {
+		if err == nil {
+			err = c.Finish(ctx, items)
+		}
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return cmp.Or(err, endAll(collectors, kernelabi.Failed))
+	}
+	return endAll(collectors, kernelabi.Succeeded)
+}
+
+func endAll(collectors []kernelabi.Collector, outcome kernelabi.Outcome) (err error) {
+	for _, c := range collectors {
+		err = cmp.Or(err, c.End(outcome))
+	}
+	return err
+}

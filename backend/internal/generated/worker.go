@@ -1,0 +1,172 @@
+package generated
+
+import (
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// Sharing has the numbers of the handles through which a kernel's items share memory. Each list rises.
+type Sharing struct {
+	Atomics []int // the buffers on which it does atomic operations
+	Tallies []int // that it adds to
+	Lists   []int // the staged records of those that it appends to
+	// Accessed are the buffers that it loads from or stores to. They are given only if there are Lists.
+	Accessed []int
+}
+
+func (s *Sharing) isEmpty() bool { return len(s.Atomics)+len(s.Tallies)+len(s.Lists) == 0 }
+
+// Worker is the memory that one of the CPU's workers keeps to itself during a run, if the items share any.
+type Worker struct {
+	run *Run
+	// Handles are the run's, but that each list has the worker's own staged records and keys.
+	Handles []Handle
+	targets []target // by handle
+}
+
+// target is a worker's side of one handle. Each part is made when it is first needed.
+type target struct {
+	sums  [2]*privateCopy // of the words of 4 bytes, and of 8. A tally has the second
+	tally *tallyTarget
+	list  *stager
+}
+
+// workers are those of a run that are between two slabs.
+type workers struct {
+	sharing *Sharing
+	// isOverlapped means that a buffer with atomic operations overlaps another, through which an item might read their results.
+	isOverlapped bool
+	idle         []*Worker
+	lists        []*collectedList
+}
+
+// Share prepares the run for a kernel whose items may share memory. Merge must follow its last slab.
+func (r *Run) Share(sharing *Sharing) {
+	if r.workers = (workers{}); sharing.isEmpty() {
+		return
+	}
+	r.sharing = sharing
+	for _, handle := range sharing.Atomics {
+		for other := range r.Handles {
+			r.isOverlapped = r.isOverlapped || other != handle && r.Handles[handle].overlaps(&r.Handles[other])
+		}
+	}
+	for _, staged := range sharing.Lists {
+		r.lists = append(r.lists, newCollectedList(r.Handles, staged))
+	}
+}
+
+func (h *Handle) overlaps(other *Handle) bool {
+	start, otherStart := uintptr(h.Data), uintptr(other.Data)
+	return max(start, otherStart) < min(start+uintptr(h.Bytes), otherStart+uintptr(other.Bytes))
+}
+
+// StartSlab gives a worker for the caller's next items, or nil if they share nothing.
+func (r *Run) StartSlab() *Worker {
+	if r.sharing == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := len(r.idle) - 1; last >= 0 {
+		w := r.idle[last]
+		r.idle = r.idle[:last]
+		return w
+	}
+	w := &Worker{run: r, Handles: slices.Clone(r.Handles), targets: make([]target, len(r.Handles))}
+	for _, list := range r.lists {
+		w.targets[list.staged].list = newStager(list, w.Handles)
+	}
+	return w
+}
+
+// EndSlab takes the worker back, when it has done items lo to hi-1.
+func (r *Run) EndSlab(w *Worker, lo, hi int) {
+	if w == nil {
+		return
+	}
+	for _, list := range r.lists {
+		w.targets[list.staged].list.endSlab(lo, hi)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.idle = append(r.idle, w)
+}
+
+// Lists has the handles of the staged records of the lists that the kernel appends to.
+func (r *Run) Lists() []int {
+	if r.sharing == nil {
+		return nil
+	}
+	return r.sharing.Lists
+}
+
+// HandlesOf takes a worker that may be nil.
+func (r *Run) HandlesOf(w *Worker) []Handle {
+	if w == nil {
+		return r.Handles
+	}
+	return w.Handles
+}
+
+// Merge brings together what the workers have kept to themselves.
+func (r *Run) Merge() {
+	const pagesWorthAGoroutine = 16
+	var merging sync.WaitGroup
+	for _, w := range r.idle {
+		for _, t := range w.targets {
+			for _, private := range t.sums {
+				switch {
+				case private == nil:
+				case len(private.taken) >= pagesWorthAGoroutine:
+					merging.Go(private.merge)
+				default:
+					private.merge()
+				}
+			}
+		}
+	}
+	for _, list := range r.lists {
+		list.join()
+	}
+	merging.Wait()
+	r.workers = workers{}
+}
+
+// CanDefer reports whether updates that are not urgent may wait.
+func (w *Worker) CanDefer() bool { return !w.run.isOverlapped }
+
+// Atomic does an atomic operation, at an offset in bytes.
+func (w *Worker) Atomic(request kernelabi.Request, offset, x uint64) {
+	if private := w.sumsFor(request); private != nil {
+		private.add(int(offset>>wordShift(request)), int64(x))
+		return
+	}
+	request.Update().Apply(unsafe.Add(w.Handles[request.Handle()].Data, offset), request.IsWide(), x)
+}
+
+func wordShift(request kernelabi.Request) uint {
+	if request.IsWide() {
+		return 3
+	}
+	return 2
+}
+
+// sumsFor is nil unless the request is an addition that may wait. The other operations seldom change a cell that many items meet in.
+func (w *Worker) sumsFor(request kernelabi.Request) *privateCopy {
+	if request.Update() != kernelabi.Add || request.IsUrgent() || !w.CanDefer() {
+		return nil
+	}
+	shift := wordShift(request)
+	private := &w.targets[request.Handle()].sums[shift-2]
+	if *private == nil {
+		data := w.Handles[request.Handle()].Data
+		*private = newPrivateCopy(func(word int, amount int64) {
+			kernelabi.Add.Apply(unsafe.Add(data, word<<shift), request.IsWide(), uint64(amount))
+		})
+	}
+	return *private
+}

@@ -1,0 +1,70 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+)
+
+// DeferrableAtomics finds the atomic operations that may wait, and be combined with others of their kind in a private copy.
+// That holds unless the item may itself use the cell in another way. A back end must also see that no other buffer overlaps theirs.
+func DeferrableAtomics(f *ir.Func) map[*ir.Value]bool {
+	uses := map[*ir.Memory][]cellUse{}
+	for v := range f.Values {
+		if v.Op.IsAccess() && v.Mem.Space == ir.Buffer {
+			if use := useOf(v); !slices.Contains(uses[v.Mem], use) && len(uses[v.Mem]) <= maxCellUses {
+				uses[v.Mem] = append(uses[v.Mem], use)
+			}
+		}
+	}
+	deferrable := map[*ir.Value]bool{}
+	for v := range f.Values {
+		if v.Op.IsAtomic() && len(uses[v.Mem]) <= maxCellUses && !slices.ContainsFunc(uses[v.Mem], useOf(v).conflictsWith) {
+			deferrable[v] = true
+		}
+	}
+	return deferrable
+}
+
+// maxCellUses keeps the analysis linear.
+const maxCellUses = 1024
+
+// cellUse is an access as far as it is known: it starts at offset, plus any multiple of period.
+type cellUse struct {
+	op             ir.Op
+	cell           ir.Cell
+	offset, period int64
+}
+
+func useOf(access *ir.Value) cellUse {
+	return cellUse{access.Op, access.Cell, access.Offset(), periodOf(access.Args[0], 0)}
+}
+
+// periodOf is a number that divides an offset. It is 0 if the offset is.
+func periodOf(offset *ir.Value, depth int) int64 {
+	const maxDepth = 4
+	switch factor, isScaled := offset.Factor(); {
+	case offset.IsConst(0):
+		return 0
+	case isScaled && factor > 0:
+		return factor & -factor // the product may wrap, which keeps only its powers of two
+	case offset.Op == ir.Add && depth < maxDepth:
+		return commonPeriod(periodOf(offset.Args[0], depth+1), periodOf(offset.Args[1], depth+1))
+	}
+	return 1
+}
+
+// commonPeriod takes powers of two, or 0.
+func commonPeriod(p, q int64) int64 { return (p | q) & -(p | q) }
+
+func (u cellUse) conflictsWith(other cellUse) bool {
+	if u.op == other.op && u.cell == other.cell {
+		return false
+	}
+	gap, period := other.offset-u.offset, commonPeriod(u.period, other.period)
+	if period == 0 {
+		return -other.cell.Size() < gap && gap < u.cell.Size()
+	}
+	gap &= period - 1
+	return gap < u.cell.Size() || gap+other.cell.Size() > period
+}

@@ -1,0 +1,55 @@
+package kernelabi
+
+import "context"
+
+// A list is four buffers, which lie in this order among a kernel's arguments. An item that appends reserves the next slot of
+// the staged records, in whatever order the items come, and writes its record and a Key there. After the run, the keys put them in order.
+const (
+	ListElements = iota
+	ListStaged
+	ListKeys
+	ListCounts // of int64, in the order below
+	ListBuffers
+)
+
+// BufferBytes is the size of a buffer among the arguments.
+const BufferBytes = 16
+
+// The counts of a list.
+const (
+	ListLength   = iota // from the runs that have ended
+	ListAppended        // in the run in hand, even past the capacity
+	ListCountWords
+)
+
+// Key says where a staged record belongs.
+type Key struct {
+	Item uint64
+	Call uint32 // how many records the item had appended before
+	Node uint32 // starts as 0, and is for whoever sorts the keys
+}
+
+// StagedOnHost is how many records of a size a CPU's worker stages at a time, in memory of its own.
+func StagedOnHost(recordBytes int) int {
+	const bytes, least, most = 16 << 10, 2 * MaxLanes, 1024
+	return min(max(bytes/recordBytes, least), most)
+}
+
+// Collector is the host's side of a tally or a list. It follows each run whose kernel adds or appends to that.
+type Collector interface {
+	// Begin may refuse the run. If it does not, End follows.
+	Begin() error
+	// Finish comes when all of so many items have succeeded. It may still fail the run.
+	Finish(ctx context.Context, items int) error
+	End(outcome Outcome) error
+}
+
+// Outcome is how a run has ended.
+type Outcome int
+
+// The outcomes.
+const (
+	NotStarted Outcome = iota
+	Failed
+	Succeeded
+)

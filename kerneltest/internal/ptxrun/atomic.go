@@ -1,0 +1,60 @@
+package ptxrun
+
+import (
+	"fmt"
+	"strings"
+)
+
+// atomicUses say what a reduction does to a buffer, for the report of a race.
+var atomicUses = map[string]string{"add": "adds to", "and": "ANDs", "or": "ORs", "min": "takes the minimum of", "max": "takes the maximum of"}
+
+// atomicOf takes a verb such as red.global.add, and is nil for any that is not atomic.
+func atomicOf(verb string, typ scalar) func(*thread, *instruction) {
+	form, operation := verb[:strings.LastIndex(verb, ".")+1], verb[strings.LastIndex(verb, ".")+1:]
+	update := func(_, x uint64) uint64 { return x }
+	if compute := integerFunction(operation, typ); compute != nil {
+		update = func(old, x uint64) uint64 { return compute(old, x, 0) }
+	}
+	switch _, isReduction := atomicUses[operation]; {
+	case verb == "ld.relaxed.gpu.global": // it starts a loop of compare-and-swap
+		return access(typ, func(t *thread, in *instruction, address uint64, size int) []byte {
+			return inBuffers(fmt.Sprintf("%s of %d bits of", in.purpose, typ.bits))(t, in, address, size)
+		}, true, nil)
+	case verb == "atom.global.cas":
+		return compareAndSwap(typ, inBuffers(""))
+	case verb == "atom.shared.cas":
+		return compareAndSwap(typ, inShared)
+	case !isReduction && operation != "exch":
+		return nil
+	case form == "red.global.":
+		return access(typ, inBuffersOrRecord(fmt.Sprintf("atomically %s %d bits of", atomicUses[operation], typ.bits)), false, update)
+	case form == "atom.global.":
+		return access(typ, inAllocations, true, update)
+	case form == "red.shared." || form == "atom.shared.":
+		return access(typ, inShared, form == "atom.shared.", update)
+	}
+	return nil
+}
+
+// inBuffersOrRecord is for a reduction, which also passes the stop flag on. That is done in a function, and no item's is.
+func inBuffersOrRecord(use string) finder {
+	return func(t *thread, in *instruction, address uint64, size int) []byte {
+		if t.returnsTo != 0 {
+			return inAllocations(t, in, address, size)
+		}
+		return inBuffers(use)(t, in, address, size)
+	}
+}
+
+// compareAndSwap makes an instruction whose operands are its result, an address, the value that it expects, and the new one.
+func compareAndSwap(typ scalar, find finder) func(*thread, *instruction) {
+	return func(t *thread, in *instruction) {
+		expected := typ.unsigned(t.registers[in.operands[2]])
+		access(typ, find, true, func(old, x uint64) uint64 {
+			if old == expected {
+				return x
+			}
+			return old
+		})(t, in)
+	}
+}

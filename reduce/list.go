@@ -1,0 +1,199 @@
+package reduce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync/atomic"
+
+	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// List collects what a kernel's items make in numbers that they do not know beforehand, such as hits, secondaries or
+// neighbours. Its order is that of the runs, then of the items, and then of an item's calls, on every device.
+//
+// Like a backend.Buffer it is a small value that refers to a device's memory, and goes among a kernel's arguments.
+// A kernel may append to a list or read it, but not both, so a simulation swaps two. Calls that share a list must not overlap in time.
+//
+// A run that would pass the capacity fails with a *ShortError. After any run that fails, its lists have their old lengths.
+type List[T any] struct {
+	// Generated code knows these by their places: see package kernelabi. A CPU's workers stage records in memory of their own.
+	elements, staged backend.Buffer[T]
+	keys             backend.Buffer[kernelabi.Key]
+	counts           backend.Buffer[int64]
+}
+
+// MaxListCapacity is the greatest capacity of a List.
+const MaxListCapacity = math.MaxUint32
+
+// NewList returns an empty list on dev, with room for so many elements. T is any element of a buffer. The label names the list in errors.
+//
+// On a GPU it takes twice the memory of its elements, and 24 bytes more for each, however many items a run has.
+func NewList[T any](dev backend.Device, label string, capacity int) (List[T], error) {
+	s := &listState{label: label}
+	if capacity < 0 || capacity > MaxListCapacity {
+		return List[T]{}, s.wrap(inputerr.Errorf("its capacity, %d, is not from 0 to %d", capacity, MaxListCapacity))
+	}
+	var l List[T]
+	var err error
+	l.elements = allocFor[T](s, dev, capacity, &err)
+	l.counts = allocFor[int64](s, dev, kernelabi.ListCountWords, &err)
+	if err == nil && !dev.Info().HostMemory {
+		l.staged, l.keys = allocFor[T](s, dev, capacity, &err), allocFor[kernelabi.Key](s, dev, capacity, &err)
+		words := max(capacity, leastSorterWords)
+		s.sorter = &sorter{keys: l.keys, masks: allocFor[uint32](s, dev, words, &err), ranks: allocFor[uint32](s, dev, words, &err)}
+		s.sorter.staged, s.sorter.elements = partsOf(l.staged), partsOf(l.elements)
+	}
+	if err != nil {
+		return List[T]{}, errors.Join(err, s.close())
+	}
+	s.capacity, s.counts = capacity, l.counts
+	backend.SetCollector(l.elements, s)
+	return l, nil
+}
+
+// allocFor allocates a part of a list, unless an earlier part has failed.
+func allocFor[T any](s *listState, dev backend.Device, n int, err *error) (b backend.Buffer[T]) {
+	if *err == nil {
+		b, *err = backend.Alloc[T](dev, s.label, n)
+		s.owned = append(s.owned, b)
+	}
+	return b
+}
+
+// Append adds x to the list. It is for a kernel that has l among its arguments, and an item may call it any number of times.
+func (l List[T]) Append(x T) {
+	counts := l.counts.Data() // this is for cpu:source: the compiler has its own
+	if counts == nil {
+		panic("Append is for a kernel that has the list among its arguments")
+	}
+	if at := counts[kernelabi.ListLength] + counts[kernelabi.ListAppended]; at < int64(l.Cap()) {
+		l.elements.Data()[at] = x
+	}
+	counts[kernelabi.ListAppended]++
+}
+
+// Data gives a kernel the elements that earlier runs have appended, which it may change. Anywhere else it is nil.
+//
+// The length is on the device. So run Cap items, and have those return for which i >= len(l.Data()).
+func (l List[T]) Data() []T {
+	var length int64
+	if counts := l.counts.Data(); len(counts) > 0 {
+		length = counts[kernelabi.ListLength]
+	}
+	return l.elements.Data()[:length:length]
+}
+
+// Cap is the most elements that the list can hold. A kernel may call it.
+func (l List[T]) Cap() int { return l.elements.Len() }
+
+// Buffer gives a view of the elements so far. It shares the list's memory, and is freed with that: do not close it.
+func (l List[T]) Buffer(ctx context.Context) (view backend.Buffer[T], err error) {
+	err = useList(ctx, backend.CollectorOf(l.elements), func(s *listState) (err error) {
+		view, err = l.elements.Slice(0, s.length)
+		return err
+	})
+	return view, err
+}
+
+// Clear makes the list empty.
+func (l List[T]) Clear(ctx context.Context) error {
+	return useList(ctx, backend.CollectorOf(l.elements), func(s *listState) error { return s.setLength(0) })
+}
+
+// Close frees the memory once running calls are done with it. Closing twice is harmless.
+func (l List[T]) Close() error {
+	if s, isSet := backend.CollectorOf(l.elements).(*listState); isSet {
+		return s.close()
+	}
+	return nil
+}
+
+// listState is what the copies of a List share, without the type of its elements.
+type listState struct {
+	label    string
+	capacity int
+	counts   backend.Buffer[int64]
+	sorter   *sorter // nil on a CPU, whose runs leave the records in place
+	owned    []io.Closer
+
+	isInUse atomic.Bool
+	// These are as on the device, and belong to the call that has the list in use.
+	length, appended int
+}
+
+func (s *listState) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the list %q: %w", s.label, err)
+}
+
+func (s *listState) close() (err error) {
+	for _, part := range s.owned {
+		err = errors.Join(err, part.Close())
+	}
+	return err
+}
+
+func useList(ctx context.Context, c kernelabi.Collector, call func(*listState) error) error {
+	s, isSet := c.(*listState)
+	if !isSet {
+		return inputerr.Errorf("the list was not made by NewList")
+	}
+	if err := ctx.Err(); err != nil {
+		return s.wrap(err)
+	}
+	if err := s.Begin(); err != nil {
+		return err
+	}
+	defer s.isInUse.Store(false)
+	return s.wrap(call(s))
+}
+
+func (s *listState) setLength(length int) error {
+	err := s.counts.Upload([]int64{kernelabi.ListLength: int64(length), kernelabi.ListAppended: 0})
+	if err == nil {
+		s.length = length
+	}
+	return err
+}
+
+// Begin is part of kernelabi.Collector.
+func (s *listState) Begin() error {
+	if s.isInUse.Swap(true) {
+		return s.wrap(inputerr.Errorf("another call is using it: calls that share a list must take turns"))
+	}
+	return nil
+}
+
+// Finish is part of kernelabi.Collector. It puts the run's records in order, after the old ones.
+func (s *listState) Finish(ctx context.Context, items int) error {
+	var counts [kernelabi.ListCountWords]int64
+	if err := s.counts.Download(counts[:]); err != nil {
+		return s.wrap(err)
+	}
+	switch s.appended = int(counts[kernelabi.ListAppended]); {
+	case s.appended > s.capacity-s.length:
+		return s.wrap(&ShortError{Needed: s.length + s.appended, Len: s.capacity})
+	case s.appended == 0 || s.sorter == nil:
+		return nil
+	}
+	return s.wrap(s.sorter.place(ctx, items, s.appended, s.length))
+}
+
+// End is part of kernelabi.Collector.
+func (s *listState) End(outcome kernelabi.Outcome) error {
+	defer s.isInUse.Store(false)
+	switch {
+	case outcome == kernelabi.Failed:
+		return s.wrap(s.setLength(s.length))
+	case outcome == kernelabi.Succeeded && s.appended > 0:
+		return s.wrap(s.setLength(s.length + s.appended))
+	}
+	return nil
+}
