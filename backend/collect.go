@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
 // SetCollector is for package reduce. It makes a new buffer the first of a tally or a list.
@@ -16,6 +17,9 @@ func SetCollector[T any](b Buffer[T], c kernelabi.Collector) { b.span.res.collec
 
 // CollectorOf is for package reduce. It is nil for the zero Buffer.
 func CollectorOf[T any](b Buffer[T]) kernelabi.Collector { return b.span.collector() }
+
+// ViewAs is for package reduce. It gives a whole allocation as elements of another type, whose size divides that of T.
+func ViewAs[U, T any](b Buffer[T]) Buffer[U] { return Buffer[U]{span: b.span.view(memview.Size[U]())} }
 
 func (s span) collector() kernelabi.Collector {
 	if s.res == nil {

@@ -36,7 +36,7 @@
 //
 // [NewGeneratedKernel] and the other functions of that prefix are called by package kernelrt alone, and may change in any release.
 //
-// [SetCollector] and [CollectorOf] are likewise for package reduce alone.
+// [SetCollector], [CollectorOf] and [ViewAs] are likewise for package reduce alone.
 //
 // # How it works
 //

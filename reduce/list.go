@@ -43,9 +43,10 @@ func NewList[T any](dev backend.Device, label string, capacity int) (List[T], er
 	l.elements = allocFor[T](s, dev, capacity, &err)
 	l.counts = allocFor[int64](s, dev, kernelabi.ListCountWords, &err)
 	if err == nil && !dev.Info().HostMemory {
-		l.staged, l.keys = allocFor[T](s, dev, capacity, &err), allocFor[kernelabi.Key](s, dev, capacity, &err)
+		slots := (capacity + kernelabi.Stripes - 1) / kernelabi.Stripes * kernelabi.Stripes
+		l.staged, l.keys = allocFor[T](s, dev, slots, &err), allocFor[kernelabi.Key](s, dev, slots, &err)
 		words := max(capacity, leastSorterWords)
-		s.sorter = &sorter{keys: l.keys, masks: allocFor[uint32](s, dev, words, &err), ranks: allocFor[uint32](s, dev, words, &err)}
+		s.sorter = &sorter{stripes: stripes{Keys: l.keys, Slots: slots / kernelabi.Stripes}, masks: allocFor[uint32](s, dev, words, &err), ranks: allocFor[uint32](s, dev, words, &err)}
 		s.sorter.staged, s.sorter.elements = partsOf(l.staged), partsOf(l.elements)
 	}
 	if err != nil {
@@ -156,7 +157,8 @@ func useList(ctx context.Context, c kernelabi.Collector, call func(*listState) e
 }
 
 func (s *listState) setLength(length int) error {
-	err := s.counts.Upload([]int64{kernelabi.ListLength: int64(length), kernelabi.ListAppended: 0})
+	counts := [kernelabi.ListCountWords]int64{kernelabi.ListLength: int64(length)}
+	err := s.counts.Upload(counts[:])
 	if err == nil {
 		s.length = length
 	}
@@ -177,13 +179,17 @@ func (s *listState) Finish(ctx context.Context, items int) error {
 	if err := s.counts.Download(counts[:]); err != nil {
 		return s.wrap(err)
 	}
-	switch s.appended = int(counts[kernelabi.ListAppended]); {
+	s.appended = int(counts[kernelabi.ListAppended])
+	if s.sorter != nil {
+		s.appended += s.sorter.readStripes(counts[:])
+	}
+	switch {
 	case s.appended > s.capacity-s.length:
 		return s.wrap(&ShortError{Needed: s.length + s.appended, Len: s.capacity})
 	case s.appended == 0 || s.sorter == nil:
 		return nil
 	}
-	return s.wrap(s.sorter.place(ctx, items, s.appended, s.length))
+	return s.wrap(s.sorter.place(ctx, items, s.length))
 }
 
 // End is part of kernelabi.Collector.

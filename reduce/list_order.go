@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
@@ -17,7 +18,7 @@ import (
 // There may be far more items than room for counts. Those that have appended are then first numbered from 0, by going down a radix
 // tree of the items' numbers. At each level a node has a mask of its children that have records, and a child's number is its rank among all set bits.
 type sorter struct {
-	keys             backend.Buffer[kernelabi.Key]
+	stripes
 	masks, ranks     backend.Buffer[uint32] // each has a word for every record, at least
 	staged, elements parts
 }
@@ -28,26 +29,56 @@ const leastSorterWords = 1 << 14
 // A mask has a bit for each of so many children.
 const childBits, children = 5, 32
 
-// parts is a buffer of records as words, or as bytes if a record is no whole number of words.
+// stripes are the keys of the staged records. Each stripe has so many Slots, of which the first are Filled.
+type stripes struct {
+	Keys   backend.Buffer[kernelabi.Key]
+	Slots  int
+	Filled [kernelabi.Stripes]int
+}
+
+// readStripes takes a list's counts, and gives the number of records in its stripes.
+func (s *stripes) readStripes(counts []int64) (records int) {
+	for stripe := range s.Filled {
+		s.Filled[stripe] = min(int(counts[(1+stripe)*kernelabi.StripeCountBytes/8]), s.Slots)
+		records += s.Filled[stripe]
+	}
+	return records
+}
+
+func (s *stripes) fullest() int { return slices.Max(s.Filled[:]) }
+
+// withKey visits the key in a slot of a stripe, if there is one.
+func (s *stripes) withKey(slot, stripe int, visit func(*kernelabi.Key)) {
+	if slot < s.Filled[stripe] {
+		visit(&s.Keys.Data()[stripe*s.Slots+slot])
+	}
+}
+
+// parts is a buffer of records as the largest pieces that divide a record. Only that view is set.
 type parts struct {
+	Quads backend.Buffer[[4]uint32]
 	Words backend.Buffer[uint32]
 	Bytes backend.Buffer[byte]
 	Each  int // in a record
 }
 
 func partsOf[T any](records backend.Buffer[T]) parts {
-	if words, err := records.Words(); err == nil {
-		return parts{Words: words, Each: memview.Size[T]() / 4}
+	switch size := memview.Size[T](); {
+	case size%16 == 0:
+		return parts{Quads: backend.ViewAs[[4]uint32](records), Each: size / 16}
+	case size%4 == 0:
+		return parts{Words: backend.ViewAs[uint32](records), Each: size / 4}
+	default:
+		return parts{Bytes: records.Bytes(), Each: size}
 	}
-	return parts{Bytes: records.Bytes(), Each: memview.Size[T]()}
 }
 
 // place puts the records of a run of so many items after those that the list has.
-func (s *sorter) place(ctx context.Context, items, records, length int) error {
-	a, owners := keyArgs{Keys: s.keys, ItemMask: math.MaxUint64}, items
+func (s *sorter) place(ctx context.Context, items, length int) error {
+	a, owners := keyArgs{stripes: s.stripes, ItemMask: math.MaxUint64}, items
 	var err error
 	if items > s.masks.Len() {
-		if owners, err = s.numberOwners(ctx, items, records); err != nil {
+		if owners, err = s.numberOwners(ctx, items); err != nil {
 			return err
 		}
 		a.ItemMask = 0
@@ -55,25 +86,25 @@ func (s *sorter) place(ctx context.Context, items, records, length int) error {
 	if a.Ranks, err = s.zeros(ctx, s.ranks, owners); err != nil {
 		return err
 	}
-	dev := s.keys.Device()
-	if err := countRecordKernel.Run(ctx, dev, records, a); err != nil {
+	dev := s.Keys.Device()
+	if err := countRecordKernel.Run(ctx, dev, s.fullest(), kernelabi.Stripes, a); err != nil {
 		return err
 	}
 	if _, err := ScanInto(ctx, a.Ranks, a.Ranks); err != nil {
 		return err
 	}
-	return moveRecordKernel.Run(ctx, dev, s.staged.Each, records, moveArgs{a, s.staged, s.elements, length})
+	return moveRecordKernel.Run(ctx, dev, s.staged.Each, s.fullest(), kernelabi.Stripes, moveArgs{a, s.staged, s.elements, length})
 }
 
 // numberOwners leaves in each key's Node the number of its item among those that have records, and gives how many they are.
-func (s *sorter) numberOwners(ctx context.Context, items, records int) (nodes int, err error) {
-	a, last := keyArgs{Keys: s.keys, ItemMask: math.MaxUint64}, uint64(items-1)
+func (s *sorter) numberOwners(ctx context.Context, items int) (nodes int, err error) {
+	a, last := keyArgs{stripes: s.stripes, ItemMask: math.MaxUint64}, uint64(items-1)
 	for last>>a.Shift/children >= uint64(s.masks.Len()) {
 		a.Shift += childBits
 	}
 	nodes = int(last>>a.Shift/children) + 1
 	for {
-		if nodes, err = s.descend(ctx, a, nodes, records); err != nil || a.Shift == 0 {
+		if nodes, err = s.descend(ctx, a, nodes); err != nil || a.Shift == 0 {
 			return nodes, err
 		}
 		a.Shift, a.ItemMask = a.Shift-childBits, children-1
@@ -81,7 +112,7 @@ func (s *sorter) numberOwners(ctx context.Context, items, records int) (nodes in
 }
 
 // descend moves each key from its node to that node's child, and gives the number of children.
-func (s *sorter) descend(ctx context.Context, a keyArgs, nodes, records int) (int, error) {
+func (s *sorter) descend(ctx context.Context, a keyArgs, nodes int) (int, error) {
 	var err error
 	if a.Masks, err = s.zeros(ctx, s.masks, nodes); err != nil {
 		return 0, err
@@ -89,8 +120,8 @@ func (s *sorter) descend(ctx context.Context, a keyArgs, nodes, records int) (in
 	if a.Ranks, err = s.ranks.Slice(0, nodes); err != nil {
 		return 0, err
 	}
-	dev := s.keys.Device()
-	if err := markChildKernel.Run(ctx, dev, records, a); err != nil {
+	dev := s.Keys.Device()
+	if err := markChildKernel.Run(ctx, dev, s.fullest(), kernelabi.Stripes, a); err != nil {
 		return 0, err
 	}
 	if err := countChildrenKernel.Run(ctx, dev, nodes, a); err != nil {
@@ -100,7 +131,7 @@ func (s *sorter) descend(ctx context.Context, a keyArgs, nodes, records int) (in
 	if err != nil {
 		return 0, err
 	}
-	return int(total), enterChildKernel.Run(ctx, dev, records, a)
+	return int(total), enterChildKernel.Run(ctx, dev, s.fullest(), kernelabi.Stripes, a)
 }
 
 func (*sorter) zeros(ctx context.Context, room backend.Buffer[uint32], n int) (backend.Buffer[uint32], error) {
@@ -112,7 +143,7 @@ func (*sorter) zeros(ctx context.Context, room backend.Buffer[uint32], n int) (b
 }
 
 type keyArgs struct {
-	Keys         backend.Buffer[kernelabi.Key]
+	stripes
 	Masks, Ranks backend.Buffer[uint32]
 	// These choose the bits of an item's number that count at this level.
 	Shift    uint
@@ -129,11 +160,11 @@ func (a *keyArgs) childOf(key *kernelabi.Key) (word uint64, bit uint32) {
 func (a *keyArgs) ownerOf(key *kernelabi.Key) uint64 { return uint64(key.Node) + key.Item&a.ItemMask }
 
 //lockstep:kernel
-func markChild(i int, a *keyArgs) {
-	if key := &a.Keys.Data()[i]; key.Call == 0 {
+func markChild(slot, stripe int, a *keyArgs) {
+	a.withKey(slot, stripe, func(key *kernelabi.Key) {
 		word, bit := a.childOf(key)
 		atomic.OrUint32(&a.Masks.Data()[word], bit)
-	}
+	})
 }
 
 //lockstep:kernel
@@ -142,15 +173,16 @@ func countChildren(i int, a *keyArgs) {
 }
 
 //lockstep:kernel
-func enterChild(i int, a *keyArgs) {
-	key := &a.Keys.Data()[i]
-	word, bit := a.childOf(key)
-	key.Node = a.Ranks.Data()[word] + uint32(bits.OnesCount32(a.Masks.Data()[word]&(bit-1)))
+func enterChild(slot, stripe int, a *keyArgs) {
+	a.withKey(slot, stripe, func(key *kernelabi.Key) {
+		word, bit := a.childOf(key)
+		key.Node = a.Ranks.Data()[word] + uint32(bits.OnesCount32(a.Masks.Data()[word]&(bit-1)))
+	})
 }
 
 //lockstep:kernel
-func countRecord(i int, a *keyArgs) {
-	atomic.AddUint32(&a.Ranks.Data()[a.ownerOf(&a.Keys.Data()[i])], 1)
+func countRecord(slot, stripe int, a *keyArgs) {
+	a.withKey(slot, stripe, func(key *kernelabi.Key) { atomic.AddUint32(&a.Ranks.Data()[a.ownerOf(key)], 1) })
 }
 
 type moveArgs struct {
@@ -160,13 +192,17 @@ type moveArgs struct {
 }
 
 //lockstep:kernel
-func moveRecord(part, record int, a *moveArgs) {
-	key := &a.Keys.Data()[record]
-	place := a.Length + int(a.Ranks.Data()[a.ownerOf(key)]+key.Call)
-	from, to := record*a.From.Each+part, place*a.From.Each+part
-	if a.From.Words.Len() > 0 {
-		a.To.Words.Data()[to] = a.From.Words.Data()[from]
-	} else {
-		a.To.Bytes.Data()[to] = a.From.Bytes.Data()[from]
-	}
+func moveRecord(part, slot, stripe int, a *moveArgs) {
+	a.withKey(slot, stripe, func(key *kernelabi.Key) {
+		from := (stripe*a.Slots+slot)*a.From.Each + part
+		to := (a.Length+int(a.Ranks.Data()[a.ownerOf(key)]+key.Call))*a.From.Each + part
+		switch {
+		case a.From.Quads.Len() > 0:
+			a.To.Quads.Data()[to] = a.From.Quads.Data()[from]
+		case a.From.Words.Len() > 0:
+			a.To.Words.Data()[to] = a.From.Words.Data()[from]
+		default:
+			a.To.Bytes.Data()[to] = a.From.Bytes.Data()[from]
+		}
+	})
 }

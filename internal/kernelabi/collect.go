@@ -2,7 +2,7 @@ package kernelabi
 
 import "context"
 
-// A list is four buffers, which lie in this order among a kernel's arguments. An item that appends reserves the next slot of
+// A list is four buffers, which lie in this order among a kernel's arguments. An item that appends reserves a slot of
 // the staged records, in whatever order the items come, and writes its record and a Key there. After the run, the keys put them in order.
 const (
 	ListElements = iota
@@ -15,11 +15,18 @@ const (
 // BufferBytes is the size of a buffer among the arguments.
 const BufferBytes = 16
 
-// The counts of a list.
+// The first counts of a list.
 const (
 	ListLength   = iota // from the runs that have ended
-	ListAppended        // in the run in hand, even past the capacity
-	ListCountWords
+	ListAppended        // in the run in hand, but for the records in the stripes
+)
+
+// On a GPU the staged records are cut into equal stripes, so that its blocks do not all wait for one counter.
+// Each counter is in a cache line of its own, after that of the first counts. It goes on counting when its stripe is full.
+const (
+	Stripes          = 16
+	StripeCountBytes = 128
+	ListCountWords   = (1 + Stripes) * StripeCountBytes / 8
 )
 
 // Key says where a staged record belongs.

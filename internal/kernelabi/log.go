@@ -16,6 +16,7 @@ const (
 	FMin
 	FMax
 	AddTerm  // to a tally
+	AddSum   // of many terms, to one cell of a tally with no quantum. It is a float64, whatever the width of the terms
 	MakeRoom // among the staged records of a list
 )
 

@@ -10,6 +10,8 @@ import (
 // Do does an entry of vector code's log, other than a MakeRoom.
 func (w *Worker) Do(e *kernelabi.Entry) {
 	switch request := e.Request; {
+	case request.Update() == kernelabi.AddSum:
+		w.tallyFor(request).addSums(e)
 	case request.Update() == kernelabi.AddTerm && request.IsWide():
 		w.tallyFor(request).addLanes64(e)
 	case request.Update() == kernelabi.AddTerm:

@@ -81,3 +81,34 @@ func (t *tallyTarget) addLanes64(e *kernelabi.Entry) {
 		t.add64(int(e.Places[lane]), e.Operands[lane])
 	}
 }
+
+// addSums takes those of every lane, which have one cell. It first adds up such as it can without rounding.
+func (t *tallyTarget) addSums(e *kernelabi.Entry) {
+	cell, total := int(e.Places[0]), 0.0
+	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
+		x := math.Float64frombits(e.Operands[firstLane(lanes)])
+		if both := total + x; both-total == x && both-x == total {
+			total = both
+		} else {
+			t.addSum(cell, x)
+		}
+	}
+	t.addSum(cell, total)
+}
+
+// addSum may be given a cell that is out of range, but then only with a zero. A sum of float32 goes in as a few of those.
+func (t *tallyTarget) addSum(cell int, x float64) {
+	for x != 0 {
+		if t.Form != digits.OfFloat32 {
+			t.add64(cell, math.Float64bits(x))
+			return
+		}
+		if digits.Infinities(x) != 0 {
+			t.Add(cell, x)
+			return
+		}
+		part := float32(min(max(x, -0x1p127), 0x1p127))
+		t.add32(cell, math.Float32bits(part))
+		x -= float64(part)
+	}
+}

@@ -27,6 +27,7 @@ var (
 	Total64Kernel   = testkernels.Placeholder(Total64)
 	MomentsKernel   = testkernels.Placeholder(Moments)
 	EmitKernel      = testkernels.Placeholder(Emit)
+	DrawsKernel     = testkernels.Placeholder(Draws)
 	RelayKernel     = testkernels.Placeholder(Relay)
 	RereadKernel    = testkernels.Placeholder(Reread)
 	ExtremesKernel  = testkernels.Placeholder(Extremes)

@@ -52,6 +52,14 @@ func inBuffers(use string) finder {
 	}
 }
 
+// inEither is for a load at a generic address.
+func inEither(t *thread, in *instruction, address uint64, size int) []byte {
+	if address >= sharedBase {
+		return inShared(t, in, address-sharedBase, size)
+	}
+	return inBuffers(reads)(t, in, address, size)
+}
+
 func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 	replace := func(_, x uint64) uint64 { return x }
 	switch verb {
@@ -65,6 +73,8 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return access(typ, inTables, true, nil)
 	case "ld.global":
 		return access(typ, inBuffers(reads), true, nil)
+	case "ld":
+		return access(typ, inEither, true, nil)
 	case "ld.volatile.global":
 		return volatileLoad(typ)
 	case "st.local":
@@ -105,7 +115,9 @@ func loadVector(find finder, cells, size int) func(*thread, *instruction) {
 		for i, register := range in.operands[:cells] {
 			var word [8]byte
 			if register == unreadRegister {
-				t.find(inBuffers(""), in, address+uint64(i*size), size)
+				if address < sharedBase {
+					t.find(inBuffers(""), in, address+uint64(i*size), size)
+				}
 				continue
 			}
 			copy(word[:], t.find(find, in, address+uint64(i*size), size))

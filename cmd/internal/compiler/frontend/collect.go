@@ -70,17 +70,16 @@ func tallyAdd(t *translator, _ *ssa.Call, args []value) value {
 	return value{}
 }
 
-// listAppend stages a record, unless the list is too short whatever it already holds.
+// listAppend stages a record, with the key that will put it in order.
 func listAppend(t *translator, call *ssa.Call, args []value) value {
 	buffer := func(number int64) *region { return t.bufferIn(args[0], number, "the list is not set") }
 	staged, keys := buffer(kernelabi.ListStaged), buffer(kernelabi.ListKeys)
-	capacity := t.emit(ir.Value{Op: ir.Length, Type: ir.I64, Mem: buffer(kernelabi.ListElements).memory})
 	calls := t.callCounts[staged]
 	earlier := calls.get()
 	calls.set(t.op(ir.Add, earlier, t.f.Int(ir.I32, 1)))
 
 	slot := t.emit(ir.Value{Op: ir.Reserve, Type: ir.I64, Mem: staged.memory})
-	t.when(t.op(ir.LessU, slot, capacity), func() {
+	t.when(t.op(ir.LessS, t.int64(-1), slot), func() {
 		elementOf := func(r *region) place { return place{r, t.op(ir.Mul, slot, t.int64(r.memory.Size))} }
 		t.statement = &ir.Statement{Site: t.line()}
 		t.store(elementOf(staged), t.shapeOf(call.Call.Args[1].Type()), args[1])

@@ -31,7 +31,7 @@ const (
 	Channel // number Imm of a Sample
 
 	Tally   // adds the float Args[1] to cell Args[0] of the tally whose words are Mem. Checks have seen to both
-	Reserve // gives the next slot of Mem, the staged records of a list. That may be past their end
+	Reserve // gives a new slot of Mem, the staged records of a list, or -1 if there is none. It counts the record either way
 
 	Check // the item fails at site Imm unless Args[0] is true
 	Index // Args[0]; the item fails at site Imm unless that is below Args[1], both unsigned

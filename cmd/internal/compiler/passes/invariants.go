@@ -32,6 +32,17 @@ func (known Invariants) Has(v *ir.Value) bool {
 	return known[v]
 }
 
+// IsFixed reports whether the arguments alone give v, in the items that do not fail. Unlike Has, it looks through a few bounds checks.
+func (known Invariants) IsFixed(v *ir.Value) bool {
+	const maxDepth = 6
+	var isFixed func(v *ir.Value, depth int) bool
+	isFixed = func(v *ir.Value, depth int) bool {
+		mayBe := depth < maxDepth && (v.Op == ir.Index || v.Op.IsArithmetic() && !v.Op.IsDivision())
+		return known.Has(v) || mayBe && !slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return !isFixed(arg, depth+1) })
+	}
+	return isFixed(v, 0)
+}
+
 func isArgument(v *ir.Value) bool {
 	return v.Op == ir.Load && v.Mem.Space == ir.Arguments && v.Args[0].Op == ir.Const
 }

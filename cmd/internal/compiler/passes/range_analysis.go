@@ -227,9 +227,9 @@ func (k *facts) evaluate(v *ir.Value) fact {
 		return derive(v, args[0], args[1], args[2]).within(0, args[0].hi)
 	case v.Op.IsArithmetic():
 		return derive(v, args[0], args[1], args[2])
-	case v.Op == ir.Item || v.Op == ir.Reserve:
+	case v.Op == ir.Item:
 		return whole.within(0, math.MaxInt64-1)
-	case v.Op == ir.Take:
+	case v.Op == ir.Take || v.Op == ir.Reserve:
 		return whole.within(-1, math.MaxInt64-1)
 	case v.Op == ir.Length:
 		return whole.within(0, maxLength)

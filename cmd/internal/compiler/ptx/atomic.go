@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
-	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // atomics are the operations on integers, and on the keys of floats, each but for its width.
@@ -132,10 +131,4 @@ func (k *kernel) emptyHeld(h *held) {
 	k.emitIf("!"+h.hasValue, "bra", "$"+done)
 	k.updateCached(k.cacheOf[h.first], k.wordOf(h.first, k.again(h.first.Args[0])), h.value)
 	k.label(done)
-}
-
-// writeReserve leaves it to the driver to make one atomic operation of those of a warp.
-func (k *kernel) writeReserve(v *ir.Value) {
-	counts := k.globalAddress(v.Mem.At + (kernelabi.ListCounts-kernelabi.ListStaged)*kernelabi.BufferBytes)
-	k.emit("atom.global.add.u64", k.operand(v), at(counts, 8*kernelabi.ListAppended), "1")
 }

@@ -63,20 +63,18 @@ func (k *kernel) sizeCaches() {
 	}
 }
 
-// findOverlaps sets isApart. Nothing else can reach a tally's words.
-func (k *kernel) findOverlaps(c *cache) {
-	if c.op == ir.Tally {
-		return
-	}
+// isApart is the predicate that no other buffer in use overlaps this one, or "" if there is none.
+func (k *kernel) isApart(own *ir.Memory) (predicate string) {
 	end := func(buffer *ir.Memory) string {
 		return k.word64("mad.lo.s64", k.length(buffer), fmt.Sprint(buffer.Size), k.bases[buffer])
 	}
 	for _, other := range k.f.Used(ir.Buffer) {
-		if other != c.memory {
-			start := k.word64("max.u64", k.bases[c.memory], k.bases[other])
-			c.isApart = k.both(c.isApart, k.compute(ir.Bool, "setp.ge.u64", start, k.word64("min.u64", end(c.memory), end(other))))
+		if other != own {
+			start := k.word64("max.u64", k.bases[own], k.bases[other])
+			predicate = k.both(predicate, k.compute(ir.Bool, "setp.ge.u64", start, k.word64("min.u64", end(own), end(other))))
 		}
 	}
+	return predicate
 }
 
 // valueAt is the place of a row's value, or of its low half. It takes the address that serves for the row's tag.
@@ -90,7 +88,7 @@ func (k *kernel) valueAt(c *cache, row, forTag string) string {
 func (c *cache) highAt(forTag string) string { return at(forTag, c.at+8*c.rows) }
 
 func (k *kernel) clearCache(c *cache) {
-	k.forRows(c.rows, func(row, _ string) {
+	k.forRows(fmt.Sprint(c.rows), func(row, _ string) {
 		forTag := k.sharedAt(row, 4)
 		k.emit("st.shared.b32", at(forTag, c.at), "0")
 		if c.hasHalves() {
@@ -141,7 +139,7 @@ func (k *kernel) addToHalves(c *cache, lowAt, highAt, word, x string) {
 }
 
 func (k *kernel) emptyCache(c *cache) {
-	k.forRows(c.rows, func(row, next string) {
+	k.forRows(fmt.Sprint(c.rows), func(row, next string) {
 		forTag := k.sharedAt(row, 4)
 		tag := k.word32("ld.shared.b32", at(forTag, c.at))
 		k.emitIf(k.compute(ir.Bool, "setp.eq.u32", tag, "0"), "bra", next)

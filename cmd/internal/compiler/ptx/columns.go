@@ -86,7 +86,7 @@ func (k *kernel) countTile() string {
 }
 
 func (k *kernel) clearColumns(c *columns) {
-	k.forRows(c.rows()*k.columnCount/4, func(quad, _ string) {
+	k.forRows(fmt.Sprint(c.rows()*k.columnCount/4), func(quad, _ string) {
 		zero := k.word32("mov.u32", "0")
 		k.emit("st.shared.v4.b32", at(k.sharedAt(quad, quadBytes), c.at), braced([]string{zero, zero, zero, zero}))
 	})
@@ -119,7 +119,7 @@ func (k *kernel) addToColumns(c *columns, term splitTerm) {
 
 // emptyColumns has a thread total each row. Each starts in a column of its own, and so in another bank.
 func (k *kernel) emptyColumns(c *columns) {
-	k.forRows(c.rows(), func(row, next string) {
+	k.forRows(fmt.Sprint(c.rows()), func(row, next string) {
 		start, total := k.sharedAt(row, 4*k.columnCount), k.word64("mov.b64", "0")
 		for turn := range k.columnCount {
 			column := k.word32("and.b32", k.word32("add.s32", row, fmt.Sprint(turn)), fmt.Sprint(k.columnCount-1))

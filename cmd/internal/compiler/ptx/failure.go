@@ -85,4 +85,5 @@ var withLayout = strings.NewReplacer(
 	"FLAGS_ADDRESS_AT", fmt.Sprint(kernelabi.FlagsAddressAt), "STOP_AT", fmt.Sprint(kernelabi.StopAt), "FAILED_AT", fmt.Sprint(kernelabi.FailedAt),
 	"TICKS_AT", fmt.Sprint(kernelabi.TicksAt), "TICK_MASK", fmt.Sprint(kernelabi.Ticks-1), "TICK_BITS", fmt.Sprint(tickBits),
 	"FIRST_RANK", fmt.Sprint(kernelabi.FirstRank), "STOP_FAILURE", literal(ir.I64, kernelabi.StopRank<<32),
+	"STRIPES", fmt.Sprint(kernelabi.Stripes), "STRIPE_COUNT_BYTES", fmt.Sprint(kernelabi.StripeCountBytes), "APPENDED_AT", fmt.Sprint(8*kernelabi.ListAppended),
 ).Replace

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -66,13 +67,17 @@ const memoItems, recordItems = 12, 2
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
 	k.out, k.failures, k.isWritten = &k.hot, map[*ir.Loop]string{}, map[*ir.Value]bool{}
-	k.polling = findPolling(f) // first, as it numbers the values anew
+	var items *divergence.Analysis
+	if f.Has(ir.Poll) || len(f.Flow().Loops()) > 0 && f.HandlesWith(isUpdate) != nil {
+		items = passes.Divergence(f) // first, as it numbers the values anew
+	}
+	k.polling = findPolling(f, items)
 	k.rangeOf = passes.Ranges(f)
 	k.findRecords()
 	k.findWideAccesses()
 	k.loopOf = f.Flow().Innermost()
 	k.earlyAddresses = findEarlyAddresses(f, k.loopOf)
-	k.planPrivateCopies()
+	k.planPrivateCopies(items)
 	switch k.refills = f.Has(ir.Take); {
 	case len(f.Used(ir.Memo)) > 0:
 		k.itemsPerThread, k.turnStride = memoItems, warpThreads

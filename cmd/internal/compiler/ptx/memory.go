@@ -124,7 +124,7 @@ func (k *kernel) writeAccess(v *ir.Value) {
 		k.writeWide(group, v)
 		return
 	}
-	place, form := k.addressOf(v, v.Offset()), "."+spaces[v.Mem.Space]+"."+cellTypes[v.Cell]
+	place, form := k.addressOf(v, v.Offset()), k.spaceOf(v.Mem)+"."+cellTypes[v.Cell]
 	switch {
 	case v.Op == ir.Load && v.Cell == ir.Flag:
 		flag := k.newRegister(ir.I32)

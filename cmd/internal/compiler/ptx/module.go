@@ -17,12 +17,13 @@ import (
 
 // Module is the PTX of a package's kernels.
 type Module struct {
-	files   []string
-	tables  []*ir.Memory
-	kernels strings.Builder
-	polls   bool
-	claims  bool
-	carries bool
+	files    []string
+	tables   []*ir.Memory
+	kernels  strings.Builder
+	polls    bool
+	claims   bool
+	carries  bool
+	reserves bool
 }
 
 // Entry is what a launch must know of a kernel.
@@ -57,6 +58,9 @@ func (m *Module) String() string {
 	}
 	if m.carries {
 		text.WriteString(carryFunction)
+	}
+	if m.reserves {
+		text.WriteString(reserveElsewhere)
 	}
 	return text.String() + m.kernels.String()
 }

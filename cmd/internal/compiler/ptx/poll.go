@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
-	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 )
 
 // A nest of loops starts with a budget of instructions, from which each iteration pays. When that is gone, the
@@ -27,12 +26,11 @@ type polling struct {
 	isUneven map[*ir.Block]bool
 }
 
-func findPolling(f *ir.Func) polling {
+func findPolling(f *ir.Func, items *divergence.Analysis) polling {
 	p := polling{startsNest: map[*ir.Block]bool{}, isUneven: map[*ir.Block]bool{}}
 	if !f.Has(ir.Poll) {
 		return p
 	}
-	items := passes.Divergence(f)
 	nests, unevenNests := map[*ir.Block]*divergence.Loop{}, map[*divergence.Loop]bool{}
 	for _, b := range f.Blocks {
 		if !slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Poll || v.Op == ir.Spend }) {

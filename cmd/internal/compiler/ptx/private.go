@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -36,6 +37,8 @@ type target struct {
 	operand ir.Type
 }
 
+func isUpdate(op ir.Op) bool { return op == ir.Tally || op.IsAtomic() }
+
 func targetOf(v *ir.Value) target { return target{v.Mem, v.Op, v.Args[1].Type} }
 
 // private is a kernel's plan for its updates.
@@ -51,6 +54,9 @@ type private struct {
 	// privateBytes is the shared memory of them all.
 	privateBytes int64
 
+	staged   *ir.Memory // see staging.go
+	stagedAt int64
+
 	invariants passes.Invariants
 	tile       string // the register of the block's tile
 	tilesLeft  string // in this round
@@ -61,7 +67,7 @@ type private struct {
 func (p *private) hasPrivateCopies() bool { return len(p.caches) > 0 }
 
 // planPrivateCopies follows findRecords, which also takes shared memory.
-func (k *kernel) planPrivateCopies() {
+func (k *kernel) planPrivateCopies(items *divergence.Analysis) {
 	k.private = private{cacheOf: map[*ir.Value]*cache{}, columnsOf: map[*ir.Value]*columns{}, heldOf: map[*ir.Value]*held{}, invariants: passes.Invariants{}}
 	deferrable, caches := passes.DeferrableAtomics(k.f), map[target]*cache{}
 	isLong := ir.Size(k.f.Blocks) >= longKernel
@@ -80,40 +86,24 @@ func (k *kernel) planPrivateCopies() {
 	}
 	k.sizeColumns()
 	k.sizeCaches()
+	k.planStaging(items)
 }
 
 // isCount reports whether v adds a constant to a fixed cell, once at most. The driver makes that one operation for
 // a whole warp. In a long kernel those are too few to wait for one another, and registers are too dear to gather them.
 func (k *kernel) isCount(v *ir.Value) bool {
-	return v.Op == ir.AtomicAdd && v.Args[1].Op == ir.Const && k.isFixed(v.Args[0], 0) && k.loopOf[v.Block] == nil
+	return v.Op == ir.AtomicAdd && v.Args[1].Op == ir.Const && k.invariants.IsFixed(v.Args[0]) && k.loopOf[v.Block] == nil
 }
 
 // planForFixedPlace reports whether v has a quicker way than the cache.
 func (k *kernel) planForFixedPlace(v *ir.Value) bool {
 	switch {
-	case !k.isFixed(v.Args[0], 0):
+	case !k.invariants.IsFixed(v.Args[0]):
 		return false
 	case v.Op == ir.Tally:
 		return k.loopOf[v.Block] == nil && k.planColumns(v)
 	}
 	return k.planHeld(v)
-}
-
-// isFixed reports whether the arguments alone give a value, in the items that do not fail.
-func (k *kernel) isFixed(v *ir.Value, depth int) bool {
-	const maxDepth = 6
-	switch {
-	case k.invariants.Has(v):
-		return true
-	case depth == maxDepth || v.Op != ir.Index && (!v.Op.IsArithmetic() || v.Op.IsDivision()):
-		return false
-	}
-	for _, arg := range v.Args {
-		if !k.isFixed(arg, depth+1) {
-			return false
-		}
-	}
-	return true
 }
 
 // again computes a fixed value anew, without its checks, where the item's own code may not have run.
@@ -156,7 +146,12 @@ func log2(powerOfTwo int64) int { return bits.TrailingZeros64(uint64(powerOfTwo)
 func (k *kernel) startRounds() {
 	k.tile = k.word32("mov.u32", "%ctaid.x")
 	for _, c := range k.caches {
-		k.findOverlaps(c)
+		if c.op != ir.Tally { // nothing else can reach a tally's words
+			c.isApart = k.isApart(c.memory)
+		}
+	}
+	if k.staged != nil {
+		k.stage()
 	}
 	k.label("round")
 	for _, c := range k.caches {
@@ -214,11 +209,11 @@ func (k *kernel) endRounds() {
 }
 
 // forRows writes a loop in which the block's threads share out so many rows. The body may go on to the next by the label that it is given.
-func (k *kernel) forRows(rows int64, body func(row, next string)) {
+func (k *kernel) forRows(rows string, body func(row, next string)) {
 	again, next, done := k.newLabel("row"), k.newLabel("nextrow"), k.newLabel("rows")
 	row := k.word32("mov.u32", "%tid.x")
 	k.label(again)
-	k.emitIf(k.compute(ir.Bool, "setp.ge.u32", row, fmt.Sprint(rows)), "bra", "$"+done)
+	k.emitIf(k.compute(ir.Bool, "setp.ge.u32", row, rows), "bra", "$"+done)
 	body(row, "$"+next)
 	k.label(next)
 	k.emit("add.s32", row, row, fmt.Sprint(kernelabi.BlockThreads))

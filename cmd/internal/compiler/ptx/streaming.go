@@ -36,7 +36,7 @@ func (k *kernel) isStreaming() bool {
 		case ir.Check:
 			return k.fixedCause(v) == nil
 		case ir.Index:
-			return !isOfOwnElement(v) && !k.isFixed(v, 0)
+			return !isOfOwnElement(v) && !k.invariants.IsFixed(v)
 		}
 		return v.Op == ir.Claim || v.Op == ir.Reserve
 	})
@@ -52,7 +52,7 @@ func (k *kernel) fixedCause(check *ir.Value) *ir.Value {
 	if causes[0].Op == ir.Or {
 		causes = append(causes, causes[0].Args...)
 	}
-	if i := slices.IndexFunc(causes, func(v *ir.Value) bool { return k.isFixed(v, 0) }); i >= 0 {
+	if i := slices.IndexFunc(causes, func(v *ir.Value) bool { return k.invariants.IsFixed(v) }); i >= 0 {
 		return causes[i]
 	}
 	return nil

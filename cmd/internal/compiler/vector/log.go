@@ -22,12 +22,15 @@ func (l *lowering) update(v *ir.Value) {
 	if v.Args[1].Type == ir.I64 { // an F64 is in halves already
 		operand = l.toHalves(operand)
 	}
-	place = l.toHalves(place)
+	l.logEntry(l.f.RequestFor(v, v.Op.IsAtomic() && !l.deferrable[v]), l.active.mask, l.toHalves(place), operand)
+}
 
+// logEntry takes what has 64 bits in halves.
+func (l *lowering) logEntry(request kernelabi.Request, mask *code.Value, places, operands value) {
 	l.emitAt(code.PointInLog, -kernelabi.LogBytes)
-	l.storeParts(unsafe.Offsetof(kernelabi.Entry{}.Places), place)
-	l.storeParts(unsafe.Offsetof(kernelabi.Entry{}.Operands), operand)
-	l.endEntry(l.f.RequestFor(v, v.Op.IsAtomic() && !l.deferrable[v]))
+	l.storeParts(unsafe.Offsetof(kernelabi.Entry{}.Places), places)
+	l.storeParts(unsafe.Offsetof(kernelabi.Entry{}.Operands), operands)
+	l.endEntry(request, mask)
 }
 
 func (l *lowering) storeParts(offset uintptr, x value) {
@@ -37,9 +40,9 @@ func (l *lowering) storeParts(offset uintptr, x value) {
 }
 
 // endEntry returns to Go if the log is full, or the request is urgent.
-func (l *lowering) endEntry(request kernelabi.Request) {
+func (l *lowering) endEntry(request kernelabi.Request, mask *code.Value) {
 	defer l.CloseTo(l.Depth())
-	l.Emit(code.EndEntry, code.Immediates{int64(request), kernelabi.EntryBytes}, l.active.mask)
+	l.Emit(code.EndEntry, code.Immediates{int64(request), kernelabi.EntryBytes}, mask)
 	if request.IsUrgent() {
 		l.emitAt(code.SetBudget, -1)
 	}
@@ -58,7 +61,7 @@ func (l *lowering) reserveSlots(staged *ir.Memory) value {
 	depth := l.Depth()
 	l.If(code.IfRarely, code.Immediates{}, l.lessS(l.u32(most), l.emitAt(code.ReadFrameWord, reservedAt)))
 	l.emitAt(code.PointInLog, -kernelabi.LogBytes)
-	l.endEntry(kernelabi.NewRequest(kernelabi.MakeRoom, l.f.Handle(staged), 0, true))
+	l.endEntry(kernelabi.NewRequest(kernelabi.MakeRoom, l.f.Handle(staged), 0, true), l.active.mask)
 	l.CloseTo(depth)
 
 	l.Emit(code.EachTake, code.Immediates{reservedAt, l.laneData}, l.active.mask)

@@ -6,7 +6,7 @@
 // is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
 //
 // Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go and nesting.go. Memory is in groups.go,
-// predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go, locals.go and log.go. The other files lower arithmetic to operations on lanes.
+// predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go, locals.go, log.go and sums.go. The other files lower arithmetic to operations on lanes.
 package vector
 
 import (
@@ -58,7 +58,9 @@ func (k *Kernel) Lower(machine *code.Machine) *code.Func {
 	l := &lowering{Kernel: k, words: newWords(machine), takenSide: map[*ir.Block]*ir.Block{}, locals: map[*ir.Memory]int64{}}
 	l.frameBytes = int64(kernelabi.PlaceAt(int(k.f.Args.Size), len(k.f.Handles)+len(k.Tables)))
 	l.laneOffsets, l.laneData = l.reserve(2*machine.Bytes()), l.reserve(2*machine.Bytes())
+	l.startRunningSums()
 	l.unswitch(k.f.Blocks[0], 0)
+	l.endRunningSums()
 	return l.Finish(machine, l.reserve(0))
 }
 
@@ -72,6 +74,9 @@ type lowering struct {
 	takenSide map[*ir.Block]*ir.Block
 	// work counts the instructions of the IR in that version.
 	work int
+
+	sums         []*runningSum
+	runningSumOf map[*ir.Value]*runningSum
 
 	frameBytes            int64
 	locals                map[*ir.Memory]int64
@@ -175,6 +180,8 @@ func (l *lowering) instruction(v *ir.Value) {
 		l.define(v, l.load(v))
 	case ir.Store:
 		l.store(v)
+	case ir.Tally:
+		l.tally(v)
 	case ir.Reserve:
 		l.define(v, l.reserveSlots(v.Mem))
 	case ir.Sample:
@@ -200,7 +207,7 @@ func (l *lowering) instruction(v *ir.Value) {
 		switch {
 		case v.Op.IsArithmetic():
 			l.define(v, l.arithmetic(v))
-		case v.Op.IsAtomic() || v.Op == ir.Tally:
+		case v.Op.IsAtomic():
 			l.update(v)
 		default:
 			panic(fmt.Sprint("vector: no rule for ", v.Op))
