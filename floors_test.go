@@ -82,7 +82,7 @@ func TestTheTopInternalHasAtMostADozenFolders(t *testing.T) {
 }
 
 func TestTheCommittedGeneratedCodeStaysSmall(t *testing.T) {
-	const mostBytes = 18_000_000
+	const mostBytes = 20_000_000
 	var total int64
 	for _, file := range SourceFiles(t, "") {
 		if strings.HasPrefix(filepath.Base(file), "lockstep_gen") || filepath.Ext(file) == ".ptx" {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,6 +25,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/interp"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
@@ -152,15 +154,22 @@ func interpreter(f *ir.Func, mayRun func(args []byte) bool) *backend.Kernel[harn
 		if copy(args, unsafe.Slice((*byte)(c.Args()), layout.Of[harness.Args]().Size())); !mayRun(args) {
 			return
 		}
-		in := interp.Inputs{Args: args, Buffers: map[string][]byte{}, Textures: map[string]func(x, y float32) [4]float32{}}
+		in := interp.Inputs{Args: args, Buffers: map[*ir.Memory][]byte{}, Textures: map[*ir.Memory]func(x, y float32) [4]float32{}}
+		in.Reserve = func(staged *ir.Memory) uint64 { return c.Reserve(slices.Index(f.Handles, staged)) }
 		for k, handle := range f.Handles {
 			switch {
 			case handle.Space == ir.Buffer:
-				in.Buffers[handle.Name] = unsafe.Slice((*byte)(c.Buffer(k)), int64(ir.Word64.Read(in.Args[handle.At+8:]))*handle.Size)
+				in.Buffers[handle] = unsafe.Slice((*byte)(c.Buffer(k)), int64(ir.Word64.Read(in.Args[handle.At+8:]))*handle.Size)
 			case handle.Size == 4:
-				in.Textures[handle.Name] = func(x, y float32) [4]float32 { return c.Sample(k, x, y) }
+				in.Textures[handle] = func(x, y float32) [4]float32 { return c.Sample(k, x, y) }
 			default:
-				in.Textures[handle.Name] = func(x, y float32) [4]float32 { return c.Sample4(k, x, y) }
+				in.Textures[handle] = func(x, y float32) [4]float32 { return c.Sample4(k, x, y) }
+			}
+		}
+		for _, staged := range f.HandlesWith(func(op ir.Op) bool { return op == ir.Reserve }) {
+			slots := int64(kernelabi.StagedOnHost(int(f.Handles[staged].Size)))
+			for _, k := range []int{staged, staged - kernelabi.ListStaged + kernelabi.ListKeys} {
+				in.Buffers[f.Handles[k]] = unsafe.Slice((*byte)(c.Buffer(k)), slots*f.Handles[k].Size)
 			}
 		}
 		if fault := interp.Run(f, lo, hi, in); fault != nil {

@@ -125,7 +125,7 @@ func (g *generator) streamingBody() {
 		f := oneOf(g, tRecord.fields[:2])
 		g.line("a.Records.Data()[i].%s = %s", f.name, g.expression(f.typ, 2))
 	}
-	oneOf(g, []func(){g.row, g.wholeElement, func() { g.update() }, func() {}})()
+	oneOf(g, []func(){g.row, g.wholeElement, func() { g.update() }, func() { g.share(g.value) }, func() {}})()
 }
 
 // forkedBody chooses between short bodies by the arguments alone.

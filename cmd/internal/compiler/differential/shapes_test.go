@@ -116,6 +116,7 @@ func (g *generator) indexedStatement(counters []string) {
 			}), s)
 		})),
 		did("cells", 1, always(g.cells)),
+		did("sharing what was read", 3, always(func() { g.share(g.fromHash) })),
 		did("tested neighbour", 5, func() bool {
 			index := oneOf(g, []string{"(y+%s)*w+x+%s", "(y+%s)*w+(x+%s)", "i+%s*w+%s"})
 			return tested(within("x+"+dx, "w")+" && "+within("y+"+dy, "rows"), fmt.Sprintf(index, dy, dx))
@@ -278,6 +279,9 @@ func (g *generator) unevenBody() {
 	}
 	if g.oneIn(2) {
 		g.line("atomic.AddUint32(&a.Tally.Data()[h&3], uint32(step))")
+	}
+	for range g.IntN(3) {
+		g.share(g.fromHash)
 	}
 	g.line("if h>>20%%4 == 0 || step == 30 {\nbreak\n}\n}\n}")
 	g.observe(kept)

@@ -56,6 +56,7 @@ func (g *generator) statement() {
 		did("methods and constructors", 4, always(g.objects)),
 		did("several results", 2, always(g.severalResults)),
 		did("atomic", 2, inKernel(g.atomic)),
+		did("sharing", 5, inKernel(func() { g.share(g.value) })),
 		did("store", 2, inKernel(func() {
 			t := oneOf(g, scalars)
 			g.line("a.Out.Data()[i][%d] ^= %s", 1+g.IntN(3), asWord(variable{text: g.value(t), typ: t}))

@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/cumath"
 	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/reduce"
 	"github.com/lockstep/lockstep/xorwow"
 )
 
@@ -101,11 +102,13 @@ type Args struct {
 	// These are updated atomically: the first half by Add, and the next quarters by And and Or.
 	Tally   backend.Buffer[uint32]
 	Tally64 backend.Buffer[int64]
+	Collected
 }
 
 // Outcome is all that is promised of a run.
 type Outcome struct {
 	Failed int // the item, or -1
+	Needed int // the capacity, if a list was too short
 	Cause  string
 	Digest string // of what the items below it wrote
 }
@@ -221,6 +224,7 @@ func (m *maker) args(seed uint64, items int) Args {
 		a.Planes[k] = rest(m, a.Floats, min(k, items))
 	}
 	a.Later = rest(m, a.Rows, 1)
+	a.Collected = m.collected(s, items)
 	return a
 }
 
@@ -247,7 +251,10 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	err := kernel.Run(context.Background(), dev, items, args)
 	if failure, ok := errors.AsType[*backend.ItemError](err); ok {
 		outcome.Failed, outcome.Cause, items, err = failure.Item, failure.Cause, failure.Item, nil
+	} else if short, ok := errors.AsType[*reduce.ShortError](err); ok {
+		outcome.Needed, items, err = short.Needed, 0, nil
 	} else {
+		args.downloadSums(m, hash)
 		download(m, hash, args.Rows, args.Rows.Len())
 		download(m, hash, args.Apart, args.Apart.Len())
 		download(m, hash, args.Image, items)
@@ -255,6 +262,8 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 		download(m, hash, args.Tally, args.Tally.Len())
 		download(m, hash, args.Tally64, args.Tally64.Len())
 	}
+	downloadList(m, hash, args.Numbers)
+	downloadList(m, hash, args.Found)
 	download(m, hash, args.Out, items)
 	download(m, hash, args.Records, items)
 	download(m, hash, args.Bytes, items*ItemBytes)

@@ -25,7 +25,10 @@ type Program struct {
 
 // Wrap makes a kernel of a function for cpu:source, or of code for the CPU's paths.
 func Wrap(function func(int, *Args), sites []string, portable func(c kernelrt.Call, lo, hi int)) *backend.Kernel[Args] {
-	return kernelrt.New(function, kernelrt.Definition{Version: kernelrt.Version, Entry: layout.Entry("wrapped", layout.Of[Args]()), ItemsPerThread: 1, Sites: sites, Portable: portable})
+	return kernelrt.New(function, kernelrt.Definition{
+		Version: kernelrt.Version, Entry: layout.Entry("wrapped", layout.Of[Args]()), ItemsPerThread: 1,
+		Sites: sites, Sharing: allCollections(), Portable: portable,
+	})
 }
 
 // Check holds each program, on each of the named devices, to ordinary Go. It
