@@ -97,4 +97,5 @@ check-walkthrough:
 	scripts/check-walkthrough.sh
 
 slurm: build
-	scripts/slurm-test.sh build/lockstep
+	go build -o build/dose ./examples/dose
+	scripts/slurm-test.sh build/lockstep build/dose

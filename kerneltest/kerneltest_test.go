@@ -25,8 +25,8 @@ func runner(t *testing.T) backend.Device {
 func TestEachPairOfUsesOfOneElement(t *testing.T) {
 	dev := runner(t)
 	shared, out := Buffer[uint32](t, dev, 0, 0), Buffer(t, dev, make([]uint32, 1000)...)
-	for first := specimens.Nothing; first <= specimens.Or; first++ {
-		for second := specimens.Nothing; second <= specimens.Or; second++ {
+	for first := specimens.Nothing; first <= specimens.Max; first++ {
+		for second := specimens.Nothing; second <= specimens.Max; second++ {
 			args := specimens.ShareArgs{A: shared, B: shared, Out: out, UseA: first, UseB: second}
 			err := specimens.ShareKernel.Run(t.Context(), dev, 1000, args)
 			allowed := first == specimens.Nothing || second == specimens.Nothing || first == second

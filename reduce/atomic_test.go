@@ -83,3 +83,21 @@ func TestAnItemReadsWhatItHasAddedAtomically(t *testing.T) {
 		}
 	})
 }
+
+func TestALoopOverATableThatMayFitInSharedMemory(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		const n = 300
+		for _, size := range []int{1, 7, 2048, 2049} {
+			points, want := make([]uint32, size), make([]uint32, size)
+			for k := range points {
+				points[k] = uint32(3 * (size - 1 - k))
+			}
+			for i := range n {
+				want[size-1-min((i+1)/3, size-1)]++
+			}
+			args := specimens.NearestArgs{Points: Buffer(t, dev, points...), Counts: Buffer(t, dev, make([]uint32, size)...)}
+			Must(0, specimens.NearestKernel.Run(background, dev, n, args))
+			SameBits(t, Values(args.Counts), want)
+		}
+	})
+}

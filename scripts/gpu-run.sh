@@ -78,7 +78,10 @@ step_sanitize() {
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
 	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' || return
-	for test in asian slab ising transport axpy kmath backend suite; do
+	for tool in memcheck racecheck; do
+		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/tests/reduce.test" -test.run '(TallyAgainst|ManyFixed|BadTerm|ListHas|FailedRun|LaterKernel|AtomicMin|ALoopOver).*/cuda' || return
+	done
+	for test in asian slab ising dose cascade transport axpy kmath backend suite; do
 		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda' || return
 	done
 }

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Runs examples/torch.sbatch on a real one-node Slurm, on loopback and in a scratch
-# folder; kills and requeues a task; merges; and compares with a single run.
+# folder; kills and requeues a task; merges; and compares with a single run. Then it does so with examples/dose/dose.sbatch.
+# It takes the paths of the programs lockstep and dose.
 # It needs root, and Debian's slurm-wlm and munge.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 lockstep=$(realpath "$1")
+dose=$(realpath "$2")
 PATH=$PATH:/usr/sbin
 for program in munged slurmctld slurmd sbatch; do
 	command -v $program >/dev/null || { echo "not run: $program is missing: apt-get install slurm-wlm munge" >&2; exit 1; }
@@ -17,6 +19,7 @@ finish() {
 	local status=$?
 	[ $status = 0 ] || tail -n 20 "$scratch"/*.log "$scratch"/*.out >&2 || true
 	timeout 5 scancel --name=lockstep-torch 2>/dev/null || true
+	timeout 5 scancel --name=lockstep-dose 2>/dev/null || true
 	kill "${daemons[@]}" 2>/dev/null || true
 	wait
 	rm -rf "$scratch"
@@ -110,3 +113,11 @@ if scontrol show job "${again%%;*}" | grep -E 'TresPerNode=.*gpu'; then exit 1; 
 cmp merged.npy single.npy
 if compgen -G 'parts/.*.partial'; then exit 1; fi
 echo "Slurm: 4 tasks, one of them killed and requeued, merge into the bytes of a single run"
+
+run=(-photons 100003 -seed 7)
+job=$(DOSE=$dose sbatch --parsable --array=0-2 "$repo/examples/dose/dose.sbatch" tallies "${run[@]}")
+await "the dose array to end" bash -c "[ \$(scontrol show job ${job%%;*} | grep -c JobState=COMPLETED) = 3 ]"
+"$dose" "${run[@]}" -o merged.tally tallies/*.tally
+"$dose" "${run[@]}" -o single.tally
+cmp merged.tally single.tally
+echo "Slurm: the tallies of 3 tasks merge into the bytes of a single run"

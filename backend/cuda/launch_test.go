@@ -74,6 +74,9 @@ func checkCover(t *testing.T, request backend.Launch, launches []launch, perThre
 	next := 0
 	for _, l := range launches {
 		blocks := (l.hi - l.lo + 256*perThread - 1) / (256 * perThread)
+		if request.Refills { // any number of blocks will do
+			blocks = min(blocks, max(l.grid[0], 1))
+		}
 		if l.entry != request.Program.Entry || l.lo != next || l.hi <= l.lo || l.grid != [3]int{blocks, 1, 1} || l.block != [3]int{256, 1, 1} || l.shared != 0 {
 			t.Errorf("%d items at %d a thread: after item %d came %+v", request.Items, perThread, next, l)
 		}

@@ -18,8 +18,16 @@ const (
 	entry  = side/2 + 0.5
 )
 
-// After the voxels the tally has a cell that counts the photons, so that a merge can tell if a part is missing.
-const photonsCell, cells = voxels, voxels + 1
+// After the voxels the tally has a cell that counts the photons, and one that says which they were.
+// Each photon adds the next one's mark less its own. So those of a whole run, each once, leave the mark of its end less that of 0.
+const photonsCell, marksCell, cells = voxels, voxels + 1, voxels + 2
+
+// mark is a whole number of 24 bits, which looks random.
+func mark(seed, photon uint64) float32 {
+	const golden = 0x9E3779B97F4A7C15
+	x := (photon + seed*golden) * golden
+	return float32((x ^ x>>32) * golden >> 40)
+}
 
 // tissue has the chances in a millimetre that light is absorbed, and that it is scattered.
 type tissue struct{ Absorbs, Scatters float32 }
@@ -51,6 +59,7 @@ func follow(i int, a *doseArgs) {
 	position, direction := [3]float32{entry, entry, 0}, [3]float32{0, 0, 1}
 	var path, weight float32 = 0, 1
 	a.Dose.Add(photonsCell, 1)
+	a.Dose.Add(marksCell, mark(a.Seed, id+1)-mark(a.Seed, id))
 	for weight > 0 {
 		u := rng.Uniform4()
 		step := -kmath.Log(u[0]) / a.Densest

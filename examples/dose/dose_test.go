@@ -98,7 +98,7 @@ func TestADeepPhantomReflectsWhatChandrasekharFound(t *testing.T) {
 func TestPartsMergeIntoTheBytesOfOneRun(t *testing.T) {
 	dev, dir := Open(t, "auto"), t.TempDir()
 	whole := job{photons: 10_001, parts: 1, seed: 5, output: filepath.Join(dir, "whole")}
-	merged := job{photons: whole.photons, output: filepath.Join(dir, "merged")}
+	merged := job{photons: whole.photons, seed: 5, output: filepath.Join(dir, "merged")}
 	Must(0, whole.do(t.Context(), dev, io.Discard))
 	for part := range uint64(3) {
 		merged.toMerge = append(merged.toMerge, filepath.Join(dir, fmt.Sprint(part)))
@@ -107,8 +107,14 @@ func TestPartsMergeIntoTheBytesOfOneRun(t *testing.T) {
 	Must(0, merged.do(t.Context(), dev, io.Discard))
 	SameBits(t, Must(os.ReadFile(merged.output)), Must(os.ReadFile(whole.output)))
 
-	merged.toMerge = merged.toMerge[1:]
-	if err := merged.do(t.Context(), dev, io.Discard); err == nil || !strings.Contains(err.Error(), "a part is missing") {
-		t.Errorf("got %v", err)
+	parts := merged.toMerge
+	for name, wrong := range map[string]job{
+		"a part missing":       {photons: whole.photons, seed: 5, toMerge: parts[1:]},
+		"one part for another": {photons: whole.photons, seed: 5, toMerge: []string{parts[0], parts[0], parts[2]}},
+		"another seed":         {photons: whole.photons, seed: 6, toMerge: parts},
+	} {
+		if err := wrong.do(t.Context(), dev, io.Discard); err == nil || !strings.Contains(err.Error(), "one is missing") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

@@ -67,8 +67,9 @@ func (j job) do(ctx context.Context, dev backend.Device, report io.Writer) error
 	if err != nil {
 		return err
 	}
-	if len(j.toMerge) > 0 && sums[photonsCell] != float64(j.photons) {
-		return fmt.Errorf("the parts hold %.0f photons, and -photons is %d: a part is missing, or is given twice", sums[photonsCell], j.photons)
+	isWhole := sums[photonsCell] == float64(j.photons) && sums[marksCell] == float64(mark(j.seed, j.photons)-mark(j.seed, 0))
+	if len(j.toMerge) > 0 && !isWhole {
+		return fmt.Errorf("the parts, with %.0f photons, are not the run of -photons %d -seed %d: one is missing, given twice, or of another run", sums[photonsCell], j.photons, j.seed)
 	}
 	describe(report, sums)
 	if j.output == "" {

@@ -23,6 +23,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/reduce"
 	"github.com/lockstep/lockstep/xorwow"
 )
 
@@ -32,6 +33,8 @@ type args struct {
 	X, Y    backend.Buffer[uint32]
 	Several [2]backend.Buffer[uint32]
 	States  backend.Buffer[xorwow.State]
+	Sums    [2]reduce.Tally[float32]
+	Found   reduce.List[pair]
 }
 
 type pair struct{ x, y int }
@@ -80,8 +83,17 @@ var kernels = []struct{ name, body, advice string }{
 	{"xorwowNew", `a.X.Data()[i] = xorwow.New(1, 2, 3).Uint32() // here`, "GenerateStatesInto"},
 	{"xorwowSkip", `a.States.Data()[i].Skip(3) // here`, "GenerateStatesInto"},
 	{"bufferMethod", `a.X.Close() // here`, "only Buffer's Data and Len"},
-	{"atomicResult", `a.Y.Data()[atomic.AddUint32(&a.X.Data()[0], 1)] = 1 // here`, "cannot use the result of an atomic"},
+	{"atomicResult", `a.Y.Data()[atomic.AddUint32(&a.X.Data()[0], 1)] = 1 // here`, "append them to a reduce.List"},
 	{"atomicSwap", `atomic.StoreUint32(&a.X.Data()[0], 1) // here`, "only the functions Add, And and Or"},
+	{"floatAtomic", `atomic.CompareAndSwapUint32(&a.X.Data()[0], 0, math.Float32bits(1)) // here`, "add floats to a reduce.Tally"},
+	{"extremeOfALocal", `reduce.AtomicMin(&p.x, i) // here`, "min or max"},
+	{"tallyMethod", `a.Sums[0].Close() // here`, "only Tally's Add and Len"},
+	{"listMethod", `a.Found.Close() // here`, "List's Append, Data and Cap"},
+	{"tallyByIndex", `a.Sums[i%2].Add(0, 1) // here`, "known at compile time"},
+	{"collecting", `for k, sum := range a.Sums { sum.Add(sum.Len()-1, float32(k)) }
+		found := a.Found
+		add := found.Append
+		add(pair{i, found.Cap()})`, ""},
 	{"atomicOnALocal", `var n uint32
 		atomic.AddUint32(&n, 1) // here`, "elements of a buffer"},
 	{"writeArgument", `a.N++ // here`, "cannot write its arguments"},
@@ -260,6 +272,7 @@ func TestPackagesAndDeclarationsThatAreRefused(t *testing.T) {
 		"marked twice":                       {"k.go": strings.Replace(kernel, "kernel\n", "kernel cpu\n//lockstep:kernel\n", 1)},
 		"or //lockstep:kernel cpu":           {"k.go": strings.Replace(kernel, "kernel\n", "kernel gpu\n", 1)},
 		"args.Data[i] is of kind pointer":    {"k.go": strings.Replace(withArgs("Data []*int32"), "kernel\n", "kernel cpu\n", 1)},
+		"k.Sum":                              {"k.go": strings.NewReplacer("kernel\n", "kernel cpu\n", "N int", "Sum reduce.Tally[float32]", "package k\n", "package k\nimport \"github.com/lockstep/lockstep/reduce\"\n").Replace(kernel)},
 		"hidden padding":                     {"k.go": withArgs("Out backend.Buffer[struct{ A int8; B int32 }]")},
 		"move large arrays":                  {"k.go": withArgs("Many [1000]int")},
 		"take 48000 bytes with their copies": {"k.go": strings.Replace(kernel, "{}\n", "{ var x, y [3000]int; x[i], y[i] = 1, 2; _ = 1 / (x[a.N] + y[a.N]) }", 1)},

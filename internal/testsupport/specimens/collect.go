@@ -171,3 +171,19 @@ func ReadBack(i int, a *ReadBackArgs) {
 	atomic.AddUint64(&a.Sums.Data()[i], 40)
 	a.Out.Data()[i] = a.Own.Data()[i] + a.Alias.Data()[i]
 }
+
+// NearestArgs has a count for each of the Points.
+type NearestArgs struct{ Points, Counts backend.Buffer[uint32] }
+
+// Nearest counts the item's number at the point that is nearest to it. A GPU copies the points to shared memory, if they fit.
+//
+//lockstep:kernel
+func Nearest(i int, a *NearestArgs) {
+	nearest, least := 0, ^uint32(0)
+	for k, point := range a.Points.Data() {
+		if distance := max(point, uint32(i)) - min(point, uint32(i)); distance < least {
+			nearest, least = k, distance
+		}
+	}
+	atomic.AddUint32(&a.Counts.Data()[nearest], 1)
+}

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/reduce"
 )
 
 // Use is what an item does with an element.
@@ -17,6 +18,8 @@ const (
 	WriteOther // bits than Write
 	Add
 	Or
+	Min
+	Max
 )
 
 // ShareArgs has two buffers that may overlap, and what items 0 and 300 do with the first element of each.
@@ -50,6 +53,10 @@ func use(element *uint32, how Use) uint32 {
 		atomic.AddUint32(element, 1)
 	case Or:
 		atomic.OrUint32(element, 1)
+	case Min:
+		reduce.AtomicMin(element, 1)
+	case Max:
+		reduce.AtomicMax(element, 1)
 	}
 	return 0
 }
