@@ -66,7 +66,10 @@ type Launch struct {
 	Twin func(Range)
 	// Source comes with the Twin of a generated kernel, and calls the function as
 	// it was written. Only one goroutine may use it.
-	Source         func(Range)
+	Source func(Range)
+	// AfterLastSlab is set when Source is. A goroutine may call it when it finds no items left, so that the
+	// workers' private copies are merged in parallel. Those that remain are merged once Launch has returned.
+	AfterLastSlab  func()
 	ItemsPerThread int
 	Grain          int
 	// Interrupted is polled between slabs of items, which start in rising order.

@@ -34,6 +34,7 @@ func (r *hostRun) launch(ctx context.Context, d *device, launch Launch) error {
 		defer d.forgetRun(r.shared)
 	}
 	launch.Interrupted, launch.Twin, launch.Source = r.reasonToStop, r.doCompiled, r.doSource
+	launch.AfterLastSlab = func() { r.shared.MergeOne() }
 	err := d.driver.Launch(launch)
 	if stopped := r.interrupted(); stopped != nil { // then lower items than a failed one may not have finished
 		return stopped

@@ -55,12 +55,14 @@ func (l *launch) runGenerated() {
 	if items > 0 {
 		known.setCost(costOf(items, took))
 	}
+	l.AfterLastSlab()
 }
 
 func (l *launch) workOnGenerated(known *record, each cost) {
 	for {
 		items, took := l.doSlab(l.slabFor(known, each), known.path())
 		if items == 0 {
+			l.AfterLastSlab()
 			return
 		}
 		each = costOf(items, took)

@@ -2,7 +2,6 @@ package generated
 
 import (
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -69,16 +68,25 @@ func (r *Run) StartSlab() *Worker {
 	if r.sharing == nil {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if last := len(r.idle) - 1; last >= 0 {
-		w := r.idle[last]
-		r.idle = r.idle[:last]
+	if w := r.takeIdle(); w != nil {
 		return w
 	}
 	w := &Worker{run: r, Handles: slices.Clone(r.Handles), targets: make([]target, len(r.Handles))}
 	for _, list := range r.lists {
 		w.targets[list.staged].list = newStager(list, w.Handles)
+	}
+	return w
+}
+
+// takeIdle is nil if no worker is between slabs.
+func (r *Run) takeIdle() (w *Worker) {
+	if r.sharing == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := len(r.idle) - 1; last >= 0 {
+		w, r.idle = r.idle[last], r.idle[:last]
 	}
 	return w
 }
@@ -112,27 +120,30 @@ func (r *Run) HandlesOf(w *Worker) []Handle {
 	return w.Handles
 }
 
-// Merge brings together what the workers have kept to themselves.
-func (r *Run) Merge() {
-	const pagesWorthAGoroutine = 16
-	var merging sync.WaitGroup
-	for _, w := range r.idle {
-		for _, t := range w.targets {
-			for _, private := range t.sums {
-				switch {
-				case private == nil:
-				case len(private.taken) >= pagesWorthAGoroutine:
-					merging.Go(private.merge)
-				default:
-					private.merge()
-				}
+// MergeOne brings in the private copies of one worker that is between slabs, and reports whether there was one.
+// Each goroutine calls it when no items are left, so that they all merge at once.
+func (r *Run) MergeOne() bool {
+	w := r.takeIdle()
+	if w == nil {
+		return false
+	}
+	for _, t := range w.targets {
+		for _, private := range t.sums {
+			if private != nil {
+				private.merge()
 			}
 		}
+	}
+	return true
+}
+
+// Merge brings together all that the workers still keep to themselves.
+func (r *Run) Merge() {
+	for r.MergeOne() {
 	}
 	for _, list := range r.lists {
 		list.join()
 	}
-	merging.Wait()
 	r.workers = workers{}
 }
 

@@ -117,6 +117,7 @@ func (k *kernel) updateCached(c *cache, word, x string) {
 	k.emit("bra", "$"+done)
 
 	k.label(missed)
+	k.skipZero(c.target, x, done)
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", seen, "0"), "bra", "$"+direct)
 	owner := k.word32("atom.shared.cas.b32", at(forTag, c.at), "0", tag)
 	isOurs := k.compute(ir.Bool, "or.pred", k.compute(ir.Bool, "setp.eq.u32", owner, "0"), k.compute(ir.Bool, "setp.eq.u32", owner, tag))

@@ -33,17 +33,21 @@ func (k *kernel) wordFor(t target, plane, cell string) string {
 func (k *kernel) writeTally(v *ir.Value) {
 	t, cell, x := targetOf(v), k.inRegister(v.Args[0]), k.inRegister(v.Args[1])
 	add := func(word, amount string) {
-		done := k.newLabel("added")
-		k.emitIf(k.compute(ir.Bool, "setp.eq.s64", amount, "0"), "bra", "$"+done)
 		if c := k.cacheOf[v]; c != nil {
 			k.updateCached(c, word, amount)
-		} else {
-			k.updateWord(t, word, amount)
+			return
 		}
+		done := k.newLabel("added")
+		k.skipZero(t, amount, done)
+		k.updateWord(t, word, amount)
 		k.label(done)
 	}
 	if c := k.columnsOf[v]; c != nil {
-		exactly := func() { k.addToColumns(c, k.splitTerm(t, cell, x)) }
+		exactly := func() {
+			term := k.fieldsOf(t, x)
+			k.rarely(k.compute(ir.Bool, "setp.eq.u32", term.exponent, term.notFinite()), func() { k.noteInfinities(t, cell, x) })
+			k.addToColumns(c, k.split(term))
+		}
 		if k.isPlain {
 			exactly()
 		} else {
@@ -52,10 +56,13 @@ func (k *kernel) writeTally(v *ir.Value) {
 		return
 	}
 
+	// One test sets aside both what is not finite and every term of a tally with a quantum.
+	term := k.fieldsOf(t, x)
+	isUnusual := k.compute(ir.Bool, "setp.ge.u32", term.exponent, k.word32("selp.b32", term.notFinite(), "0", k.isExact(t)))
 	// Either way gives a word and an amount. An exact float64 first adds to the digit below that word.
 	word, amount := k.newRegister(ir.I64), k.newRegister(ir.I64)
-	k.unlessRarely("!"+k.isExact(t), func() {
-		split, spacing := k.splitTerm(t, cell, x), formOf(t).Spacing
+	k.unlessRarely(isUnusual, func() {
+		split, spacing := k.split(term), formOf(t).Spacing
 		shift := k.word32("and.b32", split.position, fmt.Sprint(spacing-1))
 		k.emit("mov.b64", word, k.wordFor(t, k.word32("shr.u32", split.position, fmt.Sprint(log2(int64(spacing)))), cell))
 		if t.operand == ir.F32 {
@@ -66,34 +73,57 @@ func (k *kernel) writeTally(v *ir.Value) {
 		k.emit("add.s64", word, word, k.cellsOf(t))
 		k.emit("shr.s64", amount, split.significand, k.word32("sub.s32", fmt.Sprint(spacing), shift))
 	}, func() {
+		isExact, noted := k.isExact(t), k.newLabel("noted")
 		k.emit("mov.b64", word, cell)
-		k.emit("mov.b64", amount, k.quanta(t, x))
+		k.emit("selp.b64", amount, "0", k.quanta(t, x), isExact)
+		k.emitIf("!"+isExact, "bra", "$"+noted)
+		k.noteInfinities(t, cell, x)
+		k.label(noted)
 	})
 	add(word, amount)
 }
 
+// skipZero goes to a label if the amount for a tally's word is zero, which is common enough to spare the memory.
+func (k *kernel) skipZero(t target, amount, label string) {
+	if t.op == ir.Tally {
+		k.emitIf(k.compute(ir.Bool, "setp.eq.s64", amount, "0"), "bra", "$"+label)
+	}
+}
+
+// termFields has the registers of a term's bits, of those without the sign, and of its exponent's field in 32 bits.
+type termFields struct {
+	word                      ir.Type
+	fractionBits              int
+	bits, magnitude, exponent string
+}
+
+func (k *kernel) fieldsOf(t target, x string) termFields {
+	f := termFields{word: t.operand.Integer(), fractionBits: map[ir.Type]int{ir.F32: 23, ir.F64: 52}[t.operand]}
+	f.bits = k.compute(f.word, move(f.word), x)
+	f.magnitude = k.integer(f.word, "and.b", f.bits, literal(f.word, f.word.SignBit()-1))
+	f.exponent = k.integer(f.word, "shr.u", f.magnitude, fmt.Sprint(f.fractionBits))
+	if f.word == ir.I64 {
+		f.exponent = k.word32("cvt.u32.u64", f.exponent)
+	}
+	return f
+}
+
+// notFinite is the exponent of an infinity or a NaN.
+func (f termFields) notFinite() string { return fmt.Sprint(f.word.Mask() >> 1 >> f.fractionBits) }
+
 // splitTerm is a term as significand·2^position, in the tally's units. The significand has the term's sign and width.
 type splitTerm struct{ significand, position string }
 
-// splitTerm notes a term that is not finite. What that then adds to the digits does not matter.
-func (k *kernel) splitTerm(t target, cell, x string) splitTerm {
-	word := t.operand.Integer()
-	fractionBits := map[ir.Type]int{ir.F32: 23, ir.F64: 52}[t.operand]
-	bits := k.compute(word, move(word), x)
-	magnitude := k.integer(word, "and.b", bits, literal(word, word.SignBit()-1))
-	exponent := k.integer(word, "shr.u", magnitude, fmt.Sprint(fractionBits))
-	if word == ir.I64 {
-		exponent = k.word32("cvt.u32.u64", exponent)
-	}
-	k.rarely(k.compute(ir.Bool, "setp.eq.u32", exponent, fmt.Sprint(word.Mask()>>1>>fractionBits)), func() { k.noteInfinities(t, cell, x) })
-
-	position := k.word32("max.u32", exponent, "1")
+// split may be given a term that is not finite. What that adds to the digits does not matter.
+func (k *kernel) split(f termFields) splitTerm {
+	word := f.word
+	position := k.word32("max.u32", f.exponent, "1")
 	excess := k.word32("sub.s32", position, "1") // which leaves the leading 1 of a normal number
 	if word == ir.I64 {
 		excess = k.word64("cvt.u64.u32", excess)
 	}
-	magnitude = k.integer(word, "sub.s", magnitude, k.integer(word, "shl.b", excess, fmt.Sprint(fractionBits)))
-	isNegative := k.compute(ir.Bool, fmt.Sprint("setp.lt.s", word.Bits()), bits, "0")
+	magnitude := k.integer(word, "sub.s", f.magnitude, k.integer(word, "shl.b", excess, fmt.Sprint(f.fractionBits)))
+	isNegative := k.compute(ir.Bool, fmt.Sprint("setp.lt.s", word.Bits()), f.bits, "0")
 	return splitTerm{k.integer(word, "selp.b", k.integer(word, "sub.s", "0", magnitude), magnitude, isNegative), position}
 }
 
