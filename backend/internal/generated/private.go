@@ -6,7 +6,8 @@ import "sync"
 const (
 	pageBits  = 9
 	pageWords = 1 << pageBits
-	pageSlots = 1 << 12
+	slotBits  = 12
+	pageSlots = 1 << slotBits
 )
 
 type page [pageWords]int64
@@ -35,9 +36,15 @@ func newPrivateCopy(addToOriginal func(word int, amount int64)) *privateCopy {
 	return c
 }
 
+// slotFor skews the table, so that a busy cell's digits have slots of their own even if the mesh's size is a power of two.
+func (c *privateCopy) slotFor(pageNumber int) *pageSlot {
+	const skew = 67
+	return &c.slots[(pageNumber+pageNumber>>slotBits*skew)&(pageSlots-1)]
+}
+
 // tryAdd is the usual case of add, which is small enough for Go to inline.
 func (c *privateCopy) tryAdd(word int, amount int64) bool {
-	slot := &c.slots[word>>pageBits&(pageSlots-1)]
+	slot := c.slotFor(word >> pageBits)
 	if slot.tag != word>>pageBits+1 {
 		return false
 	}
@@ -59,7 +66,7 @@ func (c *privateCopy) add(word int, amount int64) {
 // addSlowly is for when tryAdd has failed.
 func (c *privateCopy) addSlowly(word int, amount int64) {
 	number := word >> pageBits
-	switch slot := &c.slots[number&(pageSlots-1)]; slot.tag {
+	switch slot := c.slotFor(number); slot.tag {
 	case 0:
 		*slot = pageSlot{number + 1, c.newPage()}
 		c.taken = append(c.taken, slot)

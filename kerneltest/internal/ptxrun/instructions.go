@@ -56,14 +56,12 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		}, nil
 	case "vote.sync.all.pred":
 		return (*thread).voteAlone, nil
-	case "ld.shared.v4.b32":
-		return loadVector(inShared, 4, 4), nil
 	case "st.shared.v4.b32":
 		return storeVector(inShared, 4, 4), nil
 	case "ld.global.v2.b32", "ld.global.v4.b32", "ld.global.v2.b64":
-		return loadVector(inBuffers(reads), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
-	case "ld.v2.b32", "ld.v4.b32", "ld.v2.b64":
-		return loadVector(inEither, number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
+		return loadVector(inBuffers(reads), inBuffers(""), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
+	case "ld.shared.v2.b32", "ld.shared.v4.b32", "ld.shared.v2.b64":
+		return loadVector(inShared, inShared, number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
 	case "st.global.v2.b32", "st.global.v4.b32", "st.global.v2.b64", "st.global.cs.v4.b32":
 		return storeVector(inBuffers(writes), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
 	case "tex.2d.v4.f32.f32":
@@ -92,8 +90,6 @@ func functionOf(verb string, typ scalar) function {
 	switch {
 	case verb == "mov" || verb == "cvta.to.global":
 		return func(x, _, _ uint64) uint64 { return x }
-	case verb == "cvta.shared":
-		return func(x, _, _ uint64) uint64 { return sharedBase + x }
 	case verb == "selp":
 		return func(x, y, p uint64) uint64 { return [2]uint64{y, x}[p&1] }
 	case isConversion:

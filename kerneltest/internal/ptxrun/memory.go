@@ -52,14 +52,6 @@ func inBuffers(use string) finder {
 	}
 }
 
-// inEither is for a load at a generic address.
-func inEither(t *thread, in *instruction, address uint64, size int) []byte {
-	if address >= sharedBase {
-		return inShared(t, in, address-sharedBase, size)
-	}
-	return inBuffers(reads)(t, in, address, size)
-}
-
 func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 	replace := func(_, x uint64) uint64 { return x }
 	switch verb {
@@ -73,8 +65,6 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return access(typ, inTables, true, nil)
 	case "ld.global":
 		return access(typ, inBuffers(reads), true, nil)
-	case "ld":
-		return access(typ, inEither, true, nil)
 	case "ld.volatile.global":
 		return volatileLoad(typ)
 	case "st.local":
@@ -109,15 +99,13 @@ func access(typ scalar, find finder, hasResult bool, update func(old, x uint64) 
 }
 
 // loadVector makes a load of so many cells of a size. The whole must be aligned, but one that is unread is not touched here.
-func loadVector(find finder, cells, size int) func(*thread, *instruction) {
+func loadVector(find, findUnread finder, cells, size int) func(*thread, *instruction) {
 	return func(t *thread, in *instruction) {
 		address := t.alignedAddress(in, in.operands[cells], cells*size)
 		for i, register := range in.operands[:cells] {
 			var word [8]byte
 			if register == unreadRegister {
-				if address < sharedBase {
-					t.find(inBuffers(""), in, address+uint64(i*size), size)
-				}
+				t.find(findUnread, in, address+uint64(i*size), size)
 				continue
 			}
 			copy(word[:], t.find(find, in, address+uint64(i*size), size))

@@ -60,9 +60,6 @@ const offsetBits = 40
 // tableBase is far above the addresses of allocations.
 const tableBase = 1 << 62
 
-// sharedBase is the generic address of shared memory.
-const sharedBase = 1 << 63
-
 type parser struct {
 	*Kernel
 	registers map[string]int

@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// A cache holds a block's updates of some words of a buffer or a tally. It is direct-mapped: a word's row is its number's low bits.
+// A cache holds a block's updates of some words of a buffer or a tally. It is direct-mapped: a word's row is its number's low bits, plus a skew.
 // The first word that comes to a row keeps it, and the row's tag says which that is. Others go straight to device memory. So a small
 // target is all there, and of a large one the busiest words are likely to be, since they come first.
 //
@@ -100,11 +100,21 @@ func (k *kernel) clearCache(c *cache) {
 	})
 }
 
+// skew moves the rows of each tag along. Without it, words that lie a power of two apart would all want one row: the digits
+// of a busy cell, or the voxels along a beam. It is small, so that a stretch of words that nearly fills the cache still fits.
+const skew = 37
+
+// skewed moves a row by a step for each unit of the tag's two low digits, in the base of the rows.
+func (k *kernel) skewed(c *cache, row, tag string, step int) string {
+	steps := k.word32("add.s32", k.word32("shr.u32", tag, fmt.Sprint(log2(c.rows))), tag)
+	return k.word32("mad.lo.s32", steps, fmt.Sprint(step), row)
+}
+
 // updateCached updates the word with a number. It takes the operand as the cache has it.
 func (k *kernel) updateCached(c *cache, word, x string) {
 	hit, missed, direct, done := k.newLabel("hit"), k.newLabel("missed"), k.newLabel("direct"), k.newLabel("updated")
-	row := k.word32("and.b32", k.word32("cvt.u32.u64", word), fmt.Sprint(c.rows-1))
 	tag := k.word32("add.s32", k.word32("cvt.u32.u64", k.word64("shr.u64", word, fmt.Sprint(log2(c.rows)))), "1")
+	row := k.word32("and.b32", k.skewed(c, k.word32("cvt.u32.u64", word), tag, skew), fmt.Sprint(c.rows-1))
 	forTag := k.sharedAt(row, 4)
 	seen := k.word32("ld.relaxed.cta.shared.b32", at(forTag, c.at))
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", seen, tag), "bra", "$"+missed)
@@ -144,7 +154,8 @@ func (k *kernel) emptyCache(c *cache) {
 		forTag := k.sharedAt(row, 4)
 		tag := k.word32("ld.shared.b32", at(forTag, c.at))
 		k.emitIf(k.compute(ir.Bool, "setp.eq.u32", tag, "0"), "bra", next)
-		word := k.word64("mad.wide.u32", k.word32("sub.s32", tag, "1"), fmt.Sprint(c.rows), k.word64("cvt.u64.u32", row))
+		lowBits := k.word32("and.b32", k.skewed(c, row, tag, -skew), fmt.Sprint(c.rows-1))
+		word := k.word64("mad.wide.u32", k.word32("sub.s32", tag, "1"), fmt.Sprint(c.rows), k.word64("cvt.u64.u32", lowBits))
 		if !c.hasHalves() {
 			k.updateWord(c.target, word, k.compute(c.wordType(), fmt.Sprint("ld.shared.b", c.wordType().Bits()), k.valueAt(c, row, forTag)))
 			return

@@ -43,6 +43,11 @@ func findEarlyAddresses(f *ir.Func, loopOf map[*ir.Block]*ir.Loop) earlyAddresse
 // writeEarlyAddresses follows the instruction that computes an offset.
 func (k *kernel) writeEarlyAddresses(offset *ir.Value) {
 	for _, memory := range k.wanted[offset] {
-		k.early[address{memory, offset}] = k.sum(k.bases[memory], address{memory, offset})
+		key := address{memory, offset}
+		if sum := k.sum(k.bases[memory], key); k.early[key] == "" {
+			k.early[key] = sum
+		} else { // in the second form of a loop: see shared_table.go
+			k.emit("mov.b64", k.early[key], sum)
+		}
 	}
 }

@@ -163,10 +163,15 @@ func (k *kernel) writeBody() {
 	} else {
 		k.leaveTile(k.compute(ir.Bool, "setp.ge.u32", k.placeOf("%item"), k.placeOf(hi)))
 	}
-	for i, b := range k.f.Blocks {
+	k.writeBlocks(k.f.Blocks)
+	k.writeSharedLoops()
+}
+
+func (k *kernel) writeBlocks(blocks []*ir.Block) {
+	for i, b := range blocks {
 		var next *ir.Block
-		if i+1 < len(k.f.Blocks) {
-			next = k.f.Blocks[i+1]
+		if i+1 < len(blocks) {
+			next = blocks[i+1]
 		}
 		k.writeBlock(b, next)
 	}
@@ -214,7 +219,7 @@ func (k *kernel) firstPlace() string {
 }
 
 func (k *kernel) writeBlock(b, next *ir.Block) {
-	k.label(b.String())
+	k.label(k.labelOf(b))
 	k.loop = k.loopOf[b]
 	clear(k.addresses)
 	var poll *ir.Value // it is on a back edge, and shares that branch
@@ -246,20 +251,21 @@ func (k *kernel) writeBlock(b, next *ir.Block) {
 		if k.startsNest[b] {
 			k.emit("mov.u32", "%budget", fmt.Sprint(firstPoll))
 		}
+		k.enterSharedLoop(b, b.Succs[0])
 		if poll != nil {
-			k.writePoll(poll, "$"+b.Succs[0].String())
+			k.writePoll(poll, "$"+k.labelOf(b.Succs[0]))
 		} else {
 			k.jump(b.Succs[0], next)
 		}
 	default:
-		k.emitIf("!"+k.operand(b.Cond), "bra", "$"+b.Succs[1].String())
+		k.emitIf("!"+k.operand(b.Cond), "bra", "$"+k.labelOf(b.Succs[1]))
 		k.jump(b.Succs[0], next)
 	}
 }
 
 func (k *kernel) jump(to, next *ir.Block) {
 	if to != next {
-		k.emit("bra", "$"+to.String())
+		k.emit("bra", "$"+k.labelOf(to))
 	}
 }
 

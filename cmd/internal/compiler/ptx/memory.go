@@ -27,7 +27,13 @@ func (k *kernel) globalAddress(argOffset int64) string {
 }
 
 func (k *kernel) length(buffer *ir.Memory) string {
-	return k.compute(ir.I64, "ld.param.u64", at(k.args(), buffer.At+8))
+	length := k.newRegister(ir.I64)
+	k.loadLength(length, buffer)
+	return length
+}
+
+func (k *kernel) loadLength(register string, buffer *ir.Memory) {
+	k.emit("ld.param.u64", register, at(k.args(), buffer.At+8))
 }
 
 // findBases puts the address of each memory in a register.
@@ -51,7 +57,8 @@ func (k *kernel) findBases() {
 
 // addressOf is that of an access, with another constant offset in place of its own.
 func (k *kernel) addressOf(v *ir.Value, offset int64) string {
-	base, key := k.bases[v.Mem], address{v.Mem, v.Args[0]}
+	memory, _ := k.memoryOf(v)
+	base, key := k.bases[memory], address{memory, v.Args[0]}
 	switch isFixed := key.offset.IsConst(0); {
 	case v.Mem.Space == ir.Arguments && isFixed:
 		base = k.args()
@@ -124,7 +131,8 @@ func (k *kernel) writeAccess(v *ir.Value) {
 		k.writeWide(group, v)
 		return
 	}
-	place, form := k.addressOf(v, v.Offset()), k.spaceOf(v.Mem)+"."+cellTypes[v.Cell]
+	_, space := k.memoryOf(v)
+	place, form := k.addressOf(v, v.Offset()), "."+space+"."+cellTypes[v.Cell]
 	switch {
 	case v.Op == ir.Load && v.Cell == ir.Flag:
 		flag := k.newRegister(ir.I32)

@@ -54,8 +54,7 @@ type private struct {
 	// privateBytes is the shared memory of them all.
 	privateBytes int64
 
-	staged   *ir.Memory // see staging.go
-	stagedAt int64
+	sharedTable sharedTable
 
 	invariants passes.Invariants
 	tile       string // the register of the block's tile
@@ -86,7 +85,7 @@ func (k *kernel) planPrivateCopies(items *divergence.Analysis) {
 	}
 	k.sizeColumns()
 	k.sizeCaches()
-	k.planStaging(items)
+	k.planSharedTable(items)
 }
 
 // isCount reports whether v adds a constant to a fixed cell, once at most. The driver makes that one operation for
@@ -150,8 +149,8 @@ func (k *kernel) startRounds() {
 			c.isApart = k.isApart(c.memory)
 		}
 	}
-	if k.staged != nil {
-		k.stage()
+	if k.sharedTable.original != nil {
+		k.copySharedTable()
 	}
 	k.label("round")
 	for _, c := range k.caches {

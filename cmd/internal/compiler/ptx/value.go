@@ -48,7 +48,7 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Item:
 		k.of[v] = "%item"
 	case ir.Length:
-		k.of[v] = k.length(v.Mem)
+		k.loadLength(k.operand(v), v.Mem)
 	case ir.Address:
 		k.of[v] = k.bases[v.Mem]
 	case ir.Load, ir.Store:

@@ -108,7 +108,8 @@ func (k *kernel) writeWide(g *wideAccess, v *ir.Value) {
 		return
 	}
 	word := map[int64]ir.Type{4: ir.I32, 8: ir.I64}[v.Cell.Size()]
-	form, copying := fmt.Sprintf("%s.v%d.b%d", k.spaceOf(v.Mem), len(g.cells), word.Bits()), move(word)
+	_, space := k.memoryOf(v)
+	form, copying := fmt.Sprintf(".%s.v%d.b%d", space, len(g.cells), word.Bits()), move(word)
 	var registers []string
 	for _, access := range g.cells {
 		switch {
