@@ -28,7 +28,8 @@ func (s span) collector() kernelabi.Collector {
 	return s.res.collector
 }
 
-// collectors gives those of the tallies that a kernel adds to and then of the lists that it appends to, in the order of the arguments.
+// collectors gives those of the tallies that a kernel adds to, of the lists that it appends to, and of the lists that it reads.
+// Each kind is in the order of the arguments.
 func (p *argPlan) collectors(args unsafe.Pointer, sharing *generated.Sharing) (all []kernelabi.Collector, err error) {
 	for _, handle := range sharing.Tallies {
 		if c := spanAt(args, p.handles[handle]).collector(); c != nil { // the zero Tally has no cell to add to
@@ -37,22 +38,27 @@ func (p *argPlan) collectors(args unsafe.Pointer, sharing *generated.Sharing) (a
 	}
 	for _, staged := range sharing.Lists {
 		first := staged - kernelabi.ListStaged
-		if err := p.checkAppendedList(args, first, sharing.Accessed); err != nil {
+		if err := p.checkAppendedList(args, first, sharing.ListsRead); err != nil {
 			return nil, err
 		}
 		all = append(all, spanAt(args, p.handles[first]).collector())
+	}
+	for _, first := range sharing.ListsRead {
+		if list, isSet := spanAt(args, p.handles[first]).collector().(kernelabi.ListCollector); isSet {
+			all = append(all, list.Reader())
+		}
 	}
 	return all, nil
 }
 
 // checkAppendedList takes the number of a list's first handle.
-func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, accessed []int) error {
+func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, listsRead []int) error {
 	const advice = "append to one list and read another, and swap the two between runs"
 	name, elements := p.handles[first].Path, spanAt(args, p.handles[first]).res
 	if elements == nil {
 		return inputerr.Errorf("the list %s is not set: make it with reduce.NewList", name)
 	}
-	if slices.Contains(accessed, first+kernelabi.ListElements) || slices.Contains(accessed, first+kernelabi.ListCounts) {
+	if slices.Contains(listsRead, first) {
 		return inputerr.Errorf("the kernel appends to the list %s, and also calls its Data: %s", name, advice)
 	}
 	for other, leaf := range p.handles {
@@ -64,27 +70,50 @@ func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, accessed []i
 }
 
 // collect does a run of so many items, and tells the collectors of it. If one refuses the run, it does not start.
-func collect(ctx context.Context, collectors []kernelabi.Collector, items int, run func() error) error {
-	for i, c := range collectors {
-		if err := c.Begin(); err != nil {
-			return cmp.Or(err, endAll(collectors[:i], kernelabi.NotStarted))
+func (d *device) collect(ctx context.Context, collectors []kernelabi.Collector, items int, run func() error) error {
+	if err := d.awaitTurn(ctx, collectors); err != nil {
+		return err
+	}
+	failure := run()
+	for _, c := range collectors {
+		if failure == nil {
+			failure = c.Finish(ctx, items)
 		}
 	}
-	err := run()
+	failure = cmp.Or(failure, ctx.Err())
+	err := failure
 	for _, c := range collectors {
-		if err == nil {
-			err = c.Finish(ctx, items)
-		}
-	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return cmp.Or(err, endAll(collectors, kernelabi.Failed))
-	}
-	return endAll(collectors, kernelabi.Succeeded)
-}
-
-func endAll(collectors []kernelabi.Collector, outcome kernelabi.Outcome) (err error) {
-	for _, c := range collectors {
-		err = cmp.Or(err, c.End(outcome))
+		err = cmp.Or(err, c.End(failure))
 	}
 	return err
+}
+
+// awaitTurn has none of the turns while it waits for one, and none if it fails.
+func (d *device) awaitTurn(ctx context.Context, collectors []kernelabi.Collector) error {
+	for ctx.Err() == nil {
+		busy, err := beginAll(collectors)
+		if busy == nil {
+			return err
+		}
+		select {
+		case <-busy:
+		case <-ctx.Done():
+		case <-d.open.Done():
+			return d.errClosed()
+		}
+	}
+	return ctx.Err()
+}
+
+// beginAll takes every collector's turn, or none.
+func beginAll(collectors []kernelabi.Collector) (busy <-chan struct{}, err error) {
+	for i, c := range collectors {
+		if busy, err = c.Begin(); busy != nil || err != nil {
+			for _, begun := range collectors[:i] {
+				begun.Withdraw()
+			}
+			return busy, err
+		}
+	}
+	return nil, nil
 }

@@ -64,7 +64,7 @@ func (k *kernel) runGenerated(ctx context.Context, d *device, launch Launch, ite
 	if err != nil {
 		return err
 	}
-	return collect(ctx, collectors, launch.Items, func() error {
+	return d.collect(ctx, collectors, launch.Items, func() error {
 		if launch.Items == 0 {
 			return nil
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // hostRun is one run of a generated kernel, on a device whose memory is the host's.
@@ -89,14 +90,15 @@ func (k *kernel) callFunction(item int, items grid, args unsafe.Pointer) (err er
 	return nil
 }
 
-// panickingLine is for a deferred function to call.
+// panickingLine is for a deferred function to call. It passes over Go's runtime, and over the methods of a tally or a list.
 func panickingLine() string {
 	const toThePanic = 3 // past Callers, this function and the deferred one
 	var callers [16]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(toThePanic, callers[:])])
 	for {
 		frame, more := frames.Next()
-		if !more || !strings.HasPrefix(frame.Function, "runtime.") {
+		isOurs := strings.HasPrefix(frame.Function, layout.Module+"/reduce.")
+		if !more || !isOurs && !strings.HasPrefix(frame.Function, "runtime.") {
 			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
 		}
 	}

@@ -17,7 +17,7 @@ type ShortError struct {
 }
 
 func (e *ShortError) Error() string {
-	return fmt.Sprintf("the destination holds %d elements, and %d are needed", e.Len, e.Needed)
+	return fmt.Sprintf("there is room for %d elements, and %d are needed", e.Len, e.Needed)
 }
 
 // Unwrap returns backend.ErrInvalid.

@@ -75,7 +75,7 @@ func TestCompactIntoNothingCounts(t *testing.T) {
 	Each(t, func(t *testing.T, dev backend.Device) {
 		x := Buffer[uint32](t, dev, 4, 0, 5)
 		_, err := reduce.CompactInto(t.Context(), backend.Buffer[uint32]{}, x, x)
-		Refused(t, err, "holds 0 elements, and 2 are needed")
+		Refused(t, err, "room for 0 elements, and 2 are needed")
 	})
 }
 

@@ -3,10 +3,7 @@ package reduce
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"math"
-	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -17,7 +14,8 @@ import (
 // neighbours. Its order is that of the runs, then of the items, and then of an item's calls, on every device.
 //
 // Like a backend.Buffer it is a small value that refers to a device's memory, and goes among a kernel's arguments.
-// A kernel may append to a list or read it, but not both, so a simulation swaps two. Calls that share a list must not overlap in time.
+// A kernel may append to a list or read it, but not both, so a simulation swaps two. Runs may read a list at the same time.
+// A call that would overlap one that appends or clears is refused.
 //
 // A run that would pass the capacity fails with a *ShortError. After any run that fails, its lists have their old lengths.
 type List[T any] struct {
@@ -94,112 +92,35 @@ func (l List[T]) Cap() int { return l.elements.Len() }
 
 // Buffer gives a view of the elements so far. It shares the list's memory, and is freed with that: do not close it.
 func (l List[T]) Buffer(ctx context.Context) (view backend.Buffer[T], err error) {
-	err = useList(ctx, backend.CollectorOf(l.elements), func(s *listState) (err error) {
-		view, err = l.elements.Slice(0, s.length)
-		return err
-	})
-	return view, err
+	s, err := listOf(ctx, backend.CollectorOf(l.elements))
+	if err != nil {
+		return view, err
+	}
+	if _, err := s.Reader().Begin(); err != nil {
+		return view, err
+	}
+	defer s.Reader().Withdraw()
+	view, err = l.elements.Slice(0, s.length)
+	return view, s.wrap(err)
 }
 
 // Clear makes the list empty.
 func (l List[T]) Clear(ctx context.Context) error {
-	return useList(ctx, backend.CollectorOf(l.elements), func(s *listState) error { return s.setLength(0) })
+	s, err := listOf(ctx, backend.CollectorOf(l.elements))
+	if err != nil {
+		return err
+	}
+	if _, err := s.Begin(); err != nil {
+		return err
+	}
+	defer s.Withdraw()
+	return s.wrap(s.setLength(0))
 }
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.
 func (l List[T]) Close() error {
 	if s, isSet := backend.CollectorOf(l.elements).(*listState); isSet {
 		return s.close()
-	}
-	return nil
-}
-
-// listState is what the copies of a List share, without the type of its elements.
-type listState struct {
-	label    string
-	capacity int
-	counts   backend.Buffer[int64]
-	sorter   *sorter // nil on a CPU, whose runs leave the records in place
-	owned    []io.Closer
-
-	isInUse atomic.Bool
-	// These are as on the device, and belong to the call that has the list in use.
-	length, appended int
-}
-
-func (s *listState) wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the list %q: %w", s.label, err)
-}
-
-func (s *listState) close() (err error) {
-	for _, part := range s.owned {
-		err = errors.Join(err, part.Close())
-	}
-	return err
-}
-
-func useList(ctx context.Context, c kernelabi.Collector, call func(*listState) error) error {
-	s, isSet := c.(*listState)
-	if !isSet {
-		return inputerr.Errorf("the list was not made by NewList")
-	}
-	if err := ctx.Err(); err != nil {
-		return s.wrap(err)
-	}
-	if err := s.Begin(); err != nil {
-		return err
-	}
-	defer s.isInUse.Store(false)
-	return s.wrap(call(s))
-}
-
-func (s *listState) setLength(length int) error {
-	counts := [kernelabi.ListCountWords]int64{kernelabi.ListLength: int64(length)}
-	err := s.counts.Upload(counts[:])
-	if err == nil {
-		s.length = length
-	}
-	return err
-}
-
-// Begin is part of kernelabi.Collector.
-func (s *listState) Begin() error {
-	if s.isInUse.Swap(true) {
-		return s.wrap(inputerr.Errorf("another call is using it: calls that share a list must take turns"))
-	}
-	return nil
-}
-
-// Finish is part of kernelabi.Collector. It puts the run's records in order, after the old ones.
-func (s *listState) Finish(ctx context.Context, items int) error {
-	var counts [kernelabi.ListCountWords]int64
-	if err := s.counts.Download(counts[:]); err != nil {
-		return s.wrap(err)
-	}
-	s.appended = int(counts[kernelabi.ListAppended])
-	if s.sorter != nil {
-		s.appended += s.sorter.readStripes(counts[:])
-	}
-	switch {
-	case s.appended > s.capacity-s.length:
-		return s.wrap(&ShortError{Needed: s.length + s.appended, Len: s.capacity})
-	case s.appended == 0 || s.sorter == nil:
-		return nil
-	}
-	return s.wrap(s.sorter.place(ctx, items, s.length))
-}
-
-// End is part of kernelabi.Collector.
-func (s *listState) End(outcome kernelabi.Outcome) error {
-	defer s.isInUse.Store(false)
-	switch {
-	case outcome == kernelabi.Failed:
-		return s.wrap(s.setLength(s.length))
-	case outcome == kernelabi.Succeeded && s.appended > 0:
-		return s.wrap(s.setLength(s.length + s.appended))
 	}
 	return nil
 }

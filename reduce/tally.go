@@ -27,26 +27,26 @@ type Tally[T Float] struct {
 }
 
 // TallyOption is for NewTally.
-type TallyOption struct {
-	isQuantum   bool
-	unit, limit float64
-}
+type TallyOption struct{ quantum *quantum }
+
+type quantum struct{ unit, limit float64 }
 
 // Quantum makes a tally small, for a large mesh. Each term is first rounded to the nearest multiple of unit, with ties to
 // even, so smaller terms vanish. The unit is a power of two. A term that is NaN, or larger in size than limit, fails its item.
 // The limit is at most 2^50 units. The sums of the rounded terms are exact.
-func Quantum(unit, limit float64) TallyOption { return TallyOption{true, unit, limit} }
+func Quantum(unit, limit float64) TallyOption { return TallyOption{&quantum{unit, limit}} }
 
 // mostTermBits says how many terms a cell can take, and how many units a term can have.
 const mostTermBits = 50
 
-func (o TallyOption) check() error {
+func (o quantum) check() error {
 	switch fraction, _ := math.Frexp(o.unit); {
-	case !o.isQuantum:
 	case fraction != 0.5:
 		return inputerr.Errorf("the unit of its Quantum, %v, is not a power of two, such as 0x1p-30", o.unit)
 	case !(o.limit > 0) || math.IsInf(o.limit, 0):
-		return inputerr.Errorf("the limit of its Quantum, %v, is not a positive number", o.limit)
+		return inputerr.Errorf("the limit of its Quantum, %v, is not a positive, finite number", o.limit)
+	case o.limit <= o.unit/2:
+		return inputerr.Errorf("the limit of its Quantum, %v, is at most half its unit, %v, so every term would vanish: the unit comes first", o.limit, o.unit)
 	case o.limit/o.unit > 1<<mostTermBits:
 		return inputerr.Errorf("the limit of its Quantum, %v, is more than 2^%d units of %v: take a larger unit", o.limit, mostTermBits, o.unit)
 	}
@@ -59,8 +59,8 @@ func NewTally[T Float](dev backend.Device, label string, cells int, opts ...Tall
 	if err != nil {
 		return Tally[T]{}, err
 	}
-	limit := T(s.limit)
-	if float64(limit) > s.limit { // a float32 has been rounded up
+	limit := T(s.quantum.limit)
+	if float64(limit) > s.quantum.limit { // a float32 has been rounded up
 		limit = T(math.Nextafter32(float32(limit), 0))
 	}
 	return Tally[T]{s.words, s.Shape, limit}, nil
@@ -73,11 +73,11 @@ func (t Tally[T]) Len() int { return t.shape.Cells }
 func (t Tally[T]) Add(cell int, x T) {
 	switch words := t.words.Data(); { // this is for cpu:source: the compiler has its own
 	case cell < 0 || cell >= t.shape.Cells:
-		panic("the tally's cell is out of range")
+		panic(tallydigits.BadCell)
 	case words == nil:
 		panic("Add is for a kernel that has the tally among its arguments")
 	case t.shape.HasQuantum() && !(-t.limit <= x && x <= t.limit):
-		panic("the term is NaN, or beyond the limit of its tally's Quantum")
+		panic(tallydigits.BadTerm)
 	default:
 		onHost := tallydigits.NewTally(t.shape, words, memview.Size[T]())
 		onHost.Add(cell, float64(x))
@@ -107,7 +107,15 @@ func (t Tally[T]) Save(ctx context.Context, w io.Writer) error {
 // Merge adds a tally that Save wrote, on any device. It reads r to its end, so each saved tally needs a reader of its own.
 // It changes nothing if the input is damaged or of another shape, or if a sum would be more than 2^50 terms can reach.
 func (t Tally[T]) Merge(ctx context.Context, r io.Reader) error {
-	return useTally(ctx, t.words, func(s *tallyState) error { return s.merge(ctx, r) })
+	s, err := tallyOf(t.words)
+	if err != nil {
+		return err
+	}
+	cells, err := s.readCells(r) // before its turn, so that a slow reader holds up no run
+	if err != nil {
+		return s.wrap(err)
+	}
+	return useTally(ctx, t.words, func(s *tallyState) error { return s.merge(ctx, cells) })
 }
 
 // Clear makes every cell zero.
@@ -118,25 +126,24 @@ func (t Tally[T]) Clear(ctx context.Context) error {
 }
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.
-func (t Tally[T]) Close() error { return t.words.Close() }
+func (t Tally[T]) Close() error {
+	if s, isSet := backend.CollectorOf(t.words).(*tallyState); isSet && s.turns.hold(context.Background()) == nil {
+		defer s.turns.release()
+	}
+	return t.words.Close()
+}
 
 func newTallyState(dev backend.Device, label string, cells, termBytes int, opts []TallyOption) (*tallyState, error) {
 	s := &tallyState{label: label, termBytes: termBytes, Shape: tallydigits.Shape{Cells: cells}}
-	for _, o := range opts {
-		if o.isQuantum {
-			s.TallyOption = o
-		}
-	}
-	if err := s.check(); err != nil {
-		return nil, s.wrap(err)
-	}
 	s.form = s.FormFor(termBytes)
-	if s.isQuantum {
-		_, exponent := math.Frexp(s.unit)
-		s.form = tallydigits.OfQuantum
-		s.form.UnitExponent = exponent - 1
-		half := s.form.UnitExponent / 2
-		s.Scales = [2]float64{math.Ldexp(1, -half), math.Ldexp(1, half-s.form.UnitExponent)}
+	for _, o := range opts {
+		if o.quantum == nil {
+			continue
+		}
+		if err := o.quantum.check(); err != nil {
+			return nil, s.wrap(err)
+		}
+		s.setQuantum(*o.quantum)
 	}
 	switch {
 	case cells < 0:
@@ -148,7 +155,15 @@ func newTallyState(dev backend.Device, label string, cells, termBytes int, opts 
 	if s.words, err = backend.Alloc[int64](dev, label, cells*s.planes()); err != nil {
 		return nil, err
 	}
-	s.changed.L = &s.mu
 	backend.SetCollector(s.words, s)
 	return s, nil
+}
+
+// setQuantum gives the reciprocal of the unit as two factors, since it may be beyond the range of one.
+func (s *tallyState) setQuantum(q quantum) {
+	_, exponent := math.Frexp(q.unit)
+	s.quantum, s.form = q, tallydigits.OfQuantum
+	s.form.UnitExponent = exponent - 1
+	half := s.form.UnitExponent / 2
+	s.Scales = [2]float64{math.Ldexp(1, -half), math.Ldexp(1, half-s.form.UnitExponent)}
 }

@@ -89,8 +89,8 @@ func (s *tallyState) reach() *big.Int {
 	if s.termBytes == 4 {
 		greatest = math.MaxFloat32
 	}
-	if s.isQuantum {
-		units := big.NewInt(s.Quanta(min(greatest, s.limit)))
+	if s.HasQuantum() {
+		units := big.NewInt(s.Quanta(min(greatest, s.quantum.limit)))
 		return units.Lsh(units, mostTermBits)
 	}
 	exact := big.NewFloat(greatest)
@@ -102,7 +102,7 @@ func (s *tallyState) reach() *big.Int {
 func (s *tallyState) addCell(own, other *exactCell, reach *big.Int) error {
 	own.units.Add(&own.units, &other.units)
 	switch own.met |= other.met; {
-	case s.isQuantum && other.met != 0:
+	case s.HasQuantum() && other.met != 0:
 		return inputerr.Errorf("of the saved tally is not finite, which no tally with a Quantum can be")
 	case own.met != 0:
 		own.units.SetInt64(0)
@@ -162,7 +162,7 @@ func (c *chunk) transfer(move func(backend.Buffer[int64], []int64) error) error 
 func (c *chunk) read(k int, cell *exactCell) {
 	form := c.tally.form
 	cell.units.SetInt64(0)
-	if cell.met = 0; !c.tally.isQuantum {
+	if cell.met = 0; !c.tally.HasQuantum() {
 		cell.met = infinities(c.words[form.Count*c.cells+k])
 	}
 	for plane := 0; plane < form.Count && cell.met == 0; plane++ {

@@ -43,7 +43,7 @@ func (s savedShape) String() string {
 }
 
 func (s *tallyState) header() tallyHeader {
-	shape := savedShape{uint8(8 * s.termBytes), uint64(s.Cells), math.Float64bits(s.unit), math.Float64bits(s.limit)}
+	shape := savedShape{uint8(8 * s.termBytes), uint64(s.Cells), math.Float64bits(s.quantum.unit), math.Float64bits(s.quantum.limit)}
 	return tallyHeader{[len(tallyMagic)]byte([]byte(tallyMagic)), tallyVersion, shape}
 }
 
@@ -77,18 +77,14 @@ func (s *tallyState) save(ctx context.Context, w io.Writer) error {
 
 // savedShift takes our unit to that of the saved form. Without a quantum ours is half the least subnormal.
 func (s *tallyState) savedShift() uint {
-	if s.isQuantum {
+	if s.HasQuantum() {
 		return 0
 	}
 	return storedShift
 }
 
 // merge goes through the cells twice: to see that every sum can be had, and then to store them.
-func (s *tallyState) merge(ctx context.Context, r io.Reader) error {
-	cells, err := s.readCells(r)
-	if err != nil {
-		return err
-	}
+func (s *tallyState) merge(ctx context.Context, cells []byte) error {
 	if err := s.addSaved(ctx, cells, func(*chunk) error { return nil }); err != nil {
 		return err
 	}

@@ -2,36 +2,32 @@ package reduce
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/kernelabi"
 	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
 
 // tallyState is what the copies of a Tally share, without the type of its terms.
 type tallyState struct {
-	TallyOption
 	tallydigits.Shape
+	quantum   quantum // zero if it has none
 	label     string
 	termBytes int
 	form      tallydigits.Form
 	words     backend.Buffer[int64]
 
-	// Any number of runs may add at once, and any other call has the tally to itself. A call that only waits holds up
-	// no run, unlike with a sync.RWMutex, under which runs that take two tallies could wait for one another for ever.
-	mu        sync.Mutex
-	changed   sync.Cond
-	runs      int
-	isHeld    bool
-	isSpoiled bool
+	turns turns
+	// spoiledBy is the failure that has left it with only some of its terms, or nil.
+	spoiledBy atomic.Pointer[error]
 }
 
 // planes is the words of a cell.
 func (s *tallyState) planes() int {
-	if s.isQuantum {
+	if s.HasQuantum() {
 		return s.form.Count
 	}
 	return s.form.Count + 1
@@ -44,90 +40,87 @@ func (s *tallyState) wrap(err error) error {
 	return fmt.Errorf("the tally %q: %w", s.label, err)
 }
 
-var errSpoiled = inputerr.Errorf("a call that changes it has failed, so it holds only some of its terms: call Clear, and start again")
-
-// Begin is part of kernelabi.Collector.
-func (s *tallyState) Begin() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.isHeld {
-		s.changed.Wait()
+// checkWhole only quotes the earlier failure, so that the caller does not take it for one of this call.
+func (s *tallyState) checkWhole() error {
+	if cause := s.spoiledBy.Load(); cause != nil {
+		return inputerr.Errorf("a call that changes it has failed (%s), so it holds only some of its terms: call Clear, and start again", (*cause).Error())
 	}
-	if s.isSpoiled {
-		return s.wrap(errSpoiled)
-	}
-	s.runs++
 	return nil
 }
+
+// Begin is part of kernelabi.Collector.
+func (s *tallyState) Begin() (busy <-chan struct{}, err error) {
+	if busy := s.turns.tryRun(); busy != nil {
+		return busy, nil
+	}
+	if err = s.checkWhole(); err != nil {
+		s.turns.endRun()
+	}
+	return nil, s.wrap(err)
+}
+
+// Withdraw is part of kernelabi.Collector.
+func (s *tallyState) Withdraw() { s.turns.endRun() }
 
 // Finish is part of kernelabi.Collector.
 func (*tallyState) Finish(context.Context, int) error { return nil }
 
 // End is part of kernelabi.Collector.
-func (s *tallyState) End(outcome kernelabi.Outcome) error {
-	s.update(func() {
-		s.runs--
-		s.isSpoiled = s.isSpoiled || outcome == kernelabi.Failed
-	})
+func (s *tallyState) End(failure error) error {
+	if failure != nil {
+		s.spoiledBy.CompareAndSwap(nil, &failure)
+	}
+	s.turns.endRun()
 	return nil
 }
 
-func (s *tallyState) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	s.changed.Broadcast()
-}
-
-// holdTally has the tally whose words those are to itself, for the length of a call.
-func holdTally(ctx context.Context, words backend.Buffer[int64], call func(*tallyState) error) error {
+// tallyOf gives the state of the tally whose words those are, if it is open.
+func tallyOf(words backend.Buffer[int64]) (*tallyState, error) {
 	s, isSet := backend.CollectorOf(words).(*tallyState)
 	if !isSet {
-		return inputerr.Errorf("the tally was not made by NewTally")
+		return nil, inputerr.Errorf("the tally was not made by NewTally")
 	}
-	if err := checkOpen(words); err != nil {
+	return s, s.wrap(checkOpen(words))
+}
+
+// holdTally has a tally to itself, for the length of a call.
+func holdTally(ctx context.Context, words backend.Buffer[int64], call func(*tallyState) error) error {
+	s, err := tallyOf(words)
+	if err != nil {
+		return err
+	}
+	if err := s.turns.hold(ctx); err != nil {
 		return s.wrap(err)
 	}
-	if err := s.hold(ctx); err != nil {
-		return s.wrap(err)
-	}
-	defer s.update(func() { s.isHeld = false })
+	defer s.turns.release()
 	return s.wrap(call(s))
 }
 
 // useTally is holdTally for a call that needs all the terms.
 func useTally(ctx context.Context, words backend.Buffer[int64], call func(*tallyState) error) error {
 	return holdTally(ctx, words, func(s *tallyState) error {
-		if s.isSpoiled {
-			return errSpoiled
+		if err := s.checkWhole(); err != nil {
+			return err
 		}
 		return call(s)
 	})
 }
 
-func (s *tallyState) hold(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { s.update(func() {}) })()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for ctx.Err() == nil {
-		if s.runs == 0 && !s.isHeld {
-			s.isHeld = true
-			return nil
-		}
-		s.changed.Wait()
-	}
-	return ctx.Err()
-}
-
 // changing is for a call that holds the tally, and that leaves it whole only if it succeeds.
 func (s *tallyState) changing(change func() error) error {
-	err := change()
-	s.isSpoiled = err != nil
-	return err
+	if err := change(); err != nil {
+		s.spoiledBy.Store(&err)
+		return err
+	}
+	s.spoiledBy.Store(nil)
+	return nil
 }
 
-// checkOpen fails if a buffer or its device has been closed.
+// checkOpen fails if a buffer or its device has been closed. It leaves out the call by which it finds that.
 func checkOpen[T any](b backend.Buffer[T]) error {
 	_, err := b.Slice(0, 0)
+	if ofSlice, isWrapped := errors.AsType[*backend.Error](err); isWrapped {
+		return ofSlice.Err
+	}
 	return err
 }

@@ -403,9 +403,10 @@ func TestTallyRefusals(t *testing.T) {
 		Refused(t, refusal(1, reduce.Quantum(unit, 1)), "not a power of two")
 	}
 	for _, limit := range []float64{0, -1, math.NaN(), math.Inf(1)} {
-		Refused(t, refusal(1, reduce.Quantum(1, limit)), "not a positive number")
+		Refused(t, refusal(1, reduce.Quantum(1, limit)), "not a positive, finite number")
 	}
 	Refused(t, refusal(1, reduce.Quantum(0.5, 1<<49+1)), "more than 2^50 units")
+	Refused(t, refusal(1, reduce.Quantum(1024, 0x1p-30)), "the unit comes first")
 	if err := refusal(math.MaxInt / 2); !errors.Is(err, backend.ErrOverflow) {
 		t.Error(err)
 	}

@@ -74,11 +74,11 @@ func fewSuccesses[G Generator](g G, n, p float64) int {
 			return int(k)
 		}
 		// A binomial's chances are in proportion to those of two Poisson counts that add up to n.
-		logRatio := 0.0
-		for _, count := range [2]float64{mode, k} {
-			logRatio = logPoisson(count, mean) + logPoisson(n-count, n-mean) - logRatio
+		var logChances [2]float64
+		for i, count := range [2]float64{mode, k} {
+			logChances[i] = logPoisson(count, mean) + logPoisson(n-count, n-mean)
 		}
-		if kmath.Log(bar) <= logRatio {
+		if kmath.Log(bar) <= logChances[1]-logChances[0] {
 			return int(k)
 		}
 	}

@@ -31,6 +31,7 @@ func NormalFloat64[G Generator](g G) float64 {
 func Exponential[G Generator](g G) float64 { return -kmath.Log(uniform(g)) }
 
 // Gamma has the given shape and scale 1, so its mean is the shape. It is NaN unless that is positive and finite.
+// Below a shape of about 0.05, some values are too small for a float64, and come out as 0.
 //
 // The method is Marsaglia and Tsang's (2000), which transforms a normal, and rejects at most one in twenty.
 func Gamma[G Generator](g G, shape float64) float64 {

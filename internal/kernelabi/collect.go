@@ -9,7 +9,6 @@ const (
 	ListStaged
 	ListKeys
 	ListCounts // of int64, in the order below
-	ListBuffers
 )
 
 // BufferBytes is the size of a buffer among the arguments.
@@ -44,19 +43,20 @@ func StagedOnHost(recordBytes int) int {
 
 // Collector is the host's side of a tally or a list. It follows each run whose kernel adds or appends to that.
 type Collector interface {
-	// Begin may refuse the run. If it does not, End follows.
-	Begin() error
+	// Begin asks for the run's turn, and does not wait. It may refuse the run, or give a channel
+	// that is closed when it is worth asking again. If it does neither, Withdraw or End follows.
+	Begin() (busy <-chan struct{}, err error)
+	// Withdraw gives the turn back, as the run has not started.
+	Withdraw()
 	// Finish comes when all of so many items have succeeded. It may still fail the run.
 	Finish(ctx context.Context, items int) error
-	End(outcome Outcome) error
+	// End takes the run's error, or nil.
+	End(failure error) error
 }
 
-// Outcome is how a run has ended.
-type Outcome int
-
-// The outcomes.
-const (
-	NotStarted Outcome = iota
-	Failed
-	Succeeded
-)
+// ListCollector is that of a list.
+type ListCollector interface {
+	Collector
+	// Reader takes its place in a run whose kernel calls the list's Data.
+	Reader() Collector
+}

@@ -31,7 +31,7 @@ func narrowOperands(e *kernelabi.Entry) *[kernelabi.MaxLanes]uint32 {
 func firstLane(lanes uint32) uint { return uint(bits.TrailingZeros32(lanes)) % kernelabi.MaxLanes }
 
 func doAtomics[T uint32 | uint64](w *Worker, e *kernelabi.Entry, operands *[kernelabi.MaxLanes]T) {
-	private := w.sumsFor(e.Request)
+	private := w.copyFor(e.Request)
 	if private == nil {
 		update, data := e.Request.Update(), w.Handles[e.Request.Handle()].Data
 		for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {

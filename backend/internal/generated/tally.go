@@ -21,7 +21,7 @@ func (w *Worker) tallyFor(request kernelabi.Request) *tallyTarget {
 		shape := *(*digits.Shape)(unsafe.Pointer(&w.run.Args[h.At+digits.CellsAt]))
 		t.tally = &tallyTarget{Tally: digits.NewTally(shape, unsafe.Slice((*int64)(h.Data), h.Bytes/8), 1<<wordShift(request))}
 		t.tally.private = newPrivateCopy(t.tally.AddToWord)
-		t.sums[1] = t.tally.private
+		t.copies[ofWideWords] = t.tally.private
 	}
 	return t.tally
 }

@@ -12,8 +12,8 @@ type Sharing struct {
 	Atomics []int // the buffers on which it does atomic operations
 	Tallies []int // that it adds to
 	Lists   []int // the staged records of those that it appends to
-	// Accessed are the buffers that it loads from or stores to. They are given only if there are Lists.
-	Accessed []int
+	// ListsRead are the elements of those whose Data it uses.
+	ListsRead []int
 }
 
 func (s *Sharing) isEmpty() bool { return len(s.Atomics)+len(s.Tallies)+len(s.Lists) == 0 }
@@ -28,10 +28,13 @@ type Worker struct {
 
 // target is a worker's side of one handle. Each part is made when it is first needed.
 type target struct {
-	sums  [2]*privateCopy // of the words of 4 bytes, and of 8. A tally has the second
-	tally *tallyTarget
-	list  *stager
+	copies [2]*privateCopy // by the size of the words
+	tally  *tallyTarget
+	list   *stager
 }
+
+// A target's private copies are of words of 4 bytes, and of 8. A tally has only the second.
+const ofNarrowWords, ofWideWords = 0, 1
 
 // workers are those of a run that are between two slabs.
 type workers struct {
@@ -128,7 +131,7 @@ func (r *Run) MergeOne() bool {
 		return false
 	}
 	for _, t := range w.targets {
-		for _, private := range t.sums {
+		for _, private := range t.copies {
 			if private != nil {
 				private.merge()
 			}
@@ -152,7 +155,7 @@ func (w *Worker) CanDefer() bool { return !w.run.isOverlapped }
 
 // Atomic does an atomic operation, at an offset in bytes.
 func (w *Worker) Atomic(request kernelabi.Request, offset, x uint64) {
-	if private := w.sumsFor(request); private != nil {
+	if private := w.copyFor(request); private != nil {
 		private.add(int(offset>>wordShift(request)), int64(x))
 		return
 	}
@@ -166,13 +169,15 @@ func wordShift(request kernelabi.Request) uint {
 	return 2
 }
 
-// sumsFor is nil unless the request is an addition that may wait. The other operations seldom change a cell that many items meet in.
-func (w *Worker) sumsFor(request kernelabi.Request) *privateCopy {
+// copyFor is nil unless the request is an addition that may wait. The other operations seldom change a cell that many items meet in.
+func (w *Worker) copyFor(request kernelabi.Request) *privateCopy {
 	if request.Update() != kernelabi.Add || request.IsUrgent() || !w.CanDefer() {
 		return nil
 	}
-	shift := wordShift(request)
-	private := &w.targets[request.Handle()].sums[shift-2]
+	shift, private := wordShift(request), &w.targets[request.Handle()].copies[ofNarrowWords]
+	if request.IsWide() {
+		private = &w.targets[request.Handle()].copies[ofWideWords]
+	}
 	if *private == nil {
 		data := w.Handles[request.Handle()].Data
 		*private = newPrivateCopy(func(word int, amount int64) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"go/format"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/frontend"
@@ -87,7 +88,7 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 		line("Guard: `\n%s`,\n},", both.guard)
 	}
 	line("Vectors: &%s,", vectorsVariable(k.Name))
-	writeSharing(line, both.checked)
+	writeSharing(line, both.checked, k.Lists)
 	out.checks.write(line, k)
 	line("Sites: []string{")
 	for _, site := range k.Sites {
@@ -101,21 +102,21 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	line("\nvar %s %s.Vectors", vectorsVariable(k.Name), rt)
 }
 
-// writeSharing says through which handles the items share memory, if they do.
-func writeSharing(line lineWriter, f *ir.Func) {
+// writeSharing says through which handles the items share memory, if they do. It takes the first handle of each list.
+func writeSharing(line lineWriter, f *ir.Func, lists []int) {
 	var fields []string
-	add := func(name string, isOfKind func(ir.Op) bool) (isAdded bool) {
-		handles := f.HandlesWith(isOfKind)
-		if handles != nil {
+	add := func(name string, handles []int) {
+		if len(handles) > 0 {
 			fields = append(fields, fmt.Sprintf("%s: %#v", name, handles))
 		}
-		return handles != nil
 	}
-	add("Atomics", ir.Op.IsAtomic)
-	add("Tallies", func(op ir.Op) bool { return op == ir.Tally })
-	if add("Lists", func(op ir.Op) bool { return op == ir.Reserve }) {
-		add("Accessed", ir.Op.IsAccess)
-	}
+	add("Atomics", f.HandlesWith(ir.Op.IsAtomic))
+	add("Tallies", f.HandlesWith(func(op ir.Op) bool { return op == ir.Tally }))
+	add("Lists", f.HandlesWith(func(op ir.Op) bool { return op == ir.Reserve }))
+	accessed := f.HandlesWith(ir.Op.IsAccess)
+	add("ListsRead", slices.DeleteFunc(slices.Clone(lists), func(first int) bool {
+		return !slices.Contains(accessed, first+kernelabi.ListElements) && !slices.Contains(accessed, first+kernelabi.ListCounts)
+	}))
 	if fields != nil {
 		line("Sharing: %s.Sharing{%s},", rt, strings.Join(fields, ", "))
 	}

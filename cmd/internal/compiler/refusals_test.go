@@ -35,7 +35,10 @@ type args struct {
 	States  backend.Buffer[xorwow.State]
 	Sums    [2]reduce.Tally[float32]
 	Found   reduce.List[pair]
+	Named   pairs
 }
+
+type pairs reduce.List[pair]
 
 type pair struct{ x, y int }
 
@@ -88,6 +91,8 @@ var kernels = []struct{ name, body, advice string }{
 	{"floatAtomic", `atomic.CompareAndSwapUint32(&a.X.Data()[0], 0, math.Float32bits(1)) // here`, "add floats to a reduce.Tally"},
 	{"extremeOfALocal", `reduce.AtomicMin(&p.x, i) // here`, "min or max"},
 	{"tallyMethod", `a.Sums[0].Close() // here`, "only Tally's Add and Len"},
+	{"readingATally", `a.Sums[0].Sums(nil) // here`, "only Tally's Add and Len"},
+	{"definedList", `reduce.List[pair](a.Named).Append(pair{i, i})`, ""},
 	{"listMethod", `a.Found.Close() // here`, "List's Append, Data and Cap"},
 	{"tallyByIndex", `a.Sums[i%2].Add(0, 1) // here`, "known at compile time"},
 	{"collecting", `for k, sum := range a.Sums { sum.Add(sum.Len()-1, float32(k)) }

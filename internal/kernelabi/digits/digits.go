@@ -27,6 +27,12 @@ var (
 	OfQuantum = Form{Spacing: 64, Count: 2}
 )
 
+// The reasons for which an item fails in adding a term.
+const (
+	BadCell = "the tally's cell is out of range"
+	BadTerm = "the term is NaN, or beyond the limit of its tally's Quantum"
+)
+
 // CarryStep is how many digits up a carry goes.
 func (f Form) CarryStep() int { return 64 / f.Spacing }
 

@@ -139,7 +139,7 @@ func checkGoArgument(t *Type, path string, takesSlices bool) error {
 		if t.IsCollection() && takesSlices {
 			break
 		}
-		if t.isOfReduce("List") { // one message, by its own name
+		if t.isList() { // one message, by its own name
 			return check(t.Fields[0].Type, path, true)
 		}
 		for _, f := range t.Fields {

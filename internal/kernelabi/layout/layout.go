@@ -89,11 +89,19 @@ func Handle(pkg, name string) (Kind, bool) {
 }
 
 // IsCollection reports whether t is a reduce.Tally or a reduce.List. Both are structs of buffers and numbers.
-func (t *Type) IsCollection() bool { return t.isOfReduce("Tally") || t.isOfReduce("List") }
+func (t *Type) IsCollection() bool { return t.isTally() || t.isList() }
 
-func (t *Type) isOfReduce(name string) bool {
-	generic, _, _ := strings.Cut(t.Name, "[")
-	return t.Kind == Struct && t.Package == Module+"/reduce" && generic == name
+// These go by a field whose type no user can name, and so also know a type that is defined from one, as in `type Hits reduce.List[hit]`.
+func (t *Type) isTally() bool {
+	return len(t.Fields) == 3 && t.Fields[1].Type.isNamed("/internal/kernelabi/digits", "Shape")
+}
+
+func (t *Type) isList() bool {
+	return len(t.Fields) == 4 && t.Fields[2].Type.Kind == Buffer && t.Fields[2].Type.Elem.isNamed("/internal/kernelabi", "Key")
+}
+
+func (t *Type) isNamed(inPackage, name string) bool {
+	return t.Package == Module+inPackage && t.Name == name
 }
 
 // IsHandle reports whether t leads to memory of its own.
@@ -149,7 +157,7 @@ type Leaf struct {
 
 // IsPartOfList reports whether l is that field of a list.
 func (l Leaf) IsPartOfList(part int) bool {
-	return l.Collection != nil && l.Collection.isOfReduce("List") && l.Part == part
+	return l.Collection != nil && l.Collection.isList() && l.Part == part
 }
 
 // Leaves lists the leaves of a checked type in memory order.

@@ -42,6 +42,17 @@ func Total32(i int, a *TermArgs[float32]) { a.Tally.Add(a.Cell, a.Terms.Data()[i
 //lockstep:kernel
 func Total64(i int, a *TermArgs[float64]) { a.Tally.Add(a.Cell, a.Terms.Data()[i%a.Terms.Len()]) }
 
+// PairArgs has two tallies.
+type PairArgs struct{ First, Second reduce.Tally[float32] }
+
+// AddToBoth adds 1 to the first cell of each.
+//
+//lockstep:kernel
+func AddToBoth(_ int, a *PairArgs) {
+	a.First.Add(0, 1)
+	a.Second.Add(0, 1)
+}
+
 // MomentArgs has a tally of 12 cells.
 type MomentArgs struct {
 	X      backend.Buffer[float64]

@@ -32,4 +32,6 @@ var (
 	RereadKernel    = testkernels.Placeholder(Reread)
 	ExtremesKernel  = testkernels.Placeholder(Extremes)
 	ReadBackKernel  = testkernels.Placeholder(ReadBack)
+	NearestKernel   = testkernels.Placeholder(Nearest)
+	AddToBothKernel = testkernels.Placeholder(AddToBoth)
 )

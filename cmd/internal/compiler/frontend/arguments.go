@@ -30,6 +30,9 @@ func (t *translator) arguments(kernel *load.Kernel, described *layout.Type) valu
 		if isHandle {
 			handle := t.newRegion(ir.Memory{Space: space, Name: leaf.Path, Size: int64(leaf.Type.Elem.Size()), At: int64(leaf.Offset)})
 			block.targets[int64(leaf.Offset)] = target{region: handle}
+			if leaf.IsPartOfList(kernelabi.ListElements) {
+				t.lists = append(t.lists, len(t.f.Handles))
+			}
 			t.f.Handles = append(t.f.Handles, handle.memory)
 			if leaf.IsPartOfList(kernelabi.ListStaged) {
 				t.callCounts[handle] = t.newVariable("calls", t.f.Int(ir.I32, 0))

@@ -58,14 +58,13 @@ func (t *translator) argumentAt(offset int64, typ ir.Type) *ir.Value {
 }
 
 func tallyAdd(t *translator, _ *ssa.Call, args []value) value {
-	const outOfRange = "the tally's cell is out of range"
-	words, x := t.bufferIn(args[0], 0, outOfRange).memory, args[2].number()
+	words, x := t.bufferIn(args[0], 0, digits.BadCell).memory, args[2].number()
 	cells := t.argumentAt(words.At+digits.CellsAt, ir.I64)
-	cell := t.emit(ir.Value{Op: ir.Index, Type: ir.I64, Args: []*ir.Value{args[1].number(), cells}, Imm: t.site(outOfRange)})
+	cell := t.emit(ir.Value{Op: ir.Index, Type: ir.I64, Args: []*ir.Value{args[1].number(), cells}, Imm: t.site(digits.BadCell)})
 
 	isExact := t.op(ir.Equal, t.argumentAt(words.At+digits.ScalesAt, ir.I64), t.int64(0))
 	isWithinLimit := t.op(ir.FLessEqual, t.op(ir.FAbs, x), t.argumentAt(words.At+digits.LimitAt, x.Type))
-	t.check(t.op(ir.Or, isExact, isWithinLimit), "the term is NaN, or beyond the limit of its tally's Quantum")
+	t.check(t.op(ir.Or, isExact, isWithinLimit), digits.BadTerm)
 	t.emit(ir.Value{Op: ir.Tally, Mem: words, Args: []*ir.Value{cell, x}})
 	return value{}
 }

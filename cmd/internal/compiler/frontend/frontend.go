@@ -45,6 +45,8 @@ type Kernel struct {
 	Sources load.Sources
 	// Tables are those that it reads and that generated code can name.
 	Tables []Table
+	// Lists has the number of the first handle of each reduce.List among the arguments.
+	Lists []int
 }
 
 // Translate gives the kernel's IR, or a *load.Refusal.
@@ -92,7 +94,7 @@ func translate(program *load.Program, kernel *load.Kernel, known *earlierTries) 
 	t.inline(kernel.Function, append(t.coordinates(kernel.Dimensions), args), nil, false)
 	t.f.Order()
 	sources, err := program.Sources(t.inlined)
-	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), sources, t.tables}, err
+	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), sources, t.tables, t.lists}, err
 }
 
 // symbol spells a Go name with the characters that PTX allows.
@@ -126,6 +128,7 @@ type translator struct {
 	shapes     typeutil.Map
 	plans      plans
 	carriedBy  map[*ir.Memory]origin // the loop of each variable that passes from one iteration to the next
+	lists      []int                 // as in Kernel
 	callCounts map[*region]variable  // of the item's calls of Append, by each list's staged records
 	sites      map[string]int
 	inlined    []token.Pos

@@ -73,7 +73,7 @@ func (p *Program) usedFrom(positions []token.Pos) (used []*declaration) {
 		}
 		seen[d], used = true, append(used, d)
 		for _, named := range p.named(d) {
-			visit(named)
+			visit(named.declaration)
 		}
 	}
 	for _, pos := range positions {

@@ -111,8 +111,7 @@ func (p *Program) noteFault(err error) {
 	}
 	refusal := p.Refuse(fault.Pos, "%s", fault.Msg)
 	if d := p.declarationAt(fault.Pos); d != nil {
-		function, isFunction := d.node.(*ast.FuncDecl)
-		d.faultSpreads = d.faultSpreads || !isFunction || fault.Pos < function.Body.Pos()
+		d.faultSpreads = d.faultSpreads || !d.hasInBody(fault.Pos)
 		d.fault = cmp.Or(d.fault, refusal)
 		return
 	}
@@ -160,15 +159,28 @@ func (p *Program) spreadFaults() {
 		for _, d := range selected {
 			for _, used := range p.named(d) {
 				if used.faultSpreads && !d.faultSpreads {
-					d.fault, d.faultSpreads, changed = used.fault, true, true
+					d.fault, d.faultSpreads = used.fault, !d.hasInBody(used.at)
+					changed = changed || d.faultSpreads
 				}
 			}
 		}
 	}
 }
 
+// hasInBody reports whether d is a function with a place in its body. A fault there leaves its callers sound.
+func (d *declaration) hasInBody(pos token.Pos) bool {
+	function, isFunction := d.node.(*ast.FuncDecl)
+	return isFunction && pos >= function.Body.Pos()
+}
+
+// mention is a place that names a declaration.
+type mention struct {
+	*declaration
+	at token.Pos
+}
+
 // named lists the declarations that d names.
-func (p *Program) named(d *declaration) (used []*declaration) {
+func (p *Program) named(d *declaration) (used []mention) {
 	for node := range ast.Preorder(d.node) {
 		if name, ok := node.(*ast.Ident); ok && p.Info.Uses[name] != nil {
 			pos := p.Info.Uses[name].Pos()
@@ -176,7 +188,7 @@ func (p *Program) named(d *declaration) (used []*declaration) {
 				continue
 			}
 			if other := p.declarationAt(pos); other != nil {
-				used = append(used, other)
+				used = append(used, mention{other, name.Pos()})
 			}
 		}
 	}
