@@ -76,7 +76,7 @@ func (t Tally[T]) Add(cell int, x T) {
 		panic(tallydigits.BadCell)
 	case words == nil:
 		panic("Add is for a kernel that has the tally among its arguments")
-	case t.shape.HasQuantum() && !(-t.limit <= x && x <= t.limit):
+	case t.shape.HasQuantum() && !(math.Abs(float64(x)) <= float64(t.limit)):
 		panic(tallydigits.BadTerm)
 	default:
 		onHost := tallydigits.NewTally(t.shape, words, memview.Size[T]())
