@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	lockstepMath "math"
 	lockstepBits "math/bits"
-	lockstepAtomic "sync/atomic"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
@@ -15,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xd48e73850edaa0a2
+const lockstepGeneration = 0x749292b26178dc7c
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -51,6 +50,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 	PTX:            lockstepPTX,
 	Work:           0,
 	Vectors:        &lockstepVectors_event_simphony,
+	Sharing:        lockstepRT.Sharing{Atomics: []int{1}},
 	Sources: []lockstepRT.Source{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "11d34736793c8eaadc35c992"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
@@ -213,6 +213,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 	PTX:            lockstepPTX,
 	Work:           0,
 	Vectors:        &lockstepVectors_event_opticks,
+	Sharing:        lockstepRT.Sharing{Atomics: []int{1}},
 	Sources: []lockstepRT.Source{
 		{Name: "kernel.go", Text: lockstepEmbedded(0), Digest: "11d34736793c8eaadc35c992"},
 		{Name: "photon.go", Text: lockstepEmbedded(1), Digest: "7caf937a0526ba4f2dbef59c"},
@@ -1733,7 +1734,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 6)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		v798, v799, v800, v801, v802, v803, v804, v805, v806 = v780, uint32(0x0), v747, v742, v743, v748, v612, v775, v752
 		goto b40
 	b37:
@@ -5078,7 +5079,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 6)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		goto b172
 	b171:
 	b172:
@@ -8646,7 +8647,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		v695, v696, v697, v698, v699, v700, v701, v702, v703 = v677, uint32(0x0), v656, v651, v652, v657, v521, v672, v662
 		goto b40
 	b37:
@@ -11426,7 +11427,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		goto b157
 	b156:
 	b157:

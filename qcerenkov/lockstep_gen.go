@@ -5,7 +5,6 @@ package qcerenkov
 import (
 	_ "embed"
 	lockstepMath "math"
-	lockstepAtomic "sync/atomic"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
@@ -14,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x535283c6e7e0424c
+const lockstepGeneration = 0x2dc1cfa30f00964d
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -53,6 +52,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 	PTX:            lockstepPTX,
 	Work:           0,
 	Vectors:        &lockstepVectors_cerenkov_exact,
+	Sharing:        lockstepRT.Sharing{Atomics: []int{1}},
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
 		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
@@ -175,6 +175,7 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 	PTX:            lockstepPTX,
 	Work:           0,
 	Vectors:        &lockstepVectors_cerenkov_texture,
+	Sharing:        lockstepRT.Sharing{Atomics: []int{1}},
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
 		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
@@ -1136,7 +1137,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		v487, v488, v489, v490, v491, v492, v493, v494, v495 = v469, uint32(0x0), v436, v431, v432, v437, v301, v464, v441
 		goto b37
 	b34:
@@ -2260,7 +2261,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		goto b86
 	b85:
 	b86:
@@ -3664,7 +3665,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		v448, v449, v450, v451, v452, v453, v454, v455, v456 = v430, uint32(0x0), v412, v407, v408, v413, v277, v425, v417
 		goto b37
 	b34:
@@ -4753,7 +4754,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m2, 0)), uint64(0x1))
+		c.Atomic(0x500, int64(0), uint64(uint64(0x1))) // atomicadd
 		goto b86
 	b85:
 	b86:

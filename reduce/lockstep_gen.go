@@ -5,6 +5,7 @@ package reduce
 import (
 	_ "embed"
 	lockstepMath "math"
+	lockstepBits "math/bits"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
@@ -13,7 +14,10 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf97b1e4f9b50bee6
+const lockstepGeneration = 0x1aae7438f6534fb4
+
+//go:embed lockstep_gen.ptx
+var lockstepPTX string
 
 //go:embed binning.go
 var lockstepSource0 string
@@ -27,19 +31,31 @@ var lockstepSource2 string
 //go:embed reduce.go
 var lockstepSource3 string
 
-//go:embed columns.go
+//go:embed list_order.go
 var lockstepSource4 string
 
-//go:embed minmax.go
+//go:embed columns.go
 var lockstepSource5 string
 
-//go:embed sum_columns.go
+//go:embed minmax.go
 var lockstepSource6 string
+
+//go:embed sum_columns.go
+var lockstepSource7 string
+
+//go:embed accumulator.go
+var lockstepSource8 string
+
+//go:embed digits.go
+var lockstepSource9 string
+
+//go:embed tally_sums.go
+var lockstepSource10 string
 
 // lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
 func lockstepEmbedded(file int) string {
 	if lockstepRT.EmbedsSources {
-		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6}[file]
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6, lockstepSource7, lockstepSource8, lockstepSource9, lockstepSource10}[file]
 	}
 	return ""
 }
@@ -56,7 +72,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -68,7 +84,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "ffb9b39905473be663609822",
+				"reduce.go":         "772a356d5bcf96d8b41ee080",
 			},
 		},
 	},
@@ -92,7 +108,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -104,7 +120,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "ffb9b39905473be663609822",
+				"reduce.go":         "772a356d5bcf96d8b41ee080",
 			},
 		},
 	},
@@ -128,7 +144,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -140,7 +156,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "44f70b2712546266601961a4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "ffb9b39905473be663609822",
+				"reduce.go":         "772a356d5bcf96d8b41ee080",
 			},
 		},
 	},
@@ -152,6 +168,524 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 
 var lockstepVectors_findSlotWide lockstepRT.Vectors
 
+// markChildKernel runs markChild on any device.
+var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "markChild",
+	Entry:          "markChild_layout53edd92be30b",
+	ItemsPerThread: 1,
+	Refills:        true,
+	Portable:       lockstepPortable_markChild,
+	PTX:            lockstepPTX,
+	Work:           33,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       216,
+		ItemsPerThread: 1,
+		Refills:        true,
+		Portable:       lockstepPortableFast_markChild,
+		Guard: `
+0 items
+1 between 0 1879048192
+2 subset #0 #1
+3 argument 200 8
+4 reciprocal #3 208
+5 between -1879048192 1879048192
+6 subset #0 #5
+7 subset #3 #5
+8 div #0 #3
+9 between 16 16
+10 inside #8 #9
+11 subset #8 #5
+12 between 0 9223372036854775807
+13 within #0 #12 #12
+14 rem #13 #3
+15 subset #14 #5
+16 between -9223372036854775808 9223372036854775807
+17 atmost #14 #16 1
+18 withremainder #0 #3 #17
+19 intersect #0 #18
+20 withremainder #19 #3 #17
+21 div #20 #3
+22 argument 16 8
+23 mul #21 #22
+24 within #20 #12 #12
+25 rem #24 #3
+26 intersect #25 #17
+27 add #23 #26
+28 argument 8 8
+29 atmostu #27 #28 1
+30 given #29 #17
+31 subset #30 #5
+32 given #27 #17
+33 subset #32 #5
+34 given #23 #17
+35 subset #34 #5
+36 subset #22 #5
+37 subset #28 #5
+38 between -2147483648 2147483647
+39 between 0 4294967295
+40 within #38 #12 #39
+41 between 0 576460752303423487
+42 add #40 #41
+43 argument 160 8
+44 atmostu #42 #43 1
+45 given #44 #17
+46 subset #45 #5
+47 subset #43 #5
+`,
+	},
+	Vectors: &lockstepVectors_markChild,
+	Sharing: lockstepRT.Sharing{Atomics: []int{1}},
+	Sources: []lockstepRT.Source{
+		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "childBits children int keyArgs markChild stripes uint uint32 uint64",
+			Methods: "Data childOf withKey",
+			Files: map[string]string{
+				"list_order.go": "c1178bbf04682c44153c5348",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
+			Methods: "Data childOf withKey",
+			Files: map[string]string{
+				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_order.go:52, called from list_order.go:164",
+		"index out of range at list_order.go:53, called from list_order.go:164",
+		"index out of range at list_order.go:166, called from list_order.go:164",
+	},
+})
+
+var lockstepVectors_markChild lockstepRT.Vectors
+
+// countChildrenKernel runs countChildren on any device.
+var countChildrenKernel = lockstepRT.New(countChildren, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "countChildren",
+	Entry:          "countChildren_layout53edd92be30b",
+	ItemsPerThread: 4,
+	Portable:       lockstepPortable_countChildren,
+	PTX:            lockstepPTX,
+	Work:           11,
+	Vectors:        &lockstepVectors_countChildren,
+	Sources: []lockstepRT.Source{
+		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "countChildren int keyArgs stripes uint uint32 uint64",
+			Methods: "Data",
+			Files: map[string]string{
+				"list_order.go": "c1178bbf04682c44153c5348",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
+			Methods: "Data",
+			Files: map[string]string{
+				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_order.go:172",
+	},
+})
+
+var lockstepVectors_countChildren lockstepRT.Vectors
+
+// enterChildKernel runs enterChild on any device.
+var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "enterChild",
+	Entry:          "enterChild_layout53edd92be30b",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_enterChild,
+	PTX:            lockstepPTX,
+	Work:           42,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       216,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_enterChild,
+		Guard: `
+0 items
+1 between 0 1879048192
+2 subset #0 #1
+3 argument 200 8
+4 reciprocal #3 208
+5 between -1879048192 1879048192
+6 subset #0 #5
+7 subset #3 #5
+8 div #0 #3
+9 between 16 16
+10 inside #8 #9
+11 subset #8 #5
+12 between 0 9223372036854775807
+13 within #0 #12 #12
+14 rem #13 #3
+15 subset #14 #5
+16 between -9223372036854775808 9223372036854775807
+17 atmost #14 #16 1
+18 withremainder #0 #3 #17
+19 intersect #0 #18
+20 withremainder #19 #3 #17
+21 div #20 #3
+22 argument 16 8
+23 mul #21 #22
+24 within #20 #12 #12
+25 rem #24 #3
+26 intersect #25 #17
+27 add #23 #26
+28 argument 8 8
+29 atmostu #27 #28 1
+30 given #29 #17
+31 subset #30 #5
+32 given #27 #17
+33 subset #32 #5
+34 given #23 #17
+35 subset #34 #5
+36 subset #22 #5
+37 subset #28 #5
+38 between -2147483648 2147483647
+39 between 0 4294967295
+40 within #38 #12 #39
+41 between 0 576460752303423487
+42 add #40 #41
+43 argument 176 8
+44 atmostu #42 #43 1
+45 given #44 #17
+46 subset #45 #5
+47 subset #43 #5
+48 argument 160 8
+49 atmostu #42 #48 1
+50 given #49 #17
+51 subset #50 #5
+52 subset #48 #5
+`,
+	},
+	Vectors: &lockstepVectors_enterChild,
+	Sources: []lockstepRT.Source{
+		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "childBits children enterChild int keyArgs stripes uint uint32 uint64",
+			Methods: "Data childOf withKey",
+			Files: map[string]string{
+				"list_order.go": "c1178bbf04682c44153c5348",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
+			Methods: "Data childOf withKey",
+			Files: map[string]string{
+				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_order.go:52, called from list_order.go:177",
+		"index out of range at list_order.go:53, called from list_order.go:177",
+		"index out of range at list_order.go:179, called from list_order.go:177",
+	},
+})
+
+var lockstepVectors_enterChild lockstepRT.Vectors
+
+// countRecordKernel runs countRecord on any device.
+var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "countRecord",
+	Entry:          "countRecord_layout53edd92be30b",
+	ItemsPerThread: 1,
+	Refills:        true,
+	Portable:       lockstepPortable_countRecord,
+	PTX:            lockstepPTX,
+	Work:           25,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       216,
+		ItemsPerThread: 1,
+		Refills:        true,
+		Portable:       lockstepPortableFast_countRecord,
+		Guard: `
+0 items
+1 between 0 1879048192
+2 subset #0 #1
+3 argument 200 8
+4 reciprocal #3 208
+5 between -1879048192 1879048192
+6 subset #0 #5
+7 subset #3 #5
+8 div #0 #3
+9 between 16 16
+10 inside #8 #9
+11 subset #8 #5
+12 between 0 9223372036854775807
+13 within #0 #12 #12
+14 rem #13 #3
+15 subset #14 #5
+16 between -9223372036854775808 9223372036854775807
+17 atmost #14 #16 1
+18 withremainder #0 #3 #17
+19 intersect #0 #18
+20 withremainder #19 #3 #17
+21 div #20 #3
+22 argument 16 8
+23 mul #21 #22
+24 within #20 #12 #12
+25 rem #24 #3
+26 intersect #25 #17
+27 add #23 #26
+28 argument 8 8
+29 atmostu #27 #28 1
+30 given #29 #17
+31 subset #30 #5
+32 given #27 #17
+33 subset #32 #5
+34 given #23 #17
+35 subset #34 #5
+36 subset #22 #5
+37 subset #28 #5
+38 between -2147483648 2147483647
+39 between 0 4294967295
+40 within #38 #12 #39
+41 argument 192 8
+42 and #16 #41
+43 add #40 #42
+44 argument 176 8
+45 atmostu #43 #44 1
+46 given #45 #17
+47 subset #46 #5
+48 subset #44 #5
+`,
+	},
+	Vectors: &lockstepVectors_countRecord,
+	Sharing: lockstepRT.Sharing{Atomics: []int{2}},
+	Sources: []lockstepRT.Source{
+		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "countRecord int keyArgs stripes uint uint32 uint64",
+			Methods: "Data ownerOf withKey",
+			Files: map[string]string{
+				"list_order.go": "c1178bbf04682c44153c5348",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
+			Methods: "Data ownerOf withKey",
+			Files: map[string]string{
+				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_order.go:52, called from list_order.go:185",
+		"index out of range at list_order.go:53, called from list_order.go:185",
+		"index out of range at list_order.go:185",
+	},
+})
+
+var lockstepVectors_countRecord lockstepRT.Vectors
+
+// moveRecordKernel runs moveRecord on any device.
+var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "moveRecord",
+	Entry:          "moveRecord_layout10a82d7b7464",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_moveRecord,
+	PTX:            lockstepPTX,
+	Work:           68,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       352,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_moveRecord,
+		Guard: `
+0 items
+1 between 0 1879048192
+2 subset #0 #1
+3 argument 320 8
+4 reciprocal #3 336
+5 between -1879048192 1879048192
+6 subset #0 #5
+7 subset #3 #5
+8 div #0 #3
+9 subset #8 #1
+10 argument 328 8
+11 reciprocal #10 344
+12 subset #8 #5
+13 subset #10 #5
+14 div #8 #10
+15 between 16 16
+16 inside #14 #15
+17 subset #14 #5
+18 between 0 9223372036854775807
+19 within #8 #18 #18
+20 rem #19 #10
+21 subset #20 #5
+22 between -9223372036854775808 9223372036854775807
+23 atmost #20 #22 1
+24 withremainder #8 #10 #23
+25 withquotient #0 #3 #24
+26 intersect #0 #25
+27 div #26 #3
+28 intersect #27 #24
+29 withremainder #28 #10 #23
+30 div #29 #10
+31 argument 16 8
+32 mul #30 #31
+33 within #29 #18 #18
+34 rem #33 #10
+35 intersect #34 #23
+36 add #32 #35
+37 argument 8 8
+38 atmostu #36 #37 1
+39 given #38 #23
+40 subset #39 #5
+41 given #36 #23
+42 subset #41 #5
+43 given #32 #23
+44 subset #43 #5
+45 subset #31 #5
+46 subset #37 #5
+47 between -2147483648 2147483647
+48 between 0 4294967295
+49 within #47 #18 #48
+50 argument 192 8
+51 and #22 #50
+52 add #49 #51
+53 argument 176 8
+54 atmostu #52 #53 1
+55 given #54 #23
+56 subset #55 #5
+57 subset #53 #5
+58 argument 208 8
+59 subset #58 #5
+60 argument 248 8
+61 mul #36 #60
+62 within #26 #18 #18
+63 rem #62 #3
+64 add #61 #63
+65 atmostu #64 #58 1
+66 between 0 0
+67 atmost #66 #58 1
+68 given #67 #23
+69 given #65 #68
+70 subset #69 #5
+71 given #64 #23
+72 subset #71 #5
+73 given #61 #23
+74 subset #73 #5
+75 subset #60 #5
+76 within #0 #18 #18
+77 rem #76 #3
+78 subset #77 #5
+79 argument 312 8
+80 add #47 #47
+81 within #80 #47 #47
+82 within #81 #18 #48
+83 add #79 #82
+84 mul #83 #60
+85 add #84 #63
+86 argument 264 8
+87 atmostu #85 #86 1
+88 given #87 #68
+89 subset #88 #5
+90 subset #79 #5
+91 subset #86 #5
+92 argument 224 8
+93 subset #92 #5
+94 atmostu #64 #92 1
+95 atmost #66 #92 1
+96 atmost #58 #66 0
+97 given #96 #23
+98 given #95 #97
+99 given #94 #98
+100 subset #99 #5
+101 argument 280 8
+102 atmostu #85 #101 1
+103 given #102 #98
+104 subset #103 #5
+105 subset #101 #5
+106 argument 240 8
+107 atmostu #64 #106 1
+108 atmost #92 #66 0
+109 given #108 #97
+110 given #107 #109
+111 subset #110 #5
+112 subset #106 #5
+113 argument 296 8
+114 atmostu #85 #113 1
+115 given #114 #109
+116 subset #115 #5
+117 subset #113 #5
+`,
+	},
+	Vectors: &lockstepVectors_moveRecord,
+	Sources: []lockstepRT.Source{
+		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "byte int keyArgs moveArgs moveRecord parts stripes uint uint32 uint64",
+			Methods: "Data Len ownerOf withKey",
+			Files: map[string]string{
+				"list_order.go": "c1178bbf04682c44153c5348",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
+			Methods: "Data Len ownerOf withKey",
+			Files: map[string]string{
+				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_order.go:52, called from list_order.go:196",
+		"index out of range at list_order.go:53, called from list_order.go:196",
+		"index out of range at list_order.go:198, called from list_order.go:196",
+		"index out of range at list_order.go:201, called from list_order.go:196",
+		"index out of range at list_order.go:203, called from list_order.go:196",
+		"index out of range at list_order.go:205, called from list_order.go:196",
+	},
+})
+
+var lockstepVectors_moveRecord lockstepRT.Vectors
+
 // keyColumn32Twin runs keyColumn32 on any CPU path.
 var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Version:    3,
@@ -161,9 +695,9 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Portable:   lockstepPortable_keyColumn32,
 	Vectors:    &lockstepVectors_keyColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
+		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(6), Digest: "e3903480db3a518156722933"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -174,7 +708,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "ffb9b39905473be663609822",
+				"reduce.go":  "772a356d5bcf96d8b41ee080",
 			},
 		},
 	},
@@ -195,9 +729,9 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Portable:   lockstepPortable_keyColumn64,
 	Vectors:    &lockstepVectors_keyColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "minmax.go", Text: lockstepEmbedded(5), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
+		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(6), Digest: "e3903480db3a518156722933"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -208,7 +742,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "ffb9b39905473be663609822",
+				"reduce.go":  "772a356d5bcf96d8b41ee080",
 			},
 		},
 	},
@@ -229,9 +763,9 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Portable:   lockstepPortable_sumColumn32,
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
+		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(7), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -240,7 +774,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "ffb9b39905473be663609822",
+				"reduce.go":      "772a356d5bcf96d8b41ee080",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -262,9 +796,9 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Portable:   lockstepPortable_sumColumn64,
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(4), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "ffb9b39905473be663609822"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(6), Digest: "087af92c63351622e85e5222"},
+		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(7), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -273,7 +807,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "ffb9b39905473be663609822",
+				"reduce.go":      "772a356d5bcf96d8b41ee080",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -285,6 +819,208 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 })
 
 var lockstepVectors_sumColumn64 lockstepRT.Vectors
+
+// roundCellKernel runs roundCell on any device.
+var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "roundCell",
+	Entry:          "roundCell_layout4b545ac85376",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_roundCell,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       88,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_roundCell,
+		Guard: `
+0 argument 48 8
+1 between -1879048192 1879048192
+2 subset #0 #1
+3 between 0 0
+4 atleast #1 #3 0
+5 atmost #4 #0 1
+6 union #3 #5
+7 given #6 #6
+8 argument 40 8
+9 mul #7 #8
+10 argument 32 8
+11 items
+12 add #10 #11
+13 add #9 #12
+14 atmost #3 #0 1
+15 given #13 #14
+16 argument 24 8
+17 inside #15 #16
+18 subset #15 #1
+19 given #9 #14
+20 subset #19 #1
+21 given #7 #14
+22 subset #21 #1
+23 between 1 1
+24 add #7 #23
+25 given #24 #14
+26 subset #25 #1
+27 subset #8 #1
+28 subset #12 #1
+29 subset #10 #1
+30 subset #11 #1
+31 subset #16 #1
+32 argument 64 8
+33 subset #32 #1
+34 between -1 -1
+35 atmost #0 #3 0
+36 given #34 #35
+37 between -1 9223372036854775807
+38 between -9223372036854775808 9223372036854775807
+39 intersect #38 #3
+40 given #39 #14
+41 given #37 #40
+42 except #3 #38
+43 given #42 #14
+44 given #7 #43
+45 union #41 #44
+46 given #45 #14
+47 union #36 #46
+48 intersect #47 #32
+49 intersect #47 #48
+50 mul #49 #8
+51 add #50 #12
+52 atmostu #51 #16 1
+53 given #52 #48
+54 subset #53 #1
+55 given #51 #48
+56 subset #55 #1
+57 given #50 #48
+58 subset #57 #1
+59 given #11 #48
+60 argument 8 8
+61 inside #59 #60
+62 subset #59 #1
+63 subset #60 #1
+64 argument 56 8
+65 subset #64 #1
+66 between 0 9223372036854775807
+67 min #66 #7
+68 given #67 #14
+69 subset #68 #1
+70 except #32 #47
+71 given #11 #70
+72 inside #71 #60
+73 subset #71 #1
+74 atmost #38 #47 0
+75 intersect #38 #74
+76 mul #75 #8
+77 add #76 #12
+78 atmostu #77 #16 1
+79 argument 80 1
+80 except #79 #3
+81 given #74 #80
+82 given #78 #81
+83 subset #82 #1
+84 except #47 #32
+85 intersect #47 #84
+86 atmost #38 #85 0
+87 intersect #38 #86
+88 mul #87 #8
+89 add #88 #12
+90 atmostu #89 #16 1
+91 mul #85 #64
+92 between 64 64
+93 add #91 #92
+94 atmost #38 #93 0
+95 intersect #38 #94
+96 mul #87 #64
+97 intersect #95 #96
+98 given #94 #70
+99 given #86 #98
+100 given #97 #99
+101 given #90 #100
+102 subset #101 #1
+103 given #6 #14
+104 subset #103 #1
+105 given #0 #14
+106 subset #105 #1
+107 given #23 #14
+108 between 1 1879048192
+109 subset #107 #108
+110 add #6 #23
+111 given #110 #14
+112 subset #111 #1
+`,
+	},
+	Vectors: &lockstepVectors_roundCell,
+	Sources: []lockstepRT.Source{
+		{Name: "accumulator.go", Text: lockstepEmbedded(8), Digest: "4f2e8d4605685117cca12cab"},
+		{Name: "digits.go", Text: lockstepEmbedded(9), Digest: "f9e5db255f7ea65310e2180e"},
+		{Name: "tally_sums.go", Text: lockstepEmbedded(10), Digest: "725491c398ebdb191d99a007"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "bool bothInfinities float64 infinities int int64 min minusInfinity nan plusInfinity roundArgs roundCell storedCell uint uint64 uint8",
+			Methods: "Data eachLimb limbBits planesInUse rounded sum word",
+			Files: map[string]string{
+				"accumulator.go": "4f2e8d4605685117cca12cab",
+				"digits.go":      "f9e5db255f7ea65310e2180e",
+				"tally_sums.go":  "725491c398ebdb191d99a007",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi/digits",
+			Names:   "Form MinusInfinity PlusInfinity int",
+			Methods: "Data eachLimb limbBits planesInUse rounded sum word",
+			Files: map[string]string{
+				"digits.go": "075fed34bf82298f2ae40868",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at tally_sums.go:66, called from tally_sums.go:49",
+		"index out of range at tally_sums.go:66, called from tally_sums.go:51",
+		"index out of range at tally_sums.go:51",
+		"index out of range at tally_sums.go:53",
+		"index out of range at tally_sums.go:66, called from tally_sums.go:56",
+		"index out of range at tally_sums.go:66, called from tally_sums.go:53",
+	},
+})
+
+var lockstepVectors_roundCell lockstepRT.Vectors
+
+// zeroWordKernel runs zeroWord on any device.
+var zeroWordKernel = lockstepRT.New(zeroWord, lockstepRT.Definition{
+	Version:        3,
+	Generation:     lockstepGeneration,
+	Name:           "zeroWord",
+	Entry:          "zeroWord_layoute520ae481fe4",
+	ItemsPerThread: 4,
+	Portable:       lockstepPortable_zeroWord,
+	PTX:            lockstepPTX,
+	Work:           6,
+	Vectors:        &lockstepVectors_zeroWord,
+	Sources: []lockstepRT.Source{
+		{Name: "tally_sums.go", Text: lockstepEmbedded(10), Digest: "725491c398ebdb191d99a007"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "int uint32 zeroArgs zeroWord",
+			Methods: "Data",
+			Files: map[string]string{
+				"tally_sums.go": "725491c398ebdb191d99a007",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at tally_sums.go:132",
+	},
+})
+
+var lockstepVectors_zeroWord lockstepRT.Vectors
 
 // lockstepPortable_findSlot32 is the kernel findSlot32, for items lo to hi-1.
 func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
@@ -1439,6 +2175,713 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 		v271 = v270 << uint32(0x2)
 		*(*uint32)(lockstepUnsafe.Add(m2, v271)) = v269
 	b11:
+		continue
+	}
+}
+
+// lockstepPortable_markChild is the kernel markChild, for items lo to hi-1.
+func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.Keys
+	m2 := c.Buffer(1) // Masks
+	_, _, _ = m0, m1, m2
+	var v12 bool
+	var v19, v22, v27, v28 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v13, v14, v15, v16 uint64
+	var v17, v18, v20, v21, v23, v24, v25, v26, v29, v30 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v7 = v0 % v1
+		v8 = v0 / v1
+		if v8 >= uint64(0x10) {
+			c.Fail(item, 0)
+			return
+		}
+		v9 = v8
+		v10 = v9 << uint32(0x3)
+		v11 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v10)+24))
+		v12 = int64(v7) < int64(v11)
+		if !v12 {
+			goto b2
+		}
+		v13 = v8 * v3
+		v14 = v13 + v7
+		if v14 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v15 = v14
+		v16 = v15 << uint32(0x4)
+		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
+		v18 = lockstepRT.Min(v4, uint64(0x40))
+		v19 = uint32(v18)
+		v20 = v17 >> v19
+		v21 = v20 & v5
+		v22 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v16)+12))
+		v23 = uint64(v22)
+		v24 = v21 >> uint32(0x5)
+		v25 = v23 + v24
+		v26 = v21 & uint64(0x1f)
+		v27 = uint32(v26)
+		v28 = uint32(0x1) << v27
+		if v25 >= v6 {
+			c.Fail(item, 2)
+			return
+		}
+		v29 = v25
+		v30 = v29 << uint32(0x2)
+		c.Atomic(0x402, int64(v30), uint64(v28)) // atomicor
+		goto b3
+	b2:
+	b3:
+		continue
+	}
+}
+
+// lockstepPortableFast_markChild is the kernel markChild, for items lo to hi-1.
+func lockstepPortableFast_markChild(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.Keys
+	m2 := c.Buffer(1) // Masks
+	_, _, _ = m0, m1, m2
+	var v11 bool
+	var v18, v21, v26, v27 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v12, v13, v14, v15, v16 uint64
+	var v17, v19, v20, v22, v23, v24, v25, v28, v29 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	reciprocal208 := c.Reciprocal(208)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v7 = v0 - uint64(reciprocal208.Divide(uint64(v0)))*v1
+		v8 = uint64(reciprocal208.Divide(uint64(v0)))
+		_ = v1
+		v9 = v8 << uint32(0x3)
+		v10 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v9)+24))
+		v11 = int64(v7) < int64(v10)
+		if !v11 {
+			goto b2
+		}
+		v12 = v8 * v3
+		v13 = v12 + v7
+		if v13 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v14 = v13
+		v15 = v14 << uint32(0x4)
+		v16 = *(*uint64)(lockstepUnsafe.Add(m1, v15))
+		v17 = lockstepRT.Min(v4, uint64(0x40))
+		v18 = uint32(v17)
+		v19 = v16 >> v18
+		v20 = v19 & v5
+		v21 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v15)+12))
+		v22 = uint64(v21)
+		v23 = v20 >> uint32(0x5)
+		v24 = v22 + v23
+		v25 = v20 & uint64(0x1f)
+		v26 = uint32(v25)
+		v27 = uint32(0x1) << v26
+		if v24 >= v6 {
+			c.Fail(item, 2)
+			return
+		}
+		v28 = v24
+		v29 = v28 << uint32(0x2)
+		c.Atomic(0x402, int64(v29), uint64(v27)) // atomicor
+		goto b3
+	b2:
+	b3:
+		continue
+	}
+}
+
+// lockstepPortable_countChildren is the kernel countChildren, for items lo to hi-1.
+func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m2 := c.Buffer(1) // Masks
+	m3 := c.Buffer(2) // Ranks
+	_, _, _ = m0, m2, m3
+	var v5, v6 uint32
+	var v0, v1, v2, v3, v4, v7, v8 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v3 = v0
+		v4 = v3 << uint32(0x2)
+		v5 = *(*uint32)(lockstepUnsafe.Add(m2, v4))
+		v6 = uint32(lockstepBits.OnesCount32(v5))
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v7 = v0
+		v8 = v7 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m3, v8)) = v6
+		continue
+	}
+}
+
+// lockstepPortable_enterChild is the kernel enterChild, for items lo to hi-1.
+func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.Keys
+	m2 := c.Buffer(1) // Masks
+	m3 := c.Buffer(2) // Ranks
+	_, _, _, _ = m0, m1, m2, m3
+	var v13 bool
+	var v20, v23, v28, v29, v32, v35, v36, v37, v38, v39 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v14, v15, v16 uint64
+	var v17, v18, v19, v21, v22, v24, v25, v26, v27, v30, v31, v33, v34 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v8 = v0 % v1
+		v9 = v0 / v1
+		if v9 >= uint64(0x10) {
+			c.Fail(item, 0)
+			return
+		}
+		v10 = v9
+		v11 = v10 << uint32(0x3)
+		v12 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v11)+24))
+		v13 = int64(v8) < int64(v12)
+		if !v13 {
+			goto b2
+		}
+		v14 = v9 * v3
+		v15 = v14 + v8
+		if v15 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v16 = v15
+		v17 = v16 << uint32(0x4)
+		v18 = *(*uint64)(lockstepUnsafe.Add(m1, v17))
+		v19 = lockstepRT.Min(v4, uint64(0x40))
+		v20 = uint32(v19)
+		v21 = v18 >> v20
+		v22 = v21 & v5
+		v23 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v17)+12))
+		v24 = uint64(v23)
+		v25 = v22 >> uint32(0x5)
+		v26 = v24 + v25
+		v27 = v22 & uint64(0x1f)
+		v28 = uint32(v27)
+		v29 = uint32(0x1) << v28
+		if v26 >= v6 {
+			c.Fail(item, 2)
+			return
+		}
+		v30 = v26
+		v31 = v30 << uint32(0x2)
+		v32 = *(*uint32)(lockstepUnsafe.Add(m3, v31))
+		if v26 >= v7 {
+			c.Fail(item, 2)
+			return
+		}
+		v33 = v26
+		v34 = v33 << uint32(0x2)
+		v35 = *(*uint32)(lockstepUnsafe.Add(m2, v34))
+		v36 = v29 + uint32(0xffffffff)
+		v37 = v35 & v36
+		v38 = uint32(lockstepBits.OnesCount32(v37))
+		v39 = v32 + v38
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v17)+12)) = v39
+		goto b3
+	b2:
+	b3:
+		continue
+	}
+}
+
+// lockstepPortableFast_enterChild is the kernel enterChild, for items lo to hi-1.
+func lockstepPortableFast_enterChild(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.Keys
+	m2 := c.Buffer(1) // Masks
+	m3 := c.Buffer(2) // Ranks
+	_, _, _, _ = m0, m1, m2, m3
+	var v12 bool
+	var v19, v22, v27, v28, v31, v34, v35, v36, v37, v38 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v13, v14, v15, v16 uint64
+	var v17, v18, v20, v21, v23, v24, v25, v26, v29, v30, v32, v33 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	reciprocal208 := c.Reciprocal(208)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v8 = v0 - uint64(reciprocal208.Divide(uint64(v0)))*v1
+		v9 = uint64(reciprocal208.Divide(uint64(v0)))
+		_ = v1
+		v10 = v9 << uint32(0x3)
+		v11 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v10)+24))
+		v12 = int64(v8) < int64(v11)
+		if !v12 {
+			goto b2
+		}
+		v13 = v9 * v3
+		v14 = v13 + v8
+		if v14 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v15 = v14
+		v16 = v15 << uint32(0x4)
+		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
+		v18 = lockstepRT.Min(v4, uint64(0x40))
+		v19 = uint32(v18)
+		v20 = v17 >> v19
+		v21 = v20 & v5
+		v22 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v16)+12))
+		v23 = uint64(v22)
+		v24 = v21 >> uint32(0x5)
+		v25 = v23 + v24
+		v26 = v21 & uint64(0x1f)
+		v27 = uint32(v26)
+		v28 = uint32(0x1) << v27
+		if v25 >= v6 {
+			c.Fail(item, 2)
+			return
+		}
+		v29 = v25
+		v30 = v29 << uint32(0x2)
+		v31 = *(*uint32)(lockstepUnsafe.Add(m3, v30))
+		if v25 >= v7 {
+			c.Fail(item, 2)
+			return
+		}
+		v32 = v25
+		v33 = v32 << uint32(0x2)
+		v34 = *(*uint32)(lockstepUnsafe.Add(m2, v33))
+		v35 = v28 + uint32(0xffffffff)
+		v36 = v34 & v35
+		v37 = uint32(lockstepBits.OnesCount32(v36))
+		v38 = v31 + v37
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v16)+12)) = v38
+		goto b3
+	b2:
+	b3:
+		continue
+	}
+}
+
+// lockstepPortable_countRecord is the kernel countRecord, for items lo to hi-1.
+func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.Keys
+	m3 := c.Buffer(2) // Ranks
+	_, _, _ = m0, m1, m3
+	var v11 bool
+	var v16 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v12, v13, v14, v15, v17 uint64
+	var v18, v19, v20, v21, v22 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v6 = v0 % v1
+		v7 = v0 / v1
+		if v7 >= uint64(0x10) {
+			c.Fail(item, 0)
+			return
+		}
+		v8 = v7
+		v9 = v8 << uint32(0x3)
+		v10 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v9)+24))
+		v11 = int64(v6) < int64(v10)
+		if !v11 {
+			goto b2
+		}
+		v12 = v7 * v3
+		v13 = v12 + v6
+		if v13 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v14 = v13
+		v15 = v14 << uint32(0x4)
+		v16 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v15)+12))
+		v17 = uint64(v16)
+		v18 = *(*uint64)(lockstepUnsafe.Add(m1, v15))
+		v19 = v18 & v5
+		v20 = v17 + v19
+		if v20 >= v4 {
+			c.Fail(item, 2)
+			return
+		}
+		v21 = v20
+		v22 = v21 << uint32(0x2)
+		c.Atomic(0x800, int64(v22), uint64(uint32(0x1))) // atomicadd
+		goto b3
+	b2:
+	b3:
+		continue
+	}
+}
+
+// lockstepPortableFast_countRecord is the kernel countRecord, for items lo to hi-1.
+func lockstepPortableFast_countRecord(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.Keys
+	m3 := c.Buffer(2) // Ranks
+	_, _, _ = m0, m1, m3
+	var v10 bool
+	var v15 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v11, v12, v13, v14, v16, v17 uint64
+	var v18, v19, v20, v21 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	reciprocal208 := c.Reciprocal(208)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v6 = v0 - uint64(reciprocal208.Divide(uint64(v0)))*v1
+		v7 = uint64(reciprocal208.Divide(uint64(v0)))
+		_ = v1
+		v8 = v7 << uint32(0x3)
+		v9 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v8)+24))
+		v10 = int64(v6) < int64(v9)
+		if !v10 {
+			goto b2
+		}
+		v11 = v7 * v3
+		v12 = v11 + v6
+		if v12 >= v2 {
+			c.Fail(item, 1)
+			return
+		}
+		v13 = v12
+		v14 = v13 << uint32(0x4)
+		v15 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v14)+12))
+		v16 = uint64(v15)
+		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v14))
+		v18 = v17 & v5
+		v19 = v16 + v18
+		if v19 >= v4 {
+			c.Fail(item, 2)
+			return
+		}
+		v20 = v19
+		v21 = v20 << uint32(0x2)
+		c.Atomic(0x800, int64(v21), uint64(uint32(0x1))) // atomicadd
+		goto b3
+	b2:
+	b3:
+		continue
+	}
+}
+
+// lockstepPortable_moveRecord is the kernel moveRecord, for items lo to hi-1.
+func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // keyArgs.stripes.Keys
+	m3 := c.Buffer(2) // keyArgs.Ranks
+	m4 := c.Buffer(3) // From.Quads
+	m5 := c.Buffer(4) // From.Words
+	m6 := c.Buffer(5) // From.Bytes
+	m7 := c.Buffer(6) // To.Quads
+	m8 := c.Buffer(7) // To.Words
+	m9 := c.Buffer(8) // To.Bytes
+	_, _, _, _, _, _, _, _, _ = m0, m1, m3, m4, m5, m6, m7, m8, m9
+	var v22, v43, v56 bool
+	var v29, v36, v37, v38, v46, v47, v48, v49, v59, v64 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v21, v23, v24, v25, v26, v27, v28, v30, v31, v32, v33 uint64
+	var v34, v35, v39, v40, v41, v42, v44, v45, v50, v51, v57, v58, v60, v61, v63, v65 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 320))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 328))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 248))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 312))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 208))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 264))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
+	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 280))
+	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 296))
+	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 240))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v15 = v0 % v1
+		v16 = v0 / v1
+		v17 = v16 % v2
+		v18 = v16 / v2
+		if v18 >= uint64(0x10) {
+			c.Fail(item, 0)
+			return
+		}
+		v19 = v18
+		v20 = v19 << uint32(0x3)
+		v21 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v20)+24))
+		v22 = int64(v17) < int64(v21)
+		if !v22 {
+			goto b7
+		}
+		v23 = v18 * v4
+		v24 = v23 + v17
+		if v24 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v25 = v24
+		v26 = v25 << uint32(0x4)
+		v27 = v24 * v5
+		v28 = v27 + v15
+		v29 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v26)+12))
+		v30 = uint64(v29)
+		v31 = *(*uint64)(lockstepUnsafe.Add(m1, v26))
+		v32 = v31 & v8
+		v33 = v30 + v32
+		if v33 >= v7 {
+			c.Fail(item, 2)
+			return
+		}
+		v34 = v33
+		v35 = v34 << uint32(0x2)
+		v36 = *(*uint32)(lockstepUnsafe.Add(m3, v35))
+		v37 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v26)+8))
+		v38 = v36 + v37
+		v39 = uint64(v38)
+		v40 = v6 + v39
+		v41 = v40 * v5
+		v42 = v41 + v15
+		v43 = int64(0) < int64(v9)
+		if !v43 {
+			goto b3
+		}
+		if v28 >= v9 {
+			c.Fail(item, 3)
+			return
+		}
+		v44 = v28
+		v45 = v44 << uint32(0x4)
+		v46 = *(*uint32)(lockstepUnsafe.Add(m4, v45))
+		v47 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v45)+4))
+		v48 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v45)+8))
+		v49 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v45)+12))
+		if v42 >= v10 {
+			c.Fail(item, 3)
+			return
+		}
+		v50 = v42
+		v51 = v50 << uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m7, v51)) = v46
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v51)+4)) = v47
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v51)+8)) = v48
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v51)+12)) = v49
+		goto b6
+	b3:
+		v56 = int64(0) < int64(v11)
+		if !v56 {
+			goto b5
+		}
+		if v28 >= v11 {
+			c.Fail(item, 4)
+			return
+		}
+		v57 = v28
+		v58 = v57 << uint32(0x2)
+		v59 = *(*uint32)(lockstepUnsafe.Add(m5, v58))
+		if v42 >= v12 {
+			c.Fail(item, 4)
+			return
+		}
+		v60 = v42
+		v61 = v60 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m8, v61)) = v59
+		goto b6
+	b5:
+		if v28 >= v14 {
+			c.Fail(item, 5)
+			return
+		}
+		v63 = v28
+		v64 = uint32(*(*uint8)(lockstepUnsafe.Add(m6, v63)))
+		if v42 >= v13 {
+			c.Fail(item, 5)
+			return
+		}
+		v65 = v42
+		*(*uint8)(lockstepUnsafe.Add(m9, v65)) = uint8(v64)
+	b6:
+		goto b8
+	b7:
+	b8:
+		continue
+	}
+}
+
+// lockstepPortableFast_moveRecord is the kernel moveRecord, for items lo to hi-1.
+func lockstepPortableFast_moveRecord(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // keyArgs.stripes.Keys
+	m3 := c.Buffer(2) // keyArgs.Ranks
+	m4 := c.Buffer(3) // From.Quads
+	m5 := c.Buffer(4) // From.Words
+	m6 := c.Buffer(5) // From.Bytes
+	m7 := c.Buffer(6) // To.Quads
+	m8 := c.Buffer(7) // To.Words
+	m9 := c.Buffer(8) // To.Bytes
+	_, _, _, _, _, _, _, _, _ = m0, m1, m3, m4, m5, m6, m7, m8, m9
+	var v21, v42, v55 bool
+	var v28, v35, v36, v37, v45, v46, v47, v48, v58, v63 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v22, v23, v24, v25, v26, v27, v29, v30, v31, v32, v33 uint64
+	var v34, v38, v39, v40, v41, v43, v44, v49, v50, v56, v57, v59, v60, v62, v64 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 320))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 328))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 248))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 312))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 208))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 264))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
+	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 280))
+	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 296))
+	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 240))
+	reciprocal336 := c.Reciprocal(336)
+	reciprocal344 := c.Reciprocal(344)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v15 = v0 - uint64(reciprocal336.Divide(uint64(v0)))*v1
+		v16 = uint64(reciprocal336.Divide(uint64(v0)))
+		_ = v1
+		v17 = v16 - uint64(reciprocal344.Divide(uint64(v16)))*v2
+		v18 = uint64(reciprocal344.Divide(uint64(v16)))
+		_ = v2
+		v19 = v18 << uint32(0x3)
+		v20 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v19)+24))
+		v21 = int64(v17) < int64(v20)
+		if !v21 {
+			goto b7
+		}
+		v22 = v18 * v4
+		v23 = v22 + v17
+		if v23 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v24 = v23
+		v25 = v24 << uint32(0x4)
+		v26 = v23 * v5
+		v27 = v26 + v15
+		v28 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v25)+12))
+		v29 = uint64(v28)
+		v30 = *(*uint64)(lockstepUnsafe.Add(m1, v25))
+		v31 = v30 & v8
+		v32 = v29 + v31
+		if v32 >= v7 {
+			c.Fail(item, 2)
+			return
+		}
+		v33 = v32
+		v34 = v33 << uint32(0x2)
+		v35 = *(*uint32)(lockstepUnsafe.Add(m3, v34))
+		v36 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v25)+8))
+		v37 = v35 + v36
+		v38 = uint64(v37)
+		v39 = v6 + v38
+		v40 = v39 * v5
+		v41 = v40 + v15
+		v42 = int64(0) < int64(v9)
+		if !v42 {
+			goto b3
+		}
+		if v27 >= v9 {
+			c.Fail(item, 3)
+			return
+		}
+		v43 = v27
+		v44 = v43 << uint32(0x4)
+		v45 = *(*uint32)(lockstepUnsafe.Add(m4, v44))
+		v46 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v44)+4))
+		v47 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v44)+8))
+		v48 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v44)+12))
+		if v41 >= v10 {
+			c.Fail(item, 3)
+			return
+		}
+		v49 = v41
+		v50 = v49 << uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m7, v50)) = v45
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v50)+4)) = v46
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v50)+8)) = v47
+		*(*uint32)(lockstepUnsafe.Add(m7, int64(v50)+12)) = v48
+		goto b6
+	b3:
+		v55 = int64(0) < int64(v11)
+		if !v55 {
+			goto b5
+		}
+		if v27 >= v11 {
+			c.Fail(item, 4)
+			return
+		}
+		v56 = v27
+		v57 = v56 << uint32(0x2)
+		v58 = *(*uint32)(lockstepUnsafe.Add(m5, v57))
+		if v41 >= v12 {
+			c.Fail(item, 4)
+			return
+		}
+		v59 = v41
+		v60 = v59 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m8, v60)) = v58
+		goto b6
+	b5:
+		if v27 >= v14 {
+			c.Fail(item, 5)
+			return
+		}
+		v62 = v27
+		v63 = uint32(*(*uint8)(lockstepUnsafe.Add(m6, v62)))
+		if v41 >= v13 {
+			c.Fail(item, 5)
+			return
+		}
+		v64 = v41
+		*(*uint8)(lockstepUnsafe.Add(m9, v64)) = uint8(v63)
+	b6:
+		goto b8
+	b7:
+	b8:
 		continue
 	}
 }
@@ -3223,6 +4666,662 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 0)
 			return
 		}
+		continue
+	}
+}
+
+// lockstepPortable_roundCell is the kernel roundCell, for items lo to hi-1.
+func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Sums
+	m2 := c.Buffer(1) // Words
+	_, _, _ = m0, m1, m2
+	var v9, v11, v20, v25, v29, v37, v38, v55, v63, v67, v77, v78, v79, v80, v107, v115 bool
+	var v117, v137, v156, v158 bool
+	var v35, v36, v49, v138, v143 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v10, v12, v13, v14, v15, v16, v17 uint64
+	var v18, v19, v21, v22, v23, v24, v27, v28, v30, v31, v32, v33, v34, v41, v42, v45 uint64
+	var v46, v47, v48, v50, v51, v52, v53, v54, v56, v57, v58, v59, v60, v61, v62, v65 uint64
+	var v71, v72, v73, v74, v75, v76, v83, v84, v85, v87, v88, v89, v90, v91, v92, v95 uint64
+	var v96, v99, v102, v103, v106, v108, v109, v110, v111, v113, v116, v118, v119, v120, v121, v122 uint64
+	var v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v133, v134, v135, v136, v139, v140 uint64
+	var v141, v142, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v157, v159, v160 uint64
+	var v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172 uint64
+	var v39, v40, v43, v64, v66, v68, v69, v70, v81, v82, v86, v93, v94, v97, v98, v100 float64
+	var v101, v104 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v9 = *(*uint8)(lockstepUnsafe.Add(m0, 80)) != 0
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v10 = v1 + v0
+		v11 = int64(0) < int64(v2)
+		if !v11 {
+			goto b5
+		}
+		v12, v13, v14 = v2, uint64(0xffffffffffffffff), uint64(0x0)
+	b2:
+		v15 = v14 * v4
+		v16 = v15 + v10
+		if v16 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v17 = v16
+		v18 = v17 << uint32(0x3)
+		v19 = *(*uint64)(lockstepUnsafe.Add(m2, v18))
+		v20 = v19 == uint64(0x0)
+		v21 = uint64(lockstepRT.Min(int64(v12), int64(v14)))
+		if v22 = v21; v20 {
+			v22 = v12
+		}
+		if v23 = v14; v20 {
+			v23 = v13
+		}
+		v24 = v14 + uint64(0x1)
+		v25 = int64(v24) < int64(v2)
+		if !v25 {
+			goto b4
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v12, v13, v14 = v22, v23, v24
+		goto b2
+	b4:
+		v27, v28 = v22, v23
+		goto b6
+	b5:
+		v27, v28 = v2, uint64(0xffffffffffffffff)
+	b6:
+		v29 = v28 == v5
+		if !v29 {
+			goto b8
+		}
+		v30 = v28 * v4
+		v31 = v30 + v10
+		if v31 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v32 = v31
+		v33 = v32 << uint32(0x3)
+		v34 = *(*uint64)(lockstepUnsafe.Add(m2, v33))
+		v35 = uint32(v34)
+		v36 = v35 & uint32(0xff)
+		v37 = v36 == uint32(0x1)
+		v38 = v36 == uint32(0x2)
+		if v39 = lockstepMath.Float64frombits(0x7fffffffffffffff); v38 {
+			v39 = lockstepMath.Float64frombits(0xfff0000000000000)
+		}
+		if v40 = v39; v37 {
+			v40 = lockstepMath.Float64frombits(0x7ff0000000000000)
+		}
+		if v0 >= v6 {
+			c.Fail(item, 2)
+			return
+		}
+		v41 = v0
+		v42 = v41 << uint32(0x3)
+		if v43 = v40; lockstepMath.IsNaN(float64(v43)) {
+			v43 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v42)) = v43
+		goto b13
+	b8:
+		v45 = lockstepRT.Min(v7, uint64(0x20))
+		v46 = v27 * v7
+		v47 = v28 * v7
+		v48 = v47 + uint64(0x40)
+		v49 = uint32(v45)
+		v50 = uint64(0x1) << v49
+		v51 = v50 + uint64(0xffffffffffffffff)
+		v52, v53, v54 = uint64(0x0), v27, v46
+	b9:
+		v55 = int64(v48) < int64(v54)
+		if !v55 {
+			goto b29
+		}
+		v56 = uint64(0x0) - v52
+		v57, v58, v59, v60, v61, v62 = uint64(0x0), v27, v46, uint64(0x0), uint64(0xffffffff80000000), v56
+	b11:
+		v63 = int64(v48) < int64(v59)
+		if !v63 {
+			goto b20
+		}
+		v64 = float64(v60)
+		v65 = v61 + v8
+		v66 = float64(lockstepMath.Abs(float64(v64)))
+		v67 = v66 < float64(0x1p-1022)
+		if v68 = float64(0x1p+00); v67 {
+			v68 = float64(0x1p+54)
+		}
+		v69 = float64(v64 * v68)
+		if v70 = v69; lockstepMath.IsNaN(float64(v70)) {
+			v70 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v71 = lockstepMath.Float64bits(v70)
+		v72 = v71 >> uint32(0x34)
+		if v73 = uint64(0x3fe); v67 {
+			v73 = uint64(0x434)
+		}
+		v74 = v72 - v73
+		v75 = v71 & uint64(0x800fffffffffffff)
+		v76 = v75 | uint64(0x3fe0000000000000)
+		v77 = v66 < lockstepMath.Float64frombits(0x7ff0000000000000)
+		v78 = v64 == lockstepMath.Float64frombits(0x0)
+		v79 = !v78
+		v80 = v77 && v79
+		v81 = lockstepMath.Float64frombits(v76)
+		if v82 = v69; v80 {
+			v82 = v81
+		}
+		if v83 = uint64(0x0); v80 {
+			v83 = v74
+		}
+		v84 = v83 + uint64(0xffffffffffffffff)
+		v85 = v84 + v65
+		v86 = v82 + v82
+		v87 = uint64(lockstepRT.Min(int64(v85), int64(1100)))
+		v88 = uint64(lockstepRT.Max(int64(v87), int64(-1100)))
+		v89 = uint64(int64(v88) >> uint32(0x1))
+		v90 = v88 - v89
+		v91 = v89 + uint64(0x3ff)
+		v92 = v91 << uint32(0x34)
+		v93 = lockstepMath.Float64frombits(v92)
+		v94 = float64(v86 * v93)
+		v95 = v90 + uint64(0x3ff)
+		v96 = v95 << uint32(0x34)
+		v97 = lockstepMath.Float64frombits(v96)
+		v98 = float64(v94 * v97)
+		v99 = v52 | uint64(0x1)
+		v100 = float64(int64(v99))
+		v101 = float64(v98 * v100)
+		if v0 >= v6 {
+			c.Fail(item, 3)
+			return
+		}
+		v102 = v0
+		v103 = v102 << uint32(0x3)
+		if v104 = v101; lockstepMath.IsNaN(float64(v104)) {
+			v104 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v103)) = v104
+	b13:
+		v106 = v27
+	b14:
+		if !v9 {
+			goto b18
+		}
+		v107 = int64(v28) < int64(v106)
+		if !v107 {
+			goto b17
+		}
+		goto b19
+	b17:
+		v108 = v106 * v4
+		v109 = v108 + v10
+		if v109 >= v3 {
+			c.Fail(item, 4)
+			return
+		}
+		v110 = v109
+		v111 = v110 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m2, v111)) = uint64(0x0)
+		v113 = v106 + uint64(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v106 = v113
+		goto b14
+	b18:
+	b19:
+		continue
+	b20:
+		v115 = int64(v28) < int64(v58)
+		if !v115 {
+			goto b22
+		}
+		v124, v125 = v58, uint64(0x0)
+		goto b25
+	b22:
+		v116 = v58 * v7
+		v117 = v59 == v116
+		if !v117 {
+			goto b24
+		}
+		v118 = v58 * v4
+		v119 = v118 + v10
+		if v119 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v120 = v119
+		v121 = v120 << uint32(0x3)
+		v122 = *(*uint64)(lockstepUnsafe.Add(m2, v121))
+		v123 = v58 + uint64(0x1)
+		v124, v125 = v123, v122
+		goto b25
+	b24:
+		v124, v125 = v58, uint64(0x0)
+	b25:
+		v126 = v125 & v51
+		v127 = v126 + v57
+		v128 = uint64(int64(v125) >> v49)
+		v129 = uint64(int64(v127) >> v49)
+		v130 = v128 + v129
+		v131 = v127 & v51
+		v132 = v131 ^ v52
+		v133 = v132 & v51
+		v134 = v133 + v62
+		v135 = v134 & v51
+		v136 = v134 >> v49
+		v137 = v135 == uint64(0x0)
+		if !v137 {
+			goto b27
+		}
+		v152, v153 = v60, v61
+		goto b28
+	b27:
+		v138 = uint32(lockstepBits.LeadingZeros64(v135))
+		v139 = uint64(v138)
+		v140 = v59 - v139
+		v141 = v140 - v61
+		v142 = lockstepRT.Min(v141, uint64(0x40))
+		v143 = uint32(v142)
+		v144 = uint64(0x1) << v143
+		v145 = v144 + uint64(0xffffffffffffffff)
+		v146 = v60 & v145
+		v147 = lockstepRT.Min(v146, uint64(0x1))
+		v148 = v135 << v138
+		v149 = v60 >> v143
+		v150 = v148 | v149
+		v151 = v150 | v147
+		v152, v153 = v151, v140
+	b28:
+		v154 = v59 + v45
+		if !c.Wants(item) {
+			return
+		}
+		v57, v58, v59, v60, v61, v62 = v130, v124, v154, v152, v153, v136
+		goto b11
+	b29:
+		v156 = int64(v28) < int64(v53)
+		if !v156 {
+			goto b31
+		}
+		v165, v166 = v53, uint64(0x0)
+		goto b34
+	b31:
+		v157 = v53 * v7
+		v158 = v54 == v157
+		if !v158 {
+			goto b33
+		}
+		v159 = v53 * v4
+		v160 = v159 + v10
+		if v160 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v161 = v160
+		v162 = v161 << uint32(0x3)
+		v163 = *(*uint64)(lockstepUnsafe.Add(m2, v162))
+		v164 = v53 + uint64(0x1)
+		v165, v166 = v164, v163
+		goto b34
+	b33:
+		v165, v166 = v53, uint64(0x0)
+	b34:
+		v167 = v166 & v51
+		v168 = v167 + v52
+		v169 = uint64(int64(v166) >> v49)
+		v170 = uint64(int64(v168) >> v49)
+		v171 = v169 + v170
+		v172 = v54 + v45
+		if !c.Wants(item) {
+			return
+		}
+		v52, v53, v54 = v171, v165, v172
+		goto b9
+	}
+}
+
+// lockstepPortableFast_roundCell is the kernel roundCell, for items lo to hi-1.
+func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Sums
+	m2 := c.Buffer(1) // Words
+	_, _, _ = m0, m1, m2
+	var v8, v10, v18, v23, v27, v35, v36, v52, v60, v64, v74, v75, v76, v77, v103, v111 bool
+	var v113, v133, v152, v154 bool
+	var v33, v34, v46, v134, v139 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v9, v11, v12, v13, v14, v15, v16, v17 uint64
+	var v19, v20, v21, v22, v25, v26, v28, v29, v30, v31, v32, v39, v42, v43, v44, v45 uint64
+	var v47, v48, v49, v50, v51, v53, v54, v55, v56, v57, v58, v59, v62, v68, v69, v70 uint64
+	var v71, v72, v73, v80, v81, v82, v84, v85, v86, v87, v88, v89, v92, v93, v96, v99 uint64
+	var v102, v104, v105, v106, v107, v109, v112, v114, v115, v116, v117, v118, v119, v120, v121, v122 uint64
+	var v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v135, v136, v137, v138, v140, v141 uint64
+	var v142, v143, v144, v145, v146, v147, v148, v149, v150, v153, v155, v156, v157, v158, v159, v160 uint64
+	var v161, v162, v163, v164, v165, v166, v167, v168 uint64
+	var v37, v38, v40, v61, v63, v65, v66, v67, v78, v79, v83, v90, v91, v94, v95, v97 float64
+	var v98, v100 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v8 = *(*uint8)(lockstepUnsafe.Add(m0, 80)) != 0
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v9 = v1 + v0
+		v10 = int64(0) < int64(v2)
+		if !v10 {
+			goto b5
+		}
+		v11, v12, v13 = v2, uint64(0xffffffffffffffff), uint64(0x0)
+	b2:
+		v14 = v13 * v4
+		v15 = v14 + v9
+		v16 = v15 << uint32(0x3)
+		v17 = *(*uint64)(lockstepUnsafe.Add(m2, v16))
+		v18 = v17 == uint64(0x0)
+		v19 = uint64(lockstepRT.Min(int64(v11), int64(v13)))
+		if v20 = v19; v18 {
+			v20 = v11
+		}
+		if v21 = v13; v18 {
+			v21 = v12
+		}
+		v22 = v13 + uint64(0x1)
+		v23 = int64(v22) < int64(v2)
+		if !v23 {
+			goto b4
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v11, v12, v13 = v20, v21, v22
+		goto b2
+	b4:
+		v25, v26 = v20, v21
+		goto b6
+	b5:
+		v25, v26 = v2, uint64(0xffffffffffffffff)
+	b6:
+		v27 = v26 == v5
+		if !v27 {
+			goto b8
+		}
+		v28 = v26 * v4
+		v29 = v28 + v9
+		if v29 >= v3 {
+			c.Fail(item, 1)
+			return
+		}
+		v30 = v29
+		v31 = v30 << uint32(0x3)
+		v32 = *(*uint64)(lockstepUnsafe.Add(m2, v31))
+		v33 = uint32(v32)
+		v34 = v33 & uint32(0xff)
+		v35 = v34 == uint32(0x1)
+		v36 = v34 == uint32(0x2)
+		if v37 = lockstepMath.Float64frombits(0x7fffffffffffffff); v36 {
+			v37 = lockstepMath.Float64frombits(0xfff0000000000000)
+		}
+		if v38 = v37; v35 {
+			v38 = lockstepMath.Float64frombits(0x7ff0000000000000)
+		}
+		v39 = v0 << uint32(0x3)
+		if v40 = v38; lockstepMath.IsNaN(float64(v40)) {
+			v40 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v39)) = v40
+		goto b13
+	b8:
+		v42 = lockstepRT.Min(v6, uint64(0x20))
+		v43 = v25 * v6
+		v44 = v26 * v6
+		v45 = v44 + uint64(0x40)
+		v46 = uint32(v42)
+		v47 = uint64(0x1) << v46
+		v48 = v47 + uint64(0xffffffffffffffff)
+		v49, v50, v51 = uint64(0x0), v25, v43
+	b9:
+		v52 = int64(v45) < int64(v51)
+		if !v52 {
+			goto b29
+		}
+		v53 = uint64(0x0) - v49
+		v54, v55, v56, v57, v58, v59 = uint64(0x0), v25, v43, uint64(0x0), uint64(0xffffffff80000000), v53
+	b11:
+		v60 = int64(v45) < int64(v56)
+		if !v60 {
+			goto b20
+		}
+		v61 = float64(v57)
+		v62 = v58 + v7
+		v63 = float64(lockstepMath.Abs(float64(v61)))
+		v64 = v63 < float64(0x1p-1022)
+		if v65 = float64(0x1p+00); v64 {
+			v65 = float64(0x1p+54)
+		}
+		v66 = float64(v61 * v65)
+		if v67 = v66; lockstepMath.IsNaN(float64(v67)) {
+			v67 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v68 = lockstepMath.Float64bits(v67)
+		v69 = v68 >> uint32(0x34)
+		if v70 = uint64(0x3fe); v64 {
+			v70 = uint64(0x434)
+		}
+		v71 = v69 - v70
+		v72 = v68 & uint64(0x800fffffffffffff)
+		v73 = v72 | uint64(0x3fe0000000000000)
+		v74 = v63 < lockstepMath.Float64frombits(0x7ff0000000000000)
+		v75 = v61 == lockstepMath.Float64frombits(0x0)
+		v76 = !v75
+		v77 = v74 && v76
+		v78 = lockstepMath.Float64frombits(v73)
+		if v79 = v66; v77 {
+			v79 = v78
+		}
+		if v80 = uint64(0x0); v77 {
+			v80 = v71
+		}
+		v81 = v80 + uint64(0xffffffffffffffff)
+		v82 = v81 + v62
+		v83 = v79 + v79
+		v84 = uint64(lockstepRT.Min(int64(v82), int64(1100)))
+		v85 = uint64(lockstepRT.Max(int64(v84), int64(-1100)))
+		v86 = uint64(int64(v85) >> uint32(0x1))
+		v87 = v85 - v86
+		v88 = v86 + uint64(0x3ff)
+		v89 = v88 << uint32(0x34)
+		v90 = lockstepMath.Float64frombits(v89)
+		v91 = float64(v83 * v90)
+		v92 = v87 + uint64(0x3ff)
+		v93 = v92 << uint32(0x34)
+		v94 = lockstepMath.Float64frombits(v93)
+		v95 = float64(v91 * v94)
+		v96 = v49 | uint64(0x1)
+		v97 = float64(int64(v96))
+		v98 = float64(v95 * v97)
+		v99 = v0 << uint32(0x3)
+		if v100 = v98; lockstepMath.IsNaN(float64(v100)) {
+			v100 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v99)) = v100
+	b13:
+		v102 = v25
+	b14:
+		if !v8 {
+			goto b18
+		}
+		v103 = int64(v26) < int64(v102)
+		if !v103 {
+			goto b17
+		}
+		goto b19
+	b17:
+		v104 = v102 * v4
+		v105 = v104 + v9
+		if v105 >= v3 {
+			c.Fail(item, 4)
+			return
+		}
+		v106 = v105
+		v107 = v106 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m2, v107)) = uint64(0x0)
+		v109 = v102 + uint64(0x1)
+		if !c.Wants(item) {
+			return
+		}
+		v102 = v109
+		goto b14
+	b18:
+	b19:
+		continue
+	b20:
+		v111 = int64(v26) < int64(v55)
+		if !v111 {
+			goto b22
+		}
+		v120, v121 = v55, uint64(0x0)
+		goto b25
+	b22:
+		v112 = v55 * v6
+		v113 = v56 == v112
+		if !v113 {
+			goto b24
+		}
+		v114 = v55 * v4
+		v115 = v114 + v9
+		if v115 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v116 = v115
+		v117 = v116 << uint32(0x3)
+		v118 = *(*uint64)(lockstepUnsafe.Add(m2, v117))
+		v119 = v55 + uint64(0x1)
+		v120, v121 = v119, v118
+		goto b25
+	b24:
+		v120, v121 = v55, uint64(0x0)
+	b25:
+		v122 = v121 & v48
+		v123 = v122 + v54
+		v124 = uint64(int64(v121) >> v46)
+		v125 = uint64(int64(v123) >> v46)
+		v126 = v124 + v125
+		v127 = v123 & v48
+		v128 = v127 ^ v49
+		v129 = v128 & v48
+		v130 = v129 + v59
+		v131 = v130 & v48
+		v132 = v130 >> v46
+		v133 = v131 == uint64(0x0)
+		if !v133 {
+			goto b27
+		}
+		v148, v149 = v57, v58
+		goto b28
+	b27:
+		v134 = uint32(lockstepBits.LeadingZeros64(v131))
+		v135 = uint64(v134)
+		v136 = v56 - v135
+		v137 = v136 - v58
+		v138 = lockstepRT.Min(v137, uint64(0x40))
+		v139 = uint32(v138)
+		v140 = uint64(0x1) << v139
+		v141 = v140 + uint64(0xffffffffffffffff)
+		v142 = v57 & v141
+		v143 = lockstepRT.Min(v142, uint64(0x1))
+		v144 = v131 << v134
+		v145 = v57 >> v139
+		v146 = v144 | v145
+		v147 = v146 | v143
+		v148, v149 = v147, v136
+	b28:
+		v150 = v56 + v42
+		if !c.Wants(item) {
+			return
+		}
+		v54, v55, v56, v57, v58, v59 = v126, v120, v150, v148, v149, v132
+		goto b11
+	b29:
+		v152 = int64(v26) < int64(v50)
+		if !v152 {
+			goto b31
+		}
+		v161, v162 = v50, uint64(0x0)
+		goto b34
+	b31:
+		v153 = v50 * v6
+		v154 = v51 == v153
+		if !v154 {
+			goto b33
+		}
+		v155 = v50 * v4
+		v156 = v155 + v9
+		if v156 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v157 = v156
+		v158 = v157 << uint32(0x3)
+		v159 = *(*uint64)(lockstepUnsafe.Add(m2, v158))
+		v160 = v50 + uint64(0x1)
+		v161, v162 = v160, v159
+		goto b34
+	b33:
+		v161, v162 = v50, uint64(0x0)
+	b34:
+		v163 = v162 & v48
+		v164 = v163 + v49
+		v165 = uint64(int64(v162) >> v46)
+		v166 = uint64(int64(v164) >> v46)
+		v167 = v165 + v166
+		v168 = v51 + v42
+		if !c.Wants(item) {
+			return
+		}
+		v49, v50, v51 = v167, v161, v168
+		goto b9
+	}
+}
+
+// lockstepPortable_zeroWord is the kernel zeroWord, for items lo to hi-1.
+func lockstepPortable_zeroWord(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Words
+	_, _ = m0, m1
+	var v0, v1, v2, v3 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v2 = v0
+		v3 = v2 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m1, v3)) = uint32(0x0)
 		continue
 	}
 }

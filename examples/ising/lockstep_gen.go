@@ -5,7 +5,6 @@ package main
 import (
 	_ "embed"
 	lockstepBits "math/bits"
-	lockstepAtomic "sync/atomic"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
@@ -14,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xc1b2721328d401b6
+const lockstepGeneration = 0x2f7045b7ae481c91
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -244,12 +243,14 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 	Name:           "measure",
 	Entry:          "measure_layout4b1b0653084f",
 	ItemsPerThread: 1,
+	Refills:        true,
 	Portable:       lockstepPortable_measure,
 	PTX:            lockstepPTX,
 	Work:           81,
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       80,
 		ItemsPerThread: 1,
+		Refills:        true,
 		Portable:       lockstepPortableFast_measure,
 		Guard: `
 0 items
@@ -414,6 +415,7 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 `,
 	},
 	Vectors: &lockstepVectors_measure,
+	Sharing: lockstepRT.Sharing{Atomics: []int{2}},
 	Sources: []lockstepRT.Source{
 		{Name: "ising.go", Text: lockstepEmbedded(0), Digest: "8e73c19808a7a27bc4b31d94"},
 	},
@@ -3908,7 +3910,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v76)
+		c.Atomic(0x900, int64(0), uint64(v76)) // atomicadd
 		continue
 	}
 }
@@ -4029,7 +4031,7 @@ func lockstepPortableFast_measure(c lockstepRT.Call, lo, hi int) {
 		v66 = uint32(lockstepBits.OnesCount32(v57))
 		v67 = uint64(v66)
 		v68 = v65 + v67
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m3, 0)), v68)
+		c.Atomic(0x900, int64(0), uint64(v68)) // atomicadd
 		continue
 	}
 }

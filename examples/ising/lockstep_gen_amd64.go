@@ -10,16 +10,16 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0xc1b2721328d401b6, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0xc1b2721328d401b6, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0x2f7045b7ae481c91, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x2f7045b7ae481c91, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_update, FrameBytes: 5472, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_update, FrameBytes: 11392, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_update, IsFast: true, FrameBytes: 4704, ArgBytes: 88})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_update, IsFast: true, FrameBytes: 10560, ArgBytes: 88})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_measure, FrameBytes: 2848, ArgBytes: 72})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_measure, FrameBytes: 6080, ArgBytes: 72})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_measure, IsFast: true, FrameBytes: 1984, ArgBytes: 80})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_measure, IsFast: true, FrameBytes: 4800, ArgBytes: 80})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_measure, HasLog: true, FrameBytes: 2848, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_measure, HasLog: true, FrameBytes: 6080, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_measure, IsFast: true, HasLog: true, FrameBytes: 1984, ArgBytes: 80})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_measure, IsFast: true, HasLog: true, FrameBytes: 4800, ArgBytes: 80})
 }
 
 //go:noescape

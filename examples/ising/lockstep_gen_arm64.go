@@ -10,12 +10,12 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0xc1b2721328d401b6, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0xc1b2721328d401b6, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0x2f7045b7ae481c91, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x2f7045b7ae481c91, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 3136, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_update, IsFast: true, FrameBytes: 2848, ArgBytes: 88})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, FrameBytes: 1824, ArgBytes: 72})
-	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_measure, IsFast: true, FrameBytes: 1568, ArgBytes: 80})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, HasLog: true, FrameBytes: 1824, ArgBytes: 72})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_measure, IsFast: true, HasLog: true, FrameBytes: 1568, ArgBytes: 80})
 }
 
 //go:noescape

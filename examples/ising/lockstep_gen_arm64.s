@@ -80,7 +80,7 @@
 #define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xc1b2721328d401b6
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x2f7045b7ae481c91
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel update, for NEON.
@@ -4644,37 +4644,36 @@ lane30next:
 	FMOVD F31, R4
 	CBNZ R4, rare31
 join32:
-	MOVD 424(R0), R1
-	FMOVQ F2, 512(R0)
-	FMOVQ F2, 528(R0)
 	ZIP1_4S(0, 6, 2)
 	ZIP2_4S(6, 6, 2)
-	FMOVQ F0, 576(R0)
-	FMOVQ F6, 592(R0)
+	MOVW 60(R0), R4
+	ADD $-15360, R0, R1
+	ADD R4, R1
+	FMOVQ F2, 64(R1)
+	FMOVQ F2, 80(R1)
+	FMOVQ F0, 192(R1)
+	FMOVQ F6, 208(R1)
 	XTN_4H(31, 30)
 	FMOVD F31, R4
-	ADD $512, R0, R6
-	ADD $576, R0, R7
-	MOVD ZR, R5
-lane33:
-	TBZ $0, R4, lane33next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVD (R7)(R5<<3), R9
-lane33again:
-	LDXR (R8), R11
-	ADD R9, R11
-	STXR R11, (R8), R12
-	CBNZW R12, lane33again
-lane33next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane33
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVD $2304, R5
+	MOVW R5, (R1)
+	MOVW R4, 4(R1)
+	MOVW 60(R0), R4
+	SUBS $320, R4
+	MOVW R4, 60(R0)
+	CSINV GT, R3, ZR, R3
+	SUBS $0, R3
+	BLT rare33
+join34:
 skip24:
 	ADD $4, R2
 	SUBS $80, R3
-	BLT rare34
-join35:
+	BLT rare35
+join36:
 	FMOVQ 752(R0), F6
 	ORR_16B(0, 14, 14)
 	JMP loop1
@@ -4796,11 +4795,16 @@ rare31:
 resume8:
 	BIC_16B(30, 30, 20)
 	JMP join32
-rare34:
+rare33:
 	MOVD $9, R4
 	JMP suspend
 resume9:
-	JMP join35
+	JMP join34
+rare35:
+	MOVD $10, R4
+	JMP suspend
+resume10:
+	JMP join36
 suspend:
 	ADD $1328, R0
 	CALL save_4<>(SB)
@@ -4828,7 +4832,9 @@ resume:
 	BEQ resume7
 	CMP $8, R4
 	BEQ resume8
-	JMP resume9
+	CMP $9, R4
+	BEQ resume9
+	JMP resume10
 
 // The kernel measure, for NEON.
 TEXT ·lockstepNEONFast_measure(SB), NOSPLIT, $0-8
@@ -5140,48 +5146,47 @@ join34:
 	ADD_4S(12, 12, 20)
 	ADD_4S(12, 12, 21)
 	ADD_4S(12, 12, 29)
-	MOVD 432(R0), R1
-	FMOVQ F1, 512(R0)
-	FMOVQ F1, 528(R0)
 	ZIP1_4S(17, 12, 1)
 	ZIP2_4S(12, 12, 1)
-	FMOVQ F17, 576(R0)
-	FMOVQ F12, 592(R0)
+	MOVW 60(R0), R4
+	ADD $-15360, R0, R1
+	ADD R4, R1
+	FMOVQ F1, 64(R1)
+	FMOVQ F1, 80(R1)
+	FMOVQ F17, 192(R1)
+	FMOVQ F12, 208(R1)
 	XTN_4H(31, 24)
 	FMOVD F31, R4
-	ADD $512, R0, R6
-	ADD $576, R0, R7
-	MOVD ZR, R5
-lane35:
-	TBZ $0, R4, lane35next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVD (R7)(R5<<3), R9
-lane35again:
-	LDXR (R8), R11
-	ADD R9, R11
-	STXR R11, (R8), R12
-	CBNZW R12, lane35again
-lane35next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane35
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVD $2304, R5
+	MOVW R5, (R1)
+	MOVW R4, 4(R1)
+	MOVW 60(R0), R4
+	SUBS $320, R4
+	MOVW R4, 60(R0)
+	CSINV GT, R3, ZR, R3
+	SUBS $0, R3
+	BLT rare35
+join36:
 skip20:
 	ADD $4, R2
 	SUBS $71, R3
-	BLT rare36
-join37:
+	BLT rare37
+join38:
 	FMOVQ 944(R0), F12
 	ORR_16B(0, 15, 15)
 	JMP loop1
 skip2:
 	FMOVQ 720(R0), F13
 	FMOVQ 784(R0), F14
-loop38:
+loop39:
 	CMGT_4S(15, 13, 0)
 	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBZ R4, skip39
+	CBZ R4, skip40
 	ADD_4S(16, 0, 14)
 	FMOVQ 816(R0), F17
 	ADD_4S(0, 17, 0)
@@ -5192,8 +5197,8 @@ loop38:
 	ADD_4S(19, 0, 0)
 	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBNZ R4, rare40
-join41:
+	CBNZ R4, rare41
+join42:
 	FMOVQ 0(R1), F20
 	UMULL_2D(21, 19, 11)
 	UMULL2_2D(19, 19, 11)
@@ -5213,12 +5218,12 @@ join41:
 	MADD R4, R1, R2, R1
 	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBNZ R4, rare42
-join43:
+	CBNZ R4, rare43
+join44:
 	FMOVQ 0(R1), F15
 	XTN_4H(31, 25)
 	FMOVD F31, R4
-	CBZ R4, skip44
+	CBZ R4, skip45
 	USHR_4S(18, 15, 1)
 	ADD_4S(26, 0, 10)
 	VSHL $2, V21.S4, V27.S4
@@ -5232,34 +5237,34 @@ join43:
 	SUB_4S(28, 27, 6)
 	XTN_4H(31, 29)
 	FMOVD F31, R4
-	CBNZ R4, rare45
-join46:
+	CBNZ R4, rare46
+join47:
 	VDUP V28.S[0], V29.S4
 	CMEQ_4S(28, 28, 29)
 	BIC_16B(28, 25, 28)
 	XTN_4H(31, 28)
 	FMOVD F31, R4
-	CBNZ R4, skip47
+	CBNZ R4, skip48
 	MOVD 352(R0), R1
 	FMOVS F27, R4
 	ADD R4.SXTW, R1
 	EOR_16B(27, 25, 3)
 	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, rare48
-join49:
+	CBNZ R4, rare49
+join50:
 	FMOVQ 0(R1), F27
-skip47:
+skip48:
 	XTN_4H(31, 28)
 	FMOVD F31, R4
-	CBNZ R4, rare50
-join51:
+	CBNZ R4, rare51
+join52:
 	VSHL $31, V27.S4, V27.S4
 	ORR_16B(18, 18, 27)
-join52:
+join53:
 	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBZ R4, skip53
+	CBZ R4, skip54
 	VSHL $1, V15.S4, V26.S4
 	CMEQ_4S(27, 0, 1)
 	ADD_4S(28, 0, 12)
@@ -5274,37 +5279,37 @@ join52:
 	SUB_4S(27, 29, 6)
 	XTN_4H(31, 28)
 	FMOVD F31, R4
-	CBNZ R4, rare54
-join55:
+	CBNZ R4, rare55
+join56:
 	VDUP V27.S[0], V28.S4
 	ORR_16B(25, 25, 24)
 	CMEQ_4S(27, 27, 28)
 	BIC_16B(27, 24, 27)
 	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, skip56
+	CBNZ R4, skip57
 	MOVD 352(R0), R1
 	FMOVS F29, R4
 	ADD R4.SXTW, R1
 	EOR_16B(28, 24, 3)
 	XTN_4H(31, 28)
 	FMOVD F31, R4
-	CBNZ R4, rare57
-join58:
+	CBNZ R4, rare58
+join59:
 	FMOVQ 0(R1), F28
-skip56:
+skip57:
 	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, rare59
-join60:
+	CBNZ R4, rare60
+join61:
 	USHR_4S(28, 28, 31)
 	ORR_16B(26, 26, 28)
 	BSL_16B(24, 26, 18)
 	ORR_16B(18, 24, 24)
-skip53:
+skip54:
 	XTN_4H(31, 25)
 	FMOVD F31, R4
-	CBZ R4, skip61
+	CBZ R4, skip62
 	CMEQ_4S(21, 22, 1)
 	ADD_4S(24, 22, 12)
 	VSHL $2, V0.S4, V26.S4
@@ -5340,8 +5345,8 @@ skip53:
 	CMHI_4S(27, 5, 0)
 	XTN_4H(31, 15)
 	FMOVD F31, R4
-	CBNZ R4, rare62
-join63:
+	CBNZ R4, rare63
+join64:
 	VDUP V24.S[0], V15.S4
 	VSHL $2, V28.S4, V28.S4
 	BIC_16B(27, 25, 27)
@@ -5359,26 +5364,26 @@ join63:
 	MUL_4S(22, 22, 9)
 	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, skip64
+	CBNZ R4, skip65
 	MOVD 352(R0), R1
 	FMOVS F21, R4
 	ADD R4.SXTW, R1
 	EOR_16B(21, 25, 3)
 	XTN_4H(31, 21)
 	FMOVD F31, R4
-	CBNZ R4, rare65
-join66:
+	CBNZ R4, rare66
+join67:
 	FMOVQ 0(R1), F21
-skip64:
+skip65:
 	ADD_4S(29, 29, 18)
 	XTN_4H(31, 24)
 	FMOVD F31, R4
-	CBNZ R4, rare67
-join68:
+	CBNZ R4, rare68
+join69:
 	XTN_4H(31, 27)
 	FMOVD F31, R4
-	CBNZ R4, rare69
-join70:
+	CBNZ R4, rare70
+join71:
 	CMEQ_4S(12, 12, 15)
 	EOR_16B(21, 20, 21)
 	AND_16B(29, 29, 8)
@@ -5387,22 +5392,22 @@ join70:
 	MUL_4S(29, 29, 9)
 	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBNZ R4, skip71
+	CBNZ R4, skip72
 	MOVD 352(R0), R1
 	FMOVS F28, R4
 	ADD R4.SXTW, R1
 	EOR_16B(18, 25, 3)
 	XTN_4H(31, 18)
 	FMOVD F31, R4
-	CBNZ R4, rare72
-join73:
+	CBNZ R4, rare73
+join74:
 	FMOVQ 0(R1), F18
-skip71:
+skip72:
 	AND_16B(15, 15, 7)
 	XTN_4H(31, 12)
 	FMOVD F31, R4
-	CBNZ R4, rare74
-join75:
+	CBNZ R4, rare75
+join76:
 	SUB_4S(21, 21, 15)
 	EOR_16B(20, 20, 18)
 	AND_16B(0, 21, 2)
@@ -5431,41 +5436,40 @@ join75:
 	ADD_4S(0, 0, 15)
 	ADD_4S(0, 0, 22)
 	ADD_4S(0, 0, 29)
-	MOVD 432(R0), R1
-	FMOVQ F1, 512(R0)
-	FMOVQ F1, 528(R0)
 	ZIP1_4S(12, 0, 1)
 	ZIP2_4S(0, 0, 1)
-	FMOVQ F12, 576(R0)
-	FMOVQ F0, 592(R0)
+	MOVW 60(R0), R4
+	ADD $-15360, R0, R1
+	ADD R4, R1
+	FMOVQ F1, 64(R1)
+	FMOVQ F1, 80(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F0, 208(R1)
 	XTN_4H(31, 25)
 	FMOVD F31, R4
-	ADD $512, R0, R6
-	ADD $576, R0, R7
-	MOVD ZR, R5
-lane76:
-	TBZ $0, R4, lane76next
-	MOVD (R6)(R5<<3), R8
-	ADD R1, R8
-	MOVD (R7)(R5<<3), R9
-lane76again:
-	LDXR (R8), R11
-	ADD R9, R11
-	STXR R11, (R8), R12
-	CBNZW R12, lane76again
-lane76next:
-	ADD $1, R5
-	LSR $16, R4
-	CBNZ R4, lane76
-skip61:
-	ADD $4, R2
-	SUBS $71, R3
+	AND $0x0001000100010001, R4
+	MOVD $0x0001000200040008, R5
+	MUL R5, R4
+	LSR $48, R4
+	MOVD $2304, R5
+	MOVW R5, (R1)
+	MOVW R4, 4(R1)
+	MOVW 60(R0), R4
+	SUBS $320, R4
+	MOVW R4, 60(R0)
+	CSINV GT, R3, ZR, R3
+	SUBS $0, R3
 	BLT rare77
 join78:
+skip62:
+	ADD $4, R2
+	SUBS $71, R3
+	BLT rare79
+join80:
 	FMOVQ 944(R0), F12
 	ORR_16B(0, 16, 16)
-	JMP loop38
-skip39:
+	JMP loop39
+skip40:
 	MOVD ZR, 0(R0)
 	RET
 rare4:
@@ -5591,43 +5595,48 @@ rare33:
 	CALL eachload32_8<>(SB)
 	FMOVQ 576(R0), F23
 	JMP join34
-rare36:
+rare35:
 	MOVD $5, R4
 	JMP suspend
 resume5:
-	JMP join37
-rare40:
+	JMP join36
+rare37:
+	MOVD $6, R4
+	JMP suspend
+resume6:
+	JMP join38
+rare41:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	XTN_4H(31, 15)
 	FMOVD F31, R4
 	CALL copyin_1<>(SB)
-	JMP join41
-rare42:
+	JMP join42
+rare43:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	XTN_4H(31, 15)
 	FMOVD F31, R4
 	CALL copyin_1<>(SB)
-	JMP join43
-rare45:
+	JMP join44
+rare46:
 	XTN_4H(31, 29)
 	FMOVD F31, R4
 	MOVD $3, R6
 	CALL fail_0<>(SB)
-	MOVD $6, R4
+	MOVD $7, R4
 	JMP suspend
-resume6:
+resume7:
 	BIC_16B(25, 25, 29)
-	JMP join46
-rare48:
+	JMP join47
+rare49:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	XTN_4H(31, 25)
 	FMOVD F31, R4
 	CALL copyin_1<>(SB)
-	JMP join49
-rare50:
+	JMP join50
+rare51:
 	VSHL $2, V26.S4, V27.S4
 	USHR_4S(26, 26, 30)
 	MOVD 352(R0), R1
@@ -5639,28 +5648,28 @@ rare50:
 	FMOVD F31, R4
 	CALL eachload32_8<>(SB)
 	FMOVQ 576(R0), F27
-	JMP join51
-skip44:
-	FMOVQ 800(R0), F25
 	JMP join52
-rare54:
+skip45:
+	FMOVQ 800(R0), F25
+	JMP join53
+rare55:
 	XTN_4H(31, 28)
 	FMOVD F31, R4
 	MOVD $3, R6
 	CALL fail_0<>(SB)
-	MOVD $7, R4
+	MOVD $8, R4
 	JMP suspend
-resume7:
+resume8:
 	BIC_16B(24, 24, 28)
-	JMP join55
-rare57:
+	JMP join56
+rare58:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	XTN_4H(31, 24)
 	FMOVD F31, R4
 	CALL copyin_1<>(SB)
-	JMP join58
-rare59:
+	JMP join59
+rare60:
 	VSHL $2, V21.S4, V27.S4
 	USHR_4S(21, 21, 30)
 	MOVD 352(R0), R1
@@ -5672,25 +5681,25 @@ rare59:
 	FMOVD F31, R4
 	CALL eachload32_8<>(SB)
 	FMOVQ 576(R0), F28
-	JMP join60
-rare62:
+	JMP join61
+rare63:
 	XTN_4H(31, 15)
 	FMOVD F31, R4
 	MOVD $3, R6
 	CALL fail_0<>(SB)
-	MOVD $8, R4
+	MOVD $9, R4
 	JMP suspend
-resume8:
+resume9:
 	BIC_16B(25, 25, 15)
-	JMP join63
-rare65:
+	JMP join64
+rare66:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	XTN_4H(31, 25)
 	FMOVD F31, R4
 	CALL copyin_1<>(SB)
-	JMP join66
-rare67:
+	JMP join67
+rare68:
 	VSHL $2, V30.S4, V18.S4
 	USHR_4S(30, 30, 30)
 	MOVD 352(R0), R1
@@ -5702,25 +5711,25 @@ rare67:
 	FMOVD F31, R4
 	CALL eachload32_8<>(SB)
 	FMOVQ 576(R0), F21
-	JMP join68
-rare69:
+	JMP join69
+rare70:
 	XTN_4H(31, 27)
 	FMOVD F31, R4
 	MOVD $3, R6
 	CALL fail_0<>(SB)
-	MOVD $9, R4
+	MOVD $10, R4
 	JMP suspend
-resume9:
+resume10:
 	BIC_16B(25, 25, 27)
-	JMP join70
-rare72:
+	JMP join71
+rare73:
 	MOVD R1, R10
 	ADD $640, R0, R1
 	XTN_4H(31, 25)
 	FMOVD F31, R4
 	CALL copyin_1<>(SB)
-	JMP join73
-rare74:
+	JMP join74
+rare75:
 	VSHL $2, V0.S4, V12.S4
 	USHR_4S(0, 0, 30)
 	MOVD 352(R0), R1
@@ -5732,12 +5741,17 @@ rare74:
 	FMOVD F31, R4
 	CALL eachload32_8<>(SB)
 	FMOVQ 576(R0), F18
-	JMP join75
+	JMP join76
 rare77:
-	MOVD $10, R4
+	MOVD $11, R4
 	JMP suspend
-resume10:
+resume11:
 	JMP join78
+rare79:
+	MOVD $12, R4
+	JMP suspend
+resume12:
+	JMP join80
 suspend:
 	ADD $1072, R0
 	CALL save_4<>(SB)
@@ -5767,7 +5781,11 @@ resume:
 	BEQ resume8
 	CMP $9, R4
 	BEQ resume9
-	JMP resume10
+	CMP $10, R4
+	BEQ resume10
+	CMP $11, R4
+	BEQ resume11
+	JMP resume12
 
 TEXT fail_0<>(SB), NOSPLIT|NOFRAME, $0
 	AND $0x0001000100010001, R4

@@ -5,7 +5,6 @@ package main
 import (
 	_ "embed"
 	lockstepMath "math"
-	lockstepAtomic "sync/atomic"
 	lockstepUnsafe "unsafe"
 
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
@@ -14,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined3
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf2de8f62958d2da1
+const lockstepGeneration = 0xbe143d2be205f004
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -35,24 +34,25 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 	Version:        3,
 	Generation:     lockstepGeneration,
 	Name:           "slab",
-	Entry:          "slab_layoutf0d41079004f",
+	Entry:          "slab_layout6918672df423",
 	ItemsPerThread: 1,
 	Refills:        true,
 	Portable:       lockstepPortable_slab,
 	PTX:            lockstepPTX,
 	Work:           0,
 	Vectors:        &lockstepVectors_slab,
+	Sharing:        lockstepRT.Sharing{Atomics: []int{0}},
 	Sources: []lockstepRT.Source{
-		{Name: "slab.go", Text: lockstepEmbedded(0), Digest: "897f7400c70204b32b4040f0"},
+		{Name: "slab.go", Text: lockstepEmbedded(0), Digest: "23b92bda29069b4a810058b8"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/examples/slab",
-			Names:   "absorbed fate fates float32 follow int iota reflected slab slabArgs tallies tally transmitted uint64",
+			Names:   "absorbed fate fates float32 follow int iota reflected slab slabArgs transmitted uint64",
 			Methods: "Data Init Skip SkipSubsequences Uint32 Uniform nextBlock over plus rounded times",
 			Files: map[string]string{
-				"slab.go": "897f7400c70204b32b4040f0",
+				"slab.go": "23b92bda29069b4a810058b8",
 			},
 		},
 		{
@@ -95,7 +95,7 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at slab.go:40",
+		"index out of range at slab.go:34",
 	},
 })
 
@@ -104,7 +104,7 @@ var lockstepVectors_slab lockstepRT.Vectors
 // lockstepPortable_slab is the kernel slab, for items lo to hi-1.
 func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Tallies
+	m1 := c.Buffer(0) // Counts
 	_, _ = m0, m1
 	var v190, v191, v194, v357, v358, v361, v387, v388, v528, v554, v555, v558 bool
 	var v5, v7, v8, v10, v14, v15, v16, v17, v18, v19, v24, v26, v27, v28, v30, v31 uint32
@@ -124,11 +124,11 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	var v450, v451, v453, v454, v455, v460, v462, v463, v464, v465, v467, v468, v469, v474, v476, v477 uint32
 	var v478, v479, v481, v482, v483, v488, v490, v491, v492, v493, v495, v496, v497, v502, v504, v505 uint32
 	var v506, v507, v509, v510, v511, v516, v518, v519, v520, v521, v523, v524, v525, v534, v535, v536 uint32
-	var v537, v567, v569, v572, v573, v575, v576, v577, v583, v584, v585, v586, v588, v589, v590, v595 uint32
-	var v597, v598, v599, v600, v602, v603, v604, v609, v611, v612, v613, v614, v616, v617, v618, v623 uint32
-	var v625, v626, v627, v628, v630, v631, v632, v637, v639, v640, v641, v642, v644, v645, v646, v651 uint32
-	var v653, v654, v655, v656, v658, v659, v660, v665, v667, v668, v669, v670, v672, v673, v674, v679 uint32
-	var v681, v682, v683, v684, v686, v687, v688, v693, v695, v696, v697, v698, v700, v701, v702 uint32
+	var v537, v564, v566, v569, v570, v572, v573, v574, v580, v581, v582, v583, v585, v586, v587, v592 uint32
+	var v594, v595, v596, v597, v599, v600, v601, v606, v608, v609, v610, v611, v613, v614, v615, v620 uint32
+	var v622, v623, v624, v625, v627, v628, v629, v634, v636, v637, v638, v639, v641, v642, v643, v648 uint32
+	var v650, v651, v652, v653, v655, v656, v657, v662, v664, v665, v666, v667, v669, v670, v671, v676 uint32
+	var v678, v679, v680, v681, v683, v684, v685, v690, v692, v693, v694, v695, v697, v698, v699 uint32
 	var v0, v1, v4, v6, v9, v11, v12, v13, v20, v21, v22, v23, v25, v29, v35, v36 uint64
 	var v37, v38, v40, v45, v51, v52, v53, v54, v56, v61, v67, v68, v69, v70, v72, v77 uint64
 	var v83, v84, v85, v86, v88, v93, v99, v100, v101, v102, v104, v109, v115, v116, v117, v118 uint64
@@ -140,17 +140,17 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	var v402, v403, v404, v405, v410, v414, v415, v416, v417, v419, v424, v428, v429, v430, v431, v433 uint64
 	var v438, v442, v443, v444, v445, v447, v452, v456, v457, v458, v459, v461, v466, v470, v471, v472 uint64
 	var v473, v475, v480, v484, v485, v486, v487, v489, v494, v498, v499, v500, v501, v503, v508, v512 uint64
-	var v513, v514, v515, v517, v522, v559, v560, v561, v562, v563, v564, v566, v568, v570, v571, v574 uint64
-	var v578, v579, v580, v581, v582, v587, v591, v592, v593, v594, v596, v601, v605, v606, v607, v608 uint64
-	var v610, v615, v619, v620, v621, v622, v624, v629, v633, v634, v635, v636, v638, v643, v647, v648 uint64
-	var v649, v650, v652, v657, v661, v662, v663, v664, v666, v671, v675, v676, v677, v678, v680, v685 uint64
-	var v689, v690, v691, v692, v694, v699 uint64
+	var v513, v514, v515, v517, v522, v559, v560, v561, v563, v565, v567, v568, v571, v575, v576, v577 uint64
+	var v578, v579, v584, v588, v589, v590, v591, v593, v598, v602, v603, v604, v605, v607, v612, v616 uint64
+	var v617, v618, v619, v621, v626, v630, v631, v632, v633, v635, v640, v644, v645, v646, v647, v649 uint64
+	var v654, v658, v659, v660, v661, v663, v668, v672, v673, v674, v675, v677, v682, v686, v687, v688 uint64
+	var v689, v691, v696 uint64
 	var v2, v3, v165, v166, v168, v169, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183 float32
 	var v184, v185, v186, v187, v188, v189, v192, v193, v195, v196, v197, v335, v336, v341, v342, v343 float32
 	var v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v359, v360, v362 float32
 	var v363, v364, v365, v366, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v382 float32
 	var v383, v384, v385, v386, v526, v527, v529, v530, v531, v532, v533, v538, v539, v540, v541, v542 float32
-	var v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v556, v557, v703, v704, v705 float32
+	var v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v556, v557, v700, v701, v702 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v2 = *(*float32)(lockstepUnsafe.Add(m0, 24))
 	v3 = *(*float32)(lockstepUnsafe.Add(m0, 28))
@@ -774,162 +774,159 @@ func lockstepPortable_slab(c lockstepRT.Call, lo, hi int) {
 	b27:
 		v559 = uint64(0x2)
 	b28:
-		v560 = v0 & uint64(0xfff)
-		if v560 >= v4 {
+		if v559 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
-		v561 = v560
-		v562 = v561 * uint64(0x18)
-		v563 = v559 << uint32(0x3)
-		v564 = v562 + v563
-		lockstepAtomic.AddUint64((*uint64)(lockstepUnsafe.Add(m1, v564)), uint64(0x1))
+		v560 = v559
+		v561 = v560 << uint32(0x3)
+		c.Atomic(0x100, int64(v561), uint64(uint64(0x1))) // atomicadd
 		continue
 	b29:
-		v566 = v167 + uint64(0x3)
-		v567 = uint32(v566)
-		v568 = v566 >> uint32(0x20)
-		v569 = uint32(v568)
-		v570 = uint64(v567)
-		v571 = v570 * uint64(0xd2511f53)
-		v572 = v569 ^ v8
-		v573 = v572 ^ v14
-		v574 = v571 >> uint32(0x20)
-		v575 = uint32(v574)
-		v576 = v17 ^ v575
-		v577 = uint32(v571)
-		v578 = uint64(v573)
-		v579 = v578 * uint64(0xd2511f53)
-		v580 = uint64(v576)
-		v581 = v580 * uint64(0xcd9e8d57)
-		v582 = v581 >> uint32(0x20)
-		v583 = uint32(v582)
-		v584 = v24 ^ v583
-		v585 = uint32(v581)
-		v586 = v577 ^ v19
-		v587 = v579 >> uint32(0x20)
-		v588 = uint32(v587)
-		v589 = v586 ^ v588
-		v590 = uint32(v579)
-		v591 = uint64(v584)
-		v592 = v591 * uint64(0xd2511f53)
-		v593 = uint64(v589)
-		v594 = v593 * uint64(0xcd9e8d57)
-		v595 = v585 ^ v33
-		v596 = v594 >> uint32(0x20)
-		v597 = uint32(v596)
-		v598 = v595 ^ v597
-		v599 = uint32(v594)
-		v600 = v590 ^ v34
-		v601 = v592 >> uint32(0x20)
-		v602 = uint32(v601)
-		v603 = v600 ^ v602
-		v604 = uint32(v592)
-		v605 = uint64(v598)
-		v606 = v605 * uint64(0xd2511f53)
-		v607 = uint64(v603)
-		v608 = v607 * uint64(0xcd9e8d57)
-		v609 = v599 ^ v49
-		v610 = v608 >> uint32(0x20)
-		v611 = uint32(v610)
-		v612 = v609 ^ v611
-		v613 = uint32(v608)
-		v614 = v604 ^ v50
-		v615 = v606 >> uint32(0x20)
-		v616 = uint32(v615)
-		v617 = v614 ^ v616
-		v618 = uint32(v606)
-		v619 = uint64(v612)
-		v620 = v619 * uint64(0xd2511f53)
-		v621 = uint64(v617)
-		v622 = v621 * uint64(0xcd9e8d57)
-		v623 = v613 ^ v65
-		v624 = v622 >> uint32(0x20)
-		v625 = uint32(v624)
-		v626 = v623 ^ v625
-		v627 = uint32(v622)
-		v628 = v618 ^ v66
-		v629 = v620 >> uint32(0x20)
-		v630 = uint32(v629)
-		v631 = v628 ^ v630
-		v632 = uint32(v620)
-		v633 = uint64(v626)
-		v634 = v633 * uint64(0xd2511f53)
-		v635 = uint64(v631)
-		v636 = v635 * uint64(0xcd9e8d57)
-		v637 = v627 ^ v81
-		v638 = v636 >> uint32(0x20)
-		v639 = uint32(v638)
-		v640 = v637 ^ v639
-		v641 = uint32(v636)
-		v642 = v632 ^ v82
-		v643 = v634 >> uint32(0x20)
-		v644 = uint32(v643)
-		v645 = v642 ^ v644
-		v646 = uint32(v634)
-		v647 = uint64(v640)
-		v648 = v647 * uint64(0xd2511f53)
-		v649 = uint64(v645)
-		v650 = v649 * uint64(0xcd9e8d57)
-		v651 = v641 ^ v97
-		v652 = v650 >> uint32(0x20)
-		v653 = uint32(v652)
-		v654 = v651 ^ v653
-		v655 = uint32(v650)
-		v656 = v646 ^ v98
-		v657 = v648 >> uint32(0x20)
-		v658 = uint32(v657)
-		v659 = v656 ^ v658
-		v660 = uint32(v648)
-		v661 = uint64(v654)
-		v662 = v661 * uint64(0xd2511f53)
-		v663 = uint64(v659)
-		v664 = v663 * uint64(0xcd9e8d57)
-		v665 = v655 ^ v113
-		v666 = v664 >> uint32(0x20)
-		v667 = uint32(v666)
-		v668 = v665 ^ v667
-		v669 = uint32(v664)
-		v670 = v660 ^ v114
-		v671 = v662 >> uint32(0x20)
-		v672 = uint32(v671)
-		v673 = v670 ^ v672
-		v674 = uint32(v662)
-		v675 = uint64(v668)
-		v676 = v675 * uint64(0xd2511f53)
-		v677 = uint64(v673)
-		v678 = v677 * uint64(0xcd9e8d57)
-		v679 = v669 ^ v129
-		v680 = v678 >> uint32(0x20)
-		v681 = uint32(v680)
-		v682 = v679 ^ v681
-		v683 = uint32(v678)
-		v684 = v674 ^ v130
-		v685 = v676 >> uint32(0x20)
-		v686 = uint32(v685)
-		v687 = v684 ^ v686
-		v688 = uint32(v676)
-		v689 = uint64(v682)
-		v690 = v689 * uint64(0xd2511f53)
-		v691 = uint64(v687)
-		v692 = v691 * uint64(0xcd9e8d57)
-		v693 = v683 ^ v145
-		v694 = v692 >> uint32(0x20)
-		v695 = uint32(v694)
-		v696 = v693 ^ v695
-		v697 = uint32(v692)
-		v698 = v688 ^ v146
-		v699 = v690 >> uint32(0x20)
-		v700 = uint32(v699)
-		v701 = v698 ^ v700
-		v702 = uint32(v690)
-		v703 = float32(v525)
-		v704 = float32(v703*float32(0x1p-32)) + float32(0x1p-33)
-		v705 = lockstepRT.FMA32(v704, float32(0x1p+01), float32(-0x1p+00))
+		v563 = v167 + uint64(0x3)
+		v564 = uint32(v563)
+		v565 = v563 >> uint32(0x20)
+		v566 = uint32(v565)
+		v567 = uint64(v564)
+		v568 = v567 * uint64(0xd2511f53)
+		v569 = v566 ^ v8
+		v570 = v569 ^ v14
+		v571 = v568 >> uint32(0x20)
+		v572 = uint32(v571)
+		v573 = v17 ^ v572
+		v574 = uint32(v568)
+		v575 = uint64(v570)
+		v576 = v575 * uint64(0xd2511f53)
+		v577 = uint64(v573)
+		v578 = v577 * uint64(0xcd9e8d57)
+		v579 = v578 >> uint32(0x20)
+		v580 = uint32(v579)
+		v581 = v24 ^ v580
+		v582 = uint32(v578)
+		v583 = v574 ^ v19
+		v584 = v576 >> uint32(0x20)
+		v585 = uint32(v584)
+		v586 = v583 ^ v585
+		v587 = uint32(v576)
+		v588 = uint64(v581)
+		v589 = v588 * uint64(0xd2511f53)
+		v590 = uint64(v586)
+		v591 = v590 * uint64(0xcd9e8d57)
+		v592 = v582 ^ v33
+		v593 = v591 >> uint32(0x20)
+		v594 = uint32(v593)
+		v595 = v592 ^ v594
+		v596 = uint32(v591)
+		v597 = v587 ^ v34
+		v598 = v589 >> uint32(0x20)
+		v599 = uint32(v598)
+		v600 = v597 ^ v599
+		v601 = uint32(v589)
+		v602 = uint64(v595)
+		v603 = v602 * uint64(0xd2511f53)
+		v604 = uint64(v600)
+		v605 = v604 * uint64(0xcd9e8d57)
+		v606 = v596 ^ v49
+		v607 = v605 >> uint32(0x20)
+		v608 = uint32(v607)
+		v609 = v606 ^ v608
+		v610 = uint32(v605)
+		v611 = v601 ^ v50
+		v612 = v603 >> uint32(0x20)
+		v613 = uint32(v612)
+		v614 = v611 ^ v613
+		v615 = uint32(v603)
+		v616 = uint64(v609)
+		v617 = v616 * uint64(0xd2511f53)
+		v618 = uint64(v614)
+		v619 = v618 * uint64(0xcd9e8d57)
+		v620 = v610 ^ v65
+		v621 = v619 >> uint32(0x20)
+		v622 = uint32(v621)
+		v623 = v620 ^ v622
+		v624 = uint32(v619)
+		v625 = v615 ^ v66
+		v626 = v617 >> uint32(0x20)
+		v627 = uint32(v626)
+		v628 = v625 ^ v627
+		v629 = uint32(v617)
+		v630 = uint64(v623)
+		v631 = v630 * uint64(0xd2511f53)
+		v632 = uint64(v628)
+		v633 = v632 * uint64(0xcd9e8d57)
+		v634 = v624 ^ v81
+		v635 = v633 >> uint32(0x20)
+		v636 = uint32(v635)
+		v637 = v634 ^ v636
+		v638 = uint32(v633)
+		v639 = v629 ^ v82
+		v640 = v631 >> uint32(0x20)
+		v641 = uint32(v640)
+		v642 = v639 ^ v641
+		v643 = uint32(v631)
+		v644 = uint64(v637)
+		v645 = v644 * uint64(0xd2511f53)
+		v646 = uint64(v642)
+		v647 = v646 * uint64(0xcd9e8d57)
+		v648 = v638 ^ v97
+		v649 = v647 >> uint32(0x20)
+		v650 = uint32(v649)
+		v651 = v648 ^ v650
+		v652 = uint32(v647)
+		v653 = v643 ^ v98
+		v654 = v645 >> uint32(0x20)
+		v655 = uint32(v654)
+		v656 = v653 ^ v655
+		v657 = uint32(v645)
+		v658 = uint64(v651)
+		v659 = v658 * uint64(0xd2511f53)
+		v660 = uint64(v656)
+		v661 = v660 * uint64(0xcd9e8d57)
+		v662 = v652 ^ v113
+		v663 = v661 >> uint32(0x20)
+		v664 = uint32(v663)
+		v665 = v662 ^ v664
+		v666 = uint32(v661)
+		v667 = v657 ^ v114
+		v668 = v659 >> uint32(0x20)
+		v669 = uint32(v668)
+		v670 = v667 ^ v669
+		v671 = uint32(v659)
+		v672 = uint64(v665)
+		v673 = v672 * uint64(0xd2511f53)
+		v674 = uint64(v670)
+		v675 = v674 * uint64(0xcd9e8d57)
+		v676 = v666 ^ v129
+		v677 = v675 >> uint32(0x20)
+		v678 = uint32(v677)
+		v679 = v676 ^ v678
+		v680 = uint32(v675)
+		v681 = v671 ^ v130
+		v682 = v673 >> uint32(0x20)
+		v683 = uint32(v682)
+		v684 = v681 ^ v683
+		v685 = uint32(v673)
+		v686 = uint64(v679)
+		v687 = v686 * uint64(0xd2511f53)
+		v688 = uint64(v684)
+		v689 = v688 * uint64(0xcd9e8d57)
+		v690 = v680 ^ v145
+		v691 = v689 >> uint32(0x20)
+		v692 = uint32(v691)
+		v693 = v690 ^ v692
+		v694 = uint32(v689)
+		v695 = v685 ^ v146
+		v696 = v687 >> uint32(0x20)
+		v697 = uint32(v696)
+		v698 = v695 ^ v697
+		v699 = uint32(v687)
+		v700 = float32(v525)
+		v701 = float32(v700*float32(0x1p-32)) + float32(0x1p-33)
+		v702 = lockstepRT.FMA32(v701, float32(0x1p+01), float32(-0x1p+00))
 		if !c.Wants(item) {
 			return
 		}
-		v161, v162, v163, v164, v165, v166, v167 = v696, v697, v701, v702, v553, v705, v566
+		v161, v162, v163, v164, v165, v166, v167 = v693, v694, v698, v699, v553, v702, v563
 		goto b1
 	}
 }

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_slab.SetGenerations(0xf2de8f62958d2da1, lockstepAssemblyGeneration)
-	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_slab, Refills: true, FrameBytes: 1920, ArgBytes: 32})
+	lockstepVectors_slab.SetGenerations(0xbe143d2be205f004, lockstepAssemblyGeneration)
+	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_slab, Refills: true, HasLog: true, FrameBytes: 1872, ArgBytes: 32})
 }
 
 //go:noescape
