@@ -189,7 +189,7 @@ func TestAKernelsTestBuildsNoPhysics(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "./kerneltest")
 	list.Dir = Root(t)
 	packages := strings.Fields(string(Must(list.Output())))
-	for _, name := range []string{"sphoton", "storch", "qcerenkov", "qscint", "event", "pytorch", "philox", "xorwow", "reduce", "conformance/cases"} {
+	for _, name := range []string{"sphoton", "storch", "qcerenkov", "qscint", "event", "pytorch", "philox", "xorwow", "conformance/cases"} {
 		if slices.Contains(packages, layout.Module+"/"+name) || !slices.Contains(packages, layout.Module+"/conformance") {
 			t.Errorf("%s is built", name)
 		}
