@@ -1,6 +1,10 @@
 package generated
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/lockstep/lockstep/internal/kernelabi/digits"
+)
 
 // A private copy is at most 16 MiB.
 const (
@@ -50,7 +54,7 @@ func (c *privateCopy) tryAdd(word int, amount int64) bool {
 	}
 	held := &slot.page[word&(pageWords-1)]
 	sum := *held + amount
-	if (*held^sum)&(amount^sum) < 0 { // it would overflow
+	if digits.Wraps(*held, amount, sum) {
 		return false
 	}
 	*held = sum

@@ -284,3 +284,22 @@ func (f *Func) Has(ops ...Op) bool {
 	}
 	return false
 }
+
+// Period is a power of two that divides an offset. It is 0 if the offset is.
+func (v *Value) Period() int64 { return v.period(0) }
+
+func (v *Value) period(depth int) int64 {
+	const maxDepth = 4
+	switch factor, isScaled := v.Factor(); {
+	case v.IsConst(0):
+		return 0
+	case isScaled && factor > 0:
+		return CommonPeriod(factor, 0) // the product may wrap, which keeps only its powers of two
+	case v.Op == Add && depth < maxDepth:
+		return CommonPeriod(v.Args[0].period(depth+1), v.Args[1].period(depth+1))
+	}
+	return 1
+}
+
+// CommonPeriod is the greatest power of two that divides both numbers, or 0 if both are.
+func CommonPeriod(p, q int64) int64 { return (p | q) & -(p | q) }

@@ -37,31 +37,14 @@ type cellUse struct {
 }
 
 func useOf(access *ir.Value) cellUse {
-	return cellUse{access.Op, access.Cell, access.Offset(), periodOf(access.Args[0], 0)}
+	return cellUse{access.Op, access.Cell, access.Offset(), access.Args[0].Period()}
 }
-
-// periodOf is a number that divides an offset. It is 0 if the offset is.
-func periodOf(offset *ir.Value, depth int) int64 {
-	const maxDepth = 4
-	switch factor, isScaled := offset.Factor(); {
-	case offset.IsConst(0):
-		return 0
-	case isScaled && factor > 0:
-		return factor & -factor // the product may wrap, which keeps only its powers of two
-	case offset.Op == ir.Add && depth < maxDepth:
-		return commonPeriod(periodOf(offset.Args[0], depth+1), periodOf(offset.Args[1], depth+1))
-	}
-	return 1
-}
-
-// commonPeriod takes powers of two, or 0.
-func commonPeriod(p, q int64) int64 { return (p | q) & -(p | q) }
 
 func (u cellUse) conflictsWith(other cellUse) bool {
 	if u.op == other.op && u.cell == other.cell {
 		return false
 	}
-	gap, period := other.offset-u.offset, commonPeriod(u.period, other.period)
+	gap, period := other.offset-u.offset, ir.CommonPeriod(u.period, other.period)
 	if period == 0 {
 		return -other.cell.Size() < gap && gap < u.cell.Size()
 	}

@@ -76,22 +76,8 @@ func windowOf(v *ir.Value) (w window, cells int64) {
 	if v.Op != ir.Load && v.Op != ir.Store || v.Mem.Space != ir.Buffer || v.Cell.Size() < 4 {
 		return window{}, 0
 	}
-	bytes := min(v.Mem.Size&-v.Mem.Size, alignmentOf(v.Args[0], 0), quadBytes)
+	bytes := min(ir.CommonPeriod(v.Mem.Size, v.Args[0].Period()), quadBytes)
 	return window{address{v.Mem, v.Args[0]}, v.Op, v.Offset() &^ (bytes - 1), v.Cell.Size()}, bytes / v.Cell.Size()
-}
-
-// alignmentOf is a power of two that divides an offset.
-func alignmentOf(offset *ir.Value, depth int) int64 {
-	const maxDepth = 4
-	switch factor, isScaled := offset.Factor(); {
-	case offset.IsConst(0):
-		return quadBytes
-	case isScaled && factor > 0:
-		return factor & -factor
-	case offset.Op == ir.Add && depth < maxDepth:
-		return min(alignmentOf(offset.Args[0], depth+1), alignmentOf(offset.Args[1], depth+1))
-	}
-	return 1
 }
 
 func (k *kernel) keepIfWide(g *wideAccess, op ir.Op) {
