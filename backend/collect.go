@@ -81,11 +81,10 @@ func (d *device) collect(ctx context.Context, collectors []kernelabi.Collector, 
 		}
 	}
 	failure = cmp.Or(failure, ctx.Err())
-	err := failure
-	for _, c := range collectors {
-		err = cmp.Or(err, c.End(failure))
+	for _, c := range slices.Backward(collectors) { // a list may still fail here, which the tallies must hear of
+		failure = cmp.Or(failure, c.End(failure))
 	}
-	return err
+	return failure
 }
 
 // awaitTurn has none of the turns while it waits for one, and none if it fails.
