@@ -178,13 +178,14 @@ func TestTallyAgainstMathBig(t *testing.T) {
 	})
 }
 
-// These terms fill a digit soonest. Cells 0 and 4096 want the same row of a GPU's cache, so one goes without.
+// These terms fill a digit soonest. The two busy cells want the same row of a GPU's cache, so one goes without.
 func fullDigits[T reduce.Float](t *testing.T, dev backend.Device, greatest T, items, times int) {
+	const first, second = 1000, 1000 + 2048 - 37 // apart by the cache's rows, less its skew
 	tally, exact := newTally[T](t, dev, 4097), drawn(4097, func() *big.Rat { return new(big.Rat) })
-	Must(0, scatter(dev, tally, slices.Repeat([]int{0, 4096}, items), slices.Repeat([]T{greatest, -greatest}, items), times))
+	Must(0, scatter(dev, tally, slices.Repeat([]int{first, second}, items), slices.Repeat([]T{greatest, -greatest}, items), times))
 	Must(0, total(dev, tally, 1, []T{-greatest}, items*times))
-	exact[0] = repeat(exactSum([]T{greatest}), int64(items*times))
-	exact[1], exact[4096] = new(big.Rat).Neg(exact[0]), new(big.Rat).Neg(exact[0])
+	exact[first] = repeat(exactSum([]T{greatest}), int64(items*times))
+	exact[1], exact[second] = new(big.Rat).Neg(exact[first]), new(big.Rat).Neg(exact[first])
 	checkCells(t, tally, exact)
 }
 
