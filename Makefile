@@ -73,7 +73,7 @@ fuzz:
 	done
 
 suite:
-	go test -timeout 0 -run '^$$' -bench . ./benchmarks/suite
+	go test -timeout 0 -run '^$$' -bench 'GPU|CPU' ./benchmarks/suite
 
 cpu-peer:
 	scripts/cpu-peer.sh

@@ -28,7 +28,7 @@ var floors = []struct {
 	{"primitives", []string{"philox", "xorwow", "variate", "ranges", "reduce", "internal/random"}},
 	{"devices", []string{".", "backend", "texture", "internal/fillkernel"}},
 	{"arithmetic", []string{"kmath", "cumath", "internal/gpumodel"}},
-	{"plumbing", []string{"internal/bitdiff", "internal/files", "internal/inputerr", "internal/kernelabi", "internal/memory"}},
+	{"plumbing", []string{"internal/bitdiff", "internal/files", "internal/inputerr", "internal/kernelabi", "internal/memory", "internal/queued"}},
 }
 
 // floorOf gives -1 for a folder that has none. The root's floor is that of the root package alone.

@@ -103,8 +103,9 @@ const addressBytes = 8
 
 // pack lays the arguments out as kernel.cuh declares them. A buffer is its
 // address and its length, and a texture its handle, width and height.
-func (p *argPlan) pack(args unsafe.Pointer) []byte {
-	out := make([]byte, p.size)
+// The result can grow to so many bytes without moving.
+func (p *argPlan) pack(args unsafe.Pointer, room int) []byte {
+	out := make([]byte, p.size, max(p.size, room))
 	p.packNumbers(out, args)
 	for _, leaf := range p.handles {
 		if s := spanAt(args, leaf); s.n > 0 {

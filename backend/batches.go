@@ -10,7 +10,7 @@ import (
 
 // Fill writes items first, first+1, ... of some sequence to all of dst, which
 // it must neither keep nor close. Batches, Collect and CollectInto call it in order, one
-// call at a time. If it panics they give an error that matches ErrKernel.
+// call at a time, with a context that never queues. If it panics they give an error that matches ErrKernel.
 type Fill[T any] func(ctx context.Context, dst Buffer[T], first uint64) error
 
 // FillOption tells Batches, Collect or CollectInto something about their Fill. It must not change a result.

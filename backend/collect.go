@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // SetCollector is for package reduce. It makes a new buffer the first of a tally or a list.
@@ -28,37 +29,53 @@ func (s span) collector() kernelabi.Collector {
 	return s.res.collector
 }
 
-// collectors gives those of the tallies that a kernel adds to, of the lists that it appends to, and of the lists that it reads.
-// Each kind is in the order of the arguments.
-func (p *argPlan) collectors(args unsafe.Pointer, sharing *generated.Sharing) (all []kernelabi.Collector, err error) {
+// collection is the tallies and the lists of one run.
+type collection struct {
+	kernel *kernel
+	// all has the tallies that it adds to, the lists that it appends to, and the readers of those that it reads.
+	all     []kernelabi.Collector
+	tallies int // the first so many
+	lists   []appendedList
+}
+
+type appendedList struct {
+	kernelabi.ListCollector
+	counts span
+}
+
+func (r *run) collection() (*collection, error) {
+	c, sharing := &collection{kernel: r.kernel}, &r.kernel.generated.Sharing
+	at := func(handle int) *span { return spanAt(r.args, r.plan.handles[handle]) }
 	for _, handle := range sharing.Tallies {
-		if c := spanAt(args, p.handles[handle]).collector(); c != nil { // the zero Tally has no cell to add to
-			all = append(all, c)
+		if tally := at(handle).collector(); tally != nil { // the zero Tally has no cell to add to
+			c.all = append(c.all, tally)
 		}
 	}
+	c.tallies = len(c.all)
 	for _, staged := range sharing.Lists {
 		first := staged - kernelabi.ListStaged
-		if err := p.checkAppendedList(args, first, sharing.ListsRead); err != nil {
+		if err := r.plan.checkAppendedList(r.args, first, sharing); err != nil {
 			return nil, err
 		}
-		all = append(all, spanAt(args, p.handles[first]).collector())
+		list := at(first).collector().(kernelabi.ListCollector)
+		c.all, c.lists = append(c.all, list), append(c.lists, appendedList{list, *at(first + kernelabi.ListCounts)})
 	}
 	for _, first := range sharing.ListsRead {
-		if list, isSet := spanAt(args, p.handles[first]).collector().(kernelabi.ListCollector); isSet {
-			all = append(all, list.Reader())
+		if list, isSet := at(first).collector().(kernelabi.ListCollector); isSet {
+			c.all = append(c.all, list.Reader())
 		}
 	}
-	return all, nil
+	return c, nil
 }
 
 // checkAppendedList takes the number of a list's first handle.
-func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, listsRead []int) error {
+func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, sharing *generated.Sharing) error {
 	const advice = "append to one list and read another, and swap the two between runs"
 	name, elements := p.handles[first].Path, spanAt(args, p.handles[first]).res
 	if elements == nil {
 		return inputerr.Errorf("the list %s is not set: make it with reduce.NewList", name)
 	}
-	if slices.Contains(listsRead, first) {
+	if slices.Contains(sharing.ListsRead, first) {
 		return inputerr.Errorf("the kernel appends to the list %s, and also calls its Data: %s", name, advice)
 	}
 	for other, leaf := range p.handles {
@@ -69,22 +86,97 @@ func (p *argPlan) checkAppendedList(args unsafe.Pointer, first int, listsRead []
 	return nil
 }
 
-// collect does a run of so many items, and tells the collectors of it. If one refuses the run, it does not start.
-func (d *device) collect(ctx context.Context, collectors []kernelabi.Collector, items int, run func() error) error {
-	if err := d.awaitTurn(ctx, collectors); err != nil {
+// collect is do for a kernel with tallies or lists. It checks them even if there are no items.
+func (r *run) collect() error {
+	c, err := r.collection()
+	if err != nil {
+		return r.kernel.describe(r.items, err)
+	}
+	if refusal := r.dev.awaitTurn(r.ctx, c.all); refusal != nil {
+		if err := r.admit(r.ctx, refusal); err != nil {
+			return r.kernel.describe(r.items, err)
+		}
+		return r.do() // which is nothing, since the queue has failed
+	}
+	defer release(c.all)
+	if err := r.dev.follow(r.ctx, r.place, r.used); err != nil { // for what has been queued before the turn came
 		return err
 	}
-	failure := run()
-	for _, c := range collectors {
-		if failure == nil {
-			failure = c.Finish(ctx, items)
+	if r.isQueued() {
+		return r.collectInQueue(c)
+	}
+	err = r.do()
+	if err == nil && r.launch.Items > 0 {
+		err = r.kernel.describe(r.items, c.endLists(r.ctx, r.launch.Items))
+	}
+	if err != nil {
+		return c.abandon(err)
+	}
+	return nil
+}
+
+// collectInQueue makes one call of the run and those that end its lists.
+func (r *run) collectInQueue(c *collection) error {
+	r.call = &queued.Call{Abandon: c.abandon}
+	if err := r.do(); err != nil || len(c.lists) == 0 || r.launch.Items == 0 {
+		return err
+	}
+	err := r.kernel.describe(r.items, c.endLists(queued.AsCall(r.scope.ctx, r.call), r.launch.Items))
+	if err != nil {
+		r.scope.landNow()
+		r.scope.failCall(r.call, err)
+	}
+	return err
+}
+
+// endLists lengthens no list until all are in order, since any may prove too short.
+func (c *collection) endLists(ctx context.Context, items int) error {
+	for _, list := range c.lists {
+		if err := list.Order(ctx, items); err != nil {
+			return err
 		}
 	}
-	failure = cmp.Or(failure, ctx.Err())
-	for _, c := range slices.Backward(collectors) { // a list may still fail here, which the tallies must hear of
-		failure = cmp.Or(failure, c.End(failure))
+	for _, list := range c.lists {
+		if err := list.Lengthen(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// abandon has the lists forget the run, and spoils the tallies. It gives the failure, in a list's words if one was too short.
+func (c *collection) abandon(failure error) error {
+	var ofList error
+	for _, list := range c.lists {
+		ofList = cmp.Or(ofList, list.forgetRun())
+	}
+	if ofList != nil {
+		failure = &Error{Op: "run", Label: c.kernel.program.Name, Err: ofList}
+	}
+	for _, tally := range c.all[:c.tallies] {
+		tally.Spoil(failure)
 	}
 	return failure
+}
+
+// forgetRun clears all counts but the length, and gives the list's error if it was too short.
+// It goes straight to the driver, since a transfer would wait for the queue that may be calling it.
+func (l appendedList) forgetRun() error {
+	var counts [kernelabi.ListCountWords]int64
+	driver := l.counts.res.dev.driver
+	err := driver.Download(memview.Bytes(counts[:]), l.counts.address())
+	needed := int(counts[kernelabi.ListNeeded])
+	if err == nil {
+		clear(counts[kernelabi.ListLength+1:])
+		err = driver.Upload(l.counts.address(), memview.Bytes(counts[:]))
+	}
+	if err != nil {
+		l.Spoil(err)
+	}
+	if needed > 0 {
+		return l.ErrShort(needed)
+	}
+	return nil
 }
 
 // awaitTurn has none of the turns while it waits for one, and none if it fails.
@@ -108,11 +200,15 @@ func (d *device) awaitTurn(ctx context.Context, collectors []kernelabi.Collector
 func beginAll(collectors []kernelabi.Collector) (busy <-chan struct{}, err error) {
 	for i, c := range collectors {
 		if busy, err = c.Begin(); busy != nil || err != nil {
-			for _, begun := range collectors[:i] {
-				begun.Withdraw()
-			}
+			release(collectors[:i])
 			return busy, err
 		}
 	}
 	return nil, nil
+}
+
+func release(collectors []kernelabi.Collector) {
+	for _, c := range collectors {
+		c.End()
+	}
 }

@@ -51,6 +51,6 @@ func (c *constant) on(dev Device) (span, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	s.res.cached = true
+	s.res.cached, s.res.isConstant = true, true
 	return s, nil
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -67,11 +69,12 @@ type device struct {
 	live      map[*resource]struct{}
 	hostRuns  map[*generated.Run]struct{} // that Close must stop
 	stages    []*stage
-	mailboxes []*mailbox // idle
-	constants sync.Map   // *constant to span
+	mailboxes []*mailbox               // idle
+	constants sync.Map                 // *constant to span
+	queues    atomic.Pointer[[]*queue] // that have not returned
 }
 
-// resource is one allocation. Its users and closed are guarded by dev.mu.
+// resource is one allocation. Its users, queues and marks are guarded by dev.mu.
 type resource struct {
 	dev    *device
 	label  string
@@ -80,6 +83,11 @@ type resource struct {
 	users  int
 	closed bool
 	cached bool
+	// queues have used it, and may since have ended. A constant is only read, so they may all do that at once.
+	queues     []*queue
+	isConstant bool
+	// onHost is set if it is pinned memory that stands in for the device's.
+	onHost []byte
 	// collector is set if this is the first buffer of a tally or a list.
 	collector kernelabi.Collector
 }
@@ -122,15 +130,12 @@ func (d *device) Usage() (u Usage, err error) {
 
 func (d *device) Close() (err error) {
 	d.once.Do(func() {
+		d.endCalls()
+		for _, q := range d.openQueues() {
+			q.landNow()
+		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.shut()
-		for run := range d.hostRuns {
-			run.Stop()
-		}
-		for d.calls > 0 {
-			d.idle.Wait()
-		}
 		for r := range d.live {
 			err = cmp.Or(err, r.free()) // a broken device fails them all alike
 		}
@@ -140,7 +145,27 @@ func (d *device) Close() (err error) {
 	return err
 }
 
+func (d *device) endCalls() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.shut()
+	for run := range d.hostRuns {
+		run.Stop()
+	}
+	for d.calls > 0 {
+		d.idle.Wait()
+	}
+}
+
 func (d *device) errClosed() error { return fmt.Errorf("device %s: %w", d.info.Name, ErrClosed) }
+
+// interrupted gives the reason, if there is one, why work for ctx should not go on.
+func (d *device) interrupted(ctx context.Context) error {
+	if d.open.Err() != nil {
+		return d.errClosed()
+	}
+	return ctx.Err()
+}
 
 // enter starts a call. Until leave, neither the device nor the resources can be freed.
 func (d *device) enter(used ...*resource) error {
@@ -214,14 +239,29 @@ func (r *resource) wrap(op string, err error) error {
 	return &Error{Op: op, Label: r.label, Bytes: r.bytes, Err: err}
 }
 
-// use runs do while r and the others cannot be freed.
+// use runs do after all queued work, while r and the others cannot be freed.
 func (r *resource) use(op string, do func(Driver) error, others ...*resource) error {
 	used := append(others, r)
 	if err := r.dev.enter(used...); err != nil {
 		return r.wrap(op, err)
 	}
 	defer r.dev.leave(used...)
+	if err := r.dev.follow(context.Background(), place{}, used); err != nil {
+		return err
+	}
 	return r.wrap(op, do(r.dev.driver))
+}
+
+// checkOpen does not wait for anything.
+func (r *resource) checkOpen(op string) error {
+	if r == nil {
+		return nil
+	}
+	if err := r.dev.enter(r); err != nil {
+		return r.wrap(op, err)
+	}
+	r.dev.leave(r)
+	return nil
 }
 
 func (r *resource) close() error {
@@ -240,7 +280,11 @@ func (r *resource) close() error {
 		d.idle.Wait()
 	}
 	delete(d.live, r)
+	queues := slices.Clone(r.queues)
 	d.mu.Unlock()
+	for _, q := range queues {
+		q.landNow()
+	}
 	if !first {
 		return nil
 	}

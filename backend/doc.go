@@ -1,7 +1,7 @@
 // Package backend is memory and kernels on a [Device], which is a GPU or the CPU.
 // Get a Device from lockstep.Open.
 //
-// Every call blocks until the device is done, and any number of goroutines may share a Device.
+// Outside a [Queue] every call blocks until the device is done. Any number of goroutines may share a Device.
 // Bad use gives the same error on every device.
 //
 // # What a program needs
@@ -13,6 +13,8 @@
 //     [Kernel2] and [Kernel3] do the same on a grid.
 //   - Inside a kernel, [Buffer.Data] gives the elements, [Texture.At] samples a
 //     [Texture], and [Segment] finds the run of ids that an item belongs to.
+//   - [Queue] runs a loop of many short calls with no wait between them. [FillInto]
+//     and [CopyInto] are the fill and the copy that it can take.
 //   - [Batches] and [Collect] bring a long sequence to the host, a batch at a time.
 //   - An error matches [ErrInvalid] or one of its kin. If an item does what would be
 //     a panic in Go, the error holds an [ItemError].
@@ -30,18 +32,19 @@
 // # For the author of a backend
 //
 // A backend implements [Driver], with [Address], [Memory], [Program] and [Launch].
+// If it is also a [Streamer], queues need not wait.
 // [NewDevice] puts all validation in front of it, and conformance.TestDevice checks the result.
 //
 // # For generated code
 //
 // [NewGeneratedKernel] and the other functions of that prefix are called by package kernelrt alone, and may change in any release.
 //
-// [SetCollector], [CollectorOf] and [ViewAs] are likewise for package reduce alone.
+// [SetCollector], [CollectorOf], [ViewAs], [Admit] and [HostScratch] are likewise for package reduce alone.
 //
 // # How it works
 //
 // There is no stream or Sync to forget, which would pass on the CPU and fail on a GPU.
-// Work overlaps in Batches, which fills one pinned buffer while the caller has the other.
+// A Queue waits for its own work, and work overlaps in Batches, which fills one pinned buffer while the caller has the other.
 //
 // Nothing is freed while it is in use: Close waits for running calls. Host memory is Go
 // memory, pinned memory too, so a slice that outlives its owner cannot crash the program.

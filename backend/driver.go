@@ -7,7 +7,7 @@ import "unsafe"
 // The Device validates every argument, never passes an empty transfer or
 // launch, and frees nothing that is in use. Methods are called from many
 // goroutines, and must not return while the hardware can still touch the
-// memory that they were given.
+// memory that they were given. A Driver may also be a [Streamer].
 type Driver interface {
 	Info() Info
 	// FreeMemory reports the bytes that are left on the device.
@@ -84,4 +84,6 @@ type Launch struct {
 	Refills bool
 	// MaxSlab, unless it is 0, is the most items that one launch of the PTX can take.
 	MaxSlab int
+	// Gate is set for a hand-written kernel that is started on a Stream.
+	Gate *Gate
 }

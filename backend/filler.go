@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Default batches: enough to hide a GPU's launch time, and to stay in a CPU's cache.
@@ -72,6 +73,13 @@ func (f filler) newSequence(ctx context.Context, dev Device, count uint64, size 
 	}
 	if d.open.Err() != nil {
 		return nil, d.errClosed()
+	}
+	at, err := d.placeOf(queued.Waiting(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.follow(ctx, at, nil); err != nil {
+		return nil, err
 	}
 	if size == 0 {
 		size = max(d.defaultBatchBytes()/f.itemBytes(), 1)

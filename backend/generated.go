@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"strings"
@@ -58,42 +57,23 @@ func planGenerated(argsType reflect.Type, code *generated.Kernel, checkArguments
 	}
 }
 
-// runGenerated checks the tallies and the lists even if there are no items.
-func (k *kernel) runGenerated(ctx context.Context, d *device, launch Launch, items grid, plan *argPlan, args unsafe.Pointer) error {
-	collectors, err := plan.collectors(args, &k.generated.Sharing)
-	if err != nil {
-		return err
+// prepareGenerated packs the arguments, and has the guard choose a version.
+func (r *run) prepareGenerated() {
+	code, launch := r.kernel.generated, &r.launch
+	room := kernelabi.HiddenAt(max(kernelabi.GridBytes(r.plan.size, r.items.dimensions), code.FastArgBytes)) + kernelabi.HiddenBytes
+	launch.Args, r.version = code.Choose(r.items.appendSides(r.plan.pack(r.args, room)), 0, launch.Items)
+	if r.version.IsFast {
+		launch.Program = &r.kernel.fast
 	}
-	return d.collect(ctx, collectors, launch.Items, func() error {
-		if launch.Items == 0 {
-			return nil
-		}
-		return k.launchGenerated(ctx, d, launch, items, plan, args)
-	})
-}
-
-func (k *kernel) launchGenerated(ctx context.Context, d *device, launch Launch, items grid, plan *argPlan, args unsafe.Pointer) error {
-	packed, version := k.generated.Choose(items.appendSides(plan.pack(args)), 0, launch.Items)
-	if version.IsFast {
-		launch.Program = &k.fast
+	launch.ItemsPerThread, launch.Refills = r.version.ItemsPerThread, r.version.Refills // the PTX deals the items out
+	if !r.dev.info.HostMemory {
+		launch.QuickItems = launch.QuickItems || isQuick(code.Work, launch.Items, r.dev.info.Units)
+		launch.Polls, launch.MaxSlab = code.Work == 0, kernelabi.MaxLaunchItems
 	}
-	launch.ItemsPerThread, launch.Refills = version.ItemsPerThread, version.Refills // the PTX deals the items out
-	if !d.info.HostMemory {
-		launch.QuickItems = launch.QuickItems || isQuick(k.generated.Work, launch, d.info)
-		return d.launchPTX(ctx, launch, packed, k.generated)
-	}
-	run := &hostRun{kernel: k, version: version, items: items, args: args, plan: plan, interrupted: launch.Interrupted}
-	run.shared = generated.NewRun(packed, plan.hostHandles(args))
-	run.shared.Share(&k.generated.Sharing)
-	err := run.launch(ctx, d, launch)
-	if err == nil {
-		run.shared.Merge()
-	}
-	return err
 }
 
 // isQuick works out the promise of QuickItems for a GPU, from the most instructions that an item takes.
-func isQuick(work int, launch Launch, info Info) bool {
+func isQuick(work, items, multiprocessors int) bool {
 	const onMultiprocessor = 1 << 31 // that of a slow GPU does these in some tens of milliseconds
-	return work > 0 && launch.Items/max(info.Units, 1) <= onMultiprocessor/work
+	return work > 0 && items/max(multiprocessors, 1) <= onMultiprocessor/work
 }

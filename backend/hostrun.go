@@ -19,10 +19,22 @@ type hostRun struct {
 	version     *generated.Version
 	items       grid
 	args        unsafe.Pointer
-	plan        *argPlan
+	plan        argPlan
 	interrupted func() error
 	shared      *generated.Run
 	panicked    error // on cpu:source, which has one worker
+}
+
+func (r *run) launchOnHost(ctx context.Context, launch Launch) error {
+	host := &hostRun{kernel: r.kernel, version: r.version, items: r.items, args: r.args, plan: r.plan, interrupted: launch.Interrupted}
+	host.shared = generated.NewRun(launch.Args, r.plan.hostHandles(r.args))
+	host.shared.Share(&r.kernel.generated.Sharing)
+	launch.Args = nil
+	err := host.launch(ctx, r.dev, launch)
+	if err == nil {
+		host.shared.Merge()
+	}
+	return err
 }
 
 // launch gives a failure only if every lower item has finished.

@@ -1,9 +1,7 @@
 package backend
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -29,6 +27,8 @@ type kernel struct {
 	// Of a hand-written kernel.
 	twin func(Range, unsafe.Pointer)
 	opts []Option
+	// isBrief means that its items are as short as those of a copy, whatever the arguments.
+	isBrief bool
 
 	// Of a generated one.
 	generated *generated.Kernel
@@ -92,7 +92,7 @@ func (k *Kernel[A]) Name() string {
 	return k.kernel.program.Name
 }
 
-// Run does items 0 to n-1 on dev and waits for them. If ctx ends or the device
+// Run does items 0 to n-1 on dev and, outside a [Queue], waits for them. If ctx ends or the device
 // is closed meanwhile, a generated kernel stops within a second, and a
 // hand-written one after the slab of items in hand, which is sized to take some
 // 20 ms. A run that outlasts ctx always returns its error.
@@ -104,64 +104,4 @@ func (k *Kernel[A]) Run(ctx context.Context, dev Device, n int, args A, opts ...
 		return errUndefined
 	}
 	return k.kernel.run(ctx, dev, grid{1, n, 1, 1}, unsafe.Pointer(&args), opts)
-}
-
-var errUndefined = inputerr.Errorf("the kernel was not made by NewKernel")
-
-//go:noinline
-func (k *kernel) run(ctx context.Context, dev Device, items grid, args unsafe.Pointer, opts []Option) error {
-	if k.plan == nil {
-		return errUndefined
-	}
-	if err := k.launch(ctx, dev, items, args, opts); err != nil {
-		items.locate(err)
-		return &Error{Op: "run", Label: k.program.Name, Err: err}
-	}
-	return nil
-}
-
-func (k *kernel) launch(ctx context.Context, dev Device, items grid, args unsafe.Pointer, opts []Option) error {
-	d, deviceErr := coreOf(dev)
-	plan, planErr := k.plan()
-	if err := errors.Join(deviceErr, planErr); err != nil {
-		return err
-	}
-	n, err := items.count()
-	if err != nil {
-		return err
-	}
-	used, err := plan.resources(args)
-	if err != nil {
-		return err
-	}
-	if err := d.enter(used...); err != nil {
-		return err
-	}
-	defer d.leave(used...)
-
-	interrupted := func() error {
-		if d.open.Err() != nil {
-			return d.errClosed()
-		}
-		return ctx.Err()
-	}
-	if err := interrupted(); err != nil {
-		return err
-	}
-	launch := Launch{Program: &k.program, Items: n, ItemsPerThread: 1, Grain: defaultGrain, Interrupted: interrupted}
-	launch.apply(k.opts)
-	launch.apply(opts)
-	switch {
-	case k.generated != nil:
-		return k.runGenerated(ctx, d, launch, items, &plan, args)
-	case n == 0:
-	case d.info.HostMemory || d.info.Emulated:
-		plan.bind(args)
-		launch.Twin = func(r Range) { k.twin(r, args) }
-		err = d.driver.Launch(launch)
-	default:
-		launch.Args = plan.pack(args)
-		err = d.driver.Launch(launch)
-	}
-	return cmp.Or(err, ctx.Err())
 }

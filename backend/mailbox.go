@@ -31,17 +31,17 @@ type mailbox struct {
 }
 
 // launchPTX runs a generated kernel on a device whose memory is its own.
-func (d *device) launchPTX(ctx context.Context, launch Launch, args []byte, code *generated.Kernel) error {
+func (d *device) launchPTX(ctx context.Context, launch Launch, code *generated.Kernel) error {
 	box, err := d.borrowMailbox(kernelabi.ClaimAt(code.Claims))
 	if err != nil {
 		return err
 	}
 	box.topTicket += uint64(launch.Items)
-	launch.Args, launch.MaxSlab = box.appendTo(args), kernelabi.MaxLaunchItems
+	launch.Args = box.appendTo(launch.Args)
 	interrupted := launch.Interrupted
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), box.failure(code.Sites)) }
 	endWatch := func() bool { return false }
-	if launch.Polls = code.Work == 0; launch.Polls {
+	if launch.Polls {
 		endWatch = box.stopWith(ctx, d.open)
 	}
 	if launch.Polls && !box.pinned.isMapped {
@@ -99,12 +99,13 @@ func (d *device) returnMailbox(box *mailbox, clean bool) {
 	d.mailboxes = append(d.mailboxes, box)
 }
 
-// reset makes all zero but the address of the flags.
+// reset makes all zero but the gate, and the address of the flags.
 func (m *mailbox) reset() error {
 	clear(m.pinned.data)
 	m.topTicket = 0
 	record := make([]byte, m.record.Len())
 	binary.LittleEndian.PutUint64(record[kernelabi.FlagsAddressAt:], m.flags().Device)
+	binary.LittleEndian.PutUint64(record[kernelabi.GateAt:], kernelabi.OpenGate)
 	return m.driver.Upload(m.record.span.address(), record)
 }
 
@@ -120,11 +121,18 @@ func (m *mailbox) pinnedFlag(at int) *uint32 {
 }
 
 func (m *mailbox) appendTo(args []byte) []byte {
-	at := kernelabi.HiddenAt(len(args))
-	all := make([]byte, at, at+kernelabi.HiddenBytes)
-	copy(all, args)
+	all := append(args, make([]byte, kernelabi.HiddenAt(len(args))-len(args))...)
 	all = binary.LittleEndian.AppendUint64(all, m.record.span.address().Device)
 	return binary.LittleEndian.AppendUint64(all, m.topTicket)
+}
+
+// gate is for a hand-written kernel, with the top ticket as it now is.
+func (m *mailbox) gate(readsStop bool) *Gate {
+	gate := &Gate{Word: m.record.span.address().add(kernelabi.GateAt), Ticket: m.topTicket}
+	if readsStop {
+		gate.Stop = m.flags().add(kernelabi.StopAt)
+	}
+	return gate
 }
 
 // stopWith raises the stop flag when one of the contexts ends. The function that
@@ -159,19 +167,42 @@ func (m *mailbox) raiseStop() {
 	_ = m.driver.Upload(m.flags().add(kernelabi.StopAt), []byte{1, 0, 0, 0})
 }
 
+// hasFailed is for a mailbox whose flags are in pinned memory. It may be asked while kernels run.
+func (m *mailbox) hasFailed() bool { return atomic.LoadUint32(m.pinnedFlag(kernelabi.FailedAt)) != 0 }
+
 // failure is for use between launches.
 func (m *mailbox) failure(sites []string) error {
-	if len(sites) == 0 || m.pinned.isMapped && atomic.LoadUint32(m.pinnedFlag(kernelabi.FailedAt)) == 0 {
+	if len(sites) == 0 || m.pinned.isMapped && !m.hasFailed() {
 		return nil
 	}
-	record := make([]byte, kernelabi.LoAt+8)
-	if err := m.driver.Download(record, m.record.span.address()); err != nil {
+	record, err := m.read()
+	if err != nil {
 		return err
 	}
-	rank := binary.LittleEndian.Uint32(record[kernelabi.RankAt:])
-	if rank == 0 || rank == kernelabi.StopRank { // no item has a rank of 0, by MaxLaunchItems
+	return record.failure(sites)
+}
+
+// failureRecord is the start of a mailbox's record.
+type failureRecord struct {
+	site, rank uint32
+	lo         int
+	gate       uint64
+}
+
+func (m *mailbox) read() (failureRecord, error) {
+	bytes := make([]byte, kernelabi.GateAt+8)
+	err := m.driver.Download(bytes, m.record.span.address())
+	return failureRecord{
+		site: binary.LittleEndian.Uint32(bytes[kernelabi.FailureAt:]),
+		rank: binary.LittleEndian.Uint32(bytes[kernelabi.RankAt:]),
+		lo:   int(binary.LittleEndian.Uint64(bytes[kernelabi.LoAt:])),
+		gate: binary.LittleEndian.Uint64(bytes[kernelabi.GateAt:]),
+	}, err
+}
+
+func (r failureRecord) failure(sites []string) error {
+	if r.rank == 0 || r.rank == kernelabi.StopRank { // no item has a rank of 0, by MaxLaunchItems
 		return nil
 	}
-	lo := int(binary.LittleEndian.Uint64(record[kernelabi.LoAt:]))
-	return &ItemError{Item: lo + kernelabi.FirstRank - int(rank), Cause: sites[binary.LittleEndian.Uint32(record[kernelabi.FailureAt:])]}
+	return &ItemError{Item: r.lo + kernelabi.FirstRank - int(r.rank), Cause: sites[r.site]}
 }

@@ -16,10 +16,16 @@ func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
 	if use == nil {
 		return inputerr.Errorf("the function that is to use the scratch buffer is nil")
 	}
-	return lendScratch(dev, reflect.TypeFor[T](), n, func(s span) error { return use(Buffer[T]{span: s}) })
+	return lendScratch(dev, reflect.TypeFor[T](), n, false, func(s span) error { return use(Buffer[T]{span: s}) })
 }
 
-func lendScratch(dev Device, element reflect.Type, n int, use func(span) error) error {
+// HostScratch is for package reduce. It is Scratch for a buffer that a kernel reaches only a few times. If a GPU
+// can reach pinned memory then the buffer is there, and takes no call of the driver to clear or to download.
+func HostScratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
+	return lendScratch(dev, reflect.TypeFor[T](), n, true, func(s span) error { return use(Buffer[T]{span: s}) })
+}
+
+func lendScratch(dev Device, element reflect.Type, n int, prefersHost bool, use func(span) error) error {
 	d, deviceErr := coreOf(dev)
 	bytes, sizeErr := byteSize(element, n)
 	if err := errors.Join(deviceErr, sizeErr); err != nil {
@@ -36,7 +42,14 @@ func lendScratch(dev Device, element reflect.Type, n int, use func(span) error) 
 	// The loan is a resource of its own, so closing it leaves the stage open.
 	loan := d.borrowHost(scratchLabel, zeros, int(element.Size()))
 	defer loan.res.close() //nolint:errcheck // it has nothing to free
-	if !d.info.HostMemory {
+	switch {
+	case d.info.HostMemory:
+	case prefersHost && s.host.isMapped && !d.info.Emulated:
+		err = s.host.res.use("pin", func(Driver) error {
+			loan.res.memory.Address, loan.res.onHost = s.host.res.memory.Address, zeros
+			return nil
+		})
+	default:
 		err = s.device.span.transfer("upload", bytes, func(driver Driver) error {
 			loan.res.memory.Address = s.device.span.address()
 			return driver.Upload(loan.address(), zeros)

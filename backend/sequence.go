@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"unsafe"
+
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 const batchLabel = "batch"
@@ -117,5 +119,5 @@ func (s *sequence) callFill(ctx context.Context, dst span, first uint64) (err er
 			err = fmt.Errorf("%w: the fill of the batch from item %d panicked: %v\n%s", ErrKernel, first, cause, debug.Stack())
 		}
 	}()
-	return s.fill(ctx, dst, first)
+	return s.fill(queued.Waiting(ctx), dst, first)
 }

@@ -83,7 +83,7 @@ func (s span) slice(lo, hi int) (span, error) {
 		return span{}, s.refuse("slice", "[%d:%d] is not within %d elements", lo, hi, s.n)
 	}
 	part := span{res: s.res, offset: s.offset + lo*s.size, n: hi - lo, size: s.size}
-	return part, s.transfer("slice", 0, nil)
+	return part, s.res.checkOpen("slice")
 }
 
 // view is the same memory as elements of another size.
@@ -116,23 +116,46 @@ func (s span) upload(src unsafe.Pointer, n int) error {
 	if n != s.n {
 		return s.refuse("upload", "the slice has %d elements and the buffer %d", n, s.n)
 	}
-	return s.transfer("upload", n, func(d Driver) error { return d.Upload(s.address(), unsafe.Slice((*byte)(src), s.bytes())) })
+	return s.transfer("upload", n, func(d Driver) error {
+		bytes := unsafe.Slice((*byte)(src), s.bytes())
+		if s.res.onHost != nil {
+			copy(s.res.onHost[s.offset:], bytes)
+			return nil
+		}
+		return d.Upload(s.address(), bytes)
+	})
 }
 
 func (s span) download(dst unsafe.Pointer, n int) error {
 	if n != s.n {
 		return s.refuse("download", "the slice has %d elements and the buffer %d", n, s.n)
 	}
-	return s.transfer("download", n, func(d Driver) error { return d.Download(unsafe.Slice((*byte)(dst), s.bytes()), s.address()) })
+	return s.transfer("download", n, func(d Driver) error {
+		bytes := unsafe.Slice((*byte)(dst), s.bytes())
+		if s.res.onHost != nil {
+			copy(bytes, s.res.onHost[s.offset:])
+			return nil
+		}
+		return d.Download(bytes, s.address())
+	})
 }
 
-func (s span) copyFrom(src span) error {
+// checkSource is for a copy into s.
+func (s span) checkSource(src span) error {
 	switch {
 	case src.n != s.n:
 		return s.refuse("copy", "the source has %d elements and the destination %d", src.n, s.n)
 	case s.overlaps(src):
 		return s.refuse("copy", "the source overlaps the destination")
-	case src.res == nil:
+	}
+	return nil
+}
+
+func (s span) copyFrom(src span) error {
+	if err := s.checkSource(src); err != nil {
+		return err
+	}
+	if src.res == nil {
 		return s.transfer("copy", 0, nil)
 	}
 	return s.transfer("copy", s.n, func(d Driver) error { return d.Copy(s.address(), src.address(), s.bytes()) }, src.res)

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/photons/gensteps"
+	"github.com/lockstep/lockstep/internal/queued"
 	"github.com/lockstep/lockstep/qcerenkov"
 	"github.com/lockstep/lockstep/sphoton"
 )
@@ -48,6 +49,10 @@ func (e *Event) GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Pho
 		return 0, err
 	}
 	if _, err := e.Count(opts); err != nil {
+		return 0, err
+	}
+	ctx = queued.Waiting(ctx)
+	if err := backend.Admit(ctx, dst, nil); err != nil { // before any input photon is uploaded
 		return 0, err
 	}
 	return e.filler(opts)(ctx, dst, 0)

@@ -96,6 +96,17 @@ func (r *runner) Sample(texture uint64, x, y float32) [4]float32 {
 	return found.(sampler)(x, y)
 }
 
+// Launches are small, so that a test has several, and a stop has few threads to wait for.
+const blocksPerLaunch = 2
+
+func slabOf(l backend.Launch) int {
+	items := blocksPerLaunch * kernelabi.BlockThreads * l.ItemsPerThread
+	if l.Refills {
+		return 4 * items
+	}
+	return items
+}
+
 func (r *runner) Launch(l backend.Launch) error {
 	if l.Twin != nil {
 		return r.Driver.Launch(l)
@@ -104,17 +115,12 @@ func (r *runner) Launch(l backend.Launch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", backend.ErrKernel, err)
 	}
-	// Launches are small, so that a test has several, and a stop has few threads to wait for.
-	const blocksPerLaunch = 2
 	run, blockItems := kernel.NewRun(r, l.Args), kernelabi.BlockThreads*l.ItemsPerThread
 	for lo := 0; lo < l.Items; {
 		if err := l.Interrupted(); err != nil {
 			return err
 		}
-		n := min(blocksPerLaunch*blockItems, l.Items-lo)
-		if l.Refills {
-			n = min(4*blocksPerLaunch*blockItems, l.Items-lo)
-		}
+		n := min(slabOf(l), l.Items-lo)
 		if err := run.Launch(lo, lo+n, min((n-1)/blockItems+1, blocksPerLaunch)); err != nil {
 			return fmt.Errorf("%w: %w", backend.ErrKernel, err)
 		}

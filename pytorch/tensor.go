@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Tensor is the result of one call, in memory order. It holds no values: it makes
@@ -36,6 +37,7 @@ func (t Tensor[T]) GenerateInto(ctx context.Context, dst backend.Buffer[T], firs
 	if first > uint64(t.n) || dst.Len() > t.n-int(first) {
 		return inputerr.Errorf("count: %d elements from %d run past the tensor's %d", dst.Len(), first, t.n)
 	}
+	ctx = queued.AsCall(ctx, &queued.Call{})
 	if mask, isBytes := any(dst).(backend.Buffer[uint8]); isBytes && t.neighbours > 1 && dst.Len() > 0 {
 		return fillNeighbours(ctx, Tensor[uint8](t), mask, int(first))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/photons/gensteps"
+	"github.com/lockstep/lockstep/internal/queued"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -77,7 +78,7 @@ func (e *Event) filler(opts Options) gensteps.Fill {
 		args.Offset, _ = opts.StreamOffset()
 		return gensteps.CountExhausted(e.dev, func(counter backend.Buffer[uint64]) error {
 			args.Exhausted = counter
-			return e.kernel.Run(ctx, e.dev, dst.Len(), args, dealing...)
+			return e.kernel.Run(queued.Waiting(ctx), e.dev, dst.Len(), args, dealing...)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Lookup samples a normalized texture at the centre of each texel, row by row,
@@ -30,7 +31,7 @@ func LookupInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 	if !isFloat {
 		kernel = any(lookupFloat4).(*backend.Kernel[lookupArgs[T]])
 	}
-	return kernel.Run(ctx, table.Device(), strips(width, height), lookupArgs[T]{dst, table})
+	return kernel.Run(queued.Waiting(ctx), table.Device(), strips(width, height), lookupArgs[T]{dst, table})
 }
 
 // Check is Opticks' check kernel: each item of a width by height launch, dealt
@@ -48,7 +49,7 @@ func CheckInto(ctx context.Context, dst backend.Buffer[[2]uint32], width int) er
 		return inputerr.Errorf("width: a buffer of %d is not the rows of a texture %d wide", dst.Len(), width)
 	}
 	height := dst.Len() / width
-	return checkKernel.Run(ctx, dst.Device(), strips(width, height), checkArgs{dst, int32(width), int32(height)})
+	return checkKernel.Run(queued.Waiting(ctx), dst.Device(), strips(width, height), checkArgs{dst, int32(width), int32(height)})
 }
 
 func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) error) (values []T, err error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Each function here fills dst, which must have exactly the view's length and
@@ -16,7 +17,7 @@ func run[A any](ctx context.Context, k *backend.Kernel[A], out words, items int,
 	if out.Device() == nil { // the zero Buffer
 		return ctx.Err()
 	}
-	return k.Run(ctx, out.Device(), items, args)
+	return k.Run(queued.Waiting(ctx), out.Device(), items, args)
 }
 
 // wordsOf checks that dst can take a view of n elements of the inputs.

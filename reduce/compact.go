@@ -40,7 +40,7 @@ func CompactInto[T any](ctx context.Context, dst, src backend.Buffer[T], keep ba
 	size := max(memview.Size[T](), 1)
 	job := tileJob{dev: src.Device(), n: src.Len(), rows: min(max(bytesForThread/size, 1), mostRows), linksPerTile: 1}
 	grain := backend.Grain(max(cpuGrain*4/max(size, 4), 1))
-	kept, err := job.run(ctx, func(tiles tiling) error {
+	kept, err := job.run(ctx, func(ctx context.Context, tiles tiling) error {
 		args := compactArgs{Dst: dst.Bytes(), Src: src.Bytes(), Keep: keep, Size: int64(size), Room: int64(dst.Len()), Tiles: tiles}
 		return compactKernel.Run(ctx, job.dev, job.n, args, backend.ItemsPerThread(job.rows), grain)
 	})

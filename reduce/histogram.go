@@ -48,7 +48,7 @@ func HistogramInto[T Number](ctx context.Context, dst backend.Buffer[uint64], x 
 	const mostForThread, valuesPerBin = 1024, 8
 	grain := backend.Grain(min(max(valuesPerBin*dst.Len(), cpuGrain), maxGrain))
 	var outside [outsideSlots]uint64
-	err = gather(ctx, dst.Device(), outside[:], func(zeros backend.Buffer[uint64]) error {
+	err = gather(ctx, dst.Device(), x.Len(), outside[:], func(ctx context.Context, zeros backend.Buffer[uint64]) error {
 		args := histogramArgs{X: values, Bins: bins, Counts: dst, Outside: zeros}
 		return histogramKernel.Run(ctx, dst.Device(), x.Len(), args, spread(dst.Device(), x.Len(), mostForThread), grain)
 	})

@@ -40,17 +40,16 @@ func NewList[T any](dev backend.Device, label string, capacity int) (List[T], er
 	var err error
 	l.elements = allocFor[T](s, dev, capacity, &err)
 	l.counts = allocFor[int64](s, dev, kernelabi.ListCountWords, &err)
+	s.Capacity, s.Counts = capacity, l.counts
 	if err == nil && !dev.Info().HostMemory {
-		slots := (capacity + kernelabi.Stripes - 1) / kernelabi.Stripes * kernelabi.Stripes
-		l.staged, l.keys = allocFor[T](s, dev, slots, &err), allocFor[kernelabi.Key](s, dev, slots, &err)
-		words := max(capacity, leastSorterWords)
-		s.sorter = &sorter{stripes: stripes{Keys: l.keys, Slots: slots / kernelabi.Stripes}, masks: allocFor[uint32](s, dev, words, &err), ranks: allocFor[uint32](s, dev, words, &err)}
-		s.sorter.staged, s.sorter.elements = partsOf(l.staged), partsOf(l.elements)
+		s.Slots = (capacity + kernelabi.Stripes - 1) / kernelabi.Stripes
+		l.staged = allocFor[T](s, dev, s.Slots*kernelabi.Stripes, &err)
+		l.keys = allocFor[kernelabi.Key](s, dev, s.Slots*kernelabi.Stripes, &err)
+		s.sorter = newSorter(s, l, &err)
 	}
 	if err != nil {
 		return List[T]{}, errors.Join(err, s.close())
 	}
-	s.capacity, s.counts = capacity, l.counts
 	backend.SetCollector(l.elements, s)
 	return l, nil
 }
@@ -91,30 +90,26 @@ func (l List[T]) Data() []T {
 func (l List[T]) Cap() int { return l.elements.Len() }
 
 // Buffer gives a view of the elements so far. It shares the list's memory, and is freed with that: do not close it.
+// In a queue it waits, to learn the length.
 func (l List[T]) Buffer(ctx context.Context) (view backend.Buffer[T], err error) {
 	s, err := listOf(ctx, backend.CollectorOf(l.elements))
 	if err != nil {
 		return view, err
 	}
-	if _, err := s.Reader().Begin(); err != nil {
-		return view, err
+	length, err := s.length(ctx)
+	if err == nil {
+		view, err = l.elements.Slice(0, length)
 	}
-	defer s.Reader().Withdraw()
-	view, err = l.elements.Slice(0, s.length)
 	return view, s.wrap(err)
 }
 
-// Clear makes the list empty.
+// Clear makes the list empty. It can be queued.
 func (l List[T]) Clear(ctx context.Context) error {
 	s, err := listOf(ctx, backend.CollectorOf(l.elements))
 	if err != nil {
 		return err
 	}
-	if _, err := s.Begin(); err != nil {
-		return err
-	}
-	defer s.Withdraw()
-	return s.wrap(s.setLength(0))
+	return s.wrap(s.clear(ctx))
 }
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.

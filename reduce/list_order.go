@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/bits"
-	"slices"
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
@@ -17,10 +16,26 @@ import (
 //
 // There may be far more items than room for counts. Those that have appended are then first numbered from 0, by going down a radix
 // tree of the items' numbers. At each level a node has a mask of its children that have records, and a child's number is its rank among all set bits.
+//
+// The host does not know how many records there are. So it sizes each step for the most that there can be.
 type sorter struct {
 	stripes
 	masks, ranks     backend.Buffer[uint32] // each has a word for every record, at least
+	chain            backend.Buffer[uint64] // for a scan of all the ranks
 	staged, elements parts
+}
+
+// newSorter is for a list whose other parts have been allocated.
+func newSorter[T any](s *listState, l List[T], err *error) *sorter {
+	dev, words := l.elements.Device(), max(s.Capacity, leastSorterWords)
+	return &sorter{
+		stripes:  stripes{listCounts: s.listCounts, Keys: l.keys, Lanes: min(s.Slots, mostLanes)},
+		masks:    allocFor[uint32](s, dev, words, err),
+		ranks:    allocFor[uint32](s, dev, words, err),
+		chain:    allocFor[uint64](s, dev, scanJob(dev, words).chainWords(), err),
+		staged:   partsOf(l.staged),
+		elements: partsOf(l.elements),
+	}
 }
 
 // leastSorterWords gives the tree's top level half a million bits.
@@ -29,28 +44,22 @@ const leastSorterWords = 1 << 14
 // A mask has a bit for each of so many children.
 const childBits, children = 5, 32
 
-// stripes are the keys of the staged records. Each stripe has so many Slots, of which the first are Filled.
+// stripes are the keys of the staged records.
 type stripes struct {
-	Keys   backend.Buffer[kernelabi.Key]
-	Slots  int
-	Filled [kernelabi.Stripes]int
+	listCounts
+	Keys backend.Buffer[kernelabi.Key]
+	// Lanes is how many items share out the slots of a stripe.
+	Lanes int
 }
 
-// readStripes takes a list's counts, and gives the number of records in its stripes.
-func (s *stripes) readStripes(counts []int64) (records int) {
-	for stripe := range s.Filled {
-		s.Filled[stripe] = min(int(counts[(1+stripe)*kernelabi.StripeCountBytes/8]), s.Slots)
-		records += s.Filled[stripe]
-	}
-	return records
-}
+// mostLanes fill a GPU, and yet soon find that a large list has few records.
+const mostLanes = 1 << 15
 
-func (s *stripes) fullest() int { return slices.Max(s.Filled[:]) }
-
-// withKey visits the key in a slot of a stripe, if there is one.
-func (s *stripes) withKey(slot, stripe int, visit func(*kernelabi.Key)) {
-	if slot < s.Filled[stripe] {
-		visit(&s.Keys.Data()[stripe*s.Slots+slot])
+// eachKey visits those of a lane, with the number of their slots.
+func (s *stripes) eachKey(lane, stripe int, visit func(key *kernelabi.Key, slot int)) {
+	first := stripe * s.Slots
+	for slot, end := first+lane, first+s.filled(stripe); slot < end; slot += s.Lanes {
+		visit(&s.Keys.Data()[slot], slot)
 	}
 }
 
@@ -74,7 +83,7 @@ func partsOf[T any](records backend.Buffer[T]) parts {
 }
 
 // place puts the records of a run of so many items after those that the list has.
-func (s *sorter) place(ctx context.Context, items, length int) error {
+func (s *sorter) place(ctx context.Context, items int) error {
 	a, owners := keyArgs{stripes: s.stripes, ItemMask: math.MaxUint64}, items
 	var err error
 	if items > s.masks.Len() {
@@ -83,20 +92,20 @@ func (s *sorter) place(ctx context.Context, items, length int) error {
 		}
 		a.ItemMask = 0
 	}
-	if a.Ranks, err = s.zeros(ctx, s.ranks, owners); err != nil {
+	if a.Ranks, err = cleared(ctx, s.ranks, owners); err != nil {
 		return err
 	}
 	dev := s.Keys.Device()
-	if err := countRecordKernel.Run(ctx, dev, s.fullest(), kernelabi.Stripes, a); err != nil {
+	if err := countRecordKernel.Run(ctx, dev, s.Lanes, kernelabi.Stripes, a, backend.QuickItems()); err != nil {
 		return err
 	}
-	if _, err := ScanInto(ctx, a.Ranks, a.Ranks); err != nil {
+	if err := scanInPlace(ctx, a.Ranks, s.chain); err != nil {
 		return err
 	}
-	return moveRecordKernel.Run(ctx, dev, s.staged.Each, s.fullest(), kernelabi.Stripes, moveArgs{a, s.staged, s.elements, length})
+	return moveRecordKernel.Run(ctx, dev, s.staged.Each, s.Lanes, kernelabi.Stripes, moveArgs{a, s.staged, s.elements}, backend.QuickItems())
 }
 
-// numberOwners leaves in each key's Node the number of its item among those that have records, and gives how many they are.
+// numberOwners leaves in each key's Node the number of its item among those that have records. It gives a bound on those numbers.
 func (s *sorter) numberOwners(ctx context.Context, items int) (nodes int, err error) {
 	a, last := keyArgs{stripes: s.stripes, ItemMask: math.MaxUint64}, uint64(items-1)
 	for last>>a.Shift/children >= uint64(s.masks.Len()) {
@@ -104,42 +113,36 @@ func (s *sorter) numberOwners(ctx context.Context, items int) (nodes int, err er
 	}
 	nodes = int(last>>a.Shift/children) + 1
 	for {
-		if nodes, err = s.descend(ctx, a, nodes); err != nil || a.Shift == 0 {
-			return nodes, err
+		if err := s.descend(ctx, a, nodes); err != nil {
+			return 0, err
+		}
+		nodes = min(nodes*children, s.Capacity)
+		if a.Shift == 0 {
+			return nodes, nil
 		}
 		a.Shift, a.ItemMask = a.Shift-childBits, children-1
 	}
 }
 
-// descend moves each key from its node to that node's child, and gives the number of children.
-func (s *sorter) descend(ctx context.Context, a keyArgs, nodes int) (int, error) {
-	var err error
-	if a.Masks, err = s.zeros(ctx, s.masks, nodes); err != nil {
-		return 0, err
+// descend moves each key from its node, of at most so many, to that node's child.
+func (s *sorter) descend(ctx context.Context, a keyArgs, nodes int) (err error) {
+	if a.Masks, err = cleared(ctx, s.masks, nodes); err != nil {
+		return err
 	}
 	if a.Ranks, err = s.ranks.Slice(0, nodes); err != nil {
-		return 0, err
+		return err
 	}
 	dev := s.Keys.Device()
-	if err := markChildKernel.Run(ctx, dev, s.fullest(), kernelabi.Stripes, a); err != nil {
-		return 0, err
+	if err := markChildKernel.Run(ctx, dev, s.Lanes, kernelabi.Stripes, a, backend.QuickItems()); err != nil {
+		return err
 	}
 	if err := countChildrenKernel.Run(ctx, dev, nodes, a); err != nil {
-		return 0, err
+		return err
 	}
-	total, err := ScanInto(ctx, a.Ranks, a.Ranks)
-	if err != nil {
-		return 0, err
+	if err := scanInPlace(ctx, a.Ranks, s.chain); err != nil {
+		return err
 	}
-	return int(total), enterChildKernel.Run(ctx, dev, s.fullest(), kernelabi.Stripes, a)
-}
-
-func (*sorter) zeros(ctx context.Context, room backend.Buffer[uint32], n int) (backend.Buffer[uint32], error) {
-	start, err := room.Slice(0, n)
-	if err != nil {
-		return start, err
-	}
-	return start, setToZero(ctx, start)
+	return enterChildKernel.Run(ctx, dev, s.Lanes, kernelabi.Stripes, a, backend.QuickItems())
 }
 
 type keyArgs struct {
@@ -159,43 +162,43 @@ func (a *keyArgs) childOf(key *kernelabi.Key) (word uint64, bit uint32) {
 // ownerOf is the place of a key's item among the counts: its own number, or the one that the tree has given it.
 func (a *keyArgs) ownerOf(key *kernelabi.Key) uint64 { return uint64(key.Node) + key.Item&a.ItemMask }
 
-//lockstep:kernel
-func markChild(slot, stripe int, a *keyArgs) {
-	a.withKey(slot, stripe, func(key *kernelabi.Key) {
+//lockstep:kernel portable
+func markChild(lane, stripe int, a *keyArgs) {
+	a.eachKey(lane, stripe, func(key *kernelabi.Key, _ int) {
 		word, bit := a.childOf(key)
 		atomic.OrUint32(&a.Masks.Data()[word], bit)
 	})
 }
 
-//lockstep:kernel
+//lockstep:kernel portable
 func countChildren(i int, a *keyArgs) {
 	a.Ranks.Data()[i] = uint32(bits.OnesCount32(a.Masks.Data()[i]))
 }
 
-//lockstep:kernel
-func enterChild(slot, stripe int, a *keyArgs) {
-	a.withKey(slot, stripe, func(key *kernelabi.Key) {
+//lockstep:kernel portable
+func enterChild(lane, stripe int, a *keyArgs) {
+	a.eachKey(lane, stripe, func(key *kernelabi.Key, _ int) {
 		word, bit := a.childOf(key)
 		key.Node = a.Ranks.Data()[word] + uint32(bits.OnesCount32(a.Masks.Data()[word]&(bit-1)))
 	})
 }
 
-//lockstep:kernel
-func countRecord(slot, stripe int, a *keyArgs) {
-	a.withKey(slot, stripe, func(key *kernelabi.Key) { atomic.AddUint32(&a.Ranks.Data()[a.ownerOf(key)], 1) })
+//lockstep:kernel portable
+func countRecord(lane, stripe int, a *keyArgs) {
+	a.eachKey(lane, stripe, func(key *kernelabi.Key, _ int) { atomic.AddUint32(&a.Ranks.Data()[a.ownerOf(key)], 1) })
 }
 
 type moveArgs struct {
 	keyArgs
 	From, To parts
-	Length   int // of the list before the run
 }
 
-//lockstep:kernel
-func moveRecord(part, slot, stripe int, a *moveArgs) {
-	a.withKey(slot, stripe, func(key *kernelabi.Key) {
-		from := (stripe*a.Slots+slot)*a.From.Each + part
-		to := (a.Length+int(a.Ranks.Data()[a.ownerOf(key)]+key.Call))*a.From.Each + part
+//lockstep:kernel portable
+func moveRecord(part, lane, stripe int, a *moveArgs) {
+	length := int(*a.length())
+	a.eachKey(lane, stripe, func(key *kernelabi.Key, slot int) {
+		from := slot*a.From.Each + part
+		to := (length+int(a.Ranks.Data()[a.ownerOf(key)]+key.Call))*a.From.Each + part
 		switch {
 		case a.From.Quads.Len() > 0:
 			a.To.Quads.Data()[to] = a.From.Quads.Data()[from]

@@ -10,20 +10,20 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
-// listState is what the copies of a List share, without the type of its elements.
+// listState is what the copies of a List share, without the type of its elements. Only the device knows the list's length.
 type listState struct {
-	label    string
-	capacity int
-	counts   backend.Buffer[int64]
-	sorter   *sorter // nil on a CPU, whose runs leave the records in place
-	owned    []io.Closer
+	label string
+	listCounts
+	sorter *sorter // nil on a CPU, whose runs leave the records in place
+	owned  []io.Closer
 
 	// turn is locked by a call that changes the list, and read-locked by one that reads it. Only Close waits for it.
 	turn sync.RWMutex
-	// These are as on the device.
-	length, appended int
+	// A list is spoiled only if the driver fails while it is being put back as it was.
+	spoilage
 }
 
 func (s *listState) wrap(err error) error {
@@ -51,77 +51,84 @@ func listOf(ctx context.Context, c kernelabi.Collector) (*listState, error) {
 	return s, s.wrap(ctx.Err())
 }
 
-func (s *listState) setLength(length int) error {
-	counts := [kernelabi.ListCountWords]int64{kernelabi.ListLength: int64(length)}
-	err := s.counts.Upload(counts[:])
-	if err == nil {
-		s.length = length
+var errListInUse = inputerr.Errorf("another call is using it: calls that share a list must take turns")
+
+// length waits for the device.
+func (s *listState) length(ctx context.Context) (int, error) {
+	if !s.turn.TryRLock() {
+		return 0, errListInUse
 	}
-	return err
+	defer s.turn.RUnlock()
+	if err := backend.Admit(queued.Waiting(ctx), s.Counts, s.checkWhole); err != nil {
+		return 0, err
+	}
+	var counts [kernelabi.ListCountWords]int64
+	err := s.Counts.Download(counts[:])
+	return int(counts[kernelabi.ListLength]), err
 }
 
-var errListInUse = inputerr.Errorf("another call is using it: calls that share a list must take turns")
+func (s *listState) clear(ctx context.Context) error {
+	if !s.turn.TryLock() {
+		return errListInUse
+	}
+	defer s.turn.Unlock()
+	if err := backend.FillInto(ctx, s.Counts, 0); err != nil {
+		return err
+	}
+	return s.mend(ctx, s.Counts)
+}
 
 // Begin is part of kernelabi.Collector. It never has the run wait, since the list's order would then be left to chance.
 func (s *listState) Begin() (busy <-chan struct{}, err error) {
 	if !s.turn.TryLock() {
 		return nil, s.wrap(errListInUse)
 	}
-	return nil, nil
-}
-
-// Withdraw is part of kernelabi.Collector.
-func (s *listState) Withdraw() { s.turn.Unlock() }
-
-// Finish is part of kernelabi.Collector. It puts the run's records in order, after the old ones.
-func (s *listState) Finish(ctx context.Context, items int) error {
-	var counts [kernelabi.ListCountWords]int64
-	if err := s.counts.Download(counts[:]); err != nil {
-		return s.wrap(err)
+	if err = s.checkWhole(); err != nil {
+		s.End()
 	}
-	s.appended = int(counts[kernelabi.ListAppended])
-	if s.sorter != nil {
-		s.appended += s.sorter.readStripes(counts[:])
-	}
-	switch {
-	case s.appended > s.capacity-s.length:
-		return s.wrap(&ShortError{Needed: s.length + s.appended, Len: s.capacity})
-	case s.appended == 0 || s.sorter == nil:
-		return nil
-	}
-	return s.wrap(s.sorter.place(ctx, items, s.length))
+	return nil, s.wrap(err)
 }
 
 // End is part of kernelabi.Collector.
-func (s *listState) End(failure error) error {
-	defer s.turn.Unlock()
-	switch {
-	case failure != nil:
-		return s.wrap(s.setLength(s.length))
-	case s.appended > 0:
-		return s.wrap(s.setLength(s.length + s.appended))
+func (s *listState) End() { s.turn.Unlock() }
+
+// Order is part of kernelabi.ListCollector.
+func (s *listState) Order(ctx context.Context, items int) error {
+	dev := s.Counts.Device()
+	if err := checkRoomKernel.Run(ctx, dev, 1, s.listCounts); err != nil || s.sorter == nil {
+		return s.wrap(err)
 	}
-	return nil
+	place := func(ctx context.Context) error { return s.sorter.place(ctx, items) }
+	if queued.Innermost(ctx) == nil {
+		return s.wrap(backend.Queue(ctx, dev, place))
+	}
+	return s.wrap(place(ctx))
+}
+
+// Lengthen is part of kernelabi.ListCollector.
+func (s *listState) Lengthen(ctx context.Context) error {
+	return s.wrap(lengthenKernel.Run(ctx, s.Counts.Device(), 1, s.listCounts))
+}
+
+// ErrShort is part of kernelabi.ListCollector.
+func (s *listState) ErrShort(needed int) error {
+	return s.wrap(&ShortError{Needed: needed, Len: s.Capacity})
 }
 
 // Reader is part of kernelabi.ListCollector.
 func (s *listState) Reader() kernelabi.Collector { return listReader{s} }
 
 // listReader keeps a list's length as it is while a run reads it.
-type listReader struct{ list *listState }
+type listReader struct{ *listState }
 
 func (r listReader) Begin() (busy <-chan struct{}, err error) {
-	if !r.list.turn.TryRLock() {
-		return nil, r.list.wrap(errListInUse)
+	if !r.turn.TryRLock() {
+		return nil, r.wrap(errListInUse)
 	}
-	return nil, nil
+	if err = r.checkWhole(); err != nil {
+		r.End()
+	}
+	return nil, r.wrap(err)
 }
 
-func (r listReader) Withdraw() { r.list.turn.RUnlock() }
-
-func (listReader) Finish(context.Context, int) error { return nil }
-
-func (r listReader) End(error) error {
-	r.Withdraw()
-	return nil
-}
+func (r listReader) End() { r.turn.RUnlock() }

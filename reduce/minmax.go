@@ -22,7 +22,7 @@ func MinMax[T Number](ctx context.Context, x backend.Buffer[T]) (least, greatest
 	args := minMaxArgs{X: numbersOf(x)}
 	args.Order = orderOf(args.X)
 	var extremes [2]uint64
-	err = gather(ctx, x.Device(), extremes[:], func(zeros backend.Buffer[uint64]) error {
+	err = gather(ctx, x.Device(), x.Len(), extremes[:], func(ctx context.Context, zeros backend.Buffer[uint64]) error {
 		args.Extremes = zeros
 		return minMaxKernel.Run(ctx, x.Device(), x.Len(), args, spread(x.Device(), x.Len(), mostForThread))
 	})

@@ -20,6 +20,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 //go:generate go tool lockstep-gen
@@ -74,18 +75,37 @@ func valuesIn[T Number](x *numbers, r backend.Range) []T {
 	return memview.As[T](x.Bytes.Data())[r.Lo:r.Hi]
 }
 
-// gather lends run so many zeros on dev as result has room for, and downloads what it makes of them.
+// gather lends run so many zeros on dev as result has room for, and downloads what it makes of them from so many items.
 // The device is nil if the input is the zero Buffer, of which a kernel would make nothing.
-func gather[T Integer](ctx context.Context, dev backend.Device, result []T, run func(backend.Buffer[T]) error) error {
+func gather[T Integer](ctx context.Context, dev backend.Device, items int, result []T, run func(context.Context, backend.Buffer[T]) error) error {
 	if dev == nil {
 		return ctx.Err()
 	}
-	return backend.Scratch(dev, len(result), func(zeros backend.Buffer[T]) error {
-		if err := run(zeros); err != nil {
+	return scratchFor(dev, items, len(result), func(zeros backend.Buffer[T]) error {
+		if err := run(queued.Waiting(ctx), zeros); err != nil {
 			return err
 		}
 		return zeros.Download(result)
 	})
+}
+
+// scratchFor lends n zeros to a kernel of so many items. If those are only a few blocks, a GPU
+// reaches the zeros in the host's memory sooner than two transfers would be done.
+func scratchFor[T Integer](dev backend.Device, items, n int, use func(backend.Buffer[T]) error) error {
+	const fewItems = 1 << 14
+	if items <= fewItems {
+		return backend.HostScratch(dev, n, use)
+	}
+	return backend.Scratch(dev, n, use)
+}
+
+// cleared clears the first n elements of room, and gives them.
+func cleared[T Integer](ctx context.Context, room backend.Buffer[T], n int) (backend.Buffer[T], error) {
+	start, err := room.Slice(0, n)
+	if err != nil {
+		return start, err
+	}
+	return start, backend.FillInto(ctx, start, 0)
 }
 
 // spread gives each GPU thread enough of the n items to pay for its block's

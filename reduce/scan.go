@@ -18,14 +18,31 @@ func ScanInto[T Integer](ctx context.Context, dst, src backend.Buffer[T]) (T, er
 	case dst != src && dst.Overlaps(src):
 		return 0, inputerr.Errorf("the destination overlaps the source, and is not the same elements")
 	}
-	kernel, job := scanKernel, tileJob{dev: src.Device(), n: src.Len(), rows: scanRows, linksPerTile: 1}
+	kernel, job := scanKernel, scanJob(src.Device(), src.Len())
 	if memview.Size[T]() == 8 {
 		kernel, job.rows, job.linksPerTile = scan64Kernel, scan64Rows, 2 // a link holds only 62 bits
 	}
-	total, err := job.run(ctx, func(tiles tiling) error {
+	total, err := job.run(ctx, func(ctx context.Context, tiles tiling) error {
 		return kernel.Run(ctx, job.dev, job.n, scanArgs{Dst: dst.Bytes(), Src: numbersOf(src), Tiles: tiles})
 	})
 	return T(total), err
+}
+
+// scanJob is for numbers of at most 4 bytes.
+func scanJob(dev backend.Device, n int) tileJob {
+	return tileJob{dev: dev, n: n, rows: scanRows, linksPerTile: 1}
+}
+
+// scanInPlace is ScanInto for a queue: it gives no total, and takes room for its chain.
+func scanInPlace(ctx context.Context, x backend.Buffer[uint32], room backend.Buffer[uint64]) error {
+	job := scanJob(x.Device(), x.Len())
+	chain, err := cleared(ctx, room, job.chainWords())
+	if err != nil {
+		return err
+	}
+	return job.runWith(ctx, chain, func(ctx context.Context, tiles tiling) error {
+		return scanKernel.Run(ctx, job.dev, job.n, scanArgs{Dst: x.Bytes(), Src: numbersOf(x), Tiles: tiles})
+	})
 }
 
 type scanArgs struct {

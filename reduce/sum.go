@@ -29,7 +29,7 @@ func Accumulate[T Float](ctx context.Context, total *Accumulator, x backend.Buff
 		kernel = sum32Kernel
 	}
 	var d digits
-	err := gather(ctx, x.Device(), d[:], func(zeros backend.Buffer[int64]) error {
+	err := gather(ctx, x.Device(), x.Len(), d[:], func(ctx context.Context, zeros backend.Buffer[int64]) error {
 		args.Digits = zeros
 		return kernel.Run(ctx, x.Device(), x.Len(), args, spread(x.Device(), x.Len(), mostSummedByThread))
 	})

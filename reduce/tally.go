@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/inputerr"
 	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 	"github.com/lockstep/lockstep/internal/memory/memview"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Tally is a row of cells that any item of a kernel may add to. Each cell holds the exact sum of its
@@ -86,7 +87,7 @@ func (t Tally[T]) Add(cell int, x T) {
 
 // Sums gives each cell as Sum would give its terms: rounded once, with the same rules for NaN, the infinities and zero.
 func (t Tally[T]) Sums(ctx context.Context) (sums []float64, err error) {
-	err = useTally(ctx, t.words, func(s *tallyState) (err error) {
+	err = useTally(queued.Waiting(ctx), t.words, func(s *tallyState) (err error) {
 		sums, err = s.sums(ctx)
 		return err
 	})
@@ -94,6 +95,7 @@ func (t Tally[T]) Sums(ctx context.Context) (sums []float64, err error) {
 }
 
 // DrainInto leaves the Sums in dst, which has an element for each cell and is on the same device. It then clears the tally.
+// It can be queued, so a loop can use its own sums with no wait.
 func (t Tally[T]) DrainInto(ctx context.Context, dst backend.Buffer[float64]) error {
 	return useTally(ctx, t.words, func(s *tallyState) error { return s.drainInto(ctx, dst) })
 }
@@ -101,7 +103,7 @@ func (t Tally[T]) DrainInto(ctx context.Context, dst backend.Buffer[float64]) er
 // Save writes the cells unrounded, in a form that every later release will read.
 // The bytes depend only on the exact sums and on the shape: T, the number of cells and the Quantum.
 func (t Tally[T]) Save(ctx context.Context, w io.Writer) error {
-	return useTally(ctx, t.words, func(s *tallyState) error { return s.save(ctx, w) })
+	return useTally(queued.Waiting(ctx), t.words, func(s *tallyState) error { return s.save(ctx, w) })
 }
 
 // Merge adds a tally that Save wrote, on any device. It reads r to its end, so each saved tally needs a reader of its own.
@@ -111,6 +113,10 @@ func (t Tally[T]) Merge(ctx context.Context, r io.Reader) error {
 	if err != nil {
 		return err
 	}
+	ctx = queued.Waiting(ctx)
+	if err := backend.Admit(ctx, t.words, nil); err != nil {
+		return s.wrap(err)
+	}
 	cells, err := s.readCells(r) // before its turn, so that a slow reader holds up no run
 	if err != nil {
 		return s.wrap(err)
@@ -118,11 +124,9 @@ func (t Tally[T]) Merge(ctx context.Context, r io.Reader) error {
 	return useTally(ctx, t.words, func(s *tallyState) error { return s.merge(ctx, cells) })
 }
 
-// Clear makes every cell zero.
+// Clear makes every cell zero. It can be queued.
 func (t Tally[T]) Clear(ctx context.Context) error {
-	return holdTally(ctx, t.words, func(s *tallyState) error {
-		return s.changing(func() error { return setToZero(ctx, s.words) })
-	})
+	return holdTally(ctx, t.words, func(s *tallyState) error { return s.clear(ctx) })
 }
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.

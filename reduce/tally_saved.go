@@ -88,7 +88,7 @@ func (s *tallyState) merge(ctx context.Context, cells []byte) error {
 	if err := s.addSaved(ctx, cells, func(*chunk) error { return nil }); err != nil {
 		return err
 	}
-	return s.changing(func() error { return s.addSaved(context.WithoutCancel(ctx), cells, (*chunk).upload) })
+	return s.changing(context.WithoutCancel(ctx), func(ctx context.Context) error { return s.addSaved(ctx, cells, (*chunk).upload) })
 }
 
 var errDamaged = inputerr.Errorf("the checksum of the saved tally does not match: it is damaged or cut short, or other data follows it")

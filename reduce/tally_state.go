@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
@@ -21,8 +20,7 @@ type tallyState struct {
 	words     backend.Buffer[int64]
 
 	turns turns
-	// spoiledBy is the failure that has left it with only some of its terms, or nil.
-	spoiledBy atomic.Pointer[error]
+	spoilage
 }
 
 // planes is the words of a cell.
@@ -40,14 +38,6 @@ func (s *tallyState) wrap(err error) error {
 	return fmt.Errorf("the tally %q: %w", s.label, err)
 }
 
-// checkWhole only quotes the earlier failure, so that the caller does not take it for one of this call.
-func (s *tallyState) checkWhole() error {
-	if cause := s.spoiledBy.Load(); cause != nil {
-		return inputerr.Errorf("a call that changes it has failed (%s), so it holds only some of its terms: call Clear, and start again", (*cause).Error())
-	}
-	return nil
-}
-
 // Begin is part of kernelabi.Collector.
 func (s *tallyState) Begin() (busy <-chan struct{}, err error) {
 	if busy := s.turns.tryRun(); busy != nil {
@@ -59,20 +49,8 @@ func (s *tallyState) Begin() (busy <-chan struct{}, err error) {
 	return nil, s.wrap(err)
 }
 
-// Withdraw is part of kernelabi.Collector.
-func (s *tallyState) Withdraw() { s.turns.endRun() }
-
-// Finish is part of kernelabi.Collector.
-func (*tallyState) Finish(context.Context, int) error { return nil }
-
 // End is part of kernelabi.Collector.
-func (s *tallyState) End(failure error) error {
-	if failure != nil {
-		s.spoiledBy.CompareAndSwap(nil, &failure)
-	}
-	s.turns.endRun()
-	return nil
-}
+func (s *tallyState) End() { s.turns.endRun() }
 
 // tallyOf gives the state of the tally whose words those are, if it is open.
 func tallyOf(words backend.Buffer[int64]) (*tallyState, error) {
@@ -99,21 +77,21 @@ func holdTally(ctx context.Context, words backend.Buffer[int64], call func(*tall
 // useTally is holdTally for a call that needs all the terms.
 func useTally(ctx context.Context, words backend.Buffer[int64], call func(*tallyState) error) error {
 	return holdTally(ctx, words, func(s *tallyState) error {
-		if err := s.checkWhole(); err != nil {
+		if err := backend.Admit(ctx, words, s.checkWhole); err != nil {
 			return err
 		}
 		return call(s)
 	})
 }
 
-// changing is for a call that holds the tally, and that leaves it whole only if it succeeds.
-func (s *tallyState) changing(change func() error) error {
-	if err := change(); err != nil {
-		s.spoiledBy.Store(&err)
+func (s *tallyState) clear(ctx context.Context) error {
+	if err := backend.Admit(ctx, s.words, nil); err != nil {
 		return err
 	}
-	s.spoiledBy.Store(nil)
-	return nil
+	if err := s.changing(ctx, func(ctx context.Context) error { return backend.FillInto(ctx, s.words, 0) }); err != nil {
+		return err
+	}
+	return s.mend(ctx, s.words)
 }
 
 // checkOpen fails if a buffer or its device has been closed. It leaves out the call by which it finds that.

@@ -27,7 +27,10 @@ func (s *tallyState) drainInto(ctx context.Context, dst backend.Buffer[float64])
 	if err := checkOpen(dst); err != nil {
 		return err
 	}
-	return s.changing(func() error { return s.round(ctx, dst, 0, true) })
+	if err := backend.Admit(ctx, dst, nil); err != nil { // the failure of another queue that has used it must not spoil the tally
+		return err
+	}
+	return s.changing(ctx, func(ctx context.Context) error { return s.round(ctx, dst, 0, true) })
 }
 
 func (s *tallyState) round(ctx context.Context, dst backend.Buffer[float64], first int, clears bool) error {
@@ -117,16 +120,3 @@ func (c storedCell) eachLimb(lowest, highest int, visit func(limb uint64, positi
 	}
 	return carry
 }
-
-func setToZero[T int64 | uint32](ctx context.Context, b backend.Buffer[T]) error {
-	words, err := b.Words()
-	if err != nil {
-		return err
-	}
-	return zeroWordKernel.Run(ctx, words.Device(), words.Len(), zeroArgs{words})
-}
-
-type zeroArgs struct{ Words backend.Buffer[uint32] }
-
-//lockstep:kernel
-func zeroWord(i int, a *zeroArgs) { a.Words.Data()[i] = 0 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // tiling is for a kernel whose items need a total of all the items before them.
@@ -33,20 +34,17 @@ type tileJob struct {
 	n, rows, linksPerTile int
 }
 
+func (j tileJob) chainWords() int {
+	return linksAt + tiling{Rows: uint32(j.rows)}.tilesBelow(j.n)*j.linksPerTile
+}
+
 // run calls pass once or twice, and gives the total of all the items.
-func (j tileJob) run(ctx context.Context, pass func(tiling) error) (total uint64, err error) {
+func (j tileJob) run(ctx context.Context, pass func(context.Context, tiling) error) (total uint64, err error) {
 	if j.dev == nil { // the zero Buffer
 		return 0, ctx.Err()
 	}
-	t := tiling{Rows: uint32(j.rows)}
-	err = backend.Scratch(j.dev, linksAt+t.tilesBelow(j.n)*j.linksPerTile, func(chain backend.Buffer[uint64]) error {
-		t.Chain = chain
-		if info := j.dev.Info(); info.HostMemory || info.Emulated {
-			if err := t.findRunningTotals(pass); err != nil {
-				return err
-			}
-		}
-		if err := pass(t); err != nil {
+	err = scratchFor(j.dev, j.n, j.chainWords(), func(chain backend.Buffer[uint64]) error {
+		if err := j.runWith(queued.Waiting(ctx), chain, pass); err != nil {
 			return err
 		}
 		var head [linksAt]uint64
@@ -60,10 +58,21 @@ func (j tileJob) run(ctx context.Context, pass func(tiling) error) (total uint64
 	return total, err
 }
 
+// runWith takes a chain of zeros, and leaves the total there. On a GPU it only runs a kernel, and so can be queued.
+func (j tileJob) runWith(ctx context.Context, chain backend.Buffer[uint64], pass func(context.Context, tiling) error) error {
+	t := tiling{Chain: chain, Rows: uint32(j.rows)}
+	if info := j.dev.Info(); info.HostMemory || info.Emulated {
+		if err := t.findRunningTotals(ctx, pass); err != nil {
+			return err
+		}
+	}
+	return pass(ctx, t)
+}
+
 // findRunningTotals leaves in each link the total of the tiles before it.
-func (t tiling) findRunningTotals(pass func(tiling) error) error {
+func (t tiling) findRunningTotals(ctx context.Context, pass func(context.Context, tiling) error) error {
 	t.TotalsOnly = 1
-	if err := pass(t); err != nil {
+	if err := pass(ctx, t); err != nil {
 		return err
 	}
 	chain := make([]uint64, t.Chain.Len())

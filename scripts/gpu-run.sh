@@ -5,6 +5,7 @@
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
 #   suite       the untuned kernels, beside nvcc on the GPU and beside plain Go on the CPU
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
+#   steps       loops of short steps in queues, beside CUDA's streams and graphs and beside plain Go; it needs nvcc
 #   bench_cub   the reductions beside CUB's; it needs nvcc
 #   bench_cpu   lockstep bench on all cores and on one core of each vector path, and the examples beside ISPC
 #   sanitize    compute-sanitizer's memcheck and racecheck over every kernel, and over those that fail
@@ -37,7 +38,15 @@ step_bench() {
 	fi
 }
 
-step_suite() { "$here/tests/suite.test" -test.run '^$' -test.bench .; }
+step_suite() { "$here/tests/suite.test" -test.run '^$' -test.bench 'GPU|CPU'; }
+
+step_steps() {
+	local test
+	nvcc -O3 -std=c++17 -arch=native "$here/steps_peer.cu" -o "$here/steps_peer" || return
+	for test in suite cg; do
+		LOCKSTEP_PEER="$here/steps_peer" "$here/tests/$test.test" -test.run '^$' -test.bench Steps || return
+	done
+}
 
 step_bench_go() {
 	local job
@@ -81,7 +90,7 @@ step_sanitize() {
 	for tool in memcheck racecheck; do
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/tests/reduce.test" -test.run '(TallyAgainst|ManyFixed|BadTerm|ListHas|FailedRun|LaterKernel|AtomicMin|ALoopOver).*/cuda' || return
 	done
-	for test in asian slab ising dose cascade transport axpy kmath backend suite; do
+	for test in asian slab ising dose cascade transport cg heat axpy kmath backend suite; do
 		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda' || return
 	done
 }

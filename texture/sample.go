@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Sample reads a texture at each (x, y).
@@ -39,7 +40,7 @@ func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 	if !isFloat {
 		kernel = any(sampleFloat4).(*backend.Kernel[sampleArgs[T]])
 	}
-	return kernel.Run(ctx, table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
+	return kernel.Run(queued.Waiting(ctx), table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
 }
 
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sample.cu

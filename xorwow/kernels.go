@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
 	"github.com/lockstep/lockstep/internal/random/randbulk"
 	"github.com/lockstep/lockstep/internal/random/randconv"
 	"github.com/lockstep/lockstep/variate"
@@ -118,5 +119,5 @@ func DrawInto[T variate.Value](ctx context.Context, dst backend.Buffer[T], dist 
 		return inputerr.Errorf("states: a buffer of %d values is not a whole row for each of %d states", dst.Len(), states.Len())
 	}
 	out, _ := dst.Words() // every Value is whole words
-	return launchRows(ctx, rowsArgs{Out: out, States: states, Skip: skip, Form: form}, states.Len())
+	return launchRows(queued.Waiting(ctx), rowsArgs{Out: out, States: states, Skip: skip, Form: form}, states.Len())
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // StateOptions choose the states New(Seed, s, Offset) for s from First on.
@@ -72,7 +73,7 @@ func (o StateOptions) fill(ctx context.Context, dst backend.Buffer[State], first
 	if err != nil {
 		return err
 	}
-	return statesKernel.Run(ctx, dst.Device(), dst.Len(), args)
+	return statesKernel.Run(queued.Waiting(ctx), dst.Device(), dst.Len(), args)
 }
 
 func statesTwin(r backend.Range, a *statesArgs) {

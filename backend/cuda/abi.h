@@ -89,6 +89,13 @@ typedef struct {
 	int unused[21]; // mipmaps and the border colour, all zero
 } ls_texture_desc;
 
+typedef struct {
+	void *function;
+	unsigned grid[3], block[3], shared_bytes;
+	void **parameters;
+	void *unused[3]; // other ways to give the parameters and the function, all null
+} ls_node_params;
+
 // X(name, symbol suffix, parameters). Every function returns a CUresult.
 #define LS_DRIVER_CALLS(X) \
 	X(cuInit, , (unsigned)) \
@@ -123,6 +130,13 @@ typedef struct {
 	X(cuOccupancyMaxActiveBlocksPerMultiprocessor, , (int *, void *, int, size_t)) \
 	X(cuModuleUnload, , (void *)) \
 	X(cuLaunchKernel, , (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **)) \
+	X(cuGraphCreate, , (void **, unsigned)) \
+	X(cuGraphAddKernelNode, _v2, (void **, void *, void *const *, size_t, const ls_node_params *)) \
+	X(cuGraphInstantiateWithFlags, , (void **, void *, unsigned long long)) \
+	X(cuGraphExecKernelNodeSetParams, _v2, (void *, void *, const ls_node_params *)) \
+	X(cuGraphLaunch, , (void *, void *)) \
+	X(cuGraphExecDestroy, , (void *)) \
+	X(cuGraphDestroy, , (void *)) \
 	X(cuArrayCreate, _v2, (void **, const ls_array_desc *)) \
 	X(cuArrayDestroy, , (void *)) \
 	X(cuTexObjectCreate, , (uint64_t *, const ls_resource_desc *, const ls_texture_desc *, const void *)) \

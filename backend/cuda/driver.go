@@ -24,13 +24,15 @@ type driver struct {
 	poisoned  atomic.Pointer[error] // what later calls fail with, once the context is lost
 	cannotPin atomic.Bool
 
-	turns   chan struct{}
-	mu      sync.Mutex
-	streams []C.ls_handle // idle
+	turns        chan struct{}
+	mu           sync.Mutex
+	streams      []C.ls_handle // idle
+	queueStreams []*stream     // idle
 
 	loading   sync.Mutex
 	modules   map[string]C.ls_handle // by PTX
 	functions sync.Map               // *backend.Program to *function
+	gated     sync.Map               // *backend.Program to its copy with a gate, or to nil
 }
 
 func open(path string, index int) (backend.Driver, error) {
@@ -54,6 +56,9 @@ func (d *driver) Info() backend.Info { return d.info }
 func (d *driver) Close() (err error) {
 	for _, stream := range d.streams {
 		err = cmp.Or(err, d.checkFree(C.ls_stream_destroy(d.gpu, stream)))
+	}
+	for _, s := range d.queueStreams {
+		err = cmp.Or(err, s.close())
 	}
 	for _, module := range d.modules {
 		err = cmp.Or(err, d.checkFree(C.ls_module_unload(d.gpu, module)))

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	blockThreads = kernelabi.BlockThreads // and lockstep::block_threads in kernel.cuh
+	blockThreads = kernelabi.BlockThreads // and LS_BLOCK_THREADS, and lockstep::block_threads in kernel.cuh
 	// maxSlabThreads bounds a slab in case the items turn slow, and hides the wait between launches.
 	maxSlabThreads = 1 << 28
 	// The slabs of a kernel that refills its lanes are so many times as long, since most lanes idle at the end of each.
@@ -26,50 +26,68 @@ const (
 	maxFirstWaves = 64
 )
 
-// Launch starts with a wave: as many threads as the card runs at once, which take no longer than one thread does.
-// It sizes each later slab by the time of the last. A kernel that polls can be stopped
-// even if its items have turned slow, so without a watchdog it starts at the pace of its last run.
+// cut says how a run is cut into launches.
+type cut struct {
+	first, wave, most int // items of a slab
+	blockItems        int
+	mostBlocks        int
+}
+
+func (c *cut) blocksFor(items int) int { return min((items-1)/c.blockItems+1, c.mostBlocks) }
+
+// cutOf starts with a wave: as many threads as the card runs at once, which take no longer than one thread does. A kernel
+// that polls can be stopped even if its items have turned slow, so without a watchdog it starts at the pace of its last run.
+func (d *driver) cutOf(l *backend.Launch, f *function) (c cut, err error) {
+	c = cut{blockItems: blockThreads * l.ItemsPerThread, most: maxSlabThreads * l.ItemsPerThread, mostBlocks: math.MaxInt}
+	if l.MaxSlab > 0 {
+		c.most = min(c.most, pace.WholeUnits(l.MaxSlab, c.blockItems))
+	}
+	c.wave = pace.WholeUnits(d.residentThreads*l.ItemsPerThread, c.blockItems)
+	switch {
+	case l.QuickItems:
+		c.first = c.most
+	case l.Polls && !d.hasWatchdog:
+		c.first = pace.WholeUnits(min(int(f.affordable.Load()), maxFirstWaves*c.wave), c.wave)
+	default:
+		c.first = c.wave
+	}
+	if l.Refills {
+		c.mostBlocks, err = d.residentBlocks(f)
+	}
+	return c, err
+}
+
+// Launch sizes each slab but the first by the time of the last.
 func (d *driver) Launch(l backend.Launch) error {
 	function, err := d.function(l.Program)
 	if err != nil {
 		return err
 	}
-	blockItems := blockThreads * l.ItemsPerThread
-	maxSlab := maxSlabThreads * l.ItemsPerThread
-	if l.MaxSlab > 0 {
-		maxSlab = min(maxSlab, pace.WholeUnits(l.MaxSlab, blockItems))
+	cut, err := d.cutOf(&l, function)
+	if err != nil {
+		return err
 	}
-	wave := pace.WholeUnits(d.residentThreads*l.ItemsPerThread, blockItems)
-	slab, mostBlocks, stretch := wave, math.MaxInt, time.Duration(1)
+	slab, stretch := cut.first, time.Duration(1)
 	if l.Refills {
-		if mostBlocks, err = d.residentBlocks(function); err != nil {
-			return err
-		}
 		stretch = refillingStretch
-	}
-	switch {
-	case l.QuickItems:
-		slab = maxSlab
-	case l.Polls && !d.hasWatchdog:
-		slab = pace.WholeUnits(min(int(function.affordable.Load()), maxFirstWaves*wave), wave)
 	}
 	for lo := 0; lo < l.Items; {
 		if err := l.Interrupted(); err != nil {
 			return err
 		}
 		n := min(slab, l.Items-lo)
-		blocks := min((n-1)/blockItems+1, mostBlocks)
+		blocks := cut.blocksFor(n)
 		var took time.Duration // without any wait for a stream
 		err := d.onStream(func(s C.ls_handle) C.ls_status {
 			start := time.Now()
-			status := C.ls_launch(d.gpu, s, function.handle, C.uint(blocks), blockThreads, C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
+			status := C.ls_launch(d.gpu, s, function.handle, C.uint(blocks), C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
 			took = time.Since(start)
 			return status
 		})
 		if err != nil {
 			return err
 		}
-		slab = pace.WholeUnits(pace.Affordable(n, took/stretch, maxSlab), wave)
+		slab = pace.WholeUnits(pace.Affordable(n, took/stretch, cut.most), cut.wave)
 		if lo == 0 {
 			function.affordable.Store(int64(slab))
 		}

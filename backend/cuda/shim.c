@@ -166,11 +166,59 @@ ls_status ls_resident_blocks(ls_gpu *g, ls_handle function, int threads, int *pe
 	return CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, per_multiprocessor, (void *)function, threads, 0);
 }
 
-ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args) {
+ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, int64_t lo, int64_t hi, void *args) {
 	int64_t range[] = {lo, hi};
 	void *parameters[] = {range, args};
 	BIND();
-	return finish(g, stream, CALL(cuLaunchKernel, (void *)function, blocks, 1, 1, threads, 1, 1, 0, (void *)stream, parameters, NULL));
+	return finish(g, stream, CALL(cuLaunchKernel, (void *)function, blocks, 1, 1, LS_BLOCK_THREADS, 1, 1, 0, (void *)stream, parameters, NULL));
+}
+
+// The driver copies as many parameters as a function has, within the call that is given them.
+#define PARAMETERS(launch, args) ((void *[]){(launch).items, (char *)(args) + (launch).args_at, (launch).gate})
+#define NODE_PARAMS(launch, args) \
+	(&(ls_node_params){(void *)(launch).function, {(launch).blocks, 1, 1}, {LS_BLOCK_THREADS, 1, 1}, 0, PARAMETERS(launch, args)})
+
+ls_status ls_launch_each(ls_gpu *g, ls_handle stream, ls_queued *launches, int n, void *args) {
+	BIND();
+	for (int i = 0; i < n; i++) {
+		TRY(cuLaunchKernel, (void *)launches[i].function, launches[i].blocks, 1, 1, LS_BLOCK_THREADS, 1, 1, 0, (void *)stream, PARAMETERS(launches[i], args), NULL);
+	}
+	return (ls_status){0};
+}
+
+// Each node depends on the one before.
+ls_status ls_graph_build(ls_gpu *g, ls_queued *launches, int n, void *args, ls_graph *built, ls_handle *nodes) {
+	BIND();
+	TRY(cuGraphCreate, (void **)&built->graph, 0);
+	ls_status status = {0};
+	for (int i = 0; i < n && !status.code; i++) {
+		void *const *before = i > 0 ? (void **)&nodes[i - 1] : NULL;
+		status = CALL(cuGraphAddKernelNode, (void **)&nodes[i], (void *)built->graph, before, i > 0, NODE_PARAMS(launches[i], args));
+	}
+	if (!status.code) status = CALL(cuGraphInstantiateWithFlags, (void **)&built->executable, (void *)built->graph, 0);
+	if (status.code) g->cuGraphDestroy((void *)built->graph);
+	return status;
+}
+
+// By cuda.h, new parameters do not affect the launches of the graph that are still running.
+ls_status ls_graph_launch(ls_gpu *g, ls_handle stream, ls_graph graph, const ls_handle *nodes, ls_queued *launches, int n, void *args) {
+	BIND();
+	for (int i = 0; i < n; i++) {
+		TRY(cuGraphExecKernelNodeSetParams, (void *)graph.executable, (void *)nodes[i], NODE_PARAMS(launches[i], args));
+	}
+	return CALL(cuGraphLaunch, (void *)graph.executable, (void *)stream);
+}
+
+ls_status ls_graph_destroy(ls_gpu *g, ls_graph graph) {
+	BIND();
+	ls_status first = CALL(cuGraphExecDestroy, (void *)graph.executable);
+	ls_status second = CALL(cuGraphDestroy, (void *)graph.graph);
+	return first.code ? first : second;
+}
+
+ls_status ls_stream_wait(ls_gpu *g, ls_handle stream) {
+	BIND();
+	return CALL(cuStreamSynchronize, (void *)stream);
 }
 
 ls_status ls_texture_create(ls_gpu *g, ls_handle stream, ls_array_desc shape, const void *texels, ls_texture_desc sampler, ls_handle *array, uint64_t *texture) {

@@ -1,5 +1,5 @@
-// Each function binds the context and finishes its work within one cgo call,
-// since a goroutine may change threads between calls.
+// Each function binds the context for one cgo call, since a goroutine may change threads between calls.
+// All but those that take a batch of launches also finish their work within it.
 #pragma once
 #include "abi.h"
 
@@ -25,6 +25,22 @@ typedef struct {
 // Driver objects cross into Go as integers: they need not be valid pointers.
 typedef uintptr_t ls_handle;
 
+enum { LS_BLOCK_THREADS = 256 };
+
+// One launch of a batch. Only a kernel that has a gate reads that.
+typedef struct {
+	ls_handle function;
+	unsigned blocks;
+	int64_t items[2];
+	size_t args_at; // among the arguments of the batch
+	uint64_t gate[3];
+} ls_queued;
+
+// A graph is kept after it has been instantiated, since its nodes name those of the executable.
+typedef struct {
+	ls_handle graph, executable;
+} ls_graph;
+
 enum { LS_LOADED, LS_NO_LIBRARY, LS_MISSING_FUNCTION };
 
 int ls_is_fatal(int code);
@@ -48,6 +64,11 @@ ls_status ls_module_load(ls_gpu *g, const char *ptx, int line_info, char *log, s
 ls_status ls_module_unload(ls_gpu *g, ls_handle module);
 ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle *function);
 ls_status ls_resident_blocks(ls_gpu *g, ls_handle function, int threads, int *per_multiprocessor);
-ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args);
+ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, int64_t lo, int64_t hi, void *args);
+ls_status ls_launch_each(ls_gpu *g, ls_handle stream, ls_queued *launches, int n, void *args);
+ls_status ls_graph_build(ls_gpu *g, ls_queued *launches, int n, void *args, ls_graph *built, ls_handle *nodes);
+ls_status ls_graph_launch(ls_gpu *g, ls_handle stream, ls_graph graph, const ls_handle *nodes, ls_queued *launches, int n, void *args);
+ls_status ls_graph_destroy(ls_gpu *g, ls_graph graph);
+ls_status ls_stream_wait(ls_gpu *g, ls_handle stream);
 ls_status ls_texture_create(ls_gpu *g, ls_handle stream, ls_array_desc shape, const void *texels, ls_texture_desc sampler, ls_handle *array, uint64_t *texture);
 ls_status ls_texture_destroy(ls_gpu *g, ls_handle array, uint64_t texture);

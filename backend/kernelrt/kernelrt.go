@@ -28,6 +28,7 @@ const (
 	UpdateLockstepIfUndefined1 = true
 	UpdateLockstepIfUndefined2 = true
 	UpdateLockstepIfUndefined3 = true
+	UpdateLockstepIfUndefined4 = true
 )
 
 // Definition is a kernel as the generator gives it.

@@ -12,6 +12,7 @@
 // it writes fKernel, a *backend.Kernel[A], to lockstep_gen.go, with its PTX in lockstep_gen.ptx
 // and its vector code in lockstep_gen_amd64 and lockstep_gen_arm64, each a .go and a .s file.
 // With the mark //lockstep:kernel cpu it writes no PTX, and fTwin, a *backend.Twin[A].
+// With //lockstep:kernel portable it writes no vector code.
 //
 // Programs embed the package's files that the kernels came from, unless they are built
 // with -tags lockstep_nosource. The command names those files each time that it writes.

@@ -62,13 +62,18 @@ func meanEnergy(ctx context.Context, dev backend.Device, side int, temperature f
 	broken, brokenErr := backend.Alloc[int64](dev, "broken bonds", 1)
 	err = errors.Join(blackErr, whiteErr, brokenErr)
 	defer func() { err = errors.Join(err, black.Close(), white.Close(), broken.Close()) }()
-
-	l := lattice{black: black, white: white, side: side, temperature: temperature}
-	for sweep := 0; sweep < 2*sweeps && err == nil; sweep++ {
-		if err = l.sweep(ctx); err == nil && sweep >= sweeps {
-			err = measureKernel.Run(ctx, dev, black.Len(), measureArgs{l.half(0), broken})
-		}
+	if err != nil {
+		return 0, err
 	}
+	l := lattice{black: black, white: white, side: side, temperature: temperature}
+	err = backend.Queue(ctx, dev, func(ctx context.Context) (err error) {
+		for sweep := 0; sweep < 2*sweeps && err == nil; sweep++ {
+			if err = l.sweep(ctx); err == nil && sweep >= sweeps {
+				err = measureKernel.Run(ctx, dev, black.Len(), measureArgs{l.half(0), broken})
+			}
+		}
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}

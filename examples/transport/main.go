@@ -1,6 +1,6 @@
 // Command transport carries the photons of a flash through a tank, a collision at a
-// time, and times their arrival at its wall. After each step the survivors are
-// compacted, and only totals leave the device. The result is the same on every device.
+// time, and times their arrival at its wall. Each step appends the survivors to a list. The
+// steps are queued, and only totals leave the device. The result is the same on every device.
 package main
 
 import (
@@ -49,89 +49,66 @@ type arrivals struct {
 	late      uint64 // after the last bin
 }
 
-// flight is the photons on their way, and the room that their steps need.
-type flight struct {
-	stepArgs
-	spare        backend.Buffer[sphoton.Photon]
-	arrivalTimes backend.Buffer[float32]
-	histogram    backend.Buffer[uint64]
-	seen         arrivals
-}
-
 // flash sends a beam of n photons out from the centre, and follows them until none is left.
 func (t tank) flash(ctx context.Context, dev backend.Device, n int) (seen arrivals, err error) {
-	f := flight{stepArgs: stepArgs{Tank: t, Seed: 1}}
-	defer func() { err = errors.Join(err, f.close()) }()
-	if err := f.makeRoom(dev, n); err != nil {
+	f := flight{Tank: t, Seed: 1}
+	var errs [4]error
+	f.Flash, errs[0] = backend.Alloc[sphoton.Photon](dev, "flash", n)
+	defer f.Flash.Close()
+	f.Photons, errs[1] = reduce.NewList[sphoton.Photon](dev, "photons", n)
+	defer f.Photons.Close()
+	f.Survivors, errs[2] = reduce.NewList[sphoton.Photon](dev, "survivors", n)
+	defer f.Survivors.Close()
+	f.ArrivalTimes, errs[3] = reduce.NewList[float32](dev, "arrival times", n)
+	defer f.ArrivalTimes.Close()
+	if err := errors.Join(errs[:]...); err != nil {
 		return seen, err
 	}
+	if err := backend.Queue(ctx, dev, f.follow); err != nil {
+		return seen, err
+	}
+	times, err := f.ArrivalTimes.Buffer(ctx)
+	if err != nil || times.Len() == 0 {
+		return seen, err
+	}
+	return summarize(ctx, times)
+}
+
+// follow asks how many photons are left only now and then, since that waits for the device. In between, their last count bounds the items.
+func (f *flight) follow(ctx context.Context) error {
+	const stepsInRound = 4
+	dev, left := f.Flash.Device(), f.Flash.Len()
 	source := storch.DefaultSource()
-	source.Shape, source.NumPhoton, source.Pos = storch.Point, uint64(n), [3]float32{}
-	if err := storch.GenerateInto(ctx, f.Photons, source, storch.Options{}); err != nil {
+	source.Shape, source.NumPhoton, source.Pos = storch.Point, uint64(left), [3]float32{}
+	if err := errors.Join(storch.GenerateInto(ctx, f.Flash, source, storch.Options{}), startKernel.Run(ctx, dev, left, *f)); err != nil {
+		return err
+	}
+	for left > 0 {
+		for range stepsInRound {
+			f.Photons, f.Survivors = f.Survivors, f.Photons
+			if err := errors.Join(f.Survivors.Clear(ctx), stepKernel.Run(ctx, dev, left, *f)); err != nil {
+				return err
+			}
+			f.Step++
+		}
+		survivors, err := f.Survivors.Buffer(ctx)
+		if err != nil {
+			return err
+		}
+		left = survivors.Len()
+	}
+	return nil
+}
+
+func summarize(ctx context.Context, times backend.Buffer[float32]) (seen arrivals, err error) {
+	histogram, err := backend.Alloc[uint64](times.Device(), "histogram", bins)
+	if err != nil {
 		return seen, err
 	}
-	for ; f.Photons.Len() > 0; f.Step++ {
-		if err := f.advance(ctx); err != nil {
-			return seen, err
-		}
-	}
-	err = f.histogram.Download(f.seen.histogram[:])
-	return f.seen, err
-}
-
-func (f *flight) makeRoom(dev backend.Device, n int) error {
-	return errors.Join(
-		allocate(&f.Photons, dev, "photons", n), allocate(&f.spare, dev, "spare photons", n),
-		allocate(&f.Times, dev, "times", n), allocate(&f.arrivalTimes, dev, "arrival times", n),
-		allocate(&f.Arrived, dev, "arrived", n), allocate(&f.Survived, dev, "survived", n),
-		allocate(&f.histogram, dev, "histogram", bins))
-}
-
-func allocate[T any](b *backend.Buffer[T], dev backend.Device, label string, n int) (err error) {
-	*b, err = backend.Alloc[T](dev, label, n)
-	return err
-}
-
-func (f *flight) close() error {
-	return errors.Join(f.Photons.Close(), f.spare.Close(), f.Times.Close(), f.arrivalTimes.Close(), f.Arrived.Close(), f.Survived.Close(), f.histogram.Close())
-}
-
-// advance takes a step, notes the arrivals, and keeps only the survivors.
-func (f *flight) advance(ctx context.Context) error {
-	if err := stepKernel.Run(ctx, f.Photons.Device(), f.Photons.Len(), f.stepArgs); err != nil {
-		return err
-	}
-	if err := f.noteArrivals(ctx); err != nil {
-		return err
-	}
-	left, err := reduce.CompactInto(ctx, f.spare, f.Photons, f.Survived)
-	if err != nil {
-		return err
-	}
-	f.Photons, f.spare = f.spare, f.Photons // the survivors only get fewer, so the spare stays long enough
-	return errors.Join(shorten(&f.Photons, left), shorten(&f.Times, left), shorten(&f.Arrived, left), shorten(&f.Survived, left))
-}
-
-func shorten[T any](b *backend.Buffer[T], n int) error {
-	start, err := b.Slice(0, n)
-	if err == nil {
-		*b = start
-	}
-	return err
-}
-
-func (f *flight) noteArrivals(ctx context.Context) error {
-	n, err := reduce.CompactInto(ctx, f.arrivalTimes, f.Times, f.Arrived)
-	if err != nil || n == 0 {
-		return err
-	}
-	times, err := f.arrivalTimes.Slice(0, n)
-	if err != nil {
-		return err
-	}
+	defer histogram.Close()
 	_, latest, minMaxErr := reduce.MinMax(ctx, times)
-	outside, histogramErr := reduce.HistogramInto(ctx, f.histogram, times, 0, bins*binWidth)
-	f.seen.latest = max(f.seen.latest, latest)
-	f.seen.late += outside.Over
-	return errors.Join(minMaxErr, histogramErr, reduce.Accumulate(ctx, &f.seen.times, times))
+	outside, histogramErr := reduce.HistogramInto(ctx, histogram, times, 0, bins*binWidth)
+	seen.latest, seen.late = latest, outside.Over
+	err = errors.Join(minMaxErr, histogramErr, reduce.Accumulate(ctx, &seen.times, times), histogram.Download(seen.histogram[:]))
+	return seen, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/kmath"
 	"github.com/lockstep/lockstep/philox"
+	"github.com/lockstep/lockstep/reduce"
 	"github.com/lockstep/lockstep/sphoton"
 )
 
@@ -19,26 +20,35 @@ type tank struct {
 	Speed    float32 // mm/ns
 }
 
-type stepArgs struct {
-	Photons    backend.Buffer[sphoton.Photon]
-	Times      backend.Buffer[float32] // of each photon, after the step
-	Arrived    backend.Buffer[uint32]  // 1 if it has reached the wall
-	Survived   backend.Buffer[uint32]  // 1 if it has scattered
-	Tank       tank
-	Seed, Step uint64
+// flight is the photons on their way.
+type flight struct {
+	Flash              backend.Buffer[sphoton.Photon]
+	Photons, Survivors reduce.List[sphoton.Photon] // before a step, and after it
+	ArrivalTimes       reduce.List[float32]
+	Tank               tank
+	Seed, Step         uint64
+}
+
+// start makes survivors of all the flash's photons.
+//
+//lockstep:kernel
+func start(i int, a *flight) {
+	p := a.Flash.Data()[i]
+	p.SetID(uint64(i)) // a torch does not number its photons
+	a.Survivors.Append(p)
 }
 
 const drawsInStep = 4
 
 // step takes a photon to its next collision, or to the wall. Its random numbers
-// follow from its id, so they do not depend on where compaction has put it.
+// follow from its id, so they do not depend on its place in the list.
 //
 //lockstep:kernel
-func step(i int, a *stepArgs) {
-	p := a.Photons.Data()[i]
-	if a.Step == 0 {
-		p.SetID(uint64(i)) // a torch does not number its photons
+func step(i int, a *flight) {
+	if i >= len(a.Photons.Data()) {
+		return
 	}
+	p := a.Photons.Data()[i]
 	rng := philox.New(a.Seed, p.ID(), a.Step*drawsInStep)
 	toCollision, toWall := -a.Tank.FreePath*kmath.Log(rng.Uniform()), a.Tank.distanceToWall(&p)
 	arrives, scatters := toWall <= toCollision, rng.Uniform() <= a.Tank.Albedo
@@ -48,12 +58,13 @@ func step(i int, a *stepArgs) {
 		p.Pos[axis] += path * p.Mom[axis]
 	}
 	p.Time += path / a.Tank.Speed
-	p.Mom = anyDirection(rng)
-
-	a.Photons.Data()[i] = p
-	a.Times.Data()[i] = p.Time
-	a.Arrived.Data()[i] = flag(arrives)
-	a.Survived.Data()[i] = flag(scatters && !arrives)
+	switch {
+	case arrives:
+		a.ArrivalTimes.Append(p.Time)
+	case scatters:
+		p.Mom = anyDirection(rng)
+		a.Survivors.Append(p)
+	}
 }
 
 func (t tank) distanceToWall(p *sphoton.Photon) float32 {
@@ -69,11 +80,4 @@ func anyDirection(rng *philox.State) [3]float32 {
 	sin, cos := kmath.Sincos(2 * math.Pi * rng.Uniform())
 	across := kmath.Sqrt(1 - z*z)
 	return [3]float32{across * cos, across * sin, z}
-}
-
-func flag(set bool) uint32 {
-	if set {
-		return 1
-	}
-	return 0
 }

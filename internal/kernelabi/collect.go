@@ -18,6 +18,7 @@ const BufferBytes = 16
 const (
 	ListLength   = iota // from the runs that have ended
 	ListAppended        // in the run in hand, but for the records in the stripes
+	ListNeeded          // the capacity that would have done, if that run has passed the list's
 )
 
 // On a GPU the staged records are cut into equal stripes, so that its blocks do not all wait for one counter.
@@ -44,19 +45,23 @@ func StagedOnHost(recordBytes int) int {
 // Collector is the host's side of a tally or a list. It follows each run whose kernel adds or appends to that.
 type Collector interface {
 	// Begin asks for the run's turn, and does not wait. It may refuse the run, or give a channel
-	// that is closed when it is worth asking again. If it does neither, Withdraw or End follows.
+	// that is closed when it is worth asking again. If it does neither, End follows.
 	Begin() (busy <-chan struct{}, err error)
-	// Withdraw gives the turn back, as the run has not started.
-	Withdraw()
-	// Finish comes when all of so many items have succeeded. It may still fail the run.
-	Finish(ctx context.Context, items int) error
-	// End takes the run's error, or nil.
-	End(failure error) error
+	// End gives the turn back, when the run is done or has been queued.
+	End()
+	// Spoil has it refuse later runs, until it is cleared. In a queue that may come after End.
+	Spoil(failure error)
 }
 
-// ListCollector is that of a list.
+// ListCollector is that of a list. Order and Lengthen only run kernels, so a queue need not wait for them.
 type ListCollector interface {
 	Collector
+	// Order puts the records of a run of so many items after the old ones. If there is no room it sets ListNeeded, and fails.
+	Order(ctx context.Context, items int) error
+	// Lengthen then makes them part of the list.
+	Lengthen(ctx context.Context) error
+	// ErrShort gives the error for that value of ListNeeded.
+	ErrShort(needed int) error
 	// Reader takes its place in a run whose kernel calls the list's Data.
 	Reader() Collector
 }

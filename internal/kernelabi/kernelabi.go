@@ -4,11 +4,11 @@
 // A kernel's argument block has its own arguments, then the sides of its grid but the last, and then the reciprocals
 // that its guard writes. After that block, at a multiple of 8 bytes, its PTX takes two hidden arguments. The first
 // is the address of a record in device memory. That has the address of two flags, in host memory if the device
-// can reach that. All else starts as zeros.
+// can reach that. All else but its gate starts as zeros.
 package kernelabi
 
 // Version is the form of the generated code.
-const Version = 3
+const Version = 4
 
 // BlockThreads is the number of threads in a block.
 const BlockThreads = 256
@@ -16,7 +16,7 @@ const BlockThreads = 256
 // The hidden arguments, of 8 bytes each.
 const (
 	RecordAddressAt = 0
-	TopTicketAt     = 8 // see ClaimAt
+	TopTicketAt     = 8 // see OpenGate and ClaimAt
 	HiddenBytes     = 16
 )
 
@@ -37,6 +37,9 @@ func GridBytes(argBytes, dimensions int) int {
 // PollsOnCPU takes the most instructions of an item, or 0 if that is unknown. Even the longest slab of items that do not poll is soon done.
 func PollsOnCPU(work int) bool { return work == 0 || work > 100 }
 
+// FirstPoll is the instructions that a GPU's thread does in a nest of loops before it polls.
+const FirstPoll = 1 << 12
+
 // FastEntry is the symbol in PTX of a kernel's fast version.
 func FastEntry(entry string) string { return entry + "_fast" }
 
@@ -47,9 +50,14 @@ const (
 	LoAt           = 8   // 8 bytes: the first item of the launch that failed
 	FlagsAddressAt = 16  // 8 bytes
 	SpareFlagsAt   = 24  // room for the flags, on a device that cannot reach host memory
+	GateAt         = 32  // 8 bytes: see OpenGate
 	TicksAt        = 128 // 4 bytes for each multiprocessor, modulo Ticks: its clock when it last read the stop flag
 	Ticks          = 256
 )
+
+// OpenGate is the gate's first value. A run that fails or is stopped puts its top ticket there. A run whose
+// top ticket is above the gate does nothing, so the launches that a queue has started after a failure are harmless.
+const OpenGate = 1<<64 - 1
 
 // ClaimAt is the place in the record of a claim, which holds the greatest ticket of the items that have made it. An item's
 // ticket is the run's top ticket less its number. Each run's tickets are above those of the runs before, so a place needs no clearing.

@@ -62,6 +62,11 @@ SAME_PLACE(ls_resource_desc, res.array, CUDA_RESOURCE_DESC, res.array.hArray);
 SAME(sizeof(ls_texture_desc), sizeof(CUDA_TEXTURE_DESC));
 SAME_PLACE(ls_texture_desc, filter, CUDA_TEXTURE_DESC, filterMode);
 SAME_PLACE(ls_texture_desc, flags, CUDA_TEXTURE_DESC, flags);
+SAME(sizeof(ls_node_params), sizeof(CUDA_KERNEL_NODE_PARAMS));
+SAME_PLACE(ls_node_params, grid, CUDA_KERNEL_NODE_PARAMS, gridDimX);
+SAME_PLACE(ls_node_params, block, CUDA_KERNEL_NODE_PARAMS, blockDimX);
+SAME_PLACE(ls_node_params, shared_bytes, CUDA_KERNEL_NODE_PARAMS, sharedMemBytes);
+SAME_PLACE(ls_node_params, parameters, CUDA_KERNEL_NODE_PARAMS, kernelParams);
 
 // Each function has the symbol that cuda.h maps its name to, and parameters of the same sizes.
 template <class R, class... P> constexpr uint64_t sizes(R (*)(P...)) {

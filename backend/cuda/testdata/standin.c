@@ -45,14 +45,15 @@ static const char *find_entry(const char *ptx, const char *entry) {
 	return strstr(ptx, heading);
 }
 
+static int argument_bytes(const char *function) { return atoi(strstr(function, "_param_1[") + strlen("_param_1[")); }
+
 static void launch(const char *function, const unsigned sizes[7], void **parameters) {
 	const char *path = getenv("STANDIN_LAUNCHES");
 	FILE *log = path ? fopen(path, "a") : NULL;
 	if (log) {
 		char entry[256];
-		int bytes = 0;
+		const int bytes = argument_bytes(function);
 		sscanf(function, ".entry %255[^(]", entry);
-		sscanf(strstr(function, "_param_1["), "_param_1[%d]", &bytes);
 		fprintf(log, "%s", entry);
 		for (int i = 0; i < 7; i++) fprintf(log, " %u", sizes[i]);
 		const long long *items = parameters[0];
@@ -61,7 +62,38 @@ static void launch(const char *function, const unsigned sizes[7], void **paramet
 		fprintf(log, "\n");
 		fclose(log);
 	}
-	usleep(1000 * setting("STANDIN_LAUNCH_MS", 0));
+	const int milliseconds = setting("STANDIN_LAUNCH_MS", 0);
+	if (milliseconds) usleep(1000 * milliseconds);
+}
+
+// A graph, and an executable one, is the launches of its nodes. A node is its place among them, from 1.
+typedef struct {
+	int count;
+	struct node {
+		const char *function;
+		unsigned sizes[7];
+		long long items[2];
+		unsigned char args[4096];
+	} nodes[256];
+} graph;
+
+static void set_node(graph *g, uintptr_t place, const ls_node_params *params) {
+	struct node *node = &g->nodes[place - 1];
+	node->function = params->function;
+	memcpy(node->sizes, params->grid, sizeof node->sizes);
+	memcpy(node->items, params->parameters[0], sizeof node->items);
+	memcpy(node->args, params->parameters[1], argument_bytes(node->function));
+}
+
+// It takes only a chain.
+static int add_node(uintptr_t *place, graph *g, const uintptr_t *before, size_t count, const ls_node_params *params) {
+	if (count != (g->count > 0) || (count && *before != (uintptr_t)g->count)) return 1;
+	set_node(g, *place = ++g->count, params);
+	return 0;
+}
+
+static void launch_graph(graph *g) {
+	for (struct node *node = g->nodes; node < g->nodes + g->count; node++) launch(node->function, node->sizes, (void *[]){node->items, node->args});
 }
 
 static int enter(const char *name, int taken, int needs_context) {
@@ -139,6 +171,13 @@ V1(cuOccupancyMaxActiveBlocksPerMultiprocessor, 0, (int *blocks), *blocks = 3)
 V1(cuModuleUnload, -1, (void *module), free(module))
 V1(cuLaunchKernel, 0, (void *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, void *stream, void **parameters),
    launch(function, ((unsigned[]){gx, gy, gz, bx, by, bz, shared}), parameters))
+V1(cuGraphCreate, 1, (graph **g, unsigned flags), *g = calloc(1, sizeof(graph)))
+V2(cuGraphAddKernelNode, 0, (uintptr_t *place, graph *g, uintptr_t *before, size_t count, ls_node_params *params), result = add_node(place, g, before, count, params))
+V1(cuGraphInstantiateWithFlags, 1, (graph **executable, graph *g, unsigned long long flags), *executable = memcpy(malloc(sizeof *g), g, sizeof *g))
+V2(cuGraphExecKernelNodeSetParams, 0, (graph *executable, uintptr_t place, ls_node_params *params), set_node(executable, place, params))
+V1(cuGraphLaunch, 0, (graph *executable, void *stream), launch_graph(executable))
+V1(cuGraphExecDestroy, -1, (graph *executable), free(executable))
+V1(cuGraphDestroy, -1, (graph *g), free(g))
 V2(cuArrayCreate, 1, (uintptr_t *array, void *shape), *array = 4)
 V1(cuArrayDestroy, -1, (void *array), )
 V1(cuTexObjectCreate, 1, (uint64_t *texture), *texture = 5)

@@ -16,6 +16,9 @@ type Sharing struct {
 	ListsRead []int
 }
 
+// Collects reports whether the kernel uses a tally or a list.
+func (s *Sharing) Collects() bool { return len(s.Tallies)+len(s.Lists)+len(s.ListsRead) > 0 }
+
 func (s *Sharing) isEmpty() bool { return len(s.Atomics)+len(s.Tallies)+len(s.Lists) == 0 }
 
 // Worker is the memory that one of the CPU's workers keeps to itself during a run, if the items share any.

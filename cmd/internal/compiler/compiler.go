@@ -80,6 +80,9 @@ func (out *output) compile(program *load.Program, kernel *load.Kernel, observe O
 	translated.NumberSites()
 	both := observe.versionsOf(translated.Func)
 	out.add(kernel, translated, both)
+	if kernel.IsPortable {
+		return nil
+	}
 	if size := ir.Size(translated.Blocks); size <= maxVectorSize {
 		out.vectors.add(both, &out.functions, observe)
 	} else {

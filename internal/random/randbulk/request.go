@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
 	"github.com/lockstep/lockstep/internal/random/randconv"
 	"github.com/lockstep/lockstep/variate"
 )
@@ -128,7 +129,7 @@ func (r *request[T]) secondOfPair(ctx context.Context, p Patch) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.Out.CopyFrom(second)
+	return backend.CopyInto(ctx, p.Out, second)
 }
 
 // Generate is the body of each generator's Generate.
@@ -150,7 +151,7 @@ func GenerateInto[T variate.Value](ctx context.Context, g Generator, dst backend
 	if err != nil {
 		return err
 	}
-	return r.fill(ctx, dst, 0)
+	return r.fill(queued.AsCall(ctx, &queued.Call{}), dst, 0)
 }
 
 // Batches is the body of each generator's Batches.

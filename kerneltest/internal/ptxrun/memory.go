@@ -65,6 +65,8 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return access(typ, inTables, true, nil)
 	case "ld.global":
 		return access(typ, inBuffers(reads), true, nil)
+	case "ld.global.ca": // of the gate
+		return access(typ, inAllocations, true, nil)
 	case "ld.volatile.global":
 		return volatileLoad(typ)
 	case "st.local":

@@ -18,6 +18,11 @@ type Memory interface {
 // Address is what a kernel is given for the start of an allocation, or for a texture.
 func Address(number uint64) uint64 { return number << offsetBits }
 
+// At gives the bytes of an allocation from an address on.
+func At(memory Memory, address uint64) []byte {
+	return memory.Allocation(address >> offsetBits)[address&(1<<offsetBits-1):]
+}
+
 // Run is one run of a kernel, which may take several launches.
 type Run struct {
 	*Kernel
@@ -41,7 +46,7 @@ func (k *Kernel) NewRun(memory Memory, args []byte) *Run {
 	r := &Run{Kernel: k, memory: memory, parameters: [][]byte{nil, args}, pages: map[uint64]*page{}, sites: map[*instruction]*site{}}
 	for _, note := range k.buffers {
 		address, length := binary.LittleEndian.Uint64(args[note.at:]), binary.LittleEndian.Uint64(args[note.at+8:])
-		data := memory.Allocation(address >> offsetBits)[address&(1<<offsetBits-1):][:length*uint64(note.size)]
+		data := At(memory, address)[:length*uint64(note.size)]
 		r.extents = append(r.extents, extent{note, address, data})
 	}
 	return r

@@ -13,13 +13,19 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-const marker, twinMarker = "//lockstep:kernel", "//lockstep:kernel cpu"
+const marker, twinMarker, portableMarker = "//lockstep:kernel", "//lockstep:kernel cpu", "//lockstep:kernel portable"
+
+func isMarker(text string) bool {
+	return text == marker || text == twinMarker || text == portableMarker
+}
 
 // Kernel is a marked function.
 type Kernel struct {
 	Name string
 	// IsTwin means that it gets no PTX.
 	IsTwin bool
+	// IsPortable means that it gets no vector code.
+	IsPortable bool
 	// Fault is why it cannot be compiled. The rest is set only if that is nil.
 	Fault    *Refusal
 	Function *ssa.Function
@@ -65,7 +71,7 @@ func markers(syntax *ast.File) (found []*ast.Comment) {
 	for _, group := range syntax.Comments {
 		for _, comment := range group.List {
 			unspaced := strings.Replace(strings.TrimSpace(comment.Text), "// ", "//", 1)
-			if unspaced == marker || unspaced == twinMarker || strings.HasPrefix(comment.Text, "//lockstep:") {
+			if isMarker(unspaced) || strings.HasPrefix(comment.Text, "//lockstep:") {
 				found = append(found, comment)
 			}
 		}
@@ -75,15 +81,15 @@ func markers(syntax *ast.File) (found []*ast.Comment) {
 
 func (p *Program) addKernel(f *file, comment *ast.Comment) error {
 	directive := strings.TrimSpace(comment.Text)
-	if directive != marker && directive != twinMarker {
-		return p.Refuse(comment.Pos(), "%q is no directive of lockstep-gen: write exactly %s, or %s", comment.Text, marker, twinMarker)
+	if !isMarker(directive) {
+		return p.Refuse(comment.Pos(), "%q is no directive of lockstep-gen: write exactly %s, %s or %s", comment.Text, marker, portableMarker, twinMarker)
 	}
 	for _, d := range f.declarations {
 		function, ok := d.node.(*ast.FuncDecl)
 		if !ok || function.Doc == nil || !slices.Contains(function.Doc.List, comment) {
 			continue
 		}
-		k := &Kernel{Name: function.Name.Name, IsTwin: directive == twinMarker, declaration: d}
+		k := &Kernel{Name: function.Name.Name, IsTwin: directive == twinMarker, IsPortable: directive == portableMarker, declaration: d}
 		switch {
 		case function.Recv != nil || function.Type.TypeParams != nil || k.Name == "_" || k.Name == "init":
 			return p.Refuse(function.Name.Pos(), "a kernel is a plain function, not a method or generic: mark a func(i int, a *Args) that calls %s", k.Name)

@@ -14,7 +14,7 @@ func (k *kernel) writeClaim(v *ir.Value) {
 	claim := int(v.Imm) - (len(k.f.Sites) - k.f.Claims)
 	place := k.compute(ir.I64, "add.s64", record, fmt.Sprint(kernelabi.ClaimAt(claim)))
 	site := k.compute(ir.I64, "mov.u64", fmt.Sprint(v.Imm))
-	top := k.compute(ir.I64, "ld.param.u64", at(k.args(), int64(k.hiddenAt()+kernelabi.TopTicketAt)))
+	top := k.topTicket()
 	lo, hi := k.compute(ir.I64, "ld.param.u64", at(k.items(), 0)), k.compute(ir.I64, "ld.param.u64", at(k.items(), 8))
 	k.emit("call", "claim", fmt.Sprintf("(%s, %s, %s, %s, %%item, %s, %s)", record, place, site, top, lo, hi))
 	k.label(done)
@@ -50,6 +50,7 @@ var claimFunction = withLayout(`
 	setp.ne.u64 %c_so, %c_other, 0;
 	@%c_so ret;
 	st.volatile.global.u64 [%c_record+LO_AT], %c_lo;
+	st.volatile.global.u64 [%c_record+GATE_AT], %c_top;
 	ld.volatile.global.u64 %c_other, [%c_record+FLAGS_ADDRESS_AT];
 	cvta.to.global.u64 %c_other, %c_other;
 	st.volatile.global.u32 [%c_other+FAILED_AT], 1;

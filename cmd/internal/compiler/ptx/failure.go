@@ -65,9 +65,25 @@ func (k *kernel) writeFailure() {
 	earlier := k.compute(ir.I64, "atom.global.max.u64", at(record, kernelabi.FailureAt), k.compute(ir.I64, "or.b64", rank, site))
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u64", earlier, "0"), "ret")
 	k.emit("st.volatile.global.u64", at(record, kernelabi.LoAt), k.compute(ir.I64, "ld.param.u64", at(k.items(), 0)))
+	k.closeGate(record)
 	flagsAddress := k.compute(ir.I64, "ld.volatile.global.u64", at(record, kernelabi.FlagsAddressAt))
 	k.emit("st.volatile.global.u32", at(k.compute(ir.I64, "cvta.to.global.u64", flagsAddress), kernelabi.FailedAt), "1")
 	k.emit("ret")
+}
+
+// passGate ends the thread if an earlier run of its queue has failed or been stopped. While a launch runs,
+// only its own ticket can be put in the gate. So all its threads decide alike, and may use a cached copy.
+func (k *kernel) passGate() {
+	lastWanted := k.word64("ld.global.ca.u64", at(k.record(), kernelabi.GateAt))
+	k.emitIf(k.compute(ir.Bool, "setp.lt.u64", lastWanted, k.topTicket()), "ret")
+}
+
+func (k *kernel) closeGate(record string) {
+	k.emit("st.volatile.global.u64", at(record, kernelabi.GateAt), k.topTicket())
+}
+
+func (k *kernel) topTicket() string {
+	return k.word64("ld.param.u64", at(k.args(), int64(k.hiddenAt()+kernelabi.TopTicketAt)))
 }
 
 func (k *kernel) rank() string {
@@ -81,7 +97,7 @@ func (k *kernel) record() string {
 
 // withLayout puts the numbers of package kernelabi in place of their names.
 var withLayout = strings.NewReplacer(
-	"FAILURE_AT", fmt.Sprint(kernelabi.FailureAt), "RANK_AT", fmt.Sprint(kernelabi.RankAt), "LO_AT", fmt.Sprint(kernelabi.LoAt),
+	"FAILURE_AT", fmt.Sprint(kernelabi.FailureAt), "RANK_AT", fmt.Sprint(kernelabi.RankAt), "LO_AT", fmt.Sprint(kernelabi.LoAt), "GATE_AT", fmt.Sprint(kernelabi.GateAt),
 	"FLAGS_ADDRESS_AT", fmt.Sprint(kernelabi.FlagsAddressAt), "STOP_AT", fmt.Sprint(kernelabi.StopAt), "FAILED_AT", fmt.Sprint(kernelabi.FailedAt),
 	"TICKS_AT", fmt.Sprint(kernelabi.TicksAt), "TICK_MASK", fmt.Sprint(kernelabi.Ticks-1), "TICK_BITS", fmt.Sprint(tickBits),
 	"FIRST_RANK", fmt.Sprint(kernelabi.FirstRank), "STOP_FAILURE", literal(ir.I64, kernelabi.StopRank<<32),

@@ -135,6 +135,7 @@ func versionNote(f *ir.Func) string {
 func localSymbol(local *ir.Memory) string { return fmt.Sprintf("local%d", local.ID) }
 
 func (k *kernel) writeBody() {
+	k.passGate()
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
 	startTile := func() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // A nest of loops starts with a budget of instructions, from which each iteration pays. When that is gone, the
@@ -14,7 +15,7 @@ import (
 const (
 	// pollInterval is the instructions between polls. The first comes sooner, since
 	// after a stop every item of a launch that has yet to start must get that far.
-	pollInterval, firstPoll = 1 << 15, 1 << 12
+	pollInterval, firstPoll = 1 << 15, kernelabi.FirstPoll
 	// The stop flag may be in host memory, so a multiprocessor reads it about once in 2^tickBits cycles.
 	tickBits = 25
 )
@@ -69,6 +70,7 @@ func (k *kernel) writePoll(poll *ir.Value, resume string) {
 	k.emit("call", "("+wanted+")", "is_wanted", fmt.Sprintf("(%s, %s)", record, k.rank()))
 	k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", wanted, "0"), "bra", resume)
+	k.closeGate(record)
 	k.emit("ret")
 	k.polls = true
 }

@@ -1,0 +1,112 @@
+//go:build cgo && linux
+
+package cuda
+
+// #include "shim.h"
+import "C"
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"unsafe"
+)
+
+// A CUDA graph launches a chain of kernels for half the cost of launching each. To build one takes as long as several launches
+// of it, but it can be given new grids and arguments. So a graph is kept for each sequence of kernels that a stream's batches repeat.
+const (
+	leastNodes = 4
+	// A sequence gets a graph when it comes for this time.
+	comingsForGraph = 3
+	// A stream has at most so many graphs, and after a wait keeps only the latest.
+	mostGraphs, keptGraphs = 96, 64
+	mostCounted            = 1024
+)
+
+var copies = knob("LS_COPIES", 1) //TUNE
+
+type graph struct {
+	handles  []C.ls_graph
+	nodes    [][]C.ls_handle
+	uses     int
+	lastUsed int
+}
+
+// graphCache goes by the functions of a batch, as a string of their handles.
+type graphCache struct {
+	built   map[string]*graph
+	comings map[string]int // of the sequences that have no graph
+	clock   int
+	key     []byte // for passing use
+}
+
+func (s *stream) launchBatch(b *batch) error {
+	launches, n, args := &b.launches[0], C.int(len(b.launches)), unsafe.Pointer(unsafe.SliceData(b.args))
+	g, err := s.graphFor(b)
+	switch {
+	case err != nil:
+		return err
+	case g == nil:
+		return s.check(C.ls_launch_each(s.gpu, s.handle, launches, n, args))
+	}
+	g.uses++
+	return s.check(C.ls_graph_launch(s.gpu, s.handle, g.handles[g.uses%copies], &g.nodes[g.uses%copies][0], launches, n, args))
+}
+
+// graphFor is nil if the batch is not worth one.
+func (s *stream) graphFor(b *batch) (*graph, error) {
+	if len(b.launches) < leastNodes {
+		return nil, nil
+	}
+	c := &s.graphs
+	c.key, c.clock = c.key[:0], c.clock+1
+	for i := range b.launches {
+		c.key = binary.LittleEndian.AppendUint64(c.key, uint64(b.launches[i].function))
+	}
+	if g := c.built[string(c.key)]; g != nil {
+		g.lastUsed = c.clock
+		return g, nil
+	}
+	if c.countComing() < comingsForGraph || len(c.built) == mostGraphs {
+		return nil, nil
+	}
+	g := &graph{handles: make([]C.ls_graph, copies), lastUsed: c.clock}
+	for k := range copies {
+		g.nodes = append(g.nodes, make([]C.ls_handle, len(b.launches)))
+		status := C.ls_graph_build(s.gpu, &b.launches[0], C.int(len(b.launches)), unsafe.Pointer(unsafe.SliceData(b.args)), &g.handles[k], &g.nodes[k][0])
+		if err := s.check(status); err != nil {
+			return nil, err
+		}
+	}
+	delete(c.comings, string(c.key))
+	c.built[string(c.key)] = g
+	return g, nil
+}
+
+func (c *graphCache) countComing() int {
+	if c.built == nil {
+		c.built, c.comings = map[string]*graph{}, map[string]int{}
+	}
+	if len(c.comings) == mostCounted {
+		clear(c.comings)
+	}
+	c.comings[string(c.key)]++
+	return c.comings[string(c.key)]
+}
+
+// dropGraphs keeps so many of the latest. None may be running.
+func (s *stream) dropGraphs(kept int) (err error) {
+	built := s.graphs.built
+	if len(built) <= kept {
+		return nil
+	}
+	latestFirst := slices.SortedFunc(maps.Keys(built), func(a, b string) int { return built[b].lastUsed - built[a].lastUsed })
+	for _, key := range latestFirst[kept:] {
+		for _, h := range built[key].handles {
+			err = cmp.Or(err, s.checkFree(C.ls_graph_destroy(s.gpu, h)))
+		}
+		delete(built, key)
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
+)
+
+// run is one call of a kernel's Run, whose arguments have been checked.
+type run struct {
+	ctx context.Context
+	dev *device
+	place
+	kernel *kernel
+	items  grid
+	args   unsafe.Pointer
+	plan   argPlan
+	used   []*resource
+
+	launch  Launch
+	version *generated.Version // of a generated kernel
+}
+
+var errUndefined = inputerr.Errorf("the kernel was not made by NewKernel")
+
+//go:noinline
+func (k *kernel) run(ctx context.Context, dev Device, items grid, args unsafe.Pointer, opts []Option) error {
+	if k.plan == nil {
+		return errUndefined
+	}
+	r := &run{ctx: ctx, kernel: k, items: items, args: args}
+	if err := r.check(dev, opts); err != nil {
+		return k.describe(items, err)
+	}
+	if err := r.dev.enter(r.used...); err != nil {
+		return k.describe(items, err)
+	}
+	defer r.dev.leave(r.used...)
+	if err := r.interrupted(); err != nil {
+		return k.describe(items, err)
+	}
+	if err := r.dev.follow(ctx, r.place, r.used); err != nil {
+		return err // which is not this kernel's doing
+	}
+	if k.generated != nil && k.generated.Sharing.Collects() {
+		return r.collect()
+	}
+	return r.do()
+}
+
+// describe gives an error the kernel's name, and its item the coordinates.
+func (k *kernel) describe(items grid, err error) error {
+	if err == nil {
+		return nil
+	}
+	items.locate(err)
+	return &Error{Op: "run", Label: k.program.Name, Err: err}
+}
+
+// check fills in the rest of the run.
+func (r *run) check(dev Device, opts []Option) error {
+	var deviceErr, planErr error
+	r.dev, deviceErr = coreOf(dev)
+	r.plan, planErr = r.kernel.plan()
+	if err := errors.Join(deviceErr, planErr); err != nil {
+		return err
+	}
+	n, err := r.items.count()
+	if err != nil {
+		return err
+	}
+	if r.used, err = r.plan.resources(r.args); err != nil {
+		return err
+	}
+	r.launch = Launch{Program: &r.kernel.program, Items: n, ItemsPerThread: 1, Grain: defaultGrain}
+	r.launch.apply(r.kernel.opts)
+	r.launch.apply(opts)
+	r.place, err = r.dev.placeOf(r.ctx)
+	return err
+}
+
+func (r *run) interrupted() error {
+	if r.isQueued() {
+		return cmp.Or(r.scope.interrupted(), r.ctx.Err())
+	}
+	return r.dev.interrupted(r.ctx)
+}
+
+// do has the items done, or queued.
+func (r *run) do() error {
+	if r.launch.Items > 0 {
+		r.prepare()
+	}
+	if r.isQueued() {
+		return r.enqueue()
+	}
+	return r.kernel.describe(r.items, r.launchAtOnce(r.ctx))
+}
+
+// prepare puts the arguments in the form that the device takes.
+func (r *run) prepare() {
+	switch k, args, info := r.kernel, r.args, &r.dev.info; {
+	case k.generated != nil:
+		r.prepareGenerated()
+	case info.HostMemory || info.Emulated:
+		r.plan.bind(args)
+		r.launch.Twin = func(slab Range) { k.twin(slab, args) }
+	default:
+		r.launch.Args = r.plan.pack(args, 0)
+	}
+}
+
+func (r *run) launchAtOnce(ctx context.Context) error {
+	launch, d := r.launch, r.dev
+	launch.Interrupted = func() error { return d.interrupted(ctx) }
+	var err error
+	switch {
+	case launch.Items == 0:
+	case r.kernel.generated == nil:
+		err = d.driver.Launch(launch)
+	case d.info.HostMemory:
+		err = r.launchOnHost(ctx, launch)
+	default:
+		err = d.launchPTX(ctx, launch, r.kernel.generated)
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// enqueue starts the run on a stream, or else does it at once. Either way its failure is the queue's, and not for it to return.
+func (r *run) enqueue() error {
+	s := r.scope
+	if r.call == nil {
+		r.call = &queued.Call{}
+	}
+	if r.call.Number == 0 {
+		r.call.Number = int(s.calls.Add(1))
+	}
+	if r.launch.Items == 0 || s.failed() != nil {
+		return nil
+	}
+	started, err := s.start(r)
+	if !started && err == nil {
+		err = s.land(r.ctx)
+	}
+	if started || err != nil || s.failed() != nil {
+		return r.kernel.describe(r.items, err)
+	}
+	ctx, release := endingWith(r.ctx, s.ctx)
+	defer release()
+	if err := r.launchAtOnce(ctx); err != nil {
+		stop := r.interrupted()
+		s.failCall(r.call, r.kernel.describe(r.items, cmp.Or(stop, err)))
+		return r.kernel.describe(r.items, stop)
+	}
+	return nil
+}
