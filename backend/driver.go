@@ -67,13 +67,14 @@ type Launch struct {
 	// Source comes with the Twin of a generated kernel, and calls the function as
 	// it was written. Only one goroutine may use it.
 	Source func(Range)
-	// AfterLastSlab is set when Source is. A goroutine may call it when it finds no items left, so that the
+	// AfterLastSlab is set when Source is. A Range's Worker may call it when it finds no items left, so that the
 	// workers' private copies are merged in parallel. Those that remain are merged once Launch has returned.
-	AfterLastSlab  func()
+	AfterLastSlab  func(worker int)
 	ItemsPerThread int
 	Grain          int
 	// Interrupted is polled between slabs of items, which start in rising order.
-	// Its error ends the launch, once the slabs that have started are done.
+	// Its error ends the launch, once the slabs that have started are done. If Source is set, a driver may
+	// instead poll it once and then do every item, since generated code passes quickly over those that are unwanted.
 	Interrupted func() error
 	// QuickItems means that the first slab need not be a small one, to time the items.
 	QuickItems bool

@@ -28,7 +28,7 @@ type hostRun struct {
 func (r *run) launchOnHost(ctx context.Context, launch Launch) error {
 	host := &hostRun{kernel: r.kernel, version: r.version, items: r.items, args: r.args, plan: r.plan, interrupted: launch.Interrupted}
 	host.shared = generated.NewRun(launch.Args, r.plan.hostHandles(r.args))
-	host.shared.Share(&r.kernel.generated.Sharing)
+	host.shared.Share(&r.kernel.generated.Sharing, r.dev.info.Units)
 	launch.Args = nil
 	err := host.launch(ctx, r.dev, launch)
 	if err == nil {
@@ -47,7 +47,7 @@ func (r *hostRun) launch(ctx context.Context, d *device, launch Launch) error {
 		defer d.forgetRun(r.shared)
 	}
 	launch.Interrupted, launch.Twin, launch.Source = r.reasonToStop, r.doCompiled, r.doSource
-	launch.AfterLastSlab = func() { r.shared.MergeOne() }
+	launch.AfterLastSlab = r.shared.MergeOwn
 	err := d.driver.Launch(launch)
 	if stopped := r.interrupted(); stopped != nil { // then lower items than a failed one may not have finished
 		return stopped
@@ -81,7 +81,7 @@ func (r *hostRun) failure() error {
 }
 
 func (r *hostRun) doCompiled(slab Range) {
-	r.version.OnCPU(r.shared, string(slab.Path), slab.Lo, slab.Hi)
+	r.version.OnCPU(r.shared, string(slab.Path), slab.Worker, slab.Lo, slab.Hi)
 }
 
 func (r *hostRun) doSource(slab Range) {

@@ -5,6 +5,8 @@ type Range struct {
 	Lo, Hi int
 	// Path is the widest code that the twin may use. A twin without assembly ignores it.
 	Path Path
+	// Worker is a hint, from 0, of which goroutine has the range. No result may depend on it.
+	Worker int
 }
 
 // Path is a CPU code path. All paths give the same bits.

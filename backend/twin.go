@@ -49,8 +49,8 @@ func (t *twin) do(r Range, args unsafe.Pointer) {
 	plan.packBound(run, args)
 	var version *generated.Version
 	run.Args, version = t.code.Choose(run.Args, r.Lo, r.Hi)
-	run.Share(&t.code.Sharing)
-	version.OnCPU(run, string(r.Path), r.Lo, r.Hi)
+	run.Share(&t.code.Sharing, 1)
+	version.OnCPU(run, string(r.Path), 0, r.Lo, r.Hi)
 	run.Merge()
 	if item, site, failed := run.Failure(); failed {
 		panic(fmt.Errorf("%s: %w", t.code.Name, &ItemError{Item: item, Cause: t.code.Sites[site]}))

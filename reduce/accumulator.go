@@ -50,6 +50,10 @@ func (a *Accumulator) Merge(other Accumulator) error {
 	if carry != 0 {
 		return fmt.Errorf("%w: an accumulator cannot count %d and %d values", backend.ErrOverflow, a.count, other.count)
 	}
+	if *a == (Accumulator{}) {
+		*a = other
+		return nil
+	}
 	units := a.finitePart()
 	*a = newAccumulator(units.Add(units, other.finitePart()), a.infinities|other.infinities, count)
 	return nil

@@ -1,11 +1,13 @@
 package reduce
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // Sum gives the exact sum of x, rounded once to the nearest float64, with ties
@@ -24,6 +26,9 @@ func Accumulate[T Float](ctx context.Context, total *Accumulator, x backend.Buff
 	if total == nil {
 		return inputerr.Errorf("the accumulator is nil")
 	}
+	if dev := x.Device(); dev != nil && x.Len() <= mostSummedOnHost {
+		return addOnHost(ctx, total, x)
+	}
 	args, kernel := sumArgs{X: numbersOf(x)}, sum64Kernel
 	if args.X.Size == 4 {
 		kernel = sum32Kernel
@@ -37,6 +42,25 @@ func Accumulate[T Float](ctx context.Context, total *Accumulator, x backend.Buff
 		return err
 	}
 	return total.Merge(accumulatorOf(&d, x.Len()))
+}
+
+// mostSummedOnHost are fetched and added sooner than a kernel could start.
+const mostSummedOnHost = 128
+
+func addOnHost[T Float](ctx context.Context, total *Accumulator, x backend.Buffer[T]) error {
+	var room [mostSummedOnHost]T
+	values := room[:x.Len()]
+	if err := cmp.Or(ctx.Err(), backend.Admit(queued.Waiting(ctx), x, nil)); err != nil {
+		return err
+	}
+	if err := x.Download(values); err != nil {
+		return err
+	}
+	var d digits
+	for _, value := range values {
+		d.addFloat(float64(value))
+	}
+	return total.Merge(accumulatorOf(&d, len(values)))
 }
 
 // mostSummedByThread keeps the cells of sum.cu from overflowing or rounding. Change it only with most_for_thread there.

@@ -14,7 +14,7 @@ import (
 func (s *tallyState) sums(ctx context.Context) ([]float64, error) {
 	return backend.Collect(ctx, s.words.Device(), uint64(s.Cells), func(ctx context.Context, dst backend.Buffer[float64], first uint64) error {
 		return s.round(ctx, dst, int(first), false)
-	})
+	}, backend.StoresOnly())
 }
 
 func (s *tallyState) drainInto(ctx context.Context, dst backend.Buffer[float64]) error {
@@ -70,8 +70,12 @@ func (c storedCell) word(plane int) *int64 { return &c.Words.Data()[plane*c.Cell
 
 // planesInUse gives the first and the last whose word is not 0. If there is none, the first is past the last.
 func (c storedCell) planesInUse() (lowest, highest int) {
+	from, to := 0, c.Planes
+	if c.Planes > (groups-1)*groupPlanes {
+		from, to = c.groupsInUse()
+	}
 	lowest, highest = c.Planes, -1
-	for plane := range c.Planes {
+	for plane := max(from, 0); plane < min(to, c.Planes); plane++ {
 		if *c.word(plane) != 0 {
 			lowest, highest = min(lowest, plane), plane
 		}
@@ -79,26 +83,50 @@ func (c storedCell) planesInUse() (lowest, highest int) {
 	return lowest, highest
 }
 
-// rounded finds the sign by carrying through the digits. It then does so again, and keeps the top 64 bits of the
-// magnitude. The last of those also stands for any below, so that to convert them rounds as the whole would.
-func (c storedCell) rounded(lowest, highest int) float64 {
-	sign := c.eachLimb(lowest, highest, func(uint64, int) {})
-	width := c.limbBits()
-	var top uint64
-	exponent, increment := math.MinInt32, uint64(-sign) // a negative number is inverted, and raised by 1
-	c.eachLimb(lowest, highest, func(limb uint64, position int) {
-		limb = (limb^uint64(sign))&(1<<width-1) + increment
-		limb, increment = limb&(1<<width-1), limb>>width
-		if limb == 0 {
-			return
+// A float64's many planes are first looked at in groups. In a queue the whole GPU may be waiting for this one thread,
+// so the loops have constant lengths: they are unrolled, and no load waits for another.
+const groups, groupPlanes = 9, 8
+
+func (c storedCell) groupsInUse() (from, to int) {
+	from = c.Planes
+	for group := range groups {
+		var bitsSet int64
+		for k := range groupPlanes {
+			bitsSet |= *c.word(min(group*groupPlanes+k, c.Planes-1))
 		}
-		spare := bits.LeadingZeros64(limb)
-		drop := uint(position - spare - exponent)
-		sticky := min(top&(1<<drop-1), 1)
-		top, exponent = limb<<uint(spare)|top>>drop|sticky, position-spare
+		if bitsSet != 0 {
+			from, to = min(from, group*groupPlanes), (group+1)*groupPlanes
+		}
+	}
+	return from, to
+}
+
+// rounded takes the sum to be positive, and starts again if it is not.
+func (c storedCell) rounded(lowest, highest int) float64 {
+	for guess := int64(0); ; guess = -1 {
+		if top, exponent, sign := c.leadingBits(lowest, highest, guess); sign == guess {
+			// A sum that is subnormal has fewer than 53 bits, so it is not rounded twice.
+			return math.Ldexp(float64(top), exponent+c.Form.UnitExponent) * float64(sign|1)
+		}
+	}
+}
+
+// leadingBits gives the sum's sign, as 0 or −1, and if that is as guessed the top 64 bits of its magnitude.
+// The last of those also stands for any below, so that to convert them rounds as the whole would.
+func (c storedCell) leadingBits(lowest, highest int, guess int64) (top uint64, exponent int, sign int64) {
+	width := c.limbBits()
+	mask, increment := uint64(1)<<width-1, uint64(-guess) // a negative number is inverted, and raised by 1
+	var passed, below uint64                              // the 64 bits under the limb in hand, and under the top one
+	sign = c.eachLimb(lowest, highest, func(limb uint64, position int) {
+		limb = (limb^uint64(guess))&mask + increment
+		limb, increment = limb&mask, limb>>width
+		if limb != 0 {
+			top, below, exponent = limb, passed, position
+		}
+		passed = limb<<(64-width) | passed>>width | min(passed&mask, 1)
 	})
-	// A sum that is subnormal has fewer than 53 bits, so it is not rounded twice.
-	return math.Ldexp(float64(top), exponent+c.Form.UnitExponent) * float64(sign|1)
+	spare := uint(bits.LeadingZeros64(top))
+	return top<<spare | below>>(64-spare) | min(below<<spare, 1), exponent - int(spare), sign
 }
 
 func (c storedCell) limbBits() uint { return min(uint(c.Form.Spacing), 32) }

@@ -2,77 +2,109 @@ package cpu
 
 import (
 	"runtime"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// crew starts the helpers of a launch. To wake a sleeping thread takes tens of microseconds, which is as long as a
-// small run. So a helper that is done waits a little for the next launch, without sleeping, and only then ends.
+// crew is the helpers that a device keeps at hand, for one launch at a time. To wake a sleeping thread takes tens of microseconds,
+// which is as long as a small run. So a helper that is done waits a little for the next job, without sleeping, and only then ends.
+//
+// Helpers have numbers, from 1, so that each can have the same items in every step of a loop, and find their data in its own cache.
 type crew struct {
-	mu      sync.Mutex
-	waiting []*helper
+	_      [cacheLine]byte // the helpers spin on this line
+	posted atomic.Pointer[job]
+	_      [cacheLine]byte
+
+	isHired  atomic.Bool
+	isAwake  []atomic.Bool // by number
+	crowding crowding
 }
 
-type helper struct {
-	job atomic.Pointer[func()]
-	_   [cacheLine]byte // each spins on a line of its own
+// job is for the helpers up to a number.
+type job struct {
+	helpers int
+	work    func(worker int)
 }
 
-// send has so many goroutines call job.
-func (c *crew) send(n int, job func()) {
-	c.mu.Lock()
-	ready := min(n, len(c.waiting))
-	for _, h := range c.waiting[len(c.waiting)-ready:] {
-		h.job.Store(&job)
+// hire reports whether the caller now has the crew, until it dismisses it.
+func (c *crew) hire(workers int) bool {
+	if !c.isHired.CompareAndSwap(false, true) {
+		return false
 	}
-	c.waiting = c.waiting[:len(c.waiting)-ready]
-	c.mu.Unlock()
-	for range n - ready {
-		go c.serve(job)
+	if c.isAwake == nil {
+		c.isAwake = make([]atomic.Bool, workers)
+	}
+	return true
+}
+
+func (c *crew) dismiss() { c.isHired.Store(false) }
+
+// post does not wait. A helper that comes late must find that nothing is left.
+func (c *crew) post(j *job) {
+	c.posted.Store(j)
+	for worker := 1; worker <= j.helpers; worker++ {
+		if isAwake := &c.isAwake[worker]; !isAwake.Load() && isAwake.CompareAndSwap(false, true) {
+			go c.serve(worker)
+		}
 	}
 }
 
-func (c *crew) serve(job func()) {
-	h := &helper{}
-	for job != nil {
-		job()
-		job = c.awaitJob(h)
+func (c *crew) serve(worker int) {
+	var last *job
+	hasJob := func() bool {
+		j := c.posted.Load()
+		return j != last && worker <= j.helpers
+	}
+	isAwake, hasReturned := &c.isAwake[worker], false
+	defer func() {
+		if !hasReturned { // a twin has called runtime.Goexit
+			isAwake.Store(false)
+		}
+	}()
+	for {
+		if !c.spinUntil(hasJob) {
+			isAwake.Store(false)
+			if !hasJob() || !isAwake.CompareAndSwap(false, true) { // one may have been posted just before
+				c.forget(last)
+				hasReturned = true
+				return
+			}
+		}
+		if last = c.posted.Load(); worker <= last.helpers {
+			last.work(worker)
+		}
 	}
 }
 
-// awaitJob is nil if none comes.
-func (c *crew) awaitJob(h *helper) func() {
-	c.mu.Lock()
-	c.waiting = append(c.waiting, h)
-	c.mu.Unlock()
-	if !spinUntil(func() bool { return h.job.Load() != nil }) {
-		c.mu.Lock()
-		c.waiting = slices.DeleteFunc(c.waiting, func(other *helper) bool { return other == h })
-		c.mu.Unlock()
+// forget lets go of a job that is over, so that the memory of its launch can be collected.
+func (c *crew) forget(j *job) {
+	if j != nil && !c.isHired.Load() {
+		c.posted.CompareAndSwap(j, &job{})
 	}
-	if job := h.job.Swap(nil); job != nil {
-		return *job
-	}
-	return nil
 }
 
 // spinUntil reports whether something came true within a short time. Other goroutines get their turns meanwhile.
-func spinUntil(isTrue func() bool) bool {
-	const turns, turn = 8, 20 * time.Microsecond
-	for range turns {
-		if isTrue() {
-			return true
-		}
-		for end := now() + turn; now() < end; {
+func (c *crew) spinUntil(isTrue func() bool) bool {
+	const patience, turn, looks = 200 * time.Microsecond, 50 * time.Microsecond, 64
+	if isTrue() {
+		return true
+	}
+	start := now()
+	for last, nextYield := start, start+turn; last-start < patience; {
+		for range looks {
 			if isTrue() {
 				return true
 			}
 		}
-		runtime.Gosched()
+		if last > nextYield {
+			runtime.Gosched()
+			nextYield += turn
+		}
+		at := now()
+		c.crowding.noteGap(at - last)
+		last = at
 	}
-	return false
+	return isTrue()
 }
 
 var epoch = time.Now()

@@ -32,18 +32,20 @@ func (c cost) itemsIn(span time.Duration) int { return int(min(cost(span)/c, mos
 
 // runGenerated is the caller's part. It also takes on helpers as the items prove worth them, and tries the other paths.
 func (l *launch) runGenerated() {
-	defer l.awaitHelpers()
 	known := l.on.recordOf(l.Program)
-	each, helpers := known.cost(), 0
+	if l.runIfShort(known) {
+		return
+	}
+	defer l.awaitHelpers()
+	each := known.cost()
 	var items int
 	var took time.Duration
 	for l.itemsLeft() > 0 {
-		if more := l.helpersWorthHaving(each) - helpers; more > 0 {
+		if more := l.helpersWorthHaving(each) - l.helpers; more > 0 {
 			start := each
-			l.addHelpers(more, func() { l.workOnGenerated(known, start) })
-			helpers += more
+			l.addHelpers(more, func(worker int) { l.workOnGenerated(known, start, worker) })
 		}
-		slab, slabTook := l.doSlab(l.slabFor(known, each), known.path())
+		slab, slabTook := l.doSlab(l.slabFor(known, each), known.path(), 0)
 		if slab == 0 {
 			break
 		}
@@ -55,14 +57,14 @@ func (l *launch) runGenerated() {
 	if items > 0 {
 		known.setCost(costOf(items, took))
 	}
-	l.AfterLastSlab()
+	l.AfterLastSlab(0)
 }
 
-func (l *launch) workOnGenerated(known *record, each cost) {
+func (l *launch) workOnGenerated(known *record, each cost, worker int) {
 	for {
-		items, took := l.doSlab(l.slabFor(known, each), known.path())
+		items, took := l.doSlab(l.slabFor(known, each), known.path(), worker)
 		if items == 0 {
-			l.AfterLastSlab()
+			l.AfterLastSlab(worker)
 			return
 		}
 		each = costOf(items, took)
@@ -104,8 +106,8 @@ func (l *launch) try(known *record, each cost) {
 	const trialTime, trialItems = 100 * time.Microsecond, 4 * wholeVectors // enough to reach a steady pace
 	size := pace.WholeUnits(min(max(each.itemsIn(trialTime), trialItems), l.itemsLeft()/(2*l.on.Workers)), l.unit())
 	usual, rival := known.path(), known.rival()
-	usualItems, usualTook := l.doSlab(size, usual)
-	rivalItems, rivalTook := l.doSlab(size, rival)
+	usualItems, usualTook := l.doSlab(size, usual, 0)
+	rivalItems, rivalTook := l.doSlab(size, rival, 0)
 	if usualItems == size && rivalItems == size {
 		known.judge(rival, usualTook, rivalTook)
 	}

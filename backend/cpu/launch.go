@@ -23,10 +23,13 @@ type launch struct {
 	failure atomic.Pointer[error]
 	// working is read-locked by each helper that may do items. One that starts late is not waited for.
 	working sync.RWMutex
+	helpers int // so far
+	hasCrew bool
 }
 
 func (d *driver) Launch(request backend.Launch) error {
 	l := &launch{Launch: request, on: d}
+	defer l.dismissCrew()
 	switch {
 	case l.Source == nil:
 		l.runTwin()
@@ -45,26 +48,47 @@ func (d *driver) Launch(request backend.Launch) error {
 
 func (l *launch) itemsLeft() int { return l.Items - int(l.claimed.Load()) }
 
+// hireCrew reports whether the launch has the device's crew, which another may be using.
+func (l *launch) hireCrew() bool {
+	l.hasCrew = l.hasCrew || l.on.crew.hire(l.on.Workers)
+	return l.hasCrew
+}
+
+func (l *launch) dismissCrew() {
+	if l.hasCrew {
+		l.on.crew.dismiss()
+	}
+}
+
 // addHelpers has so many more workers call work.
-func (l *launch) addHelpers(n int, work func()) {
-	l.on.crew.send(n, func() {
+func (l *launch) addHelpers(n int, work func(worker int)) {
+	help := func(worker int) {
 		if l.working.TryRLock() {
 			defer l.working.RUnlock()
-			work()
+			work(worker)
 		}
-	})
+	}
+	earlier := l.helpers
+	l.helpers += n
+	if l.hasCrew || earlier == 0 && l.hireCrew() {
+		l.on.crew.post(&job{helpers: l.helpers, work: help})
+		return
+	}
+	for worker := earlier + 1; worker <= l.helpers; worker++ {
+		go help(worker)
+	}
 }
 
 // awaitHelpers is for when no item is left to claim. The lock is never given back.
 func (l *launch) awaitHelpers() {
-	if !spinUntil(l.working.TryLock) {
+	if !l.on.crew.spinUntil(l.working.TryLock) {
 		l.working.Lock()
 	}
 }
 
 // doSlab does up to size items, and gives how many. That is 0 once the launch is over. A slab
 // that has been claimed is done, so that no item below a failure is left out.
-func (l *launch) doSlab(size int, path backend.Path) (items int, took time.Duration) {
+func (l *launch) doSlab(size int, path backend.Path, worker int) (items int, took time.Duration) {
 	if l.itemsLeft() == 0 || l.failure.Load() != nil {
 		return 0, 0
 	}
@@ -76,7 +100,7 @@ func (l *launch) doSlab(size int, path backend.Path) (items int, took time.Durat
 	if lo == hi {
 		return 0, 0
 	}
-	slab := backend.Range{Lo: lo, Hi: hi, Path: path}
+	slab := backend.Range{Lo: lo, Hi: hi, Path: path, Worker: worker}
 	if hi == l.Items && !l.keepsTime {
 		l.callTwin(slab)
 		return 0, 0

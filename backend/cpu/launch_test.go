@@ -12,7 +12,7 @@ import (
 )
 
 func generatedLaunch(items int, do func(backend.Range)) backend.Launch {
-	return backend.Launch{Program: &backend.Program{}, Items: items, Twin: do, Source: do, AfterLastSlab: func() {}, Interrupted: func() error { return nil }}
+	return backend.Launch{Program: &backend.Program{}, Items: items, Twin: do, Source: do, AfterLastSlab: func(int) {}, Interrupted: func() error { return nil }}
 }
 
 func driverWith(workers int, paths ...backend.Path) *driver {

@@ -19,6 +19,7 @@ type record struct {
 
 	mu       sync.Mutex
 	lastCost cost
+	workers  int // of its last short launch
 	rivalAt  int
 	wins     int // of that rival, in a row
 	losses   int // of any, since the last change
@@ -59,6 +60,17 @@ func (r *record) setCost(each cost) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.lastCost = each
+}
+
+// steadyWorkers gives about as many as the items are worth, and at most so many. It keeps to
+// the last number where it can, since a change moves the items from one core's cache to another's.
+func (r *record) steadyWorkers(worth, most int) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if worth = min(worth, most); worth == most || r.workers > min(2*worth, most) || 2*r.workers <= worth {
+		r.workers = worth
+	}
+	return r.workers
 }
 
 // isTrialDue is told of the time that the kernel has run since it was last asked.

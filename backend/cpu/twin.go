@@ -42,7 +42,7 @@ func (l *launch) twinPath() backend.Path {
 func (l *launch) probe() int {
 	affordable := l.Grain
 	for done, end := 0, 1; end < l.Grain && end-done <= affordable; done, end = end, end*maxGrowth {
-		items, took := l.doSlab(end-done, l.twinPath())
+		items, took := l.doSlab(end-done, l.twinPath(), 0)
 		if items == 0 {
 			break
 		}
@@ -54,16 +54,16 @@ func (l *launch) probe() int {
 // shareTwin does the remaining items, with as many of the other workers as would get a slab.
 func (l *launch) shareTwin(slab int) {
 	if helpers := min(l.on.Workers-1, (l.itemsLeft()-1)/slab); helpers > 0 {
-		l.addHelpers(helpers, func() { l.workOnTwin(slab) })
+		l.addHelpers(helpers, func(worker int) { l.workOnTwin(slab, worker) })
 	}
-	l.workOnTwin(slab)
+	l.workOnTwin(slab, 0)
 }
 
-func (l *launch) workOnTwin(slab int) {
+func (l *launch) workOnTwin(slab, worker int) {
 	evenShare := l.Items / l.Grain / l.on.Workers / slabsPerWorker
 	maxSlab := min(max(evenShare, 1), maxSlabGrains) * l.Grain
 	for {
-		items, took := l.doSlab(slab, l.twinPath())
+		items, took := l.doSlab(slab, l.twinPath(), worker)
 		if items == 0 {
 			return
 		}

@@ -49,18 +49,18 @@ func withGate(ptx, entry string) (gated string, ok bool) {
 }
 
 // functionFor is nil if the launch needs a gate, and cannot be given one.
-func (d *driver) functionFor(l *backend.Launch) (*function, error) {
+func (d *driver) functionFor(p *backend.Program, hasGate bool, argBytes int) (*function, error) {
 	const mostParameterBytes, itemBytes = 4096, 16
-	if l.Gate == nil {
-		return d.function(l.Program)
+	if !hasGate {
+		return d.function(p)
 	}
-	known, isKnown := d.gated.Load(l.Program)
+	known, isKnown := d.gated.Load(p)
 	if !isKnown {
 		var program *backend.Program
-		if ptx, ok := withGate(l.Program.PTX, l.Program.Entry); ok && itemBytes+len(l.Args)+8*gateWords <= mostParameterBytes {
-			program = &backend.Program{Name: l.Program.Name, Entry: l.Program.Entry, PTX: ptx}
+		if ptx, ok := withGate(p.PTX, p.Entry); ok && itemBytes+argBytes+8*gateWords <= mostParameterBytes {
+			program = &backend.Program{Name: p.Name, Entry: p.Entry, PTX: ptx}
 		}
-		known, _ = d.gated.LoadOrStore(l.Program, program)
+		known, _ = d.gated.LoadOrStore(p, program)
 	}
 	if program := known.(*backend.Program); program != nil {
 		return d.function(program)

@@ -24,12 +24,9 @@ const (
 	mostCounted            = 1024
 )
 
-var copies = knob("LS_COPIES", 1) //TUNE
-
 type graph struct {
-	handles  []C.ls_graph
-	nodes    [][]C.ls_handle
-	uses     int
+	handles  C.ls_graph
+	nodes    []C.ls_handle
 	lastUsed int
 }
 
@@ -50,8 +47,7 @@ func (s *stream) launchBatch(b *batch) error {
 	case g == nil:
 		return s.check(C.ls_launch_each(s.gpu, s.handle, launches, n, args))
 	}
-	g.uses++
-	return s.check(C.ls_graph_launch(s.gpu, s.handle, g.handles[g.uses%copies], &g.nodes[g.uses%copies][0], launches, n, args))
+	return s.check(C.ls_graph_launch(s.gpu, s.handle, g.handles, &g.nodes[0], launches, n, args))
 }
 
 // graphFor is nil if the batch is not worth one.
@@ -71,14 +67,13 @@ func (s *stream) graphFor(b *batch) (*graph, error) {
 	if c.countComing() < comingsForGraph || len(c.built) == mostGraphs {
 		return nil, nil
 	}
-	g := &graph{handles: make([]C.ls_graph, copies), lastUsed: c.clock}
-	for k := range copies {
-		g.nodes = append(g.nodes, make([]C.ls_handle, len(b.launches)))
-		status := C.ls_graph_build(s.gpu, &b.launches[0], C.int(len(b.launches)), unsafe.Pointer(unsafe.SliceData(b.args)), &g.handles[k], &g.nodes[k][0])
-		if err := s.check(status); err != nil {
-			return nil, err
-		}
+	var handles C.ls_graph
+	nodes := make([]C.ls_handle, len(b.launches))
+	status := C.ls_graph_build(s.gpu, &b.launches[0], C.int(len(nodes)), unsafe.Pointer(unsafe.SliceData(b.args)), &handles, &nodes[0])
+	if err := s.check(status); err != nil {
+		return nil, err
 	}
+	g := &graph{handles: handles, nodes: nodes, lastUsed: c.clock}
 	delete(c.comings, string(c.key))
 	c.built[string(c.key)] = g
 	return g, nil
@@ -103,9 +98,7 @@ func (s *stream) dropGraphs(kept int) (err error) {
 	}
 	latestFirst := slices.SortedFunc(maps.Keys(built), func(a, b string) int { return built[b].lastUsed - built[a].lastUsed })
 	for _, key := range latestFirst[kept:] {
-		for _, h := range built[key].handles {
-			err = cmp.Or(err, s.checkFree(C.ls_graph_destroy(s.gpu, h)))
-		}
+		err = cmp.Or(err, s.checkFree(C.ls_graph_destroy(s.gpu, built[key].handles)))
 		delete(built, key)
 	}
 	return err

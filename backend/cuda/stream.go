@@ -8,8 +8,11 @@ import "C"
 import (
 	"cmp"
 	"os"
+	"runtime"
+	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstep/lockstep/backend"
@@ -29,21 +32,27 @@ var (
 	largestBatch = knob("LS_LARGEST", 64)
 )
 
-// patience is how long a batch may wait to fill, so that the GPU works while the program does something else.
-const patience = 500 * time.Microsecond
-
 // stream is a CUDA stream, with the graphs that have been launched on it. It is kept for the next queue.
+//
+// To hand a launch to the driver takes as long as to check and pack it. So the program's goroutine
+// only gathers batches, and a second, the feeder, sends them meanwhile.
 type stream struct {
 	*driver
 	handle C.ls_handle
 
-	mu      sync.Mutex // against the timer
-	timer   *time.Timer
-	started int // launches since the last wait
-	room    int // of the batch in hand
-	batch   batch
+	gathering sync.Mutex
+	started   int // launches since the last wait
+	room      int // of the open batch
+	open      *batch
+	sealed    []*batch // in order
+	spare     []*batch
+	hasFeeder bool
+	unsent    atomic.Int32 // len(sealed), for the feeder to spin on
+	feeders   sync.WaitGroup
+
+	sending sync.Mutex // taken before gathering
 	graphs  graphCache
-	fault   error // the first since the last wait
+	fault   atomic.Pointer[error] // the first since the last wait
 }
 
 // batch is launches that have been gathered, and the bytes of their arguments.
@@ -64,17 +73,16 @@ func (d *driver) NewStream() (backend.Stream, error) {
 		d.queueStreams = d.queueStreams[:last]
 		return s, nil
 	}
-	s := &stream{driver: d}
+	s := &stream{driver: d, open: &batch{}}
 	if err := d.check(C.ls_stream_create(d.gpu, &s.handle)); err != nil {
 		return nil, err
 	}
-	s.timer = time.AfterFunc(patience, s.sendLate)
 	return s, nil
 }
 
 // Start is part of backend.Stream.
 func (s *stream) Start(l backend.Launch) (started bool, err error) {
-	function, err := s.functionFor(&l)
+	function, err := s.functionFor(l.Program, l.Gate != nil, len(l.Args))
 	if function == nil || err != nil {
 		return false, err
 	}
@@ -86,64 +94,132 @@ func (s *stream) Start(l backend.Launch) (started bool, err error) {
 	if gate := l.Gate; gate != nil {
 		launch.gate = [gateWords]C.uint64_t{C.uint64_t(gate.Word.Device), C.uint64_t(gate.Ticket), C.uint64_t(gate.Stop.Device)}
 	}
+	if isLone := s.gather(launch, l.Args); isLone {
+		s.send(true)
+	}
+	return true, s.firstFault()
+}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	b := &s.batch
-	launch.args_at = C.size_t(len(b.args))
-	b.launches, b.args = append(b.launches, launch), append(b.args, l.Args...)
-	switch s.started++; {
-	case s.started <= loneLaunches:
-		s.send()
+// gather reports whether the launch is for the caller to send.
+func (s *stream) gather(launch C.ls_queued, args []byte) (isLone bool) {
+	s.gathering.Lock()
+	defer s.gathering.Unlock()
+	launch.args_at = C.size_t(len(s.open.args))
+	s.open.launches, s.open.args = append(s.open.launches, launch), append(s.open.args, args...)
+	if s.started++; s.started <= loneLaunches {
 		s.room = firstBatch
-	case len(b.launches) == s.room:
-		s.send()
+		return true
+	}
+	if len(s.open.launches) == s.room {
+		s.seal()
+		s.unsent.Store(int32(len(s.sealed)))
 		s.room = min(2*s.room, largestBatch)
-	case len(b.launches) == 1:
-		s.timer.Reset(patience)
 	}
-	return true, s.fault
+	if !s.hasFeeder {
+		s.hasFeeder = true
+		s.feeders.Go(s.feed)
+	}
+	return false
 }
 
-func (s *stream) sendLate() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.send()
+// seal needs the lock for gathering.
+func (s *stream) seal() {
+	s.sealed = append(s.sealed, s.open)
+	if last := len(s.spare) - 1; last >= 0 {
+		s.open, s.spare = s.spare[last], s.spare[:last]
+	} else {
+		s.open = &batch{}
+	}
 }
 
-// send launches the batch: as a graph if its like has come before, and else one by one. After a fault it launches nothing.
-func (s *stream) send() {
-	b := &s.batch
-	if len(b.launches) > 0 && s.fault == nil {
-		s.fault = s.launchBatch(b)
+// feed sends each batch as it is sealed. If none comes for a while it sends the open one, so that the GPU
+// works while the program does something else, and ends. Until then it spins, since to wake it would take as long as a batch.
+func (s *stream) feed() {
+	const patience = 300 * time.Microsecond
+	hasOwnCore := runtime.GOMAXPROCS(0) > 1
+	for {
+		for start := time.Now(); s.unsent.Load() == 0 && time.Since(start) < patience; {
+			if !hasOwnCore {
+				time.Sleep(patience)
+			}
+		}
+		isLate := s.unsent.Load() == 0
+		if isLate && s.retire() {
+			return
+		}
+		s.send(isLate)
 	}
-	b.launches, b.args = b.launches[:0], b.args[:0]
+}
+
+// retire reports whether the feeder is to end, as there is nothing to send.
+func (s *stream) retire() bool {
+	s.gathering.Lock()
+	defer s.gathering.Unlock()
+	s.hasFeeder = len(s.sealed)+len(s.open.launches) > 0
+	return !s.hasFeeder
+}
+
+// send launches the sealed batches, and if so told the open one. After a fault it only empties them.
+func (s *stream) send(alsoOpen bool) {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	for b := s.next(nil, alsoOpen); b != nil; b = s.next(b, false) {
+		if s.firstFault() != nil {
+			continue
+		}
+		if err := s.launchBatch(b); err != nil {
+			s.fault.Store(&err)
+		}
+	}
+}
+
+// next takes back a batch that has been sent, or nil, and gives the next that is sealed, or nil.
+func (s *stream) next(sent *batch, sealsOpen bool) (b *batch) {
+	const mostSpares = 16
+	s.gathering.Lock()
+	defer s.gathering.Unlock()
+	if sent != nil && len(s.spare) < mostSpares {
+		sent.launches, sent.args = sent.launches[:0], sent.args[:0]
+		s.spare = append(s.spare, sent)
+	}
+	if sealsOpen && len(s.open.launches) > 0 {
+		s.seal()
+	}
+	if len(s.sealed) > 0 {
+		b = s.sealed[0]
+		s.sealed = slices.Delete(s.sealed, 0, 1)
+	}
+	if s.unsent.Load() != 0 {
+		s.unsent.Store(int32(len(s.sealed)))
+	}
+	return b
+}
+
+func (s *stream) firstFault() error {
+	if fault := s.fault.Load(); fault != nil {
+		return *fault
+	}
+	return nil
 }
 
 // Wait is part of backend.Stream.
 func (s *stream) Wait() error {
-	s.mu.Lock()
-	if s.started > loneLaunches {
-		s.timer.Stop()
-	}
-	s.send()
+	s.send(true)
 	waited := C.ls_stream_wait(s.gpu, s.handle)
 	if waited.code != 0 { // perhaps before it could wait, and memory may be freed once this returns
 		C.ls_stream_wait(s.gpu, s.handle)
 	}
-	err := cmp.Or(s.fault, s.check(waited), s.dropGraphs(keptGraphs))
-	s.started, s.fault = 0, nil
-	s.mu.Unlock()
+	err := cmp.Or(s.firstFault(), s.check(waited), s.dropGraphs(keptGraphs))
+	s.started = 0
+	s.fault.Store(nil)
 
-	s.driver.mu.Lock()
-	defer s.driver.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.queueStreams = append(s.queueStreams, s)
 	return err
 }
 
 func (s *stream) close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.timer.Stop()
+	s.feeders.Wait()
 	return cmp.Or(s.dropGraphs(0), s.checkFree(C.ls_stream_destroy(s.gpu, s.handle)))
 }

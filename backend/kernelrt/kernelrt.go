@@ -99,9 +99,9 @@ func (d *Definition) code() *generated.Kernel {
 	return code
 }
 
-func (d *Definition) onCPU(isFast bool, portable func(c Call, lo, hi int)) func(run *generated.Run, path string, lo, hi int) {
-	return func(run *generated.Run, path string, lo, hi int) {
-		call := Call{run, run.StartSlab()}
+func (d *Definition) onCPU(isFast bool, portable func(c Call, lo, hi int)) func(run *generated.Run, path string, worker, lo, hi int) {
+	return func(run *generated.Run, path string, worker, lo, hi int) {
+		call := Call{run, run.StartSlab(worker)}
 		if code := d.Vectors.codeFor(backend.Path(path), isFast, run); code != nil {
 			code.run(call, len(d.Sites)-d.Claims, lo, hi)
 		} else {

@@ -26,6 +26,7 @@ type Kernel struct {
 	// Guard is nil if there is no fast version. It takes an argument block of FastArgBytes.
 	Guard        func() guard.Program
 	FastArgBytes int
+	evaluators   sync.Pool // of the guard
 }
 
 // Version is a kernel with all its checks, or its fast version.
@@ -33,8 +34,8 @@ type Version struct {
 	IsFast         bool
 	ItemsPerThread int
 	Refills        bool // see backend.Launch
-	// OnCPU does items lo to hi-1, on a backend.Path.
-	OnCPU func(run *Run, path string, lo, hi int)
+	// OnCPU does items lo to hi-1, on a backend.Path. The worker is that of a backend.Range.
+	OnCPU func(run *Run, path string, worker, lo, hi int)
 }
 
 // Choose gives the version that is to do items lo to hi-1, and the argument block as that version takes it.
@@ -43,7 +44,12 @@ func (k *Kernel) Choose(args []byte, lo, hi int) ([]byte, *Version) {
 		return args, &k.Checked
 	}
 	longer := slices.Grow(args, k.FastArgBytes-len(args))[:k.FastArgBytes]
-	if k.Guard().Holds(longer, lo, hi) {
+	evaluator, _ := k.evaluators.Get().(*guard.Evaluator)
+	if evaluator == nil {
+		evaluator = guard.NewEvaluator(k.Guard())
+	}
+	defer k.evaluators.Put(evaluator)
+	if evaluator.Holds(longer, lo, hi) {
 		return longer, &k.Fast
 	}
 	return args, &k.Checked

@@ -16,14 +16,14 @@ type tallyTarget struct {
 
 func (w *Worker) tallyFor(request kernelabi.Request) *tallyTarget {
 	t := &w.targets[request.Handle()]
-	if t.tally == nil {
+	if t.tally.private == nil {
 		h := &w.Handles[request.Handle()]
 		shape := *(*digits.Shape)(unsafe.Pointer(&w.run.Args[h.At+digits.CellsAt]))
-		t.tally = &tallyTarget{Tally: digits.NewTally(shape, unsafe.Slice((*int64)(h.Data), h.Bytes/8), 1<<wordShift(request))}
+		t.tally = tallyTarget{Tally: digits.NewTally(shape, unsafe.Slice((*int64)(h.Data), h.Bytes/8), 1<<wordShift(request))}
 		t.tally.private = newPrivateCopy(t.tally.AddToWord)
 		t.copies[ofWideWords] = t.tally.private
 	}
-	return t.tally
+	return &t.tally
 }
 
 // AddTerm adds to a tally. It takes the bits of a float32 or a float64, as the request says.

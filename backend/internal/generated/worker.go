@@ -2,6 +2,8 @@ package generated
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -27,12 +29,21 @@ type Worker struct {
 	// Handles are the run's, but that each list has the worker's own staged records and keys.
 	Handles []Handle
 	targets []target // by handle
+	seat    *seat
+}
+
+var idleWorkers = sync.Pool{New: func() any { return new(Worker) }}
+
+// seat is where a Worker stays between two slabs of one goroutine, which thus takes no lock for it.
+type seat struct {
+	worker atomic.Pointer[Worker]
+	_      [kernelabi.LineBytes - 8]byte
 }
 
 // target is a worker's side of one handle. Each part is made when it is first needed.
 type target struct {
 	copies [2]*privateCopy // by the size of the words
-	tally  *tallyTarget
+	tally  tallyTarget
 	list   *stager
 }
 
@@ -44,16 +55,18 @@ type workers struct {
 	sharing *Sharing
 	// isOverlapped means that a buffer with atomic operations overlaps another, through which an item might read their results.
 	isOverlapped bool
-	idle         []*Worker
+	seats        []seat
+	unseated     []*Worker // of goroutines that have the same number, guarded by the run's lock
+	hasUnseated  atomic.Bool
 	lists        []*collectedList
 }
 
 // Share prepares the run for a kernel whose items may share memory. Merge must follow its last slab.
-func (r *Run) Share(sharing *Sharing) {
+func (r *Run) Share(sharing *Sharing, goroutines int) {
 	if r.workers = (workers{}); sharing.isEmpty() {
 		return
 	}
-	r.sharing = sharing
+	r.sharing, r.seats = sharing, make([]seat, max(goroutines, 1))
 	for _, handle := range sharing.Atomics {
 		for other := range r.Handles {
 			r.isOverlapped = r.isOverlapped || other != handle && r.Handles[handle].overlaps(&r.Handles[other])
@@ -69,30 +82,41 @@ func (h *Handle) overlaps(other *Handle) bool {
 	return max(start, otherStart) < min(start+uintptr(h.Bytes), otherStart+uintptr(other.Bytes))
 }
 
-// StartSlab gives a worker for the caller's next items, or nil if they share nothing.
-func (r *Run) StartSlab() *Worker {
+func (r *Run) seatOf(goroutine int) *seat { return &r.seats[uint(goroutine)%uint(len(r.seats))] }
+
+// StartSlab gives a worker for a goroutine's next items, or nil if they share nothing.
+func (r *Run) StartSlab(goroutine int) *Worker {
 	if r.sharing == nil {
 		return nil
 	}
-	if w := r.takeIdle(); w != nil {
+	own := r.seatOf(goroutine)
+	if w := own.worker.Swap(nil); w != nil {
 		return w
 	}
-	w := &Worker{run: r, Handles: slices.Clone(r.Handles), targets: make([]target, len(r.Handles))}
+	if w := r.takeUnseated(); w != nil {
+		return w
+	}
+	w := idleWorkers.Get().(*Worker)
+	w.run, w.seat, w.Handles = r, own, r.Handles
+	w.targets = slices.Grow(w.targets, len(r.Handles))[:len(r.Handles)]
+	if len(r.lists) > 0 {
+		w.Handles = slices.Clone(r.Handles)
+	}
 	for _, list := range r.lists {
 		w.targets[list.staged].list = newStager(list, w.Handles)
 	}
 	return w
 }
 
-// takeIdle is nil if no worker is between slabs.
-func (r *Run) takeIdle() (w *Worker) {
-	if r.sharing == nil {
+// takeUnseated is nil if there is none.
+func (r *Run) takeUnseated() (w *Worker) {
+	if !r.hasUnseated.Load() {
 		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if last := len(r.idle) - 1; last >= 0 {
-		w, r.idle = r.idle[last], r.idle[:last]
+	if last := len(r.unseated) - 1; last >= 0 {
+		w, r.unseated = r.unseated[last], r.unseated[:last]
 	}
 	return w
 }
@@ -105,9 +129,13 @@ func (r *Run) EndSlab(w *Worker, lo, hi int) {
 	for _, list := range r.lists {
 		w.targets[list.staged].list.endSlab(lo, hi)
 	}
+	if w.seat.worker.CompareAndSwap(nil, w) {
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.idle = append(r.idle, w)
+	r.unseated = append(r.unseated, w)
+	r.hasUnseated.Store(true)
 }
 
 // Lists has the handles of the staged records of the lists that the kernel appends to.
@@ -126,26 +154,43 @@ func (r *Run) HandlesOf(w *Worker) []Handle {
 	return w.Handles
 }
 
-// MergeOne brings in the private copies of one worker that is between slabs, and reports whether there was one.
-// Each goroutine calls it when no items are left, so that they all merge at once.
-func (r *Run) MergeOne() bool {
-	w := r.takeIdle()
-	if w == nil {
-		return false
+// MergeOwn brings in the private copies of a goroutine's worker. Each calls it when no items are left, so that they all merge at once.
+func (r *Run) MergeOwn(goroutine int) {
+	if r.sharing != nil {
+		r.seatOf(goroutine).merge()
 	}
-	for _, t := range w.targets {
-		for _, private := range t.copies {
+}
+
+func (s *seat) merge() {
+	if s.worker.Load() == nil {
+		return
+	}
+	if w := s.worker.Swap(nil); w != nil {
+		w.merge()
+	}
+}
+
+// merge is the end of the worker.
+func (w *Worker) merge() {
+	for k := range w.targets {
+		for _, private := range w.targets[k].copies {
 			if private != nil {
 				private.merge()
 			}
 		}
 	}
-	return true
+	clear(w.targets)
+	*w = Worker{targets: w.targets[:0]}
+	idleWorkers.Put(w)
 }
 
 // Merge brings together all that the workers still keep to themselves.
 func (r *Run) Merge() {
-	for r.MergeOne() {
+	for k := range r.seats {
+		r.seats[k].merge()
+	}
+	for _, w := range r.unseated {
+		w.merge()
 	}
 	for _, list := range r.lists {
 		list.join()

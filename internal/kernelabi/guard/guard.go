@@ -79,47 +79,7 @@ type Step struct {
 // Program is a guard.
 type Program []Step
 
-// Holds reports whether the fast version may do items lo to hi-1. It fills in the reciprocals among the arguments.
-func (p Program) Holds(args []byte, lo, hi int) bool {
-	var room [128]interval
-	results := room[:0]
-	for _, step := range p {
-		var operands [3]interval
-		isReached := true
-		for k, earlier := range step.Operands {
-			operands[k] = results[earlier]
-			isReached = isReached && !operands[k].isEmpty()
-		}
-		result, holds := empty, true
-		switch x, y := operands[0], operands[1]; step.Op {
-		case Items:
-			result = interval{int64(lo), int64(hi - 1)}
-		case Argument:
-			result = point(readSigned(args[step.Numbers[0]:][:step.Numbers[1]]))
-		case Union:
-			result = union(x, y)
-		case Subset:
-			holds = x.isWithin(y)
-		case Inside:
-			holds = !isReached || x.lo >= 0 && x.hi < y.lo
-		case Never:
-			holds = x.isEmpty()
-		case Reciprocal:
-			holds = !isReached || writeReciprocal(args[step.Numbers[0]:], x)
-		default:
-			if isReached {
-				result = step.compute(x, y, operands[2])
-			}
-		}
-		if !holds {
-			return false
-		}
-		results = append(results, result)
-	}
-	return true
-}
-
-func (s Step) compute(x, y, z interval) interval {
+func (s *Step) compute(x, y, z interval) interval {
 	switch s.Op {
 	case Between:
 		return interval{s.Numbers[0], s.Numbers[1]}
@@ -183,15 +143,10 @@ func readSigned(cell []byte) int64 {
 }
 
 // writeReciprocal is Granlund and Montgomery's method. A dividend of 31 bits lets the multiplier fit in 32.
-func writeReciprocal(to []byte, divisor interval) (ok bool) {
-	if divisor.lo != divisor.hi || !divisor.isWithin(interval{1, MaxSmall}) {
-		return false
-	}
-	d := uint64(divisor.lo)
+func writeReciprocal(to []byte, d uint64) {
 	shift := bits.Len64(d - 1)
 	binary.LittleEndian.PutUint32(to, uint32((1<<(31+shift)+d-1)/d))
 	binary.LittleEndian.PutUint32(to[4:], uint32(shift))
-	return true
 }
 
 // String has a line for each step, after its number.

@@ -50,7 +50,7 @@ func TestEachIntervalHoldsEveryResult(t *testing.T) {
 			}
 		}
 		for op, result := range results {
-			if got := (Step{Op: op, Numbers: []int64{gap}}).compute(x, y, z); !point(result).isWithin(got) {
+			if got := (&Step{Op: op, Numbers: []int64{gap}}).compute(x, y, z); !point(result).isWithin(got) {
 				t.Fatalf("%s of %v, %v and %v is %v, but %d and %d give %d", op, x, y, z, got, a, b, result)
 			}
 		}
@@ -65,9 +65,7 @@ func TestAReciprocalDividesExactly(t *testing.T) {
 			d = 1 + rng.Int64N(MaxSmall)>>rng.IntN(31)
 		}
 		var cell [ReciprocalBytes]byte
-		if !writeReciprocal(cell[:], point(d)) {
-			t.Fatal("no reciprocal of", d)
-		}
+		writeReciprocal(cell[:], uint64(d))
 		last := math.MaxInt32 / d * d
 		for _, n := range []int64{0, d - 1, d, last - 1, last, math.MaxInt32, rng.Int64N(1 << 31)} {
 			if q := 2 * uint64(n) * uint64(binary.LittleEndian.Uint32(cell[:])) >> 32 >> cell[4]; int64(q) != n/d {
@@ -83,7 +81,7 @@ func TestAGuardHoldsOnlyForItemsInRange(t *testing.T) {
 		t.Fatal(again)
 	}
 	args := binary.LittleEndian.AppendUint64(make([]byte, 8), 10)
-	if !p.Holds(args, 0, 9) || p.Holds(args, 0, 10) {
+	if e := NewEvaluator(p); !e.Holds(args, 0, 9) || e.Holds(args, 0, 10) {
 		t.Error("X[i+1] is in range for 9 items of 10, and no more")
 	}
 }

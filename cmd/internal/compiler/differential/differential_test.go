@@ -97,7 +97,7 @@ func check(t *testing.T, dir string, programs []program) {
 		p := byName[f.Name]
 		mayRun := true
 		outcome, err := harness.Run(dev, interpreter(f, func(args []byte) bool {
-			mayRun = !f.IsFast || guards[f.Name].Holds(args, 0, p.items)
+			mayRun = !f.IsFast || guard.NewEvaluator(guards[f.Name]).Holds(args, 0, p.items)
 			return mayRun
 		}), p.seed, p.items)
 		if f.IsFast && strings.HasSuffix(stage, "gpu/nans") {

@@ -62,12 +62,24 @@ func (k *kernel) planColumns(v *ir.Value) bool {
 
 func (k *kernel) sizeColumns() {
 	k.columnCount = warpThreads
+	if k.loadsInLoop() { // its additions are few beside its loads, and shared memory is taken from the cache that those need
+		k.columnCount = leastColumns
+	}
 	for !k.columnsFit(k.columnCount) {
 		k.columnCount /= 2
 	}
 	for _, c := range k.columns {
 		c.at = k.takeShared(4 * c.rows() * k.columnCount)
 	}
+}
+
+func (k *kernel) loadsInLoop() bool {
+	for v := range k.f.Values {
+		if v.Op == ir.Load && v.Mem.Space == ir.Buffer && k.loopOf[v.Block] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (k *kernel) startCountingTiles() {
