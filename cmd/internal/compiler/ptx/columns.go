@@ -129,14 +129,20 @@ func (k *kernel) addToColumns(c *columns, term splitTerm) {
 	}
 }
 
-// emptyColumns has a thread total each row. Each starts in a column of its own, and so in another bank.
+// emptyColumns has a thread total each row, four columns at a time. Each starts at a four of its own, and so in other banks.
 func (k *kernel) emptyColumns(c *columns) {
 	k.forRows(fmt.Sprint(c.rows()), func(row, next string) {
 		start, total := k.sharedAt(row, 4*k.columnCount), k.word64("mov.b64", "0")
-		for turn := range k.columnCount {
-			column := k.word32("and.b32", k.word32("add.s32", row, fmt.Sprint(turn)), fmt.Sprint(k.columnCount-1))
-			entry := k.word32("ld.shared.b32", at(k.word32("mad.lo.u32", column, "4", start), c.at))
-			k.emit("mad.wide.s32", total, entry, "1", total)
+		quads := k.columnCount / 4
+		for turn := range quads {
+			quad := k.word32("and.b32", k.word32("add.s32", row, fmt.Sprint(turn)), fmt.Sprint(quads-1))
+			entries := []string{k.newRegister(ir.I32), k.newRegister(ir.I32), k.newRegister(ir.I32), k.newRegister(ir.I32)}
+			k.emit("ld.shared.v4.b32", braced(entries), at(k.word32("mad.lo.u32", quad, fmt.Sprint(quadBytes), start), c.at))
+			part := k.word64("mul.wide.s32", entries[0], "1")
+			for _, entry := range entries[1:] {
+				part = k.word64("mad.wide.s32", entry, "1", part)
+			}
+			k.emit("add.s64", total, total, part)
 		}
 		k.emitIf(k.compute(ir.Bool, "setp.eq.s64", total, "0"), "bra", next)
 		t, shift := targetOf(c.tally), k.word32("mul.lo.s32", k.word32("and.b32", row, "1"), fmt.Sprint(c.oddShift()))
