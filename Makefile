@@ -30,7 +30,7 @@ test-builds: test-kernels
 	GOAMD64=v3 go test $(OVERLAY) $(LIBRARIES)
 	CGO_ENABLED=0 go test -tags purego $(OVERLAY) $(LIBRARIES)
 	GOARCH=arm64 go test -timeout 40m -exec qemu-aarch64-static $(OVERLAY) $(LIBRARIES)
-	GOEXPERIMENT=cgocheck2 go test -race $(OVERLAY) -run 'Contract|Goroutines|Driver|Batches|Twin|AtOnce|Lowest|InputPhotons' ./backend/... ./conformance/... ./qcerenkov ./event
+	GOEXPERIMENT=cgocheck2 go test -race $(OVERLAY) -run 'Contract|Goroutines|EndsAQueue|BehindAQueue|Short|Driver|Batches|Twin|AtOnce|Lowest|InputPhotons' ./backend/... ./conformance/... ./qcerenkov ./event
 
 lint:
 	go vet ./...

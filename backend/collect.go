@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"unsafe"
 
@@ -121,12 +122,13 @@ func (r *run) collectInQueue(c *collection) error {
 	if err := r.do(); err != nil || len(c.lists) == 0 || r.launch.Items == 0 {
 		return err
 	}
-	err := r.kernel.describe(r.items, c.endLists(queued.AsCall(r.scope.ctx, r.call), r.launch.Items))
-	if err != nil {
-		r.scope.landNow()
-		r.scope.failCall(r.call, err)
+	err := c.endLists(queued.AsCall(r.scope.ctx, r.call), r.launch.Items)
+	if err == nil || errors.Is(err, r.scope.failed()) { // an emulated GPU waits for its scan, and so hears of a failure
+		return nil
 	}
-	return err
+	r.scope.landNow()
+	r.scope.failCall(r.call, r.kernel.describe(r.items, err))
+	return r.kernel.describe(r.items, r.interrupted())
 }
 
 // endLists lengthens no list until all are in order, since any may prove too short.

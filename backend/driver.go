@@ -83,6 +83,8 @@ type Launch struct {
 	// Refills means that the threads of the PTX share out all the items of a launch, however few its
 	// blocks. It is then quickest with as many as the card holds at once, and with long slabs.
 	Refills bool
+	// MostResident, unless it is 0, means that such a kernel is quicker still with only so many blocks on a multiprocessor.
+	MostResident int
 	// MaxSlab, unless it is 0, is the most items that one launch of the PTX can take.
 	MaxSlab int
 	// Gate is set for a hand-written kernel that is started on a Stream.

@@ -67,6 +67,7 @@ func (r *run) prepareGenerated() {
 	}
 	launch.ItemsPerThread, launch.Refills = r.version.ItemsPerThread, r.version.Refills // the PTX deals the items out
 	if !r.dev.info.HostMemory {
+		launch.MostResident = r.version.MostResident
 		launch.QuickItems = launch.QuickItems || isQuick(code.Work, launch.Items, r.dev.info.Units)
 		launch.Polls, launch.MaxSlab = code.Work == 0, kernelabi.MaxLaunchItems
 	}

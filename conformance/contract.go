@@ -17,7 +17,7 @@ import (
 )
 
 // TestDevice checks that the devices which open returns keep the contract of
-// backend.Device: memory, transfers, kernels, errors, cancellation, sharing
+// backend.Device: memory, transfers, kernels, errors, cancellation, queues, sharing
 // between goroutines, and Close. Like fstest.TestFS it returns every breach.
 func TestDevice(ctx context.Context, open func() (backend.Device, error)) (err error) {
 	for _, clause := range []struct {
@@ -26,6 +26,7 @@ func TestDevice(ctx context.Context, open func() (backend.Device, error)) (err e
 	}{
 		{"transfers", (*contract).transfers}, {"sizes", (*contract).sizes}, {"ownership", (*contract).ownership},
 		{"textures", (*contract).textures}, {"batches", (*contract).batches}, {"cancellation", (*contract).cancellation},
+		{"queues", (*contract).queues}, {"a failure in a queue", (*contract).failureInQueue}, {"endless queues", (*contract).endlessQueues},
 		{"goroutines", (*contract).goroutines}, {"close", (*contract).closeDuringCalls},
 	} {
 		dev, openErr := open()

@@ -49,7 +49,13 @@ func sameFloat(t fataler, got, want float64, what string, n int) {
 	}
 }
 
+// summedOnHost is the most values that Sum adds without a kernel.
+const summedOnHost = 128
+
 func checkSum[T reduce.Float](t fataler, dev backend.Device, shift int, values []T) {
+	if len(values) <= summedOnHost { // the kernel must have them too
+		checkSum(t, dev, shift, slices.Concat(values, make([]T, summedOnHost+1)))
+	}
 	x := shifted(dev, shift, values)
 	defer x.Close()
 	exact := exactSum(values)

@@ -14,6 +14,7 @@ for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|c
 	go test -c "${flags[@]}" -o "$bundle/tests/${package##*/}.test" "$package"
 done
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance/cases
+GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/queue_race.test" ./backend
 cp -r benchmarks/*_peer.cu cmd/lockstep-ptx/include "$bundle/"
 install -D -m 644 -t "$bundle/suite/peers" benchmarks/suite/peers/kmath.cuh
 [ ! -x build/cpu_peer ] || cp build/cpu_peer "$bundle/"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the GPU bundle: run [STEP...]. With no step it runs test, race and bench.
 #   test        the tests, which write gpu_record.json and kmath_digests.json if every kernel passes
-#   race        64 goroutines on one device, under the race detector and cgocheck2
+#   race        64 goroutines on one device, and queues, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
 #   suite       the untuned kernels, beside nvcc on the GPU and beside plain Go on the CPU
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
@@ -27,7 +27,9 @@ step_test() {
 	"$here/lockstep" conform --device cuda && return $status
 }
 
-step_race() { "$here/race.test" -test.v -test.run 'Goroutines|Contract'; }
+step_race() {
+	"$here/race.test" -test.v -test.run 'Goroutines|Contract' && "$here/queue_race.test" -test.v -test.run '(GoroutinesQueue|InAQueue|EndsAQueue)/cuda'
+}
 
 step_bench() {
 	"$here/lockstep" bench --device cuda || return
@@ -91,7 +93,7 @@ step_sanitize() {
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/tests/reduce.test" -test.run '(TallyAgainst|ManyFixed|BadTerm|ListHas|FailedRun|LaterKernel|AtomicMin|ALoopOver).*/cuda' || return
 	done
 	for test in asian slab ising dose cascade transport cg heat axpy kmath backend suite; do
-		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda' || return
+		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda|InAQueue.*/cuda' || return
 	done
 }
 

@@ -94,3 +94,52 @@ func TestANamedPathIsNeverLeft(t *testing.T) {
 		t.Error("another path is to be tried")
 	}
 }
+
+func TestShortLaunchesDoEveryItemOnce(t *testing.T) {
+	for _, workers := range []int{2, 5, 16} {
+		d := driverWith(workers, backend.AVX2)
+		var done []atomic.Int32
+		l := generatedLaunch(0, func(r backend.Range) {
+			for i := r.Lo; i < r.Hi; i++ {
+				done[i].Add(1)
+			}
+		})
+		for _, l.Items = range []int{3, 33, 1000, 4097, 65_536} {
+			for _, total := range []cost{5e3, 1e5, 1.5e6} {
+				done = make([]atomic.Int32, l.Items)
+				known, short := d.recordOf(l.Program), &launch{Launch: l, on: d}
+				known.setCost(total / cost(l.Items))
+				if !short.runIfShort(known) {
+					t.Fatalf("%d items that take %v ns are not short", l.Items, total)
+				}
+				short.dismissCrew()
+				for i := range done {
+					if times := done[i].Load(); times != 1 {
+						t.Fatalf("%d workers did item %d of %d %d times", workers, i, l.Items, times)
+					}
+				}
+			}
+		}
+		for worker := 1; worker < workers; worker++ {
+			for d.crew.isAwake[worker].Load() { // an idle device keeps no core
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}
+}
+
+func TestWorkersRestWhileTheMachineIsCrowded(t *testing.T) {
+	var c crowding
+	var at time.Duration
+	after := func(periods int, lost time.Duration) (workers int) {
+		for range periods {
+			c.noteGap(lost)
+			at += period
+			workers = c.workers(16, at)
+		}
+		return workers
+	}
+	if got := []int{after(3, leastGap), after(2, 3*period), after(50, 3*period), after(50, 0)}; got[0] != 16 || got[1] > 10 || got[2] != 1 || got[3] != 16 {
+		t.Errorf("the workers were %v", got)
+	}
+}

@@ -34,6 +34,8 @@ enum {
 	LS_MEMORY_HOST = 1,
 	LS_MEMORY_ARRAY = 3,
 	LS_NORMALIZED_COORDINATES = 2,
+	LS_PORT_PROGRAMMATIC = 1,
+	LS_DEPENDENCY_PROGRAMMATIC = 1,
 };
 
 // X(name, code) for the errors after which, by cuda.h, the context is of no more use.
@@ -95,6 +97,13 @@ typedef struct {
 	void **parameters;
 	void *unused[3]; // other ways to give the parameters and the function, all null
 } ls_node_params;
+
+typedef struct {
+	unsigned char from_port, to_port, type, reserved[5];
+} ls_edge;
+
+// The parameters of cuGraphAddDependencies_v2, which drivers have only from CUDA 12.3.
+#define LS_ADD_DEPENDENCIES (void *, void *const *, void *const *, const ls_edge *, size_t)
 
 // X(name, symbol suffix, parameters). Every function returns a CUresult.
 #define LS_DRIVER_CALLS(X) \

@@ -34,7 +34,7 @@ func buildLibrary(t *testing.T, source string) string {
 	return library
 }
 
-// useEverything makes every kind of driver call.
+// useEverything makes every kind of driver call but those for graphs.
 func useEverything(t *testing.T, library string) (err error) {
 	driver, err := open(library, 0)
 	if err != nil {
@@ -72,10 +72,14 @@ func useEverything(t *testing.T, library string) (err error) {
 
 // failAt runs useEverything with one call failing, and gives the calls and how many things were not given back.
 func failAt(t *testing.T, library string, call, code int) (calls []string, leaked int, err error) {
+	return failIn(t, useEverything, library, call, code)
+}
+
+func failIn(t *testing.T, use func(*testing.T, string) error, library string, call, code int) (calls []string, leaked int, err error) {
 	log := filepath.Join(t.TempDir(), "log")
 	t.Setenv("STANDIN_LOG", log)
 	t.Setenv("STANDIN_FAIL", fmt.Sprint(call, code))
-	err = useEverything(t, library)
+	err = use(t, library)
 	text, _ := os.ReadFile(log)
 	for line := range strings.Lines(string(text)) {
 		var name string
@@ -94,9 +98,10 @@ func TestEachDriverCallFailsInTurn(t *testing.T) {
 	if err != nil || leaked != 0 {
 		t.Fatalf("with no fault: %v, and %d leaked", err, leaked)
 	}
+	ofQueue, _, _ := failIn(t, queueEverything, library, -1, 0)
 	abi, _ := os.ReadFile("abi.h")
 	for _, call := range regexp.MustCompile(`X\((cu\w+)`).FindAllStringSubmatch(string(abi), -1) {
-		if !slices.Contains(all, call[1]) && !strings.HasPrefix(call[1], "cuGetError") {
+		if !slices.Contains(slices.Concat(all, ofQueue), call[1]) && !strings.HasPrefix(call[1], "cuGetError") {
 			t.Errorf("%s is never called", call[1])
 		}
 	}

@@ -259,3 +259,11 @@ func TestAKernelThatPollsStartsAtThePaceOfItsLastRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamHoldsBoundedMemory(t *testing.T) {
+	dev := backend.NewDevice(cuda.StandIn(t))
+	defer dev.Close()
+	StaysFlat(t, dev, 300_000, func(ctx context.Context) error {
+		return specimens.StirAndTallyKernel.Run(ctx, dev, 1, specimens.StirArgs{})
+	})
+}

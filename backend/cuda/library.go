@@ -41,6 +41,7 @@ type card struct {
 	info            backend.Info
 	residentThreads int  // that it can run at once
 	hasWatchdog     bool // which ends a long launch, and the context with it
+	canOverlap      bool // see overlap.go
 }
 
 func load(path string) (*library, error) {
@@ -144,7 +145,8 @@ func (lib *library) describe(index int) (card, error) {
 	case lib.version < oldestDriver:
 		return card{}, errOldDriver("it supports CUDA " + lib.version.String())
 	}
-	return card{info, info.Units * int(found.threads_per_multiprocessor), found.has_watchdog != 0}, nil
+	canOverlap := found.major >= leastMajorForOverlap && lib.version >= oldestForOverlap && lib.gpu.cuGraphAddDependencies_v2 != nil
+	return card{info, info.Units * int(found.threads_per_multiprocessor), found.has_watchdog != 0, canOverlap}, nil
 }
 
 // release is such as "580.178.04, CUDA 13.0". The driver API does not tell the

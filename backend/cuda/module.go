@@ -19,6 +19,7 @@ import (
 // function is a loaded kernel, with what its launches have found out. Each number is 0 until then.
 type function struct {
 	handle         C.ls_handle
+	startsEarly    bool         // see overlap.go
 	residentBlocks atomic.Int64 // the most that the card holds at once
 	affordable     atomic.Int64 // the items of a slab, at the pace of the last run's first
 }
@@ -40,7 +41,7 @@ func (d *driver) function(p *backend.Program) (*function, error) {
 	if err := d.check(C.ls_function(d.gpu, module, entry, &handle)); err != nil {
 		return nil, err
 	}
-	loaded := &function{handle: handle}
+	loaded := &function{handle: handle, startsEarly: d.overlaps(p.PTX)}
 	d.functions.Store(p, loaded)
 	return loaded, nil
 }
@@ -51,7 +52,7 @@ func (d *driver) module(ptx string) (C.ls_handle, error) {
 	if module, ok := d.modules[ptx]; ok {
 		return module, nil
 	}
-	text := C.CString(ptx)
+	text := C.CString(d.withOverlap(ptx))
 	defer C.free(unsafe.Pointer(text))
 	var log [2048]C.char
 	var module C.ls_handle

@@ -47,6 +47,7 @@ int ls_load(ls_gpu *g, const char *library, char *reason, size_t size) {
 		return LS_MISSING_FUNCTION; \
 	}
 	LS_DRIVER_CALLS(LS_RESOLVE)
+	g->cuGraphAddDependencies_v2 = (int(*) LS_ADD_DEPENDENCIES)dlsym(handle, "cuGraphAddDependencies_v2");
 	return LS_LOADED;
 }
 
@@ -186,14 +187,20 @@ ls_status ls_launch_each(ls_gpu *g, ls_handle stream, ls_queued *launches, int n
 	return (ls_status){0};
 }
 
-// Each node depends on the one before.
+// Adds a node that depends on the one before, unless that is null.
+static ls_status add_node(ls_gpu *g, void *graph, void **before, void **node, ls_queued *launch, void *args) {
+	if (!before || !launch->starts_early) return CALL(cuGraphAddKernelNode, node, graph, before, before != NULL, NODE_PARAMS(*launch, args));
+	TRY(cuGraphAddKernelNode, node, graph, NULL, 0, NODE_PARAMS(*launch, args));
+	const ls_edge edge = {.from_port = LS_PORT_PROGRAMMATIC, .type = LS_DEPENDENCY_PROGRAMMATIC};
+	return CALL(cuGraphAddDependencies_v2, graph, before, node, &edge, 1);
+}
+
 ls_status ls_graph_build(ls_gpu *g, ls_queued *launches, int n, void *args, ls_graph *built, ls_handle *nodes) {
 	BIND();
 	TRY(cuGraphCreate, (void **)&built->graph, 0);
 	ls_status status = {0};
 	for (int i = 0; i < n && !status.code; i++) {
-		void *const *before = i > 0 ? (void **)&nodes[i - 1] : NULL;
-		status = CALL(cuGraphAddKernelNode, (void **)&nodes[i], (void *)built->graph, before, i > 0, NODE_PARAMS(launches[i], args));
+		status = add_node(g, (void *)built->graph, i > 0 ? (void **)&nodes[i - 1] : NULL, (void **)&nodes[i], &launches[i], args);
 	}
 	if (!status.code) status = CALL(cuGraphInstantiateWithFlags, (void **)&built->executable, (void *)built->graph, 0);
 	if (status.code) g->cuGraphDestroy((void *)built->graph);

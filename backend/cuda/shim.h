@@ -3,9 +3,12 @@
 #pragma once
 #include "abi.h"
 
+#include <stdbool.h>
+
 #define LS_MEMBER(name, suffix, parameters) int(*name) parameters;
 typedef struct {
 	LS_DRIVER_CALLS(LS_MEMBER)
+	int(*cuGraphAddDependencies_v2) LS_ADD_DEPENDENCIES; // or null
 	void *context;
 	int device;
 } ls_gpu;
@@ -30,6 +33,7 @@ enum { LS_BLOCK_THREADS = 256 };
 // One launch of a batch. Only a kernel that has a gate reads that.
 typedef struct {
 	ls_handle function;
+	bool starts_early; // in a graph
 	unsigned blocks;
 	int64_t items[2];
 	size_t args_at; // among the arguments of the batch

@@ -27,9 +27,9 @@ func knob(name string, otherwise int) int { //TUNE
 
 // The GPU is idle when a stream starts, so its first launches go one by one. Later ones go in batches, which grow.
 var (
-	loneLaunches = knob("LS_LONE", 2)
-	firstBatch   = knob("LS_FIRST", 8)
-	largestBatch = knob("LS_LARGEST", 64)
+	loneLaunches = knob("LS_LONE", 1)
+	firstBatch   = knob("LS_FIRST", 4)
+	largestBatch = knob("LS_LARGEST", 32)
 )
 
 // stream is a CUDA stream, with the graphs that have been launched on it. It is kept for the next queue.
@@ -59,6 +59,7 @@ type stream struct {
 type batch struct {
 	launches []C.ls_queued
 	args     []byte
+	isOld    bool // the feeder has found it open
 }
 
 // NewStream is part of backend.Streamer.
@@ -90,7 +91,7 @@ func (s *stream) Start(l backend.Launch) (started bool, err error) {
 	if l.Items > cut.first || err != nil {
 		return false, err
 	}
-	launch := C.ls_queued{function: function.handle, blocks: C.uint(cut.blocksFor(l.Items)), items: [2]C.int64_t{0, C.int64_t(l.Items)}}
+	launch := C.ls_queued{function: function.handle, starts_early: C.bool(function.startsEarly), blocks: C.uint(cut.blocksFor(l.Items)), items: [2]C.int64_t{0, C.int64_t(l.Items)}}
 	if gate := l.Gate; gate != nil {
 		launch.gate = [gateWords]C.uint64_t{C.uint64_t(gate.Word.Device), C.uint64_t(gate.Ticket), C.uint64_t(gate.Stop.Device)}
 	}
@@ -143,18 +144,22 @@ func (s *stream) feed() {
 				time.Sleep(patience)
 			}
 		}
-		isLate := s.unsent.Load() == 0
-		if isLate && s.retire() {
+		if s.unsent.Load() == 0 && s.idle() {
 			return
 		}
-		s.send(isLate)
+		s.send(false)
 	}
 }
 
-// retire reports whether the feeder is to end, as there is nothing to send.
-func (s *stream) retire() bool {
+// idle is for a feeder that has waited in vain. It seals the open batch if that was there the last time too,
+// since to cut one that has just begun would spoil the rhythm of the graphs. It reports whether the feeder is to end.
+func (s *stream) idle() (ends bool) {
 	s.gathering.Lock()
 	defer s.gathering.Unlock()
+	if s.open.isOld {
+		s.seal()
+	}
+	s.open.isOld = len(s.open.launches) > 0
 	s.hasFeeder = len(s.sealed)+len(s.open.launches) > 0
 	return !s.hasFeeder
 }
@@ -179,7 +184,7 @@ func (s *stream) next(sent *batch, sealsOpen bool) (b *batch) {
 	s.gathering.Lock()
 	defer s.gathering.Unlock()
 	if sent != nil && len(s.spare) < mostSpares {
-		sent.launches, sent.args = sent.launches[:0], sent.args[:0]
+		*sent = batch{launches: sent.launches[:0], args: sent.args[:0]}
 		s.spare = append(s.spare, sent)
 	}
 	if sealsOpen && len(s.open.launches) > 0 {

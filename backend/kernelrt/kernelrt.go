@@ -47,6 +47,7 @@ type Definition struct {
 	Tables         []*Table
 	Portable       func(c Call, lo, hi int)
 	Refills        bool  // see backend.Launch
+	MostResident   int   // likewise
 	Fast           *Fast // nil if it would gain too little
 	// Vectors is filled in by the file for this build's processor, if there is one.
 	Vectors *Vectors
@@ -61,6 +62,7 @@ type Fast struct {
 	ArgBytes       int    // with the reciprocals that the guard fills in
 	ItemsPerThread int
 	Refills        bool
+	MostResident   int
 	Portable       func(c Call, lo, hi int)
 }
 
@@ -90,10 +92,13 @@ func (d *Definition) code() *generated.Kernel {
 	code := &generated.Kernel{
 		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work, Sharing: d.Sharing,
 		Check:   d.checker(compiledFrom),
-		Checked: generated.Version{ItemsPerThread: d.ItemsPerThread, Refills: d.Refills, OnCPU: d.onCPU(false, d.Portable)},
+		Checked: generated.Version{ItemsPerThread: d.ItemsPerThread, Refills: d.Refills, MostResident: d.MostResident, OnCPU: d.onCPU(false, d.Portable)},
 	}
 	if fast := d.Fast; fast != nil {
-		code.Fast = generated.Version{IsFast: true, ItemsPerThread: fast.ItemsPerThread, Refills: fast.Refills, OnCPU: d.onCPU(true, fast.Portable)}
+		code.Fast = generated.Version{
+			IsFast: true, ItemsPerThread: fast.ItemsPerThread, Refills: fast.Refills, MostResident: fast.MostResident,
+			OnCPU: d.onCPU(true, fast.Portable),
+		}
 		code.FastArgBytes, code.Guard = fast.ArgBytes, sync.OnceValue(func() guard.Program { return guard.ParseOrNever(fast.Guard) })
 	}
 	return code

@@ -26,7 +26,7 @@ func collectCases() []conformance.Case {
 		seeded("collect", "every-exponent", 2, runCollect(finite, 1)),
 		seeded("collect", "any-bits", 1, runCollect(special, 1)),
 		seeded("collect", "few-items-append", 1, runCollect(ordinary, 1000)),
-		seeded("zeroWord", "cleared", 1, runClear))
+		seeded("roundCell", "cleared", 1, runClear))
 }
 
 // runCollect gives an event to one item in so many.

@@ -10,6 +10,12 @@ package kernelabi
 // Version is the form of the generated code.
 const Version = 4
 
+// Target heads generated PTX.
+const Target = ".version 7.0\n.target sm_70\n"
+
+// AwaitNote is a comment that every thread of generated PTX comes to before it touches device memory.
+const AwaitNote = "// from here on, earlier launches must have ended"
+
 // BlockThreads is the number of threads in a block.
 const BlockThreads = 256
 

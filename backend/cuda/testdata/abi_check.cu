@@ -67,6 +67,11 @@ SAME_PLACE(ls_node_params, grid, CUDA_KERNEL_NODE_PARAMS, gridDimX);
 SAME_PLACE(ls_node_params, block, CUDA_KERNEL_NODE_PARAMS, blockDimX);
 SAME_PLACE(ls_node_params, shared_bytes, CUDA_KERNEL_NODE_PARAMS, sharedMemBytes);
 SAME_PLACE(ls_node_params, parameters, CUDA_KERNEL_NODE_PARAMS, kernelParams);
+SAME(sizeof(ls_edge), sizeof(CUgraphEdgeData));
+SAME_PLACE(ls_edge, from_port, CUgraphEdgeData, from_port);
+SAME_PLACE(ls_edge, type, CUgraphEdgeData, type);
+SAME(LS_PORT_PROGRAMMATIC, CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC);
+SAME(LS_DEPENDENCY_PROGRAMMATIC, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
 
 // Each function has the symbol that cuda.h maps its name to, and parameters of the same sizes.
 template <class R, class... P> constexpr uint64_t sizes(R (*)(P...)) {
@@ -79,3 +84,4 @@ template <class R, class... P> constexpr uint64_t sizes(R (*)(P...)) {
 	static_assert(sizeof(SPELL(name)) == sizeof(#name #suffix)); \
 	static_assert(sizes((int(*) parameters) nullptr) == sizes(decltype(&name)(nullptr)));
 LS_DRIVER_CALLS(CHECK_CALL)
+CHECK_CALL(cuGraphAddDependencies_v2, , LS_ADD_DEPENDENCIES)

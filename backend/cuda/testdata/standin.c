@@ -68,13 +68,13 @@ static void launch(const char *function, const unsigned sizes[7], void **paramet
 
 // A graph, and an executable one, is the launches of its nodes. A node is its place among them, from 1.
 typedef struct {
-	int count;
+	int count, edges;
 	struct node {
 		const char *function;
 		unsigned sizes[7];
 		long long items[2];
 		unsigned char args[4096];
-	} nodes[256];
+	} nodes[32];
 } graph;
 
 static void set_node(graph *g, uintptr_t place, const ls_node_params *params) {
@@ -85,11 +85,16 @@ static void set_node(graph *g, uintptr_t place, const ls_node_params *params) {
 	memcpy(node->args, params->parameters[1], argument_bytes(node->function));
 }
 
-// It takes only a chain.
+// It takes only a chain, and an edge that lets a node start early only if its kernel waits.
+static int add_edge(graph *g, uintptr_t from, uintptr_t to, const ls_edge *edge) {
+	const int is_early = edge && edge->from_port == 1 && edge->type == 1;
+	g->edges++;
+	return from != (uintptr_t)g->edges || to != from + 1 || (is_early && !strstr(g->nodes[to - 1].function, "griddepcontrol.wait;"));
+}
+
 static int add_node(uintptr_t *place, graph *g, const uintptr_t *before, size_t count, const ls_node_params *params) {
-	if (count != (g->count > 0) || (count && *before != (uintptr_t)g->count)) return 1;
 	set_node(g, *place = ++g->count, params);
-	return 0;
+	return count > 0 && add_edge(g, *before, *place, NULL);
 }
 
 static void launch_graph(graph *g) {
@@ -173,7 +178,8 @@ V1(cuLaunchKernel, 0, (void *function, unsigned gx, unsigned gy, unsigned gz, un
    launch(function, ((unsigned[]){gx, gy, gz, bx, by, bz, shared}), parameters))
 V1(cuGraphCreate, 1, (graph **g, unsigned flags), *g = calloc(1, sizeof(graph)))
 V2(cuGraphAddKernelNode, 0, (uintptr_t *place, graph *g, uintptr_t *before, size_t count, ls_node_params *params), result = add_node(place, g, before, count, params))
-V1(cuGraphInstantiateWithFlags, 1, (graph **executable, graph *g, unsigned long long flags), *executable = memcpy(malloc(sizeof *g), g, sizeof *g))
+V1(cuGraphAddDependencies_v2, 0, (graph *g, uintptr_t *from, uintptr_t *to, ls_edge *edge, size_t count), result = add_edge(g, *from, *to, edge))
+V1(cuGraphInstantiateWithFlags, 1, (graph **executable, graph *g, unsigned long long flags), *executable = memcpy(malloc(sizeof *g), g, sizeof *g); result = g->edges != g->count - 1)
 V2(cuGraphExecKernelNodeSetParams, 0, (graph *executable, uintptr_t place, ls_node_params *params), set_node(executable, place, params))
 V1(cuGraphLaunch, 0, (graph *executable, void *stream), launch_graph(executable))
 V1(cuGraphExecDestroy, -1, (graph *executable), free(executable))

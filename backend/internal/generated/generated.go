@@ -34,6 +34,7 @@ type Version struct {
 	IsFast         bool
 	ItemsPerThread int
 	Refills        bool // see backend.Launch
+	MostResident   int  // likewise
 	// OnCPU does items lo to hi-1, on a backend.Path. The worker is that of a backend.Range.
 	OnCPU func(run *Run, path string, worker, lo, hi int)
 }

@@ -73,6 +73,9 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 			if entered.SharesOutItems {
 				line("Refills: true,")
 			}
+			if entered.MostResident > 0 {
+				line("MostResident: %d,", entered.MostResident)
+			}
 		}
 		onScalars := both.lowered(version, "scalars", passes.ForScalars)
 		line("Portable: %s,", out.functions.Add(onScalars))

@@ -57,6 +57,29 @@ func TestEachIntervalHoldsEveryResult(t *testing.T) {
 	}
 }
 
+func TestAnEvaluatorThatRemembersAgreesWithANewOne(t *testing.T) {
+	p := ParseOrNever("0 items\n1 argument 0 1\n2 argument 1 1\n3 add #0 #1\n4 inside #3 #2\n5 argument 2 1\n6 reciprocal #5 8\n7 mul #5 #1\n8 inside #7 #2")
+	rng, remembering := rand.New(rand.NewPCG(1, 2)), NewEvaluator(p)
+	var inputs [4]byte
+	held := 0
+	for range 10_000 {
+		inputs[rng.IntN(len(inputs))] = byte(rng.IntN(12))
+		var got, want [16]byte
+		copy(got[:], inputs[:])
+		copy(want[:], inputs[:])
+		holds := NewEvaluator(p).Holds(want[:], 0, 1+int(inputs[3]))
+		if remembering.Holds(got[:], 0, 1+int(inputs[3])) != holds || got != want {
+			t.Fatalf("for %v it gives %v, and a new one %v and %v", inputs, got, holds, want)
+		}
+		if holds {
+			held++
+		}
+	}
+	if held < 100 {
+		t.Errorf("it held only %d times", held)
+	}
+}
+
 func TestAReciprocalDividesExactly(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 200_000 {

@@ -34,4 +34,9 @@ var (
 	ReadBackKernel  = testkernels.Placeholder(ReadBack)
 	NearestKernel   = testkernels.Placeholder(Nearest)
 	AddToBothKernel = testkernels.Placeholder(AddToBoth)
+
+	StirKernel           = testkernels.GridPlaceholder(Stir)
+	StirAndCollectKernel = testkernels.Placeholder(StirAndCollect)
+	StirAndTallyKernel   = testkernels.Placeholder(StirAndTally)
+	StirFromListKernel   = testkernels.Placeholder(StirFromList)
 )

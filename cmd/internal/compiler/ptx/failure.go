@@ -74,6 +74,7 @@ func (k *kernel) writeFailure() {
 // passGate ends the thread if an earlier run of its queue has failed or been stopped. While a launch runs,
 // only its own ticket can be put in the gate. So all its threads decide alike, and may use a cached copy.
 func (k *kernel) passGate() {
+	k.out.WriteString("\t" + kernelabi.AwaitNote + "\n")
 	lastWanted := k.word64("ld.global.ca.u64", at(k.record(), kernelabi.GateAt))
 	k.emitIf(k.compute(ir.Bool, "setp.lt.u64", lastWanted, k.topTicket()), "ret")
 }

@@ -135,7 +135,6 @@ func versionNote(f *ir.Func) string {
 func localSymbol(local *ir.Memory) string { return fmt.Sprintf("local%d", local.ID) }
 
 func (k *kernel) writeBody() {
-	k.passGate()
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
 	startTile := func() {
@@ -150,6 +149,7 @@ func (k *kernel) writeBody() {
 	} else {
 		startTile()
 		k.findBases()
+		k.passGate()
 	}
 	if k.streams {
 		k.writeWholeBlock(lo, hi)

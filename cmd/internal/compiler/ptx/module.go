@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Module is the PTX of a package's kernels.
@@ -31,19 +32,25 @@ type Entry struct {
 	ItemsPerThread int
 	// SharesOutItems means that its threads do all the items of a launch, however few its blocks.
 	SharesOutItems bool
+	// MostResident, unless it is 0, is how many of those blocks a multiprocessor should have.
+	MostResident int
 }
 
 // Add compiles a kernel that has been through all the passes.
 func (m *Module) Add(f *ir.Func, entry string) Entry {
 	k := newKernel(m, f, entry)
 	k.write(&m.kernels)
-	return Entry{k.itemsPerThread, k.refills || k.hasPrivateCopies()}
+	entered := Entry{ItemsPerThread: k.itemsPerThread, SharesOutItems: k.refills || k.hasPrivateCopies()}
+	if !k.refills && k.hasPrivateCopies() && walksRows(f) {
+		entered.MostResident = blocksThatWalkRows
+	}
+	return entered
 }
 
 // String is the module's text.
 func (m *Module) String() string {
 	var text strings.Builder
-	text.WriteString(".version 7.0\n.target sm_70\n.address_size 64\n\n")
+	text.WriteString(kernelabi.Target + ".address_size 64\n\n")
 	for i, file := range m.files {
 		fmt.Fprintf(&text, ".file %d \"%s\"\n", i+1, printable(file))
 	}

@@ -15,7 +15,7 @@ const maxPressureForFour, maxPressureForFive = 36, 28
 // occupancyDirective is "" if the driver may choose.
 func occupancyDirective(f *ir.Func) string {
 	hasSegment := len(f.Used(ir.Memo)) > 0
-	if !hasSegment && !f.Has(ir.Take) {
+	if !hasSegment && !f.Has(ir.Take) && !walksRows(f) {
 		return ""
 	}
 	switch pressure := registerPressure(f); {
@@ -25,6 +25,27 @@ func occupancyDirective(f *ir.Func) string {
 		return ".minnctapersm 4\n"
 	}
 	return ""
+}
+
+// In a sparse product each thread walks along a row of its own, and comes back to each cache line several times. With the fewest
+// registers the driver spreads those loads out, and with the most blocks the lines are evicted in between. So such a kernel is asked
+// to fit only four blocks, and is given three if it can do with any number.
+const blocksThatWalkRows = 3
+
+// walksRows reports whether an unrolled loop that loads has a counter which starts from a value in a buffer.
+func walksRows(f *ir.Func) bool {
+	isLoad := func(v *ir.Value) bool { return v.Op == ir.Load && v.Mem.Space == ir.Buffer }
+	loads := func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, isLoad) }
+	startsFromData := func(phi *ir.Value) bool {
+		start := phi.Args[0]
+		for start.Op == ir.SignExtend || start.Op == ir.ZeroExtend || start.Op == ir.Low || start.Op == ir.Index {
+			start = start.Args[0]
+		}
+		return !phi.Type.IsFloat() && isLoad(start)
+	}
+	return slices.ContainsFunc(f.Flow().Loops(), func(loop *ir.Loop) bool {
+		return loop.Header.IsUnrolled && slices.ContainsFunc(loop.Header.Phis(), startsFromData) && slices.ContainsFunc(loop.Blocks, loads)
+	})
 }
 
 // registerPressure is the most 32-bit words that are live at the start of a block, but for those that the arguments give.

@@ -149,7 +149,9 @@ func (k *kernel) startRounds() {
 			c.isApart = k.isApart(c.memory)
 		}
 	}
-	if k.sharedTable.original != nil {
+	hasTable := k.sharedTable.original != nil
+	if hasTable {
+		k.passGate()
 		k.copySharedTable()
 	}
 	k.label("round")
@@ -164,6 +166,9 @@ func (k *kernel) startRounds() {
 	}
 	k.startCountingTiles()
 	k.emit("barrier.sync", "0")
+	if !hasTable { // as late as can be, since what comes before may overlap the last launch
+		k.passGate()
+	}
 	k.label("tile")
 }
 

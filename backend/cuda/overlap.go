@@ -1,0 +1,34 @@
+//go:build cgo && linux
+
+package cuda
+
+import (
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/kernelabi"
+)
+
+// Programmatic dependent launch. In a graph, a card of compute capability 9.0 can start a kernel while the one before still runs,
+// if the kernel itself waits for that before it touches device memory. Its start-up is then hidden, which is a fifth of a short step.
+// Generated PTX is for older cards too, so it only has a note at that place. Outside a graph the instructions do nothing.
+
+const oldestForOverlap, leastMajorForOverlap = 12030, 9
+
+// overlaps reports whether the kernels of some PTX may start early.
+func (d *driver) overlaps(ptx string) bool {
+	return d.canOverlap && strings.Contains(ptx, kernelabi.Target) && strings.Contains(ptx, kernelabi.AwaitNote) && knob("LS_PDL", 1) == 1
+}
+
+// withOverlap gives the PTX to load.
+func (d *driver) withOverlap(ptx string) string {
+	if !d.overlaps(ptx) {
+		return ptx
+	}
+	if knob("LS_TRIGGER", 1) == 0 {
+		return strings.NewReplacer(kernelabi.Target, ".version 7.8\n.target sm_90\n", kernelabi.AwaitNote, "griddepcontrol.wait;").Replace(ptx)
+	} //TUNE
+	return strings.NewReplacer(
+		kernelabi.Target, ".version 7.8\n.target sm_90\n",
+		kernelabi.AwaitNote, "griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;",
+	).Replace(ptx)
+}
