@@ -37,6 +37,10 @@ type collection struct {
 	all     []kernelabi.Collector
 	tallies int // the first so many
 	lists   []appendedList
+
+	// These spare a small run two allocations.
+	room [2]kernelabi.Collector
+	call queued.Call
 }
 
 type appendedList struct {
@@ -46,6 +50,7 @@ type appendedList struct {
 
 func (r *run) collection() (*collection, error) {
 	c, sharing := &collection{kernel: r.kernel}, &r.kernel.generated.Sharing
+	c.all = c.room[:0]
 	at := func(handle int) *span { return spanAt(r.args, r.plan.handles[handle]) }
 	for _, handle := range sharing.Tallies {
 		if tally := at(handle).collector(); tally != nil { // the zero Tally has no cell to add to
@@ -100,8 +105,10 @@ func (r *run) collect() error {
 		return r.do() // which is nothing, since the queue has failed
 	}
 	defer release(c.all)
-	if err := r.dev.follow(r.ctx, r.place, r.used); err != nil { // for what has been queued before the turn came
-		return err
+	if isAlone := r.isQueued() && len(r.dev.openQueues()) == 1; !isAlone { // another may have queued a call before the turn came
+		if err := r.dev.follow(r.ctx, r.place, r.used); err != nil {
+			return err
+		}
 	}
 	if r.isQueued() {
 		return r.collectInQueue(c)
@@ -118,7 +125,7 @@ func (r *run) collect() error {
 
 // collectInQueue makes one call of the run and those that end its lists.
 func (r *run) collectInQueue(c *collection) error {
-	r.call = &queued.Call{Abandon: c.abandon}
+	c.call.Abandon, r.call = c.abandon, &c.call
 	if err := r.do(); err != nil || len(c.lists) == 0 || r.launch.Items == 0 {
 		return err
 	}

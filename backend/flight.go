@@ -16,7 +16,7 @@ type flight struct {
 	scope    *scope
 	stream   Stream
 	box      *mailbox
-	endWatch func() (stopped bool)
+	endWatch func() (stopped bool) // nil until a launch can be stopped
 	launches []startedLaunch
 	load     float64
 	fault    error // of the driver
@@ -104,7 +104,7 @@ func (s *scope) takeOff(streamer Streamer) error {
 		s.dev.returnMailbox(box, true)
 		return err
 	}
-	s.flight.Store(&flight{scope: s, stream: stream, box: box, endWatch: box.stopWith(s.ctx, s.dev.open)})
+	s.flight.Store(&flight{scope: s, stream: stream, box: box})
 	return nil
 }
 
@@ -114,11 +114,14 @@ func (f *flight) add(r *run, load float64) bool {
 	if code != nil && kernelabi.ClaimAt(code.Claims) > f.box.record.Len() {
 		return false
 	}
-	f.box.topTicket += uint64(launch.Items)
+	f.box.takeTickets(launch.Items, kernelabi.QueuedBit)
 	if code != nil {
 		launch.Args = f.box.appendTo(launch.Args)
 	} else {
 		launch.Gate = f.box.gate(!r.kernel.isBrief)
+	}
+	if canStop := launch.Polls || code == nil && !r.kernel.isBrief; canStop && f.endWatch == nil {
+		f.endWatch = f.box.stopWith(f.scope.ctx, r.dev.open)
 	}
 	started, err := f.stream.Start(launch)
 	if !started && err == nil {
@@ -159,7 +162,7 @@ func (q *queue) landNow() {
 		return
 	}
 	err := cmp.Or(f.fault, f.stream.Wait())
-	if stopped := f.endWatch(); stopped {
+	if f.endWatch != nil && f.endWatch() {
 		err = cmp.Or(err, f.scope.interrupted())
 	}
 	if err == nil && f.box.hasFailed() {
@@ -197,7 +200,7 @@ func (f *flight) abandon(cause error) {
 		last = l.call
 	}
 	if last != nil {
-		cause = fmt.Errorf("in calls %d to %d of the queue: %w", f.launches[0].call.Number, last.Number, cause)
+		cause = fmt.Errorf("somewhere from call %d of the queue on: %w", f.launches[0].call.Number, cause)
 	}
 	f.scope.fail(cause)
 }

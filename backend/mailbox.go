@@ -36,7 +36,7 @@ func (d *device) launchPTX(ctx context.Context, launch Launch, code *generated.K
 	if err != nil {
 		return err
 	}
-	box.topTicket += uint64(launch.Items)
+	box.takeTickets(launch.Items, 0)
 	launch.Args = box.appendTo(launch.Args)
 	interrupted := launch.Interrupted
 	launch.Interrupted = func() error { return cmp.Or(interrupted(), box.failure(code.Sites)) }
@@ -118,6 +118,11 @@ func (m *mailbox) flags() Address {
 
 func (m *mailbox) pinnedFlag(at int) *uint32 {
 	return (*uint32)(unsafe.Add(unsafe.Pointer(&m.pinned.data[0]), at))
+}
+
+// takeTickets moves the top ticket past those of the runs before, and gives it a kernelabi.QueuedBit or none.
+func (m *mailbox) takeTickets(items int, queuedBit uint64) {
+	m.topTicket = (m.topTicket+uint64(items)+kernelabi.QueuedBit)&^kernelabi.QueuedBit | queuedBit
 }
 
 func (m *mailbox) appendTo(args []byte) []byte {

@@ -139,7 +139,7 @@ func TestWorkersRestWhileTheMachineIsCrowded(t *testing.T) {
 		}
 		return workers
 	}
-	if got := []int{after(3, leastGap), after(2, 3*period), after(50, 3*period), after(50, 0)}; got[0] != 16 || got[1] > 10 || got[2] != 1 || got[3] != 16 {
+	if got := []int{min(after(3, leastGap), after(1, 3*period), after(1, 0)), after(5, 3*period), after(50, 3*period), after(50, 0)}; got[0] != 16 || got[1] > 10 || got[2] != 1 || got[3] != 16 {
 		t.Errorf("the workers were %v", got)
 	}
 }

@@ -69,6 +69,7 @@ func (s *shortLaunch) lead(known *record) {
 	for k := 1; k < len(s.shares); k++ {
 		s.await(&s.shares[k])
 	}
+	s.on.crew.crowding.noteStall(now() - start - 3*took)
 	if items > 0 {
 		known.setCost(costOf(items, took))
 		known.isTrialDue(took)

@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+	"strconv"
 	"unsafe"
 )
 
@@ -30,7 +31,7 @@ type graph struct {
 	lastUsed int
 }
 
-// graphCache goes by the functions of a batch, as a string of their handles.
+// graphCache goes by the functions of a batch, and which of them start early, as a string.
 type graphCache struct {
 	built   map[string]*graph
 	comings map[string]int // of the sequences that have no graph
@@ -58,7 +59,9 @@ func (s *stream) graphFor(b *batch) (*graph, error) {
 	c := &s.graphs
 	c.key, c.clock = c.key[:0], c.clock+1
 	for i := range b.launches {
-		c.key = binary.LittleEndian.AppendUint64(c.key, uint64(b.launches[i].function))
+		launch := &b.launches[i]
+		c.key = binary.LittleEndian.AppendUint64(c.key, uint64(launch.function))
+		c.key = strconv.AppendBool(c.key, bool(launch.starts_early))
 	}
 	if g := c.built[string(c.key)]; g != nil {
 		g.lastUsed = c.clock

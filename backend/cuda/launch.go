@@ -26,8 +26,6 @@ const (
 	maxFirstWaves = 64
 )
 
-var blocksKnob = knob("LS_BLOCKS", 3) //TUNE
-
 // cut says how a run is cut into launches.
 type cut struct {
 	first, wave, most int // items of a slab
@@ -57,7 +55,7 @@ func (d *driver) cutOf(l *backend.Launch, f *function) (c cut, err error) {
 		c.mostBlocks, err = d.residentBlocks(f)
 	}
 	if l.MostResident > 0 {
-		c.mostBlocks = min(c.mostBlocks, blocksKnob*d.info.Units)
+		c.mostBlocks = min(c.mostBlocks, l.MostResident*d.info.Units)
 	}
 	return c, err
 }

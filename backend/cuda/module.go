@@ -19,7 +19,7 @@ import (
 // function is a loaded kernel, with what its launches have found out. Each number is 0 until then.
 type function struct {
 	handle         C.ls_handle
-	startsEarly    bool         // see overlap.go
+	canStartEarly  bool         // see overlap.go
 	residentBlocks atomic.Int64 // the most that the card holds at once
 	affordable     atomic.Int64 // the items of a slab, at the pace of the last run's first
 }
@@ -41,7 +41,7 @@ func (d *driver) function(p *backend.Program) (*function, error) {
 	if err := d.check(C.ls_function(d.gpu, module, entry, &handle)); err != nil {
 		return nil, err
 	}
-	loaded := &function{handle: handle, startsEarly: d.overlaps(p.PTX)}
+	loaded := &function{handle: handle, canStartEarly: d.overlaps(p.PTX)}
 	d.functions.Store(p, loaded)
 	return loaded, nil
 }

@@ -16,7 +16,7 @@ const oldestForOverlap, leastMajorForOverlap = 12030, 9
 
 // overlaps reports whether the kernels of some PTX may start early.
 func (d *driver) overlaps(ptx string) bool {
-	return d.canOverlap && strings.Contains(ptx, kernelabi.Target) && strings.Contains(ptx, kernelabi.AwaitNote) && knob("LS_PDL", 1) == 1
+	return d.canOverlap && strings.Contains(ptx, kernelabi.Target) && strings.Contains(ptx, kernelabi.AwaitNote)
 }
 
 // withOverlap gives the PTX to load.
@@ -24,11 +24,17 @@ func (d *driver) withOverlap(ptx string) string {
 	if !d.overlaps(ptx) {
 		return ptx
 	}
-	if knob("LS_TRIGGER", 1) == 0 {
-		return strings.NewReplacer(kernelabi.Target, ".version 7.8\n.target sm_90\n", kernelabi.AwaitNote, "griddepcontrol.wait;").Replace(ptx)
-	} //TUNE
 	return strings.NewReplacer(
 		kernelabi.Target, ".version 7.8\n.target sm_90\n",
 		kernelabi.AwaitNote, "griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;",
 	).Replace(ptx)
+}
+
+// gainsByEarlyStart is false for a long launch, and for a large one with loops. A multiprocessor that never falls idle
+// keeps the last kernel's split of its memory between the cache and the shared, and such loops may need all the cache.
+func (d *driver) gainsByEarlyStart(blocks int, hasLoops bool) bool {
+	if hasLoops {
+		return blocks <= d.info.Units
+	}
+	return blocks <= d.residentThreads/blockThreads
 }

@@ -7,10 +7,9 @@ import "C"
 
 import (
 	"cmp"
-	"os"
+	"math/bits"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,19 +17,12 @@ import (
 	"github.com/lockstep/lockstep/backend"
 )
 
-func knob(name string, otherwise int) int { //TUNE
-	if n, err := strconv.Atoi(os.Getenv(name)); err == nil {
-		return n
-	}
-	return otherwise
+// batchSize is for the batch that follows so many launches. The GPU is idle when a stream starts, so the first launch goes
+// alone. Later batches grow only so fast that the GPU has work for as long as it takes to gather the next.
+func batchSize(started int) int {
+	const largest = 32
+	return min(max(1<<bits.Len(uint(started))/4, leastNodes), largest)
 }
-
-// The GPU is idle when a stream starts, so its first launches go one by one. Later ones go in batches, which grow.
-var (
-	loneLaunches = knob("LS_LONE", 1)
-	firstBatch   = knob("LS_FIRST", 4)
-	largestBatch = knob("LS_LARGEST", 32)
-)
 
 // stream is a CUDA stream, with the graphs that have been launched on it. It is kept for the next queue.
 //
@@ -91,7 +83,9 @@ func (s *stream) Start(l backend.Launch) (started bool, err error) {
 	if l.Items > cut.first || err != nil {
 		return false, err
 	}
-	launch := C.ls_queued{function: function.handle, starts_early: C.bool(function.startsEarly), blocks: C.uint(cut.blocksFor(l.Items)), items: [2]C.int64_t{0, C.int64_t(l.Items)}}
+	blocks := cut.blocksFor(l.Items)
+	startsEarly := function.canStartEarly && s.gainsByEarlyStart(blocks, l.Polls)
+	launch := C.ls_queued{function: function.handle, starts_early: C.bool(startsEarly), blocks: C.uint(blocks), items: [2]C.int64_t{0, C.int64_t(l.Items)}}
 	if gate := l.Gate; gate != nil {
 		launch.gate = [gateWords]C.uint64_t{C.uint64_t(gate.Word.Device), C.uint64_t(gate.Ticket), C.uint64_t(gate.Stop.Device)}
 	}
@@ -107,14 +101,14 @@ func (s *stream) gather(launch C.ls_queued, args []byte) (isLone bool) {
 	defer s.gathering.Unlock()
 	launch.args_at = C.size_t(len(s.open.args))
 	s.open.launches, s.open.args = append(s.open.launches, launch), append(s.open.args, args...)
-	if s.started++; s.started <= loneLaunches {
-		s.room = firstBatch
+	if s.started++; s.started == 1 {
+		s.room = batchSize(s.started)
 		return true
 	}
 	if len(s.open.launches) == s.room {
 		s.seal()
 		s.unsent.Store(int32(len(s.sealed)))
-		s.room = min(2*s.room, largestBatch)
+		s.room = batchSize(s.started)
 	}
 	if !s.hasFeeder {
 		s.hasFeeder = true

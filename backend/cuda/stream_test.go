@@ -120,9 +120,10 @@ func TestGraphsLaunchEachRunOnceWithItsOwnArguments(t *testing.T) {
 	for sequence := range 2 * mostGraphs {
 		for range comingsForGraph + 1 {
 			must(0, backend.Queue(t.Context(), dev, func(ctx context.Context) error {
-				for k := range loneLaunches + firstBatch + 8 {
+				const before = 17 // the first batch of eight
+				for k := range before + batchSize(before) {
 					kernel := specimens.StirAndTallyKernel
-					if k >= loneLaunches+firstBatch && sequence>>(k-loneLaunches-firstBatch)&1 == 1 {
+					if k >= before && sequence>>(k-before)&1 == 1 {
 						kernel = specimens.StirFromListKernel
 					}
 					must(0, kernel.Run(ctx, dev, 1+int(a.Salt%999), a))

@@ -136,12 +136,21 @@ func BenchmarkCPU(b *testing.B) {
 // standIn is a GPU on which a peer can take the place of each kernel, and gets its arguments.
 type standIn struct {
 	backend.Driver
-	peer    *backend.Program
-	threads int // or 0, for one to an item
+	peer       *backend.Program
+	threads    int // or 0, for one to an item
+	isOrdering bool
 }
 
+// A peer's list is not put in order, so it needs none of these.
+var endsOfLists = regexp.MustCompile(`^(checkRoom|lengthen|(mark|enter)Child|countChildren|(count|move)Record|reduce_scan)$`)
+
 func (s *standIn) Launch(l backend.Launch) error {
-	if s.peer != nil {
+	switch isClearing := l.Program.Name == "fill_into"; {
+	case s.peer == nil:
+	case endsOfLists.MatchString(l.Program.Name) || isClearing && s.isOrdering:
+		s.isOrdering = l.Program.Name != "lengthen"
+		return nil
+	case !isClearing:
 		l = backend.Launch{Program: s.peer, Items: cmp.Or(s.threads, l.Items), Args: l.Args, ItemsPerThread: 1, QuickItems: true, Interrupted: l.Interrupted}
 	}
 	return s.Driver.Launch(l)

@@ -13,7 +13,7 @@ const Version = 4
 // Target heads generated PTX.
 const Target = ".version 7.0\n.target sm_70\n"
 
-// AwaitNote is a comment that every thread of generated PTX comes to before it touches device memory.
+// AwaitNote is a comment that every thread of a queued run comes to before it touches device memory.
 const AwaitNote = "// from here on, earlier launches must have ended"
 
 // BlockThreads is the number of threads in a block.
@@ -64,6 +64,9 @@ const (
 // OpenGate is the gate's first value. A run that fails or is stopped puts its top ticket there. A run whose
 // top ticket is above the gate does nothing, so the launches that a queue has started after a failure are harmless.
 const OpenGate = 1<<64 - 1
+
+// QueuedBit is set in the top ticket of a run that is started on a stream. Others do not look at the gate, which spares short threads a load.
+const QueuedBit = 1
 
 // ClaimAt is the place in the record of a claim, which holds the greatest ticket of the items that have made it. An item's
 // ticket is the run's top ticket less its number. Each run's tickets are above those of the runs before, so a place needs no clearing.

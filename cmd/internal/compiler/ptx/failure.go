@@ -74,9 +74,13 @@ func (k *kernel) writeFailure() {
 // passGate ends the thread if an earlier run of its queue has failed or been stopped. While a launch runs,
 // only its own ticket can be put in the gate. So all its threads decide alike, and may use a cached copy.
 func (k *kernel) passGate() {
+	passed := k.newLabel("passed")
+	isQueued := k.word32("and.b32", k.word32("cvt.u32.u64", k.topTicket()), fmt.Sprint(kernelabi.QueuedBit))
+	k.emitIf(k.compute(ir.Bool, "setp.eq.u32", isQueued, "0"), "bra", "$"+passed)
 	k.out.WriteString("\t" + kernelabi.AwaitNote + "\n")
 	lastWanted := k.word64("ld.global.ca.u64", at(k.record(), kernelabi.GateAt))
 	k.emitIf(k.compute(ir.Bool, "setp.lt.u64", lastWanted, k.topTicket()), "ret")
+	k.label(passed)
 }
 
 func (k *kernel) closeGate(record string) {

@@ -103,7 +103,7 @@ func (k *kernel) write(text *strings.Builder) {
 	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)+versionNote(k.f)), k.itemsPerThread)
 	fmt.Fprintf(text, "\n.visible .entry %s(\n\t.param .align 8 .b8 %s[16],\n", k.entry, k.items())
 	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, kernelabi.BlockThreads)
-	text.WriteString(occupancyDirective(k.f) + "{\n")
+	text.WriteString(k.occupancyDirective() + "{\n")
 	for _, buffer := range k.f.Used(ir.Buffer) {
 		fmt.Fprintf(text, "\t// buffer %s at %d has elements of %d bytes\n", printable(buffer.Name), buffer.At, buffer.Size)
 	}

@@ -12,10 +12,12 @@ import (
 // if the item's own values leave some of those spare. With a Segment the invariants are kept apart, so five may fit, with 48.
 const maxPressureForFour, maxPressureForFive = 36, 28
 
-// occupancyDirective is "" if the driver may choose.
-func occupancyDirective(f *ir.Func) string {
+// occupancyDirective is "" if the driver may choose. Left to itself it takes few registers, and so has few loads of a thread in flight.
+func (k *kernel) occupancyDirective() string {
+	f := k.f
 	hasSegment := len(f.Used(ir.Memo)) > 0
-	if !hasSegment && !f.Has(ir.Take) && !walksRows(f) {
+	needsLoadsInFlight := walksRows(f) || k.streams && len(k.columns) > 0
+	if !hasSegment && !f.Has(ir.Take) && !needsLoadsInFlight {
 		return ""
 	}
 	switch pressure := registerPressure(f); {
