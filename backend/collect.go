@@ -99,7 +99,7 @@ func (r *run) collect() error {
 		return r.kernel.describe(r.items, err)
 	}
 	if refusal := r.dev.awaitTurn(r.ctx, c.all); refusal != nil {
-		if err := r.admit(r.ctx, refusal); err != nil {
+		if err := r.confirm(r.ctx, refusal); err != nil {
 			return r.kernel.describe(r.items, err)
 		}
 		return r.do() // which is nothing, since the queue has failed

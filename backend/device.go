@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -280,11 +279,8 @@ func (r *resource) close() error {
 		d.idle.Wait()
 	}
 	delete(d.live, r)
-	queues := slices.Clone(r.queues)
 	d.mu.Unlock()
-	for _, q := range queues {
-		q.landNow()
-	}
+	_ = r.leaveQueues() // memory is freed even after a failure
 	if !first {
 		return nil
 	}

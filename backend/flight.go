@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -47,47 +48,38 @@ func (r *run) load() float64 {
 	return float64(max(r.launch.Items/max(r.dev.info.Units, 1), leastThreads)) * float64(work)
 }
 
-// start reports whether the run is now in flight. If not, and there is no error, it is to be done at once, unless the queue has failed.
-func (s *scope) start(r *run) (started bool, err error) {
+// awaitRoom lands the flight unless it can take the run.
+func (s *scope) awaitRoom(r *run) error {
+	if s.flight.Load() == nil {
+		return nil
+	}
+	if s.mu.TryLock() { // or else another goroutine is landing it
+		f := s.flight.Load()
+		hasRoom := f == nil || f.scope == s && f.load+r.load() <= fullLoad && f.fault == nil && !f.box.hasFailed()
+		if s.mu.Unlock(); hasRoom {
+			return nil
+		}
+	}
+	return s.land(r.patience)
+}
+
+// start reports whether the run is now in flight. If it is not, then unless something has failed it is to be done at once.
+func (s *scope) start(r *run) (started bool, fault error) {
 	streamer, canStream := s.dev.driver.(Streamer)
-	load := r.load()
-	if !canStream || s.dev.info.HostMemory || load > fullLoad {
+	if !canStream || s.dev.info.HostMemory || r.load() > fullLoad {
 		return false, nil
 	}
-	if err := s.lockWithRoom(r.ctx, load); err != nil {
-		return false, err
-	}
+	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.HasReturned() || s.root.HasReturned() {
-		return false, errQueueReturned
-	}
-	if s.failed() != nil {
+	if s.failed() != nil || s.HasReturned() || s.root.HasReturned() { // after which nothing would land the flight
 		return false, nil
 	}
 	if s.flight.Load() == nil {
-		if err := s.takeOff(streamer); err != nil {
-			s.failCall(r.call, r.kernel.describe(r.items, err))
-			return false, nil
+		if err := s.takeOff(streamer); err != nil || s.flight.Load() == nil {
+			return false, err
 		}
 	}
-	f := s.flight.Load()
-	return f != nil && f.add(r, load), nil
-}
-
-// lockWithRoom takes the queue's lock, when its flight can take another launch of this scope, or has landed.
-func (s *scope) lockWithRoom(ctx context.Context, load float64) error {
-	if s.mu.TryLock() { // or else another goroutine is landing it
-		f := s.flight.Load()
-		if f == nil || f.scope == s && f.load+load <= fullLoad && f.fault == nil && !f.box.hasFailed() {
-			return nil
-		}
-		s.mu.Unlock()
-	}
-	if err := s.land(ctx); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	return nil
+	return s.flight.Load().add(r)
 }
 
 // takeOff starts a flight, if the device can reach the flags by which the host follows one.
@@ -109,10 +101,10 @@ func (s *scope) takeOff(streamer Streamer) error {
 }
 
 // add reports whether the flight has taken the run.
-func (f *flight) add(r *run, load float64) bool {
+func (f *flight) add(r *run) (started bool, fault error) {
 	launch, code := r.launch, r.kernel.generated
 	if code != nil && kernelabi.ClaimAt(code.Claims) > f.box.record.Len() {
-		return false
+		return false, nil
 	}
 	f.box.takeTickets(launch.Items, kernelabi.QueuedBit)
 	if code != nil {
@@ -124,12 +116,12 @@ func (f *flight) add(r *run, load float64) bool {
 		f.endWatch = f.box.stopWith(f.scope.ctx, r.dev.open)
 	}
 	started, err := f.stream.Start(launch)
-	if !started && err == nil {
-		return false
+	if !started {
+		return false, err
 	}
-	f.fault, f.load = cmp.Or(f.fault, err), f.load+load
+	f.fault, f.load = cmp.Or(f.fault, err), f.load+r.load()
 	f.launches = append(f.launches, startedLaunch{f.box.topTicket, r.kernel, r.items, r.call})
-	return true
+	return true, nil
 }
 
 // land returns when the flight has landed, or with the error of ctx. How the launches went is for failed to say.
@@ -165,11 +157,14 @@ func (q *queue) landNow() {
 	if f.endWatch != nil && f.endWatch() {
 		err = cmp.Or(err, f.scope.interrupted())
 	}
-	if err == nil && f.box.hasFailed() {
+	if failed, isKnown := errors.AsType[*LaunchError](err); isKnown && uint(failed.Launch) < uint(len(f.launches)) {
+		f.failLaunch(f.launches[failed.Launch], failed.Err)
+		err = nil
+	} else if err == nil && f.box.hasFailed() {
 		err = f.reportFailedItem()
 	}
 	if err != nil {
-		f.abandon(err)
+		f.failAll(err)
 	}
 	q.dev.returnMailbox(f.box, q.failed() == nil)
 	q.flight.Store(nil) // last, since a call that finds no flight does not wait
@@ -185,13 +180,16 @@ func (f *flight) reportFailedItem() error {
 	if at < 0 || f.launches[at].kernel.generated == nil {
 		return fmt.Errorf("%w: the record of failures has been overwritten", ErrKernel)
 	}
-	failed := f.launches[at]
-	f.scope.failCall(failed.call, failed.kernel.describe(failed.items, record.failure(failed.kernel.generated.Sites)))
+	f.failLaunch(f.launches[at], record.failure(f.launches[at].kernel.generated.Sites))
 	return nil
 }
 
-// abandon is for when there is no telling which launches are done.
-func (f *flight) abandon(cause error) {
+func (f *flight) failLaunch(l startedLaunch, cause error) {
+	f.scope.failCall(l.call, l.kernel.describe(l.items, cause))
+}
+
+// failAll is for when there is no telling which launches are done.
+func (f *flight) failAll(cause error) {
 	var last *queued.Call
 	for _, l := range f.launches {
 		if l.call != last && l.call.Abandon != nil {

@@ -1,13 +1,17 @@
 package backend
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+
+	"github.com/lockstep/lockstep/internal/queued"
 )
 
 // This file keeps each call after the queued work that the program has put before it.
 //
-//	a call that   first waits for                               and fails if this has failed
+//	a call that   first waits for                               and does nothing if this has failed
 //	waits         every queue of the device                     its context's queue, or one that has used its memory
 //	is queued     the other queues that have used its memory    one of those
 //
@@ -42,8 +46,24 @@ func (d *device) follow(ctx context.Context, at place, used []*resource) error {
 	}
 	for _, q := range concerned {
 		if failure := q.failed(); failure != nil {
-			return failure
+			return at.passOn(failure)
 		}
+	}
+	return nil
+}
+
+// passOn gives a failure to a call that waits. For a queued call it is that of another
+// queue, and now fails its own too, in which the call goes on to do nothing.
+func (p place) passOn(failure error) error {
+	if !p.isQueued() {
+		return failure
+	}
+	call := &queued.Call{Number: int(p.scope.calls.Load()) + 1}
+	if p.hasBegun() {
+		call = p.call
+	}
+	if p.scope.landNow(); p.scope.failed() == nil {
+		p.scope.failCall(call, fmt.Errorf("another queue that has used its memory has failed: %w", failure))
 	}
 	return nil
 }
@@ -70,9 +90,28 @@ func (d *device) otherUsers(at place, used []*resource) (others []*queue) {
 	return others
 }
 
-// admit takes the refusal of a call by a tally or a list. In a queue that has failed, that may only be a consequence,
+// leaveQueues is for memory that is to be freed or lent anew. It waits for the queues that have used it, and gives the failure of one.
+func (r *resource) leaveQueues() (failure error) {
+	r.dev.mu.Lock()
+	queues := slices.Clone(r.queues)
+	r.dev.mu.Unlock()
+	for _, q := range queues {
+		if q.flight.Load() != nil {
+			q.landNow()
+		}
+		if !q.hasEnded.Load() {
+			failure = cmp.Or(failure, q.failed())
+		}
+	}
+	r.dev.mu.Lock()
+	defer r.dev.mu.Unlock()
+	r.queues = nil
+	return failure
+}
+
+// confirm takes the refusal of a call by a tally or a list. In a queue that has failed, that may only be a consequence,
 // which a GPU would not yet know of. So there it gives nil, and the call goes on to do nothing.
-func (p place) admit(ctx context.Context, refusal error) error {
+func (p place) confirm(ctx context.Context, refusal error) error {
 	if refusal == nil || !p.isQueued() {
 		return refusal
 	}
@@ -99,5 +138,5 @@ func (r *resource) admit(ctx context.Context, check func() error) error {
 	if err := r.dev.follow(ctx, at, []*resource{r}); err != nil || check == nil {
 		return err
 	}
-	return at.admit(ctx, check())
+	return at.confirm(ctx, check())
 }

@@ -23,9 +23,9 @@ import (
 //
 // Once a queued call has failed, later ones do nothing and return nil. Until Queue returns, each waiting call with its
 // context, or on memory that it has used, does nothing and returns the failure. So does Queue. The failure is
-// a [*QueueError] unless it is a cancel or a fault of the driver. Close still frees memory.
+// a [*QueueError] if the call is known, as it always is for an item or a list. Close still frees memory.
 //
-// The program must order the calls that share a queue. A Queue within one on the same device joins it: it shares
+// The program must order the calls that share a queue. A Queue with the context of one on the same device joins it: it shares
 // its failure and the numbers of its calls. The context is an error to use once its Queue has returned.
 func Queue(ctx context.Context, dev Device, do func(ctx context.Context) error) (err error) {
 	d, err := coreOf(dev)
@@ -182,6 +182,9 @@ type place struct {
 }
 
 func (p place) isQueued() bool { return p.scope != nil && !p.waits }
+
+// hasBegun reports whether a queued run is a later part of its call.
+func (p place) hasBegun() bool { return p.isQueued() && p.call != nil && p.call.Number != 0 }
 
 func (d *device) placeOf(ctx context.Context) (at place, err error) {
 	for mark := queued.Innermost(ctx); mark != nil; mark = mark.Outer {

@@ -244,7 +244,7 @@ func queuedOutcome(ctx context.Context, dev backend.Device, program []step, unsp
 				reported = err
 			case err != nil:
 				stray = err
-				return nil
+				return err
 			case s.waits && reported != nil:
 				stray = errors.New("a call that waits has succeeded after a failure")
 			}
@@ -290,6 +290,30 @@ func TestRandomProgramsDoInAQueueWhatTheyDoWithout(t *testing.T) {
 		}
 		if planted, short := endings["as asked"], endings["the list"]; planted == 0 || short == 0 || planted+short == programs {
 			t.Errorf("of %d programs, these failed: %v", programs, endings)
+		}
+	})
+}
+
+// On a GPU the loop soon runs as graphs, whose launches overlap. The failure comes at each place in one.
+func TestAFailureInAQueuesLongLoopStopsItThere(t *testing.T) {
+	reference := Open(t, "cpu:portable")
+	stir := func(k, fails int) step {
+		return step{writes: k % 3, do: func(ctx context.Context, w *world) error {
+			a := specimens.StirArgs{In: w.words[(k+2)%3], Out: w.words[k%3], Drained: w.drained, Salt: uint32(k), Fails: fails}
+			return specimens.StirKernel.Run(ctx, w.dev, 2, worldWords/2, a)
+		}}
+	}
+	Each(t, func(t *testing.T, dev backend.Device) {
+		for failing := 90; failing < 135; failing++ {
+			var program []step
+			for k := range 200 {
+				program = append(program, stir(k, -1))
+			}
+			program[failing] = stir(failing, failing*2)
+			want, unspecified := blockingOutcome(reference, program)
+			if got, err := queuedOutcome(t.Context(), dev, program, unspecified); err != nil || !cmp.Equal(got, want) {
+				t.Fatalf("step %d: %v\n%.2000s", failing, err, cmp.Diff(want, got))
+			}
 		}
 	})
 }

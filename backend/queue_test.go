@@ -5,12 +5,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/testsupport/specimens"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
+	"github.com/lockstep/lockstep/kerneltest"
 	"github.com/lockstep/lockstep/philox"
 	"github.com/lockstep/lockstep/ranges"
 	"github.com/lockstep/lockstep/reduce"
@@ -53,7 +55,6 @@ func TestAfterAFailureOnlyWhatTheQueueHasNotTouchedGoesOn(t *testing.T) {
 				w.words[1].Upload(make([]uint32, worldWords)), w.addTerms(t.Context(), -1), errorOf(w.tallies[0].Sums(t.Context())),
 				ranges.IotaInto(ctx, apart, 7), errorOf(reduce.Sum(ctx, floats)), errorOf(reduce.Sum(ctx, w.normals)), errorOf(w.lists[0].Buffer(ctx)),
 				errorOf(philox.Generate(ctx, dev, variate.Uint32, variate.Options{Count: 1})),
-				backend.Queue(t.Context(), dev, func(ctx context.Context) error { return backend.FillInto(ctx, w.words[1], 7) }),
 			} {
 				failsInCall(t, err, 2)
 			}
@@ -247,7 +248,99 @@ func TestMillionsOfQueuedLaunchesLeaveMemoryFlat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dev := Open(t, name)
 			w := worldFor(t, dev)
-			StaysFlat(t, dev, launches, func(ctx context.Context) error { return w.addTerms(ctx, -1) })
+			a := specimens.StirArgs{In: w.words[0], Out: w.words[1], Drained: w.drained, Fails: -1}
+			StaysFlat(t, dev, launches, func(ctx context.Context) error {
+				a.Salt++
+				return specimens.StirKernel.Run(ctx, dev, 2, 1, a)
+			})
 		})
 	}
+}
+
+func TestAFillThatQueuesIsWaitedFor(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		Must(0, backend.Queue(t.Context(), dev, func(ctx context.Context) error {
+			slip := func(_ context.Context, dst backend.Buffer[uint32], _ uint64) error {
+				return backend.FillInto(ctx, dst, 7)
+			}
+			SameBits(t, Must(backend.Collect(ctx, dev, 2, slip, backend.StoresOnly())), []uint32{7, 7})
+			return nil
+		}))
+	})
+}
+
+func TestAQueueThatTakesAFailedOnesMemoryFailsToo(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		w, own := worldFor(t, dev), Buffer[uint32](t, dev, 0)
+		failsInCall(t, backend.Queue(t.Context(), dev, func(ctx context.Context) error {
+			Must(0, w.addTerms(ctx, 0))
+			err := backend.Queue(t.Context(), dev, func(ctx context.Context) error {
+				Must(0, errors.Join(backend.FillInto(ctx, own, 1), backend.CopyInto(ctx, w.words[1], w.words[0]), backend.FillInto(ctx, own, 2)))
+				return nil
+			})
+			if failsInCall(t, err, 2); !strings.Contains(err.Error(), "another queue") {
+				t.Error(err)
+			}
+			return nil
+		}), 1)
+		SameBits(t, Values(own), []uint32{1})
+	})
+}
+
+func TestARaceThatTheRunnerFindsInAQueueNamesItsCall(t *testing.T) {
+	dev := Must(kerneltest.OpenRunner())
+	defer dev.Close()
+	w := newWorld(dev)
+	err := backend.Queue(t.Context(), dev, func(ctx context.Context) error {
+		inPlace := specimens.StirArgs{In: w.words[0], Out: w.words[0], Drained: w.drained, Fails: -1}
+		return errors.Join(w.addTerms(ctx, -1), specimens.StirKernel.Run(ctx, dev, 2, 100, inPlace))
+	})
+	if failsInCall(t, err, 2); !strings.Contains(err.Error(), `run "Stir"`) {
+		t.Error(err)
+	}
+	Must(w.tallies[0].Sums(t.Context()))
+}
+
+// endsWhenAsked is a context that ends once it has been asked so many times whether it has.
+type endsWhenAsked struct {
+	context.Context
+	left   atomic.Int64
+	cancel func()
+}
+
+func (c *endsWhenAsked) Err() error {
+	if c.left.Add(-1) < 0 {
+		c.cancel()
+	}
+	return c.Context.Err()
+}
+
+// Wherever a derived context ends, a call is done whole, or not at all, or fails its queue.
+func TestNoQueuedCallIsLeftHalfDoneInSilence(t *testing.T) {
+	type wide = [100]uint64
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		for asked := range 12 {
+			w, dst := worldFor(t, dev), Buffer(t, dev, wide{})
+			var fillErr, drainErr error
+			if backend.Queue(t.Context(), dev, func(ctx context.Context) error {
+				ending := func() context.Context {
+					derived, cancel := context.WithCancel(ctx)
+					t.Cleanup(cancel)
+					ends := &endsWhenAsked{Context: derived, cancel: cancel}
+					ends.left.Store(int64(asked))
+					return ends
+				}
+				Must(0, w.addTerms(ctx, -1))
+				drainErr = w.tallies[0].DrainInto(ending(), w.drained)
+				fillErr = backend.FillInto(ending(), dst, wide{0: 1, 99: 1})
+				return nil
+			}) != nil {
+				continue
+			}
+			got, left := Values(dst)[0], Must(w.tallies[0].Sums(t.Context()))[0]
+			if got[0] != got[99] || (got[0] == 1) != (fillErr == nil) || (left == 0) != (drainErr == nil) {
+				t.Errorf("after %d: the fill gave %v, %d and %d; the drain gave %v, and left %v", asked, fillErr, got[0], got[99], drainErr, left)
+			}
+		}
+	})
 }

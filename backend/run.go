@@ -14,7 +14,9 @@ import (
 // run is one call of a kernel's Run, whose arguments have been checked.
 type run struct {
 	ctx context.Context
-	dev *device
+	// patience ends the waits before the launch. It is ctx, but that a queued call which has begun cannot be left half done.
+	patience context.Context
+	dev      *device
 	place
 	kernel *kernel
 	items  grid
@@ -41,10 +43,10 @@ func (k *kernel) run(ctx context.Context, dev Device, items grid, args unsafe.Po
 		return k.describe(items, err)
 	}
 	defer r.dev.leave(r.used...)
-	if err := r.interrupted(); err != nil {
+	if err := cmp.Or(r.queueInterrupted(), r.dev.interrupted(r.patience)); err != nil {
 		return k.describe(items, err)
 	}
-	if err := r.dev.follow(ctx, r.place, r.used); err != nil {
+	if err := r.dev.follow(r.patience, r.place, r.used); err != nil {
 		return err // which is not this kernel's doing
 	}
 	if k.generated != nil && k.generated.Sharing.Collects() {
@@ -81,15 +83,23 @@ func (r *run) check(dev Device, opts []Option) error {
 	r.launch.apply(r.kernel.opts)
 	r.launch.apply(opts)
 	r.place, err = r.dev.placeOf(r.ctx)
+	if r.patience = r.ctx; r.hasBegun() {
+		r.patience = r.scope.ctx
+	}
+	if r.isQueued() && r.call != nil {
+		r.call.IsQueued = true
+	}
 	return err
 }
 
-func (r *run) interrupted() error {
-	if r.isQueued() {
-		return cmp.Or(r.scope.interrupted(), r.ctx.Err())
+func (r *run) queueInterrupted() error {
+	if !r.isQueued() {
+		return nil
 	}
-	return r.dev.interrupted(r.ctx)
+	return r.scope.interrupted()
 }
+
+func (r *run) interrupted() error { return cmp.Or(r.queueInterrupted(), r.dev.interrupted(r.ctx)) }
 
 // do has the items done, or queued.
 func (r *run) do() error {
@@ -143,12 +153,19 @@ func (r *run) enqueue() error {
 	if r.launch.Items == 0 || s.failed() != nil {
 		return nil
 	}
-	started, err := s.start(r)
-	if !started && err == nil {
-		err = s.land(r.ctx)
-	}
-	if started || err != nil || s.failed() != nil {
+	if err := s.awaitRoom(r); err != nil {
 		return r.kernel.describe(r.items, err)
+	}
+	started, fault := s.start(r)
+	if started {
+		return nil
+	}
+	if err := s.land(r.patience); err != nil || s.failed() != nil {
+		return r.kernel.describe(r.items, err)
+	}
+	if fault != nil {
+		s.failCall(r.call, r.kernel.describe(r.items, fault))
+		return nil
 	}
 	ctx, release := endingWith(r.ctx, s.ctx)
 	defer release()

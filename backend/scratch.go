@@ -44,7 +44,7 @@ func lendScratch(dev Device, element reflect.Type, n int, prefersHost bool, use 
 	defer loan.res.close() //nolint:errcheck // it has nothing to free
 	switch {
 	case d.info.HostMemory:
-	case prefersHost && s.host.isMapped && !d.info.Emulated:
+	case prefersHost && s.host.isMapped:
 		err = s.host.res.use("pin", func(Driver) error {
 			loan.res.memory.Address, loan.res.onHost = s.host.res.memory.Address, zeros
 			return nil

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -119,5 +120,6 @@ func (s *sequence) callFill(ctx context.Context, dst span, first uint64) (err er
 			err = fmt.Errorf("%w: the fill of the batch from item %d panicked: %v\n%s", ErrKernel, first, cause, debug.Stack())
 		}
 	}()
+	defer func() { err = cmp.Or(dst.res.leaveQueues(), err) }() // a fill may have taken a queue's context in place of its own
 	return s.fill(queued.Waiting(ctx), dst, first)
 }

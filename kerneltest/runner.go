@@ -68,7 +68,7 @@ func (r *runner) Alloc(bytes int) (backend.Memory, error) {
 }
 
 func (r *runner) Pin(pages []byte) (backend.Memory, error) {
-	return enter(r, &r.allocations, backend.Memory{}, pages), nil
+	return enter(r, &r.allocations, backend.Memory{Address: backend.Address{Host: unsafe.Pointer(&pages[0])}}, pages), nil
 }
 
 func (r *runner) NewTexture(width, height, channels int, texels []float32, opts backend.TextureOptions) (backend.Memory, error) {

@@ -31,12 +31,12 @@ func (s *stream) Start(l backend.Launch) (started bool, err error) {
 
 // Wait is part of backend.Stream.
 func (s *stream) Wait() error {
-	for _, l := range s.launches {
+	for k, l := range s.launches {
 		if l.Gate != nil && !s.passes(l.Gate) {
 			continue
 		}
 		if err := s.Launch(l); err != nil {
-			return err
+			return &backend.LaunchError{Launch: k, Err: err}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,13 +81,19 @@ func (s *listState) clear(ctx context.Context) error {
 
 // Begin is part of kernelabi.Collector. It never has the run wait, since the list's order would then be left to chance.
 func (s *listState) Begin() (busy <-chan struct{}, err error) {
-	if !s.turn.TryLock() {
-		return nil, s.wrap(errListInUse)
+	return nil, s.keepTurn(s.turn.TryLock(), s.End)
+}
+
+// keepTurn refuses a run that has not got its turn, and ends the turn of one that finds the list spoiled.
+func (s *listState) keepTurn(hasTurn bool, end func()) error {
+	if !hasTurn {
+		return s.wrap(errListInUse)
 	}
-	if err = s.checkWhole(); err != nil {
-		s.End()
+	err := s.checkWhole()
+	if err != nil {
+		end()
 	}
-	return nil, s.wrap(err)
+	return s.wrap(err)
 }
 
 // End is part of kernelabi.Collector.
@@ -99,10 +106,11 @@ func (s *listState) Order(ctx context.Context, items int) error {
 		return s.wrap(err)
 	}
 	place := func(ctx context.Context) error { return s.sorter.place(ctx, items) }
-	if queued.Innermost(ctx) == nil {
-		return s.wrap(backend.Queue(ctx, dev, place))
+	if queued.Innermost(ctx) != nil {
+		return s.wrap(place(ctx))
 	}
-	return s.wrap(place(ctx))
+	err := backend.Queue(ctx, dev, place) // which spares a wait after each of its kernels
+	return s.wrap(cmp.Or(ctx.Err(), err))
 }
 
 // Lengthen is part of kernelabi.ListCollector.
@@ -122,13 +130,7 @@ func (s *listState) Reader() kernelabi.Collector { return listReader{s} }
 type listReader struct{ *listState }
 
 func (r listReader) Begin() (busy <-chan struct{}, err error) {
-	if !r.turn.TryRLock() {
-		return nil, r.wrap(errListInUse)
-	}
-	if err = r.checkWhole(); err != nil {
-		r.End()
-	}
-	return nil, r.wrap(err)
+	return nil, r.keepTurn(r.turn.TryRLock(), r.End)
 }
 
 func (r listReader) End() { r.turn.RUnlock() }

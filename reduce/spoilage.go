@@ -29,10 +29,12 @@ func (s *spoilage) changing(ctx context.Context, change func(context.Context) er
 		s.Spoil(failure)
 		return failure
 	}
-	if err := change(queued.AsCall(ctx, &queued.Call{Abandon: abandon})); err != nil {
+	call := &queued.Call{Abandon: abandon}
+	err := change(queued.AsCall(ctx, call))
+	if err != nil && !call.IsQueued {
 		return abandon(err)
 	}
-	return nil
+	return err
 }
 
 // mend follows the call that has cleared the words. If it was spoiled, that waits, since in a queue that has failed the call does nothing.

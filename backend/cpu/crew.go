@@ -37,7 +37,13 @@ func (c *crew) hire(workers int) bool {
 	return true
 }
 
-func (c *crew) dismiss() { c.isHired.Store(false) }
+// dismiss takes the job down, so that the memory of its launch can be collected.
+func (c *crew) dismiss() {
+	c.posted.Store(noJob)
+	c.isHired.Store(false)
+}
+
+var noJob = &job{}
 
 // post does not wait. A helper that comes late must find that nothing is left.
 func (c *crew) post(j *job) {
@@ -65,7 +71,6 @@ func (c *crew) serve(worker int) {
 		if !c.spinUntil(hasJob) {
 			isAwake.Store(false)
 			if !hasJob() || !isAwake.CompareAndSwap(false, true) { // one may have been posted just before
-				c.forget(last)
 				hasReturned = true
 				return
 			}
@@ -73,13 +78,6 @@ func (c *crew) serve(worker int) {
 		if last = c.posted.Load(); worker <= last.helpers {
 			last.work(worker)
 		}
-	}
-}
-
-// forget lets go of a job that is over, so that the memory of its launch can be collected.
-func (c *crew) forget(j *job) {
-	if j != nil && !c.isHired.Load() {
-		c.posted.CompareAndSwap(j, &job{})
 	}
 }
 

@@ -37,6 +37,7 @@ func (l *launch) runGenerated() {
 		return
 	}
 	defer l.awaitHelpers()
+	defer known.postponeTrial()
 	each := known.cost()
 	var items int
 	var took time.Duration

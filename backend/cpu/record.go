@@ -91,6 +91,15 @@ func (r *record) isTrialDueWithin(span time.Duration) bool {
 	return len(r.choices) > 1 && r.untilTrial <= span
 }
 
+// postponeTrial ends a launch. If that was too small for a trial which is due, the next ones need not try in vain.
+func (r *record) postponeTrial() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.untilTrial == 0 {
+		r.untilTrial = firstTrialAfter
+	}
+}
+
 func (r *record) rival() backend.Path {
 	r.mu.Lock()
 	defer r.mu.Unlock()

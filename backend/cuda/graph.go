@@ -19,7 +19,7 @@ import (
 const (
 	leastNodes = 4
 	// A sequence gets a graph when it comes for this time.
-	comingsForGraph = 3
+	timesForGraph = 3
 	// A stream has at most so many graphs, and after a wait keeps only the latest.
 	mostGraphs, keptGraphs = 96, 64
 	mostCounted            = 1024
@@ -33,10 +33,10 @@ type graph struct {
 
 // graphCache goes by the functions of a batch, and which of them start early, as a string.
 type graphCache struct {
-	built   map[string]*graph
-	comings map[string]int // of the sequences that have no graph
-	clock   int
-	key     []byte // for passing use
+	built     map[string]*graph
+	timesSeen map[string]int // of the sequences that have no graph
+	clock     int
+	key       []byte // for passing use
 }
 
 func (s *stream) launchBatch(b *batch) error {
@@ -67,7 +67,7 @@ func (s *stream) graphFor(b *batch) (*graph, error) {
 		g.lastUsed = c.clock
 		return g, nil
 	}
-	if c.countComing() < comingsForGraph || len(c.built) == mostGraphs {
+	if c.countSighting() < timesForGraph || len(c.built) == mostGraphs {
 		return nil, nil
 	}
 	var handles C.ls_graph
@@ -77,20 +77,20 @@ func (s *stream) graphFor(b *batch) (*graph, error) {
 		return nil, err
 	}
 	g := &graph{handles: handles, nodes: nodes, lastUsed: c.clock}
-	delete(c.comings, string(c.key))
+	delete(c.timesSeen, string(c.key))
 	c.built[string(c.key)] = g
 	return g, nil
 }
 
-func (c *graphCache) countComing() int {
+func (c *graphCache) countSighting() int {
 	if c.built == nil {
-		c.built, c.comings = map[string]*graph{}, map[string]int{}
+		c.built, c.timesSeen = map[string]*graph{}, map[string]int{}
 	}
-	if len(c.comings) == mostCounted {
-		clear(c.comings)
+	if len(c.timesSeen) == mostCounted {
+		clear(c.timesSeen)
 	}
-	c.comings[string(c.key)]++
-	return c.comings[string(c.key)]
+	c.timesSeen[string(c.key)]++
+	return c.timesSeen[string(c.key)]
 }
 
 // dropGraphs keeps so many of the latest. None may be running.

@@ -138,16 +138,16 @@ func (s *stream) feed() {
 				time.Sleep(patience)
 			}
 		}
-		if s.unsent.Load() == 0 && s.idle() {
+		if s.unsent.Load() == 0 && s.sealIfOld() {
 			return
 		}
 		s.send(false)
 	}
 }
 
-// idle is for a feeder that has waited in vain. It seals the open batch if that was there the last time too,
+// sealIfOld is for a feeder that has waited in vain. It seals the open batch if that was there the last time too,
 // since to cut one that has just begun would spoil the rhythm of the graphs. It reports whether the feeder is to end.
-func (s *stream) idle() (ends bool) {
+func (s *stream) sealIfOld() (ends bool) {
 	s.gathering.Lock()
 	defer s.gathering.Unlock()
 	if s.open.isOld {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -118,7 +119,7 @@ func TestGraphsLaunchEachRunOnceWithItsOwnArguments(t *testing.T) {
 	dev := openStandIn(t)
 	a := specimens.StirArgs{In: must(backend.Alloc[uint32](dev, "in", 1))}
 	for sequence := range 2 * mostGraphs {
-		for range comingsForGraph + 1 {
+		for range timesForGraph + 1 {
 			must(0, backend.Queue(t.Context(), dev, func(ctx context.Context) error {
 				const before = 17 // the first batch of eight
 				for k := range before + batchSize(before) {
@@ -183,5 +184,25 @@ func TestEveryHandWrittenKernelTakesAGate(t *testing.T) {
 		if output, err := exec.Command(ptxas, "-arch", "sm_70", "-o", os.DevNull, gated).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", file, err, output)
 		}
+	}
+}
+
+func TestAKernelThatDoesNotLoadFailsOnlyItsOwnCall(t *testing.T) {
+	library := buildLibrary(t, "testdata/standin.c")
+	use := func(t *testing.T, library string) error {
+		dev := backend.NewDevice(must(open(library, 0)))
+		defer dev.Close()
+		a := specimens.StirArgs{In: must(backend.Alloc[uint32](dev, "in", 1)), Sums: must(reduce.NewTally[float64](dev, "sums", 1))}
+		err := backend.Queue(t.Context(), dev, func(ctx context.Context) error {
+			return errors.Join(specimens.StirAndTallyKernel.Run(ctx, dev, 1, a), backend.FillInto(ctx, a.In, 1))
+		})
+		must(0, specimens.StirAndTallyKernel.Run(t.Context(), dev, 1, a)) // which a spoiled tally would refuse
+		return err
+	}
+	calls, _, _ := failIn(t, use, library, -1, 0)
+	first := slices.Index(calls, "cuModuleLoadDataEx")
+	_, _, err := failIn(t, use, library, first+1+slices.Index(calls[first+1:], "cuModuleLoadDataEx"), 218)
+	if !strings.HasPrefix(fmt.Sprint(err), `call 2 of the queue: run "fill_into"`) {
+		t.Error(err)
 	}
 }

@@ -15,6 +15,8 @@ type Scope interface {
 type Call struct {
 	// Number is 0 until the call's first run.
 	Number int
+	// IsQueued is set once a run has found that the call need not wait. From then on its queue calls Abandon, if there is cause.
+	IsQueued bool
 	// Abandon, if it is set, is told when the call has failed or may have been left half done. It gives the error to report.
 	Abandon func(failure error) error
 }

@@ -25,8 +25,8 @@ func StaysFlat(t *testing.T, dev backend.Device, launches int, launch func(conte
 		return nil
 	}))
 	t.Logf("after %d launches: %+v; after %d: %+v", launches/10, early, launches, late)
-	const heapSlack, processSlack = 4 << 20, 16 << 20
-	if late.heap > early.heap+heapSlack || late.process > early.process+processSlack || late.device > early.device {
+	const heapSlack, processSlack, deviceSlack = 4 << 20, 16 << 20, 4 << 20 // for the collector, and a few more graphs
+	if late.heap > early.heap+heapSlack || late.process > early.process+processSlack || late.device > early.device+deviceSlack {
 		t.Error("memory has grown")
 	}
 }

@@ -3,6 +3,7 @@ package ptxrun
 import (
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // atomicUses say what a reduction does to a buffer, for the report of a race.
@@ -10,6 +11,21 @@ var atomicUses = map[string]string{"add": "adds to", "and": "ANDs", "or": "ORs",
 
 // atomicOf takes a verb such as red.global.add, and is nil for any that is not atomic.
 func atomicOf(verb string, typ scalar) func(*thread, *instruction) {
+	do := updateOf(verb, typ)
+	if do == nil || !strings.Contains(verb, ".global") {
+		return do
+	}
+	return func(t *thread, in *instruction) {
+		inDeviceMemory.Lock()
+		defer inDeviceMemory.Unlock()
+		do(t, in)
+	}
+}
+
+// inDeviceMemory makes an operation atomic to the launches of other goroutines, which may add to the same tally.
+var inDeviceMemory sync.Mutex
+
+func updateOf(verb string, typ scalar) func(*thread, *instruction) {
 	form, operation := verb[:strings.LastIndex(verb, ".")+1], verb[strings.LastIndex(verb, ".")+1:]
 	update := func(_, x uint64) uint64 { return x }
 	if compute := integerFunction(operation, typ); compute != nil {
