@@ -213,6 +213,7 @@ func TestACancelEndsAQueue(t *testing.T) {
 func TestAWaitBehindAQueueEndsWithItsOwnContext(t *testing.T) {
 	everywhere(t, func(t *testing.T, dev backend.Device) {
 		out, apart := Buffer[uint64](t, dev, 0), Buffer[uint32](t, dev, 0)
+		Must(0, backend.FillInto(t.Context(), apart, 0)) // a GPU loads a kernel only when it is idle
 		ended := make(chan error)
 		go func() {
 			ended <- backend.Queue(context.Background(), dev, func(ctx context.Context) error {

@@ -16,7 +16,8 @@ type crew struct {
 	_      [cacheLine]byte
 
 	isHired  atomic.Bool
-	isAwake  []atomic.Bool // by number
+	isAwake  []atomic.Bool   // by number
+	wokenAt  []time.Duration // likewise, for whoever has hired the crew
 	crowding crowding
 }
 
@@ -32,7 +33,7 @@ func (c *crew) hire(workers int) bool {
 		return false
 	}
 	if c.isAwake == nil {
-		c.isAwake = make([]atomic.Bool, workers)
+		c.isAwake, c.wokenAt = make([]atomic.Bool, workers), make([]time.Duration, workers)
 	}
 	return true
 }
@@ -50,9 +51,15 @@ func (c *crew) post(j *job) {
 	c.posted.Store(j)
 	for worker := 1; worker <= j.helpers; worker++ {
 		if isAwake := &c.isAwake[worker]; !isAwake.Load() && isAwake.CompareAndSwap(false, true) {
+			c.wokenAt[worker] = now()
 			go c.serve(worker)
 		}
 	}
+}
+
+// hasHadTimeToWake reports whether a helper that is missing at that time can only be lacking a core.
+func (c *crew) hasHadTimeToWake(worker int, at time.Duration) bool {
+	return at-c.wokenAt[worker] > leastGap
 }
 
 func (c *crew) serve(worker int) {

@@ -8,10 +8,11 @@ import (
 // crowding finds out how many of a device's workers really have a core. If there are more threads than cores, the system
 // suspends each in turn for milliseconds, and a short launch that has given one of them items must wait that long.
 //
-// A spinning worker reads the clock all the time, so it sees a suspension as a gap. After periods with many, some workers are
-// left to rest. After calm ones, one is tried again. Two programs thus come to share the cores, as TCP's senders share a link.
+// A spinning worker reads the clock all the time, so it sees a suspension as a gap. A launch sees workers that do not come, or that stall it.
+// After periods that lose much time so, some workers are left to rest. After calm ones, one is tried again.
+// Two programs thus come to share the cores, as TCP's senders share a link.
 type crowding struct {
-	lost atomic.Int64 // in gaps and stalls, since the period began
+	lost atomic.Int64 // since the period began
 
 	// These are for whoever has hired the crew.
 	periodStart time.Duration
@@ -31,6 +32,13 @@ const (
 func (c *crowding) noteGap(gap time.Duration) {
 	if gap > leastGap {
 		c.lost.Add(int64(gap))
+	}
+}
+
+// noteMissing takes the workers that have not come to a launch, and its time.
+func (c *crowding) noteMissing(workers int, launch time.Duration) {
+	if workers > 0 {
+		c.lost.Add(int64(workers) * int64(launch))
 	}
 }
 

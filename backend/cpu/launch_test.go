@@ -143,3 +143,21 @@ func TestWorkersRestWhileTheMachineIsCrowded(t *testing.T) {
 		t.Errorf("the workers were %v", got)
 	}
 }
+
+// A kernel with a tally has Refills, and is as much a step as any.
+func TestAShortLaunchMayRefill(t *testing.T) {
+	l := generatedLaunch(1<<16, func(backend.Range) {})
+	l.Refills = true
+	d := driverWith(4, backend.AVX2)
+	d.recordOf(l.Program).setCost(1)
+	if !(&launch{Launch: l, on: d}).runIfShort(d.recordOf(l.Program)) {
+		t.Error("it was not scheduled as a short one")
+	}
+}
+
+func TestALightFirstShareDoesNotHideHeavyOnes(t *testing.T) {
+	s, us := &shortLaunch{shareItems: 1000}, time.Microsecond
+	if even, uneven := s.costFrom(1000, 20*us, 30*us), s.costFrom(1000, 20*us, 900*us); even != 20 || uneven != 900 {
+		t.Errorf("an item costs %v ns if the shares are even, and %v if not", even, uneven)
+	}
+}

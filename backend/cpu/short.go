@@ -38,50 +38,64 @@ func (l *launch) runIfShort(known *record) bool {
 	each := known.cost()
 	total := time.Duration(each * cost(min(l.Items, mostSlabItems*l.on.Workers)))
 	isShort := each > 0 && l.Items/l.on.Workers < mostSlabItems && total < mostShareTime*time.Duration(l.on.Workers)
-	if !isShort || total < 2*leastShareTime || l.on.Workers == 1 || l.Refills || known.isTrialDueWithin(0) || !l.hireCrew() {
+	if !isShort || total < 2*leastShareTime || l.on.Workers == 1 || known.isTrialDueWithin(0) || !l.hireCrew() {
 		return false
 	}
 	workers := known.steadyWorkers(int(total/leastShareTime), l.on.crew.crowding.workers(l.on.Workers, now()))
 	s := &shortLaunch{launch: l, path: known.path(), shareItems: pace.WholeUnits((l.Items-1)/workers+l.unit(), l.unit())}
 	slabs := min(max(int(total/leastShortSlabTime)/workers, 1), slabsInShare)
 	s.slabItems = pace.WholeUnits((s.shareItems-1)/slabs+l.unit(), l.unit())
+	if l.Refills {
+		s.slabItems = max(s.slabItems, leastRefillingSlab)
+	}
 	s.shares = make([]share, (l.Items-1)/s.shareItems+1)
 	if err := l.Interrupted(); err != nil {
 		l.fail(err)
 		return true
 	}
 	l.on.crew.post(&job{helpers: len(s.shares) - 1, work: s.help})
-	s.lead(known)
+	s.lead(known, total/time.Duration(len(s.shares)))
 	return true
 }
 
-// lead is the caller's part. It times only its own share, whose data is in its cache.
-func (s *shortLaunch) lead(known *record) {
+// lead is the caller's part. It is told how long a share should take.
+func (s *shortLaunch) lead(known *record, expected time.Duration) {
 	start := now()
 	items := s.doShare(0, 0)
 	took := now() - start
+	missing := 0
 	for k := 1; k < len(s.shares); k++ {
-		if !s.awaitOwner(k, start+2*took) {
-			s.doShare(k, 0)
+		if !s.awaitOwner(k, start+took+min(took, leastShortSlabTime)) && s.on.crew.hasHadTimeToWake(k, start+took) {
+			missing++
 		}
+		s.doShare(k, 0)
 	}
 	s.AfterLastSlab(0)
 	for k := 1; k < len(s.shares); k++ {
 		s.await(&s.shares[k])
 	}
-	s.on.crew.crowding.noteStall(now() - start - 3*took)
-	if items > 0 {
-		known.setCost(costOf(items, took))
-		known.isTrialDue(took)
-	}
+	whole := now() - start
+	s.on.crew.crowding.noteMissing(missing, whole)
+	s.on.crew.crowding.noteStall(whole - 3*max(took, expected))
+	known.setCost(s.costFrom(items, took, whole))
+	known.isTrialDue(took)
 }
 
-// awaitOwner gives a worker until then to start its share, and reports whether it has claimed it all.
+// costFrom goes by the caller's own share, whose time has no waiting in it, unless the whole launch has taken far longer.
+// The other shares are then the heavier, and the next launch must be cut finely enough to even them out.
+func (s *shortLaunch) costFrom(ownItems int, own, whole time.Duration) cost {
+	if ownItems == 0 || whole > 2*(own+leastShortSlabTime) {
+		return costOf(s.shareItems, whole)
+	}
+	return costOf(ownItems, own)
+}
+
+// awaitOwner gives a worker until then to start its share, and reports whether it has.
 func (s *shortLaunch) awaitOwner(k int, until time.Duration) bool {
 	own := &s.shares[k]
 	for own.claimed.Load() == 0 && now() < until {
 	}
-	return int(own.claimed.Load()) >= s.shareItems
+	return own.claimed.Load() > 0
 }
 
 func (s *shortLaunch) await(other *share) {
