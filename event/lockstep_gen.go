@@ -11,10 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x749292b26178dc7c
+const lockstepGeneration = 0xaac3b0a6dc3c1c43
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -41,7 +41,7 @@ func lockstepEmbedded(file int) string {
 
 // event_simphonyKernel runs event_simphony on any device.
 var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "event_simphony",
 	Entry:          "event_simphony_layout2929d21c7c18",
@@ -204,7 +204,7 @@ var lockstepVectors_event_simphony lockstepRT.Vectors
 
 // event_opticksKernel runs event_opticks on any device.
 var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "event_opticks",
 	Entry:          "event_opticks_layout2929d21c7c18",
@@ -365,7 +365,7 @@ var lockstepVectors_event_opticks lockstepRT.Vectors
 
 // event_inputKernel runs event_input on any device.
 var event_inputKernel = lockstepRT.New(event_input, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "event_input",
 	Entry:          "event_input_layout4053c2918acd",

@@ -10,7 +10,7 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
 const lockstepGeneration = 0x9771d3ace7933a89
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // drawGroupTwin runs drawGroup on any CPU path.
 var drawGroupTwin = lockstepRT.NewTwin(drawGroup, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "drawGroup",
 	Entry:      "drawGroup_layout78928ca0ab12",

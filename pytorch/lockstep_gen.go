@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x95e8f17de4f47235
+const lockstepGeneration = 0x47ea042e6411b727
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -43,7 +43,7 @@ func lockstepEmbedded(file int) string {
 
 // pytorch_float32Kernel runs pytorch_float32 on any device.
 var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float32",
 	Entry:          "pytorch_float32_layoutebb834385a48",
@@ -351,7 +351,7 @@ var lockstepVectors_pytorch_float32 lockstepRT.Vectors
 
 // pytorch_float16Kernel runs pytorch_float16 on any device.
 var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float16",
 	Entry:          "pytorch_float16_layoutf6a07c9d5bdb",
@@ -659,7 +659,7 @@ var lockstepVectors_pytorch_float16 lockstepRT.Vectors
 
 // pytorch_bfloat16Kernel runs pytorch_bfloat16 on any device.
 var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_bfloat16",
 	Entry:          "pytorch_bfloat16_layoutf6a07c9d5bdb",
@@ -967,7 +967,7 @@ var lockstepVectors_pytorch_bfloat16 lockstepRT.Vectors
 
 // pytorch_float64Kernel runs pytorch_float64 on any device.
 var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float64",
 	Entry:          "pytorch_float64_layoutd806f345a90c",
@@ -1100,7 +1100,7 @@ var lockstepVectors_pytorch_float64 lockstepRT.Vectors
 
 // pytorch_uint8Kernel runs pytorch_uint8 on any device.
 var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_uint8",
 	Entry:          "pytorch_uint8_layout7f07aa9757d1",
@@ -1417,7 +1417,7 @@ var lockstepVectors_pytorch_uint8 lockstepRT.Vectors
 
 // pytorch_int8Kernel runs pytorch_int8 on any device.
 var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int8",
 	Entry:          "pytorch_int8_layoutf8992dfb3bcb",
@@ -1620,7 +1620,7 @@ var lockstepVectors_pytorch_int8 lockstepRT.Vectors
 
 // pytorch_int16Kernel runs pytorch_int16 on any device.
 var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int16",
 	Entry:          "pytorch_int16_layout485cc3d90825",
@@ -1823,7 +1823,7 @@ var lockstepVectors_pytorch_int16 lockstepRT.Vectors
 
 // pytorch_int32Kernel runs pytorch_int32 on any device.
 var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int32",
 	Entry:          "pytorch_int32_layout1cd67b9141b6",
@@ -2091,7 +2091,7 @@ var lockstepVectors_pytorch_int32 lockstepRT.Vectors
 
 // pytorch_int64Kernel runs pytorch_int64 on any device.
 var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int64",
 	Entry:          "pytorch_int64_layout3ef9c6c4a1dd",
@@ -2359,7 +2359,7 @@ var lockstepVectors_pytorch_int64 lockstepRT.Vectors
 
 // pytorch_dropoutKernel runs pytorch_dropout on any device.
 var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_dropout",
 	Entry:          "pytorch_dropout_layoutb7878c40b7a2",

@@ -17,7 +17,7 @@
 #define AVX2_EVENS(p0, p1, p2) VSHUFPS $0x88, p0, p1, p2; VPERMPD $0xd8, p2, p2
 #define AVX2_ODDS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPERMPD $0xd8, p2, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x95e8f17de4f47235
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x47ea042e6411b727
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel pytorch_float32, for AVX2.

@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2dc1cfa30f00964d
+const lockstepGeneration = 0x96d5adf8f9e87f9e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -43,7 +43,7 @@ func lockstepEmbedded(file int) string {
 
 // cerenkov_exactKernel runs cerenkov_exact on any device.
 var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "cerenkov_exact",
 	Entry:          "cerenkov_exact_layout18a08785be80",
@@ -166,7 +166,7 @@ var lockstepVectors_cerenkov_exact lockstepRT.Vectors
 
 // cerenkov_textureKernel runs cerenkov_texture on any device.
 var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "cerenkov_texture",
 	Entry:          "cerenkov_texture_layout18a08785be80",
@@ -287,7 +287,7 @@ var lockstepVectors_cerenkov_texture lockstepRT.Vectors
 
 // lookUpOneTwin runs lookUpOne on any CPU path.
 var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "lookUpOne",
 	Entry:      "lookUpOne_layouta51ef800c058",
@@ -348,7 +348,7 @@ var lockstepVectors_lookUpOne lockstepRT.Vectors
 
 // lookUpFourTwin runs lookUpFour on any CPU path.
 var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "lookUpFour",
 	Entry:      "lookUpFour_layout18fbd28e0f24",

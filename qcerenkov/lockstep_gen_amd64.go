@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_exact, HasLog: true, FrameBytes: 7744, ArgBytes: 136})
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_exact, HasLog: true, FrameBytes: 17728, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_texture, HasLog: true, FrameBytes: 9760, ArgBytes: 136})

@@ -21,7 +21,7 @@
 #define AVX2_LOOKUP(p0, p1, p2, p3, p4) VPXOR p0, p0, p0; VPCMPEQD Y15, Y15, Y15; MOVQ p1(DI), AX; VPGATHERDD Y15, p2(AX)(p3*p4), p0
 #define AVX512_LOOKUP(p0, p1, p2, p3, p4) VPXORD p0, p0, p0; KXNORW K0, K0, K7; MOVQ p1(DI), AX; VPGATHERDD p2(AX)(p3*p4), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x2dc1cfa30f00964d
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x96d5adf8f9e87f9e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel cerenkov_exact, for AVX2.

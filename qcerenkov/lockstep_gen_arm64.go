@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x2dc1cfa30f00964d, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_exact, HasLog: true, FrameBytes: 3776, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_texture, HasLog: true, FrameBytes: 4960, ArgBytes: 136})
 	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_lookUpOne, FrameBytes: 2272, ArgBytes: 56})

@@ -11,10 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x1aae7438f6534fb4
+const lockstepGeneration = 0x88a8c8354a924e61
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,38 +31,41 @@ var lockstepSource2 string
 //go:embed reduce.go
 var lockstepSource3 string
 
-//go:embed list_order.go
+//go:embed list_counts.go
 var lockstepSource4 string
 
-//go:embed columns.go
+//go:embed list_order.go
 var lockstepSource5 string
 
-//go:embed minmax.go
+//go:embed columns.go
 var lockstepSource6 string
 
-//go:embed sum_columns.go
+//go:embed minmax.go
 var lockstepSource7 string
 
-//go:embed accumulator.go
+//go:embed sum_columns.go
 var lockstepSource8 string
 
-//go:embed digits.go
+//go:embed accumulator.go
 var lockstepSource9 string
 
-//go:embed tally_sums.go
+//go:embed digits.go
 var lockstepSource10 string
+
+//go:embed tally_sums.go
+var lockstepSource11 string
 
 // lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
 func lockstepEmbedded(file int) string {
 	if lockstepRT.EmbedsSources {
-		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6, lockstepSource7, lockstepSource8, lockstepSource9, lockstepSource10}[file]
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6, lockstepSource7, lockstepSource8, lockstepSource9, lockstepSource10, lockstepSource11}[file]
 	}
 	return ""
 }
 
 // findSlot32Twin runs findSlot32 on any CPU path.
 var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "findSlot32",
 	Entry:      "findSlot32_layout5e0507d6a988",
@@ -70,9 +73,9 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_findSlot32,
 	Sources: []lockstepRT.Source{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "39678e7c0e66e99cd1329ee4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -82,9 +85,9 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 			Methods: "anchored estimate isBelow settle settleRound shrunk slotOf",
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
-				"histogram.go":      "44f70b2712546266601961a4",
+				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "772a356d5bcf96d8b41ee080",
+				"reduce.go":         "1330e6ccfaf9bd0610857ff7",
 			},
 		},
 	},
@@ -98,7 +101,7 @@ var lockstepVectors_findSlot32 lockstepRT.Vectors
 
 // findSlot64Twin runs findSlot64 on any CPU path.
 var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "findSlot64",
 	Entry:      "findSlot64_layoutbeb0eed7131e",
@@ -106,9 +109,9 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_findSlot64,
 	Sources: []lockstepRT.Source{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "39678e7c0e66e99cd1329ee4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -118,9 +121,9 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 			Methods: "anchored estimate isBelow settle settleRound shrunk slotOf",
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
-				"histogram.go":      "44f70b2712546266601961a4",
+				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "772a356d5bcf96d8b41ee080",
+				"reduce.go":         "1330e6ccfaf9bd0610857ff7",
 			},
 		},
 	},
@@ -134,7 +137,7 @@ var lockstepVectors_findSlot64 lockstepRT.Vectors
 
 // findSlotWideTwin runs findSlotWide on any CPU path.
 var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "findSlotWide",
 	Entry:      "findSlotWide_layout31245803ecc0",
@@ -142,9 +145,9 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_findSlotWide,
 	Sources: []lockstepRT.Source{
 		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "44f70b2712546266601961a4"},
+		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "39678e7c0e66e99cd1329ee4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -154,9 +157,9 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 			Methods: "anchored estimate isBelow settle settleRound shrunk slotOfWide",
 			Files: map[string]string{
 				"binning.go":        "5187f967220748bbaa1f7106",
-				"histogram.go":      "44f70b2712546266601961a4",
+				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "772a356d5bcf96d8b41ee080",
+				"reduce.go":         "1330e6ccfaf9bd0610857ff7",
 			},
 		},
 	},
@@ -168,19 +171,241 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 
 var lockstepVectors_findSlotWide lockstepRT.Vectors
 
+// checkRoomKernel runs checkRoom on any device.
+var checkRoomKernel = lockstepRT.New(checkRoom, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "checkRoom",
+	Entry:          "checkRoom_layout956a4cbececb",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_checkRoom,
+	PTX:            lockstepPTX,
+	Work:           97,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       32,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_checkRoom,
+		Guard: `
+0 argument 8 8
+1 between -1879048192 1879048192
+2 subset #0 #1
+3 between 0 0
+4 atmostu #0 #3 0
+5 never #4
+6 between 1 1
+7 atmostu #0 #6 0
+8 never #7
+9 between 16 16
+10 atmostu #0 #9 0
+11 never #10
+12 between 32 32
+13 atmostu #0 #12 0
+14 never #13
+15 between 48 48
+16 atmostu #0 #15 0
+17 never #16
+18 between 64 64
+19 atmostu #0 #18 0
+20 never #19
+21 between 80 80
+22 atmostu #0 #21 0
+23 never #22
+24 between 96 96
+25 atmostu #0 #24 0
+26 never #25
+27 between 112 112
+28 atmostu #0 #27 0
+29 never #28
+30 between 128 128
+31 atmostu #0 #30 0
+32 never #31
+33 between 144 144
+34 atmostu #0 #33 0
+35 never #34
+36 between 160 160
+37 atmostu #0 #36 0
+38 never #37
+39 between 176 176
+40 atmostu #0 #39 0
+41 never #40
+42 between 192 192
+43 atmostu #0 #42 0
+44 never #43
+45 between 208 208
+46 atmostu #0 #45 0
+47 never #46
+48 between 224 224
+49 atmostu #0 #48 0
+50 never #49
+51 between 240 240
+52 atmostu #0 #51 0
+53 never #52
+54 between 256 256
+55 atmostu #0 #54 0
+56 never #55
+57 argument 16 8
+58 subset #57 #1
+59 argument 24 8
+60 subset #59 #1
+`,
+	},
+	Vectors: &lockstepVectors_checkRoom,
+	Sources: []lockstepRT.Source{
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "checkRoom int int64 listCounts min panic",
+			Methods: "Data counterOf filled length needed",
+			Files: map[string]string{
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "ListAppended ListCountWords ListLength ListNeeded StripeCountBytes Stripes iota",
+			Files: map[string]string{
+				"collect.go": "649dc28c082a4e87986c8966",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_counts.go:15, called from list_counts.go:37",
+		"index out of range at list_counts.go:26, called from list_counts.go:37",
+		"index out of range at list_counts.go:18, called from list_counts.go:37",
+		"index out of range at list_counts.go:38",
+		"panic: the list is too short at list_counts.go:39",
+		"it races with a lower item, as both store to one element of Counts at list_counts.go:38: add floats to a reduce.Tally and integers with sync/atomic, keep extremes with reduce.AtomicMin and AtomicMax, or append to a reduce.List",
+	},
+	Claims: 1,
+})
+
+var lockstepVectors_checkRoom lockstepRT.Vectors
+
+// lengthenKernel runs lengthen on any device.
+var lengthenKernel = lockstepRT.New(lengthen, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "lengthen",
+	Entry:          "lengthen_layout956a4cbececb",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_lengthen,
+	PTX:            lockstepPTX,
+	Work:           109,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       32,
+		ItemsPerThread: 1,
+		Portable:       lockstepPortableFast_lengthen,
+		Guard: `
+0 argument 8 8
+1 between -1879048192 1879048192
+2 subset #0 #1
+3 between 0 0
+4 atmostu #0 #3 0
+5 never #4
+6 between 1 1
+7 atmostu #0 #6 0
+8 never #7
+9 between 16 16
+10 atmostu #0 #9 0
+11 never #10
+12 between 32 32
+13 atmostu #0 #12 0
+14 never #13
+15 between 48 48
+16 atmostu #0 #15 0
+17 never #16
+18 between 64 64
+19 atmostu #0 #18 0
+20 never #19
+21 between 80 80
+22 atmostu #0 #21 0
+23 never #22
+24 between 96 96
+25 atmostu #0 #24 0
+26 never #25
+27 between 112 112
+28 atmostu #0 #27 0
+29 never #28
+30 between 128 128
+31 atmostu #0 #30 0
+32 never #31
+33 between 144 144
+34 atmostu #0 #33 0
+35 never #34
+36 between 160 160
+37 atmostu #0 #36 0
+38 never #37
+39 between 176 176
+40 atmostu #0 #39 0
+41 never #40
+42 between 192 192
+43 atmostu #0 #42 0
+44 never #43
+45 between 208 208
+46 atmostu #0 #45 0
+47 never #46
+48 between 224 224
+49 atmostu #0 #48 0
+50 never #49
+51 between 240 240
+52 atmostu #0 #51 0
+53 never #52
+54 between 256 256
+55 atmostu #0 #54 0
+56 never #55
+`,
+	},
+	Vectors: &lockstepVectors_lengthen,
+	Sources: []lockstepRT.Source{
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "int int64 lengthen listCounts min",
+			Methods: "Data counterOf filled length needed",
+			Files: map[string]string{
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "ListAppended ListCountWords ListLength ListNeeded StripeCountBytes Stripes iota",
+			Files: map[string]string{
+				"collect.go": "649dc28c082a4e87986c8966",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at list_counts.go:15, called from list_counts.go:47",
+		"index out of range at list_counts.go:26, called from list_counts.go:47",
+		"index out of range at list_counts.go:18, called from list_counts.go:47",
+		"it races with a lower item, as both store to one element of Counts at list_counts.go:47: add floats to a reduce.Tally and integers with sync/atomic, keep extremes with reduce.AtomicMin and AtomicMax, or append to a reduce.List",
+	},
+	Claims: 1,
+})
+
+var lockstepVectors_lengthen lockstepRT.Vectors
+
 // markChildKernel runs markChild on any device.
 var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "markChild",
-	Entry:          "markChild_layout53edd92be30b",
+	Entry:          "markChild_layout720cf9c040d6",
 	ItemsPerThread: 1,
 	Refills:        true,
 	Portable:       lockstepPortable_markChild,
 	PTX:            lockstepPTX,
-	Work:           33,
+	Work:           0,
 	Fast: &lockstepRT.Fast{
-		ArgBytes:       216,
+		ArgBytes:       120,
 		ItemsPerThread: 1,
 		Refills:        true,
 		Portable:       lockstepPortableFast_markChild,
@@ -188,82 +413,90 @@ var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
 0 items
 1 between 0 1879048192
 2 subset #0 #1
-3 argument 200 8
-4 reciprocal #3 208
+3 argument 104 8
+4 reciprocal #3 112
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
 8 div #0 #3
-9 between 16 16
-10 inside #8 #9
-11 subset #8 #5
-12 between 0 9223372036854775807
-13 within #0 #12 #12
-14 rem #13 #3
-15 subset #14 #5
-16 between -9223372036854775808 9223372036854775807
-17 atmost #14 #16 1
-18 withremainder #0 #3 #17
-19 intersect #0 #18
-20 withremainder #19 #3 #17
-21 div #20 #3
-22 argument 16 8
-23 mul #21 #22
-24 within #20 #12 #12
-25 rem #24 #3
-26 intersect #25 #17
+9 between 1 1
+10 add #8 #9
+11 between 128 128
+12 mul #10 #11
+13 subset #12 #5
+14 subset #10 #5
+15 subset #8 #5
+16 between 8 8
+17 div #12 #16
+18 argument 8 8
+19 inside #17 #18
+20 subset #17 #5
+21 subset #18 #5
+22 argument 24 8
+23 mul #8 #22
+24 between 0 9223372036854775807
+25 within #0 #24 #24
+26 rem #25 #3
 27 add #23 #26
-28 argument 8 8
-29 atmostu #27 #28 1
-30 given #29 #17
-31 subset #30 #5
-32 given #27 #17
+28 subset #27 #5
+29 subset #23 #5
+30 subset #22 #5
+31 subset #26 #5
+32 argument 48 8
 33 subset #32 #5
-34 given #23 #17
-35 subset #34 #5
-36 subset #22 #5
-37 subset #28 #5
-38 between -2147483648 2147483647
-39 between 0 4294967295
-40 within #38 #12 #39
-41 between 0 576460752303423487
-42 add #40 #41
-43 argument 160 8
-44 atmostu #42 #43 1
-45 given #44 #17
-46 subset #45 #5
-47 subset #43 #5
+34 between -9223372036854775808 9223372036854775807
+35 min #34 #22
+36 add #23 #35
+37 atmost #34 #36 1
+38 intersect #34 #37
+39 argument 40 8
+40 atmostu #38 #39 1
+41 given #40 #37
+42 subset #41 #5
+43 subset #39 #5
+44 between -2147483648 2147483647
+45 between 0 4294967295
+46 within #44 #24 #45
+47 between 0 576460752303423487
+48 add #46 #47
+49 argument 64 8
+50 atmostu #48 #49 1
+51 given #50 #37
+52 subset #51 #5
+53 subset #49 #5
 `,
 	},
 	Vectors: &lockstepVectors_markChild,
-	Sharing: lockstepRT.Sharing{Atomics: []int{1}},
+	Sharing: lockstepRT.Sharing{Atomics: []int{2}},
 	Sources: []lockstepRT.Source{
-		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "childBits children int keyArgs markChild stripes uint uint32 uint64",
-			Methods: "Data childOf withKey",
+			Names:   "childBits children int int64 keyArgs listCounts markChild min stripes uint uint32 uint64",
+			Methods: "Data childOf counterOf eachKey filled",
 			Files: map[string]string{
-				"list_order.go": "c1178bbf04682c44153c5348",
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
 			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
-			Methods: "Data childOf withKey",
+			Methods: "Data childOf counterOf eachKey filled",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at list_order.go:52, called from list_order.go:164",
-		"index out of range at list_order.go:53, called from list_order.go:164",
-		"index out of range at list_order.go:166, called from list_order.go:164",
+		"index out of range at list_counts.go:18, called from list_order.go:167",
+		"index out of range at list_order.go:62, called from list_order.go:167",
+		"index out of range at list_order.go:169, called from list_order.go:167",
 	},
 })
 
@@ -271,40 +504,42 @@ var lockstepVectors_markChild lockstepRT.Vectors
 
 // countChildrenKernel runs countChildren on any device.
 var countChildrenKernel = lockstepRT.New(countChildren, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "countChildren",
-	Entry:          "countChildren_layout53edd92be30b",
+	Entry:          "countChildren_layout720cf9c040d6",
 	ItemsPerThread: 4,
 	Portable:       lockstepPortable_countChildren,
 	PTX:            lockstepPTX,
 	Work:           11,
 	Vectors:        &lockstepVectors_countChildren,
 	Sources: []lockstepRT.Source{
-		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "countChildren int keyArgs stripes uint uint32 uint64",
+			Names:   "countChildren int int64 keyArgs listCounts stripes uint uint32 uint64",
 			Methods: "Data",
 			Files: map[string]string{
-				"list_order.go": "c1178bbf04682c44153c5348",
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
-			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
+			Names:   "Key uint32 uint64",
 			Methods: "Data",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at list_order.go:172",
+		"index out of range at list_order.go:175",
 	},
 })
 
@@ -312,102 +547,110 @@ var lockstepVectors_countChildren lockstepRT.Vectors
 
 // enterChildKernel runs enterChild on any device.
 var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "enterChild",
-	Entry:          "enterChild_layout53edd92be30b",
+	Entry:          "enterChild_layout720cf9c040d6",
 	ItemsPerThread: 1,
 	Portable:       lockstepPortable_enterChild,
 	PTX:            lockstepPTX,
-	Work:           42,
+	Work:           0,
 	Fast: &lockstepRT.Fast{
-		ArgBytes:       216,
+		ArgBytes:       120,
 		ItemsPerThread: 1,
 		Portable:       lockstepPortableFast_enterChild,
 		Guard: `
 0 items
 1 between 0 1879048192
 2 subset #0 #1
-3 argument 200 8
-4 reciprocal #3 208
+3 argument 104 8
+4 reciprocal #3 112
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
 8 div #0 #3
-9 between 16 16
-10 inside #8 #9
-11 subset #8 #5
-12 between 0 9223372036854775807
-13 within #0 #12 #12
-14 rem #13 #3
-15 subset #14 #5
-16 between -9223372036854775808 9223372036854775807
-17 atmost #14 #16 1
-18 withremainder #0 #3 #17
-19 intersect #0 #18
-20 withremainder #19 #3 #17
-21 div #20 #3
-22 argument 16 8
-23 mul #21 #22
-24 within #20 #12 #12
-25 rem #24 #3
-26 intersect #25 #17
+9 between 1 1
+10 add #8 #9
+11 between 128 128
+12 mul #10 #11
+13 subset #12 #5
+14 subset #10 #5
+15 subset #8 #5
+16 between 8 8
+17 div #12 #16
+18 argument 8 8
+19 inside #17 #18
+20 subset #17 #5
+21 subset #18 #5
+22 argument 24 8
+23 mul #8 #22
+24 between 0 9223372036854775807
+25 within #0 #24 #24
+26 rem #25 #3
 27 add #23 #26
-28 argument 8 8
-29 atmostu #27 #28 1
-30 given #29 #17
-31 subset #30 #5
-32 given #27 #17
+28 subset #27 #5
+29 subset #23 #5
+30 subset #22 #5
+31 subset #26 #5
+32 argument 48 8
 33 subset #32 #5
-34 given #23 #17
-35 subset #34 #5
-36 subset #22 #5
-37 subset #28 #5
-38 between -2147483648 2147483647
-39 between 0 4294967295
-40 within #38 #12 #39
-41 between 0 576460752303423487
-42 add #40 #41
-43 argument 176 8
-44 atmostu #42 #43 1
-45 given #44 #17
-46 subset #45 #5
-47 subset #43 #5
-48 argument 160 8
-49 atmostu #42 #48 1
-50 given #49 #17
-51 subset #50 #5
-52 subset #48 #5
+34 between -9223372036854775808 9223372036854775807
+35 min #34 #22
+36 add #23 #35
+37 atmost #34 #36 1
+38 intersect #34 #37
+39 argument 40 8
+40 atmostu #38 #39 1
+41 given #40 #37
+42 subset #41 #5
+43 subset #39 #5
+44 between -2147483648 2147483647
+45 between 0 4294967295
+46 within #44 #24 #45
+47 between 0 576460752303423487
+48 add #46 #47
+49 argument 80 8
+50 atmostu #48 #49 1
+51 given #50 #37
+52 subset #51 #5
+53 subset #49 #5
+54 argument 64 8
+55 atmostu #48 #54 1
+56 given #55 #37
+57 subset #56 #5
+58 subset #54 #5
 `,
 	},
 	Vectors: &lockstepVectors_enterChild,
 	Sources: []lockstepRT.Source{
-		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "childBits children enterChild int keyArgs stripes uint uint32 uint64",
-			Methods: "Data childOf withKey",
+			Names:   "childBits children enterChild int int64 keyArgs listCounts min stripes uint uint32 uint64",
+			Methods: "Data childOf counterOf eachKey filled",
 			Files: map[string]string{
-				"list_order.go": "c1178bbf04682c44153c5348",
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
 			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
-			Methods: "Data childOf withKey",
+			Methods: "Data childOf counterOf eachKey filled",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at list_order.go:52, called from list_order.go:177",
-		"index out of range at list_order.go:53, called from list_order.go:177",
-		"index out of range at list_order.go:179, called from list_order.go:177",
+		"index out of range at list_counts.go:18, called from list_order.go:180",
+		"index out of range at list_order.go:62, called from list_order.go:180",
+		"index out of range at list_order.go:182, called from list_order.go:180",
 	},
 })
 
@@ -415,17 +658,17 @@ var lockstepVectors_enterChild lockstepRT.Vectors
 
 // countRecordKernel runs countRecord on any device.
 var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "countRecord",
-	Entry:          "countRecord_layout53edd92be30b",
+	Entry:          "countRecord_layout720cf9c040d6",
 	ItemsPerThread: 1,
 	Refills:        true,
 	Portable:       lockstepPortable_countRecord,
 	PTX:            lockstepPTX,
-	Work:           25,
+	Work:           0,
 	Fast: &lockstepRT.Fast{
-		ArgBytes:       216,
+		ArgBytes:       120,
 		ItemsPerThread: 1,
 		Refills:        true,
 		Portable:       lockstepPortableFast_countRecord,
@@ -433,83 +676,91 @@ var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
 0 items
 1 between 0 1879048192
 2 subset #0 #1
-3 argument 200 8
-4 reciprocal #3 208
+3 argument 104 8
+4 reciprocal #3 112
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
 8 div #0 #3
-9 between 16 16
-10 inside #8 #9
-11 subset #8 #5
-12 between 0 9223372036854775807
-13 within #0 #12 #12
-14 rem #13 #3
-15 subset #14 #5
-16 between -9223372036854775808 9223372036854775807
-17 atmost #14 #16 1
-18 withremainder #0 #3 #17
-19 intersect #0 #18
-20 withremainder #19 #3 #17
-21 div #20 #3
-22 argument 16 8
-23 mul #21 #22
-24 within #20 #12 #12
-25 rem #24 #3
-26 intersect #25 #17
+9 between 1 1
+10 add #8 #9
+11 between 128 128
+12 mul #10 #11
+13 subset #12 #5
+14 subset #10 #5
+15 subset #8 #5
+16 between 8 8
+17 div #12 #16
+18 argument 8 8
+19 inside #17 #18
+20 subset #17 #5
+21 subset #18 #5
+22 argument 24 8
+23 mul #8 #22
+24 between 0 9223372036854775807
+25 within #0 #24 #24
+26 rem #25 #3
 27 add #23 #26
-28 argument 8 8
-29 atmostu #27 #28 1
-30 given #29 #17
-31 subset #30 #5
-32 given #27 #17
+28 subset #27 #5
+29 subset #23 #5
+30 subset #22 #5
+31 subset #26 #5
+32 argument 48 8
 33 subset #32 #5
-34 given #23 #17
-35 subset #34 #5
-36 subset #22 #5
-37 subset #28 #5
-38 between -2147483648 2147483647
-39 between 0 4294967295
-40 within #38 #12 #39
-41 argument 192 8
-42 and #16 #41
-43 add #40 #42
-44 argument 176 8
-45 atmostu #43 #44 1
-46 given #45 #17
-47 subset #46 #5
-48 subset #44 #5
+34 between -9223372036854775808 9223372036854775807
+35 min #34 #22
+36 add #23 #35
+37 atmost #34 #36 1
+38 intersect #34 #37
+39 argument 40 8
+40 atmostu #38 #39 1
+41 given #40 #37
+42 subset #41 #5
+43 subset #39 #5
+44 between -2147483648 2147483647
+45 between 0 4294967295
+46 within #44 #24 #45
+47 argument 96 8
+48 and #34 #47
+49 add #46 #48
+50 argument 80 8
+51 atmostu #49 #50 1
+52 given #51 #37
+53 subset #52 #5
+54 subset #50 #5
 `,
 	},
 	Vectors: &lockstepVectors_countRecord,
-	Sharing: lockstepRT.Sharing{Atomics: []int{2}},
+	Sharing: lockstepRT.Sharing{Atomics: []int{3}},
 	Sources: []lockstepRT.Source{
-		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "countRecord int keyArgs stripes uint uint32 uint64",
-			Methods: "Data ownerOf withKey",
+			Names:   "countRecord int int64 keyArgs listCounts min stripes uint uint32 uint64",
+			Methods: "Data counterOf eachKey filled ownerOf",
 			Files: map[string]string{
-				"list_order.go": "c1178bbf04682c44153c5348",
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
 			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
-			Methods: "Data ownerOf withKey",
+			Methods: "Data counterOf eachKey filled ownerOf",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at list_order.go:52, called from list_order.go:185",
-		"index out of range at list_order.go:53, called from list_order.go:185",
-		"index out of range at list_order.go:185",
+		"index out of range at list_counts.go:18, called from list_order.go:188",
+		"index out of range at list_order.go:62, called from list_order.go:188",
+		"index out of range at list_order.go:188",
 	},
 })
 
@@ -517,170 +768,170 @@ var lockstepVectors_countRecord lockstepRT.Vectors
 
 // moveRecordKernel runs moveRecord on any device.
 var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "moveRecord",
-	Entry:          "moveRecord_layout10a82d7b7464",
+	Entry:          "moveRecord_layoutdc406a12fc66",
 	ItemsPerThread: 1,
 	Portable:       lockstepPortable_moveRecord,
 	PTX:            lockstepPTX,
-	Work:           68,
+	Work:           0,
 	Fast: &lockstepRT.Fast{
-		ArgBytes:       352,
+		ArgBytes:       248,
 		ItemsPerThread: 1,
 		Portable:       lockstepPortableFast_moveRecord,
 		Guard: `
 0 items
 1 between 0 1879048192
 2 subset #0 #1
-3 argument 320 8
-4 reciprocal #3 336
+3 argument 216 8
+4 reciprocal #3 232
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
 8 div #0 #3
 9 subset #8 #1
-10 argument 328 8
-11 reciprocal #10 344
+10 argument 224 8
+11 reciprocal #10 240
 12 subset #8 #5
 13 subset #10 #5
-14 div #8 #10
-15 between 16 16
-16 inside #14 #15
-17 subset #14 #5
-18 between 0 9223372036854775807
-19 within #8 #18 #18
-20 rem #19 #10
-21 subset #20 #5
-22 between -9223372036854775808 9223372036854775807
-23 atmost #20 #22 1
-24 withremainder #8 #10 #23
-25 withquotient #0 #3 #24
-26 intersect #0 #25
-27 div #26 #3
-28 intersect #27 #24
-29 withremainder #28 #10 #23
-30 div #29 #10
-31 argument 16 8
-32 mul #30 #31
-33 within #29 #18 #18
-34 rem #33 #10
-35 intersect #34 #23
-36 add #32 #35
-37 argument 8 8
-38 atmostu #36 #37 1
-39 given #38 #23
-40 subset #39 #5
-41 given #36 #23
-42 subset #41 #5
-43 given #32 #23
+14 argument 8 8
+15 subset #14 #5
+16 between 0 0
+17 atmostu #14 #16 0
+18 never #17
+19 div #8 #10
+20 between 1 1
+21 add #19 #20
+22 between 128 128
+23 mul #21 #22
+24 subset #23 #5
+25 subset #21 #5
+26 subset #19 #5
+27 between 8 8
+28 div #23 #27
+29 inside #28 #14
+30 subset #28 #5
+31 argument 112 8
+32 subset #31 #5
+33 argument 24 8
+34 mul #19 #33
+35 between 0 9223372036854775807
+36 within #8 #35 #35
+37 rem #36 #10
+38 add #34 #37
+39 subset #38 #5
+40 subset #34 #5
+41 subset #33 #5
+42 subset #37 #5
+43 argument 48 8
 44 subset #43 #5
-45 subset #31 #5
-46 subset #37 #5
-47 between -2147483648 2147483647
-48 between 0 4294967295
-49 within #47 #18 #48
-50 argument 192 8
-51 and #22 #50
-52 add #49 #51
-53 argument 176 8
-54 atmostu #52 #53 1
-55 given #54 #23
-56 subset #55 #5
-57 subset #53 #5
-58 argument 208 8
-59 subset #58 #5
-60 argument 248 8
-61 mul #36 #60
-62 within #26 #18 #18
-63 rem #62 #3
-64 add #61 #63
-65 atmostu #64 #58 1
-66 between 0 0
-67 atmost #66 #58 1
-68 given #67 #23
-69 given #65 #68
-70 subset #69 #5
-71 given #64 #23
-72 subset #71 #5
-73 given #61 #23
-74 subset #73 #5
-75 subset #60 #5
-76 within #0 #18 #18
-77 rem #76 #3
-78 subset #77 #5
-79 argument 312 8
-80 add #47 #47
-81 within #80 #47 #47
-82 within #81 #18 #48
-83 add #79 #82
-84 mul #83 #60
-85 add #84 #63
-86 argument 264 8
-87 atmostu #85 #86 1
-88 given #87 #68
-89 subset #88 #5
-90 subset #79 #5
-91 subset #86 #5
-92 argument 224 8
-93 subset #92 #5
-94 atmostu #64 #92 1
-95 atmost #66 #92 1
-96 atmost #58 #66 0
-97 given #96 #23
-98 given #95 #97
-99 given #94 #98
-100 subset #99 #5
-101 argument 280 8
-102 atmostu #85 #101 1
-103 given #102 #98
-104 subset #103 #5
-105 subset #101 #5
-106 argument 240 8
-107 atmostu #64 #106 1
-108 atmost #92 #66 0
-109 given #108 #97
-110 given #107 #109
-111 subset #110 #5
-112 subset #106 #5
-113 argument 296 8
-114 atmostu #85 #113 1
-115 given #114 #109
-116 subset #115 #5
-117 subset #113 #5
+45 between -9223372036854775808 9223372036854775807
+46 min #45 #33
+47 add #34 #46
+48 atmost #45 #47 1
+49 intersect #45 #48
+50 argument 40 8
+51 atmostu #49 #50 1
+52 given #51 #48
+53 subset #52 #5
+54 subset #50 #5
+55 between -2147483648 2147483647
+56 between 0 4294967295
+57 within #55 #35 #56
+58 argument 96 8
+59 and #45 #58
+60 add #57 #59
+61 argument 80 8
+62 atmostu #60 #61 1
+63 given #62 #48
+64 subset #63 #5
+65 subset #61 #5
+66 argument 152 8
+67 mul #49 #66
+68 within #0 #35 #35
+69 rem #68 #3
+70 add #67 #69
+71 atmostu #70 #31 1
+72 atmost #16 #31 1
+73 given #72 #48
+74 given #71 #73
+75 subset #74 #5
+76 subset #66 #5
+77 subset #69 #5
+78 add #55 #55
+79 within #78 #55 #55
+80 within #79 #35 #56
+81 add #45 #80
+82 mul #81 #66
+83 add #82 #69
+84 argument 168 8
+85 atmostu #83 #84 1
+86 given #85 #73
+87 subset #86 #5
+88 subset #84 #5
+89 argument 128 8
+90 subset #89 #5
+91 atmostu #70 #89 1
+92 atmost #16 #89 1
+93 atmost #31 #16 0
+94 given #93 #48
+95 given #92 #94
+96 given #91 #95
+97 subset #96 #5
+98 argument 184 8
+99 atmostu #83 #98 1
+100 given #99 #95
+101 subset #100 #5
+102 subset #98 #5
+103 argument 144 8
+104 atmostu #70 #103 1
+105 atmost #89 #16 0
+106 given #105 #94
+107 given #104 #106
+108 subset #107 #5
+109 subset #103 #5
+110 argument 200 8
+111 atmostu #83 #110 1
+112 given #111 #106
+113 subset #112 #5
+114 subset #110 #5
 `,
 	},
 	Vectors: &lockstepVectors_moveRecord,
 	Sources: []lockstepRT.Source{
-		{Name: "list_order.go", Text: lockstepEmbedded(4), Digest: "c1178bbf04682c44153c5348"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "byte int keyArgs moveArgs moveRecord parts stripes uint uint32 uint64",
-			Methods: "Data Len ownerOf withKey",
+			Names:   "byte int int64 keyArgs listCounts min moveArgs moveRecord parts stripes uint uint32 uint64",
+			Methods: "Data Len counterOf eachKey filled length ownerOf",
 			Files: map[string]string{
-				"list_order.go": "c1178bbf04682c44153c5348",
+				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
+				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
-			Names:   "Key ListCountWords StripeCountBytes Stripes uint32 uint64",
-			Methods: "Data Len ownerOf withKey",
+			Names:   "Key ListAppended ListCountWords ListLength ListNeeded StripeCountBytes Stripes iota uint32 uint64",
+			Methods: "Data Len counterOf eachKey filled length ownerOf",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at list_order.go:52, called from list_order.go:196",
-		"index out of range at list_order.go:53, called from list_order.go:196",
-		"index out of range at list_order.go:198, called from list_order.go:196",
-		"index out of range at list_order.go:201, called from list_order.go:196",
-		"index out of range at list_order.go:203, called from list_order.go:196",
-		"index out of range at list_order.go:205, called from list_order.go:196",
+		"index out of range at list_counts.go:15, called from list_order.go:198",
+		"index out of range at list_counts.go:18, called from list_order.go:199",
+		"index out of range at list_order.go:62, called from list_order.go:199",
+		"index out of range at list_order.go:201, called from list_order.go:199",
+		"index out of range at list_order.go:204, called from list_order.go:199",
+		"index out of range at list_order.go:206, called from list_order.go:199",
+		"index out of range at list_order.go:208, called from list_order.go:199",
 	},
 })
 
@@ -688,16 +939,16 @@ var lockstepVectors_moveRecord lockstepRT.Vectors
 
 // keyColumn32Twin runs keyColumn32 on any CPU path.
 var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "keyColumn32",
 	Entry:      "keyColumn32_layout22aa079070a2",
 	Portable:   lockstepPortable_keyColumn32,
 	Vectors:    &lockstepVectors_keyColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "minmax.go", Text: lockstepEmbedded(6), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(7), Digest: "94e30ebc3d6b9d5c7fded3e9"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -707,8 +958,8 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 			Methods: "widened",
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
-				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "772a356d5bcf96d8b41ee080",
+				"minmax.go":  "94e30ebc3d6b9d5c7fded3e9",
+				"reduce.go":  "1330e6ccfaf9bd0610857ff7",
 			},
 		},
 	},
@@ -722,16 +973,16 @@ var lockstepVectors_keyColumn32 lockstepRT.Vectors
 
 // keyColumn64Twin runs keyColumn64 on any CPU path.
 var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "keyColumn64",
 	Entry:      "keyColumn64_layout826fb7c47140",
 	Portable:   lockstepPortable_keyColumn64,
 	Vectors:    &lockstepVectors_keyColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "minmax.go", Text: lockstepEmbedded(6), Digest: "e3903480db3a518156722933"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
+		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(7), Digest: "94e30ebc3d6b9d5c7fded3e9"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -741,8 +992,8 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 			Methods: "widened",
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
-				"minmax.go":  "e3903480db3a518156722933",
-				"reduce.go":  "772a356d5bcf96d8b41ee080",
+				"minmax.go":  "94e30ebc3d6b9d5c7fded3e9",
+				"reduce.go":  "1330e6ccfaf9bd0610857ff7",
 			},
 		},
 	},
@@ -756,16 +1007,16 @@ var lockstepVectors_keyColumn64 lockstepRT.Vectors
 
 // sumColumn32Twin runs sumColumn32 on any CPU path.
 var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "sumColumn32",
 	Entry:      "sumColumn32_layout649436924e84",
 	Portable:   lockstepPortable_sumColumn32,
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(7), Digest: "087af92c63351622e85e5222"},
+		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(8), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -774,7 +1025,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "772a356d5bcf96d8b41ee080",
+				"reduce.go":      "1330e6ccfaf9bd0610857ff7",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -789,16 +1040,16 @@ var lockstepVectors_sumColumn32 lockstepRT.Vectors
 
 // sumColumn64Twin runs sumColumn64 on any CPU path.
 var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "sumColumn64",
 	Entry:      "sumColumn64_layout9eef3d57b2c8",
 	Portable:   lockstepPortable_sumColumn64,
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(5), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "772a356d5bcf96d8b41ee080"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(7), Digest: "087af92c63351622e85e5222"},
+		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(8), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -807,7 +1058,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "772a356d5bcf96d8b41ee080",
+				"reduce.go":      "1330e6ccfaf9bd0610857ff7",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -822,7 +1073,7 @@ var lockstepVectors_sumColumn64 lockstepRT.Vectors
 
 // roundCellKernel runs roundCell on any device.
 var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "roundCell",
 	Entry:          "roundCell_layout4b545ac85376",
@@ -838,189 +1089,788 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 0 argument 48 8
 1 between -1879048192 1879048192
 2 subset #0 #1
-3 between 0 0
-4 atleast #1 #3 0
-5 atmost #4 #0 1
-6 union #3 #5
-7 given #6 #6
-8 argument 40 8
-9 mul #7 #8
-10 argument 32 8
-11 items
-12 add #10 #11
-13 add #9 #12
-14 atmost #3 #0 1
-15 given #13 #14
-16 argument 24 8
-17 inside #15 #16
-18 subset #15 #1
-19 given #9 #14
-20 subset #19 #1
-21 given #7 #14
-22 subset #21 #1
-23 between 1 1
-24 add #7 #23
-25 given #24 #14
-26 subset #25 #1
-27 subset #8 #1
-28 subset #12 #1
-29 subset #10 #1
-30 subset #11 #1
-31 subset #16 #1
-32 argument 64 8
-33 subset #32 #1
-34 between -1 -1
-35 atmost #0 #3 0
-36 given #34 #35
-37 between -1 9223372036854775807
-38 between -9223372036854775808 9223372036854775807
-39 intersect #38 #3
-40 given #39 #14
-41 given #37 #40
-42 except #3 #38
-43 given #42 #14
-44 given #7 #43
-45 union #41 #44
-46 given #45 #14
-47 union #36 #46
-48 intersect #47 #32
-49 intersect #47 #48
-50 mul #49 #8
-51 add #50 #12
-52 atmostu #51 #16 1
-53 given #52 #48
-54 subset #53 #1
-55 given #51 #48
-56 subset #55 #1
-57 given #50 #48
-58 subset #57 #1
-59 given #11 #48
-60 argument 8 8
-61 inside #59 #60
-62 subset #59 #1
-63 subset #60 #1
-64 argument 56 8
-65 subset #64 #1
-66 between 0 9223372036854775807
-67 min #66 #7
-68 given #67 #14
+3 argument 32 8
+4 items
+5 add #3 #4
+6 between 64 64
+7 atmost #6 #0 1
+8 given #5 #7
+9 argument 24 8
+10 inside #8 #9
+11 subset #8 #1
+12 subset #5 #1
+13 subset #3 #1
+14 subset #4 #1
+15 subset #9 #1
+16 argument 40 8
+17 add #16 #5
+18 given #17 #7
+19 inside #18 #9
+20 subset #18 #1
+21 subset #16 #1
+22 between 2 2
+23 mul #16 #22
+24 add #23 #5
+25 given #24 #7
+26 inside #25 #9
+27 subset #25 #1
+28 given #23 #7
+29 subset #28 #1
+30 between 3 3
+31 mul #16 #30
+32 add #31 #5
+33 given #32 #7
+34 inside #33 #9
+35 subset #33 #1
+36 given #31 #7
+37 subset #36 #1
+38 between 4 4
+39 mul #16 #38
+40 add #39 #5
+41 given #40 #7
+42 inside #41 #9
+43 subset #41 #1
+44 given #39 #7
+45 subset #44 #1
+46 between 5 5
+47 mul #16 #46
+48 add #47 #5
+49 given #48 #7
+50 inside #49 #9
+51 subset #49 #1
+52 given #47 #7
+53 subset #52 #1
+54 between 6 6
+55 mul #16 #54
+56 add #55 #5
+57 given #56 #7
+58 inside #57 #9
+59 subset #57 #1
+60 given #55 #7
+61 subset #60 #1
+62 between 7 7
+63 mul #16 #62
+64 add #63 #5
+65 given #64 #7
+66 inside #65 #9
+67 subset #65 #1
+68 given #63 #7
 69 subset #68 #1
-70 except #32 #47
-71 given #11 #70
-72 inside #71 #60
-73 subset #71 #1
-74 atmost #38 #47 0
-75 intersect #38 #74
-76 mul #75 #8
-77 add #76 #12
-78 atmostu #77 #16 1
-79 argument 80 1
-80 except #79 #3
-81 given #74 #80
-82 given #78 #81
-83 subset #82 #1
-84 except #47 #32
-85 intersect #47 #84
-86 atmost #38 #85 0
-87 intersect #38 #86
-88 mul #87 #8
-89 add #88 #12
-90 atmostu #89 #16 1
-91 mul #85 #64
-92 between 64 64
-93 add #91 #92
-94 atmost #38 #93 0
-95 intersect #38 #94
-96 mul #87 #64
-97 intersect #95 #96
-98 given #94 #70
-99 given #86 #98
-100 given #97 #99
-101 given #90 #100
-102 subset #101 #1
-103 given #6 #14
-104 subset #103 #1
-105 given #0 #14
-106 subset #105 #1
-107 given #23 #14
-108 between 1 1879048192
-109 subset #107 #108
-110 add #6 #23
-111 given #110 #14
-112 subset #111 #1
+70 between 8 8
+71 mul #16 #70
+72 add #71 #5
+73 given #72 #7
+74 inside #73 #9
+75 subset #73 #1
+76 given #71 #7
+77 subset #76 #1
+78 between 9 9
+79 mul #16 #78
+80 add #79 #5
+81 given #80 #7
+82 inside #81 #9
+83 subset #81 #1
+84 given #79 #7
+85 subset #84 #1
+86 between 10 10
+87 mul #16 #86
+88 add #87 #5
+89 given #88 #7
+90 inside #89 #9
+91 subset #89 #1
+92 given #87 #7
+93 subset #92 #1
+94 between 11 11
+95 mul #16 #94
+96 add #95 #5
+97 given #96 #7
+98 inside #97 #9
+99 subset #97 #1
+100 given #95 #7
+101 subset #100 #1
+102 between 12 12
+103 mul #16 #102
+104 add #103 #5
+105 given #104 #7
+106 inside #105 #9
+107 subset #105 #1
+108 given #103 #7
+109 subset #108 #1
+110 between 13 13
+111 mul #16 #110
+112 add #111 #5
+113 given #112 #7
+114 inside #113 #9
+115 subset #113 #1
+116 given #111 #7
+117 subset #116 #1
+118 between 14 14
+119 mul #16 #118
+120 add #119 #5
+121 given #120 #7
+122 inside #121 #9
+123 subset #121 #1
+124 given #119 #7
+125 subset #124 #1
+126 between 15 15
+127 mul #16 #126
+128 add #127 #5
+129 given #128 #7
+130 inside #129 #9
+131 subset #129 #1
+132 given #127 #7
+133 subset #132 #1
+134 between 16 16
+135 mul #16 #134
+136 add #135 #5
+137 given #136 #7
+138 inside #137 #9
+139 subset #137 #1
+140 given #135 #7
+141 subset #140 #1
+142 between 17 17
+143 mul #16 #142
+144 add #143 #5
+145 given #144 #7
+146 inside #145 #9
+147 subset #145 #1
+148 given #143 #7
+149 subset #148 #1
+150 between 18 18
+151 mul #16 #150
+152 add #151 #5
+153 given #152 #7
+154 inside #153 #9
+155 subset #153 #1
+156 given #151 #7
+157 subset #156 #1
+158 between 19 19
+159 mul #16 #158
+160 add #159 #5
+161 given #160 #7
+162 inside #161 #9
+163 subset #161 #1
+164 given #159 #7
+165 subset #164 #1
+166 between 20 20
+167 mul #16 #166
+168 add #167 #5
+169 given #168 #7
+170 inside #169 #9
+171 subset #169 #1
+172 given #167 #7
+173 subset #172 #1
+174 between 21 21
+175 mul #16 #174
+176 add #175 #5
+177 given #176 #7
+178 inside #177 #9
+179 subset #177 #1
+180 given #175 #7
+181 subset #180 #1
+182 between 22 22
+183 mul #16 #182
+184 add #183 #5
+185 given #184 #7
+186 inside #185 #9
+187 subset #185 #1
+188 given #183 #7
+189 subset #188 #1
+190 between 23 23
+191 mul #16 #190
+192 add #191 #5
+193 given #192 #7
+194 inside #193 #9
+195 subset #193 #1
+196 given #191 #7
+197 subset #196 #1
+198 between 24 24
+199 mul #16 #198
+200 add #199 #5
+201 given #200 #7
+202 inside #201 #9
+203 subset #201 #1
+204 given #199 #7
+205 subset #204 #1
+206 between 25 25
+207 mul #16 #206
+208 add #207 #5
+209 given #208 #7
+210 inside #209 #9
+211 subset #209 #1
+212 given #207 #7
+213 subset #212 #1
+214 between 26 26
+215 mul #16 #214
+216 add #215 #5
+217 given #216 #7
+218 inside #217 #9
+219 subset #217 #1
+220 given #215 #7
+221 subset #220 #1
+222 between 27 27
+223 mul #16 #222
+224 add #223 #5
+225 given #224 #7
+226 inside #225 #9
+227 subset #225 #1
+228 given #223 #7
+229 subset #228 #1
+230 between 28 28
+231 mul #16 #230
+232 add #231 #5
+233 given #232 #7
+234 inside #233 #9
+235 subset #233 #1
+236 given #231 #7
+237 subset #236 #1
+238 between 29 29
+239 mul #16 #238
+240 add #239 #5
+241 given #240 #7
+242 inside #241 #9
+243 subset #241 #1
+244 given #239 #7
+245 subset #244 #1
+246 between 30 30
+247 mul #16 #246
+248 add #247 #5
+249 given #248 #7
+250 inside #249 #9
+251 subset #249 #1
+252 given #247 #7
+253 subset #252 #1
+254 between 31 31
+255 mul #16 #254
+256 add #255 #5
+257 given #256 #7
+258 inside #257 #9
+259 subset #257 #1
+260 given #255 #7
+261 subset #260 #1
+262 between 32 32
+263 mul #16 #262
+264 add #263 #5
+265 given #264 #7
+266 inside #265 #9
+267 subset #265 #1
+268 given #263 #7
+269 subset #268 #1
+270 between 33 33
+271 mul #16 #270
+272 add #271 #5
+273 given #272 #7
+274 inside #273 #9
+275 subset #273 #1
+276 given #271 #7
+277 subset #276 #1
+278 between 34 34
+279 mul #16 #278
+280 add #279 #5
+281 given #280 #7
+282 inside #281 #9
+283 subset #281 #1
+284 given #279 #7
+285 subset #284 #1
+286 between 35 35
+287 mul #16 #286
+288 add #287 #5
+289 given #288 #7
+290 inside #289 #9
+291 subset #289 #1
+292 given #287 #7
+293 subset #292 #1
+294 between 36 36
+295 mul #16 #294
+296 add #295 #5
+297 given #296 #7
+298 inside #297 #9
+299 subset #297 #1
+300 given #295 #7
+301 subset #300 #1
+302 between 37 37
+303 mul #16 #302
+304 add #303 #5
+305 given #304 #7
+306 inside #305 #9
+307 subset #305 #1
+308 given #303 #7
+309 subset #308 #1
+310 between 38 38
+311 mul #16 #310
+312 add #311 #5
+313 given #312 #7
+314 inside #313 #9
+315 subset #313 #1
+316 given #311 #7
+317 subset #316 #1
+318 between 39 39
+319 mul #16 #318
+320 add #319 #5
+321 given #320 #7
+322 inside #321 #9
+323 subset #321 #1
+324 given #319 #7
+325 subset #324 #1
+326 between 40 40
+327 mul #16 #326
+328 add #327 #5
+329 given #328 #7
+330 inside #329 #9
+331 subset #329 #1
+332 given #327 #7
+333 subset #332 #1
+334 between 41 41
+335 mul #16 #334
+336 add #335 #5
+337 given #336 #7
+338 inside #337 #9
+339 subset #337 #1
+340 given #335 #7
+341 subset #340 #1
+342 between 42 42
+343 mul #16 #342
+344 add #343 #5
+345 given #344 #7
+346 inside #345 #9
+347 subset #345 #1
+348 given #343 #7
+349 subset #348 #1
+350 between 43 43
+351 mul #16 #350
+352 add #351 #5
+353 given #352 #7
+354 inside #353 #9
+355 subset #353 #1
+356 given #351 #7
+357 subset #356 #1
+358 between 44 44
+359 mul #16 #358
+360 add #359 #5
+361 given #360 #7
+362 inside #361 #9
+363 subset #361 #1
+364 given #359 #7
+365 subset #364 #1
+366 between 45 45
+367 mul #16 #366
+368 add #367 #5
+369 given #368 #7
+370 inside #369 #9
+371 subset #369 #1
+372 given #367 #7
+373 subset #372 #1
+374 between 46 46
+375 mul #16 #374
+376 add #375 #5
+377 given #376 #7
+378 inside #377 #9
+379 subset #377 #1
+380 given #375 #7
+381 subset #380 #1
+382 between 47 47
+383 mul #16 #382
+384 add #383 #5
+385 given #384 #7
+386 inside #385 #9
+387 subset #385 #1
+388 given #383 #7
+389 subset #388 #1
+390 between 48 48
+391 mul #16 #390
+392 add #391 #5
+393 given #392 #7
+394 inside #393 #9
+395 subset #393 #1
+396 given #391 #7
+397 subset #396 #1
+398 between 49 49
+399 mul #16 #398
+400 add #399 #5
+401 given #400 #7
+402 inside #401 #9
+403 subset #401 #1
+404 given #399 #7
+405 subset #404 #1
+406 between 50 50
+407 mul #16 #406
+408 add #407 #5
+409 given #408 #7
+410 inside #409 #9
+411 subset #409 #1
+412 given #407 #7
+413 subset #412 #1
+414 between 51 51
+415 mul #16 #414
+416 add #415 #5
+417 given #416 #7
+418 inside #417 #9
+419 subset #417 #1
+420 given #415 #7
+421 subset #420 #1
+422 between 52 52
+423 mul #16 #422
+424 add #423 #5
+425 given #424 #7
+426 inside #425 #9
+427 subset #425 #1
+428 given #423 #7
+429 subset #428 #1
+430 between 53 53
+431 mul #16 #430
+432 add #431 #5
+433 given #432 #7
+434 inside #433 #9
+435 subset #433 #1
+436 given #431 #7
+437 subset #436 #1
+438 between 54 54
+439 mul #16 #438
+440 add #439 #5
+441 given #440 #7
+442 inside #441 #9
+443 subset #441 #1
+444 given #439 #7
+445 subset #444 #1
+446 between 55 55
+447 mul #16 #446
+448 add #447 #5
+449 given #448 #7
+450 inside #449 #9
+451 subset #449 #1
+452 given #447 #7
+453 subset #452 #1
+454 between 56 56
+455 mul #16 #454
+456 add #455 #5
+457 given #456 #7
+458 inside #457 #9
+459 subset #457 #1
+460 given #455 #7
+461 subset #460 #1
+462 between 57 57
+463 mul #16 #462
+464 add #463 #5
+465 given #464 #7
+466 inside #465 #9
+467 subset #465 #1
+468 given #463 #7
+469 subset #468 #1
+470 between 58 58
+471 mul #16 #470
+472 add #471 #5
+473 given #472 #7
+474 inside #473 #9
+475 subset #473 #1
+476 given #471 #7
+477 subset #476 #1
+478 between 59 59
+479 mul #16 #478
+480 add #479 #5
+481 given #480 #7
+482 inside #481 #9
+483 subset #481 #1
+484 given #479 #7
+485 subset #484 #1
+486 between 60 60
+487 mul #16 #486
+488 add #487 #5
+489 given #488 #7
+490 inside #489 #9
+491 subset #489 #1
+492 given #487 #7
+493 subset #492 #1
+494 between 61 61
+495 mul #16 #494
+496 add #495 #5
+497 given #496 #7
+498 inside #497 #9
+499 subset #497 #1
+500 given #495 #7
+501 subset #500 #1
+502 between 62 62
+503 mul #16 #502
+504 add #503 #5
+505 given #504 #7
+506 inside #505 #9
+507 subset #505 #1
+508 given #503 #7
+509 subset #508 #1
+510 between 63 63
+511 mul #16 #510
+512 add #511 #5
+513 given #512 #7
+514 inside #513 #9
+515 subset #513 #1
+516 given #511 #7
+517 subset #516 #1
+518 mul #16 #6
+519 add #518 #5
+520 given #519 #7
+521 inside #520 #9
+522 subset #520 #1
+523 given #518 #7
+524 subset #523 #1
+525 between -1 -1
+526 add #0 #525
+527 between 65 65
+528 min #526 #527
+529 mul #528 #16
+530 add #529 #5
+531 given #530 #7
+532 inside #531 #9
+533 subset #531 #1
+534 given #529 #7
+535 subset #534 #1
+536 given #526 #7
+537 subset #536 #1
+538 between 66 66
+539 min #526 #538
+540 mul #539 #16
+541 add #540 #5
+542 given #541 #7
+543 inside #542 #9
+544 subset #542 #1
+545 given #540 #7
+546 subset #545 #1
+547 between 67 67
+548 min #526 #547
+549 mul #548 #16
+550 add #549 #5
+551 given #550 #7
+552 inside #551 #9
+553 subset #551 #1
+554 given #549 #7
+555 subset #554 #1
+556 between 68 68
+557 min #526 #556
+558 mul #557 #16
+559 add #558 #5
+560 given #559 #7
+561 inside #560 #9
+562 subset #560 #1
+563 given #558 #7
+564 subset #563 #1
+565 between 69 69
+566 min #526 #565
+567 mul #566 #16
+568 add #567 #5
+569 given #568 #7
+570 inside #569 #9
+571 subset #569 #1
+572 given #567 #7
+573 subset #572 #1
+574 between 70 70
+575 min #526 #574
+576 mul #575 #16
+577 add #576 #5
+578 given #577 #7
+579 inside #578 #9
+580 subset #578 #1
+581 given #576 #7
+582 subset #581 #1
+583 between 71 71
+584 min #526 #583
+585 mul #584 #16
+586 add #585 #5
+587 given #586 #7
+588 inside #587 #9
+589 subset #587 #1
+590 given #585 #7
+591 subset #590 #1
+592 between -9223372036854775808 9223372036854775807
+593 or #592 #592
+594 or #593 #592
+595 or #594 #592
+596 or #595 #592
+597 or #596 #592
+598 or #597 #592
+599 or #598 #592
+600 between 0 0
+601 intersect #599 #600
+602 given #601 #7
+603 given #601 #602
+604 given #601 #603
+605 given #0 #604
+606 except #600 #599
+607 given #606 #603
+608 given #600 #607
+609 union #605 #608
+610 given #609 #603
+611 given #606 #602
+612 given #601 #611
+613 given #0 #612
+614 given #606 #611
+615 given #600 #614
+616 union #613 #615
+617 min #616 #70
+618 given #617 #611
+619 union #610 #618
+620 given #619 #602
+621 given #606 #7
+622 given #601 #621
+623 given #601 #622
+624 given #0 #623
+625 given #606 #622
+626 given #600 #625
+627 union #624 #626
+628 given #627 #622
+629 given #606 #621
+630 given #601 #629
+631 given #0 #630
+632 given #606 #629
+633 given #600 #632
+634 union #631 #633
+635 min #634 #70
+636 given #635 #629
+637 union #628 #636
+638 min #637 #134
+639 given #638 #621
+640 union #620 #639
+641 given #640 #7
+642 subset #641 #1
+643 given #0 #603
+644 given #600 #611
+645 union #643 #644
+646 given #645 #602
+647 given #0 #622
+648 given #600 #629
+649 union #647 #648
+650 min #649 #70
+651 given #650 #621
+652 union #646 #651
+653 given #652 #7
+654 subset #653 #1
+655 given #0 #602
+656 given #600 #621
+657 union #655 #656
+658 given #657 #7
+659 subset #658 #1
+660 atmost #0 #6 0
+661 given #0 #660
+662 between 0 56
+663 given #662 #603
+664 given #6 #611
+665 union #663 #664
+666 given #665 #602
+667 between 72 72
+668 given #667 #621
+669 union #666 #668
+670 given #669 #7
+671 union #661 #670
+672 min #671 #0
+673 subset #672 #1
+674 subset #671 #1
+675 between 0 9223372036854775807
+676 atmost #675 #672 1
+677 intersect #675 #676
+678 mul #677 #16
+679 add #678 #5
+680 atmostu #679 #9 1
+681 given #680 #676
+682 subset #681 #1
+683 given #679 #676
+684 subset #683 #1
+685 given #678 #676
+686 subset #685 #1
+687 argument 64 8
+688 subset #687 #1
+689 between -1 71
+690 intersect #689 #687
+691 intersect #689 #690
+692 mul #691 #16
+693 add #692 #5
+694 atmostu #693 #9 1
+695 given #694 #690
+696 subset #695 #1
+697 given #693 #690
+698 subset #697 #1
+699 given #692 #690
+700 subset #699 #1
+701 given #4 #690
+702 argument 8 8
+703 inside #701 #702
+704 subset #701 #1
+705 subset #702 #1
+706 except #689 #687
+707 intersect #689 #706
+708 argument 56 8
+709 mul #707 #708
+710 add #709 #6
+711 except #687 #689
+712 given #710 #711
+713 subset #712 #1
+714 given #709 #711
+715 subset #714 #1
+716 subset #708 #1
+717 given #4 #711
+718 inside #717 #702
+719 subset #717 #1
+720 atmost #592 #689 0
+721 intersect #592 #720
+722 mul #721 #16
+723 add #722 #5
+724 atmostu #723 #9 1
+725 argument 80 1
+726 except #725 #600
+727 given #720 #726
+728 given #724 #727
+729 subset #728 #1
+730 atmost #592 #707 0
+731 intersect #592 #730
+732 mul #731 #16
+733 add #732 #5
+734 atmostu #733 #9 1
+735 atmost #592 #710 0
+736 intersect #592 #735
+737 mul #731 #708
+738 intersect #736 #737
+739 given #735 #711
+740 given #730 #739
+741 given #738 #740
+742 given #734 #741
+743 subset #742 #1
 `,
 	},
 	Vectors: &lockstepVectors_roundCell,
 	Sources: []lockstepRT.Source{
-		{Name: "accumulator.go", Text: lockstepEmbedded(8), Digest: "4f2e8d4605685117cca12cab"},
-		{Name: "digits.go", Text: lockstepEmbedded(9), Digest: "f9e5db255f7ea65310e2180e"},
-		{Name: "tally_sums.go", Text: lockstepEmbedded(10), Digest: "725491c398ebdb191d99a007"},
+		{Name: "accumulator.go", Text: lockstepEmbedded(9), Digest: "3042355474a6d05c3c87fff3"},
+		{Name: "digits.go", Text: lockstepEmbedded(10), Digest: "f9e5db255f7ea65310e2180e"},
+		{Name: "tally_sums.go", Text: lockstepEmbedded(11), Digest: "8fcc89ea7d5e83d90f0c219b"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "bool bothInfinities float64 infinities int int64 min minusInfinity nan plusInfinity roundArgs roundCell storedCell uint uint64 uint8",
-			Methods: "Data eachLimb limbBits planesInUse rounded sum word",
+			Names:   "bool bothInfinities float64 groupPlanes groups infinities int int64 max min minusInfinity nan plusInfinity roundArgs roundCell storedCell uint uint64 uint8",
+			Methods: "Data eachLimb groupsInUse leadingBits limbBits planesInUse rounded sum word",
 			Files: map[string]string{
-				"accumulator.go": "4f2e8d4605685117cca12cab",
+				"accumulator.go": "3042355474a6d05c3c87fff3",
 				"digits.go":      "f9e5db255f7ea65310e2180e",
-				"tally_sums.go":  "725491c398ebdb191d99a007",
+				"tally_sums.go":  "8fcc89ea7d5e83d90f0c219b",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi/digits",
 			Names:   "Form MinusInfinity PlusInfinity int",
-			Methods: "Data eachLimb limbBits planesInUse rounded sum word",
+			Methods: "Data eachLimb groupsInUse leadingBits limbBits planesInUse rounded sum word",
 			Files: map[string]string{
 				"digits.go": "075fed34bf82298f2ae40868",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at tally_sums.go:66, called from tally_sums.go:49",
-		"index out of range at tally_sums.go:66, called from tally_sums.go:51",
-		"index out of range at tally_sums.go:51",
-		"index out of range at tally_sums.go:53",
-		"index out of range at tally_sums.go:66, called from tally_sums.go:56",
-		"index out of range at tally_sums.go:66, called from tally_sums.go:53",
+		"index out of range at tally_sums.go:69, called from tally_sums.go:52",
+		"index out of range at tally_sums.go:69, called from tally_sums.go:54",
+		"index out of range at tally_sums.go:54",
+		"index out of range at tally_sums.go:56",
+		"index out of range at tally_sums.go:69, called from tally_sums.go:59",
+		"index out of range at tally_sums.go:69, called from tally_sums.go:56",
 	},
 })
 
 var lockstepVectors_roundCell lockstepRT.Vectors
-
-// zeroWordKernel runs zeroWord on any device.
-var zeroWordKernel = lockstepRT.New(zeroWord, lockstepRT.Definition{
-	Version:        3,
-	Generation:     lockstepGeneration,
-	Name:           "zeroWord",
-	Entry:          "zeroWord_layoute520ae481fe4",
-	ItemsPerThread: 4,
-	Portable:       lockstepPortable_zeroWord,
-	PTX:            lockstepPTX,
-	Work:           6,
-	Vectors:        &lockstepVectors_zeroWord,
-	Sources: []lockstepRT.Source{
-		{Name: "tally_sums.go", Text: lockstepEmbedded(10), Digest: "725491c398ebdb191d99a007"},
-	},
-	Origins: []lockstepRT.Origin{
-		{
-			Module:  "github.com/lockstep/lockstep",
-			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "int uint32 zeroArgs zeroWord",
-			Methods: "Data",
-			Files: map[string]string{
-				"tally_sums.go": "725491c398ebdb191d99a007",
-			},
-		},
-	},
-	Sites: []string{
-		"index out of range at tally_sums.go:132",
-	},
-})
-
-var lockstepVectors_zeroWord lockstepRT.Vectors
 
 // lockstepPortable_findSlot32 is the kernel findSlot32, for items lo to hi-1.
 func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
@@ -2179,66 +3029,621 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 	}
 }
 
-// lockstepPortable_markChild is the kernel markChild, for items lo to hi-1.
-func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
+// lockstepPortable_checkRoom is the kernel checkRoom, for items lo to hi-1.
+func lockstepPortable_checkRoom(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.Keys
-	m2 := c.Buffer(1) // Masks
-	_, _, _ = m0, m1, m2
-	var v12 bool
-	var v19, v22, v27, v28 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v13, v14, v15, v16 uint64
-	var v17, v18, v20, v21, v23, v24, v25, v26, v29, v30 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	m1 := c.Buffer(0) // Counts
+	_, _ = m0, m1
+	var v3, v6, v10, v15, v20, v25, v30, v35, v40, v45, v50, v55, v60, v65, v70, v75 bool
+	var v80, v85, v90, v91 bool
+	var v0, v1, v2, v5, v8, v9, v12, v13, v14, v17, v18, v19, v22, v23, v24, v27 uint64
+	var v28, v29, v32, v33, v34, v37, v38, v39, v42, v43, v44, v47, v48, v49, v52, v53 uint64
+	var v54, v57, v58, v59, v62, v63, v64, v67, v68, v69, v72, v73, v74, v77, v78, v79 uint64
+	var v82, v83, v84, v87, v88, v89 uint64
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	for item := uint64(lo); item < uint64(hi); item++ {
-		v0 = item
-		v7 = v0 % v1
-		v8 = v0 / v1
-		if v8 >= uint64(0x10) {
+		v3 = uint64(0x0) < v0
+		if !v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v9 = v8
-		v10 = v9 << uint32(0x3)
-		v11 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v10)+24))
-		v12 = int64(v7) < int64(v11)
-		if !v12 {
-			goto b2
-		}
-		v13 = v8 * v3
-		v14 = v13 + v7
-		if v14 >= v2 {
+		v5 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
+		v6 = uint64(0x1) < v0
+		if !v6 {
 			c.Fail(item, 1)
 			return
 		}
-		v15 = v14
-		v16 = v15 << uint32(0x4)
-		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
-		v18 = lockstepRT.Min(v4, uint64(0x40))
-		v19 = uint32(v18)
-		v20 = v17 >> v19
-		v21 = v20 & v5
-		v22 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v16)+12))
-		v23 = uint64(v22)
-		v24 = v21 >> uint32(0x5)
-		v25 = v23 + v24
-		v26 = v21 & uint64(0x1f)
-		v27 = uint32(v26)
-		v28 = uint32(0x1) << v27
-		if v25 >= v6 {
+		v8 = *(*uint64)(lockstepUnsafe.Add(m1, 8))
+		v9 = v5 + v8
+		v10 = uint64(0x10) < v0
+		if !v10 {
 			c.Fail(item, 2)
 			return
 		}
-		v29 = v25
-		v30 = v29 << uint32(0x2)
-		c.Atomic(0x402, int64(v30), uint64(v28)) // atomicor
-		goto b3
+		v12 = *(*uint64)(lockstepUnsafe.Add(m1, 128))
+		v13 = uint64(lockstepRT.Min(int64(v12), int64(v1)))
+		v14 = v9 + v13
+		v15 = uint64(0x20) < v0
+		if !v15 {
+			c.Fail(item, 2)
+			return
+		}
+		v17 = *(*uint64)(lockstepUnsafe.Add(m1, 256))
+		v18 = uint64(lockstepRT.Min(int64(v17), int64(v1)))
+		v19 = v14 + v18
+		v20 = uint64(0x30) < v0
+		if !v20 {
+			c.Fail(item, 2)
+			return
+		}
+		v22 = *(*uint64)(lockstepUnsafe.Add(m1, 384))
+		v23 = uint64(lockstepRT.Min(int64(v22), int64(v1)))
+		v24 = v19 + v23
+		v25 = uint64(0x40) < v0
+		if !v25 {
+			c.Fail(item, 2)
+			return
+		}
+		v27 = *(*uint64)(lockstepUnsafe.Add(m1, 512))
+		v28 = uint64(lockstepRT.Min(int64(v27), int64(v1)))
+		v29 = v24 + v28
+		v30 = uint64(0x50) < v0
+		if !v30 {
+			c.Fail(item, 2)
+			return
+		}
+		v32 = *(*uint64)(lockstepUnsafe.Add(m1, 640))
+		v33 = uint64(lockstepRT.Min(int64(v32), int64(v1)))
+		v34 = v29 + v33
+		v35 = uint64(0x60) < v0
+		if !v35 {
+			c.Fail(item, 2)
+			return
+		}
+		v37 = *(*uint64)(lockstepUnsafe.Add(m1, 768))
+		v38 = uint64(lockstepRT.Min(int64(v37), int64(v1)))
+		v39 = v34 + v38
+		v40 = uint64(0x70) < v0
+		if !v40 {
+			c.Fail(item, 2)
+			return
+		}
+		v42 = *(*uint64)(lockstepUnsafe.Add(m1, 896))
+		v43 = uint64(lockstepRT.Min(int64(v42), int64(v1)))
+		v44 = v39 + v43
+		v45 = uint64(0x80) < v0
+		if !v45 {
+			c.Fail(item, 2)
+			return
+		}
+		v47 = *(*uint64)(lockstepUnsafe.Add(m1, 1024))
+		v48 = uint64(lockstepRT.Min(int64(v47), int64(v1)))
+		v49 = v44 + v48
+		v50 = uint64(0x90) < v0
+		if !v50 {
+			c.Fail(item, 2)
+			return
+		}
+		v52 = *(*uint64)(lockstepUnsafe.Add(m1, 1152))
+		v53 = uint64(lockstepRT.Min(int64(v52), int64(v1)))
+		v54 = v49 + v53
+		v55 = uint64(0xa0) < v0
+		if !v55 {
+			c.Fail(item, 2)
+			return
+		}
+		v57 = *(*uint64)(lockstepUnsafe.Add(m1, 1280))
+		v58 = uint64(lockstepRT.Min(int64(v57), int64(v1)))
+		v59 = v54 + v58
+		v60 = uint64(0xb0) < v0
+		if !v60 {
+			c.Fail(item, 2)
+			return
+		}
+		v62 = *(*uint64)(lockstepUnsafe.Add(m1, 1408))
+		v63 = uint64(lockstepRT.Min(int64(v62), int64(v1)))
+		v64 = v59 + v63
+		v65 = uint64(0xc0) < v0
+		if !v65 {
+			c.Fail(item, 2)
+			return
+		}
+		v67 = *(*uint64)(lockstepUnsafe.Add(m1, 1536))
+		v68 = uint64(lockstepRT.Min(int64(v67), int64(v1)))
+		v69 = v64 + v68
+		v70 = uint64(0xd0) < v0
+		if !v70 {
+			c.Fail(item, 2)
+			return
+		}
+		v72 = *(*uint64)(lockstepUnsafe.Add(m1, 1664))
+		v73 = uint64(lockstepRT.Min(int64(v72), int64(v1)))
+		v74 = v69 + v73
+		v75 = uint64(0xe0) < v0
+		if !v75 {
+			c.Fail(item, 2)
+			return
+		}
+		v77 = *(*uint64)(lockstepUnsafe.Add(m1, 1792))
+		v78 = uint64(lockstepRT.Min(int64(v77), int64(v1)))
+		v79 = v74 + v78
+		v80 = uint64(0xf0) < v0
+		if !v80 {
+			c.Fail(item, 2)
+			return
+		}
+		v82 = *(*uint64)(lockstepUnsafe.Add(m1, 1920))
+		v83 = uint64(lockstepRT.Min(int64(v82), int64(v1)))
+		v84 = v79 + v83
+		v85 = uint64(0x100) < v0
+		if !v85 {
+			c.Fail(item, 2)
+			return
+		}
+		v87 = *(*uint64)(lockstepUnsafe.Add(m1, 2048))
+		v88 = uint64(lockstepRT.Min(int64(v87), int64(v1)))
+		v89 = v84 + v88
+		v90 = int64(v2) < int64(v89)
+		if !v90 {
+			goto b2
+		}
+		v91 = uint64(0x2) < v0
+		if !v91 {
+			c.Fail(item, 3)
+			return
+		}
+		if true {
+			c.Claim(item, 5)
+		}
+		*(*uint64)(lockstepUnsafe.Add(m1, 16)) = v89
+		if !false {
+			c.Fail(item, 4)
+			return
+		}
+		continue
 	b2:
+		continue
+	}
+}
+
+// lockstepPortableFast_checkRoom is the kernel checkRoom, for items lo to hi-1.
+func lockstepPortableFast_checkRoom(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Counts
+	_, _ = m0, m1
+	var v54, v55 bool
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31 uint64
+	var v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47 uint64
+	var v48, v49, v50, v51, v52, v53 uint64
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v3 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
+		v4 = *(*uint64)(lockstepUnsafe.Add(m1, 8))
+		v5 = v3 + v4
+		v6 = *(*uint64)(lockstepUnsafe.Add(m1, 128))
+		v7 = uint64(lockstepRT.Min(int64(v6), int64(v1)))
+		v8 = v5 + v7
+		v9 = *(*uint64)(lockstepUnsafe.Add(m1, 256))
+		v10 = uint64(lockstepRT.Min(int64(v9), int64(v1)))
+		v11 = v8 + v10
+		v12 = *(*uint64)(lockstepUnsafe.Add(m1, 384))
+		v13 = uint64(lockstepRT.Min(int64(v12), int64(v1)))
+		v14 = v11 + v13
+		v15 = *(*uint64)(lockstepUnsafe.Add(m1, 512))
+		v16 = uint64(lockstepRT.Min(int64(v15), int64(v1)))
+		v17 = v14 + v16
+		v18 = *(*uint64)(lockstepUnsafe.Add(m1, 640))
+		v19 = uint64(lockstepRT.Min(int64(v18), int64(v1)))
+		v20 = v17 + v19
+		v21 = *(*uint64)(lockstepUnsafe.Add(m1, 768))
+		v22 = uint64(lockstepRT.Min(int64(v21), int64(v1)))
+		v23 = v20 + v22
+		v24 = *(*uint64)(lockstepUnsafe.Add(m1, 896))
+		v25 = uint64(lockstepRT.Min(int64(v24), int64(v1)))
+		v26 = v23 + v25
+		v27 = *(*uint64)(lockstepUnsafe.Add(m1, 1024))
+		v28 = uint64(lockstepRT.Min(int64(v27), int64(v1)))
+		v29 = v26 + v28
+		v30 = *(*uint64)(lockstepUnsafe.Add(m1, 1152))
+		v31 = uint64(lockstepRT.Min(int64(v30), int64(v1)))
+		v32 = v29 + v31
+		v33 = *(*uint64)(lockstepUnsafe.Add(m1, 1280))
+		v34 = uint64(lockstepRT.Min(int64(v33), int64(v1)))
+		v35 = v32 + v34
+		v36 = *(*uint64)(lockstepUnsafe.Add(m1, 1408))
+		v37 = uint64(lockstepRT.Min(int64(v36), int64(v1)))
+		v38 = v35 + v37
+		v39 = *(*uint64)(lockstepUnsafe.Add(m1, 1536))
+		v40 = uint64(lockstepRT.Min(int64(v39), int64(v1)))
+		v41 = v38 + v40
+		v42 = *(*uint64)(lockstepUnsafe.Add(m1, 1664))
+		v43 = uint64(lockstepRT.Min(int64(v42), int64(v1)))
+		v44 = v41 + v43
+		v45 = *(*uint64)(lockstepUnsafe.Add(m1, 1792))
+		v46 = uint64(lockstepRT.Min(int64(v45), int64(v1)))
+		v47 = v44 + v46
+		v48 = *(*uint64)(lockstepUnsafe.Add(m1, 1920))
+		v49 = uint64(lockstepRT.Min(int64(v48), int64(v1)))
+		v50 = v47 + v49
+		v51 = *(*uint64)(lockstepUnsafe.Add(m1, 2048))
+		v52 = uint64(lockstepRT.Min(int64(v51), int64(v1)))
+		v53 = v50 + v52
+		v54 = int64(v2) < int64(v53)
+		if !v54 {
+			goto b2
+		}
+		v55 = uint64(0x2) < v0
+		if !v55 {
+			c.Fail(item, 3)
+			return
+		}
+		if true {
+			c.Claim(item, 5)
+		}
+		*(*uint64)(lockstepUnsafe.Add(m1, 16)) = v53
+		if !false {
+			c.Fail(item, 4)
+			return
+		}
+		continue
+	b2:
+		continue
+	}
+}
+
+// lockstepPortable_lengthen is the kernel lengthen, for items lo to hi-1.
+func lockstepPortable_lengthen(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Counts
+	_, _ = m0, m1
+	var v2, v5, v9, v14, v19, v24, v29, v34, v39, v44, v49, v54, v59, v64, v69, v74 bool
+	var v79, v84 bool
+	var v0, v1, v4, v7, v8, v11, v12, v13, v16, v17, v18, v21, v22, v23, v26, v27 uint64
+	var v28, v31, v32, v33, v36, v37, v38, v41, v42, v43, v46, v47, v48, v51, v52, v53 uint64
+	var v56, v57, v58, v61, v62, v63, v66, v67, v68, v71, v72, v73, v76, v77, v78, v81 uint64
+	var v82, v83, v86, v87, v88 uint64
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v2 = uint64(0x0) < v0
+		if !v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v4 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
+		v5 = uint64(0x1) < v0
+		if !v5 {
+			c.Fail(item, 1)
+			return
+		}
+		v7 = *(*uint64)(lockstepUnsafe.Add(m1, 8))
+		v8 = v4 + v7
+		v9 = uint64(0x10) < v0
+		if !v9 {
+			c.Fail(item, 2)
+			return
+		}
+		v11 = *(*uint64)(lockstepUnsafe.Add(m1, 128))
+		v12 = uint64(lockstepRT.Min(int64(v11), int64(v1)))
+		v13 = v8 + v12
+		v14 = uint64(0x20) < v0
+		if !v14 {
+			c.Fail(item, 2)
+			return
+		}
+		v16 = *(*uint64)(lockstepUnsafe.Add(m1, 256))
+		v17 = uint64(lockstepRT.Min(int64(v16), int64(v1)))
+		v18 = v13 + v17
+		v19 = uint64(0x30) < v0
+		if !v19 {
+			c.Fail(item, 2)
+			return
+		}
+		v21 = *(*uint64)(lockstepUnsafe.Add(m1, 384))
+		v22 = uint64(lockstepRT.Min(int64(v21), int64(v1)))
+		v23 = v18 + v22
+		v24 = uint64(0x40) < v0
+		if !v24 {
+			c.Fail(item, 2)
+			return
+		}
+		v26 = *(*uint64)(lockstepUnsafe.Add(m1, 512))
+		v27 = uint64(lockstepRT.Min(int64(v26), int64(v1)))
+		v28 = v23 + v27
+		v29 = uint64(0x50) < v0
+		if !v29 {
+			c.Fail(item, 2)
+			return
+		}
+		v31 = *(*uint64)(lockstepUnsafe.Add(m1, 640))
+		v32 = uint64(lockstepRT.Min(int64(v31), int64(v1)))
+		v33 = v28 + v32
+		v34 = uint64(0x60) < v0
+		if !v34 {
+			c.Fail(item, 2)
+			return
+		}
+		v36 = *(*uint64)(lockstepUnsafe.Add(m1, 768))
+		v37 = uint64(lockstepRT.Min(int64(v36), int64(v1)))
+		v38 = v33 + v37
+		v39 = uint64(0x70) < v0
+		if !v39 {
+			c.Fail(item, 2)
+			return
+		}
+		v41 = *(*uint64)(lockstepUnsafe.Add(m1, 896))
+		v42 = uint64(lockstepRT.Min(int64(v41), int64(v1)))
+		v43 = v38 + v42
+		v44 = uint64(0x80) < v0
+		if !v44 {
+			c.Fail(item, 2)
+			return
+		}
+		v46 = *(*uint64)(lockstepUnsafe.Add(m1, 1024))
+		v47 = uint64(lockstepRT.Min(int64(v46), int64(v1)))
+		v48 = v43 + v47
+		v49 = uint64(0x90) < v0
+		if !v49 {
+			c.Fail(item, 2)
+			return
+		}
+		v51 = *(*uint64)(lockstepUnsafe.Add(m1, 1152))
+		v52 = uint64(lockstepRT.Min(int64(v51), int64(v1)))
+		v53 = v48 + v52
+		v54 = uint64(0xa0) < v0
+		if !v54 {
+			c.Fail(item, 2)
+			return
+		}
+		v56 = *(*uint64)(lockstepUnsafe.Add(m1, 1280))
+		v57 = uint64(lockstepRT.Min(int64(v56), int64(v1)))
+		v58 = v53 + v57
+		v59 = uint64(0xb0) < v0
+		if !v59 {
+			c.Fail(item, 2)
+			return
+		}
+		v61 = *(*uint64)(lockstepUnsafe.Add(m1, 1408))
+		v62 = uint64(lockstepRT.Min(int64(v61), int64(v1)))
+		v63 = v58 + v62
+		v64 = uint64(0xc0) < v0
+		if !v64 {
+			c.Fail(item, 2)
+			return
+		}
+		v66 = *(*uint64)(lockstepUnsafe.Add(m1, 1536))
+		v67 = uint64(lockstepRT.Min(int64(v66), int64(v1)))
+		v68 = v63 + v67
+		v69 = uint64(0xd0) < v0
+		if !v69 {
+			c.Fail(item, 2)
+			return
+		}
+		v71 = *(*uint64)(lockstepUnsafe.Add(m1, 1664))
+		v72 = uint64(lockstepRT.Min(int64(v71), int64(v1)))
+		v73 = v68 + v72
+		v74 = uint64(0xe0) < v0
+		if !v74 {
+			c.Fail(item, 2)
+			return
+		}
+		v76 = *(*uint64)(lockstepUnsafe.Add(m1, 1792))
+		v77 = uint64(lockstepRT.Min(int64(v76), int64(v1)))
+		v78 = v73 + v77
+		v79 = uint64(0xf0) < v0
+		if !v79 {
+			c.Fail(item, 2)
+			return
+		}
+		v81 = *(*uint64)(lockstepUnsafe.Add(m1, 1920))
+		v82 = uint64(lockstepRT.Min(int64(v81), int64(v1)))
+		v83 = v78 + v82
+		v84 = uint64(0x100) < v0
+		if !v84 {
+			c.Fail(item, 2)
+			return
+		}
+		v86 = *(*uint64)(lockstepUnsafe.Add(m1, 2048))
+		v87 = uint64(lockstepRT.Min(int64(v86), int64(v1)))
+		v88 = v83 + v87
+		if true {
+			c.Claim(item, 3)
+		}
+		*(*uint64)(lockstepUnsafe.Add(m1, 0)) = v88
+		*(*uint64)(lockstepUnsafe.Add(m1, 8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 128)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 256)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 384)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 512)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 640)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 768)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 896)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1024)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1152)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1280)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1408)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1536)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1664)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1792)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1920)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 2048)) = uint64(0x0)
+		continue
+	}
+}
+
+// lockstepPortableFast_lengthen is the kernel lengthen, for items lo to hi-1.
+func lockstepPortableFast_lengthen(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Counts
+	_, _ = m0, m1
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31 uint64
+	var v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47 uint64
+	var v48, v49, v50, v51 uint64
+	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v1 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
+		v2 = *(*uint64)(lockstepUnsafe.Add(m1, 8))
+		v3 = v1 + v2
+		v4 = *(*uint64)(lockstepUnsafe.Add(m1, 128))
+		v5 = uint64(lockstepRT.Min(int64(v4), int64(v0)))
+		v6 = v3 + v5
+		v7 = *(*uint64)(lockstepUnsafe.Add(m1, 256))
+		v8 = uint64(lockstepRT.Min(int64(v7), int64(v0)))
+		v9 = v6 + v8
+		v10 = *(*uint64)(lockstepUnsafe.Add(m1, 384))
+		v11 = uint64(lockstepRT.Min(int64(v10), int64(v0)))
+		v12 = v9 + v11
+		v13 = *(*uint64)(lockstepUnsafe.Add(m1, 512))
+		v14 = uint64(lockstepRT.Min(int64(v13), int64(v0)))
+		v15 = v12 + v14
+		v16 = *(*uint64)(lockstepUnsafe.Add(m1, 640))
+		v17 = uint64(lockstepRT.Min(int64(v16), int64(v0)))
+		v18 = v15 + v17
+		v19 = *(*uint64)(lockstepUnsafe.Add(m1, 768))
+		v20 = uint64(lockstepRT.Min(int64(v19), int64(v0)))
+		v21 = v18 + v20
+		v22 = *(*uint64)(lockstepUnsafe.Add(m1, 896))
+		v23 = uint64(lockstepRT.Min(int64(v22), int64(v0)))
+		v24 = v21 + v23
+		v25 = *(*uint64)(lockstepUnsafe.Add(m1, 1024))
+		v26 = uint64(lockstepRT.Min(int64(v25), int64(v0)))
+		v27 = v24 + v26
+		v28 = *(*uint64)(lockstepUnsafe.Add(m1, 1152))
+		v29 = uint64(lockstepRT.Min(int64(v28), int64(v0)))
+		v30 = v27 + v29
+		v31 = *(*uint64)(lockstepUnsafe.Add(m1, 1280))
+		v32 = uint64(lockstepRT.Min(int64(v31), int64(v0)))
+		v33 = v30 + v32
+		v34 = *(*uint64)(lockstepUnsafe.Add(m1, 1408))
+		v35 = uint64(lockstepRT.Min(int64(v34), int64(v0)))
+		v36 = v33 + v35
+		v37 = *(*uint64)(lockstepUnsafe.Add(m1, 1536))
+		v38 = uint64(lockstepRT.Min(int64(v37), int64(v0)))
+		v39 = v36 + v38
+		v40 = *(*uint64)(lockstepUnsafe.Add(m1, 1664))
+		v41 = uint64(lockstepRT.Min(int64(v40), int64(v0)))
+		v42 = v39 + v41
+		v43 = *(*uint64)(lockstepUnsafe.Add(m1, 1792))
+		v44 = uint64(lockstepRT.Min(int64(v43), int64(v0)))
+		v45 = v42 + v44
+		v46 = *(*uint64)(lockstepUnsafe.Add(m1, 1920))
+		v47 = uint64(lockstepRT.Min(int64(v46), int64(v0)))
+		v48 = v45 + v47
+		v49 = *(*uint64)(lockstepUnsafe.Add(m1, 2048))
+		v50 = uint64(lockstepRT.Min(int64(v49), int64(v0)))
+		v51 = v48 + v50
+		if true {
+			c.Claim(item, 3)
+		}
+		*(*uint64)(lockstepUnsafe.Add(m1, 0)) = v51
+		*(*uint64)(lockstepUnsafe.Add(m1, 8)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 128)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 256)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 384)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 512)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 640)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 768)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 896)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1024)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1152)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1280)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1408)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1536)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1664)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1792)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 1920)) = uint64(0x0)
+		*(*uint64)(lockstepUnsafe.Add(m1, 2048)) = uint64(0x0)
+		continue
+	}
+}
+
+// lockstepPortable_markChild is the kernel markChild, for items lo to hi-1.
+func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // stripes.listCounts.Counts
+	m2 := c.Buffer(1) // stripes.Keys
+	m3 := c.Buffer(2) // Masks
+	_, _, _, _ = m0, m1, m2, m3
+	var v24 bool
+	var v22, v30, v35, v36 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v21, v23, v25, v26, v27, v28, v29, v31, v32, v33, v34 uint64
+	var v37, v38, v40 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v9 = v0 % v1
+		v10 = v0 / v1
+		v11 = v10 * v2
+		v12 = v11 + v9
+		v13 = v10 + uint64(0x1)
+		v14 = v13 << uint32(0x7)
+		v15 = uint64(int64(v14) / int64(8))
+		if v15 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v16 = v15
+		v17 = v16 << uint32(0x3)
+		v18 = *(*uint64)(lockstepUnsafe.Add(m1, v17))
+		v19 = uint64(lockstepRT.Min(int64(v18), int64(v2)))
+		v20 = v11 + v19
+		v21 = lockstepRT.Min(v5, uint64(0x40))
+		v22 = uint32(v21)
+		v23 = v12
+	b1:
+		v24 = int64(v23) < int64(v20)
+		if !v24 {
+			goto b3
+		}
+		if v23 >= v4 {
+			c.Fail(item, 1)
+			return
+		}
+		v25 = v23
+		v26 = v25 << uint32(0x4)
+		v27 = *(*uint64)(lockstepUnsafe.Add(m2, v26))
+		v28 = v27 >> v22
+		v29 = v28 & v6
+		v30 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v26)+12))
+		v31 = uint64(v30)
+		v32 = v29 >> uint32(0x5)
+		v33 = v31 + v32
+		v34 = v29 & uint64(0x1f)
+		v35 = uint32(v34)
+		v36 = uint32(0x1) << v35
+		if v33 >= v7 {
+			c.Fail(item, 2)
+			return
+		}
+		v37 = v33
+		v38 = v37 << uint32(0x2)
+		c.Atomic(0x802, int64(v38), uint64(v36)) // atomicor
+		v40 = v23 + v8
+		if !c.Wants(item) {
+			return
+		}
+		v23 = v40
+		goto b1
 	b3:
 		continue
 	}
@@ -2247,60 +3652,77 @@ func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
 // lockstepPortableFast_markChild is the kernel markChild, for items lo to hi-1.
 func lockstepPortableFast_markChild(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.Keys
-	m2 := c.Buffer(1) // Masks
-	_, _, _ = m0, m1, m2
-	var v11 bool
-	var v18, v21, v26, v27 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v12, v13, v14, v15, v16 uint64
-	var v17, v19, v20, v22, v23, v24, v25, v28, v29 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
-	reciprocal208 := c.Reciprocal(208)
+	m1 := c.Buffer(0) // stripes.listCounts.Counts
+	m2 := c.Buffer(1) // stripes.Keys
+	m3 := c.Buffer(2) // Masks
+	_, _, _, _ = m0, m1, m2, m3
+	var v22 bool
+	var v20, v28, v33, v34 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v21, v23, v24, v25, v26, v27, v29, v30, v31, v32, v35, v36 uint64
+	var v38 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	reciprocal112 := c.Reciprocal(112)
 	for item := uint64(lo); item < uint64(hi); item++ {
-		v0 = item
-		v7 = v0 - uint64(reciprocal208.Divide(uint64(v0)))*v1
-		v8 = uint64(reciprocal208.Divide(uint64(v0)))
-		_ = v1
-		v9 = v8 << uint32(0x3)
-		v10 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v9)+24))
-		v11 = int64(v7) < int64(v10)
-		if !v11 {
-			goto b2
+		if !c.Wants(item) {
+			return
 		}
-		v12 = v8 * v3
-		v13 = v12 + v7
-		if v13 >= v2 {
+		v0 = item
+		v8 = v0 - uint64(reciprocal112.Divide(uint64(v0)))*v1
+		v9 = uint64(reciprocal112.Divide(uint64(v0)))
+		_ = v1
+		v10 = v9 * v2
+		v11 = v10 + v8
+		v12 = v9 + uint64(0x1)
+		v13 = v12 << uint32(0x7)
+		v14 = v13 >> uint32(0x3)
+		v15 = v14 << uint32(0x3)
+		v16 = *(*uint64)(lockstepUnsafe.Add(m1, v15))
+		v17 = uint64(lockstepRT.Min(int64(v16), int64(v2)))
+		v18 = v10 + v17
+		v19 = lockstepRT.Min(v4, uint64(0x40))
+		v20 = uint32(v19)
+		v21 = v11
+	b1:
+		v22 = int64(v21) < int64(v18)
+		if !v22 {
+			goto b3
+		}
+		if v21 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v14 = v13
-		v15 = v14 << uint32(0x4)
-		v16 = *(*uint64)(lockstepUnsafe.Add(m1, v15))
-		v17 = lockstepRT.Min(v4, uint64(0x40))
-		v18 = uint32(v17)
-		v19 = v16 >> v18
-		v20 = v19 & v5
-		v21 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v15)+12))
-		v22 = uint64(v21)
-		v23 = v20 >> uint32(0x5)
-		v24 = v22 + v23
-		v25 = v20 & uint64(0x1f)
-		v26 = uint32(v25)
-		v27 = uint32(0x1) << v26
-		if v24 >= v6 {
+		v23 = v21
+		v24 = v23 << uint32(0x4)
+		v25 = *(*uint64)(lockstepUnsafe.Add(m2, v24))
+		v26 = v25 >> v20
+		v27 = v26 & v5
+		v28 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v24)+12))
+		v29 = uint64(v28)
+		v30 = v27 >> uint32(0x5)
+		v31 = v29 + v30
+		v32 = v27 & uint64(0x1f)
+		v33 = uint32(v32)
+		v34 = uint32(0x1) << v33
+		if v31 >= v6 {
 			c.Fail(item, 2)
 			return
 		}
-		v28 = v24
-		v29 = v28 << uint32(0x2)
-		c.Atomic(0x402, int64(v29), uint64(v27)) // atomicor
-		goto b3
-	b2:
+		v35 = v31
+		v36 = v35 << uint32(0x2)
+		c.Atomic(0x802, int64(v36), uint64(v34)) // atomicor
+		v38 = v21 + v7
+		if !c.Wants(item) {
+			return
+		}
+		v21 = v38
+		goto b1
 	b3:
 		continue
 	}
@@ -2309,13 +3731,13 @@ func lockstepPortableFast_markChild(c lockstepRT.Call, lo, hi int) {
 // lockstepPortable_countChildren is the kernel countChildren, for items lo to hi-1.
 func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m2 := c.Buffer(1) // Masks
-	m3 := c.Buffer(2) // Ranks
-	_, _, _ = m0, m2, m3
+	m3 := c.Buffer(2) // Masks
+	m4 := c.Buffer(3) // Ranks
+	_, _, _ = m0, m3, m4
 	var v5, v6 uint32
 	var v0, v1, v2, v3, v4, v7, v8 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		v0 = item
 		if v0 >= v2 {
@@ -2324,7 +3746,7 @@ func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
 		}
 		v3 = v0
 		v4 = v3 << uint32(0x2)
-		v5 = *(*uint32)(lockstepUnsafe.Add(m2, v4))
+		v5 = *(*uint32)(lockstepUnsafe.Add(m3, v4))
 		v6 = uint32(lockstepBits.OnesCount32(v5))
 		if v0 >= v1 {
 			c.Fail(item, 0)
@@ -2332,7 +3754,7 @@ func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
 		}
 		v7 = v0
 		v8 = v7 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m3, v8)) = v6
+		*(*uint32)(lockstepUnsafe.Add(m4, v8)) = v6
 		continue
 	}
 }
@@ -2340,77 +3762,95 @@ func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
 // lockstepPortable_enterChild is the kernel enterChild, for items lo to hi-1.
 func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.Keys
-	m2 := c.Buffer(1) // Masks
-	m3 := c.Buffer(2) // Ranks
-	_, _, _, _ = m0, m1, m2, m3
-	var v13 bool
-	var v20, v23, v28, v29, v32, v35, v36, v37, v38, v39 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v14, v15, v16 uint64
-	var v17, v18, v19, v21, v22, v24, v25, v26, v27, v30, v31, v33, v34 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
+	m1 := c.Buffer(0) // stripes.listCounts.Counts
+	m2 := c.Buffer(1) // stripes.Keys
+	m3 := c.Buffer(2) // Masks
+	m4 := c.Buffer(3) // Ranks
+	_, _, _, _, _ = m0, m1, m2, m3, m4
+	var v25 bool
+	var v23, v31, v36, v37, v40, v43, v44, v45, v46, v47 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v21, v22, v24, v26, v27, v28, v29, v30, v32, v33, v34 uint64
+	var v35, v38, v39, v41, v42, v49 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
 		v0 = item
-		v8 = v0 % v1
-		v9 = v0 / v1
-		if v9 >= uint64(0x10) {
+		v10 = v0 % v1
+		v11 = v0 / v1
+		v12 = v11 * v2
+		v13 = v12 + v10
+		v14 = v11 + uint64(0x1)
+		v15 = v14 << uint32(0x7)
+		v16 = uint64(int64(v15) / int64(8))
+		if v16 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v10 = v9
-		v11 = v10 << uint32(0x3)
-		v12 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v11)+24))
-		v13 = int64(v8) < int64(v12)
-		if !v13 {
-			goto b2
+		v17 = v16
+		v18 = v17 << uint32(0x3)
+		v19 = *(*uint64)(lockstepUnsafe.Add(m1, v18))
+		v20 = uint64(lockstepRT.Min(int64(v19), int64(v2)))
+		v21 = v12 + v20
+		v22 = lockstepRT.Min(v5, uint64(0x40))
+		v23 = uint32(v22)
+		v24 = v13
+	b1:
+		v25 = int64(v24) < int64(v21)
+		if !v25 {
+			goto b3
 		}
-		v14 = v9 * v3
-		v15 = v14 + v8
-		if v15 >= v2 {
+		if v24 >= v4 {
 			c.Fail(item, 1)
 			return
 		}
-		v16 = v15
-		v17 = v16 << uint32(0x4)
-		v18 = *(*uint64)(lockstepUnsafe.Add(m1, v17))
-		v19 = lockstepRT.Min(v4, uint64(0x40))
-		v20 = uint32(v19)
-		v21 = v18 >> v20
-		v22 = v21 & v5
-		v23 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v17)+12))
-		v24 = uint64(v23)
-		v25 = v22 >> uint32(0x5)
-		v26 = v24 + v25
-		v27 = v22 & uint64(0x1f)
-		v28 = uint32(v27)
-		v29 = uint32(0x1) << v28
-		if v26 >= v6 {
+		v26 = v24
+		v27 = v26 << uint32(0x4)
+		v28 = *(*uint64)(lockstepUnsafe.Add(m2, v27))
+		v29 = v28 >> v23
+		v30 = v29 & v6
+		v31 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v27)+12))
+		v32 = uint64(v31)
+		v33 = v30 >> uint32(0x5)
+		v34 = v32 + v33
+		v35 = v30 & uint64(0x1f)
+		v36 = uint32(v35)
+		v37 = uint32(0x1) << v36
+		if v34 >= v7 {
 			c.Fail(item, 2)
 			return
 		}
-		v30 = v26
-		v31 = v30 << uint32(0x2)
-		v32 = *(*uint32)(lockstepUnsafe.Add(m3, v31))
-		if v26 >= v7 {
+		v38 = v34
+		v39 = v38 << uint32(0x2)
+		v40 = *(*uint32)(lockstepUnsafe.Add(m4, v39))
+		if v34 >= v8 {
 			c.Fail(item, 2)
 			return
 		}
-		v33 = v26
-		v34 = v33 << uint32(0x2)
-		v35 = *(*uint32)(lockstepUnsafe.Add(m2, v34))
-		v36 = v29 + uint32(0xffffffff)
-		v37 = v35 & v36
-		v38 = uint32(lockstepBits.OnesCount32(v37))
-		v39 = v32 + v38
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v17)+12)) = v39
-		goto b3
-	b2:
+		v41 = v34
+		v42 = v41 << uint32(0x2)
+		v43 = *(*uint32)(lockstepUnsafe.Add(m3, v42))
+		v44 = v37 + uint32(0xffffffff)
+		v45 = v43 & v44
+		v46 = uint32(lockstepBits.OnesCount32(v45))
+		v47 = v40 + v46
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v27)+12)) = v47
+		v49 = v24 + v9
+		if !c.Wants(item) {
+			return
+		}
+		v24 = v49
+		goto b1
 	b3:
 		continue
 	}
@@ -2419,74 +3859,91 @@ func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
 // lockstepPortableFast_enterChild is the kernel enterChild, for items lo to hi-1.
 func lockstepPortableFast_enterChild(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.Keys
-	m2 := c.Buffer(1) // Masks
-	m3 := c.Buffer(2) // Ranks
-	_, _, _, _ = m0, m1, m2, m3
-	var v12 bool
-	var v19, v22, v27, v28, v31, v34, v35, v36, v37, v38 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v13, v14, v15, v16 uint64
-	var v17, v18, v20, v21, v23, v24, v25, v26, v29, v30, v32, v33 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 160))
-	reciprocal208 := c.Reciprocal(208)
+	m1 := c.Buffer(0) // stripes.listCounts.Counts
+	m2 := c.Buffer(1) // stripes.Keys
+	m3 := c.Buffer(2) // Masks
+	m4 := c.Buffer(3) // Ranks
+	_, _, _, _, _ = m0, m1, m2, m3, m4
+	var v23 bool
+	var v21, v29, v34, v35, v38, v41, v42, v43, v44, v45 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v22, v24, v25, v26, v27, v28, v30, v31, v32, v33, v36 uint64
+	var v37, v39, v40, v47 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	reciprocal112 := c.Reciprocal(112)
 	for item := uint64(lo); item < uint64(hi); item++ {
-		v0 = item
-		v8 = v0 - uint64(reciprocal208.Divide(uint64(v0)))*v1
-		v9 = uint64(reciprocal208.Divide(uint64(v0)))
-		_ = v1
-		v10 = v9 << uint32(0x3)
-		v11 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v10)+24))
-		v12 = int64(v8) < int64(v11)
-		if !v12 {
-			goto b2
+		if !c.Wants(item) {
+			return
 		}
-		v13 = v9 * v3
-		v14 = v13 + v8
-		if v14 >= v2 {
+		v0 = item
+		v9 = v0 - uint64(reciprocal112.Divide(uint64(v0)))*v1
+		v10 = uint64(reciprocal112.Divide(uint64(v0)))
+		_ = v1
+		v11 = v10 * v2
+		v12 = v11 + v9
+		v13 = v10 + uint64(0x1)
+		v14 = v13 << uint32(0x7)
+		v15 = v14 >> uint32(0x3)
+		v16 = v15 << uint32(0x3)
+		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
+		v18 = uint64(lockstepRT.Min(int64(v17), int64(v2)))
+		v19 = v11 + v18
+		v20 = lockstepRT.Min(v4, uint64(0x40))
+		v21 = uint32(v20)
+		v22 = v12
+	b1:
+		v23 = int64(v22) < int64(v19)
+		if !v23 {
+			goto b3
+		}
+		if v22 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v15 = v14
-		v16 = v15 << uint32(0x4)
-		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
-		v18 = lockstepRT.Min(v4, uint64(0x40))
-		v19 = uint32(v18)
-		v20 = v17 >> v19
-		v21 = v20 & v5
-		v22 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v16)+12))
-		v23 = uint64(v22)
-		v24 = v21 >> uint32(0x5)
-		v25 = v23 + v24
-		v26 = v21 & uint64(0x1f)
-		v27 = uint32(v26)
-		v28 = uint32(0x1) << v27
-		if v25 >= v6 {
+		v24 = v22
+		v25 = v24 << uint32(0x4)
+		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v25))
+		v27 = v26 >> v21
+		v28 = v27 & v5
+		v29 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v25)+12))
+		v30 = uint64(v29)
+		v31 = v28 >> uint32(0x5)
+		v32 = v30 + v31
+		v33 = v28 & uint64(0x1f)
+		v34 = uint32(v33)
+		v35 = uint32(0x1) << v34
+		if v32 >= v6 {
 			c.Fail(item, 2)
 			return
 		}
-		v29 = v25
-		v30 = v29 << uint32(0x2)
-		v31 = *(*uint32)(lockstepUnsafe.Add(m3, v30))
-		if v25 >= v7 {
+		v36 = v32
+		v37 = v36 << uint32(0x2)
+		v38 = *(*uint32)(lockstepUnsafe.Add(m4, v37))
+		if v32 >= v7 {
 			c.Fail(item, 2)
 			return
 		}
-		v32 = v25
-		v33 = v32 << uint32(0x2)
-		v34 = *(*uint32)(lockstepUnsafe.Add(m2, v33))
-		v35 = v28 + uint32(0xffffffff)
-		v36 = v34 & v35
-		v37 = uint32(lockstepBits.OnesCount32(v36))
-		v38 = v31 + v37
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v16)+12)) = v38
-		goto b3
-	b2:
+		v39 = v32
+		v40 = v39 << uint32(0x2)
+		v41 = *(*uint32)(lockstepUnsafe.Add(m3, v40))
+		v42 = v35 + uint32(0xffffffff)
+		v43 = v41 & v42
+		v44 = uint32(lockstepBits.OnesCount32(v43))
+		v45 = v38 + v44
+		*(*uint32)(lockstepUnsafe.Add(m2, int64(v25)+12)) = v45
+		v47 = v22 + v8
+		if !c.Wants(item) {
+			return
+		}
+		v22 = v47
+		goto b1
 	b3:
 		continue
 	}
@@ -2495,55 +3952,72 @@ func lockstepPortableFast_enterChild(c lockstepRT.Call, lo, hi int) {
 // lockstepPortable_countRecord is the kernel countRecord, for items lo to hi-1.
 func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.Keys
-	m3 := c.Buffer(2) // Ranks
-	_, _, _ = m0, m1, m3
-	var v11 bool
-	var v16 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v12, v13, v14, v15, v17 uint64
-	var v18, v19, v20, v21, v22 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
+	m1 := c.Buffer(0) // stripes.listCounts.Counts
+	m2 := c.Buffer(1) // stripes.Keys
+	m4 := c.Buffer(3) // Ranks
+	_, _, _, _ = m0, m1, m2, m4
+	var v21 bool
+	var v24 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v19, v20, v22, v23, v25, v26, v27, v28, v29, v30, v32 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
 		v0 = item
-		v6 = v0 % v1
-		v7 = v0 / v1
-		if v7 >= uint64(0x10) {
+		v8 = v0 % v1
+		v9 = v0 / v1
+		v10 = v9 * v2
+		v11 = v10 + v8
+		v12 = v9 + uint64(0x1)
+		v13 = v12 << uint32(0x7)
+		v14 = uint64(int64(v13) / int64(8))
+		if v14 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v8 = v7
-		v9 = v8 << uint32(0x3)
-		v10 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v9)+24))
-		v11 = int64(v6) < int64(v10)
-		if !v11 {
-			goto b2
+		v15 = v14
+		v16 = v15 << uint32(0x3)
+		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
+		v18 = uint64(lockstepRT.Min(int64(v17), int64(v2)))
+		v19 = v10 + v18
+		v20 = v11
+	b1:
+		v21 = int64(v20) < int64(v19)
+		if !v21 {
+			goto b3
 		}
-		v12 = v7 * v3
-		v13 = v12 + v6
-		if v13 >= v2 {
+		if v20 >= v4 {
 			c.Fail(item, 1)
 			return
 		}
-		v14 = v13
-		v15 = v14 << uint32(0x4)
-		v16 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v15)+12))
-		v17 = uint64(v16)
-		v18 = *(*uint64)(lockstepUnsafe.Add(m1, v15))
-		v19 = v18 & v5
-		v20 = v17 + v19
-		if v20 >= v4 {
+		v22 = v20
+		v23 = v22 << uint32(0x4)
+		v24 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v23)+12))
+		v25 = uint64(v24)
+		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v23))
+		v27 = v26 & v6
+		v28 = v25 + v27
+		if v28 >= v5 {
 			c.Fail(item, 2)
 			return
 		}
-		v21 = v20
-		v22 = v21 << uint32(0x2)
-		c.Atomic(0x800, int64(v22), uint64(uint32(0x1))) // atomicadd
-		goto b3
-	b2:
+		v29 = v28
+		v30 = v29 << uint32(0x2)
+		c.Atomic(0xc00, int64(v30), uint64(uint32(0x1))) // atomicadd
+		v32 = v20 + v7
+		if !c.Wants(item) {
+			return
+		}
+		v20 = v32
+		goto b1
 	b3:
 		continue
 	}
@@ -2552,52 +4026,68 @@ func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 // lockstepPortableFast_countRecord is the kernel countRecord, for items lo to hi-1.
 func lockstepPortableFast_countRecord(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.Keys
-	m3 := c.Buffer(2) // Ranks
-	_, _, _ = m0, m1, m3
-	var v10 bool
-	var v15 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v11, v12, v13, v14, v16, v17 uint64
-	var v18, v19, v20, v21 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	reciprocal208 := c.Reciprocal(208)
+	m1 := c.Buffer(0) // stripes.listCounts.Counts
+	m2 := c.Buffer(1) // stripes.Keys
+	m4 := c.Buffer(3) // Ranks
+	_, _, _, _ = m0, m1, m2, m4
+	var v19 bool
+	var v22 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v17, v18, v20, v21, v23, v24, v25, v26, v27, v28, v30 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	reciprocal112 := c.Reciprocal(112)
 	for item := uint64(lo); item < uint64(hi); item++ {
-		v0 = item
-		v6 = v0 - uint64(reciprocal208.Divide(uint64(v0)))*v1
-		v7 = uint64(reciprocal208.Divide(uint64(v0)))
-		_ = v1
-		v8 = v7 << uint32(0x3)
-		v9 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v8)+24))
-		v10 = int64(v6) < int64(v9)
-		if !v10 {
-			goto b2
+		if !c.Wants(item) {
+			return
 		}
-		v11 = v7 * v3
-		v12 = v11 + v6
-		if v12 >= v2 {
+		v0 = item
+		v7 = v0 - uint64(reciprocal112.Divide(uint64(v0)))*v1
+		v8 = uint64(reciprocal112.Divide(uint64(v0)))
+		_ = v1
+		v9 = v8 * v2
+		v10 = v9 + v7
+		v11 = v8 + uint64(0x1)
+		v12 = v11 << uint32(0x7)
+		v13 = v12 >> uint32(0x3)
+		v14 = v13 << uint32(0x3)
+		v15 = *(*uint64)(lockstepUnsafe.Add(m1, v14))
+		v16 = uint64(lockstepRT.Min(int64(v15), int64(v2)))
+		v17 = v9 + v16
+		v18 = v10
+	b1:
+		v19 = int64(v18) < int64(v17)
+		if !v19 {
+			goto b3
+		}
+		if v18 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v13 = v12
-		v14 = v13 << uint32(0x4)
-		v15 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v14)+12))
-		v16 = uint64(v15)
-		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v14))
-		v18 = v17 & v5
-		v19 = v16 + v18
-		if v19 >= v4 {
+		v20 = v18
+		v21 = v20 << uint32(0x4)
+		v22 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v21)+12))
+		v23 = uint64(v22)
+		v24 = *(*uint64)(lockstepUnsafe.Add(m2, v21))
+		v25 = v24 & v5
+		v26 = v23 + v25
+		if v26 >= v4 {
 			c.Fail(item, 2)
 			return
 		}
-		v20 = v19
-		v21 = v20 << uint32(0x2)
-		c.Atomic(0x800, int64(v21), uint64(uint32(0x1))) // atomicadd
-		goto b3
-	b2:
+		v27 = v26
+		v28 = v27 << uint32(0x2)
+		c.Atomic(0xc00, int64(v28), uint64(uint32(0x1))) // atomicadd
+		v30 = v18 + v6
+		if !c.Wants(item) {
+			return
+		}
+		v18 = v30
+		goto b1
 	b3:
 		continue
 	}
@@ -2605,141 +4095,164 @@ func lockstepPortableFast_countRecord(c lockstepRT.Call, lo, hi int) {
 
 // lockstepPortable_moveRecord is the kernel moveRecord, for items lo to hi-1.
 func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // keyArgs.stripes.Keys
-	m3 := c.Buffer(2) // keyArgs.Ranks
-	m4 := c.Buffer(3) // From.Quads
-	m5 := c.Buffer(4) // From.Words
-	m6 := c.Buffer(5) // From.Bytes
-	m7 := c.Buffer(6) // To.Quads
-	m8 := c.Buffer(7) // To.Words
-	m9 := c.Buffer(8) // To.Bytes
-	_, _, _, _, _, _, _, _, _ = m0, m1, m3, m4, m5, m6, m7, m8, m9
-	var v22, v43, v56 bool
-	var v29, v36, v37, v38, v46, v47, v48, v49, v59, v64 uint32
+	m0 := c.Args()     // args
+	m1 := c.Buffer(0)  // keyArgs.stripes.listCounts.Counts
+	m2 := c.Buffer(1)  // keyArgs.stripes.Keys
+	m4 := c.Buffer(3)  // keyArgs.Ranks
+	m5 := c.Buffer(4)  // From.Quads
+	m6 := c.Buffer(5)  // From.Words
+	m7 := c.Buffer(6)  // From.Bytes
+	m8 := c.Buffer(7)  // To.Quads
+	m9 := c.Buffer(8)  // To.Words
+	m10 := c.Buffer(9) // To.Bytes
+	_, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m4, m5, m6, m7, m8, m9, m10
+	var v20, v33, v35, v66 bool
+	var v40, v47, v48, v49, v56, v57, v58, v59, v69, v74 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v20, v21, v23, v24, v25, v26, v27, v28, v30, v31, v32, v33 uint64
-	var v34, v35, v39, v40, v41, v42, v44, v45, v50, v51, v57, v58, v60, v61, v63, v65 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 320))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 328))
+	var v16, v17, v18, v19, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v34 uint64
+	var v36, v37, v38, v39, v41, v42, v43, v44, v45, v46, v50, v51, v52, v53, v54, v55 uint64
+	var v60, v61, v67, v68, v70, v71, v73, v75, v77 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 216))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 248))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 312))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 208))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 264))
-	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
-	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 280))
-	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 296))
-	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 240))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 152))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 168))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
+	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
+	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 144))
+	v15 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
 		v0 = item
-		v15 = v0 % v1
-		v16 = v0 / v1
-		v17 = v16 % v2
-		v18 = v16 / v2
-		if v18 >= uint64(0x10) {
+		v16 = v0 % v1
+		v17 = v0 / v1
+		v18 = v17 % v2
+		v19 = v17 / v2
+		v20 = uint64(0x0) < v3
+		if !v20 {
 			c.Fail(item, 0)
 			return
 		}
-		v19 = v18
-		v20 = v19 << uint32(0x3)
-		v21 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v20)+24))
-		v22 = int64(v17) < int64(v21)
-		if !v22 {
-			goto b7
-		}
-		v23 = v18 * v4
-		v24 = v23 + v17
-		if v24 >= v3 {
+		v22 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
+		v23 = v19 * v4
+		v24 = v23 + v18
+		v25 = v19 + uint64(0x1)
+		v26 = v25 << uint32(0x7)
+		v27 = uint64(int64(v26) / int64(8))
+		if v27 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v25 = v24
-		v26 = v25 << uint32(0x4)
-		v27 = v24 * v5
-		v28 = v27 + v15
-		v29 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v26)+12))
-		v30 = uint64(v29)
-		v31 = *(*uint64)(lockstepUnsafe.Add(m1, v26))
-		v32 = v31 & v8
-		v33 = v30 + v32
-		if v33 >= v7 {
+		v28 = v27
+		v29 = v28 << uint32(0x3)
+		v30 = *(*uint64)(lockstepUnsafe.Add(m1, v29))
+		v31 = uint64(lockstepRT.Min(int64(v30), int64(v4)))
+		v32 = v23 + v31
+		v33 = int64(0) < int64(v9)
+		v34 = v24
+	b1:
+		v35 = int64(v34) < int64(v32)
+		if !v35 {
+			goto b8
+		}
+		if v34 >= v5 {
 			c.Fail(item, 2)
 			return
 		}
-		v34 = v33
-		v35 = v34 << uint32(0x2)
-		v36 = *(*uint32)(lockstepUnsafe.Add(m3, v35))
-		v37 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v26)+8))
-		v38 = v36 + v37
-		v39 = uint64(v38)
-		v40 = v6 + v39
-		v41 = v40 * v5
-		v42 = v41 + v15
-		v43 = int64(0) < int64(v9)
-		if !v43 {
-			goto b3
-		}
-		if v28 >= v9 {
+		v36 = v34
+		v37 = v36 << uint32(0x4)
+		v38 = v34 * v6
+		v39 = v38 + v16
+		v40 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+12))
+		v41 = uint64(v40)
+		v42 = *(*uint64)(lockstepUnsafe.Add(m2, v37))
+		v43 = v42 & v8
+		v44 = v41 + v43
+		if v44 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v44 = v28
-		v45 = v44 << uint32(0x4)
-		v46 = *(*uint32)(lockstepUnsafe.Add(m4, v45))
-		v47 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v45)+4))
-		v48 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v45)+8))
-		v49 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v45)+12))
-		if v42 >= v10 {
-			c.Fail(item, 3)
-			return
+		v45 = v44
+		v46 = v45 << uint32(0x2)
+		v47 = *(*uint32)(lockstepUnsafe.Add(m4, v46))
+		v48 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+8))
+		v49 = v47 + v48
+		v50 = uint64(v49)
+		v51 = v22 + v50
+		v52 = v51 * v6
+		v53 = v52 + v16
+		if !v33 {
+			goto b4
 		}
-		v50 = v42
-		v51 = v50 << uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m7, v51)) = v46
-		*(*uint32)(lockstepUnsafe.Add(m7, int64(v51)+4)) = v47
-		*(*uint32)(lockstepUnsafe.Add(m7, int64(v51)+8)) = v48
-		*(*uint32)(lockstepUnsafe.Add(m7, int64(v51)+12)) = v49
-		goto b6
-	b3:
-		v56 = int64(0) < int64(v11)
-		if !v56 {
-			goto b5
-		}
-		if v28 >= v11 {
+		if v39 >= v9 {
 			c.Fail(item, 4)
 			return
 		}
-		v57 = v28
-		v58 = v57 << uint32(0x2)
-		v59 = *(*uint32)(lockstepUnsafe.Add(m5, v58))
-		if v42 >= v12 {
+		v54 = v39
+		v55 = v54 << uint32(0x4)
+		v56 = *(*uint32)(lockstepUnsafe.Add(m5, v55))
+		v57 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v55)+4))
+		v58 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v55)+8))
+		v59 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v55)+12))
+		if v53 >= v10 {
 			c.Fail(item, 4)
 			return
 		}
-		v60 = v42
-		v61 = v60 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m8, v61)) = v59
-		goto b6
-	b5:
-		if v28 >= v14 {
+		v60 = v53
+		v61 = v60 << uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m8, v61)) = v56
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v61)+4)) = v57
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v61)+8)) = v58
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v61)+12)) = v59
+		goto b7
+	b4:
+		v66 = int64(0) < int64(v11)
+		if !v66 {
+			goto b6
+		}
+		if v39 >= v11 {
 			c.Fail(item, 5)
 			return
 		}
-		v63 = v28
-		v64 = uint32(*(*uint8)(lockstepUnsafe.Add(m6, v63)))
-		if v42 >= v13 {
+		v67 = v39
+		v68 = v67 << uint32(0x2)
+		v69 = *(*uint32)(lockstepUnsafe.Add(m6, v68))
+		if v53 >= v12 {
 			c.Fail(item, 5)
 			return
 		}
-		v65 = v42
-		*(*uint8)(lockstepUnsafe.Add(m9, v65)) = uint8(v64)
+		v70 = v53
+		v71 = v70 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m9, v71)) = v69
+		goto b7
 	b6:
-		goto b8
+		if v39 >= v14 {
+			c.Fail(item, 6)
+			return
+		}
+		v73 = v39
+		v74 = uint32(*(*uint8)(lockstepUnsafe.Add(m7, v73)))
+		if v53 >= v13 {
+			c.Fail(item, 6)
+			return
+		}
+		v75 = v53
+		*(*uint8)(lockstepUnsafe.Add(m10, v75)) = uint8(v74)
 	b7:
+		v77 = v34 + v15
+		if !c.Wants(item) {
+			return
+		}
+		v34 = v77
+		goto b1
 	b8:
 		continue
 	}
@@ -2747,140 +4260,157 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 
 // lockstepPortableFast_moveRecord is the kernel moveRecord, for items lo to hi-1.
 func lockstepPortableFast_moveRecord(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // keyArgs.stripes.Keys
-	m3 := c.Buffer(2) // keyArgs.Ranks
-	m4 := c.Buffer(3) // From.Quads
-	m5 := c.Buffer(4) // From.Words
-	m6 := c.Buffer(5) // From.Bytes
-	m7 := c.Buffer(6) // To.Quads
-	m8 := c.Buffer(7) // To.Words
-	m9 := c.Buffer(8) // To.Bytes
-	_, _, _, _, _, _, _, _, _ = m0, m1, m3, m4, m5, m6, m7, m8, m9
-	var v21, v42, v55 bool
-	var v28, v35, v36, v37, v45, v46, v47, v48, v58, v63 uint32
+	m0 := c.Args()     // args
+	m1 := c.Buffer(0)  // keyArgs.stripes.listCounts.Counts
+	m2 := c.Buffer(1)  // keyArgs.stripes.Keys
+	m4 := c.Buffer(3)  // keyArgs.Ranks
+	m5 := c.Buffer(4)  // From.Quads
+	m6 := c.Buffer(5)  // From.Words
+	m7 := c.Buffer(6)  // From.Bytes
+	m8 := c.Buffer(7)  // To.Quads
+	m9 := c.Buffer(8)  // To.Words
+	m10 := c.Buffer(9) // To.Bytes
+	_, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m4, m5, m6, m7, m8, m9, m10
+	var v29, v31, v62 bool
+	var v36, v43, v44, v45, v52, v53, v54, v55, v65, v70 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v20, v22, v23, v24, v25, v26, v27, v29, v30, v31, v32, v33 uint64
-	var v34, v38, v39, v40, v41, v43, v44, v49, v50, v56, v57, v59, v60, v62, v64 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 320))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 328))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 248))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 312))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 176))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 192))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 208))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 264))
-	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
-	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 280))
-	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 296))
-	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 240))
-	reciprocal336 := c.Reciprocal(336)
-	reciprocal344 := c.Reciprocal(344)
+	var v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v30, v32, v33 uint64
+	var v34, v35, v37, v38, v39, v40, v41, v42, v46, v47, v48, v49, v50, v51, v56, v57 uint64
+	var v63, v64, v66, v67, v69, v71, v73 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 216))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 152))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 168))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
+	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
+	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 144))
+	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	reciprocal232 := c.Reciprocal(232)
+	reciprocal240 := c.Reciprocal(240)
 	for item := uint64(lo); item < uint64(hi); item++ {
-		v0 = item
-		v15 = v0 - uint64(reciprocal336.Divide(uint64(v0)))*v1
-		v16 = uint64(reciprocal336.Divide(uint64(v0)))
-		_ = v1
-		v17 = v16 - uint64(reciprocal344.Divide(uint64(v16)))*v2
-		v18 = uint64(reciprocal344.Divide(uint64(v16)))
-		_ = v2
-		v19 = v18 << uint32(0x3)
-		v20 = *(*uint64)(lockstepUnsafe.Add(m0, int64(v19)+24))
-		v21 = int64(v17) < int64(v20)
-		if !v21 {
-			goto b7
-		}
-		v22 = v18 * v4
-		v23 = v22 + v17
-		if v23 >= v3 {
-			c.Fail(item, 1)
+		if !c.Wants(item) {
 			return
 		}
-		v24 = v23
-		v25 = v24 << uint32(0x4)
-		v26 = v23 * v5
-		v27 = v26 + v15
-		v28 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v25)+12))
-		v29 = uint64(v28)
-		v30 = *(*uint64)(lockstepUnsafe.Add(m1, v25))
-		v31 = v30 & v8
-		v32 = v29 + v31
-		if v32 >= v7 {
+		v0 = item
+		v15 = v0 - uint64(reciprocal232.Divide(uint64(v0)))*v1
+		v16 = uint64(reciprocal232.Divide(uint64(v0)))
+		_ = v1
+		v17 = v16 - uint64(reciprocal240.Divide(uint64(v16)))*v2
+		v18 = uint64(reciprocal240.Divide(uint64(v16)))
+		_ = v2
+		v19 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
+		v20 = v18 * v3
+		v21 = v20 + v17
+		v22 = v18 + uint64(0x1)
+		v23 = v22 << uint32(0x7)
+		v24 = v23 >> uint32(0x3)
+		v25 = v24 << uint32(0x3)
+		v26 = *(*uint64)(lockstepUnsafe.Add(m1, v25))
+		v27 = uint64(lockstepRT.Min(int64(v26), int64(v3)))
+		v28 = v20 + v27
+		v29 = int64(0) < int64(v8)
+		v30 = v21
+	b1:
+		v31 = int64(v30) < int64(v28)
+		if !v31 {
+			goto b8
+		}
+		if v30 >= v4 {
 			c.Fail(item, 2)
 			return
 		}
-		v33 = v32
-		v34 = v33 << uint32(0x2)
-		v35 = *(*uint32)(lockstepUnsafe.Add(m3, v34))
-		v36 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v25)+8))
-		v37 = v35 + v36
-		v38 = uint64(v37)
-		v39 = v6 + v38
-		v40 = v39 * v5
-		v41 = v40 + v15
-		v42 = int64(0) < int64(v9)
-		if !v42 {
-			goto b3
-		}
-		if v27 >= v9 {
+		v32 = v30
+		v33 = v32 << uint32(0x4)
+		v34 = v30 * v5
+		v35 = v34 + v15
+		v36 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v33)+12))
+		v37 = uint64(v36)
+		v38 = *(*uint64)(lockstepUnsafe.Add(m2, v33))
+		v39 = v38 & v7
+		v40 = v37 + v39
+		if v40 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v43 = v27
-		v44 = v43 << uint32(0x4)
-		v45 = *(*uint32)(lockstepUnsafe.Add(m4, v44))
-		v46 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v44)+4))
-		v47 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v44)+8))
-		v48 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v44)+12))
-		if v41 >= v10 {
-			c.Fail(item, 3)
-			return
+		v41 = v40
+		v42 = v41 << uint32(0x2)
+		v43 = *(*uint32)(lockstepUnsafe.Add(m4, v42))
+		v44 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v33)+8))
+		v45 = v43 + v44
+		v46 = uint64(v45)
+		v47 = v19 + v46
+		v48 = v47 * v5
+		v49 = v48 + v15
+		if !v29 {
+			goto b4
 		}
-		v49 = v41
-		v50 = v49 << uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m7, v50)) = v45
-		*(*uint32)(lockstepUnsafe.Add(m7, int64(v50)+4)) = v46
-		*(*uint32)(lockstepUnsafe.Add(m7, int64(v50)+8)) = v47
-		*(*uint32)(lockstepUnsafe.Add(m7, int64(v50)+12)) = v48
-		goto b6
-	b3:
-		v55 = int64(0) < int64(v11)
-		if !v55 {
-			goto b5
-		}
-		if v27 >= v11 {
+		if v35 >= v8 {
 			c.Fail(item, 4)
 			return
 		}
-		v56 = v27
-		v57 = v56 << uint32(0x2)
-		v58 = *(*uint32)(lockstepUnsafe.Add(m5, v57))
-		if v41 >= v12 {
+		v50 = v35
+		v51 = v50 << uint32(0x4)
+		v52 = *(*uint32)(lockstepUnsafe.Add(m5, v51))
+		v53 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v51)+4))
+		v54 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v51)+8))
+		v55 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v51)+12))
+		if v49 >= v9 {
 			c.Fail(item, 4)
 			return
 		}
-		v59 = v41
-		v60 = v59 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m8, v60)) = v58
-		goto b6
-	b5:
-		if v27 >= v14 {
+		v56 = v49
+		v57 = v56 << uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m8, v57)) = v52
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v57)+4)) = v53
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v57)+8)) = v54
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v57)+12)) = v55
+		goto b7
+	b4:
+		v62 = int64(0) < int64(v10)
+		if !v62 {
+			goto b6
+		}
+		if v35 >= v10 {
 			c.Fail(item, 5)
 			return
 		}
-		v62 = v27
-		v63 = uint32(*(*uint8)(lockstepUnsafe.Add(m6, v62)))
-		if v41 >= v13 {
+		v63 = v35
+		v64 = v63 << uint32(0x2)
+		v65 = *(*uint32)(lockstepUnsafe.Add(m6, v64))
+		if v49 >= v11 {
 			c.Fail(item, 5)
 			return
 		}
-		v64 = v41
-		*(*uint8)(lockstepUnsafe.Add(m9, v64)) = uint8(v63)
+		v66 = v49
+		v67 = v66 << uint32(0x2)
+		*(*uint32)(lockstepUnsafe.Add(m9, v67)) = v65
+		goto b7
 	b6:
-		goto b8
+		if v35 >= v13 {
+			c.Fail(item, 6)
+			return
+		}
+		v69 = v35
+		v70 = uint32(*(*uint8)(lockstepUnsafe.Add(m7, v69)))
+		if v49 >= v12 {
+			c.Fail(item, 6)
+			return
+		}
+		v71 = v49
+		*(*uint8)(lockstepUnsafe.Add(m10, v71)) = uint8(v70)
 	b7:
+		v73 = v30 + v14
+		if !c.Wants(item) {
+			return
+		}
+		v30 = v73
+		goto b1
 	b8:
 		continue
 	}
@@ -4676,19 +6206,47 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // Sums
 	m2 := c.Buffer(1) // Words
 	_, _, _ = m0, m1, m2
-	var v9, v11, v20, v25, v29, v37, v38, v55, v63, v67, v77, v78, v79, v80, v107, v115 bool
-	var v117, v137, v156, v158 bool
-	var v35, v36, v49, v138, v143 uint32
+	var v9, v11, v57, v107, v158, v209, v260, v311, v362, v413, v471, v481, v487, v493, v501, v502 bool
+	var v528, v540, v544, v554, v555, v556, v557, v584, v593, v595, v615 bool
+	var v499, v500, v510, v517, v529, v533 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v10, v12, v13, v14, v15, v16, v17 uint64
-	var v18, v19, v21, v22, v23, v24, v27, v28, v30, v31, v32, v33, v34, v41, v42, v45 uint64
-	var v46, v47, v48, v50, v51, v52, v53, v54, v56, v57, v58, v59, v60, v61, v62, v65 uint64
-	var v71, v72, v73, v74, v75, v76, v83, v84, v85, v87, v88, v89, v90, v91, v92, v95 uint64
-	var v96, v99, v102, v103, v106, v108, v109, v110, v111, v113, v116, v118, v119, v120, v121, v122 uint64
-	var v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v133, v134, v135, v136, v139, v140 uint64
-	var v141, v142, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v157, v159, v160 uint64
-	var v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172 uint64
-	var v39, v40, v43, v64, v66, v68, v69, v70, v81, v82, v86, v93, v94, v97, v98, v100 float64
-	var v101, v104 float64
+	var v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33 uint64
+	var v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49 uint64
+	var v50, v51, v52, v53, v54, v55, v56, v58, v59, v60, v61, v62, v63, v64, v65, v66 uint64
+	var v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82 uint64
+	var v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98 uint64
+	var v99, v100, v101, v102, v103, v104, v105, v106, v108, v109, v110, v111, v112, v113, v114, v115 uint64
+	var v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131 uint64
+	var v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147 uint64
+	var v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v159, v160, v161, v162, v163, v164 uint64
+	var v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180 uint64
+	var v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196 uint64
+	var v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v210, v211, v212, v213 uint64
+	var v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229 uint64
+	var v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245 uint64
+	var v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v261, v262 uint64
+	var v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278 uint64
+	var v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294 uint64
+	var v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310 uint64
+	var v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327 uint64
+	var v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343 uint64
+	var v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359 uint64
+	var v360, v361, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376 uint64
+	var v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392 uint64
+	var v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408 uint64
+	var v409, v410, v411, v412, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425 uint64
+	var v426, v427, v428, v429, v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441 uint64
+	var v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457 uint64
+	var v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v472, v473, v474 uint64
+	var v475, v476, v477, v478, v479, v480, v482, v483, v484, v485, v486, v488, v489, v490, v491, v494 uint64
+	var v495, v496, v497, v498, v505, v506, v509, v511, v512, v513, v514, v515, v516, v518, v519, v520 uint64
+	var v521, v522, v523, v524, v525, v526, v527, v530, v531, v532, v534, v535, v536, v537, v538, v539 uint64
+	var v542, v548, v549, v550, v551, v552, v553, v560, v561, v562, v564, v565, v566, v567, v568, v569 uint64
+	var v572, v573, v576, v579, v580, v583, v585, v586, v587, v588, v590, v594, v596, v597, v598, v599 uint64
+	var v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v616 uint64
+	var v617, v618, v619, v620, v621, v622, v623, v624, v625 uint64
+	var v503, v504, v507, v541, v543, v545, v546, v547, v558, v559, v563, v570, v571, v574, v575, v577 float64
+	var v578, v581 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
@@ -4704,14 +6262,19 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v10 = v1 + v0
-		v11 = int64(0) < int64(v2)
+		v11 = int64(64) < int64(v2)
 		if !v11 {
-			goto b5
+			goto b2
 		}
-		v12, v13, v14 = v2, uint64(0xffffffffffffffff), uint64(0x0)
-	b2:
-		v15 = v14 * v4
-		v16 = v15 + v10
+		v12 = v2 + uint64(0xffffffffffffffff)
+		if v10 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v13 = v10
+		v14 = v13 << uint32(0x3)
+		v15 = *(*uint64)(lockstepUnsafe.Add(m2, v14))
+		v16 = v4 + v10
 		if v16 >= v3 {
 			c.Fail(item, 0)
 			return
@@ -4719,280 +6282,1036 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		v17 = v16
 		v18 = v17 << uint32(0x3)
 		v19 = *(*uint64)(lockstepUnsafe.Add(m2, v18))
-		v20 = v19 == uint64(0x0)
-		v21 = uint64(lockstepRT.Min(int64(v12), int64(v14)))
-		if v22 = v21; v20 {
-			v22 = v12
+		v20 = v15 | v19
+		v21 = v4 << uint32(0x1)
+		v22 = v21 + v10
+		if v22 >= v3 {
+			c.Fail(item, 0)
+			return
 		}
-		if v23 = v14; v20 {
-			v23 = v13
+		v23 = v22
+		v24 = v23 << uint32(0x3)
+		v25 = *(*uint64)(lockstepUnsafe.Add(m2, v24))
+		v26 = v20 | v25
+		v27 = v4 * uint64(0x3)
+		v28 = v27 + v10
+		if v28 >= v3 {
+			c.Fail(item, 0)
+			return
 		}
-		v24 = v14 + uint64(0x1)
-		v25 = int64(v24) < int64(v2)
-		if !v25 {
-			goto b4
+		v29 = v28
+		v30 = v29 << uint32(0x3)
+		v31 = *(*uint64)(lockstepUnsafe.Add(m2, v30))
+		v32 = v26 | v31
+		v33 = v4 << uint32(0x2)
+		v34 = v33 + v10
+		if v34 >= v3 {
+			c.Fail(item, 0)
+			return
 		}
+		v35 = v34
+		v36 = v35 << uint32(0x3)
+		v37 = *(*uint64)(lockstepUnsafe.Add(m2, v36))
+		v38 = v32 | v37
+		v39 = v4 * uint64(0x5)
+		v40 = v39 + v10
+		if v40 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v41 = v40
+		v42 = v41 << uint32(0x3)
+		v43 = *(*uint64)(lockstepUnsafe.Add(m2, v42))
+		v44 = v38 | v43
+		v45 = v4 * uint64(0x6)
+		v46 = v45 + v10
+		if v46 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v47 = v46
+		v48 = v47 << uint32(0x3)
+		v49 = *(*uint64)(lockstepUnsafe.Add(m2, v48))
+		v50 = v44 | v49
+		v51 = v4 * uint64(0x7)
+		v52 = v51 + v10
+		if v52 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v53 = v52
+		v54 = v53 << uint32(0x3)
+		v55 = *(*uint64)(lockstepUnsafe.Add(m2, v54))
+		v56 = v50 | v55
+		v57 = v56 == uint64(0x0)
+		if v58 = uint64(0x0); v57 {
+			v58 = v2
+		}
+		if v59 = uint64(0x8); v57 {
+			v59 = uint64(0x0)
+		}
+		v60 = v4 << uint32(0x3)
+		v61 = v60 + v10
+		if v61 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v62 = v61
+		v63 = v62 << uint32(0x3)
+		v64 = *(*uint64)(lockstepUnsafe.Add(m2, v63))
+		v65 = v4 * uint64(0x9)
+		v66 = v65 + v10
+		if v66 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v67 = v66
+		v68 = v67 << uint32(0x3)
+		v69 = *(*uint64)(lockstepUnsafe.Add(m2, v68))
+		v70 = v64 | v69
+		v71 = v4 * uint64(0xa)
+		v72 = v71 + v10
+		if v72 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v73 = v72
+		v74 = v73 << uint32(0x3)
+		v75 = *(*uint64)(lockstepUnsafe.Add(m2, v74))
+		v76 = v70 | v75
+		v77 = v4 * uint64(0xb)
+		v78 = v77 + v10
+		if v78 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v79 = v78
+		v80 = v79 << uint32(0x3)
+		v81 = *(*uint64)(lockstepUnsafe.Add(m2, v80))
+		v82 = v76 | v81
+		v83 = v4 * uint64(0xc)
+		v84 = v83 + v10
+		if v84 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v85 = v84
+		v86 = v85 << uint32(0x3)
+		v87 = *(*uint64)(lockstepUnsafe.Add(m2, v86))
+		v88 = v82 | v87
+		v89 = v4 * uint64(0xd)
+		v90 = v89 + v10
+		if v90 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v91 = v90
+		v92 = v91 << uint32(0x3)
+		v93 = *(*uint64)(lockstepUnsafe.Add(m2, v92))
+		v94 = v88 | v93
+		v95 = v4 * uint64(0xe)
+		v96 = v95 + v10
+		if v96 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v97 = v96
+		v98 = v97 << uint32(0x3)
+		v99 = *(*uint64)(lockstepUnsafe.Add(m2, v98))
+		v100 = v94 | v99
+		v101 = v4 * uint64(0xf)
+		v102 = v101 + v10
+		if v102 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v103 = v102
+		v104 = v103 << uint32(0x3)
+		v105 = *(*uint64)(lockstepUnsafe.Add(m2, v104))
+		v106 = v100 | v105
+		v107 = v106 == uint64(0x0)
+		v108 = uint64(lockstepRT.Min(int64(v58), int64(8)))
+		if v109 = v108; v107 {
+			v109 = v58
+		}
+		if v110 = uint64(0x10); v107 {
+			v110 = v59
+		}
+		v111 = v4 << uint32(0x4)
+		v112 = v111 + v10
+		if v112 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v113 = v112
+		v114 = v113 << uint32(0x3)
+		v115 = *(*uint64)(lockstepUnsafe.Add(m2, v114))
+		v116 = v4 * uint64(0x11)
+		v117 = v116 + v10
+		if v117 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v118 = v117
+		v119 = v118 << uint32(0x3)
+		v120 = *(*uint64)(lockstepUnsafe.Add(m2, v119))
+		v121 = v115 | v120
+		v122 = v4 * uint64(0x12)
+		v123 = v122 + v10
+		if v123 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v124 = v123
+		v125 = v124 << uint32(0x3)
+		v126 = *(*uint64)(lockstepUnsafe.Add(m2, v125))
+		v127 = v121 | v126
+		v128 = v4 * uint64(0x13)
+		v129 = v128 + v10
+		if v129 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v130 = v129
+		v131 = v130 << uint32(0x3)
+		v132 = *(*uint64)(lockstepUnsafe.Add(m2, v131))
+		v133 = v127 | v132
+		v134 = v4 * uint64(0x14)
+		v135 = v134 + v10
+		if v135 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v136 = v135
+		v137 = v136 << uint32(0x3)
+		v138 = *(*uint64)(lockstepUnsafe.Add(m2, v137))
+		v139 = v133 | v138
+		v140 = v4 * uint64(0x15)
+		v141 = v140 + v10
+		if v141 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v142 = v141
+		v143 = v142 << uint32(0x3)
+		v144 = *(*uint64)(lockstepUnsafe.Add(m2, v143))
+		v145 = v139 | v144
+		v146 = v4 * uint64(0x16)
+		v147 = v146 + v10
+		if v147 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v148 = v147
+		v149 = v148 << uint32(0x3)
+		v150 = *(*uint64)(lockstepUnsafe.Add(m2, v149))
+		v151 = v145 | v150
+		v152 = v4 * uint64(0x17)
+		v153 = v152 + v10
+		if v153 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v154 = v153
+		v155 = v154 << uint32(0x3)
+		v156 = *(*uint64)(lockstepUnsafe.Add(m2, v155))
+		v157 = v151 | v156
+		v158 = v157 == uint64(0x0)
+		v159 = uint64(lockstepRT.Min(int64(v109), int64(16)))
+		if v160 = v159; v158 {
+			v160 = v109
+		}
+		if v161 = uint64(0x18); v158 {
+			v161 = v110
+		}
+		v162 = v4 * uint64(0x18)
+		v163 = v162 + v10
+		if v163 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v164 = v163
+		v165 = v164 << uint32(0x3)
+		v166 = *(*uint64)(lockstepUnsafe.Add(m2, v165))
+		v167 = v4 * uint64(0x19)
+		v168 = v167 + v10
+		if v168 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v169 = v168
+		v170 = v169 << uint32(0x3)
+		v171 = *(*uint64)(lockstepUnsafe.Add(m2, v170))
+		v172 = v166 | v171
+		v173 = v4 * uint64(0x1a)
+		v174 = v173 + v10
+		if v174 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v175 = v174
+		v176 = v175 << uint32(0x3)
+		v177 = *(*uint64)(lockstepUnsafe.Add(m2, v176))
+		v178 = v172 | v177
+		v179 = v4 * uint64(0x1b)
+		v180 = v179 + v10
+		if v180 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v181 = v180
+		v182 = v181 << uint32(0x3)
+		v183 = *(*uint64)(lockstepUnsafe.Add(m2, v182))
+		v184 = v178 | v183
+		v185 = v4 * uint64(0x1c)
+		v186 = v185 + v10
+		if v186 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v187 = v186
+		v188 = v187 << uint32(0x3)
+		v189 = *(*uint64)(lockstepUnsafe.Add(m2, v188))
+		v190 = v184 | v189
+		v191 = v4 * uint64(0x1d)
+		v192 = v191 + v10
+		if v192 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v193 = v192
+		v194 = v193 << uint32(0x3)
+		v195 = *(*uint64)(lockstepUnsafe.Add(m2, v194))
+		v196 = v190 | v195
+		v197 = v4 * uint64(0x1e)
+		v198 = v197 + v10
+		if v198 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v199 = v198
+		v200 = v199 << uint32(0x3)
+		v201 = *(*uint64)(lockstepUnsafe.Add(m2, v200))
+		v202 = v196 | v201
+		v203 = v4 * uint64(0x1f)
+		v204 = v203 + v10
+		if v204 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v205 = v204
+		v206 = v205 << uint32(0x3)
+		v207 = *(*uint64)(lockstepUnsafe.Add(m2, v206))
+		v208 = v202 | v207
+		v209 = v208 == uint64(0x0)
+		v210 = uint64(lockstepRT.Min(int64(v160), int64(24)))
+		if v211 = v210; v209 {
+			v211 = v160
+		}
+		if v212 = uint64(0x20); v209 {
+			v212 = v161
+		}
+		v213 = v4 << uint32(0x5)
+		v214 = v213 + v10
+		if v214 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v215 = v214
+		v216 = v215 << uint32(0x3)
+		v217 = *(*uint64)(lockstepUnsafe.Add(m2, v216))
+		v218 = v4 * uint64(0x21)
+		v219 = v218 + v10
+		if v219 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v220 = v219
+		v221 = v220 << uint32(0x3)
+		v222 = *(*uint64)(lockstepUnsafe.Add(m2, v221))
+		v223 = v217 | v222
+		v224 = v4 * uint64(0x22)
+		v225 = v224 + v10
+		if v225 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v226 = v225
+		v227 = v226 << uint32(0x3)
+		v228 = *(*uint64)(lockstepUnsafe.Add(m2, v227))
+		v229 = v223 | v228
+		v230 = v4 * uint64(0x23)
+		v231 = v230 + v10
+		if v231 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v232 = v231
+		v233 = v232 << uint32(0x3)
+		v234 = *(*uint64)(lockstepUnsafe.Add(m2, v233))
+		v235 = v229 | v234
+		v236 = v4 * uint64(0x24)
+		v237 = v236 + v10
+		if v237 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v238 = v237
+		v239 = v238 << uint32(0x3)
+		v240 = *(*uint64)(lockstepUnsafe.Add(m2, v239))
+		v241 = v235 | v240
+		v242 = v4 * uint64(0x25)
+		v243 = v242 + v10
+		if v243 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v244 = v243
+		v245 = v244 << uint32(0x3)
+		v246 = *(*uint64)(lockstepUnsafe.Add(m2, v245))
+		v247 = v241 | v246
+		v248 = v4 * uint64(0x26)
+		v249 = v248 + v10
+		if v249 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v250 = v249
+		v251 = v250 << uint32(0x3)
+		v252 = *(*uint64)(lockstepUnsafe.Add(m2, v251))
+		v253 = v247 | v252
+		v254 = v4 * uint64(0x27)
+		v255 = v254 + v10
+		if v255 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v256 = v255
+		v257 = v256 << uint32(0x3)
+		v258 = *(*uint64)(lockstepUnsafe.Add(m2, v257))
+		v259 = v253 | v258
+		v260 = v259 == uint64(0x0)
+		v261 = uint64(lockstepRT.Min(int64(v211), int64(32)))
+		if v262 = v261; v260 {
+			v262 = v211
+		}
+		if v263 = uint64(0x28); v260 {
+			v263 = v212
+		}
+		v264 = v4 * uint64(0x28)
+		v265 = v264 + v10
+		if v265 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v266 = v265
+		v267 = v266 << uint32(0x3)
+		v268 = *(*uint64)(lockstepUnsafe.Add(m2, v267))
+		v269 = v4 * uint64(0x29)
+		v270 = v269 + v10
+		if v270 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v271 = v270
+		v272 = v271 << uint32(0x3)
+		v273 = *(*uint64)(lockstepUnsafe.Add(m2, v272))
+		v274 = v268 | v273
+		v275 = v4 * uint64(0x2a)
+		v276 = v275 + v10
+		if v276 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v277 = v276
+		v278 = v277 << uint32(0x3)
+		v279 = *(*uint64)(lockstepUnsafe.Add(m2, v278))
+		v280 = v274 | v279
+		v281 = v4 * uint64(0x2b)
+		v282 = v281 + v10
+		if v282 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v283 = v282
+		v284 = v283 << uint32(0x3)
+		v285 = *(*uint64)(lockstepUnsafe.Add(m2, v284))
+		v286 = v280 | v285
+		v287 = v4 * uint64(0x2c)
+		v288 = v287 + v10
+		if v288 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v289 = v288
+		v290 = v289 << uint32(0x3)
+		v291 = *(*uint64)(lockstepUnsafe.Add(m2, v290))
+		v292 = v286 | v291
+		v293 = v4 * uint64(0x2d)
+		v294 = v293 + v10
+		if v294 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v295 = v294
+		v296 = v295 << uint32(0x3)
+		v297 = *(*uint64)(lockstepUnsafe.Add(m2, v296))
+		v298 = v292 | v297
+		v299 = v4 * uint64(0x2e)
+		v300 = v299 + v10
+		if v300 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v301 = v300
+		v302 = v301 << uint32(0x3)
+		v303 = *(*uint64)(lockstepUnsafe.Add(m2, v302))
+		v304 = v298 | v303
+		v305 = v4 * uint64(0x2f)
+		v306 = v305 + v10
+		if v306 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v307 = v306
+		v308 = v307 << uint32(0x3)
+		v309 = *(*uint64)(lockstepUnsafe.Add(m2, v308))
+		v310 = v304 | v309
+		v311 = v310 == uint64(0x0)
+		v312 = uint64(lockstepRT.Min(int64(v262), int64(40)))
+		if v313 = v312; v311 {
+			v313 = v262
+		}
+		if v314 = uint64(0x30); v311 {
+			v314 = v263
+		}
+		v315 = v4 * uint64(0x30)
+		v316 = v315 + v10
+		if v316 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v317 = v316
+		v318 = v317 << uint32(0x3)
+		v319 = *(*uint64)(lockstepUnsafe.Add(m2, v318))
+		v320 = v4 * uint64(0x31)
+		v321 = v320 + v10
+		if v321 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v322 = v321
+		v323 = v322 << uint32(0x3)
+		v324 = *(*uint64)(lockstepUnsafe.Add(m2, v323))
+		v325 = v319 | v324
+		v326 = v4 * uint64(0x32)
+		v327 = v326 + v10
+		if v327 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v328 = v327
+		v329 = v328 << uint32(0x3)
+		v330 = *(*uint64)(lockstepUnsafe.Add(m2, v329))
+		v331 = v325 | v330
+		v332 = v4 * uint64(0x33)
+		v333 = v332 + v10
+		if v333 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v334 = v333
+		v335 = v334 << uint32(0x3)
+		v336 = *(*uint64)(lockstepUnsafe.Add(m2, v335))
+		v337 = v331 | v336
+		v338 = v4 * uint64(0x34)
+		v339 = v338 + v10
+		if v339 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v340 = v339
+		v341 = v340 << uint32(0x3)
+		v342 = *(*uint64)(lockstepUnsafe.Add(m2, v341))
+		v343 = v337 | v342
+		v344 = v4 * uint64(0x35)
+		v345 = v344 + v10
+		if v345 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v346 = v345
+		v347 = v346 << uint32(0x3)
+		v348 = *(*uint64)(lockstepUnsafe.Add(m2, v347))
+		v349 = v343 | v348
+		v350 = v4 * uint64(0x36)
+		v351 = v350 + v10
+		if v351 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v352 = v351
+		v353 = v352 << uint32(0x3)
+		v354 = *(*uint64)(lockstepUnsafe.Add(m2, v353))
+		v355 = v349 | v354
+		v356 = v4 * uint64(0x37)
+		v357 = v356 + v10
+		if v357 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v358 = v357
+		v359 = v358 << uint32(0x3)
+		v360 = *(*uint64)(lockstepUnsafe.Add(m2, v359))
+		v361 = v355 | v360
+		v362 = v361 == uint64(0x0)
+		v363 = uint64(lockstepRT.Min(int64(v313), int64(48)))
+		if v364 = v363; v362 {
+			v364 = v313
+		}
+		if v365 = uint64(0x38); v362 {
+			v365 = v314
+		}
+		v366 = v4 * uint64(0x38)
+		v367 = v366 + v10
+		if v367 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v368 = v367
+		v369 = v368 << uint32(0x3)
+		v370 = *(*uint64)(lockstepUnsafe.Add(m2, v369))
+		v371 = v4 * uint64(0x39)
+		v372 = v371 + v10
+		if v372 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v373 = v372
+		v374 = v373 << uint32(0x3)
+		v375 = *(*uint64)(lockstepUnsafe.Add(m2, v374))
+		v376 = v370 | v375
+		v377 = v4 * uint64(0x3a)
+		v378 = v377 + v10
+		if v378 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v379 = v378
+		v380 = v379 << uint32(0x3)
+		v381 = *(*uint64)(lockstepUnsafe.Add(m2, v380))
+		v382 = v376 | v381
+		v383 = v4 * uint64(0x3b)
+		v384 = v383 + v10
+		if v384 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v385 = v384
+		v386 = v385 << uint32(0x3)
+		v387 = *(*uint64)(lockstepUnsafe.Add(m2, v386))
+		v388 = v382 | v387
+		v389 = v4 * uint64(0x3c)
+		v390 = v389 + v10
+		if v390 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v391 = v390
+		v392 = v391 << uint32(0x3)
+		v393 = *(*uint64)(lockstepUnsafe.Add(m2, v392))
+		v394 = v388 | v393
+		v395 = v4 * uint64(0x3d)
+		v396 = v395 + v10
+		if v396 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v397 = v396
+		v398 = v397 << uint32(0x3)
+		v399 = *(*uint64)(lockstepUnsafe.Add(m2, v398))
+		v400 = v394 | v399
+		v401 = v4 * uint64(0x3e)
+		v402 = v401 + v10
+		if v402 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v403 = v402
+		v404 = v403 << uint32(0x3)
+		v405 = *(*uint64)(lockstepUnsafe.Add(m2, v404))
+		v406 = v400 | v405
+		v407 = v4 * uint64(0x3f)
+		v408 = v407 + v10
+		if v408 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v409 = v408
+		v410 = v409 << uint32(0x3)
+		v411 = *(*uint64)(lockstepUnsafe.Add(m2, v410))
+		v412 = v406 | v411
+		v413 = v412 == uint64(0x0)
+		v414 = uint64(lockstepRT.Min(int64(v364), int64(56)))
+		if v415 = v414; v413 {
+			v415 = v364
+		}
+		if v416 = uint64(0x40); v413 {
+			v416 = v365
+		}
+		v417 = v4 << uint32(0x6)
+		v418 = v417 + v10
+		if v418 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v419 = v418
+		v420 = v419 << uint32(0x3)
+		v421 = *(*uint64)(lockstepUnsafe.Add(m2, v420))
+		v422 = uint64(lockstepRT.Min(int64(v12), int64(65)))
+		v423 = v422 * v4
+		v424 = v423 + v10
+		if v424 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v425 = v424
+		v426 = v425 << uint32(0x3)
+		v427 = *(*uint64)(lockstepUnsafe.Add(m2, v426))
+		v428 = v421 | v427
+		v429 = uint64(lockstepRT.Min(int64(v12), int64(66)))
+		v430 = v429 * v4
+		v431 = v430 + v10
+		if v431 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v432 = v431
+		v433 = v432 << uint32(0x3)
+		v434 = *(*uint64)(lockstepUnsafe.Add(m2, v433))
+		v435 = v428 | v434
+		v436 = uint64(lockstepRT.Min(int64(v12), int64(67)))
+		v437 = v436 * v4
+		v438 = v437 + v10
+		if v438 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v439 = v438
+		v440 = v439 << uint32(0x3)
+		v441 = *(*uint64)(lockstepUnsafe.Add(m2, v440))
+		v442 = v435 | v441
+		v443 = uint64(lockstepRT.Min(int64(v12), int64(68)))
+		v444 = v443 * v4
+		v445 = v444 + v10
+		if v445 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v446 = v445
+		v447 = v446 << uint32(0x3)
+		v448 = *(*uint64)(lockstepUnsafe.Add(m2, v447))
+		v449 = v442 | v448
+		v450 = uint64(lockstepRT.Min(int64(v12), int64(69)))
+		v451 = v450 * v4
+		v452 = v451 + v10
+		if v452 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v453 = v452
+		v454 = v453 << uint32(0x3)
+		v455 = *(*uint64)(lockstepUnsafe.Add(m2, v454))
+		v456 = v449 | v455
+		v457 = uint64(lockstepRT.Min(int64(v12), int64(70)))
+		v458 = v457 * v4
+		v459 = v458 + v10
+		if v459 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v460 = v459
+		v461 = v460 << uint32(0x3)
+		v462 = *(*uint64)(lockstepUnsafe.Add(m2, v461))
+		v463 = v456 | v462
+		v464 = uint64(lockstepRT.Min(int64(v12), int64(71)))
+		v465 = v464 * v4
+		v466 = v465 + v10
+		if v466 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v467 = v466
+		v468 = v467 << uint32(0x3)
+		v469 = *(*uint64)(lockstepUnsafe.Add(m2, v468))
+		v470 = v463 | v469
+		v471 = v470 == uint64(0x0)
+		v472 = uint64(lockstepRT.Min(int64(v415), int64(64)))
+		if v473 = v472; v471 {
+			v473 = v415
+		}
+		if v474 = uint64(0x48); v471 {
+			v474 = v416
+		}
+		v475, v476 = v473, v474
+		goto b3
+	b2:
+		v475, v476 = uint64(0x0), v2
+	b3:
+		v477 = uint64(lockstepRT.Min(int64(v476), int64(v2)))
+		v478, v479, v480 = v2, uint64(0xffffffffffffffff), v475
+	b4:
+		v481 = int64(v480) < int64(v477)
+		if !v481 {
+			goto b6
+		}
+		v482 = v480 * v4
+		v483 = v482 + v10
+		if v483 >= v3 {
+			c.Fail(item, 0)
+			return
+		}
+		v484 = v483
+		v485 = v484 << uint32(0x3)
+		v486 = *(*uint64)(lockstepUnsafe.Add(m2, v485))
+		v487 = v486 == uint64(0x0)
+		v488 = uint64(lockstepRT.Min(int64(v478), int64(v480)))
+		if v489 = v488; v487 {
+			v489 = v478
+		}
+		if v490 = v480; v487 {
+			v490 = v479
+		}
+		v491 = v480 + uint64(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v12, v13, v14 = v22, v23, v24
-		goto b2
-	b4:
-		v27, v28 = v22, v23
-		goto b6
-	b5:
-		v27, v28 = v2, uint64(0xffffffffffffffff)
+		v478, v479, v480 = v489, v490, v491
+		goto b4
 	b6:
-		v29 = v28 == v5
-		if !v29 {
+		v493 = v479 == v5
+		if !v493 {
 			goto b8
 		}
-		v30 = v28 * v4
-		v31 = v30 + v10
-		if v31 >= v3 {
+		v494 = v479 * v4
+		v495 = v494 + v10
+		if v495 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v32 = v31
-		v33 = v32 << uint32(0x3)
-		v34 = *(*uint64)(lockstepUnsafe.Add(m2, v33))
-		v35 = uint32(v34)
-		v36 = v35 & uint32(0xff)
-		v37 = v36 == uint32(0x1)
-		v38 = v36 == uint32(0x2)
-		if v39 = lockstepMath.Float64frombits(0x7fffffffffffffff); v38 {
-			v39 = lockstepMath.Float64frombits(0xfff0000000000000)
+		v496 = v495
+		v497 = v496 << uint32(0x3)
+		v498 = *(*uint64)(lockstepUnsafe.Add(m2, v497))
+		v499 = uint32(v498)
+		v500 = v499 & uint32(0xff)
+		v501 = v500 == uint32(0x1)
+		v502 = v500 == uint32(0x2)
+		if v503 = lockstepMath.Float64frombits(0x7fffffffffffffff); v502 {
+			v503 = lockstepMath.Float64frombits(0xfff0000000000000)
 		}
-		if v40 = v39; v37 {
-			v40 = lockstepMath.Float64frombits(0x7ff0000000000000)
+		if v504 = v503; v501 {
+			v504 = lockstepMath.Float64frombits(0x7ff0000000000000)
 		}
 		if v0 >= v6 {
 			c.Fail(item, 2)
 			return
 		}
-		v41 = v0
-		v42 = v41 << uint32(0x3)
-		if v43 = v40; lockstepMath.IsNaN(float64(v43)) {
-			v43 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v505 = v0
+		v506 = v505 << uint32(0x3)
+		if v507 = v504; lockstepMath.IsNaN(float64(v507)) {
+			v507 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m1, v42)) = v43
+		*(*float64)(lockstepUnsafe.Add(m1, v506)) = v507
 		goto b13
 	b8:
-		v45 = lockstepRT.Min(v7, uint64(0x20))
-		v46 = v27 * v7
-		v47 = v28 * v7
-		v48 = v47 + uint64(0x40)
-		v49 = uint32(v45)
-		v50 = uint64(0x1) << v49
-		v51 = v50 + uint64(0xffffffffffffffff)
-		v52, v53, v54 = uint64(0x0), v27, v46
+		v509 = lockstepRT.Min(v7, uint64(0x20))
+		v510 = uint32(v509)
+		v511 = uint64(0x1) << v510
+		v512 = v511 + uint64(0xffffffffffffffff)
+		v513 = v478 * v7
+		v514 = v479 * v7
+		v515 = v514 + uint64(0x40)
+		v516 = uint64(0x40) - v509
+		v517 = uint32(v516)
+		v518 = uint64(0x0)
 	b9:
-		v55 = int64(v48) < int64(v54)
-		if !v55 {
-			goto b29
+		v519 = uint64(0x0) - v518
+		v520, v521, v522, v523, v524, v525, v526, v527 = uint64(0x0), v478, v513, uint64(0x0), uint64(0x0), uint64(0x0), v519, uint64(0x0)
+	b10:
+		v528 = int64(v515) < int64(v522)
+		if !v528 {
+			goto b21
 		}
-		v56 = uint64(0x0) - v52
-		v57, v58, v59, v60, v61, v62 = uint64(0x0), v27, v46, uint64(0x0), uint64(0xffffffff80000000), v56
-	b11:
-		v63 = int64(v48) < int64(v59)
-		if !v63 {
+		v529 = uint32(lockstepBits.LeadingZeros64(v523))
+		v530 = uint64(v529)
+		v531 = v523 << v529
+		v532 = uint64(0x40) - v530
+		v533 = uint32(v532)
+		v534 = v524 >> v533
+		v535 = v531 | v534
+		v536 = v524 << v529
+		v537 = lockstepRT.Min(v536, uint64(0x1))
+		v538 = v535 | v537
+		v539 = v525 - v530
+		v540 = v520 == v518
+		if !v540 {
 			goto b20
 		}
-		v64 = float64(v60)
-		v65 = v61 + v8
-		v66 = float64(lockstepMath.Abs(float64(v64)))
-		v67 = v66 < float64(0x1p-1022)
-		if v68 = float64(0x1p+00); v67 {
-			v68 = float64(0x1p+54)
+		v541 = float64(v538)
+		v542 = v539 + v8
+		v543 = float64(lockstepMath.Abs(float64(v541)))
+		v544 = v543 < float64(0x1p-1022)
+		if v545 = float64(0x1p+00); v544 {
+			v545 = float64(0x1p+54)
 		}
-		v69 = float64(v64 * v68)
-		if v70 = v69; lockstepMath.IsNaN(float64(v70)) {
-			v70 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v546 = float64(v541 * v545)
+		if v547 = v546; lockstepMath.IsNaN(float64(v547)) {
+			v547 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v71 = lockstepMath.Float64bits(v70)
-		v72 = v71 >> uint32(0x34)
-		if v73 = uint64(0x3fe); v67 {
-			v73 = uint64(0x434)
+		v548 = lockstepMath.Float64bits(v547)
+		v549 = v548 >> uint32(0x34)
+		if v550 = uint64(0x3fe); v544 {
+			v550 = uint64(0x434)
 		}
-		v74 = v72 - v73
-		v75 = v71 & uint64(0x800fffffffffffff)
-		v76 = v75 | uint64(0x3fe0000000000000)
-		v77 = v66 < lockstepMath.Float64frombits(0x7ff0000000000000)
-		v78 = v64 == lockstepMath.Float64frombits(0x0)
-		v79 = !v78
-		v80 = v77 && v79
-		v81 = lockstepMath.Float64frombits(v76)
-		if v82 = v69; v80 {
-			v82 = v81
+		v551 = v549 - v550
+		v552 = v548 & uint64(0x800fffffffffffff)
+		v553 = v552 | uint64(0x3fe0000000000000)
+		v554 = v543 < lockstepMath.Float64frombits(0x7ff0000000000000)
+		v555 = v541 == lockstepMath.Float64frombits(0x0)
+		v556 = !v555
+		v557 = v554 && v556
+		v558 = lockstepMath.Float64frombits(v553)
+		if v559 = v546; v557 {
+			v559 = v558
 		}
-		if v83 = uint64(0x0); v80 {
-			v83 = v74
+		if v560 = uint64(0x0); v557 {
+			v560 = v551
 		}
-		v84 = v83 + uint64(0xffffffffffffffff)
-		v85 = v84 + v65
-		v86 = v82 + v82
-		v87 = uint64(lockstepRT.Min(int64(v85), int64(1100)))
-		v88 = uint64(lockstepRT.Max(int64(v87), int64(-1100)))
-		v89 = uint64(int64(v88) >> uint32(0x1))
-		v90 = v88 - v89
-		v91 = v89 + uint64(0x3ff)
-		v92 = v91 << uint32(0x34)
-		v93 = lockstepMath.Float64frombits(v92)
-		v94 = float64(v86 * v93)
-		v95 = v90 + uint64(0x3ff)
-		v96 = v95 << uint32(0x34)
-		v97 = lockstepMath.Float64frombits(v96)
-		v98 = float64(v94 * v97)
-		v99 = v52 | uint64(0x1)
-		v100 = float64(int64(v99))
-		v101 = float64(v98 * v100)
+		v561 = v560 + uint64(0xffffffffffffffff)
+		v562 = v561 + v542
+		v563 = v559 + v559
+		v564 = uint64(lockstepRT.Min(int64(v562), int64(1100)))
+		v565 = uint64(lockstepRT.Max(int64(v564), int64(-1100)))
+		v566 = uint64(int64(v565) >> uint32(0x1))
+		v567 = v565 - v566
+		v568 = v566 + uint64(0x3ff)
+		v569 = v568 << uint32(0x34)
+		v570 = lockstepMath.Float64frombits(v569)
+		v571 = float64(v563 * v570)
+		v572 = v567 + uint64(0x3ff)
+		v573 = v572 << uint32(0x34)
+		v574 = lockstepMath.Float64frombits(v573)
+		v575 = float64(v571 * v574)
+		v576 = v520 | uint64(0x1)
+		v577 = float64(int64(v576))
+		v578 = float64(v575 * v577)
 		if v0 >= v6 {
 			c.Fail(item, 3)
 			return
 		}
-		v102 = v0
-		v103 = v102 << uint32(0x3)
-		if v104 = v101; lockstepMath.IsNaN(float64(v104)) {
-			v104 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v579 = v0
+		v580 = v579 << uint32(0x3)
+		if v581 = v578; lockstepMath.IsNaN(float64(v581)) {
+			v581 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m1, v103)) = v104
+		*(*float64)(lockstepUnsafe.Add(m1, v580)) = v581
 	b13:
-		v106 = v27
+		v583 = v478
 	b14:
 		if !v9 {
 			goto b18
 		}
-		v107 = int64(v28) < int64(v106)
-		if !v107 {
+		v584 = int64(v479) < int64(v583)
+		if !v584 {
 			goto b17
 		}
 		goto b19
 	b17:
-		v108 = v106 * v4
-		v109 = v108 + v10
-		if v109 >= v3 {
+		v585 = v583 * v4
+		v586 = v585 + v10
+		if v586 >= v3 {
 			c.Fail(item, 4)
 			return
 		}
-		v110 = v109
-		v111 = v110 << uint32(0x3)
-		*(*uint64)(lockstepUnsafe.Add(m2, v111)) = uint64(0x0)
-		v113 = v106 + uint64(0x1)
+		v587 = v586
+		v588 = v587 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m2, v588)) = uint64(0x0)
+		v590 = v583 + uint64(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v106 = v113
+		v583 = v590
 		goto b14
 	b18:
 	b19:
 		continue
 	b20:
-		v115 = int64(v28) < int64(v58)
-		if !v115 {
-			goto b22
-		}
-		v124, v125 = v58, uint64(0x0)
-		goto b25
-	b22:
-		v116 = v58 * v7
-		v117 = v59 == v116
-		if !v117 {
-			goto b24
-		}
-		v118 = v58 * v4
-		v119 = v118 + v10
-		if v119 >= v3 {
-			c.Fail(item, 5)
-			return
-		}
-		v120 = v119
-		v121 = v120 << uint32(0x3)
-		v122 = *(*uint64)(lockstepUnsafe.Add(m2, v121))
-		v123 = v58 + uint64(0x1)
-		v124, v125 = v123, v122
-		goto b25
-	b24:
-		v124, v125 = v58, uint64(0x0)
-	b25:
-		v126 = v125 & v51
-		v127 = v126 + v57
-		v128 = uint64(int64(v125) >> v49)
-		v129 = uint64(int64(v127) >> v49)
-		v130 = v128 + v129
-		v131 = v127 & v51
-		v132 = v131 ^ v52
-		v133 = v132 & v51
-		v134 = v133 + v62
-		v135 = v134 & v51
-		v136 = v134 >> v49
-		v137 = v135 == uint64(0x0)
-		if !v137 {
-			goto b27
-		}
-		v152, v153 = v60, v61
-		goto b28
-	b27:
-		v138 = uint32(lockstepBits.LeadingZeros64(v135))
-		v139 = uint64(v138)
-		v140 = v59 - v139
-		v141 = v140 - v61
-		v142 = lockstepRT.Min(v141, uint64(0x40))
-		v143 = uint32(v142)
-		v144 = uint64(0x1) << v143
-		v145 = v144 + uint64(0xffffffffffffffff)
-		v146 = v60 & v145
-		v147 = lockstepRT.Min(v146, uint64(0x1))
-		v148 = v135 << v138
-		v149 = v60 >> v143
-		v150 = v148 | v149
-		v151 = v150 | v147
-		v152, v153 = v151, v140
-	b28:
-		v154 = v59 + v45
 		if !c.Wants(item) {
 			return
 		}
-		v57, v58, v59, v60, v61, v62 = v130, v124, v154, v152, v153, v136
-		goto b11
-	b29:
-		v156 = int64(v28) < int64(v53)
-		if !v156 {
-			goto b31
-		}
-		v165, v166 = v53, uint64(0x0)
-		goto b34
-	b31:
-		v157 = v53 * v7
-		v158 = v54 == v157
-		if !v158 {
-			goto b33
-		}
-		v159 = v53 * v4
-		v160 = v159 + v10
-		if v160 >= v3 {
-			c.Fail(item, 5)
-			return
-		}
-		v161 = v160
-		v162 = v161 << uint32(0x3)
-		v163 = *(*uint64)(lockstepUnsafe.Add(m2, v162))
-		v164 = v53 + uint64(0x1)
-		v165, v166 = v164, v163
-		goto b34
-	b33:
-		v165, v166 = v53, uint64(0x0)
-	b34:
-		v167 = v166 & v51
-		v168 = v167 + v52
-		v169 = uint64(int64(v166) >> v49)
-		v170 = uint64(int64(v168) >> v49)
-		v171 = v169 + v170
-		v172 = v54 + v45
-		if !c.Wants(item) {
-			return
-		}
-		v52, v53, v54 = v171, v165, v172
+		v518 = uint64(0xffffffffffffffff)
 		goto b9
+	b21:
+		v593 = int64(v479) < int64(v521)
+		if !v593 {
+			goto b23
+		}
+		v602, v603 = v521, uint64(0x0)
+		goto b26
+	b23:
+		v594 = v521 * v7
+		v595 = v522 == v594
+		if !v595 {
+			goto b25
+		}
+		v596 = v521 * v4
+		v597 = v596 + v10
+		if v597 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v598 = v597
+		v599 = v598 << uint32(0x3)
+		v600 = *(*uint64)(lockstepUnsafe.Add(m2, v599))
+		v601 = v521 + uint64(0x1)
+		v602, v603 = v601, v600
+		goto b26
+	b25:
+		v602, v603 = v521, uint64(0x0)
+	b26:
+		v604 = v603 & v512
+		v605 = v604 + v520
+		v606 = uint64(int64(v603) >> v510)
+		v607 = uint64(int64(v605) >> v510)
+		v608 = v606 + v607
+		v609 = v605 & v512
+		v610 = v609 ^ v518
+		v611 = v610 & v512
+		v612 = v611 + v526
+		v613 = v612 & v512
+		v614 = v612 >> v510
+		v615 = v613 == uint64(0x0)
+		if v616 = v613; v615 {
+			v616 = v523
+		}
+		if v617 = v527; v615 {
+			v617 = v524
+		}
+		if v618 = v522; v615 {
+			v618 = v525
+		}
+		v619 = v613 << v517
+		v620 = v527 >> v510
+		v621 = v619 | v620
+		v622 = v527 & v512
+		v623 = lockstepRT.Min(v622, uint64(0x1))
+		v624 = v621 | v623
+		v625 = v522 + v509
+		if !c.Wants(item) {
+			return
+		}
+		v520, v521, v522, v523, v524, v525, v526, v527 = v608, v602, v625, v616, v617, v618, v614, v624
+		goto b10
 	}
 }
 
@@ -5002,19 +7321,42 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 	m1 := c.Buffer(0) // Sums
 	m2 := c.Buffer(1) // Words
 	_, _, _ = m0, m1, m2
-	var v8, v10, v18, v23, v27, v35, v36, v52, v60, v64, v74, v75, v76, v77, v103, v111 bool
-	var v113, v133, v152, v154 bool
-	var v33, v34, v46, v134, v139 uint32
+	var v8, v10, v48, v90, v133, v176, v219, v262, v305, v348, v398, v408, v414, v420, v428, v429 bool
+	var v454, v466, v470, v480, v481, v482, v483, v509, v518, v520, v540 bool
+	var v426, v427, v436, v443, v455, v459 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v9, v11, v12, v13, v14, v15, v16, v17 uint64
-	var v19, v20, v21, v22, v25, v26, v28, v29, v30, v31, v32, v39, v42, v43, v44, v45 uint64
-	var v47, v48, v49, v50, v51, v53, v54, v55, v56, v57, v58, v59, v62, v68, v69, v70 uint64
-	var v71, v72, v73, v80, v81, v82, v84, v85, v86, v87, v88, v89, v92, v93, v96, v99 uint64
-	var v102, v104, v105, v106, v107, v109, v112, v114, v115, v116, v117, v118, v119, v120, v121, v122 uint64
-	var v123, v124, v125, v126, v127, v128, v129, v130, v131, v132, v135, v136, v137, v138, v140, v141 uint64
-	var v142, v143, v144, v145, v146, v147, v148, v149, v150, v153, v155, v156, v157, v158, v159, v160 uint64
-	var v161, v162, v163, v164, v165, v166, v167, v168 uint64
-	var v37, v38, v40, v61, v63, v65, v66, v67, v78, v79, v83, v90, v91, v94, v95, v97 float64
-	var v98, v100 float64
+	var v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33 uint64
+	var v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v49, v50 uint64
+	var v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66 uint64
+	var v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82 uint64
+	var v83, v84, v85, v86, v87, v88, v89, v91, v92, v93, v94, v95, v96, v97, v98, v99 uint64
+	var v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115 uint64
+	var v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131 uint64
+	var v132, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148 uint64
+	var v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164 uint64
+	var v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v177, v178, v179, v180, v181 uint64
+	var v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197 uint64
+	var v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213 uint64
+	var v214, v215, v216, v217, v218, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230 uint64
+	var v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246 uint64
+	var v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v263 uint64
+	var v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279 uint64
+	var v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295 uint64
+	var v296, v297, v298, v299, v300, v301, v302, v303, v304, v306, v307, v308, v309, v310, v311, v312 uint64
+	var v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328 uint64
+	var v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344 uint64
+	var v345, v346, v347, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361 uint64
+	var v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377 uint64
+	var v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393 uint64
+	var v394, v395, v396, v397, v399, v400, v401, v402, v403, v404, v405, v406, v407, v409, v410, v411 uint64
+	var v412, v413, v415, v416, v417, v418, v421, v422, v423, v424, v425, v432, v435, v437, v438, v439 uint64
+	var v440, v441, v442, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v456, v457, v458 uint64
+	var v460, v461, v462, v463, v464, v465, v468, v474, v475, v476, v477, v478, v479, v486, v487, v488 uint64
+	var v490, v491, v492, v493, v494, v495, v498, v499, v502, v505, v508, v510, v511, v512, v513, v515 uint64
+	var v519, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535 uint64
+	var v536, v537, v538, v539, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550 uint64
+	var v430, v431, v433, v467, v469, v471, v472, v473, v484, v485, v489, v496, v497, v500, v501, v503 float64
+	var v504, v506 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
@@ -5029,299 +7371,685 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v9 = v1 + v0
-		v10 = int64(0) < int64(v2)
+		v10 = int64(64) < int64(v2)
 		if !v10 {
-			goto b5
+			goto b2
 		}
-		v11, v12, v13 = v2, uint64(0xffffffffffffffff), uint64(0x0)
+		v11 = v2 + uint64(0xffffffffffffffff)
+		v12 = v9 << uint32(0x3)
+		v13 = *(*uint64)(lockstepUnsafe.Add(m2, v12))
+		v14 = v4 + v9
+		v15 = v14 << uint32(0x3)
+		v16 = *(*uint64)(lockstepUnsafe.Add(m2, v15))
+		v17 = v13 | v16
+		v18 = v4 << uint32(0x1)
+		v19 = v18 + v9
+		v20 = v19 << uint32(0x3)
+		v21 = *(*uint64)(lockstepUnsafe.Add(m2, v20))
+		v22 = v17 | v21
+		v23 = v4 * uint64(0x3)
+		v24 = v23 + v9
+		v25 = v24 << uint32(0x3)
+		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v25))
+		v27 = v22 | v26
+		v28 = v4 << uint32(0x2)
+		v29 = v28 + v9
+		v30 = v29 << uint32(0x3)
+		v31 = *(*uint64)(lockstepUnsafe.Add(m2, v30))
+		v32 = v27 | v31
+		v33 = v4 * uint64(0x5)
+		v34 = v33 + v9
+		v35 = v34 << uint32(0x3)
+		v36 = *(*uint64)(lockstepUnsafe.Add(m2, v35))
+		v37 = v32 | v36
+		v38 = v4 * uint64(0x6)
+		v39 = v38 + v9
+		v40 = v39 << uint32(0x3)
+		v41 = *(*uint64)(lockstepUnsafe.Add(m2, v40))
+		v42 = v37 | v41
+		v43 = v4 * uint64(0x7)
+		v44 = v43 + v9
+		v45 = v44 << uint32(0x3)
+		v46 = *(*uint64)(lockstepUnsafe.Add(m2, v45))
+		v47 = v42 | v46
+		v48 = v47 == uint64(0x0)
+		if v49 = uint64(0x0); v48 {
+			v49 = v2
+		}
+		if v50 = uint64(0x8); v48 {
+			v50 = uint64(0x0)
+		}
+		v51 = v4 << uint32(0x3)
+		v52 = v51 + v9
+		v53 = v52 << uint32(0x3)
+		v54 = *(*uint64)(lockstepUnsafe.Add(m2, v53))
+		v55 = v4 * uint64(0x9)
+		v56 = v55 + v9
+		v57 = v56 << uint32(0x3)
+		v58 = *(*uint64)(lockstepUnsafe.Add(m2, v57))
+		v59 = v54 | v58
+		v60 = v4 * uint64(0xa)
+		v61 = v60 + v9
+		v62 = v61 << uint32(0x3)
+		v63 = *(*uint64)(lockstepUnsafe.Add(m2, v62))
+		v64 = v59 | v63
+		v65 = v4 * uint64(0xb)
+		v66 = v65 + v9
+		v67 = v66 << uint32(0x3)
+		v68 = *(*uint64)(lockstepUnsafe.Add(m2, v67))
+		v69 = v64 | v68
+		v70 = v4 * uint64(0xc)
+		v71 = v70 + v9
+		v72 = v71 << uint32(0x3)
+		v73 = *(*uint64)(lockstepUnsafe.Add(m2, v72))
+		v74 = v69 | v73
+		v75 = v4 * uint64(0xd)
+		v76 = v75 + v9
+		v77 = v76 << uint32(0x3)
+		v78 = *(*uint64)(lockstepUnsafe.Add(m2, v77))
+		v79 = v74 | v78
+		v80 = v4 * uint64(0xe)
+		v81 = v80 + v9
+		v82 = v81 << uint32(0x3)
+		v83 = *(*uint64)(lockstepUnsafe.Add(m2, v82))
+		v84 = v79 | v83
+		v85 = v4 * uint64(0xf)
+		v86 = v85 + v9
+		v87 = v86 << uint32(0x3)
+		v88 = *(*uint64)(lockstepUnsafe.Add(m2, v87))
+		v89 = v84 | v88
+		v90 = v89 == uint64(0x0)
+		v91 = uint64(lockstepRT.Min(int64(v49), int64(8)))
+		if v92 = v91; v90 {
+			v92 = v49
+		}
+		if v93 = uint64(0x10); v90 {
+			v93 = v50
+		}
+		v94 = v4 << uint32(0x4)
+		v95 = v94 + v9
+		v96 = v95 << uint32(0x3)
+		v97 = *(*uint64)(lockstepUnsafe.Add(m2, v96))
+		v98 = v4 * uint64(0x11)
+		v99 = v98 + v9
+		v100 = v99 << uint32(0x3)
+		v101 = *(*uint64)(lockstepUnsafe.Add(m2, v100))
+		v102 = v97 | v101
+		v103 = v4 * uint64(0x12)
+		v104 = v103 + v9
+		v105 = v104 << uint32(0x3)
+		v106 = *(*uint64)(lockstepUnsafe.Add(m2, v105))
+		v107 = v102 | v106
+		v108 = v4 * uint64(0x13)
+		v109 = v108 + v9
+		v110 = v109 << uint32(0x3)
+		v111 = *(*uint64)(lockstepUnsafe.Add(m2, v110))
+		v112 = v107 | v111
+		v113 = v4 * uint64(0x14)
+		v114 = v113 + v9
+		v115 = v114 << uint32(0x3)
+		v116 = *(*uint64)(lockstepUnsafe.Add(m2, v115))
+		v117 = v112 | v116
+		v118 = v4 * uint64(0x15)
+		v119 = v118 + v9
+		v120 = v119 << uint32(0x3)
+		v121 = *(*uint64)(lockstepUnsafe.Add(m2, v120))
+		v122 = v117 | v121
+		v123 = v4 * uint64(0x16)
+		v124 = v123 + v9
+		v125 = v124 << uint32(0x3)
+		v126 = *(*uint64)(lockstepUnsafe.Add(m2, v125))
+		v127 = v122 | v126
+		v128 = v4 * uint64(0x17)
+		v129 = v128 + v9
+		v130 = v129 << uint32(0x3)
+		v131 = *(*uint64)(lockstepUnsafe.Add(m2, v130))
+		v132 = v127 | v131
+		v133 = v132 == uint64(0x0)
+		v134 = uint64(lockstepRT.Min(int64(v92), int64(16)))
+		if v135 = v134; v133 {
+			v135 = v92
+		}
+		if v136 = uint64(0x18); v133 {
+			v136 = v93
+		}
+		v137 = v4 * uint64(0x18)
+		v138 = v137 + v9
+		v139 = v138 << uint32(0x3)
+		v140 = *(*uint64)(lockstepUnsafe.Add(m2, v139))
+		v141 = v4 * uint64(0x19)
+		v142 = v141 + v9
+		v143 = v142 << uint32(0x3)
+		v144 = *(*uint64)(lockstepUnsafe.Add(m2, v143))
+		v145 = v140 | v144
+		v146 = v4 * uint64(0x1a)
+		v147 = v146 + v9
+		v148 = v147 << uint32(0x3)
+		v149 = *(*uint64)(lockstepUnsafe.Add(m2, v148))
+		v150 = v145 | v149
+		v151 = v4 * uint64(0x1b)
+		v152 = v151 + v9
+		v153 = v152 << uint32(0x3)
+		v154 = *(*uint64)(lockstepUnsafe.Add(m2, v153))
+		v155 = v150 | v154
+		v156 = v4 * uint64(0x1c)
+		v157 = v156 + v9
+		v158 = v157 << uint32(0x3)
+		v159 = *(*uint64)(lockstepUnsafe.Add(m2, v158))
+		v160 = v155 | v159
+		v161 = v4 * uint64(0x1d)
+		v162 = v161 + v9
+		v163 = v162 << uint32(0x3)
+		v164 = *(*uint64)(lockstepUnsafe.Add(m2, v163))
+		v165 = v160 | v164
+		v166 = v4 * uint64(0x1e)
+		v167 = v166 + v9
+		v168 = v167 << uint32(0x3)
+		v169 = *(*uint64)(lockstepUnsafe.Add(m2, v168))
+		v170 = v165 | v169
+		v171 = v4 * uint64(0x1f)
+		v172 = v171 + v9
+		v173 = v172 << uint32(0x3)
+		v174 = *(*uint64)(lockstepUnsafe.Add(m2, v173))
+		v175 = v170 | v174
+		v176 = v175 == uint64(0x0)
+		v177 = uint64(lockstepRT.Min(int64(v135), int64(24)))
+		if v178 = v177; v176 {
+			v178 = v135
+		}
+		if v179 = uint64(0x20); v176 {
+			v179 = v136
+		}
+		v180 = v4 << uint32(0x5)
+		v181 = v180 + v9
+		v182 = v181 << uint32(0x3)
+		v183 = *(*uint64)(lockstepUnsafe.Add(m2, v182))
+		v184 = v4 * uint64(0x21)
+		v185 = v184 + v9
+		v186 = v185 << uint32(0x3)
+		v187 = *(*uint64)(lockstepUnsafe.Add(m2, v186))
+		v188 = v183 | v187
+		v189 = v4 * uint64(0x22)
+		v190 = v189 + v9
+		v191 = v190 << uint32(0x3)
+		v192 = *(*uint64)(lockstepUnsafe.Add(m2, v191))
+		v193 = v188 | v192
+		v194 = v4 * uint64(0x23)
+		v195 = v194 + v9
+		v196 = v195 << uint32(0x3)
+		v197 = *(*uint64)(lockstepUnsafe.Add(m2, v196))
+		v198 = v193 | v197
+		v199 = v4 * uint64(0x24)
+		v200 = v199 + v9
+		v201 = v200 << uint32(0x3)
+		v202 = *(*uint64)(lockstepUnsafe.Add(m2, v201))
+		v203 = v198 | v202
+		v204 = v4 * uint64(0x25)
+		v205 = v204 + v9
+		v206 = v205 << uint32(0x3)
+		v207 = *(*uint64)(lockstepUnsafe.Add(m2, v206))
+		v208 = v203 | v207
+		v209 = v4 * uint64(0x26)
+		v210 = v209 + v9
+		v211 = v210 << uint32(0x3)
+		v212 = *(*uint64)(lockstepUnsafe.Add(m2, v211))
+		v213 = v208 | v212
+		v214 = v4 * uint64(0x27)
+		v215 = v214 + v9
+		v216 = v215 << uint32(0x3)
+		v217 = *(*uint64)(lockstepUnsafe.Add(m2, v216))
+		v218 = v213 | v217
+		v219 = v218 == uint64(0x0)
+		v220 = uint64(lockstepRT.Min(int64(v178), int64(32)))
+		if v221 = v220; v219 {
+			v221 = v178
+		}
+		if v222 = uint64(0x28); v219 {
+			v222 = v179
+		}
+		v223 = v4 * uint64(0x28)
+		v224 = v223 + v9
+		v225 = v224 << uint32(0x3)
+		v226 = *(*uint64)(lockstepUnsafe.Add(m2, v225))
+		v227 = v4 * uint64(0x29)
+		v228 = v227 + v9
+		v229 = v228 << uint32(0x3)
+		v230 = *(*uint64)(lockstepUnsafe.Add(m2, v229))
+		v231 = v226 | v230
+		v232 = v4 * uint64(0x2a)
+		v233 = v232 + v9
+		v234 = v233 << uint32(0x3)
+		v235 = *(*uint64)(lockstepUnsafe.Add(m2, v234))
+		v236 = v231 | v235
+		v237 = v4 * uint64(0x2b)
+		v238 = v237 + v9
+		v239 = v238 << uint32(0x3)
+		v240 = *(*uint64)(lockstepUnsafe.Add(m2, v239))
+		v241 = v236 | v240
+		v242 = v4 * uint64(0x2c)
+		v243 = v242 + v9
+		v244 = v243 << uint32(0x3)
+		v245 = *(*uint64)(lockstepUnsafe.Add(m2, v244))
+		v246 = v241 | v245
+		v247 = v4 * uint64(0x2d)
+		v248 = v247 + v9
+		v249 = v248 << uint32(0x3)
+		v250 = *(*uint64)(lockstepUnsafe.Add(m2, v249))
+		v251 = v246 | v250
+		v252 = v4 * uint64(0x2e)
+		v253 = v252 + v9
+		v254 = v253 << uint32(0x3)
+		v255 = *(*uint64)(lockstepUnsafe.Add(m2, v254))
+		v256 = v251 | v255
+		v257 = v4 * uint64(0x2f)
+		v258 = v257 + v9
+		v259 = v258 << uint32(0x3)
+		v260 = *(*uint64)(lockstepUnsafe.Add(m2, v259))
+		v261 = v256 | v260
+		v262 = v261 == uint64(0x0)
+		v263 = uint64(lockstepRT.Min(int64(v221), int64(40)))
+		if v264 = v263; v262 {
+			v264 = v221
+		}
+		if v265 = uint64(0x30); v262 {
+			v265 = v222
+		}
+		v266 = v4 * uint64(0x30)
+		v267 = v266 + v9
+		v268 = v267 << uint32(0x3)
+		v269 = *(*uint64)(lockstepUnsafe.Add(m2, v268))
+		v270 = v4 * uint64(0x31)
+		v271 = v270 + v9
+		v272 = v271 << uint32(0x3)
+		v273 = *(*uint64)(lockstepUnsafe.Add(m2, v272))
+		v274 = v269 | v273
+		v275 = v4 * uint64(0x32)
+		v276 = v275 + v9
+		v277 = v276 << uint32(0x3)
+		v278 = *(*uint64)(lockstepUnsafe.Add(m2, v277))
+		v279 = v274 | v278
+		v280 = v4 * uint64(0x33)
+		v281 = v280 + v9
+		v282 = v281 << uint32(0x3)
+		v283 = *(*uint64)(lockstepUnsafe.Add(m2, v282))
+		v284 = v279 | v283
+		v285 = v4 * uint64(0x34)
+		v286 = v285 + v9
+		v287 = v286 << uint32(0x3)
+		v288 = *(*uint64)(lockstepUnsafe.Add(m2, v287))
+		v289 = v284 | v288
+		v290 = v4 * uint64(0x35)
+		v291 = v290 + v9
+		v292 = v291 << uint32(0x3)
+		v293 = *(*uint64)(lockstepUnsafe.Add(m2, v292))
+		v294 = v289 | v293
+		v295 = v4 * uint64(0x36)
+		v296 = v295 + v9
+		v297 = v296 << uint32(0x3)
+		v298 = *(*uint64)(lockstepUnsafe.Add(m2, v297))
+		v299 = v294 | v298
+		v300 = v4 * uint64(0x37)
+		v301 = v300 + v9
+		v302 = v301 << uint32(0x3)
+		v303 = *(*uint64)(lockstepUnsafe.Add(m2, v302))
+		v304 = v299 | v303
+		v305 = v304 == uint64(0x0)
+		v306 = uint64(lockstepRT.Min(int64(v264), int64(48)))
+		if v307 = v306; v305 {
+			v307 = v264
+		}
+		if v308 = uint64(0x38); v305 {
+			v308 = v265
+		}
+		v309 = v4 * uint64(0x38)
+		v310 = v309 + v9
+		v311 = v310 << uint32(0x3)
+		v312 = *(*uint64)(lockstepUnsafe.Add(m2, v311))
+		v313 = v4 * uint64(0x39)
+		v314 = v313 + v9
+		v315 = v314 << uint32(0x3)
+		v316 = *(*uint64)(lockstepUnsafe.Add(m2, v315))
+		v317 = v312 | v316
+		v318 = v4 * uint64(0x3a)
+		v319 = v318 + v9
+		v320 = v319 << uint32(0x3)
+		v321 = *(*uint64)(lockstepUnsafe.Add(m2, v320))
+		v322 = v317 | v321
+		v323 = v4 * uint64(0x3b)
+		v324 = v323 + v9
+		v325 = v324 << uint32(0x3)
+		v326 = *(*uint64)(lockstepUnsafe.Add(m2, v325))
+		v327 = v322 | v326
+		v328 = v4 * uint64(0x3c)
+		v329 = v328 + v9
+		v330 = v329 << uint32(0x3)
+		v331 = *(*uint64)(lockstepUnsafe.Add(m2, v330))
+		v332 = v327 | v331
+		v333 = v4 * uint64(0x3d)
+		v334 = v333 + v9
+		v335 = v334 << uint32(0x3)
+		v336 = *(*uint64)(lockstepUnsafe.Add(m2, v335))
+		v337 = v332 | v336
+		v338 = v4 * uint64(0x3e)
+		v339 = v338 + v9
+		v340 = v339 << uint32(0x3)
+		v341 = *(*uint64)(lockstepUnsafe.Add(m2, v340))
+		v342 = v337 | v341
+		v343 = v4 * uint64(0x3f)
+		v344 = v343 + v9
+		v345 = v344 << uint32(0x3)
+		v346 = *(*uint64)(lockstepUnsafe.Add(m2, v345))
+		v347 = v342 | v346
+		v348 = v347 == uint64(0x0)
+		v349 = uint64(lockstepRT.Min(int64(v307), int64(56)))
+		if v350 = v349; v348 {
+			v350 = v307
+		}
+		if v351 = uint64(0x40); v348 {
+			v351 = v308
+		}
+		v352 = v4 << uint32(0x6)
+		v353 = v352 + v9
+		v354 = v353 << uint32(0x3)
+		v355 = *(*uint64)(lockstepUnsafe.Add(m2, v354))
+		v356 = uint64(lockstepRT.Min(int64(v11), int64(65)))
+		v357 = v356 * v4
+		v358 = v357 + v9
+		v359 = v358 << uint32(0x3)
+		v360 = *(*uint64)(lockstepUnsafe.Add(m2, v359))
+		v361 = v355 | v360
+		v362 = uint64(lockstepRT.Min(int64(v11), int64(66)))
+		v363 = v362 * v4
+		v364 = v363 + v9
+		v365 = v364 << uint32(0x3)
+		v366 = *(*uint64)(lockstepUnsafe.Add(m2, v365))
+		v367 = v361 | v366
+		v368 = uint64(lockstepRT.Min(int64(v11), int64(67)))
+		v369 = v368 * v4
+		v370 = v369 + v9
+		v371 = v370 << uint32(0x3)
+		v372 = *(*uint64)(lockstepUnsafe.Add(m2, v371))
+		v373 = v367 | v372
+		v374 = uint64(lockstepRT.Min(int64(v11), int64(68)))
+		v375 = v374 * v4
+		v376 = v375 + v9
+		v377 = v376 << uint32(0x3)
+		v378 = *(*uint64)(lockstepUnsafe.Add(m2, v377))
+		v379 = v373 | v378
+		v380 = uint64(lockstepRT.Min(int64(v11), int64(69)))
+		v381 = v380 * v4
+		v382 = v381 + v9
+		v383 = v382 << uint32(0x3)
+		v384 = *(*uint64)(lockstepUnsafe.Add(m2, v383))
+		v385 = v379 | v384
+		v386 = uint64(lockstepRT.Min(int64(v11), int64(70)))
+		v387 = v386 * v4
+		v388 = v387 + v9
+		v389 = v388 << uint32(0x3)
+		v390 = *(*uint64)(lockstepUnsafe.Add(m2, v389))
+		v391 = v385 | v390
+		v392 = uint64(lockstepRT.Min(int64(v11), int64(71)))
+		v393 = v392 * v4
+		v394 = v393 + v9
+		v395 = v394 << uint32(0x3)
+		v396 = *(*uint64)(lockstepUnsafe.Add(m2, v395))
+		v397 = v391 | v396
+		v398 = v397 == uint64(0x0)
+		v399 = uint64(lockstepRT.Min(int64(v350), int64(64)))
+		if v400 = v399; v398 {
+			v400 = v350
+		}
+		if v401 = uint64(0x48); v398 {
+			v401 = v351
+		}
+		v402, v403 = v400, v401
+		goto b3
 	b2:
-		v14 = v13 * v4
-		v15 = v14 + v9
-		v16 = v15 << uint32(0x3)
-		v17 = *(*uint64)(lockstepUnsafe.Add(m2, v16))
-		v18 = v17 == uint64(0x0)
-		v19 = uint64(lockstepRT.Min(int64(v11), int64(v13)))
-		if v20 = v19; v18 {
-			v20 = v11
+		v402, v403 = uint64(0x0), v2
+	b3:
+		v404 = uint64(lockstepRT.Min(int64(v403), int64(v2)))
+		v405, v406, v407 = v2, uint64(0xffffffffffffffff), v402
+	b4:
+		v408 = int64(v407) < int64(v404)
+		if !v408 {
+			goto b6
 		}
-		if v21 = v13; v18 {
-			v21 = v12
+		v409 = v407 * v4
+		v410 = v409 + v9
+		if v410 >= v3 {
+			c.Fail(item, 0)
+			return
 		}
-		v22 = v13 + uint64(0x1)
-		v23 = int64(v22) < int64(v2)
-		if !v23 {
-			goto b4
+		v411 = v410
+		v412 = v411 << uint32(0x3)
+		v413 = *(*uint64)(lockstepUnsafe.Add(m2, v412))
+		v414 = v413 == uint64(0x0)
+		v415 = uint64(lockstepRT.Min(int64(v405), int64(v407)))
+		if v416 = v415; v414 {
+			v416 = v405
 		}
+		if v417 = v407; v414 {
+			v417 = v406
+		}
+		v418 = v407 + uint64(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v11, v12, v13 = v20, v21, v22
-		goto b2
-	b4:
-		v25, v26 = v20, v21
-		goto b6
-	b5:
-		v25, v26 = v2, uint64(0xffffffffffffffff)
+		v405, v406, v407 = v416, v417, v418
+		goto b4
 	b6:
-		v27 = v26 == v5
-		if !v27 {
+		v420 = v406 == v5
+		if !v420 {
 			goto b8
 		}
-		v28 = v26 * v4
-		v29 = v28 + v9
-		if v29 >= v3 {
+		v421 = v406 * v4
+		v422 = v421 + v9
+		if v422 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v30 = v29
-		v31 = v30 << uint32(0x3)
-		v32 = *(*uint64)(lockstepUnsafe.Add(m2, v31))
-		v33 = uint32(v32)
-		v34 = v33 & uint32(0xff)
-		v35 = v34 == uint32(0x1)
-		v36 = v34 == uint32(0x2)
-		if v37 = lockstepMath.Float64frombits(0x7fffffffffffffff); v36 {
-			v37 = lockstepMath.Float64frombits(0xfff0000000000000)
+		v423 = v422
+		v424 = v423 << uint32(0x3)
+		v425 = *(*uint64)(lockstepUnsafe.Add(m2, v424))
+		v426 = uint32(v425)
+		v427 = v426 & uint32(0xff)
+		v428 = v427 == uint32(0x1)
+		v429 = v427 == uint32(0x2)
+		if v430 = lockstepMath.Float64frombits(0x7fffffffffffffff); v429 {
+			v430 = lockstepMath.Float64frombits(0xfff0000000000000)
 		}
-		if v38 = v37; v35 {
-			v38 = lockstepMath.Float64frombits(0x7ff0000000000000)
+		if v431 = v430; v428 {
+			v431 = lockstepMath.Float64frombits(0x7ff0000000000000)
 		}
-		v39 = v0 << uint32(0x3)
-		if v40 = v38; lockstepMath.IsNaN(float64(v40)) {
-			v40 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v432 = v0 << uint32(0x3)
+		if v433 = v431; lockstepMath.IsNaN(float64(v433)) {
+			v433 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m1, v39)) = v40
+		*(*float64)(lockstepUnsafe.Add(m1, v432)) = v433
 		goto b13
 	b8:
-		v42 = lockstepRT.Min(v6, uint64(0x20))
-		v43 = v25 * v6
-		v44 = v26 * v6
-		v45 = v44 + uint64(0x40)
-		v46 = uint32(v42)
-		v47 = uint64(0x1) << v46
-		v48 = v47 + uint64(0xffffffffffffffff)
-		v49, v50, v51 = uint64(0x0), v25, v43
+		v435 = lockstepRT.Min(v6, uint64(0x20))
+		v436 = uint32(v435)
+		v437 = uint64(0x1) << v436
+		v438 = v437 + uint64(0xffffffffffffffff)
+		v439 = v405 * v6
+		v440 = v406 * v6
+		v441 = v440 + uint64(0x40)
+		v442 = uint64(0x40) - v435
+		v443 = uint32(v442)
+		v444 = uint64(0x0)
 	b9:
-		v52 = int64(v45) < int64(v51)
-		if !v52 {
-			goto b29
+		v445 = uint64(0x0) - v444
+		v446, v447, v448, v449, v450, v451, v452, v453 = uint64(0x0), v405, v439, uint64(0x0), uint64(0x0), uint64(0x0), v445, uint64(0x0)
+	b10:
+		v454 = int64(v441) < int64(v448)
+		if !v454 {
+			goto b21
 		}
-		v53 = uint64(0x0) - v49
-		v54, v55, v56, v57, v58, v59 = uint64(0x0), v25, v43, uint64(0x0), uint64(0xffffffff80000000), v53
-	b11:
-		v60 = int64(v45) < int64(v56)
-		if !v60 {
+		v455 = uint32(lockstepBits.LeadingZeros64(v449))
+		v456 = uint64(v455)
+		v457 = v449 << v455
+		v458 = uint64(0x40) - v456
+		v459 = uint32(v458)
+		v460 = v450 >> v459
+		v461 = v457 | v460
+		v462 = v450 << v455
+		v463 = lockstepRT.Min(v462, uint64(0x1))
+		v464 = v461 | v463
+		v465 = v451 - v456
+		v466 = v446 == v444
+		if !v466 {
 			goto b20
 		}
-		v61 = float64(v57)
-		v62 = v58 + v7
-		v63 = float64(lockstepMath.Abs(float64(v61)))
-		v64 = v63 < float64(0x1p-1022)
-		if v65 = float64(0x1p+00); v64 {
-			v65 = float64(0x1p+54)
+		v467 = float64(v464)
+		v468 = v465 + v7
+		v469 = float64(lockstepMath.Abs(float64(v467)))
+		v470 = v469 < float64(0x1p-1022)
+		if v471 = float64(0x1p+00); v470 {
+			v471 = float64(0x1p+54)
 		}
-		v66 = float64(v61 * v65)
-		if v67 = v66; lockstepMath.IsNaN(float64(v67)) {
-			v67 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v472 = float64(v467 * v471)
+		if v473 = v472; lockstepMath.IsNaN(float64(v473)) {
+			v473 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		v68 = lockstepMath.Float64bits(v67)
-		v69 = v68 >> uint32(0x34)
-		if v70 = uint64(0x3fe); v64 {
-			v70 = uint64(0x434)
+		v474 = lockstepMath.Float64bits(v473)
+		v475 = v474 >> uint32(0x34)
+		if v476 = uint64(0x3fe); v470 {
+			v476 = uint64(0x434)
 		}
-		v71 = v69 - v70
-		v72 = v68 & uint64(0x800fffffffffffff)
-		v73 = v72 | uint64(0x3fe0000000000000)
-		v74 = v63 < lockstepMath.Float64frombits(0x7ff0000000000000)
-		v75 = v61 == lockstepMath.Float64frombits(0x0)
-		v76 = !v75
-		v77 = v74 && v76
-		v78 = lockstepMath.Float64frombits(v73)
-		if v79 = v66; v77 {
-			v79 = v78
+		v477 = v475 - v476
+		v478 = v474 & uint64(0x800fffffffffffff)
+		v479 = v478 | uint64(0x3fe0000000000000)
+		v480 = v469 < lockstepMath.Float64frombits(0x7ff0000000000000)
+		v481 = v467 == lockstepMath.Float64frombits(0x0)
+		v482 = !v481
+		v483 = v480 && v482
+		v484 = lockstepMath.Float64frombits(v479)
+		if v485 = v472; v483 {
+			v485 = v484
 		}
-		if v80 = uint64(0x0); v77 {
-			v80 = v71
+		if v486 = uint64(0x0); v483 {
+			v486 = v477
 		}
-		v81 = v80 + uint64(0xffffffffffffffff)
-		v82 = v81 + v62
-		v83 = v79 + v79
-		v84 = uint64(lockstepRT.Min(int64(v82), int64(1100)))
-		v85 = uint64(lockstepRT.Max(int64(v84), int64(-1100)))
-		v86 = uint64(int64(v85) >> uint32(0x1))
-		v87 = v85 - v86
-		v88 = v86 + uint64(0x3ff)
-		v89 = v88 << uint32(0x34)
-		v90 = lockstepMath.Float64frombits(v89)
-		v91 = float64(v83 * v90)
-		v92 = v87 + uint64(0x3ff)
-		v93 = v92 << uint32(0x34)
-		v94 = lockstepMath.Float64frombits(v93)
-		v95 = float64(v91 * v94)
-		v96 = v49 | uint64(0x1)
-		v97 = float64(int64(v96))
-		v98 = float64(v95 * v97)
-		v99 = v0 << uint32(0x3)
-		if v100 = v98; lockstepMath.IsNaN(float64(v100)) {
-			v100 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v487 = v486 + uint64(0xffffffffffffffff)
+		v488 = v487 + v468
+		v489 = v485 + v485
+		v490 = uint64(lockstepRT.Min(int64(v488), int64(1100)))
+		v491 = uint64(lockstepRT.Max(int64(v490), int64(-1100)))
+		v492 = uint64(int64(v491) >> uint32(0x1))
+		v493 = v491 - v492
+		v494 = v492 + uint64(0x3ff)
+		v495 = v494 << uint32(0x34)
+		v496 = lockstepMath.Float64frombits(v495)
+		v497 = float64(v489 * v496)
+		v498 = v493 + uint64(0x3ff)
+		v499 = v498 << uint32(0x34)
+		v500 = lockstepMath.Float64frombits(v499)
+		v501 = float64(v497 * v500)
+		v502 = v446 | uint64(0x1)
+		v503 = float64(int64(v502))
+		v504 = float64(v501 * v503)
+		v505 = v0 << uint32(0x3)
+		if v506 = v504; lockstepMath.IsNaN(float64(v506)) {
+			v506 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m1, v99)) = v100
+		*(*float64)(lockstepUnsafe.Add(m1, v505)) = v506
 	b13:
-		v102 = v25
+		v508 = v405
 	b14:
 		if !v8 {
 			goto b18
 		}
-		v103 = int64(v26) < int64(v102)
-		if !v103 {
+		v509 = int64(v406) < int64(v508)
+		if !v509 {
 			goto b17
 		}
 		goto b19
 	b17:
-		v104 = v102 * v4
-		v105 = v104 + v9
-		if v105 >= v3 {
+		v510 = v508 * v4
+		v511 = v510 + v9
+		if v511 >= v3 {
 			c.Fail(item, 4)
 			return
 		}
-		v106 = v105
-		v107 = v106 << uint32(0x3)
-		*(*uint64)(lockstepUnsafe.Add(m2, v107)) = uint64(0x0)
-		v109 = v102 + uint64(0x1)
+		v512 = v511
+		v513 = v512 << uint32(0x3)
+		*(*uint64)(lockstepUnsafe.Add(m2, v513)) = uint64(0x0)
+		v515 = v508 + uint64(0x1)
 		if !c.Wants(item) {
 			return
 		}
-		v102 = v109
+		v508 = v515
 		goto b14
 	b18:
 	b19:
 		continue
 	b20:
-		v111 = int64(v26) < int64(v55)
-		if !v111 {
-			goto b22
-		}
-		v120, v121 = v55, uint64(0x0)
-		goto b25
-	b22:
-		v112 = v55 * v6
-		v113 = v56 == v112
-		if !v113 {
-			goto b24
-		}
-		v114 = v55 * v4
-		v115 = v114 + v9
-		if v115 >= v3 {
-			c.Fail(item, 5)
-			return
-		}
-		v116 = v115
-		v117 = v116 << uint32(0x3)
-		v118 = *(*uint64)(lockstepUnsafe.Add(m2, v117))
-		v119 = v55 + uint64(0x1)
-		v120, v121 = v119, v118
-		goto b25
-	b24:
-		v120, v121 = v55, uint64(0x0)
-	b25:
-		v122 = v121 & v48
-		v123 = v122 + v54
-		v124 = uint64(int64(v121) >> v46)
-		v125 = uint64(int64(v123) >> v46)
-		v126 = v124 + v125
-		v127 = v123 & v48
-		v128 = v127 ^ v49
-		v129 = v128 & v48
-		v130 = v129 + v59
-		v131 = v130 & v48
-		v132 = v130 >> v46
-		v133 = v131 == uint64(0x0)
-		if !v133 {
-			goto b27
-		}
-		v148, v149 = v57, v58
-		goto b28
-	b27:
-		v134 = uint32(lockstepBits.LeadingZeros64(v131))
-		v135 = uint64(v134)
-		v136 = v56 - v135
-		v137 = v136 - v58
-		v138 = lockstepRT.Min(v137, uint64(0x40))
-		v139 = uint32(v138)
-		v140 = uint64(0x1) << v139
-		v141 = v140 + uint64(0xffffffffffffffff)
-		v142 = v57 & v141
-		v143 = lockstepRT.Min(v142, uint64(0x1))
-		v144 = v131 << v134
-		v145 = v57 >> v139
-		v146 = v144 | v145
-		v147 = v146 | v143
-		v148, v149 = v147, v136
-	b28:
-		v150 = v56 + v42
 		if !c.Wants(item) {
 			return
 		}
-		v54, v55, v56, v57, v58, v59 = v126, v120, v150, v148, v149, v132
-		goto b11
-	b29:
-		v152 = int64(v26) < int64(v50)
-		if !v152 {
-			goto b31
-		}
-		v161, v162 = v50, uint64(0x0)
-		goto b34
-	b31:
-		v153 = v50 * v6
-		v154 = v51 == v153
-		if !v154 {
-			goto b33
-		}
-		v155 = v50 * v4
-		v156 = v155 + v9
-		if v156 >= v3 {
-			c.Fail(item, 5)
-			return
-		}
-		v157 = v156
-		v158 = v157 << uint32(0x3)
-		v159 = *(*uint64)(lockstepUnsafe.Add(m2, v158))
-		v160 = v50 + uint64(0x1)
-		v161, v162 = v160, v159
-		goto b34
-	b33:
-		v161, v162 = v50, uint64(0x0)
-	b34:
-		v163 = v162 & v48
-		v164 = v163 + v49
-		v165 = uint64(int64(v162) >> v46)
-		v166 = uint64(int64(v164) >> v46)
-		v167 = v165 + v166
-		v168 = v51 + v42
-		if !c.Wants(item) {
-			return
-		}
-		v49, v50, v51 = v167, v161, v168
+		v444 = uint64(0xffffffffffffffff)
 		goto b9
-	}
-}
-
-// lockstepPortable_zeroWord is the kernel zeroWord, for items lo to hi-1.
-func lockstepPortable_zeroWord(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Words
-	_, _ = m0, m1
-	var v0, v1, v2, v3 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		v0 = item
-		if v0 >= v1 {
-			c.Fail(item, 0)
+	b21:
+		v518 = int64(v406) < int64(v447)
+		if !v518 {
+			goto b23
+		}
+		v527, v528 = v447, uint64(0x0)
+		goto b26
+	b23:
+		v519 = v447 * v6
+		v520 = v448 == v519
+		if !v520 {
+			goto b25
+		}
+		v521 = v447 * v4
+		v522 = v521 + v9
+		if v522 >= v3 {
+			c.Fail(item, 5)
 			return
 		}
-		v2 = v0
-		v3 = v2 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m1, v3)) = uint32(0x0)
-		continue
+		v523 = v522
+		v524 = v523 << uint32(0x3)
+		v525 = *(*uint64)(lockstepUnsafe.Add(m2, v524))
+		v526 = v447 + uint64(0x1)
+		v527, v528 = v526, v525
+		goto b26
+	b25:
+		v527, v528 = v447, uint64(0x0)
+	b26:
+		v529 = v528 & v438
+		v530 = v529 + v446
+		v531 = uint64(int64(v528) >> v436)
+		v532 = uint64(int64(v530) >> v436)
+		v533 = v531 + v532
+		v534 = v530 & v438
+		v535 = v534 ^ v444
+		v536 = v535 & v438
+		v537 = v536 + v452
+		v538 = v537 & v438
+		v539 = v537 >> v436
+		v540 = v538 == uint64(0x0)
+		if v541 = v538; v540 {
+			v541 = v449
+		}
+		if v542 = v453; v540 {
+			v542 = v450
+		}
+		if v543 = v448; v540 {
+			v543 = v451
+		}
+		v544 = v538 << v443
+		v545 = v453 >> v436
+		v546 = v544 | v545
+		v547 = v453 & v438
+		v548 = lockstepRT.Min(v547, uint64(0x1))
+		v549 = v546 | v548
+		v550 = v448 + v435
+		if !c.Wants(item) {
+			return
+		}
+		v446, v447, v448, v449, v450, v451, v452, v453 = v533, v527, v550, v541, v542, v543, v539, v549
+		goto b10
 	}
 }

@@ -10,44 +10,20 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_markChild.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_countChildren.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_enterChild.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_countRecord.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_moveRecord.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_roundCell.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_zeroWord.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_roundCell.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
 	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_findSlot32, FrameBytes: 3840, ArgBytes: 176})
 	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_findSlot32, FrameBytes: 7424, ArgBytes: 176})
 	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_findSlot64, FrameBytes: 3840, ArgBytes: 176})
 	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_findSlot64, FrameBytes: 7424, ArgBytes: 176})
 	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_findSlotWide, FrameBytes: 4192, ArgBytes: 176})
 	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_findSlotWide, FrameBytes: 8064, ArgBytes: 176})
-	lockstepVectors_markChild.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_markChild, HasLog: true, FrameBytes: 2496, ArgBytes: 208})
-	lockstepVectors_markChild.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_markChild, HasLog: true, FrameBytes: 5824, ArgBytes: 208})
-	lockstepVectors_markChild.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_markChild, IsFast: true, HasLog: true, FrameBytes: 2080, ArgBytes: 216})
-	lockstepVectors_markChild.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_markChild, IsFast: true, HasLog: true, FrameBytes: 5120, ArgBytes: 216})
-	lockstepVectors_countChildren.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_countChildren, FrameBytes: 1664, ArgBytes: 200})
-	lockstepVectors_countChildren.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_countChildren, FrameBytes: 3904, ArgBytes: 200})
-	lockstepVectors_enterChild.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_enterChild, FrameBytes: 2848, ArgBytes: 208})
-	lockstepVectors_enterChild.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_enterChild, FrameBytes: 6464, ArgBytes: 208})
-	lockstepVectors_enterChild.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_enterChild, IsFast: true, FrameBytes: 2272, ArgBytes: 216})
-	lockstepVectors_enterChild.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_enterChild, IsFast: true, FrameBytes: 5312, ArgBytes: 216})
-	lockstepVectors_countRecord.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_countRecord, HasLog: true, FrameBytes: 2400, ArgBytes: 208})
-	lockstepVectors_countRecord.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_countRecord, HasLog: true, FrameBytes: 5568, ArgBytes: 208})
-	lockstepVectors_countRecord.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_countRecord, IsFast: true, HasLog: true, FrameBytes: 1952, ArgBytes: 216})
-	lockstepVectors_countRecord.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_countRecord, IsFast: true, HasLog: true, FrameBytes: 4864, ArgBytes: 216})
-	lockstepVectors_moveRecord.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_moveRecord, FrameBytes: 4480, ArgBytes: 336})
-	lockstepVectors_moveRecord.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_moveRecord, FrameBytes: 8512, ArgBytes: 336})
-	lockstepVectors_moveRecord.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_moveRecord, IsFast: true, FrameBytes: 3680, ArgBytes: 352})
-	lockstepVectors_moveRecord.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_moveRecord, IsFast: true, FrameBytes: 7616, ArgBytes: 352})
 	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_keyColumn32, FrameBytes: 2112, ArgBytes: 72})
 	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_keyColumn32, FrameBytes: 5184, ArgBytes: 72})
 	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_keyColumn64, FrameBytes: 2496, ArgBytes: 80})
@@ -56,12 +32,10 @@ func init() {
 	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn32, FrameBytes: 5952, ArgBytes: 72})
 	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sumColumn64, FrameBytes: 2560, ArgBytes: 72})
 	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn64, FrameBytes: 6080, ArgBytes: 72})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_roundCell, FrameBytes: 4256, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_roundCell, FrameBytes: 8064, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_roundCell, IsFast: true, FrameBytes: 4000, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_roundCell, IsFast: true, FrameBytes: 7680, ArgBytes: 88})
-	lockstepVectors_zeroWord.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_zeroWord, FrameBytes: 1216, ArgBytes: 16})
-	lockstepVectors_zeroWord.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_zeroWord, FrameBytes: 3328, ArgBytes: 16})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_roundCell, FrameBytes: 15040, ArgBytes: 88})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_roundCell, FrameBytes: 28928, ArgBytes: 88})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_roundCell, IsFast: true, FrameBytes: 6752, ArgBytes: 88})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_roundCell, IsFast: true, FrameBytes: 12864, ArgBytes: 88})
 }
 
 //go:noescape
@@ -81,60 +55,6 @@ func lockstepAVX2_findSlotWide(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_findSlotWide(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2_markChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512_markChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_markChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_markChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2_countChildren(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512_countChildren(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2_enterChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512_enterChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_enterChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_enterChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2_countRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512_countRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_countRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_countRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2_moveRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512_moveRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_moveRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_moveRecord(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_keyColumn32(frame *lockstepRT.Frame)
@@ -171,9 +91,3 @@ func lockstepAVX2Fast_roundCell(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512Fast_roundCell(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2_zeroWord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512_zeroWord(frame *lockstepRT.Frame)

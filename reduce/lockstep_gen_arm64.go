@@ -10,39 +10,23 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_markChild.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_countChildren.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_enterChild.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_countRecord.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_moveRecord.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_roundCell.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
-	lockstepVectors_zeroWord.SetGenerations(0x1aae7438f6534fb4, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_roundCell.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
 	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlot32, FrameBytes: 1920, ArgBytes: 176})
 	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlot64, FrameBytes: 1920, ArgBytes: 176})
 	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlotWide, FrameBytes: 2064, ArgBytes: 176})
-	lockstepVectors_markChild.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_markChild, HasLog: true, FrameBytes: 1760, ArgBytes: 208})
-	lockstepVectors_markChild.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_markChild, IsFast: true, HasLog: true, FrameBytes: 1664, ArgBytes: 216})
-	lockstepVectors_countChildren.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_countChildren, FrameBytes: 1504, ArgBytes: 200})
-	lockstepVectors_enterChild.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_enterChild, FrameBytes: 1872, ArgBytes: 208})
-	lockstepVectors_enterChild.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_enterChild, IsFast: true, FrameBytes: 1760, ArgBytes: 216})
-	lockstepVectors_countRecord.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_countRecord, HasLog: true, FrameBytes: 1696, ArgBytes: 208})
-	lockstepVectors_countRecord.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_countRecord, IsFast: true, HasLog: true, FrameBytes: 1600, ArgBytes: 216})
-	lockstepVectors_moveRecord.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_moveRecord, FrameBytes: 2816, ArgBytes: 336})
-	lockstepVectors_moveRecord.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_moveRecord, IsFast: true, FrameBytes: 2672, ArgBytes: 352})
 	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn32, FrameBytes: 1712, ArgBytes: 72})
 	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn64, FrameBytes: 1776, ArgBytes: 80})
 	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn32, FrameBytes: 1856, ArgBytes: 72})
 	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn64, FrameBytes: 1856, ArgBytes: 72})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_roundCell, FrameBytes: 2288, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_roundCell, IsFast: true, FrameBytes: 2224, ArgBytes: 88})
-	lockstepVectors_zeroWord.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_zeroWord, FrameBytes: 1120, ArgBytes: 16})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_roundCell, FrameBytes: 7584, ArgBytes: 88})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_roundCell, IsFast: true, FrameBytes: 3632, ArgBytes: 88})
 }
 
 //go:noescape
@@ -53,33 +37,6 @@ func lockstepNEON_findSlot64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_findSlotWide(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEON_markChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_markChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEON_countChildren(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEON_enterChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_enterChild(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEON_countRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_countRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEON_moveRecord(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_moveRecord(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_keyColumn32(frame *lockstepRT.Frame)
@@ -98,6 +55,3 @@ func lockstepNEON_roundCell(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEONFast_roundCell(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEON_zeroWord(frame *lockstepRT.Frame)

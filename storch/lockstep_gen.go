@@ -11,10 +11,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf9ffdc45ff208de8
+const lockstepGeneration = 0x3b1007fbcff342dc
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -38,7 +38,7 @@ func lockstepEmbedded(file int) string {
 
 // torchKernel runs torch on any device.
 var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "torch",
 	Entry:          "torch_layout5e671ae06825",

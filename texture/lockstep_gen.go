@@ -9,7 +9,7 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
 const lockstepGeneration = 0x9dab0730bcfd2d82
@@ -27,14 +27,14 @@ func lockstepEmbedded(file int) string {
 
 // sampleOneTwin runs sampleOne on any CPU path.
 var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "sampleOne",
 	Entry:      "sampleOne_layoutd95aec69cf22",
 	Portable:   lockstepPortable_sampleOne,
 	Vectors:    &lockstepVectors_sampleOne,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "9b164061c60fac192afa77f2"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "4d12484efb44b3c00cf0d63f"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -43,13 +43,13 @@ var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
 			Names:   "float32 int sampleArgs sampleOne",
 			Methods: "At Data sample",
 			Files: map[string]string{
-				"sample.go": "9b164061c60fac192afa77f2",
+				"sample.go": "4d12484efb44b3c00cf0d63f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at sample.go:64, called from sample.go:69",
-		"index out of range at sample.go:65, called from sample.go:69",
+		"index out of range at sample.go:65, called from sample.go:70",
+		"index out of range at sample.go:66, called from sample.go:70",
 	},
 })
 
@@ -57,14 +57,14 @@ var lockstepVectors_sampleOne lockstepRT.Vectors
 
 // sampleFourTwin runs sampleFour on any CPU path.
 var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "sampleFour",
 	Entry:      "sampleFour_layout85b00c0894f6",
 	Portable:   lockstepPortable_sampleFour,
 	Vectors:    &lockstepVectors_sampleFour,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "9b164061c60fac192afa77f2"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "4d12484efb44b3c00cf0d63f"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -73,13 +73,13 @@ var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
 			Names:   "float32 int sampleArgs sampleFour",
 			Methods: "At Data sample",
 			Files: map[string]string{
-				"sample.go": "9b164061c60fac192afa77f2",
+				"sample.go": "4d12484efb44b3c00cf0d63f",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at sample.go:64, called from sample.go:72",
-		"index out of range at sample.go:65, called from sample.go:72",
+		"index out of range at sample.go:65, called from sample.go:73",
+		"index out of range at sample.go:66, called from sample.go:73",
 	},
 })
 

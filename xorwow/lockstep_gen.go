@@ -10,7 +10,7 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
 const lockstepGeneration = 0x323527b7b351ee5b
@@ -34,7 +34,7 @@ func lockstepEmbedded(file int) string {
 
 // drawLinesTwin runs drawLines on any CPU path.
 var drawLinesTwin = lockstepRT.NewTwin(drawLines, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "drawLines",
 	Entry:      "drawLines_layoutdb40e5f9b242",
@@ -102,14 +102,14 @@ var lockstepVectors_drawLines lockstepRT.Vectors
 
 // drawColumnTwin runs drawColumn on any CPU path.
 var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "drawColumn",
 	Entry:      "drawColumn_layoutc1c3da47ed03",
 	Portable:   lockstepPortable_drawColumn,
 	Vectors:    &lockstepVectors_drawColumn,
 	Sources: []lockstepRT.Source{
-		{Name: "kernels.go", Text: lockstepEmbedded(2), Digest: "31c6077b981723f73800685a"},
+		{Name: "kernels.go", Text: lockstepEmbedded(2), Digest: "c5d3b96764e796dd4d04a78d"},
 		{Name: "lanes.go", Text: lockstepEmbedded(0), Digest: "2378026f0ad5188953aed5e5"},
 		{Name: "xorwow.go", Text: lockstepEmbedded(1), Digest: "60a219b3e684121e3fc30586"},
 	},
@@ -120,7 +120,7 @@ var drawColumnTwin = lockstepRT.NewTwin(drawColumn, lockstepRT.Definition{
 			Names:   "State columnArgs drawColumn feedback float32 float64 hostStates hostStreams increment int int32 lineWords roundsAtOnce uint32 vector",
 			Methods: "OfPair Uint32 get set step",
 			Files: map[string]string{
-				"kernels.go": "31c6077b981723f73800685a",
+				"kernels.go": "c5d3b96764e796dd4d04a78d",
 				"lanes.go":   "2378026f0ad5188953aed5e5",
 				"xorwow.go":  "60a219b3e684121e3fc30586",
 			},

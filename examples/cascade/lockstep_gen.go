@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x929c255a027d02a4
+const lockstepGeneration = 0x7abe82898f97d833
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // launchKernel runs launch on any device.
 var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "launch",
 	Entry:          "launch_layoutb09af6062e0f",
@@ -58,10 +58,10 @@ var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
-			Names:   "Key ListAppended ListLength iota uint32 uint64",
+			Names:   "Key ListAppended ListLength ListNeeded iota uint32 uint64",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Len Quanta emit",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 		{
@@ -87,9 +87,9 @@ var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
 			Names:   "Float List Tally any float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Len Quanta emit",
 			Files: map[string]string{
-				"list.go":   "d1bad1c06df3c90d7311bcd0",
-				"reduce.go": "772a356d5bcf96d8b41ee080",
-				"tally.go":  "588d8cd902ad1429fbd8e738",
+				"list.go":   "6fe58487caf271ac053875ed",
+				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
 	},
@@ -105,7 +105,7 @@ var lockstepVectors_launch lockstepRT.Vectors
 
 // divideKernel runs divide on any device.
 var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "divide",
 	Entry:          "divide_layoutb09af6062e0f",
@@ -140,10 +140,10 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
-			Names:   "Key ListAppended ListLength iota uint32 uint64",
+			Names:   "Key ListAppended ListLength ListNeeded iota uint32 uint64",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 		{
@@ -199,9 +199,9 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Names:   "Float List Tally any float32 float64 int int64 len nil panic",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
-				"list.go":   "d1bad1c06df3c90d7311bcd0",
-				"reduce.go": "772a356d5bcf96d8b41ee080",
-				"tally.go":  "588d8cd902ad1429fbd8e738",
+				"list.go":   "6fe58487caf271ac053875ed",
+				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
 		{
@@ -215,8 +215,8 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:87, called from cascade.go:41",
-		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:87, called from cascade.go:44",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from cascade.go:41",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from cascade.go:44",
 		"index out of range at cascade.go:44",
 		"the tally's cell is out of range at cascade.go:48",
 		"the term is NaN, or beyond the limit of its tally's Quantum at cascade.go:48",

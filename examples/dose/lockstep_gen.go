@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x14f105b946806f63
+const lockstepGeneration = 0x18ffa4ea6aca9ef7
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // followKernel runs follow on any device.
 var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "follow",
 	Entry:          "follow_layout19e45be81f9c",
@@ -66,10 +66,10 @@ var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
-			Names:   "Key ListAppended ListLength iota uint32 uint64",
+			Names:   "Key ListAppended ListLength ListNeeded iota uint32 uint64",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uniform Uniform4 detect nextBlock over plus rounded settled times",
 			Files: map[string]string{
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 		{
@@ -127,9 +127,9 @@ var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
 			Names:   "Float List Tally any float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uniform Uniform4 detect nextBlock over plus rounded settled times",
 			Files: map[string]string{
-				"list.go":   "d1bad1c06df3c90d7311bcd0",
-				"reduce.go": "772a356d5bcf96d8b41ee080",
-				"tally.go":  "588d8cd902ad1429fbd8e738",
+				"list.go":   "6fe58487caf271ac053875ed",
+				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
 	},

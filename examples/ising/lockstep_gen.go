@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2f7045b7ae481c91
+const lockstepGeneration = 0x22f0679ada812aba
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // updateKernel runs update on any device.
 var updateKernel = lockstepRT.New(update, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "update",
 	Entry:          "update_layoute95d394a57eb",
@@ -238,7 +238,7 @@ var lockstepVectors_update lockstepRT.Vectors
 
 // measureKernel runs measure on any device.
 var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "measure",
 	Entry:          "measure_layout4b1b0653084f",

@@ -13,7 +13,7 @@
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 #define AVX512_GATHER(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDD p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x2f7045b7ae481c91
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x22f0679ada812aba
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel update, for AVX2.

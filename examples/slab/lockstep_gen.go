@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xbe143d2be205f004
+const lockstepGeneration = 0x2babf78ae111300b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // slabKernel runs slab on any device.
 var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "slab",
 	Entry:          "slab_layout6918672df423",

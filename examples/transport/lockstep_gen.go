@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7912f53bc5306960
+const lockstepGeneration = 0xd58348cc00b9b2d9
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -29,28 +29,89 @@ func lockstepEmbedded(file int) string {
 	return ""
 }
 
-// stepKernel runs step on any device.
-var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
-	Version:        3,
+// startKernel runs start on any device.
+var startKernel = lockstepRT.New(start, lockstepRT.Definition{
+	Version:        4,
 	Generation:     lockstepGeneration,
-	Name:           "step",
-	Entry:          "step_layout6d2af603bc9d",
-	ItemsPerThread: 2,
-	Portable:       lockstepPortable_step,
+	Name:           "start",
+	Entry:          "start_layoute360e5c0f53e",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_start,
 	PTX:            lockstepPTX,
-	Work:           351,
-	Vectors:        &lockstepVectors_step,
+	Work:           50,
+	Vectors:        &lockstepVectors_start,
+	Sharing:        lockstepRT.Sharing{Lists: []int{6}},
 	Sources: []lockstepRT.Source{
-		{Name: "transport.go", Text: lockstepEmbedded(0), Digest: "01fe2dc531e590353c67b538"},
+		{Name: "transport.go", Text: lockstepEmbedded(0), Digest: "f61165d2186e725be5ce4d65"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/examples/transport",
-			Names:   "anyDirection bool dot drawsInStep flag float32 int max min step stepArgs tank uint32 uint64",
-			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Names:   "flight float32 int start tank uint64",
+			Methods: "Append Cap Data Len SetID",
 			Files: map[string]string{
-				"transport.go": "01fe2dc531e590353c67b538",
+				"transport.go": "f61165d2186e725be5ce4d65",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListAppended ListLength ListNeeded iota uint32 uint64",
+			Methods: "Append Cap Data Len SetID",
+			Files: map[string]string{
+				"collect.go": "649dc28c082a4e87986c8966",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "List any int int64 nil panic",
+			Methods: "Append Cap Data Len SetID",
+			Files: map[string]string{
+				"list.go": "6fe58487caf271ac053875ed",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/sphoton",
+			Names:   "Photon float32 identityBits uint32 uint64",
+			Methods: "Append Cap Data Len SetID",
+			Files: map[string]string{
+				"photon.go": "ca202faf9a63b9f5c77a0649",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at transport.go:36",
+	},
+})
+
+var lockstepVectors_start lockstepRT.Vectors
+
+// stepKernel runs step on any device.
+var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "step",
+	Entry:          "step_layoute360e5c0f53e",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_step,
+	PTX:            lockstepPTX,
+	Work:           362,
+	Vectors:        &lockstepVectors_step,
+	Sharing:        lockstepRT.Sharing{Lists: []int{6, 10}, ListsRead: []int{1}},
+	Sources: []lockstepRT.Source{
+		{Name: "transport.go", Text: lockstepEmbedded(0), Digest: "f61165d2186e725be5ce4d65"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/examples/transport",
+			Names:   "anyDirection dot drawsInStep flight float32 int len max min step tank uint64",
+			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Files: map[string]string{
+				"transport.go": "f61165d2186e725be5ce4d65",
 			},
 		},
 		{
@@ -59,6 +120,15 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Names:   "FMA NaN float32 float64 fromBits infBits nanBits narrowViaOdd signBit uint32",
 			Files: map[string]string{
 				"fma.go": "bbabca421ec6d69b773a49fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi",
+			Names:   "Key ListAppended ListLength ListNeeded iota uint32 uint64",
+			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Files: map[string]string{
+				"collect.go": "649dc28c082a4e87986c8966",
 			},
 		},
 		{
@@ -73,7 +143,7 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "Abs Copysign Float Log Sincos Sqrt atanhArgument bias bias32 bool cosNear0 cosTail cosTail32 flipped float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 highWord infinity int32 int64 inverseCbrt2 is32 isFinite isPositiveFinite largeAngle largeAngle32 len ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 min nan orderedSum pair product reduce reduceLarge result roughLog rounder rounder32 signBit signBit32 sinNear0 sinTail sinTail32 sincos32 slopeAt2Hi slopeAt2Lo split stirlingConstantHi stirlingConstantLo sum timesLn2 twoFifthsHi twoFifthsLo twoOverPi twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint32 uint64 whole",
-			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Watched: "twoOverPi",
 			Files: map[string]string{
 				"coefficients.go": "8189e875f37ea6cf524a2936",
@@ -87,7 +157,7 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/philox",
 			Names:   "New State blockWords curandState float32 float64 int32 keyStep0 keyStep1 multiplier0 multiplier1 new rounds uint32 uint64 writeBlock",
-			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Files: map[string]string{
 				"blocks.go": "ce14b01701fa03ea77e9faec",
 				"philox.go": "f5850e4d77f3f6c5ebc95f10",
@@ -95,465 +165,587 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "List any int int64 len nil panic",
+			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Files: map[string]string{
+				"list.go": "6fe58487caf271ac053875ed",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/sphoton",
 			Names:   "Photon float32 identityBits uint32 uint64",
-			Methods: "Data ID Init SetID Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
+			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Files: map[string]string{
 				"photon.go": "ca202faf9a63b9f5c77a0649",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at transport.go:38",
-		"index out of range at transport.go:54",
-		"index out of range at transport.go:55",
-		"index out of range at transport.go:56",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from transport.go:48",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from transport.go:51",
+		"index out of range at transport.go:51",
 	},
 })
 
 var lockstepVectors_step lockstepRT.Vectors
 
-// lockstepPortable_step is the kernel step, for items lo to hi-1.
-func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Photons
-	m2 := c.Buffer(1) // Times
-	m3 := c.Buffer(2) // Arrived
-	m4 := c.Buffer(3) // Survived
-	_, _, _, _, _ = m0, m1, m2, m3, m4
-	var v29, v251, v254, v302, v308, v313, v351, v352 bool
-	var v20, v25, v26, v27, v28, v31, v32, v33, v34, v35, v36, v37, v38, v45, v47, v48 uint32
-	var v50, v51, v53, v58, v60, v61, v62, v63, v65, v66, v67, v68, v69, v74, v76, v77 uint32
-	var v78, v79, v81, v82, v83, v84, v85, v90, v92, v93, v94, v95, v97, v98, v99, v100 uint32
-	var v101, v106, v108, v109, v110, v111, v113, v114, v115, v116, v117, v122, v124, v125, v126, v127 uint32
-	var v129, v130, v131, v132, v133, v138, v140, v141, v142, v143, v145, v146, v147, v148, v149, v154 uint32
-	var v156, v157, v158, v159, v161, v162, v163, v164, v165, v170, v172, v173, v174, v175, v177, v178 uint32
-	var v179, v180, v181, v186, v188, v189, v190, v191, v193, v194, v195, v196, v197, v202, v204, v205 uint32
-	var v206, v207, v209, v210, v211, v215, v216, v217, v218, v300, v301, v305, v306, v307, v311, v312 uint32
-	var v347, v353 uint32
-	var v0, v1, v2, v3, v8, v9, v10, v11, v12, v30, v39, v40, v41, v42, v43, v44 uint64
-	var v46, v49, v52, v54, v55, v56, v57, v59, v64, v70, v71, v72, v73, v75, v80, v86 uint64
-	var v87, v88, v89, v91, v96, v102, v103, v104, v105, v107, v112, v118, v119, v120, v121, v123 uint64
-	var v128, v134, v135, v136, v137, v139, v144, v150, v151, v152, v153, v155, v160, v166, v167, v168 uint64
-	var v169, v171, v176, v182, v183, v184, v185, v187, v192, v198, v199, v200, v201, v203, v208, v343 uint64
-	var v344, v348, v349, v354, v355 uint64
-	var v4, v5, v6, v7, v13, v14, v15, v16, v17, v18, v19, v21, v22, v23, v24, v212 float32
-	var v213, v214, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232 float32
-	var v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248 float32
-	var v249, v250, v252, v253, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266 float32
-	var v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282 float32
-	var v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298 float32
-	var v299, v303, v304, v309, v310, v314, v315, v316, v317, v318, v319, v320, v321, v323, v325, v327 float32
-	var v329, v331, v345 float32
+// lockstepPortable_start is the kernel start, for items lo to hi-1.
+func lockstepPortable_start(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()     // args
+	m1 := c.Buffer(0)  // Flash
+	m8 := c.Buffer(6)  // Survivors
+	m10 := c.Buffer(7) // Survivors
+	_, _, _, _ = m0, m1, m8, m10
+	var v26 bool
+	var v11, v16, v17, v18, v20, v21, v22, v23, v24 uint32
+	var v0, v1, v2, v3, v19, v25, v27, v44 uint64
+	var v4, v5, v6, v7, v8, v9, v10, v12, v13, v14, v15 float32
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
-	v4 = *(*float32)(lockstepUnsafe.Add(m0, 68))
-	v5 = *(*float32)(lockstepUnsafe.Add(m0, 64))
-	v6 = *(*float32)(lockstepUnsafe.Add(m0, 72))
-	v7 = *(*float32)(lockstepUnsafe.Add(m0, 76))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
 		v0 = item
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
-		v11 = v0
-		v12 = v11 << uint32(0x6)
-		v13 = *(*float32)(lockstepUnsafe.Add(m1, v12))
-		v14 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+4))
-		v15 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+8))
-		v16 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+12))
-		v17 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+16))
-		v18 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+20))
-		v19 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+24))
-		v20 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+28))
-		v21 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+32))
-		v22 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+36))
-		v23 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+40))
-		v24 = *(*float32)(lockstepUnsafe.Add(m1, int64(v12)+44))
-		v25 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+48))
-		v26 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+52))
-		v27 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+56))
-		v28 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+60))
-		v29 = v2 == uint64(0x0)
-		if !v29 {
+		v2 = v0
+		v3 = v2 << uint32(0x6)
+		v4 = *(*float32)(lockstepUnsafe.Add(m1, v3))
+		v5 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+4))
+		v6 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+8))
+		v7 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+12))
+		v8 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+16))
+		v9 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+20))
+		v10 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+24))
+		v11 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+28))
+		v12 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+32))
+		v13 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+36))
+		v14 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+40))
+		v15 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+44))
+		v16 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+48))
+		v17 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+52))
+		v18 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+60))
+		v19 = v0 >> uint32(0x20)
+		v20 = uint32(v19)
+		v21 = v20 << uint32(0x18)
+		v22 = v17 & uint32(0xffffff)
+		v23 = v21 | v22
+		v24 = uint32(v0)
+		v25 = c.Reserve(6)
+		v26 = int64(-1) < int64(v25)
+		if !v26 {
 			goto b2
 		}
-		v30 = v0 >> uint32(0x20)
-		v31 = uint32(v30)
-		v32 = v31 << uint32(0x18)
-		v33 = v26 & uint32(0xffffff)
-		v34 = v32 | v33
-		v35 = uint32(v0)
-		v36, v37 = v34, v35
+		v27 = v25 << uint32(0x6)
+		*(*float32)(lockstepUnsafe.Add(m8, v27)) = v4
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+4)) = v5
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+8)) = v6
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+12)) = v7
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+16)) = v8
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+20)) = v9
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+24)) = v10
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+28)) = v11
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+32)) = v12
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+36)) = v13
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+40)) = v14
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+44)) = v15
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+48)) = v16
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+52)) = v23
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+56)) = v24
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+60)) = v18
+		v44 = v25 << uint32(0x4)
+		*(*uint32)(lockstepUnsafe.Add(m10, v44)) = v24
+		*(*uint32)(lockstepUnsafe.Add(m10, int64(v44)+4)) = v20
+		*(*uint32)(lockstepUnsafe.Add(m10, int64(v44)+8)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m10, int64(v44)+12)) = uint32(0x0)
 		goto b3
 	b2:
-		v36, v37 = v26, v27
 	b3:
-		v38 = v36 >> uint32(0x18)
-		v39 = uint64(v38)
-		v40 = v39 << uint32(0x20)
-		v41 = uint64(v37)
-		v42 = v40 | v41
-		v43 = v2 << uint32(0x2)
-		v44 = v43 >> uint32(0x2)
-		v45 = uint32(v44)
-		v46 = v44 >> uint32(0x20)
-		v47 = uint32(v46)
-		v48 = uint32(v42)
-		v49 = v42 >> uint32(0x20)
-		v50 = uint32(v49)
-		v51 = uint32(v3)
-		v52 = v3 >> uint32(0x20)
-		v53 = uint32(v52)
-		v54 = uint64(v45)
-		v55 = v54 * uint64(0xd2511f53)
-		v56 = uint64(v48)
-		v57 = v56 * uint64(0xcd9e8d57)
-		v58 = v47 ^ v51
-		v59 = v57 >> uint32(0x20)
-		v60 = uint32(v59)
-		v61 = v58 ^ v60
-		v62 = uint32(v57)
-		v63 = v50 ^ v53
-		v64 = v55 >> uint32(0x20)
-		v65 = uint32(v64)
-		v66 = v63 ^ v65
-		v67 = uint32(v55)
-		v68 = v51 + uint32(0x9e3779b9)
-		v69 = v53 + uint32(0xbb67ae85)
-		v70 = uint64(v61)
-		v71 = v70 * uint64(0xd2511f53)
-		v72 = uint64(v66)
-		v73 = v72 * uint64(0xcd9e8d57)
-		v74 = v62 ^ v68
-		v75 = v73 >> uint32(0x20)
-		v76 = uint32(v75)
-		v77 = v74 ^ v76
-		v78 = uint32(v73)
-		v79 = v67 ^ v69
-		v80 = v71 >> uint32(0x20)
-		v81 = uint32(v80)
-		v82 = v79 ^ v81
-		v83 = uint32(v71)
-		v84 = v51 + uint32(0x3c6ef372)
-		v85 = v53 + uint32(0x76cf5d0a)
-		v86 = uint64(v77)
-		v87 = v86 * uint64(0xd2511f53)
-		v88 = uint64(v82)
-		v89 = v88 * uint64(0xcd9e8d57)
-		v90 = v78 ^ v84
-		v91 = v89 >> uint32(0x20)
-		v92 = uint32(v91)
-		v93 = v90 ^ v92
-		v94 = uint32(v89)
-		v95 = v83 ^ v85
-		v96 = v87 >> uint32(0x20)
-		v97 = uint32(v96)
-		v98 = v95 ^ v97
-		v99 = uint32(v87)
-		v100 = v51 + uint32(0xdaa66d2b)
-		v101 = v53 + uint32(0x32370b8f)
-		v102 = uint64(v93)
-		v103 = v102 * uint64(0xd2511f53)
-		v104 = uint64(v98)
-		v105 = v104 * uint64(0xcd9e8d57)
-		v106 = v94 ^ v100
-		v107 = v105 >> uint32(0x20)
-		v108 = uint32(v107)
-		v109 = v106 ^ v108
-		v110 = uint32(v105)
-		v111 = v99 ^ v101
-		v112 = v103 >> uint32(0x20)
-		v113 = uint32(v112)
-		v114 = v111 ^ v113
-		v115 = uint32(v103)
-		v116 = v51 + uint32(0x78dde6e4)
-		v117 = v53 + uint32(0xed9eba14)
-		v118 = uint64(v109)
-		v119 = v118 * uint64(0xd2511f53)
-		v120 = uint64(v114)
-		v121 = v120 * uint64(0xcd9e8d57)
-		v122 = v110 ^ v116
-		v123 = v121 >> uint32(0x20)
-		v124 = uint32(v123)
-		v125 = v122 ^ v124
-		v126 = uint32(v121)
-		v127 = v115 ^ v117
-		v128 = v119 >> uint32(0x20)
-		v129 = uint32(v128)
-		v130 = v127 ^ v129
-		v131 = uint32(v119)
-		v132 = v51 + uint32(0x1715609d)
-		v133 = v53 + uint32(0xa9066899)
-		v134 = uint64(v125)
-		v135 = v134 * uint64(0xd2511f53)
-		v136 = uint64(v130)
-		v137 = v136 * uint64(0xcd9e8d57)
-		v138 = v126 ^ v132
-		v139 = v137 >> uint32(0x20)
-		v140 = uint32(v139)
-		v141 = v138 ^ v140
-		v142 = uint32(v137)
-		v143 = v131 ^ v133
-		v144 = v135 >> uint32(0x20)
-		v145 = uint32(v144)
-		v146 = v143 ^ v145
-		v147 = uint32(v135)
-		v148 = v51 + uint32(0xb54cda56)
-		v149 = v53 + uint32(0x646e171e)
-		v150 = uint64(v141)
-		v151 = v150 * uint64(0xd2511f53)
-		v152 = uint64(v146)
-		v153 = v152 * uint64(0xcd9e8d57)
-		v154 = v142 ^ v148
-		v155 = v153 >> uint32(0x20)
-		v156 = uint32(v155)
-		v157 = v154 ^ v156
-		v158 = uint32(v153)
-		v159 = v147 ^ v149
-		v160 = v151 >> uint32(0x20)
-		v161 = uint32(v160)
-		v162 = v159 ^ v161
-		v163 = uint32(v151)
-		v164 = v51 + uint32(0x5384540f)
-		v165 = v53 + uint32(0x1fd5c5a3)
-		v166 = uint64(v157)
-		v167 = v166 * uint64(0xd2511f53)
-		v168 = uint64(v162)
-		v169 = v168 * uint64(0xcd9e8d57)
-		v170 = v158 ^ v164
-		v171 = v169 >> uint32(0x20)
-		v172 = uint32(v171)
-		v173 = v170 ^ v172
-		v174 = uint32(v169)
-		v175 = v163 ^ v165
-		v176 = v167 >> uint32(0x20)
-		v177 = uint32(v176)
-		v178 = v175 ^ v177
-		v179 = uint32(v167)
-		v180 = v51 + uint32(0xf1bbcdc8)
-		v181 = v53 + uint32(0xdb3d7428)
-		v182 = uint64(v173)
-		v183 = v182 * uint64(0xd2511f53)
-		v184 = uint64(v178)
-		v185 = v184 * uint64(0xcd9e8d57)
-		v186 = v174 ^ v180
-		v187 = v185 >> uint32(0x20)
-		v188 = uint32(v187)
-		v189 = v186 ^ v188
-		v190 = uint32(v185)
-		v191 = v179 ^ v181
-		v192 = v183 >> uint32(0x20)
-		v193 = uint32(v192)
-		v194 = v191 ^ v193
-		v195 = uint32(v183)
-		v196 = v51 + uint32(0x8ff34781)
-		v197 = v53 + uint32(0x96a522ad)
-		v198 = uint64(v189)
-		v199 = v198 * uint64(0xd2511f53)
-		v200 = uint64(v194)
-		v201 = v200 * uint64(0xcd9e8d57)
-		v202 = v190 ^ v196
-		v203 = v201 >> uint32(0x20)
-		v204 = uint32(v203)
-		v205 = v202 ^ v204
-		v206 = uint32(v201)
-		v207 = v195 ^ v197
-		v208 = v199 >> uint32(0x20)
-		v209 = uint32(v208)
-		v210 = v207 ^ v209
-		v211 = uint32(v199)
-		v212 = -v4
-		v213 = float32(v205)
-		v214 = float32(v213*float32(0x1p-32)) + float32(0x1p-33)
-		v215 = lockstepMath.Float32bits(v214)
-		v216 = v215 + uint32(0xc0d55555)
-		v217 = v216 & uint32(0xff800000)
-		v218 = v215 - v217
-		v219 = lockstepMath.Float32frombits(v218)
-		v220 = v219 - float32(0x1p+00)
-		v221 = float32(int32(v217))
-		v222 = float32(v220 * v220)
-		v223 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v220, float32(0x1.1eca16p-03))
-		v224 = lockstepRT.FMA32(v223, v220, float32(-0x1.f39d5ap-04))
-		v225 = lockstepRT.FMA32(v224, v220, float32(0x1.1ec058p-03))
-		v226 = lockstepRT.FMA32(v225, v220, float32(-0x1.55986p-03))
-		v227 = lockstepRT.FMA32(v226, v220, float32(0x1.99d1cap-03))
-		v228 = lockstepRT.FMA32(v227, v220, float32(-0x1.ffff12p-03))
-		v229 = lockstepRT.FMA32(v228, v220, float32(0x1.555502p-02))
-		v230 = lockstepRT.FMA32(v229, v220, float32(-0x1p-01))
-		v231 = lockstepRT.FMA32(v222, v230, v220)
-		v232 = lockstepRT.FMA32(v221, float32(0x1.62e43p-24), v231)
-		v233 = float32(v212 * v232)
-		v234 = float32(v13 * v17)
-		v235 = float32(v14 * v18)
-		v236 = v234 + v235
-		v237 = float32(v15 * v19)
-		v238 = v236 + v237
-		v239 = float32(v5 * v5)
-		v240 = float32(v13 * v13)
-		v241 = float32(v14 * v14)
-		v242 = v240 + v241
-		v243 = float32(v15 * v15)
-		v244 = v242 + v243
-		v245 = v239 - v244
-		v246 = lockstepRT.Max(v245, lockstepMath.Float32frombits(0x0))
-		v247 = float32(v238 * v238)
-		v248 = v247 + v246
-		v249 = float32(lockstepMath.Sqrt(float64(v248)))
-		v250 = v249 - v238
-		v251 = v250 <= v233
-		v252 = float32(v206)
-		v253 = float32(v252*float32(0x1p-32)) + float32(0x1p-33)
-		v254 = v253 <= v6
-		v255 = lockstepRT.Min(v233, v250)
-		v256 = float32(v255 * v17)
-		v257 = v13 + v256
-		v258 = float32(v255 * v18)
-		v259 = v14 + v258
-		v260 = float32(v255 * v19)
-		v261 = v15 + v260
-		v262 = float32(v255 / v7)
-		v263 = v16 + v262
-		v264 = float32(v210)
-		v265 = float32(v264*float32(0x1p-32)) + float32(0x1p-33)
-		v266 = lockstepRT.FMA32(v265, float32(0x1p+01), float32(-0x1p+00))
-		v267 = float32(v211)
-		v268 = float32(v267*float32(0x1p-32)) + float32(0x1p-33)
-		v269 = float32(v268 * float32(0x1.921fb6p+02))
-		v270 = float32(lockstepMath.Abs(float64(v269)))
-		v271 = lockstepRT.FMA32(v270, float32(0x1.45f306p-01), float32(0x1.8p+23))
-		v272 = v271 - float32(0x1.8p+23)
-		v273 = lockstepRT.FMA32(v272, float32(-0x1.921fb6p+00), v270)
-		v274 = float32(v272 * float32(-0x1.777a5cp-25))
-		v275 = v273 - v274
-		v276 = v273 - v275
-		v277 = v276 - v274
-		v278 = -v274
-		v279 = lockstepRT.FMA32(v272, float32(-0x1.777a5cp-25), v278)
-		v280 = v277 - v279
-		v281 = lockstepRT.FMA32(v272, float32(0x1.ee59dap-50), v280)
-		v282 = float32(v275 * v275)
-		v283 = float32(v282 * v275)
-		v284 = lockstepRT.FMA32(float32(0x1.77a7f2p-19), v282, float32(-0x1.a047fp-13))
-		v285 = lockstepRT.FMA32(v284, v282, float32(0x1.111164p-07))
-		v286 = lockstepRT.FMA32(v285, v282, float32(-0x1.555556p-03))
-		v287 = lockstepRT.FMA32(v283, v286, v281)
-		v288 = v275 + v287
-		v289 = float32(v275 * float32(-0x1p-01))
-		v290 = lockstepRT.FMA32(v289, v275, float32(0x1p+00))
-		v291 = float32(v282 * v282)
-		v292 = lockstepRT.FMA32(float32(0x1.99de58p-16), v282, float32(-0x1.6c0c14p-10))
-		v293 = lockstepRT.FMA32(v292, v282, float32(0x1.55554ap-05))
-		v294 = float32(0x1p+00) - v290
-		v295 = lockstepRT.FMA32(v289, v275, v294)
-		v296 = lockstepRT.FMA32(v291, v293, v295)
-		v297 = -v275
-		v298 = lockstepRT.FMA32(v297, v281, v296)
-		v299 = v290 + v298
-		v300 = lockstepMath.Float32bits(v271)
-		v301 = v300 & uint32(0x1)
-		v302 = v301 == uint32(0x0)
-		if v303 = v299; v302 {
-			v303 = v288
+		continue
+	}
+}
+
+// lockstepPortable_step is the kernel step, for items lo to hi-1.
+func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()      // args
+	m2 := c.Buffer(1)   // Photons
+	m6 := c.Buffer(4)   // Photons
+	m8 := c.Buffer(6)   // Survivors
+	m10 := c.Buffer(7)  // Survivors
+	m13 := c.Buffer(10) // ArrivalTimes
+	m15 := c.Buffer(11) // ArrivalTimes
+	_, _, _, _, _, _, _ = m0, m2, m6, m8, m10, m13, m15
+	var v9, v12, v13, v15, v18, v19, v252, v255, v266, v316, v322, v327, v336 bool
+	var v30, v35, v36, v37, v38, v39, v46, v48, v49, v51, v52, v54, v59, v61, v62, v63 uint32
+	var v64, v66, v67, v68, v69, v70, v75, v77, v78, v79, v80, v82, v83, v84, v85, v86 uint32
+	var v91, v93, v94, v95, v96, v98, v99, v100, v101, v102, v107, v109, v110, v111, v112, v114 uint32
+	var v115, v116, v117, v118, v123, v125, v126, v127, v128, v130, v131, v132, v133, v134, v139, v141 uint32
+	var v142, v143, v144, v146, v147, v148, v149, v150, v155, v157, v158, v159, v160, v162, v163, v164 uint32
+	var v165, v166, v171, v173, v174, v175, v176, v178, v179, v180, v181, v182, v187, v189, v190, v191 uint32
+	var v192, v194, v195, v196, v197, v198, v203, v205, v206, v207, v208, v210, v211, v212, v216, v217 uint32
+	var v218, v219, v272, v273, v314, v315, v319, v320, v321, v325, v326, v362, v363 uint32
+	var v0, v1, v2, v3, v4, v10, v11, v16, v17, v21, v22, v40, v41, v42, v43, v44 uint64
+	var v45, v47, v50, v53, v55, v56, v57, v58, v60, v65, v71, v72, v73, v74, v76, v81 uint64
+	var v87, v88, v89, v90, v92, v97, v103, v104, v105, v106, v108, v113, v119, v120, v121, v122 uint64
+	var v124, v129, v135, v136, v137, v138, v140, v145, v151, v152, v153, v154, v156, v161, v167, v168 uint64
+	var v169, v170, v172, v177, v183, v184, v185, v186, v188, v193, v199, v200, v201, v202, v204, v209 uint64
+	var v265, v267, v270, v271, v335, v337, v360, v361 uint64
+	var v5, v6, v7, v8, v23, v24, v25, v26, v27, v28, v29, v31, v32, v33, v34, v213 float32
+	var v214, v215, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 float32
+	var v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249 float32
+	var v250, v251, v253, v254, v256, v257, v258, v259, v260, v261, v262, v263, v264, v268, v278, v279 float32
+	var v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295 float32
+	var v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311 float32
+	var v312, v313, v317, v318, v323, v324, v328, v329, v330, v331, v332, v333, v334, v338, v340, v342 float32
+	var v344, v346, v348 float32
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 232))
+	v5 = *(*float32)(lockstepUnsafe.Add(m0, 212))
+	v6 = *(*float32)(lockstepUnsafe.Add(m0, 208))
+	v7 = *(*float32)(lockstepUnsafe.Add(m0, 216))
+	v8 = *(*float32)(lockstepUnsafe.Add(m0, 220))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
 		}
-		if v304 = v288; v302 {
-			v304 = v299
+		v0 = item
+		v9 = int64(0) < int64(v1)
+		if !v9 {
+			goto b2
 		}
-		v305 = v300 << uint32(0x1e)
-		v306 = lockstepMath.Float32bits(v269)
-		v307 = v305 ^ v306
-		v308 = int32(v307) < int32(0)
-		v309 = -v303
-		if v310 = v303; v308 {
-			v310 = v309
+		v10 = *(*uint64)(lockstepUnsafe.Add(m6, 0))
+		v11 = v10
+		goto b3
+	b2:
+		v11 = uint64(0x0)
+	b3:
+		v12 = v2 < v11
+		v13 = !v12
+		if !v13 {
+			c.Fail(item, 0)
+			return
 		}
-		v311 = v300 + uint32(0x1)
-		v312 = v311 << uint32(0x1e)
-		v313 = int32(v312) < int32(0)
-		v314 = -v304
-		if v315 = v304; v313 {
-			v315 = v314
+		v15 = int64(v0) < int64(v11)
+		if !v15 {
+			goto b19
 		}
-		v316 = float32(v266 * v266)
-		v317 = float32(0x1p+00) - v316
-		v318 = float32(lockstepMath.Sqrt(float64(v317)))
-		v319 = float32(v318 * v315)
-		v320 = float32(v318 * v310)
-		if v321 = v257; lockstepMath.IsNaN(float64(v321)) {
-			v321 = lockstepMath.Float32frombits(0x7fffffff)
+		if !v9 {
+			goto b6
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v12)) = v321
-		if v323 = v259; lockstepMath.IsNaN(float64(v323)) {
-			v323 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+4)) = v323
-		if v325 = v261; lockstepMath.IsNaN(float64(v325)) {
-			v325 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+8)) = v325
-		if v327 = v263; lockstepMath.IsNaN(float64(v327)) {
-			v327 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+12)) = v327
-		if v329 = v319; lockstepMath.IsNaN(float64(v329)) {
-			v329 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+16)) = v329
-		if v331 = v320; lockstepMath.IsNaN(float64(v331)) {
-			v331 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+20)) = v331
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+24)) = v266
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+28)) = v20
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+32)) = v21
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+36)) = v22
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+40)) = v23
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v12)+44)) = v24
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+48)) = v25
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+52)) = v36
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+56)) = v37
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v12)+60)) = v28
-		if v0 >= v8 {
+		v16 = *(*uint64)(lockstepUnsafe.Add(m6, 0))
+		v17 = v16
+		goto b7
+	b6:
+		v17 = uint64(0x0)
+	b7:
+		v18 = v2 < v17
+		v19 = !v18
+		if !v19 {
 			c.Fail(item, 1)
 			return
 		}
-		v343 = v0
-		v344 = v343 << uint32(0x2)
-		if v345 = v263; lockstepMath.IsNaN(float64(v345)) {
-			v345 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m2, v344)) = v345
-		if v347 = uint32(0x0); v251 {
-			v347 = uint32(0x1)
-		}
-		if v0 >= v9 {
+		if v0 >= v17 {
 			c.Fail(item, 2)
 			return
 		}
-		v348 = v0
-		v349 = v348 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m3, v349)) = v347
-		v351 = !v251
-		v352 = v254 && v351
-		if v353 = uint32(0x0); v352 {
-			v353 = uint32(0x1)
+		v21 = v0
+		v22 = v21 << uint32(0x6)
+		v23 = *(*float32)(lockstepUnsafe.Add(m2, v22))
+		v24 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+4))
+		v25 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+8))
+		v26 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+12))
+		v27 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+16))
+		v28 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+20))
+		v29 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+24))
+		v30 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+28))
+		v31 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+32))
+		v32 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+36))
+		v33 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+40))
+		v34 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+44))
+		v35 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+48))
+		v36 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+52))
+		v37 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+56))
+		v38 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+60))
+		v39 = v36 >> uint32(0x18)
+		v40 = uint64(v39)
+		v41 = v40 << uint32(0x20)
+		v42 = uint64(v37)
+		v43 = v41 | v42
+		v44 = v4 << uint32(0x2)
+		v45 = v44 >> uint32(0x2)
+		v46 = uint32(v45)
+		v47 = v45 >> uint32(0x20)
+		v48 = uint32(v47)
+		v49 = uint32(v43)
+		v50 = v43 >> uint32(0x20)
+		v51 = uint32(v50)
+		v52 = uint32(v3)
+		v53 = v3 >> uint32(0x20)
+		v54 = uint32(v53)
+		v55 = uint64(v46)
+		v56 = v55 * uint64(0xd2511f53)
+		v57 = uint64(v49)
+		v58 = v57 * uint64(0xcd9e8d57)
+		v59 = v48 ^ v52
+		v60 = v58 >> uint32(0x20)
+		v61 = uint32(v60)
+		v62 = v59 ^ v61
+		v63 = uint32(v58)
+		v64 = v51 ^ v54
+		v65 = v56 >> uint32(0x20)
+		v66 = uint32(v65)
+		v67 = v64 ^ v66
+		v68 = uint32(v56)
+		v69 = v52 + uint32(0x9e3779b9)
+		v70 = v54 + uint32(0xbb67ae85)
+		v71 = uint64(v62)
+		v72 = v71 * uint64(0xd2511f53)
+		v73 = uint64(v67)
+		v74 = v73 * uint64(0xcd9e8d57)
+		v75 = v63 ^ v69
+		v76 = v74 >> uint32(0x20)
+		v77 = uint32(v76)
+		v78 = v75 ^ v77
+		v79 = uint32(v74)
+		v80 = v68 ^ v70
+		v81 = v72 >> uint32(0x20)
+		v82 = uint32(v81)
+		v83 = v80 ^ v82
+		v84 = uint32(v72)
+		v85 = v52 + uint32(0x3c6ef372)
+		v86 = v54 + uint32(0x76cf5d0a)
+		v87 = uint64(v78)
+		v88 = v87 * uint64(0xd2511f53)
+		v89 = uint64(v83)
+		v90 = v89 * uint64(0xcd9e8d57)
+		v91 = v79 ^ v85
+		v92 = v90 >> uint32(0x20)
+		v93 = uint32(v92)
+		v94 = v91 ^ v93
+		v95 = uint32(v90)
+		v96 = v84 ^ v86
+		v97 = v88 >> uint32(0x20)
+		v98 = uint32(v97)
+		v99 = v96 ^ v98
+		v100 = uint32(v88)
+		v101 = v52 + uint32(0xdaa66d2b)
+		v102 = v54 + uint32(0x32370b8f)
+		v103 = uint64(v94)
+		v104 = v103 * uint64(0xd2511f53)
+		v105 = uint64(v99)
+		v106 = v105 * uint64(0xcd9e8d57)
+		v107 = v95 ^ v101
+		v108 = v106 >> uint32(0x20)
+		v109 = uint32(v108)
+		v110 = v107 ^ v109
+		v111 = uint32(v106)
+		v112 = v100 ^ v102
+		v113 = v104 >> uint32(0x20)
+		v114 = uint32(v113)
+		v115 = v112 ^ v114
+		v116 = uint32(v104)
+		v117 = v52 + uint32(0x78dde6e4)
+		v118 = v54 + uint32(0xed9eba14)
+		v119 = uint64(v110)
+		v120 = v119 * uint64(0xd2511f53)
+		v121 = uint64(v115)
+		v122 = v121 * uint64(0xcd9e8d57)
+		v123 = v111 ^ v117
+		v124 = v122 >> uint32(0x20)
+		v125 = uint32(v124)
+		v126 = v123 ^ v125
+		v127 = uint32(v122)
+		v128 = v116 ^ v118
+		v129 = v120 >> uint32(0x20)
+		v130 = uint32(v129)
+		v131 = v128 ^ v130
+		v132 = uint32(v120)
+		v133 = v52 + uint32(0x1715609d)
+		v134 = v54 + uint32(0xa9066899)
+		v135 = uint64(v126)
+		v136 = v135 * uint64(0xd2511f53)
+		v137 = uint64(v131)
+		v138 = v137 * uint64(0xcd9e8d57)
+		v139 = v127 ^ v133
+		v140 = v138 >> uint32(0x20)
+		v141 = uint32(v140)
+		v142 = v139 ^ v141
+		v143 = uint32(v138)
+		v144 = v132 ^ v134
+		v145 = v136 >> uint32(0x20)
+		v146 = uint32(v145)
+		v147 = v144 ^ v146
+		v148 = uint32(v136)
+		v149 = v52 + uint32(0xb54cda56)
+		v150 = v54 + uint32(0x646e171e)
+		v151 = uint64(v142)
+		v152 = v151 * uint64(0xd2511f53)
+		v153 = uint64(v147)
+		v154 = v153 * uint64(0xcd9e8d57)
+		v155 = v143 ^ v149
+		v156 = v154 >> uint32(0x20)
+		v157 = uint32(v156)
+		v158 = v155 ^ v157
+		v159 = uint32(v154)
+		v160 = v148 ^ v150
+		v161 = v152 >> uint32(0x20)
+		v162 = uint32(v161)
+		v163 = v160 ^ v162
+		v164 = uint32(v152)
+		v165 = v52 + uint32(0x5384540f)
+		v166 = v54 + uint32(0x1fd5c5a3)
+		v167 = uint64(v158)
+		v168 = v167 * uint64(0xd2511f53)
+		v169 = uint64(v163)
+		v170 = v169 * uint64(0xcd9e8d57)
+		v171 = v159 ^ v165
+		v172 = v170 >> uint32(0x20)
+		v173 = uint32(v172)
+		v174 = v171 ^ v173
+		v175 = uint32(v170)
+		v176 = v164 ^ v166
+		v177 = v168 >> uint32(0x20)
+		v178 = uint32(v177)
+		v179 = v176 ^ v178
+		v180 = uint32(v168)
+		v181 = v52 + uint32(0xf1bbcdc8)
+		v182 = v54 + uint32(0xdb3d7428)
+		v183 = uint64(v174)
+		v184 = v183 * uint64(0xd2511f53)
+		v185 = uint64(v179)
+		v186 = v185 * uint64(0xcd9e8d57)
+		v187 = v175 ^ v181
+		v188 = v186 >> uint32(0x20)
+		v189 = uint32(v188)
+		v190 = v187 ^ v189
+		v191 = uint32(v186)
+		v192 = v180 ^ v182
+		v193 = v184 >> uint32(0x20)
+		v194 = uint32(v193)
+		v195 = v192 ^ v194
+		v196 = uint32(v184)
+		v197 = v52 + uint32(0x8ff34781)
+		v198 = v54 + uint32(0x96a522ad)
+		v199 = uint64(v190)
+		v200 = v199 * uint64(0xd2511f53)
+		v201 = uint64(v195)
+		v202 = v201 * uint64(0xcd9e8d57)
+		v203 = v191 ^ v197
+		v204 = v202 >> uint32(0x20)
+		v205 = uint32(v204)
+		v206 = v203 ^ v205
+		v207 = uint32(v202)
+		v208 = v196 ^ v198
+		v209 = v200 >> uint32(0x20)
+		v210 = uint32(v209)
+		v211 = v208 ^ v210
+		v212 = uint32(v200)
+		v213 = -v5
+		v214 = float32(v206)
+		v215 = float32(v214*float32(0x1p-32)) + float32(0x1p-33)
+		v216 = lockstepMath.Float32bits(v215)
+		v217 = v216 + uint32(0xc0d55555)
+		v218 = v217 & uint32(0xff800000)
+		v219 = v216 - v218
+		v220 = lockstepMath.Float32frombits(v219)
+		v221 = v220 - float32(0x1p+00)
+		v222 = float32(int32(v218))
+		v223 = float32(v221 * v221)
+		v224 = lockstepRT.FMA32(float32(-0x1.06e586p-03), v221, float32(0x1.1eca16p-03))
+		v225 = lockstepRT.FMA32(v224, v221, float32(-0x1.f39d5ap-04))
+		v226 = lockstepRT.FMA32(v225, v221, float32(0x1.1ec058p-03))
+		v227 = lockstepRT.FMA32(v226, v221, float32(-0x1.55986p-03))
+		v228 = lockstepRT.FMA32(v227, v221, float32(0x1.99d1cap-03))
+		v229 = lockstepRT.FMA32(v228, v221, float32(-0x1.ffff12p-03))
+		v230 = lockstepRT.FMA32(v229, v221, float32(0x1.555502p-02))
+		v231 = lockstepRT.FMA32(v230, v221, float32(-0x1p-01))
+		v232 = lockstepRT.FMA32(v223, v231, v221)
+		v233 = lockstepRT.FMA32(v222, float32(0x1.62e43p-24), v232)
+		v234 = float32(v213 * v233)
+		v235 = float32(v23 * v27)
+		v236 = float32(v24 * v28)
+		v237 = v235 + v236
+		v238 = float32(v25 * v29)
+		v239 = v237 + v238
+		v240 = float32(v6 * v6)
+		v241 = float32(v23 * v23)
+		v242 = float32(v24 * v24)
+		v243 = v241 + v242
+		v244 = float32(v25 * v25)
+		v245 = v243 + v244
+		v246 = v240 - v245
+		v247 = lockstepRT.Max(v246, lockstepMath.Float32frombits(0x0))
+		v248 = float32(v239 * v239)
+		v249 = v248 + v247
+		v250 = float32(lockstepMath.Sqrt(float64(v249)))
+		v251 = v250 - v239
+		v252 = v251 <= v234
+		v253 = float32(v207)
+		v254 = float32(v253*float32(0x1p-32)) + float32(0x1p-33)
+		v255 = v254 <= v7
+		v256 = lockstepRT.Min(v234, v251)
+		v257 = float32(v256 * v27)
+		v258 = v23 + v257
+		v259 = float32(v256 * v28)
+		v260 = v24 + v259
+		v261 = float32(v256 * v29)
+		v262 = v25 + v261
+		v263 = float32(v256 / v8)
+		v264 = v26 + v263
+		if !v252 {
+			goto b12
 		}
-		if v0 >= v10 {
-			c.Fail(item, 3)
-			return
+		v265 = c.Reserve(10)
+		v266 = int64(-1) < int64(v265)
+		if !v266 {
+			goto b10
 		}
-		v354 = v0
-		v355 = v354 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m4, v355)) = v353
+		v267 = v265 << uint32(0x2)
+		if v268 = v264; lockstepMath.IsNaN(float64(v268)) {
+			v268 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m13, v267)) = v268
+		v270 = v265 << uint32(0x4)
+		v271 = v0 >> uint32(0x20)
+		v272 = uint32(v0)
+		v273 = uint32(v271)
+		*(*uint32)(lockstepUnsafe.Add(m15, v270)) = v272
+		*(*uint32)(lockstepUnsafe.Add(m15, int64(v270)+4)) = v273
+		*(*uint32)(lockstepUnsafe.Add(m15, int64(v270)+8)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m15, int64(v270)+12)) = uint32(0x0)
+		goto b11
+	b10:
+	b11:
+		goto b18
+	b12:
+		if !v255 {
+			goto b17
+		}
+		v278 = float32(v211)
+		v279 = float32(v278*float32(0x1p-32)) + float32(0x1p-33)
+		v280 = lockstepRT.FMA32(v279, float32(0x1p+01), float32(-0x1p+00))
+		v281 = float32(v212)
+		v282 = float32(v281*float32(0x1p-32)) + float32(0x1p-33)
+		v283 = float32(v282 * float32(0x1.921fb6p+02))
+		v284 = float32(lockstepMath.Abs(float64(v283)))
+		v285 = lockstepRT.FMA32(v284, float32(0x1.45f306p-01), float32(0x1.8p+23))
+		v286 = v285 - float32(0x1.8p+23)
+		v287 = lockstepRT.FMA32(v286, float32(-0x1.921fb6p+00), v284)
+		v288 = float32(v286 * float32(-0x1.777a5cp-25))
+		v289 = v287 - v288
+		v290 = v287 - v289
+		v291 = v290 - v288
+		v292 = -v288
+		v293 = lockstepRT.FMA32(v286, float32(-0x1.777a5cp-25), v292)
+		v294 = v291 - v293
+		v295 = lockstepRT.FMA32(v286, float32(0x1.ee59dap-50), v294)
+		v296 = float32(v289 * v289)
+		v297 = float32(v296 * v289)
+		v298 = lockstepRT.FMA32(float32(0x1.77a7f2p-19), v296, float32(-0x1.a047fp-13))
+		v299 = lockstepRT.FMA32(v298, v296, float32(0x1.111164p-07))
+		v300 = lockstepRT.FMA32(v299, v296, float32(-0x1.555556p-03))
+		v301 = lockstepRT.FMA32(v297, v300, v295)
+		v302 = v289 + v301
+		v303 = float32(v289 * float32(-0x1p-01))
+		v304 = lockstepRT.FMA32(v303, v289, float32(0x1p+00))
+		v305 = float32(v296 * v296)
+		v306 = lockstepRT.FMA32(float32(0x1.99de58p-16), v296, float32(-0x1.6c0c14p-10))
+		v307 = lockstepRT.FMA32(v306, v296, float32(0x1.55554ap-05))
+		v308 = float32(0x1p+00) - v304
+		v309 = lockstepRT.FMA32(v303, v289, v308)
+		v310 = lockstepRT.FMA32(v305, v307, v309)
+		v311 = -v289
+		v312 = lockstepRT.FMA32(v311, v295, v310)
+		v313 = v304 + v312
+		v314 = lockstepMath.Float32bits(v285)
+		v315 = v314 & uint32(0x1)
+		v316 = v315 == uint32(0x0)
+		if v317 = v313; v316 {
+			v317 = v302
+		}
+		if v318 = v302; v316 {
+			v318 = v313
+		}
+		v319 = v314 << uint32(0x1e)
+		v320 = lockstepMath.Float32bits(v283)
+		v321 = v319 ^ v320
+		v322 = int32(v321) < int32(0)
+		v323 = -v317
+		if v324 = v317; v322 {
+			v324 = v323
+		}
+		v325 = v314 + uint32(0x1)
+		v326 = v325 << uint32(0x1e)
+		v327 = int32(v326) < int32(0)
+		v328 = -v318
+		if v329 = v318; v327 {
+			v329 = v328
+		}
+		v330 = float32(v280 * v280)
+		v331 = float32(0x1p+00) - v330
+		v332 = float32(lockstepMath.Sqrt(float64(v331)))
+		v333 = float32(v332 * v329)
+		v334 = float32(v332 * v324)
+		v335 = c.Reserve(6)
+		v336 = int64(-1) < int64(v335)
+		if !v336 {
+			goto b15
+		}
+		v337 = v335 << uint32(0x6)
+		if v338 = v258; lockstepMath.IsNaN(float64(v338)) {
+			v338 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m8, v337)) = v338
+		if v340 = v260; lockstepMath.IsNaN(float64(v340)) {
+			v340 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+4)) = v340
+		if v342 = v262; lockstepMath.IsNaN(float64(v342)) {
+			v342 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+8)) = v342
+		if v344 = v264; lockstepMath.IsNaN(float64(v344)) {
+			v344 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+12)) = v344
+		if v346 = v333; lockstepMath.IsNaN(float64(v346)) {
+			v346 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+16)) = v346
+		if v348 = v334; lockstepMath.IsNaN(float64(v348)) {
+			v348 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+20)) = v348
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+24)) = v280
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+28)) = v30
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+32)) = v31
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+36)) = v32
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+40)) = v33
+		*(*float32)(lockstepUnsafe.Add(m8, int64(v337)+44)) = v34
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+48)) = v35
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+52)) = v36
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+56)) = v37
+		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+60)) = v38
+		v360 = v335 << uint32(0x4)
+		v361 = v0 >> uint32(0x20)
+		v362 = uint32(v0)
+		v363 = uint32(v361)
+		*(*uint32)(lockstepUnsafe.Add(m10, v360)) = v362
+		*(*uint32)(lockstepUnsafe.Add(m10, int64(v360)+4)) = v363
+		*(*uint32)(lockstepUnsafe.Add(m10, int64(v360)+8)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m10, int64(v360)+12)) = uint32(0x0)
+		goto b16
+	b15:
+	b16:
+		goto b18
+	b17:
+	b18:
+		goto b20
+	b19:
+	b20:
 		continue
 	}
 }

@@ -10,10 +10,19 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x7912f53bc5306960, lockstepAssemblyGeneration)
-	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, FrameBytes: 4768, ArgBytes: 96})
-	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_step, FrameBytes: 11200, ArgBytes: 96})
+	lockstepVectors_start.SetGenerations(0xd58348cc00b9b2d9, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0xd58348cc00b9b2d9, lockstepAssemblyGeneration)
+	lockstepVectors_start.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_start, HasLog: true, FrameBytes: 3648, ArgBytes: 240})
+	lockstepVectors_start.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_start, HasLog: true, FrameBytes: 6656, ArgBytes: 240})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, HasLog: true, FrameBytes: 6208, ArgBytes: 240})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_step, HasLog: true, FrameBytes: 11200, ArgBytes: 240})
 }
+
+//go:noescape
+func lockstepAVX2_start(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_start(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_step(frame *lockstepRT.Frame)

@@ -10,9 +10,14 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x7912f53bc5306960, lockstepAssemblyGeneration)
-	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, FrameBytes: 2832, ArgBytes: 96})
+	lockstepVectors_start.SetGenerations(0xd58348cc00b9b2d9, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0xd58348cc00b9b2d9, lockstepAssemblyGeneration)
+	lockstepVectors_start.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_start, HasLog: true, FrameBytes: 2768, ArgBytes: 240})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, HasLog: true, FrameBytes: 3824, ArgBytes: 240})
 }
+
+//go:noescape
+func lockstepNEON_start(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_step(frame *lockstepRT.Frame)

@@ -9,7 +9,7 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
 const lockstepGeneration = 0x0c9934aa7349a898
@@ -27,7 +27,7 @@ func lockstepEmbedded(file int) string {
 
 // fillLineTwin runs fillLine on any CPU path.
 var fillLineTwin = lockstepRT.NewTwin(fillLine, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "fillLine",
 	Entry:      "fillLine_layoutfa42700eb720",

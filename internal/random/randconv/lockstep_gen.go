@@ -10,7 +10,7 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
 const lockstepGeneration = 0x47dcacf96659ac76
@@ -34,7 +34,7 @@ func lockstepEmbedded(file int) string {
 
 // convertPairTwin runs convertPair on any CPU path.
 var convertPairTwin = lockstepRT.NewTwin(convertPair, lockstepRT.Definition{
-	Version:    3,
+	Version:    4,
 	Generation: lockstepGeneration,
 	Name:       "convertPair",
 	Entry:      "convertPair_layoute86fa8b00303",

@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xb18e9c0fde307f74
+const lockstepGeneration = 0xe1c03f726a41bdbf
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // collectKernel runs collect on any device.
 var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "collect",
 	Entry:          "collect_layoutd5e40a8f3e18",
@@ -116,11 +116,11 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi",
-			Names:   "Add AddSum AddTerm And FMax FMin Key ListAppended ListLength MakeRoom MaxS MaxU MinS MinU Or Update bool float32 float64 int32 int64 iota max min uint32 uint64 uint8",
+			Names:   "Add AddSum AddTerm And FMax FMin Key ListAppended ListLength ListNeeded MakeRoom MaxS MaxU MinS MinU Or Update bool float32 float64 int32 int64 iota max min uint32 uint64 uint8",
 			Methods: "Add AddToWord Append Apply CanFloat CanInt Cap CarryStep Data FormFor HasQuantum Len Quanta combine32 combine64 extreme",
 			Files: map[string]string{
 				"atomic.go":  "a0c30ba241e73a43e8206e22",
-				"collect.go": "ac7a8e2dca9c18d1b0e4ff86",
+				"collect.go": "649dc28c082a4e87986c8966",
 				"log.go":     "432702338b2955b6b78479aa",
 			},
 		},
@@ -148,9 +148,9 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 			Methods: "Add AddToWord Append Apply CanFloat CanInt Cap CarryStep Data FormFor HasQuantum Len Quanta combine32 combine64 extreme",
 			Files: map[string]string{
 				"atomic.go": "2059af7cc196e294d623312e",
-				"list.go":   "d1bad1c06df3c90d7311bcd0",
-				"reduce.go": "772a356d5bcf96d8b41ee080",
-				"tally.go":  "588d8cd902ad1429fbd8e738",
+				"list.go":   "6fe58487caf271ac053875ed",
+				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
 	},

@@ -19,7 +19,7 @@
 #define AVX512_GATHER(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDD p2(SI)(p3*1), K7, p0
 #define AVX512_WIDENHIGH(p0, p1, p2) VEXTRACTF64X4 $1, p0, p1; VCVTPS2PD p1, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xb18e9c0fde307f74
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xe1c03f726a41bdbf
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel collect, for AVX2.

@@ -10,10 +10,10 @@ import (
 	lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 )
 
-const _ = lockstepRT.UpdateLockstepIfUndefined3
+const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xe613f9f356647e22
+const lockstepGeneration = 0x9b739df86fba4e0b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -31,7 +31,7 @@ func lockstepEmbedded(file int) string {
 
 // special_unitKernel runs special_unit on any device.
 var special_unitKernel = lockstepRT.New(special_unit, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "special_unit",
 	Entry:          "special_unit_layoutd80fdfd7a819",
@@ -99,7 +99,7 @@ var lockstepVectors_special_unit lockstepRT.Vectors
 
 // special_composedKernel runs special_composed on any device.
 var special_composedKernel = lockstepRT.New(special_composed, lockstepRT.Definition{
-	Version:        3,
+	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "special_composed",
 	Entry:          "special_composed_layout2b21d2bf235e",

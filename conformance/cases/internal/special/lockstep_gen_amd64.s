@@ -11,7 +11,7 @@
 #define AVX2_MERGELOWS(p0, p1, p2) VSHUFPS $0x88, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 #define AVX2_MERGEHIGHS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xe613f9f356647e22
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x9b739df86fba4e0b
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel special_unit, for AVX2.
