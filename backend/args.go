@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
@@ -114,6 +115,11 @@ func (p *argPlan) pack(args unsafe.Pointer, room int) []byte {
 		}
 	}
 	return out
+}
+
+// padForHidden adds zeros to packed arguments, up to where those that the kernel's function does not see may follow.
+func padForHidden(args []byte) []byte {
+	return append(args, make([]byte, kernelabi.HiddenAt(len(args))-len(args))...)
 }
 
 func (p *argPlan) packNumbers(out []byte, args unsafe.Pointer) {

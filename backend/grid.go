@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
-	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Kernel2 is a kernel on a grid of two dimensions. The command lockstep-gen makes one from a func(x, y int, a *A).
@@ -81,7 +80,7 @@ func (g grid) appendSides(args []byte) []byte {
 	if g.dimensions == 1 {
 		return args
 	}
-	args = append(args, make([]byte, kernelabi.HiddenAt(len(args))-len(args))...)
+	args = padForHidden(args)
 	for _, side := range []int{g.width, g.height}[:g.dimensions-1] {
 		args = binary.LittleEndian.AppendUint64(args, uint64(side))
 	}

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"unsafe"
@@ -118,10 +119,7 @@ func (s span) copyInto(ctx context.Context, src span) error {
 	if err := s.checkSource(src); err != nil {
 		return err
 	}
-	dev := s.device()
-	if dev == nil {
-		dev = src.device()
-	}
+	dev := cmp.Or(s.device(), src.device())
 	if dev == nil {
 		return ctx.Err()
 	}

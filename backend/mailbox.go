@@ -126,8 +126,7 @@ func (m *mailbox) takeTickets(items int, queuedBit uint64) {
 }
 
 func (m *mailbox) appendTo(args []byte) []byte {
-	all := append(args, make([]byte, kernelabi.HiddenAt(len(args))-len(args))...)
-	all = binary.LittleEndian.AppendUint64(all, m.record.span.address().Device)
+	all := binary.LittleEndian.AppendUint64(padForHidden(args), m.record.span.address().Device)
 	return binary.LittleEndian.AppendUint64(all, m.topTicket)
 }
 

@@ -113,20 +113,11 @@ func (d *device) openScope(ctx context.Context) (*scope, error) {
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	s := &scope{outer: at.scope, release: func() {}}
-	if s.outer != nil {
-		if err := s.outer.land(ctx); err != nil { // so that whatever is in flight from now on is for ctx to stop
-			return nil, err
-		}
-		s.queue = s.outer.queue
-		ctx, s.release = endingWith(ctx, s.outer.ctx)
-	} else {
-		s.queue = &queue{dev: d, root: s}
+	if at.scope != nil {
+		return at.scope.join(ctx)
 	}
-	s.ctx = queued.Within(ctx, s)
-	if s.outer != nil {
-		return s, nil
-	}
+	s := &scope{release: func() {}}
+	s.queue, s.ctx = &queue{dev: d, root: s}, queued.Within(ctx, s)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.open.Err() != nil {
@@ -134,6 +125,17 @@ func (d *device) openScope(ctx context.Context) (*scope, error) {
 	}
 	d.setQueues(append(slices.Clone(d.openQueues()), s.queue))
 	return s, nil
+}
+
+// join opens a scope within s. It first lands the flight, so that whatever is in flight from then on is for ctx to stop.
+func (s *scope) join(ctx context.Context) (*scope, error) {
+	if err := s.land(ctx); err != nil {
+		return nil, err
+	}
+	inner := &scope{queue: s.queue, outer: s}
+	ctx, inner.release = endingWith(ctx, s.ctx)
+	inner.ctx = queued.Within(ctx, inner)
+	return inner, nil
 }
 
 // close gives the queue's failure.

@@ -56,11 +56,11 @@ func addOnHost[T Float](ctx context.Context, total *Accumulator, x backend.Buffe
 	if err := x.Download(values); err != nil {
 		return err
 	}
-	var d digits
+	wide := make([]float64, 0, mostSummedOnHost)
 	for _, value := range values {
-		d.addFloat(float64(value))
+		wide = append(wide, float64(value))
 	}
-	return total.Merge(accumulatorOf(&d, len(values)))
+	return total.Add(wide...)
 }
 
 // mostSummedByThread keeps the cells of sum.cu from overflowing or rounding. Change it only with most_for_thread there.

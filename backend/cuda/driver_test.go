@@ -35,13 +35,7 @@ func buildLibrary(t *testing.T, source string) string {
 }
 
 // useEverything makes every kind of driver call but those for graphs.
-func useEverything(t *testing.T, library string) (err error) {
-	driver, err := open(library, 0)
-	if err != nil {
-		return err
-	}
-	dev := backend.NewDevice(driver)
-	defer func() { err = errors.Join(err, dev.Close()) }()
+func useEverything(t *testing.T, dev backend.Device) error {
 	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error {
 		return fillkernel.Fill(ctx, dst, 1)
 	}
@@ -75,11 +69,15 @@ func failAt(t *testing.T, library string, call, code int) (calls []string, leake
 	return failIn(t, useEverything, library, call, code)
 }
 
-func failIn(t *testing.T, use func(*testing.T, string) error, library string, call, code int) (calls []string, leaked int, err error) {
+func failIn(t *testing.T, use func(*testing.T, backend.Device) error, library string, call, code int) (calls []string, leaked int, err error) {
 	log := filepath.Join(t.TempDir(), "log")
 	t.Setenv("STANDIN_LOG", log)
 	t.Setenv("STANDIN_FAIL", fmt.Sprint(call, code))
-	err = use(t, library)
+	driver, err := open(library, 0)
+	if err == nil {
+		dev := backend.NewDevice(driver)
+		err = errors.Join(use(t, dev), dev.Close())
+	}
 	text, _ := os.ReadFile(log)
 	for line := range strings.Lines(string(text)) {
 		var name string

@@ -36,13 +36,7 @@ func openStandIn(t *testing.T) backend.Device {
 }
 
 // queueEverything has enough rounds for a graph to be built and used again.
-func queueEverything(t *testing.T, library string) (err error) {
-	driver, err := open(library, 0)
-	if err != nil {
-		return err
-	}
-	dev := backend.NewDevice(driver)
-	defer func() { err = errors.Join(err, dev.Close()) }()
+func queueEverything(t *testing.T, dev backend.Device) error {
 	var a specimens.StirArgs
 	var errs [4]error
 	a.In, errs[0] = backend.Alloc[uint32](dev, "in", 1)
@@ -189,9 +183,7 @@ func TestEveryHandWrittenKernelTakesAGate(t *testing.T) {
 
 func TestAKernelThatDoesNotLoadFailsOnlyItsOwnCall(t *testing.T) {
 	library := buildLibrary(t, "testdata/standin.c")
-	use := func(t *testing.T, library string) error {
-		dev := backend.NewDevice(must(open(library, 0)))
-		defer dev.Close()
+	use := func(t *testing.T, dev backend.Device) error {
 		a := specimens.StirArgs{In: must(backend.Alloc[uint32](dev, "in", 1)), Sums: must(reduce.NewTally[float64](dev, "sums", 1))}
 		err := backend.Queue(t.Context(), dev, func(ctx context.Context) error {
 			return errors.Join(specimens.StirAndTallyKernel.Run(ctx, dev, 1, a), backend.FillInto(ctx, a.In, 1))
