@@ -13,6 +13,7 @@
 //     [Kernel2] and [Kernel3] do the same on a grid.
 //   - Inside a kernel, [Buffer.Data] gives the elements, [Texture.At] samples a
 //     [Texture], and [Segment] finds the run of ids that an item belongs to.
+//   - With [Together] an item has many threads, which share its variables.
 //   - [Queue] runs a loop of many short calls with no wait between them. [FillInto]
 //     and [CopyInto] are the fill and the copy that it can take.
 //   - [Batches] and [Collect] bring a long sequence to the host, a batch at a time.

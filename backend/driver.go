@@ -72,6 +72,9 @@ type Launch struct {
 	AfterLastSlab  func(worker int)
 	ItemsPerThread int
 	Grain          int
+	// ThreadsPerItem, unless it is 0, means that the kernel calls Together. Each block of the PTX then has so many
+	// threads rather than 256, and does one item. On a CPU a single item then fills the vectors.
+	ThreadsPerItem int
 	// Interrupted is polled between slabs of items, which start in rising order.
 	// Its error ends the launch, once the slabs that have started are done. If Source is set, a driver may
 	// instead poll it once and then do every item, since generated code passes quickly over those that are unwanted.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/internal/inputerr"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
 
@@ -52,6 +53,16 @@ type ItemError struct {
 	Cause string // such as "index out of range at slab.go:31"
 	// Dimensions is 2 or 3 if the kernel runs on a grid, and else 0. X, Y and Z are then the item's place there.
 	Dimensions, X, Y, Z int
+	// InTogether means that it failed within a call of Together. T is then the lowest t that did, in the first such call.
+	InTogether bool
+	T          int
+}
+
+// newItemError takes a cause as package kernelabi has it.
+func newItemError(item, cause int, sites []string) *ItemError {
+	e := &ItemError{Item: item}
+	e.Cause, e.T, e.InTogether = kernelabi.Explain(cause, sites)
+	return e
 }
 
 func (e *ItemError) Error() string {
@@ -61,6 +72,9 @@ func (e *ItemError) Error() string {
 		place = fmt.Sprintf(" (x %d, y %d)", e.X, e.Y)
 	case 3:
 		place = fmt.Sprintf(" (x %d, y %d, z %d)", e.X, e.Y, e.Z)
+	}
+	if e.InTogether {
+		place += fmt.Sprintf(", t %d", e.T)
 	}
 	return fmt.Sprintf("%v: item %d%s: %s", ErrKernel, e.Item, place, e.Cause)
 }

@@ -41,11 +41,12 @@ const (
 )
 
 func (r *run) load() float64 {
-	work := leastWork
+	threadsPerItem, ofThread := max(r.launch.ThreadsPerItem, 1), leastWork
 	if code := r.kernel.generated; code != nil {
-		work = max(cmp.Or(code.Work, kernelabi.FirstPoll), leastWork)
+		ofThread = max(cmp.Or(code.Work/threadsPerItem, kernelabi.FirstPoll), leastWork)
 	}
-	return float64(max(r.launch.Items/max(r.dev.info.Units, 1), leastThreads)) * float64(work)
+	threads := float64(r.launch.Items/max(r.dev.info.Units, 1)) * float64(threadsPerItem)
+	return max(threads, leastThreads) * float64(ofThread)
 }
 
 // awaitRoom lands the flight unless it can take the run.

@@ -66,6 +66,7 @@ func (r *run) prepareGenerated() {
 		launch.Program = &r.kernel.fast
 	}
 	launch.ItemsPerThread, launch.Refills = r.version.ItemsPerThread, r.version.Refills // the PTX deals the items out
+	launch.ThreadsPerItem = r.version.ThreadsPerItem
 	if !r.dev.info.HostMemory {
 		launch.MostResident = r.version.MostResident
 		launch.QuickItems = launch.QuickItems || isQuick(code.Work, launch.Items, r.dev.info.Units)

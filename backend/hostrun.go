@@ -74,8 +74,8 @@ func (d *device) forgetRun(run *generated.Run) {
 func (r *hostRun) reasonToStop() error { return cmp.Or(r.interrupted(), r.failure()) }
 
 func (r *hostRun) failure() error {
-	if item, site, failed := r.shared.Failure(); failed {
-		return &ItemError{Item: item, Cause: r.kernel.generated.Sites[site]}
+	if item, cause, failed := r.shared.Failure(); failed {
+		return newItemError(item, cause, r.kernel.generated.Sites)
 	}
 	return r.panicked
 }
@@ -93,23 +93,30 @@ func (r *hostRun) doSource(slab Range) {
 
 func (k *kernel) callFunction(item int, items grid, args unsafe.Pointer) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = &ItemError{Item: item, Cause: fmt.Sprintf("panic: %v at %s", cause, panickingLine())}
+		cause := recover()
+		if cause == nil {
+			return
 		}
+		failure := &ItemError{Item: item}
+		if member, isOfMember := cause.(memberPanic); isOfMember {
+			failure.InTogether, failure.T, cause = true, member.t, member.cause
+		}
+		failure.Cause = fmt.Sprintf("panic: %v at %s", cause, panickingLine())
+		err = failure
 	}()
 	x, y, z := items.coordinates(item)
 	k.function(x, y, z, args)
 	return nil
 }
 
-// panickingLine is for a deferred function to call. It passes over Go's runtime, and over the methods of a tally or a list.
+// panickingLine is for a deferred function to call. It passes over Go's runtime, Together, and the methods of a tally or a list.
 func panickingLine() string {
 	const toThePanic = 3 // past Callers, this function and the deferred one
 	var callers [16]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(toThePanic, callers[:])])
 	for {
 		frame, more := frames.Next()
-		isOurs := strings.HasPrefix(frame.Function, layout.Module+"/reduce.")
+		isOurs := strings.HasPrefix(frame.Function, layout.Module+"/reduce.") || strings.HasPrefix(frame.Function, layout.Module+"/backend.Together.")
 		if !more || !isOurs && !strings.HasPrefix(frame.Function, "runtime.") {
 			return fmt.Sprintf("%s:%d", frame.File, frame.Line)
 		}

@@ -188,19 +188,19 @@ func (m *mailbox) failure(sites []string) error {
 
 // failureRecord is the start of a mailbox's record.
 type failureRecord struct {
-	site, rank uint32
-	lo         int
-	gate       uint64
+	cause, rank uint32
+	lo          int
+	gate        uint64
 }
 
 func (m *mailbox) read() (failureRecord, error) {
 	bytes := make([]byte, kernelabi.GateAt+8)
 	err := m.driver.Download(bytes, m.record.span.address())
 	return failureRecord{
-		site: binary.LittleEndian.Uint32(bytes[kernelabi.FailureAt:]),
-		rank: binary.LittleEndian.Uint32(bytes[kernelabi.RankAt:]),
-		lo:   int(binary.LittleEndian.Uint64(bytes[kernelabi.LoAt:])),
-		gate: binary.LittleEndian.Uint64(bytes[kernelabi.GateAt:]),
+		cause: binary.LittleEndian.Uint32(bytes[kernelabi.FailureAt:]),
+		rank:  binary.LittleEndian.Uint32(bytes[kernelabi.RankAt:]),
+		lo:    int(binary.LittleEndian.Uint64(bytes[kernelabi.LoAt:])),
+		gate:  binary.LittleEndian.Uint64(bytes[kernelabi.GateAt:]),
 	}, err
 }
 
@@ -208,5 +208,5 @@ func (r failureRecord) failure(sites []string) error {
 	if r.rank == 0 || r.rank == kernelabi.StopRank { // no item has a rank of 0, by MaxLaunchItems
 		return nil
 	}
-	return &ItemError{Item: r.lo + kernelabi.FirstRank - int(r.rank), Cause: sites[r.site]}
+	return newItemError(r.lo+kernelabi.FirstRank-int(r.rank), int(r.cause), sites)
 }

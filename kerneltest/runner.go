@@ -17,7 +17,7 @@ import (
 // OpenRunner opens the PTX runner, a device that needs no GPU. It interprets the
 // PTX of generated kernels, which is slow, and runs
 // hand-written kernels as their twins. If two items race for an element of a
-// buffer, the run's error matches backend.ErrKernel and names them.
+// buffer, or two t of a call of Together for that or for a variable, the run's error matches backend.ErrKernel and names them.
 func OpenRunner() (backend.Device, error) {
 	host, err := cpu.NewDriver(cpu.Options{Path: backend.Portable})
 	if err != nil {
@@ -100,7 +100,8 @@ func (r *runner) Sample(texture uint64, x, y float32) [4]float32 {
 const blocksPerLaunch = 2
 
 func slabOf(l backend.Launch) int {
-	items := blocksPerLaunch * kernelabi.BlockThreads * l.ItemsPerThread
+	_, blockItems := kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem)
+	items := blocksPerLaunch * blockItems
 	if l.Refills {
 		return 4 * items
 	}
@@ -115,7 +116,8 @@ func (r *runner) Launch(l backend.Launch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", backend.ErrKernel, err)
 	}
-	run, blockItems := kernel.NewRun(r, l.Args), kernelabi.BlockThreads*l.ItemsPerThread
+	blockThreads, blockItems := kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem)
+	run := kernel.NewRun(r, l.Args, blockThreads, l.ThreadsPerItem > 0)
 	for lo := 0; lo < l.Items; {
 		if err := l.Interrupted(); err != nil {
 			return err

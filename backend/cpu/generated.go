@@ -81,7 +81,14 @@ func (l *launch) helpersWorthHaving(each cost) int {
 }
 
 // unit fills the vectors, unless that would leave workers with nothing.
-func (l *launch) unit() int { return min(wholeVectors, (l.Items-1)/l.on.Workers+1) }
+func (l *launch) unit() int { return min(l.vectorItems(), (l.Items-1)/l.on.Workers+1) }
+
+func (l *launch) vectorItems() int {
+	if l.ThreadsPerItem > 0 {
+		return 1
+	}
+	return wholeVectors
+}
 
 // slabFor is for items of that cost. A run's first slab goes by the last run's, and is a mere share in case these differ.
 func (l *launch) slabFor(known *record, each cost) int {
@@ -93,7 +100,7 @@ func (l *launch) slabFor(known *record, each cost) int {
 	switch {
 	case l.on.Workers == 1 && !known.isTrialDueWithin(time.Duration(each*cost(min(left, mostSlabItems)))):
 		share = left
-	case l.Refills:
+	case l.Refills && l.ThreadsPerItem == 0:
 		share = max(share, min(l.Items/max(l.on.Workers, 2), leastRefillingSlab))
 	}
 	if left < l.Items {
@@ -104,7 +111,8 @@ func (l *launch) slabFor(known *record, each cost) int {
 
 // try does one slab on the kernel's path and the next on a rival, and tells the record.
 func (l *launch) try(known *record, each cost) {
-	const trialTime, trialItems = 100 * time.Microsecond, 4 * wholeVectors // enough to reach a steady pace
+	const trialTime = 100 * time.Microsecond // enough to reach a steady pace
+	trialItems := 4 * l.vectorItems()
 	size := pace.WholeUnits(min(max(each.itemsIn(trialTime), trialItems), l.itemsLeft()/(2*l.on.Workers)), l.unit())
 	usual, rival := known.path(), known.rival()
 	usualItems, usualTook := l.doSlab(size, usual, 0)

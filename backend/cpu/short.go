@@ -45,7 +45,7 @@ func (l *launch) runIfShort(known *record) bool {
 	s := &shortLaunch{launch: l, path: known.path(), shareItems: pace.WholeUnits((l.Items-1)/workers+l.unit(), l.unit())}
 	slabs := min(max(int(total/leastShortSlabTime)/workers, 1), slabsInShare)
 	s.slabItems = pace.WholeUnits((s.shareItems-1)/slabs+l.unit(), l.unit())
-	if l.Refills {
+	if l.Refills && l.ThreadsPerItem == 0 {
 		s.slabItems = max(s.slabItems, leastRefillingSlab)
 	}
 	s.shares = make([]share, (l.Items-1)/s.shareItems+1)

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	blockThreads = kernelabi.BlockThreads // and LS_BLOCK_THREADS, and lockstep::block_threads in kernel.cuh
 	// maxSlabThreads bounds a slab in case the items turn slow, and hides the wait between launches.
 	maxSlabThreads = 1 << 28
 	// The slabs of a kernel that refills its lanes are so many times as long, since most lanes idle at the end of each.
@@ -29,6 +28,7 @@ const (
 // cut says how a run is cut into launches.
 type cut struct {
 	first, wave, most int // items of a slab
+	blockThreads      int
 	blockItems        int
 	mostBlocks        int
 }
@@ -38,11 +38,12 @@ func (c *cut) blocksFor(items int) int { return min((items-1)/c.blockItems+1, c.
 // cutOf starts with a wave: as many threads as the card runs at once, which take no longer than one thread does. A kernel
 // that polls can be stopped even if its items have turned slow, so without a watchdog it starts at the pace of its last run.
 func (d *driver) cutOf(l *backend.Launch, f *function) (c cut, err error) {
-	c = cut{blockItems: blockThreads * l.ItemsPerThread, most: maxSlabThreads * l.ItemsPerThread, mostBlocks: math.MaxInt}
+	c.blockThreads, c.blockItems = kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem)
+	c.most, c.mostBlocks = maxSlabThreads/c.blockThreads*c.blockItems, math.MaxInt
 	if l.MaxSlab > 0 {
 		c.most = min(c.most, pace.WholeUnits(l.MaxSlab, c.blockItems))
 	}
-	c.wave = pace.WholeUnits(d.residentThreads*l.ItemsPerThread, c.blockItems)
+	c.wave = max(d.residentThreads/c.blockThreads, 1) * c.blockItems
 	switch {
 	case l.QuickItems:
 		c.first = c.most
@@ -52,7 +53,7 @@ func (d *driver) cutOf(l *backend.Launch, f *function) (c cut, err error) {
 		c.first = c.wave
 	}
 	if l.Refills {
-		c.mostBlocks, err = d.residentBlocks(f)
+		c.mostBlocks, err = d.residentBlocks(f, c.blockThreads)
 	}
 	if l.MostResident > 0 {
 		c.mostBlocks = min(c.mostBlocks, l.MostResident*d.info.Units)
@@ -83,7 +84,7 @@ func (d *driver) Launch(l backend.Launch) error {
 		var took time.Duration // without any wait for a stream
 		err := d.onStream(func(s C.ls_handle) C.ls_status {
 			start := time.Now()
-			status := C.ls_launch(d.gpu, s, function.handle, C.uint(blocks), C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
+			status := C.ls_launch(d.gpu, s, function.handle, C.uint(blocks), C.uint(cut.blockThreads), C.int64_t(lo), C.int64_t(lo+n), unsafe.Pointer(&l.Args[0]))
 			took = time.Since(start)
 			return status
 		})
@@ -99,10 +100,10 @@ func (d *driver) Launch(l backend.Launch) error {
 	return nil
 }
 
-func (d *driver) residentBlocks(f *function) (int, error) {
+func (d *driver) residentBlocks(f *function, blockThreads int) (int, error) {
 	if f.residentBlocks.Load() == 0 {
 		var each C.int
-		if err := d.check(C.ls_resident_blocks(d.gpu, f.handle, blockThreads, &each)); err != nil {
+		if err := d.check(C.ls_resident_blocks(d.gpu, f.handle, C.int(blockThreads), &each)); err != nil {
 			return 0, err
 		}
 		f.residentBlocks.Store(int64(max(int(each), 1) * d.info.Units))

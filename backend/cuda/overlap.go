@@ -32,7 +32,7 @@ func (d *driver) withOverlap(ptx string) string {
 
 // gainsByEarlyStart is false for a long launch, and for a large one with loops. A multiprocessor that never falls idle
 // keeps the last kernel's split of its memory between the cache and the shared, and such loops may need all the cache.
-func (d *driver) gainsByEarlyStart(blocks int, hasLoops bool) bool {
+func (d *driver) gainsByEarlyStart(blocks, blockThreads int, hasLoops bool) bool {
 	if hasLoops {
 		return blocks <= d.info.Units
 	}

@@ -167,22 +167,22 @@ ls_status ls_resident_blocks(ls_gpu *g, ls_handle function, int threads, int *pe
 	return CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, per_multiprocessor, (void *)function, threads, 0);
 }
 
-ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, int64_t lo, int64_t hi, void *args) {
+ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args) {
 	int64_t range[] = {lo, hi};
 	void *parameters[] = {range, args};
 	BIND();
-	return finish(g, stream, CALL(cuLaunchKernel, (void *)function, blocks, 1, 1, LS_BLOCK_THREADS, 1, 1, 0, (void *)stream, parameters, NULL));
+	return finish(g, stream, CALL(cuLaunchKernel, (void *)function, blocks, 1, 1, threads, 1, 1, 0, (void *)stream, parameters, NULL));
 }
 
 // The driver copies as many parameters as a function has, within the call that is given them.
 #define PARAMETERS(launch, args) ((void *[]){(launch).items, (char *)(args) + (launch).args_at, (launch).gate})
 #define NODE_PARAMS(launch, args) \
-	(&(ls_node_params){(void *)(launch).function, {(launch).blocks, 1, 1}, {LS_BLOCK_THREADS, 1, 1}, 0, PARAMETERS(launch, args)})
+	(&(ls_node_params){(void *)(launch).function, {(launch).blocks, 1, 1}, {(launch).threads, 1, 1}, 0, PARAMETERS(launch, args)})
 
 ls_status ls_launch_each(ls_gpu *g, ls_handle stream, ls_queued *launches, int n, void *args) {
 	BIND();
 	for (int i = 0; i < n; i++) {
-		TRY(cuLaunchKernel, (void *)launches[i].function, launches[i].blocks, 1, 1, LS_BLOCK_THREADS, 1, 1, 0, (void *)stream, PARAMETERS(launches[i], args), NULL);
+		TRY(cuLaunchKernel, (void *)launches[i].function, launches[i].blocks, 1, 1, launches[i].threads, 1, 1, 0, (void *)stream, PARAMETERS(launches[i], args), NULL);
 	}
 	return (ls_status){0};
 }

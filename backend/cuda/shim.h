@@ -28,13 +28,11 @@ typedef struct {
 // Driver objects cross into Go as integers: they need not be valid pointers.
 typedef uintptr_t ls_handle;
 
-enum { LS_BLOCK_THREADS = 256 };
-
 // One launch of a batch. Only a kernel that has a gate reads that.
 typedef struct {
 	ls_handle function;
 	bool starts_early; // in a graph
-	unsigned blocks;
+	unsigned blocks, threads;
 	int64_t items[2];
 	size_t args_at; // among the arguments of the batch
 	uint64_t gate[3];
@@ -68,7 +66,7 @@ ls_status ls_module_load(ls_gpu *g, const char *ptx, int line_info, char *log, s
 ls_status ls_module_unload(ls_gpu *g, ls_handle module);
 ls_status ls_function(ls_gpu *g, ls_handle module, const char *entry, ls_handle *function);
 ls_status ls_resident_blocks(ls_gpu *g, ls_handle function, int threads, int *per_multiprocessor);
-ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, int64_t lo, int64_t hi, void *args);
+ls_status ls_launch(ls_gpu *g, ls_handle stream, ls_handle function, unsigned blocks, unsigned threads, int64_t lo, int64_t hi, void *args);
 ls_status ls_launch_each(ls_gpu *g, ls_handle stream, ls_queued *launches, int n, void *args);
 ls_status ls_graph_build(ls_gpu *g, ls_queued *launches, int n, void *args, ls_graph *built, ls_handle *nodes);
 ls_status ls_graph_launch(ls_gpu *g, ls_handle stream, ls_graph graph, const ls_handle *nodes, ls_queued *launches, int n, void *args);

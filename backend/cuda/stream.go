@@ -84,8 +84,11 @@ func (s *stream) Start(l backend.Launch) (started bool, err error) {
 		return false, err
 	}
 	blocks := cut.blocksFor(l.Items)
-	startsEarly := function.canStartEarly && s.gainsByEarlyStart(blocks, l.Polls)
-	launch := C.ls_queued{function: function.handle, starts_early: C.bool(startsEarly), blocks: C.uint(blocks), items: [2]C.int64_t{0, C.int64_t(l.Items)}}
+	startsEarly := function.canStartEarly && s.gainsByEarlyStart(blocks, cut.blockThreads, l.Polls)
+	launch := C.ls_queued{
+		function: function.handle, starts_early: C.bool(startsEarly),
+		blocks: C.uint(blocks), threads: C.uint(cut.blockThreads), items: [2]C.int64_t{0, C.int64_t(l.Items)},
+	}
 	if gate := l.Gate; gate != nil {
 		launch.gate = [gateWords]C.uint64_t{C.uint64_t(gate.Word.Device), C.uint64_t(gate.Ticket), C.uint64_t(gate.Stop.Device)}
 	}

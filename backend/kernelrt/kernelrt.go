@@ -48,6 +48,7 @@ type Definition struct {
 	Portable       func(c Call, lo, hi int)
 	Refills        bool  // see backend.Launch
 	MostResident   int   // likewise
+	ThreadsPerItem int   // likewise
 	Fast           *Fast // nil if it would gain too little
 	// Vectors is filled in by the file for this build's processor, if there is one.
 	Vectors *Vectors
@@ -63,6 +64,7 @@ type Fast struct {
 	ItemsPerThread int
 	Refills        bool
 	MostResident   int
+	ThreadsPerItem int
 	Portable       func(c Call, lo, hi int)
 }
 
@@ -91,12 +93,15 @@ func (d *Definition) code() *generated.Kernel {
 	_, compiledFrom, _, _ := runtime.Caller(toGeneratedCode)
 	code := &generated.Kernel{
 		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work, Sharing: d.Sharing,
-		Check:   d.checker(compiledFrom),
-		Checked: generated.Version{ItemsPerThread: d.ItemsPerThread, Refills: d.Refills, MostResident: d.MostResident, OnCPU: d.onCPU(false, d.Portable)},
+		Check: d.checker(compiledFrom),
+		Checked: generated.Version{
+			ItemsPerThread: d.ItemsPerThread, ThreadsPerItem: d.ThreadsPerItem, Refills: d.Refills, MostResident: d.MostResident,
+			OnCPU: d.onCPU(false, d.Portable),
+		},
 	}
 	if fast := d.Fast; fast != nil {
 		code.Fast = generated.Version{
-			IsFast: true, ItemsPerThread: fast.ItemsPerThread, Refills: fast.Refills, MostResident: fast.MostResident,
+			IsFast: true, ItemsPerThread: fast.ItemsPerThread, ThreadsPerItem: fast.ThreadsPerItem, Refills: fast.Refills, MostResident: fast.MostResident,
 			OnCPU: d.onCPU(true, fast.Portable),
 		}
 		code.FastArgBytes, code.Guard = fast.ArgBytes, sync.OnceValue(func() guard.Program { return guard.ParseOrNever(fast.Guard) })
@@ -156,6 +161,11 @@ func (r Reciprocal) Divide(x uint64) uint64 {
 
 // Fail reports the failure of an item.
 func (c Call) Fail(item uint64, site int) { c.run.Fail(int(item), site) }
+
+// FailMember is Fail for a kernel that calls Together. The member counts only if the site is within such a call.
+func (c Call) FailMember(item, member uint64, site int) {
+	c.run.Fail(int(item), kernelabi.CauseOf(site, int(member%kernelabi.MaxMembers)))
+}
 
 // Claim reports that an item has come to a store which only one may reach.
 func (c Call) Claim(item uint64, site int) { c.run.Claim(int(item), site) }

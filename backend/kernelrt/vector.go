@@ -36,6 +36,7 @@ type VectorCode struct {
 	UsesSpecialUnit bool
 	Refills         bool // its lanes take their items one by one
 	HasLog          bool
+	Cooperates      bool // its lanes are the members of one item
 }
 
 type vectorCode struct {
@@ -148,6 +149,9 @@ func (c *vectorCode) prepare(frame *Frame, call Call) {
 func (c *vectorCode) call(log updateLog, run *generated.Run, firstClaim, first, count int) bool {
 	head := &log.frame.head
 	head.Resume, head.Item, head.First, head.Count, head.Taken = 0, uint64(first), uint64(first), uint32(count), 0
+	if c.Cooperates {
+		return c.callCooperating(log, run, firstClaim)
+	}
 	for {
 		head.Wanted = uint32(min(max(run.FirstUnwanted()-first, 0), count))
 		c.resume(log.frame)

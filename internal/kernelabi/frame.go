@@ -24,7 +24,7 @@ type Frame struct {
 	Item   uint64 // of lane 0
 	First  uint64 // item of the call
 	Count  uint32 // of the call's items
-	Wanted uint32 // so many of them, from the first, may go on looping
+	Wanted uint32 // so many of them, or of the members of an item that cooperates, may go on looping
 
 	Failed      uint32 // a bit for each lane that has just failed, or made a claim; the caller clears it
 	Site        uint32
@@ -34,7 +34,7 @@ type Frame struct {
 	LogLeft     int32   // the offset in the log of its next Entry
 
 	Lanes  [LineBytes / 4]uint32 // 0, 1, 2 and so on
-	Places [LineBytes / 4]uint32 // in such code, each lane's item less the first
+	Places [LineBytes / 4]uint32 // in such code, each lane's item less the first; in code that cooperates, its member
 }
 
 // Place is where a buffer, a texture or a table lies.

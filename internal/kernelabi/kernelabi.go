@@ -16,7 +16,7 @@ const Target = ".version 7.0\n.target sm_70\n"
 // AwaitNote is a comment that every thread of a queued run comes to before it touches device memory.
 const AwaitNote = "// from here on, earlier launches must have ended"
 
-// BlockThreads is the number of threads in a block.
+// BlockThreads is the number of threads in a block, unless the kernel calls Together. So is lockstep::block_threads in kernel.cuh.
 const BlockThreads = 256
 
 // The hidden arguments, of 8 bytes each.
@@ -49,7 +49,7 @@ const FirstPoll = 1 << 12
 // FastEntry is the symbol in PTX of a kernel's fast version.
 func FastEntry(entry string) string { return entry + "_fast" }
 
-// The record. Its failure is the greatest of Rank<<32 | site, over the items that have failed.
+// The record. Its failure is the greatest of Rank<<32 | cause, over the items that have failed.
 const (
 	FailureAt      = 0   // 8 bytes
 	RankAt         = 4   // the upper half of that

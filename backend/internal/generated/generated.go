@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
@@ -33,7 +34,8 @@ type Kernel struct {
 type Version struct {
 	IsFast         bool
 	ItemsPerThread int
-	Refills        bool // see backend.Launch
+	ThreadsPerItem int  // see backend.Launch
+	Refills        bool // likewise
 	MostResident   int  // likewise
 	// OnCPU does items lo to hi-1, on a backend.Path. The worker is that of a backend.Range.
 	OnCPU func(run *Run, path string, worker, lo, hi int)
@@ -76,8 +78,8 @@ type Run struct {
 	wanted atomic.Int64
 
 	mu        sync.Mutex
-	lowest    int // item that has failed, or the greatest int
-	site      int
+	lowest    int         // item that has failed, or the greatest int
+	cause     int         // of that failure, as package kernelabi has it
 	claimants map[int]int // by site, the lowest item that has come there
 	workers
 }
@@ -96,16 +98,16 @@ func (r *Run) Stop() {
 	r.wanted.Store(0)
 }
 
-// Fail notes that an item has failed. Of one item's sites the greatest counts, as on a GPU.
-func (r *Run) Fail(item, site int) {
+// Fail notes that an item has failed. Of one item's causes the greatest counts, as on a GPU.
+func (r *Run) Fail(item, cause int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.fail(item, site)
+	r.fail(item, cause)
 }
 
-func (r *Run) fail(item, site int) {
-	if item < r.lowest || item == r.lowest && site > r.site {
-		r.lowest, r.site = item, site
+func (r *Run) fail(item, cause int) {
+	if item < r.lowest || item == r.lowest && cause > r.cause {
+		r.lowest, r.cause = item, cause
 		r.wanted.Store(int64(min(item, r.FirstUnwanted())))
 	}
 }
@@ -119,7 +121,7 @@ func (r *Run) Claim(item, site int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if other, isClaimed := r.claimants[site]; isClaimed {
-		r.fail(max(item, other), site)
+		r.fail(max(item, other), kernelabi.ClaimBit|site)
 		item = min(item, other)
 	}
 	if r.claimants == nil { // most kernels have no claims
@@ -135,13 +137,13 @@ func (r *Run) Reuse() {
 }
 
 // Failure gives the lowest item that has failed so far, if one has.
-func (r *Run) Failure() (item, site int, failed bool) {
+func (r *Run) Failure() (item, cause int, failed bool) {
 	if r.FirstUnwanted() == math.MaxInt {
 		return 0, 0, false
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.lowest, r.site, r.lowest != math.MaxInt
+	return r.lowest, r.cause, r.lowest != math.MaxInt
 }
 
 // FirstUnwanted is the lowest item that should not go on.

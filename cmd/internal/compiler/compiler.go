@@ -3,11 +3,11 @@
 package compiler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/types"
 	"regexp"
-	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/frontend"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -71,7 +71,7 @@ func (out *output) compile(program *load.Program, kernel *load.Kernel, observe O
 		return err
 	}
 	observe.run("", translated.Func, append([]passes.Pass{{Name: "frontend", Run: (*ir.Func).Renumber}}, passes.Shared...))
-	if err := checkLocals(program, kernel, translated.Func); err != nil {
+	if err := cmp.Or(checkLocals(program, kernel, translated.Func), checkShared(program, kernel, translated.Func)); err != nil {
 		return err
 	}
 	for _, warning := range translated.Warnings {
@@ -98,21 +98,6 @@ func (out *output) note(observe Observer, text string) {
 		out.noted[text] = true
 		observe.Note(text)
 	}
-}
-
-// checkLocals limits the variables that are left in memory, which a GPU sets aside for each of its threads.
-func checkLocals(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
-	locals, total := f.Used(ir.Local), int64(0)
-	for _, local := range locals {
-		total += local.Size
-	}
-	if total <= frontend.MaxLocalBytes {
-		return nil
-	}
-	largest := slices.MaxFunc(locals, func(a, b *ir.Memory) int { return int(a.Size - b.Size) })
-	return program.Refuse(kernel.Function.Pos(),
-		"the variables of %s take %d bytes with their copies, and the limit is %d; the largest is %s, at %v: put it in a backend.Buffer, or use pointers and slices rather than copies",
-		kernel.Name, total, frontend.MaxLocalBytes, largest.Name, largest.Pos)
 }
 
 var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)(Fast)?_.+)$`)

@@ -66,8 +66,9 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	line("Version: %d,\nGeneration: %s,\nName: %q,\nEntry: %q,", kernelabi.Version, generationConstant, kernel.Name, k.Entry)
 	// forms writes the fields that each version has, and gives the most instructions of an item.
 	forms := func(version *ir.Func, entry string) (work int) {
+		var onGPU *ir.Func
 		if !kernel.IsTwin {
-			onGPU := both.lowered(version, "gpu", passes.ForGPU)
+			onGPU = both.lowered(version, "gpu", passes.ForGPU)
 			entered := out.module.Add(onGPU, entry)
 			line("ItemsPerThread: %d,", entered.ItemsPerThread)
 			if entered.SharesOutItems {
@@ -77,8 +78,14 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 				line("MostResident: %d,", entered.MostResident)
 			}
 		}
+		if version.Cooperates {
+			line("ThreadsPerItem: %d,", passes.BlockThreads(version))
+		}
 		onScalars := both.lowered(version, "scalars", passes.ForScalars)
 		line("Portable: %s,", out.functions.Add(onScalars))
+		if version.Cooperates && onGPU != nil { // a CPU polls between members, which says nothing of how long they are
+			return onGPU.Work * onGPU.Lanes
+		}
 		return onScalars.Work
 	}
 	if work := forms(both.checked, k.Entry); !kernel.IsTwin {

@@ -36,20 +36,28 @@ type archText struct {
 }
 
 func (files vectorFiles) add(both versions, tables *portable.File, observe Observer) {
-	checked := vector.Analyse(both.lowered(both.checked, "vectors", passes.ForVectors))
-	checked.IsFallback = both.fast != nil
-	files.addVersion(checked, both.checked, tables, observe)
-	if both.fast != nil {
-		files.addVersion(vector.Analyse(both.lowered(both.fast, "vectors", passes.ForVectors)), both.fast, tables, observe)
+	for _, version := range []*ir.Func{both.checked, both.fast} {
+		if version == nil {
+			continue
+		}
+		var kernel *vector.Kernel
+		for _, machine := range machines {
+			if kernel == nil || version.Cooperates { // only members make the IR depend on the lanes
+				pipeline := append([]passes.Pass{passes.SpreadOverLanes(machine.Lanes)}, passes.ForVectors...)
+				kernel = vector.Analyse(both.lowered(version, "vectors", pipeline))
+				kernel.IsFallback = both.fast != nil && !version.IsFast
+			}
+			files.addCode(kernel, version, machine, tables, observe)
+		}
 	}
 }
 
-func (files vectorFiles) addVersion(kernel *vector.Kernel, f *ir.Func, tables *portable.File, observe Observer) {
+func (files vectorFiles) addCode(kernel *vector.Kernel, f *ir.Func, machine *code.Machine, tables *portable.File, observe Observer) {
 	traits := ""
 	for _, trait := range []struct {
 		name string
 		has  bool
-	}{{"IsFast", f.IsFast}, {"UsesSpecialUnit", kernel.UsesSpecialUnit}, {"Refills", kernel.Refills}, {"HasLog", kernel.HasLog}} {
+	}{{"IsFast", f.IsFast}, {"UsesSpecialUnit", kernel.UsesSpecialUnit}, {"Refills", kernel.Refills}, {"HasLog", kernel.HasLog}, {"Cooperates", f.Cooperates}} {
 		if trait.has {
 			traits += trait.name + ": true, "
 		}
@@ -58,23 +66,21 @@ func (files vectorFiles) addVersion(kernel *vector.Kernel, f *ir.Func, tables *p
 	for _, table := range kernel.Tables {
 		addresses += ", &" + tables.Table(table) + "[0]"
 	}
-	for _, machine := range machines {
-		lowered := kernel.Lower(machine)
-		form := machine.Name + portable.Suffix(f)
-		if observe.Vector != nil {
-			observe.Vector(f.Name, form, lowered)
-		}
-		if files[machine.Arch] == nil {
-			files[machine.Arch] = &archText{macros: machine.Macros}
-		}
-		text, name := files[machine.Arch], portable.Prefix+form+"_"+f.Name
-		numberIn(&text.kernels, f.Name)
-		body, frameBytes := text.shared.Assemble(lowered, machine)
-		fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
-		fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
-		fmt.Fprintf(&text.additions, "%s.AddCode(%s.VectorCode{Path: %q, Function: %s, %sFrameBytes: %d, ArgBytes: %d}%s)\n",
-			vectorsVariable(f.Name), rt, strings.ToLower(machine.Name), name, traits, frameBytes, f.Args.Size, addresses)
+	lowered := kernel.Lower(machine)
+	form := machine.Name + portable.Suffix(f)
+	if observe.Vector != nil {
+		observe.Vector(f.Name, form, lowered)
 	}
+	if files[machine.Arch] == nil {
+		files[machine.Arch] = &archText{macros: machine.Macros}
+	}
+	text, name := files[machine.Arch], portable.Prefix+form+"_"+f.Name
+	numberIn(&text.kernels, f.Name)
+	body, frameBytes := text.shared.Assemble(lowered, machine)
+	fmt.Fprintf(&text.assembly, "\n// The kernel %s, for %s.\nTEXT ·%s(SB), NOSPLIT, $0-8\n%s", f.Name, machine.Name, name, body)
+	fmt.Fprintf(&text.declarations, "\n//go:noescape\nfunc %s(frame *%s.Frame)\n", name, rt)
+	fmt.Fprintf(&text.additions, "%s.AddCode(%s.VectorCode{Path: %q, Function: %s, %sFrameBytes: %d, ArgBytes: %d}%s)\n",
+		vectorsVariable(f.Name), rt, strings.ToLower(machine.Name), name, traits, frameBytes, f.Args.Size, addresses)
 }
 
 // files stamps each with the generation. The assembly gives its stamp as the value of a variable.

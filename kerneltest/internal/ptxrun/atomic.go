@@ -31,23 +31,30 @@ func updateOf(verb string, typ scalar) func(*thread, *instruction) {
 	if compute := integerFunction(operation, typ); compute != nil {
 		update = func(old, x uint64) uint64 { return compute(old, x, 0) }
 	}
-	switch _, isReduction := atomicUses[operation]; {
-	case verb == "ld.relaxed.gpu.global": // it starts a loop of compare-and-swap
+	// A relaxed load starts a loop of compare-and-swap, or reads the tag of a cache, which is not watched.
+	relaxed := func(inSpace func(use string) finder) func(*thread, *instruction) {
 		return access(typ, func(t *thread, in *instruction, address uint64, size int) []byte {
-			return inBuffers(fmt.Sprintf("%s of %d bits of", in.purpose, typ.bits))(t, in, address, size)
+			return inSpace(fmt.Sprintf("%s of %d bits of", in.purpose, typ.bits))(t, in, address, size)
 		}, true, nil)
+	}
+	use := fmt.Sprintf("atomically %s %d bits of", atomicUses[operation], typ.bits)
+	switch _, isReduction := atomicUses[operation]; {
+	case verb == "ld.relaxed.gpu.global":
+		return relaxed(inBuffers)
+	case verb == "ld.relaxed.cta.shared":
+		return relaxed(inShared)
 	case verb == "atom.global.cas":
 		return compareAndSwap(typ, inBuffers(""))
 	case verb == "atom.shared.cas":
-		return compareAndSwap(typ, inShared)
+		return compareAndSwap(typ, inShared(""))
 	case !isReduction && operation != "exch":
 		return nil
 	case form == "red.global.":
-		return access(typ, inBuffersOrRecord(fmt.Sprintf("atomically %s %d bits of", atomicUses[operation], typ.bits)), false, update)
+		return access(typ, inBuffersOrRecord(use), false, update)
 	case form == "atom.global.":
 		return access(typ, inAllocations, true, update)
 	case form == "red.shared." || form == "atom.shared.":
-		return access(typ, inShared, form == "atom.shared.", update)
+		return access(typ, inShared(use), form == "atom.shared.", update)
 	}
 	return nil
 }

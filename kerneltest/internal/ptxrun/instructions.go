@@ -48,22 +48,22 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return func(t *thread, in *instruction) { t.registers[in.operands[0]] = uint64(time.Now().UnixNano()) }, nil
 	case "vote.sync.ballot.b32", "bar.warp.sync":
 		return func(t *thread, in *instruction) { t.waitsAt = in }, nil
-	case "barrier.sync":
-		return func(t *thread, _ *instruction) { t.isAtBarrier = true }, nil
+	case "barrier.sync", "bar.sync", "bar.red.popc.u32":
+		return func(t *thread, in *instruction) { t.barrier = in }, nil
 	case "activemask.b32": // a thread may be all alone, and here it always is
 		return func(t *thread, in *instruction) {
 			t.registers[in.operands[0]] = 1 << (t.registers[threadIndex] % warpThreads)
 		}, nil
 	case "vote.sync.all.pred":
 		return (*thread).voteAlone, nil
-	case "st.shared.v4.b32":
-		return storeVector(inShared, 4, 4), nil
+	case "st.shared.v2.b32", "st.shared.v4.b32", "st.shared.v2.b64":
+		return storeVector(inShared(writes), vectorOf(name)), nil
 	case "ld.global.v2.b32", "ld.global.v4.b32", "ld.global.v2.b64":
-		return loadVector(inBuffers(reads), inBuffers(""), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
+		return loadVector(inBuffers(reads), inBuffers(""), vectorOf(name)), nil
 	case "ld.shared.v2.b32", "ld.shared.v4.b32", "ld.shared.v2.b64":
-		return loadVector(inShared, inShared, number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
+		return loadVector(inShared(reads), inShared(""), vectorOf(name)), nil
 	case "st.global.v2.b32", "st.global.v4.b32", "st.global.v2.b64", "st.global.cs.v4.b32":
-		return storeVector(inBuffers(writes), number(name[len(name)-5:][:1]), number(name[len(name)-2:])/8), nil
+		return storeVector(inBuffers(writes), vectorOf(name)), nil
 	case "tex.2d.v4.f32.f32":
 		return (*thread).sample, nil
 	}

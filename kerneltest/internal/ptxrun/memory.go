@@ -52,6 +52,19 @@ func inBuffers(use string) finder {
 	}
 }
 
+// inShared is inBuffers for a block's memory, in which only the item's variables are watched.
+func inShared(use string) finder {
+	return func(t *thread, in *instruction, address uint64, size int) []byte {
+		address = uint64(uint32(address))
+		for _, v := range t.variables {
+			if offset := address - uint64(v.at); offset < uint64(v.bytes) && use != "" {
+				t.watchMembers(memberPlace{address, true}, size, t.siteOf(in, use), v.name, offset/uint64(v.bytes/v.elements))
+			}
+		}
+		return within([][]byte{t.warp.shared}, address, size)
+	}
+}
+
 func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 	replace := func(_, x uint64) uint64 { return x }
 	switch verb {
@@ -59,8 +72,8 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return access(typ, inParameters, true, nil)
 	case "ld.local":
 		return access(typ, inLocals, true, nil)
-	case "ld.shared", "ld.relaxed.cta.shared":
-		return access(typ, inShared, true, nil)
+	case "ld.shared":
+		return access(typ, inShared(reads), true, nil)
 	case "ld.global.nc":
 		return access(typ, inTables, true, nil)
 	case "ld.global":
@@ -72,7 +85,7 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 	case "st.local":
 		return access(typ, inLocals, false, replace)
 	case "st.shared":
-		return access(typ, inShared, false, replace)
+		return access(typ, inShared(writes), false, replace)
 	case "st.global":
 		return access(typ, inBuffers(writes), false, replace)
 	case "st.volatile.global":
@@ -100,8 +113,17 @@ func access(typ scalar, find finder, hasResult bool, update func(old, x uint64) 
 	}
 }
 
-// loadVector makes a load of so many cells of a size. The whole must be aligned, but one that is unread is not touched here.
-func loadVector(find, findUnread finder, cells, size int) func(*thread, *instruction) {
+// vector is the shape of a wide access.
+type vector struct{ cells, size int }
+
+// vectorOf reads the end of a name such as ld.shared.v4.b32.
+func vectorOf(name string) vector {
+	return vector{number(name[len(name)-5:][:1]), number(name[len(name)-2:]) / 8}
+}
+
+// loadVector makes a wide load. The whole must be aligned, but one that is unread is not touched here.
+func loadVector(find, findUnread finder, shape vector) func(*thread, *instruction) {
+	cells, size := shape.cells, shape.size
 	return func(t *thread, in *instruction) {
 		address := t.alignedAddress(in, in.operands[cells], cells*size)
 		for i, register := range in.operands[:cells] {
@@ -116,7 +138,8 @@ func loadVector(find, findUnread finder, cells, size int) func(*thread, *instruc
 	}
 }
 
-func storeVector(find finder, cells, size int) func(*thread, *instruction) {
+func storeVector(find finder, shape vector) func(*thread, *instruction) {
+	cells, size := shape.cells, shape.size
 	return func(t *thread, in *instruction) {
 		address := t.alignedAddress(in, in.operands[0], cells*size)
 		for i, register := range in.operands[1:] {

@@ -3,7 +3,7 @@
 // It follows NVIDIA's published manual, shares no code with the compiler, and
 // knows only the instructions that the compiler uses. Where the manual leaves a
 // result open, it gives an unhelpful one, so that code which relies on a card's
-// habit fails here. It also finds items that race for an element of a buffer.
+// habit fails here. It also finds items that race for an element of a buffer, and threads of one item that race between two barriers.
 package ptxrun
 
 import (
@@ -23,6 +23,7 @@ type Kernel struct {
 	sharedSize int
 	tables     [][]byte
 	buffers    []bufferNote
+	variables  []variableNote
 }
 
 // The registers that the runner itself sets or reads.
@@ -40,6 +41,12 @@ const (
 type bufferNote struct {
 	name     string
 	at, size int
+}
+
+// variableNote is the same for a variable that the t of Together share, and its place in the block's memory.
+type variableNote struct {
+	name                string
+	at, bytes, elements int
 }
 
 type instruction struct {
@@ -77,6 +84,7 @@ var (
 	fileLine     = regexp.MustCompile(`(?m)^\.file (\d+) "(.*)"`)
 	tableText    = regexp.MustCompile(`(?m)^\.global \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
 	bufferLine   = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
+	variableLine = regexp.MustCompile(`^// variable (\S+) at (\d+) has (\d+) bytes in (\d+) elements`)
 	localLine    = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)
 	sharedLine   = regexp.MustCompile(`^\.shared \.align \d+ \.b8 (\w+)\[(\d+)\]`)
 	functionText = regexp.MustCompile(`(?s)\n\.func (?:\(([^)]*)\) )?(\w+)\((.*?)\)\n\{(.*?)\n\}`)
@@ -148,6 +156,9 @@ func (p *parser) readLine(line string) error {
 	case strings.HasPrefix(line, "//"):
 		if note := bufferLine.FindStringSubmatch(line); note != nil {
 			p.buffers = append(p.buffers, bufferNote{note[1], number(note[2]), number(note[3])})
+		}
+		if note := variableLine.FindStringSubmatch(line); note != nil {
+			p.variables = append(p.variables, variableNote{note[1], number(note[2]), number(note[3]), number(note[4])})
 		}
 		if strings.HasPrefix(line, "// atomically ") {
 			p.purpose = strings.TrimPrefix(line, "// ")

@@ -37,7 +37,7 @@ func TestAnAccessOutsideItsMemoryIsFound(t *testing.T) {
 	for _, line := range []string{"st.global.u32 [64], 1;", "ld.param.u64 %rd0, [k_param_1+4];", "ld.param.u64 %rd0, [k_param_1+16];"} {
 		kernel, err := Parse(".entry k()\n{\n"+line+"\nret;\n}", "k")
 		if err == nil {
-			err = kernel.NewRun(nil, make([]byte, 16)).Launch(0, 1, 1)
+			err = kernel.NewRun(nil, make([]byte, 16), 256, false).Launch(0, 1, 1)
 		}
 		if err == nil || !strings.Contains(err.Error(), "not its own or not aligned") {
 			t.Errorf("%s: %v", line, err)

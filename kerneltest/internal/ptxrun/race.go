@@ -10,7 +10,7 @@ const (
 
 // touch is one item's use of a byte.
 type touch struct {
-	item int64
+	item int64 // or t
 	*site
 	stored byte // by a write
 }
@@ -29,25 +29,65 @@ const pageBytes = 1024
 
 type page [pageBytes]history
 
-// watch stops the run if an access breaks the rule that no other item may use
-// an element that one writes, unless all store the same bits or do the same atomic operation.
-func (t *thread) watch(b extent, offset uint64, size int, use string, in *instruction) {
+type pages map[uint64]*page
+
+func (t *thread) siteOf(in *instruction, use string) *site {
 	if t.sites[in] == nil {
 		t.sites[in] = &site{use, in.source}
 	}
-	now, address := touch{item: int64(t.registers[itemRegister]), site: t.sites[in]}, b.address+offset
+	return t.sites[in]
+}
+
+// touchOf is the use of one byte of the access in hand.
+func (t *thread) touchOf(user uint64, at *site, nthByte uint64) touch {
+	if at.use != writes {
+		return touch{item: int64(user), site: at}
+	}
+	return touch{int64(user), at, byte(t.stored >> (8 * nthByte))}
+}
+
+const rule = "%s: %s %d %s it at %s, and %[2]s %[6]d %s it at %s; an element that one %[2]s writes, no other may use, unless all store the same bits or do the same atomic operation"
+
+func (t *thread) reportRace(what, user string, earlier, now touch) {
+	t.stop(fmt.Errorf(rule, what, user, earlier.item, earlier.use, earlier.source, now.item, now.use, now.source))
+}
+
+// watch stops the run if an access breaks the rule that no other item may use
+// an element that one writes, unless all store the same bits or do the same atomic operation.
+func (t *thread) watch(b extent, offset uint64, size int, use string, in *instruction) {
+	at, address := t.siteOf(in, use), b.address+offset
 	p := t.pages[address/pageBytes]
 	if p == nil {
 		p = new(page)
 		t.pages[address/pageBytes] = p
 	}
 	for i := address % pageBytes; i < min(address%pageBytes+uint64(size), pageBytes); i++ {
-		if use == writes {
-			now.stored = byte(t.stored >> (8 * (i - address%pageBytes)))
-		}
+		now := t.touchOf(t.registers[itemRegister], at, i-address%pageBytes)
 		if earlier, clashes := p[i].add(now); clashes {
-			t.stop(fmt.Errorf("its items race for %s[%d]: item %d %s it at %s, and item %d %s it at %s; an element that one item writes, no other may use, unless all store the same bits or do the same atomic operation",
-				b.name, offset/uint64(b.size), earlier.item, earlier.use, earlier.source, now.item, now.use, now.source))
+			t.reportRace(fmt.Sprintf("its items race for %s[%d]", b.name, offset/uint64(b.size)), "item", earlier, now)
+			return
+		}
+	}
+	if t.cooperates {
+		t.watchMembers(memberPlace{address: address}, size, at, b.name, offset/uint64(b.size))
+	}
+}
+
+// memberPlace is a byte of device memory, or of the block's own.
+type memberPlace struct {
+	address  uint64
+	isShared bool
+}
+
+// watchMembers holds the threads of an item to the same rule. The compiler puts a barrier between any two
+// calls of Together that could break it, so what meets since the last barrier is of one call.
+func (t *thread) watchMembers(first memberPlace, size int, at *site, name string, element uint64) {
+	for nthByte := range uint64(size) {
+		place, now := memberPlace{first.address + nthByte, first.isShared}, t.touchOf(t.registers[threadIndex], at, nthByte)
+		h := t.warp.sinceBarrier[place]
+		earlier, clashes := h.add(now)
+		if t.warp.sinceBarrier[place] = h; clashes {
+			t.reportRace(fmt.Sprintf("in item %d, the calls of Together race for %s[%d]", t.registers[itemRegister], name, element), "t", earlier, now)
 			return
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
-
-	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Memory is a device's allocations and textures, which go by number.
@@ -27,9 +25,11 @@ func At(memory Memory, address uint64) []byte {
 type Run struct {
 	*Kernel
 	memory     Memory
+	threads    int  // of a block
+	cooperates bool // a block is one item, and its threads are the t of Together
 	parameters [][]byte
 	extents    []extent
-	pages      map[uint64]*page
+	pages      pages
 	sites      map[*instruction]*site
 	err        error
 }
@@ -41,9 +41,12 @@ type extent struct {
 	data    []byte
 }
 
-// NewRun starts a run with the bytes of the arguments.
-func (k *Kernel) NewRun(memory Memory, args []byte) *Run {
-	r := &Run{Kernel: k, memory: memory, parameters: [][]byte{nil, args}, pages: map[uint64]*page{}, sites: map[*instruction]*site{}}
+// NewRun starts a run with the bytes of the arguments, and the threads of a block. If the kernel cooperates, a block is one item.
+func (k *Kernel) NewRun(memory Memory, args []byte, threads int, cooperates bool) *Run {
+	r := &Run{
+		Kernel: k, memory: memory, threads: threads, cooperates: cooperates,
+		parameters: [][]byte{nil, args}, pages: pages{}, sites: map[*instruction]*site{},
+	}
 	for _, note := range k.buffers {
 		address, length := binary.LittleEndian.Uint64(args[note.at:]), binary.LittleEndian.Uint64(args[note.at+8:])
 		data := At(memory, address)[:length*uint64(note.size)]
@@ -57,13 +60,13 @@ type thread struct {
 	warp      *warp
 	returnsTo int          // after a call, and 0 in the kernel itself
 	waitsAt   *instruction // for its warp
-	// isAtBarrier means that it waits for its block.
-	isAtBarrier bool
-	registers   []uint64
-	stored      uint64 // by the access in hand
-	locals      [][]byte
-	next        int
-	done        bool
+	// barrier is where it waits for its block, or nil.
+	barrier   *instruction
+	registers []uint64
+	stored    uint64 // by the access in hand
+	locals    [][]byte
+	next      int
+	done      bool
 }
 
 // A thread lets the others run after so many instructions, so that one which never ends can be stopped by them.
@@ -75,16 +78,16 @@ func (r *Run) Launch(lo, hi, blocks int) error {
 	var waiting []*warp
 	var b *block
 	w := r.newWarp()
-	for end := blocks * kernelabi.BlockThreads; end > 0 && r.err == nil; end -= warpThreads {
-		if end%kernelabi.BlockThreads == 0 {
-			b = &block{shared: bytes.Repeat([]byte{junk & 0xFF}, r.sharedSize)}
+	for end := blocks * r.threads; end > 0 && r.err == nil; end -= warpThreads {
+		if end%r.threads == 0 {
+			b = &block{shared: bytes.Repeat([]byte{junk & 0xFF}, r.sharedSize), sinceBarrier: map[memberPlace]history{}}
 		}
 		// What the last warp left in the registers and locals is as good as junk.
 		w.block = b
 		for lane, t := range w.threads {
 			index := end - warpThreads + lane
 			t.next, t.done = 0, false
-			t.registers[blockIndex], t.registers[threadIndex] = uint64(index/kernelabi.BlockThreads), uint64(index%kernelabi.BlockThreads)
+			t.registers[blockIndex], t.registers[threadIndex] = uint64(index/r.threads), uint64(index%r.threads)
 			t.registers[blockCount], t.registers[lowerLanes] = uint64(blocks), 1<<lane-1
 		}
 		if !w.runAWhile() {
@@ -114,7 +117,7 @@ func (r *Run) newWarp() *warp {
 }
 
 func (t *thread) runAWhile() {
-	for step := 0; step < timeSlice && !t.done && t.waitsAt == nil && !t.isAtBarrier; step++ {
+	for step := 0; step < timeSlice && !t.done && t.waitsAt == nil && t.barrier == nil; step++ {
 		in := &t.code[t.next]
 		t.next++
 		if t.registers[in.guard]&1 == in.runsIf {

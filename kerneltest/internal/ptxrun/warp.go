@@ -18,20 +18,33 @@ type warp struct {
 type block struct {
 	shared []byte
 	warps  []*warp // that did not end in their first turn
+	// sinceBarrier has the uses that the threads have made of each byte, if they are the t of Together.
+	sinceBarrier map[memberPlace]history
 }
 
 // passBarrier lets the threads go on, if all that have not ended are there.
 func (b *block) passBarrier() {
-	for _, w := range b.warps {
-		if slices.ContainsFunc(w.threads[:], func(t *thread) bool { return !t.done && !t.isAtBarrier }) {
-			return
-		}
-	}
+	var waiting []*thread
 	for _, w := range b.warps {
 		for _, t := range w.threads {
-			t.isAtBarrier = false
+			if !t.done && t.barrier == nil {
+				return
+			}
+			if !t.done {
+				waiting = append(waiting, t)
+			}
 		}
 	}
+	if len(waiting) == 0 {
+		return
+	}
+	for _, t := range waiting {
+		if isCount := len(t.barrier.operands) > 1; isCount { // of a predicate that always holds
+			t.registers[t.barrier.operands[0]] = uint64(len(waiting))
+		}
+		t.barrier = nil
+	}
+	clear(b.sinceBarrier)
 }
 
 // A warp lets the others run after so many votes, in case it never ends.
@@ -44,7 +57,7 @@ func (w *warp) runAWhile() (done bool) {
 			t.runAWhile()
 		}
 		live := slices.DeleteFunc(slices.Clone(w.threads[:]), func(t *thread) bool { return t.done })
-		if slices.ContainsFunc(live, func(t *thread) bool { return t.isAtBarrier }) && slices.ContainsFunc(live, func(t *thread) bool { return t.waitsAt != nil }) {
+		if slices.ContainsFunc(live, func(t *thread) bool { return t.barrier != nil }) && slices.ContainsFunc(live, func(t *thread) bool { return t.waitsAt != nil }) {
 			live[0].stop(errors.New("some threads of a warp wait for the rest, which wait for the block: that is a bug in lockstep-gen"))
 		}
 		if len(live) == 0 || slices.ContainsFunc(live, func(t *thread) bool { return t.waitsAt == nil }) {
@@ -79,8 +92,4 @@ func (t *thread) voteAlone(in *instruction) {
 		t.stop(errors.New("a thread votes with others than those that are with it: that is a bug in lockstep-gen"))
 	}
 	t.registers[in.operands[0]] = t.registers[in.operands[1]]
-}
-
-func inShared(t *thread, _ *instruction, address uint64, size int) []byte {
-	return within([][]byte{t.warp.shared}, uint64(uint32(address)), size)
 }

@@ -67,6 +67,8 @@ func (a *analysis) newContext(b *ir.Block) *context {
 		return a.contextOf(parent)
 	}
 	switch outer := a.contextOf(parent); {
+	case parent.Cond != nil && parent.Cond.Op == ir.Fork:
+		return outer
 	case len(b.Preds) == 1 && parent.Cond != nil:
 		return a.assume(outer, parent.Cond, parent.Succs[0] == b)
 	case a.isBypassed(b, parent):
@@ -261,7 +263,7 @@ func (c *context) isExplainedBy(x bound) bool {
 		return false
 	}
 	mayBear := func(root *ir.Value) bool {
-		return slices.Contains(x.roots, root) || root.Op != ir.Item && root.Op != ir.Phi
+		return slices.Contains(x.roots, root) || root.Op != ir.Item && root.Op != ir.Member && root.Op != ir.Phi
 	}
 	for ; c != nil; c = c.outer {
 		if c.isOpaque || !c.isUsedBy(x) && slices.ContainsFunc(c.roots, mayBear) {

@@ -54,6 +54,8 @@ func (a *analysis) derive(v *ir.Value, c *context) bound {
 		return invariant(a.between(v.Int(), v.Int()), 1)
 	case ir.Item:
 		return bound{step: a.op(guard.Items), hasLo: true, hasHi: true, scale: 1, roots: []*ir.Value{v}, trends: []trend{{v, true}}}
+	case ir.Member:
+		return bound{step: a.between(0, int64(v.Imm)-1), hasLo: true, hasHi: true, scale: 1, roots: []*ir.Value{v}, trends: []trend{{v, true}}}
 	case ir.Length:
 		return invariant(a.argument(v.Mem.At+8, 8), 1)
 	case ir.Load:

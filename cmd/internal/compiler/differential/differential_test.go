@@ -32,12 +32,13 @@ import (
 )
 
 var (
-	count      = flag.Int("programs", 300, "the number of programs")
-	first      = flag.Int("first", 0, "the seed of the first")
-	keep       = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
-	everyStage = flag.Bool("stages", false, "interpret the IR after every pass, to find which is at fault")
-	devices    = flag.String("devices", "cpu:portable,runner,vectors", "run the programs on these, where vectors is each such path that the CPU has; add cuda on a GPU")
-	goarch     = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
+	count        = flag.Int("programs", 300, "the number of programs")
+	first        = flag.Int("first", 0, "the seed of the first")
+	keep         = flag.String("keep", "", "keep the programs and their binaries in this folder; each binary takes device names, such as cuda")
+	everyStage   = flag.Bool("stages", false, "interpret the IR after every pass, to find which is at fault")
+	devices      = flag.String("devices", "cpu:portable,runner,vectors", "run the programs on these, where vectors is each such path that the CPU has; add cuda on a GPU")
+	onlyTogether = flag.Bool("together", false, "make only programs that call Together")
+	goarch       = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
 )
 
 const perModule = 100
@@ -66,7 +67,7 @@ func TestTheProgramsHaveEveryConstruct(t *testing.T) {
 	for seed := range uint64(300) {
 		generate(seed, used)
 	}
-	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "switch on an argument", "window", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
+	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "switch on an argument", "window", "together", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
 		known[name] = true
 	}
 	for name := range known {
@@ -91,7 +92,11 @@ func check(t *testing.T, dir string, programs []program) {
 	guards, guarded, refilling := map[string]guard.Program{}, map[bool]int{}, 0
 	noteGuard := func(kernel string, g guard.Program) { guards[kernel] = g }
 	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, IR: func(stage string, f *ir.Func) {
-		if !*everyStage && stage != "frontend" && !strings.HasSuffix(stage, "gpu/nans") {
+		isLast := strings.HasSuffix(stage, "gpu/nans") || f.Cooperates && strings.HasSuffix(stage, "scalars/nans")
+		if !*everyStage && stage != "frontend" && !isLast {
+			return
+		}
+		if f.Lanes > 1 { // which only the back ends can run
 			return
 		}
 		p := byName[f.Name]
@@ -100,7 +105,7 @@ func check(t *testing.T, dir string, programs []program) {
 			mayRun = !f.IsFast || guard.NewEvaluator(guards[f.Name]).Holds(args, 0, p.items)
 			return mayRun
 		}), p.seed, p.items)
-		if f.IsFast && strings.HasSuffix(stage, "gpu/nans") {
+		if f.IsFast && isLast {
 			guarded[mayRun]++
 		}
 		if stage == "gpu/nans" && f.Has(ir.Take) {
@@ -173,7 +178,7 @@ func interpreter(f *ir.Func, mayRun func(args []byte) bool) *backend.Kernel[harn
 			}
 		}
 		if fault := interp.Run(f, lo, hi, in); fault != nil {
-			c.Fail(uint64(fault.Item), fault.Site)
+			c.FailMember(uint64(fault.Item), uint64(fault.Member), fault.Site)
 		}
 	})
 }

@@ -227,7 +227,7 @@ func (e maker) integers() []choice {
 		})},
 		{"Segment", 1, e.onlyIf(e.inKernel, func() string { return e.from("backend.Segment(a.Starts, %s%%40)", e.of(tUint32)) })},
 		{"words", 2, e.onlyIf(e.inKernel, func() string {
-			return e.from("%s", oneOf(e.generator, strings.Fields("rng.Uint32() rng.Uint32() rng.Uint64() a.States.Data()[i].Uint32()")))
+			return e.from("%s", oneOf(e.generator, []string{"rng.Uint32()", "rng.Uint32()", "rng.Uint64()", e.storedState() + ".Uint32()"}))
 		})},
 	}
 }
@@ -273,7 +273,7 @@ func (e maker) floats() []choice {
 		{"logarithm of a uniform", 1, e.onlyIf(narrow && e.inKernel, func() string { return e.from("kmath.Log(rng.Uniform())") })},
 		{"draws", 3, e.onlyIf(e.inKernel, func() string {
 			draws := map[bool]string{true: "Uniform() Uniform() Normal()", false: "Uniform64()"}[narrow]
-			return e.from("%s.%s", oneOf(e.generator, strings.Fields("rng rng a.States.Data()[i]")), oneOf(e.generator, strings.Fields(draws)))
+			return e.from("%s.%s", oneOf(e.generator, []string{"rng", "rng", e.storedState()}), oneOf(e.generator, strings.Fields(draws)))
 		})},
 		{"texture", 1, e.onlyIf(narrow && e.inKernel, func() string { return e.from("a.Flat.At(%s, %s)", e.of(tFloat32), e.of(tFloat32)) })},
 		{"method", 1, e.onlyIf(narrow, func() string { return e.from("%s.size()", e.of(oneOf(e.generator, []*typ{tVec, tMixed, tCelsius}))) })},

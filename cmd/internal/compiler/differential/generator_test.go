@@ -50,10 +50,11 @@ type generator struct {
 	functions strings.Builder
 	helpers   []helper
 	names     int
-	budget    int  // of statements
-	risky     bool // it may fail
-	rowFloats int  // of each item, in Rows and Apart
-	rowsAtEnd bool // they end with their buffer, rather than start with it
+	budget    int   // of statements
+	risky     bool  // it may fail
+	rowFloats int   // of each item, in Rows and Apart
+	rowsAtEnd bool  // they end with their buffer, rather than start with it
+	team      *team // nil unless it calls Together
 	scope
 }
 
@@ -62,7 +63,9 @@ type scope struct {
 	labels    []string // of the loops around
 	results   []*typ
 	inKernel  bool // i, a, h and rng are there
-	depth     int
+	// inTogether means that h and rng are those of a t, which must not write what is the item's own.
+	inTogether bool
+	depth      int
 }
 
 type program struct {
@@ -82,7 +85,11 @@ func generate(seed uint64, used map[string]bool) program {
 		p.items = oneOf(g, []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32})
 	}
 	g.line("//lockstep:kernel\nfunc %s(i int, a *harness.Args) {", p.name())
-	switch g.IntN(22) {
+	shape := g.IntN(26)
+	if *onlyTogether {
+		shape = 13
+	}
+	switch shape {
 	case 0:
 		p.items = 1100 // more than a block of a streaming kernel
 		g.streamingBody()
@@ -99,6 +106,9 @@ func generate(seed uint64, used map[string]bool) program {
 	case 12:
 		p.items = g.gridItems()
 		g.windowBody()
+	case 13, 14, 15, 16:
+		p.items = 1 + g.IntN(harness.MostTeams)
+		g.togetherBody()
 	default:
 		g.kernelBody(3 + g.IntN(13))
 	}

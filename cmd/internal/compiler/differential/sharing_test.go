@@ -8,7 +8,7 @@ import "fmt"
 func (g *generator) share(number func(*typ) string) {
 	g.choose(
 		did("tally", 3, always(func() { g.addToTally(number) })),
-		did("list", 2, always(func() { g.appendToList(number) })),
+		did("list", 2, func() bool { return !g.inTogether && always(func() { g.appendToList(number) })() }),
 		did("atomic extreme", 2, always(func() { g.atomicExtreme(number) })),
 	)
 }

@@ -33,7 +33,15 @@ func (g *generator) statement() {
 	inKernel := func(write func()) func() bool {
 		return func() bool { return g.inKernel && always(write)() }
 	}
+	ofItem := func(write func()) func() bool {
+		return func() bool { return !g.inTogether && inKernel(write)() }
+	}
+	inTeam := func(write func()) func() bool {
+		return func() bool { return g.canFork() && always(write)() }
+	}
 	g.choose(
+		did("call of Together", 40, inTeam(g.together)),
+		did("array of the item", 12, inTeam(g.useTeamArray)),
 		did("declaration", 10, always(g.declare)),
 		did("assignment", 12, g.assign),
 		did("assignment with an operator", 12, g.update),
@@ -57,12 +65,12 @@ func (g *generator) statement() {
 		did("several results", 2, always(g.severalResults)),
 		did("atomic", 2, inKernel(g.atomic)),
 		did("sharing", 5, inKernel(func() { g.share(g.value) })),
-		did("store", 2, inKernel(func() {
+		did("store", 2, ofItem(func() {
 			t := oneOf(g, scalars)
 			g.line("a.Out.Data()[i][%d] ^= %s", 1+g.IntN(3), asWord(variable{text: g.value(t), typ: t}))
 		})),
-		did("row", 3, inKernel(g.row)),
-		did("whole element", 3, inKernel(g.wholeElement)),
+		did("row", 3, ofItem(g.row)),
+		did("whole element", 3, ofItem(g.wholeElement)),
 		did("complex", 2, inKernel(g.complexArithmetic)),
 		did("exact function of math", 2, inKernel(g.exactFunction)),
 		did("loop over buffers", 1, inKernel(g.loopOverBuffers)),
@@ -253,7 +261,7 @@ func (g *generator) leaveLoop() bool {
 
 func (g *generator) earlyReturn() {
 	g.line("if %s && %s {", g.value(tBool), g.value(tBool))
-	if g.inKernel {
+	if g.inKernel && !g.inTogether {
 		g.line("a.Out.Data()[i][0] += h")
 	}
 	g.line("return %s\n}", maker{g, nil, expressionDepth}.list(g.results))

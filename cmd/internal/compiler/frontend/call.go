@@ -27,11 +27,23 @@ func (t *translator) call(call *ssa.Call) (result value) {
 func (t *translator) callFunction(call *ssa.Call) value {
 	common := call.Common()
 	callee := t.operand(common.Value)
-	t.check(callee.valid(), "call of a nil function")
-	function := callee.function
-	if known := t.intrinsicFor(function); known != nil {
+	t.check(callee.valid(), nilFunction)
+	if isTogether(callee.function) {
+		t.callTogether(t.operands(common.Args))
+		return value{}
+	}
+	if known := t.intrinsicFor(callee.function); known != nil {
 		return known(t, call, t.operands(common.Args))
 	}
+	_, direct := common.Value.(*ssa.Function)
+	return t.callSource(callee, t.operands(common.Args), direct)
+}
+
+const nilFunction = "call of a nil function"
+
+// callSource inlines a function that is no intrinsic.
+func (t *translator) callSource(callee value, args []value, direct bool) value {
+	function := callee.function
 	switch fault := t.program.Body(function); {
 	case fault != nil && fault.Position.IsValid():
 		refusal := *fault
@@ -41,8 +53,7 @@ func (t *translator) callFunction(call *ssa.Call) value {
 		t.refuse("a kernel cannot call %s: %s", t.nameOf(function), fault.Reason)
 	}
 	t.block.Cold = t.block.Cold || isCold(function)
-	_, direct := common.Value.(*ssa.Function)
-	results := t.inline(function, t.operands(common.Args), callee.region, !direct)
+	results := t.inline(function, args, callee.region, !direct)
 	if t.block == nil {
 		panic(unreachable{})
 	}

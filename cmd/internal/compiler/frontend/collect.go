@@ -36,8 +36,8 @@ func (t *translator) atomic(op ir.Op, call *ssa.Call, args []value) value {
 	pointer, x := args[0], args[1].number()
 	p := t.deref(pointer)
 	t.noteWrite(pointer)
-	if p.region.memory.Space != ir.Buffer {
-		t.refuse("atomic operations are for the elements of a buffer, and %s is the item's own: use +=, &=, |=, min or max", p.region.memory.Name)
+	if p.region.memory.Space != ir.Buffer && !t.isOfItem(p.region) {
+		t.refuse("atomic operations are for the elements of a buffer, or within Together for the variables outside it, and nothing else can reach %s here: use +=, &=, |=, min or max", p.region.memory.Name)
 	}
 	t.emit(ir.Value{Op: op, Cell: x.Type.Cell(), Mem: p.region.memory, Args: []*ir.Value{p.offset, x}})
 	return value{}
@@ -71,6 +71,9 @@ func tallyAdd(t *translator, _ *ssa.Call, args []value) value {
 
 // listAppend stages a record, with the key that will put it in order.
 func listAppend(t *translator, call *ssa.Call, args []value) value {
+	if t.together != nil {
+		t.refuse("a kernel cannot append to a list within Together, where that would have no order: keep the results in an array, and append them after the call")
+	}
 	buffer := func(number int64) *region { return t.bufferIn(args[0], number, "the list is not set") }
 	staged, keys := buffer(kernelabi.ListStaged), buffer(kernelabi.ListKeys)
 	calls := t.callCounts[staged]

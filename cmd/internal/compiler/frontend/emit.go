@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // unreachable unwinds from an instruction that always fails, to the end of its block.
@@ -63,6 +64,9 @@ func (t *translator) line() string {
 // site numbers a way to fail at the place in hand.
 func (t *translator) site(reason string) uint64 {
 	text := reason + " at " + t.line()
+	if t.together != nil {
+		text = kernelabi.OfMember + text
+	}
 	if _, known := t.sites[text]; !known {
 		t.sites[text] = len(t.f.Sites)
 		t.f.Sites = append(t.f.Sites, text)

@@ -25,15 +25,17 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/load"
 	"github.com/lockstep/lockstep/cmd/internal/fromsource"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // The limits that docs/kernel-language.md states.
 const (
-	MaxOperations = 250_000 // after inlining
-	MaxLocalBytes = 32 << 10
-	MaxTableBytes = 1 << 20
-	maxCallDepth  = 100
+	MaxOperations  = 250_000 // after inlining
+	MaxLocalBytes  = 32 << 10
+	MaxSharedBytes = kernelabi.MaxSharedBytes
+	MaxTableBytes  = 1 << 20
+	maxCallDepth   = 100
 )
 
 // Kernel is a kernel as IR.
@@ -51,14 +53,15 @@ type Kernel struct {
 
 // Translate gives the kernel's IR, or a *load.Refusal.
 func Translate(program *load.Program, kernel *load.Kernel) (*Kernel, error) {
-	known := &earlierTries{paths: map[origin]int{}, targets: map[slot]knownTarget{}, unrolled: map[origin]bool{}}
+	known := &earlierTries{paths: map[origin]int{}, targets: map[slot]knownTarget{}, unrolled: map[origin]bool{}, sharing: newSharing()}
 	for {
-		targets, unrolled := len(known.targets), len(known.unrolled)
+		targets, unrolled, sharing := len(known.targets), len(known.unrolled), known.sharing.size()
 		result, err := translate(program, kernel, known)
 		switch {
 		case len(known.unrolled) > unrolled:
 			clear(known.targets) // their regions will be numbered otherwise
-		case len(known.targets) == targets:
+			known.sharing = newSharing()
+		case len(known.targets) == targets && known.sharing.size() == sharing:
 			return result, err
 		}
 	}
@@ -92,6 +95,9 @@ func translate(program *load.Program, kernel *load.Kernel, known *earlierTries) 
 	described := fromsource.Describe(kernel.Args)
 	args := t.arguments(kernel, described)
 	t.inline(kernel.Function, append(t.coordinates(kernel.Dimensions), args), nil, false)
+	if t.oversized != nil {
+		panic(t.oversized)
+	}
 	t.f.Order()
 	sources, err := program.Sources(t.inlined)
 	return &Kernel{t.f, layout.Entry(symbol(kernel.Name), described), sources, t.tables, t.lists}, err
@@ -120,7 +126,10 @@ type translator struct {
 	at      token.Pos // in the innermost frame
 	pos     ir.Pos    // the same, or the nearest caller that is not in Go's library
 
-	statement *ir.Statement // the last that stores to a buffer
+	statement *ir.Statement // the last that stores to a buffer or a shared variable
+	together  *together     // the call in hand, or nil
+	// oversized refuses the first variable that is too large. It waits, since a later call of Together may show the variable to be shared.
+	oversized *load.Refusal
 
 	operations int
 	origin     origin // of the regions that are made now
@@ -141,13 +150,16 @@ func (t *translator) refuse(format string, args ...any) {
 	t.raise(t.program.Refuse(t.at, format, args...))
 }
 
-func (t *translator) raise(refusal *load.Refusal) {
+func (t *translator) raise(refusal *load.Refusal) { panic(t.withCalls(refusal)) }
+
+// withCalls adds the calls that have led to the place in hand.
+func (t *translator) withCalls(refusal *load.Refusal) *load.Refusal {
 	for fr := t.frame; fr != nil; fr = fr.caller {
 		if fr.function.Syntax() != nil { // wrappers are not the user's
 			refusal.Calls = append(refusal.Calls, load.Call{Callee: t.nameOf(fr.function), Position: t.program.Fset.Position(fr.calledAt)})
 		}
 	}
-	panic(refusal)
+	return refusal
 }
 
 // moveTo notes the source position of the code that comes next, if it has one.

@@ -147,7 +147,12 @@ func (t *translator) allocate(alloc *ssa.Alloc) value {
 	}
 	s := t.pointee(alloc)
 	local := t.newLocal(name, s.size)
-	t.store(t.start(local), s, t.zero(s))
+	if local.memory.Space == ir.Shared && s.isAggregate() {
+		local.memory.Rows = s.length
+		t.emit(ir.Value{Op: ir.Zero, Mem: local.memory})
+	} else {
+		t.store(t.start(local), s, t.zero(s))
+	}
 	return t.pointerTo(local)
 }
 

@@ -72,7 +72,7 @@ func adviceOn(path, name string) string {
 		}
 	case "backend":
 		if name != "Segment" && token.IsExported(name[strings.LastIndex(name, ".")+1:]) {
-			return "it has only Buffer's Data and Len, Texture's At, Width and Height, and Segment; do the rest before the run"
+			return "it has only Buffer's Data and Len, Texture's At, Width and Height, Segment and Together; do the rest before the run"
 		}
 	case "xorwow":
 		if slices.Contains([]string{"New", "State.Init", "State.Seed", "State.Skip", "State.SkipSubsequences"}, name) {

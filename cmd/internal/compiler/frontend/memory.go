@@ -9,12 +9,13 @@ import (
 )
 
 func (t *translator) loadCell(p place, cell ir.Cell) *ir.Value {
+	t.noteReadByMembers(p.region)
 	return t.emit(ir.Value{Op: ir.Load, Type: cell.Type(), Cell: cell, Mem: p.region.memory, Args: []*ir.Value{p.offset}})
 }
 
 func (t *translator) storeCell(p place, cell ir.Cell, x *ir.Value) {
 	store := t.emit(ir.Value{Op: ir.Store, Cell: cell, Mem: p.region.memory, Args: []*ir.Value{p.offset, x}})
-	if p.region.memory.Space == ir.Buffer {
+	if p.region.memory.Space.IsCommon() {
 		t.f.Statements[store] = t.statement
 	}
 }
@@ -31,7 +32,7 @@ func (t *translator) deref(pointer value) place {
 
 // load gives a value that later stores do not change.
 func (t *translator) load(p place, s *shape) value {
-	if !s.isAggregate() || p.region.memory.ReadOnly() {
+	if !s.isAggregate() || p.region.memory.ReadOnly() || t.isConstantForMembers(p.region) {
 		return t.view(p, s)
 	}
 	snapshot := t.start(t.newLocal("a copy", s.size))
@@ -105,7 +106,8 @@ func (t *translator) assign(store *ssa.Store) {
 	pointer, s := t.operand(store.Addr), t.shapeOf(store.Val.Type())
 	p := t.deref(pointer)
 	t.storeThrough(pointer, p, s, t.operand(store.Val))
-	if p.region.memory.Space == ir.Buffer && isUpdate(store) && t.program.IsInOwnModule(store.Pos()) {
+	mayRace := p.region.memory.Space == ir.Buffer || t.isOfItem(p.region)
+	if mayRace && isUpdate(store) && t.program.IsInOwnModule(store.Pos()) {
 		t.statement.Update = t.program.Where(store.Pos())
 	}
 }
@@ -123,7 +125,7 @@ func isUpdate(store *ssa.Store) bool {
 // storeThrough is a store that the kernel asks for, through a pointer or a slice.
 func (t *translator) storeThrough(reference value, p place, s *shape, v value) {
 	t.noteWrite(reference)
-	if p.region.memory.Space == ir.Buffer {
+	if p.region.memory.Space.IsCommon() || t.isOfItem(p.region) {
 		t.statement = &ir.Statement{Site: t.line()}
 	}
 	t.store(p, s, v)
@@ -137,6 +139,7 @@ func (t *translator) noteWrite(reference value) {
 	case ir.Table:
 		t.refuse("a kernel cannot write the package-level variable %s: write to a backend.Buffer", memory.Name)
 	}
+	t.noteWrittenByMembers(reference.region)
 	t.writes = append(t.writes, access{region: reference.region, path: reference.path})
 }
 
@@ -195,6 +198,8 @@ func (t *translator) setTarget(holder *region, offset int64, to target) {
 	const rule = "a pointer, slice, buffer or function must lead to one thing, known at compile time"
 	name := holder.memory.Name
 	switch earlier, isSet := holder.targets[offset]; {
+	case t.isOfItem(holder) && t.outlives(holder, to.region):
+		t.refuse("%s would keep %s past the call of Together that made it: declare that before the call, or keep a copy of its value", name, t.describe(to))
 	case t.outlives(holder, to.region):
 		t.refuse("%s would keep %s past the iteration that made it: declare that before the loop, or keep a copy of its value", name, t.describe(to))
 	case isSet && earlier != to:

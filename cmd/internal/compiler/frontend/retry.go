@@ -23,6 +23,7 @@ type earlierTries struct {
 	targets map[slot]knownTarget
 	// unrolled are the loops, by their headers, that unroll.go is for.
 	unrolled map[origin]bool
+	sharing  sharing
 }
 
 type slot struct {

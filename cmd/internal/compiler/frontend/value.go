@@ -44,7 +44,7 @@ type region struct {
 	hasShiftedArrays bool
 }
 
-// scope is one iteration of a loop, or the whole item.
+// scope is one iteration of a loop, one member of a call of Together, or the whole item.
 type scope struct{ outer *scope }
 
 func (s *scope) isWithin(other *scope) bool {
@@ -79,11 +79,14 @@ func (t *translator) newRegion(memory ir.Memory) *region {
 }
 
 func (t *translator) newLocal(name string, size int64) *region {
-	if size > MaxLocalBytes {
-		t.refuse("%s takes %d bytes, and a kernel's variables may take %d: put it in a backend.Buffer, or use a pointer rather than a copy", name, size, MaxLocalBytes)
-	}
 	r := t.newRegion(ir.Memory{Space: ir.Local, Name: name, Size: size, Pos: t.pos})
 	r.lasts, r.keeps = t.scope, t.scope
+	if t.sharing.variables[r.origin] {
+		r.memory.Space = ir.Shared
+	} else if size > MaxLocalBytes && t.oversized == nil {
+		const reason = "%s takes %d bytes, and a kernel's variables may take %d: put it in a backend.Buffer, or use a pointer rather than a copy"
+		t.oversized = t.withCalls(t.program.Refuse(t.at, reason, name, size, MaxLocalBytes))
+	}
 	return r
 }
 

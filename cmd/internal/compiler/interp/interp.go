@@ -3,6 +3,7 @@
 package interp
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"unsafe"
@@ -24,12 +25,13 @@ type Inputs struct {
 // Fault is the failure of an item.
 type Fault struct {
 	Item, Site int
+	Member     int // if the site is within Together
 }
 
 // Run does items lo to hi-1 in order, up to the first that fails. It panics on an
-// access outside its memory, which correct IR never makes.
+// access outside its memory, which correct IR never makes. It cannot run what has been spread over several lanes.
 func Run(f *ir.Func, lo, hi int, in Inputs) *Fault {
-	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), locals: map[*ir.Memory][]byte{}, claims: map[uint64]int{}}
+	m := machine{Inputs: in, values: make([]uint64, f.NumValues()), variables: map[variable][]byte{}, claims: map[uint64]int{}}
 	m.next, m.end = lo, hi
 	refills := f.Has(ir.Take)
 	for m.next < hi {
@@ -37,7 +39,7 @@ func Run(f *ir.Func, lo, hi int, in Inputs) *Fault {
 			m.take()
 		}
 		if failed := m.run(f.Blocks[0]); failed != nil && failed.Op != ir.Take {
-			return &Fault{m.item, int(failed.Imm)}
+			return &Fault{m.item, int(failed.Imm), m.member}
 		}
 	}
 	return nil
@@ -54,9 +56,17 @@ type machine struct {
 	Inputs
 	item, next, end int
 	values          []uint64
-	locals          map[*ir.Memory][]byte
+	variables       map[variable][]byte
+	member          int
+	entered         *ir.Value // the Member of the region in hand
 	texels          map[*ir.Value][4]float32
 	claims          map[uint64]int // by site
+}
+
+// variable has a member if it is Private.
+type variable struct {
+	memory *ir.Memory
+	member int
 }
 
 // run does one item, or all of them if it takes them itself. It gives the instruction at which it stopped, if it did.
@@ -68,6 +78,10 @@ func (m *machine) run(b *ir.Block) *ir.Value {
 				return v
 			}
 		}
+		if m.hasNextMember(b) {
+			m.member, b = m.member+1, m.entered.Block
+			continue
+		}
 		if len(b.Succs) == 0 {
 			return nil
 		}
@@ -78,6 +92,12 @@ func (m *machine) run(b *ir.Block) *ir.Value {
 		m.enter(next, slices.Index(next.Preds, b))
 		b = next
 	}
+}
+
+// hasNextMember reports whether b ends a region, and that has yet to be run for a higher member.
+func (m *machine) hasNextMember(b *ir.Block) bool {
+	joins := slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Join })
+	return joins && m.entered != nil && m.member+1 < int(m.entered.Imm)
 }
 
 // enter sets all the phis at once.
@@ -135,7 +155,15 @@ func (m *machine) step(v *ir.Value) (ok bool) {
 			m.claims[v.Imm]++
 		}
 		return m.claims[v.Imm] <= 1 || x == 0
-	case ir.Poll, ir.Spend:
+	case ir.Fork:
+		m.member, *result = 0, 1
+	case ir.Member:
+		m.entered, *result = v, uint64(m.member)
+	case ir.Enter:
+		m.member = int(x)
+	case ir.Zero:
+		maps.DeleteFunc(m.variables, func(each variable, _ []byte) bool { return each.memory == v.Mem })
+	case ir.Poll, ir.Spend, ir.Join:
 	case ir.Take:
 		*result = math.MaxUint64
 		if x == 1 {
@@ -170,8 +198,14 @@ func (m *machine) memory(mem *ir.Memory) []byte {
 	case ir.Table:
 		return mem.Data
 	}
-	if m.locals[mem] == nil {
-		m.locals[mem] = make([]byte, mem.Size)
+	key, size := variable{memory: mem}, mem.Size
+	if mem.Space == ir.Private {
+		key.member = m.member
+	} else if mem.Space == ir.Shared {
+		size = mem.WordBytes()
 	}
-	return m.locals[mem]
+	if m.variables[key] == nil {
+		m.variables[key] = make([]byte, size)
+	}
+	return m.variables[key]
 }

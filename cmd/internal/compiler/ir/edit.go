@@ -30,6 +30,20 @@ func (b *Block) Unlink(next *Block) {
 	}
 }
 
+// Split moves to a new block all of b from an index on, with its edges out. It leaves b with none.
+func (f *Func) Split(b *Block, index int) (rest *Block) {
+	rest = f.NewBlock()
+	rest.Values, rest.Cond, rest.Succs = slices.Clone(b.Values[index:]), b.Cond, b.Succs
+	b.Values, b.Cond, b.Succs = b.Values[:index], nil, nil
+	for _, v := range rest.Values {
+		v.Block = rest
+	}
+	for _, next := range rest.Succs {
+		next.Preds[slices.Index(next.Preds, b)] = rest
+	}
+	return rest
+}
+
 // End makes b the last block of the items that reach it.
 func (b *Block) End() {
 	for len(b.Succs) > 0 {

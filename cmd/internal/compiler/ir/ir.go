@@ -182,7 +182,7 @@ type Func struct {
 	Sites []string
 	// Claims is the number of sites, at the end of those, that are for a Claim. It is set by NumberSites.
 	Claims int
-	// Statements has the source of each store to a buffer, until a pass copies that.
+	// Statements has the source of each store to a buffer or a Shared variable, until a pass copies that.
 	Statements map[*Value]*Statement
 	// Warnings are for the kernel's author.
 	Warnings []string
@@ -191,12 +191,15 @@ type Func struct {
 
 	// IsFast marks a kernel's fast version, which runs only where its guard holds.
 	IsFast bool
+	// Cooperates marks a kernel that calls backend.Together. Lanes is how many share an item's members, once it has been spread.
+	Cooperates bool
+	Lanes      int
 
 	values, blocks, memories int
 	constants                map[constant]*Value
 }
 
-// Statement is an assignment to a buffer's element, in one inlined call.
+// Statement is an assignment to a buffer's element or a Shared variable, in one inlined call.
 type Statement struct {
 	// Site is its line, as a failure names that.
 	Site string

@@ -17,7 +17,15 @@ const (
 	Table
 	// Memo is 8 bytes that hold any number at an item's start. A back end does well to leave there what a near item stored.
 	Memo
+	Shared  // the item's own, which its members reach too
+	Private // each member has its own, which lasts from one region to the next
 )
+
+// IsVariable reports whether the space is that of an item's variables, which nothing outside the item can read.
+func (s Space) IsVariable() bool { return s == Local || s == Shared || s == Private }
+
+// IsCommon reports whether it is written, and all lanes reach the same bytes by the same offset.
+func (s Space) IsCommon() bool { return s == Buffer || s == Shared }
 
 // Memory is the argument block, or one buffer, texture, variable or table.
 type Memory struct {
@@ -30,7 +38,9 @@ type Memory struct {
 	// address, and then its length, or its width and height.
 	At   int64
 	Data []byte // of a table
-	Pos  Pos    // of a local's declaration
+	Pos  Pos    // of a variable's declaration
+	// Rows is the length of a Shared variable that is an array, and else 0.
+	Rows int64
 
 	isParsed bool // so its name is its own
 }

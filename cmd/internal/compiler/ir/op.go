@@ -12,6 +12,7 @@ const (
 	Phi
 
 	Item    // the item's number
+	Lane    // the number of the thread or lane, below Imm, in a function that has been spread
 	Length  // of the buffer Mem, in elements
 	Address // of the buffer Mem, to tell how two buffers overlap
 
@@ -41,6 +42,14 @@ const (
 	// Take is where the lanes of a kernel that refills them meet. One that is idle, by Args[0], may get its next item's
 	// number, or end if there is none. The others get -1. Imm is how many idle turns of a lane a refill is worth.
 	Take
+
+	// These are for backend.Together: see together.go.
+	Fork    // true, and the condition of a region of Imm members
+	Member  // its t, below Imm
+	Enter   // starts a region of Imm members that has been spread, for the member Args[0]
+	Join    // ends a region
+	Barrier // waits for the other threads of the block. If Imm is EndsIfFailed, they all end if one has
+	Zero    // sets all of Mem. If that is Private, it does so for every member
 
 	Select // Args[1] if the Bool Args[0] is true, else Args[2]
 	Not    // of a Bool
@@ -120,10 +129,14 @@ const (
 // OfOrdinary, as the Imm of a Sqrt of an F32, promises that the operand is a zero, or finite and at least 2^-100.
 const OfOrdinary = 1
 
+// EndsIfFailed is an Imm of a Barrier.
+const EndsIfFailed = 1
+
 var opNames = [numOps]string{
-	"const", "copy", "phi", "item", "length", "address",
+	"const", "copy", "phi", "item", "lane", "length", "address",
 	"load", "store", "atomicadd", "atomicand", "atomicor", "atomicmins", "atomicminu", "atomicmaxs", "atomicmaxu", "atomicfmin", "atomicfmax",
 	"sample", "channel", "tally", "reserve", "check", "index", "claim", "poll", "spend", "take",
+	"fork", "member", "enter", "join", "barrier", "zero",
 	"select", "not", "and", "or", "xor",
 	"add", "sub", "mul", "mulhighu", "divs", "divu", "rems", "remu", "mins", "minu", "maxs", "maxu",
 	"shl", "shrs", "shru", "reverse", "onescount", "leadingzeros",
@@ -182,7 +195,12 @@ func (op Op) RoundsToInteger() bool { return op >= Floor && op <= RoundEven }
 func (op Op) IsSpecial() bool { return op >= FastSin && op <= FastLog2 }
 
 // HasEffect reports whether op must be done even if its result is unused.
-func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Tally && op <= Take }
+func (op Op) HasEffect() bool { return op == Store || op.IsAtomic() || op >= Tally && op <= Zero }
+
+// hasCount reports whether Imm is a plain number, which ends the instruction's text.
+func (op Op) hasCount() bool {
+	return op == Lane || op == Channel || op >= Poll && op <= Enter || op == Barrier
+}
 
 // HasSite reports whether Imm is the number of a site.
 func (op Op) HasSite() bool { return op >= Check && op <= Claim }
@@ -199,11 +217,11 @@ func (op Op) Commutes() bool {
 // arity is the number of operands, for any operation but Phi.
 func (op Op) arity() int {
 	switch {
-	case op <= Address || op == Reserve || op == Poll || op == Spend:
+	case op <= Address || op == Reserve || op == Poll || op == Spend || op >= Fork && op <= Zero && op != Enter:
 		return 0
 	case op == Select || op == FMA:
 		return 3
-	case op == Load || op == Channel || op == Check || op == Claim || op == Take || op == Not:
+	case op == Load || op == Channel || op == Check || op == Claim || op == Take || op == Enter || op == Not:
 		return 1
 	case op >= Reverse && op <= LeadingZeros || op == Sqrt || op >= Floor:
 		return 1

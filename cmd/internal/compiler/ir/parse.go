@@ -192,6 +192,10 @@ func (p *parser) declaration(t *tokens) {
 		}
 	case keyword == "fast":
 		p.f.IsFast = true
+	case keyword == "together":
+		if p.f.Cooperates = true; len(t.words) > 0 {
+			p.f.Lanes = int(p.number(t.next()))
+		}
 	case slices.Contains(spaceNames[:], keyword):
 		p.memory(Space(slices.Index(spaceNames[:], keyword)), t)
 	default:
@@ -211,6 +215,10 @@ func (p *parser) memory(space Space, t *tokens) {
 		t.skip("at")
 		m.At = p.number(t.next())
 		p.f.Handles = append(p.f.Handles, m)
+	case Shared:
+		if t.skip("rows") {
+			m.Rows = p.number(t.next())
+		}
 	case Table:
 		m.Data = make([]byte, m.Size)
 		if t.skip("=") {
@@ -276,7 +284,7 @@ func (p *parser) instruction(t *tokens) {
 	switch {
 	case v.Op.IsAccess():
 		operands = []string{p.access(v, t)}
-	case v.Op == Length || v.Op == Address || v.Op == Sample || v.Op == Tally || v.Op == Reserve:
+	case v.Op == Length || v.Op == Address || v.Op == Sample || v.Op == Tally || v.Op == Reserve || v.Op == Zero:
 		v.Mem = lookUp(p, "memory", t.next(), p.memories)
 	}
 	operands, t.words = append(operands, t.words...), nil
@@ -305,7 +313,7 @@ func (p *parser) immediate(v *Value, t *tokens) {
 	case v.Op.IsDivision() && slices.Contains(t.words, "by"):
 		v.Imm = uint64(p.number(t.last()))
 		t.last()
-	case v.Op == Channel || v.Op == Poll || v.Op == Spend || v.Op == Take:
+	case v.Op.hasCount():
 		v.Imm = uint64(p.number(t.last()))
 	case v.Op == Sqrt && slices.Contains(t.words, "ordinary"):
 		t.last()
@@ -325,7 +333,7 @@ func (p *parser) access(v *Value, t *tokens) string {
 	if parts[3] != "" {
 		v.Imm = uint64(p.number(parts[3]))
 	}
-	if v.Op == Store && v.Mem.Space == Buffer {
+	if v.Op == Store && v.Mem.Space.IsCommon() {
 		p.f.Statements[v] = &Statement{Site: fmt.Sprint("line ", p.line)}
 	}
 	return parts[2]

@@ -26,8 +26,9 @@ import (
 //
 // A constant has its type after a colon, as in 7:i32, only where the instruction does not imply that. An instruction ends
 // in "small" if it is Small, and a division in "by 32" if its reciprocal is at that offset. A heading may have "unrolled", and then "trips 8".
+// A kernel that Cooperates has the line "together", with its Lanes if it has been spread. A shared array is as in "shared tile 128 rows 32".
 
-var spaceNames = [...]string{Arguments: "args", Buffer: "buffer", Texture: "texture", Local: "local", Table: "table", Memo: "memo"}
+var spaceNames = [...]string{Arguments: "args", Buffer: "buffer", Texture: "texture", Local: "local", Table: "table", Memo: "memo", Shared: "shared", Private: "private"}
 
 // Of a longer table only the size is shown.
 const maxShownTableBytes = 64
@@ -48,7 +49,10 @@ func (f *Func) String() string {
 	if f.IsFast {
 		text.WriteString("fast\n")
 	}
-	for _, m := range slices.Concat(f.Handles, f.Used(Table), f.Used(Local), f.Used(Memo)) {
+	if f.Cooperates {
+		text.WriteString(strings.TrimSuffix(fmt.Sprint("together ", f.Lanes), " 0") + "\n")
+	}
+	for _, m := range slices.Concat(f.Handles, f.Used(Table), f.Used(Local), f.Used(Memo), f.Used(Shared), f.Used(Private)) {
 		text.WriteString(m.declaration() + "\n")
 	}
 	for _, b := range f.Blocks {
@@ -68,6 +72,8 @@ func (m *Memory) declaration() string {
 		return fmt.Sprintf("%s at %d", text, m.At)
 	case m.Space == Table && m.Size <= maxShownTableBytes:
 		return fmt.Sprintf("%s = %x", text, m.Data)
+	case m.Rows > 0:
+		return fmt.Sprintf("%s rows %d", text, m.Rows)
 	}
 	return text
 }
@@ -109,7 +115,7 @@ func (b *Block) String() string {
 // String is one word. A local variable's has its number, since inlining repeats names.
 func (m *Memory) String() string {
 	name := strings.ReplaceAll(m.Name, " ", "_")
-	if (m.Space == Local || m.Space == Memo) && !m.isParsed {
+	if (m.Space.IsVariable() || m.Space == Memo) && !m.isParsed {
 		return fmt.Sprintf("%s#%d", name, m.ID)
 	}
 	return name
@@ -155,7 +161,7 @@ func (f *Func) describe(v *Value) string {
 	switch {
 	case v.Op.HasSite():
 		words = append(words, strconv.Quote(f.Sites[v.Imm]))
-	case v.Op == Channel || v.Op == Poll || v.Op == Spend || v.Op == Take:
+	case v.Op.hasCount():
 		words = append(words, strconv.FormatUint(v.Imm, 10))
 	case v.Op == Sqrt && v.Imm == OfOrdinary:
 		words = append(words, "ordinary")
@@ -175,7 +181,7 @@ func (v *Value) impliedType(i int) Type {
 		return I64
 	case op.IsAccess():
 		return v.Cell.Type()
-	case op == Tally && i == 0:
+	case op == Tally && i == 0, op == Enter:
 		return I64
 	case op == Sample:
 		return F32

@@ -12,7 +12,7 @@ import (
 //	store v[0] x          →     store Out[i] x
 //	store Out[i] x
 //
-// A store to a local variable, such as v, is needed only if a load from that variable is.
+// A store to a variable, such as v, is needed only if a load from that variable is.
 func eliminateDeadCode(f *ir.Func) {
 	live := make([]bool, f.NumValues())
 	stores := map[*ir.Memory][]*ir.Value{}
@@ -20,7 +20,7 @@ func eliminateDeadCode(f *ir.Func) {
 	for _, b := range f.Blocks {
 		for _, v := range b.Values {
 			switch {
-			case v.Op == ir.Store && v.Mem.Space == ir.Local:
+			case (v.Op == ir.Store || v.Op == ir.Zero) && v.Mem.Space.IsVariable():
 				stores[v.Mem] = append(stores[v.Mem], v)
 			case v.Op.HasEffect():
 				pending = append(pending, v)

@@ -19,7 +19,7 @@ func DeferrableAtomics(f *ir.Func) map[*ir.Value]bool {
 	}
 	deferrable := map[*ir.Value]bool{}
 	for v := range f.Values {
-		if v.Op.IsAtomic() && len(uses[v.Mem]) <= maxCellUses && !slices.ContainsFunc(uses[v.Mem], useOf(v).conflictsWith) {
+		if v.Op.IsAtomic() && v.Mem.Space == ir.Buffer && len(uses[v.Mem]) <= maxCellUses && !slices.ContainsFunc(uses[v.Mem], useOf(v).conflictsWith) {
 			deferrable[v] = true
 		}
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// forwardLoads reuses what the item has just loaded from a buffer, or stored there. No other item may write it meanwhile.
+// forwardLoads reuses what the item has just loaded from a buffer or a shared variable, or stored there. No other item may write it meanwhile,
+// and no other member before the region's end.
 //
 //	store C[k] x                store C[k] x
 //	a = load C[k]         →     y = fadd x 1
@@ -22,8 +23,10 @@ func forwardLoads(f *ir.Func) {
 			known = maps.Clone(atEnd[b.Preds[0]])
 		}
 		for _, v := range b.Values {
-			if v.Op.IsAccess() && v.Mem.Space == ir.Buffer {
+			if isCommonAccess(v) {
 				known.pass(v)
+			} else if v.Op == ir.Join || v.Op == ir.Zero {
+				clear(known)
 			}
 		}
 		atEnd[b] = known
@@ -58,7 +61,10 @@ func (known held) pass(v *ir.Value) {
 	default:
 		maps.DeleteFunc(known, func(other bufferCell, _ *ir.Value) bool {
 			isApart := other.offset+other.cell.Size() <= here.offset || here.offset+here.cell.Size() <= other.offset
-			return other.memory != here.memory || other.base != here.base || !isApart
+			if other.memory != here.memory {
+				return other.memory.Space == ir.Buffer && here.memory.Space == ir.Buffer
+			}
+			return other.base != here.base || !isApart
 		})
 		if v.Op == ir.Store {
 			known[here] = v.Args[1]

@@ -263,7 +263,7 @@ func (s *simplifier) earlier(key expression) *ir.Value {
 
 func (s *simplifier) reuseOrKeep(v *ir.Value) *ir.Value {
 	isRead := v.Op == ir.Load && v.Mem.ReadOnly()
-	fromLaunch := v.Op == ir.Item || v.Op == ir.Length || v.Op == ir.Address || isRead && v.Args[0].Op == ir.Const
+	fromLaunch := v.Op == ir.Item || v.Op == ir.Lane || v.Op == ir.Length || v.Op == ir.Address || isRead && v.Args[0].Op == ir.Const
 	if v.Op.IsArithmetic() || v.Op == ir.Index || isRead || fromLaunch {
 		key := expression{op: v.Op, typ: v.Type, cell: v.Cell, mem: v.Mem}
 		copy(key.args[:], v.Args)

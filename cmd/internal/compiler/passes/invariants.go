@@ -50,7 +50,7 @@ func isArgument(v *ir.Value) bool {
 // Divergence finds what may differ between items that run in step. It renumbers f.
 func Divergence(f *ir.Func) *divergence.Analysis { return divergence.Analyse(f, mayDifferByItem) }
 
-// mayDifferByItem is true of the item's number, and of whatever is read from memory that can change.
+// mayDifferByItem is true of the item's number and a member's, and of whatever is read from memory that can change.
 func mayDifferByItem(v *ir.Value) bool {
-	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
+	return v.Op == ir.Item || v.Op == ir.Member || v.Op == ir.Lane || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()
 }

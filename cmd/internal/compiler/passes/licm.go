@@ -39,7 +39,7 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 	written := map[ir.Space]bool{}
 	for _, b := range loop.Blocks {
 		for _, v := range b.Values {
-			if v.Op.IsAccess() && v.Op != ir.Load {
+			if v.Op.IsAccess() && v.Op != ir.Load || v.Op == ir.Zero {
 				written[v.Mem.Space] = true
 			}
 		}

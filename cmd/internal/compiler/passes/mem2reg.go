@@ -48,8 +48,29 @@ func promoteLocals(f *ir.Func, choices int64) (changed bool) {
 		return false
 	}
 	cells := expandToSelects(f, promoted)
+	zeroPromotedCells(f, cells)
 	buildSSA(f, cells)
 	return true
+}
+
+// zeroPromotedCells follows each Zero with a store to every cell of its variable that is leaving memory.
+func zeroPromotedCells(f *ir.Func, cells map[*ir.Value]localCell) {
+	var zeros []*ir.Value
+	cellsOf, isListed := map[*ir.Memory][]localCell{}, map[localCell]bool{}
+	for v := range f.Values {
+		if cell, isPromoted := cells[v]; isPromoted && f.Cooperates && !isListed[cell] {
+			isListed[cell], cellsOf[cell.memory] = true, append(cellsOf[cell.memory], cell)
+		} else if v.Op == ir.Zero {
+			zeros = append(zeros, v)
+		}
+	}
+	for _, zero := range zeros {
+		insertAt(f, zero, 1, func(c cursor) {
+			for _, cell := range cellsOf[zero.Mem] {
+				cells[c.add(ir.Value{Op: ir.Store, Args: []*ir.Value{c.int64(cell.offset), f.Const(cell.cell.Type(), 0)}})] = cell
+			}
+		})
+	}
 }
 
 func localFootprints(f *ir.Func) map[*ir.Memory][]footprint {

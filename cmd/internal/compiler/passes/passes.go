@@ -19,6 +19,7 @@ type Pass struct {
 // Shared is the pipeline that follows the front end. Its result is the checked version of a kernel.
 var Shared = []Pass{
 	{"mem2reg", func(f *ir.Func) { mem2reg(f, 1) }},
+	{"privatize", privatizeArrays},
 	{"races", insertRaceChecks},
 	{"unroll", unrollShortLoops},
 	{"vrp", propagateRanges},
@@ -38,10 +39,11 @@ var Fast = []Pass{
 	{"licm", hoistInvariants},
 }
 
-// Each back end has a copy of each version, and passes of its own. The last
-// two count instructions and look at every float, so a new pass goes before them.
+// Each back end has a copy of each version, and passes of its own. Those
+// from "polls" on count instructions, and look at every access and every float, so a new pass goes before them.
 var (
 	ForGPU = []Pass{
+		{"spread-block", spreadOverBlock},
 		{"foldbranches", foldBranches},
 		{"divrem", shareDivisions},
 		{"refill", refillLanes},
@@ -53,6 +55,7 @@ var (
 		{"divconst-all", lowerAllConstantDivisions},
 		{"hoist", hoistCommon},
 		{"polls", insertPolls},
+		{"barriers", placeBarriers},
 		{"nans", canonicalizeNaNs},
 	}
 	ForVectors = []Pass{
@@ -64,6 +67,7 @@ var (
 		{"nans", canonicalizeNaNs},
 	}
 	ForScalars = []Pass{
+		SpreadOverLanes(1),
 		{"polls", insertPolls},
 		{"nans", canonicalizeNaNs},
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
@@ -21,19 +22,26 @@ import (
 func insertRaceChecks(f *ir.Func) {
 	fromItem := forwardSlice(f, mayDifferByItem)
 	warnOfUpdates(f, fromItem)
-	candidates := storesToSharedPlaces(f, fromItem)
-	if len(candidates) == 0 {
+	candidates := storesToSharedPlaces(f, fromItem, func(*ir.Block) bool { return true })
+	maps.DeleteFunc(candidates, func(store *ir.Value, _ []*ir.Loop) bool { return store.Mem.Space != ir.Buffer })
+	if len(candidates) == 0 && !f.Cooperates {
 		return
 	}
 	// The operands alone do not tell all: a branch on an item's data may choose between constants.
 	items := Divergence(f)
-	maps.DeleteFunc(candidates, func(store *ir.Value, _ []*ir.Loop) bool {
-		return items.VariesAt(store.Args[0], store.Block) || !items.VariesAt(store.Args[1], store.Block)
-	})
+	maps.DeleteFunc(candidates, func(store *ir.Value, _ []*ir.Loop) bool { return !storesOwnValue(items, store) })
 	starts := blockStarts{}
-	for _, b := range f.Blocks {
-		starts.addClaims(f, b, candidates)
+	if f.Cooperates {
+		starts.insertMemberChecks(f)
 	}
+	regionOf := ir.RegionOf(f.Regions())
+	eachStatement(f, candidates, func(store *ir.Value, loops []*ir.Loop) {
+		if r := regionOf[store.Block]; r == nil {
+			starts.addClaim(f, store, loops)
+		} else if r.Join != nil {
+			starts.addClaimAfter(f, r, store, loops)
+		}
+	})
 	for b, instructions := range starts {
 		phis := len(b.Phis())
 		b.Values = slices.Insert(b.Values, phis, instructions...)
@@ -41,13 +49,20 @@ func insertRaceChecks(f *ir.Func) {
 	mem2reg(f, 1)
 }
 
-// storesToSharedPlaces finds the stores to buffers whose offsets have no operand that depends on the
-// item. If an offset changes within the loops around its store, as that of sums[k] does, it comes with those loops.
-func storesToSharedPlaces(f *ir.Func, fromItem valueSet) map[*ir.Value][]*ir.Loop {
+// storesOwnValue reports whether those who come to a store together have the same place, but perhaps not the same value.
+func storesOwnValue(varying *divergence.Analysis, store *ir.Value) bool {
+	return !varying.VariesAt(store.Args[0], store.Block) && varying.VariesAt(store.Args[1], store.Block)
+}
+
+// storesToSharedPlaces finds the stores to buffers and shared variables whose offsets have no operand that varies. If an offset
+// changes within the loops around its store, as that of sums[k] does, it comes with those loops. Only a loop whose header counts is such.
+func storesToSharedPlaces(f *ir.Func, varies valueSet, counts func(*ir.Block) bool) map[*ir.Value][]*ir.Loop {
 	around := map[*ir.Block][]*ir.Loop{}
 	for _, loop := range f.Flow().Loops() { // each comes after those inside it
 		for _, b := range loop.Blocks {
-			around[b] = append(around[b], loop)
+			if counts(loop.Header) {
+				around[b] = append(around[b], loop)
+			}
 		}
 	}
 	stores, changesInLoop := map[*ir.Value][]*ir.Loop{}, valueSet{}
@@ -58,7 +73,7 @@ func storesToSharedPlaces(f *ir.Func, fromItem valueSet) map[*ir.Value][]*ir.Loo
 			return loops != nil && changesInLoop[operand] && its[len(its)-1] == loops[len(loops)-1]
 		}
 		changesInLoop[v] = loops != nil && (v.Op == ir.Phi || slices.ContainsFunc(v.Args, changes))
-		if v.Op != ir.Store || v.Mem.Space != ir.Buffer || fromItem[v.Args[0]] {
+		if v.Op != ir.Store || !v.Mem.Space.IsCommon() || varies[v.Args[0]] {
 			continue
 		}
 		if !changes(v.Args[0]) {
@@ -69,37 +84,48 @@ func storesToSharedPlaces(f *ir.Func, fromItem valueSet) map[*ir.Value][]*ir.Loo
 	return stores
 }
 
-// blockStarts are instructions that are to go at the start of each block.
-type blockStarts map[*ir.Block][]*ir.Value
-
-// addClaims gives each statement with a shared store one Claim. An item makes it only the first time that it comes there, which a flag of
-// its own tells. Where the offset changes in loops, that must be in their first iterations, since only then is it the same for all.
-func (starts blockStarts) addClaims(f *ir.Func, b *ir.Block, shared map[*ir.Value][]*ir.Loop) {
-	old, claimed := b.Values, map[*ir.Statement]bool{}
-	b.Values = nil
-	for _, v := range old {
-		loops, isShared := shared[v]
-		if statement := f.Statements[v]; isShared && !claimed[statement] {
-			claimed[statement] = true
-			starts.addClaim(f, v, loops)
+// eachStatement visits, in order, the first of each statement's stores in a block.
+func eachStatement(f *ir.Func, stores map[*ir.Value][]*ir.Loop, visit func(*ir.Value, []*ir.Loop)) {
+	for _, b := range f.Blocks {
+		visited := map[*ir.Statement]bool{}
+		for _, v := range slices.Clone(b.Values) {
+			if loops, isListed := stores[v]; isListed && !visited[f.Statements[v]] {
+				visited[f.Statements[v]] = true
+				visit(v, loops)
+			}
 		}
-		b.Values = append(b.Values, v)
 	}
 }
 
+// blockStarts are instructions that are to go at the start of each block.
+type blockStarts map[*ir.Block][]*ir.Value
+
+// addClaim puts a Claim before a store. An item makes it only the first time that it comes there.
 func (starts blockStarts) addClaim(f *ir.Func, store *ir.Value, loops []*ir.Loop) {
-	isFirst := starts.newFlag(f, store.Pos)
+	isFirst := starts.firstTimeFlag(f, f.Blocks[0], store.Pos, loops)
+	insertAt(f, store, 0, func(c cursor) {
+		c.add(newClaim(f, store, c.add(isFirst.load())))
+		c.add(isFirst.store(f.Bool(false)))
+	})
+}
+
+func newClaim(f *ir.Func, store, isMade *ir.Value) ir.Value {
+	f.Sites = append(f.Sites, fmt.Sprintf(raceCause, store.Mem.Name, f.Statements[store].Site))
+	return ir.Value{Op: ir.Claim, Args: []*ir.Value{isMade}, Imm: uint64(len(f.Sites) - 1), Pos: store.Pos}
+}
+
+// firstTimeFlag is true from the start of a block until its user clears it, or one of the loops starts a second
+// iteration. Where an offset changes in loops, it is the same for all only in their first iterations.
+func (starts blockStarts) firstTimeFlag(f *ir.Func, from *ir.Block, pos ir.Pos, loops []*ir.Loop) flag {
+	isFirst := starts.newFlag(f, from, pos)
 	for _, loop := range loops {
-		isNew := starts.newFlag(f, store.Pos)
+		isNew := starts.newFlag(f, from, pos)
 		both := []*ir.Value{starts.add(f, loop.Header, isFirst.load()), starts.add(f, loop.Header, isNew.load())}
-		stillFirst := starts.add(f, loop.Header, ir.Value{Op: ir.And, Type: ir.Bool, Args: both, Pos: store.Pos})
+		stillFirst := starts.add(f, loop.Header, ir.Value{Op: ir.And, Type: ir.Bool, Args: both, Pos: pos})
 		starts.add(f, loop.Header, isFirst.store(stillFirst))
 		starts.add(f, loop.Header, isNew.store(f.Bool(false)))
 	}
-	b := store.Block
-	f.Append(b, ir.Value{Op: ir.Claim, Args: []*ir.Value{f.Append(b, isFirst.load())}, Imm: uint64(len(f.Sites)), Pos: store.Pos})
-	f.Append(b, isFirst.store(f.Bool(false)))
-	f.Sites = append(f.Sites, fmt.Sprintf(raceCause, store.Mem.Name, f.Statements[store].Site))
+	return isFirst
 }
 
 func (starts blockStarts) add(f *ir.Func, b *ir.Block, instruction ir.Value) *ir.Value {
@@ -114,10 +140,10 @@ type flag struct {
 	offset *ir.Value
 }
 
-// newFlag gives one that starts as true.
-func (starts blockStarts) newFlag(f *ir.Func, pos ir.Pos) flag {
+// newFlag gives one that is true at the start of a block.
+func (starts blockStarts) newFlag(f *ir.Func, from *ir.Block, pos ir.Pos) flag {
 	made := flag{f.NewMemory(ir.Memory{Space: ir.Local, Name: "unclaimed", Size: 1, Pos: pos}), f.Int(ir.I64, 0)}
-	starts.add(f, f.Blocks[0], made.store(f.Bool(true)))
+	starts.add(f, from, made.store(f.Bool(true)))
 	return made
 }
 

@@ -229,6 +229,8 @@ func (k *facts) evaluate(v *ir.Value) fact {
 		return derive(v, args[0], args[1], args[2])
 	case v.Op == ir.Item:
 		return whole.within(0, math.MaxInt64-1)
+	case v.Op == ir.Member || v.Op == ir.Lane:
+		return whole.within(0, int64(v.Imm)-1)
 	case v.Op == ir.Take || v.Op == ir.Reserve:
 		return whole.within(-1, math.MaxInt64-1)
 	case v.Op == ir.Length:

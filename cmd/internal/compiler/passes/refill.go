@@ -52,7 +52,7 @@ func unevenLoop(f *ir.Func, items *divergence.Analysis) *divergence.Loop {
 			outermost = append(outermost, loop)
 		}
 	}
-	if len(outermost) != 1 || f.Has(ir.Claim) || len(f.Used(ir.Memo)) > 0 {
+	if len(outermost) != 1 || f.Cooperates || f.Has(ir.Claim) || len(f.Used(ir.Memo)) > 0 {
 		return nil
 	}
 	loop := outermost[0]

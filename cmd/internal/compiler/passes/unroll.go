@@ -39,7 +39,7 @@ func fully(f *ir.Func, loop *ir.Loop) unrolling {
 func indexesSmallArray(loop *ir.Loop) bool {
 	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
 		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool {
-			return v.Op.IsAccess() && v.Mem.Space == ir.Local && v.Args[0].Op != ir.Const && v.Mem.Size <= maxRegisterArrayBytes
+			return v.Op.IsAccess() && (v.Mem.Space == ir.Local || v.Mem.Space == ir.Private) && v.Args[0].Op != ir.Const && v.Mem.Size <= maxRegisterArrayBytes
 		})
 	})
 }

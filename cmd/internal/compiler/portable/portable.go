@@ -81,6 +81,8 @@ type writer struct {
 	out *strings.Builder
 
 	deferrable map[*ir.Value]bool
+	member     string // the variable that has the member in hand, for a failure
+	failure    string // the call that reports one, less its site
 	used       map[*ir.Value]bool
 	jumpsTo    map[*ir.Block]bool
 }
@@ -94,10 +96,15 @@ func isInvariant(v *ir.Value) bool {
 
 func (w *writer) function(name string) {
 	w.survey()
+	w.member, w.failure = "_", "c.Fail(item, "
 	w.line("\n// %s is the kernel %s, for items lo to hi-1.", name, w.f.Name)
 	w.line("func %s(c %s.Call, lo, hi int) {", name, Runtime)
 	w.memories()
 	w.variables()
+	if w.f.Cooperates && w.f.Has(ir.Check, ir.Index) {
+		w.line("var member uint64")
+		w.member, w.failure = "member", "c.FailMember(item, member, "
+	}
 	for v := range w.f.Values {
 		if isInvariant(v) {
 			w.statement(v)
@@ -165,7 +172,7 @@ func (w *writer) memories() {
 	for _, table := range w.f.Used(ir.Table) {
 		declare(table, fmt.Sprintf("%s.Pointer(&%s)", Unsafe, w.Table(table)))
 	}
-	for _, local := range slices.Concat(w.f.Used(ir.Local), w.f.Used(ir.Memo)) {
+	for _, local := range slices.Concat(w.f.Used(ir.Local), w.f.Used(ir.Memo), w.f.Used(ir.Shared)) {
 		declare(local, fmt.Sprintf("%s.Pointer(&[%d]uint64{})", Unsafe, (local.Size+7)/8))
 	}
 	w.line("%s_ = %s", strings.Repeat("_, ", len(names)-1), strings.Join(names, ", "))

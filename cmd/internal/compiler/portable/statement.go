@@ -141,6 +141,9 @@ func (w *writer) statement(v *ir.Value) {
 		}
 	case ir.Claim:
 		w.line("if %s {\nc.Claim(item, %d)\n}", operand(v.Args[0]), v.Imm)
+	case ir.Enter:
+		w.line("%s = %s", w.member, operand(v.Args[0]))
+	case ir.Join:
 	case ir.Poll:
 		w.poll()
 	case ir.Select:
@@ -156,7 +159,7 @@ func (w *writer) statement(v *ir.Value) {
 
 // failIf also ends the range, whose later items are not wanted.
 func (w *writer) failIf(cond string, site uint64) {
-	w.line("if %s {\nc.Fail(item, %d)\nreturn\n}", cond, site)
+	w.line("if %s {\n%s%d)\nreturn\n}", cond, w.failure, site)
 }
 
 func pointer(v *ir.Value) string { return "(*" + cellTypes[v.Cell] + ")" + address(v) }

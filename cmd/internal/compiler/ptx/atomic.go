@@ -69,23 +69,27 @@ func (k *kernel) flipIfNegative(word ir.Type, x string) string {
 	return k.integer(word, "xor.b", x, k.integer(word, "shr.u", sign, "1"))
 }
 
-// updateInMemory is an atomic operation in device memory. PTX has none for the extremes of floats, which take a loop of
+// updateInMemory is an atomic operation in device memory, or on a shared variable. PTX has none for the extremes of floats, which take a loop of
 // compare-and-swap. The comment tells the PTX runner what that is for.
 func (k *kernel) updateInMemory(t target, place, x string) {
+	space, scope := spaces[t.memory.Space], "gpu"
+	if t.memory.Space == ir.Shared {
+		scope = "cta"
+	}
 	if !t.operand.IsFloat() {
-		k.emit("red.global."+t.instruction(), place, x)
+		k.emit("red."+space+"."+t.instruction(), place, x)
 		return
 	}
 	word, again, done := t.wordType(), k.newLabel("swap"), k.newLabel("swapped")
 	fmt.Fprintf(k.out, "\t// atomically takes the %v\n", t.op.Combiner())
-	old := k.integer(word, "ld.relaxed.gpu.global.b", place)
+	old := k.integer(word, "ld.relaxed."+scope+"."+space+".b", place)
 	k.label(again)
 	oldFloat := k.compute(t.operand, move(word), old)
 	extreme := k.compute(t.operand, fmt.Sprintf("%.3s.f%d", atomics[t.op], word.Bits()), oldFloat, x)
 	isNaN := k.compute(ir.Bool, fmt.Sprint("setp.nan.f", word.Bits()), oldFloat, x)
 	updated := k.integer(word, "selp.b", literal(word, t.operand.NaN()), k.compute(word, move(word), extreme), isNaN)
 	k.emitIf(k.compute(ir.Bool, fmt.Sprint("setp.eq.u", word.Bits()), updated, old), "bra", "$"+done)
-	seen := k.integer(word, "atom.global.cas.b", place, old, updated)
+	seen := k.integer(word, "atom."+space+".cas.b", place, old, updated)
 	isLate := k.compute(ir.Bool, fmt.Sprint("setp.ne.u", word.Bits()), seen, old)
 	k.emit(move(word), old, seen)
 	k.emitIf(isLate, "bra", "$"+again)

@@ -21,6 +21,8 @@ type cache struct {
 
 const leastRows, mostRows = 32, 2048
 
+const leastCacheBytes = leastRows * (4 + 8)
+
 // wordType is that of a value in the cache. A float is there as its key.
 func (t target) wordType() ir.Type {
 	if t.op == ir.Tally || t.operand.Bits() == 64 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // Deferred checks. The driver moves no load above a branch, so with a branch for each check the loads would wait for one
@@ -18,7 +19,7 @@ import (
 //
 // The run ends before anything is stored. Above a site's own bits is its place in the run, so the first that fails is named.
 const (
-	siteBits    = 20
+	siteBits    = kernelabi.SiteBits
 	noSite      = -1
 	maxDeferred = 64
 )

@@ -13,7 +13,11 @@ func (k *kernel) writeClaim(v *ir.Value) {
 	record := k.record()
 	claim := int(v.Imm) - (len(k.f.Sites) - k.f.Claims)
 	place := k.compute(ir.I64, "add.s64", record, fmt.Sprint(kernelabi.ClaimAt(claim)))
-	site := k.compute(ir.I64, "mov.u64", fmt.Sprint(v.Imm))
+	cause := v.Imm
+	if k.f.Cooperates { // in any other kernel the claims' sites are enough to outrank the rest
+		cause |= kernelabi.ClaimBit
+	}
+	site := k.compute(ir.I64, "mov.u64", fmt.Sprint(cause))
 	top := k.topTicket()
 	lo, hi := k.compute(ir.I64, "ld.param.u64", at(k.items(), 0)), k.compute(ir.I64, "ld.param.u64", at(k.items(), 8))
 	k.emit("call", "claim", fmt.Sprintf("(%s, %s, %s, %s, %%item, %s, %s)", record, place, site, top, lo, hi))

@@ -23,7 +23,9 @@ const (
 
 // findRecords notes, for each store of such an element, all the stores of that element in their order.
 func (k *kernel) findRecords() {
-	k.records = map[*ir.Value][]*ir.Value{}
+	if k.records = (map[*ir.Value][]*ir.Value{}); k.f.Cooperates {
+		return
+	}
 	for _, b := range k.f.Blocks {
 		var stores []*ir.Value
 		var written uint32 // a bit for each word

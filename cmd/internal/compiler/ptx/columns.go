@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
-	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // columns gather the terms that all items add to one cell, once each at most, as for a residual or a dot product.
@@ -47,7 +46,7 @@ func (k *kernel) columnsFit(count int64) bool {
 	for _, c := range k.columns {
 		bytes += 4 * c.rows() * count
 	}
-	return bytes <= min(maxColumnBytes, (maxSharedBytes-k.tileBytes)/2)
+	return bytes <= min(maxColumnBytes, (maxSharedBytes-k.tileBytes-k.privateBytes)/2, maxSharedBytes-k.privateBytes-maxCaches*leastCacheBytes)
 }
 
 func (k *kernel) planColumns(v *ir.Value) bool {
@@ -84,7 +83,7 @@ func (k *kernel) loadsInLoop() bool {
 
 func (k *kernel) startCountingTiles() {
 	if len(k.columns) > 0 {
-		k.tilesLeft = k.word32("mov.u32", fmt.Sprint(termsInColumn*k.columnCount/int64(kernelabi.BlockThreads*k.itemsPerThread)))
+		k.tilesLeft = k.word32("mov.u32", fmt.Sprint(termsInColumn*k.columnCount/int64(k.threads*k.itemsPerThread)))
 	}
 }
 

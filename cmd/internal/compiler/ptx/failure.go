@@ -57,12 +57,16 @@ func (k *kernel) failIf(predicate, site string) {
 	})
 }
 
-// writeFailure puts the item's rank and site in the record. The first item to do so also tells the host.
+// writeFailure puts the item's rank and cause in the record. The first item to do so also tells the host.
 func (k *kernel) writeFailure() {
 	record := k.record()
 	rank := k.compute(ir.I64, "shl.b64", k.compute(ir.I64, "cvt.u64.u32", k.rank()), "32")
-	site := k.compute(ir.I64, "cvt.u64.u32", k.compute(ir.I32, "and.b32", "%site", fmt.Sprint(1<<siteBits-1)))
-	earlier := k.compute(ir.I64, "atom.global.max.u64", at(record, kernelabi.FailureAt), k.compute(ir.I64, "or.b64", rank, site))
+	cause := k.compute(ir.I32, "and.b32", "%site", fmt.Sprint(1<<siteBits-1))
+	if k.f.Cooperates {
+		cause = k.withMember(cause)
+	}
+	cause = k.compute(ir.I64, "cvt.u64.u32", cause)
+	earlier := k.compute(ir.I64, "atom.global.max.u64", at(record, kernelabi.FailureAt), k.compute(ir.I64, "or.b64", rank, cause))
 	k.emitIf(k.compute(ir.Bool, "setp.ne.u64", earlier, "0"), "ret")
 	k.emit("st.volatile.global.u64", at(record, kernelabi.LoAt), k.compute(ir.I64, "ld.param.u64", at(k.items(), 0)))
 	k.closeGate(record)

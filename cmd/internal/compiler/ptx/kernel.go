@@ -22,6 +22,7 @@ type kernel struct {
 	*Module
 	f              *ir.Func
 	entry          string
+	threads        int // of a block
 	itemsPerThread int
 	turnStride     int // from one item of a thread to its next
 	streams        bool
@@ -39,6 +40,11 @@ type kernel struct {
 	labels    int
 	loop      *ir.Loop            // the innermost around the block in hand
 	failures  map[*ir.Loop]string // the label of each loop's shared code
+
+	// privateBytes is the shared memory of the item's variables and of the private copies.
+	privateBytes    int64
+	sharedVariables []*ir.Memory
+	offsetOf        map[*ir.Memory]int64 // each of those
 
 	bases     map[*ir.Memory]string
 	deferred  deferral
@@ -67,6 +73,7 @@ const memoItems, recordItems = 12, 2
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
 	k.out, k.failures, k.isWritten = &k.hot, map[*ir.Loop]string{}, map[*ir.Value]bool{}
+	k.threads, _ = kernelabi.Block(1, f.Lanes)
 	var items *divergence.Analysis
 	if f.Has(ir.Poll) || len(f.Flow().Loops()) > 0 && f.HandlesWith(isUpdate) != nil {
 		items = passes.Divergence(f) // first, as it numbers the values anew
@@ -77,8 +84,10 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k.findWideAccesses()
 	k.loopOf = f.Flow().Innermost()
 	k.earlyAddresses = findEarlyAddresses(f, k.loopOf)
+	k.placeSharedVariables()
 	k.planPrivateCopies(items)
 	switch k.refills = f.Has(ir.Take); {
+	case f.Cooperates:
 	case len(f.Used(ir.Memo)) > 0:
 		k.itemsPerThread, k.turnStride = memoItems, warpThreads
 	case len(k.records) > 0:
@@ -102,13 +111,14 @@ func (k *kernel) write(text *strings.Builder) {
 	k.writeBody()
 	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)+versionNote(k.f)), k.itemsPerThread)
 	fmt.Fprintf(text, "\n.visible .entry %s(\n\t.param .align 8 .b8 %s[16],\n", k.entry, k.items())
-	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, kernelabi.BlockThreads)
+	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, k.threads)
 	text.WriteString(k.occupancyDirective() + "{\n")
 	for _, buffer := range k.f.Used(ir.Buffer) {
 		fmt.Fprintf(text, "\t// buffer %s at %d has elements of %d bytes\n", printable(buffer.Name), buffer.At, buffer.Size)
 	}
+	k.noteSharedVariables(text)
 	for _, local := range k.f.Used(ir.Local) {
-		fmt.Fprintf(text, "\t.local .align 8 .b8 %s[%d]; // %s\n", localSymbol(local), local.Size, printable(local.Name))
+		fmt.Fprintf(text, "\t.local .align 8 .b8 %s[%d]; // %s\n", localSymbol(local), local.WordBytes(), printable(local.Name))
 	}
 	if k.tileBytes > 0 {
 		fmt.Fprintf(text, "\t.shared .align 128 .b8 tiles[%d];\n", k.tileBytes)
@@ -161,7 +171,7 @@ func (k *kernel) writeBody() {
 	k.label("item")
 	if k.refills {
 		k.startRefilling()
-	} else {
+	} else if !k.f.Cooperates {
 		k.leaveTile(k.compute(ir.Bool, "setp.ge.u32", k.placeOf("%item"), k.placeOf(hi)))
 	}
 	k.writeBlocks(k.f.Blocks)
@@ -200,6 +210,12 @@ func (k *kernel) placeOf(item string) string {
 // itemCount is that of the launch.
 func (k *kernel) itemCount() string { return k.placeOf(k.word64("ld.param.u64", at(k.items(), 8))) }
 
+// tileItems is how many a block takes at once.
+func (k *kernel) tileItems() int {
+	_, items := kernelabi.Block(k.itemsPerThread, k.f.Lanes)
+	return items
+}
+
 // tileNumber is that of the items which the block has in hand.
 func (k *kernel) tileNumber() string {
 	if k.hasPrivateCopies() {
@@ -211,12 +227,15 @@ func (k *kernel) tileNumber() string {
 // firstPlace is that of the thread's first item. A block has neighbouring items, which its threads take in
 // turns. With a stride of one warp, each warp has a stretch of its own.
 func (k *kernel) firstPlace() string {
+	if k.f.Cooperates {
+		return k.tileNumber()
+	}
 	block, thread := k.tileNumber(), k.compute(ir.I32, "mov.u32", "%tid.x")
 	if k.turnStride == warpThreads {
 		warp := k.compute(ir.I32, "shr.u32", thread, "5")
 		thread = k.compute(ir.I32, "mad.lo.u32", warp, fmt.Sprint(warpThreads*(k.itemsPerThread-1)), thread)
 	}
-	return k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(kernelabi.BlockThreads*k.itemsPerThread), thread)
+	return k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(k.tileItems()), thread)
 }
 
 func (k *kernel) writeBlock(b, next *ir.Block) {
@@ -271,6 +290,9 @@ func (k *kernel) jump(to, next *ir.Block) {
 }
 
 func (k *kernel) writeEndOfItem() {
+	if k.hasPrivateCopies() && len(k.sharedVariables) > 0 { // which the block's next item will use
+		k.emit("bar.sync", "0")
+	}
 	if k.itemsPerThread > 1 {
 		k.emit("add.s32", "%turn", "%turn", "1")
 		k.emit("add.s64", "%item", "%item", fmt.Sprint(k.turnStride))

@@ -50,6 +50,9 @@ func (k *kernel) findBases() {
 	for _, local := range k.f.Used(ir.Local) {
 		k.bases[local] = k.compute(ir.I64, "mov.u64", localSymbol(local))
 	}
+	for _, shared := range k.sharedVariables {
+		k.bases[shared] = k.word64("add.s64", k.word64("mov.u64", "private"), fmt.Sprint(k.offsetOf[shared]))
+	}
 	for _, memo := range k.f.Used(ir.Memo) {
 		k.bases[memo] = k.compute(ir.I64, "mov.b64", "0")
 	}
@@ -111,7 +114,7 @@ func (k *kernel) advance(base string, bytes *ir.Value) string {
 
 var (
 	// Buffers may overlap, so only tables may use the cache that is not coherent.
-	spaces    = map[ir.Space]string{ir.Arguments: "param", ir.Buffer: "global", ir.Local: "local", ir.Table: "global.nc"}
+	spaces    = map[ir.Space]string{ir.Arguments: "param", ir.Buffer: "global", ir.Local: "local", ir.Shared: "shared", ir.Table: "global.nc"}
 	cellTypes = map[ir.Cell]string{
 		ir.Flag: "u8", ir.Int8: "s8", ir.Uint8: "u8", ir.Int16: "s16", ir.Uint16: "u16",
 		ir.Word32: "u32", ir.Word64: "u64", ir.Float32: "f32", ir.Float64: "f64",

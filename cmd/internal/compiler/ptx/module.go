@@ -25,6 +25,8 @@ type Module struct {
 	claims   bool
 	carries  bool
 	reserves bool
+
+	readsFailure bool
 }
 
 // Entry is what a launch must know of a kernel.
@@ -41,7 +43,7 @@ func (m *Module) Add(f *ir.Func, entry string) Entry {
 	k := newKernel(m, f, entry)
 	k.write(&m.kernels)
 	entered := Entry{ItemsPerThread: k.itemsPerThread, SharesOutItems: k.refills || k.hasPrivateCopies()}
-	if !k.refills && k.hasPrivateCopies() && walksRows(f) {
+	if !k.refills && !f.Cooperates && k.hasPrivateCopies() && walksRows(f) {
 		entered.MostResident = blocksThatWalkRows
 	}
 	return entered
@@ -68,6 +70,9 @@ func (m *Module) String() string {
 	}
 	if m.reserves {
 		text.WriteString(reserveElsewhere)
+	}
+	if m.readsFailure {
+		text.WriteString(readFailure)
 	}
 	return text.String() + m.kernels.String()
 }

@@ -17,7 +17,7 @@ func (k *kernel) occupancyDirective() string {
 	f := k.f
 	hasSegment := len(f.Used(ir.Memo)) > 0
 	needsLoadsInFlight := walksRows(f) || k.streams && len(k.columns) > 0
-	if !hasSegment && !f.Has(ir.Take) && !needsLoadsInFlight {
+	if f.Cooperates || !hasSegment && !f.Has(ir.Take) && !needsLoadsInFlight {
 		return ""
 	}
 	switch pressure := registerPressure(f); {

@@ -66,6 +66,9 @@ func (k *kernel) writePoll(poll *ir.Value, resume string) {
 	k.emitIf(hasMore, "bra", resume)
 
 	record := k.record()
+	if k.f.Cooperates {
+		k.endIfLowerMemberFailed(record)
+	}
 	wanted := k.newRegister(ir.I32)
 	k.emit("call", "("+wanted+")", "is_wanted", fmt.Sprintf("(%s, %s)", record, k.rank()))
 	k.emit("mov.u32", "%budget", fmt.Sprint(pollInterval))

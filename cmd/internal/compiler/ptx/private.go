@@ -24,7 +24,7 @@ import (
 //	       barrier;  empty;  if there is such a tile, go to round
 
 const (
-	maxSharedBytes = 48 << 10 // that a kernel may declare
+	maxSharedBytes = kernelabi.MaxSharedBytes
 	maxCaches      = 16
 	longKernel     = 1000 // instructions
 	maxHeld        = 8    // each takes up to three registers
@@ -51,8 +51,6 @@ type private struct {
 	heldOf    map[*ir.Value]*held
 	// columnCount is that of each table of columns.
 	columnCount int64
-	// privateBytes is the shared memory of them all.
-	privateBytes int64
 
 	sharedTable sharedTable
 
@@ -68,6 +66,9 @@ func (p *private) hasPrivateCopies() bool { return len(p.caches) > 0 }
 // planPrivateCopies follows findRecords, which also takes shared memory.
 func (k *kernel) planPrivateCopies(items *divergence.Analysis) {
 	k.private = private{cacheOf: map[*ir.Value]*cache{}, columnsOf: map[*ir.Value]*columns{}, heldOf: map[*ir.Value]*held{}, invariants: passes.Invariants{}}
+	if k.privateBytes+maxCaches*leastCacheBytes > maxSharedBytes { // the item's own variables have left no room
+		return
+	}
 	deferrable, caches := passes.DeferrableAtomics(k.f), map[target]*cache{}
 	isLong := ir.Size(k.f.Blocks) >= longKernel
 	for v := range k.f.Values {
@@ -189,7 +190,7 @@ func (k *kernel) endRounds() {
 	if !k.refills {
 		k.emit("bar.warp.sync", wholeWarp)
 		k.emit("add.s32", k.tile, k.tile, k.word32("mov.u32", "%nctaid.x"))
-		first := k.word32("mul.lo.s32", k.tile, fmt.Sprint(kernelabi.BlockThreads*k.itemsPerThread))
+		first := k.word32("mul.lo.s32", k.tile, fmt.Sprint(k.tileItems()))
 		hasMore = k.compute(ir.Bool, "setp.lt.u32", first, k.itemCount())
 		k.emitIf(k.both(hasMore, k.countTile()), "bra", "$tile")
 	}
@@ -220,7 +221,7 @@ func (k *kernel) forRows(rows string, body func(row, next string)) {
 	k.emitIf(k.compute(ir.Bool, "setp.ge.u32", row, rows), "bra", "$"+done)
 	body(row, "$"+next)
 	k.label(next)
-	k.emit("add.s32", row, row, fmt.Sprint(kernelabi.BlockThreads))
+	k.emit("add.s32", row, row, fmt.Sprint(k.threads))
 	k.emit("bra", "$"+again)
 	k.label(done)
 }

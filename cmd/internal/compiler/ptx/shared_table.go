@@ -33,7 +33,7 @@ const (
 
 // planSharedTable chooses the first buffer that is only read, and that an innermost loop reads at the same place in all items.
 func (k *kernel) planSharedTable(items *divergence.Analysis) {
-	if !k.hasPrivateCopies() || k.tileBytes+k.privateBytes+maxSharedTableBytes > maxSharedBytes {
+	if !k.hasPrivateCopies() || k.f.Cooperates || k.tileBytes+k.privateBytes+maxSharedTableBytes > maxSharedBytes {
 		return
 	}
 	notOnlyRead := k.f.HandlesWith(func(op ir.Op) bool { return op != ir.Load && op != ir.Length })

@@ -47,6 +47,13 @@ func (k *kernel) writeValue(v *ir.Value) {
 	switch v.Op {
 	case ir.Item:
 		k.of[v] = "%item"
+	case ir.Lane:
+		k.emit("cvt.u64.u32", k.operand(v), k.word32("mov.u32", "%tid.x"))
+	case ir.Enter, ir.Join:
+	case ir.Barrier:
+		k.writeBarrier(v)
+	case ir.Zero:
+		k.zeroLocal(v.Mem)
 	case ir.Length:
 		k.loadLength(k.operand(v), v.Mem)
 	case ir.Address:

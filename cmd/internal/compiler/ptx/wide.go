@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// Wide accesses. An element whose size is a multiple of 8 or 16 bytes is aligned to that, so its fields can move together.
+// Wide accesses. An element whose size is a multiple of 8 or 16 bytes is aligned to that, so its fields can move together. So it is with a shared variable.
 //
 //	x = load P[16*j+0];  y = load P[16*j+4];  z = load P[16*j+8]     →     ld.global.v4.b32 {x, y, z, %unread}, [P+16*j]
 //
@@ -43,11 +43,11 @@ func (k *kernel) findWideAccesses() {
 			})
 		}
 		for _, v := range b.Values {
-			isInBuffer := v.Op.IsAccess() && v.Mem.Space == ir.Buffer
-			if !isInBuffer && !v.Op.HasEffect() {
+			isCommon := v.Op.IsAccess() && v.Mem.Space.IsCommon()
+			if !isCommon && !v.Op.HasEffect() {
 				continue
 			}
-			w, cells := windowOf(v)
+			w, cells := k.windowOf(v)
 			isTaken := groups[w] != nil && groups[w].cells[(v.Offset()-w.start)/w.size] != nil
 			const mostOpen = 16
 			closeIf(func(other window) bool { return !mayPass(v, w, other) || other == w && isTaken || len(open) > mostOpen })
@@ -72,11 +72,15 @@ func mayPass(v *ir.Value, own, open window) bool {
 }
 
 // windowOf gives the aligned bytes around an access, and how many cells like its own they hold.
-func windowOf(v *ir.Value) (w window, cells int64) {
-	if v.Op != ir.Load && v.Op != ir.Store || v.Mem.Space != ir.Buffer || v.Cell.Size() < 4 {
+func (k *kernel) windowOf(v *ir.Value) (w window, cells int64) {
+	if v.Op != ir.Load && v.Op != ir.Store || !v.Mem.Space.IsCommon() || v.Cell.Size() < 4 {
 		return window{}, 0
 	}
-	bytes := min(ir.CommonPeriod(v.Mem.Size, v.Args[0].Period()), quadBytes)
+	period := v.Args[0].Period()
+	if v.Mem.Space == ir.Shared { // whose offsets are in 32 bits, and may have a loop's counter
+		period = k.rangeOf(v.Args[0]).Period
+	}
+	bytes := min(ir.CommonPeriod(v.Mem.Size, period), quadBytes)
 	return window{address{v.Mem, v.Args[0]}, v.Op, v.Offset() &^ (bytes - 1), v.Cell.Size()}, bytes / v.Cell.Size()
 }
 

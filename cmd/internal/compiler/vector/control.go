@@ -65,6 +65,9 @@ func (l *lowering) subtree(b *ir.Block) {
 func (l *lowering) block(b *ir.Block) {
 	l.at = b
 	l.limitNesting()
+	if l.isOfItem(b) {
+		l.skipIfLanesAreMissing()
+	}
 	l.prepare(l.of(b).children)
 	for _, phi := range b.Phis() {
 		l.define(phi, l.variableOf(phi).get(l))
@@ -193,6 +196,9 @@ func (l *lowering) gathered(b *ir.Block) {
 }
 
 func (l *lowering) loop(loop *divergence.Loop) {
+	if l.isOfItem(loop.Header) {
+		l.skipIfLanesAreMissing()
+	}
 	l.skipIfNoLanes()
 	l.prepare(l.of(loop.Header).after)
 	var carried []*code.Variable
@@ -201,7 +207,7 @@ func (l *lowering) loop(loop *divergence.Loop) {
 		carried = append(carried, l.variableOf(phi).parts...)
 	}
 	var mask *code.Variable
-	if loop.Diverges || slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
+	if loop.Diverges || !l.isOfItem(loop.Header) && slices.ContainsFunc(loop.Blocks, l.dropsLanes) {
 		mask = &code.Variable{Class: code.Mask, Value: l.active.mask}
 		l.loopMasks[loop], carried = mask, append(carried, mask)
 	}
@@ -249,6 +255,9 @@ func (l *lowering) heldForExits(loop *divergence.Loop) (variables []*code.Variab
 
 // repeat ends the latch, which is the last block of its loop.
 func (l *lowering) repeat(loop *divergence.Loop) {
+	if l.isOfItem(loop.Header) {
+		l.skipIfLanesAreMissing()
+	}
 	if !loop.Diverges && !l.active.some { // only a failure can have taken the lanes
 		l.If(code.IfAny, code.Usually, l.active.mask)
 		l.active.some = true
@@ -285,7 +294,7 @@ func (l *lowering) claim(isFirst *code.Value, site uint64) {
 	l.emit(code.Yield)
 }
 
-// poll ends the items above one that has failed.
+// poll ends the items, or the members, above one that has failed.
 func (l *lowering) poll(work int) {
 	left := &code.Variable{Class: code.Mask, Value: l.active.mask}
 	l.whenSpent(work, func() {

@@ -61,14 +61,17 @@ func (l *lowering) gatherCell(v *ir.Value, mask *code.Value, held *heldWord) val
 	return l.fromIntegers(v.Cell, value{low: l.shr(held.bytes, uint32(8*(v.Offset()-held.offset)))})
 }
 
-// bytesOf is the size of a buffer in a fast version, where that fits in an int32.
+// bytesOf is the size of a shared variable, or of a buffer in a fast version, where that fits in an int32.
 func (l *lowering) bytesOf(buffer *ir.Memory) *code.Value {
+	if buffer.Space == ir.Shared {
+		return l.u32(uint32(buffer.WordBytes()))
+	}
 	return l.mul(l.emitAt(code.FrameWord, kernelabi.FrameBytes+buffer.At+8), l.u32(uint32(buffer.Size)))
 }
 
 // hasWord is true in all lanes if narrow cells may be gathered as words, and else in none.
 func (l *lowering) hasWord(memory *ir.Memory) *code.Value {
-	if !l.f.IsFast || memory.Space != ir.Buffer {
+	if !l.isShort(memory) || !memory.Space.IsCommon() {
 		return l.truth(false)
 	}
 	return l.lessS(l.u32(3), l.bytesOf(memory))

@@ -57,7 +57,7 @@ func (p *affine) add(l *lowering, v *ir.Value, factor int64, depth int) bool {
 	case !l.Varying[v]:
 		p.terms = append(p.terms, term{v, factor})
 		return true
-	case v.Op == ir.Item:
+	case v.Op == ir.Item || v.Op == ir.Lane:
 		p.stride += factor
 		return true
 	case isItemIn32Bits(v):
@@ -99,7 +99,7 @@ func (l *lowering) ofFirstItem(v *ir.Value) value {
 }
 
 func (l *lowering) valueOfTerm(t term) value {
-	if isItemIn32Bits(t.value) {
+	if isItemIn32Bits(t.value) && l.Varying[t.value] {
 		return l.sub64(l.ofFirstItem(t.value), l.firstItem())
 	}
 	return l.value(t.value)
@@ -118,8 +118,8 @@ func (l *lowering) findGroups(list []*ir.Value) map[*ir.Value]*group {
 		}
 	}
 	for _, v := range list {
-		inBuffer := v.Op.IsAccess() && v.Mem.Space == ir.Buffer
-		if !inBuffer && v.Op != ir.Check && v.Op != ir.Index {
+		inBuffer := v.Op.IsAccess() && v.Mem.Space.IsCommon()
+		if !inBuffer && v.Op != ir.Check && v.Op != ir.Index && v.Op != ir.Join {
 			continue
 		}
 		if len(pending) > 0 && !mayJoin(v, pending) {
@@ -187,7 +187,8 @@ func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
 func (l *lowering) strideOf(access *ir.Value) (like group, isLinear bool) {
 	offset := access.Args[0]
 	isExact := like.add(l, offset, 1, 0) && 0 < like.stride && like.stride <= maxStride
-	if l.f.IsFast && l.VariesAt(offset, l.at) && (!isExact || access.Cell.Size() < 4) {
+	// The members of an item have uniform terms that change in every loop, and those are cheaper in 32 bits.
+	if l.isShort(access.Mem) && l.VariesAt(offset, l.at) && (!isExact || access.Cell.Size() < 4 || l.f.Cooperates) {
 		if p := l.predict(offset); p != nil && 0 <= p.stride && p.stride <= maxStride {
 			return group{affine: affine{stride: p.stride}, predicted: p}, true
 		}

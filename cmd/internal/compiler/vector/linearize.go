@@ -27,12 +27,11 @@ type node struct {
 	treeCost int
 }
 
-// differsByLane is true of the item's number, of its slot in a list, and of what each lane keeps in memory of its own.
-func differsByLane(v *ir.Value) bool {
-	return v.Op == ir.Item || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Load && v.Mem.Space == ir.Local
-}
-
 func linearize(f *ir.Func) *linearization {
+	// The lanes have numbers of their own, as items or as members, and their own slots in a list and variables in memory.
+	differsByLane := func(v *ir.Value) bool {
+		return v.Op == ir.Item && !f.Cooperates || v.Op == ir.Lane || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Load && v.Mem.Space == ir.Local
+	}
 	o := &linearization{Analysis: divergence.Analyse(f, differsByLane), f: f, canFail: f.Has(ir.Check, ir.Index, ir.Claim)}
 	o.blocks = make([]node, f.NumBlocks())
 	for _, b := range f.Blocks[1:] {

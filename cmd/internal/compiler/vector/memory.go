@@ -19,6 +19,8 @@ func (l *lowering) pointAt(memory *ir.Memory) {
 		l.emitAt(code.PointInFrame, kernelabi.FrameBytes)
 	case ir.Memo: // which all lanes share
 		l.emitAt(code.PointInFrame, l.roomFor(memory, memory.Size))
+	case ir.Shared:
+		l.emitAt(code.PointInFrame, l.roomFor(memory, memory.WordBytes()))
 	default:
 		l.emitAt(code.PointAt, l.placeOf(memory))
 	}
@@ -107,7 +109,7 @@ func (l *lowering) storedIntegers(v *ir.Value) value {
 func (l *lowering) loadUniform(v *ir.Value) (x value) {
 	l.skipIfNoLanes()
 	l.pointAt(v.Mem)
-	if offset := l.value(v.Args[0]); l.f.IsFast && v.Args[0].Op != ir.Const {
+	if offset := l.value(v.Args[0]); l.isShort(v.Mem) && v.Args[0].Op != ir.Const {
 		l.advanceShort(offset.low, v.Offset())
 	} else {
 		l.advance(l.offsetOf(v))

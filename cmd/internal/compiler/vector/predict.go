@@ -13,13 +13,13 @@ import (
 //
 //	load In[y*w + min(x+1, w-1)]     →     if the offsets are lane 0's + 0, 4, 8 ... { one load } else { a gather }
 //
-// It is for a fast version, whose offsets are known by their low words.
+// It is for a fast version and for shared variables, whose offsets are known by their low words.
 
 // prediction is an offset as a sum. The test is of its varying terms alone, and so is shared, and made outside a loop that changes only the others.
 type prediction struct {
 	stride           int64
 	uniform, varying []term
-	// isCertain means that the item's own number is all that varies.
+	// isCertain means that the number of the item or of the lane is all that varies.
 	isCertain bool
 }
 
@@ -57,7 +57,7 @@ func (l *lowering) addTerms(p *prediction, v *ir.Value, factor int64, depth int)
 		return l.addTerms(p, v.Args[0], factor, depth+1)
 	}
 	stride, isKnown := l.likelyStride(v, depth+1)
-	p.stride, p.varying, p.isCertain = p.stride+factor*stride, append(p.varying, term{v, factor}), p.isCertain && v.Op == ir.Item
+	p.stride, p.varying, p.isCertain = p.stride+factor*stride, append(p.varying, term{v, factor}), p.isCertain && (v.Op == ir.Item || v.Op == ir.Lane)
 	return isKnown
 }
 
@@ -69,7 +69,7 @@ func (l *lowering) likelyStride(v *ir.Value, depth int) (stride int64, isKnown b
 		return p.stride, isKnown
 	}
 	switch v.Op {
-	case ir.Item:
+	case ir.Item, ir.Lane:
 		return 1, true
 	case ir.Phi:
 		if l.LoopAt(v.Block) != nil { // a counter keeps the stride of its start

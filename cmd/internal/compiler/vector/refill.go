@@ -22,9 +22,9 @@ func (l *lowering) refillingVersion() {
 	l.followedByMore(func() { l.subtree(l.f.Blocks[0]) })
 }
 
-// places is each lane's item less the call's first.
+// places is each lane's item less the call's first, or its member.
 func (l *lowering) places() *code.Value {
-	if l.Refills {
+	if l.Refills || l.f.Cooperates {
 		return l.emitAt(code.ReadFrame, placesAt)
 	}
 	return l.place

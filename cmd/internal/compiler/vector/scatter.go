@@ -1,8 +1,6 @@
 package vector
 
 import (
-	"unsafe"
-
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
@@ -11,8 +9,8 @@ import (
 // A lane that is not active stores into the frame, which spares a branch for each.
 func (l *lowering) scatterRecords(g *group, words []*code.Value) {
 	first := g.accesses[0]
-	inBuffer := l.add64(l.frameInteger(l.placeOf(first.Mem)), l.offsetOf(first))
-	inFrame := l.add64(l.frameInteger(int64(unsafe.Offsetof(kernelabi.Frame{}.Self))), l.u64(uint64(l.bounceBuffer(g.bytes()))))
+	inBuffer := l.add64(l.addressOf(first.Mem), l.offsetOf(first))
+	inFrame := l.inFrame(l.bounceBuffer(g.bytes()))
 	addresses := inBuffer.with(inFrame, func(x, y *code.Value) *code.Value { return l.choose(l.active.mask, x, y) })
 	l.writeFrame(l.laneOffsets, l.toHalves(addresses))
 
@@ -43,7 +41,7 @@ func (l *lowering) scatterRecords(g *group, words []*code.Value) {
 // A processor does not follow so many rows at once by itself.
 func (l *lowering) prefetchRow(g *group) {
 	const aheadBytes = 8 * kernelabi.LineBytes
-	if l.LoopOf(l.at) == nil || !l.machine.Has(code.Prefetch) {
+	if l.LoopOf(l.at) == nil || l.f.Cooperates || !l.machine.Has(code.Prefetch) {
 		return
 	}
 	for line := range g.bytes() / kernelabi.LineBytes {

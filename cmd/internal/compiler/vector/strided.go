@@ -35,7 +35,9 @@ func (l *lowering) pointAtGroup(g *group) {
 		}
 	}
 	l.pointAt(g.last.Mem)
-	l.emitAt(code.AddItems, g.stride)
+	if !l.f.Cooperates {
+		l.emitAt(code.AddItems, g.stride)
+	}
 	l.advance(offset)
 	l.advance(l.u64(uint64(g.constantOffset())))
 }
@@ -282,7 +284,7 @@ const aheadBytes = 4096
 func (l *lowering) prefetchThroughout(g *group) bool {
 	isWide := g.isWhole() && g.stride >= quadBytes
 	isBare := l.work <= maxBareWork && !l.isInterleaved
-	if l.hasMark || g.predicted != nil || !isWide || isBare || l.LoopOf(l.at) != nil || !l.machine.Has(code.Prefetch) {
+	if l.hasMark || l.f.Cooperates || g.predicted != nil || !isWide || isBare || l.LoopOf(l.at) != nil || !l.machine.Has(code.Prefetch) {
 		return false
 	}
 	bytes := g.stride * int64(l.machine.Lanes)
@@ -304,8 +306,9 @@ func (l *lowering) prefetchLines(g *group) {
 	}
 }
 
+// prefetchAhead leaves out a kernel that cooperates, whose accesses go by tiles and not straight on.
 func (l *lowering) prefetchAhead(offset int64) {
-	if l.machine.Has(code.Prefetch) {
+	if !l.f.Cooperates && l.machine.Has(code.Prefetch) {
 		l.emitAt(code.Prefetch, aheadBytes+offset)
 	}
 }

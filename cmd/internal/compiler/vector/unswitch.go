@@ -86,6 +86,10 @@ func (l *lowering) version() {
 		l.refillingVersion()
 		return
 	}
+	if l.f.Cooperates {
+		l.itemsOneByOne()
+		return
+	}
 	counter := &code.Variable{Value: l.laneNumbers()}
 	count := l.emitAt(code.FrameWord, countAt)
 	blocks, cost := l.reachable()

@@ -5,7 +5,7 @@
 // and checks heed the mask: arithmetic is done in every lane. A uniform value, which is the same for all items,
 // is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
 //
-// Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go and nesting.go. Memory is in groups.go,
+// Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go, together.go and nesting.go. Memory is in groups.go,
 // predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go, locals.go, log.go and sums.go. The other files lower arithmetic to operations on lanes.
 package vector
 
@@ -27,6 +27,7 @@ type Kernel struct {
 	rangeOf    func(*ir.Value) passes.Range
 	invariants passes.Invariants
 	deferrable map[*ir.Value]bool
+	entered    map[*ir.Block]*ir.Value // see ir.Func.Entered
 	// narrowsAtPolls means that a poll ends the lanes above one that has failed.
 	narrowsAtPolls bool
 	// Tables are those whose Places follow the handles'.
@@ -46,9 +47,10 @@ func Analyse(f *ir.Func) *Kernel {
 	passes.IfConvertInvariants(f)
 	k := &Kernel{linearization: linearize(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
 	k.Refills, k.deferrable, k.narrowsAtPolls = f.Has(ir.Take), passes.DeferrableAtomics(f), k.canFail && f.Has(ir.Poll)
+	k.entered = f.Entered()
 	for v := range f.Values {
 		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
-		k.HasLog = k.HasLog || v.Op.IsAtomic() || v.Op == ir.Tally || v.Op == ir.Reserve
+		k.HasLog = k.HasLog || v.Op.IsAtomic() && v.Mem.Space == ir.Buffer || v.Op == ir.Tally || v.Op == ir.Reserve
 	}
 	return k
 }
@@ -144,6 +146,11 @@ func (l *lowering) frameInteger(offset int64) value {
 	return value{l.emitAt(code.FrameWord, offset), l.emitAt(code.FrameWord, offset+4)}
 }
 
+// inFrame is the address of a place there.
+func (l *lowering) inFrame(offset int64) value {
+	return l.add64(l.frameInteger(int64(unsafe.Offsetof(kernelabi.Frame{}.Self))), l.u64(uint64(offset)))
+}
+
 func (l *lowering) firstItem() value {
 	return l.frameInteger(int64(unsafe.Offsetof(kernelabi.Frame{}.First)))
 }
@@ -172,10 +179,16 @@ func (l *lowering) instruction(v *ir.Value) {
 	switch v.Op {
 	case ir.Item:
 		l.define(v, value{l.add(l.firstItem().low, l.place), l.firstItem().high})
+	case ir.Lane:
+		l.define(v, l.extend(l.laneNumbers()))
+	case ir.Enter:
+		l.enter(v)
+	case ir.Join:
+		l.skipIfLanesAreMissing()
 	case ir.Length:
 		l.define(v, l.frameInteger(kernelabi.FrameBytes+v.Mem.At+8))
 	case ir.Address:
-		l.define(v, l.frameInteger(l.placeOf(v.Mem)))
+		l.define(v, l.addressOf(v.Mem))
 	case ir.Load:
 		l.define(v, l.load(v))
 	case ir.Store:
@@ -207,6 +220,8 @@ func (l *lowering) instruction(v *ir.Value) {
 		switch {
 		case v.Op.IsArithmetic():
 			l.define(v, l.arithmetic(v))
+		case v.Op == ir.AtomicAdd && v.Mem.Space == ir.Shared:
+			l.addToShared(v)
 		case v.Op.IsAtomic():
 			l.update(v)
 		default:
@@ -218,7 +233,7 @@ func (l *lowering) instruction(v *ir.Value) {
 // isInRange is one comparison for the item's own number, since the rest is done once for the call.
 func (l *lowering) isInRange(index, length *ir.Value) *code.Value {
 	limit := l.value(length)
-	if !countsItems(index) || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
+	if l.f.Cooperates || !countsItems(index) || !l.IsInvariant(limit.low) || !l.IsInvariant(limit.high) {
 		return l.compareIntegers(ir.LessU, index, length)
 	}
 	return l.lessS(l.place, l.placesBelow(index, limit))

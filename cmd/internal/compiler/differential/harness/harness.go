@@ -51,6 +51,9 @@ const (
 	RowFloats = 20
 )
 
+// A program that calls Together has at most so many items, each with 1024 of Members.
+const MostTeams = 5
+
 // Args are the arguments of every program.
 type Args struct {
 	Flag   bool
@@ -92,6 +95,7 @@ type Args struct {
 	Halves  backend.Buffer[[8]float32]
 	Wides   backend.Buffer[Wide]
 	Lines   backend.Buffer[[16]float32]
+	Members backend.Buffer[uint64]
 
 	// These are shared out as each program chooses.
 	Rows, Apart backend.Buffer[float32]
@@ -108,6 +112,7 @@ type Args struct {
 // Outcome is all that is promised of a run.
 type Outcome struct {
 	Failed int // the item, or -1
+	T      int // that failed within Together
 	Needed int // the capacity, if a list was too short
 	Cause  string
 	Digest string // of what the items below it wrote
@@ -205,6 +210,7 @@ func (m *maker) args(seed uint64, items int) Args {
 		Out:  buffer(m, items, zero[[OutWords]uint64]),
 		Tiny: buffer(m, items, func() int8 { return int8(s.Word()) }), Short: buffer(m, items, func() uint16 { return uint16(s.Word()) }),
 		Halves: buffer(m, items, zero[[8]float32]), Wides: buffer(m, items, zero[Wide]), Lines: buffer(m, items, zero[[16]float32]),
+		Members: buffer(m, min(items, MostTeams)*1024, zero[uint64]),
 		Records: buffer(m, items, record), Shared: buffer(m, 4, record),
 		Rows: buffer(m, items*RowFloats, s.float32), Apart: buffer(m, items*RowFloats, s.float32),
 		Bytes:  buffer(m, items*ItemBytes, func() uint8 { return uint8(s.Word()) }),
@@ -250,7 +256,7 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	args, outcome, hash := m.args(seed, items), Outcome{Failed: -1}, sha256.New()
 	err := kernel.Run(context.Background(), dev, items, args)
 	if failure, ok := errors.AsType[*backend.ItemError](err); ok {
-		outcome.Failed, outcome.Cause, items, err = failure.Item, failure.Cause, failure.Item, nil
+		outcome.Failed, outcome.T, outcome.Cause, items, err = failure.Item, failure.T, failure.Cause, failure.Item, nil
 	} else if short, ok := errors.AsType[*reduce.ShortError](err); ok {
 		outcome.Needed, items, err = short.Needed, 0, nil
 	} else {
@@ -273,6 +279,7 @@ func Run(dev backend.Device, kernel *backend.Kernel[Args], seed uint64, items in
 	download(m, hash, args.Halves, items)
 	download(m, hash, args.Wides, items)
 	download(m, hash, args.Lines, items)
+	download(m, hash, args.Members, min(items, MostTeams)*1024)
 	outcome.Digest = fmt.Sprintf("%.8x", hash.Sum(nil))
 	for _, resource := range m.owned {
 		err = errors.Join(err, resource.Close())

@@ -208,6 +208,7 @@ func bySize(name string, sizes ...int64) map[int64]*Op {
 // of 64 bits for each lane at a, and their data at b, in a word each unless the cells are wider.
 var (
 	EachLoad, EachStore = bySize("eachload", 1, 2, 4, 8), bySize("eachstore", 1, 2, 4, 8)
+	EachAdd             = bySize("eachadd", 4, 8)
 	EachDivide          = action("eachdivide") // the data by the offsets, unsigned
 	// EachTake instead gives each lane's word at b the word at a, which it then raises by one.
 	EachTake = action("eachtake")

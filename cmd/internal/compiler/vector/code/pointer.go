@@ -15,7 +15,7 @@ func (f *Func) reusePointers() {
 	})
 }
 
-// route is the instructions that set the pointer: a PointAt, steps that vary, and perhaps an AddBytes.
+// route is the instructions that set the pointer: a PointAt or a PointInFrame, steps that vary, and perhaps an AddBytes.
 type route struct {
 	steps    []*Value
 	constant *Value
@@ -37,7 +37,7 @@ func withPointersReused(values []*Value) (kept []*Value) {
 	var taken []*Value // the steps that led to the pointer, if they are known
 	var bytes int64    // that it has gone past those
 	for len(values) > 0 {
-		if v := values[0]; v.Op != PointAt {
+		if v := values[0]; v.Op != PointAt && v.Op != PointInFrame {
 			if v.Op.kind == effect && v.Op != Prefetch || v.Body != nil {
 				taken = nil
 			}

@@ -1,7 +1,7 @@
 // Package neon is the vector back end's table for arm64, with only what ARMv8.0 has.
 //
 // R0 holds the frame, R1 the pointer, R2 the item of lane 0, R3 the budget, and
-// R10 the pointer from before a Bounce. R4 to R9 are for any form to use.
+// R10 the pointer from before a Bounce. R4 to R9 and R11 are for any form to use.
 package neon
 
 import (
@@ -173,5 +173,8 @@ func defineLaneLoops(m *code.Machine) {
 			code.EachLoad[size]:  each(findRows, findCell+move+" (R8), R9; "+moveData+" R9, "+data),
 			code.EachStore[size]: each(findRows, findCell+moveData+" "+data+", R9; "+move+" R9, (R8)"),
 		})
+		if add := code.EachAdd[size]; add != nil {
+			m.Define(forms{add: each(findRows, findCell+moveData+" "+data+", R9; "+move+" (R8), R11; ADD R11, R9; "+move+" R9, (R8)")})
+		}
 	}
 }

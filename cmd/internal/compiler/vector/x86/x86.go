@@ -120,5 +120,8 @@ func defineLaneLoops(m *code.Machine, laneBits string) {
 			code.EachLoad[size]:  each(findCell + load + " " + cell + ", DX; " + move + " DX, " + data),
 			code.EachStore[size]: each(findCell + move + " " + data + ", DX; MOV" + suffix + " DX, " + cell),
 		})
+		if add := code.EachAdd[size]; add != nil {
+			m.Define(forms{add: each(findCell + move + " " + data + ", DX; ADD" + suffix + " DX, " + cell)})
+		}
 	}
 }
