@@ -36,4 +36,9 @@ var (
 	dotKernel        = testkernels.Placeholder(dot)
 	emitKernel       = testkernels.Placeholder(emit)
 	residualKernel   = testkernels.GridPlaceholder(residual)
+
+	tileTransposeKernel = testkernels.GridPlaceholder(tileTranspose)
+	tileNbodyKernel     = testkernels.Placeholder(tileNbody)
+	alignKernel         = testkernels.Placeholder(align)
+	fftKernel           = testkernels.Placeholder(fft)
 )

@@ -7,9 +7,12 @@ import (
 
 func setUpNbody(t *trial) {
 	n := t.size(70, 4000, 65536)
+	use(t, nbodyKernel, n, setUpBodies(t, n))
+}
+
+func setUpBodies(t *trial, n int) nbodyArgs {
 	pos := values(n, func() vec { return vec{t.Float32(), t.Float32(), t.Float32(), t.Float32()} })
 	acc := make([]vec, n)
-	use(t, nbodyKernel, n, nbodyArgs{in(t, pos), out(t, acc)})
 	t.plain = func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			p, f := pos[i], vec{}
@@ -22,6 +25,7 @@ func setUpNbody(t *trial) {
 			acc[i] = f
 		}
 	}
+	return nbodyArgs{in(t, pos), out(t, acc)}
 }
 
 // setUpMD has a shaken cubic lattice, at the density of miniMD.

@@ -55,7 +55,7 @@ func race(contestants ...func()) []time.Duration {
 type table struct{ columns [][]float64 }
 
 func newTable(title string, headings ...string) *table {
-	fmt.Printf("\n%s\n%-12s", title, "")
+	fmt.Printf("\n%s\n%-14s", title, "")
 	for _, heading := range headings {
 		fmt.Printf("%12s", heading)
 	}
@@ -64,7 +64,7 @@ func newTable(title string, headings ...string) *table {
 }
 
 func (t *table) add(name, note string, speeds ...float64) {
-	fmt.Printf("%-12s", name)
+	fmt.Printf("%-14s", name)
 	for k, speed := range speeds {
 		t.columns[k] = append(t.columns[k], speed)
 		fmt.Printf("%12.2f", speed)
@@ -73,7 +73,7 @@ func (t *table) add(name, note string, speeds ...float64) {
 }
 
 func (t *table) end() {
-	means, leasts := fmt.Sprintf("%-12s", "mean"), fmt.Sprintf("%-12s", "least")
+	means, leasts := fmt.Sprintf("%-14s", "mean"), fmt.Sprintf("%-14s", "least")
 	for _, column := range t.columns {
 		var logs float64
 		for _, speed := range column {
@@ -87,9 +87,9 @@ func (t *table) end() {
 
 func speed(ours, peer time.Duration) float64 { return float64(peer) / float64(ours) }
 
-// eachTable measures the chosen jobs, and then those that show the cost of tallies and lists.
+// eachTable measures the chosen jobs, then those that show the cost of tallies and lists, and then those that call Together.
 func eachTable(title string, headings []string, measure func(job) (note string, speeds []float64)) {
-	for _, all := range [][]job{jobs, sharingJobs} {
+	for _, all := range [][]job{jobs, sharingJobs, tileJobs} {
 		chosen := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return !regexp.MustCompile(*only).MatchString(j.name) })
 		if len(chosen) == 0 {
 			continue
@@ -151,7 +151,10 @@ func (s *standIn) Launch(l backend.Launch) error {
 		s.isOrdering = l.Program.Name != "lengthen"
 		return nil
 	case !isClearing:
-		l = backend.Launch{Program: s.peer, Items: cmp.Or(s.threads, l.Items), Args: l.Args, ItemsPerThread: 1, QuickItems: true, Interrupted: l.Interrupted}
+		l = backend.Launch{
+			Program: s.peer, Items: cmp.Or(s.threads, l.Items), Args: l.Args,
+			ItemsPerThread: 1, ThreadsPerItem: l.ThreadsPerItem, QuickItems: true, Interrupted: l.Interrupted,
+		}
 	}
 	return s.Driver.Launch(l)
 }

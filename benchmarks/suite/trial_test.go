@@ -174,7 +174,7 @@ func digestOn(dev backend.Device, setUp func(*trial)) digest {
 func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 	runner := Must(kerneltest.OpenRunner())
 	defer runner.Close()
-	for _, job := range slices.Concat(jobs, sharingJobs) {
+	for _, job := range slices.Concat(jobs, sharingJobs, tileJobs) {
 		want := digestOn(runner, job.setUp)
 		t.Run(job.name, func(t *testing.T) {
 			Each(t, func(t *testing.T, dev backend.Device) {
@@ -190,7 +190,7 @@ func TestPlainGoDoesTheSameJob(t *testing.T) {
 	if Fuses() {
 		t.Skip("not run: Go fuses products with sums in this build")
 	}
-	for _, job := range slices.Concat(jobs, sharingJobs) {
+	for _, job := range slices.Concat(jobs, sharingJobs, tileJobs) {
 		trial := newTrial(Open(t, "cpu"), forTests, job.setUp)
 		want := trial.digestOfRun()
 		trial.runPlain(3)

@@ -348,3 +348,83 @@ PEER(option, OptionArgs) {
 	const float d = (kmath_log(spot / strike) + (a.rate + 0.5f * a.volatility * a.volatility) * years) / spread;
 	a.call[i] = spot * normal_cdf(d) - strike * kmath_exp(-a.rate * years) * normal_cdf(d - spread);
 }
+
+// tiles.go
+
+struct TileTransposeArgs {
+	GemmArgs of;
+	Int width; // of the grid
+};
+
+BLOCK_PEER(tileTranspose, TileTransposeArgs, 1024) {
+	__shared__ float tile[32][33];
+	const unsigned x = unsigned(i) % unsigned(int(a.width)), y = unsigned(i) / unsigned(int(a.width)), n = int(a.of.n);
+	tile[t / 32][t % 32] = a.of.a[(32 * y + t / 32) * n + 32 * x + t % 32];
+	__syncthreads();
+	a.of.c[(32 * x + t / 32) * n + 32 * y + t % 32] = tile[t % 32][t / 32];
+}
+
+BLOCK_PEER(tileNbody, NbodyArgs, 256) {
+	__shared__ Vec others[256];
+	const Vec p = a.pos[i * 256 + t];
+	Vec f = {};
+	for (int first = 0; first < a.pos.len(); first += 256) {
+		others[t] = a.pos[first + t];
+		__syncthreads();
+		for (const Vec &q : others) {
+			const float dx = q.x - p.x, dy = q.y - p.y, dz = q.z - p.z;
+			const float inv = 1 / sqrtf(dx * dx + dy * dy + dz * dz + 1e-4f), s = q.w * inv * inv * inv;
+			f.x += s * dx, f.y += s * dy, f.z += s * dz;
+		}
+		__syncthreads();
+	}
+	a.acc[i * 256 + t] = f;
+}
+
+struct AlignArgs {
+	Buffer<uint8_t> queries, targets;
+	Buffer<int32_t> scores;
+};
+
+BLOCK_PEER(align, AlignArgs, 256) {
+	constexpr int bases = 256;
+	__shared__ uint8_t target[bases];
+	__shared__ int32_t diagonals[3][bases + 1], best;
+	const uint8_t query = a.queries[i * bases + t];
+	target[t] = a.targets[i * bases + t];
+	for (auto &diagonal : diagonals) diagonal[t + 1] = 0;
+	if (t == 0) best = diagonals[0][0] = diagonals[1][0] = diagonals[2][0] = 0;
+	__syncthreads();
+	int32_t of_row = 0;
+	for (int d = 0; d < 2 * bases - 1; d++) {
+		int32_t *now = diagonals[d % 3], *last = diagonals[(d + 2) % 3], *before = diagonals[(d + 1) % 3];
+		if (const int column = d - int(t); 0 <= column && column < bases) {
+			const int32_t match = query == target[column] ? 2 : -1;
+			now[t + 1] = max(max(0, before[t] + match), max(last[t] - 1, last[t + 1] - 1));
+			of_row = max(of_row, now[t + 1]);
+		}
+		__syncthreads();
+	}
+	atomicMax(&best, of_row);
+	__syncthreads();
+	if (t == 0) a.scores[i] = best;
+}
+
+struct FftArgs {
+	Buffer<float2> in, out, roots;
+};
+
+BLOCK_PEER(fft, FftArgs, 512) {
+	constexpr int stages = 10, points = 1 << stages;
+	__shared__ float2 x[points];
+	for (int k = t; k < points; k += points / 2) x[__brev(k) >> (32 - stages)] = a.in[i * points + k];
+	__syncthreads();
+	for (int half = 1; half < points; half *= 2) {
+		const int k = t & (half - 1), first = 2 * (t - k) + k;
+		const float2 u = x[first], v = x[first + half], w = a.roots[k * (points / 2 / half)];
+		const float2 turned = {v.x * w.x - v.y * w.y, v.x * w.y + v.y * w.x};
+		x[first] = {u.x + turned.x, u.y + turned.y}, x[first + half] = {u.x - turned.x, u.y - turned.y};
+		__syncthreads();
+	}
+	a.out[i * points + t] = x[t], a.out[i * points + points / 2 + t] = x[points / 2 + t];
+}

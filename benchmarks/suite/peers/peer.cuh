@@ -27,3 +27,11 @@ struct Items {
 		if (i < int(items.hi)) name##_item(i, a);                           \
 	}                                                                       \
 	__device__ inline void name##_item(int i, const Args &a)
+
+// BLOCK_PEER is that for a kernel whose item is a block of so many threads. The body also has the thread t.
+#define BLOCK_PEER(name, Args, threads)                                                         \
+	__device__ inline void name##_item(int i, unsigned t, const Args &a);                       \
+	extern "C" __global__ __launch_bounds__(threads) void peer_##name(Items items, const Args a) { \
+		name##_item(int(items.lo) + blockIdx.x, threadIdx.x, a);                                \
+	}                                                                                           \
+	__device__ inline void name##_item(int i, unsigned t, const Args &a)

@@ -45,6 +45,11 @@ type Memory struct {
 	isParsed bool // so its name is its own
 }
 
+// MayOverlap reports whether a byte of m may be one of another memory's.
+func (m *Memory) MayOverlap(other *Memory) bool {
+	return m == other || m.Space == Buffer && other.Space == Buffer
+}
+
 // ReadOnly reports whether loads from m always give the same.
 func (m *Memory) ReadOnly() bool { return m.Space == Arguments || m.Space == Table }
 

@@ -61,10 +61,7 @@ func (known held) pass(v *ir.Value) {
 	default:
 		maps.DeleteFunc(known, func(other bufferCell, _ *ir.Value) bool {
 			isApart := other.offset+other.cell.Size() <= here.offset || here.offset+here.cell.Size() <= other.offset
-			if other.memory != here.memory {
-				return other.memory.Space == ir.Buffer && here.memory.Space == ir.Buffer
-			}
-			return other.base != here.base || !isApart
+			return other.memory.MayOverlap(here.memory) && (other.memory != here.memory || other.base != here.base || !isApart)
 		})
 		if v.Op == ir.Store {
 			known[here] = v.Args[1]

@@ -46,9 +46,13 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 	}
 	isLong := ir.Size(loop.Blocks) > maxHoistingSize
 	isAtStart := true // no exit or inner loop has come yet, nor an effect that stays
+	// Checks stay within their region, since a failure names its member. But a member's first loads may be those of all.
+	hasEntered := false
 	mayMove := func(v *ir.Value) bool {
 		switch {
 		case v.Op == ir.Phi || slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return loop.Has[arg.Block] }):
+			return false
+		case hasEntered && v.Op.HasSite():
 			return false
 		case isLong:
 			return isAtStart && (v.Op == ir.Check || v.Op.IsComparison())
@@ -66,7 +70,8 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 		isAtStart = isAtStart && !isInnerHeader
 		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool {
 			if !isAlwaysDone || !mayMove(v) {
-				isAtStart = isAtStart && !v.Op.HasEffect()
+				hasEntered = hasEntered || v.Op == ir.Enter
+				isAtStart = isAtStart && (!v.Op.HasEffect() || v.Op == ir.Enter)
 				return false
 			}
 			v.Block, v.Speculated = before, v.Speculated || !isAtStart

@@ -28,6 +28,7 @@ var Shared = []Pass{
 	{"mem2reg-arrays", func(f *ir.Func) { mem2reg(f, maxChoices) }},
 	{"unroll-periodic", unrollPeriodicLoops},
 	{"unroll", unrollShortLoops}, // again, for the loops that the last pass has made short
+	{"enumerate", enumerateMembers},
 	{"forward", forwardLoads},
 	{"licm", hoistInvariants},
 }

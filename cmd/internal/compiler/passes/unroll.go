@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -32,7 +33,21 @@ func fully(f *ir.Func, loop *ir.Loop) unrolling {
 	if indexesSmallArray(loop) {
 		most = maxTripsForRegisters
 	}
-	return unrolling{loop: loop, copies: maxTripCount(f, loop, min(most, maxUnrolledSize/max(ir.Size(loop.Blocks), 1)))}
+	most = min(most, maxUnrolledSize/max(ir.Size(loop.Blocks), 1))
+	return unrolling{loop: loop, copies: cmp.Or(maxTripCount(f, loop, most), tripsOfMember(f, loop, most))}
+}
+
+// tripsOfMember is maxTripCount for a loop in which members take turns, as in k := t; k < 1024; k += 256.
+func tripsOfMember(f *ir.Func, loop *ir.Loop, limit int) int {
+	exit := findCountedExit(loop)
+	if !f.Cooperates || exit == nil || exit.step < 0 || !exit.stays || exit.block != loop.Header || exit.bound().Op != ir.Const {
+		return 0
+	}
+	start := exit.counter.Args[slices.IndexFunc(loop.Header.Preds, func(b *ir.Block) bool { return !loop.Has[b] })]
+	if bound := exit.bound().Int(); start.Op == ir.Member && 0 < bound && bound <= exit.step*int64(limit-1) {
+		return int((bound-1)/exit.step) + 2
+	}
+	return 0
 }
 
 // indexesSmallArray reports whether unrolling may let a variable of the item leave memory.

@@ -65,6 +65,9 @@ func (k *kernel) findWideAccesses() {
 
 // mayPass reports whether the accesses of an open window may change places with v. Buffers may overlap.
 func mayPass(v *ir.Value, own, open window) bool {
+	if v.Op.IsAccess() && v.Mem.Space.IsCommon() && !v.Mem.MayOverlap(open.memory) {
+		return true
+	}
 	if open.op == ir.Load {
 		return v.Op == ir.Load || v.Op == ir.Index
 	}

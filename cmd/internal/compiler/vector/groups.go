@@ -15,11 +15,12 @@ import (
 // group is loads or stores of neighbouring cells in a buffer. They are done together: loads at the first, and stores at the last.
 type group struct {
 	kind     groupKind
-	accesses []*ir.Value // by their offsets, unless they are shared fields
+	accesses []*ir.Value // by their offsets, unless they are shared fields or permuted
 	last     *ir.Value   // of the stores, in the block
 	affine
 	// predicted is set if the stride is known only for the low word of the offset, and perhaps only as likely.
-	predicted *prediction
+	predicted   *prediction
+	permutation *permutation
 }
 
 type groupKind uint8
@@ -30,6 +31,7 @@ const (
 	scattered                     // stores of words that for each item may lie anywhere
 	sharedFields                  // loads from one element, which neighbouring items may well share
 	gathered                      // loads that for each item may lie anywhere
+	permuted                      // words in a pattern that is the same for every vector
 )
 
 // affine is an offset that is linear in the item: stride·item plus the uniform terms.
@@ -144,7 +146,7 @@ func mayJoin(v *ir.Value, pending []*ir.Value) bool {
 	}
 	return !slices.ContainsFunc(pending, func(other *ir.Value) bool {
 		overlaps := v.Offset() < other.Offset()+other.Cell.Size() && other.Offset() < v.Offset()+v.Cell.Size()
-		return other.Op == ir.Store && (overlaps || !haveOneBase(v, other))
+		return other.Op == ir.Store && other.Mem.MayOverlap(v.Mem) && (overlaps || !haveOneBase(v, other))
 	})
 }
 
@@ -153,12 +155,13 @@ func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
 	var found []*group
 	first := accesses[0]
 	wide := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
+	inOrder := slices.Clone(wide)
 	switch like, isLinear := l.strideOf(first); {
 	case isLinear && like.stride > 0:
 		found = neighbours(wide, like, like.stride)
 		for _, v := range accesses {
 			if v.Cell.Size() < 4 && v.Cell.Size() == like.stride {
-				found = append(found, &group{narrowCells, []*ir.Value{v}, v, like.affine, like.predicted})
+				found = append(found, &group{kind: narrowCells, accesses: []*ir.Value{v}, last: v, affine: like.affine, predicted: like.predicted})
 			}
 		}
 		if like.predicted != nil {
@@ -169,6 +172,10 @@ func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
 	case !l.Varying[first] || len(wide) == 0 || !areNear(wide):
 	case isLinear || 8 < first.Mem.Size:
 		found = []*group{{kind: sharedFields, accesses: wide, predicted: like.predicted}}
+	}
+	hasPlainWay := slices.ContainsFunc(found, func(g *group) bool { return g.kind == strided && g.isWhole() })
+	if g := l.permutedGroup(inOrder); g != nil && !hasPlainWay {
+		found = append(slices.DeleteFunc(found, func(g *group) bool { return g.kind != narrowCells }), g)
 	}
 	for _, g := range found {
 		for _, v := range g.accesses {
@@ -198,7 +205,7 @@ func (l *lowering) strideOf(access *ir.Value) (like group, isLinear bool) {
 
 // neighbours sorts accesses into groups like the given one, of at most so many bytes.
 func neighbours(accesses []*ir.Value, like group, mostBytes int64) (groups []*group) {
-	slices.SortStableFunc(accesses, func(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) })
+	slices.SortStableFunc(accesses, byOffset)
 	var g *group
 	for _, v := range accesses {
 		if v.Cell.Size() > mostBytes {
@@ -216,6 +223,8 @@ func neighbours(accesses []*ir.Value, like group, mostBytes int64) (groups []*gr
 	}
 	return groups
 }
+
+func byOffset(v, w *ir.Value) int { return cmp.Compare(v.Offset(), w.Offset()) }
 
 func (g *group) start() int64 { return g.accesses[0].Offset() }
 

@@ -125,6 +125,8 @@ func (l *lowering) loadGroup(g *group) []value {
 		return l.loadFields(g)
 	case narrowCells:
 		return l.loadNarrow(g)
+	case permuted:
+		return l.loadPermuted(g)
 	}
 	return l.loadUnless(l.mispredicted(g), g.accesses, func() (loaded []value) {
 		words := l.loadWords(g)
@@ -214,13 +216,18 @@ func (l *lowering) storeGroup(g *group) {
 		l.scatterRecords(g, l.storedWords(g.accesses))
 	case narrowCells:
 		l.storeNarrow(g)
+	case permuted:
+		words := l.storedWords(g.accesses)
+		l.usually(l.not(l.active.mask), func() { l.storePermuted(g, words) }, func() { l.storeEach(g) })
 	default:
 		words := l.storedWords(g.accesses)
-		l.usually(l.mispredicted(g), func() { l.storeWords(g, words) }, func() {
-			for _, v := range g.accesses {
-				l.store(v)
-			}
-		})
+		l.usually(l.mispredicted(g), func() { l.storeWords(g, words) }, func() { l.storeEach(g) })
+	}
+}
+
+func (l *lowering) storeEach(g *group) {
+	for _, v := range g.accesses {
+		l.store(v)
 	}
 }
 

@@ -6,7 +6,7 @@
 // is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
 //
 // Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go, together.go and nesting.go. Memory is in groups.go,
-// predict.go, strided.go, narrow.go, gather.go, scatter.go, memory.go, locals.go, log.go and sums.go. The other files lower arithmetic to operations on lanes.
+// predict.go, strided.go, permuted.go, narrow.go, gather.go, scatter.go, memory.go, locals.go, log.go and sums.go. The other files lower arithmetic to operations on lanes.
 package vector
 
 import (
@@ -28,6 +28,7 @@ type Kernel struct {
 	invariants passes.Invariants
 	deferrable map[*ir.Value]bool
 	entered    map[*ir.Block]*ir.Value // see ir.Func.Entered
+	byLane     *ir.Tabulation
 	// narrowsAtPolls means that a poll ends the lanes above one that has failed.
 	narrowsAtPolls bool
 	// Tables are those whose Places follow the handles'.
@@ -47,7 +48,7 @@ func Analyse(f *ir.Func) *Kernel {
 	passes.IfConvertInvariants(f)
 	k := &Kernel{linearization: linearize(f), rangeOf: passes.Ranges(f), invariants: passes.Invariants{}, Tables: f.Used(ir.Table)}
 	k.Refills, k.deferrable, k.narrowsAtPolls = f.Has(ir.Take), passes.DeferrableAtomics(f), k.canFail && f.Has(ir.Poll)
-	k.entered = f.Entered()
+	k.entered, k.byLane = f.Entered(), ir.NewTabulation(ir.Lane)
 	for v := range f.Values {
 		k.UsesSpecialUnit = k.UsesSpecialUnit || v.Op.IsSpecial()
 		k.HasLog = k.HasLog || v.Op.IsAtomic() && v.Mem.Space == ir.Buffer || v.Op == ir.Tally || v.Op == ir.Reserve
