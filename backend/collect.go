@@ -20,7 +20,7 @@ func SetCollector[T any](b Buffer[T], c kernelabi.Collector) { b.span.res.collec
 // CollectorOf is for package reduce. It is nil for the zero Buffer.
 func CollectorOf[T any](b Buffer[T]) kernelabi.Collector { return b.span.collector() }
 
-// ViewAs is for package reduce. It gives a whole allocation as elements of another type, whose size divides that of T.
+// ViewAs is for the packages of this module. It gives the same bytes as elements of another type, to whose size they must be aligned.
 func ViewAs[U, T any](b Buffer[T]) Buffer[U] { return Buffer[U]{span: b.span.view(memview.Size[U]())} }
 
 func (s span) collector() kernelabi.Collector {

@@ -34,6 +34,8 @@ type Info struct {
 	Units      int    `json:"units"`       // multiprocessors or workers
 	Memory     int    `json:"memory"`      // bytes
 	HostMemory bool   `json:"host_memory"` // buffers are host memory, and twins do the work
+	// Capability is a GPU's compute capability, such as 90 for 9.0, and else 0.
+	Capability int `json:"-"`
 	// Emulated marks the device of package kerneltest. It stands in for a GPU, but
 	// its memory has host addresses too, and it runs the twins of hand-written kernels.
 	Emulated bool `json:"-"`
@@ -47,7 +49,7 @@ func (i Info) String() string { return fmt.Sprintf("%s (%s)", i.Name, i.Model) }
 // Usage is a device's memory, in bytes.
 type Usage struct {
 	Allocated int // open buffers, textures and pinned memory
-	Cached    int // kept by the Device for reuse: idle batch and scratch buffers, each Constant, and a few bytes for generated kernels
+	Cached    int // kept by the Device for reuse: idle batch and scratch buffers, the copies that sorts and products work in, each Constant, and a few bytes for generated kernels
 	Free      int // as the driver reports it
 }
 
@@ -62,15 +64,16 @@ type device struct {
 	// that only a transfer can stop holds this for reading, and a free waits for it here instead.
 	freeing sync.RWMutex
 
-	mu        sync.Mutex
-	idle      sync.Cond // signalled when a call ends
-	calls     int
-	live      map[*resource]struct{}
-	hostRuns  map[*generated.Run]struct{} // that Close must stop
-	stages    []*stage
-	mailboxes []*mailbox               // idle
-	constants sync.Map                 // *constant to span
-	queues    atomic.Pointer[[]*queue] // that have not returned
+	mu         sync.Mutex
+	idle       sync.Cond // signalled when a call ends
+	calls      int
+	live       map[*resource]struct{}
+	hostRuns   map[*generated.Run]struct{} // that Close must stop
+	stages     []*stage
+	workspaces []*resource              // idle
+	mailboxes  []*mailbox               // idle
+	constants  sync.Map                 // *constant to span
+	queues     atomic.Pointer[[]*queue] // that have not returned
 }
 
 // resource is one allocation. Its users, queues and marks are guarded by dev.mu.
@@ -138,7 +141,7 @@ func (d *device) Close() (err error) {
 		for r := range d.live {
 			err = cmp.Or(err, r.free()) // a broken device fails them all alike
 		}
-		d.live, d.stages, d.mailboxes = nil, nil, nil
+		d.live, d.stages, d.workspaces, d.mailboxes = nil, nil, nil, nil
 		err = cmp.Or(err, d.driver.Close())
 	})
 	return err
@@ -218,14 +221,14 @@ func (d *device) newResource(op, label string, bytes int, take func() (Memory, e
 	return r, nil
 }
 
-// takeOrMakeRoom tries again without the idle stages if memory is short.
+// takeOrMakeRoom tries again without the idle stages and workspaces if memory is short.
 func (d *device) takeOrMakeRoom(take func() (Memory, error)) (Memory, error) {
 	memory, err := take()
 	if !errors.Is(err, ErrOutOfMemory) {
 		return memory, err
 	}
-	dropped := d.dropStages()
-	if !dropped {
+	hadStages, hadWorkspaces := d.dropStages(), d.dropWorkspaces()
+	if !hadStages && !hadWorkspaces {
 		return memory, err
 	}
 	return take()

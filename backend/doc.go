@@ -40,7 +40,7 @@
 //
 // [NewGeneratedKernel] and the other functions of that prefix are called by package kernelrt alone, and may change in any release.
 //
-// [SetCollector], [CollectorOf], [ViewAs], [Admit] and [HostScratch] are likewise for package reduce alone.
+// [SetCollector], [CollectorOf], [ViewAs], [Admit], [HostScratch], [Workspace], [RunOnHost] and [Distance] are likewise for packages reduce and linalg alone.
 //
 // # How it works
 //
@@ -49,7 +49,7 @@
 //
 // Nothing is freed while it is in use: Close waits for running calls. Host memory is Go
 // memory, pinned memory too, so a slice that outlives its owner cannot crash the program.
-// A device keeps up to 128 MiB of idle batch buffers.
+// A device keeps up to 128 MiB of idle batch buffers, and up to a 64th of its memory for sorts and products. It gives those up if memory runs short.
 package backend
 
 // Go compiles every method of a generic type again for each type argument, in each package that

@@ -52,8 +52,8 @@ func (t *twin) do(r Range, args unsafe.Pointer) {
 	run.Share(&t.code.Sharing, 1)
 	version.OnCPU(run, string(r.Path), 0, r.Lo, r.Hi)
 	run.Merge()
-	if item, site, failed := run.Failure(); failed {
-		panic(fmt.Errorf("%s: %w", t.code.Name, &ItemError{Item: item, Cause: t.code.Sites[site]}))
+	if item, cause, failed := run.Failure(); failed {
+		panic(fmt.Errorf("%s: %w", t.code.Name, newItemError(item, cause, t.code.Sites)))
 	}
 	run.Reuse()
 	t.runs.Put(run)

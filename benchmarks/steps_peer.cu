@@ -1,9 +1,10 @@
 // Loops of short steps as a CUDA programmer would write them, with inexact sums. It prints the time of a step.
-//   steps_peer launch|heat|lbm|cg48|cg128
+//   steps_peer launch|heat|lbm|cg48|cg128|md32|md100
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cub/device/device_radix_sort.cuh>
 #include <string>
 #include <vector>
 
@@ -179,6 +180,86 @@ void time_cg(int side) {
 	});
 }
 
+// The state of examples/md.
+struct Atoms {
+	float4 *pos, *vel, *force, *moved_pos, *moved_vel;
+	int *cell, *origin, *sorted_cell, *sorted_origin, *starts;
+	int count, cells_along;
+	float side, step;
+
+	__device__ int cell_along(float x) const { return min(int(x * (cells_along / side)), cells_along - 1); }
+	__device__ int cell_at(int x, int y, int z) const { return (z * cells_along + y) * cells_along + x; }
+	__device__ float in_box(float x) const { return x < 0 ? x + side : x >= side ? x - side : x; }
+	__device__ int image(int c, float &x) const { return c < 0 ? (x += side, c + cells_along) : c >= cells_along ? (x -= side, c - cells_along) : c; }
+};
+
+__global__ void move(Atoms s) {
+	const int i = blockIdx.x * threads + threadIdx.x;
+	if (i >= s.count) return;
+	float4 p = s.pos[i], v = s.vel[i];
+	const float4 f = s.force[i];
+	v = {v.x + s.step * f.x, v.y + s.step * f.y, v.z + s.step * f.z};
+	p = {s.in_box(p.x + s.step * v.x), s.in_box(p.y + s.step * v.y), s.in_box(p.z + s.step * v.z)};
+	s.moved_pos[i] = p, s.moved_vel[i] = v;
+	s.cell[i] = s.cell_at(s.cell_along(p.x), s.cell_along(p.y), s.cell_along(p.z)), s.origin[i] = i;
+}
+
+__global__ void settle(Atoms s) {
+	const int i = blockIdx.x * threads + threadIdx.x;
+	if (i >= s.count) return;
+	s.pos[i] = s.moved_pos[s.sorted_origin[i]], s.vel[i] = s.moved_vel[s.sorted_origin[i]];
+	int c = i > 0 ? s.sorted_cell[i - 1] + 1 : 0;
+	for (const int own = s.sorted_cell[i]; c <= own; c++) s.starts[c] = i;
+	for (; i == s.count - 1 && c <= s.cell_at(0, 0, s.cells_along); c++) s.starts[c] = s.count;
+}
+
+__global__ void push(Atoms s, const float4 *__restrict__ pos, const int *__restrict__ starts) {
+	const int i = blockIdx.x * threads + threadIdx.x;
+	if (i >= s.count) return;
+	const float4 p = pos[i];
+	const int own_x = s.cell_along(p.x), own_y = s.cell_along(p.y), own_z = s.cell_along(p.z);
+	float4 f = {};
+	for (int k = 0; k < 27; k++) {
+		float x = p.x, y = p.y, z = p.z;
+		const int c = s.cell_at(s.image(own_x + k % 3 - 1, x), s.image(own_y + k / 3 % 3 - 1, y), s.image(own_z + k / 9 - 1, z));
+		for (int j = starts[c], end = starts[c + 1]; j < end; j++) {
+			const float4 q = pos[j];
+			const float dx = x - q.x, dy = y - q.y, dz = z - q.z, r2 = dx * dx + dy * dy + dz * dz;
+			if (r2 < 6.25f && r2 > 0) {
+				const float s2 = 1 / r2, s6 = s2 * s2 * s2, scale = 48 * s6 * (s6 - 0.5f) * s2;
+				f = {f.x + scale * dx, f.y + scale * dy, f.z + scale * dz, f.w + (2 * s6 * (s6 - 1) + 0.00815845f)};
+			}
+		}
+	}
+	s.force[i] = f;
+}
+
+// Launches in a stream. CUB sorts, and is told how many bits the keys have.
+void time_md(int along) {
+	constexpr int steps = 20;
+	constexpr float spacing = 1.058f;
+	const int n = along * along * along, blocks = (n + threads - 1) / threads, cells_along = along * spacing / 2.5f, cells = cells_along * cells_along * cells_along;
+	const auto near = [](int site) { return float(site + 0.4 + 0.2 * drand48()) * spacing; };
+	std::vector<float4> lattice, zeros(n);
+	for (int i = 0; i < n; i++) lattice.push_back({near(i % along), near(i / along % along), near(i / along / along)});
+	const std::vector<int> words(n);
+	const Atoms s{upload(lattice), upload(zeros), upload(zeros), upload(zeros), upload(zeros), upload(words), upload(words), upload(words), upload(words), upload(words), n, cells_along, along * spacing, 0};
+	size_t bytes = 0;
+	const auto sort = [&](void *room) {
+		check(cub::DeviceRadixSort::SortPairs(room, bytes, (unsigned *)s.cell, (unsigned *)s.sorted_cell, s.origin, s.sorted_origin, n, 0, 32 - __builtin_clz(cells - 1), stream));
+	};
+	sort(nullptr);
+	char *room = upload(std::vector<char>(bytes));
+	report(steps, [&] {
+		for (int step = 0; step < steps; step++) {
+			move<<<blocks, threads, 0, stream>>>(s);
+			sort(room);
+			settle<<<blocks, threads, 0, stream>>>(s);
+			push<<<blocks, threads, 0, stream>>>(s, s.pos, s.starts);
+		}
+	});
+}
+
 int main(int argc, char **argv) {
 	const std::string job = argc == 2 ? argv[1] : "";
 	check(cudaStreamCreate(&stream));
@@ -187,5 +268,7 @@ int main(int argc, char **argv) {
 	else if (job == "lbm") time_lbm();
 	else if (job == "cg48") time_cg(48);
 	else if (job == "cg128") time_cg(128);
-	else return fprintf(stderr, "usage: steps_peer launch|heat|lbm|cg48|cg128\n"), 2;
+	else if (job == "md32") time_md(32);
+	else if (job == "md100") time_md(100);
+	else return fprintf(stderr, "usage: steps_peer launch|heat|lbm|cg48|cg128|md32|md100\n"), 2;
 }

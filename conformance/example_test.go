@@ -10,7 +10,7 @@ import (
 )
 
 func Example() {
-	c := conformance.Case{Kernel: "range_iota", Run: func(t *conformance.Trial) error {
+	c := conformance.Case{Kernel: "rangeIota", Run: func(t *conformance.Trial) error {
 		return ranges.IotaInto(t.Context, conformance.Output[uint32](t, "values", 1000), t.Rand.Uint32N(99))
 	}}
 	report, err := conformance.Run(context.Background(), []conformance.Case{c}, conformance.Options{Device: "cpu"})

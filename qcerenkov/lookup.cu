@@ -27,7 +27,3 @@ template <class T> LOCKSTEP_INLINE void lookup(Items<1> r, void *out, Texture<T>
 
 LOCKSTEP_KERNEL(lookup_float) { lookup(r, a.Out.data, a.Table); }
 LOCKSTEP_KERNEL(lookup_float4) { lookup(r, a.Out.data, a.Table); }
-
-LOCKSTEP_KERNEL(check) {
-	write_strip(r, reinterpret_cast<uint2 *>(a.Out.data), a.Width, a.Height, [](uint32_t i, uint32_t j) { return uint2{i, j}; });
-}

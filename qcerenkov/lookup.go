@@ -34,8 +34,8 @@ func LookupInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 	return kernel.Run(queued.Waiting(ctx), table.Device(), strips(width, height), lookupArgs[T]{dst, table})
 }
 
-// Check is Opticks' check kernel: each item of a width by height launch, dealt
-// out as for Lookup, reports its (i, j). Element j·width + i is {i, j}.
+// Check is Opticks' check kernel: each item of a width by height launch
+// reports its (i, j). Element j·width + i is {i, j}.
 func Check(ctx context.Context, dev backend.Device, width, height int) ([][2]uint32, error) {
 	if width < 1 || width > backend.MaxTextureWidth || height < 1 || height > backend.MaxTextureHeight {
 		return nil, inputerr.Errorf("width, height: %d by %d is not the size of a texture", width, height)
@@ -48,8 +48,7 @@ func CheckInto(ctx context.Context, dst backend.Buffer[[2]uint32], width int) er
 	if width < 1 || width > backend.MaxTextureWidth || dst.Len()%width != 0 || dst.Len()/width > backend.MaxTextureHeight {
 		return inputerr.Errorf("width: a buffer of %d is not the rows of a texture %d wide", dst.Len(), width)
 	}
-	height := dst.Len() / width
-	return checkKernel.Run(queued.Waiting(ctx), dst.Device(), strips(width, height), checkArgs{dst, int32(width), int32(height)})
+	return checkKernel.Run(queued.Waiting(ctx), dst.Device(), width, dst.Len()/width, checkArgs{dst, width})
 }
 
 func viaBuffer[T any](dev backend.Device, n int, fill func(backend.Buffer[T]) error) (values []T, err error) {
@@ -76,7 +75,6 @@ var lookupPTX string
 var (
 	lookupFloat  = backend.NewKernel("lookup_float", lookupPTX, lookupTwin(lookUpOneTwin), backend.QuickItems())
 	lookupFloat4 = backend.NewKernel("lookup_float4", lookupPTX, lookupTwin(lookUpFourTwin), backend.QuickItems())
-	checkKernel  = backend.NewKernel("check", lookupPTX, checkTwin, backend.QuickItems())
 )
 
 type lookupArgs[T backend.Texel] struct {
@@ -85,9 +83,12 @@ type lookupArgs[T backend.Texel] struct {
 }
 
 type checkArgs struct {
-	Out           backend.Buffer[[2]uint32]
-	Width, Height int32
+	Out   backend.Buffer[[2]uint32]
+	Width int
 }
+
+//lockstep:kernel
+func check(i, j int, a *checkArgs) { a.Out.Data()[j*a.Width+i] = [2]uint32{uint32(i), uint32(j)} }
 
 // An item is a strip one texel wide, since a GPU stores textures in tiles of several rows.
 const stripRows = 8

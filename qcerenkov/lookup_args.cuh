@@ -18,22 +18,9 @@ static_assert(offsetof(struct lookupArgs_, Out) == 0);
 static_assert(offsetof(struct lookupArgs_, Table) == 16);
 static_assert(sizeof(struct lookupArgs_) == 32);
 
-struct checkArgs {
-	lockstep::Buffer<uint32_t [2]> Out;
-	int32_t Width;
-	int32_t Height;
-};
-static_assert(offsetof(struct checkArgs, Out) == 0);
-static_assert(offsetof(struct checkArgs, Width) == 16);
-static_assert(offsetof(struct checkArgs, Height) == 20);
-static_assert(sizeof(struct checkArgs) == 24);
-
 #define LOCKSTEP_ENTRY_lookup_float lookup_float_layout87ed93f5bbdb
 #define LOCKSTEP_ARGS_lookup_float struct lookupArgs
 #define LOCKSTEP_ITEMS_lookup_float 1
 #define LOCKSTEP_ENTRY_lookup_float4 lookup_float4_layout4ca44a0fe578
 #define LOCKSTEP_ARGS_lookup_float4 struct lookupArgs_
 #define LOCKSTEP_ITEMS_lookup_float4 1
-#define LOCKSTEP_ENTRY_check check_layoute21176e0083b
-#define LOCKSTEP_ARGS_check struct checkArgs
-#define LOCKSTEP_ITEMS_check 1

@@ -41,15 +41,3 @@ func lookUpOne(i int, a *rowArgs[float32]) { a.lookUp(i) }
 
 //lockstep:kernel cpu
 func lookUpFour(i int, a *rowArgs[[4]float32]) { a.lookUp(i) }
-
-func checkTwin(r backend.Range, a *checkArgs) {
-	width := int(a.Width)
-	eachBlock(r, width, int(a.Height), func(left, right, top, bottom int) {
-		for j := top; j < bottom; j++ {
-			row := a.Out.Data()[j*width:][left:right]
-			for i := range row {
-				row[i][0], row[i][1] = uint32(left+i), uint32(j)
-			}
-		}
-	})
-}

@@ -38,18 +38,12 @@ func wordsOf[T any](dst backend.Buffer[T], n int, inputs ...backend.Buffer[T]) (
 
 var errOverlap = inputerr.Errorf("an output buffer overlaps another buffer of the call")
 
-// SingleInto writes x, of at most 1 KiB.
+// SingleInto writes x.
 func SingleInto[T any](ctx context.Context, dst backend.Buffer[T], x T) error {
-	out, _, err := wordsOf(dst, 1)
-	if err != nil {
+	if _, _, err := wordsOf(dst, 1); err != nil {
 		return err
 	}
-	args := singleArgs{Out: out}
-	copied := copy(memview.Bytes(args.Value[:]), memview.Bytes([]T{x}))
-	if copied < memview.Size[T]() {
-		return inputerr.Errorf("a value of %d bytes is more than 1 KiB: use PointerInto", memview.Size[T]())
-	}
-	return run(ctx, singleKernel, out, out.Len(), args)
+	return backend.FillInto(queued.Waiting(ctx), dst, x)
 }
 
 // PointerInto writes the present value of x, a buffer of one element.
@@ -57,11 +51,7 @@ func PointerInto[T any](ctx context.Context, dst, x backend.Buffer[T]) error {
 	if x.Len() != 1 {
 		return inputerr.Errorf("a pointer is a buffer of 1 element, not %d: slice it", x.Len())
 	}
-	out, in, err := wordsOf(dst, 1, x)
-	if err != nil {
-		return err
-	}
-	return run(ctx, pointerKernel, out, out.Len(), subrangeArgs{Out: out, In: in[0]})
+	return SubrangeInto(ctx, dst, x, 0, 1)
 }
 
 // IotaInto writes first, first+1 and so on, as many as dst holds. It is an
@@ -71,7 +61,7 @@ func IotaInto[T ~uint32 | ~int32](ctx context.Context, dst backend.Buffer[T], fi
 		return inputerr.Errorf("count: %d values from %d do not fit in %T", dst.Len(), first, first)
 	}
 	out, _ := dst.Words() // T is one word
-	return run(ctx, iotaKernel, out, out.Len(), iotaArgs{out, uint32(first)})
+	return run(ctx, rangeIotaKernel, out, out.Len(), iotaArgs{out, uint32(first)})
 }
 
 // Interval is the values Lo to Hi-1.
@@ -104,35 +94,34 @@ func ProductInto[T any](ctx context.Context, dst backend.Buffer[T], factors ...I
 	return run(ctx, productKernel, args.Out, n, args)
 }
 
-// indexedArgsOf checks the two outputs of an enumerate or a pick.
-func indexedArgsOf[T any](dstIndex backend.Buffer[uint32], dst, src backend.Buffer[T], n int, indices words) (indexedArgs, error) {
+// pickArgsOf checks the two outputs of an enumerate or a pick.
+func pickArgsOf[T any](dstIndex backend.Buffer[uint32], dst, src backend.Buffer[T], n int, indices words) (pickArgs, error) {
 	out, in, err := wordsOf(dst, n, src)
 	switch {
 	case err != nil:
-		return indexedArgs{}, err
+		return pickArgs{}, err
 	case dstIndex.Len() != n && dstIndex.Device() != nil:
-		return indexedArgs{}, inputerr.Errorf("count: the view has %d elements, but the index buffer holds %d", n, dstIndex.Len())
+		return pickArgs{}, inputerr.Errorf("count: the view has %d elements, but the index buffer holds %d", n, dstIndex.Len())
 	case out.Overlaps(indices) || slices.ContainsFunc([]words{out, in[0], indices}, dstIndex.Overlaps):
-		return indexedArgs{}, errOverlap
+		return pickArgs{}, errOverlap
 	}
-	return indexedArgs{OutIndex: dstIndex, Out: out, In: in[0], Indices: indices, Words: uint32(memview.Size[T]() / 4)}, nil
+	return pickArgs{OutIndex: dstIndex, Out: out, In: in[0], Indices: indices, Words: uint32(memview.Size[T]() / 4)}, nil
 }
 
 // EnumerateInto writes start + i to dstIndex and src[i] to dst. dstIndex may be the zero Buffer.
 func EnumerateInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], dst, src backend.Buffer[T], start uint32) error {
-	args, err := indexedArgsOf(dstIndex, dst, src, src.Len(), words{})
+	args, err := pickArgsOf(dstIndex, dst, src, src.Len(), words{})
 	if err != nil {
 		return err
 	}
-	args.Start = start
-	return run(ctx, enumerateKernel, args.Out, args.Out.Len(), args)
+	return run(ctx, rangeEnumerateKernel, args.Out, args.Out.Len(), enumerateArgs{args.OutIndex, args.Out, args.In, start})
 }
 
 // PickInto writes indices[i] to dstIndex and src[indices[i]] to dst. dstIndex
 // may be the zero Buffer. If indices are out of range, their places in the
 // outputs are left as they were, and the error is an *IndexError for the first.
 func PickInto[T any](ctx context.Context, dstIndex backend.Buffer[uint32], dst, src backend.Buffer[T], indices backend.Buffer[uint32]) error {
-	args, err := indexedArgsOf(dstIndex, dst, src, indices.Len(), indices)
+	args, err := pickArgsOf(dstIndex, dst, src, indices.Len(), indices)
 	if err != nil || dst.Len() == 0 {
 		return err
 	}
@@ -207,9 +196,12 @@ func SubrangeInto[T any](ctx context.Context, dst, src backend.Buffer[T], a, b i
 	if err := checkPositions(a, b, src.Len()); err != nil {
 		return err
 	}
-	out, in, err := wordsOf(dst, b-a, src)
+	if _, _, err := wordsOf(dst, b-a, src); err != nil {
+		return err
+	}
+	part, err := src.Slice(a, b)
 	if err != nil {
 		return err
 	}
-	return run(ctx, subrangeKernel, out, out.Len(), subrangeArgs{out, in[0], int64(a * memview.Size[T]() / 4)})
+	return backend.CopyInto(queued.Waiting(ctx), dst, part)
 }

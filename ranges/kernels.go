@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
 
+//go:generate go tool lockstep-gen
 //go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx ranges.cu
 
 //go:embed ranges.ptx
@@ -14,40 +15,37 @@ var ptx string
 
 type words = backend.Buffer[uint32]
 
+// These are written by hand, since a record's width is known only when they run, or they take many buffers.
 // An item is a word of output, or for the product a tuple. Neighbouring threads
 // take neighbouring items, eight times over, which a GPU needs to fill its memory bus.
 var (
 	dealing          = []backend.Option{backend.ItemsPerThread(8), backend.Grain(1 << 15), backend.QuickItems()}
-	singleKernel     = backend.NewKernel("range_single", ptx, singleTwin, dealing...)
-	pointerKernel    = backend.NewKernel("range_pointer", ptx, subrangeTwin, dealing...)
-	iotaKernel       = backend.NewKernel("range_iota", ptx, iotaTwin, dealing...)
 	productKernel    = backend.NewKernel("range_product", ptx, productTwin, dealing...)
-	enumerateKernel  = backend.NewKernel("range_enumerate", ptx, enumerateTwin, dealing...)
 	pickKernel       = backend.NewKernel("range_pick", ptx, pickTwin, dealing...)
 	joinKernel       = backend.NewKernel("range_join", ptx, joinTwin, dealing...)
 	staticJoinKernel = backend.NewKernel("range_static_join", ptx, staticJoinTwin, dealing...)
-	subrangeKernel   = backend.NewKernel("range_subrange", ptx, subrangeTwin, dealing...)
 )
-
-type singleArgs struct {
-	Out   words
-	Value [256]uint32
-}
-
-func singleTwin(r backend.Range, a *singleArgs) { copy(a.Out.Data()[r.Lo:r.Hi], a.Value[r.Lo:]) }
 
 type iotaArgs struct {
 	Out   words
 	First uint32
 }
 
-func iotaTwin(r backend.Range, a *iotaArgs) {
-	out, next := a.Out.Data()[r.Lo:r.Hi], a.First+uint32(r.Lo)
-	for ; len(out) >= 4; out, next = out[4:], next+4 {
-		out[0], out[1], out[2], out[3] = next, next+1, next+2, next+3
-	}
-	for i := range out {
-		out[i] = next + uint32(i)
+//lockstep:kernel
+func rangeIota(i int, a *iotaArgs) { a.Out.Data()[i] = a.First + uint32(i) }
+
+type enumerateArgs struct {
+	OutIndex, Out, In words
+	Start             uint32
+}
+
+// rangeEnumerate has an item for each word. The first of them also write the indices.
+//
+//lockstep:kernel
+func rangeEnumerate(i int, a *enumerateArgs) {
+	a.Out.Data()[i] = a.In.Data()[i]
+	if i < a.OutIndex.Len() {
+		a.OutIndex.Data()[i] = a.Start + uint32(i)
 	}
 }
 
@@ -84,28 +82,21 @@ func productTwin(r backend.Range, a *productArgs) {
 	}
 }
 
-// indexedArgs serves enumerate and pick, on records of Words words.
-type indexedArgs struct {
+// pickArgs is for records of Words words.
+type pickArgs struct {
 	OutIndex, Out, In, Indices words
 	// Fault is the complement of the first position whose index is out of range, or 0.
-	Fault        backend.Buffer[uint64]
-	Words, Start uint32
+	Fault backend.Buffer[uint64]
+	Words uint32
 }
 
 // records gives the records whose first word is in r.
-func (a *indexedArgs) records(r backend.Range) (lo, hi, width int) {
+func (a *pickArgs) records(r backend.Range) (lo, hi, width int) {
 	width = int(a.Words)
 	return (r.Lo + width - 1) / width, (r.Hi + width - 1) / width, width
 }
 
-func enumerateTwin(r backend.Range, a *indexedArgs) {
-	copy(a.Out.Data()[r.Lo:r.Hi], a.In.Data()[r.Lo:])
-	if lo, hi, _ := a.records(r); a.OutIndex.Len() > 0 {
-		iotaTwin(backend.Range{Lo: lo, Hi: hi}, &iotaArgs{a.OutIndex, a.Start})
-	}
-}
-
-func pickTwin(r backend.Range, a *indexedArgs) {
+func pickTwin(r backend.Range, a *pickArgs) {
 	const photonWords = 16
 	lo, hi, width := a.records(r)
 	out, outIndex, in, indices := a.Out.Data(), a.OutIndex.Data(), a.In.Data(), a.Indices.Data()
@@ -154,13 +145,4 @@ func concatenate(r backend.Range, dst words, members []words) {
 		out = out[copied:]
 		skip -= skipped
 	}
-}
-
-type subrangeArgs struct {
-	Out, In words
-	First   int64
-}
-
-func subrangeTwin(r backend.Range, a *subrangeArgs) {
-	copy(a.Out.Data()[r.Lo:r.Hi], a.In.Data()[int(a.First)+r.Lo:])
 }

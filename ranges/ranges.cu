@@ -20,18 +20,6 @@ template <int n, class V> LOCKSTEP_INLINE void write(Items<n> r, Buffer<uint32_t
 }
 template <int n, class V> LOCKSTEP_INLINE void write(Items<n> r, Buffer<uint32_t> out, const V &view) { write(r, out, view, r.start()); }
 
-LOCKSTEP_KERNEL(range_single) {
-	for (int64_t i : r) a.Out[i] = single(a.Value[i]).front();
-}
-
-LOCKSTEP_KERNEL(range_pointer) {
-	for (int64_t i : r) a.Out[i] = pointer(&a.In[i]).back();
-}
-
-LOCKSTEP_KERNEL(range_iota) { write(r, a.Out, iota<int64_t>(a.First, a.First + a.Out.size())); }
-
-LOCKSTEP_KERNEL(range_subrange) { write(r, a.Out, subrange(a.In, a.First, a.First + a.Out.size())); }
-
 LOCKSTEP_KERNEL(range_static_join) { write(r, a.Out, static_join(a.Members[0], a.Members[1], a.Members[2], a.Members[3])); }
 
 LOCKSTEP_KERNEL(range_join) {
@@ -100,7 +88,7 @@ struct Records {
 };
 
 // Moves the records a Piece at a time, with a thread's loads in flight together.
-template <class Piece, int n, class V> LOCKSTEP_INLINE void write_pieces(Items<n> r, const indexedArgs &a, const V &view) {
+template <class Piece, int n, class V> LOCKSTEP_INLINE void write_pieces(Items<n> r, const pickArgs &a, const V &view) {
 	constexpr int width = sizeof(Piece) / 4, together = width == 1 ? 4 : 2;
 	const int64_t start = r.start(), first_record = uint64_t(start) / a.Words;
 	const uint32_t first_word = start - first_record * a.Words, items = r.count();
@@ -130,10 +118,8 @@ template <class Piece, int n, class V> LOCKSTEP_INLINE void write_pieces(Items<n
 	}
 }
 
-template <int n, class V> LOCKSTEP_INLINE void write_indexed(Items<n> r, const indexedArgs &a, const V &view) {
+LOCKSTEP_KERNEL(range_pick) {
+	const auto view = pick(Records{a.Words}, a.Indices);
 	if (a.Words % 4 == 0 && (uintptr_t(a.In.data) | uintptr_t(a.Out.data)) % 16 == 0) write_pieces<uint4>(r, a, view);
 	else write_pieces<uint32_t>(r, a, view);
 }
-
-LOCKSTEP_KERNEL(range_enumerate) { write_indexed(r, a, enumerate(Records{a.Words}, a.Start)); }
-LOCKSTEP_KERNEL(range_pick) { write_indexed(r, a, pick(Records{a.Words}, a.Indices)); }

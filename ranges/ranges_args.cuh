@@ -2,32 +2,6 @@
 #pragma once
 #include <lockstep/kernel.cuh>
 
-struct singleArgs {
-	lockstep::Buffer<uint32_t> Out;
-	uint32_t Value[256];
-};
-static_assert(offsetof(struct singleArgs, Out) == 0);
-static_assert(offsetof(struct singleArgs, Value) == 16);
-static_assert(sizeof(struct singleArgs) == 1040);
-
-struct subrangeArgs {
-	lockstep::Buffer<uint32_t> Out;
-	lockstep::Buffer<uint32_t> In;
-	int64_t First;
-};
-static_assert(offsetof(struct subrangeArgs, Out) == 0);
-static_assert(offsetof(struct subrangeArgs, In) == 16);
-static_assert(offsetof(struct subrangeArgs, First) == 32);
-static_assert(sizeof(struct subrangeArgs) == 40);
-
-struct iotaArgs {
-	lockstep::Buffer<uint32_t> Out;
-	uint32_t First;
-};
-static_assert(offsetof(struct iotaArgs, Out) == 0);
-static_assert(offsetof(struct iotaArgs, First) == 16);
-static_assert(sizeof(struct iotaArgs) == 24);
-
 struct staticJoinArgs {
 	lockstep::Buffer<uint32_t> Out;
 	lockstep::Buffer<uint32_t> Members[4];
@@ -64,36 +38,22 @@ static_assert(offsetof(struct productArgs, Factors) == 16);
 static_assert(offsetof(struct productArgs, Count) == 64);
 static_assert(sizeof(struct productArgs) == 72);
 
-struct indexedArgs {
+struct pickArgs {
 	lockstep::Buffer<uint32_t> OutIndex;
 	lockstep::Buffer<uint32_t> Out;
 	lockstep::Buffer<uint32_t> In;
 	lockstep::Buffer<uint32_t> Indices;
 	lockstep::Buffer<uint64_t> Fault;
 	uint32_t Words;
-	uint32_t Start;
 };
-static_assert(offsetof(struct indexedArgs, OutIndex) == 0);
-static_assert(offsetof(struct indexedArgs, Out) == 16);
-static_assert(offsetof(struct indexedArgs, In) == 32);
-static_assert(offsetof(struct indexedArgs, Indices) == 48);
-static_assert(offsetof(struct indexedArgs, Fault) == 64);
-static_assert(offsetof(struct indexedArgs, Words) == 80);
-static_assert(offsetof(struct indexedArgs, Start) == 84);
-static_assert(sizeof(struct indexedArgs) == 88);
+static_assert(offsetof(struct pickArgs, OutIndex) == 0);
+static_assert(offsetof(struct pickArgs, Out) == 16);
+static_assert(offsetof(struct pickArgs, In) == 32);
+static_assert(offsetof(struct pickArgs, Indices) == 48);
+static_assert(offsetof(struct pickArgs, Fault) == 64);
+static_assert(offsetof(struct pickArgs, Words) == 80);
+static_assert(sizeof(struct pickArgs) == 88);
 
-#define LOCKSTEP_ENTRY_range_single range_single_layout47fe21859f9c
-#define LOCKSTEP_ARGS_range_single struct singleArgs
-#define LOCKSTEP_ITEMS_range_single 8
-#define LOCKSTEP_ENTRY_range_pointer range_pointer_layoutd40e7f592263
-#define LOCKSTEP_ARGS_range_pointer struct subrangeArgs
-#define LOCKSTEP_ITEMS_range_pointer 8
-#define LOCKSTEP_ENTRY_range_iota range_iota_layout767e3595b109
-#define LOCKSTEP_ARGS_range_iota struct iotaArgs
-#define LOCKSTEP_ITEMS_range_iota 8
-#define LOCKSTEP_ENTRY_range_subrange range_subrange_layoutd40e7f592263
-#define LOCKSTEP_ARGS_range_subrange struct subrangeArgs
-#define LOCKSTEP_ITEMS_range_subrange 8
 #define LOCKSTEP_ENTRY_range_static_join range_static_join_layout4d05660ed643
 #define LOCKSTEP_ARGS_range_static_join struct staticJoinArgs
 #define LOCKSTEP_ITEMS_range_static_join 8
@@ -103,9 +63,6 @@ static_assert(sizeof(struct indexedArgs) == 88);
 #define LOCKSTEP_ENTRY_range_product range_product_layoute03282f66805
 #define LOCKSTEP_ARGS_range_product struct productArgs
 #define LOCKSTEP_ITEMS_range_product 8
-#define LOCKSTEP_ENTRY_range_enumerate range_enumerate_layoutc10a1864f121
-#define LOCKSTEP_ARGS_range_enumerate struct indexedArgs
-#define LOCKSTEP_ITEMS_range_enumerate 8
-#define LOCKSTEP_ENTRY_range_pick range_pick_layoutc10a1864f121
-#define LOCKSTEP_ARGS_range_pick struct indexedArgs
+#define LOCKSTEP_ENTRY_range_pick range_pick_layoutadf4884bea97
+#define LOCKSTEP_ARGS_range_pick struct pickArgs
 #define LOCKSTEP_ITEMS_range_pick 8

@@ -75,6 +75,7 @@ func TestMoreThanTwoToThe32Elements(t *testing.T) {
 	})
 	t.Run("ScanInto of 32 bits", func(t *testing.T) { largeScan(t, gpu, anyBits[uint32](rng, period)) })
 	t.Run("ScanInto of 64 bits", func(t *testing.T) { largeScan(t, gpu, anyBits[int64](rng, period)) })
+	t.Run("SortByKey", func(t *testing.T) { largeSort(t, gpu) })
 	t.Run("CompactInto", func(t *testing.T) {
 		pattern, flags := anyBits[uint16](rng, period), slices.Repeat([]uint32{1}, period)
 		flags[0] = 0
@@ -108,4 +109,28 @@ func largeScan[T reduce.Integer](t *testing.T, dev backend.Device, pattern []T) 
 			t.Errorf("the total is %d, want %d", total, want[period]+5)
 		}
 	}
+}
+
+// Each place of the pattern has a key of its own, and so becomes a run of the output. The values count along the whole, so they show the order within a run.
+func largeSort(t *testing.T, dev backend.Device) {
+	if Must(dev.Usage()).Free < 60<<30 {
+		t.Skip("not run: it needs 60 GiB of GPU memory")
+	}
+	const apart = 40_000
+	places, pattern := seeded(34).Perm(period), make([]uint32, period)
+	for rank, place := range places {
+		pattern[place] = uint32(rank * apart)
+	}
+	keys, values := repeated(t, dev, pattern, math.MaxUint32), repeated(t, dev, slices.Repeat([]uint16{1}, period), 1)
+	Must(reduce.ScanInto(t.Context(), values, values))
+	Must(0, reduce.SortByKey(t.Context(), keys, values))
+	for rank := period - 1; rank >= 0; rank -= 101 {
+		want := make([]uint16, repeats)
+		for k := range want {
+			want[k] = uint16(k*period + places[rank])
+		}
+		SameBits(t, Values(Must(values.Slice(rank*repeats, (rank+1)*repeats))), want)
+		SameBits(t, Values(Must(keys.Slice(rank*repeats, (rank+1)*repeats))), slices.Repeat([]uint32{uint32(rank * apart)}, repeats))
+	}
+	SameBits(t, Values(Must(keys.Slice(large-1, large))), []uint32{math.MaxUint32})
 }

@@ -18,6 +18,16 @@ template <int lanes = warp_threads, class T> LOCKSTEP_INLINE T sum_of_lanes(T va
 	return across_lanes<lanes>(value, [](T a, T b) { return a + b; });
 }
 
+// The sum of a value over this lane and those below it.
+template <class Word> LOCKSTEP_INLINE Word sum_to_lane(Word value) {
+#pragma unroll
+	for (int distance = 1; distance < warp_threads; distance *= 2) {
+		const Word below = __shfl_up_sync(whole_warp, value, distance);
+		if (lane_index() >= distance) value += below;
+	}
+	return value;
+}
+
 template <class Word> LOCKSTEP_INLINE unsigned long long *for_atomics(Word *cell) {
 	static_assert(sizeof(Word) == 8);
 	return reinterpret_cast<unsigned long long *>(cell);

@@ -1,4 +1,4 @@
-// Package reduce sums, scans, compacts and histograms buffers where they lie. From inside a kernel, items
+// Package reduce sums, sorts, scans, compacts and histograms buffers where they lie. From inside a kernel, items
 // add to a [Tally], append to a [List], and keep extremes with [AtomicMin] and [AtomicMax].
 // Every result has the same bits on every device, however its threads are timed.
 //
@@ -24,7 +24,7 @@ import (
 )
 
 //go:generate go tool lockstep-gen
-//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sum.cu minmax.cu histogram.cu scan.cu compact.cu
+//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sum.cu minmax.cu histogram.cu scan.cu compact.cu sort.cu
 
 // Float is what can be summed exactly.
 type Float interface{ ~float32 | ~float64 }

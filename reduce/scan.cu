@@ -3,16 +3,6 @@
 #include "tiles.cuh"
 #include <lockstep/registers.cuh>
 
-// The sum of a value over this lane and those below it.
-template <class Word> LOCKSTEP_INLINE Word sum_to_lane(Word value) {
-#pragma unroll
-	for (int distance = 1; distance < warp_threads; distance *= 2) {
-		const Word below = __shfl_up_sync(whole_warp, value, distance);
-		if (lane_index() >= distance) value += below;
-	}
-	return value;
-}
-
 // T is an unsigned number of the right size, and Word one that a register holds.
 // A tile is read whole before any of it is written, so the scan may be in place.
 //

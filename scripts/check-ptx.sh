@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compiles every hand-written kernel again and compares the result with the committed PTX,
-# then assembles all PTX for the oldest and the newest card that nvcc 12.4 knows.
+# then assembles all PTX for the oldest card that it is for, and for the newest that nvcc 12.4 knows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 ptxas=$(dirname "$(command -v "${NVCC:-nvcc}")")/ptxas
@@ -15,7 +15,8 @@ while read -r ptx; do
 	if [ "$(basename "$ptx")" != lockstep_gen.ptx ]; then # a plain test checks those
 		(cd "$(dirname "$ptx")" && "$scratch/lockstep-ptx" -rebuild "$(basename "$ptx" .ptx).cu")
 	fi
-	for card in sm_70 sm_90; do
+	oldest=$(sed -n 's/^\.target //p' "$ptx")
+	for card in "$oldest" sm_90; do
 		"$ptxas" -arch $card -o "$scratch/kernel.cubin" "$ptx"
 	done
 	echo "$ptx is what its sources give, and assembles"

@@ -15,7 +15,7 @@ for package in $(grep -rlE --include='*_test.go' '\bEach\(t,|Open\(t, "cuda"\)|c
 done
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/race.test" ./conformance/cases
 GOEXPERIMENT=cgocheck2 go test -c -race "${flags[@]}" -o "$bundle/queue_race.test" ./backend
-cp -r benchmarks/*_peer.cu cmd/lockstep-ptx/include "$bundle/"
+cp -r benchmarks/*_peer.cu benchmarks/*_peer.py cmd/lockstep-ptx/include "$bundle/"
 install -D -m 644 -t "$bundle/suite/peers" benchmarks/suite/peers/kmath.cuh
 [ ! -x build/cpu_peer ] || cp build/cpu_peer "$bundle/"
 cp scripts/gpu-run.sh "$bundle/run"

@@ -6,6 +6,7 @@
 #   suite       the untuned kernels, beside nvcc on the GPU and beside plain Go on the CPU
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
 #   steps       loops of short steps in queues, beside CUDA's streams and graphs and beside plain Go; it needs nvcc
+#   libraries   sorts and matrix products, beside CUB and cuBLAS, and on the CPU beside OpenBLAS and Go's own; it needs nvcc and NumPy
 #   bench_cub   the reductions beside CUB's; it needs nvcc
 #   bench_cpu   lockstep bench on all cores and on one core of each vector path, and the examples beside ISPC
 #   sanitize    compute-sanitizer's memcheck and racecheck over every kernel, and over those that fail
@@ -45,7 +46,7 @@ step_suite() { "$here/tests/suite.test" -test.run '^$' -test.bench 'GPU|CPU'; }
 step_steps() {
 	local test
 	nvcc -O3 -std=c++17 -arch=native "$here/steps_peer.cu" -o "$here/steps_peer" || return
-	for test in suite cg; do
+	for test in suite cg md; do
 		LOCKSTEP_PEER="$here/steps_peer" "$here/tests/$test.test" -test.run '^$' -test.bench Steps || return
 	done
 }
@@ -63,6 +64,13 @@ step_bench_cub() {
 	"$here/lockstep" bench --device cuda --run '^reduce/' --json >"$results/reduce.json" || return
 	# The peer takes the name, the items and the seconds of each of ours.
 	grep -E '"(name": "reduce/|items"|seconds")' "$results/reduce.json" | cut -d: -f2 | tr -d '",' | "$here/cub_peer"
+}
+
+step_libraries() {
+	nvcc -O3 -std=c++17 -arch=native "$here/libraries_peer.cu" -lcublas -o "$here/libraries_peer" || return
+	export LOCKSTEP_OPENBLAS=$here/openblas_peer.py
+	LOCKSTEP_PEER="$here/libraries_peer" "$here/tests/reduce.test" -test.run '^$' -test.bench Sort || return
+	LOCKSTEP_PEER="$here/libraries_peer" "$here/tests/linalg.test" -test.run '^$' -test.bench . -test.benchtime 0.2s
 }
 
 step_bench_cpu() {
@@ -89,10 +97,12 @@ step_sanitize() {
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
 	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' || return
+	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/fft.test" -test.run EveryDevice || return
+	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/backend.test" -test.run 'TheLowestT/cuda' || return
 	for tool in memcheck racecheck; do
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/tests/reduce.test" -test.run '(TallyAgainst|ManyFixed|BadTerm|ListHas|FailedRun|LaterKernel|AtomicMin|ALoopOver).*/cuda' || return
 	done
-	for test in asian slab ising dose cascade transport cg heat axpy kmath backend suite; do
+	for test in asian slab ising dose cascade transport cg heat md fft axpy kmath backend suite; do
 		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda|InAQueue.*/cuda' || return
 	done
 }

@@ -3,7 +3,6 @@ package texture
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 
 	"github.com/lockstep/lockstep/backend"
@@ -36,24 +35,14 @@ func SampleInto[T backend.Texel](ctx context.Context, dst backend.Buffer[T], tab
 	if dst.Len() != points.Len() {
 		return inputerr.Errorf("count: there are %d points, but the buffer holds %d", points.Len(), dst.Len())
 	}
-	kernel, isFloat := any(sampleFloat).(*backend.Kernel[sampleArgs[T]])
+	kernel, isFloat := any(sampleFloatKernel).(*backend.Kernel[sampleArgs[T]])
 	if !isFloat {
-		kernel = any(sampleFloat4).(*backend.Kernel[sampleArgs[T]])
+		kernel = any(sampleFloat4Kernel).(*backend.Kernel[sampleArgs[T]])
 	}
 	return kernel.Run(queued.Waiting(ctx), table.Device(), dst.Len(), sampleArgs[T]{dst, points, table})
 }
 
-//go:generate go run github.com/lockstep/lockstep/cmd/lockstep-ptx sample.cu
 //go:generate go tool lockstep-gen
-
-//go:embed sample.ptx
-var ptx string
-
-var (
-	dealing      = []backend.Option{backend.ItemsPerThread(4), backend.QuickItems()}
-	sampleFloat  = backend.NewKernel("sample_float", ptx, sampleOneTwin.Do, dealing...)
-	sampleFloat4 = backend.NewKernel("sample_float4", ptx, sampleFourTwin.Do, dealing...)
-)
 
 type sampleArgs[T backend.Texel] struct {
 	Out    backend.Buffer[T]
@@ -66,8 +55,8 @@ func (a *sampleArgs[T]) sample(i int) {
 	a.Out.Data()[i] = a.Table.At(point[0], point[1])
 }
 
-//lockstep:kernel cpu
-func sampleOne(i int, a *sampleArgs[float32]) { a.sample(i) }
+//lockstep:kernel
+func sampleFloat(i int, a *sampleArgs[float32]) { a.sample(i) }
 
-//lockstep:kernel cpu
-func sampleFour(i int, a *sampleArgs[[4]float32]) { a.sample(i) }
+//lockstep:kernel
+func sampleFloat4(i int, a *sampleArgs[[4]float32]) { a.sample(i) }

@@ -136,7 +136,7 @@ func TestDriverFaultsAreExplained(t *testing.T) {
 		{"cuInit", 100, backend.ErrUnavailable, "CUDA is not available: cuInit"},
 		{"cuMemAlloc", 2, backend.ErrOutOfMemory, `alloc "batch" (65536 bytes): cuMemAlloc: CUDA_ERROR_OUT_OF_MEMORY`},
 		{"cuMemHostRegister", 2, backend.ErrOutOfMemory, `pin "batch"`},
-		{"cuModuleLoadDataEx", 222, backend.ErrKernel, "the driver supports CUDA 12.4 but the PTX needs CUDA 12.4: update the driver"},
+		{"cuModuleLoadDataEx", 222, backend.ErrKernel, "the driver supports CUDA 12.4 but the PTX needs CUDA of a later version: update the driver"},
 		{"cuModuleLoadDataEx", 221, backend.ErrKernel, "libnvidia-ptxjitcompiler.so"},
 		{"cuModuleLoadDataEx", 223, backend.ErrKernel, "unset CUDA_DISABLE_PTX_JIT"},
 		{"cuInit", 3, backend.ErrUnavailable, "forked from one that had used CUDA"},

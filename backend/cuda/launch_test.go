@@ -73,11 +73,17 @@ func (w *witness) Launch(request backend.Launch) error {
 func checkCover(t *testing.T, request backend.Launch, launches []launch, perThread int) {
 	next := 0
 	for _, l := range launches {
-		blocks := (l.hi - l.lo + 256*perThread - 1) / (256 * perThread)
+		blocks, threads := (l.hi-l.lo+256*perThread-1)/(256*perThread), 256
+		if request.ThreadsPerItem > 0 { // an item is a block
+			_, entry, _ := strings.Cut(request.Program.PTX, ".entry "+l.entry+"(")
+			_, declared, _ := strings.Cut(entry, ".maxntid ")
+			Must(fmt.Sscanf(declared, "%d,", &threads))
+			blocks = l.hi - l.lo
+		}
 		if request.Refills { // any number of blocks will do
 			blocks = min(blocks, max(l.grid[0], 1))
 		}
-		if l.entry != request.Program.Entry || l.lo != next || l.hi <= l.lo || l.grid != [3]int{blocks, 1, 1} || l.block != [3]int{256, 1, 1} || l.shared != 0 {
+		if l.entry != request.Program.Entry || l.lo != next || l.hi <= l.lo || l.grid != [3]int{blocks, 1, 1} || l.block != [3]int{threads, 1, 1} || l.shared != 0 {
 			t.Errorf("%d items at %d a thread: after item %d came %+v", request.Items, perThread, next, l)
 		}
 		if !bytes.Equal(l.args, request.Args) {
@@ -97,7 +103,11 @@ func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 	launched := map[string]bool{}
 	_, dev := watch(t, func(request backend.Launch, launches []launch) {
 		var perThread int
-		_, note, _ := strings.Cut(request.Program.PTX, layout.ItemsNote(request.Program.Name))
+		name := request.Program.Name
+		if strings.HasSuffix(request.Program.Entry, "_fast") {
+			name += ", in its fast version"
+		}
+		_, note, _ := strings.Cut(request.Program.PTX, layout.ItemsNote(name))
 		Must(fmt.Sscan(note, &perThread))
 		if slices.Contains(dealtForEachRun, request.Program.Name) {
 			perThread = request.ItemsPerThread
@@ -109,7 +119,7 @@ func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 		if !launched[c.Kernel] {
 			_ = conformance.Compare(t.Context(), dev, dev, 1, c) // the stand-in's kernels write nothing
 		}
-		if !launched[c.Kernel] {
+		if !launched[c.Kernel] && c.Kernel != "smallTile64" { // the stand-in passes for a card with tensor cores
 			t.Errorf("%v launched no %s", c, c.Kernel)
 		}
 	}

@@ -133,11 +133,12 @@ func (lib *library) describe(index int) (card, error) {
 		return card{}, lib.errorOf(status)
 	}
 	info := backend.Info{
-		Name:   fmt.Sprintf("cuda:%d", index),
-		Model:  C.GoString(&found.name[0]),
-		Driver: lib.release(),
-		Units:  int(found.multiprocessors),
-		Memory: int(found.memory),
+		Name:       fmt.Sprintf("cuda:%d", index),
+		Model:      C.GoString(&found.name[0]),
+		Driver:     lib.release(),
+		Capability: int(10*found.major + found.minor),
+		Units:      int(found.multiprocessors),
+		Memory:     int(found.memory),
 	}
 	switch {
 	case found.major < oldestCapability:

@@ -175,7 +175,7 @@ func TestEveryHandWrittenKernelTakesAGate(t *testing.T) {
 		}
 		gated := filepath.Join(t.TempDir(), "gated.ptx")
 		must(0, os.WriteFile(gated, []byte(ptx), 0o644))
-		if output, err := exec.Command(ptxas, "-arch", "sm_70", "-o", os.DevNull, gated).CombinedOutput(); err != nil {
+		if output, err := exec.Command(ptxas, "-arch", regexp.MustCompile(`sm_\d+`).FindString(ptx), "-o", os.DevNull, gated).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", file, err, output)
 		}
 	}
@@ -196,5 +196,11 @@ func TestAKernelThatDoesNotLoadFailsOnlyItsOwnCall(t *testing.T) {
 	_, _, err := failIn(t, use, library, first+1+slices.Index(calls[first+1:], "cuModuleLoadDataEx"), 218)
 	if !strings.HasPrefix(fmt.Sprint(err), `call 2 of the queue: run "fill_into"`) {
 		t.Error(err)
+	}
+}
+
+func TestTheToolkitIsReadFromNvccsPTX(t *testing.T) {
+	if got := toolkitOf("//\n// Cuda compilation tools, release 12.4, V12.4.131\n"); got != "12.4" {
+		t.Error(got)
 	}
 }

@@ -89,7 +89,7 @@ func (u *unit) generate(nvcc string, messages io.Writer) error {
 
 // build returns the PTX file, given that the header has been written.
 func (u *unit) build(nvcc string, messages io.Writer) ([]byte, error) {
-	code, err := compile(u.source, nvcc, messages)
+	code, err := compile(u.source, nvcc, architecturesFor(u.text), messages)
 	if headerName := filepath.Base(u.headerFile); err != nil && !bytes.Contains(u.text, []byte(headerName)) {
 		return nil, fmt.Errorf("%w\n%s must start with #include %q", err, u.source, headerName)
 	}
@@ -105,8 +105,20 @@ func (u *unit) build(nvcc string, messages io.Writer) ([]byte, error) {
 			notes = fmt.Appendf(notes, "%s%d\n", layout.ItemsNote(k.name), k.itemsPerThread)
 		}
 	}
-	code = bytes.ReplaceAll(code, []byte("\r\n"), []byte("\n"))
-	return stamped(u.sourceDigest(), append(notes, code...)), nil
+	return stamped(u.sourceDigest(), append(notes, withoutPadding(code)...)), nil
+}
+
+var (
+	idleLines   = regexp.MustCompile(`(?m)^\s*(// (begin|end) inline asm)?\n`)
+	afterOpcode = regexp.MustCompile(` +\t`)
+	instruction = regexp.MustCompile(`(?m)^\t.*`)
+)
+
+// withoutPadding drops the empty lines, the comments around inline assembly and the spaces that align instructions, which may be a third of the text.
+func withoutPadding(ptx []byte) []byte {
+	ptx = bytes.ReplaceAll(ptx, []byte("\r\n"), []byte("\n"))
+	ptx = afterOpcode.ReplaceAll(idleLines.ReplaceAll(ptx, nil), []byte(" "))
+	return instruction.ReplaceAllFunc(ptx, func(line []byte) []byte { return bytes.ReplaceAll(line[1:], []byte(", "), []byte(",")) })
 }
 
 // check fails if the header or the PTX is not what the sources gave. It needs no nvcc.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 )
 
@@ -22,6 +23,17 @@ var nvccFlags = []string{"-ptx", "-std=c++17", "-fmad=false"}
 // on all later ones, and each new nvcc drops the oldest. nvcc 13 starts at 75.
 var architectures = []string{"compute_70", "compute_75", "compute_80", "compute_90"}
 
+// leastArchitecture is the line by which a source asks for a later one.
+var leastArchitecture = regexp.MustCompile(`(?m)^// lockstep-ptx: needs (compute_\d+)\s*$`)
+
+// architecturesFor gives those to try for the text of a source.
+func architecturesFor(text []byte) []string {
+	if needed := leastArchitecture.FindSubmatch(text); needed != nil {
+		return []string{string(needed[1])}
+	}
+	return architectures
+}
+
 func writeHeaders(dir string) error {
 	tree, err := fs.Sub(headers, "include")
 	if err != nil {
@@ -31,7 +43,7 @@ func writeHeaders(dir string) error {
 }
 
 // compile returns the PTX of source. What nvcc says goes to messages.
-func compile(source, nvcc string, messages io.Writer) ([]byte, error) {
+func compile(source, nvcc string, architectures []string, messages io.Writer) ([]byte, error) {
 	if _, err := exec.LookPath(nvcc); err != nil {
 		return nil, fmt.Errorf("%w: install CUDA's nvcc (12.4 is best), or set NVCC to its path", err)
 	}

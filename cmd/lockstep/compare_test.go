@@ -105,7 +105,7 @@ func TestPlot(t *testing.T) {
 
 func TestConformAndBench(t *testing.T) {
 	scratch(t)
-	expect(t, 0, "conform --device cpu --run iota --for 50ms", "range_iota", "not run", "CUDA was not run", " 0 failed")
+	expect(t, 0, "conform --device cpu --run iota --for 50ms", "rangeIota", "not run", "CUDA was not run", " 0 failed")
 	expect(t, exitFailure, "conform --device cuda:99", "not available")
 	expect(t, exitBadInput, "conform --run nothing", "matches nothing")
 	expect(t, 0, "conform --device cpu --run iota --json", `"passed": true`, `"cuda_not_run"`)

@@ -14,7 +14,8 @@ func All() ([]conformance.Case, error) {
 	var l loader
 	cases := slices.Concat(
 		mathCases(&l), specialCases(&l), torchCases(&l), randomCases(&l), stateCases(&l),
-		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), reduceCases(), collectCases(), queueCases(), pytorchCases(&l), headerCases(),
+		cerenkovCases(&l), eventCases(&l), textureCases(&l), rangeCases(), reduceCases(), collectCases(), queueCases(),
+		togetherCases(), sortCases(), productCases(), pytorchCases(&l), headerCases(),
 	)
 	return cases, l.err
 }

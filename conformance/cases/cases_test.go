@@ -66,7 +66,7 @@ func TestTextureModelOnTenMillionSamples(t *testing.T) {
 	const tables = 10_000_000/samplesPerTable + 1
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, c := range slices.Concat(seeded("sample_float", "many", tables, runRandomSamples[float32]), seeded("sample_float4", "many", tables, runRandomSamples[[4]float32])) {
+	for _, c := range slices.Concat(seeded("sampleFloat", "many", tables, runRandomSamples[float32]), seeded("sampleFloat4", "many", tables, runRandomSamples[[4]float32])) {
 		group.Go(func() error { return conformance.Compare(t.Context(), gpu, cpu, 7, c) })
 	}
 	if err := group.Wait(); err != nil {

@@ -60,7 +60,7 @@ func TestPlantedFaultsAreCaughtAndLocated(t *testing.T) {
 	fma := conformance.Case{Kernel: "fma", Run: func(t *conformance.Trial) error {
 		return fmaKernel.Run(t.Context, t.Device, 2, fmaArgs{conformance.Output[float32](t, "values", 2), conformance.Input(t, inputs)})
 	}}
-	texture := conformance.Case{Kernel: "sample_float", Run: func(t *conformance.Trial) error {
+	texture := conformance.Case{Kernel: "sampleFloat", Run: func(t *conformance.Trial) error {
 		return runSample[float32](t, 2, 1, []float32{0, 256}, backend.TextureOptions{Filter: cumath.Linear}, [][2]float32{{0, 0}, {0.5, 0}})
 	}}
 	all := Must(All())

@@ -78,4 +78,5 @@ LOCKSTEP_KERNEL(header_views) {
 	const auto joined = join(Buffer<const Subrange<Buffer<uint32_t>>>{members, 4});
 	for (uint32_t value : subrange(joined, 1, 8)) *out++ = value;
 	*out++ = joined.back(), *out++ = joined.size(), *out++ = iota(UINT32_MAX).front();
+	*out++ = single(7u).front(), *out++ = pointer(&a.In[2]).back();
 }

@@ -135,7 +135,7 @@ type viewsArgs struct {
 	Out, In backend.Buffer[uint32]
 }
 
-const viewsOutput = 36
+const viewsOutput = 38
 
 var viewsKernel = backend.NewKernel("header_views", probesPTX, func(_ backend.Range, a *viewsArgs) {
 	out, in := a.Out.Data()[:0], ranges.Of(a.In.Data())
@@ -160,5 +160,5 @@ var viewsKernel = backend.NewKernel("header_views", probesPTX, func(_ backend.Ra
 		out = append(out, e)
 	}
 	last, _ := joined.Last()
-	copy(a.Out.Data()[len(out):], []uint32{last, uint32(joined.Len()), math.MaxUint32})
+	copy(a.Out.Data()[len(out):], []uint32{last, uint32(joined.Len()), math.MaxUint32, 7, a.In.Data()[2]})
 })

@@ -14,7 +14,7 @@ import (
 
 func rangeCases() []conformance.Case {
 	return slices.Concat(recordViews[uint32]("word"), recordViews[[3]uint32]("triple"), recordViews[[16]uint32]("photon"),
-		seeded("range_iota", "random", 3, func(t *conformance.Trial) error {
+		seeded("rangeIota", "iota", 3, func(t *conformance.Trial) error {
 			n := drawSize(t, 1<<18)
 			misalign(t)
 			return ranges.IotaInto(t.Context, conformance.Output[uint32](t, "values", n), oneOf(t, t.Rand.Uint32N(1<<31), -uint32(n)))
@@ -48,35 +48,35 @@ func recordViews[T any](name string) (cases []conformance.Case) {
 		})
 		return conformance.Output[T](t, "values", total+1), append(list, conformance.Input(t, records(t, 1)))
 	}
-	add := func(kernel string, run func(*conformance.Trial) error) {
-		cases = append(cases, conformance.Case{Kernel: kernel, Name: name, Run: func(t *conformance.Trial) error {
+	add := func(kernel, view string, run func(*conformance.Trial) error) {
+		cases = append(cases, conformance.Case{Kernel: kernel, Name: view + "-" + name, Run: func(t *conformance.Trial) error {
 			misalign(t)
 			return run(t)
 		}})
 	}
-	add("range_single", func(t *conformance.Trial) error {
+	add("fill_into", "single", func(t *conformance.Trial) error {
 		return ranges.SingleInto(t.Context, conformance.Output[T](t, "value", 1), records(t, 1)[0])
 	})
-	add("range_pointer", func(t *conformance.Trial) error {
+	add("copy_into", "pointer", func(t *conformance.Trial) error {
 		return ranges.PointerInto(t.Context, conformance.Output[T](t, "value", 1), conformance.Input(t, records(t, 1)))
 	})
-	add("range_subrange", func(t *conformance.Trial) error {
+	add("copy_into", "subrange", func(t *conformance.Trial) error {
 		a, n := t.Rand.IntN(99), length(t)
 		return ranges.SubrangeInto(t.Context, conformance.Output[T](t, "values", n), conformance.Input(t, records(t, a+n+t.Rand.IntN(2))), a, a+n)
 	})
-	add("range_join", func(t *conformance.Trial) error {
+	add("range_join", "join", func(t *conformance.Trial) error {
 		out, list := members(t, 70)
 		return ranges.JoinInto(t.Context, out, list)
 	})
-	add("range_static_join", func(t *conformance.Trial) error {
+	add("range_static_join", "static-join", func(t *conformance.Trial) error {
 		out, list := members(t, 6)
 		return ranges.StaticJoinInto(t.Context, out, list...)
 	})
-	add("range_enumerate", func(t *conformance.Trial) error {
+	add("rangeEnumerate", "enumerate", func(t *conformance.Trial) error {
 		n := length(t)
 		return ranges.EnumerateInto(t.Context, conformance.Output[uint32](t, "indices", n), conformance.Output[T](t, "values", n), conformance.Input(t, records(t, n)), oneOf(t, 5, math.MaxUint32-uint32(n/2)))
 	})
-	add("range_pick", func(t *conformance.Trial) error {
+	add("range_pick", "pick", func(t *conformance.Trial) error {
 		n, size := length(t), length(t)
 		src, indices := conformance.Input(t, records(t, size)), fill(n, func() uint32 { return t.Rand.Uint32N(uint32(size)) })
 		if err := ranges.PickInto(t.Context, conformance.Output[uint32](t, "indices", n), conformance.Output[T](t, "values", n), src, conformance.Input(t, indices)); err != nil {

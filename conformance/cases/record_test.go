@@ -30,13 +30,22 @@ type gpuRecord struct {
 
 // coveredKernels runs a case of each kernel, and checks that it launches what it names.
 func coveredKernels(t *testing.T) map[string]string {
-	spy, launched := &ptxspy.Driver{Driver: Must(cpu.NewDriver(cpu.Options{}))}, map[string]string{}
-	dev := backend.NewDevice(spy)
-	defer dev.Close()
+	launched := map[string]string{}
+	run := func(capability int, c conformance.Case) {
+		spy := &ptxspy.Driver{Driver: Must(cpu.NewDriver(cpu.Options{})), Capability: capability}
+		dev := backend.NewDevice(spy)
+		defer dev.Close()
+		err := conformance.Compare(t.Context(), dev, Open(t, "cpu"), 1, c)
+		if capability == 0 || strings.Contains(c.Kernel, "tensor") { // the spy leaves the other tiles out
+			Must(0, err)
+		}
+		maps.Copy(launched, spy.Take())
+	}
 	for _, c := range Must(All()) {
-		if launched[c.Kernel] == "" {
-			Must(0, conformance.Compare(t.Context(), dev, dev, 1, c))
-			maps.Copy(launched, spy.Take())
+		for _, capability := range []int{0, hopper, ampere} {
+			if launched[c.Kernel] == "" {
+				run(capability, c)
+			}
 		}
 		if launched[c.Kernel] == "" {
 			t.Errorf("%v does not launch its kernel", c)
@@ -44,6 +53,9 @@ func coveredKernels(t *testing.T) map[string]string {
 	}
 	return launched
 }
+
+// A product takes the tensor cores on the first of these, and not on the second.
+const hopper, ampere = 90, 80
 
 // onlyOnGPUs are the kernels that put a list in order, which a CPU does otherwise. They share their PTX with roundCell.
 var onlyOnGPUs = []string{"markChild", "countChildren", "enterChild", "countRecord", "moveRecord"}
@@ -81,6 +93,13 @@ func TestCUDA(t *testing.T) {
 	gpu := Open(t, "cuda")
 	for seed := range uint64(3) {
 		if err := conformance.Compare(t.Context(), gpu, Open(t, "cpu:portable"), seed, Must(All())...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	older := backend.NewDevice(&ptxspy.Driver{Driver: Must(cuda.NewDriver(cuda.Options{})), Capability: ampere})
+	defer older.Close()
+	for seed := range uint64(10) {
+		if err := conformance.Compare(t.Context(), older, Open(t, "cpu"), seed, productCases()...); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 func reduceCases() []conformance.Case {
 	return slices.Concat(
+		seeded("dot32", "finite", 2, runDot[float32]), seeded("dot64", "finite", 2, runDot[float64]),
 		sumCases[float32]("reduce_sum32"), sumCases[float64]("reduce_sum64"),
 		numberCases[float32]("float32"), numberCases[float64]("float64"),
 		integerCases[int8]("int8"), integerCases[int16]("int16"), integerCases[int32]("int32"), integerCases[int64]("int64"),
@@ -64,6 +65,15 @@ func sumCases[T reduce.Float](kernel string) []conformance.Case {
 			values[t.Rand.IntN(n)] = T(drawOddFloat(t))
 			return values
 		})))
+}
+
+// runDot scales one vector down, so that few products overflow.
+func runDot[T reduce.Float](t *conformance.Trial) error {
+	n := drawReducedLength(t)
+	x, y := finiteBits[T](t, n), fill(n, func() T { return T(t.Rand.Int64()-1<<62) * 0x1p-90 })
+	dot, err := reduce.Dot(t.Context, unaligned(t, x), unaligned(t, y))
+	conformance.Record(t, "dot product", dot)
+	return err
 }
 
 // finiteBits are any numbers but NaNs and infinities.

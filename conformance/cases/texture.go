@@ -32,17 +32,17 @@ func textureCases(l *loader) (cases []conformance.Case) {
 			Address:    cumath.Address(slices.Index([]string{"wrap", "clamp", "mirror", "border"}, e.Address)),
 			Normalized: e.Normalized,
 		}
-		kernel, run := "sample_float", runSample[float32]
+		kernel, run := "sampleFloat", runSample[float32]
 		if len(shape) == 3 {
-			kernel, run = "sample_float4", runSample[[4]float32]
+			kernel, run = "sampleFloat4", runSample[[4]float32]
 		}
 		cases = append(cases, recordedCase(kernel, fmt.Sprintf("recorded-%d-%s-%s", i, e.Filter, e.Address), func(t *conformance.Trial) error {
 			return run(t, int(shape[1]), int(shape[0]), texels, opts, memview.As[[2]float32](points))
 		}, &conformance.Recording{SHA256: []string{e.SHA256}}))
 	}
 	return slices.Concat(cases,
-		seeded("sample_float", "random", 16, runRandomSamples[float32]), seeded("sample_float4", "random", 8, runRandomSamples[[4]float32]),
-		seeded("sample_float", "curves", 12, runCurves[float32]), seeded("sample_float4", "curves", 4, runCurves[[4]float32]),
+		seeded("sampleFloat", "random", 16, runRandomSamples[float32]), seeded("sampleFloat4", "random", 8, runRandomSamples[[4]float32]),
+		seeded("sampleFloat", "curves", 12, runCurves[float32]), seeded("sampleFloat4", "curves", 4, runCurves[[4]float32]),
 		seeded("lookup_float", "random", 4, runLookup[float32]), seeded("lookup_float4", "random", 4, runLookup[[4]float32]),
 		seeded("check", "random", 3, func(t *conformance.Trial) error {
 			width, height := drawTableSize(t)

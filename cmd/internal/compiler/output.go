@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"go/format"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -81,6 +82,10 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 		if version.Cooperates {
 			line("ThreadsPerItem: %d,", passes.BlockThreads(version))
 		}
+		if version.IsFast && kernel.IsPortable { // its speed on a CPU does not matter, and the checked version takes the same arguments
+			line("Portable: %s,", portable.NameOf(both.checked))
+			return 0
+		}
 		onScalars := both.lowered(version, "scalars", passes.ForScalars)
 		line("Portable: %s,", out.functions.Add(onScalars))
 		if version.Cooperates && onGPU != nil { // a CPU polls between members, which says nothing of how long they are
@@ -146,7 +151,7 @@ func (out *output) files() ([]File, error) {
 	out.checks.writeImports(line)
 	line(")")
 	line("\nconst _ = %s.UpdateLockstepIfUndefined%d", rt, kernelabi.Version)
-	ptx := out.module.String()
+	ptx := withoutSpaces(out.module.String())
 	generation := generationOf(ptx, out.vectors.files(out.packageName, 0))
 	line("\n// %s is shared by the files that were generated with this one.\nconst %[1]s = %#016x", generationConstant, generation)
 	var files []File
@@ -178,4 +183,11 @@ func generationOf(ptx string, vectorFiles []File) uint64 {
 		hash.Write(file.Text)
 	}
 	return binary.BigEndian.Uint64(hash.Sum(nil))
+}
+
+var instructionLine = regexp.MustCompile(`(?m)^\t.*`)
+
+// withoutSpaces drops those before an instruction and between its operands, which are an eighth of the largest files that users commit.
+func withoutSpaces(assembly string) string {
+	return instructionLine.ReplaceAllStringFunc(assembly, func(line string) string { return strings.ReplaceAll(line[1:], ", ", ",") })
 }

@@ -96,7 +96,7 @@ func (files vectorFiles) files(packageName string, generation uint64) (list []Fi
 			fmt.Sprintf("func init() {\n%s%s}\n%s", stamping, &text.additions, &text.declarations)
 		assembly := "#include \"textflag.h\"\n\n" + text.macros + text.shared.Macros() +
 			fmt.Sprintf("\nDATA ·%s(SB)/8, $%#016x\nGLOBL ·%[1]s(SB), NOPTR, $8\n", stamp, generation) +
-			text.assembly.String() + text.shared.Subroutines()
+			withoutSpaces(text.assembly.String()+text.shared.Subroutines())
 		list = append(list, File{archFile(arch, ".go"), []byte(top + declarations)}, File{archFile(arch, ".s"), []byte(top + assembly)})
 	}
 	return list

@@ -68,7 +68,7 @@ func TestWhatThePassesLeave(t *testing.T) {
 			}
 		}
 	}
-	if ptx := string(files[0].Text); !strings.Contains(ptx, `.file 1 "k.go"`) || !strings.Contains(ptx, "\t.loc 1 6 ") {
+	if ptx := string(files[0].Text); !strings.Contains(ptx, `.file 1 "k.go"`) || !strings.Contains(ptx, "\n.loc 1 6 ") {
 		t.Error("the PTX has no line information")
 	}
 }

@@ -101,6 +101,18 @@ var kernels = []struct{ name, body, advice string }{
 		add(pair{i, found.Cap()})`, ""},
 	{"atomicOnALocal", `var n uint32
 		atomic.AddUint32(&n, 1) // here`, "elements of a buffer"},
+	{"togetherInTogether", `backend.Together(2, func(int) {
+			backend.Together(2, func(t int) { a.X.Data()[t] = 1 }) // here
+		})`, "within another such call"},
+	{"togetherOfAVariable", `backend.Together(a.N, func(t int) { a.X.Data()[t] = 1 }) // here`, "must be a constant"},
+	{"togetherOfTooMany", `backend.Together(1025, func(t int) { a.X.Data()[t] = 1 }) // here`, "from 1 to 1024"},
+	{"appendInTogether", `backend.Together(2, func(t int) { a.Found.Append(pair{i, t}) }) // here`, "append them after the call"},
+	{"pointerOutOfTogether", `var last *int
+		backend.Together(1, func(t int) { x := t; last = &x }) // here
+		p.x = *last`, "past the call of Together"},
+	{"privateBeyondSharedMemory", `var own [1024][32]uint32
+		backend.Together(1024, func(t int) { own[t][a.N] = 1 })
+		backend.Together(1024, func(t int) { a.X.Data()[i*1024+t] = own[t][3] })`, ""},
 	{"writeArgument", `a.N++ // here`, "cannot write its arguments"},
 	{"writeArgumentBySlice", `clear(a.Array[:]) // here`, "cannot write its arguments"},
 	{"writeGlobal", `calls++ // here
@@ -280,6 +292,7 @@ func TestPackagesAndDeclarationsThatAreRefused(t *testing.T) {
 		"k.Sum":                              {"k.go": strings.NewReplacer("kernel\n", "kernel cpu\n", "N int", "Sum reduce.Tally[float32]", "package k\n", "package k\nimport \"github.com/lockstep/lockstep/reduce\"\n").Replace(kernel)},
 		"hidden padding":                     {"k.go": withArgs("Out backend.Buffer[struct{ A int8; B int32 }]")},
 		"move large arrays":                  {"k.go": withArgs("Many [1000]int")},
+		"share in k take 49160 bytes":        {"k.go": strings.Replace(withArgs("N int"), "{}\n", "{ var x [6145]int; backend.Together(2, func(t int) { x[a.N+t] = 1 }); _ = 1 / x[i] }", 1)},
 		"take 48000 bytes with their copies": {"k.go": strings.Replace(kernel, "{}\n", "{ var x, y [3000]int; x[i], y[i] = 1, 2; _ = 1 / (x[a.N] + y[a.N]) }", 1)},
 	} {
 		t.Run(advice, func(t *testing.T) {

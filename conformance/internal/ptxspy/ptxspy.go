@@ -13,12 +13,28 @@ import (
 // Driver passes every call on, and notes the PTX of each kernel that is launched.
 type Driver struct {
 	backend.Driver
-	launched sync.Map // the kernel's name to its PTX
+	// Capability, if it is set, makes the device pass for such a card, so that it is given that card's kernels.
+	Capability int
+	launched   sync.Map // the kernel's name to its PTX
 }
 
-// Launch notes the PTX, and launches it.
+// Info is part of backend.Driver.
+func (d *Driver) Info() backend.Info {
+	info := d.Driver.Info()
+	if d.Capability != 0 {
+		const multiprocessors = 132
+		info.Capability, info.Units = d.Capability, multiprocessors
+		info.HostMemory, info.Emulated = false, info.HostMemory
+	}
+	return info
+}
+
+// Launch notes the PTX, and launches it. A CPU that passes for a card has no twins of the kernels that were written in Go, and leaves those out.
 func (d *Driver) Launch(l backend.Launch) error {
 	d.launched.Store(l.Program.Name, l.Program.PTX)
+	if d.Info().Emulated && l.Twin == nil {
+		return nil
+	}
 	return d.Driver.Launch(l)
 }
 

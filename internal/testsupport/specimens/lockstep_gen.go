@@ -35,6 +35,11 @@ var (
 	NearestKernel   = testkernels.Placeholder(Nearest)
 	AddToBothKernel = testkernels.Placeholder(AddToBoth)
 
+	RotateKernel       = testkernels.Placeholder(Rotate)
+	AddUpKernel        = testkernels.Placeholder(AddUp)
+	DrawFromOneKernel  = testkernels.Placeholder(DrawFromOne)
+	SpinTogetherKernel = testkernels.Placeholder(SpinTogether)
+
 	StirKernel           = testkernels.GridPlaceholder(Stir)
 	StirAndCollectKernel = testkernels.Placeholder(StirAndCollect)
 	StirAndTallyKernel   = testkernels.Placeholder(StirAndTally)

@@ -29,12 +29,7 @@ type Steps struct {
 func (s Steps) Benchmark(b *testing.B) {
 	name := b.Name()
 	b.Run("cuda", func(b *testing.B) {
-		ours := s.timeOurs(b, "cuda")
-		if peer := os.Getenv("LOCKSTEP_PEER"); peer != "" {
-			theirs := microsecondsIn(b, exec.Command(peer, s.Job))
-			b.ReportMetric(theirs, "us-of-peer")
-			b.ReportMetric(100*theirs/ours, "%-of-peer")
-		}
+		BesidePeer(b, s.timeOurs(b, "cuda"), s.Job)
 	})
 	if s.Plain == nil {
 		return
@@ -86,7 +81,7 @@ func (s Steps) time(b *testing.B, round func()) (microseconds float64) {
 
 func microsecondsIn(b *testing.B, program *exec.Cmd) float64 {
 	output, err := program.CombinedOutput()
-	figure := regexp.MustCompile(`([\d.]+) us/step`).FindSubmatch(output)
+	figure := regexp.MustCompile(`([\d.]+) us/(step|call)`).FindSubmatch(output)
 	if err != nil || figure == nil {
 		b.Error(fmt.Errorf("%v gave no time: %w\n%s", program, err, output))
 		return 0

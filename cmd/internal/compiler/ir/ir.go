@@ -298,6 +298,8 @@ func (v *Value) period(depth int) int64 {
 		return 0
 	case isScaled && factor > 0:
 		return CommonPeriod(factor, 0) // the product may wrap, which keeps only its powers of two
+	case (v.Op == SignExtend || v.Op == ZeroExtend) && depth < maxDepth:
+		return v.Args[0].period(depth + 1)
 	case v.Op == Add && depth < maxDepth:
 		return CommonPeriod(v.Args[0].period(depth+1), v.Args[1].period(depth+1))
 	}

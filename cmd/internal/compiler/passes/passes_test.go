@@ -36,7 +36,7 @@ func TestPasses(t *testing.T) {
 					t.Fatalf("the pass has broken the function: %v\n%v", err, f)
 				}
 				f.Renumber()
-				if name != "races" { // which is meant to fail items
+				if name != "races" && f.Lanes <= 1 { // that is meant to fail items, and the interpreter has one lane
 					checkSameResults(t, texttest.IR(t, before), f)
 				}
 				return f.String()

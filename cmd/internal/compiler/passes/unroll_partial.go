@@ -9,6 +9,8 @@ import (
 const (
 	// The copies of a loop's body come to about so many instructions.
 	partialSize = 160
+	// A block that works on its tiles has few warps, and so needs more in each to hide the loads from shared memory.
+	partialSizeOnTiles = 480
 	// A loop with branches gains little but that it polls less often, and gets half as many.
 	maxCopies = 8
 )
@@ -42,7 +44,7 @@ func unrollInnerLoops(f *ir.Func) {
 	stage(func(k *facts, loop *ir.Loop) unrolling { return k.partially(loop, maxCopies) })
 	// A remainder of up to seven would wait for its loads as many times. So it gets a round of half the length.
 	stage(func(k *facts, loop *ir.Loop) unrolling {
-		if loop.Header.MostTrips <= maxCopies || !slices.ContainsFunc(loop.Blocks, loadsFromBuffer) {
+		if loop.Header.MostTrips <= maxCopies || !loadsFrom(loop, ir.Buffer) {
 			return unrolling{}
 		}
 		return k.partially(loop, maxCopies/2)
@@ -60,8 +62,10 @@ func (k *facts) longPart(loop *ir.Loop) unrolling {
 	return u
 }
 
-func loadsFromBuffer(b *ir.Block) bool {
-	return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Load && v.Mem.Space == ir.Buffer })
+func loadsFrom(loop *ir.Loop, space ir.Space) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool {
+		return slices.ContainsFunc(b.Values, func(v *ir.Value) bool { return v.Op == ir.Load && v.Mem.Space == space })
+	})
 }
 
 func (k *facts) partially(loop *ir.Loop, copies int) unrolling {
@@ -84,7 +88,11 @@ func (k *facts) partially(loop *ir.Loop, copies int) unrolling {
 	if u.exit == nil || branches > 1 {
 		u.copies = min(copies, maxCopies/2)
 	}
-	for u.copies > 1 && u.copies*ir.Size(loop.Blocks) > partialSize {
+	size := partialSize
+	if branches == 1 && loadsFrom(loop, ir.Shared) && !loadsFrom(loop, ir.Buffer) {
+		size = partialSizeOnTiles
+	}
+	for u.copies > 1 && u.copies*ir.Size(loop.Blocks) > size {
 		u.copies /= 2
 	}
 	if u.exit != nil && k.cannotWrap(u.exit) {

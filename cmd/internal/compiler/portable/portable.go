@@ -32,11 +32,14 @@ type File struct {
 
 // Add compiles a kernel that has been through all the passes, and gives the name of its function.
 func (file *File) Add(f *ir.Func) (name string) {
-	name = Prefix + "Portable" + Suffix(f) + "_" + f.Name
+	name = NameOf(f)
 	w := writer{File: file, f: f, out: &file.functions, deferrable: passes.DeferrableAtomics(f)}
 	w.function(name)
 	return name
 }
+
+// NameOf is that of the function for a version of a kernel.
+func NameOf(f *ir.Func) string { return Prefix + "Portable" + Suffix(f) + "_" + f.Name }
 
 // Suffix sets the functions of a kernel's fast version apart from those of its checked one.
 func Suffix(f *ir.Func) string {

@@ -215,6 +215,7 @@ func (l *lowering) loop(loop *divergence.Loop) {
 		carried = append(carried, l.heldForExits(loop)...)
 	}
 	depth := l.Depth()
+	l.walks[loop] = &walks{depth: depth}
 	region := l.Loop(carried)
 	if mask != nil {
 		l.active.mask = mask.Value
@@ -269,6 +270,7 @@ func (l *lowering) repeat(loop *divergence.Loop) {
 	if mask := l.loopMasks[loop]; mask != nil {
 		l.Set(mask, l.active.mask)
 	}
+	l.stepWalks(loop)
 	l.Continue()
 }
 

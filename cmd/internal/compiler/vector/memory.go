@@ -108,10 +108,13 @@ func (l *lowering) storedIntegers(v *ir.Value) value {
 
 func (l *lowering) loadUniform(v *ir.Value) (x value) {
 	l.skipIfNoLanes()
-	l.pointAt(v.Mem)
-	if offset := l.value(v.Args[0]); l.isShort(v.Mem) && v.Args[0].Op != ir.Const {
-		l.advanceShort(offset.low, v.Offset())
-	} else {
+	switch {
+	case l.pointByWalking(v.Mem, 0, []term{{v.Args[0], 1}}, v.Offset()):
+	case l.isShort(v.Mem) && v.Args[0].Op != ir.Const:
+		l.pointAt(v.Mem)
+		l.advanceShort(l.value(v.Args[0]).low, v.Offset())
+	default:
+		l.pointAt(v.Mem)
 		l.advance(l.offsetOf(v))
 	}
 	x = l.broadcast(v, 0)

@@ -23,9 +23,27 @@ func (l *lowering) pointAtGroup(g *group) {
 		l.pointAtPredicted(g.accesses[0], g.predicted)
 		return
 	}
+	itemStride := g.stride
+	if l.f.Cooperates {
+		itemStride = 0
+	}
+	if l.pointByWalking(g.last.Mem, itemStride, g.terms, g.start()) {
+		return
+	}
 	// The constant part is added last, so that groups which differ only in that share the rest.
+	offset := l.wideSumOf(g.terms)
+	l.pointAt(g.last.Mem)
+	if !l.f.Cooperates {
+		l.emitAt(code.AddItems, g.stride)
+	}
+	l.advance(offset)
+	l.advance(l.u64(uint64(g.constantOffset())))
+}
+
+// wideSumOf is in 64 bits, and leaves out the constants.
+func (l *lowering) wideSumOf(terms []term) value {
 	offset := l.u64(0)
-	for _, t := range g.terms {
+	for _, t := range terms {
 		switch {
 		case t.value.Op == ir.Const:
 		case bits.OnesCount64(uint64(t.factor)) == 1:
@@ -34,12 +52,7 @@ func (l *lowering) pointAtGroup(g *group) {
 			offset = l.add64(l.mul64(l.valueOfTerm(t), l.u64(uint64(t.factor))), offset)
 		}
 	}
-	l.pointAt(g.last.Mem)
-	if !l.f.Cooperates {
-		l.emitAt(code.AddItems, g.stride)
-	}
-	l.advance(offset)
-	l.advance(l.u64(uint64(g.constantOffset())))
+	return offset
 }
 
 func (g *group) constantOffset() int64 {
@@ -55,11 +68,25 @@ func (g *group) constantOffset() int64 {
 // walksRows reports whether a loop of the item takes the group through rows that are shorter than a prefetch's reach.
 func (l *lowering) walksRows(g *group) bool {
 	around := l.LoopOf(l.at)
-	return around != nil && slices.ContainsFunc(g.terms, func(t term) bool {
+	return around != nil && !isWalkedAgain(g, around.Loop) && slices.ContainsFunc(g.terms, func(t term) bool {
 		v := t.value
 		isRow := v.Op == ir.Shl && v.Args[1].Op == ir.Const && around.Holds(v.Block)
 		return isRow && t.factor > 0 && t.factor<<v.Args[1].Imm <= aheadBytes
 	})
+}
+
+// isWalkedAgain reports whether an outer loop repeats the walk over the same rows, which are then in a cache.
+func isWalkedAgain(g *group, inner *ir.Loop) bool {
+	seen := map[*ir.Value]bool{}
+	var variesOutside func(v *ir.Value) bool
+	variesOutside = func(v *ir.Value) bool {
+		if seen[v] || !inner.Parent.Has[v.Block] {
+			return false
+		}
+		seen[v] = true
+		return v.Op == ir.Load || v.Op == ir.Phi && !inner.Has[v.Block] || slices.ContainsFunc(v.Args, variesOutside)
+	}
+	return inner.Parent != nil && !slices.ContainsFunc(g.terms, func(t term) bool { return variesOutside(t.value) })
 }
 
 // isWhole reports whether the lanes' words leave no gaps.

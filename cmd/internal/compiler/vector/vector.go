@@ -111,13 +111,14 @@ type writing struct {
 	arrivals  map[*ir.Block]*arrival
 	endings   map[*ir.Block]lanes
 	loopMasks map[*divergence.Loop]*code.Variable
+	walks     map[*divergence.Loop]*walks
 }
 
 func (l *lowering) startWriting() {
 	l.writing = &writing{
 		active: lanes{l.truth(true), true},
 		values: map[*ir.Value]value{}, texels: map[*ir.Value][]*code.Value{}, phis: map[*ir.Value]*variable{},
-		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*divergence.Loop]*code.Variable{},
+		arrivals: map[*ir.Block]*arrival{}, endings: map[*ir.Block]lanes{}, loopMasks: map[*divergence.Loop]*code.Variable{}, walks: map[*divergence.Loop]*walks{},
 	}
 	l.findLiveOuts()
 }

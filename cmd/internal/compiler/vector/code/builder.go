@@ -113,6 +113,19 @@ func (b *Builder) Set(variable *Variable, v *Value) {
 // Depth is the number of regions that are open, for CloseTo.
 func (b *Builder) Depth() int { return len(b.open) }
 
+// IsOutside reports whether v is computed before the region that was opened at a depth, and is still open.
+func (b *Builder) IsOutside(depth int, v *Value) bool {
+	return !v.Region.closed && v.Region.depth < depth
+}
+
+// Before has write add instructions just before such a region. It may open none itself.
+func (b *Builder) Before(depth int, write func()) {
+	open := b.open
+	b.open = open[:depth]
+	write()
+	b.open = open
+}
+
 func (b *Builder) openRegion(op *Op, imm Immediates, args []*Value) *Region {
 	owner := b.newValue(op, imm, b.allVisible(args), b.innermost().Region)
 	owner.Class, owner.Body = NoResult, &Region{Owner: owner, depth: len(b.open)}
@@ -184,7 +197,7 @@ func (b *Builder) Finish(machine *Machine, frameBytes int64) *Func {
 	b.f.sink()
 	b.f.outline(machine.Bytes())
 	b.f.eliminateDeadCode() // the constants that only routines need
-	b.f.reusePointers()
+	b.f.reusePointers(machine.OffsetsAreFree)
 	b.f.schedule(len(machine.Registers[Vector]) / 2)
 	for _, lines := range b.ahead {
 		b.spreadPrefetches(lines)

@@ -8,6 +8,8 @@ type Machine struct {
 	// MaxInterleavedCost is the cost, roughly in instructions, of the largest kernel that gains by taking two vectors at
 	// once: a larger one spills too much. If it is not 0, the forms heed the b of AddItems and of Fail.
 	MaxInterleavedCost int
+	// OffsetsAreFree means that an access at any offset of 32 bits from the pointer is one instruction.
+	OffsetsAreFree bool
 	// Registers are those of each class that hold values, and Spare is one more for moves and for Forms.
 	Registers [2][]string
 	Spare     [2]string

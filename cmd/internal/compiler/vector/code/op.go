@@ -167,6 +167,10 @@ var (
 	AddSigned    = action("addsigned")    // the same, signed
 	AddPair      = action("addpair")      // the first 64 bits of x
 	AddElements  = action("addelements")  // a times those
+	// NotePointer writes it to offset a of the frame, and StepNoted adds b to what is there.
+	NotePointer, StepNoted = action("notepointer"), action("stepnoted")
+	// KeepPointer copies it to one of two other registers, and RecallPointer copies it back.
+	KeepPointer, RecallPointer = [2]*Op{action("keep0"), action("keep1")}, [2]*Op{action("recall0"), action("recall1")}
 
 	LoadWord, LoadPair = read("loadword"), read("loadpair") // into every lane
 	Load, Store        = read("load"), action("store")

@@ -27,7 +27,7 @@ var passes = map[string]func(f *Func){
 	"dce":      (*Func).eliminateDeadCode,
 	"sink":     (*Func).sink,
 	"outline":  func(f *Func) { f.outline(vectorBytes) },
-	"pointer":  (*Func).reusePointers,
+	"pointer":  func(f *Func) { f.reusePointers(true) },
 	"schedule": func(f *Func) { f.schedule(8) },
 	"prefetch": func(f *Func) {
 		b := &Builder{f: *f}

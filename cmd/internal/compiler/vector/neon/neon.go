@@ -1,7 +1,7 @@
 // Package neon is the vector back end's table for arm64, with only what ARMv8.0 has.
 //
-// R0 holds the frame, R1 the pointer, R2 the item of lane 0, R3 the budget, and
-// R10 the pointer from before a Bounce. R4 to R9 and R11 are for any form to use.
+// R0 holds the frame, R1 the pointer, R2 the item of lane 0, R3 the budget, R10 the pointer
+// from before a Bounce, and R12 and R13 the kept pointers. R4 to R9 and R11 are for any form to use.
 package neon
 
 import (
@@ -133,6 +133,9 @@ func defineMemory(m *code.Machine) {
 		code.Reload[code.Vector]: fromFrame, code.Spill[code.Vector]: toFrame, code.Move[code.Vector]: "orr v{rn}.16b, v{0n}.16b, v{0n}.16b",
 
 		code.PointAt: "MOVD {a}(R0), R1", code.PointInFrame: "ADD ${a}, R0, R1",
+		code.NotePointer: "MOVD R1, {a}(R0)", code.StepNoted: "MOVD {a}(R0), R4; MOVD ${b}, R5; ADD R5, R4; MOVD R4, {a}(R0)",
+		code.KeepPointer[0]: "MOVD R1, R12", code.RecallPointer[0]: "MOVD R12, R1",
+		code.KeepPointer[1]: "MOVD R1, R13", code.RecallPointer[1]: "MOVD R13, R1",
 		code.AddBytes:    "MOVD ${a}, R4; ADD R4, R1",
 		code.AddItems:    "MOVD ${a}, R4; MADD R4, R1, R2, R1",
 		code.AddWord:     "FMOVS F{0n}, R4; ADD R4, R1",

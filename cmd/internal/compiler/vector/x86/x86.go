@@ -1,7 +1,8 @@
 // Package x86 is the vector back end's tables for AVX2, with FMA, and for AVX-512 F and DQ.
 //
 // DI holds the frame, SI the pointer, R8 the item of lane 0, R9 the budget, R10 the pointer
-// from before a Bounce, and R12 a hint of where to prefetch. AX, BX, CX, DX and R11 are for any form to use.
+// from before a Bounce, R12 a hint of where to prefetch, and R13 and R15 the kept pointers.
+// AX, BX, CX, DX and R11 are for any form to use.
 package x86
 
 import (
@@ -22,6 +23,7 @@ func with(mnemonic string, immediate int) string {
 
 // defineCommon adds what the two machines spell alike. The lines of laneBits put a bit for each lane of {0} in BX.
 func defineCommon(m *code.Machine, round, laneBits string) {
+	m.OffsetsAreFree = true
 	m.Define(forms{
 		code.Add: binary("VPADDD"), code.Sub: binary("VPSUBD"), code.Mul: binary("VPMULLD"),
 		code.MinS: binary("VPMINSD"), code.MinU: binary("VPMINUD"), code.MaxS: binary("VPMAXSD"), code.MaxU: binary("VPMAXUD"),
@@ -43,6 +45,9 @@ func defineCommon(m *code.Machine, round, laneBits string) {
 		code.Reload[code.Vector]: "VMOVAPS {a}(DI), {r}", code.Spill[code.Vector]: "VMOVAPS {0}, {a}(DI)", code.Move[code.Vector]: "VMOVAPS {0}, {r}",
 
 		code.PointAt: "MOVQ {a}(DI), SI", code.PointInFrame: "LEAQ {a}(DI), SI",
+		code.NotePointer: "MOVQ SI, {a}(DI)", code.StepNoted: "ADDQ ${b}, {a}(DI)",
+		code.KeepPointer[0]: "MOVQ SI, R13", code.RecallPointer[0]: "MOVQ R13, SI",
+		code.KeepPointer[1]: "MOVQ SI, R15", code.RecallPointer[1]: "MOVQ R15, SI",
 		code.AddBytes:    "MOVQ ${a}, AX; ADDQ AX, SI",
 		code.AddItems:    "IMUL3Q ${a}, R8, AX; LEAQ {b}(SI)(AX*1), SI",
 		code.AddWord:     "VMOVD X{0n}, AX; ADDQ AX, SI",
