@@ -17,8 +17,8 @@ import (
 // calls, but a GPU does not wait between them. That makes a loop of short runs several times as fast.
 //
 // With the context that do is given, or one derived from it, these calls on dev may return before their work is done: a
-// kernel's Run, [FillInto], [CopyInto], the Clear and DrainInto of package reduce, and each GenerateInto that returns
-// only an error. They copy their arguments, and refuse bad ones at once. When one has returned, only ctx can cancel its work.
+// kernel's Run, [FillInto], [CopyInto], the Clear, DrainInto and sorts of package reduce, linalg.MulInto, and each GenerateInto
+// that returns only an error. They copy their arguments, and refuse bad ones at once. When one has returned, only ctx can cancel its work.
 // Any other call that reads or changes the device's memory first waits for all that has been queued, by any goroutine.
 //
 // Once a queued call has failed, later ones do nothing and return nil. Until Queue returns, each waiting call with its

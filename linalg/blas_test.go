@@ -139,7 +139,7 @@ func ExampleBLAS() {
 
 	a := mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6})
 	var c mat.Dense
-	c.Mul(a, mat.DenseCopyOf(a.T()))
+	c.Mul(a, a.T())
 	fmt.Println(mat.Formatted(&c))
 	// Output:
 	// ⎡14  32⎤

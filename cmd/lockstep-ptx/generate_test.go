@@ -205,3 +205,12 @@ func TestWarningsOfWhatNoTwinCanMatch(t *testing.T) {
 		}
 	})
 }
+
+func TestASourceMayAskForALaterArchitecture(t *testing.T) {
+	if got := architecturesFor([]byte("// A kernel.\r\n// lockstep-ptx: needs compute_90\r\n")); len(got) != 1 || got[0] != "compute_90" {
+		t.Error(got)
+	}
+	if got := architecturesFor([]byte("// It never needs compute_90\n")); got[0] != "compute_70" {
+		t.Error(got)
+	}
+}
