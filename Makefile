@@ -21,9 +21,9 @@ OVERLAY = -overlay build/testkernels/overlay.json
 test-kernels:
 	go run ./cmd/internal/gentestkernels build/testkernels $(TEST_KERNELS)
 
-# The other ways in which Go can compile the arithmetic. Any package may have some but the commands themselves.
+# The other ways in which Go can compile the arithmetic. Any package may have some but the commands and the compiler's driver.
 # The random programs are slow to build, so they are run apart, and only where Go fuses.
-LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/differential$$|/derive$$')
+LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/compiler$$|/differential$$|/derive$$')
 test-builds: test-kernels
 	GOAMD64=v3 go test ./cmd/internal/compiler/differential -first 300 -programs 50
 	go test ./cmd/internal/compiler/differential -first 350 -programs 50 -goarch arm64

@@ -64,8 +64,8 @@ func TestTwoTAtOneVariableFailTheRun(t *testing.T) {
 		args := specimens.RotateArgs{From: Buffer(t, dev, terms...), Out: Buffer(t, dev, terms...)}
 		Must(0, specimens.AddUpKernel.Run(t.Context(), dev, 2, args))
 		SameBits(t, Values(args.Out)[:2], []int32{1, 2})
-		failsAt(t, specimens.AddUpKernel.Run(t.Context(), dev, 3, args), 2, "the calls of Together race, as several t store to one element of sum")
-		failsAt(t, specimens.DrawFromOneKernel.Run(t.Context(), dev, 3, args), 0, "the calls of Together race")
+		failsAt(t, specimens.AddUpKernel.Run(t.Context(), dev, 3, args), 2, "several t of one call of Together race, as they store to one element of sum")
+		failsAt(t, specimens.DrawFromOneKernel.Run(t.Context(), dev, 3, args), 0, "several t of one call of Together race")
 	})
 }
 

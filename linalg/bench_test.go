@@ -76,9 +76,10 @@ func BenchmarkMul(b *testing.B) {
 	for _, shape := range shapes {
 		for _, form := range []string{"ab", "aTb", "abT"} {
 			x, y := mat.Matrix(randomDense(rng, shape[0], shape[2])), mat.Matrix(randomDense(rng, shape[2], shape[1]))
-			if form == "aTb" {
+			switch form {
+			case "aTb":
 				x = mat.DenseCopyOf(x.T()).T()
-			} else if form == "abT" {
+			case "abT":
 				y = mat.DenseCopyOf(y.T()).T()
 			}
 			b.Run(fmt.Sprintf("%dx%dx%d/%s", shape[0], shape[1], shape[2], form), func(b *testing.B) {

@@ -45,6 +45,9 @@ type routines struct {
 	gpu     backend.Device // or nil
 }
 
+// A direct product of no more terms is not worth cutting into blocks.
+const mostTermsAlone = 1 << 16
+
 // Dgemm is part of blas.Float64.
 func (r *routines) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
 	p := hostProduct[float64]{c: c, stride: ldc, alpha: alpha, beta: beta, panels: panelColumn64Twin}
@@ -54,9 +57,9 @@ func (r *routines) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []
 		r.Implementation.Dgemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) // which panics in its own words, or has nothing to do
 	case alpha == 0 || k == 0:
 		p.scale()
-	case isDirect(&p) && m*n <= leastBlockTerms/8/k:
+	case isDirect(&p) && m*n <= mostTermsAlone/k:
 		multiplyDirectly(&p, block{rows: m, cols: n}, r.path != backend.Portable)
-	case r.gpu == nil || !r.isWorthTransfers(m, n, k) || multiplyByWayOf(r.gpu, &p) != nil:
+	case r.gpu == nil || !r.isWorthTransfers(m, n, k) || multiplyByWayOf(r.gpu, &p, r.path != backend.Portable) != nil:
 		r.multiplyInBlocks(p)
 	}
 }
@@ -95,11 +98,7 @@ func (r *routines) multiplyInBlocks(p hostProduct[float64]) {
 	var taken atomic.Int64
 	work := func() {
 		for number := int(taken.Add(1)) - 1; number < cut.blocks(); number = int(taken.Add(1)) - 1 {
-			if at := p.blockOf(cut, number); isDirect(&p) {
-				multiplyDirectly(&p, at, r.path != backend.Portable)
-			} else {
-				p.doBlock(context.Background(), r.path, at)
-			}
+			p.doBlock(context.Background(), r.path, p.blockOf(cut, number))
 		}
 	}
 	var helpers sync.WaitGroup

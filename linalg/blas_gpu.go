@@ -16,7 +16,7 @@ func (r *routines) isWorthTransfers(m, n, k int) bool {
 }
 
 // multiplyByWayOf has a GPU make the sums. If it fails, all of c that the product reads is as it was.
-func multiplyByWayOf(gpu backend.Device, p *hostProduct[float64]) error {
+func multiplyByWayOf(gpu backend.Device, p *hostProduct[float64], hasFMA bool) error {
 	rows, cols, depth := p.a.Lines, p.b.Lines, p.a.Depth
 	ctx, elements := context.Background(), rows*depth+depth*cols+rows*cols
 	return backend.Workspace(ctx, gpu, "the matrices of Dgemm", 8*elements, func(room backend.Buffer[byte]) error {
@@ -37,7 +37,7 @@ func multiplyByWayOf(gpu backend.Device, p *hostProduct[float64]) error {
 			err = rest.Download(sums)
 		}
 		for i := 0; err == nil && i < rows; i++ {
-			p.finish(p.c[i*p.stride:][:cols], sums[i*cols:])
+			p.finish(p.c[i*p.stride:][:cols], sums[i*cols:], hasFMA)
 		}
 		return err
 	})

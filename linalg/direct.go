@@ -17,29 +17,38 @@ func isDirect(p *hostProduct[float64]) bool {
 	return min(rows, cols) <= mostThinSide || max(rows, cols, depth) <= mostSide && rows*cols*depth <= mostTerms
 }
 
+// blockLines are a block's lines of one factor, and how far apart their results are in c.
+type blockLines struct {
+	data         []float64 // from the first on
+	of           *lines
+	count, apart int
+}
+
 // multiplyDirectly does a block. It may use the routines in assembly if hasFMA is set.
 func multiplyDirectly(p *hostProduct[float64], at block, hasFMA bool) {
 	c := p.c[at.firstRow*p.stride+at.firstCol:]
-	one, many, ones, manies := &p.a, &p.b, at.rows, at.cols
-	ofOne, ofMany, oneApart, manyApart := p.a.data[at.firstRow*p.a.LineStep:], p.b.data[at.firstCol*p.b.LineStep:], p.stride, 1
-	if at.cols < chains && at.rows > at.cols {
-		one, many, ones, manies = many, one, manies, ones
-		ofOne, ofMany, oneApart, manyApart = ofMany, ofOne, manyApart, oneApart
+	outer := blockLines{p.a.data[at.firstRow*p.a.LineStep:], &p.a.lines, at.rows, p.stride}
+	inner := blockLines{p.b.data[at.firstCol*p.b.LineStep:], &p.b.lines, at.cols, 1}
+	if at.cols < chains && at.rows > at.cols { // a row of c has too few sums to keep the core busy, so go by its columns
+		outer, inner = inner, outer
 	}
-	if p.alpha == 1 && p.beta == 0 && manyApart == 1 {
-		for i := range ones {
-			makeSums(c[i*oneApart:][:manies], ofOne[i*one.LineStep:], one.DepthStep, ofMany, &many.lines, hasFMA)
+	if p.alpha == 1 && p.beta == 0 && inner.apart == 1 { // the sums are the results, and are made in their place
+		for i := range outer.count {
+			makeSums(c[i*outer.apart:][:inner.count], outer.data[i*outer.of.LineStep:], outer.of.DepthStep, inner.data, inner.of, hasFMA)
 		}
 		return
 	}
-	var room [64]float64
-	for i := range ones {
-		for first := 0; first < manies; first += len(room) {
-			sums := room[:min(len(room), manies-first)]
-			makeSums(sums, ofOne[i*one.LineStep:], one.DepthStep, ofMany[first*many.LineStep:], &many.lines, hasFMA)
+	var room [128]float64
+	for i := range outer.count {
+		for first := 0; first < inner.count; first += len(room) {
+			sums, results := room[:min(len(room), inner.count-first)], c[i*outer.apart+first*inner.apart:]
+			makeSums(sums, outer.data[i*outer.of.LineStep:], outer.of.DepthStep, inner.data[first*inner.of.LineStep:], inner.of, hasFMA)
+			if inner.apart == 1 {
+				combineRow(results[:len(sums)], sums, p.alpha, p.beta, hasFMA)
+				continue
+			}
 			for j, sum := range sums {
-				element := &c[i*oneApart+(first+j)*manyApart]
-				*element = combine(p.alpha, sum, p.beta, *element)
+				results[j*inner.apart] = combine(p.alpha, sum, p.beta, results[j*inner.apart])
 			}
 		}
 	}
@@ -62,6 +71,13 @@ func makeSumsInGo(sums, x []float64, xStep int, y []float64, of *lines) {
 	}
 }
 
+func combineRowInGo(c, sums []float64, alpha, beta float64) {
+	for j := range c {
+		c[j] = combine(alpha, sums[j], beta, c[j])
+	}
+}
+
+// combine gives the new element of c.
 func combine(alpha, sum, beta, c float64) float64 {
 	if beta == 0 {
 		return withOneNaN(alpha * sum)

@@ -32,3 +32,18 @@ func sumAdjacentLines(sums *float64, count int, x *float64, xStep int, y *float6
 //
 //go:noescape
 func sumEightLines(sums *float64, count int, x *float64, xStep int, y *float64, yStep, depth, apart int)
+
+// combineRow is combineRowInGo.
+func combineRow(c, sums []float64, alpha, beta float64, hasFMA bool) {
+	done := 0
+	if hasFMA && len(c) >= 4 {
+		done = len(c) / 4 * 4
+		combineFours(&c[0], &sums[:done][0], done, alpha, beta, beta != 0)
+	}
+	combineRowInGo(c[done:], sums[done:], alpha, beta)
+}
+
+// combineFours takes a count that is a multiple of four, and not 0.
+//
+//go:noescape
+func combineFours(c, sums *float64, count int, alpha, beta float64, readsC bool)

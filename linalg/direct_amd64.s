@@ -100,7 +100,8 @@ done:
 	VZEROUPPER
 	RET
 
-// LINE gives the distance of line n from the first, which is in AX if there is such a line. If not, it takes the first again.
+// In sumEightLines CX is the number of lines. LINE is used for n from 1 up: it adds DI, the bytes between two lines, to AX,
+// and sets a register to that distance of line n from the first. If there is no line n it sets 0, so that the first is read again.
 #define LINE(n, distance) \
 	ADDQ    DI, AX;             \
 	XORL    distance, distance; \
@@ -126,6 +127,7 @@ TEXT ·sumEightLines(SB), NOSPLIT, $0-64
 	LINE(6, R15)
 	LINE(7, R10)
 
+	// From here R8 and R9 walk along x and y by AX and DI elements, DX counts the depth down, and X0 to X7 have the sums.
 	MOVQ   x+16(FP), R8
 	MOVQ   xStep+24(FP), AX
 	MOVQ   y+32(FP), R9
@@ -168,4 +170,34 @@ walk:
 	STORE(7, X7)
 
 done:
+	RET
+
+TEXT ·combineFours(SB), NOSPLIT, $0-41
+	MOVQ         c+0(FP), DI
+	MOVQ         sums+8(FP), SI
+	MOVQ         count+16(FP), CX
+	VBROADCASTSD alpha+24(FP), Y1
+	VBROADCASTSD beta+32(FP), Y2
+	MOVBLZX      readsC+40(FP), AX
+	VPCMPEQQ     Y14, Y14, Y14
+	VPSRLQ       $1, Y14, Y14
+
+four:
+	TESTL       AX, AX
+	JEQ         scale
+	VMULPD      (DI), Y2, Y0
+	VFMADD231PD (SI), Y1, Y0
+	JMP         store
+
+scale:
+	VMULPD (SI), Y1, Y0
+
+store:
+	ONE_NAN(Y0, Y14, Y4)
+	VMOVUPD Y0, (DI)
+	ADDQ    $32, DI
+	ADDQ    $32, SI
+	SUBQ    $4, CX
+	JNE     four
+	VZEROUPPER
 	RET

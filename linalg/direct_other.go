@@ -5,3 +5,5 @@ package linalg
 func makeSums(sums, x []float64, xStep int, y []float64, of *lines, _ bool) {
 	makeSumsInGo(sums, x, xStep, y, of)
 }
+
+func combineRow(c, sums []float64, alpha, beta float64, _ bool) { combineRowInGo(c, sums, alpha, beta) }

@@ -68,10 +68,11 @@ func cutIntoBlocks[T Float](rows, cols, depth, workers int) blocking {
 	for {
 		cut := blocking{rows: roundUp(tilesIn(rows, down), panelRows), cols: roundUp(tilesIn(cols, across), panelCols[T]())}
 		cut.down, cut.across = tilesIn(rows, cut.rows), tilesIn(cols, cut.cols)
-		idle := roundUp(cut.blocks(), workers) - cut.blocks()
+		idle := roundUp(cut.blocks(), workers) - cut.blocks() // workers, during the last blocks
+		isBalanced, isSmall := 8*idle <= cut.blocks(), depth < 2*leastBlockTerms/cut.rows/cut.cols
 		canCutRows, canCutCols := cut.rows > panelRows, cut.cols > panelCols[T]()
 		switch {
-		case 8*idle <= cut.blocks() || depth < 2*leastBlockTerms/cut.rows/cut.cols || !canCutRows && !canCutCols:
+		case isBalanced || isSmall || !canCutRows && !canCutCols:
 			return cut
 		case canCutCols && (cut.cols > cut.rows || !canCutRows):
 			across++
@@ -96,6 +97,11 @@ func (p *hostProduct[T]) blockAt(firstRow, firstCol, rows, cols int) block {
 
 // doBlock leaves c as it is if ctx ends.
 func (p *hostProduct[T]) doBlock(ctx context.Context, path backend.Path, at block) {
+	hasFMA := path != backend.Portable
+	if wide, isWide := any(p).(*hostProduct[float64]); isWide && p.a.Depth > 0 && isDirect(wide) {
+		multiplyDirectly(wide, at, hasFMA)
+		return
+	}
 	width := panelCols[T]()
 	rows, cols, mostDepth := roundUp(at.rows, panelRows), roundUp(at.cols, width), roundUp(min(p.a.Depth, hostSlabDepth), steps)
 	mostPacked := min(cols, packedCols)
@@ -123,7 +129,7 @@ func (p *hostProduct[T]) doBlock(ctx context.Context, path backend.Path, at bloc
 	}
 	for row := range at.rows {
 		for col := 0; col < at.cols; col += width {
-			p.finish(p.c[(at.firstRow+row)*p.stride+at.firstCol+col:][:min(width, at.cols-col)], sums[col*rows+row*width:])
+			p.finish(p.c[(at.firstRow+row)*p.stride+at.firstCol+col:][:min(width, at.cols-col)], sums[col*rows+row*width:], hasFMA)
 		}
 	}
 }
@@ -141,20 +147,13 @@ func alignedIn[T Float](room *[]byte, n int) []T {
 	return memview.As[T]((*room)[-uintptr(unsafe.Pointer(&(*room)[0]))%lineBytes:][:bytes])
 }
 
-// finish sets a part of a row of c from its sums.
-func (p *hostProduct[T]) finish(c, sums []T) {
-	switch {
-	case p.alpha == 1 && p.beta == 0:
+// finish sets a part of a row of c from its sums. Only Dgemm has other factors than 1 and 0, and its type is float64.
+func (p *hostProduct[T]) finish(c, sums []T, hasFMA bool) {
+	if p.alpha == 1 && p.beta == 0 {
 		copy(c, sums)
-	case p.beta == 0:
-		for j := range c {
-			c[j] = withOneNaN(p.alpha * sums[j])
-		}
-	default:
-		for j := range c {
-			c[j] = kmath.FMA(p.alpha, sums[j], p.beta*c[j])
-		}
+		return
 	}
+	combineRow(memview.As[float64](c), memview.As[float64](sums), float64(p.alpha), float64(p.beta), hasFMA)
 }
 
 // withOneNaN gives a NaN the bits that it has in a kernel.

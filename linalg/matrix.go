@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -84,6 +85,17 @@ func (m Matrix[T]) check(name string) error {
 	return nil
 }
 
+// checkDevice holds that m is open, and where the product c is.
+func (m Matrix[T]) checkDevice(name string, c Matrix[T]) error {
+	if _, err := m.Data.Slice(0, 0); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if own, ofC := m.Data.Device(), c.Data.Device(); own != nil && ofC != nil && own != ofC {
+		return fmt.Errorf("%s %w (%s), and c is on %s", name, backend.ErrWrongDevice, own.Info().Name, ofC.Info().Name)
+	}
+	return nil
+}
+
 // sharesElementWith lets two views of one buffer lie side by side, though their rows alternate there.
 func (m Matrix[T]) sharesElementWith(other Matrix[T]) bool {
 	if m.extent() == 0 || other.extent() == 0 || !m.Data.Overlaps(other.Data) {
@@ -102,7 +114,7 @@ func (m Matrix[T]) sharesElementWith(other Matrix[T]) bool {
 
 // Upload returns a copy of m on dev. Closing its Data frees it.
 func Upload(dev backend.Device, m mat.Matrix) (Matrix[float64], error) {
-	if dense, isDense := m.(*mat.Dense); m == nil || isDense && dense == nil {
+	if held := reflect.ValueOf(m); m == nil || held.Kind() == reflect.Pointer && held.IsNil() {
 		return Matrix[float64]{}, inputerr.Errorf("the matrix is nil")
 	}
 	rows, cols := m.Dims()

@@ -28,7 +28,7 @@ func MulInto[T Float](ctx context.Context, c, a, b Matrix[T]) error {
 }
 
 func checkProduct[T Float](c, a, b Matrix[T]) error {
-	if err := cmp.Or(a.check("a"), b.check("b"), c.check("c")); err != nil {
+	if err := cmp.Or(a.check("a"), b.check("b"), c.check("c"), a.checkDevice("a", c), b.checkDevice("b", c), c.checkDevice("c", c)); err != nil {
 		return err
 	}
 	rows, depth := a.Dims()

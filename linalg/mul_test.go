@@ -184,7 +184,7 @@ func TestBadMatricesAreRefused(t *testing.T) {
 	if err := linalg.MulInto(t.Context(), c, a, b); !errors.Is(err, backend.ErrClosed) {
 		t.Errorf("a closed matrix gives %v", err)
 	}
-	_, err := linalg.Upload(dev, nil)
+	_, err := linalg.Upload(dev, (*mat.VecDense)(nil))
 	Refused(t, err, "nil")
 	if _, err := linalg.Alloc[float32](dev, math.MaxInt, 2); !errors.Is(err, backend.ErrOverflow) {
 		t.Errorf("a huge matrix gives %v", err)

@@ -94,7 +94,7 @@ func sortNumbers(ctx context.Context, keys numbers, values backend.Buffer[byte],
 	if dev == nil {
 		return ctx.Err()
 	}
-	if err := cmp.Or(checkOpen(keys.Bytes), checkOpen(values)); err != nil {
+	if err := cmp.Or(ctx.Err(), checkOpen(keys.Bytes), checkOpen(values)); err != nil {
 		return fmt.Errorf("sort: %w", err)
 	}
 	if other := values.Device(); other != nil && other != dev {
@@ -120,12 +120,17 @@ func sortNumbers(ctx context.Context, keys numbers, values backend.Buffer[byte],
 
 // cutIntoSegments gives the number of tiles, or 0 if twins do the work. A CPU has a few segments for each worker. They
 // are long, so that it writes whole cache lines, and yet soon done. A GPU's are so short that Earlier needs only 16 bits.
-func (a *sortArgs) cutIntoSegments(info backend.Info) (tilesToMove int) {
-	const ofWorker, wanted, leastOnHost, mostOnHost, mostOnGPU = 6, 1024, 8, 1 << 12, 16 // the last three are in tiles
+func (a *sortArgs) cutIntoSegments(info backend.Info) int {
+	const (
+		wantedSegments, segmentsOfWorker  = 1024, 6
+		leastTilesOnHost, mostTilesOnHost = 8, 1 << 12
+		mostTilesOnGPU                    = 16
+	)
 	tiles := int((a.Count + sortTile - 1) / sortTile)
-	inSegment := min(tiles/wanted+1, mostOnGPU)
-	if tilesToMove = tiles; info.HostMemory || info.Emulated {
-		inSegment, tilesToMove = min(max(tiles/min(ofWorker*max(info.Units, 1), wanted)+1, leastOnHost), mostOnHost), 0
+	inSegment, tilesToMove := min(tiles/wantedSegments+1, mostTilesOnGPU), tiles
+	if info.HostMemory || info.Emulated {
+		wanted := min(segmentsOfWorker*max(info.Units, 1), wantedSegments)
+		inSegment, tilesToMove = min(max(tiles/wanted+1, leastTilesOnHost), mostTilesOnHost), 0
 	}
 	a.SegmentKeys, a.Segments = int64(inSegment)*sortTile, uint32((tiles+inSegment-1)/inSegment)
 	return tilesToMove

@@ -84,17 +84,24 @@ func checkSort[K reduce.Key, V any](t *testing.T, dev backend.Device, rng *rand.
 	SameBits(t, Values(onDevice), wantValues)
 }
 
+// onCPUAndGPU takes one path of the CPU, since a sort has no vector code.
+func onCPUAndGPU(t *testing.T, test func(*testing.T, backend.Device)) {
+	for _, name := range []string{"cpu", "cuda"} {
+		t.Run(name, func(t *testing.T) { test(t, Open(t, name)) })
+	}
+}
+
 func TestSortsOfEveryTypeAreStable(t *testing.T) {
 	type level float32
 	checks := []func(*testing.T, backend.Device, *rand.Rand, int){
 		checkSort[uint32, uint32], checkSort[float32, int], checkSort[float64, uint32], checkSort[int64, uint64], checkSort[int32, uint8],
 		checkSort[int, [3]uint32], checkSort[uint, [4]float32], checkSort[level, [4]uint8], checkSort[uint64, [7]uint16], checkSort[float32, [2]uint32],
 	}
-	Each(t, func(t *testing.T, dev backend.Device) {
+	onCPUAndGPU(t, func(t *testing.T, dev backend.Device) {
 		rng := seeded(30)
 		lengths := []int{0, 1, 2, 31, 32, 33, 255, 256, 257, 511, 512, 513, 4095, 4096, 4097, 8191, 8193, 32767, 32768, 32769, 70_001}
 		if !dev.Info().HostMemory { // these have several groups of segments, and several tiles in each
-			lengths = slices.Concat(slices.Repeat(lengths, 3), []int{131_071, 131_072, 131_073, 4096*1024 + 1, 7_000_003})
+			lengths = slices.Concat(slices.Repeat(lengths, 3), []int{131_071, 131_072, 131_073, 4096*256 + 1, 4096*1024 + 1, 7_000_003})
 		}
 		for turn, n := range lengths {
 			for k := range 2 {
@@ -106,14 +113,24 @@ func TestSortsOfEveryTypeAreStable(t *testing.T) {
 }
 
 func TestASortOfManySegments(t *testing.T) {
-	dev := Must(cpu.Open(cpu.Options{Workers: 8}))
+	dev := Must(cpu.Open(cpu.Options{Workers: 64}))
 	defer dev.Close()
-	const n = 34*32768 + 5
+	const n = 257*32768 + 5
 	rng := seeded(31)
 	keys := drawn(n, func() uint32 { return rng.Uint32() & 0xF0F })
 	onDevice := Buffer(t, dev, keys...)
 	Must(0, reduce.Sort(t.Context(), onDevice))
-	SameBits(t, Values(onDevice), slices.Sorted(slices.Values(keys)))
+	var counts [0xF10]int
+	for _, key := range keys {
+		counts[key]++
+	}
+	var want []uint32
+	for key, count := range counts {
+		want = append(want, slices.Repeat([]uint32{uint32(key)}, count)...)
+	}
+	if !slices.Equal(Values(onDevice), want) {
+		t.Error("the keys are not in order")
+	}
 }
 
 func TestASortWithoutRoomChangesNothing(t *testing.T) {
@@ -154,7 +171,7 @@ func TestBadSortsAreRefused(t *testing.T) {
 
 // Each queue needs a copy of its own, though a sort returns before it is done.
 func TestSortsInQueuesAtOnce(t *testing.T) {
-	Each(t, func(t *testing.T, dev backend.Device) {
+	onCPUAndGPU(t, func(t *testing.T, dev backend.Device) {
 		var all sync.WaitGroup
 		for seed := range 6 {
 			keys := drawKeys[int64](seeded(seed), 3000)

@@ -32,7 +32,7 @@ func checkShared(program *load.Program, kernel *load.Kernel, f *ir.Func) error {
 	}
 	variable := largest(f.Used(ir.Shared))
 	return program.Refuse(kernel.Function.Pos(),
-		"the variables that the calls of Together share in %s take %d bytes, and the limit is %d; the largest is %s, at %v: make it smaller, or if each t uses only its own element, make t its first index everywhere",
+		"the variables that the calls of Together share in %s take %d bytes, and the limit is %d; the largest is %s, at %v: make it smaller, or if each t uses only its own element, make t its first index everywhere, and do not use it outside the calls",
 		kernel.Name, total, frontend.MaxSharedBytes, variable.Name, variable.Pos)
 }
 

@@ -75,7 +75,15 @@ func TestUpdatesAtAnIndexFromDataAreWarnedOf(t *testing.T) {
 		for k := range int(b) { if a.Bytes.Data()[k] == 0 { continue }; bins[256*i+k]++ }
 		var own [256]uint32
 		own[b]++
-		bins[i] = own[a.N]`
+		bins[i] = own[a.N]
+		var sums [64]uint32
+		backend.Together(64, func(t int) {
+			sums[t/32] += uint32(t) // warned
+			bins[64*i+t%2]++ // warned
+			if t%32 == 0 { sums[t/32]++ }
+			if t < 8 { sums[t%8] += sums[t+8] }
+			sums[63-t]++
+		})`
 	source := kernelFile(`"github.com/lockstep/lockstep/philox"`, body, "func count(bins []uint32, b uint8) { bins[b]-- } // warned")
 	dir := t.TempDir()
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})

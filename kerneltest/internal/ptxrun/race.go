@@ -87,7 +87,7 @@ func (t *thread) watchMembers(first memberPlace, size int, at *site, name string
 		h := t.warp.sinceBarrier[place]
 		earlier, clashes := h.add(now)
 		if t.warp.sinceBarrier[place] = h; clashes {
-			t.reportRace(fmt.Sprintf("in item %d, the calls of Together race for %s[%d]", t.registers[itemRegister], name, element), "t", earlier, now)
+			t.reportRace(fmt.Sprintf("in item %d, the t of a call of Together race for %s[%d]", t.registers[itemRegister], name, element), "t", earlier, now)
 			return
 		}
 	}

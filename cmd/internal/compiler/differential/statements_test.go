@@ -197,9 +197,9 @@ func (g *generator) switchStatement() {
 
 func (g *generator) count(t *typ) string {
 	if g.oneIn(3) {
-		return fmt.Sprintf("%s(%d)", t.name, g.IntN(20>>g.depth))
+		return fmt.Sprintf("%s(%d)", t.name, g.IntN(max(20>>g.depth, 1)))
 	}
-	return fmt.Sprintf("(%s %% %d)", g.expression(t, 1), 2+g.IntN(14>>g.depth))
+	return fmt.Sprintf("(%s %% %d)", g.expression(t, 1), 2+g.IntN(max(14>>g.depth, 1)))
 }
 
 func (g *generator) loop() {

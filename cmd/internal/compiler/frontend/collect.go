@@ -30,7 +30,10 @@ func atomicExtreme(forms operator) intrinsic {
 }
 
 func (t *translator) atomic(op ir.Op, call *ssa.Call, args []value) value {
-	if len(*call.Referrers()) > 0 {
+	switch isUsed := len(*call.Referrers()) > 0; {
+	case isUsed && t.together != nil:
+		t.refuse("a kernel cannot use the result of an atomic operation, which depends on the order of the t: to find a place for each result, scan an array of counts in several calls of Together")
+	case isUsed:
 		t.refuse("a kernel cannot use the result of an atomic operation, which depends on the order of the items: to collect results, append them to a reduce.List")
 	}
 	pointer, x := args[0], args[1].number()

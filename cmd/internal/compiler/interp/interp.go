@@ -199,9 +199,10 @@ func (m *machine) memory(mem *ir.Memory) []byte {
 		return mem.Data
 	}
 	key, size := variable{memory: mem}, mem.Size
-	if mem.Space == ir.Private {
+	switch mem.Space {
+	case ir.Private:
 		key.member = m.member
-	} else if mem.Space == ir.Shared {
+	case ir.Shared:
 		size = mem.WordBytes()
 	}
 	if m.variables[key] == nil {

@@ -22,6 +22,9 @@ import (
 func insertRaceChecks(f *ir.Func) {
 	fromItem := forwardSlice(f, mayDifferByItem)
 	warnOfUpdates(f, fromItem)
+	if f.Cooperates {
+		warnOfCollisions(f)
+	}
 	candidates := storesToSharedPlaces(f, fromItem, func(*ir.Block) bool { return true })
 	maps.DeleteFunc(candidates, func(store *ir.Value, _ []*ir.Loop) bool { return store.Mem.Space != ir.Buffer })
 	if len(candidates) == 0 && !f.Cooperates {

@@ -24,7 +24,10 @@ func unrollPeriodicLoops(f *ir.Func) {
 	unrollOnce(f, byPeriod)
 }
 
-// carryThirds makes such a variable of each (k+c) % 3, in a loop around calls of Together. A wavefront chooses its arrays so.
+// carryThirds makes such a variable of each (k+c) % 3, in a loop around calls of Together. That is
+// how a wavefront picks its three latest diagonals, whose addresses are then constants in each copy.
+//
+//	for k := range n { use(rows[k%3]) }     →     for r := 0; ...; r = (r == 2 ? 0 : r+1) { use(rows[r]) }
 func carryThirds(f *ir.Func, loop *ir.Loop) {
 	header := loop.Header
 	if len(header.Preds) != 2 || loop.Has[header.Preds[0]] || !slices.ContainsFunc(loop.Blocks, forks) {

@@ -31,7 +31,8 @@ type walkingOffset struct {
 	constant, step int64
 }
 
-// add takes in factor·v, and reports whether the sum still has that form.
+// add takes in factor·v, and reports whether the sum still has that form. It follows
+// only arithmetic of 64 bits, which wraps as the pointer does: a narrower counter comes by way of a conversion, and is refused.
 func (w *walkingOffset) add(loop *divergence.Loop, v *ir.Value, factor int64, depth int) bool {
 	const maxDepth = 8
 	switch scale, isScaled := v.Factor(); {

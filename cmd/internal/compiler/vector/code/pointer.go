@@ -113,10 +113,12 @@ func (p *pointerState) take(values []*Value) (rest []*Value) {
 		p.rewritten, p.at = append(p.rewritten, r.steps...), route{steps: r.steps}
 		p.keepIfItRecurs(r, rest)
 	}
-	if distance := r.bytes - p.at.bytes; distance != 0 && !(p.offsetsAreFree && displace(rest, distance)) {
-		p.emit(AddBytes, distance)
-		p.at = r
+	distance := r.bytes - p.at.bytes
+	if distance == 0 || p.offsetsAreFree && displace(rest, distance) {
+		return rest
 	}
+	p.emit(AddBytes, distance)
+	p.at = r
 	return rest
 }
 
