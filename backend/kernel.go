@@ -48,7 +48,7 @@ func NewKernel[A any](name, ptx string, twin func(r Range, args *A), opts ...Opt
 	return k
 }
 
-// RunOnHost is for package linalg. It is Run for a twin that has no PTX, on a device whose memory is the host's.
+// RunOnHost is for the packages of this module. It is Run for a twin that has no PTX, on a device whose memory is the host's.
 func RunOnHost[A any](ctx context.Context, dev Device, name string, n int, args A, twin func(r Range, args *A), opts ...Option) error {
 	k := kernel{program: Program{Name: name}, opts: opts}
 	k.twin = func(r Range, args unsafe.Pointer) { twin(r, (*A)(args)) }

@@ -61,28 +61,21 @@ LOCKSTEP_INLINE void count_few(Range r, const histogramArgs &a, uint32_t *table,
 	}
 }
 
-// With many slots the table is a cache, whose cells belong to the first slots that come. A busy slot
+// The table is a cache, whose cells belong to the first slots that come. A busy slot
 // is likely to be among those, which spares it a queue of atomics in global memory.
-constexpr uint32_t cached = table_cells / 2, vacant = 0;
-__shared__ uint32_t table[table_cells];
-
-// The atomics take far longer than a call, so one copy serves every type.
-__device__ __noinline__ void add_to_cached(const histogramArgs &a, uint32_t slot, uint32_t count) {
-	if (count == 0) return;
+LOCKSTEP_INLINE void count_many(Range r, const histogramArgs &a, uint32_t *table) {
+	constexpr uint32_t cached = table_cells / 2, vacant = 0;
 	uint32_t *owners = table, *counts = table + cached; // an owner is its slot plus 1
-	const uint32_t cell = slot % cached, owner = atomicCAS(&owners[cell], vacant, slot + 1);
-	if (owner == vacant || owner == slot + 1) atomicAdd(&counts[cell], count);
-	else add_to_slot(a, slot, count);
-}
-
-LOCKSTEP_INLINE void count_many(Range r, const histogramArgs &a) {
-	const uint32_t *owners = table, *counts = table + cached;
 	clear(table, table_cells);
 
 	// A thread's run of values in one slot is counted at once.
 	uint32_t run_slot = 0, run_length = 0;
 	const auto end_run = [&] {
-		add_to_cached(a, run_slot, run_length);
+		if (run_length == 0) return;
+		const uint32_t cell = run_slot % cached;
+		const uint32_t owner = atomicCAS(&owners[cell], vacant, run_slot + 1);
+		if (owner == vacant || owner == run_slot + 1) atomicAdd(&counts[cell], run_length);
+		else add_to_slot(a, run_slot, run_length);
 		run_length = 0;
 	};
 	each_slot(r, a, [&](uint32_t slot) {
@@ -97,7 +90,8 @@ LOCKSTEP_INLINE void count_many(Range r, const histogramArgs &a) {
 }
 
 LOCKSTEP_KERNEL(reduce_histogram) {
+	__shared__ uint32_t table[table_cells];
 	const uint32_t slots = a.Bins.N + outside_slots;
 	if (slots <= table_cells) count_few(r, a, table, slots);
-	else count_many(r, a);
+	else count_many(r, a, table);
 }

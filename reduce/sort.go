@@ -40,10 +40,12 @@ func SortByKey[K Key, V any](ctx context.Context, keys backend.Buffer[K], values
 	return sortNumbers(ctx, numbersOf(keys), values.Bytes(), memview.Size[V]())
 }
 
-// The sort is a radix sort from the lowest digit up. The keys are cut into segments. For each digit one kernel
+// The kernels are a radix sort from the lowest digit up, which a CPU takes only where it cannot take that of sort_host.go.
+//
+// The keys are cut into segments. For each digit one kernel
 // counts its values in every segment, and the last moves the keys to their places in the other copy of the data.
 //
-// A CPU's worker moves a whole segment, but a GPU's block moves one tile. Neighbouring tiles are then written at the same time, and
+// A twin moves a whole segment, but a GPU's block moves one tile. Neighbouring tiles are then written at the same time, and
 // the cache joins the parts of a sector that they share. If a block wrote them in turn, memory would have to do so, at half the speed.
 //
 // The first count also finds in which digits the keys differ, and the kernels of the others do nothing. The host need
@@ -114,7 +116,14 @@ func sortNumbers(ctx context.Context, keys numbers, values backend.Buffer[byte],
 	return backend.Workspace(ctx, dev, "the copy for a sort", layout.bytes, func(room backend.Buffer[byte]) error {
 		a.Counts, a.Starts, a.Earlier = partOf[uint32](room, counts), partOf[int64](room, starts), partOf[uint16](room, earlier)
 		a.Keys[1], a.Values[1] = partOf[byte](room, spareKeys), partOf[byte](room, spareValues)
-		return a.run(queued.AsCall(ctx, &queued.Call{}), dev, partOf[uint64](room, cleared), max(tiles, int(a.Segments)))
+		ctx, onHost := queued.AsCall(ctx, &queued.Call{}), hostSortFor[uint32](a.ValueBytes)
+		if a.KeyBytes == 8 {
+			onHost = hostSortFor[uint64](a.ValueBytes)
+		}
+		if dev.Info().HostMemory && onHost != nil {
+			return onHost(ctx, dev, &a)
+		}
+		return a.run(ctx, dev, partOf[uint64](room, cleared), max(tiles, int(a.Segments)))
 	})
 }
 

@@ -119,7 +119,7 @@ func TestASortOfManySegments(t *testing.T) {
 	rng := seeded(31)
 	keys := drawn(n, func() uint32 { return rng.Uint32() & 0xF0F })
 	onDevice := Buffer(t, dev, keys...)
-	Must(0, reduce.Sort(t.Context(), onDevice))
+	Must(0, reduce.SortByKey(t.Context(), onDevice, Buffer(t, dev, make([]uint8, n)...))) // such values take the twins
 	var counts [0xF10]int
 	for _, key := range keys {
 		counts[key]++
@@ -131,6 +131,21 @@ func TestASortOfManySegments(t *testing.T) {
 	if !slices.Equal(Values(onDevice), want) {
 		t.Error("the keys are not in order")
 	}
+}
+
+// Floats of one sign take several passes by all workers, and the zeros make a large part of equal keys.
+func TestLargePartsAreSplitAgain(t *testing.T) {
+	dev, rng := Must(cpu.Open(cpu.Options{Workers: 5})), seeded(35)
+	defer dev.Close()
+	keys, places := drawn(400_000, func() float64 { return max(rng.NormFloat64()+0.5, 0) }), make([]int, 400_000)
+	for i := range places {
+		places[i] = i
+	}
+	onDevice, values := Buffer(t, dev, keys...), Buffer(t, dev, places...)
+	Must(0, reduce.SortByKey(t.Context(), onDevice, values))
+	slices.SortFunc(places, func(i, j int) int { return cmp.Or(cmp.Compare(keys[i], keys[j]), i-j) })
+	SameBits(t, Values(values), places)
+	SameBits(t, Values(onDevice), slices.Sorted(slices.Values(keys)))
 }
 
 func TestASortWithoutRoomChangesNothing(t *testing.T) {

@@ -3,6 +3,7 @@ package reduce
 import (
 	"iter"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -49,7 +50,7 @@ func readerOf[U keyBits](a *sortArgs) digitReader[U] {
 }
 
 func (d digitReader[U]) key(bits U) U {
-	ifNegative := -(bits >> (8*memview.Size[U]() - 1))
+	ifNegative := -(bits >> (8*unsafe.Sizeof(bits) - 1))
 	return bits ^ d.flip ^ ifNegative&d.mirror
 }
 
@@ -144,18 +145,7 @@ func moveTwin[U keyBits](r backend.Range, a *sortArgs) {
 			copy(m.next[:], memview.As[int](a.Starts.Data()[segment.number*digitValues:]))
 		}
 		src, dst := a.Values[from].Data()[segment.lo*size:segment.hi*size], a.Values[1-from].Data()
-		switch size {
-		case 0:
-			m.moveKeys()
-		case 4:
-			movePairs[U, [4]byte](&m, dst, src)
-		case 8:
-			movePairs[U, [8]byte](&m, dst, src)
-		case 16:
-			movePairs[U, [16]byte](&m, dst, src)
-		default:
-			m.moveRecords(dst, src, size)
-		}
+		m.moveRecords(dst, src, size)
 	}
 }
 
@@ -164,24 +154,6 @@ type mover[U keyBits] struct {
 	reader   digitReader[U]
 	src, dst []U
 	next     [digitValues]int
-}
-
-func (m *mover[U]) moveKeys() {
-	reader, dst := m.reader, m.dst
-	for _, bits := range m.src {
-		next := &m.next[reader.digit(bits)]
-		dst[*next] = bits
-		*next++
-	}
-}
-
-func movePairs[U keyBits, V any](m *mover[U], dstBytes, srcBytes []byte) {
-	reader, dst, dstValues, srcValues := m.reader, m.dst, memview.As[V](dstBytes), memview.As[V](srcBytes)[:len(m.src)]
-	for i, bits := range m.src {
-		next := &m.next[reader.digit(bits)]
-		place := *next
-		dst[place], dstValues[place], *next = bits, srcValues[i], place+1
-	}
 }
 
 func (m *mover[U]) moveRecords(dstValues, srcValues []byte, size int) {

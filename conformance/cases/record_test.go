@@ -36,7 +36,7 @@ func coveredKernels(t *testing.T) map[string]string {
 		dev := backend.NewDevice(spy)
 		defer dev.Close()
 		err := conformance.Compare(t.Context(), dev, Open(t, "cpu"), 1, c)
-		if capability == 0 || strings.Contains(c.Kernel, "tensor") { // the spy leaves the other tiles out
+		if capability == 0 || !strings.Contains(c.Kernel, "Tile") { // the spy leaves those out
 			Must(0, err)
 		}
 		maps.Copy(launched, spy.Take())

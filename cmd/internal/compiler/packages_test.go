@@ -83,7 +83,8 @@ func TestUpdatesAtAnIndexFromDataAreWarnedOf(t *testing.T) {
 			if t%32 == 0 { sums[t/32]++ }
 			if t < 8 { sums[t%8] += sums[t+8] }
 			sums[63-t]++
-		})`
+		})
+		bins[i] = sums[a.N]`
 	source := kernelFile(`"github.com/lockstep/lockstep/philox"`, body, "func count(bins []uint32, b uint8) { bins[b]-- } // warned")
 	dir := t.TempDir()
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})

@@ -113,6 +113,14 @@ var kernels = []struct{ name, body, advice string }{
 	{"privateBeyondSharedMemory", `var own [1024][32]uint32
 		backend.Together(1024, func(t int) { own[t][a.N] = 1 })
 		backend.Together(1024, func(t int) { a.X.Data()[i*1024+t] = own[t][3] })`, ""},
+	{"sliceThatMovesInAPrivateArray", `var own [1024][32]uint32
+		backend.Together(1024, func(t int) {
+			rest := own[t][a.N&3:]
+			for len(rest) > a.N { rest = rest[1:] }
+			rest[0] = 1
+		})
+		backend.Together(1024, func(t int) { a.X.Data()[i*1024+t] = own[t][3] })`, ""},
+	{"everyMemberFailsInAShortLoop", `for range 3 { if a.N > p.x { backend.Together(20, func(int) { panic("no") }) }; p.x++ }`, ""},
 	{"writeArgument", `a.N++ // here`, "cannot write its arguments"},
 	{"writeArgumentBySlice", `clear(a.Array[:]) // here`, "cannot write its arguments"},
 	{"writeGlobal", `calls++ // here

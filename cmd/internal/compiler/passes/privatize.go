@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -47,24 +48,56 @@ func privatizeArrays(f *ir.Func) {
 
 // hasOwnRow reports whether one of an offset's terms is the start of the member's element of an array.
 func hasOwnRow(offset *ir.Value, array *ir.Memory) bool {
-	if offset.Op == ir.Add {
-		return slices.ContainsFunc(offset.Args, func(term *ir.Value) bool { return hasOwnRow(term, array) })
+	return ownerOf(offset, array, map[*ir.Value]*ir.Value{}) != nil
+}
+
+// ownerOf gives that member, or nil. A pointer or a slice that moves within the element is a
+// choice between such offsets. Within a loop's phi, the phi itself is taken to be as its first operand is.
+func ownerOf(offset *ir.Value, array *ir.Memory, known map[*ir.Value]*ir.Value) (member *ir.Value) {
+	if member, isKnown := known[offset]; isKnown {
+		return member
 	}
-	index, rowBytes := offset, int64(1)
-	if factor, isScaled := offset.Factor(); isScaled {
-		index, rowBytes = offset.Args[0], factor
+	known[offset] = nil
+	switch offset.Op {
+	case ir.Add:
+		member = cmp.Or(ownerOf(offset.Args[0], array, known), ownerOf(offset.Args[1], array, known))
+	case ir.Phi, ir.Select:
+		choices := offset.Args
+		if offset.Op == ir.Select {
+			choices = choices[1:]
+		}
+		member = ownerOf(choices[0], array, known)
+		known[offset] = member
+		if slices.ContainsFunc(choices, func(choice *ir.Value) bool { return ownerOf(choice, array, known) != member }) {
+			member = nil
+			clear(known) // which may rest on what was assumed
+		}
+	default:
+		index, rowBytes := offset, int64(1)
+		if factor, isScaled := offset.Factor(); isScaled {
+			index, rowBytes = offset.Args[0], factor
+		}
+		if rowBytes == array.Size/array.Rows && index.Op == ir.Index && index.Args[0].Op == ir.Member && index.Args[1].IsConst(uint64(array.Rows)) {
+			member = index.Args[0]
+		}
 	}
-	return rowBytes == array.Size/array.Rows && index.Op == ir.Index && index.Args[0].Op == ir.Member && index.Args[1].IsConst(uint64(array.Rows))
+	known[offset] = member
+	return member
 }
 
 // withoutOwnRow computes the other terms at the end of b.
 func withoutOwnRow(f *ir.Func, b *ir.Block, offset *ir.Value, array *ir.Memory) *ir.Value {
-	if offset.Op != ir.Add {
-		return f.Int(ir.I64, 0)
+	c := cursor{f, b, offset.Pos}
+	switch offset.Op {
+	case ir.Phi, ir.Select:
+		member := ownerOf(offset, array, map[*ir.Value]*ir.Value{})
+		return c.op(ir.Sub, offset, c.op(ir.Mul, member, f.Int(ir.I64, array.Size/array.Rows)))
+	case ir.Add:
+		with, other := offset.Args[0], offset.Args[1]
+		if !hasOwnRow(with, array) {
+			with, other = other, with
+		}
+		return c.op(ir.Add, withoutOwnRow(f, b, with, array), other)
 	}
-	with, other := offset.Args[0], offset.Args[1]
-	if !hasOwnRow(with, array) {
-		with, other = other, with
-	}
-	return cursor{f, b, offset.Pos}.op(ir.Add, withoutOwnRow(f, b, with, array), other)
+	return f.Int(ir.I64, 0)
 }

@@ -59,13 +59,18 @@ func indexesSmallArray(loop *ir.Loop) bool {
 	})
 }
 
+// forksOut reports whether every member of some call of Together fails. That region is then outside the loop, and copies would share its Member.
+func forksOut(loop *ir.Loop) bool {
+	return slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return forks(b) && !loop.Has[b.Succs[0]] })
+}
+
 // unrollOnce unrolls each loop for which choose wants several copies, unless it does so for a loop inside.
 // What is constant in each copy is left to propagateRanges, which also drops the back edge of a loop that is fully unrolled.
 func unrollOnce(f *ir.Func, choose func(*ir.Func, *ir.Loop) unrolling) (changed bool) {
 	var unrollings []unrolling
 	loopOf, size := map[*ir.Block]*ir.Loop{}, ir.Size(f.Blocks)
 	for _, loop := range f.Flow().Loops() {
-		if size > maxGrownSize || slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return loopOf[b] != nil }) {
+		if size > maxGrownSize || slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return loopOf[b] != nil }) || forksOut(loop) {
 			continue
 		}
 		if u := choose(f, loop); u.copies > 1 {
