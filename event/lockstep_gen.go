@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xaac3b0a6dc3c1c43
+const lockstepGeneration = 0x8a723d60d590e510
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -178,7 +178,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/storch",
 			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 iota marsagliaPoint minusY mix ray twoPi uint32 uint64 vec",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
-			Watched: "minusY",
+			Watched: "minusY shapeNames",
 			Files: map[string]string{
 				"source.go": "197fcd29ea4f09091cca08d1",
 				"torch.go":  "adc466450f1a2cb9883b28a1",
@@ -341,7 +341,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/storch",
 			Names:   "Circle Disc Emitter Line Point Rectangle Shape Sphere SphereMarsaglia arithmetic bool float32 iota marsagliaPoint minusY mix ray twoPi uint32 uint64 vec",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
-			Watched: "minusY",
+			Watched: "minusY shapeNames",
 			Files: map[string]string{
 				"source.go": "197fcd29ea4f09091cca08d1",
 				"torch.go":  "adc466450f1a2cb9883b28a1",

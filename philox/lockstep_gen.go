@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x9771d3ace7933a89
+const lockstepGeneration = 0x63ed6ce4bb13289f
 
 //go:embed blocks.go
 var lockstepSource0 string

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x47ea042e6411b727
+const lockstepGeneration = 0x6df0f848e371bc7e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x96d5adf8f9e87f9e
+const lockstepGeneration = 0x3b9931458128b789
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -30,13 +30,16 @@ var lockstepSource2 string
 //go:embed media.go
 var lockstepSource3 string
 
-//go:embed lookup_twin.go
+//go:embed lookup.go
 var lockstepSource4 string
+
+//go:embed lookup_twin.go
+var lockstepSource5 string
 
 // lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
 func lockstepEmbedded(file int) string {
 	if lockstepRT.EmbedsSources {
-		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4}[file]
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5}[file]
 	}
 	return ""
 }
@@ -285,6 +288,68 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 
 var lockstepVectors_cerenkov_texture lockstepRT.Vectors
 
+// checkKernel runs check on any device.
+var checkKernel = lockstepRT.New2(check, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "check",
+	Entry:          "check_layout9fbf843d58c3",
+	ItemsPerThread: 1,
+	Portable:       lockstepPortable_check,
+	PTX:            lockstepPTX,
+	Work:           15,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       40,
+		ItemsPerThread: 4,
+		Portable:       lockstepPortableFast_check,
+		Guard: `
+0 items
+1 between 0 1879048192
+2 subset #0 #1
+3 argument 24 8
+4 reciprocal #3 32
+5 between -1879048192 1879048192
+6 subset #0 #5
+7 subset #3 #5
+8 div #0 #3
+9 argument 16 8
+10 mul #8 #9
+11 between 0 9223372036854775807
+12 within #0 #11 #11
+13 rem #12 #3
+14 add #10 #13
+15 argument 8 8
+16 inside #14 #15
+17 subset #14 #5
+18 subset #10 #5
+19 subset #8 #5
+20 subset #9 #5
+21 subset #13 #5
+22 subset #15 #5
+`,
+	},
+	Vectors: &lockstepVectors_check,
+	Sources: []lockstepRT.Source{
+		{Name: "lookup.go", Text: lockstepEmbedded(4), Digest: "36343e75deab3916187122d5"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/qcerenkov",
+			Names:   "check checkArgs int uint32",
+			Methods: "Data",
+			Files: map[string]string{
+				"lookup.go": "36343e75deab3916187122d5",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at lookup.go:91",
+	},
+})
+
+var lockstepVectors_check lockstepRT.Vectors
+
 // lookUpOneTwin runs lookUpOne on any CPU path.
 var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Version:    4,
@@ -296,7 +361,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
 		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
-		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
+		{Name: "lookup_twin.go", Text: lockstepEmbedded(5), Digest: "de0747bc3fb370b077f2b2a5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -307,7 +372,7 @@ var lookUpOneTwin = lockstepRT.NewTwin(lookUpOne, lockstepRT.Definition{
 			Files: map[string]string{
 				"cerenkov.go":    "3deda220e21ea3c1f5256310",
 				"index.go":       "815c2b47c605c404467ebfca",
-				"lookup_twin.go": "94ebef187cf64382c0907973",
+				"lookup_twin.go": "de0747bc3fb370b077f2b2a5",
 			},
 		},
 		{
@@ -357,7 +422,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "cerenkov.go", Text: lockstepEmbedded(0), Digest: "3deda220e21ea3c1f5256310"},
 		{Name: "index.go", Text: lockstepEmbedded(1), Digest: "815c2b47c605c404467ebfca"},
-		{Name: "lookup_twin.go", Text: lockstepEmbedded(4), Digest: "94ebef187cf64382c0907973"},
+		{Name: "lookup_twin.go", Text: lockstepEmbedded(5), Digest: "de0747bc3fb370b077f2b2a5"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -368,7 +433,7 @@ var lookUpFourTwin = lockstepRT.NewTwin(lookUpFour, lockstepRT.Definition{
 			Files: map[string]string{
 				"cerenkov.go":    "3deda220e21ea3c1f5256310",
 				"index.go":       "815c2b47c605c404467ebfca",
-				"lookup_twin.go": "94ebef187cf64382c0907973",
+				"lookup_twin.go": "de0747bc3fb370b077f2b2a5",
 			},
 		},
 		{
@@ -5481,6 +5546,62 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+52)) = v1950
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+56)) = v844
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+60)) = uint32(0x1)
+		continue
+	}
+}
+
+// lockstepPortable_check is the kernel check, for items lo to hi-1.
+func lockstepPortable_check(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v8, v9 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v10, v11 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v4 = v0 % v1
+		v5 = v0 / v1
+		v6 = v5 * v3
+		v7 = v6 + v4
+		v8 = uint32(v4)
+		v9 = uint32(v5)
+		if v7 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v10 = v7
+		v11 = v10 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m1, v11)) = v8
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v11)+4)) = v9
+		continue
+	}
+}
+
+// lockstepPortableFast_check is the kernel check, for items lo to hi-1.
+func lockstepPortableFast_check(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v7, v8 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v9 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	reciprocal32 := c.Reciprocal(32)
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v3 = v0 - uint64(reciprocal32.Divide(uint64(v0)))*v1
+		v4 = uint64(reciprocal32.Divide(uint64(v0)))
+		_ = v1
+		v5 = v4 * v2
+		v6 = v5 + v3
+		v7 = uint32(v3)
+		v8 = uint32(v4)
+		v9 = v6 << uint32(0x3)
+		*(*uint32)(lockstepUnsafe.Add(m1, v9)) = v7
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v9)+4)) = v8
 		continue
 	}
 }

@@ -10,14 +10,19 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x96d5adf8f9e87f9e, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
+	lockstepVectors_check.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_exact, HasLog: true, FrameBytes: 7744, ArgBytes: 136})
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_exact, HasLog: true, FrameBytes: 17728, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_texture, HasLog: true, FrameBytes: 9760, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_texture, HasLog: true, FrameBytes: 22784, ArgBytes: 136})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_check, FrameBytes: 1696, ArgBytes: 32})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_check, FrameBytes: 4736, ArgBytes: 32})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_check, IsFast: true, FrameBytes: 1472, ArgBytes: 40})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_check, IsFast: true, FrameBytes: 3904, ArgBytes: 40})
 	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_lookUpOne, FrameBytes: 3648, ArgBytes: 56})
 	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_lookUpOne, FrameBytes: 7744, ArgBytes: 56})
 	lockstepVectors_lookUpFour.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_lookUpFour, FrameBytes: 4224, ArgBytes: 56})
@@ -35,6 +40,18 @@ func lockstepAVX2_cerenkov_texture(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_cerenkov_texture(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_check(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_check(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_check(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_check(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_lookUpOne(frame *lockstepRT.Frame)

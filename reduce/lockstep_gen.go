@@ -14,54 +14,218 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x88a8c8354a924e61
+const lockstepGeneration = 0xfb7a0712a13fe439
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
 
-//go:embed binning.go
+//go:embed dot.go
 var lockstepSource0 string
 
-//go:embed histogram.go
+//go:embed reduce.go
 var lockstepSource1 string
 
-//go:embed histogram_twin.go
+//go:embed tally.go
 var lockstepSource2 string
 
-//go:embed reduce.go
+//go:embed binning.go
 var lockstepSource3 string
 
-//go:embed list_counts.go
+//go:embed histogram.go
 var lockstepSource4 string
 
-//go:embed list_order.go
+//go:embed histogram_twin.go
 var lockstepSource5 string
 
-//go:embed columns.go
+//go:embed list_counts.go
 var lockstepSource6 string
 
-//go:embed minmax.go
+//go:embed list_order.go
 var lockstepSource7 string
 
-//go:embed sum_columns.go
+//go:embed columns.go
 var lockstepSource8 string
 
-//go:embed accumulator.go
+//go:embed minmax.go
 var lockstepSource9 string
 
-//go:embed digits.go
+//go:embed sum_columns.go
 var lockstepSource10 string
 
-//go:embed tally_sums.go
+//go:embed accumulator.go
 var lockstepSource11 string
+
+//go:embed digits.go
+var lockstepSource12 string
+
+//go:embed tally_sums.go
+var lockstepSource13 string
 
 // lockstepEmbedded is the text of a source file. Programs carry it unless they are built with -tags lockstep_nosource.
 func lockstepEmbedded(file int) string {
 	if lockstepRT.EmbedsSources {
-		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6, lockstepSource7, lockstepSource8, lockstepSource9, lockstepSource10, lockstepSource11}[file]
+		return [...]string{lockstepSource0, lockstepSource1, lockstepSource2, lockstepSource3, lockstepSource4, lockstepSource5, lockstepSource6, lockstepSource7, lockstepSource8, lockstepSource9, lockstepSource10, lockstepSource11, lockstepSource12, lockstepSource13}[file]
 	}
 	return ""
 }
+
+// dot32Kernel runs dot32 on any device.
+var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "dot32",
+	Entry:          "dot32_layout92540540c558",
+	ItemsPerThread: 4,
+	Refills:        true,
+	Portable:       lockstepPortable_dot32,
+	PTX:            lockstepPTX,
+	Work:           24,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       80,
+		ItemsPerThread: 4,
+		Refills:        true,
+		Portable:       lockstepPortableFast_dot32,
+		Guard: `
+0 items
+1 argument 8 8
+2 inside #0 #1
+3 between -1879048192 1879048192
+4 subset #0 #3
+5 subset #1 #3
+6 argument 24 8
+7 inside #0 #6
+8 subset #6 #3
+9 argument 48 8
+10 subset #9 #3
+11 between 0 0
+12 atmostu #9 #11 0
+13 never #12
+`,
+	},
+	Vectors: &lockstepVectors_dot32,
+	Sharing: lockstepRT.Sharing{Tallies: []int{2}},
+	Sources: []lockstepRT.Source{
+		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d5172d5a37b4efe02e64f49e"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "80904b48f1e7c37ca2a7c1b1"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Tally dot32 dotArgs float32 float64 int int64 nil panic",
+			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
+			Files: map[string]string{
+				"dot.go":    "d5172d5a37b4efe02e64f49e",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
+				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi/digits",
+			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
+			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
+			Files: map[string]string{
+				"digits.go": "075fed34bf82298f2ae40868",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/memory/memview",
+			Names:   "Size any int",
+			Files: map[string]string{
+				"memview.go": "1c5cc3792bff08eb78e5c05c",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at dot.go:41",
+		"the tally's cell is out of range at dot.go:41",
+		"the term is NaN, or beyond the limit of its tally's Quantum at dot.go:41",
+	},
+})
+
+var lockstepVectors_dot32 lockstepRT.Vectors
+
+// dot64Kernel runs dot64 on any device.
+var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "dot64",
+	Entry:          "dot64_layout2c0d7016efc0",
+	ItemsPerThread: 4,
+	Refills:        true,
+	Portable:       lockstepPortable_dot64,
+	PTX:            lockstepPTX,
+	Work:           22,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       80,
+		ItemsPerThread: 4,
+		Refills:        true,
+		Portable:       lockstepPortableFast_dot64,
+		Guard: `
+0 items
+1 argument 8 8
+2 inside #0 #1
+3 between -1879048192 1879048192
+4 subset #0 #3
+5 subset #1 #3
+6 argument 24 8
+7 inside #0 #6
+8 subset #6 #3
+9 argument 48 8
+10 subset #9 #3
+11 between 0 0
+12 atmostu #9 #11 0
+13 never #12
+`,
+	},
+	Vectors: &lockstepVectors_dot64,
+	Sharing: lockstepRT.Sharing{Tallies: []int{2}},
+	Sources: []lockstepRT.Source{
+		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d5172d5a37b4efe02e64f49e"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "80904b48f1e7c37ca2a7c1b1"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/reduce",
+			Names:   "Float Tally dot64 dotArgs float32 float64 int int64 nil panic",
+			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
+			Files: map[string]string{
+				"dot.go":    "d5172d5a37b4efe02e64f49e",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
+				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/kernelabi/digits",
+			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
+			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
+			Files: map[string]string{
+				"digits.go": "075fed34bf82298f2ae40868",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/internal/memory/memview",
+			Names:   "Size any int",
+			Files: map[string]string{
+				"memview.go": "1c5cc3792bff08eb78e5c05c",
+			},
+		},
+	},
+	Sites: []string{
+		"index out of range at dot.go:44",
+		"the tally's cell is out of range at dot.go:44",
+		"the term is NaN, or beyond the limit of its tally's Quantum at dot.go:44",
+	},
+})
+
+var lockstepVectors_dot64 lockstepRT.Vectors
 
 // findSlot32Twin runs findSlot32 on any CPU path.
 var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
@@ -72,10 +236,10 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 	Portable:   lockstepPortable_findSlot32,
 	Vectors:    &lockstepVectors_findSlot32,
 	Sources: []lockstepRT.Source{
-		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "39678e7c0e66e99cd1329ee4"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "binning.go", Text: lockstepEmbedded(3), Digest: "5187f967220748bbaa1f7106"},
+		{Name: "histogram.go", Text: lockstepEmbedded(4), Digest: "39678e7c0e66e99cd1329ee4"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(5), Digest: "b1ed608b84da43603e145167"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -87,7 +251,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":         "ca89ea4dbc6a81586040b4b0",
 			},
 		},
 	},
@@ -108,10 +272,10 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 	Portable:   lockstepPortable_findSlot64,
 	Vectors:    &lockstepVectors_findSlot64,
 	Sources: []lockstepRT.Source{
-		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "39678e7c0e66e99cd1329ee4"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "binning.go", Text: lockstepEmbedded(3), Digest: "5187f967220748bbaa1f7106"},
+		{Name: "histogram.go", Text: lockstepEmbedded(4), Digest: "39678e7c0e66e99cd1329ee4"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(5), Digest: "b1ed608b84da43603e145167"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -123,7 +287,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":         "ca89ea4dbc6a81586040b4b0",
 			},
 		},
 	},
@@ -144,10 +308,10 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 	Portable:   lockstepPortable_findSlotWide,
 	Vectors:    &lockstepVectors_findSlotWide,
 	Sources: []lockstepRT.Source{
-		{Name: "binning.go", Text: lockstepEmbedded(0), Digest: "5187f967220748bbaa1f7106"},
-		{Name: "histogram.go", Text: lockstepEmbedded(1), Digest: "39678e7c0e66e99cd1329ee4"},
-		{Name: "histogram_twin.go", Text: lockstepEmbedded(2), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "binning.go", Text: lockstepEmbedded(3), Digest: "5187f967220748bbaa1f7106"},
+		{Name: "histogram.go", Text: lockstepEmbedded(4), Digest: "39678e7c0e66e99cd1329ee4"},
+		{Name: "histogram_twin.go", Text: lockstepEmbedded(5), Digest: "b1ed608b84da43603e145167"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -159,7 +323,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":         "ca89ea4dbc6a81586040b4b0",
 			},
 		},
 	},
@@ -184,7 +348,7 @@ var checkRoomKernel = lockstepRT.New(checkRoom, lockstepRT.Definition{
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       32,
 		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_checkRoom,
+		Portable:       lockstepPortable_checkRoom,
 		Guard: `
 0 argument 8 8
 1 between -1879048192 1879048192
@@ -251,7 +415,7 @@ var checkRoomKernel = lockstepRT.New(checkRoom, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_checkRoom,
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -298,7 +462,7 @@ var lengthenKernel = lockstepRT.New(lengthen, lockstepRT.Definition{
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       32,
 		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_lengthen,
+		Portable:       lockstepPortable_lengthen,
 		Guard: `
 0 argument 8 8
 1 between -1879048192 1879048192
@@ -361,7 +525,7 @@ var lengthenKernel = lockstepRT.New(lengthen, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_lengthen,
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -408,7 +572,7 @@ var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
 		ArgBytes:       120,
 		ItemsPerThread: 1,
 		Refills:        true,
-		Portable:       lockstepPortableFast_markChild,
+		Portable:       lockstepPortable_markChild,
 		Guard: `
 0 items
 1 between 0 1879048192
@@ -469,8 +633,8 @@ var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
 	Vectors: &lockstepVectors_markChild,
 	Sharing: lockstepRT.Sharing{Atomics: []int{2}},
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -514,8 +678,8 @@ var countChildrenKernel = lockstepRT.New(countChildren, lockstepRT.Definition{
 	Work:           11,
 	Vectors:        &lockstepVectors_countChildren,
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -558,7 +722,7 @@ var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       120,
 		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_enterChild,
+		Portable:       lockstepPortable_enterChild,
 		Guard: `
 0 items
 1 between 0 1879048192
@@ -623,8 +787,8 @@ var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_enterChild,
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -671,7 +835,7 @@ var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
 		ArgBytes:       120,
 		ItemsPerThread: 1,
 		Refills:        true,
-		Portable:       lockstepPortableFast_countRecord,
+		Portable:       lockstepPortable_countRecord,
 		Guard: `
 0 items
 1 between 0 1879048192
@@ -733,8 +897,8 @@ var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
 	Vectors: &lockstepVectors_countRecord,
 	Sharing: lockstepRT.Sharing{Atomics: []int{3}},
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -779,7 +943,7 @@ var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       248,
 		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_moveRecord,
+		Portable:       lockstepPortable_moveRecord,
 		Guard: `
 0 items
 1 between 0 1879048192
@@ -900,8 +1064,8 @@ var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_moveRecord,
 	Sources: []lockstepRT.Source{
-		{Name: "list_counts.go", Text: lockstepEmbedded(4), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(5), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -946,9 +1110,9 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Portable:   lockstepPortable_keyColumn32,
 	Vectors:    &lockstepVectors_keyColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "minmax.go", Text: lockstepEmbedded(7), Digest: "94e30ebc3d6b9d5c7fded3e9"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(9), Digest: "94e30ebc3d6b9d5c7fded3e9"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -959,7 +1123,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "94e30ebc3d6b9d5c7fded3e9",
-				"reduce.go":  "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":  "ca89ea4dbc6a81586040b4b0",
 			},
 		},
 	},
@@ -980,9 +1144,9 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Portable:   lockstepPortable_keyColumn64,
 	Vectors:    &lockstepVectors_keyColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "minmax.go", Text: lockstepEmbedded(7), Digest: "94e30ebc3d6b9d5c7fded3e9"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
+		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "minmax.go", Text: lockstepEmbedded(9), Digest: "94e30ebc3d6b9d5c7fded3e9"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -993,7 +1157,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "94e30ebc3d6b9d5c7fded3e9",
-				"reduce.go":  "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":  "ca89ea4dbc6a81586040b4b0",
 			},
 		},
 	},
@@ -1014,9 +1178,9 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Portable:   lockstepPortable_sumColumn32,
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(8), Digest: "087af92c63351622e85e5222"},
+		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(10), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1025,7 +1189,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":      "ca89ea4dbc6a81586040b4b0",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -1047,9 +1211,9 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Portable:   lockstepPortable_sumColumn64,
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "columns.go", Text: lockstepEmbedded(6), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(3), Digest: "1330e6ccfaf9bd0610857ff7"},
-		{Name: "sum_columns.go", Text: lockstepEmbedded(8), Digest: "087af92c63351622e85e5222"},
+		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "sum_columns.go", Text: lockstepEmbedded(10), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1058,7 +1222,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "1330e6ccfaf9bd0610857ff7",
+				"reduce.go":      "ca89ea4dbc6a81586040b4b0",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -1834,9 +1998,9 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_roundCell,
 	Sources: []lockstepRT.Source{
-		{Name: "accumulator.go", Text: lockstepEmbedded(9), Digest: "3042355474a6d05c3c87fff3"},
-		{Name: "digits.go", Text: lockstepEmbedded(10), Digest: "f9e5db255f7ea65310e2180e"},
-		{Name: "tally_sums.go", Text: lockstepEmbedded(11), Digest: "8fcc89ea7d5e83d90f0c219b"},
+		{Name: "accumulator.go", Text: lockstepEmbedded(11), Digest: "3042355474a6d05c3c87fff3"},
+		{Name: "digits.go", Text: lockstepEmbedded(12), Digest: "f9e5db255f7ea65310e2180e"},
+		{Name: "tally_sums.go", Text: lockstepEmbedded(13), Digest: "8fcc89ea7d5e83d90f0c219b"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1871,6 +2035,174 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 })
 
 var lockstepVectors_roundCell lockstepRT.Vectors
+
+// lockstepPortable_dot32 is the kernel dot32, for items lo to hi-1.
+func lockstepPortable_dot32(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // X
+	m2 := c.Buffer(1) // Y
+	m3 := c.Buffer(2) // Sum
+	_, _, _, _ = m0, m1, m2, m3
+	var v15, v17, v19, v20 bool
+	var v0, v1, v2, v3, v4, v6, v7, v10, v11 uint64
+	var v8, v12 float32
+	var v5, v9, v13, v14, v18 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v5 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v6 = v0
+		v7 = v6 << uint32(0x2)
+		v8 = *(*float32)(lockstepUnsafe.Add(m1, v7))
+		v9 = float64(v8)
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v10 = v0
+		v11 = v10 << uint32(0x2)
+		v12 = *(*float32)(lockstepUnsafe.Add(m2, v11))
+		v13 = float64(v12)
+		v14 = float64(v9 * v13)
+		v15 = uint64(0x0) < v3
+		if !v15 {
+			c.Fail(item, 1)
+			return
+		}
+		v17 = v4 == uint64(0x0)
+		v18 = float64(lockstepMath.Abs(float64(v14)))
+		v19 = v18 <= v5
+		v20 = v17 || v19
+		if !v20 {
+			c.Fail(item, 2)
+			return
+		}
+		c.AddTerm(0x909, uint64(0x0), uint64(lockstepMath.Float64bits(v14)))
+		continue
+	}
+}
+
+// lockstepPortableFast_dot32 is the kernel dot32, for items lo to hi-1.
+func lockstepPortableFast_dot32(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // X
+	m2 := c.Buffer(1) // Y
+	m3 := c.Buffer(2) // Sum
+	_, _, _, _ = m0, m1, m2, m3
+	var v9, v11, v12 bool
+	var v0, v1, v3 uint64
+	var v4, v6 float32
+	var v2, v5, v7, v8, v10 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v3 = v0 << uint32(0x2)
+		v4 = *(*float32)(lockstepUnsafe.Add(m1, v3))
+		v5 = float64(v4)
+		v6 = *(*float32)(lockstepUnsafe.Add(m2, v3))
+		v7 = float64(v6)
+		v8 = float64(v5 * v7)
+		v9 = v1 == uint64(0x0)
+		v10 = float64(lockstepMath.Abs(float64(v8)))
+		v11 = v10 <= v2
+		v12 = v9 || v11
+		if !v12 {
+			c.Fail(item, 2)
+			return
+		}
+		c.AddTerm(0x909, uint64(0x0), uint64(lockstepMath.Float64bits(v8)))
+		continue
+	}
+}
+
+// lockstepPortable_dot64 is the kernel dot64, for items lo to hi-1.
+func lockstepPortable_dot64(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // X
+	m2 := c.Buffer(1) // Y
+	m3 := c.Buffer(2) // Sum
+	_, _, _, _ = m0, m1, m2, m3
+	var v13, v15, v17, v18 bool
+	var v0, v1, v2, v3, v4, v6, v7, v9, v10 uint64
+	var v5, v8, v11, v12, v16 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v5 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		if v0 >= v1 {
+			c.Fail(item, 0)
+			return
+		}
+		v6 = v0
+		v7 = v6 << uint32(0x3)
+		v8 = *(*float64)(lockstepUnsafe.Add(m1, v7))
+		if v0 >= v2 {
+			c.Fail(item, 0)
+			return
+		}
+		v9 = v0
+		v10 = v9 << uint32(0x3)
+		v11 = *(*float64)(lockstepUnsafe.Add(m2, v10))
+		v12 = float64(v8 * v11)
+		v13 = uint64(0x0) < v3
+		if !v13 {
+			c.Fail(item, 1)
+			return
+		}
+		v15 = v4 == uint64(0x0)
+		v16 = float64(lockstepMath.Abs(float64(v12)))
+		v17 = v16 <= v5
+		v18 = v15 || v17
+		if !v18 {
+			c.Fail(item, 2)
+			return
+		}
+		c.AddTerm(0x909, uint64(0x0), uint64(lockstepMath.Float64bits(v12)))
+		continue
+	}
+}
+
+// lockstepPortableFast_dot64 is the kernel dot64, for items lo to hi-1.
+func lockstepPortableFast_dot64(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // X
+	m2 := c.Buffer(1) // Y
+	m3 := c.Buffer(2) // Sum
+	_, _, _, _ = m0, m1, m2, m3
+	var v7, v9, v10 bool
+	var v0, v1, v3 uint64
+	var v2, v4, v5, v6, v8 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		v0 = item
+		v3 = v0 << uint32(0x3)
+		v4 = *(*float64)(lockstepUnsafe.Add(m1, v3))
+		v5 = *(*float64)(lockstepUnsafe.Add(m2, v3))
+		v6 = float64(v4 * v5)
+		v7 = v1 == uint64(0x0)
+		v8 = float64(lockstepMath.Abs(float64(v6)))
+		v9 = v8 <= v2
+		v10 = v7 || v9
+		if !v10 {
+			c.Fail(item, 2)
+			return
+		}
+		c.AddTerm(0x909, uint64(0x0), uint64(lockstepMath.Float64bits(v6)))
+		continue
+	}
+}
 
 // lockstepPortable_findSlot32 is the kernel findSlot32, for items lo to hi-1.
 func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
@@ -3208,94 +3540,6 @@ func lockstepPortable_checkRoom(c lockstepRT.Call, lo, hi int) {
 	}
 }
 
-// lockstepPortableFast_checkRoom is the kernel checkRoom, for items lo to hi-1.
-func lockstepPortableFast_checkRoom(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Counts
-	_, _ = m0, m1
-	var v54, v55 bool
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31 uint64
-	var v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47 uint64
-	var v48, v49, v50, v51, v52, v53 uint64
-	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		v3 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
-		v4 = *(*uint64)(lockstepUnsafe.Add(m1, 8))
-		v5 = v3 + v4
-		v6 = *(*uint64)(lockstepUnsafe.Add(m1, 128))
-		v7 = uint64(lockstepRT.Min(int64(v6), int64(v1)))
-		v8 = v5 + v7
-		v9 = *(*uint64)(lockstepUnsafe.Add(m1, 256))
-		v10 = uint64(lockstepRT.Min(int64(v9), int64(v1)))
-		v11 = v8 + v10
-		v12 = *(*uint64)(lockstepUnsafe.Add(m1, 384))
-		v13 = uint64(lockstepRT.Min(int64(v12), int64(v1)))
-		v14 = v11 + v13
-		v15 = *(*uint64)(lockstepUnsafe.Add(m1, 512))
-		v16 = uint64(lockstepRT.Min(int64(v15), int64(v1)))
-		v17 = v14 + v16
-		v18 = *(*uint64)(lockstepUnsafe.Add(m1, 640))
-		v19 = uint64(lockstepRT.Min(int64(v18), int64(v1)))
-		v20 = v17 + v19
-		v21 = *(*uint64)(lockstepUnsafe.Add(m1, 768))
-		v22 = uint64(lockstepRT.Min(int64(v21), int64(v1)))
-		v23 = v20 + v22
-		v24 = *(*uint64)(lockstepUnsafe.Add(m1, 896))
-		v25 = uint64(lockstepRT.Min(int64(v24), int64(v1)))
-		v26 = v23 + v25
-		v27 = *(*uint64)(lockstepUnsafe.Add(m1, 1024))
-		v28 = uint64(lockstepRT.Min(int64(v27), int64(v1)))
-		v29 = v26 + v28
-		v30 = *(*uint64)(lockstepUnsafe.Add(m1, 1152))
-		v31 = uint64(lockstepRT.Min(int64(v30), int64(v1)))
-		v32 = v29 + v31
-		v33 = *(*uint64)(lockstepUnsafe.Add(m1, 1280))
-		v34 = uint64(lockstepRT.Min(int64(v33), int64(v1)))
-		v35 = v32 + v34
-		v36 = *(*uint64)(lockstepUnsafe.Add(m1, 1408))
-		v37 = uint64(lockstepRT.Min(int64(v36), int64(v1)))
-		v38 = v35 + v37
-		v39 = *(*uint64)(lockstepUnsafe.Add(m1, 1536))
-		v40 = uint64(lockstepRT.Min(int64(v39), int64(v1)))
-		v41 = v38 + v40
-		v42 = *(*uint64)(lockstepUnsafe.Add(m1, 1664))
-		v43 = uint64(lockstepRT.Min(int64(v42), int64(v1)))
-		v44 = v41 + v43
-		v45 = *(*uint64)(lockstepUnsafe.Add(m1, 1792))
-		v46 = uint64(lockstepRT.Min(int64(v45), int64(v1)))
-		v47 = v44 + v46
-		v48 = *(*uint64)(lockstepUnsafe.Add(m1, 1920))
-		v49 = uint64(lockstepRT.Min(int64(v48), int64(v1)))
-		v50 = v47 + v49
-		v51 = *(*uint64)(lockstepUnsafe.Add(m1, 2048))
-		v52 = uint64(lockstepRT.Min(int64(v51), int64(v1)))
-		v53 = v50 + v52
-		v54 = int64(v2) < int64(v53)
-		if !v54 {
-			goto b2
-		}
-		v55 = uint64(0x2) < v0
-		if !v55 {
-			c.Fail(item, 3)
-			return
-		}
-		if true {
-			c.Claim(item, 5)
-		}
-		*(*uint64)(lockstepUnsafe.Add(m1, 16)) = v53
-		if !false {
-			c.Fail(item, 4)
-			return
-		}
-		continue
-	b2:
-		continue
-	}
-}
-
 // lockstepPortable_lengthen is the kernel lengthen, for items lo to hi-1.
 func lockstepPortable_lengthen(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
@@ -3479,93 +3723,6 @@ func lockstepPortable_lengthen(c lockstepRT.Call, lo, hi int) {
 	}
 }
 
-// lockstepPortableFast_lengthen is the kernel lengthen, for items lo to hi-1.
-func lockstepPortableFast_lengthen(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Counts
-	_, _ = m0, m1
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31 uint64
-	var v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47 uint64
-	var v48, v49, v50, v51 uint64
-	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		v1 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
-		v2 = *(*uint64)(lockstepUnsafe.Add(m1, 8))
-		v3 = v1 + v2
-		v4 = *(*uint64)(lockstepUnsafe.Add(m1, 128))
-		v5 = uint64(lockstepRT.Min(int64(v4), int64(v0)))
-		v6 = v3 + v5
-		v7 = *(*uint64)(lockstepUnsafe.Add(m1, 256))
-		v8 = uint64(lockstepRT.Min(int64(v7), int64(v0)))
-		v9 = v6 + v8
-		v10 = *(*uint64)(lockstepUnsafe.Add(m1, 384))
-		v11 = uint64(lockstepRT.Min(int64(v10), int64(v0)))
-		v12 = v9 + v11
-		v13 = *(*uint64)(lockstepUnsafe.Add(m1, 512))
-		v14 = uint64(lockstepRT.Min(int64(v13), int64(v0)))
-		v15 = v12 + v14
-		v16 = *(*uint64)(lockstepUnsafe.Add(m1, 640))
-		v17 = uint64(lockstepRT.Min(int64(v16), int64(v0)))
-		v18 = v15 + v17
-		v19 = *(*uint64)(lockstepUnsafe.Add(m1, 768))
-		v20 = uint64(lockstepRT.Min(int64(v19), int64(v0)))
-		v21 = v18 + v20
-		v22 = *(*uint64)(lockstepUnsafe.Add(m1, 896))
-		v23 = uint64(lockstepRT.Min(int64(v22), int64(v0)))
-		v24 = v21 + v23
-		v25 = *(*uint64)(lockstepUnsafe.Add(m1, 1024))
-		v26 = uint64(lockstepRT.Min(int64(v25), int64(v0)))
-		v27 = v24 + v26
-		v28 = *(*uint64)(lockstepUnsafe.Add(m1, 1152))
-		v29 = uint64(lockstepRT.Min(int64(v28), int64(v0)))
-		v30 = v27 + v29
-		v31 = *(*uint64)(lockstepUnsafe.Add(m1, 1280))
-		v32 = uint64(lockstepRT.Min(int64(v31), int64(v0)))
-		v33 = v30 + v32
-		v34 = *(*uint64)(lockstepUnsafe.Add(m1, 1408))
-		v35 = uint64(lockstepRT.Min(int64(v34), int64(v0)))
-		v36 = v33 + v35
-		v37 = *(*uint64)(lockstepUnsafe.Add(m1, 1536))
-		v38 = uint64(lockstepRT.Min(int64(v37), int64(v0)))
-		v39 = v36 + v38
-		v40 = *(*uint64)(lockstepUnsafe.Add(m1, 1664))
-		v41 = uint64(lockstepRT.Min(int64(v40), int64(v0)))
-		v42 = v39 + v41
-		v43 = *(*uint64)(lockstepUnsafe.Add(m1, 1792))
-		v44 = uint64(lockstepRT.Min(int64(v43), int64(v0)))
-		v45 = v42 + v44
-		v46 = *(*uint64)(lockstepUnsafe.Add(m1, 1920))
-		v47 = uint64(lockstepRT.Min(int64(v46), int64(v0)))
-		v48 = v45 + v47
-		v49 = *(*uint64)(lockstepUnsafe.Add(m1, 2048))
-		v50 = uint64(lockstepRT.Min(int64(v49), int64(v0)))
-		v51 = v48 + v50
-		if true {
-			c.Claim(item, 3)
-		}
-		*(*uint64)(lockstepUnsafe.Add(m1, 0)) = v51
-		*(*uint64)(lockstepUnsafe.Add(m1, 8)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 128)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 256)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 384)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 512)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 640)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 768)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 896)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1024)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1152)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1280)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1408)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1536)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1664)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1792)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 1920)) = uint64(0x0)
-		*(*uint64)(lockstepUnsafe.Add(m1, 2048)) = uint64(0x0)
-		continue
-	}
-}
-
 // lockstepPortable_markChild is the kernel markChild, for items lo to hi-1.
 func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
@@ -3643,85 +3800,6 @@ func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v23 = v40
-		goto b1
-	b3:
-		continue
-	}
-}
-
-// lockstepPortableFast_markChild is the kernel markChild, for items lo to hi-1.
-func lockstepPortableFast_markChild(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.listCounts.Counts
-	m2 := c.Buffer(1) // stripes.Keys
-	m3 := c.Buffer(2) // Masks
-	_, _, _, _ = m0, m1, m2, m3
-	var v22 bool
-	var v20, v28, v33, v34 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v21, v23, v24, v25, v26, v27, v29, v30, v31, v32, v35, v36 uint64
-	var v38 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	reciprocal112 := c.Reciprocal(112)
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v8 = v0 - uint64(reciprocal112.Divide(uint64(v0)))*v1
-		v9 = uint64(reciprocal112.Divide(uint64(v0)))
-		_ = v1
-		v10 = v9 * v2
-		v11 = v10 + v8
-		v12 = v9 + uint64(0x1)
-		v13 = v12 << uint32(0x7)
-		v14 = v13 >> uint32(0x3)
-		v15 = v14 << uint32(0x3)
-		v16 = *(*uint64)(lockstepUnsafe.Add(m1, v15))
-		v17 = uint64(lockstepRT.Min(int64(v16), int64(v2)))
-		v18 = v10 + v17
-		v19 = lockstepRT.Min(v4, uint64(0x40))
-		v20 = uint32(v19)
-		v21 = v11
-	b1:
-		v22 = int64(v21) < int64(v18)
-		if !v22 {
-			goto b3
-		}
-		if v21 >= v3 {
-			c.Fail(item, 1)
-			return
-		}
-		v23 = v21
-		v24 = v23 << uint32(0x4)
-		v25 = *(*uint64)(lockstepUnsafe.Add(m2, v24))
-		v26 = v25 >> v20
-		v27 = v26 & v5
-		v28 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v24)+12))
-		v29 = uint64(v28)
-		v30 = v27 >> uint32(0x5)
-		v31 = v29 + v30
-		v32 = v27 & uint64(0x1f)
-		v33 = uint32(v32)
-		v34 = uint32(0x1) << v33
-		if v31 >= v6 {
-			c.Fail(item, 2)
-			return
-		}
-		v35 = v31
-		v36 = v35 << uint32(0x2)
-		c.Atomic(0x802, int64(v36), uint64(v34)) // atomicor
-		v38 = v21 + v7
-		if !c.Wants(item) {
-			return
-		}
-		v21 = v38
 		goto b1
 	b3:
 		continue
@@ -3856,99 +3934,6 @@ func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
 	}
 }
 
-// lockstepPortableFast_enterChild is the kernel enterChild, for items lo to hi-1.
-func lockstepPortableFast_enterChild(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.listCounts.Counts
-	m2 := c.Buffer(1) // stripes.Keys
-	m3 := c.Buffer(2) // Masks
-	m4 := c.Buffer(3) // Ranks
-	_, _, _, _, _ = m0, m1, m2, m3, m4
-	var v23 bool
-	var v21, v29, v34, v35, v38, v41, v42, v43, v44, v45 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v20, v22, v24, v25, v26, v27, v28, v30, v31, v32, v33, v36 uint64
-	var v37, v39, v40, v47 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	reciprocal112 := c.Reciprocal(112)
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v9 = v0 - uint64(reciprocal112.Divide(uint64(v0)))*v1
-		v10 = uint64(reciprocal112.Divide(uint64(v0)))
-		_ = v1
-		v11 = v10 * v2
-		v12 = v11 + v9
-		v13 = v10 + uint64(0x1)
-		v14 = v13 << uint32(0x7)
-		v15 = v14 >> uint32(0x3)
-		v16 = v15 << uint32(0x3)
-		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
-		v18 = uint64(lockstepRT.Min(int64(v17), int64(v2)))
-		v19 = v11 + v18
-		v20 = lockstepRT.Min(v4, uint64(0x40))
-		v21 = uint32(v20)
-		v22 = v12
-	b1:
-		v23 = int64(v22) < int64(v19)
-		if !v23 {
-			goto b3
-		}
-		if v22 >= v3 {
-			c.Fail(item, 1)
-			return
-		}
-		v24 = v22
-		v25 = v24 << uint32(0x4)
-		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v25))
-		v27 = v26 >> v21
-		v28 = v27 & v5
-		v29 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v25)+12))
-		v30 = uint64(v29)
-		v31 = v28 >> uint32(0x5)
-		v32 = v30 + v31
-		v33 = v28 & uint64(0x1f)
-		v34 = uint32(v33)
-		v35 = uint32(0x1) << v34
-		if v32 >= v6 {
-			c.Fail(item, 2)
-			return
-		}
-		v36 = v32
-		v37 = v36 << uint32(0x2)
-		v38 = *(*uint32)(lockstepUnsafe.Add(m4, v37))
-		if v32 >= v7 {
-			c.Fail(item, 2)
-			return
-		}
-		v39 = v32
-		v40 = v39 << uint32(0x2)
-		v41 = *(*uint32)(lockstepUnsafe.Add(m3, v40))
-		v42 = v35 + uint32(0xffffffff)
-		v43 = v41 & v42
-		v44 = uint32(lockstepBits.OnesCount32(v43))
-		v45 = v38 + v44
-		*(*uint32)(lockstepUnsafe.Add(m2, int64(v25)+12)) = v45
-		v47 = v22 + v8
-		if !c.Wants(item) {
-			return
-		}
-		v22 = v47
-		goto b1
-	b3:
-		continue
-	}
-}
-
 // lockstepPortable_countRecord is the kernel countRecord, for items lo to hi-1.
 func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
@@ -4017,76 +4002,6 @@ func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v20 = v32
-		goto b1
-	b3:
-		continue
-	}
-}
-
-// lockstepPortableFast_countRecord is the kernel countRecord, for items lo to hi-1.
-func lockstepPortableFast_countRecord(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // stripes.listCounts.Counts
-	m2 := c.Buffer(1) // stripes.Keys
-	m4 := c.Buffer(3) // Ranks
-	_, _, _, _ = m0, m1, m2, m4
-	var v19 bool
-	var v22 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v20, v21, v23, v24, v25, v26, v27, v28, v30 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	reciprocal112 := c.Reciprocal(112)
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v7 = v0 - uint64(reciprocal112.Divide(uint64(v0)))*v1
-		v8 = uint64(reciprocal112.Divide(uint64(v0)))
-		_ = v1
-		v9 = v8 * v2
-		v10 = v9 + v7
-		v11 = v8 + uint64(0x1)
-		v12 = v11 << uint32(0x7)
-		v13 = v12 >> uint32(0x3)
-		v14 = v13 << uint32(0x3)
-		v15 = *(*uint64)(lockstepUnsafe.Add(m1, v14))
-		v16 = uint64(lockstepRT.Min(int64(v15), int64(v2)))
-		v17 = v9 + v16
-		v18 = v10
-	b1:
-		v19 = int64(v18) < int64(v17)
-		if !v19 {
-			goto b3
-		}
-		if v18 >= v3 {
-			c.Fail(item, 1)
-			return
-		}
-		v20 = v18
-		v21 = v20 << uint32(0x4)
-		v22 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v21)+12))
-		v23 = uint64(v22)
-		v24 = *(*uint64)(lockstepUnsafe.Add(m2, v21))
-		v25 = v24 & v5
-		v26 = v23 + v25
-		if v26 >= v4 {
-			c.Fail(item, 2)
-			return
-		}
-		v27 = v26
-		v28 = v27 << uint32(0x2)
-		c.Atomic(0xc00, int64(v28), uint64(uint32(0x1))) // atomicadd
-		v30 = v18 + v6
-		if !c.Wants(item) {
-			return
-		}
-		v18 = v30
 		goto b1
 	b3:
 		continue
@@ -4252,164 +4167,6 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v34 = v77
-		goto b1
-	b8:
-		continue
-	}
-}
-
-// lockstepPortableFast_moveRecord is the kernel moveRecord, for items lo to hi-1.
-func lockstepPortableFast_moveRecord(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()     // args
-	m1 := c.Buffer(0)  // keyArgs.stripes.listCounts.Counts
-	m2 := c.Buffer(1)  // keyArgs.stripes.Keys
-	m4 := c.Buffer(3)  // keyArgs.Ranks
-	m5 := c.Buffer(4)  // From.Quads
-	m6 := c.Buffer(5)  // From.Words
-	m7 := c.Buffer(6)  // From.Bytes
-	m8 := c.Buffer(7)  // To.Quads
-	m9 := c.Buffer(8)  // To.Words
-	m10 := c.Buffer(9) // To.Bytes
-	_, _, _, _, _, _, _, _, _, _ = m0, m1, m2, m4, m5, m6, m7, m8, m9, m10
-	var v29, v31, v62 bool
-	var v36, v43, v44, v45, v52, v53, v54, v55, v65, v70 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v17, v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v30, v32, v33 uint64
-	var v34, v35, v37, v38, v39, v40, v41, v42, v46, v47, v48, v49, v50, v51, v56, v57 uint64
-	var v63, v64, v66, v67, v69, v71, v73 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 216))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 224))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 152))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 168))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
-	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 184))
-	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 200))
-	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 144))
-	v14 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	reciprocal232 := c.Reciprocal(232)
-	reciprocal240 := c.Reciprocal(240)
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v15 = v0 - uint64(reciprocal232.Divide(uint64(v0)))*v1
-		v16 = uint64(reciprocal232.Divide(uint64(v0)))
-		_ = v1
-		v17 = v16 - uint64(reciprocal240.Divide(uint64(v16)))*v2
-		v18 = uint64(reciprocal240.Divide(uint64(v16)))
-		_ = v2
-		v19 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
-		v20 = v18 * v3
-		v21 = v20 + v17
-		v22 = v18 + uint64(0x1)
-		v23 = v22 << uint32(0x7)
-		v24 = v23 >> uint32(0x3)
-		v25 = v24 << uint32(0x3)
-		v26 = *(*uint64)(lockstepUnsafe.Add(m1, v25))
-		v27 = uint64(lockstepRT.Min(int64(v26), int64(v3)))
-		v28 = v20 + v27
-		v29 = int64(0) < int64(v8)
-		v30 = v21
-	b1:
-		v31 = int64(v30) < int64(v28)
-		if !v31 {
-			goto b8
-		}
-		if v30 >= v4 {
-			c.Fail(item, 2)
-			return
-		}
-		v32 = v30
-		v33 = v32 << uint32(0x4)
-		v34 = v30 * v5
-		v35 = v34 + v15
-		v36 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v33)+12))
-		v37 = uint64(v36)
-		v38 = *(*uint64)(lockstepUnsafe.Add(m2, v33))
-		v39 = v38 & v7
-		v40 = v37 + v39
-		if v40 >= v6 {
-			c.Fail(item, 3)
-			return
-		}
-		v41 = v40
-		v42 = v41 << uint32(0x2)
-		v43 = *(*uint32)(lockstepUnsafe.Add(m4, v42))
-		v44 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v33)+8))
-		v45 = v43 + v44
-		v46 = uint64(v45)
-		v47 = v19 + v46
-		v48 = v47 * v5
-		v49 = v48 + v15
-		if !v29 {
-			goto b4
-		}
-		if v35 >= v8 {
-			c.Fail(item, 4)
-			return
-		}
-		v50 = v35
-		v51 = v50 << uint32(0x4)
-		v52 = *(*uint32)(lockstepUnsafe.Add(m5, v51))
-		v53 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v51)+4))
-		v54 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v51)+8))
-		v55 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v51)+12))
-		if v49 >= v9 {
-			c.Fail(item, 4)
-			return
-		}
-		v56 = v49
-		v57 = v56 << uint32(0x4)
-		*(*uint32)(lockstepUnsafe.Add(m8, v57)) = v52
-		*(*uint32)(lockstepUnsafe.Add(m8, int64(v57)+4)) = v53
-		*(*uint32)(lockstepUnsafe.Add(m8, int64(v57)+8)) = v54
-		*(*uint32)(lockstepUnsafe.Add(m8, int64(v57)+12)) = v55
-		goto b7
-	b4:
-		v62 = int64(0) < int64(v10)
-		if !v62 {
-			goto b6
-		}
-		if v35 >= v10 {
-			c.Fail(item, 5)
-			return
-		}
-		v63 = v35
-		v64 = v63 << uint32(0x2)
-		v65 = *(*uint32)(lockstepUnsafe.Add(m6, v64))
-		if v49 >= v11 {
-			c.Fail(item, 5)
-			return
-		}
-		v66 = v49
-		v67 = v66 << uint32(0x2)
-		*(*uint32)(lockstepUnsafe.Add(m9, v67)) = v65
-		goto b7
-	b6:
-		if v35 >= v13 {
-			c.Fail(item, 6)
-			return
-		}
-		v69 = v35
-		v70 = uint32(*(*uint8)(lockstepUnsafe.Add(m7, v69)))
-		if v49 >= v12 {
-			c.Fail(item, 6)
-			return
-		}
-		v71 = v49
-		*(*uint8)(lockstepUnsafe.Add(m10, v71)) = uint8(v70)
-	b7:
-		v73 = v30 + v14
-		if !c.Wants(item) {
-			return
-		}
-		v30 = v73
 		goto b1
 	b8:
 		continue

@@ -10,33 +10,67 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_roundCell.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_dot32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_dot64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_roundCell.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_dot32, HasLog: true, FrameBytes: 1824, ArgBytes: 80})
+	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_dot32, HasLog: true, FrameBytes: 4224, ArgBytes: 80})
+	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_dot32, IsFast: true, HasLog: true, FrameBytes: 1792, ArgBytes: 80})
+	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_dot32, IsFast: true, HasLog: true, FrameBytes: 4096, ArgBytes: 80})
+	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_dot64, HasLog: true, FrameBytes: 1824, ArgBytes: 80})
+	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_dot64, HasLog: true, FrameBytes: 4224, ArgBytes: 80})
+	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_dot64, IsFast: true, HasLog: true, FrameBytes: 1792, ArgBytes: 80})
+	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_dot64, IsFast: true, HasLog: true, FrameBytes: 4096, ArgBytes: 80})
 	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_findSlot32, FrameBytes: 3840, ArgBytes: 176})
 	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_findSlot32, FrameBytes: 7424, ArgBytes: 176})
 	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_findSlot64, FrameBytes: 3840, ArgBytes: 176})
 	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_findSlot64, FrameBytes: 7424, ArgBytes: 176})
 	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_findSlotWide, FrameBytes: 4192, ArgBytes: 176})
 	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_findSlotWide, FrameBytes: 8064, ArgBytes: 176})
-	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_keyColumn32, FrameBytes: 2112, ArgBytes: 72})
-	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_keyColumn32, FrameBytes: 5184, ArgBytes: 72})
-	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_keyColumn64, FrameBytes: 2496, ArgBytes: 80})
-	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_keyColumn64, FrameBytes: 5888, ArgBytes: 80})
-	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sumColumn32, FrameBytes: 2496, ArgBytes: 72})
-	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn32, FrameBytes: 5952, ArgBytes: 72})
-	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sumColumn64, FrameBytes: 2560, ArgBytes: 72})
-	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn64, FrameBytes: 6080, ArgBytes: 72})
+	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_keyColumn32, FrameBytes: 2208, ArgBytes: 72})
+	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_keyColumn32, FrameBytes: 5248, ArgBytes: 72})
+	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_keyColumn64, FrameBytes: 2592, ArgBytes: 80})
+	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_keyColumn64, FrameBytes: 5952, ArgBytes: 80})
+	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sumColumn32, FrameBytes: 2592, ArgBytes: 72})
+	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn32, FrameBytes: 6016, ArgBytes: 72})
+	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sumColumn64, FrameBytes: 2656, ArgBytes: 72})
+	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn64, FrameBytes: 6144, ArgBytes: 72})
 	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_roundCell, FrameBytes: 15040, ArgBytes: 88})
 	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_roundCell, FrameBytes: 28928, ArgBytes: 88})
 	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_roundCell, IsFast: true, FrameBytes: 6752, ArgBytes: 88})
 	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_roundCell, IsFast: true, FrameBytes: 12864, ArgBytes: 88})
 }
+
+//go:noescape
+func lockstepAVX2_dot32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_dot32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_dot32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_dot32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2_dot64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512_dot64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Fast_dot64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Fast_dot64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_findSlot32(frame *lockstepRT.Frame)

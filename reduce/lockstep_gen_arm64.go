@@ -10,24 +10,42 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_findSlot32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
-	lockstepVectors_roundCell.SetGenerations(0x88a8c8354a924e61, lockstepAssemblyGeneration)
+	lockstepVectors_dot32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_dot64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_roundCell.SetGenerations(0xfb7a0712a13fe439, lockstepAssemblyGeneration)
+	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_dot32, HasLog: true, FrameBytes: 1568, ArgBytes: 80})
+	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_dot32, IsFast: true, HasLog: true, FrameBytes: 1536, ArgBytes: 80})
+	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_dot64, HasLog: true, FrameBytes: 1568, ArgBytes: 80})
+	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_dot64, IsFast: true, HasLog: true, FrameBytes: 1536, ArgBytes: 80})
 	lockstepVectors_findSlot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlot32, FrameBytes: 1920, ArgBytes: 176})
 	lockstepVectors_findSlot64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlot64, FrameBytes: 1920, ArgBytes: 176})
 	lockstepVectors_findSlotWide.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_findSlotWide, FrameBytes: 2064, ArgBytes: 176})
-	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn32, FrameBytes: 1712, ArgBytes: 72})
-	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn64, FrameBytes: 1776, ArgBytes: 80})
-	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn32, FrameBytes: 1856, ArgBytes: 72})
-	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn64, FrameBytes: 1856, ArgBytes: 72})
+	lockstepVectors_keyColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn32, FrameBytes: 1872, ArgBytes: 72})
+	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn64, FrameBytes: 1936, ArgBytes: 80})
+	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn32, FrameBytes: 2016, ArgBytes: 72})
+	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn64, FrameBytes: 2016, ArgBytes: 72})
 	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_roundCell, FrameBytes: 7584, ArgBytes: 88})
 	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_roundCell, IsFast: true, FrameBytes: 3632, ArgBytes: 88})
 }
+
+//go:noescape
+func lockstepNEON_dot32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONFast_dot32(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEON_dot64(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONFast_dot64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_findSlot32(frame *lockstepRT.Frame)

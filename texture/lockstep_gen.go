@@ -12,7 +12,10 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x9dab0730bcfd2d82
+const lockstepGeneration = 0xab69b4245d54a609
+
+//go:embed lockstep_gen.ptx
+var lockstepPTX string
 
 //go:embed sample.go
 var lockstepSource0 string
@@ -25,68 +28,74 @@ func lockstepEmbedded(file int) string {
 	return ""
 }
 
-// sampleOneTwin runs sampleOne on any CPU path.
-var sampleOneTwin = lockstepRT.NewTwin(sampleOne, lockstepRT.Definition{
-	Version:    4,
-	Generation: lockstepGeneration,
-	Name:       "sampleOne",
-	Entry:      "sampleOne_layoutd95aec69cf22",
-	Portable:   lockstepPortable_sampleOne,
-	Vectors:    &lockstepVectors_sampleOne,
+// sampleFloatKernel runs sampleFloat on any device.
+var sampleFloatKernel = lockstepRT.New(sampleFloat, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "sampleFloat",
+	Entry:          "sampleFloat_layoutd95aec69cf22",
+	ItemsPerThread: 4,
+	Portable:       lockstepPortable_sampleFloat,
+	PTX:            lockstepPTX,
+	Work:           13,
+	Vectors:        &lockstepVectors_sampleFloat,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "4d12484efb44b3c00cf0d63f"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "599fe211e71be93e1e20666c"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/texture",
-			Names:   "float32 int sampleArgs sampleOne",
+			Names:   "float32 int sampleArgs sampleFloat",
 			Methods: "At Data sample",
 			Files: map[string]string{
-				"sample.go": "4d12484efb44b3c00cf0d63f",
+				"sample.go": "599fe211e71be93e1e20666c",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at sample.go:65, called from sample.go:70",
-		"index out of range at sample.go:66, called from sample.go:70",
+		"index out of range at sample.go:54, called from sample.go:59",
+		"index out of range at sample.go:55, called from sample.go:59",
 	},
 })
 
-var lockstepVectors_sampleOne lockstepRT.Vectors
+var lockstepVectors_sampleFloat lockstepRT.Vectors
 
-// sampleFourTwin runs sampleFour on any CPU path.
-var sampleFourTwin = lockstepRT.NewTwin(sampleFour, lockstepRT.Definition{
-	Version:    4,
-	Generation: lockstepGeneration,
-	Name:       "sampleFour",
-	Entry:      "sampleFour_layout85b00c0894f6",
-	Portable:   lockstepPortable_sampleFour,
-	Vectors:    &lockstepVectors_sampleFour,
+// sampleFloat4Kernel runs sampleFloat4 on any device.
+var sampleFloat4Kernel = lockstepRT.New(sampleFloat4, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "sampleFloat4",
+	Entry:          "sampleFloat4_layout85b00c0894f6",
+	ItemsPerThread: 4,
+	Portable:       lockstepPortable_sampleFloat4,
+	PTX:            lockstepPTX,
+	Work:           19,
+	Vectors:        &lockstepVectors_sampleFloat4,
 	Sources: []lockstepRT.Source{
-		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "4d12484efb44b3c00cf0d63f"},
+		{Name: "sample.go", Text: lockstepEmbedded(0), Digest: "599fe211e71be93e1e20666c"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/texture",
-			Names:   "float32 int sampleArgs sampleFour",
+			Names:   "float32 int sampleArgs sampleFloat4",
 			Methods: "At Data sample",
 			Files: map[string]string{
-				"sample.go": "4d12484efb44b3c00cf0d63f",
+				"sample.go": "599fe211e71be93e1e20666c",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at sample.go:65, called from sample.go:73",
-		"index out of range at sample.go:66, called from sample.go:73",
+		"index out of range at sample.go:54, called from sample.go:62",
+		"index out of range at sample.go:55, called from sample.go:62",
 	},
 })
 
-var lockstepVectors_sampleFour lockstepRT.Vectors
+var lockstepVectors_sampleFloat4 lockstepRT.Vectors
 
-// lockstepPortable_sampleOne is the kernel sampleOne, for items lo to hi-1.
-func lockstepPortable_sampleOne(c lockstepRT.Call, lo, hi int) {
+// lockstepPortable_sampleFloat is the kernel sampleFloat, for items lo to hi-1.
+func lockstepPortable_sampleFloat(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	m2 := c.Buffer(1) // Points
@@ -119,8 +128,8 @@ func lockstepPortable_sampleOne(c lockstepRT.Call, lo, hi int) {
 	}
 }
 
-// lockstepPortable_sampleFour is the kernel sampleFour, for items lo to hi-1.
-func lockstepPortable_sampleFour(c lockstepRT.Call, lo, hi int) {
+// lockstepPortable_sampleFloat4 is the kernel sampleFloat4, for items lo to hi-1.
+func lockstepPortable_sampleFloat4(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	m2 := c.Buffer(1) // Points

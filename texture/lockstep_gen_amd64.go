@@ -10,22 +10,22 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleOne.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFour.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
-	lockstepVectors_sampleOne.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleOne, FrameBytes: 3648, ArgBytes: 48})
-	lockstepVectors_sampleOne.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleOne, FrameBytes: 7744, ArgBytes: 48})
-	lockstepVectors_sampleFour.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleFour, FrameBytes: 4288, ArgBytes: 48})
-	lockstepVectors_sampleFour.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleFour, FrameBytes: 8704, ArgBytes: 48})
+	lockstepVectors_sampleFloat.SetGenerations(0xab69b4245d54a609, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFloat4.SetGenerations(0xab69b4245d54a609, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFloat.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleFloat, FrameBytes: 3648, ArgBytes: 48})
+	lockstepVectors_sampleFloat.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleFloat, FrameBytes: 7744, ArgBytes: 48})
+	lockstepVectors_sampleFloat4.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleFloat4, FrameBytes: 4288, ArgBytes: 48})
+	lockstepVectors_sampleFloat4.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleFloat4, FrameBytes: 8704, ArgBytes: 48})
 }
 
 //go:noescape
-func lockstepAVX2_sampleOne(frame *lockstepRT.Frame)
+func lockstepAVX2_sampleFloat(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX512_sampleOne(frame *lockstepRT.Frame)
+func lockstepAVX512_sampleFloat(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX2_sampleFour(frame *lockstepRT.Frame)
+func lockstepAVX2_sampleFloat4(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX512_sampleFour(frame *lockstepRT.Frame)
+func lockstepAVX512_sampleFloat4(frame *lockstepRT.Frame)

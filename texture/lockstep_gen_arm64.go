@@ -10,14 +10,14 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleOne.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFour.SetGenerations(0x9dab0730bcfd2d82, lockstepAssemblyGeneration)
-	lockstepVectors_sampleOne.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sampleOne, FrameBytes: 2304, ArgBytes: 48})
-	lockstepVectors_sampleFour.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sampleFour, FrameBytes: 2672, ArgBytes: 48})
+	lockstepVectors_sampleFloat.SetGenerations(0xab69b4245d54a609, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFloat4.SetGenerations(0xab69b4245d54a609, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFloat.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sampleFloat, FrameBytes: 2304, ArgBytes: 48})
+	lockstepVectors_sampleFloat4.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sampleFloat4, FrameBytes: 2672, ArgBytes: 48})
 }
 
 //go:noescape
-func lockstepNEON_sampleOne(frame *lockstepRT.Frame)
+func lockstepNEON_sampleFloat(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepNEON_sampleFour(frame *lockstepRT.Frame)
+func lockstepNEON_sampleFloat4(frame *lockstepRT.Frame)

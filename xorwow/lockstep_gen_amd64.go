@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0x323527b7b351ee5b, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0x323527b7b351ee5b, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
 	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawLines, UsesSpecialUnit: true, FrameBytes: 5984, ArgBytes: 88})
 	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawLines, UsesSpecialUnit: true, FrameBytes: 12672, ArgBytes: 88})
 	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawColumn, UsesSpecialUnit: true, FrameBytes: 3520, ArgBytes: 104})

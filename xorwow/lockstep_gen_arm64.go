@@ -10,10 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0x323527b7b351ee5b, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0x323527b7b351ee5b, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
 	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawLines, UsesSpecialUnit: true, FrameBytes: 3280, ArgBytes: 88})
-	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawColumn, UsesSpecialUnit: true, FrameBytes: 2288, ArgBytes: 104})
+	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawColumn, UsesSpecialUnit: true, FrameBytes: 2304, ArgBytes: 104})
 }
 
 //go:noescape

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x52e700dbee1aaff7
+const lockstepGeneration = 0x1ca89462e034e0ec
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7abe82898f97d833
+const lockstepGeneration = 0x915aad5fde0de43d
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -88,7 +88,7 @@ var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Len Quanta emit",
 			Files: map[string]string{
 				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
@@ -200,7 +200,7 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
 				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x4ec62e274b8ac1db
+const lockstepGeneration = 0xce942d5138d7aac5
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -125,7 +125,7 @@ var multiplyKernel = lockstepRT.New(multiply, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
@@ -227,7 +227,7 @@ var advanceKernel = lockstepRT.New(advance, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},
@@ -307,7 +307,7 @@ var turnKernel = lockstepRT.New(turn, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int64",
 			Methods: "Data",
 			Files: map[string]string{
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x18ffa4ea6aca9ef7
+const lockstepGeneration = 0x56bd479b091df517
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -128,7 +128,7 @@ var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uniform Uniform4 detect nextBlock over plus rounded settled times",
 			Files: map[string]string{
 				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7b832f18c526e397
+const lockstepGeneration = 0xcfc7a2c1284fdf6b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -133,7 +133,7 @@ var stepKernel = lockstepRT.New2(step, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x7b832f18c526e397, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0xcfc7a2c1284fdf6b, lockstepAssemblyGeneration)
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, HasLog: true, FrameBytes: 1904, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_step, IsFast: true, HasLog: true, FrameBytes: 1808, ArgBytes: 112})
 }

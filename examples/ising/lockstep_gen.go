@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x22f0679ada812aba
+const lockstepGeneration = 0x6d0b2c6caa3e8510
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

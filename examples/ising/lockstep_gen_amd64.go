@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x22f0679ada812aba, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x22f0679ada812aba, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_update, FrameBytes: 5472, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_update, FrameBytes: 11392, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_update, IsFast: true, FrameBytes: 4704, ArgBytes: 88})

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x22f0679ada812aba, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x22f0679ada812aba, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 3136, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_update, IsFast: true, FrameBytes: 2848, ArgBytes: 88})
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, HasLog: true, FrameBytes: 1824, ArgBytes: 72})

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2babf78ae111300b
+const lockstepGeneration = 0x931a96785a69b348
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

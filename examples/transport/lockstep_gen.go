@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xd58348cc00b9b2d9
+const lockstepGeneration = 0x7565e2e10504d1b2
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -12,7 +12,10 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x0c9934aa7349a898
+const lockstepGeneration = 0x74560a0544d36141
+
+//go:embed lockstep_gen.ptx
+var lockstepPTX string
 
 //go:embed fill.go
 var lockstepSource0 string
@@ -25,43 +28,47 @@ func lockstepEmbedded(file int) string {
 	return ""
 }
 
-// fillLineTwin runs fillLine on any CPU path.
-var fillLineTwin = lockstepRT.NewTwin(fillLine, lockstepRT.Definition{
-	Version:    4,
-	Generation: lockstepGeneration,
-	Name:       "fillLine",
-	Entry:      "fillLine_layoutfa42700eb720",
-	Portable:   lockstepPortable_fillLine,
-	Vectors:    &lockstepVectors_fillLine,
+// fillKernel runs fill on any device.
+var fillKernel = lockstepRT.New(fill, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "fill",
+	Entry:          "fill_layoutfc80ebcb90fe",
+	ItemsPerThread: 4,
+	Portable:       lockstepPortable_fill,
+	PTX:            lockstepPTX,
+	Work:           7,
+	Vectors:        &lockstepVectors_fill,
 	Sources: []lockstepRT.Source{
-		{Name: "fill.go", Text: lockstepEmbedded(0), Digest: "839b62fe22e6e4ebd1f7baf0"},
+		{Name: "fill.go", Text: lockstepEmbedded(0), Digest: "d7ff063ab272193d7017f564"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/fillkernel",
-			Names:   "fillLine int len line lineArgs uint32",
+			Names:   "fill fillArgs int uint32",
+			Methods: "Data",
 			Files: map[string]string{
-				"fill.go": "839b62fe22e6e4ebd1f7baf0",
+				"fill.go": "d7ff063ab272193d7017f564",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at fill.go:45",
+		"index out of range at fill.go:18",
 	},
 })
 
-var lockstepVectors_fillLine lockstepRT.Vectors
+var lockstepVectors_fill lockstepRT.Vectors
 
-// lockstepPortable_fillLine is the kernel fillLine, for items lo to hi-1.
-func lockstepPortable_fillLine(c lockstepRT.Call, lo, hi int) {
+// lockstepPortable_fill is the kernel fill, for items lo to hi-1.
+func lockstepPortable_fill(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Lines
+	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
 	var v2 uint32
 	var v0, v1, v3, v4 uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 16))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		v0 = item
 		if v0 >= v1 {
@@ -69,23 +76,8 @@ func lockstepPortable_fillLine(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x6)
+		v4 = v3 << uint32(0x2)
 		*(*uint32)(lockstepUnsafe.Add(m1, v4)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+4)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+8)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+12)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+16)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+20)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+24)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+28)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+32)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+36)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+40)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+44)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+48)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+52)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+56)) = v2
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+60)) = v2
 		continue
 	}
 }

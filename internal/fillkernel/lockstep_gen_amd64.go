@@ -10,13 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_fillLine.SetGenerations(0x0c9934aa7349a898, lockstepAssemblyGeneration)
-	lockstepVectors_fillLine.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_fillLine, FrameBytes: 1664, ArgBytes: 40})
-	lockstepVectors_fillLine.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_fillLine, FrameBytes: 4416, ArgBytes: 40})
+	lockstepVectors_fill.SetGenerations(0x74560a0544d36141, lockstepAssemblyGeneration)
+	lockstepVectors_fill.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_fill, FrameBytes: 1216, ArgBytes: 24})
+	lockstepVectors_fill.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_fill, FrameBytes: 3328, ArgBytes: 24})
 }
 
 //go:noescape
-func lockstepAVX2_fillLine(frame *lockstepRT.Frame)
+func lockstepAVX2_fill(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX512_fillLine(frame *lockstepRT.Frame)
+func lockstepAVX512_fill(frame *lockstepRT.Frame)

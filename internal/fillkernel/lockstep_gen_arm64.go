@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_fillLine.SetGenerations(0x0c9934aa7349a898, lockstepAssemblyGeneration)
-	lockstepVectors_fillLine.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_fillLine, FrameBytes: 1312, ArgBytes: 40})
+	lockstepVectors_fill.SetGenerations(0x74560a0544d36141, lockstepAssemblyGeneration)
+	lockstepVectors_fill.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_fill, FrameBytes: 1120, ArgBytes: 24})
 }
 
 //go:noescape
-func lockstepNEON_fillLine(frame *lockstepRT.Frame)
+func lockstepNEON_fill(frame *lockstepRT.Frame)

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x6dc6dcc7e845f380
+const lockstepGeneration = 0x6fe80c3875937ca6
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xe1c03f726a41bdbf
+const lockstepGeneration = 0x844a7af61b568657
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -149,7 +149,7 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 			Files: map[string]string{
 				"atomic.go": "2059af7cc196e294d623312e",
 				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "1330e6ccfaf9bd0610857ff7",
+				"reduce.go": "ca89ea4dbc6a81586040b4b0",
 				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
 			},
 		},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x9b739df86fba4e0b
+const lockstepGeneration = 0x0376b30a092de04a
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
