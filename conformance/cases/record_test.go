@@ -57,15 +57,16 @@ func coveredKernels(t *testing.T) map[string]string {
 // A product takes the tensor cores on the first of these, and not on the second.
 const hopper, ampere = 90, 80
 
-// onlyOnGPUs are the kernels that put a list in order, which a CPU does otherwise. They share their PTX with roundCell.
-var onlyOnGPUs = []string{"markChild", "countChildren", "enterChild", "countRecord", "moveRecord"}
+// onlyOnGPUs are the kernels that put a list in order, which a CPU does otherwise, and one that
+// it needs only for a far longer sort. Each shares its PTX with a kernel that is in the record.
+var onlyOnGPUs = []string{"markChild", "countChildren", "enterChild", "countRecord", "moveRecord", "reduce_sort_starts"}
 
 func TestTheCasesLaunchTheKernelsThatOnlyAGPUNeeds(t *testing.T) {
 	Open(t, "cuda")
 	spy := &ptxspy.Driver{Driver: Must(cuda.NewDriver(cuda.Options{}))}
 	dev := backend.NewDevice(spy)
 	defer dev.Close()
-	Must(0, conformance.Compare(t.Context(), dev, dev, 1, collectCases()...))
+	Must(0, conformance.Compare(t.Context(), dev, dev, 1, slices.Concat(collectCases(), sortCases())...))
 	launched := spy.Take()
 	for _, kernel := range onlyOnGPUs {
 		if launched[kernel] == "" {

@@ -15,7 +15,14 @@ func sortCases() []conformance.Case {
 		seeded("reduce_sort_move32", "float32-keys", 2, runSort[float32, [3]uint32]),
 		seeded("reduce_sort_count", "int32-keys", 1, runSort[int32, [3]uint8]),
 		seeded("reduce_sort_move64", "float64-keys", 2, runSort[float64, uint64]),
-		seeded("reduce_sort_copy_back", "int64-keys", 1, runSort[int64, [4]uint32]))
+		seeded("reduce_sort_copy_back", "int64-keys", 1, runSort[int64, [4]uint32]),
+		seeded("reduce_sort_move32", "many-segments", 1, runLongSort))
+}
+
+// runLongSort has so many keys that a GPU adds up their counts in a kernel of its own.
+func runLongSort(t *conformance.Trial) error {
+	keys := fill(1<<20+drawSize(t, 1<<16), func() uint32 { return t.Rand.Uint32() & 0xFFFF })
+	return reduce.Sort(t.Context, conformance.InOut(t, "keys", keys))
 }
 
 // runSort makes the keys agree in some of their digits, which the sort then passes over. With few that differ, many keys are equal.
