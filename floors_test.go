@@ -26,7 +26,7 @@ var floors = []struct {
 	{"sources", []string{"storch", "qcerenkov", "qscint", "sphoton", "internal/photons"}},
 	{"proof", []string{"conformance", "kerneltest", "internal/testsupport", "kmath/internal/probe"}},
 	{"primitives", []string{"philox", "xorwow", "variate", "ranges", "reduce", "linalg", "internal/random"}},
-	{"devices", []string{".", "backend", "texture", "internal/fillkernel"}},
+	{"devices", []string{".", "backend", "texture", "internal/fillkernel", "internal/backstage"}},
 	{"arithmetic", []string{"kmath", "cumath", "internal/gpumodel"}},
 	{"plumbing", []string{"internal/bitdiff", "internal/files", "internal/inputerr", "internal/kernelabi", "internal/memory", "internal/queued"}},
 }

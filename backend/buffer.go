@@ -73,6 +73,3 @@ func (b Buffer[T]) CopyFrom(src Buffer[T]) error { return b.span.copyFrom(src.sp
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.
 func (b Buffer[T]) Close() error { return b.span.res.close() }
-
-// Distance is for package linalg. It is how many elements b starts after a, which it must overlap.
-func Distance[T any](a, b Buffer[T]) int { return (b.span.offset - a.span.offset) / a.span.size }

@@ -14,15 +14,6 @@ import (
 	"github.com/lockstep/lockstep/internal/queued"
 )
 
-// SetCollector is for package reduce. It makes a new buffer the first of a tally or a list.
-func SetCollector[T any](b Buffer[T], c kernelabi.Collector) { b.span.res.collector = c }
-
-// CollectorOf is for package reduce. It is nil for the zero Buffer.
-func CollectorOf[T any](b Buffer[T]) kernelabi.Collector { return b.span.collector() }
-
-// ViewAs is for the packages of this module. It gives the same bytes as elements of another type, to whose size they must be aligned.
-func ViewAs[U, T any](b Buffer[T]) Buffer[U] { return Buffer[U]{span: b.span.view(memview.Size[U]())} }
-
 func (s span) collector() kernelabi.Collector {
 	if s.res == nil {
 		return nil

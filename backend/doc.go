@@ -36,12 +36,6 @@
 // If it is also a [Streamer], queues need not wait.
 // [NewDevice] puts all validation in front of it, and conformance.TestDevice checks the result.
 //
-// # For generated code
-//
-// [NewGeneratedKernel] and the other functions of that prefix are called by package kernelrt alone, and may change in any release.
-//
-// [SetCollector], [CollectorOf], [ViewAs], [Admit], [HostScratch], [Workspace], [RunOnHost] and [Distance] are likewise for packages reduce and linalg alone.
-//
 // # How it works
 //
 // There is no stream or Sync to forget, which would pass on the CPU and fail on a GPU.

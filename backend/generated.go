@@ -12,24 +12,6 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
-// NewGeneratedKernel is for generated code, by way of package kernelrt.
-func NewGeneratedKernel[A any](function func(i int, a *A), code *generated.Kernel) *Kernel[A] {
-	call := func(i, _, _ int, args unsafe.Pointer) { function(i, (*A)(args)) }
-	return &Kernel[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
-}
-
-// NewGeneratedKernel2 is for generated code, by way of package kernelrt.
-func NewGeneratedKernel2[A any](function func(x, y int, a *A), code *generated.Kernel) *Kernel2[A] {
-	call := func(x, y, _ int, args unsafe.Pointer) { function(x, y, (*A)(args)) }
-	return &Kernel2[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
-}
-
-// NewGeneratedKernel3 is for generated code, by way of package kernelrt.
-func NewGeneratedKernel3[A any](function func(x, y, z int, a *A), code *generated.Kernel) *Kernel3[A] {
-	call := func(x, y, z int, args unsafe.Pointer) { function(x, y, z, (*A)(args)) }
-	return &Kernel3[A]{generatedKernel(call, reflect.TypeFor[A](), code)}
-}
-
 func generatedKernel(function func(x, y, z int, args unsafe.Pointer), args reflect.Type, code *generated.Kernel) kernel {
 	return kernel{
 		program:   Program{Name: code.Name, Entry: code.Entry, PTX: code.PTX},

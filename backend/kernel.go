@@ -48,14 +48,6 @@ func NewKernel[A any](name, ptx string, twin func(r Range, args *A), opts ...Opt
 	return k
 }
 
-// RunOnHost is for the packages of this module. It is Run for a twin that has no PTX, on a device whose memory is the host's.
-func RunOnHost[A any](ctx context.Context, dev Device, name string, n int, args A, twin func(r Range, args *A), opts ...Option) error {
-	k := kernel{program: Program{Name: name}, opts: opts}
-	k.twin = func(r Range, args unsafe.Pointer) { twin(r, (*A)(args)) }
-	k.plan = func() (argPlan, error) { return newArgPlan(layout.Of[A]()), nil }
-	return k.run(ctx, dev, grid{1, n, 1, 1}, unsafe.Pointer(&args), nil)
-}
-
 func (k *kernel) define(name, ptx string, args reflect.Type, opts []Option) {
 	k.program, k.opts = Program{Name: name, PTX: ptx}, opts
 	k.plan = sync.OnceValues(func() (argPlan, error) { return k.makePlan(layout.OfType(args)) })

@@ -121,12 +121,6 @@ func (p place) confirm(ctx context.Context, refusal error) error {
 	return refusal
 }
 
-// Admit is for the packages of this module. It waits for what a call on b with that context must
-// come after, and then asks check, unless that is nil, whether the call may go on.
-func Admit[T any](ctx context.Context, b Buffer[T], check func() error) error {
-	return b.span.res.admit(ctx, check)
-}
-
 func (r *resource) admit(ctx context.Context, check func() error) error {
 	if r == nil { // the zero Buffer
 		return nil

@@ -19,12 +19,6 @@ func Scratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
 	return lendScratch(dev, reflect.TypeFor[T](), n, false, func(s span) error { return use(Buffer[T]{span: s}) })
 }
 
-// HostScratch is for package reduce. It is Scratch for a buffer that a kernel reaches only a few times. If a GPU
-// can reach pinned memory then the buffer is there, and takes no call of the driver to clear or to download.
-func HostScratch[T any](dev Device, n int, use func(Buffer[T]) error) error {
-	return lendScratch(dev, reflect.TypeFor[T](), n, true, func(s span) error { return use(Buffer[T]{span: s}) })
-}
-
 func lendScratch(dev Device, element reflect.Type, n int, prefersHost bool, use func(span) error) error {
 	d, deviceErr := coreOf(dev)
 	bytes, sizeErr := byteSize(element, n)

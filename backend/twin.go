@@ -2,12 +2,10 @@ package backend
 
 import (
 	"fmt"
-	"reflect"
 	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
-	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
 // Twin is a Go function as vector code, with no PTX. The command lockstep-gen
@@ -21,14 +19,9 @@ type twin struct {
 	runs sync.Pool // of *generated.Run, since a call may have only a microsecond of work
 }
 
-// NewGeneratedTwin is for generated code, by way of package kernelrt.
-func NewGeneratedTwin[A any](code *generated.Kernel) *Twin[A] {
-	return &Twin[A]{twin{code: code, plan: planGenerated(reflect.TypeFor[A](), code, layout.CheckTwinArguments)}}
-}
-
 // Do does the items of r, on the caller's goroutine. Give it to NewKernel as the
-// twin, or call it from a twin. Items must be
-// as independent as a kernel's. A path that the processor lacks is taken as Portable.
+// twin, or call it from a twin. Items must be as independent as a kernel's.
+// A path that the processor lacks is taken as Portable.
 //
 // It panics, as a twin may, where the function would and if its code is stale.
 // Kernel.Run turns that into an error.

@@ -8,11 +8,8 @@ import (
 // A device keeps at most so many idle workspaces, and of their bytes a share of its memory.
 const maxIdleWorkspaces, workspaceShare = 4, 64
 
-// Workspace is for the packages of this module. It lends use so many bytes of dev, whose contents are unspecified.
-//
-// To allocate and free on a GPU takes as long as a large sort, and a free waits for a queue. So the device keeps
-// the memory for the next call. Work that use has queued may still be running when it is lent again, but only to the same queue.
-func Workspace(ctx context.Context, dev Device, label string, bytes int, use func(Buffer[byte]) error) error {
+// lendWorkspace is backstage.Workspace.
+func lendWorkspace(ctx context.Context, dev Device, label string, bytes int, use func(Buffer[byte]) error) error {
 	d, err := coreOf(dev)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/photons/gensteps"
 	"github.com/lockstep/lockstep/internal/queued"
@@ -52,7 +53,7 @@ func (e *Event) GenerateInto(ctx context.Context, dst backend.Buffer[sphoton.Pho
 		return 0, err
 	}
 	ctx = queued.Waiting(ctx)
-	if err := backend.Admit(ctx, dst, nil); err != nil { // before any input photon is uploaded
+	if err := backstage.Admit(ctx, dst, nil); err != nil { // before any input photon is uploaded
 		return 0, err
 	}
 	return e.filler(opts)(ctx, dst, 0)

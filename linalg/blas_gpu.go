@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
 
@@ -19,8 +20,8 @@ func (r *routines) isWorthTransfers(m, n, k int) bool {
 func multiplyByWayOf(gpu backend.Device, p *hostProduct[float64], hasFMA bool) error {
 	rows, cols, depth := p.a.Lines, p.b.Lines, p.a.Depth
 	ctx, elements := context.Background(), rows*depth+depth*cols+rows*cols
-	return backend.Workspace(ctx, gpu, "the matrices of Dgemm", 8*elements, func(room backend.Buffer[byte]) error {
-		rest := backend.ViewAs[float64](room)
+	return backstage.Workspace(ctx, gpu, "the matrices of Dgemm", 8*elements, func(room backend.Buffer[byte]) error {
+		rest := backstage.ViewAs[float64](room)
 		a, aErr := uploadInto(&rest, p.a)
 		b, bErr := uploadInto(&rest, p.b)
 		if err := errors.Join(aErr, bErr); err != nil {

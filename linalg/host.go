@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/kmath"
 )
@@ -46,7 +47,7 @@ func (p *product[T]) onHost(panels *backend.Twin[panelArgs[T]]) hostProduct[T] {
 
 func multiplyOnHost[T Float](ctx context.Context, dev backend.Device, p product[T], panels *backend.Twin[panelArgs[T]]) error {
 	cut := cutIntoBlocks[T](p.A.Lines, p.B.Lines, p.A.Depth, dev.Info().Units)
-	return backend.RunOnHost(ctx, dev, "matrix product", cut.blocks(), p, func(r backend.Range, p *product[T]) {
+	return backstage.RunOnHost(ctx, dev, "matrix product", cut.blocks(), p, func(r backend.Range, p *product[T]) {
 		onHost := p.onHost(panels)
 		for number := r.Lo; number < r.Hi; number++ {
 			onHost.doBlock(ctx, r.Path, onHost.blockOf(cut, number))

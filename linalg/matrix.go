@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memory/hostmem"
 )
@@ -101,7 +102,7 @@ func (m Matrix[T]) sharesElementWith(other Matrix[T]) bool {
 	if m.extent() == 0 || other.extent() == 0 || !m.Data.Overlaps(other.Data) {
 		return false
 	}
-	distance := backend.Distance(other.Data, m.Data)
+	distance := backstage.Distance(other.Data, m.Data)
 	for row := range m.Rows {
 		// Only the last of the other's rows that starts before this one ends need be tried.
 		first := distance + row*m.Stride

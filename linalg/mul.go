@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/memory/memview"
 )
@@ -73,8 +74,8 @@ type product[T Float] struct {
 // productOf gives the matrices the plain type U of their elements.
 func productOf[U, T Float](c, a, b Matrix[T]) product[U] {
 	return product[U]{
-		A: operand[U]{backend.ViewAs[U](a.Data), a.rows()}, B: operand[U]{backend.ViewAs[U](b.Data), b.T().rows()},
-		C: backend.ViewAs[U](c.Data), Stride: c.Stride,
+		A: operand[U]{backstage.ViewAs[U](a.Data), a.rows()}, B: operand[U]{backstage.ViewAs[U](b.Data), b.T().rows()},
+		C: backstage.ViewAs[U](c.Data), Stride: c.Stride,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
@@ -34,7 +35,7 @@ type tensorOperand struct {
 }
 
 func (o operand[T]) forTensorCores() tensorOperand {
-	return tensorOperand{backend.ViewAs[float64](o.Data), int64(o.Lines), int64(o.LineStep), int64(o.DepthStep)}
+	return tensorOperand{backstage.ViewAs[float64](o.Data), int64(o.Lines), int64(o.LineStep), int64(o.DepthStep)}
 }
 
 // runOnTensorCores is for float64.
@@ -45,7 +46,7 @@ func runOnTensorCores[T Float](ctx context.Context, dev backend.Device, kernel *
 	if float64(tiles*side*side)*float64(p.A.Depth) <= quickTerms {
 		opts = append(opts, backend.QuickItems())
 	}
-	args := tensorArgs{p.A.forTensorCores(), p.B.forTensorCores(), backend.ViewAs[float64](p.C), int64(p.Stride), int64(p.A.Depth)}
+	args := tensorArgs{p.A.forTensorCores(), p.B.forTensorCores(), backstage.ViewAs[float64](p.C), int64(p.Stride), int64(p.A.Depth)}
 	return kernel.Run(ctx, dev, tiles*kernelabi.BlockThreads, args, opts...)
 }
 

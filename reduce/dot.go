@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
@@ -17,12 +18,12 @@ func Dot[T Float](ctx context.Context, x, y backend.Buffer[T]) (float64, error) 
 	words := make([]int64, s.planes())
 	err := gather(ctx, x.Device(), x.Len(), words, func(ctx context.Context, zeros backend.Buffer[int64]) error {
 		s.words = zeros
-		backend.SetCollector(zeros, s)
+		backstage.SetCollector(zeros, s)
 		sum := Tally[float64]{words: zeros, shape: s.Shape}
 		if numbersOf(x).Size == 4 {
-			return dot32Kernel.Run(ctx, x.Device(), x.Len(), dotArgs[float32]{backend.ViewAs[float32](x), backend.ViewAs[float32](y), sum})
+			return dot32Kernel.Run(ctx, x.Device(), x.Len(), dotArgs[float32]{backstage.ViewAs[float32](x), backstage.ViewAs[float32](y), sum})
 		}
-		return dot64Kernel.Run(ctx, x.Device(), x.Len(), dotArgs[float64]{backend.ViewAs[float64](x), backend.ViewAs[float64](y), sum})
+		return dot64Kernel.Run(ctx, x.Device(), x.Len(), dotArgs[float64]{backstage.ViewAs[float64](x), backstage.ViewAs[float64](y), sum})
 	})
 	if err != nil {
 		return 0, err

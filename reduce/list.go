@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
@@ -50,7 +51,7 @@ func NewList[T any](dev backend.Device, label string, capacity int) (List[T], er
 	if err != nil {
 		return List[T]{}, errors.Join(err, s.close())
 	}
-	backend.SetCollector(l.elements, s)
+	backstage.SetCollector(l.elements, s)
 	return l, nil
 }
 
@@ -92,7 +93,7 @@ func (l List[T]) Cap() int { return l.elements.Len() }
 // Buffer gives a view of the elements so far. It shares the list's memory, and is freed with that: do not close it.
 // In a queue it waits, to learn the length.
 func (l List[T]) Buffer(ctx context.Context) (view backend.Buffer[T], err error) {
-	s, err := listOf(ctx, backend.CollectorOf(l.elements))
+	s, err := listOf(ctx, backstage.CollectorOf(l.elements))
 	if err != nil {
 		return view, err
 	}
@@ -105,7 +106,7 @@ func (l List[T]) Buffer(ctx context.Context) (view backend.Buffer[T], err error)
 
 // Clear makes the list empty. It can be queued.
 func (l List[T]) Clear(ctx context.Context) error {
-	s, err := listOf(ctx, backend.CollectorOf(l.elements))
+	s, err := listOf(ctx, backstage.CollectorOf(l.elements))
 	if err != nil {
 		return err
 	}
@@ -114,7 +115,7 @@ func (l List[T]) Clear(ctx context.Context) error {
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.
 func (l List[T]) Close() error {
-	if s, isSet := backend.CollectorOf(l.elements).(*listState); isSet {
+	if s, isSet := backstage.CollectorOf(l.elements).(*listState); isSet {
 		return s.close()
 	}
 	return nil

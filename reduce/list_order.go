@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/memory/memview"
 )
@@ -74,9 +75,9 @@ type parts struct {
 func partsOf[T any](records backend.Buffer[T]) parts {
 	switch size := memview.Size[T](); {
 	case size%16 == 0:
-		return parts{Quads: backend.ViewAs[[4]uint32](records), Each: size / 16}
+		return parts{Quads: backstage.ViewAs[[4]uint32](records), Each: size / 16}
 	case size%4 == 0:
-		return parts{Words: backend.ViewAs[uint32](records), Each: size / 4}
+		return parts{Words: backstage.ViewAs[uint32](records), Each: size / 4}
 	default:
 		return parts{Bytes: records.Bytes(), Each: size}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/queued"
@@ -60,7 +61,7 @@ func (s *listState) length(ctx context.Context) (int, error) {
 		return 0, errListInUse
 	}
 	defer s.turn.RUnlock()
-	if err := backend.Admit(queued.Waiting(ctx), s.Counts, s.checkWhole); err != nil {
+	if err := backstage.Admit(queued.Waiting(ctx), s.Counts, s.checkWhole); err != nil {
 		return 0, err
 	}
 	var counts [kernelabi.ListCountWords]int64

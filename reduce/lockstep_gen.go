@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xfb7a0712a13fe439
+const lockstepGeneration = 0x38dae306b7a39d22
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -105,9 +105,9 @@ var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
 	Vectors: &lockstepVectors_dot32,
 	Sharing: lockstepRT.Sharing{Tallies: []int{2}},
 	Sources: []lockstepRT.Source{
-		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d5172d5a37b4efe02e64f49e"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
-		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "80904b48f1e7c37ca2a7c1b1"},
+		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d067f2de49c31aa435d4a4da"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
+		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "c5d441eece30d459d047a107"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -116,9 +116,9 @@ var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
 			Names:   "Float Tally dot32 dotArgs float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"dot.go":    "d5172d5a37b4efe02e64f49e",
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"dot.go":    "d067f2de49c31aa435d4a4da",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 		{
@@ -140,9 +140,9 @@ var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at dot.go:41",
-		"the tally's cell is out of range at dot.go:41",
-		"the term is NaN, or beyond the limit of its tally's Quantum at dot.go:41",
+		"index out of range at dot.go:42",
+		"the tally's cell is out of range at dot.go:42",
+		"the term is NaN, or beyond the limit of its tally's Quantum at dot.go:42",
 	},
 })
 
@@ -184,9 +184,9 @@ var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
 	Vectors: &lockstepVectors_dot64,
 	Sharing: lockstepRT.Sharing{Tallies: []int{2}},
 	Sources: []lockstepRT.Source{
-		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d5172d5a37b4efe02e64f49e"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
-		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "80904b48f1e7c37ca2a7c1b1"},
+		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d067f2de49c31aa435d4a4da"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
+		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "c5d441eece30d459d047a107"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -195,9 +195,9 @@ var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
 			Names:   "Float Tally dot64 dotArgs float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"dot.go":    "d5172d5a37b4efe02e64f49e",
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"dot.go":    "d067f2de49c31aa435d4a4da",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 		{
@@ -219,9 +219,9 @@ var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at dot.go:44",
-		"the tally's cell is out of range at dot.go:44",
-		"the term is NaN, or beyond the limit of its tally's Quantum at dot.go:44",
+		"index out of range at dot.go:45",
+		"the tally's cell is out of range at dot.go:45",
+		"the term is NaN, or beyond the limit of its tally's Quantum at dot.go:45",
 	},
 })
 
@@ -239,7 +239,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(3), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(4), Digest: "39678e7c0e66e99cd1329ee4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(5), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -251,7 +251,7 @@ var findSlot32Twin = lockstepRT.NewTwin(findSlot32, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":         "5f66ade3f943b19738346218",
 			},
 		},
 	},
@@ -275,7 +275,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(3), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(4), Digest: "39678e7c0e66e99cd1329ee4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(5), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -287,7 +287,7 @@ var findSlot64Twin = lockstepRT.NewTwin(findSlot64, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":         "5f66ade3f943b19738346218",
 			},
 		},
 	},
@@ -311,7 +311,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 		{Name: "binning.go", Text: lockstepEmbedded(3), Digest: "5187f967220748bbaa1f7106"},
 		{Name: "histogram.go", Text: lockstepEmbedded(4), Digest: "39678e7c0e66e99cd1329ee4"},
 		{Name: "histogram_twin.go", Text: lockstepEmbedded(5), Digest: "b1ed608b84da43603e145167"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -323,7 +323,7 @@ var findSlotWideTwin = lockstepRT.NewTwin(findSlotWide, lockstepRT.Definition{
 				"binning.go":        "5187f967220748bbaa1f7106",
 				"histogram.go":      "39678e7c0e66e99cd1329ee4",
 				"histogram_twin.go": "b1ed608b84da43603e145167",
-				"reduce.go":         "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":         "5f66ade3f943b19738346218",
 			},
 		},
 	},
@@ -634,7 +634,7 @@ var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
 	Sharing: lockstepRT.Sharing{Atomics: []int{2}},
 	Sources: []lockstepRT.Source{
 		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "19e9bda4d9588a155202f74d"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -644,7 +644,7 @@ var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
 			Methods: "Data childOf counterOf eachKey filled",
 			Files: map[string]string{
 				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
-				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
+				"list_order.go":  "19e9bda4d9588a155202f74d",
 			},
 		},
 		{
@@ -658,9 +658,9 @@ var markChildKernel = lockstepRT.New2(markChild, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at list_counts.go:18, called from list_order.go:167",
-		"index out of range at list_order.go:62, called from list_order.go:167",
-		"index out of range at list_order.go:169, called from list_order.go:167",
+		"index out of range at list_counts.go:18, called from list_order.go:168",
+		"index out of range at list_order.go:63, called from list_order.go:168",
+		"index out of range at list_order.go:170, called from list_order.go:168",
 	},
 })
 
@@ -679,7 +679,7 @@ var countChildrenKernel = lockstepRT.New(countChildren, lockstepRT.Definition{
 	Vectors:        &lockstepVectors_countChildren,
 	Sources: []lockstepRT.Source{
 		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "19e9bda4d9588a155202f74d"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -689,7 +689,7 @@ var countChildrenKernel = lockstepRT.New(countChildren, lockstepRT.Definition{
 			Methods: "Data",
 			Files: map[string]string{
 				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
-				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
+				"list_order.go":  "19e9bda4d9588a155202f74d",
 			},
 		},
 		{
@@ -703,7 +703,7 @@ var countChildrenKernel = lockstepRT.New(countChildren, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at list_order.go:175",
+		"index out of range at list_order.go:176",
 	},
 })
 
@@ -788,7 +788,7 @@ var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
 	Vectors: &lockstepVectors_enterChild,
 	Sources: []lockstepRT.Source{
 		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "19e9bda4d9588a155202f74d"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -798,7 +798,7 @@ var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
 			Methods: "Data childOf counterOf eachKey filled",
 			Files: map[string]string{
 				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
-				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
+				"list_order.go":  "19e9bda4d9588a155202f74d",
 			},
 		},
 		{
@@ -812,9 +812,9 @@ var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at list_counts.go:18, called from list_order.go:180",
-		"index out of range at list_order.go:62, called from list_order.go:180",
-		"index out of range at list_order.go:182, called from list_order.go:180",
+		"index out of range at list_counts.go:18, called from list_order.go:181",
+		"index out of range at list_order.go:63, called from list_order.go:181",
+		"index out of range at list_order.go:183, called from list_order.go:181",
 	},
 })
 
@@ -898,7 +898,7 @@ var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
 	Sharing: lockstepRT.Sharing{Atomics: []int{3}},
 	Sources: []lockstepRT.Source{
 		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "19e9bda4d9588a155202f74d"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -908,7 +908,7 @@ var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
 			Methods: "Data counterOf eachKey filled ownerOf",
 			Files: map[string]string{
 				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
-				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
+				"list_order.go":  "19e9bda4d9588a155202f74d",
 			},
 		},
 		{
@@ -922,9 +922,9 @@ var countRecordKernel = lockstepRT.New2(countRecord, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at list_counts.go:18, called from list_order.go:188",
-		"index out of range at list_order.go:62, called from list_order.go:188",
-		"index out of range at list_order.go:188",
+		"index out of range at list_counts.go:18, called from list_order.go:189",
+		"index out of range at list_order.go:63, called from list_order.go:189",
+		"index out of range at list_order.go:189",
 	},
 })
 
@@ -1065,7 +1065,7 @@ var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
 	Vectors: &lockstepVectors_moveRecord,
 	Sources: []lockstepRT.Source{
 		{Name: "list_counts.go", Text: lockstepEmbedded(6), Digest: "02c08e1cbd8454fcf3cd2b24"},
-		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "dd05b6636d93e9b8e9f709ba"},
+		{Name: "list_order.go", Text: lockstepEmbedded(7), Digest: "19e9bda4d9588a155202f74d"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1075,7 +1075,7 @@ var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
 			Methods: "Data Len counterOf eachKey filled length ownerOf",
 			Files: map[string]string{
 				"list_counts.go": "02c08e1cbd8454fcf3cd2b24",
-				"list_order.go":  "dd05b6636d93e9b8e9f709ba",
+				"list_order.go":  "19e9bda4d9588a155202f74d",
 			},
 		},
 		{
@@ -1089,13 +1089,13 @@ var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at list_counts.go:15, called from list_order.go:198",
-		"index out of range at list_counts.go:18, called from list_order.go:199",
-		"index out of range at list_order.go:62, called from list_order.go:199",
-		"index out of range at list_order.go:201, called from list_order.go:199",
-		"index out of range at list_order.go:204, called from list_order.go:199",
-		"index out of range at list_order.go:206, called from list_order.go:199",
-		"index out of range at list_order.go:208, called from list_order.go:199",
+		"index out of range at list_counts.go:15, called from list_order.go:199",
+		"index out of range at list_counts.go:18, called from list_order.go:200",
+		"index out of range at list_order.go:63, called from list_order.go:200",
+		"index out of range at list_order.go:202, called from list_order.go:200",
+		"index out of range at list_order.go:205, called from list_order.go:200",
+		"index out of range at list_order.go:207, called from list_order.go:200",
+		"index out of range at list_order.go:209, called from list_order.go:200",
 	},
 })
 
@@ -1112,7 +1112,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
 		{Name: "minmax.go", Text: lockstepEmbedded(9), Digest: "94e30ebc3d6b9d5c7fded3e9"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1123,7 +1123,7 @@ var keyColumn32Twin = lockstepRT.NewTwin(keyColumn32, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "94e30ebc3d6b9d5c7fded3e9",
-				"reduce.go":  "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":  "5f66ade3f943b19738346218",
 			},
 		},
 	},
@@ -1146,7 +1146,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
 		{Name: "minmax.go", Text: lockstepEmbedded(9), Digest: "94e30ebc3d6b9d5c7fded3e9"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1157,7 +1157,7 @@ var keyColumn64Twin = lockstepRT.NewTwin(keyColumn64, lockstepRT.Definition{
 			Files: map[string]string{
 				"columns.go": "405a5f5deb29e5ad742f7195",
 				"minmax.go":  "94e30ebc3d6b9d5c7fded3e9",
-				"reduce.go":  "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":  "5f66ade3f943b19738346218",
 			},
 		},
 	},
@@ -1179,7 +1179,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_sumColumn32,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 		{Name: "sum_columns.go", Text: lockstepEmbedded(10), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -1189,7 +1189,7 @@ var sumColumn32Twin = lockstepRT.NewTwin(sumColumn32, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn32 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":      "5f66ade3f943b19738346218",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -1212,7 +1212,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 	Vectors:    &lockstepVectors_sumColumn64,
 	Sources: []lockstepRT.Source{
 		{Name: "columns.go", Text: lockstepEmbedded(8), Digest: "405a5f5deb29e5ad742f7195"},
-		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "ca89ea4dbc6a81586040b4b0"},
+		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
 		{Name: "sum_columns.go", Text: lockstepEmbedded(10), Digest: "087af92c63351622e85e5222"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -1222,7 +1222,7 @@ var sumColumn64Twin = lockstepRT.NewTwin(sumColumn64, lockstepRT.Definition{
 			Names:   "Float Integer Number columnSum eachInColumn eachInColumnOf float32 float64 int int16 int32 int64 int8 len max maxLanes min panic stripLength sumColumn sumColumn64 sumColumnArgs uint uint16 uint32 uint64 uint8",
 			Files: map[string]string{
 				"columns.go":     "405a5f5deb29e5ad742f7195",
-				"reduce.go":      "ca89ea4dbc6a81586040b4b0",
+				"reduce.go":      "5f66ade3f943b19738346218",
 				"sum_columns.go": "087af92c63351622e85e5222",
 			},
 		},
@@ -2000,7 +2000,7 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "accumulator.go", Text: lockstepEmbedded(11), Digest: "3042355474a6d05c3c87fff3"},
 		{Name: "digits.go", Text: lockstepEmbedded(12), Digest: "f9e5db255f7ea65310e2180e"},
-		{Name: "tally_sums.go", Text: lockstepEmbedded(13), Digest: "8fcc89ea7d5e83d90f0c219b"},
+		{Name: "tally_sums.go", Text: lockstepEmbedded(13), Digest: "cc61fd1ef993c1dc8e902fc0"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -2011,7 +2011,7 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 			Files: map[string]string{
 				"accumulator.go": "3042355474a6d05c3c87fff3",
 				"digits.go":      "f9e5db255f7ea65310e2180e",
-				"tally_sums.go":  "8fcc89ea7d5e83d90f0c219b",
+				"tally_sums.go":  "cc61fd1ef993c1dc8e902fc0",
 			},
 		},
 		{
@@ -2025,12 +2025,12 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at tally_sums.go:69, called from tally_sums.go:52",
-		"index out of range at tally_sums.go:69, called from tally_sums.go:54",
-		"index out of range at tally_sums.go:54",
-		"index out of range at tally_sums.go:56",
-		"index out of range at tally_sums.go:69, called from tally_sums.go:59",
-		"index out of range at tally_sums.go:69, called from tally_sums.go:56",
+		"index out of range at tally_sums.go:70, called from tally_sums.go:53",
+		"index out of range at tally_sums.go:70, called from tally_sums.go:55",
+		"index out of range at tally_sums.go:55",
+		"index out of range at tally_sums.go:57",
+		"index out of range at tally_sums.go:70, called from tally_sums.go:60",
+		"index out of range at tally_sums.go:70, called from tally_sums.go:57",
 	},
 })
 

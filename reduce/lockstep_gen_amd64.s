@@ -17,7 +17,7 @@
 #define AVX2_GATHERPAIRS(p0, p1, p2, p3) VPXOR p0, p0, p0; VMOVAPS p1, Y15; VPGATHERDQ Y15, p2(SI)(p3*1), p0
 #define AVX512_GATHERPAIRS(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDQ p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xfb7a0712a13fe439
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x38dae306b7a39d22
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel dot32, for AVX2.

@@ -83,7 +83,7 @@
 #define NEON_SHL(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); USHL_4S(p1, p2, 31)
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xfb7a0712a13fe439
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x38dae306b7a39d22
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel dot32, for NEON.

@@ -19,6 +19,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/internal/queued"
 )
@@ -94,7 +95,7 @@ func gather[T Integer](ctx context.Context, dev backend.Device, items int, resul
 func scratchFor[T Integer](dev backend.Device, items, n int, use func(backend.Buffer[T]) error) error {
 	const fewItems = 1 << 14
 	if items <= fewItems {
-		return backend.HostScratch(dev, n, use)
+		return backstage.HostScratch(dev, n, use)
 	}
 	return backend.Scratch(dev, n, use)
 }

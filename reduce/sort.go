@@ -7,16 +7,12 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/memory/memview"
 	"github.com/lockstep/lockstep/internal/queued"
 )
-
-// Key is any number of 32 or 64 bits.
-type Key interface {
-	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | Float
-}
 
 // Sort puts the keys in rising order. That of floats is IEEE 754's total order: −0 comes before +0, and NaNs
 // lie beyond the infinities, by their sign and then their payload. No bit of a key changes. It can be queued.
@@ -24,13 +20,13 @@ type Key interface {
 // It takes room for a copy of the keys, and for its counts: at most 4 MiB, and on a GPU a
 // fifth of a byte for each key besides. If that cannot be had, the error matches
 // backend.ErrOutOfMemory, and the keys are as they were. After a cancel, what they hold is unspecified.
-func Sort[K Key](ctx context.Context, keys backend.Buffer[K]) error {
+func Sort[K Word](ctx context.Context, keys backend.Buffer[K]) error {
 	return sortNumbers(ctx, numbersOf(keys), backend.Buffer[byte]{}, 0)
 }
 
 // SortByKey is Sort, and moves each value with its key. It is stable: the values of equal keys
 // keep their order. The two buffers must be of one length, and not overlap. It takes room for a copy of both.
-func SortByKey[K Key, V any](ctx context.Context, keys backend.Buffer[K], values backend.Buffer[V]) error {
+func SortByKey[K Word, V any](ctx context.Context, keys backend.Buffer[K], values backend.Buffer[V]) error {
 	switch {
 	case keys.Len() != values.Len():
 		return inputerr.Errorf("count: there are %d keys, but %d values", keys.Len(), values.Len())
@@ -113,7 +109,7 @@ func sortNumbers(ctx context.Context, keys numbers, values backend.Buffer[byte],
 		starts = layout.take(8 * int(a.Segments) * digitValues)
 	}
 	earlier, spareKeys, spareValues := layout.take(2*tiles*digitValues), layout.take(keys.Bytes.Len()), layout.take(values.Len())
-	return backend.Workspace(ctx, dev, "the copy for a sort", layout.bytes, func(room backend.Buffer[byte]) error {
+	return backstage.Workspace(ctx, dev, "the copy for a sort", layout.bytes, func(room backend.Buffer[byte]) error {
 		a.Counts, a.Starts, a.Earlier = partOf[uint32](room, counts), partOf[int64](room, starts), partOf[uint16](room, earlier)
 		a.Keys[1], a.Values[1] = partOf[byte](room, spareKeys), partOf[byte](room, spareValues)
 		ctx, onHost := queued.AsCall(ctx, &queued.Call{}), hostSortFor[uint32](a.ValueBytes)
@@ -187,5 +183,5 @@ func (l *workspaceLayout) take(bytes int) stretch {
 // partOf can fail only if the device has been closed, which the next run reports.
 func partOf[T any](room backend.Buffer[byte], s stretch) backend.Buffer[T] {
 	part, _ := room.Slice(s.start, s.start+s.bytes)
-	return backend.ViewAs[T](part)
+	return backstage.ViewAs[T](part)
 }

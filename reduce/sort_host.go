@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/memory/memview"
 )
 
@@ -51,7 +52,7 @@ type team[U keyBits, V any] func(n int, work func(s *copies[U, V], k int)) error
 
 func sortOnHost[U keyBits, V any](ctx context.Context, dev backend.Device, a *sortArgs) error {
 	each := team[U, V](func(n int, work func(*copies[U, V], int)) error {
-		return backend.RunOnHost(ctx, dev, "sort", n, *a, func(r backend.Range, a *sortArgs) {
+		return backstage.RunOnHost(ctx, dev, "sort", n, *a, func(r backend.Range, a *sortArgs) {
 			s := copiesOf[U, V](a)
 			for k := r.Lo; k < r.Hi; k++ {
 				work(&s, k)

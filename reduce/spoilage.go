@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/queued"
 )
@@ -42,7 +43,7 @@ func (s *spoilage) mend(ctx context.Context, words backend.Buffer[int64]) error 
 	if s.cause.Load() == nil {
 		return nil
 	}
-	if backend.Admit(queued.Waiting(ctx), words, nil) != nil {
+	if backstage.Admit(queued.Waiting(ctx), words, nil) != nil {
 		return ctx.Err()
 	}
 	s.cause.Store(nil)

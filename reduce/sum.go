@@ -6,6 +6,7 @@ import (
 	_ "embed"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	"github.com/lockstep/lockstep/internal/queued"
 )
@@ -50,7 +51,7 @@ const mostSummedOnHost = 128
 func addOnHost[T Float](ctx context.Context, total *Accumulator, x backend.Buffer[T]) error {
 	var room [mostSummedOnHost]T
 	values := room[:x.Len()]
-	if err := cmp.Or(ctx.Err(), backend.Admit(queued.Waiting(ctx), x, nil)); err != nil {
+	if err := cmp.Or(ctx.Err(), backstage.Admit(queued.Waiting(ctx), x, nil)); err != nil {
 		return err
 	}
 	if err := x.Download(values); err != nil {

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 	"github.com/lockstep/lockstep/internal/memory/memview"
@@ -114,7 +115,7 @@ func (t Tally[T]) Merge(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	ctx = queued.Waiting(ctx)
-	if err := backend.Admit(ctx, t.words, nil); err != nil {
+	if err := backstage.Admit(ctx, t.words, nil); err != nil {
 		return s.wrap(err)
 	}
 	cells, err := s.readCells(r) // before its turn, so that a slow reader holds up no run
@@ -131,7 +132,7 @@ func (t Tally[T]) Clear(ctx context.Context) error {
 
 // Close frees the memory once running calls are done with it. Closing twice is harmless.
 func (t Tally[T]) Close() error {
-	if s, isSet := backend.CollectorOf(t.words).(*tallyState); isSet && s.turns.hold(context.Background()) == nil {
+	if s, isSet := backstage.CollectorOf(t.words).(*tallyState); isSet && s.turns.hold(context.Background()) == nil {
 		defer s.turns.release()
 	}
 	return t.words.Close()
@@ -159,7 +160,7 @@ func newTallyState(dev backend.Device, label string, cells, termBytes int, opts 
 	if s.words, err = backend.Alloc[int64](dev, label, cells*s.planes()); err != nil {
 		return nil, err
 	}
-	backend.SetCollector(s.words, s)
+	backstage.SetCollector(s.words, s)
 	return s, nil
 }
 

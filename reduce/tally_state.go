@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
@@ -54,7 +55,7 @@ func (s *tallyState) End() { s.turns.endRun() }
 
 // tallyOf gives the state of the tally whose words those are, if it is open.
 func tallyOf(words backend.Buffer[int64]) (*tallyState, error) {
-	s, isSet := backend.CollectorOf(words).(*tallyState)
+	s, isSet := backstage.CollectorOf(words).(*tallyState)
 	if !isSet {
 		return nil, inputerr.Errorf("the tally was not made by NewTally")
 	}
@@ -77,7 +78,7 @@ func holdTally(ctx context.Context, words backend.Buffer[int64], call func(*tall
 // useTally is holdTally for a call that needs all the terms.
 func useTally(ctx context.Context, words backend.Buffer[int64], call func(*tallyState) error) error {
 	return holdTally(ctx, words, func(s *tallyState) error {
-		if err := backend.Admit(ctx, words, s.checkWhole); err != nil {
+		if err := backstage.Admit(ctx, words, s.checkWhole); err != nil {
 			return err
 		}
 		return call(s)
@@ -85,7 +86,7 @@ func useTally(ctx context.Context, words backend.Buffer[int64], call func(*tally
 }
 
 func (s *tallyState) clear(ctx context.Context) error {
-	if err := backend.Admit(ctx, s.words, nil); err != nil {
+	if err := backstage.Admit(ctx, s.words, nil); err != nil {
 		return err
 	}
 	if err := s.changing(ctx, func(ctx context.Context) error { return backend.FillInto(ctx, s.words, 0) }); err != nil {

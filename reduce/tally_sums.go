@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/backstage"
 	"github.com/lockstep/lockstep/internal/inputerr"
 	tallydigits "github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
@@ -27,7 +28,7 @@ func (s *tallyState) drainInto(ctx context.Context, dst backend.Buffer[float64])
 	if err := checkOpen(dst); err != nil {
 		return err
 	}
-	if err := backend.Admit(ctx, dst, nil); err != nil { // the failure of another queue that has used it must not spoil the tally
+	if err := backstage.Admit(ctx, dst, nil); err != nil { // the failure of another queue that has used it must not spoil the tally
 		return err
 	}
 	return s.changing(ctx, func(ctx context.Context) error { return s.round(ctx, dst, 0, true) })

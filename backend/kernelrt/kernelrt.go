@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"reflect"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -16,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/internal/generated"
 	"github.com/lockstep/lockstep/cumath"
+	"github.com/lockstep/lockstep/internal/backstage/hook"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
@@ -25,9 +27,7 @@ const Version = kernelabi.Version
 
 // Generated code names the constant of its version, so that code which is too new fails to build with advice.
 const (
-	UpdateLockstepIfUndefined1 = true
-	UpdateLockstepIfUndefined2 = true
-	UpdateLockstepIfUndefined3 = true
+	UpdateLockstepIfUndefined1 = true // that of the release 4e17c91, whose code builds only to say that it is stale
 	UpdateLockstepIfUndefined4 = true
 )
 
@@ -68,24 +68,33 @@ type Fast struct {
 	Portable       func(c Call, lo, hi int)
 }
 
+// constructors are package backend's. They know the type of the arguments only as a value, so their results are converted.
+var constructors = hook.Backend.(interface {
+	NewKernel(function func(x, y, z int, args unsafe.Pointer), args reflect.Type, code *generated.Kernel) *backend.Kernel[struct{}]
+	NewTwin(args reflect.Type, code *generated.Kernel) *backend.Twin[struct{}]
+})
+
 // New makes the kernel. The device cpu:source calls function.
 func New[A any](function func(i int, a *A), d Definition) *backend.Kernel[A] {
-	return backend.NewGeneratedKernel(function, d.code())
+	call := func(i, _, _ int, args unsafe.Pointer) { function(i, (*A)(args)) }
+	return (*backend.Kernel[A])(constructors.NewKernel(call, reflect.TypeFor[A](), d.code()))
 }
 
 // New2 is New for a grid of two dimensions.
 func New2[A any](function func(x, y int, a *A), d Definition) *backend.Kernel2[A] {
-	return backend.NewGeneratedKernel2(function, d.code())
+	call := func(x, y, _ int, args unsafe.Pointer) { function(x, y, (*A)(args)) }
+	return (*backend.Kernel2[A])(constructors.NewKernel(call, reflect.TypeFor[A](), d.code()))
 }
 
 // New3 is New for a grid of three.
 func New3[A any](function func(x, y, z int, a *A), d Definition) *backend.Kernel3[A] {
-	return backend.NewGeneratedKernel3(function, d.code())
+	call := func(x, y, z int, args unsafe.Pointer) { function(x, y, z, (*A)(args)) }
+	return (*backend.Kernel3[A])(constructors.NewKernel(call, reflect.TypeFor[A](), d.code()))
 }
 
 // NewTwin makes a kernel that has no PTX. The function only gives the type.
 func NewTwin[A any](_ func(i int, a *A), d Definition) *backend.Twin[A] {
-	return backend.NewGeneratedTwin[A](d.code())
+	return (*backend.Twin[A])(constructors.NewTwin(reflect.TypeFor[A](), d.code()))
 }
 
 func (d *Definition) code() *generated.Kernel {
