@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"go/types"
 	"regexp"
+	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/frontend"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -34,6 +35,16 @@ type Observer struct {
 // Compile gives the files for a package, or none if it has no kernels. If
 // kernels are refused, its error joins a *load.Refusal for each.
 func Compile(listing load.Listing, observe Observer) ([]File, error) {
+	return compile(listing, allMachines, observe)
+}
+
+// CompileFor is Compile for code that is built at once and then thrown away. It makes vector code for one GOARCH alone.
+func CompileFor(arch string, listing load.Listing, observe Observer) ([]File, error) {
+	isForeign := func(machine *code.Machine) bool { return machine.Arch != arch }
+	return compile(listing, slices.DeleteFunc(slices.Clone(allMachines), isForeign), observe)
+}
+
+func compile(listing load.Listing, machines []*code.Machine, observe Observer) ([]File, error) {
 	program, err := listing.Load()
 	if err != nil || len(program.Kernels) == 0 {
 		return nil, err
@@ -41,7 +52,7 @@ func Compile(listing load.Listing, observe Observer) ([]File, error) {
 	if err := checkNames(program); err != nil {
 		return nil, err
 	}
-	out := newOutput(listing.Name(), listing.Path())
+	out := newOutput(listing.Name(), listing.Path(), machines)
 	var refusals []error
 	for _, kernel := range program.Kernels {
 		if err := out.compile(program, kernel, observe); err != nil {
@@ -84,7 +95,7 @@ func (out *output) compile(program *load.Program, kernel *load.Kernel, observe O
 		return nil
 	}
 	if size := ir.Size(translated.Blocks); size <= maxVectorSize {
-		out.vectors.add(both, &out.functions, observe)
+		out.vectors.add(both, out.machines, &out.functions, observe)
 	} else {
 		out.note(observe, fmt.Sprintf("%s: %s will run as scalar code on every CPU: it has %d instructions, and vector code is made for up to %d; call in a loop rather than many times, or split the kernel",
 			program.Where(kernel.Function.Pos()), kernel.Name, size, maxVectorSize))

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"go/format"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/portable"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ptx"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
@@ -40,13 +40,14 @@ type output struct {
 	hasPTX      bool
 	functions   portable.File
 	variables   strings.Builder
+	machines    []*code.Machine
 	vectors     vectorFiles
 	checks      checks
 	noted       map[string]bool
 }
 
-func newOutput(packageName, path string) *output {
-	return &output{packageName: packageName, vectors: vectorFiles{}, checks: checks{home: path}, noted: map[string]bool{}}
+func newOutput(packageName, path string, machines []*code.Machine) *output {
+	return &output{packageName: packageName, machines: machines, vectors: vectorFiles{}, checks: checks{home: path}, noted: map[string]bool{}}
 }
 
 const (
@@ -185,9 +186,15 @@ func generationOf(ptx string, vectorFiles []File) uint64 {
 	return binary.BigEndian.Uint64(hash.Sum(nil))
 }
 
-var instructionLine = regexp.MustCompile(`(?m)^\t.*`)
-
 // withoutSpaces drops those before an instruction and between its operands, which are an eighth of the largest files that users commit.
 func withoutSpaces(assembly string) string {
-	return instructionLine.ReplaceAllStringFunc(assembly, func(line string) string { return strings.ReplaceAll(line[1:], ", ", ",") })
+	var text strings.Builder
+	text.Grow(len(assembly))
+	for line := range strings.Lines(assembly) {
+		if instruction, isIndented := strings.CutPrefix(line, "\t"); isIndented {
+			line = strings.ReplaceAll(instruction, ", ", ",")
+		}
+		text.WriteString(line)
+	}
+	return text.String()
 }

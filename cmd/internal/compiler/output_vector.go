@@ -17,7 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 )
 
-var machines = []*code.Machine{x86.AVX2(), x86.AVX512(), neon.NEON()}
+var allMachines = []*code.Machine{x86.AVX2(), x86.AVX512(), neon.NEON()}
 
 // maxVectorSize keeps a kernel's assembly to some tens of megabytes. docs/kernel-language.md states it.
 const maxVectorSize = 100_000
@@ -35,7 +35,7 @@ type archText struct {
 	kernels                           []string
 }
 
-func (files vectorFiles) add(both versions, tables *portable.File, observe Observer) {
+func (files vectorFiles) add(both versions, machines []*code.Machine, tables *portable.File, observe Observer) {
 	for _, version := range []*ir.Func{both.checked, both.fast} {
 		if version == nil {
 			continue

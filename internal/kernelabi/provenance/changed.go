@@ -29,7 +29,7 @@ func ChangedFile(origins []Origin, compiledFrom string) string {
 		if !isNear {
 			continue
 		}
-		now, err := origin.Scan(dir, origin.Module == origins[0].Module)
+		now, err := new(Scanner).Scan(&origin, dir, origin.Module == origins[0].Module)
 		if err != nil {
 			continue
 		}

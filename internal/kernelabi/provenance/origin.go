@@ -8,6 +8,7 @@
 package provenance
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
@@ -36,10 +37,16 @@ type Origin struct {
 	Files map[string]string
 }
 
-// Scan gives the Files of the package in dir as they are now, under any build tags. In the kernel's own
+// Scanner reads packages. It parses each text once, however many kernels draw on it. Its zero value is ready.
+type Scanner struct {
+	positions token.FileSet
+	parsed    map[string]*ast.File // by digest
+}
+
+// Scan gives an origin's Files for the package in dir as it is now, under any build tags. In the kernel's own
 // module a digest covers the whole file. In others it covers just the declarations that
 // matter, so that a new version of the module with the same code needs no new generation.
-func (o *Origin) Scan(dir string, isOwnModule bool) (map[string]string, error) {
+func (s *Scanner) Scan(o *Origin, dir string, isOwnModule bool) (map[string]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -56,7 +63,7 @@ func (o *Origin) Scan(dir string, isOwnModule bool) (map[string]string, error) {
 		}
 		digest := kernelabi.Digest(text)
 		if digest != o.Files[name] {
-			code := o.codeThatMatters(text)
+			code := o.codeThatMatters(&s.positions, text, s.parse(text, digest))
 			if code == nil {
 				continue
 			}
@@ -82,13 +89,25 @@ var ignoreLine = regexp.MustCompile(`(?m)^//go:build ignore\s*$`)
 // IsNeverBuilt reports whether a file has the tag that by custom keeps it out of every build.
 func IsNeverBuilt(text []byte) bool { return ignoreLine.Match(text) }
 
+// parse gives nil for a file that is never built.
+func (s *Scanner) parse(text []byte, digest string) *ast.File {
+	file, isKnown := s.parsed[digest]
+	if isKnown || IsNeverBuilt(text) {
+		return file
+	}
+	if s.parsed == nil {
+		s.parsed = map[string]*ast.File{}
+	}
+	file, _ = parser.ParseFile(&s.positions, "", text, parser.SkipObjectResolution) // what does not parse is in no build
+	s.parsed[digest] = file
+	return file
+}
+
 // codeThatMatters gives the tokens of a file's declarations that bear on the kernel, or nil if it has none.
-func (o *Origin) codeThatMatters(text []byte) (code []byte) {
-	if IsNeverBuilt(text) {
+func (o *Origin) codeThatMatters(fset *token.FileSet, text []byte, file *ast.File) (code []byte) {
+	if file == nil {
 		return nil
 	}
-	fset := token.NewFileSet()
-	file, _ := parser.ParseFile(fset, "", text, parser.SkipObjectResolution) // what does not parse is in no build
 	names, methods, watched := strings.Fields(o.Names), strings.Fields(o.Methods), strings.Fields(o.Watched)
 	for _, declaration := range Declarations(file) {
 		matters := slices.ContainsFunc(DeclaredNames(declaration), func(name string) bool { return slices.Contains(names, name) })

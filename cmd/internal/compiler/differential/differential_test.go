@@ -91,7 +91,7 @@ func check(t *testing.T, dir string, programs []program) {
 	dev := Open(t, "cpu:portable")
 	guards, guarded, refilling := map[string]guard.Program{}, map[bool]int{}, 0
 	noteGuard := func(kernel string, g guard.Program) { guards[kernel] = g }
-	files, err := compiler.Compile(Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, IR: func(stage string, f *ir.Func) {
+	files, err := compiler.CompileFor(*goarch, Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, IR: func(stage string, f *ir.Func) {
 		isLast := strings.HasSuffix(stage, "gpu/nans") || f.Cooperates && strings.HasSuffix(stage, "scalars/nans")
 		if !*everyStage && stage != "frontend" && !isLast {
 			return

@@ -205,8 +205,10 @@ func (m *machine) memory(mem *ir.Memory) []byte {
 	case ir.Shared:
 		size = mem.WordBytes()
 	}
-	if m.variables[key] == nil {
-		m.variables[key] = make([]byte, size)
+	bytes := m.variables[key]
+	if bytes == nil {
+		bytes = make([]byte, size)
+		m.variables[key] = bytes
 	}
-	return m.variables[key]
+	return bytes
 }

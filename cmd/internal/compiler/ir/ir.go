@@ -255,10 +255,12 @@ func (f *Func) Const(t Type, bits uint64) *Value {
 	if f.constants == nil {
 		f.constants = map[constant]*Value{}
 	}
-	if f.constants[key] == nil {
-		f.constants[key] = f.NewValue(Value{Op: Const, Type: t, Imm: key.bits})
+	v := f.constants[key]
+	if v == nil {
+		v = f.NewValue(Value{Op: Const, Type: t, Imm: key.bits})
+		f.constants[key] = v
 	}
-	return f.constants[key]
+	return v
 }
 
 // Int is an integer constant.

@@ -18,6 +18,8 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockstep/lockstep/internal/kernelabi/provenance"
 )
 
 // Listing is a package as the go command describes it, with all that it imports.
@@ -72,6 +74,7 @@ type Program struct {
 	usesByDeclaration func() map[token.Pos][]inspector.Cursor
 	writers           map[*types.Var]token.Pos
 	ssa               *ssa.Program
+	scanner           provenance.Scanner
 }
 
 // Load reads the package. Its error is a *Refusal, or several joined, if the fault is in the source.

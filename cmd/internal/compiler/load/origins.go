@@ -47,7 +47,7 @@ func (p *Program) Sources(positions []token.Pos) (sources Sources, err error) {
 			return Sources{}, refusal
 		}
 		origin := p.origin(in, own, methods)
-		if origin.Files, err = origin.Scan(in.Dir, p.isOwn(in)); err != nil {
+		if origin.Files, err = p.scanner.Scan(&origin, in.Dir, p.isOwn(in)); err != nil {
 			return Sources{}, err
 		}
 		sources.Origins = append(sources.Origins, origin)
