@@ -73,7 +73,7 @@ fuzz:
 	done
 
 suite:
-	go test -timeout 0 -run '^$$' -bench 'GPU|CPU' ./benchmarks/suite
+	go test -p 1 -timeout 0 -run '^$$' -bench 'GPU|CPU' ./benchmarks/suite ./benchmarks/programs
 
 cpu-peer:
 	scripts/cpu-peer.sh

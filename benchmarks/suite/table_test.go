@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"errors"
-	"flag"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,103 +12,36 @@ import (
 	"runtime"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/backend/cuda"
+	"github.com/lockstep/lockstep/benchmarks/internal/timing"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
-)
-
-var (
-	only     = flag.String("jobs", "", "time only the jobs that match this regular expression")
-	patience = flag.Duration("each", 200*time.Millisecond, "the time to spend on each figure")
 )
 
 //go:embed peers
 var peerSources embed.FS
 
-// race times the contestants by turns, so that what else the machine does falls on all alike, and gives the median of each.
-func race(contestants ...func()) []time.Duration {
-	const rounds = 3
-	times := make([][]time.Duration, len(contestants))
-	for range rounds {
-		for k, run := range contestants {
-			for start := time.Now(); time.Since(start) < *patience/rounds; {
-				before := time.Now()
-				run()
-				times[k] = append(times[k], time.Since(before))
-			}
-		}
-	}
-	medians := make([]time.Duration, len(contestants))
-	for k := range times {
-		slices.Sort(times[k])
-		medians[k] = times[k][len(times[k])/2]
-	}
-	return medians
-}
-
-// table prints a row of speeds for each job as it comes, and at the end their geometric means and the least of them.
-type table struct{ columns [][]float64 }
-
-func newTable(title string, headings ...string) *table {
-	fmt.Printf("\n%s\n%-14s", title, "")
-	for _, heading := range headings {
-		fmt.Printf("%12s", heading)
-	}
-	fmt.Println()
-	return &table{make([][]float64, len(headings))}
-}
-
-func (t *table) add(name, note string, speeds ...float64) {
-	fmt.Printf("%-14s", name)
-	for k, speed := range speeds {
-		t.columns[k] = append(t.columns[k], speed)
-		fmt.Printf("%12.2f", speed)
-	}
-	fmt.Printf("   %s\n", note)
-}
-
-func (t *table) end() {
-	means, leasts := fmt.Sprintf("%-14s", "mean"), fmt.Sprintf("%-14s", "least")
-	for _, column := range t.columns {
-		var logs float64
-		for _, speed := range column {
-			logs += math.Log(speed)
-		}
-		means += fmt.Sprintf("%12.2f", math.Exp(logs/float64(len(column))))
-		leasts += fmt.Sprintf("%12.2f", slices.Min(column))
-	}
-	fmt.Printf("%s\n%s\n", means, leasts)
-}
-
-func speed(ours, peer time.Duration) float64 { return float64(peer) / float64(ours) }
-
 // eachTable measures the chosen jobs, then those that show the cost of tallies and lists, and then those that call Together.
 func eachTable(title string, headings []string, measure func(job) (note string, speeds []float64)) {
 	for _, all := range [][]job{jobs, sharingJobs, tileJobs} {
-		chosen := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return !regexp.MustCompile(*only).MatchString(j.name) })
+		chosen := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return !timing.IsChosen(j.name) })
 		if len(chosen) == 0 {
 			continue
 		}
-		results := newTable(title, headings...)
+		results := timing.NewTable(title, headings...)
 		for _, job := range chosen {
 			note, speeds := measure(job)
-			results.add(job.name, note, speeds...)
+			results.Add(job.name, note, speeds...)
 		}
-		results.end()
+		results.End()
 	}
 }
 
 func BenchmarkCPU(b *testing.B) {
 	cores := runtime.GOMAXPROCS(0)
-	var headings []string
-	var options []cpu.Options
-	for _, path := range cpu.Paths() {
-		headings, options = append(headings, string(path)), append(options, cpu.Options{Path: path, Workers: 1})
-	}
-	headings, options = append(headings, "cpu", fmt.Sprint(cores, " cores")), append(options, cpu.Options{Workers: 1}, cpu.Options{})
+	headings, options := timing.CPUColumns()
 	title := "Speed over plain Go, on one core but for the last column: " + Open(b, "cpu").Info().Model
 	eachTable(title, headings, func(job job) (note string, speeds []float64) {
 		var devices []backend.Device
@@ -122,14 +53,14 @@ func BenchmarkCPU(b *testing.B) {
 			Must(0, t.run())
 			plain, contestants = t, append(contestants, func() { Must(0, t.run()) })
 		}
-		times := race(contestants...)
+		times := timing.Race(contestants...)
 		for _, took := range times[2 : len(times)-1] {
-			speeds = append(speeds, speed(took, times[0]))
+			speeds = append(speeds, timing.Speed(took, times[0]))
 		}
 		for _, dev := range devices {
 			Must(0, dev.Close())
 		}
-		return fmt.Sprintf("plain Go takes %v, and %v", times[0], times[1]), append(speeds, speed(times[len(times)-1], times[1]))
+		return fmt.Sprintf("plain Go takes %v, and %v", times[0], times[1]), append(speeds, timing.Speed(times[len(times)-1], times[1]))
 	})
 }
 
@@ -200,7 +131,7 @@ func BenchmarkGPU(b *testing.B) {
 		}
 		run() // the driver compiles each on first use
 		gpu.with(peer, t.usual.threads, run)
-		times := race(run, func() { gpu.with(peer, t.usual.threads, run) })
-		return fmt.Sprintf("%v, and nvcc's %v", times[0], times[1]), []float64{speed(times[0], times[1])}
+		times := timing.Race(run, func() { gpu.with(peer, t.usual.threads, run) })
+		return fmt.Sprintf("%v, and nvcc's %v", times[0], times[1]), []float64{timing.Speed(times[0], times[1])}
 	})
 }
