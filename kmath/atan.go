@@ -9,6 +9,16 @@ func Atan[T Float](x T) T { return T(Atan2(T(x), 1)) }
 func Atan2[T Float](y, x T) T {
 	wideY, wideX := float64(T(y)), float64(T(x))
 	rise, run := math.Abs(wideY), math.Abs(wideX)
+	if is32(y) {
+		a := roughAngle(rise, run)
+		if math.Signbit(wideX) {
+			a = math.Pi - a
+		}
+		if decidesFloat32(a) {
+			return Copysign(T(a), T(y))
+		}
+		seldom()
+	}
 	switch largest := max(rise, run); {
 	case math.IsNaN(largest):
 		return result[T](largest)
@@ -48,6 +58,12 @@ func Asin[T Float](x T) T {
 	if !(size <= 1) {
 		return result[T](nan())
 	}
+	if is32(x) {
+		if a := roughAngle(size, roughOtherLeg(size)); decidesFloat32(a) {
+			return Copysign(T(a), T(x))
+		}
+		seldom()
+	}
 	return T(math.Copysign(angle(whole(size), otherLeg(size)).rounded(), wide))
 }
 
@@ -57,6 +73,16 @@ func Acos[T Float](x T) T {
 	size := math.Abs(wide)
 	if !(size <= 1) {
 		return result[T](nan())
+	}
+	if is32(x) {
+		a := roughAngle(roughOtherLeg(size), size)
+		if wide < 0 {
+			a = math.Pi - a
+		}
+		if decidesFloat32(a) {
+			return T(a)
+		}
+		seldom()
 	}
 	a := angle(otherLeg(size), whole(size))
 	if wide < 0 {
@@ -87,4 +113,41 @@ func angle(rise, run pair) pair {
 		return quarterTurns(1).minus(a)
 	}
 	return a
+}
+
+// A float32 angle is first found roughly, in a fifth of the time. That nearly always decides
+// how the precise one would round, and only if it does not is that computed. This is Ziv's method.
+
+// roughOtherLeg is otherLeg for a float32, whose square is exact.
+func roughOtherLeg(x float64) float64 { return math.Sqrt(fma(-x, x, 1)) }
+
+// roughAngle is angle with a relative error below 2^-39, for sides whose squares float64 holds. It is NaN for two zeros, or an infinity.
+func roughAngle(rise, run float64) float64 {
+	mirrored := rise > run
+	if mirrored {
+		rise, run = run, rise
+	}
+	var turns float64 // by π/4
+	if rise > float64((math.Sqrt2-1)*run) {
+		turns = 1
+	}
+	t := float64(fma(-turns, run, rise) * float64(1/fma(turns, rise, run)))
+	z := float64(t * t)
+	a := fma(turns, math.Pi/4, fma(float64(t*z), atanShort(z), t))
+	if mirrored {
+		return math.Pi/2 - a
+	}
+	return a
+}
+
+// decidesFloat32 reports whether a rough angle is 0, or rounds to the same normal float32 as all within 2^-38 of its size do.
+func decidesFloat32(a float64) bool {
+	const (
+		dropped       = fractionBits - fractionBits32
+		tie           = 1 << (dropped - 1)
+		margin        = 1 << (fractionBits + 1 - 38)
+		leastNormal32 = 0x1p-126
+	)
+	fromBelowTie := uint32(math.Float64bits(a))&(1<<dropped-1) - (tie - margin)
+	return fromBelowTie > 2*margin && (a >= leastNormal32 || a == 0)
 }

@@ -100,6 +100,19 @@ func logShort(x float64) float64 {
 	return p
 }
 
+// atanShort is (atan t − t)/t³, of x = t², from 0 to 0.1717.
+// It adds a relative error below 2^-40.
+func atanShort(x float64) float64 {
+	p := float64(-0x1.368e3e965a83dp-05)
+	p = fma(p, x, 0x1.1e53ba347e28dp-04)
+	p = fma(p, x, -0x1.7080e1d097a7bp-04)
+	p = fma(p, x, 0x1.c6d1ba6f99d56p-04)
+	p = fma(p, x, -0x1.2490c1bb2a8dep-03)
+	p = fma(p, x, 0x1.999991f43a8aep-03)
+	p = fma(p, x, -0x1.5555554ed759dp-02)
+	return p
+}
+
 // expTail is (e^x − 1 − x − x²/2)/x³, from -0.3467 to 0.3467.
 // It adds a relative error below 2^-61.
 func expTail(x float64) float64 {

@@ -35,6 +35,9 @@ const (
 
 func is32[T Float](x T) bool { return unsafe.Sizeof(x) == 4 }
 
+// seldom tells the compiler that items seldom come this way, so that the code had better be small than quick.
+func seldom() {}
+
 func nan() float64      { return math.Float64frombits(signBit - 1) }
 func infinity() float64 { return math.Inf(1) }
 

@@ -65,6 +65,8 @@ func twiceAtanhOver(z Number) Number {
 	return Div(Sub(Log1p(s), Log1p(Neg(s))), s)
 }
 
+func atanBeyondT(z Number) (value, weight Number) { return beyond(Div(Atan(Sqrt(z)), Sqrt(z)), z, one) }
+
 var approximations = []approximation{
 	{"expTail32", "(e^x − 1 − x)/x²", single, -halfLn2, halfLn2, 5, func(x Number) (Number, Number) {
 		return beyond(Exp(x), x, one, one)
@@ -87,6 +89,7 @@ var approximations = []approximation{
 	{"logShort", "2·atanh(s)/s, of x = s²", double, 0, atanhSquare, 6, func(z Number) (Number, Number) {
 		return beyond(twiceAtanhOver(z), z)
 	}},
+	{"atanShort", "(atan t − t)/t³, of x = t²", double, 0, tangentSquare, 7, atanBeyondT},
 	{"expTail", "(e^x − 1 − x − x²/2)/x³", double, -halfLn2, halfLn2, 10, func(x Number) (Number, Number) {
 		return beyond(Div(Expm1(x), x), x, one, Of(0.5))
 	}},
@@ -102,9 +105,7 @@ var approximations = []approximation{
 	{"cosTail", "(cos r − 1 + r²/2)/r⁴, of x = r²", double, 0, quarterSquare, 6, func(z Number) (Number, Number) {
 		return beyond(cosine(z), z, one, Of(-0.5))
 	}},
-	{"atanTail", "(atan t − t)/t³, of x = t²", double, 0, tangentSquare, 11, func(z Number) (Number, Number) {
-		return beyond(Div(Atan(Sqrt(z)), Sqrt(z)), z, one)
-	}},
+	{"atanTail", "(atan t − t)/t³, of x = t²", double, 0, tangentSquare, 11, atanBeyondT},
 	{"erfTail", "(erf t − 2t/√π)/t³, of x = t²", double, 0, 0.25, 9, func(z Number) (Number, Number) {
 		return beyond(Div(Erf(Sqrt(z)), Sqrt(z)), z, Div(Of(2), RootPi()))
 	}},

@@ -45,9 +45,9 @@ var intrinsics = map[string]map[string]intrinsic{
 	"sync/atomic": atomicIntrinsics(),
 }
 
-// isCold reports whether a function is one of the two that reduce huge angles, which are long and seldom called.
+// isCold reports whether a function marks its caller's branch as seldom taken. The two that reduce huge angles do.
 func isCold(function *ssa.Function) bool {
-	if function.Name() != "reduceLarge" || function.Pkg == nil {
+	if function.Name() != "reduceLarge" && function.Name() != "seldom" || function.Pkg == nil {
 		return false
 	}
 	path := function.Pkg.Pkg.Path()

@@ -10,6 +10,7 @@ type Flow struct {
 	rank        []int // by block ID, as are the rest: the place in reverse postorder
 	parent      []*Block
 	enter, exit []int // of a walk over the dominator tree
+	isCold      []bool
 	blocks      []*Block
 }
 
@@ -18,6 +19,7 @@ func (f *Func) Flow() *Flow {
 	f.Order()
 	n := f.blocks
 	flow := &Flow{rank: make([]int, n), parent: make([]*Block, n), enter: make([]int, n), exit: make([]int, n), blocks: f.Blocks}
+	flow.isCold = make([]bool, n)
 	for i, b := range f.Blocks {
 		flow.rank[b.ID] = i
 	}
@@ -26,7 +28,7 @@ func (f *Func) Flow() *Flow {
 	passedFor := make([]*Block, n)
 	for _, b := range f.Blocks[1:] {
 		parent := flow.commonDominator(b, passedFor)
-		flow.parent[b.ID] = parent
+		flow.parent[b.ID], flow.isCold[b.ID] = parent, b.Cold || flow.isCold[parent.ID]
 		children[parent.ID] = append(children[parent.ID], b)
 	}
 	clock := 0
@@ -76,6 +78,14 @@ func (flow *Flow) Precedes(a, b *Block) bool { return flow.rank[a.ID] < flow.ran
 // IsBackEdge reports whether the edge starts another iteration of a loop.
 func (flow *Flow) IsBackEdge(from, to *Block) bool { return !flow.Precedes(from, to) }
 
+// IsCold reports whether every way to b goes through a block that is Cold.
+func (flow *Flow) IsCold(b *Block) bool { return flow.isCold[b.ID] }
+
+// HotSize is Size without those blocks.
+func (flow *Flow) HotSize(blocks []*Block) int {
+	return Size(slices.DeleteFunc(slices.Clone(blocks), flow.IsCold))
+}
+
 // Loop is a header and the blocks from which it can be reached again.
 type Loop struct {
 	Header *Block
@@ -83,6 +93,7 @@ type Loop struct {
 	Has    map[*Block]bool
 	Inner  []*Loop // the loops directly inside
 	Parent *Loop   // the loop directly around, or nil
+	Flow   *Flow   // that it was found in
 }
 
 // Loops lists the loops, each after those inside it.
@@ -126,7 +137,7 @@ func (flow *Flow) loopOf(header *Block) *Loop {
 	if pending == nil {
 		return nil
 	}
-	loop := &Loop{Header: header, Blocks: []*Block{header}, Has: map[*Block]bool{header: true}}
+	loop := &Loop{Flow: flow, Header: header, Blocks: []*Block{header}, Has: map[*Block]bool{header: true}}
 	for len(pending) > 0 {
 		b := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]

@@ -90,5 +90,9 @@ func constructs(i int, a *args) {
 		*out = theLeastOfThreeWithAMinus(a)
 	case 41:
 		*out = aLoopThatNoItemRepeats(i, a)
+	case 42:
+		*out = aConstantZeroIsTheGreaterOrTheLesser(a)
+	case 43:
+		*out = aNaNPassesAConstantBound(a)
 	}
 }

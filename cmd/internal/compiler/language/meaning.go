@@ -86,3 +86,14 @@ func theLeastOfThreeWithAMinus(a *args) result {
 	x, y, z := int32(a.Words.Data()[0]), int32(a.Two), int32(a.Nested.Tiny)
 	return result{int64(min(z, y, -x)), int64(max(-50*y, -x, 9*z))}
 }
+
+// want: 0 0 0x80000000 0x80000000
+func aConstantZeroIsTheGreaterOrTheLesser(a *args) result {
+	zero, minusZero := a.Half-a.Half, math.Float32frombits(1<<31)
+	return result{bits32(max(-zero, 0)), bits32(max(zero, minusZero)), bits32(min(-zero, 0)), bits32(min(zero, minusZero))}
+}
+
+// want: 0x7FFFFFFF 0x7FFFFFFF 0x7FFFFFFFFFFFFFFF 0x3F800000
+func aNaNPassesAConstantBound(a *args) result {
+	return result{bits32(max(a.Payload, 1)), bits32(min(a.Payload, 0)), bits64(min(max(float64(a.Payload), -2), 2)), bits32(min(max(a.Half, 1), 3))}
+}

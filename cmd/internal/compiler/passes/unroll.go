@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	maxUnrolledTrips = 17   // 16 iterations, and a last test
-	maxUnrolledSize  = 2000 // instructions in one loop
+	maxUnrolledTrips        = 17   // 16 iterations, and a last test
+	maxUnrolledSize         = 2000 // instructions in one loop, but for cold ones
+	maxUnrolledSizeWithCold = 4000
 	// A longer loop is unrolled if that may put an array of this size in registers.
 	maxTripsForRegisters, maxRegisterArrayBytes = 66, 66 * 4
 	// No loop is unrolled once the kernel has this many instructions.
@@ -33,7 +34,7 @@ func fully(f *ir.Func, loop *ir.Loop) unrolling {
 	if indexesSmallArray(loop) {
 		most = maxTripsForRegisters
 	}
-	most = min(most, maxUnrolledSize/max(ir.Size(loop.Blocks), 1))
+	most = min(most, maxUnrolledSize/max(loop.Flow.HotSize(loop.Blocks), 1), maxUnrolledSizeWithCold/max(ir.Size(loop.Blocks), 1))
 	return unrolling{loop: loop, copies: cmp.Or(maxTripCount(f, loop, most), tripsOfMember(f, loop, most))}
 }
 

@@ -103,6 +103,8 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		k.emit("selp."+registerKinds[v.Type].declared, result, args[1], args[2], args[0])
 	case v.Op == ir.FixNaN:
 		unlessNaN(args[0], args[0], v.Type.NaN(), args[0])
+	case (v.Op == ir.FMin || v.Op == ir.FMax) && v.Args[1].Op == ir.Const && !math.IsNaN(v.Type.Float(v.Args[1].Imm)):
+		k.writeClamp(v, result, args[0], args[1])
 	case v.Op == ir.FMin || v.Op == ir.FMax: // PTX passes over a NaN, and Go does not
 		unlessNaN(args[0], args[1], v.Type.NaN(), k.compute(v.Type, instructionOf(v), args...))
 	case (v.Op == ir.FloatToSigned || v.Op == ir.FloatToUnsigned) && (v.Type == ir.I64 || v.Args[0].Type == ir.F64):
@@ -129,6 +131,19 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 	default:
 		k.emit(instructionOf(v), append([]string{result}, args...)...)
 	}
+}
+
+// writeClamp is a minimum or a maximum with a constant that is a number. A NaN fails the comparison, and so stays one.
+// The constant wins between equals, unless it is the wrong one of the two zeros.
+func (k *kernel) writeClamp(v *ir.Value, result, x, bound string) {
+	test, lesser, greater, losingZero := "setp.le.f", x, bound, v.Type.Round(math.Copysign(0, -1))
+	if v.Op == ir.FMin {
+		lesser, greater, losingZero = bound, x, 0
+	}
+	if v.Args[1].Imm == losingZero {
+		test = "setp.lt.f"
+	}
+	k.emit("selp."+registerKinds[v.Type].declared, result, bound, x, k.compute(ir.Bool, fmt.Sprint(test, v.Type.Bits()), lesser, greater))
 }
 
 // writeOrdinaryRoot is normal_radius in math.cuh: one step of Newton's method, with no branch.
