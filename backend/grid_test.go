@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/testsupport/specimens"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
+	"github.com/lockstep/lockstep/reduce"
 )
 
 func TestEachItemOfAGridGetsItsCoordinates(t *testing.T) {
@@ -40,6 +41,29 @@ func TestAFailureOnAGridNamesItsPlace(t *testing.T) {
 			if failsAt(t, err, 123, "index out of range at grids.go:"); !strings.Contains(err.Error(), place) {
 				t.Errorf("%v lacks %q", err, place)
 			}
+		}
+	})
+}
+
+// The widths lie around those from which each path takes a row at a time.
+func TestASumGoesOnFromRowToRowAndAFailureEndsIt(t *testing.T) {
+	everywhere(t, func(t *testing.T, dev backend.Device) {
+		const h = 23
+		values := []float32{1, 2, 4, 8, 16}
+		for _, w := range []int{15, 16, 31, 32, 63, 64, 65, 301} {
+			places, want := make([]int32, w*h), 0.0
+			for i := range places {
+				places[i] = int32(i * i % len(values))
+				want += float64(i/w) * float64(values[places[i]])
+			}
+			args := specimens.LookUpArgs{Places: Buffer(t, dev, places...), Values: Buffer(t, dev, values...), Sum: Must(reduce.NewTally[float32](dev, "sum", 1)), W: w}
+			Must(0, specimens.LookUpKernel.Run(t.Context(), dev, w, h, args))
+			SameBits(t, Must(args.Sum.Sums(t.Context())), []float64{want})
+
+			places[7*w-1], places[7*w] = -1, -1
+			Must(0, args.Places.Upload(places))
+			failsAt(t, specimens.LookUpKernel.Run(t.Context(), dev, w, h, args), 7*w-1, "index out of range at grids.go:")
+			Must(0, args.Sum.Close())
 		}
 	})
 }

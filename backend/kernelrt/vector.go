@@ -37,6 +37,8 @@ type VectorCode struct {
 	Refills         bool // its lanes take their items one by one
 	HasLog          bool
 	Cooperates      bool // its lanes are the members of one item
+	// RowsBy, unless it is 0, means that a call takes one row of items. It is where the arguments have the reciprocal of a row's length.
+	RowsBy int
 }
 
 type vectorCode struct {
@@ -80,8 +82,8 @@ func (v *Vectors) codeFor(path backend.Path, isFast bool, run *generated.Run) *v
 		}
 		isFast = isFast && h.Bytes <= kernelabi.MaxShortBytes
 	}
-	for _, code := range v.codes {
-		if code.Path == path && code.IsFast == isFast {
+	for _, code := range slices.Backward(v.codes) { // a version that goes by rows follows the one that does not
+		if code.Path == path && code.IsFast == isFast && (code.RowsBy == 0 || code.rowLength(run) > 0) {
 			return code
 		}
 	}
@@ -110,9 +112,13 @@ func (c *vectorCode) run(call Call, firstClaim, lo, hi int) {
 	if c.HasLog {
 		log.empty()
 	}
+	do := (*vectorCode).call
+	if c.RowsBy != 0 {
+		do = (*vectorCode).callByRows
+	}
 	for lo < hi {
 		count := min(hi-lo, kernelabi.CallItems-lo%kernelabi.CallItems)
-		if !c.call(log, call.run, firstClaim, lo, count) {
+		if !do(c, log, call.run, firstClaim, lo, count) {
 			break
 		}
 		lo += count

@@ -76,7 +76,7 @@ func lockstepPortable_fill(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x2)
+		v4 = v3 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v4)) = v2
 		continue
 	}

@@ -1,5 +1,7 @@
 package kernelabi
 
+import "unsafe"
+
 // A kernel's vector code takes the address of a frame, which is aligned to LineBytes and
 // holds no pointer that the garbage collector needs. It starts with a Frame. The argument
 // block follows, then a Place for each buffer, texture and table, and then the code's own room.
@@ -70,3 +72,14 @@ const (
 
 // PlaceAt is where a Place lies in the frame. Buffers and textures come first, in the order of the arguments.
 func PlaceAt(argBytes, place int) int { return FrameBytes + HiddenAt(argBytes) + place*PlaceBytes }
+
+// Row ends the arguments of vector code whose items in a call all lie in one row of a grid.
+type Row struct {
+	FirstItem uint64
+	Number    uint32
+	// IsFirst and IsLast are 1 in the first and the last of a series of calls. Between those, the code's running sums stay in its frame.
+	IsFirst, IsLast uint32
+}
+
+// RowBytes is the size of a Row.
+const RowBytes = int(unsafe.Sizeof(Row{}))

@@ -111,7 +111,7 @@ func (out *output) note(observe Observer, text string) {
 	}
 }
 
-var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)(Fast)?_.+)$`)
+var generatedName = regexp.MustCompile("^" + portable.Prefix + `(RT|Math|Bits|Unsafe|PTX|Generation|AssemblyGeneration|Embedded|(Source|Table|Package)\d+|(Portable|Vectors|AVX2|AVX512|NEON)(Fast|Rows)?_.+)$`)
 
 // checkNames refuses a package that takes or hides a name which the generated code needs.
 func checkNames(program *load.Program) error {

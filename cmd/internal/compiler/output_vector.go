@@ -36,10 +36,7 @@ type archText struct {
 }
 
 func (files vectorFiles) add(both versions, machines []*code.Machine, tables *portable.File, observe Observer) {
-	for _, version := range []*ir.Func{both.checked, both.fast} {
-		if version == nil {
-			continue
-		}
+	addVersion := func(version *ir.Func) (refills bool) {
 		var kernel *vector.Kernel
 		for _, machine := range machines {
 			if kernel == nil || version.Cooperates { // only members make the IR depend on the lanes
@@ -49,6 +46,15 @@ func (files vectorFiles) add(both versions, machines []*code.Machine, tables *po
 			}
 			files.addCode(kernel, version, machine, tables, observe)
 		}
+		return kernel != nil && kernel.Refills
+	}
+	addVersion(both.checked)
+	// Lanes that refill are not neighbours, and would only wait for one another at the end of each row.
+	if both.fast == nil || addVersion(both.fast) {
+		return
+	}
+	if byRows := passes.ByRows(both.fast); byRows != nil {
+		addVersion(byRows)
 	}
 }
 
@@ -61,6 +67,9 @@ func (files vectorFiles) addCode(kernel *vector.Kernel, f *ir.Func, machine *cod
 		if trait.has {
 			traits += trait.name + ": true, "
 		}
+	}
+	if f.RowsBy != 0 {
+		traits += fmt.Sprintf("RowsBy: %d, ", f.RowsBy)
 	}
 	addresses := ""
 	for _, table := range kernel.Tables {

@@ -46,19 +46,25 @@ var fastImprovements = []improvement{
 	{"aConstantDivisorIsMultipliedBy", `*out = float32(i/7 + i/a.N)`, map[string]int{"divu": 0, "mulhighu": 1}},
 }
 
+// These must do so in the version whose vector code goes by rows.
+var rowImprovements = []improvement{
+	{"aRowIsGiven", `x, y := i%a.N, i/a.N; *out = a.X.Data()[x] + a.X.Data()[y]`, map[string]int{"divs": 0, "rems": 0, "sub": 1}},
+	{"aPlaneIsFoundFromTheRow", `*out = a.X.Data()[i/a.N/a.N]`, map[string]int{"divs": 1}},
+}
+
 func TestWhatThePassesLeave(t *testing.T) {
 	NeedGo(t)
 	source := `package k
 		import ("github.com/lockstep/lockstep/backend"; "github.com/lockstep/lockstep/kmath"; "github.com/lockstep/lockstep/philox")
 		type args struct { X, Y backend.Buffer[float32]; N int; F float32 }
 		var terms = [3]float32{1, 2, 3}`
-	for _, k := range slices.Concat(improvements, fastImprovements) {
+	for _, k := range slices.Concat(improvements, fastImprovements, rowImprovements) {
 		source += fmt.Sprintf("\n//lockstep:kernel\nfunc %s(i int, a *args) { out := &a.Y.Data()[i]; %s }", k.name, k.body)
 	}
 	dir, last := t.TempDir(), map[string]string{}
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})
 	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(stage string, f *ir.Func) { last[f.Name+stage] = f.String() }}))
-	for stage, kernels := range map[string][]improvement{"scalars/nans": improvements, "fast/gpu/nans": fastImprovements} {
+	for stage, kernels := range map[string][]improvement{"scalars/nans": improvements, "fast/gpu/nans": fastImprovements, "rows/vectors/nans": rowImprovements} {
 		for _, k := range kernels {
 			for op, want := range k.counts {
 				text := last[k.name+stage]

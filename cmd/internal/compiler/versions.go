@@ -30,7 +30,10 @@ func (o Observer) versionsOf(checked *ir.Func) versions {
 
 // lowered is a copy of a version that has been through the passes of a back end.
 func (v versions) lowered(version *ir.Func, backEnd string, pipeline []passes.Pass) *ir.Func {
-	if version.IsFast {
+	switch {
+	case version.RowsBy != 0:
+		backEnd = "rows/" + backEnd
+	case version.IsFast:
 		backEnd = "fast/" + backEnd
 	}
 	f := version.Clone()

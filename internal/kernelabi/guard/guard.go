@@ -149,6 +149,16 @@ func writeReciprocal(to []byte, d uint64) {
 	binary.LittleEndian.PutUint32(to[4:], uint32(shift))
 }
 
+// Divisor is the number whose reciprocal starts those bytes, or 0 if the guard has had no need to write one.
+// It is 2^(31+s)/m, rounded up: m was rounded up too, by less than would make a whole one here.
+func Divisor(reciprocal []byte) int {
+	multiplier, shift := uint64(binary.LittleEndian.Uint32(reciprocal)), binary.LittleEndian.Uint32(reciprocal[4:])
+	if multiplier == 0 {
+		return 0
+	}
+	return int((1<<(31+shift) + multiplier - 1) / multiplier)
+}
+
 // String has a line for each step, after its number.
 func (p Program) String() string {
 	var text strings.Builder

@@ -89,6 +89,9 @@ func TestAReciprocalDividesExactly(t *testing.T) {
 		}
 		var cell [ReciprocalBytes]byte
 		writeReciprocal(cell[:], uint64(d))
+		if got := Divisor(cell[:]); int64(got) != d {
+			t.Fatalf("the reciprocal of %d is taken for that of %d", d, got)
+		}
 		last := math.MaxInt32 / d * d
 		for _, n := range []int64{0, d - 1, d, last - 1, last, math.MaxInt32, rng.Int64N(1 << 31)} {
 			if q := 2 * uint64(n) * uint64(binary.LittleEndian.Uint32(cell[:])) >> 32 >> cell[4]; int64(q) != n/d {

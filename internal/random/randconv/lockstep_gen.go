@@ -109,10 +109,10 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x3)
+		v4 = v3 << 3
 		v5 = *(*uint32)(lockstepUnsafe.Add(m1, v4))
 		v6 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+4))
-		v7 = v2 == uint32(0x1)
+		v7 = v2 == 1
 		if !v7 {
 			goto b2
 		}
@@ -125,15 +125,15 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		v93, v94 = v10, v13
 		goto b9
 	b2:
-		v14 = v2 == uint32(0x2)
+		v14 = v2 == 2
 		if !v14 {
 			goto b4
 		}
 		v15 = float32(v5)
 		v16 = float32(v15*float32(0x1p-32)) + float32(0x1p-33)
 		v17 = lockstepMath.Float32bits(v16)
-		v18 = v17 + uint32(0xc0d55555)
-		v19 = v18 & uint32(0xff800000)
+		v18 = v17 + 3235206485
+		v19 = v18 & 4286578688
 		v20 = v17 - v19
 		v21 = lockstepMath.Float32frombits(v20)
 		v22 = v21 - float32(0x1p+00)
@@ -168,15 +168,15 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		v93, v94 = v44, v46
 		goto b9
 	b4:
-		v47 = v2 == uint32(0x5)
+		v47 = v2 == 5
 		if !v47 {
 			goto b6
 		}
 		v48 = float32(v5)
 		v49 = float32(v48*float32(0x1p-32)) + float32(0x1p-33)
 		v50 = lockstepMath.Float32bits(v49)
-		v51 = v50 + uint32(0xc0d55555)
-		v52 = v51 & uint32(0xff800000)
+		v51 = v50 + 3235206485
+		v52 = v51 & 4286578688
 		v53 = v50 - v52
 		v54 = lockstepMath.Float32frombits(v53)
 		v55 = v54 - float32(0x1p+00)
@@ -213,19 +213,19 @@ func lockstepPortable_convertPair(c lockstepRT.Call, lo, hi int) {
 		v93, v94 = v78, v81
 		goto b9
 	b6:
-		v82 = v2 == uint32(0x3)
+		v82 = v2 == 3
 		if !v82 {
 			goto b8
 		}
 		v83 = uint64(v5)
 		v84 = uint64(v6)
-		v85 = v84 << uint32(0x15)
+		v85 = v84 << 21
 		v86 = v83 ^ v85
 		v87 = float64(int64(v86))
 		v88 = float64(v87*float64(0x1p-53)) + float64(0x1p-54)
 		v89 = lockstepMath.Float64bits(v88)
 		v90 = uint32(v89)
-		v91 = v89 >> uint32(0x20)
+		v91 = v89 >> 32
 		v92 = uint32(v91)
 		v93, v94 = v90, v92
 		goto b9

@@ -3,6 +3,7 @@ package specimens
 import (
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/philox"
+	"github.com/lockstep/lockstep/reduce"
 )
 
 // GridArgs has an element for each item.
@@ -78,4 +79,19 @@ func Wander(i int, a *WanderArgs) {
 			return
 		}
 	}
+}
+
+// LookUpArgs has an element of Places for each item.
+type LookUpArgs struct {
+	Places backend.Buffer[int32]
+	Values backend.Buffer[float32]
+	Sum    reduce.Tally[float32]
+	W      int
+}
+
+// LookUp adds up values, times their items' rows. Its vector code goes by rows, has a running sum, and can fail.
+//
+//lockstep:kernel
+func LookUp(x, y int, a *LookUpArgs) {
+	a.Sum.Add(0, float32(y)*a.Values.Data()[a.Places.Data()[y*a.W+x]])
 }

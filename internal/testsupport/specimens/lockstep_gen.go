@@ -19,6 +19,7 @@ var (
 	TotalKernel     = testkernels.Placeholder(Total)
 	WanderKernel    = testkernels.Placeholder(Wander)
 	PlaneKernel     = testkernels.GridPlaceholder(Plane)
+	LookUpKernel    = testkernels.GridPlaceholder(LookUp)
 	CubeKernel      = testkernels.CubePlaceholder(Cube)
 	ShiftedKernel   = testkernels.Placeholder(Shifted)
 	Scatter32Kernel = testkernels.Placeholder(Scatter32)

@@ -90,6 +90,9 @@ func newAnalysis(f *ir.Func) *analysis {
 	}
 	a.loopOf = a.flow.Innermost()
 	for _, b := range f.Blocks {
+		if a.flow.IsCold(b) {
+			continue
+		}
 		a.weight[b] = 1
 		for loop := a.loopOf[b]; loop != nil; loop = loop.Parent {
 			a.weight[b] *= assumedTrips
@@ -240,15 +243,8 @@ func (a *analysis) rewrite() {
 		}
 	}
 	a.f.ElideCopies()
-	// The checked version shares the old block, which its loads here still name.
-	args := *a.f.Args
-	args.Size = a.argBytes
-	for v := range a.f.Values {
-		if v.Mem == a.f.Args {
-			v.Mem = &args
-		}
-	}
-	a.f.Args, a.f.IsFast = &args, true
+	a.f.ResizeArgs(a.argBytes)
+	a.f.IsFast = true
 }
 
 var unbounded = math.Inf(1)

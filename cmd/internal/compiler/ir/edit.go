@@ -174,6 +174,18 @@ func (f *Func) Clone() *Func {
 	return &clone
 }
 
+// ResizeArgs gives a clone an argument block of its own, since it shares the old one with its original.
+func (f *Func) ResizeArgs(bytes int64) {
+	args := *f.Args
+	args.Size = bytes
+	for v := range f.Values {
+		if v.Mem == f.Args {
+			v.Mem = &args
+		}
+	}
+	f.Args = &args
+}
+
 // NumberSites numbers the sites anew, without those whose checks the passes have removed. If an item
 // fails at several sites the greatest is named, so those of claims come last, and in reverse order.
 func (f *Func) NumberSites() {

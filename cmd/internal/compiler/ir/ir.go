@@ -191,6 +191,8 @@ type Func struct {
 
 	// IsFast marks a kernel's fast version, which runs only where its guard holds.
 	IsFast bool
+	// RowsBy, unless it is 0, marks a fast version that takes a row of items at a time. It is the offset of the reciprocal of a row's length.
+	RowsBy int64
 	// Cooperates marks a kernel that calls backend.Together. Lanes is how many share an item's members, once it has been spread.
 	Cooperates bool
 	Lanes      int

@@ -192,6 +192,8 @@ func (p *parser) declaration(t *tokens) {
 		}
 	case keyword == "fast":
 		p.f.IsFast = true
+	case keyword == "rows" && t.next() == "by":
+		p.f.RowsBy = p.number(t.next())
 	case keyword == "together":
 		if p.f.Cooperates = true; len(t.words) > 0 {
 			p.f.Lanes = int(p.number(t.next()))

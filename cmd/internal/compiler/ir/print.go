@@ -49,6 +49,9 @@ func (f *Func) String() string {
 	if f.IsFast {
 		text.WriteString("fast\n")
 	}
+	if f.RowsBy != 0 {
+		fmt.Fprintf(&text, "rows by %d\n", f.RowsBy)
+	}
 	if f.Cooperates {
 		text.WriteString(strings.TrimSuffix(fmt.Sprint("together ", f.Lanes), " 0") + "\n")
 	}

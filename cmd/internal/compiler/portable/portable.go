@@ -43,7 +43,10 @@ func NameOf(f *ir.Func) string { return Prefix + "Portable" + Suffix(f) + "_" + 
 
 // Suffix sets the functions of a kernel's fast version apart from those of its checked one.
 func Suffix(f *ir.Func) string {
-	if f.IsFast {
+	switch {
+	case f.RowsBy != 0:
+		return "Rows"
+	case f.IsFast:
 		return "Fast"
 	}
 	return ""

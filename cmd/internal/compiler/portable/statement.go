@@ -102,9 +102,17 @@ func expression(v *ir.Value) string {
 			return goTypes[v.Type]
 		case name[0] == '$':
 			return signed(v.Args[name[1]-'X'])
+		case name == "Y" && takesTypeOfX(v, form):
+			return strconv.FormatUint(v.Args[1].Imm, 10)
 		}
 		return operand(v.Args[name[0]-'X'])
 	})
+}
+
+// takesTypeOfX reports whether the second operand is an integer constant that needs no type, since an operator joins it to a variable.
+func takesTypeOfX(v *ir.Value, form string) bool {
+	isInteger := v.Args[0].Type == ir.I32 || v.Args[0].Type == ir.I64
+	return isInteger && v.Args[0].Op != ir.Const && v.Args[1].Op == ir.Const && strings.HasPrefix(form, "X ")
 }
 
 func (w *writer) statement(v *ir.Value) {

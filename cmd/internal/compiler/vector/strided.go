@@ -75,6 +75,16 @@ func (l *lowering) walksRows(g *group) bool {
 	})
 }
 
+// walksColumns reports whether the loop in hand takes the group to another row in each iteration, as in x[k*n + i].
+// Each row is then a stream of its own, and those are soon more than the hardware's prefetcher follows.
+func (l *lowering) walksColumns(g *group) bool {
+	around := l.LoopOf(l.at)
+	isCounter := func(v *ir.Value) bool { return v.Op == ir.Phi && v.Block == around.Header }
+	return around != nil && slices.ContainsFunc(g.terms, func(t term) bool {
+		return t.value.Op == ir.Mul && slices.ContainsFunc(t.value.Args, isCounter)
+	})
+}
+
 // isWalkedAgain reports whether an outer loop repeats the walk over the same rows, which are then in a cache.
 func isWalkedAgain(g *group, inner *ir.Loop) bool {
 	seen := map[*ir.Value]bool{}
@@ -168,6 +178,8 @@ func (l *lowering) loadWords(g *group) []*code.Value {
 	l.pointAtGroup(g)
 	if g.isWhole() && l.walksRows(g) && g.constantOffset()%kernelabi.LineBytes == 0 {
 		l.prefetchLines(g)
+	} else if g.isWhole() && l.walksColumns(g) {
+		l.prefetchNextVector(g)
 	}
 	words := make([]*code.Value, g.bytes()/4)
 	switch masks := l.splitMask(l.active.mask); {
@@ -337,6 +349,14 @@ func (l *lowering) prefetchThroughout(g *group) bool {
 func (l *lowering) prefetchLines(g *group) {
 	for line := int64(0); line < g.stride*int64(l.machine.Lanes); line += kernelabi.LineBytes {
 		l.prefetchAhead(line)
+	}
+}
+
+// prefetchNextVector asks for what the next vector of items will load in this iteration, or the one after that if both share a line.
+func (l *lowering) prefetchNextVector(g *group) {
+	bytes := max(g.stride*int64(l.machine.Lanes), kernelabi.LineBytes)
+	for line := int64(0); line < bytes; line += kernelabi.LineBytes {
+		l.prefetchAhead(2*bytes + line - aheadBytes)
 	}
 }
 

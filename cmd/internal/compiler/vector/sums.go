@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"unsafe"
+
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
@@ -29,21 +31,34 @@ func (l *lowering) startRunningSums() {
 		if v.Op != ir.Tally || !l.invariants.IsFixed(v.Args[0]) || len(l.sums) == maxRunningSums {
 			continue
 		}
-		pair := func() int64 {
-			offset := l.reserve(2 * l.machine.Bytes())
-			l.writeFrame(offset, l.constant(ir.F64, 0))
-			return offset
-		}
+		pair := func() int64 { return l.reserve(2 * l.machine.Bytes()) }
 		l.runningSumOf[v] = &runningSum{v, pair(), pair(), pair()}
 		l.sums = append(l.sums, l.runningSumOf[v])
 	}
+	l.forEachSumIf(unsafe.Offsetof(kernelabi.Row{}.IsFirst), func(sum *runningSum) {
+		for _, offset := range []int64{sum.cell, sum.high, sum.low} {
+			l.writeFrame(offset, l.constant(ir.F64, 0))
+		}
+	})
 }
 
 // endRunningSums comes after them.
 func (l *lowering) endRunningSums() {
-	for _, sum := range l.sums {
+	l.forEachSumIf(unsafe.Offsetof(kernelabi.Row{}.IsLast), func(sum *runningSum) {
 		l.startWriting()
 		l.logSum(sum)
+	})
+}
+
+// forEachSumIf takes the offset of a flag in the kernelabi.Row, which is as if set for code that does not go by rows.
+func (l *lowering) forEachSumIf(flag uintptr, do func(*runningSum)) {
+	defer l.CloseTo(l.Depth())
+	if l.f.RowsBy != 0 && len(l.sums) > 0 {
+		word := l.emitAt(code.FrameWord, kernelabi.FrameBytes+l.f.Args.Size-int64(kernelabi.RowBytes)+int64(flag))
+		l.If(code.IfNone, code.Immediates{}, l.equal(word, l.u32(0)))
+	}
+	for _, sum := range l.sums {
+		do(sum)
 	}
 }
 

@@ -1,0 +1,43 @@
+package kernelrt
+
+import (
+	"unsafe"
+
+	"github.com/lockstep/lockstep/backend/internal/generated"
+	"github.com/lockstep/lockstep/internal/kernelabi"
+	"github.com/lockstep/lockstep/internal/kernelabi/guard"
+)
+
+// A row of fewer vectors would not pay for its call, and for the idle lanes at its end.
+const fewestVectorsInRow = 4
+
+// rowLength is 0 unless this code goes by rows, and those of the run are long enough.
+func (c *vectorCode) rowLength(run *generated.Run) int {
+	if c.RowsBy == 0 {
+		return 0
+	}
+	if length := guard.Divisor(run.Args[c.RowsBy:]); length >= fewestVectorsInRow*c.Path.Lanes() {
+		return length
+	}
+	return 0
+}
+
+// callByRows is call for code that takes a row at a time, or a part of one.
+func (c *vectorCode) callByRows(log updateLog, run *generated.Run, firstClaim, first, count int) bool {
+	row := (*kernelabi.Row)(unsafe.Add(unsafe.Pointer(log.frame), kernelabi.FrameBytes+c.ArgBytes-kernelabi.RowBytes))
+	length, end := c.rowLength(run), first+count
+	number := first / length
+	*row = kernelabi.Row{FirstItem: uint64(number * length), Number: uint32(number), IsFirst: 1}
+	for {
+		next := min(int(row.FirstItem)+length, end)
+		if next == end {
+			row.IsLast = 1
+			return c.call(log, run, firstClaim, first, next-first)
+		}
+		if !c.call(log, run, firstClaim, first, next-first) || !run.Wants(next) {
+			return false
+		}
+		first = next
+		*row = kernelabi.Row{FirstItem: uint64(next), Number: row.Number + 1}
+	}
+}
