@@ -128,7 +128,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 		{
@@ -291,7 +291,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Names:   "Copysign Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 		{
@@ -793,17 +793,17 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1 = item
-		v22 = v0 & uint64(0x3)
-		v23 = v22 == uint64(0x0)
+		v22 = v0 & 3
+		v23 = v22 == 0
 		if !v23 {
 			goto b115
 		}
 		v24 = v6 + v1
 		v25 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
 		v26 = uint32(v25)
-		v27 = v26 & uint32(0xfffffff)
+		v27 = v26 & 268435455
 		v28 = uint64(v27)
-		v29 = v28 + uint64(0x1)
+		v29 = v28 + 1
 		v30 = int64(v29) < int64(v8)
 		if !v30 {
 			goto b17
@@ -812,7 +812,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !v31 {
 			goto b16
 		}
-		v32 = v28 << uint32(0x3)
+		v32 = v28 << 3
 		v33 = *(*uint64)(lockstepUnsafe.Add(m3, v32))
 		v34 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v32)+8))
 		v35 = v24 - v33
@@ -835,16 +835,16 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !v39 {
 			goto b15
 		}
-		v40 = v28 + uint64(0x2)
+		v40 = v28 + 2
 		v41, v42 = v40, uint64(0x1)
 	b9:
 		v43 = v41 + v42
-		v44 = v43 + uint64(0xffffffffffffffff)
+		v44 = v43 + 18446744073709551615
 		v45 = v44 < v8
 		if !v45 {
 			goto b13
 		}
-		v46 = v43 << uint32(0x3)
+		v46 = v43 << 3
 		v47 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v46)+-8))
 		v48 = v24 < v47
 		if !v48 {
@@ -852,7 +852,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b14
 	b12:
-		v49 = v42 << uint32(0x1)
+		v49 = v42 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -879,16 +879,16 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			goto b21
 		}
 		v57 = v54 + v55
-		v58 = v57 >> uint32(0x1)
+		v58 = v57 >> 1
 		if v58 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
 		v59 = v58
-		v60 = v59 << uint32(0x3)
+		v60 = v59 << 3
 		v61 = *(*uint64)(lockstepUnsafe.Add(m3, v60))
 		v62 = v24 < v61
-		v63 = v58 + uint64(0x1)
+		v63 = v58 + 1
 		if v64 = v63; v62 {
 			v64 = v54
 		}
@@ -901,8 +901,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v54, v55 = v64, v65
 		goto b19
 	b21:
-		v67 = v54 + uint64(0xffffffffffffffff)
-		v68 = v8 + uint64(0xfffffffffffffffe)
+		v67 = v54 + 18446744073709551615
+		v68 = v8 + 18446744073709551614
 		v69 = uint64(lockstepRT.Min(int64(v67), int64(v68)))
 		v70 = uint64(lockstepRT.Max(int64(v69), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v70
@@ -913,178 +913,178 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x4)
-		v75 = v0 >> uint32(0x2)
+		v74 = v73 << 4
+		v75 = v0 >> 2
 		v76 = uint32(v75)
-		v77 = v75 >> uint32(0x20)
+		v77 = v75 >> 32
 		v78 = uint32(v77)
 		v79 = uint32(v24)
-		v80 = v24 >> uint32(0x20)
+		v80 = v24 >> 32
 		v81 = uint32(v80)
 		v82 = uint32(v10)
-		v83 = v10 >> uint32(0x20)
+		v83 = v10 >> 32
 		v84 = uint32(v83)
 		v85 = uint64(v76)
-		v86 = v85 * uint64(0xd2511f53)
+		v86 = v85 * 3528531795
 		v87 = uint64(v79)
-		v88 = v87 * uint64(0xcd9e8d57)
+		v88 = v87 * 3449720151
 		v89 = v78 ^ v82
-		v90 = v88 >> uint32(0x20)
+		v90 = v88 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v88)
 		v94 = v81 ^ v84
-		v95 = v86 >> uint32(0x20)
+		v95 = v86 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v86)
-		v99 = v82 + uint32(0x9e3779b9)
-		v100 = v84 + uint32(0xbb67ae85)
+		v99 = v82 + 2654435769
+		v100 = v84 + 3144134277
 		v101 = uint64(v92)
-		v102 = v101 * uint64(0xd2511f53)
+		v102 = v101 * 3528531795
 		v103 = uint64(v97)
-		v104 = v103 * uint64(0xcd9e8d57)
+		v104 = v103 * 3449720151
 		v105 = v93 ^ v99
-		v106 = v104 >> uint32(0x20)
+		v106 = v104 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v104)
 		v110 = v98 ^ v100
-		v111 = v102 >> uint32(0x20)
+		v111 = v102 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v102)
-		v115 = v82 + uint32(0x3c6ef372)
-		v116 = v84 + uint32(0x76cf5d0a)
+		v115 = v82 + 1013904242
+		v116 = v84 + 1993301258
 		v117 = uint64(v108)
-		v118 = v117 * uint64(0xd2511f53)
+		v118 = v117 * 3528531795
 		v119 = uint64(v113)
-		v120 = v119 * uint64(0xcd9e8d57)
+		v120 = v119 * 3449720151
 		v121 = v109 ^ v115
-		v122 = v120 >> uint32(0x20)
+		v122 = v120 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v120)
 		v126 = v114 ^ v116
-		v127 = v118 >> uint32(0x20)
+		v127 = v118 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v118)
-		v131 = v82 + uint32(0xdaa66d2b)
-		v132 = v84 + uint32(0x32370b8f)
+		v131 = v82 + 3668340011
+		v132 = v84 + 842468239
 		v133 = uint64(v124)
-		v134 = v133 * uint64(0xd2511f53)
+		v134 = v133 * 3528531795
 		v135 = uint64(v129)
-		v136 = v135 * uint64(0xcd9e8d57)
+		v136 = v135 * 3449720151
 		v137 = v125 ^ v131
-		v138 = v136 >> uint32(0x20)
+		v138 = v136 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v136)
 		v142 = v130 ^ v132
-		v143 = v134 >> uint32(0x20)
+		v143 = v134 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v134)
-		v147 = v82 + uint32(0x78dde6e4)
-		v148 = v84 + uint32(0xed9eba14)
+		v147 = v82 + 2027808484
+		v148 = v84 + 3986602516
 		v149 = uint64(v140)
-		v150 = v149 * uint64(0xd2511f53)
+		v150 = v149 * 3528531795
 		v151 = uint64(v145)
-		v152 = v151 * uint64(0xcd9e8d57)
+		v152 = v151 * 3449720151
 		v153 = v141 ^ v147
-		v154 = v152 >> uint32(0x20)
+		v154 = v152 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v152)
 		v158 = v146 ^ v148
-		v159 = v150 >> uint32(0x20)
+		v159 = v150 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v150)
-		v163 = v82 + uint32(0x1715609d)
-		v164 = v84 + uint32(0xa9066899)
+		v163 = v82 + 387276957
+		v164 = v84 + 2835769497
 		v165 = uint64(v156)
-		v166 = v165 * uint64(0xd2511f53)
+		v166 = v165 * 3528531795
 		v167 = uint64(v161)
-		v168 = v167 * uint64(0xcd9e8d57)
+		v168 = v167 * 3449720151
 		v169 = v157 ^ v163
-		v170 = v168 >> uint32(0x20)
+		v170 = v168 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v168)
 		v174 = v162 ^ v164
-		v175 = v166 >> uint32(0x20)
+		v175 = v166 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v166)
-		v179 = v82 + uint32(0xb54cda56)
-		v180 = v84 + uint32(0x646e171e)
+		v179 = v82 + 3041712726
+		v180 = v84 + 1684936478
 		v181 = uint64(v172)
-		v182 = v181 * uint64(0xd2511f53)
+		v182 = v181 * 3528531795
 		v183 = uint64(v177)
-		v184 = v183 * uint64(0xcd9e8d57)
+		v184 = v183 * 3449720151
 		v185 = v173 ^ v179
-		v186 = v184 >> uint32(0x20)
+		v186 = v184 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v184)
 		v190 = v178 ^ v180
-		v191 = v182 >> uint32(0x20)
+		v191 = v182 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v182)
-		v195 = v82 + uint32(0x5384540f)
-		v196 = v84 + uint32(0x1fd5c5a3)
+		v195 = v82 + 1401181199
+		v196 = v84 + 534103459
 		v197 = uint64(v188)
-		v198 = v197 * uint64(0xd2511f53)
+		v198 = v197 * 3528531795
 		v199 = uint64(v193)
-		v200 = v199 * uint64(0xcd9e8d57)
+		v200 = v199 * 3449720151
 		v201 = v189 ^ v195
-		v202 = v200 >> uint32(0x20)
+		v202 = v200 >> 32
 		v203 = uint32(v202)
 		v204 = v201 ^ v203
 		v205 = uint32(v200)
 		v206 = v194 ^ v196
-		v207 = v198 >> uint32(0x20)
+		v207 = v198 >> 32
 		v208 = uint32(v207)
 		v209 = v206 ^ v208
 		v210 = uint32(v198)
-		v211 = v82 + uint32(0xf1bbcdc8)
-		v212 = v84 + uint32(0xdb3d7428)
+		v211 = v82 + 4055616968
+		v212 = v84 + 3678237736
 		v213 = uint64(v204)
-		v214 = v213 * uint64(0xd2511f53)
+		v214 = v213 * 3528531795
 		v215 = uint64(v209)
-		v216 = v215 * uint64(0xcd9e8d57)
+		v216 = v215 * 3449720151
 		v217 = v205 ^ v211
-		v218 = v216 >> uint32(0x20)
+		v218 = v216 >> 32
 		v219 = uint32(v218)
 		v220 = v217 ^ v219
 		v221 = uint32(v216)
 		v222 = v210 ^ v212
-		v223 = v214 >> uint32(0x20)
+		v223 = v214 >> 32
 		v224 = uint32(v223)
 		v225 = v222 ^ v224
 		v226 = uint32(v214)
-		v227 = v82 + uint32(0x8ff34781)
-		v228 = v84 + uint32(0x96a522ad)
+		v227 = v82 + 2415085441
+		v228 = v84 + 2527404717
 		v229 = uint64(v220)
-		v230 = v229 * uint64(0xd2511f53)
+		v230 = v229 * 3528531795
 		v231 = uint64(v225)
-		v232 = v231 * uint64(0xcd9e8d57)
+		v232 = v231 * 3449720151
 		v233 = v221 ^ v227
-		v234 = v232 >> uint32(0x20)
+		v234 = v232 >> 32
 		v235 = uint32(v234)
 		v236 = v233 ^ v235
 		v237 = uint32(v232)
 		v238 = v226 ^ v228
-		v239 = v230 >> uint32(0x20)
+		v239 = v230 >> 32
 		v240 = uint32(v239)
 		v241 = v238 ^ v240
 		v242 = uint32(v230)
 		v243 = *(*uint32)(lockstepUnsafe.Add(m4, v74))
 		v244 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v74)+4))
-		v245 = v243 == uint32(0x2)
+		v245 = v243 == 2
 		if !v245 {
 			goto b24
 		}
@@ -1094,7 +1094,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v247 = v246
-		v248 = v247 * uint64(0x30)
+		v248 = v247 * 48
 		v249 = float32(v236)
 		v250 = float32(v249*float32(0x1p-32)) + float32(0x1p-33)
 		v251 = float32(v250 * float32(0x1p+01))
@@ -1122,23 +1122,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v273 = lockstepRT.FMA32(v272, v267, float32(0x1.555576p-05))
 		v274 = lockstepRT.FMA32(v273, v267, float32(-0x1.fffffep-02))
 		v275 = lockstepRT.FMA32(v274, v267, float32(0x1p+00))
-		v276 = v262 & uint32(0x1)
-		v277 = v276 == uint32(0x0)
+		v276 = v262 & 1
+		v277 = v276 == 0
 		if v278 = v275; v277 {
 			v278 = v271
 		}
 		if v279 = v271; v277 {
 			v279 = v275
 		}
-		v280 = v262 & uint32(0x2)
-		v281 = v280 == uint32(0x0)
+		v280 = v262 & 2
+		v281 = v280 == 0
 		v282 = lockstepMath.Float32frombits(0x0) - v278
 		if v283 = v282; v281 {
 			v283 = v278
 		}
-		v284 = v262 + uint32(0x1)
-		v285 = v284 & uint32(0x2)
-		v286 = v285 == uint32(0x0)
+		v284 = v262 + 1
+		v285 = v284 & 2
+		v286 = v285 == 0
 		v287 = lockstepMath.Float32frombits(0x0) - v279
 		if v288 = v287; v286 {
 			v288 = v279
@@ -1176,23 +1176,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v319 = lockstepRT.FMA32(v318, v313, float32(0x1.555576p-05))
 		v320 = lockstepRT.FMA32(v319, v313, float32(-0x1.fffffep-02))
 		v321 = lockstepRT.FMA32(v320, v313, float32(0x1p+00))
-		v322 = v308 & uint32(0x1)
-		v323 = v322 == uint32(0x0)
+		v322 = v308 & 1
+		v323 = v322 == 0
 		if v324 = v321; v323 {
 			v324 = v317
 		}
 		if v325 = v317; v323 {
 			v325 = v321
 		}
-		v326 = v308 & uint32(0x2)
-		v327 = v326 == uint32(0x0)
+		v326 = v308 & 2
+		v327 = v326 == 0
 		v328 = lockstepMath.Float32frombits(0x0) - v324
 		if v329 = v328; v327 {
 			v329 = v324
 		}
-		v330 = v308 + uint32(0x1)
-		v331 = v330 & uint32(0x2)
-		v332 = v331 == uint32(0x0)
+		v330 = v308 + 1
+		v331 = v330 & 2
+		v332 = v331 == 0
 		v333 = lockstepMath.Float32frombits(0x0) - v325
 		if v334 = v333; v332 {
 			v334 = v325
@@ -1212,127 +1212,127 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v347 = float32(v336 * v346)
 		v348 = float32(v338 * v346)
 		v349 = float32(v341 * v346)
-		v350 = v75 + uint64(0x1)
+		v350 = v75 + 1
 		v351 = uint32(v350)
-		v352 = v350 >> uint32(0x20)
+		v352 = v350 >> 32
 		v353 = uint32(v352)
 		v354 = uint64(v351)
-		v355 = v354 * uint64(0xd2511f53)
+		v355 = v354 * 3528531795
 		v356 = v353 ^ v82
 		v357 = v356 ^ v91
-		v358 = v355 >> uint32(0x20)
+		v358 = v355 >> 32
 		v359 = uint32(v358)
 		v360 = v94 ^ v359
 		v361 = uint32(v355)
 		v362 = uint64(v357)
-		v363 = v362 * uint64(0xd2511f53)
+		v363 = v362 * 3528531795
 		v364 = uint64(v360)
-		v365 = v364 * uint64(0xcd9e8d57)
-		v366 = v365 >> uint32(0x20)
+		v365 = v364 * 3449720151
+		v366 = v365 >> 32
 		v367 = uint32(v366)
 		v368 = v105 ^ v367
 		v369 = uint32(v365)
 		v370 = v361 ^ v100
-		v371 = v363 >> uint32(0x20)
+		v371 = v363 >> 32
 		v372 = uint32(v371)
 		v373 = v370 ^ v372
 		v374 = uint32(v363)
 		v375 = uint64(v368)
-		v376 = v375 * uint64(0xd2511f53)
+		v376 = v375 * 3528531795
 		v377 = uint64(v373)
-		v378 = v377 * uint64(0xcd9e8d57)
+		v378 = v377 * 3449720151
 		v379 = v369 ^ v115
-		v380 = v378 >> uint32(0x20)
+		v380 = v378 >> 32
 		v381 = uint32(v380)
 		v382 = v379 ^ v381
 		v383 = uint32(v378)
 		v384 = v374 ^ v116
-		v385 = v376 >> uint32(0x20)
+		v385 = v376 >> 32
 		v386 = uint32(v385)
 		v387 = v384 ^ v386
 		v388 = uint32(v376)
 		v389 = uint64(v382)
-		v390 = v389 * uint64(0xd2511f53)
+		v390 = v389 * 3528531795
 		v391 = uint64(v387)
-		v392 = v391 * uint64(0xcd9e8d57)
+		v392 = v391 * 3449720151
 		v393 = v383 ^ v131
-		v394 = v392 >> uint32(0x20)
+		v394 = v392 >> 32
 		v395 = uint32(v394)
 		v396 = v393 ^ v395
 		v397 = uint32(v392)
 		v398 = v388 ^ v132
-		v399 = v390 >> uint32(0x20)
+		v399 = v390 >> 32
 		v400 = uint32(v399)
 		v401 = v398 ^ v400
 		v402 = uint32(v390)
 		v403 = uint64(v396)
-		v404 = v403 * uint64(0xd2511f53)
+		v404 = v403 * 3528531795
 		v405 = uint64(v401)
-		v406 = v405 * uint64(0xcd9e8d57)
+		v406 = v405 * 3449720151
 		v407 = v397 ^ v147
-		v408 = v406 >> uint32(0x20)
+		v408 = v406 >> 32
 		v409 = uint32(v408)
 		v410 = v407 ^ v409
 		v411 = uint32(v406)
 		v412 = v402 ^ v148
-		v413 = v404 >> uint32(0x20)
+		v413 = v404 >> 32
 		v414 = uint32(v413)
 		v415 = v412 ^ v414
 		v416 = uint32(v404)
 		v417 = uint64(v410)
-		v418 = v417 * uint64(0xd2511f53)
+		v418 = v417 * 3528531795
 		v419 = uint64(v415)
-		v420 = v419 * uint64(0xcd9e8d57)
+		v420 = v419 * 3449720151
 		v421 = v411 ^ v163
-		v422 = v420 >> uint32(0x20)
+		v422 = v420 >> 32
 		v423 = uint32(v422)
 		v424 = v421 ^ v423
 		v425 = uint32(v420)
 		v426 = v416 ^ v164
-		v427 = v418 >> uint32(0x20)
+		v427 = v418 >> 32
 		v428 = uint32(v427)
 		v429 = v426 ^ v428
 		v430 = uint32(v418)
 		v431 = uint64(v424)
-		v432 = v431 * uint64(0xd2511f53)
+		v432 = v431 * 3528531795
 		v433 = uint64(v429)
-		v434 = v433 * uint64(0xcd9e8d57)
+		v434 = v433 * 3449720151
 		v435 = v425 ^ v179
-		v436 = v434 >> uint32(0x20)
+		v436 = v434 >> 32
 		v437 = uint32(v436)
 		v438 = v435 ^ v437
 		v439 = uint32(v434)
 		v440 = v430 ^ v180
-		v441 = v432 >> uint32(0x20)
+		v441 = v432 >> 32
 		v442 = uint32(v441)
 		v443 = v440 ^ v442
 		v444 = uint32(v432)
 		v445 = uint64(v438)
-		v446 = v445 * uint64(0xd2511f53)
+		v446 = v445 * 3528531795
 		v447 = uint64(v443)
-		v448 = v447 * uint64(0xcd9e8d57)
+		v448 = v447 * 3449720151
 		v449 = v439 ^ v195
-		v450 = v448 >> uint32(0x20)
+		v450 = v448 >> 32
 		v451 = uint32(v450)
 		v452 = v449 ^ v451
 		v453 = v444 ^ v196
-		v454 = v446 >> uint32(0x20)
+		v454 = v446 >> 32
 		v455 = uint32(v454)
 		v456 = v453 ^ v455
 		v457 = uint32(v446)
 		v458 = uint64(v452)
-		v459 = v458 * uint64(0xd2511f53)
+		v459 = v458 * 3528531795
 		v460 = uint64(v456)
-		v461 = v460 * uint64(0xcd9e8d57)
+		v461 = v460 * 3449720151
 		v462 = uint32(v461)
 		v463 = v457 ^ v212
-		v464 = v459 >> uint32(0x20)
+		v464 = v459 >> 32
 		v465 = uint32(v464)
 		v466 = v463 ^ v465
 		v467 = uint64(v466)
-		v468 = v467 * uint64(0xcd9e8d57)
+		v468 = v467 * 3449720151
 		v469 = v462 ^ v227
-		v470 = v468 >> uint32(0x20)
+		v470 = v468 >> 32
 		v471 = uint32(v470)
 		v472 = v469 ^ v471
 		v473 = uint32(v468)
@@ -1380,15 +1380,15 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v503 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+28))
 		v504 = float32(v491 * v503)
 		v505 = float32(v504 / v502)
-		v506 = v492 == uint32(0x1)
+		v506 = v492 == 1
 		if v507 = v472; v506 {
 			v507 = v473
 		}
 		v508 = float32(v507)
 		v509 = float32(v508*float32(0x1p-32)) + float32(0x1p-33)
 		v510 = lockstepMath.Float32bits(v509)
-		v511 = v510 + uint32(0xc0d55555)
-		v512 = v511 & uint32(0xff800000)
+		v511 = v510 + 3235206485
+		v512 = v511 & 4286578688
 		v513 = v510 - v512
 		v514 = lockstepMath.Float32frombits(v513)
 		v515 = v514 - float32(0x1p+00)
@@ -1437,7 +1437,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = uint32(0x0), v534, v500, v535, v536, v537, v538, v252, uint32(0x0), v539, v540, v541, v486, uint32(0x2), uint32(0x2)
 		goto b114
 	b24:
-		v542 = v243 == uint32(0x1)
+		v542 = v243 == 1
 		if !v542 {
 			goto b53
 		}
@@ -1447,7 +1447,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v544 = v543
-		v545 = v544 * uint64(0x50)
+		v545 = v544 * 80
 		v546 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v545)+44))
 		v547 = uint64(v546)
 		v548 = uint64(v19)
@@ -1458,7 +1458,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		v553 = v549 << uint32(0x2)
+		v553 = v549 << 2
 		v554 = v17 - v549
 		v555 = v554 < v548
 		v556 = !v555
@@ -1466,7 +1466,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		v558 = v19 + uint32(0xffffffff)
+		v558 = v19 + 4294967295
 		v559 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+48))
 		v560 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+52))
 		v561 = *(*float32)(lockstepUnsafe.Add(m6, int64(v545)+56))
@@ -1507,13 +1507,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v588 = lockstepRT.Min(v587, v558)
 		v589 = float32(0x1p+00) - v586
 		v590 = uint64(v588)
-		v591 = v590 << uint32(0x2)
+		v591 = v590 << 2
 		v592 = v553 + v591
 		v593 = *(*float32)(lockstepUnsafe.Add(m9, v592))
-		v594 = v588 + uint32(0x1)
+		v594 = v588 + 1
 		v595 = lockstepRT.Min(v594, v558)
 		v596 = uint64(v595)
-		v597 = v596 << uint32(0x2)
+		v597 = v596 << 2
 		v598 = v553 + v597
 		v599 = *(*float32)(lockstepUnsafe.Add(m9, v598))
 		v600 = float32(v586 * v599)
@@ -1533,140 +1533,140 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v610 = float32(v568)
 		v611 = float32(v610*float32(0x1p-32)) + float32(0x1p-33)
-		v612 = v571 + uint64(0x1)
+		v612 = v571 + 1
 		v613 = uint32(v612)
-		v614 = v612 >> uint32(0x20)
+		v614 = v612 >> 32
 		v615 = uint32(v614)
 		v616 = uint64(v613)
-		v617 = v616 * uint64(0xd2511f53)
+		v617 = v616 * 3528531795
 		v618 = v615 ^ v82
 		v619 = v618 ^ v91
-		v620 = v617 >> uint32(0x20)
+		v620 = v617 >> 32
 		v621 = uint32(v620)
 		v622 = v94 ^ v621
 		v623 = uint32(v617)
 		v624 = uint64(v619)
-		v625 = v624 * uint64(0xd2511f53)
+		v625 = v624 * 3528531795
 		v626 = uint64(v622)
-		v627 = v626 * uint64(0xcd9e8d57)
-		v628 = v627 >> uint32(0x20)
+		v627 = v626 * 3449720151
+		v628 = v627 >> 32
 		v629 = uint32(v628)
 		v630 = v105 ^ v629
 		v631 = uint32(v627)
 		v632 = v623 ^ v100
-		v633 = v625 >> uint32(0x20)
+		v633 = v625 >> 32
 		v634 = uint32(v633)
 		v635 = v632 ^ v634
 		v636 = uint32(v625)
 		v637 = uint64(v630)
-		v638 = v637 * uint64(0xd2511f53)
+		v638 = v637 * 3528531795
 		v639 = uint64(v635)
-		v640 = v639 * uint64(0xcd9e8d57)
+		v640 = v639 * 3449720151
 		v641 = v631 ^ v115
-		v642 = v640 >> uint32(0x20)
+		v642 = v640 >> 32
 		v643 = uint32(v642)
 		v644 = v641 ^ v643
 		v645 = uint32(v640)
 		v646 = v636 ^ v116
-		v647 = v638 >> uint32(0x20)
+		v647 = v638 >> 32
 		v648 = uint32(v647)
 		v649 = v646 ^ v648
 		v650 = uint32(v638)
 		v651 = uint64(v644)
-		v652 = v651 * uint64(0xd2511f53)
+		v652 = v651 * 3528531795
 		v653 = uint64(v649)
-		v654 = v653 * uint64(0xcd9e8d57)
+		v654 = v653 * 3449720151
 		v655 = v645 ^ v131
-		v656 = v654 >> uint32(0x20)
+		v656 = v654 >> 32
 		v657 = uint32(v656)
 		v658 = v655 ^ v657
 		v659 = uint32(v654)
 		v660 = v650 ^ v132
-		v661 = v652 >> uint32(0x20)
+		v661 = v652 >> 32
 		v662 = uint32(v661)
 		v663 = v660 ^ v662
 		v664 = uint32(v652)
 		v665 = uint64(v658)
-		v666 = v665 * uint64(0xd2511f53)
+		v666 = v665 * 3528531795
 		v667 = uint64(v663)
-		v668 = v667 * uint64(0xcd9e8d57)
+		v668 = v667 * 3449720151
 		v669 = v659 ^ v147
-		v670 = v668 >> uint32(0x20)
+		v670 = v668 >> 32
 		v671 = uint32(v670)
 		v672 = v669 ^ v671
 		v673 = uint32(v668)
 		v674 = v664 ^ v148
-		v675 = v666 >> uint32(0x20)
+		v675 = v666 >> 32
 		v676 = uint32(v675)
 		v677 = v674 ^ v676
 		v678 = uint32(v666)
 		v679 = uint64(v672)
-		v680 = v679 * uint64(0xd2511f53)
+		v680 = v679 * 3528531795
 		v681 = uint64(v677)
-		v682 = v681 * uint64(0xcd9e8d57)
+		v682 = v681 * 3449720151
 		v683 = v673 ^ v163
-		v684 = v682 >> uint32(0x20)
+		v684 = v682 >> 32
 		v685 = uint32(v684)
 		v686 = v683 ^ v685
 		v687 = uint32(v682)
 		v688 = v678 ^ v164
-		v689 = v680 >> uint32(0x20)
+		v689 = v680 >> 32
 		v690 = uint32(v689)
 		v691 = v688 ^ v690
 		v692 = uint32(v680)
 		v693 = uint64(v686)
-		v694 = v693 * uint64(0xd2511f53)
+		v694 = v693 * 3528531795
 		v695 = uint64(v691)
-		v696 = v695 * uint64(0xcd9e8d57)
+		v696 = v695 * 3449720151
 		v697 = v687 ^ v179
-		v698 = v696 >> uint32(0x20)
+		v698 = v696 >> 32
 		v699 = uint32(v698)
 		v700 = v697 ^ v699
 		v701 = uint32(v696)
 		v702 = v692 ^ v180
-		v703 = v694 >> uint32(0x20)
+		v703 = v694 >> 32
 		v704 = uint32(v703)
 		v705 = v702 ^ v704
 		v706 = uint32(v694)
 		v707 = uint64(v700)
-		v708 = v707 * uint64(0xd2511f53)
+		v708 = v707 * 3528531795
 		v709 = uint64(v705)
-		v710 = v709 * uint64(0xcd9e8d57)
+		v710 = v709 * 3449720151
 		v711 = v701 ^ v195
-		v712 = v710 >> uint32(0x20)
+		v712 = v710 >> 32
 		v713 = uint32(v712)
 		v714 = v711 ^ v713
 		v715 = uint32(v710)
 		v716 = v706 ^ v196
-		v717 = v708 >> uint32(0x20)
+		v717 = v708 >> 32
 		v718 = uint32(v717)
 		v719 = v716 ^ v718
 		v720 = uint32(v708)
 		v721 = uint64(v714)
-		v722 = v721 * uint64(0xd2511f53)
+		v722 = v721 * 3528531795
 		v723 = uint64(v719)
-		v724 = v723 * uint64(0xcd9e8d57)
+		v724 = v723 * 3449720151
 		v725 = v715 ^ v211
-		v726 = v724 >> uint32(0x20)
+		v726 = v724 >> 32
 		v727 = uint32(v726)
 		v728 = v725 ^ v727
 		v729 = uint32(v724)
 		v730 = v720 ^ v212
-		v731 = v722 >> uint32(0x20)
+		v731 = v722 >> 32
 		v732 = uint32(v731)
 		v733 = v730 ^ v732
 		v734 = uint32(v722)
 		v735 = uint64(v728)
-		v736 = v735 * uint64(0xd2511f53)
+		v736 = v735 * 3528531795
 		v737 = uint64(v733)
-		v738 = v737 * uint64(0xcd9e8d57)
+		v738 = v737 * 3449720151
 		v739 = v729 ^ v227
-		v740 = v738 >> uint32(0x20)
+		v740 = v738 >> 32
 		v741 = uint32(v740)
 		v742 = v739 ^ v741
 		v743 = uint32(v738)
 		v744 = v734 ^ v228
-		v745 = v736 >> uint32(0x20)
+		v745 = v736 >> 32
 		v746 = uint32(v745)
 		v747 = v744 ^ v746
 		v748 = uint32(v736)
@@ -1694,13 +1694,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v761 = lockstepRT.Min(v760, v558)
 		v762 = float32(0x1p+00) - v759
 		v763 = uint64(v761)
-		v764 = v763 << uint32(0x2)
+		v764 = v763 << 2
 		v765 = v553 + v764
 		v766 = *(*float32)(lockstepUnsafe.Add(m9, v765))
-		v767 = v761 + uint32(0x1)
+		v767 = v761 + 1
 		v768 = lockstepRT.Min(v767, v558)
 		v769 = uint64(v768)
-		v770 = v769 << uint32(0x2)
+		v770 = v769 << 2
 		v771 = v553 + v770
 		v772 = *(*float32)(lockstepUnsafe.Add(m9, v771))
 		v773 = float32(v759 * v772)
@@ -1718,7 +1718,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !v782 {
 			goto b37
 		}
-		v783 = v566 + uint64(0x2)
+		v783 = v566 + 2
 		v784 = int64(v783) < int64(100)
 		if !v784 {
 			goto b36
@@ -1746,11 +1746,11 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v798, v799, v800, v801, v802, v803, v804, v805, v806 = v789, v790, v791, v792, v793, v794, v795, v796, v797
 	b40:
 		v807 = float32(lockstepMath.Sqrt(float64(v798)))
-		v808 = v799 == uint32(0x2)
+		v808 = v799 == 2
 		if v809 = v801; v808 {
 			v809 = v800
 		}
-		v810 = v799 + uint32(0x1)
+		v810 = v799 + 1
 		v811 = float32(v809)
 		v812 = float32(v811*float32(0x1p-32)) + float32(0x1p-33)
 		v813 = float32(v812 * float32(0x1.921fb6p+02))
@@ -1770,23 +1770,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v827 = lockstepRT.FMA32(v826, v821, float32(0x1.555576p-05))
 		v828 = lockstepRT.FMA32(v827, v821, float32(-0x1.fffffep-02))
 		v829 = lockstepRT.FMA32(v828, v821, float32(0x1p+00))
-		v830 = v816 & uint32(0x1)
-		v831 = v830 == uint32(0x0)
+		v830 = v816 & 1
+		v831 = v830 == 0
 		if v832 = v829; v831 {
 			v832 = v825
 		}
 		if v833 = v825; v831 {
 			v833 = v829
 		}
-		v834 = v816 & uint32(0x2)
-		v835 = v834 == uint32(0x0)
+		v834 = v816 & 2
+		v835 = v834 == 0
 		v836 = lockstepMath.Float32frombits(0x0) - v832
 		if v837 = v836; v835 {
 			v837 = v832
 		}
-		v838 = v816 + uint32(0x1)
-		v839 = v838 & uint32(0x2)
-		v840 = v839 == uint32(0x0)
+		v838 = v816 + 1
+		v839 = v838 & 2
+		v840 = v839 == 0
 		v841 = lockstepMath.Float32frombits(0x0) - v833
 		if v842 = v841; v840 {
 			v842 = v833
@@ -1797,150 +1797,150 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v846 = lockstepRT.Max(v843, v844)
 		v847, v848, v849, v850, v851, v852 = v802, v803, v801, v800, v810, v804
 	b41:
-		v853 = v851 == uint32(0x3)
+		v853 = v851 == 3
 		if v854 = v847; v853 {
 			v854 = v848
 		}
-		v855 = v851 + uint32(0x1)
-		v856 = v855 & uint32(0x3)
-		v857 = v856 == uint32(0x0)
+		v855 = v851 + 1
+		v856 = v855 & 3
+		v857 = v856 == 0
 		if !v857 {
 			goto b43
 		}
-		v858 = v852 + uint64(0x1)
+		v858 = v852 + 1
 		v859 = uint32(v858)
-		v860 = v858 >> uint32(0x20)
+		v860 = v858 >> 32
 		v861 = uint32(v860)
 		v862 = uint64(v859)
-		v863 = v862 * uint64(0xd2511f53)
+		v863 = v862 * 3528531795
 		v864 = v861 ^ v82
 		v865 = v864 ^ v91
-		v866 = v863 >> uint32(0x20)
+		v866 = v863 >> 32
 		v867 = uint32(v866)
 		v868 = v94 ^ v867
 		v869 = uint32(v863)
 		v870 = uint64(v865)
-		v871 = v870 * uint64(0xd2511f53)
+		v871 = v870 * 3528531795
 		v872 = uint64(v868)
-		v873 = v872 * uint64(0xcd9e8d57)
-		v874 = v873 >> uint32(0x20)
+		v873 = v872 * 3449720151
+		v874 = v873 >> 32
 		v875 = uint32(v874)
 		v876 = v105 ^ v875
 		v877 = uint32(v873)
 		v878 = v869 ^ v100
-		v879 = v871 >> uint32(0x20)
+		v879 = v871 >> 32
 		v880 = uint32(v879)
 		v881 = v878 ^ v880
 		v882 = uint32(v871)
 		v883 = uint64(v876)
-		v884 = v883 * uint64(0xd2511f53)
+		v884 = v883 * 3528531795
 		v885 = uint64(v881)
-		v886 = v885 * uint64(0xcd9e8d57)
+		v886 = v885 * 3449720151
 		v887 = v877 ^ v115
-		v888 = v886 >> uint32(0x20)
+		v888 = v886 >> 32
 		v889 = uint32(v888)
 		v890 = v887 ^ v889
 		v891 = uint32(v886)
 		v892 = v882 ^ v116
-		v893 = v884 >> uint32(0x20)
+		v893 = v884 >> 32
 		v894 = uint32(v893)
 		v895 = v892 ^ v894
 		v896 = uint32(v884)
 		v897 = uint64(v890)
-		v898 = v897 * uint64(0xd2511f53)
+		v898 = v897 * 3528531795
 		v899 = uint64(v895)
-		v900 = v899 * uint64(0xcd9e8d57)
+		v900 = v899 * 3449720151
 		v901 = v891 ^ v131
-		v902 = v900 >> uint32(0x20)
+		v902 = v900 >> 32
 		v903 = uint32(v902)
 		v904 = v901 ^ v903
 		v905 = uint32(v900)
 		v906 = v896 ^ v132
-		v907 = v898 >> uint32(0x20)
+		v907 = v898 >> 32
 		v908 = uint32(v907)
 		v909 = v906 ^ v908
 		v910 = uint32(v898)
 		v911 = uint64(v904)
-		v912 = v911 * uint64(0xd2511f53)
+		v912 = v911 * 3528531795
 		v913 = uint64(v909)
-		v914 = v913 * uint64(0xcd9e8d57)
+		v914 = v913 * 3449720151
 		v915 = v905 ^ v147
-		v916 = v914 >> uint32(0x20)
+		v916 = v914 >> 32
 		v917 = uint32(v916)
 		v918 = v915 ^ v917
 		v919 = uint32(v914)
 		v920 = v910 ^ v148
-		v921 = v912 >> uint32(0x20)
+		v921 = v912 >> 32
 		v922 = uint32(v921)
 		v923 = v920 ^ v922
 		v924 = uint32(v912)
 		v925 = uint64(v918)
-		v926 = v925 * uint64(0xd2511f53)
+		v926 = v925 * 3528531795
 		v927 = uint64(v923)
-		v928 = v927 * uint64(0xcd9e8d57)
+		v928 = v927 * 3449720151
 		v929 = v919 ^ v163
-		v930 = v928 >> uint32(0x20)
+		v930 = v928 >> 32
 		v931 = uint32(v930)
 		v932 = v929 ^ v931
 		v933 = uint32(v928)
 		v934 = v924 ^ v164
-		v935 = v926 >> uint32(0x20)
+		v935 = v926 >> 32
 		v936 = uint32(v935)
 		v937 = v934 ^ v936
 		v938 = uint32(v926)
 		v939 = uint64(v932)
-		v940 = v939 * uint64(0xd2511f53)
+		v940 = v939 * 3528531795
 		v941 = uint64(v937)
-		v942 = v941 * uint64(0xcd9e8d57)
+		v942 = v941 * 3449720151
 		v943 = v933 ^ v179
-		v944 = v942 >> uint32(0x20)
+		v944 = v942 >> 32
 		v945 = uint32(v944)
 		v946 = v943 ^ v945
 		v947 = uint32(v942)
 		v948 = v938 ^ v180
-		v949 = v940 >> uint32(0x20)
+		v949 = v940 >> 32
 		v950 = uint32(v949)
 		v951 = v948 ^ v950
 		v952 = uint32(v940)
 		v953 = uint64(v946)
-		v954 = v953 * uint64(0xd2511f53)
+		v954 = v953 * 3528531795
 		v955 = uint64(v951)
-		v956 = v955 * uint64(0xcd9e8d57)
+		v956 = v955 * 3449720151
 		v957 = v947 ^ v195
-		v958 = v956 >> uint32(0x20)
+		v958 = v956 >> 32
 		v959 = uint32(v958)
 		v960 = v957 ^ v959
 		v961 = uint32(v956)
 		v962 = v952 ^ v196
-		v963 = v954 >> uint32(0x20)
+		v963 = v954 >> 32
 		v964 = uint32(v963)
 		v965 = v962 ^ v964
 		v966 = uint32(v954)
 		v967 = uint64(v960)
-		v968 = v967 * uint64(0xd2511f53)
+		v968 = v967 * 3528531795
 		v969 = uint64(v965)
-		v970 = v969 * uint64(0xcd9e8d57)
+		v970 = v969 * 3449720151
 		v971 = v961 ^ v211
-		v972 = v970 >> uint32(0x20)
+		v972 = v970 >> 32
 		v973 = uint32(v972)
 		v974 = v971 ^ v973
 		v975 = uint32(v970)
 		v976 = v966 ^ v212
-		v977 = v968 >> uint32(0x20)
+		v977 = v968 >> 32
 		v978 = uint32(v977)
 		v979 = v976 ^ v978
 		v980 = uint32(v968)
 		v981 = uint64(v974)
-		v982 = v981 * uint64(0xd2511f53)
+		v982 = v981 * 3528531795
 		v983 = uint64(v979)
-		v984 = v983 * uint64(0xcd9e8d57)
+		v984 = v983 * 3449720151
 		v985 = v975 ^ v227
-		v986 = v984 >> uint32(0x20)
+		v986 = v984 >> 32
 		v987 = uint32(v986)
 		v988 = v985 ^ v987
 		v989 = uint32(v984)
 		v990 = v980 ^ v228
-		v991 = v982 >> uint32(0x20)
+		v991 = v982 >> 32
 		v992 = uint32(v991)
 		v993 = v990 ^ v992
 		v994 = uint32(v982)
@@ -1951,11 +1951,11 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b44:
 		v1000 = float32(v854)
 		v1001 = float32(v1000*float32(0x1p-32)) + float32(0x1p-33)
-		v1002 = v856 == uint32(0x2)
+		v1002 = v856 == 2
 		if v1003 = v995; v1002 {
 			v1003 = v996
 		}
-		v1004 = v856 + uint32(0x1)
+		v1004 = v856 + 1
 		v1005 = float32(v1003)
 		v1006 = float32(v1005*float32(0x1p-32)) + float32(0x1p-33)
 		v1007 = -v1001
@@ -2033,13 +2033,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1060 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1061 = lockstepMath.Float32bits(v1060)
-		v1062 = v1061 ^ uint32(0x80000000)
+		v1062 = v1061 ^ 2147483648
 		v1063 = lockstepMath.Float32frombits(v1062)
 		if v1064 = v805; lockstepMath.IsNaN(float64(v1064)) {
 			v1064 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1065 = lockstepMath.Float32bits(v1064)
-		v1066 = v1065 ^ uint32(0x80000000)
+		v1066 = v1065 ^ 2147483648
 		v1067 = lockstepMath.Float32frombits(v1066)
 		if v1068 = v1038; lockstepMath.IsNaN(float64(v1068)) {
 			v1068 = lockstepMath.Float32frombits(0x7fffffff)
@@ -2061,7 +2061,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1077 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1078 = lockstepMath.Float32bits(v1077)
-		v1079 = v1078 ^ uint32(0x80000000)
+		v1079 = v1078 ^ 2147483648
 		v1080 = lockstepMath.Float32frombits(v1079)
 		v1081 = float32(v1040 * v1075)
 		v1082 = lockstepRT.FMA32(v1013, v1076, v1081)
@@ -2095,7 +2095,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1099 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1100 = lockstepMath.Float32bits(v1099)
-		v1101 = v1100 ^ uint32(0x80000000)
+		v1101 = v1100 ^ 2147483648
 		v1102 = lockstepMath.Float32frombits(v1101)
 		if v1103 = v1075; lockstepMath.IsNaN(float64(v1103)) {
 			v1103 = lockstepMath.Float32frombits(0x7fffffff)
@@ -2132,7 +2132,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = uint32(0x0), v1110, v1026, v1111, v1112, v1072, v1113, v1074, uint32(0x0), v1107, v1114, v1109, v1115, uint32(0x1), uint32(0x1)
 		goto b114
 	b53:
-		v1116 = v243 == uint32(0x0)
+		v1116 = v243 == 0
 		if !v1116 {
 			goto b113
 		}
@@ -2142,9 +2142,9 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1118 = v1117
-		v1119 = v1118 * uint64(0x44)
+		v1119 = v1118 * 68
 		v1120 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1119)+64))
-		v1121 = v1120 == uint32(0x1)
+		v1121 = v1120 == 1
 		if !v1121 {
 			goto b65
 		}
@@ -2182,80 +2182,80 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1146 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1147 = lockstepMath.Float32bits(v1146)
-		v1148 = v1147 & uint32(0x7f800000)
-		v1149 = v1148 == uint32(0x7f800000)
+		v1148 = v1147 & 2139095040
+		v1149 = v1148 == 2139095040
 		if !v1149 {
 			goto b59
 		}
 		v1221, v1222 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b60
 	b59:
-		v1150 = v1147 & uint32(0x7fffff)
-		v1151 = v1150 | uint32(0x800000)
+		v1150 = v1147 & 8388607
+		v1151 = v1150 | 8388608
 		v1152 = uint64(v1151)
 		v1153, _ = lockstepBits.Mul64(v1152, uint64(0xdb6295993c439041))
-		v1154 = v1152 * uint64(0xdb6295993c439041)
-		v1155 = v1154 ^ uint64(0xffffffffffffffff)
+		v1154 = v1152 * 15808362127397457985
+		v1155 = v1154 ^ 18446744073709551615
 		v1156 = v1154 & v1155
-		v1157 = v1156 >> uint32(0x3f)
+		v1157 = v1156 >> 63
 		v1158 = v1153 + v1157
 		v1159, _ = lockstepBits.Mul64(v1152, uint64(0xfc2757d1f534ddc0))
-		v1160 = v1152 * uint64(0xfc2757d1f534ddc0)
+		v1160 = v1152 * 18169587780923219392
 		v1161 = v1158 + v1160
 		v1162 = v1158 & v1160
 		v1163 = v1158 | v1160
-		v1164 = v1161 ^ uint64(0xffffffffffffffff)
+		v1164 = v1161 ^ 18446744073709551615
 		v1165 = v1163 & v1164
 		v1166 = v1162 | v1165
-		v1167 = v1166 >> uint32(0x3f)
+		v1167 = v1166 >> 63
 		v1168 = v1159 + v1167
 		v1169, _ = lockstepBits.Mul64(v1152, uint64(0xa2f9836e4e441529))
-		v1170 = v1152 * uint64(0xa2f9836e4e441529)
+		v1170 = v1152 * 11743562013128004905
 		v1171 = v1168 + v1170
 		v1172 = v1168 & v1170
 		v1173 = v1168 | v1170
-		v1174 = v1171 ^ uint64(0xffffffffffffffff)
+		v1174 = v1171 ^ 18446744073709551615
 		v1175 = v1173 & v1174
 		v1176 = v1172 | v1175
-		v1177 = v1176 >> uint32(0x3f)
+		v1177 = v1176 >> 63
 		v1178 = v1169 + v1177
-		v1179 = v1147 >> uint32(0x17)
-		v1180 = v1179 & uint32(0xff)
+		v1179 = v1147 >> 23
+		v1180 = v1179 & 255
 		v1181 = uint32(0x118) - v1180
-		v1182 = v1181 >> uint32(0x6)
+		v1182 = v1181 >> 6
 		v1183 = lockstepRT.Min(v1182, uint32(0x2))
-		v1184 = v1183 == uint32(0x1)
+		v1184 = v1183 == 1
 		if v1185 = v1154; v1184 {
 			v1185 = v1161
 		}
-		v1186 = v1183 == uint32(0x2)
+		v1186 = v1183 == 2
 		if v1187 = v1185; v1186 {
 			v1187 = v1171
 		}
-		v1188 = v1181 & uint32(0x3f)
+		v1188 = v1181 & 63
 		v1189 = v1187 >> v1188
-		v1190 = v1183 + uint32(0x1)
-		v1191 = v1190 == uint32(0x2)
+		v1190 = v1183 + 1
+		v1191 = v1190 == 2
 		if v1192 = v1161; v1191 {
 			v1192 = v1171
 		}
-		v1193 = v1190 == uint32(0x3)
+		v1193 = v1190 == 3
 		if v1194 = v1192; v1193 {
 			v1194 = v1178
 		}
 		v1195 = uint32(0x40) - v1188
 		v1196 = v1194 << v1195
 		v1197 = v1189 | v1196
-		v1198 = v1197 >> uint32(0x3e)
+		v1198 = v1197 >> 62
 		v1199 = uint32(v1198)
-		v1200 = v1197 << uint32(0x2)
-		v1201 = v1147 & uint32(0x80000000)
-		v1202 = v1201 == uint32(0x0)
+		v1200 = v1197 << 2
+		v1201 = v1147 & 2147483648
+		v1202 = v1201 == 0
 		v1203 = !v1202
-		v1204 = v1200 >> uint32(0x3f)
-		v1205 = v1204 == uint64(0x1)
-		v1206 = v1199 + uint32(0x1)
-		v1207 = v1200 ^ uint64(0xffffffffffffffff)
+		v1204 = v1200 >> 63
+		v1205 = v1204 == 1
+		v1206 = v1199 + 1
+		v1207 = v1200 ^ 18446744073709551615
 		if v1208 = v1199; v1205 {
 			v1208 = v1206
 		}
@@ -2290,23 +2290,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1231 = lockstepRT.FMA32(v1230, v1225, float32(0x1.555576p-05))
 		v1232 = lockstepRT.FMA32(v1231, v1225, float32(-0x1.fffffep-02))
 		v1233 = lockstepRT.FMA32(v1232, v1225, float32(0x1p+00))
-		v1234 = v1224 & uint32(0x1)
-		v1235 = v1234 == uint32(0x0)
+		v1234 = v1224 & 1
+		v1235 = v1234 == 0
 		if v1236 = v1233; v1235 {
 			v1236 = v1229
 		}
 		if v1237 = v1229; v1235 {
 			v1237 = v1233
 		}
-		v1238 = v1224 & uint32(0x2)
-		v1239 = v1238 == uint32(0x0)
+		v1238 = v1224 & 2
+		v1239 = v1238 == 0
 		v1240 = lockstepMath.Float32frombits(0x0) - v1236
 		if v1241 = v1240; v1239 {
 			v1241 = v1236
 		}
-		v1242 = v1224 + uint32(0x1)
-		v1243 = v1242 & uint32(0x2)
-		v1244 = v1243 == uint32(0x0)
+		v1242 = v1224 + 1
+		v1243 = v1242 & 2
+		v1244 = v1243 == 0
 		v1245 = lockstepMath.Float32frombits(0x0) - v1237
 		if v1246 = v1245; v1244 {
 			v1246 = v1237
@@ -2365,7 +2365,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1288 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1289 = lockstepMath.Float32bits(v1288)
-		v1290 = v1289 ^ uint32(0x80000000)
+		v1290 = v1289 ^ 2147483648
 		v1291 = lockstepMath.Float32frombits(v1290)
 		if v1292 = v1241; lockstepMath.IsNaN(float64(v1292)) {
 			v1292 = lockstepMath.Float32frombits(0x7fffffff)
@@ -2373,7 +2373,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1280, v1282, v1284, v1285, v1286, v1287, v1292, v1291
 		goto b106
 	b65:
-		v1293 = v1120 == uint32(0x2)
+		v1293 = v1120 == 2
 		if !v1293 {
 			goto b70
 		}
@@ -2436,7 +2436,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1333, v1335, v1337, v1338, v1339, v1340, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b70:
-		v1341 = v1120 == uint32(0x3)
+		v1341 = v1120 == 3
 		if !v1341 {
 			goto b75
 		}
@@ -2487,7 +2487,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1371, v1373, v1375, v1376, v1377, v1378, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b75:
-		v1379 = v1120 == uint32(0x4)
+		v1379 = v1120 == 4
 		if !v1379 {
 			goto b83
 		}
@@ -2520,80 +2520,80 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1399 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1400 = lockstepMath.Float32bits(v1399)
-		v1401 = v1400 & uint32(0x7f800000)
-		v1402 = v1401 == uint32(0x7f800000)
+		v1401 = v1400 & 2139095040
+		v1402 = v1401 == 2139095040
 		if !v1402 {
 			goto b80
 		}
 		v1474, v1475 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b81
 	b80:
-		v1403 = v1400 & uint32(0x7fffff)
-		v1404 = v1403 | uint32(0x800000)
+		v1403 = v1400 & 8388607
+		v1404 = v1403 | 8388608
 		v1405 = uint64(v1404)
 		v1406, _ = lockstepBits.Mul64(v1405, uint64(0xdb6295993c439041))
-		v1407 = v1405 * uint64(0xdb6295993c439041)
-		v1408 = v1407 ^ uint64(0xffffffffffffffff)
+		v1407 = v1405 * 15808362127397457985
+		v1408 = v1407 ^ 18446744073709551615
 		v1409 = v1407 & v1408
-		v1410 = v1409 >> uint32(0x3f)
+		v1410 = v1409 >> 63
 		v1411 = v1406 + v1410
 		v1412, _ = lockstepBits.Mul64(v1405, uint64(0xfc2757d1f534ddc0))
-		v1413 = v1405 * uint64(0xfc2757d1f534ddc0)
+		v1413 = v1405 * 18169587780923219392
 		v1414 = v1411 + v1413
 		v1415 = v1411 & v1413
 		v1416 = v1411 | v1413
-		v1417 = v1414 ^ uint64(0xffffffffffffffff)
+		v1417 = v1414 ^ 18446744073709551615
 		v1418 = v1416 & v1417
 		v1419 = v1415 | v1418
-		v1420 = v1419 >> uint32(0x3f)
+		v1420 = v1419 >> 63
 		v1421 = v1412 + v1420
 		v1422, _ = lockstepBits.Mul64(v1405, uint64(0xa2f9836e4e441529))
-		v1423 = v1405 * uint64(0xa2f9836e4e441529)
+		v1423 = v1405 * 11743562013128004905
 		v1424 = v1421 + v1423
 		v1425 = v1421 & v1423
 		v1426 = v1421 | v1423
-		v1427 = v1424 ^ uint64(0xffffffffffffffff)
+		v1427 = v1424 ^ 18446744073709551615
 		v1428 = v1426 & v1427
 		v1429 = v1425 | v1428
-		v1430 = v1429 >> uint32(0x3f)
+		v1430 = v1429 >> 63
 		v1431 = v1422 + v1430
-		v1432 = v1400 >> uint32(0x17)
-		v1433 = v1432 & uint32(0xff)
+		v1432 = v1400 >> 23
+		v1433 = v1432 & 255
 		v1434 = uint32(0x118) - v1433
-		v1435 = v1434 >> uint32(0x6)
+		v1435 = v1434 >> 6
 		v1436 = lockstepRT.Min(v1435, uint32(0x2))
-		v1437 = v1436 == uint32(0x1)
+		v1437 = v1436 == 1
 		if v1438 = v1407; v1437 {
 			v1438 = v1414
 		}
-		v1439 = v1436 == uint32(0x2)
+		v1439 = v1436 == 2
 		if v1440 = v1438; v1439 {
 			v1440 = v1424
 		}
-		v1441 = v1434 & uint32(0x3f)
+		v1441 = v1434 & 63
 		v1442 = v1440 >> v1441
-		v1443 = v1436 + uint32(0x1)
-		v1444 = v1443 == uint32(0x2)
+		v1443 = v1436 + 1
+		v1444 = v1443 == 2
 		if v1445 = v1414; v1444 {
 			v1445 = v1424
 		}
-		v1446 = v1443 == uint32(0x3)
+		v1446 = v1443 == 3
 		if v1447 = v1445; v1446 {
 			v1447 = v1431
 		}
 		v1448 = uint32(0x40) - v1441
 		v1449 = v1447 << v1448
 		v1450 = v1442 | v1449
-		v1451 = v1450 >> uint32(0x3e)
+		v1451 = v1450 >> 62
 		v1452 = uint32(v1451)
-		v1453 = v1450 << uint32(0x2)
-		v1454 = v1400 & uint32(0x80000000)
-		v1455 = v1454 == uint32(0x0)
+		v1453 = v1450 << 2
+		v1454 = v1400 & 2147483648
+		v1455 = v1454 == 0
 		v1456 = !v1455
-		v1457 = v1453 >> uint32(0x3f)
-		v1458 = v1457 == uint64(0x1)
-		v1459 = v1452 + uint32(0x1)
-		v1460 = v1453 ^ uint64(0xffffffffffffffff)
+		v1457 = v1453 >> 63
+		v1458 = v1457 == 1
+		v1459 = v1452 + 1
+		v1460 = v1453 ^ 18446744073709551615
 		if v1461 = v1452; v1458 {
 			v1461 = v1459
 		}
@@ -2628,23 +2628,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1484 = lockstepRT.FMA32(v1483, v1478, float32(0x1.555576p-05))
 		v1485 = lockstepRT.FMA32(v1484, v1478, float32(-0x1.fffffep-02))
 		v1486 = lockstepRT.FMA32(v1485, v1478, float32(0x1p+00))
-		v1487 = v1477 & uint32(0x1)
-		v1488 = v1487 == uint32(0x0)
+		v1487 = v1477 & 1
+		v1488 = v1487 == 0
 		if v1489 = v1486; v1488 {
 			v1489 = v1482
 		}
 		if v1490 = v1482; v1488 {
 			v1490 = v1486
 		}
-		v1491 = v1477 & uint32(0x2)
-		v1492 = v1491 == uint32(0x0)
+		v1491 = v1477 & 2
+		v1492 = v1491 == 0
 		v1493 = lockstepMath.Float32frombits(0x0) - v1489
 		if v1494 = v1493; v1492 {
 			v1494 = v1489
 		}
-		v1495 = v1477 + uint32(0x1)
-		v1496 = v1495 & uint32(0x2)
-		v1497 = v1496 == uint32(0x0)
+		v1495 = v1477 + 1
+		v1496 = v1495 & 2
+		v1497 = v1496 == 0
 		v1498 = lockstepMath.Float32frombits(0x0) - v1490
 		if v1499 = v1498; v1497 {
 			v1499 = v1490
@@ -2656,13 +2656,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1503 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1504 = lockstepMath.Float32bits(v1503)
-		v1505 = v1504 ^ uint32(0x80000000)
+		v1505 = v1504 ^ 2147483648
 		v1506 = lockstepMath.Float32frombits(v1505)
 		if v1507 = v1494; lockstepMath.IsNaN(float64(v1507)) {
 			v1507 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1508 = lockstepMath.Float32bits(v1507)
-		v1509 = v1508 ^ uint32(0x80000000)
+		v1509 = v1508 ^ 2147483648
 		v1510 = lockstepMath.Float32frombits(v1509)
 		if v1511 = v1500; v1501 {
 			v1511 = v1502
@@ -2688,13 +2688,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1517, v1519, v1521, v1513, lockstepMath.Float32frombits(0x0), v1515, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b83:
-		v1522 = v1120 == uint32(0x5)
+		v1522 = v1120 == 5
 		if !v1522 {
 			goto b91
 		}
 		v1523 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v1119)+60))
-		v1524 = v1523 >> uint32(0x2)
-		v1525 = v1524 == uint32(0x0)
+		v1524 = v1523 >> 2
+		v1525 = v1524 == 0
 		v1526 = !v1525
 		if !v1526 {
 			c.Fail(item, 8)
@@ -2707,8 +2707,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1532 = float32(v1530 / v1531)
 		v1533 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+32))
 		v1534 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+24))
-		v1535 = v1528 & uint32(0x1)
-		v1536 = v1535 == uint32(0x1)
+		v1535 = v1528 & 1
+		v1536 = v1535 == 1
 		if !v1536 {
 			goto b86
 		}
@@ -2719,7 +2719,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b86:
 		v1539, v1540, v1541 = float32(0x1p+00), v1533, v1534
 	b87:
-		v1542 = v1528 < uint32(0x2)
+		v1542 = v1528 < 2
 		if !v1542 {
 			goto b89
 		}
@@ -2759,7 +2759,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930 = v1565, v1566, v1567, v1570, lockstepMath.Float32frombits(0x0), v1571, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b106
 	b91:
-		v1572 = v1120 == uint32(0x6)
+		v1572 = v1120 == 6
 		if !v1572 {
 			goto b99
 		}
@@ -2789,140 +2789,140 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v1597 = float32(v1580)
 		v1598 = float32(v1597*float32(0x1p-32)) + float32(0x1p-33)
-		v1599 = v1583 + uint64(0x1)
+		v1599 = v1583 + 1
 		v1600 = uint32(v1599)
-		v1601 = v1599 >> uint32(0x20)
+		v1601 = v1599 >> 32
 		v1602 = uint32(v1601)
 		v1603 = uint64(v1600)
-		v1604 = v1603 * uint64(0xd2511f53)
+		v1604 = v1603 * 3528531795
 		v1605 = v1602 ^ v82
 		v1606 = v1605 ^ v91
-		v1607 = v1604 >> uint32(0x20)
+		v1607 = v1604 >> 32
 		v1608 = uint32(v1607)
 		v1609 = v94 ^ v1608
 		v1610 = uint32(v1604)
 		v1611 = uint64(v1606)
-		v1612 = v1611 * uint64(0xd2511f53)
+		v1612 = v1611 * 3528531795
 		v1613 = uint64(v1609)
-		v1614 = v1613 * uint64(0xcd9e8d57)
-		v1615 = v1614 >> uint32(0x20)
+		v1614 = v1613 * 3449720151
+		v1615 = v1614 >> 32
 		v1616 = uint32(v1615)
 		v1617 = v105 ^ v1616
 		v1618 = uint32(v1614)
 		v1619 = v1610 ^ v100
-		v1620 = v1612 >> uint32(0x20)
+		v1620 = v1612 >> 32
 		v1621 = uint32(v1620)
 		v1622 = v1619 ^ v1621
 		v1623 = uint32(v1612)
 		v1624 = uint64(v1617)
-		v1625 = v1624 * uint64(0xd2511f53)
+		v1625 = v1624 * 3528531795
 		v1626 = uint64(v1622)
-		v1627 = v1626 * uint64(0xcd9e8d57)
+		v1627 = v1626 * 3449720151
 		v1628 = v1618 ^ v115
-		v1629 = v1627 >> uint32(0x20)
+		v1629 = v1627 >> 32
 		v1630 = uint32(v1629)
 		v1631 = v1628 ^ v1630
 		v1632 = uint32(v1627)
 		v1633 = v1623 ^ v116
-		v1634 = v1625 >> uint32(0x20)
+		v1634 = v1625 >> 32
 		v1635 = uint32(v1634)
 		v1636 = v1633 ^ v1635
 		v1637 = uint32(v1625)
 		v1638 = uint64(v1631)
-		v1639 = v1638 * uint64(0xd2511f53)
+		v1639 = v1638 * 3528531795
 		v1640 = uint64(v1636)
-		v1641 = v1640 * uint64(0xcd9e8d57)
+		v1641 = v1640 * 3449720151
 		v1642 = v1632 ^ v131
-		v1643 = v1641 >> uint32(0x20)
+		v1643 = v1641 >> 32
 		v1644 = uint32(v1643)
 		v1645 = v1642 ^ v1644
 		v1646 = uint32(v1641)
 		v1647 = v1637 ^ v132
-		v1648 = v1639 >> uint32(0x20)
+		v1648 = v1639 >> 32
 		v1649 = uint32(v1648)
 		v1650 = v1647 ^ v1649
 		v1651 = uint32(v1639)
 		v1652 = uint64(v1645)
-		v1653 = v1652 * uint64(0xd2511f53)
+		v1653 = v1652 * 3528531795
 		v1654 = uint64(v1650)
-		v1655 = v1654 * uint64(0xcd9e8d57)
+		v1655 = v1654 * 3449720151
 		v1656 = v1646 ^ v147
-		v1657 = v1655 >> uint32(0x20)
+		v1657 = v1655 >> 32
 		v1658 = uint32(v1657)
 		v1659 = v1656 ^ v1658
 		v1660 = uint32(v1655)
 		v1661 = v1651 ^ v148
-		v1662 = v1653 >> uint32(0x20)
+		v1662 = v1653 >> 32
 		v1663 = uint32(v1662)
 		v1664 = v1661 ^ v1663
 		v1665 = uint32(v1653)
 		v1666 = uint64(v1659)
-		v1667 = v1666 * uint64(0xd2511f53)
+		v1667 = v1666 * 3528531795
 		v1668 = uint64(v1664)
-		v1669 = v1668 * uint64(0xcd9e8d57)
+		v1669 = v1668 * 3449720151
 		v1670 = v1660 ^ v163
-		v1671 = v1669 >> uint32(0x20)
+		v1671 = v1669 >> 32
 		v1672 = uint32(v1671)
 		v1673 = v1670 ^ v1672
 		v1674 = uint32(v1669)
 		v1675 = v1665 ^ v164
-		v1676 = v1667 >> uint32(0x20)
+		v1676 = v1667 >> 32
 		v1677 = uint32(v1676)
 		v1678 = v1675 ^ v1677
 		v1679 = uint32(v1667)
 		v1680 = uint64(v1673)
-		v1681 = v1680 * uint64(0xd2511f53)
+		v1681 = v1680 * 3528531795
 		v1682 = uint64(v1678)
-		v1683 = v1682 * uint64(0xcd9e8d57)
+		v1683 = v1682 * 3449720151
 		v1684 = v1674 ^ v179
-		v1685 = v1683 >> uint32(0x20)
+		v1685 = v1683 >> 32
 		v1686 = uint32(v1685)
 		v1687 = v1684 ^ v1686
 		v1688 = uint32(v1683)
 		v1689 = v1679 ^ v180
-		v1690 = v1681 >> uint32(0x20)
+		v1690 = v1681 >> 32
 		v1691 = uint32(v1690)
 		v1692 = v1689 ^ v1691
 		v1693 = uint32(v1681)
 		v1694 = uint64(v1687)
-		v1695 = v1694 * uint64(0xd2511f53)
+		v1695 = v1694 * 3528531795
 		v1696 = uint64(v1692)
-		v1697 = v1696 * uint64(0xcd9e8d57)
+		v1697 = v1696 * 3449720151
 		v1698 = v1688 ^ v195
-		v1699 = v1697 >> uint32(0x20)
+		v1699 = v1697 >> 32
 		v1700 = uint32(v1699)
 		v1701 = v1698 ^ v1700
 		v1702 = uint32(v1697)
 		v1703 = v1693 ^ v196
-		v1704 = v1695 >> uint32(0x20)
+		v1704 = v1695 >> 32
 		v1705 = uint32(v1704)
 		v1706 = v1703 ^ v1705
 		v1707 = uint32(v1695)
 		v1708 = uint64(v1701)
-		v1709 = v1708 * uint64(0xd2511f53)
+		v1709 = v1708 * 3528531795
 		v1710 = uint64(v1706)
-		v1711 = v1710 * uint64(0xcd9e8d57)
+		v1711 = v1710 * 3449720151
 		v1712 = v1702 ^ v211
-		v1713 = v1711 >> uint32(0x20)
+		v1713 = v1711 >> 32
 		v1714 = uint32(v1713)
 		v1715 = v1712 ^ v1714
 		v1716 = uint32(v1711)
 		v1717 = v1707 ^ v212
-		v1718 = v1709 >> uint32(0x20)
+		v1718 = v1709 >> 32
 		v1719 = uint32(v1718)
 		v1720 = v1717 ^ v1719
 		v1721 = uint32(v1709)
 		v1722 = uint64(v1715)
-		v1723 = v1722 * uint64(0xd2511f53)
+		v1723 = v1722 * 3528531795
 		v1724 = uint64(v1720)
-		v1725 = v1724 * uint64(0xcd9e8d57)
+		v1725 = v1724 * 3449720151
 		v1726 = v1716 ^ v227
-		v1727 = v1725 >> uint32(0x20)
+		v1727 = v1725 >> 32
 		v1728 = uint32(v1727)
 		v1729 = v1726 ^ v1728
 		v1730 = uint32(v1725)
 		v1731 = v1721 ^ v228
-		v1732 = v1723 >> uint32(0x20)
+		v1732 = v1723 >> 32
 		v1733 = uint32(v1732)
 		v1734 = v1731 ^ v1733
 		v1735 = uint32(v1723)
@@ -2961,8 +2961,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1758 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
 		v1759 = float32(lockstepMath.Abs(float64(v1758)))
 		v1760 = lockstepMath.Float32bits(v1758)
-		v1761 = v1760 & uint32(0x80000000)
-		v1762 = v1761 | uint32(0x3f800000)
+		v1761 = v1760 & 2147483648
+		v1762 = v1761 | 1065353216
 		v1763 = lockstepMath.Float32frombits(v1762)
 		v1764 = float32(v1754 * v1759)
 		v1765 = float32(v1755 * v1759)
@@ -3022,80 +3022,80 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v1803 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1804 = lockstepMath.Float32bits(v1803)
-		v1805 = v1804 & uint32(0x7f800000)
-		v1806 = v1805 == uint32(0x7f800000)
+		v1805 = v1804 & 2139095040
+		v1806 = v1805 == 2139095040
 		if !v1806 {
 			goto b103
 		}
 		v1878, v1879 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b104
 	b103:
-		v1807 = v1804 & uint32(0x7fffff)
-		v1808 = v1807 | uint32(0x800000)
+		v1807 = v1804 & 8388607
+		v1808 = v1807 | 8388608
 		v1809 = uint64(v1808)
 		v1810, _ = lockstepBits.Mul64(v1809, uint64(0xdb6295993c439041))
-		v1811 = v1809 * uint64(0xdb6295993c439041)
-		v1812 = v1811 ^ uint64(0xffffffffffffffff)
+		v1811 = v1809 * 15808362127397457985
+		v1812 = v1811 ^ 18446744073709551615
 		v1813 = v1811 & v1812
-		v1814 = v1813 >> uint32(0x3f)
+		v1814 = v1813 >> 63
 		v1815 = v1810 + v1814
 		v1816, _ = lockstepBits.Mul64(v1809, uint64(0xfc2757d1f534ddc0))
-		v1817 = v1809 * uint64(0xfc2757d1f534ddc0)
+		v1817 = v1809 * 18169587780923219392
 		v1818 = v1815 + v1817
 		v1819 = v1815 & v1817
 		v1820 = v1815 | v1817
-		v1821 = v1818 ^ uint64(0xffffffffffffffff)
+		v1821 = v1818 ^ 18446744073709551615
 		v1822 = v1820 & v1821
 		v1823 = v1819 | v1822
-		v1824 = v1823 >> uint32(0x3f)
+		v1824 = v1823 >> 63
 		v1825 = v1816 + v1824
 		v1826, _ = lockstepBits.Mul64(v1809, uint64(0xa2f9836e4e441529))
-		v1827 = v1809 * uint64(0xa2f9836e4e441529)
+		v1827 = v1809 * 11743562013128004905
 		v1828 = v1825 + v1827
 		v1829 = v1825 & v1827
 		v1830 = v1825 | v1827
-		v1831 = v1828 ^ uint64(0xffffffffffffffff)
+		v1831 = v1828 ^ 18446744073709551615
 		v1832 = v1830 & v1831
 		v1833 = v1829 | v1832
-		v1834 = v1833 >> uint32(0x3f)
+		v1834 = v1833 >> 63
 		v1835 = v1826 + v1834
-		v1836 = v1804 >> uint32(0x17)
-		v1837 = v1836 & uint32(0xff)
+		v1836 = v1804 >> 23
+		v1837 = v1836 & 255
 		v1838 = uint32(0x118) - v1837
-		v1839 = v1838 >> uint32(0x6)
+		v1839 = v1838 >> 6
 		v1840 = lockstepRT.Min(v1839, uint32(0x2))
-		v1841 = v1840 == uint32(0x1)
+		v1841 = v1840 == 1
 		if v1842 = v1811; v1841 {
 			v1842 = v1818
 		}
-		v1843 = v1840 == uint32(0x2)
+		v1843 = v1840 == 2
 		if v1844 = v1842; v1843 {
 			v1844 = v1828
 		}
-		v1845 = v1838 & uint32(0x3f)
+		v1845 = v1838 & 63
 		v1846 = v1844 >> v1845
-		v1847 = v1840 + uint32(0x1)
-		v1848 = v1847 == uint32(0x2)
+		v1847 = v1840 + 1
+		v1848 = v1847 == 2
 		if v1849 = v1818; v1848 {
 			v1849 = v1828
 		}
-		v1850 = v1847 == uint32(0x3)
+		v1850 = v1847 == 3
 		if v1851 = v1849; v1850 {
 			v1851 = v1835
 		}
 		v1852 = uint32(0x40) - v1845
 		v1853 = v1851 << v1852
 		v1854 = v1846 | v1853
-		v1855 = v1854 >> uint32(0x3e)
+		v1855 = v1854 >> 62
 		v1856 = uint32(v1855)
-		v1857 = v1854 << uint32(0x2)
-		v1858 = v1804 & uint32(0x80000000)
-		v1859 = v1858 == uint32(0x0)
+		v1857 = v1854 << 2
+		v1858 = v1804 & 2147483648
+		v1859 = v1858 == 0
 		v1860 = !v1859
-		v1861 = v1857 >> uint32(0x3f)
-		v1862 = v1861 == uint64(0x1)
-		v1863 = v1856 + uint32(0x1)
-		v1864 = v1857 ^ uint64(0xffffffffffffffff)
+		v1861 = v1857 >> 63
+		v1862 = v1861 == 1
+		v1863 = v1856 + 1
+		v1864 = v1857 ^ 18446744073709551615
 		if v1865 = v1856; v1862 {
 			v1865 = v1863
 		}
@@ -3130,23 +3130,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1888 = lockstepRT.FMA32(v1887, v1882, float32(0x1.555576p-05))
 		v1889 = lockstepRT.FMA32(v1888, v1882, float32(-0x1.fffffep-02))
 		v1890 = lockstepRT.FMA32(v1889, v1882, float32(0x1p+00))
-		v1891 = v1881 & uint32(0x1)
-		v1892 = v1891 == uint32(0x0)
+		v1891 = v1881 & 1
+		v1892 = v1891 == 0
 		if v1893 = v1890; v1892 {
 			v1893 = v1886
 		}
 		if v1894 = v1886; v1892 {
 			v1894 = v1890
 		}
-		v1895 = v1881 & uint32(0x2)
-		v1896 = v1895 == uint32(0x0)
+		v1895 = v1881 & 2
+		v1896 = v1895 == 0
 		v1897 = lockstepMath.Float32frombits(0x0) - v1893
 		if v1898 = v1897; v1896 {
 			v1898 = v1893
 		}
-		v1899 = v1881 + uint32(0x1)
-		v1900 = v1899 & uint32(0x2)
-		v1901 = v1900 == uint32(0x0)
+		v1899 = v1881 + 1
+		v1900 = v1899 & 2
+		v1901 = v1900 == 0
 		v1902 = lockstepMath.Float32frombits(0x0) - v1894
 		if v1903 = v1902; v1901 {
 			v1903 = v1894
@@ -3156,8 +3156,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1906 = *(*float32)(lockstepUnsafe.Add(m5, int64(v1119)+56))
 		v1907 = float32(lockstepMath.Abs(float64(v1906)))
 		v1908 = lockstepMath.Float32bits(v1906)
-		v1909 = v1908 & uint32(0x80000000)
-		v1910 = v1909 | uint32(0x3f800000)
+		v1909 = v1908 & 2147483648
+		v1910 = v1909 | 1065353216
 		v1911 = lockstepMath.Float32frombits(v1910)
 		v1912 = float32(v1904 * v1907)
 		v1913 = float32(v1905 * v1907)
@@ -3212,7 +3212,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b108:
 		v1953 = v1928 < lockstepMath.Float32frombits(0x0)
 		v1954 = lockstepMath.Float32bits(v1929)
-		v1955 = v1954 ^ uint32(0x80000000)
+		v1955 = v1954 ^ 2147483648
 		v1956 = lockstepMath.Float32frombits(v1955)
 		if v1957 = v1929; v1953 {
 			v1957 = v1956
@@ -3222,7 +3222,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v1959, v1960, v1961 = v1957, v1930, v1958
 	b109:
-		v1962 = v1120 < uint32(0x2)
+		v1962 = v1120 < 2
 		if !v1962 {
 			goto b111
 		}
@@ -3270,7 +3270,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1979 = v1978
-		v1980 = v1979 << uint32(0x6)
+		v1980 = v1979 << 6
 		v1981 = *(*float32)(lockstepUnsafe.Add(m8, v1980))
 		v1982 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+4))
 		v1983 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1980)+8))
@@ -3286,22 +3286,22 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v1993 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+48))
 		v1994 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+52))
 		v1995 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1980)+60))
-		v1996 = v1993 & uint32(0xffff0000)
-		v1997 = v1996 | uint32(0x4)
-		v1998 = v1995 | uint32(0x4)
+		v1996 = v1993 & 4294901760
+		v1997 = v1996 | 4
+		v1998 = v1995 | 4
 		v1999 = float32(v24)
 		v2000 = lockstepRT.FMA32(v1999, float32(0x1.4p+03), v1982)
 		v2001, v2002, v2003, v2004, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2013, v2014, v2015 = v1994, v1981, v2000, v1983, v1984, v1985, v1986, v1987, v1988, v1989, v1990, v1991, v1992, v1997, v1998
 	b114:
-		v2016 = v81 << uint32(0x18)
-		v2017 = v2001 & uint32(0xffffff)
+		v2016 = v81 << 24
+		v2017 = v2001 & 16777215
 		v2018 = v2016 | v2017
 		if v1 >= v9 {
 			c.Fail(item, 10)
 			return
 		}
 		v2019 = v1
-		v2020 = v2019 << uint32(0x6)
+		v2020 = v2019 << 6
 		*(*float32)(lockstepUnsafe.Add(m1, v2020)) = v2002
 		if v2022 = v2003; lockstepMath.IsNaN(float64(v2022)) {
 			v2022 = lockstepMath.Float32frombits(0x7fffffff)
@@ -3326,9 +3326,9 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2038 = v6 + v1
 		v2039 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
 		v2040 = uint32(v2039)
-		v2041 = v2040 & uint32(0xfffffff)
+		v2041 = v2040 & 268435455
 		v2042 = uint64(v2041)
-		v2043 = v2042 + uint64(0x1)
+		v2043 = v2042 + 1
 		v2044 = int64(v2043) < int64(v8)
 		if !v2044 {
 			goto b131
@@ -3337,7 +3337,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !v2045 {
 			goto b130
 		}
-		v2046 = v2042 << uint32(0x3)
+		v2046 = v2042 << 3
 		v2047 = *(*uint64)(lockstepUnsafe.Add(m3, v2046))
 		v2048 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v2046)+8))
 		v2049 = v2038 - v2047
@@ -3360,16 +3360,16 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !v2053 {
 			goto b129
 		}
-		v2054 = v2042 + uint64(0x2)
+		v2054 = v2042 + 2
 		v2055, v2056 = v2054, uint64(0x1)
 	b123:
 		v2057 = v2055 + v2056
-		v2058 = v2057 + uint64(0xffffffffffffffff)
+		v2058 = v2057 + 18446744073709551615
 		v2059 = v2058 < v8
 		if !v2059 {
 			goto b127
 		}
-		v2060 = v2057 << uint32(0x3)
+		v2060 = v2057 << 3
 		v2061 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v2060)+-8))
 		v2062 = v2038 < v2061
 		if !v2062 {
@@ -3377,7 +3377,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b128
 	b126:
-		v2063 = v2056 << uint32(0x1)
+		v2063 = v2056 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -3404,16 +3404,16 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			goto b135
 		}
 		v2071 = v2068 + v2069
-		v2072 = v2071 >> uint32(0x1)
+		v2072 = v2071 >> 1
 		if v2072 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
 		v2073 = v2072
-		v2074 = v2073 << uint32(0x3)
+		v2074 = v2073 << 3
 		v2075 = *(*uint64)(lockstepUnsafe.Add(m3, v2074))
 		v2076 = v2038 < v2075
-		v2077 = v2072 + uint64(0x1)
+		v2077 = v2072 + 1
 		if v2078 = v2077; v2076 {
 			v2078 = v2068
 		}
@@ -3426,8 +3426,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2068, v2069 = v2078, v2079
 		goto b133
 	b135:
-		v2081 = v2068 + uint64(0xffffffffffffffff)
-		v2082 = v8 + uint64(0xfffffffffffffffe)
+		v2081 = v2068 + 18446744073709551615
+		v2082 = v8 + 18446744073709551614
 		v2083 = uint64(lockstepRT.Min(int64(v2081), int64(v2082)))
 		v2084 = uint64(lockstepRT.Max(int64(v2083), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v2084
@@ -3438,179 +3438,179 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2087 = v2086
-		v2088 = v2087 << uint32(0x4)
-		v2089 = v0 >> uint32(0x2)
+		v2088 = v2087 << 4
+		v2089 = v0 >> 2
 		v2090 = uint32(v22)
 		v2091 = uint32(v2089)
-		v2092 = v2089 >> uint32(0x20)
+		v2092 = v2089 >> 32
 		v2093 = uint32(v2092)
 		v2094 = uint32(v2038)
-		v2095 = v2038 >> uint32(0x20)
+		v2095 = v2038 >> 32
 		v2096 = uint32(v2095)
 		v2097 = uint32(v10)
-		v2098 = v10 >> uint32(0x20)
+		v2098 = v10 >> 32
 		v2099 = uint32(v2098)
 		v2100 = uint64(v2091)
-		v2101 = v2100 * uint64(0xd2511f53)
+		v2101 = v2100 * 3528531795
 		v2102 = uint64(v2094)
-		v2103 = v2102 * uint64(0xcd9e8d57)
+		v2103 = v2102 * 3449720151
 		v2104 = v2093 ^ v2097
-		v2105 = v2103 >> uint32(0x20)
+		v2105 = v2103 >> 32
 		v2106 = uint32(v2105)
 		v2107 = v2104 ^ v2106
 		v2108 = uint32(v2103)
 		v2109 = v2096 ^ v2099
-		v2110 = v2101 >> uint32(0x20)
+		v2110 = v2101 >> 32
 		v2111 = uint32(v2110)
 		v2112 = v2109 ^ v2111
 		v2113 = uint32(v2101)
-		v2114 = v2097 + uint32(0x9e3779b9)
-		v2115 = v2099 + uint32(0xbb67ae85)
+		v2114 = v2097 + 2654435769
+		v2115 = v2099 + 3144134277
 		v2116 = uint64(v2107)
-		v2117 = v2116 * uint64(0xd2511f53)
+		v2117 = v2116 * 3528531795
 		v2118 = uint64(v2112)
-		v2119 = v2118 * uint64(0xcd9e8d57)
+		v2119 = v2118 * 3449720151
 		v2120 = v2108 ^ v2114
-		v2121 = v2119 >> uint32(0x20)
+		v2121 = v2119 >> 32
 		v2122 = uint32(v2121)
 		v2123 = v2120 ^ v2122
 		v2124 = uint32(v2119)
 		v2125 = v2113 ^ v2115
-		v2126 = v2117 >> uint32(0x20)
+		v2126 = v2117 >> 32
 		v2127 = uint32(v2126)
 		v2128 = v2125 ^ v2127
 		v2129 = uint32(v2117)
-		v2130 = v2097 + uint32(0x3c6ef372)
-		v2131 = v2099 + uint32(0x76cf5d0a)
+		v2130 = v2097 + 1013904242
+		v2131 = v2099 + 1993301258
 		v2132 = uint64(v2123)
-		v2133 = v2132 * uint64(0xd2511f53)
+		v2133 = v2132 * 3528531795
 		v2134 = uint64(v2128)
-		v2135 = v2134 * uint64(0xcd9e8d57)
+		v2135 = v2134 * 3449720151
 		v2136 = v2124 ^ v2130
-		v2137 = v2135 >> uint32(0x20)
+		v2137 = v2135 >> 32
 		v2138 = uint32(v2137)
 		v2139 = v2136 ^ v2138
 		v2140 = uint32(v2135)
 		v2141 = v2129 ^ v2131
-		v2142 = v2133 >> uint32(0x20)
+		v2142 = v2133 >> 32
 		v2143 = uint32(v2142)
 		v2144 = v2141 ^ v2143
 		v2145 = uint32(v2133)
-		v2146 = v2097 + uint32(0xdaa66d2b)
-		v2147 = v2099 + uint32(0x32370b8f)
+		v2146 = v2097 + 3668340011
+		v2147 = v2099 + 842468239
 		v2148 = uint64(v2139)
-		v2149 = v2148 * uint64(0xd2511f53)
+		v2149 = v2148 * 3528531795
 		v2150 = uint64(v2144)
-		v2151 = v2150 * uint64(0xcd9e8d57)
+		v2151 = v2150 * 3449720151
 		v2152 = v2140 ^ v2146
-		v2153 = v2151 >> uint32(0x20)
+		v2153 = v2151 >> 32
 		v2154 = uint32(v2153)
 		v2155 = v2152 ^ v2154
 		v2156 = uint32(v2151)
 		v2157 = v2145 ^ v2147
-		v2158 = v2149 >> uint32(0x20)
+		v2158 = v2149 >> 32
 		v2159 = uint32(v2158)
 		v2160 = v2157 ^ v2159
 		v2161 = uint32(v2149)
-		v2162 = v2097 + uint32(0x78dde6e4)
-		v2163 = v2099 + uint32(0xed9eba14)
+		v2162 = v2097 + 2027808484
+		v2163 = v2099 + 3986602516
 		v2164 = uint64(v2155)
-		v2165 = v2164 * uint64(0xd2511f53)
+		v2165 = v2164 * 3528531795
 		v2166 = uint64(v2160)
-		v2167 = v2166 * uint64(0xcd9e8d57)
+		v2167 = v2166 * 3449720151
 		v2168 = v2156 ^ v2162
-		v2169 = v2167 >> uint32(0x20)
+		v2169 = v2167 >> 32
 		v2170 = uint32(v2169)
 		v2171 = v2168 ^ v2170
 		v2172 = uint32(v2167)
 		v2173 = v2161 ^ v2163
-		v2174 = v2165 >> uint32(0x20)
+		v2174 = v2165 >> 32
 		v2175 = uint32(v2174)
 		v2176 = v2173 ^ v2175
 		v2177 = uint32(v2165)
-		v2178 = v2097 + uint32(0x1715609d)
-		v2179 = v2099 + uint32(0xa9066899)
+		v2178 = v2097 + 387276957
+		v2179 = v2099 + 2835769497
 		v2180 = uint64(v2171)
-		v2181 = v2180 * uint64(0xd2511f53)
+		v2181 = v2180 * 3528531795
 		v2182 = uint64(v2176)
-		v2183 = v2182 * uint64(0xcd9e8d57)
+		v2183 = v2182 * 3449720151
 		v2184 = v2172 ^ v2178
-		v2185 = v2183 >> uint32(0x20)
+		v2185 = v2183 >> 32
 		v2186 = uint32(v2185)
 		v2187 = v2184 ^ v2186
 		v2188 = uint32(v2183)
 		v2189 = v2177 ^ v2179
-		v2190 = v2181 >> uint32(0x20)
+		v2190 = v2181 >> 32
 		v2191 = uint32(v2190)
 		v2192 = v2189 ^ v2191
 		v2193 = uint32(v2181)
-		v2194 = v2097 + uint32(0xb54cda56)
-		v2195 = v2099 + uint32(0x646e171e)
+		v2194 = v2097 + 3041712726
+		v2195 = v2099 + 1684936478
 		v2196 = uint64(v2187)
-		v2197 = v2196 * uint64(0xd2511f53)
+		v2197 = v2196 * 3528531795
 		v2198 = uint64(v2192)
-		v2199 = v2198 * uint64(0xcd9e8d57)
+		v2199 = v2198 * 3449720151
 		v2200 = v2188 ^ v2194
-		v2201 = v2199 >> uint32(0x20)
+		v2201 = v2199 >> 32
 		v2202 = uint32(v2201)
 		v2203 = v2200 ^ v2202
 		v2204 = uint32(v2199)
 		v2205 = v2193 ^ v2195
-		v2206 = v2197 >> uint32(0x20)
+		v2206 = v2197 >> 32
 		v2207 = uint32(v2206)
 		v2208 = v2205 ^ v2207
 		v2209 = uint32(v2197)
-		v2210 = v2097 + uint32(0x5384540f)
-		v2211 = v2099 + uint32(0x1fd5c5a3)
+		v2210 = v2097 + 1401181199
+		v2211 = v2099 + 534103459
 		v2212 = uint64(v2203)
-		v2213 = v2212 * uint64(0xd2511f53)
+		v2213 = v2212 * 3528531795
 		v2214 = uint64(v2208)
-		v2215 = v2214 * uint64(0xcd9e8d57)
+		v2215 = v2214 * 3449720151
 		v2216 = v2204 ^ v2210
-		v2217 = v2215 >> uint32(0x20)
+		v2217 = v2215 >> 32
 		v2218 = uint32(v2217)
 		v2219 = v2216 ^ v2218
 		v2220 = uint32(v2215)
 		v2221 = v2209 ^ v2211
-		v2222 = v2213 >> uint32(0x20)
+		v2222 = v2213 >> 32
 		v2223 = uint32(v2222)
 		v2224 = v2221 ^ v2223
 		v2225 = uint32(v2213)
-		v2226 = v2097 + uint32(0xf1bbcdc8)
-		v2227 = v2099 + uint32(0xdb3d7428)
+		v2226 = v2097 + 4055616968
+		v2227 = v2099 + 3678237736
 		v2228 = uint64(v2219)
-		v2229 = v2228 * uint64(0xd2511f53)
+		v2229 = v2228 * 3528531795
 		v2230 = uint64(v2224)
-		v2231 = v2230 * uint64(0xcd9e8d57)
+		v2231 = v2230 * 3449720151
 		v2232 = v2220 ^ v2226
-		v2233 = v2231 >> uint32(0x20)
+		v2233 = v2231 >> 32
 		v2234 = uint32(v2233)
 		v2235 = v2232 ^ v2234
 		v2236 = uint32(v2231)
 		v2237 = v2225 ^ v2227
-		v2238 = v2229 >> uint32(0x20)
+		v2238 = v2229 >> 32
 		v2239 = uint32(v2238)
 		v2240 = v2237 ^ v2239
 		v2241 = uint32(v2229)
-		v2242 = v2097 + uint32(0x8ff34781)
-		v2243 = v2099 + uint32(0x96a522ad)
+		v2242 = v2097 + 2415085441
+		v2243 = v2099 + 2527404717
 		v2244 = uint64(v2235)
-		v2245 = v2244 * uint64(0xd2511f53)
+		v2245 = v2244 * 3528531795
 		v2246 = uint64(v2240)
-		v2247 = v2246 * uint64(0xcd9e8d57)
+		v2247 = v2246 * 3449720151
 		v2248 = v2236 ^ v2242
-		v2249 = v2247 >> uint32(0x20)
+		v2249 = v2247 >> 32
 		v2250 = uint32(v2249)
 		v2251 = v2248 ^ v2250
 		v2252 = uint32(v2247)
 		v2253 = v2241 ^ v2243
-		v2254 = v2245 >> uint32(0x20)
+		v2254 = v2245 >> 32
 		v2255 = uint32(v2254)
 		v2256 = v2253 ^ v2255
 		v2257 = uint32(v2245)
 		v2258 = *(*uint32)(lockstepUnsafe.Add(m4, v2088))
 		v2259 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v2088)+4))
-		v2260 = v2258 == uint32(0x2)
+		v2260 = v2258 == 2
 		if !v2260 {
 			goto b156
 		}
@@ -3620,159 +3620,159 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2262 = v2261
-		v2263 = v2262 * uint64(0x30)
-		v2264 = v2090 == uint32(0x1)
+		v2263 = v2262 * 48
+		v2264 = v2090 == 1
 		if v2265 = v2251; v2264 {
 			v2265 = v2252
 		}
-		v2266 = v2090 == uint32(0x2)
+		v2266 = v2090 == 2
 		if v2267 = v2265; v2266 {
 			v2267 = v2256
 		}
-		v2268 = v2090 == uint32(0x3)
+		v2268 = v2090 == 3
 		if v2269 = v2267; v2268 {
 			v2269 = v2257
 		}
-		v2270 = v2090 + uint32(0x1)
-		v2271 = v2270 & uint32(0x3)
-		v2272 = v2271 == uint32(0x0)
+		v2270 = v2090 + 1
+		v2271 = v2270 & 3
+		v2272 = v2271 == 0
 		if !v2272 {
 			goto b139
 		}
-		v2273 = v2089 + uint64(0x1)
+		v2273 = v2089 + 1
 		v2274 = uint32(v2273)
-		v2275 = v2273 >> uint32(0x20)
+		v2275 = v2273 >> 32
 		v2276 = uint32(v2275)
 		v2277 = uint64(v2274)
-		v2278 = v2277 * uint64(0xd2511f53)
+		v2278 = v2277 * 3528531795
 		v2279 = v2276 ^ v2097
 		v2280 = v2279 ^ v2106
-		v2281 = v2278 >> uint32(0x20)
+		v2281 = v2278 >> 32
 		v2282 = uint32(v2281)
 		v2283 = v2109 ^ v2282
 		v2284 = uint32(v2278)
 		v2285 = uint64(v2280)
-		v2286 = v2285 * uint64(0xd2511f53)
+		v2286 = v2285 * 3528531795
 		v2287 = uint64(v2283)
-		v2288 = v2287 * uint64(0xcd9e8d57)
-		v2289 = v2288 >> uint32(0x20)
+		v2288 = v2287 * 3449720151
+		v2289 = v2288 >> 32
 		v2290 = uint32(v2289)
 		v2291 = v2120 ^ v2290
 		v2292 = uint32(v2288)
 		v2293 = v2284 ^ v2115
-		v2294 = v2286 >> uint32(0x20)
+		v2294 = v2286 >> 32
 		v2295 = uint32(v2294)
 		v2296 = v2293 ^ v2295
 		v2297 = uint32(v2286)
 		v2298 = uint64(v2291)
-		v2299 = v2298 * uint64(0xd2511f53)
+		v2299 = v2298 * 3528531795
 		v2300 = uint64(v2296)
-		v2301 = v2300 * uint64(0xcd9e8d57)
+		v2301 = v2300 * 3449720151
 		v2302 = v2292 ^ v2130
-		v2303 = v2301 >> uint32(0x20)
+		v2303 = v2301 >> 32
 		v2304 = uint32(v2303)
 		v2305 = v2302 ^ v2304
 		v2306 = uint32(v2301)
 		v2307 = v2297 ^ v2131
-		v2308 = v2299 >> uint32(0x20)
+		v2308 = v2299 >> 32
 		v2309 = uint32(v2308)
 		v2310 = v2307 ^ v2309
 		v2311 = uint32(v2299)
 		v2312 = uint64(v2305)
-		v2313 = v2312 * uint64(0xd2511f53)
+		v2313 = v2312 * 3528531795
 		v2314 = uint64(v2310)
-		v2315 = v2314 * uint64(0xcd9e8d57)
+		v2315 = v2314 * 3449720151
 		v2316 = v2306 ^ v2146
-		v2317 = v2315 >> uint32(0x20)
+		v2317 = v2315 >> 32
 		v2318 = uint32(v2317)
 		v2319 = v2316 ^ v2318
 		v2320 = uint32(v2315)
 		v2321 = v2311 ^ v2147
-		v2322 = v2313 >> uint32(0x20)
+		v2322 = v2313 >> 32
 		v2323 = uint32(v2322)
 		v2324 = v2321 ^ v2323
 		v2325 = uint32(v2313)
 		v2326 = uint64(v2319)
-		v2327 = v2326 * uint64(0xd2511f53)
+		v2327 = v2326 * 3528531795
 		v2328 = uint64(v2324)
-		v2329 = v2328 * uint64(0xcd9e8d57)
+		v2329 = v2328 * 3449720151
 		v2330 = v2320 ^ v2162
-		v2331 = v2329 >> uint32(0x20)
+		v2331 = v2329 >> 32
 		v2332 = uint32(v2331)
 		v2333 = v2330 ^ v2332
 		v2334 = uint32(v2329)
 		v2335 = v2325 ^ v2163
-		v2336 = v2327 >> uint32(0x20)
+		v2336 = v2327 >> 32
 		v2337 = uint32(v2336)
 		v2338 = v2335 ^ v2337
 		v2339 = uint32(v2327)
 		v2340 = uint64(v2333)
-		v2341 = v2340 * uint64(0xd2511f53)
+		v2341 = v2340 * 3528531795
 		v2342 = uint64(v2338)
-		v2343 = v2342 * uint64(0xcd9e8d57)
+		v2343 = v2342 * 3449720151
 		v2344 = v2334 ^ v2178
-		v2345 = v2343 >> uint32(0x20)
+		v2345 = v2343 >> 32
 		v2346 = uint32(v2345)
 		v2347 = v2344 ^ v2346
 		v2348 = uint32(v2343)
 		v2349 = v2339 ^ v2179
-		v2350 = v2341 >> uint32(0x20)
+		v2350 = v2341 >> 32
 		v2351 = uint32(v2350)
 		v2352 = v2349 ^ v2351
 		v2353 = uint32(v2341)
 		v2354 = uint64(v2347)
-		v2355 = v2354 * uint64(0xd2511f53)
+		v2355 = v2354 * 3528531795
 		v2356 = uint64(v2352)
-		v2357 = v2356 * uint64(0xcd9e8d57)
+		v2357 = v2356 * 3449720151
 		v2358 = v2348 ^ v2194
-		v2359 = v2357 >> uint32(0x20)
+		v2359 = v2357 >> 32
 		v2360 = uint32(v2359)
 		v2361 = v2358 ^ v2360
 		v2362 = uint32(v2357)
 		v2363 = v2353 ^ v2195
-		v2364 = v2355 >> uint32(0x20)
+		v2364 = v2355 >> 32
 		v2365 = uint32(v2364)
 		v2366 = v2363 ^ v2365
 		v2367 = uint32(v2355)
 		v2368 = uint64(v2361)
-		v2369 = v2368 * uint64(0xd2511f53)
+		v2369 = v2368 * 3528531795
 		v2370 = uint64(v2366)
-		v2371 = v2370 * uint64(0xcd9e8d57)
+		v2371 = v2370 * 3449720151
 		v2372 = v2362 ^ v2210
-		v2373 = v2371 >> uint32(0x20)
+		v2373 = v2371 >> 32
 		v2374 = uint32(v2373)
 		v2375 = v2372 ^ v2374
 		v2376 = uint32(v2371)
 		v2377 = v2367 ^ v2211
-		v2378 = v2369 >> uint32(0x20)
+		v2378 = v2369 >> 32
 		v2379 = uint32(v2378)
 		v2380 = v2377 ^ v2379
 		v2381 = uint32(v2369)
 		v2382 = uint64(v2375)
-		v2383 = v2382 * uint64(0xd2511f53)
+		v2383 = v2382 * 3528531795
 		v2384 = uint64(v2380)
-		v2385 = v2384 * uint64(0xcd9e8d57)
+		v2385 = v2384 * 3449720151
 		v2386 = v2376 ^ v2226
-		v2387 = v2385 >> uint32(0x20)
+		v2387 = v2385 >> 32
 		v2388 = uint32(v2387)
 		v2389 = v2386 ^ v2388
 		v2390 = uint32(v2385)
 		v2391 = v2381 ^ v2227
-		v2392 = v2383 >> uint32(0x20)
+		v2392 = v2383 >> 32
 		v2393 = uint32(v2392)
 		v2394 = v2391 ^ v2393
 		v2395 = uint32(v2383)
 		v2396 = uint64(v2389)
-		v2397 = v2396 * uint64(0xd2511f53)
+		v2397 = v2396 * 3528531795
 		v2398 = uint64(v2394)
-		v2399 = v2398 * uint64(0xcd9e8d57)
+		v2399 = v2398 * 3449720151
 		v2400 = v2390 ^ v2242
-		v2401 = v2399 >> uint32(0x20)
+		v2401 = v2399 >> 32
 		v2402 = uint32(v2401)
 		v2403 = v2400 ^ v2402
 		v2404 = uint32(v2399)
 		v2405 = v2395 ^ v2243
-		v2406 = v2397 >> uint32(0x20)
+		v2406 = v2397 >> 32
 		v2407 = uint32(v2406)
 		v2408 = v2405 ^ v2407
 		v2409 = uint32(v2397)
@@ -3789,158 +3789,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2420 = v2418 + float32(0x1p+00)
 		v2421 = float32(v2419 * v2420)
 		v2422 = float32(lockstepMath.Sqrt(float64(v2421)))
-		v2423 = v2271 == uint32(0x1)
+		v2423 = v2271 == 1
 		if v2424 = v2410; v2423 {
 			v2424 = v2411
 		}
-		v2425 = v2271 == uint32(0x2)
+		v2425 = v2271 == 2
 		if v2426 = v2424; v2425 {
 			v2426 = v2412
 		}
-		v2427 = v2271 == uint32(0x3)
+		v2427 = v2271 == 3
 		if v2428 = v2426; v2427 {
 			v2428 = v2413
 		}
-		v2429 = v2271 + uint32(0x1)
-		v2430 = v2429 & uint32(0x3)
-		v2431 = v2430 == uint32(0x0)
+		v2429 = v2271 + 1
+		v2430 = v2429 & 3
+		v2431 = v2430 == 0
 		if !v2431 {
 			goto b142
 		}
-		v2432 = v2414 + uint64(0x1)
+		v2432 = v2414 + 1
 		v2433 = uint32(v2432)
-		v2434 = v2432 >> uint32(0x20)
+		v2434 = v2432 >> 32
 		v2435 = uint32(v2434)
 		v2436 = uint64(v2433)
-		v2437 = v2436 * uint64(0xd2511f53)
+		v2437 = v2436 * 3528531795
 		v2438 = v2435 ^ v2097
 		v2439 = v2438 ^ v2106
-		v2440 = v2437 >> uint32(0x20)
+		v2440 = v2437 >> 32
 		v2441 = uint32(v2440)
 		v2442 = v2109 ^ v2441
 		v2443 = uint32(v2437)
 		v2444 = uint64(v2439)
-		v2445 = v2444 * uint64(0xd2511f53)
+		v2445 = v2444 * 3528531795
 		v2446 = uint64(v2442)
-		v2447 = v2446 * uint64(0xcd9e8d57)
-		v2448 = v2447 >> uint32(0x20)
+		v2447 = v2446 * 3449720151
+		v2448 = v2447 >> 32
 		v2449 = uint32(v2448)
 		v2450 = v2120 ^ v2449
 		v2451 = uint32(v2447)
 		v2452 = v2443 ^ v2115
-		v2453 = v2445 >> uint32(0x20)
+		v2453 = v2445 >> 32
 		v2454 = uint32(v2453)
 		v2455 = v2452 ^ v2454
 		v2456 = uint32(v2445)
 		v2457 = uint64(v2450)
-		v2458 = v2457 * uint64(0xd2511f53)
+		v2458 = v2457 * 3528531795
 		v2459 = uint64(v2455)
-		v2460 = v2459 * uint64(0xcd9e8d57)
+		v2460 = v2459 * 3449720151
 		v2461 = v2451 ^ v2130
-		v2462 = v2460 >> uint32(0x20)
+		v2462 = v2460 >> 32
 		v2463 = uint32(v2462)
 		v2464 = v2461 ^ v2463
 		v2465 = uint32(v2460)
 		v2466 = v2456 ^ v2131
-		v2467 = v2458 >> uint32(0x20)
+		v2467 = v2458 >> 32
 		v2468 = uint32(v2467)
 		v2469 = v2466 ^ v2468
 		v2470 = uint32(v2458)
 		v2471 = uint64(v2464)
-		v2472 = v2471 * uint64(0xd2511f53)
+		v2472 = v2471 * 3528531795
 		v2473 = uint64(v2469)
-		v2474 = v2473 * uint64(0xcd9e8d57)
+		v2474 = v2473 * 3449720151
 		v2475 = v2465 ^ v2146
-		v2476 = v2474 >> uint32(0x20)
+		v2476 = v2474 >> 32
 		v2477 = uint32(v2476)
 		v2478 = v2475 ^ v2477
 		v2479 = uint32(v2474)
 		v2480 = v2470 ^ v2147
-		v2481 = v2472 >> uint32(0x20)
+		v2481 = v2472 >> 32
 		v2482 = uint32(v2481)
 		v2483 = v2480 ^ v2482
 		v2484 = uint32(v2472)
 		v2485 = uint64(v2478)
-		v2486 = v2485 * uint64(0xd2511f53)
+		v2486 = v2485 * 3528531795
 		v2487 = uint64(v2483)
-		v2488 = v2487 * uint64(0xcd9e8d57)
+		v2488 = v2487 * 3449720151
 		v2489 = v2479 ^ v2162
-		v2490 = v2488 >> uint32(0x20)
+		v2490 = v2488 >> 32
 		v2491 = uint32(v2490)
 		v2492 = v2489 ^ v2491
 		v2493 = uint32(v2488)
 		v2494 = v2484 ^ v2163
-		v2495 = v2486 >> uint32(0x20)
+		v2495 = v2486 >> 32
 		v2496 = uint32(v2495)
 		v2497 = v2494 ^ v2496
 		v2498 = uint32(v2486)
 		v2499 = uint64(v2492)
-		v2500 = v2499 * uint64(0xd2511f53)
+		v2500 = v2499 * 3528531795
 		v2501 = uint64(v2497)
-		v2502 = v2501 * uint64(0xcd9e8d57)
+		v2502 = v2501 * 3449720151
 		v2503 = v2493 ^ v2178
-		v2504 = v2502 >> uint32(0x20)
+		v2504 = v2502 >> 32
 		v2505 = uint32(v2504)
 		v2506 = v2503 ^ v2505
 		v2507 = uint32(v2502)
 		v2508 = v2498 ^ v2179
-		v2509 = v2500 >> uint32(0x20)
+		v2509 = v2500 >> 32
 		v2510 = uint32(v2509)
 		v2511 = v2508 ^ v2510
 		v2512 = uint32(v2500)
 		v2513 = uint64(v2506)
-		v2514 = v2513 * uint64(0xd2511f53)
+		v2514 = v2513 * 3528531795
 		v2515 = uint64(v2511)
-		v2516 = v2515 * uint64(0xcd9e8d57)
+		v2516 = v2515 * 3449720151
 		v2517 = v2507 ^ v2194
-		v2518 = v2516 >> uint32(0x20)
+		v2518 = v2516 >> 32
 		v2519 = uint32(v2518)
 		v2520 = v2517 ^ v2519
 		v2521 = uint32(v2516)
 		v2522 = v2512 ^ v2195
-		v2523 = v2514 >> uint32(0x20)
+		v2523 = v2514 >> 32
 		v2524 = uint32(v2523)
 		v2525 = v2522 ^ v2524
 		v2526 = uint32(v2514)
 		v2527 = uint64(v2520)
-		v2528 = v2527 * uint64(0xd2511f53)
+		v2528 = v2527 * 3528531795
 		v2529 = uint64(v2525)
-		v2530 = v2529 * uint64(0xcd9e8d57)
+		v2530 = v2529 * 3449720151
 		v2531 = v2521 ^ v2210
-		v2532 = v2530 >> uint32(0x20)
+		v2532 = v2530 >> 32
 		v2533 = uint32(v2532)
 		v2534 = v2531 ^ v2533
 		v2535 = uint32(v2530)
 		v2536 = v2526 ^ v2211
-		v2537 = v2528 >> uint32(0x20)
+		v2537 = v2528 >> 32
 		v2538 = uint32(v2537)
 		v2539 = v2536 ^ v2538
 		v2540 = uint32(v2528)
 		v2541 = uint64(v2534)
-		v2542 = v2541 * uint64(0xd2511f53)
+		v2542 = v2541 * 3528531795
 		v2543 = uint64(v2539)
-		v2544 = v2543 * uint64(0xcd9e8d57)
+		v2544 = v2543 * 3449720151
 		v2545 = v2535 ^ v2226
-		v2546 = v2544 >> uint32(0x20)
+		v2546 = v2544 >> 32
 		v2547 = uint32(v2546)
 		v2548 = v2545 ^ v2547
 		v2549 = uint32(v2544)
 		v2550 = v2540 ^ v2227
-		v2551 = v2542 >> uint32(0x20)
+		v2551 = v2542 >> 32
 		v2552 = uint32(v2551)
 		v2553 = v2550 ^ v2552
 		v2554 = uint32(v2542)
 		v2555 = uint64(v2548)
-		v2556 = v2555 * uint64(0xd2511f53)
+		v2556 = v2555 * 3528531795
 		v2557 = uint64(v2553)
-		v2558 = v2557 * uint64(0xcd9e8d57)
+		v2558 = v2557 * 3449720151
 		v2559 = v2549 ^ v2242
-		v2560 = v2558 >> uint32(0x20)
+		v2560 = v2558 >> 32
 		v2561 = uint32(v2560)
 		v2562 = v2559 ^ v2561
 		v2563 = uint32(v2558)
 		v2564 = v2554 ^ v2243
-		v2565 = v2556 >> uint32(0x20)
+		v2565 = v2556 >> 32
 		v2566 = uint32(v2565)
 		v2567 = v2564 ^ v2566
 		v2568 = uint32(v2556)
@@ -3968,23 +3968,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2590 = lockstepRT.FMA32(v2589, v2584, float32(0x1.555576p-05))
 		v2591 = lockstepRT.FMA32(v2590, v2584, float32(-0x1.fffffep-02))
 		v2592 = lockstepRT.FMA32(v2591, v2584, float32(0x1p+00))
-		v2593 = v2579 & uint32(0x1)
-		v2594 = v2593 == uint32(0x0)
+		v2593 = v2579 & 1
+		v2594 = v2593 == 0
 		if v2595 = v2592; v2594 {
 			v2595 = v2588
 		}
 		if v2596 = v2588; v2594 {
 			v2596 = v2592
 		}
-		v2597 = v2579 & uint32(0x2)
-		v2598 = v2597 == uint32(0x0)
+		v2597 = v2579 & 2
+		v2598 = v2597 == 0
 		v2599 = lockstepMath.Float32frombits(0x0) - v2595
 		if v2600 = v2599; v2598 {
 			v2600 = v2595
 		}
-		v2601 = v2579 + uint32(0x1)
-		v2602 = v2601 & uint32(0x2)
-		v2603 = v2602 == uint32(0x0)
+		v2601 = v2579 + 1
+		v2602 = v2601 & 2
+		v2603 = v2602 == 0
 		v2604 = lockstepMath.Float32frombits(0x0) - v2596
 		if v2605 = v2604; v2603 {
 			v2605 = v2596
@@ -4003,158 +4003,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2617 = float32(v2606 * v2609)
 		v2618 = float32(v2607 * v2608)
 		v2619 = v2617 - v2618
-		v2620 = v2430 == uint32(0x1)
+		v2620 = v2430 == 1
 		if v2621 = v2569; v2620 {
 			v2621 = v2570
 		}
-		v2622 = v2430 == uint32(0x2)
+		v2622 = v2430 == 2
 		if v2623 = v2621; v2622 {
 			v2623 = v2571
 		}
-		v2624 = v2430 == uint32(0x3)
+		v2624 = v2430 == 3
 		if v2625 = v2623; v2624 {
 			v2625 = v2572
 		}
-		v2626 = v2430 + uint32(0x1)
-		v2627 = v2626 & uint32(0x3)
-		v2628 = v2627 == uint32(0x0)
+		v2626 = v2430 + 1
+		v2627 = v2626 & 3
+		v2628 = v2627 == 0
 		if !v2628 {
 			goto b145
 		}
-		v2629 = v2573 + uint64(0x1)
+		v2629 = v2573 + 1
 		v2630 = uint32(v2629)
-		v2631 = v2629 >> uint32(0x20)
+		v2631 = v2629 >> 32
 		v2632 = uint32(v2631)
 		v2633 = uint64(v2630)
-		v2634 = v2633 * uint64(0xd2511f53)
+		v2634 = v2633 * 3528531795
 		v2635 = v2632 ^ v2097
 		v2636 = v2635 ^ v2106
-		v2637 = v2634 >> uint32(0x20)
+		v2637 = v2634 >> 32
 		v2638 = uint32(v2637)
 		v2639 = v2109 ^ v2638
 		v2640 = uint32(v2634)
 		v2641 = uint64(v2636)
-		v2642 = v2641 * uint64(0xd2511f53)
+		v2642 = v2641 * 3528531795
 		v2643 = uint64(v2639)
-		v2644 = v2643 * uint64(0xcd9e8d57)
-		v2645 = v2644 >> uint32(0x20)
+		v2644 = v2643 * 3449720151
+		v2645 = v2644 >> 32
 		v2646 = uint32(v2645)
 		v2647 = v2120 ^ v2646
 		v2648 = uint32(v2644)
 		v2649 = v2640 ^ v2115
-		v2650 = v2642 >> uint32(0x20)
+		v2650 = v2642 >> 32
 		v2651 = uint32(v2650)
 		v2652 = v2649 ^ v2651
 		v2653 = uint32(v2642)
 		v2654 = uint64(v2647)
-		v2655 = v2654 * uint64(0xd2511f53)
+		v2655 = v2654 * 3528531795
 		v2656 = uint64(v2652)
-		v2657 = v2656 * uint64(0xcd9e8d57)
+		v2657 = v2656 * 3449720151
 		v2658 = v2648 ^ v2130
-		v2659 = v2657 >> uint32(0x20)
+		v2659 = v2657 >> 32
 		v2660 = uint32(v2659)
 		v2661 = v2658 ^ v2660
 		v2662 = uint32(v2657)
 		v2663 = v2653 ^ v2131
-		v2664 = v2655 >> uint32(0x20)
+		v2664 = v2655 >> 32
 		v2665 = uint32(v2664)
 		v2666 = v2663 ^ v2665
 		v2667 = uint32(v2655)
 		v2668 = uint64(v2661)
-		v2669 = v2668 * uint64(0xd2511f53)
+		v2669 = v2668 * 3528531795
 		v2670 = uint64(v2666)
-		v2671 = v2670 * uint64(0xcd9e8d57)
+		v2671 = v2670 * 3449720151
 		v2672 = v2662 ^ v2146
-		v2673 = v2671 >> uint32(0x20)
+		v2673 = v2671 >> 32
 		v2674 = uint32(v2673)
 		v2675 = v2672 ^ v2674
 		v2676 = uint32(v2671)
 		v2677 = v2667 ^ v2147
-		v2678 = v2669 >> uint32(0x20)
+		v2678 = v2669 >> 32
 		v2679 = uint32(v2678)
 		v2680 = v2677 ^ v2679
 		v2681 = uint32(v2669)
 		v2682 = uint64(v2675)
-		v2683 = v2682 * uint64(0xd2511f53)
+		v2683 = v2682 * 3528531795
 		v2684 = uint64(v2680)
-		v2685 = v2684 * uint64(0xcd9e8d57)
+		v2685 = v2684 * 3449720151
 		v2686 = v2676 ^ v2162
-		v2687 = v2685 >> uint32(0x20)
+		v2687 = v2685 >> 32
 		v2688 = uint32(v2687)
 		v2689 = v2686 ^ v2688
 		v2690 = uint32(v2685)
 		v2691 = v2681 ^ v2163
-		v2692 = v2683 >> uint32(0x20)
+		v2692 = v2683 >> 32
 		v2693 = uint32(v2692)
 		v2694 = v2691 ^ v2693
 		v2695 = uint32(v2683)
 		v2696 = uint64(v2689)
-		v2697 = v2696 * uint64(0xd2511f53)
+		v2697 = v2696 * 3528531795
 		v2698 = uint64(v2694)
-		v2699 = v2698 * uint64(0xcd9e8d57)
+		v2699 = v2698 * 3449720151
 		v2700 = v2690 ^ v2178
-		v2701 = v2699 >> uint32(0x20)
+		v2701 = v2699 >> 32
 		v2702 = uint32(v2701)
 		v2703 = v2700 ^ v2702
 		v2704 = uint32(v2699)
 		v2705 = v2695 ^ v2179
-		v2706 = v2697 >> uint32(0x20)
+		v2706 = v2697 >> 32
 		v2707 = uint32(v2706)
 		v2708 = v2705 ^ v2707
 		v2709 = uint32(v2697)
 		v2710 = uint64(v2703)
-		v2711 = v2710 * uint64(0xd2511f53)
+		v2711 = v2710 * 3528531795
 		v2712 = uint64(v2708)
-		v2713 = v2712 * uint64(0xcd9e8d57)
+		v2713 = v2712 * 3449720151
 		v2714 = v2704 ^ v2194
-		v2715 = v2713 >> uint32(0x20)
+		v2715 = v2713 >> 32
 		v2716 = uint32(v2715)
 		v2717 = v2714 ^ v2716
 		v2718 = uint32(v2713)
 		v2719 = v2709 ^ v2195
-		v2720 = v2711 >> uint32(0x20)
+		v2720 = v2711 >> 32
 		v2721 = uint32(v2720)
 		v2722 = v2719 ^ v2721
 		v2723 = uint32(v2711)
 		v2724 = uint64(v2717)
-		v2725 = v2724 * uint64(0xd2511f53)
+		v2725 = v2724 * 3528531795
 		v2726 = uint64(v2722)
-		v2727 = v2726 * uint64(0xcd9e8d57)
+		v2727 = v2726 * 3449720151
 		v2728 = v2718 ^ v2210
-		v2729 = v2727 >> uint32(0x20)
+		v2729 = v2727 >> 32
 		v2730 = uint32(v2729)
 		v2731 = v2728 ^ v2730
 		v2732 = uint32(v2727)
 		v2733 = v2723 ^ v2211
-		v2734 = v2725 >> uint32(0x20)
+		v2734 = v2725 >> 32
 		v2735 = uint32(v2734)
 		v2736 = v2733 ^ v2735
 		v2737 = uint32(v2725)
 		v2738 = uint64(v2731)
-		v2739 = v2738 * uint64(0xd2511f53)
+		v2739 = v2738 * 3528531795
 		v2740 = uint64(v2736)
-		v2741 = v2740 * uint64(0xcd9e8d57)
+		v2741 = v2740 * 3449720151
 		v2742 = v2732 ^ v2226
-		v2743 = v2741 >> uint32(0x20)
+		v2743 = v2741 >> 32
 		v2744 = uint32(v2743)
 		v2745 = v2742 ^ v2744
 		v2746 = uint32(v2741)
 		v2747 = v2737 ^ v2227
-		v2748 = v2739 >> uint32(0x20)
+		v2748 = v2739 >> 32
 		v2749 = uint32(v2748)
 		v2750 = v2747 ^ v2749
 		v2751 = uint32(v2739)
 		v2752 = uint64(v2745)
-		v2753 = v2752 * uint64(0xd2511f53)
+		v2753 = v2752 * 3528531795
 		v2754 = uint64(v2750)
-		v2755 = v2754 * uint64(0xcd9e8d57)
+		v2755 = v2754 * 3449720151
 		v2756 = v2746 ^ v2242
-		v2757 = v2755 >> uint32(0x20)
+		v2757 = v2755 >> 32
 		v2758 = uint32(v2757)
 		v2759 = v2756 ^ v2758
 		v2760 = uint32(v2755)
 		v2761 = v2751 ^ v2243
-		v2762 = v2753 >> uint32(0x20)
+		v2762 = v2753 >> 32
 		v2763 = uint32(v2762)
 		v2764 = v2761 ^ v2763
 		v2765 = uint32(v2753)
@@ -4182,23 +4182,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2787 = lockstepRT.FMA32(v2786, v2781, float32(0x1.555576p-05))
 		v2788 = lockstepRT.FMA32(v2787, v2781, float32(-0x1.fffffep-02))
 		v2789 = lockstepRT.FMA32(v2788, v2781, float32(0x1p+00))
-		v2790 = v2776 & uint32(0x1)
-		v2791 = v2790 == uint32(0x0)
+		v2790 = v2776 & 1
+		v2791 = v2790 == 0
 		if v2792 = v2789; v2791 {
 			v2792 = v2785
 		}
 		if v2793 = v2785; v2791 {
 			v2793 = v2789
 		}
-		v2794 = v2776 & uint32(0x2)
-		v2795 = v2794 == uint32(0x0)
+		v2794 = v2776 & 2
+		v2795 = v2794 == 0
 		v2796 = lockstepMath.Float32frombits(0x0) - v2792
 		if v2797 = v2796; v2795 {
 			v2797 = v2792
 		}
-		v2798 = v2776 + uint32(0x1)
-		v2799 = v2798 & uint32(0x2)
-		v2800 = v2799 == uint32(0x0)
+		v2798 = v2776 + 1
+		v2799 = v2798 & 2
+		v2800 = v2799 == 0
 		v2801 = lockstepMath.Float32frombits(0x0) - v2793
 		if v2802 = v2801; v2800 {
 			v2802 = v2793
@@ -4218,158 +4218,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v2815 = float32(v2804 * v2814)
 		v2816 = float32(v2806 * v2814)
 		v2817 = float32(v2809 * v2814)
-		v2818 = v2627 == uint32(0x1)
+		v2818 = v2627 == 1
 		if v2819 = v2766; v2818 {
 			v2819 = v2767
 		}
-		v2820 = v2627 == uint32(0x2)
+		v2820 = v2627 == 2
 		if v2821 = v2819; v2820 {
 			v2821 = v2768
 		}
-		v2822 = v2627 == uint32(0x3)
+		v2822 = v2627 == 3
 		if v2823 = v2821; v2822 {
 			v2823 = v2769
 		}
-		v2824 = v2627 + uint32(0x1)
-		v2825 = v2824 & uint32(0x3)
-		v2826 = v2825 == uint32(0x0)
+		v2824 = v2627 + 1
+		v2825 = v2824 & 3
+		v2826 = v2825 == 0
 		if !v2826 {
 			goto b148
 		}
-		v2827 = v2770 + uint64(0x1)
+		v2827 = v2770 + 1
 		v2828 = uint32(v2827)
-		v2829 = v2827 >> uint32(0x20)
+		v2829 = v2827 >> 32
 		v2830 = uint32(v2829)
 		v2831 = uint64(v2828)
-		v2832 = v2831 * uint64(0xd2511f53)
+		v2832 = v2831 * 3528531795
 		v2833 = v2830 ^ v2097
 		v2834 = v2833 ^ v2106
-		v2835 = v2832 >> uint32(0x20)
+		v2835 = v2832 >> 32
 		v2836 = uint32(v2835)
 		v2837 = v2109 ^ v2836
 		v2838 = uint32(v2832)
 		v2839 = uint64(v2834)
-		v2840 = v2839 * uint64(0xd2511f53)
+		v2840 = v2839 * 3528531795
 		v2841 = uint64(v2837)
-		v2842 = v2841 * uint64(0xcd9e8d57)
-		v2843 = v2842 >> uint32(0x20)
+		v2842 = v2841 * 3449720151
+		v2843 = v2842 >> 32
 		v2844 = uint32(v2843)
 		v2845 = v2120 ^ v2844
 		v2846 = uint32(v2842)
 		v2847 = v2838 ^ v2115
-		v2848 = v2840 >> uint32(0x20)
+		v2848 = v2840 >> 32
 		v2849 = uint32(v2848)
 		v2850 = v2847 ^ v2849
 		v2851 = uint32(v2840)
 		v2852 = uint64(v2845)
-		v2853 = v2852 * uint64(0xd2511f53)
+		v2853 = v2852 * 3528531795
 		v2854 = uint64(v2850)
-		v2855 = v2854 * uint64(0xcd9e8d57)
+		v2855 = v2854 * 3449720151
 		v2856 = v2846 ^ v2130
-		v2857 = v2855 >> uint32(0x20)
+		v2857 = v2855 >> 32
 		v2858 = uint32(v2857)
 		v2859 = v2856 ^ v2858
 		v2860 = uint32(v2855)
 		v2861 = v2851 ^ v2131
-		v2862 = v2853 >> uint32(0x20)
+		v2862 = v2853 >> 32
 		v2863 = uint32(v2862)
 		v2864 = v2861 ^ v2863
 		v2865 = uint32(v2853)
 		v2866 = uint64(v2859)
-		v2867 = v2866 * uint64(0xd2511f53)
+		v2867 = v2866 * 3528531795
 		v2868 = uint64(v2864)
-		v2869 = v2868 * uint64(0xcd9e8d57)
+		v2869 = v2868 * 3449720151
 		v2870 = v2860 ^ v2146
-		v2871 = v2869 >> uint32(0x20)
+		v2871 = v2869 >> 32
 		v2872 = uint32(v2871)
 		v2873 = v2870 ^ v2872
 		v2874 = uint32(v2869)
 		v2875 = v2865 ^ v2147
-		v2876 = v2867 >> uint32(0x20)
+		v2876 = v2867 >> 32
 		v2877 = uint32(v2876)
 		v2878 = v2875 ^ v2877
 		v2879 = uint32(v2867)
 		v2880 = uint64(v2873)
-		v2881 = v2880 * uint64(0xd2511f53)
+		v2881 = v2880 * 3528531795
 		v2882 = uint64(v2878)
-		v2883 = v2882 * uint64(0xcd9e8d57)
+		v2883 = v2882 * 3449720151
 		v2884 = v2874 ^ v2162
-		v2885 = v2883 >> uint32(0x20)
+		v2885 = v2883 >> 32
 		v2886 = uint32(v2885)
 		v2887 = v2884 ^ v2886
 		v2888 = uint32(v2883)
 		v2889 = v2879 ^ v2163
-		v2890 = v2881 >> uint32(0x20)
+		v2890 = v2881 >> 32
 		v2891 = uint32(v2890)
 		v2892 = v2889 ^ v2891
 		v2893 = uint32(v2881)
 		v2894 = uint64(v2887)
-		v2895 = v2894 * uint64(0xd2511f53)
+		v2895 = v2894 * 3528531795
 		v2896 = uint64(v2892)
-		v2897 = v2896 * uint64(0xcd9e8d57)
+		v2897 = v2896 * 3449720151
 		v2898 = v2888 ^ v2178
-		v2899 = v2897 >> uint32(0x20)
+		v2899 = v2897 >> 32
 		v2900 = uint32(v2899)
 		v2901 = v2898 ^ v2900
 		v2902 = uint32(v2897)
 		v2903 = v2893 ^ v2179
-		v2904 = v2895 >> uint32(0x20)
+		v2904 = v2895 >> 32
 		v2905 = uint32(v2904)
 		v2906 = v2903 ^ v2905
 		v2907 = uint32(v2895)
 		v2908 = uint64(v2901)
-		v2909 = v2908 * uint64(0xd2511f53)
+		v2909 = v2908 * 3528531795
 		v2910 = uint64(v2906)
-		v2911 = v2910 * uint64(0xcd9e8d57)
+		v2911 = v2910 * 3449720151
 		v2912 = v2902 ^ v2194
-		v2913 = v2911 >> uint32(0x20)
+		v2913 = v2911 >> 32
 		v2914 = uint32(v2913)
 		v2915 = v2912 ^ v2914
 		v2916 = uint32(v2911)
 		v2917 = v2907 ^ v2195
-		v2918 = v2909 >> uint32(0x20)
+		v2918 = v2909 >> 32
 		v2919 = uint32(v2918)
 		v2920 = v2917 ^ v2919
 		v2921 = uint32(v2909)
 		v2922 = uint64(v2915)
-		v2923 = v2922 * uint64(0xd2511f53)
+		v2923 = v2922 * 3528531795
 		v2924 = uint64(v2920)
-		v2925 = v2924 * uint64(0xcd9e8d57)
+		v2925 = v2924 * 3449720151
 		v2926 = v2916 ^ v2210
-		v2927 = v2925 >> uint32(0x20)
+		v2927 = v2925 >> 32
 		v2928 = uint32(v2927)
 		v2929 = v2926 ^ v2928
 		v2930 = uint32(v2925)
 		v2931 = v2921 ^ v2211
-		v2932 = v2923 >> uint32(0x20)
+		v2932 = v2923 >> 32
 		v2933 = uint32(v2932)
 		v2934 = v2931 ^ v2933
 		v2935 = uint32(v2923)
 		v2936 = uint64(v2929)
-		v2937 = v2936 * uint64(0xd2511f53)
+		v2937 = v2936 * 3528531795
 		v2938 = uint64(v2934)
-		v2939 = v2938 * uint64(0xcd9e8d57)
+		v2939 = v2938 * 3449720151
 		v2940 = v2930 ^ v2226
-		v2941 = v2939 >> uint32(0x20)
+		v2941 = v2939 >> 32
 		v2942 = uint32(v2941)
 		v2943 = v2940 ^ v2942
 		v2944 = uint32(v2939)
 		v2945 = v2935 ^ v2227
-		v2946 = v2937 >> uint32(0x20)
+		v2946 = v2937 >> 32
 		v2947 = uint32(v2946)
 		v2948 = v2945 ^ v2947
 		v2949 = uint32(v2937)
 		v2950 = uint64(v2943)
-		v2951 = v2950 * uint64(0xd2511f53)
+		v2951 = v2950 * 3528531795
 		v2952 = uint64(v2948)
-		v2953 = v2952 * uint64(0xcd9e8d57)
+		v2953 = v2952 * 3449720151
 		v2954 = v2944 ^ v2242
-		v2955 = v2953 >> uint32(0x20)
+		v2955 = v2953 >> 32
 		v2956 = uint32(v2955)
 		v2957 = v2954 ^ v2956
 		v2958 = uint32(v2953)
 		v2959 = v2949 ^ v2243
-		v2960 = v2951 >> uint32(0x20)
+		v2960 = v2951 >> 32
 		v2961 = uint32(v2960)
 		v2962 = v2959 ^ v2961
 		v2963 = uint32(v2951)
@@ -4407,158 +4407,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3136, v3137, v3138, v3139, v3140, v3141 = v2964, v2965, v2966, v2967, float32(0x1p+00), v2825
 		goto b155
 	b151:
-		v2984 = v2825 == uint32(0x1)
+		v2984 = v2825 == 1
 		if v2985 = v2964; v2984 {
 			v2985 = v2965
 		}
-		v2986 = v2825 == uint32(0x2)
+		v2986 = v2825 == 2
 		if v2987 = v2985; v2986 {
 			v2987 = v2966
 		}
-		v2988 = v2825 == uint32(0x3)
+		v2988 = v2825 == 3
 		if v2989 = v2987; v2988 {
 			v2989 = v2967
 		}
-		v2990 = v2825 + uint32(0x1)
-		v2991 = v2990 & uint32(0x3)
-		v2992 = v2991 == uint32(0x0)
+		v2990 = v2825 + 1
+		v2991 = v2990 & 3
+		v2992 = v2991 == 0
 		if !v2992 {
 			goto b153
 		}
-		v2993 = v2968 + uint64(0x1)
+		v2993 = v2968 + 1
 		v2994 = uint32(v2993)
-		v2995 = v2993 >> uint32(0x20)
+		v2995 = v2993 >> 32
 		v2996 = uint32(v2995)
 		v2997 = uint64(v2994)
-		v2998 = v2997 * uint64(0xd2511f53)
+		v2998 = v2997 * 3528531795
 		v2999 = v2996 ^ v2097
 		v3000 = v2999 ^ v2106
-		v3001 = v2998 >> uint32(0x20)
+		v3001 = v2998 >> 32
 		v3002 = uint32(v3001)
 		v3003 = v2109 ^ v3002
 		v3004 = uint32(v2998)
 		v3005 = uint64(v3000)
-		v3006 = v3005 * uint64(0xd2511f53)
+		v3006 = v3005 * 3528531795
 		v3007 = uint64(v3003)
-		v3008 = v3007 * uint64(0xcd9e8d57)
-		v3009 = v3008 >> uint32(0x20)
+		v3008 = v3007 * 3449720151
+		v3009 = v3008 >> 32
 		v3010 = uint32(v3009)
 		v3011 = v2120 ^ v3010
 		v3012 = uint32(v3008)
 		v3013 = v3004 ^ v2115
-		v3014 = v3006 >> uint32(0x20)
+		v3014 = v3006 >> 32
 		v3015 = uint32(v3014)
 		v3016 = v3013 ^ v3015
 		v3017 = uint32(v3006)
 		v3018 = uint64(v3011)
-		v3019 = v3018 * uint64(0xd2511f53)
+		v3019 = v3018 * 3528531795
 		v3020 = uint64(v3016)
-		v3021 = v3020 * uint64(0xcd9e8d57)
+		v3021 = v3020 * 3449720151
 		v3022 = v3012 ^ v2130
-		v3023 = v3021 >> uint32(0x20)
+		v3023 = v3021 >> 32
 		v3024 = uint32(v3023)
 		v3025 = v3022 ^ v3024
 		v3026 = uint32(v3021)
 		v3027 = v3017 ^ v2131
-		v3028 = v3019 >> uint32(0x20)
+		v3028 = v3019 >> 32
 		v3029 = uint32(v3028)
 		v3030 = v3027 ^ v3029
 		v3031 = uint32(v3019)
 		v3032 = uint64(v3025)
-		v3033 = v3032 * uint64(0xd2511f53)
+		v3033 = v3032 * 3528531795
 		v3034 = uint64(v3030)
-		v3035 = v3034 * uint64(0xcd9e8d57)
+		v3035 = v3034 * 3449720151
 		v3036 = v3026 ^ v2146
-		v3037 = v3035 >> uint32(0x20)
+		v3037 = v3035 >> 32
 		v3038 = uint32(v3037)
 		v3039 = v3036 ^ v3038
 		v3040 = uint32(v3035)
 		v3041 = v3031 ^ v2147
-		v3042 = v3033 >> uint32(0x20)
+		v3042 = v3033 >> 32
 		v3043 = uint32(v3042)
 		v3044 = v3041 ^ v3043
 		v3045 = uint32(v3033)
 		v3046 = uint64(v3039)
-		v3047 = v3046 * uint64(0xd2511f53)
+		v3047 = v3046 * 3528531795
 		v3048 = uint64(v3044)
-		v3049 = v3048 * uint64(0xcd9e8d57)
+		v3049 = v3048 * 3449720151
 		v3050 = v3040 ^ v2162
-		v3051 = v3049 >> uint32(0x20)
+		v3051 = v3049 >> 32
 		v3052 = uint32(v3051)
 		v3053 = v3050 ^ v3052
 		v3054 = uint32(v3049)
 		v3055 = v3045 ^ v2163
-		v3056 = v3047 >> uint32(0x20)
+		v3056 = v3047 >> 32
 		v3057 = uint32(v3056)
 		v3058 = v3055 ^ v3057
 		v3059 = uint32(v3047)
 		v3060 = uint64(v3053)
-		v3061 = v3060 * uint64(0xd2511f53)
+		v3061 = v3060 * 3528531795
 		v3062 = uint64(v3058)
-		v3063 = v3062 * uint64(0xcd9e8d57)
+		v3063 = v3062 * 3449720151
 		v3064 = v3054 ^ v2178
-		v3065 = v3063 >> uint32(0x20)
+		v3065 = v3063 >> 32
 		v3066 = uint32(v3065)
 		v3067 = v3064 ^ v3066
 		v3068 = uint32(v3063)
 		v3069 = v3059 ^ v2179
-		v3070 = v3061 >> uint32(0x20)
+		v3070 = v3061 >> 32
 		v3071 = uint32(v3070)
 		v3072 = v3069 ^ v3071
 		v3073 = uint32(v3061)
 		v3074 = uint64(v3067)
-		v3075 = v3074 * uint64(0xd2511f53)
+		v3075 = v3074 * 3528531795
 		v3076 = uint64(v3072)
-		v3077 = v3076 * uint64(0xcd9e8d57)
+		v3077 = v3076 * 3449720151
 		v3078 = v3068 ^ v2194
-		v3079 = v3077 >> uint32(0x20)
+		v3079 = v3077 >> 32
 		v3080 = uint32(v3079)
 		v3081 = v3078 ^ v3080
 		v3082 = uint32(v3077)
 		v3083 = v3073 ^ v2195
-		v3084 = v3075 >> uint32(0x20)
+		v3084 = v3075 >> 32
 		v3085 = uint32(v3084)
 		v3086 = v3083 ^ v3085
 		v3087 = uint32(v3075)
 		v3088 = uint64(v3081)
-		v3089 = v3088 * uint64(0xd2511f53)
+		v3089 = v3088 * 3528531795
 		v3090 = uint64(v3086)
-		v3091 = v3090 * uint64(0xcd9e8d57)
+		v3091 = v3090 * 3449720151
 		v3092 = v3082 ^ v2210
-		v3093 = v3091 >> uint32(0x20)
+		v3093 = v3091 >> 32
 		v3094 = uint32(v3093)
 		v3095 = v3092 ^ v3094
 		v3096 = uint32(v3091)
 		v3097 = v3087 ^ v2211
-		v3098 = v3089 >> uint32(0x20)
+		v3098 = v3089 >> 32
 		v3099 = uint32(v3098)
 		v3100 = v3097 ^ v3099
 		v3101 = uint32(v3089)
 		v3102 = uint64(v3095)
-		v3103 = v3102 * uint64(0xd2511f53)
+		v3103 = v3102 * 3528531795
 		v3104 = uint64(v3100)
-		v3105 = v3104 * uint64(0xcd9e8d57)
+		v3105 = v3104 * 3449720151
 		v3106 = v3096 ^ v2226
-		v3107 = v3105 >> uint32(0x20)
+		v3107 = v3105 >> 32
 		v3108 = uint32(v3107)
 		v3109 = v3106 ^ v3108
 		v3110 = uint32(v3105)
 		v3111 = v3101 ^ v2227
-		v3112 = v3103 >> uint32(0x20)
+		v3112 = v3103 >> 32
 		v3113 = uint32(v3112)
 		v3114 = v3111 ^ v3113
 		v3115 = uint32(v3103)
 		v3116 = uint64(v3109)
-		v3117 = v3116 * uint64(0xd2511f53)
+		v3117 = v3116 * 3528531795
 		v3118 = uint64(v3114)
-		v3119 = v3118 * uint64(0xcd9e8d57)
+		v3119 = v3118 * 3449720151
 		v3120 = v3110 ^ v2242
-		v3121 = v3119 >> uint32(0x20)
+		v3121 = v3119 >> 32
 		v3122 = uint32(v3121)
 		v3123 = v3120 ^ v3122
 		v3124 = uint32(v3119)
 		v3125 = v3115 ^ v2243
-		v3126 = v3117 >> uint32(0x20)
+		v3126 = v3117 >> 32
 		v3127 = uint32(v3126)
 		v3128 = v3125 ^ v3127
 		v3129 = uint32(v3117)
@@ -4584,23 +4584,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3152 = *(*float32)(lockstepUnsafe.Add(m7, int64(v2263)+28))
 		v3153 = float32(v3140 * v3152)
 		v3154 = float32(v3153 / v3151)
-		v3155 = v3141 == uint32(0x1)
+		v3155 = v3141 == 1
 		if v3156 = v3136; v3155 {
 			v3156 = v3137
 		}
-		v3157 = v3141 == uint32(0x2)
+		v3157 = v3141 == 2
 		if v3158 = v3156; v3157 {
 			v3158 = v3138
 		}
-		v3159 = v3141 == uint32(0x3)
+		v3159 = v3141 == 3
 		if v3160 = v3158; v3159 {
 			v3160 = v3139
 		}
 		v3161 = float32(v3160)
 		v3162 = float32(v3161*float32(0x1p-32)) + float32(0x1p-33)
 		v3163 = lockstepMath.Float32bits(v3162)
-		v3164 = v3163 + uint32(0xc0d55555)
-		v3165 = v3164 & uint32(0xff800000)
+		v3164 = v3163 + 3235206485
+		v3165 = v3164 & 4286578688
 		v3166 = v3163 - v3165
 		v3167 = lockstepMath.Float32frombits(v3166)
 		v3168 = v3167 - float32(0x1p+00)
@@ -4649,7 +4649,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = uint32(0x0), v3187, v3149, v3188, v3189, v3190, v3191, v2418, uint32(0x0), v3192, v3193, v3194, v2981, uint32(0x2), uint32(0x2)
 		goto b261
 	b156:
-		v3195 = v2258 == uint32(0x1)
+		v3195 = v2258 == 1
 		if !v3195 {
 			goto b191
 		}
@@ -4659,7 +4659,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3197 = v3196
-		v3198 = v3197 * uint64(0x50)
+		v3198 = v3197 * 80
 		v3199 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v3198)+44))
 		v3200 = uint64(v3199)
 		v3201 = uint64(v19)
@@ -4670,7 +4670,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		v3206 = v3202 << uint32(0x2)
+		v3206 = v3202 << 2
 		v3207 = v17 - v3202
 		v3208 = v3207 < v3201
 		v3209 = !v3208
@@ -4678,7 +4678,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		v3211 = v19 + uint32(0xffffffff)
+		v3211 = v19 + 4294967295
 		v3212 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+48))
 		v3213 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+52))
 		v3214 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+56))
@@ -4691,158 +4691,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v3219, v3220, v3221, v3222, v3223, v3224, v3225 = v2251, v2252, v2256, v2257, uint64(0x0), v2090, v2089
 	b158:
-		v3226 = v3224 == uint32(0x1)
+		v3226 = v3224 == 1
 		if v3227 = v3219; v3226 {
 			v3227 = v3220
 		}
-		v3228 = v3224 == uint32(0x2)
+		v3228 = v3224 == 2
 		if v3229 = v3227; v3228 {
 			v3229 = v3221
 		}
-		v3230 = v3224 == uint32(0x3)
+		v3230 = v3224 == 3
 		if v3231 = v3229; v3230 {
 			v3231 = v3222
 		}
-		v3232 = v3224 + uint32(0x1)
-		v3233 = v3232 & uint32(0x3)
-		v3234 = v3233 == uint32(0x0)
+		v3232 = v3224 + 1
+		v3233 = v3232 & 3
+		v3234 = v3233 == 0
 		if !v3234 {
 			goto b160
 		}
-		v3235 = v3225 + uint64(0x1)
+		v3235 = v3225 + 1
 		v3236 = uint32(v3235)
-		v3237 = v3235 >> uint32(0x20)
+		v3237 = v3235 >> 32
 		v3238 = uint32(v3237)
 		v3239 = uint64(v3236)
-		v3240 = v3239 * uint64(0xd2511f53)
+		v3240 = v3239 * 3528531795
 		v3241 = v3238 ^ v2097
 		v3242 = v3241 ^ v2106
-		v3243 = v3240 >> uint32(0x20)
+		v3243 = v3240 >> 32
 		v3244 = uint32(v3243)
 		v3245 = v2109 ^ v3244
 		v3246 = uint32(v3240)
 		v3247 = uint64(v3242)
-		v3248 = v3247 * uint64(0xd2511f53)
+		v3248 = v3247 * 3528531795
 		v3249 = uint64(v3245)
-		v3250 = v3249 * uint64(0xcd9e8d57)
-		v3251 = v3250 >> uint32(0x20)
+		v3250 = v3249 * 3449720151
+		v3251 = v3250 >> 32
 		v3252 = uint32(v3251)
 		v3253 = v2120 ^ v3252
 		v3254 = uint32(v3250)
 		v3255 = v3246 ^ v2115
-		v3256 = v3248 >> uint32(0x20)
+		v3256 = v3248 >> 32
 		v3257 = uint32(v3256)
 		v3258 = v3255 ^ v3257
 		v3259 = uint32(v3248)
 		v3260 = uint64(v3253)
-		v3261 = v3260 * uint64(0xd2511f53)
+		v3261 = v3260 * 3528531795
 		v3262 = uint64(v3258)
-		v3263 = v3262 * uint64(0xcd9e8d57)
+		v3263 = v3262 * 3449720151
 		v3264 = v3254 ^ v2130
-		v3265 = v3263 >> uint32(0x20)
+		v3265 = v3263 >> 32
 		v3266 = uint32(v3265)
 		v3267 = v3264 ^ v3266
 		v3268 = uint32(v3263)
 		v3269 = v3259 ^ v2131
-		v3270 = v3261 >> uint32(0x20)
+		v3270 = v3261 >> 32
 		v3271 = uint32(v3270)
 		v3272 = v3269 ^ v3271
 		v3273 = uint32(v3261)
 		v3274 = uint64(v3267)
-		v3275 = v3274 * uint64(0xd2511f53)
+		v3275 = v3274 * 3528531795
 		v3276 = uint64(v3272)
-		v3277 = v3276 * uint64(0xcd9e8d57)
+		v3277 = v3276 * 3449720151
 		v3278 = v3268 ^ v2146
-		v3279 = v3277 >> uint32(0x20)
+		v3279 = v3277 >> 32
 		v3280 = uint32(v3279)
 		v3281 = v3278 ^ v3280
 		v3282 = uint32(v3277)
 		v3283 = v3273 ^ v2147
-		v3284 = v3275 >> uint32(0x20)
+		v3284 = v3275 >> 32
 		v3285 = uint32(v3284)
 		v3286 = v3283 ^ v3285
 		v3287 = uint32(v3275)
 		v3288 = uint64(v3281)
-		v3289 = v3288 * uint64(0xd2511f53)
+		v3289 = v3288 * 3528531795
 		v3290 = uint64(v3286)
-		v3291 = v3290 * uint64(0xcd9e8d57)
+		v3291 = v3290 * 3449720151
 		v3292 = v3282 ^ v2162
-		v3293 = v3291 >> uint32(0x20)
+		v3293 = v3291 >> 32
 		v3294 = uint32(v3293)
 		v3295 = v3292 ^ v3294
 		v3296 = uint32(v3291)
 		v3297 = v3287 ^ v2163
-		v3298 = v3289 >> uint32(0x20)
+		v3298 = v3289 >> 32
 		v3299 = uint32(v3298)
 		v3300 = v3297 ^ v3299
 		v3301 = uint32(v3289)
 		v3302 = uint64(v3295)
-		v3303 = v3302 * uint64(0xd2511f53)
+		v3303 = v3302 * 3528531795
 		v3304 = uint64(v3300)
-		v3305 = v3304 * uint64(0xcd9e8d57)
+		v3305 = v3304 * 3449720151
 		v3306 = v3296 ^ v2178
-		v3307 = v3305 >> uint32(0x20)
+		v3307 = v3305 >> 32
 		v3308 = uint32(v3307)
 		v3309 = v3306 ^ v3308
 		v3310 = uint32(v3305)
 		v3311 = v3301 ^ v2179
-		v3312 = v3303 >> uint32(0x20)
+		v3312 = v3303 >> 32
 		v3313 = uint32(v3312)
 		v3314 = v3311 ^ v3313
 		v3315 = uint32(v3303)
 		v3316 = uint64(v3309)
-		v3317 = v3316 * uint64(0xd2511f53)
+		v3317 = v3316 * 3528531795
 		v3318 = uint64(v3314)
-		v3319 = v3318 * uint64(0xcd9e8d57)
+		v3319 = v3318 * 3449720151
 		v3320 = v3310 ^ v2194
-		v3321 = v3319 >> uint32(0x20)
+		v3321 = v3319 >> 32
 		v3322 = uint32(v3321)
 		v3323 = v3320 ^ v3322
 		v3324 = uint32(v3319)
 		v3325 = v3315 ^ v2195
-		v3326 = v3317 >> uint32(0x20)
+		v3326 = v3317 >> 32
 		v3327 = uint32(v3326)
 		v3328 = v3325 ^ v3327
 		v3329 = uint32(v3317)
 		v3330 = uint64(v3323)
-		v3331 = v3330 * uint64(0xd2511f53)
+		v3331 = v3330 * 3528531795
 		v3332 = uint64(v3328)
-		v3333 = v3332 * uint64(0xcd9e8d57)
+		v3333 = v3332 * 3449720151
 		v3334 = v3324 ^ v2210
-		v3335 = v3333 >> uint32(0x20)
+		v3335 = v3333 >> 32
 		v3336 = uint32(v3335)
 		v3337 = v3334 ^ v3336
 		v3338 = uint32(v3333)
 		v3339 = v3329 ^ v2211
-		v3340 = v3331 >> uint32(0x20)
+		v3340 = v3331 >> 32
 		v3341 = uint32(v3340)
 		v3342 = v3339 ^ v3341
 		v3343 = uint32(v3331)
 		v3344 = uint64(v3337)
-		v3345 = v3344 * uint64(0xd2511f53)
+		v3345 = v3344 * 3528531795
 		v3346 = uint64(v3342)
-		v3347 = v3346 * uint64(0xcd9e8d57)
+		v3347 = v3346 * 3449720151
 		v3348 = v3338 ^ v2226
-		v3349 = v3347 >> uint32(0x20)
+		v3349 = v3347 >> 32
 		v3350 = uint32(v3349)
 		v3351 = v3348 ^ v3350
 		v3352 = uint32(v3347)
 		v3353 = v3343 ^ v2227
-		v3354 = v3345 >> uint32(0x20)
+		v3354 = v3345 >> 32
 		v3355 = uint32(v3354)
 		v3356 = v3353 ^ v3355
 		v3357 = uint32(v3345)
 		v3358 = uint64(v3351)
-		v3359 = v3358 * uint64(0xd2511f53)
+		v3359 = v3358 * 3528531795
 		v3360 = uint64(v3356)
-		v3361 = v3360 * uint64(0xcd9e8d57)
+		v3361 = v3360 * 3449720151
 		v3362 = v3352 ^ v2242
-		v3363 = v3361 >> uint32(0x20)
+		v3363 = v3361 >> 32
 		v3364 = uint32(v3363)
 		v3365 = v3362 ^ v3364
 		v3366 = uint32(v3361)
 		v3367 = v3357 ^ v2243
-		v3368 = v3359 >> uint32(0x20)
+		v3368 = v3359 >> 32
 		v3369 = uint32(v3368)
 		v3370 = v3367 ^ v3369
 		v3371 = uint32(v3359)
@@ -4853,158 +4853,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b161:
 		v3377 = float32(v3231)
 		v3378 = float32(v3377*float32(0x1p-32)) + float32(0x1p-33)
-		v3379 = v3233 == uint32(0x1)
+		v3379 = v3233 == 1
 		if v3380 = v3372; v3379 {
 			v3380 = v3373
 		}
-		v3381 = v3233 == uint32(0x2)
+		v3381 = v3233 == 2
 		if v3382 = v3380; v3381 {
 			v3382 = v3374
 		}
-		v3383 = v3233 == uint32(0x3)
+		v3383 = v3233 == 3
 		if v3384 = v3382; v3383 {
 			v3384 = v3375
 		}
-		v3385 = v3233 + uint32(0x1)
-		v3386 = v3385 & uint32(0x3)
-		v3387 = v3386 == uint32(0x0)
+		v3385 = v3233 + 1
+		v3386 = v3385 & 3
+		v3387 = v3386 == 0
 		if !v3387 {
 			goto b163
 		}
-		v3388 = v3376 + uint64(0x1)
+		v3388 = v3376 + 1
 		v3389 = uint32(v3388)
-		v3390 = v3388 >> uint32(0x20)
+		v3390 = v3388 >> 32
 		v3391 = uint32(v3390)
 		v3392 = uint64(v3389)
-		v3393 = v3392 * uint64(0xd2511f53)
+		v3393 = v3392 * 3528531795
 		v3394 = v3391 ^ v2097
 		v3395 = v3394 ^ v2106
-		v3396 = v3393 >> uint32(0x20)
+		v3396 = v3393 >> 32
 		v3397 = uint32(v3396)
 		v3398 = v2109 ^ v3397
 		v3399 = uint32(v3393)
 		v3400 = uint64(v3395)
-		v3401 = v3400 * uint64(0xd2511f53)
+		v3401 = v3400 * 3528531795
 		v3402 = uint64(v3398)
-		v3403 = v3402 * uint64(0xcd9e8d57)
-		v3404 = v3403 >> uint32(0x20)
+		v3403 = v3402 * 3449720151
+		v3404 = v3403 >> 32
 		v3405 = uint32(v3404)
 		v3406 = v2120 ^ v3405
 		v3407 = uint32(v3403)
 		v3408 = v3399 ^ v2115
-		v3409 = v3401 >> uint32(0x20)
+		v3409 = v3401 >> 32
 		v3410 = uint32(v3409)
 		v3411 = v3408 ^ v3410
 		v3412 = uint32(v3401)
 		v3413 = uint64(v3406)
-		v3414 = v3413 * uint64(0xd2511f53)
+		v3414 = v3413 * 3528531795
 		v3415 = uint64(v3411)
-		v3416 = v3415 * uint64(0xcd9e8d57)
+		v3416 = v3415 * 3449720151
 		v3417 = v3407 ^ v2130
-		v3418 = v3416 >> uint32(0x20)
+		v3418 = v3416 >> 32
 		v3419 = uint32(v3418)
 		v3420 = v3417 ^ v3419
 		v3421 = uint32(v3416)
 		v3422 = v3412 ^ v2131
-		v3423 = v3414 >> uint32(0x20)
+		v3423 = v3414 >> 32
 		v3424 = uint32(v3423)
 		v3425 = v3422 ^ v3424
 		v3426 = uint32(v3414)
 		v3427 = uint64(v3420)
-		v3428 = v3427 * uint64(0xd2511f53)
+		v3428 = v3427 * 3528531795
 		v3429 = uint64(v3425)
-		v3430 = v3429 * uint64(0xcd9e8d57)
+		v3430 = v3429 * 3449720151
 		v3431 = v3421 ^ v2146
-		v3432 = v3430 >> uint32(0x20)
+		v3432 = v3430 >> 32
 		v3433 = uint32(v3432)
 		v3434 = v3431 ^ v3433
 		v3435 = uint32(v3430)
 		v3436 = v3426 ^ v2147
-		v3437 = v3428 >> uint32(0x20)
+		v3437 = v3428 >> 32
 		v3438 = uint32(v3437)
 		v3439 = v3436 ^ v3438
 		v3440 = uint32(v3428)
 		v3441 = uint64(v3434)
-		v3442 = v3441 * uint64(0xd2511f53)
+		v3442 = v3441 * 3528531795
 		v3443 = uint64(v3439)
-		v3444 = v3443 * uint64(0xcd9e8d57)
+		v3444 = v3443 * 3449720151
 		v3445 = v3435 ^ v2162
-		v3446 = v3444 >> uint32(0x20)
+		v3446 = v3444 >> 32
 		v3447 = uint32(v3446)
 		v3448 = v3445 ^ v3447
 		v3449 = uint32(v3444)
 		v3450 = v3440 ^ v2163
-		v3451 = v3442 >> uint32(0x20)
+		v3451 = v3442 >> 32
 		v3452 = uint32(v3451)
 		v3453 = v3450 ^ v3452
 		v3454 = uint32(v3442)
 		v3455 = uint64(v3448)
-		v3456 = v3455 * uint64(0xd2511f53)
+		v3456 = v3455 * 3528531795
 		v3457 = uint64(v3453)
-		v3458 = v3457 * uint64(0xcd9e8d57)
+		v3458 = v3457 * 3449720151
 		v3459 = v3449 ^ v2178
-		v3460 = v3458 >> uint32(0x20)
+		v3460 = v3458 >> 32
 		v3461 = uint32(v3460)
 		v3462 = v3459 ^ v3461
 		v3463 = uint32(v3458)
 		v3464 = v3454 ^ v2179
-		v3465 = v3456 >> uint32(0x20)
+		v3465 = v3456 >> 32
 		v3466 = uint32(v3465)
 		v3467 = v3464 ^ v3466
 		v3468 = uint32(v3456)
 		v3469 = uint64(v3462)
-		v3470 = v3469 * uint64(0xd2511f53)
+		v3470 = v3469 * 3528531795
 		v3471 = uint64(v3467)
-		v3472 = v3471 * uint64(0xcd9e8d57)
+		v3472 = v3471 * 3449720151
 		v3473 = v3463 ^ v2194
-		v3474 = v3472 >> uint32(0x20)
+		v3474 = v3472 >> 32
 		v3475 = uint32(v3474)
 		v3476 = v3473 ^ v3475
 		v3477 = uint32(v3472)
 		v3478 = v3468 ^ v2195
-		v3479 = v3470 >> uint32(0x20)
+		v3479 = v3470 >> 32
 		v3480 = uint32(v3479)
 		v3481 = v3478 ^ v3480
 		v3482 = uint32(v3470)
 		v3483 = uint64(v3476)
-		v3484 = v3483 * uint64(0xd2511f53)
+		v3484 = v3483 * 3528531795
 		v3485 = uint64(v3481)
-		v3486 = v3485 * uint64(0xcd9e8d57)
+		v3486 = v3485 * 3449720151
 		v3487 = v3477 ^ v2210
-		v3488 = v3486 >> uint32(0x20)
+		v3488 = v3486 >> 32
 		v3489 = uint32(v3488)
 		v3490 = v3487 ^ v3489
 		v3491 = uint32(v3486)
 		v3492 = v3482 ^ v2211
-		v3493 = v3484 >> uint32(0x20)
+		v3493 = v3484 >> 32
 		v3494 = uint32(v3493)
 		v3495 = v3492 ^ v3494
 		v3496 = uint32(v3484)
 		v3497 = uint64(v3490)
-		v3498 = v3497 * uint64(0xd2511f53)
+		v3498 = v3497 * 3528531795
 		v3499 = uint64(v3495)
-		v3500 = v3499 * uint64(0xcd9e8d57)
+		v3500 = v3499 * 3449720151
 		v3501 = v3491 ^ v2226
-		v3502 = v3500 >> uint32(0x20)
+		v3502 = v3500 >> 32
 		v3503 = uint32(v3502)
 		v3504 = v3501 ^ v3503
 		v3505 = uint32(v3500)
 		v3506 = v3496 ^ v2227
-		v3507 = v3498 >> uint32(0x20)
+		v3507 = v3498 >> 32
 		v3508 = uint32(v3507)
 		v3509 = v3506 ^ v3508
 		v3510 = uint32(v3498)
 		v3511 = uint64(v3504)
-		v3512 = v3511 * uint64(0xd2511f53)
+		v3512 = v3511 * 3528531795
 		v3513 = uint64(v3509)
-		v3514 = v3513 * uint64(0xcd9e8d57)
+		v3514 = v3513 * 3449720151
 		v3515 = v3505 ^ v2242
-		v3516 = v3514 >> uint32(0x20)
+		v3516 = v3514 >> 32
 		v3517 = uint32(v3516)
 		v3518 = v3515 ^ v3517
 		v3519 = uint32(v3514)
 		v3520 = v3510 ^ v2243
-		v3521 = v3512 >> uint32(0x20)
+		v3521 = v3512 >> 32
 		v3522 = uint32(v3521)
 		v3523 = v3520 ^ v3522
 		v3524 = uint32(v3512)
@@ -5039,13 +5039,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3544 = lockstepRT.Min(v3543, v3211)
 		v3545 = float32(0x1p+00) - v3542
 		v3546 = uint64(v3544)
-		v3547 = v3546 << uint32(0x2)
+		v3547 = v3546 << 2
 		v3548 = v3206 + v3547
 		v3549 = *(*float32)(lockstepUnsafe.Add(m9, v3548))
-		v3550 = v3544 + uint32(0x1)
+		v3550 = v3544 + 1
 		v3551 = lockstepRT.Min(v3550, v3211)
 		v3552 = uint64(v3551)
-		v3553 = v3552 << uint32(0x2)
+		v3553 = v3552 << 2
 		v3554 = v3206 + v3553
 		v3555 = *(*float32)(lockstepUnsafe.Add(m9, v3554))
 		v3556 = float32(v3542 * v3555)
@@ -5063,7 +5063,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		if !v3565 {
 			goto b171
 		}
-		v3566 = v3223 + uint64(0x1)
+		v3566 = v3223 + 1
 		v3567 = int64(v3566) < int64(100)
 		if !v3567 {
 			goto b170
@@ -5084,158 +5084,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b171:
 	b172:
 		v3572 = float32(lockstepMath.Sqrt(float64(v3563)))
-		v3573 = v3386 == uint32(0x1)
+		v3573 = v3386 == 1
 		if v3574 = v3525; v3573 {
 			v3574 = v3526
 		}
-		v3575 = v3386 == uint32(0x2)
+		v3575 = v3386 == 2
 		if v3576 = v3574; v3575 {
 			v3576 = v3527
 		}
-		v3577 = v3386 == uint32(0x3)
+		v3577 = v3386 == 3
 		if v3578 = v3576; v3577 {
 			v3578 = v3528
 		}
-		v3579 = v3386 + uint32(0x1)
-		v3580 = v3579 & uint32(0x3)
-		v3581 = v3580 == uint32(0x0)
+		v3579 = v3386 + 1
+		v3580 = v3579 & 3
+		v3581 = v3580 == 0
 		if !v3581 {
 			goto b174
 		}
-		v3582 = v3529 + uint64(0x1)
+		v3582 = v3529 + 1
 		v3583 = uint32(v3582)
-		v3584 = v3582 >> uint32(0x20)
+		v3584 = v3582 >> 32
 		v3585 = uint32(v3584)
 		v3586 = uint64(v3583)
-		v3587 = v3586 * uint64(0xd2511f53)
+		v3587 = v3586 * 3528531795
 		v3588 = v3585 ^ v2097
 		v3589 = v3588 ^ v2106
-		v3590 = v3587 >> uint32(0x20)
+		v3590 = v3587 >> 32
 		v3591 = uint32(v3590)
 		v3592 = v2109 ^ v3591
 		v3593 = uint32(v3587)
 		v3594 = uint64(v3589)
-		v3595 = v3594 * uint64(0xd2511f53)
+		v3595 = v3594 * 3528531795
 		v3596 = uint64(v3592)
-		v3597 = v3596 * uint64(0xcd9e8d57)
-		v3598 = v3597 >> uint32(0x20)
+		v3597 = v3596 * 3449720151
+		v3598 = v3597 >> 32
 		v3599 = uint32(v3598)
 		v3600 = v2120 ^ v3599
 		v3601 = uint32(v3597)
 		v3602 = v3593 ^ v2115
-		v3603 = v3595 >> uint32(0x20)
+		v3603 = v3595 >> 32
 		v3604 = uint32(v3603)
 		v3605 = v3602 ^ v3604
 		v3606 = uint32(v3595)
 		v3607 = uint64(v3600)
-		v3608 = v3607 * uint64(0xd2511f53)
+		v3608 = v3607 * 3528531795
 		v3609 = uint64(v3605)
-		v3610 = v3609 * uint64(0xcd9e8d57)
+		v3610 = v3609 * 3449720151
 		v3611 = v3601 ^ v2130
-		v3612 = v3610 >> uint32(0x20)
+		v3612 = v3610 >> 32
 		v3613 = uint32(v3612)
 		v3614 = v3611 ^ v3613
 		v3615 = uint32(v3610)
 		v3616 = v3606 ^ v2131
-		v3617 = v3608 >> uint32(0x20)
+		v3617 = v3608 >> 32
 		v3618 = uint32(v3617)
 		v3619 = v3616 ^ v3618
 		v3620 = uint32(v3608)
 		v3621 = uint64(v3614)
-		v3622 = v3621 * uint64(0xd2511f53)
+		v3622 = v3621 * 3528531795
 		v3623 = uint64(v3619)
-		v3624 = v3623 * uint64(0xcd9e8d57)
+		v3624 = v3623 * 3449720151
 		v3625 = v3615 ^ v2146
-		v3626 = v3624 >> uint32(0x20)
+		v3626 = v3624 >> 32
 		v3627 = uint32(v3626)
 		v3628 = v3625 ^ v3627
 		v3629 = uint32(v3624)
 		v3630 = v3620 ^ v2147
-		v3631 = v3622 >> uint32(0x20)
+		v3631 = v3622 >> 32
 		v3632 = uint32(v3631)
 		v3633 = v3630 ^ v3632
 		v3634 = uint32(v3622)
 		v3635 = uint64(v3628)
-		v3636 = v3635 * uint64(0xd2511f53)
+		v3636 = v3635 * 3528531795
 		v3637 = uint64(v3633)
-		v3638 = v3637 * uint64(0xcd9e8d57)
+		v3638 = v3637 * 3449720151
 		v3639 = v3629 ^ v2162
-		v3640 = v3638 >> uint32(0x20)
+		v3640 = v3638 >> 32
 		v3641 = uint32(v3640)
 		v3642 = v3639 ^ v3641
 		v3643 = uint32(v3638)
 		v3644 = v3634 ^ v2163
-		v3645 = v3636 >> uint32(0x20)
+		v3645 = v3636 >> 32
 		v3646 = uint32(v3645)
 		v3647 = v3644 ^ v3646
 		v3648 = uint32(v3636)
 		v3649 = uint64(v3642)
-		v3650 = v3649 * uint64(0xd2511f53)
+		v3650 = v3649 * 3528531795
 		v3651 = uint64(v3647)
-		v3652 = v3651 * uint64(0xcd9e8d57)
+		v3652 = v3651 * 3449720151
 		v3653 = v3643 ^ v2178
-		v3654 = v3652 >> uint32(0x20)
+		v3654 = v3652 >> 32
 		v3655 = uint32(v3654)
 		v3656 = v3653 ^ v3655
 		v3657 = uint32(v3652)
 		v3658 = v3648 ^ v2179
-		v3659 = v3650 >> uint32(0x20)
+		v3659 = v3650 >> 32
 		v3660 = uint32(v3659)
 		v3661 = v3658 ^ v3660
 		v3662 = uint32(v3650)
 		v3663 = uint64(v3656)
-		v3664 = v3663 * uint64(0xd2511f53)
+		v3664 = v3663 * 3528531795
 		v3665 = uint64(v3661)
-		v3666 = v3665 * uint64(0xcd9e8d57)
+		v3666 = v3665 * 3449720151
 		v3667 = v3657 ^ v2194
-		v3668 = v3666 >> uint32(0x20)
+		v3668 = v3666 >> 32
 		v3669 = uint32(v3668)
 		v3670 = v3667 ^ v3669
 		v3671 = uint32(v3666)
 		v3672 = v3662 ^ v2195
-		v3673 = v3664 >> uint32(0x20)
+		v3673 = v3664 >> 32
 		v3674 = uint32(v3673)
 		v3675 = v3672 ^ v3674
 		v3676 = uint32(v3664)
 		v3677 = uint64(v3670)
-		v3678 = v3677 * uint64(0xd2511f53)
+		v3678 = v3677 * 3528531795
 		v3679 = uint64(v3675)
-		v3680 = v3679 * uint64(0xcd9e8d57)
+		v3680 = v3679 * 3449720151
 		v3681 = v3671 ^ v2210
-		v3682 = v3680 >> uint32(0x20)
+		v3682 = v3680 >> 32
 		v3683 = uint32(v3682)
 		v3684 = v3681 ^ v3683
 		v3685 = uint32(v3680)
 		v3686 = v3676 ^ v2211
-		v3687 = v3678 >> uint32(0x20)
+		v3687 = v3678 >> 32
 		v3688 = uint32(v3687)
 		v3689 = v3686 ^ v3688
 		v3690 = uint32(v3678)
 		v3691 = uint64(v3684)
-		v3692 = v3691 * uint64(0xd2511f53)
+		v3692 = v3691 * 3528531795
 		v3693 = uint64(v3689)
-		v3694 = v3693 * uint64(0xcd9e8d57)
+		v3694 = v3693 * 3449720151
 		v3695 = v3685 ^ v2226
-		v3696 = v3694 >> uint32(0x20)
+		v3696 = v3694 >> 32
 		v3697 = uint32(v3696)
 		v3698 = v3695 ^ v3697
 		v3699 = uint32(v3694)
 		v3700 = v3690 ^ v2227
-		v3701 = v3692 >> uint32(0x20)
+		v3701 = v3692 >> 32
 		v3702 = uint32(v3701)
 		v3703 = v3700 ^ v3702
 		v3704 = uint32(v3692)
 		v3705 = uint64(v3698)
-		v3706 = v3705 * uint64(0xd2511f53)
+		v3706 = v3705 * 3528531795
 		v3707 = uint64(v3703)
-		v3708 = v3707 * uint64(0xcd9e8d57)
+		v3708 = v3707 * 3449720151
 		v3709 = v3699 ^ v2242
-		v3710 = v3708 >> uint32(0x20)
+		v3710 = v3708 >> 32
 		v3711 = uint32(v3710)
 		v3712 = v3709 ^ v3711
 		v3713 = uint32(v3708)
 		v3714 = v3704 ^ v2243
-		v3715 = v3706 >> uint32(0x20)
+		v3715 = v3706 >> 32
 		v3716 = uint32(v3715)
 		v3717 = v3714 ^ v3716
 		v3718 = uint32(v3706)
@@ -5263,23 +5263,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3740 = lockstepRT.FMA32(v3739, v3734, float32(0x1.555576p-05))
 		v3741 = lockstepRT.FMA32(v3740, v3734, float32(-0x1.fffffep-02))
 		v3742 = lockstepRT.FMA32(v3741, v3734, float32(0x1p+00))
-		v3743 = v3729 & uint32(0x1)
-		v3744 = v3743 == uint32(0x0)
+		v3743 = v3729 & 1
+		v3744 = v3743 == 0
 		if v3745 = v3742; v3744 {
 			v3745 = v3738
 		}
 		if v3746 = v3738; v3744 {
 			v3746 = v3742
 		}
-		v3747 = v3729 & uint32(0x2)
-		v3748 = v3747 == uint32(0x0)
+		v3747 = v3729 & 2
+		v3748 = v3747 == 0
 		v3749 = lockstepMath.Float32frombits(0x0) - v3745
 		if v3750 = v3749; v3748 {
 			v3750 = v3745
 		}
-		v3751 = v3729 + uint32(0x1)
-		v3752 = v3751 & uint32(0x2)
-		v3753 = v3752 == uint32(0x0)
+		v3751 = v3729 + 1
+		v3752 = v3751 & 2
+		v3753 = v3752 == 0
 		v3754 = lockstepMath.Float32frombits(0x0) - v3746
 		if v3755 = v3754; v3753 {
 			v3755 = v3746
@@ -5288,158 +5288,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v3757 = *(*float32)(lockstepUnsafe.Add(m6, int64(v3198)+68))
 		v3758, v3759, v3760, v3761, v3762, v3763 = v3719, v3720, v3721, v3722, v3580, v3723
 	b176:
-		v3764 = v3762 == uint32(0x1)
+		v3764 = v3762 == 1
 		if v3765 = v3758; v3764 {
 			v3765 = v3759
 		}
-		v3766 = v3762 == uint32(0x2)
+		v3766 = v3762 == 2
 		if v3767 = v3765; v3766 {
 			v3767 = v3760
 		}
-		v3768 = v3762 == uint32(0x3)
+		v3768 = v3762 == 3
 		if v3769 = v3767; v3768 {
 			v3769 = v3761
 		}
-		v3770 = v3762 + uint32(0x1)
-		v3771 = v3770 & uint32(0x3)
-		v3772 = v3771 == uint32(0x0)
+		v3770 = v3762 + 1
+		v3771 = v3770 & 3
+		v3772 = v3771 == 0
 		if !v3772 {
 			goto b178
 		}
-		v3773 = v3763 + uint64(0x1)
+		v3773 = v3763 + 1
 		v3774 = uint32(v3773)
-		v3775 = v3773 >> uint32(0x20)
+		v3775 = v3773 >> 32
 		v3776 = uint32(v3775)
 		v3777 = uint64(v3774)
-		v3778 = v3777 * uint64(0xd2511f53)
+		v3778 = v3777 * 3528531795
 		v3779 = v3776 ^ v2097
 		v3780 = v3779 ^ v2106
-		v3781 = v3778 >> uint32(0x20)
+		v3781 = v3778 >> 32
 		v3782 = uint32(v3781)
 		v3783 = v2109 ^ v3782
 		v3784 = uint32(v3778)
 		v3785 = uint64(v3780)
-		v3786 = v3785 * uint64(0xd2511f53)
+		v3786 = v3785 * 3528531795
 		v3787 = uint64(v3783)
-		v3788 = v3787 * uint64(0xcd9e8d57)
-		v3789 = v3788 >> uint32(0x20)
+		v3788 = v3787 * 3449720151
+		v3789 = v3788 >> 32
 		v3790 = uint32(v3789)
 		v3791 = v2120 ^ v3790
 		v3792 = uint32(v3788)
 		v3793 = v3784 ^ v2115
-		v3794 = v3786 >> uint32(0x20)
+		v3794 = v3786 >> 32
 		v3795 = uint32(v3794)
 		v3796 = v3793 ^ v3795
 		v3797 = uint32(v3786)
 		v3798 = uint64(v3791)
-		v3799 = v3798 * uint64(0xd2511f53)
+		v3799 = v3798 * 3528531795
 		v3800 = uint64(v3796)
-		v3801 = v3800 * uint64(0xcd9e8d57)
+		v3801 = v3800 * 3449720151
 		v3802 = v3792 ^ v2130
-		v3803 = v3801 >> uint32(0x20)
+		v3803 = v3801 >> 32
 		v3804 = uint32(v3803)
 		v3805 = v3802 ^ v3804
 		v3806 = uint32(v3801)
 		v3807 = v3797 ^ v2131
-		v3808 = v3799 >> uint32(0x20)
+		v3808 = v3799 >> 32
 		v3809 = uint32(v3808)
 		v3810 = v3807 ^ v3809
 		v3811 = uint32(v3799)
 		v3812 = uint64(v3805)
-		v3813 = v3812 * uint64(0xd2511f53)
+		v3813 = v3812 * 3528531795
 		v3814 = uint64(v3810)
-		v3815 = v3814 * uint64(0xcd9e8d57)
+		v3815 = v3814 * 3449720151
 		v3816 = v3806 ^ v2146
-		v3817 = v3815 >> uint32(0x20)
+		v3817 = v3815 >> 32
 		v3818 = uint32(v3817)
 		v3819 = v3816 ^ v3818
 		v3820 = uint32(v3815)
 		v3821 = v3811 ^ v2147
-		v3822 = v3813 >> uint32(0x20)
+		v3822 = v3813 >> 32
 		v3823 = uint32(v3822)
 		v3824 = v3821 ^ v3823
 		v3825 = uint32(v3813)
 		v3826 = uint64(v3819)
-		v3827 = v3826 * uint64(0xd2511f53)
+		v3827 = v3826 * 3528531795
 		v3828 = uint64(v3824)
-		v3829 = v3828 * uint64(0xcd9e8d57)
+		v3829 = v3828 * 3449720151
 		v3830 = v3820 ^ v2162
-		v3831 = v3829 >> uint32(0x20)
+		v3831 = v3829 >> 32
 		v3832 = uint32(v3831)
 		v3833 = v3830 ^ v3832
 		v3834 = uint32(v3829)
 		v3835 = v3825 ^ v2163
-		v3836 = v3827 >> uint32(0x20)
+		v3836 = v3827 >> 32
 		v3837 = uint32(v3836)
 		v3838 = v3835 ^ v3837
 		v3839 = uint32(v3827)
 		v3840 = uint64(v3833)
-		v3841 = v3840 * uint64(0xd2511f53)
+		v3841 = v3840 * 3528531795
 		v3842 = uint64(v3838)
-		v3843 = v3842 * uint64(0xcd9e8d57)
+		v3843 = v3842 * 3449720151
 		v3844 = v3834 ^ v2178
-		v3845 = v3843 >> uint32(0x20)
+		v3845 = v3843 >> 32
 		v3846 = uint32(v3845)
 		v3847 = v3844 ^ v3846
 		v3848 = uint32(v3843)
 		v3849 = v3839 ^ v2179
-		v3850 = v3841 >> uint32(0x20)
+		v3850 = v3841 >> 32
 		v3851 = uint32(v3850)
 		v3852 = v3849 ^ v3851
 		v3853 = uint32(v3841)
 		v3854 = uint64(v3847)
-		v3855 = v3854 * uint64(0xd2511f53)
+		v3855 = v3854 * 3528531795
 		v3856 = uint64(v3852)
-		v3857 = v3856 * uint64(0xcd9e8d57)
+		v3857 = v3856 * 3449720151
 		v3858 = v3848 ^ v2194
-		v3859 = v3857 >> uint32(0x20)
+		v3859 = v3857 >> 32
 		v3860 = uint32(v3859)
 		v3861 = v3858 ^ v3860
 		v3862 = uint32(v3857)
 		v3863 = v3853 ^ v2195
-		v3864 = v3855 >> uint32(0x20)
+		v3864 = v3855 >> 32
 		v3865 = uint32(v3864)
 		v3866 = v3863 ^ v3865
 		v3867 = uint32(v3855)
 		v3868 = uint64(v3861)
-		v3869 = v3868 * uint64(0xd2511f53)
+		v3869 = v3868 * 3528531795
 		v3870 = uint64(v3866)
-		v3871 = v3870 * uint64(0xcd9e8d57)
+		v3871 = v3870 * 3449720151
 		v3872 = v3862 ^ v2210
-		v3873 = v3871 >> uint32(0x20)
+		v3873 = v3871 >> 32
 		v3874 = uint32(v3873)
 		v3875 = v3872 ^ v3874
 		v3876 = uint32(v3871)
 		v3877 = v3867 ^ v2211
-		v3878 = v3869 >> uint32(0x20)
+		v3878 = v3869 >> 32
 		v3879 = uint32(v3878)
 		v3880 = v3877 ^ v3879
 		v3881 = uint32(v3869)
 		v3882 = uint64(v3875)
-		v3883 = v3882 * uint64(0xd2511f53)
+		v3883 = v3882 * 3528531795
 		v3884 = uint64(v3880)
-		v3885 = v3884 * uint64(0xcd9e8d57)
+		v3885 = v3884 * 3449720151
 		v3886 = v3876 ^ v2226
-		v3887 = v3885 >> uint32(0x20)
+		v3887 = v3885 >> 32
 		v3888 = uint32(v3887)
 		v3889 = v3886 ^ v3888
 		v3890 = uint32(v3885)
 		v3891 = v3881 ^ v2227
-		v3892 = v3883 >> uint32(0x20)
+		v3892 = v3883 >> 32
 		v3893 = uint32(v3892)
 		v3894 = v3891 ^ v3893
 		v3895 = uint32(v3883)
 		v3896 = uint64(v3889)
-		v3897 = v3896 * uint64(0xd2511f53)
+		v3897 = v3896 * 3528531795
 		v3898 = uint64(v3894)
-		v3899 = v3898 * uint64(0xcd9e8d57)
+		v3899 = v3898 * 3449720151
 		v3900 = v3890 ^ v2242
-		v3901 = v3899 >> uint32(0x20)
+		v3901 = v3899 >> 32
 		v3902 = uint32(v3901)
 		v3903 = v3900 ^ v3902
 		v3904 = uint32(v3899)
 		v3905 = v3895 ^ v2243
-		v3906 = v3897 >> uint32(0x20)
+		v3906 = v3897 >> 32
 		v3907 = uint32(v3906)
 		v3908 = v3905 ^ v3907
 		v3909 = uint32(v3897)
@@ -5450,158 +5450,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b179:
 		v3915 = float32(v3769)
 		v3916 = float32(v3915*float32(0x1p-32)) + float32(0x1p-33)
-		v3917 = v3771 == uint32(0x1)
+		v3917 = v3771 == 1
 		if v3918 = v3910; v3917 {
 			v3918 = v3911
 		}
-		v3919 = v3771 == uint32(0x2)
+		v3919 = v3771 == 2
 		if v3920 = v3918; v3919 {
 			v3920 = v3912
 		}
-		v3921 = v3771 == uint32(0x3)
+		v3921 = v3771 == 3
 		if v3922 = v3920; v3921 {
 			v3922 = v3913
 		}
-		v3923 = v3771 + uint32(0x1)
-		v3924 = v3923 & uint32(0x3)
-		v3925 = v3924 == uint32(0x0)
+		v3923 = v3771 + 1
+		v3924 = v3923 & 3
+		v3925 = v3924 == 0
 		if !v3925 {
 			goto b181
 		}
-		v3926 = v3914 + uint64(0x1)
+		v3926 = v3914 + 1
 		v3927 = uint32(v3926)
-		v3928 = v3926 >> uint32(0x20)
+		v3928 = v3926 >> 32
 		v3929 = uint32(v3928)
 		v3930 = uint64(v3927)
-		v3931 = v3930 * uint64(0xd2511f53)
+		v3931 = v3930 * 3528531795
 		v3932 = v3929 ^ v2097
 		v3933 = v3932 ^ v2106
-		v3934 = v3931 >> uint32(0x20)
+		v3934 = v3931 >> 32
 		v3935 = uint32(v3934)
 		v3936 = v2109 ^ v3935
 		v3937 = uint32(v3931)
 		v3938 = uint64(v3933)
-		v3939 = v3938 * uint64(0xd2511f53)
+		v3939 = v3938 * 3528531795
 		v3940 = uint64(v3936)
-		v3941 = v3940 * uint64(0xcd9e8d57)
-		v3942 = v3941 >> uint32(0x20)
+		v3941 = v3940 * 3449720151
+		v3942 = v3941 >> 32
 		v3943 = uint32(v3942)
 		v3944 = v2120 ^ v3943
 		v3945 = uint32(v3941)
 		v3946 = v3937 ^ v2115
-		v3947 = v3939 >> uint32(0x20)
+		v3947 = v3939 >> 32
 		v3948 = uint32(v3947)
 		v3949 = v3946 ^ v3948
 		v3950 = uint32(v3939)
 		v3951 = uint64(v3944)
-		v3952 = v3951 * uint64(0xd2511f53)
+		v3952 = v3951 * 3528531795
 		v3953 = uint64(v3949)
-		v3954 = v3953 * uint64(0xcd9e8d57)
+		v3954 = v3953 * 3449720151
 		v3955 = v3945 ^ v2130
-		v3956 = v3954 >> uint32(0x20)
+		v3956 = v3954 >> 32
 		v3957 = uint32(v3956)
 		v3958 = v3955 ^ v3957
 		v3959 = uint32(v3954)
 		v3960 = v3950 ^ v2131
-		v3961 = v3952 >> uint32(0x20)
+		v3961 = v3952 >> 32
 		v3962 = uint32(v3961)
 		v3963 = v3960 ^ v3962
 		v3964 = uint32(v3952)
 		v3965 = uint64(v3958)
-		v3966 = v3965 * uint64(0xd2511f53)
+		v3966 = v3965 * 3528531795
 		v3967 = uint64(v3963)
-		v3968 = v3967 * uint64(0xcd9e8d57)
+		v3968 = v3967 * 3449720151
 		v3969 = v3959 ^ v2146
-		v3970 = v3968 >> uint32(0x20)
+		v3970 = v3968 >> 32
 		v3971 = uint32(v3970)
 		v3972 = v3969 ^ v3971
 		v3973 = uint32(v3968)
 		v3974 = v3964 ^ v2147
-		v3975 = v3966 >> uint32(0x20)
+		v3975 = v3966 >> 32
 		v3976 = uint32(v3975)
 		v3977 = v3974 ^ v3976
 		v3978 = uint32(v3966)
 		v3979 = uint64(v3972)
-		v3980 = v3979 * uint64(0xd2511f53)
+		v3980 = v3979 * 3528531795
 		v3981 = uint64(v3977)
-		v3982 = v3981 * uint64(0xcd9e8d57)
+		v3982 = v3981 * 3449720151
 		v3983 = v3973 ^ v2162
-		v3984 = v3982 >> uint32(0x20)
+		v3984 = v3982 >> 32
 		v3985 = uint32(v3984)
 		v3986 = v3983 ^ v3985
 		v3987 = uint32(v3982)
 		v3988 = v3978 ^ v2163
-		v3989 = v3980 >> uint32(0x20)
+		v3989 = v3980 >> 32
 		v3990 = uint32(v3989)
 		v3991 = v3988 ^ v3990
 		v3992 = uint32(v3980)
 		v3993 = uint64(v3986)
-		v3994 = v3993 * uint64(0xd2511f53)
+		v3994 = v3993 * 3528531795
 		v3995 = uint64(v3991)
-		v3996 = v3995 * uint64(0xcd9e8d57)
+		v3996 = v3995 * 3449720151
 		v3997 = v3987 ^ v2178
-		v3998 = v3996 >> uint32(0x20)
+		v3998 = v3996 >> 32
 		v3999 = uint32(v3998)
 		v4000 = v3997 ^ v3999
 		v4001 = uint32(v3996)
 		v4002 = v3992 ^ v2179
-		v4003 = v3994 >> uint32(0x20)
+		v4003 = v3994 >> 32
 		v4004 = uint32(v4003)
 		v4005 = v4002 ^ v4004
 		v4006 = uint32(v3994)
 		v4007 = uint64(v4000)
-		v4008 = v4007 * uint64(0xd2511f53)
+		v4008 = v4007 * 3528531795
 		v4009 = uint64(v4005)
-		v4010 = v4009 * uint64(0xcd9e8d57)
+		v4010 = v4009 * 3449720151
 		v4011 = v4001 ^ v2194
-		v4012 = v4010 >> uint32(0x20)
+		v4012 = v4010 >> 32
 		v4013 = uint32(v4012)
 		v4014 = v4011 ^ v4013
 		v4015 = uint32(v4010)
 		v4016 = v4006 ^ v2195
-		v4017 = v4008 >> uint32(0x20)
+		v4017 = v4008 >> 32
 		v4018 = uint32(v4017)
 		v4019 = v4016 ^ v4018
 		v4020 = uint32(v4008)
 		v4021 = uint64(v4014)
-		v4022 = v4021 * uint64(0xd2511f53)
+		v4022 = v4021 * 3528531795
 		v4023 = uint64(v4019)
-		v4024 = v4023 * uint64(0xcd9e8d57)
+		v4024 = v4023 * 3449720151
 		v4025 = v4015 ^ v2210
-		v4026 = v4024 >> uint32(0x20)
+		v4026 = v4024 >> 32
 		v4027 = uint32(v4026)
 		v4028 = v4025 ^ v4027
 		v4029 = uint32(v4024)
 		v4030 = v4020 ^ v2211
-		v4031 = v4022 >> uint32(0x20)
+		v4031 = v4022 >> 32
 		v4032 = uint32(v4031)
 		v4033 = v4030 ^ v4032
 		v4034 = uint32(v4022)
 		v4035 = uint64(v4028)
-		v4036 = v4035 * uint64(0xd2511f53)
+		v4036 = v4035 * 3528531795
 		v4037 = uint64(v4033)
-		v4038 = v4037 * uint64(0xcd9e8d57)
+		v4038 = v4037 * 3449720151
 		v4039 = v4029 ^ v2226
-		v4040 = v4038 >> uint32(0x20)
+		v4040 = v4038 >> 32
 		v4041 = uint32(v4040)
 		v4042 = v4039 ^ v4041
 		v4043 = uint32(v4038)
 		v4044 = v4034 ^ v2227
-		v4045 = v4036 >> uint32(0x20)
+		v4045 = v4036 >> 32
 		v4046 = uint32(v4045)
 		v4047 = v4044 ^ v4046
 		v4048 = uint32(v4036)
 		v4049 = uint64(v4042)
-		v4050 = v4049 * uint64(0xd2511f53)
+		v4050 = v4049 * 3528531795
 		v4051 = uint64(v4047)
-		v4052 = v4051 * uint64(0xcd9e8d57)
+		v4052 = v4051 * 3449720151
 		v4053 = v4043 ^ v2242
-		v4054 = v4052 >> uint32(0x20)
+		v4054 = v4052 >> 32
 		v4055 = uint32(v4054)
 		v4056 = v4053 ^ v4055
 		v4057 = uint32(v4052)
 		v4058 = v4048 ^ v2243
-		v4059 = v4050 >> uint32(0x20)
+		v4059 = v4050 >> 32
 		v4060 = uint32(v4059)
 		v4061 = v4058 ^ v4060
 		v4062 = uint32(v4050)
@@ -5689,13 +5689,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4125 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4126 = lockstepMath.Float32bits(v4125)
-		v4127 = v4126 ^ uint32(0x80000000)
+		v4127 = v4126 ^ 2147483648
 		v4128 = lockstepMath.Float32frombits(v4127)
 		if v4129 = v3558; lockstepMath.IsNaN(float64(v4129)) {
 			v4129 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4130 = lockstepMath.Float32bits(v4129)
-		v4131 = v4130 ^ uint32(0x80000000)
+		v4131 = v4130 ^ 2147483648
 		v4132 = lockstepMath.Float32frombits(v4131)
 		if v4133 = v4103; lockstepMath.IsNaN(float64(v4133)) {
 			v4133 = lockstepMath.Float32frombits(0x7fffffff)
@@ -5717,7 +5717,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4142 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4143 = lockstepMath.Float32bits(v4142)
-		v4144 = v4143 ^ uint32(0x80000000)
+		v4144 = v4143 ^ 2147483648
 		v4145 = lockstepMath.Float32frombits(v4144)
 		v4146 = float32(v4105 * v4140)
 		v4147 = lockstepRT.FMA32(v4078, v4141, v4146)
@@ -5751,7 +5751,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4164 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4165 = lockstepMath.Float32bits(v4164)
-		v4166 = v4165 ^ uint32(0x80000000)
+		v4166 = v4165 ^ 2147483648
 		v4167 = lockstepMath.Float32frombits(v4166)
 		if v4168 = v4140; lockstepMath.IsNaN(float64(v4168)) {
 			v4168 = lockstepMath.Float32frombits(0x7fffffff)
@@ -5788,7 +5788,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = uint32(0x0), v4175, v4091, v4176, v4177, v4137, v4178, v4139, uint32(0x0), v4172, v4179, v4174, v4180, uint32(0x1), uint32(0x1)
 		goto b261
 	b191:
-		v4181 = v2258 == uint32(0x0)
+		v4181 = v2258 == 0
 		if !v4181 {
 			goto b260
 		}
@@ -5798,164 +5798,164 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v4183 = v4182
-		v4184 = v4183 * uint64(0x44)
+		v4184 = v4183 * 68
 		v4185 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4184)+64))
-		v4186 = v4185 == uint32(0x1)
+		v4186 = v4185 == 1
 		if !v4186 {
 			goto b206
 		}
-		v4187 = v2090 == uint32(0x1)
+		v4187 = v2090 == 1
 		if v4188 = v2251; v4187 {
 			v4188 = v2252
 		}
-		v4189 = v2090 == uint32(0x2)
+		v4189 = v2090 == 2
 		if v4190 = v4188; v4189 {
 			v4190 = v2256
 		}
-		v4191 = v2090 == uint32(0x3)
+		v4191 = v2090 == 3
 		if v4192 = v4190; v4191 {
 			v4192 = v2257
 		}
-		v4193 = v2090 + uint32(0x1)
-		v4194 = v4193 & uint32(0x3)
-		v4195 = v4194 == uint32(0x0)
+		v4193 = v2090 + 1
+		v4194 = v4193 & 3
+		v4195 = v4194 == 0
 		if !v4195 {
 			goto b195
 		}
-		v4196 = v2089 + uint64(0x1)
+		v4196 = v2089 + 1
 		v4197 = uint32(v4196)
-		v4198 = v4196 >> uint32(0x20)
+		v4198 = v4196 >> 32
 		v4199 = uint32(v4198)
 		v4200 = uint64(v4197)
-		v4201 = v4200 * uint64(0xd2511f53)
+		v4201 = v4200 * 3528531795
 		v4202 = v4199 ^ v2097
 		v4203 = v4202 ^ v2106
-		v4204 = v4201 >> uint32(0x20)
+		v4204 = v4201 >> 32
 		v4205 = uint32(v4204)
 		v4206 = v2109 ^ v4205
 		v4207 = uint32(v4201)
 		v4208 = uint64(v4203)
-		v4209 = v4208 * uint64(0xd2511f53)
+		v4209 = v4208 * 3528531795
 		v4210 = uint64(v4206)
-		v4211 = v4210 * uint64(0xcd9e8d57)
-		v4212 = v4211 >> uint32(0x20)
+		v4211 = v4210 * 3449720151
+		v4212 = v4211 >> 32
 		v4213 = uint32(v4212)
 		v4214 = v2120 ^ v4213
 		v4215 = uint32(v4211)
 		v4216 = v4207 ^ v2115
-		v4217 = v4209 >> uint32(0x20)
+		v4217 = v4209 >> 32
 		v4218 = uint32(v4217)
 		v4219 = v4216 ^ v4218
 		v4220 = uint32(v4209)
 		v4221 = uint64(v4214)
-		v4222 = v4221 * uint64(0xd2511f53)
+		v4222 = v4221 * 3528531795
 		v4223 = uint64(v4219)
-		v4224 = v4223 * uint64(0xcd9e8d57)
+		v4224 = v4223 * 3449720151
 		v4225 = v4215 ^ v2130
-		v4226 = v4224 >> uint32(0x20)
+		v4226 = v4224 >> 32
 		v4227 = uint32(v4226)
 		v4228 = v4225 ^ v4227
 		v4229 = uint32(v4224)
 		v4230 = v4220 ^ v2131
-		v4231 = v4222 >> uint32(0x20)
+		v4231 = v4222 >> 32
 		v4232 = uint32(v4231)
 		v4233 = v4230 ^ v4232
 		v4234 = uint32(v4222)
 		v4235 = uint64(v4228)
-		v4236 = v4235 * uint64(0xd2511f53)
+		v4236 = v4235 * 3528531795
 		v4237 = uint64(v4233)
-		v4238 = v4237 * uint64(0xcd9e8d57)
+		v4238 = v4237 * 3449720151
 		v4239 = v4229 ^ v2146
-		v4240 = v4238 >> uint32(0x20)
+		v4240 = v4238 >> 32
 		v4241 = uint32(v4240)
 		v4242 = v4239 ^ v4241
 		v4243 = uint32(v4238)
 		v4244 = v4234 ^ v2147
-		v4245 = v4236 >> uint32(0x20)
+		v4245 = v4236 >> 32
 		v4246 = uint32(v4245)
 		v4247 = v4244 ^ v4246
 		v4248 = uint32(v4236)
 		v4249 = uint64(v4242)
-		v4250 = v4249 * uint64(0xd2511f53)
+		v4250 = v4249 * 3528531795
 		v4251 = uint64(v4247)
-		v4252 = v4251 * uint64(0xcd9e8d57)
+		v4252 = v4251 * 3449720151
 		v4253 = v4243 ^ v2162
-		v4254 = v4252 >> uint32(0x20)
+		v4254 = v4252 >> 32
 		v4255 = uint32(v4254)
 		v4256 = v4253 ^ v4255
 		v4257 = uint32(v4252)
 		v4258 = v4248 ^ v2163
-		v4259 = v4250 >> uint32(0x20)
+		v4259 = v4250 >> 32
 		v4260 = uint32(v4259)
 		v4261 = v4258 ^ v4260
 		v4262 = uint32(v4250)
 		v4263 = uint64(v4256)
-		v4264 = v4263 * uint64(0xd2511f53)
+		v4264 = v4263 * 3528531795
 		v4265 = uint64(v4261)
-		v4266 = v4265 * uint64(0xcd9e8d57)
+		v4266 = v4265 * 3449720151
 		v4267 = v4257 ^ v2178
-		v4268 = v4266 >> uint32(0x20)
+		v4268 = v4266 >> 32
 		v4269 = uint32(v4268)
 		v4270 = v4267 ^ v4269
 		v4271 = uint32(v4266)
 		v4272 = v4262 ^ v2179
-		v4273 = v4264 >> uint32(0x20)
+		v4273 = v4264 >> 32
 		v4274 = uint32(v4273)
 		v4275 = v4272 ^ v4274
 		v4276 = uint32(v4264)
 		v4277 = uint64(v4270)
-		v4278 = v4277 * uint64(0xd2511f53)
+		v4278 = v4277 * 3528531795
 		v4279 = uint64(v4275)
-		v4280 = v4279 * uint64(0xcd9e8d57)
+		v4280 = v4279 * 3449720151
 		v4281 = v4271 ^ v2194
-		v4282 = v4280 >> uint32(0x20)
+		v4282 = v4280 >> 32
 		v4283 = uint32(v4282)
 		v4284 = v4281 ^ v4283
 		v4285 = uint32(v4280)
 		v4286 = v4276 ^ v2195
-		v4287 = v4278 >> uint32(0x20)
+		v4287 = v4278 >> 32
 		v4288 = uint32(v4287)
 		v4289 = v4286 ^ v4288
 		v4290 = uint32(v4278)
 		v4291 = uint64(v4284)
-		v4292 = v4291 * uint64(0xd2511f53)
+		v4292 = v4291 * 3528531795
 		v4293 = uint64(v4289)
-		v4294 = v4293 * uint64(0xcd9e8d57)
+		v4294 = v4293 * 3449720151
 		v4295 = v4285 ^ v2210
-		v4296 = v4294 >> uint32(0x20)
+		v4296 = v4294 >> 32
 		v4297 = uint32(v4296)
 		v4298 = v4295 ^ v4297
 		v4299 = uint32(v4294)
 		v4300 = v4290 ^ v2211
-		v4301 = v4292 >> uint32(0x20)
+		v4301 = v4292 >> 32
 		v4302 = uint32(v4301)
 		v4303 = v4300 ^ v4302
 		v4304 = uint32(v4292)
 		v4305 = uint64(v4298)
-		v4306 = v4305 * uint64(0xd2511f53)
+		v4306 = v4305 * 3528531795
 		v4307 = uint64(v4303)
-		v4308 = v4307 * uint64(0xcd9e8d57)
+		v4308 = v4307 * 3449720151
 		v4309 = v4299 ^ v2226
-		v4310 = v4308 >> uint32(0x20)
+		v4310 = v4308 >> 32
 		v4311 = uint32(v4310)
 		v4312 = v4309 ^ v4311
 		v4313 = uint32(v4308)
 		v4314 = v4304 ^ v2227
-		v4315 = v4306 >> uint32(0x20)
+		v4315 = v4306 >> 32
 		v4316 = uint32(v4315)
 		v4317 = v4314 ^ v4316
 		v4318 = uint32(v4306)
 		v4319 = uint64(v4312)
-		v4320 = v4319 * uint64(0xd2511f53)
+		v4320 = v4319 * 3528531795
 		v4321 = uint64(v4317)
-		v4322 = v4321 * uint64(0xcd9e8d57)
+		v4322 = v4321 * 3449720151
 		v4323 = v4313 ^ v2242
-		v4324 = v4322 >> uint32(0x20)
+		v4324 = v4322 >> 32
 		v4325 = uint32(v4324)
 		v4326 = v4323 ^ v4325
 		v4327 = uint32(v4322)
 		v4328 = v4318 ^ v2243
-		v4329 = v4320 >> uint32(0x20)
+		v4329 = v4320 >> 32
 		v4330 = uint32(v4329)
 		v4331 = v4328 ^ v4330
 		v4332 = uint32(v4320)
@@ -5966,15 +5966,15 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b196:
 		v4337 = float32(v4192)
 		v4338 = float32(v4337*float32(0x1p-32)) + float32(0x1p-33)
-		v4339 = v4194 == uint32(0x1)
+		v4339 = v4194 == 1
 		if v4340 = v4333; v4339 {
 			v4340 = v4334
 		}
-		v4341 = v4194 == uint32(0x2)
+		v4341 = v4194 == 2
 		if v4342 = v4340; v4341 {
 			v4342 = v4335
 		}
-		v4343 = v4194 == uint32(0x3)
+		v4343 = v4194 == 3
 		if v4344 = v4342; v4343 {
 			v4344 = v4336
 		}
@@ -6010,80 +6010,80 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4367 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4368 = lockstepMath.Float32bits(v4367)
-		v4369 = v4368 & uint32(0x7f800000)
-		v4370 = v4369 == uint32(0x7f800000)
+		v4369 = v4368 & 2139095040
+		v4370 = v4369 == 2139095040
 		if !v4370 {
 			goto b200
 		}
 		v4442, v4443 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b201
 	b200:
-		v4371 = v4368 & uint32(0x7fffff)
-		v4372 = v4371 | uint32(0x800000)
+		v4371 = v4368 & 8388607
+		v4372 = v4371 | 8388608
 		v4373 = uint64(v4372)
 		v4374, _ = lockstepBits.Mul64(v4373, uint64(0xdb6295993c439041))
-		v4375 = v4373 * uint64(0xdb6295993c439041)
-		v4376 = v4375 ^ uint64(0xffffffffffffffff)
+		v4375 = v4373 * 15808362127397457985
+		v4376 = v4375 ^ 18446744073709551615
 		v4377 = v4375 & v4376
-		v4378 = v4377 >> uint32(0x3f)
+		v4378 = v4377 >> 63
 		v4379 = v4374 + v4378
 		v4380, _ = lockstepBits.Mul64(v4373, uint64(0xfc2757d1f534ddc0))
-		v4381 = v4373 * uint64(0xfc2757d1f534ddc0)
+		v4381 = v4373 * 18169587780923219392
 		v4382 = v4379 + v4381
 		v4383 = v4379 & v4381
 		v4384 = v4379 | v4381
-		v4385 = v4382 ^ uint64(0xffffffffffffffff)
+		v4385 = v4382 ^ 18446744073709551615
 		v4386 = v4384 & v4385
 		v4387 = v4383 | v4386
-		v4388 = v4387 >> uint32(0x3f)
+		v4388 = v4387 >> 63
 		v4389 = v4380 + v4388
 		v4390, _ = lockstepBits.Mul64(v4373, uint64(0xa2f9836e4e441529))
-		v4391 = v4373 * uint64(0xa2f9836e4e441529)
+		v4391 = v4373 * 11743562013128004905
 		v4392 = v4389 + v4391
 		v4393 = v4389 & v4391
 		v4394 = v4389 | v4391
-		v4395 = v4392 ^ uint64(0xffffffffffffffff)
+		v4395 = v4392 ^ 18446744073709551615
 		v4396 = v4394 & v4395
 		v4397 = v4393 | v4396
-		v4398 = v4397 >> uint32(0x3f)
+		v4398 = v4397 >> 63
 		v4399 = v4390 + v4398
-		v4400 = v4368 >> uint32(0x17)
-		v4401 = v4400 & uint32(0xff)
+		v4400 = v4368 >> 23
+		v4401 = v4400 & 255
 		v4402 = uint32(0x118) - v4401
-		v4403 = v4402 >> uint32(0x6)
+		v4403 = v4402 >> 6
 		v4404 = lockstepRT.Min(v4403, uint32(0x2))
-		v4405 = v4404 == uint32(0x1)
+		v4405 = v4404 == 1
 		if v4406 = v4375; v4405 {
 			v4406 = v4382
 		}
-		v4407 = v4404 == uint32(0x2)
+		v4407 = v4404 == 2
 		if v4408 = v4406; v4407 {
 			v4408 = v4392
 		}
-		v4409 = v4402 & uint32(0x3f)
+		v4409 = v4402 & 63
 		v4410 = v4408 >> v4409
-		v4411 = v4404 + uint32(0x1)
-		v4412 = v4411 == uint32(0x2)
+		v4411 = v4404 + 1
+		v4412 = v4411 == 2
 		if v4413 = v4382; v4412 {
 			v4413 = v4392
 		}
-		v4414 = v4411 == uint32(0x3)
+		v4414 = v4411 == 3
 		if v4415 = v4413; v4414 {
 			v4415 = v4399
 		}
 		v4416 = uint32(0x40) - v4409
 		v4417 = v4415 << v4416
 		v4418 = v4410 | v4417
-		v4419 = v4418 >> uint32(0x3e)
+		v4419 = v4418 >> 62
 		v4420 = uint32(v4419)
-		v4421 = v4418 << uint32(0x2)
-		v4422 = v4368 & uint32(0x80000000)
-		v4423 = v4422 == uint32(0x0)
+		v4421 = v4418 << 2
+		v4422 = v4368 & 2147483648
+		v4423 = v4422 == 0
 		v4424 = !v4423
-		v4425 = v4421 >> uint32(0x3f)
-		v4426 = v4425 == uint64(0x1)
-		v4427 = v4420 + uint32(0x1)
-		v4428 = v4421 ^ uint64(0xffffffffffffffff)
+		v4425 = v4421 >> 63
+		v4426 = v4425 == 1
+		v4427 = v4420 + 1
+		v4428 = v4421 ^ 18446744073709551615
 		if v4429 = v4420; v4426 {
 			v4429 = v4427
 		}
@@ -6118,23 +6118,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v4452 = lockstepRT.FMA32(v4451, v4446, float32(0x1.555576p-05))
 		v4453 = lockstepRT.FMA32(v4452, v4446, float32(-0x1.fffffep-02))
 		v4454 = lockstepRT.FMA32(v4453, v4446, float32(0x1p+00))
-		v4455 = v4445 & uint32(0x1)
-		v4456 = v4455 == uint32(0x0)
+		v4455 = v4445 & 1
+		v4456 = v4455 == 0
 		if v4457 = v4454; v4456 {
 			v4457 = v4450
 		}
 		if v4458 = v4450; v4456 {
 			v4458 = v4454
 		}
-		v4459 = v4445 & uint32(0x2)
-		v4460 = v4459 == uint32(0x0)
+		v4459 = v4445 & 2
+		v4460 = v4459 == 0
 		v4461 = lockstepMath.Float32frombits(0x0) - v4457
 		if v4462 = v4461; v4460 {
 			v4462 = v4457
 		}
-		v4463 = v4445 + uint32(0x1)
-		v4464 = v4463 & uint32(0x2)
-		v4465 = v4464 == uint32(0x0)
+		v4463 = v4445 + 1
+		v4464 = v4463 & 2
+		v4465 = v4464 == 0
 		v4466 = lockstepMath.Float32frombits(0x0) - v4458
 		if v4467 = v4466; v4465 {
 			v4467 = v4458
@@ -6193,7 +6193,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4509 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4510 = lockstepMath.Float32bits(v4509)
-		v4511 = v4510 ^ uint32(0x80000000)
+		v4511 = v4510 ^ 2147483648
 		v4512 = lockstepMath.Float32frombits(v4511)
 		if v4513 = v4462; lockstepMath.IsNaN(float64(v4513)) {
 			v4513 = lockstepMath.Float32frombits(0x7fffffff)
@@ -6201,7 +6201,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4501, v4503, v4505, v4506, v4507, v4508, v4513, v4512
 		goto b253
 	b206:
-		v4514 = v4185 == uint32(0x2)
+		v4514 = v4185 == 2
 		if !v4514 {
 			goto b211
 		}
@@ -6264,7 +6264,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4554, v4556, v4558, v4559, v4560, v4561, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b211:
-		v4562 = v4185 == uint32(0x3)
+		v4562 = v4185 == 3
 		if !v4562 {
 			goto b216
 		}
@@ -6315,7 +6315,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4592, v4594, v4596, v4597, v4598, v4599, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b216:
-		v4600 = v4185 == uint32(0x4)
+		v4600 = v4185 == 4
 		if !v4600 {
 			goto b224
 		}
@@ -6348,80 +6348,80 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4620 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4621 = lockstepMath.Float32bits(v4620)
-		v4622 = v4621 & uint32(0x7f800000)
-		v4623 = v4622 == uint32(0x7f800000)
+		v4622 = v4621 & 2139095040
+		v4623 = v4622 == 2139095040
 		if !v4623 {
 			goto b221
 		}
 		v4695, v4696 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b222
 	b221:
-		v4624 = v4621 & uint32(0x7fffff)
-		v4625 = v4624 | uint32(0x800000)
+		v4624 = v4621 & 8388607
+		v4625 = v4624 | 8388608
 		v4626 = uint64(v4625)
 		v4627, _ = lockstepBits.Mul64(v4626, uint64(0xdb6295993c439041))
-		v4628 = v4626 * uint64(0xdb6295993c439041)
-		v4629 = v4628 ^ uint64(0xffffffffffffffff)
+		v4628 = v4626 * 15808362127397457985
+		v4629 = v4628 ^ 18446744073709551615
 		v4630 = v4628 & v4629
-		v4631 = v4630 >> uint32(0x3f)
+		v4631 = v4630 >> 63
 		v4632 = v4627 + v4631
 		v4633, _ = lockstepBits.Mul64(v4626, uint64(0xfc2757d1f534ddc0))
-		v4634 = v4626 * uint64(0xfc2757d1f534ddc0)
+		v4634 = v4626 * 18169587780923219392
 		v4635 = v4632 + v4634
 		v4636 = v4632 & v4634
 		v4637 = v4632 | v4634
-		v4638 = v4635 ^ uint64(0xffffffffffffffff)
+		v4638 = v4635 ^ 18446744073709551615
 		v4639 = v4637 & v4638
 		v4640 = v4636 | v4639
-		v4641 = v4640 >> uint32(0x3f)
+		v4641 = v4640 >> 63
 		v4642 = v4633 + v4641
 		v4643, _ = lockstepBits.Mul64(v4626, uint64(0xa2f9836e4e441529))
-		v4644 = v4626 * uint64(0xa2f9836e4e441529)
+		v4644 = v4626 * 11743562013128004905
 		v4645 = v4642 + v4644
 		v4646 = v4642 & v4644
 		v4647 = v4642 | v4644
-		v4648 = v4645 ^ uint64(0xffffffffffffffff)
+		v4648 = v4645 ^ 18446744073709551615
 		v4649 = v4647 & v4648
 		v4650 = v4646 | v4649
-		v4651 = v4650 >> uint32(0x3f)
+		v4651 = v4650 >> 63
 		v4652 = v4643 + v4651
-		v4653 = v4621 >> uint32(0x17)
-		v4654 = v4653 & uint32(0xff)
+		v4653 = v4621 >> 23
+		v4654 = v4653 & 255
 		v4655 = uint32(0x118) - v4654
-		v4656 = v4655 >> uint32(0x6)
+		v4656 = v4655 >> 6
 		v4657 = lockstepRT.Min(v4656, uint32(0x2))
-		v4658 = v4657 == uint32(0x1)
+		v4658 = v4657 == 1
 		if v4659 = v4628; v4658 {
 			v4659 = v4635
 		}
-		v4660 = v4657 == uint32(0x2)
+		v4660 = v4657 == 2
 		if v4661 = v4659; v4660 {
 			v4661 = v4645
 		}
-		v4662 = v4655 & uint32(0x3f)
+		v4662 = v4655 & 63
 		v4663 = v4661 >> v4662
-		v4664 = v4657 + uint32(0x1)
-		v4665 = v4664 == uint32(0x2)
+		v4664 = v4657 + 1
+		v4665 = v4664 == 2
 		if v4666 = v4635; v4665 {
 			v4666 = v4645
 		}
-		v4667 = v4664 == uint32(0x3)
+		v4667 = v4664 == 3
 		if v4668 = v4666; v4667 {
 			v4668 = v4652
 		}
 		v4669 = uint32(0x40) - v4662
 		v4670 = v4668 << v4669
 		v4671 = v4663 | v4670
-		v4672 = v4671 >> uint32(0x3e)
+		v4672 = v4671 >> 62
 		v4673 = uint32(v4672)
-		v4674 = v4671 << uint32(0x2)
-		v4675 = v4621 & uint32(0x80000000)
-		v4676 = v4675 == uint32(0x0)
+		v4674 = v4671 << 2
+		v4675 = v4621 & 2147483648
+		v4676 = v4675 == 0
 		v4677 = !v4676
-		v4678 = v4674 >> uint32(0x3f)
-		v4679 = v4678 == uint64(0x1)
-		v4680 = v4673 + uint32(0x1)
-		v4681 = v4674 ^ uint64(0xffffffffffffffff)
+		v4678 = v4674 >> 63
+		v4679 = v4678 == 1
+		v4680 = v4673 + 1
+		v4681 = v4674 ^ 18446744073709551615
 		if v4682 = v4673; v4679 {
 			v4682 = v4680
 		}
@@ -6456,23 +6456,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v4705 = lockstepRT.FMA32(v4704, v4699, float32(0x1.555576p-05))
 		v4706 = lockstepRT.FMA32(v4705, v4699, float32(-0x1.fffffep-02))
 		v4707 = lockstepRT.FMA32(v4706, v4699, float32(0x1p+00))
-		v4708 = v4698 & uint32(0x1)
-		v4709 = v4708 == uint32(0x0)
+		v4708 = v4698 & 1
+		v4709 = v4708 == 0
 		if v4710 = v4707; v4709 {
 			v4710 = v4703
 		}
 		if v4711 = v4703; v4709 {
 			v4711 = v4707
 		}
-		v4712 = v4698 & uint32(0x2)
-		v4713 = v4712 == uint32(0x0)
+		v4712 = v4698 & 2
+		v4713 = v4712 == 0
 		v4714 = lockstepMath.Float32frombits(0x0) - v4710
 		if v4715 = v4714; v4713 {
 			v4715 = v4710
 		}
-		v4716 = v4698 + uint32(0x1)
-		v4717 = v4716 & uint32(0x2)
-		v4718 = v4717 == uint32(0x0)
+		v4716 = v4698 + 1
+		v4717 = v4716 & 2
+		v4718 = v4717 == 0
 		v4719 = lockstepMath.Float32frombits(0x0) - v4711
 		if v4720 = v4719; v4718 {
 			v4720 = v4711
@@ -6484,13 +6484,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v4724 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4725 = lockstepMath.Float32bits(v4724)
-		v4726 = v4725 ^ uint32(0x80000000)
+		v4726 = v4725 ^ 2147483648
 		v4727 = lockstepMath.Float32frombits(v4726)
 		if v4728 = v4715; lockstepMath.IsNaN(float64(v4728)) {
 			v4728 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4729 = lockstepMath.Float32bits(v4728)
-		v4730 = v4729 ^ uint32(0x80000000)
+		v4730 = v4729 ^ 2147483648
 		v4731 = lockstepMath.Float32frombits(v4730)
 		if v4732 = v4721; v4722 {
 			v4732 = v4723
@@ -6516,13 +6516,13 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4738, v4740, v4742, v4734, lockstepMath.Float32frombits(0x0), v4736, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b224:
-		v4743 = v4185 == uint32(0x5)
+		v4743 = v4185 == 5
 		if !v4743 {
 			goto b232
 		}
 		v4744 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v4184)+60))
-		v4745 = v4744 >> uint32(0x2)
-		v4746 = v4745 == uint32(0x0)
+		v4745 = v4744 >> 2
+		v4746 = v4745 == 0
 		v4747 = !v4746
 		if !v4747 {
 			c.Fail(item, 8)
@@ -6535,8 +6535,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v4753 = float32(v4751 / v4752)
 		v4754 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+32))
 		v4755 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+24))
-		v4756 = v4749 & uint32(0x1)
-		v4757 = v4756 == uint32(0x1)
+		v4756 = v4749 & 1
+		v4757 = v4756 == 1
 		if !v4757 {
 			goto b227
 		}
@@ -6547,7 +6547,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b227:
 		v4760, v4761, v4762 = float32(0x1p+00), v4754, v4755
 	b228:
-		v4763 = v4749 < uint32(0x2)
+		v4763 = v4749 < 2
 		if !v4763 {
 			goto b230
 		}
@@ -6587,164 +6587,164 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v4786, v4787, v4788, v4791, lockstepMath.Float32frombits(0x0), v4792, lockstepMath.Float32frombits(0x0), float32(-0x1p+00)
 		goto b253
 	b232:
-		v4793 = v4185 == uint32(0x6)
+		v4793 = v4185 == 6
 		if !v4793 {
 			goto b243
 		}
 		v4794, v4795, v4796, v4797, v4798, v4799 = v2251, v2252, v2256, v2257, v2090, v2089
 	b234:
-		v4800 = v4798 == uint32(0x1)
+		v4800 = v4798 == 1
 		if v4801 = v4794; v4800 {
 			v4801 = v4795
 		}
-		v4802 = v4798 == uint32(0x2)
+		v4802 = v4798 == 2
 		if v4803 = v4801; v4802 {
 			v4803 = v4796
 		}
-		v4804 = v4798 == uint32(0x3)
+		v4804 = v4798 == 3
 		if v4805 = v4803; v4804 {
 			v4805 = v4797
 		}
-		v4806 = v4798 + uint32(0x1)
-		v4807 = v4806 & uint32(0x3)
-		v4808 = v4807 == uint32(0x0)
+		v4806 = v4798 + 1
+		v4807 = v4806 & 3
+		v4808 = v4807 == 0
 		if !v4808 {
 			goto b236
 		}
-		v4809 = v4799 + uint64(0x1)
+		v4809 = v4799 + 1
 		v4810 = uint32(v4809)
-		v4811 = v4809 >> uint32(0x20)
+		v4811 = v4809 >> 32
 		v4812 = uint32(v4811)
 		v4813 = uint64(v4810)
-		v4814 = v4813 * uint64(0xd2511f53)
+		v4814 = v4813 * 3528531795
 		v4815 = v4812 ^ v2097
 		v4816 = v4815 ^ v2106
-		v4817 = v4814 >> uint32(0x20)
+		v4817 = v4814 >> 32
 		v4818 = uint32(v4817)
 		v4819 = v2109 ^ v4818
 		v4820 = uint32(v4814)
 		v4821 = uint64(v4816)
-		v4822 = v4821 * uint64(0xd2511f53)
+		v4822 = v4821 * 3528531795
 		v4823 = uint64(v4819)
-		v4824 = v4823 * uint64(0xcd9e8d57)
-		v4825 = v4824 >> uint32(0x20)
+		v4824 = v4823 * 3449720151
+		v4825 = v4824 >> 32
 		v4826 = uint32(v4825)
 		v4827 = v2120 ^ v4826
 		v4828 = uint32(v4824)
 		v4829 = v4820 ^ v2115
-		v4830 = v4822 >> uint32(0x20)
+		v4830 = v4822 >> 32
 		v4831 = uint32(v4830)
 		v4832 = v4829 ^ v4831
 		v4833 = uint32(v4822)
 		v4834 = uint64(v4827)
-		v4835 = v4834 * uint64(0xd2511f53)
+		v4835 = v4834 * 3528531795
 		v4836 = uint64(v4832)
-		v4837 = v4836 * uint64(0xcd9e8d57)
+		v4837 = v4836 * 3449720151
 		v4838 = v4828 ^ v2130
-		v4839 = v4837 >> uint32(0x20)
+		v4839 = v4837 >> 32
 		v4840 = uint32(v4839)
 		v4841 = v4838 ^ v4840
 		v4842 = uint32(v4837)
 		v4843 = v4833 ^ v2131
-		v4844 = v4835 >> uint32(0x20)
+		v4844 = v4835 >> 32
 		v4845 = uint32(v4844)
 		v4846 = v4843 ^ v4845
 		v4847 = uint32(v4835)
 		v4848 = uint64(v4841)
-		v4849 = v4848 * uint64(0xd2511f53)
+		v4849 = v4848 * 3528531795
 		v4850 = uint64(v4846)
-		v4851 = v4850 * uint64(0xcd9e8d57)
+		v4851 = v4850 * 3449720151
 		v4852 = v4842 ^ v2146
-		v4853 = v4851 >> uint32(0x20)
+		v4853 = v4851 >> 32
 		v4854 = uint32(v4853)
 		v4855 = v4852 ^ v4854
 		v4856 = uint32(v4851)
 		v4857 = v4847 ^ v2147
-		v4858 = v4849 >> uint32(0x20)
+		v4858 = v4849 >> 32
 		v4859 = uint32(v4858)
 		v4860 = v4857 ^ v4859
 		v4861 = uint32(v4849)
 		v4862 = uint64(v4855)
-		v4863 = v4862 * uint64(0xd2511f53)
+		v4863 = v4862 * 3528531795
 		v4864 = uint64(v4860)
-		v4865 = v4864 * uint64(0xcd9e8d57)
+		v4865 = v4864 * 3449720151
 		v4866 = v4856 ^ v2162
-		v4867 = v4865 >> uint32(0x20)
+		v4867 = v4865 >> 32
 		v4868 = uint32(v4867)
 		v4869 = v4866 ^ v4868
 		v4870 = uint32(v4865)
 		v4871 = v4861 ^ v2163
-		v4872 = v4863 >> uint32(0x20)
+		v4872 = v4863 >> 32
 		v4873 = uint32(v4872)
 		v4874 = v4871 ^ v4873
 		v4875 = uint32(v4863)
 		v4876 = uint64(v4869)
-		v4877 = v4876 * uint64(0xd2511f53)
+		v4877 = v4876 * 3528531795
 		v4878 = uint64(v4874)
-		v4879 = v4878 * uint64(0xcd9e8d57)
+		v4879 = v4878 * 3449720151
 		v4880 = v4870 ^ v2178
-		v4881 = v4879 >> uint32(0x20)
+		v4881 = v4879 >> 32
 		v4882 = uint32(v4881)
 		v4883 = v4880 ^ v4882
 		v4884 = uint32(v4879)
 		v4885 = v4875 ^ v2179
-		v4886 = v4877 >> uint32(0x20)
+		v4886 = v4877 >> 32
 		v4887 = uint32(v4886)
 		v4888 = v4885 ^ v4887
 		v4889 = uint32(v4877)
 		v4890 = uint64(v4883)
-		v4891 = v4890 * uint64(0xd2511f53)
+		v4891 = v4890 * 3528531795
 		v4892 = uint64(v4888)
-		v4893 = v4892 * uint64(0xcd9e8d57)
+		v4893 = v4892 * 3449720151
 		v4894 = v4884 ^ v2194
-		v4895 = v4893 >> uint32(0x20)
+		v4895 = v4893 >> 32
 		v4896 = uint32(v4895)
 		v4897 = v4894 ^ v4896
 		v4898 = uint32(v4893)
 		v4899 = v4889 ^ v2195
-		v4900 = v4891 >> uint32(0x20)
+		v4900 = v4891 >> 32
 		v4901 = uint32(v4900)
 		v4902 = v4899 ^ v4901
 		v4903 = uint32(v4891)
 		v4904 = uint64(v4897)
-		v4905 = v4904 * uint64(0xd2511f53)
+		v4905 = v4904 * 3528531795
 		v4906 = uint64(v4902)
-		v4907 = v4906 * uint64(0xcd9e8d57)
+		v4907 = v4906 * 3449720151
 		v4908 = v4898 ^ v2210
-		v4909 = v4907 >> uint32(0x20)
+		v4909 = v4907 >> 32
 		v4910 = uint32(v4909)
 		v4911 = v4908 ^ v4910
 		v4912 = uint32(v4907)
 		v4913 = v4903 ^ v2211
-		v4914 = v4905 >> uint32(0x20)
+		v4914 = v4905 >> 32
 		v4915 = uint32(v4914)
 		v4916 = v4913 ^ v4915
 		v4917 = uint32(v4905)
 		v4918 = uint64(v4911)
-		v4919 = v4918 * uint64(0xd2511f53)
+		v4919 = v4918 * 3528531795
 		v4920 = uint64(v4916)
-		v4921 = v4920 * uint64(0xcd9e8d57)
+		v4921 = v4920 * 3449720151
 		v4922 = v4912 ^ v2226
-		v4923 = v4921 >> uint32(0x20)
+		v4923 = v4921 >> 32
 		v4924 = uint32(v4923)
 		v4925 = v4922 ^ v4924
 		v4926 = uint32(v4921)
 		v4927 = v4917 ^ v2227
-		v4928 = v4919 >> uint32(0x20)
+		v4928 = v4919 >> 32
 		v4929 = uint32(v4928)
 		v4930 = v4927 ^ v4929
 		v4931 = uint32(v4919)
 		v4932 = uint64(v4925)
-		v4933 = v4932 * uint64(0xd2511f53)
+		v4933 = v4932 * 3528531795
 		v4934 = uint64(v4930)
-		v4935 = v4934 * uint64(0xcd9e8d57)
+		v4935 = v4934 * 3449720151
 		v4936 = v4926 ^ v2242
-		v4937 = v4935 >> uint32(0x20)
+		v4937 = v4935 >> 32
 		v4938 = uint32(v4937)
 		v4939 = v4936 ^ v4938
 		v4940 = uint32(v4935)
 		v4941 = v4931 ^ v2243
-		v4942 = v4933 >> uint32(0x20)
+		v4942 = v4933 >> 32
 		v4943 = uint32(v4942)
 		v4944 = v4941 ^ v4943
 		v4945 = uint32(v4933)
@@ -6755,158 +6755,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b237:
 		v4951 = float32(v4805)
 		v4952 = float32(v4951*float32(0x1p-32)) + float32(0x1p-33)
-		v4953 = v4807 == uint32(0x1)
+		v4953 = v4807 == 1
 		if v4954 = v4946; v4953 {
 			v4954 = v4947
 		}
-		v4955 = v4807 == uint32(0x2)
+		v4955 = v4807 == 2
 		if v4956 = v4954; v4955 {
 			v4956 = v4948
 		}
-		v4957 = v4807 == uint32(0x3)
+		v4957 = v4807 == 3
 		if v4958 = v4956; v4957 {
 			v4958 = v4949
 		}
-		v4959 = v4807 + uint32(0x1)
-		v4960 = v4959 & uint32(0x3)
-		v4961 = v4960 == uint32(0x0)
+		v4959 = v4807 + 1
+		v4960 = v4959 & 3
+		v4961 = v4960 == 0
 		if !v4961 {
 			goto b239
 		}
-		v4962 = v4950 + uint64(0x1)
+		v4962 = v4950 + 1
 		v4963 = uint32(v4962)
-		v4964 = v4962 >> uint32(0x20)
+		v4964 = v4962 >> 32
 		v4965 = uint32(v4964)
 		v4966 = uint64(v4963)
-		v4967 = v4966 * uint64(0xd2511f53)
+		v4967 = v4966 * 3528531795
 		v4968 = v4965 ^ v2097
 		v4969 = v4968 ^ v2106
-		v4970 = v4967 >> uint32(0x20)
+		v4970 = v4967 >> 32
 		v4971 = uint32(v4970)
 		v4972 = v2109 ^ v4971
 		v4973 = uint32(v4967)
 		v4974 = uint64(v4969)
-		v4975 = v4974 * uint64(0xd2511f53)
+		v4975 = v4974 * 3528531795
 		v4976 = uint64(v4972)
-		v4977 = v4976 * uint64(0xcd9e8d57)
-		v4978 = v4977 >> uint32(0x20)
+		v4977 = v4976 * 3449720151
+		v4978 = v4977 >> 32
 		v4979 = uint32(v4978)
 		v4980 = v2120 ^ v4979
 		v4981 = uint32(v4977)
 		v4982 = v4973 ^ v2115
-		v4983 = v4975 >> uint32(0x20)
+		v4983 = v4975 >> 32
 		v4984 = uint32(v4983)
 		v4985 = v4982 ^ v4984
 		v4986 = uint32(v4975)
 		v4987 = uint64(v4980)
-		v4988 = v4987 * uint64(0xd2511f53)
+		v4988 = v4987 * 3528531795
 		v4989 = uint64(v4985)
-		v4990 = v4989 * uint64(0xcd9e8d57)
+		v4990 = v4989 * 3449720151
 		v4991 = v4981 ^ v2130
-		v4992 = v4990 >> uint32(0x20)
+		v4992 = v4990 >> 32
 		v4993 = uint32(v4992)
 		v4994 = v4991 ^ v4993
 		v4995 = uint32(v4990)
 		v4996 = v4986 ^ v2131
-		v4997 = v4988 >> uint32(0x20)
+		v4997 = v4988 >> 32
 		v4998 = uint32(v4997)
 		v4999 = v4996 ^ v4998
 		v5000 = uint32(v4988)
 		v5001 = uint64(v4994)
-		v5002 = v5001 * uint64(0xd2511f53)
+		v5002 = v5001 * 3528531795
 		v5003 = uint64(v4999)
-		v5004 = v5003 * uint64(0xcd9e8d57)
+		v5004 = v5003 * 3449720151
 		v5005 = v4995 ^ v2146
-		v5006 = v5004 >> uint32(0x20)
+		v5006 = v5004 >> 32
 		v5007 = uint32(v5006)
 		v5008 = v5005 ^ v5007
 		v5009 = uint32(v5004)
 		v5010 = v5000 ^ v2147
-		v5011 = v5002 >> uint32(0x20)
+		v5011 = v5002 >> 32
 		v5012 = uint32(v5011)
 		v5013 = v5010 ^ v5012
 		v5014 = uint32(v5002)
 		v5015 = uint64(v5008)
-		v5016 = v5015 * uint64(0xd2511f53)
+		v5016 = v5015 * 3528531795
 		v5017 = uint64(v5013)
-		v5018 = v5017 * uint64(0xcd9e8d57)
+		v5018 = v5017 * 3449720151
 		v5019 = v5009 ^ v2162
-		v5020 = v5018 >> uint32(0x20)
+		v5020 = v5018 >> 32
 		v5021 = uint32(v5020)
 		v5022 = v5019 ^ v5021
 		v5023 = uint32(v5018)
 		v5024 = v5014 ^ v2163
-		v5025 = v5016 >> uint32(0x20)
+		v5025 = v5016 >> 32
 		v5026 = uint32(v5025)
 		v5027 = v5024 ^ v5026
 		v5028 = uint32(v5016)
 		v5029 = uint64(v5022)
-		v5030 = v5029 * uint64(0xd2511f53)
+		v5030 = v5029 * 3528531795
 		v5031 = uint64(v5027)
-		v5032 = v5031 * uint64(0xcd9e8d57)
+		v5032 = v5031 * 3449720151
 		v5033 = v5023 ^ v2178
-		v5034 = v5032 >> uint32(0x20)
+		v5034 = v5032 >> 32
 		v5035 = uint32(v5034)
 		v5036 = v5033 ^ v5035
 		v5037 = uint32(v5032)
 		v5038 = v5028 ^ v2179
-		v5039 = v5030 >> uint32(0x20)
+		v5039 = v5030 >> 32
 		v5040 = uint32(v5039)
 		v5041 = v5038 ^ v5040
 		v5042 = uint32(v5030)
 		v5043 = uint64(v5036)
-		v5044 = v5043 * uint64(0xd2511f53)
+		v5044 = v5043 * 3528531795
 		v5045 = uint64(v5041)
-		v5046 = v5045 * uint64(0xcd9e8d57)
+		v5046 = v5045 * 3449720151
 		v5047 = v5037 ^ v2194
-		v5048 = v5046 >> uint32(0x20)
+		v5048 = v5046 >> 32
 		v5049 = uint32(v5048)
 		v5050 = v5047 ^ v5049
 		v5051 = uint32(v5046)
 		v5052 = v5042 ^ v2195
-		v5053 = v5044 >> uint32(0x20)
+		v5053 = v5044 >> 32
 		v5054 = uint32(v5053)
 		v5055 = v5052 ^ v5054
 		v5056 = uint32(v5044)
 		v5057 = uint64(v5050)
-		v5058 = v5057 * uint64(0xd2511f53)
+		v5058 = v5057 * 3528531795
 		v5059 = uint64(v5055)
-		v5060 = v5059 * uint64(0xcd9e8d57)
+		v5060 = v5059 * 3449720151
 		v5061 = v5051 ^ v2210
-		v5062 = v5060 >> uint32(0x20)
+		v5062 = v5060 >> 32
 		v5063 = uint32(v5062)
 		v5064 = v5061 ^ v5063
 		v5065 = uint32(v5060)
 		v5066 = v5056 ^ v2211
-		v5067 = v5058 >> uint32(0x20)
+		v5067 = v5058 >> 32
 		v5068 = uint32(v5067)
 		v5069 = v5066 ^ v5068
 		v5070 = uint32(v5058)
 		v5071 = uint64(v5064)
-		v5072 = v5071 * uint64(0xd2511f53)
+		v5072 = v5071 * 3528531795
 		v5073 = uint64(v5069)
-		v5074 = v5073 * uint64(0xcd9e8d57)
+		v5074 = v5073 * 3449720151
 		v5075 = v5065 ^ v2226
-		v5076 = v5074 >> uint32(0x20)
+		v5076 = v5074 >> 32
 		v5077 = uint32(v5076)
 		v5078 = v5075 ^ v5077
 		v5079 = uint32(v5074)
 		v5080 = v5070 ^ v2227
-		v5081 = v5072 >> uint32(0x20)
+		v5081 = v5072 >> 32
 		v5082 = uint32(v5081)
 		v5083 = v5080 ^ v5082
 		v5084 = uint32(v5072)
 		v5085 = uint64(v5078)
-		v5086 = v5085 * uint64(0xd2511f53)
+		v5086 = v5085 * 3528531795
 		v5087 = uint64(v5083)
-		v5088 = v5087 * uint64(0xcd9e8d57)
+		v5088 = v5087 * 3449720151
 		v5089 = v5079 ^ v2242
-		v5090 = v5088 >> uint32(0x20)
+		v5090 = v5088 >> 32
 		v5091 = uint32(v5090)
 		v5092 = v5089 ^ v5091
 		v5093 = uint32(v5088)
 		v5094 = v5084 ^ v2243
-		v5095 = v5086 >> uint32(0x20)
+		v5095 = v5086 >> 32
 		v5096 = uint32(v5095)
 		v5097 = v5094 ^ v5096
 		v5098 = uint32(v5086)
@@ -6951,8 +6951,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5129 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
 		v5130 = float32(lockstepMath.Abs(float64(v5129)))
 		v5131 = lockstepMath.Float32bits(v5129)
-		v5132 = v5131 & uint32(0x80000000)
-		v5133 = v5132 | uint32(0x3f800000)
+		v5132 = v5131 & 2147483648
+		v5133 = v5132 | 1065353216
 		v5134 = lockstepMath.Float32frombits(v5133)
 		v5135 = float32(v5125 * v5130)
 		v5136 = float32(v5126 * v5130)
@@ -6974,158 +6974,158 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5450, v5451, v5452, v5453, v5454, v5455, v5456, v5457 = v5135, v5136, v5137, v5143, v5144, v5145, v5141, v5142
 		goto b253
 	b243:
-		v5146 = v2090 == uint32(0x1)
+		v5146 = v2090 == 1
 		if v5147 = v2251; v5146 {
 			v5147 = v2252
 		}
-		v5148 = v2090 == uint32(0x2)
+		v5148 = v2090 == 2
 		if v5149 = v5147; v5148 {
 			v5149 = v2256
 		}
-		v5150 = v2090 == uint32(0x3)
+		v5150 = v2090 == 3
 		if v5151 = v5149; v5150 {
 			v5151 = v2257
 		}
-		v5152 = v2090 + uint32(0x1)
-		v5153 = v5152 & uint32(0x3)
-		v5154 = v5153 == uint32(0x0)
+		v5152 = v2090 + 1
+		v5153 = v5152 & 3
+		v5154 = v5153 == 0
 		if !v5154 {
 			goto b245
 		}
-		v5155 = v2089 + uint64(0x1)
+		v5155 = v2089 + 1
 		v5156 = uint32(v5155)
-		v5157 = v5155 >> uint32(0x20)
+		v5157 = v5155 >> 32
 		v5158 = uint32(v5157)
 		v5159 = uint64(v5156)
-		v5160 = v5159 * uint64(0xd2511f53)
+		v5160 = v5159 * 3528531795
 		v5161 = v5158 ^ v2097
 		v5162 = v5161 ^ v2106
-		v5163 = v5160 >> uint32(0x20)
+		v5163 = v5160 >> 32
 		v5164 = uint32(v5163)
 		v5165 = v2109 ^ v5164
 		v5166 = uint32(v5160)
 		v5167 = uint64(v5162)
-		v5168 = v5167 * uint64(0xd2511f53)
+		v5168 = v5167 * 3528531795
 		v5169 = uint64(v5165)
-		v5170 = v5169 * uint64(0xcd9e8d57)
-		v5171 = v5170 >> uint32(0x20)
+		v5170 = v5169 * 3449720151
+		v5171 = v5170 >> 32
 		v5172 = uint32(v5171)
 		v5173 = v2120 ^ v5172
 		v5174 = uint32(v5170)
 		v5175 = v5166 ^ v2115
-		v5176 = v5168 >> uint32(0x20)
+		v5176 = v5168 >> 32
 		v5177 = uint32(v5176)
 		v5178 = v5175 ^ v5177
 		v5179 = uint32(v5168)
 		v5180 = uint64(v5173)
-		v5181 = v5180 * uint64(0xd2511f53)
+		v5181 = v5180 * 3528531795
 		v5182 = uint64(v5178)
-		v5183 = v5182 * uint64(0xcd9e8d57)
+		v5183 = v5182 * 3449720151
 		v5184 = v5174 ^ v2130
-		v5185 = v5183 >> uint32(0x20)
+		v5185 = v5183 >> 32
 		v5186 = uint32(v5185)
 		v5187 = v5184 ^ v5186
 		v5188 = uint32(v5183)
 		v5189 = v5179 ^ v2131
-		v5190 = v5181 >> uint32(0x20)
+		v5190 = v5181 >> 32
 		v5191 = uint32(v5190)
 		v5192 = v5189 ^ v5191
 		v5193 = uint32(v5181)
 		v5194 = uint64(v5187)
-		v5195 = v5194 * uint64(0xd2511f53)
+		v5195 = v5194 * 3528531795
 		v5196 = uint64(v5192)
-		v5197 = v5196 * uint64(0xcd9e8d57)
+		v5197 = v5196 * 3449720151
 		v5198 = v5188 ^ v2146
-		v5199 = v5197 >> uint32(0x20)
+		v5199 = v5197 >> 32
 		v5200 = uint32(v5199)
 		v5201 = v5198 ^ v5200
 		v5202 = uint32(v5197)
 		v5203 = v5193 ^ v2147
-		v5204 = v5195 >> uint32(0x20)
+		v5204 = v5195 >> 32
 		v5205 = uint32(v5204)
 		v5206 = v5203 ^ v5205
 		v5207 = uint32(v5195)
 		v5208 = uint64(v5201)
-		v5209 = v5208 * uint64(0xd2511f53)
+		v5209 = v5208 * 3528531795
 		v5210 = uint64(v5206)
-		v5211 = v5210 * uint64(0xcd9e8d57)
+		v5211 = v5210 * 3449720151
 		v5212 = v5202 ^ v2162
-		v5213 = v5211 >> uint32(0x20)
+		v5213 = v5211 >> 32
 		v5214 = uint32(v5213)
 		v5215 = v5212 ^ v5214
 		v5216 = uint32(v5211)
 		v5217 = v5207 ^ v2163
-		v5218 = v5209 >> uint32(0x20)
+		v5218 = v5209 >> 32
 		v5219 = uint32(v5218)
 		v5220 = v5217 ^ v5219
 		v5221 = uint32(v5209)
 		v5222 = uint64(v5215)
-		v5223 = v5222 * uint64(0xd2511f53)
+		v5223 = v5222 * 3528531795
 		v5224 = uint64(v5220)
-		v5225 = v5224 * uint64(0xcd9e8d57)
+		v5225 = v5224 * 3449720151
 		v5226 = v5216 ^ v2178
-		v5227 = v5225 >> uint32(0x20)
+		v5227 = v5225 >> 32
 		v5228 = uint32(v5227)
 		v5229 = v5226 ^ v5228
 		v5230 = uint32(v5225)
 		v5231 = v5221 ^ v2179
-		v5232 = v5223 >> uint32(0x20)
+		v5232 = v5223 >> 32
 		v5233 = uint32(v5232)
 		v5234 = v5231 ^ v5233
 		v5235 = uint32(v5223)
 		v5236 = uint64(v5229)
-		v5237 = v5236 * uint64(0xd2511f53)
+		v5237 = v5236 * 3528531795
 		v5238 = uint64(v5234)
-		v5239 = v5238 * uint64(0xcd9e8d57)
+		v5239 = v5238 * 3449720151
 		v5240 = v5230 ^ v2194
-		v5241 = v5239 >> uint32(0x20)
+		v5241 = v5239 >> 32
 		v5242 = uint32(v5241)
 		v5243 = v5240 ^ v5242
 		v5244 = uint32(v5239)
 		v5245 = v5235 ^ v2195
-		v5246 = v5237 >> uint32(0x20)
+		v5246 = v5237 >> 32
 		v5247 = uint32(v5246)
 		v5248 = v5245 ^ v5247
 		v5249 = uint32(v5237)
 		v5250 = uint64(v5243)
-		v5251 = v5250 * uint64(0xd2511f53)
+		v5251 = v5250 * 3528531795
 		v5252 = uint64(v5248)
-		v5253 = v5252 * uint64(0xcd9e8d57)
+		v5253 = v5252 * 3449720151
 		v5254 = v5244 ^ v2210
-		v5255 = v5253 >> uint32(0x20)
+		v5255 = v5253 >> 32
 		v5256 = uint32(v5255)
 		v5257 = v5254 ^ v5256
 		v5258 = uint32(v5253)
 		v5259 = v5249 ^ v2211
-		v5260 = v5251 >> uint32(0x20)
+		v5260 = v5251 >> 32
 		v5261 = uint32(v5260)
 		v5262 = v5259 ^ v5261
 		v5263 = uint32(v5251)
 		v5264 = uint64(v5257)
-		v5265 = v5264 * uint64(0xd2511f53)
+		v5265 = v5264 * 3528531795
 		v5266 = uint64(v5262)
-		v5267 = v5266 * uint64(0xcd9e8d57)
+		v5267 = v5266 * 3449720151
 		v5268 = v5258 ^ v2226
-		v5269 = v5267 >> uint32(0x20)
+		v5269 = v5267 >> 32
 		v5270 = uint32(v5269)
 		v5271 = v5268 ^ v5270
 		v5272 = uint32(v5267)
 		v5273 = v5263 ^ v2227
-		v5274 = v5265 >> uint32(0x20)
+		v5274 = v5265 >> 32
 		v5275 = uint32(v5274)
 		v5276 = v5273 ^ v5275
 		v5277 = uint32(v5265)
 		v5278 = uint64(v5271)
-		v5279 = v5278 * uint64(0xd2511f53)
+		v5279 = v5278 * 3528531795
 		v5280 = uint64(v5276)
-		v5281 = v5280 * uint64(0xcd9e8d57)
+		v5281 = v5280 * 3449720151
 		v5282 = v5272 ^ v2242
-		v5283 = v5281 >> uint32(0x20)
+		v5283 = v5281 >> 32
 		v5284 = uint32(v5283)
 		v5285 = v5282 ^ v5284
 		v5286 = uint32(v5281)
 		v5287 = v5277 ^ v2243
-		v5288 = v5279 >> uint32(0x20)
+		v5288 = v5279 >> 32
 		v5289 = uint32(v5288)
 		v5290 = v5287 ^ v5289
 		v5291 = uint32(v5279)
@@ -7136,15 +7136,15 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b246:
 		v5296 = float32(v5151)
 		v5297 = float32(v5296*float32(0x1p-32)) + float32(0x1p-33)
-		v5298 = v5153 == uint32(0x1)
+		v5298 = v5153 == 1
 		if v5299 = v5292; v5298 {
 			v5299 = v5293
 		}
-		v5300 = v5153 == uint32(0x2)
+		v5300 = v5153 == 2
 		if v5301 = v5299; v5300 {
 			v5301 = v5294
 		}
-		v5302 = v5153 == uint32(0x3)
+		v5302 = v5153 == 3
 		if v5303 = v5301; v5302 {
 			v5303 = v5295
 		}
@@ -7184,80 +7184,80 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			v5330 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v5331 = lockstepMath.Float32bits(v5330)
-		v5332 = v5331 & uint32(0x7f800000)
-		v5333 = v5332 == uint32(0x7f800000)
+		v5332 = v5331 & 2139095040
+		v5333 = v5332 == 2139095040
 		if !v5333 {
 			goto b250
 		}
 		v5405, v5406 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b251
 	b250:
-		v5334 = v5331 & uint32(0x7fffff)
-		v5335 = v5334 | uint32(0x800000)
+		v5334 = v5331 & 8388607
+		v5335 = v5334 | 8388608
 		v5336 = uint64(v5335)
 		v5337, _ = lockstepBits.Mul64(v5336, uint64(0xdb6295993c439041))
-		v5338 = v5336 * uint64(0xdb6295993c439041)
-		v5339 = v5338 ^ uint64(0xffffffffffffffff)
+		v5338 = v5336 * 15808362127397457985
+		v5339 = v5338 ^ 18446744073709551615
 		v5340 = v5338 & v5339
-		v5341 = v5340 >> uint32(0x3f)
+		v5341 = v5340 >> 63
 		v5342 = v5337 + v5341
 		v5343, _ = lockstepBits.Mul64(v5336, uint64(0xfc2757d1f534ddc0))
-		v5344 = v5336 * uint64(0xfc2757d1f534ddc0)
+		v5344 = v5336 * 18169587780923219392
 		v5345 = v5342 + v5344
 		v5346 = v5342 & v5344
 		v5347 = v5342 | v5344
-		v5348 = v5345 ^ uint64(0xffffffffffffffff)
+		v5348 = v5345 ^ 18446744073709551615
 		v5349 = v5347 & v5348
 		v5350 = v5346 | v5349
-		v5351 = v5350 >> uint32(0x3f)
+		v5351 = v5350 >> 63
 		v5352 = v5343 + v5351
 		v5353, _ = lockstepBits.Mul64(v5336, uint64(0xa2f9836e4e441529))
-		v5354 = v5336 * uint64(0xa2f9836e4e441529)
+		v5354 = v5336 * 11743562013128004905
 		v5355 = v5352 + v5354
 		v5356 = v5352 & v5354
 		v5357 = v5352 | v5354
-		v5358 = v5355 ^ uint64(0xffffffffffffffff)
+		v5358 = v5355 ^ 18446744073709551615
 		v5359 = v5357 & v5358
 		v5360 = v5356 | v5359
-		v5361 = v5360 >> uint32(0x3f)
+		v5361 = v5360 >> 63
 		v5362 = v5353 + v5361
-		v5363 = v5331 >> uint32(0x17)
-		v5364 = v5363 & uint32(0xff)
+		v5363 = v5331 >> 23
+		v5364 = v5363 & 255
 		v5365 = uint32(0x118) - v5364
-		v5366 = v5365 >> uint32(0x6)
+		v5366 = v5365 >> 6
 		v5367 = lockstepRT.Min(v5366, uint32(0x2))
-		v5368 = v5367 == uint32(0x1)
+		v5368 = v5367 == 1
 		if v5369 = v5338; v5368 {
 			v5369 = v5345
 		}
-		v5370 = v5367 == uint32(0x2)
+		v5370 = v5367 == 2
 		if v5371 = v5369; v5370 {
 			v5371 = v5355
 		}
-		v5372 = v5365 & uint32(0x3f)
+		v5372 = v5365 & 63
 		v5373 = v5371 >> v5372
-		v5374 = v5367 + uint32(0x1)
-		v5375 = v5374 == uint32(0x2)
+		v5374 = v5367 + 1
+		v5375 = v5374 == 2
 		if v5376 = v5345; v5375 {
 			v5376 = v5355
 		}
-		v5377 = v5374 == uint32(0x3)
+		v5377 = v5374 == 3
 		if v5378 = v5376; v5377 {
 			v5378 = v5362
 		}
 		v5379 = uint32(0x40) - v5372
 		v5380 = v5378 << v5379
 		v5381 = v5373 | v5380
-		v5382 = v5381 >> uint32(0x3e)
+		v5382 = v5381 >> 62
 		v5383 = uint32(v5382)
-		v5384 = v5381 << uint32(0x2)
-		v5385 = v5331 & uint32(0x80000000)
-		v5386 = v5385 == uint32(0x0)
+		v5384 = v5381 << 2
+		v5385 = v5331 & 2147483648
+		v5386 = v5385 == 0
 		v5387 = !v5386
-		v5388 = v5384 >> uint32(0x3f)
-		v5389 = v5388 == uint64(0x1)
-		v5390 = v5383 + uint32(0x1)
-		v5391 = v5384 ^ uint64(0xffffffffffffffff)
+		v5388 = v5384 >> 63
+		v5389 = v5388 == 1
+		v5390 = v5383 + 1
+		v5391 = v5384 ^ 18446744073709551615
 		if v5392 = v5383; v5389 {
 			v5392 = v5390
 		}
@@ -7292,23 +7292,23 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5415 = lockstepRT.FMA32(v5414, v5409, float32(0x1.555576p-05))
 		v5416 = lockstepRT.FMA32(v5415, v5409, float32(-0x1.fffffep-02))
 		v5417 = lockstepRT.FMA32(v5416, v5409, float32(0x1p+00))
-		v5418 = v5408 & uint32(0x1)
-		v5419 = v5418 == uint32(0x0)
+		v5418 = v5408 & 1
+		v5419 = v5418 == 0
 		if v5420 = v5417; v5419 {
 			v5420 = v5413
 		}
 		if v5421 = v5413; v5419 {
 			v5421 = v5417
 		}
-		v5422 = v5408 & uint32(0x2)
-		v5423 = v5422 == uint32(0x0)
+		v5422 = v5408 & 2
+		v5423 = v5422 == 0
 		v5424 = lockstepMath.Float32frombits(0x0) - v5420
 		if v5425 = v5424; v5423 {
 			v5425 = v5420
 		}
-		v5426 = v5408 + uint32(0x1)
-		v5427 = v5426 & uint32(0x2)
-		v5428 = v5427 == uint32(0x0)
+		v5426 = v5408 + 1
+		v5427 = v5426 & 2
+		v5428 = v5427 == 0
 		v5429 = lockstepMath.Float32frombits(0x0) - v5421
 		if v5430 = v5429; v5428 {
 			v5430 = v5421
@@ -7318,8 +7318,8 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5433 = *(*float32)(lockstepUnsafe.Add(m5, int64(v4184)+56))
 		v5434 = float32(lockstepMath.Abs(float64(v5433)))
 		v5435 = lockstepMath.Float32bits(v5433)
-		v5436 = v5435 & uint32(0x80000000)
-		v5437 = v5436 | uint32(0x3f800000)
+		v5436 = v5435 & 2147483648
+		v5437 = v5436 | 1065353216
 		v5438 = lockstepMath.Float32frombits(v5437)
 		v5439 = float32(v5431 * v5434)
 		v5440 = float32(v5432 * v5434)
@@ -7374,7 +7374,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 	b255:
 		v5480 = v5455 < lockstepMath.Float32frombits(0x0)
 		v5481 = lockstepMath.Float32bits(v5456)
-		v5482 = v5481 ^ uint32(0x80000000)
+		v5482 = v5481 ^ 2147483648
 		v5483 = lockstepMath.Float32frombits(v5482)
 		if v5484 = v5456; v5480 {
 			v5484 = v5483
@@ -7384,7 +7384,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		}
 		v5486, v5487, v5488 = v5484, v5457, v5485
 	b256:
-		v5489 = v4185 < uint32(0x2)
+		v5489 = v4185 < 2
 		if !v5489 {
 			goto b258
 		}
@@ -7432,7 +7432,7 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v5506 = v5505
-		v5507 = v5506 << uint32(0x6)
+		v5507 = v5506 << 6
 		v5508 = *(*float32)(lockstepUnsafe.Add(m8, v5507))
 		v5509 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+4))
 		v5510 = *(*float32)(lockstepUnsafe.Add(m8, int64(v5507)+8))
@@ -7448,22 +7448,22 @@ func lockstepPortable_event_simphony(c lockstepRT.Call, lo, hi int) {
 		v5520 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+48))
 		v5521 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+52))
 		v5522 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v5507)+60))
-		v5523 = v5520 & uint32(0xffff0000)
-		v5524 = v5523 | uint32(0x4)
-		v5525 = v5522 | uint32(0x4)
+		v5523 = v5520 & 4294901760
+		v5524 = v5523 | 4
+		v5525 = v5522 | 4
 		v5526 = float32(v2038)
 		v5527 = lockstepRT.FMA32(v5526, float32(0x1.4p+03), v5509)
 		v5528, v5529, v5530, v5531, v5532, v5533, v5534, v5535, v5536, v5537, v5538, v5539, v5540, v5541, v5542 = v5521, v5508, v5527, v5510, v5511, v5512, v5513, v5514, v5515, v5516, v5517, v5518, v5519, v5524, v5525
 	b261:
-		v5543 = v2096 << uint32(0x18)
-		v5544 = v5528 & uint32(0xffffff)
+		v5543 = v2096 << 24
+		v5544 = v5528 & 16777215
 		v5545 = v5543 | v5544
 		if v1 >= v9 {
 			c.Fail(item, 10)
 			return
 		}
 		v5546 = v1
-		v5547 = v5546 << uint32(0x6)
+		v5547 = v5546 << 6
 		*(*float32)(lockstepUnsafe.Add(m1, v5547)) = v5529
 		if v5549 = v5530; lockstepMath.IsNaN(float64(v5549)) {
 			v5549 = lockstepMath.Float32frombits(0x7fffffff)
@@ -7838,17 +7838,17 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1 = item
-		v22 = v0 & uint64(0x3)
-		v23 = v22 == uint64(0x0)
+		v22 = v0 & 3
+		v23 = v22 == 0
 		if !v23 {
 			goto b100
 		}
 		v24 = v6 + v1
 		v25 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
 		v26 = uint32(v25)
-		v27 = v26 & uint32(0xfffffff)
+		v27 = v26 & 268435455
 		v28 = uint64(v27)
-		v29 = v28 + uint64(0x1)
+		v29 = v28 + 1
 		v30 = int64(v29) < int64(v8)
 		if !v30 {
 			goto b17
@@ -7857,7 +7857,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v31 {
 			goto b16
 		}
-		v32 = v28 << uint32(0x3)
+		v32 = v28 << 3
 		v33 = *(*uint64)(lockstepUnsafe.Add(m3, v32))
 		v34 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v32)+8))
 		v35 = v24 - v33
@@ -7880,16 +7880,16 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v39 {
 			goto b15
 		}
-		v40 = v28 + uint64(0x2)
+		v40 = v28 + 2
 		v41, v42 = v40, uint64(0x1)
 	b9:
 		v43 = v41 + v42
-		v44 = v43 + uint64(0xffffffffffffffff)
+		v44 = v43 + 18446744073709551615
 		v45 = v44 < v8
 		if !v45 {
 			goto b13
 		}
-		v46 = v43 << uint32(0x3)
+		v46 = v43 << 3
 		v47 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v46)+-8))
 		v48 = v24 < v47
 		if !v48 {
@@ -7897,7 +7897,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b14
 	b12:
-		v49 = v42 << uint32(0x1)
+		v49 = v42 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -7924,16 +7924,16 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			goto b21
 		}
 		v57 = v54 + v55
-		v58 = v57 >> uint32(0x1)
+		v58 = v57 >> 1
 		if v58 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
 		v59 = v58
-		v60 = v59 << uint32(0x3)
+		v60 = v59 << 3
 		v61 = *(*uint64)(lockstepUnsafe.Add(m3, v60))
 		v62 = v24 < v61
-		v63 = v58 + uint64(0x1)
+		v63 = v58 + 1
 		if v64 = v63; v62 {
 			v64 = v54
 		}
@@ -7946,8 +7946,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v54, v55 = v64, v65
 		goto b19
 	b21:
-		v67 = v54 + uint64(0xffffffffffffffff)
-		v68 = v8 + uint64(0xfffffffffffffffe)
+		v67 = v54 + 18446744073709551615
+		v68 = v8 + 18446744073709551614
 		v69 = uint64(lockstepRT.Min(int64(v67), int64(v68)))
 		v70 = uint64(lockstepRT.Max(int64(v69), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v70
@@ -7958,178 +7958,178 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x4)
-		v75 = v0 >> uint32(0x2)
+		v74 = v73 << 4
+		v75 = v0 >> 2
 		v76 = uint32(v75)
-		v77 = v75 >> uint32(0x20)
+		v77 = v75 >> 32
 		v78 = uint32(v77)
 		v79 = uint32(v24)
-		v80 = v24 >> uint32(0x20)
+		v80 = v24 >> 32
 		v81 = uint32(v80)
 		v82 = uint32(v10)
-		v83 = v10 >> uint32(0x20)
+		v83 = v10 >> 32
 		v84 = uint32(v83)
 		v85 = uint64(v76)
-		v86 = v85 * uint64(0xd2511f53)
+		v86 = v85 * 3528531795
 		v87 = uint64(v79)
-		v88 = v87 * uint64(0xcd9e8d57)
+		v88 = v87 * 3449720151
 		v89 = v78 ^ v82
-		v90 = v88 >> uint32(0x20)
+		v90 = v88 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v88)
 		v94 = v81 ^ v84
-		v95 = v86 >> uint32(0x20)
+		v95 = v86 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v86)
-		v99 = v82 + uint32(0x9e3779b9)
-		v100 = v84 + uint32(0xbb67ae85)
+		v99 = v82 + 2654435769
+		v100 = v84 + 3144134277
 		v101 = uint64(v92)
-		v102 = v101 * uint64(0xd2511f53)
+		v102 = v101 * 3528531795
 		v103 = uint64(v97)
-		v104 = v103 * uint64(0xcd9e8d57)
+		v104 = v103 * 3449720151
 		v105 = v93 ^ v99
-		v106 = v104 >> uint32(0x20)
+		v106 = v104 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v104)
 		v110 = v98 ^ v100
-		v111 = v102 >> uint32(0x20)
+		v111 = v102 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v102)
-		v115 = v82 + uint32(0x3c6ef372)
-		v116 = v84 + uint32(0x76cf5d0a)
+		v115 = v82 + 1013904242
+		v116 = v84 + 1993301258
 		v117 = uint64(v108)
-		v118 = v117 * uint64(0xd2511f53)
+		v118 = v117 * 3528531795
 		v119 = uint64(v113)
-		v120 = v119 * uint64(0xcd9e8d57)
+		v120 = v119 * 3449720151
 		v121 = v109 ^ v115
-		v122 = v120 >> uint32(0x20)
+		v122 = v120 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v120)
 		v126 = v114 ^ v116
-		v127 = v118 >> uint32(0x20)
+		v127 = v118 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v118)
-		v131 = v82 + uint32(0xdaa66d2b)
-		v132 = v84 + uint32(0x32370b8f)
+		v131 = v82 + 3668340011
+		v132 = v84 + 842468239
 		v133 = uint64(v124)
-		v134 = v133 * uint64(0xd2511f53)
+		v134 = v133 * 3528531795
 		v135 = uint64(v129)
-		v136 = v135 * uint64(0xcd9e8d57)
+		v136 = v135 * 3449720151
 		v137 = v125 ^ v131
-		v138 = v136 >> uint32(0x20)
+		v138 = v136 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v136)
 		v142 = v130 ^ v132
-		v143 = v134 >> uint32(0x20)
+		v143 = v134 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v134)
-		v147 = v82 + uint32(0x78dde6e4)
-		v148 = v84 + uint32(0xed9eba14)
+		v147 = v82 + 2027808484
+		v148 = v84 + 3986602516
 		v149 = uint64(v140)
-		v150 = v149 * uint64(0xd2511f53)
+		v150 = v149 * 3528531795
 		v151 = uint64(v145)
-		v152 = v151 * uint64(0xcd9e8d57)
+		v152 = v151 * 3449720151
 		v153 = v141 ^ v147
-		v154 = v152 >> uint32(0x20)
+		v154 = v152 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v152)
 		v158 = v146 ^ v148
-		v159 = v150 >> uint32(0x20)
+		v159 = v150 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v150)
-		v163 = v82 + uint32(0x1715609d)
-		v164 = v84 + uint32(0xa9066899)
+		v163 = v82 + 387276957
+		v164 = v84 + 2835769497
 		v165 = uint64(v156)
-		v166 = v165 * uint64(0xd2511f53)
+		v166 = v165 * 3528531795
 		v167 = uint64(v161)
-		v168 = v167 * uint64(0xcd9e8d57)
+		v168 = v167 * 3449720151
 		v169 = v157 ^ v163
-		v170 = v168 >> uint32(0x20)
+		v170 = v168 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v168)
 		v174 = v162 ^ v164
-		v175 = v166 >> uint32(0x20)
+		v175 = v166 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v166)
-		v179 = v82 + uint32(0xb54cda56)
-		v180 = v84 + uint32(0x646e171e)
+		v179 = v82 + 3041712726
+		v180 = v84 + 1684936478
 		v181 = uint64(v172)
-		v182 = v181 * uint64(0xd2511f53)
+		v182 = v181 * 3528531795
 		v183 = uint64(v177)
-		v184 = v183 * uint64(0xcd9e8d57)
+		v184 = v183 * 3449720151
 		v185 = v173 ^ v179
-		v186 = v184 >> uint32(0x20)
+		v186 = v184 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v184)
 		v190 = v178 ^ v180
-		v191 = v182 >> uint32(0x20)
+		v191 = v182 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v182)
-		v195 = v82 + uint32(0x5384540f)
-		v196 = v84 + uint32(0x1fd5c5a3)
+		v195 = v82 + 1401181199
+		v196 = v84 + 534103459
 		v197 = uint64(v188)
-		v198 = v197 * uint64(0xd2511f53)
+		v198 = v197 * 3528531795
 		v199 = uint64(v193)
-		v200 = v199 * uint64(0xcd9e8d57)
+		v200 = v199 * 3449720151
 		v201 = v189 ^ v195
-		v202 = v200 >> uint32(0x20)
+		v202 = v200 >> 32
 		v203 = uint32(v202)
 		v204 = v201 ^ v203
 		v205 = uint32(v200)
 		v206 = v194 ^ v196
-		v207 = v198 >> uint32(0x20)
+		v207 = v198 >> 32
 		v208 = uint32(v207)
 		v209 = v206 ^ v208
 		v210 = uint32(v198)
-		v211 = v82 + uint32(0xf1bbcdc8)
-		v212 = v84 + uint32(0xdb3d7428)
+		v211 = v82 + 4055616968
+		v212 = v84 + 3678237736
 		v213 = uint64(v204)
-		v214 = v213 * uint64(0xd2511f53)
+		v214 = v213 * 3528531795
 		v215 = uint64(v209)
-		v216 = v215 * uint64(0xcd9e8d57)
+		v216 = v215 * 3449720151
 		v217 = v205 ^ v211
-		v218 = v216 >> uint32(0x20)
+		v218 = v216 >> 32
 		v219 = uint32(v218)
 		v220 = v217 ^ v219
 		v221 = uint32(v216)
 		v222 = v210 ^ v212
-		v223 = v214 >> uint32(0x20)
+		v223 = v214 >> 32
 		v224 = uint32(v223)
 		v225 = v222 ^ v224
 		v226 = uint32(v214)
-		v227 = v82 + uint32(0x8ff34781)
-		v228 = v84 + uint32(0x96a522ad)
+		v227 = v82 + 2415085441
+		v228 = v84 + 2527404717
 		v229 = uint64(v220)
-		v230 = v229 * uint64(0xd2511f53)
+		v230 = v229 * 3528531795
 		v231 = uint64(v225)
-		v232 = v231 * uint64(0xcd9e8d57)
+		v232 = v231 * 3449720151
 		v233 = v221 ^ v227
-		v234 = v232 >> uint32(0x20)
+		v234 = v232 >> 32
 		v235 = uint32(v234)
 		v236 = v233 ^ v235
 		v237 = uint32(v232)
 		v238 = v226 ^ v228
-		v239 = v230 >> uint32(0x20)
+		v239 = v230 >> 32
 		v240 = uint32(v239)
 		v241 = v238 ^ v240
 		v242 = uint32(v230)
 		v243 = *(*uint32)(lockstepUnsafe.Add(m4, v74))
 		v244 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v74)+4))
-		v245 = v243 == uint32(0x2)
+		v245 = v243 == 2
 		if !v245 {
 			goto b24
 		}
@@ -8139,7 +8139,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v247 = v246
-		v248 = v247 * uint64(0x30)
+		v248 = v247 * 48
 		v249 = float32(v236)
 		v250 = float32(v249*float32(0x1p-32)) + float32(0x1p-33)
 		v251 = float32(v250 * float32(0x1p+01))
@@ -8186,127 +8186,127 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v292 = float32(v281 * v291)
 		v293 = float32(v283 * v291)
 		v294 = float32(v286 * v291)
-		v295 = v75 + uint64(0x1)
+		v295 = v75 + 1
 		v296 = uint32(v295)
-		v297 = v295 >> uint32(0x20)
+		v297 = v295 >> 32
 		v298 = uint32(v297)
 		v299 = uint64(v296)
-		v300 = v299 * uint64(0xd2511f53)
+		v300 = v299 * 3528531795
 		v301 = v298 ^ v82
 		v302 = v301 ^ v91
-		v303 = v300 >> uint32(0x20)
+		v303 = v300 >> 32
 		v304 = uint32(v303)
 		v305 = v94 ^ v304
 		v306 = uint32(v300)
 		v307 = uint64(v302)
-		v308 = v307 * uint64(0xd2511f53)
+		v308 = v307 * 3528531795
 		v309 = uint64(v305)
-		v310 = v309 * uint64(0xcd9e8d57)
-		v311 = v310 >> uint32(0x20)
+		v310 = v309 * 3449720151
+		v311 = v310 >> 32
 		v312 = uint32(v311)
 		v313 = v105 ^ v312
 		v314 = uint32(v310)
 		v315 = v306 ^ v100
-		v316 = v308 >> uint32(0x20)
+		v316 = v308 >> 32
 		v317 = uint32(v316)
 		v318 = v315 ^ v317
 		v319 = uint32(v308)
 		v320 = uint64(v313)
-		v321 = v320 * uint64(0xd2511f53)
+		v321 = v320 * 3528531795
 		v322 = uint64(v318)
-		v323 = v322 * uint64(0xcd9e8d57)
+		v323 = v322 * 3449720151
 		v324 = v314 ^ v115
-		v325 = v323 >> uint32(0x20)
+		v325 = v323 >> 32
 		v326 = uint32(v325)
 		v327 = v324 ^ v326
 		v328 = uint32(v323)
 		v329 = v319 ^ v116
-		v330 = v321 >> uint32(0x20)
+		v330 = v321 >> 32
 		v331 = uint32(v330)
 		v332 = v329 ^ v331
 		v333 = uint32(v321)
 		v334 = uint64(v327)
-		v335 = v334 * uint64(0xd2511f53)
+		v335 = v334 * 3528531795
 		v336 = uint64(v332)
-		v337 = v336 * uint64(0xcd9e8d57)
+		v337 = v336 * 3449720151
 		v338 = v328 ^ v131
-		v339 = v337 >> uint32(0x20)
+		v339 = v337 >> 32
 		v340 = uint32(v339)
 		v341 = v338 ^ v340
 		v342 = uint32(v337)
 		v343 = v333 ^ v132
-		v344 = v335 >> uint32(0x20)
+		v344 = v335 >> 32
 		v345 = uint32(v344)
 		v346 = v343 ^ v345
 		v347 = uint32(v335)
 		v348 = uint64(v341)
-		v349 = v348 * uint64(0xd2511f53)
+		v349 = v348 * 3528531795
 		v350 = uint64(v346)
-		v351 = v350 * uint64(0xcd9e8d57)
+		v351 = v350 * 3449720151
 		v352 = v342 ^ v147
-		v353 = v351 >> uint32(0x20)
+		v353 = v351 >> 32
 		v354 = uint32(v353)
 		v355 = v352 ^ v354
 		v356 = uint32(v351)
 		v357 = v347 ^ v148
-		v358 = v349 >> uint32(0x20)
+		v358 = v349 >> 32
 		v359 = uint32(v358)
 		v360 = v357 ^ v359
 		v361 = uint32(v349)
 		v362 = uint64(v355)
-		v363 = v362 * uint64(0xd2511f53)
+		v363 = v362 * 3528531795
 		v364 = uint64(v360)
-		v365 = v364 * uint64(0xcd9e8d57)
+		v365 = v364 * 3449720151
 		v366 = v356 ^ v163
-		v367 = v365 >> uint32(0x20)
+		v367 = v365 >> 32
 		v368 = uint32(v367)
 		v369 = v366 ^ v368
 		v370 = uint32(v365)
 		v371 = v361 ^ v164
-		v372 = v363 >> uint32(0x20)
+		v372 = v363 >> 32
 		v373 = uint32(v372)
 		v374 = v371 ^ v373
 		v375 = uint32(v363)
 		v376 = uint64(v369)
-		v377 = v376 * uint64(0xd2511f53)
+		v377 = v376 * 3528531795
 		v378 = uint64(v374)
-		v379 = v378 * uint64(0xcd9e8d57)
+		v379 = v378 * 3449720151
 		v380 = v370 ^ v179
-		v381 = v379 >> uint32(0x20)
+		v381 = v379 >> 32
 		v382 = uint32(v381)
 		v383 = v380 ^ v382
 		v384 = uint32(v379)
 		v385 = v375 ^ v180
-		v386 = v377 >> uint32(0x20)
+		v386 = v377 >> 32
 		v387 = uint32(v386)
 		v388 = v385 ^ v387
 		v389 = uint32(v377)
 		v390 = uint64(v383)
-		v391 = v390 * uint64(0xd2511f53)
+		v391 = v390 * 3528531795
 		v392 = uint64(v388)
-		v393 = v392 * uint64(0xcd9e8d57)
+		v393 = v392 * 3449720151
 		v394 = v384 ^ v195
-		v395 = v393 >> uint32(0x20)
+		v395 = v393 >> 32
 		v396 = uint32(v395)
 		v397 = v394 ^ v396
 		v398 = v389 ^ v196
-		v399 = v391 >> uint32(0x20)
+		v399 = v391 >> 32
 		v400 = uint32(v399)
 		v401 = v398 ^ v400
 		v402 = uint32(v391)
 		v403 = uint64(v397)
-		v404 = v403 * uint64(0xd2511f53)
+		v404 = v403 * 3528531795
 		v405 = uint64(v401)
-		v406 = v405 * uint64(0xcd9e8d57)
+		v406 = v405 * 3449720151
 		v407 = uint32(v406)
 		v408 = v402 ^ v212
-		v409 = v404 >> uint32(0x20)
+		v409 = v404 >> 32
 		v410 = uint32(v409)
 		v411 = v408 ^ v410
 		v412 = uint64(v411)
-		v413 = v412 * uint64(0xcd9e8d57)
+		v413 = v412 * 3449720151
 		v414 = v407 ^ v227
-		v415 = v413 >> uint32(0x20)
+		v415 = v413 >> 32
 		v416 = uint32(v415)
 		v417 = v414 ^ v416
 		v418 = uint32(v413)
@@ -8354,7 +8354,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v448 = *(*float32)(lockstepUnsafe.Add(m7, int64(v248)+28))
 		v449 = float32(v436 * v448)
 		v450 = float32(v449 * v447)
-		v451 = v437 == uint32(0x1)
+		v451 = v437 == 1
 		if v452 = v417; v451 {
 			v452 = v418
 		}
@@ -8394,7 +8394,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = uint32(0x0), v462, v445, v463, v464, v465, v466, v252, uint32(0x0), v467, v468, v469, v431, uint32(0x2), uint32(0x2)
 		goto b99
 	b24:
-		v470 = v243 == uint32(0x1)
+		v470 = v243 == 1
 		if !v470 {
 			goto b53
 		}
@@ -8404,7 +8404,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v472 = v471
-		v473 = v472 * uint64(0x50)
+		v473 = v472 * 80
 		v474 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v473)+44))
 		v475 = float32(v474)
 		v476 = v475 + float32(0x1p-01)
@@ -8460,140 +8460,140 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		v519 = float32(v491)
 		v520 = float32(v519*float32(0x1p-32)) + float32(0x1p-33)
-		v521 = v494 + uint64(0x1)
+		v521 = v494 + 1
 		v522 = uint32(v521)
-		v523 = v521 >> uint32(0x20)
+		v523 = v521 >> 32
 		v524 = uint32(v523)
 		v525 = uint64(v522)
-		v526 = v525 * uint64(0xd2511f53)
+		v526 = v525 * 3528531795
 		v527 = v524 ^ v82
 		v528 = v527 ^ v91
-		v529 = v526 >> uint32(0x20)
+		v529 = v526 >> 32
 		v530 = uint32(v529)
 		v531 = v94 ^ v530
 		v532 = uint32(v526)
 		v533 = uint64(v528)
-		v534 = v533 * uint64(0xd2511f53)
+		v534 = v533 * 3528531795
 		v535 = uint64(v531)
-		v536 = v535 * uint64(0xcd9e8d57)
-		v537 = v536 >> uint32(0x20)
+		v536 = v535 * 3449720151
+		v537 = v536 >> 32
 		v538 = uint32(v537)
 		v539 = v105 ^ v538
 		v540 = uint32(v536)
 		v541 = v532 ^ v100
-		v542 = v534 >> uint32(0x20)
+		v542 = v534 >> 32
 		v543 = uint32(v542)
 		v544 = v541 ^ v543
 		v545 = uint32(v534)
 		v546 = uint64(v539)
-		v547 = v546 * uint64(0xd2511f53)
+		v547 = v546 * 3528531795
 		v548 = uint64(v544)
-		v549 = v548 * uint64(0xcd9e8d57)
+		v549 = v548 * 3449720151
 		v550 = v540 ^ v115
-		v551 = v549 >> uint32(0x20)
+		v551 = v549 >> 32
 		v552 = uint32(v551)
 		v553 = v550 ^ v552
 		v554 = uint32(v549)
 		v555 = v545 ^ v116
-		v556 = v547 >> uint32(0x20)
+		v556 = v547 >> 32
 		v557 = uint32(v556)
 		v558 = v555 ^ v557
 		v559 = uint32(v547)
 		v560 = uint64(v553)
-		v561 = v560 * uint64(0xd2511f53)
+		v561 = v560 * 3528531795
 		v562 = uint64(v558)
-		v563 = v562 * uint64(0xcd9e8d57)
+		v563 = v562 * 3449720151
 		v564 = v554 ^ v131
-		v565 = v563 >> uint32(0x20)
+		v565 = v563 >> 32
 		v566 = uint32(v565)
 		v567 = v564 ^ v566
 		v568 = uint32(v563)
 		v569 = v559 ^ v132
-		v570 = v561 >> uint32(0x20)
+		v570 = v561 >> 32
 		v571 = uint32(v570)
 		v572 = v569 ^ v571
 		v573 = uint32(v561)
 		v574 = uint64(v567)
-		v575 = v574 * uint64(0xd2511f53)
+		v575 = v574 * 3528531795
 		v576 = uint64(v572)
-		v577 = v576 * uint64(0xcd9e8d57)
+		v577 = v576 * 3449720151
 		v578 = v568 ^ v147
-		v579 = v577 >> uint32(0x20)
+		v579 = v577 >> 32
 		v580 = uint32(v579)
 		v581 = v578 ^ v580
 		v582 = uint32(v577)
 		v583 = v573 ^ v148
-		v584 = v575 >> uint32(0x20)
+		v584 = v575 >> 32
 		v585 = uint32(v584)
 		v586 = v583 ^ v585
 		v587 = uint32(v575)
 		v588 = uint64(v581)
-		v589 = v588 * uint64(0xd2511f53)
+		v589 = v588 * 3528531795
 		v590 = uint64(v586)
-		v591 = v590 * uint64(0xcd9e8d57)
+		v591 = v590 * 3449720151
 		v592 = v582 ^ v163
-		v593 = v591 >> uint32(0x20)
+		v593 = v591 >> 32
 		v594 = uint32(v593)
 		v595 = v592 ^ v594
 		v596 = uint32(v591)
 		v597 = v587 ^ v164
-		v598 = v589 >> uint32(0x20)
+		v598 = v589 >> 32
 		v599 = uint32(v598)
 		v600 = v597 ^ v599
 		v601 = uint32(v589)
 		v602 = uint64(v595)
-		v603 = v602 * uint64(0xd2511f53)
+		v603 = v602 * 3528531795
 		v604 = uint64(v600)
-		v605 = v604 * uint64(0xcd9e8d57)
+		v605 = v604 * 3449720151
 		v606 = v596 ^ v179
-		v607 = v605 >> uint32(0x20)
+		v607 = v605 >> 32
 		v608 = uint32(v607)
 		v609 = v606 ^ v608
 		v610 = uint32(v605)
 		v611 = v601 ^ v180
-		v612 = v603 >> uint32(0x20)
+		v612 = v603 >> 32
 		v613 = uint32(v612)
 		v614 = v611 ^ v613
 		v615 = uint32(v603)
 		v616 = uint64(v609)
-		v617 = v616 * uint64(0xd2511f53)
+		v617 = v616 * 3528531795
 		v618 = uint64(v614)
-		v619 = v618 * uint64(0xcd9e8d57)
+		v619 = v618 * 3449720151
 		v620 = v610 ^ v195
-		v621 = v619 >> uint32(0x20)
+		v621 = v619 >> 32
 		v622 = uint32(v621)
 		v623 = v620 ^ v622
 		v624 = uint32(v619)
 		v625 = v615 ^ v196
-		v626 = v617 >> uint32(0x20)
+		v626 = v617 >> 32
 		v627 = uint32(v626)
 		v628 = v625 ^ v627
 		v629 = uint32(v617)
 		v630 = uint64(v623)
-		v631 = v630 * uint64(0xd2511f53)
+		v631 = v630 * 3528531795
 		v632 = uint64(v628)
-		v633 = v632 * uint64(0xcd9e8d57)
+		v633 = v632 * 3449720151
 		v634 = v624 ^ v211
-		v635 = v633 >> uint32(0x20)
+		v635 = v633 >> 32
 		v636 = uint32(v635)
 		v637 = v634 ^ v636
 		v638 = uint32(v633)
 		v639 = v629 ^ v212
-		v640 = v631 >> uint32(0x20)
+		v640 = v631 >> 32
 		v641 = uint32(v640)
 		v642 = v639 ^ v641
 		v643 = uint32(v631)
 		v644 = uint64(v637)
-		v645 = v644 * uint64(0xd2511f53)
+		v645 = v644 * 3528531795
 		v646 = uint64(v642)
-		v647 = v646 * uint64(0xcd9e8d57)
+		v647 = v646 * 3449720151
 		v648 = v638 ^ v227
-		v649 = v647 >> uint32(0x20)
+		v649 = v647 >> 32
 		v650 = uint32(v649)
 		v651 = v648 ^ v650
 		v652 = uint32(v647)
 		v653 = v643 ^ v228
-		v654 = v645 >> uint32(0x20)
+		v654 = v645 >> 32
 		v655 = uint32(v654)
 		v656 = v653 ^ v655
 		v657 = uint32(v645)
@@ -8631,7 +8631,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v679 {
 			goto b37
 		}
-		v680 = v489 + uint64(0x2)
+		v680 = v489 + 2
 		v681 = int64(v680) < int64(100)
 		if !v681 {
 			goto b36
@@ -8659,11 +8659,11 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v695, v696, v697, v698, v699, v700, v701, v702, v703 = v686, v687, v688, v689, v690, v691, v692, v693, v694
 	b40:
 		v704 = lockstepRT.FastSqrt(v695)
-		v705 = v696 == uint32(0x2)
+		v705 = v696 == 2
 		if v706 = v698; v705 {
 			v706 = v697
 		}
-		v707 = v696 + uint32(0x1)
+		v707 = v696 + 1
 		v708 = float32(v706)
 		v709 = float32(v708*float32(0x1p-32)) + float32(0x1p-33)
 		v710 = float32(v709 * float32(0x1.921fb6p+02))
@@ -8675,150 +8675,150 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v716 = lockstepRT.Max(v713, v714)
 		v717, v718, v719, v720, v721, v722 = v699, v700, v698, v697, v707, v701
 	b41:
-		v723 = v721 == uint32(0x3)
+		v723 = v721 == 3
 		if v724 = v717; v723 {
 			v724 = v718
 		}
-		v725 = v721 + uint32(0x1)
-		v726 = v725 & uint32(0x3)
-		v727 = v726 == uint32(0x0)
+		v725 = v721 + 1
+		v726 = v725 & 3
+		v727 = v726 == 0
 		if !v727 {
 			goto b43
 		}
-		v728 = v722 + uint64(0x1)
+		v728 = v722 + 1
 		v729 = uint32(v728)
-		v730 = v728 >> uint32(0x20)
+		v730 = v728 >> 32
 		v731 = uint32(v730)
 		v732 = uint64(v729)
-		v733 = v732 * uint64(0xd2511f53)
+		v733 = v732 * 3528531795
 		v734 = v731 ^ v82
 		v735 = v734 ^ v91
-		v736 = v733 >> uint32(0x20)
+		v736 = v733 >> 32
 		v737 = uint32(v736)
 		v738 = v94 ^ v737
 		v739 = uint32(v733)
 		v740 = uint64(v735)
-		v741 = v740 * uint64(0xd2511f53)
+		v741 = v740 * 3528531795
 		v742 = uint64(v738)
-		v743 = v742 * uint64(0xcd9e8d57)
-		v744 = v743 >> uint32(0x20)
+		v743 = v742 * 3449720151
+		v744 = v743 >> 32
 		v745 = uint32(v744)
 		v746 = v105 ^ v745
 		v747 = uint32(v743)
 		v748 = v739 ^ v100
-		v749 = v741 >> uint32(0x20)
+		v749 = v741 >> 32
 		v750 = uint32(v749)
 		v751 = v748 ^ v750
 		v752 = uint32(v741)
 		v753 = uint64(v746)
-		v754 = v753 * uint64(0xd2511f53)
+		v754 = v753 * 3528531795
 		v755 = uint64(v751)
-		v756 = v755 * uint64(0xcd9e8d57)
+		v756 = v755 * 3449720151
 		v757 = v747 ^ v115
-		v758 = v756 >> uint32(0x20)
+		v758 = v756 >> 32
 		v759 = uint32(v758)
 		v760 = v757 ^ v759
 		v761 = uint32(v756)
 		v762 = v752 ^ v116
-		v763 = v754 >> uint32(0x20)
+		v763 = v754 >> 32
 		v764 = uint32(v763)
 		v765 = v762 ^ v764
 		v766 = uint32(v754)
 		v767 = uint64(v760)
-		v768 = v767 * uint64(0xd2511f53)
+		v768 = v767 * 3528531795
 		v769 = uint64(v765)
-		v770 = v769 * uint64(0xcd9e8d57)
+		v770 = v769 * 3449720151
 		v771 = v761 ^ v131
-		v772 = v770 >> uint32(0x20)
+		v772 = v770 >> 32
 		v773 = uint32(v772)
 		v774 = v771 ^ v773
 		v775 = uint32(v770)
 		v776 = v766 ^ v132
-		v777 = v768 >> uint32(0x20)
+		v777 = v768 >> 32
 		v778 = uint32(v777)
 		v779 = v776 ^ v778
 		v780 = uint32(v768)
 		v781 = uint64(v774)
-		v782 = v781 * uint64(0xd2511f53)
+		v782 = v781 * 3528531795
 		v783 = uint64(v779)
-		v784 = v783 * uint64(0xcd9e8d57)
+		v784 = v783 * 3449720151
 		v785 = v775 ^ v147
-		v786 = v784 >> uint32(0x20)
+		v786 = v784 >> 32
 		v787 = uint32(v786)
 		v788 = v785 ^ v787
 		v789 = uint32(v784)
 		v790 = v780 ^ v148
-		v791 = v782 >> uint32(0x20)
+		v791 = v782 >> 32
 		v792 = uint32(v791)
 		v793 = v790 ^ v792
 		v794 = uint32(v782)
 		v795 = uint64(v788)
-		v796 = v795 * uint64(0xd2511f53)
+		v796 = v795 * 3528531795
 		v797 = uint64(v793)
-		v798 = v797 * uint64(0xcd9e8d57)
+		v798 = v797 * 3449720151
 		v799 = v789 ^ v163
-		v800 = v798 >> uint32(0x20)
+		v800 = v798 >> 32
 		v801 = uint32(v800)
 		v802 = v799 ^ v801
 		v803 = uint32(v798)
 		v804 = v794 ^ v164
-		v805 = v796 >> uint32(0x20)
+		v805 = v796 >> 32
 		v806 = uint32(v805)
 		v807 = v804 ^ v806
 		v808 = uint32(v796)
 		v809 = uint64(v802)
-		v810 = v809 * uint64(0xd2511f53)
+		v810 = v809 * 3528531795
 		v811 = uint64(v807)
-		v812 = v811 * uint64(0xcd9e8d57)
+		v812 = v811 * 3449720151
 		v813 = v803 ^ v179
-		v814 = v812 >> uint32(0x20)
+		v814 = v812 >> 32
 		v815 = uint32(v814)
 		v816 = v813 ^ v815
 		v817 = uint32(v812)
 		v818 = v808 ^ v180
-		v819 = v810 >> uint32(0x20)
+		v819 = v810 >> 32
 		v820 = uint32(v819)
 		v821 = v818 ^ v820
 		v822 = uint32(v810)
 		v823 = uint64(v816)
-		v824 = v823 * uint64(0xd2511f53)
+		v824 = v823 * 3528531795
 		v825 = uint64(v821)
-		v826 = v825 * uint64(0xcd9e8d57)
+		v826 = v825 * 3449720151
 		v827 = v817 ^ v195
-		v828 = v826 >> uint32(0x20)
+		v828 = v826 >> 32
 		v829 = uint32(v828)
 		v830 = v827 ^ v829
 		v831 = uint32(v826)
 		v832 = v822 ^ v196
-		v833 = v824 >> uint32(0x20)
+		v833 = v824 >> 32
 		v834 = uint32(v833)
 		v835 = v832 ^ v834
 		v836 = uint32(v824)
 		v837 = uint64(v830)
-		v838 = v837 * uint64(0xd2511f53)
+		v838 = v837 * 3528531795
 		v839 = uint64(v835)
-		v840 = v839 * uint64(0xcd9e8d57)
+		v840 = v839 * 3449720151
 		v841 = v831 ^ v211
-		v842 = v840 >> uint32(0x20)
+		v842 = v840 >> 32
 		v843 = uint32(v842)
 		v844 = v841 ^ v843
 		v845 = uint32(v840)
 		v846 = v836 ^ v212
-		v847 = v838 >> uint32(0x20)
+		v847 = v838 >> 32
 		v848 = uint32(v847)
 		v849 = v846 ^ v848
 		v850 = uint32(v838)
 		v851 = uint64(v844)
-		v852 = v851 * uint64(0xd2511f53)
+		v852 = v851 * 3528531795
 		v853 = uint64(v849)
-		v854 = v853 * uint64(0xcd9e8d57)
+		v854 = v853 * 3449720151
 		v855 = v845 ^ v227
-		v856 = v854 >> uint32(0x20)
+		v856 = v854 >> 32
 		v857 = uint32(v856)
 		v858 = v855 ^ v857
 		v859 = uint32(v854)
 		v860 = v850 ^ v228
-		v861 = v852 >> uint32(0x20)
+		v861 = v852 >> 32
 		v862 = uint32(v861)
 		v863 = v860 ^ v862
 		v864 = uint32(v852)
@@ -8829,11 +8829,11 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b44:
 		v870 = float32(v724)
 		v871 = float32(v870*float32(0x1p-32)) + float32(0x1p-33)
-		v872 = v726 == uint32(0x2)
+		v872 = v726 == 2
 		if v873 = v865; v872 {
 			v873 = v866
 		}
-		v874 = v726 + uint32(0x1)
+		v874 = v726 + 1
 		v875 = float32(v873)
 		v876 = float32(v875*float32(0x1p-32)) + float32(0x1p-33)
 		v877 = -v871
@@ -8913,13 +8913,13 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v932 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v933 = lockstepMath.Float32bits(v932)
-		v934 = v933 ^ uint32(0x80000000)
+		v934 = v933 ^ 2147483648
 		v935 = lockstepMath.Float32frombits(v934)
 		if v936 = v702; lockstepMath.IsNaN(float64(v936)) {
 			v936 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v937 = lockstepMath.Float32bits(v936)
-		v938 = v937 ^ uint32(0x80000000)
+		v938 = v937 ^ 2147483648
 		v939 = lockstepMath.Float32frombits(v938)
 		if v940 = v910; lockstepMath.IsNaN(float64(v940)) {
 			v940 = lockstepMath.Float32frombits(0x7fffffff)
@@ -8941,7 +8941,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v949 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v950 = lockstepMath.Float32bits(v949)
-		v951 = v950 ^ uint32(0x80000000)
+		v951 = v950 ^ 2147483648
 		v952 = lockstepMath.Float32frombits(v951)
 		v953 = float32(v912 * v947)
 		v954 = lockstepRT.FMA32(v883, v948, v953)
@@ -8975,7 +8975,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v971 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v972 = lockstepMath.Float32bits(v971)
-		v973 = v972 ^ uint32(0x80000000)
+		v973 = v972 ^ 2147483648
 		v974 = lockstepMath.Float32frombits(v973)
 		if v975 = v947; lockstepMath.IsNaN(float64(v975)) {
 			v975 = lockstepMath.Float32frombits(0x7fffffff)
@@ -9012,7 +9012,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = uint32(0x0), v982, v897, v983, v984, v944, v985, v946, uint32(0x0), v979, v986, v981, v987, uint32(0x1), uint32(0x1)
 		goto b99
 	b53:
-		v988 = v243 == uint32(0x0)
+		v988 = v243 == 0
 		if !v988 {
 			goto b98
 		}
@@ -9022,9 +9022,9 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v990 = v989
-		v991 = v990 * uint64(0x44)
+		v991 = v990 * 68
 		v992 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v991)+64))
-		v993 = v992 == uint32(0x1)
+		v993 = v992 == 1
 		if !v993 {
 			goto b59
 		}
@@ -9100,7 +9100,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v1053 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1054 = lockstepMath.Float32bits(v1053)
-		v1055 = v1054 ^ uint32(0x80000000)
+		v1055 = v1054 ^ 2147483648
 		v1056 = lockstepMath.Float32frombits(v1055)
 		if v1057 = v1009; lockstepMath.IsNaN(float64(v1057)) {
 			v1057 = lockstepMath.Float32frombits(0x7fffffff)
@@ -9108,7 +9108,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1045, v1047, v1049, v1050, v1051, v1052, v1057, v1056, uint32(0x2)
 		goto b88
 	b59:
-		v1058 = v992 == uint32(0x2)
+		v1058 = v992 == 2
 		if !v1058 {
 			goto b64
 		}
@@ -9173,7 +9173,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1100, v1102, v1104, v1105, v1106, v1107, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b64:
-		v1108 = v992 == uint32(0x3)
+		v1108 = v992 == 3
 		if !v1108 {
 			goto b69
 		}
@@ -9225,7 +9225,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1139, v1141, v1143, v1144, v1145, v1146, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b69:
-		v1147 = v992 == uint32(0x4)
+		v1147 = v992 == 4
 		if !v1147 {
 			goto b71
 		}
@@ -9249,13 +9249,13 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v1164 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1165 = lockstepMath.Float32bits(v1164)
-		v1166 = v1165 ^ uint32(0x80000000)
+		v1166 = v1165 ^ 2147483648
 		v1167 = lockstepMath.Float32frombits(v1166)
 		if v1168 = v1159; lockstepMath.IsNaN(float64(v1168)) {
 			v1168 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1169 = lockstepMath.Float32bits(v1168)
-		v1170 = v1169 ^ uint32(0x80000000)
+		v1170 = v1169 ^ 2147483648
 		v1171 = lockstepMath.Float32frombits(v1170)
 		if v1172 = v1161; v1162 {
 			v1172 = v1163
@@ -9281,13 +9281,13 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1178, v1180, v1182, v1174, lockstepMath.Float32frombits(0x0), v1176, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b71:
-		v1183 = v992 == uint32(0x5)
+		v1183 = v992 == 5
 		if !v1183 {
 			goto b79
 		}
 		v1184 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v991)+60))
-		v1185 = v1184 >> uint32(0x2)
-		v1186 = v1185 == uint32(0x0)
+		v1185 = v1184 >> 2
+		v1186 = v1185 == 0
 		v1187 = !v1186
 		if !v1187 {
 			c.Fail(item, 6)
@@ -9301,8 +9301,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1194 = float32(v1191 * v1193)
 		v1195 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+32))
 		v1196 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+24))
-		v1197 = v1189 & uint32(0x1)
-		v1198 = v1197 == uint32(0x1)
+		v1197 = v1189 & 1
+		v1198 = v1197 == 1
 		if !v1198 {
 			goto b74
 		}
@@ -9313,7 +9313,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b74:
 		v1201, v1202, v1203 = float32(0x1p+00), v1195, v1196
 	b75:
-		v1204 = v1189 < uint32(0x2)
+		v1204 = v1189 < 2
 		if !v1204 {
 			goto b77
 		}
@@ -9353,7 +9353,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1480, v1481, v1482, v1483, v1484, v1485, v1486, v1487, v1488, v1489, v1490 = v236, v241, v1227, v1228, v1229, v1232, lockstepMath.Float32frombits(0x0), v1233, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), uint32(0x0)
 		goto b88
 	b79:
-		v1234 = v992 == uint32(0x6)
+		v1234 = v992 == 6
 		if !v1234 {
 			goto b87
 		}
@@ -9383,140 +9383,140 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		v1259 = float32(v1242)
 		v1260 = float32(v1259*float32(0x1p-32)) + float32(0x1p-33)
-		v1261 = v1245 + uint64(0x1)
+		v1261 = v1245 + 1
 		v1262 = uint32(v1261)
-		v1263 = v1261 >> uint32(0x20)
+		v1263 = v1261 >> 32
 		v1264 = uint32(v1263)
 		v1265 = uint64(v1262)
-		v1266 = v1265 * uint64(0xd2511f53)
+		v1266 = v1265 * 3528531795
 		v1267 = v1264 ^ v82
 		v1268 = v1267 ^ v91
-		v1269 = v1266 >> uint32(0x20)
+		v1269 = v1266 >> 32
 		v1270 = uint32(v1269)
 		v1271 = v94 ^ v1270
 		v1272 = uint32(v1266)
 		v1273 = uint64(v1268)
-		v1274 = v1273 * uint64(0xd2511f53)
+		v1274 = v1273 * 3528531795
 		v1275 = uint64(v1271)
-		v1276 = v1275 * uint64(0xcd9e8d57)
-		v1277 = v1276 >> uint32(0x20)
+		v1276 = v1275 * 3449720151
+		v1277 = v1276 >> 32
 		v1278 = uint32(v1277)
 		v1279 = v105 ^ v1278
 		v1280 = uint32(v1276)
 		v1281 = v1272 ^ v100
-		v1282 = v1274 >> uint32(0x20)
+		v1282 = v1274 >> 32
 		v1283 = uint32(v1282)
 		v1284 = v1281 ^ v1283
 		v1285 = uint32(v1274)
 		v1286 = uint64(v1279)
-		v1287 = v1286 * uint64(0xd2511f53)
+		v1287 = v1286 * 3528531795
 		v1288 = uint64(v1284)
-		v1289 = v1288 * uint64(0xcd9e8d57)
+		v1289 = v1288 * 3449720151
 		v1290 = v1280 ^ v115
-		v1291 = v1289 >> uint32(0x20)
+		v1291 = v1289 >> 32
 		v1292 = uint32(v1291)
 		v1293 = v1290 ^ v1292
 		v1294 = uint32(v1289)
 		v1295 = v1285 ^ v116
-		v1296 = v1287 >> uint32(0x20)
+		v1296 = v1287 >> 32
 		v1297 = uint32(v1296)
 		v1298 = v1295 ^ v1297
 		v1299 = uint32(v1287)
 		v1300 = uint64(v1293)
-		v1301 = v1300 * uint64(0xd2511f53)
+		v1301 = v1300 * 3528531795
 		v1302 = uint64(v1298)
-		v1303 = v1302 * uint64(0xcd9e8d57)
+		v1303 = v1302 * 3449720151
 		v1304 = v1294 ^ v131
-		v1305 = v1303 >> uint32(0x20)
+		v1305 = v1303 >> 32
 		v1306 = uint32(v1305)
 		v1307 = v1304 ^ v1306
 		v1308 = uint32(v1303)
 		v1309 = v1299 ^ v132
-		v1310 = v1301 >> uint32(0x20)
+		v1310 = v1301 >> 32
 		v1311 = uint32(v1310)
 		v1312 = v1309 ^ v1311
 		v1313 = uint32(v1301)
 		v1314 = uint64(v1307)
-		v1315 = v1314 * uint64(0xd2511f53)
+		v1315 = v1314 * 3528531795
 		v1316 = uint64(v1312)
-		v1317 = v1316 * uint64(0xcd9e8d57)
+		v1317 = v1316 * 3449720151
 		v1318 = v1308 ^ v147
-		v1319 = v1317 >> uint32(0x20)
+		v1319 = v1317 >> 32
 		v1320 = uint32(v1319)
 		v1321 = v1318 ^ v1320
 		v1322 = uint32(v1317)
 		v1323 = v1313 ^ v148
-		v1324 = v1315 >> uint32(0x20)
+		v1324 = v1315 >> 32
 		v1325 = uint32(v1324)
 		v1326 = v1323 ^ v1325
 		v1327 = uint32(v1315)
 		v1328 = uint64(v1321)
-		v1329 = v1328 * uint64(0xd2511f53)
+		v1329 = v1328 * 3528531795
 		v1330 = uint64(v1326)
-		v1331 = v1330 * uint64(0xcd9e8d57)
+		v1331 = v1330 * 3449720151
 		v1332 = v1322 ^ v163
-		v1333 = v1331 >> uint32(0x20)
+		v1333 = v1331 >> 32
 		v1334 = uint32(v1333)
 		v1335 = v1332 ^ v1334
 		v1336 = uint32(v1331)
 		v1337 = v1327 ^ v164
-		v1338 = v1329 >> uint32(0x20)
+		v1338 = v1329 >> 32
 		v1339 = uint32(v1338)
 		v1340 = v1337 ^ v1339
 		v1341 = uint32(v1329)
 		v1342 = uint64(v1335)
-		v1343 = v1342 * uint64(0xd2511f53)
+		v1343 = v1342 * 3528531795
 		v1344 = uint64(v1340)
-		v1345 = v1344 * uint64(0xcd9e8d57)
+		v1345 = v1344 * 3449720151
 		v1346 = v1336 ^ v179
-		v1347 = v1345 >> uint32(0x20)
+		v1347 = v1345 >> 32
 		v1348 = uint32(v1347)
 		v1349 = v1346 ^ v1348
 		v1350 = uint32(v1345)
 		v1351 = v1341 ^ v180
-		v1352 = v1343 >> uint32(0x20)
+		v1352 = v1343 >> 32
 		v1353 = uint32(v1352)
 		v1354 = v1351 ^ v1353
 		v1355 = uint32(v1343)
 		v1356 = uint64(v1349)
-		v1357 = v1356 * uint64(0xd2511f53)
+		v1357 = v1356 * 3528531795
 		v1358 = uint64(v1354)
-		v1359 = v1358 * uint64(0xcd9e8d57)
+		v1359 = v1358 * 3449720151
 		v1360 = v1350 ^ v195
-		v1361 = v1359 >> uint32(0x20)
+		v1361 = v1359 >> 32
 		v1362 = uint32(v1361)
 		v1363 = v1360 ^ v1362
 		v1364 = uint32(v1359)
 		v1365 = v1355 ^ v196
-		v1366 = v1357 >> uint32(0x20)
+		v1366 = v1357 >> 32
 		v1367 = uint32(v1366)
 		v1368 = v1365 ^ v1367
 		v1369 = uint32(v1357)
 		v1370 = uint64(v1363)
-		v1371 = v1370 * uint64(0xd2511f53)
+		v1371 = v1370 * 3528531795
 		v1372 = uint64(v1368)
-		v1373 = v1372 * uint64(0xcd9e8d57)
+		v1373 = v1372 * 3449720151
 		v1374 = v1364 ^ v211
-		v1375 = v1373 >> uint32(0x20)
+		v1375 = v1373 >> 32
 		v1376 = uint32(v1375)
 		v1377 = v1374 ^ v1376
 		v1378 = uint32(v1373)
 		v1379 = v1369 ^ v212
-		v1380 = v1371 >> uint32(0x20)
+		v1380 = v1371 >> 32
 		v1381 = uint32(v1380)
 		v1382 = v1379 ^ v1381
 		v1383 = uint32(v1371)
 		v1384 = uint64(v1377)
-		v1385 = v1384 * uint64(0xd2511f53)
+		v1385 = v1384 * 3528531795
 		v1386 = uint64(v1382)
-		v1387 = v1386 * uint64(0xcd9e8d57)
+		v1387 = v1386 * 3449720151
 		v1388 = v1378 ^ v227
-		v1389 = v1387 >> uint32(0x20)
+		v1389 = v1387 >> 32
 		v1390 = uint32(v1389)
 		v1391 = v1388 ^ v1390
 		v1392 = uint32(v1387)
 		v1393 = v1383 ^ v228
-		v1394 = v1385 >> uint32(0x20)
+		v1394 = v1385 >> 32
 		v1395 = uint32(v1394)
 		v1396 = v1393 ^ v1395
 		v1397 = uint32(v1385)
@@ -9555,8 +9555,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1423 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
 		v1424 = float32(lockstepMath.Abs(float64(v1423)))
 		v1425 = lockstepMath.Float32bits(v1423)
-		v1426 = v1425 & uint32(0x80000000)
-		v1427 = v1426 | uint32(0x3f800000)
+		v1426 = v1425 & 2147483648
+		v1427 = v1426 | 1065353216
 		v1428 = lockstepMath.Float32frombits(v1427)
 		v1429 = float32(v1419 * v1424)
 		v1430 = float32(v1420 * v1424)
@@ -9604,8 +9604,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1463 = *(*float32)(lockstepUnsafe.Add(m5, int64(v991)+56))
 		v1464 = float32(lockstepMath.Abs(float64(v1463)))
 		v1465 = lockstepMath.Float32bits(v1463)
-		v1466 = v1465 & uint32(0x80000000)
-		v1467 = v1466 | uint32(0x3f800000)
+		v1466 = v1465 & 2147483648
+		v1467 = v1466 | 1065353216
 		v1468 = lockstepMath.Float32frombits(v1467)
 		v1469 = float32(v1461 * v1464)
 		v1470 = float32(v1462 * v1464)
@@ -9661,7 +9661,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b90:
 		v1514 = v1487 < lockstepMath.Float32frombits(0x0)
 		v1515 = lockstepMath.Float32bits(v1488)
-		v1516 = v1515 ^ uint32(0x80000000)
+		v1516 = v1515 ^ 2147483648
 		v1517 = lockstepMath.Float32frombits(v1516)
 		if v1518 = v1488; v1514 {
 			v1518 = v1517
@@ -9671,7 +9671,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		v1520, v1521, v1522 = v1518, v1489, v1519
 	b91:
-		v1523 = v992 < uint32(0x2)
+		v1523 = v992 < 2
 		if !v1523 {
 			goto b93
 		}
@@ -9705,7 +9705,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v1536 {
 			goto b96
 		}
-		v1537 = v1490 == uint32(0x2)
+		v1537 = v1490 == 2
 		if v1538 = v1480; v1537 {
 			v1538 = v1481
 		}
@@ -9736,7 +9736,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1548 = v1547
-		v1549 = v1548 << uint32(0x6)
+		v1549 = v1548 << 6
 		v1550 = *(*float32)(lockstepUnsafe.Add(m8, v1549))
 		v1551 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+4))
 		v1552 = *(*float32)(lockstepUnsafe.Add(m8, int64(v1549)+8))
@@ -9752,22 +9752,22 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1562 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+48))
 		v1563 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+52))
 		v1564 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v1549)+60))
-		v1565 = v1562 & uint32(0xffff0000)
-		v1566 = v1565 | uint32(0x4)
-		v1567 = v1564 | uint32(0x4)
+		v1565 = v1562 & 4294901760
+		v1566 = v1565 | 4
+		v1567 = v1564 | 4
 		v1568 = float32(v24)
 		v1569 = lockstepRT.FMA32(v1568, float32(0x1.4p+03), v1551)
 		v1570, v1571, v1572, v1573, v1574, v1575, v1576, v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584 = v1563, v1550, v1569, v1552, v1553, v1554, v1555, v1556, v1557, v1558, v1559, v1560, v1561, v1566, v1567
 	b99:
-		v1585 = v81 << uint32(0x18)
-		v1586 = v1570 & uint32(0xffffff)
+		v1585 = v81 << 24
+		v1586 = v1570 & 16777215
 		v1587 = v1585 | v1586
 		if v1 >= v9 {
 			c.Fail(item, 8)
 			return
 		}
 		v1588 = v1
-		v1589 = v1588 << uint32(0x6)
+		v1589 = v1588 << 6
 		*(*float32)(lockstepUnsafe.Add(m1, v1589)) = v1571
 		if v1591 = v1572; lockstepMath.IsNaN(float64(v1591)) {
 			v1591 = lockstepMath.Float32frombits(0x7fffffff)
@@ -9792,9 +9792,9 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1607 = v6 + v1
 		v1608 = *(*uint64)(lockstepUnsafe.Add(m24, 0))
 		v1609 = uint32(v1608)
-		v1610 = v1609 & uint32(0xfffffff)
+		v1610 = v1609 & 268435455
 		v1611 = uint64(v1610)
-		v1612 = v1611 + uint64(0x1)
+		v1612 = v1611 + 1
 		v1613 = int64(v1612) < int64(v8)
 		if !v1613 {
 			goto b116
@@ -9803,7 +9803,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v1614 {
 			goto b115
 		}
-		v1615 = v1611 << uint32(0x3)
+		v1615 = v1611 << 3
 		v1616 = *(*uint64)(lockstepUnsafe.Add(m3, v1615))
 		v1617 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v1615)+8))
 		v1618 = v1607 - v1616
@@ -9826,16 +9826,16 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v1622 {
 			goto b114
 		}
-		v1623 = v1611 + uint64(0x2)
+		v1623 = v1611 + 2
 		v1624, v1625 = v1623, uint64(0x1)
 	b108:
 		v1626 = v1624 + v1625
-		v1627 = v1626 + uint64(0xffffffffffffffff)
+		v1627 = v1626 + 18446744073709551615
 		v1628 = v1627 < v8
 		if !v1628 {
 			goto b112
 		}
-		v1629 = v1626 << uint32(0x3)
+		v1629 = v1626 << 3
 		v1630 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v1629)+-8))
 		v1631 = v1607 < v1630
 		if !v1631 {
@@ -9843,7 +9843,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b113
 	b111:
-		v1632 = v1625 << uint32(0x1)
+		v1632 = v1625 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -9870,16 +9870,16 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			goto b120
 		}
 		v1640 = v1637 + v1638
-		v1641 = v1640 >> uint32(0x1)
+		v1641 = v1640 >> 1
 		if v1641 >= v8 {
 			c.Fail(item, 0)
 			return
 		}
 		v1642 = v1641
-		v1643 = v1642 << uint32(0x3)
+		v1643 = v1642 << 3
 		v1644 = *(*uint64)(lockstepUnsafe.Add(m3, v1643))
 		v1645 = v1607 < v1644
-		v1646 = v1641 + uint64(0x1)
+		v1646 = v1641 + 1
 		if v1647 = v1646; v1645 {
 			v1647 = v1637
 		}
@@ -9892,8 +9892,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1637, v1638 = v1647, v1648
 		goto b118
 	b120:
-		v1650 = v1637 + uint64(0xffffffffffffffff)
-		v1651 = v8 + uint64(0xfffffffffffffffe)
+		v1650 = v1637 + 18446744073709551615
+		v1651 = v8 + 18446744073709551614
 		v1652 = uint64(lockstepRT.Min(int64(v1650), int64(v1651)))
 		v1653 = uint64(lockstepRT.Max(int64(v1652), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m24, 0)) = v1653
@@ -9904,179 +9904,179 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1656 = v1655
-		v1657 = v1656 << uint32(0x4)
-		v1658 = v0 >> uint32(0x2)
+		v1657 = v1656 << 4
+		v1658 = v0 >> 2
 		v1659 = uint32(v22)
 		v1660 = uint32(v1658)
-		v1661 = v1658 >> uint32(0x20)
+		v1661 = v1658 >> 32
 		v1662 = uint32(v1661)
 		v1663 = uint32(v1607)
-		v1664 = v1607 >> uint32(0x20)
+		v1664 = v1607 >> 32
 		v1665 = uint32(v1664)
 		v1666 = uint32(v10)
-		v1667 = v10 >> uint32(0x20)
+		v1667 = v10 >> 32
 		v1668 = uint32(v1667)
 		v1669 = uint64(v1660)
-		v1670 = v1669 * uint64(0xd2511f53)
+		v1670 = v1669 * 3528531795
 		v1671 = uint64(v1663)
-		v1672 = v1671 * uint64(0xcd9e8d57)
+		v1672 = v1671 * 3449720151
 		v1673 = v1662 ^ v1666
-		v1674 = v1672 >> uint32(0x20)
+		v1674 = v1672 >> 32
 		v1675 = uint32(v1674)
 		v1676 = v1673 ^ v1675
 		v1677 = uint32(v1672)
 		v1678 = v1665 ^ v1668
-		v1679 = v1670 >> uint32(0x20)
+		v1679 = v1670 >> 32
 		v1680 = uint32(v1679)
 		v1681 = v1678 ^ v1680
 		v1682 = uint32(v1670)
-		v1683 = v1666 + uint32(0x9e3779b9)
-		v1684 = v1668 + uint32(0xbb67ae85)
+		v1683 = v1666 + 2654435769
+		v1684 = v1668 + 3144134277
 		v1685 = uint64(v1676)
-		v1686 = v1685 * uint64(0xd2511f53)
+		v1686 = v1685 * 3528531795
 		v1687 = uint64(v1681)
-		v1688 = v1687 * uint64(0xcd9e8d57)
+		v1688 = v1687 * 3449720151
 		v1689 = v1677 ^ v1683
-		v1690 = v1688 >> uint32(0x20)
+		v1690 = v1688 >> 32
 		v1691 = uint32(v1690)
 		v1692 = v1689 ^ v1691
 		v1693 = uint32(v1688)
 		v1694 = v1682 ^ v1684
-		v1695 = v1686 >> uint32(0x20)
+		v1695 = v1686 >> 32
 		v1696 = uint32(v1695)
 		v1697 = v1694 ^ v1696
 		v1698 = uint32(v1686)
-		v1699 = v1666 + uint32(0x3c6ef372)
-		v1700 = v1668 + uint32(0x76cf5d0a)
+		v1699 = v1666 + 1013904242
+		v1700 = v1668 + 1993301258
 		v1701 = uint64(v1692)
-		v1702 = v1701 * uint64(0xd2511f53)
+		v1702 = v1701 * 3528531795
 		v1703 = uint64(v1697)
-		v1704 = v1703 * uint64(0xcd9e8d57)
+		v1704 = v1703 * 3449720151
 		v1705 = v1693 ^ v1699
-		v1706 = v1704 >> uint32(0x20)
+		v1706 = v1704 >> 32
 		v1707 = uint32(v1706)
 		v1708 = v1705 ^ v1707
 		v1709 = uint32(v1704)
 		v1710 = v1698 ^ v1700
-		v1711 = v1702 >> uint32(0x20)
+		v1711 = v1702 >> 32
 		v1712 = uint32(v1711)
 		v1713 = v1710 ^ v1712
 		v1714 = uint32(v1702)
-		v1715 = v1666 + uint32(0xdaa66d2b)
-		v1716 = v1668 + uint32(0x32370b8f)
+		v1715 = v1666 + 3668340011
+		v1716 = v1668 + 842468239
 		v1717 = uint64(v1708)
-		v1718 = v1717 * uint64(0xd2511f53)
+		v1718 = v1717 * 3528531795
 		v1719 = uint64(v1713)
-		v1720 = v1719 * uint64(0xcd9e8d57)
+		v1720 = v1719 * 3449720151
 		v1721 = v1709 ^ v1715
-		v1722 = v1720 >> uint32(0x20)
+		v1722 = v1720 >> 32
 		v1723 = uint32(v1722)
 		v1724 = v1721 ^ v1723
 		v1725 = uint32(v1720)
 		v1726 = v1714 ^ v1716
-		v1727 = v1718 >> uint32(0x20)
+		v1727 = v1718 >> 32
 		v1728 = uint32(v1727)
 		v1729 = v1726 ^ v1728
 		v1730 = uint32(v1718)
-		v1731 = v1666 + uint32(0x78dde6e4)
-		v1732 = v1668 + uint32(0xed9eba14)
+		v1731 = v1666 + 2027808484
+		v1732 = v1668 + 3986602516
 		v1733 = uint64(v1724)
-		v1734 = v1733 * uint64(0xd2511f53)
+		v1734 = v1733 * 3528531795
 		v1735 = uint64(v1729)
-		v1736 = v1735 * uint64(0xcd9e8d57)
+		v1736 = v1735 * 3449720151
 		v1737 = v1725 ^ v1731
-		v1738 = v1736 >> uint32(0x20)
+		v1738 = v1736 >> 32
 		v1739 = uint32(v1738)
 		v1740 = v1737 ^ v1739
 		v1741 = uint32(v1736)
 		v1742 = v1730 ^ v1732
-		v1743 = v1734 >> uint32(0x20)
+		v1743 = v1734 >> 32
 		v1744 = uint32(v1743)
 		v1745 = v1742 ^ v1744
 		v1746 = uint32(v1734)
-		v1747 = v1666 + uint32(0x1715609d)
-		v1748 = v1668 + uint32(0xa9066899)
+		v1747 = v1666 + 387276957
+		v1748 = v1668 + 2835769497
 		v1749 = uint64(v1740)
-		v1750 = v1749 * uint64(0xd2511f53)
+		v1750 = v1749 * 3528531795
 		v1751 = uint64(v1745)
-		v1752 = v1751 * uint64(0xcd9e8d57)
+		v1752 = v1751 * 3449720151
 		v1753 = v1741 ^ v1747
-		v1754 = v1752 >> uint32(0x20)
+		v1754 = v1752 >> 32
 		v1755 = uint32(v1754)
 		v1756 = v1753 ^ v1755
 		v1757 = uint32(v1752)
 		v1758 = v1746 ^ v1748
-		v1759 = v1750 >> uint32(0x20)
+		v1759 = v1750 >> 32
 		v1760 = uint32(v1759)
 		v1761 = v1758 ^ v1760
 		v1762 = uint32(v1750)
-		v1763 = v1666 + uint32(0xb54cda56)
-		v1764 = v1668 + uint32(0x646e171e)
+		v1763 = v1666 + 3041712726
+		v1764 = v1668 + 1684936478
 		v1765 = uint64(v1756)
-		v1766 = v1765 * uint64(0xd2511f53)
+		v1766 = v1765 * 3528531795
 		v1767 = uint64(v1761)
-		v1768 = v1767 * uint64(0xcd9e8d57)
+		v1768 = v1767 * 3449720151
 		v1769 = v1757 ^ v1763
-		v1770 = v1768 >> uint32(0x20)
+		v1770 = v1768 >> 32
 		v1771 = uint32(v1770)
 		v1772 = v1769 ^ v1771
 		v1773 = uint32(v1768)
 		v1774 = v1762 ^ v1764
-		v1775 = v1766 >> uint32(0x20)
+		v1775 = v1766 >> 32
 		v1776 = uint32(v1775)
 		v1777 = v1774 ^ v1776
 		v1778 = uint32(v1766)
-		v1779 = v1666 + uint32(0x5384540f)
-		v1780 = v1668 + uint32(0x1fd5c5a3)
+		v1779 = v1666 + 1401181199
+		v1780 = v1668 + 534103459
 		v1781 = uint64(v1772)
-		v1782 = v1781 * uint64(0xd2511f53)
+		v1782 = v1781 * 3528531795
 		v1783 = uint64(v1777)
-		v1784 = v1783 * uint64(0xcd9e8d57)
+		v1784 = v1783 * 3449720151
 		v1785 = v1773 ^ v1779
-		v1786 = v1784 >> uint32(0x20)
+		v1786 = v1784 >> 32
 		v1787 = uint32(v1786)
 		v1788 = v1785 ^ v1787
 		v1789 = uint32(v1784)
 		v1790 = v1778 ^ v1780
-		v1791 = v1782 >> uint32(0x20)
+		v1791 = v1782 >> 32
 		v1792 = uint32(v1791)
 		v1793 = v1790 ^ v1792
 		v1794 = uint32(v1782)
-		v1795 = v1666 + uint32(0xf1bbcdc8)
-		v1796 = v1668 + uint32(0xdb3d7428)
+		v1795 = v1666 + 4055616968
+		v1796 = v1668 + 3678237736
 		v1797 = uint64(v1788)
-		v1798 = v1797 * uint64(0xd2511f53)
+		v1798 = v1797 * 3528531795
 		v1799 = uint64(v1793)
-		v1800 = v1799 * uint64(0xcd9e8d57)
+		v1800 = v1799 * 3449720151
 		v1801 = v1789 ^ v1795
-		v1802 = v1800 >> uint32(0x20)
+		v1802 = v1800 >> 32
 		v1803 = uint32(v1802)
 		v1804 = v1801 ^ v1803
 		v1805 = uint32(v1800)
 		v1806 = v1794 ^ v1796
-		v1807 = v1798 >> uint32(0x20)
+		v1807 = v1798 >> 32
 		v1808 = uint32(v1807)
 		v1809 = v1806 ^ v1808
 		v1810 = uint32(v1798)
-		v1811 = v1666 + uint32(0x8ff34781)
-		v1812 = v1668 + uint32(0x96a522ad)
+		v1811 = v1666 + 2415085441
+		v1812 = v1668 + 2527404717
 		v1813 = uint64(v1804)
-		v1814 = v1813 * uint64(0xd2511f53)
+		v1814 = v1813 * 3528531795
 		v1815 = uint64(v1809)
-		v1816 = v1815 * uint64(0xcd9e8d57)
+		v1816 = v1815 * 3449720151
 		v1817 = v1805 ^ v1811
-		v1818 = v1816 >> uint32(0x20)
+		v1818 = v1816 >> 32
 		v1819 = uint32(v1818)
 		v1820 = v1817 ^ v1819
 		v1821 = uint32(v1816)
 		v1822 = v1810 ^ v1812
-		v1823 = v1814 >> uint32(0x20)
+		v1823 = v1814 >> 32
 		v1824 = uint32(v1823)
 		v1825 = v1822 ^ v1824
 		v1826 = uint32(v1814)
 		v1827 = *(*uint32)(lockstepUnsafe.Add(m4, v1657))
 		v1828 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v1657)+4))
-		v1829 = v1827 == uint32(0x2)
+		v1829 = v1827 == 2
 		if !v1829 {
 			goto b141
 		}
@@ -10086,159 +10086,159 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1831 = v1830
-		v1832 = v1831 * uint64(0x30)
-		v1833 = v1659 == uint32(0x1)
+		v1832 = v1831 * 48
+		v1833 = v1659 == 1
 		if v1834 = v1820; v1833 {
 			v1834 = v1821
 		}
-		v1835 = v1659 == uint32(0x2)
+		v1835 = v1659 == 2
 		if v1836 = v1834; v1835 {
 			v1836 = v1825
 		}
-		v1837 = v1659 == uint32(0x3)
+		v1837 = v1659 == 3
 		if v1838 = v1836; v1837 {
 			v1838 = v1826
 		}
-		v1839 = v1659 + uint32(0x1)
-		v1840 = v1839 & uint32(0x3)
-		v1841 = v1840 == uint32(0x0)
+		v1839 = v1659 + 1
+		v1840 = v1839 & 3
+		v1841 = v1840 == 0
 		if !v1841 {
 			goto b124
 		}
-		v1842 = v1658 + uint64(0x1)
+		v1842 = v1658 + 1
 		v1843 = uint32(v1842)
-		v1844 = v1842 >> uint32(0x20)
+		v1844 = v1842 >> 32
 		v1845 = uint32(v1844)
 		v1846 = uint64(v1843)
-		v1847 = v1846 * uint64(0xd2511f53)
+		v1847 = v1846 * 3528531795
 		v1848 = v1845 ^ v1666
 		v1849 = v1848 ^ v1675
-		v1850 = v1847 >> uint32(0x20)
+		v1850 = v1847 >> 32
 		v1851 = uint32(v1850)
 		v1852 = v1678 ^ v1851
 		v1853 = uint32(v1847)
 		v1854 = uint64(v1849)
-		v1855 = v1854 * uint64(0xd2511f53)
+		v1855 = v1854 * 3528531795
 		v1856 = uint64(v1852)
-		v1857 = v1856 * uint64(0xcd9e8d57)
-		v1858 = v1857 >> uint32(0x20)
+		v1857 = v1856 * 3449720151
+		v1858 = v1857 >> 32
 		v1859 = uint32(v1858)
 		v1860 = v1689 ^ v1859
 		v1861 = uint32(v1857)
 		v1862 = v1853 ^ v1684
-		v1863 = v1855 >> uint32(0x20)
+		v1863 = v1855 >> 32
 		v1864 = uint32(v1863)
 		v1865 = v1862 ^ v1864
 		v1866 = uint32(v1855)
 		v1867 = uint64(v1860)
-		v1868 = v1867 * uint64(0xd2511f53)
+		v1868 = v1867 * 3528531795
 		v1869 = uint64(v1865)
-		v1870 = v1869 * uint64(0xcd9e8d57)
+		v1870 = v1869 * 3449720151
 		v1871 = v1861 ^ v1699
-		v1872 = v1870 >> uint32(0x20)
+		v1872 = v1870 >> 32
 		v1873 = uint32(v1872)
 		v1874 = v1871 ^ v1873
 		v1875 = uint32(v1870)
 		v1876 = v1866 ^ v1700
-		v1877 = v1868 >> uint32(0x20)
+		v1877 = v1868 >> 32
 		v1878 = uint32(v1877)
 		v1879 = v1876 ^ v1878
 		v1880 = uint32(v1868)
 		v1881 = uint64(v1874)
-		v1882 = v1881 * uint64(0xd2511f53)
+		v1882 = v1881 * 3528531795
 		v1883 = uint64(v1879)
-		v1884 = v1883 * uint64(0xcd9e8d57)
+		v1884 = v1883 * 3449720151
 		v1885 = v1875 ^ v1715
-		v1886 = v1884 >> uint32(0x20)
+		v1886 = v1884 >> 32
 		v1887 = uint32(v1886)
 		v1888 = v1885 ^ v1887
 		v1889 = uint32(v1884)
 		v1890 = v1880 ^ v1716
-		v1891 = v1882 >> uint32(0x20)
+		v1891 = v1882 >> 32
 		v1892 = uint32(v1891)
 		v1893 = v1890 ^ v1892
 		v1894 = uint32(v1882)
 		v1895 = uint64(v1888)
-		v1896 = v1895 * uint64(0xd2511f53)
+		v1896 = v1895 * 3528531795
 		v1897 = uint64(v1893)
-		v1898 = v1897 * uint64(0xcd9e8d57)
+		v1898 = v1897 * 3449720151
 		v1899 = v1889 ^ v1731
-		v1900 = v1898 >> uint32(0x20)
+		v1900 = v1898 >> 32
 		v1901 = uint32(v1900)
 		v1902 = v1899 ^ v1901
 		v1903 = uint32(v1898)
 		v1904 = v1894 ^ v1732
-		v1905 = v1896 >> uint32(0x20)
+		v1905 = v1896 >> 32
 		v1906 = uint32(v1905)
 		v1907 = v1904 ^ v1906
 		v1908 = uint32(v1896)
 		v1909 = uint64(v1902)
-		v1910 = v1909 * uint64(0xd2511f53)
+		v1910 = v1909 * 3528531795
 		v1911 = uint64(v1907)
-		v1912 = v1911 * uint64(0xcd9e8d57)
+		v1912 = v1911 * 3449720151
 		v1913 = v1903 ^ v1747
-		v1914 = v1912 >> uint32(0x20)
+		v1914 = v1912 >> 32
 		v1915 = uint32(v1914)
 		v1916 = v1913 ^ v1915
 		v1917 = uint32(v1912)
 		v1918 = v1908 ^ v1748
-		v1919 = v1910 >> uint32(0x20)
+		v1919 = v1910 >> 32
 		v1920 = uint32(v1919)
 		v1921 = v1918 ^ v1920
 		v1922 = uint32(v1910)
 		v1923 = uint64(v1916)
-		v1924 = v1923 * uint64(0xd2511f53)
+		v1924 = v1923 * 3528531795
 		v1925 = uint64(v1921)
-		v1926 = v1925 * uint64(0xcd9e8d57)
+		v1926 = v1925 * 3449720151
 		v1927 = v1917 ^ v1763
-		v1928 = v1926 >> uint32(0x20)
+		v1928 = v1926 >> 32
 		v1929 = uint32(v1928)
 		v1930 = v1927 ^ v1929
 		v1931 = uint32(v1926)
 		v1932 = v1922 ^ v1764
-		v1933 = v1924 >> uint32(0x20)
+		v1933 = v1924 >> 32
 		v1934 = uint32(v1933)
 		v1935 = v1932 ^ v1934
 		v1936 = uint32(v1924)
 		v1937 = uint64(v1930)
-		v1938 = v1937 * uint64(0xd2511f53)
+		v1938 = v1937 * 3528531795
 		v1939 = uint64(v1935)
-		v1940 = v1939 * uint64(0xcd9e8d57)
+		v1940 = v1939 * 3449720151
 		v1941 = v1931 ^ v1779
-		v1942 = v1940 >> uint32(0x20)
+		v1942 = v1940 >> 32
 		v1943 = uint32(v1942)
 		v1944 = v1941 ^ v1943
 		v1945 = uint32(v1940)
 		v1946 = v1936 ^ v1780
-		v1947 = v1938 >> uint32(0x20)
+		v1947 = v1938 >> 32
 		v1948 = uint32(v1947)
 		v1949 = v1946 ^ v1948
 		v1950 = uint32(v1938)
 		v1951 = uint64(v1944)
-		v1952 = v1951 * uint64(0xd2511f53)
+		v1952 = v1951 * 3528531795
 		v1953 = uint64(v1949)
-		v1954 = v1953 * uint64(0xcd9e8d57)
+		v1954 = v1953 * 3449720151
 		v1955 = v1945 ^ v1795
-		v1956 = v1954 >> uint32(0x20)
+		v1956 = v1954 >> 32
 		v1957 = uint32(v1956)
 		v1958 = v1955 ^ v1957
 		v1959 = uint32(v1954)
 		v1960 = v1950 ^ v1796
-		v1961 = v1952 >> uint32(0x20)
+		v1961 = v1952 >> 32
 		v1962 = uint32(v1961)
 		v1963 = v1960 ^ v1962
 		v1964 = uint32(v1952)
 		v1965 = uint64(v1958)
-		v1966 = v1965 * uint64(0xd2511f53)
+		v1966 = v1965 * 3528531795
 		v1967 = uint64(v1963)
-		v1968 = v1967 * uint64(0xcd9e8d57)
+		v1968 = v1967 * 3449720151
 		v1969 = v1959 ^ v1811
-		v1970 = v1968 >> uint32(0x20)
+		v1970 = v1968 >> 32
 		v1971 = uint32(v1970)
 		v1972 = v1969 ^ v1971
 		v1973 = uint32(v1968)
 		v1974 = v1964 ^ v1812
-		v1975 = v1966 >> uint32(0x20)
+		v1975 = v1966 >> 32
 		v1976 = uint32(v1975)
 		v1977 = v1974 ^ v1976
 		v1978 = uint32(v1966)
@@ -10255,158 +10255,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v1989 = v1987 + float32(0x1p+00)
 		v1990 = float32(v1988 * v1989)
 		v1991 = lockstepRT.FastSqrt(v1990)
-		v1992 = v1840 == uint32(0x1)
+		v1992 = v1840 == 1
 		if v1993 = v1979; v1992 {
 			v1993 = v1980
 		}
-		v1994 = v1840 == uint32(0x2)
+		v1994 = v1840 == 2
 		if v1995 = v1993; v1994 {
 			v1995 = v1981
 		}
-		v1996 = v1840 == uint32(0x3)
+		v1996 = v1840 == 3
 		if v1997 = v1995; v1996 {
 			v1997 = v1982
 		}
-		v1998 = v1840 + uint32(0x1)
-		v1999 = v1998 & uint32(0x3)
-		v2000 = v1999 == uint32(0x0)
+		v1998 = v1840 + 1
+		v1999 = v1998 & 3
+		v2000 = v1999 == 0
 		if !v2000 {
 			goto b127
 		}
-		v2001 = v1983 + uint64(0x1)
+		v2001 = v1983 + 1
 		v2002 = uint32(v2001)
-		v2003 = v2001 >> uint32(0x20)
+		v2003 = v2001 >> 32
 		v2004 = uint32(v2003)
 		v2005 = uint64(v2002)
-		v2006 = v2005 * uint64(0xd2511f53)
+		v2006 = v2005 * 3528531795
 		v2007 = v2004 ^ v1666
 		v2008 = v2007 ^ v1675
-		v2009 = v2006 >> uint32(0x20)
+		v2009 = v2006 >> 32
 		v2010 = uint32(v2009)
 		v2011 = v1678 ^ v2010
 		v2012 = uint32(v2006)
 		v2013 = uint64(v2008)
-		v2014 = v2013 * uint64(0xd2511f53)
+		v2014 = v2013 * 3528531795
 		v2015 = uint64(v2011)
-		v2016 = v2015 * uint64(0xcd9e8d57)
-		v2017 = v2016 >> uint32(0x20)
+		v2016 = v2015 * 3449720151
+		v2017 = v2016 >> 32
 		v2018 = uint32(v2017)
 		v2019 = v1689 ^ v2018
 		v2020 = uint32(v2016)
 		v2021 = v2012 ^ v1684
-		v2022 = v2014 >> uint32(0x20)
+		v2022 = v2014 >> 32
 		v2023 = uint32(v2022)
 		v2024 = v2021 ^ v2023
 		v2025 = uint32(v2014)
 		v2026 = uint64(v2019)
-		v2027 = v2026 * uint64(0xd2511f53)
+		v2027 = v2026 * 3528531795
 		v2028 = uint64(v2024)
-		v2029 = v2028 * uint64(0xcd9e8d57)
+		v2029 = v2028 * 3449720151
 		v2030 = v2020 ^ v1699
-		v2031 = v2029 >> uint32(0x20)
+		v2031 = v2029 >> 32
 		v2032 = uint32(v2031)
 		v2033 = v2030 ^ v2032
 		v2034 = uint32(v2029)
 		v2035 = v2025 ^ v1700
-		v2036 = v2027 >> uint32(0x20)
+		v2036 = v2027 >> 32
 		v2037 = uint32(v2036)
 		v2038 = v2035 ^ v2037
 		v2039 = uint32(v2027)
 		v2040 = uint64(v2033)
-		v2041 = v2040 * uint64(0xd2511f53)
+		v2041 = v2040 * 3528531795
 		v2042 = uint64(v2038)
-		v2043 = v2042 * uint64(0xcd9e8d57)
+		v2043 = v2042 * 3449720151
 		v2044 = v2034 ^ v1715
-		v2045 = v2043 >> uint32(0x20)
+		v2045 = v2043 >> 32
 		v2046 = uint32(v2045)
 		v2047 = v2044 ^ v2046
 		v2048 = uint32(v2043)
 		v2049 = v2039 ^ v1716
-		v2050 = v2041 >> uint32(0x20)
+		v2050 = v2041 >> 32
 		v2051 = uint32(v2050)
 		v2052 = v2049 ^ v2051
 		v2053 = uint32(v2041)
 		v2054 = uint64(v2047)
-		v2055 = v2054 * uint64(0xd2511f53)
+		v2055 = v2054 * 3528531795
 		v2056 = uint64(v2052)
-		v2057 = v2056 * uint64(0xcd9e8d57)
+		v2057 = v2056 * 3449720151
 		v2058 = v2048 ^ v1731
-		v2059 = v2057 >> uint32(0x20)
+		v2059 = v2057 >> 32
 		v2060 = uint32(v2059)
 		v2061 = v2058 ^ v2060
 		v2062 = uint32(v2057)
 		v2063 = v2053 ^ v1732
-		v2064 = v2055 >> uint32(0x20)
+		v2064 = v2055 >> 32
 		v2065 = uint32(v2064)
 		v2066 = v2063 ^ v2065
 		v2067 = uint32(v2055)
 		v2068 = uint64(v2061)
-		v2069 = v2068 * uint64(0xd2511f53)
+		v2069 = v2068 * 3528531795
 		v2070 = uint64(v2066)
-		v2071 = v2070 * uint64(0xcd9e8d57)
+		v2071 = v2070 * 3449720151
 		v2072 = v2062 ^ v1747
-		v2073 = v2071 >> uint32(0x20)
+		v2073 = v2071 >> 32
 		v2074 = uint32(v2073)
 		v2075 = v2072 ^ v2074
 		v2076 = uint32(v2071)
 		v2077 = v2067 ^ v1748
-		v2078 = v2069 >> uint32(0x20)
+		v2078 = v2069 >> 32
 		v2079 = uint32(v2078)
 		v2080 = v2077 ^ v2079
 		v2081 = uint32(v2069)
 		v2082 = uint64(v2075)
-		v2083 = v2082 * uint64(0xd2511f53)
+		v2083 = v2082 * 3528531795
 		v2084 = uint64(v2080)
-		v2085 = v2084 * uint64(0xcd9e8d57)
+		v2085 = v2084 * 3449720151
 		v2086 = v2076 ^ v1763
-		v2087 = v2085 >> uint32(0x20)
+		v2087 = v2085 >> 32
 		v2088 = uint32(v2087)
 		v2089 = v2086 ^ v2088
 		v2090 = uint32(v2085)
 		v2091 = v2081 ^ v1764
-		v2092 = v2083 >> uint32(0x20)
+		v2092 = v2083 >> 32
 		v2093 = uint32(v2092)
 		v2094 = v2091 ^ v2093
 		v2095 = uint32(v2083)
 		v2096 = uint64(v2089)
-		v2097 = v2096 * uint64(0xd2511f53)
+		v2097 = v2096 * 3528531795
 		v2098 = uint64(v2094)
-		v2099 = v2098 * uint64(0xcd9e8d57)
+		v2099 = v2098 * 3449720151
 		v2100 = v2090 ^ v1779
-		v2101 = v2099 >> uint32(0x20)
+		v2101 = v2099 >> 32
 		v2102 = uint32(v2101)
 		v2103 = v2100 ^ v2102
 		v2104 = uint32(v2099)
 		v2105 = v2095 ^ v1780
-		v2106 = v2097 >> uint32(0x20)
+		v2106 = v2097 >> 32
 		v2107 = uint32(v2106)
 		v2108 = v2105 ^ v2107
 		v2109 = uint32(v2097)
 		v2110 = uint64(v2103)
-		v2111 = v2110 * uint64(0xd2511f53)
+		v2111 = v2110 * 3528531795
 		v2112 = uint64(v2108)
-		v2113 = v2112 * uint64(0xcd9e8d57)
+		v2113 = v2112 * 3449720151
 		v2114 = v2104 ^ v1795
-		v2115 = v2113 >> uint32(0x20)
+		v2115 = v2113 >> 32
 		v2116 = uint32(v2115)
 		v2117 = v2114 ^ v2116
 		v2118 = uint32(v2113)
 		v2119 = v2109 ^ v1796
-		v2120 = v2111 >> uint32(0x20)
+		v2120 = v2111 >> 32
 		v2121 = uint32(v2120)
 		v2122 = v2119 ^ v2121
 		v2123 = uint32(v2111)
 		v2124 = uint64(v2117)
-		v2125 = v2124 * uint64(0xd2511f53)
+		v2125 = v2124 * 3528531795
 		v2126 = uint64(v2122)
-		v2127 = v2126 * uint64(0xcd9e8d57)
+		v2127 = v2126 * 3449720151
 		v2128 = v2118 ^ v1811
-		v2129 = v2127 >> uint32(0x20)
+		v2129 = v2127 >> 32
 		v2130 = uint32(v2129)
 		v2131 = v2128 ^ v2130
 		v2132 = uint32(v2127)
 		v2133 = v2123 ^ v1812
-		v2134 = v2125 >> uint32(0x20)
+		v2134 = v2125 >> 32
 		v2135 = uint32(v2134)
 		v2136 = v2133 ^ v2135
 		v2137 = uint32(v2125)
@@ -10433,158 +10433,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2158 = float32(v2148 * v2151)
 		v2159 = float32(v2149 * v2150)
 		v2160 = v2158 - v2159
-		v2161 = v1999 == uint32(0x1)
+		v2161 = v1999 == 1
 		if v2162 = v2138; v2161 {
 			v2162 = v2139
 		}
-		v2163 = v1999 == uint32(0x2)
+		v2163 = v1999 == 2
 		if v2164 = v2162; v2163 {
 			v2164 = v2140
 		}
-		v2165 = v1999 == uint32(0x3)
+		v2165 = v1999 == 3
 		if v2166 = v2164; v2165 {
 			v2166 = v2141
 		}
-		v2167 = v1999 + uint32(0x1)
-		v2168 = v2167 & uint32(0x3)
-		v2169 = v2168 == uint32(0x0)
+		v2167 = v1999 + 1
+		v2168 = v2167 & 3
+		v2169 = v2168 == 0
 		if !v2169 {
 			goto b130
 		}
-		v2170 = v2142 + uint64(0x1)
+		v2170 = v2142 + 1
 		v2171 = uint32(v2170)
-		v2172 = v2170 >> uint32(0x20)
+		v2172 = v2170 >> 32
 		v2173 = uint32(v2172)
 		v2174 = uint64(v2171)
-		v2175 = v2174 * uint64(0xd2511f53)
+		v2175 = v2174 * 3528531795
 		v2176 = v2173 ^ v1666
 		v2177 = v2176 ^ v1675
-		v2178 = v2175 >> uint32(0x20)
+		v2178 = v2175 >> 32
 		v2179 = uint32(v2178)
 		v2180 = v1678 ^ v2179
 		v2181 = uint32(v2175)
 		v2182 = uint64(v2177)
-		v2183 = v2182 * uint64(0xd2511f53)
+		v2183 = v2182 * 3528531795
 		v2184 = uint64(v2180)
-		v2185 = v2184 * uint64(0xcd9e8d57)
-		v2186 = v2185 >> uint32(0x20)
+		v2185 = v2184 * 3449720151
+		v2186 = v2185 >> 32
 		v2187 = uint32(v2186)
 		v2188 = v1689 ^ v2187
 		v2189 = uint32(v2185)
 		v2190 = v2181 ^ v1684
-		v2191 = v2183 >> uint32(0x20)
+		v2191 = v2183 >> 32
 		v2192 = uint32(v2191)
 		v2193 = v2190 ^ v2192
 		v2194 = uint32(v2183)
 		v2195 = uint64(v2188)
-		v2196 = v2195 * uint64(0xd2511f53)
+		v2196 = v2195 * 3528531795
 		v2197 = uint64(v2193)
-		v2198 = v2197 * uint64(0xcd9e8d57)
+		v2198 = v2197 * 3449720151
 		v2199 = v2189 ^ v1699
-		v2200 = v2198 >> uint32(0x20)
+		v2200 = v2198 >> 32
 		v2201 = uint32(v2200)
 		v2202 = v2199 ^ v2201
 		v2203 = uint32(v2198)
 		v2204 = v2194 ^ v1700
-		v2205 = v2196 >> uint32(0x20)
+		v2205 = v2196 >> 32
 		v2206 = uint32(v2205)
 		v2207 = v2204 ^ v2206
 		v2208 = uint32(v2196)
 		v2209 = uint64(v2202)
-		v2210 = v2209 * uint64(0xd2511f53)
+		v2210 = v2209 * 3528531795
 		v2211 = uint64(v2207)
-		v2212 = v2211 * uint64(0xcd9e8d57)
+		v2212 = v2211 * 3449720151
 		v2213 = v2203 ^ v1715
-		v2214 = v2212 >> uint32(0x20)
+		v2214 = v2212 >> 32
 		v2215 = uint32(v2214)
 		v2216 = v2213 ^ v2215
 		v2217 = uint32(v2212)
 		v2218 = v2208 ^ v1716
-		v2219 = v2210 >> uint32(0x20)
+		v2219 = v2210 >> 32
 		v2220 = uint32(v2219)
 		v2221 = v2218 ^ v2220
 		v2222 = uint32(v2210)
 		v2223 = uint64(v2216)
-		v2224 = v2223 * uint64(0xd2511f53)
+		v2224 = v2223 * 3528531795
 		v2225 = uint64(v2221)
-		v2226 = v2225 * uint64(0xcd9e8d57)
+		v2226 = v2225 * 3449720151
 		v2227 = v2217 ^ v1731
-		v2228 = v2226 >> uint32(0x20)
+		v2228 = v2226 >> 32
 		v2229 = uint32(v2228)
 		v2230 = v2227 ^ v2229
 		v2231 = uint32(v2226)
 		v2232 = v2222 ^ v1732
-		v2233 = v2224 >> uint32(0x20)
+		v2233 = v2224 >> 32
 		v2234 = uint32(v2233)
 		v2235 = v2232 ^ v2234
 		v2236 = uint32(v2224)
 		v2237 = uint64(v2230)
-		v2238 = v2237 * uint64(0xd2511f53)
+		v2238 = v2237 * 3528531795
 		v2239 = uint64(v2235)
-		v2240 = v2239 * uint64(0xcd9e8d57)
+		v2240 = v2239 * 3449720151
 		v2241 = v2231 ^ v1747
-		v2242 = v2240 >> uint32(0x20)
+		v2242 = v2240 >> 32
 		v2243 = uint32(v2242)
 		v2244 = v2241 ^ v2243
 		v2245 = uint32(v2240)
 		v2246 = v2236 ^ v1748
-		v2247 = v2238 >> uint32(0x20)
+		v2247 = v2238 >> 32
 		v2248 = uint32(v2247)
 		v2249 = v2246 ^ v2248
 		v2250 = uint32(v2238)
 		v2251 = uint64(v2244)
-		v2252 = v2251 * uint64(0xd2511f53)
+		v2252 = v2251 * 3528531795
 		v2253 = uint64(v2249)
-		v2254 = v2253 * uint64(0xcd9e8d57)
+		v2254 = v2253 * 3449720151
 		v2255 = v2245 ^ v1763
-		v2256 = v2254 >> uint32(0x20)
+		v2256 = v2254 >> 32
 		v2257 = uint32(v2256)
 		v2258 = v2255 ^ v2257
 		v2259 = uint32(v2254)
 		v2260 = v2250 ^ v1764
-		v2261 = v2252 >> uint32(0x20)
+		v2261 = v2252 >> 32
 		v2262 = uint32(v2261)
 		v2263 = v2260 ^ v2262
 		v2264 = uint32(v2252)
 		v2265 = uint64(v2258)
-		v2266 = v2265 * uint64(0xd2511f53)
+		v2266 = v2265 * 3528531795
 		v2267 = uint64(v2263)
-		v2268 = v2267 * uint64(0xcd9e8d57)
+		v2268 = v2267 * 3449720151
 		v2269 = v2259 ^ v1779
-		v2270 = v2268 >> uint32(0x20)
+		v2270 = v2268 >> 32
 		v2271 = uint32(v2270)
 		v2272 = v2269 ^ v2271
 		v2273 = uint32(v2268)
 		v2274 = v2264 ^ v1780
-		v2275 = v2266 >> uint32(0x20)
+		v2275 = v2266 >> 32
 		v2276 = uint32(v2275)
 		v2277 = v2274 ^ v2276
 		v2278 = uint32(v2266)
 		v2279 = uint64(v2272)
-		v2280 = v2279 * uint64(0xd2511f53)
+		v2280 = v2279 * 3528531795
 		v2281 = uint64(v2277)
-		v2282 = v2281 * uint64(0xcd9e8d57)
+		v2282 = v2281 * 3449720151
 		v2283 = v2273 ^ v1795
-		v2284 = v2282 >> uint32(0x20)
+		v2284 = v2282 >> 32
 		v2285 = uint32(v2284)
 		v2286 = v2283 ^ v2285
 		v2287 = uint32(v2282)
 		v2288 = v2278 ^ v1796
-		v2289 = v2280 >> uint32(0x20)
+		v2289 = v2280 >> 32
 		v2290 = uint32(v2289)
 		v2291 = v2288 ^ v2290
 		v2292 = uint32(v2280)
 		v2293 = uint64(v2286)
-		v2294 = v2293 * uint64(0xd2511f53)
+		v2294 = v2293 * 3528531795
 		v2295 = uint64(v2291)
-		v2296 = v2295 * uint64(0xcd9e8d57)
+		v2296 = v2295 * 3449720151
 		v2297 = v2287 ^ v1811
-		v2298 = v2296 >> uint32(0x20)
+		v2298 = v2296 >> 32
 		v2299 = uint32(v2298)
 		v2300 = v2297 ^ v2299
 		v2301 = uint32(v2296)
 		v2302 = v2292 ^ v1812
-		v2303 = v2294 >> uint32(0x20)
+		v2303 = v2294 >> 32
 		v2304 = uint32(v2303)
 		v2305 = v2302 ^ v2304
 		v2306 = uint32(v2294)
@@ -10613,158 +10613,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2329 = float32(v2318 * v2328)
 		v2330 = float32(v2320 * v2328)
 		v2331 = float32(v2323 * v2328)
-		v2332 = v2168 == uint32(0x1)
+		v2332 = v2168 == 1
 		if v2333 = v2307; v2332 {
 			v2333 = v2308
 		}
-		v2334 = v2168 == uint32(0x2)
+		v2334 = v2168 == 2
 		if v2335 = v2333; v2334 {
 			v2335 = v2309
 		}
-		v2336 = v2168 == uint32(0x3)
+		v2336 = v2168 == 3
 		if v2337 = v2335; v2336 {
 			v2337 = v2310
 		}
-		v2338 = v2168 + uint32(0x1)
-		v2339 = v2338 & uint32(0x3)
-		v2340 = v2339 == uint32(0x0)
+		v2338 = v2168 + 1
+		v2339 = v2338 & 3
+		v2340 = v2339 == 0
 		if !v2340 {
 			goto b133
 		}
-		v2341 = v2311 + uint64(0x1)
+		v2341 = v2311 + 1
 		v2342 = uint32(v2341)
-		v2343 = v2341 >> uint32(0x20)
+		v2343 = v2341 >> 32
 		v2344 = uint32(v2343)
 		v2345 = uint64(v2342)
-		v2346 = v2345 * uint64(0xd2511f53)
+		v2346 = v2345 * 3528531795
 		v2347 = v2344 ^ v1666
 		v2348 = v2347 ^ v1675
-		v2349 = v2346 >> uint32(0x20)
+		v2349 = v2346 >> 32
 		v2350 = uint32(v2349)
 		v2351 = v1678 ^ v2350
 		v2352 = uint32(v2346)
 		v2353 = uint64(v2348)
-		v2354 = v2353 * uint64(0xd2511f53)
+		v2354 = v2353 * 3528531795
 		v2355 = uint64(v2351)
-		v2356 = v2355 * uint64(0xcd9e8d57)
-		v2357 = v2356 >> uint32(0x20)
+		v2356 = v2355 * 3449720151
+		v2357 = v2356 >> 32
 		v2358 = uint32(v2357)
 		v2359 = v1689 ^ v2358
 		v2360 = uint32(v2356)
 		v2361 = v2352 ^ v1684
-		v2362 = v2354 >> uint32(0x20)
+		v2362 = v2354 >> 32
 		v2363 = uint32(v2362)
 		v2364 = v2361 ^ v2363
 		v2365 = uint32(v2354)
 		v2366 = uint64(v2359)
-		v2367 = v2366 * uint64(0xd2511f53)
+		v2367 = v2366 * 3528531795
 		v2368 = uint64(v2364)
-		v2369 = v2368 * uint64(0xcd9e8d57)
+		v2369 = v2368 * 3449720151
 		v2370 = v2360 ^ v1699
-		v2371 = v2369 >> uint32(0x20)
+		v2371 = v2369 >> 32
 		v2372 = uint32(v2371)
 		v2373 = v2370 ^ v2372
 		v2374 = uint32(v2369)
 		v2375 = v2365 ^ v1700
-		v2376 = v2367 >> uint32(0x20)
+		v2376 = v2367 >> 32
 		v2377 = uint32(v2376)
 		v2378 = v2375 ^ v2377
 		v2379 = uint32(v2367)
 		v2380 = uint64(v2373)
-		v2381 = v2380 * uint64(0xd2511f53)
+		v2381 = v2380 * 3528531795
 		v2382 = uint64(v2378)
-		v2383 = v2382 * uint64(0xcd9e8d57)
+		v2383 = v2382 * 3449720151
 		v2384 = v2374 ^ v1715
-		v2385 = v2383 >> uint32(0x20)
+		v2385 = v2383 >> 32
 		v2386 = uint32(v2385)
 		v2387 = v2384 ^ v2386
 		v2388 = uint32(v2383)
 		v2389 = v2379 ^ v1716
-		v2390 = v2381 >> uint32(0x20)
+		v2390 = v2381 >> 32
 		v2391 = uint32(v2390)
 		v2392 = v2389 ^ v2391
 		v2393 = uint32(v2381)
 		v2394 = uint64(v2387)
-		v2395 = v2394 * uint64(0xd2511f53)
+		v2395 = v2394 * 3528531795
 		v2396 = uint64(v2392)
-		v2397 = v2396 * uint64(0xcd9e8d57)
+		v2397 = v2396 * 3449720151
 		v2398 = v2388 ^ v1731
-		v2399 = v2397 >> uint32(0x20)
+		v2399 = v2397 >> 32
 		v2400 = uint32(v2399)
 		v2401 = v2398 ^ v2400
 		v2402 = uint32(v2397)
 		v2403 = v2393 ^ v1732
-		v2404 = v2395 >> uint32(0x20)
+		v2404 = v2395 >> 32
 		v2405 = uint32(v2404)
 		v2406 = v2403 ^ v2405
 		v2407 = uint32(v2395)
 		v2408 = uint64(v2401)
-		v2409 = v2408 * uint64(0xd2511f53)
+		v2409 = v2408 * 3528531795
 		v2410 = uint64(v2406)
-		v2411 = v2410 * uint64(0xcd9e8d57)
+		v2411 = v2410 * 3449720151
 		v2412 = v2402 ^ v1747
-		v2413 = v2411 >> uint32(0x20)
+		v2413 = v2411 >> 32
 		v2414 = uint32(v2413)
 		v2415 = v2412 ^ v2414
 		v2416 = uint32(v2411)
 		v2417 = v2407 ^ v1748
-		v2418 = v2409 >> uint32(0x20)
+		v2418 = v2409 >> 32
 		v2419 = uint32(v2418)
 		v2420 = v2417 ^ v2419
 		v2421 = uint32(v2409)
 		v2422 = uint64(v2415)
-		v2423 = v2422 * uint64(0xd2511f53)
+		v2423 = v2422 * 3528531795
 		v2424 = uint64(v2420)
-		v2425 = v2424 * uint64(0xcd9e8d57)
+		v2425 = v2424 * 3449720151
 		v2426 = v2416 ^ v1763
-		v2427 = v2425 >> uint32(0x20)
+		v2427 = v2425 >> 32
 		v2428 = uint32(v2427)
 		v2429 = v2426 ^ v2428
 		v2430 = uint32(v2425)
 		v2431 = v2421 ^ v1764
-		v2432 = v2423 >> uint32(0x20)
+		v2432 = v2423 >> 32
 		v2433 = uint32(v2432)
 		v2434 = v2431 ^ v2433
 		v2435 = uint32(v2423)
 		v2436 = uint64(v2429)
-		v2437 = v2436 * uint64(0xd2511f53)
+		v2437 = v2436 * 3528531795
 		v2438 = uint64(v2434)
-		v2439 = v2438 * uint64(0xcd9e8d57)
+		v2439 = v2438 * 3449720151
 		v2440 = v2430 ^ v1779
-		v2441 = v2439 >> uint32(0x20)
+		v2441 = v2439 >> 32
 		v2442 = uint32(v2441)
 		v2443 = v2440 ^ v2442
 		v2444 = uint32(v2439)
 		v2445 = v2435 ^ v1780
-		v2446 = v2437 >> uint32(0x20)
+		v2446 = v2437 >> 32
 		v2447 = uint32(v2446)
 		v2448 = v2445 ^ v2447
 		v2449 = uint32(v2437)
 		v2450 = uint64(v2443)
-		v2451 = v2450 * uint64(0xd2511f53)
+		v2451 = v2450 * 3528531795
 		v2452 = uint64(v2448)
-		v2453 = v2452 * uint64(0xcd9e8d57)
+		v2453 = v2452 * 3449720151
 		v2454 = v2444 ^ v1795
-		v2455 = v2453 >> uint32(0x20)
+		v2455 = v2453 >> 32
 		v2456 = uint32(v2455)
 		v2457 = v2454 ^ v2456
 		v2458 = uint32(v2453)
 		v2459 = v2449 ^ v1796
-		v2460 = v2451 >> uint32(0x20)
+		v2460 = v2451 >> 32
 		v2461 = uint32(v2460)
 		v2462 = v2459 ^ v2461
 		v2463 = uint32(v2451)
 		v2464 = uint64(v2457)
-		v2465 = v2464 * uint64(0xd2511f53)
+		v2465 = v2464 * 3528531795
 		v2466 = uint64(v2462)
-		v2467 = v2466 * uint64(0xcd9e8d57)
+		v2467 = v2466 * 3449720151
 		v2468 = v2458 ^ v1811
-		v2469 = v2467 >> uint32(0x20)
+		v2469 = v2467 >> 32
 		v2470 = uint32(v2469)
 		v2471 = v2468 ^ v2470
 		v2472 = uint32(v2467)
 		v2473 = v2463 ^ v1812
-		v2474 = v2465 >> uint32(0x20)
+		v2474 = v2465 >> 32
 		v2475 = uint32(v2474)
 		v2476 = v2473 ^ v2475
 		v2477 = uint32(v2465)
@@ -10802,158 +10802,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2650, v2651, v2652, v2653, v2654, v2655 = v2478, v2479, v2480, v2481, float32(0x1p+00), v2339
 		goto b140
 	b136:
-		v2498 = v2339 == uint32(0x1)
+		v2498 = v2339 == 1
 		if v2499 = v2478; v2498 {
 			v2499 = v2479
 		}
-		v2500 = v2339 == uint32(0x2)
+		v2500 = v2339 == 2
 		if v2501 = v2499; v2500 {
 			v2501 = v2480
 		}
-		v2502 = v2339 == uint32(0x3)
+		v2502 = v2339 == 3
 		if v2503 = v2501; v2502 {
 			v2503 = v2481
 		}
-		v2504 = v2339 + uint32(0x1)
-		v2505 = v2504 & uint32(0x3)
-		v2506 = v2505 == uint32(0x0)
+		v2504 = v2339 + 1
+		v2505 = v2504 & 3
+		v2506 = v2505 == 0
 		if !v2506 {
 			goto b138
 		}
-		v2507 = v2482 + uint64(0x1)
+		v2507 = v2482 + 1
 		v2508 = uint32(v2507)
-		v2509 = v2507 >> uint32(0x20)
+		v2509 = v2507 >> 32
 		v2510 = uint32(v2509)
 		v2511 = uint64(v2508)
-		v2512 = v2511 * uint64(0xd2511f53)
+		v2512 = v2511 * 3528531795
 		v2513 = v2510 ^ v1666
 		v2514 = v2513 ^ v1675
-		v2515 = v2512 >> uint32(0x20)
+		v2515 = v2512 >> 32
 		v2516 = uint32(v2515)
 		v2517 = v1678 ^ v2516
 		v2518 = uint32(v2512)
 		v2519 = uint64(v2514)
-		v2520 = v2519 * uint64(0xd2511f53)
+		v2520 = v2519 * 3528531795
 		v2521 = uint64(v2517)
-		v2522 = v2521 * uint64(0xcd9e8d57)
-		v2523 = v2522 >> uint32(0x20)
+		v2522 = v2521 * 3449720151
+		v2523 = v2522 >> 32
 		v2524 = uint32(v2523)
 		v2525 = v1689 ^ v2524
 		v2526 = uint32(v2522)
 		v2527 = v2518 ^ v1684
-		v2528 = v2520 >> uint32(0x20)
+		v2528 = v2520 >> 32
 		v2529 = uint32(v2528)
 		v2530 = v2527 ^ v2529
 		v2531 = uint32(v2520)
 		v2532 = uint64(v2525)
-		v2533 = v2532 * uint64(0xd2511f53)
+		v2533 = v2532 * 3528531795
 		v2534 = uint64(v2530)
-		v2535 = v2534 * uint64(0xcd9e8d57)
+		v2535 = v2534 * 3449720151
 		v2536 = v2526 ^ v1699
-		v2537 = v2535 >> uint32(0x20)
+		v2537 = v2535 >> 32
 		v2538 = uint32(v2537)
 		v2539 = v2536 ^ v2538
 		v2540 = uint32(v2535)
 		v2541 = v2531 ^ v1700
-		v2542 = v2533 >> uint32(0x20)
+		v2542 = v2533 >> 32
 		v2543 = uint32(v2542)
 		v2544 = v2541 ^ v2543
 		v2545 = uint32(v2533)
 		v2546 = uint64(v2539)
-		v2547 = v2546 * uint64(0xd2511f53)
+		v2547 = v2546 * 3528531795
 		v2548 = uint64(v2544)
-		v2549 = v2548 * uint64(0xcd9e8d57)
+		v2549 = v2548 * 3449720151
 		v2550 = v2540 ^ v1715
-		v2551 = v2549 >> uint32(0x20)
+		v2551 = v2549 >> 32
 		v2552 = uint32(v2551)
 		v2553 = v2550 ^ v2552
 		v2554 = uint32(v2549)
 		v2555 = v2545 ^ v1716
-		v2556 = v2547 >> uint32(0x20)
+		v2556 = v2547 >> 32
 		v2557 = uint32(v2556)
 		v2558 = v2555 ^ v2557
 		v2559 = uint32(v2547)
 		v2560 = uint64(v2553)
-		v2561 = v2560 * uint64(0xd2511f53)
+		v2561 = v2560 * 3528531795
 		v2562 = uint64(v2558)
-		v2563 = v2562 * uint64(0xcd9e8d57)
+		v2563 = v2562 * 3449720151
 		v2564 = v2554 ^ v1731
-		v2565 = v2563 >> uint32(0x20)
+		v2565 = v2563 >> 32
 		v2566 = uint32(v2565)
 		v2567 = v2564 ^ v2566
 		v2568 = uint32(v2563)
 		v2569 = v2559 ^ v1732
-		v2570 = v2561 >> uint32(0x20)
+		v2570 = v2561 >> 32
 		v2571 = uint32(v2570)
 		v2572 = v2569 ^ v2571
 		v2573 = uint32(v2561)
 		v2574 = uint64(v2567)
-		v2575 = v2574 * uint64(0xd2511f53)
+		v2575 = v2574 * 3528531795
 		v2576 = uint64(v2572)
-		v2577 = v2576 * uint64(0xcd9e8d57)
+		v2577 = v2576 * 3449720151
 		v2578 = v2568 ^ v1747
-		v2579 = v2577 >> uint32(0x20)
+		v2579 = v2577 >> 32
 		v2580 = uint32(v2579)
 		v2581 = v2578 ^ v2580
 		v2582 = uint32(v2577)
 		v2583 = v2573 ^ v1748
-		v2584 = v2575 >> uint32(0x20)
+		v2584 = v2575 >> 32
 		v2585 = uint32(v2584)
 		v2586 = v2583 ^ v2585
 		v2587 = uint32(v2575)
 		v2588 = uint64(v2581)
-		v2589 = v2588 * uint64(0xd2511f53)
+		v2589 = v2588 * 3528531795
 		v2590 = uint64(v2586)
-		v2591 = v2590 * uint64(0xcd9e8d57)
+		v2591 = v2590 * 3449720151
 		v2592 = v2582 ^ v1763
-		v2593 = v2591 >> uint32(0x20)
+		v2593 = v2591 >> 32
 		v2594 = uint32(v2593)
 		v2595 = v2592 ^ v2594
 		v2596 = uint32(v2591)
 		v2597 = v2587 ^ v1764
-		v2598 = v2589 >> uint32(0x20)
+		v2598 = v2589 >> 32
 		v2599 = uint32(v2598)
 		v2600 = v2597 ^ v2599
 		v2601 = uint32(v2589)
 		v2602 = uint64(v2595)
-		v2603 = v2602 * uint64(0xd2511f53)
+		v2603 = v2602 * 3528531795
 		v2604 = uint64(v2600)
-		v2605 = v2604 * uint64(0xcd9e8d57)
+		v2605 = v2604 * 3449720151
 		v2606 = v2596 ^ v1779
-		v2607 = v2605 >> uint32(0x20)
+		v2607 = v2605 >> 32
 		v2608 = uint32(v2607)
 		v2609 = v2606 ^ v2608
 		v2610 = uint32(v2605)
 		v2611 = v2601 ^ v1780
-		v2612 = v2603 >> uint32(0x20)
+		v2612 = v2603 >> 32
 		v2613 = uint32(v2612)
 		v2614 = v2611 ^ v2613
 		v2615 = uint32(v2603)
 		v2616 = uint64(v2609)
-		v2617 = v2616 * uint64(0xd2511f53)
+		v2617 = v2616 * 3528531795
 		v2618 = uint64(v2614)
-		v2619 = v2618 * uint64(0xcd9e8d57)
+		v2619 = v2618 * 3449720151
 		v2620 = v2610 ^ v1795
-		v2621 = v2619 >> uint32(0x20)
+		v2621 = v2619 >> 32
 		v2622 = uint32(v2621)
 		v2623 = v2620 ^ v2622
 		v2624 = uint32(v2619)
 		v2625 = v2615 ^ v1796
-		v2626 = v2617 >> uint32(0x20)
+		v2626 = v2617 >> 32
 		v2627 = uint32(v2626)
 		v2628 = v2625 ^ v2627
 		v2629 = uint32(v2617)
 		v2630 = uint64(v2623)
-		v2631 = v2630 * uint64(0xd2511f53)
+		v2631 = v2630 * 3528531795
 		v2632 = uint64(v2628)
-		v2633 = v2632 * uint64(0xcd9e8d57)
+		v2633 = v2632 * 3449720151
 		v2634 = v2624 ^ v1811
-		v2635 = v2633 >> uint32(0x20)
+		v2635 = v2633 >> 32
 		v2636 = uint32(v2635)
 		v2637 = v2634 ^ v2636
 		v2638 = uint32(v2633)
 		v2639 = v2629 ^ v1812
-		v2640 = v2631 >> uint32(0x20)
+		v2640 = v2631 >> 32
 		v2641 = uint32(v2640)
 		v2642 = v2639 ^ v2641
 		v2643 = uint32(v2631)
@@ -10979,15 +10979,15 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2666 = *(*float32)(lockstepUnsafe.Add(m7, int64(v1832)+28))
 		v2667 = float32(v2654 * v2666)
 		v2668 = float32(v2667 * v2665)
-		v2669 = v2655 == uint32(0x1)
+		v2669 = v2655 == 1
 		if v2670 = v2650; v2669 {
 			v2670 = v2651
 		}
-		v2671 = v2655 == uint32(0x2)
+		v2671 = v2655 == 2
 		if v2672 = v2670; v2671 {
 			v2672 = v2652
 		}
-		v2673 = v2655 == uint32(0x3)
+		v2673 = v2655 == 3
 		if v2674 = v2672; v2673 {
 			v2674 = v2653
 		}
@@ -11027,7 +11027,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = uint32(0x0), v2684, v2663, v2685, v2686, v2687, v2688, v1987, uint32(0x0), v2689, v2690, v2691, v2495, uint32(0x2), uint32(0x2)
 		goto b237
 	b141:
-		v2692 = v1827 == uint32(0x1)
+		v2692 = v1827 == 1
 		if !v2692 {
 			goto b176
 		}
@@ -11037,7 +11037,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2694 = v2693
-		v2695 = v2694 * uint64(0x50)
+		v2695 = v2694 * 80
 		v2696 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v2695)+44))
 		v2697 = float32(v2696)
 		v2698 = v2697 + float32(0x1p-01)
@@ -11051,158 +11051,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v2706 = v20 == float32(0x1p+00)
 		v2707, v2708, v2709, v2710, v2711, v2712, v2713 = v1820, v1821, v1825, v1826, uint64(0x0), v1659, v1658
 	b143:
-		v2714 = v2712 == uint32(0x1)
+		v2714 = v2712 == 1
 		if v2715 = v2707; v2714 {
 			v2715 = v2708
 		}
-		v2716 = v2712 == uint32(0x2)
+		v2716 = v2712 == 2
 		if v2717 = v2715; v2716 {
 			v2717 = v2709
 		}
-		v2718 = v2712 == uint32(0x3)
+		v2718 = v2712 == 3
 		if v2719 = v2717; v2718 {
 			v2719 = v2710
 		}
-		v2720 = v2712 + uint32(0x1)
-		v2721 = v2720 & uint32(0x3)
-		v2722 = v2721 == uint32(0x0)
+		v2720 = v2712 + 1
+		v2721 = v2720 & 3
+		v2722 = v2721 == 0
 		if !v2722 {
 			goto b145
 		}
-		v2723 = v2713 + uint64(0x1)
+		v2723 = v2713 + 1
 		v2724 = uint32(v2723)
-		v2725 = v2723 >> uint32(0x20)
+		v2725 = v2723 >> 32
 		v2726 = uint32(v2725)
 		v2727 = uint64(v2724)
-		v2728 = v2727 * uint64(0xd2511f53)
+		v2728 = v2727 * 3528531795
 		v2729 = v2726 ^ v1666
 		v2730 = v2729 ^ v1675
-		v2731 = v2728 >> uint32(0x20)
+		v2731 = v2728 >> 32
 		v2732 = uint32(v2731)
 		v2733 = v1678 ^ v2732
 		v2734 = uint32(v2728)
 		v2735 = uint64(v2730)
-		v2736 = v2735 * uint64(0xd2511f53)
+		v2736 = v2735 * 3528531795
 		v2737 = uint64(v2733)
-		v2738 = v2737 * uint64(0xcd9e8d57)
-		v2739 = v2738 >> uint32(0x20)
+		v2738 = v2737 * 3449720151
+		v2739 = v2738 >> 32
 		v2740 = uint32(v2739)
 		v2741 = v1689 ^ v2740
 		v2742 = uint32(v2738)
 		v2743 = v2734 ^ v1684
-		v2744 = v2736 >> uint32(0x20)
+		v2744 = v2736 >> 32
 		v2745 = uint32(v2744)
 		v2746 = v2743 ^ v2745
 		v2747 = uint32(v2736)
 		v2748 = uint64(v2741)
-		v2749 = v2748 * uint64(0xd2511f53)
+		v2749 = v2748 * 3528531795
 		v2750 = uint64(v2746)
-		v2751 = v2750 * uint64(0xcd9e8d57)
+		v2751 = v2750 * 3449720151
 		v2752 = v2742 ^ v1699
-		v2753 = v2751 >> uint32(0x20)
+		v2753 = v2751 >> 32
 		v2754 = uint32(v2753)
 		v2755 = v2752 ^ v2754
 		v2756 = uint32(v2751)
 		v2757 = v2747 ^ v1700
-		v2758 = v2749 >> uint32(0x20)
+		v2758 = v2749 >> 32
 		v2759 = uint32(v2758)
 		v2760 = v2757 ^ v2759
 		v2761 = uint32(v2749)
 		v2762 = uint64(v2755)
-		v2763 = v2762 * uint64(0xd2511f53)
+		v2763 = v2762 * 3528531795
 		v2764 = uint64(v2760)
-		v2765 = v2764 * uint64(0xcd9e8d57)
+		v2765 = v2764 * 3449720151
 		v2766 = v2756 ^ v1715
-		v2767 = v2765 >> uint32(0x20)
+		v2767 = v2765 >> 32
 		v2768 = uint32(v2767)
 		v2769 = v2766 ^ v2768
 		v2770 = uint32(v2765)
 		v2771 = v2761 ^ v1716
-		v2772 = v2763 >> uint32(0x20)
+		v2772 = v2763 >> 32
 		v2773 = uint32(v2772)
 		v2774 = v2771 ^ v2773
 		v2775 = uint32(v2763)
 		v2776 = uint64(v2769)
-		v2777 = v2776 * uint64(0xd2511f53)
+		v2777 = v2776 * 3528531795
 		v2778 = uint64(v2774)
-		v2779 = v2778 * uint64(0xcd9e8d57)
+		v2779 = v2778 * 3449720151
 		v2780 = v2770 ^ v1731
-		v2781 = v2779 >> uint32(0x20)
+		v2781 = v2779 >> 32
 		v2782 = uint32(v2781)
 		v2783 = v2780 ^ v2782
 		v2784 = uint32(v2779)
 		v2785 = v2775 ^ v1732
-		v2786 = v2777 >> uint32(0x20)
+		v2786 = v2777 >> 32
 		v2787 = uint32(v2786)
 		v2788 = v2785 ^ v2787
 		v2789 = uint32(v2777)
 		v2790 = uint64(v2783)
-		v2791 = v2790 * uint64(0xd2511f53)
+		v2791 = v2790 * 3528531795
 		v2792 = uint64(v2788)
-		v2793 = v2792 * uint64(0xcd9e8d57)
+		v2793 = v2792 * 3449720151
 		v2794 = v2784 ^ v1747
-		v2795 = v2793 >> uint32(0x20)
+		v2795 = v2793 >> 32
 		v2796 = uint32(v2795)
 		v2797 = v2794 ^ v2796
 		v2798 = uint32(v2793)
 		v2799 = v2789 ^ v1748
-		v2800 = v2791 >> uint32(0x20)
+		v2800 = v2791 >> 32
 		v2801 = uint32(v2800)
 		v2802 = v2799 ^ v2801
 		v2803 = uint32(v2791)
 		v2804 = uint64(v2797)
-		v2805 = v2804 * uint64(0xd2511f53)
+		v2805 = v2804 * 3528531795
 		v2806 = uint64(v2802)
-		v2807 = v2806 * uint64(0xcd9e8d57)
+		v2807 = v2806 * 3449720151
 		v2808 = v2798 ^ v1763
-		v2809 = v2807 >> uint32(0x20)
+		v2809 = v2807 >> 32
 		v2810 = uint32(v2809)
 		v2811 = v2808 ^ v2810
 		v2812 = uint32(v2807)
 		v2813 = v2803 ^ v1764
-		v2814 = v2805 >> uint32(0x20)
+		v2814 = v2805 >> 32
 		v2815 = uint32(v2814)
 		v2816 = v2813 ^ v2815
 		v2817 = uint32(v2805)
 		v2818 = uint64(v2811)
-		v2819 = v2818 * uint64(0xd2511f53)
+		v2819 = v2818 * 3528531795
 		v2820 = uint64(v2816)
-		v2821 = v2820 * uint64(0xcd9e8d57)
+		v2821 = v2820 * 3449720151
 		v2822 = v2812 ^ v1779
-		v2823 = v2821 >> uint32(0x20)
+		v2823 = v2821 >> 32
 		v2824 = uint32(v2823)
 		v2825 = v2822 ^ v2824
 		v2826 = uint32(v2821)
 		v2827 = v2817 ^ v1780
-		v2828 = v2819 >> uint32(0x20)
+		v2828 = v2819 >> 32
 		v2829 = uint32(v2828)
 		v2830 = v2827 ^ v2829
 		v2831 = uint32(v2819)
 		v2832 = uint64(v2825)
-		v2833 = v2832 * uint64(0xd2511f53)
+		v2833 = v2832 * 3528531795
 		v2834 = uint64(v2830)
-		v2835 = v2834 * uint64(0xcd9e8d57)
+		v2835 = v2834 * 3449720151
 		v2836 = v2826 ^ v1795
-		v2837 = v2835 >> uint32(0x20)
+		v2837 = v2835 >> 32
 		v2838 = uint32(v2837)
 		v2839 = v2836 ^ v2838
 		v2840 = uint32(v2835)
 		v2841 = v2831 ^ v1796
-		v2842 = v2833 >> uint32(0x20)
+		v2842 = v2833 >> 32
 		v2843 = uint32(v2842)
 		v2844 = v2841 ^ v2843
 		v2845 = uint32(v2833)
 		v2846 = uint64(v2839)
-		v2847 = v2846 * uint64(0xd2511f53)
+		v2847 = v2846 * 3528531795
 		v2848 = uint64(v2844)
-		v2849 = v2848 * uint64(0xcd9e8d57)
+		v2849 = v2848 * 3449720151
 		v2850 = v2840 ^ v1811
-		v2851 = v2849 >> uint32(0x20)
+		v2851 = v2849 >> 32
 		v2852 = uint32(v2851)
 		v2853 = v2850 ^ v2852
 		v2854 = uint32(v2849)
 		v2855 = v2845 ^ v1812
-		v2856 = v2847 >> uint32(0x20)
+		v2856 = v2847 >> 32
 		v2857 = uint32(v2856)
 		v2858 = v2855 ^ v2857
 		v2859 = uint32(v2847)
@@ -11213,158 +11213,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b146:
 		v2865 = float32(v2719)
 		v2866 = float32(v2865*float32(0x1p-32)) + float32(0x1p-33)
-		v2867 = v2721 == uint32(0x1)
+		v2867 = v2721 == 1
 		if v2868 = v2860; v2867 {
 			v2868 = v2861
 		}
-		v2869 = v2721 == uint32(0x2)
+		v2869 = v2721 == 2
 		if v2870 = v2868; v2869 {
 			v2870 = v2862
 		}
-		v2871 = v2721 == uint32(0x3)
+		v2871 = v2721 == 3
 		if v2872 = v2870; v2871 {
 			v2872 = v2863
 		}
-		v2873 = v2721 + uint32(0x1)
-		v2874 = v2873 & uint32(0x3)
-		v2875 = v2874 == uint32(0x0)
+		v2873 = v2721 + 1
+		v2874 = v2873 & 3
+		v2875 = v2874 == 0
 		if !v2875 {
 			goto b148
 		}
-		v2876 = v2864 + uint64(0x1)
+		v2876 = v2864 + 1
 		v2877 = uint32(v2876)
-		v2878 = v2876 >> uint32(0x20)
+		v2878 = v2876 >> 32
 		v2879 = uint32(v2878)
 		v2880 = uint64(v2877)
-		v2881 = v2880 * uint64(0xd2511f53)
+		v2881 = v2880 * 3528531795
 		v2882 = v2879 ^ v1666
 		v2883 = v2882 ^ v1675
-		v2884 = v2881 >> uint32(0x20)
+		v2884 = v2881 >> 32
 		v2885 = uint32(v2884)
 		v2886 = v1678 ^ v2885
 		v2887 = uint32(v2881)
 		v2888 = uint64(v2883)
-		v2889 = v2888 * uint64(0xd2511f53)
+		v2889 = v2888 * 3528531795
 		v2890 = uint64(v2886)
-		v2891 = v2890 * uint64(0xcd9e8d57)
-		v2892 = v2891 >> uint32(0x20)
+		v2891 = v2890 * 3449720151
+		v2892 = v2891 >> 32
 		v2893 = uint32(v2892)
 		v2894 = v1689 ^ v2893
 		v2895 = uint32(v2891)
 		v2896 = v2887 ^ v1684
-		v2897 = v2889 >> uint32(0x20)
+		v2897 = v2889 >> 32
 		v2898 = uint32(v2897)
 		v2899 = v2896 ^ v2898
 		v2900 = uint32(v2889)
 		v2901 = uint64(v2894)
-		v2902 = v2901 * uint64(0xd2511f53)
+		v2902 = v2901 * 3528531795
 		v2903 = uint64(v2899)
-		v2904 = v2903 * uint64(0xcd9e8d57)
+		v2904 = v2903 * 3449720151
 		v2905 = v2895 ^ v1699
-		v2906 = v2904 >> uint32(0x20)
+		v2906 = v2904 >> 32
 		v2907 = uint32(v2906)
 		v2908 = v2905 ^ v2907
 		v2909 = uint32(v2904)
 		v2910 = v2900 ^ v1700
-		v2911 = v2902 >> uint32(0x20)
+		v2911 = v2902 >> 32
 		v2912 = uint32(v2911)
 		v2913 = v2910 ^ v2912
 		v2914 = uint32(v2902)
 		v2915 = uint64(v2908)
-		v2916 = v2915 * uint64(0xd2511f53)
+		v2916 = v2915 * 3528531795
 		v2917 = uint64(v2913)
-		v2918 = v2917 * uint64(0xcd9e8d57)
+		v2918 = v2917 * 3449720151
 		v2919 = v2909 ^ v1715
-		v2920 = v2918 >> uint32(0x20)
+		v2920 = v2918 >> 32
 		v2921 = uint32(v2920)
 		v2922 = v2919 ^ v2921
 		v2923 = uint32(v2918)
 		v2924 = v2914 ^ v1716
-		v2925 = v2916 >> uint32(0x20)
+		v2925 = v2916 >> 32
 		v2926 = uint32(v2925)
 		v2927 = v2924 ^ v2926
 		v2928 = uint32(v2916)
 		v2929 = uint64(v2922)
-		v2930 = v2929 * uint64(0xd2511f53)
+		v2930 = v2929 * 3528531795
 		v2931 = uint64(v2927)
-		v2932 = v2931 * uint64(0xcd9e8d57)
+		v2932 = v2931 * 3449720151
 		v2933 = v2923 ^ v1731
-		v2934 = v2932 >> uint32(0x20)
+		v2934 = v2932 >> 32
 		v2935 = uint32(v2934)
 		v2936 = v2933 ^ v2935
 		v2937 = uint32(v2932)
 		v2938 = v2928 ^ v1732
-		v2939 = v2930 >> uint32(0x20)
+		v2939 = v2930 >> 32
 		v2940 = uint32(v2939)
 		v2941 = v2938 ^ v2940
 		v2942 = uint32(v2930)
 		v2943 = uint64(v2936)
-		v2944 = v2943 * uint64(0xd2511f53)
+		v2944 = v2943 * 3528531795
 		v2945 = uint64(v2941)
-		v2946 = v2945 * uint64(0xcd9e8d57)
+		v2946 = v2945 * 3449720151
 		v2947 = v2937 ^ v1747
-		v2948 = v2946 >> uint32(0x20)
+		v2948 = v2946 >> 32
 		v2949 = uint32(v2948)
 		v2950 = v2947 ^ v2949
 		v2951 = uint32(v2946)
 		v2952 = v2942 ^ v1748
-		v2953 = v2944 >> uint32(0x20)
+		v2953 = v2944 >> 32
 		v2954 = uint32(v2953)
 		v2955 = v2952 ^ v2954
 		v2956 = uint32(v2944)
 		v2957 = uint64(v2950)
-		v2958 = v2957 * uint64(0xd2511f53)
+		v2958 = v2957 * 3528531795
 		v2959 = uint64(v2955)
-		v2960 = v2959 * uint64(0xcd9e8d57)
+		v2960 = v2959 * 3449720151
 		v2961 = v2951 ^ v1763
-		v2962 = v2960 >> uint32(0x20)
+		v2962 = v2960 >> 32
 		v2963 = uint32(v2962)
 		v2964 = v2961 ^ v2963
 		v2965 = uint32(v2960)
 		v2966 = v2956 ^ v1764
-		v2967 = v2958 >> uint32(0x20)
+		v2967 = v2958 >> 32
 		v2968 = uint32(v2967)
 		v2969 = v2966 ^ v2968
 		v2970 = uint32(v2958)
 		v2971 = uint64(v2964)
-		v2972 = v2971 * uint64(0xd2511f53)
+		v2972 = v2971 * 3528531795
 		v2973 = uint64(v2969)
-		v2974 = v2973 * uint64(0xcd9e8d57)
+		v2974 = v2973 * 3449720151
 		v2975 = v2965 ^ v1779
-		v2976 = v2974 >> uint32(0x20)
+		v2976 = v2974 >> 32
 		v2977 = uint32(v2976)
 		v2978 = v2975 ^ v2977
 		v2979 = uint32(v2974)
 		v2980 = v2970 ^ v1780
-		v2981 = v2972 >> uint32(0x20)
+		v2981 = v2972 >> 32
 		v2982 = uint32(v2981)
 		v2983 = v2980 ^ v2982
 		v2984 = uint32(v2972)
 		v2985 = uint64(v2978)
-		v2986 = v2985 * uint64(0xd2511f53)
+		v2986 = v2985 * 3528531795
 		v2987 = uint64(v2983)
-		v2988 = v2987 * uint64(0xcd9e8d57)
+		v2988 = v2987 * 3449720151
 		v2989 = v2979 ^ v1795
-		v2990 = v2988 >> uint32(0x20)
+		v2990 = v2988 >> 32
 		v2991 = uint32(v2990)
 		v2992 = v2989 ^ v2991
 		v2993 = uint32(v2988)
 		v2994 = v2984 ^ v1796
-		v2995 = v2986 >> uint32(0x20)
+		v2995 = v2986 >> 32
 		v2996 = uint32(v2995)
 		v2997 = v2994 ^ v2996
 		v2998 = uint32(v2986)
 		v2999 = uint64(v2992)
-		v3000 = v2999 * uint64(0xd2511f53)
+		v3000 = v2999 * 3528531795
 		v3001 = uint64(v2997)
-		v3002 = v3001 * uint64(0xcd9e8d57)
+		v3002 = v3001 * 3449720151
 		v3003 = v2993 ^ v1811
-		v3004 = v3002 >> uint32(0x20)
+		v3004 = v3002 >> 32
 		v3005 = uint32(v3004)
 		v3006 = v3003 ^ v3005
 		v3007 = uint32(v3002)
 		v3008 = v2998 ^ v1812
-		v3009 = v3000 >> uint32(0x20)
+		v3009 = v3000 >> 32
 		v3010 = uint32(v3009)
 		v3011 = v3008 ^ v3010
 		v3012 = uint32(v3000)
@@ -11411,7 +11411,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v3043 {
 			goto b156
 		}
-		v3044 = v2711 + uint64(0x1)
+		v3044 = v2711 + 1
 		v3045 = int64(v3044) < int64(100)
 		if !v3045 {
 			goto b155
@@ -11432,158 +11432,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b156:
 	b157:
 		v3050 = lockstepRT.FastSqrt(v3041)
-		v3051 = v2874 == uint32(0x1)
+		v3051 = v2874 == 1
 		if v3052 = v3013; v3051 {
 			v3052 = v3014
 		}
-		v3053 = v2874 == uint32(0x2)
+		v3053 = v2874 == 2
 		if v3054 = v3052; v3053 {
 			v3054 = v3015
 		}
-		v3055 = v2874 == uint32(0x3)
+		v3055 = v2874 == 3
 		if v3056 = v3054; v3055 {
 			v3056 = v3016
 		}
-		v3057 = v2874 + uint32(0x1)
-		v3058 = v3057 & uint32(0x3)
-		v3059 = v3058 == uint32(0x0)
+		v3057 = v2874 + 1
+		v3058 = v3057 & 3
+		v3059 = v3058 == 0
 		if !v3059 {
 			goto b159
 		}
-		v3060 = v3017 + uint64(0x1)
+		v3060 = v3017 + 1
 		v3061 = uint32(v3060)
-		v3062 = v3060 >> uint32(0x20)
+		v3062 = v3060 >> 32
 		v3063 = uint32(v3062)
 		v3064 = uint64(v3061)
-		v3065 = v3064 * uint64(0xd2511f53)
+		v3065 = v3064 * 3528531795
 		v3066 = v3063 ^ v1666
 		v3067 = v3066 ^ v1675
-		v3068 = v3065 >> uint32(0x20)
+		v3068 = v3065 >> 32
 		v3069 = uint32(v3068)
 		v3070 = v1678 ^ v3069
 		v3071 = uint32(v3065)
 		v3072 = uint64(v3067)
-		v3073 = v3072 * uint64(0xd2511f53)
+		v3073 = v3072 * 3528531795
 		v3074 = uint64(v3070)
-		v3075 = v3074 * uint64(0xcd9e8d57)
-		v3076 = v3075 >> uint32(0x20)
+		v3075 = v3074 * 3449720151
+		v3076 = v3075 >> 32
 		v3077 = uint32(v3076)
 		v3078 = v1689 ^ v3077
 		v3079 = uint32(v3075)
 		v3080 = v3071 ^ v1684
-		v3081 = v3073 >> uint32(0x20)
+		v3081 = v3073 >> 32
 		v3082 = uint32(v3081)
 		v3083 = v3080 ^ v3082
 		v3084 = uint32(v3073)
 		v3085 = uint64(v3078)
-		v3086 = v3085 * uint64(0xd2511f53)
+		v3086 = v3085 * 3528531795
 		v3087 = uint64(v3083)
-		v3088 = v3087 * uint64(0xcd9e8d57)
+		v3088 = v3087 * 3449720151
 		v3089 = v3079 ^ v1699
-		v3090 = v3088 >> uint32(0x20)
+		v3090 = v3088 >> 32
 		v3091 = uint32(v3090)
 		v3092 = v3089 ^ v3091
 		v3093 = uint32(v3088)
 		v3094 = v3084 ^ v1700
-		v3095 = v3086 >> uint32(0x20)
+		v3095 = v3086 >> 32
 		v3096 = uint32(v3095)
 		v3097 = v3094 ^ v3096
 		v3098 = uint32(v3086)
 		v3099 = uint64(v3092)
-		v3100 = v3099 * uint64(0xd2511f53)
+		v3100 = v3099 * 3528531795
 		v3101 = uint64(v3097)
-		v3102 = v3101 * uint64(0xcd9e8d57)
+		v3102 = v3101 * 3449720151
 		v3103 = v3093 ^ v1715
-		v3104 = v3102 >> uint32(0x20)
+		v3104 = v3102 >> 32
 		v3105 = uint32(v3104)
 		v3106 = v3103 ^ v3105
 		v3107 = uint32(v3102)
 		v3108 = v3098 ^ v1716
-		v3109 = v3100 >> uint32(0x20)
+		v3109 = v3100 >> 32
 		v3110 = uint32(v3109)
 		v3111 = v3108 ^ v3110
 		v3112 = uint32(v3100)
 		v3113 = uint64(v3106)
-		v3114 = v3113 * uint64(0xd2511f53)
+		v3114 = v3113 * 3528531795
 		v3115 = uint64(v3111)
-		v3116 = v3115 * uint64(0xcd9e8d57)
+		v3116 = v3115 * 3449720151
 		v3117 = v3107 ^ v1731
-		v3118 = v3116 >> uint32(0x20)
+		v3118 = v3116 >> 32
 		v3119 = uint32(v3118)
 		v3120 = v3117 ^ v3119
 		v3121 = uint32(v3116)
 		v3122 = v3112 ^ v1732
-		v3123 = v3114 >> uint32(0x20)
+		v3123 = v3114 >> 32
 		v3124 = uint32(v3123)
 		v3125 = v3122 ^ v3124
 		v3126 = uint32(v3114)
 		v3127 = uint64(v3120)
-		v3128 = v3127 * uint64(0xd2511f53)
+		v3128 = v3127 * 3528531795
 		v3129 = uint64(v3125)
-		v3130 = v3129 * uint64(0xcd9e8d57)
+		v3130 = v3129 * 3449720151
 		v3131 = v3121 ^ v1747
-		v3132 = v3130 >> uint32(0x20)
+		v3132 = v3130 >> 32
 		v3133 = uint32(v3132)
 		v3134 = v3131 ^ v3133
 		v3135 = uint32(v3130)
 		v3136 = v3126 ^ v1748
-		v3137 = v3128 >> uint32(0x20)
+		v3137 = v3128 >> 32
 		v3138 = uint32(v3137)
 		v3139 = v3136 ^ v3138
 		v3140 = uint32(v3128)
 		v3141 = uint64(v3134)
-		v3142 = v3141 * uint64(0xd2511f53)
+		v3142 = v3141 * 3528531795
 		v3143 = uint64(v3139)
-		v3144 = v3143 * uint64(0xcd9e8d57)
+		v3144 = v3143 * 3449720151
 		v3145 = v3135 ^ v1763
-		v3146 = v3144 >> uint32(0x20)
+		v3146 = v3144 >> 32
 		v3147 = uint32(v3146)
 		v3148 = v3145 ^ v3147
 		v3149 = uint32(v3144)
 		v3150 = v3140 ^ v1764
-		v3151 = v3142 >> uint32(0x20)
+		v3151 = v3142 >> 32
 		v3152 = uint32(v3151)
 		v3153 = v3150 ^ v3152
 		v3154 = uint32(v3142)
 		v3155 = uint64(v3148)
-		v3156 = v3155 * uint64(0xd2511f53)
+		v3156 = v3155 * 3528531795
 		v3157 = uint64(v3153)
-		v3158 = v3157 * uint64(0xcd9e8d57)
+		v3158 = v3157 * 3449720151
 		v3159 = v3149 ^ v1779
-		v3160 = v3158 >> uint32(0x20)
+		v3160 = v3158 >> 32
 		v3161 = uint32(v3160)
 		v3162 = v3159 ^ v3161
 		v3163 = uint32(v3158)
 		v3164 = v3154 ^ v1780
-		v3165 = v3156 >> uint32(0x20)
+		v3165 = v3156 >> 32
 		v3166 = uint32(v3165)
 		v3167 = v3164 ^ v3166
 		v3168 = uint32(v3156)
 		v3169 = uint64(v3162)
-		v3170 = v3169 * uint64(0xd2511f53)
+		v3170 = v3169 * 3528531795
 		v3171 = uint64(v3167)
-		v3172 = v3171 * uint64(0xcd9e8d57)
+		v3172 = v3171 * 3449720151
 		v3173 = v3163 ^ v1795
-		v3174 = v3172 >> uint32(0x20)
+		v3174 = v3172 >> 32
 		v3175 = uint32(v3174)
 		v3176 = v3173 ^ v3175
 		v3177 = uint32(v3172)
 		v3178 = v3168 ^ v1796
-		v3179 = v3170 >> uint32(0x20)
+		v3179 = v3170 >> 32
 		v3180 = uint32(v3179)
 		v3181 = v3178 ^ v3180
 		v3182 = uint32(v3170)
 		v3183 = uint64(v3176)
-		v3184 = v3183 * uint64(0xd2511f53)
+		v3184 = v3183 * 3528531795
 		v3185 = uint64(v3181)
-		v3186 = v3185 * uint64(0xcd9e8d57)
+		v3186 = v3185 * 3449720151
 		v3187 = v3177 ^ v1811
-		v3188 = v3186 >> uint32(0x20)
+		v3188 = v3186 >> 32
 		v3189 = uint32(v3188)
 		v3190 = v3187 ^ v3189
 		v3191 = uint32(v3186)
 		v3192 = v3182 ^ v1812
-		v3193 = v3184 >> uint32(0x20)
+		v3193 = v3184 >> 32
 		v3194 = uint32(v3193)
 		v3195 = v3192 ^ v3194
 		v3196 = uint32(v3184)
@@ -11601,158 +11601,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v3208 = *(*float32)(lockstepUnsafe.Add(m6, int64(v2695)+68))
 		v3209, v3210, v3211, v3212, v3213, v3214 = v3197, v3198, v3199, v3200, v3058, v3201
 	b161:
-		v3215 = v3213 == uint32(0x1)
+		v3215 = v3213 == 1
 		if v3216 = v3209; v3215 {
 			v3216 = v3210
 		}
-		v3217 = v3213 == uint32(0x2)
+		v3217 = v3213 == 2
 		if v3218 = v3216; v3217 {
 			v3218 = v3211
 		}
-		v3219 = v3213 == uint32(0x3)
+		v3219 = v3213 == 3
 		if v3220 = v3218; v3219 {
 			v3220 = v3212
 		}
-		v3221 = v3213 + uint32(0x1)
-		v3222 = v3221 & uint32(0x3)
-		v3223 = v3222 == uint32(0x0)
+		v3221 = v3213 + 1
+		v3222 = v3221 & 3
+		v3223 = v3222 == 0
 		if !v3223 {
 			goto b163
 		}
-		v3224 = v3214 + uint64(0x1)
+		v3224 = v3214 + 1
 		v3225 = uint32(v3224)
-		v3226 = v3224 >> uint32(0x20)
+		v3226 = v3224 >> 32
 		v3227 = uint32(v3226)
 		v3228 = uint64(v3225)
-		v3229 = v3228 * uint64(0xd2511f53)
+		v3229 = v3228 * 3528531795
 		v3230 = v3227 ^ v1666
 		v3231 = v3230 ^ v1675
-		v3232 = v3229 >> uint32(0x20)
+		v3232 = v3229 >> 32
 		v3233 = uint32(v3232)
 		v3234 = v1678 ^ v3233
 		v3235 = uint32(v3229)
 		v3236 = uint64(v3231)
-		v3237 = v3236 * uint64(0xd2511f53)
+		v3237 = v3236 * 3528531795
 		v3238 = uint64(v3234)
-		v3239 = v3238 * uint64(0xcd9e8d57)
-		v3240 = v3239 >> uint32(0x20)
+		v3239 = v3238 * 3449720151
+		v3240 = v3239 >> 32
 		v3241 = uint32(v3240)
 		v3242 = v1689 ^ v3241
 		v3243 = uint32(v3239)
 		v3244 = v3235 ^ v1684
-		v3245 = v3237 >> uint32(0x20)
+		v3245 = v3237 >> 32
 		v3246 = uint32(v3245)
 		v3247 = v3244 ^ v3246
 		v3248 = uint32(v3237)
 		v3249 = uint64(v3242)
-		v3250 = v3249 * uint64(0xd2511f53)
+		v3250 = v3249 * 3528531795
 		v3251 = uint64(v3247)
-		v3252 = v3251 * uint64(0xcd9e8d57)
+		v3252 = v3251 * 3449720151
 		v3253 = v3243 ^ v1699
-		v3254 = v3252 >> uint32(0x20)
+		v3254 = v3252 >> 32
 		v3255 = uint32(v3254)
 		v3256 = v3253 ^ v3255
 		v3257 = uint32(v3252)
 		v3258 = v3248 ^ v1700
-		v3259 = v3250 >> uint32(0x20)
+		v3259 = v3250 >> 32
 		v3260 = uint32(v3259)
 		v3261 = v3258 ^ v3260
 		v3262 = uint32(v3250)
 		v3263 = uint64(v3256)
-		v3264 = v3263 * uint64(0xd2511f53)
+		v3264 = v3263 * 3528531795
 		v3265 = uint64(v3261)
-		v3266 = v3265 * uint64(0xcd9e8d57)
+		v3266 = v3265 * 3449720151
 		v3267 = v3257 ^ v1715
-		v3268 = v3266 >> uint32(0x20)
+		v3268 = v3266 >> 32
 		v3269 = uint32(v3268)
 		v3270 = v3267 ^ v3269
 		v3271 = uint32(v3266)
 		v3272 = v3262 ^ v1716
-		v3273 = v3264 >> uint32(0x20)
+		v3273 = v3264 >> 32
 		v3274 = uint32(v3273)
 		v3275 = v3272 ^ v3274
 		v3276 = uint32(v3264)
 		v3277 = uint64(v3270)
-		v3278 = v3277 * uint64(0xd2511f53)
+		v3278 = v3277 * 3528531795
 		v3279 = uint64(v3275)
-		v3280 = v3279 * uint64(0xcd9e8d57)
+		v3280 = v3279 * 3449720151
 		v3281 = v3271 ^ v1731
-		v3282 = v3280 >> uint32(0x20)
+		v3282 = v3280 >> 32
 		v3283 = uint32(v3282)
 		v3284 = v3281 ^ v3283
 		v3285 = uint32(v3280)
 		v3286 = v3276 ^ v1732
-		v3287 = v3278 >> uint32(0x20)
+		v3287 = v3278 >> 32
 		v3288 = uint32(v3287)
 		v3289 = v3286 ^ v3288
 		v3290 = uint32(v3278)
 		v3291 = uint64(v3284)
-		v3292 = v3291 * uint64(0xd2511f53)
+		v3292 = v3291 * 3528531795
 		v3293 = uint64(v3289)
-		v3294 = v3293 * uint64(0xcd9e8d57)
+		v3294 = v3293 * 3449720151
 		v3295 = v3285 ^ v1747
-		v3296 = v3294 >> uint32(0x20)
+		v3296 = v3294 >> 32
 		v3297 = uint32(v3296)
 		v3298 = v3295 ^ v3297
 		v3299 = uint32(v3294)
 		v3300 = v3290 ^ v1748
-		v3301 = v3292 >> uint32(0x20)
+		v3301 = v3292 >> 32
 		v3302 = uint32(v3301)
 		v3303 = v3300 ^ v3302
 		v3304 = uint32(v3292)
 		v3305 = uint64(v3298)
-		v3306 = v3305 * uint64(0xd2511f53)
+		v3306 = v3305 * 3528531795
 		v3307 = uint64(v3303)
-		v3308 = v3307 * uint64(0xcd9e8d57)
+		v3308 = v3307 * 3449720151
 		v3309 = v3299 ^ v1763
-		v3310 = v3308 >> uint32(0x20)
+		v3310 = v3308 >> 32
 		v3311 = uint32(v3310)
 		v3312 = v3309 ^ v3311
 		v3313 = uint32(v3308)
 		v3314 = v3304 ^ v1764
-		v3315 = v3306 >> uint32(0x20)
+		v3315 = v3306 >> 32
 		v3316 = uint32(v3315)
 		v3317 = v3314 ^ v3316
 		v3318 = uint32(v3306)
 		v3319 = uint64(v3312)
-		v3320 = v3319 * uint64(0xd2511f53)
+		v3320 = v3319 * 3528531795
 		v3321 = uint64(v3317)
-		v3322 = v3321 * uint64(0xcd9e8d57)
+		v3322 = v3321 * 3449720151
 		v3323 = v3313 ^ v1779
-		v3324 = v3322 >> uint32(0x20)
+		v3324 = v3322 >> 32
 		v3325 = uint32(v3324)
 		v3326 = v3323 ^ v3325
 		v3327 = uint32(v3322)
 		v3328 = v3318 ^ v1780
-		v3329 = v3320 >> uint32(0x20)
+		v3329 = v3320 >> 32
 		v3330 = uint32(v3329)
 		v3331 = v3328 ^ v3330
 		v3332 = uint32(v3320)
 		v3333 = uint64(v3326)
-		v3334 = v3333 * uint64(0xd2511f53)
+		v3334 = v3333 * 3528531795
 		v3335 = uint64(v3331)
-		v3336 = v3335 * uint64(0xcd9e8d57)
+		v3336 = v3335 * 3449720151
 		v3337 = v3327 ^ v1795
-		v3338 = v3336 >> uint32(0x20)
+		v3338 = v3336 >> 32
 		v3339 = uint32(v3338)
 		v3340 = v3337 ^ v3339
 		v3341 = uint32(v3336)
 		v3342 = v3332 ^ v1796
-		v3343 = v3334 >> uint32(0x20)
+		v3343 = v3334 >> 32
 		v3344 = uint32(v3343)
 		v3345 = v3342 ^ v3344
 		v3346 = uint32(v3334)
 		v3347 = uint64(v3340)
-		v3348 = v3347 * uint64(0xd2511f53)
+		v3348 = v3347 * 3528531795
 		v3349 = uint64(v3345)
-		v3350 = v3349 * uint64(0xcd9e8d57)
+		v3350 = v3349 * 3449720151
 		v3351 = v3341 ^ v1811
-		v3352 = v3350 >> uint32(0x20)
+		v3352 = v3350 >> 32
 		v3353 = uint32(v3352)
 		v3354 = v3351 ^ v3353
 		v3355 = uint32(v3350)
 		v3356 = v3346 ^ v1812
-		v3357 = v3348 >> uint32(0x20)
+		v3357 = v3348 >> 32
 		v3358 = uint32(v3357)
 		v3359 = v3356 ^ v3358
 		v3360 = uint32(v3348)
@@ -11763,158 +11763,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b164:
 		v3366 = float32(v3220)
 		v3367 = float32(v3366*float32(0x1p-32)) + float32(0x1p-33)
-		v3368 = v3222 == uint32(0x1)
+		v3368 = v3222 == 1
 		if v3369 = v3361; v3368 {
 			v3369 = v3362
 		}
-		v3370 = v3222 == uint32(0x2)
+		v3370 = v3222 == 2
 		if v3371 = v3369; v3370 {
 			v3371 = v3363
 		}
-		v3372 = v3222 == uint32(0x3)
+		v3372 = v3222 == 3
 		if v3373 = v3371; v3372 {
 			v3373 = v3364
 		}
-		v3374 = v3222 + uint32(0x1)
-		v3375 = v3374 & uint32(0x3)
-		v3376 = v3375 == uint32(0x0)
+		v3374 = v3222 + 1
+		v3375 = v3374 & 3
+		v3376 = v3375 == 0
 		if !v3376 {
 			goto b166
 		}
-		v3377 = v3365 + uint64(0x1)
+		v3377 = v3365 + 1
 		v3378 = uint32(v3377)
-		v3379 = v3377 >> uint32(0x20)
+		v3379 = v3377 >> 32
 		v3380 = uint32(v3379)
 		v3381 = uint64(v3378)
-		v3382 = v3381 * uint64(0xd2511f53)
+		v3382 = v3381 * 3528531795
 		v3383 = v3380 ^ v1666
 		v3384 = v3383 ^ v1675
-		v3385 = v3382 >> uint32(0x20)
+		v3385 = v3382 >> 32
 		v3386 = uint32(v3385)
 		v3387 = v1678 ^ v3386
 		v3388 = uint32(v3382)
 		v3389 = uint64(v3384)
-		v3390 = v3389 * uint64(0xd2511f53)
+		v3390 = v3389 * 3528531795
 		v3391 = uint64(v3387)
-		v3392 = v3391 * uint64(0xcd9e8d57)
-		v3393 = v3392 >> uint32(0x20)
+		v3392 = v3391 * 3449720151
+		v3393 = v3392 >> 32
 		v3394 = uint32(v3393)
 		v3395 = v1689 ^ v3394
 		v3396 = uint32(v3392)
 		v3397 = v3388 ^ v1684
-		v3398 = v3390 >> uint32(0x20)
+		v3398 = v3390 >> 32
 		v3399 = uint32(v3398)
 		v3400 = v3397 ^ v3399
 		v3401 = uint32(v3390)
 		v3402 = uint64(v3395)
-		v3403 = v3402 * uint64(0xd2511f53)
+		v3403 = v3402 * 3528531795
 		v3404 = uint64(v3400)
-		v3405 = v3404 * uint64(0xcd9e8d57)
+		v3405 = v3404 * 3449720151
 		v3406 = v3396 ^ v1699
-		v3407 = v3405 >> uint32(0x20)
+		v3407 = v3405 >> 32
 		v3408 = uint32(v3407)
 		v3409 = v3406 ^ v3408
 		v3410 = uint32(v3405)
 		v3411 = v3401 ^ v1700
-		v3412 = v3403 >> uint32(0x20)
+		v3412 = v3403 >> 32
 		v3413 = uint32(v3412)
 		v3414 = v3411 ^ v3413
 		v3415 = uint32(v3403)
 		v3416 = uint64(v3409)
-		v3417 = v3416 * uint64(0xd2511f53)
+		v3417 = v3416 * 3528531795
 		v3418 = uint64(v3414)
-		v3419 = v3418 * uint64(0xcd9e8d57)
+		v3419 = v3418 * 3449720151
 		v3420 = v3410 ^ v1715
-		v3421 = v3419 >> uint32(0x20)
+		v3421 = v3419 >> 32
 		v3422 = uint32(v3421)
 		v3423 = v3420 ^ v3422
 		v3424 = uint32(v3419)
 		v3425 = v3415 ^ v1716
-		v3426 = v3417 >> uint32(0x20)
+		v3426 = v3417 >> 32
 		v3427 = uint32(v3426)
 		v3428 = v3425 ^ v3427
 		v3429 = uint32(v3417)
 		v3430 = uint64(v3423)
-		v3431 = v3430 * uint64(0xd2511f53)
+		v3431 = v3430 * 3528531795
 		v3432 = uint64(v3428)
-		v3433 = v3432 * uint64(0xcd9e8d57)
+		v3433 = v3432 * 3449720151
 		v3434 = v3424 ^ v1731
-		v3435 = v3433 >> uint32(0x20)
+		v3435 = v3433 >> 32
 		v3436 = uint32(v3435)
 		v3437 = v3434 ^ v3436
 		v3438 = uint32(v3433)
 		v3439 = v3429 ^ v1732
-		v3440 = v3431 >> uint32(0x20)
+		v3440 = v3431 >> 32
 		v3441 = uint32(v3440)
 		v3442 = v3439 ^ v3441
 		v3443 = uint32(v3431)
 		v3444 = uint64(v3437)
-		v3445 = v3444 * uint64(0xd2511f53)
+		v3445 = v3444 * 3528531795
 		v3446 = uint64(v3442)
-		v3447 = v3446 * uint64(0xcd9e8d57)
+		v3447 = v3446 * 3449720151
 		v3448 = v3438 ^ v1747
-		v3449 = v3447 >> uint32(0x20)
+		v3449 = v3447 >> 32
 		v3450 = uint32(v3449)
 		v3451 = v3448 ^ v3450
 		v3452 = uint32(v3447)
 		v3453 = v3443 ^ v1748
-		v3454 = v3445 >> uint32(0x20)
+		v3454 = v3445 >> 32
 		v3455 = uint32(v3454)
 		v3456 = v3453 ^ v3455
 		v3457 = uint32(v3445)
 		v3458 = uint64(v3451)
-		v3459 = v3458 * uint64(0xd2511f53)
+		v3459 = v3458 * 3528531795
 		v3460 = uint64(v3456)
-		v3461 = v3460 * uint64(0xcd9e8d57)
+		v3461 = v3460 * 3449720151
 		v3462 = v3452 ^ v1763
-		v3463 = v3461 >> uint32(0x20)
+		v3463 = v3461 >> 32
 		v3464 = uint32(v3463)
 		v3465 = v3462 ^ v3464
 		v3466 = uint32(v3461)
 		v3467 = v3457 ^ v1764
-		v3468 = v3459 >> uint32(0x20)
+		v3468 = v3459 >> 32
 		v3469 = uint32(v3468)
 		v3470 = v3467 ^ v3469
 		v3471 = uint32(v3459)
 		v3472 = uint64(v3465)
-		v3473 = v3472 * uint64(0xd2511f53)
+		v3473 = v3472 * 3528531795
 		v3474 = uint64(v3470)
-		v3475 = v3474 * uint64(0xcd9e8d57)
+		v3475 = v3474 * 3449720151
 		v3476 = v3466 ^ v1779
-		v3477 = v3475 >> uint32(0x20)
+		v3477 = v3475 >> 32
 		v3478 = uint32(v3477)
 		v3479 = v3476 ^ v3478
 		v3480 = uint32(v3475)
 		v3481 = v3471 ^ v1780
-		v3482 = v3473 >> uint32(0x20)
+		v3482 = v3473 >> 32
 		v3483 = uint32(v3482)
 		v3484 = v3481 ^ v3483
 		v3485 = uint32(v3473)
 		v3486 = uint64(v3479)
-		v3487 = v3486 * uint64(0xd2511f53)
+		v3487 = v3486 * 3528531795
 		v3488 = uint64(v3484)
-		v3489 = v3488 * uint64(0xcd9e8d57)
+		v3489 = v3488 * 3449720151
 		v3490 = v3480 ^ v1795
-		v3491 = v3489 >> uint32(0x20)
+		v3491 = v3489 >> 32
 		v3492 = uint32(v3491)
 		v3493 = v3490 ^ v3492
 		v3494 = uint32(v3489)
 		v3495 = v3485 ^ v1796
-		v3496 = v3487 >> uint32(0x20)
+		v3496 = v3487 >> 32
 		v3497 = uint32(v3496)
 		v3498 = v3495 ^ v3497
 		v3499 = uint32(v3487)
 		v3500 = uint64(v3493)
-		v3501 = v3500 * uint64(0xd2511f53)
+		v3501 = v3500 * 3528531795
 		v3502 = uint64(v3498)
-		v3503 = v3502 * uint64(0xcd9e8d57)
+		v3503 = v3502 * 3449720151
 		v3504 = v3494 ^ v1811
-		v3505 = v3503 >> uint32(0x20)
+		v3505 = v3503 >> 32
 		v3506 = uint32(v3505)
 		v3507 = v3504 ^ v3506
 		v3508 = uint32(v3503)
 		v3509 = v3499 ^ v1812
-		v3510 = v3501 >> uint32(0x20)
+		v3510 = v3501 >> 32
 		v3511 = uint32(v3510)
 		v3512 = v3509 ^ v3511
 		v3513 = uint32(v3501)
@@ -12004,13 +12004,13 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v3578 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3579 = lockstepMath.Float32bits(v3578)
-		v3580 = v3579 ^ uint32(0x80000000)
+		v3580 = v3579 ^ 2147483648
 		v3581 = lockstepMath.Float32frombits(v3580)
 		if v3582 = v3036; lockstepMath.IsNaN(float64(v3582)) {
 			v3582 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3583 = lockstepMath.Float32bits(v3582)
-		v3584 = v3583 ^ uint32(0x80000000)
+		v3584 = v3583 ^ 2147483648
 		v3585 = lockstepMath.Float32frombits(v3584)
 		if v3586 = v3556; lockstepMath.IsNaN(float64(v3586)) {
 			v3586 = lockstepMath.Float32frombits(0x7fffffff)
@@ -12032,7 +12032,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v3595 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3596 = lockstepMath.Float32bits(v3595)
-		v3597 = v3596 ^ uint32(0x80000000)
+		v3597 = v3596 ^ 2147483648
 		v3598 = lockstepMath.Float32frombits(v3597)
 		v3599 = float32(v3558 * v3593)
 		v3600 = lockstepRT.FMA32(v3529, v3594, v3599)
@@ -12066,7 +12066,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v3617 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3618 = lockstepMath.Float32bits(v3617)
-		v3619 = v3618 ^ uint32(0x80000000)
+		v3619 = v3618 ^ 2147483648
 		v3620 = lockstepMath.Float32frombits(v3619)
 		if v3621 = v3593; lockstepMath.IsNaN(float64(v3621)) {
 			v3621 = lockstepMath.Float32frombits(0x7fffffff)
@@ -12103,7 +12103,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = uint32(0x0), v3628, v3543, v3629, v3630, v3590, v3631, v3592, uint32(0x0), v3625, v3632, v3627, v3633, uint32(0x1), uint32(0x1)
 		goto b237
 	b176:
-		v3634 = v1827 == uint32(0x0)
+		v3634 = v1827 == 0
 		if !v3634 {
 			goto b236
 		}
@@ -12113,164 +12113,164 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3636 = v3635
-		v3637 = v3636 * uint64(0x44)
+		v3637 = v3636 * 68
 		v3638 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3637)+64))
-		v3639 = v3638 == uint32(0x1)
+		v3639 = v3638 == 1
 		if !v3639 {
 			goto b188
 		}
-		v3640 = v1659 == uint32(0x1)
+		v3640 = v1659 == 1
 		if v3641 = v1820; v3640 {
 			v3641 = v1821
 		}
-		v3642 = v1659 == uint32(0x2)
+		v3642 = v1659 == 2
 		if v3643 = v3641; v3642 {
 			v3643 = v1825
 		}
-		v3644 = v1659 == uint32(0x3)
+		v3644 = v1659 == 3
 		if v3645 = v3643; v3644 {
 			v3645 = v1826
 		}
-		v3646 = v1659 + uint32(0x1)
-		v3647 = v3646 & uint32(0x3)
-		v3648 = v3647 == uint32(0x0)
+		v3646 = v1659 + 1
+		v3647 = v3646 & 3
+		v3648 = v3647 == 0
 		if !v3648 {
 			goto b180
 		}
-		v3649 = v1658 + uint64(0x1)
+		v3649 = v1658 + 1
 		v3650 = uint32(v3649)
-		v3651 = v3649 >> uint32(0x20)
+		v3651 = v3649 >> 32
 		v3652 = uint32(v3651)
 		v3653 = uint64(v3650)
-		v3654 = v3653 * uint64(0xd2511f53)
+		v3654 = v3653 * 3528531795
 		v3655 = v3652 ^ v1666
 		v3656 = v3655 ^ v1675
-		v3657 = v3654 >> uint32(0x20)
+		v3657 = v3654 >> 32
 		v3658 = uint32(v3657)
 		v3659 = v1678 ^ v3658
 		v3660 = uint32(v3654)
 		v3661 = uint64(v3656)
-		v3662 = v3661 * uint64(0xd2511f53)
+		v3662 = v3661 * 3528531795
 		v3663 = uint64(v3659)
-		v3664 = v3663 * uint64(0xcd9e8d57)
-		v3665 = v3664 >> uint32(0x20)
+		v3664 = v3663 * 3449720151
+		v3665 = v3664 >> 32
 		v3666 = uint32(v3665)
 		v3667 = v1689 ^ v3666
 		v3668 = uint32(v3664)
 		v3669 = v3660 ^ v1684
-		v3670 = v3662 >> uint32(0x20)
+		v3670 = v3662 >> 32
 		v3671 = uint32(v3670)
 		v3672 = v3669 ^ v3671
 		v3673 = uint32(v3662)
 		v3674 = uint64(v3667)
-		v3675 = v3674 * uint64(0xd2511f53)
+		v3675 = v3674 * 3528531795
 		v3676 = uint64(v3672)
-		v3677 = v3676 * uint64(0xcd9e8d57)
+		v3677 = v3676 * 3449720151
 		v3678 = v3668 ^ v1699
-		v3679 = v3677 >> uint32(0x20)
+		v3679 = v3677 >> 32
 		v3680 = uint32(v3679)
 		v3681 = v3678 ^ v3680
 		v3682 = uint32(v3677)
 		v3683 = v3673 ^ v1700
-		v3684 = v3675 >> uint32(0x20)
+		v3684 = v3675 >> 32
 		v3685 = uint32(v3684)
 		v3686 = v3683 ^ v3685
 		v3687 = uint32(v3675)
 		v3688 = uint64(v3681)
-		v3689 = v3688 * uint64(0xd2511f53)
+		v3689 = v3688 * 3528531795
 		v3690 = uint64(v3686)
-		v3691 = v3690 * uint64(0xcd9e8d57)
+		v3691 = v3690 * 3449720151
 		v3692 = v3682 ^ v1715
-		v3693 = v3691 >> uint32(0x20)
+		v3693 = v3691 >> 32
 		v3694 = uint32(v3693)
 		v3695 = v3692 ^ v3694
 		v3696 = uint32(v3691)
 		v3697 = v3687 ^ v1716
-		v3698 = v3689 >> uint32(0x20)
+		v3698 = v3689 >> 32
 		v3699 = uint32(v3698)
 		v3700 = v3697 ^ v3699
 		v3701 = uint32(v3689)
 		v3702 = uint64(v3695)
-		v3703 = v3702 * uint64(0xd2511f53)
+		v3703 = v3702 * 3528531795
 		v3704 = uint64(v3700)
-		v3705 = v3704 * uint64(0xcd9e8d57)
+		v3705 = v3704 * 3449720151
 		v3706 = v3696 ^ v1731
-		v3707 = v3705 >> uint32(0x20)
+		v3707 = v3705 >> 32
 		v3708 = uint32(v3707)
 		v3709 = v3706 ^ v3708
 		v3710 = uint32(v3705)
 		v3711 = v3701 ^ v1732
-		v3712 = v3703 >> uint32(0x20)
+		v3712 = v3703 >> 32
 		v3713 = uint32(v3712)
 		v3714 = v3711 ^ v3713
 		v3715 = uint32(v3703)
 		v3716 = uint64(v3709)
-		v3717 = v3716 * uint64(0xd2511f53)
+		v3717 = v3716 * 3528531795
 		v3718 = uint64(v3714)
-		v3719 = v3718 * uint64(0xcd9e8d57)
+		v3719 = v3718 * 3449720151
 		v3720 = v3710 ^ v1747
-		v3721 = v3719 >> uint32(0x20)
+		v3721 = v3719 >> 32
 		v3722 = uint32(v3721)
 		v3723 = v3720 ^ v3722
 		v3724 = uint32(v3719)
 		v3725 = v3715 ^ v1748
-		v3726 = v3717 >> uint32(0x20)
+		v3726 = v3717 >> 32
 		v3727 = uint32(v3726)
 		v3728 = v3725 ^ v3727
 		v3729 = uint32(v3717)
 		v3730 = uint64(v3723)
-		v3731 = v3730 * uint64(0xd2511f53)
+		v3731 = v3730 * 3528531795
 		v3732 = uint64(v3728)
-		v3733 = v3732 * uint64(0xcd9e8d57)
+		v3733 = v3732 * 3449720151
 		v3734 = v3724 ^ v1763
-		v3735 = v3733 >> uint32(0x20)
+		v3735 = v3733 >> 32
 		v3736 = uint32(v3735)
 		v3737 = v3734 ^ v3736
 		v3738 = uint32(v3733)
 		v3739 = v3729 ^ v1764
-		v3740 = v3731 >> uint32(0x20)
+		v3740 = v3731 >> 32
 		v3741 = uint32(v3740)
 		v3742 = v3739 ^ v3741
 		v3743 = uint32(v3731)
 		v3744 = uint64(v3737)
-		v3745 = v3744 * uint64(0xd2511f53)
+		v3745 = v3744 * 3528531795
 		v3746 = uint64(v3742)
-		v3747 = v3746 * uint64(0xcd9e8d57)
+		v3747 = v3746 * 3449720151
 		v3748 = v3738 ^ v1779
-		v3749 = v3747 >> uint32(0x20)
+		v3749 = v3747 >> 32
 		v3750 = uint32(v3749)
 		v3751 = v3748 ^ v3750
 		v3752 = uint32(v3747)
 		v3753 = v3743 ^ v1780
-		v3754 = v3745 >> uint32(0x20)
+		v3754 = v3745 >> 32
 		v3755 = uint32(v3754)
 		v3756 = v3753 ^ v3755
 		v3757 = uint32(v3745)
 		v3758 = uint64(v3751)
-		v3759 = v3758 * uint64(0xd2511f53)
+		v3759 = v3758 * 3528531795
 		v3760 = uint64(v3756)
-		v3761 = v3760 * uint64(0xcd9e8d57)
+		v3761 = v3760 * 3449720151
 		v3762 = v3752 ^ v1795
-		v3763 = v3761 >> uint32(0x20)
+		v3763 = v3761 >> 32
 		v3764 = uint32(v3763)
 		v3765 = v3762 ^ v3764
 		v3766 = uint32(v3761)
 		v3767 = v3757 ^ v1796
-		v3768 = v3759 >> uint32(0x20)
+		v3768 = v3759 >> 32
 		v3769 = uint32(v3768)
 		v3770 = v3767 ^ v3769
 		v3771 = uint32(v3759)
 		v3772 = uint64(v3765)
-		v3773 = v3772 * uint64(0xd2511f53)
+		v3773 = v3772 * 3528531795
 		v3774 = uint64(v3770)
-		v3775 = v3774 * uint64(0xcd9e8d57)
+		v3775 = v3774 * 3449720151
 		v3776 = v3766 ^ v1811
-		v3777 = v3775 >> uint32(0x20)
+		v3777 = v3775 >> 32
 		v3778 = uint32(v3777)
 		v3779 = v3776 ^ v3778
 		v3780 = uint32(v3775)
 		v3781 = v3771 ^ v1812
-		v3782 = v3773 >> uint32(0x20)
+		v3782 = v3773 >> 32
 		v3783 = uint32(v3782)
 		v3784 = v3781 ^ v3783
 		v3785 = uint32(v3773)
@@ -12281,158 +12281,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b181:
 		v3791 = float32(v3645)
 		v3792 = float32(v3791*float32(0x1p-32)) + float32(0x1p-33)
-		v3793 = v3647 == uint32(0x1)
+		v3793 = v3647 == 1
 		if v3794 = v3786; v3793 {
 			v3794 = v3787
 		}
-		v3795 = v3647 == uint32(0x2)
+		v3795 = v3647 == 2
 		if v3796 = v3794; v3795 {
 			v3796 = v3788
 		}
-		v3797 = v3647 == uint32(0x3)
+		v3797 = v3647 == 3
 		if v3798 = v3796; v3797 {
 			v3798 = v3789
 		}
-		v3799 = v3647 + uint32(0x1)
-		v3800 = v3799 & uint32(0x3)
-		v3801 = v3800 == uint32(0x0)
+		v3799 = v3647 + 1
+		v3800 = v3799 & 3
+		v3801 = v3800 == 0
 		if !v3801 {
 			goto b183
 		}
-		v3802 = v3790 + uint64(0x1)
+		v3802 = v3790 + 1
 		v3803 = uint32(v3802)
-		v3804 = v3802 >> uint32(0x20)
+		v3804 = v3802 >> 32
 		v3805 = uint32(v3804)
 		v3806 = uint64(v3803)
-		v3807 = v3806 * uint64(0xd2511f53)
+		v3807 = v3806 * 3528531795
 		v3808 = v3805 ^ v1666
 		v3809 = v3808 ^ v1675
-		v3810 = v3807 >> uint32(0x20)
+		v3810 = v3807 >> 32
 		v3811 = uint32(v3810)
 		v3812 = v1678 ^ v3811
 		v3813 = uint32(v3807)
 		v3814 = uint64(v3809)
-		v3815 = v3814 * uint64(0xd2511f53)
+		v3815 = v3814 * 3528531795
 		v3816 = uint64(v3812)
-		v3817 = v3816 * uint64(0xcd9e8d57)
-		v3818 = v3817 >> uint32(0x20)
+		v3817 = v3816 * 3449720151
+		v3818 = v3817 >> 32
 		v3819 = uint32(v3818)
 		v3820 = v1689 ^ v3819
 		v3821 = uint32(v3817)
 		v3822 = v3813 ^ v1684
-		v3823 = v3815 >> uint32(0x20)
+		v3823 = v3815 >> 32
 		v3824 = uint32(v3823)
 		v3825 = v3822 ^ v3824
 		v3826 = uint32(v3815)
 		v3827 = uint64(v3820)
-		v3828 = v3827 * uint64(0xd2511f53)
+		v3828 = v3827 * 3528531795
 		v3829 = uint64(v3825)
-		v3830 = v3829 * uint64(0xcd9e8d57)
+		v3830 = v3829 * 3449720151
 		v3831 = v3821 ^ v1699
-		v3832 = v3830 >> uint32(0x20)
+		v3832 = v3830 >> 32
 		v3833 = uint32(v3832)
 		v3834 = v3831 ^ v3833
 		v3835 = uint32(v3830)
 		v3836 = v3826 ^ v1700
-		v3837 = v3828 >> uint32(0x20)
+		v3837 = v3828 >> 32
 		v3838 = uint32(v3837)
 		v3839 = v3836 ^ v3838
 		v3840 = uint32(v3828)
 		v3841 = uint64(v3834)
-		v3842 = v3841 * uint64(0xd2511f53)
+		v3842 = v3841 * 3528531795
 		v3843 = uint64(v3839)
-		v3844 = v3843 * uint64(0xcd9e8d57)
+		v3844 = v3843 * 3449720151
 		v3845 = v3835 ^ v1715
-		v3846 = v3844 >> uint32(0x20)
+		v3846 = v3844 >> 32
 		v3847 = uint32(v3846)
 		v3848 = v3845 ^ v3847
 		v3849 = uint32(v3844)
 		v3850 = v3840 ^ v1716
-		v3851 = v3842 >> uint32(0x20)
+		v3851 = v3842 >> 32
 		v3852 = uint32(v3851)
 		v3853 = v3850 ^ v3852
 		v3854 = uint32(v3842)
 		v3855 = uint64(v3848)
-		v3856 = v3855 * uint64(0xd2511f53)
+		v3856 = v3855 * 3528531795
 		v3857 = uint64(v3853)
-		v3858 = v3857 * uint64(0xcd9e8d57)
+		v3858 = v3857 * 3449720151
 		v3859 = v3849 ^ v1731
-		v3860 = v3858 >> uint32(0x20)
+		v3860 = v3858 >> 32
 		v3861 = uint32(v3860)
 		v3862 = v3859 ^ v3861
 		v3863 = uint32(v3858)
 		v3864 = v3854 ^ v1732
-		v3865 = v3856 >> uint32(0x20)
+		v3865 = v3856 >> 32
 		v3866 = uint32(v3865)
 		v3867 = v3864 ^ v3866
 		v3868 = uint32(v3856)
 		v3869 = uint64(v3862)
-		v3870 = v3869 * uint64(0xd2511f53)
+		v3870 = v3869 * 3528531795
 		v3871 = uint64(v3867)
-		v3872 = v3871 * uint64(0xcd9e8d57)
+		v3872 = v3871 * 3449720151
 		v3873 = v3863 ^ v1747
-		v3874 = v3872 >> uint32(0x20)
+		v3874 = v3872 >> 32
 		v3875 = uint32(v3874)
 		v3876 = v3873 ^ v3875
 		v3877 = uint32(v3872)
 		v3878 = v3868 ^ v1748
-		v3879 = v3870 >> uint32(0x20)
+		v3879 = v3870 >> 32
 		v3880 = uint32(v3879)
 		v3881 = v3878 ^ v3880
 		v3882 = uint32(v3870)
 		v3883 = uint64(v3876)
-		v3884 = v3883 * uint64(0xd2511f53)
+		v3884 = v3883 * 3528531795
 		v3885 = uint64(v3881)
-		v3886 = v3885 * uint64(0xcd9e8d57)
+		v3886 = v3885 * 3449720151
 		v3887 = v3877 ^ v1763
-		v3888 = v3886 >> uint32(0x20)
+		v3888 = v3886 >> 32
 		v3889 = uint32(v3888)
 		v3890 = v3887 ^ v3889
 		v3891 = uint32(v3886)
 		v3892 = v3882 ^ v1764
-		v3893 = v3884 >> uint32(0x20)
+		v3893 = v3884 >> 32
 		v3894 = uint32(v3893)
 		v3895 = v3892 ^ v3894
 		v3896 = uint32(v3884)
 		v3897 = uint64(v3890)
-		v3898 = v3897 * uint64(0xd2511f53)
+		v3898 = v3897 * 3528531795
 		v3899 = uint64(v3895)
-		v3900 = v3899 * uint64(0xcd9e8d57)
+		v3900 = v3899 * 3449720151
 		v3901 = v3891 ^ v1779
-		v3902 = v3900 >> uint32(0x20)
+		v3902 = v3900 >> 32
 		v3903 = uint32(v3902)
 		v3904 = v3901 ^ v3903
 		v3905 = uint32(v3900)
 		v3906 = v3896 ^ v1780
-		v3907 = v3898 >> uint32(0x20)
+		v3907 = v3898 >> 32
 		v3908 = uint32(v3907)
 		v3909 = v3906 ^ v3908
 		v3910 = uint32(v3898)
 		v3911 = uint64(v3904)
-		v3912 = v3911 * uint64(0xd2511f53)
+		v3912 = v3911 * 3528531795
 		v3913 = uint64(v3909)
-		v3914 = v3913 * uint64(0xcd9e8d57)
+		v3914 = v3913 * 3449720151
 		v3915 = v3905 ^ v1795
-		v3916 = v3914 >> uint32(0x20)
+		v3916 = v3914 >> 32
 		v3917 = uint32(v3916)
 		v3918 = v3915 ^ v3917
 		v3919 = uint32(v3914)
 		v3920 = v3910 ^ v1796
-		v3921 = v3912 >> uint32(0x20)
+		v3921 = v3912 >> 32
 		v3922 = uint32(v3921)
 		v3923 = v3920 ^ v3922
 		v3924 = uint32(v3912)
 		v3925 = uint64(v3918)
-		v3926 = v3925 * uint64(0xd2511f53)
+		v3926 = v3925 * 3528531795
 		v3927 = uint64(v3923)
-		v3928 = v3927 * uint64(0xcd9e8d57)
+		v3928 = v3927 * 3449720151
 		v3929 = v3919 ^ v1811
-		v3930 = v3928 >> uint32(0x20)
+		v3930 = v3928 >> 32
 		v3931 = uint32(v3930)
 		v3932 = v3929 ^ v3931
 		v3933 = uint32(v3928)
 		v3934 = v3924 ^ v1812
-		v3935 = v3926 >> uint32(0x20)
+		v3935 = v3926 >> 32
 		v3936 = uint32(v3935)
 		v3937 = v3934 ^ v3936
 		v3938 = uint32(v3926)
@@ -12511,7 +12511,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v4000 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4001 = lockstepMath.Float32bits(v4000)
-		v4002 = v4001 ^ uint32(0x80000000)
+		v4002 = v4001 ^ 2147483648
 		v4003 = lockstepMath.Float32frombits(v4002)
 		if v4004 = v3956; lockstepMath.IsNaN(float64(v4004)) {
 			v4004 = lockstepMath.Float32frombits(0x7fffffff)
@@ -12519,7 +12519,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v3939, v3940, v3941, v3942, v3992, v3994, v3996, v3997, v3998, v3999, v4004, v4003, v3800
 		goto b226
 	b188:
-		v4005 = v3638 == uint32(0x2)
+		v4005 = v3638 == 2
 		if !v4005 {
 			goto b193
 		}
@@ -12584,7 +12584,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4047, v4049, v4051, v4052, v4053, v4054, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b193:
-		v4055 = v3638 == uint32(0x3)
+		v4055 = v3638 == 3
 		if !v4055 {
 			goto b198
 		}
@@ -12636,7 +12636,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4086, v4088, v4090, v4091, v4092, v4093, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b198:
-		v4094 = v3638 == uint32(0x4)
+		v4094 = v3638 == 4
 		if !v4094 {
 			goto b200
 		}
@@ -12660,13 +12660,13 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			v4111 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4112 = lockstepMath.Float32bits(v4111)
-		v4113 = v4112 ^ uint32(0x80000000)
+		v4113 = v4112 ^ 2147483648
 		v4114 = lockstepMath.Float32frombits(v4113)
 		if v4115 = v4106; lockstepMath.IsNaN(float64(v4115)) {
 			v4115 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v4116 = lockstepMath.Float32bits(v4115)
-		v4117 = v4116 ^ uint32(0x80000000)
+		v4117 = v4116 ^ 2147483648
 		v4118 = lockstepMath.Float32frombits(v4117)
 		if v4119 = v4108; v4109 {
 			v4119 = v4110
@@ -12692,13 +12692,13 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4125, v4127, v4129, v4121, lockstepMath.Float32frombits(0x0), v4123, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b200:
-		v4130 = v3638 == uint32(0x5)
+		v4130 = v3638 == 5
 		if !v4130 {
 			goto b208
 		}
 		v4131 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v3637)+60))
-		v4132 = v4131 >> uint32(0x2)
-		v4133 = v4132 == uint32(0x0)
+		v4132 = v4131 >> 2
+		v4133 = v4132 == 0
 		v4134 = !v4133
 		if !v4134 {
 			c.Fail(item, 6)
@@ -12712,8 +12712,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4141 = float32(v4138 * v4140)
 		v4142 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+32))
 		v4143 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+24))
-		v4144 = v4136 & uint32(0x1)
-		v4145 = v4144 == uint32(0x1)
+		v4144 = v4136 & 1
+		v4145 = v4144 == 1
 		if !v4145 {
 			goto b203
 		}
@@ -12724,7 +12724,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b203:
 		v4148, v4149, v4150 = float32(0x1p+00), v4142, v4143
 	b204:
-		v4151 = v4136 < uint32(0x2)
+		v4151 = v4136 < 2
 		if !v4151 {
 			goto b206
 		}
@@ -12764,164 +12764,164 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v1820, v1821, v1825, v1826, v4174, v4175, v4176, v4179, lockstepMath.Float32frombits(0x0), v4180, lockstepMath.Float32frombits(0x0), float32(-0x1p+00), v1659
 		goto b226
 	b208:
-		v4181 = v3638 == uint32(0x6)
+		v4181 = v3638 == 6
 		if !v4181 {
 			goto b219
 		}
 		v4182, v4183, v4184, v4185, v4186, v4187 = v1820, v1821, v1825, v1826, v1659, v1658
 	b210:
-		v4188 = v4186 == uint32(0x1)
+		v4188 = v4186 == 1
 		if v4189 = v4182; v4188 {
 			v4189 = v4183
 		}
-		v4190 = v4186 == uint32(0x2)
+		v4190 = v4186 == 2
 		if v4191 = v4189; v4190 {
 			v4191 = v4184
 		}
-		v4192 = v4186 == uint32(0x3)
+		v4192 = v4186 == 3
 		if v4193 = v4191; v4192 {
 			v4193 = v4185
 		}
-		v4194 = v4186 + uint32(0x1)
-		v4195 = v4194 & uint32(0x3)
-		v4196 = v4195 == uint32(0x0)
+		v4194 = v4186 + 1
+		v4195 = v4194 & 3
+		v4196 = v4195 == 0
 		if !v4196 {
 			goto b212
 		}
-		v4197 = v4187 + uint64(0x1)
+		v4197 = v4187 + 1
 		v4198 = uint32(v4197)
-		v4199 = v4197 >> uint32(0x20)
+		v4199 = v4197 >> 32
 		v4200 = uint32(v4199)
 		v4201 = uint64(v4198)
-		v4202 = v4201 * uint64(0xd2511f53)
+		v4202 = v4201 * 3528531795
 		v4203 = v4200 ^ v1666
 		v4204 = v4203 ^ v1675
-		v4205 = v4202 >> uint32(0x20)
+		v4205 = v4202 >> 32
 		v4206 = uint32(v4205)
 		v4207 = v1678 ^ v4206
 		v4208 = uint32(v4202)
 		v4209 = uint64(v4204)
-		v4210 = v4209 * uint64(0xd2511f53)
+		v4210 = v4209 * 3528531795
 		v4211 = uint64(v4207)
-		v4212 = v4211 * uint64(0xcd9e8d57)
-		v4213 = v4212 >> uint32(0x20)
+		v4212 = v4211 * 3449720151
+		v4213 = v4212 >> 32
 		v4214 = uint32(v4213)
 		v4215 = v1689 ^ v4214
 		v4216 = uint32(v4212)
 		v4217 = v4208 ^ v1684
-		v4218 = v4210 >> uint32(0x20)
+		v4218 = v4210 >> 32
 		v4219 = uint32(v4218)
 		v4220 = v4217 ^ v4219
 		v4221 = uint32(v4210)
 		v4222 = uint64(v4215)
-		v4223 = v4222 * uint64(0xd2511f53)
+		v4223 = v4222 * 3528531795
 		v4224 = uint64(v4220)
-		v4225 = v4224 * uint64(0xcd9e8d57)
+		v4225 = v4224 * 3449720151
 		v4226 = v4216 ^ v1699
-		v4227 = v4225 >> uint32(0x20)
+		v4227 = v4225 >> 32
 		v4228 = uint32(v4227)
 		v4229 = v4226 ^ v4228
 		v4230 = uint32(v4225)
 		v4231 = v4221 ^ v1700
-		v4232 = v4223 >> uint32(0x20)
+		v4232 = v4223 >> 32
 		v4233 = uint32(v4232)
 		v4234 = v4231 ^ v4233
 		v4235 = uint32(v4223)
 		v4236 = uint64(v4229)
-		v4237 = v4236 * uint64(0xd2511f53)
+		v4237 = v4236 * 3528531795
 		v4238 = uint64(v4234)
-		v4239 = v4238 * uint64(0xcd9e8d57)
+		v4239 = v4238 * 3449720151
 		v4240 = v4230 ^ v1715
-		v4241 = v4239 >> uint32(0x20)
+		v4241 = v4239 >> 32
 		v4242 = uint32(v4241)
 		v4243 = v4240 ^ v4242
 		v4244 = uint32(v4239)
 		v4245 = v4235 ^ v1716
-		v4246 = v4237 >> uint32(0x20)
+		v4246 = v4237 >> 32
 		v4247 = uint32(v4246)
 		v4248 = v4245 ^ v4247
 		v4249 = uint32(v4237)
 		v4250 = uint64(v4243)
-		v4251 = v4250 * uint64(0xd2511f53)
+		v4251 = v4250 * 3528531795
 		v4252 = uint64(v4248)
-		v4253 = v4252 * uint64(0xcd9e8d57)
+		v4253 = v4252 * 3449720151
 		v4254 = v4244 ^ v1731
-		v4255 = v4253 >> uint32(0x20)
+		v4255 = v4253 >> 32
 		v4256 = uint32(v4255)
 		v4257 = v4254 ^ v4256
 		v4258 = uint32(v4253)
 		v4259 = v4249 ^ v1732
-		v4260 = v4251 >> uint32(0x20)
+		v4260 = v4251 >> 32
 		v4261 = uint32(v4260)
 		v4262 = v4259 ^ v4261
 		v4263 = uint32(v4251)
 		v4264 = uint64(v4257)
-		v4265 = v4264 * uint64(0xd2511f53)
+		v4265 = v4264 * 3528531795
 		v4266 = uint64(v4262)
-		v4267 = v4266 * uint64(0xcd9e8d57)
+		v4267 = v4266 * 3449720151
 		v4268 = v4258 ^ v1747
-		v4269 = v4267 >> uint32(0x20)
+		v4269 = v4267 >> 32
 		v4270 = uint32(v4269)
 		v4271 = v4268 ^ v4270
 		v4272 = uint32(v4267)
 		v4273 = v4263 ^ v1748
-		v4274 = v4265 >> uint32(0x20)
+		v4274 = v4265 >> 32
 		v4275 = uint32(v4274)
 		v4276 = v4273 ^ v4275
 		v4277 = uint32(v4265)
 		v4278 = uint64(v4271)
-		v4279 = v4278 * uint64(0xd2511f53)
+		v4279 = v4278 * 3528531795
 		v4280 = uint64(v4276)
-		v4281 = v4280 * uint64(0xcd9e8d57)
+		v4281 = v4280 * 3449720151
 		v4282 = v4272 ^ v1763
-		v4283 = v4281 >> uint32(0x20)
+		v4283 = v4281 >> 32
 		v4284 = uint32(v4283)
 		v4285 = v4282 ^ v4284
 		v4286 = uint32(v4281)
 		v4287 = v4277 ^ v1764
-		v4288 = v4279 >> uint32(0x20)
+		v4288 = v4279 >> 32
 		v4289 = uint32(v4288)
 		v4290 = v4287 ^ v4289
 		v4291 = uint32(v4279)
 		v4292 = uint64(v4285)
-		v4293 = v4292 * uint64(0xd2511f53)
+		v4293 = v4292 * 3528531795
 		v4294 = uint64(v4290)
-		v4295 = v4294 * uint64(0xcd9e8d57)
+		v4295 = v4294 * 3449720151
 		v4296 = v4286 ^ v1779
-		v4297 = v4295 >> uint32(0x20)
+		v4297 = v4295 >> 32
 		v4298 = uint32(v4297)
 		v4299 = v4296 ^ v4298
 		v4300 = uint32(v4295)
 		v4301 = v4291 ^ v1780
-		v4302 = v4293 >> uint32(0x20)
+		v4302 = v4293 >> 32
 		v4303 = uint32(v4302)
 		v4304 = v4301 ^ v4303
 		v4305 = uint32(v4293)
 		v4306 = uint64(v4299)
-		v4307 = v4306 * uint64(0xd2511f53)
+		v4307 = v4306 * 3528531795
 		v4308 = uint64(v4304)
-		v4309 = v4308 * uint64(0xcd9e8d57)
+		v4309 = v4308 * 3449720151
 		v4310 = v4300 ^ v1795
-		v4311 = v4309 >> uint32(0x20)
+		v4311 = v4309 >> 32
 		v4312 = uint32(v4311)
 		v4313 = v4310 ^ v4312
 		v4314 = uint32(v4309)
 		v4315 = v4305 ^ v1796
-		v4316 = v4307 >> uint32(0x20)
+		v4316 = v4307 >> 32
 		v4317 = uint32(v4316)
 		v4318 = v4315 ^ v4317
 		v4319 = uint32(v4307)
 		v4320 = uint64(v4313)
-		v4321 = v4320 * uint64(0xd2511f53)
+		v4321 = v4320 * 3528531795
 		v4322 = uint64(v4318)
-		v4323 = v4322 * uint64(0xcd9e8d57)
+		v4323 = v4322 * 3449720151
 		v4324 = v4314 ^ v1811
-		v4325 = v4323 >> uint32(0x20)
+		v4325 = v4323 >> 32
 		v4326 = uint32(v4325)
 		v4327 = v4324 ^ v4326
 		v4328 = uint32(v4323)
 		v4329 = v4319 ^ v1812
-		v4330 = v4321 >> uint32(0x20)
+		v4330 = v4321 >> 32
 		v4331 = uint32(v4330)
 		v4332 = v4329 ^ v4331
 		v4333 = uint32(v4321)
@@ -12932,158 +12932,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b213:
 		v4339 = float32(v4193)
 		v4340 = float32(v4339*float32(0x1p-32)) + float32(0x1p-33)
-		v4341 = v4195 == uint32(0x1)
+		v4341 = v4195 == 1
 		if v4342 = v4334; v4341 {
 			v4342 = v4335
 		}
-		v4343 = v4195 == uint32(0x2)
+		v4343 = v4195 == 2
 		if v4344 = v4342; v4343 {
 			v4344 = v4336
 		}
-		v4345 = v4195 == uint32(0x3)
+		v4345 = v4195 == 3
 		if v4346 = v4344; v4345 {
 			v4346 = v4337
 		}
-		v4347 = v4195 + uint32(0x1)
-		v4348 = v4347 & uint32(0x3)
-		v4349 = v4348 == uint32(0x0)
+		v4347 = v4195 + 1
+		v4348 = v4347 & 3
+		v4349 = v4348 == 0
 		if !v4349 {
 			goto b215
 		}
-		v4350 = v4338 + uint64(0x1)
+		v4350 = v4338 + 1
 		v4351 = uint32(v4350)
-		v4352 = v4350 >> uint32(0x20)
+		v4352 = v4350 >> 32
 		v4353 = uint32(v4352)
 		v4354 = uint64(v4351)
-		v4355 = v4354 * uint64(0xd2511f53)
+		v4355 = v4354 * 3528531795
 		v4356 = v4353 ^ v1666
 		v4357 = v4356 ^ v1675
-		v4358 = v4355 >> uint32(0x20)
+		v4358 = v4355 >> 32
 		v4359 = uint32(v4358)
 		v4360 = v1678 ^ v4359
 		v4361 = uint32(v4355)
 		v4362 = uint64(v4357)
-		v4363 = v4362 * uint64(0xd2511f53)
+		v4363 = v4362 * 3528531795
 		v4364 = uint64(v4360)
-		v4365 = v4364 * uint64(0xcd9e8d57)
-		v4366 = v4365 >> uint32(0x20)
+		v4365 = v4364 * 3449720151
+		v4366 = v4365 >> 32
 		v4367 = uint32(v4366)
 		v4368 = v1689 ^ v4367
 		v4369 = uint32(v4365)
 		v4370 = v4361 ^ v1684
-		v4371 = v4363 >> uint32(0x20)
+		v4371 = v4363 >> 32
 		v4372 = uint32(v4371)
 		v4373 = v4370 ^ v4372
 		v4374 = uint32(v4363)
 		v4375 = uint64(v4368)
-		v4376 = v4375 * uint64(0xd2511f53)
+		v4376 = v4375 * 3528531795
 		v4377 = uint64(v4373)
-		v4378 = v4377 * uint64(0xcd9e8d57)
+		v4378 = v4377 * 3449720151
 		v4379 = v4369 ^ v1699
-		v4380 = v4378 >> uint32(0x20)
+		v4380 = v4378 >> 32
 		v4381 = uint32(v4380)
 		v4382 = v4379 ^ v4381
 		v4383 = uint32(v4378)
 		v4384 = v4374 ^ v1700
-		v4385 = v4376 >> uint32(0x20)
+		v4385 = v4376 >> 32
 		v4386 = uint32(v4385)
 		v4387 = v4384 ^ v4386
 		v4388 = uint32(v4376)
 		v4389 = uint64(v4382)
-		v4390 = v4389 * uint64(0xd2511f53)
+		v4390 = v4389 * 3528531795
 		v4391 = uint64(v4387)
-		v4392 = v4391 * uint64(0xcd9e8d57)
+		v4392 = v4391 * 3449720151
 		v4393 = v4383 ^ v1715
-		v4394 = v4392 >> uint32(0x20)
+		v4394 = v4392 >> 32
 		v4395 = uint32(v4394)
 		v4396 = v4393 ^ v4395
 		v4397 = uint32(v4392)
 		v4398 = v4388 ^ v1716
-		v4399 = v4390 >> uint32(0x20)
+		v4399 = v4390 >> 32
 		v4400 = uint32(v4399)
 		v4401 = v4398 ^ v4400
 		v4402 = uint32(v4390)
 		v4403 = uint64(v4396)
-		v4404 = v4403 * uint64(0xd2511f53)
+		v4404 = v4403 * 3528531795
 		v4405 = uint64(v4401)
-		v4406 = v4405 * uint64(0xcd9e8d57)
+		v4406 = v4405 * 3449720151
 		v4407 = v4397 ^ v1731
-		v4408 = v4406 >> uint32(0x20)
+		v4408 = v4406 >> 32
 		v4409 = uint32(v4408)
 		v4410 = v4407 ^ v4409
 		v4411 = uint32(v4406)
 		v4412 = v4402 ^ v1732
-		v4413 = v4404 >> uint32(0x20)
+		v4413 = v4404 >> 32
 		v4414 = uint32(v4413)
 		v4415 = v4412 ^ v4414
 		v4416 = uint32(v4404)
 		v4417 = uint64(v4410)
-		v4418 = v4417 * uint64(0xd2511f53)
+		v4418 = v4417 * 3528531795
 		v4419 = uint64(v4415)
-		v4420 = v4419 * uint64(0xcd9e8d57)
+		v4420 = v4419 * 3449720151
 		v4421 = v4411 ^ v1747
-		v4422 = v4420 >> uint32(0x20)
+		v4422 = v4420 >> 32
 		v4423 = uint32(v4422)
 		v4424 = v4421 ^ v4423
 		v4425 = uint32(v4420)
 		v4426 = v4416 ^ v1748
-		v4427 = v4418 >> uint32(0x20)
+		v4427 = v4418 >> 32
 		v4428 = uint32(v4427)
 		v4429 = v4426 ^ v4428
 		v4430 = uint32(v4418)
 		v4431 = uint64(v4424)
-		v4432 = v4431 * uint64(0xd2511f53)
+		v4432 = v4431 * 3528531795
 		v4433 = uint64(v4429)
-		v4434 = v4433 * uint64(0xcd9e8d57)
+		v4434 = v4433 * 3449720151
 		v4435 = v4425 ^ v1763
-		v4436 = v4434 >> uint32(0x20)
+		v4436 = v4434 >> 32
 		v4437 = uint32(v4436)
 		v4438 = v4435 ^ v4437
 		v4439 = uint32(v4434)
 		v4440 = v4430 ^ v1764
-		v4441 = v4432 >> uint32(0x20)
+		v4441 = v4432 >> 32
 		v4442 = uint32(v4441)
 		v4443 = v4440 ^ v4442
 		v4444 = uint32(v4432)
 		v4445 = uint64(v4438)
-		v4446 = v4445 * uint64(0xd2511f53)
+		v4446 = v4445 * 3528531795
 		v4447 = uint64(v4443)
-		v4448 = v4447 * uint64(0xcd9e8d57)
+		v4448 = v4447 * 3449720151
 		v4449 = v4439 ^ v1779
-		v4450 = v4448 >> uint32(0x20)
+		v4450 = v4448 >> 32
 		v4451 = uint32(v4450)
 		v4452 = v4449 ^ v4451
 		v4453 = uint32(v4448)
 		v4454 = v4444 ^ v1780
-		v4455 = v4446 >> uint32(0x20)
+		v4455 = v4446 >> 32
 		v4456 = uint32(v4455)
 		v4457 = v4454 ^ v4456
 		v4458 = uint32(v4446)
 		v4459 = uint64(v4452)
-		v4460 = v4459 * uint64(0xd2511f53)
+		v4460 = v4459 * 3528531795
 		v4461 = uint64(v4457)
-		v4462 = v4461 * uint64(0xcd9e8d57)
+		v4462 = v4461 * 3449720151
 		v4463 = v4453 ^ v1795
-		v4464 = v4462 >> uint32(0x20)
+		v4464 = v4462 >> 32
 		v4465 = uint32(v4464)
 		v4466 = v4463 ^ v4465
 		v4467 = uint32(v4462)
 		v4468 = v4458 ^ v1796
-		v4469 = v4460 >> uint32(0x20)
+		v4469 = v4460 >> 32
 		v4470 = uint32(v4469)
 		v4471 = v4468 ^ v4470
 		v4472 = uint32(v4460)
 		v4473 = uint64(v4466)
-		v4474 = v4473 * uint64(0xd2511f53)
+		v4474 = v4473 * 3528531795
 		v4475 = uint64(v4471)
-		v4476 = v4475 * uint64(0xcd9e8d57)
+		v4476 = v4475 * 3449720151
 		v4477 = v4467 ^ v1811
-		v4478 = v4476 >> uint32(0x20)
+		v4478 = v4476 >> 32
 		v4479 = uint32(v4478)
 		v4480 = v4477 ^ v4479
 		v4481 = uint32(v4476)
 		v4482 = v4472 ^ v1812
-		v4483 = v4474 >> uint32(0x20)
+		v4483 = v4474 >> 32
 		v4484 = uint32(v4483)
 		v4485 = v4482 ^ v4484
 		v4486 = uint32(v4474)
@@ -13128,8 +13128,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4517 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
 		v4518 = float32(lockstepMath.Abs(float64(v4517)))
 		v4519 = lockstepMath.Float32bits(v4517)
-		v4520 = v4519 & uint32(0x80000000)
-		v4521 = v4520 | uint32(0x3f800000)
+		v4520 = v4519 & 2147483648
+		v4521 = v4520 | 1065353216
 		v4522 = lockstepMath.Float32frombits(v4521)
 		v4523 = float32(v4513 * v4518)
 		v4524 = float32(v4514 * v4518)
@@ -13151,158 +13151,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4875, v4876, v4877, v4878, v4879, v4880, v4881, v4882, v4883, v4884, v4885, v4886, v4887 = v4487, v4488, v4489, v4490, v4523, v4524, v4525, v4531, v4532, v4533, v4529, v4530, v4348
 		goto b226
 	b219:
-		v4534 = v1659 == uint32(0x1)
+		v4534 = v1659 == 1
 		if v4535 = v1820; v4534 {
 			v4535 = v1821
 		}
-		v4536 = v1659 == uint32(0x2)
+		v4536 = v1659 == 2
 		if v4537 = v4535; v4536 {
 			v4537 = v1825
 		}
-		v4538 = v1659 == uint32(0x3)
+		v4538 = v1659 == 3
 		if v4539 = v4537; v4538 {
 			v4539 = v1826
 		}
-		v4540 = v1659 + uint32(0x1)
-		v4541 = v4540 & uint32(0x3)
-		v4542 = v4541 == uint32(0x0)
+		v4540 = v1659 + 1
+		v4541 = v4540 & 3
+		v4542 = v4541 == 0
 		if !v4542 {
 			goto b221
 		}
-		v4543 = v1658 + uint64(0x1)
+		v4543 = v1658 + 1
 		v4544 = uint32(v4543)
-		v4545 = v4543 >> uint32(0x20)
+		v4545 = v4543 >> 32
 		v4546 = uint32(v4545)
 		v4547 = uint64(v4544)
-		v4548 = v4547 * uint64(0xd2511f53)
+		v4548 = v4547 * 3528531795
 		v4549 = v4546 ^ v1666
 		v4550 = v4549 ^ v1675
-		v4551 = v4548 >> uint32(0x20)
+		v4551 = v4548 >> 32
 		v4552 = uint32(v4551)
 		v4553 = v1678 ^ v4552
 		v4554 = uint32(v4548)
 		v4555 = uint64(v4550)
-		v4556 = v4555 * uint64(0xd2511f53)
+		v4556 = v4555 * 3528531795
 		v4557 = uint64(v4553)
-		v4558 = v4557 * uint64(0xcd9e8d57)
-		v4559 = v4558 >> uint32(0x20)
+		v4558 = v4557 * 3449720151
+		v4559 = v4558 >> 32
 		v4560 = uint32(v4559)
 		v4561 = v1689 ^ v4560
 		v4562 = uint32(v4558)
 		v4563 = v4554 ^ v1684
-		v4564 = v4556 >> uint32(0x20)
+		v4564 = v4556 >> 32
 		v4565 = uint32(v4564)
 		v4566 = v4563 ^ v4565
 		v4567 = uint32(v4556)
 		v4568 = uint64(v4561)
-		v4569 = v4568 * uint64(0xd2511f53)
+		v4569 = v4568 * 3528531795
 		v4570 = uint64(v4566)
-		v4571 = v4570 * uint64(0xcd9e8d57)
+		v4571 = v4570 * 3449720151
 		v4572 = v4562 ^ v1699
-		v4573 = v4571 >> uint32(0x20)
+		v4573 = v4571 >> 32
 		v4574 = uint32(v4573)
 		v4575 = v4572 ^ v4574
 		v4576 = uint32(v4571)
 		v4577 = v4567 ^ v1700
-		v4578 = v4569 >> uint32(0x20)
+		v4578 = v4569 >> 32
 		v4579 = uint32(v4578)
 		v4580 = v4577 ^ v4579
 		v4581 = uint32(v4569)
 		v4582 = uint64(v4575)
-		v4583 = v4582 * uint64(0xd2511f53)
+		v4583 = v4582 * 3528531795
 		v4584 = uint64(v4580)
-		v4585 = v4584 * uint64(0xcd9e8d57)
+		v4585 = v4584 * 3449720151
 		v4586 = v4576 ^ v1715
-		v4587 = v4585 >> uint32(0x20)
+		v4587 = v4585 >> 32
 		v4588 = uint32(v4587)
 		v4589 = v4586 ^ v4588
 		v4590 = uint32(v4585)
 		v4591 = v4581 ^ v1716
-		v4592 = v4583 >> uint32(0x20)
+		v4592 = v4583 >> 32
 		v4593 = uint32(v4592)
 		v4594 = v4591 ^ v4593
 		v4595 = uint32(v4583)
 		v4596 = uint64(v4589)
-		v4597 = v4596 * uint64(0xd2511f53)
+		v4597 = v4596 * 3528531795
 		v4598 = uint64(v4594)
-		v4599 = v4598 * uint64(0xcd9e8d57)
+		v4599 = v4598 * 3449720151
 		v4600 = v4590 ^ v1731
-		v4601 = v4599 >> uint32(0x20)
+		v4601 = v4599 >> 32
 		v4602 = uint32(v4601)
 		v4603 = v4600 ^ v4602
 		v4604 = uint32(v4599)
 		v4605 = v4595 ^ v1732
-		v4606 = v4597 >> uint32(0x20)
+		v4606 = v4597 >> 32
 		v4607 = uint32(v4606)
 		v4608 = v4605 ^ v4607
 		v4609 = uint32(v4597)
 		v4610 = uint64(v4603)
-		v4611 = v4610 * uint64(0xd2511f53)
+		v4611 = v4610 * 3528531795
 		v4612 = uint64(v4608)
-		v4613 = v4612 * uint64(0xcd9e8d57)
+		v4613 = v4612 * 3449720151
 		v4614 = v4604 ^ v1747
-		v4615 = v4613 >> uint32(0x20)
+		v4615 = v4613 >> 32
 		v4616 = uint32(v4615)
 		v4617 = v4614 ^ v4616
 		v4618 = uint32(v4613)
 		v4619 = v4609 ^ v1748
-		v4620 = v4611 >> uint32(0x20)
+		v4620 = v4611 >> 32
 		v4621 = uint32(v4620)
 		v4622 = v4619 ^ v4621
 		v4623 = uint32(v4611)
 		v4624 = uint64(v4617)
-		v4625 = v4624 * uint64(0xd2511f53)
+		v4625 = v4624 * 3528531795
 		v4626 = uint64(v4622)
-		v4627 = v4626 * uint64(0xcd9e8d57)
+		v4627 = v4626 * 3449720151
 		v4628 = v4618 ^ v1763
-		v4629 = v4627 >> uint32(0x20)
+		v4629 = v4627 >> 32
 		v4630 = uint32(v4629)
 		v4631 = v4628 ^ v4630
 		v4632 = uint32(v4627)
 		v4633 = v4623 ^ v1764
-		v4634 = v4625 >> uint32(0x20)
+		v4634 = v4625 >> 32
 		v4635 = uint32(v4634)
 		v4636 = v4633 ^ v4635
 		v4637 = uint32(v4625)
 		v4638 = uint64(v4631)
-		v4639 = v4638 * uint64(0xd2511f53)
+		v4639 = v4638 * 3528531795
 		v4640 = uint64(v4636)
-		v4641 = v4640 * uint64(0xcd9e8d57)
+		v4641 = v4640 * 3449720151
 		v4642 = v4632 ^ v1779
-		v4643 = v4641 >> uint32(0x20)
+		v4643 = v4641 >> 32
 		v4644 = uint32(v4643)
 		v4645 = v4642 ^ v4644
 		v4646 = uint32(v4641)
 		v4647 = v4637 ^ v1780
-		v4648 = v4639 >> uint32(0x20)
+		v4648 = v4639 >> 32
 		v4649 = uint32(v4648)
 		v4650 = v4647 ^ v4649
 		v4651 = uint32(v4639)
 		v4652 = uint64(v4645)
-		v4653 = v4652 * uint64(0xd2511f53)
+		v4653 = v4652 * 3528531795
 		v4654 = uint64(v4650)
-		v4655 = v4654 * uint64(0xcd9e8d57)
+		v4655 = v4654 * 3449720151
 		v4656 = v4646 ^ v1795
-		v4657 = v4655 >> uint32(0x20)
+		v4657 = v4655 >> 32
 		v4658 = uint32(v4657)
 		v4659 = v4656 ^ v4658
 		v4660 = uint32(v4655)
 		v4661 = v4651 ^ v1796
-		v4662 = v4653 >> uint32(0x20)
+		v4662 = v4653 >> 32
 		v4663 = uint32(v4662)
 		v4664 = v4661 ^ v4663
 		v4665 = uint32(v4653)
 		v4666 = uint64(v4659)
-		v4667 = v4666 * uint64(0xd2511f53)
+		v4667 = v4666 * 3528531795
 		v4668 = uint64(v4664)
-		v4669 = v4668 * uint64(0xcd9e8d57)
+		v4669 = v4668 * 3449720151
 		v4670 = v4660 ^ v1811
-		v4671 = v4669 >> uint32(0x20)
+		v4671 = v4669 >> 32
 		v4672 = uint32(v4671)
 		v4673 = v4670 ^ v4672
 		v4674 = uint32(v4669)
 		v4675 = v4665 ^ v1812
-		v4676 = v4667 >> uint32(0x20)
+		v4676 = v4667 >> 32
 		v4677 = uint32(v4676)
 		v4678 = v4675 ^ v4677
 		v4679 = uint32(v4667)
@@ -13313,158 +13313,158 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b222:
 		v4685 = float32(v4539)
 		v4686 = float32(v4685*float32(0x1p-32)) + float32(0x1p-33)
-		v4687 = v4541 == uint32(0x1)
+		v4687 = v4541 == 1
 		if v4688 = v4680; v4687 {
 			v4688 = v4681
 		}
-		v4689 = v4541 == uint32(0x2)
+		v4689 = v4541 == 2
 		if v4690 = v4688; v4689 {
 			v4690 = v4682
 		}
-		v4691 = v4541 == uint32(0x3)
+		v4691 = v4541 == 3
 		if v4692 = v4690; v4691 {
 			v4692 = v4683
 		}
-		v4693 = v4541 + uint32(0x1)
-		v4694 = v4693 & uint32(0x3)
-		v4695 = v4694 == uint32(0x0)
+		v4693 = v4541 + 1
+		v4694 = v4693 & 3
+		v4695 = v4694 == 0
 		if !v4695 {
 			goto b224
 		}
-		v4696 = v4684 + uint64(0x1)
+		v4696 = v4684 + 1
 		v4697 = uint32(v4696)
-		v4698 = v4696 >> uint32(0x20)
+		v4698 = v4696 >> 32
 		v4699 = uint32(v4698)
 		v4700 = uint64(v4697)
-		v4701 = v4700 * uint64(0xd2511f53)
+		v4701 = v4700 * 3528531795
 		v4702 = v4699 ^ v1666
 		v4703 = v4702 ^ v1675
-		v4704 = v4701 >> uint32(0x20)
+		v4704 = v4701 >> 32
 		v4705 = uint32(v4704)
 		v4706 = v1678 ^ v4705
 		v4707 = uint32(v4701)
 		v4708 = uint64(v4703)
-		v4709 = v4708 * uint64(0xd2511f53)
+		v4709 = v4708 * 3528531795
 		v4710 = uint64(v4706)
-		v4711 = v4710 * uint64(0xcd9e8d57)
-		v4712 = v4711 >> uint32(0x20)
+		v4711 = v4710 * 3449720151
+		v4712 = v4711 >> 32
 		v4713 = uint32(v4712)
 		v4714 = v1689 ^ v4713
 		v4715 = uint32(v4711)
 		v4716 = v4707 ^ v1684
-		v4717 = v4709 >> uint32(0x20)
+		v4717 = v4709 >> 32
 		v4718 = uint32(v4717)
 		v4719 = v4716 ^ v4718
 		v4720 = uint32(v4709)
 		v4721 = uint64(v4714)
-		v4722 = v4721 * uint64(0xd2511f53)
+		v4722 = v4721 * 3528531795
 		v4723 = uint64(v4719)
-		v4724 = v4723 * uint64(0xcd9e8d57)
+		v4724 = v4723 * 3449720151
 		v4725 = v4715 ^ v1699
-		v4726 = v4724 >> uint32(0x20)
+		v4726 = v4724 >> 32
 		v4727 = uint32(v4726)
 		v4728 = v4725 ^ v4727
 		v4729 = uint32(v4724)
 		v4730 = v4720 ^ v1700
-		v4731 = v4722 >> uint32(0x20)
+		v4731 = v4722 >> 32
 		v4732 = uint32(v4731)
 		v4733 = v4730 ^ v4732
 		v4734 = uint32(v4722)
 		v4735 = uint64(v4728)
-		v4736 = v4735 * uint64(0xd2511f53)
+		v4736 = v4735 * 3528531795
 		v4737 = uint64(v4733)
-		v4738 = v4737 * uint64(0xcd9e8d57)
+		v4738 = v4737 * 3449720151
 		v4739 = v4729 ^ v1715
-		v4740 = v4738 >> uint32(0x20)
+		v4740 = v4738 >> 32
 		v4741 = uint32(v4740)
 		v4742 = v4739 ^ v4741
 		v4743 = uint32(v4738)
 		v4744 = v4734 ^ v1716
-		v4745 = v4736 >> uint32(0x20)
+		v4745 = v4736 >> 32
 		v4746 = uint32(v4745)
 		v4747 = v4744 ^ v4746
 		v4748 = uint32(v4736)
 		v4749 = uint64(v4742)
-		v4750 = v4749 * uint64(0xd2511f53)
+		v4750 = v4749 * 3528531795
 		v4751 = uint64(v4747)
-		v4752 = v4751 * uint64(0xcd9e8d57)
+		v4752 = v4751 * 3449720151
 		v4753 = v4743 ^ v1731
-		v4754 = v4752 >> uint32(0x20)
+		v4754 = v4752 >> 32
 		v4755 = uint32(v4754)
 		v4756 = v4753 ^ v4755
 		v4757 = uint32(v4752)
 		v4758 = v4748 ^ v1732
-		v4759 = v4750 >> uint32(0x20)
+		v4759 = v4750 >> 32
 		v4760 = uint32(v4759)
 		v4761 = v4758 ^ v4760
 		v4762 = uint32(v4750)
 		v4763 = uint64(v4756)
-		v4764 = v4763 * uint64(0xd2511f53)
+		v4764 = v4763 * 3528531795
 		v4765 = uint64(v4761)
-		v4766 = v4765 * uint64(0xcd9e8d57)
+		v4766 = v4765 * 3449720151
 		v4767 = v4757 ^ v1747
-		v4768 = v4766 >> uint32(0x20)
+		v4768 = v4766 >> 32
 		v4769 = uint32(v4768)
 		v4770 = v4767 ^ v4769
 		v4771 = uint32(v4766)
 		v4772 = v4762 ^ v1748
-		v4773 = v4764 >> uint32(0x20)
+		v4773 = v4764 >> 32
 		v4774 = uint32(v4773)
 		v4775 = v4772 ^ v4774
 		v4776 = uint32(v4764)
 		v4777 = uint64(v4770)
-		v4778 = v4777 * uint64(0xd2511f53)
+		v4778 = v4777 * 3528531795
 		v4779 = uint64(v4775)
-		v4780 = v4779 * uint64(0xcd9e8d57)
+		v4780 = v4779 * 3449720151
 		v4781 = v4771 ^ v1763
-		v4782 = v4780 >> uint32(0x20)
+		v4782 = v4780 >> 32
 		v4783 = uint32(v4782)
 		v4784 = v4781 ^ v4783
 		v4785 = uint32(v4780)
 		v4786 = v4776 ^ v1764
-		v4787 = v4778 >> uint32(0x20)
+		v4787 = v4778 >> 32
 		v4788 = uint32(v4787)
 		v4789 = v4786 ^ v4788
 		v4790 = uint32(v4778)
 		v4791 = uint64(v4784)
-		v4792 = v4791 * uint64(0xd2511f53)
+		v4792 = v4791 * 3528531795
 		v4793 = uint64(v4789)
-		v4794 = v4793 * uint64(0xcd9e8d57)
+		v4794 = v4793 * 3449720151
 		v4795 = v4785 ^ v1779
-		v4796 = v4794 >> uint32(0x20)
+		v4796 = v4794 >> 32
 		v4797 = uint32(v4796)
 		v4798 = v4795 ^ v4797
 		v4799 = uint32(v4794)
 		v4800 = v4790 ^ v1780
-		v4801 = v4792 >> uint32(0x20)
+		v4801 = v4792 >> 32
 		v4802 = uint32(v4801)
 		v4803 = v4800 ^ v4802
 		v4804 = uint32(v4792)
 		v4805 = uint64(v4798)
-		v4806 = v4805 * uint64(0xd2511f53)
+		v4806 = v4805 * 3528531795
 		v4807 = uint64(v4803)
-		v4808 = v4807 * uint64(0xcd9e8d57)
+		v4808 = v4807 * 3449720151
 		v4809 = v4799 ^ v1795
-		v4810 = v4808 >> uint32(0x20)
+		v4810 = v4808 >> 32
 		v4811 = uint32(v4810)
 		v4812 = v4809 ^ v4811
 		v4813 = uint32(v4808)
 		v4814 = v4804 ^ v1796
-		v4815 = v4806 >> uint32(0x20)
+		v4815 = v4806 >> 32
 		v4816 = uint32(v4815)
 		v4817 = v4814 ^ v4816
 		v4818 = uint32(v4806)
 		v4819 = uint64(v4812)
-		v4820 = v4819 * uint64(0xd2511f53)
+		v4820 = v4819 * 3528531795
 		v4821 = uint64(v4817)
-		v4822 = v4821 * uint64(0xcd9e8d57)
+		v4822 = v4821 * 3449720151
 		v4823 = v4813 ^ v1811
-		v4824 = v4822 >> uint32(0x20)
+		v4824 = v4822 >> 32
 		v4825 = uint32(v4824)
 		v4826 = v4823 ^ v4825
 		v4827 = uint32(v4822)
 		v4828 = v4818 ^ v1812
-		v4829 = v4820 >> uint32(0x20)
+		v4829 = v4820 >> 32
 		v4830 = uint32(v4829)
 		v4831 = v4828 ^ v4830
 		v4832 = uint32(v4820)
@@ -13497,8 +13497,8 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4858 = *(*float32)(lockstepUnsafe.Add(m5, int64(v3637)+56))
 		v4859 = float32(lockstepMath.Abs(float64(v4858)))
 		v4860 = lockstepMath.Float32bits(v4858)
-		v4861 = v4860 & uint32(0x80000000)
-		v4862 = v4861 | uint32(0x3f800000)
+		v4861 = v4860 & 2147483648
+		v4862 = v4861 | 1065353216
 		v4863 = lockstepMath.Float32frombits(v4862)
 		v4864 = float32(v4856 * v4859)
 		v4865 = float32(v4857 * v4859)
@@ -13554,7 +13554,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 	b228:
 		v4911 = v4884 < lockstepMath.Float32frombits(0x0)
 		v4912 = lockstepMath.Float32bits(v4885)
-		v4913 = v4912 ^ uint32(0x80000000)
+		v4913 = v4912 ^ 2147483648
 		v4914 = lockstepMath.Float32frombits(v4913)
 		if v4915 = v4885; v4911 {
 			v4915 = v4914
@@ -13564,7 +13564,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		}
 		v4917, v4918, v4919 = v4915, v4886, v4916
 	b229:
-		v4920 = v3638 < uint32(0x2)
+		v4920 = v3638 < 2
 		if !v4920 {
 			goto b231
 		}
@@ -13598,15 +13598,15 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		if !v4933 {
 			goto b234
 		}
-		v4934 = v4887 == uint32(0x1)
+		v4934 = v4887 == 1
 		if v4935 = v4875; v4934 {
 			v4935 = v4876
 		}
-		v4936 = v4887 == uint32(0x2)
+		v4936 = v4887 == 2
 		if v4937 = v4935; v4936 {
 			v4937 = v4877
 		}
-		v4938 = v4887 == uint32(0x3)
+		v4938 = v4887 == 3
 		if v4939 = v4937; v4938 {
 			v4939 = v4878
 		}
@@ -13637,7 +13637,7 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v4949 = v4948
-		v4950 = v4949 << uint32(0x6)
+		v4950 = v4949 << 6
 		v4951 = *(*float32)(lockstepUnsafe.Add(m8, v4950))
 		v4952 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+4))
 		v4953 = *(*float32)(lockstepUnsafe.Add(m8, int64(v4950)+8))
@@ -13653,22 +13653,22 @@ func lockstepPortable_event_opticks(c lockstepRT.Call, lo, hi int) {
 		v4963 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+48))
 		v4964 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+52))
 		v4965 = *(*uint32)(lockstepUnsafe.Add(m8, int64(v4950)+60))
-		v4966 = v4963 & uint32(0xffff0000)
-		v4967 = v4966 | uint32(0x4)
-		v4968 = v4965 | uint32(0x4)
+		v4966 = v4963 & 4294901760
+		v4967 = v4966 | 4
+		v4968 = v4965 | 4
 		v4969 = float32(v1607)
 		v4970 = lockstepRT.FMA32(v4969, float32(0x1.4p+03), v4952)
 		v4971, v4972, v4973, v4974, v4975, v4976, v4977, v4978, v4979, v4980, v4981, v4982, v4983, v4984, v4985 = v4964, v4951, v4970, v4953, v4954, v4955, v4956, v4957, v4958, v4959, v4960, v4961, v4962, v4967, v4968
 	b237:
-		v4986 = v1665 << uint32(0x18)
-		v4987 = v4971 & uint32(0xffffff)
+		v4986 = v1665 << 24
+		v4987 = v4971 & 16777215
 		v4988 = v4986 | v4987
 		if v1 >= v9 {
 			c.Fail(item, 8)
 			return
 		}
 		v4989 = v1
-		v4990 = v4989 << uint32(0x6)
+		v4990 = v4989 << 6
 		*(*float32)(lockstepUnsafe.Add(m1, v4990)) = v4972
 		if v4992 = v4973; lockstepMath.IsNaN(float64(v4992)) {
 			v4992 = lockstepMath.Float32frombits(0x7fffffff)
@@ -13709,7 +13709,7 @@ func lockstepPortable_event_input(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x6)
+		v4 = v3 << 6
 		v5 = *(*float32)(lockstepUnsafe.Add(m1, v4))
 		v6 = *(*float32)(lockstepUnsafe.Add(m1, int64(v4)+4))
 		v7 = *(*float32)(lockstepUnsafe.Add(m1, int64(v4)+8))
@@ -13726,13 +13726,13 @@ func lockstepPortable_event_input(c lockstepRT.Call, lo, hi int) {
 		v18 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+52))
 		v19 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v4)+60))
 		v20 = v2 + v0
-		v21 = v17 & uint32(0xffff0000)
-		v22 = v21 | uint32(0x4)
-		v23 = v19 | uint32(0x4)
-		v24 = v20 >> uint32(0x20)
+		v21 = v17 & 4294901760
+		v22 = v21 | 4
+		v23 = v19 | 4
+		v24 = v20 >> 32
 		v25 = uint32(v24)
-		v26 = v25 << uint32(0x18)
-		v27 = v18 & uint32(0xffffff)
+		v26 = v25 << 24
+		v27 = v18 & 16777215
 		v28 = v26 | v27
 		v29 = uint32(v20)
 		*(*float32)(lockstepUnsafe.Add(m1, v4)) = v5

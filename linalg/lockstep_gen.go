@@ -184,7 +184,7 @@ var panelColumn32Twin = lockstepRT.NewTwin(panelColumn32, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 	},
@@ -336,7 +336,7 @@ var panelColumn64Twin = lockstepRT.NewTwin(panelColumn64, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 	},
@@ -944,7 +944,7 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 	},
@@ -1549,7 +1549,7 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 	},
@@ -2613,7 +2613,7 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 	},
@@ -2660,17 +2660,17 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		v7 = int64(0) < int64(v4)
 		v8 = uint64(0x0)
 	b2:
-		v9 = v8 * uint64(0x6)
-		v10 = v9 << uint32(0x1)
+		v9 = v8 * 6
+		v10 = v9 << 1
 		v11 = v2 < v10
 		v12 = !v11
 		if !v12 {
 			c.Fail(item, 0)
 			return
 		}
-		v14 = v10 << uint32(0x6)
+		v14 = v10 << 6
 		v15 = v2 - v10
-		v16 = v15 < uint64(0xc)
+		v16 = v15 < 12
 		v17 = !v16
 		if !v17 {
 			c.Fail(item, 0)
@@ -2681,7 +2681,7 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v19 = v0
-		v20 = v19 << uint32(0x2)
+		v20 = v19 << 2
 		v21 = v14 + v20
 		v22 = *(*float32)(lockstepUnsafe.Add(m3, v21))
 		v23 = *(*float32)(lockstepUnsafe.Add(m3, int64(v21)+64))
@@ -2702,7 +2702,7 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v38 = v34 * uint64(0x60)
+		v38 = v34 * 96
 		v39 = v3 - v34
 		v40 = v39 < v4
 		v41 = !v40
@@ -2715,17 +2715,17 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55 = v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33, uint64(0x0)
 	b4:
-		v56 = v55 << uint32(0x2)
-		v57 = v56 << uint32(0x1)
+		v56 = v55 << 2
+		v57 = v56 << 1
 		v58 = v5 < v57
 		v59 = !v58
 		if !v59 {
 			c.Fail(item, 3)
 			return
 		}
-		v61 = v57 << uint32(0x6)
+		v61 = v57 << 6
 		v62 = v5 - v57
-		v63 = v62 < uint64(0x8)
+		v63 = v62 < 8
 		v64 = !v63
 		if !v64 {
 			c.Fail(item, 3)
@@ -2736,7 +2736,7 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v66 = v55
-		v67 = v66 * uint64(0x60)
+		v67 = v66 * 96
 		v68 = v38 + v67
 		v69 = *(*float32)(lockstepUnsafe.Add(m1, v68))
 		v70 = v61 + v20
@@ -2819,7 +2819,7 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		v147 = *(*float32)(lockstepUnsafe.Add(m1, int64(v68)+92))
 		v148 = lockstepRT.FMA32(v147, v131, v128)
 		v149 = lockstepRT.FMA32(v147, v133, v129)
-		v150 = v55 + uint64(0x1)
+		v150 = v55 + 1
 		v151 = int64(v150) < int64(v4)
 		if !v151 {
 			goto b6
@@ -2883,7 +2883,7 @@ func lockstepPortable_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m3, int64(v21)+576)) = v174
 		*(*float32)(lockstepUnsafe.Add(m3, int64(v21)+640)) = v175
 		*(*float32)(lockstepUnsafe.Add(m3, int64(v21)+704)) = v176
-		v189 = v8 + uint64(0x1)
+		v189 = v8 + 1
 		v190 = int64(v189) < int64(v1)
 		if !v190 {
 			goto b10
@@ -2931,12 +2931,12 @@ func lockstepPortableFast_panelColumn32(c lockstepRT.Call, lo, hi int) {
 			goto b11
 		}
 		v4 = int64(0) < int64(v2)
-		v5 = v0 << uint32(0x2)
+		v5 = v0 << 2
 		v6 = uint64(0x0)
 	b2:
-		v7 = v6 * uint64(0x6)
-		v8 = v7 << uint32(0x1)
-		v9 = v8 << uint32(0x6)
+		v7 = v6 * 6
+		v8 = v7 << 1
+		v9 = v8 << 6
 		v10 = v9 + v5
 		v11 = *(*float32)(lockstepUnsafe.Add(m3, v10))
 		v12 = *(*float32)(lockstepUnsafe.Add(m3, int64(v10)+64))
@@ -2951,16 +2951,16 @@ func lockstepPortableFast_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		v21 = *(*float32)(lockstepUnsafe.Add(m3, int64(v10)+640))
 		v22 = *(*float32)(lockstepUnsafe.Add(m3, int64(v10)+704))
 		v23 = v6 * v2
-		v24 = v23 * uint64(0x60)
+		v24 = v23 * 96
 		if !v4 {
 			goto b7
 		}
 		v25, v26, v27, v28, v29, v30, v31, v32, v33, v34, v35, v36, v37 = v11, v12, v13, v14, v15, v16, v17, v18, v19, v20, v21, v22, uint64(0x0)
 	b4:
-		v38 = v37 << uint32(0x2)
-		v39 = v38 << uint32(0x1)
-		v40 = v39 << uint32(0x6)
-		v41 = v37 * uint64(0x60)
+		v38 = v37 << 2
+		v39 = v38 << 1
+		v40 = v39 << 6
+		v41 = v37 * 96
 		v42 = v24 + v41
 		v43 = *(*float32)(lockstepUnsafe.Add(m1, v42))
 		v44 = v40 + v5
@@ -3043,7 +3043,7 @@ func lockstepPortableFast_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		v121 = *(*float32)(lockstepUnsafe.Add(m1, int64(v42)+92))
 		v122 = lockstepRT.FMA32(v121, v105, v102)
 		v123 = lockstepRT.FMA32(v121, v107, v103)
-		v124 = v37 + uint64(0x1)
+		v124 = v37 + 1
 		v125 = int64(v124) < int64(v2)
 		if !v125 {
 			goto b6
@@ -3107,7 +3107,7 @@ func lockstepPortableFast_panelColumn32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m3, int64(v10)+576)) = v148
 		*(*float32)(lockstepUnsafe.Add(m3, int64(v10)+640)) = v149
 		*(*float32)(lockstepUnsafe.Add(m3, int64(v10)+704)) = v150
-		v163 = v6 + uint64(0x1)
+		v163 = v6 + 1
 		v164 = int64(v163) < int64(v1)
 		if !v164 {
 			goto b10
@@ -3157,16 +3157,16 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		v7 = int64(0) < int64(v4)
 		v8 = uint64(0x0)
 	b2:
-		v9 = v8 * uint64(0x6)
+		v9 = v8 * 6
 		v10 = v2 < v9
 		v11 = !v10
 		if !v11 {
 			c.Fail(item, 0)
 			return
 		}
-		v13 = v9 << uint32(0x7)
+		v13 = v9 << 7
 		v14 = v2 - v9
-		v15 = v14 < uint64(0x6)
+		v15 = v14 < 6
 		v16 = !v15
 		if !v16 {
 			c.Fail(item, 0)
@@ -3177,7 +3177,7 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v18 = v0
-		v19 = v18 << uint32(0x3)
+		v19 = v18 << 3
 		v20 = v13 + v19
 		v21 = *(*float64)(lockstepUnsafe.Add(m3, v20))
 		v22 = *(*float64)(lockstepUnsafe.Add(m3, int64(v20)+128))
@@ -3192,7 +3192,7 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v31 = v27 * uint64(0xc0)
+		v31 = v27 * 192
 		v32 = v3 - v27
 		v33 = v32 < v4
 		v34 = !v33
@@ -3205,16 +3205,16 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		v36, v37, v38, v39, v40, v41, v42 = v21, v22, v23, v24, v25, v26, uint64(0x0)
 	b4:
-		v43 = v42 << uint32(0x2)
+		v43 = v42 << 2
 		v44 = v5 < v43
 		v45 = !v44
 		if !v45 {
 			c.Fail(item, 3)
 			return
 		}
-		v47 = v43 << uint32(0x7)
+		v47 = v43 << 7
 		v48 = v5 - v43
-		v49 = v48 < uint64(0x4)
+		v49 = v48 < 4
 		v50 = !v49
 		if !v50 {
 			c.Fail(item, 3)
@@ -3225,7 +3225,7 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v52 = v42
-		v53 = v52 * uint64(0xc0)
+		v53 = v52 * 192
 		v54 = v31 + v53
 		v55 = *(*float64)(lockstepUnsafe.Add(m1, v54))
 		v56 = v47 + v19
@@ -3280,7 +3280,7 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		v105 = lockstepMath.FMA(v104, v96, v92)
 		v106 = *(*float64)(lockstepUnsafe.Add(m1, int64(v54)+184))
 		v107 = lockstepMath.FMA(v106, v96, v94)
-		v108 = v42 + uint64(0x1)
+		v108 = v42 + 1
 		v109 = int64(v108) < int64(v4)
 		if !v109 {
 			goto b6
@@ -3320,7 +3320,7 @@ func lockstepPortable_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m3, int64(v20)+384)) = v120
 		*(*float64)(lockstepUnsafe.Add(m3, int64(v20)+512)) = v121
 		*(*float64)(lockstepUnsafe.Add(m3, int64(v20)+640)) = v122
-		v129 = v8 + uint64(0x1)
+		v129 = v8 + 1
 		v130 = int64(v129) < int64(v1)
 		if !v130 {
 			goto b10
@@ -3365,11 +3365,11 @@ func lockstepPortableFast_panelColumn64(c lockstepRT.Call, lo, hi int) {
 			goto b11
 		}
 		v4 = int64(0) < int64(v2)
-		v5 = v0 << uint32(0x3)
+		v5 = v0 << 3
 		v6 = uint64(0x0)
 	b2:
-		v7 = v6 * uint64(0x6)
-		v8 = v7 << uint32(0x7)
+		v7 = v6 * 6
+		v8 = v7 << 7
 		v9 = v8 + v5
 		v10 = *(*float64)(lockstepUnsafe.Add(m3, v9))
 		v11 = *(*float64)(lockstepUnsafe.Add(m3, int64(v9)+128))
@@ -3378,15 +3378,15 @@ func lockstepPortableFast_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		v14 = *(*float64)(lockstepUnsafe.Add(m3, int64(v9)+512))
 		v15 = *(*float64)(lockstepUnsafe.Add(m3, int64(v9)+640))
 		v16 = v6 * v2
-		v17 = v16 * uint64(0xc0)
+		v17 = v16 * 192
 		if !v4 {
 			goto b7
 		}
 		v18, v19, v20, v21, v22, v23, v24 = v10, v11, v12, v13, v14, v15, uint64(0x0)
 	b4:
-		v25 = v24 << uint32(0x2)
-		v26 = v25 << uint32(0x7)
-		v27 = v24 * uint64(0xc0)
+		v25 = v24 << 2
+		v26 = v25 << 7
+		v27 = v24 * 192
 		v28 = v17 + v27
 		v29 = *(*float64)(lockstepUnsafe.Add(m1, v28))
 		v30 = v26 + v5
@@ -3441,7 +3441,7 @@ func lockstepPortableFast_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		v79 = lockstepMath.FMA(v78, v70, v66)
 		v80 = *(*float64)(lockstepUnsafe.Add(m1, int64(v28)+184))
 		v81 = lockstepMath.FMA(v80, v70, v68)
-		v82 = v24 + uint64(0x1)
+		v82 = v24 + 1
 		v83 = int64(v82) < int64(v2)
 		if !v83 {
 			goto b6
@@ -3481,7 +3481,7 @@ func lockstepPortableFast_panelColumn64(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m3, int64(v9)+384)) = v94
 		*(*float64)(lockstepUnsafe.Add(m3, int64(v9)+512)) = v95
 		*(*float64)(lockstepUnsafe.Add(m3, int64(v9)+640)) = v96
-		v103 = v6 + uint64(0x1)
+		v103 = v6 + 1
 		v104 = int64(v103) < int64(v1)
 		if !v104 {
 			goto b10
@@ -3584,9 +3584,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v16 = uint64(0x0)
 	b1:
 		member = v16
-		v18 = v16 << uint32(0x2)
+		v18 = v16 << 2
 		*(*uint32)(lockstepUnsafe.Add(m4, v18)) = uint32(0x0)
-		v21 = v16 + uint64(0x1)
+		v21 = v16 + 1
 		v22 = int64(v21) < int64(1088)
 		if !v22 {
 			goto b3
@@ -3600,9 +3600,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v24 = uint64(0x0)
 	b4:
 		member = v24
-		v26 = v24 << uint32(0x2)
+		v26 = v24 << 2
 		*(*uint32)(lockstepUnsafe.Add(m5, v26)) = uint32(0x0)
-		v29 = v24 + uint64(0x1)
+		v29 = v24 + 1
 		v30 = int64(v29) < int64(1088)
 		if !v30 {
 			goto b6
@@ -3616,9 +3616,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v32 = uint64(0x0)
 	b7:
 		member = v32
-		v34 = v32 << uint32(0x2)
+		v34 = v32 << 2
 		*(*uint32)(lockstepUnsafe.Add(m72, v34)) = uint32(0x0)
-		v37 = v32 + uint64(0x1)
+		v37 = v32 + 1
 		v38 = int64(v37) < int64(4096)
 		if !v38 {
 			goto b9
@@ -3632,9 +3632,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v40 = uint64(0x0)
 	b10:
 		member = v40
-		v42 = v40 << uint32(0x2)
+		v42 = v40 << 2
 		*(*uint32)(lockstepUnsafe.Add(m75, v42)) = uint32(0x0)
-		v45 = v40 + uint64(0x1)
+		v45 = v40 + 1
 		v46 = int64(v45) < int64(2048)
 		if !v46 {
 			goto b12
@@ -3645,16 +3645,16 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v40 = v45
 		goto b10
 	b12:
-		v48 = v15 << uint32(0x6)
-		v49 = v14 << uint32(0x6)
-		v50 = v2 == uint64(0x1)
-		v51 = v7 == uint64(0x1)
+		v48 = v15 << 6
+		v49 = v14 << 6
+		v50 = v2 == 1
+		v51 = v7 == 1
 		v52 = uint64(0x0)
 	b13:
 		member = v52
-		v54 = v52 << uint32(0x5)
-		v55 = v52 >> uint32(0x4)
-		v56 = v52 & uint64(0xf)
+		v54 = v52 << 5
+		v55 = v52 >> 4
+		v56 = v52 & 15
 		if v57 = v56; v50 {
 			v57 = v55
 		}
@@ -3666,7 +3666,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			goto b15
 		}
 		v60 = v48 + v57
-		v61 = v5 + uint64(0xffffffffffffffff)
+		v61 = v5 + 18446744073709551615
 		v62 = uint64(lockstepRT.Min(int64(v60), int64(v61)))
 		v63 = v62 * v6
 		v64 = v58 * v2
@@ -3676,9 +3676,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v66 = v65
-		v67 = v66 << uint32(0x2)
+		v67 = v66 << 2
 		v68 = *(*float32)(lockstepUnsafe.Add(m1, v67))
-		v69 = v60 + uint64(0x10)
+		v69 = v60 + 16
 		v70 = uint64(lockstepRT.Min(int64(v69), int64(v61)))
 		v71 = v70 * v6
 		v72 = v71 + v64
@@ -3687,9 +3687,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x2)
+		v74 = v73 << 2
 		v75 = *(*float32)(lockstepUnsafe.Add(m1, v74))
-		v76 = v60 + uint64(0x20)
+		v76 = v60 + 32
 		v77 = uint64(lockstepRT.Min(int64(v76), int64(v61)))
 		v78 = v77 * v6
 		v79 = v78 + v64
@@ -3698,9 +3698,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v80 = v79
-		v81 = v80 << uint32(0x2)
+		v81 = v80 << 2
 		v82 = *(*float32)(lockstepUnsafe.Add(m1, v81))
-		v83 = v60 + uint64(0x30)
+		v83 = v60 + 48
 		v84 = uint64(lockstepRT.Min(int64(v83), int64(v61)))
 		v85 = v84 * v6
 		v86 = v85 + v64
@@ -3709,7 +3709,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v87 = v86
-		v88 = v87 << uint32(0x2)
+		v88 = v87 << 2
 		v89 = *(*float32)(lockstepUnsafe.Add(m1, v88))
 		v90, v91, v92, v93 = v68, v75, v82, v89
 		goto b16
@@ -3727,7 +3727,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			goto b18
 		}
 		v97 = v49 + v94
-		v98 = v10 + uint64(0xffffffffffffffff)
+		v98 = v10 + 18446744073709551615
 		v99 = uint64(lockstepRT.Min(int64(v97), int64(v98)))
 		v100 = v99 * v11
 		v101 = v95 * v7
@@ -3737,9 +3737,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v103 = v102
-		v104 = v103 << uint32(0x2)
+		v104 = v103 << 2
 		v105 = *(*float32)(lockstepUnsafe.Add(m2, v104))
-		v106 = v97 + uint64(0x10)
+		v106 = v97 + 16
 		v107 = uint64(lockstepRT.Min(int64(v106), int64(v98)))
 		v108 = v107 * v11
 		v109 = v108 + v101
@@ -3748,9 +3748,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v110 = v109
-		v111 = v110 << uint32(0x2)
+		v111 = v110 << 2
 		v112 = *(*float32)(lockstepUnsafe.Add(m2, v111))
-		v113 = v97 + uint64(0x20)
+		v113 = v97 + 32
 		v114 = uint64(lockstepRT.Min(int64(v113), int64(v98)))
 		v115 = v114 * v11
 		v116 = v115 + v101
@@ -3759,9 +3759,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v117 = v116
-		v118 = v117 << uint32(0x2)
+		v118 = v117 << 2
 		v119 = *(*float32)(lockstepUnsafe.Add(m2, v118))
-		v120 = v97 + uint64(0x30)
+		v120 = v97 + 48
 		v121 = uint64(lockstepRT.Min(int64(v120), int64(v98)))
 		v122 = v121 * v11
 		v123 = v122 + v101
@@ -3770,7 +3770,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v124 = v123
-		v125 = v124 << uint32(0x2)
+		v125 = v124 << 2
 		v126 = *(*float32)(lockstepUnsafe.Add(m2, v125))
 		v127, v128, v129, v130 = v105, v112, v119, v126
 		goto b19
@@ -3785,7 +3785,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+20)) = v128
 		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+24)) = v129
 		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+28)) = v130
-		v140 = v52 + uint64(0x1)
+		v140 = v52 + 1
 		v141 = int64(v140) < int64(256)
 		if !v141 {
 			goto b21
@@ -3805,7 +3805,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v145 = uint64(0x0)
 	b24:
 		member = v145
-		v147 = v145 << uint32(0x5)
+		v147 = v145 << 5
 		v148 = *(*float32)(lockstepUnsafe.Add(m75, v147))
 		v149 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+4))
 		v150 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+8))
@@ -3814,17 +3814,17 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v153 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+20))
 		v154 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+24))
 		v155 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+28))
-		v156 = v145 >> uint32(0x4)
-		v157 = v145 & uint64(0xf)
+		v156 = v145 >> 4
+		v157 = v145 & 15
 		if v158 = v157; v50 {
 			v158 = v156
 		}
 		if v159 = v156; v50 {
 			v159 = v157
 		}
-		v160 = v159 * uint64(0x44)
+		v160 = v159 * 68
 		v161 = v160 + v158
-		v162 = v161 << uint32(0x2)
+		v162 = v161 << 2
 		*(*float32)(lockstepUnsafe.Add(m4, v162)) = v148
 		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+64)) = v149
 		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+128)) = v150
@@ -3835,14 +3835,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		if v168 = v156; v51 {
 			v168 = v157
 		}
-		v169 = v168 * uint64(0x44)
+		v169 = v168 * 68
 		v170 = v169 + v167
-		v171 = v170 << uint32(0x2)
+		v171 = v170 << 2
 		*(*float32)(lockstepUnsafe.Add(m5, v171)) = v152
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v171)+64)) = v153
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v171)+128)) = v154
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v171)+192)) = v155
-		v177 = v145 + uint64(0x1)
+		v177 = v145 + 1
 		v178 = int64(v177) < int64(256)
 		if !v178 {
 			goto b26
@@ -3856,8 +3856,8 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v180 = uint64(0x0)
 	b27:
 		member = v180
-		v182 = v180 << uint32(0x5)
-		v183 = v180 << uint32(0x6)
+		v182 = v180 << 5
+		v183 = v180 << 6
 		v184 = *(*float32)(lockstepUnsafe.Add(m72, v183))
 		v185 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+4))
 		v186 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+8))
@@ -3874,9 +3874,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v197 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+52))
 		v198 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+56))
 		v199 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+60))
-		v200 = v143 + uint64(0x10)
-		v201 = v180 >> uint32(0x4)
-		v202 = v180 & uint64(0xf)
+		v200 = v143 + 16
+		v201 = v180 >> 4
+		v202 = v180 & 15
 		if v203 = v202; v50 {
 			v203 = v201
 		}
@@ -3889,7 +3889,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			goto b29
 		}
 		v207 = v48 + v203
-		v208 = v5 + uint64(0xffffffffffffffff)
+		v208 = v5 + 18446744073709551615
 		v209 = uint64(lockstepRT.Min(int64(v207), int64(v208)))
 		v210 = v209 * v6
 		v211 = v205 * v2
@@ -3899,9 +3899,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v213 = v212
-		v214 = v213 << uint32(0x2)
+		v214 = v213 << 2
 		v215 = *(*float32)(lockstepUnsafe.Add(m1, v214))
-		v216 = v207 + uint64(0x10)
+		v216 = v207 + 16
 		v217 = uint64(lockstepRT.Min(int64(v216), int64(v208)))
 		v218 = v217 * v6
 		v219 = v218 + v211
@@ -3910,9 +3910,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v220 = v219
-		v221 = v220 << uint32(0x2)
+		v221 = v220 << 2
 		v222 = *(*float32)(lockstepUnsafe.Add(m1, v221))
-		v223 = v207 + uint64(0x20)
+		v223 = v207 + 32
 		v224 = uint64(lockstepRT.Min(int64(v223), int64(v208)))
 		v225 = v224 * v6
 		v226 = v225 + v211
@@ -3921,9 +3921,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v227 = v226
-		v228 = v227 << uint32(0x2)
+		v228 = v227 << 2
 		v229 = *(*float32)(lockstepUnsafe.Add(m1, v228))
-		v230 = v207 + uint64(0x30)
+		v230 = v207 + 48
 		v231 = uint64(lockstepRT.Min(int64(v230), int64(v208)))
 		v232 = v231 * v6
 		v233 = v232 + v211
@@ -3932,7 +3932,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v234 = v233
-		v235 = v234 << uint32(0x2)
+		v235 = v234 << 2
 		v236 = *(*float32)(lockstepUnsafe.Add(m1, v235))
 		v237, v238, v239, v240 = v215, v222, v229, v236
 		goto b30
@@ -3951,7 +3951,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			goto b32
 		}
 		v245 = v49 + v241
-		v246 = v10 + uint64(0xffffffffffffffff)
+		v246 = v10 + 18446744073709551615
 		v247 = uint64(lockstepRT.Min(int64(v245), int64(v246)))
 		v248 = v247 * v11
 		v249 = v243 * v7
@@ -3961,9 +3961,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v251 = v250
-		v252 = v251 << uint32(0x2)
+		v252 = v251 << 2
 		v253 = *(*float32)(lockstepUnsafe.Add(m2, v252))
-		v254 = v245 + uint64(0x10)
+		v254 = v245 + 16
 		v255 = uint64(lockstepRT.Min(int64(v254), int64(v246)))
 		v256 = v255 * v11
 		v257 = v256 + v249
@@ -3972,9 +3972,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v258 = v257
-		v259 = v258 << uint32(0x2)
+		v259 = v258 << 2
 		v260 = *(*float32)(lockstepUnsafe.Add(m2, v259))
-		v261 = v245 + uint64(0x20)
+		v261 = v245 + 32
 		v262 = uint64(lockstepRT.Min(int64(v261), int64(v246)))
 		v263 = v262 * v11
 		v264 = v263 + v249
@@ -3983,9 +3983,9 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v265 = v264
-		v266 = v265 << uint32(0x2)
+		v266 = v265 << 2
 		v267 = *(*float32)(lockstepUnsafe.Add(m2, v266))
-		v268 = v245 + uint64(0x30)
+		v268 = v245 + 48
 		v269 = uint64(lockstepRT.Min(int64(v268), int64(v246)))
 		v270 = v269 * v11
 		v271 = v270 + v249
@@ -3994,18 +3994,18 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v272 = v271
-		v273 = v272 << uint32(0x2)
+		v273 = v272 << 2
 		v274 = *(*float32)(lockstepUnsafe.Add(m2, v273))
 		v275, v276, v277, v278 = v253, v260, v267, v274
 		goto b33
 	b32:
 		v275, v276, v277, v278 = lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
 	b33:
-		v279 = v201 << uint32(0x2)
-		v280 = v279 << uint32(0x2)
+		v279 = v201 << 2
+		v280 = v279 << 2
 		v281 = *(*float32)(lockstepUnsafe.Add(m4, v280))
-		v282 = v202 << uint32(0x2)
-		v283 = v282 << uint32(0x2)
+		v282 = v202 << 2
+		v283 = v282 << 2
 		v284 = *(*float32)(lockstepUnsafe.Add(m5, v283))
 		v285 = lockstepRT.FMA32(v281, v284, v184)
 		v286 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+4))
@@ -4462,7 +4462,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+20)) = v276
 		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+24)) = v277
 		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+28)) = v278
-		v709 = v180 + uint64(0x1)
+		v709 = v180 + 1
 		v710 = int64(v709) < int64(256)
 		if !v710 {
 			goto b35
@@ -4482,7 +4482,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v713 = uint64(0x0)
 	b37:
 		member = v713
-		v715 = v713 << uint32(0x6)
+		v715 = v713 << 6
 		v716 = *(*float32)(lockstepUnsafe.Add(m72, v715))
 		v717 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+4))
 		v718 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+8))
@@ -4499,11 +4499,11 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v729 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+52))
 		v730 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+56))
 		v731 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+60))
-		v732 = v713 >> uint32(0x4)
-		v733 = v732 << uint32(0x2)
+		v732 = v713 >> 4
+		v733 = v732 << 2
 		v734 = v48 + v733
-		v735 = v713 & uint64(0xf)
-		v736 = v735 << uint32(0x2)
+		v735 = v713 & 15
+		v736 = v735 << 2
 		v737 = v49 + v736
 		v738 = int64(v734) < int64(v5)
 		if !v738 {
@@ -4520,14 +4520,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v742 = v741
-		v743 = v742 << uint32(0x2)
+		v743 = v742 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v743)) = v716
 		goto b42
 	b40:
 		goto b42
 	b41:
 	b42:
-		v745 = v736 + uint64(0x1)
+		v745 = v736 + 1
 		v746 = v49 + v745
 		if !v738 {
 			goto b46
@@ -4543,14 +4543,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v750 = v749
-		v751 = v750 << uint32(0x2)
+		v751 = v750 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v751)) = v717
 		goto b47
 	b45:
 		goto b47
 	b46:
 	b47:
-		v753 = v736 + uint64(0x2)
+		v753 = v736 + 2
 		v754 = v49 + v753
 		if !v738 {
 			goto b51
@@ -4566,14 +4566,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v758 = v757
-		v759 = v758 << uint32(0x2)
+		v759 = v758 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v759)) = v718
 		goto b52
 	b50:
 		goto b52
 	b51:
 	b52:
-		v761 = v736 + uint64(0x3)
+		v761 = v736 + 3
 		v762 = v49 + v761
 		if !v738 {
 			goto b56
@@ -4589,14 +4589,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v766 = v765
-		v767 = v766 << uint32(0x2)
+		v767 = v766 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v767)) = v719
 		goto b57
 	b55:
 		goto b57
 	b56:
 	b57:
-		v769 = v733 + uint64(0x1)
+		v769 = v733 + 1
 		v770 = v48 + v769
 		v771 = int64(v770) < int64(v5)
 		if !v771 {
@@ -4613,7 +4613,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v775 = v774
-		v776 = v775 << uint32(0x2)
+		v776 = v775 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v776)) = v720
 		goto b62
 	b60:
@@ -4634,7 +4634,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v781 = v780
-		v782 = v781 << uint32(0x2)
+		v782 = v781 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v782)) = v721
 		goto b67
 	b65:
@@ -4655,7 +4655,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v787 = v786
-		v788 = v787 << uint32(0x2)
+		v788 = v787 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v788)) = v722
 		goto b72
 	b70:
@@ -4676,14 +4676,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v793 = v792
-		v794 = v793 << uint32(0x2)
+		v794 = v793 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v794)) = v723
 		goto b77
 	b75:
 		goto b77
 	b76:
 	b77:
-		v796 = v733 + uint64(0x2)
+		v796 = v733 + 2
 		v797 = v48 + v796
 		v798 = int64(v797) < int64(v5)
 		if !v798 {
@@ -4700,7 +4700,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v802 = v801
-		v803 = v802 << uint32(0x2)
+		v803 = v802 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v803)) = v724
 		goto b82
 	b80:
@@ -4721,7 +4721,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v808 = v807
-		v809 = v808 << uint32(0x2)
+		v809 = v808 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v809)) = v725
 		goto b87
 	b85:
@@ -4742,7 +4742,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v814 = v813
-		v815 = v814 << uint32(0x2)
+		v815 = v814 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v815)) = v726
 		goto b92
 	b90:
@@ -4763,14 +4763,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v820 = v819
-		v821 = v820 << uint32(0x2)
+		v821 = v820 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v821)) = v727
 		goto b97
 	b95:
 		goto b97
 	b96:
 	b97:
-		v823 = v733 + uint64(0x3)
+		v823 = v733 + 3
 		v824 = v48 + v823
 		v825 = int64(v824) < int64(v5)
 		if !v825 {
@@ -4787,7 +4787,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v829 = v828
-		v830 = v829 << uint32(0x2)
+		v830 = v829 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v830)) = v728
 		goto b102
 	b100:
@@ -4808,7 +4808,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v835 = v834
-		v836 = v835 << uint32(0x2)
+		v836 = v835 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v836)) = v729
 		goto b107
 	b105:
@@ -4829,7 +4829,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v841 = v840
-		v842 = v841 << uint32(0x2)
+		v842 = v841 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v842)) = v730
 		goto b112
 	b110:
@@ -4850,14 +4850,14 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v847 = v846
-		v848 = v847 << uint32(0x2)
+		v848 = v847 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v848)) = v731
 		goto b117
 	b115:
 		goto b117
 	b116:
 	b117:
-		v851 = v713 + uint64(0x1)
+		v851 = v713 + 1
 		v852 = int64(v851) < int64(256)
 		if !v852 {
 			goto b119
@@ -4957,9 +4957,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v16 = uint64(0x0)
 	b1:
 		member = v16
-		v18 = v16 << uint32(0x2)
+		v18 = v16 << 2
 		*(*uint32)(lockstepUnsafe.Add(m4, v18)) = uint32(0x0)
-		v21 = v16 + uint64(0x1)
+		v21 = v16 + 1
 		v22 = int64(v21) < int64(2176)
 		if !v22 {
 			goto b3
@@ -4973,9 +4973,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v24 = uint64(0x0)
 	b4:
 		member = v24
-		v26 = v24 << uint32(0x2)
+		v26 = v24 << 2
 		*(*uint32)(lockstepUnsafe.Add(m5, v26)) = uint32(0x0)
-		v29 = v24 + uint64(0x1)
+		v29 = v24 + 1
 		v30 = int64(v29) < int64(2176)
 		if !v30 {
 			goto b6
@@ -4989,9 +4989,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v32 = uint64(0x0)
 	b7:
 		member = v32
-		v34 = v32 << uint32(0x2)
+		v34 = v32 << 2
 		*(*uint32)(lockstepUnsafe.Add(m72, v34)) = uint32(0x0)
-		v37 = v32 + uint64(0x1)
+		v37 = v32 + 1
 		v38 = int64(v37) < int64(8192)
 		if !v38 {
 			goto b9
@@ -5005,9 +5005,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v40 = uint64(0x0)
 	b10:
 		member = v40
-		v42 = v40 << uint32(0x2)
+		v42 = v40 << 2
 		*(*uint32)(lockstepUnsafe.Add(m75, v42)) = uint32(0x0)
-		v45 = v40 + uint64(0x1)
+		v45 = v40 + 1
 		v46 = int64(v45) < int64(4096)
 		if !v46 {
 			goto b12
@@ -5018,16 +5018,16 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v40 = v45
 		goto b10
 	b12:
-		v48 = v15 << uint32(0x6)
-		v49 = v14 << uint32(0x6)
-		v50 = v2 == uint64(0x1)
-		v51 = v7 == uint64(0x1)
+		v48 = v15 << 6
+		v49 = v14 << 6
+		v50 = v2 == 1
+		v51 = v7 == 1
 		v52 = uint64(0x0)
 	b13:
 		member = v52
-		v54 = v52 << uint32(0x6)
-		v55 = v52 >> uint32(0x4)
-		v56 = v52 & uint64(0xf)
+		v54 = v52 << 6
+		v55 = v52 >> 4
+		v56 = v52 & 15
 		if v57 = v56; v50 {
 			v57 = v55
 		}
@@ -5039,7 +5039,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			goto b15
 		}
 		v60 = v48 + v57
-		v61 = v5 + uint64(0xffffffffffffffff)
+		v61 = v5 + 18446744073709551615
 		v62 = uint64(lockstepRT.Min(int64(v60), int64(v61)))
 		v63 = v62 * v6
 		v64 = v58 * v2
@@ -5049,9 +5049,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v66 = v65
-		v67 = v66 << uint32(0x3)
+		v67 = v66 << 3
 		v68 = *(*float64)(lockstepUnsafe.Add(m1, v67))
-		v69 = v60 + uint64(0x10)
+		v69 = v60 + 16
 		v70 = uint64(lockstepRT.Min(int64(v69), int64(v61)))
 		v71 = v70 * v6
 		v72 = v71 + v64
@@ -5060,9 +5060,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x3)
+		v74 = v73 << 3
 		v75 = *(*float64)(lockstepUnsafe.Add(m1, v74))
-		v76 = v60 + uint64(0x20)
+		v76 = v60 + 32
 		v77 = uint64(lockstepRT.Min(int64(v76), int64(v61)))
 		v78 = v77 * v6
 		v79 = v78 + v64
@@ -5071,9 +5071,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v80 = v79
-		v81 = v80 << uint32(0x3)
+		v81 = v80 << 3
 		v82 = *(*float64)(lockstepUnsafe.Add(m1, v81))
-		v83 = v60 + uint64(0x30)
+		v83 = v60 + 48
 		v84 = uint64(lockstepRT.Min(int64(v83), int64(v61)))
 		v85 = v84 * v6
 		v86 = v85 + v64
@@ -5082,7 +5082,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v87 = v86
-		v88 = v87 << uint32(0x3)
+		v88 = v87 << 3
 		v89 = *(*float64)(lockstepUnsafe.Add(m1, v88))
 		v90, v91, v92, v93 = v68, v75, v82, v89
 		goto b16
@@ -5100,7 +5100,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			goto b18
 		}
 		v97 = v49 + v94
-		v98 = v10 + uint64(0xffffffffffffffff)
+		v98 = v10 + 18446744073709551615
 		v99 = uint64(lockstepRT.Min(int64(v97), int64(v98)))
 		v100 = v99 * v11
 		v101 = v95 * v7
@@ -5110,9 +5110,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v103 = v102
-		v104 = v103 << uint32(0x3)
+		v104 = v103 << 3
 		v105 = *(*float64)(lockstepUnsafe.Add(m2, v104))
-		v106 = v97 + uint64(0x10)
+		v106 = v97 + 16
 		v107 = uint64(lockstepRT.Min(int64(v106), int64(v98)))
 		v108 = v107 * v11
 		v109 = v108 + v101
@@ -5121,9 +5121,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v110 = v109
-		v111 = v110 << uint32(0x3)
+		v111 = v110 << 3
 		v112 = *(*float64)(lockstepUnsafe.Add(m2, v111))
-		v113 = v97 + uint64(0x20)
+		v113 = v97 + 32
 		v114 = uint64(lockstepRT.Min(int64(v113), int64(v98)))
 		v115 = v114 * v11
 		v116 = v115 + v101
@@ -5132,9 +5132,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v117 = v116
-		v118 = v117 << uint32(0x3)
+		v118 = v117 << 3
 		v119 = *(*float64)(lockstepUnsafe.Add(m2, v118))
-		v120 = v97 + uint64(0x30)
+		v120 = v97 + 48
 		v121 = uint64(lockstepRT.Min(int64(v120), int64(v98)))
 		v122 = v121 * v11
 		v123 = v122 + v101
@@ -5143,7 +5143,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v124 = v123
-		v125 = v124 << uint32(0x3)
+		v125 = v124 << 3
 		v126 = *(*float64)(lockstepUnsafe.Add(m2, v125))
 		v127, v128, v129, v130 = v105, v112, v119, v126
 		goto b19
@@ -5158,7 +5158,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+40)) = v128
 		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+48)) = v129
 		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+56)) = v130
-		v140 = v52 + uint64(0x1)
+		v140 = v52 + 1
 		v141 = int64(v140) < int64(256)
 		if !v141 {
 			goto b21
@@ -5178,7 +5178,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v145 = uint64(0x0)
 	b24:
 		member = v145
-		v147 = v145 << uint32(0x6)
+		v147 = v145 << 6
 		v148 = *(*float64)(lockstepUnsafe.Add(m75, v147))
 		v149 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+8))
 		v150 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+16))
@@ -5187,17 +5187,17 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v153 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+40))
 		v154 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+48))
 		v155 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+56))
-		v156 = v145 >> uint32(0x4)
-		v157 = v145 & uint64(0xf)
+		v156 = v145 >> 4
+		v157 = v145 & 15
 		if v158 = v157; v50 {
 			v158 = v156
 		}
 		if v159 = v156; v50 {
 			v159 = v157
 		}
-		v160 = v159 * uint64(0x44)
+		v160 = v159 * 68
 		v161 = v160 + v158
-		v162 = v161 << uint32(0x3)
+		v162 = v161 << 3
 		*(*float64)(lockstepUnsafe.Add(m4, v162)) = v148
 		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+128)) = v149
 		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+256)) = v150
@@ -5208,14 +5208,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		if v168 = v156; v51 {
 			v168 = v157
 		}
-		v169 = v168 * uint64(0x44)
+		v169 = v168 * 68
 		v170 = v169 + v167
-		v171 = v170 << uint32(0x3)
+		v171 = v170 << 3
 		*(*float64)(lockstepUnsafe.Add(m5, v171)) = v152
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v171)+128)) = v153
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v171)+256)) = v154
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v171)+384)) = v155
-		v177 = v145 + uint64(0x1)
+		v177 = v145 + 1
 		v178 = int64(v177) < int64(256)
 		if !v178 {
 			goto b26
@@ -5229,8 +5229,8 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v180 = uint64(0x0)
 	b27:
 		member = v180
-		v182 = v180 << uint32(0x6)
-		v183 = v180 << uint32(0x7)
+		v182 = v180 << 6
+		v183 = v180 << 7
 		v184 = *(*float64)(lockstepUnsafe.Add(m72, v183))
 		v185 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+8))
 		v186 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+16))
@@ -5247,9 +5247,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v197 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+104))
 		v198 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+112))
 		v199 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+120))
-		v200 = v143 + uint64(0x10)
-		v201 = v180 >> uint32(0x4)
-		v202 = v180 & uint64(0xf)
+		v200 = v143 + 16
+		v201 = v180 >> 4
+		v202 = v180 & 15
 		if v203 = v202; v50 {
 			v203 = v201
 		}
@@ -5262,7 +5262,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			goto b29
 		}
 		v207 = v48 + v203
-		v208 = v5 + uint64(0xffffffffffffffff)
+		v208 = v5 + 18446744073709551615
 		v209 = uint64(lockstepRT.Min(int64(v207), int64(v208)))
 		v210 = v209 * v6
 		v211 = v205 * v2
@@ -5272,9 +5272,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v213 = v212
-		v214 = v213 << uint32(0x3)
+		v214 = v213 << 3
 		v215 = *(*float64)(lockstepUnsafe.Add(m1, v214))
-		v216 = v207 + uint64(0x10)
+		v216 = v207 + 16
 		v217 = uint64(lockstepRT.Min(int64(v216), int64(v208)))
 		v218 = v217 * v6
 		v219 = v218 + v211
@@ -5283,9 +5283,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v220 = v219
-		v221 = v220 << uint32(0x3)
+		v221 = v220 << 3
 		v222 = *(*float64)(lockstepUnsafe.Add(m1, v221))
-		v223 = v207 + uint64(0x20)
+		v223 = v207 + 32
 		v224 = uint64(lockstepRT.Min(int64(v223), int64(v208)))
 		v225 = v224 * v6
 		v226 = v225 + v211
@@ -5294,9 +5294,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v227 = v226
-		v228 = v227 << uint32(0x3)
+		v228 = v227 << 3
 		v229 = *(*float64)(lockstepUnsafe.Add(m1, v228))
-		v230 = v207 + uint64(0x30)
+		v230 = v207 + 48
 		v231 = uint64(lockstepRT.Min(int64(v230), int64(v208)))
 		v232 = v231 * v6
 		v233 = v232 + v211
@@ -5305,7 +5305,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v234 = v233
-		v235 = v234 << uint32(0x3)
+		v235 = v234 << 3
 		v236 = *(*float64)(lockstepUnsafe.Add(m1, v235))
 		v237, v238, v239, v240 = v215, v222, v229, v236
 		goto b30
@@ -5324,7 +5324,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			goto b32
 		}
 		v245 = v49 + v241
-		v246 = v10 + uint64(0xffffffffffffffff)
+		v246 = v10 + 18446744073709551615
 		v247 = uint64(lockstepRT.Min(int64(v245), int64(v246)))
 		v248 = v247 * v11
 		v249 = v243 * v7
@@ -5334,9 +5334,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v251 = v250
-		v252 = v251 << uint32(0x3)
+		v252 = v251 << 3
 		v253 = *(*float64)(lockstepUnsafe.Add(m2, v252))
-		v254 = v245 + uint64(0x10)
+		v254 = v245 + 16
 		v255 = uint64(lockstepRT.Min(int64(v254), int64(v246)))
 		v256 = v255 * v11
 		v257 = v256 + v249
@@ -5345,9 +5345,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v258 = v257
-		v259 = v258 << uint32(0x3)
+		v259 = v258 << 3
 		v260 = *(*float64)(lockstepUnsafe.Add(m2, v259))
-		v261 = v245 + uint64(0x20)
+		v261 = v245 + 32
 		v262 = uint64(lockstepRT.Min(int64(v261), int64(v246)))
 		v263 = v262 * v11
 		v264 = v263 + v249
@@ -5356,9 +5356,9 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v265 = v264
-		v266 = v265 << uint32(0x3)
+		v266 = v265 << 3
 		v267 = *(*float64)(lockstepUnsafe.Add(m2, v266))
-		v268 = v245 + uint64(0x30)
+		v268 = v245 + 48
 		v269 = uint64(lockstepRT.Min(int64(v268), int64(v246)))
 		v270 = v269 * v11
 		v271 = v270 + v249
@@ -5367,18 +5367,18 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v272 = v271
-		v273 = v272 << uint32(0x3)
+		v273 = v272 << 3
 		v274 = *(*float64)(lockstepUnsafe.Add(m2, v273))
 		v275, v276, v277, v278 = v253, v260, v267, v274
 		goto b33
 	b32:
 		v275, v276, v277, v278 = lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0)
 	b33:
-		v279 = v201 << uint32(0x2)
-		v280 = v279 << uint32(0x3)
+		v279 = v201 << 2
+		v280 = v279 << 3
 		v281 = *(*float64)(lockstepUnsafe.Add(m4, v280))
-		v282 = v202 << uint32(0x2)
-		v283 = v282 << uint32(0x3)
+		v282 = v202 << 2
+		v283 = v282 << 3
 		v284 = *(*float64)(lockstepUnsafe.Add(m5, v283))
 		v285 = lockstepMath.FMA(v281, v284, v184)
 		v286 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+8))
@@ -5835,7 +5835,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+40)) = v276
 		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+48)) = v277
 		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+56)) = v278
-		v709 = v180 + uint64(0x1)
+		v709 = v180 + 1
 		v710 = int64(v709) < int64(256)
 		if !v710 {
 			goto b35
@@ -5855,7 +5855,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v713 = uint64(0x0)
 	b37:
 		member = v713
-		v715 = v713 << uint32(0x7)
+		v715 = v713 << 7
 		v716 = *(*float64)(lockstepUnsafe.Add(m72, v715))
 		v717 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+8))
 		v718 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+16))
@@ -5872,11 +5872,11 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v729 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+104))
 		v730 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+112))
 		v731 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+120))
-		v732 = v713 >> uint32(0x4)
-		v733 = v732 << uint32(0x2)
+		v732 = v713 >> 4
+		v733 = v732 << 2
 		v734 = v48 + v733
-		v735 = v713 & uint64(0xf)
-		v736 = v735 << uint32(0x2)
+		v735 = v713 & 15
+		v736 = v735 << 2
 		v737 = v49 + v736
 		v738 = int64(v734) < int64(v5)
 		if !v738 {
@@ -5893,14 +5893,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v742 = v741
-		v743 = v742 << uint32(0x3)
+		v743 = v742 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v743)) = v716
 		goto b42
 	b40:
 		goto b42
 	b41:
 	b42:
-		v745 = v736 + uint64(0x1)
+		v745 = v736 + 1
 		v746 = v49 + v745
 		if !v738 {
 			goto b46
@@ -5916,14 +5916,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v750 = v749
-		v751 = v750 << uint32(0x3)
+		v751 = v750 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v751)) = v717
 		goto b47
 	b45:
 		goto b47
 	b46:
 	b47:
-		v753 = v736 + uint64(0x2)
+		v753 = v736 + 2
 		v754 = v49 + v753
 		if !v738 {
 			goto b51
@@ -5939,14 +5939,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v758 = v757
-		v759 = v758 << uint32(0x3)
+		v759 = v758 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v759)) = v718
 		goto b52
 	b50:
 		goto b52
 	b51:
 	b52:
-		v761 = v736 + uint64(0x3)
+		v761 = v736 + 3
 		v762 = v49 + v761
 		if !v738 {
 			goto b56
@@ -5962,14 +5962,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v766 = v765
-		v767 = v766 << uint32(0x3)
+		v767 = v766 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v767)) = v719
 		goto b57
 	b55:
 		goto b57
 	b56:
 	b57:
-		v769 = v733 + uint64(0x1)
+		v769 = v733 + 1
 		v770 = v48 + v769
 		v771 = int64(v770) < int64(v5)
 		if !v771 {
@@ -5986,7 +5986,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v775 = v774
-		v776 = v775 << uint32(0x3)
+		v776 = v775 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v776)) = v720
 		goto b62
 	b60:
@@ -6007,7 +6007,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v781 = v780
-		v782 = v781 << uint32(0x3)
+		v782 = v781 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v782)) = v721
 		goto b67
 	b65:
@@ -6028,7 +6028,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v787 = v786
-		v788 = v787 << uint32(0x3)
+		v788 = v787 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v788)) = v722
 		goto b72
 	b70:
@@ -6049,14 +6049,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v793 = v792
-		v794 = v793 << uint32(0x3)
+		v794 = v793 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v794)) = v723
 		goto b77
 	b75:
 		goto b77
 	b76:
 	b77:
-		v796 = v733 + uint64(0x2)
+		v796 = v733 + 2
 		v797 = v48 + v796
 		v798 = int64(v797) < int64(v5)
 		if !v798 {
@@ -6073,7 +6073,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v802 = v801
-		v803 = v802 << uint32(0x3)
+		v803 = v802 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v803)) = v724
 		goto b82
 	b80:
@@ -6094,7 +6094,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v808 = v807
-		v809 = v808 << uint32(0x3)
+		v809 = v808 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v809)) = v725
 		goto b87
 	b85:
@@ -6115,7 +6115,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v814 = v813
-		v815 = v814 << uint32(0x3)
+		v815 = v814 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v815)) = v726
 		goto b92
 	b90:
@@ -6136,14 +6136,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v820 = v819
-		v821 = v820 << uint32(0x3)
+		v821 = v820 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v821)) = v727
 		goto b97
 	b95:
 		goto b97
 	b96:
 	b97:
-		v823 = v733 + uint64(0x3)
+		v823 = v733 + 3
 		v824 = v48 + v823
 		v825 = int64(v824) < int64(v5)
 		if !v825 {
@@ -6160,7 +6160,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v829 = v828
-		v830 = v829 << uint32(0x3)
+		v830 = v829 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v830)) = v728
 		goto b102
 	b100:
@@ -6181,7 +6181,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v835 = v834
-		v836 = v835 << uint32(0x3)
+		v836 = v835 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v836)) = v729
 		goto b107
 	b105:
@@ -6202,7 +6202,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v841 = v840
-		v842 = v841 << uint32(0x3)
+		v842 = v841 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v842)) = v730
 		goto b112
 	b110:
@@ -6223,14 +6223,14 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v847 = v846
-		v848 = v847 << uint32(0x3)
+		v848 = v847 << 3
 		*(*float64)(lockstepUnsafe.Add(m3, v848)) = v731
 		goto b117
 	b115:
 		goto b117
 	b116:
 	b117:
-		v851 = v713 + uint64(0x1)
+		v851 = v713 + 1
 		v852 = int64(v851) < int64(256)
 		if !v852 {
 			goto b119
@@ -6348,9 +6348,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v16 = uint64(0x0)
 	b1:
 		member = v16
-		v18 = v16 << uint32(0x2)
+		v18 = v16 << 2
 		*(*uint32)(lockstepUnsafe.Add(m4, v18)) = uint32(0x0)
-		v21 = v16 + uint64(0x1)
+		v21 = v16 + 1
 		v22 = int64(v21) < int64(2112)
 		if !v22 {
 			goto b3
@@ -6364,9 +6364,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v24 = uint64(0x0)
 	b4:
 		member = v24
-		v26 = v24 << uint32(0x2)
+		v26 = v24 << 2
 		*(*uint32)(lockstepUnsafe.Add(m5, v26)) = uint32(0x0)
-		v29 = v24 + uint64(0x1)
+		v29 = v24 + 1
 		v30 = int64(v29) < int64(2112)
 		if !v30 {
 			goto b6
@@ -6380,9 +6380,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v32 = uint64(0x0)
 	b7:
 		member = v32
-		v34 = v32 << uint32(0x2)
+		v34 = v32 << 2
 		*(*uint32)(lockstepUnsafe.Add(m71, v34)) = uint32(0x0)
-		v37 = v32 + uint64(0x1)
+		v37 = v32 + 1
 		v38 = int64(v37) < int64(16384)
 		if !v38 {
 			goto b9
@@ -6396,9 +6396,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v40 = uint64(0x0)
 	b10:
 		member = v40
-		v42 = v40 << uint32(0x2)
+		v42 = v40 << 2
 		*(*uint32)(lockstepUnsafe.Add(m74, v42)) = uint32(0x0)
-		v45 = v40 + uint64(0x1)
+		v45 = v40 + 1
 		v46 = int64(v45) < int64(4096)
 		if !v46 {
 			goto b12
@@ -6409,16 +6409,16 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v40 = v45
 		goto b10
 	b12:
-		v48 = v15 << uint32(0x7)
-		v49 = v14 << uint32(0x7)
-		v50 = v2 == uint64(0x1)
-		v51 = v7 == uint64(0x1)
+		v48 = v15 << 7
+		v49 = v14 << 7
+		v50 = v2 == 1
+		v51 = v7 == 1
 		v52 = uint64(0x0)
 	b13:
 		member = v52
-		v54 = v52 << uint32(0x6)
-		v55 = v52 >> uint32(0x4)
-		v56 = v52 & uint64(0xf)
+		v54 = v52 << 6
+		v55 = v52 >> 4
+		v56 = v52 & 15
 		if v57 = v56; v50 {
 			v57 = v55
 		}
@@ -6430,7 +6430,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			goto b15
 		}
 		v60 = v48 + v57
-		v61 = v5 + uint64(0xffffffffffffffff)
+		v61 = v5 + 18446744073709551615
 		v62 = uint64(lockstepRT.Min(int64(v60), int64(v61)))
 		v63 = v62 * v6
 		v64 = v58 * v2
@@ -6440,9 +6440,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v66 = v65
-		v67 = v66 << uint32(0x2)
+		v67 = v66 << 2
 		v68 = *(*float32)(lockstepUnsafe.Add(m1, v67))
-		v69 = v60 + uint64(0x10)
+		v69 = v60 + 16
 		v70 = uint64(lockstepRT.Min(int64(v69), int64(v61)))
 		v71 = v70 * v6
 		v72 = v71 + v64
@@ -6451,9 +6451,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x2)
+		v74 = v73 << 2
 		v75 = *(*float32)(lockstepUnsafe.Add(m1, v74))
-		v76 = v60 + uint64(0x20)
+		v76 = v60 + 32
 		v77 = uint64(lockstepRT.Min(int64(v76), int64(v61)))
 		v78 = v77 * v6
 		v79 = v78 + v64
@@ -6462,9 +6462,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v80 = v79
-		v81 = v80 << uint32(0x2)
+		v81 = v80 << 2
 		v82 = *(*float32)(lockstepUnsafe.Add(m1, v81))
-		v83 = v60 + uint64(0x30)
+		v83 = v60 + 48
 		v84 = uint64(lockstepRT.Min(int64(v83), int64(v61)))
 		v85 = v84 * v6
 		v86 = v85 + v64
@@ -6473,9 +6473,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v87 = v86
-		v88 = v87 << uint32(0x2)
+		v88 = v87 << 2
 		v89 = *(*float32)(lockstepUnsafe.Add(m1, v88))
-		v90 = v60 + uint64(0x40)
+		v90 = v60 + 64
 		v91 = uint64(lockstepRT.Min(int64(v90), int64(v61)))
 		v92 = v91 * v6
 		v93 = v92 + v64
@@ -6484,9 +6484,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v94 = v93
-		v95 = v94 << uint32(0x2)
+		v95 = v94 << 2
 		v96 = *(*float32)(lockstepUnsafe.Add(m1, v95))
-		v97 = v60 + uint64(0x50)
+		v97 = v60 + 80
 		v98 = uint64(lockstepRT.Min(int64(v97), int64(v61)))
 		v99 = v98 * v6
 		v100 = v99 + v64
@@ -6495,9 +6495,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v101 = v100
-		v102 = v101 << uint32(0x2)
+		v102 = v101 << 2
 		v103 = *(*float32)(lockstepUnsafe.Add(m1, v102))
-		v104 = v60 + uint64(0x60)
+		v104 = v60 + 96
 		v105 = uint64(lockstepRT.Min(int64(v104), int64(v61)))
 		v106 = v105 * v6
 		v107 = v106 + v64
@@ -6506,9 +6506,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v108 = v107
-		v109 = v108 << uint32(0x2)
+		v109 = v108 << 2
 		v110 = *(*float32)(lockstepUnsafe.Add(m1, v109))
-		v111 = v60 + uint64(0x70)
+		v111 = v60 + 112
 		v112 = uint64(lockstepRT.Min(int64(v111), int64(v61)))
 		v113 = v112 * v6
 		v114 = v113 + v64
@@ -6517,7 +6517,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v115 = v114
-		v116 = v115 << uint32(0x2)
+		v116 = v115 << 2
 		v117 = *(*float32)(lockstepUnsafe.Add(m1, v116))
 		v118, v119, v120, v121, v122, v123, v124, v125 = v68, v75, v82, v89, v96, v103, v110, v117
 		goto b16
@@ -6535,7 +6535,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			goto b18
 		}
 		v129 = v49 + v126
-		v130 = v10 + uint64(0xffffffffffffffff)
+		v130 = v10 + 18446744073709551615
 		v131 = uint64(lockstepRT.Min(int64(v129), int64(v130)))
 		v132 = v131 * v11
 		v133 = v127 * v7
@@ -6545,9 +6545,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v135 = v134
-		v136 = v135 << uint32(0x2)
+		v136 = v135 << 2
 		v137 = *(*float32)(lockstepUnsafe.Add(m2, v136))
-		v138 = v129 + uint64(0x10)
+		v138 = v129 + 16
 		v139 = uint64(lockstepRT.Min(int64(v138), int64(v130)))
 		v140 = v139 * v11
 		v141 = v140 + v133
@@ -6556,9 +6556,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v142 = v141
-		v143 = v142 << uint32(0x2)
+		v143 = v142 << 2
 		v144 = *(*float32)(lockstepUnsafe.Add(m2, v143))
-		v145 = v129 + uint64(0x20)
+		v145 = v129 + 32
 		v146 = uint64(lockstepRT.Min(int64(v145), int64(v130)))
 		v147 = v146 * v11
 		v148 = v147 + v133
@@ -6567,9 +6567,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v149 = v148
-		v150 = v149 << uint32(0x2)
+		v150 = v149 << 2
 		v151 = *(*float32)(lockstepUnsafe.Add(m2, v150))
-		v152 = v129 + uint64(0x30)
+		v152 = v129 + 48
 		v153 = uint64(lockstepRT.Min(int64(v152), int64(v130)))
 		v154 = v153 * v11
 		v155 = v154 + v133
@@ -6578,9 +6578,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v156 = v155
-		v157 = v156 << uint32(0x2)
+		v157 = v156 << 2
 		v158 = *(*float32)(lockstepUnsafe.Add(m2, v157))
-		v159 = v129 + uint64(0x40)
+		v159 = v129 + 64
 		v160 = uint64(lockstepRT.Min(int64(v159), int64(v130)))
 		v161 = v160 * v11
 		v162 = v161 + v133
@@ -6589,9 +6589,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v163 = v162
-		v164 = v163 << uint32(0x2)
+		v164 = v163 << 2
 		v165 = *(*float32)(lockstepUnsafe.Add(m2, v164))
-		v166 = v129 + uint64(0x50)
+		v166 = v129 + 80
 		v167 = uint64(lockstepRT.Min(int64(v166), int64(v130)))
 		v168 = v167 * v11
 		v169 = v168 + v133
@@ -6600,9 +6600,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v170 = v169
-		v171 = v170 << uint32(0x2)
+		v171 = v170 << 2
 		v172 = *(*float32)(lockstepUnsafe.Add(m2, v171))
-		v173 = v129 + uint64(0x60)
+		v173 = v129 + 96
 		v174 = uint64(lockstepRT.Min(int64(v173), int64(v130)))
 		v175 = v174 * v11
 		v176 = v175 + v133
@@ -6611,9 +6611,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v177 = v176
-		v178 = v177 << uint32(0x2)
+		v178 = v177 << 2
 		v179 = *(*float32)(lockstepUnsafe.Add(m2, v178))
-		v180 = v129 + uint64(0x70)
+		v180 = v129 + 112
 		v181 = uint64(lockstepRT.Min(int64(v180), int64(v130)))
 		v182 = v181 * v11
 		v183 = v182 + v133
@@ -6622,7 +6622,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v184 = v183
-		v185 = v184 << uint32(0x2)
+		v185 = v184 << 2
 		v186 = *(*float32)(lockstepUnsafe.Add(m2, v185))
 		v187, v188, v189, v190, v191, v192, v193, v194 = v137, v144, v151, v158, v165, v172, v179, v186
 		goto b19
@@ -6645,7 +6645,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+52)) = v192
 		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+56)) = v193
 		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+60)) = v194
-		v212 = v52 + uint64(0x1)
+		v212 = v52 + 1
 		v213 = int64(v212) < int64(256)
 		if !v213 {
 			goto b21
@@ -6665,7 +6665,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v217 = uint64(0x0)
 	b24:
 		member = v217
-		v219 = v217 << uint32(0x6)
+		v219 = v217 << 6
 		v220 = *(*float32)(lockstepUnsafe.Add(m74, v219))
 		v221 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+4))
 		v222 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+8))
@@ -6682,17 +6682,17 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v233 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+52))
 		v234 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+56))
 		v235 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+60))
-		v236 = v217 >> uint32(0x4)
-		v237 = v217 & uint64(0xf)
+		v236 = v217 >> 4
+		v237 = v217 & 15
 		if v238 = v237; v50 {
 			v238 = v236
 		}
 		if v239 = v236; v50 {
 			v239 = v237
 		}
-		v240 = v239 * uint64(0x84)
+		v240 = v239 * 132
 		v241 = v240 + v238
-		v242 = v241 << uint32(0x2)
+		v242 = v241 << 2
 		*(*float32)(lockstepUnsafe.Add(m4, v242)) = v220
 		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+64)) = v221
 		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+128)) = v222
@@ -6707,9 +6707,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		if v252 = v236; v51 {
 			v252 = v237
 		}
-		v253 = v252 * uint64(0x84)
+		v253 = v252 * 132
 		v254 = v253 + v251
-		v255 = v254 << uint32(0x2)
+		v255 = v254 << 2
 		*(*float32)(lockstepUnsafe.Add(m5, v255)) = v228
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+64)) = v229
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+128)) = v230
@@ -6718,7 +6718,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+320)) = v233
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+384)) = v234
 		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+448)) = v235
-		v265 = v217 + uint64(0x1)
+		v265 = v217 + 1
 		v266 = int64(v265) < int64(256)
 		if !v266 {
 			goto b26
@@ -6732,8 +6732,8 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v268 = uint64(0x0)
 	b27:
 		member = v268
-		v270 = v268 << uint32(0x6)
-		v271 = v268 << uint32(0x8)
+		v270 = v268 << 6
+		v271 = v268 << 8
 		v272 = *(*float32)(lockstepUnsafe.Add(m71, v271))
 		v273 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+4))
 		v274 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+8))
@@ -6798,9 +6798,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v333 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+244))
 		v334 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+248))
 		v335 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+252))
-		v336 = v215 + uint64(0x10)
-		v337 = v268 >> uint32(0x4)
-		v338 = v268 & uint64(0xf)
+		v336 = v215 + 16
+		v337 = v268 >> 4
+		v338 = v268 & 15
 		if v339 = v338; v50 {
 			v339 = v337
 		}
@@ -6813,7 +6813,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			goto b29
 		}
 		v343 = v48 + v339
-		v344 = v5 + uint64(0xffffffffffffffff)
+		v344 = v5 + 18446744073709551615
 		v345 = uint64(lockstepRT.Min(int64(v343), int64(v344)))
 		v346 = v345 * v6
 		v347 = v341 * v2
@@ -6823,9 +6823,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v349 = v348
-		v350 = v349 << uint32(0x2)
+		v350 = v349 << 2
 		v351 = *(*float32)(lockstepUnsafe.Add(m1, v350))
-		v352 = v343 + uint64(0x10)
+		v352 = v343 + 16
 		v353 = uint64(lockstepRT.Min(int64(v352), int64(v344)))
 		v354 = v353 * v6
 		v355 = v354 + v347
@@ -6834,9 +6834,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v356 = v355
-		v357 = v356 << uint32(0x2)
+		v357 = v356 << 2
 		v358 = *(*float32)(lockstepUnsafe.Add(m1, v357))
-		v359 = v343 + uint64(0x20)
+		v359 = v343 + 32
 		v360 = uint64(lockstepRT.Min(int64(v359), int64(v344)))
 		v361 = v360 * v6
 		v362 = v361 + v347
@@ -6845,9 +6845,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v363 = v362
-		v364 = v363 << uint32(0x2)
+		v364 = v363 << 2
 		v365 = *(*float32)(lockstepUnsafe.Add(m1, v364))
-		v366 = v343 + uint64(0x30)
+		v366 = v343 + 48
 		v367 = uint64(lockstepRT.Min(int64(v366), int64(v344)))
 		v368 = v367 * v6
 		v369 = v368 + v347
@@ -6856,9 +6856,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v370 = v369
-		v371 = v370 << uint32(0x2)
+		v371 = v370 << 2
 		v372 = *(*float32)(lockstepUnsafe.Add(m1, v371))
-		v373 = v343 + uint64(0x40)
+		v373 = v343 + 64
 		v374 = uint64(lockstepRT.Min(int64(v373), int64(v344)))
 		v375 = v374 * v6
 		v376 = v375 + v347
@@ -6867,9 +6867,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v377 = v376
-		v378 = v377 << uint32(0x2)
+		v378 = v377 << 2
 		v379 = *(*float32)(lockstepUnsafe.Add(m1, v378))
-		v380 = v343 + uint64(0x50)
+		v380 = v343 + 80
 		v381 = uint64(lockstepRT.Min(int64(v380), int64(v344)))
 		v382 = v381 * v6
 		v383 = v382 + v347
@@ -6878,9 +6878,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v384 = v383
-		v385 = v384 << uint32(0x2)
+		v385 = v384 << 2
 		v386 = *(*float32)(lockstepUnsafe.Add(m1, v385))
-		v387 = v343 + uint64(0x60)
+		v387 = v343 + 96
 		v388 = uint64(lockstepRT.Min(int64(v387), int64(v344)))
 		v389 = v388 * v6
 		v390 = v389 + v347
@@ -6889,9 +6889,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v391 = v390
-		v392 = v391 << uint32(0x2)
+		v392 = v391 << 2
 		v393 = *(*float32)(lockstepUnsafe.Add(m1, v392))
-		v394 = v343 + uint64(0x70)
+		v394 = v343 + 112
 		v395 = uint64(lockstepRT.Min(int64(v394), int64(v344)))
 		v396 = v395 * v6
 		v397 = v396 + v347
@@ -6900,7 +6900,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v398 = v397
-		v399 = v398 << uint32(0x2)
+		v399 = v398 << 2
 		v400 = *(*float32)(lockstepUnsafe.Add(m1, v399))
 		v401, v402, v403, v404, v405, v406, v407, v408 = v351, v358, v365, v372, v379, v386, v393, v400
 		goto b30
@@ -6919,7 +6919,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			goto b32
 		}
 		v413 = v49 + v409
-		v414 = v10 + uint64(0xffffffffffffffff)
+		v414 = v10 + 18446744073709551615
 		v415 = uint64(lockstepRT.Min(int64(v413), int64(v414)))
 		v416 = v415 * v11
 		v417 = v411 * v7
@@ -6929,9 +6929,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v419 = v418
-		v420 = v419 << uint32(0x2)
+		v420 = v419 << 2
 		v421 = *(*float32)(lockstepUnsafe.Add(m2, v420))
-		v422 = v413 + uint64(0x10)
+		v422 = v413 + 16
 		v423 = uint64(lockstepRT.Min(int64(v422), int64(v414)))
 		v424 = v423 * v11
 		v425 = v424 + v417
@@ -6940,9 +6940,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v426 = v425
-		v427 = v426 << uint32(0x2)
+		v427 = v426 << 2
 		v428 = *(*float32)(lockstepUnsafe.Add(m2, v427))
-		v429 = v413 + uint64(0x20)
+		v429 = v413 + 32
 		v430 = uint64(lockstepRT.Min(int64(v429), int64(v414)))
 		v431 = v430 * v11
 		v432 = v431 + v417
@@ -6951,9 +6951,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v433 = v432
-		v434 = v433 << uint32(0x2)
+		v434 = v433 << 2
 		v435 = *(*float32)(lockstepUnsafe.Add(m2, v434))
-		v436 = v413 + uint64(0x30)
+		v436 = v413 + 48
 		v437 = uint64(lockstepRT.Min(int64(v436), int64(v414)))
 		v438 = v437 * v11
 		v439 = v438 + v417
@@ -6962,9 +6962,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v440 = v439
-		v441 = v440 << uint32(0x2)
+		v441 = v440 << 2
 		v442 = *(*float32)(lockstepUnsafe.Add(m2, v441))
-		v443 = v413 + uint64(0x40)
+		v443 = v413 + 64
 		v444 = uint64(lockstepRT.Min(int64(v443), int64(v414)))
 		v445 = v444 * v11
 		v446 = v445 + v417
@@ -6973,9 +6973,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v447 = v446
-		v448 = v447 << uint32(0x2)
+		v448 = v447 << 2
 		v449 = *(*float32)(lockstepUnsafe.Add(m2, v448))
-		v450 = v413 + uint64(0x50)
+		v450 = v413 + 80
 		v451 = uint64(lockstepRT.Min(int64(v450), int64(v414)))
 		v452 = v451 * v11
 		v453 = v452 + v417
@@ -6984,9 +6984,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v454 = v453
-		v455 = v454 << uint32(0x2)
+		v455 = v454 << 2
 		v456 = *(*float32)(lockstepUnsafe.Add(m2, v455))
-		v457 = v413 + uint64(0x60)
+		v457 = v413 + 96
 		v458 = uint64(lockstepRT.Min(int64(v457), int64(v414)))
 		v459 = v458 * v11
 		v460 = v459 + v417
@@ -6995,9 +6995,9 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v461 = v460
-		v462 = v461 << uint32(0x2)
+		v462 = v461 << 2
 		v463 = *(*float32)(lockstepUnsafe.Add(m2, v462))
-		v464 = v413 + uint64(0x70)
+		v464 = v413 + 112
 		v465 = uint64(lockstepRT.Min(int64(v464), int64(v414)))
 		v466 = v465 * v11
 		v467 = v466 + v417
@@ -7006,21 +7006,21 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v468 = v467
-		v469 = v468 << uint32(0x2)
+		v469 = v468 << 2
 		v470 = *(*float32)(lockstepUnsafe.Add(m2, v469))
 		v471, v472, v473, v474, v475, v476, v477, v478 = v421, v428, v435, v442, v449, v456, v463, v470
 		goto b33
 	b32:
 		v471, v472, v473, v474, v475, v476, v477, v478 = lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
 	b33:
-		v479 = v337 << uint32(0x2)
-		v480 = v479 << uint32(0x2)
-		v481 = v338 << uint32(0x2)
-		v482 = v481 << uint32(0x2)
+		v479 = v337 << 2
+		v480 = v479 << 2
+		v481 = v338 << 2
+		v482 = v481 << 2
 		v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547 = v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, uint64(0x0)
 	b34:
-		v548 = v547 * uint64(0x84)
-		v549 = v548 << uint32(0x2)
+		v548 = v547 * 132
+		v549 = v548 << 2
 		v550 = v549 + v480
 		v551 = *(*float32)(lockstepUnsafe.Add(m4, v550))
 		v552 = v549 + v482
@@ -7103,7 +7103,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v629 = lockstepRT.FMA32(v623, v563, v544)
 		v630 = lockstepRT.FMA32(v623, v565, v545)
 		v631 = lockstepRT.FMA32(v623, v567, v546)
-		v632 = v547 + uint64(0x1)
+		v632 = v547 + 1
 		v633 = int64(v632) < int64(16)
 		if !v633 {
 			goto b36
@@ -7383,7 +7383,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+52)) = v476
 		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+56)) = v477
 		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+60)) = v478
-		v779 = v268 + uint64(0x1)
+		v779 = v268 + 1
 		v780 = int64(v779) < int64(256)
 		if !v780 {
 			goto b38
@@ -7403,7 +7403,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v783 = uint64(0x0)
 	b40:
 		member = v783
-		v785 = v783 << uint32(0x8)
+		v785 = v783 << 8
 		v786 = *(*float32)(lockstepUnsafe.Add(m71, v785))
 		v787 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+4))
 		v788 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+8))
@@ -7468,11 +7468,11 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 		v847 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+244))
 		v848 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+248))
 		v849 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+252))
-		v850 = v783 >> uint32(0x4)
-		v851 = v850 << uint32(0x2)
+		v850 = v783 >> 4
+		v851 = v850 << 2
 		v852 = v48 + v851
-		v853 = v783 & uint64(0xf)
-		v854 = v853 << uint32(0x2)
+		v853 = v783 & 15
+		v854 = v853 << 2
 		v855 = v49 + v854
 		v856 = int64(v852) < int64(v5)
 		if !v856 {
@@ -7489,14 +7489,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v860 = v859
-		v861 = v860 << uint32(0x2)
+		v861 = v860 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v861)) = v786
 		goto b45
 	b43:
 		goto b45
 	b44:
 	b45:
-		v863 = v854 + uint64(0x1)
+		v863 = v854 + 1
 		v864 = v49 + v863
 		if !v856 {
 			goto b49
@@ -7512,14 +7512,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v868 = v867
-		v869 = v868 << uint32(0x2)
+		v869 = v868 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v869)) = v787
 		goto b50
 	b48:
 		goto b50
 	b49:
 	b50:
-		v871 = v854 + uint64(0x2)
+		v871 = v854 + 2
 		v872 = v49 + v871
 		if !v856 {
 			goto b54
@@ -7535,14 +7535,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v876 = v875
-		v877 = v876 << uint32(0x2)
+		v877 = v876 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v877)) = v788
 		goto b55
 	b53:
 		goto b55
 	b54:
 	b55:
-		v879 = v854 + uint64(0x3)
+		v879 = v854 + 3
 		v880 = v49 + v879
 		if !v856 {
 			goto b59
@@ -7558,14 +7558,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v884 = v883
-		v885 = v884 << uint32(0x2)
+		v885 = v884 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v885)) = v789
 		goto b60
 	b58:
 		goto b60
 	b59:
 	b60:
-		v887 = v854 + uint64(0x40)
+		v887 = v854 + 64
 		v888 = v49 + v887
 		if !v856 {
 			goto b64
@@ -7581,14 +7581,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v892 = v891
-		v893 = v892 << uint32(0x2)
+		v893 = v892 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v893)) = v790
 		goto b65
 	b63:
 		goto b65
 	b64:
 	b65:
-		v895 = v854 + uint64(0x41)
+		v895 = v854 + 65
 		v896 = v49 + v895
 		if !v856 {
 			goto b69
@@ -7604,14 +7604,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v900 = v899
-		v901 = v900 << uint32(0x2)
+		v901 = v900 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v901)) = v791
 		goto b70
 	b68:
 		goto b70
 	b69:
 	b70:
-		v903 = v854 + uint64(0x42)
+		v903 = v854 + 66
 		v904 = v49 + v903
 		if !v856 {
 			goto b74
@@ -7627,14 +7627,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v908 = v907
-		v909 = v908 << uint32(0x2)
+		v909 = v908 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v909)) = v792
 		goto b75
 	b73:
 		goto b75
 	b74:
 	b75:
-		v911 = v854 + uint64(0x43)
+		v911 = v854 + 67
 		v912 = v49 + v911
 		if !v856 {
 			goto b79
@@ -7650,14 +7650,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v916 = v915
-		v917 = v916 << uint32(0x2)
+		v917 = v916 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v917)) = v793
 		goto b80
 	b78:
 		goto b80
 	b79:
 	b80:
-		v919 = v851 + uint64(0x1)
+		v919 = v851 + 1
 		v920 = v48 + v919
 		v921 = int64(v920) < int64(v5)
 		if !v921 {
@@ -7674,7 +7674,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v925 = v924
-		v926 = v925 << uint32(0x2)
+		v926 = v925 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v926)) = v794
 		goto b85
 	b83:
@@ -7695,7 +7695,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v931 = v930
-		v932 = v931 << uint32(0x2)
+		v932 = v931 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v932)) = v795
 		goto b90
 	b88:
@@ -7716,7 +7716,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v937 = v936
-		v938 = v937 << uint32(0x2)
+		v938 = v937 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v938)) = v796
 		goto b95
 	b93:
@@ -7737,7 +7737,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v943 = v942
-		v944 = v943 << uint32(0x2)
+		v944 = v943 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v944)) = v797
 		goto b100
 	b98:
@@ -7758,7 +7758,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v949 = v948
-		v950 = v949 << uint32(0x2)
+		v950 = v949 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v950)) = v798
 		goto b105
 	b103:
@@ -7779,7 +7779,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v955 = v954
-		v956 = v955 << uint32(0x2)
+		v956 = v955 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v956)) = v799
 		goto b110
 	b108:
@@ -7800,7 +7800,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v961 = v960
-		v962 = v961 << uint32(0x2)
+		v962 = v961 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v962)) = v800
 		goto b115
 	b113:
@@ -7821,14 +7821,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v967 = v966
-		v968 = v967 << uint32(0x2)
+		v968 = v967 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v968)) = v801
 		goto b120
 	b118:
 		goto b120
 	b119:
 	b120:
-		v970 = v851 + uint64(0x2)
+		v970 = v851 + 2
 		v971 = v48 + v970
 		v972 = int64(v971) < int64(v5)
 		if !v972 {
@@ -7845,7 +7845,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v976 = v975
-		v977 = v976 << uint32(0x2)
+		v977 = v976 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v977)) = v802
 		goto b125
 	b123:
@@ -7866,7 +7866,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v982 = v981
-		v983 = v982 << uint32(0x2)
+		v983 = v982 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v983)) = v803
 		goto b130
 	b128:
@@ -7887,7 +7887,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v988 = v987
-		v989 = v988 << uint32(0x2)
+		v989 = v988 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v989)) = v804
 		goto b135
 	b133:
@@ -7908,7 +7908,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v994 = v993
-		v995 = v994 << uint32(0x2)
+		v995 = v994 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v995)) = v805
 		goto b140
 	b138:
@@ -7929,7 +7929,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1000 = v999
-		v1001 = v1000 << uint32(0x2)
+		v1001 = v1000 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1001)) = v806
 		goto b145
 	b143:
@@ -7950,7 +7950,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1006 = v1005
-		v1007 = v1006 << uint32(0x2)
+		v1007 = v1006 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1007)) = v807
 		goto b150
 	b148:
@@ -7971,7 +7971,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1012 = v1011
-		v1013 = v1012 << uint32(0x2)
+		v1013 = v1012 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1013)) = v808
 		goto b155
 	b153:
@@ -7992,14 +7992,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1018 = v1017
-		v1019 = v1018 << uint32(0x2)
+		v1019 = v1018 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1019)) = v809
 		goto b160
 	b158:
 		goto b160
 	b159:
 	b160:
-		v1021 = v851 + uint64(0x3)
+		v1021 = v851 + 3
 		v1022 = v48 + v1021
 		v1023 = int64(v1022) < int64(v5)
 		if !v1023 {
@@ -8016,7 +8016,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1027 = v1026
-		v1028 = v1027 << uint32(0x2)
+		v1028 = v1027 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1028)) = v810
 		goto b165
 	b163:
@@ -8037,7 +8037,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1033 = v1032
-		v1034 = v1033 << uint32(0x2)
+		v1034 = v1033 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1034)) = v811
 		goto b170
 	b168:
@@ -8058,7 +8058,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1039 = v1038
-		v1040 = v1039 << uint32(0x2)
+		v1040 = v1039 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1040)) = v812
 		goto b175
 	b173:
@@ -8079,7 +8079,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1045 = v1044
-		v1046 = v1045 << uint32(0x2)
+		v1046 = v1045 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1046)) = v813
 		goto b180
 	b178:
@@ -8100,7 +8100,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1051 = v1050
-		v1052 = v1051 << uint32(0x2)
+		v1052 = v1051 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1052)) = v814
 		goto b185
 	b183:
@@ -8121,7 +8121,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1057 = v1056
-		v1058 = v1057 << uint32(0x2)
+		v1058 = v1057 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1058)) = v815
 		goto b190
 	b188:
@@ -8142,7 +8142,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1063 = v1062
-		v1064 = v1063 << uint32(0x2)
+		v1064 = v1063 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1064)) = v816
 		goto b195
 	b193:
@@ -8163,14 +8163,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1069 = v1068
-		v1070 = v1069 << uint32(0x2)
+		v1070 = v1069 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1070)) = v817
 		goto b200
 	b198:
 		goto b200
 	b199:
 	b200:
-		v1072 = v851 + uint64(0x40)
+		v1072 = v851 + 64
 		v1073 = v48 + v1072
 		v1074 = int64(v1073) < int64(v5)
 		if !v1074 {
@@ -8187,7 +8187,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1078 = v1077
-		v1079 = v1078 << uint32(0x2)
+		v1079 = v1078 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1079)) = v818
 		goto b205
 	b203:
@@ -8208,7 +8208,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1084 = v1083
-		v1085 = v1084 << uint32(0x2)
+		v1085 = v1084 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1085)) = v819
 		goto b210
 	b208:
@@ -8229,7 +8229,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1090 = v1089
-		v1091 = v1090 << uint32(0x2)
+		v1091 = v1090 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1091)) = v820
 		goto b215
 	b213:
@@ -8250,7 +8250,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1096 = v1095
-		v1097 = v1096 << uint32(0x2)
+		v1097 = v1096 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1097)) = v821
 		goto b220
 	b218:
@@ -8271,7 +8271,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1102 = v1101
-		v1103 = v1102 << uint32(0x2)
+		v1103 = v1102 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1103)) = v822
 		goto b225
 	b223:
@@ -8292,7 +8292,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1108 = v1107
-		v1109 = v1108 << uint32(0x2)
+		v1109 = v1108 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1109)) = v823
 		goto b230
 	b228:
@@ -8313,7 +8313,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1114 = v1113
-		v1115 = v1114 << uint32(0x2)
+		v1115 = v1114 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1115)) = v824
 		goto b235
 	b233:
@@ -8334,14 +8334,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1120 = v1119
-		v1121 = v1120 << uint32(0x2)
+		v1121 = v1120 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1121)) = v825
 		goto b240
 	b238:
 		goto b240
 	b239:
 	b240:
-		v1123 = v851 + uint64(0x41)
+		v1123 = v851 + 65
 		v1124 = v48 + v1123
 		v1125 = int64(v1124) < int64(v5)
 		if !v1125 {
@@ -8358,7 +8358,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1129 = v1128
-		v1130 = v1129 << uint32(0x2)
+		v1130 = v1129 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1130)) = v826
 		goto b245
 	b243:
@@ -8379,7 +8379,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1135 = v1134
-		v1136 = v1135 << uint32(0x2)
+		v1136 = v1135 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1136)) = v827
 		goto b250
 	b248:
@@ -8400,7 +8400,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1141 = v1140
-		v1142 = v1141 << uint32(0x2)
+		v1142 = v1141 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1142)) = v828
 		goto b255
 	b253:
@@ -8421,7 +8421,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1147 = v1146
-		v1148 = v1147 << uint32(0x2)
+		v1148 = v1147 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1148)) = v829
 		goto b260
 	b258:
@@ -8442,7 +8442,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1153 = v1152
-		v1154 = v1153 << uint32(0x2)
+		v1154 = v1153 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1154)) = v830
 		goto b265
 	b263:
@@ -8463,7 +8463,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1159 = v1158
-		v1160 = v1159 << uint32(0x2)
+		v1160 = v1159 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1160)) = v831
 		goto b270
 	b268:
@@ -8484,7 +8484,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1165 = v1164
-		v1166 = v1165 << uint32(0x2)
+		v1166 = v1165 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1166)) = v832
 		goto b275
 	b273:
@@ -8505,14 +8505,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1171 = v1170
-		v1172 = v1171 << uint32(0x2)
+		v1172 = v1171 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1172)) = v833
 		goto b280
 	b278:
 		goto b280
 	b279:
 	b280:
-		v1174 = v851 + uint64(0x42)
+		v1174 = v851 + 66
 		v1175 = v48 + v1174
 		v1176 = int64(v1175) < int64(v5)
 		if !v1176 {
@@ -8529,7 +8529,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1180 = v1179
-		v1181 = v1180 << uint32(0x2)
+		v1181 = v1180 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1181)) = v834
 		goto b285
 	b283:
@@ -8550,7 +8550,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1186 = v1185
-		v1187 = v1186 << uint32(0x2)
+		v1187 = v1186 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1187)) = v835
 		goto b290
 	b288:
@@ -8571,7 +8571,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1192 = v1191
-		v1193 = v1192 << uint32(0x2)
+		v1193 = v1192 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1193)) = v836
 		goto b295
 	b293:
@@ -8592,7 +8592,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1198 = v1197
-		v1199 = v1198 << uint32(0x2)
+		v1199 = v1198 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1199)) = v837
 		goto b300
 	b298:
@@ -8613,7 +8613,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1204 = v1203
-		v1205 = v1204 << uint32(0x2)
+		v1205 = v1204 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1205)) = v838
 		goto b305
 	b303:
@@ -8634,7 +8634,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1210 = v1209
-		v1211 = v1210 << uint32(0x2)
+		v1211 = v1210 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1211)) = v839
 		goto b310
 	b308:
@@ -8655,7 +8655,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1216 = v1215
-		v1217 = v1216 << uint32(0x2)
+		v1217 = v1216 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1217)) = v840
 		goto b315
 	b313:
@@ -8676,14 +8676,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1222 = v1221
-		v1223 = v1222 << uint32(0x2)
+		v1223 = v1222 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1223)) = v841
 		goto b320
 	b318:
 		goto b320
 	b319:
 	b320:
-		v1225 = v851 + uint64(0x43)
+		v1225 = v851 + 67
 		v1226 = v48 + v1225
 		v1227 = int64(v1226) < int64(v5)
 		if !v1227 {
@@ -8700,7 +8700,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1231 = v1230
-		v1232 = v1231 << uint32(0x2)
+		v1232 = v1231 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1232)) = v842
 		goto b325
 	b323:
@@ -8721,7 +8721,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1237 = v1236
-		v1238 = v1237 << uint32(0x2)
+		v1238 = v1237 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1238)) = v843
 		goto b330
 	b328:
@@ -8742,7 +8742,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1243 = v1242
-		v1244 = v1243 << uint32(0x2)
+		v1244 = v1243 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1244)) = v844
 		goto b335
 	b333:
@@ -8763,7 +8763,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1249 = v1248
-		v1250 = v1249 << uint32(0x2)
+		v1250 = v1249 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1250)) = v845
 		goto b340
 	b338:
@@ -8784,7 +8784,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1255 = v1254
-		v1256 = v1255 << uint32(0x2)
+		v1256 = v1255 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1256)) = v846
 		goto b345
 	b343:
@@ -8805,7 +8805,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1261 = v1260
-		v1262 = v1261 << uint32(0x2)
+		v1262 = v1261 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1262)) = v847
 		goto b350
 	b348:
@@ -8826,7 +8826,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1267 = v1266
-		v1268 = v1267 << uint32(0x2)
+		v1268 = v1267 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1268)) = v848
 		goto b355
 	b353:
@@ -8847,14 +8847,14 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1273 = v1272
-		v1274 = v1273 << uint32(0x2)
+		v1274 = v1273 << 2
 		*(*float32)(lockstepUnsafe.Add(m3, v1274)) = v849
 		goto b360
 	b358:
 		goto b360
 	b359:
 	b360:
-		v1277 = v783 + uint64(0x1)
+		v1277 = v783 + 1
 		v1278 = int64(v1277) < int64(256)
 		if !v1278 {
 			goto b362

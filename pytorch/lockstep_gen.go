@@ -2557,17 +2557,17 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v12 = float32(v1)
 		v13 = float32(v2)
-		v14 = v3 == uint32(0x0)
+		v14 = v3 == 0
 		if !v14 {
 			goto b23
 		}
 		v15 = uint32(v4)
-		v16 = v4 >> uint32(0x20)
+		v16 = v4 >> 32
 		v17 = uint32(v16)
-		v18 = v5 >> uint32(0x2)
+		v18 = v5 >> 2
 		v19 = v18
 	b2:
-		v20 = v19 << uint32(0x2)
+		v20 = v19 << 2
 		v21 = v20 < v6
 		if !v21 {
 			goto b22
@@ -2575,186 +2575,186 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v22 = uint64(v19)
 		v23 = v7 + v22
 		v24 = uint32(v23)
-		v25 = v23 >> uint32(0x20)
+		v25 = v23 >> 32
 		v26 = uint32(v25)
 		v27 = uint32(v0)
 		v28 = v8 + v27
 		v29 = uint64(v15)
 		v30 = uint64(v17)
-		v31 = v30 << uint32(0x20)
+		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint64(v24)
 		v34 = uint64(v26)
-		v35 = v34 << uint32(0x20)
+		v35 = v34 << 32
 		v36 = v33 | v35
 		v37 = uint32(v36)
-		v38 = v36 >> uint32(0x20)
+		v38 = v36 >> 32
 		v39 = uint32(v38)
 		v40 = uint32(v32)
-		v41 = v32 >> uint32(0x20)
+		v41 = v32 >> 32
 		v42 = uint32(v41)
 		v43 = uint64(v37)
-		v44 = v43 * uint64(0xd2511f53)
+		v44 = v43 * 3528531795
 		v45 = uint64(v28)
-		v46 = v45 * uint64(0xcd9e8d57)
+		v46 = v45 * 3449720151
 		v47 = v39 ^ v40
-		v48 = v46 >> uint32(0x20)
+		v48 = v46 >> 32
 		v49 = uint32(v48)
 		v50 = v47 ^ v49
 		v51 = uint32(v46)
-		v52 = v44 >> uint32(0x20)
+		v52 = v44 >> 32
 		v53 = uint32(v52)
 		v54 = v42 ^ v53
 		v55 = uint32(v44)
-		v56 = v40 + uint32(0x9e3779b9)
-		v57 = v42 + uint32(0xbb67ae85)
+		v56 = v40 + 2654435769
+		v57 = v42 + 3144134277
 		v58 = uint64(v50)
-		v59 = v58 * uint64(0xd2511f53)
+		v59 = v58 * 3528531795
 		v60 = uint64(v54)
-		v61 = v60 * uint64(0xcd9e8d57)
+		v61 = v60 * 3449720151
 		v62 = v51 ^ v56
-		v63 = v61 >> uint32(0x20)
+		v63 = v61 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v61)
 		v67 = v55 ^ v57
-		v68 = v59 >> uint32(0x20)
+		v68 = v59 >> 32
 		v69 = uint32(v68)
 		v70 = v67 ^ v69
 		v71 = uint32(v59)
-		v72 = v40 + uint32(0x3c6ef372)
-		v73 = v42 + uint32(0x76cf5d0a)
+		v72 = v40 + 1013904242
+		v73 = v42 + 1993301258
 		v74 = uint64(v65)
-		v75 = v74 * uint64(0xd2511f53)
+		v75 = v74 * 3528531795
 		v76 = uint64(v70)
-		v77 = v76 * uint64(0xcd9e8d57)
+		v77 = v76 * 3449720151
 		v78 = v66 ^ v72
-		v79 = v77 >> uint32(0x20)
+		v79 = v77 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v77)
 		v83 = v71 ^ v73
-		v84 = v75 >> uint32(0x20)
+		v84 = v75 >> 32
 		v85 = uint32(v84)
 		v86 = v83 ^ v85
 		v87 = uint32(v75)
-		v88 = v40 + uint32(0xdaa66d2b)
-		v89 = v42 + uint32(0x32370b8f)
+		v88 = v40 + 3668340011
+		v89 = v42 + 842468239
 		v90 = uint64(v81)
-		v91 = v90 * uint64(0xd2511f53)
+		v91 = v90 * 3528531795
 		v92 = uint64(v86)
-		v93 = v92 * uint64(0xcd9e8d57)
+		v93 = v92 * 3449720151
 		v94 = v82 ^ v88
-		v95 = v93 >> uint32(0x20)
+		v95 = v93 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v93)
 		v99 = v87 ^ v89
-		v100 = v91 >> uint32(0x20)
+		v100 = v91 >> 32
 		v101 = uint32(v100)
 		v102 = v99 ^ v101
 		v103 = uint32(v91)
-		v104 = v40 + uint32(0x78dde6e4)
-		v105 = v42 + uint32(0xed9eba14)
+		v104 = v40 + 2027808484
+		v105 = v42 + 3986602516
 		v106 = uint64(v97)
-		v107 = v106 * uint64(0xd2511f53)
+		v107 = v106 * 3528531795
 		v108 = uint64(v102)
-		v109 = v108 * uint64(0xcd9e8d57)
+		v109 = v108 * 3449720151
 		v110 = v98 ^ v104
-		v111 = v109 >> uint32(0x20)
+		v111 = v109 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v109)
 		v115 = v103 ^ v105
-		v116 = v107 >> uint32(0x20)
+		v116 = v107 >> 32
 		v117 = uint32(v116)
 		v118 = v115 ^ v117
 		v119 = uint32(v107)
-		v120 = v40 + uint32(0x1715609d)
-		v121 = v42 + uint32(0xa9066899)
+		v120 = v40 + 387276957
+		v121 = v42 + 2835769497
 		v122 = uint64(v113)
-		v123 = v122 * uint64(0xd2511f53)
+		v123 = v122 * 3528531795
 		v124 = uint64(v118)
-		v125 = v124 * uint64(0xcd9e8d57)
+		v125 = v124 * 3449720151
 		v126 = v114 ^ v120
-		v127 = v125 >> uint32(0x20)
+		v127 = v125 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v125)
 		v131 = v119 ^ v121
-		v132 = v123 >> uint32(0x20)
+		v132 = v123 >> 32
 		v133 = uint32(v132)
 		v134 = v131 ^ v133
 		v135 = uint32(v123)
-		v136 = v40 + uint32(0xb54cda56)
-		v137 = v42 + uint32(0x646e171e)
+		v136 = v40 + 3041712726
+		v137 = v42 + 1684936478
 		v138 = uint64(v129)
-		v139 = v138 * uint64(0xd2511f53)
+		v139 = v138 * 3528531795
 		v140 = uint64(v134)
-		v141 = v140 * uint64(0xcd9e8d57)
+		v141 = v140 * 3449720151
 		v142 = v130 ^ v136
-		v143 = v141 >> uint32(0x20)
+		v143 = v141 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v141)
 		v147 = v135 ^ v137
-		v148 = v139 >> uint32(0x20)
+		v148 = v139 >> 32
 		v149 = uint32(v148)
 		v150 = v147 ^ v149
 		v151 = uint32(v139)
-		v152 = v40 + uint32(0x5384540f)
-		v153 = v42 + uint32(0x1fd5c5a3)
+		v152 = v40 + 1401181199
+		v153 = v42 + 534103459
 		v154 = uint64(v145)
-		v155 = v154 * uint64(0xd2511f53)
+		v155 = v154 * 3528531795
 		v156 = uint64(v150)
-		v157 = v156 * uint64(0xcd9e8d57)
+		v157 = v156 * 3449720151
 		v158 = v146 ^ v152
-		v159 = v157 >> uint32(0x20)
+		v159 = v157 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v157)
 		v163 = v151 ^ v153
-		v164 = v155 >> uint32(0x20)
+		v164 = v155 >> 32
 		v165 = uint32(v164)
 		v166 = v163 ^ v165
 		v167 = uint32(v155)
-		v168 = v40 + uint32(0xf1bbcdc8)
-		v169 = v42 + uint32(0xdb3d7428)
+		v168 = v40 + 4055616968
+		v169 = v42 + 3678237736
 		v170 = uint64(v161)
-		v171 = v170 * uint64(0xd2511f53)
+		v171 = v170 * 3528531795
 		v172 = uint64(v166)
-		v173 = v172 * uint64(0xcd9e8d57)
+		v173 = v172 * 3449720151
 		v174 = v162 ^ v168
-		v175 = v173 >> uint32(0x20)
+		v175 = v173 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v173)
 		v179 = v167 ^ v169
-		v180 = v171 >> uint32(0x20)
+		v180 = v171 >> 32
 		v181 = uint32(v180)
 		v182 = v179 ^ v181
 		v183 = uint32(v171)
-		v184 = v40 + uint32(0x8ff34781)
-		v185 = v42 + uint32(0x96a522ad)
+		v184 = v40 + 2415085441
+		v185 = v42 + 2527404717
 		v186 = uint64(v177)
-		v187 = v186 * uint64(0xd2511f53)
+		v187 = v186 * 3528531795
 		v188 = uint64(v182)
-		v189 = v188 * uint64(0xcd9e8d57)
+		v189 = v188 * 3449720151
 		v190 = v178 ^ v184
-		v191 = v189 >> uint32(0x20)
+		v191 = v189 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v189)
 		v195 = v183 ^ v185
-		v196 = v187 >> uint32(0x20)
+		v196 = v187 >> 32
 		v197 = uint32(v196)
 		v198 = v195 ^ v197
 		v199 = uint32(v187)
 		v200 = float32(v193)
 		v201 = float32(v200*float32(0x1p-32)) + float32(0x1p-33)
 		v202 = lockstepMath.Float32bits(v201)
-		v203 = v202 + uint32(0xc0d55555)
-		v204 = v203 & uint32(0xff800000)
+		v203 = v202 + 3235206485
+		v204 = v203 & 4286578688
 		v205 = v202 - v204
 		v206 = lockstepMath.Float32frombits(v205)
 		v207 = v206 - float32(0x1p+00)
@@ -2781,8 +2781,8 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v228 = float32(v198)
 		v229 = float32(v228*float32(0x1p-32)) + float32(0x1p-33)
 		v230 = lockstepMath.Float32bits(v229)
-		v231 = v230 + uint32(0xc0d55555)
-		v232 = v231 & uint32(0xff800000)
+		v231 = v230 + 3235206485
+		v232 = v231 & 4286578688
 		v233 = v230 - v232
 		v234 = lockstepMath.Float32frombits(v233)
 		v235 = v234 - float32(0x1p+00)
@@ -2825,13 +2825,13 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v265 = v264
-		v266 = v265 << uint32(0x2)
+		v266 = v265 << 2
 		if v267 = v256; lockstepMath.IsNaN(float64(v267)) {
 			v267 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v266)) = v267
 	b6:
-		v269 = v20 + uint32(0x1)
+		v269 = v20 + 1
 		v270 = v269 < v5
 		if !v270 {
 			goto b8
@@ -2851,7 +2851,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v276 = v275
-		v277 = v276 << uint32(0x2)
+		v277 = v276 << 2
 		if v278 = v257; lockstepMath.IsNaN(float64(v278)) {
 			v278 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -2859,7 +2859,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b11
 	b10:
 	b11:
-		v280 = v20 + uint32(0x2)
+		v280 = v20 + 2
 		v281 = v280 < v5
 		if !v281 {
 			goto b13
@@ -2879,7 +2879,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v287 = v286
-		v288 = v287 << uint32(0x2)
+		v288 = v287 << 2
 		if v289 = v258; lockstepMath.IsNaN(float64(v289)) {
 			v289 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -2887,7 +2887,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b16
 	b15:
 	b16:
-		v291 = v20 + uint32(0x3)
+		v291 = v20 + 3
 		v292 = v291 < v5
 		if !v292 {
 			goto b18
@@ -2907,7 +2907,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v298 = v297
-		v299 = v298 << uint32(0x2)
+		v299 = v298 << 2
 		if v300 = v259; lockstepMath.IsNaN(float64(v300)) {
 			v300 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -2915,7 +2915,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b21
 	b20:
 	b21:
-		v302 = v19 + uint32(0x1)
+		v302 = v19 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -2924,17 +2924,17 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b80
 	b23:
-		v304 = v3 == uint32(0x1)
+		v304 = v3 == 1
 		if !v304 {
 			goto b46
 		}
 		v305 = uint32(v4)
-		v306 = v4 >> uint32(0x20)
+		v306 = v4 >> 32
 		v307 = uint32(v306)
-		v308 = v5 >> uint32(0x2)
+		v308 = v5 >> 2
 		v309 = v308
 	b25:
-		v310 = v309 << uint32(0x2)
+		v310 = v309 << 2
 		v311 = v310 < v6
 		if !v311 {
 			goto b45
@@ -2942,178 +2942,178 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v312 = uint64(v309)
 		v313 = v7 + v312
 		v314 = uint32(v313)
-		v315 = v313 >> uint32(0x20)
+		v315 = v313 >> 32
 		v316 = uint32(v315)
 		v317 = uint32(v0)
 		v318 = v8 + v317
 		v319 = uint64(v305)
 		v320 = uint64(v307)
-		v321 = v320 << uint32(0x20)
+		v321 = v320 << 32
 		v322 = v319 | v321
 		v323 = uint64(v314)
 		v324 = uint64(v316)
-		v325 = v324 << uint32(0x20)
+		v325 = v324 << 32
 		v326 = v323 | v325
 		v327 = uint32(v326)
-		v328 = v326 >> uint32(0x20)
+		v328 = v326 >> 32
 		v329 = uint32(v328)
 		v330 = uint32(v322)
-		v331 = v322 >> uint32(0x20)
+		v331 = v322 >> 32
 		v332 = uint32(v331)
 		v333 = uint64(v327)
-		v334 = v333 * uint64(0xd2511f53)
+		v334 = v333 * 3528531795
 		v335 = uint64(v318)
-		v336 = v335 * uint64(0xcd9e8d57)
+		v336 = v335 * 3449720151
 		v337 = v329 ^ v330
-		v338 = v336 >> uint32(0x20)
+		v338 = v336 >> 32
 		v339 = uint32(v338)
 		v340 = v337 ^ v339
 		v341 = uint32(v336)
-		v342 = v334 >> uint32(0x20)
+		v342 = v334 >> 32
 		v343 = uint32(v342)
 		v344 = v332 ^ v343
 		v345 = uint32(v334)
-		v346 = v330 + uint32(0x9e3779b9)
-		v347 = v332 + uint32(0xbb67ae85)
+		v346 = v330 + 2654435769
+		v347 = v332 + 3144134277
 		v348 = uint64(v340)
-		v349 = v348 * uint64(0xd2511f53)
+		v349 = v348 * 3528531795
 		v350 = uint64(v344)
-		v351 = v350 * uint64(0xcd9e8d57)
+		v351 = v350 * 3449720151
 		v352 = v341 ^ v346
-		v353 = v351 >> uint32(0x20)
+		v353 = v351 >> 32
 		v354 = uint32(v353)
 		v355 = v352 ^ v354
 		v356 = uint32(v351)
 		v357 = v345 ^ v347
-		v358 = v349 >> uint32(0x20)
+		v358 = v349 >> 32
 		v359 = uint32(v358)
 		v360 = v357 ^ v359
 		v361 = uint32(v349)
-		v362 = v330 + uint32(0x3c6ef372)
-		v363 = v332 + uint32(0x76cf5d0a)
+		v362 = v330 + 1013904242
+		v363 = v332 + 1993301258
 		v364 = uint64(v355)
-		v365 = v364 * uint64(0xd2511f53)
+		v365 = v364 * 3528531795
 		v366 = uint64(v360)
-		v367 = v366 * uint64(0xcd9e8d57)
+		v367 = v366 * 3449720151
 		v368 = v356 ^ v362
-		v369 = v367 >> uint32(0x20)
+		v369 = v367 >> 32
 		v370 = uint32(v369)
 		v371 = v368 ^ v370
 		v372 = uint32(v367)
 		v373 = v361 ^ v363
-		v374 = v365 >> uint32(0x20)
+		v374 = v365 >> 32
 		v375 = uint32(v374)
 		v376 = v373 ^ v375
 		v377 = uint32(v365)
-		v378 = v330 + uint32(0xdaa66d2b)
-		v379 = v332 + uint32(0x32370b8f)
+		v378 = v330 + 3668340011
+		v379 = v332 + 842468239
 		v380 = uint64(v371)
-		v381 = v380 * uint64(0xd2511f53)
+		v381 = v380 * 3528531795
 		v382 = uint64(v376)
-		v383 = v382 * uint64(0xcd9e8d57)
+		v383 = v382 * 3449720151
 		v384 = v372 ^ v378
-		v385 = v383 >> uint32(0x20)
+		v385 = v383 >> 32
 		v386 = uint32(v385)
 		v387 = v384 ^ v386
 		v388 = uint32(v383)
 		v389 = v377 ^ v379
-		v390 = v381 >> uint32(0x20)
+		v390 = v381 >> 32
 		v391 = uint32(v390)
 		v392 = v389 ^ v391
 		v393 = uint32(v381)
-		v394 = v330 + uint32(0x78dde6e4)
-		v395 = v332 + uint32(0xed9eba14)
+		v394 = v330 + 2027808484
+		v395 = v332 + 3986602516
 		v396 = uint64(v387)
-		v397 = v396 * uint64(0xd2511f53)
+		v397 = v396 * 3528531795
 		v398 = uint64(v392)
-		v399 = v398 * uint64(0xcd9e8d57)
+		v399 = v398 * 3449720151
 		v400 = v388 ^ v394
-		v401 = v399 >> uint32(0x20)
+		v401 = v399 >> 32
 		v402 = uint32(v401)
 		v403 = v400 ^ v402
 		v404 = uint32(v399)
 		v405 = v393 ^ v395
-		v406 = v397 >> uint32(0x20)
+		v406 = v397 >> 32
 		v407 = uint32(v406)
 		v408 = v405 ^ v407
 		v409 = uint32(v397)
-		v410 = v330 + uint32(0x1715609d)
-		v411 = v332 + uint32(0xa9066899)
+		v410 = v330 + 387276957
+		v411 = v332 + 2835769497
 		v412 = uint64(v403)
-		v413 = v412 * uint64(0xd2511f53)
+		v413 = v412 * 3528531795
 		v414 = uint64(v408)
-		v415 = v414 * uint64(0xcd9e8d57)
+		v415 = v414 * 3449720151
 		v416 = v404 ^ v410
-		v417 = v415 >> uint32(0x20)
+		v417 = v415 >> 32
 		v418 = uint32(v417)
 		v419 = v416 ^ v418
 		v420 = uint32(v415)
 		v421 = v409 ^ v411
-		v422 = v413 >> uint32(0x20)
+		v422 = v413 >> 32
 		v423 = uint32(v422)
 		v424 = v421 ^ v423
 		v425 = uint32(v413)
-		v426 = v330 + uint32(0xb54cda56)
-		v427 = v332 + uint32(0x646e171e)
+		v426 = v330 + 3041712726
+		v427 = v332 + 1684936478
 		v428 = uint64(v419)
-		v429 = v428 * uint64(0xd2511f53)
+		v429 = v428 * 3528531795
 		v430 = uint64(v424)
-		v431 = v430 * uint64(0xcd9e8d57)
+		v431 = v430 * 3449720151
 		v432 = v420 ^ v426
-		v433 = v431 >> uint32(0x20)
+		v433 = v431 >> 32
 		v434 = uint32(v433)
 		v435 = v432 ^ v434
 		v436 = uint32(v431)
 		v437 = v425 ^ v427
-		v438 = v429 >> uint32(0x20)
+		v438 = v429 >> 32
 		v439 = uint32(v438)
 		v440 = v437 ^ v439
 		v441 = uint32(v429)
-		v442 = v330 + uint32(0x5384540f)
-		v443 = v332 + uint32(0x1fd5c5a3)
+		v442 = v330 + 1401181199
+		v443 = v332 + 534103459
 		v444 = uint64(v435)
-		v445 = v444 * uint64(0xd2511f53)
+		v445 = v444 * 3528531795
 		v446 = uint64(v440)
-		v447 = v446 * uint64(0xcd9e8d57)
+		v447 = v446 * 3449720151
 		v448 = v436 ^ v442
-		v449 = v447 >> uint32(0x20)
+		v449 = v447 >> 32
 		v450 = uint32(v449)
 		v451 = v448 ^ v450
 		v452 = uint32(v447)
 		v453 = v441 ^ v443
-		v454 = v445 >> uint32(0x20)
+		v454 = v445 >> 32
 		v455 = uint32(v454)
 		v456 = v453 ^ v455
 		v457 = uint32(v445)
-		v458 = v330 + uint32(0xf1bbcdc8)
-		v459 = v332 + uint32(0xdb3d7428)
+		v458 = v330 + 4055616968
+		v459 = v332 + 3678237736
 		v460 = uint64(v451)
-		v461 = v460 * uint64(0xd2511f53)
+		v461 = v460 * 3528531795
 		v462 = uint64(v456)
-		v463 = v462 * uint64(0xcd9e8d57)
+		v463 = v462 * 3449720151
 		v464 = v452 ^ v458
-		v465 = v463 >> uint32(0x20)
+		v465 = v463 >> 32
 		v466 = uint32(v465)
 		v467 = v464 ^ v466
 		v468 = uint32(v463)
 		v469 = v457 ^ v459
-		v470 = v461 >> uint32(0x20)
+		v470 = v461 >> 32
 		v471 = uint32(v470)
 		v472 = v469 ^ v471
 		v473 = uint32(v461)
-		v474 = v330 + uint32(0x8ff34781)
-		v475 = v332 + uint32(0x96a522ad)
+		v474 = v330 + 2415085441
+		v475 = v332 + 2527404717
 		v476 = uint64(v467)
-		v477 = v476 * uint64(0xd2511f53)
+		v477 = v476 * 3528531795
 		v478 = uint64(v472)
-		v479 = v478 * uint64(0xcd9e8d57)
+		v479 = v478 * 3449720151
 		v480 = v468 ^ v474
-		v481 = v479 >> uint32(0x20)
+		v481 = v479 >> 32
 		v482 = uint32(v481)
 		v483 = v480 ^ v482
 		v484 = uint32(v479)
 		v485 = v473 ^ v475
-		v486 = v477 >> uint32(0x20)
+		v486 = v477 >> 32
 		v487 = uint32(v486)
 		v488 = v485 ^ v487
 		v489 = uint32(v477)
@@ -3161,13 +3161,13 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v516 = v515
-		v517 = v516 << uint32(0x2)
+		v517 = v516 << 2
 		if v518 = v495; lockstepMath.IsNaN(float64(v518)) {
 			v518 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v517)) = v518
 	b29:
-		v520 = v310 + uint32(0x1)
+		v520 = v310 + 1
 		v521 = v520 < v5
 		if !v521 {
 			goto b31
@@ -3187,7 +3187,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v527 = v526
-		v528 = v527 << uint32(0x2)
+		v528 = v527 << 2
 		if v529 = v500; lockstepMath.IsNaN(float64(v529)) {
 			v529 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3195,7 +3195,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b34
 	b33:
 	b34:
-		v531 = v310 + uint32(0x2)
+		v531 = v310 + 2
 		v532 = v531 < v5
 		if !v532 {
 			goto b36
@@ -3215,7 +3215,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v538 = v537
-		v539 = v538 << uint32(0x2)
+		v539 = v538 << 2
 		if v540 = v505; lockstepMath.IsNaN(float64(v540)) {
 			v540 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3223,7 +3223,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b39
 	b38:
 	b39:
-		v542 = v310 + uint32(0x3)
+		v542 = v310 + 3
 		v543 = v542 < v5
 		if !v543 {
 			goto b41
@@ -3243,7 +3243,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v549 = v548
-		v550 = v549 << uint32(0x2)
+		v550 = v549 << 2
 		if v551 = v510; lockstepMath.IsNaN(float64(v551)) {
 			v551 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3251,7 +3251,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b44
 	b43:
 	b44:
-		v553 = v309 + uint32(0x1)
+		v553 = v309 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -3261,12 +3261,12 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b80
 	b46:
 		v555 = uint32(v4)
-		v556 = v4 >> uint32(0x20)
+		v556 = v4 >> 32
 		v557 = uint32(v556)
-		v558 = v5 >> uint32(0x2)
+		v558 = v5 >> 2
 		v559 = v558
 	b47:
-		v560 = v559 << uint32(0x2)
+		v560 = v559 << 2
 		v561 = v560 < v6
 		if !v561 {
 			goto b79
@@ -3274,178 +3274,178 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v562 = uint64(v559)
 		v563 = v7 + v562
 		v564 = uint32(v563)
-		v565 = v563 >> uint32(0x20)
+		v565 = v563 >> 32
 		v566 = uint32(v565)
 		v567 = uint32(v0)
 		v568 = v8 + v567
 		v569 = uint64(v555)
 		v570 = uint64(v557)
-		v571 = v570 << uint32(0x20)
+		v571 = v570 << 32
 		v572 = v569 | v571
 		v573 = uint64(v564)
 		v574 = uint64(v566)
-		v575 = v574 << uint32(0x20)
+		v575 = v574 << 32
 		v576 = v573 | v575
 		v577 = uint32(v576)
-		v578 = v576 >> uint32(0x20)
+		v578 = v576 >> 32
 		v579 = uint32(v578)
 		v580 = uint32(v572)
-		v581 = v572 >> uint32(0x20)
+		v581 = v572 >> 32
 		v582 = uint32(v581)
 		v583 = uint64(v577)
-		v584 = v583 * uint64(0xd2511f53)
+		v584 = v583 * 3528531795
 		v585 = uint64(v568)
-		v586 = v585 * uint64(0xcd9e8d57)
+		v586 = v585 * 3449720151
 		v587 = v579 ^ v580
-		v588 = v586 >> uint32(0x20)
+		v588 = v586 >> 32
 		v589 = uint32(v588)
 		v590 = v587 ^ v589
 		v591 = uint32(v586)
-		v592 = v584 >> uint32(0x20)
+		v592 = v584 >> 32
 		v593 = uint32(v592)
 		v594 = v582 ^ v593
 		v595 = uint32(v584)
-		v596 = v580 + uint32(0x9e3779b9)
-		v597 = v582 + uint32(0xbb67ae85)
+		v596 = v580 + 2654435769
+		v597 = v582 + 3144134277
 		v598 = uint64(v590)
-		v599 = v598 * uint64(0xd2511f53)
+		v599 = v598 * 3528531795
 		v600 = uint64(v594)
-		v601 = v600 * uint64(0xcd9e8d57)
+		v601 = v600 * 3449720151
 		v602 = v591 ^ v596
-		v603 = v601 >> uint32(0x20)
+		v603 = v601 >> 32
 		v604 = uint32(v603)
 		v605 = v602 ^ v604
 		v606 = uint32(v601)
 		v607 = v595 ^ v597
-		v608 = v599 >> uint32(0x20)
+		v608 = v599 >> 32
 		v609 = uint32(v608)
 		v610 = v607 ^ v609
 		v611 = uint32(v599)
-		v612 = v580 + uint32(0x3c6ef372)
-		v613 = v582 + uint32(0x76cf5d0a)
+		v612 = v580 + 1013904242
+		v613 = v582 + 1993301258
 		v614 = uint64(v605)
-		v615 = v614 * uint64(0xd2511f53)
+		v615 = v614 * 3528531795
 		v616 = uint64(v610)
-		v617 = v616 * uint64(0xcd9e8d57)
+		v617 = v616 * 3449720151
 		v618 = v606 ^ v612
-		v619 = v617 >> uint32(0x20)
+		v619 = v617 >> 32
 		v620 = uint32(v619)
 		v621 = v618 ^ v620
 		v622 = uint32(v617)
 		v623 = v611 ^ v613
-		v624 = v615 >> uint32(0x20)
+		v624 = v615 >> 32
 		v625 = uint32(v624)
 		v626 = v623 ^ v625
 		v627 = uint32(v615)
-		v628 = v580 + uint32(0xdaa66d2b)
-		v629 = v582 + uint32(0x32370b8f)
+		v628 = v580 + 3668340011
+		v629 = v582 + 842468239
 		v630 = uint64(v621)
-		v631 = v630 * uint64(0xd2511f53)
+		v631 = v630 * 3528531795
 		v632 = uint64(v626)
-		v633 = v632 * uint64(0xcd9e8d57)
+		v633 = v632 * 3449720151
 		v634 = v622 ^ v628
-		v635 = v633 >> uint32(0x20)
+		v635 = v633 >> 32
 		v636 = uint32(v635)
 		v637 = v634 ^ v636
 		v638 = uint32(v633)
 		v639 = v627 ^ v629
-		v640 = v631 >> uint32(0x20)
+		v640 = v631 >> 32
 		v641 = uint32(v640)
 		v642 = v639 ^ v641
 		v643 = uint32(v631)
-		v644 = v580 + uint32(0x78dde6e4)
-		v645 = v582 + uint32(0xed9eba14)
+		v644 = v580 + 2027808484
+		v645 = v582 + 3986602516
 		v646 = uint64(v637)
-		v647 = v646 * uint64(0xd2511f53)
+		v647 = v646 * 3528531795
 		v648 = uint64(v642)
-		v649 = v648 * uint64(0xcd9e8d57)
+		v649 = v648 * 3449720151
 		v650 = v638 ^ v644
-		v651 = v649 >> uint32(0x20)
+		v651 = v649 >> 32
 		v652 = uint32(v651)
 		v653 = v650 ^ v652
 		v654 = uint32(v649)
 		v655 = v643 ^ v645
-		v656 = v647 >> uint32(0x20)
+		v656 = v647 >> 32
 		v657 = uint32(v656)
 		v658 = v655 ^ v657
 		v659 = uint32(v647)
-		v660 = v580 + uint32(0x1715609d)
-		v661 = v582 + uint32(0xa9066899)
+		v660 = v580 + 387276957
+		v661 = v582 + 2835769497
 		v662 = uint64(v653)
-		v663 = v662 * uint64(0xd2511f53)
+		v663 = v662 * 3528531795
 		v664 = uint64(v658)
-		v665 = v664 * uint64(0xcd9e8d57)
+		v665 = v664 * 3449720151
 		v666 = v654 ^ v660
-		v667 = v665 >> uint32(0x20)
+		v667 = v665 >> 32
 		v668 = uint32(v667)
 		v669 = v666 ^ v668
 		v670 = uint32(v665)
 		v671 = v659 ^ v661
-		v672 = v663 >> uint32(0x20)
+		v672 = v663 >> 32
 		v673 = uint32(v672)
 		v674 = v671 ^ v673
 		v675 = uint32(v663)
-		v676 = v580 + uint32(0xb54cda56)
-		v677 = v582 + uint32(0x646e171e)
+		v676 = v580 + 3041712726
+		v677 = v582 + 1684936478
 		v678 = uint64(v669)
-		v679 = v678 * uint64(0xd2511f53)
+		v679 = v678 * 3528531795
 		v680 = uint64(v674)
-		v681 = v680 * uint64(0xcd9e8d57)
+		v681 = v680 * 3449720151
 		v682 = v670 ^ v676
-		v683 = v681 >> uint32(0x20)
+		v683 = v681 >> 32
 		v684 = uint32(v683)
 		v685 = v682 ^ v684
 		v686 = uint32(v681)
 		v687 = v675 ^ v677
-		v688 = v679 >> uint32(0x20)
+		v688 = v679 >> 32
 		v689 = uint32(v688)
 		v690 = v687 ^ v689
 		v691 = uint32(v679)
-		v692 = v580 + uint32(0x5384540f)
-		v693 = v582 + uint32(0x1fd5c5a3)
+		v692 = v580 + 1401181199
+		v693 = v582 + 534103459
 		v694 = uint64(v685)
-		v695 = v694 * uint64(0xd2511f53)
+		v695 = v694 * 3528531795
 		v696 = uint64(v690)
-		v697 = v696 * uint64(0xcd9e8d57)
+		v697 = v696 * 3449720151
 		v698 = v686 ^ v692
-		v699 = v697 >> uint32(0x20)
+		v699 = v697 >> 32
 		v700 = uint32(v699)
 		v701 = v698 ^ v700
 		v702 = uint32(v697)
 		v703 = v691 ^ v693
-		v704 = v695 >> uint32(0x20)
+		v704 = v695 >> 32
 		v705 = uint32(v704)
 		v706 = v703 ^ v705
 		v707 = uint32(v695)
-		v708 = v580 + uint32(0xf1bbcdc8)
-		v709 = v582 + uint32(0xdb3d7428)
+		v708 = v580 + 4055616968
+		v709 = v582 + 3678237736
 		v710 = uint64(v701)
-		v711 = v710 * uint64(0xd2511f53)
+		v711 = v710 * 3528531795
 		v712 = uint64(v706)
-		v713 = v712 * uint64(0xcd9e8d57)
+		v713 = v712 * 3449720151
 		v714 = v702 ^ v708
-		v715 = v713 >> uint32(0x20)
+		v715 = v713 >> 32
 		v716 = uint32(v715)
 		v717 = v714 ^ v716
 		v718 = uint32(v713)
 		v719 = v707 ^ v709
-		v720 = v711 >> uint32(0x20)
+		v720 = v711 >> 32
 		v721 = uint32(v720)
 		v722 = v719 ^ v721
 		v723 = uint32(v711)
-		v724 = v580 + uint32(0x8ff34781)
-		v725 = v582 + uint32(0x96a522ad)
+		v724 = v580 + 2415085441
+		v725 = v582 + 2527404717
 		v726 = uint64(v717)
-		v727 = v726 * uint64(0xd2511f53)
+		v727 = v726 * 3528531795
 		v728 = uint64(v722)
-		v729 = v728 * uint64(0xcd9e8d57)
+		v729 = v728 * 3449720151
 		v730 = v718 ^ v724
-		v731 = v729 >> uint32(0x20)
+		v731 = v729 >> 32
 		v732 = uint32(v731)
 		v733 = v730 ^ v732
 		v734 = uint32(v729)
 		v735 = v723 ^ v725
-		v736 = v727 >> uint32(0x20)
+		v736 = v727 >> 32
 		v737 = uint32(v736)
 		v738 = v735 ^ v737
 		v739 = uint32(v727)
@@ -3520,13 +3520,13 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v773 = v772
-		v774 = v773 << uint32(0x2)
+		v774 = v773 << 2
 		if v775 = v746; lockstepMath.IsNaN(float64(v775)) {
 			v775 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v774)) = v775
 	b63:
-		v777 = v560 + uint32(0x1)
+		v777 = v560 + 1
 		v778 = v777 < v5
 		if !v778 {
 			goto b65
@@ -3546,7 +3546,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v784 = v783
-		v785 = v784 << uint32(0x2)
+		v785 = v784 << 2
 		if v786 = v753; lockstepMath.IsNaN(float64(v786)) {
 			v786 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3554,7 +3554,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b68
 	b67:
 	b68:
-		v788 = v560 + uint32(0x2)
+		v788 = v560 + 2
 		v789 = v788 < v5
 		if !v789 {
 			goto b70
@@ -3574,7 +3574,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v795 = v794
-		v796 = v795 << uint32(0x2)
+		v796 = v795 << 2
 		if v797 = v760; lockstepMath.IsNaN(float64(v797)) {
 			v797 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3582,7 +3582,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b73
 	b72:
 	b73:
-		v799 = v560 + uint32(0x3)
+		v799 = v560 + 3
 		v800 = v799 < v5
 		if !v800 {
 			goto b75
@@ -3602,7 +3602,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v806 = v805
-		v807 = v806 << uint32(0x2)
+		v807 = v806 << 2
 		if v808 = v767; lockstepMath.IsNaN(float64(v808)) {
 			v808 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3610,7 +3610,7 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b78
 	b77:
 	b78:
-		v810 = v559 + uint32(0x1)
+		v810 = v559 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -3696,17 +3696,17 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v11 = float32(v1)
 		v12 = float32(v2)
-		v13 = v3 == uint32(0x0)
+		v13 = v3 == 0
 		if !v13 {
 			goto b23
 		}
 		v14 = uint32(v4)
-		v15 = v4 >> uint32(0x20)
+		v15 = v4 >> 32
 		v16 = uint32(v15)
-		v17 = v5 >> uint32(0x2)
+		v17 = v5 >> 2
 		v18 = v17
 	b2:
-		v19 = v18 << uint32(0x2)
+		v19 = v18 << 2
 		v20 = v19 < v6
 		if !v20 {
 			goto b22
@@ -3714,186 +3714,186 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v21 = uint64(v18)
 		v22 = v7 + v21
 		v23 = uint32(v22)
-		v24 = v22 >> uint32(0x20)
+		v24 = v22 >> 32
 		v25 = uint32(v24)
 		v26 = uint32(v0)
 		v27 = v8 + v26
 		v28 = uint64(v14)
 		v29 = uint64(v16)
-		v30 = v29 << uint32(0x20)
+		v30 = v29 << 32
 		v31 = v28 | v30
 		v32 = uint64(v23)
 		v33 = uint64(v25)
-		v34 = v33 << uint32(0x20)
+		v34 = v33 << 32
 		v35 = v32 | v34
 		v36 = uint32(v35)
-		v37 = v35 >> uint32(0x20)
+		v37 = v35 >> 32
 		v38 = uint32(v37)
 		v39 = uint32(v31)
-		v40 = v31 >> uint32(0x20)
+		v40 = v31 >> 32
 		v41 = uint32(v40)
 		v42 = uint64(v36)
-		v43 = v42 * uint64(0xd2511f53)
+		v43 = v42 * 3528531795
 		v44 = uint64(v27)
-		v45 = v44 * uint64(0xcd9e8d57)
+		v45 = v44 * 3449720151
 		v46 = v38 ^ v39
-		v47 = v45 >> uint32(0x20)
+		v47 = v45 >> 32
 		v48 = uint32(v47)
 		v49 = v46 ^ v48
 		v50 = uint32(v45)
-		v51 = v43 >> uint32(0x20)
+		v51 = v43 >> 32
 		v52 = uint32(v51)
 		v53 = v41 ^ v52
 		v54 = uint32(v43)
-		v55 = v39 + uint32(0x9e3779b9)
-		v56 = v41 + uint32(0xbb67ae85)
+		v55 = v39 + 2654435769
+		v56 = v41 + 3144134277
 		v57 = uint64(v49)
-		v58 = v57 * uint64(0xd2511f53)
+		v58 = v57 * 3528531795
 		v59 = uint64(v53)
-		v60 = v59 * uint64(0xcd9e8d57)
+		v60 = v59 * 3449720151
 		v61 = v50 ^ v55
-		v62 = v60 >> uint32(0x20)
+		v62 = v60 >> 32
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v60)
 		v66 = v54 ^ v56
-		v67 = v58 >> uint32(0x20)
+		v67 = v58 >> 32
 		v68 = uint32(v67)
 		v69 = v66 ^ v68
 		v70 = uint32(v58)
-		v71 = v39 + uint32(0x3c6ef372)
-		v72 = v41 + uint32(0x76cf5d0a)
+		v71 = v39 + 1013904242
+		v72 = v41 + 1993301258
 		v73 = uint64(v64)
-		v74 = v73 * uint64(0xd2511f53)
+		v74 = v73 * 3528531795
 		v75 = uint64(v69)
-		v76 = v75 * uint64(0xcd9e8d57)
+		v76 = v75 * 3449720151
 		v77 = v65 ^ v71
-		v78 = v76 >> uint32(0x20)
+		v78 = v76 >> 32
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v76)
 		v82 = v70 ^ v72
-		v83 = v74 >> uint32(0x20)
+		v83 = v74 >> 32
 		v84 = uint32(v83)
 		v85 = v82 ^ v84
 		v86 = uint32(v74)
-		v87 = v39 + uint32(0xdaa66d2b)
-		v88 = v41 + uint32(0x32370b8f)
+		v87 = v39 + 3668340011
+		v88 = v41 + 842468239
 		v89 = uint64(v80)
-		v90 = v89 * uint64(0xd2511f53)
+		v90 = v89 * 3528531795
 		v91 = uint64(v85)
-		v92 = v91 * uint64(0xcd9e8d57)
+		v92 = v91 * 3449720151
 		v93 = v81 ^ v87
-		v94 = v92 >> uint32(0x20)
+		v94 = v92 >> 32
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v92)
 		v98 = v86 ^ v88
-		v99 = v90 >> uint32(0x20)
+		v99 = v90 >> 32
 		v100 = uint32(v99)
 		v101 = v98 ^ v100
 		v102 = uint32(v90)
-		v103 = v39 + uint32(0x78dde6e4)
-		v104 = v41 + uint32(0xed9eba14)
+		v103 = v39 + 2027808484
+		v104 = v41 + 3986602516
 		v105 = uint64(v96)
-		v106 = v105 * uint64(0xd2511f53)
+		v106 = v105 * 3528531795
 		v107 = uint64(v101)
-		v108 = v107 * uint64(0xcd9e8d57)
+		v108 = v107 * 3449720151
 		v109 = v97 ^ v103
-		v110 = v108 >> uint32(0x20)
+		v110 = v108 >> 32
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v108)
 		v114 = v102 ^ v104
-		v115 = v106 >> uint32(0x20)
+		v115 = v106 >> 32
 		v116 = uint32(v115)
 		v117 = v114 ^ v116
 		v118 = uint32(v106)
-		v119 = v39 + uint32(0x1715609d)
-		v120 = v41 + uint32(0xa9066899)
+		v119 = v39 + 387276957
+		v120 = v41 + 2835769497
 		v121 = uint64(v112)
-		v122 = v121 * uint64(0xd2511f53)
+		v122 = v121 * 3528531795
 		v123 = uint64(v117)
-		v124 = v123 * uint64(0xcd9e8d57)
+		v124 = v123 * 3449720151
 		v125 = v113 ^ v119
-		v126 = v124 >> uint32(0x20)
+		v126 = v124 >> 32
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v124)
 		v130 = v118 ^ v120
-		v131 = v122 >> uint32(0x20)
+		v131 = v122 >> 32
 		v132 = uint32(v131)
 		v133 = v130 ^ v132
 		v134 = uint32(v122)
-		v135 = v39 + uint32(0xb54cda56)
-		v136 = v41 + uint32(0x646e171e)
+		v135 = v39 + 3041712726
+		v136 = v41 + 1684936478
 		v137 = uint64(v128)
-		v138 = v137 * uint64(0xd2511f53)
+		v138 = v137 * 3528531795
 		v139 = uint64(v133)
-		v140 = v139 * uint64(0xcd9e8d57)
+		v140 = v139 * 3449720151
 		v141 = v129 ^ v135
-		v142 = v140 >> uint32(0x20)
+		v142 = v140 >> 32
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v140)
 		v146 = v134 ^ v136
-		v147 = v138 >> uint32(0x20)
+		v147 = v138 >> 32
 		v148 = uint32(v147)
 		v149 = v146 ^ v148
 		v150 = uint32(v138)
-		v151 = v39 + uint32(0x5384540f)
-		v152 = v41 + uint32(0x1fd5c5a3)
+		v151 = v39 + 1401181199
+		v152 = v41 + 534103459
 		v153 = uint64(v144)
-		v154 = v153 * uint64(0xd2511f53)
+		v154 = v153 * 3528531795
 		v155 = uint64(v149)
-		v156 = v155 * uint64(0xcd9e8d57)
+		v156 = v155 * 3449720151
 		v157 = v145 ^ v151
-		v158 = v156 >> uint32(0x20)
+		v158 = v156 >> 32
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v156)
 		v162 = v150 ^ v152
-		v163 = v154 >> uint32(0x20)
+		v163 = v154 >> 32
 		v164 = uint32(v163)
 		v165 = v162 ^ v164
 		v166 = uint32(v154)
-		v167 = v39 + uint32(0xf1bbcdc8)
-		v168 = v41 + uint32(0xdb3d7428)
+		v167 = v39 + 4055616968
+		v168 = v41 + 3678237736
 		v169 = uint64(v160)
-		v170 = v169 * uint64(0xd2511f53)
+		v170 = v169 * 3528531795
 		v171 = uint64(v165)
-		v172 = v171 * uint64(0xcd9e8d57)
+		v172 = v171 * 3449720151
 		v173 = v161 ^ v167
-		v174 = v172 >> uint32(0x20)
+		v174 = v172 >> 32
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v172)
 		v178 = v166 ^ v168
-		v179 = v170 >> uint32(0x20)
+		v179 = v170 >> 32
 		v180 = uint32(v179)
 		v181 = v178 ^ v180
 		v182 = uint32(v170)
-		v183 = v39 + uint32(0x8ff34781)
-		v184 = v41 + uint32(0x96a522ad)
+		v183 = v39 + 2415085441
+		v184 = v41 + 2527404717
 		v185 = uint64(v176)
-		v186 = v185 * uint64(0xd2511f53)
+		v186 = v185 * 3528531795
 		v187 = uint64(v181)
-		v188 = v187 * uint64(0xcd9e8d57)
+		v188 = v187 * 3449720151
 		v189 = v177 ^ v183
-		v190 = v188 >> uint32(0x20)
+		v190 = v188 >> 32
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v188)
 		v194 = v182 ^ v184
-		v195 = v186 >> uint32(0x20)
+		v195 = v186 >> 32
 		v196 = uint32(v195)
 		v197 = v194 ^ v196
 		v198 = uint32(v186)
 		v199 = float32(v192)
 		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
 		v201 = lockstepMath.Float32bits(v200)
-		v202 = v201 + uint32(0xc0d55555)
-		v203 = v202 & uint32(0xff800000)
+		v202 = v201 + 3235206485
+		v203 = v202 & 4286578688
 		v204 = v201 - v203
 		v205 = lockstepMath.Float32frombits(v204)
 		v206 = v205 - float32(0x1p+00)
@@ -3920,8 +3920,8 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v227 = float32(v197)
 		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
 		v229 = lockstepMath.Float32bits(v228)
-		v230 = v229 + uint32(0xc0d55555)
-		v231 = v230 & uint32(0xff800000)
+		v230 = v229 + 3235206485
+		v231 = v230 & 4286578688
 		v232 = v229 - v231
 		v233 = lockstepMath.Float32frombits(v232)
 		v234 = v233 - float32(0x1p+00)
@@ -3959,13 +3959,13 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v261 = uint64(v260)
 		v262 = v261 * v9
 		v263 = v262 + v0
-		v264 = v263 << uint32(0x2)
+		v264 = v263 << 2
 		if v265 = v255; lockstepMath.IsNaN(float64(v265)) {
 			v265 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v264)) = v265
 	b6:
-		v267 = v19 + uint32(0x1)
+		v267 = v19 + 1
 		v268 = v267 < v5
 		if !v268 {
 			goto b8
@@ -3980,7 +3980,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v271 = uint64(v270)
 		v272 = v271 * v9
 		v273 = v272 + v0
-		v274 = v273 << uint32(0x2)
+		v274 = v273 << 2
 		if v275 = v256; lockstepMath.IsNaN(float64(v275)) {
 			v275 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3988,7 +3988,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b11
 	b10:
 	b11:
-		v277 = v19 + uint32(0x2)
+		v277 = v19 + 2
 		v278 = v277 < v5
 		if !v278 {
 			goto b13
@@ -4003,7 +4003,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v281 = uint64(v280)
 		v282 = v281 * v9
 		v283 = v282 + v0
-		v284 = v283 << uint32(0x2)
+		v284 = v283 << 2
 		if v285 = v257; lockstepMath.IsNaN(float64(v285)) {
 			v285 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4011,7 +4011,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b16
 	b15:
 	b16:
-		v287 = v19 + uint32(0x3)
+		v287 = v19 + 3
 		v288 = v287 < v5
 		if !v288 {
 			goto b18
@@ -4026,7 +4026,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v291 = uint64(v290)
 		v292 = v291 * v9
 		v293 = v292 + v0
-		v294 = v293 << uint32(0x2)
+		v294 = v293 << 2
 		if v295 = v258; lockstepMath.IsNaN(float64(v295)) {
 			v295 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4034,7 +4034,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b21
 	b20:
 	b21:
-		v297 = v18 + uint32(0x1)
+		v297 = v18 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -4043,17 +4043,17 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b80
 	b23:
-		v299 = v3 == uint32(0x1)
+		v299 = v3 == 1
 		if !v299 {
 			goto b46
 		}
 		v300 = uint32(v4)
-		v301 = v4 >> uint32(0x20)
+		v301 = v4 >> 32
 		v302 = uint32(v301)
-		v303 = v5 >> uint32(0x2)
+		v303 = v5 >> 2
 		v304 = v303
 	b25:
-		v305 = v304 << uint32(0x2)
+		v305 = v304 << 2
 		v306 = v305 < v6
 		if !v306 {
 			goto b45
@@ -4061,178 +4061,178 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v307 = uint64(v304)
 		v308 = v7 + v307
 		v309 = uint32(v308)
-		v310 = v308 >> uint32(0x20)
+		v310 = v308 >> 32
 		v311 = uint32(v310)
 		v312 = uint32(v0)
 		v313 = v8 + v312
 		v314 = uint64(v300)
 		v315 = uint64(v302)
-		v316 = v315 << uint32(0x20)
+		v316 = v315 << 32
 		v317 = v314 | v316
 		v318 = uint64(v309)
 		v319 = uint64(v311)
-		v320 = v319 << uint32(0x20)
+		v320 = v319 << 32
 		v321 = v318 | v320
 		v322 = uint32(v321)
-		v323 = v321 >> uint32(0x20)
+		v323 = v321 >> 32
 		v324 = uint32(v323)
 		v325 = uint32(v317)
-		v326 = v317 >> uint32(0x20)
+		v326 = v317 >> 32
 		v327 = uint32(v326)
 		v328 = uint64(v322)
-		v329 = v328 * uint64(0xd2511f53)
+		v329 = v328 * 3528531795
 		v330 = uint64(v313)
-		v331 = v330 * uint64(0xcd9e8d57)
+		v331 = v330 * 3449720151
 		v332 = v324 ^ v325
-		v333 = v331 >> uint32(0x20)
+		v333 = v331 >> 32
 		v334 = uint32(v333)
 		v335 = v332 ^ v334
 		v336 = uint32(v331)
-		v337 = v329 >> uint32(0x20)
+		v337 = v329 >> 32
 		v338 = uint32(v337)
 		v339 = v327 ^ v338
 		v340 = uint32(v329)
-		v341 = v325 + uint32(0x9e3779b9)
-		v342 = v327 + uint32(0xbb67ae85)
+		v341 = v325 + 2654435769
+		v342 = v327 + 3144134277
 		v343 = uint64(v335)
-		v344 = v343 * uint64(0xd2511f53)
+		v344 = v343 * 3528531795
 		v345 = uint64(v339)
-		v346 = v345 * uint64(0xcd9e8d57)
+		v346 = v345 * 3449720151
 		v347 = v336 ^ v341
-		v348 = v346 >> uint32(0x20)
+		v348 = v346 >> 32
 		v349 = uint32(v348)
 		v350 = v347 ^ v349
 		v351 = uint32(v346)
 		v352 = v340 ^ v342
-		v353 = v344 >> uint32(0x20)
+		v353 = v344 >> 32
 		v354 = uint32(v353)
 		v355 = v352 ^ v354
 		v356 = uint32(v344)
-		v357 = v325 + uint32(0x3c6ef372)
-		v358 = v327 + uint32(0x76cf5d0a)
+		v357 = v325 + 1013904242
+		v358 = v327 + 1993301258
 		v359 = uint64(v350)
-		v360 = v359 * uint64(0xd2511f53)
+		v360 = v359 * 3528531795
 		v361 = uint64(v355)
-		v362 = v361 * uint64(0xcd9e8d57)
+		v362 = v361 * 3449720151
 		v363 = v351 ^ v357
-		v364 = v362 >> uint32(0x20)
+		v364 = v362 >> 32
 		v365 = uint32(v364)
 		v366 = v363 ^ v365
 		v367 = uint32(v362)
 		v368 = v356 ^ v358
-		v369 = v360 >> uint32(0x20)
+		v369 = v360 >> 32
 		v370 = uint32(v369)
 		v371 = v368 ^ v370
 		v372 = uint32(v360)
-		v373 = v325 + uint32(0xdaa66d2b)
-		v374 = v327 + uint32(0x32370b8f)
+		v373 = v325 + 3668340011
+		v374 = v327 + 842468239
 		v375 = uint64(v366)
-		v376 = v375 * uint64(0xd2511f53)
+		v376 = v375 * 3528531795
 		v377 = uint64(v371)
-		v378 = v377 * uint64(0xcd9e8d57)
+		v378 = v377 * 3449720151
 		v379 = v367 ^ v373
-		v380 = v378 >> uint32(0x20)
+		v380 = v378 >> 32
 		v381 = uint32(v380)
 		v382 = v379 ^ v381
 		v383 = uint32(v378)
 		v384 = v372 ^ v374
-		v385 = v376 >> uint32(0x20)
+		v385 = v376 >> 32
 		v386 = uint32(v385)
 		v387 = v384 ^ v386
 		v388 = uint32(v376)
-		v389 = v325 + uint32(0x78dde6e4)
-		v390 = v327 + uint32(0xed9eba14)
+		v389 = v325 + 2027808484
+		v390 = v327 + 3986602516
 		v391 = uint64(v382)
-		v392 = v391 * uint64(0xd2511f53)
+		v392 = v391 * 3528531795
 		v393 = uint64(v387)
-		v394 = v393 * uint64(0xcd9e8d57)
+		v394 = v393 * 3449720151
 		v395 = v383 ^ v389
-		v396 = v394 >> uint32(0x20)
+		v396 = v394 >> 32
 		v397 = uint32(v396)
 		v398 = v395 ^ v397
 		v399 = uint32(v394)
 		v400 = v388 ^ v390
-		v401 = v392 >> uint32(0x20)
+		v401 = v392 >> 32
 		v402 = uint32(v401)
 		v403 = v400 ^ v402
 		v404 = uint32(v392)
-		v405 = v325 + uint32(0x1715609d)
-		v406 = v327 + uint32(0xa9066899)
+		v405 = v325 + 387276957
+		v406 = v327 + 2835769497
 		v407 = uint64(v398)
-		v408 = v407 * uint64(0xd2511f53)
+		v408 = v407 * 3528531795
 		v409 = uint64(v403)
-		v410 = v409 * uint64(0xcd9e8d57)
+		v410 = v409 * 3449720151
 		v411 = v399 ^ v405
-		v412 = v410 >> uint32(0x20)
+		v412 = v410 >> 32
 		v413 = uint32(v412)
 		v414 = v411 ^ v413
 		v415 = uint32(v410)
 		v416 = v404 ^ v406
-		v417 = v408 >> uint32(0x20)
+		v417 = v408 >> 32
 		v418 = uint32(v417)
 		v419 = v416 ^ v418
 		v420 = uint32(v408)
-		v421 = v325 + uint32(0xb54cda56)
-		v422 = v327 + uint32(0x646e171e)
+		v421 = v325 + 3041712726
+		v422 = v327 + 1684936478
 		v423 = uint64(v414)
-		v424 = v423 * uint64(0xd2511f53)
+		v424 = v423 * 3528531795
 		v425 = uint64(v419)
-		v426 = v425 * uint64(0xcd9e8d57)
+		v426 = v425 * 3449720151
 		v427 = v415 ^ v421
-		v428 = v426 >> uint32(0x20)
+		v428 = v426 >> 32
 		v429 = uint32(v428)
 		v430 = v427 ^ v429
 		v431 = uint32(v426)
 		v432 = v420 ^ v422
-		v433 = v424 >> uint32(0x20)
+		v433 = v424 >> 32
 		v434 = uint32(v433)
 		v435 = v432 ^ v434
 		v436 = uint32(v424)
-		v437 = v325 + uint32(0x5384540f)
-		v438 = v327 + uint32(0x1fd5c5a3)
+		v437 = v325 + 1401181199
+		v438 = v327 + 534103459
 		v439 = uint64(v430)
-		v440 = v439 * uint64(0xd2511f53)
+		v440 = v439 * 3528531795
 		v441 = uint64(v435)
-		v442 = v441 * uint64(0xcd9e8d57)
+		v442 = v441 * 3449720151
 		v443 = v431 ^ v437
-		v444 = v442 >> uint32(0x20)
+		v444 = v442 >> 32
 		v445 = uint32(v444)
 		v446 = v443 ^ v445
 		v447 = uint32(v442)
 		v448 = v436 ^ v438
-		v449 = v440 >> uint32(0x20)
+		v449 = v440 >> 32
 		v450 = uint32(v449)
 		v451 = v448 ^ v450
 		v452 = uint32(v440)
-		v453 = v325 + uint32(0xf1bbcdc8)
-		v454 = v327 + uint32(0xdb3d7428)
+		v453 = v325 + 4055616968
+		v454 = v327 + 3678237736
 		v455 = uint64(v446)
-		v456 = v455 * uint64(0xd2511f53)
+		v456 = v455 * 3528531795
 		v457 = uint64(v451)
-		v458 = v457 * uint64(0xcd9e8d57)
+		v458 = v457 * 3449720151
 		v459 = v447 ^ v453
-		v460 = v458 >> uint32(0x20)
+		v460 = v458 >> 32
 		v461 = uint32(v460)
 		v462 = v459 ^ v461
 		v463 = uint32(v458)
 		v464 = v452 ^ v454
-		v465 = v456 >> uint32(0x20)
+		v465 = v456 >> 32
 		v466 = uint32(v465)
 		v467 = v464 ^ v466
 		v468 = uint32(v456)
-		v469 = v325 + uint32(0x8ff34781)
-		v470 = v327 + uint32(0x96a522ad)
+		v469 = v325 + 2415085441
+		v470 = v327 + 2527404717
 		v471 = uint64(v462)
-		v472 = v471 * uint64(0xd2511f53)
+		v472 = v471 * 3528531795
 		v473 = uint64(v467)
-		v474 = v473 * uint64(0xcd9e8d57)
+		v474 = v473 * 3449720151
 		v475 = v463 ^ v469
-		v476 = v474 >> uint32(0x20)
+		v476 = v474 >> 32
 		v477 = uint32(v476)
 		v478 = v475 ^ v477
 		v479 = uint32(v474)
 		v480 = v468 ^ v470
-		v481 = v472 >> uint32(0x20)
+		v481 = v472 >> 32
 		v482 = uint32(v481)
 		v483 = v480 ^ v482
 		v484 = uint32(v472)
@@ -4275,13 +4275,13 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v508 = uint64(v507)
 		v509 = v508 * v9
 		v510 = v509 + v0
-		v511 = v510 << uint32(0x2)
+		v511 = v510 << 2
 		if v512 = v490; lockstepMath.IsNaN(float64(v512)) {
 			v512 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v511)) = v512
 	b29:
-		v514 = v305 + uint32(0x1)
+		v514 = v305 + 1
 		v515 = v514 < v5
 		if !v515 {
 			goto b31
@@ -4296,7 +4296,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v518 = uint64(v517)
 		v519 = v518 * v9
 		v520 = v519 + v0
-		v521 = v520 << uint32(0x2)
+		v521 = v520 << 2
 		if v522 = v495; lockstepMath.IsNaN(float64(v522)) {
 			v522 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4304,7 +4304,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b34
 	b33:
 	b34:
-		v524 = v305 + uint32(0x2)
+		v524 = v305 + 2
 		v525 = v524 < v5
 		if !v525 {
 			goto b36
@@ -4319,7 +4319,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v528 = uint64(v527)
 		v529 = v528 * v9
 		v530 = v529 + v0
-		v531 = v530 << uint32(0x2)
+		v531 = v530 << 2
 		if v532 = v500; lockstepMath.IsNaN(float64(v532)) {
 			v532 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4327,7 +4327,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b39
 	b38:
 	b39:
-		v534 = v305 + uint32(0x3)
+		v534 = v305 + 3
 		v535 = v534 < v5
 		if !v535 {
 			goto b41
@@ -4342,7 +4342,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v538 = uint64(v537)
 		v539 = v538 * v9
 		v540 = v539 + v0
-		v541 = v540 << uint32(0x2)
+		v541 = v540 << 2
 		if v542 = v505; lockstepMath.IsNaN(float64(v542)) {
 			v542 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4350,7 +4350,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b44
 	b43:
 	b44:
-		v544 = v304 + uint32(0x1)
+		v544 = v304 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -4360,12 +4360,12 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b80
 	b46:
 		v546 = uint32(v4)
-		v547 = v4 >> uint32(0x20)
+		v547 = v4 >> 32
 		v548 = uint32(v547)
-		v549 = v5 >> uint32(0x2)
+		v549 = v5 >> 2
 		v550 = v549
 	b47:
-		v551 = v550 << uint32(0x2)
+		v551 = v550 << 2
 		v552 = v551 < v6
 		if !v552 {
 			goto b79
@@ -4373,178 +4373,178 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v553 = uint64(v550)
 		v554 = v7 + v553
 		v555 = uint32(v554)
-		v556 = v554 >> uint32(0x20)
+		v556 = v554 >> 32
 		v557 = uint32(v556)
 		v558 = uint32(v0)
 		v559 = v8 + v558
 		v560 = uint64(v546)
 		v561 = uint64(v548)
-		v562 = v561 << uint32(0x20)
+		v562 = v561 << 32
 		v563 = v560 | v562
 		v564 = uint64(v555)
 		v565 = uint64(v557)
-		v566 = v565 << uint32(0x20)
+		v566 = v565 << 32
 		v567 = v564 | v566
 		v568 = uint32(v567)
-		v569 = v567 >> uint32(0x20)
+		v569 = v567 >> 32
 		v570 = uint32(v569)
 		v571 = uint32(v563)
-		v572 = v563 >> uint32(0x20)
+		v572 = v563 >> 32
 		v573 = uint32(v572)
 		v574 = uint64(v568)
-		v575 = v574 * uint64(0xd2511f53)
+		v575 = v574 * 3528531795
 		v576 = uint64(v559)
-		v577 = v576 * uint64(0xcd9e8d57)
+		v577 = v576 * 3449720151
 		v578 = v570 ^ v571
-		v579 = v577 >> uint32(0x20)
+		v579 = v577 >> 32
 		v580 = uint32(v579)
 		v581 = v578 ^ v580
 		v582 = uint32(v577)
-		v583 = v575 >> uint32(0x20)
+		v583 = v575 >> 32
 		v584 = uint32(v583)
 		v585 = v573 ^ v584
 		v586 = uint32(v575)
-		v587 = v571 + uint32(0x9e3779b9)
-		v588 = v573 + uint32(0xbb67ae85)
+		v587 = v571 + 2654435769
+		v588 = v573 + 3144134277
 		v589 = uint64(v581)
-		v590 = v589 * uint64(0xd2511f53)
+		v590 = v589 * 3528531795
 		v591 = uint64(v585)
-		v592 = v591 * uint64(0xcd9e8d57)
+		v592 = v591 * 3449720151
 		v593 = v582 ^ v587
-		v594 = v592 >> uint32(0x20)
+		v594 = v592 >> 32
 		v595 = uint32(v594)
 		v596 = v593 ^ v595
 		v597 = uint32(v592)
 		v598 = v586 ^ v588
-		v599 = v590 >> uint32(0x20)
+		v599 = v590 >> 32
 		v600 = uint32(v599)
 		v601 = v598 ^ v600
 		v602 = uint32(v590)
-		v603 = v571 + uint32(0x3c6ef372)
-		v604 = v573 + uint32(0x76cf5d0a)
+		v603 = v571 + 1013904242
+		v604 = v573 + 1993301258
 		v605 = uint64(v596)
-		v606 = v605 * uint64(0xd2511f53)
+		v606 = v605 * 3528531795
 		v607 = uint64(v601)
-		v608 = v607 * uint64(0xcd9e8d57)
+		v608 = v607 * 3449720151
 		v609 = v597 ^ v603
-		v610 = v608 >> uint32(0x20)
+		v610 = v608 >> 32
 		v611 = uint32(v610)
 		v612 = v609 ^ v611
 		v613 = uint32(v608)
 		v614 = v602 ^ v604
-		v615 = v606 >> uint32(0x20)
+		v615 = v606 >> 32
 		v616 = uint32(v615)
 		v617 = v614 ^ v616
 		v618 = uint32(v606)
-		v619 = v571 + uint32(0xdaa66d2b)
-		v620 = v573 + uint32(0x32370b8f)
+		v619 = v571 + 3668340011
+		v620 = v573 + 842468239
 		v621 = uint64(v612)
-		v622 = v621 * uint64(0xd2511f53)
+		v622 = v621 * 3528531795
 		v623 = uint64(v617)
-		v624 = v623 * uint64(0xcd9e8d57)
+		v624 = v623 * 3449720151
 		v625 = v613 ^ v619
-		v626 = v624 >> uint32(0x20)
+		v626 = v624 >> 32
 		v627 = uint32(v626)
 		v628 = v625 ^ v627
 		v629 = uint32(v624)
 		v630 = v618 ^ v620
-		v631 = v622 >> uint32(0x20)
+		v631 = v622 >> 32
 		v632 = uint32(v631)
 		v633 = v630 ^ v632
 		v634 = uint32(v622)
-		v635 = v571 + uint32(0x78dde6e4)
-		v636 = v573 + uint32(0xed9eba14)
+		v635 = v571 + 2027808484
+		v636 = v573 + 3986602516
 		v637 = uint64(v628)
-		v638 = v637 * uint64(0xd2511f53)
+		v638 = v637 * 3528531795
 		v639 = uint64(v633)
-		v640 = v639 * uint64(0xcd9e8d57)
+		v640 = v639 * 3449720151
 		v641 = v629 ^ v635
-		v642 = v640 >> uint32(0x20)
+		v642 = v640 >> 32
 		v643 = uint32(v642)
 		v644 = v641 ^ v643
 		v645 = uint32(v640)
 		v646 = v634 ^ v636
-		v647 = v638 >> uint32(0x20)
+		v647 = v638 >> 32
 		v648 = uint32(v647)
 		v649 = v646 ^ v648
 		v650 = uint32(v638)
-		v651 = v571 + uint32(0x1715609d)
-		v652 = v573 + uint32(0xa9066899)
+		v651 = v571 + 387276957
+		v652 = v573 + 2835769497
 		v653 = uint64(v644)
-		v654 = v653 * uint64(0xd2511f53)
+		v654 = v653 * 3528531795
 		v655 = uint64(v649)
-		v656 = v655 * uint64(0xcd9e8d57)
+		v656 = v655 * 3449720151
 		v657 = v645 ^ v651
-		v658 = v656 >> uint32(0x20)
+		v658 = v656 >> 32
 		v659 = uint32(v658)
 		v660 = v657 ^ v659
 		v661 = uint32(v656)
 		v662 = v650 ^ v652
-		v663 = v654 >> uint32(0x20)
+		v663 = v654 >> 32
 		v664 = uint32(v663)
 		v665 = v662 ^ v664
 		v666 = uint32(v654)
-		v667 = v571 + uint32(0xb54cda56)
-		v668 = v573 + uint32(0x646e171e)
+		v667 = v571 + 3041712726
+		v668 = v573 + 1684936478
 		v669 = uint64(v660)
-		v670 = v669 * uint64(0xd2511f53)
+		v670 = v669 * 3528531795
 		v671 = uint64(v665)
-		v672 = v671 * uint64(0xcd9e8d57)
+		v672 = v671 * 3449720151
 		v673 = v661 ^ v667
-		v674 = v672 >> uint32(0x20)
+		v674 = v672 >> 32
 		v675 = uint32(v674)
 		v676 = v673 ^ v675
 		v677 = uint32(v672)
 		v678 = v666 ^ v668
-		v679 = v670 >> uint32(0x20)
+		v679 = v670 >> 32
 		v680 = uint32(v679)
 		v681 = v678 ^ v680
 		v682 = uint32(v670)
-		v683 = v571 + uint32(0x5384540f)
-		v684 = v573 + uint32(0x1fd5c5a3)
+		v683 = v571 + 1401181199
+		v684 = v573 + 534103459
 		v685 = uint64(v676)
-		v686 = v685 * uint64(0xd2511f53)
+		v686 = v685 * 3528531795
 		v687 = uint64(v681)
-		v688 = v687 * uint64(0xcd9e8d57)
+		v688 = v687 * 3449720151
 		v689 = v677 ^ v683
-		v690 = v688 >> uint32(0x20)
+		v690 = v688 >> 32
 		v691 = uint32(v690)
 		v692 = v689 ^ v691
 		v693 = uint32(v688)
 		v694 = v682 ^ v684
-		v695 = v686 >> uint32(0x20)
+		v695 = v686 >> 32
 		v696 = uint32(v695)
 		v697 = v694 ^ v696
 		v698 = uint32(v686)
-		v699 = v571 + uint32(0xf1bbcdc8)
-		v700 = v573 + uint32(0xdb3d7428)
+		v699 = v571 + 4055616968
+		v700 = v573 + 3678237736
 		v701 = uint64(v692)
-		v702 = v701 * uint64(0xd2511f53)
+		v702 = v701 * 3528531795
 		v703 = uint64(v697)
-		v704 = v703 * uint64(0xcd9e8d57)
+		v704 = v703 * 3449720151
 		v705 = v693 ^ v699
-		v706 = v704 >> uint32(0x20)
+		v706 = v704 >> 32
 		v707 = uint32(v706)
 		v708 = v705 ^ v707
 		v709 = uint32(v704)
 		v710 = v698 ^ v700
-		v711 = v702 >> uint32(0x20)
+		v711 = v702 >> 32
 		v712 = uint32(v711)
 		v713 = v710 ^ v712
 		v714 = uint32(v702)
-		v715 = v571 + uint32(0x8ff34781)
-		v716 = v573 + uint32(0x96a522ad)
+		v715 = v571 + 2415085441
+		v716 = v573 + 2527404717
 		v717 = uint64(v708)
-		v718 = v717 * uint64(0xd2511f53)
+		v718 = v717 * 3528531795
 		v719 = uint64(v713)
-		v720 = v719 * uint64(0xcd9e8d57)
+		v720 = v719 * 3449720151
 		v721 = v709 ^ v715
-		v722 = v720 >> uint32(0x20)
+		v722 = v720 >> 32
 		v723 = uint32(v722)
 		v724 = v721 ^ v723
 		v725 = uint32(v720)
 		v726 = v714 ^ v716
-		v727 = v718 >> uint32(0x20)
+		v727 = v718 >> 32
 		v728 = uint32(v727)
 		v729 = v726 ^ v728
 		v730 = uint32(v718)
@@ -4614,13 +4614,13 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v761 = uint64(v760)
 		v762 = v761 * v9
 		v763 = v762 + v0
-		v764 = v763 << uint32(0x2)
+		v764 = v763 << 2
 		if v765 = v737; lockstepMath.IsNaN(float64(v765)) {
 			v765 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v764)) = v765
 	b63:
-		v767 = v551 + uint32(0x1)
+		v767 = v551 + 1
 		v768 = v767 < v5
 		if !v768 {
 			goto b65
@@ -4635,7 +4635,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v771 = uint64(v770)
 		v772 = v771 * v9
 		v773 = v772 + v0
-		v774 = v773 << uint32(0x2)
+		v774 = v773 << 2
 		if v775 = v744; lockstepMath.IsNaN(float64(v775)) {
 			v775 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4643,7 +4643,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b68
 	b67:
 	b68:
-		v777 = v551 + uint32(0x2)
+		v777 = v551 + 2
 		v778 = v777 < v5
 		if !v778 {
 			goto b70
@@ -4658,7 +4658,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v781 = uint64(v780)
 		v782 = v781 * v9
 		v783 = v782 + v0
-		v784 = v783 << uint32(0x2)
+		v784 = v783 << 2
 		if v785 = v751; lockstepMath.IsNaN(float64(v785)) {
 			v785 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4666,7 +4666,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b73
 	b72:
 	b73:
-		v787 = v551 + uint32(0x3)
+		v787 = v551 + 3
 		v788 = v787 < v5
 		if !v788 {
 			goto b75
@@ -4681,7 +4681,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v791 = uint64(v790)
 		v792 = v791 * v9
 		v793 = v792 + v0
-		v794 = v793 << uint32(0x2)
+		v794 = v793 << 2
 		if v795 = v758; lockstepMath.IsNaN(float64(v795)) {
 			v795 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4689,7 +4689,7 @@ func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		goto b78
 	b77:
 	b78:
-		v797 = v550 + uint32(0x1)
+		v797 = v550 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -4800,17 +4800,17 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v12 = float32(v1)
 		v13 = float32(v2)
-		v14 = v3 == uint32(0x0)
+		v14 = v3 == 0
 		if !v14 {
 			goto b23
 		}
 		v15 = uint32(v4)
-		v16 = v4 >> uint32(0x20)
+		v16 = v4 >> 32
 		v17 = uint32(v16)
-		v18 = v5 >> uint32(0x2)
+		v18 = v5 >> 2
 		v19 = v18
 	b2:
-		v20 = v19 << uint32(0x2)
+		v20 = v19 << 2
 		v21 = v20 < v6
 		if !v21 {
 			goto b22
@@ -4818,186 +4818,186 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v22 = uint64(v19)
 		v23 = v7 + v22
 		v24 = uint32(v23)
-		v25 = v23 >> uint32(0x20)
+		v25 = v23 >> 32
 		v26 = uint32(v25)
 		v27 = uint32(v0)
 		v28 = v8 + v27
 		v29 = uint64(v15)
 		v30 = uint64(v17)
-		v31 = v30 << uint32(0x20)
+		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint64(v24)
 		v34 = uint64(v26)
-		v35 = v34 << uint32(0x20)
+		v35 = v34 << 32
 		v36 = v33 | v35
 		v37 = uint32(v36)
-		v38 = v36 >> uint32(0x20)
+		v38 = v36 >> 32
 		v39 = uint32(v38)
 		v40 = uint32(v32)
-		v41 = v32 >> uint32(0x20)
+		v41 = v32 >> 32
 		v42 = uint32(v41)
 		v43 = uint64(v37)
-		v44 = v43 * uint64(0xd2511f53)
+		v44 = v43 * 3528531795
 		v45 = uint64(v28)
-		v46 = v45 * uint64(0xcd9e8d57)
+		v46 = v45 * 3449720151
 		v47 = v39 ^ v40
-		v48 = v46 >> uint32(0x20)
+		v48 = v46 >> 32
 		v49 = uint32(v48)
 		v50 = v47 ^ v49
 		v51 = uint32(v46)
-		v52 = v44 >> uint32(0x20)
+		v52 = v44 >> 32
 		v53 = uint32(v52)
 		v54 = v42 ^ v53
 		v55 = uint32(v44)
-		v56 = v40 + uint32(0x9e3779b9)
-		v57 = v42 + uint32(0xbb67ae85)
+		v56 = v40 + 2654435769
+		v57 = v42 + 3144134277
 		v58 = uint64(v50)
-		v59 = v58 * uint64(0xd2511f53)
+		v59 = v58 * 3528531795
 		v60 = uint64(v54)
-		v61 = v60 * uint64(0xcd9e8d57)
+		v61 = v60 * 3449720151
 		v62 = v51 ^ v56
-		v63 = v61 >> uint32(0x20)
+		v63 = v61 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v61)
 		v67 = v55 ^ v57
-		v68 = v59 >> uint32(0x20)
+		v68 = v59 >> 32
 		v69 = uint32(v68)
 		v70 = v67 ^ v69
 		v71 = uint32(v59)
-		v72 = v40 + uint32(0x3c6ef372)
-		v73 = v42 + uint32(0x76cf5d0a)
+		v72 = v40 + 1013904242
+		v73 = v42 + 1993301258
 		v74 = uint64(v65)
-		v75 = v74 * uint64(0xd2511f53)
+		v75 = v74 * 3528531795
 		v76 = uint64(v70)
-		v77 = v76 * uint64(0xcd9e8d57)
+		v77 = v76 * 3449720151
 		v78 = v66 ^ v72
-		v79 = v77 >> uint32(0x20)
+		v79 = v77 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v77)
 		v83 = v71 ^ v73
-		v84 = v75 >> uint32(0x20)
+		v84 = v75 >> 32
 		v85 = uint32(v84)
 		v86 = v83 ^ v85
 		v87 = uint32(v75)
-		v88 = v40 + uint32(0xdaa66d2b)
-		v89 = v42 + uint32(0x32370b8f)
+		v88 = v40 + 3668340011
+		v89 = v42 + 842468239
 		v90 = uint64(v81)
-		v91 = v90 * uint64(0xd2511f53)
+		v91 = v90 * 3528531795
 		v92 = uint64(v86)
-		v93 = v92 * uint64(0xcd9e8d57)
+		v93 = v92 * 3449720151
 		v94 = v82 ^ v88
-		v95 = v93 >> uint32(0x20)
+		v95 = v93 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v93)
 		v99 = v87 ^ v89
-		v100 = v91 >> uint32(0x20)
+		v100 = v91 >> 32
 		v101 = uint32(v100)
 		v102 = v99 ^ v101
 		v103 = uint32(v91)
-		v104 = v40 + uint32(0x78dde6e4)
-		v105 = v42 + uint32(0xed9eba14)
+		v104 = v40 + 2027808484
+		v105 = v42 + 3986602516
 		v106 = uint64(v97)
-		v107 = v106 * uint64(0xd2511f53)
+		v107 = v106 * 3528531795
 		v108 = uint64(v102)
-		v109 = v108 * uint64(0xcd9e8d57)
+		v109 = v108 * 3449720151
 		v110 = v98 ^ v104
-		v111 = v109 >> uint32(0x20)
+		v111 = v109 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v109)
 		v115 = v103 ^ v105
-		v116 = v107 >> uint32(0x20)
+		v116 = v107 >> 32
 		v117 = uint32(v116)
 		v118 = v115 ^ v117
 		v119 = uint32(v107)
-		v120 = v40 + uint32(0x1715609d)
-		v121 = v42 + uint32(0xa9066899)
+		v120 = v40 + 387276957
+		v121 = v42 + 2835769497
 		v122 = uint64(v113)
-		v123 = v122 * uint64(0xd2511f53)
+		v123 = v122 * 3528531795
 		v124 = uint64(v118)
-		v125 = v124 * uint64(0xcd9e8d57)
+		v125 = v124 * 3449720151
 		v126 = v114 ^ v120
-		v127 = v125 >> uint32(0x20)
+		v127 = v125 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v125)
 		v131 = v119 ^ v121
-		v132 = v123 >> uint32(0x20)
+		v132 = v123 >> 32
 		v133 = uint32(v132)
 		v134 = v131 ^ v133
 		v135 = uint32(v123)
-		v136 = v40 + uint32(0xb54cda56)
-		v137 = v42 + uint32(0x646e171e)
+		v136 = v40 + 3041712726
+		v137 = v42 + 1684936478
 		v138 = uint64(v129)
-		v139 = v138 * uint64(0xd2511f53)
+		v139 = v138 * 3528531795
 		v140 = uint64(v134)
-		v141 = v140 * uint64(0xcd9e8d57)
+		v141 = v140 * 3449720151
 		v142 = v130 ^ v136
-		v143 = v141 >> uint32(0x20)
+		v143 = v141 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v141)
 		v147 = v135 ^ v137
-		v148 = v139 >> uint32(0x20)
+		v148 = v139 >> 32
 		v149 = uint32(v148)
 		v150 = v147 ^ v149
 		v151 = uint32(v139)
-		v152 = v40 + uint32(0x5384540f)
-		v153 = v42 + uint32(0x1fd5c5a3)
+		v152 = v40 + 1401181199
+		v153 = v42 + 534103459
 		v154 = uint64(v145)
-		v155 = v154 * uint64(0xd2511f53)
+		v155 = v154 * 3528531795
 		v156 = uint64(v150)
-		v157 = v156 * uint64(0xcd9e8d57)
+		v157 = v156 * 3449720151
 		v158 = v146 ^ v152
-		v159 = v157 >> uint32(0x20)
+		v159 = v157 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v157)
 		v163 = v151 ^ v153
-		v164 = v155 >> uint32(0x20)
+		v164 = v155 >> 32
 		v165 = uint32(v164)
 		v166 = v163 ^ v165
 		v167 = uint32(v155)
-		v168 = v40 + uint32(0xf1bbcdc8)
-		v169 = v42 + uint32(0xdb3d7428)
+		v168 = v40 + 4055616968
+		v169 = v42 + 3678237736
 		v170 = uint64(v161)
-		v171 = v170 * uint64(0xd2511f53)
+		v171 = v170 * 3528531795
 		v172 = uint64(v166)
-		v173 = v172 * uint64(0xcd9e8d57)
+		v173 = v172 * 3449720151
 		v174 = v162 ^ v168
-		v175 = v173 >> uint32(0x20)
+		v175 = v173 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v173)
 		v179 = v167 ^ v169
-		v180 = v171 >> uint32(0x20)
+		v180 = v171 >> 32
 		v181 = uint32(v180)
 		v182 = v179 ^ v181
 		v183 = uint32(v171)
-		v184 = v40 + uint32(0x8ff34781)
-		v185 = v42 + uint32(0x96a522ad)
+		v184 = v40 + 2415085441
+		v185 = v42 + 2527404717
 		v186 = uint64(v177)
-		v187 = v186 * uint64(0xd2511f53)
+		v187 = v186 * 3528531795
 		v188 = uint64(v182)
-		v189 = v188 * uint64(0xcd9e8d57)
+		v189 = v188 * 3449720151
 		v190 = v178 ^ v184
-		v191 = v189 >> uint32(0x20)
+		v191 = v189 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v189)
 		v195 = v183 ^ v185
-		v196 = v187 >> uint32(0x20)
+		v196 = v187 >> 32
 		v197 = uint32(v196)
 		v198 = v195 ^ v197
 		v199 = uint32(v187)
 		v200 = float32(v193)
 		v201 = float32(v200*float32(0x1p-32)) + float32(0x1p-33)
 		v202 = lockstepMath.Float32bits(v201)
-		v203 = v202 + uint32(0xc0d55555)
-		v204 = v203 & uint32(0xff800000)
+		v203 = v202 + 3235206485
+		v204 = v203 & 4286578688
 		v205 = v202 - v204
 		v206 = lockstepMath.Float32frombits(v205)
 		v207 = v206 - float32(0x1p+00)
@@ -5024,8 +5024,8 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v228 = float32(v198)
 		v229 = float32(v228*float32(0x1p-32)) + float32(0x1p-33)
 		v230 = lockstepMath.Float32bits(v229)
-		v231 = v230 + uint32(0xc0d55555)
-		v232 = v231 & uint32(0xff800000)
+		v231 = v230 + 3235206485
+		v232 = v231 & 4286578688
 		v233 = v230 - v232
 		v234 = lockstepMath.Float32frombits(v233)
 		v235 = v234 - float32(0x1p+00)
@@ -5054,14 +5054,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v257 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v258 = lockstepMath.Float32bits(v257)
-		v259 = v258 & uint32(0x80000000)
-		v260 = v258 & uint32(0x7fffffff)
-		v261 = v260 + uint32(0xc8000000)
-		v262 = v261 >> uint32(0xd)
-		v263 = v262 & uint32(0x1)
-		v264 = v260 + uint32(0xc8000fff)
+		v259 = v258 & 2147483648
+		v260 = v258 & 2147483647
+		v261 = v260 + 3355443200
+		v262 = v261 >> 13
+		v263 = v262 & 1
+		v264 = v260 + 3355447295
 		v265 = v264 + v263
-		v266 = v265 >> uint32(0xd)
+		v266 = v265 >> 13
 		v267 = lockstepRT.Min(v266, uint32(0x7c00))
 		v268 = lockstepMath.Float32frombits(v260)
 		v269 = v268 < float32(0x1p-14)
@@ -5070,26 +5070,26 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v271 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v272 = lockstepMath.Float32bits(v271)
-		v273 = v272 + uint32(0xc1000000)
+		v273 = v272 + 3238002688
 		if v274 = v267; v269 {
 			v274 = v273
 		}
-		v275 = v259 >> uint32(0x10)
+		v275 = v259 >> 16
 		v276 = v275 | v274
-		v277 = v276 & uint32(0xffff)
+		v277 = v276 & 65535
 		v278 = lockstepRT.FMA32(v227, v12, v13)
 		if v279 = v278; lockstepMath.IsNaN(float64(v279)) {
 			v279 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v280 = lockstepMath.Float32bits(v279)
-		v281 = v280 & uint32(0x80000000)
-		v282 = v280 & uint32(0x7fffffff)
-		v283 = v282 + uint32(0xc8000000)
-		v284 = v283 >> uint32(0xd)
-		v285 = v284 & uint32(0x1)
-		v286 = v282 + uint32(0xc8000fff)
+		v281 = v280 & 2147483648
+		v282 = v280 & 2147483647
+		v283 = v282 + 3355443200
+		v284 = v283 >> 13
+		v285 = v284 & 1
+		v286 = v282 + 3355447295
 		v287 = v286 + v285
-		v288 = v287 >> uint32(0xd)
+		v288 = v287 >> 13
 		v289 = lockstepRT.Min(v288, uint32(0x7c00))
 		v290 = lockstepMath.Float32frombits(v282)
 		v291 = v290 < float32(0x1p-14)
@@ -5098,26 +5098,26 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v293 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v294 = lockstepMath.Float32bits(v293)
-		v295 = v294 + uint32(0xc1000000)
+		v295 = v294 + 3238002688
 		if v296 = v289; v291 {
 			v296 = v295
 		}
-		v297 = v281 >> uint32(0x10)
+		v297 = v281 >> 16
 		v298 = v297 | v296
-		v299 = v298 & uint32(0xffff)
+		v299 = v298 & 65535
 		v300 = lockstepRT.FMA32(v254, v12, v13)
 		if v301 = v300; lockstepMath.IsNaN(float64(v301)) {
 			v301 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v302 = lockstepMath.Float32bits(v301)
-		v303 = v302 & uint32(0x80000000)
-		v304 = v302 & uint32(0x7fffffff)
-		v305 = v304 + uint32(0xc8000000)
-		v306 = v305 >> uint32(0xd)
-		v307 = v306 & uint32(0x1)
-		v308 = v304 + uint32(0xc8000fff)
+		v303 = v302 & 2147483648
+		v304 = v302 & 2147483647
+		v305 = v304 + 3355443200
+		v306 = v305 >> 13
+		v307 = v306 & 1
+		v308 = v304 + 3355447295
 		v309 = v308 + v307
-		v310 = v309 >> uint32(0xd)
+		v310 = v309 >> 13
 		v311 = lockstepRT.Min(v310, uint32(0x7c00))
 		v312 = lockstepMath.Float32frombits(v304)
 		v313 = v312 < float32(0x1p-14)
@@ -5126,26 +5126,26 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v315 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v316 = lockstepMath.Float32bits(v315)
-		v317 = v316 + uint32(0xc1000000)
+		v317 = v316 + 3238002688
 		if v318 = v311; v313 {
 			v318 = v317
 		}
-		v319 = v303 >> uint32(0x10)
+		v319 = v303 >> 16
 		v320 = v319 | v318
-		v321 = v320 & uint32(0xffff)
+		v321 = v320 & 65535
 		v322 = lockstepRT.FMA32(v255, v12, v13)
 		if v323 = v322; lockstepMath.IsNaN(float64(v323)) {
 			v323 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v324 = lockstepMath.Float32bits(v323)
-		v325 = v324 & uint32(0x80000000)
-		v326 = v324 & uint32(0x7fffffff)
-		v327 = v326 + uint32(0xc8000000)
-		v328 = v327 >> uint32(0xd)
-		v329 = v328 & uint32(0x1)
-		v330 = v326 + uint32(0xc8000fff)
+		v325 = v324 & 2147483648
+		v326 = v324 & 2147483647
+		v327 = v326 + 3355443200
+		v328 = v327 >> 13
+		v329 = v328 & 1
+		v330 = v326 + 3355447295
 		v331 = v330 + v329
-		v332 = v331 >> uint32(0xd)
+		v332 = v331 >> 13
 		v333 = lockstepRT.Min(v332, uint32(0x7c00))
 		v334 = lockstepMath.Float32frombits(v326)
 		v335 = v334 < float32(0x1p-14)
@@ -5154,13 +5154,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v337 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v338 = lockstepMath.Float32bits(v337)
-		v339 = v338 + uint32(0xc1000000)
+		v339 = v338 + 3238002688
 		if v340 = v333; v335 {
 			v340 = v339
 		}
-		v341 = v325 >> uint32(0x10)
+		v341 = v325 >> 16
 		v342 = v341 | v340
-		v343 = v342 & uint32(0xffff)
+		v343 = v342 & 65535
 		v344 = v20 < v5
 		if !v344 {
 			goto b5
@@ -5176,10 +5176,10 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v349 = v348
-		v350 = v349 << uint32(0x1)
+		v350 = v349 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v350)) = uint16(v277)
 	b6:
-		v352 = v20 + uint32(0x1)
+		v352 = v20 + 1
 		v353 = v352 < v5
 		if !v353 {
 			goto b8
@@ -5199,12 +5199,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v359 = v358
-		v360 = v359 << uint32(0x1)
+		v360 = v359 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v360)) = uint16(v299)
 		goto b11
 	b10:
 	b11:
-		v362 = v20 + uint32(0x2)
+		v362 = v20 + 2
 		v363 = v362 < v5
 		if !v363 {
 			goto b13
@@ -5224,12 +5224,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v369 = v368
-		v370 = v369 << uint32(0x1)
+		v370 = v369 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v370)) = uint16(v321)
 		goto b16
 	b15:
 	b16:
-		v372 = v20 + uint32(0x3)
+		v372 = v20 + 3
 		v373 = v372 < v5
 		if !v373 {
 			goto b18
@@ -5249,12 +5249,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v379 = v378
-		v380 = v379 << uint32(0x1)
+		v380 = v379 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v380)) = uint16(v343)
 		goto b21
 	b20:
 	b21:
-		v382 = v19 + uint32(0x1)
+		v382 = v19 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -5263,17 +5263,17 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b92
 	b23:
-		v384 = v3 == uint32(0x1)
+		v384 = v3 == 1
 		if !v384 {
 			goto b58
 		}
 		v385 = uint32(v4)
-		v386 = v4 >> uint32(0x20)
+		v386 = v4 >> 32
 		v387 = uint32(v386)
-		v388 = v5 >> uint32(0x2)
+		v388 = v5 >> 2
 		v389 = v388
 	b25:
-		v390 = v389 << uint32(0x2)
+		v390 = v389 << 2
 		v391 = v390 < v6
 		if !v391 {
 			goto b57
@@ -5281,178 +5281,178 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v392 = uint64(v389)
 		v393 = v7 + v392
 		v394 = uint32(v393)
-		v395 = v393 >> uint32(0x20)
+		v395 = v393 >> 32
 		v396 = uint32(v395)
 		v397 = uint32(v0)
 		v398 = v8 + v397
 		v399 = uint64(v385)
 		v400 = uint64(v387)
-		v401 = v400 << uint32(0x20)
+		v401 = v400 << 32
 		v402 = v399 | v401
 		v403 = uint64(v394)
 		v404 = uint64(v396)
-		v405 = v404 << uint32(0x20)
+		v405 = v404 << 32
 		v406 = v403 | v405
 		v407 = uint32(v406)
-		v408 = v406 >> uint32(0x20)
+		v408 = v406 >> 32
 		v409 = uint32(v408)
 		v410 = uint32(v402)
-		v411 = v402 >> uint32(0x20)
+		v411 = v402 >> 32
 		v412 = uint32(v411)
 		v413 = uint64(v407)
-		v414 = v413 * uint64(0xd2511f53)
+		v414 = v413 * 3528531795
 		v415 = uint64(v398)
-		v416 = v415 * uint64(0xcd9e8d57)
+		v416 = v415 * 3449720151
 		v417 = v409 ^ v410
-		v418 = v416 >> uint32(0x20)
+		v418 = v416 >> 32
 		v419 = uint32(v418)
 		v420 = v417 ^ v419
 		v421 = uint32(v416)
-		v422 = v414 >> uint32(0x20)
+		v422 = v414 >> 32
 		v423 = uint32(v422)
 		v424 = v412 ^ v423
 		v425 = uint32(v414)
-		v426 = v410 + uint32(0x9e3779b9)
-		v427 = v412 + uint32(0xbb67ae85)
+		v426 = v410 + 2654435769
+		v427 = v412 + 3144134277
 		v428 = uint64(v420)
-		v429 = v428 * uint64(0xd2511f53)
+		v429 = v428 * 3528531795
 		v430 = uint64(v424)
-		v431 = v430 * uint64(0xcd9e8d57)
+		v431 = v430 * 3449720151
 		v432 = v421 ^ v426
-		v433 = v431 >> uint32(0x20)
+		v433 = v431 >> 32
 		v434 = uint32(v433)
 		v435 = v432 ^ v434
 		v436 = uint32(v431)
 		v437 = v425 ^ v427
-		v438 = v429 >> uint32(0x20)
+		v438 = v429 >> 32
 		v439 = uint32(v438)
 		v440 = v437 ^ v439
 		v441 = uint32(v429)
-		v442 = v410 + uint32(0x3c6ef372)
-		v443 = v412 + uint32(0x76cf5d0a)
+		v442 = v410 + 1013904242
+		v443 = v412 + 1993301258
 		v444 = uint64(v435)
-		v445 = v444 * uint64(0xd2511f53)
+		v445 = v444 * 3528531795
 		v446 = uint64(v440)
-		v447 = v446 * uint64(0xcd9e8d57)
+		v447 = v446 * 3449720151
 		v448 = v436 ^ v442
-		v449 = v447 >> uint32(0x20)
+		v449 = v447 >> 32
 		v450 = uint32(v449)
 		v451 = v448 ^ v450
 		v452 = uint32(v447)
 		v453 = v441 ^ v443
-		v454 = v445 >> uint32(0x20)
+		v454 = v445 >> 32
 		v455 = uint32(v454)
 		v456 = v453 ^ v455
 		v457 = uint32(v445)
-		v458 = v410 + uint32(0xdaa66d2b)
-		v459 = v412 + uint32(0x32370b8f)
+		v458 = v410 + 3668340011
+		v459 = v412 + 842468239
 		v460 = uint64(v451)
-		v461 = v460 * uint64(0xd2511f53)
+		v461 = v460 * 3528531795
 		v462 = uint64(v456)
-		v463 = v462 * uint64(0xcd9e8d57)
+		v463 = v462 * 3449720151
 		v464 = v452 ^ v458
-		v465 = v463 >> uint32(0x20)
+		v465 = v463 >> 32
 		v466 = uint32(v465)
 		v467 = v464 ^ v466
 		v468 = uint32(v463)
 		v469 = v457 ^ v459
-		v470 = v461 >> uint32(0x20)
+		v470 = v461 >> 32
 		v471 = uint32(v470)
 		v472 = v469 ^ v471
 		v473 = uint32(v461)
-		v474 = v410 + uint32(0x78dde6e4)
-		v475 = v412 + uint32(0xed9eba14)
+		v474 = v410 + 2027808484
+		v475 = v412 + 3986602516
 		v476 = uint64(v467)
-		v477 = v476 * uint64(0xd2511f53)
+		v477 = v476 * 3528531795
 		v478 = uint64(v472)
-		v479 = v478 * uint64(0xcd9e8d57)
+		v479 = v478 * 3449720151
 		v480 = v468 ^ v474
-		v481 = v479 >> uint32(0x20)
+		v481 = v479 >> 32
 		v482 = uint32(v481)
 		v483 = v480 ^ v482
 		v484 = uint32(v479)
 		v485 = v473 ^ v475
-		v486 = v477 >> uint32(0x20)
+		v486 = v477 >> 32
 		v487 = uint32(v486)
 		v488 = v485 ^ v487
 		v489 = uint32(v477)
-		v490 = v410 + uint32(0x1715609d)
-		v491 = v412 + uint32(0xa9066899)
+		v490 = v410 + 387276957
+		v491 = v412 + 2835769497
 		v492 = uint64(v483)
-		v493 = v492 * uint64(0xd2511f53)
+		v493 = v492 * 3528531795
 		v494 = uint64(v488)
-		v495 = v494 * uint64(0xcd9e8d57)
+		v495 = v494 * 3449720151
 		v496 = v484 ^ v490
-		v497 = v495 >> uint32(0x20)
+		v497 = v495 >> 32
 		v498 = uint32(v497)
 		v499 = v496 ^ v498
 		v500 = uint32(v495)
 		v501 = v489 ^ v491
-		v502 = v493 >> uint32(0x20)
+		v502 = v493 >> 32
 		v503 = uint32(v502)
 		v504 = v501 ^ v503
 		v505 = uint32(v493)
-		v506 = v410 + uint32(0xb54cda56)
-		v507 = v412 + uint32(0x646e171e)
+		v506 = v410 + 3041712726
+		v507 = v412 + 1684936478
 		v508 = uint64(v499)
-		v509 = v508 * uint64(0xd2511f53)
+		v509 = v508 * 3528531795
 		v510 = uint64(v504)
-		v511 = v510 * uint64(0xcd9e8d57)
+		v511 = v510 * 3449720151
 		v512 = v500 ^ v506
-		v513 = v511 >> uint32(0x20)
+		v513 = v511 >> 32
 		v514 = uint32(v513)
 		v515 = v512 ^ v514
 		v516 = uint32(v511)
 		v517 = v505 ^ v507
-		v518 = v509 >> uint32(0x20)
+		v518 = v509 >> 32
 		v519 = uint32(v518)
 		v520 = v517 ^ v519
 		v521 = uint32(v509)
-		v522 = v410 + uint32(0x5384540f)
-		v523 = v412 + uint32(0x1fd5c5a3)
+		v522 = v410 + 1401181199
+		v523 = v412 + 534103459
 		v524 = uint64(v515)
-		v525 = v524 * uint64(0xd2511f53)
+		v525 = v524 * 3528531795
 		v526 = uint64(v520)
-		v527 = v526 * uint64(0xcd9e8d57)
+		v527 = v526 * 3449720151
 		v528 = v516 ^ v522
-		v529 = v527 >> uint32(0x20)
+		v529 = v527 >> 32
 		v530 = uint32(v529)
 		v531 = v528 ^ v530
 		v532 = uint32(v527)
 		v533 = v521 ^ v523
-		v534 = v525 >> uint32(0x20)
+		v534 = v525 >> 32
 		v535 = uint32(v534)
 		v536 = v533 ^ v535
 		v537 = uint32(v525)
-		v538 = v410 + uint32(0xf1bbcdc8)
-		v539 = v412 + uint32(0xdb3d7428)
+		v538 = v410 + 4055616968
+		v539 = v412 + 3678237736
 		v540 = uint64(v531)
-		v541 = v540 * uint64(0xd2511f53)
+		v541 = v540 * 3528531795
 		v542 = uint64(v536)
-		v543 = v542 * uint64(0xcd9e8d57)
+		v543 = v542 * 3449720151
 		v544 = v532 ^ v538
-		v545 = v543 >> uint32(0x20)
+		v545 = v543 >> 32
 		v546 = uint32(v545)
 		v547 = v544 ^ v546
 		v548 = uint32(v543)
 		v549 = v537 ^ v539
-		v550 = v541 >> uint32(0x20)
+		v550 = v541 >> 32
 		v551 = uint32(v550)
 		v552 = v549 ^ v551
 		v553 = uint32(v541)
-		v554 = v410 + uint32(0x8ff34781)
-		v555 = v412 + uint32(0x96a522ad)
+		v554 = v410 + 2415085441
+		v555 = v412 + 2527404717
 		v556 = uint64(v547)
-		v557 = v556 * uint64(0xd2511f53)
+		v557 = v556 * 3528531795
 		v558 = uint64(v552)
-		v559 = v558 * uint64(0xcd9e8d57)
+		v559 = v558 * 3449720151
 		v560 = v548 ^ v554
-		v561 = v559 >> uint32(0x20)
+		v561 = v559 >> 32
 		v562 = uint32(v561)
 		v563 = v560 ^ v562
 		v564 = uint32(v559)
 		v565 = v553 ^ v555
-		v566 = v557 >> uint32(0x20)
+		v566 = v557 >> 32
 		v567 = uint32(v566)
 		v568 = v565 ^ v567
 		v569 = uint32(v557)
@@ -5463,14 +5463,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v573 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v574 = lockstepMath.Float32bits(v573)
-		v575 = v574 & uint32(0x80000000)
-		v576 = v574 & uint32(0x7fffffff)
-		v577 = v576 + uint32(0xc8000000)
-		v578 = v577 >> uint32(0xd)
-		v579 = v578 & uint32(0x1)
-		v580 = v576 + uint32(0xc8000fff)
+		v575 = v574 & 2147483648
+		v576 = v574 & 2147483647
+		v577 = v576 + 3355443200
+		v578 = v577 >> 13
+		v579 = v578 & 1
+		v580 = v576 + 3355447295
 		v581 = v580 + v579
-		v582 = v581 >> uint32(0xd)
+		v582 = v581 >> 13
 		v583 = lockstepRT.Min(v582, uint32(0x7c00))
 		v584 = lockstepMath.Float32frombits(v576)
 		v585 = v584 < float32(0x1p-14)
@@ -5479,27 +5479,27 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v587 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v588 = lockstepMath.Float32bits(v587)
-		v589 = v588 + uint32(0xc1000000)
+		v589 = v588 + 3238002688
 		if v590 = v583; v585 {
 			v590 = v589
 		}
-		v591 = v575 >> uint32(0x10)
+		v591 = v575 >> 16
 		v592 = v591 | v590
-		v593 = v592 & uint32(0xffff)
-		v594 = v593 << uint32(0x10)
-		v595 = v594 & uint32(0x80000000)
-		v596 = v592 & uint32(0x7fff)
-		v597 = v596 << uint32(0xd)
-		v598 = v597 + uint32(0x38000000)
-		v599 = v596 < uint32(0x400)
+		v593 = v592 & 65535
+		v594 = v593 << 16
+		v595 = v594 & 2147483648
+		v596 = v592 & 32767
+		v597 = v596 << 13
+		v598 = v597 + 939524096
+		v599 = v596 < 1024
 		v600 = float32(int32(v596))
 		v601 = float32(v600 * float32(0x1p-24))
 		v602 = lockstepMath.Float32bits(v601)
 		if v603 = v598; v599 {
 			v603 = v602
 		}
-		v604 = v596 < uint32(0x7c00)
-		v605 = v603 | uint32(0x7f800000)
+		v604 = v596 < 31744
+		v605 = v603 | 2139095040
 		if v606 = v605; v604 {
 			v606 = v603
 		}
@@ -5514,14 +5514,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v611 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v612 = lockstepMath.Float32bits(v611)
-		v613 = v612 & uint32(0x80000000)
-		v614 = v612 & uint32(0x7fffffff)
-		v615 = v614 + uint32(0xc8000000)
-		v616 = v615 >> uint32(0xd)
-		v617 = v616 & uint32(0x1)
-		v618 = v614 + uint32(0xc8000fff)
+		v613 = v612 & 2147483648
+		v614 = v612 & 2147483647
+		v615 = v614 + 3355443200
+		v616 = v615 >> 13
+		v617 = v616 & 1
+		v618 = v614 + 3355447295
 		v619 = v618 + v617
-		v620 = v619 >> uint32(0xd)
+		v620 = v619 >> 13
 		v621 = lockstepRT.Min(v620, uint32(0x7c00))
 		v622 = lockstepMath.Float32frombits(v614)
 		v623 = v622 < float32(0x1p-14)
@@ -5530,13 +5530,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v625 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v626 = lockstepMath.Float32bits(v625)
-		v627 = v626 + uint32(0xc1000000)
+		v627 = v626 + 3238002688
 		if v628 = v621; v623 {
 			v628 = v627
 		}
-		v629 = v613 >> uint32(0x10)
+		v629 = v613 >> 16
 		v630 = v629 | v628
-		v631 = v630 & uint32(0xffff)
+		v631 = v630 & 65535
 		v632 = v631
 		goto b29
 	b28:
@@ -5549,14 +5549,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v636 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v637 = lockstepMath.Float32bits(v636)
-		v638 = v637 & uint32(0x80000000)
-		v639 = v637 & uint32(0x7fffffff)
-		v640 = v639 + uint32(0xc8000000)
-		v641 = v640 >> uint32(0xd)
-		v642 = v641 & uint32(0x1)
-		v643 = v639 + uint32(0xc8000fff)
+		v638 = v637 & 2147483648
+		v639 = v637 & 2147483647
+		v640 = v639 + 3355443200
+		v641 = v640 >> 13
+		v642 = v641 & 1
+		v643 = v639 + 3355447295
 		v644 = v643 + v642
-		v645 = v644 >> uint32(0xd)
+		v645 = v644 >> 13
 		v646 = lockstepRT.Min(v645, uint32(0x7c00))
 		v647 = lockstepMath.Float32frombits(v639)
 		v648 = v647 < float32(0x1p-14)
@@ -5565,27 +5565,27 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v650 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v651 = lockstepMath.Float32bits(v650)
-		v652 = v651 + uint32(0xc1000000)
+		v652 = v651 + 3238002688
 		if v653 = v646; v648 {
 			v653 = v652
 		}
-		v654 = v638 >> uint32(0x10)
+		v654 = v638 >> 16
 		v655 = v654 | v653
-		v656 = v655 & uint32(0xffff)
-		v657 = v656 << uint32(0x10)
-		v658 = v657 & uint32(0x80000000)
-		v659 = v655 & uint32(0x7fff)
-		v660 = v659 << uint32(0xd)
-		v661 = v660 + uint32(0x38000000)
-		v662 = v659 < uint32(0x400)
+		v656 = v655 & 65535
+		v657 = v656 << 16
+		v658 = v657 & 2147483648
+		v659 = v655 & 32767
+		v660 = v659 << 13
+		v661 = v660 + 939524096
+		v662 = v659 < 1024
 		v663 = float32(int32(v659))
 		v664 = float32(v663 * float32(0x1p-24))
 		v665 = lockstepMath.Float32bits(v664)
 		if v666 = v661; v662 {
 			v666 = v665
 		}
-		v667 = v659 < uint32(0x7c00)
-		v668 = v666 | uint32(0x7f800000)
+		v667 = v659 < 31744
+		v668 = v666 | 2139095040
 		if v669 = v668; v667 {
 			v669 = v666
 		}
@@ -5599,14 +5599,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v673 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v674 = lockstepMath.Float32bits(v673)
-		v675 = v674 & uint32(0x80000000)
-		v676 = v674 & uint32(0x7fffffff)
-		v677 = v676 + uint32(0xc8000000)
-		v678 = v677 >> uint32(0xd)
-		v679 = v678 & uint32(0x1)
-		v680 = v676 + uint32(0xc8000fff)
+		v675 = v674 & 2147483648
+		v676 = v674 & 2147483647
+		v677 = v676 + 3355443200
+		v678 = v677 >> 13
+		v679 = v678 & 1
+		v680 = v676 + 3355447295
 		v681 = v680 + v679
-		v682 = v681 >> uint32(0xd)
+		v682 = v681 >> 13
 		v683 = lockstepRT.Min(v682, uint32(0x7c00))
 		v684 = lockstepMath.Float32frombits(v676)
 		v685 = v684 < float32(0x1p-14)
@@ -5615,13 +5615,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v687 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v688 = lockstepMath.Float32bits(v687)
-		v689 = v688 + uint32(0xc1000000)
+		v689 = v688 + 3238002688
 		if v690 = v683; v685 {
 			v690 = v689
 		}
-		v691 = v675 >> uint32(0x10)
+		v691 = v675 >> 16
 		v692 = v691 | v690
-		v693 = v692 & uint32(0xffff)
+		v693 = v692 & 65535
 		v694 = v693
 		goto b32
 	b31:
@@ -5634,14 +5634,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v698 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v699 = lockstepMath.Float32bits(v698)
-		v700 = v699 & uint32(0x80000000)
-		v701 = v699 & uint32(0x7fffffff)
-		v702 = v701 + uint32(0xc8000000)
-		v703 = v702 >> uint32(0xd)
-		v704 = v703 & uint32(0x1)
-		v705 = v701 + uint32(0xc8000fff)
+		v700 = v699 & 2147483648
+		v701 = v699 & 2147483647
+		v702 = v701 + 3355443200
+		v703 = v702 >> 13
+		v704 = v703 & 1
+		v705 = v701 + 3355447295
 		v706 = v705 + v704
-		v707 = v706 >> uint32(0xd)
+		v707 = v706 >> 13
 		v708 = lockstepRT.Min(v707, uint32(0x7c00))
 		v709 = lockstepMath.Float32frombits(v701)
 		v710 = v709 < float32(0x1p-14)
@@ -5650,27 +5650,27 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v712 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v713 = lockstepMath.Float32bits(v712)
-		v714 = v713 + uint32(0xc1000000)
+		v714 = v713 + 3238002688
 		if v715 = v708; v710 {
 			v715 = v714
 		}
-		v716 = v700 >> uint32(0x10)
+		v716 = v700 >> 16
 		v717 = v716 | v715
-		v718 = v717 & uint32(0xffff)
-		v719 = v718 << uint32(0x10)
-		v720 = v719 & uint32(0x80000000)
-		v721 = v717 & uint32(0x7fff)
-		v722 = v721 << uint32(0xd)
-		v723 = v722 + uint32(0x38000000)
-		v724 = v721 < uint32(0x400)
+		v718 = v717 & 65535
+		v719 = v718 << 16
+		v720 = v719 & 2147483648
+		v721 = v717 & 32767
+		v722 = v721 << 13
+		v723 = v722 + 939524096
+		v724 = v721 < 1024
 		v725 = float32(int32(v721))
 		v726 = float32(v725 * float32(0x1p-24))
 		v727 = lockstepMath.Float32bits(v726)
 		if v728 = v723; v724 {
 			v728 = v727
 		}
-		v729 = v721 < uint32(0x7c00)
-		v730 = v728 | uint32(0x7f800000)
+		v729 = v721 < 31744
+		v730 = v728 | 2139095040
 		if v731 = v730; v729 {
 			v731 = v728
 		}
@@ -5684,14 +5684,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v735 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v736 = lockstepMath.Float32bits(v735)
-		v737 = v736 & uint32(0x80000000)
-		v738 = v736 & uint32(0x7fffffff)
-		v739 = v738 + uint32(0xc8000000)
-		v740 = v739 >> uint32(0xd)
-		v741 = v740 & uint32(0x1)
-		v742 = v738 + uint32(0xc8000fff)
+		v737 = v736 & 2147483648
+		v738 = v736 & 2147483647
+		v739 = v738 + 3355443200
+		v740 = v739 >> 13
+		v741 = v740 & 1
+		v742 = v738 + 3355447295
 		v743 = v742 + v741
-		v744 = v743 >> uint32(0xd)
+		v744 = v743 >> 13
 		v745 = lockstepRT.Min(v744, uint32(0x7c00))
 		v746 = lockstepMath.Float32frombits(v738)
 		v747 = v746 < float32(0x1p-14)
@@ -5700,13 +5700,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v749 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v750 = lockstepMath.Float32bits(v749)
-		v751 = v750 + uint32(0xc1000000)
+		v751 = v750 + 3238002688
 		if v752 = v745; v747 {
 			v752 = v751
 		}
-		v753 = v737 >> uint32(0x10)
+		v753 = v737 >> 16
 		v754 = v753 | v752
-		v755 = v754 & uint32(0xffff)
+		v755 = v754 & 65535
 		v756 = v755
 		goto b35
 	b34:
@@ -5719,14 +5719,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v760 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v761 = lockstepMath.Float32bits(v760)
-		v762 = v761 & uint32(0x80000000)
-		v763 = v761 & uint32(0x7fffffff)
-		v764 = v763 + uint32(0xc8000000)
-		v765 = v764 >> uint32(0xd)
-		v766 = v765 & uint32(0x1)
-		v767 = v763 + uint32(0xc8000fff)
+		v762 = v761 & 2147483648
+		v763 = v761 & 2147483647
+		v764 = v763 + 3355443200
+		v765 = v764 >> 13
+		v766 = v765 & 1
+		v767 = v763 + 3355447295
 		v768 = v767 + v766
-		v769 = v768 >> uint32(0xd)
+		v769 = v768 >> 13
 		v770 = lockstepRT.Min(v769, uint32(0x7c00))
 		v771 = lockstepMath.Float32frombits(v763)
 		v772 = v771 < float32(0x1p-14)
@@ -5735,27 +5735,27 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v774 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v775 = lockstepMath.Float32bits(v774)
-		v776 = v775 + uint32(0xc1000000)
+		v776 = v775 + 3238002688
 		if v777 = v770; v772 {
 			v777 = v776
 		}
-		v778 = v762 >> uint32(0x10)
+		v778 = v762 >> 16
 		v779 = v778 | v777
-		v780 = v779 & uint32(0xffff)
-		v781 = v780 << uint32(0x10)
-		v782 = v781 & uint32(0x80000000)
-		v783 = v779 & uint32(0x7fff)
-		v784 = v783 << uint32(0xd)
-		v785 = v784 + uint32(0x38000000)
-		v786 = v783 < uint32(0x400)
+		v780 = v779 & 65535
+		v781 = v780 << 16
+		v782 = v781 & 2147483648
+		v783 = v779 & 32767
+		v784 = v783 << 13
+		v785 = v784 + 939524096
+		v786 = v783 < 1024
 		v787 = float32(int32(v783))
 		v788 = float32(v787 * float32(0x1p-24))
 		v789 = lockstepMath.Float32bits(v788)
 		if v790 = v785; v786 {
 			v790 = v789
 		}
-		v791 = v783 < uint32(0x7c00)
-		v792 = v790 | uint32(0x7f800000)
+		v791 = v783 < 31744
+		v792 = v790 | 2139095040
 		if v793 = v792; v791 {
 			v793 = v790
 		}
@@ -5769,14 +5769,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v797 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v798 = lockstepMath.Float32bits(v797)
-		v799 = v798 & uint32(0x80000000)
-		v800 = v798 & uint32(0x7fffffff)
-		v801 = v800 + uint32(0xc8000000)
-		v802 = v801 >> uint32(0xd)
-		v803 = v802 & uint32(0x1)
-		v804 = v800 + uint32(0xc8000fff)
+		v799 = v798 & 2147483648
+		v800 = v798 & 2147483647
+		v801 = v800 + 3355443200
+		v802 = v801 >> 13
+		v803 = v802 & 1
+		v804 = v800 + 3355447295
 		v805 = v804 + v803
-		v806 = v805 >> uint32(0xd)
+		v806 = v805 >> 13
 		v807 = lockstepRT.Min(v806, uint32(0x7c00))
 		v808 = lockstepMath.Float32frombits(v800)
 		v809 = v808 < float32(0x1p-14)
@@ -5785,13 +5785,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v811 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v812 = lockstepMath.Float32bits(v811)
-		v813 = v812 + uint32(0xc1000000)
+		v813 = v812 + 3238002688
 		if v814 = v807; v809 {
 			v814 = v813
 		}
-		v815 = v799 >> uint32(0x10)
+		v815 = v799 >> 16
 		v816 = v815 | v814
-		v817 = v816 & uint32(0xffff)
+		v817 = v816 & 65535
 		v818 = v817
 		goto b38
 	b37:
@@ -5812,10 +5812,10 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v824 = v823
-		v825 = v824 << uint32(0x1)
+		v825 = v824 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v825)) = uint16(v632)
 	b41:
-		v827 = v390 + uint32(0x1)
+		v827 = v390 + 1
 		v828 = v827 < v5
 		if !v828 {
 			goto b43
@@ -5835,12 +5835,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v834 = v833
-		v835 = v834 << uint32(0x1)
+		v835 = v834 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v835)) = uint16(v694)
 		goto b46
 	b45:
 	b46:
-		v837 = v390 + uint32(0x2)
+		v837 = v390 + 2
 		v838 = v837 < v5
 		if !v838 {
 			goto b48
@@ -5860,12 +5860,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v844 = v843
-		v845 = v844 << uint32(0x1)
+		v845 = v844 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v845)) = uint16(v756)
 		goto b51
 	b50:
 	b51:
-		v847 = v390 + uint32(0x3)
+		v847 = v390 + 3
 		v848 = v847 < v5
 		if !v848 {
 			goto b53
@@ -5885,12 +5885,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v854 = v853
-		v855 = v854 << uint32(0x1)
+		v855 = v854 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v855)) = uint16(v818)
 		goto b56
 	b55:
 	b56:
-		v857 = v389 + uint32(0x1)
+		v857 = v389 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -5900,12 +5900,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		goto b92
 	b58:
 		v859 = uint32(v4)
-		v860 = v4 >> uint32(0x20)
+		v860 = v4 >> 32
 		v861 = uint32(v860)
-		v862 = v5 >> uint32(0x2)
+		v862 = v5 >> 2
 		v863 = v862
 	b59:
-		v864 = v863 << uint32(0x2)
+		v864 = v863 << 2
 		v865 = v864 < v6
 		if !v865 {
 			goto b91
@@ -5913,178 +5913,178 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v866 = uint64(v863)
 		v867 = v7 + v866
 		v868 = uint32(v867)
-		v869 = v867 >> uint32(0x20)
+		v869 = v867 >> 32
 		v870 = uint32(v869)
 		v871 = uint32(v0)
 		v872 = v8 + v871
 		v873 = uint64(v859)
 		v874 = uint64(v861)
-		v875 = v874 << uint32(0x20)
+		v875 = v874 << 32
 		v876 = v873 | v875
 		v877 = uint64(v868)
 		v878 = uint64(v870)
-		v879 = v878 << uint32(0x20)
+		v879 = v878 << 32
 		v880 = v877 | v879
 		v881 = uint32(v880)
-		v882 = v880 >> uint32(0x20)
+		v882 = v880 >> 32
 		v883 = uint32(v882)
 		v884 = uint32(v876)
-		v885 = v876 >> uint32(0x20)
+		v885 = v876 >> 32
 		v886 = uint32(v885)
 		v887 = uint64(v881)
-		v888 = v887 * uint64(0xd2511f53)
+		v888 = v887 * 3528531795
 		v889 = uint64(v872)
-		v890 = v889 * uint64(0xcd9e8d57)
+		v890 = v889 * 3449720151
 		v891 = v883 ^ v884
-		v892 = v890 >> uint32(0x20)
+		v892 = v890 >> 32
 		v893 = uint32(v892)
 		v894 = v891 ^ v893
 		v895 = uint32(v890)
-		v896 = v888 >> uint32(0x20)
+		v896 = v888 >> 32
 		v897 = uint32(v896)
 		v898 = v886 ^ v897
 		v899 = uint32(v888)
-		v900 = v884 + uint32(0x9e3779b9)
-		v901 = v886 + uint32(0xbb67ae85)
+		v900 = v884 + 2654435769
+		v901 = v886 + 3144134277
 		v902 = uint64(v894)
-		v903 = v902 * uint64(0xd2511f53)
+		v903 = v902 * 3528531795
 		v904 = uint64(v898)
-		v905 = v904 * uint64(0xcd9e8d57)
+		v905 = v904 * 3449720151
 		v906 = v895 ^ v900
-		v907 = v905 >> uint32(0x20)
+		v907 = v905 >> 32
 		v908 = uint32(v907)
 		v909 = v906 ^ v908
 		v910 = uint32(v905)
 		v911 = v899 ^ v901
-		v912 = v903 >> uint32(0x20)
+		v912 = v903 >> 32
 		v913 = uint32(v912)
 		v914 = v911 ^ v913
 		v915 = uint32(v903)
-		v916 = v884 + uint32(0x3c6ef372)
-		v917 = v886 + uint32(0x76cf5d0a)
+		v916 = v884 + 1013904242
+		v917 = v886 + 1993301258
 		v918 = uint64(v909)
-		v919 = v918 * uint64(0xd2511f53)
+		v919 = v918 * 3528531795
 		v920 = uint64(v914)
-		v921 = v920 * uint64(0xcd9e8d57)
+		v921 = v920 * 3449720151
 		v922 = v910 ^ v916
-		v923 = v921 >> uint32(0x20)
+		v923 = v921 >> 32
 		v924 = uint32(v923)
 		v925 = v922 ^ v924
 		v926 = uint32(v921)
 		v927 = v915 ^ v917
-		v928 = v919 >> uint32(0x20)
+		v928 = v919 >> 32
 		v929 = uint32(v928)
 		v930 = v927 ^ v929
 		v931 = uint32(v919)
-		v932 = v884 + uint32(0xdaa66d2b)
-		v933 = v886 + uint32(0x32370b8f)
+		v932 = v884 + 3668340011
+		v933 = v886 + 842468239
 		v934 = uint64(v925)
-		v935 = v934 * uint64(0xd2511f53)
+		v935 = v934 * 3528531795
 		v936 = uint64(v930)
-		v937 = v936 * uint64(0xcd9e8d57)
+		v937 = v936 * 3449720151
 		v938 = v926 ^ v932
-		v939 = v937 >> uint32(0x20)
+		v939 = v937 >> 32
 		v940 = uint32(v939)
 		v941 = v938 ^ v940
 		v942 = uint32(v937)
 		v943 = v931 ^ v933
-		v944 = v935 >> uint32(0x20)
+		v944 = v935 >> 32
 		v945 = uint32(v944)
 		v946 = v943 ^ v945
 		v947 = uint32(v935)
-		v948 = v884 + uint32(0x78dde6e4)
-		v949 = v886 + uint32(0xed9eba14)
+		v948 = v884 + 2027808484
+		v949 = v886 + 3986602516
 		v950 = uint64(v941)
-		v951 = v950 * uint64(0xd2511f53)
+		v951 = v950 * 3528531795
 		v952 = uint64(v946)
-		v953 = v952 * uint64(0xcd9e8d57)
+		v953 = v952 * 3449720151
 		v954 = v942 ^ v948
-		v955 = v953 >> uint32(0x20)
+		v955 = v953 >> 32
 		v956 = uint32(v955)
 		v957 = v954 ^ v956
 		v958 = uint32(v953)
 		v959 = v947 ^ v949
-		v960 = v951 >> uint32(0x20)
+		v960 = v951 >> 32
 		v961 = uint32(v960)
 		v962 = v959 ^ v961
 		v963 = uint32(v951)
-		v964 = v884 + uint32(0x1715609d)
-		v965 = v886 + uint32(0xa9066899)
+		v964 = v884 + 387276957
+		v965 = v886 + 2835769497
 		v966 = uint64(v957)
-		v967 = v966 * uint64(0xd2511f53)
+		v967 = v966 * 3528531795
 		v968 = uint64(v962)
-		v969 = v968 * uint64(0xcd9e8d57)
+		v969 = v968 * 3449720151
 		v970 = v958 ^ v964
-		v971 = v969 >> uint32(0x20)
+		v971 = v969 >> 32
 		v972 = uint32(v971)
 		v973 = v970 ^ v972
 		v974 = uint32(v969)
 		v975 = v963 ^ v965
-		v976 = v967 >> uint32(0x20)
+		v976 = v967 >> 32
 		v977 = uint32(v976)
 		v978 = v975 ^ v977
 		v979 = uint32(v967)
-		v980 = v884 + uint32(0xb54cda56)
-		v981 = v886 + uint32(0x646e171e)
+		v980 = v884 + 3041712726
+		v981 = v886 + 1684936478
 		v982 = uint64(v973)
-		v983 = v982 * uint64(0xd2511f53)
+		v983 = v982 * 3528531795
 		v984 = uint64(v978)
-		v985 = v984 * uint64(0xcd9e8d57)
+		v985 = v984 * 3449720151
 		v986 = v974 ^ v980
-		v987 = v985 >> uint32(0x20)
+		v987 = v985 >> 32
 		v988 = uint32(v987)
 		v989 = v986 ^ v988
 		v990 = uint32(v985)
 		v991 = v979 ^ v981
-		v992 = v983 >> uint32(0x20)
+		v992 = v983 >> 32
 		v993 = uint32(v992)
 		v994 = v991 ^ v993
 		v995 = uint32(v983)
-		v996 = v884 + uint32(0x5384540f)
-		v997 = v886 + uint32(0x1fd5c5a3)
+		v996 = v884 + 1401181199
+		v997 = v886 + 534103459
 		v998 = uint64(v989)
-		v999 = v998 * uint64(0xd2511f53)
+		v999 = v998 * 3528531795
 		v1000 = uint64(v994)
-		v1001 = v1000 * uint64(0xcd9e8d57)
+		v1001 = v1000 * 3449720151
 		v1002 = v990 ^ v996
-		v1003 = v1001 >> uint32(0x20)
+		v1003 = v1001 >> 32
 		v1004 = uint32(v1003)
 		v1005 = v1002 ^ v1004
 		v1006 = uint32(v1001)
 		v1007 = v995 ^ v997
-		v1008 = v999 >> uint32(0x20)
+		v1008 = v999 >> 32
 		v1009 = uint32(v1008)
 		v1010 = v1007 ^ v1009
 		v1011 = uint32(v999)
-		v1012 = v884 + uint32(0xf1bbcdc8)
-		v1013 = v886 + uint32(0xdb3d7428)
+		v1012 = v884 + 4055616968
+		v1013 = v886 + 3678237736
 		v1014 = uint64(v1005)
-		v1015 = v1014 * uint64(0xd2511f53)
+		v1015 = v1014 * 3528531795
 		v1016 = uint64(v1010)
-		v1017 = v1016 * uint64(0xcd9e8d57)
+		v1017 = v1016 * 3449720151
 		v1018 = v1006 ^ v1012
-		v1019 = v1017 >> uint32(0x20)
+		v1019 = v1017 >> 32
 		v1020 = uint32(v1019)
 		v1021 = v1018 ^ v1020
 		v1022 = uint32(v1017)
 		v1023 = v1011 ^ v1013
-		v1024 = v1015 >> uint32(0x20)
+		v1024 = v1015 >> 32
 		v1025 = uint32(v1024)
 		v1026 = v1023 ^ v1025
 		v1027 = uint32(v1015)
-		v1028 = v884 + uint32(0x8ff34781)
-		v1029 = v886 + uint32(0x96a522ad)
+		v1028 = v884 + 2415085441
+		v1029 = v886 + 2527404717
 		v1030 = uint64(v1021)
-		v1031 = v1030 * uint64(0xd2511f53)
+		v1031 = v1030 * 3528531795
 		v1032 = uint64(v1026)
-		v1033 = v1032 * uint64(0xcd9e8d57)
+		v1033 = v1032 * 3449720151
 		v1034 = v1022 ^ v1028
-		v1035 = v1033 >> uint32(0x20)
+		v1035 = v1033 >> 32
 		v1036 = uint32(v1035)
 		v1037 = v1034 ^ v1036
 		v1038 = uint32(v1033)
 		v1039 = v1027 ^ v1029
-		v1040 = v1031 >> uint32(0x20)
+		v1040 = v1031 >> 32
 		v1041 = uint32(v1040)
 		v1042 = v1039 ^ v1041
 		v1043 = uint32(v1031)
@@ -6106,14 +6106,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1051 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1052 = lockstepMath.Float32bits(v1051)
-		v1053 = v1052 & uint32(0x80000000)
-		v1054 = v1052 & uint32(0x7fffffff)
-		v1055 = v1054 + uint32(0xc8000000)
-		v1056 = v1055 >> uint32(0xd)
-		v1057 = v1056 & uint32(0x1)
-		v1058 = v1054 + uint32(0xc8000fff)
+		v1053 = v1052 & 2147483648
+		v1054 = v1052 & 2147483647
+		v1055 = v1054 + 3355443200
+		v1056 = v1055 >> 13
+		v1057 = v1056 & 1
+		v1058 = v1054 + 3355447295
 		v1059 = v1058 + v1057
-		v1060 = v1059 >> uint32(0xd)
+		v1060 = v1059 >> 13
 		v1061 = lockstepRT.Min(v1060, uint32(0x7c00))
 		v1062 = lockstepMath.Float32frombits(v1054)
 		v1063 = v1062 < float32(0x1p-14)
@@ -6122,13 +6122,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1065 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1066 = lockstepMath.Float32bits(v1065)
-		v1067 = v1066 + uint32(0xc1000000)
+		v1067 = v1066 + 3238002688
 		if v1068 = v1061; v1063 {
 			v1068 = v1067
 		}
-		v1069 = v1053 >> uint32(0x10)
+		v1069 = v1053 >> 16
 		v1070 = v1069 | v1068
-		v1071 = v1070 & uint32(0xffff)
+		v1071 = v1070 & 65535
 		v1072 = float32(v1038)
 		v1073 = float32(v1072*float32(0x1p-32)) + float32(0x1p-33)
 		v1074 = float32(0x1.fffffep-01) <= v1073
@@ -6147,14 +6147,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1079 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1080 = lockstepMath.Float32bits(v1079)
-		v1081 = v1080 & uint32(0x80000000)
-		v1082 = v1080 & uint32(0x7fffffff)
-		v1083 = v1082 + uint32(0xc8000000)
-		v1084 = v1083 >> uint32(0xd)
-		v1085 = v1084 & uint32(0x1)
-		v1086 = v1082 + uint32(0xc8000fff)
+		v1081 = v1080 & 2147483648
+		v1082 = v1080 & 2147483647
+		v1083 = v1082 + 3355443200
+		v1084 = v1083 >> 13
+		v1085 = v1084 & 1
+		v1086 = v1082 + 3355447295
 		v1087 = v1086 + v1085
-		v1088 = v1087 >> uint32(0xd)
+		v1088 = v1087 >> 13
 		v1089 = lockstepRT.Min(v1088, uint32(0x7c00))
 		v1090 = lockstepMath.Float32frombits(v1082)
 		v1091 = v1090 < float32(0x1p-14)
@@ -6163,13 +6163,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1093 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1094 = lockstepMath.Float32bits(v1093)
-		v1095 = v1094 + uint32(0xc1000000)
+		v1095 = v1094 + 3238002688
 		if v1096 = v1089; v1091 {
 			v1096 = v1095
 		}
-		v1097 = v1081 >> uint32(0x10)
+		v1097 = v1081 >> 16
 		v1098 = v1097 | v1096
-		v1099 = v1098 & uint32(0xffff)
+		v1099 = v1098 & 65535
 		v1100 = float32(v1042)
 		v1101 = float32(v1100*float32(0x1p-32)) + float32(0x1p-33)
 		v1102 = float32(0x1.fffffep-01) <= v1101
@@ -6188,14 +6188,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1107 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1108 = lockstepMath.Float32bits(v1107)
-		v1109 = v1108 & uint32(0x80000000)
-		v1110 = v1108 & uint32(0x7fffffff)
-		v1111 = v1110 + uint32(0xc8000000)
-		v1112 = v1111 >> uint32(0xd)
-		v1113 = v1112 & uint32(0x1)
-		v1114 = v1110 + uint32(0xc8000fff)
+		v1109 = v1108 & 2147483648
+		v1110 = v1108 & 2147483647
+		v1111 = v1110 + 3355443200
+		v1112 = v1111 >> 13
+		v1113 = v1112 & 1
+		v1114 = v1110 + 3355447295
 		v1115 = v1114 + v1113
-		v1116 = v1115 >> uint32(0xd)
+		v1116 = v1115 >> 13
 		v1117 = lockstepRT.Min(v1116, uint32(0x7c00))
 		v1118 = lockstepMath.Float32frombits(v1110)
 		v1119 = v1118 < float32(0x1p-14)
@@ -6204,13 +6204,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1121 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1122 = lockstepMath.Float32bits(v1121)
-		v1123 = v1122 + uint32(0xc1000000)
+		v1123 = v1122 + 3238002688
 		if v1124 = v1117; v1119 {
 			v1124 = v1123
 		}
-		v1125 = v1109 >> uint32(0x10)
+		v1125 = v1109 >> 16
 		v1126 = v1125 | v1124
-		v1127 = v1126 & uint32(0xffff)
+		v1127 = v1126 & 65535
 		v1128 = float32(v1043)
 		v1129 = float32(v1128*float32(0x1p-32)) + float32(0x1p-33)
 		v1130 = float32(0x1.fffffep-01) <= v1129
@@ -6229,14 +6229,14 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1135 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1136 = lockstepMath.Float32bits(v1135)
-		v1137 = v1136 & uint32(0x80000000)
-		v1138 = v1136 & uint32(0x7fffffff)
-		v1139 = v1138 + uint32(0xc8000000)
-		v1140 = v1139 >> uint32(0xd)
-		v1141 = v1140 & uint32(0x1)
-		v1142 = v1138 + uint32(0xc8000fff)
+		v1137 = v1136 & 2147483648
+		v1138 = v1136 & 2147483647
+		v1139 = v1138 + 3355443200
+		v1140 = v1139 >> 13
+		v1141 = v1140 & 1
+		v1142 = v1138 + 3355447295
 		v1143 = v1142 + v1141
-		v1144 = v1143 >> uint32(0xd)
+		v1144 = v1143 >> 13
 		v1145 = lockstepRT.Min(v1144, uint32(0x7c00))
 		v1146 = lockstepMath.Float32frombits(v1138)
 		v1147 = v1146 < float32(0x1p-14)
@@ -6245,13 +6245,13 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1149 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1150 = lockstepMath.Float32bits(v1149)
-		v1151 = v1150 + uint32(0xc1000000)
+		v1151 = v1150 + 3238002688
 		if v1152 = v1145; v1147 {
 			v1152 = v1151
 		}
-		v1153 = v1137 >> uint32(0x10)
+		v1153 = v1137 >> 16
 		v1154 = v1153 | v1152
-		v1155 = v1154 & uint32(0xffff)
+		v1155 = v1154 & 65535
 		v1156 = v864 < v5
 		if !v1156 {
 			goto b74
@@ -6267,10 +6267,10 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1161 = v1160
-		v1162 = v1161 << uint32(0x1)
+		v1162 = v1161 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1162)) = uint16(v1071)
 	b75:
-		v1164 = v864 + uint32(0x1)
+		v1164 = v864 + 1
 		v1165 = v1164 < v5
 		if !v1165 {
 			goto b77
@@ -6290,12 +6290,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1171 = v1170
-		v1172 = v1171 << uint32(0x1)
+		v1172 = v1171 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1172)) = uint16(v1099)
 		goto b80
 	b79:
 	b80:
-		v1174 = v864 + uint32(0x2)
+		v1174 = v864 + 2
 		v1175 = v1174 < v5
 		if !v1175 {
 			goto b82
@@ -6315,12 +6315,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1181 = v1180
-		v1182 = v1181 << uint32(0x1)
+		v1182 = v1181 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1182)) = uint16(v1127)
 		goto b85
 	b84:
 	b85:
-		v1184 = v864 + uint32(0x3)
+		v1184 = v864 + 3
 		v1185 = v1184 < v5
 		if !v1185 {
 			goto b87
@@ -6340,12 +6340,12 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1191 = v1190
-		v1192 = v1191 << uint32(0x1)
+		v1192 = v1191 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1192)) = uint16(v1155)
 		goto b90
 	b89:
 	b90:
-		v1194 = v863 + uint32(0x1)
+		v1194 = v863 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -6455,17 +6455,17 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v11 = float32(v1)
 		v12 = float32(v2)
-		v13 = v3 == uint32(0x0)
+		v13 = v3 == 0
 		if !v13 {
 			goto b23
 		}
 		v14 = uint32(v4)
-		v15 = v4 >> uint32(0x20)
+		v15 = v4 >> 32
 		v16 = uint32(v15)
-		v17 = v5 >> uint32(0x2)
+		v17 = v5 >> 2
 		v18 = v17
 	b2:
-		v19 = v18 << uint32(0x2)
+		v19 = v18 << 2
 		v20 = v19 < v6
 		if !v20 {
 			goto b22
@@ -6473,186 +6473,186 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v21 = uint64(v18)
 		v22 = v7 + v21
 		v23 = uint32(v22)
-		v24 = v22 >> uint32(0x20)
+		v24 = v22 >> 32
 		v25 = uint32(v24)
 		v26 = uint32(v0)
 		v27 = v8 + v26
 		v28 = uint64(v14)
 		v29 = uint64(v16)
-		v30 = v29 << uint32(0x20)
+		v30 = v29 << 32
 		v31 = v28 | v30
 		v32 = uint64(v23)
 		v33 = uint64(v25)
-		v34 = v33 << uint32(0x20)
+		v34 = v33 << 32
 		v35 = v32 | v34
 		v36 = uint32(v35)
-		v37 = v35 >> uint32(0x20)
+		v37 = v35 >> 32
 		v38 = uint32(v37)
 		v39 = uint32(v31)
-		v40 = v31 >> uint32(0x20)
+		v40 = v31 >> 32
 		v41 = uint32(v40)
 		v42 = uint64(v36)
-		v43 = v42 * uint64(0xd2511f53)
+		v43 = v42 * 3528531795
 		v44 = uint64(v27)
-		v45 = v44 * uint64(0xcd9e8d57)
+		v45 = v44 * 3449720151
 		v46 = v38 ^ v39
-		v47 = v45 >> uint32(0x20)
+		v47 = v45 >> 32
 		v48 = uint32(v47)
 		v49 = v46 ^ v48
 		v50 = uint32(v45)
-		v51 = v43 >> uint32(0x20)
+		v51 = v43 >> 32
 		v52 = uint32(v51)
 		v53 = v41 ^ v52
 		v54 = uint32(v43)
-		v55 = v39 + uint32(0x9e3779b9)
-		v56 = v41 + uint32(0xbb67ae85)
+		v55 = v39 + 2654435769
+		v56 = v41 + 3144134277
 		v57 = uint64(v49)
-		v58 = v57 * uint64(0xd2511f53)
+		v58 = v57 * 3528531795
 		v59 = uint64(v53)
-		v60 = v59 * uint64(0xcd9e8d57)
+		v60 = v59 * 3449720151
 		v61 = v50 ^ v55
-		v62 = v60 >> uint32(0x20)
+		v62 = v60 >> 32
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v60)
 		v66 = v54 ^ v56
-		v67 = v58 >> uint32(0x20)
+		v67 = v58 >> 32
 		v68 = uint32(v67)
 		v69 = v66 ^ v68
 		v70 = uint32(v58)
-		v71 = v39 + uint32(0x3c6ef372)
-		v72 = v41 + uint32(0x76cf5d0a)
+		v71 = v39 + 1013904242
+		v72 = v41 + 1993301258
 		v73 = uint64(v64)
-		v74 = v73 * uint64(0xd2511f53)
+		v74 = v73 * 3528531795
 		v75 = uint64(v69)
-		v76 = v75 * uint64(0xcd9e8d57)
+		v76 = v75 * 3449720151
 		v77 = v65 ^ v71
-		v78 = v76 >> uint32(0x20)
+		v78 = v76 >> 32
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v76)
 		v82 = v70 ^ v72
-		v83 = v74 >> uint32(0x20)
+		v83 = v74 >> 32
 		v84 = uint32(v83)
 		v85 = v82 ^ v84
 		v86 = uint32(v74)
-		v87 = v39 + uint32(0xdaa66d2b)
-		v88 = v41 + uint32(0x32370b8f)
+		v87 = v39 + 3668340011
+		v88 = v41 + 842468239
 		v89 = uint64(v80)
-		v90 = v89 * uint64(0xd2511f53)
+		v90 = v89 * 3528531795
 		v91 = uint64(v85)
-		v92 = v91 * uint64(0xcd9e8d57)
+		v92 = v91 * 3449720151
 		v93 = v81 ^ v87
-		v94 = v92 >> uint32(0x20)
+		v94 = v92 >> 32
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v92)
 		v98 = v86 ^ v88
-		v99 = v90 >> uint32(0x20)
+		v99 = v90 >> 32
 		v100 = uint32(v99)
 		v101 = v98 ^ v100
 		v102 = uint32(v90)
-		v103 = v39 + uint32(0x78dde6e4)
-		v104 = v41 + uint32(0xed9eba14)
+		v103 = v39 + 2027808484
+		v104 = v41 + 3986602516
 		v105 = uint64(v96)
-		v106 = v105 * uint64(0xd2511f53)
+		v106 = v105 * 3528531795
 		v107 = uint64(v101)
-		v108 = v107 * uint64(0xcd9e8d57)
+		v108 = v107 * 3449720151
 		v109 = v97 ^ v103
-		v110 = v108 >> uint32(0x20)
+		v110 = v108 >> 32
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v108)
 		v114 = v102 ^ v104
-		v115 = v106 >> uint32(0x20)
+		v115 = v106 >> 32
 		v116 = uint32(v115)
 		v117 = v114 ^ v116
 		v118 = uint32(v106)
-		v119 = v39 + uint32(0x1715609d)
-		v120 = v41 + uint32(0xa9066899)
+		v119 = v39 + 387276957
+		v120 = v41 + 2835769497
 		v121 = uint64(v112)
-		v122 = v121 * uint64(0xd2511f53)
+		v122 = v121 * 3528531795
 		v123 = uint64(v117)
-		v124 = v123 * uint64(0xcd9e8d57)
+		v124 = v123 * 3449720151
 		v125 = v113 ^ v119
-		v126 = v124 >> uint32(0x20)
+		v126 = v124 >> 32
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v124)
 		v130 = v118 ^ v120
-		v131 = v122 >> uint32(0x20)
+		v131 = v122 >> 32
 		v132 = uint32(v131)
 		v133 = v130 ^ v132
 		v134 = uint32(v122)
-		v135 = v39 + uint32(0xb54cda56)
-		v136 = v41 + uint32(0x646e171e)
+		v135 = v39 + 3041712726
+		v136 = v41 + 1684936478
 		v137 = uint64(v128)
-		v138 = v137 * uint64(0xd2511f53)
+		v138 = v137 * 3528531795
 		v139 = uint64(v133)
-		v140 = v139 * uint64(0xcd9e8d57)
+		v140 = v139 * 3449720151
 		v141 = v129 ^ v135
-		v142 = v140 >> uint32(0x20)
+		v142 = v140 >> 32
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v140)
 		v146 = v134 ^ v136
-		v147 = v138 >> uint32(0x20)
+		v147 = v138 >> 32
 		v148 = uint32(v147)
 		v149 = v146 ^ v148
 		v150 = uint32(v138)
-		v151 = v39 + uint32(0x5384540f)
-		v152 = v41 + uint32(0x1fd5c5a3)
+		v151 = v39 + 1401181199
+		v152 = v41 + 534103459
 		v153 = uint64(v144)
-		v154 = v153 * uint64(0xd2511f53)
+		v154 = v153 * 3528531795
 		v155 = uint64(v149)
-		v156 = v155 * uint64(0xcd9e8d57)
+		v156 = v155 * 3449720151
 		v157 = v145 ^ v151
-		v158 = v156 >> uint32(0x20)
+		v158 = v156 >> 32
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v156)
 		v162 = v150 ^ v152
-		v163 = v154 >> uint32(0x20)
+		v163 = v154 >> 32
 		v164 = uint32(v163)
 		v165 = v162 ^ v164
 		v166 = uint32(v154)
-		v167 = v39 + uint32(0xf1bbcdc8)
-		v168 = v41 + uint32(0xdb3d7428)
+		v167 = v39 + 4055616968
+		v168 = v41 + 3678237736
 		v169 = uint64(v160)
-		v170 = v169 * uint64(0xd2511f53)
+		v170 = v169 * 3528531795
 		v171 = uint64(v165)
-		v172 = v171 * uint64(0xcd9e8d57)
+		v172 = v171 * 3449720151
 		v173 = v161 ^ v167
-		v174 = v172 >> uint32(0x20)
+		v174 = v172 >> 32
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v172)
 		v178 = v166 ^ v168
-		v179 = v170 >> uint32(0x20)
+		v179 = v170 >> 32
 		v180 = uint32(v179)
 		v181 = v178 ^ v180
 		v182 = uint32(v170)
-		v183 = v39 + uint32(0x8ff34781)
-		v184 = v41 + uint32(0x96a522ad)
+		v183 = v39 + 2415085441
+		v184 = v41 + 2527404717
 		v185 = uint64(v176)
-		v186 = v185 * uint64(0xd2511f53)
+		v186 = v185 * 3528531795
 		v187 = uint64(v181)
-		v188 = v187 * uint64(0xcd9e8d57)
+		v188 = v187 * 3449720151
 		v189 = v177 ^ v183
-		v190 = v188 >> uint32(0x20)
+		v190 = v188 >> 32
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v188)
 		v194 = v182 ^ v184
-		v195 = v186 >> uint32(0x20)
+		v195 = v186 >> 32
 		v196 = uint32(v195)
 		v197 = v194 ^ v196
 		v198 = uint32(v186)
 		v199 = float32(v192)
 		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
 		v201 = lockstepMath.Float32bits(v200)
-		v202 = v201 + uint32(0xc0d55555)
-		v203 = v202 & uint32(0xff800000)
+		v202 = v201 + 3235206485
+		v203 = v202 & 4286578688
 		v204 = v201 - v203
 		v205 = lockstepMath.Float32frombits(v204)
 		v206 = v205 - float32(0x1p+00)
@@ -6679,8 +6679,8 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v227 = float32(v197)
 		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
 		v229 = lockstepMath.Float32bits(v228)
-		v230 = v229 + uint32(0xc0d55555)
-		v231 = v230 & uint32(0xff800000)
+		v230 = v229 + 3235206485
+		v231 = v230 & 4286578688
 		v232 = v229 - v231
 		v233 = lockstepMath.Float32frombits(v232)
 		v234 = v233 - float32(0x1p+00)
@@ -6709,14 +6709,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v256 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v257 = lockstepMath.Float32bits(v256)
-		v258 = v257 & uint32(0x80000000)
-		v259 = v257 & uint32(0x7fffffff)
-		v260 = v259 + uint32(0xc8000000)
-		v261 = v260 >> uint32(0xd)
-		v262 = v261 & uint32(0x1)
-		v263 = v259 + uint32(0xc8000fff)
+		v258 = v257 & 2147483648
+		v259 = v257 & 2147483647
+		v260 = v259 + 3355443200
+		v261 = v260 >> 13
+		v262 = v261 & 1
+		v263 = v259 + 3355447295
 		v264 = v263 + v262
-		v265 = v264 >> uint32(0xd)
+		v265 = v264 >> 13
 		v266 = lockstepRT.Min(v265, uint32(0x7c00))
 		v267 = lockstepMath.Float32frombits(v259)
 		v268 = v267 < float32(0x1p-14)
@@ -6725,26 +6725,26 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v270 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v271 = lockstepMath.Float32bits(v270)
-		v272 = v271 + uint32(0xc1000000)
+		v272 = v271 + 3238002688
 		if v273 = v266; v268 {
 			v273 = v272
 		}
-		v274 = v258 >> uint32(0x10)
+		v274 = v258 >> 16
 		v275 = v274 | v273
-		v276 = v275 & uint32(0xffff)
+		v276 = v275 & 65535
 		v277 = lockstepRT.FMA32(v226, v11, v12)
 		if v278 = v277; lockstepMath.IsNaN(float64(v278)) {
 			v278 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v279 = lockstepMath.Float32bits(v278)
-		v280 = v279 & uint32(0x80000000)
-		v281 = v279 & uint32(0x7fffffff)
-		v282 = v281 + uint32(0xc8000000)
-		v283 = v282 >> uint32(0xd)
-		v284 = v283 & uint32(0x1)
-		v285 = v281 + uint32(0xc8000fff)
+		v280 = v279 & 2147483648
+		v281 = v279 & 2147483647
+		v282 = v281 + 3355443200
+		v283 = v282 >> 13
+		v284 = v283 & 1
+		v285 = v281 + 3355447295
 		v286 = v285 + v284
-		v287 = v286 >> uint32(0xd)
+		v287 = v286 >> 13
 		v288 = lockstepRT.Min(v287, uint32(0x7c00))
 		v289 = lockstepMath.Float32frombits(v281)
 		v290 = v289 < float32(0x1p-14)
@@ -6753,26 +6753,26 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v292 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v293 = lockstepMath.Float32bits(v292)
-		v294 = v293 + uint32(0xc1000000)
+		v294 = v293 + 3238002688
 		if v295 = v288; v290 {
 			v295 = v294
 		}
-		v296 = v280 >> uint32(0x10)
+		v296 = v280 >> 16
 		v297 = v296 | v295
-		v298 = v297 & uint32(0xffff)
+		v298 = v297 & 65535
 		v299 = lockstepRT.FMA32(v253, v11, v12)
 		if v300 = v299; lockstepMath.IsNaN(float64(v300)) {
 			v300 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v301 = lockstepMath.Float32bits(v300)
-		v302 = v301 & uint32(0x80000000)
-		v303 = v301 & uint32(0x7fffffff)
-		v304 = v303 + uint32(0xc8000000)
-		v305 = v304 >> uint32(0xd)
-		v306 = v305 & uint32(0x1)
-		v307 = v303 + uint32(0xc8000fff)
+		v302 = v301 & 2147483648
+		v303 = v301 & 2147483647
+		v304 = v303 + 3355443200
+		v305 = v304 >> 13
+		v306 = v305 & 1
+		v307 = v303 + 3355447295
 		v308 = v307 + v306
-		v309 = v308 >> uint32(0xd)
+		v309 = v308 >> 13
 		v310 = lockstepRT.Min(v309, uint32(0x7c00))
 		v311 = lockstepMath.Float32frombits(v303)
 		v312 = v311 < float32(0x1p-14)
@@ -6781,26 +6781,26 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v314 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v315 = lockstepMath.Float32bits(v314)
-		v316 = v315 + uint32(0xc1000000)
+		v316 = v315 + 3238002688
 		if v317 = v310; v312 {
 			v317 = v316
 		}
-		v318 = v302 >> uint32(0x10)
+		v318 = v302 >> 16
 		v319 = v318 | v317
-		v320 = v319 & uint32(0xffff)
+		v320 = v319 & 65535
 		v321 = lockstepRT.FMA32(v254, v11, v12)
 		if v322 = v321; lockstepMath.IsNaN(float64(v322)) {
 			v322 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v323 = lockstepMath.Float32bits(v322)
-		v324 = v323 & uint32(0x80000000)
-		v325 = v323 & uint32(0x7fffffff)
-		v326 = v325 + uint32(0xc8000000)
-		v327 = v326 >> uint32(0xd)
-		v328 = v327 & uint32(0x1)
-		v329 = v325 + uint32(0xc8000fff)
+		v324 = v323 & 2147483648
+		v325 = v323 & 2147483647
+		v326 = v325 + 3355443200
+		v327 = v326 >> 13
+		v328 = v327 & 1
+		v329 = v325 + 3355447295
 		v330 = v329 + v328
-		v331 = v330 >> uint32(0xd)
+		v331 = v330 >> 13
 		v332 = lockstepRT.Min(v331, uint32(0x7c00))
 		v333 = lockstepMath.Float32frombits(v325)
 		v334 = v333 < float32(0x1p-14)
@@ -6809,13 +6809,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v336 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v337 = lockstepMath.Float32bits(v336)
-		v338 = v337 + uint32(0xc1000000)
+		v338 = v337 + 3238002688
 		if v339 = v332; v334 {
 			v339 = v338
 		}
-		v340 = v324 >> uint32(0x10)
+		v340 = v324 >> 16
 		v341 = v340 | v339
-		v342 = v341 & uint32(0xffff)
+		v342 = v341 & 65535
 		v343 = v19 < v5
 		if !v343 {
 			goto b5
@@ -6826,10 +6826,10 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v345 = uint64(v344)
 		v346 = v345 * v9
 		v347 = v346 + v0
-		v348 = v347 << uint32(0x1)
+		v348 = v347 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v348)) = uint16(v276)
 	b6:
-		v350 = v19 + uint32(0x1)
+		v350 = v19 + 1
 		v351 = v350 < v5
 		if !v351 {
 			goto b8
@@ -6844,12 +6844,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v354 = uint64(v353)
 		v355 = v354 * v9
 		v356 = v355 + v0
-		v357 = v356 << uint32(0x1)
+		v357 = v356 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v357)) = uint16(v298)
 		goto b11
 	b10:
 	b11:
-		v359 = v19 + uint32(0x2)
+		v359 = v19 + 2
 		v360 = v359 < v5
 		if !v360 {
 			goto b13
@@ -6864,12 +6864,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v363 = uint64(v362)
 		v364 = v363 * v9
 		v365 = v364 + v0
-		v366 = v365 << uint32(0x1)
+		v366 = v365 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v366)) = uint16(v320)
 		goto b16
 	b15:
 	b16:
-		v368 = v19 + uint32(0x3)
+		v368 = v19 + 3
 		v369 = v368 < v5
 		if !v369 {
 			goto b18
@@ -6884,12 +6884,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v372 = uint64(v371)
 		v373 = v372 * v9
 		v374 = v373 + v0
-		v375 = v374 << uint32(0x1)
+		v375 = v374 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v375)) = uint16(v342)
 		goto b21
 	b20:
 	b21:
-		v377 = v18 + uint32(0x1)
+		v377 = v18 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -6898,17 +6898,17 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b92
 	b23:
-		v379 = v3 == uint32(0x1)
+		v379 = v3 == 1
 		if !v379 {
 			goto b58
 		}
 		v380 = uint32(v4)
-		v381 = v4 >> uint32(0x20)
+		v381 = v4 >> 32
 		v382 = uint32(v381)
-		v383 = v5 >> uint32(0x2)
+		v383 = v5 >> 2
 		v384 = v383
 	b25:
-		v385 = v384 << uint32(0x2)
+		v385 = v384 << 2
 		v386 = v385 < v6
 		if !v386 {
 			goto b57
@@ -6916,178 +6916,178 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v387 = uint64(v384)
 		v388 = v7 + v387
 		v389 = uint32(v388)
-		v390 = v388 >> uint32(0x20)
+		v390 = v388 >> 32
 		v391 = uint32(v390)
 		v392 = uint32(v0)
 		v393 = v8 + v392
 		v394 = uint64(v380)
 		v395 = uint64(v382)
-		v396 = v395 << uint32(0x20)
+		v396 = v395 << 32
 		v397 = v394 | v396
 		v398 = uint64(v389)
 		v399 = uint64(v391)
-		v400 = v399 << uint32(0x20)
+		v400 = v399 << 32
 		v401 = v398 | v400
 		v402 = uint32(v401)
-		v403 = v401 >> uint32(0x20)
+		v403 = v401 >> 32
 		v404 = uint32(v403)
 		v405 = uint32(v397)
-		v406 = v397 >> uint32(0x20)
+		v406 = v397 >> 32
 		v407 = uint32(v406)
 		v408 = uint64(v402)
-		v409 = v408 * uint64(0xd2511f53)
+		v409 = v408 * 3528531795
 		v410 = uint64(v393)
-		v411 = v410 * uint64(0xcd9e8d57)
+		v411 = v410 * 3449720151
 		v412 = v404 ^ v405
-		v413 = v411 >> uint32(0x20)
+		v413 = v411 >> 32
 		v414 = uint32(v413)
 		v415 = v412 ^ v414
 		v416 = uint32(v411)
-		v417 = v409 >> uint32(0x20)
+		v417 = v409 >> 32
 		v418 = uint32(v417)
 		v419 = v407 ^ v418
 		v420 = uint32(v409)
-		v421 = v405 + uint32(0x9e3779b9)
-		v422 = v407 + uint32(0xbb67ae85)
+		v421 = v405 + 2654435769
+		v422 = v407 + 3144134277
 		v423 = uint64(v415)
-		v424 = v423 * uint64(0xd2511f53)
+		v424 = v423 * 3528531795
 		v425 = uint64(v419)
-		v426 = v425 * uint64(0xcd9e8d57)
+		v426 = v425 * 3449720151
 		v427 = v416 ^ v421
-		v428 = v426 >> uint32(0x20)
+		v428 = v426 >> 32
 		v429 = uint32(v428)
 		v430 = v427 ^ v429
 		v431 = uint32(v426)
 		v432 = v420 ^ v422
-		v433 = v424 >> uint32(0x20)
+		v433 = v424 >> 32
 		v434 = uint32(v433)
 		v435 = v432 ^ v434
 		v436 = uint32(v424)
-		v437 = v405 + uint32(0x3c6ef372)
-		v438 = v407 + uint32(0x76cf5d0a)
+		v437 = v405 + 1013904242
+		v438 = v407 + 1993301258
 		v439 = uint64(v430)
-		v440 = v439 * uint64(0xd2511f53)
+		v440 = v439 * 3528531795
 		v441 = uint64(v435)
-		v442 = v441 * uint64(0xcd9e8d57)
+		v442 = v441 * 3449720151
 		v443 = v431 ^ v437
-		v444 = v442 >> uint32(0x20)
+		v444 = v442 >> 32
 		v445 = uint32(v444)
 		v446 = v443 ^ v445
 		v447 = uint32(v442)
 		v448 = v436 ^ v438
-		v449 = v440 >> uint32(0x20)
+		v449 = v440 >> 32
 		v450 = uint32(v449)
 		v451 = v448 ^ v450
 		v452 = uint32(v440)
-		v453 = v405 + uint32(0xdaa66d2b)
-		v454 = v407 + uint32(0x32370b8f)
+		v453 = v405 + 3668340011
+		v454 = v407 + 842468239
 		v455 = uint64(v446)
-		v456 = v455 * uint64(0xd2511f53)
+		v456 = v455 * 3528531795
 		v457 = uint64(v451)
-		v458 = v457 * uint64(0xcd9e8d57)
+		v458 = v457 * 3449720151
 		v459 = v447 ^ v453
-		v460 = v458 >> uint32(0x20)
+		v460 = v458 >> 32
 		v461 = uint32(v460)
 		v462 = v459 ^ v461
 		v463 = uint32(v458)
 		v464 = v452 ^ v454
-		v465 = v456 >> uint32(0x20)
+		v465 = v456 >> 32
 		v466 = uint32(v465)
 		v467 = v464 ^ v466
 		v468 = uint32(v456)
-		v469 = v405 + uint32(0x78dde6e4)
-		v470 = v407 + uint32(0xed9eba14)
+		v469 = v405 + 2027808484
+		v470 = v407 + 3986602516
 		v471 = uint64(v462)
-		v472 = v471 * uint64(0xd2511f53)
+		v472 = v471 * 3528531795
 		v473 = uint64(v467)
-		v474 = v473 * uint64(0xcd9e8d57)
+		v474 = v473 * 3449720151
 		v475 = v463 ^ v469
-		v476 = v474 >> uint32(0x20)
+		v476 = v474 >> 32
 		v477 = uint32(v476)
 		v478 = v475 ^ v477
 		v479 = uint32(v474)
 		v480 = v468 ^ v470
-		v481 = v472 >> uint32(0x20)
+		v481 = v472 >> 32
 		v482 = uint32(v481)
 		v483 = v480 ^ v482
 		v484 = uint32(v472)
-		v485 = v405 + uint32(0x1715609d)
-		v486 = v407 + uint32(0xa9066899)
+		v485 = v405 + 387276957
+		v486 = v407 + 2835769497
 		v487 = uint64(v478)
-		v488 = v487 * uint64(0xd2511f53)
+		v488 = v487 * 3528531795
 		v489 = uint64(v483)
-		v490 = v489 * uint64(0xcd9e8d57)
+		v490 = v489 * 3449720151
 		v491 = v479 ^ v485
-		v492 = v490 >> uint32(0x20)
+		v492 = v490 >> 32
 		v493 = uint32(v492)
 		v494 = v491 ^ v493
 		v495 = uint32(v490)
 		v496 = v484 ^ v486
-		v497 = v488 >> uint32(0x20)
+		v497 = v488 >> 32
 		v498 = uint32(v497)
 		v499 = v496 ^ v498
 		v500 = uint32(v488)
-		v501 = v405 + uint32(0xb54cda56)
-		v502 = v407 + uint32(0x646e171e)
+		v501 = v405 + 3041712726
+		v502 = v407 + 1684936478
 		v503 = uint64(v494)
-		v504 = v503 * uint64(0xd2511f53)
+		v504 = v503 * 3528531795
 		v505 = uint64(v499)
-		v506 = v505 * uint64(0xcd9e8d57)
+		v506 = v505 * 3449720151
 		v507 = v495 ^ v501
-		v508 = v506 >> uint32(0x20)
+		v508 = v506 >> 32
 		v509 = uint32(v508)
 		v510 = v507 ^ v509
 		v511 = uint32(v506)
 		v512 = v500 ^ v502
-		v513 = v504 >> uint32(0x20)
+		v513 = v504 >> 32
 		v514 = uint32(v513)
 		v515 = v512 ^ v514
 		v516 = uint32(v504)
-		v517 = v405 + uint32(0x5384540f)
-		v518 = v407 + uint32(0x1fd5c5a3)
+		v517 = v405 + 1401181199
+		v518 = v407 + 534103459
 		v519 = uint64(v510)
-		v520 = v519 * uint64(0xd2511f53)
+		v520 = v519 * 3528531795
 		v521 = uint64(v515)
-		v522 = v521 * uint64(0xcd9e8d57)
+		v522 = v521 * 3449720151
 		v523 = v511 ^ v517
-		v524 = v522 >> uint32(0x20)
+		v524 = v522 >> 32
 		v525 = uint32(v524)
 		v526 = v523 ^ v525
 		v527 = uint32(v522)
 		v528 = v516 ^ v518
-		v529 = v520 >> uint32(0x20)
+		v529 = v520 >> 32
 		v530 = uint32(v529)
 		v531 = v528 ^ v530
 		v532 = uint32(v520)
-		v533 = v405 + uint32(0xf1bbcdc8)
-		v534 = v407 + uint32(0xdb3d7428)
+		v533 = v405 + 4055616968
+		v534 = v407 + 3678237736
 		v535 = uint64(v526)
-		v536 = v535 * uint64(0xd2511f53)
+		v536 = v535 * 3528531795
 		v537 = uint64(v531)
-		v538 = v537 * uint64(0xcd9e8d57)
+		v538 = v537 * 3449720151
 		v539 = v527 ^ v533
-		v540 = v538 >> uint32(0x20)
+		v540 = v538 >> 32
 		v541 = uint32(v540)
 		v542 = v539 ^ v541
 		v543 = uint32(v538)
 		v544 = v532 ^ v534
-		v545 = v536 >> uint32(0x20)
+		v545 = v536 >> 32
 		v546 = uint32(v545)
 		v547 = v544 ^ v546
 		v548 = uint32(v536)
-		v549 = v405 + uint32(0x8ff34781)
-		v550 = v407 + uint32(0x96a522ad)
+		v549 = v405 + 2415085441
+		v550 = v407 + 2527404717
 		v551 = uint64(v542)
-		v552 = v551 * uint64(0xd2511f53)
+		v552 = v551 * 3528531795
 		v553 = uint64(v547)
-		v554 = v553 * uint64(0xcd9e8d57)
+		v554 = v553 * 3449720151
 		v555 = v543 ^ v549
-		v556 = v554 >> uint32(0x20)
+		v556 = v554 >> 32
 		v557 = uint32(v556)
 		v558 = v555 ^ v557
 		v559 = uint32(v554)
 		v560 = v548 ^ v550
-		v561 = v552 >> uint32(0x20)
+		v561 = v552 >> 32
 		v562 = uint32(v561)
 		v563 = v560 ^ v562
 		v564 = uint32(v552)
@@ -7098,14 +7098,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v568 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v569 = lockstepMath.Float32bits(v568)
-		v570 = v569 & uint32(0x80000000)
-		v571 = v569 & uint32(0x7fffffff)
-		v572 = v571 + uint32(0xc8000000)
-		v573 = v572 >> uint32(0xd)
-		v574 = v573 & uint32(0x1)
-		v575 = v571 + uint32(0xc8000fff)
+		v570 = v569 & 2147483648
+		v571 = v569 & 2147483647
+		v572 = v571 + 3355443200
+		v573 = v572 >> 13
+		v574 = v573 & 1
+		v575 = v571 + 3355447295
 		v576 = v575 + v574
-		v577 = v576 >> uint32(0xd)
+		v577 = v576 >> 13
 		v578 = lockstepRT.Min(v577, uint32(0x7c00))
 		v579 = lockstepMath.Float32frombits(v571)
 		v580 = v579 < float32(0x1p-14)
@@ -7114,27 +7114,27 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v582 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v583 = lockstepMath.Float32bits(v582)
-		v584 = v583 + uint32(0xc1000000)
+		v584 = v583 + 3238002688
 		if v585 = v578; v580 {
 			v585 = v584
 		}
-		v586 = v570 >> uint32(0x10)
+		v586 = v570 >> 16
 		v587 = v586 | v585
-		v588 = v587 & uint32(0xffff)
-		v589 = v588 << uint32(0x10)
-		v590 = v589 & uint32(0x80000000)
-		v591 = v587 & uint32(0x7fff)
-		v592 = v591 << uint32(0xd)
-		v593 = v592 + uint32(0x38000000)
-		v594 = v591 < uint32(0x400)
+		v588 = v587 & 65535
+		v589 = v588 << 16
+		v590 = v589 & 2147483648
+		v591 = v587 & 32767
+		v592 = v591 << 13
+		v593 = v592 + 939524096
+		v594 = v591 < 1024
 		v595 = float32(int32(v591))
 		v596 = float32(v595 * float32(0x1p-24))
 		v597 = lockstepMath.Float32bits(v596)
 		if v598 = v593; v594 {
 			v598 = v597
 		}
-		v599 = v591 < uint32(0x7c00)
-		v600 = v598 | uint32(0x7f800000)
+		v599 = v591 < 31744
+		v600 = v598 | 2139095040
 		if v601 = v600; v599 {
 			v601 = v598
 		}
@@ -7149,14 +7149,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v606 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v607 = lockstepMath.Float32bits(v606)
-		v608 = v607 & uint32(0x80000000)
-		v609 = v607 & uint32(0x7fffffff)
-		v610 = v609 + uint32(0xc8000000)
-		v611 = v610 >> uint32(0xd)
-		v612 = v611 & uint32(0x1)
-		v613 = v609 + uint32(0xc8000fff)
+		v608 = v607 & 2147483648
+		v609 = v607 & 2147483647
+		v610 = v609 + 3355443200
+		v611 = v610 >> 13
+		v612 = v611 & 1
+		v613 = v609 + 3355447295
 		v614 = v613 + v612
-		v615 = v614 >> uint32(0xd)
+		v615 = v614 >> 13
 		v616 = lockstepRT.Min(v615, uint32(0x7c00))
 		v617 = lockstepMath.Float32frombits(v609)
 		v618 = v617 < float32(0x1p-14)
@@ -7165,13 +7165,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v620 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v621 = lockstepMath.Float32bits(v620)
-		v622 = v621 + uint32(0xc1000000)
+		v622 = v621 + 3238002688
 		if v623 = v616; v618 {
 			v623 = v622
 		}
-		v624 = v608 >> uint32(0x10)
+		v624 = v608 >> 16
 		v625 = v624 | v623
-		v626 = v625 & uint32(0xffff)
+		v626 = v625 & 65535
 		v627 = v626
 		goto b29
 	b28:
@@ -7184,14 +7184,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v631 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v632 = lockstepMath.Float32bits(v631)
-		v633 = v632 & uint32(0x80000000)
-		v634 = v632 & uint32(0x7fffffff)
-		v635 = v634 + uint32(0xc8000000)
-		v636 = v635 >> uint32(0xd)
-		v637 = v636 & uint32(0x1)
-		v638 = v634 + uint32(0xc8000fff)
+		v633 = v632 & 2147483648
+		v634 = v632 & 2147483647
+		v635 = v634 + 3355443200
+		v636 = v635 >> 13
+		v637 = v636 & 1
+		v638 = v634 + 3355447295
 		v639 = v638 + v637
-		v640 = v639 >> uint32(0xd)
+		v640 = v639 >> 13
 		v641 = lockstepRT.Min(v640, uint32(0x7c00))
 		v642 = lockstepMath.Float32frombits(v634)
 		v643 = v642 < float32(0x1p-14)
@@ -7200,27 +7200,27 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v645 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v646 = lockstepMath.Float32bits(v645)
-		v647 = v646 + uint32(0xc1000000)
+		v647 = v646 + 3238002688
 		if v648 = v641; v643 {
 			v648 = v647
 		}
-		v649 = v633 >> uint32(0x10)
+		v649 = v633 >> 16
 		v650 = v649 | v648
-		v651 = v650 & uint32(0xffff)
-		v652 = v651 << uint32(0x10)
-		v653 = v652 & uint32(0x80000000)
-		v654 = v650 & uint32(0x7fff)
-		v655 = v654 << uint32(0xd)
-		v656 = v655 + uint32(0x38000000)
-		v657 = v654 < uint32(0x400)
+		v651 = v650 & 65535
+		v652 = v651 << 16
+		v653 = v652 & 2147483648
+		v654 = v650 & 32767
+		v655 = v654 << 13
+		v656 = v655 + 939524096
+		v657 = v654 < 1024
 		v658 = float32(int32(v654))
 		v659 = float32(v658 * float32(0x1p-24))
 		v660 = lockstepMath.Float32bits(v659)
 		if v661 = v656; v657 {
 			v661 = v660
 		}
-		v662 = v654 < uint32(0x7c00)
-		v663 = v661 | uint32(0x7f800000)
+		v662 = v654 < 31744
+		v663 = v661 | 2139095040
 		if v664 = v663; v662 {
 			v664 = v661
 		}
@@ -7234,14 +7234,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v668 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v669 = lockstepMath.Float32bits(v668)
-		v670 = v669 & uint32(0x80000000)
-		v671 = v669 & uint32(0x7fffffff)
-		v672 = v671 + uint32(0xc8000000)
-		v673 = v672 >> uint32(0xd)
-		v674 = v673 & uint32(0x1)
-		v675 = v671 + uint32(0xc8000fff)
+		v670 = v669 & 2147483648
+		v671 = v669 & 2147483647
+		v672 = v671 + 3355443200
+		v673 = v672 >> 13
+		v674 = v673 & 1
+		v675 = v671 + 3355447295
 		v676 = v675 + v674
-		v677 = v676 >> uint32(0xd)
+		v677 = v676 >> 13
 		v678 = lockstepRT.Min(v677, uint32(0x7c00))
 		v679 = lockstepMath.Float32frombits(v671)
 		v680 = v679 < float32(0x1p-14)
@@ -7250,13 +7250,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v682 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v683 = lockstepMath.Float32bits(v682)
-		v684 = v683 + uint32(0xc1000000)
+		v684 = v683 + 3238002688
 		if v685 = v678; v680 {
 			v685 = v684
 		}
-		v686 = v670 >> uint32(0x10)
+		v686 = v670 >> 16
 		v687 = v686 | v685
-		v688 = v687 & uint32(0xffff)
+		v688 = v687 & 65535
 		v689 = v688
 		goto b32
 	b31:
@@ -7269,14 +7269,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v693 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v694 = lockstepMath.Float32bits(v693)
-		v695 = v694 & uint32(0x80000000)
-		v696 = v694 & uint32(0x7fffffff)
-		v697 = v696 + uint32(0xc8000000)
-		v698 = v697 >> uint32(0xd)
-		v699 = v698 & uint32(0x1)
-		v700 = v696 + uint32(0xc8000fff)
+		v695 = v694 & 2147483648
+		v696 = v694 & 2147483647
+		v697 = v696 + 3355443200
+		v698 = v697 >> 13
+		v699 = v698 & 1
+		v700 = v696 + 3355447295
 		v701 = v700 + v699
-		v702 = v701 >> uint32(0xd)
+		v702 = v701 >> 13
 		v703 = lockstepRT.Min(v702, uint32(0x7c00))
 		v704 = lockstepMath.Float32frombits(v696)
 		v705 = v704 < float32(0x1p-14)
@@ -7285,27 +7285,27 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v707 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v708 = lockstepMath.Float32bits(v707)
-		v709 = v708 + uint32(0xc1000000)
+		v709 = v708 + 3238002688
 		if v710 = v703; v705 {
 			v710 = v709
 		}
-		v711 = v695 >> uint32(0x10)
+		v711 = v695 >> 16
 		v712 = v711 | v710
-		v713 = v712 & uint32(0xffff)
-		v714 = v713 << uint32(0x10)
-		v715 = v714 & uint32(0x80000000)
-		v716 = v712 & uint32(0x7fff)
-		v717 = v716 << uint32(0xd)
-		v718 = v717 + uint32(0x38000000)
-		v719 = v716 < uint32(0x400)
+		v713 = v712 & 65535
+		v714 = v713 << 16
+		v715 = v714 & 2147483648
+		v716 = v712 & 32767
+		v717 = v716 << 13
+		v718 = v717 + 939524096
+		v719 = v716 < 1024
 		v720 = float32(int32(v716))
 		v721 = float32(v720 * float32(0x1p-24))
 		v722 = lockstepMath.Float32bits(v721)
 		if v723 = v718; v719 {
 			v723 = v722
 		}
-		v724 = v716 < uint32(0x7c00)
-		v725 = v723 | uint32(0x7f800000)
+		v724 = v716 < 31744
+		v725 = v723 | 2139095040
 		if v726 = v725; v724 {
 			v726 = v723
 		}
@@ -7319,14 +7319,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v730 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v731 = lockstepMath.Float32bits(v730)
-		v732 = v731 & uint32(0x80000000)
-		v733 = v731 & uint32(0x7fffffff)
-		v734 = v733 + uint32(0xc8000000)
-		v735 = v734 >> uint32(0xd)
-		v736 = v735 & uint32(0x1)
-		v737 = v733 + uint32(0xc8000fff)
+		v732 = v731 & 2147483648
+		v733 = v731 & 2147483647
+		v734 = v733 + 3355443200
+		v735 = v734 >> 13
+		v736 = v735 & 1
+		v737 = v733 + 3355447295
 		v738 = v737 + v736
-		v739 = v738 >> uint32(0xd)
+		v739 = v738 >> 13
 		v740 = lockstepRT.Min(v739, uint32(0x7c00))
 		v741 = lockstepMath.Float32frombits(v733)
 		v742 = v741 < float32(0x1p-14)
@@ -7335,13 +7335,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v744 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v745 = lockstepMath.Float32bits(v744)
-		v746 = v745 + uint32(0xc1000000)
+		v746 = v745 + 3238002688
 		if v747 = v740; v742 {
 			v747 = v746
 		}
-		v748 = v732 >> uint32(0x10)
+		v748 = v732 >> 16
 		v749 = v748 | v747
-		v750 = v749 & uint32(0xffff)
+		v750 = v749 & 65535
 		v751 = v750
 		goto b35
 	b34:
@@ -7354,14 +7354,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v755 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v756 = lockstepMath.Float32bits(v755)
-		v757 = v756 & uint32(0x80000000)
-		v758 = v756 & uint32(0x7fffffff)
-		v759 = v758 + uint32(0xc8000000)
-		v760 = v759 >> uint32(0xd)
-		v761 = v760 & uint32(0x1)
-		v762 = v758 + uint32(0xc8000fff)
+		v757 = v756 & 2147483648
+		v758 = v756 & 2147483647
+		v759 = v758 + 3355443200
+		v760 = v759 >> 13
+		v761 = v760 & 1
+		v762 = v758 + 3355447295
 		v763 = v762 + v761
-		v764 = v763 >> uint32(0xd)
+		v764 = v763 >> 13
 		v765 = lockstepRT.Min(v764, uint32(0x7c00))
 		v766 = lockstepMath.Float32frombits(v758)
 		v767 = v766 < float32(0x1p-14)
@@ -7370,27 +7370,27 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v769 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v770 = lockstepMath.Float32bits(v769)
-		v771 = v770 + uint32(0xc1000000)
+		v771 = v770 + 3238002688
 		if v772 = v765; v767 {
 			v772 = v771
 		}
-		v773 = v757 >> uint32(0x10)
+		v773 = v757 >> 16
 		v774 = v773 | v772
-		v775 = v774 & uint32(0xffff)
-		v776 = v775 << uint32(0x10)
-		v777 = v776 & uint32(0x80000000)
-		v778 = v774 & uint32(0x7fff)
-		v779 = v778 << uint32(0xd)
-		v780 = v779 + uint32(0x38000000)
-		v781 = v778 < uint32(0x400)
+		v775 = v774 & 65535
+		v776 = v775 << 16
+		v777 = v776 & 2147483648
+		v778 = v774 & 32767
+		v779 = v778 << 13
+		v780 = v779 + 939524096
+		v781 = v778 < 1024
 		v782 = float32(int32(v778))
 		v783 = float32(v782 * float32(0x1p-24))
 		v784 = lockstepMath.Float32bits(v783)
 		if v785 = v780; v781 {
 			v785 = v784
 		}
-		v786 = v778 < uint32(0x7c00)
-		v787 = v785 | uint32(0x7f800000)
+		v786 = v778 < 31744
+		v787 = v785 | 2139095040
 		if v788 = v787; v786 {
 			v788 = v785
 		}
@@ -7404,14 +7404,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v792 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v793 = lockstepMath.Float32bits(v792)
-		v794 = v793 & uint32(0x80000000)
-		v795 = v793 & uint32(0x7fffffff)
-		v796 = v795 + uint32(0xc8000000)
-		v797 = v796 >> uint32(0xd)
-		v798 = v797 & uint32(0x1)
-		v799 = v795 + uint32(0xc8000fff)
+		v794 = v793 & 2147483648
+		v795 = v793 & 2147483647
+		v796 = v795 + 3355443200
+		v797 = v796 >> 13
+		v798 = v797 & 1
+		v799 = v795 + 3355447295
 		v800 = v799 + v798
-		v801 = v800 >> uint32(0xd)
+		v801 = v800 >> 13
 		v802 = lockstepRT.Min(v801, uint32(0x7c00))
 		v803 = lockstepMath.Float32frombits(v795)
 		v804 = v803 < float32(0x1p-14)
@@ -7420,13 +7420,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v806 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v807 = lockstepMath.Float32bits(v806)
-		v808 = v807 + uint32(0xc1000000)
+		v808 = v807 + 3238002688
 		if v809 = v802; v804 {
 			v809 = v808
 		}
-		v810 = v794 >> uint32(0x10)
+		v810 = v794 >> 16
 		v811 = v810 | v809
-		v812 = v811 & uint32(0xffff)
+		v812 = v811 & 65535
 		v813 = v812
 		goto b38
 	b37:
@@ -7442,10 +7442,10 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v816 = uint64(v815)
 		v817 = v816 * v9
 		v818 = v817 + v0
-		v819 = v818 << uint32(0x1)
+		v819 = v818 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v819)) = uint16(v627)
 	b41:
-		v821 = v385 + uint32(0x1)
+		v821 = v385 + 1
 		v822 = v821 < v5
 		if !v822 {
 			goto b43
@@ -7460,12 +7460,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v825 = uint64(v824)
 		v826 = v825 * v9
 		v827 = v826 + v0
-		v828 = v827 << uint32(0x1)
+		v828 = v827 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v828)) = uint16(v689)
 		goto b46
 	b45:
 	b46:
-		v830 = v385 + uint32(0x2)
+		v830 = v385 + 2
 		v831 = v830 < v5
 		if !v831 {
 			goto b48
@@ -7480,12 +7480,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v834 = uint64(v833)
 		v835 = v834 * v9
 		v836 = v835 + v0
-		v837 = v836 << uint32(0x1)
+		v837 = v836 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v837)) = uint16(v751)
 		goto b51
 	b50:
 	b51:
-		v839 = v385 + uint32(0x3)
+		v839 = v385 + 3
 		v840 = v839 < v5
 		if !v840 {
 			goto b53
@@ -7500,12 +7500,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v843 = uint64(v842)
 		v844 = v843 * v9
 		v845 = v844 + v0
-		v846 = v845 << uint32(0x1)
+		v846 = v845 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v846)) = uint16(v813)
 		goto b56
 	b55:
 	b56:
-		v848 = v384 + uint32(0x1)
+		v848 = v384 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -7515,12 +7515,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		goto b92
 	b58:
 		v850 = uint32(v4)
-		v851 = v4 >> uint32(0x20)
+		v851 = v4 >> 32
 		v852 = uint32(v851)
-		v853 = v5 >> uint32(0x2)
+		v853 = v5 >> 2
 		v854 = v853
 	b59:
-		v855 = v854 << uint32(0x2)
+		v855 = v854 << 2
 		v856 = v855 < v6
 		if !v856 {
 			goto b91
@@ -7528,178 +7528,178 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v857 = uint64(v854)
 		v858 = v7 + v857
 		v859 = uint32(v858)
-		v860 = v858 >> uint32(0x20)
+		v860 = v858 >> 32
 		v861 = uint32(v860)
 		v862 = uint32(v0)
 		v863 = v8 + v862
 		v864 = uint64(v850)
 		v865 = uint64(v852)
-		v866 = v865 << uint32(0x20)
+		v866 = v865 << 32
 		v867 = v864 | v866
 		v868 = uint64(v859)
 		v869 = uint64(v861)
-		v870 = v869 << uint32(0x20)
+		v870 = v869 << 32
 		v871 = v868 | v870
 		v872 = uint32(v871)
-		v873 = v871 >> uint32(0x20)
+		v873 = v871 >> 32
 		v874 = uint32(v873)
 		v875 = uint32(v867)
-		v876 = v867 >> uint32(0x20)
+		v876 = v867 >> 32
 		v877 = uint32(v876)
 		v878 = uint64(v872)
-		v879 = v878 * uint64(0xd2511f53)
+		v879 = v878 * 3528531795
 		v880 = uint64(v863)
-		v881 = v880 * uint64(0xcd9e8d57)
+		v881 = v880 * 3449720151
 		v882 = v874 ^ v875
-		v883 = v881 >> uint32(0x20)
+		v883 = v881 >> 32
 		v884 = uint32(v883)
 		v885 = v882 ^ v884
 		v886 = uint32(v881)
-		v887 = v879 >> uint32(0x20)
+		v887 = v879 >> 32
 		v888 = uint32(v887)
 		v889 = v877 ^ v888
 		v890 = uint32(v879)
-		v891 = v875 + uint32(0x9e3779b9)
-		v892 = v877 + uint32(0xbb67ae85)
+		v891 = v875 + 2654435769
+		v892 = v877 + 3144134277
 		v893 = uint64(v885)
-		v894 = v893 * uint64(0xd2511f53)
+		v894 = v893 * 3528531795
 		v895 = uint64(v889)
-		v896 = v895 * uint64(0xcd9e8d57)
+		v896 = v895 * 3449720151
 		v897 = v886 ^ v891
-		v898 = v896 >> uint32(0x20)
+		v898 = v896 >> 32
 		v899 = uint32(v898)
 		v900 = v897 ^ v899
 		v901 = uint32(v896)
 		v902 = v890 ^ v892
-		v903 = v894 >> uint32(0x20)
+		v903 = v894 >> 32
 		v904 = uint32(v903)
 		v905 = v902 ^ v904
 		v906 = uint32(v894)
-		v907 = v875 + uint32(0x3c6ef372)
-		v908 = v877 + uint32(0x76cf5d0a)
+		v907 = v875 + 1013904242
+		v908 = v877 + 1993301258
 		v909 = uint64(v900)
-		v910 = v909 * uint64(0xd2511f53)
+		v910 = v909 * 3528531795
 		v911 = uint64(v905)
-		v912 = v911 * uint64(0xcd9e8d57)
+		v912 = v911 * 3449720151
 		v913 = v901 ^ v907
-		v914 = v912 >> uint32(0x20)
+		v914 = v912 >> 32
 		v915 = uint32(v914)
 		v916 = v913 ^ v915
 		v917 = uint32(v912)
 		v918 = v906 ^ v908
-		v919 = v910 >> uint32(0x20)
+		v919 = v910 >> 32
 		v920 = uint32(v919)
 		v921 = v918 ^ v920
 		v922 = uint32(v910)
-		v923 = v875 + uint32(0xdaa66d2b)
-		v924 = v877 + uint32(0x32370b8f)
+		v923 = v875 + 3668340011
+		v924 = v877 + 842468239
 		v925 = uint64(v916)
-		v926 = v925 * uint64(0xd2511f53)
+		v926 = v925 * 3528531795
 		v927 = uint64(v921)
-		v928 = v927 * uint64(0xcd9e8d57)
+		v928 = v927 * 3449720151
 		v929 = v917 ^ v923
-		v930 = v928 >> uint32(0x20)
+		v930 = v928 >> 32
 		v931 = uint32(v930)
 		v932 = v929 ^ v931
 		v933 = uint32(v928)
 		v934 = v922 ^ v924
-		v935 = v926 >> uint32(0x20)
+		v935 = v926 >> 32
 		v936 = uint32(v935)
 		v937 = v934 ^ v936
 		v938 = uint32(v926)
-		v939 = v875 + uint32(0x78dde6e4)
-		v940 = v877 + uint32(0xed9eba14)
+		v939 = v875 + 2027808484
+		v940 = v877 + 3986602516
 		v941 = uint64(v932)
-		v942 = v941 * uint64(0xd2511f53)
+		v942 = v941 * 3528531795
 		v943 = uint64(v937)
-		v944 = v943 * uint64(0xcd9e8d57)
+		v944 = v943 * 3449720151
 		v945 = v933 ^ v939
-		v946 = v944 >> uint32(0x20)
+		v946 = v944 >> 32
 		v947 = uint32(v946)
 		v948 = v945 ^ v947
 		v949 = uint32(v944)
 		v950 = v938 ^ v940
-		v951 = v942 >> uint32(0x20)
+		v951 = v942 >> 32
 		v952 = uint32(v951)
 		v953 = v950 ^ v952
 		v954 = uint32(v942)
-		v955 = v875 + uint32(0x1715609d)
-		v956 = v877 + uint32(0xa9066899)
+		v955 = v875 + 387276957
+		v956 = v877 + 2835769497
 		v957 = uint64(v948)
-		v958 = v957 * uint64(0xd2511f53)
+		v958 = v957 * 3528531795
 		v959 = uint64(v953)
-		v960 = v959 * uint64(0xcd9e8d57)
+		v960 = v959 * 3449720151
 		v961 = v949 ^ v955
-		v962 = v960 >> uint32(0x20)
+		v962 = v960 >> 32
 		v963 = uint32(v962)
 		v964 = v961 ^ v963
 		v965 = uint32(v960)
 		v966 = v954 ^ v956
-		v967 = v958 >> uint32(0x20)
+		v967 = v958 >> 32
 		v968 = uint32(v967)
 		v969 = v966 ^ v968
 		v970 = uint32(v958)
-		v971 = v875 + uint32(0xb54cda56)
-		v972 = v877 + uint32(0x646e171e)
+		v971 = v875 + 3041712726
+		v972 = v877 + 1684936478
 		v973 = uint64(v964)
-		v974 = v973 * uint64(0xd2511f53)
+		v974 = v973 * 3528531795
 		v975 = uint64(v969)
-		v976 = v975 * uint64(0xcd9e8d57)
+		v976 = v975 * 3449720151
 		v977 = v965 ^ v971
-		v978 = v976 >> uint32(0x20)
+		v978 = v976 >> 32
 		v979 = uint32(v978)
 		v980 = v977 ^ v979
 		v981 = uint32(v976)
 		v982 = v970 ^ v972
-		v983 = v974 >> uint32(0x20)
+		v983 = v974 >> 32
 		v984 = uint32(v983)
 		v985 = v982 ^ v984
 		v986 = uint32(v974)
-		v987 = v875 + uint32(0x5384540f)
-		v988 = v877 + uint32(0x1fd5c5a3)
+		v987 = v875 + 1401181199
+		v988 = v877 + 534103459
 		v989 = uint64(v980)
-		v990 = v989 * uint64(0xd2511f53)
+		v990 = v989 * 3528531795
 		v991 = uint64(v985)
-		v992 = v991 * uint64(0xcd9e8d57)
+		v992 = v991 * 3449720151
 		v993 = v981 ^ v987
-		v994 = v992 >> uint32(0x20)
+		v994 = v992 >> 32
 		v995 = uint32(v994)
 		v996 = v993 ^ v995
 		v997 = uint32(v992)
 		v998 = v986 ^ v988
-		v999 = v990 >> uint32(0x20)
+		v999 = v990 >> 32
 		v1000 = uint32(v999)
 		v1001 = v998 ^ v1000
 		v1002 = uint32(v990)
-		v1003 = v875 + uint32(0xf1bbcdc8)
-		v1004 = v877 + uint32(0xdb3d7428)
+		v1003 = v875 + 4055616968
+		v1004 = v877 + 3678237736
 		v1005 = uint64(v996)
-		v1006 = v1005 * uint64(0xd2511f53)
+		v1006 = v1005 * 3528531795
 		v1007 = uint64(v1001)
-		v1008 = v1007 * uint64(0xcd9e8d57)
+		v1008 = v1007 * 3449720151
 		v1009 = v997 ^ v1003
-		v1010 = v1008 >> uint32(0x20)
+		v1010 = v1008 >> 32
 		v1011 = uint32(v1010)
 		v1012 = v1009 ^ v1011
 		v1013 = uint32(v1008)
 		v1014 = v1002 ^ v1004
-		v1015 = v1006 >> uint32(0x20)
+		v1015 = v1006 >> 32
 		v1016 = uint32(v1015)
 		v1017 = v1014 ^ v1016
 		v1018 = uint32(v1006)
-		v1019 = v875 + uint32(0x8ff34781)
-		v1020 = v877 + uint32(0x96a522ad)
+		v1019 = v875 + 2415085441
+		v1020 = v877 + 2527404717
 		v1021 = uint64(v1012)
-		v1022 = v1021 * uint64(0xd2511f53)
+		v1022 = v1021 * 3528531795
 		v1023 = uint64(v1017)
-		v1024 = v1023 * uint64(0xcd9e8d57)
+		v1024 = v1023 * 3449720151
 		v1025 = v1013 ^ v1019
-		v1026 = v1024 >> uint32(0x20)
+		v1026 = v1024 >> 32
 		v1027 = uint32(v1026)
 		v1028 = v1025 ^ v1027
 		v1029 = uint32(v1024)
 		v1030 = v1018 ^ v1020
-		v1031 = v1022 >> uint32(0x20)
+		v1031 = v1022 >> 32
 		v1032 = uint32(v1031)
 		v1033 = v1030 ^ v1032
 		v1034 = uint32(v1022)
@@ -7721,14 +7721,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1042 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1043 = lockstepMath.Float32bits(v1042)
-		v1044 = v1043 & uint32(0x80000000)
-		v1045 = v1043 & uint32(0x7fffffff)
-		v1046 = v1045 + uint32(0xc8000000)
-		v1047 = v1046 >> uint32(0xd)
-		v1048 = v1047 & uint32(0x1)
-		v1049 = v1045 + uint32(0xc8000fff)
+		v1044 = v1043 & 2147483648
+		v1045 = v1043 & 2147483647
+		v1046 = v1045 + 3355443200
+		v1047 = v1046 >> 13
+		v1048 = v1047 & 1
+		v1049 = v1045 + 3355447295
 		v1050 = v1049 + v1048
-		v1051 = v1050 >> uint32(0xd)
+		v1051 = v1050 >> 13
 		v1052 = lockstepRT.Min(v1051, uint32(0x7c00))
 		v1053 = lockstepMath.Float32frombits(v1045)
 		v1054 = v1053 < float32(0x1p-14)
@@ -7737,13 +7737,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1056 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1057 = lockstepMath.Float32bits(v1056)
-		v1058 = v1057 + uint32(0xc1000000)
+		v1058 = v1057 + 3238002688
 		if v1059 = v1052; v1054 {
 			v1059 = v1058
 		}
-		v1060 = v1044 >> uint32(0x10)
+		v1060 = v1044 >> 16
 		v1061 = v1060 | v1059
-		v1062 = v1061 & uint32(0xffff)
+		v1062 = v1061 & 65535
 		v1063 = float32(v1029)
 		v1064 = float32(v1063*float32(0x1p-32)) + float32(0x1p-33)
 		v1065 = float32(0x1.fffffep-01) <= v1064
@@ -7762,14 +7762,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1070 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1071 = lockstepMath.Float32bits(v1070)
-		v1072 = v1071 & uint32(0x80000000)
-		v1073 = v1071 & uint32(0x7fffffff)
-		v1074 = v1073 + uint32(0xc8000000)
-		v1075 = v1074 >> uint32(0xd)
-		v1076 = v1075 & uint32(0x1)
-		v1077 = v1073 + uint32(0xc8000fff)
+		v1072 = v1071 & 2147483648
+		v1073 = v1071 & 2147483647
+		v1074 = v1073 + 3355443200
+		v1075 = v1074 >> 13
+		v1076 = v1075 & 1
+		v1077 = v1073 + 3355447295
 		v1078 = v1077 + v1076
-		v1079 = v1078 >> uint32(0xd)
+		v1079 = v1078 >> 13
 		v1080 = lockstepRT.Min(v1079, uint32(0x7c00))
 		v1081 = lockstepMath.Float32frombits(v1073)
 		v1082 = v1081 < float32(0x1p-14)
@@ -7778,13 +7778,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1084 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1085 = lockstepMath.Float32bits(v1084)
-		v1086 = v1085 + uint32(0xc1000000)
+		v1086 = v1085 + 3238002688
 		if v1087 = v1080; v1082 {
 			v1087 = v1086
 		}
-		v1088 = v1072 >> uint32(0x10)
+		v1088 = v1072 >> 16
 		v1089 = v1088 | v1087
-		v1090 = v1089 & uint32(0xffff)
+		v1090 = v1089 & 65535
 		v1091 = float32(v1033)
 		v1092 = float32(v1091*float32(0x1p-32)) + float32(0x1p-33)
 		v1093 = float32(0x1.fffffep-01) <= v1092
@@ -7803,14 +7803,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1098 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1099 = lockstepMath.Float32bits(v1098)
-		v1100 = v1099 & uint32(0x80000000)
-		v1101 = v1099 & uint32(0x7fffffff)
-		v1102 = v1101 + uint32(0xc8000000)
-		v1103 = v1102 >> uint32(0xd)
-		v1104 = v1103 & uint32(0x1)
-		v1105 = v1101 + uint32(0xc8000fff)
+		v1100 = v1099 & 2147483648
+		v1101 = v1099 & 2147483647
+		v1102 = v1101 + 3355443200
+		v1103 = v1102 >> 13
+		v1104 = v1103 & 1
+		v1105 = v1101 + 3355447295
 		v1106 = v1105 + v1104
-		v1107 = v1106 >> uint32(0xd)
+		v1107 = v1106 >> 13
 		v1108 = lockstepRT.Min(v1107, uint32(0x7c00))
 		v1109 = lockstepMath.Float32frombits(v1101)
 		v1110 = v1109 < float32(0x1p-14)
@@ -7819,13 +7819,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1112 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1113 = lockstepMath.Float32bits(v1112)
-		v1114 = v1113 + uint32(0xc1000000)
+		v1114 = v1113 + 3238002688
 		if v1115 = v1108; v1110 {
 			v1115 = v1114
 		}
-		v1116 = v1100 >> uint32(0x10)
+		v1116 = v1100 >> 16
 		v1117 = v1116 | v1115
-		v1118 = v1117 & uint32(0xffff)
+		v1118 = v1117 & 65535
 		v1119 = float32(v1034)
 		v1120 = float32(v1119*float32(0x1p-32)) + float32(0x1p-33)
 		v1121 = float32(0x1.fffffep-01) <= v1120
@@ -7844,14 +7844,14 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1126 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1127 = lockstepMath.Float32bits(v1126)
-		v1128 = v1127 & uint32(0x80000000)
-		v1129 = v1127 & uint32(0x7fffffff)
-		v1130 = v1129 + uint32(0xc8000000)
-		v1131 = v1130 >> uint32(0xd)
-		v1132 = v1131 & uint32(0x1)
-		v1133 = v1129 + uint32(0xc8000fff)
+		v1128 = v1127 & 2147483648
+		v1129 = v1127 & 2147483647
+		v1130 = v1129 + 3355443200
+		v1131 = v1130 >> 13
+		v1132 = v1131 & 1
+		v1133 = v1129 + 3355447295
 		v1134 = v1133 + v1132
-		v1135 = v1134 >> uint32(0xd)
+		v1135 = v1134 >> 13
 		v1136 = lockstepRT.Min(v1135, uint32(0x7c00))
 		v1137 = lockstepMath.Float32frombits(v1129)
 		v1138 = v1137 < float32(0x1p-14)
@@ -7860,13 +7860,13 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v1140 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1141 = lockstepMath.Float32bits(v1140)
-		v1142 = v1141 + uint32(0xc1000000)
+		v1142 = v1141 + 3238002688
 		if v1143 = v1136; v1138 {
 			v1143 = v1142
 		}
-		v1144 = v1128 >> uint32(0x10)
+		v1144 = v1128 >> 16
 		v1145 = v1144 | v1143
-		v1146 = v1145 & uint32(0xffff)
+		v1146 = v1145 & 65535
 		v1147 = v855 < v5
 		if !v1147 {
 			goto b74
@@ -7877,10 +7877,10 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v1149 = uint64(v1148)
 		v1150 = v1149 * v9
 		v1151 = v1150 + v0
-		v1152 = v1151 << uint32(0x1)
+		v1152 = v1151 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1152)) = uint16(v1062)
 	b75:
-		v1154 = v855 + uint32(0x1)
+		v1154 = v855 + 1
 		v1155 = v1154 < v5
 		if !v1155 {
 			goto b77
@@ -7895,12 +7895,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v1158 = uint64(v1157)
 		v1159 = v1158 * v9
 		v1160 = v1159 + v0
-		v1161 = v1160 << uint32(0x1)
+		v1161 = v1160 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1161)) = uint16(v1090)
 		goto b80
 	b79:
 	b80:
-		v1163 = v855 + uint32(0x2)
+		v1163 = v855 + 2
 		v1164 = v1163 < v5
 		if !v1164 {
 			goto b82
@@ -7915,12 +7915,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v1167 = uint64(v1166)
 		v1168 = v1167 * v9
 		v1169 = v1168 + v0
-		v1170 = v1169 << uint32(0x1)
+		v1170 = v1169 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1170)) = uint16(v1118)
 		goto b85
 	b84:
 	b85:
-		v1172 = v855 + uint32(0x3)
+		v1172 = v855 + 3
 		v1173 = v1172 < v5
 		if !v1173 {
 			goto b87
@@ -7935,12 +7935,12 @@ func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v1176 = uint64(v1175)
 		v1177 = v1176 * v9
 		v1178 = v1177 + v0
-		v1179 = v1178 << uint32(0x1)
+		v1179 = v1178 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v1179)) = uint16(v1146)
 		goto b90
 	b89:
 	b90:
-		v1181 = v854 + uint32(0x1)
+		v1181 = v854 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -8034,17 +8034,17 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v12 = float32(v1)
 		v13 = float32(v2)
-		v14 = v3 == uint32(0x0)
+		v14 = v3 == 0
 		if !v14 {
 			goto b23
 		}
 		v15 = uint32(v4)
-		v16 = v4 >> uint32(0x20)
+		v16 = v4 >> 32
 		v17 = uint32(v16)
-		v18 = v5 >> uint32(0x2)
+		v18 = v5 >> 2
 		v19 = v18
 	b2:
-		v20 = v19 << uint32(0x2)
+		v20 = v19 << 2
 		v21 = v20 < v6
 		if !v21 {
 			goto b22
@@ -8052,186 +8052,186 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v22 = uint64(v19)
 		v23 = v7 + v22
 		v24 = uint32(v23)
-		v25 = v23 >> uint32(0x20)
+		v25 = v23 >> 32
 		v26 = uint32(v25)
 		v27 = uint32(v0)
 		v28 = v8 + v27
 		v29 = uint64(v15)
 		v30 = uint64(v17)
-		v31 = v30 << uint32(0x20)
+		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint64(v24)
 		v34 = uint64(v26)
-		v35 = v34 << uint32(0x20)
+		v35 = v34 << 32
 		v36 = v33 | v35
 		v37 = uint32(v36)
-		v38 = v36 >> uint32(0x20)
+		v38 = v36 >> 32
 		v39 = uint32(v38)
 		v40 = uint32(v32)
-		v41 = v32 >> uint32(0x20)
+		v41 = v32 >> 32
 		v42 = uint32(v41)
 		v43 = uint64(v37)
-		v44 = v43 * uint64(0xd2511f53)
+		v44 = v43 * 3528531795
 		v45 = uint64(v28)
-		v46 = v45 * uint64(0xcd9e8d57)
+		v46 = v45 * 3449720151
 		v47 = v39 ^ v40
-		v48 = v46 >> uint32(0x20)
+		v48 = v46 >> 32
 		v49 = uint32(v48)
 		v50 = v47 ^ v49
 		v51 = uint32(v46)
-		v52 = v44 >> uint32(0x20)
+		v52 = v44 >> 32
 		v53 = uint32(v52)
 		v54 = v42 ^ v53
 		v55 = uint32(v44)
-		v56 = v40 + uint32(0x9e3779b9)
-		v57 = v42 + uint32(0xbb67ae85)
+		v56 = v40 + 2654435769
+		v57 = v42 + 3144134277
 		v58 = uint64(v50)
-		v59 = v58 * uint64(0xd2511f53)
+		v59 = v58 * 3528531795
 		v60 = uint64(v54)
-		v61 = v60 * uint64(0xcd9e8d57)
+		v61 = v60 * 3449720151
 		v62 = v51 ^ v56
-		v63 = v61 >> uint32(0x20)
+		v63 = v61 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v61)
 		v67 = v55 ^ v57
-		v68 = v59 >> uint32(0x20)
+		v68 = v59 >> 32
 		v69 = uint32(v68)
 		v70 = v67 ^ v69
 		v71 = uint32(v59)
-		v72 = v40 + uint32(0x3c6ef372)
-		v73 = v42 + uint32(0x76cf5d0a)
+		v72 = v40 + 1013904242
+		v73 = v42 + 1993301258
 		v74 = uint64(v65)
-		v75 = v74 * uint64(0xd2511f53)
+		v75 = v74 * 3528531795
 		v76 = uint64(v70)
-		v77 = v76 * uint64(0xcd9e8d57)
+		v77 = v76 * 3449720151
 		v78 = v66 ^ v72
-		v79 = v77 >> uint32(0x20)
+		v79 = v77 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v77)
 		v83 = v71 ^ v73
-		v84 = v75 >> uint32(0x20)
+		v84 = v75 >> 32
 		v85 = uint32(v84)
 		v86 = v83 ^ v85
 		v87 = uint32(v75)
-		v88 = v40 + uint32(0xdaa66d2b)
-		v89 = v42 + uint32(0x32370b8f)
+		v88 = v40 + 3668340011
+		v89 = v42 + 842468239
 		v90 = uint64(v81)
-		v91 = v90 * uint64(0xd2511f53)
+		v91 = v90 * 3528531795
 		v92 = uint64(v86)
-		v93 = v92 * uint64(0xcd9e8d57)
+		v93 = v92 * 3449720151
 		v94 = v82 ^ v88
-		v95 = v93 >> uint32(0x20)
+		v95 = v93 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v93)
 		v99 = v87 ^ v89
-		v100 = v91 >> uint32(0x20)
+		v100 = v91 >> 32
 		v101 = uint32(v100)
 		v102 = v99 ^ v101
 		v103 = uint32(v91)
-		v104 = v40 + uint32(0x78dde6e4)
-		v105 = v42 + uint32(0xed9eba14)
+		v104 = v40 + 2027808484
+		v105 = v42 + 3986602516
 		v106 = uint64(v97)
-		v107 = v106 * uint64(0xd2511f53)
+		v107 = v106 * 3528531795
 		v108 = uint64(v102)
-		v109 = v108 * uint64(0xcd9e8d57)
+		v109 = v108 * 3449720151
 		v110 = v98 ^ v104
-		v111 = v109 >> uint32(0x20)
+		v111 = v109 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v109)
 		v115 = v103 ^ v105
-		v116 = v107 >> uint32(0x20)
+		v116 = v107 >> 32
 		v117 = uint32(v116)
 		v118 = v115 ^ v117
 		v119 = uint32(v107)
-		v120 = v40 + uint32(0x1715609d)
-		v121 = v42 + uint32(0xa9066899)
+		v120 = v40 + 387276957
+		v121 = v42 + 2835769497
 		v122 = uint64(v113)
-		v123 = v122 * uint64(0xd2511f53)
+		v123 = v122 * 3528531795
 		v124 = uint64(v118)
-		v125 = v124 * uint64(0xcd9e8d57)
+		v125 = v124 * 3449720151
 		v126 = v114 ^ v120
-		v127 = v125 >> uint32(0x20)
+		v127 = v125 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v125)
 		v131 = v119 ^ v121
-		v132 = v123 >> uint32(0x20)
+		v132 = v123 >> 32
 		v133 = uint32(v132)
 		v134 = v131 ^ v133
 		v135 = uint32(v123)
-		v136 = v40 + uint32(0xb54cda56)
-		v137 = v42 + uint32(0x646e171e)
+		v136 = v40 + 3041712726
+		v137 = v42 + 1684936478
 		v138 = uint64(v129)
-		v139 = v138 * uint64(0xd2511f53)
+		v139 = v138 * 3528531795
 		v140 = uint64(v134)
-		v141 = v140 * uint64(0xcd9e8d57)
+		v141 = v140 * 3449720151
 		v142 = v130 ^ v136
-		v143 = v141 >> uint32(0x20)
+		v143 = v141 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v141)
 		v147 = v135 ^ v137
-		v148 = v139 >> uint32(0x20)
+		v148 = v139 >> 32
 		v149 = uint32(v148)
 		v150 = v147 ^ v149
 		v151 = uint32(v139)
-		v152 = v40 + uint32(0x5384540f)
-		v153 = v42 + uint32(0x1fd5c5a3)
+		v152 = v40 + 1401181199
+		v153 = v42 + 534103459
 		v154 = uint64(v145)
-		v155 = v154 * uint64(0xd2511f53)
+		v155 = v154 * 3528531795
 		v156 = uint64(v150)
-		v157 = v156 * uint64(0xcd9e8d57)
+		v157 = v156 * 3449720151
 		v158 = v146 ^ v152
-		v159 = v157 >> uint32(0x20)
+		v159 = v157 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v157)
 		v163 = v151 ^ v153
-		v164 = v155 >> uint32(0x20)
+		v164 = v155 >> 32
 		v165 = uint32(v164)
 		v166 = v163 ^ v165
 		v167 = uint32(v155)
-		v168 = v40 + uint32(0xf1bbcdc8)
-		v169 = v42 + uint32(0xdb3d7428)
+		v168 = v40 + 4055616968
+		v169 = v42 + 3678237736
 		v170 = uint64(v161)
-		v171 = v170 * uint64(0xd2511f53)
+		v171 = v170 * 3528531795
 		v172 = uint64(v166)
-		v173 = v172 * uint64(0xcd9e8d57)
+		v173 = v172 * 3449720151
 		v174 = v162 ^ v168
-		v175 = v173 >> uint32(0x20)
+		v175 = v173 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v173)
 		v179 = v167 ^ v169
-		v180 = v171 >> uint32(0x20)
+		v180 = v171 >> 32
 		v181 = uint32(v180)
 		v182 = v179 ^ v181
 		v183 = uint32(v171)
-		v184 = v40 + uint32(0x8ff34781)
-		v185 = v42 + uint32(0x96a522ad)
+		v184 = v40 + 2415085441
+		v185 = v42 + 2527404717
 		v186 = uint64(v177)
-		v187 = v186 * uint64(0xd2511f53)
+		v187 = v186 * 3528531795
 		v188 = uint64(v182)
-		v189 = v188 * uint64(0xcd9e8d57)
+		v189 = v188 * 3449720151
 		v190 = v178 ^ v184
-		v191 = v189 >> uint32(0x20)
+		v191 = v189 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v189)
 		v195 = v183 ^ v185
-		v196 = v187 >> uint32(0x20)
+		v196 = v187 >> 32
 		v197 = uint32(v196)
 		v198 = v195 ^ v197
 		v199 = uint32(v187)
 		v200 = float32(v193)
 		v201 = float32(v200*float32(0x1p-32)) + float32(0x1p-33)
 		v202 = lockstepMath.Float32bits(v201)
-		v203 = v202 + uint32(0xc0d55555)
-		v204 = v203 & uint32(0xff800000)
+		v203 = v202 + 3235206485
+		v204 = v203 & 4286578688
 		v205 = v202 - v204
 		v206 = lockstepMath.Float32frombits(v205)
 		v207 = v206 - float32(0x1p+00)
@@ -8258,8 +8258,8 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v228 = float32(v198)
 		v229 = float32(v228*float32(0x1p-32)) + float32(0x1p-33)
 		v230 = lockstepMath.Float32bits(v229)
-		v231 = v230 + uint32(0xc0d55555)
-		v232 = v231 & uint32(0xff800000)
+		v231 = v230 + 3235206485
+		v232 = v231 & 4286578688
 		v233 = v230 - v232
 		v234 = lockstepMath.Float32frombits(v233)
 		v235 = v234 - float32(0x1p+00)
@@ -8288,41 +8288,41 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v257 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v258 = lockstepMath.Float32bits(v257)
-		v259 = v258 >> uint32(0x10)
-		v260 = v259 & uint32(0x1)
-		v261 = v258 + uint32(0x7fff)
+		v259 = v258 >> 16
+		v260 = v259 & 1
+		v261 = v258 + 32767
 		v262 = v261 + v260
-		v263 = v262 >> uint32(0x10)
+		v263 = v262 >> 16
 		v264 = lockstepRT.FMA32(v227, v12, v13)
 		if v265 = v264; lockstepMath.IsNaN(float64(v265)) {
 			v265 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v266 = lockstepMath.Float32bits(v265)
-		v267 = v266 >> uint32(0x10)
-		v268 = v267 & uint32(0x1)
-		v269 = v266 + uint32(0x7fff)
+		v267 = v266 >> 16
+		v268 = v267 & 1
+		v269 = v266 + 32767
 		v270 = v269 + v268
-		v271 = v270 >> uint32(0x10)
+		v271 = v270 >> 16
 		v272 = lockstepRT.FMA32(v254, v12, v13)
 		if v273 = v272; lockstepMath.IsNaN(float64(v273)) {
 			v273 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v274 = lockstepMath.Float32bits(v273)
-		v275 = v274 >> uint32(0x10)
-		v276 = v275 & uint32(0x1)
-		v277 = v274 + uint32(0x7fff)
+		v275 = v274 >> 16
+		v276 = v275 & 1
+		v277 = v274 + 32767
 		v278 = v277 + v276
-		v279 = v278 >> uint32(0x10)
+		v279 = v278 >> 16
 		v280 = lockstepRT.FMA32(v255, v12, v13)
 		if v281 = v280; lockstepMath.IsNaN(float64(v281)) {
 			v281 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v282 = lockstepMath.Float32bits(v281)
-		v283 = v282 >> uint32(0x10)
-		v284 = v283 & uint32(0x1)
-		v285 = v282 + uint32(0x7fff)
+		v283 = v282 >> 16
+		v284 = v283 & 1
+		v285 = v282 + 32767
 		v286 = v285 + v284
-		v287 = v286 >> uint32(0x10)
+		v287 = v286 >> 16
 		v288 = v20 < v5
 		if !v288 {
 			goto b5
@@ -8338,10 +8338,10 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v293 = v292
-		v294 = v293 << uint32(0x1)
+		v294 = v293 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v294)) = uint16(v263)
 	b6:
-		v296 = v20 + uint32(0x1)
+		v296 = v20 + 1
 		v297 = v296 < v5
 		if !v297 {
 			goto b8
@@ -8361,12 +8361,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v303 = v302
-		v304 = v303 << uint32(0x1)
+		v304 = v303 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v304)) = uint16(v271)
 		goto b11
 	b10:
 	b11:
-		v306 = v20 + uint32(0x2)
+		v306 = v20 + 2
 		v307 = v306 < v5
 		if !v307 {
 			goto b13
@@ -8386,12 +8386,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v313 = v312
-		v314 = v313 << uint32(0x1)
+		v314 = v313 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v314)) = uint16(v279)
 		goto b16
 	b15:
 	b16:
-		v316 = v20 + uint32(0x3)
+		v316 = v20 + 3
 		v317 = v316 < v5
 		if !v317 {
 			goto b18
@@ -8411,12 +8411,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v323 = v322
-		v324 = v323 << uint32(0x1)
+		v324 = v323 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v324)) = uint16(v287)
 		goto b21
 	b20:
 	b21:
-		v326 = v19 + uint32(0x1)
+		v326 = v19 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -8425,17 +8425,17 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b92
 	b23:
-		v328 = v3 == uint32(0x1)
+		v328 = v3 == 1
 		if !v328 {
 			goto b58
 		}
 		v329 = uint32(v4)
-		v330 = v4 >> uint32(0x20)
+		v330 = v4 >> 32
 		v331 = uint32(v330)
-		v332 = v5 >> uint32(0x2)
+		v332 = v5 >> 2
 		v333 = v332
 	b25:
-		v334 = v333 << uint32(0x2)
+		v334 = v333 << 2
 		v335 = v334 < v6
 		if !v335 {
 			goto b57
@@ -8443,178 +8443,178 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v336 = uint64(v333)
 		v337 = v7 + v336
 		v338 = uint32(v337)
-		v339 = v337 >> uint32(0x20)
+		v339 = v337 >> 32
 		v340 = uint32(v339)
 		v341 = uint32(v0)
 		v342 = v8 + v341
 		v343 = uint64(v329)
 		v344 = uint64(v331)
-		v345 = v344 << uint32(0x20)
+		v345 = v344 << 32
 		v346 = v343 | v345
 		v347 = uint64(v338)
 		v348 = uint64(v340)
-		v349 = v348 << uint32(0x20)
+		v349 = v348 << 32
 		v350 = v347 | v349
 		v351 = uint32(v350)
-		v352 = v350 >> uint32(0x20)
+		v352 = v350 >> 32
 		v353 = uint32(v352)
 		v354 = uint32(v346)
-		v355 = v346 >> uint32(0x20)
+		v355 = v346 >> 32
 		v356 = uint32(v355)
 		v357 = uint64(v351)
-		v358 = v357 * uint64(0xd2511f53)
+		v358 = v357 * 3528531795
 		v359 = uint64(v342)
-		v360 = v359 * uint64(0xcd9e8d57)
+		v360 = v359 * 3449720151
 		v361 = v353 ^ v354
-		v362 = v360 >> uint32(0x20)
+		v362 = v360 >> 32
 		v363 = uint32(v362)
 		v364 = v361 ^ v363
 		v365 = uint32(v360)
-		v366 = v358 >> uint32(0x20)
+		v366 = v358 >> 32
 		v367 = uint32(v366)
 		v368 = v356 ^ v367
 		v369 = uint32(v358)
-		v370 = v354 + uint32(0x9e3779b9)
-		v371 = v356 + uint32(0xbb67ae85)
+		v370 = v354 + 2654435769
+		v371 = v356 + 3144134277
 		v372 = uint64(v364)
-		v373 = v372 * uint64(0xd2511f53)
+		v373 = v372 * 3528531795
 		v374 = uint64(v368)
-		v375 = v374 * uint64(0xcd9e8d57)
+		v375 = v374 * 3449720151
 		v376 = v365 ^ v370
-		v377 = v375 >> uint32(0x20)
+		v377 = v375 >> 32
 		v378 = uint32(v377)
 		v379 = v376 ^ v378
 		v380 = uint32(v375)
 		v381 = v369 ^ v371
-		v382 = v373 >> uint32(0x20)
+		v382 = v373 >> 32
 		v383 = uint32(v382)
 		v384 = v381 ^ v383
 		v385 = uint32(v373)
-		v386 = v354 + uint32(0x3c6ef372)
-		v387 = v356 + uint32(0x76cf5d0a)
+		v386 = v354 + 1013904242
+		v387 = v356 + 1993301258
 		v388 = uint64(v379)
-		v389 = v388 * uint64(0xd2511f53)
+		v389 = v388 * 3528531795
 		v390 = uint64(v384)
-		v391 = v390 * uint64(0xcd9e8d57)
+		v391 = v390 * 3449720151
 		v392 = v380 ^ v386
-		v393 = v391 >> uint32(0x20)
+		v393 = v391 >> 32
 		v394 = uint32(v393)
 		v395 = v392 ^ v394
 		v396 = uint32(v391)
 		v397 = v385 ^ v387
-		v398 = v389 >> uint32(0x20)
+		v398 = v389 >> 32
 		v399 = uint32(v398)
 		v400 = v397 ^ v399
 		v401 = uint32(v389)
-		v402 = v354 + uint32(0xdaa66d2b)
-		v403 = v356 + uint32(0x32370b8f)
+		v402 = v354 + 3668340011
+		v403 = v356 + 842468239
 		v404 = uint64(v395)
-		v405 = v404 * uint64(0xd2511f53)
+		v405 = v404 * 3528531795
 		v406 = uint64(v400)
-		v407 = v406 * uint64(0xcd9e8d57)
+		v407 = v406 * 3449720151
 		v408 = v396 ^ v402
-		v409 = v407 >> uint32(0x20)
+		v409 = v407 >> 32
 		v410 = uint32(v409)
 		v411 = v408 ^ v410
 		v412 = uint32(v407)
 		v413 = v401 ^ v403
-		v414 = v405 >> uint32(0x20)
+		v414 = v405 >> 32
 		v415 = uint32(v414)
 		v416 = v413 ^ v415
 		v417 = uint32(v405)
-		v418 = v354 + uint32(0x78dde6e4)
-		v419 = v356 + uint32(0xed9eba14)
+		v418 = v354 + 2027808484
+		v419 = v356 + 3986602516
 		v420 = uint64(v411)
-		v421 = v420 * uint64(0xd2511f53)
+		v421 = v420 * 3528531795
 		v422 = uint64(v416)
-		v423 = v422 * uint64(0xcd9e8d57)
+		v423 = v422 * 3449720151
 		v424 = v412 ^ v418
-		v425 = v423 >> uint32(0x20)
+		v425 = v423 >> 32
 		v426 = uint32(v425)
 		v427 = v424 ^ v426
 		v428 = uint32(v423)
 		v429 = v417 ^ v419
-		v430 = v421 >> uint32(0x20)
+		v430 = v421 >> 32
 		v431 = uint32(v430)
 		v432 = v429 ^ v431
 		v433 = uint32(v421)
-		v434 = v354 + uint32(0x1715609d)
-		v435 = v356 + uint32(0xa9066899)
+		v434 = v354 + 387276957
+		v435 = v356 + 2835769497
 		v436 = uint64(v427)
-		v437 = v436 * uint64(0xd2511f53)
+		v437 = v436 * 3528531795
 		v438 = uint64(v432)
-		v439 = v438 * uint64(0xcd9e8d57)
+		v439 = v438 * 3449720151
 		v440 = v428 ^ v434
-		v441 = v439 >> uint32(0x20)
+		v441 = v439 >> 32
 		v442 = uint32(v441)
 		v443 = v440 ^ v442
 		v444 = uint32(v439)
 		v445 = v433 ^ v435
-		v446 = v437 >> uint32(0x20)
+		v446 = v437 >> 32
 		v447 = uint32(v446)
 		v448 = v445 ^ v447
 		v449 = uint32(v437)
-		v450 = v354 + uint32(0xb54cda56)
-		v451 = v356 + uint32(0x646e171e)
+		v450 = v354 + 3041712726
+		v451 = v356 + 1684936478
 		v452 = uint64(v443)
-		v453 = v452 * uint64(0xd2511f53)
+		v453 = v452 * 3528531795
 		v454 = uint64(v448)
-		v455 = v454 * uint64(0xcd9e8d57)
+		v455 = v454 * 3449720151
 		v456 = v444 ^ v450
-		v457 = v455 >> uint32(0x20)
+		v457 = v455 >> 32
 		v458 = uint32(v457)
 		v459 = v456 ^ v458
 		v460 = uint32(v455)
 		v461 = v449 ^ v451
-		v462 = v453 >> uint32(0x20)
+		v462 = v453 >> 32
 		v463 = uint32(v462)
 		v464 = v461 ^ v463
 		v465 = uint32(v453)
-		v466 = v354 + uint32(0x5384540f)
-		v467 = v356 + uint32(0x1fd5c5a3)
+		v466 = v354 + 1401181199
+		v467 = v356 + 534103459
 		v468 = uint64(v459)
-		v469 = v468 * uint64(0xd2511f53)
+		v469 = v468 * 3528531795
 		v470 = uint64(v464)
-		v471 = v470 * uint64(0xcd9e8d57)
+		v471 = v470 * 3449720151
 		v472 = v460 ^ v466
-		v473 = v471 >> uint32(0x20)
+		v473 = v471 >> 32
 		v474 = uint32(v473)
 		v475 = v472 ^ v474
 		v476 = uint32(v471)
 		v477 = v465 ^ v467
-		v478 = v469 >> uint32(0x20)
+		v478 = v469 >> 32
 		v479 = uint32(v478)
 		v480 = v477 ^ v479
 		v481 = uint32(v469)
-		v482 = v354 + uint32(0xf1bbcdc8)
-		v483 = v356 + uint32(0xdb3d7428)
+		v482 = v354 + 4055616968
+		v483 = v356 + 3678237736
 		v484 = uint64(v475)
-		v485 = v484 * uint64(0xd2511f53)
+		v485 = v484 * 3528531795
 		v486 = uint64(v480)
-		v487 = v486 * uint64(0xcd9e8d57)
+		v487 = v486 * 3449720151
 		v488 = v476 ^ v482
-		v489 = v487 >> uint32(0x20)
+		v489 = v487 >> 32
 		v490 = uint32(v489)
 		v491 = v488 ^ v490
 		v492 = uint32(v487)
 		v493 = v481 ^ v483
-		v494 = v485 >> uint32(0x20)
+		v494 = v485 >> 32
 		v495 = uint32(v494)
 		v496 = v493 ^ v495
 		v497 = uint32(v485)
-		v498 = v354 + uint32(0x8ff34781)
-		v499 = v356 + uint32(0x96a522ad)
+		v498 = v354 + 2415085441
+		v499 = v356 + 2527404717
 		v500 = uint64(v491)
-		v501 = v500 * uint64(0xd2511f53)
+		v501 = v500 * 3528531795
 		v502 = uint64(v496)
-		v503 = v502 * uint64(0xcd9e8d57)
+		v503 = v502 * 3449720151
 		v504 = v492 ^ v498
-		v505 = v503 >> uint32(0x20)
+		v505 = v503 >> 32
 		v506 = uint32(v505)
 		v507 = v504 ^ v506
 		v508 = uint32(v503)
 		v509 = v497 ^ v499
-		v510 = v501 >> uint32(0x20)
+		v510 = v501 >> 32
 		v511 = uint32(v510)
 		v512 = v509 ^ v511
 		v513 = uint32(v501)
@@ -8625,12 +8625,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v517 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v518 = lockstepMath.Float32bits(v517)
-		v519 = v518 >> uint32(0x10)
-		v520 = v519 & uint32(0x1)
-		v521 = v518 + uint32(0x7fff)
+		v519 = v518 >> 16
+		v520 = v519 & 1
+		v521 = v518 + 32767
 		v522 = v521 + v520
-		v523 = v522 >> uint32(0x10)
-		v524 = v523 << uint32(0x10)
+		v523 = v522 >> 16
+		v524 = v523 << 16
 		v525 = lockstepMath.Float32frombits(v524)
 		v526 = float32(v11)
 		v527 = v525 == v526
@@ -8641,11 +8641,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v528 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v529 = lockstepMath.Float32bits(v528)
-		v530 = v529 >> uint32(0x10)
-		v531 = v530 & uint32(0x1)
-		v532 = v529 + uint32(0x7fff)
+		v530 = v529 >> 16
+		v531 = v530 & 1
+		v532 = v529 + 32767
 		v533 = v532 + v531
-		v534 = v533 >> uint32(0x10)
+		v534 = v533 >> 16
 		v535 = v534
 		goto b29
 	b28:
@@ -8658,12 +8658,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v539 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v540 = lockstepMath.Float32bits(v539)
-		v541 = v540 >> uint32(0x10)
-		v542 = v541 & uint32(0x1)
-		v543 = v540 + uint32(0x7fff)
+		v541 = v540 >> 16
+		v542 = v541 & 1
+		v543 = v540 + 32767
 		v544 = v543 + v542
-		v545 = v544 >> uint32(0x10)
-		v546 = v545 << uint32(0x10)
+		v545 = v544 >> 16
+		v546 = v545 << 16
 		v547 = lockstepMath.Float32frombits(v546)
 		v548 = v547 == v526
 		if !v548 {
@@ -8673,11 +8673,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v549 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v550 = lockstepMath.Float32bits(v549)
-		v551 = v550 >> uint32(0x10)
-		v552 = v551 & uint32(0x1)
-		v553 = v550 + uint32(0x7fff)
+		v551 = v550 >> 16
+		v552 = v551 & 1
+		v553 = v550 + 32767
 		v554 = v553 + v552
-		v555 = v554 >> uint32(0x10)
+		v555 = v554 >> 16
 		v556 = v555
 		goto b32
 	b31:
@@ -8690,12 +8690,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v560 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v561 = lockstepMath.Float32bits(v560)
-		v562 = v561 >> uint32(0x10)
-		v563 = v562 & uint32(0x1)
-		v564 = v561 + uint32(0x7fff)
+		v562 = v561 >> 16
+		v563 = v562 & 1
+		v564 = v561 + 32767
 		v565 = v564 + v563
-		v566 = v565 >> uint32(0x10)
-		v567 = v566 << uint32(0x10)
+		v566 = v565 >> 16
+		v567 = v566 << 16
 		v568 = lockstepMath.Float32frombits(v567)
 		v569 = v568 == v526
 		if !v569 {
@@ -8705,11 +8705,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v570 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v571 = lockstepMath.Float32bits(v570)
-		v572 = v571 >> uint32(0x10)
-		v573 = v572 & uint32(0x1)
-		v574 = v571 + uint32(0x7fff)
+		v572 = v571 >> 16
+		v573 = v572 & 1
+		v574 = v571 + 32767
 		v575 = v574 + v573
-		v576 = v575 >> uint32(0x10)
+		v576 = v575 >> 16
 		v577 = v576
 		goto b35
 	b34:
@@ -8722,12 +8722,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v581 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v582 = lockstepMath.Float32bits(v581)
-		v583 = v582 >> uint32(0x10)
-		v584 = v583 & uint32(0x1)
-		v585 = v582 + uint32(0x7fff)
+		v583 = v582 >> 16
+		v584 = v583 & 1
+		v585 = v582 + 32767
 		v586 = v585 + v584
-		v587 = v586 >> uint32(0x10)
-		v588 = v587 << uint32(0x10)
+		v587 = v586 >> 16
+		v588 = v587 << 16
 		v589 = lockstepMath.Float32frombits(v588)
 		v590 = v589 == v526
 		if !v590 {
@@ -8737,11 +8737,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v591 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v592 = lockstepMath.Float32bits(v591)
-		v593 = v592 >> uint32(0x10)
-		v594 = v593 & uint32(0x1)
-		v595 = v592 + uint32(0x7fff)
+		v593 = v592 >> 16
+		v594 = v593 & 1
+		v595 = v592 + 32767
 		v596 = v595 + v594
-		v597 = v596 >> uint32(0x10)
+		v597 = v596 >> 16
 		v598 = v597
 		goto b38
 	b37:
@@ -8762,10 +8762,10 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v604 = v603
-		v605 = v604 << uint32(0x1)
+		v605 = v604 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v605)) = uint16(v535)
 	b41:
-		v607 = v334 + uint32(0x1)
+		v607 = v334 + 1
 		v608 = v607 < v5
 		if !v608 {
 			goto b43
@@ -8785,12 +8785,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v614 = v613
-		v615 = v614 << uint32(0x1)
+		v615 = v614 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v615)) = uint16(v556)
 		goto b46
 	b45:
 	b46:
-		v617 = v334 + uint32(0x2)
+		v617 = v334 + 2
 		v618 = v617 < v5
 		if !v618 {
 			goto b48
@@ -8810,12 +8810,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v624 = v623
-		v625 = v624 << uint32(0x1)
+		v625 = v624 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v625)) = uint16(v577)
 		goto b51
 	b50:
 	b51:
-		v627 = v334 + uint32(0x3)
+		v627 = v334 + 3
 		v628 = v627 < v5
 		if !v628 {
 			goto b53
@@ -8835,12 +8835,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v634 = v633
-		v635 = v634 << uint32(0x1)
+		v635 = v634 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v635)) = uint16(v598)
 		goto b56
 	b55:
 	b56:
-		v637 = v333 + uint32(0x1)
+		v637 = v333 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -8850,12 +8850,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		goto b92
 	b58:
 		v639 = uint32(v4)
-		v640 = v4 >> uint32(0x20)
+		v640 = v4 >> 32
 		v641 = uint32(v640)
-		v642 = v5 >> uint32(0x2)
+		v642 = v5 >> 2
 		v643 = v642
 	b59:
-		v644 = v643 << uint32(0x2)
+		v644 = v643 << 2
 		v645 = v644 < v6
 		if !v645 {
 			goto b91
@@ -8863,178 +8863,178 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v646 = uint64(v643)
 		v647 = v7 + v646
 		v648 = uint32(v647)
-		v649 = v647 >> uint32(0x20)
+		v649 = v647 >> 32
 		v650 = uint32(v649)
 		v651 = uint32(v0)
 		v652 = v8 + v651
 		v653 = uint64(v639)
 		v654 = uint64(v641)
-		v655 = v654 << uint32(0x20)
+		v655 = v654 << 32
 		v656 = v653 | v655
 		v657 = uint64(v648)
 		v658 = uint64(v650)
-		v659 = v658 << uint32(0x20)
+		v659 = v658 << 32
 		v660 = v657 | v659
 		v661 = uint32(v660)
-		v662 = v660 >> uint32(0x20)
+		v662 = v660 >> 32
 		v663 = uint32(v662)
 		v664 = uint32(v656)
-		v665 = v656 >> uint32(0x20)
+		v665 = v656 >> 32
 		v666 = uint32(v665)
 		v667 = uint64(v661)
-		v668 = v667 * uint64(0xd2511f53)
+		v668 = v667 * 3528531795
 		v669 = uint64(v652)
-		v670 = v669 * uint64(0xcd9e8d57)
+		v670 = v669 * 3449720151
 		v671 = v663 ^ v664
-		v672 = v670 >> uint32(0x20)
+		v672 = v670 >> 32
 		v673 = uint32(v672)
 		v674 = v671 ^ v673
 		v675 = uint32(v670)
-		v676 = v668 >> uint32(0x20)
+		v676 = v668 >> 32
 		v677 = uint32(v676)
 		v678 = v666 ^ v677
 		v679 = uint32(v668)
-		v680 = v664 + uint32(0x9e3779b9)
-		v681 = v666 + uint32(0xbb67ae85)
+		v680 = v664 + 2654435769
+		v681 = v666 + 3144134277
 		v682 = uint64(v674)
-		v683 = v682 * uint64(0xd2511f53)
+		v683 = v682 * 3528531795
 		v684 = uint64(v678)
-		v685 = v684 * uint64(0xcd9e8d57)
+		v685 = v684 * 3449720151
 		v686 = v675 ^ v680
-		v687 = v685 >> uint32(0x20)
+		v687 = v685 >> 32
 		v688 = uint32(v687)
 		v689 = v686 ^ v688
 		v690 = uint32(v685)
 		v691 = v679 ^ v681
-		v692 = v683 >> uint32(0x20)
+		v692 = v683 >> 32
 		v693 = uint32(v692)
 		v694 = v691 ^ v693
 		v695 = uint32(v683)
-		v696 = v664 + uint32(0x3c6ef372)
-		v697 = v666 + uint32(0x76cf5d0a)
+		v696 = v664 + 1013904242
+		v697 = v666 + 1993301258
 		v698 = uint64(v689)
-		v699 = v698 * uint64(0xd2511f53)
+		v699 = v698 * 3528531795
 		v700 = uint64(v694)
-		v701 = v700 * uint64(0xcd9e8d57)
+		v701 = v700 * 3449720151
 		v702 = v690 ^ v696
-		v703 = v701 >> uint32(0x20)
+		v703 = v701 >> 32
 		v704 = uint32(v703)
 		v705 = v702 ^ v704
 		v706 = uint32(v701)
 		v707 = v695 ^ v697
-		v708 = v699 >> uint32(0x20)
+		v708 = v699 >> 32
 		v709 = uint32(v708)
 		v710 = v707 ^ v709
 		v711 = uint32(v699)
-		v712 = v664 + uint32(0xdaa66d2b)
-		v713 = v666 + uint32(0x32370b8f)
+		v712 = v664 + 3668340011
+		v713 = v666 + 842468239
 		v714 = uint64(v705)
-		v715 = v714 * uint64(0xd2511f53)
+		v715 = v714 * 3528531795
 		v716 = uint64(v710)
-		v717 = v716 * uint64(0xcd9e8d57)
+		v717 = v716 * 3449720151
 		v718 = v706 ^ v712
-		v719 = v717 >> uint32(0x20)
+		v719 = v717 >> 32
 		v720 = uint32(v719)
 		v721 = v718 ^ v720
 		v722 = uint32(v717)
 		v723 = v711 ^ v713
-		v724 = v715 >> uint32(0x20)
+		v724 = v715 >> 32
 		v725 = uint32(v724)
 		v726 = v723 ^ v725
 		v727 = uint32(v715)
-		v728 = v664 + uint32(0x78dde6e4)
-		v729 = v666 + uint32(0xed9eba14)
+		v728 = v664 + 2027808484
+		v729 = v666 + 3986602516
 		v730 = uint64(v721)
-		v731 = v730 * uint64(0xd2511f53)
+		v731 = v730 * 3528531795
 		v732 = uint64(v726)
-		v733 = v732 * uint64(0xcd9e8d57)
+		v733 = v732 * 3449720151
 		v734 = v722 ^ v728
-		v735 = v733 >> uint32(0x20)
+		v735 = v733 >> 32
 		v736 = uint32(v735)
 		v737 = v734 ^ v736
 		v738 = uint32(v733)
 		v739 = v727 ^ v729
-		v740 = v731 >> uint32(0x20)
+		v740 = v731 >> 32
 		v741 = uint32(v740)
 		v742 = v739 ^ v741
 		v743 = uint32(v731)
-		v744 = v664 + uint32(0x1715609d)
-		v745 = v666 + uint32(0xa9066899)
+		v744 = v664 + 387276957
+		v745 = v666 + 2835769497
 		v746 = uint64(v737)
-		v747 = v746 * uint64(0xd2511f53)
+		v747 = v746 * 3528531795
 		v748 = uint64(v742)
-		v749 = v748 * uint64(0xcd9e8d57)
+		v749 = v748 * 3449720151
 		v750 = v738 ^ v744
-		v751 = v749 >> uint32(0x20)
+		v751 = v749 >> 32
 		v752 = uint32(v751)
 		v753 = v750 ^ v752
 		v754 = uint32(v749)
 		v755 = v743 ^ v745
-		v756 = v747 >> uint32(0x20)
+		v756 = v747 >> 32
 		v757 = uint32(v756)
 		v758 = v755 ^ v757
 		v759 = uint32(v747)
-		v760 = v664 + uint32(0xb54cda56)
-		v761 = v666 + uint32(0x646e171e)
+		v760 = v664 + 3041712726
+		v761 = v666 + 1684936478
 		v762 = uint64(v753)
-		v763 = v762 * uint64(0xd2511f53)
+		v763 = v762 * 3528531795
 		v764 = uint64(v758)
-		v765 = v764 * uint64(0xcd9e8d57)
+		v765 = v764 * 3449720151
 		v766 = v754 ^ v760
-		v767 = v765 >> uint32(0x20)
+		v767 = v765 >> 32
 		v768 = uint32(v767)
 		v769 = v766 ^ v768
 		v770 = uint32(v765)
 		v771 = v759 ^ v761
-		v772 = v763 >> uint32(0x20)
+		v772 = v763 >> 32
 		v773 = uint32(v772)
 		v774 = v771 ^ v773
 		v775 = uint32(v763)
-		v776 = v664 + uint32(0x5384540f)
-		v777 = v666 + uint32(0x1fd5c5a3)
+		v776 = v664 + 1401181199
+		v777 = v666 + 534103459
 		v778 = uint64(v769)
-		v779 = v778 * uint64(0xd2511f53)
+		v779 = v778 * 3528531795
 		v780 = uint64(v774)
-		v781 = v780 * uint64(0xcd9e8d57)
+		v781 = v780 * 3449720151
 		v782 = v770 ^ v776
-		v783 = v781 >> uint32(0x20)
+		v783 = v781 >> 32
 		v784 = uint32(v783)
 		v785 = v782 ^ v784
 		v786 = uint32(v781)
 		v787 = v775 ^ v777
-		v788 = v779 >> uint32(0x20)
+		v788 = v779 >> 32
 		v789 = uint32(v788)
 		v790 = v787 ^ v789
 		v791 = uint32(v779)
-		v792 = v664 + uint32(0xf1bbcdc8)
-		v793 = v666 + uint32(0xdb3d7428)
+		v792 = v664 + 4055616968
+		v793 = v666 + 3678237736
 		v794 = uint64(v785)
-		v795 = v794 * uint64(0xd2511f53)
+		v795 = v794 * 3528531795
 		v796 = uint64(v790)
-		v797 = v796 * uint64(0xcd9e8d57)
+		v797 = v796 * 3449720151
 		v798 = v786 ^ v792
-		v799 = v797 >> uint32(0x20)
+		v799 = v797 >> 32
 		v800 = uint32(v799)
 		v801 = v798 ^ v800
 		v802 = uint32(v797)
 		v803 = v791 ^ v793
-		v804 = v795 >> uint32(0x20)
+		v804 = v795 >> 32
 		v805 = uint32(v804)
 		v806 = v803 ^ v805
 		v807 = uint32(v795)
-		v808 = v664 + uint32(0x8ff34781)
-		v809 = v666 + uint32(0x96a522ad)
+		v808 = v664 + 2415085441
+		v809 = v666 + 2527404717
 		v810 = uint64(v801)
-		v811 = v810 * uint64(0xd2511f53)
+		v811 = v810 * 3528531795
 		v812 = uint64(v806)
-		v813 = v812 * uint64(0xcd9e8d57)
+		v813 = v812 * 3449720151
 		v814 = v802 ^ v808
-		v815 = v813 >> uint32(0x20)
+		v815 = v813 >> 32
 		v816 = uint32(v815)
 		v817 = v814 ^ v816
 		v818 = uint32(v813)
 		v819 = v807 ^ v809
-		v820 = v811 >> uint32(0x20)
+		v820 = v811 >> 32
 		v821 = uint32(v820)
 		v822 = v819 ^ v821
 		v823 = uint32(v811)
@@ -9056,11 +9056,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v831 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v832 = lockstepMath.Float32bits(v831)
-		v833 = v832 >> uint32(0x10)
-		v834 = v833 & uint32(0x1)
-		v835 = v832 + uint32(0x7fff)
+		v833 = v832 >> 16
+		v834 = v833 & 1
+		v835 = v832 + 32767
 		v836 = v835 + v834
-		v837 = v836 >> uint32(0x10)
+		v837 = v836 >> 16
 		v838 = float32(v818)
 		v839 = float32(v838*float32(0x1p-32)) + float32(0x1p-33)
 		v840 = float32(0x1.fffffep-01) <= v839
@@ -9079,11 +9079,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v845 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v846 = lockstepMath.Float32bits(v845)
-		v847 = v846 >> uint32(0x10)
-		v848 = v847 & uint32(0x1)
-		v849 = v846 + uint32(0x7fff)
+		v847 = v846 >> 16
+		v848 = v847 & 1
+		v849 = v846 + 32767
 		v850 = v849 + v848
-		v851 = v850 >> uint32(0x10)
+		v851 = v850 >> 16
 		v852 = float32(v822)
 		v853 = float32(v852*float32(0x1p-32)) + float32(0x1p-33)
 		v854 = float32(0x1.fffffep-01) <= v853
@@ -9102,11 +9102,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v859 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v860 = lockstepMath.Float32bits(v859)
-		v861 = v860 >> uint32(0x10)
-		v862 = v861 & uint32(0x1)
-		v863 = v860 + uint32(0x7fff)
+		v861 = v860 >> 16
+		v862 = v861 & 1
+		v863 = v860 + 32767
 		v864 = v863 + v862
-		v865 = v864 >> uint32(0x10)
+		v865 = v864 >> 16
 		v866 = float32(v823)
 		v867 = float32(v866*float32(0x1p-32)) + float32(0x1p-33)
 		v868 = float32(0x1.fffffep-01) <= v867
@@ -9125,11 +9125,11 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v873 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v874 = lockstepMath.Float32bits(v873)
-		v875 = v874 >> uint32(0x10)
-		v876 = v875 & uint32(0x1)
-		v877 = v874 + uint32(0x7fff)
+		v875 = v874 >> 16
+		v876 = v875 & 1
+		v877 = v874 + 32767
 		v878 = v877 + v876
-		v879 = v878 >> uint32(0x10)
+		v879 = v878 >> 16
 		v880 = v644 < v5
 		if !v880 {
 			goto b74
@@ -9145,10 +9145,10 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v885 = v884
-		v886 = v885 << uint32(0x1)
+		v886 = v885 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v886)) = uint16(v837)
 	b75:
-		v888 = v644 + uint32(0x1)
+		v888 = v644 + 1
 		v889 = v888 < v5
 		if !v889 {
 			goto b77
@@ -9168,12 +9168,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v895 = v894
-		v896 = v895 << uint32(0x1)
+		v896 = v895 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v896)) = uint16(v851)
 		goto b80
 	b79:
 	b80:
-		v898 = v644 + uint32(0x2)
+		v898 = v644 + 2
 		v899 = v898 < v5
 		if !v899 {
 			goto b82
@@ -9193,12 +9193,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v905 = v904
-		v906 = v905 << uint32(0x1)
+		v906 = v905 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v906)) = uint16(v865)
 		goto b85
 	b84:
 	b85:
-		v908 = v644 + uint32(0x3)
+		v908 = v644 + 3
 		v909 = v908 < v5
 		if !v909 {
 			goto b87
@@ -9218,12 +9218,12 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v915 = v914
-		v916 = v915 << uint32(0x1)
+		v916 = v915 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v916)) = uint16(v879)
 		goto b90
 	b89:
 	b90:
-		v918 = v643 + uint32(0x1)
+		v918 = v643 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -9316,17 +9316,17 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v11 = float32(v1)
 		v12 = float32(v2)
-		v13 = v3 == uint32(0x0)
+		v13 = v3 == 0
 		if !v13 {
 			goto b23
 		}
 		v14 = uint32(v4)
-		v15 = v4 >> uint32(0x20)
+		v15 = v4 >> 32
 		v16 = uint32(v15)
-		v17 = v5 >> uint32(0x2)
+		v17 = v5 >> 2
 		v18 = v17
 	b2:
-		v19 = v18 << uint32(0x2)
+		v19 = v18 << 2
 		v20 = v19 < v6
 		if !v20 {
 			goto b22
@@ -9334,186 +9334,186 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v21 = uint64(v18)
 		v22 = v7 + v21
 		v23 = uint32(v22)
-		v24 = v22 >> uint32(0x20)
+		v24 = v22 >> 32
 		v25 = uint32(v24)
 		v26 = uint32(v0)
 		v27 = v8 + v26
 		v28 = uint64(v14)
 		v29 = uint64(v16)
-		v30 = v29 << uint32(0x20)
+		v30 = v29 << 32
 		v31 = v28 | v30
 		v32 = uint64(v23)
 		v33 = uint64(v25)
-		v34 = v33 << uint32(0x20)
+		v34 = v33 << 32
 		v35 = v32 | v34
 		v36 = uint32(v35)
-		v37 = v35 >> uint32(0x20)
+		v37 = v35 >> 32
 		v38 = uint32(v37)
 		v39 = uint32(v31)
-		v40 = v31 >> uint32(0x20)
+		v40 = v31 >> 32
 		v41 = uint32(v40)
 		v42 = uint64(v36)
-		v43 = v42 * uint64(0xd2511f53)
+		v43 = v42 * 3528531795
 		v44 = uint64(v27)
-		v45 = v44 * uint64(0xcd9e8d57)
+		v45 = v44 * 3449720151
 		v46 = v38 ^ v39
-		v47 = v45 >> uint32(0x20)
+		v47 = v45 >> 32
 		v48 = uint32(v47)
 		v49 = v46 ^ v48
 		v50 = uint32(v45)
-		v51 = v43 >> uint32(0x20)
+		v51 = v43 >> 32
 		v52 = uint32(v51)
 		v53 = v41 ^ v52
 		v54 = uint32(v43)
-		v55 = v39 + uint32(0x9e3779b9)
-		v56 = v41 + uint32(0xbb67ae85)
+		v55 = v39 + 2654435769
+		v56 = v41 + 3144134277
 		v57 = uint64(v49)
-		v58 = v57 * uint64(0xd2511f53)
+		v58 = v57 * 3528531795
 		v59 = uint64(v53)
-		v60 = v59 * uint64(0xcd9e8d57)
+		v60 = v59 * 3449720151
 		v61 = v50 ^ v55
-		v62 = v60 >> uint32(0x20)
+		v62 = v60 >> 32
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v60)
 		v66 = v54 ^ v56
-		v67 = v58 >> uint32(0x20)
+		v67 = v58 >> 32
 		v68 = uint32(v67)
 		v69 = v66 ^ v68
 		v70 = uint32(v58)
-		v71 = v39 + uint32(0x3c6ef372)
-		v72 = v41 + uint32(0x76cf5d0a)
+		v71 = v39 + 1013904242
+		v72 = v41 + 1993301258
 		v73 = uint64(v64)
-		v74 = v73 * uint64(0xd2511f53)
+		v74 = v73 * 3528531795
 		v75 = uint64(v69)
-		v76 = v75 * uint64(0xcd9e8d57)
+		v76 = v75 * 3449720151
 		v77 = v65 ^ v71
-		v78 = v76 >> uint32(0x20)
+		v78 = v76 >> 32
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v76)
 		v82 = v70 ^ v72
-		v83 = v74 >> uint32(0x20)
+		v83 = v74 >> 32
 		v84 = uint32(v83)
 		v85 = v82 ^ v84
 		v86 = uint32(v74)
-		v87 = v39 + uint32(0xdaa66d2b)
-		v88 = v41 + uint32(0x32370b8f)
+		v87 = v39 + 3668340011
+		v88 = v41 + 842468239
 		v89 = uint64(v80)
-		v90 = v89 * uint64(0xd2511f53)
+		v90 = v89 * 3528531795
 		v91 = uint64(v85)
-		v92 = v91 * uint64(0xcd9e8d57)
+		v92 = v91 * 3449720151
 		v93 = v81 ^ v87
-		v94 = v92 >> uint32(0x20)
+		v94 = v92 >> 32
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v92)
 		v98 = v86 ^ v88
-		v99 = v90 >> uint32(0x20)
+		v99 = v90 >> 32
 		v100 = uint32(v99)
 		v101 = v98 ^ v100
 		v102 = uint32(v90)
-		v103 = v39 + uint32(0x78dde6e4)
-		v104 = v41 + uint32(0xed9eba14)
+		v103 = v39 + 2027808484
+		v104 = v41 + 3986602516
 		v105 = uint64(v96)
-		v106 = v105 * uint64(0xd2511f53)
+		v106 = v105 * 3528531795
 		v107 = uint64(v101)
-		v108 = v107 * uint64(0xcd9e8d57)
+		v108 = v107 * 3449720151
 		v109 = v97 ^ v103
-		v110 = v108 >> uint32(0x20)
+		v110 = v108 >> 32
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v108)
 		v114 = v102 ^ v104
-		v115 = v106 >> uint32(0x20)
+		v115 = v106 >> 32
 		v116 = uint32(v115)
 		v117 = v114 ^ v116
 		v118 = uint32(v106)
-		v119 = v39 + uint32(0x1715609d)
-		v120 = v41 + uint32(0xa9066899)
+		v119 = v39 + 387276957
+		v120 = v41 + 2835769497
 		v121 = uint64(v112)
-		v122 = v121 * uint64(0xd2511f53)
+		v122 = v121 * 3528531795
 		v123 = uint64(v117)
-		v124 = v123 * uint64(0xcd9e8d57)
+		v124 = v123 * 3449720151
 		v125 = v113 ^ v119
-		v126 = v124 >> uint32(0x20)
+		v126 = v124 >> 32
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v124)
 		v130 = v118 ^ v120
-		v131 = v122 >> uint32(0x20)
+		v131 = v122 >> 32
 		v132 = uint32(v131)
 		v133 = v130 ^ v132
 		v134 = uint32(v122)
-		v135 = v39 + uint32(0xb54cda56)
-		v136 = v41 + uint32(0x646e171e)
+		v135 = v39 + 3041712726
+		v136 = v41 + 1684936478
 		v137 = uint64(v128)
-		v138 = v137 * uint64(0xd2511f53)
+		v138 = v137 * 3528531795
 		v139 = uint64(v133)
-		v140 = v139 * uint64(0xcd9e8d57)
+		v140 = v139 * 3449720151
 		v141 = v129 ^ v135
-		v142 = v140 >> uint32(0x20)
+		v142 = v140 >> 32
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v140)
 		v146 = v134 ^ v136
-		v147 = v138 >> uint32(0x20)
+		v147 = v138 >> 32
 		v148 = uint32(v147)
 		v149 = v146 ^ v148
 		v150 = uint32(v138)
-		v151 = v39 + uint32(0x5384540f)
-		v152 = v41 + uint32(0x1fd5c5a3)
+		v151 = v39 + 1401181199
+		v152 = v41 + 534103459
 		v153 = uint64(v144)
-		v154 = v153 * uint64(0xd2511f53)
+		v154 = v153 * 3528531795
 		v155 = uint64(v149)
-		v156 = v155 * uint64(0xcd9e8d57)
+		v156 = v155 * 3449720151
 		v157 = v145 ^ v151
-		v158 = v156 >> uint32(0x20)
+		v158 = v156 >> 32
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v156)
 		v162 = v150 ^ v152
-		v163 = v154 >> uint32(0x20)
+		v163 = v154 >> 32
 		v164 = uint32(v163)
 		v165 = v162 ^ v164
 		v166 = uint32(v154)
-		v167 = v39 + uint32(0xf1bbcdc8)
-		v168 = v41 + uint32(0xdb3d7428)
+		v167 = v39 + 4055616968
+		v168 = v41 + 3678237736
 		v169 = uint64(v160)
-		v170 = v169 * uint64(0xd2511f53)
+		v170 = v169 * 3528531795
 		v171 = uint64(v165)
-		v172 = v171 * uint64(0xcd9e8d57)
+		v172 = v171 * 3449720151
 		v173 = v161 ^ v167
-		v174 = v172 >> uint32(0x20)
+		v174 = v172 >> 32
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v172)
 		v178 = v166 ^ v168
-		v179 = v170 >> uint32(0x20)
+		v179 = v170 >> 32
 		v180 = uint32(v179)
 		v181 = v178 ^ v180
 		v182 = uint32(v170)
-		v183 = v39 + uint32(0x8ff34781)
-		v184 = v41 + uint32(0x96a522ad)
+		v183 = v39 + 2415085441
+		v184 = v41 + 2527404717
 		v185 = uint64(v176)
-		v186 = v185 * uint64(0xd2511f53)
+		v186 = v185 * 3528531795
 		v187 = uint64(v181)
-		v188 = v187 * uint64(0xcd9e8d57)
+		v188 = v187 * 3449720151
 		v189 = v177 ^ v183
-		v190 = v188 >> uint32(0x20)
+		v190 = v188 >> 32
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v188)
 		v194 = v182 ^ v184
-		v195 = v186 >> uint32(0x20)
+		v195 = v186 >> 32
 		v196 = uint32(v195)
 		v197 = v194 ^ v196
 		v198 = uint32(v186)
 		v199 = float32(v192)
 		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
 		v201 = lockstepMath.Float32bits(v200)
-		v202 = v201 + uint32(0xc0d55555)
-		v203 = v202 & uint32(0xff800000)
+		v202 = v201 + 3235206485
+		v203 = v202 & 4286578688
 		v204 = v201 - v203
 		v205 = lockstepMath.Float32frombits(v204)
 		v206 = v205 - float32(0x1p+00)
@@ -9540,8 +9540,8 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v227 = float32(v197)
 		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
 		v229 = lockstepMath.Float32bits(v228)
-		v230 = v229 + uint32(0xc0d55555)
-		v231 = v230 & uint32(0xff800000)
+		v230 = v229 + 3235206485
+		v231 = v230 & 4286578688
 		v232 = v229 - v231
 		v233 = lockstepMath.Float32frombits(v232)
 		v234 = v233 - float32(0x1p+00)
@@ -9570,41 +9570,41 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v256 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v257 = lockstepMath.Float32bits(v256)
-		v258 = v257 >> uint32(0x10)
-		v259 = v258 & uint32(0x1)
-		v260 = v257 + uint32(0x7fff)
+		v258 = v257 >> 16
+		v259 = v258 & 1
+		v260 = v257 + 32767
 		v261 = v260 + v259
-		v262 = v261 >> uint32(0x10)
+		v262 = v261 >> 16
 		v263 = lockstepRT.FMA32(v226, v11, v12)
 		if v264 = v263; lockstepMath.IsNaN(float64(v264)) {
 			v264 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v265 = lockstepMath.Float32bits(v264)
-		v266 = v265 >> uint32(0x10)
-		v267 = v266 & uint32(0x1)
-		v268 = v265 + uint32(0x7fff)
+		v266 = v265 >> 16
+		v267 = v266 & 1
+		v268 = v265 + 32767
 		v269 = v268 + v267
-		v270 = v269 >> uint32(0x10)
+		v270 = v269 >> 16
 		v271 = lockstepRT.FMA32(v253, v11, v12)
 		if v272 = v271; lockstepMath.IsNaN(float64(v272)) {
 			v272 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v273 = lockstepMath.Float32bits(v272)
-		v274 = v273 >> uint32(0x10)
-		v275 = v274 & uint32(0x1)
-		v276 = v273 + uint32(0x7fff)
+		v274 = v273 >> 16
+		v275 = v274 & 1
+		v276 = v273 + 32767
 		v277 = v276 + v275
-		v278 = v277 >> uint32(0x10)
+		v278 = v277 >> 16
 		v279 = lockstepRT.FMA32(v254, v11, v12)
 		if v280 = v279; lockstepMath.IsNaN(float64(v280)) {
 			v280 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v281 = lockstepMath.Float32bits(v280)
-		v282 = v281 >> uint32(0x10)
-		v283 = v282 & uint32(0x1)
-		v284 = v281 + uint32(0x7fff)
+		v282 = v281 >> 16
+		v283 = v282 & 1
+		v284 = v281 + 32767
 		v285 = v284 + v283
-		v286 = v285 >> uint32(0x10)
+		v286 = v285 >> 16
 		v287 = v19 < v5
 		if !v287 {
 			goto b5
@@ -9615,10 +9615,10 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v289 = uint64(v288)
 		v290 = v289 * v9
 		v291 = v290 + v0
-		v292 = v291 << uint32(0x1)
+		v292 = v291 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v292)) = uint16(v262)
 	b6:
-		v294 = v19 + uint32(0x1)
+		v294 = v19 + 1
 		v295 = v294 < v5
 		if !v295 {
 			goto b8
@@ -9633,12 +9633,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v298 = uint64(v297)
 		v299 = v298 * v9
 		v300 = v299 + v0
-		v301 = v300 << uint32(0x1)
+		v301 = v300 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v301)) = uint16(v270)
 		goto b11
 	b10:
 	b11:
-		v303 = v19 + uint32(0x2)
+		v303 = v19 + 2
 		v304 = v303 < v5
 		if !v304 {
 			goto b13
@@ -9653,12 +9653,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v307 = uint64(v306)
 		v308 = v307 * v9
 		v309 = v308 + v0
-		v310 = v309 << uint32(0x1)
+		v310 = v309 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v310)) = uint16(v278)
 		goto b16
 	b15:
 	b16:
-		v312 = v19 + uint32(0x3)
+		v312 = v19 + 3
 		v313 = v312 < v5
 		if !v313 {
 			goto b18
@@ -9673,12 +9673,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v316 = uint64(v315)
 		v317 = v316 * v9
 		v318 = v317 + v0
-		v319 = v318 << uint32(0x1)
+		v319 = v318 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v319)) = uint16(v286)
 		goto b21
 	b20:
 	b21:
-		v321 = v18 + uint32(0x1)
+		v321 = v18 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -9687,17 +9687,17 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b92
 	b23:
-		v323 = v3 == uint32(0x1)
+		v323 = v3 == 1
 		if !v323 {
 			goto b58
 		}
 		v324 = uint32(v4)
-		v325 = v4 >> uint32(0x20)
+		v325 = v4 >> 32
 		v326 = uint32(v325)
-		v327 = v5 >> uint32(0x2)
+		v327 = v5 >> 2
 		v328 = v327
 	b25:
-		v329 = v328 << uint32(0x2)
+		v329 = v328 << 2
 		v330 = v329 < v6
 		if !v330 {
 			goto b57
@@ -9705,178 +9705,178 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v331 = uint64(v328)
 		v332 = v7 + v331
 		v333 = uint32(v332)
-		v334 = v332 >> uint32(0x20)
+		v334 = v332 >> 32
 		v335 = uint32(v334)
 		v336 = uint32(v0)
 		v337 = v8 + v336
 		v338 = uint64(v324)
 		v339 = uint64(v326)
-		v340 = v339 << uint32(0x20)
+		v340 = v339 << 32
 		v341 = v338 | v340
 		v342 = uint64(v333)
 		v343 = uint64(v335)
-		v344 = v343 << uint32(0x20)
+		v344 = v343 << 32
 		v345 = v342 | v344
 		v346 = uint32(v345)
-		v347 = v345 >> uint32(0x20)
+		v347 = v345 >> 32
 		v348 = uint32(v347)
 		v349 = uint32(v341)
-		v350 = v341 >> uint32(0x20)
+		v350 = v341 >> 32
 		v351 = uint32(v350)
 		v352 = uint64(v346)
-		v353 = v352 * uint64(0xd2511f53)
+		v353 = v352 * 3528531795
 		v354 = uint64(v337)
-		v355 = v354 * uint64(0xcd9e8d57)
+		v355 = v354 * 3449720151
 		v356 = v348 ^ v349
-		v357 = v355 >> uint32(0x20)
+		v357 = v355 >> 32
 		v358 = uint32(v357)
 		v359 = v356 ^ v358
 		v360 = uint32(v355)
-		v361 = v353 >> uint32(0x20)
+		v361 = v353 >> 32
 		v362 = uint32(v361)
 		v363 = v351 ^ v362
 		v364 = uint32(v353)
-		v365 = v349 + uint32(0x9e3779b9)
-		v366 = v351 + uint32(0xbb67ae85)
+		v365 = v349 + 2654435769
+		v366 = v351 + 3144134277
 		v367 = uint64(v359)
-		v368 = v367 * uint64(0xd2511f53)
+		v368 = v367 * 3528531795
 		v369 = uint64(v363)
-		v370 = v369 * uint64(0xcd9e8d57)
+		v370 = v369 * 3449720151
 		v371 = v360 ^ v365
-		v372 = v370 >> uint32(0x20)
+		v372 = v370 >> 32
 		v373 = uint32(v372)
 		v374 = v371 ^ v373
 		v375 = uint32(v370)
 		v376 = v364 ^ v366
-		v377 = v368 >> uint32(0x20)
+		v377 = v368 >> 32
 		v378 = uint32(v377)
 		v379 = v376 ^ v378
 		v380 = uint32(v368)
-		v381 = v349 + uint32(0x3c6ef372)
-		v382 = v351 + uint32(0x76cf5d0a)
+		v381 = v349 + 1013904242
+		v382 = v351 + 1993301258
 		v383 = uint64(v374)
-		v384 = v383 * uint64(0xd2511f53)
+		v384 = v383 * 3528531795
 		v385 = uint64(v379)
-		v386 = v385 * uint64(0xcd9e8d57)
+		v386 = v385 * 3449720151
 		v387 = v375 ^ v381
-		v388 = v386 >> uint32(0x20)
+		v388 = v386 >> 32
 		v389 = uint32(v388)
 		v390 = v387 ^ v389
 		v391 = uint32(v386)
 		v392 = v380 ^ v382
-		v393 = v384 >> uint32(0x20)
+		v393 = v384 >> 32
 		v394 = uint32(v393)
 		v395 = v392 ^ v394
 		v396 = uint32(v384)
-		v397 = v349 + uint32(0xdaa66d2b)
-		v398 = v351 + uint32(0x32370b8f)
+		v397 = v349 + 3668340011
+		v398 = v351 + 842468239
 		v399 = uint64(v390)
-		v400 = v399 * uint64(0xd2511f53)
+		v400 = v399 * 3528531795
 		v401 = uint64(v395)
-		v402 = v401 * uint64(0xcd9e8d57)
+		v402 = v401 * 3449720151
 		v403 = v391 ^ v397
-		v404 = v402 >> uint32(0x20)
+		v404 = v402 >> 32
 		v405 = uint32(v404)
 		v406 = v403 ^ v405
 		v407 = uint32(v402)
 		v408 = v396 ^ v398
-		v409 = v400 >> uint32(0x20)
+		v409 = v400 >> 32
 		v410 = uint32(v409)
 		v411 = v408 ^ v410
 		v412 = uint32(v400)
-		v413 = v349 + uint32(0x78dde6e4)
-		v414 = v351 + uint32(0xed9eba14)
+		v413 = v349 + 2027808484
+		v414 = v351 + 3986602516
 		v415 = uint64(v406)
-		v416 = v415 * uint64(0xd2511f53)
+		v416 = v415 * 3528531795
 		v417 = uint64(v411)
-		v418 = v417 * uint64(0xcd9e8d57)
+		v418 = v417 * 3449720151
 		v419 = v407 ^ v413
-		v420 = v418 >> uint32(0x20)
+		v420 = v418 >> 32
 		v421 = uint32(v420)
 		v422 = v419 ^ v421
 		v423 = uint32(v418)
 		v424 = v412 ^ v414
-		v425 = v416 >> uint32(0x20)
+		v425 = v416 >> 32
 		v426 = uint32(v425)
 		v427 = v424 ^ v426
 		v428 = uint32(v416)
-		v429 = v349 + uint32(0x1715609d)
-		v430 = v351 + uint32(0xa9066899)
+		v429 = v349 + 387276957
+		v430 = v351 + 2835769497
 		v431 = uint64(v422)
-		v432 = v431 * uint64(0xd2511f53)
+		v432 = v431 * 3528531795
 		v433 = uint64(v427)
-		v434 = v433 * uint64(0xcd9e8d57)
+		v434 = v433 * 3449720151
 		v435 = v423 ^ v429
-		v436 = v434 >> uint32(0x20)
+		v436 = v434 >> 32
 		v437 = uint32(v436)
 		v438 = v435 ^ v437
 		v439 = uint32(v434)
 		v440 = v428 ^ v430
-		v441 = v432 >> uint32(0x20)
+		v441 = v432 >> 32
 		v442 = uint32(v441)
 		v443 = v440 ^ v442
 		v444 = uint32(v432)
-		v445 = v349 + uint32(0xb54cda56)
-		v446 = v351 + uint32(0x646e171e)
+		v445 = v349 + 3041712726
+		v446 = v351 + 1684936478
 		v447 = uint64(v438)
-		v448 = v447 * uint64(0xd2511f53)
+		v448 = v447 * 3528531795
 		v449 = uint64(v443)
-		v450 = v449 * uint64(0xcd9e8d57)
+		v450 = v449 * 3449720151
 		v451 = v439 ^ v445
-		v452 = v450 >> uint32(0x20)
+		v452 = v450 >> 32
 		v453 = uint32(v452)
 		v454 = v451 ^ v453
 		v455 = uint32(v450)
 		v456 = v444 ^ v446
-		v457 = v448 >> uint32(0x20)
+		v457 = v448 >> 32
 		v458 = uint32(v457)
 		v459 = v456 ^ v458
 		v460 = uint32(v448)
-		v461 = v349 + uint32(0x5384540f)
-		v462 = v351 + uint32(0x1fd5c5a3)
+		v461 = v349 + 1401181199
+		v462 = v351 + 534103459
 		v463 = uint64(v454)
-		v464 = v463 * uint64(0xd2511f53)
+		v464 = v463 * 3528531795
 		v465 = uint64(v459)
-		v466 = v465 * uint64(0xcd9e8d57)
+		v466 = v465 * 3449720151
 		v467 = v455 ^ v461
-		v468 = v466 >> uint32(0x20)
+		v468 = v466 >> 32
 		v469 = uint32(v468)
 		v470 = v467 ^ v469
 		v471 = uint32(v466)
 		v472 = v460 ^ v462
-		v473 = v464 >> uint32(0x20)
+		v473 = v464 >> 32
 		v474 = uint32(v473)
 		v475 = v472 ^ v474
 		v476 = uint32(v464)
-		v477 = v349 + uint32(0xf1bbcdc8)
-		v478 = v351 + uint32(0xdb3d7428)
+		v477 = v349 + 4055616968
+		v478 = v351 + 3678237736
 		v479 = uint64(v470)
-		v480 = v479 * uint64(0xd2511f53)
+		v480 = v479 * 3528531795
 		v481 = uint64(v475)
-		v482 = v481 * uint64(0xcd9e8d57)
+		v482 = v481 * 3449720151
 		v483 = v471 ^ v477
-		v484 = v482 >> uint32(0x20)
+		v484 = v482 >> 32
 		v485 = uint32(v484)
 		v486 = v483 ^ v485
 		v487 = uint32(v482)
 		v488 = v476 ^ v478
-		v489 = v480 >> uint32(0x20)
+		v489 = v480 >> 32
 		v490 = uint32(v489)
 		v491 = v488 ^ v490
 		v492 = uint32(v480)
-		v493 = v349 + uint32(0x8ff34781)
-		v494 = v351 + uint32(0x96a522ad)
+		v493 = v349 + 2415085441
+		v494 = v351 + 2527404717
 		v495 = uint64(v486)
-		v496 = v495 * uint64(0xd2511f53)
+		v496 = v495 * 3528531795
 		v497 = uint64(v491)
-		v498 = v497 * uint64(0xcd9e8d57)
+		v498 = v497 * 3449720151
 		v499 = v487 ^ v493
-		v500 = v498 >> uint32(0x20)
+		v500 = v498 >> 32
 		v501 = uint32(v500)
 		v502 = v499 ^ v501
 		v503 = uint32(v498)
 		v504 = v492 ^ v494
-		v505 = v496 >> uint32(0x20)
+		v505 = v496 >> 32
 		v506 = uint32(v505)
 		v507 = v504 ^ v506
 		v508 = uint32(v496)
@@ -9887,12 +9887,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v512 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v513 = lockstepMath.Float32bits(v512)
-		v514 = v513 >> uint32(0x10)
-		v515 = v514 & uint32(0x1)
-		v516 = v513 + uint32(0x7fff)
+		v514 = v513 >> 16
+		v515 = v514 & 1
+		v516 = v513 + 32767
 		v517 = v516 + v515
-		v518 = v517 >> uint32(0x10)
-		v519 = v518 << uint32(0x10)
+		v518 = v517 >> 16
+		v519 = v518 << 16
 		v520 = lockstepMath.Float32frombits(v519)
 		v521 = float32(v10)
 		v522 = v520 == v521
@@ -9903,11 +9903,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v523 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v524 = lockstepMath.Float32bits(v523)
-		v525 = v524 >> uint32(0x10)
-		v526 = v525 & uint32(0x1)
-		v527 = v524 + uint32(0x7fff)
+		v525 = v524 >> 16
+		v526 = v525 & 1
+		v527 = v524 + 32767
 		v528 = v527 + v526
-		v529 = v528 >> uint32(0x10)
+		v529 = v528 >> 16
 		v530 = v529
 		goto b29
 	b28:
@@ -9920,12 +9920,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v534 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v535 = lockstepMath.Float32bits(v534)
-		v536 = v535 >> uint32(0x10)
-		v537 = v536 & uint32(0x1)
-		v538 = v535 + uint32(0x7fff)
+		v536 = v535 >> 16
+		v537 = v536 & 1
+		v538 = v535 + 32767
 		v539 = v538 + v537
-		v540 = v539 >> uint32(0x10)
-		v541 = v540 << uint32(0x10)
+		v540 = v539 >> 16
+		v541 = v540 << 16
 		v542 = lockstepMath.Float32frombits(v541)
 		v543 = v542 == v521
 		if !v543 {
@@ -9935,11 +9935,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v544 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v545 = lockstepMath.Float32bits(v544)
-		v546 = v545 >> uint32(0x10)
-		v547 = v546 & uint32(0x1)
-		v548 = v545 + uint32(0x7fff)
+		v546 = v545 >> 16
+		v547 = v546 & 1
+		v548 = v545 + 32767
 		v549 = v548 + v547
-		v550 = v549 >> uint32(0x10)
+		v550 = v549 >> 16
 		v551 = v550
 		goto b32
 	b31:
@@ -9952,12 +9952,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v555 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v556 = lockstepMath.Float32bits(v555)
-		v557 = v556 >> uint32(0x10)
-		v558 = v557 & uint32(0x1)
-		v559 = v556 + uint32(0x7fff)
+		v557 = v556 >> 16
+		v558 = v557 & 1
+		v559 = v556 + 32767
 		v560 = v559 + v558
-		v561 = v560 >> uint32(0x10)
-		v562 = v561 << uint32(0x10)
+		v561 = v560 >> 16
+		v562 = v561 << 16
 		v563 = lockstepMath.Float32frombits(v562)
 		v564 = v563 == v521
 		if !v564 {
@@ -9967,11 +9967,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v565 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v566 = lockstepMath.Float32bits(v565)
-		v567 = v566 >> uint32(0x10)
-		v568 = v567 & uint32(0x1)
-		v569 = v566 + uint32(0x7fff)
+		v567 = v566 >> 16
+		v568 = v567 & 1
+		v569 = v566 + 32767
 		v570 = v569 + v568
-		v571 = v570 >> uint32(0x10)
+		v571 = v570 >> 16
 		v572 = v571
 		goto b35
 	b34:
@@ -9984,12 +9984,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v576 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v577 = lockstepMath.Float32bits(v576)
-		v578 = v577 >> uint32(0x10)
-		v579 = v578 & uint32(0x1)
-		v580 = v577 + uint32(0x7fff)
+		v578 = v577 >> 16
+		v579 = v578 & 1
+		v580 = v577 + 32767
 		v581 = v580 + v579
-		v582 = v581 >> uint32(0x10)
-		v583 = v582 << uint32(0x10)
+		v582 = v581 >> 16
+		v583 = v582 << 16
 		v584 = lockstepMath.Float32frombits(v583)
 		v585 = v584 == v521
 		if !v585 {
@@ -9999,11 +9999,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v586 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v587 = lockstepMath.Float32bits(v586)
-		v588 = v587 >> uint32(0x10)
-		v589 = v588 & uint32(0x1)
-		v590 = v587 + uint32(0x7fff)
+		v588 = v587 >> 16
+		v589 = v588 & 1
+		v590 = v587 + 32767
 		v591 = v590 + v589
-		v592 = v591 >> uint32(0x10)
+		v592 = v591 >> 16
 		v593 = v592
 		goto b38
 	b37:
@@ -10019,10 +10019,10 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v596 = uint64(v595)
 		v597 = v596 * v9
 		v598 = v597 + v0
-		v599 = v598 << uint32(0x1)
+		v599 = v598 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v599)) = uint16(v530)
 	b41:
-		v601 = v329 + uint32(0x1)
+		v601 = v329 + 1
 		v602 = v601 < v5
 		if !v602 {
 			goto b43
@@ -10037,12 +10037,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v605 = uint64(v604)
 		v606 = v605 * v9
 		v607 = v606 + v0
-		v608 = v607 << uint32(0x1)
+		v608 = v607 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v608)) = uint16(v551)
 		goto b46
 	b45:
 	b46:
-		v610 = v329 + uint32(0x2)
+		v610 = v329 + 2
 		v611 = v610 < v5
 		if !v611 {
 			goto b48
@@ -10057,12 +10057,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v614 = uint64(v613)
 		v615 = v614 * v9
 		v616 = v615 + v0
-		v617 = v616 << uint32(0x1)
+		v617 = v616 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v617)) = uint16(v572)
 		goto b51
 	b50:
 	b51:
-		v619 = v329 + uint32(0x3)
+		v619 = v329 + 3
 		v620 = v619 < v5
 		if !v620 {
 			goto b53
@@ -10077,12 +10077,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v623 = uint64(v622)
 		v624 = v623 * v9
 		v625 = v624 + v0
-		v626 = v625 << uint32(0x1)
+		v626 = v625 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v626)) = uint16(v593)
 		goto b56
 	b55:
 	b56:
-		v628 = v328 + uint32(0x1)
+		v628 = v328 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -10092,12 +10092,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		goto b92
 	b58:
 		v630 = uint32(v4)
-		v631 = v4 >> uint32(0x20)
+		v631 = v4 >> 32
 		v632 = uint32(v631)
-		v633 = v5 >> uint32(0x2)
+		v633 = v5 >> 2
 		v634 = v633
 	b59:
-		v635 = v634 << uint32(0x2)
+		v635 = v634 << 2
 		v636 = v635 < v6
 		if !v636 {
 			goto b91
@@ -10105,178 +10105,178 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v637 = uint64(v634)
 		v638 = v7 + v637
 		v639 = uint32(v638)
-		v640 = v638 >> uint32(0x20)
+		v640 = v638 >> 32
 		v641 = uint32(v640)
 		v642 = uint32(v0)
 		v643 = v8 + v642
 		v644 = uint64(v630)
 		v645 = uint64(v632)
-		v646 = v645 << uint32(0x20)
+		v646 = v645 << 32
 		v647 = v644 | v646
 		v648 = uint64(v639)
 		v649 = uint64(v641)
-		v650 = v649 << uint32(0x20)
+		v650 = v649 << 32
 		v651 = v648 | v650
 		v652 = uint32(v651)
-		v653 = v651 >> uint32(0x20)
+		v653 = v651 >> 32
 		v654 = uint32(v653)
 		v655 = uint32(v647)
-		v656 = v647 >> uint32(0x20)
+		v656 = v647 >> 32
 		v657 = uint32(v656)
 		v658 = uint64(v652)
-		v659 = v658 * uint64(0xd2511f53)
+		v659 = v658 * 3528531795
 		v660 = uint64(v643)
-		v661 = v660 * uint64(0xcd9e8d57)
+		v661 = v660 * 3449720151
 		v662 = v654 ^ v655
-		v663 = v661 >> uint32(0x20)
+		v663 = v661 >> 32
 		v664 = uint32(v663)
 		v665 = v662 ^ v664
 		v666 = uint32(v661)
-		v667 = v659 >> uint32(0x20)
+		v667 = v659 >> 32
 		v668 = uint32(v667)
 		v669 = v657 ^ v668
 		v670 = uint32(v659)
-		v671 = v655 + uint32(0x9e3779b9)
-		v672 = v657 + uint32(0xbb67ae85)
+		v671 = v655 + 2654435769
+		v672 = v657 + 3144134277
 		v673 = uint64(v665)
-		v674 = v673 * uint64(0xd2511f53)
+		v674 = v673 * 3528531795
 		v675 = uint64(v669)
-		v676 = v675 * uint64(0xcd9e8d57)
+		v676 = v675 * 3449720151
 		v677 = v666 ^ v671
-		v678 = v676 >> uint32(0x20)
+		v678 = v676 >> 32
 		v679 = uint32(v678)
 		v680 = v677 ^ v679
 		v681 = uint32(v676)
 		v682 = v670 ^ v672
-		v683 = v674 >> uint32(0x20)
+		v683 = v674 >> 32
 		v684 = uint32(v683)
 		v685 = v682 ^ v684
 		v686 = uint32(v674)
-		v687 = v655 + uint32(0x3c6ef372)
-		v688 = v657 + uint32(0x76cf5d0a)
+		v687 = v655 + 1013904242
+		v688 = v657 + 1993301258
 		v689 = uint64(v680)
-		v690 = v689 * uint64(0xd2511f53)
+		v690 = v689 * 3528531795
 		v691 = uint64(v685)
-		v692 = v691 * uint64(0xcd9e8d57)
+		v692 = v691 * 3449720151
 		v693 = v681 ^ v687
-		v694 = v692 >> uint32(0x20)
+		v694 = v692 >> 32
 		v695 = uint32(v694)
 		v696 = v693 ^ v695
 		v697 = uint32(v692)
 		v698 = v686 ^ v688
-		v699 = v690 >> uint32(0x20)
+		v699 = v690 >> 32
 		v700 = uint32(v699)
 		v701 = v698 ^ v700
 		v702 = uint32(v690)
-		v703 = v655 + uint32(0xdaa66d2b)
-		v704 = v657 + uint32(0x32370b8f)
+		v703 = v655 + 3668340011
+		v704 = v657 + 842468239
 		v705 = uint64(v696)
-		v706 = v705 * uint64(0xd2511f53)
+		v706 = v705 * 3528531795
 		v707 = uint64(v701)
-		v708 = v707 * uint64(0xcd9e8d57)
+		v708 = v707 * 3449720151
 		v709 = v697 ^ v703
-		v710 = v708 >> uint32(0x20)
+		v710 = v708 >> 32
 		v711 = uint32(v710)
 		v712 = v709 ^ v711
 		v713 = uint32(v708)
 		v714 = v702 ^ v704
-		v715 = v706 >> uint32(0x20)
+		v715 = v706 >> 32
 		v716 = uint32(v715)
 		v717 = v714 ^ v716
 		v718 = uint32(v706)
-		v719 = v655 + uint32(0x78dde6e4)
-		v720 = v657 + uint32(0xed9eba14)
+		v719 = v655 + 2027808484
+		v720 = v657 + 3986602516
 		v721 = uint64(v712)
-		v722 = v721 * uint64(0xd2511f53)
+		v722 = v721 * 3528531795
 		v723 = uint64(v717)
-		v724 = v723 * uint64(0xcd9e8d57)
+		v724 = v723 * 3449720151
 		v725 = v713 ^ v719
-		v726 = v724 >> uint32(0x20)
+		v726 = v724 >> 32
 		v727 = uint32(v726)
 		v728 = v725 ^ v727
 		v729 = uint32(v724)
 		v730 = v718 ^ v720
-		v731 = v722 >> uint32(0x20)
+		v731 = v722 >> 32
 		v732 = uint32(v731)
 		v733 = v730 ^ v732
 		v734 = uint32(v722)
-		v735 = v655 + uint32(0x1715609d)
-		v736 = v657 + uint32(0xa9066899)
+		v735 = v655 + 387276957
+		v736 = v657 + 2835769497
 		v737 = uint64(v728)
-		v738 = v737 * uint64(0xd2511f53)
+		v738 = v737 * 3528531795
 		v739 = uint64(v733)
-		v740 = v739 * uint64(0xcd9e8d57)
+		v740 = v739 * 3449720151
 		v741 = v729 ^ v735
-		v742 = v740 >> uint32(0x20)
+		v742 = v740 >> 32
 		v743 = uint32(v742)
 		v744 = v741 ^ v743
 		v745 = uint32(v740)
 		v746 = v734 ^ v736
-		v747 = v738 >> uint32(0x20)
+		v747 = v738 >> 32
 		v748 = uint32(v747)
 		v749 = v746 ^ v748
 		v750 = uint32(v738)
-		v751 = v655 + uint32(0xb54cda56)
-		v752 = v657 + uint32(0x646e171e)
+		v751 = v655 + 3041712726
+		v752 = v657 + 1684936478
 		v753 = uint64(v744)
-		v754 = v753 * uint64(0xd2511f53)
+		v754 = v753 * 3528531795
 		v755 = uint64(v749)
-		v756 = v755 * uint64(0xcd9e8d57)
+		v756 = v755 * 3449720151
 		v757 = v745 ^ v751
-		v758 = v756 >> uint32(0x20)
+		v758 = v756 >> 32
 		v759 = uint32(v758)
 		v760 = v757 ^ v759
 		v761 = uint32(v756)
 		v762 = v750 ^ v752
-		v763 = v754 >> uint32(0x20)
+		v763 = v754 >> 32
 		v764 = uint32(v763)
 		v765 = v762 ^ v764
 		v766 = uint32(v754)
-		v767 = v655 + uint32(0x5384540f)
-		v768 = v657 + uint32(0x1fd5c5a3)
+		v767 = v655 + 1401181199
+		v768 = v657 + 534103459
 		v769 = uint64(v760)
-		v770 = v769 * uint64(0xd2511f53)
+		v770 = v769 * 3528531795
 		v771 = uint64(v765)
-		v772 = v771 * uint64(0xcd9e8d57)
+		v772 = v771 * 3449720151
 		v773 = v761 ^ v767
-		v774 = v772 >> uint32(0x20)
+		v774 = v772 >> 32
 		v775 = uint32(v774)
 		v776 = v773 ^ v775
 		v777 = uint32(v772)
 		v778 = v766 ^ v768
-		v779 = v770 >> uint32(0x20)
+		v779 = v770 >> 32
 		v780 = uint32(v779)
 		v781 = v778 ^ v780
 		v782 = uint32(v770)
-		v783 = v655 + uint32(0xf1bbcdc8)
-		v784 = v657 + uint32(0xdb3d7428)
+		v783 = v655 + 4055616968
+		v784 = v657 + 3678237736
 		v785 = uint64(v776)
-		v786 = v785 * uint64(0xd2511f53)
+		v786 = v785 * 3528531795
 		v787 = uint64(v781)
-		v788 = v787 * uint64(0xcd9e8d57)
+		v788 = v787 * 3449720151
 		v789 = v777 ^ v783
-		v790 = v788 >> uint32(0x20)
+		v790 = v788 >> 32
 		v791 = uint32(v790)
 		v792 = v789 ^ v791
 		v793 = uint32(v788)
 		v794 = v782 ^ v784
-		v795 = v786 >> uint32(0x20)
+		v795 = v786 >> 32
 		v796 = uint32(v795)
 		v797 = v794 ^ v796
 		v798 = uint32(v786)
-		v799 = v655 + uint32(0x8ff34781)
-		v800 = v657 + uint32(0x96a522ad)
+		v799 = v655 + 2415085441
+		v800 = v657 + 2527404717
 		v801 = uint64(v792)
-		v802 = v801 * uint64(0xd2511f53)
+		v802 = v801 * 3528531795
 		v803 = uint64(v797)
-		v804 = v803 * uint64(0xcd9e8d57)
+		v804 = v803 * 3449720151
 		v805 = v793 ^ v799
-		v806 = v804 >> uint32(0x20)
+		v806 = v804 >> 32
 		v807 = uint32(v806)
 		v808 = v805 ^ v807
 		v809 = uint32(v804)
 		v810 = v798 ^ v800
-		v811 = v802 >> uint32(0x20)
+		v811 = v802 >> 32
 		v812 = uint32(v811)
 		v813 = v810 ^ v812
 		v814 = uint32(v802)
@@ -10298,11 +10298,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v822 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v823 = lockstepMath.Float32bits(v822)
-		v824 = v823 >> uint32(0x10)
-		v825 = v824 & uint32(0x1)
-		v826 = v823 + uint32(0x7fff)
+		v824 = v823 >> 16
+		v825 = v824 & 1
+		v826 = v823 + 32767
 		v827 = v826 + v825
-		v828 = v827 >> uint32(0x10)
+		v828 = v827 >> 16
 		v829 = float32(v809)
 		v830 = float32(v829*float32(0x1p-32)) + float32(0x1p-33)
 		v831 = float32(0x1.fffffep-01) <= v830
@@ -10321,11 +10321,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v836 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v837 = lockstepMath.Float32bits(v836)
-		v838 = v837 >> uint32(0x10)
-		v839 = v838 & uint32(0x1)
-		v840 = v837 + uint32(0x7fff)
+		v838 = v837 >> 16
+		v839 = v838 & 1
+		v840 = v837 + 32767
 		v841 = v840 + v839
-		v842 = v841 >> uint32(0x10)
+		v842 = v841 >> 16
 		v843 = float32(v813)
 		v844 = float32(v843*float32(0x1p-32)) + float32(0x1p-33)
 		v845 = float32(0x1.fffffep-01) <= v844
@@ -10344,11 +10344,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v850 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v851 = lockstepMath.Float32bits(v850)
-		v852 = v851 >> uint32(0x10)
-		v853 = v852 & uint32(0x1)
-		v854 = v851 + uint32(0x7fff)
+		v852 = v851 >> 16
+		v853 = v852 & 1
+		v854 = v851 + 32767
 		v855 = v854 + v853
-		v856 = v855 >> uint32(0x10)
+		v856 = v855 >> 16
 		v857 = float32(v814)
 		v858 = float32(v857*float32(0x1p-32)) + float32(0x1p-33)
 		v859 = float32(0x1.fffffep-01) <= v858
@@ -10367,11 +10367,11 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 			v864 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v865 = lockstepMath.Float32bits(v864)
-		v866 = v865 >> uint32(0x10)
-		v867 = v866 & uint32(0x1)
-		v868 = v865 + uint32(0x7fff)
+		v866 = v865 >> 16
+		v867 = v866 & 1
+		v868 = v865 + 32767
 		v869 = v868 + v867
-		v870 = v869 >> uint32(0x10)
+		v870 = v869 >> 16
 		v871 = v635 < v5
 		if !v871 {
 			goto b74
@@ -10382,10 +10382,10 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v873 = uint64(v872)
 		v874 = v873 * v9
 		v875 = v874 + v0
-		v876 = v875 << uint32(0x1)
+		v876 = v875 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v876)) = uint16(v828)
 	b75:
-		v878 = v635 + uint32(0x1)
+		v878 = v635 + 1
 		v879 = v878 < v5
 		if !v879 {
 			goto b77
@@ -10400,12 +10400,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v882 = uint64(v881)
 		v883 = v882 * v9
 		v884 = v883 + v0
-		v885 = v884 << uint32(0x1)
+		v885 = v884 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v885)) = uint16(v842)
 		goto b80
 	b79:
 	b80:
-		v887 = v635 + uint32(0x2)
+		v887 = v635 + 2
 		v888 = v887 < v5
 		if !v888 {
 			goto b82
@@ -10420,12 +10420,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v891 = uint64(v890)
 		v892 = v891 * v9
 		v893 = v892 + v0
-		v894 = v893 << uint32(0x1)
+		v894 = v893 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v894)) = uint16(v856)
 		goto b85
 	b84:
 	b85:
-		v896 = v635 + uint32(0x3)
+		v896 = v635 + 3
 		v897 = v896 < v5
 		if !v897 {
 			goto b87
@@ -10440,12 +10440,12 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v900 = uint64(v899)
 		v901 = v900 * v9
 		v902 = v901 + v0
-		v903 = v902 << uint32(0x1)
+		v903 = v902 << 1
 		*(*uint16)(lockstepUnsafe.Add(m1, v903)) = uint16(v870)
 		goto b90
 	b89:
 	b90:
-		v905 = v634 + uint32(0x1)
+		v905 = v634 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -10495,12 +10495,12 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v11 = uint32(v1)
-		v12 = v1 >> uint32(0x20)
+		v12 = v1 >> 32
 		v13 = uint32(v12)
-		v14 = v2 >> uint32(0x1)
+		v14 = v2 >> 1
 		v15 = v14
 	b1:
-		v16 = v15 << uint32(0x1)
+		v16 = v15 << 1
 		v17 = v16 < v3
 		if !v17 {
 			goto b11
@@ -10508,184 +10508,184 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v18 = uint64(v15)
 		v19 = v4 + v18
 		v20 = uint32(v19)
-		v21 = v19 >> uint32(0x20)
+		v21 = v19 >> 32
 		v22 = uint32(v21)
 		v23 = uint32(v0)
 		v24 = v5 + v23
 		v25 = uint64(v11)
 		v26 = uint64(v13)
-		v27 = v26 << uint32(0x20)
+		v27 = v26 << 32
 		v28 = v25 | v27
 		v29 = uint64(v20)
 		v30 = uint64(v22)
-		v31 = v30 << uint32(0x20)
+		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint32(v32)
-		v34 = v32 >> uint32(0x20)
+		v34 = v32 >> 32
 		v35 = uint32(v34)
 		v36 = uint32(v28)
-		v37 = v28 >> uint32(0x20)
+		v37 = v28 >> 32
 		v38 = uint32(v37)
 		v39 = uint64(v33)
-		v40 = v39 * uint64(0xd2511f53)
+		v40 = v39 * 3528531795
 		v41 = uint64(v24)
-		v42 = v41 * uint64(0xcd9e8d57)
+		v42 = v41 * 3449720151
 		v43 = v35 ^ v36
-		v44 = v42 >> uint32(0x20)
+		v44 = v42 >> 32
 		v45 = uint32(v44)
 		v46 = v43 ^ v45
 		v47 = uint32(v42)
-		v48 = v40 >> uint32(0x20)
+		v48 = v40 >> 32
 		v49 = uint32(v48)
 		v50 = v38 ^ v49
 		v51 = uint32(v40)
-		v52 = v36 + uint32(0x9e3779b9)
-		v53 = v38 + uint32(0xbb67ae85)
+		v52 = v36 + 2654435769
+		v53 = v38 + 3144134277
 		v54 = uint64(v46)
-		v55 = v54 * uint64(0xd2511f53)
+		v55 = v54 * 3528531795
 		v56 = uint64(v50)
-		v57 = v56 * uint64(0xcd9e8d57)
+		v57 = v56 * 3449720151
 		v58 = v47 ^ v52
-		v59 = v57 >> uint32(0x20)
+		v59 = v57 >> 32
 		v60 = uint32(v59)
 		v61 = v58 ^ v60
 		v62 = uint32(v57)
 		v63 = v51 ^ v53
-		v64 = v55 >> uint32(0x20)
+		v64 = v55 >> 32
 		v65 = uint32(v64)
 		v66 = v63 ^ v65
 		v67 = uint32(v55)
-		v68 = v36 + uint32(0x3c6ef372)
-		v69 = v38 + uint32(0x76cf5d0a)
+		v68 = v36 + 1013904242
+		v69 = v38 + 1993301258
 		v70 = uint64(v61)
-		v71 = v70 * uint64(0xd2511f53)
+		v71 = v70 * 3528531795
 		v72 = uint64(v66)
-		v73 = v72 * uint64(0xcd9e8d57)
+		v73 = v72 * 3449720151
 		v74 = v62 ^ v68
-		v75 = v73 >> uint32(0x20)
+		v75 = v73 >> 32
 		v76 = uint32(v75)
 		v77 = v74 ^ v76
 		v78 = uint32(v73)
 		v79 = v67 ^ v69
-		v80 = v71 >> uint32(0x20)
+		v80 = v71 >> 32
 		v81 = uint32(v80)
 		v82 = v79 ^ v81
 		v83 = uint32(v71)
-		v84 = v36 + uint32(0xdaa66d2b)
-		v85 = v38 + uint32(0x32370b8f)
+		v84 = v36 + 3668340011
+		v85 = v38 + 842468239
 		v86 = uint64(v77)
-		v87 = v86 * uint64(0xd2511f53)
+		v87 = v86 * 3528531795
 		v88 = uint64(v82)
-		v89 = v88 * uint64(0xcd9e8d57)
+		v89 = v88 * 3449720151
 		v90 = v78 ^ v84
-		v91 = v89 >> uint32(0x20)
+		v91 = v89 >> 32
 		v92 = uint32(v91)
 		v93 = v90 ^ v92
 		v94 = uint32(v89)
 		v95 = v83 ^ v85
-		v96 = v87 >> uint32(0x20)
+		v96 = v87 >> 32
 		v97 = uint32(v96)
 		v98 = v95 ^ v97
 		v99 = uint32(v87)
-		v100 = v36 + uint32(0x78dde6e4)
-		v101 = v38 + uint32(0xed9eba14)
+		v100 = v36 + 2027808484
+		v101 = v38 + 3986602516
 		v102 = uint64(v93)
-		v103 = v102 * uint64(0xd2511f53)
+		v103 = v102 * 3528531795
 		v104 = uint64(v98)
-		v105 = v104 * uint64(0xcd9e8d57)
+		v105 = v104 * 3449720151
 		v106 = v94 ^ v100
-		v107 = v105 >> uint32(0x20)
+		v107 = v105 >> 32
 		v108 = uint32(v107)
 		v109 = v106 ^ v108
 		v110 = uint32(v105)
 		v111 = v99 ^ v101
-		v112 = v103 >> uint32(0x20)
+		v112 = v103 >> 32
 		v113 = uint32(v112)
 		v114 = v111 ^ v113
 		v115 = uint32(v103)
-		v116 = v36 + uint32(0x1715609d)
-		v117 = v38 + uint32(0xa9066899)
+		v116 = v36 + 387276957
+		v117 = v38 + 2835769497
 		v118 = uint64(v109)
-		v119 = v118 * uint64(0xd2511f53)
+		v119 = v118 * 3528531795
 		v120 = uint64(v114)
-		v121 = v120 * uint64(0xcd9e8d57)
+		v121 = v120 * 3449720151
 		v122 = v110 ^ v116
-		v123 = v121 >> uint32(0x20)
+		v123 = v121 >> 32
 		v124 = uint32(v123)
 		v125 = v122 ^ v124
 		v126 = uint32(v121)
 		v127 = v115 ^ v117
-		v128 = v119 >> uint32(0x20)
+		v128 = v119 >> 32
 		v129 = uint32(v128)
 		v130 = v127 ^ v129
 		v131 = uint32(v119)
-		v132 = v36 + uint32(0xb54cda56)
-		v133 = v38 + uint32(0x646e171e)
+		v132 = v36 + 3041712726
+		v133 = v38 + 1684936478
 		v134 = uint64(v125)
-		v135 = v134 * uint64(0xd2511f53)
+		v135 = v134 * 3528531795
 		v136 = uint64(v130)
-		v137 = v136 * uint64(0xcd9e8d57)
+		v137 = v136 * 3449720151
 		v138 = v126 ^ v132
-		v139 = v137 >> uint32(0x20)
+		v139 = v137 >> 32
 		v140 = uint32(v139)
 		v141 = v138 ^ v140
 		v142 = uint32(v137)
 		v143 = v131 ^ v133
-		v144 = v135 >> uint32(0x20)
+		v144 = v135 >> 32
 		v145 = uint32(v144)
 		v146 = v143 ^ v145
 		v147 = uint32(v135)
-		v148 = v36 + uint32(0x5384540f)
-		v149 = v38 + uint32(0x1fd5c5a3)
+		v148 = v36 + 1401181199
+		v149 = v38 + 534103459
 		v150 = uint64(v141)
-		v151 = v150 * uint64(0xd2511f53)
+		v151 = v150 * 3528531795
 		v152 = uint64(v146)
-		v153 = v152 * uint64(0xcd9e8d57)
+		v153 = v152 * 3449720151
 		v154 = v142 ^ v148
-		v155 = v153 >> uint32(0x20)
+		v155 = v153 >> 32
 		v156 = uint32(v155)
 		v157 = v154 ^ v156
 		v158 = uint32(v153)
 		v159 = v147 ^ v149
-		v160 = v151 >> uint32(0x20)
+		v160 = v151 >> 32
 		v161 = uint32(v160)
 		v162 = v159 ^ v161
 		v163 = uint32(v151)
-		v164 = v36 + uint32(0xf1bbcdc8)
-		v165 = v38 + uint32(0xdb3d7428)
+		v164 = v36 + 4055616968
+		v165 = v38 + 3678237736
 		v166 = uint64(v157)
-		v167 = v166 * uint64(0xd2511f53)
+		v167 = v166 * 3528531795
 		v168 = uint64(v162)
-		v169 = v168 * uint64(0xcd9e8d57)
+		v169 = v168 * 3449720151
 		v170 = v158 ^ v164
-		v171 = v169 >> uint32(0x20)
+		v171 = v169 >> 32
 		v172 = uint32(v171)
 		v173 = v170 ^ v172
 		v174 = uint32(v169)
 		v175 = v163 ^ v165
-		v176 = v167 >> uint32(0x20)
+		v176 = v167 >> 32
 		v177 = uint32(v176)
 		v178 = v175 ^ v177
 		v179 = uint32(v167)
-		v180 = v36 + uint32(0x8ff34781)
-		v181 = v38 + uint32(0x96a522ad)
+		v180 = v36 + 2415085441
+		v181 = v38 + 2527404717
 		v182 = uint64(v173)
-		v183 = v182 * uint64(0xd2511f53)
+		v183 = v182 * 3528531795
 		v184 = uint64(v178)
-		v185 = v184 * uint64(0xcd9e8d57)
+		v185 = v184 * 3449720151
 		v186 = v174 ^ v180
-		v187 = v185 >> uint32(0x20)
+		v187 = v185 >> 32
 		v188 = uint32(v187)
 		v189 = v186 ^ v188
 		v190 = uint32(v185)
 		v191 = v179 ^ v181
-		v192 = v183 >> uint32(0x20)
+		v192 = v183 >> 32
 		v193 = uint32(v192)
 		v194 = v191 ^ v193
 		v195 = uint32(v183)
 		v196 = uint64(v189)
 		v197 = uint64(v190)
-		v198 = v197 << uint32(0x15)
+		v198 = v197 << 21
 		v199 = v196 ^ v198
 		v200 = float64(int64(v199))
 		v201 = float64(v200*float64(0x1p-53)) + float64(0x1p-54)
@@ -10699,7 +10699,7 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		}
 		v206 = uint64(v194)
 		v207 = uint64(v195)
-		v208 = v207 << uint32(0x15)
+		v208 = v207 << 21
 		v209 = v206 ^ v208
 		v210 = float64(int64(v209))
 		v211 = float64(v210*float64(0x1p-53)) + float64(0x1p-54)
@@ -10726,10 +10726,10 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v221 = v220
-		v222 = v221 << uint32(0x3)
+		v222 = v221 << 3
 		*(*float64)(lockstepUnsafe.Add(m1, v222)) = v205
 	b5:
-		v224 = v16 + uint32(0x1)
+		v224 = v16 + 1
 		v225 = v224 < v2
 		if !v225 {
 			goto b7
@@ -10749,12 +10749,12 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v231 = v230
-		v232 = v231 << uint32(0x3)
+		v232 = v231 << 3
 		*(*float64)(lockstepUnsafe.Add(m1, v232)) = v215
 		goto b10
 	b9:
 	b10:
-		v234 = v15 + uint32(0x1)
+		v234 = v15 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -10801,12 +10801,12 @@ func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v10 = uint32(v1)
-		v11 = v1 >> uint32(0x20)
+		v11 = v1 >> 32
 		v12 = uint32(v11)
-		v13 = v2 >> uint32(0x1)
+		v13 = v2 >> 1
 		v14 = v13
 	b1:
-		v15 = v14 << uint32(0x1)
+		v15 = v14 << 1
 		v16 = v15 < v3
 		if !v16 {
 			goto b11
@@ -10814,184 +10814,184 @@ func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v17 = uint64(v14)
 		v18 = v4 + v17
 		v19 = uint32(v18)
-		v20 = v18 >> uint32(0x20)
+		v20 = v18 >> 32
 		v21 = uint32(v20)
 		v22 = uint32(v0)
 		v23 = v5 + v22
 		v24 = uint64(v10)
 		v25 = uint64(v12)
-		v26 = v25 << uint32(0x20)
+		v26 = v25 << 32
 		v27 = v24 | v26
 		v28 = uint64(v19)
 		v29 = uint64(v21)
-		v30 = v29 << uint32(0x20)
+		v30 = v29 << 32
 		v31 = v28 | v30
 		v32 = uint32(v31)
-		v33 = v31 >> uint32(0x20)
+		v33 = v31 >> 32
 		v34 = uint32(v33)
 		v35 = uint32(v27)
-		v36 = v27 >> uint32(0x20)
+		v36 = v27 >> 32
 		v37 = uint32(v36)
 		v38 = uint64(v32)
-		v39 = v38 * uint64(0xd2511f53)
+		v39 = v38 * 3528531795
 		v40 = uint64(v23)
-		v41 = v40 * uint64(0xcd9e8d57)
+		v41 = v40 * 3449720151
 		v42 = v34 ^ v35
-		v43 = v41 >> uint32(0x20)
+		v43 = v41 >> 32
 		v44 = uint32(v43)
 		v45 = v42 ^ v44
 		v46 = uint32(v41)
-		v47 = v39 >> uint32(0x20)
+		v47 = v39 >> 32
 		v48 = uint32(v47)
 		v49 = v37 ^ v48
 		v50 = uint32(v39)
-		v51 = v35 + uint32(0x9e3779b9)
-		v52 = v37 + uint32(0xbb67ae85)
+		v51 = v35 + 2654435769
+		v52 = v37 + 3144134277
 		v53 = uint64(v45)
-		v54 = v53 * uint64(0xd2511f53)
+		v54 = v53 * 3528531795
 		v55 = uint64(v49)
-		v56 = v55 * uint64(0xcd9e8d57)
+		v56 = v55 * 3449720151
 		v57 = v46 ^ v51
-		v58 = v56 >> uint32(0x20)
+		v58 = v56 >> 32
 		v59 = uint32(v58)
 		v60 = v57 ^ v59
 		v61 = uint32(v56)
 		v62 = v50 ^ v52
-		v63 = v54 >> uint32(0x20)
+		v63 = v54 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v54)
-		v67 = v35 + uint32(0x3c6ef372)
-		v68 = v37 + uint32(0x76cf5d0a)
+		v67 = v35 + 1013904242
+		v68 = v37 + 1993301258
 		v69 = uint64(v60)
-		v70 = v69 * uint64(0xd2511f53)
+		v70 = v69 * 3528531795
 		v71 = uint64(v65)
-		v72 = v71 * uint64(0xcd9e8d57)
+		v72 = v71 * 3449720151
 		v73 = v61 ^ v67
-		v74 = v72 >> uint32(0x20)
+		v74 = v72 >> 32
 		v75 = uint32(v74)
 		v76 = v73 ^ v75
 		v77 = uint32(v72)
 		v78 = v66 ^ v68
-		v79 = v70 >> uint32(0x20)
+		v79 = v70 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v70)
-		v83 = v35 + uint32(0xdaa66d2b)
-		v84 = v37 + uint32(0x32370b8f)
+		v83 = v35 + 3668340011
+		v84 = v37 + 842468239
 		v85 = uint64(v76)
-		v86 = v85 * uint64(0xd2511f53)
+		v86 = v85 * 3528531795
 		v87 = uint64(v81)
-		v88 = v87 * uint64(0xcd9e8d57)
+		v88 = v87 * 3449720151
 		v89 = v77 ^ v83
-		v90 = v88 >> uint32(0x20)
+		v90 = v88 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v88)
 		v94 = v82 ^ v84
-		v95 = v86 >> uint32(0x20)
+		v95 = v86 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v86)
-		v99 = v35 + uint32(0x78dde6e4)
-		v100 = v37 + uint32(0xed9eba14)
+		v99 = v35 + 2027808484
+		v100 = v37 + 3986602516
 		v101 = uint64(v92)
-		v102 = v101 * uint64(0xd2511f53)
+		v102 = v101 * 3528531795
 		v103 = uint64(v97)
-		v104 = v103 * uint64(0xcd9e8d57)
+		v104 = v103 * 3449720151
 		v105 = v93 ^ v99
-		v106 = v104 >> uint32(0x20)
+		v106 = v104 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v104)
 		v110 = v98 ^ v100
-		v111 = v102 >> uint32(0x20)
+		v111 = v102 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v102)
-		v115 = v35 + uint32(0x1715609d)
-		v116 = v37 + uint32(0xa9066899)
+		v115 = v35 + 387276957
+		v116 = v37 + 2835769497
 		v117 = uint64(v108)
-		v118 = v117 * uint64(0xd2511f53)
+		v118 = v117 * 3528531795
 		v119 = uint64(v113)
-		v120 = v119 * uint64(0xcd9e8d57)
+		v120 = v119 * 3449720151
 		v121 = v109 ^ v115
-		v122 = v120 >> uint32(0x20)
+		v122 = v120 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v120)
 		v126 = v114 ^ v116
-		v127 = v118 >> uint32(0x20)
+		v127 = v118 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v118)
-		v131 = v35 + uint32(0xb54cda56)
-		v132 = v37 + uint32(0x646e171e)
+		v131 = v35 + 3041712726
+		v132 = v37 + 1684936478
 		v133 = uint64(v124)
-		v134 = v133 * uint64(0xd2511f53)
+		v134 = v133 * 3528531795
 		v135 = uint64(v129)
-		v136 = v135 * uint64(0xcd9e8d57)
+		v136 = v135 * 3449720151
 		v137 = v125 ^ v131
-		v138 = v136 >> uint32(0x20)
+		v138 = v136 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v136)
 		v142 = v130 ^ v132
-		v143 = v134 >> uint32(0x20)
+		v143 = v134 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v134)
-		v147 = v35 + uint32(0x5384540f)
-		v148 = v37 + uint32(0x1fd5c5a3)
+		v147 = v35 + 1401181199
+		v148 = v37 + 534103459
 		v149 = uint64(v140)
-		v150 = v149 * uint64(0xd2511f53)
+		v150 = v149 * 3528531795
 		v151 = uint64(v145)
-		v152 = v151 * uint64(0xcd9e8d57)
+		v152 = v151 * 3449720151
 		v153 = v141 ^ v147
-		v154 = v152 >> uint32(0x20)
+		v154 = v152 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v152)
 		v158 = v146 ^ v148
-		v159 = v150 >> uint32(0x20)
+		v159 = v150 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v150)
-		v163 = v35 + uint32(0xf1bbcdc8)
-		v164 = v37 + uint32(0xdb3d7428)
+		v163 = v35 + 4055616968
+		v164 = v37 + 3678237736
 		v165 = uint64(v156)
-		v166 = v165 * uint64(0xd2511f53)
+		v166 = v165 * 3528531795
 		v167 = uint64(v161)
-		v168 = v167 * uint64(0xcd9e8d57)
+		v168 = v167 * 3449720151
 		v169 = v157 ^ v163
-		v170 = v168 >> uint32(0x20)
+		v170 = v168 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v168)
 		v174 = v162 ^ v164
-		v175 = v166 >> uint32(0x20)
+		v175 = v166 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v166)
-		v179 = v35 + uint32(0x8ff34781)
-		v180 = v37 + uint32(0x96a522ad)
+		v179 = v35 + 2415085441
+		v180 = v37 + 2527404717
 		v181 = uint64(v172)
-		v182 = v181 * uint64(0xd2511f53)
+		v182 = v181 * 3528531795
 		v183 = uint64(v177)
-		v184 = v183 * uint64(0xcd9e8d57)
+		v184 = v183 * 3449720151
 		v185 = v173 ^ v179
-		v186 = v184 >> uint32(0x20)
+		v186 = v184 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v184)
 		v190 = v178 ^ v180
-		v191 = v182 >> uint32(0x20)
+		v191 = v182 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v182)
 		v195 = uint64(v188)
 		v196 = uint64(v189)
-		v197 = v196 << uint32(0x15)
+		v197 = v196 << 21
 		v198 = v195 ^ v197
 		v199 = float64(int64(v198))
 		v200 = float64(v199*float64(0x1p-53)) + float64(0x1p-54)
@@ -11005,7 +11005,7 @@ func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		}
 		v205 = uint64(v193)
 		v206 = uint64(v194)
-		v207 = v206 << uint32(0x15)
+		v207 = v206 << 21
 		v208 = v205 ^ v207
 		v209 = float64(int64(v208))
 		v210 = float64(v209*float64(0x1p-53)) + float64(0x1p-54)
@@ -11027,10 +11027,10 @@ func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v217 = uint64(v216)
 		v218 = v217 * v9
 		v219 = v218 + v0
-		v220 = v219 << uint32(0x3)
+		v220 = v219 << 3
 		*(*float64)(lockstepUnsafe.Add(m1, v220)) = v204
 	b5:
-		v222 = v15 + uint32(0x1)
+		v222 = v15 + 1
 		v223 = v222 < v2
 		if !v223 {
 			goto b7
@@ -11045,12 +11045,12 @@ func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v226 = uint64(v225)
 		v227 = v226 * v9
 		v228 = v227 + v0
-		v229 = v228 << uint32(0x3)
+		v229 = v228 << 3
 		*(*float64)(lockstepUnsafe.Add(m1, v229)) = v214
 		goto b10
 	b9:
 	b10:
-		v231 = v14 + uint32(0x1)
+		v231 = v14 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -11128,7 +11128,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v12 = v1 == uint32(0x4)
+		v12 = v1 == 4
 		if !v12 {
 			goto b23
 		}
@@ -11139,18 +11139,18 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 			v16 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v17 = lockstepMath.Float32bits(v16)
-		v18 = v17 + uint32(0x1)
+		v18 = v17 + 1
 		v19 = lockstepMath.Float32frombits(v18)
 		if v20 = v13; v15 {
 			v20 = v19
 		}
 		v21 = uint32(v3)
-		v22 = v3 >> uint32(0x20)
+		v22 = v3 >> 32
 		v23 = uint32(v22)
-		v24 = v4 >> uint32(0x2)
+		v24 = v4 >> 2
 		v25 = v24
 	b2:
-		v26 = v25 << uint32(0x2)
+		v26 = v25 << 2
 		v27 = v26 < v5
 		if !v27 {
 			goto b22
@@ -11158,178 +11158,178 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v28 = uint64(v25)
 		v29 = v6 + v28
 		v30 = uint32(v29)
-		v31 = v29 >> uint32(0x20)
+		v31 = v29 >> 32
 		v32 = uint32(v31)
 		v33 = uint32(v0)
 		v34 = v7 + v33
 		v35 = uint64(v21)
 		v36 = uint64(v23)
-		v37 = v36 << uint32(0x20)
+		v37 = v36 << 32
 		v38 = v35 | v37
 		v39 = uint64(v30)
 		v40 = uint64(v32)
-		v41 = v40 << uint32(0x20)
+		v41 = v40 << 32
 		v42 = v39 | v41
 		v43 = uint32(v42)
-		v44 = v42 >> uint32(0x20)
+		v44 = v42 >> 32
 		v45 = uint32(v44)
 		v46 = uint32(v38)
-		v47 = v38 >> uint32(0x20)
+		v47 = v38 >> 32
 		v48 = uint32(v47)
 		v49 = uint64(v43)
-		v50 = v49 * uint64(0xd2511f53)
+		v50 = v49 * 3528531795
 		v51 = uint64(v34)
-		v52 = v51 * uint64(0xcd9e8d57)
+		v52 = v51 * 3449720151
 		v53 = v45 ^ v46
-		v54 = v52 >> uint32(0x20)
+		v54 = v52 >> 32
 		v55 = uint32(v54)
 		v56 = v53 ^ v55
 		v57 = uint32(v52)
-		v58 = v50 >> uint32(0x20)
+		v58 = v50 >> 32
 		v59 = uint32(v58)
 		v60 = v48 ^ v59
 		v61 = uint32(v50)
-		v62 = v46 + uint32(0x9e3779b9)
-		v63 = v48 + uint32(0xbb67ae85)
+		v62 = v46 + 2654435769
+		v63 = v48 + 3144134277
 		v64 = uint64(v56)
-		v65 = v64 * uint64(0xd2511f53)
+		v65 = v64 * 3528531795
 		v66 = uint64(v60)
-		v67 = v66 * uint64(0xcd9e8d57)
+		v67 = v66 * 3449720151
 		v68 = v57 ^ v62
-		v69 = v67 >> uint32(0x20)
+		v69 = v67 >> 32
 		v70 = uint32(v69)
 		v71 = v68 ^ v70
 		v72 = uint32(v67)
 		v73 = v61 ^ v63
-		v74 = v65 >> uint32(0x20)
+		v74 = v65 >> 32
 		v75 = uint32(v74)
 		v76 = v73 ^ v75
 		v77 = uint32(v65)
-		v78 = v46 + uint32(0x3c6ef372)
-		v79 = v48 + uint32(0x76cf5d0a)
+		v78 = v46 + 1013904242
+		v79 = v48 + 1993301258
 		v80 = uint64(v71)
-		v81 = v80 * uint64(0xd2511f53)
+		v81 = v80 * 3528531795
 		v82 = uint64(v76)
-		v83 = v82 * uint64(0xcd9e8d57)
+		v83 = v82 * 3449720151
 		v84 = v72 ^ v78
-		v85 = v83 >> uint32(0x20)
+		v85 = v83 >> 32
 		v86 = uint32(v85)
 		v87 = v84 ^ v86
 		v88 = uint32(v83)
 		v89 = v77 ^ v79
-		v90 = v81 >> uint32(0x20)
+		v90 = v81 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v81)
-		v94 = v46 + uint32(0xdaa66d2b)
-		v95 = v48 + uint32(0x32370b8f)
+		v94 = v46 + 3668340011
+		v95 = v48 + 842468239
 		v96 = uint64(v87)
-		v97 = v96 * uint64(0xd2511f53)
+		v97 = v96 * 3528531795
 		v98 = uint64(v92)
-		v99 = v98 * uint64(0xcd9e8d57)
+		v99 = v98 * 3449720151
 		v100 = v88 ^ v94
-		v101 = v99 >> uint32(0x20)
+		v101 = v99 >> 32
 		v102 = uint32(v101)
 		v103 = v100 ^ v102
 		v104 = uint32(v99)
 		v105 = v93 ^ v95
-		v106 = v97 >> uint32(0x20)
+		v106 = v97 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v97)
-		v110 = v46 + uint32(0x78dde6e4)
-		v111 = v48 + uint32(0xed9eba14)
+		v110 = v46 + 2027808484
+		v111 = v48 + 3986602516
 		v112 = uint64(v103)
-		v113 = v112 * uint64(0xd2511f53)
+		v113 = v112 * 3528531795
 		v114 = uint64(v108)
-		v115 = v114 * uint64(0xcd9e8d57)
+		v115 = v114 * 3449720151
 		v116 = v104 ^ v110
-		v117 = v115 >> uint32(0x20)
+		v117 = v115 >> 32
 		v118 = uint32(v117)
 		v119 = v116 ^ v118
 		v120 = uint32(v115)
 		v121 = v109 ^ v111
-		v122 = v113 >> uint32(0x20)
+		v122 = v113 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v113)
-		v126 = v46 + uint32(0x1715609d)
-		v127 = v48 + uint32(0xa9066899)
+		v126 = v46 + 387276957
+		v127 = v48 + 2835769497
 		v128 = uint64(v119)
-		v129 = v128 * uint64(0xd2511f53)
+		v129 = v128 * 3528531795
 		v130 = uint64(v124)
-		v131 = v130 * uint64(0xcd9e8d57)
+		v131 = v130 * 3449720151
 		v132 = v120 ^ v126
-		v133 = v131 >> uint32(0x20)
+		v133 = v131 >> 32
 		v134 = uint32(v133)
 		v135 = v132 ^ v134
 		v136 = uint32(v131)
 		v137 = v125 ^ v127
-		v138 = v129 >> uint32(0x20)
+		v138 = v129 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v129)
-		v142 = v46 + uint32(0xb54cda56)
-		v143 = v48 + uint32(0x646e171e)
+		v142 = v46 + 3041712726
+		v143 = v48 + 1684936478
 		v144 = uint64(v135)
-		v145 = v144 * uint64(0xd2511f53)
+		v145 = v144 * 3528531795
 		v146 = uint64(v140)
-		v147 = v146 * uint64(0xcd9e8d57)
+		v147 = v146 * 3449720151
 		v148 = v136 ^ v142
-		v149 = v147 >> uint32(0x20)
+		v149 = v147 >> 32
 		v150 = uint32(v149)
 		v151 = v148 ^ v150
 		v152 = uint32(v147)
 		v153 = v141 ^ v143
-		v154 = v145 >> uint32(0x20)
+		v154 = v145 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v145)
-		v158 = v46 + uint32(0x5384540f)
-		v159 = v48 + uint32(0x1fd5c5a3)
+		v158 = v46 + 1401181199
+		v159 = v48 + 534103459
 		v160 = uint64(v151)
-		v161 = v160 * uint64(0xd2511f53)
+		v161 = v160 * 3528531795
 		v162 = uint64(v156)
-		v163 = v162 * uint64(0xcd9e8d57)
+		v163 = v162 * 3449720151
 		v164 = v152 ^ v158
-		v165 = v163 >> uint32(0x20)
+		v165 = v163 >> 32
 		v166 = uint32(v165)
 		v167 = v164 ^ v166
 		v168 = uint32(v163)
 		v169 = v157 ^ v159
-		v170 = v161 >> uint32(0x20)
+		v170 = v161 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v161)
-		v174 = v46 + uint32(0xf1bbcdc8)
-		v175 = v48 + uint32(0xdb3d7428)
+		v174 = v46 + 4055616968
+		v175 = v48 + 3678237736
 		v176 = uint64(v167)
-		v177 = v176 * uint64(0xd2511f53)
+		v177 = v176 * 3528531795
 		v178 = uint64(v172)
-		v179 = v178 * uint64(0xcd9e8d57)
+		v179 = v178 * 3449720151
 		v180 = v168 ^ v174
-		v181 = v179 >> uint32(0x20)
+		v181 = v179 >> 32
 		v182 = uint32(v181)
 		v183 = v180 ^ v182
 		v184 = uint32(v179)
 		v185 = v173 ^ v175
-		v186 = v177 >> uint32(0x20)
+		v186 = v177 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v177)
-		v190 = v46 + uint32(0x8ff34781)
-		v191 = v48 + uint32(0x96a522ad)
+		v190 = v46 + 2415085441
+		v191 = v48 + 2527404717
 		v192 = uint64(v183)
-		v193 = v192 * uint64(0xd2511f53)
+		v193 = v192 * 3528531795
 		v194 = uint64(v188)
-		v195 = v194 * uint64(0xcd9e8d57)
+		v195 = v194 * 3449720151
 		v196 = v184 ^ v190
-		v197 = v195 >> uint32(0x20)
+		v197 = v195 >> 32
 		v198 = uint32(v197)
 		v199 = v196 ^ v198
 		v200 = uint32(v195)
 		v201 = v189 ^ v191
-		v202 = v193 >> uint32(0x20)
+		v202 = v193 >> 32
 		v203 = uint32(v202)
 		v204 = v201 ^ v203
 		v205 = uint32(v193)
@@ -11374,7 +11374,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v227 = v226
 		*(*uint8)(lockstepUnsafe.Add(m1, v227)) = uint8(v209)
 	b6:
-		v229 = v26 + uint32(0x1)
+		v229 = v26 + 1
 		v230 = v229 < v4
 		if !v230 {
 			goto b8
@@ -11398,7 +11398,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b11
 	b10:
 	b11:
-		v238 = v26 + uint32(0x2)
+		v238 = v26 + 2
 		v239 = v238 < v4
 		if !v239 {
 			goto b13
@@ -11422,7 +11422,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b16
 	b15:
 	b16:
-		v247 = v26 + uint32(0x3)
+		v247 = v26 + 3
 		v248 = v247 < v4
 		if !v248 {
 			goto b18
@@ -11446,7 +11446,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b21
 	b20:
 	b21:
-		v256 = v25 + uint32(0x1)
+		v256 = v25 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -11455,17 +11455,17 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b58
 	b23:
-		v258 = v1 == uint32(0x7)
+		v258 = v1 == 7
 		if !v258 {
 			goto b36
 		}
 		v259 = uint32(v3)
-		v260 = v3 >> uint32(0x20)
+		v260 = v3 >> 32
 		v261 = uint32(v260)
-		v262 = v4 >> uint32(0x1)
+		v262 = v4 >> 1
 		v263 = v262
 	b25:
-		v264 = v263 << uint32(0x1)
+		v264 = v263 << 1
 		v265 = v264 < v5
 		if !v265 {
 			goto b35
@@ -11473,184 +11473,184 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v266 = uint64(v263)
 		v267 = v6 + v266
 		v268 = uint32(v267)
-		v269 = v267 >> uint32(0x20)
+		v269 = v267 >> 32
 		v270 = uint32(v269)
 		v271 = uint32(v0)
 		v272 = v7 + v271
 		v273 = uint64(v259)
 		v274 = uint64(v261)
-		v275 = v274 << uint32(0x20)
+		v275 = v274 << 32
 		v276 = v273 | v275
 		v277 = uint64(v268)
 		v278 = uint64(v270)
-		v279 = v278 << uint32(0x20)
+		v279 = v278 << 32
 		v280 = v277 | v279
 		v281 = uint32(v280)
-		v282 = v280 >> uint32(0x20)
+		v282 = v280 >> 32
 		v283 = uint32(v282)
 		v284 = uint32(v276)
-		v285 = v276 >> uint32(0x20)
+		v285 = v276 >> 32
 		v286 = uint32(v285)
 		v287 = uint64(v281)
-		v288 = v287 * uint64(0xd2511f53)
+		v288 = v287 * 3528531795
 		v289 = uint64(v272)
-		v290 = v289 * uint64(0xcd9e8d57)
+		v290 = v289 * 3449720151
 		v291 = v283 ^ v284
-		v292 = v290 >> uint32(0x20)
+		v292 = v290 >> 32
 		v293 = uint32(v292)
 		v294 = v291 ^ v293
 		v295 = uint32(v290)
-		v296 = v288 >> uint32(0x20)
+		v296 = v288 >> 32
 		v297 = uint32(v296)
 		v298 = v286 ^ v297
 		v299 = uint32(v288)
-		v300 = v284 + uint32(0x9e3779b9)
-		v301 = v286 + uint32(0xbb67ae85)
+		v300 = v284 + 2654435769
+		v301 = v286 + 3144134277
 		v302 = uint64(v294)
-		v303 = v302 * uint64(0xd2511f53)
+		v303 = v302 * 3528531795
 		v304 = uint64(v298)
-		v305 = v304 * uint64(0xcd9e8d57)
+		v305 = v304 * 3449720151
 		v306 = v295 ^ v300
-		v307 = v305 >> uint32(0x20)
+		v307 = v305 >> 32
 		v308 = uint32(v307)
 		v309 = v306 ^ v308
 		v310 = uint32(v305)
 		v311 = v299 ^ v301
-		v312 = v303 >> uint32(0x20)
+		v312 = v303 >> 32
 		v313 = uint32(v312)
 		v314 = v311 ^ v313
 		v315 = uint32(v303)
-		v316 = v284 + uint32(0x3c6ef372)
-		v317 = v286 + uint32(0x76cf5d0a)
+		v316 = v284 + 1013904242
+		v317 = v286 + 1993301258
 		v318 = uint64(v309)
-		v319 = v318 * uint64(0xd2511f53)
+		v319 = v318 * 3528531795
 		v320 = uint64(v314)
-		v321 = v320 * uint64(0xcd9e8d57)
+		v321 = v320 * 3449720151
 		v322 = v310 ^ v316
-		v323 = v321 >> uint32(0x20)
+		v323 = v321 >> 32
 		v324 = uint32(v323)
 		v325 = v322 ^ v324
 		v326 = uint32(v321)
 		v327 = v315 ^ v317
-		v328 = v319 >> uint32(0x20)
+		v328 = v319 >> 32
 		v329 = uint32(v328)
 		v330 = v327 ^ v329
 		v331 = uint32(v319)
-		v332 = v284 + uint32(0xdaa66d2b)
-		v333 = v286 + uint32(0x32370b8f)
+		v332 = v284 + 3668340011
+		v333 = v286 + 842468239
 		v334 = uint64(v325)
-		v335 = v334 * uint64(0xd2511f53)
+		v335 = v334 * 3528531795
 		v336 = uint64(v330)
-		v337 = v336 * uint64(0xcd9e8d57)
+		v337 = v336 * 3449720151
 		v338 = v326 ^ v332
-		v339 = v337 >> uint32(0x20)
+		v339 = v337 >> 32
 		v340 = uint32(v339)
 		v341 = v338 ^ v340
 		v342 = uint32(v337)
 		v343 = v331 ^ v333
-		v344 = v335 >> uint32(0x20)
+		v344 = v335 >> 32
 		v345 = uint32(v344)
 		v346 = v343 ^ v345
 		v347 = uint32(v335)
-		v348 = v284 + uint32(0x78dde6e4)
-		v349 = v286 + uint32(0xed9eba14)
+		v348 = v284 + 2027808484
+		v349 = v286 + 3986602516
 		v350 = uint64(v341)
-		v351 = v350 * uint64(0xd2511f53)
+		v351 = v350 * 3528531795
 		v352 = uint64(v346)
-		v353 = v352 * uint64(0xcd9e8d57)
+		v353 = v352 * 3449720151
 		v354 = v342 ^ v348
-		v355 = v353 >> uint32(0x20)
+		v355 = v353 >> 32
 		v356 = uint32(v355)
 		v357 = v354 ^ v356
 		v358 = uint32(v353)
 		v359 = v347 ^ v349
-		v360 = v351 >> uint32(0x20)
+		v360 = v351 >> 32
 		v361 = uint32(v360)
 		v362 = v359 ^ v361
 		v363 = uint32(v351)
-		v364 = v284 + uint32(0x1715609d)
-		v365 = v286 + uint32(0xa9066899)
+		v364 = v284 + 387276957
+		v365 = v286 + 2835769497
 		v366 = uint64(v357)
-		v367 = v366 * uint64(0xd2511f53)
+		v367 = v366 * 3528531795
 		v368 = uint64(v362)
-		v369 = v368 * uint64(0xcd9e8d57)
+		v369 = v368 * 3449720151
 		v370 = v358 ^ v364
-		v371 = v369 >> uint32(0x20)
+		v371 = v369 >> 32
 		v372 = uint32(v371)
 		v373 = v370 ^ v372
 		v374 = uint32(v369)
 		v375 = v363 ^ v365
-		v376 = v367 >> uint32(0x20)
+		v376 = v367 >> 32
 		v377 = uint32(v376)
 		v378 = v375 ^ v377
 		v379 = uint32(v367)
-		v380 = v284 + uint32(0xb54cda56)
-		v381 = v286 + uint32(0x646e171e)
+		v380 = v284 + 3041712726
+		v381 = v286 + 1684936478
 		v382 = uint64(v373)
-		v383 = v382 * uint64(0xd2511f53)
+		v383 = v382 * 3528531795
 		v384 = uint64(v378)
-		v385 = v384 * uint64(0xcd9e8d57)
+		v385 = v384 * 3449720151
 		v386 = v374 ^ v380
-		v387 = v385 >> uint32(0x20)
+		v387 = v385 >> 32
 		v388 = uint32(v387)
 		v389 = v386 ^ v388
 		v390 = uint32(v385)
 		v391 = v379 ^ v381
-		v392 = v383 >> uint32(0x20)
+		v392 = v383 >> 32
 		v393 = uint32(v392)
 		v394 = v391 ^ v393
 		v395 = uint32(v383)
-		v396 = v284 + uint32(0x5384540f)
-		v397 = v286 + uint32(0x1fd5c5a3)
+		v396 = v284 + 1401181199
+		v397 = v286 + 534103459
 		v398 = uint64(v389)
-		v399 = v398 * uint64(0xd2511f53)
+		v399 = v398 * 3528531795
 		v400 = uint64(v394)
-		v401 = v400 * uint64(0xcd9e8d57)
+		v401 = v400 * 3449720151
 		v402 = v390 ^ v396
-		v403 = v401 >> uint32(0x20)
+		v403 = v401 >> 32
 		v404 = uint32(v403)
 		v405 = v402 ^ v404
 		v406 = uint32(v401)
 		v407 = v395 ^ v397
-		v408 = v399 >> uint32(0x20)
+		v408 = v399 >> 32
 		v409 = uint32(v408)
 		v410 = v407 ^ v409
 		v411 = uint32(v399)
-		v412 = v284 + uint32(0xf1bbcdc8)
-		v413 = v286 + uint32(0xdb3d7428)
+		v412 = v284 + 4055616968
+		v413 = v286 + 3678237736
 		v414 = uint64(v405)
-		v415 = v414 * uint64(0xd2511f53)
+		v415 = v414 * 3528531795
 		v416 = uint64(v410)
-		v417 = v416 * uint64(0xcd9e8d57)
+		v417 = v416 * 3449720151
 		v418 = v406 ^ v412
-		v419 = v417 >> uint32(0x20)
+		v419 = v417 >> 32
 		v420 = uint32(v419)
 		v421 = v418 ^ v420
 		v422 = uint32(v417)
 		v423 = v411 ^ v413
-		v424 = v415 >> uint32(0x20)
+		v424 = v415 >> 32
 		v425 = uint32(v424)
 		v426 = v423 ^ v425
 		v427 = uint32(v415)
-		v428 = v284 + uint32(0x8ff34781)
-		v429 = v286 + uint32(0x96a522ad)
+		v428 = v284 + 2415085441
+		v429 = v286 + 2527404717
 		v430 = uint64(v421)
-		v431 = v430 * uint64(0xd2511f53)
+		v431 = v430 * 3528531795
 		v432 = uint64(v426)
-		v433 = v432 * uint64(0xcd9e8d57)
+		v433 = v432 * 3449720151
 		v434 = v422 ^ v428
-		v435 = v433 >> uint32(0x20)
+		v435 = v433 >> 32
 		v436 = uint32(v435)
 		v437 = v434 ^ v436
 		v438 = uint32(v433)
 		v439 = v427 ^ v429
-		v440 = v431 >> uint32(0x20)
+		v440 = v431 >> 32
 		v441 = uint32(v440)
 		v442 = v439 ^ v441
 		v443 = uint32(v431)
 		v444 = uint64(v437)
 		v445 = uint64(v438)
-		v446 = v445 << uint32(0x15)
+		v446 = v445 << 21
 		v447 = v444 ^ v446
 		v448 = float64(int64(v447))
 		v449 = float64(v448*float64(0x1p-53)) + float64(0x1p-54)
@@ -11660,7 +11660,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		}
 		v452 = uint64(v442)
 		v453 = uint64(v443)
-		v454 = v453 << uint32(0x15)
+		v454 = v453 << 21
 		v455 = v452 ^ v454
 		v456 = float64(int64(v455))
 		v457 = float64(v456*float64(0x1p-53)) + float64(0x1p-54)
@@ -11685,7 +11685,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v465 = v464
 		*(*uint8)(lockstepUnsafe.Add(m1, v465)) = uint8(v451)
 	b29:
-		v467 = v264 + uint32(0x1)
+		v467 = v264 + 1
 		v468 = v467 < v4
 		if !v468 {
 			goto b31
@@ -11709,7 +11709,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b34
 	b33:
 	b34:
-		v476 = v263 + uint32(0x1)
+		v476 = v263 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -11719,12 +11719,12 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b58
 	b36:
 		v478 = uint32(v3)
-		v479 = v3 >> uint32(0x20)
+		v479 = v3 >> 32
 		v480 = uint32(v479)
-		v481 = v4 >> uint32(0x2)
+		v481 = v4 >> 2
 		v482 = v481
 	b37:
-		v483 = v482 << uint32(0x2)
+		v483 = v482 << 2
 		v484 = v483 < v5
 		if !v484 {
 			goto b57
@@ -11732,206 +11732,206 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v485 = uint64(v482)
 		v486 = v6 + v485
 		v487 = uint32(v486)
-		v488 = v486 >> uint32(0x20)
+		v488 = v486 >> 32
 		v489 = uint32(v488)
 		v490 = uint32(v0)
 		v491 = v7 + v490
 		v492 = uint64(v478)
 		v493 = uint64(v480)
-		v494 = v493 << uint32(0x20)
+		v494 = v493 << 32
 		v495 = v492 | v494
 		v496 = uint64(v487)
 		v497 = uint64(v489)
-		v498 = v497 << uint32(0x20)
+		v498 = v497 << 32
 		v499 = v496 | v498
 		v500 = uint32(v499)
-		v501 = v499 >> uint32(0x20)
+		v501 = v499 >> 32
 		v502 = uint32(v501)
 		v503 = uint32(v495)
-		v504 = v495 >> uint32(0x20)
+		v504 = v495 >> 32
 		v505 = uint32(v504)
 		v506 = uint64(v500)
-		v507 = v506 * uint64(0xd2511f53)
+		v507 = v506 * 3528531795
 		v508 = uint64(v491)
-		v509 = v508 * uint64(0xcd9e8d57)
+		v509 = v508 * 3449720151
 		v510 = v502 ^ v503
-		v511 = v509 >> uint32(0x20)
+		v511 = v509 >> 32
 		v512 = uint32(v511)
 		v513 = v510 ^ v512
 		v514 = uint32(v509)
-		v515 = v507 >> uint32(0x20)
+		v515 = v507 >> 32
 		v516 = uint32(v515)
 		v517 = v505 ^ v516
 		v518 = uint32(v507)
-		v519 = v503 + uint32(0x9e3779b9)
-		v520 = v505 + uint32(0xbb67ae85)
+		v519 = v503 + 2654435769
+		v520 = v505 + 3144134277
 		v521 = uint64(v513)
-		v522 = v521 * uint64(0xd2511f53)
+		v522 = v521 * 3528531795
 		v523 = uint64(v517)
-		v524 = v523 * uint64(0xcd9e8d57)
+		v524 = v523 * 3449720151
 		v525 = v514 ^ v519
-		v526 = v524 >> uint32(0x20)
+		v526 = v524 >> 32
 		v527 = uint32(v526)
 		v528 = v525 ^ v527
 		v529 = uint32(v524)
 		v530 = v518 ^ v520
-		v531 = v522 >> uint32(0x20)
+		v531 = v522 >> 32
 		v532 = uint32(v531)
 		v533 = v530 ^ v532
 		v534 = uint32(v522)
-		v535 = v503 + uint32(0x3c6ef372)
-		v536 = v505 + uint32(0x76cf5d0a)
+		v535 = v503 + 1013904242
+		v536 = v505 + 1993301258
 		v537 = uint64(v528)
-		v538 = v537 * uint64(0xd2511f53)
+		v538 = v537 * 3528531795
 		v539 = uint64(v533)
-		v540 = v539 * uint64(0xcd9e8d57)
+		v540 = v539 * 3449720151
 		v541 = v529 ^ v535
-		v542 = v540 >> uint32(0x20)
+		v542 = v540 >> 32
 		v543 = uint32(v542)
 		v544 = v541 ^ v543
 		v545 = uint32(v540)
 		v546 = v534 ^ v536
-		v547 = v538 >> uint32(0x20)
+		v547 = v538 >> 32
 		v548 = uint32(v547)
 		v549 = v546 ^ v548
 		v550 = uint32(v538)
-		v551 = v503 + uint32(0xdaa66d2b)
-		v552 = v505 + uint32(0x32370b8f)
+		v551 = v503 + 3668340011
+		v552 = v505 + 842468239
 		v553 = uint64(v544)
-		v554 = v553 * uint64(0xd2511f53)
+		v554 = v553 * 3528531795
 		v555 = uint64(v549)
-		v556 = v555 * uint64(0xcd9e8d57)
+		v556 = v555 * 3449720151
 		v557 = v545 ^ v551
-		v558 = v556 >> uint32(0x20)
+		v558 = v556 >> 32
 		v559 = uint32(v558)
 		v560 = v557 ^ v559
 		v561 = uint32(v556)
 		v562 = v550 ^ v552
-		v563 = v554 >> uint32(0x20)
+		v563 = v554 >> 32
 		v564 = uint32(v563)
 		v565 = v562 ^ v564
 		v566 = uint32(v554)
-		v567 = v503 + uint32(0x78dde6e4)
-		v568 = v505 + uint32(0xed9eba14)
+		v567 = v503 + 2027808484
+		v568 = v505 + 3986602516
 		v569 = uint64(v560)
-		v570 = v569 * uint64(0xd2511f53)
+		v570 = v569 * 3528531795
 		v571 = uint64(v565)
-		v572 = v571 * uint64(0xcd9e8d57)
+		v572 = v571 * 3449720151
 		v573 = v561 ^ v567
-		v574 = v572 >> uint32(0x20)
+		v574 = v572 >> 32
 		v575 = uint32(v574)
 		v576 = v573 ^ v575
 		v577 = uint32(v572)
 		v578 = v566 ^ v568
-		v579 = v570 >> uint32(0x20)
+		v579 = v570 >> 32
 		v580 = uint32(v579)
 		v581 = v578 ^ v580
 		v582 = uint32(v570)
-		v583 = v503 + uint32(0x1715609d)
-		v584 = v505 + uint32(0xa9066899)
+		v583 = v503 + 387276957
+		v584 = v505 + 2835769497
 		v585 = uint64(v576)
-		v586 = v585 * uint64(0xd2511f53)
+		v586 = v585 * 3528531795
 		v587 = uint64(v581)
-		v588 = v587 * uint64(0xcd9e8d57)
+		v588 = v587 * 3449720151
 		v589 = v577 ^ v583
-		v590 = v588 >> uint32(0x20)
+		v590 = v588 >> 32
 		v591 = uint32(v590)
 		v592 = v589 ^ v591
 		v593 = uint32(v588)
 		v594 = v582 ^ v584
-		v595 = v586 >> uint32(0x20)
+		v595 = v586 >> 32
 		v596 = uint32(v595)
 		v597 = v594 ^ v596
 		v598 = uint32(v586)
-		v599 = v503 + uint32(0xb54cda56)
-		v600 = v505 + uint32(0x646e171e)
+		v599 = v503 + 3041712726
+		v600 = v505 + 1684936478
 		v601 = uint64(v592)
-		v602 = v601 * uint64(0xd2511f53)
+		v602 = v601 * 3528531795
 		v603 = uint64(v597)
-		v604 = v603 * uint64(0xcd9e8d57)
+		v604 = v603 * 3449720151
 		v605 = v593 ^ v599
-		v606 = v604 >> uint32(0x20)
+		v606 = v604 >> 32
 		v607 = uint32(v606)
 		v608 = v605 ^ v607
 		v609 = uint32(v604)
 		v610 = v598 ^ v600
-		v611 = v602 >> uint32(0x20)
+		v611 = v602 >> 32
 		v612 = uint32(v611)
 		v613 = v610 ^ v612
 		v614 = uint32(v602)
-		v615 = v503 + uint32(0x5384540f)
-		v616 = v505 + uint32(0x1fd5c5a3)
+		v615 = v503 + 1401181199
+		v616 = v505 + 534103459
 		v617 = uint64(v608)
-		v618 = v617 * uint64(0xd2511f53)
+		v618 = v617 * 3528531795
 		v619 = uint64(v613)
-		v620 = v619 * uint64(0xcd9e8d57)
+		v620 = v619 * 3449720151
 		v621 = v609 ^ v615
-		v622 = v620 >> uint32(0x20)
+		v622 = v620 >> 32
 		v623 = uint32(v622)
 		v624 = v621 ^ v623
 		v625 = uint32(v620)
 		v626 = v614 ^ v616
-		v627 = v618 >> uint32(0x20)
+		v627 = v618 >> 32
 		v628 = uint32(v627)
 		v629 = v626 ^ v628
 		v630 = uint32(v618)
-		v631 = v503 + uint32(0xf1bbcdc8)
-		v632 = v505 + uint32(0xdb3d7428)
+		v631 = v503 + 4055616968
+		v632 = v505 + 3678237736
 		v633 = uint64(v624)
-		v634 = v633 * uint64(0xd2511f53)
+		v634 = v633 * 3528531795
 		v635 = uint64(v629)
-		v636 = v635 * uint64(0xcd9e8d57)
+		v636 = v635 * 3449720151
 		v637 = v625 ^ v631
-		v638 = v636 >> uint32(0x20)
+		v638 = v636 >> 32
 		v639 = uint32(v638)
 		v640 = v637 ^ v639
 		v641 = uint32(v636)
 		v642 = v630 ^ v632
-		v643 = v634 >> uint32(0x20)
+		v643 = v634 >> 32
 		v644 = uint32(v643)
 		v645 = v642 ^ v644
 		v646 = uint32(v634)
-		v647 = v503 + uint32(0x8ff34781)
-		v648 = v505 + uint32(0x96a522ad)
+		v647 = v503 + 2415085441
+		v648 = v505 + 2527404717
 		v649 = uint64(v640)
-		v650 = v649 * uint64(0xd2511f53)
+		v650 = v649 * 3528531795
 		v651 = uint64(v645)
-		v652 = v651 * uint64(0xcd9e8d57)
+		v652 = v651 * 3449720151
 		v653 = v641 ^ v647
-		v654 = v652 >> uint32(0x20)
+		v654 = v652 >> 32
 		v655 = uint32(v654)
 		v656 = v653 ^ v655
 		v657 = uint32(v652)
 		v658 = v646 ^ v648
-		v659 = v650 >> uint32(0x20)
+		v659 = v650 >> 32
 		v660 = uint32(v659)
 		v661 = v658 ^ v660
 		v662 = uint32(v650)
 		v663 = uint32(v10)
-		v664 = v663 & uint32(0xff)
+		v664 = v663 & 255
 		v665 = uint32(v11)
-		v666 = v665 == uint32(0x0)
+		v666 = v665 == 0
 		v667 = !v666
 		if !v667 {
 			c.Fail(item, 2)
 			return
 		}
 		v669 = v656 % v665
-		v670 = v669 & uint32(0xff)
+		v670 = v669 & 255
 		v671 = v664 + v670
-		v672 = v671 & uint32(0xff)
+		v672 = v671 & 255
 		v673 = v657 % v665
-		v674 = v673 & uint32(0xff)
+		v674 = v673 & 255
 		v675 = v664 + v674
-		v676 = v675 & uint32(0xff)
+		v676 = v675 & 255
 		v677 = v661 % v665
-		v678 = v677 & uint32(0xff)
+		v678 = v677 & 255
 		v679 = v664 + v678
-		v680 = v679 & uint32(0xff)
+		v680 = v679 & 255
 		v681 = v662 % v665
-		v682 = v681 & uint32(0xff)
+		v682 = v681 & 255
 		v683 = v664 + v682
-		v684 = v683 & uint32(0xff)
+		v684 = v683 & 255
 		v685 = v483 < v4
 		if !v685 {
 			goto b40
@@ -11949,7 +11949,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v690 = v689
 		*(*uint8)(lockstepUnsafe.Add(m1, v690)) = uint8(v672)
 	b41:
-		v692 = v483 + uint32(0x1)
+		v692 = v483 + 1
 		v693 = v692 < v4
 		if !v693 {
 			goto b43
@@ -11973,7 +11973,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b46
 	b45:
 	b46:
-		v701 = v483 + uint32(0x2)
+		v701 = v483 + 2
 		v702 = v701 < v4
 		if !v702 {
 			goto b48
@@ -11997,7 +11997,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b51
 	b50:
 	b51:
-		v710 = v483 + uint32(0x3)
+		v710 = v483 + 3
 		v711 = v710 < v4
 		if !v711 {
 			goto b53
@@ -12021,7 +12021,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b56
 	b55:
 	b56:
-		v719 = v482 + uint32(0x1)
+		v719 = v482 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -12098,7 +12098,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v11 = v1 == uint32(0x4)
+		v11 = v1 == 4
 		if !v11 {
 			goto b23
 		}
@@ -12109,18 +12109,18 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 			v15 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v16 = lockstepMath.Float32bits(v15)
-		v17 = v16 + uint32(0x1)
+		v17 = v16 + 1
 		v18 = lockstepMath.Float32frombits(v17)
 		if v19 = v12; v14 {
 			v19 = v18
 		}
 		v20 = uint32(v3)
-		v21 = v3 >> uint32(0x20)
+		v21 = v3 >> 32
 		v22 = uint32(v21)
-		v23 = v4 >> uint32(0x2)
+		v23 = v4 >> 2
 		v24 = v23
 	b2:
-		v25 = v24 << uint32(0x2)
+		v25 = v24 << 2
 		v26 = v25 < v5
 		if !v26 {
 			goto b22
@@ -12128,178 +12128,178 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v27 = uint64(v24)
 		v28 = v6 + v27
 		v29 = uint32(v28)
-		v30 = v28 >> uint32(0x20)
+		v30 = v28 >> 32
 		v31 = uint32(v30)
 		v32 = uint32(v0)
 		v33 = v7 + v32
 		v34 = uint64(v20)
 		v35 = uint64(v22)
-		v36 = v35 << uint32(0x20)
+		v36 = v35 << 32
 		v37 = v34 | v36
 		v38 = uint64(v29)
 		v39 = uint64(v31)
-		v40 = v39 << uint32(0x20)
+		v40 = v39 << 32
 		v41 = v38 | v40
 		v42 = uint32(v41)
-		v43 = v41 >> uint32(0x20)
+		v43 = v41 >> 32
 		v44 = uint32(v43)
 		v45 = uint32(v37)
-		v46 = v37 >> uint32(0x20)
+		v46 = v37 >> 32
 		v47 = uint32(v46)
 		v48 = uint64(v42)
-		v49 = v48 * uint64(0xd2511f53)
+		v49 = v48 * 3528531795
 		v50 = uint64(v33)
-		v51 = v50 * uint64(0xcd9e8d57)
+		v51 = v50 * 3449720151
 		v52 = v44 ^ v45
-		v53 = v51 >> uint32(0x20)
+		v53 = v51 >> 32
 		v54 = uint32(v53)
 		v55 = v52 ^ v54
 		v56 = uint32(v51)
-		v57 = v49 >> uint32(0x20)
+		v57 = v49 >> 32
 		v58 = uint32(v57)
 		v59 = v47 ^ v58
 		v60 = uint32(v49)
-		v61 = v45 + uint32(0x9e3779b9)
-		v62 = v47 + uint32(0xbb67ae85)
+		v61 = v45 + 2654435769
+		v62 = v47 + 3144134277
 		v63 = uint64(v55)
-		v64 = v63 * uint64(0xd2511f53)
+		v64 = v63 * 3528531795
 		v65 = uint64(v59)
-		v66 = v65 * uint64(0xcd9e8d57)
+		v66 = v65 * 3449720151
 		v67 = v56 ^ v61
-		v68 = v66 >> uint32(0x20)
+		v68 = v66 >> 32
 		v69 = uint32(v68)
 		v70 = v67 ^ v69
 		v71 = uint32(v66)
 		v72 = v60 ^ v62
-		v73 = v64 >> uint32(0x20)
+		v73 = v64 >> 32
 		v74 = uint32(v73)
 		v75 = v72 ^ v74
 		v76 = uint32(v64)
-		v77 = v45 + uint32(0x3c6ef372)
-		v78 = v47 + uint32(0x76cf5d0a)
+		v77 = v45 + 1013904242
+		v78 = v47 + 1993301258
 		v79 = uint64(v70)
-		v80 = v79 * uint64(0xd2511f53)
+		v80 = v79 * 3528531795
 		v81 = uint64(v75)
-		v82 = v81 * uint64(0xcd9e8d57)
+		v82 = v81 * 3449720151
 		v83 = v71 ^ v77
-		v84 = v82 >> uint32(0x20)
+		v84 = v82 >> 32
 		v85 = uint32(v84)
 		v86 = v83 ^ v85
 		v87 = uint32(v82)
 		v88 = v76 ^ v78
-		v89 = v80 >> uint32(0x20)
+		v89 = v80 >> 32
 		v90 = uint32(v89)
 		v91 = v88 ^ v90
 		v92 = uint32(v80)
-		v93 = v45 + uint32(0xdaa66d2b)
-		v94 = v47 + uint32(0x32370b8f)
+		v93 = v45 + 3668340011
+		v94 = v47 + 842468239
 		v95 = uint64(v86)
-		v96 = v95 * uint64(0xd2511f53)
+		v96 = v95 * 3528531795
 		v97 = uint64(v91)
-		v98 = v97 * uint64(0xcd9e8d57)
+		v98 = v97 * 3449720151
 		v99 = v87 ^ v93
-		v100 = v98 >> uint32(0x20)
+		v100 = v98 >> 32
 		v101 = uint32(v100)
 		v102 = v99 ^ v101
 		v103 = uint32(v98)
 		v104 = v92 ^ v94
-		v105 = v96 >> uint32(0x20)
+		v105 = v96 >> 32
 		v106 = uint32(v105)
 		v107 = v104 ^ v106
 		v108 = uint32(v96)
-		v109 = v45 + uint32(0x78dde6e4)
-		v110 = v47 + uint32(0xed9eba14)
+		v109 = v45 + 2027808484
+		v110 = v47 + 3986602516
 		v111 = uint64(v102)
-		v112 = v111 * uint64(0xd2511f53)
+		v112 = v111 * 3528531795
 		v113 = uint64(v107)
-		v114 = v113 * uint64(0xcd9e8d57)
+		v114 = v113 * 3449720151
 		v115 = v103 ^ v109
-		v116 = v114 >> uint32(0x20)
+		v116 = v114 >> 32
 		v117 = uint32(v116)
 		v118 = v115 ^ v117
 		v119 = uint32(v114)
 		v120 = v108 ^ v110
-		v121 = v112 >> uint32(0x20)
+		v121 = v112 >> 32
 		v122 = uint32(v121)
 		v123 = v120 ^ v122
 		v124 = uint32(v112)
-		v125 = v45 + uint32(0x1715609d)
-		v126 = v47 + uint32(0xa9066899)
+		v125 = v45 + 387276957
+		v126 = v47 + 2835769497
 		v127 = uint64(v118)
-		v128 = v127 * uint64(0xd2511f53)
+		v128 = v127 * 3528531795
 		v129 = uint64(v123)
-		v130 = v129 * uint64(0xcd9e8d57)
+		v130 = v129 * 3449720151
 		v131 = v119 ^ v125
-		v132 = v130 >> uint32(0x20)
+		v132 = v130 >> 32
 		v133 = uint32(v132)
 		v134 = v131 ^ v133
 		v135 = uint32(v130)
 		v136 = v124 ^ v126
-		v137 = v128 >> uint32(0x20)
+		v137 = v128 >> 32
 		v138 = uint32(v137)
 		v139 = v136 ^ v138
 		v140 = uint32(v128)
-		v141 = v45 + uint32(0xb54cda56)
-		v142 = v47 + uint32(0x646e171e)
+		v141 = v45 + 3041712726
+		v142 = v47 + 1684936478
 		v143 = uint64(v134)
-		v144 = v143 * uint64(0xd2511f53)
+		v144 = v143 * 3528531795
 		v145 = uint64(v139)
-		v146 = v145 * uint64(0xcd9e8d57)
+		v146 = v145 * 3449720151
 		v147 = v135 ^ v141
-		v148 = v146 >> uint32(0x20)
+		v148 = v146 >> 32
 		v149 = uint32(v148)
 		v150 = v147 ^ v149
 		v151 = uint32(v146)
 		v152 = v140 ^ v142
-		v153 = v144 >> uint32(0x20)
+		v153 = v144 >> 32
 		v154 = uint32(v153)
 		v155 = v152 ^ v154
 		v156 = uint32(v144)
-		v157 = v45 + uint32(0x5384540f)
-		v158 = v47 + uint32(0x1fd5c5a3)
+		v157 = v45 + 1401181199
+		v158 = v47 + 534103459
 		v159 = uint64(v150)
-		v160 = v159 * uint64(0xd2511f53)
+		v160 = v159 * 3528531795
 		v161 = uint64(v155)
-		v162 = v161 * uint64(0xcd9e8d57)
+		v162 = v161 * 3449720151
 		v163 = v151 ^ v157
-		v164 = v162 >> uint32(0x20)
+		v164 = v162 >> 32
 		v165 = uint32(v164)
 		v166 = v163 ^ v165
 		v167 = uint32(v162)
 		v168 = v156 ^ v158
-		v169 = v160 >> uint32(0x20)
+		v169 = v160 >> 32
 		v170 = uint32(v169)
 		v171 = v168 ^ v170
 		v172 = uint32(v160)
-		v173 = v45 + uint32(0xf1bbcdc8)
-		v174 = v47 + uint32(0xdb3d7428)
+		v173 = v45 + 4055616968
+		v174 = v47 + 3678237736
 		v175 = uint64(v166)
-		v176 = v175 * uint64(0xd2511f53)
+		v176 = v175 * 3528531795
 		v177 = uint64(v171)
-		v178 = v177 * uint64(0xcd9e8d57)
+		v178 = v177 * 3449720151
 		v179 = v167 ^ v173
-		v180 = v178 >> uint32(0x20)
+		v180 = v178 >> 32
 		v181 = uint32(v180)
 		v182 = v179 ^ v181
 		v183 = uint32(v178)
 		v184 = v172 ^ v174
-		v185 = v176 >> uint32(0x20)
+		v185 = v176 >> 32
 		v186 = uint32(v185)
 		v187 = v184 ^ v186
 		v188 = uint32(v176)
-		v189 = v45 + uint32(0x8ff34781)
-		v190 = v47 + uint32(0x96a522ad)
+		v189 = v45 + 2415085441
+		v190 = v47 + 2527404717
 		v191 = uint64(v182)
-		v192 = v191 * uint64(0xd2511f53)
+		v192 = v191 * 3528531795
 		v193 = uint64(v187)
-		v194 = v193 * uint64(0xcd9e8d57)
+		v194 = v193 * 3449720151
 		v195 = v183 ^ v189
-		v196 = v194 >> uint32(0x20)
+		v196 = v194 >> 32
 		v197 = uint32(v196)
 		v198 = v195 ^ v197
 		v199 = uint32(v194)
 		v200 = v188 ^ v190
-		v201 = v192 >> uint32(0x20)
+		v201 = v192 >> 32
 		v202 = uint32(v201)
 		v203 = v200 ^ v202
 		v204 = uint32(v192)
@@ -12339,7 +12339,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v225 = v224 + v0
 		*(*uint8)(lockstepUnsafe.Add(m1, v225)) = uint8(v208)
 	b6:
-		v227 = v25 + uint32(0x1)
+		v227 = v25 + 1
 		v228 = v227 < v4
 		if !v228 {
 			goto b8
@@ -12358,7 +12358,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b11
 	b10:
 	b11:
-		v235 = v25 + uint32(0x2)
+		v235 = v25 + 2
 		v236 = v235 < v4
 		if !v236 {
 			goto b13
@@ -12377,7 +12377,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b16
 	b15:
 	b16:
-		v243 = v25 + uint32(0x3)
+		v243 = v25 + 3
 		v244 = v243 < v4
 		if !v244 {
 			goto b18
@@ -12396,7 +12396,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b21
 	b20:
 	b21:
-		v251 = v24 + uint32(0x1)
+		v251 = v24 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -12405,17 +12405,17 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	b22:
 		goto b58
 	b23:
-		v253 = v1 == uint32(0x7)
+		v253 = v1 == 7
 		if !v253 {
 			goto b36
 		}
 		v254 = uint32(v3)
-		v255 = v3 >> uint32(0x20)
+		v255 = v3 >> 32
 		v256 = uint32(v255)
-		v257 = v4 >> uint32(0x1)
+		v257 = v4 >> 1
 		v258 = v257
 	b25:
-		v259 = v258 << uint32(0x1)
+		v259 = v258 << 1
 		v260 = v259 < v5
 		if !v260 {
 			goto b35
@@ -12423,184 +12423,184 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v261 = uint64(v258)
 		v262 = v6 + v261
 		v263 = uint32(v262)
-		v264 = v262 >> uint32(0x20)
+		v264 = v262 >> 32
 		v265 = uint32(v264)
 		v266 = uint32(v0)
 		v267 = v7 + v266
 		v268 = uint64(v254)
 		v269 = uint64(v256)
-		v270 = v269 << uint32(0x20)
+		v270 = v269 << 32
 		v271 = v268 | v270
 		v272 = uint64(v263)
 		v273 = uint64(v265)
-		v274 = v273 << uint32(0x20)
+		v274 = v273 << 32
 		v275 = v272 | v274
 		v276 = uint32(v275)
-		v277 = v275 >> uint32(0x20)
+		v277 = v275 >> 32
 		v278 = uint32(v277)
 		v279 = uint32(v271)
-		v280 = v271 >> uint32(0x20)
+		v280 = v271 >> 32
 		v281 = uint32(v280)
 		v282 = uint64(v276)
-		v283 = v282 * uint64(0xd2511f53)
+		v283 = v282 * 3528531795
 		v284 = uint64(v267)
-		v285 = v284 * uint64(0xcd9e8d57)
+		v285 = v284 * 3449720151
 		v286 = v278 ^ v279
-		v287 = v285 >> uint32(0x20)
+		v287 = v285 >> 32
 		v288 = uint32(v287)
 		v289 = v286 ^ v288
 		v290 = uint32(v285)
-		v291 = v283 >> uint32(0x20)
+		v291 = v283 >> 32
 		v292 = uint32(v291)
 		v293 = v281 ^ v292
 		v294 = uint32(v283)
-		v295 = v279 + uint32(0x9e3779b9)
-		v296 = v281 + uint32(0xbb67ae85)
+		v295 = v279 + 2654435769
+		v296 = v281 + 3144134277
 		v297 = uint64(v289)
-		v298 = v297 * uint64(0xd2511f53)
+		v298 = v297 * 3528531795
 		v299 = uint64(v293)
-		v300 = v299 * uint64(0xcd9e8d57)
+		v300 = v299 * 3449720151
 		v301 = v290 ^ v295
-		v302 = v300 >> uint32(0x20)
+		v302 = v300 >> 32
 		v303 = uint32(v302)
 		v304 = v301 ^ v303
 		v305 = uint32(v300)
 		v306 = v294 ^ v296
-		v307 = v298 >> uint32(0x20)
+		v307 = v298 >> 32
 		v308 = uint32(v307)
 		v309 = v306 ^ v308
 		v310 = uint32(v298)
-		v311 = v279 + uint32(0x3c6ef372)
-		v312 = v281 + uint32(0x76cf5d0a)
+		v311 = v279 + 1013904242
+		v312 = v281 + 1993301258
 		v313 = uint64(v304)
-		v314 = v313 * uint64(0xd2511f53)
+		v314 = v313 * 3528531795
 		v315 = uint64(v309)
-		v316 = v315 * uint64(0xcd9e8d57)
+		v316 = v315 * 3449720151
 		v317 = v305 ^ v311
-		v318 = v316 >> uint32(0x20)
+		v318 = v316 >> 32
 		v319 = uint32(v318)
 		v320 = v317 ^ v319
 		v321 = uint32(v316)
 		v322 = v310 ^ v312
-		v323 = v314 >> uint32(0x20)
+		v323 = v314 >> 32
 		v324 = uint32(v323)
 		v325 = v322 ^ v324
 		v326 = uint32(v314)
-		v327 = v279 + uint32(0xdaa66d2b)
-		v328 = v281 + uint32(0x32370b8f)
+		v327 = v279 + 3668340011
+		v328 = v281 + 842468239
 		v329 = uint64(v320)
-		v330 = v329 * uint64(0xd2511f53)
+		v330 = v329 * 3528531795
 		v331 = uint64(v325)
-		v332 = v331 * uint64(0xcd9e8d57)
+		v332 = v331 * 3449720151
 		v333 = v321 ^ v327
-		v334 = v332 >> uint32(0x20)
+		v334 = v332 >> 32
 		v335 = uint32(v334)
 		v336 = v333 ^ v335
 		v337 = uint32(v332)
 		v338 = v326 ^ v328
-		v339 = v330 >> uint32(0x20)
+		v339 = v330 >> 32
 		v340 = uint32(v339)
 		v341 = v338 ^ v340
 		v342 = uint32(v330)
-		v343 = v279 + uint32(0x78dde6e4)
-		v344 = v281 + uint32(0xed9eba14)
+		v343 = v279 + 2027808484
+		v344 = v281 + 3986602516
 		v345 = uint64(v336)
-		v346 = v345 * uint64(0xd2511f53)
+		v346 = v345 * 3528531795
 		v347 = uint64(v341)
-		v348 = v347 * uint64(0xcd9e8d57)
+		v348 = v347 * 3449720151
 		v349 = v337 ^ v343
-		v350 = v348 >> uint32(0x20)
+		v350 = v348 >> 32
 		v351 = uint32(v350)
 		v352 = v349 ^ v351
 		v353 = uint32(v348)
 		v354 = v342 ^ v344
-		v355 = v346 >> uint32(0x20)
+		v355 = v346 >> 32
 		v356 = uint32(v355)
 		v357 = v354 ^ v356
 		v358 = uint32(v346)
-		v359 = v279 + uint32(0x1715609d)
-		v360 = v281 + uint32(0xa9066899)
+		v359 = v279 + 387276957
+		v360 = v281 + 2835769497
 		v361 = uint64(v352)
-		v362 = v361 * uint64(0xd2511f53)
+		v362 = v361 * 3528531795
 		v363 = uint64(v357)
-		v364 = v363 * uint64(0xcd9e8d57)
+		v364 = v363 * 3449720151
 		v365 = v353 ^ v359
-		v366 = v364 >> uint32(0x20)
+		v366 = v364 >> 32
 		v367 = uint32(v366)
 		v368 = v365 ^ v367
 		v369 = uint32(v364)
 		v370 = v358 ^ v360
-		v371 = v362 >> uint32(0x20)
+		v371 = v362 >> 32
 		v372 = uint32(v371)
 		v373 = v370 ^ v372
 		v374 = uint32(v362)
-		v375 = v279 + uint32(0xb54cda56)
-		v376 = v281 + uint32(0x646e171e)
+		v375 = v279 + 3041712726
+		v376 = v281 + 1684936478
 		v377 = uint64(v368)
-		v378 = v377 * uint64(0xd2511f53)
+		v378 = v377 * 3528531795
 		v379 = uint64(v373)
-		v380 = v379 * uint64(0xcd9e8d57)
+		v380 = v379 * 3449720151
 		v381 = v369 ^ v375
-		v382 = v380 >> uint32(0x20)
+		v382 = v380 >> 32
 		v383 = uint32(v382)
 		v384 = v381 ^ v383
 		v385 = uint32(v380)
 		v386 = v374 ^ v376
-		v387 = v378 >> uint32(0x20)
+		v387 = v378 >> 32
 		v388 = uint32(v387)
 		v389 = v386 ^ v388
 		v390 = uint32(v378)
-		v391 = v279 + uint32(0x5384540f)
-		v392 = v281 + uint32(0x1fd5c5a3)
+		v391 = v279 + 1401181199
+		v392 = v281 + 534103459
 		v393 = uint64(v384)
-		v394 = v393 * uint64(0xd2511f53)
+		v394 = v393 * 3528531795
 		v395 = uint64(v389)
-		v396 = v395 * uint64(0xcd9e8d57)
+		v396 = v395 * 3449720151
 		v397 = v385 ^ v391
-		v398 = v396 >> uint32(0x20)
+		v398 = v396 >> 32
 		v399 = uint32(v398)
 		v400 = v397 ^ v399
 		v401 = uint32(v396)
 		v402 = v390 ^ v392
-		v403 = v394 >> uint32(0x20)
+		v403 = v394 >> 32
 		v404 = uint32(v403)
 		v405 = v402 ^ v404
 		v406 = uint32(v394)
-		v407 = v279 + uint32(0xf1bbcdc8)
-		v408 = v281 + uint32(0xdb3d7428)
+		v407 = v279 + 4055616968
+		v408 = v281 + 3678237736
 		v409 = uint64(v400)
-		v410 = v409 * uint64(0xd2511f53)
+		v410 = v409 * 3528531795
 		v411 = uint64(v405)
-		v412 = v411 * uint64(0xcd9e8d57)
+		v412 = v411 * 3449720151
 		v413 = v401 ^ v407
-		v414 = v412 >> uint32(0x20)
+		v414 = v412 >> 32
 		v415 = uint32(v414)
 		v416 = v413 ^ v415
 		v417 = uint32(v412)
 		v418 = v406 ^ v408
-		v419 = v410 >> uint32(0x20)
+		v419 = v410 >> 32
 		v420 = uint32(v419)
 		v421 = v418 ^ v420
 		v422 = uint32(v410)
-		v423 = v279 + uint32(0x8ff34781)
-		v424 = v281 + uint32(0x96a522ad)
+		v423 = v279 + 2415085441
+		v424 = v281 + 2527404717
 		v425 = uint64(v416)
-		v426 = v425 * uint64(0xd2511f53)
+		v426 = v425 * 3528531795
 		v427 = uint64(v421)
-		v428 = v427 * uint64(0xcd9e8d57)
+		v428 = v427 * 3449720151
 		v429 = v417 ^ v423
-		v430 = v428 >> uint32(0x20)
+		v430 = v428 >> 32
 		v431 = uint32(v430)
 		v432 = v429 ^ v431
 		v433 = uint32(v428)
 		v434 = v422 ^ v424
-		v435 = v426 >> uint32(0x20)
+		v435 = v426 >> 32
 		v436 = uint32(v435)
 		v437 = v434 ^ v436
 		v438 = uint32(v426)
 		v439 = uint64(v432)
 		v440 = uint64(v433)
-		v441 = v440 << uint32(0x15)
+		v441 = v440 << 21
 		v442 = v439 ^ v441
 		v443 = float64(int64(v442))
 		v444 = float64(v443*float64(0x1p-53)) + float64(0x1p-54)
@@ -12610,7 +12610,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		}
 		v447 = uint64(v437)
 		v448 = uint64(v438)
-		v449 = v448 << uint32(0x15)
+		v449 = v448 << 21
 		v450 = v447 ^ v449
 		v451 = float64(int64(v450))
 		v452 = float64(v451*float64(0x1p-53)) + float64(0x1p-54)
@@ -12630,7 +12630,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v459 = v458 + v0
 		*(*uint8)(lockstepUnsafe.Add(m1, v459)) = uint8(v446)
 	b29:
-		v461 = v259 + uint32(0x1)
+		v461 = v259 + 1
 		v462 = v461 < v4
 		if !v462 {
 			goto b31
@@ -12649,7 +12649,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b34
 	b33:
 	b34:
-		v469 = v258 + uint32(0x1)
+		v469 = v258 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -12659,12 +12659,12 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b58
 	b36:
 		v471 = uint32(v3)
-		v472 = v3 >> uint32(0x20)
+		v472 = v3 >> 32
 		v473 = uint32(v472)
-		v474 = v4 >> uint32(0x2)
+		v474 = v4 >> 2
 		v475 = v474
 	b37:
-		v476 = v475 << uint32(0x2)
+		v476 = v475 << 2
 		v477 = v476 < v5
 		if !v477 {
 			goto b57
@@ -12672,200 +12672,200 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v478 = uint64(v475)
 		v479 = v6 + v478
 		v480 = uint32(v479)
-		v481 = v479 >> uint32(0x20)
+		v481 = v479 >> 32
 		v482 = uint32(v481)
 		v483 = uint32(v0)
 		v484 = v7 + v483
 		v485 = uint64(v471)
 		v486 = uint64(v473)
-		v487 = v486 << uint32(0x20)
+		v487 = v486 << 32
 		v488 = v485 | v487
 		v489 = uint64(v480)
 		v490 = uint64(v482)
-		v491 = v490 << uint32(0x20)
+		v491 = v490 << 32
 		v492 = v489 | v491
 		v493 = uint32(v492)
-		v494 = v492 >> uint32(0x20)
+		v494 = v492 >> 32
 		v495 = uint32(v494)
 		v496 = uint32(v488)
-		v497 = v488 >> uint32(0x20)
+		v497 = v488 >> 32
 		v498 = uint32(v497)
 		v499 = uint64(v493)
-		v500 = v499 * uint64(0xd2511f53)
+		v500 = v499 * 3528531795
 		v501 = uint64(v484)
-		v502 = v501 * uint64(0xcd9e8d57)
+		v502 = v501 * 3449720151
 		v503 = v495 ^ v496
-		v504 = v502 >> uint32(0x20)
+		v504 = v502 >> 32
 		v505 = uint32(v504)
 		v506 = v503 ^ v505
 		v507 = uint32(v502)
-		v508 = v500 >> uint32(0x20)
+		v508 = v500 >> 32
 		v509 = uint32(v508)
 		v510 = v498 ^ v509
 		v511 = uint32(v500)
-		v512 = v496 + uint32(0x9e3779b9)
-		v513 = v498 + uint32(0xbb67ae85)
+		v512 = v496 + 2654435769
+		v513 = v498 + 3144134277
 		v514 = uint64(v506)
-		v515 = v514 * uint64(0xd2511f53)
+		v515 = v514 * 3528531795
 		v516 = uint64(v510)
-		v517 = v516 * uint64(0xcd9e8d57)
+		v517 = v516 * 3449720151
 		v518 = v507 ^ v512
-		v519 = v517 >> uint32(0x20)
+		v519 = v517 >> 32
 		v520 = uint32(v519)
 		v521 = v518 ^ v520
 		v522 = uint32(v517)
 		v523 = v511 ^ v513
-		v524 = v515 >> uint32(0x20)
+		v524 = v515 >> 32
 		v525 = uint32(v524)
 		v526 = v523 ^ v525
 		v527 = uint32(v515)
-		v528 = v496 + uint32(0x3c6ef372)
-		v529 = v498 + uint32(0x76cf5d0a)
+		v528 = v496 + 1013904242
+		v529 = v498 + 1993301258
 		v530 = uint64(v521)
-		v531 = v530 * uint64(0xd2511f53)
+		v531 = v530 * 3528531795
 		v532 = uint64(v526)
-		v533 = v532 * uint64(0xcd9e8d57)
+		v533 = v532 * 3449720151
 		v534 = v522 ^ v528
-		v535 = v533 >> uint32(0x20)
+		v535 = v533 >> 32
 		v536 = uint32(v535)
 		v537 = v534 ^ v536
 		v538 = uint32(v533)
 		v539 = v527 ^ v529
-		v540 = v531 >> uint32(0x20)
+		v540 = v531 >> 32
 		v541 = uint32(v540)
 		v542 = v539 ^ v541
 		v543 = uint32(v531)
-		v544 = v496 + uint32(0xdaa66d2b)
-		v545 = v498 + uint32(0x32370b8f)
+		v544 = v496 + 3668340011
+		v545 = v498 + 842468239
 		v546 = uint64(v537)
-		v547 = v546 * uint64(0xd2511f53)
+		v547 = v546 * 3528531795
 		v548 = uint64(v542)
-		v549 = v548 * uint64(0xcd9e8d57)
+		v549 = v548 * 3449720151
 		v550 = v538 ^ v544
-		v551 = v549 >> uint32(0x20)
+		v551 = v549 >> 32
 		v552 = uint32(v551)
 		v553 = v550 ^ v552
 		v554 = uint32(v549)
 		v555 = v543 ^ v545
-		v556 = v547 >> uint32(0x20)
+		v556 = v547 >> 32
 		v557 = uint32(v556)
 		v558 = v555 ^ v557
 		v559 = uint32(v547)
-		v560 = v496 + uint32(0x78dde6e4)
-		v561 = v498 + uint32(0xed9eba14)
+		v560 = v496 + 2027808484
+		v561 = v498 + 3986602516
 		v562 = uint64(v553)
-		v563 = v562 * uint64(0xd2511f53)
+		v563 = v562 * 3528531795
 		v564 = uint64(v558)
-		v565 = v564 * uint64(0xcd9e8d57)
+		v565 = v564 * 3449720151
 		v566 = v554 ^ v560
-		v567 = v565 >> uint32(0x20)
+		v567 = v565 >> 32
 		v568 = uint32(v567)
 		v569 = v566 ^ v568
 		v570 = uint32(v565)
 		v571 = v559 ^ v561
-		v572 = v563 >> uint32(0x20)
+		v572 = v563 >> 32
 		v573 = uint32(v572)
 		v574 = v571 ^ v573
 		v575 = uint32(v563)
-		v576 = v496 + uint32(0x1715609d)
-		v577 = v498 + uint32(0xa9066899)
+		v576 = v496 + 387276957
+		v577 = v498 + 2835769497
 		v578 = uint64(v569)
-		v579 = v578 * uint64(0xd2511f53)
+		v579 = v578 * 3528531795
 		v580 = uint64(v574)
-		v581 = v580 * uint64(0xcd9e8d57)
+		v581 = v580 * 3449720151
 		v582 = v570 ^ v576
-		v583 = v581 >> uint32(0x20)
+		v583 = v581 >> 32
 		v584 = uint32(v583)
 		v585 = v582 ^ v584
 		v586 = uint32(v581)
 		v587 = v575 ^ v577
-		v588 = v579 >> uint32(0x20)
+		v588 = v579 >> 32
 		v589 = uint32(v588)
 		v590 = v587 ^ v589
 		v591 = uint32(v579)
-		v592 = v496 + uint32(0xb54cda56)
-		v593 = v498 + uint32(0x646e171e)
+		v592 = v496 + 3041712726
+		v593 = v498 + 1684936478
 		v594 = uint64(v585)
-		v595 = v594 * uint64(0xd2511f53)
+		v595 = v594 * 3528531795
 		v596 = uint64(v590)
-		v597 = v596 * uint64(0xcd9e8d57)
+		v597 = v596 * 3449720151
 		v598 = v586 ^ v592
-		v599 = v597 >> uint32(0x20)
+		v599 = v597 >> 32
 		v600 = uint32(v599)
 		v601 = v598 ^ v600
 		v602 = uint32(v597)
 		v603 = v591 ^ v593
-		v604 = v595 >> uint32(0x20)
+		v604 = v595 >> 32
 		v605 = uint32(v604)
 		v606 = v603 ^ v605
 		v607 = uint32(v595)
-		v608 = v496 + uint32(0x5384540f)
-		v609 = v498 + uint32(0x1fd5c5a3)
+		v608 = v496 + 1401181199
+		v609 = v498 + 534103459
 		v610 = uint64(v601)
-		v611 = v610 * uint64(0xd2511f53)
+		v611 = v610 * 3528531795
 		v612 = uint64(v606)
-		v613 = v612 * uint64(0xcd9e8d57)
+		v613 = v612 * 3449720151
 		v614 = v602 ^ v608
-		v615 = v613 >> uint32(0x20)
+		v615 = v613 >> 32
 		v616 = uint32(v615)
 		v617 = v614 ^ v616
 		v618 = uint32(v613)
 		v619 = v607 ^ v609
-		v620 = v611 >> uint32(0x20)
+		v620 = v611 >> 32
 		v621 = uint32(v620)
 		v622 = v619 ^ v621
 		v623 = uint32(v611)
-		v624 = v496 + uint32(0xf1bbcdc8)
-		v625 = v498 + uint32(0xdb3d7428)
+		v624 = v496 + 4055616968
+		v625 = v498 + 3678237736
 		v626 = uint64(v617)
-		v627 = v626 * uint64(0xd2511f53)
+		v627 = v626 * 3528531795
 		v628 = uint64(v622)
-		v629 = v628 * uint64(0xcd9e8d57)
+		v629 = v628 * 3449720151
 		v630 = v618 ^ v624
-		v631 = v629 >> uint32(0x20)
+		v631 = v629 >> 32
 		v632 = uint32(v631)
 		v633 = v630 ^ v632
 		v634 = uint32(v629)
 		v635 = v623 ^ v625
-		v636 = v627 >> uint32(0x20)
+		v636 = v627 >> 32
 		v637 = uint32(v636)
 		v638 = v635 ^ v637
 		v639 = uint32(v627)
-		v640 = v496 + uint32(0x8ff34781)
-		v641 = v498 + uint32(0x96a522ad)
+		v640 = v496 + 2415085441
+		v641 = v498 + 2527404717
 		v642 = uint64(v633)
-		v643 = v642 * uint64(0xd2511f53)
+		v643 = v642 * 3528531795
 		v644 = uint64(v638)
-		v645 = v644 * uint64(0xcd9e8d57)
+		v645 = v644 * 3449720151
 		v646 = v634 ^ v640
-		v647 = v645 >> uint32(0x20)
+		v647 = v645 >> 32
 		v648 = uint32(v647)
 		v649 = v646 ^ v648
 		v650 = uint32(v645)
 		v651 = v639 ^ v641
-		v652 = v643 >> uint32(0x20)
+		v652 = v643 >> 32
 		v653 = uint32(v652)
 		v654 = v651 ^ v653
 		v655 = uint32(v643)
 		v656 = uint32(v9)
-		v657 = v656 & uint32(0xff)
+		v657 = v656 & 255
 		v658 = uint32(v10)
 		v659 = v649 % v658
-		v660 = v659 & uint32(0xff)
+		v660 = v659 & 255
 		v661 = v657 + v660
-		v662 = v661 & uint32(0xff)
+		v662 = v661 & 255
 		v663 = v650 % v658
-		v664 = v663 & uint32(0xff)
+		v664 = v663 & 255
 		v665 = v657 + v664
-		v666 = v665 & uint32(0xff)
+		v666 = v665 & 255
 		v667 = v654 % v658
-		v668 = v667 & uint32(0xff)
+		v668 = v667 & 255
 		v669 = v657 + v668
-		v670 = v669 & uint32(0xff)
+		v670 = v669 & 255
 		v671 = v655 % v658
-		v672 = v671 & uint32(0xff)
+		v672 = v671 & 255
 		v673 = v657 + v672
-		v674 = v673 & uint32(0xff)
+		v674 = v673 & 255
 		v675 = v476 < v4
 		if !v675 {
 			goto b40
@@ -12878,7 +12878,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v679 = v678 + v0
 		*(*uint8)(lockstepUnsafe.Add(m1, v679)) = uint8(v662)
 	b41:
-		v681 = v476 + uint32(0x1)
+		v681 = v476 + 1
 		v682 = v681 < v4
 		if !v682 {
 			goto b43
@@ -12897,7 +12897,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b46
 	b45:
 	b46:
-		v689 = v476 + uint32(0x2)
+		v689 = v476 + 2
 		v690 = v689 < v4
 		if !v690 {
 			goto b48
@@ -12916,7 +12916,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b51
 	b50:
 	b51:
-		v697 = v476 + uint32(0x3)
+		v697 = v476 + 3
 		v698 = v697 < v4
 		if !v698 {
 			goto b53
@@ -12935,7 +12935,7 @@ func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		goto b56
 	b55:
 	b56:
-		v705 = v475 + uint32(0x1)
+		v705 = v475 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -12985,12 +12985,12 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v10 = uint32(v1)
-		v11 = v1 >> uint32(0x20)
+		v11 = v1 >> 32
 		v12 = uint32(v11)
-		v13 = v2 >> uint32(0x2)
+		v13 = v2 >> 2
 		v14 = v13
 	b1:
-		v15 = v14 << uint32(0x2)
+		v15 = v14 << 2
 		v16 = v15 < v3
 		if !v16 {
 			goto b21
@@ -12998,214 +12998,214 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		v17 = uint64(v14)
 		v18 = v4 + v17
 		v19 = uint32(v18)
-		v20 = v18 >> uint32(0x20)
+		v20 = v18 >> 32
 		v21 = uint32(v20)
 		v22 = uint32(v0)
 		v23 = v5 + v22
 		v24 = uint64(v10)
 		v25 = uint64(v12)
-		v26 = v25 << uint32(0x20)
+		v26 = v25 << 32
 		v27 = v24 | v26
 		v28 = uint64(v19)
 		v29 = uint64(v21)
-		v30 = v29 << uint32(0x20)
+		v30 = v29 << 32
 		v31 = v28 | v30
 		v32 = uint32(v31)
-		v33 = v31 >> uint32(0x20)
+		v33 = v31 >> 32
 		v34 = uint32(v33)
 		v35 = uint32(v27)
-		v36 = v27 >> uint32(0x20)
+		v36 = v27 >> 32
 		v37 = uint32(v36)
 		v38 = uint64(v32)
-		v39 = v38 * uint64(0xd2511f53)
+		v39 = v38 * 3528531795
 		v40 = uint64(v23)
-		v41 = v40 * uint64(0xcd9e8d57)
+		v41 = v40 * 3449720151
 		v42 = v34 ^ v35
-		v43 = v41 >> uint32(0x20)
+		v43 = v41 >> 32
 		v44 = uint32(v43)
 		v45 = v42 ^ v44
 		v46 = uint32(v41)
-		v47 = v39 >> uint32(0x20)
+		v47 = v39 >> 32
 		v48 = uint32(v47)
 		v49 = v37 ^ v48
 		v50 = uint32(v39)
-		v51 = v35 + uint32(0x9e3779b9)
-		v52 = v37 + uint32(0xbb67ae85)
+		v51 = v35 + 2654435769
+		v52 = v37 + 3144134277
 		v53 = uint64(v45)
-		v54 = v53 * uint64(0xd2511f53)
+		v54 = v53 * 3528531795
 		v55 = uint64(v49)
-		v56 = v55 * uint64(0xcd9e8d57)
+		v56 = v55 * 3449720151
 		v57 = v46 ^ v51
-		v58 = v56 >> uint32(0x20)
+		v58 = v56 >> 32
 		v59 = uint32(v58)
 		v60 = v57 ^ v59
 		v61 = uint32(v56)
 		v62 = v50 ^ v52
-		v63 = v54 >> uint32(0x20)
+		v63 = v54 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v54)
-		v67 = v35 + uint32(0x3c6ef372)
-		v68 = v37 + uint32(0x76cf5d0a)
+		v67 = v35 + 1013904242
+		v68 = v37 + 1993301258
 		v69 = uint64(v60)
-		v70 = v69 * uint64(0xd2511f53)
+		v70 = v69 * 3528531795
 		v71 = uint64(v65)
-		v72 = v71 * uint64(0xcd9e8d57)
+		v72 = v71 * 3449720151
 		v73 = v61 ^ v67
-		v74 = v72 >> uint32(0x20)
+		v74 = v72 >> 32
 		v75 = uint32(v74)
 		v76 = v73 ^ v75
 		v77 = uint32(v72)
 		v78 = v66 ^ v68
-		v79 = v70 >> uint32(0x20)
+		v79 = v70 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v70)
-		v83 = v35 + uint32(0xdaa66d2b)
-		v84 = v37 + uint32(0x32370b8f)
+		v83 = v35 + 3668340011
+		v84 = v37 + 842468239
 		v85 = uint64(v76)
-		v86 = v85 * uint64(0xd2511f53)
+		v86 = v85 * 3528531795
 		v87 = uint64(v81)
-		v88 = v87 * uint64(0xcd9e8d57)
+		v88 = v87 * 3449720151
 		v89 = v77 ^ v83
-		v90 = v88 >> uint32(0x20)
+		v90 = v88 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v88)
 		v94 = v82 ^ v84
-		v95 = v86 >> uint32(0x20)
+		v95 = v86 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v86)
-		v99 = v35 + uint32(0x78dde6e4)
-		v100 = v37 + uint32(0xed9eba14)
+		v99 = v35 + 2027808484
+		v100 = v37 + 3986602516
 		v101 = uint64(v92)
-		v102 = v101 * uint64(0xd2511f53)
+		v102 = v101 * 3528531795
 		v103 = uint64(v97)
-		v104 = v103 * uint64(0xcd9e8d57)
+		v104 = v103 * 3449720151
 		v105 = v93 ^ v99
-		v106 = v104 >> uint32(0x20)
+		v106 = v104 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v104)
 		v110 = v98 ^ v100
-		v111 = v102 >> uint32(0x20)
+		v111 = v102 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v102)
-		v115 = v35 + uint32(0x1715609d)
-		v116 = v37 + uint32(0xa9066899)
+		v115 = v35 + 387276957
+		v116 = v37 + 2835769497
 		v117 = uint64(v108)
-		v118 = v117 * uint64(0xd2511f53)
+		v118 = v117 * 3528531795
 		v119 = uint64(v113)
-		v120 = v119 * uint64(0xcd9e8d57)
+		v120 = v119 * 3449720151
 		v121 = v109 ^ v115
-		v122 = v120 >> uint32(0x20)
+		v122 = v120 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v120)
 		v126 = v114 ^ v116
-		v127 = v118 >> uint32(0x20)
+		v127 = v118 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v118)
-		v131 = v35 + uint32(0xb54cda56)
-		v132 = v37 + uint32(0x646e171e)
+		v131 = v35 + 3041712726
+		v132 = v37 + 1684936478
 		v133 = uint64(v124)
-		v134 = v133 * uint64(0xd2511f53)
+		v134 = v133 * 3528531795
 		v135 = uint64(v129)
-		v136 = v135 * uint64(0xcd9e8d57)
+		v136 = v135 * 3449720151
 		v137 = v125 ^ v131
-		v138 = v136 >> uint32(0x20)
+		v138 = v136 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v136)
 		v142 = v130 ^ v132
-		v143 = v134 >> uint32(0x20)
+		v143 = v134 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v134)
-		v147 = v35 + uint32(0x5384540f)
-		v148 = v37 + uint32(0x1fd5c5a3)
+		v147 = v35 + 1401181199
+		v148 = v37 + 534103459
 		v149 = uint64(v140)
-		v150 = v149 * uint64(0xd2511f53)
+		v150 = v149 * 3528531795
 		v151 = uint64(v145)
-		v152 = v151 * uint64(0xcd9e8d57)
+		v152 = v151 * 3449720151
 		v153 = v141 ^ v147
-		v154 = v152 >> uint32(0x20)
+		v154 = v152 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v152)
 		v158 = v146 ^ v148
-		v159 = v150 >> uint32(0x20)
+		v159 = v150 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v150)
-		v163 = v35 + uint32(0xf1bbcdc8)
-		v164 = v37 + uint32(0xdb3d7428)
+		v163 = v35 + 4055616968
+		v164 = v37 + 3678237736
 		v165 = uint64(v156)
-		v166 = v165 * uint64(0xd2511f53)
+		v166 = v165 * 3528531795
 		v167 = uint64(v161)
-		v168 = v167 * uint64(0xcd9e8d57)
+		v168 = v167 * 3449720151
 		v169 = v157 ^ v163
-		v170 = v168 >> uint32(0x20)
+		v170 = v168 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v168)
 		v174 = v162 ^ v164
-		v175 = v166 >> uint32(0x20)
+		v175 = v166 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v166)
-		v179 = v35 + uint32(0x8ff34781)
-		v180 = v37 + uint32(0x96a522ad)
+		v179 = v35 + 2415085441
+		v180 = v37 + 2527404717
 		v181 = uint64(v172)
-		v182 = v181 * uint64(0xd2511f53)
+		v182 = v181 * 3528531795
 		v183 = uint64(v177)
-		v184 = v183 * uint64(0xcd9e8d57)
+		v184 = v183 * 3449720151
 		v185 = v173 ^ v179
-		v186 = v184 >> uint32(0x20)
+		v186 = v184 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v184)
 		v190 = v178 ^ v180
-		v191 = v182 >> uint32(0x20)
+		v191 = v182 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v182)
 		v195 = uint32(v6)
-		v196 = v195 << uint32(0x18)
+		v196 = v195 << 24
 		v197 = uint32(int32(v196) >> uint32(0x18))
 		v198 = uint32(v7)
-		v199 = v198 == uint32(0x0)
+		v199 = v198 == 0
 		v200 = !v199
 		if !v200 {
 			c.Fail(item, 0)
 			return
 		}
 		v202 = v188 % v198
-		v203 = v202 << uint32(0x18)
+		v203 = v202 << 24
 		v204 = uint32(int32(v203) >> uint32(0x18))
 		v205 = v197 + v204
-		v206 = v205 << uint32(0x18)
+		v206 = v205 << 24
 		v207 = uint32(int32(v206) >> uint32(0x18))
 		v208 = v189 % v198
-		v209 = v208 << uint32(0x18)
+		v209 = v208 << 24
 		v210 = uint32(int32(v209) >> uint32(0x18))
 		v211 = v197 + v210
-		v212 = v211 << uint32(0x18)
+		v212 = v211 << 24
 		v213 = uint32(int32(v212) >> uint32(0x18))
 		v214 = v193 % v198
-		v215 = v214 << uint32(0x18)
+		v215 = v214 << 24
 		v216 = uint32(int32(v215) >> uint32(0x18))
 		v217 = v197 + v216
-		v218 = v217 << uint32(0x18)
+		v218 = v217 << 24
 		v219 = uint32(int32(v218) >> uint32(0x18))
 		v220 = v194 % v198
-		v221 = v220 << uint32(0x18)
+		v221 = v220 << 24
 		v222 = uint32(int32(v221) >> uint32(0x18))
 		v223 = v197 + v222
-		v224 = v223 << uint32(0x18)
+		v224 = v223 << 24
 		v225 = uint32(int32(v224) >> uint32(0x18))
 		v226 = v15 < v2
 		if !v226 {
@@ -13224,7 +13224,7 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		v231 = v230
 		*(*int8)(lockstepUnsafe.Add(m1, v231)) = int8(v207)
 	b5:
-		v233 = v15 + uint32(0x1)
+		v233 = v15 + 1
 		v234 = v233 < v2
 		if !v234 {
 			goto b7
@@ -13248,7 +13248,7 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		goto b10
 	b9:
 	b10:
-		v242 = v15 + uint32(0x2)
+		v242 = v15 + 2
 		v243 = v242 < v2
 		if !v243 {
 			goto b12
@@ -13272,7 +13272,7 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		goto b15
 	b14:
 	b15:
-		v251 = v15 + uint32(0x3)
+		v251 = v15 + 3
 		v252 = v251 < v2
 		if !v252 {
 			goto b17
@@ -13296,7 +13296,7 @@ func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		goto b20
 	b19:
 	b20:
-		v260 = v14 + uint32(0x1)
+		v260 = v14 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -13343,12 +13343,12 @@ func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v9 = uint32(v1)
-		v10 = v1 >> uint32(0x20)
+		v10 = v1 >> 32
 		v11 = uint32(v10)
-		v12 = v2 >> uint32(0x2)
+		v12 = v2 >> 2
 		v13 = v12
 	b1:
-		v14 = v13 << uint32(0x2)
+		v14 = v13 << 2
 		v15 = v14 < v3
 		if !v15 {
 			goto b21
@@ -13356,208 +13356,208 @@ func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		v16 = uint64(v13)
 		v17 = v4 + v16
 		v18 = uint32(v17)
-		v19 = v17 >> uint32(0x20)
+		v19 = v17 >> 32
 		v20 = uint32(v19)
 		v21 = uint32(v0)
 		v22 = v5 + v21
 		v23 = uint64(v9)
 		v24 = uint64(v11)
-		v25 = v24 << uint32(0x20)
+		v25 = v24 << 32
 		v26 = v23 | v25
 		v27 = uint64(v18)
 		v28 = uint64(v20)
-		v29 = v28 << uint32(0x20)
+		v29 = v28 << 32
 		v30 = v27 | v29
 		v31 = uint32(v30)
-		v32 = v30 >> uint32(0x20)
+		v32 = v30 >> 32
 		v33 = uint32(v32)
 		v34 = uint32(v26)
-		v35 = v26 >> uint32(0x20)
+		v35 = v26 >> 32
 		v36 = uint32(v35)
 		v37 = uint64(v31)
-		v38 = v37 * uint64(0xd2511f53)
+		v38 = v37 * 3528531795
 		v39 = uint64(v22)
-		v40 = v39 * uint64(0xcd9e8d57)
+		v40 = v39 * 3449720151
 		v41 = v33 ^ v34
-		v42 = v40 >> uint32(0x20)
+		v42 = v40 >> 32
 		v43 = uint32(v42)
 		v44 = v41 ^ v43
 		v45 = uint32(v40)
-		v46 = v38 >> uint32(0x20)
+		v46 = v38 >> 32
 		v47 = uint32(v46)
 		v48 = v36 ^ v47
 		v49 = uint32(v38)
-		v50 = v34 + uint32(0x9e3779b9)
-		v51 = v36 + uint32(0xbb67ae85)
+		v50 = v34 + 2654435769
+		v51 = v36 + 3144134277
 		v52 = uint64(v44)
-		v53 = v52 * uint64(0xd2511f53)
+		v53 = v52 * 3528531795
 		v54 = uint64(v48)
-		v55 = v54 * uint64(0xcd9e8d57)
+		v55 = v54 * 3449720151
 		v56 = v45 ^ v50
-		v57 = v55 >> uint32(0x20)
+		v57 = v55 >> 32
 		v58 = uint32(v57)
 		v59 = v56 ^ v58
 		v60 = uint32(v55)
 		v61 = v49 ^ v51
-		v62 = v53 >> uint32(0x20)
+		v62 = v53 >> 32
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v53)
-		v66 = v34 + uint32(0x3c6ef372)
-		v67 = v36 + uint32(0x76cf5d0a)
+		v66 = v34 + 1013904242
+		v67 = v36 + 1993301258
 		v68 = uint64(v59)
-		v69 = v68 * uint64(0xd2511f53)
+		v69 = v68 * 3528531795
 		v70 = uint64(v64)
-		v71 = v70 * uint64(0xcd9e8d57)
+		v71 = v70 * 3449720151
 		v72 = v60 ^ v66
-		v73 = v71 >> uint32(0x20)
+		v73 = v71 >> 32
 		v74 = uint32(v73)
 		v75 = v72 ^ v74
 		v76 = uint32(v71)
 		v77 = v65 ^ v67
-		v78 = v69 >> uint32(0x20)
+		v78 = v69 >> 32
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v69)
-		v82 = v34 + uint32(0xdaa66d2b)
-		v83 = v36 + uint32(0x32370b8f)
+		v82 = v34 + 3668340011
+		v83 = v36 + 842468239
 		v84 = uint64(v75)
-		v85 = v84 * uint64(0xd2511f53)
+		v85 = v84 * 3528531795
 		v86 = uint64(v80)
-		v87 = v86 * uint64(0xcd9e8d57)
+		v87 = v86 * 3449720151
 		v88 = v76 ^ v82
-		v89 = v87 >> uint32(0x20)
+		v89 = v87 >> 32
 		v90 = uint32(v89)
 		v91 = v88 ^ v90
 		v92 = uint32(v87)
 		v93 = v81 ^ v83
-		v94 = v85 >> uint32(0x20)
+		v94 = v85 >> 32
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v85)
-		v98 = v34 + uint32(0x78dde6e4)
-		v99 = v36 + uint32(0xed9eba14)
+		v98 = v34 + 2027808484
+		v99 = v36 + 3986602516
 		v100 = uint64(v91)
-		v101 = v100 * uint64(0xd2511f53)
+		v101 = v100 * 3528531795
 		v102 = uint64(v96)
-		v103 = v102 * uint64(0xcd9e8d57)
+		v103 = v102 * 3449720151
 		v104 = v92 ^ v98
-		v105 = v103 >> uint32(0x20)
+		v105 = v103 >> 32
 		v106 = uint32(v105)
 		v107 = v104 ^ v106
 		v108 = uint32(v103)
 		v109 = v97 ^ v99
-		v110 = v101 >> uint32(0x20)
+		v110 = v101 >> 32
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v101)
-		v114 = v34 + uint32(0x1715609d)
-		v115 = v36 + uint32(0xa9066899)
+		v114 = v34 + 387276957
+		v115 = v36 + 2835769497
 		v116 = uint64(v107)
-		v117 = v116 * uint64(0xd2511f53)
+		v117 = v116 * 3528531795
 		v118 = uint64(v112)
-		v119 = v118 * uint64(0xcd9e8d57)
+		v119 = v118 * 3449720151
 		v120 = v108 ^ v114
-		v121 = v119 >> uint32(0x20)
+		v121 = v119 >> 32
 		v122 = uint32(v121)
 		v123 = v120 ^ v122
 		v124 = uint32(v119)
 		v125 = v113 ^ v115
-		v126 = v117 >> uint32(0x20)
+		v126 = v117 >> 32
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v117)
-		v130 = v34 + uint32(0xb54cda56)
-		v131 = v36 + uint32(0x646e171e)
+		v130 = v34 + 3041712726
+		v131 = v36 + 1684936478
 		v132 = uint64(v123)
-		v133 = v132 * uint64(0xd2511f53)
+		v133 = v132 * 3528531795
 		v134 = uint64(v128)
-		v135 = v134 * uint64(0xcd9e8d57)
+		v135 = v134 * 3449720151
 		v136 = v124 ^ v130
-		v137 = v135 >> uint32(0x20)
+		v137 = v135 >> 32
 		v138 = uint32(v137)
 		v139 = v136 ^ v138
 		v140 = uint32(v135)
 		v141 = v129 ^ v131
-		v142 = v133 >> uint32(0x20)
+		v142 = v133 >> 32
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v133)
-		v146 = v34 + uint32(0x5384540f)
-		v147 = v36 + uint32(0x1fd5c5a3)
+		v146 = v34 + 1401181199
+		v147 = v36 + 534103459
 		v148 = uint64(v139)
-		v149 = v148 * uint64(0xd2511f53)
+		v149 = v148 * 3528531795
 		v150 = uint64(v144)
-		v151 = v150 * uint64(0xcd9e8d57)
+		v151 = v150 * 3449720151
 		v152 = v140 ^ v146
-		v153 = v151 >> uint32(0x20)
+		v153 = v151 >> 32
 		v154 = uint32(v153)
 		v155 = v152 ^ v154
 		v156 = uint32(v151)
 		v157 = v145 ^ v147
-		v158 = v149 >> uint32(0x20)
+		v158 = v149 >> 32
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v149)
-		v162 = v34 + uint32(0xf1bbcdc8)
-		v163 = v36 + uint32(0xdb3d7428)
+		v162 = v34 + 4055616968
+		v163 = v36 + 3678237736
 		v164 = uint64(v155)
-		v165 = v164 * uint64(0xd2511f53)
+		v165 = v164 * 3528531795
 		v166 = uint64(v160)
-		v167 = v166 * uint64(0xcd9e8d57)
+		v167 = v166 * 3449720151
 		v168 = v156 ^ v162
-		v169 = v167 >> uint32(0x20)
+		v169 = v167 >> 32
 		v170 = uint32(v169)
 		v171 = v168 ^ v170
 		v172 = uint32(v167)
 		v173 = v161 ^ v163
-		v174 = v165 >> uint32(0x20)
+		v174 = v165 >> 32
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v165)
-		v178 = v34 + uint32(0x8ff34781)
-		v179 = v36 + uint32(0x96a522ad)
+		v178 = v34 + 2415085441
+		v179 = v36 + 2527404717
 		v180 = uint64(v171)
-		v181 = v180 * uint64(0xd2511f53)
+		v181 = v180 * 3528531795
 		v182 = uint64(v176)
-		v183 = v182 * uint64(0xcd9e8d57)
+		v183 = v182 * 3449720151
 		v184 = v172 ^ v178
-		v185 = v183 >> uint32(0x20)
+		v185 = v183 >> 32
 		v186 = uint32(v185)
 		v187 = v184 ^ v186
 		v188 = uint32(v183)
 		v189 = v177 ^ v179
-		v190 = v181 >> uint32(0x20)
+		v190 = v181 >> 32
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v181)
 		v194 = uint32(v6)
-		v195 = v194 << uint32(0x18)
+		v195 = v194 << 24
 		v196 = uint32(int32(v195) >> uint32(0x18))
 		v197 = uint32(v7)
 		v198 = v187 % v197
-		v199 = v198 << uint32(0x18)
+		v199 = v198 << 24
 		v200 = uint32(int32(v199) >> uint32(0x18))
 		v201 = v196 + v200
-		v202 = v201 << uint32(0x18)
+		v202 = v201 << 24
 		v203 = uint32(int32(v202) >> uint32(0x18))
 		v204 = v188 % v197
-		v205 = v204 << uint32(0x18)
+		v205 = v204 << 24
 		v206 = uint32(int32(v205) >> uint32(0x18))
 		v207 = v196 + v206
-		v208 = v207 << uint32(0x18)
+		v208 = v207 << 24
 		v209 = uint32(int32(v208) >> uint32(0x18))
 		v210 = v192 % v197
-		v211 = v210 << uint32(0x18)
+		v211 = v210 << 24
 		v212 = uint32(int32(v211) >> uint32(0x18))
 		v213 = v196 + v212
-		v214 = v213 << uint32(0x18)
+		v214 = v213 << 24
 		v215 = uint32(int32(v214) >> uint32(0x18))
 		v216 = v193 % v197
-		v217 = v216 << uint32(0x18)
+		v217 = v216 << 24
 		v218 = uint32(int32(v217) >> uint32(0x18))
 		v219 = v196 + v218
-		v220 = v219 << uint32(0x18)
+		v220 = v219 << 24
 		v221 = uint32(int32(v220) >> uint32(0x18))
 		v222 = v14 < v2
 		if !v222 {
@@ -13571,7 +13571,7 @@ func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		v226 = v225 + v0
 		*(*int8)(lockstepUnsafe.Add(m1, v226)) = int8(v203)
 	b5:
-		v228 = v14 + uint32(0x1)
+		v228 = v14 + 1
 		v229 = v228 < v2
 		if !v229 {
 			goto b7
@@ -13590,7 +13590,7 @@ func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		goto b10
 	b9:
 	b10:
-		v236 = v14 + uint32(0x2)
+		v236 = v14 + 2
 		v237 = v236 < v2
 		if !v237 {
 			goto b12
@@ -13609,7 +13609,7 @@ func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		goto b15
 	b14:
 	b15:
-		v244 = v14 + uint32(0x3)
+		v244 = v14 + 3
 		v245 = v244 < v2
 		if !v245 {
 			goto b17
@@ -13628,7 +13628,7 @@ func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 		goto b20
 	b19:
 	b20:
-		v252 = v13 + uint32(0x1)
+		v252 = v13 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -13677,12 +13677,12 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v10 = uint32(v1)
-		v11 = v1 >> uint32(0x20)
+		v11 = v1 >> 32
 		v12 = uint32(v11)
-		v13 = v2 >> uint32(0x2)
+		v13 = v2 >> 2
 		v14 = v13
 	b1:
-		v15 = v14 << uint32(0x2)
+		v15 = v14 << 2
 		v16 = v15 < v3
 		if !v16 {
 			goto b21
@@ -13690,214 +13690,214 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		v17 = uint64(v14)
 		v18 = v4 + v17
 		v19 = uint32(v18)
-		v20 = v18 >> uint32(0x20)
+		v20 = v18 >> 32
 		v21 = uint32(v20)
 		v22 = uint32(v0)
 		v23 = v5 + v22
 		v24 = uint64(v10)
 		v25 = uint64(v12)
-		v26 = v25 << uint32(0x20)
+		v26 = v25 << 32
 		v27 = v24 | v26
 		v28 = uint64(v19)
 		v29 = uint64(v21)
-		v30 = v29 << uint32(0x20)
+		v30 = v29 << 32
 		v31 = v28 | v30
 		v32 = uint32(v31)
-		v33 = v31 >> uint32(0x20)
+		v33 = v31 >> 32
 		v34 = uint32(v33)
 		v35 = uint32(v27)
-		v36 = v27 >> uint32(0x20)
+		v36 = v27 >> 32
 		v37 = uint32(v36)
 		v38 = uint64(v32)
-		v39 = v38 * uint64(0xd2511f53)
+		v39 = v38 * 3528531795
 		v40 = uint64(v23)
-		v41 = v40 * uint64(0xcd9e8d57)
+		v41 = v40 * 3449720151
 		v42 = v34 ^ v35
-		v43 = v41 >> uint32(0x20)
+		v43 = v41 >> 32
 		v44 = uint32(v43)
 		v45 = v42 ^ v44
 		v46 = uint32(v41)
-		v47 = v39 >> uint32(0x20)
+		v47 = v39 >> 32
 		v48 = uint32(v47)
 		v49 = v37 ^ v48
 		v50 = uint32(v39)
-		v51 = v35 + uint32(0x9e3779b9)
-		v52 = v37 + uint32(0xbb67ae85)
+		v51 = v35 + 2654435769
+		v52 = v37 + 3144134277
 		v53 = uint64(v45)
-		v54 = v53 * uint64(0xd2511f53)
+		v54 = v53 * 3528531795
 		v55 = uint64(v49)
-		v56 = v55 * uint64(0xcd9e8d57)
+		v56 = v55 * 3449720151
 		v57 = v46 ^ v51
-		v58 = v56 >> uint32(0x20)
+		v58 = v56 >> 32
 		v59 = uint32(v58)
 		v60 = v57 ^ v59
 		v61 = uint32(v56)
 		v62 = v50 ^ v52
-		v63 = v54 >> uint32(0x20)
+		v63 = v54 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v54)
-		v67 = v35 + uint32(0x3c6ef372)
-		v68 = v37 + uint32(0x76cf5d0a)
+		v67 = v35 + 1013904242
+		v68 = v37 + 1993301258
 		v69 = uint64(v60)
-		v70 = v69 * uint64(0xd2511f53)
+		v70 = v69 * 3528531795
 		v71 = uint64(v65)
-		v72 = v71 * uint64(0xcd9e8d57)
+		v72 = v71 * 3449720151
 		v73 = v61 ^ v67
-		v74 = v72 >> uint32(0x20)
+		v74 = v72 >> 32
 		v75 = uint32(v74)
 		v76 = v73 ^ v75
 		v77 = uint32(v72)
 		v78 = v66 ^ v68
-		v79 = v70 >> uint32(0x20)
+		v79 = v70 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v70)
-		v83 = v35 + uint32(0xdaa66d2b)
-		v84 = v37 + uint32(0x32370b8f)
+		v83 = v35 + 3668340011
+		v84 = v37 + 842468239
 		v85 = uint64(v76)
-		v86 = v85 * uint64(0xd2511f53)
+		v86 = v85 * 3528531795
 		v87 = uint64(v81)
-		v88 = v87 * uint64(0xcd9e8d57)
+		v88 = v87 * 3449720151
 		v89 = v77 ^ v83
-		v90 = v88 >> uint32(0x20)
+		v90 = v88 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v88)
 		v94 = v82 ^ v84
-		v95 = v86 >> uint32(0x20)
+		v95 = v86 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v86)
-		v99 = v35 + uint32(0x78dde6e4)
-		v100 = v37 + uint32(0xed9eba14)
+		v99 = v35 + 2027808484
+		v100 = v37 + 3986602516
 		v101 = uint64(v92)
-		v102 = v101 * uint64(0xd2511f53)
+		v102 = v101 * 3528531795
 		v103 = uint64(v97)
-		v104 = v103 * uint64(0xcd9e8d57)
+		v104 = v103 * 3449720151
 		v105 = v93 ^ v99
-		v106 = v104 >> uint32(0x20)
+		v106 = v104 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v104)
 		v110 = v98 ^ v100
-		v111 = v102 >> uint32(0x20)
+		v111 = v102 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v102)
-		v115 = v35 + uint32(0x1715609d)
-		v116 = v37 + uint32(0xa9066899)
+		v115 = v35 + 387276957
+		v116 = v37 + 2835769497
 		v117 = uint64(v108)
-		v118 = v117 * uint64(0xd2511f53)
+		v118 = v117 * 3528531795
 		v119 = uint64(v113)
-		v120 = v119 * uint64(0xcd9e8d57)
+		v120 = v119 * 3449720151
 		v121 = v109 ^ v115
-		v122 = v120 >> uint32(0x20)
+		v122 = v120 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v120)
 		v126 = v114 ^ v116
-		v127 = v118 >> uint32(0x20)
+		v127 = v118 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v118)
-		v131 = v35 + uint32(0xb54cda56)
-		v132 = v37 + uint32(0x646e171e)
+		v131 = v35 + 3041712726
+		v132 = v37 + 1684936478
 		v133 = uint64(v124)
-		v134 = v133 * uint64(0xd2511f53)
+		v134 = v133 * 3528531795
 		v135 = uint64(v129)
-		v136 = v135 * uint64(0xcd9e8d57)
+		v136 = v135 * 3449720151
 		v137 = v125 ^ v131
-		v138 = v136 >> uint32(0x20)
+		v138 = v136 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v136)
 		v142 = v130 ^ v132
-		v143 = v134 >> uint32(0x20)
+		v143 = v134 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v134)
-		v147 = v35 + uint32(0x5384540f)
-		v148 = v37 + uint32(0x1fd5c5a3)
+		v147 = v35 + 1401181199
+		v148 = v37 + 534103459
 		v149 = uint64(v140)
-		v150 = v149 * uint64(0xd2511f53)
+		v150 = v149 * 3528531795
 		v151 = uint64(v145)
-		v152 = v151 * uint64(0xcd9e8d57)
+		v152 = v151 * 3449720151
 		v153 = v141 ^ v147
-		v154 = v152 >> uint32(0x20)
+		v154 = v152 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v152)
 		v158 = v146 ^ v148
-		v159 = v150 >> uint32(0x20)
+		v159 = v150 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v150)
-		v163 = v35 + uint32(0xf1bbcdc8)
-		v164 = v37 + uint32(0xdb3d7428)
+		v163 = v35 + 4055616968
+		v164 = v37 + 3678237736
 		v165 = uint64(v156)
-		v166 = v165 * uint64(0xd2511f53)
+		v166 = v165 * 3528531795
 		v167 = uint64(v161)
-		v168 = v167 * uint64(0xcd9e8d57)
+		v168 = v167 * 3449720151
 		v169 = v157 ^ v163
-		v170 = v168 >> uint32(0x20)
+		v170 = v168 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v168)
 		v174 = v162 ^ v164
-		v175 = v166 >> uint32(0x20)
+		v175 = v166 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v166)
-		v179 = v35 + uint32(0x8ff34781)
-		v180 = v37 + uint32(0x96a522ad)
+		v179 = v35 + 2415085441
+		v180 = v37 + 2527404717
 		v181 = uint64(v172)
-		v182 = v181 * uint64(0xd2511f53)
+		v182 = v181 * 3528531795
 		v183 = uint64(v177)
-		v184 = v183 * uint64(0xcd9e8d57)
+		v184 = v183 * 3449720151
 		v185 = v173 ^ v179
-		v186 = v184 >> uint32(0x20)
+		v186 = v184 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v184)
 		v190 = v178 ^ v180
-		v191 = v182 >> uint32(0x20)
+		v191 = v182 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v182)
 		v195 = uint32(v6)
-		v196 = v195 << uint32(0x10)
+		v196 = v195 << 16
 		v197 = uint32(int32(v196) >> uint32(0x10))
 		v198 = uint32(v7)
-		v199 = v198 == uint32(0x0)
+		v199 = v198 == 0
 		v200 = !v199
 		if !v200 {
 			c.Fail(item, 0)
 			return
 		}
 		v202 = v188 % v198
-		v203 = v202 << uint32(0x10)
+		v203 = v202 << 16
 		v204 = uint32(int32(v203) >> uint32(0x10))
 		v205 = v197 + v204
-		v206 = v205 << uint32(0x10)
+		v206 = v205 << 16
 		v207 = uint32(int32(v206) >> uint32(0x10))
 		v208 = v189 % v198
-		v209 = v208 << uint32(0x10)
+		v209 = v208 << 16
 		v210 = uint32(int32(v209) >> uint32(0x10))
 		v211 = v197 + v210
-		v212 = v211 << uint32(0x10)
+		v212 = v211 << 16
 		v213 = uint32(int32(v212) >> uint32(0x10))
 		v214 = v193 % v198
-		v215 = v214 << uint32(0x10)
+		v215 = v214 << 16
 		v216 = uint32(int32(v215) >> uint32(0x10))
 		v217 = v197 + v216
-		v218 = v217 << uint32(0x10)
+		v218 = v217 << 16
 		v219 = uint32(int32(v218) >> uint32(0x10))
 		v220 = v194 % v198
-		v221 = v220 << uint32(0x10)
+		v221 = v220 << 16
 		v222 = uint32(int32(v221) >> uint32(0x10))
 		v223 = v197 + v222
-		v224 = v223 << uint32(0x10)
+		v224 = v223 << 16
 		v225 = uint32(int32(v224) >> uint32(0x10))
 		v226 = v15 < v2
 		if !v226 {
@@ -13914,10 +13914,10 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v231 = v230
-		v232 = v231 << uint32(0x1)
+		v232 = v231 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v232)) = int16(v207)
 	b5:
-		v234 = v15 + uint32(0x1)
+		v234 = v15 + 1
 		v235 = v234 < v2
 		if !v235 {
 			goto b7
@@ -13937,12 +13937,12 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v241 = v240
-		v242 = v241 << uint32(0x1)
+		v242 = v241 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v242)) = int16(v213)
 		goto b10
 	b9:
 	b10:
-		v244 = v15 + uint32(0x2)
+		v244 = v15 + 2
 		v245 = v244 < v2
 		if !v245 {
 			goto b12
@@ -13962,12 +13962,12 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v251 = v250
-		v252 = v251 << uint32(0x1)
+		v252 = v251 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v252)) = int16(v219)
 		goto b15
 	b14:
 	b15:
-		v254 = v15 + uint32(0x3)
+		v254 = v15 + 3
 		v255 = v254 < v2
 		if !v255 {
 			goto b17
@@ -13987,12 +13987,12 @@ func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v261 = v260
-		v262 = v261 << uint32(0x1)
+		v262 = v261 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v262)) = int16(v225)
 		goto b20
 	b19:
 	b20:
-		v264 = v14 + uint32(0x1)
+		v264 = v14 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -14039,12 +14039,12 @@ func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v9 = uint32(v1)
-		v10 = v1 >> uint32(0x20)
+		v10 = v1 >> 32
 		v11 = uint32(v10)
-		v12 = v2 >> uint32(0x2)
+		v12 = v2 >> 2
 		v13 = v12
 	b1:
-		v14 = v13 << uint32(0x2)
+		v14 = v13 << 2
 		v15 = v14 < v3
 		if !v15 {
 			goto b21
@@ -14052,208 +14052,208 @@ func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		v16 = uint64(v13)
 		v17 = v4 + v16
 		v18 = uint32(v17)
-		v19 = v17 >> uint32(0x20)
+		v19 = v17 >> 32
 		v20 = uint32(v19)
 		v21 = uint32(v0)
 		v22 = v5 + v21
 		v23 = uint64(v9)
 		v24 = uint64(v11)
-		v25 = v24 << uint32(0x20)
+		v25 = v24 << 32
 		v26 = v23 | v25
 		v27 = uint64(v18)
 		v28 = uint64(v20)
-		v29 = v28 << uint32(0x20)
+		v29 = v28 << 32
 		v30 = v27 | v29
 		v31 = uint32(v30)
-		v32 = v30 >> uint32(0x20)
+		v32 = v30 >> 32
 		v33 = uint32(v32)
 		v34 = uint32(v26)
-		v35 = v26 >> uint32(0x20)
+		v35 = v26 >> 32
 		v36 = uint32(v35)
 		v37 = uint64(v31)
-		v38 = v37 * uint64(0xd2511f53)
+		v38 = v37 * 3528531795
 		v39 = uint64(v22)
-		v40 = v39 * uint64(0xcd9e8d57)
+		v40 = v39 * 3449720151
 		v41 = v33 ^ v34
-		v42 = v40 >> uint32(0x20)
+		v42 = v40 >> 32
 		v43 = uint32(v42)
 		v44 = v41 ^ v43
 		v45 = uint32(v40)
-		v46 = v38 >> uint32(0x20)
+		v46 = v38 >> 32
 		v47 = uint32(v46)
 		v48 = v36 ^ v47
 		v49 = uint32(v38)
-		v50 = v34 + uint32(0x9e3779b9)
-		v51 = v36 + uint32(0xbb67ae85)
+		v50 = v34 + 2654435769
+		v51 = v36 + 3144134277
 		v52 = uint64(v44)
-		v53 = v52 * uint64(0xd2511f53)
+		v53 = v52 * 3528531795
 		v54 = uint64(v48)
-		v55 = v54 * uint64(0xcd9e8d57)
+		v55 = v54 * 3449720151
 		v56 = v45 ^ v50
-		v57 = v55 >> uint32(0x20)
+		v57 = v55 >> 32
 		v58 = uint32(v57)
 		v59 = v56 ^ v58
 		v60 = uint32(v55)
 		v61 = v49 ^ v51
-		v62 = v53 >> uint32(0x20)
+		v62 = v53 >> 32
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v53)
-		v66 = v34 + uint32(0x3c6ef372)
-		v67 = v36 + uint32(0x76cf5d0a)
+		v66 = v34 + 1013904242
+		v67 = v36 + 1993301258
 		v68 = uint64(v59)
-		v69 = v68 * uint64(0xd2511f53)
+		v69 = v68 * 3528531795
 		v70 = uint64(v64)
-		v71 = v70 * uint64(0xcd9e8d57)
+		v71 = v70 * 3449720151
 		v72 = v60 ^ v66
-		v73 = v71 >> uint32(0x20)
+		v73 = v71 >> 32
 		v74 = uint32(v73)
 		v75 = v72 ^ v74
 		v76 = uint32(v71)
 		v77 = v65 ^ v67
-		v78 = v69 >> uint32(0x20)
+		v78 = v69 >> 32
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v69)
-		v82 = v34 + uint32(0xdaa66d2b)
-		v83 = v36 + uint32(0x32370b8f)
+		v82 = v34 + 3668340011
+		v83 = v36 + 842468239
 		v84 = uint64(v75)
-		v85 = v84 * uint64(0xd2511f53)
+		v85 = v84 * 3528531795
 		v86 = uint64(v80)
-		v87 = v86 * uint64(0xcd9e8d57)
+		v87 = v86 * 3449720151
 		v88 = v76 ^ v82
-		v89 = v87 >> uint32(0x20)
+		v89 = v87 >> 32
 		v90 = uint32(v89)
 		v91 = v88 ^ v90
 		v92 = uint32(v87)
 		v93 = v81 ^ v83
-		v94 = v85 >> uint32(0x20)
+		v94 = v85 >> 32
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v85)
-		v98 = v34 + uint32(0x78dde6e4)
-		v99 = v36 + uint32(0xed9eba14)
+		v98 = v34 + 2027808484
+		v99 = v36 + 3986602516
 		v100 = uint64(v91)
-		v101 = v100 * uint64(0xd2511f53)
+		v101 = v100 * 3528531795
 		v102 = uint64(v96)
-		v103 = v102 * uint64(0xcd9e8d57)
+		v103 = v102 * 3449720151
 		v104 = v92 ^ v98
-		v105 = v103 >> uint32(0x20)
+		v105 = v103 >> 32
 		v106 = uint32(v105)
 		v107 = v104 ^ v106
 		v108 = uint32(v103)
 		v109 = v97 ^ v99
-		v110 = v101 >> uint32(0x20)
+		v110 = v101 >> 32
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v101)
-		v114 = v34 + uint32(0x1715609d)
-		v115 = v36 + uint32(0xa9066899)
+		v114 = v34 + 387276957
+		v115 = v36 + 2835769497
 		v116 = uint64(v107)
-		v117 = v116 * uint64(0xd2511f53)
+		v117 = v116 * 3528531795
 		v118 = uint64(v112)
-		v119 = v118 * uint64(0xcd9e8d57)
+		v119 = v118 * 3449720151
 		v120 = v108 ^ v114
-		v121 = v119 >> uint32(0x20)
+		v121 = v119 >> 32
 		v122 = uint32(v121)
 		v123 = v120 ^ v122
 		v124 = uint32(v119)
 		v125 = v113 ^ v115
-		v126 = v117 >> uint32(0x20)
+		v126 = v117 >> 32
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v117)
-		v130 = v34 + uint32(0xb54cda56)
-		v131 = v36 + uint32(0x646e171e)
+		v130 = v34 + 3041712726
+		v131 = v36 + 1684936478
 		v132 = uint64(v123)
-		v133 = v132 * uint64(0xd2511f53)
+		v133 = v132 * 3528531795
 		v134 = uint64(v128)
-		v135 = v134 * uint64(0xcd9e8d57)
+		v135 = v134 * 3449720151
 		v136 = v124 ^ v130
-		v137 = v135 >> uint32(0x20)
+		v137 = v135 >> 32
 		v138 = uint32(v137)
 		v139 = v136 ^ v138
 		v140 = uint32(v135)
 		v141 = v129 ^ v131
-		v142 = v133 >> uint32(0x20)
+		v142 = v133 >> 32
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v133)
-		v146 = v34 + uint32(0x5384540f)
-		v147 = v36 + uint32(0x1fd5c5a3)
+		v146 = v34 + 1401181199
+		v147 = v36 + 534103459
 		v148 = uint64(v139)
-		v149 = v148 * uint64(0xd2511f53)
+		v149 = v148 * 3528531795
 		v150 = uint64(v144)
-		v151 = v150 * uint64(0xcd9e8d57)
+		v151 = v150 * 3449720151
 		v152 = v140 ^ v146
-		v153 = v151 >> uint32(0x20)
+		v153 = v151 >> 32
 		v154 = uint32(v153)
 		v155 = v152 ^ v154
 		v156 = uint32(v151)
 		v157 = v145 ^ v147
-		v158 = v149 >> uint32(0x20)
+		v158 = v149 >> 32
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v149)
-		v162 = v34 + uint32(0xf1bbcdc8)
-		v163 = v36 + uint32(0xdb3d7428)
+		v162 = v34 + 4055616968
+		v163 = v36 + 3678237736
 		v164 = uint64(v155)
-		v165 = v164 * uint64(0xd2511f53)
+		v165 = v164 * 3528531795
 		v166 = uint64(v160)
-		v167 = v166 * uint64(0xcd9e8d57)
+		v167 = v166 * 3449720151
 		v168 = v156 ^ v162
-		v169 = v167 >> uint32(0x20)
+		v169 = v167 >> 32
 		v170 = uint32(v169)
 		v171 = v168 ^ v170
 		v172 = uint32(v167)
 		v173 = v161 ^ v163
-		v174 = v165 >> uint32(0x20)
+		v174 = v165 >> 32
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v165)
-		v178 = v34 + uint32(0x8ff34781)
-		v179 = v36 + uint32(0x96a522ad)
+		v178 = v34 + 2415085441
+		v179 = v36 + 2527404717
 		v180 = uint64(v171)
-		v181 = v180 * uint64(0xd2511f53)
+		v181 = v180 * 3528531795
 		v182 = uint64(v176)
-		v183 = v182 * uint64(0xcd9e8d57)
+		v183 = v182 * 3449720151
 		v184 = v172 ^ v178
-		v185 = v183 >> uint32(0x20)
+		v185 = v183 >> 32
 		v186 = uint32(v185)
 		v187 = v184 ^ v186
 		v188 = uint32(v183)
 		v189 = v177 ^ v179
-		v190 = v181 >> uint32(0x20)
+		v190 = v181 >> 32
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v181)
 		v194 = uint32(v6)
-		v195 = v194 << uint32(0x10)
+		v195 = v194 << 16
 		v196 = uint32(int32(v195) >> uint32(0x10))
 		v197 = uint32(v7)
 		v198 = v187 % v197
-		v199 = v198 << uint32(0x10)
+		v199 = v198 << 16
 		v200 = uint32(int32(v199) >> uint32(0x10))
 		v201 = v196 + v200
-		v202 = v201 << uint32(0x10)
+		v202 = v201 << 16
 		v203 = uint32(int32(v202) >> uint32(0x10))
 		v204 = v188 % v197
-		v205 = v204 << uint32(0x10)
+		v205 = v204 << 16
 		v206 = uint32(int32(v205) >> uint32(0x10))
 		v207 = v196 + v206
-		v208 = v207 << uint32(0x10)
+		v208 = v207 << 16
 		v209 = uint32(int32(v208) >> uint32(0x10))
 		v210 = v192 % v197
-		v211 = v210 << uint32(0x10)
+		v211 = v210 << 16
 		v212 = uint32(int32(v211) >> uint32(0x10))
 		v213 = v196 + v212
-		v214 = v213 << uint32(0x10)
+		v214 = v213 << 16
 		v215 = uint32(int32(v214) >> uint32(0x10))
 		v216 = v193 % v197
-		v217 = v216 << uint32(0x10)
+		v217 = v216 << 16
 		v218 = uint32(int32(v217) >> uint32(0x10))
 		v219 = v196 + v218
-		v220 = v219 << uint32(0x10)
+		v220 = v219 << 16
 		v221 = uint32(int32(v220) >> uint32(0x10))
 		v222 = v14 < v2
 		if !v222 {
@@ -14265,10 +14265,10 @@ func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		v224 = uint64(v223)
 		v225 = v224 * v8
 		v226 = v225 + v0
-		v227 = v226 << uint32(0x1)
+		v227 = v226 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v227)) = int16(v203)
 	b5:
-		v229 = v14 + uint32(0x1)
+		v229 = v14 + 1
 		v230 = v229 < v2
 		if !v230 {
 			goto b7
@@ -14283,12 +14283,12 @@ func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		v233 = uint64(v232)
 		v234 = v233 * v8
 		v235 = v234 + v0
-		v236 = v235 << uint32(0x1)
+		v236 = v235 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v236)) = int16(v209)
 		goto b10
 	b9:
 	b10:
-		v238 = v14 + uint32(0x2)
+		v238 = v14 + 2
 		v239 = v238 < v2
 		if !v239 {
 			goto b12
@@ -14303,12 +14303,12 @@ func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		v242 = uint64(v241)
 		v243 = v242 * v8
 		v244 = v243 + v0
-		v245 = v244 << uint32(0x1)
+		v245 = v244 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v245)) = int16(v215)
 		goto b15
 	b14:
 	b15:
-		v247 = v14 + uint32(0x3)
+		v247 = v14 + 3
 		v248 = v247 < v2
 		if !v248 {
 			goto b17
@@ -14323,12 +14323,12 @@ func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
 		v251 = uint64(v250)
 		v252 = v251 * v8
 		v253 = v252 + v0
-		v254 = v253 << uint32(0x1)
+		v254 = v253 << 1
 		*(*int16)(lockstepUnsafe.Add(m1, v254)) = int16(v221)
 		goto b20
 	b19:
 	b20:
-		v256 = v13 + uint32(0x1)
+		v256 = v13 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -14390,17 +14390,17 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v11 = v1 == uint32(0x3)
+		v11 = v1 == 3
 		if !v11 {
 			goto b23
 		}
 		v12 = uint32(v2)
-		v13 = v2 >> uint32(0x20)
+		v13 = v2 >> 32
 		v14 = uint32(v13)
-		v15 = v3 >> uint32(0x2)
+		v15 = v3 >> 2
 		v16 = v15
 	b2:
-		v17 = v16 << uint32(0x2)
+		v17 = v16 << 2
 		v18 = v17 < v4
 		if !v18 {
 			goto b22
@@ -14408,184 +14408,184 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v19 = uint64(v16)
 		v20 = v5 + v19
 		v21 = uint32(v20)
-		v22 = v20 >> uint32(0x20)
+		v22 = v20 >> 32
 		v23 = uint32(v22)
 		v24 = uint32(v0)
 		v25 = v6 + v24
 		v26 = uint64(v12)
 		v27 = uint64(v14)
-		v28 = v27 << uint32(0x20)
+		v28 = v27 << 32
 		v29 = v26 | v28
 		v30 = uint64(v21)
 		v31 = uint64(v23)
-		v32 = v31 << uint32(0x20)
+		v32 = v31 << 32
 		v33 = v30 | v32
 		v34 = uint32(v33)
-		v35 = v33 >> uint32(0x20)
+		v35 = v33 >> 32
 		v36 = uint32(v35)
 		v37 = uint32(v29)
-		v38 = v29 >> uint32(0x20)
+		v38 = v29 >> 32
 		v39 = uint32(v38)
 		v40 = uint64(v34)
-		v41 = v40 * uint64(0xd2511f53)
+		v41 = v40 * 3528531795
 		v42 = uint64(v25)
-		v43 = v42 * uint64(0xcd9e8d57)
+		v43 = v42 * 3449720151
 		v44 = v36 ^ v37
-		v45 = v43 >> uint32(0x20)
+		v45 = v43 >> 32
 		v46 = uint32(v45)
 		v47 = v44 ^ v46
 		v48 = uint32(v43)
-		v49 = v41 >> uint32(0x20)
+		v49 = v41 >> 32
 		v50 = uint32(v49)
 		v51 = v39 ^ v50
 		v52 = uint32(v41)
-		v53 = v37 + uint32(0x9e3779b9)
-		v54 = v39 + uint32(0xbb67ae85)
+		v53 = v37 + 2654435769
+		v54 = v39 + 3144134277
 		v55 = uint64(v47)
-		v56 = v55 * uint64(0xd2511f53)
+		v56 = v55 * 3528531795
 		v57 = uint64(v51)
-		v58 = v57 * uint64(0xcd9e8d57)
+		v58 = v57 * 3449720151
 		v59 = v48 ^ v53
-		v60 = v58 >> uint32(0x20)
+		v60 = v58 >> 32
 		v61 = uint32(v60)
 		v62 = v59 ^ v61
 		v63 = uint32(v58)
 		v64 = v52 ^ v54
-		v65 = v56 >> uint32(0x20)
+		v65 = v56 >> 32
 		v66 = uint32(v65)
 		v67 = v64 ^ v66
 		v68 = uint32(v56)
-		v69 = v37 + uint32(0x3c6ef372)
-		v70 = v39 + uint32(0x76cf5d0a)
+		v69 = v37 + 1013904242
+		v70 = v39 + 1993301258
 		v71 = uint64(v62)
-		v72 = v71 * uint64(0xd2511f53)
+		v72 = v71 * 3528531795
 		v73 = uint64(v67)
-		v74 = v73 * uint64(0xcd9e8d57)
+		v74 = v73 * 3449720151
 		v75 = v63 ^ v69
-		v76 = v74 >> uint32(0x20)
+		v76 = v74 >> 32
 		v77 = uint32(v76)
 		v78 = v75 ^ v77
 		v79 = uint32(v74)
 		v80 = v68 ^ v70
-		v81 = v72 >> uint32(0x20)
+		v81 = v72 >> 32
 		v82 = uint32(v81)
 		v83 = v80 ^ v82
 		v84 = uint32(v72)
-		v85 = v37 + uint32(0xdaa66d2b)
-		v86 = v39 + uint32(0x32370b8f)
+		v85 = v37 + 3668340011
+		v86 = v39 + 842468239
 		v87 = uint64(v78)
-		v88 = v87 * uint64(0xd2511f53)
+		v88 = v87 * 3528531795
 		v89 = uint64(v83)
-		v90 = v89 * uint64(0xcd9e8d57)
+		v90 = v89 * 3449720151
 		v91 = v79 ^ v85
-		v92 = v90 >> uint32(0x20)
+		v92 = v90 >> 32
 		v93 = uint32(v92)
 		v94 = v91 ^ v93
 		v95 = uint32(v90)
 		v96 = v84 ^ v86
-		v97 = v88 >> uint32(0x20)
+		v97 = v88 >> 32
 		v98 = uint32(v97)
 		v99 = v96 ^ v98
 		v100 = uint32(v88)
-		v101 = v37 + uint32(0x78dde6e4)
-		v102 = v39 + uint32(0xed9eba14)
+		v101 = v37 + 2027808484
+		v102 = v39 + 3986602516
 		v103 = uint64(v94)
-		v104 = v103 * uint64(0xd2511f53)
+		v104 = v103 * 3528531795
 		v105 = uint64(v99)
-		v106 = v105 * uint64(0xcd9e8d57)
+		v106 = v105 * 3449720151
 		v107 = v95 ^ v101
-		v108 = v106 >> uint32(0x20)
+		v108 = v106 >> 32
 		v109 = uint32(v108)
 		v110 = v107 ^ v109
 		v111 = uint32(v106)
 		v112 = v100 ^ v102
-		v113 = v104 >> uint32(0x20)
+		v113 = v104 >> 32
 		v114 = uint32(v113)
 		v115 = v112 ^ v114
 		v116 = uint32(v104)
-		v117 = v37 + uint32(0x1715609d)
-		v118 = v39 + uint32(0xa9066899)
+		v117 = v37 + 387276957
+		v118 = v39 + 2835769497
 		v119 = uint64(v110)
-		v120 = v119 * uint64(0xd2511f53)
+		v120 = v119 * 3528531795
 		v121 = uint64(v115)
-		v122 = v121 * uint64(0xcd9e8d57)
+		v122 = v121 * 3449720151
 		v123 = v111 ^ v117
-		v124 = v122 >> uint32(0x20)
+		v124 = v122 >> 32
 		v125 = uint32(v124)
 		v126 = v123 ^ v125
 		v127 = uint32(v122)
 		v128 = v116 ^ v118
-		v129 = v120 >> uint32(0x20)
+		v129 = v120 >> 32
 		v130 = uint32(v129)
 		v131 = v128 ^ v130
 		v132 = uint32(v120)
-		v133 = v37 + uint32(0xb54cda56)
-		v134 = v39 + uint32(0x646e171e)
+		v133 = v37 + 3041712726
+		v134 = v39 + 1684936478
 		v135 = uint64(v126)
-		v136 = v135 * uint64(0xd2511f53)
+		v136 = v135 * 3528531795
 		v137 = uint64(v131)
-		v138 = v137 * uint64(0xcd9e8d57)
+		v138 = v137 * 3449720151
 		v139 = v127 ^ v133
-		v140 = v138 >> uint32(0x20)
+		v140 = v138 >> 32
 		v141 = uint32(v140)
 		v142 = v139 ^ v141
 		v143 = uint32(v138)
 		v144 = v132 ^ v134
-		v145 = v136 >> uint32(0x20)
+		v145 = v136 >> 32
 		v146 = uint32(v145)
 		v147 = v144 ^ v146
 		v148 = uint32(v136)
-		v149 = v37 + uint32(0x5384540f)
-		v150 = v39 + uint32(0x1fd5c5a3)
+		v149 = v37 + 1401181199
+		v150 = v39 + 534103459
 		v151 = uint64(v142)
-		v152 = v151 * uint64(0xd2511f53)
+		v152 = v151 * 3528531795
 		v153 = uint64(v147)
-		v154 = v153 * uint64(0xcd9e8d57)
+		v154 = v153 * 3449720151
 		v155 = v143 ^ v149
-		v156 = v154 >> uint32(0x20)
+		v156 = v154 >> 32
 		v157 = uint32(v156)
 		v158 = v155 ^ v157
 		v159 = uint32(v154)
 		v160 = v148 ^ v150
-		v161 = v152 >> uint32(0x20)
+		v161 = v152 >> 32
 		v162 = uint32(v161)
 		v163 = v160 ^ v162
 		v164 = uint32(v152)
-		v165 = v37 + uint32(0xf1bbcdc8)
-		v166 = v39 + uint32(0xdb3d7428)
+		v165 = v37 + 4055616968
+		v166 = v39 + 3678237736
 		v167 = uint64(v158)
-		v168 = v167 * uint64(0xd2511f53)
+		v168 = v167 * 3528531795
 		v169 = uint64(v163)
-		v170 = v169 * uint64(0xcd9e8d57)
+		v170 = v169 * 3449720151
 		v171 = v159 ^ v165
-		v172 = v170 >> uint32(0x20)
+		v172 = v170 >> 32
 		v173 = uint32(v172)
 		v174 = v171 ^ v173
 		v175 = uint32(v170)
 		v176 = v164 ^ v166
-		v177 = v168 >> uint32(0x20)
+		v177 = v168 >> 32
 		v178 = uint32(v177)
 		v179 = v176 ^ v178
 		v180 = uint32(v168)
-		v181 = v37 + uint32(0x8ff34781)
-		v182 = v39 + uint32(0x96a522ad)
+		v181 = v37 + 2415085441
+		v182 = v39 + 2527404717
 		v183 = uint64(v174)
-		v184 = v183 * uint64(0xd2511f53)
+		v184 = v183 * 3528531795
 		v185 = uint64(v179)
-		v186 = v185 * uint64(0xcd9e8d57)
+		v186 = v185 * 3449720151
 		v187 = v175 ^ v181
-		v188 = v186 >> uint32(0x20)
+		v188 = v186 >> 32
 		v189 = uint32(v188)
 		v190 = v187 ^ v189
 		v191 = uint32(v186)
 		v192 = v180 ^ v182
-		v193 = v184 >> uint32(0x20)
+		v193 = v184 >> 32
 		v194 = uint32(v193)
 		v195 = v192 ^ v194
 		v196 = uint32(v184)
 		v197 = uint32(v7)
 		v198 = uint32(v8)
-		v199 = v198 == uint32(0x0)
+		v199 = v198 == 0
 		v200 = !v199
 		if !v200 {
 			c.Fail(item, 0)
@@ -14614,10 +14614,10 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v215 = v214
-		v216 = v215 << uint32(0x2)
+		v216 = v215 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v216)) = v203
 	b6:
-		v218 = v17 + uint32(0x1)
+		v218 = v17 + 1
 		v219 = v218 < v3
 		if !v219 {
 			goto b8
@@ -14637,12 +14637,12 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v225 = v224
-		v226 = v225 << uint32(0x2)
+		v226 = v225 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v226)) = v205
 		goto b11
 	b10:
 	b11:
-		v228 = v17 + uint32(0x2)
+		v228 = v17 + 2
 		v229 = v228 < v3
 		if !v229 {
 			goto b13
@@ -14662,12 +14662,12 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v235 = v234
-		v236 = v235 << uint32(0x2)
+		v236 = v235 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v236)) = v207
 		goto b16
 	b15:
 	b16:
-		v238 = v17 + uint32(0x3)
+		v238 = v17 + 3
 		v239 = v238 < v3
 		if !v239 {
 			goto b18
@@ -14687,12 +14687,12 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v245 = v244
-		v246 = v245 << uint32(0x2)
+		v246 = v245 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v246)) = v209
 		goto b21
 	b20:
 	b21:
-		v248 = v16 + uint32(0x1)
+		v248 = v16 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -14702,12 +14702,12 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		goto b35
 	b23:
 		v250 = uint32(v2)
-		v251 = v2 >> uint32(0x20)
+		v251 = v2 >> 32
 		v252 = uint32(v251)
-		v253 = v3 >> uint32(0x1)
+		v253 = v3 >> 1
 		v254 = v253
 	b24:
-		v255 = v254 << uint32(0x1)
+		v255 = v254 << 1
 		v256 = v255 < v4
 		if !v256 {
 			goto b34
@@ -14715,187 +14715,187 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v257 = uint64(v254)
 		v258 = v5 + v257
 		v259 = uint32(v258)
-		v260 = v258 >> uint32(0x20)
+		v260 = v258 >> 32
 		v261 = uint32(v260)
 		v262 = uint32(v0)
 		v263 = v6 + v262
 		v264 = uint64(v250)
 		v265 = uint64(v252)
-		v266 = v265 << uint32(0x20)
+		v266 = v265 << 32
 		v267 = v264 | v266
 		v268 = uint64(v259)
 		v269 = uint64(v261)
-		v270 = v269 << uint32(0x20)
+		v270 = v269 << 32
 		v271 = v268 | v270
 		v272 = uint32(v271)
-		v273 = v271 >> uint32(0x20)
+		v273 = v271 >> 32
 		v274 = uint32(v273)
 		v275 = uint32(v267)
-		v276 = v267 >> uint32(0x20)
+		v276 = v267 >> 32
 		v277 = uint32(v276)
 		v278 = uint64(v272)
-		v279 = v278 * uint64(0xd2511f53)
+		v279 = v278 * 3528531795
 		v280 = uint64(v263)
-		v281 = v280 * uint64(0xcd9e8d57)
+		v281 = v280 * 3449720151
 		v282 = v274 ^ v275
-		v283 = v281 >> uint32(0x20)
+		v283 = v281 >> 32
 		v284 = uint32(v283)
 		v285 = v282 ^ v284
 		v286 = uint32(v281)
-		v287 = v279 >> uint32(0x20)
+		v287 = v279 >> 32
 		v288 = uint32(v287)
 		v289 = v277 ^ v288
 		v290 = uint32(v279)
-		v291 = v275 + uint32(0x9e3779b9)
-		v292 = v277 + uint32(0xbb67ae85)
+		v291 = v275 + 2654435769
+		v292 = v277 + 3144134277
 		v293 = uint64(v285)
-		v294 = v293 * uint64(0xd2511f53)
+		v294 = v293 * 3528531795
 		v295 = uint64(v289)
-		v296 = v295 * uint64(0xcd9e8d57)
+		v296 = v295 * 3449720151
 		v297 = v286 ^ v291
-		v298 = v296 >> uint32(0x20)
+		v298 = v296 >> 32
 		v299 = uint32(v298)
 		v300 = v297 ^ v299
 		v301 = uint32(v296)
 		v302 = v290 ^ v292
-		v303 = v294 >> uint32(0x20)
+		v303 = v294 >> 32
 		v304 = uint32(v303)
 		v305 = v302 ^ v304
 		v306 = uint32(v294)
-		v307 = v275 + uint32(0x3c6ef372)
-		v308 = v277 + uint32(0x76cf5d0a)
+		v307 = v275 + 1013904242
+		v308 = v277 + 1993301258
 		v309 = uint64(v300)
-		v310 = v309 * uint64(0xd2511f53)
+		v310 = v309 * 3528531795
 		v311 = uint64(v305)
-		v312 = v311 * uint64(0xcd9e8d57)
+		v312 = v311 * 3449720151
 		v313 = v301 ^ v307
-		v314 = v312 >> uint32(0x20)
+		v314 = v312 >> 32
 		v315 = uint32(v314)
 		v316 = v313 ^ v315
 		v317 = uint32(v312)
 		v318 = v306 ^ v308
-		v319 = v310 >> uint32(0x20)
+		v319 = v310 >> 32
 		v320 = uint32(v319)
 		v321 = v318 ^ v320
 		v322 = uint32(v310)
-		v323 = v275 + uint32(0xdaa66d2b)
-		v324 = v277 + uint32(0x32370b8f)
+		v323 = v275 + 3668340011
+		v324 = v277 + 842468239
 		v325 = uint64(v316)
-		v326 = v325 * uint64(0xd2511f53)
+		v326 = v325 * 3528531795
 		v327 = uint64(v321)
-		v328 = v327 * uint64(0xcd9e8d57)
+		v328 = v327 * 3449720151
 		v329 = v317 ^ v323
-		v330 = v328 >> uint32(0x20)
+		v330 = v328 >> 32
 		v331 = uint32(v330)
 		v332 = v329 ^ v331
 		v333 = uint32(v328)
 		v334 = v322 ^ v324
-		v335 = v326 >> uint32(0x20)
+		v335 = v326 >> 32
 		v336 = uint32(v335)
 		v337 = v334 ^ v336
 		v338 = uint32(v326)
-		v339 = v275 + uint32(0x78dde6e4)
-		v340 = v277 + uint32(0xed9eba14)
+		v339 = v275 + 2027808484
+		v340 = v277 + 3986602516
 		v341 = uint64(v332)
-		v342 = v341 * uint64(0xd2511f53)
+		v342 = v341 * 3528531795
 		v343 = uint64(v337)
-		v344 = v343 * uint64(0xcd9e8d57)
+		v344 = v343 * 3449720151
 		v345 = v333 ^ v339
-		v346 = v344 >> uint32(0x20)
+		v346 = v344 >> 32
 		v347 = uint32(v346)
 		v348 = v345 ^ v347
 		v349 = uint32(v344)
 		v350 = v338 ^ v340
-		v351 = v342 >> uint32(0x20)
+		v351 = v342 >> 32
 		v352 = uint32(v351)
 		v353 = v350 ^ v352
 		v354 = uint32(v342)
-		v355 = v275 + uint32(0x1715609d)
-		v356 = v277 + uint32(0xa9066899)
+		v355 = v275 + 387276957
+		v356 = v277 + 2835769497
 		v357 = uint64(v348)
-		v358 = v357 * uint64(0xd2511f53)
+		v358 = v357 * 3528531795
 		v359 = uint64(v353)
-		v360 = v359 * uint64(0xcd9e8d57)
+		v360 = v359 * 3449720151
 		v361 = v349 ^ v355
-		v362 = v360 >> uint32(0x20)
+		v362 = v360 >> 32
 		v363 = uint32(v362)
 		v364 = v361 ^ v363
 		v365 = uint32(v360)
 		v366 = v354 ^ v356
-		v367 = v358 >> uint32(0x20)
+		v367 = v358 >> 32
 		v368 = uint32(v367)
 		v369 = v366 ^ v368
 		v370 = uint32(v358)
-		v371 = v275 + uint32(0xb54cda56)
-		v372 = v277 + uint32(0x646e171e)
+		v371 = v275 + 3041712726
+		v372 = v277 + 1684936478
 		v373 = uint64(v364)
-		v374 = v373 * uint64(0xd2511f53)
+		v374 = v373 * 3528531795
 		v375 = uint64(v369)
-		v376 = v375 * uint64(0xcd9e8d57)
+		v376 = v375 * 3449720151
 		v377 = v365 ^ v371
-		v378 = v376 >> uint32(0x20)
+		v378 = v376 >> 32
 		v379 = uint32(v378)
 		v380 = v377 ^ v379
 		v381 = uint32(v376)
 		v382 = v370 ^ v372
-		v383 = v374 >> uint32(0x20)
+		v383 = v374 >> 32
 		v384 = uint32(v383)
 		v385 = v382 ^ v384
 		v386 = uint32(v374)
-		v387 = v275 + uint32(0x5384540f)
-		v388 = v277 + uint32(0x1fd5c5a3)
+		v387 = v275 + 1401181199
+		v388 = v277 + 534103459
 		v389 = uint64(v380)
-		v390 = v389 * uint64(0xd2511f53)
+		v390 = v389 * 3528531795
 		v391 = uint64(v385)
-		v392 = v391 * uint64(0xcd9e8d57)
+		v392 = v391 * 3449720151
 		v393 = v381 ^ v387
-		v394 = v392 >> uint32(0x20)
+		v394 = v392 >> 32
 		v395 = uint32(v394)
 		v396 = v393 ^ v395
 		v397 = uint32(v392)
 		v398 = v386 ^ v388
-		v399 = v390 >> uint32(0x20)
+		v399 = v390 >> 32
 		v400 = uint32(v399)
 		v401 = v398 ^ v400
 		v402 = uint32(v390)
-		v403 = v275 + uint32(0xf1bbcdc8)
-		v404 = v277 + uint32(0xdb3d7428)
+		v403 = v275 + 4055616968
+		v404 = v277 + 3678237736
 		v405 = uint64(v396)
-		v406 = v405 * uint64(0xd2511f53)
+		v406 = v405 * 3528531795
 		v407 = uint64(v401)
-		v408 = v407 * uint64(0xcd9e8d57)
+		v408 = v407 * 3449720151
 		v409 = v397 ^ v403
-		v410 = v408 >> uint32(0x20)
+		v410 = v408 >> 32
 		v411 = uint32(v410)
 		v412 = v409 ^ v411
 		v413 = uint32(v408)
 		v414 = v402 ^ v404
-		v415 = v406 >> uint32(0x20)
+		v415 = v406 >> 32
 		v416 = uint32(v415)
 		v417 = v414 ^ v416
 		v418 = uint32(v406)
-		v419 = v275 + uint32(0x8ff34781)
-		v420 = v277 + uint32(0x96a522ad)
+		v419 = v275 + 2415085441
+		v420 = v277 + 2527404717
 		v421 = uint64(v412)
-		v422 = v421 * uint64(0xd2511f53)
+		v422 = v421 * 3528531795
 		v423 = uint64(v417)
-		v424 = v423 * uint64(0xcd9e8d57)
+		v424 = v423 * 3449720151
 		v425 = v413 ^ v419
-		v426 = v424 >> uint32(0x20)
+		v426 = v424 >> 32
 		v427 = uint32(v426)
 		v428 = v425 ^ v427
 		v429 = uint32(v424)
 		v430 = v418 ^ v420
-		v431 = v422 >> uint32(0x20)
+		v431 = v422 >> 32
 		v432 = uint32(v431)
 		v433 = v430 ^ v432
 		v434 = uint32(v422)
 		v435 = uint32(v7)
 		v436 = uint64(v428)
-		v437 = v436 << uint32(0x20)
+		v437 = v436 << 32
 		v438 = uint64(v429)
 		v439 = v437 | v438
-		v440 = v8 == uint64(0x0)
+		v440 = v8 == 0
 		v441 = !v440
 		if !v441 {
 			c.Fail(item, 2)
@@ -14905,7 +14905,7 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v444 = uint32(v443)
 		v445 = v435 + v444
 		v446 = uint64(v433)
-		v447 = v446 << uint32(0x20)
+		v447 = v446 << 32
 		v448 = uint64(v434)
 		v449 = v447 | v448
 		v450 = v449 % v8
@@ -14926,10 +14926,10 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v458 = v457
-		v459 = v458 << uint32(0x2)
+		v459 = v458 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v459)) = v445
 	b28:
-		v461 = v255 + uint32(0x1)
+		v461 = v255 + 1
 		v462 = v461 < v3
 		if !v462 {
 			goto b30
@@ -14949,12 +14949,12 @@ func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v468 = v467
-		v469 = v468 << uint32(0x2)
+		v469 = v468 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v469)) = v452
 		goto b33
 	b32:
 	b33:
-		v471 = v254 + uint32(0x1)
+		v471 = v254 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -15014,17 +15014,17 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v10 = v1 == uint32(0x3)
+		v10 = v1 == 3
 		if !v10 {
 			goto b23
 		}
 		v11 = uint32(v2)
-		v12 = v2 >> uint32(0x20)
+		v12 = v2 >> 32
 		v13 = uint32(v12)
-		v14 = v3 >> uint32(0x2)
+		v14 = v3 >> 2
 		v15 = v14
 	b2:
-		v16 = v15 << uint32(0x2)
+		v16 = v15 << 2
 		v17 = v16 < v4
 		if !v17 {
 			goto b22
@@ -15032,178 +15032,178 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v18 = uint64(v15)
 		v19 = v5 + v18
 		v20 = uint32(v19)
-		v21 = v19 >> uint32(0x20)
+		v21 = v19 >> 32
 		v22 = uint32(v21)
 		v23 = uint32(v0)
 		v24 = v6 + v23
 		v25 = uint64(v11)
 		v26 = uint64(v13)
-		v27 = v26 << uint32(0x20)
+		v27 = v26 << 32
 		v28 = v25 | v27
 		v29 = uint64(v20)
 		v30 = uint64(v22)
-		v31 = v30 << uint32(0x20)
+		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint32(v32)
-		v34 = v32 >> uint32(0x20)
+		v34 = v32 >> 32
 		v35 = uint32(v34)
 		v36 = uint32(v28)
-		v37 = v28 >> uint32(0x20)
+		v37 = v28 >> 32
 		v38 = uint32(v37)
 		v39 = uint64(v33)
-		v40 = v39 * uint64(0xd2511f53)
+		v40 = v39 * 3528531795
 		v41 = uint64(v24)
-		v42 = v41 * uint64(0xcd9e8d57)
+		v42 = v41 * 3449720151
 		v43 = v35 ^ v36
-		v44 = v42 >> uint32(0x20)
+		v44 = v42 >> 32
 		v45 = uint32(v44)
 		v46 = v43 ^ v45
 		v47 = uint32(v42)
-		v48 = v40 >> uint32(0x20)
+		v48 = v40 >> 32
 		v49 = uint32(v48)
 		v50 = v38 ^ v49
 		v51 = uint32(v40)
-		v52 = v36 + uint32(0x9e3779b9)
-		v53 = v38 + uint32(0xbb67ae85)
+		v52 = v36 + 2654435769
+		v53 = v38 + 3144134277
 		v54 = uint64(v46)
-		v55 = v54 * uint64(0xd2511f53)
+		v55 = v54 * 3528531795
 		v56 = uint64(v50)
-		v57 = v56 * uint64(0xcd9e8d57)
+		v57 = v56 * 3449720151
 		v58 = v47 ^ v52
-		v59 = v57 >> uint32(0x20)
+		v59 = v57 >> 32
 		v60 = uint32(v59)
 		v61 = v58 ^ v60
 		v62 = uint32(v57)
 		v63 = v51 ^ v53
-		v64 = v55 >> uint32(0x20)
+		v64 = v55 >> 32
 		v65 = uint32(v64)
 		v66 = v63 ^ v65
 		v67 = uint32(v55)
-		v68 = v36 + uint32(0x3c6ef372)
-		v69 = v38 + uint32(0x76cf5d0a)
+		v68 = v36 + 1013904242
+		v69 = v38 + 1993301258
 		v70 = uint64(v61)
-		v71 = v70 * uint64(0xd2511f53)
+		v71 = v70 * 3528531795
 		v72 = uint64(v66)
-		v73 = v72 * uint64(0xcd9e8d57)
+		v73 = v72 * 3449720151
 		v74 = v62 ^ v68
-		v75 = v73 >> uint32(0x20)
+		v75 = v73 >> 32
 		v76 = uint32(v75)
 		v77 = v74 ^ v76
 		v78 = uint32(v73)
 		v79 = v67 ^ v69
-		v80 = v71 >> uint32(0x20)
+		v80 = v71 >> 32
 		v81 = uint32(v80)
 		v82 = v79 ^ v81
 		v83 = uint32(v71)
-		v84 = v36 + uint32(0xdaa66d2b)
-		v85 = v38 + uint32(0x32370b8f)
+		v84 = v36 + 3668340011
+		v85 = v38 + 842468239
 		v86 = uint64(v77)
-		v87 = v86 * uint64(0xd2511f53)
+		v87 = v86 * 3528531795
 		v88 = uint64(v82)
-		v89 = v88 * uint64(0xcd9e8d57)
+		v89 = v88 * 3449720151
 		v90 = v78 ^ v84
-		v91 = v89 >> uint32(0x20)
+		v91 = v89 >> 32
 		v92 = uint32(v91)
 		v93 = v90 ^ v92
 		v94 = uint32(v89)
 		v95 = v83 ^ v85
-		v96 = v87 >> uint32(0x20)
+		v96 = v87 >> 32
 		v97 = uint32(v96)
 		v98 = v95 ^ v97
 		v99 = uint32(v87)
-		v100 = v36 + uint32(0x78dde6e4)
-		v101 = v38 + uint32(0xed9eba14)
+		v100 = v36 + 2027808484
+		v101 = v38 + 3986602516
 		v102 = uint64(v93)
-		v103 = v102 * uint64(0xd2511f53)
+		v103 = v102 * 3528531795
 		v104 = uint64(v98)
-		v105 = v104 * uint64(0xcd9e8d57)
+		v105 = v104 * 3449720151
 		v106 = v94 ^ v100
-		v107 = v105 >> uint32(0x20)
+		v107 = v105 >> 32
 		v108 = uint32(v107)
 		v109 = v106 ^ v108
 		v110 = uint32(v105)
 		v111 = v99 ^ v101
-		v112 = v103 >> uint32(0x20)
+		v112 = v103 >> 32
 		v113 = uint32(v112)
 		v114 = v111 ^ v113
 		v115 = uint32(v103)
-		v116 = v36 + uint32(0x1715609d)
-		v117 = v38 + uint32(0xa9066899)
+		v116 = v36 + 387276957
+		v117 = v38 + 2835769497
 		v118 = uint64(v109)
-		v119 = v118 * uint64(0xd2511f53)
+		v119 = v118 * 3528531795
 		v120 = uint64(v114)
-		v121 = v120 * uint64(0xcd9e8d57)
+		v121 = v120 * 3449720151
 		v122 = v110 ^ v116
-		v123 = v121 >> uint32(0x20)
+		v123 = v121 >> 32
 		v124 = uint32(v123)
 		v125 = v122 ^ v124
 		v126 = uint32(v121)
 		v127 = v115 ^ v117
-		v128 = v119 >> uint32(0x20)
+		v128 = v119 >> 32
 		v129 = uint32(v128)
 		v130 = v127 ^ v129
 		v131 = uint32(v119)
-		v132 = v36 + uint32(0xb54cda56)
-		v133 = v38 + uint32(0x646e171e)
+		v132 = v36 + 3041712726
+		v133 = v38 + 1684936478
 		v134 = uint64(v125)
-		v135 = v134 * uint64(0xd2511f53)
+		v135 = v134 * 3528531795
 		v136 = uint64(v130)
-		v137 = v136 * uint64(0xcd9e8d57)
+		v137 = v136 * 3449720151
 		v138 = v126 ^ v132
-		v139 = v137 >> uint32(0x20)
+		v139 = v137 >> 32
 		v140 = uint32(v139)
 		v141 = v138 ^ v140
 		v142 = uint32(v137)
 		v143 = v131 ^ v133
-		v144 = v135 >> uint32(0x20)
+		v144 = v135 >> 32
 		v145 = uint32(v144)
 		v146 = v143 ^ v145
 		v147 = uint32(v135)
-		v148 = v36 + uint32(0x5384540f)
-		v149 = v38 + uint32(0x1fd5c5a3)
+		v148 = v36 + 1401181199
+		v149 = v38 + 534103459
 		v150 = uint64(v141)
-		v151 = v150 * uint64(0xd2511f53)
+		v151 = v150 * 3528531795
 		v152 = uint64(v146)
-		v153 = v152 * uint64(0xcd9e8d57)
+		v153 = v152 * 3449720151
 		v154 = v142 ^ v148
-		v155 = v153 >> uint32(0x20)
+		v155 = v153 >> 32
 		v156 = uint32(v155)
 		v157 = v154 ^ v156
 		v158 = uint32(v153)
 		v159 = v147 ^ v149
-		v160 = v151 >> uint32(0x20)
+		v160 = v151 >> 32
 		v161 = uint32(v160)
 		v162 = v159 ^ v161
 		v163 = uint32(v151)
-		v164 = v36 + uint32(0xf1bbcdc8)
-		v165 = v38 + uint32(0xdb3d7428)
+		v164 = v36 + 4055616968
+		v165 = v38 + 3678237736
 		v166 = uint64(v157)
-		v167 = v166 * uint64(0xd2511f53)
+		v167 = v166 * 3528531795
 		v168 = uint64(v162)
-		v169 = v168 * uint64(0xcd9e8d57)
+		v169 = v168 * 3449720151
 		v170 = v158 ^ v164
-		v171 = v169 >> uint32(0x20)
+		v171 = v169 >> 32
 		v172 = uint32(v171)
 		v173 = v170 ^ v172
 		v174 = uint32(v169)
 		v175 = v163 ^ v165
-		v176 = v167 >> uint32(0x20)
+		v176 = v167 >> 32
 		v177 = uint32(v176)
 		v178 = v175 ^ v177
 		v179 = uint32(v167)
-		v180 = v36 + uint32(0x8ff34781)
-		v181 = v38 + uint32(0x96a522ad)
+		v180 = v36 + 2415085441
+		v181 = v38 + 2527404717
 		v182 = uint64(v173)
-		v183 = v182 * uint64(0xd2511f53)
+		v183 = v182 * 3528531795
 		v184 = uint64(v178)
-		v185 = v184 * uint64(0xcd9e8d57)
+		v185 = v184 * 3449720151
 		v186 = v174 ^ v180
-		v187 = v185 >> uint32(0x20)
+		v187 = v185 >> 32
 		v188 = uint32(v187)
 		v189 = v186 ^ v188
 		v190 = uint32(v185)
 		v191 = v179 ^ v181
-		v192 = v183 >> uint32(0x20)
+		v192 = v183 >> 32
 		v193 = uint32(v192)
 		v194 = v191 ^ v193
 		v195 = uint32(v183)
@@ -15227,10 +15227,10 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v208 = uint64(v207)
 		v209 = v208 * v9
 		v210 = v209 + v0
-		v211 = v210 << uint32(0x2)
+		v211 = v210 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v211)) = v199
 	b6:
-		v213 = v16 + uint32(0x1)
+		v213 = v16 + 1
 		v214 = v213 < v3
 		if !v214 {
 			goto b8
@@ -15245,12 +15245,12 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v217 = uint64(v216)
 		v218 = v217 * v9
 		v219 = v218 + v0
-		v220 = v219 << uint32(0x2)
+		v220 = v219 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v220)) = v201
 		goto b11
 	b10:
 	b11:
-		v222 = v16 + uint32(0x2)
+		v222 = v16 + 2
 		v223 = v222 < v3
 		if !v223 {
 			goto b13
@@ -15265,12 +15265,12 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v226 = uint64(v225)
 		v227 = v226 * v9
 		v228 = v227 + v0
-		v229 = v228 << uint32(0x2)
+		v229 = v228 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v229)) = v203
 		goto b16
 	b15:
 	b16:
-		v231 = v16 + uint32(0x3)
+		v231 = v16 + 3
 		v232 = v231 < v3
 		if !v232 {
 			goto b18
@@ -15285,12 +15285,12 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v235 = uint64(v234)
 		v236 = v235 * v9
 		v237 = v236 + v0
-		v238 = v237 << uint32(0x2)
+		v238 = v237 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v238)) = v205
 		goto b21
 	b20:
 	b21:
-		v240 = v15 + uint32(0x1)
+		v240 = v15 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -15300,12 +15300,12 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		goto b35
 	b23:
 		v242 = uint32(v2)
-		v243 = v2 >> uint32(0x20)
+		v243 = v2 >> 32
 		v244 = uint32(v243)
-		v245 = v3 >> uint32(0x1)
+		v245 = v3 >> 1
 		v246 = v245
 	b24:
-		v247 = v246 << uint32(0x1)
+		v247 = v246 << 1
 		v248 = v247 < v4
 		if !v248 {
 			goto b34
@@ -15313,191 +15313,191 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v249 = uint64(v246)
 		v250 = v5 + v249
 		v251 = uint32(v250)
-		v252 = v250 >> uint32(0x20)
+		v252 = v250 >> 32
 		v253 = uint32(v252)
 		v254 = uint32(v0)
 		v255 = v6 + v254
 		v256 = uint64(v242)
 		v257 = uint64(v244)
-		v258 = v257 << uint32(0x20)
+		v258 = v257 << 32
 		v259 = v256 | v258
 		v260 = uint64(v251)
 		v261 = uint64(v253)
-		v262 = v261 << uint32(0x20)
+		v262 = v261 << 32
 		v263 = v260 | v262
 		v264 = uint32(v263)
-		v265 = v263 >> uint32(0x20)
+		v265 = v263 >> 32
 		v266 = uint32(v265)
 		v267 = uint32(v259)
-		v268 = v259 >> uint32(0x20)
+		v268 = v259 >> 32
 		v269 = uint32(v268)
 		v270 = uint64(v264)
-		v271 = v270 * uint64(0xd2511f53)
+		v271 = v270 * 3528531795
 		v272 = uint64(v255)
-		v273 = v272 * uint64(0xcd9e8d57)
+		v273 = v272 * 3449720151
 		v274 = v266 ^ v267
-		v275 = v273 >> uint32(0x20)
+		v275 = v273 >> 32
 		v276 = uint32(v275)
 		v277 = v274 ^ v276
 		v278 = uint32(v273)
-		v279 = v271 >> uint32(0x20)
+		v279 = v271 >> 32
 		v280 = uint32(v279)
 		v281 = v269 ^ v280
 		v282 = uint32(v271)
-		v283 = v267 + uint32(0x9e3779b9)
-		v284 = v269 + uint32(0xbb67ae85)
+		v283 = v267 + 2654435769
+		v284 = v269 + 3144134277
 		v285 = uint64(v277)
-		v286 = v285 * uint64(0xd2511f53)
+		v286 = v285 * 3528531795
 		v287 = uint64(v281)
-		v288 = v287 * uint64(0xcd9e8d57)
+		v288 = v287 * 3449720151
 		v289 = v278 ^ v283
-		v290 = v288 >> uint32(0x20)
+		v290 = v288 >> 32
 		v291 = uint32(v290)
 		v292 = v289 ^ v291
 		v293 = uint32(v288)
 		v294 = v282 ^ v284
-		v295 = v286 >> uint32(0x20)
+		v295 = v286 >> 32
 		v296 = uint32(v295)
 		v297 = v294 ^ v296
 		v298 = uint32(v286)
-		v299 = v267 + uint32(0x3c6ef372)
-		v300 = v269 + uint32(0x76cf5d0a)
+		v299 = v267 + 1013904242
+		v300 = v269 + 1993301258
 		v301 = uint64(v292)
-		v302 = v301 * uint64(0xd2511f53)
+		v302 = v301 * 3528531795
 		v303 = uint64(v297)
-		v304 = v303 * uint64(0xcd9e8d57)
+		v304 = v303 * 3449720151
 		v305 = v293 ^ v299
-		v306 = v304 >> uint32(0x20)
+		v306 = v304 >> 32
 		v307 = uint32(v306)
 		v308 = v305 ^ v307
 		v309 = uint32(v304)
 		v310 = v298 ^ v300
-		v311 = v302 >> uint32(0x20)
+		v311 = v302 >> 32
 		v312 = uint32(v311)
 		v313 = v310 ^ v312
 		v314 = uint32(v302)
-		v315 = v267 + uint32(0xdaa66d2b)
-		v316 = v269 + uint32(0x32370b8f)
+		v315 = v267 + 3668340011
+		v316 = v269 + 842468239
 		v317 = uint64(v308)
-		v318 = v317 * uint64(0xd2511f53)
+		v318 = v317 * 3528531795
 		v319 = uint64(v313)
-		v320 = v319 * uint64(0xcd9e8d57)
+		v320 = v319 * 3449720151
 		v321 = v309 ^ v315
-		v322 = v320 >> uint32(0x20)
+		v322 = v320 >> 32
 		v323 = uint32(v322)
 		v324 = v321 ^ v323
 		v325 = uint32(v320)
 		v326 = v314 ^ v316
-		v327 = v318 >> uint32(0x20)
+		v327 = v318 >> 32
 		v328 = uint32(v327)
 		v329 = v326 ^ v328
 		v330 = uint32(v318)
-		v331 = v267 + uint32(0x78dde6e4)
-		v332 = v269 + uint32(0xed9eba14)
+		v331 = v267 + 2027808484
+		v332 = v269 + 3986602516
 		v333 = uint64(v324)
-		v334 = v333 * uint64(0xd2511f53)
+		v334 = v333 * 3528531795
 		v335 = uint64(v329)
-		v336 = v335 * uint64(0xcd9e8d57)
+		v336 = v335 * 3449720151
 		v337 = v325 ^ v331
-		v338 = v336 >> uint32(0x20)
+		v338 = v336 >> 32
 		v339 = uint32(v338)
 		v340 = v337 ^ v339
 		v341 = uint32(v336)
 		v342 = v330 ^ v332
-		v343 = v334 >> uint32(0x20)
+		v343 = v334 >> 32
 		v344 = uint32(v343)
 		v345 = v342 ^ v344
 		v346 = uint32(v334)
-		v347 = v267 + uint32(0x1715609d)
-		v348 = v269 + uint32(0xa9066899)
+		v347 = v267 + 387276957
+		v348 = v269 + 2835769497
 		v349 = uint64(v340)
-		v350 = v349 * uint64(0xd2511f53)
+		v350 = v349 * 3528531795
 		v351 = uint64(v345)
-		v352 = v351 * uint64(0xcd9e8d57)
+		v352 = v351 * 3449720151
 		v353 = v341 ^ v347
-		v354 = v352 >> uint32(0x20)
+		v354 = v352 >> 32
 		v355 = uint32(v354)
 		v356 = v353 ^ v355
 		v357 = uint32(v352)
 		v358 = v346 ^ v348
-		v359 = v350 >> uint32(0x20)
+		v359 = v350 >> 32
 		v360 = uint32(v359)
 		v361 = v358 ^ v360
 		v362 = uint32(v350)
-		v363 = v267 + uint32(0xb54cda56)
-		v364 = v269 + uint32(0x646e171e)
+		v363 = v267 + 3041712726
+		v364 = v269 + 1684936478
 		v365 = uint64(v356)
-		v366 = v365 * uint64(0xd2511f53)
+		v366 = v365 * 3528531795
 		v367 = uint64(v361)
-		v368 = v367 * uint64(0xcd9e8d57)
+		v368 = v367 * 3449720151
 		v369 = v357 ^ v363
-		v370 = v368 >> uint32(0x20)
+		v370 = v368 >> 32
 		v371 = uint32(v370)
 		v372 = v369 ^ v371
 		v373 = uint32(v368)
 		v374 = v362 ^ v364
-		v375 = v366 >> uint32(0x20)
+		v375 = v366 >> 32
 		v376 = uint32(v375)
 		v377 = v374 ^ v376
 		v378 = uint32(v366)
-		v379 = v267 + uint32(0x5384540f)
-		v380 = v269 + uint32(0x1fd5c5a3)
+		v379 = v267 + 1401181199
+		v380 = v269 + 534103459
 		v381 = uint64(v372)
-		v382 = v381 * uint64(0xd2511f53)
+		v382 = v381 * 3528531795
 		v383 = uint64(v377)
-		v384 = v383 * uint64(0xcd9e8d57)
+		v384 = v383 * 3449720151
 		v385 = v373 ^ v379
-		v386 = v384 >> uint32(0x20)
+		v386 = v384 >> 32
 		v387 = uint32(v386)
 		v388 = v385 ^ v387
 		v389 = uint32(v384)
 		v390 = v378 ^ v380
-		v391 = v382 >> uint32(0x20)
+		v391 = v382 >> 32
 		v392 = uint32(v391)
 		v393 = v390 ^ v392
 		v394 = uint32(v382)
-		v395 = v267 + uint32(0xf1bbcdc8)
-		v396 = v269 + uint32(0xdb3d7428)
+		v395 = v267 + 4055616968
+		v396 = v269 + 3678237736
 		v397 = uint64(v388)
-		v398 = v397 * uint64(0xd2511f53)
+		v398 = v397 * 3528531795
 		v399 = uint64(v393)
-		v400 = v399 * uint64(0xcd9e8d57)
+		v400 = v399 * 3449720151
 		v401 = v389 ^ v395
-		v402 = v400 >> uint32(0x20)
+		v402 = v400 >> 32
 		v403 = uint32(v402)
 		v404 = v401 ^ v403
 		v405 = uint32(v400)
 		v406 = v394 ^ v396
-		v407 = v398 >> uint32(0x20)
+		v407 = v398 >> 32
 		v408 = uint32(v407)
 		v409 = v406 ^ v408
 		v410 = uint32(v398)
-		v411 = v267 + uint32(0x8ff34781)
-		v412 = v269 + uint32(0x96a522ad)
+		v411 = v267 + 2415085441
+		v412 = v269 + 2527404717
 		v413 = uint64(v404)
-		v414 = v413 * uint64(0xd2511f53)
+		v414 = v413 * 3528531795
 		v415 = uint64(v409)
-		v416 = v415 * uint64(0xcd9e8d57)
+		v416 = v415 * 3449720151
 		v417 = v405 ^ v411
-		v418 = v416 >> uint32(0x20)
+		v418 = v416 >> 32
 		v419 = uint32(v418)
 		v420 = v417 ^ v419
 		v421 = uint32(v416)
 		v422 = v410 ^ v412
-		v423 = v414 >> uint32(0x20)
+		v423 = v414 >> 32
 		v424 = uint32(v423)
 		v425 = v422 ^ v424
 		v426 = uint32(v414)
 		v427 = uint32(v7)
 		v428 = uint64(v420)
-		v429 = v428 << uint32(0x20)
+		v429 = v428 << 32
 		v430 = uint64(v421)
 		v431 = v429 | v430
 		v432 = v431 % v8
 		v433 = uint32(v432)
 		v434 = v427 + v433
 		v435 = uint64(v425)
-		v436 = v435 << uint32(0x20)
+		v436 = v435 << 32
 		v437 = uint64(v426)
 		v438 = v436 | v437
 		v439 = v438 % v8
@@ -15513,10 +15513,10 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v444 = uint64(v443)
 		v445 = v444 * v9
 		v446 = v445 + v0
-		v447 = v446 << uint32(0x2)
+		v447 = v446 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v447)) = v434
 	b28:
-		v449 = v247 + uint32(0x1)
+		v449 = v247 + 1
 		v450 = v449 < v3
 		if !v450 {
 			goto b30
@@ -15531,12 +15531,12 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v453 = uint64(v452)
 		v454 = v453 * v9
 		v455 = v454 + v0
-		v456 = v455 << uint32(0x2)
+		v456 = v455 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v456)) = v441
 		goto b33
 	b32:
 	b33:
-		v458 = v246 + uint32(0x1)
+		v458 = v246 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -15599,17 +15599,17 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v11 = v1 == uint32(0x3)
+		v11 = v1 == 3
 		if !v11 {
 			goto b23
 		}
 		v12 = uint32(v2)
-		v13 = v2 >> uint32(0x20)
+		v13 = v2 >> 32
 		v14 = uint32(v13)
-		v15 = v3 >> uint32(0x2)
+		v15 = v3 >> 2
 		v16 = v15
 	b2:
-		v17 = v16 << uint32(0x2)
+		v17 = v16 << 2
 		v18 = v17 < v4
 		if !v18 {
 			goto b22
@@ -15617,183 +15617,183 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v19 = uint64(v16)
 		v20 = v5 + v19
 		v21 = uint32(v20)
-		v22 = v20 >> uint32(0x20)
+		v22 = v20 >> 32
 		v23 = uint32(v22)
 		v24 = uint32(v0)
 		v25 = v6 + v24
 		v26 = uint64(v12)
 		v27 = uint64(v14)
-		v28 = v27 << uint32(0x20)
+		v28 = v27 << 32
 		v29 = v26 | v28
 		v30 = uint64(v21)
 		v31 = uint64(v23)
-		v32 = v31 << uint32(0x20)
+		v32 = v31 << 32
 		v33 = v30 | v32
 		v34 = uint32(v33)
-		v35 = v33 >> uint32(0x20)
+		v35 = v33 >> 32
 		v36 = uint32(v35)
 		v37 = uint32(v29)
-		v38 = v29 >> uint32(0x20)
+		v38 = v29 >> 32
 		v39 = uint32(v38)
 		v40 = uint64(v34)
-		v41 = v40 * uint64(0xd2511f53)
+		v41 = v40 * 3528531795
 		v42 = uint64(v25)
-		v43 = v42 * uint64(0xcd9e8d57)
+		v43 = v42 * 3449720151
 		v44 = v36 ^ v37
-		v45 = v43 >> uint32(0x20)
+		v45 = v43 >> 32
 		v46 = uint32(v45)
 		v47 = v44 ^ v46
 		v48 = uint32(v43)
-		v49 = v41 >> uint32(0x20)
+		v49 = v41 >> 32
 		v50 = uint32(v49)
 		v51 = v39 ^ v50
 		v52 = uint32(v41)
-		v53 = v37 + uint32(0x9e3779b9)
-		v54 = v39 + uint32(0xbb67ae85)
+		v53 = v37 + 2654435769
+		v54 = v39 + 3144134277
 		v55 = uint64(v47)
-		v56 = v55 * uint64(0xd2511f53)
+		v56 = v55 * 3528531795
 		v57 = uint64(v51)
-		v58 = v57 * uint64(0xcd9e8d57)
+		v58 = v57 * 3449720151
 		v59 = v48 ^ v53
-		v60 = v58 >> uint32(0x20)
+		v60 = v58 >> 32
 		v61 = uint32(v60)
 		v62 = v59 ^ v61
 		v63 = uint32(v58)
 		v64 = v52 ^ v54
-		v65 = v56 >> uint32(0x20)
+		v65 = v56 >> 32
 		v66 = uint32(v65)
 		v67 = v64 ^ v66
 		v68 = uint32(v56)
-		v69 = v37 + uint32(0x3c6ef372)
-		v70 = v39 + uint32(0x76cf5d0a)
+		v69 = v37 + 1013904242
+		v70 = v39 + 1993301258
 		v71 = uint64(v62)
-		v72 = v71 * uint64(0xd2511f53)
+		v72 = v71 * 3528531795
 		v73 = uint64(v67)
-		v74 = v73 * uint64(0xcd9e8d57)
+		v74 = v73 * 3449720151
 		v75 = v63 ^ v69
-		v76 = v74 >> uint32(0x20)
+		v76 = v74 >> 32
 		v77 = uint32(v76)
 		v78 = v75 ^ v77
 		v79 = uint32(v74)
 		v80 = v68 ^ v70
-		v81 = v72 >> uint32(0x20)
+		v81 = v72 >> 32
 		v82 = uint32(v81)
 		v83 = v80 ^ v82
 		v84 = uint32(v72)
-		v85 = v37 + uint32(0xdaa66d2b)
-		v86 = v39 + uint32(0x32370b8f)
+		v85 = v37 + 3668340011
+		v86 = v39 + 842468239
 		v87 = uint64(v78)
-		v88 = v87 * uint64(0xd2511f53)
+		v88 = v87 * 3528531795
 		v89 = uint64(v83)
-		v90 = v89 * uint64(0xcd9e8d57)
+		v90 = v89 * 3449720151
 		v91 = v79 ^ v85
-		v92 = v90 >> uint32(0x20)
+		v92 = v90 >> 32
 		v93 = uint32(v92)
 		v94 = v91 ^ v93
 		v95 = uint32(v90)
 		v96 = v84 ^ v86
-		v97 = v88 >> uint32(0x20)
+		v97 = v88 >> 32
 		v98 = uint32(v97)
 		v99 = v96 ^ v98
 		v100 = uint32(v88)
-		v101 = v37 + uint32(0x78dde6e4)
-		v102 = v39 + uint32(0xed9eba14)
+		v101 = v37 + 2027808484
+		v102 = v39 + 3986602516
 		v103 = uint64(v94)
-		v104 = v103 * uint64(0xd2511f53)
+		v104 = v103 * 3528531795
 		v105 = uint64(v99)
-		v106 = v105 * uint64(0xcd9e8d57)
+		v106 = v105 * 3449720151
 		v107 = v95 ^ v101
-		v108 = v106 >> uint32(0x20)
+		v108 = v106 >> 32
 		v109 = uint32(v108)
 		v110 = v107 ^ v109
 		v111 = uint32(v106)
 		v112 = v100 ^ v102
-		v113 = v104 >> uint32(0x20)
+		v113 = v104 >> 32
 		v114 = uint32(v113)
 		v115 = v112 ^ v114
 		v116 = uint32(v104)
-		v117 = v37 + uint32(0x1715609d)
-		v118 = v39 + uint32(0xa9066899)
+		v117 = v37 + 387276957
+		v118 = v39 + 2835769497
 		v119 = uint64(v110)
-		v120 = v119 * uint64(0xd2511f53)
+		v120 = v119 * 3528531795
 		v121 = uint64(v115)
-		v122 = v121 * uint64(0xcd9e8d57)
+		v122 = v121 * 3449720151
 		v123 = v111 ^ v117
-		v124 = v122 >> uint32(0x20)
+		v124 = v122 >> 32
 		v125 = uint32(v124)
 		v126 = v123 ^ v125
 		v127 = uint32(v122)
 		v128 = v116 ^ v118
-		v129 = v120 >> uint32(0x20)
+		v129 = v120 >> 32
 		v130 = uint32(v129)
 		v131 = v128 ^ v130
 		v132 = uint32(v120)
-		v133 = v37 + uint32(0xb54cda56)
-		v134 = v39 + uint32(0x646e171e)
+		v133 = v37 + 3041712726
+		v134 = v39 + 1684936478
 		v135 = uint64(v126)
-		v136 = v135 * uint64(0xd2511f53)
+		v136 = v135 * 3528531795
 		v137 = uint64(v131)
-		v138 = v137 * uint64(0xcd9e8d57)
+		v138 = v137 * 3449720151
 		v139 = v127 ^ v133
-		v140 = v138 >> uint32(0x20)
+		v140 = v138 >> 32
 		v141 = uint32(v140)
 		v142 = v139 ^ v141
 		v143 = uint32(v138)
 		v144 = v132 ^ v134
-		v145 = v136 >> uint32(0x20)
+		v145 = v136 >> 32
 		v146 = uint32(v145)
 		v147 = v144 ^ v146
 		v148 = uint32(v136)
-		v149 = v37 + uint32(0x5384540f)
-		v150 = v39 + uint32(0x1fd5c5a3)
+		v149 = v37 + 1401181199
+		v150 = v39 + 534103459
 		v151 = uint64(v142)
-		v152 = v151 * uint64(0xd2511f53)
+		v152 = v151 * 3528531795
 		v153 = uint64(v147)
-		v154 = v153 * uint64(0xcd9e8d57)
+		v154 = v153 * 3449720151
 		v155 = v143 ^ v149
-		v156 = v154 >> uint32(0x20)
+		v156 = v154 >> 32
 		v157 = uint32(v156)
 		v158 = v155 ^ v157
 		v159 = uint32(v154)
 		v160 = v148 ^ v150
-		v161 = v152 >> uint32(0x20)
+		v161 = v152 >> 32
 		v162 = uint32(v161)
 		v163 = v160 ^ v162
 		v164 = uint32(v152)
-		v165 = v37 + uint32(0xf1bbcdc8)
-		v166 = v39 + uint32(0xdb3d7428)
+		v165 = v37 + 4055616968
+		v166 = v39 + 3678237736
 		v167 = uint64(v158)
-		v168 = v167 * uint64(0xd2511f53)
+		v168 = v167 * 3528531795
 		v169 = uint64(v163)
-		v170 = v169 * uint64(0xcd9e8d57)
+		v170 = v169 * 3449720151
 		v171 = v159 ^ v165
-		v172 = v170 >> uint32(0x20)
+		v172 = v170 >> 32
 		v173 = uint32(v172)
 		v174 = v171 ^ v173
 		v175 = uint32(v170)
 		v176 = v164 ^ v166
-		v177 = v168 >> uint32(0x20)
+		v177 = v168 >> 32
 		v178 = uint32(v177)
 		v179 = v176 ^ v178
 		v180 = uint32(v168)
-		v181 = v37 + uint32(0x8ff34781)
-		v182 = v39 + uint32(0x96a522ad)
+		v181 = v37 + 2415085441
+		v182 = v39 + 2527404717
 		v183 = uint64(v174)
-		v184 = v183 * uint64(0xd2511f53)
+		v184 = v183 * 3528531795
 		v185 = uint64(v179)
-		v186 = v185 * uint64(0xcd9e8d57)
+		v186 = v185 * 3449720151
 		v187 = v175 ^ v181
-		v188 = v186 >> uint32(0x20)
+		v188 = v186 >> 32
 		v189 = uint32(v188)
 		v190 = v187 ^ v189
 		v191 = uint32(v186)
 		v192 = v180 ^ v182
-		v193 = v184 >> uint32(0x20)
+		v193 = v184 >> 32
 		v194 = uint32(v193)
 		v195 = v192 ^ v194
 		v196 = uint32(v184)
 		v197 = uint32(v8)
-		v198 = v197 == uint32(0x0)
+		v198 = v197 == 0
 		v199 = !v198
 		if !v199 {
 			c.Fail(item, 0)
@@ -15826,10 +15826,10 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v218 = v217
-		v219 = v218 << uint32(0x3)
+		v219 = v218 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v219)) = v203
 	b6:
-		v221 = v17 + uint32(0x1)
+		v221 = v17 + 1
 		v222 = v221 < v3
 		if !v222 {
 			goto b8
@@ -15849,12 +15849,12 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v228 = v227
-		v229 = v228 << uint32(0x3)
+		v229 = v228 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v229)) = v206
 		goto b11
 	b10:
 	b11:
-		v231 = v17 + uint32(0x2)
+		v231 = v17 + 2
 		v232 = v231 < v3
 		if !v232 {
 			goto b13
@@ -15874,12 +15874,12 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v238 = v237
-		v239 = v238 << uint32(0x3)
+		v239 = v238 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v239)) = v209
 		goto b16
 	b15:
 	b16:
-		v241 = v17 + uint32(0x3)
+		v241 = v17 + 3
 		v242 = v241 < v3
 		if !v242 {
 			goto b18
@@ -15899,12 +15899,12 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v248 = v247
-		v249 = v248 << uint32(0x3)
+		v249 = v248 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v249)) = v212
 		goto b21
 	b20:
 	b21:
-		v251 = v16 + uint32(0x1)
+		v251 = v16 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -15914,12 +15914,12 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		goto b35
 	b23:
 		v253 = uint32(v2)
-		v254 = v2 >> uint32(0x20)
+		v254 = v2 >> 32
 		v255 = uint32(v254)
-		v256 = v3 >> uint32(0x1)
+		v256 = v3 >> 1
 		v257 = v256
 	b24:
-		v258 = v257 << uint32(0x1)
+		v258 = v257 << 1
 		v259 = v258 < v4
 		if !v259 {
 			goto b34
@@ -15927,186 +15927,186 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v260 = uint64(v257)
 		v261 = v5 + v260
 		v262 = uint32(v261)
-		v263 = v261 >> uint32(0x20)
+		v263 = v261 >> 32
 		v264 = uint32(v263)
 		v265 = uint32(v0)
 		v266 = v6 + v265
 		v267 = uint64(v253)
 		v268 = uint64(v255)
-		v269 = v268 << uint32(0x20)
+		v269 = v268 << 32
 		v270 = v267 | v269
 		v271 = uint64(v262)
 		v272 = uint64(v264)
-		v273 = v272 << uint32(0x20)
+		v273 = v272 << 32
 		v274 = v271 | v273
 		v275 = uint32(v274)
-		v276 = v274 >> uint32(0x20)
+		v276 = v274 >> 32
 		v277 = uint32(v276)
 		v278 = uint32(v270)
-		v279 = v270 >> uint32(0x20)
+		v279 = v270 >> 32
 		v280 = uint32(v279)
 		v281 = uint64(v275)
-		v282 = v281 * uint64(0xd2511f53)
+		v282 = v281 * 3528531795
 		v283 = uint64(v266)
-		v284 = v283 * uint64(0xcd9e8d57)
+		v284 = v283 * 3449720151
 		v285 = v277 ^ v278
-		v286 = v284 >> uint32(0x20)
+		v286 = v284 >> 32
 		v287 = uint32(v286)
 		v288 = v285 ^ v287
 		v289 = uint32(v284)
-		v290 = v282 >> uint32(0x20)
+		v290 = v282 >> 32
 		v291 = uint32(v290)
 		v292 = v280 ^ v291
 		v293 = uint32(v282)
-		v294 = v278 + uint32(0x9e3779b9)
-		v295 = v280 + uint32(0xbb67ae85)
+		v294 = v278 + 2654435769
+		v295 = v280 + 3144134277
 		v296 = uint64(v288)
-		v297 = v296 * uint64(0xd2511f53)
+		v297 = v296 * 3528531795
 		v298 = uint64(v292)
-		v299 = v298 * uint64(0xcd9e8d57)
+		v299 = v298 * 3449720151
 		v300 = v289 ^ v294
-		v301 = v299 >> uint32(0x20)
+		v301 = v299 >> 32
 		v302 = uint32(v301)
 		v303 = v300 ^ v302
 		v304 = uint32(v299)
 		v305 = v293 ^ v295
-		v306 = v297 >> uint32(0x20)
+		v306 = v297 >> 32
 		v307 = uint32(v306)
 		v308 = v305 ^ v307
 		v309 = uint32(v297)
-		v310 = v278 + uint32(0x3c6ef372)
-		v311 = v280 + uint32(0x76cf5d0a)
+		v310 = v278 + 1013904242
+		v311 = v280 + 1993301258
 		v312 = uint64(v303)
-		v313 = v312 * uint64(0xd2511f53)
+		v313 = v312 * 3528531795
 		v314 = uint64(v308)
-		v315 = v314 * uint64(0xcd9e8d57)
+		v315 = v314 * 3449720151
 		v316 = v304 ^ v310
-		v317 = v315 >> uint32(0x20)
+		v317 = v315 >> 32
 		v318 = uint32(v317)
 		v319 = v316 ^ v318
 		v320 = uint32(v315)
 		v321 = v309 ^ v311
-		v322 = v313 >> uint32(0x20)
+		v322 = v313 >> 32
 		v323 = uint32(v322)
 		v324 = v321 ^ v323
 		v325 = uint32(v313)
-		v326 = v278 + uint32(0xdaa66d2b)
-		v327 = v280 + uint32(0x32370b8f)
+		v326 = v278 + 3668340011
+		v327 = v280 + 842468239
 		v328 = uint64(v319)
-		v329 = v328 * uint64(0xd2511f53)
+		v329 = v328 * 3528531795
 		v330 = uint64(v324)
-		v331 = v330 * uint64(0xcd9e8d57)
+		v331 = v330 * 3449720151
 		v332 = v320 ^ v326
-		v333 = v331 >> uint32(0x20)
+		v333 = v331 >> 32
 		v334 = uint32(v333)
 		v335 = v332 ^ v334
 		v336 = uint32(v331)
 		v337 = v325 ^ v327
-		v338 = v329 >> uint32(0x20)
+		v338 = v329 >> 32
 		v339 = uint32(v338)
 		v340 = v337 ^ v339
 		v341 = uint32(v329)
-		v342 = v278 + uint32(0x78dde6e4)
-		v343 = v280 + uint32(0xed9eba14)
+		v342 = v278 + 2027808484
+		v343 = v280 + 3986602516
 		v344 = uint64(v335)
-		v345 = v344 * uint64(0xd2511f53)
+		v345 = v344 * 3528531795
 		v346 = uint64(v340)
-		v347 = v346 * uint64(0xcd9e8d57)
+		v347 = v346 * 3449720151
 		v348 = v336 ^ v342
-		v349 = v347 >> uint32(0x20)
+		v349 = v347 >> 32
 		v350 = uint32(v349)
 		v351 = v348 ^ v350
 		v352 = uint32(v347)
 		v353 = v341 ^ v343
-		v354 = v345 >> uint32(0x20)
+		v354 = v345 >> 32
 		v355 = uint32(v354)
 		v356 = v353 ^ v355
 		v357 = uint32(v345)
-		v358 = v278 + uint32(0x1715609d)
-		v359 = v280 + uint32(0xa9066899)
+		v358 = v278 + 387276957
+		v359 = v280 + 2835769497
 		v360 = uint64(v351)
-		v361 = v360 * uint64(0xd2511f53)
+		v361 = v360 * 3528531795
 		v362 = uint64(v356)
-		v363 = v362 * uint64(0xcd9e8d57)
+		v363 = v362 * 3449720151
 		v364 = v352 ^ v358
-		v365 = v363 >> uint32(0x20)
+		v365 = v363 >> 32
 		v366 = uint32(v365)
 		v367 = v364 ^ v366
 		v368 = uint32(v363)
 		v369 = v357 ^ v359
-		v370 = v361 >> uint32(0x20)
+		v370 = v361 >> 32
 		v371 = uint32(v370)
 		v372 = v369 ^ v371
 		v373 = uint32(v361)
-		v374 = v278 + uint32(0xb54cda56)
-		v375 = v280 + uint32(0x646e171e)
+		v374 = v278 + 3041712726
+		v375 = v280 + 1684936478
 		v376 = uint64(v367)
-		v377 = v376 * uint64(0xd2511f53)
+		v377 = v376 * 3528531795
 		v378 = uint64(v372)
-		v379 = v378 * uint64(0xcd9e8d57)
+		v379 = v378 * 3449720151
 		v380 = v368 ^ v374
-		v381 = v379 >> uint32(0x20)
+		v381 = v379 >> 32
 		v382 = uint32(v381)
 		v383 = v380 ^ v382
 		v384 = uint32(v379)
 		v385 = v373 ^ v375
-		v386 = v377 >> uint32(0x20)
+		v386 = v377 >> 32
 		v387 = uint32(v386)
 		v388 = v385 ^ v387
 		v389 = uint32(v377)
-		v390 = v278 + uint32(0x5384540f)
-		v391 = v280 + uint32(0x1fd5c5a3)
+		v390 = v278 + 1401181199
+		v391 = v280 + 534103459
 		v392 = uint64(v383)
-		v393 = v392 * uint64(0xd2511f53)
+		v393 = v392 * 3528531795
 		v394 = uint64(v388)
-		v395 = v394 * uint64(0xcd9e8d57)
+		v395 = v394 * 3449720151
 		v396 = v384 ^ v390
-		v397 = v395 >> uint32(0x20)
+		v397 = v395 >> 32
 		v398 = uint32(v397)
 		v399 = v396 ^ v398
 		v400 = uint32(v395)
 		v401 = v389 ^ v391
-		v402 = v393 >> uint32(0x20)
+		v402 = v393 >> 32
 		v403 = uint32(v402)
 		v404 = v401 ^ v403
 		v405 = uint32(v393)
-		v406 = v278 + uint32(0xf1bbcdc8)
-		v407 = v280 + uint32(0xdb3d7428)
+		v406 = v278 + 4055616968
+		v407 = v280 + 3678237736
 		v408 = uint64(v399)
-		v409 = v408 * uint64(0xd2511f53)
+		v409 = v408 * 3528531795
 		v410 = uint64(v404)
-		v411 = v410 * uint64(0xcd9e8d57)
+		v411 = v410 * 3449720151
 		v412 = v400 ^ v406
-		v413 = v411 >> uint32(0x20)
+		v413 = v411 >> 32
 		v414 = uint32(v413)
 		v415 = v412 ^ v414
 		v416 = uint32(v411)
 		v417 = v405 ^ v407
-		v418 = v409 >> uint32(0x20)
+		v418 = v409 >> 32
 		v419 = uint32(v418)
 		v420 = v417 ^ v419
 		v421 = uint32(v409)
-		v422 = v278 + uint32(0x8ff34781)
-		v423 = v280 + uint32(0x96a522ad)
+		v422 = v278 + 2415085441
+		v423 = v280 + 2527404717
 		v424 = uint64(v415)
-		v425 = v424 * uint64(0xd2511f53)
+		v425 = v424 * 3528531795
 		v426 = uint64(v420)
-		v427 = v426 * uint64(0xcd9e8d57)
+		v427 = v426 * 3449720151
 		v428 = v416 ^ v422
-		v429 = v427 >> uint32(0x20)
+		v429 = v427 >> 32
 		v430 = uint32(v429)
 		v431 = v428 ^ v430
 		v432 = uint32(v427)
 		v433 = v421 ^ v423
-		v434 = v425 >> uint32(0x20)
+		v434 = v425 >> 32
 		v435 = uint32(v434)
 		v436 = v433 ^ v435
 		v437 = uint32(v425)
 		v438 = uint64(v431)
-		v439 = v438 << uint32(0x20)
+		v439 = v438 << 32
 		v440 = uint64(v432)
 		v441 = v439 | v440
-		v442 = v8 == uint64(0x0)
+		v442 = v8 == 0
 		v443 = !v442
 		if !v443 {
 			c.Fail(item, 2)
@@ -16115,7 +16115,7 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v445 = v441 % v8
 		v446 = v7 + v445
 		v447 = uint64(v436)
-		v448 = v447 << uint32(0x20)
+		v448 = v447 << 32
 		v449 = uint64(v437)
 		v450 = v448 | v449
 		v451 = v450 % v8
@@ -16135,10 +16135,10 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v458 = v457
-		v459 = v458 << uint32(0x3)
+		v459 = v458 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v459)) = v446
 	b28:
-		v461 = v258 + uint32(0x1)
+		v461 = v258 + 1
 		v462 = v461 < v3
 		if !v462 {
 			goto b30
@@ -16158,12 +16158,12 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v468 = v467
-		v469 = v468 << uint32(0x3)
+		v469 = v468 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v469)) = v452
 		goto b33
 	b32:
 	b33:
-		v471 = v257 + uint32(0x1)
+		v471 = v257 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -16224,17 +16224,17 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v10 = v1 == uint32(0x3)
+		v10 = v1 == 3
 		if !v10 {
 			goto b23
 		}
 		v11 = uint32(v2)
-		v12 = v2 >> uint32(0x20)
+		v12 = v2 >> 32
 		v13 = uint32(v12)
-		v14 = v3 >> uint32(0x2)
+		v14 = v3 >> 2
 		v15 = v14
 	b2:
-		v16 = v15 << uint32(0x2)
+		v16 = v15 << 2
 		v17 = v16 < v4
 		if !v17 {
 			goto b22
@@ -16242,178 +16242,178 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v18 = uint64(v15)
 		v19 = v5 + v18
 		v20 = uint32(v19)
-		v21 = v19 >> uint32(0x20)
+		v21 = v19 >> 32
 		v22 = uint32(v21)
 		v23 = uint32(v0)
 		v24 = v6 + v23
 		v25 = uint64(v11)
 		v26 = uint64(v13)
-		v27 = v26 << uint32(0x20)
+		v27 = v26 << 32
 		v28 = v25 | v27
 		v29 = uint64(v20)
 		v30 = uint64(v22)
-		v31 = v30 << uint32(0x20)
+		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint32(v32)
-		v34 = v32 >> uint32(0x20)
+		v34 = v32 >> 32
 		v35 = uint32(v34)
 		v36 = uint32(v28)
-		v37 = v28 >> uint32(0x20)
+		v37 = v28 >> 32
 		v38 = uint32(v37)
 		v39 = uint64(v33)
-		v40 = v39 * uint64(0xd2511f53)
+		v40 = v39 * 3528531795
 		v41 = uint64(v24)
-		v42 = v41 * uint64(0xcd9e8d57)
+		v42 = v41 * 3449720151
 		v43 = v35 ^ v36
-		v44 = v42 >> uint32(0x20)
+		v44 = v42 >> 32
 		v45 = uint32(v44)
 		v46 = v43 ^ v45
 		v47 = uint32(v42)
-		v48 = v40 >> uint32(0x20)
+		v48 = v40 >> 32
 		v49 = uint32(v48)
 		v50 = v38 ^ v49
 		v51 = uint32(v40)
-		v52 = v36 + uint32(0x9e3779b9)
-		v53 = v38 + uint32(0xbb67ae85)
+		v52 = v36 + 2654435769
+		v53 = v38 + 3144134277
 		v54 = uint64(v46)
-		v55 = v54 * uint64(0xd2511f53)
+		v55 = v54 * 3528531795
 		v56 = uint64(v50)
-		v57 = v56 * uint64(0xcd9e8d57)
+		v57 = v56 * 3449720151
 		v58 = v47 ^ v52
-		v59 = v57 >> uint32(0x20)
+		v59 = v57 >> 32
 		v60 = uint32(v59)
 		v61 = v58 ^ v60
 		v62 = uint32(v57)
 		v63 = v51 ^ v53
-		v64 = v55 >> uint32(0x20)
+		v64 = v55 >> 32
 		v65 = uint32(v64)
 		v66 = v63 ^ v65
 		v67 = uint32(v55)
-		v68 = v36 + uint32(0x3c6ef372)
-		v69 = v38 + uint32(0x76cf5d0a)
+		v68 = v36 + 1013904242
+		v69 = v38 + 1993301258
 		v70 = uint64(v61)
-		v71 = v70 * uint64(0xd2511f53)
+		v71 = v70 * 3528531795
 		v72 = uint64(v66)
-		v73 = v72 * uint64(0xcd9e8d57)
+		v73 = v72 * 3449720151
 		v74 = v62 ^ v68
-		v75 = v73 >> uint32(0x20)
+		v75 = v73 >> 32
 		v76 = uint32(v75)
 		v77 = v74 ^ v76
 		v78 = uint32(v73)
 		v79 = v67 ^ v69
-		v80 = v71 >> uint32(0x20)
+		v80 = v71 >> 32
 		v81 = uint32(v80)
 		v82 = v79 ^ v81
 		v83 = uint32(v71)
-		v84 = v36 + uint32(0xdaa66d2b)
-		v85 = v38 + uint32(0x32370b8f)
+		v84 = v36 + 3668340011
+		v85 = v38 + 842468239
 		v86 = uint64(v77)
-		v87 = v86 * uint64(0xd2511f53)
+		v87 = v86 * 3528531795
 		v88 = uint64(v82)
-		v89 = v88 * uint64(0xcd9e8d57)
+		v89 = v88 * 3449720151
 		v90 = v78 ^ v84
-		v91 = v89 >> uint32(0x20)
+		v91 = v89 >> 32
 		v92 = uint32(v91)
 		v93 = v90 ^ v92
 		v94 = uint32(v89)
 		v95 = v83 ^ v85
-		v96 = v87 >> uint32(0x20)
+		v96 = v87 >> 32
 		v97 = uint32(v96)
 		v98 = v95 ^ v97
 		v99 = uint32(v87)
-		v100 = v36 + uint32(0x78dde6e4)
-		v101 = v38 + uint32(0xed9eba14)
+		v100 = v36 + 2027808484
+		v101 = v38 + 3986602516
 		v102 = uint64(v93)
-		v103 = v102 * uint64(0xd2511f53)
+		v103 = v102 * 3528531795
 		v104 = uint64(v98)
-		v105 = v104 * uint64(0xcd9e8d57)
+		v105 = v104 * 3449720151
 		v106 = v94 ^ v100
-		v107 = v105 >> uint32(0x20)
+		v107 = v105 >> 32
 		v108 = uint32(v107)
 		v109 = v106 ^ v108
 		v110 = uint32(v105)
 		v111 = v99 ^ v101
-		v112 = v103 >> uint32(0x20)
+		v112 = v103 >> 32
 		v113 = uint32(v112)
 		v114 = v111 ^ v113
 		v115 = uint32(v103)
-		v116 = v36 + uint32(0x1715609d)
-		v117 = v38 + uint32(0xa9066899)
+		v116 = v36 + 387276957
+		v117 = v38 + 2835769497
 		v118 = uint64(v109)
-		v119 = v118 * uint64(0xd2511f53)
+		v119 = v118 * 3528531795
 		v120 = uint64(v114)
-		v121 = v120 * uint64(0xcd9e8d57)
+		v121 = v120 * 3449720151
 		v122 = v110 ^ v116
-		v123 = v121 >> uint32(0x20)
+		v123 = v121 >> 32
 		v124 = uint32(v123)
 		v125 = v122 ^ v124
 		v126 = uint32(v121)
 		v127 = v115 ^ v117
-		v128 = v119 >> uint32(0x20)
+		v128 = v119 >> 32
 		v129 = uint32(v128)
 		v130 = v127 ^ v129
 		v131 = uint32(v119)
-		v132 = v36 + uint32(0xb54cda56)
-		v133 = v38 + uint32(0x646e171e)
+		v132 = v36 + 3041712726
+		v133 = v38 + 1684936478
 		v134 = uint64(v125)
-		v135 = v134 * uint64(0xd2511f53)
+		v135 = v134 * 3528531795
 		v136 = uint64(v130)
-		v137 = v136 * uint64(0xcd9e8d57)
+		v137 = v136 * 3449720151
 		v138 = v126 ^ v132
-		v139 = v137 >> uint32(0x20)
+		v139 = v137 >> 32
 		v140 = uint32(v139)
 		v141 = v138 ^ v140
 		v142 = uint32(v137)
 		v143 = v131 ^ v133
-		v144 = v135 >> uint32(0x20)
+		v144 = v135 >> 32
 		v145 = uint32(v144)
 		v146 = v143 ^ v145
 		v147 = uint32(v135)
-		v148 = v36 + uint32(0x5384540f)
-		v149 = v38 + uint32(0x1fd5c5a3)
+		v148 = v36 + 1401181199
+		v149 = v38 + 534103459
 		v150 = uint64(v141)
-		v151 = v150 * uint64(0xd2511f53)
+		v151 = v150 * 3528531795
 		v152 = uint64(v146)
-		v153 = v152 * uint64(0xcd9e8d57)
+		v153 = v152 * 3449720151
 		v154 = v142 ^ v148
-		v155 = v153 >> uint32(0x20)
+		v155 = v153 >> 32
 		v156 = uint32(v155)
 		v157 = v154 ^ v156
 		v158 = uint32(v153)
 		v159 = v147 ^ v149
-		v160 = v151 >> uint32(0x20)
+		v160 = v151 >> 32
 		v161 = uint32(v160)
 		v162 = v159 ^ v161
 		v163 = uint32(v151)
-		v164 = v36 + uint32(0xf1bbcdc8)
-		v165 = v38 + uint32(0xdb3d7428)
+		v164 = v36 + 4055616968
+		v165 = v38 + 3678237736
 		v166 = uint64(v157)
-		v167 = v166 * uint64(0xd2511f53)
+		v167 = v166 * 3528531795
 		v168 = uint64(v162)
-		v169 = v168 * uint64(0xcd9e8d57)
+		v169 = v168 * 3449720151
 		v170 = v158 ^ v164
-		v171 = v169 >> uint32(0x20)
+		v171 = v169 >> 32
 		v172 = uint32(v171)
 		v173 = v170 ^ v172
 		v174 = uint32(v169)
 		v175 = v163 ^ v165
-		v176 = v167 >> uint32(0x20)
+		v176 = v167 >> 32
 		v177 = uint32(v176)
 		v178 = v175 ^ v177
 		v179 = uint32(v167)
-		v180 = v36 + uint32(0x8ff34781)
-		v181 = v38 + uint32(0x96a522ad)
+		v180 = v36 + 2415085441
+		v181 = v38 + 2527404717
 		v182 = uint64(v173)
-		v183 = v182 * uint64(0xd2511f53)
+		v183 = v182 * 3528531795
 		v184 = uint64(v178)
-		v185 = v184 * uint64(0xcd9e8d57)
+		v185 = v184 * 3449720151
 		v186 = v174 ^ v180
-		v187 = v185 >> uint32(0x20)
+		v187 = v185 >> 32
 		v188 = uint32(v187)
 		v189 = v186 ^ v188
 		v190 = uint32(v185)
 		v191 = v179 ^ v181
-		v192 = v183 >> uint32(0x20)
+		v192 = v183 >> 32
 		v193 = uint32(v192)
 		v194 = v191 ^ v193
 		v195 = uint32(v183)
@@ -16440,10 +16440,10 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v211 = uint64(v210)
 		v212 = v211 * v9
 		v213 = v212 + v0
-		v214 = v213 << uint32(0x3)
+		v214 = v213 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v214)) = v199
 	b6:
-		v216 = v16 + uint32(0x1)
+		v216 = v16 + 1
 		v217 = v216 < v3
 		if !v217 {
 			goto b8
@@ -16458,12 +16458,12 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v220 = uint64(v219)
 		v221 = v220 * v9
 		v222 = v221 + v0
-		v223 = v222 << uint32(0x3)
+		v223 = v222 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v223)) = v202
 		goto b11
 	b10:
 	b11:
-		v225 = v16 + uint32(0x2)
+		v225 = v16 + 2
 		v226 = v225 < v3
 		if !v226 {
 			goto b13
@@ -16478,12 +16478,12 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v229 = uint64(v228)
 		v230 = v229 * v9
 		v231 = v230 + v0
-		v232 = v231 << uint32(0x3)
+		v232 = v231 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v232)) = v205
 		goto b16
 	b15:
 	b16:
-		v234 = v16 + uint32(0x3)
+		v234 = v16 + 3
 		v235 = v234 < v3
 		if !v235 {
 			goto b18
@@ -16498,12 +16498,12 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v238 = uint64(v237)
 		v239 = v238 * v9
 		v240 = v239 + v0
-		v241 = v240 << uint32(0x3)
+		v241 = v240 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v241)) = v208
 		goto b21
 	b20:
 	b21:
-		v243 = v15 + uint32(0x1)
+		v243 = v15 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -16513,12 +16513,12 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		goto b35
 	b23:
 		v245 = uint32(v2)
-		v246 = v2 >> uint32(0x20)
+		v246 = v2 >> 32
 		v247 = uint32(v246)
-		v248 = v3 >> uint32(0x1)
+		v248 = v3 >> 1
 		v249 = v248
 	b24:
-		v250 = v249 << uint32(0x1)
+		v250 = v249 << 1
 		v251 = v250 < v4
 		if !v251 {
 			goto b34
@@ -16526,189 +16526,189 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v252 = uint64(v249)
 		v253 = v5 + v252
 		v254 = uint32(v253)
-		v255 = v253 >> uint32(0x20)
+		v255 = v253 >> 32
 		v256 = uint32(v255)
 		v257 = uint32(v0)
 		v258 = v6 + v257
 		v259 = uint64(v245)
 		v260 = uint64(v247)
-		v261 = v260 << uint32(0x20)
+		v261 = v260 << 32
 		v262 = v259 | v261
 		v263 = uint64(v254)
 		v264 = uint64(v256)
-		v265 = v264 << uint32(0x20)
+		v265 = v264 << 32
 		v266 = v263 | v265
 		v267 = uint32(v266)
-		v268 = v266 >> uint32(0x20)
+		v268 = v266 >> 32
 		v269 = uint32(v268)
 		v270 = uint32(v262)
-		v271 = v262 >> uint32(0x20)
+		v271 = v262 >> 32
 		v272 = uint32(v271)
 		v273 = uint64(v267)
-		v274 = v273 * uint64(0xd2511f53)
+		v274 = v273 * 3528531795
 		v275 = uint64(v258)
-		v276 = v275 * uint64(0xcd9e8d57)
+		v276 = v275 * 3449720151
 		v277 = v269 ^ v270
-		v278 = v276 >> uint32(0x20)
+		v278 = v276 >> 32
 		v279 = uint32(v278)
 		v280 = v277 ^ v279
 		v281 = uint32(v276)
-		v282 = v274 >> uint32(0x20)
+		v282 = v274 >> 32
 		v283 = uint32(v282)
 		v284 = v272 ^ v283
 		v285 = uint32(v274)
-		v286 = v270 + uint32(0x9e3779b9)
-		v287 = v272 + uint32(0xbb67ae85)
+		v286 = v270 + 2654435769
+		v287 = v272 + 3144134277
 		v288 = uint64(v280)
-		v289 = v288 * uint64(0xd2511f53)
+		v289 = v288 * 3528531795
 		v290 = uint64(v284)
-		v291 = v290 * uint64(0xcd9e8d57)
+		v291 = v290 * 3449720151
 		v292 = v281 ^ v286
-		v293 = v291 >> uint32(0x20)
+		v293 = v291 >> 32
 		v294 = uint32(v293)
 		v295 = v292 ^ v294
 		v296 = uint32(v291)
 		v297 = v285 ^ v287
-		v298 = v289 >> uint32(0x20)
+		v298 = v289 >> 32
 		v299 = uint32(v298)
 		v300 = v297 ^ v299
 		v301 = uint32(v289)
-		v302 = v270 + uint32(0x3c6ef372)
-		v303 = v272 + uint32(0x76cf5d0a)
+		v302 = v270 + 1013904242
+		v303 = v272 + 1993301258
 		v304 = uint64(v295)
-		v305 = v304 * uint64(0xd2511f53)
+		v305 = v304 * 3528531795
 		v306 = uint64(v300)
-		v307 = v306 * uint64(0xcd9e8d57)
+		v307 = v306 * 3449720151
 		v308 = v296 ^ v302
-		v309 = v307 >> uint32(0x20)
+		v309 = v307 >> 32
 		v310 = uint32(v309)
 		v311 = v308 ^ v310
 		v312 = uint32(v307)
 		v313 = v301 ^ v303
-		v314 = v305 >> uint32(0x20)
+		v314 = v305 >> 32
 		v315 = uint32(v314)
 		v316 = v313 ^ v315
 		v317 = uint32(v305)
-		v318 = v270 + uint32(0xdaa66d2b)
-		v319 = v272 + uint32(0x32370b8f)
+		v318 = v270 + 3668340011
+		v319 = v272 + 842468239
 		v320 = uint64(v311)
-		v321 = v320 * uint64(0xd2511f53)
+		v321 = v320 * 3528531795
 		v322 = uint64(v316)
-		v323 = v322 * uint64(0xcd9e8d57)
+		v323 = v322 * 3449720151
 		v324 = v312 ^ v318
-		v325 = v323 >> uint32(0x20)
+		v325 = v323 >> 32
 		v326 = uint32(v325)
 		v327 = v324 ^ v326
 		v328 = uint32(v323)
 		v329 = v317 ^ v319
-		v330 = v321 >> uint32(0x20)
+		v330 = v321 >> 32
 		v331 = uint32(v330)
 		v332 = v329 ^ v331
 		v333 = uint32(v321)
-		v334 = v270 + uint32(0x78dde6e4)
-		v335 = v272 + uint32(0xed9eba14)
+		v334 = v270 + 2027808484
+		v335 = v272 + 3986602516
 		v336 = uint64(v327)
-		v337 = v336 * uint64(0xd2511f53)
+		v337 = v336 * 3528531795
 		v338 = uint64(v332)
-		v339 = v338 * uint64(0xcd9e8d57)
+		v339 = v338 * 3449720151
 		v340 = v328 ^ v334
-		v341 = v339 >> uint32(0x20)
+		v341 = v339 >> 32
 		v342 = uint32(v341)
 		v343 = v340 ^ v342
 		v344 = uint32(v339)
 		v345 = v333 ^ v335
-		v346 = v337 >> uint32(0x20)
+		v346 = v337 >> 32
 		v347 = uint32(v346)
 		v348 = v345 ^ v347
 		v349 = uint32(v337)
-		v350 = v270 + uint32(0x1715609d)
-		v351 = v272 + uint32(0xa9066899)
+		v350 = v270 + 387276957
+		v351 = v272 + 2835769497
 		v352 = uint64(v343)
-		v353 = v352 * uint64(0xd2511f53)
+		v353 = v352 * 3528531795
 		v354 = uint64(v348)
-		v355 = v354 * uint64(0xcd9e8d57)
+		v355 = v354 * 3449720151
 		v356 = v344 ^ v350
-		v357 = v355 >> uint32(0x20)
+		v357 = v355 >> 32
 		v358 = uint32(v357)
 		v359 = v356 ^ v358
 		v360 = uint32(v355)
 		v361 = v349 ^ v351
-		v362 = v353 >> uint32(0x20)
+		v362 = v353 >> 32
 		v363 = uint32(v362)
 		v364 = v361 ^ v363
 		v365 = uint32(v353)
-		v366 = v270 + uint32(0xb54cda56)
-		v367 = v272 + uint32(0x646e171e)
+		v366 = v270 + 3041712726
+		v367 = v272 + 1684936478
 		v368 = uint64(v359)
-		v369 = v368 * uint64(0xd2511f53)
+		v369 = v368 * 3528531795
 		v370 = uint64(v364)
-		v371 = v370 * uint64(0xcd9e8d57)
+		v371 = v370 * 3449720151
 		v372 = v360 ^ v366
-		v373 = v371 >> uint32(0x20)
+		v373 = v371 >> 32
 		v374 = uint32(v373)
 		v375 = v372 ^ v374
 		v376 = uint32(v371)
 		v377 = v365 ^ v367
-		v378 = v369 >> uint32(0x20)
+		v378 = v369 >> 32
 		v379 = uint32(v378)
 		v380 = v377 ^ v379
 		v381 = uint32(v369)
-		v382 = v270 + uint32(0x5384540f)
-		v383 = v272 + uint32(0x1fd5c5a3)
+		v382 = v270 + 1401181199
+		v383 = v272 + 534103459
 		v384 = uint64(v375)
-		v385 = v384 * uint64(0xd2511f53)
+		v385 = v384 * 3528531795
 		v386 = uint64(v380)
-		v387 = v386 * uint64(0xcd9e8d57)
+		v387 = v386 * 3449720151
 		v388 = v376 ^ v382
-		v389 = v387 >> uint32(0x20)
+		v389 = v387 >> 32
 		v390 = uint32(v389)
 		v391 = v388 ^ v390
 		v392 = uint32(v387)
 		v393 = v381 ^ v383
-		v394 = v385 >> uint32(0x20)
+		v394 = v385 >> 32
 		v395 = uint32(v394)
 		v396 = v393 ^ v395
 		v397 = uint32(v385)
-		v398 = v270 + uint32(0xf1bbcdc8)
-		v399 = v272 + uint32(0xdb3d7428)
+		v398 = v270 + 4055616968
+		v399 = v272 + 3678237736
 		v400 = uint64(v391)
-		v401 = v400 * uint64(0xd2511f53)
+		v401 = v400 * 3528531795
 		v402 = uint64(v396)
-		v403 = v402 * uint64(0xcd9e8d57)
+		v403 = v402 * 3449720151
 		v404 = v392 ^ v398
-		v405 = v403 >> uint32(0x20)
+		v405 = v403 >> 32
 		v406 = uint32(v405)
 		v407 = v404 ^ v406
 		v408 = uint32(v403)
 		v409 = v397 ^ v399
-		v410 = v401 >> uint32(0x20)
+		v410 = v401 >> 32
 		v411 = uint32(v410)
 		v412 = v409 ^ v411
 		v413 = uint32(v401)
-		v414 = v270 + uint32(0x8ff34781)
-		v415 = v272 + uint32(0x96a522ad)
+		v414 = v270 + 2415085441
+		v415 = v272 + 2527404717
 		v416 = uint64(v407)
-		v417 = v416 * uint64(0xd2511f53)
+		v417 = v416 * 3528531795
 		v418 = uint64(v412)
-		v419 = v418 * uint64(0xcd9e8d57)
+		v419 = v418 * 3449720151
 		v420 = v408 ^ v414
-		v421 = v419 >> uint32(0x20)
+		v421 = v419 >> 32
 		v422 = uint32(v421)
 		v423 = v420 ^ v422
 		v424 = uint32(v419)
 		v425 = v413 ^ v415
-		v426 = v417 >> uint32(0x20)
+		v426 = v417 >> 32
 		v427 = uint32(v426)
 		v428 = v425 ^ v427
 		v429 = uint32(v417)
 		v430 = uint64(v423)
-		v431 = v430 << uint32(0x20)
+		v431 = v430 << 32
 		v432 = uint64(v424)
 		v433 = v431 | v432
 		v434 = v433 % v8
 		v435 = v7 + v434
 		v436 = uint64(v428)
-		v437 = v436 << uint32(0x20)
+		v437 = v436 << 32
 		v438 = uint64(v429)
 		v439 = v437 | v438
 		v440 = v439 % v8
@@ -16723,10 +16723,10 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v444 = uint64(v443)
 		v445 = v444 * v9
 		v446 = v445 + v0
-		v447 = v446 << uint32(0x3)
+		v447 = v446 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v447)) = v435
 	b28:
-		v449 = v250 + uint32(0x1)
+		v449 = v250 + 1
 		v450 = v449 < v3
 		if !v450 {
 			goto b30
@@ -16741,12 +16741,12 @@ func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v453 = uint64(v452)
 		v454 = v453 * v9
 		v455 = v454 + v0
-		v456 = v455 << uint32(0x3)
+		v456 = v455 << 3
 		*(*uint64)(lockstepUnsafe.Add(m1, v456)) = v441
 		goto b33
 	b32:
 	b33:
-		v458 = v249 + uint32(0x1)
+		v458 = v249 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -16793,7 +16793,7 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v9 = v2 == uint32(0x0)
+		v9 = v2 == 0
 		v10 = !v9
 		if !v10 {
 			c.Fail(item, 0)
@@ -16802,14 +16802,14 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		v12 = v1 / v2
 		v13 = uint32(v0)
 		v14 = v12 + v13
-		v15 = v3 == uint32(0x0)
+		v15 = v3 == 0
 		v16 = !v15
 		if !v16 {
 			c.Fail(item, 1)
 			return
 		}
 		v18 = v14 / v3
-		v19 = v4 == uint32(0x0)
+		v19 = v4 == 0
 		v20 = !v19
 		if !v20 {
 			c.Fail(item, 2)
@@ -16823,179 +16823,179 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		v27 = uint64(v26)
 		v28 = v5 + v27
 		v29 = uint32(v28)
-		v30 = v28 >> uint32(0x20)
+		v30 = v28 >> 32
 		v31 = uint32(v30)
 		v32 = uint32(v6)
-		v33 = v6 >> uint32(0x20)
+		v33 = v6 >> 32
 		v34 = uint32(v33)
 		v35 = uint64(v32)
 		v36 = uint64(v34)
-		v37 = v36 << uint32(0x20)
+		v37 = v36 << 32
 		v38 = v35 | v37
 		v39 = uint64(v29)
 		v40 = uint64(v31)
-		v41 = v40 << uint32(0x20)
+		v41 = v40 << 32
 		v42 = v39 | v41
 		v43 = uint32(v42)
-		v44 = v42 >> uint32(0x20)
+		v44 = v42 >> 32
 		v45 = uint32(v44)
 		v46 = uint32(v38)
-		v47 = v38 >> uint32(0x20)
+		v47 = v38 >> 32
 		v48 = uint32(v47)
 		v49 = uint64(v43)
-		v50 = v49 * uint64(0xd2511f53)
+		v50 = v49 * 3528531795
 		v51 = uint64(v23)
-		v52 = v51 * uint64(0xcd9e8d57)
+		v52 = v51 * 3449720151
 		v53 = v45 ^ v46
-		v54 = v52 >> uint32(0x20)
+		v54 = v52 >> 32
 		v55 = uint32(v54)
 		v56 = v53 ^ v55
 		v57 = uint32(v52)
-		v58 = v50 >> uint32(0x20)
+		v58 = v50 >> 32
 		v59 = uint32(v58)
 		v60 = v48 ^ v59
 		v61 = uint32(v50)
-		v62 = v46 + uint32(0x9e3779b9)
-		v63 = v48 + uint32(0xbb67ae85)
+		v62 = v46 + 2654435769
+		v63 = v48 + 3144134277
 		v64 = uint64(v56)
-		v65 = v64 * uint64(0xd2511f53)
+		v65 = v64 * 3528531795
 		v66 = uint64(v60)
-		v67 = v66 * uint64(0xcd9e8d57)
+		v67 = v66 * 3449720151
 		v68 = v57 ^ v62
-		v69 = v67 >> uint32(0x20)
+		v69 = v67 >> 32
 		v70 = uint32(v69)
 		v71 = v68 ^ v70
 		v72 = uint32(v67)
 		v73 = v61 ^ v63
-		v74 = v65 >> uint32(0x20)
+		v74 = v65 >> 32
 		v75 = uint32(v74)
 		v76 = v73 ^ v75
 		v77 = uint32(v65)
-		v78 = v46 + uint32(0x3c6ef372)
-		v79 = v48 + uint32(0x76cf5d0a)
+		v78 = v46 + 1013904242
+		v79 = v48 + 1993301258
 		v80 = uint64(v71)
-		v81 = v80 * uint64(0xd2511f53)
+		v81 = v80 * 3528531795
 		v82 = uint64(v76)
-		v83 = v82 * uint64(0xcd9e8d57)
+		v83 = v82 * 3449720151
 		v84 = v72 ^ v78
-		v85 = v83 >> uint32(0x20)
+		v85 = v83 >> 32
 		v86 = uint32(v85)
 		v87 = v84 ^ v86
 		v88 = uint32(v83)
 		v89 = v77 ^ v79
-		v90 = v81 >> uint32(0x20)
+		v90 = v81 >> 32
 		v91 = uint32(v90)
 		v92 = v89 ^ v91
 		v93 = uint32(v81)
-		v94 = v46 + uint32(0xdaa66d2b)
-		v95 = v48 + uint32(0x32370b8f)
+		v94 = v46 + 3668340011
+		v95 = v48 + 842468239
 		v96 = uint64(v87)
-		v97 = v96 * uint64(0xd2511f53)
+		v97 = v96 * 3528531795
 		v98 = uint64(v92)
-		v99 = v98 * uint64(0xcd9e8d57)
+		v99 = v98 * 3449720151
 		v100 = v88 ^ v94
-		v101 = v99 >> uint32(0x20)
+		v101 = v99 >> 32
 		v102 = uint32(v101)
 		v103 = v100 ^ v102
 		v104 = uint32(v99)
 		v105 = v93 ^ v95
-		v106 = v97 >> uint32(0x20)
+		v106 = v97 >> 32
 		v107 = uint32(v106)
 		v108 = v105 ^ v107
 		v109 = uint32(v97)
-		v110 = v46 + uint32(0x78dde6e4)
-		v111 = v48 + uint32(0xed9eba14)
+		v110 = v46 + 2027808484
+		v111 = v48 + 3986602516
 		v112 = uint64(v103)
-		v113 = v112 * uint64(0xd2511f53)
+		v113 = v112 * 3528531795
 		v114 = uint64(v108)
-		v115 = v114 * uint64(0xcd9e8d57)
+		v115 = v114 * 3449720151
 		v116 = v104 ^ v110
-		v117 = v115 >> uint32(0x20)
+		v117 = v115 >> 32
 		v118 = uint32(v117)
 		v119 = v116 ^ v118
 		v120 = uint32(v115)
 		v121 = v109 ^ v111
-		v122 = v113 >> uint32(0x20)
+		v122 = v113 >> 32
 		v123 = uint32(v122)
 		v124 = v121 ^ v123
 		v125 = uint32(v113)
-		v126 = v46 + uint32(0x1715609d)
-		v127 = v48 + uint32(0xa9066899)
+		v126 = v46 + 387276957
+		v127 = v48 + 2835769497
 		v128 = uint64(v119)
-		v129 = v128 * uint64(0xd2511f53)
+		v129 = v128 * 3528531795
 		v130 = uint64(v124)
-		v131 = v130 * uint64(0xcd9e8d57)
+		v131 = v130 * 3449720151
 		v132 = v120 ^ v126
-		v133 = v131 >> uint32(0x20)
+		v133 = v131 >> 32
 		v134 = uint32(v133)
 		v135 = v132 ^ v134
 		v136 = uint32(v131)
 		v137 = v125 ^ v127
-		v138 = v129 >> uint32(0x20)
+		v138 = v129 >> 32
 		v139 = uint32(v138)
 		v140 = v137 ^ v139
 		v141 = uint32(v129)
-		v142 = v46 + uint32(0xb54cda56)
-		v143 = v48 + uint32(0x646e171e)
+		v142 = v46 + 3041712726
+		v143 = v48 + 1684936478
 		v144 = uint64(v135)
-		v145 = v144 * uint64(0xd2511f53)
+		v145 = v144 * 3528531795
 		v146 = uint64(v140)
-		v147 = v146 * uint64(0xcd9e8d57)
+		v147 = v146 * 3449720151
 		v148 = v136 ^ v142
-		v149 = v147 >> uint32(0x20)
+		v149 = v147 >> 32
 		v150 = uint32(v149)
 		v151 = v148 ^ v150
 		v152 = uint32(v147)
 		v153 = v141 ^ v143
-		v154 = v145 >> uint32(0x20)
+		v154 = v145 >> 32
 		v155 = uint32(v154)
 		v156 = v153 ^ v155
 		v157 = uint32(v145)
-		v158 = v46 + uint32(0x5384540f)
-		v159 = v48 + uint32(0x1fd5c5a3)
+		v158 = v46 + 1401181199
+		v159 = v48 + 534103459
 		v160 = uint64(v151)
-		v161 = v160 * uint64(0xd2511f53)
+		v161 = v160 * 3528531795
 		v162 = uint64(v156)
-		v163 = v162 * uint64(0xcd9e8d57)
+		v163 = v162 * 3449720151
 		v164 = v152 ^ v158
-		v165 = v163 >> uint32(0x20)
+		v165 = v163 >> 32
 		v166 = uint32(v165)
 		v167 = v164 ^ v166
 		v168 = uint32(v163)
 		v169 = v157 ^ v159
-		v170 = v161 >> uint32(0x20)
+		v170 = v161 >> 32
 		v171 = uint32(v170)
 		v172 = v169 ^ v171
 		v173 = uint32(v161)
-		v174 = v46 + uint32(0xf1bbcdc8)
-		v175 = v48 + uint32(0xdb3d7428)
+		v174 = v46 + 4055616968
+		v175 = v48 + 3678237736
 		v176 = uint64(v167)
-		v177 = v176 * uint64(0xd2511f53)
+		v177 = v176 * 3528531795
 		v178 = uint64(v172)
-		v179 = v178 * uint64(0xcd9e8d57)
+		v179 = v178 * 3449720151
 		v180 = v168 ^ v174
-		v181 = v179 >> uint32(0x20)
+		v181 = v179 >> 32
 		v182 = uint32(v181)
 		v183 = v180 ^ v182
 		v184 = uint32(v179)
 		v185 = v173 ^ v175
-		v186 = v177 >> uint32(0x20)
+		v186 = v177 >> 32
 		v187 = uint32(v186)
 		v188 = v185 ^ v187
 		v189 = uint32(v177)
-		v190 = v46 + uint32(0x8ff34781)
-		v191 = v48 + uint32(0x96a522ad)
+		v190 = v46 + 2415085441
+		v191 = v48 + 2527404717
 		v192 = uint64(v183)
-		v193 = v192 * uint64(0xd2511f53)
+		v193 = v192 * 3528531795
 		v194 = uint64(v188)
-		v195 = v194 * uint64(0xcd9e8d57)
+		v195 = v194 * 3449720151
 		v196 = v184 ^ v190
-		v197 = v195 >> uint32(0x20)
+		v197 = v195 >> 32
 		v198 = uint32(v197)
 		v199 = v196 ^ v198
 		v200 = uint32(v195)
 		v201 = v189 ^ v191
-		v202 = v193 >> uint32(0x20)
+		v202 = v193 >> 32
 		v203 = uint32(v202)
 		v204 = v201 ^ v203
 		v205 = uint32(v193)
@@ -17029,7 +17029,7 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		goto b7
 	b6:
 	b7:
-		v218 = v206 + uint32(0x1)
+		v218 = v206 + 1
 		v219 = uint64(v218)
 		v220 = v219 - v208
 		v221 = uint32(0x1) < v2
@@ -17058,7 +17058,7 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		goto b14
 	b13:
 	b14:
-		v229 = v206 + uint32(0x2)
+		v229 = v206 + 2
 		v230 = uint64(v229)
 		v231 = v230 - v208
 		v232 = uint32(0x2) < v2
@@ -17087,7 +17087,7 @@ func lockstepPortable_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		goto b21
 	b20:
 	b21:
-		v240 = v206 + uint32(0x3)
+		v240 = v206 + 3
 		v241 = uint64(v240)
 		v242 = v241 - v208
 		v243 = uint32(0x3) < v2
@@ -17172,179 +17172,179 @@ func lockstepPortableFast_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		v18 = uint64(v17)
 		v19 = v5 + v18
 		v20 = uint32(v19)
-		v21 = v19 >> uint32(0x20)
+		v21 = v19 >> 32
 		v22 = uint32(v21)
 		v23 = uint32(v6)
-		v24 = v6 >> uint32(0x20)
+		v24 = v6 >> 32
 		v25 = uint32(v24)
 		v26 = uint64(v23)
 		v27 = uint64(v25)
-		v28 = v27 << uint32(0x20)
+		v28 = v27 << 32
 		v29 = v26 | v28
 		v30 = uint64(v20)
 		v31 = uint64(v22)
-		v32 = v31 << uint32(0x20)
+		v32 = v31 << 32
 		v33 = v30 | v32
 		v34 = uint32(v33)
-		v35 = v33 >> uint32(0x20)
+		v35 = v33 >> 32
 		v36 = uint32(v35)
 		v37 = uint32(v29)
-		v38 = v29 >> uint32(0x20)
+		v38 = v29 >> 32
 		v39 = uint32(v38)
 		v40 = uint64(v34)
-		v41 = v40 * uint64(0xd2511f53)
+		v41 = v40 * 3528531795
 		v42 = uint64(v14)
-		v43 = v42 * uint64(0xcd9e8d57)
+		v43 = v42 * 3449720151
 		v44 = v36 ^ v37
-		v45 = v43 >> uint32(0x20)
+		v45 = v43 >> 32
 		v46 = uint32(v45)
 		v47 = v44 ^ v46
 		v48 = uint32(v43)
-		v49 = v41 >> uint32(0x20)
+		v49 = v41 >> 32
 		v50 = uint32(v49)
 		v51 = v39 ^ v50
 		v52 = uint32(v41)
-		v53 = v37 + uint32(0x9e3779b9)
-		v54 = v39 + uint32(0xbb67ae85)
+		v53 = v37 + 2654435769
+		v54 = v39 + 3144134277
 		v55 = uint64(v47)
-		v56 = v55 * uint64(0xd2511f53)
+		v56 = v55 * 3528531795
 		v57 = uint64(v51)
-		v58 = v57 * uint64(0xcd9e8d57)
+		v58 = v57 * 3449720151
 		v59 = v48 ^ v53
-		v60 = v58 >> uint32(0x20)
+		v60 = v58 >> 32
 		v61 = uint32(v60)
 		v62 = v59 ^ v61
 		v63 = uint32(v58)
 		v64 = v52 ^ v54
-		v65 = v56 >> uint32(0x20)
+		v65 = v56 >> 32
 		v66 = uint32(v65)
 		v67 = v64 ^ v66
 		v68 = uint32(v56)
-		v69 = v37 + uint32(0x3c6ef372)
-		v70 = v39 + uint32(0x76cf5d0a)
+		v69 = v37 + 1013904242
+		v70 = v39 + 1993301258
 		v71 = uint64(v62)
-		v72 = v71 * uint64(0xd2511f53)
+		v72 = v71 * 3528531795
 		v73 = uint64(v67)
-		v74 = v73 * uint64(0xcd9e8d57)
+		v74 = v73 * 3449720151
 		v75 = v63 ^ v69
-		v76 = v74 >> uint32(0x20)
+		v76 = v74 >> 32
 		v77 = uint32(v76)
 		v78 = v75 ^ v77
 		v79 = uint32(v74)
 		v80 = v68 ^ v70
-		v81 = v72 >> uint32(0x20)
+		v81 = v72 >> 32
 		v82 = uint32(v81)
 		v83 = v80 ^ v82
 		v84 = uint32(v72)
-		v85 = v37 + uint32(0xdaa66d2b)
-		v86 = v39 + uint32(0x32370b8f)
+		v85 = v37 + 3668340011
+		v86 = v39 + 842468239
 		v87 = uint64(v78)
-		v88 = v87 * uint64(0xd2511f53)
+		v88 = v87 * 3528531795
 		v89 = uint64(v83)
-		v90 = v89 * uint64(0xcd9e8d57)
+		v90 = v89 * 3449720151
 		v91 = v79 ^ v85
-		v92 = v90 >> uint32(0x20)
+		v92 = v90 >> 32
 		v93 = uint32(v92)
 		v94 = v91 ^ v93
 		v95 = uint32(v90)
 		v96 = v84 ^ v86
-		v97 = v88 >> uint32(0x20)
+		v97 = v88 >> 32
 		v98 = uint32(v97)
 		v99 = v96 ^ v98
 		v100 = uint32(v88)
-		v101 = v37 + uint32(0x78dde6e4)
-		v102 = v39 + uint32(0xed9eba14)
+		v101 = v37 + 2027808484
+		v102 = v39 + 3986602516
 		v103 = uint64(v94)
-		v104 = v103 * uint64(0xd2511f53)
+		v104 = v103 * 3528531795
 		v105 = uint64(v99)
-		v106 = v105 * uint64(0xcd9e8d57)
+		v106 = v105 * 3449720151
 		v107 = v95 ^ v101
-		v108 = v106 >> uint32(0x20)
+		v108 = v106 >> 32
 		v109 = uint32(v108)
 		v110 = v107 ^ v109
 		v111 = uint32(v106)
 		v112 = v100 ^ v102
-		v113 = v104 >> uint32(0x20)
+		v113 = v104 >> 32
 		v114 = uint32(v113)
 		v115 = v112 ^ v114
 		v116 = uint32(v104)
-		v117 = v37 + uint32(0x1715609d)
-		v118 = v39 + uint32(0xa9066899)
+		v117 = v37 + 387276957
+		v118 = v39 + 2835769497
 		v119 = uint64(v110)
-		v120 = v119 * uint64(0xd2511f53)
+		v120 = v119 * 3528531795
 		v121 = uint64(v115)
-		v122 = v121 * uint64(0xcd9e8d57)
+		v122 = v121 * 3449720151
 		v123 = v111 ^ v117
-		v124 = v122 >> uint32(0x20)
+		v124 = v122 >> 32
 		v125 = uint32(v124)
 		v126 = v123 ^ v125
 		v127 = uint32(v122)
 		v128 = v116 ^ v118
-		v129 = v120 >> uint32(0x20)
+		v129 = v120 >> 32
 		v130 = uint32(v129)
 		v131 = v128 ^ v130
 		v132 = uint32(v120)
-		v133 = v37 + uint32(0xb54cda56)
-		v134 = v39 + uint32(0x646e171e)
+		v133 = v37 + 3041712726
+		v134 = v39 + 1684936478
 		v135 = uint64(v126)
-		v136 = v135 * uint64(0xd2511f53)
+		v136 = v135 * 3528531795
 		v137 = uint64(v131)
-		v138 = v137 * uint64(0xcd9e8d57)
+		v138 = v137 * 3449720151
 		v139 = v127 ^ v133
-		v140 = v138 >> uint32(0x20)
+		v140 = v138 >> 32
 		v141 = uint32(v140)
 		v142 = v139 ^ v141
 		v143 = uint32(v138)
 		v144 = v132 ^ v134
-		v145 = v136 >> uint32(0x20)
+		v145 = v136 >> 32
 		v146 = uint32(v145)
 		v147 = v144 ^ v146
 		v148 = uint32(v136)
-		v149 = v37 + uint32(0x5384540f)
-		v150 = v39 + uint32(0x1fd5c5a3)
+		v149 = v37 + 1401181199
+		v150 = v39 + 534103459
 		v151 = uint64(v142)
-		v152 = v151 * uint64(0xd2511f53)
+		v152 = v151 * 3528531795
 		v153 = uint64(v147)
-		v154 = v153 * uint64(0xcd9e8d57)
+		v154 = v153 * 3449720151
 		v155 = v143 ^ v149
-		v156 = v154 >> uint32(0x20)
+		v156 = v154 >> 32
 		v157 = uint32(v156)
 		v158 = v155 ^ v157
 		v159 = uint32(v154)
 		v160 = v148 ^ v150
-		v161 = v152 >> uint32(0x20)
+		v161 = v152 >> 32
 		v162 = uint32(v161)
 		v163 = v160 ^ v162
 		v164 = uint32(v152)
-		v165 = v37 + uint32(0xf1bbcdc8)
-		v166 = v39 + uint32(0xdb3d7428)
+		v165 = v37 + 4055616968
+		v166 = v39 + 3678237736
 		v167 = uint64(v158)
-		v168 = v167 * uint64(0xd2511f53)
+		v168 = v167 * 3528531795
 		v169 = uint64(v163)
-		v170 = v169 * uint64(0xcd9e8d57)
+		v170 = v169 * 3449720151
 		v171 = v159 ^ v165
-		v172 = v170 >> uint32(0x20)
+		v172 = v170 >> 32
 		v173 = uint32(v172)
 		v174 = v171 ^ v173
 		v175 = uint32(v170)
 		v176 = v164 ^ v166
-		v177 = v168 >> uint32(0x20)
+		v177 = v168 >> 32
 		v178 = uint32(v177)
 		v179 = v176 ^ v178
 		v180 = uint32(v168)
-		v181 = v37 + uint32(0x8ff34781)
-		v182 = v39 + uint32(0x96a522ad)
+		v181 = v37 + 2415085441
+		v182 = v39 + 2527404717
 		v183 = uint64(v174)
-		v184 = v183 * uint64(0xd2511f53)
+		v184 = v183 * 3528531795
 		v185 = uint64(v179)
-		v186 = v185 * uint64(0xcd9e8d57)
+		v186 = v185 * 3449720151
 		v187 = v175 ^ v181
-		v188 = v186 >> uint32(0x20)
+		v188 = v186 >> 32
 		v189 = uint32(v188)
 		v190 = v187 ^ v189
 		v191 = uint32(v186)
 		v192 = v180 ^ v182
-		v193 = v184 >> uint32(0x20)
+		v193 = v184 >> 32
 		v194 = uint32(v193)
 		v195 = v192 ^ v194
 		v196 = uint32(v184)
@@ -17378,7 +17378,7 @@ func lockstepPortableFast_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		goto b7
 	b6:
 	b7:
-		v209 = v197 + uint32(0x1)
+		v209 = v197 + 1
 		v210 = uint64(v209)
 		v211 = v210 - v199
 		v212 = uint32(0x1) < v2
@@ -17407,7 +17407,7 @@ func lockstepPortableFast_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		goto b14
 	b13:
 	b14:
-		v220 = v197 + uint32(0x2)
+		v220 = v197 + 2
 		v221 = uint64(v220)
 		v222 = v221 - v199
 		v223 = uint32(0x2) < v2
@@ -17436,7 +17436,7 @@ func lockstepPortableFast_pytorch_dropout(c lockstepRT.Call, lo, hi int) {
 		goto b21
 	b20:
 	b21:
-		v231 = v197 + uint32(0x3)
+		v231 = v197 + 3
 		v232 = uint64(v231)
 		v233 = v232 - v199
 		v234 = uint32(0x3) < v2

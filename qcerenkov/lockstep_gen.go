@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x3b9931458128b789
+const lockstepGeneration = 0xe538fea24bf79058
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -130,7 +130,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Names:   "Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 		{
@@ -253,7 +253,7 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Names:   "Float Floor bias bias32 bool float32 float64 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 		{
@@ -625,17 +625,17 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1 = item
-		v12 = v0 & uint64(0x3)
-		v13 = v12 == uint64(0x0)
+		v12 = v0 & 3
+		v13 = v12 == 0
 		if !v13 {
 			goto b50
 		}
 		v14 = v3 + v1
 		v15 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
 		v16 = uint32(v15)
-		v17 = v16 & uint32(0xfffffff)
+		v17 = v16 & 268435455
 		v18 = uint64(v17)
-		v19 = v18 + uint64(0x1)
+		v19 = v18 + 1
 		v20 = int64(v19) < int64(v4)
 		if !v20 {
 			goto b17
@@ -644,7 +644,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !v21 {
 			goto b16
 		}
-		v22 = v18 << uint32(0x3)
+		v22 = v18 << 3
 		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
 		v24 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v22)+8))
 		v25 = v14 - v23
@@ -667,16 +667,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !v29 {
 			goto b15
 		}
-		v30 = v18 + uint64(0x2)
+		v30 = v18 + 2
 		v31, v32 = v30, uint64(0x1)
 	b9:
 		v33 = v31 + v32
-		v34 = v33 + uint64(0xffffffffffffffff)
+		v34 = v33 + 18446744073709551615
 		v35 = v34 < v4
 		if !v35 {
 			goto b13
 		}
-		v36 = v33 << uint32(0x3)
+		v36 = v33 << 3
 		v37 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v36)+-8))
 		v38 = v14 < v37
 		if !v38 {
@@ -684,7 +684,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b14
 	b12:
-		v39 = v32 << uint32(0x1)
+		v39 = v32 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -711,16 +711,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			goto b21
 		}
 		v47 = v44 + v45
-		v48 = v47 >> uint32(0x1)
+		v48 = v47 >> 1
 		if v48 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
 		v49 = v48
-		v50 = v49 << uint32(0x3)
+		v50 = v49 << 3
 		v51 = *(*uint64)(lockstepUnsafe.Add(m3, v50))
 		v52 = v14 < v51
-		v53 = v48 + uint64(0x1)
+		v53 = v48 + 1
 		if v54 = v53; v52 {
 			v54 = v44
 		}
@@ -733,8 +733,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v44, v45 = v54, v55
 		goto b19
 	b21:
-		v57 = v44 + uint64(0xffffffffffffffff)
-		v58 = v4 + uint64(0xfffffffffffffffe)
+		v57 = v44 + 18446744073709551615
+		v58 = v4 + 18446744073709551614
 		v59 = uint64(lockstepRT.Min(int64(v57), int64(v58)))
 		v60 = uint64(lockstepRT.Max(int64(v59), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v60
@@ -745,7 +745,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v63 = v62
-		v64 = v63 * uint64(0x60)
+		v64 = v63 * 96
 		v65 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v64)+44))
 		v66 = uint64(v65)
 		v67 = uint64(v9)
@@ -756,7 +756,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v72 = v68 << uint32(0x2)
+		v72 = v68 << 2
 		v73 = v5 - v68
 		v74 = v73 < v67
 		v75 = !v74
@@ -764,174 +764,174 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v77 = v9 + uint32(0xffffffff)
+		v77 = v9 + 4294967295
 		v78 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v64)+80))
 		v79 = v14 + v78
-		v80 = v0 >> uint32(0x2)
+		v80 = v0 >> 2
 		v81 = uint32(v80)
-		v82 = v80 >> uint32(0x20)
+		v82 = v80 >> 32
 		v83 = uint32(v82)
 		v84 = uint32(v79)
-		v85 = v79 >> uint32(0x20)
+		v85 = v79 >> 32
 		v86 = uint32(v85)
 		v87 = uint32(v6)
-		v88 = v6 >> uint32(0x20)
+		v88 = v6 >> 32
 		v89 = uint32(v88)
 		v90 = uint64(v81)
-		v91 = v90 * uint64(0xd2511f53)
+		v91 = v90 * 3528531795
 		v92 = uint64(v84)
-		v93 = v92 * uint64(0xcd9e8d57)
+		v93 = v92 * 3449720151
 		v94 = v83 ^ v87
-		v95 = v93 >> uint32(0x20)
+		v95 = v93 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v93)
 		v99 = v86 ^ v89
-		v100 = v91 >> uint32(0x20)
+		v100 = v91 >> 32
 		v101 = uint32(v100)
 		v102 = v99 ^ v101
 		v103 = uint32(v91)
-		v104 = v87 + uint32(0x9e3779b9)
-		v105 = v89 + uint32(0xbb67ae85)
+		v104 = v87 + 2654435769
+		v105 = v89 + 3144134277
 		v106 = uint64(v97)
-		v107 = v106 * uint64(0xd2511f53)
+		v107 = v106 * 3528531795
 		v108 = uint64(v102)
-		v109 = v108 * uint64(0xcd9e8d57)
+		v109 = v108 * 3449720151
 		v110 = v98 ^ v104
-		v111 = v109 >> uint32(0x20)
+		v111 = v109 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v109)
 		v115 = v103 ^ v105
-		v116 = v107 >> uint32(0x20)
+		v116 = v107 >> 32
 		v117 = uint32(v116)
 		v118 = v115 ^ v117
 		v119 = uint32(v107)
-		v120 = v87 + uint32(0x3c6ef372)
-		v121 = v89 + uint32(0x76cf5d0a)
+		v120 = v87 + 1013904242
+		v121 = v89 + 1993301258
 		v122 = uint64(v113)
-		v123 = v122 * uint64(0xd2511f53)
+		v123 = v122 * 3528531795
 		v124 = uint64(v118)
-		v125 = v124 * uint64(0xcd9e8d57)
+		v125 = v124 * 3449720151
 		v126 = v114 ^ v120
-		v127 = v125 >> uint32(0x20)
+		v127 = v125 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v125)
 		v131 = v119 ^ v121
-		v132 = v123 >> uint32(0x20)
+		v132 = v123 >> 32
 		v133 = uint32(v132)
 		v134 = v131 ^ v133
 		v135 = uint32(v123)
-		v136 = v87 + uint32(0xdaa66d2b)
-		v137 = v89 + uint32(0x32370b8f)
+		v136 = v87 + 3668340011
+		v137 = v89 + 842468239
 		v138 = uint64(v129)
-		v139 = v138 * uint64(0xd2511f53)
+		v139 = v138 * 3528531795
 		v140 = uint64(v134)
-		v141 = v140 * uint64(0xcd9e8d57)
+		v141 = v140 * 3449720151
 		v142 = v130 ^ v136
-		v143 = v141 >> uint32(0x20)
+		v143 = v141 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v141)
 		v147 = v135 ^ v137
-		v148 = v139 >> uint32(0x20)
+		v148 = v139 >> 32
 		v149 = uint32(v148)
 		v150 = v147 ^ v149
 		v151 = uint32(v139)
-		v152 = v87 + uint32(0x78dde6e4)
-		v153 = v89 + uint32(0xed9eba14)
+		v152 = v87 + 2027808484
+		v153 = v89 + 3986602516
 		v154 = uint64(v145)
-		v155 = v154 * uint64(0xd2511f53)
+		v155 = v154 * 3528531795
 		v156 = uint64(v150)
-		v157 = v156 * uint64(0xcd9e8d57)
+		v157 = v156 * 3449720151
 		v158 = v146 ^ v152
-		v159 = v157 >> uint32(0x20)
+		v159 = v157 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v157)
 		v163 = v151 ^ v153
-		v164 = v155 >> uint32(0x20)
+		v164 = v155 >> 32
 		v165 = uint32(v164)
 		v166 = v163 ^ v165
 		v167 = uint32(v155)
-		v168 = v87 + uint32(0x1715609d)
-		v169 = v89 + uint32(0xa9066899)
+		v168 = v87 + 387276957
+		v169 = v89 + 2835769497
 		v170 = uint64(v161)
-		v171 = v170 * uint64(0xd2511f53)
+		v171 = v170 * 3528531795
 		v172 = uint64(v166)
-		v173 = v172 * uint64(0xcd9e8d57)
+		v173 = v172 * 3449720151
 		v174 = v162 ^ v168
-		v175 = v173 >> uint32(0x20)
+		v175 = v173 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v173)
 		v179 = v167 ^ v169
-		v180 = v171 >> uint32(0x20)
+		v180 = v171 >> 32
 		v181 = uint32(v180)
 		v182 = v179 ^ v181
 		v183 = uint32(v171)
-		v184 = v87 + uint32(0xb54cda56)
-		v185 = v89 + uint32(0x646e171e)
+		v184 = v87 + 3041712726
+		v185 = v89 + 1684936478
 		v186 = uint64(v177)
-		v187 = v186 * uint64(0xd2511f53)
+		v187 = v186 * 3528531795
 		v188 = uint64(v182)
-		v189 = v188 * uint64(0xcd9e8d57)
+		v189 = v188 * 3449720151
 		v190 = v178 ^ v184
-		v191 = v189 >> uint32(0x20)
+		v191 = v189 >> 32
 		v192 = uint32(v191)
 		v193 = v190 ^ v192
 		v194 = uint32(v189)
 		v195 = v183 ^ v185
-		v196 = v187 >> uint32(0x20)
+		v196 = v187 >> 32
 		v197 = uint32(v196)
 		v198 = v195 ^ v197
 		v199 = uint32(v187)
-		v200 = v87 + uint32(0x5384540f)
-		v201 = v89 + uint32(0x1fd5c5a3)
+		v200 = v87 + 1401181199
+		v201 = v89 + 534103459
 		v202 = uint64(v193)
-		v203 = v202 * uint64(0xd2511f53)
+		v203 = v202 * 3528531795
 		v204 = uint64(v198)
-		v205 = v204 * uint64(0xcd9e8d57)
+		v205 = v204 * 3449720151
 		v206 = v194 ^ v200
-		v207 = v205 >> uint32(0x20)
+		v207 = v205 >> 32
 		v208 = uint32(v207)
 		v209 = v206 ^ v208
 		v210 = uint32(v205)
 		v211 = v199 ^ v201
-		v212 = v203 >> uint32(0x20)
+		v212 = v203 >> 32
 		v213 = uint32(v212)
 		v214 = v211 ^ v213
 		v215 = uint32(v203)
-		v216 = v87 + uint32(0xf1bbcdc8)
-		v217 = v89 + uint32(0xdb3d7428)
+		v216 = v87 + 4055616968
+		v217 = v89 + 3678237736
 		v218 = uint64(v209)
-		v219 = v218 * uint64(0xd2511f53)
+		v219 = v218 * 3528531795
 		v220 = uint64(v214)
-		v221 = v220 * uint64(0xcd9e8d57)
+		v221 = v220 * 3449720151
 		v222 = v210 ^ v216
-		v223 = v221 >> uint32(0x20)
+		v223 = v221 >> 32
 		v224 = uint32(v223)
 		v225 = v222 ^ v224
 		v226 = uint32(v221)
 		v227 = v215 ^ v217
-		v228 = v219 >> uint32(0x20)
+		v228 = v219 >> 32
 		v229 = uint32(v228)
 		v230 = v227 ^ v229
 		v231 = uint32(v219)
-		v232 = v87 + uint32(0x8ff34781)
-		v233 = v89 + uint32(0x96a522ad)
+		v232 = v87 + 2415085441
+		v233 = v89 + 2527404717
 		v234 = uint64(v225)
-		v235 = v234 * uint64(0xd2511f53)
+		v235 = v234 * 3528531795
 		v236 = uint64(v230)
-		v237 = v236 * uint64(0xcd9e8d57)
+		v237 = v236 * 3449720151
 		v238 = v226 ^ v232
-		v239 = v237 >> uint32(0x20)
+		v239 = v237 >> 32
 		v240 = uint32(v239)
 		v241 = v238 ^ v240
 		v242 = uint32(v237)
 		v243 = v231 ^ v233
-		v244 = v235 >> uint32(0x20)
+		v244 = v235 >> 32
 		v245 = uint32(v244)
 		v246 = v243 ^ v245
 		v247 = uint32(v235)
@@ -975,13 +975,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v277 = lockstepRT.Min(v276, v77)
 		v278 = float32(0x1p+00) - v275
 		v279 = uint64(v277)
-		v280 = v279 << uint32(0x2)
+		v280 = v279 << 2
 		v281 = v72 + v280
 		v282 = *(*float32)(lockstepUnsafe.Add(m5, v281))
-		v283 = v277 + uint32(0x1)
+		v283 = v277 + 1
 		v284 = lockstepRT.Min(v283, v77)
 		v285 = uint64(v284)
-		v286 = v285 << uint32(0x2)
+		v286 = v285 << 2
 		v287 = v72 + v286
 		v288 = *(*float32)(lockstepUnsafe.Add(m5, v287))
 		v289 = float32(v275 * v288)
@@ -1001,140 +1001,140 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v299 = float32(v257)
 		v300 = float32(v299*float32(0x1p-32)) + float32(0x1p-33)
-		v301 = v260 + uint64(0x1)
+		v301 = v260 + 1
 		v302 = uint32(v301)
-		v303 = v301 >> uint32(0x20)
+		v303 = v301 >> 32
 		v304 = uint32(v303)
 		v305 = uint64(v302)
-		v306 = v305 * uint64(0xd2511f53)
+		v306 = v305 * 3528531795
 		v307 = v304 ^ v87
 		v308 = v307 ^ v96
-		v309 = v306 >> uint32(0x20)
+		v309 = v306 >> 32
 		v310 = uint32(v309)
 		v311 = v99 ^ v310
 		v312 = uint32(v306)
 		v313 = uint64(v308)
-		v314 = v313 * uint64(0xd2511f53)
+		v314 = v313 * 3528531795
 		v315 = uint64(v311)
-		v316 = v315 * uint64(0xcd9e8d57)
-		v317 = v316 >> uint32(0x20)
+		v316 = v315 * 3449720151
+		v317 = v316 >> 32
 		v318 = uint32(v317)
 		v319 = v110 ^ v318
 		v320 = uint32(v316)
 		v321 = v312 ^ v105
-		v322 = v314 >> uint32(0x20)
+		v322 = v314 >> 32
 		v323 = uint32(v322)
 		v324 = v321 ^ v323
 		v325 = uint32(v314)
 		v326 = uint64(v319)
-		v327 = v326 * uint64(0xd2511f53)
+		v327 = v326 * 3528531795
 		v328 = uint64(v324)
-		v329 = v328 * uint64(0xcd9e8d57)
+		v329 = v328 * 3449720151
 		v330 = v320 ^ v120
-		v331 = v329 >> uint32(0x20)
+		v331 = v329 >> 32
 		v332 = uint32(v331)
 		v333 = v330 ^ v332
 		v334 = uint32(v329)
 		v335 = v325 ^ v121
-		v336 = v327 >> uint32(0x20)
+		v336 = v327 >> 32
 		v337 = uint32(v336)
 		v338 = v335 ^ v337
 		v339 = uint32(v327)
 		v340 = uint64(v333)
-		v341 = v340 * uint64(0xd2511f53)
+		v341 = v340 * 3528531795
 		v342 = uint64(v338)
-		v343 = v342 * uint64(0xcd9e8d57)
+		v343 = v342 * 3449720151
 		v344 = v334 ^ v136
-		v345 = v343 >> uint32(0x20)
+		v345 = v343 >> 32
 		v346 = uint32(v345)
 		v347 = v344 ^ v346
 		v348 = uint32(v343)
 		v349 = v339 ^ v137
-		v350 = v341 >> uint32(0x20)
+		v350 = v341 >> 32
 		v351 = uint32(v350)
 		v352 = v349 ^ v351
 		v353 = uint32(v341)
 		v354 = uint64(v347)
-		v355 = v354 * uint64(0xd2511f53)
+		v355 = v354 * 3528531795
 		v356 = uint64(v352)
-		v357 = v356 * uint64(0xcd9e8d57)
+		v357 = v356 * 3449720151
 		v358 = v348 ^ v152
-		v359 = v357 >> uint32(0x20)
+		v359 = v357 >> 32
 		v360 = uint32(v359)
 		v361 = v358 ^ v360
 		v362 = uint32(v357)
 		v363 = v353 ^ v153
-		v364 = v355 >> uint32(0x20)
+		v364 = v355 >> 32
 		v365 = uint32(v364)
 		v366 = v363 ^ v365
 		v367 = uint32(v355)
 		v368 = uint64(v361)
-		v369 = v368 * uint64(0xd2511f53)
+		v369 = v368 * 3528531795
 		v370 = uint64(v366)
-		v371 = v370 * uint64(0xcd9e8d57)
+		v371 = v370 * 3449720151
 		v372 = v362 ^ v168
-		v373 = v371 >> uint32(0x20)
+		v373 = v371 >> 32
 		v374 = uint32(v373)
 		v375 = v372 ^ v374
 		v376 = uint32(v371)
 		v377 = v367 ^ v169
-		v378 = v369 >> uint32(0x20)
+		v378 = v369 >> 32
 		v379 = uint32(v378)
 		v380 = v377 ^ v379
 		v381 = uint32(v369)
 		v382 = uint64(v375)
-		v383 = v382 * uint64(0xd2511f53)
+		v383 = v382 * 3528531795
 		v384 = uint64(v380)
-		v385 = v384 * uint64(0xcd9e8d57)
+		v385 = v384 * 3449720151
 		v386 = v376 ^ v184
-		v387 = v385 >> uint32(0x20)
+		v387 = v385 >> 32
 		v388 = uint32(v387)
 		v389 = v386 ^ v388
 		v390 = uint32(v385)
 		v391 = v381 ^ v185
-		v392 = v383 >> uint32(0x20)
+		v392 = v383 >> 32
 		v393 = uint32(v392)
 		v394 = v391 ^ v393
 		v395 = uint32(v383)
 		v396 = uint64(v389)
-		v397 = v396 * uint64(0xd2511f53)
+		v397 = v396 * 3528531795
 		v398 = uint64(v394)
-		v399 = v398 * uint64(0xcd9e8d57)
+		v399 = v398 * 3449720151
 		v400 = v390 ^ v200
-		v401 = v399 >> uint32(0x20)
+		v401 = v399 >> 32
 		v402 = uint32(v401)
 		v403 = v400 ^ v402
 		v404 = uint32(v399)
 		v405 = v395 ^ v201
-		v406 = v397 >> uint32(0x20)
+		v406 = v397 >> 32
 		v407 = uint32(v406)
 		v408 = v405 ^ v407
 		v409 = uint32(v397)
 		v410 = uint64(v403)
-		v411 = v410 * uint64(0xd2511f53)
+		v411 = v410 * 3528531795
 		v412 = uint64(v408)
-		v413 = v412 * uint64(0xcd9e8d57)
+		v413 = v412 * 3449720151
 		v414 = v404 ^ v216
-		v415 = v413 >> uint32(0x20)
+		v415 = v413 >> 32
 		v416 = uint32(v415)
 		v417 = v414 ^ v416
 		v418 = uint32(v413)
 		v419 = v409 ^ v217
-		v420 = v411 >> uint32(0x20)
+		v420 = v411 >> 32
 		v421 = uint32(v420)
 		v422 = v419 ^ v421
 		v423 = uint32(v411)
 		v424 = uint64(v417)
-		v425 = v424 * uint64(0xd2511f53)
+		v425 = v424 * 3528531795
 		v426 = uint64(v422)
-		v427 = v426 * uint64(0xcd9e8d57)
+		v427 = v426 * 3449720151
 		v428 = v418 ^ v232
-		v429 = v427 >> uint32(0x20)
+		v429 = v427 >> 32
 		v430 = uint32(v429)
 		v431 = v428 ^ v430
 		v432 = uint32(v427)
 		v433 = v423 ^ v233
-		v434 = v425 >> uint32(0x20)
+		v434 = v425 >> 32
 		v435 = uint32(v434)
 		v436 = v433 ^ v435
 		v437 = uint32(v425)
@@ -1162,13 +1162,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v450 = lockstepRT.Min(v449, v77)
 		v451 = float32(0x1p+00) - v448
 		v452 = uint64(v450)
-		v453 = v452 << uint32(0x2)
+		v453 = v452 << 2
 		v454 = v72 + v453
 		v455 = *(*float32)(lockstepUnsafe.Add(m5, v454))
-		v456 = v450 + uint32(0x1)
+		v456 = v450 + 1
 		v457 = lockstepRT.Min(v456, v77)
 		v458 = uint64(v457)
-		v459 = v458 << uint32(0x2)
+		v459 = v458 << 2
 		v460 = v72 + v459
 		v461 = *(*float32)(lockstepUnsafe.Add(m5, v460))
 		v462 = float32(v448 * v461)
@@ -1186,7 +1186,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !v471 {
 			goto b34
 		}
-		v472 = v255 + uint64(0x2)
+		v472 = v255 + 2
 		v473 = int64(v472) < int64(100)
 		if !v473 {
 			goto b33
@@ -1214,11 +1214,11 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v487, v488, v489, v490, v491, v492, v493, v494, v495 = v478, v479, v480, v481, v482, v483, v484, v485, v486
 	b37:
 		v496 = float32(lockstepMath.Sqrt(float64(v487)))
-		v497 = v488 == uint32(0x2)
+		v497 = v488 == 2
 		if v498 = v490; v497 {
 			v498 = v489
 		}
-		v499 = v488 + uint32(0x1)
+		v499 = v488 + 1
 		v500 = float32(v498)
 		v501 = float32(v500*float32(0x1p-32)) + float32(0x1p-33)
 		v502 = float32(v501 * float32(0x1.921fb6p+02))
@@ -1238,23 +1238,23 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v516 = lockstepRT.FMA32(v515, v510, float32(0x1.555576p-05))
 		v517 = lockstepRT.FMA32(v516, v510, float32(-0x1.fffffep-02))
 		v518 = lockstepRT.FMA32(v517, v510, float32(0x1p+00))
-		v519 = v505 & uint32(0x1)
-		v520 = v519 == uint32(0x0)
+		v519 = v505 & 1
+		v520 = v519 == 0
 		if v521 = v518; v520 {
 			v521 = v514
 		}
 		if v522 = v514; v520 {
 			v522 = v518
 		}
-		v523 = v505 & uint32(0x2)
-		v524 = v523 == uint32(0x0)
+		v523 = v505 & 2
+		v524 = v523 == 0
 		v525 = lockstepMath.Float32frombits(0x0) - v521
 		if v526 = v525; v524 {
 			v526 = v521
 		}
-		v527 = v505 + uint32(0x1)
-		v528 = v527 & uint32(0x2)
-		v529 = v528 == uint32(0x0)
+		v527 = v505 + 1
+		v528 = v527 & 2
+		v529 = v528 == 0
 		v530 = lockstepMath.Float32frombits(0x0) - v522
 		if v531 = v530; v529 {
 			v531 = v522
@@ -1265,150 +1265,150 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v535 = lockstepRT.Max(v532, v533)
 		v536, v537, v538, v539, v540, v541 = v491, v492, v490, v489, v499, v493
 	b38:
-		v542 = v540 == uint32(0x3)
+		v542 = v540 == 3
 		if v543 = v536; v542 {
 			v543 = v537
 		}
-		v544 = v540 + uint32(0x1)
-		v545 = v544 & uint32(0x3)
-		v546 = v545 == uint32(0x0)
+		v544 = v540 + 1
+		v545 = v544 & 3
+		v546 = v545 == 0
 		if !v546 {
 			goto b40
 		}
-		v547 = v541 + uint64(0x1)
+		v547 = v541 + 1
 		v548 = uint32(v547)
-		v549 = v547 >> uint32(0x20)
+		v549 = v547 >> 32
 		v550 = uint32(v549)
 		v551 = uint64(v548)
-		v552 = v551 * uint64(0xd2511f53)
+		v552 = v551 * 3528531795
 		v553 = v550 ^ v87
 		v554 = v553 ^ v96
-		v555 = v552 >> uint32(0x20)
+		v555 = v552 >> 32
 		v556 = uint32(v555)
 		v557 = v99 ^ v556
 		v558 = uint32(v552)
 		v559 = uint64(v554)
-		v560 = v559 * uint64(0xd2511f53)
+		v560 = v559 * 3528531795
 		v561 = uint64(v557)
-		v562 = v561 * uint64(0xcd9e8d57)
-		v563 = v562 >> uint32(0x20)
+		v562 = v561 * 3449720151
+		v563 = v562 >> 32
 		v564 = uint32(v563)
 		v565 = v110 ^ v564
 		v566 = uint32(v562)
 		v567 = v558 ^ v105
-		v568 = v560 >> uint32(0x20)
+		v568 = v560 >> 32
 		v569 = uint32(v568)
 		v570 = v567 ^ v569
 		v571 = uint32(v560)
 		v572 = uint64(v565)
-		v573 = v572 * uint64(0xd2511f53)
+		v573 = v572 * 3528531795
 		v574 = uint64(v570)
-		v575 = v574 * uint64(0xcd9e8d57)
+		v575 = v574 * 3449720151
 		v576 = v566 ^ v120
-		v577 = v575 >> uint32(0x20)
+		v577 = v575 >> 32
 		v578 = uint32(v577)
 		v579 = v576 ^ v578
 		v580 = uint32(v575)
 		v581 = v571 ^ v121
-		v582 = v573 >> uint32(0x20)
+		v582 = v573 >> 32
 		v583 = uint32(v582)
 		v584 = v581 ^ v583
 		v585 = uint32(v573)
 		v586 = uint64(v579)
-		v587 = v586 * uint64(0xd2511f53)
+		v587 = v586 * 3528531795
 		v588 = uint64(v584)
-		v589 = v588 * uint64(0xcd9e8d57)
+		v589 = v588 * 3449720151
 		v590 = v580 ^ v136
-		v591 = v589 >> uint32(0x20)
+		v591 = v589 >> 32
 		v592 = uint32(v591)
 		v593 = v590 ^ v592
 		v594 = uint32(v589)
 		v595 = v585 ^ v137
-		v596 = v587 >> uint32(0x20)
+		v596 = v587 >> 32
 		v597 = uint32(v596)
 		v598 = v595 ^ v597
 		v599 = uint32(v587)
 		v600 = uint64(v593)
-		v601 = v600 * uint64(0xd2511f53)
+		v601 = v600 * 3528531795
 		v602 = uint64(v598)
-		v603 = v602 * uint64(0xcd9e8d57)
+		v603 = v602 * 3449720151
 		v604 = v594 ^ v152
-		v605 = v603 >> uint32(0x20)
+		v605 = v603 >> 32
 		v606 = uint32(v605)
 		v607 = v604 ^ v606
 		v608 = uint32(v603)
 		v609 = v599 ^ v153
-		v610 = v601 >> uint32(0x20)
+		v610 = v601 >> 32
 		v611 = uint32(v610)
 		v612 = v609 ^ v611
 		v613 = uint32(v601)
 		v614 = uint64(v607)
-		v615 = v614 * uint64(0xd2511f53)
+		v615 = v614 * 3528531795
 		v616 = uint64(v612)
-		v617 = v616 * uint64(0xcd9e8d57)
+		v617 = v616 * 3449720151
 		v618 = v608 ^ v168
-		v619 = v617 >> uint32(0x20)
+		v619 = v617 >> 32
 		v620 = uint32(v619)
 		v621 = v618 ^ v620
 		v622 = uint32(v617)
 		v623 = v613 ^ v169
-		v624 = v615 >> uint32(0x20)
+		v624 = v615 >> 32
 		v625 = uint32(v624)
 		v626 = v623 ^ v625
 		v627 = uint32(v615)
 		v628 = uint64(v621)
-		v629 = v628 * uint64(0xd2511f53)
+		v629 = v628 * 3528531795
 		v630 = uint64(v626)
-		v631 = v630 * uint64(0xcd9e8d57)
+		v631 = v630 * 3449720151
 		v632 = v622 ^ v184
-		v633 = v631 >> uint32(0x20)
+		v633 = v631 >> 32
 		v634 = uint32(v633)
 		v635 = v632 ^ v634
 		v636 = uint32(v631)
 		v637 = v627 ^ v185
-		v638 = v629 >> uint32(0x20)
+		v638 = v629 >> 32
 		v639 = uint32(v638)
 		v640 = v637 ^ v639
 		v641 = uint32(v629)
 		v642 = uint64(v635)
-		v643 = v642 * uint64(0xd2511f53)
+		v643 = v642 * 3528531795
 		v644 = uint64(v640)
-		v645 = v644 * uint64(0xcd9e8d57)
+		v645 = v644 * 3449720151
 		v646 = v636 ^ v200
-		v647 = v645 >> uint32(0x20)
+		v647 = v645 >> 32
 		v648 = uint32(v647)
 		v649 = v646 ^ v648
 		v650 = uint32(v645)
 		v651 = v641 ^ v201
-		v652 = v643 >> uint32(0x20)
+		v652 = v643 >> 32
 		v653 = uint32(v652)
 		v654 = v651 ^ v653
 		v655 = uint32(v643)
 		v656 = uint64(v649)
-		v657 = v656 * uint64(0xd2511f53)
+		v657 = v656 * 3528531795
 		v658 = uint64(v654)
-		v659 = v658 * uint64(0xcd9e8d57)
+		v659 = v658 * 3449720151
 		v660 = v650 ^ v216
-		v661 = v659 >> uint32(0x20)
+		v661 = v659 >> 32
 		v662 = uint32(v661)
 		v663 = v660 ^ v662
 		v664 = uint32(v659)
 		v665 = v655 ^ v217
-		v666 = v657 >> uint32(0x20)
+		v666 = v657 >> 32
 		v667 = uint32(v666)
 		v668 = v665 ^ v667
 		v669 = uint32(v657)
 		v670 = uint64(v663)
-		v671 = v670 * uint64(0xd2511f53)
+		v671 = v670 * 3528531795
 		v672 = uint64(v668)
-		v673 = v672 * uint64(0xcd9e8d57)
+		v673 = v672 * 3449720151
 		v674 = v664 ^ v232
-		v675 = v673 >> uint32(0x20)
+		v675 = v673 >> 32
 		v676 = uint32(v675)
 		v677 = v674 ^ v676
 		v678 = uint32(v673)
 		v679 = v669 ^ v233
-		v680 = v671 >> uint32(0x20)
+		v680 = v671 >> 32
 		v681 = uint32(v680)
 		v682 = v679 ^ v681
 		v683 = uint32(v671)
@@ -1419,11 +1419,11 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	b41:
 		v689 = float32(v543)
 		v690 = float32(v689*float32(0x1p-32)) + float32(0x1p-33)
-		v691 = v545 == uint32(0x2)
+		v691 = v545 == 2
 		if v692 = v684; v691 {
 			v692 = v685
 		}
-		v693 = v545 + uint32(0x1)
+		v693 = v545 + 1
 		v694 = float32(v692)
 		v695 = float32(v694*float32(0x1p-32)) + float32(0x1p-33)
 		v696 = -v690
@@ -1498,13 +1498,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v746 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v747 = lockstepMath.Float32bits(v746)
-		v748 = v747 ^ uint32(0x80000000)
+		v748 = v747 ^ 2147483648
 		v749 = lockstepMath.Float32frombits(v748)
 		if v750 = v494; lockstepMath.IsNaN(float64(v750)) {
 			v750 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v751 = lockstepMath.Float32bits(v750)
-		v752 = v751 ^ uint32(0x80000000)
+		v752 = v751 ^ 2147483648
 		v753 = lockstepMath.Float32frombits(v752)
 		if v754 = v726; lockstepMath.IsNaN(float64(v754)) {
 			v754 = lockstepMath.Float32frombits(0x7fffffff)
@@ -1526,7 +1526,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v763 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v764 = lockstepMath.Float32bits(v763)
-		v765 = v764 ^ uint32(0x80000000)
+		v765 = v764 ^ 2147483648
 		v766 = lockstepMath.Float32frombits(v765)
 		v767 = float32(v728 * v761)
 		v768 = lockstepRT.FMA32(v701, v762, v767)
@@ -1558,7 +1558,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v783 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v784 = lockstepMath.Float32bits(v783)
-		v785 = v784 ^ uint32(0x80000000)
+		v785 = v784 ^ 2147483648
 		v786 = lockstepMath.Float32frombits(v785)
 		if v787 = v761; lockstepMath.IsNaN(float64(v787)) {
 			v787 = lockstepMath.Float32frombits(0x7fffffff)
@@ -1574,13 +1574,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v791, v792, v793 = v788, v762, v790
 	b49:
-		v794 = v86 << uint32(0x18)
+		v794 = v86 << 24
 		if v1 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v795 = v1
-		v796 = v795 << uint32(0x6)
+		v796 = v795 << 6
 		if v797 = v713; lockstepMath.IsNaN(float64(v797)) {
 			v797 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1623,9 +1623,9 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v820 = v3 + v1
 		v821 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
 		v822 = uint32(v821)
-		v823 = v822 & uint32(0xfffffff)
+		v823 = v822 & 268435455
 		v824 = uint64(v823)
-		v825 = v824 + uint64(0x1)
+		v825 = v824 + 1
 		v826 = int64(v825) < int64(v4)
 		if !v826 {
 			goto b66
@@ -1634,7 +1634,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !v827 {
 			goto b65
 		}
-		v828 = v824 << uint32(0x3)
+		v828 = v824 << 3
 		v829 = *(*uint64)(lockstepUnsafe.Add(m3, v828))
 		v830 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v828)+8))
 		v831 = v820 - v829
@@ -1657,16 +1657,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !v835 {
 			goto b64
 		}
-		v836 = v824 + uint64(0x2)
+		v836 = v824 + 2
 		v837, v838 = v836, uint64(0x1)
 	b58:
 		v839 = v837 + v838
-		v840 = v839 + uint64(0xffffffffffffffff)
+		v840 = v839 + 18446744073709551615
 		v841 = v840 < v4
 		if !v841 {
 			goto b62
 		}
-		v842 = v839 << uint32(0x3)
+		v842 = v839 << 3
 		v843 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v842)+-8))
 		v844 = v820 < v843
 		if !v844 {
@@ -1674,7 +1674,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b63
 	b61:
-		v845 = v838 << uint32(0x1)
+		v845 = v838 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -1701,16 +1701,16 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			goto b70
 		}
 		v853 = v850 + v851
-		v854 = v853 >> uint32(0x1)
+		v854 = v853 >> 1
 		if v854 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
 		v855 = v854
-		v856 = v855 << uint32(0x3)
+		v856 = v855 << 3
 		v857 = *(*uint64)(lockstepUnsafe.Add(m3, v856))
 		v858 = v820 < v857
-		v859 = v854 + uint64(0x1)
+		v859 = v854 + 1
 		if v860 = v859; v858 {
 			v860 = v850
 		}
@@ -1723,8 +1723,8 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v850, v851 = v860, v861
 		goto b68
 	b70:
-		v863 = v850 + uint64(0xffffffffffffffff)
-		v864 = v4 + uint64(0xfffffffffffffffe)
+		v863 = v850 + 18446744073709551615
+		v864 = v4 + 18446744073709551614
 		v865 = uint64(lockstepRT.Min(int64(v863), int64(v864)))
 		v866 = uint64(lockstepRT.Max(int64(v865), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v866
@@ -1735,7 +1735,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v869 = v868
-		v870 = v869 * uint64(0x60)
+		v870 = v869 * 96
 		v871 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v870)+44))
 		v872 = uint64(v871)
 		v873 = uint64(v9)
@@ -1746,7 +1746,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v878 = v874 << uint32(0x2)
+		v878 = v874 << 2
 		v879 = v5 - v874
 		v880 = v879 < v873
 		v881 = !v880
@@ -1754,175 +1754,175 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v883 = v9 + uint32(0xffffffff)
+		v883 = v9 + 4294967295
 		v884 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v870)+80))
 		v885 = v820 + v884
-		v886 = v0 >> uint32(0x2)
+		v886 = v0 >> 2
 		v887 = uint32(v12)
 		v888 = uint32(v886)
-		v889 = v886 >> uint32(0x20)
+		v889 = v886 >> 32
 		v890 = uint32(v889)
 		v891 = uint32(v885)
-		v892 = v885 >> uint32(0x20)
+		v892 = v885 >> 32
 		v893 = uint32(v892)
 		v894 = uint32(v6)
-		v895 = v6 >> uint32(0x20)
+		v895 = v6 >> 32
 		v896 = uint32(v895)
 		v897 = uint64(v888)
-		v898 = v897 * uint64(0xd2511f53)
+		v898 = v897 * 3528531795
 		v899 = uint64(v891)
-		v900 = v899 * uint64(0xcd9e8d57)
+		v900 = v899 * 3449720151
 		v901 = v890 ^ v894
-		v902 = v900 >> uint32(0x20)
+		v902 = v900 >> 32
 		v903 = uint32(v902)
 		v904 = v901 ^ v903
 		v905 = uint32(v900)
 		v906 = v893 ^ v896
-		v907 = v898 >> uint32(0x20)
+		v907 = v898 >> 32
 		v908 = uint32(v907)
 		v909 = v906 ^ v908
 		v910 = uint32(v898)
-		v911 = v894 + uint32(0x9e3779b9)
-		v912 = v896 + uint32(0xbb67ae85)
+		v911 = v894 + 2654435769
+		v912 = v896 + 3144134277
 		v913 = uint64(v904)
-		v914 = v913 * uint64(0xd2511f53)
+		v914 = v913 * 3528531795
 		v915 = uint64(v909)
-		v916 = v915 * uint64(0xcd9e8d57)
+		v916 = v915 * 3449720151
 		v917 = v905 ^ v911
-		v918 = v916 >> uint32(0x20)
+		v918 = v916 >> 32
 		v919 = uint32(v918)
 		v920 = v917 ^ v919
 		v921 = uint32(v916)
 		v922 = v910 ^ v912
-		v923 = v914 >> uint32(0x20)
+		v923 = v914 >> 32
 		v924 = uint32(v923)
 		v925 = v922 ^ v924
 		v926 = uint32(v914)
-		v927 = v894 + uint32(0x3c6ef372)
-		v928 = v896 + uint32(0x76cf5d0a)
+		v927 = v894 + 1013904242
+		v928 = v896 + 1993301258
 		v929 = uint64(v920)
-		v930 = v929 * uint64(0xd2511f53)
+		v930 = v929 * 3528531795
 		v931 = uint64(v925)
-		v932 = v931 * uint64(0xcd9e8d57)
+		v932 = v931 * 3449720151
 		v933 = v921 ^ v927
-		v934 = v932 >> uint32(0x20)
+		v934 = v932 >> 32
 		v935 = uint32(v934)
 		v936 = v933 ^ v935
 		v937 = uint32(v932)
 		v938 = v926 ^ v928
-		v939 = v930 >> uint32(0x20)
+		v939 = v930 >> 32
 		v940 = uint32(v939)
 		v941 = v938 ^ v940
 		v942 = uint32(v930)
-		v943 = v894 + uint32(0xdaa66d2b)
-		v944 = v896 + uint32(0x32370b8f)
+		v943 = v894 + 3668340011
+		v944 = v896 + 842468239
 		v945 = uint64(v936)
-		v946 = v945 * uint64(0xd2511f53)
+		v946 = v945 * 3528531795
 		v947 = uint64(v941)
-		v948 = v947 * uint64(0xcd9e8d57)
+		v948 = v947 * 3449720151
 		v949 = v937 ^ v943
-		v950 = v948 >> uint32(0x20)
+		v950 = v948 >> 32
 		v951 = uint32(v950)
 		v952 = v949 ^ v951
 		v953 = uint32(v948)
 		v954 = v942 ^ v944
-		v955 = v946 >> uint32(0x20)
+		v955 = v946 >> 32
 		v956 = uint32(v955)
 		v957 = v954 ^ v956
 		v958 = uint32(v946)
-		v959 = v894 + uint32(0x78dde6e4)
-		v960 = v896 + uint32(0xed9eba14)
+		v959 = v894 + 2027808484
+		v960 = v896 + 3986602516
 		v961 = uint64(v952)
-		v962 = v961 * uint64(0xd2511f53)
+		v962 = v961 * 3528531795
 		v963 = uint64(v957)
-		v964 = v963 * uint64(0xcd9e8d57)
+		v964 = v963 * 3449720151
 		v965 = v953 ^ v959
-		v966 = v964 >> uint32(0x20)
+		v966 = v964 >> 32
 		v967 = uint32(v966)
 		v968 = v965 ^ v967
 		v969 = uint32(v964)
 		v970 = v958 ^ v960
-		v971 = v962 >> uint32(0x20)
+		v971 = v962 >> 32
 		v972 = uint32(v971)
 		v973 = v970 ^ v972
 		v974 = uint32(v962)
-		v975 = v894 + uint32(0x1715609d)
-		v976 = v896 + uint32(0xa9066899)
+		v975 = v894 + 387276957
+		v976 = v896 + 2835769497
 		v977 = uint64(v968)
-		v978 = v977 * uint64(0xd2511f53)
+		v978 = v977 * 3528531795
 		v979 = uint64(v973)
-		v980 = v979 * uint64(0xcd9e8d57)
+		v980 = v979 * 3449720151
 		v981 = v969 ^ v975
-		v982 = v980 >> uint32(0x20)
+		v982 = v980 >> 32
 		v983 = uint32(v982)
 		v984 = v981 ^ v983
 		v985 = uint32(v980)
 		v986 = v974 ^ v976
-		v987 = v978 >> uint32(0x20)
+		v987 = v978 >> 32
 		v988 = uint32(v987)
 		v989 = v986 ^ v988
 		v990 = uint32(v978)
-		v991 = v894 + uint32(0xb54cda56)
-		v992 = v896 + uint32(0x646e171e)
+		v991 = v894 + 3041712726
+		v992 = v896 + 1684936478
 		v993 = uint64(v984)
-		v994 = v993 * uint64(0xd2511f53)
+		v994 = v993 * 3528531795
 		v995 = uint64(v989)
-		v996 = v995 * uint64(0xcd9e8d57)
+		v996 = v995 * 3449720151
 		v997 = v985 ^ v991
-		v998 = v996 >> uint32(0x20)
+		v998 = v996 >> 32
 		v999 = uint32(v998)
 		v1000 = v997 ^ v999
 		v1001 = uint32(v996)
 		v1002 = v990 ^ v992
-		v1003 = v994 >> uint32(0x20)
+		v1003 = v994 >> 32
 		v1004 = uint32(v1003)
 		v1005 = v1002 ^ v1004
 		v1006 = uint32(v994)
-		v1007 = v894 + uint32(0x5384540f)
-		v1008 = v896 + uint32(0x1fd5c5a3)
+		v1007 = v894 + 1401181199
+		v1008 = v896 + 534103459
 		v1009 = uint64(v1000)
-		v1010 = v1009 * uint64(0xd2511f53)
+		v1010 = v1009 * 3528531795
 		v1011 = uint64(v1005)
-		v1012 = v1011 * uint64(0xcd9e8d57)
+		v1012 = v1011 * 3449720151
 		v1013 = v1001 ^ v1007
-		v1014 = v1012 >> uint32(0x20)
+		v1014 = v1012 >> 32
 		v1015 = uint32(v1014)
 		v1016 = v1013 ^ v1015
 		v1017 = uint32(v1012)
 		v1018 = v1006 ^ v1008
-		v1019 = v1010 >> uint32(0x20)
+		v1019 = v1010 >> 32
 		v1020 = uint32(v1019)
 		v1021 = v1018 ^ v1020
 		v1022 = uint32(v1010)
-		v1023 = v894 + uint32(0xf1bbcdc8)
-		v1024 = v896 + uint32(0xdb3d7428)
+		v1023 = v894 + 4055616968
+		v1024 = v896 + 3678237736
 		v1025 = uint64(v1016)
-		v1026 = v1025 * uint64(0xd2511f53)
+		v1026 = v1025 * 3528531795
 		v1027 = uint64(v1021)
-		v1028 = v1027 * uint64(0xcd9e8d57)
+		v1028 = v1027 * 3449720151
 		v1029 = v1017 ^ v1023
-		v1030 = v1028 >> uint32(0x20)
+		v1030 = v1028 >> 32
 		v1031 = uint32(v1030)
 		v1032 = v1029 ^ v1031
 		v1033 = uint32(v1028)
 		v1034 = v1022 ^ v1024
-		v1035 = v1026 >> uint32(0x20)
+		v1035 = v1026 >> 32
 		v1036 = uint32(v1035)
 		v1037 = v1034 ^ v1036
 		v1038 = uint32(v1026)
-		v1039 = v894 + uint32(0x8ff34781)
-		v1040 = v896 + uint32(0x96a522ad)
+		v1039 = v894 + 2415085441
+		v1040 = v896 + 2527404717
 		v1041 = uint64(v1032)
-		v1042 = v1041 * uint64(0xd2511f53)
+		v1042 = v1041 * 3528531795
 		v1043 = uint64(v1037)
-		v1044 = v1043 * uint64(0xcd9e8d57)
+		v1044 = v1043 * 3449720151
 		v1045 = v1033 ^ v1039
-		v1046 = v1044 >> uint32(0x20)
+		v1046 = v1044 >> 32
 		v1047 = uint32(v1046)
 		v1048 = v1045 ^ v1047
 		v1049 = uint32(v1044)
 		v1050 = v1038 ^ v1040
-		v1051 = v1042 >> uint32(0x20)
+		v1051 = v1042 >> 32
 		v1052 = uint32(v1051)
 		v1053 = v1050 ^ v1052
 		v1054 = uint32(v1042)
@@ -1938,158 +1938,158 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v1062, v1063, v1064, v1065, v1066, v1067, v1068 = v1048, v1049, v1053, v1054, uint64(0x0), v887, v886
 	b72:
-		v1069 = v1067 == uint32(0x1)
+		v1069 = v1067 == 1
 		if v1070 = v1062; v1069 {
 			v1070 = v1063
 		}
-		v1071 = v1067 == uint32(0x2)
+		v1071 = v1067 == 2
 		if v1072 = v1070; v1071 {
 			v1072 = v1064
 		}
-		v1073 = v1067 == uint32(0x3)
+		v1073 = v1067 == 3
 		if v1074 = v1072; v1073 {
 			v1074 = v1065
 		}
-		v1075 = v1067 + uint32(0x1)
-		v1076 = v1075 & uint32(0x3)
-		v1077 = v1076 == uint32(0x0)
+		v1075 = v1067 + 1
+		v1076 = v1075 & 3
+		v1077 = v1076 == 0
 		if !v1077 {
 			goto b74
 		}
-		v1078 = v1068 + uint64(0x1)
+		v1078 = v1068 + 1
 		v1079 = uint32(v1078)
-		v1080 = v1078 >> uint32(0x20)
+		v1080 = v1078 >> 32
 		v1081 = uint32(v1080)
 		v1082 = uint64(v1079)
-		v1083 = v1082 * uint64(0xd2511f53)
+		v1083 = v1082 * 3528531795
 		v1084 = v1081 ^ v894
 		v1085 = v1084 ^ v903
-		v1086 = v1083 >> uint32(0x20)
+		v1086 = v1083 >> 32
 		v1087 = uint32(v1086)
 		v1088 = v906 ^ v1087
 		v1089 = uint32(v1083)
 		v1090 = uint64(v1085)
-		v1091 = v1090 * uint64(0xd2511f53)
+		v1091 = v1090 * 3528531795
 		v1092 = uint64(v1088)
-		v1093 = v1092 * uint64(0xcd9e8d57)
-		v1094 = v1093 >> uint32(0x20)
+		v1093 = v1092 * 3449720151
+		v1094 = v1093 >> 32
 		v1095 = uint32(v1094)
 		v1096 = v917 ^ v1095
 		v1097 = uint32(v1093)
 		v1098 = v1089 ^ v912
-		v1099 = v1091 >> uint32(0x20)
+		v1099 = v1091 >> 32
 		v1100 = uint32(v1099)
 		v1101 = v1098 ^ v1100
 		v1102 = uint32(v1091)
 		v1103 = uint64(v1096)
-		v1104 = v1103 * uint64(0xd2511f53)
+		v1104 = v1103 * 3528531795
 		v1105 = uint64(v1101)
-		v1106 = v1105 * uint64(0xcd9e8d57)
+		v1106 = v1105 * 3449720151
 		v1107 = v1097 ^ v927
-		v1108 = v1106 >> uint32(0x20)
+		v1108 = v1106 >> 32
 		v1109 = uint32(v1108)
 		v1110 = v1107 ^ v1109
 		v1111 = uint32(v1106)
 		v1112 = v1102 ^ v928
-		v1113 = v1104 >> uint32(0x20)
+		v1113 = v1104 >> 32
 		v1114 = uint32(v1113)
 		v1115 = v1112 ^ v1114
 		v1116 = uint32(v1104)
 		v1117 = uint64(v1110)
-		v1118 = v1117 * uint64(0xd2511f53)
+		v1118 = v1117 * 3528531795
 		v1119 = uint64(v1115)
-		v1120 = v1119 * uint64(0xcd9e8d57)
+		v1120 = v1119 * 3449720151
 		v1121 = v1111 ^ v943
-		v1122 = v1120 >> uint32(0x20)
+		v1122 = v1120 >> 32
 		v1123 = uint32(v1122)
 		v1124 = v1121 ^ v1123
 		v1125 = uint32(v1120)
 		v1126 = v1116 ^ v944
-		v1127 = v1118 >> uint32(0x20)
+		v1127 = v1118 >> 32
 		v1128 = uint32(v1127)
 		v1129 = v1126 ^ v1128
 		v1130 = uint32(v1118)
 		v1131 = uint64(v1124)
-		v1132 = v1131 * uint64(0xd2511f53)
+		v1132 = v1131 * 3528531795
 		v1133 = uint64(v1129)
-		v1134 = v1133 * uint64(0xcd9e8d57)
+		v1134 = v1133 * 3449720151
 		v1135 = v1125 ^ v959
-		v1136 = v1134 >> uint32(0x20)
+		v1136 = v1134 >> 32
 		v1137 = uint32(v1136)
 		v1138 = v1135 ^ v1137
 		v1139 = uint32(v1134)
 		v1140 = v1130 ^ v960
-		v1141 = v1132 >> uint32(0x20)
+		v1141 = v1132 >> 32
 		v1142 = uint32(v1141)
 		v1143 = v1140 ^ v1142
 		v1144 = uint32(v1132)
 		v1145 = uint64(v1138)
-		v1146 = v1145 * uint64(0xd2511f53)
+		v1146 = v1145 * 3528531795
 		v1147 = uint64(v1143)
-		v1148 = v1147 * uint64(0xcd9e8d57)
+		v1148 = v1147 * 3449720151
 		v1149 = v1139 ^ v975
-		v1150 = v1148 >> uint32(0x20)
+		v1150 = v1148 >> 32
 		v1151 = uint32(v1150)
 		v1152 = v1149 ^ v1151
 		v1153 = uint32(v1148)
 		v1154 = v1144 ^ v976
-		v1155 = v1146 >> uint32(0x20)
+		v1155 = v1146 >> 32
 		v1156 = uint32(v1155)
 		v1157 = v1154 ^ v1156
 		v1158 = uint32(v1146)
 		v1159 = uint64(v1152)
-		v1160 = v1159 * uint64(0xd2511f53)
+		v1160 = v1159 * 3528531795
 		v1161 = uint64(v1157)
-		v1162 = v1161 * uint64(0xcd9e8d57)
+		v1162 = v1161 * 3449720151
 		v1163 = v1153 ^ v991
-		v1164 = v1162 >> uint32(0x20)
+		v1164 = v1162 >> 32
 		v1165 = uint32(v1164)
 		v1166 = v1163 ^ v1165
 		v1167 = uint32(v1162)
 		v1168 = v1158 ^ v992
-		v1169 = v1160 >> uint32(0x20)
+		v1169 = v1160 >> 32
 		v1170 = uint32(v1169)
 		v1171 = v1168 ^ v1170
 		v1172 = uint32(v1160)
 		v1173 = uint64(v1166)
-		v1174 = v1173 * uint64(0xd2511f53)
+		v1174 = v1173 * 3528531795
 		v1175 = uint64(v1171)
-		v1176 = v1175 * uint64(0xcd9e8d57)
+		v1176 = v1175 * 3449720151
 		v1177 = v1167 ^ v1007
-		v1178 = v1176 >> uint32(0x20)
+		v1178 = v1176 >> 32
 		v1179 = uint32(v1178)
 		v1180 = v1177 ^ v1179
 		v1181 = uint32(v1176)
 		v1182 = v1172 ^ v1008
-		v1183 = v1174 >> uint32(0x20)
+		v1183 = v1174 >> 32
 		v1184 = uint32(v1183)
 		v1185 = v1182 ^ v1184
 		v1186 = uint32(v1174)
 		v1187 = uint64(v1180)
-		v1188 = v1187 * uint64(0xd2511f53)
+		v1188 = v1187 * 3528531795
 		v1189 = uint64(v1185)
-		v1190 = v1189 * uint64(0xcd9e8d57)
+		v1190 = v1189 * 3449720151
 		v1191 = v1181 ^ v1023
-		v1192 = v1190 >> uint32(0x20)
+		v1192 = v1190 >> 32
 		v1193 = uint32(v1192)
 		v1194 = v1191 ^ v1193
 		v1195 = uint32(v1190)
 		v1196 = v1186 ^ v1024
-		v1197 = v1188 >> uint32(0x20)
+		v1197 = v1188 >> 32
 		v1198 = uint32(v1197)
 		v1199 = v1196 ^ v1198
 		v1200 = uint32(v1188)
 		v1201 = uint64(v1194)
-		v1202 = v1201 * uint64(0xd2511f53)
+		v1202 = v1201 * 3528531795
 		v1203 = uint64(v1199)
-		v1204 = v1203 * uint64(0xcd9e8d57)
+		v1204 = v1203 * 3449720151
 		v1205 = v1195 ^ v1039
-		v1206 = v1204 >> uint32(0x20)
+		v1206 = v1204 >> 32
 		v1207 = uint32(v1206)
 		v1208 = v1205 ^ v1207
 		v1209 = uint32(v1204)
 		v1210 = v1200 ^ v1040
-		v1211 = v1202 >> uint32(0x20)
+		v1211 = v1202 >> 32
 		v1212 = uint32(v1211)
 		v1213 = v1210 ^ v1212
 		v1214 = uint32(v1202)
@@ -2100,158 +2100,158 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	b75:
 		v1220 = float32(v1074)
 		v1221 = float32(v1220*float32(0x1p-32)) + float32(0x1p-33)
-		v1222 = v1076 == uint32(0x1)
+		v1222 = v1076 == 1
 		if v1223 = v1215; v1222 {
 			v1223 = v1216
 		}
-		v1224 = v1076 == uint32(0x2)
+		v1224 = v1076 == 2
 		if v1225 = v1223; v1224 {
 			v1225 = v1217
 		}
-		v1226 = v1076 == uint32(0x3)
+		v1226 = v1076 == 3
 		if v1227 = v1225; v1226 {
 			v1227 = v1218
 		}
-		v1228 = v1076 + uint32(0x1)
-		v1229 = v1228 & uint32(0x3)
-		v1230 = v1229 == uint32(0x0)
+		v1228 = v1076 + 1
+		v1229 = v1228 & 3
+		v1230 = v1229 == 0
 		if !v1230 {
 			goto b77
 		}
-		v1231 = v1219 + uint64(0x1)
+		v1231 = v1219 + 1
 		v1232 = uint32(v1231)
-		v1233 = v1231 >> uint32(0x20)
+		v1233 = v1231 >> 32
 		v1234 = uint32(v1233)
 		v1235 = uint64(v1232)
-		v1236 = v1235 * uint64(0xd2511f53)
+		v1236 = v1235 * 3528531795
 		v1237 = v1234 ^ v894
 		v1238 = v1237 ^ v903
-		v1239 = v1236 >> uint32(0x20)
+		v1239 = v1236 >> 32
 		v1240 = uint32(v1239)
 		v1241 = v906 ^ v1240
 		v1242 = uint32(v1236)
 		v1243 = uint64(v1238)
-		v1244 = v1243 * uint64(0xd2511f53)
+		v1244 = v1243 * 3528531795
 		v1245 = uint64(v1241)
-		v1246 = v1245 * uint64(0xcd9e8d57)
-		v1247 = v1246 >> uint32(0x20)
+		v1246 = v1245 * 3449720151
+		v1247 = v1246 >> 32
 		v1248 = uint32(v1247)
 		v1249 = v917 ^ v1248
 		v1250 = uint32(v1246)
 		v1251 = v1242 ^ v912
-		v1252 = v1244 >> uint32(0x20)
+		v1252 = v1244 >> 32
 		v1253 = uint32(v1252)
 		v1254 = v1251 ^ v1253
 		v1255 = uint32(v1244)
 		v1256 = uint64(v1249)
-		v1257 = v1256 * uint64(0xd2511f53)
+		v1257 = v1256 * 3528531795
 		v1258 = uint64(v1254)
-		v1259 = v1258 * uint64(0xcd9e8d57)
+		v1259 = v1258 * 3449720151
 		v1260 = v1250 ^ v927
-		v1261 = v1259 >> uint32(0x20)
+		v1261 = v1259 >> 32
 		v1262 = uint32(v1261)
 		v1263 = v1260 ^ v1262
 		v1264 = uint32(v1259)
 		v1265 = v1255 ^ v928
-		v1266 = v1257 >> uint32(0x20)
+		v1266 = v1257 >> 32
 		v1267 = uint32(v1266)
 		v1268 = v1265 ^ v1267
 		v1269 = uint32(v1257)
 		v1270 = uint64(v1263)
-		v1271 = v1270 * uint64(0xd2511f53)
+		v1271 = v1270 * 3528531795
 		v1272 = uint64(v1268)
-		v1273 = v1272 * uint64(0xcd9e8d57)
+		v1273 = v1272 * 3449720151
 		v1274 = v1264 ^ v943
-		v1275 = v1273 >> uint32(0x20)
+		v1275 = v1273 >> 32
 		v1276 = uint32(v1275)
 		v1277 = v1274 ^ v1276
 		v1278 = uint32(v1273)
 		v1279 = v1269 ^ v944
-		v1280 = v1271 >> uint32(0x20)
+		v1280 = v1271 >> 32
 		v1281 = uint32(v1280)
 		v1282 = v1279 ^ v1281
 		v1283 = uint32(v1271)
 		v1284 = uint64(v1277)
-		v1285 = v1284 * uint64(0xd2511f53)
+		v1285 = v1284 * 3528531795
 		v1286 = uint64(v1282)
-		v1287 = v1286 * uint64(0xcd9e8d57)
+		v1287 = v1286 * 3449720151
 		v1288 = v1278 ^ v959
-		v1289 = v1287 >> uint32(0x20)
+		v1289 = v1287 >> 32
 		v1290 = uint32(v1289)
 		v1291 = v1288 ^ v1290
 		v1292 = uint32(v1287)
 		v1293 = v1283 ^ v960
-		v1294 = v1285 >> uint32(0x20)
+		v1294 = v1285 >> 32
 		v1295 = uint32(v1294)
 		v1296 = v1293 ^ v1295
 		v1297 = uint32(v1285)
 		v1298 = uint64(v1291)
-		v1299 = v1298 * uint64(0xd2511f53)
+		v1299 = v1298 * 3528531795
 		v1300 = uint64(v1296)
-		v1301 = v1300 * uint64(0xcd9e8d57)
+		v1301 = v1300 * 3449720151
 		v1302 = v1292 ^ v975
-		v1303 = v1301 >> uint32(0x20)
+		v1303 = v1301 >> 32
 		v1304 = uint32(v1303)
 		v1305 = v1302 ^ v1304
 		v1306 = uint32(v1301)
 		v1307 = v1297 ^ v976
-		v1308 = v1299 >> uint32(0x20)
+		v1308 = v1299 >> 32
 		v1309 = uint32(v1308)
 		v1310 = v1307 ^ v1309
 		v1311 = uint32(v1299)
 		v1312 = uint64(v1305)
-		v1313 = v1312 * uint64(0xd2511f53)
+		v1313 = v1312 * 3528531795
 		v1314 = uint64(v1310)
-		v1315 = v1314 * uint64(0xcd9e8d57)
+		v1315 = v1314 * 3449720151
 		v1316 = v1306 ^ v991
-		v1317 = v1315 >> uint32(0x20)
+		v1317 = v1315 >> 32
 		v1318 = uint32(v1317)
 		v1319 = v1316 ^ v1318
 		v1320 = uint32(v1315)
 		v1321 = v1311 ^ v992
-		v1322 = v1313 >> uint32(0x20)
+		v1322 = v1313 >> 32
 		v1323 = uint32(v1322)
 		v1324 = v1321 ^ v1323
 		v1325 = uint32(v1313)
 		v1326 = uint64(v1319)
-		v1327 = v1326 * uint64(0xd2511f53)
+		v1327 = v1326 * 3528531795
 		v1328 = uint64(v1324)
-		v1329 = v1328 * uint64(0xcd9e8d57)
+		v1329 = v1328 * 3449720151
 		v1330 = v1320 ^ v1007
-		v1331 = v1329 >> uint32(0x20)
+		v1331 = v1329 >> 32
 		v1332 = uint32(v1331)
 		v1333 = v1330 ^ v1332
 		v1334 = uint32(v1329)
 		v1335 = v1325 ^ v1008
-		v1336 = v1327 >> uint32(0x20)
+		v1336 = v1327 >> 32
 		v1337 = uint32(v1336)
 		v1338 = v1335 ^ v1337
 		v1339 = uint32(v1327)
 		v1340 = uint64(v1333)
-		v1341 = v1340 * uint64(0xd2511f53)
+		v1341 = v1340 * 3528531795
 		v1342 = uint64(v1338)
-		v1343 = v1342 * uint64(0xcd9e8d57)
+		v1343 = v1342 * 3449720151
 		v1344 = v1334 ^ v1023
-		v1345 = v1343 >> uint32(0x20)
+		v1345 = v1343 >> 32
 		v1346 = uint32(v1345)
 		v1347 = v1344 ^ v1346
 		v1348 = uint32(v1343)
 		v1349 = v1339 ^ v1024
-		v1350 = v1341 >> uint32(0x20)
+		v1350 = v1341 >> 32
 		v1351 = uint32(v1350)
 		v1352 = v1349 ^ v1351
 		v1353 = uint32(v1341)
 		v1354 = uint64(v1347)
-		v1355 = v1354 * uint64(0xd2511f53)
+		v1355 = v1354 * 3528531795
 		v1356 = uint64(v1352)
-		v1357 = v1356 * uint64(0xcd9e8d57)
+		v1357 = v1356 * 3449720151
 		v1358 = v1348 ^ v1039
-		v1359 = v1357 >> uint32(0x20)
+		v1359 = v1357 >> 32
 		v1360 = uint32(v1359)
 		v1361 = v1358 ^ v1360
 		v1362 = uint32(v1357)
 		v1363 = v1353 ^ v1040
-		v1364 = v1355 >> uint32(0x20)
+		v1364 = v1355 >> 32
 		v1365 = uint32(v1364)
 		v1366 = v1363 ^ v1365
 		v1367 = uint32(v1355)
@@ -2286,13 +2286,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1387 = lockstepRT.Min(v1386, v883)
 		v1388 = float32(0x1p+00) - v1385
 		v1389 = uint64(v1387)
-		v1390 = v1389 << uint32(0x2)
+		v1390 = v1389 << 2
 		v1391 = v878 + v1390
 		v1392 = *(*float32)(lockstepUnsafe.Add(m5, v1391))
-		v1393 = v1387 + uint32(0x1)
+		v1393 = v1387 + 1
 		v1394 = lockstepRT.Min(v1393, v883)
 		v1395 = uint64(v1394)
-		v1396 = v1395 << uint32(0x2)
+		v1396 = v1395 << 2
 		v1397 = v878 + v1396
 		v1398 = *(*float32)(lockstepUnsafe.Add(m5, v1397))
 		v1399 = float32(v1385 * v1398)
@@ -2310,7 +2310,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		if !v1408 {
 			goto b85
 		}
-		v1409 = v1066 + uint64(0x1)
+		v1409 = v1066 + 1
 		v1410 = int64(v1409) < int64(100)
 		if !v1410 {
 			goto b84
@@ -2331,158 +2331,158 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	b85:
 	b86:
 		v1415 = float32(lockstepMath.Sqrt(float64(v1406)))
-		v1416 = v1229 == uint32(0x1)
+		v1416 = v1229 == 1
 		if v1417 = v1368; v1416 {
 			v1417 = v1369
 		}
-		v1418 = v1229 == uint32(0x2)
+		v1418 = v1229 == 2
 		if v1419 = v1417; v1418 {
 			v1419 = v1370
 		}
-		v1420 = v1229 == uint32(0x3)
+		v1420 = v1229 == 3
 		if v1421 = v1419; v1420 {
 			v1421 = v1371
 		}
-		v1422 = v1229 + uint32(0x1)
-		v1423 = v1422 & uint32(0x3)
-		v1424 = v1423 == uint32(0x0)
+		v1422 = v1229 + 1
+		v1423 = v1422 & 3
+		v1424 = v1423 == 0
 		if !v1424 {
 			goto b88
 		}
-		v1425 = v1372 + uint64(0x1)
+		v1425 = v1372 + 1
 		v1426 = uint32(v1425)
-		v1427 = v1425 >> uint32(0x20)
+		v1427 = v1425 >> 32
 		v1428 = uint32(v1427)
 		v1429 = uint64(v1426)
-		v1430 = v1429 * uint64(0xd2511f53)
+		v1430 = v1429 * 3528531795
 		v1431 = v1428 ^ v894
 		v1432 = v1431 ^ v903
-		v1433 = v1430 >> uint32(0x20)
+		v1433 = v1430 >> 32
 		v1434 = uint32(v1433)
 		v1435 = v906 ^ v1434
 		v1436 = uint32(v1430)
 		v1437 = uint64(v1432)
-		v1438 = v1437 * uint64(0xd2511f53)
+		v1438 = v1437 * 3528531795
 		v1439 = uint64(v1435)
-		v1440 = v1439 * uint64(0xcd9e8d57)
-		v1441 = v1440 >> uint32(0x20)
+		v1440 = v1439 * 3449720151
+		v1441 = v1440 >> 32
 		v1442 = uint32(v1441)
 		v1443 = v917 ^ v1442
 		v1444 = uint32(v1440)
 		v1445 = v1436 ^ v912
-		v1446 = v1438 >> uint32(0x20)
+		v1446 = v1438 >> 32
 		v1447 = uint32(v1446)
 		v1448 = v1445 ^ v1447
 		v1449 = uint32(v1438)
 		v1450 = uint64(v1443)
-		v1451 = v1450 * uint64(0xd2511f53)
+		v1451 = v1450 * 3528531795
 		v1452 = uint64(v1448)
-		v1453 = v1452 * uint64(0xcd9e8d57)
+		v1453 = v1452 * 3449720151
 		v1454 = v1444 ^ v927
-		v1455 = v1453 >> uint32(0x20)
+		v1455 = v1453 >> 32
 		v1456 = uint32(v1455)
 		v1457 = v1454 ^ v1456
 		v1458 = uint32(v1453)
 		v1459 = v1449 ^ v928
-		v1460 = v1451 >> uint32(0x20)
+		v1460 = v1451 >> 32
 		v1461 = uint32(v1460)
 		v1462 = v1459 ^ v1461
 		v1463 = uint32(v1451)
 		v1464 = uint64(v1457)
-		v1465 = v1464 * uint64(0xd2511f53)
+		v1465 = v1464 * 3528531795
 		v1466 = uint64(v1462)
-		v1467 = v1466 * uint64(0xcd9e8d57)
+		v1467 = v1466 * 3449720151
 		v1468 = v1458 ^ v943
-		v1469 = v1467 >> uint32(0x20)
+		v1469 = v1467 >> 32
 		v1470 = uint32(v1469)
 		v1471 = v1468 ^ v1470
 		v1472 = uint32(v1467)
 		v1473 = v1463 ^ v944
-		v1474 = v1465 >> uint32(0x20)
+		v1474 = v1465 >> 32
 		v1475 = uint32(v1474)
 		v1476 = v1473 ^ v1475
 		v1477 = uint32(v1465)
 		v1478 = uint64(v1471)
-		v1479 = v1478 * uint64(0xd2511f53)
+		v1479 = v1478 * 3528531795
 		v1480 = uint64(v1476)
-		v1481 = v1480 * uint64(0xcd9e8d57)
+		v1481 = v1480 * 3449720151
 		v1482 = v1472 ^ v959
-		v1483 = v1481 >> uint32(0x20)
+		v1483 = v1481 >> 32
 		v1484 = uint32(v1483)
 		v1485 = v1482 ^ v1484
 		v1486 = uint32(v1481)
 		v1487 = v1477 ^ v960
-		v1488 = v1479 >> uint32(0x20)
+		v1488 = v1479 >> 32
 		v1489 = uint32(v1488)
 		v1490 = v1487 ^ v1489
 		v1491 = uint32(v1479)
 		v1492 = uint64(v1485)
-		v1493 = v1492 * uint64(0xd2511f53)
+		v1493 = v1492 * 3528531795
 		v1494 = uint64(v1490)
-		v1495 = v1494 * uint64(0xcd9e8d57)
+		v1495 = v1494 * 3449720151
 		v1496 = v1486 ^ v975
-		v1497 = v1495 >> uint32(0x20)
+		v1497 = v1495 >> 32
 		v1498 = uint32(v1497)
 		v1499 = v1496 ^ v1498
 		v1500 = uint32(v1495)
 		v1501 = v1491 ^ v976
-		v1502 = v1493 >> uint32(0x20)
+		v1502 = v1493 >> 32
 		v1503 = uint32(v1502)
 		v1504 = v1501 ^ v1503
 		v1505 = uint32(v1493)
 		v1506 = uint64(v1499)
-		v1507 = v1506 * uint64(0xd2511f53)
+		v1507 = v1506 * 3528531795
 		v1508 = uint64(v1504)
-		v1509 = v1508 * uint64(0xcd9e8d57)
+		v1509 = v1508 * 3449720151
 		v1510 = v1500 ^ v991
-		v1511 = v1509 >> uint32(0x20)
+		v1511 = v1509 >> 32
 		v1512 = uint32(v1511)
 		v1513 = v1510 ^ v1512
 		v1514 = uint32(v1509)
 		v1515 = v1505 ^ v992
-		v1516 = v1507 >> uint32(0x20)
+		v1516 = v1507 >> 32
 		v1517 = uint32(v1516)
 		v1518 = v1515 ^ v1517
 		v1519 = uint32(v1507)
 		v1520 = uint64(v1513)
-		v1521 = v1520 * uint64(0xd2511f53)
+		v1521 = v1520 * 3528531795
 		v1522 = uint64(v1518)
-		v1523 = v1522 * uint64(0xcd9e8d57)
+		v1523 = v1522 * 3449720151
 		v1524 = v1514 ^ v1007
-		v1525 = v1523 >> uint32(0x20)
+		v1525 = v1523 >> 32
 		v1526 = uint32(v1525)
 		v1527 = v1524 ^ v1526
 		v1528 = uint32(v1523)
 		v1529 = v1519 ^ v1008
-		v1530 = v1521 >> uint32(0x20)
+		v1530 = v1521 >> 32
 		v1531 = uint32(v1530)
 		v1532 = v1529 ^ v1531
 		v1533 = uint32(v1521)
 		v1534 = uint64(v1527)
-		v1535 = v1534 * uint64(0xd2511f53)
+		v1535 = v1534 * 3528531795
 		v1536 = uint64(v1532)
-		v1537 = v1536 * uint64(0xcd9e8d57)
+		v1537 = v1536 * 3449720151
 		v1538 = v1528 ^ v1023
-		v1539 = v1537 >> uint32(0x20)
+		v1539 = v1537 >> 32
 		v1540 = uint32(v1539)
 		v1541 = v1538 ^ v1540
 		v1542 = uint32(v1537)
 		v1543 = v1533 ^ v1024
-		v1544 = v1535 >> uint32(0x20)
+		v1544 = v1535 >> 32
 		v1545 = uint32(v1544)
 		v1546 = v1543 ^ v1545
 		v1547 = uint32(v1535)
 		v1548 = uint64(v1541)
-		v1549 = v1548 * uint64(0xd2511f53)
+		v1549 = v1548 * 3528531795
 		v1550 = uint64(v1546)
-		v1551 = v1550 * uint64(0xcd9e8d57)
+		v1551 = v1550 * 3449720151
 		v1552 = v1542 ^ v1039
-		v1553 = v1551 >> uint32(0x20)
+		v1553 = v1551 >> 32
 		v1554 = uint32(v1553)
 		v1555 = v1552 ^ v1554
 		v1556 = uint32(v1551)
 		v1557 = v1547 ^ v1040
-		v1558 = v1549 >> uint32(0x20)
+		v1558 = v1549 >> 32
 		v1559 = uint32(v1558)
 		v1560 = v1557 ^ v1559
 		v1561 = uint32(v1549)
@@ -2510,23 +2510,23 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1583 = lockstepRT.FMA32(v1582, v1577, float32(0x1.555576p-05))
 		v1584 = lockstepRT.FMA32(v1583, v1577, float32(-0x1.fffffep-02))
 		v1585 = lockstepRT.FMA32(v1584, v1577, float32(0x1p+00))
-		v1586 = v1572 & uint32(0x1)
-		v1587 = v1586 == uint32(0x0)
+		v1586 = v1572 & 1
+		v1587 = v1586 == 0
 		if v1588 = v1585; v1587 {
 			v1588 = v1581
 		}
 		if v1589 = v1581; v1587 {
 			v1589 = v1585
 		}
-		v1590 = v1572 & uint32(0x2)
-		v1591 = v1590 == uint32(0x0)
+		v1590 = v1572 & 2
+		v1591 = v1590 == 0
 		v1592 = lockstepMath.Float32frombits(0x0) - v1588
 		if v1593 = v1592; v1591 {
 			v1593 = v1588
 		}
-		v1594 = v1572 + uint32(0x1)
-		v1595 = v1594 & uint32(0x2)
-		v1596 = v1595 == uint32(0x0)
+		v1594 = v1572 + 1
+		v1595 = v1594 & 2
+		v1596 = v1595 == 0
 		v1597 = lockstepMath.Float32frombits(0x0) - v1589
 		if v1598 = v1597; v1596 {
 			v1598 = v1589
@@ -2535,158 +2535,158 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v1600 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+68))
 		v1601, v1602, v1603, v1604, v1605, v1606 = v1562, v1563, v1564, v1565, v1423, v1566
 	b90:
-		v1607 = v1605 == uint32(0x1)
+		v1607 = v1605 == 1
 		if v1608 = v1601; v1607 {
 			v1608 = v1602
 		}
-		v1609 = v1605 == uint32(0x2)
+		v1609 = v1605 == 2
 		if v1610 = v1608; v1609 {
 			v1610 = v1603
 		}
-		v1611 = v1605 == uint32(0x3)
+		v1611 = v1605 == 3
 		if v1612 = v1610; v1611 {
 			v1612 = v1604
 		}
-		v1613 = v1605 + uint32(0x1)
-		v1614 = v1613 & uint32(0x3)
-		v1615 = v1614 == uint32(0x0)
+		v1613 = v1605 + 1
+		v1614 = v1613 & 3
+		v1615 = v1614 == 0
 		if !v1615 {
 			goto b92
 		}
-		v1616 = v1606 + uint64(0x1)
+		v1616 = v1606 + 1
 		v1617 = uint32(v1616)
-		v1618 = v1616 >> uint32(0x20)
+		v1618 = v1616 >> 32
 		v1619 = uint32(v1618)
 		v1620 = uint64(v1617)
-		v1621 = v1620 * uint64(0xd2511f53)
+		v1621 = v1620 * 3528531795
 		v1622 = v1619 ^ v894
 		v1623 = v1622 ^ v903
-		v1624 = v1621 >> uint32(0x20)
+		v1624 = v1621 >> 32
 		v1625 = uint32(v1624)
 		v1626 = v906 ^ v1625
 		v1627 = uint32(v1621)
 		v1628 = uint64(v1623)
-		v1629 = v1628 * uint64(0xd2511f53)
+		v1629 = v1628 * 3528531795
 		v1630 = uint64(v1626)
-		v1631 = v1630 * uint64(0xcd9e8d57)
-		v1632 = v1631 >> uint32(0x20)
+		v1631 = v1630 * 3449720151
+		v1632 = v1631 >> 32
 		v1633 = uint32(v1632)
 		v1634 = v917 ^ v1633
 		v1635 = uint32(v1631)
 		v1636 = v1627 ^ v912
-		v1637 = v1629 >> uint32(0x20)
+		v1637 = v1629 >> 32
 		v1638 = uint32(v1637)
 		v1639 = v1636 ^ v1638
 		v1640 = uint32(v1629)
 		v1641 = uint64(v1634)
-		v1642 = v1641 * uint64(0xd2511f53)
+		v1642 = v1641 * 3528531795
 		v1643 = uint64(v1639)
-		v1644 = v1643 * uint64(0xcd9e8d57)
+		v1644 = v1643 * 3449720151
 		v1645 = v1635 ^ v927
-		v1646 = v1644 >> uint32(0x20)
+		v1646 = v1644 >> 32
 		v1647 = uint32(v1646)
 		v1648 = v1645 ^ v1647
 		v1649 = uint32(v1644)
 		v1650 = v1640 ^ v928
-		v1651 = v1642 >> uint32(0x20)
+		v1651 = v1642 >> 32
 		v1652 = uint32(v1651)
 		v1653 = v1650 ^ v1652
 		v1654 = uint32(v1642)
 		v1655 = uint64(v1648)
-		v1656 = v1655 * uint64(0xd2511f53)
+		v1656 = v1655 * 3528531795
 		v1657 = uint64(v1653)
-		v1658 = v1657 * uint64(0xcd9e8d57)
+		v1658 = v1657 * 3449720151
 		v1659 = v1649 ^ v943
-		v1660 = v1658 >> uint32(0x20)
+		v1660 = v1658 >> 32
 		v1661 = uint32(v1660)
 		v1662 = v1659 ^ v1661
 		v1663 = uint32(v1658)
 		v1664 = v1654 ^ v944
-		v1665 = v1656 >> uint32(0x20)
+		v1665 = v1656 >> 32
 		v1666 = uint32(v1665)
 		v1667 = v1664 ^ v1666
 		v1668 = uint32(v1656)
 		v1669 = uint64(v1662)
-		v1670 = v1669 * uint64(0xd2511f53)
+		v1670 = v1669 * 3528531795
 		v1671 = uint64(v1667)
-		v1672 = v1671 * uint64(0xcd9e8d57)
+		v1672 = v1671 * 3449720151
 		v1673 = v1663 ^ v959
-		v1674 = v1672 >> uint32(0x20)
+		v1674 = v1672 >> 32
 		v1675 = uint32(v1674)
 		v1676 = v1673 ^ v1675
 		v1677 = uint32(v1672)
 		v1678 = v1668 ^ v960
-		v1679 = v1670 >> uint32(0x20)
+		v1679 = v1670 >> 32
 		v1680 = uint32(v1679)
 		v1681 = v1678 ^ v1680
 		v1682 = uint32(v1670)
 		v1683 = uint64(v1676)
-		v1684 = v1683 * uint64(0xd2511f53)
+		v1684 = v1683 * 3528531795
 		v1685 = uint64(v1681)
-		v1686 = v1685 * uint64(0xcd9e8d57)
+		v1686 = v1685 * 3449720151
 		v1687 = v1677 ^ v975
-		v1688 = v1686 >> uint32(0x20)
+		v1688 = v1686 >> 32
 		v1689 = uint32(v1688)
 		v1690 = v1687 ^ v1689
 		v1691 = uint32(v1686)
 		v1692 = v1682 ^ v976
-		v1693 = v1684 >> uint32(0x20)
+		v1693 = v1684 >> 32
 		v1694 = uint32(v1693)
 		v1695 = v1692 ^ v1694
 		v1696 = uint32(v1684)
 		v1697 = uint64(v1690)
-		v1698 = v1697 * uint64(0xd2511f53)
+		v1698 = v1697 * 3528531795
 		v1699 = uint64(v1695)
-		v1700 = v1699 * uint64(0xcd9e8d57)
+		v1700 = v1699 * 3449720151
 		v1701 = v1691 ^ v991
-		v1702 = v1700 >> uint32(0x20)
+		v1702 = v1700 >> 32
 		v1703 = uint32(v1702)
 		v1704 = v1701 ^ v1703
 		v1705 = uint32(v1700)
 		v1706 = v1696 ^ v992
-		v1707 = v1698 >> uint32(0x20)
+		v1707 = v1698 >> 32
 		v1708 = uint32(v1707)
 		v1709 = v1706 ^ v1708
 		v1710 = uint32(v1698)
 		v1711 = uint64(v1704)
-		v1712 = v1711 * uint64(0xd2511f53)
+		v1712 = v1711 * 3528531795
 		v1713 = uint64(v1709)
-		v1714 = v1713 * uint64(0xcd9e8d57)
+		v1714 = v1713 * 3449720151
 		v1715 = v1705 ^ v1007
-		v1716 = v1714 >> uint32(0x20)
+		v1716 = v1714 >> 32
 		v1717 = uint32(v1716)
 		v1718 = v1715 ^ v1717
 		v1719 = uint32(v1714)
 		v1720 = v1710 ^ v1008
-		v1721 = v1712 >> uint32(0x20)
+		v1721 = v1712 >> 32
 		v1722 = uint32(v1721)
 		v1723 = v1720 ^ v1722
 		v1724 = uint32(v1712)
 		v1725 = uint64(v1718)
-		v1726 = v1725 * uint64(0xd2511f53)
+		v1726 = v1725 * 3528531795
 		v1727 = uint64(v1723)
-		v1728 = v1727 * uint64(0xcd9e8d57)
+		v1728 = v1727 * 3449720151
 		v1729 = v1719 ^ v1023
-		v1730 = v1728 >> uint32(0x20)
+		v1730 = v1728 >> 32
 		v1731 = uint32(v1730)
 		v1732 = v1729 ^ v1731
 		v1733 = uint32(v1728)
 		v1734 = v1724 ^ v1024
-		v1735 = v1726 >> uint32(0x20)
+		v1735 = v1726 >> 32
 		v1736 = uint32(v1735)
 		v1737 = v1734 ^ v1736
 		v1738 = uint32(v1726)
 		v1739 = uint64(v1732)
-		v1740 = v1739 * uint64(0xd2511f53)
+		v1740 = v1739 * 3528531795
 		v1741 = uint64(v1737)
-		v1742 = v1741 * uint64(0xcd9e8d57)
+		v1742 = v1741 * 3449720151
 		v1743 = v1733 ^ v1039
-		v1744 = v1742 >> uint32(0x20)
+		v1744 = v1742 >> 32
 		v1745 = uint32(v1744)
 		v1746 = v1743 ^ v1745
 		v1747 = uint32(v1742)
 		v1748 = v1738 ^ v1040
-		v1749 = v1740 >> uint32(0x20)
+		v1749 = v1740 >> 32
 		v1750 = uint32(v1749)
 		v1751 = v1748 ^ v1750
 		v1752 = uint32(v1740)
@@ -2697,158 +2697,158 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	b93:
 		v1758 = float32(v1612)
 		v1759 = float32(v1758*float32(0x1p-32)) + float32(0x1p-33)
-		v1760 = v1614 == uint32(0x1)
+		v1760 = v1614 == 1
 		if v1761 = v1753; v1760 {
 			v1761 = v1754
 		}
-		v1762 = v1614 == uint32(0x2)
+		v1762 = v1614 == 2
 		if v1763 = v1761; v1762 {
 			v1763 = v1755
 		}
-		v1764 = v1614 == uint32(0x3)
+		v1764 = v1614 == 3
 		if v1765 = v1763; v1764 {
 			v1765 = v1756
 		}
-		v1766 = v1614 + uint32(0x1)
-		v1767 = v1766 & uint32(0x3)
-		v1768 = v1767 == uint32(0x0)
+		v1766 = v1614 + 1
+		v1767 = v1766 & 3
+		v1768 = v1767 == 0
 		if !v1768 {
 			goto b95
 		}
-		v1769 = v1757 + uint64(0x1)
+		v1769 = v1757 + 1
 		v1770 = uint32(v1769)
-		v1771 = v1769 >> uint32(0x20)
+		v1771 = v1769 >> 32
 		v1772 = uint32(v1771)
 		v1773 = uint64(v1770)
-		v1774 = v1773 * uint64(0xd2511f53)
+		v1774 = v1773 * 3528531795
 		v1775 = v1772 ^ v894
 		v1776 = v1775 ^ v903
-		v1777 = v1774 >> uint32(0x20)
+		v1777 = v1774 >> 32
 		v1778 = uint32(v1777)
 		v1779 = v906 ^ v1778
 		v1780 = uint32(v1774)
 		v1781 = uint64(v1776)
-		v1782 = v1781 * uint64(0xd2511f53)
+		v1782 = v1781 * 3528531795
 		v1783 = uint64(v1779)
-		v1784 = v1783 * uint64(0xcd9e8d57)
-		v1785 = v1784 >> uint32(0x20)
+		v1784 = v1783 * 3449720151
+		v1785 = v1784 >> 32
 		v1786 = uint32(v1785)
 		v1787 = v917 ^ v1786
 		v1788 = uint32(v1784)
 		v1789 = v1780 ^ v912
-		v1790 = v1782 >> uint32(0x20)
+		v1790 = v1782 >> 32
 		v1791 = uint32(v1790)
 		v1792 = v1789 ^ v1791
 		v1793 = uint32(v1782)
 		v1794 = uint64(v1787)
-		v1795 = v1794 * uint64(0xd2511f53)
+		v1795 = v1794 * 3528531795
 		v1796 = uint64(v1792)
-		v1797 = v1796 * uint64(0xcd9e8d57)
+		v1797 = v1796 * 3449720151
 		v1798 = v1788 ^ v927
-		v1799 = v1797 >> uint32(0x20)
+		v1799 = v1797 >> 32
 		v1800 = uint32(v1799)
 		v1801 = v1798 ^ v1800
 		v1802 = uint32(v1797)
 		v1803 = v1793 ^ v928
-		v1804 = v1795 >> uint32(0x20)
+		v1804 = v1795 >> 32
 		v1805 = uint32(v1804)
 		v1806 = v1803 ^ v1805
 		v1807 = uint32(v1795)
 		v1808 = uint64(v1801)
-		v1809 = v1808 * uint64(0xd2511f53)
+		v1809 = v1808 * 3528531795
 		v1810 = uint64(v1806)
-		v1811 = v1810 * uint64(0xcd9e8d57)
+		v1811 = v1810 * 3449720151
 		v1812 = v1802 ^ v943
-		v1813 = v1811 >> uint32(0x20)
+		v1813 = v1811 >> 32
 		v1814 = uint32(v1813)
 		v1815 = v1812 ^ v1814
 		v1816 = uint32(v1811)
 		v1817 = v1807 ^ v944
-		v1818 = v1809 >> uint32(0x20)
+		v1818 = v1809 >> 32
 		v1819 = uint32(v1818)
 		v1820 = v1817 ^ v1819
 		v1821 = uint32(v1809)
 		v1822 = uint64(v1815)
-		v1823 = v1822 * uint64(0xd2511f53)
+		v1823 = v1822 * 3528531795
 		v1824 = uint64(v1820)
-		v1825 = v1824 * uint64(0xcd9e8d57)
+		v1825 = v1824 * 3449720151
 		v1826 = v1816 ^ v959
-		v1827 = v1825 >> uint32(0x20)
+		v1827 = v1825 >> 32
 		v1828 = uint32(v1827)
 		v1829 = v1826 ^ v1828
 		v1830 = uint32(v1825)
 		v1831 = v1821 ^ v960
-		v1832 = v1823 >> uint32(0x20)
+		v1832 = v1823 >> 32
 		v1833 = uint32(v1832)
 		v1834 = v1831 ^ v1833
 		v1835 = uint32(v1823)
 		v1836 = uint64(v1829)
-		v1837 = v1836 * uint64(0xd2511f53)
+		v1837 = v1836 * 3528531795
 		v1838 = uint64(v1834)
-		v1839 = v1838 * uint64(0xcd9e8d57)
+		v1839 = v1838 * 3449720151
 		v1840 = v1830 ^ v975
-		v1841 = v1839 >> uint32(0x20)
+		v1841 = v1839 >> 32
 		v1842 = uint32(v1841)
 		v1843 = v1840 ^ v1842
 		v1844 = uint32(v1839)
 		v1845 = v1835 ^ v976
-		v1846 = v1837 >> uint32(0x20)
+		v1846 = v1837 >> 32
 		v1847 = uint32(v1846)
 		v1848 = v1845 ^ v1847
 		v1849 = uint32(v1837)
 		v1850 = uint64(v1843)
-		v1851 = v1850 * uint64(0xd2511f53)
+		v1851 = v1850 * 3528531795
 		v1852 = uint64(v1848)
-		v1853 = v1852 * uint64(0xcd9e8d57)
+		v1853 = v1852 * 3449720151
 		v1854 = v1844 ^ v991
-		v1855 = v1853 >> uint32(0x20)
+		v1855 = v1853 >> 32
 		v1856 = uint32(v1855)
 		v1857 = v1854 ^ v1856
 		v1858 = uint32(v1853)
 		v1859 = v1849 ^ v992
-		v1860 = v1851 >> uint32(0x20)
+		v1860 = v1851 >> 32
 		v1861 = uint32(v1860)
 		v1862 = v1859 ^ v1861
 		v1863 = uint32(v1851)
 		v1864 = uint64(v1857)
-		v1865 = v1864 * uint64(0xd2511f53)
+		v1865 = v1864 * 3528531795
 		v1866 = uint64(v1862)
-		v1867 = v1866 * uint64(0xcd9e8d57)
+		v1867 = v1866 * 3449720151
 		v1868 = v1858 ^ v1007
-		v1869 = v1867 >> uint32(0x20)
+		v1869 = v1867 >> 32
 		v1870 = uint32(v1869)
 		v1871 = v1868 ^ v1870
 		v1872 = uint32(v1867)
 		v1873 = v1863 ^ v1008
-		v1874 = v1865 >> uint32(0x20)
+		v1874 = v1865 >> 32
 		v1875 = uint32(v1874)
 		v1876 = v1873 ^ v1875
 		v1877 = uint32(v1865)
 		v1878 = uint64(v1871)
-		v1879 = v1878 * uint64(0xd2511f53)
+		v1879 = v1878 * 3528531795
 		v1880 = uint64(v1876)
-		v1881 = v1880 * uint64(0xcd9e8d57)
+		v1881 = v1880 * 3449720151
 		v1882 = v1872 ^ v1023
-		v1883 = v1881 >> uint32(0x20)
+		v1883 = v1881 >> 32
 		v1884 = uint32(v1883)
 		v1885 = v1882 ^ v1884
 		v1886 = uint32(v1881)
 		v1887 = v1877 ^ v1024
-		v1888 = v1879 >> uint32(0x20)
+		v1888 = v1879 >> 32
 		v1889 = uint32(v1888)
 		v1890 = v1887 ^ v1889
 		v1891 = uint32(v1879)
 		v1892 = uint64(v1885)
-		v1893 = v1892 * uint64(0xd2511f53)
+		v1893 = v1892 * 3528531795
 		v1894 = uint64(v1890)
-		v1895 = v1894 * uint64(0xcd9e8d57)
+		v1895 = v1894 * 3449720151
 		v1896 = v1886 ^ v1039
-		v1897 = v1895 >> uint32(0x20)
+		v1897 = v1895 >> 32
 		v1898 = uint32(v1897)
 		v1899 = v1896 ^ v1898
 		v1900 = uint32(v1895)
 		v1901 = v1891 ^ v1040
-		v1902 = v1893 >> uint32(0x20)
+		v1902 = v1893 >> 32
 		v1903 = uint32(v1902)
 		v1904 = v1901 ^ v1903
 		v1905 = uint32(v1893)
@@ -2933,13 +2933,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v1965 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1966 = lockstepMath.Float32bits(v1965)
-		v1967 = v1966 ^ uint32(0x80000000)
+		v1967 = v1966 ^ 2147483648
 		v1968 = lockstepMath.Float32frombits(v1967)
 		if v1969 = v1401; lockstepMath.IsNaN(float64(v1969)) {
 			v1969 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1970 = lockstepMath.Float32bits(v1969)
-		v1971 = v1970 ^ uint32(0x80000000)
+		v1971 = v1970 ^ 2147483648
 		v1972 = lockstepMath.Float32frombits(v1971)
 		if v1973 = v1945; lockstepMath.IsNaN(float64(v1973)) {
 			v1973 = lockstepMath.Float32frombits(0x7fffffff)
@@ -2961,7 +2961,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v1982 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1983 = lockstepMath.Float32bits(v1982)
-		v1984 = v1983 ^ uint32(0x80000000)
+		v1984 = v1983 ^ 2147483648
 		v1985 = lockstepMath.Float32frombits(v1984)
 		v1986 = float32(v1947 * v1980)
 		v1987 = lockstepRT.FMA32(v1920, v1981, v1986)
@@ -2993,7 +2993,7 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 			v2002 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v2003 = lockstepMath.Float32bits(v2002)
-		v2004 = v2003 ^ uint32(0x80000000)
+		v2004 = v2003 ^ 2147483648
 		v2005 = lockstepMath.Float32frombits(v2004)
 		if v2006 = v1980; lockstepMath.IsNaN(float64(v2006)) {
 			v2006 = lockstepMath.Float32frombits(0x7fffffff)
@@ -3009,13 +3009,13 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		}
 		v2010, v2011, v2012 = v2007, v1981, v2009
 	b104:
-		v2013 = v893 << uint32(0x18)
+		v2013 = v893 << 24
 		if v1 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v2014 = v1
-		v2015 = v2014 << uint32(0x6)
+		v2015 = v2014 << 6
 		if v2016 = v1932; lockstepMath.IsNaN(float64(v2016)) {
 			v2016 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3205,17 +3205,17 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1 = item
-		v12 = v0 & uint64(0x3)
-		v13 = v12 == uint64(0x0)
+		v12 = v0 & 3
+		v13 = v12 == 0
 		if !v13 {
 			goto b50
 		}
 		v14 = v3 + v1
 		v15 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
 		v16 = uint32(v15)
-		v17 = v16 & uint32(0xfffffff)
+		v17 = v16 & 268435455
 		v18 = uint64(v17)
-		v19 = v18 + uint64(0x1)
+		v19 = v18 + 1
 		v20 = int64(v19) < int64(v4)
 		if !v20 {
 			goto b17
@@ -3224,7 +3224,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !v21 {
 			goto b16
 		}
-		v22 = v18 << uint32(0x3)
+		v22 = v18 << 3
 		v23 = *(*uint64)(lockstepUnsafe.Add(m3, v22))
 		v24 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v22)+8))
 		v25 = v14 - v23
@@ -3247,16 +3247,16 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !v29 {
 			goto b15
 		}
-		v30 = v18 + uint64(0x2)
+		v30 = v18 + 2
 		v31, v32 = v30, uint64(0x1)
 	b9:
 		v33 = v31 + v32
-		v34 = v33 + uint64(0xffffffffffffffff)
+		v34 = v33 + 18446744073709551615
 		v35 = v34 < v4
 		if !v35 {
 			goto b13
 		}
-		v36 = v33 << uint32(0x3)
+		v36 = v33 << 3
 		v37 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v36)+-8))
 		v38 = v14 < v37
 		if !v38 {
@@ -3264,7 +3264,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b14
 	b12:
-		v39 = v32 << uint32(0x1)
+		v39 = v32 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -3291,16 +3291,16 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			goto b21
 		}
 		v47 = v44 + v45
-		v48 = v47 >> uint32(0x1)
+		v48 = v47 >> 1
 		if v48 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
 		v49 = v48
-		v50 = v49 << uint32(0x3)
+		v50 = v49 << 3
 		v51 = *(*uint64)(lockstepUnsafe.Add(m3, v50))
 		v52 = v14 < v51
-		v53 = v48 + uint64(0x1)
+		v53 = v48 + 1
 		if v54 = v53; v52 {
 			v54 = v44
 		}
@@ -3313,8 +3313,8 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v44, v45 = v54, v55
 		goto b19
 	b21:
-		v57 = v44 + uint64(0xffffffffffffffff)
-		v58 = v4 + uint64(0xfffffffffffffffe)
+		v57 = v44 + 18446744073709551615
+		v58 = v4 + 18446744073709551614
 		v59 = uint64(lockstepRT.Min(int64(v57), int64(v58)))
 		v60 = uint64(lockstepRT.Max(int64(v59), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v60
@@ -3325,7 +3325,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v63 = v62
-		v64 = v63 * uint64(0x60)
+		v64 = v63 * 96
 		v65 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v64)+44))
 		v66 = float32(v65)
 		v67 = v66 + float32(0x1p-01)
@@ -3333,171 +3333,171 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v69 = float32(v67 / v68)
 		v70 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v64)+80))
 		v71 = v14 + v70
-		v72 = v0 >> uint32(0x2)
+		v72 = v0 >> 2
 		v73 = uint32(v72)
-		v74 = v72 >> uint32(0x20)
+		v74 = v72 >> 32
 		v75 = uint32(v74)
 		v76 = uint32(v71)
-		v77 = v71 >> uint32(0x20)
+		v77 = v71 >> 32
 		v78 = uint32(v77)
 		v79 = uint32(v5)
-		v80 = v5 >> uint32(0x20)
+		v80 = v5 >> 32
 		v81 = uint32(v80)
 		v82 = uint64(v73)
-		v83 = v82 * uint64(0xd2511f53)
+		v83 = v82 * 3528531795
 		v84 = uint64(v76)
-		v85 = v84 * uint64(0xcd9e8d57)
+		v85 = v84 * 3449720151
 		v86 = v75 ^ v79
-		v87 = v85 >> uint32(0x20)
+		v87 = v85 >> 32
 		v88 = uint32(v87)
 		v89 = v86 ^ v88
 		v90 = uint32(v85)
 		v91 = v78 ^ v81
-		v92 = v83 >> uint32(0x20)
+		v92 = v83 >> 32
 		v93 = uint32(v92)
 		v94 = v91 ^ v93
 		v95 = uint32(v83)
-		v96 = v79 + uint32(0x9e3779b9)
-		v97 = v81 + uint32(0xbb67ae85)
+		v96 = v79 + 2654435769
+		v97 = v81 + 3144134277
 		v98 = uint64(v89)
-		v99 = v98 * uint64(0xd2511f53)
+		v99 = v98 * 3528531795
 		v100 = uint64(v94)
-		v101 = v100 * uint64(0xcd9e8d57)
+		v101 = v100 * 3449720151
 		v102 = v90 ^ v96
-		v103 = v101 >> uint32(0x20)
+		v103 = v101 >> 32
 		v104 = uint32(v103)
 		v105 = v102 ^ v104
 		v106 = uint32(v101)
 		v107 = v95 ^ v97
-		v108 = v99 >> uint32(0x20)
+		v108 = v99 >> 32
 		v109 = uint32(v108)
 		v110 = v107 ^ v109
 		v111 = uint32(v99)
-		v112 = v79 + uint32(0x3c6ef372)
-		v113 = v81 + uint32(0x76cf5d0a)
+		v112 = v79 + 1013904242
+		v113 = v81 + 1993301258
 		v114 = uint64(v105)
-		v115 = v114 * uint64(0xd2511f53)
+		v115 = v114 * 3528531795
 		v116 = uint64(v110)
-		v117 = v116 * uint64(0xcd9e8d57)
+		v117 = v116 * 3449720151
 		v118 = v106 ^ v112
-		v119 = v117 >> uint32(0x20)
+		v119 = v117 >> 32
 		v120 = uint32(v119)
 		v121 = v118 ^ v120
 		v122 = uint32(v117)
 		v123 = v111 ^ v113
-		v124 = v115 >> uint32(0x20)
+		v124 = v115 >> 32
 		v125 = uint32(v124)
 		v126 = v123 ^ v125
 		v127 = uint32(v115)
-		v128 = v79 + uint32(0xdaa66d2b)
-		v129 = v81 + uint32(0x32370b8f)
+		v128 = v79 + 3668340011
+		v129 = v81 + 842468239
 		v130 = uint64(v121)
-		v131 = v130 * uint64(0xd2511f53)
+		v131 = v130 * 3528531795
 		v132 = uint64(v126)
-		v133 = v132 * uint64(0xcd9e8d57)
+		v133 = v132 * 3449720151
 		v134 = v122 ^ v128
-		v135 = v133 >> uint32(0x20)
+		v135 = v133 >> 32
 		v136 = uint32(v135)
 		v137 = v134 ^ v136
 		v138 = uint32(v133)
 		v139 = v127 ^ v129
-		v140 = v131 >> uint32(0x20)
+		v140 = v131 >> 32
 		v141 = uint32(v140)
 		v142 = v139 ^ v141
 		v143 = uint32(v131)
-		v144 = v79 + uint32(0x78dde6e4)
-		v145 = v81 + uint32(0xed9eba14)
+		v144 = v79 + 2027808484
+		v145 = v81 + 3986602516
 		v146 = uint64(v137)
-		v147 = v146 * uint64(0xd2511f53)
+		v147 = v146 * 3528531795
 		v148 = uint64(v142)
-		v149 = v148 * uint64(0xcd9e8d57)
+		v149 = v148 * 3449720151
 		v150 = v138 ^ v144
-		v151 = v149 >> uint32(0x20)
+		v151 = v149 >> 32
 		v152 = uint32(v151)
 		v153 = v150 ^ v152
 		v154 = uint32(v149)
 		v155 = v143 ^ v145
-		v156 = v147 >> uint32(0x20)
+		v156 = v147 >> 32
 		v157 = uint32(v156)
 		v158 = v155 ^ v157
 		v159 = uint32(v147)
-		v160 = v79 + uint32(0x1715609d)
-		v161 = v81 + uint32(0xa9066899)
+		v160 = v79 + 387276957
+		v161 = v81 + 2835769497
 		v162 = uint64(v153)
-		v163 = v162 * uint64(0xd2511f53)
+		v163 = v162 * 3528531795
 		v164 = uint64(v158)
-		v165 = v164 * uint64(0xcd9e8d57)
+		v165 = v164 * 3449720151
 		v166 = v154 ^ v160
-		v167 = v165 >> uint32(0x20)
+		v167 = v165 >> 32
 		v168 = uint32(v167)
 		v169 = v166 ^ v168
 		v170 = uint32(v165)
 		v171 = v159 ^ v161
-		v172 = v163 >> uint32(0x20)
+		v172 = v163 >> 32
 		v173 = uint32(v172)
 		v174 = v171 ^ v173
 		v175 = uint32(v163)
-		v176 = v79 + uint32(0xb54cda56)
-		v177 = v81 + uint32(0x646e171e)
+		v176 = v79 + 3041712726
+		v177 = v81 + 1684936478
 		v178 = uint64(v169)
-		v179 = v178 * uint64(0xd2511f53)
+		v179 = v178 * 3528531795
 		v180 = uint64(v174)
-		v181 = v180 * uint64(0xcd9e8d57)
+		v181 = v180 * 3449720151
 		v182 = v170 ^ v176
-		v183 = v181 >> uint32(0x20)
+		v183 = v181 >> 32
 		v184 = uint32(v183)
 		v185 = v182 ^ v184
 		v186 = uint32(v181)
 		v187 = v175 ^ v177
-		v188 = v179 >> uint32(0x20)
+		v188 = v179 >> 32
 		v189 = uint32(v188)
 		v190 = v187 ^ v189
 		v191 = uint32(v179)
-		v192 = v79 + uint32(0x5384540f)
-		v193 = v81 + uint32(0x1fd5c5a3)
+		v192 = v79 + 1401181199
+		v193 = v81 + 534103459
 		v194 = uint64(v185)
-		v195 = v194 * uint64(0xd2511f53)
+		v195 = v194 * 3528531795
 		v196 = uint64(v190)
-		v197 = v196 * uint64(0xcd9e8d57)
+		v197 = v196 * 3449720151
 		v198 = v186 ^ v192
-		v199 = v197 >> uint32(0x20)
+		v199 = v197 >> 32
 		v200 = uint32(v199)
 		v201 = v198 ^ v200
 		v202 = uint32(v197)
 		v203 = v191 ^ v193
-		v204 = v195 >> uint32(0x20)
+		v204 = v195 >> 32
 		v205 = uint32(v204)
 		v206 = v203 ^ v205
 		v207 = uint32(v195)
-		v208 = v79 + uint32(0xf1bbcdc8)
-		v209 = v81 + uint32(0xdb3d7428)
+		v208 = v79 + 4055616968
+		v209 = v81 + 3678237736
 		v210 = uint64(v201)
-		v211 = v210 * uint64(0xd2511f53)
+		v211 = v210 * 3528531795
 		v212 = uint64(v206)
-		v213 = v212 * uint64(0xcd9e8d57)
+		v213 = v212 * 3449720151
 		v214 = v202 ^ v208
-		v215 = v213 >> uint32(0x20)
+		v215 = v213 >> 32
 		v216 = uint32(v215)
 		v217 = v214 ^ v216
 		v218 = uint32(v213)
 		v219 = v207 ^ v209
-		v220 = v211 >> uint32(0x20)
+		v220 = v211 >> 32
 		v221 = uint32(v220)
 		v222 = v219 ^ v221
 		v223 = uint32(v211)
-		v224 = v79 + uint32(0x8ff34781)
-		v225 = v81 + uint32(0x96a522ad)
+		v224 = v79 + 2415085441
+		v225 = v81 + 2527404717
 		v226 = uint64(v217)
-		v227 = v226 * uint64(0xd2511f53)
+		v227 = v226 * 3528531795
 		v228 = uint64(v222)
-		v229 = v228 * uint64(0xcd9e8d57)
+		v229 = v228 * 3449720151
 		v230 = v218 ^ v224
-		v231 = v229 >> uint32(0x20)
+		v231 = v229 >> 32
 		v232 = uint32(v231)
 		v233 = v230 ^ v232
 		v234 = uint32(v229)
 		v235 = v223 ^ v225
-		v236 = v227 >> uint32(0x20)
+		v236 = v227 >> 32
 		v237 = uint32(v236)
 		v238 = v235 ^ v237
 		v239 = uint32(v227)
@@ -3546,140 +3546,140 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v275 = float32(v250)
 		v276 = float32(v275*float32(0x1p-32)) + float32(0x1p-33)
-		v277 = v253 + uint64(0x1)
+		v277 = v253 + 1
 		v278 = uint32(v277)
-		v279 = v277 >> uint32(0x20)
+		v279 = v277 >> 32
 		v280 = uint32(v279)
 		v281 = uint64(v278)
-		v282 = v281 * uint64(0xd2511f53)
+		v282 = v281 * 3528531795
 		v283 = v280 ^ v79
 		v284 = v283 ^ v88
-		v285 = v282 >> uint32(0x20)
+		v285 = v282 >> 32
 		v286 = uint32(v285)
 		v287 = v91 ^ v286
 		v288 = uint32(v282)
 		v289 = uint64(v284)
-		v290 = v289 * uint64(0xd2511f53)
+		v290 = v289 * 3528531795
 		v291 = uint64(v287)
-		v292 = v291 * uint64(0xcd9e8d57)
-		v293 = v292 >> uint32(0x20)
+		v292 = v291 * 3449720151
+		v293 = v292 >> 32
 		v294 = uint32(v293)
 		v295 = v102 ^ v294
 		v296 = uint32(v292)
 		v297 = v288 ^ v97
-		v298 = v290 >> uint32(0x20)
+		v298 = v290 >> 32
 		v299 = uint32(v298)
 		v300 = v297 ^ v299
 		v301 = uint32(v290)
 		v302 = uint64(v295)
-		v303 = v302 * uint64(0xd2511f53)
+		v303 = v302 * 3528531795
 		v304 = uint64(v300)
-		v305 = v304 * uint64(0xcd9e8d57)
+		v305 = v304 * 3449720151
 		v306 = v296 ^ v112
-		v307 = v305 >> uint32(0x20)
+		v307 = v305 >> 32
 		v308 = uint32(v307)
 		v309 = v306 ^ v308
 		v310 = uint32(v305)
 		v311 = v301 ^ v113
-		v312 = v303 >> uint32(0x20)
+		v312 = v303 >> 32
 		v313 = uint32(v312)
 		v314 = v311 ^ v313
 		v315 = uint32(v303)
 		v316 = uint64(v309)
-		v317 = v316 * uint64(0xd2511f53)
+		v317 = v316 * 3528531795
 		v318 = uint64(v314)
-		v319 = v318 * uint64(0xcd9e8d57)
+		v319 = v318 * 3449720151
 		v320 = v310 ^ v128
-		v321 = v319 >> uint32(0x20)
+		v321 = v319 >> 32
 		v322 = uint32(v321)
 		v323 = v320 ^ v322
 		v324 = uint32(v319)
 		v325 = v315 ^ v129
-		v326 = v317 >> uint32(0x20)
+		v326 = v317 >> 32
 		v327 = uint32(v326)
 		v328 = v325 ^ v327
 		v329 = uint32(v317)
 		v330 = uint64(v323)
-		v331 = v330 * uint64(0xd2511f53)
+		v331 = v330 * 3528531795
 		v332 = uint64(v328)
-		v333 = v332 * uint64(0xcd9e8d57)
+		v333 = v332 * 3449720151
 		v334 = v324 ^ v144
-		v335 = v333 >> uint32(0x20)
+		v335 = v333 >> 32
 		v336 = uint32(v335)
 		v337 = v334 ^ v336
 		v338 = uint32(v333)
 		v339 = v329 ^ v145
-		v340 = v331 >> uint32(0x20)
+		v340 = v331 >> 32
 		v341 = uint32(v340)
 		v342 = v339 ^ v341
 		v343 = uint32(v331)
 		v344 = uint64(v337)
-		v345 = v344 * uint64(0xd2511f53)
+		v345 = v344 * 3528531795
 		v346 = uint64(v342)
-		v347 = v346 * uint64(0xcd9e8d57)
+		v347 = v346 * 3449720151
 		v348 = v338 ^ v160
-		v349 = v347 >> uint32(0x20)
+		v349 = v347 >> 32
 		v350 = uint32(v349)
 		v351 = v348 ^ v350
 		v352 = uint32(v347)
 		v353 = v343 ^ v161
-		v354 = v345 >> uint32(0x20)
+		v354 = v345 >> 32
 		v355 = uint32(v354)
 		v356 = v353 ^ v355
 		v357 = uint32(v345)
 		v358 = uint64(v351)
-		v359 = v358 * uint64(0xd2511f53)
+		v359 = v358 * 3528531795
 		v360 = uint64(v356)
-		v361 = v360 * uint64(0xcd9e8d57)
+		v361 = v360 * 3449720151
 		v362 = v352 ^ v176
-		v363 = v361 >> uint32(0x20)
+		v363 = v361 >> 32
 		v364 = uint32(v363)
 		v365 = v362 ^ v364
 		v366 = uint32(v361)
 		v367 = v357 ^ v177
-		v368 = v359 >> uint32(0x20)
+		v368 = v359 >> 32
 		v369 = uint32(v368)
 		v370 = v367 ^ v369
 		v371 = uint32(v359)
 		v372 = uint64(v365)
-		v373 = v372 * uint64(0xd2511f53)
+		v373 = v372 * 3528531795
 		v374 = uint64(v370)
-		v375 = v374 * uint64(0xcd9e8d57)
+		v375 = v374 * 3449720151
 		v376 = v366 ^ v192
-		v377 = v375 >> uint32(0x20)
+		v377 = v375 >> 32
 		v378 = uint32(v377)
 		v379 = v376 ^ v378
 		v380 = uint32(v375)
 		v381 = v371 ^ v193
-		v382 = v373 >> uint32(0x20)
+		v382 = v373 >> 32
 		v383 = uint32(v382)
 		v384 = v381 ^ v383
 		v385 = uint32(v373)
 		v386 = uint64(v379)
-		v387 = v386 * uint64(0xd2511f53)
+		v387 = v386 * 3528531795
 		v388 = uint64(v384)
-		v389 = v388 * uint64(0xcd9e8d57)
+		v389 = v388 * 3449720151
 		v390 = v380 ^ v208
-		v391 = v389 >> uint32(0x20)
+		v391 = v389 >> 32
 		v392 = uint32(v391)
 		v393 = v390 ^ v392
 		v394 = uint32(v389)
 		v395 = v385 ^ v209
-		v396 = v387 >> uint32(0x20)
+		v396 = v387 >> 32
 		v397 = uint32(v396)
 		v398 = v395 ^ v397
 		v399 = uint32(v387)
 		v400 = uint64(v393)
-		v401 = v400 * uint64(0xd2511f53)
+		v401 = v400 * 3528531795
 		v402 = uint64(v398)
-		v403 = v402 * uint64(0xcd9e8d57)
+		v403 = v402 * 3449720151
 		v404 = v394 ^ v224
-		v405 = v403 >> uint32(0x20)
+		v405 = v403 >> 32
 		v406 = uint32(v405)
 		v407 = v404 ^ v406
 		v408 = uint32(v403)
 		v409 = v399 ^ v225
-		v410 = v401 >> uint32(0x20)
+		v410 = v401 >> 32
 		v411 = uint32(v410)
 		v412 = v409 ^ v411
 		v413 = uint32(v401)
@@ -3714,7 +3714,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !v432 {
 			goto b34
 		}
-		v433 = v248 + uint64(0x2)
+		v433 = v248 + 2
 		v434 = int64(v433) < int64(100)
 		if !v434 {
 			goto b33
@@ -3742,11 +3742,11 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v448, v449, v450, v451, v452, v453, v454, v455, v456 = v439, v440, v441, v442, v443, v444, v445, v446, v447
 	b37:
 		v457 = float32(lockstepMath.Sqrt(float64(v448)))
-		v458 = v449 == uint32(0x2)
+		v458 = v449 == 2
 		if v459 = v451; v458 {
 			v459 = v450
 		}
-		v460 = v449 + uint32(0x1)
+		v460 = v449 + 1
 		v461 = float32(v459)
 		v462 = float32(v461*float32(0x1p-32)) + float32(0x1p-33)
 		v463 = float32(v462 * float32(0x1.921fb6p+02))
@@ -3766,23 +3766,23 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v477 = lockstepRT.FMA32(v476, v471, float32(0x1.555576p-05))
 		v478 = lockstepRT.FMA32(v477, v471, float32(-0x1.fffffep-02))
 		v479 = lockstepRT.FMA32(v478, v471, float32(0x1p+00))
-		v480 = v466 & uint32(0x1)
-		v481 = v480 == uint32(0x0)
+		v480 = v466 & 1
+		v481 = v480 == 0
 		if v482 = v479; v481 {
 			v482 = v475
 		}
 		if v483 = v475; v481 {
 			v483 = v479
 		}
-		v484 = v466 & uint32(0x2)
-		v485 = v484 == uint32(0x0)
+		v484 = v466 & 2
+		v485 = v484 == 0
 		v486 = lockstepMath.Float32frombits(0x0) - v482
 		if v487 = v486; v485 {
 			v487 = v482
 		}
-		v488 = v466 + uint32(0x1)
-		v489 = v488 & uint32(0x2)
-		v490 = v489 == uint32(0x0)
+		v488 = v466 + 1
+		v489 = v488 & 2
+		v490 = v489 == 0
 		v491 = lockstepMath.Float32frombits(0x0) - v483
 		if v492 = v491; v490 {
 			v492 = v483
@@ -3793,150 +3793,150 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v496 = lockstepRT.Max(v493, v494)
 		v497, v498, v499, v500, v501, v502 = v452, v453, v451, v450, v460, v454
 	b38:
-		v503 = v501 == uint32(0x3)
+		v503 = v501 == 3
 		if v504 = v497; v503 {
 			v504 = v498
 		}
-		v505 = v501 + uint32(0x1)
-		v506 = v505 & uint32(0x3)
-		v507 = v506 == uint32(0x0)
+		v505 = v501 + 1
+		v506 = v505 & 3
+		v507 = v506 == 0
 		if !v507 {
 			goto b40
 		}
-		v508 = v502 + uint64(0x1)
+		v508 = v502 + 1
 		v509 = uint32(v508)
-		v510 = v508 >> uint32(0x20)
+		v510 = v508 >> 32
 		v511 = uint32(v510)
 		v512 = uint64(v509)
-		v513 = v512 * uint64(0xd2511f53)
+		v513 = v512 * 3528531795
 		v514 = v511 ^ v79
 		v515 = v514 ^ v88
-		v516 = v513 >> uint32(0x20)
+		v516 = v513 >> 32
 		v517 = uint32(v516)
 		v518 = v91 ^ v517
 		v519 = uint32(v513)
 		v520 = uint64(v515)
-		v521 = v520 * uint64(0xd2511f53)
+		v521 = v520 * 3528531795
 		v522 = uint64(v518)
-		v523 = v522 * uint64(0xcd9e8d57)
-		v524 = v523 >> uint32(0x20)
+		v523 = v522 * 3449720151
+		v524 = v523 >> 32
 		v525 = uint32(v524)
 		v526 = v102 ^ v525
 		v527 = uint32(v523)
 		v528 = v519 ^ v97
-		v529 = v521 >> uint32(0x20)
+		v529 = v521 >> 32
 		v530 = uint32(v529)
 		v531 = v528 ^ v530
 		v532 = uint32(v521)
 		v533 = uint64(v526)
-		v534 = v533 * uint64(0xd2511f53)
+		v534 = v533 * 3528531795
 		v535 = uint64(v531)
-		v536 = v535 * uint64(0xcd9e8d57)
+		v536 = v535 * 3449720151
 		v537 = v527 ^ v112
-		v538 = v536 >> uint32(0x20)
+		v538 = v536 >> 32
 		v539 = uint32(v538)
 		v540 = v537 ^ v539
 		v541 = uint32(v536)
 		v542 = v532 ^ v113
-		v543 = v534 >> uint32(0x20)
+		v543 = v534 >> 32
 		v544 = uint32(v543)
 		v545 = v542 ^ v544
 		v546 = uint32(v534)
 		v547 = uint64(v540)
-		v548 = v547 * uint64(0xd2511f53)
+		v548 = v547 * 3528531795
 		v549 = uint64(v545)
-		v550 = v549 * uint64(0xcd9e8d57)
+		v550 = v549 * 3449720151
 		v551 = v541 ^ v128
-		v552 = v550 >> uint32(0x20)
+		v552 = v550 >> 32
 		v553 = uint32(v552)
 		v554 = v551 ^ v553
 		v555 = uint32(v550)
 		v556 = v546 ^ v129
-		v557 = v548 >> uint32(0x20)
+		v557 = v548 >> 32
 		v558 = uint32(v557)
 		v559 = v556 ^ v558
 		v560 = uint32(v548)
 		v561 = uint64(v554)
-		v562 = v561 * uint64(0xd2511f53)
+		v562 = v561 * 3528531795
 		v563 = uint64(v559)
-		v564 = v563 * uint64(0xcd9e8d57)
+		v564 = v563 * 3449720151
 		v565 = v555 ^ v144
-		v566 = v564 >> uint32(0x20)
+		v566 = v564 >> 32
 		v567 = uint32(v566)
 		v568 = v565 ^ v567
 		v569 = uint32(v564)
 		v570 = v560 ^ v145
-		v571 = v562 >> uint32(0x20)
+		v571 = v562 >> 32
 		v572 = uint32(v571)
 		v573 = v570 ^ v572
 		v574 = uint32(v562)
 		v575 = uint64(v568)
-		v576 = v575 * uint64(0xd2511f53)
+		v576 = v575 * 3528531795
 		v577 = uint64(v573)
-		v578 = v577 * uint64(0xcd9e8d57)
+		v578 = v577 * 3449720151
 		v579 = v569 ^ v160
-		v580 = v578 >> uint32(0x20)
+		v580 = v578 >> 32
 		v581 = uint32(v580)
 		v582 = v579 ^ v581
 		v583 = uint32(v578)
 		v584 = v574 ^ v161
-		v585 = v576 >> uint32(0x20)
+		v585 = v576 >> 32
 		v586 = uint32(v585)
 		v587 = v584 ^ v586
 		v588 = uint32(v576)
 		v589 = uint64(v582)
-		v590 = v589 * uint64(0xd2511f53)
+		v590 = v589 * 3528531795
 		v591 = uint64(v587)
-		v592 = v591 * uint64(0xcd9e8d57)
+		v592 = v591 * 3449720151
 		v593 = v583 ^ v176
-		v594 = v592 >> uint32(0x20)
+		v594 = v592 >> 32
 		v595 = uint32(v594)
 		v596 = v593 ^ v595
 		v597 = uint32(v592)
 		v598 = v588 ^ v177
-		v599 = v590 >> uint32(0x20)
+		v599 = v590 >> 32
 		v600 = uint32(v599)
 		v601 = v598 ^ v600
 		v602 = uint32(v590)
 		v603 = uint64(v596)
-		v604 = v603 * uint64(0xd2511f53)
+		v604 = v603 * 3528531795
 		v605 = uint64(v601)
-		v606 = v605 * uint64(0xcd9e8d57)
+		v606 = v605 * 3449720151
 		v607 = v597 ^ v192
-		v608 = v606 >> uint32(0x20)
+		v608 = v606 >> 32
 		v609 = uint32(v608)
 		v610 = v607 ^ v609
 		v611 = uint32(v606)
 		v612 = v602 ^ v193
-		v613 = v604 >> uint32(0x20)
+		v613 = v604 >> 32
 		v614 = uint32(v613)
 		v615 = v612 ^ v614
 		v616 = uint32(v604)
 		v617 = uint64(v610)
-		v618 = v617 * uint64(0xd2511f53)
+		v618 = v617 * 3528531795
 		v619 = uint64(v615)
-		v620 = v619 * uint64(0xcd9e8d57)
+		v620 = v619 * 3449720151
 		v621 = v611 ^ v208
-		v622 = v620 >> uint32(0x20)
+		v622 = v620 >> 32
 		v623 = uint32(v622)
 		v624 = v621 ^ v623
 		v625 = uint32(v620)
 		v626 = v616 ^ v209
-		v627 = v618 >> uint32(0x20)
+		v627 = v618 >> 32
 		v628 = uint32(v627)
 		v629 = v626 ^ v628
 		v630 = uint32(v618)
 		v631 = uint64(v624)
-		v632 = v631 * uint64(0xd2511f53)
+		v632 = v631 * 3528531795
 		v633 = uint64(v629)
-		v634 = v633 * uint64(0xcd9e8d57)
+		v634 = v633 * 3449720151
 		v635 = v625 ^ v224
-		v636 = v634 >> uint32(0x20)
+		v636 = v634 >> 32
 		v637 = uint32(v636)
 		v638 = v635 ^ v637
 		v639 = uint32(v634)
 		v640 = v630 ^ v225
-		v641 = v632 >> uint32(0x20)
+		v641 = v632 >> 32
 		v642 = uint32(v641)
 		v643 = v640 ^ v642
 		v644 = uint32(v632)
@@ -3947,11 +3947,11 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	b41:
 		v650 = float32(v504)
 		v651 = float32(v650*float32(0x1p-32)) + float32(0x1p-33)
-		v652 = v506 == uint32(0x2)
+		v652 = v506 == 2
 		if v653 = v645; v652 {
 			v653 = v646
 		}
-		v654 = v506 + uint32(0x1)
+		v654 = v506 + 1
 		v655 = float32(v653)
 		v656 = float32(v655*float32(0x1p-32)) + float32(0x1p-33)
 		v657 = -v651
@@ -4026,13 +4026,13 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v707 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v708 = lockstepMath.Float32bits(v707)
-		v709 = v708 ^ uint32(0x80000000)
+		v709 = v708 ^ 2147483648
 		v710 = lockstepMath.Float32frombits(v709)
 		if v711 = v455; lockstepMath.IsNaN(float64(v711)) {
 			v711 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v712 = lockstepMath.Float32bits(v711)
-		v713 = v712 ^ uint32(0x80000000)
+		v713 = v712 ^ 2147483648
 		v714 = lockstepMath.Float32frombits(v713)
 		if v715 = v687; lockstepMath.IsNaN(float64(v715)) {
 			v715 = lockstepMath.Float32frombits(0x7fffffff)
@@ -4054,7 +4054,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v724 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v725 = lockstepMath.Float32bits(v724)
-		v726 = v725 ^ uint32(0x80000000)
+		v726 = v725 ^ 2147483648
 		v727 = lockstepMath.Float32frombits(v726)
 		v728 = float32(v689 * v722)
 		v729 = lockstepRT.FMA32(v662, v723, v728)
@@ -4086,7 +4086,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v744 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v745 = lockstepMath.Float32bits(v744)
-		v746 = v745 ^ uint32(0x80000000)
+		v746 = v745 ^ 2147483648
 		v747 = lockstepMath.Float32frombits(v746)
 		if v748 = v722; lockstepMath.IsNaN(float64(v748)) {
 			v748 = lockstepMath.Float32frombits(0x7fffffff)
@@ -4102,13 +4102,13 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v752, v753, v754 = v749, v723, v751
 	b49:
-		v755 = v78 << uint32(0x18)
+		v755 = v78 << 24
 		if v1 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
 		v756 = v1
-		v757 = v756 << uint32(0x6)
+		v757 = v756 << 6
 		if v758 = v674; lockstepMath.IsNaN(float64(v758)) {
 			v758 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4151,9 +4151,9 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v781 = v3 + v1
 		v782 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
 		v783 = uint32(v782)
-		v784 = v783 & uint32(0xfffffff)
+		v784 = v783 & 268435455
 		v785 = uint64(v784)
-		v786 = v785 + uint64(0x1)
+		v786 = v785 + 1
 		v787 = int64(v786) < int64(v4)
 		if !v787 {
 			goto b66
@@ -4162,7 +4162,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !v788 {
 			goto b65
 		}
-		v789 = v785 << uint32(0x3)
+		v789 = v785 << 3
 		v790 = *(*uint64)(lockstepUnsafe.Add(m3, v789))
 		v791 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v789)+8))
 		v792 = v781 - v790
@@ -4185,16 +4185,16 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !v796 {
 			goto b64
 		}
-		v797 = v785 + uint64(0x2)
+		v797 = v785 + 2
 		v798, v799 = v797, uint64(0x1)
 	b58:
 		v800 = v798 + v799
-		v801 = v800 + uint64(0xffffffffffffffff)
+		v801 = v800 + 18446744073709551615
 		v802 = v801 < v4
 		if !v802 {
 			goto b62
 		}
-		v803 = v800 << uint32(0x3)
+		v803 = v800 << 3
 		v804 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v803)+-8))
 		v805 = v781 < v804
 		if !v805 {
@@ -4202,7 +4202,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		goto b63
 	b61:
-		v806 = v799 << uint32(0x1)
+		v806 = v799 << 1
 		if !c.Wants(item) {
 			return
 		}
@@ -4229,16 +4229,16 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			goto b70
 		}
 		v814 = v811 + v812
-		v815 = v814 >> uint32(0x1)
+		v815 = v814 >> 1
 		if v815 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
 		v816 = v815
-		v817 = v816 << uint32(0x3)
+		v817 = v816 << 3
 		v818 = *(*uint64)(lockstepUnsafe.Add(m3, v817))
 		v819 = v781 < v818
-		v820 = v815 + uint64(0x1)
+		v820 = v815 + 1
 		if v821 = v820; v819 {
 			v821 = v811
 		}
@@ -4251,8 +4251,8 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v811, v812 = v821, v822
 		goto b68
 	b70:
-		v824 = v811 + uint64(0xffffffffffffffff)
-		v825 = v4 + uint64(0xfffffffffffffffe)
+		v824 = v811 + 18446744073709551615
+		v825 = v4 + 18446744073709551614
 		v826 = uint64(lockstepRT.Min(int64(v824), int64(v825)))
 		v827 = uint64(lockstepRT.Max(int64(v826), int64(0)))
 		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v827
@@ -4263,7 +4263,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v830 = v829
-		v831 = v830 * uint64(0x60)
+		v831 = v830 * 96
 		v832 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v831)+44))
 		v833 = float32(v832)
 		v834 = v833 + float32(0x1p-01)
@@ -4271,172 +4271,172 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v836 = float32(v834 / v835)
 		v837 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v831)+80))
 		v838 = v781 + v837
-		v839 = v0 >> uint32(0x2)
+		v839 = v0 >> 2
 		v840 = uint32(v12)
 		v841 = uint32(v839)
-		v842 = v839 >> uint32(0x20)
+		v842 = v839 >> 32
 		v843 = uint32(v842)
 		v844 = uint32(v838)
-		v845 = v838 >> uint32(0x20)
+		v845 = v838 >> 32
 		v846 = uint32(v845)
 		v847 = uint32(v5)
-		v848 = v5 >> uint32(0x20)
+		v848 = v5 >> 32
 		v849 = uint32(v848)
 		v850 = uint64(v841)
-		v851 = v850 * uint64(0xd2511f53)
+		v851 = v850 * 3528531795
 		v852 = uint64(v844)
-		v853 = v852 * uint64(0xcd9e8d57)
+		v853 = v852 * 3449720151
 		v854 = v843 ^ v847
-		v855 = v853 >> uint32(0x20)
+		v855 = v853 >> 32
 		v856 = uint32(v855)
 		v857 = v854 ^ v856
 		v858 = uint32(v853)
 		v859 = v846 ^ v849
-		v860 = v851 >> uint32(0x20)
+		v860 = v851 >> 32
 		v861 = uint32(v860)
 		v862 = v859 ^ v861
 		v863 = uint32(v851)
-		v864 = v847 + uint32(0x9e3779b9)
-		v865 = v849 + uint32(0xbb67ae85)
+		v864 = v847 + 2654435769
+		v865 = v849 + 3144134277
 		v866 = uint64(v857)
-		v867 = v866 * uint64(0xd2511f53)
+		v867 = v866 * 3528531795
 		v868 = uint64(v862)
-		v869 = v868 * uint64(0xcd9e8d57)
+		v869 = v868 * 3449720151
 		v870 = v858 ^ v864
-		v871 = v869 >> uint32(0x20)
+		v871 = v869 >> 32
 		v872 = uint32(v871)
 		v873 = v870 ^ v872
 		v874 = uint32(v869)
 		v875 = v863 ^ v865
-		v876 = v867 >> uint32(0x20)
+		v876 = v867 >> 32
 		v877 = uint32(v876)
 		v878 = v875 ^ v877
 		v879 = uint32(v867)
-		v880 = v847 + uint32(0x3c6ef372)
-		v881 = v849 + uint32(0x76cf5d0a)
+		v880 = v847 + 1013904242
+		v881 = v849 + 1993301258
 		v882 = uint64(v873)
-		v883 = v882 * uint64(0xd2511f53)
+		v883 = v882 * 3528531795
 		v884 = uint64(v878)
-		v885 = v884 * uint64(0xcd9e8d57)
+		v885 = v884 * 3449720151
 		v886 = v874 ^ v880
-		v887 = v885 >> uint32(0x20)
+		v887 = v885 >> 32
 		v888 = uint32(v887)
 		v889 = v886 ^ v888
 		v890 = uint32(v885)
 		v891 = v879 ^ v881
-		v892 = v883 >> uint32(0x20)
+		v892 = v883 >> 32
 		v893 = uint32(v892)
 		v894 = v891 ^ v893
 		v895 = uint32(v883)
-		v896 = v847 + uint32(0xdaa66d2b)
-		v897 = v849 + uint32(0x32370b8f)
+		v896 = v847 + 3668340011
+		v897 = v849 + 842468239
 		v898 = uint64(v889)
-		v899 = v898 * uint64(0xd2511f53)
+		v899 = v898 * 3528531795
 		v900 = uint64(v894)
-		v901 = v900 * uint64(0xcd9e8d57)
+		v901 = v900 * 3449720151
 		v902 = v890 ^ v896
-		v903 = v901 >> uint32(0x20)
+		v903 = v901 >> 32
 		v904 = uint32(v903)
 		v905 = v902 ^ v904
 		v906 = uint32(v901)
 		v907 = v895 ^ v897
-		v908 = v899 >> uint32(0x20)
+		v908 = v899 >> 32
 		v909 = uint32(v908)
 		v910 = v907 ^ v909
 		v911 = uint32(v899)
-		v912 = v847 + uint32(0x78dde6e4)
-		v913 = v849 + uint32(0xed9eba14)
+		v912 = v847 + 2027808484
+		v913 = v849 + 3986602516
 		v914 = uint64(v905)
-		v915 = v914 * uint64(0xd2511f53)
+		v915 = v914 * 3528531795
 		v916 = uint64(v910)
-		v917 = v916 * uint64(0xcd9e8d57)
+		v917 = v916 * 3449720151
 		v918 = v906 ^ v912
-		v919 = v917 >> uint32(0x20)
+		v919 = v917 >> 32
 		v920 = uint32(v919)
 		v921 = v918 ^ v920
 		v922 = uint32(v917)
 		v923 = v911 ^ v913
-		v924 = v915 >> uint32(0x20)
+		v924 = v915 >> 32
 		v925 = uint32(v924)
 		v926 = v923 ^ v925
 		v927 = uint32(v915)
-		v928 = v847 + uint32(0x1715609d)
-		v929 = v849 + uint32(0xa9066899)
+		v928 = v847 + 387276957
+		v929 = v849 + 2835769497
 		v930 = uint64(v921)
-		v931 = v930 * uint64(0xd2511f53)
+		v931 = v930 * 3528531795
 		v932 = uint64(v926)
-		v933 = v932 * uint64(0xcd9e8d57)
+		v933 = v932 * 3449720151
 		v934 = v922 ^ v928
-		v935 = v933 >> uint32(0x20)
+		v935 = v933 >> 32
 		v936 = uint32(v935)
 		v937 = v934 ^ v936
 		v938 = uint32(v933)
 		v939 = v927 ^ v929
-		v940 = v931 >> uint32(0x20)
+		v940 = v931 >> 32
 		v941 = uint32(v940)
 		v942 = v939 ^ v941
 		v943 = uint32(v931)
-		v944 = v847 + uint32(0xb54cda56)
-		v945 = v849 + uint32(0x646e171e)
+		v944 = v847 + 3041712726
+		v945 = v849 + 1684936478
 		v946 = uint64(v937)
-		v947 = v946 * uint64(0xd2511f53)
+		v947 = v946 * 3528531795
 		v948 = uint64(v942)
-		v949 = v948 * uint64(0xcd9e8d57)
+		v949 = v948 * 3449720151
 		v950 = v938 ^ v944
-		v951 = v949 >> uint32(0x20)
+		v951 = v949 >> 32
 		v952 = uint32(v951)
 		v953 = v950 ^ v952
 		v954 = uint32(v949)
 		v955 = v943 ^ v945
-		v956 = v947 >> uint32(0x20)
+		v956 = v947 >> 32
 		v957 = uint32(v956)
 		v958 = v955 ^ v957
 		v959 = uint32(v947)
-		v960 = v847 + uint32(0x5384540f)
-		v961 = v849 + uint32(0x1fd5c5a3)
+		v960 = v847 + 1401181199
+		v961 = v849 + 534103459
 		v962 = uint64(v953)
-		v963 = v962 * uint64(0xd2511f53)
+		v963 = v962 * 3528531795
 		v964 = uint64(v958)
-		v965 = v964 * uint64(0xcd9e8d57)
+		v965 = v964 * 3449720151
 		v966 = v954 ^ v960
-		v967 = v965 >> uint32(0x20)
+		v967 = v965 >> 32
 		v968 = uint32(v967)
 		v969 = v966 ^ v968
 		v970 = uint32(v965)
 		v971 = v959 ^ v961
-		v972 = v963 >> uint32(0x20)
+		v972 = v963 >> 32
 		v973 = uint32(v972)
 		v974 = v971 ^ v973
 		v975 = uint32(v963)
-		v976 = v847 + uint32(0xf1bbcdc8)
-		v977 = v849 + uint32(0xdb3d7428)
+		v976 = v847 + 4055616968
+		v977 = v849 + 3678237736
 		v978 = uint64(v969)
-		v979 = v978 * uint64(0xd2511f53)
+		v979 = v978 * 3528531795
 		v980 = uint64(v974)
-		v981 = v980 * uint64(0xcd9e8d57)
+		v981 = v980 * 3449720151
 		v982 = v970 ^ v976
-		v983 = v981 >> uint32(0x20)
+		v983 = v981 >> 32
 		v984 = uint32(v983)
 		v985 = v982 ^ v984
 		v986 = uint32(v981)
 		v987 = v975 ^ v977
-		v988 = v979 >> uint32(0x20)
+		v988 = v979 >> 32
 		v989 = uint32(v988)
 		v990 = v987 ^ v989
 		v991 = uint32(v979)
-		v992 = v847 + uint32(0x8ff34781)
-		v993 = v849 + uint32(0x96a522ad)
+		v992 = v847 + 2415085441
+		v993 = v849 + 2527404717
 		v994 = uint64(v985)
-		v995 = v994 * uint64(0xd2511f53)
+		v995 = v994 * 3528531795
 		v996 = uint64(v990)
-		v997 = v996 * uint64(0xcd9e8d57)
+		v997 = v996 * 3449720151
 		v998 = v986 ^ v992
-		v999 = v997 >> uint32(0x20)
+		v999 = v997 >> 32
 		v1000 = uint32(v999)
 		v1001 = v998 ^ v1000
 		v1002 = uint32(v997)
 		v1003 = v991 ^ v993
-		v1004 = v995 >> uint32(0x20)
+		v1004 = v995 >> 32
 		v1005 = uint32(v1004)
 		v1006 = v1003 ^ v1005
 		v1007 = uint32(v995)
@@ -4447,158 +4447,158 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1012 = v10 == float32(0x1p+00)
 		v1013, v1014, v1015, v1016, v1017, v1018, v1019 = v1001, v1002, v1006, v1007, uint64(0x0), v840, v839
 	b72:
-		v1020 = v1018 == uint32(0x1)
+		v1020 = v1018 == 1
 		if v1021 = v1013; v1020 {
 			v1021 = v1014
 		}
-		v1022 = v1018 == uint32(0x2)
+		v1022 = v1018 == 2
 		if v1023 = v1021; v1022 {
 			v1023 = v1015
 		}
-		v1024 = v1018 == uint32(0x3)
+		v1024 = v1018 == 3
 		if v1025 = v1023; v1024 {
 			v1025 = v1016
 		}
-		v1026 = v1018 + uint32(0x1)
-		v1027 = v1026 & uint32(0x3)
-		v1028 = v1027 == uint32(0x0)
+		v1026 = v1018 + 1
+		v1027 = v1026 & 3
+		v1028 = v1027 == 0
 		if !v1028 {
 			goto b74
 		}
-		v1029 = v1019 + uint64(0x1)
+		v1029 = v1019 + 1
 		v1030 = uint32(v1029)
-		v1031 = v1029 >> uint32(0x20)
+		v1031 = v1029 >> 32
 		v1032 = uint32(v1031)
 		v1033 = uint64(v1030)
-		v1034 = v1033 * uint64(0xd2511f53)
+		v1034 = v1033 * 3528531795
 		v1035 = v1032 ^ v847
 		v1036 = v1035 ^ v856
-		v1037 = v1034 >> uint32(0x20)
+		v1037 = v1034 >> 32
 		v1038 = uint32(v1037)
 		v1039 = v859 ^ v1038
 		v1040 = uint32(v1034)
 		v1041 = uint64(v1036)
-		v1042 = v1041 * uint64(0xd2511f53)
+		v1042 = v1041 * 3528531795
 		v1043 = uint64(v1039)
-		v1044 = v1043 * uint64(0xcd9e8d57)
-		v1045 = v1044 >> uint32(0x20)
+		v1044 = v1043 * 3449720151
+		v1045 = v1044 >> 32
 		v1046 = uint32(v1045)
 		v1047 = v870 ^ v1046
 		v1048 = uint32(v1044)
 		v1049 = v1040 ^ v865
-		v1050 = v1042 >> uint32(0x20)
+		v1050 = v1042 >> 32
 		v1051 = uint32(v1050)
 		v1052 = v1049 ^ v1051
 		v1053 = uint32(v1042)
 		v1054 = uint64(v1047)
-		v1055 = v1054 * uint64(0xd2511f53)
+		v1055 = v1054 * 3528531795
 		v1056 = uint64(v1052)
-		v1057 = v1056 * uint64(0xcd9e8d57)
+		v1057 = v1056 * 3449720151
 		v1058 = v1048 ^ v880
-		v1059 = v1057 >> uint32(0x20)
+		v1059 = v1057 >> 32
 		v1060 = uint32(v1059)
 		v1061 = v1058 ^ v1060
 		v1062 = uint32(v1057)
 		v1063 = v1053 ^ v881
-		v1064 = v1055 >> uint32(0x20)
+		v1064 = v1055 >> 32
 		v1065 = uint32(v1064)
 		v1066 = v1063 ^ v1065
 		v1067 = uint32(v1055)
 		v1068 = uint64(v1061)
-		v1069 = v1068 * uint64(0xd2511f53)
+		v1069 = v1068 * 3528531795
 		v1070 = uint64(v1066)
-		v1071 = v1070 * uint64(0xcd9e8d57)
+		v1071 = v1070 * 3449720151
 		v1072 = v1062 ^ v896
-		v1073 = v1071 >> uint32(0x20)
+		v1073 = v1071 >> 32
 		v1074 = uint32(v1073)
 		v1075 = v1072 ^ v1074
 		v1076 = uint32(v1071)
 		v1077 = v1067 ^ v897
-		v1078 = v1069 >> uint32(0x20)
+		v1078 = v1069 >> 32
 		v1079 = uint32(v1078)
 		v1080 = v1077 ^ v1079
 		v1081 = uint32(v1069)
 		v1082 = uint64(v1075)
-		v1083 = v1082 * uint64(0xd2511f53)
+		v1083 = v1082 * 3528531795
 		v1084 = uint64(v1080)
-		v1085 = v1084 * uint64(0xcd9e8d57)
+		v1085 = v1084 * 3449720151
 		v1086 = v1076 ^ v912
-		v1087 = v1085 >> uint32(0x20)
+		v1087 = v1085 >> 32
 		v1088 = uint32(v1087)
 		v1089 = v1086 ^ v1088
 		v1090 = uint32(v1085)
 		v1091 = v1081 ^ v913
-		v1092 = v1083 >> uint32(0x20)
+		v1092 = v1083 >> 32
 		v1093 = uint32(v1092)
 		v1094 = v1091 ^ v1093
 		v1095 = uint32(v1083)
 		v1096 = uint64(v1089)
-		v1097 = v1096 * uint64(0xd2511f53)
+		v1097 = v1096 * 3528531795
 		v1098 = uint64(v1094)
-		v1099 = v1098 * uint64(0xcd9e8d57)
+		v1099 = v1098 * 3449720151
 		v1100 = v1090 ^ v928
-		v1101 = v1099 >> uint32(0x20)
+		v1101 = v1099 >> 32
 		v1102 = uint32(v1101)
 		v1103 = v1100 ^ v1102
 		v1104 = uint32(v1099)
 		v1105 = v1095 ^ v929
-		v1106 = v1097 >> uint32(0x20)
+		v1106 = v1097 >> 32
 		v1107 = uint32(v1106)
 		v1108 = v1105 ^ v1107
 		v1109 = uint32(v1097)
 		v1110 = uint64(v1103)
-		v1111 = v1110 * uint64(0xd2511f53)
+		v1111 = v1110 * 3528531795
 		v1112 = uint64(v1108)
-		v1113 = v1112 * uint64(0xcd9e8d57)
+		v1113 = v1112 * 3449720151
 		v1114 = v1104 ^ v944
-		v1115 = v1113 >> uint32(0x20)
+		v1115 = v1113 >> 32
 		v1116 = uint32(v1115)
 		v1117 = v1114 ^ v1116
 		v1118 = uint32(v1113)
 		v1119 = v1109 ^ v945
-		v1120 = v1111 >> uint32(0x20)
+		v1120 = v1111 >> 32
 		v1121 = uint32(v1120)
 		v1122 = v1119 ^ v1121
 		v1123 = uint32(v1111)
 		v1124 = uint64(v1117)
-		v1125 = v1124 * uint64(0xd2511f53)
+		v1125 = v1124 * 3528531795
 		v1126 = uint64(v1122)
-		v1127 = v1126 * uint64(0xcd9e8d57)
+		v1127 = v1126 * 3449720151
 		v1128 = v1118 ^ v960
-		v1129 = v1127 >> uint32(0x20)
+		v1129 = v1127 >> 32
 		v1130 = uint32(v1129)
 		v1131 = v1128 ^ v1130
 		v1132 = uint32(v1127)
 		v1133 = v1123 ^ v961
-		v1134 = v1125 >> uint32(0x20)
+		v1134 = v1125 >> 32
 		v1135 = uint32(v1134)
 		v1136 = v1133 ^ v1135
 		v1137 = uint32(v1125)
 		v1138 = uint64(v1131)
-		v1139 = v1138 * uint64(0xd2511f53)
+		v1139 = v1138 * 3528531795
 		v1140 = uint64(v1136)
-		v1141 = v1140 * uint64(0xcd9e8d57)
+		v1141 = v1140 * 3449720151
 		v1142 = v1132 ^ v976
-		v1143 = v1141 >> uint32(0x20)
+		v1143 = v1141 >> 32
 		v1144 = uint32(v1143)
 		v1145 = v1142 ^ v1144
 		v1146 = uint32(v1141)
 		v1147 = v1137 ^ v977
-		v1148 = v1139 >> uint32(0x20)
+		v1148 = v1139 >> 32
 		v1149 = uint32(v1148)
 		v1150 = v1147 ^ v1149
 		v1151 = uint32(v1139)
 		v1152 = uint64(v1145)
-		v1153 = v1152 * uint64(0xd2511f53)
+		v1153 = v1152 * 3528531795
 		v1154 = uint64(v1150)
-		v1155 = v1154 * uint64(0xcd9e8d57)
+		v1155 = v1154 * 3449720151
 		v1156 = v1146 ^ v992
-		v1157 = v1155 >> uint32(0x20)
+		v1157 = v1155 >> 32
 		v1158 = uint32(v1157)
 		v1159 = v1156 ^ v1158
 		v1160 = uint32(v1155)
 		v1161 = v1151 ^ v993
-		v1162 = v1153 >> uint32(0x20)
+		v1162 = v1153 >> 32
 		v1163 = uint32(v1162)
 		v1164 = v1161 ^ v1163
 		v1165 = uint32(v1153)
@@ -4609,158 +4609,158 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	b75:
 		v1171 = float32(v1025)
 		v1172 = float32(v1171*float32(0x1p-32)) + float32(0x1p-33)
-		v1173 = v1027 == uint32(0x1)
+		v1173 = v1027 == 1
 		if v1174 = v1166; v1173 {
 			v1174 = v1167
 		}
-		v1175 = v1027 == uint32(0x2)
+		v1175 = v1027 == 2
 		if v1176 = v1174; v1175 {
 			v1176 = v1168
 		}
-		v1177 = v1027 == uint32(0x3)
+		v1177 = v1027 == 3
 		if v1178 = v1176; v1177 {
 			v1178 = v1169
 		}
-		v1179 = v1027 + uint32(0x1)
-		v1180 = v1179 & uint32(0x3)
-		v1181 = v1180 == uint32(0x0)
+		v1179 = v1027 + 1
+		v1180 = v1179 & 3
+		v1181 = v1180 == 0
 		if !v1181 {
 			goto b77
 		}
-		v1182 = v1170 + uint64(0x1)
+		v1182 = v1170 + 1
 		v1183 = uint32(v1182)
-		v1184 = v1182 >> uint32(0x20)
+		v1184 = v1182 >> 32
 		v1185 = uint32(v1184)
 		v1186 = uint64(v1183)
-		v1187 = v1186 * uint64(0xd2511f53)
+		v1187 = v1186 * 3528531795
 		v1188 = v1185 ^ v847
 		v1189 = v1188 ^ v856
-		v1190 = v1187 >> uint32(0x20)
+		v1190 = v1187 >> 32
 		v1191 = uint32(v1190)
 		v1192 = v859 ^ v1191
 		v1193 = uint32(v1187)
 		v1194 = uint64(v1189)
-		v1195 = v1194 * uint64(0xd2511f53)
+		v1195 = v1194 * 3528531795
 		v1196 = uint64(v1192)
-		v1197 = v1196 * uint64(0xcd9e8d57)
-		v1198 = v1197 >> uint32(0x20)
+		v1197 = v1196 * 3449720151
+		v1198 = v1197 >> 32
 		v1199 = uint32(v1198)
 		v1200 = v870 ^ v1199
 		v1201 = uint32(v1197)
 		v1202 = v1193 ^ v865
-		v1203 = v1195 >> uint32(0x20)
+		v1203 = v1195 >> 32
 		v1204 = uint32(v1203)
 		v1205 = v1202 ^ v1204
 		v1206 = uint32(v1195)
 		v1207 = uint64(v1200)
-		v1208 = v1207 * uint64(0xd2511f53)
+		v1208 = v1207 * 3528531795
 		v1209 = uint64(v1205)
-		v1210 = v1209 * uint64(0xcd9e8d57)
+		v1210 = v1209 * 3449720151
 		v1211 = v1201 ^ v880
-		v1212 = v1210 >> uint32(0x20)
+		v1212 = v1210 >> 32
 		v1213 = uint32(v1212)
 		v1214 = v1211 ^ v1213
 		v1215 = uint32(v1210)
 		v1216 = v1206 ^ v881
-		v1217 = v1208 >> uint32(0x20)
+		v1217 = v1208 >> 32
 		v1218 = uint32(v1217)
 		v1219 = v1216 ^ v1218
 		v1220 = uint32(v1208)
 		v1221 = uint64(v1214)
-		v1222 = v1221 * uint64(0xd2511f53)
+		v1222 = v1221 * 3528531795
 		v1223 = uint64(v1219)
-		v1224 = v1223 * uint64(0xcd9e8d57)
+		v1224 = v1223 * 3449720151
 		v1225 = v1215 ^ v896
-		v1226 = v1224 >> uint32(0x20)
+		v1226 = v1224 >> 32
 		v1227 = uint32(v1226)
 		v1228 = v1225 ^ v1227
 		v1229 = uint32(v1224)
 		v1230 = v1220 ^ v897
-		v1231 = v1222 >> uint32(0x20)
+		v1231 = v1222 >> 32
 		v1232 = uint32(v1231)
 		v1233 = v1230 ^ v1232
 		v1234 = uint32(v1222)
 		v1235 = uint64(v1228)
-		v1236 = v1235 * uint64(0xd2511f53)
+		v1236 = v1235 * 3528531795
 		v1237 = uint64(v1233)
-		v1238 = v1237 * uint64(0xcd9e8d57)
+		v1238 = v1237 * 3449720151
 		v1239 = v1229 ^ v912
-		v1240 = v1238 >> uint32(0x20)
+		v1240 = v1238 >> 32
 		v1241 = uint32(v1240)
 		v1242 = v1239 ^ v1241
 		v1243 = uint32(v1238)
 		v1244 = v1234 ^ v913
-		v1245 = v1236 >> uint32(0x20)
+		v1245 = v1236 >> 32
 		v1246 = uint32(v1245)
 		v1247 = v1244 ^ v1246
 		v1248 = uint32(v1236)
 		v1249 = uint64(v1242)
-		v1250 = v1249 * uint64(0xd2511f53)
+		v1250 = v1249 * 3528531795
 		v1251 = uint64(v1247)
-		v1252 = v1251 * uint64(0xcd9e8d57)
+		v1252 = v1251 * 3449720151
 		v1253 = v1243 ^ v928
-		v1254 = v1252 >> uint32(0x20)
+		v1254 = v1252 >> 32
 		v1255 = uint32(v1254)
 		v1256 = v1253 ^ v1255
 		v1257 = uint32(v1252)
 		v1258 = v1248 ^ v929
-		v1259 = v1250 >> uint32(0x20)
+		v1259 = v1250 >> 32
 		v1260 = uint32(v1259)
 		v1261 = v1258 ^ v1260
 		v1262 = uint32(v1250)
 		v1263 = uint64(v1256)
-		v1264 = v1263 * uint64(0xd2511f53)
+		v1264 = v1263 * 3528531795
 		v1265 = uint64(v1261)
-		v1266 = v1265 * uint64(0xcd9e8d57)
+		v1266 = v1265 * 3449720151
 		v1267 = v1257 ^ v944
-		v1268 = v1266 >> uint32(0x20)
+		v1268 = v1266 >> 32
 		v1269 = uint32(v1268)
 		v1270 = v1267 ^ v1269
 		v1271 = uint32(v1266)
 		v1272 = v1262 ^ v945
-		v1273 = v1264 >> uint32(0x20)
+		v1273 = v1264 >> 32
 		v1274 = uint32(v1273)
 		v1275 = v1272 ^ v1274
 		v1276 = uint32(v1264)
 		v1277 = uint64(v1270)
-		v1278 = v1277 * uint64(0xd2511f53)
+		v1278 = v1277 * 3528531795
 		v1279 = uint64(v1275)
-		v1280 = v1279 * uint64(0xcd9e8d57)
+		v1280 = v1279 * 3449720151
 		v1281 = v1271 ^ v960
-		v1282 = v1280 >> uint32(0x20)
+		v1282 = v1280 >> 32
 		v1283 = uint32(v1282)
 		v1284 = v1281 ^ v1283
 		v1285 = uint32(v1280)
 		v1286 = v1276 ^ v961
-		v1287 = v1278 >> uint32(0x20)
+		v1287 = v1278 >> 32
 		v1288 = uint32(v1287)
 		v1289 = v1286 ^ v1288
 		v1290 = uint32(v1278)
 		v1291 = uint64(v1284)
-		v1292 = v1291 * uint64(0xd2511f53)
+		v1292 = v1291 * 3528531795
 		v1293 = uint64(v1289)
-		v1294 = v1293 * uint64(0xcd9e8d57)
+		v1294 = v1293 * 3449720151
 		v1295 = v1285 ^ v976
-		v1296 = v1294 >> uint32(0x20)
+		v1296 = v1294 >> 32
 		v1297 = uint32(v1296)
 		v1298 = v1295 ^ v1297
 		v1299 = uint32(v1294)
 		v1300 = v1290 ^ v977
-		v1301 = v1292 >> uint32(0x20)
+		v1301 = v1292 >> 32
 		v1302 = uint32(v1301)
 		v1303 = v1300 ^ v1302
 		v1304 = uint32(v1292)
 		v1305 = uint64(v1298)
-		v1306 = v1305 * uint64(0xd2511f53)
+		v1306 = v1305 * 3528531795
 		v1307 = uint64(v1303)
-		v1308 = v1307 * uint64(0xcd9e8d57)
+		v1308 = v1307 * 3449720151
 		v1309 = v1299 ^ v992
-		v1310 = v1308 >> uint32(0x20)
+		v1310 = v1308 >> 32
 		v1311 = uint32(v1310)
 		v1312 = v1309 ^ v1311
 		v1313 = uint32(v1308)
 		v1314 = v1304 ^ v993
-		v1315 = v1306 >> uint32(0x20)
+		v1315 = v1306 >> 32
 		v1316 = uint32(v1315)
 		v1317 = v1314 ^ v1316
 		v1318 = uint32(v1306)
@@ -4803,7 +4803,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		if !v1345 {
 			goto b85
 		}
-		v1346 = v1017 + uint64(0x1)
+		v1346 = v1017 + 1
 		v1347 = int64(v1346) < int64(100)
 		if !v1347 {
 			goto b84
@@ -4824,158 +4824,158 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	b85:
 	b86:
 		v1352 = float32(lockstepMath.Sqrt(float64(v1343)))
-		v1353 = v1180 == uint32(0x1)
+		v1353 = v1180 == 1
 		if v1354 = v1319; v1353 {
 			v1354 = v1320
 		}
-		v1355 = v1180 == uint32(0x2)
+		v1355 = v1180 == 2
 		if v1356 = v1354; v1355 {
 			v1356 = v1321
 		}
-		v1357 = v1180 == uint32(0x3)
+		v1357 = v1180 == 3
 		if v1358 = v1356; v1357 {
 			v1358 = v1322
 		}
-		v1359 = v1180 + uint32(0x1)
-		v1360 = v1359 & uint32(0x3)
-		v1361 = v1360 == uint32(0x0)
+		v1359 = v1180 + 1
+		v1360 = v1359 & 3
+		v1361 = v1360 == 0
 		if !v1361 {
 			goto b88
 		}
-		v1362 = v1323 + uint64(0x1)
+		v1362 = v1323 + 1
 		v1363 = uint32(v1362)
-		v1364 = v1362 >> uint32(0x20)
+		v1364 = v1362 >> 32
 		v1365 = uint32(v1364)
 		v1366 = uint64(v1363)
-		v1367 = v1366 * uint64(0xd2511f53)
+		v1367 = v1366 * 3528531795
 		v1368 = v1365 ^ v847
 		v1369 = v1368 ^ v856
-		v1370 = v1367 >> uint32(0x20)
+		v1370 = v1367 >> 32
 		v1371 = uint32(v1370)
 		v1372 = v859 ^ v1371
 		v1373 = uint32(v1367)
 		v1374 = uint64(v1369)
-		v1375 = v1374 * uint64(0xd2511f53)
+		v1375 = v1374 * 3528531795
 		v1376 = uint64(v1372)
-		v1377 = v1376 * uint64(0xcd9e8d57)
-		v1378 = v1377 >> uint32(0x20)
+		v1377 = v1376 * 3449720151
+		v1378 = v1377 >> 32
 		v1379 = uint32(v1378)
 		v1380 = v870 ^ v1379
 		v1381 = uint32(v1377)
 		v1382 = v1373 ^ v865
-		v1383 = v1375 >> uint32(0x20)
+		v1383 = v1375 >> 32
 		v1384 = uint32(v1383)
 		v1385 = v1382 ^ v1384
 		v1386 = uint32(v1375)
 		v1387 = uint64(v1380)
-		v1388 = v1387 * uint64(0xd2511f53)
+		v1388 = v1387 * 3528531795
 		v1389 = uint64(v1385)
-		v1390 = v1389 * uint64(0xcd9e8d57)
+		v1390 = v1389 * 3449720151
 		v1391 = v1381 ^ v880
-		v1392 = v1390 >> uint32(0x20)
+		v1392 = v1390 >> 32
 		v1393 = uint32(v1392)
 		v1394 = v1391 ^ v1393
 		v1395 = uint32(v1390)
 		v1396 = v1386 ^ v881
-		v1397 = v1388 >> uint32(0x20)
+		v1397 = v1388 >> 32
 		v1398 = uint32(v1397)
 		v1399 = v1396 ^ v1398
 		v1400 = uint32(v1388)
 		v1401 = uint64(v1394)
-		v1402 = v1401 * uint64(0xd2511f53)
+		v1402 = v1401 * 3528531795
 		v1403 = uint64(v1399)
-		v1404 = v1403 * uint64(0xcd9e8d57)
+		v1404 = v1403 * 3449720151
 		v1405 = v1395 ^ v896
-		v1406 = v1404 >> uint32(0x20)
+		v1406 = v1404 >> 32
 		v1407 = uint32(v1406)
 		v1408 = v1405 ^ v1407
 		v1409 = uint32(v1404)
 		v1410 = v1400 ^ v897
-		v1411 = v1402 >> uint32(0x20)
+		v1411 = v1402 >> 32
 		v1412 = uint32(v1411)
 		v1413 = v1410 ^ v1412
 		v1414 = uint32(v1402)
 		v1415 = uint64(v1408)
-		v1416 = v1415 * uint64(0xd2511f53)
+		v1416 = v1415 * 3528531795
 		v1417 = uint64(v1413)
-		v1418 = v1417 * uint64(0xcd9e8d57)
+		v1418 = v1417 * 3449720151
 		v1419 = v1409 ^ v912
-		v1420 = v1418 >> uint32(0x20)
+		v1420 = v1418 >> 32
 		v1421 = uint32(v1420)
 		v1422 = v1419 ^ v1421
 		v1423 = uint32(v1418)
 		v1424 = v1414 ^ v913
-		v1425 = v1416 >> uint32(0x20)
+		v1425 = v1416 >> 32
 		v1426 = uint32(v1425)
 		v1427 = v1424 ^ v1426
 		v1428 = uint32(v1416)
 		v1429 = uint64(v1422)
-		v1430 = v1429 * uint64(0xd2511f53)
+		v1430 = v1429 * 3528531795
 		v1431 = uint64(v1427)
-		v1432 = v1431 * uint64(0xcd9e8d57)
+		v1432 = v1431 * 3449720151
 		v1433 = v1423 ^ v928
-		v1434 = v1432 >> uint32(0x20)
+		v1434 = v1432 >> 32
 		v1435 = uint32(v1434)
 		v1436 = v1433 ^ v1435
 		v1437 = uint32(v1432)
 		v1438 = v1428 ^ v929
-		v1439 = v1430 >> uint32(0x20)
+		v1439 = v1430 >> 32
 		v1440 = uint32(v1439)
 		v1441 = v1438 ^ v1440
 		v1442 = uint32(v1430)
 		v1443 = uint64(v1436)
-		v1444 = v1443 * uint64(0xd2511f53)
+		v1444 = v1443 * 3528531795
 		v1445 = uint64(v1441)
-		v1446 = v1445 * uint64(0xcd9e8d57)
+		v1446 = v1445 * 3449720151
 		v1447 = v1437 ^ v944
-		v1448 = v1446 >> uint32(0x20)
+		v1448 = v1446 >> 32
 		v1449 = uint32(v1448)
 		v1450 = v1447 ^ v1449
 		v1451 = uint32(v1446)
 		v1452 = v1442 ^ v945
-		v1453 = v1444 >> uint32(0x20)
+		v1453 = v1444 >> 32
 		v1454 = uint32(v1453)
 		v1455 = v1452 ^ v1454
 		v1456 = uint32(v1444)
 		v1457 = uint64(v1450)
-		v1458 = v1457 * uint64(0xd2511f53)
+		v1458 = v1457 * 3528531795
 		v1459 = uint64(v1455)
-		v1460 = v1459 * uint64(0xcd9e8d57)
+		v1460 = v1459 * 3449720151
 		v1461 = v1451 ^ v960
-		v1462 = v1460 >> uint32(0x20)
+		v1462 = v1460 >> 32
 		v1463 = uint32(v1462)
 		v1464 = v1461 ^ v1463
 		v1465 = uint32(v1460)
 		v1466 = v1456 ^ v961
-		v1467 = v1458 >> uint32(0x20)
+		v1467 = v1458 >> 32
 		v1468 = uint32(v1467)
 		v1469 = v1466 ^ v1468
 		v1470 = uint32(v1458)
 		v1471 = uint64(v1464)
-		v1472 = v1471 * uint64(0xd2511f53)
+		v1472 = v1471 * 3528531795
 		v1473 = uint64(v1469)
-		v1474 = v1473 * uint64(0xcd9e8d57)
+		v1474 = v1473 * 3449720151
 		v1475 = v1465 ^ v976
-		v1476 = v1474 >> uint32(0x20)
+		v1476 = v1474 >> 32
 		v1477 = uint32(v1476)
 		v1478 = v1475 ^ v1477
 		v1479 = uint32(v1474)
 		v1480 = v1470 ^ v977
-		v1481 = v1472 >> uint32(0x20)
+		v1481 = v1472 >> 32
 		v1482 = uint32(v1481)
 		v1483 = v1480 ^ v1482
 		v1484 = uint32(v1472)
 		v1485 = uint64(v1478)
-		v1486 = v1485 * uint64(0xd2511f53)
+		v1486 = v1485 * 3528531795
 		v1487 = uint64(v1483)
-		v1488 = v1487 * uint64(0xcd9e8d57)
+		v1488 = v1487 * 3449720151
 		v1489 = v1479 ^ v992
-		v1490 = v1488 >> uint32(0x20)
+		v1490 = v1488 >> 32
 		v1491 = uint32(v1490)
 		v1492 = v1489 ^ v1491
 		v1493 = uint32(v1488)
 		v1494 = v1484 ^ v993
-		v1495 = v1486 >> uint32(0x20)
+		v1495 = v1486 >> 32
 		v1496 = uint32(v1495)
 		v1497 = v1494 ^ v1496
 		v1498 = uint32(v1486)
@@ -5003,23 +5003,23 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1520 = lockstepRT.FMA32(v1519, v1514, float32(0x1.555576p-05))
 		v1521 = lockstepRT.FMA32(v1520, v1514, float32(-0x1.fffffep-02))
 		v1522 = lockstepRT.FMA32(v1521, v1514, float32(0x1p+00))
-		v1523 = v1509 & uint32(0x1)
-		v1524 = v1523 == uint32(0x0)
+		v1523 = v1509 & 1
+		v1524 = v1523 == 0
 		if v1525 = v1522; v1524 {
 			v1525 = v1518
 		}
 		if v1526 = v1518; v1524 {
 			v1526 = v1522
 		}
-		v1527 = v1509 & uint32(0x2)
-		v1528 = v1527 == uint32(0x0)
+		v1527 = v1509 & 2
+		v1528 = v1527 == 0
 		v1529 = lockstepMath.Float32frombits(0x0) - v1525
 		if v1530 = v1529; v1528 {
 			v1530 = v1525
 		}
-		v1531 = v1509 + uint32(0x1)
-		v1532 = v1531 & uint32(0x2)
-		v1533 = v1532 == uint32(0x0)
+		v1531 = v1509 + 1
+		v1532 = v1531 & 2
+		v1533 = v1532 == 0
 		v1534 = lockstepMath.Float32frombits(0x0) - v1526
 		if v1535 = v1534; v1533 {
 			v1535 = v1526
@@ -5028,158 +5028,158 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v1537 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+68))
 		v1538, v1539, v1540, v1541, v1542, v1543 = v1499, v1500, v1501, v1502, v1360, v1503
 	b90:
-		v1544 = v1542 == uint32(0x1)
+		v1544 = v1542 == 1
 		if v1545 = v1538; v1544 {
 			v1545 = v1539
 		}
-		v1546 = v1542 == uint32(0x2)
+		v1546 = v1542 == 2
 		if v1547 = v1545; v1546 {
 			v1547 = v1540
 		}
-		v1548 = v1542 == uint32(0x3)
+		v1548 = v1542 == 3
 		if v1549 = v1547; v1548 {
 			v1549 = v1541
 		}
-		v1550 = v1542 + uint32(0x1)
-		v1551 = v1550 & uint32(0x3)
-		v1552 = v1551 == uint32(0x0)
+		v1550 = v1542 + 1
+		v1551 = v1550 & 3
+		v1552 = v1551 == 0
 		if !v1552 {
 			goto b92
 		}
-		v1553 = v1543 + uint64(0x1)
+		v1553 = v1543 + 1
 		v1554 = uint32(v1553)
-		v1555 = v1553 >> uint32(0x20)
+		v1555 = v1553 >> 32
 		v1556 = uint32(v1555)
 		v1557 = uint64(v1554)
-		v1558 = v1557 * uint64(0xd2511f53)
+		v1558 = v1557 * 3528531795
 		v1559 = v1556 ^ v847
 		v1560 = v1559 ^ v856
-		v1561 = v1558 >> uint32(0x20)
+		v1561 = v1558 >> 32
 		v1562 = uint32(v1561)
 		v1563 = v859 ^ v1562
 		v1564 = uint32(v1558)
 		v1565 = uint64(v1560)
-		v1566 = v1565 * uint64(0xd2511f53)
+		v1566 = v1565 * 3528531795
 		v1567 = uint64(v1563)
-		v1568 = v1567 * uint64(0xcd9e8d57)
-		v1569 = v1568 >> uint32(0x20)
+		v1568 = v1567 * 3449720151
+		v1569 = v1568 >> 32
 		v1570 = uint32(v1569)
 		v1571 = v870 ^ v1570
 		v1572 = uint32(v1568)
 		v1573 = v1564 ^ v865
-		v1574 = v1566 >> uint32(0x20)
+		v1574 = v1566 >> 32
 		v1575 = uint32(v1574)
 		v1576 = v1573 ^ v1575
 		v1577 = uint32(v1566)
 		v1578 = uint64(v1571)
-		v1579 = v1578 * uint64(0xd2511f53)
+		v1579 = v1578 * 3528531795
 		v1580 = uint64(v1576)
-		v1581 = v1580 * uint64(0xcd9e8d57)
+		v1581 = v1580 * 3449720151
 		v1582 = v1572 ^ v880
-		v1583 = v1581 >> uint32(0x20)
+		v1583 = v1581 >> 32
 		v1584 = uint32(v1583)
 		v1585 = v1582 ^ v1584
 		v1586 = uint32(v1581)
 		v1587 = v1577 ^ v881
-		v1588 = v1579 >> uint32(0x20)
+		v1588 = v1579 >> 32
 		v1589 = uint32(v1588)
 		v1590 = v1587 ^ v1589
 		v1591 = uint32(v1579)
 		v1592 = uint64(v1585)
-		v1593 = v1592 * uint64(0xd2511f53)
+		v1593 = v1592 * 3528531795
 		v1594 = uint64(v1590)
-		v1595 = v1594 * uint64(0xcd9e8d57)
+		v1595 = v1594 * 3449720151
 		v1596 = v1586 ^ v896
-		v1597 = v1595 >> uint32(0x20)
+		v1597 = v1595 >> 32
 		v1598 = uint32(v1597)
 		v1599 = v1596 ^ v1598
 		v1600 = uint32(v1595)
 		v1601 = v1591 ^ v897
-		v1602 = v1593 >> uint32(0x20)
+		v1602 = v1593 >> 32
 		v1603 = uint32(v1602)
 		v1604 = v1601 ^ v1603
 		v1605 = uint32(v1593)
 		v1606 = uint64(v1599)
-		v1607 = v1606 * uint64(0xd2511f53)
+		v1607 = v1606 * 3528531795
 		v1608 = uint64(v1604)
-		v1609 = v1608 * uint64(0xcd9e8d57)
+		v1609 = v1608 * 3449720151
 		v1610 = v1600 ^ v912
-		v1611 = v1609 >> uint32(0x20)
+		v1611 = v1609 >> 32
 		v1612 = uint32(v1611)
 		v1613 = v1610 ^ v1612
 		v1614 = uint32(v1609)
 		v1615 = v1605 ^ v913
-		v1616 = v1607 >> uint32(0x20)
+		v1616 = v1607 >> 32
 		v1617 = uint32(v1616)
 		v1618 = v1615 ^ v1617
 		v1619 = uint32(v1607)
 		v1620 = uint64(v1613)
-		v1621 = v1620 * uint64(0xd2511f53)
+		v1621 = v1620 * 3528531795
 		v1622 = uint64(v1618)
-		v1623 = v1622 * uint64(0xcd9e8d57)
+		v1623 = v1622 * 3449720151
 		v1624 = v1614 ^ v928
-		v1625 = v1623 >> uint32(0x20)
+		v1625 = v1623 >> 32
 		v1626 = uint32(v1625)
 		v1627 = v1624 ^ v1626
 		v1628 = uint32(v1623)
 		v1629 = v1619 ^ v929
-		v1630 = v1621 >> uint32(0x20)
+		v1630 = v1621 >> 32
 		v1631 = uint32(v1630)
 		v1632 = v1629 ^ v1631
 		v1633 = uint32(v1621)
 		v1634 = uint64(v1627)
-		v1635 = v1634 * uint64(0xd2511f53)
+		v1635 = v1634 * 3528531795
 		v1636 = uint64(v1632)
-		v1637 = v1636 * uint64(0xcd9e8d57)
+		v1637 = v1636 * 3449720151
 		v1638 = v1628 ^ v944
-		v1639 = v1637 >> uint32(0x20)
+		v1639 = v1637 >> 32
 		v1640 = uint32(v1639)
 		v1641 = v1638 ^ v1640
 		v1642 = uint32(v1637)
 		v1643 = v1633 ^ v945
-		v1644 = v1635 >> uint32(0x20)
+		v1644 = v1635 >> 32
 		v1645 = uint32(v1644)
 		v1646 = v1643 ^ v1645
 		v1647 = uint32(v1635)
 		v1648 = uint64(v1641)
-		v1649 = v1648 * uint64(0xd2511f53)
+		v1649 = v1648 * 3528531795
 		v1650 = uint64(v1646)
-		v1651 = v1650 * uint64(0xcd9e8d57)
+		v1651 = v1650 * 3449720151
 		v1652 = v1642 ^ v960
-		v1653 = v1651 >> uint32(0x20)
+		v1653 = v1651 >> 32
 		v1654 = uint32(v1653)
 		v1655 = v1652 ^ v1654
 		v1656 = uint32(v1651)
 		v1657 = v1647 ^ v961
-		v1658 = v1649 >> uint32(0x20)
+		v1658 = v1649 >> 32
 		v1659 = uint32(v1658)
 		v1660 = v1657 ^ v1659
 		v1661 = uint32(v1649)
 		v1662 = uint64(v1655)
-		v1663 = v1662 * uint64(0xd2511f53)
+		v1663 = v1662 * 3528531795
 		v1664 = uint64(v1660)
-		v1665 = v1664 * uint64(0xcd9e8d57)
+		v1665 = v1664 * 3449720151
 		v1666 = v1656 ^ v976
-		v1667 = v1665 >> uint32(0x20)
+		v1667 = v1665 >> 32
 		v1668 = uint32(v1667)
 		v1669 = v1666 ^ v1668
 		v1670 = uint32(v1665)
 		v1671 = v1661 ^ v977
-		v1672 = v1663 >> uint32(0x20)
+		v1672 = v1663 >> 32
 		v1673 = uint32(v1672)
 		v1674 = v1671 ^ v1673
 		v1675 = uint32(v1663)
 		v1676 = uint64(v1669)
-		v1677 = v1676 * uint64(0xd2511f53)
+		v1677 = v1676 * 3528531795
 		v1678 = uint64(v1674)
-		v1679 = v1678 * uint64(0xcd9e8d57)
+		v1679 = v1678 * 3449720151
 		v1680 = v1670 ^ v992
-		v1681 = v1679 >> uint32(0x20)
+		v1681 = v1679 >> 32
 		v1682 = uint32(v1681)
 		v1683 = v1680 ^ v1682
 		v1684 = uint32(v1679)
 		v1685 = v1675 ^ v993
-		v1686 = v1677 >> uint32(0x20)
+		v1686 = v1677 >> 32
 		v1687 = uint32(v1686)
 		v1688 = v1685 ^ v1687
 		v1689 = uint32(v1677)
@@ -5190,158 +5190,158 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	b93:
 		v1695 = float32(v1549)
 		v1696 = float32(v1695*float32(0x1p-32)) + float32(0x1p-33)
-		v1697 = v1551 == uint32(0x1)
+		v1697 = v1551 == 1
 		if v1698 = v1690; v1697 {
 			v1698 = v1691
 		}
-		v1699 = v1551 == uint32(0x2)
+		v1699 = v1551 == 2
 		if v1700 = v1698; v1699 {
 			v1700 = v1692
 		}
-		v1701 = v1551 == uint32(0x3)
+		v1701 = v1551 == 3
 		if v1702 = v1700; v1701 {
 			v1702 = v1693
 		}
-		v1703 = v1551 + uint32(0x1)
-		v1704 = v1703 & uint32(0x3)
-		v1705 = v1704 == uint32(0x0)
+		v1703 = v1551 + 1
+		v1704 = v1703 & 3
+		v1705 = v1704 == 0
 		if !v1705 {
 			goto b95
 		}
-		v1706 = v1694 + uint64(0x1)
+		v1706 = v1694 + 1
 		v1707 = uint32(v1706)
-		v1708 = v1706 >> uint32(0x20)
+		v1708 = v1706 >> 32
 		v1709 = uint32(v1708)
 		v1710 = uint64(v1707)
-		v1711 = v1710 * uint64(0xd2511f53)
+		v1711 = v1710 * 3528531795
 		v1712 = v1709 ^ v847
 		v1713 = v1712 ^ v856
-		v1714 = v1711 >> uint32(0x20)
+		v1714 = v1711 >> 32
 		v1715 = uint32(v1714)
 		v1716 = v859 ^ v1715
 		v1717 = uint32(v1711)
 		v1718 = uint64(v1713)
-		v1719 = v1718 * uint64(0xd2511f53)
+		v1719 = v1718 * 3528531795
 		v1720 = uint64(v1716)
-		v1721 = v1720 * uint64(0xcd9e8d57)
-		v1722 = v1721 >> uint32(0x20)
+		v1721 = v1720 * 3449720151
+		v1722 = v1721 >> 32
 		v1723 = uint32(v1722)
 		v1724 = v870 ^ v1723
 		v1725 = uint32(v1721)
 		v1726 = v1717 ^ v865
-		v1727 = v1719 >> uint32(0x20)
+		v1727 = v1719 >> 32
 		v1728 = uint32(v1727)
 		v1729 = v1726 ^ v1728
 		v1730 = uint32(v1719)
 		v1731 = uint64(v1724)
-		v1732 = v1731 * uint64(0xd2511f53)
+		v1732 = v1731 * 3528531795
 		v1733 = uint64(v1729)
-		v1734 = v1733 * uint64(0xcd9e8d57)
+		v1734 = v1733 * 3449720151
 		v1735 = v1725 ^ v880
-		v1736 = v1734 >> uint32(0x20)
+		v1736 = v1734 >> 32
 		v1737 = uint32(v1736)
 		v1738 = v1735 ^ v1737
 		v1739 = uint32(v1734)
 		v1740 = v1730 ^ v881
-		v1741 = v1732 >> uint32(0x20)
+		v1741 = v1732 >> 32
 		v1742 = uint32(v1741)
 		v1743 = v1740 ^ v1742
 		v1744 = uint32(v1732)
 		v1745 = uint64(v1738)
-		v1746 = v1745 * uint64(0xd2511f53)
+		v1746 = v1745 * 3528531795
 		v1747 = uint64(v1743)
-		v1748 = v1747 * uint64(0xcd9e8d57)
+		v1748 = v1747 * 3449720151
 		v1749 = v1739 ^ v896
-		v1750 = v1748 >> uint32(0x20)
+		v1750 = v1748 >> 32
 		v1751 = uint32(v1750)
 		v1752 = v1749 ^ v1751
 		v1753 = uint32(v1748)
 		v1754 = v1744 ^ v897
-		v1755 = v1746 >> uint32(0x20)
+		v1755 = v1746 >> 32
 		v1756 = uint32(v1755)
 		v1757 = v1754 ^ v1756
 		v1758 = uint32(v1746)
 		v1759 = uint64(v1752)
-		v1760 = v1759 * uint64(0xd2511f53)
+		v1760 = v1759 * 3528531795
 		v1761 = uint64(v1757)
-		v1762 = v1761 * uint64(0xcd9e8d57)
+		v1762 = v1761 * 3449720151
 		v1763 = v1753 ^ v912
-		v1764 = v1762 >> uint32(0x20)
+		v1764 = v1762 >> 32
 		v1765 = uint32(v1764)
 		v1766 = v1763 ^ v1765
 		v1767 = uint32(v1762)
 		v1768 = v1758 ^ v913
-		v1769 = v1760 >> uint32(0x20)
+		v1769 = v1760 >> 32
 		v1770 = uint32(v1769)
 		v1771 = v1768 ^ v1770
 		v1772 = uint32(v1760)
 		v1773 = uint64(v1766)
-		v1774 = v1773 * uint64(0xd2511f53)
+		v1774 = v1773 * 3528531795
 		v1775 = uint64(v1771)
-		v1776 = v1775 * uint64(0xcd9e8d57)
+		v1776 = v1775 * 3449720151
 		v1777 = v1767 ^ v928
-		v1778 = v1776 >> uint32(0x20)
+		v1778 = v1776 >> 32
 		v1779 = uint32(v1778)
 		v1780 = v1777 ^ v1779
 		v1781 = uint32(v1776)
 		v1782 = v1772 ^ v929
-		v1783 = v1774 >> uint32(0x20)
+		v1783 = v1774 >> 32
 		v1784 = uint32(v1783)
 		v1785 = v1782 ^ v1784
 		v1786 = uint32(v1774)
 		v1787 = uint64(v1780)
-		v1788 = v1787 * uint64(0xd2511f53)
+		v1788 = v1787 * 3528531795
 		v1789 = uint64(v1785)
-		v1790 = v1789 * uint64(0xcd9e8d57)
+		v1790 = v1789 * 3449720151
 		v1791 = v1781 ^ v944
-		v1792 = v1790 >> uint32(0x20)
+		v1792 = v1790 >> 32
 		v1793 = uint32(v1792)
 		v1794 = v1791 ^ v1793
 		v1795 = uint32(v1790)
 		v1796 = v1786 ^ v945
-		v1797 = v1788 >> uint32(0x20)
+		v1797 = v1788 >> 32
 		v1798 = uint32(v1797)
 		v1799 = v1796 ^ v1798
 		v1800 = uint32(v1788)
 		v1801 = uint64(v1794)
-		v1802 = v1801 * uint64(0xd2511f53)
+		v1802 = v1801 * 3528531795
 		v1803 = uint64(v1799)
-		v1804 = v1803 * uint64(0xcd9e8d57)
+		v1804 = v1803 * 3449720151
 		v1805 = v1795 ^ v960
-		v1806 = v1804 >> uint32(0x20)
+		v1806 = v1804 >> 32
 		v1807 = uint32(v1806)
 		v1808 = v1805 ^ v1807
 		v1809 = uint32(v1804)
 		v1810 = v1800 ^ v961
-		v1811 = v1802 >> uint32(0x20)
+		v1811 = v1802 >> 32
 		v1812 = uint32(v1811)
 		v1813 = v1810 ^ v1812
 		v1814 = uint32(v1802)
 		v1815 = uint64(v1808)
-		v1816 = v1815 * uint64(0xd2511f53)
+		v1816 = v1815 * 3528531795
 		v1817 = uint64(v1813)
-		v1818 = v1817 * uint64(0xcd9e8d57)
+		v1818 = v1817 * 3449720151
 		v1819 = v1809 ^ v976
-		v1820 = v1818 >> uint32(0x20)
+		v1820 = v1818 >> 32
 		v1821 = uint32(v1820)
 		v1822 = v1819 ^ v1821
 		v1823 = uint32(v1818)
 		v1824 = v1814 ^ v977
-		v1825 = v1816 >> uint32(0x20)
+		v1825 = v1816 >> 32
 		v1826 = uint32(v1825)
 		v1827 = v1824 ^ v1826
 		v1828 = uint32(v1816)
 		v1829 = uint64(v1822)
-		v1830 = v1829 * uint64(0xd2511f53)
+		v1830 = v1829 * 3528531795
 		v1831 = uint64(v1827)
-		v1832 = v1831 * uint64(0xcd9e8d57)
+		v1832 = v1831 * 3449720151
 		v1833 = v1823 ^ v992
-		v1834 = v1832 >> uint32(0x20)
+		v1834 = v1832 >> 32
 		v1835 = uint32(v1834)
 		v1836 = v1833 ^ v1835
 		v1837 = uint32(v1832)
 		v1838 = v1828 ^ v993
-		v1839 = v1830 >> uint32(0x20)
+		v1839 = v1830 >> 32
 		v1840 = uint32(v1839)
 		v1841 = v1838 ^ v1840
 		v1842 = uint32(v1830)
@@ -5426,13 +5426,13 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v1902 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1903 = lockstepMath.Float32bits(v1902)
-		v1904 = v1903 ^ uint32(0x80000000)
+		v1904 = v1903 ^ 2147483648
 		v1905 = lockstepMath.Float32frombits(v1904)
 		if v1906 = v1338; lockstepMath.IsNaN(float64(v1906)) {
 			v1906 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1907 = lockstepMath.Float32bits(v1906)
-		v1908 = v1907 ^ uint32(0x80000000)
+		v1908 = v1907 ^ 2147483648
 		v1909 = lockstepMath.Float32frombits(v1908)
 		if v1910 = v1882; lockstepMath.IsNaN(float64(v1910)) {
 			v1910 = lockstepMath.Float32frombits(0x7fffffff)
@@ -5454,7 +5454,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v1919 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1920 = lockstepMath.Float32bits(v1919)
-		v1921 = v1920 ^ uint32(0x80000000)
+		v1921 = v1920 ^ 2147483648
 		v1922 = lockstepMath.Float32frombits(v1921)
 		v1923 = float32(v1884 * v1917)
 		v1924 = lockstepRT.FMA32(v1857, v1918, v1923)
@@ -5486,7 +5486,7 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 			v1939 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1940 = lockstepMath.Float32bits(v1939)
-		v1941 = v1940 ^ uint32(0x80000000)
+		v1941 = v1940 ^ 2147483648
 		v1942 = lockstepMath.Float32frombits(v1941)
 		if v1943 = v1917; lockstepMath.IsNaN(float64(v1943)) {
 			v1943 = lockstepMath.Float32frombits(0x7fffffff)
@@ -5502,13 +5502,13 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		}
 		v1947, v1948, v1949 = v1944, v1918, v1946
 	b104:
-		v1950 = v846 << uint32(0x18)
+		v1950 = v846 << 24
 		if v1 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
 		v1951 = v1
-		v1952 = v1951 << uint32(0x6)
+		v1952 = v1951 << 6
 		if v1953 = v1869; lockstepMath.IsNaN(float64(v1953)) {
 			v1953 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -5573,7 +5573,7 @@ func lockstepPortable_check(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v10 = v7
-		v11 = v10 << uint32(0x3)
+		v11 = v10 << 3
 		*(*uint32)(lockstepUnsafe.Add(m1, v11)) = v8
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v11)+4)) = v9
 		continue
@@ -5599,7 +5599,7 @@ func lockstepPortableFast_check(c lockstepRT.Call, lo, hi int) {
 		v6 = v5 + v3
 		v7 = uint32(v3)
 		v8 = uint32(v4)
-		v9 = v6 << uint32(0x3)
+		v9 = v6 << 3
 		*(*uint32)(lockstepUnsafe.Add(m1, v9)) = v7
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v9)+4)) = v8
 		continue
@@ -5632,7 +5632,7 @@ func lockstepPortable_lookUpOne(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v11 = v0
-		v12 = v11 << uint32(0x2)
+		v12 = v11 << 2
 		*(*float32)(lockstepUnsafe.Add(m1, v12)) = v10
 		continue
 	}
@@ -5667,7 +5667,7 @@ func lockstepPortable_lookUpFour(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v14 = v0
-		v15 = v14 << uint32(0x4)
+		v15 = v14 << 4
 		*(*float32)(lockstepUnsafe.Add(m1, v15)) = v10
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v15)+4)) = v11
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v15)+8)) = v12

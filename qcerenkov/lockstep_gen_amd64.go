@@ -10,11 +10,11 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_check.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_check.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_exact, HasLog: true, FrameBytes: 7744, ArgBytes: 136})
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_exact, HasLog: true, FrameBytes: 17728, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_texture, HasLog: true, FrameBytes: 9760, ArgBytes: 136})
@@ -23,6 +23,8 @@ func init() {
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_check, FrameBytes: 4736, ArgBytes: 32})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_check, IsFast: true, FrameBytes: 1472, ArgBytes: 40})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_check, IsFast: true, FrameBytes: 3904, ArgBytes: 40})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Rows_check, IsFast: true, RowsBy: 32, FrameBytes: 1344, ArgBytes: 64})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Rows_check, IsFast: true, RowsBy: 32, FrameBytes: 3648, ArgBytes: 64})
 	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_lookUpOne, FrameBytes: 3648, ArgBytes: 56})
 	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_lookUpOne, FrameBytes: 7744, ArgBytes: 56})
 	lockstepVectors_lookUpFour.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_lookUpFour, FrameBytes: 4224, ArgBytes: 56})
@@ -52,6 +54,12 @@ func lockstepAVX2Fast_check(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512Fast_check(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Rows_check(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Rows_check(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_lookUpOne(frame *lockstepRT.Frame)

@@ -10,15 +10,16 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_check.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x3b9931458128b789, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_check.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0xe538fea24bf79058, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_exact, HasLog: true, FrameBytes: 3776, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_texture, HasLog: true, FrameBytes: 4960, ArgBytes: 136})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_check, FrameBytes: 1264, ArgBytes: 32})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_check, IsFast: true, FrameBytes: 1200, ArgBytes: 40})
+	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONRows_check, IsFast: true, RowsBy: 32, FrameBytes: 1216, ArgBytes: 64})
 	lockstepVectors_lookUpOne.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_lookUpOne, FrameBytes: 2272, ArgBytes: 56})
 	lockstepVectors_lookUpFour.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_lookUpFour, FrameBytes: 2576, ArgBytes: 56})
 }
@@ -34,6 +35,9 @@ func lockstepNEON_check(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEONFast_check(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONRows_check(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_lookUpOne(frame *lockstepRT.Frame)

@@ -110,7 +110,7 @@ func lockstepPortable_rangeIota(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v5 = v0
-		v6 = v5 << uint32(0x2)
+		v6 = v5 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v6)) = v4
 		continue
 	}
@@ -137,14 +137,14 @@ func lockstepPortable_rangeEnumerate(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v5 = v0
-		v6 = v5 << uint32(0x2)
+		v6 = v5 << 2
 		v7 = *(*uint32)(lockstepUnsafe.Add(m3, v6))
 		if v0 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
 		v8 = v0
-		v9 = v8 << uint32(0x2)
+		v9 = v8 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v9)) = v7
 		v11 = int64(v0) < int64(v3)
 		if !v11 {
@@ -152,7 +152,7 @@ func lockstepPortable_rangeEnumerate(c lockstepRT.Call, lo, hi int) {
 		}
 		v12 = uint32(v0)
 		v13 = v4 + v12
-		v14 = v0 << uint32(0x2)
+		v14 = v0 << 2
 		*(*uint32)(lockstepUnsafe.Add(m1, v14)) = v13
 		goto b3
 	b2:

@@ -2059,7 +2059,7 @@ func lockstepPortable_dot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v6 = v0
-		v7 = v6 << uint32(0x2)
+		v7 = v6 << 2
 		v8 = *(*float32)(lockstepUnsafe.Add(m1, v7))
 		v9 = float64(v8)
 		if v0 >= v2 {
@@ -2067,7 +2067,7 @@ func lockstepPortable_dot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v10 = v0
-		v11 = v10 << uint32(0x2)
+		v11 = v10 << 2
 		v12 = *(*float32)(lockstepUnsafe.Add(m2, v11))
 		v13 = float64(v12)
 		v14 = float64(v9 * v13)
@@ -2076,7 +2076,7 @@ func lockstepPortable_dot32(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 1)
 			return
 		}
-		v17 = v4 == uint64(0x0)
+		v17 = v4 == 0
 		v18 = float64(lockstepMath.Abs(float64(v14)))
 		v19 = v18 <= v5
 		v20 = v17 || v19
@@ -2104,13 +2104,13 @@ func lockstepPortableFast_dot32(c lockstepRT.Call, lo, hi int) {
 	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		v0 = item
-		v3 = v0 << uint32(0x2)
+		v3 = v0 << 2
 		v4 = *(*float32)(lockstepUnsafe.Add(m1, v3))
 		v5 = float64(v4)
 		v6 = *(*float32)(lockstepUnsafe.Add(m2, v3))
 		v7 = float64(v6)
 		v8 = float64(v5 * v7)
-		v9 = v1 == uint64(0x0)
+		v9 = v1 == 0
 		v10 = float64(lockstepMath.Abs(float64(v8)))
 		v11 = v10 <= v2
 		v12 = v9 || v11
@@ -2145,14 +2145,14 @@ func lockstepPortable_dot64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v6 = v0
-		v7 = v6 << uint32(0x3)
+		v7 = v6 << 3
 		v8 = *(*float64)(lockstepUnsafe.Add(m1, v7))
 		if v0 >= v2 {
 			c.Fail(item, 0)
 			return
 		}
 		v9 = v0
-		v10 = v9 << uint32(0x3)
+		v10 = v9 << 3
 		v11 = *(*float64)(lockstepUnsafe.Add(m2, v10))
 		v12 = float64(v8 * v11)
 		v13 = uint64(0x0) < v3
@@ -2160,7 +2160,7 @@ func lockstepPortable_dot64(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 1)
 			return
 		}
-		v15 = v4 == uint64(0x0)
+		v15 = v4 == 0
 		v16 = float64(lockstepMath.Abs(float64(v12)))
 		v17 = v16 <= v5
 		v18 = v15 || v17
@@ -2187,11 +2187,11 @@ func lockstepPortableFast_dot64(c lockstepRT.Call, lo, hi int) {
 	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		v0 = item
-		v3 = v0 << uint32(0x3)
+		v3 = v0 << 3
 		v4 = *(*float64)(lockstepUnsafe.Add(m1, v3))
 		v5 = *(*float64)(lockstepUnsafe.Add(m2, v3))
 		v6 = float64(v4 * v5)
-		v7 = v1 == uint64(0x0)
+		v7 = v1 == 0
 		v8 = float64(lockstepMath.Abs(float64(v6)))
 		v9 = v8 <= v2
 		v10 = v7 || v9
@@ -2248,7 +2248,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v15 = v1 == uint32(0x0)
+		v15 = v1 == 0
 		if !v15 {
 			goto b16
 		}
@@ -2257,7 +2257,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v16 = v0
-		v17 = v16 << uint32(0x2)
+		v17 = v16 << 2
 		v18 = *(*float32)(lockstepUnsafe.Add(m1, v17))
 		v19 = float64(v18)
 		v20 = v19 - v4
@@ -2267,18 +2267,18 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			v23 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v24 = lockstepMath.Float64bits(v23)
-		v25 = v24 >> uint32(0x20)
+		v25 = v24 >> 32
 		v26 = uint32(v25)
 		v27 = uint32(lockstepRT.Max(int32(v26), int32(1106247679)))
 		v28 = uint32(int32(v6) >> uint32(0xc))
-		v29 = v28 + uint32(0x41f00002)
+		v29 = v28 + 1106247682
 		v30 = uint32(lockstepRT.Min(int32(v27), int32(v29)))
-		v31 = v30 + uint32(0xbe100000)
+		v31 = v30 + 3188719616
 		v32 = uint32(v24)
-		v33 = v31 << uint32(0xc)
-		v34 = v32 >> uint32(0x14)
+		v33 = v31 << 12
+		v34 = v32 >> 20
 		v35 = v33 | v34
-		v36 = v32 & uint32(0xfffff)
+		v36 = v32 & 1048575
 		v37 = v36 < v7
 		if !v37 {
 			goto b14
@@ -2498,14 +2498,14 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			v207 = v205
 		}
 		v208 = v207 < lockstepMath.Float64frombits(0x0)
-		v209 = v35 + uint32(0xffffffff)
+		v209 = v35 + 4294967295
 		if v210 = v35; v208 {
 			v210 = v209
 		}
 		v212 = v210
 		goto b13
 	b11:
-		v211 = v6 + uint32(0xffffffff)
+		v211 = v6 + 4294967295
 		v212 = v211
 		goto b13
 	b12:
@@ -2517,10 +2517,10 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 		v213 = v35
 	b15:
 		v214 = uint32(lockstepRT.Min(int32(v213), int32(v6)))
-		v215 = v6 + uint32(0x1)
+		v215 = v6 + 1
 		v216 = lockstepRT.Min(v214, v215)
 		v217 = v19 == v19
-		v218 = v6 + uint32(0x2)
+		v218 = v6 + 2
 		if v219 = v218; v217 {
 			v219 = v216
 		}
@@ -2529,7 +2529,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v220 = v0
-		v221 = v220 << uint32(0x2)
+		v221 = v220 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v221)) = v219
 		goto b17
 	b16:
@@ -2538,7 +2538,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v223 = v0
-		v224 = v223 << uint32(0x2)
+		v224 = v223 << 2
 		v225 = *(*float32)(lockstepUnsafe.Add(m1, v224))
 		v226 = float64(v225)
 		v227 = v226 - v4
@@ -2548,16 +2548,16 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			v230 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v231 = lockstepMath.Float64bits(v230)
-		v232 = v231 >> uint32(0x20)
+		v232 = v231 >> 32
 		v233 = uint32(v232)
 		v234 = uint32(lockstepRT.Max(int32(v233), int32(1106247679)))
 		v235 = uint32(int32(v6) >> uint32(0xc))
-		v236 = v235 + uint32(0x41f00002)
+		v236 = v235 + 1106247682
 		v237 = uint32(lockstepRT.Min(int32(v234), int32(v236)))
-		v238 = v237 + uint32(0xbe100000)
+		v238 = v237 + 3188719616
 		v239 = uint32(v231)
-		v240 = v238 << uint32(0xc)
-		v241 = v239 >> uint32(0x14)
+		v240 = v238 << 12
+		v241 = v239 >> 20
 		v242 = v240 | v241
 		v243 = float64(lockstepMath.Floor(float64(v229)))
 		v244 = v243 - float64(0x1p+32)
@@ -2566,15 +2566,15 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 		v247 = lockstepMath.FMA(v244, v245, v246)
 		v248 = lockstepMath.FMA(v226, v8, v247)
 		v249 = v248 < lockstepMath.Float64frombits(0x0)
-		v250 = v242 + uint32(0xffffffff)
+		v250 = v242 + 4294967295
 		if v251 = v242; v249 {
 			v251 = v250
 		}
 		v252 = uint32(lockstepRT.Min(int32(v251), int32(v6)))
-		v253 = v6 + uint32(0x1)
+		v253 = v6 + 1
 		v254 = lockstepRT.Min(v252, v253)
 		v255 = v226 == v226
-		v256 = v6 + uint32(0x2)
+		v256 = v6 + 2
 		if v257 = v256; v255 {
 			v257 = v254
 		}
@@ -2583,7 +2583,7 @@ func lockstepPortable_findSlot32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v258 = v0
-		v259 = v258 << uint32(0x2)
+		v259 = v258 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v259)) = v257
 	b17:
 		continue
@@ -2633,7 +2633,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v15 = v1 == uint32(0x0)
+		v15 = v1 == 0
 		if !v15 {
 			goto b16
 		}
@@ -2642,7 +2642,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v16 = v0
-		v17 = v16 << uint32(0x3)
+		v17 = v16 << 3
 		v18 = *(*float64)(lockstepUnsafe.Add(m1, v17))
 		v19 = v18 - v4
 		v20 = float64(v19 * v5)
@@ -2651,18 +2651,18 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			v22 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v23 = lockstepMath.Float64bits(v22)
-		v24 = v23 >> uint32(0x20)
+		v24 = v23 >> 32
 		v25 = uint32(v24)
 		v26 = uint32(lockstepRT.Max(int32(v25), int32(1106247679)))
 		v27 = uint32(int32(v6) >> uint32(0xc))
-		v28 = v27 + uint32(0x41f00002)
+		v28 = v27 + 1106247682
 		v29 = uint32(lockstepRT.Min(int32(v26), int32(v28)))
-		v30 = v29 + uint32(0xbe100000)
+		v30 = v29 + 3188719616
 		v31 = uint32(v23)
-		v32 = v30 << uint32(0xc)
-		v33 = v31 >> uint32(0x14)
+		v32 = v30 << 12
+		v33 = v31 >> 20
 		v34 = v32 | v33
-		v35 = v31 & uint32(0xfffff)
+		v35 = v31 & 1048575
 		v36 = v35 < v7
 		if !v36 {
 			goto b14
@@ -2882,14 +2882,14 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			v206 = v204
 		}
 		v207 = v206 < lockstepMath.Float64frombits(0x0)
-		v208 = v34 + uint32(0xffffffff)
+		v208 = v34 + 4294967295
 		if v209 = v34; v207 {
 			v209 = v208
 		}
 		v211 = v209
 		goto b13
 	b11:
-		v210 = v6 + uint32(0xffffffff)
+		v210 = v6 + 4294967295
 		v211 = v210
 		goto b13
 	b12:
@@ -2901,10 +2901,10 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 		v212 = v34
 	b15:
 		v213 = uint32(lockstepRT.Min(int32(v212), int32(v6)))
-		v214 = v6 + uint32(0x1)
+		v214 = v6 + 1
 		v215 = lockstepRT.Min(v213, v214)
 		v216 = v18 == v18
-		v217 = v6 + uint32(0x2)
+		v217 = v6 + 2
 		if v218 = v217; v216 {
 			v218 = v215
 		}
@@ -2913,7 +2913,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v219 = v0
-		v220 = v219 << uint32(0x2)
+		v220 = v219 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v220)) = v218
 		goto b17
 	b16:
@@ -2922,7 +2922,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v222 = v0
-		v223 = v222 << uint32(0x3)
+		v223 = v222 << 3
 		v224 = *(*float64)(lockstepUnsafe.Add(m1, v223))
 		v225 = v224 - v4
 		v226 = float64(v225 * v5)
@@ -2931,16 +2931,16 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			v228 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v229 = lockstepMath.Float64bits(v228)
-		v230 = v229 >> uint32(0x20)
+		v230 = v229 >> 32
 		v231 = uint32(v230)
 		v232 = uint32(lockstepRT.Max(int32(v231), int32(1106247679)))
 		v233 = uint32(int32(v6) >> uint32(0xc))
-		v234 = v233 + uint32(0x41f00002)
+		v234 = v233 + 1106247682
 		v235 = uint32(lockstepRT.Min(int32(v232), int32(v234)))
-		v236 = v235 + uint32(0xbe100000)
+		v236 = v235 + 3188719616
 		v237 = uint32(v229)
-		v238 = v236 << uint32(0xc)
-		v239 = v237 >> uint32(0x14)
+		v238 = v236 << 12
+		v239 = v237 >> 20
 		v240 = v238 | v239
 		v241 = float64(lockstepMath.Floor(float64(v227)))
 		v242 = v241 - float64(0x1p+32)
@@ -2949,15 +2949,15 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 		v245 = lockstepMath.FMA(v242, v243, v244)
 		v246 = lockstepMath.FMA(v224, v12, v245)
 		v247 = v246 < lockstepMath.Float64frombits(0x0)
-		v248 = v240 + uint32(0xffffffff)
+		v248 = v240 + 4294967295
 		if v249 = v240; v247 {
 			v249 = v248
 		}
 		v250 = uint32(lockstepRT.Min(int32(v249), int32(v6)))
-		v251 = v6 + uint32(0x1)
+		v251 = v6 + 1
 		v252 = lockstepRT.Min(v250, v251)
 		v253 = v224 == v224
-		v254 = v6 + uint32(0x2)
+		v254 = v6 + 2
 		if v255 = v254; v253 {
 			v255 = v252
 		}
@@ -2966,7 +2966,7 @@ func lockstepPortable_findSlot64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v256 = v0
-		v257 = v256 << uint32(0x2)
+		v257 = v256 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v257)) = v255
 	b17:
 		continue
@@ -3019,7 +3019,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v17 = v1 == uint32(0x0)
+		v17 = v1 == 0
 		if !v17 {
 			goto b10
 		}
@@ -3028,7 +3028,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v18 = v0
-		v19 = v18 << uint32(0x3)
+		v19 = v18 << 3
 		v20 = *(*uint64)(lockstepUnsafe.Add(m1, v19))
 		v21 = v20 ^ v4
 		v22 = v21 - v5
@@ -3040,30 +3040,30 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			v27 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v28 = lockstepMath.Float64bits(v27)
-		v29 = v28 >> uint32(0x20)
+		v29 = v28 >> 32
 		v30 = uint32(v29)
 		v31 = uint32(lockstepRT.Max(int32(v30), int32(1106247679)))
 		v32 = uint32(int32(v8) >> uint32(0xc))
-		v33 = v32 + uint32(0x41f00002)
+		v33 = v32 + 1106247682
 		v34 = uint32(lockstepRT.Min(int32(v31), int32(v33)))
-		v35 = v34 + uint32(0xbe100000)
+		v35 = v34 + 3188719616
 		v36 = uint32(v28)
-		v37 = v35 << uint32(0xc)
-		v38 = v36 >> uint32(0x14)
+		v37 = v35 << 12
+		v38 = v36 >> 20
 		v39 = v37 | v38
-		v40 = v36 & uint32(0xfffff)
+		v40 = v36 & 1048575
 		v41 = v40 < v9
 		if !v41 {
 			goto b8
 		}
-		v42 = v20 & uint64(0xfffffffffffff800)
+		v42 = v20 & 18446744073709549568
 		v43 = float64(v42)
-		v44 = v4 == uint64(0x0)
+		v44 = v4 == 0
 		v45 = float64(int64(v42))
 		if v46 = v45; v44 {
 			v46 = v43
 		}
-		v47 = v20 & uint64(0x7ff)
+		v47 = v20 & 2047
 		v48 = float64(v47)
 		v49 = int32(0) < int32(v39)
 		if !v49 {
@@ -3265,14 +3265,14 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			v219 = v217
 		}
 		v220 = v219 < lockstepMath.Float64frombits(0x0)
-		v221 = v39 + uint32(0xffffffff)
+		v221 = v39 + 4294967295
 		if v222 = v39; v220 {
 			v222 = v221
 		}
 		v224 = v222
 		goto b7
 	b5:
-		v223 = v8 + uint32(0xffffffff)
+		v223 = v8 + 4294967295
 		v224 = v223
 		goto b7
 	b6:
@@ -3288,7 +3288,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			v227 = v8
 		}
 		v228 = v21 < v5
-		v229 = v8 + uint32(0x1)
+		v229 = v8 + 1
 		if v230 = v227; v228 {
 			v230 = v229
 		}
@@ -3297,7 +3297,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v231 = v0
-		v232 = v231 << uint32(0x2)
+		v232 = v231 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v232)) = v230
 		goto b11
 	b10:
@@ -3306,7 +3306,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v234 = v0
-		v235 = v234 << uint32(0x3)
+		v235 = v234 << 3
 		v236 = *(*uint64)(lockstepUnsafe.Add(m1, v235))
 		v237 = v236 ^ v4
 		v238 = v237 - v5
@@ -3318,16 +3318,16 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			v243 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v244 = lockstepMath.Float64bits(v243)
-		v245 = v244 >> uint32(0x20)
+		v245 = v244 >> 32
 		v246 = uint32(v245)
 		v247 = uint32(lockstepRT.Max(int32(v246), int32(1106247679)))
 		v248 = uint32(int32(v8) >> uint32(0xc))
-		v249 = v248 + uint32(0x41f00002)
+		v249 = v248 + 1106247682
 		v250 = uint32(lockstepRT.Min(int32(v247), int32(v249)))
-		v251 = v250 + uint32(0xbe100000)
+		v251 = v250 + 3188719616
 		v252 = uint32(v244)
-		v253 = v251 << uint32(0xc)
-		v254 = v252 >> uint32(0x14)
+		v253 = v251 << 12
+		v254 = v252 >> 20
 		v255 = v253 | v254
 		v256 = float64(lockstepMath.Floor(float64(v242)))
 		v257 = v256 - float64(0x1p+32)
@@ -3336,7 +3336,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 		v260 = lockstepMath.FMA(v257, v258, v259)
 		v261 = lockstepMath.FMA(v239, v11, v260)
 		v262 = v261 < lockstepMath.Float64frombits(0x0)
-		v263 = v255 + uint32(0xffffffff)
+		v263 = v255 + 4294967295
 		if v264 = v255; v262 {
 			v264 = v263
 		}
@@ -3345,7 +3345,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			v266 = v8
 		}
 		v267 = v237 < v5
-		v268 = v8 + uint32(0x1)
+		v268 = v8 + 1
 		if v269 = v266; v267 {
 			v269 = v268
 		}
@@ -3354,7 +3354,7 @@ func lockstepPortable_findSlotWide(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v270 = v0
-		v271 = v270 << uint32(0x2)
+		v271 = v270 << 2
 		*(*uint32)(lockstepUnsafe.Add(m2, v271)) = v269
 	b11:
 		continue
@@ -3752,15 +3752,15 @@ func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
 		v10 = v0 / v1
 		v11 = v10 * v2
 		v12 = v11 + v9
-		v13 = v10 + uint64(0x1)
-		v14 = v13 << uint32(0x7)
+		v13 = v10 + 1
+		v14 = v13 << 7
 		v15 = uint64(int64(v14) / int64(8))
 		if v15 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v16 = v15
-		v17 = v16 << uint32(0x3)
+		v17 = v16 << 3
 		v18 = *(*uint64)(lockstepUnsafe.Add(m1, v17))
 		v19 = uint64(lockstepRT.Min(int64(v18), int64(v2)))
 		v20 = v11 + v19
@@ -3777,15 +3777,15 @@ func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v25 = v23
-		v26 = v25 << uint32(0x4)
+		v26 = v25 << 4
 		v27 = *(*uint64)(lockstepUnsafe.Add(m2, v26))
 		v28 = v27 >> v22
 		v29 = v28 & v6
 		v30 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v26)+12))
 		v31 = uint64(v30)
-		v32 = v29 >> uint32(0x5)
+		v32 = v29 >> 5
 		v33 = v31 + v32
-		v34 = v29 & uint64(0x1f)
+		v34 = v29 & 31
 		v35 = uint32(v34)
 		v36 = uint32(0x1) << v35
 		if v33 >= v7 {
@@ -3793,7 +3793,7 @@ func lockstepPortable_markChild(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v37 = v33
-		v38 = v37 << uint32(0x2)
+		v38 = v37 << 2
 		c.Atomic(0x802, int64(v38), uint64(v36)) // atomicor
 		v40 = v23 + v8
 		if !c.Wants(item) {
@@ -3823,7 +3823,7 @@ func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x2)
+		v4 = v3 << 2
 		v5 = *(*uint32)(lockstepUnsafe.Add(m3, v4))
 		v6 = uint32(lockstepBits.OnesCount32(v5))
 		if v0 >= v1 {
@@ -3831,7 +3831,7 @@ func lockstepPortable_countChildren(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v7 = v0
-		v8 = v7 << uint32(0x2)
+		v8 = v7 << 2
 		*(*uint32)(lockstepUnsafe.Add(m4, v8)) = v6
 		continue
 	}
@@ -3868,15 +3868,15 @@ func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
 		v11 = v0 / v1
 		v12 = v11 * v2
 		v13 = v12 + v10
-		v14 = v11 + uint64(0x1)
-		v15 = v14 << uint32(0x7)
+		v14 = v11 + 1
+		v15 = v14 << 7
 		v16 = uint64(int64(v15) / int64(8))
 		if v16 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v17 = v16
-		v18 = v17 << uint32(0x3)
+		v18 = v17 << 3
 		v19 = *(*uint64)(lockstepUnsafe.Add(m1, v18))
 		v20 = uint64(lockstepRT.Min(int64(v19), int64(v2)))
 		v21 = v12 + v20
@@ -3893,15 +3893,15 @@ func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v26 = v24
-		v27 = v26 << uint32(0x4)
+		v27 = v26 << 4
 		v28 = *(*uint64)(lockstepUnsafe.Add(m2, v27))
 		v29 = v28 >> v23
 		v30 = v29 & v6
 		v31 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v27)+12))
 		v32 = uint64(v31)
-		v33 = v30 >> uint32(0x5)
+		v33 = v30 >> 5
 		v34 = v32 + v33
-		v35 = v30 & uint64(0x1f)
+		v35 = v30 & 31
 		v36 = uint32(v35)
 		v37 = uint32(0x1) << v36
 		if v34 >= v7 {
@@ -3909,16 +3909,16 @@ func lockstepPortable_enterChild(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v38 = v34
-		v39 = v38 << uint32(0x2)
+		v39 = v38 << 2
 		v40 = *(*uint32)(lockstepUnsafe.Add(m4, v39))
 		if v34 >= v8 {
 			c.Fail(item, 2)
 			return
 		}
 		v41 = v34
-		v42 = v41 << uint32(0x2)
+		v42 = v41 << 2
 		v43 = *(*uint32)(lockstepUnsafe.Add(m3, v42))
-		v44 = v37 + uint32(0xffffffff)
+		v44 = v37 + 4294967295
 		v45 = v43 & v44
 		v46 = uint32(lockstepBits.OnesCount32(v45))
 		v47 = v40 + v46
@@ -3961,15 +3961,15 @@ func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 		v9 = v0 / v1
 		v10 = v9 * v2
 		v11 = v10 + v8
-		v12 = v9 + uint64(0x1)
-		v13 = v12 << uint32(0x7)
+		v12 = v9 + 1
+		v13 = v12 << 7
 		v14 = uint64(int64(v13) / int64(8))
 		if v14 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v15 = v14
-		v16 = v15 << uint32(0x3)
+		v16 = v15 << 3
 		v17 = *(*uint64)(lockstepUnsafe.Add(m1, v16))
 		v18 = uint64(lockstepRT.Min(int64(v17), int64(v2)))
 		v19 = v10 + v18
@@ -3984,7 +3984,7 @@ func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v22 = v20
-		v23 = v22 << uint32(0x4)
+		v23 = v22 << 4
 		v24 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v23)+12))
 		v25 = uint64(v24)
 		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v23))
@@ -3995,7 +3995,7 @@ func lockstepPortable_countRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v29 = v28
-		v30 = v29 << uint32(0x2)
+		v30 = v29 << 2
 		c.Atomic(0xc00, int64(v30), uint64(uint32(0x1))) // atomicadd
 		v32 = v20 + v7
 		if !c.Wants(item) {
@@ -4059,15 +4059,15 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 		v22 = *(*uint64)(lockstepUnsafe.Add(m1, 0))
 		v23 = v19 * v4
 		v24 = v23 + v18
-		v25 = v19 + uint64(0x1)
-		v26 = v25 << uint32(0x7)
+		v25 = v19 + 1
+		v26 = v25 << 7
 		v27 = uint64(int64(v26) / int64(8))
 		if v27 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
 		v28 = v27
-		v29 = v28 << uint32(0x3)
+		v29 = v28 << 3
 		v30 = *(*uint64)(lockstepUnsafe.Add(m1, v29))
 		v31 = uint64(lockstepRT.Min(int64(v30), int64(v4)))
 		v32 = v23 + v31
@@ -4083,7 +4083,7 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v36 = v34
-		v37 = v36 << uint32(0x4)
+		v37 = v36 << 4
 		v38 = v34 * v6
 		v39 = v38 + v16
 		v40 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+12))
@@ -4096,7 +4096,7 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v45 = v44
-		v46 = v45 << uint32(0x2)
+		v46 = v45 << 2
 		v47 = *(*uint32)(lockstepUnsafe.Add(m4, v46))
 		v48 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v37)+8))
 		v49 = v47 + v48
@@ -4112,7 +4112,7 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v54 = v39
-		v55 = v54 << uint32(0x4)
+		v55 = v54 << 4
 		v56 = *(*uint32)(lockstepUnsafe.Add(m5, v55))
 		v57 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v55)+4))
 		v58 = *(*uint32)(lockstepUnsafe.Add(m5, int64(v55)+8))
@@ -4122,7 +4122,7 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v60 = v53
-		v61 = v60 << uint32(0x4)
+		v61 = v60 << 4
 		*(*uint32)(lockstepUnsafe.Add(m8, v61)) = v56
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v61)+4)) = v57
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v61)+8)) = v58
@@ -4138,14 +4138,14 @@ func lockstepPortable_moveRecord(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v67 = v39
-		v68 = v67 << uint32(0x2)
+		v68 = v67 << 2
 		v69 = *(*uint32)(lockstepUnsafe.Add(m6, v68))
 		if v53 >= v12 {
 			c.Fail(item, 5)
 			return
 		}
 		v70 = v53
-		v71 = v70 << uint32(0x2)
+		v71 = v70 << 2
 		*(*uint32)(lockstepUnsafe.Add(m9, v71)) = v69
 		goto b7
 	b6:
@@ -4205,7 +4205,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v5 = v2 == uint64(0x4)
+		v5 = v2 == 4
 		if !v5 {
 			goto b10
 		}
@@ -4215,29 +4215,29 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		v7, v8, v9 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
 	b3:
-		v10 = v9 + uint64(0x1)
+		v10 = v9 + 1
 		v11 = int64(v10) < int64(v1)
 		if !v11 {
 			goto b8
 		}
-		v12 = v9 << uint32(0x9)
+		v12 = v9 << 9
 		v13, v14, v15 = v7, v8, uint64(0x0)
 	b5:
-		v16 = v15 << uint32(0x2)
+		v16 = v15 << 2
 		v17 = v16 + v0
-		v18 = v17 << uint32(0x2)
+		v18 = v17 << 2
 		v19 = v12 + v18
 		v20 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v19)+512))
 		v21 = v20 ^ v3
 		v22 = v20 & v3
-		v23 = v22 == uint32(0x0)
+		v23 = v22 == 0
 		v24 = v21 ^ v4
 		if v25 = v24; v23 {
 			v25 = v21
 		}
 		v26 = lockstepRT.Min(v13, v25)
 		v27 = lockstepRT.Max(v14, v25)
-		v28 = v15 + uint64(0x1)
+		v28 = v15 + 1
 		v29 = int64(v28) < int64(32)
 		if !v29 {
 			goto b7
@@ -4260,7 +4260,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b10:
-		v32 = v2 == uint64(0x8)
+		v32 = v2 == 8
 		if !v32 {
 			goto b17
 		}
@@ -4268,20 +4268,20 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v33 {
 			goto b16
 		}
-		v34 = v0 << uint32(0x2)
+		v34 = v0 << 2
 		v35, v36, v37 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
 	b13:
-		v38 = v37 + uint64(0x1)
+		v38 = v37 + 1
 		v39 = int64(v38) < int64(v1)
 		if !v39 {
 			goto b15
 		}
-		v40 = v37 << uint32(0x9)
+		v40 = v37 << 9
 		v41 = v40 + v34
 		v42 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+512))
 		v43 = v42 ^ v3
 		v44 = v42 & v3
-		v45 = v44 == uint32(0x0)
+		v45 = v44 == 0
 		v46 = v43 ^ v4
 		if v47 = v46; v45 {
 			v47 = v43
@@ -4291,7 +4291,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v50 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+544))
 		v51 = v50 ^ v3
 		v52 = v50 & v3
-		v53 = v52 == uint32(0x0)
+		v53 = v52 == 0
 		v54 = v51 ^ v4
 		if v55 = v54; v53 {
 			v55 = v51
@@ -4301,7 +4301,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v58 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+576))
 		v59 = v58 ^ v3
 		v60 = v58 & v3
-		v61 = v60 == uint32(0x0)
+		v61 = v60 == 0
 		v62 = v59 ^ v4
 		if v63 = v62; v61 {
 			v63 = v59
@@ -4311,7 +4311,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v66 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+608))
 		v67 = v66 ^ v3
 		v68 = v66 & v3
-		v69 = v68 == uint32(0x0)
+		v69 = v68 == 0
 		v70 = v67 ^ v4
 		if v71 = v70; v69 {
 			v71 = v67
@@ -4321,7 +4321,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v74 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+640))
 		v75 = v74 ^ v3
 		v76 = v74 & v3
-		v77 = v76 == uint32(0x0)
+		v77 = v76 == 0
 		v78 = v75 ^ v4
 		if v79 = v78; v77 {
 			v79 = v75
@@ -4331,7 +4331,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v82 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+672))
 		v83 = v82 ^ v3
 		v84 = v82 & v3
-		v85 = v84 == uint32(0x0)
+		v85 = v84 == 0
 		v86 = v83 ^ v4
 		if v87 = v86; v85 {
 			v87 = v83
@@ -4341,7 +4341,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v90 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+704))
 		v91 = v90 ^ v3
 		v92 = v90 & v3
-		v93 = v92 == uint32(0x0)
+		v93 = v92 == 0
 		v94 = v91 ^ v4
 		if v95 = v94; v93 {
 			v95 = v91
@@ -4351,7 +4351,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v98 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+736))
 		v99 = v98 ^ v3
 		v100 = v98 & v3
-		v101 = v100 == uint32(0x0)
+		v101 = v100 == 0
 		v102 = v99 ^ v4
 		if v103 = v102; v101 {
 			v103 = v99
@@ -4361,7 +4361,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v106 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+768))
 		v107 = v106 ^ v3
 		v108 = v106 & v3
-		v109 = v108 == uint32(0x0)
+		v109 = v108 == 0
 		v110 = v107 ^ v4
 		if v111 = v110; v109 {
 			v111 = v107
@@ -4371,7 +4371,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v114 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+800))
 		v115 = v114 ^ v3
 		v116 = v114 & v3
-		v117 = v116 == uint32(0x0)
+		v117 = v116 == 0
 		v118 = v115 ^ v4
 		if v119 = v118; v117 {
 			v119 = v115
@@ -4381,7 +4381,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v122 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+832))
 		v123 = v122 ^ v3
 		v124 = v122 & v3
-		v125 = v124 == uint32(0x0)
+		v125 = v124 == 0
 		v126 = v123 ^ v4
 		if v127 = v126; v125 {
 			v127 = v123
@@ -4391,7 +4391,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v130 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+864))
 		v131 = v130 ^ v3
 		v132 = v130 & v3
-		v133 = v132 == uint32(0x0)
+		v133 = v132 == 0
 		v134 = v131 ^ v4
 		if v135 = v134; v133 {
 			v135 = v131
@@ -4401,7 +4401,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v138 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+896))
 		v139 = v138 ^ v3
 		v140 = v138 & v3
-		v141 = v140 == uint32(0x0)
+		v141 = v140 == 0
 		v142 = v139 ^ v4
 		if v143 = v142; v141 {
 			v143 = v139
@@ -4411,7 +4411,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v146 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+928))
 		v147 = v146 ^ v3
 		v148 = v146 & v3
-		v149 = v148 == uint32(0x0)
+		v149 = v148 == 0
 		v150 = v147 ^ v4
 		if v151 = v150; v149 {
 			v151 = v147
@@ -4421,7 +4421,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v154 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+960))
 		v155 = v154 ^ v3
 		v156 = v154 & v3
-		v157 = v156 == uint32(0x0)
+		v157 = v156 == 0
 		v158 = v155 ^ v4
 		if v159 = v158; v157 {
 			v159 = v155
@@ -4431,7 +4431,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v162 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v41)+992))
 		v163 = v162 ^ v3
 		v164 = v162 & v3
-		v165 = v164 == uint32(0x0)
+		v165 = v164 == 0
 		v166 = v163 ^ v4
 		if v167 = v166; v165 {
 			v167 = v163
@@ -4457,20 +4457,20 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v172 {
 			goto b23
 		}
-		v173 = v0 << uint32(0x2)
+		v173 = v0 << 2
 		v174, v175, v176 = uint32(0xffffffff), uint32(0x0), uint64(0xffffffffffffffff)
 	b19:
-		v177 = v176 + uint64(0x1)
+		v177 = v176 + 1
 		v178 = int64(v177) < int64(v1)
 		if !v178 {
 			goto b21
 		}
-		v179 = v176 << uint32(0x9)
+		v179 = v176 << 9
 		v180 = v179 + v173
 		v181 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+512))
 		v182 = v181 ^ v3
 		v183 = v181 & v3
-		v184 = v183 == uint32(0x0)
+		v184 = v183 == 0
 		v185 = v182 ^ v4
 		if v186 = v185; v184 {
 			v186 = v182
@@ -4480,7 +4480,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v189 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+576))
 		v190 = v189 ^ v3
 		v191 = v189 & v3
-		v192 = v191 == uint32(0x0)
+		v192 = v191 == 0
 		v193 = v190 ^ v4
 		if v194 = v193; v192 {
 			v194 = v190
@@ -4490,7 +4490,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v197 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+640))
 		v198 = v197 ^ v3
 		v199 = v197 & v3
-		v200 = v199 == uint32(0x0)
+		v200 = v199 == 0
 		v201 = v198 ^ v4
 		if v202 = v201; v200 {
 			v202 = v198
@@ -4500,7 +4500,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v205 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+704))
 		v206 = v205 ^ v3
 		v207 = v205 & v3
-		v208 = v207 == uint32(0x0)
+		v208 = v207 == 0
 		v209 = v206 ^ v4
 		if v210 = v209; v208 {
 			v210 = v206
@@ -4510,7 +4510,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v213 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+768))
 		v214 = v213 ^ v3
 		v215 = v213 & v3
-		v216 = v215 == uint32(0x0)
+		v216 = v215 == 0
 		v217 = v214 ^ v4
 		if v218 = v217; v216 {
 			v218 = v214
@@ -4520,7 +4520,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v221 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+832))
 		v222 = v221 ^ v3
 		v223 = v221 & v3
-		v224 = v223 == uint32(0x0)
+		v224 = v223 == 0
 		v225 = v222 ^ v4
 		if v226 = v225; v224 {
 			v226 = v222
@@ -4530,7 +4530,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v229 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+896))
 		v230 = v229 ^ v3
 		v231 = v229 & v3
-		v232 = v231 == uint32(0x0)
+		v232 = v231 == 0
 		v233 = v230 ^ v4
 		if v234 = v233; v232 {
 			v234 = v230
@@ -4540,7 +4540,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 		v237 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v180)+960))
 		v238 = v237 ^ v3
 		v239 = v237 & v3
-		v240 = v239 == uint32(0x0)
+		v240 = v239 == 0
 		v241 = v238 ^ v4
 		if v242 = v241; v240 {
 			v242 = v238
@@ -4560,7 +4560,7 @@ func lockstepPortable_keyColumn32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v248 = v0
-		v249 = v248 << uint32(0x3)
+		v249 = v248 << 3
 		*(*uint32)(lockstepUnsafe.Add(m2, v249)) = v246
 		*(*uint32)(lockstepUnsafe.Add(m2, int64(v249)+4)) = v247
 		continue
@@ -4605,7 +4605,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v5 = v2 == uint64(0x4)
+		v5 = v2 == 4
 		if !v5 {
 			goto b10
 		}
@@ -4615,29 +4615,29 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		v7, v8, v9 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
 	b3:
-		v10 = v9 + uint64(0x1)
+		v10 = v9 + 1
 		v11 = int64(v10) < int64(v1)
 		if !v11 {
 			goto b8
 		}
-		v12 = v9 << uint32(0xa)
+		v12 = v9 << 10
 		v13, v14, v15 = v7, v8, uint64(0x0)
 	b5:
-		v16 = v15 << uint32(0x2)
+		v16 = v15 << 2
 		v17 = v16 + v0
-		v18 = v17 << uint32(0x3)
+		v18 = v17 << 3
 		v19 = v12 + v18
 		v20 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v19)+1024))
 		v21 = v20 ^ v3
 		v22 = v20 & v3
-		v23 = v22 == uint64(0x0)
+		v23 = v22 == 0
 		v24 = v21 ^ v4
 		if v25 = v24; v23 {
 			v25 = v21
 		}
 		v26 = lockstepRT.Min(v13, v25)
 		v27 = lockstepRT.Max(v14, v25)
-		v28 = v15 + uint64(0x1)
+		v28 = v15 + 1
 		v29 = int64(v28) < int64(32)
 		if !v29 {
 			goto b7
@@ -4660,7 +4660,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b10:
-		v32 = v2 == uint64(0x8)
+		v32 = v2 == 8
 		if !v32 {
 			goto b17
 		}
@@ -4668,20 +4668,20 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v33 {
 			goto b16
 		}
-		v34 = v0 << uint32(0x3)
+		v34 = v0 << 3
 		v35, v36, v37 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
 	b13:
-		v38 = v37 + uint64(0x1)
+		v38 = v37 + 1
 		v39 = int64(v38) < int64(v1)
 		if !v39 {
 			goto b15
 		}
-		v40 = v37 << uint32(0xa)
+		v40 = v37 << 10
 		v41 = v40 + v34
 		v42 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1024))
 		v43 = v42 ^ v3
 		v44 = v42 & v3
-		v45 = v44 == uint64(0x0)
+		v45 = v44 == 0
 		v46 = v43 ^ v4
 		if v47 = v46; v45 {
 			v47 = v43
@@ -4691,7 +4691,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v50 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1088))
 		v51 = v50 ^ v3
 		v52 = v50 & v3
-		v53 = v52 == uint64(0x0)
+		v53 = v52 == 0
 		v54 = v51 ^ v4
 		if v55 = v54; v53 {
 			v55 = v51
@@ -4701,7 +4701,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v58 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1152))
 		v59 = v58 ^ v3
 		v60 = v58 & v3
-		v61 = v60 == uint64(0x0)
+		v61 = v60 == 0
 		v62 = v59 ^ v4
 		if v63 = v62; v61 {
 			v63 = v59
@@ -4711,7 +4711,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v66 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1216))
 		v67 = v66 ^ v3
 		v68 = v66 & v3
-		v69 = v68 == uint64(0x0)
+		v69 = v68 == 0
 		v70 = v67 ^ v4
 		if v71 = v70; v69 {
 			v71 = v67
@@ -4721,7 +4721,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v74 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1280))
 		v75 = v74 ^ v3
 		v76 = v74 & v3
-		v77 = v76 == uint64(0x0)
+		v77 = v76 == 0
 		v78 = v75 ^ v4
 		if v79 = v78; v77 {
 			v79 = v75
@@ -4731,7 +4731,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v82 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1344))
 		v83 = v82 ^ v3
 		v84 = v82 & v3
-		v85 = v84 == uint64(0x0)
+		v85 = v84 == 0
 		v86 = v83 ^ v4
 		if v87 = v86; v85 {
 			v87 = v83
@@ -4741,7 +4741,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v90 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1408))
 		v91 = v90 ^ v3
 		v92 = v90 & v3
-		v93 = v92 == uint64(0x0)
+		v93 = v92 == 0
 		v94 = v91 ^ v4
 		if v95 = v94; v93 {
 			v95 = v91
@@ -4751,7 +4751,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v98 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1472))
 		v99 = v98 ^ v3
 		v100 = v98 & v3
-		v101 = v100 == uint64(0x0)
+		v101 = v100 == 0
 		v102 = v99 ^ v4
 		if v103 = v102; v101 {
 			v103 = v99
@@ -4761,7 +4761,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v106 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1536))
 		v107 = v106 ^ v3
 		v108 = v106 & v3
-		v109 = v108 == uint64(0x0)
+		v109 = v108 == 0
 		v110 = v107 ^ v4
 		if v111 = v110; v109 {
 			v111 = v107
@@ -4771,7 +4771,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v114 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1600))
 		v115 = v114 ^ v3
 		v116 = v114 & v3
-		v117 = v116 == uint64(0x0)
+		v117 = v116 == 0
 		v118 = v115 ^ v4
 		if v119 = v118; v117 {
 			v119 = v115
@@ -4781,7 +4781,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v122 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1664))
 		v123 = v122 ^ v3
 		v124 = v122 & v3
-		v125 = v124 == uint64(0x0)
+		v125 = v124 == 0
 		v126 = v123 ^ v4
 		if v127 = v126; v125 {
 			v127 = v123
@@ -4791,7 +4791,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v130 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1728))
 		v131 = v130 ^ v3
 		v132 = v130 & v3
-		v133 = v132 == uint64(0x0)
+		v133 = v132 == 0
 		v134 = v131 ^ v4
 		if v135 = v134; v133 {
 			v135 = v131
@@ -4801,7 +4801,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v138 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1792))
 		v139 = v138 ^ v3
 		v140 = v138 & v3
-		v141 = v140 == uint64(0x0)
+		v141 = v140 == 0
 		v142 = v139 ^ v4
 		if v143 = v142; v141 {
 			v143 = v139
@@ -4811,7 +4811,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v146 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1856))
 		v147 = v146 ^ v3
 		v148 = v146 & v3
-		v149 = v148 == uint64(0x0)
+		v149 = v148 == 0
 		v150 = v147 ^ v4
 		if v151 = v150; v149 {
 			v151 = v147
@@ -4821,7 +4821,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v154 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1920))
 		v155 = v154 ^ v3
 		v156 = v154 & v3
-		v157 = v156 == uint64(0x0)
+		v157 = v156 == 0
 		v158 = v155 ^ v4
 		if v159 = v158; v157 {
 			v159 = v155
@@ -4831,7 +4831,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v162 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v41)+1984))
 		v163 = v162 ^ v3
 		v164 = v162 & v3
-		v165 = v164 == uint64(0x0)
+		v165 = v164 == 0
 		v166 = v163 ^ v4
 		if v167 = v166; v165 {
 			v167 = v163
@@ -4857,20 +4857,20 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v172 {
 			goto b23
 		}
-		v173 = v0 << uint32(0x3)
+		v173 = v0 << 3
 		v174, v175, v176 = uint64(0xffffffffffffffff), uint64(0x0), uint64(0xffffffffffffffff)
 	b19:
-		v177 = v176 + uint64(0x1)
+		v177 = v176 + 1
 		v178 = int64(v177) < int64(v1)
 		if !v178 {
 			goto b21
 		}
-		v179 = v176 << uint32(0xa)
+		v179 = v176 << 10
 		v180 = v179 + v173
 		v181 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1024))
 		v182 = v181 ^ v3
 		v183 = v181 & v3
-		v184 = v183 == uint64(0x0)
+		v184 = v183 == 0
 		v185 = v182 ^ v4
 		if v186 = v185; v184 {
 			v186 = v182
@@ -4880,7 +4880,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v189 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1152))
 		v190 = v189 ^ v3
 		v191 = v189 & v3
-		v192 = v191 == uint64(0x0)
+		v192 = v191 == 0
 		v193 = v190 ^ v4
 		if v194 = v193; v192 {
 			v194 = v190
@@ -4890,7 +4890,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v197 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1280))
 		v198 = v197 ^ v3
 		v199 = v197 & v3
-		v200 = v199 == uint64(0x0)
+		v200 = v199 == 0
 		v201 = v198 ^ v4
 		if v202 = v201; v200 {
 			v202 = v198
@@ -4900,7 +4900,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v205 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1408))
 		v206 = v205 ^ v3
 		v207 = v205 & v3
-		v208 = v207 == uint64(0x0)
+		v208 = v207 == 0
 		v209 = v206 ^ v4
 		if v210 = v209; v208 {
 			v210 = v206
@@ -4910,7 +4910,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v213 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1536))
 		v214 = v213 ^ v3
 		v215 = v213 & v3
-		v216 = v215 == uint64(0x0)
+		v216 = v215 == 0
 		v217 = v214 ^ v4
 		if v218 = v217; v216 {
 			v218 = v214
@@ -4920,7 +4920,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v221 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1664))
 		v222 = v221 ^ v3
 		v223 = v221 & v3
-		v224 = v223 == uint64(0x0)
+		v224 = v223 == 0
 		v225 = v222 ^ v4
 		if v226 = v225; v224 {
 			v226 = v222
@@ -4930,7 +4930,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v229 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1792))
 		v230 = v229 ^ v3
 		v231 = v229 & v3
-		v232 = v231 == uint64(0x0)
+		v232 = v231 == 0
 		v233 = v230 ^ v4
 		if v234 = v233; v232 {
 			v234 = v230
@@ -4940,7 +4940,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 		v237 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v180)+1920))
 		v238 = v237 ^ v3
 		v239 = v237 & v3
-		v240 = v239 == uint64(0x0)
+		v240 = v239 == 0
 		v241 = v238 ^ v4
 		if v242 = v241; v240 {
 			v242 = v238
@@ -4960,7 +4960,7 @@ func lockstepPortable_keyColumn64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v248 = v0
-		v249 = v248 << uint32(0x4)
+		v249 = v248 << 4
 		*(*uint64)(lockstepUnsafe.Add(m2, v249)) = v246
 		*(*uint64)(lockstepUnsafe.Add(m2, int64(v249)+8)) = v247
 		continue
@@ -5010,7 +5010,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v4 = v3 == uint64(0x4)
+		v4 = v3 == 4
 		if !v4 {
 			goto b10
 		}
@@ -5020,17 +5020,17 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		v6, v7, v8, v9, v10 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b3:
-		v11 = v10 + uint64(0x1)
+		v11 = v10 + 1
 		v12 = int64(v11) < int64(v2)
 		if !v12 {
 			goto b8
 		}
-		v13 = v10 << uint32(0x9)
+		v13 = v10 << 9
 		v14, v15, v16, v17, v18 = v6, v7, v8, v9, uint64(0x0)
 	b5:
-		v19 = v18 << uint32(0x2)
+		v19 = v18 << 2
 		v20 = v19 + v0
-		v21 = v20 << uint32(0x2)
+		v21 = v20 << 2
 		v22 = v13 + v21
 		v23 = *(*float32)(lockstepUnsafe.Add(m1, int64(v22)+512))
 		v24 = float64(v23)
@@ -5039,11 +5039,11 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v27 = v24 - v26
 		v28 = v15 + v27
 		v29 = lockstepMath.Float32bits(v23)
-		v30 = v29 & uint32(0x7fffffff)
+		v30 = v29 & 2147483647
 		v31 = lockstepRT.Max(v16, v30)
-		v32 = v30 + uint32(0xffffffff)
+		v32 = v30 + 4294967295
 		v33 = lockstepRT.Min(v17, v32)
-		v34 = v18 + uint64(0x1)
+		v34 = v18 + 1
 		v35 = int64(v34) < int64(32)
 		if !v35 {
 			goto b7
@@ -5066,7 +5066,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b10:
-		v38 = v3 == uint64(0x8)
+		v38 = v3 == 8
 		if !v38 {
 			goto b17
 		}
@@ -5074,15 +5074,15 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v39 {
 			goto b16
 		}
-		v40 = v0 << uint32(0x2)
+		v40 = v0 << 2
 		v41, v42, v43, v44, v45 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b13:
-		v46 = v45 + uint64(0x1)
+		v46 = v45 + 1
 		v47 = int64(v46) < int64(v2)
 		if !v47 {
 			goto b15
 		}
-		v48 = v45 << uint32(0x9)
+		v48 = v45 << 9
 		v49 = v48 + v40
 		v50 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+512))
 		v51 = float64(v50)
@@ -5091,9 +5091,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v54 = v51 - v53
 		v55 = v42 + v54
 		v56 = lockstepMath.Float32bits(v50)
-		v57 = v56 & uint32(0x7fffffff)
+		v57 = v56 & 2147483647
 		v58 = lockstepRT.Max(v43, v57)
-		v59 = v57 + uint32(0xffffffff)
+		v59 = v57 + 4294967295
 		v60 = lockstepRT.Min(v44, v59)
 		v61 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+544))
 		v62 = float64(v61)
@@ -5102,9 +5102,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v65 = v62 - v64
 		v66 = v55 + v65
 		v67 = lockstepMath.Float32bits(v61)
-		v68 = v67 & uint32(0x7fffffff)
+		v68 = v67 & 2147483647
 		v69 = lockstepRT.Max(v58, v68)
-		v70 = v68 + uint32(0xffffffff)
+		v70 = v68 + 4294967295
 		v71 = lockstepRT.Min(v60, v70)
 		v72 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+576))
 		v73 = float64(v72)
@@ -5113,9 +5113,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v76 = v73 - v75
 		v77 = v66 + v76
 		v78 = lockstepMath.Float32bits(v72)
-		v79 = v78 & uint32(0x7fffffff)
+		v79 = v78 & 2147483647
 		v80 = lockstepRT.Max(v69, v79)
-		v81 = v79 + uint32(0xffffffff)
+		v81 = v79 + 4294967295
 		v82 = lockstepRT.Min(v71, v81)
 		v83 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+608))
 		v84 = float64(v83)
@@ -5124,9 +5124,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v87 = v84 - v86
 		v88 = v77 + v87
 		v89 = lockstepMath.Float32bits(v83)
-		v90 = v89 & uint32(0x7fffffff)
+		v90 = v89 & 2147483647
 		v91 = lockstepRT.Max(v80, v90)
-		v92 = v90 + uint32(0xffffffff)
+		v92 = v90 + 4294967295
 		v93 = lockstepRT.Min(v82, v92)
 		v94 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+640))
 		v95 = float64(v94)
@@ -5135,9 +5135,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v98 = v95 - v97
 		v99 = v88 + v98
 		v100 = lockstepMath.Float32bits(v94)
-		v101 = v100 & uint32(0x7fffffff)
+		v101 = v100 & 2147483647
 		v102 = lockstepRT.Max(v91, v101)
-		v103 = v101 + uint32(0xffffffff)
+		v103 = v101 + 4294967295
 		v104 = lockstepRT.Min(v93, v103)
 		v105 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+672))
 		v106 = float64(v105)
@@ -5146,9 +5146,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v109 = v106 - v108
 		v110 = v99 + v109
 		v111 = lockstepMath.Float32bits(v105)
-		v112 = v111 & uint32(0x7fffffff)
+		v112 = v111 & 2147483647
 		v113 = lockstepRT.Max(v102, v112)
-		v114 = v112 + uint32(0xffffffff)
+		v114 = v112 + 4294967295
 		v115 = lockstepRT.Min(v104, v114)
 		v116 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+704))
 		v117 = float64(v116)
@@ -5157,9 +5157,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v120 = v117 - v119
 		v121 = v110 + v120
 		v122 = lockstepMath.Float32bits(v116)
-		v123 = v122 & uint32(0x7fffffff)
+		v123 = v122 & 2147483647
 		v124 = lockstepRT.Max(v113, v123)
-		v125 = v123 + uint32(0xffffffff)
+		v125 = v123 + 4294967295
 		v126 = lockstepRT.Min(v115, v125)
 		v127 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+736))
 		v128 = float64(v127)
@@ -5168,9 +5168,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v131 = v128 - v130
 		v132 = v121 + v131
 		v133 = lockstepMath.Float32bits(v127)
-		v134 = v133 & uint32(0x7fffffff)
+		v134 = v133 & 2147483647
 		v135 = lockstepRT.Max(v124, v134)
-		v136 = v134 + uint32(0xffffffff)
+		v136 = v134 + 4294967295
 		v137 = lockstepRT.Min(v126, v136)
 		v138 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+768))
 		v139 = float64(v138)
@@ -5179,9 +5179,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v142 = v139 - v141
 		v143 = v132 + v142
 		v144 = lockstepMath.Float32bits(v138)
-		v145 = v144 & uint32(0x7fffffff)
+		v145 = v144 & 2147483647
 		v146 = lockstepRT.Max(v135, v145)
-		v147 = v145 + uint32(0xffffffff)
+		v147 = v145 + 4294967295
 		v148 = lockstepRT.Min(v137, v147)
 		v149 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+800))
 		v150 = float64(v149)
@@ -5190,9 +5190,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v153 = v150 - v152
 		v154 = v143 + v153
 		v155 = lockstepMath.Float32bits(v149)
-		v156 = v155 & uint32(0x7fffffff)
+		v156 = v155 & 2147483647
 		v157 = lockstepRT.Max(v146, v156)
-		v158 = v156 + uint32(0xffffffff)
+		v158 = v156 + 4294967295
 		v159 = lockstepRT.Min(v148, v158)
 		v160 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+832))
 		v161 = float64(v160)
@@ -5201,9 +5201,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v164 = v161 - v163
 		v165 = v154 + v164
 		v166 = lockstepMath.Float32bits(v160)
-		v167 = v166 & uint32(0x7fffffff)
+		v167 = v166 & 2147483647
 		v168 = lockstepRT.Max(v157, v167)
-		v169 = v167 + uint32(0xffffffff)
+		v169 = v167 + 4294967295
 		v170 = lockstepRT.Min(v159, v169)
 		v171 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+864))
 		v172 = float64(v171)
@@ -5212,9 +5212,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v175 = v172 - v174
 		v176 = v165 + v175
 		v177 = lockstepMath.Float32bits(v171)
-		v178 = v177 & uint32(0x7fffffff)
+		v178 = v177 & 2147483647
 		v179 = lockstepRT.Max(v168, v178)
-		v180 = v178 + uint32(0xffffffff)
+		v180 = v178 + 4294967295
 		v181 = lockstepRT.Min(v170, v180)
 		v182 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+896))
 		v183 = float64(v182)
@@ -5223,9 +5223,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v186 = v183 - v185
 		v187 = v176 + v186
 		v188 = lockstepMath.Float32bits(v182)
-		v189 = v188 & uint32(0x7fffffff)
+		v189 = v188 & 2147483647
 		v190 = lockstepRT.Max(v179, v189)
-		v191 = v189 + uint32(0xffffffff)
+		v191 = v189 + 4294967295
 		v192 = lockstepRT.Min(v181, v191)
 		v193 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+928))
 		v194 = float64(v193)
@@ -5234,9 +5234,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v197 = v194 - v196
 		v198 = v187 + v197
 		v199 = lockstepMath.Float32bits(v193)
-		v200 = v199 & uint32(0x7fffffff)
+		v200 = v199 & 2147483647
 		v201 = lockstepRT.Max(v190, v200)
-		v202 = v200 + uint32(0xffffffff)
+		v202 = v200 + 4294967295
 		v203 = lockstepRT.Min(v192, v202)
 		v204 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+960))
 		v205 = float64(v204)
@@ -5245,9 +5245,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v208 = v205 - v207
 		v209 = v198 + v208
 		v210 = lockstepMath.Float32bits(v204)
-		v211 = v210 & uint32(0x7fffffff)
+		v211 = v210 & 2147483647
 		v212 = lockstepRT.Max(v201, v211)
-		v213 = v211 + uint32(0xffffffff)
+		v213 = v211 + 4294967295
 		v214 = lockstepRT.Min(v203, v213)
 		v215 = *(*float32)(lockstepUnsafe.Add(m1, int64(v49)+992))
 		v216 = float64(v215)
@@ -5256,9 +5256,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v219 = v216 - v218
 		v220 = v209 + v219
 		v221 = lockstepMath.Float32bits(v215)
-		v222 = v221 & uint32(0x7fffffff)
+		v222 = v221 & 2147483647
 		v223 = lockstepRT.Max(v212, v222)
-		v224 = v222 + uint32(0xffffffff)
+		v224 = v222 + 4294967295
 		v225 = lockstepRT.Min(v214, v224)
 		if !c.Wants(item) {
 			return
@@ -5279,15 +5279,15 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		if !v228 {
 			goto b23
 		}
-		v229 = v0 << uint32(0x2)
+		v229 = v0 << 2
 		v230, v231, v232, v233, v234 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b19:
-		v235 = v234 + uint64(0x1)
+		v235 = v234 + 1
 		v236 = int64(v235) < int64(v2)
 		if !v236 {
 			goto b21
 		}
-		v237 = v234 << uint32(0x9)
+		v237 = v234 << 9
 		v238 = v237 + v229
 		v239 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+512))
 		v240 = float64(v239)
@@ -5296,9 +5296,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v243 = v240 - v242
 		v244 = v231 + v243
 		v245 = lockstepMath.Float32bits(v239)
-		v246 = v245 & uint32(0x7fffffff)
+		v246 = v245 & 2147483647
 		v247 = lockstepRT.Max(v232, v246)
-		v248 = v246 + uint32(0xffffffff)
+		v248 = v246 + 4294967295
 		v249 = lockstepRT.Min(v233, v248)
 		v250 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+576))
 		v251 = float64(v250)
@@ -5307,9 +5307,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v254 = v251 - v253
 		v255 = v244 + v254
 		v256 = lockstepMath.Float32bits(v250)
-		v257 = v256 & uint32(0x7fffffff)
+		v257 = v256 & 2147483647
 		v258 = lockstepRT.Max(v247, v257)
-		v259 = v257 + uint32(0xffffffff)
+		v259 = v257 + 4294967295
 		v260 = lockstepRT.Min(v249, v259)
 		v261 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+640))
 		v262 = float64(v261)
@@ -5318,9 +5318,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v265 = v262 - v264
 		v266 = v255 + v265
 		v267 = lockstepMath.Float32bits(v261)
-		v268 = v267 & uint32(0x7fffffff)
+		v268 = v267 & 2147483647
 		v269 = lockstepRT.Max(v258, v268)
-		v270 = v268 + uint32(0xffffffff)
+		v270 = v268 + 4294967295
 		v271 = lockstepRT.Min(v260, v270)
 		v272 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+704))
 		v273 = float64(v272)
@@ -5329,9 +5329,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v276 = v273 - v275
 		v277 = v266 + v276
 		v278 = lockstepMath.Float32bits(v272)
-		v279 = v278 & uint32(0x7fffffff)
+		v279 = v278 & 2147483647
 		v280 = lockstepRT.Max(v269, v279)
-		v281 = v279 + uint32(0xffffffff)
+		v281 = v279 + 4294967295
 		v282 = lockstepRT.Min(v271, v281)
 		v283 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+768))
 		v284 = float64(v283)
@@ -5340,9 +5340,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v287 = v284 - v286
 		v288 = v277 + v287
 		v289 = lockstepMath.Float32bits(v283)
-		v290 = v289 & uint32(0x7fffffff)
+		v290 = v289 & 2147483647
 		v291 = lockstepRT.Max(v280, v290)
-		v292 = v290 + uint32(0xffffffff)
+		v292 = v290 + 4294967295
 		v293 = lockstepRT.Min(v282, v292)
 		v294 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+832))
 		v295 = float64(v294)
@@ -5351,9 +5351,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v298 = v295 - v297
 		v299 = v288 + v298
 		v300 = lockstepMath.Float32bits(v294)
-		v301 = v300 & uint32(0x7fffffff)
+		v301 = v300 & 2147483647
 		v302 = lockstepRT.Max(v291, v301)
-		v303 = v301 + uint32(0xffffffff)
+		v303 = v301 + 4294967295
 		v304 = lockstepRT.Min(v293, v303)
 		v305 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+896))
 		v306 = float64(v305)
@@ -5362,9 +5362,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v309 = v306 - v308
 		v310 = v299 + v309
 		v311 = lockstepMath.Float32bits(v305)
-		v312 = v311 & uint32(0x7fffffff)
+		v312 = v311 & 2147483647
 		v313 = lockstepRT.Max(v302, v312)
-		v314 = v312 + uint32(0xffffffff)
+		v314 = v312 + 4294967295
 		v315 = lockstepRT.Min(v304, v314)
 		v316 = *(*float32)(lockstepUnsafe.Add(m1, int64(v238)+960))
 		v317 = float64(v316)
@@ -5373,9 +5373,9 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 		v320 = v317 - v319
 		v321 = v310 + v320
 		v322 = lockstepMath.Float32bits(v316)
-		v323 = v322 & uint32(0x7fffffff)
+		v323 = v322 & 2147483647
 		v324 = lockstepRT.Max(v313, v323)
-		v325 = v323 + uint32(0xffffffff)
+		v325 = v323 + 4294967295
 		v326 = lockstepRT.Min(v315, v325)
 		if !c.Wants(item) {
 			return
@@ -5391,7 +5391,7 @@ func lockstepPortable_sumColumn32(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v333 = v0
-		v334 = v333 * uint64(0x18)
+		v334 = v333 * 24
 		if v335 = v332; lockstepMath.IsNaN(float64(v335)) {
 			v335 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -5455,7 +5455,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v4 = v3 == uint64(0x4)
+		v4 = v3 == 4
 		if !v4 {
 			goto b10
 		}
@@ -5465,17 +5465,17 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		v6, v7, v8, v9, v10 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b3:
-		v11 = v10 + uint64(0x1)
+		v11 = v10 + 1
 		v12 = int64(v11) < int64(v2)
 		if !v12 {
 			goto b8
 		}
-		v13 = v10 << uint32(0xa)
+		v13 = v10 << 10
 		v14, v15, v16, v17, v18 = v6, v7, v8, v9, uint64(0x0)
 	b5:
-		v19 = v18 << uint32(0x2)
+		v19 = v18 << 2
 		v20 = v19 + v0
-		v21 = v20 << uint32(0x3)
+		v21 = v20 << 3
 		v22 = v13 + v21
 		v23 = *(*float64)(lockstepUnsafe.Add(m1, int64(v22)+1024))
 		v24 = v14 + v23
@@ -5483,16 +5483,16 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v26 = v23 - v25
 		v27 = v15 + v26
 		v28 = lockstepMath.Float64bits(v23)
-		v29 = v28 >> uint32(0x20)
+		v29 = v28 >> 32
 		v30 = uint32(v29)
-		v31 = v30 & uint32(0x7fffffff)
+		v31 = v30 & 2147483647
 		v32 = uint32(v28)
 		v33 = lockstepRT.Min(v32, uint32(0x1))
 		v34 = v31 | v33
 		v35 = lockstepRT.Max(v16, v34)
-		v36 = v34 + uint32(0xffffffff)
+		v36 = v34 + 4294967295
 		v37 = lockstepRT.Min(v17, v36)
-		v38 = v18 + uint64(0x1)
+		v38 = v18 + 1
 		v39 = int64(v38) < int64(32)
 		if !v39 {
 			goto b7
@@ -5515,7 +5515,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		continue
 	b10:
-		v42 = v3 == uint64(0x8)
+		v42 = v3 == 8
 		if !v42 {
 			goto b17
 		}
@@ -5525,13 +5525,13 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		}
 		v44, v45, v46, v47, v48 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b13:
-		v49 = v48 + uint64(0x1)
+		v49 = v48 + 1
 		v50 = int64(v49) < int64(v2)
 		if !v50 {
 			goto b15
 		}
-		v51 = v0 << uint32(0x3)
-		v52 = v48 << uint32(0xa)
+		v51 = v0 << 3
+		v52 = v48 << 10
 		v53 = v52 + v51
 		v54 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1024))
 		v55 = v44 + v54
@@ -5539,14 +5539,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v57 = v54 - v56
 		v58 = v45 + v57
 		v59 = lockstepMath.Float64bits(v54)
-		v60 = v59 >> uint32(0x20)
+		v60 = v59 >> 32
 		v61 = uint32(v60)
-		v62 = v61 & uint32(0x7fffffff)
+		v62 = v61 & 2147483647
 		v63 = uint32(v59)
 		v64 = lockstepRT.Min(v63, uint32(0x1))
 		v65 = v62 | v64
 		v66 = lockstepRT.Max(v46, v65)
-		v67 = v65 + uint32(0xffffffff)
+		v67 = v65 + 4294967295
 		v68 = lockstepRT.Min(v47, v67)
 		v69 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1088))
 		v70 = v55 + v69
@@ -5554,14 +5554,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v72 = v69 - v71
 		v73 = v58 + v72
 		v74 = lockstepMath.Float64bits(v69)
-		v75 = v74 >> uint32(0x20)
+		v75 = v74 >> 32
 		v76 = uint32(v75)
-		v77 = v76 & uint32(0x7fffffff)
+		v77 = v76 & 2147483647
 		v78 = uint32(v74)
 		v79 = lockstepRT.Min(v78, uint32(0x1))
 		v80 = v77 | v79
 		v81 = lockstepRT.Max(v66, v80)
-		v82 = v80 + uint32(0xffffffff)
+		v82 = v80 + 4294967295
 		v83 = lockstepRT.Min(v68, v82)
 		v84 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1152))
 		v85 = v70 + v84
@@ -5569,14 +5569,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v87 = v84 - v86
 		v88 = v73 + v87
 		v89 = lockstepMath.Float64bits(v84)
-		v90 = v89 >> uint32(0x20)
+		v90 = v89 >> 32
 		v91 = uint32(v90)
-		v92 = v91 & uint32(0x7fffffff)
+		v92 = v91 & 2147483647
 		v93 = uint32(v89)
 		v94 = lockstepRT.Min(v93, uint32(0x1))
 		v95 = v92 | v94
 		v96 = lockstepRT.Max(v81, v95)
-		v97 = v95 + uint32(0xffffffff)
+		v97 = v95 + 4294967295
 		v98 = lockstepRT.Min(v83, v97)
 		v99 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1216))
 		v100 = v85 + v99
@@ -5584,14 +5584,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v102 = v99 - v101
 		v103 = v88 + v102
 		v104 = lockstepMath.Float64bits(v99)
-		v105 = v104 >> uint32(0x20)
+		v105 = v104 >> 32
 		v106 = uint32(v105)
-		v107 = v106 & uint32(0x7fffffff)
+		v107 = v106 & 2147483647
 		v108 = uint32(v104)
 		v109 = lockstepRT.Min(v108, uint32(0x1))
 		v110 = v107 | v109
 		v111 = lockstepRT.Max(v96, v110)
-		v112 = v110 + uint32(0xffffffff)
+		v112 = v110 + 4294967295
 		v113 = lockstepRT.Min(v98, v112)
 		v114 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1280))
 		v115 = v100 + v114
@@ -5599,14 +5599,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v117 = v114 - v116
 		v118 = v103 + v117
 		v119 = lockstepMath.Float64bits(v114)
-		v120 = v119 >> uint32(0x20)
+		v120 = v119 >> 32
 		v121 = uint32(v120)
-		v122 = v121 & uint32(0x7fffffff)
+		v122 = v121 & 2147483647
 		v123 = uint32(v119)
 		v124 = lockstepRT.Min(v123, uint32(0x1))
 		v125 = v122 | v124
 		v126 = lockstepRT.Max(v111, v125)
-		v127 = v125 + uint32(0xffffffff)
+		v127 = v125 + 4294967295
 		v128 = lockstepRT.Min(v113, v127)
 		v129 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1344))
 		v130 = v115 + v129
@@ -5614,14 +5614,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v132 = v129 - v131
 		v133 = v118 + v132
 		v134 = lockstepMath.Float64bits(v129)
-		v135 = v134 >> uint32(0x20)
+		v135 = v134 >> 32
 		v136 = uint32(v135)
-		v137 = v136 & uint32(0x7fffffff)
+		v137 = v136 & 2147483647
 		v138 = uint32(v134)
 		v139 = lockstepRT.Min(v138, uint32(0x1))
 		v140 = v137 | v139
 		v141 = lockstepRT.Max(v126, v140)
-		v142 = v140 + uint32(0xffffffff)
+		v142 = v140 + 4294967295
 		v143 = lockstepRT.Min(v128, v142)
 		v144 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1408))
 		v145 = v130 + v144
@@ -5629,14 +5629,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v147 = v144 - v146
 		v148 = v133 + v147
 		v149 = lockstepMath.Float64bits(v144)
-		v150 = v149 >> uint32(0x20)
+		v150 = v149 >> 32
 		v151 = uint32(v150)
-		v152 = v151 & uint32(0x7fffffff)
+		v152 = v151 & 2147483647
 		v153 = uint32(v149)
 		v154 = lockstepRT.Min(v153, uint32(0x1))
 		v155 = v152 | v154
 		v156 = lockstepRT.Max(v141, v155)
-		v157 = v155 + uint32(0xffffffff)
+		v157 = v155 + 4294967295
 		v158 = lockstepRT.Min(v143, v157)
 		v159 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1472))
 		v160 = v145 + v159
@@ -5644,14 +5644,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v162 = v159 - v161
 		v163 = v148 + v162
 		v164 = lockstepMath.Float64bits(v159)
-		v165 = v164 >> uint32(0x20)
+		v165 = v164 >> 32
 		v166 = uint32(v165)
-		v167 = v166 & uint32(0x7fffffff)
+		v167 = v166 & 2147483647
 		v168 = uint32(v164)
 		v169 = lockstepRT.Min(v168, uint32(0x1))
 		v170 = v167 | v169
 		v171 = lockstepRT.Max(v156, v170)
-		v172 = v170 + uint32(0xffffffff)
+		v172 = v170 + 4294967295
 		v173 = lockstepRT.Min(v158, v172)
 		v174 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1536))
 		v175 = v160 + v174
@@ -5659,14 +5659,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v177 = v174 - v176
 		v178 = v163 + v177
 		v179 = lockstepMath.Float64bits(v174)
-		v180 = v179 >> uint32(0x20)
+		v180 = v179 >> 32
 		v181 = uint32(v180)
-		v182 = v181 & uint32(0x7fffffff)
+		v182 = v181 & 2147483647
 		v183 = uint32(v179)
 		v184 = lockstepRT.Min(v183, uint32(0x1))
 		v185 = v182 | v184
 		v186 = lockstepRT.Max(v171, v185)
-		v187 = v185 + uint32(0xffffffff)
+		v187 = v185 + 4294967295
 		v188 = lockstepRT.Min(v173, v187)
 		v189 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1600))
 		v190 = v175 + v189
@@ -5674,14 +5674,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v192 = v189 - v191
 		v193 = v178 + v192
 		v194 = lockstepMath.Float64bits(v189)
-		v195 = v194 >> uint32(0x20)
+		v195 = v194 >> 32
 		v196 = uint32(v195)
-		v197 = v196 & uint32(0x7fffffff)
+		v197 = v196 & 2147483647
 		v198 = uint32(v194)
 		v199 = lockstepRT.Min(v198, uint32(0x1))
 		v200 = v197 | v199
 		v201 = lockstepRT.Max(v186, v200)
-		v202 = v200 + uint32(0xffffffff)
+		v202 = v200 + 4294967295
 		v203 = lockstepRT.Min(v188, v202)
 		v204 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1664))
 		v205 = v190 + v204
@@ -5689,14 +5689,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v207 = v204 - v206
 		v208 = v193 + v207
 		v209 = lockstepMath.Float64bits(v204)
-		v210 = v209 >> uint32(0x20)
+		v210 = v209 >> 32
 		v211 = uint32(v210)
-		v212 = v211 & uint32(0x7fffffff)
+		v212 = v211 & 2147483647
 		v213 = uint32(v209)
 		v214 = lockstepRT.Min(v213, uint32(0x1))
 		v215 = v212 | v214
 		v216 = lockstepRT.Max(v201, v215)
-		v217 = v215 + uint32(0xffffffff)
+		v217 = v215 + 4294967295
 		v218 = lockstepRT.Min(v203, v217)
 		v219 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1728))
 		v220 = v205 + v219
@@ -5704,14 +5704,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v222 = v219 - v221
 		v223 = v208 + v222
 		v224 = lockstepMath.Float64bits(v219)
-		v225 = v224 >> uint32(0x20)
+		v225 = v224 >> 32
 		v226 = uint32(v225)
-		v227 = v226 & uint32(0x7fffffff)
+		v227 = v226 & 2147483647
 		v228 = uint32(v224)
 		v229 = lockstepRT.Min(v228, uint32(0x1))
 		v230 = v227 | v229
 		v231 = lockstepRT.Max(v216, v230)
-		v232 = v230 + uint32(0xffffffff)
+		v232 = v230 + 4294967295
 		v233 = lockstepRT.Min(v218, v232)
 		v234 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1792))
 		v235 = v220 + v234
@@ -5719,14 +5719,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v237 = v234 - v236
 		v238 = v223 + v237
 		v239 = lockstepMath.Float64bits(v234)
-		v240 = v239 >> uint32(0x20)
+		v240 = v239 >> 32
 		v241 = uint32(v240)
-		v242 = v241 & uint32(0x7fffffff)
+		v242 = v241 & 2147483647
 		v243 = uint32(v239)
 		v244 = lockstepRT.Min(v243, uint32(0x1))
 		v245 = v242 | v244
 		v246 = lockstepRT.Max(v231, v245)
-		v247 = v245 + uint32(0xffffffff)
+		v247 = v245 + 4294967295
 		v248 = lockstepRT.Min(v233, v247)
 		v249 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1856))
 		v250 = v235 + v249
@@ -5734,14 +5734,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v252 = v249 - v251
 		v253 = v238 + v252
 		v254 = lockstepMath.Float64bits(v249)
-		v255 = v254 >> uint32(0x20)
+		v255 = v254 >> 32
 		v256 = uint32(v255)
-		v257 = v256 & uint32(0x7fffffff)
+		v257 = v256 & 2147483647
 		v258 = uint32(v254)
 		v259 = lockstepRT.Min(v258, uint32(0x1))
 		v260 = v257 | v259
 		v261 = lockstepRT.Max(v246, v260)
-		v262 = v260 + uint32(0xffffffff)
+		v262 = v260 + 4294967295
 		v263 = lockstepRT.Min(v248, v262)
 		v264 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1920))
 		v265 = v250 + v264
@@ -5749,14 +5749,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v267 = v264 - v266
 		v268 = v253 + v267
 		v269 = lockstepMath.Float64bits(v264)
-		v270 = v269 >> uint32(0x20)
+		v270 = v269 >> 32
 		v271 = uint32(v270)
-		v272 = v271 & uint32(0x7fffffff)
+		v272 = v271 & 2147483647
 		v273 = uint32(v269)
 		v274 = lockstepRT.Min(v273, uint32(0x1))
 		v275 = v272 | v274
 		v276 = lockstepRT.Max(v261, v275)
-		v277 = v275 + uint32(0xffffffff)
+		v277 = v275 + 4294967295
 		v278 = lockstepRT.Min(v263, v277)
 		v279 = *(*float64)(lockstepUnsafe.Add(m1, int64(v53)+1984))
 		v280 = v265 + v279
@@ -5764,14 +5764,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v282 = v279 - v281
 		v283 = v268 + v282
 		v284 = lockstepMath.Float64bits(v279)
-		v285 = v284 >> uint32(0x20)
+		v285 = v284 >> 32
 		v286 = uint32(v285)
-		v287 = v286 & uint32(0x7fffffff)
+		v287 = v286 & 2147483647
 		v288 = uint32(v284)
 		v289 = lockstepRT.Min(v288, uint32(0x1))
 		v290 = v287 | v289
 		v291 = lockstepRT.Max(v276, v290)
-		v292 = v290 + uint32(0xffffffff)
+		v292 = v290 + 4294967295
 		v293 = lockstepRT.Min(v278, v292)
 		if !c.Wants(item) {
 			return
@@ -5792,15 +5792,15 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		if !v296 {
 			goto b23
 		}
-		v297 = v0 << uint32(0x3)
+		v297 = v0 << 3
 		v298, v299, v300, v301, v302 = v1, lockstepMath.Float64frombits(0x0), uint32(0x0), uint32(0xffffffff), uint64(0xffffffffffffffff)
 	b19:
-		v303 = v302 + uint64(0x1)
+		v303 = v302 + 1
 		v304 = int64(v303) < int64(v2)
 		if !v304 {
 			goto b21
 		}
-		v305 = v302 << uint32(0xa)
+		v305 = v302 << 10
 		v306 = v305 + v297
 		v307 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1024))
 		v308 = v298 + v307
@@ -5808,14 +5808,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v310 = v307 - v309
 		v311 = v299 + v310
 		v312 = lockstepMath.Float64bits(v307)
-		v313 = v312 >> uint32(0x20)
+		v313 = v312 >> 32
 		v314 = uint32(v313)
-		v315 = v314 & uint32(0x7fffffff)
+		v315 = v314 & 2147483647
 		v316 = uint32(v312)
 		v317 = lockstepRT.Min(v316, uint32(0x1))
 		v318 = v315 | v317
 		v319 = lockstepRT.Max(v300, v318)
-		v320 = v318 + uint32(0xffffffff)
+		v320 = v318 + 4294967295
 		v321 = lockstepRT.Min(v301, v320)
 		v322 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1152))
 		v323 = v308 + v322
@@ -5823,14 +5823,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v325 = v322 - v324
 		v326 = v311 + v325
 		v327 = lockstepMath.Float64bits(v322)
-		v328 = v327 >> uint32(0x20)
+		v328 = v327 >> 32
 		v329 = uint32(v328)
-		v330 = v329 & uint32(0x7fffffff)
+		v330 = v329 & 2147483647
 		v331 = uint32(v327)
 		v332 = lockstepRT.Min(v331, uint32(0x1))
 		v333 = v330 | v332
 		v334 = lockstepRT.Max(v319, v333)
-		v335 = v333 + uint32(0xffffffff)
+		v335 = v333 + 4294967295
 		v336 = lockstepRT.Min(v321, v335)
 		v337 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1280))
 		v338 = v323 + v337
@@ -5838,14 +5838,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v340 = v337 - v339
 		v341 = v326 + v340
 		v342 = lockstepMath.Float64bits(v337)
-		v343 = v342 >> uint32(0x20)
+		v343 = v342 >> 32
 		v344 = uint32(v343)
-		v345 = v344 & uint32(0x7fffffff)
+		v345 = v344 & 2147483647
 		v346 = uint32(v342)
 		v347 = lockstepRT.Min(v346, uint32(0x1))
 		v348 = v345 | v347
 		v349 = lockstepRT.Max(v334, v348)
-		v350 = v348 + uint32(0xffffffff)
+		v350 = v348 + 4294967295
 		v351 = lockstepRT.Min(v336, v350)
 		v352 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1408))
 		v353 = v338 + v352
@@ -5853,14 +5853,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v355 = v352 - v354
 		v356 = v341 + v355
 		v357 = lockstepMath.Float64bits(v352)
-		v358 = v357 >> uint32(0x20)
+		v358 = v357 >> 32
 		v359 = uint32(v358)
-		v360 = v359 & uint32(0x7fffffff)
+		v360 = v359 & 2147483647
 		v361 = uint32(v357)
 		v362 = lockstepRT.Min(v361, uint32(0x1))
 		v363 = v360 | v362
 		v364 = lockstepRT.Max(v349, v363)
-		v365 = v363 + uint32(0xffffffff)
+		v365 = v363 + 4294967295
 		v366 = lockstepRT.Min(v351, v365)
 		v367 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1536))
 		v368 = v353 + v367
@@ -5868,14 +5868,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v370 = v367 - v369
 		v371 = v356 + v370
 		v372 = lockstepMath.Float64bits(v367)
-		v373 = v372 >> uint32(0x20)
+		v373 = v372 >> 32
 		v374 = uint32(v373)
-		v375 = v374 & uint32(0x7fffffff)
+		v375 = v374 & 2147483647
 		v376 = uint32(v372)
 		v377 = lockstepRT.Min(v376, uint32(0x1))
 		v378 = v375 | v377
 		v379 = lockstepRT.Max(v364, v378)
-		v380 = v378 + uint32(0xffffffff)
+		v380 = v378 + 4294967295
 		v381 = lockstepRT.Min(v366, v380)
 		v382 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1664))
 		v383 = v368 + v382
@@ -5883,14 +5883,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v385 = v382 - v384
 		v386 = v371 + v385
 		v387 = lockstepMath.Float64bits(v382)
-		v388 = v387 >> uint32(0x20)
+		v388 = v387 >> 32
 		v389 = uint32(v388)
-		v390 = v389 & uint32(0x7fffffff)
+		v390 = v389 & 2147483647
 		v391 = uint32(v387)
 		v392 = lockstepRT.Min(v391, uint32(0x1))
 		v393 = v390 | v392
 		v394 = lockstepRT.Max(v379, v393)
-		v395 = v393 + uint32(0xffffffff)
+		v395 = v393 + 4294967295
 		v396 = lockstepRT.Min(v381, v395)
 		v397 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1792))
 		v398 = v383 + v397
@@ -5898,14 +5898,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v400 = v397 - v399
 		v401 = v386 + v400
 		v402 = lockstepMath.Float64bits(v397)
-		v403 = v402 >> uint32(0x20)
+		v403 = v402 >> 32
 		v404 = uint32(v403)
-		v405 = v404 & uint32(0x7fffffff)
+		v405 = v404 & 2147483647
 		v406 = uint32(v402)
 		v407 = lockstepRT.Min(v406, uint32(0x1))
 		v408 = v405 | v407
 		v409 = lockstepRT.Max(v394, v408)
-		v410 = v408 + uint32(0xffffffff)
+		v410 = v408 + 4294967295
 		v411 = lockstepRT.Min(v396, v410)
 		v412 = *(*float64)(lockstepUnsafe.Add(m1, int64(v306)+1920))
 		v413 = v398 + v412
@@ -5913,14 +5913,14 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 		v415 = v412 - v414
 		v416 = v401 + v415
 		v417 = lockstepMath.Float64bits(v412)
-		v418 = v417 >> uint32(0x20)
+		v418 = v417 >> 32
 		v419 = uint32(v418)
-		v420 = v419 & uint32(0x7fffffff)
+		v420 = v419 & 2147483647
 		v421 = uint32(v417)
 		v422 = lockstepRT.Min(v421, uint32(0x1))
 		v423 = v420 | v422
 		v424 = lockstepRT.Max(v409, v423)
-		v425 = v423 + uint32(0xffffffff)
+		v425 = v423 + 4294967295
 		v426 = lockstepRT.Min(v411, v425)
 		if !c.Wants(item) {
 			return
@@ -5936,7 +5936,7 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v433 = v0
-		v434 = v433 * uint64(0x18)
+		v434 = v433 * 24
 		if v435 = v432; lockstepMath.IsNaN(float64(v435)) {
 			v435 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -6023,13 +6023,13 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if !v11 {
 			goto b2
 		}
-		v12 = v2 + uint64(0xffffffffffffffff)
+		v12 = v2 + 18446744073709551615
 		if v10 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v13 = v10
-		v14 = v13 << uint32(0x3)
+		v14 = v13 << 3
 		v15 = *(*uint64)(lockstepUnsafe.Add(m2, v14))
 		v16 = v4 + v10
 		if v16 >= v3 {
@@ -6037,156 +6037,156 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v17 = v16
-		v18 = v17 << uint32(0x3)
+		v18 = v17 << 3
 		v19 = *(*uint64)(lockstepUnsafe.Add(m2, v18))
 		v20 = v15 | v19
-		v21 = v4 << uint32(0x1)
+		v21 = v4 << 1
 		v22 = v21 + v10
 		if v22 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v23 = v22
-		v24 = v23 << uint32(0x3)
+		v24 = v23 << 3
 		v25 = *(*uint64)(lockstepUnsafe.Add(m2, v24))
 		v26 = v20 | v25
-		v27 = v4 * uint64(0x3)
+		v27 = v4 * 3
 		v28 = v27 + v10
 		if v28 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v29 = v28
-		v30 = v29 << uint32(0x3)
+		v30 = v29 << 3
 		v31 = *(*uint64)(lockstepUnsafe.Add(m2, v30))
 		v32 = v26 | v31
-		v33 = v4 << uint32(0x2)
+		v33 = v4 << 2
 		v34 = v33 + v10
 		if v34 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v35 = v34
-		v36 = v35 << uint32(0x3)
+		v36 = v35 << 3
 		v37 = *(*uint64)(lockstepUnsafe.Add(m2, v36))
 		v38 = v32 | v37
-		v39 = v4 * uint64(0x5)
+		v39 = v4 * 5
 		v40 = v39 + v10
 		if v40 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v41 = v40
-		v42 = v41 << uint32(0x3)
+		v42 = v41 << 3
 		v43 = *(*uint64)(lockstepUnsafe.Add(m2, v42))
 		v44 = v38 | v43
-		v45 = v4 * uint64(0x6)
+		v45 = v4 * 6
 		v46 = v45 + v10
 		if v46 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v47 = v46
-		v48 = v47 << uint32(0x3)
+		v48 = v47 << 3
 		v49 = *(*uint64)(lockstepUnsafe.Add(m2, v48))
 		v50 = v44 | v49
-		v51 = v4 * uint64(0x7)
+		v51 = v4 * 7
 		v52 = v51 + v10
 		if v52 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v53 = v52
-		v54 = v53 << uint32(0x3)
+		v54 = v53 << 3
 		v55 = *(*uint64)(lockstepUnsafe.Add(m2, v54))
 		v56 = v50 | v55
-		v57 = v56 == uint64(0x0)
+		v57 = v56 == 0
 		if v58 = uint64(0x0); v57 {
 			v58 = v2
 		}
 		if v59 = uint64(0x8); v57 {
 			v59 = uint64(0x0)
 		}
-		v60 = v4 << uint32(0x3)
+		v60 = v4 << 3
 		v61 = v60 + v10
 		if v61 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v62 = v61
-		v63 = v62 << uint32(0x3)
+		v63 = v62 << 3
 		v64 = *(*uint64)(lockstepUnsafe.Add(m2, v63))
-		v65 = v4 * uint64(0x9)
+		v65 = v4 * 9
 		v66 = v65 + v10
 		if v66 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v67 = v66
-		v68 = v67 << uint32(0x3)
+		v68 = v67 << 3
 		v69 = *(*uint64)(lockstepUnsafe.Add(m2, v68))
 		v70 = v64 | v69
-		v71 = v4 * uint64(0xa)
+		v71 = v4 * 10
 		v72 = v71 + v10
 		if v72 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x3)
+		v74 = v73 << 3
 		v75 = *(*uint64)(lockstepUnsafe.Add(m2, v74))
 		v76 = v70 | v75
-		v77 = v4 * uint64(0xb)
+		v77 = v4 * 11
 		v78 = v77 + v10
 		if v78 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v79 = v78
-		v80 = v79 << uint32(0x3)
+		v80 = v79 << 3
 		v81 = *(*uint64)(lockstepUnsafe.Add(m2, v80))
 		v82 = v76 | v81
-		v83 = v4 * uint64(0xc)
+		v83 = v4 * 12
 		v84 = v83 + v10
 		if v84 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v85 = v84
-		v86 = v85 << uint32(0x3)
+		v86 = v85 << 3
 		v87 = *(*uint64)(lockstepUnsafe.Add(m2, v86))
 		v88 = v82 | v87
-		v89 = v4 * uint64(0xd)
+		v89 = v4 * 13
 		v90 = v89 + v10
 		if v90 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v91 = v90
-		v92 = v91 << uint32(0x3)
+		v92 = v91 << 3
 		v93 = *(*uint64)(lockstepUnsafe.Add(m2, v92))
 		v94 = v88 | v93
-		v95 = v4 * uint64(0xe)
+		v95 = v4 * 14
 		v96 = v95 + v10
 		if v96 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v97 = v96
-		v98 = v97 << uint32(0x3)
+		v98 = v97 << 3
 		v99 = *(*uint64)(lockstepUnsafe.Add(m2, v98))
 		v100 = v94 | v99
-		v101 = v4 * uint64(0xf)
+		v101 = v4 * 15
 		v102 = v101 + v10
 		if v102 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v103 = v102
-		v104 = v103 << uint32(0x3)
+		v104 = v103 << 3
 		v105 = *(*uint64)(lockstepUnsafe.Add(m2, v104))
 		v106 = v100 | v105
-		v107 = v106 == uint64(0x0)
+		v107 = v106 == 0
 		v108 = uint64(lockstepRT.Min(int64(v58), int64(8)))
 		if v109 = v108; v107 {
 			v109 = v58
@@ -6194,86 +6194,86 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v110 = uint64(0x10); v107 {
 			v110 = v59
 		}
-		v111 = v4 << uint32(0x4)
+		v111 = v4 << 4
 		v112 = v111 + v10
 		if v112 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v113 = v112
-		v114 = v113 << uint32(0x3)
+		v114 = v113 << 3
 		v115 = *(*uint64)(lockstepUnsafe.Add(m2, v114))
-		v116 = v4 * uint64(0x11)
+		v116 = v4 * 17
 		v117 = v116 + v10
 		if v117 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v118 = v117
-		v119 = v118 << uint32(0x3)
+		v119 = v118 << 3
 		v120 = *(*uint64)(lockstepUnsafe.Add(m2, v119))
 		v121 = v115 | v120
-		v122 = v4 * uint64(0x12)
+		v122 = v4 * 18
 		v123 = v122 + v10
 		if v123 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v124 = v123
-		v125 = v124 << uint32(0x3)
+		v125 = v124 << 3
 		v126 = *(*uint64)(lockstepUnsafe.Add(m2, v125))
 		v127 = v121 | v126
-		v128 = v4 * uint64(0x13)
+		v128 = v4 * 19
 		v129 = v128 + v10
 		if v129 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v130 = v129
-		v131 = v130 << uint32(0x3)
+		v131 = v130 << 3
 		v132 = *(*uint64)(lockstepUnsafe.Add(m2, v131))
 		v133 = v127 | v132
-		v134 = v4 * uint64(0x14)
+		v134 = v4 * 20
 		v135 = v134 + v10
 		if v135 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v136 = v135
-		v137 = v136 << uint32(0x3)
+		v137 = v136 << 3
 		v138 = *(*uint64)(lockstepUnsafe.Add(m2, v137))
 		v139 = v133 | v138
-		v140 = v4 * uint64(0x15)
+		v140 = v4 * 21
 		v141 = v140 + v10
 		if v141 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v142 = v141
-		v143 = v142 << uint32(0x3)
+		v143 = v142 << 3
 		v144 = *(*uint64)(lockstepUnsafe.Add(m2, v143))
 		v145 = v139 | v144
-		v146 = v4 * uint64(0x16)
+		v146 = v4 * 22
 		v147 = v146 + v10
 		if v147 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v148 = v147
-		v149 = v148 << uint32(0x3)
+		v149 = v148 << 3
 		v150 = *(*uint64)(lockstepUnsafe.Add(m2, v149))
 		v151 = v145 | v150
-		v152 = v4 * uint64(0x17)
+		v152 = v4 * 23
 		v153 = v152 + v10
 		if v153 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v154 = v153
-		v155 = v154 << uint32(0x3)
+		v155 = v154 << 3
 		v156 = *(*uint64)(lockstepUnsafe.Add(m2, v155))
 		v157 = v151 | v156
-		v158 = v157 == uint64(0x0)
+		v158 = v157 == 0
 		v159 = uint64(lockstepRT.Min(int64(v109), int64(16)))
 		if v160 = v159; v158 {
 			v160 = v109
@@ -6281,86 +6281,86 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v161 = uint64(0x18); v158 {
 			v161 = v110
 		}
-		v162 = v4 * uint64(0x18)
+		v162 = v4 * 24
 		v163 = v162 + v10
 		if v163 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v164 = v163
-		v165 = v164 << uint32(0x3)
+		v165 = v164 << 3
 		v166 = *(*uint64)(lockstepUnsafe.Add(m2, v165))
-		v167 = v4 * uint64(0x19)
+		v167 = v4 * 25
 		v168 = v167 + v10
 		if v168 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v169 = v168
-		v170 = v169 << uint32(0x3)
+		v170 = v169 << 3
 		v171 = *(*uint64)(lockstepUnsafe.Add(m2, v170))
 		v172 = v166 | v171
-		v173 = v4 * uint64(0x1a)
+		v173 = v4 * 26
 		v174 = v173 + v10
 		if v174 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v175 = v174
-		v176 = v175 << uint32(0x3)
+		v176 = v175 << 3
 		v177 = *(*uint64)(lockstepUnsafe.Add(m2, v176))
 		v178 = v172 | v177
-		v179 = v4 * uint64(0x1b)
+		v179 = v4 * 27
 		v180 = v179 + v10
 		if v180 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v181 = v180
-		v182 = v181 << uint32(0x3)
+		v182 = v181 << 3
 		v183 = *(*uint64)(lockstepUnsafe.Add(m2, v182))
 		v184 = v178 | v183
-		v185 = v4 * uint64(0x1c)
+		v185 = v4 * 28
 		v186 = v185 + v10
 		if v186 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v187 = v186
-		v188 = v187 << uint32(0x3)
+		v188 = v187 << 3
 		v189 = *(*uint64)(lockstepUnsafe.Add(m2, v188))
 		v190 = v184 | v189
-		v191 = v4 * uint64(0x1d)
+		v191 = v4 * 29
 		v192 = v191 + v10
 		if v192 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v193 = v192
-		v194 = v193 << uint32(0x3)
+		v194 = v193 << 3
 		v195 = *(*uint64)(lockstepUnsafe.Add(m2, v194))
 		v196 = v190 | v195
-		v197 = v4 * uint64(0x1e)
+		v197 = v4 * 30
 		v198 = v197 + v10
 		if v198 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v199 = v198
-		v200 = v199 << uint32(0x3)
+		v200 = v199 << 3
 		v201 = *(*uint64)(lockstepUnsafe.Add(m2, v200))
 		v202 = v196 | v201
-		v203 = v4 * uint64(0x1f)
+		v203 = v4 * 31
 		v204 = v203 + v10
 		if v204 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v205 = v204
-		v206 = v205 << uint32(0x3)
+		v206 = v205 << 3
 		v207 = *(*uint64)(lockstepUnsafe.Add(m2, v206))
 		v208 = v202 | v207
-		v209 = v208 == uint64(0x0)
+		v209 = v208 == 0
 		v210 = uint64(lockstepRT.Min(int64(v160), int64(24)))
 		if v211 = v210; v209 {
 			v211 = v160
@@ -6368,86 +6368,86 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v212 = uint64(0x20); v209 {
 			v212 = v161
 		}
-		v213 = v4 << uint32(0x5)
+		v213 = v4 << 5
 		v214 = v213 + v10
 		if v214 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v215 = v214
-		v216 = v215 << uint32(0x3)
+		v216 = v215 << 3
 		v217 = *(*uint64)(lockstepUnsafe.Add(m2, v216))
-		v218 = v4 * uint64(0x21)
+		v218 = v4 * 33
 		v219 = v218 + v10
 		if v219 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v220 = v219
-		v221 = v220 << uint32(0x3)
+		v221 = v220 << 3
 		v222 = *(*uint64)(lockstepUnsafe.Add(m2, v221))
 		v223 = v217 | v222
-		v224 = v4 * uint64(0x22)
+		v224 = v4 * 34
 		v225 = v224 + v10
 		if v225 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v226 = v225
-		v227 = v226 << uint32(0x3)
+		v227 = v226 << 3
 		v228 = *(*uint64)(lockstepUnsafe.Add(m2, v227))
 		v229 = v223 | v228
-		v230 = v4 * uint64(0x23)
+		v230 = v4 * 35
 		v231 = v230 + v10
 		if v231 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v232 = v231
-		v233 = v232 << uint32(0x3)
+		v233 = v232 << 3
 		v234 = *(*uint64)(lockstepUnsafe.Add(m2, v233))
 		v235 = v229 | v234
-		v236 = v4 * uint64(0x24)
+		v236 = v4 * 36
 		v237 = v236 + v10
 		if v237 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v238 = v237
-		v239 = v238 << uint32(0x3)
+		v239 = v238 << 3
 		v240 = *(*uint64)(lockstepUnsafe.Add(m2, v239))
 		v241 = v235 | v240
-		v242 = v4 * uint64(0x25)
+		v242 = v4 * 37
 		v243 = v242 + v10
 		if v243 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v244 = v243
-		v245 = v244 << uint32(0x3)
+		v245 = v244 << 3
 		v246 = *(*uint64)(lockstepUnsafe.Add(m2, v245))
 		v247 = v241 | v246
-		v248 = v4 * uint64(0x26)
+		v248 = v4 * 38
 		v249 = v248 + v10
 		if v249 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v250 = v249
-		v251 = v250 << uint32(0x3)
+		v251 = v250 << 3
 		v252 = *(*uint64)(lockstepUnsafe.Add(m2, v251))
 		v253 = v247 | v252
-		v254 = v4 * uint64(0x27)
+		v254 = v4 * 39
 		v255 = v254 + v10
 		if v255 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v256 = v255
-		v257 = v256 << uint32(0x3)
+		v257 = v256 << 3
 		v258 = *(*uint64)(lockstepUnsafe.Add(m2, v257))
 		v259 = v253 | v258
-		v260 = v259 == uint64(0x0)
+		v260 = v259 == 0
 		v261 = uint64(lockstepRT.Min(int64(v211), int64(32)))
 		if v262 = v261; v260 {
 			v262 = v211
@@ -6455,86 +6455,86 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v263 = uint64(0x28); v260 {
 			v263 = v212
 		}
-		v264 = v4 * uint64(0x28)
+		v264 = v4 * 40
 		v265 = v264 + v10
 		if v265 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v266 = v265
-		v267 = v266 << uint32(0x3)
+		v267 = v266 << 3
 		v268 = *(*uint64)(lockstepUnsafe.Add(m2, v267))
-		v269 = v4 * uint64(0x29)
+		v269 = v4 * 41
 		v270 = v269 + v10
 		if v270 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v271 = v270
-		v272 = v271 << uint32(0x3)
+		v272 = v271 << 3
 		v273 = *(*uint64)(lockstepUnsafe.Add(m2, v272))
 		v274 = v268 | v273
-		v275 = v4 * uint64(0x2a)
+		v275 = v4 * 42
 		v276 = v275 + v10
 		if v276 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v277 = v276
-		v278 = v277 << uint32(0x3)
+		v278 = v277 << 3
 		v279 = *(*uint64)(lockstepUnsafe.Add(m2, v278))
 		v280 = v274 | v279
-		v281 = v4 * uint64(0x2b)
+		v281 = v4 * 43
 		v282 = v281 + v10
 		if v282 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v283 = v282
-		v284 = v283 << uint32(0x3)
+		v284 = v283 << 3
 		v285 = *(*uint64)(lockstepUnsafe.Add(m2, v284))
 		v286 = v280 | v285
-		v287 = v4 * uint64(0x2c)
+		v287 = v4 * 44
 		v288 = v287 + v10
 		if v288 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v289 = v288
-		v290 = v289 << uint32(0x3)
+		v290 = v289 << 3
 		v291 = *(*uint64)(lockstepUnsafe.Add(m2, v290))
 		v292 = v286 | v291
-		v293 = v4 * uint64(0x2d)
+		v293 = v4 * 45
 		v294 = v293 + v10
 		if v294 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v295 = v294
-		v296 = v295 << uint32(0x3)
+		v296 = v295 << 3
 		v297 = *(*uint64)(lockstepUnsafe.Add(m2, v296))
 		v298 = v292 | v297
-		v299 = v4 * uint64(0x2e)
+		v299 = v4 * 46
 		v300 = v299 + v10
 		if v300 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v301 = v300
-		v302 = v301 << uint32(0x3)
+		v302 = v301 << 3
 		v303 = *(*uint64)(lockstepUnsafe.Add(m2, v302))
 		v304 = v298 | v303
-		v305 = v4 * uint64(0x2f)
+		v305 = v4 * 47
 		v306 = v305 + v10
 		if v306 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v307 = v306
-		v308 = v307 << uint32(0x3)
+		v308 = v307 << 3
 		v309 = *(*uint64)(lockstepUnsafe.Add(m2, v308))
 		v310 = v304 | v309
-		v311 = v310 == uint64(0x0)
+		v311 = v310 == 0
 		v312 = uint64(lockstepRT.Min(int64(v262), int64(40)))
 		if v313 = v312; v311 {
 			v313 = v262
@@ -6542,86 +6542,86 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v314 = uint64(0x30); v311 {
 			v314 = v263
 		}
-		v315 = v4 * uint64(0x30)
+		v315 = v4 * 48
 		v316 = v315 + v10
 		if v316 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v317 = v316
-		v318 = v317 << uint32(0x3)
+		v318 = v317 << 3
 		v319 = *(*uint64)(lockstepUnsafe.Add(m2, v318))
-		v320 = v4 * uint64(0x31)
+		v320 = v4 * 49
 		v321 = v320 + v10
 		if v321 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v322 = v321
-		v323 = v322 << uint32(0x3)
+		v323 = v322 << 3
 		v324 = *(*uint64)(lockstepUnsafe.Add(m2, v323))
 		v325 = v319 | v324
-		v326 = v4 * uint64(0x32)
+		v326 = v4 * 50
 		v327 = v326 + v10
 		if v327 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v328 = v327
-		v329 = v328 << uint32(0x3)
+		v329 = v328 << 3
 		v330 = *(*uint64)(lockstepUnsafe.Add(m2, v329))
 		v331 = v325 | v330
-		v332 = v4 * uint64(0x33)
+		v332 = v4 * 51
 		v333 = v332 + v10
 		if v333 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v334 = v333
-		v335 = v334 << uint32(0x3)
+		v335 = v334 << 3
 		v336 = *(*uint64)(lockstepUnsafe.Add(m2, v335))
 		v337 = v331 | v336
-		v338 = v4 * uint64(0x34)
+		v338 = v4 * 52
 		v339 = v338 + v10
 		if v339 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v340 = v339
-		v341 = v340 << uint32(0x3)
+		v341 = v340 << 3
 		v342 = *(*uint64)(lockstepUnsafe.Add(m2, v341))
 		v343 = v337 | v342
-		v344 = v4 * uint64(0x35)
+		v344 = v4 * 53
 		v345 = v344 + v10
 		if v345 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v346 = v345
-		v347 = v346 << uint32(0x3)
+		v347 = v346 << 3
 		v348 = *(*uint64)(lockstepUnsafe.Add(m2, v347))
 		v349 = v343 | v348
-		v350 = v4 * uint64(0x36)
+		v350 = v4 * 54
 		v351 = v350 + v10
 		if v351 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v352 = v351
-		v353 = v352 << uint32(0x3)
+		v353 = v352 << 3
 		v354 = *(*uint64)(lockstepUnsafe.Add(m2, v353))
 		v355 = v349 | v354
-		v356 = v4 * uint64(0x37)
+		v356 = v4 * 55
 		v357 = v356 + v10
 		if v357 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v358 = v357
-		v359 = v358 << uint32(0x3)
+		v359 = v358 << 3
 		v360 = *(*uint64)(lockstepUnsafe.Add(m2, v359))
 		v361 = v355 | v360
-		v362 = v361 == uint64(0x0)
+		v362 = v361 == 0
 		v363 = uint64(lockstepRT.Min(int64(v313), int64(48)))
 		if v364 = v363; v362 {
 			v364 = v313
@@ -6629,86 +6629,86 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v365 = uint64(0x38); v362 {
 			v365 = v314
 		}
-		v366 = v4 * uint64(0x38)
+		v366 = v4 * 56
 		v367 = v366 + v10
 		if v367 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v368 = v367
-		v369 = v368 << uint32(0x3)
+		v369 = v368 << 3
 		v370 = *(*uint64)(lockstepUnsafe.Add(m2, v369))
-		v371 = v4 * uint64(0x39)
+		v371 = v4 * 57
 		v372 = v371 + v10
 		if v372 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v373 = v372
-		v374 = v373 << uint32(0x3)
+		v374 = v373 << 3
 		v375 = *(*uint64)(lockstepUnsafe.Add(m2, v374))
 		v376 = v370 | v375
-		v377 = v4 * uint64(0x3a)
+		v377 = v4 * 58
 		v378 = v377 + v10
 		if v378 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v379 = v378
-		v380 = v379 << uint32(0x3)
+		v380 = v379 << 3
 		v381 = *(*uint64)(lockstepUnsafe.Add(m2, v380))
 		v382 = v376 | v381
-		v383 = v4 * uint64(0x3b)
+		v383 = v4 * 59
 		v384 = v383 + v10
 		if v384 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v385 = v384
-		v386 = v385 << uint32(0x3)
+		v386 = v385 << 3
 		v387 = *(*uint64)(lockstepUnsafe.Add(m2, v386))
 		v388 = v382 | v387
-		v389 = v4 * uint64(0x3c)
+		v389 = v4 * 60
 		v390 = v389 + v10
 		if v390 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v391 = v390
-		v392 = v391 << uint32(0x3)
+		v392 = v391 << 3
 		v393 = *(*uint64)(lockstepUnsafe.Add(m2, v392))
 		v394 = v388 | v393
-		v395 = v4 * uint64(0x3d)
+		v395 = v4 * 61
 		v396 = v395 + v10
 		if v396 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v397 = v396
-		v398 = v397 << uint32(0x3)
+		v398 = v397 << 3
 		v399 = *(*uint64)(lockstepUnsafe.Add(m2, v398))
 		v400 = v394 | v399
-		v401 = v4 * uint64(0x3e)
+		v401 = v4 * 62
 		v402 = v401 + v10
 		if v402 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v403 = v402
-		v404 = v403 << uint32(0x3)
+		v404 = v403 << 3
 		v405 = *(*uint64)(lockstepUnsafe.Add(m2, v404))
 		v406 = v400 | v405
-		v407 = v4 * uint64(0x3f)
+		v407 = v4 * 63
 		v408 = v407 + v10
 		if v408 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v409 = v408
-		v410 = v409 << uint32(0x3)
+		v410 = v409 << 3
 		v411 = *(*uint64)(lockstepUnsafe.Add(m2, v410))
 		v412 = v406 | v411
-		v413 = v412 == uint64(0x0)
+		v413 = v412 == 0
 		v414 = uint64(lockstepRT.Min(int64(v364), int64(56)))
 		if v415 = v414; v413 {
 			v415 = v364
@@ -6716,14 +6716,14 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v416 = uint64(0x40); v413 {
 			v416 = v365
 		}
-		v417 = v4 << uint32(0x6)
+		v417 = v4 << 6
 		v418 = v417 + v10
 		if v418 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v419 = v418
-		v420 = v419 << uint32(0x3)
+		v420 = v419 << 3
 		v421 = *(*uint64)(lockstepUnsafe.Add(m2, v420))
 		v422 = uint64(lockstepRT.Min(int64(v12), int64(65)))
 		v423 = v422 * v4
@@ -6733,7 +6733,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v425 = v424
-		v426 = v425 << uint32(0x3)
+		v426 = v425 << 3
 		v427 = *(*uint64)(lockstepUnsafe.Add(m2, v426))
 		v428 = v421 | v427
 		v429 = uint64(lockstepRT.Min(int64(v12), int64(66)))
@@ -6744,7 +6744,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v432 = v431
-		v433 = v432 << uint32(0x3)
+		v433 = v432 << 3
 		v434 = *(*uint64)(lockstepUnsafe.Add(m2, v433))
 		v435 = v428 | v434
 		v436 = uint64(lockstepRT.Min(int64(v12), int64(67)))
@@ -6755,7 +6755,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v439 = v438
-		v440 = v439 << uint32(0x3)
+		v440 = v439 << 3
 		v441 = *(*uint64)(lockstepUnsafe.Add(m2, v440))
 		v442 = v435 | v441
 		v443 = uint64(lockstepRT.Min(int64(v12), int64(68)))
@@ -6766,7 +6766,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v446 = v445
-		v447 = v446 << uint32(0x3)
+		v447 = v446 << 3
 		v448 = *(*uint64)(lockstepUnsafe.Add(m2, v447))
 		v449 = v442 | v448
 		v450 = uint64(lockstepRT.Min(int64(v12), int64(69)))
@@ -6777,7 +6777,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v453 = v452
-		v454 = v453 << uint32(0x3)
+		v454 = v453 << 3
 		v455 = *(*uint64)(lockstepUnsafe.Add(m2, v454))
 		v456 = v449 | v455
 		v457 = uint64(lockstepRT.Min(int64(v12), int64(70)))
@@ -6788,7 +6788,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v460 = v459
-		v461 = v460 << uint32(0x3)
+		v461 = v460 << 3
 		v462 = *(*uint64)(lockstepUnsafe.Add(m2, v461))
 		v463 = v456 | v462
 		v464 = uint64(lockstepRT.Min(int64(v12), int64(71)))
@@ -6799,10 +6799,10 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v467 = v466
-		v468 = v467 << uint32(0x3)
+		v468 = v467 << 3
 		v469 = *(*uint64)(lockstepUnsafe.Add(m2, v468))
 		v470 = v463 | v469
-		v471 = v470 == uint64(0x0)
+		v471 = v470 == 0
 		v472 = uint64(lockstepRT.Min(int64(v415), int64(64)))
 		if v473 = v472; v471 {
 			v473 = v415
@@ -6829,9 +6829,9 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v484 = v483
-		v485 = v484 << uint32(0x3)
+		v485 = v484 << 3
 		v486 = *(*uint64)(lockstepUnsafe.Add(m2, v485))
-		v487 = v486 == uint64(0x0)
+		v487 = v486 == 0
 		v488 = uint64(lockstepRT.Min(int64(v478), int64(v480)))
 		if v489 = v488; v487 {
 			v489 = v478
@@ -6839,7 +6839,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v490 = v480; v487 {
 			v490 = v479
 		}
-		v491 = v480 + uint64(0x1)
+		v491 = v480 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -6857,12 +6857,12 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v496 = v495
-		v497 = v496 << uint32(0x3)
+		v497 = v496 << 3
 		v498 = *(*uint64)(lockstepUnsafe.Add(m2, v497))
 		v499 = uint32(v498)
-		v500 = v499 & uint32(0xff)
-		v501 = v500 == uint32(0x1)
-		v502 = v500 == uint32(0x2)
+		v500 = v499 & 255
+		v501 = v500 == 1
+		v502 = v500 == 2
 		if v503 = lockstepMath.Float64frombits(0x7fffffffffffffff); v502 {
 			v503 = lockstepMath.Float64frombits(0xfff0000000000000)
 		}
@@ -6874,7 +6874,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v505 = v0
-		v506 = v505 << uint32(0x3)
+		v506 = v505 << 3
 		if v507 = v504; lockstepMath.IsNaN(float64(v507)) {
 			v507 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -6884,10 +6884,10 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		v509 = lockstepRT.Min(v7, uint64(0x20))
 		v510 = uint32(v509)
 		v511 = uint64(0x1) << v510
-		v512 = v511 + uint64(0xffffffffffffffff)
+		v512 = v511 + 18446744073709551615
 		v513 = v478 * v7
 		v514 = v479 * v7
-		v515 = v514 + uint64(0x40)
+		v515 = v514 + 64
 		v516 = uint64(0x40) - v509
 		v517 = uint32(v516)
 		v518 = uint64(0x0)
@@ -6926,13 +6926,13 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			v547 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v548 = lockstepMath.Float64bits(v547)
-		v549 = v548 >> uint32(0x34)
+		v549 = v548 >> 52
 		if v550 = uint64(0x3fe); v544 {
 			v550 = uint64(0x434)
 		}
 		v551 = v549 - v550
-		v552 = v548 & uint64(0x800fffffffffffff)
-		v553 = v552 | uint64(0x3fe0000000000000)
+		v552 = v548 & 9227875636482146303
+		v553 = v552 | 4602678819172646912
 		v554 = v543 < lockstepMath.Float64frombits(0x7ff0000000000000)
 		v555 = v541 == lockstepMath.Float64frombits(0x0)
 		v556 = !v555
@@ -6944,22 +6944,22 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v560 = uint64(0x0); v557 {
 			v560 = v551
 		}
-		v561 = v560 + uint64(0xffffffffffffffff)
+		v561 = v560 + 18446744073709551615
 		v562 = v561 + v542
 		v563 = v559 + v559
 		v564 = uint64(lockstepRT.Min(int64(v562), int64(1100)))
 		v565 = uint64(lockstepRT.Max(int64(v564), int64(-1100)))
 		v566 = uint64(int64(v565) >> uint32(0x1))
 		v567 = v565 - v566
-		v568 = v566 + uint64(0x3ff)
-		v569 = v568 << uint32(0x34)
+		v568 = v566 + 1023
+		v569 = v568 << 52
 		v570 = lockstepMath.Float64frombits(v569)
 		v571 = float64(v563 * v570)
-		v572 = v567 + uint64(0x3ff)
-		v573 = v572 << uint32(0x34)
+		v572 = v567 + 1023
+		v573 = v572 << 52
 		v574 = lockstepMath.Float64frombits(v573)
 		v575 = float64(v571 * v574)
-		v576 = v520 | uint64(0x1)
+		v576 = v520 | 1
 		v577 = float64(int64(v576))
 		v578 = float64(v575 * v577)
 		if v0 >= v6 {
@@ -6967,7 +6967,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v579 = v0
-		v580 = v579 << uint32(0x3)
+		v580 = v579 << 3
 		if v581 = v578; lockstepMath.IsNaN(float64(v581)) {
 			v581 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -6991,9 +6991,9 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v587 = v586
-		v588 = v587 << uint32(0x3)
+		v588 = v587 << 3
 		*(*uint64)(lockstepUnsafe.Add(m2, v588)) = uint64(0x0)
-		v590 = v583 + uint64(0x1)
+		v590 = v583 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -7028,9 +7028,9 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v598 = v597
-		v599 = v598 << uint32(0x3)
+		v599 = v598 << 3
 		v600 = *(*uint64)(lockstepUnsafe.Add(m2, v599))
-		v601 = v521 + uint64(0x1)
+		v601 = v521 + 1
 		v602, v603 = v601, v600
 		goto b26
 	b25:
@@ -7047,7 +7047,7 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		v612 = v611 + v526
 		v613 = v612 & v512
 		v614 = v612 >> v510
-		v615 = v613 == uint64(0x0)
+		v615 = v613 == 0
 		if v616 = v613; v615 {
 			v616 = v523
 		}
@@ -7132,90 +7132,90 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if !v10 {
 			goto b2
 		}
-		v11 = v2 + uint64(0xffffffffffffffff)
-		v12 = v9 << uint32(0x3)
+		v11 = v2 + 18446744073709551615
+		v12 = v9 << 3
 		v13 = *(*uint64)(lockstepUnsafe.Add(m2, v12))
 		v14 = v4 + v9
-		v15 = v14 << uint32(0x3)
+		v15 = v14 << 3
 		v16 = *(*uint64)(lockstepUnsafe.Add(m2, v15))
 		v17 = v13 | v16
-		v18 = v4 << uint32(0x1)
+		v18 = v4 << 1
 		v19 = v18 + v9
-		v20 = v19 << uint32(0x3)
+		v20 = v19 << 3
 		v21 = *(*uint64)(lockstepUnsafe.Add(m2, v20))
 		v22 = v17 | v21
-		v23 = v4 * uint64(0x3)
+		v23 = v4 * 3
 		v24 = v23 + v9
-		v25 = v24 << uint32(0x3)
+		v25 = v24 << 3
 		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v25))
 		v27 = v22 | v26
-		v28 = v4 << uint32(0x2)
+		v28 = v4 << 2
 		v29 = v28 + v9
-		v30 = v29 << uint32(0x3)
+		v30 = v29 << 3
 		v31 = *(*uint64)(lockstepUnsafe.Add(m2, v30))
 		v32 = v27 | v31
-		v33 = v4 * uint64(0x5)
+		v33 = v4 * 5
 		v34 = v33 + v9
-		v35 = v34 << uint32(0x3)
+		v35 = v34 << 3
 		v36 = *(*uint64)(lockstepUnsafe.Add(m2, v35))
 		v37 = v32 | v36
-		v38 = v4 * uint64(0x6)
+		v38 = v4 * 6
 		v39 = v38 + v9
-		v40 = v39 << uint32(0x3)
+		v40 = v39 << 3
 		v41 = *(*uint64)(lockstepUnsafe.Add(m2, v40))
 		v42 = v37 | v41
-		v43 = v4 * uint64(0x7)
+		v43 = v4 * 7
 		v44 = v43 + v9
-		v45 = v44 << uint32(0x3)
+		v45 = v44 << 3
 		v46 = *(*uint64)(lockstepUnsafe.Add(m2, v45))
 		v47 = v42 | v46
-		v48 = v47 == uint64(0x0)
+		v48 = v47 == 0
 		if v49 = uint64(0x0); v48 {
 			v49 = v2
 		}
 		if v50 = uint64(0x8); v48 {
 			v50 = uint64(0x0)
 		}
-		v51 = v4 << uint32(0x3)
+		v51 = v4 << 3
 		v52 = v51 + v9
-		v53 = v52 << uint32(0x3)
+		v53 = v52 << 3
 		v54 = *(*uint64)(lockstepUnsafe.Add(m2, v53))
-		v55 = v4 * uint64(0x9)
+		v55 = v4 * 9
 		v56 = v55 + v9
-		v57 = v56 << uint32(0x3)
+		v57 = v56 << 3
 		v58 = *(*uint64)(lockstepUnsafe.Add(m2, v57))
 		v59 = v54 | v58
-		v60 = v4 * uint64(0xa)
+		v60 = v4 * 10
 		v61 = v60 + v9
-		v62 = v61 << uint32(0x3)
+		v62 = v61 << 3
 		v63 = *(*uint64)(lockstepUnsafe.Add(m2, v62))
 		v64 = v59 | v63
-		v65 = v4 * uint64(0xb)
+		v65 = v4 * 11
 		v66 = v65 + v9
-		v67 = v66 << uint32(0x3)
+		v67 = v66 << 3
 		v68 = *(*uint64)(lockstepUnsafe.Add(m2, v67))
 		v69 = v64 | v68
-		v70 = v4 * uint64(0xc)
+		v70 = v4 * 12
 		v71 = v70 + v9
-		v72 = v71 << uint32(0x3)
+		v72 = v71 << 3
 		v73 = *(*uint64)(lockstepUnsafe.Add(m2, v72))
 		v74 = v69 | v73
-		v75 = v4 * uint64(0xd)
+		v75 = v4 * 13
 		v76 = v75 + v9
-		v77 = v76 << uint32(0x3)
+		v77 = v76 << 3
 		v78 = *(*uint64)(lockstepUnsafe.Add(m2, v77))
 		v79 = v74 | v78
-		v80 = v4 * uint64(0xe)
+		v80 = v4 * 14
 		v81 = v80 + v9
-		v82 = v81 << uint32(0x3)
+		v82 = v81 << 3
 		v83 = *(*uint64)(lockstepUnsafe.Add(m2, v82))
 		v84 = v79 | v83
-		v85 = v4 * uint64(0xf)
+		v85 = v4 * 15
 		v86 = v85 + v9
-		v87 = v86 << uint32(0x3)
+		v87 = v86 << 3
 		v88 = *(*uint64)(lockstepUnsafe.Add(m2, v87))
 		v89 = v84 | v88
-		v90 = v89 == uint64(0x0)
+		v90 = v89 == 0
 		v91 = uint64(lockstepRT.Min(int64(v49), int64(8)))
 		if v92 = v91; v90 {
 			v92 = v49
@@ -7223,46 +7223,46 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v93 = uint64(0x10); v90 {
 			v93 = v50
 		}
-		v94 = v4 << uint32(0x4)
+		v94 = v4 << 4
 		v95 = v94 + v9
-		v96 = v95 << uint32(0x3)
+		v96 = v95 << 3
 		v97 = *(*uint64)(lockstepUnsafe.Add(m2, v96))
-		v98 = v4 * uint64(0x11)
+		v98 = v4 * 17
 		v99 = v98 + v9
-		v100 = v99 << uint32(0x3)
+		v100 = v99 << 3
 		v101 = *(*uint64)(lockstepUnsafe.Add(m2, v100))
 		v102 = v97 | v101
-		v103 = v4 * uint64(0x12)
+		v103 = v4 * 18
 		v104 = v103 + v9
-		v105 = v104 << uint32(0x3)
+		v105 = v104 << 3
 		v106 = *(*uint64)(lockstepUnsafe.Add(m2, v105))
 		v107 = v102 | v106
-		v108 = v4 * uint64(0x13)
+		v108 = v4 * 19
 		v109 = v108 + v9
-		v110 = v109 << uint32(0x3)
+		v110 = v109 << 3
 		v111 = *(*uint64)(lockstepUnsafe.Add(m2, v110))
 		v112 = v107 | v111
-		v113 = v4 * uint64(0x14)
+		v113 = v4 * 20
 		v114 = v113 + v9
-		v115 = v114 << uint32(0x3)
+		v115 = v114 << 3
 		v116 = *(*uint64)(lockstepUnsafe.Add(m2, v115))
 		v117 = v112 | v116
-		v118 = v4 * uint64(0x15)
+		v118 = v4 * 21
 		v119 = v118 + v9
-		v120 = v119 << uint32(0x3)
+		v120 = v119 << 3
 		v121 = *(*uint64)(lockstepUnsafe.Add(m2, v120))
 		v122 = v117 | v121
-		v123 = v4 * uint64(0x16)
+		v123 = v4 * 22
 		v124 = v123 + v9
-		v125 = v124 << uint32(0x3)
+		v125 = v124 << 3
 		v126 = *(*uint64)(lockstepUnsafe.Add(m2, v125))
 		v127 = v122 | v126
-		v128 = v4 * uint64(0x17)
+		v128 = v4 * 23
 		v129 = v128 + v9
-		v130 = v129 << uint32(0x3)
+		v130 = v129 << 3
 		v131 = *(*uint64)(lockstepUnsafe.Add(m2, v130))
 		v132 = v127 | v131
-		v133 = v132 == uint64(0x0)
+		v133 = v132 == 0
 		v134 = uint64(lockstepRT.Min(int64(v92), int64(16)))
 		if v135 = v134; v133 {
 			v135 = v92
@@ -7270,46 +7270,46 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v136 = uint64(0x18); v133 {
 			v136 = v93
 		}
-		v137 = v4 * uint64(0x18)
+		v137 = v4 * 24
 		v138 = v137 + v9
-		v139 = v138 << uint32(0x3)
+		v139 = v138 << 3
 		v140 = *(*uint64)(lockstepUnsafe.Add(m2, v139))
-		v141 = v4 * uint64(0x19)
+		v141 = v4 * 25
 		v142 = v141 + v9
-		v143 = v142 << uint32(0x3)
+		v143 = v142 << 3
 		v144 = *(*uint64)(lockstepUnsafe.Add(m2, v143))
 		v145 = v140 | v144
-		v146 = v4 * uint64(0x1a)
+		v146 = v4 * 26
 		v147 = v146 + v9
-		v148 = v147 << uint32(0x3)
+		v148 = v147 << 3
 		v149 = *(*uint64)(lockstepUnsafe.Add(m2, v148))
 		v150 = v145 | v149
-		v151 = v4 * uint64(0x1b)
+		v151 = v4 * 27
 		v152 = v151 + v9
-		v153 = v152 << uint32(0x3)
+		v153 = v152 << 3
 		v154 = *(*uint64)(lockstepUnsafe.Add(m2, v153))
 		v155 = v150 | v154
-		v156 = v4 * uint64(0x1c)
+		v156 = v4 * 28
 		v157 = v156 + v9
-		v158 = v157 << uint32(0x3)
+		v158 = v157 << 3
 		v159 = *(*uint64)(lockstepUnsafe.Add(m2, v158))
 		v160 = v155 | v159
-		v161 = v4 * uint64(0x1d)
+		v161 = v4 * 29
 		v162 = v161 + v9
-		v163 = v162 << uint32(0x3)
+		v163 = v162 << 3
 		v164 = *(*uint64)(lockstepUnsafe.Add(m2, v163))
 		v165 = v160 | v164
-		v166 = v4 * uint64(0x1e)
+		v166 = v4 * 30
 		v167 = v166 + v9
-		v168 = v167 << uint32(0x3)
+		v168 = v167 << 3
 		v169 = *(*uint64)(lockstepUnsafe.Add(m2, v168))
 		v170 = v165 | v169
-		v171 = v4 * uint64(0x1f)
+		v171 = v4 * 31
 		v172 = v171 + v9
-		v173 = v172 << uint32(0x3)
+		v173 = v172 << 3
 		v174 = *(*uint64)(lockstepUnsafe.Add(m2, v173))
 		v175 = v170 | v174
-		v176 = v175 == uint64(0x0)
+		v176 = v175 == 0
 		v177 = uint64(lockstepRT.Min(int64(v135), int64(24)))
 		if v178 = v177; v176 {
 			v178 = v135
@@ -7317,46 +7317,46 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v179 = uint64(0x20); v176 {
 			v179 = v136
 		}
-		v180 = v4 << uint32(0x5)
+		v180 = v4 << 5
 		v181 = v180 + v9
-		v182 = v181 << uint32(0x3)
+		v182 = v181 << 3
 		v183 = *(*uint64)(lockstepUnsafe.Add(m2, v182))
-		v184 = v4 * uint64(0x21)
+		v184 = v4 * 33
 		v185 = v184 + v9
-		v186 = v185 << uint32(0x3)
+		v186 = v185 << 3
 		v187 = *(*uint64)(lockstepUnsafe.Add(m2, v186))
 		v188 = v183 | v187
-		v189 = v4 * uint64(0x22)
+		v189 = v4 * 34
 		v190 = v189 + v9
-		v191 = v190 << uint32(0x3)
+		v191 = v190 << 3
 		v192 = *(*uint64)(lockstepUnsafe.Add(m2, v191))
 		v193 = v188 | v192
-		v194 = v4 * uint64(0x23)
+		v194 = v4 * 35
 		v195 = v194 + v9
-		v196 = v195 << uint32(0x3)
+		v196 = v195 << 3
 		v197 = *(*uint64)(lockstepUnsafe.Add(m2, v196))
 		v198 = v193 | v197
-		v199 = v4 * uint64(0x24)
+		v199 = v4 * 36
 		v200 = v199 + v9
-		v201 = v200 << uint32(0x3)
+		v201 = v200 << 3
 		v202 = *(*uint64)(lockstepUnsafe.Add(m2, v201))
 		v203 = v198 | v202
-		v204 = v4 * uint64(0x25)
+		v204 = v4 * 37
 		v205 = v204 + v9
-		v206 = v205 << uint32(0x3)
+		v206 = v205 << 3
 		v207 = *(*uint64)(lockstepUnsafe.Add(m2, v206))
 		v208 = v203 | v207
-		v209 = v4 * uint64(0x26)
+		v209 = v4 * 38
 		v210 = v209 + v9
-		v211 = v210 << uint32(0x3)
+		v211 = v210 << 3
 		v212 = *(*uint64)(lockstepUnsafe.Add(m2, v211))
 		v213 = v208 | v212
-		v214 = v4 * uint64(0x27)
+		v214 = v4 * 39
 		v215 = v214 + v9
-		v216 = v215 << uint32(0x3)
+		v216 = v215 << 3
 		v217 = *(*uint64)(lockstepUnsafe.Add(m2, v216))
 		v218 = v213 | v217
-		v219 = v218 == uint64(0x0)
+		v219 = v218 == 0
 		v220 = uint64(lockstepRT.Min(int64(v178), int64(32)))
 		if v221 = v220; v219 {
 			v221 = v178
@@ -7364,46 +7364,46 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v222 = uint64(0x28); v219 {
 			v222 = v179
 		}
-		v223 = v4 * uint64(0x28)
+		v223 = v4 * 40
 		v224 = v223 + v9
-		v225 = v224 << uint32(0x3)
+		v225 = v224 << 3
 		v226 = *(*uint64)(lockstepUnsafe.Add(m2, v225))
-		v227 = v4 * uint64(0x29)
+		v227 = v4 * 41
 		v228 = v227 + v9
-		v229 = v228 << uint32(0x3)
+		v229 = v228 << 3
 		v230 = *(*uint64)(lockstepUnsafe.Add(m2, v229))
 		v231 = v226 | v230
-		v232 = v4 * uint64(0x2a)
+		v232 = v4 * 42
 		v233 = v232 + v9
-		v234 = v233 << uint32(0x3)
+		v234 = v233 << 3
 		v235 = *(*uint64)(lockstepUnsafe.Add(m2, v234))
 		v236 = v231 | v235
-		v237 = v4 * uint64(0x2b)
+		v237 = v4 * 43
 		v238 = v237 + v9
-		v239 = v238 << uint32(0x3)
+		v239 = v238 << 3
 		v240 = *(*uint64)(lockstepUnsafe.Add(m2, v239))
 		v241 = v236 | v240
-		v242 = v4 * uint64(0x2c)
+		v242 = v4 * 44
 		v243 = v242 + v9
-		v244 = v243 << uint32(0x3)
+		v244 = v243 << 3
 		v245 = *(*uint64)(lockstepUnsafe.Add(m2, v244))
 		v246 = v241 | v245
-		v247 = v4 * uint64(0x2d)
+		v247 = v4 * 45
 		v248 = v247 + v9
-		v249 = v248 << uint32(0x3)
+		v249 = v248 << 3
 		v250 = *(*uint64)(lockstepUnsafe.Add(m2, v249))
 		v251 = v246 | v250
-		v252 = v4 * uint64(0x2e)
+		v252 = v4 * 46
 		v253 = v252 + v9
-		v254 = v253 << uint32(0x3)
+		v254 = v253 << 3
 		v255 = *(*uint64)(lockstepUnsafe.Add(m2, v254))
 		v256 = v251 | v255
-		v257 = v4 * uint64(0x2f)
+		v257 = v4 * 47
 		v258 = v257 + v9
-		v259 = v258 << uint32(0x3)
+		v259 = v258 << 3
 		v260 = *(*uint64)(lockstepUnsafe.Add(m2, v259))
 		v261 = v256 | v260
-		v262 = v261 == uint64(0x0)
+		v262 = v261 == 0
 		v263 = uint64(lockstepRT.Min(int64(v221), int64(40)))
 		if v264 = v263; v262 {
 			v264 = v221
@@ -7411,46 +7411,46 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v265 = uint64(0x30); v262 {
 			v265 = v222
 		}
-		v266 = v4 * uint64(0x30)
+		v266 = v4 * 48
 		v267 = v266 + v9
-		v268 = v267 << uint32(0x3)
+		v268 = v267 << 3
 		v269 = *(*uint64)(lockstepUnsafe.Add(m2, v268))
-		v270 = v4 * uint64(0x31)
+		v270 = v4 * 49
 		v271 = v270 + v9
-		v272 = v271 << uint32(0x3)
+		v272 = v271 << 3
 		v273 = *(*uint64)(lockstepUnsafe.Add(m2, v272))
 		v274 = v269 | v273
-		v275 = v4 * uint64(0x32)
+		v275 = v4 * 50
 		v276 = v275 + v9
-		v277 = v276 << uint32(0x3)
+		v277 = v276 << 3
 		v278 = *(*uint64)(lockstepUnsafe.Add(m2, v277))
 		v279 = v274 | v278
-		v280 = v4 * uint64(0x33)
+		v280 = v4 * 51
 		v281 = v280 + v9
-		v282 = v281 << uint32(0x3)
+		v282 = v281 << 3
 		v283 = *(*uint64)(lockstepUnsafe.Add(m2, v282))
 		v284 = v279 | v283
-		v285 = v4 * uint64(0x34)
+		v285 = v4 * 52
 		v286 = v285 + v9
-		v287 = v286 << uint32(0x3)
+		v287 = v286 << 3
 		v288 = *(*uint64)(lockstepUnsafe.Add(m2, v287))
 		v289 = v284 | v288
-		v290 = v4 * uint64(0x35)
+		v290 = v4 * 53
 		v291 = v290 + v9
-		v292 = v291 << uint32(0x3)
+		v292 = v291 << 3
 		v293 = *(*uint64)(lockstepUnsafe.Add(m2, v292))
 		v294 = v289 | v293
-		v295 = v4 * uint64(0x36)
+		v295 = v4 * 54
 		v296 = v295 + v9
-		v297 = v296 << uint32(0x3)
+		v297 = v296 << 3
 		v298 = *(*uint64)(lockstepUnsafe.Add(m2, v297))
 		v299 = v294 | v298
-		v300 = v4 * uint64(0x37)
+		v300 = v4 * 55
 		v301 = v300 + v9
-		v302 = v301 << uint32(0x3)
+		v302 = v301 << 3
 		v303 = *(*uint64)(lockstepUnsafe.Add(m2, v302))
 		v304 = v299 | v303
-		v305 = v304 == uint64(0x0)
+		v305 = v304 == 0
 		v306 = uint64(lockstepRT.Min(int64(v264), int64(48)))
 		if v307 = v306; v305 {
 			v307 = v264
@@ -7458,46 +7458,46 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v308 = uint64(0x38); v305 {
 			v308 = v265
 		}
-		v309 = v4 * uint64(0x38)
+		v309 = v4 * 56
 		v310 = v309 + v9
-		v311 = v310 << uint32(0x3)
+		v311 = v310 << 3
 		v312 = *(*uint64)(lockstepUnsafe.Add(m2, v311))
-		v313 = v4 * uint64(0x39)
+		v313 = v4 * 57
 		v314 = v313 + v9
-		v315 = v314 << uint32(0x3)
+		v315 = v314 << 3
 		v316 = *(*uint64)(lockstepUnsafe.Add(m2, v315))
 		v317 = v312 | v316
-		v318 = v4 * uint64(0x3a)
+		v318 = v4 * 58
 		v319 = v318 + v9
-		v320 = v319 << uint32(0x3)
+		v320 = v319 << 3
 		v321 = *(*uint64)(lockstepUnsafe.Add(m2, v320))
 		v322 = v317 | v321
-		v323 = v4 * uint64(0x3b)
+		v323 = v4 * 59
 		v324 = v323 + v9
-		v325 = v324 << uint32(0x3)
+		v325 = v324 << 3
 		v326 = *(*uint64)(lockstepUnsafe.Add(m2, v325))
 		v327 = v322 | v326
-		v328 = v4 * uint64(0x3c)
+		v328 = v4 * 60
 		v329 = v328 + v9
-		v330 = v329 << uint32(0x3)
+		v330 = v329 << 3
 		v331 = *(*uint64)(lockstepUnsafe.Add(m2, v330))
 		v332 = v327 | v331
-		v333 = v4 * uint64(0x3d)
+		v333 = v4 * 61
 		v334 = v333 + v9
-		v335 = v334 << uint32(0x3)
+		v335 = v334 << 3
 		v336 = *(*uint64)(lockstepUnsafe.Add(m2, v335))
 		v337 = v332 | v336
-		v338 = v4 * uint64(0x3e)
+		v338 = v4 * 62
 		v339 = v338 + v9
-		v340 = v339 << uint32(0x3)
+		v340 = v339 << 3
 		v341 = *(*uint64)(lockstepUnsafe.Add(m2, v340))
 		v342 = v337 | v341
-		v343 = v4 * uint64(0x3f)
+		v343 = v4 * 63
 		v344 = v343 + v9
-		v345 = v344 << uint32(0x3)
+		v345 = v344 << 3
 		v346 = *(*uint64)(lockstepUnsafe.Add(m2, v345))
 		v347 = v342 | v346
-		v348 = v347 == uint64(0x0)
+		v348 = v347 == 0
 		v349 = uint64(lockstepRT.Min(int64(v307), int64(56)))
 		if v350 = v349; v348 {
 			v350 = v307
@@ -7505,53 +7505,53 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v351 = uint64(0x40); v348 {
 			v351 = v308
 		}
-		v352 = v4 << uint32(0x6)
+		v352 = v4 << 6
 		v353 = v352 + v9
-		v354 = v353 << uint32(0x3)
+		v354 = v353 << 3
 		v355 = *(*uint64)(lockstepUnsafe.Add(m2, v354))
 		v356 = uint64(lockstepRT.Min(int64(v11), int64(65)))
 		v357 = v356 * v4
 		v358 = v357 + v9
-		v359 = v358 << uint32(0x3)
+		v359 = v358 << 3
 		v360 = *(*uint64)(lockstepUnsafe.Add(m2, v359))
 		v361 = v355 | v360
 		v362 = uint64(lockstepRT.Min(int64(v11), int64(66)))
 		v363 = v362 * v4
 		v364 = v363 + v9
-		v365 = v364 << uint32(0x3)
+		v365 = v364 << 3
 		v366 = *(*uint64)(lockstepUnsafe.Add(m2, v365))
 		v367 = v361 | v366
 		v368 = uint64(lockstepRT.Min(int64(v11), int64(67)))
 		v369 = v368 * v4
 		v370 = v369 + v9
-		v371 = v370 << uint32(0x3)
+		v371 = v370 << 3
 		v372 = *(*uint64)(lockstepUnsafe.Add(m2, v371))
 		v373 = v367 | v372
 		v374 = uint64(lockstepRT.Min(int64(v11), int64(68)))
 		v375 = v374 * v4
 		v376 = v375 + v9
-		v377 = v376 << uint32(0x3)
+		v377 = v376 << 3
 		v378 = *(*uint64)(lockstepUnsafe.Add(m2, v377))
 		v379 = v373 | v378
 		v380 = uint64(lockstepRT.Min(int64(v11), int64(69)))
 		v381 = v380 * v4
 		v382 = v381 + v9
-		v383 = v382 << uint32(0x3)
+		v383 = v382 << 3
 		v384 = *(*uint64)(lockstepUnsafe.Add(m2, v383))
 		v385 = v379 | v384
 		v386 = uint64(lockstepRT.Min(int64(v11), int64(70)))
 		v387 = v386 * v4
 		v388 = v387 + v9
-		v389 = v388 << uint32(0x3)
+		v389 = v388 << 3
 		v390 = *(*uint64)(lockstepUnsafe.Add(m2, v389))
 		v391 = v385 | v390
 		v392 = uint64(lockstepRT.Min(int64(v11), int64(71)))
 		v393 = v392 * v4
 		v394 = v393 + v9
-		v395 = v394 << uint32(0x3)
+		v395 = v394 << 3
 		v396 = *(*uint64)(lockstepUnsafe.Add(m2, v395))
 		v397 = v391 | v396
-		v398 = v397 == uint64(0x0)
+		v398 = v397 == 0
 		v399 = uint64(lockstepRT.Min(int64(v350), int64(64)))
 		if v400 = v399; v398 {
 			v400 = v350
@@ -7578,9 +7578,9 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v411 = v410
-		v412 = v411 << uint32(0x3)
+		v412 = v411 << 3
 		v413 = *(*uint64)(lockstepUnsafe.Add(m2, v412))
-		v414 = v413 == uint64(0x0)
+		v414 = v413 == 0
 		v415 = uint64(lockstepRT.Min(int64(v405), int64(v407)))
 		if v416 = v415; v414 {
 			v416 = v405
@@ -7588,7 +7588,7 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v417 = v407; v414 {
 			v417 = v406
 		}
-		v418 = v407 + uint64(0x1)
+		v418 = v407 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -7606,19 +7606,19 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v423 = v422
-		v424 = v423 << uint32(0x3)
+		v424 = v423 << 3
 		v425 = *(*uint64)(lockstepUnsafe.Add(m2, v424))
 		v426 = uint32(v425)
-		v427 = v426 & uint32(0xff)
-		v428 = v427 == uint32(0x1)
-		v429 = v427 == uint32(0x2)
+		v427 = v426 & 255
+		v428 = v427 == 1
+		v429 = v427 == 2
 		if v430 = lockstepMath.Float64frombits(0x7fffffffffffffff); v429 {
 			v430 = lockstepMath.Float64frombits(0xfff0000000000000)
 		}
 		if v431 = v430; v428 {
 			v431 = lockstepMath.Float64frombits(0x7ff0000000000000)
 		}
-		v432 = v0 << uint32(0x3)
+		v432 = v0 << 3
 		if v433 = v431; lockstepMath.IsNaN(float64(v433)) {
 			v433 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -7628,10 +7628,10 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		v435 = lockstepRT.Min(v6, uint64(0x20))
 		v436 = uint32(v435)
 		v437 = uint64(0x1) << v436
-		v438 = v437 + uint64(0xffffffffffffffff)
+		v438 = v437 + 18446744073709551615
 		v439 = v405 * v6
 		v440 = v406 * v6
-		v441 = v440 + uint64(0x40)
+		v441 = v440 + 64
 		v442 = uint64(0x40) - v435
 		v443 = uint32(v442)
 		v444 = uint64(0x0)
@@ -7670,13 +7670,13 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 			v473 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v474 = lockstepMath.Float64bits(v473)
-		v475 = v474 >> uint32(0x34)
+		v475 = v474 >> 52
 		if v476 = uint64(0x3fe); v470 {
 			v476 = uint64(0x434)
 		}
 		v477 = v475 - v476
-		v478 = v474 & uint64(0x800fffffffffffff)
-		v479 = v478 | uint64(0x3fe0000000000000)
+		v478 = v474 & 9227875636482146303
+		v479 = v478 | 4602678819172646912
 		v480 = v469 < lockstepMath.Float64frombits(0x7ff0000000000000)
 		v481 = v467 == lockstepMath.Float64frombits(0x0)
 		v482 = !v481
@@ -7688,25 +7688,25 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		if v486 = uint64(0x0); v483 {
 			v486 = v477
 		}
-		v487 = v486 + uint64(0xffffffffffffffff)
+		v487 = v486 + 18446744073709551615
 		v488 = v487 + v468
 		v489 = v485 + v485
 		v490 = uint64(lockstepRT.Min(int64(v488), int64(1100)))
 		v491 = uint64(lockstepRT.Max(int64(v490), int64(-1100)))
 		v492 = uint64(int64(v491) >> uint32(0x1))
 		v493 = v491 - v492
-		v494 = v492 + uint64(0x3ff)
-		v495 = v494 << uint32(0x34)
+		v494 = v492 + 1023
+		v495 = v494 << 52
 		v496 = lockstepMath.Float64frombits(v495)
 		v497 = float64(v489 * v496)
-		v498 = v493 + uint64(0x3ff)
-		v499 = v498 << uint32(0x34)
+		v498 = v493 + 1023
+		v499 = v498 << 52
 		v500 = lockstepMath.Float64frombits(v499)
 		v501 = float64(v497 * v500)
-		v502 = v446 | uint64(0x1)
+		v502 = v446 | 1
 		v503 = float64(int64(v502))
 		v504 = float64(v501 * v503)
-		v505 = v0 << uint32(0x3)
+		v505 = v0 << 3
 		if v506 = v504; lockstepMath.IsNaN(float64(v506)) {
 			v506 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -7730,9 +7730,9 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v512 = v511
-		v513 = v512 << uint32(0x3)
+		v513 = v512 << 3
 		*(*uint64)(lockstepUnsafe.Add(m2, v513)) = uint64(0x0)
-		v515 = v508 + uint64(0x1)
+		v515 = v508 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -7767,9 +7767,9 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v523 = v522
-		v524 = v523 << uint32(0x3)
+		v524 = v523 << 3
 		v525 = *(*uint64)(lockstepUnsafe.Add(m2, v524))
-		v526 = v447 + uint64(0x1)
+		v526 = v447 + 1
 		v527, v528 = v526, v525
 		goto b26
 	b25:
@@ -7786,7 +7786,7 @@ func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 		v537 = v536 + v452
 		v538 = v537 & v438
 		v539 = v537 >> v436
-		v540 = v538 == uint64(0x0)
+		v540 = v538 == 0
 		if v541 = v538; v540 {
 			v541 = v449
 		}

@@ -119,7 +119,7 @@ var torchKernel = lockstepRT.New(torch, lockstepRT.Definition{
 			Names:   "Copysign Float bias bias32 bool float32 float64 fractionBits fractionBits32 is32 rounder rounder32 signBit signBit32",
 			Methods: "Accepts At Data Div Divisor Draw Frame Init IsAlongZ Over RootDivisor Rotate RotatePolarisation Sincos Skip SkipSubsequences Sqrt Uint32 Uniform angleOnCircle circle disc draw finish fraction inBeam inWindow marsagliaDirection nextBlock photon radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
-				"kmath.go": "ad0784aa8cc74d4f6e86b4f0",
+				"kmath.go": "d3a852a5608deafb72077aca",
 			},
 		},
 		{
@@ -396,181 +396,181 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2 = item
-		v22 = v0 & uint64(0x3)
-		v23 = v22 == uint64(0x0)
+		v22 = v0 & 3
+		v23 = v22 == 0
 		if !v23 {
 			goto b71
 		}
-		v24 = v1 == uint32(0x6)
+		v24 = v1 == 6
 		if !v24 {
 			goto b12
 		}
 		v25 = v3 + v2
-		v26 = v0 >> uint32(0x2)
+		v26 = v0 >> 2
 		v27 = uint32(v26)
-		v28 = v26 >> uint32(0x20)
+		v28 = v26 >> 32
 		v29 = uint32(v28)
 		v30 = uint32(v25)
-		v31 = v25 >> uint32(0x20)
+		v31 = v25 >> 32
 		v32 = uint32(v31)
 		v33 = uint32(v5)
-		v34 = v5 >> uint32(0x20)
+		v34 = v5 >> 32
 		v35 = uint32(v34)
 		v36 = uint64(v27)
-		v37 = v36 * uint64(0xd2511f53)
+		v37 = v36 * 3528531795
 		v38 = uint64(v30)
-		v39 = v38 * uint64(0xcd9e8d57)
+		v39 = v38 * 3449720151
 		v40 = v29 ^ v33
-		v41 = v39 >> uint32(0x20)
+		v41 = v39 >> 32
 		v42 = uint32(v41)
 		v43 = v40 ^ v42
 		v44 = uint32(v39)
 		v45 = v32 ^ v35
-		v46 = v37 >> uint32(0x20)
+		v46 = v37 >> 32
 		v47 = uint32(v46)
 		v48 = v45 ^ v47
 		v49 = uint32(v37)
-		v50 = v33 + uint32(0x9e3779b9)
-		v51 = v35 + uint32(0xbb67ae85)
+		v50 = v33 + 2654435769
+		v51 = v35 + 3144134277
 		v52 = uint64(v43)
-		v53 = v52 * uint64(0xd2511f53)
+		v53 = v52 * 3528531795
 		v54 = uint64(v48)
-		v55 = v54 * uint64(0xcd9e8d57)
+		v55 = v54 * 3449720151
 		v56 = v44 ^ v50
-		v57 = v55 >> uint32(0x20)
+		v57 = v55 >> 32
 		v58 = uint32(v57)
 		v59 = v56 ^ v58
 		v60 = uint32(v55)
 		v61 = v49 ^ v51
-		v62 = v53 >> uint32(0x20)
+		v62 = v53 >> 32
 		v63 = uint32(v62)
 		v64 = v61 ^ v63
 		v65 = uint32(v53)
-		v66 = v33 + uint32(0x3c6ef372)
-		v67 = v35 + uint32(0x76cf5d0a)
+		v66 = v33 + 1013904242
+		v67 = v35 + 1993301258
 		v68 = uint64(v59)
-		v69 = v68 * uint64(0xd2511f53)
+		v69 = v68 * 3528531795
 		v70 = uint64(v64)
-		v71 = v70 * uint64(0xcd9e8d57)
+		v71 = v70 * 3449720151
 		v72 = v60 ^ v66
-		v73 = v71 >> uint32(0x20)
+		v73 = v71 >> 32
 		v74 = uint32(v73)
 		v75 = v72 ^ v74
 		v76 = uint32(v71)
 		v77 = v65 ^ v67
-		v78 = v69 >> uint32(0x20)
+		v78 = v69 >> 32
 		v79 = uint32(v78)
 		v80 = v77 ^ v79
 		v81 = uint32(v69)
-		v82 = v33 + uint32(0xdaa66d2b)
-		v83 = v35 + uint32(0x32370b8f)
+		v82 = v33 + 3668340011
+		v83 = v35 + 842468239
 		v84 = uint64(v75)
-		v85 = v84 * uint64(0xd2511f53)
+		v85 = v84 * 3528531795
 		v86 = uint64(v80)
-		v87 = v86 * uint64(0xcd9e8d57)
+		v87 = v86 * 3449720151
 		v88 = v76 ^ v82
-		v89 = v87 >> uint32(0x20)
+		v89 = v87 >> 32
 		v90 = uint32(v89)
 		v91 = v88 ^ v90
 		v92 = uint32(v87)
 		v93 = v81 ^ v83
-		v94 = v85 >> uint32(0x20)
+		v94 = v85 >> 32
 		v95 = uint32(v94)
 		v96 = v93 ^ v95
 		v97 = uint32(v85)
-		v98 = v33 + uint32(0x78dde6e4)
-		v99 = v35 + uint32(0xed9eba14)
+		v98 = v33 + 2027808484
+		v99 = v35 + 3986602516
 		v100 = uint64(v91)
-		v101 = v100 * uint64(0xd2511f53)
+		v101 = v100 * 3528531795
 		v102 = uint64(v96)
-		v103 = v102 * uint64(0xcd9e8d57)
+		v103 = v102 * 3449720151
 		v104 = v92 ^ v98
-		v105 = v103 >> uint32(0x20)
+		v105 = v103 >> 32
 		v106 = uint32(v105)
 		v107 = v104 ^ v106
 		v108 = uint32(v103)
 		v109 = v97 ^ v99
-		v110 = v101 >> uint32(0x20)
+		v110 = v101 >> 32
 		v111 = uint32(v110)
 		v112 = v109 ^ v111
 		v113 = uint32(v101)
-		v114 = v33 + uint32(0x1715609d)
-		v115 = v35 + uint32(0xa9066899)
+		v114 = v33 + 387276957
+		v115 = v35 + 2835769497
 		v116 = uint64(v107)
-		v117 = v116 * uint64(0xd2511f53)
+		v117 = v116 * 3528531795
 		v118 = uint64(v112)
-		v119 = v118 * uint64(0xcd9e8d57)
+		v119 = v118 * 3449720151
 		v120 = v108 ^ v114
-		v121 = v119 >> uint32(0x20)
+		v121 = v119 >> 32
 		v122 = uint32(v121)
 		v123 = v120 ^ v122
 		v124 = uint32(v119)
 		v125 = v113 ^ v115
-		v126 = v117 >> uint32(0x20)
+		v126 = v117 >> 32
 		v127 = uint32(v126)
 		v128 = v125 ^ v127
 		v129 = uint32(v117)
-		v130 = v33 + uint32(0xb54cda56)
-		v131 = v35 + uint32(0x646e171e)
+		v130 = v33 + 3041712726
+		v131 = v35 + 1684936478
 		v132 = uint64(v123)
-		v133 = v132 * uint64(0xd2511f53)
+		v133 = v132 * 3528531795
 		v134 = uint64(v128)
-		v135 = v134 * uint64(0xcd9e8d57)
+		v135 = v134 * 3449720151
 		v136 = v124 ^ v130
-		v137 = v135 >> uint32(0x20)
+		v137 = v135 >> 32
 		v138 = uint32(v137)
 		v139 = v136 ^ v138
 		v140 = uint32(v135)
 		v141 = v129 ^ v131
-		v142 = v133 >> uint32(0x20)
+		v142 = v133 >> 32
 		v143 = uint32(v142)
 		v144 = v141 ^ v143
 		v145 = uint32(v133)
-		v146 = v33 + uint32(0x5384540f)
-		v147 = v35 + uint32(0x1fd5c5a3)
+		v146 = v33 + 1401181199
+		v147 = v35 + 534103459
 		v148 = uint64(v139)
-		v149 = v148 * uint64(0xd2511f53)
+		v149 = v148 * 3528531795
 		v150 = uint64(v144)
-		v151 = v150 * uint64(0xcd9e8d57)
+		v151 = v150 * 3449720151
 		v152 = v140 ^ v146
-		v153 = v151 >> uint32(0x20)
+		v153 = v151 >> 32
 		v154 = uint32(v153)
 		v155 = v152 ^ v154
 		v156 = uint32(v151)
 		v157 = v145 ^ v147
-		v158 = v149 >> uint32(0x20)
+		v158 = v149 >> 32
 		v159 = uint32(v158)
 		v160 = v157 ^ v159
 		v161 = uint32(v149)
-		v162 = v33 + uint32(0xf1bbcdc8)
-		v163 = v35 + uint32(0xdb3d7428)
+		v162 = v33 + 4055616968
+		v163 = v35 + 3678237736
 		v164 = uint64(v155)
-		v165 = v164 * uint64(0xd2511f53)
+		v165 = v164 * 3528531795
 		v166 = uint64(v160)
-		v167 = v166 * uint64(0xcd9e8d57)
+		v167 = v166 * 3449720151
 		v168 = v156 ^ v162
-		v169 = v167 >> uint32(0x20)
+		v169 = v167 >> 32
 		v170 = uint32(v169)
 		v171 = v168 ^ v170
 		v172 = uint32(v167)
 		v173 = v161 ^ v163
-		v174 = v165 >> uint32(0x20)
+		v174 = v165 >> 32
 		v175 = uint32(v174)
 		v176 = v173 ^ v175
 		v177 = uint32(v165)
-		v178 = v33 + uint32(0x8ff34781)
-		v179 = v35 + uint32(0x96a522ad)
+		v178 = v33 + 2415085441
+		v179 = v35 + 2527404717
 		v180 = uint64(v171)
-		v181 = v180 * uint64(0xd2511f53)
+		v181 = v180 * 3528531795
 		v182 = uint64(v176)
-		v183 = v182 * uint64(0xcd9e8d57)
+		v183 = v182 * 3449720151
 		v184 = v172 ^ v178
-		v185 = v183 >> uint32(0x20)
+		v185 = v183 >> 32
 		v186 = uint32(v185)
 		v187 = v184 ^ v186
 		v188 = uint32(v183)
 		v189 = v177 ^ v179
-		v190 = v181 >> uint32(0x20)
+		v190 = v181 >> 32
 		v191 = uint32(v190)
 		v192 = v189 ^ v191
 		v193 = uint32(v181)
@@ -596,140 +596,140 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		}
 		v214 = float32(v197)
 		v215 = float32(v214*float32(0x1p-32)) + float32(0x1p-33)
-		v216 = v200 + uint64(0x1)
+		v216 = v200 + 1
 		v217 = uint32(v216)
-		v218 = v216 >> uint32(0x20)
+		v218 = v216 >> 32
 		v219 = uint32(v218)
 		v220 = uint64(v217)
-		v221 = v220 * uint64(0xd2511f53)
+		v221 = v220 * 3528531795
 		v222 = v219 ^ v33
 		v223 = v222 ^ v42
-		v224 = v221 >> uint32(0x20)
+		v224 = v221 >> 32
 		v225 = uint32(v224)
 		v226 = v45 ^ v225
 		v227 = uint32(v221)
 		v228 = uint64(v223)
-		v229 = v228 * uint64(0xd2511f53)
+		v229 = v228 * 3528531795
 		v230 = uint64(v226)
-		v231 = v230 * uint64(0xcd9e8d57)
-		v232 = v231 >> uint32(0x20)
+		v231 = v230 * 3449720151
+		v232 = v231 >> 32
 		v233 = uint32(v232)
 		v234 = v56 ^ v233
 		v235 = uint32(v231)
 		v236 = v227 ^ v51
-		v237 = v229 >> uint32(0x20)
+		v237 = v229 >> 32
 		v238 = uint32(v237)
 		v239 = v236 ^ v238
 		v240 = uint32(v229)
 		v241 = uint64(v234)
-		v242 = v241 * uint64(0xd2511f53)
+		v242 = v241 * 3528531795
 		v243 = uint64(v239)
-		v244 = v243 * uint64(0xcd9e8d57)
+		v244 = v243 * 3449720151
 		v245 = v235 ^ v66
-		v246 = v244 >> uint32(0x20)
+		v246 = v244 >> 32
 		v247 = uint32(v246)
 		v248 = v245 ^ v247
 		v249 = uint32(v244)
 		v250 = v240 ^ v67
-		v251 = v242 >> uint32(0x20)
+		v251 = v242 >> 32
 		v252 = uint32(v251)
 		v253 = v250 ^ v252
 		v254 = uint32(v242)
 		v255 = uint64(v248)
-		v256 = v255 * uint64(0xd2511f53)
+		v256 = v255 * 3528531795
 		v257 = uint64(v253)
-		v258 = v257 * uint64(0xcd9e8d57)
+		v258 = v257 * 3449720151
 		v259 = v249 ^ v82
-		v260 = v258 >> uint32(0x20)
+		v260 = v258 >> 32
 		v261 = uint32(v260)
 		v262 = v259 ^ v261
 		v263 = uint32(v258)
 		v264 = v254 ^ v83
-		v265 = v256 >> uint32(0x20)
+		v265 = v256 >> 32
 		v266 = uint32(v265)
 		v267 = v264 ^ v266
 		v268 = uint32(v256)
 		v269 = uint64(v262)
-		v270 = v269 * uint64(0xd2511f53)
+		v270 = v269 * 3528531795
 		v271 = uint64(v267)
-		v272 = v271 * uint64(0xcd9e8d57)
+		v272 = v271 * 3449720151
 		v273 = v263 ^ v98
-		v274 = v272 >> uint32(0x20)
+		v274 = v272 >> 32
 		v275 = uint32(v274)
 		v276 = v273 ^ v275
 		v277 = uint32(v272)
 		v278 = v268 ^ v99
-		v279 = v270 >> uint32(0x20)
+		v279 = v270 >> 32
 		v280 = uint32(v279)
 		v281 = v278 ^ v280
 		v282 = uint32(v270)
 		v283 = uint64(v276)
-		v284 = v283 * uint64(0xd2511f53)
+		v284 = v283 * 3528531795
 		v285 = uint64(v281)
-		v286 = v285 * uint64(0xcd9e8d57)
+		v286 = v285 * 3449720151
 		v287 = v277 ^ v114
-		v288 = v286 >> uint32(0x20)
+		v288 = v286 >> 32
 		v289 = uint32(v288)
 		v290 = v287 ^ v289
 		v291 = uint32(v286)
 		v292 = v282 ^ v115
-		v293 = v284 >> uint32(0x20)
+		v293 = v284 >> 32
 		v294 = uint32(v293)
 		v295 = v292 ^ v294
 		v296 = uint32(v284)
 		v297 = uint64(v290)
-		v298 = v297 * uint64(0xd2511f53)
+		v298 = v297 * 3528531795
 		v299 = uint64(v295)
-		v300 = v299 * uint64(0xcd9e8d57)
+		v300 = v299 * 3449720151
 		v301 = v291 ^ v130
-		v302 = v300 >> uint32(0x20)
+		v302 = v300 >> 32
 		v303 = uint32(v302)
 		v304 = v301 ^ v303
 		v305 = uint32(v300)
 		v306 = v296 ^ v131
-		v307 = v298 >> uint32(0x20)
+		v307 = v298 >> 32
 		v308 = uint32(v307)
 		v309 = v306 ^ v308
 		v310 = uint32(v298)
 		v311 = uint64(v304)
-		v312 = v311 * uint64(0xd2511f53)
+		v312 = v311 * 3528531795
 		v313 = uint64(v309)
-		v314 = v313 * uint64(0xcd9e8d57)
+		v314 = v313 * 3449720151
 		v315 = v305 ^ v146
-		v316 = v314 >> uint32(0x20)
+		v316 = v314 >> 32
 		v317 = uint32(v316)
 		v318 = v315 ^ v317
 		v319 = uint32(v314)
 		v320 = v310 ^ v147
-		v321 = v312 >> uint32(0x20)
+		v321 = v312 >> 32
 		v322 = uint32(v321)
 		v323 = v320 ^ v322
 		v324 = uint32(v312)
 		v325 = uint64(v318)
-		v326 = v325 * uint64(0xd2511f53)
+		v326 = v325 * 3528531795
 		v327 = uint64(v323)
-		v328 = v327 * uint64(0xcd9e8d57)
+		v328 = v327 * 3449720151
 		v329 = v319 ^ v162
-		v330 = v328 >> uint32(0x20)
+		v330 = v328 >> 32
 		v331 = uint32(v330)
 		v332 = v329 ^ v331
 		v333 = uint32(v328)
 		v334 = v324 ^ v163
-		v335 = v326 >> uint32(0x20)
+		v335 = v326 >> 32
 		v336 = uint32(v335)
 		v337 = v334 ^ v336
 		v338 = uint32(v326)
 		v339 = uint64(v332)
-		v340 = v339 * uint64(0xd2511f53)
+		v340 = v339 * 3528531795
 		v341 = uint64(v337)
-		v342 = v341 * uint64(0xcd9e8d57)
+		v342 = v341 * 3449720151
 		v343 = v333 ^ v178
-		v344 = v342 >> uint32(0x20)
+		v344 = v342 >> 32
 		v345 = uint32(v344)
 		v346 = v343 ^ v345
 		v347 = uint32(v342)
 		v348 = v338 ^ v179
-		v349 = v340 >> uint32(0x20)
+		v349 = v340 >> 32
 		v350 = uint32(v349)
 		v351 = v348 ^ v350
 		v352 = uint32(v340)
@@ -767,8 +767,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v374 = v373 - float32(0x1p+00)
 		v375 = float32(lockstepMath.Abs(float64(v10)))
 		v376 = lockstepMath.Float32bits(v10)
-		v377 = v376 & uint32(0x80000000)
-		v378 = v377 | uint32(0x3f800000)
+		v377 = v376 & 2147483648
+		v378 = v377 | 1065353216
 		v379 = lockstepMath.Float32frombits(v378)
 		v380 = float32(v371 * v375)
 		v381 = float32(v372 * v375)
@@ -808,7 +808,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b10:
 		v406 = v385 < lockstepMath.Float32frombits(0x0)
 		v407 = lockstepMath.Float32bits(v18)
-		v408 = v407 ^ uint32(0x80000000)
+		v408 = v407 ^ 2147483648
 		v409 = lockstepMath.Float32frombits(v408)
 		if v410 = v18; v406 {
 			v410 = v409
@@ -823,7 +823,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v415 = v2
-		v416 = v415 << uint32(0x6)
+		v416 = v415 << 6
 		if v417 = v380; lockstepMath.IsNaN(float64(v417)) {
 			v417 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -863,14 +863,14 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v416)+60)) = uint32(0x4)
 		continue
 	b12:
-		v440 = v1 == uint32(0x5)
+		v440 = v1 == 5
 		if !v440 {
 			goto b20
 		}
 		v441 = v3 + v2
 		v442 = uint32(v441)
-		v443 = v17 >> uint32(0x2)
-		v444 = v443 == uint32(0x0)
+		v443 = v17 >> 2
+		v444 = v443 == 0
 		v445 = !v444
 		if !v445 {
 			c.Fail(item, 1)
@@ -881,8 +881,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v449 = float32(v448)
 		v450 = float32(v443)
 		v451 = float32(v449 / v450)
-		v452 = v447 & uint32(0x1)
-		v453 = v452 == uint32(0x1)
+		v452 = v447 & 1
+		v453 = v452 == 1
 		if v454 = float32(0x1p+00); v453 {
 			v454 = float32(-0x1p+00)
 		}
@@ -892,7 +892,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		if v456 = v7; v453 {
 			v456 = v6
 		}
-		v457 = v447 < uint32(0x2)
+		v457 = v447 < 2
 		if !v457 {
 			goto b15
 		}
@@ -945,7 +945,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v495 = v2
-		v496 = v495 << uint32(0x6)
+		v496 = v495 << 6
 		if v497 = v470; lockstepMath.IsNaN(float64(v497)) {
 			v497 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -988,7 +988,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v496)+60)) = uint32(0x4)
 		continue
 	b20:
-		v521 = v1 == uint32(0x4)
+		v521 = v1 == 4
 		if !v521 {
 			goto b31
 		}
@@ -1019,80 +1019,80 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v539 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v540 = lockstepMath.Float32bits(v539)
-		v541 = v540 & uint32(0x7f800000)
-		v542 = v541 == uint32(0x7f800000)
+		v541 = v540 & 2139095040
+		v542 = v541 == 2139095040
 		if !v542 {
 			goto b25
 		}
 		v614, v615 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b26
 	b25:
-		v543 = v540 & uint32(0x7fffff)
-		v544 = v543 | uint32(0x800000)
+		v543 = v540 & 8388607
+		v544 = v543 | 8388608
 		v545 = uint64(v544)
 		v546, _ = lockstepBits.Mul64(v545, uint64(0xdb6295993c439041))
-		v547 = v545 * uint64(0xdb6295993c439041)
-		v548 = v547 ^ uint64(0xffffffffffffffff)
+		v547 = v545 * 15808362127397457985
+		v548 = v547 ^ 18446744073709551615
 		v549 = v547 & v548
-		v550 = v549 >> uint32(0x3f)
+		v550 = v549 >> 63
 		v551 = v546 + v550
 		v552, _ = lockstepBits.Mul64(v545, uint64(0xfc2757d1f534ddc0))
-		v553 = v545 * uint64(0xfc2757d1f534ddc0)
+		v553 = v545 * 18169587780923219392
 		v554 = v551 + v553
 		v555 = v551 & v553
 		v556 = v551 | v553
-		v557 = v554 ^ uint64(0xffffffffffffffff)
+		v557 = v554 ^ 18446744073709551615
 		v558 = v556 & v557
 		v559 = v555 | v558
-		v560 = v559 >> uint32(0x3f)
+		v560 = v559 >> 63
 		v561 = v552 + v560
 		v562, _ = lockstepBits.Mul64(v545, uint64(0xa2f9836e4e441529))
-		v563 = v545 * uint64(0xa2f9836e4e441529)
+		v563 = v545 * 11743562013128004905
 		v564 = v561 + v563
 		v565 = v561 & v563
 		v566 = v561 | v563
-		v567 = v564 ^ uint64(0xffffffffffffffff)
+		v567 = v564 ^ 18446744073709551615
 		v568 = v566 & v567
 		v569 = v565 | v568
-		v570 = v569 >> uint32(0x3f)
+		v570 = v569 >> 63
 		v571 = v562 + v570
-		v572 = v540 >> uint32(0x17)
-		v573 = v572 & uint32(0xff)
+		v572 = v540 >> 23
+		v573 = v572 & 255
 		v574 = uint32(0x118) - v573
-		v575 = v574 >> uint32(0x6)
+		v575 = v574 >> 6
 		v576 = lockstepRT.Min(v575, uint32(0x2))
-		v577 = v576 == uint32(0x1)
+		v577 = v576 == 1
 		if v578 = v547; v577 {
 			v578 = v554
 		}
-		v579 = v576 == uint32(0x2)
+		v579 = v576 == 2
 		if v580 = v578; v579 {
 			v580 = v564
 		}
-		v581 = v574 & uint32(0x3f)
+		v581 = v574 & 63
 		v582 = v580 >> v581
-		v583 = v576 + uint32(0x1)
-		v584 = v583 == uint32(0x2)
+		v583 = v576 + 1
+		v584 = v583 == 2
 		if v585 = v554; v584 {
 			v585 = v564
 		}
-		v586 = v583 == uint32(0x3)
+		v586 = v583 == 3
 		if v587 = v585; v586 {
 			v587 = v571
 		}
 		v588 = uint32(0x40) - v581
 		v589 = v587 << v588
 		v590 = v582 | v589
-		v591 = v590 >> uint32(0x3e)
+		v591 = v590 >> 62
 		v592 = uint32(v591)
-		v593 = v590 << uint32(0x2)
-		v594 = v540 & uint32(0x80000000)
-		v595 = v594 == uint32(0x0)
+		v593 = v590 << 2
+		v594 = v540 & 2147483648
+		v595 = v594 == 0
 		v596 = !v595
-		v597 = v593 >> uint32(0x3f)
-		v598 = v597 == uint64(0x1)
-		v599 = v592 + uint32(0x1)
-		v600 = v593 ^ uint64(0xffffffffffffffff)
+		v597 = v593 >> 63
+		v598 = v597 == 1
+		v599 = v592 + 1
+		v600 = v593 ^ 18446744073709551615
 		if v601 = v592; v598 {
 			v601 = v599
 		}
@@ -1127,23 +1127,23 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v624 = lockstepRT.FMA32(v623, v618, float32(0x1.555576p-05))
 		v625 = lockstepRT.FMA32(v624, v618, float32(-0x1.fffffep-02))
 		v626 = lockstepRT.FMA32(v625, v618, float32(0x1p+00))
-		v627 = v617 & uint32(0x1)
-		v628 = v627 == uint32(0x0)
+		v627 = v617 & 1
+		v628 = v627 == 0
 		if v629 = v626; v628 {
 			v629 = v622
 		}
 		if v630 = v622; v628 {
 			v630 = v626
 		}
-		v631 = v617 & uint32(0x2)
-		v632 = v631 == uint32(0x0)
+		v631 = v617 & 2
+		v632 = v631 == 0
 		v633 = lockstepMath.Float32frombits(0x0) - v629
 		if v634 = v633; v632 {
 			v634 = v629
 		}
-		v635 = v617 + uint32(0x1)
-		v636 = v635 & uint32(0x2)
-		v637 = v636 == uint32(0x0)
+		v635 = v617 + 1
+		v636 = v635 & 2
+		v637 = v636 == 0
 		v638 = lockstepMath.Float32frombits(0x0) - v630
 		if v639 = v638; v637 {
 			v639 = v630
@@ -1154,13 +1154,13 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v642 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v643 = lockstepMath.Float32bits(v642)
-		v644 = v643 ^ uint32(0x80000000)
+		v644 = v643 ^ 2147483648
 		v645 = lockstepMath.Float32frombits(v644)
 		if v646 = v634; lockstepMath.IsNaN(float64(v646)) {
 			v646 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v647 = lockstepMath.Float32bits(v646)
-		v648 = v647 ^ uint32(0x80000000)
+		v648 = v647 ^ 2147483648
 		v649 = lockstepMath.Float32frombits(v648)
 		if v650 = v10; v640 {
 			v650 = v641
@@ -1212,7 +1212,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v678 = v2
-		v679 = v678 << uint32(0x6)
+		v679 = v678 << 6
 		if v680 = v655; lockstepMath.IsNaN(float64(v680)) {
 			v680 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1249,7 +1249,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v679)+60)) = uint32(0x4)
 		continue
 	b31:
-		v702 = v1 == uint32(0x3)
+		v702 = v1 == 3
 		if !v702 {
 			goto b39
 		}
@@ -1316,7 +1316,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v747 = v2
-		v748 = v747 << uint32(0x6)
+		v748 = v747 << 6
 		if v749 = v726; lockstepMath.IsNaN(float64(v749)) {
 			v749 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1353,7 +1353,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v748)+60)) = uint32(0x4)
 		continue
 	b39:
-		v771 = v1 == uint32(0x2)
+		v771 = v1 == 2
 		if !v771 {
 			goto b47
 		}
@@ -1431,7 +1431,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v825 = v2
-		v826 = v825 << uint32(0x6)
+		v826 = v825 << 6
 		if v827 = v804; lockstepMath.IsNaN(float64(v827)) {
 			v827 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1468,161 +1468,161 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v826)+60)) = uint32(0x4)
 		continue
 	b47:
-		v849 = v1 == uint32(0x1)
+		v849 = v1 == 1
 		if !v849 {
 			goto b61
 		}
 		v850 = v3 + v2
-		v851 = v0 >> uint32(0x2)
+		v851 = v0 >> 2
 		v852 = uint32(v851)
-		v853 = v851 >> uint32(0x20)
+		v853 = v851 >> 32
 		v854 = uint32(v853)
 		v855 = uint32(v850)
-		v856 = v850 >> uint32(0x20)
+		v856 = v850 >> 32
 		v857 = uint32(v856)
 		v858 = uint32(v5)
-		v859 = v5 >> uint32(0x20)
+		v859 = v5 >> 32
 		v860 = uint32(v859)
 		v861 = uint64(v852)
-		v862 = v861 * uint64(0xd2511f53)
+		v862 = v861 * 3528531795
 		v863 = uint64(v855)
-		v864 = v863 * uint64(0xcd9e8d57)
+		v864 = v863 * 3449720151
 		v865 = v854 ^ v858
-		v866 = v864 >> uint32(0x20)
+		v866 = v864 >> 32
 		v867 = uint32(v866)
 		v868 = v865 ^ v867
 		v869 = uint32(v864)
 		v870 = v857 ^ v860
-		v871 = v862 >> uint32(0x20)
+		v871 = v862 >> 32
 		v872 = uint32(v871)
 		v873 = v870 ^ v872
 		v874 = uint32(v862)
-		v875 = v858 + uint32(0x9e3779b9)
-		v876 = v860 + uint32(0xbb67ae85)
+		v875 = v858 + 2654435769
+		v876 = v860 + 3144134277
 		v877 = uint64(v868)
-		v878 = v877 * uint64(0xd2511f53)
+		v878 = v877 * 3528531795
 		v879 = uint64(v873)
-		v880 = v879 * uint64(0xcd9e8d57)
+		v880 = v879 * 3449720151
 		v881 = v869 ^ v875
-		v882 = v880 >> uint32(0x20)
+		v882 = v880 >> 32
 		v883 = uint32(v882)
 		v884 = v881 ^ v883
 		v885 = uint32(v880)
 		v886 = v874 ^ v876
-		v887 = v878 >> uint32(0x20)
+		v887 = v878 >> 32
 		v888 = uint32(v887)
 		v889 = v886 ^ v888
 		v890 = uint32(v878)
-		v891 = v858 + uint32(0x3c6ef372)
-		v892 = v860 + uint32(0x76cf5d0a)
+		v891 = v858 + 1013904242
+		v892 = v860 + 1993301258
 		v893 = uint64(v884)
-		v894 = v893 * uint64(0xd2511f53)
+		v894 = v893 * 3528531795
 		v895 = uint64(v889)
-		v896 = v895 * uint64(0xcd9e8d57)
+		v896 = v895 * 3449720151
 		v897 = v885 ^ v891
-		v898 = v896 >> uint32(0x20)
+		v898 = v896 >> 32
 		v899 = uint32(v898)
 		v900 = v897 ^ v899
 		v901 = uint32(v896)
 		v902 = v890 ^ v892
-		v903 = v894 >> uint32(0x20)
+		v903 = v894 >> 32
 		v904 = uint32(v903)
 		v905 = v902 ^ v904
 		v906 = uint32(v894)
-		v907 = v858 + uint32(0xdaa66d2b)
-		v908 = v860 + uint32(0x32370b8f)
+		v907 = v858 + 3668340011
+		v908 = v860 + 842468239
 		v909 = uint64(v900)
-		v910 = v909 * uint64(0xd2511f53)
+		v910 = v909 * 3528531795
 		v911 = uint64(v905)
-		v912 = v911 * uint64(0xcd9e8d57)
+		v912 = v911 * 3449720151
 		v913 = v901 ^ v907
-		v914 = v912 >> uint32(0x20)
+		v914 = v912 >> 32
 		v915 = uint32(v914)
 		v916 = v913 ^ v915
 		v917 = uint32(v912)
 		v918 = v906 ^ v908
-		v919 = v910 >> uint32(0x20)
+		v919 = v910 >> 32
 		v920 = uint32(v919)
 		v921 = v918 ^ v920
 		v922 = uint32(v910)
-		v923 = v858 + uint32(0x78dde6e4)
-		v924 = v860 + uint32(0xed9eba14)
+		v923 = v858 + 2027808484
+		v924 = v860 + 3986602516
 		v925 = uint64(v916)
-		v926 = v925 * uint64(0xd2511f53)
+		v926 = v925 * 3528531795
 		v927 = uint64(v921)
-		v928 = v927 * uint64(0xcd9e8d57)
+		v928 = v927 * 3449720151
 		v929 = v917 ^ v923
-		v930 = v928 >> uint32(0x20)
+		v930 = v928 >> 32
 		v931 = uint32(v930)
 		v932 = v929 ^ v931
 		v933 = uint32(v928)
 		v934 = v922 ^ v924
-		v935 = v926 >> uint32(0x20)
+		v935 = v926 >> 32
 		v936 = uint32(v935)
 		v937 = v934 ^ v936
 		v938 = uint32(v926)
-		v939 = v858 + uint32(0x1715609d)
-		v940 = v860 + uint32(0xa9066899)
+		v939 = v858 + 387276957
+		v940 = v860 + 2835769497
 		v941 = uint64(v932)
-		v942 = v941 * uint64(0xd2511f53)
+		v942 = v941 * 3528531795
 		v943 = uint64(v937)
-		v944 = v943 * uint64(0xcd9e8d57)
+		v944 = v943 * 3449720151
 		v945 = v933 ^ v939
-		v946 = v944 >> uint32(0x20)
+		v946 = v944 >> 32
 		v947 = uint32(v946)
 		v948 = v945 ^ v947
 		v949 = uint32(v944)
 		v950 = v938 ^ v940
-		v951 = v942 >> uint32(0x20)
+		v951 = v942 >> 32
 		v952 = uint32(v951)
 		v953 = v950 ^ v952
 		v954 = uint32(v942)
-		v955 = v858 + uint32(0xb54cda56)
-		v956 = v860 + uint32(0x646e171e)
+		v955 = v858 + 3041712726
+		v956 = v860 + 1684936478
 		v957 = uint64(v948)
-		v958 = v957 * uint64(0xd2511f53)
+		v958 = v957 * 3528531795
 		v959 = uint64(v953)
-		v960 = v959 * uint64(0xcd9e8d57)
+		v960 = v959 * 3449720151
 		v961 = v949 ^ v955
-		v962 = v960 >> uint32(0x20)
+		v962 = v960 >> 32
 		v963 = uint32(v962)
 		v964 = v961 ^ v963
 		v965 = uint32(v960)
 		v966 = v954 ^ v956
-		v967 = v958 >> uint32(0x20)
+		v967 = v958 >> 32
 		v968 = uint32(v967)
 		v969 = v966 ^ v968
 		v970 = uint32(v958)
-		v971 = v858 + uint32(0x5384540f)
-		v972 = v860 + uint32(0x1fd5c5a3)
+		v971 = v858 + 1401181199
+		v972 = v860 + 534103459
 		v973 = uint64(v964)
-		v974 = v973 * uint64(0xd2511f53)
+		v974 = v973 * 3528531795
 		v975 = uint64(v969)
-		v976 = v975 * uint64(0xcd9e8d57)
+		v976 = v975 * 3449720151
 		v977 = v965 ^ v971
-		v978 = v976 >> uint32(0x20)
+		v978 = v976 >> 32
 		v979 = uint32(v978)
 		v980 = v977 ^ v979
 		v981 = v970 ^ v972
-		v982 = v974 >> uint32(0x20)
+		v982 = v974 >> 32
 		v983 = uint32(v982)
 		v984 = v981 ^ v983
 		v985 = uint32(v974)
-		v986 = v860 + uint32(0xdb3d7428)
+		v986 = v860 + 3678237736
 		v987 = uint64(v980)
-		v988 = v987 * uint64(0xd2511f53)
+		v988 = v987 * 3528531795
 		v989 = uint64(v984)
-		v990 = v989 * uint64(0xcd9e8d57)
+		v990 = v989 * 3449720151
 		v991 = uint32(v990)
 		v992 = v985 ^ v986
-		v993 = v988 >> uint32(0x20)
+		v993 = v988 >> 32
 		v994 = uint32(v993)
 		v995 = v992 ^ v994
-		v996 = v858 + uint32(0x8ff34781)
+		v996 = v858 + 2415085441
 		v997 = uint64(v995)
-		v998 = v997 * uint64(0xcd9e8d57)
+		v998 = v997 * 3449720151
 		v999 = v991 ^ v996
-		v1000 = v998 >> uint32(0x20)
+		v1000 = v998 >> 32
 		v1001 = uint32(v1000)
 		v1002 = v999 ^ v1001
 		v1003 = uint32(v998)
@@ -1655,80 +1655,80 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v1023 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1024 = lockstepMath.Float32bits(v1023)
-		v1025 = v1024 & uint32(0x7f800000)
-		v1026 = v1025 == uint32(0x7f800000)
+		v1025 = v1024 & 2139095040
+		v1026 = v1025 == 2139095040
 		if !v1026 {
 			goto b52
 		}
 		v1098, v1099 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b53
 	b52:
-		v1027 = v1024 & uint32(0x7fffff)
-		v1028 = v1027 | uint32(0x800000)
+		v1027 = v1024 & 8388607
+		v1028 = v1027 | 8388608
 		v1029 = uint64(v1028)
 		v1030, _ = lockstepBits.Mul64(v1029, uint64(0xdb6295993c439041))
-		v1031 = v1029 * uint64(0xdb6295993c439041)
-		v1032 = v1031 ^ uint64(0xffffffffffffffff)
+		v1031 = v1029 * 15808362127397457985
+		v1032 = v1031 ^ 18446744073709551615
 		v1033 = v1031 & v1032
-		v1034 = v1033 >> uint32(0x3f)
+		v1034 = v1033 >> 63
 		v1035 = v1030 + v1034
 		v1036, _ = lockstepBits.Mul64(v1029, uint64(0xfc2757d1f534ddc0))
-		v1037 = v1029 * uint64(0xfc2757d1f534ddc0)
+		v1037 = v1029 * 18169587780923219392
 		v1038 = v1035 + v1037
 		v1039 = v1035 & v1037
 		v1040 = v1035 | v1037
-		v1041 = v1038 ^ uint64(0xffffffffffffffff)
+		v1041 = v1038 ^ 18446744073709551615
 		v1042 = v1040 & v1041
 		v1043 = v1039 | v1042
-		v1044 = v1043 >> uint32(0x3f)
+		v1044 = v1043 >> 63
 		v1045 = v1036 + v1044
 		v1046, _ = lockstepBits.Mul64(v1029, uint64(0xa2f9836e4e441529))
-		v1047 = v1029 * uint64(0xa2f9836e4e441529)
+		v1047 = v1029 * 11743562013128004905
 		v1048 = v1045 + v1047
 		v1049 = v1045 & v1047
 		v1050 = v1045 | v1047
-		v1051 = v1048 ^ uint64(0xffffffffffffffff)
+		v1051 = v1048 ^ 18446744073709551615
 		v1052 = v1050 & v1051
 		v1053 = v1049 | v1052
-		v1054 = v1053 >> uint32(0x3f)
+		v1054 = v1053 >> 63
 		v1055 = v1046 + v1054
-		v1056 = v1024 >> uint32(0x17)
-		v1057 = v1056 & uint32(0xff)
+		v1056 = v1024 >> 23
+		v1057 = v1056 & 255
 		v1058 = uint32(0x118) - v1057
-		v1059 = v1058 >> uint32(0x6)
+		v1059 = v1058 >> 6
 		v1060 = lockstepRT.Min(v1059, uint32(0x2))
-		v1061 = v1060 == uint32(0x1)
+		v1061 = v1060 == 1
 		if v1062 = v1031; v1061 {
 			v1062 = v1038
 		}
-		v1063 = v1060 == uint32(0x2)
+		v1063 = v1060 == 2
 		if v1064 = v1062; v1063 {
 			v1064 = v1048
 		}
-		v1065 = v1058 & uint32(0x3f)
+		v1065 = v1058 & 63
 		v1066 = v1064 >> v1065
-		v1067 = v1060 + uint32(0x1)
-		v1068 = v1067 == uint32(0x2)
+		v1067 = v1060 + 1
+		v1068 = v1067 == 2
 		if v1069 = v1038; v1068 {
 			v1069 = v1048
 		}
-		v1070 = v1067 == uint32(0x3)
+		v1070 = v1067 == 3
 		if v1071 = v1069; v1070 {
 			v1071 = v1055
 		}
 		v1072 = uint32(0x40) - v1065
 		v1073 = v1071 << v1072
 		v1074 = v1066 | v1073
-		v1075 = v1074 >> uint32(0x3e)
+		v1075 = v1074 >> 62
 		v1076 = uint32(v1075)
-		v1077 = v1074 << uint32(0x2)
-		v1078 = v1024 & uint32(0x80000000)
-		v1079 = v1078 == uint32(0x0)
+		v1077 = v1074 << 2
+		v1078 = v1024 & 2147483648
+		v1079 = v1078 == 0
 		v1080 = !v1079
-		v1081 = v1077 >> uint32(0x3f)
-		v1082 = v1081 == uint64(0x1)
-		v1083 = v1076 + uint32(0x1)
-		v1084 = v1077 ^ uint64(0xffffffffffffffff)
+		v1081 = v1077 >> 63
+		v1082 = v1081 == 1
+		v1083 = v1076 + 1
+		v1084 = v1077 ^ 18446744073709551615
 		if v1085 = v1076; v1082 {
 			v1085 = v1083
 		}
@@ -1763,23 +1763,23 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v1108 = lockstepRT.FMA32(v1107, v1102, float32(0x1.555576p-05))
 		v1109 = lockstepRT.FMA32(v1108, v1102, float32(-0x1.fffffep-02))
 		v1110 = lockstepRT.FMA32(v1109, v1102, float32(0x1p+00))
-		v1111 = v1101 & uint32(0x1)
-		v1112 = v1111 == uint32(0x0)
+		v1111 = v1101 & 1
+		v1112 = v1111 == 0
 		if v1113 = v1110; v1112 {
 			v1113 = v1106
 		}
 		if v1114 = v1106; v1112 {
 			v1114 = v1110
 		}
-		v1115 = v1101 & uint32(0x2)
-		v1116 = v1115 == uint32(0x0)
+		v1115 = v1101 & 2
+		v1116 = v1115 == 0
 		v1117 = lockstepMath.Float32frombits(0x0) - v1113
 		if v1118 = v1117; v1116 {
 			v1118 = v1113
 		}
-		v1119 = v1101 + uint32(0x1)
-		v1120 = v1119 & uint32(0x2)
-		v1121 = v1120 == uint32(0x0)
+		v1119 = v1101 + 1
+		v1120 = v1119 & 2
+		v1121 = v1120 == 0
 		v1122 = lockstepMath.Float32frombits(0x0) - v1114
 		if v1123 = v1122; v1121 {
 			v1123 = v1114
@@ -1827,7 +1827,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v1154 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1155 = lockstepMath.Float32bits(v1154)
-		v1156 = v1155 ^ uint32(0x80000000)
+		v1156 = v1155 ^ 2147483648
 		v1157 = lockstepMath.Float32frombits(v1156)
 		v1158 = float32(v11 * v1157)
 		v1159 = lockstepRT.FMA32(v1129, v1118, v1158)
@@ -1859,7 +1859,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v1174 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1175 = lockstepMath.Float32bits(v1174)
-		v1176 = v1175 ^ uint32(0x80000000)
+		v1176 = v1175 ^ 2147483648
 		v1177 = lockstepMath.Float32frombits(v1176)
 		if v1178 = v1118; lockstepMath.IsNaN(float64(v1178)) {
 			v1178 = lockstepMath.Float32frombits(0x7fffffff)
@@ -1877,7 +1877,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1184 = v2
-		v1185 = v1184 << uint32(0x6)
+		v1185 = v1184 << 6
 		if v1186 = v1151; lockstepMath.IsNaN(float64(v1186)) {
 			v1186 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1909,156 +1909,156 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		continue
 	b61:
 		v1206 = v3 + v2
-		v1207 = v0 >> uint32(0x2)
+		v1207 = v0 >> 2
 		v1208 = uint32(v1207)
-		v1209 = v1207 >> uint32(0x20)
+		v1209 = v1207 >> 32
 		v1210 = uint32(v1209)
 		v1211 = uint32(v1206)
-		v1212 = v1206 >> uint32(0x20)
+		v1212 = v1206 >> 32
 		v1213 = uint32(v1212)
 		v1214 = uint32(v5)
-		v1215 = v5 >> uint32(0x20)
+		v1215 = v5 >> 32
 		v1216 = uint32(v1215)
 		v1217 = uint64(v1208)
-		v1218 = v1217 * uint64(0xd2511f53)
+		v1218 = v1217 * 3528531795
 		v1219 = uint64(v1211)
-		v1220 = v1219 * uint64(0xcd9e8d57)
+		v1220 = v1219 * 3449720151
 		v1221 = v1210 ^ v1214
-		v1222 = v1220 >> uint32(0x20)
+		v1222 = v1220 >> 32
 		v1223 = uint32(v1222)
 		v1224 = v1221 ^ v1223
 		v1225 = uint32(v1220)
 		v1226 = v1213 ^ v1216
-		v1227 = v1218 >> uint32(0x20)
+		v1227 = v1218 >> 32
 		v1228 = uint32(v1227)
 		v1229 = v1226 ^ v1228
 		v1230 = uint32(v1218)
-		v1231 = v1214 + uint32(0x9e3779b9)
-		v1232 = v1216 + uint32(0xbb67ae85)
+		v1231 = v1214 + 2654435769
+		v1232 = v1216 + 3144134277
 		v1233 = uint64(v1224)
-		v1234 = v1233 * uint64(0xd2511f53)
+		v1234 = v1233 * 3528531795
 		v1235 = uint64(v1229)
-		v1236 = v1235 * uint64(0xcd9e8d57)
+		v1236 = v1235 * 3449720151
 		v1237 = v1225 ^ v1231
-		v1238 = v1236 >> uint32(0x20)
+		v1238 = v1236 >> 32
 		v1239 = uint32(v1238)
 		v1240 = v1237 ^ v1239
 		v1241 = uint32(v1236)
 		v1242 = v1230 ^ v1232
-		v1243 = v1234 >> uint32(0x20)
+		v1243 = v1234 >> 32
 		v1244 = uint32(v1243)
 		v1245 = v1242 ^ v1244
 		v1246 = uint32(v1234)
-		v1247 = v1214 + uint32(0x3c6ef372)
-		v1248 = v1216 + uint32(0x76cf5d0a)
+		v1247 = v1214 + 1013904242
+		v1248 = v1216 + 1993301258
 		v1249 = uint64(v1240)
-		v1250 = v1249 * uint64(0xd2511f53)
+		v1250 = v1249 * 3528531795
 		v1251 = uint64(v1245)
-		v1252 = v1251 * uint64(0xcd9e8d57)
+		v1252 = v1251 * 3449720151
 		v1253 = v1241 ^ v1247
-		v1254 = v1252 >> uint32(0x20)
+		v1254 = v1252 >> 32
 		v1255 = uint32(v1254)
 		v1256 = v1253 ^ v1255
 		v1257 = uint32(v1252)
 		v1258 = v1246 ^ v1248
-		v1259 = v1250 >> uint32(0x20)
+		v1259 = v1250 >> 32
 		v1260 = uint32(v1259)
 		v1261 = v1258 ^ v1260
 		v1262 = uint32(v1250)
-		v1263 = v1214 + uint32(0xdaa66d2b)
-		v1264 = v1216 + uint32(0x32370b8f)
+		v1263 = v1214 + 3668340011
+		v1264 = v1216 + 842468239
 		v1265 = uint64(v1256)
-		v1266 = v1265 * uint64(0xd2511f53)
+		v1266 = v1265 * 3528531795
 		v1267 = uint64(v1261)
-		v1268 = v1267 * uint64(0xcd9e8d57)
+		v1268 = v1267 * 3449720151
 		v1269 = v1257 ^ v1263
-		v1270 = v1268 >> uint32(0x20)
+		v1270 = v1268 >> 32
 		v1271 = uint32(v1270)
 		v1272 = v1269 ^ v1271
 		v1273 = uint32(v1268)
 		v1274 = v1262 ^ v1264
-		v1275 = v1266 >> uint32(0x20)
+		v1275 = v1266 >> 32
 		v1276 = uint32(v1275)
 		v1277 = v1274 ^ v1276
 		v1278 = uint32(v1266)
-		v1279 = v1214 + uint32(0x78dde6e4)
-		v1280 = v1216 + uint32(0xed9eba14)
+		v1279 = v1214 + 2027808484
+		v1280 = v1216 + 3986602516
 		v1281 = uint64(v1272)
-		v1282 = v1281 * uint64(0xd2511f53)
+		v1282 = v1281 * 3528531795
 		v1283 = uint64(v1277)
-		v1284 = v1283 * uint64(0xcd9e8d57)
+		v1284 = v1283 * 3449720151
 		v1285 = v1273 ^ v1279
-		v1286 = v1284 >> uint32(0x20)
+		v1286 = v1284 >> 32
 		v1287 = uint32(v1286)
 		v1288 = v1285 ^ v1287
 		v1289 = uint32(v1284)
 		v1290 = v1278 ^ v1280
-		v1291 = v1282 >> uint32(0x20)
+		v1291 = v1282 >> 32
 		v1292 = uint32(v1291)
 		v1293 = v1290 ^ v1292
 		v1294 = uint32(v1282)
-		v1295 = v1214 + uint32(0x1715609d)
-		v1296 = v1216 + uint32(0xa9066899)
+		v1295 = v1214 + 387276957
+		v1296 = v1216 + 2835769497
 		v1297 = uint64(v1288)
-		v1298 = v1297 * uint64(0xd2511f53)
+		v1298 = v1297 * 3528531795
 		v1299 = uint64(v1293)
-		v1300 = v1299 * uint64(0xcd9e8d57)
+		v1300 = v1299 * 3449720151
 		v1301 = v1289 ^ v1295
-		v1302 = v1300 >> uint32(0x20)
+		v1302 = v1300 >> 32
 		v1303 = uint32(v1302)
 		v1304 = v1301 ^ v1303
 		v1305 = uint32(v1300)
 		v1306 = v1294 ^ v1296
-		v1307 = v1298 >> uint32(0x20)
+		v1307 = v1298 >> 32
 		v1308 = uint32(v1307)
 		v1309 = v1306 ^ v1308
 		v1310 = uint32(v1298)
-		v1311 = v1214 + uint32(0xb54cda56)
-		v1312 = v1216 + uint32(0x646e171e)
+		v1311 = v1214 + 3041712726
+		v1312 = v1216 + 1684936478
 		v1313 = uint64(v1304)
-		v1314 = v1313 * uint64(0xd2511f53)
+		v1314 = v1313 * 3528531795
 		v1315 = uint64(v1309)
-		v1316 = v1315 * uint64(0xcd9e8d57)
+		v1316 = v1315 * 3449720151
 		v1317 = v1305 ^ v1311
-		v1318 = v1316 >> uint32(0x20)
+		v1318 = v1316 >> 32
 		v1319 = uint32(v1318)
 		v1320 = v1317 ^ v1319
 		v1321 = uint32(v1316)
 		v1322 = v1310 ^ v1312
-		v1323 = v1314 >> uint32(0x20)
+		v1323 = v1314 >> 32
 		v1324 = uint32(v1323)
 		v1325 = v1322 ^ v1324
 		v1326 = uint32(v1314)
-		v1327 = v1214 + uint32(0x5384540f)
-		v1328 = v1216 + uint32(0x1fd5c5a3)
+		v1327 = v1214 + 1401181199
+		v1328 = v1216 + 534103459
 		v1329 = uint64(v1320)
-		v1330 = v1329 * uint64(0xd2511f53)
+		v1330 = v1329 * 3528531795
 		v1331 = uint64(v1325)
-		v1332 = v1331 * uint64(0xcd9e8d57)
+		v1332 = v1331 * 3449720151
 		v1333 = v1321 ^ v1327
-		v1334 = v1332 >> uint32(0x20)
+		v1334 = v1332 >> 32
 		v1335 = uint32(v1334)
 		v1336 = v1333 ^ v1335
 		v1337 = v1326 ^ v1328
-		v1338 = v1330 >> uint32(0x20)
+		v1338 = v1330 >> 32
 		v1339 = uint32(v1338)
 		v1340 = v1337 ^ v1339
 		v1341 = uint32(v1330)
-		v1342 = v1216 + uint32(0xdb3d7428)
+		v1342 = v1216 + 3678237736
 		v1343 = uint64(v1336)
-		v1344 = v1343 * uint64(0xd2511f53)
+		v1344 = v1343 * 3528531795
 		v1345 = uint64(v1340)
-		v1346 = v1345 * uint64(0xcd9e8d57)
+		v1346 = v1345 * 3449720151
 		v1347 = uint32(v1346)
 		v1348 = v1341 ^ v1342
-		v1349 = v1344 >> uint32(0x20)
+		v1349 = v1344 >> 32
 		v1350 = uint32(v1349)
 		v1351 = v1348 ^ v1350
-		v1352 = v1214 + uint32(0x8ff34781)
+		v1352 = v1214 + 2415085441
 		v1353 = uint64(v1351)
-		v1354 = v1353 * uint64(0xcd9e8d57)
+		v1354 = v1353 * 3449720151
 		v1355 = v1347 ^ v1352
-		v1356 = v1354 >> uint32(0x20)
+		v1356 = v1354 >> 32
 		v1357 = uint32(v1356)
 		v1358 = v1355 ^ v1357
 		v1359 = uint32(v1354)
@@ -2095,80 +2095,80 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v1383 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v1384 = lockstepMath.Float32bits(v1383)
-		v1385 = v1384 & uint32(0x7f800000)
-		v1386 = v1385 == uint32(0x7f800000)
+		v1385 = v1384 & 2139095040
+		v1386 = v1385 == 2139095040
 		if !v1386 {
 			goto b65
 		}
 		v1458, v1459 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b66
 	b65:
-		v1387 = v1384 & uint32(0x7fffff)
-		v1388 = v1387 | uint32(0x800000)
+		v1387 = v1384 & 8388607
+		v1388 = v1387 | 8388608
 		v1389 = uint64(v1388)
 		v1390, _ = lockstepBits.Mul64(v1389, uint64(0xdb6295993c439041))
-		v1391 = v1389 * uint64(0xdb6295993c439041)
-		v1392 = v1391 ^ uint64(0xffffffffffffffff)
+		v1391 = v1389 * 15808362127397457985
+		v1392 = v1391 ^ 18446744073709551615
 		v1393 = v1391 & v1392
-		v1394 = v1393 >> uint32(0x3f)
+		v1394 = v1393 >> 63
 		v1395 = v1390 + v1394
 		v1396, _ = lockstepBits.Mul64(v1389, uint64(0xfc2757d1f534ddc0))
-		v1397 = v1389 * uint64(0xfc2757d1f534ddc0)
+		v1397 = v1389 * 18169587780923219392
 		v1398 = v1395 + v1397
 		v1399 = v1395 & v1397
 		v1400 = v1395 | v1397
-		v1401 = v1398 ^ uint64(0xffffffffffffffff)
+		v1401 = v1398 ^ 18446744073709551615
 		v1402 = v1400 & v1401
 		v1403 = v1399 | v1402
-		v1404 = v1403 >> uint32(0x3f)
+		v1404 = v1403 >> 63
 		v1405 = v1396 + v1404
 		v1406, _ = lockstepBits.Mul64(v1389, uint64(0xa2f9836e4e441529))
-		v1407 = v1389 * uint64(0xa2f9836e4e441529)
+		v1407 = v1389 * 11743562013128004905
 		v1408 = v1405 + v1407
 		v1409 = v1405 & v1407
 		v1410 = v1405 | v1407
-		v1411 = v1408 ^ uint64(0xffffffffffffffff)
+		v1411 = v1408 ^ 18446744073709551615
 		v1412 = v1410 & v1411
 		v1413 = v1409 | v1412
-		v1414 = v1413 >> uint32(0x3f)
+		v1414 = v1413 >> 63
 		v1415 = v1406 + v1414
-		v1416 = v1384 >> uint32(0x17)
-		v1417 = v1416 & uint32(0xff)
+		v1416 = v1384 >> 23
+		v1417 = v1416 & 255
 		v1418 = uint32(0x118) - v1417
-		v1419 = v1418 >> uint32(0x6)
+		v1419 = v1418 >> 6
 		v1420 = lockstepRT.Min(v1419, uint32(0x2))
-		v1421 = v1420 == uint32(0x1)
+		v1421 = v1420 == 1
 		if v1422 = v1391; v1421 {
 			v1422 = v1398
 		}
-		v1423 = v1420 == uint32(0x2)
+		v1423 = v1420 == 2
 		if v1424 = v1422; v1423 {
 			v1424 = v1408
 		}
-		v1425 = v1418 & uint32(0x3f)
+		v1425 = v1418 & 63
 		v1426 = v1424 >> v1425
-		v1427 = v1420 + uint32(0x1)
-		v1428 = v1427 == uint32(0x2)
+		v1427 = v1420 + 1
+		v1428 = v1427 == 2
 		if v1429 = v1398; v1428 {
 			v1429 = v1408
 		}
-		v1430 = v1427 == uint32(0x3)
+		v1430 = v1427 == 3
 		if v1431 = v1429; v1430 {
 			v1431 = v1415
 		}
 		v1432 = uint32(0x40) - v1425
 		v1433 = v1431 << v1432
 		v1434 = v1426 | v1433
-		v1435 = v1434 >> uint32(0x3e)
+		v1435 = v1434 >> 62
 		v1436 = uint32(v1435)
-		v1437 = v1434 << uint32(0x2)
-		v1438 = v1384 & uint32(0x80000000)
-		v1439 = v1438 == uint32(0x0)
+		v1437 = v1434 << 2
+		v1438 = v1384 & 2147483648
+		v1439 = v1438 == 0
 		v1440 = !v1439
-		v1441 = v1437 >> uint32(0x3f)
-		v1442 = v1441 == uint64(0x1)
-		v1443 = v1436 + uint32(0x1)
-		v1444 = v1437 ^ uint64(0xffffffffffffffff)
+		v1441 = v1437 >> 63
+		v1442 = v1441 == 1
+		v1443 = v1436 + 1
+		v1444 = v1437 ^ 18446744073709551615
 		if v1445 = v1436; v1442 {
 			v1445 = v1443
 		}
@@ -2203,23 +2203,23 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v1468 = lockstepRT.FMA32(v1467, v1462, float32(0x1.555576p-05))
 		v1469 = lockstepRT.FMA32(v1468, v1462, float32(-0x1.fffffep-02))
 		v1470 = lockstepRT.FMA32(v1469, v1462, float32(0x1p+00))
-		v1471 = v1461 & uint32(0x1)
-		v1472 = v1471 == uint32(0x0)
+		v1471 = v1461 & 1
+		v1472 = v1471 == 0
 		if v1473 = v1470; v1472 {
 			v1473 = v1466
 		}
 		if v1474 = v1466; v1472 {
 			v1474 = v1470
 		}
-		v1475 = v1461 & uint32(0x2)
-		v1476 = v1475 == uint32(0x0)
+		v1475 = v1461 & 2
+		v1476 = v1475 == 0
 		v1477 = lockstepMath.Float32frombits(0x0) - v1473
 		if v1478 = v1477; v1476 {
 			v1478 = v1473
 		}
-		v1479 = v1461 + uint32(0x1)
-		v1480 = v1479 & uint32(0x2)
-		v1481 = v1480 == uint32(0x0)
+		v1479 = v1461 + 1
+		v1480 = v1479 & 2
+		v1481 = v1480 == 0
 		v1482 = lockstepMath.Float32frombits(0x0) - v1474
 		if v1483 = v1482; v1481 {
 			v1483 = v1474
@@ -2228,8 +2228,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v1485 = float32(v1372 * v1478)
 		v1486 = float32(lockstepMath.Abs(float64(v10)))
 		v1487 = lockstepMath.Float32bits(v10)
-		v1488 = v1487 & uint32(0x80000000)
-		v1489 = v1488 | uint32(0x3f800000)
+		v1488 = v1487 & 2147483648
+		v1489 = v1488 | 1065353216
 		v1490 = lockstepMath.Float32frombits(v1489)
 		v1491 = float32(v1484 * v1486)
 		v1492 = float32(v1485 * v1486)
@@ -2269,7 +2269,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b69:
 		v1517 = v1496 < lockstepMath.Float32frombits(0x0)
 		v1518 = lockstepMath.Float32bits(v18)
-		v1519 = v1518 ^ uint32(0x80000000)
+		v1519 = v1518 ^ 2147483648
 		v1520 = lockstepMath.Float32frombits(v1519)
 		if v1521 = v18; v1517 {
 			v1521 = v1520
@@ -2284,7 +2284,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v1526 = v2
-		v1527 = v1526 << uint32(0x6)
+		v1527 = v1526 << 6
 		if v1528 = v1491; lockstepMath.IsNaN(float64(v1528)) {
 			v1528 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -2324,334 +2324,334 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1527)+60)) = uint32(0x4)
 		continue
 	b71:
-		v1551 = v1 == uint32(0x6)
+		v1551 = v1 == 6
 		if !v1551 {
 			goto b85
 		}
 		v1552 = v3 + v2
-		v1553 = v0 >> uint32(0x2)
+		v1553 = v0 >> 2
 		v1554 = uint32(v22)
 		v1555 = uint32(v1553)
-		v1556 = v1553 >> uint32(0x20)
+		v1556 = v1553 >> 32
 		v1557 = uint32(v1556)
 		v1558 = uint32(v1552)
-		v1559 = v1552 >> uint32(0x20)
+		v1559 = v1552 >> 32
 		v1560 = uint32(v1559)
 		v1561 = uint32(v5)
-		v1562 = v5 >> uint32(0x20)
+		v1562 = v5 >> 32
 		v1563 = uint32(v1562)
 		v1564 = uint64(v1555)
-		v1565 = v1564 * uint64(0xd2511f53)
+		v1565 = v1564 * 3528531795
 		v1566 = uint64(v1558)
-		v1567 = v1566 * uint64(0xcd9e8d57)
+		v1567 = v1566 * 3449720151
 		v1568 = v1557 ^ v1561
-		v1569 = v1567 >> uint32(0x20)
+		v1569 = v1567 >> 32
 		v1570 = uint32(v1569)
 		v1571 = v1568 ^ v1570
 		v1572 = uint32(v1567)
 		v1573 = v1560 ^ v1563
-		v1574 = v1565 >> uint32(0x20)
+		v1574 = v1565 >> 32
 		v1575 = uint32(v1574)
 		v1576 = v1573 ^ v1575
 		v1577 = uint32(v1565)
-		v1578 = v1561 + uint32(0x9e3779b9)
-		v1579 = v1563 + uint32(0xbb67ae85)
+		v1578 = v1561 + 2654435769
+		v1579 = v1563 + 3144134277
 		v1580 = uint64(v1571)
-		v1581 = v1580 * uint64(0xd2511f53)
+		v1581 = v1580 * 3528531795
 		v1582 = uint64(v1576)
-		v1583 = v1582 * uint64(0xcd9e8d57)
+		v1583 = v1582 * 3449720151
 		v1584 = v1572 ^ v1578
-		v1585 = v1583 >> uint32(0x20)
+		v1585 = v1583 >> 32
 		v1586 = uint32(v1585)
 		v1587 = v1584 ^ v1586
 		v1588 = uint32(v1583)
 		v1589 = v1577 ^ v1579
-		v1590 = v1581 >> uint32(0x20)
+		v1590 = v1581 >> 32
 		v1591 = uint32(v1590)
 		v1592 = v1589 ^ v1591
 		v1593 = uint32(v1581)
-		v1594 = v1561 + uint32(0x3c6ef372)
-		v1595 = v1563 + uint32(0x76cf5d0a)
+		v1594 = v1561 + 1013904242
+		v1595 = v1563 + 1993301258
 		v1596 = uint64(v1587)
-		v1597 = v1596 * uint64(0xd2511f53)
+		v1597 = v1596 * 3528531795
 		v1598 = uint64(v1592)
-		v1599 = v1598 * uint64(0xcd9e8d57)
+		v1599 = v1598 * 3449720151
 		v1600 = v1588 ^ v1594
-		v1601 = v1599 >> uint32(0x20)
+		v1601 = v1599 >> 32
 		v1602 = uint32(v1601)
 		v1603 = v1600 ^ v1602
 		v1604 = uint32(v1599)
 		v1605 = v1593 ^ v1595
-		v1606 = v1597 >> uint32(0x20)
+		v1606 = v1597 >> 32
 		v1607 = uint32(v1606)
 		v1608 = v1605 ^ v1607
 		v1609 = uint32(v1597)
-		v1610 = v1561 + uint32(0xdaa66d2b)
-		v1611 = v1563 + uint32(0x32370b8f)
+		v1610 = v1561 + 3668340011
+		v1611 = v1563 + 842468239
 		v1612 = uint64(v1603)
-		v1613 = v1612 * uint64(0xd2511f53)
+		v1613 = v1612 * 3528531795
 		v1614 = uint64(v1608)
-		v1615 = v1614 * uint64(0xcd9e8d57)
+		v1615 = v1614 * 3449720151
 		v1616 = v1604 ^ v1610
-		v1617 = v1615 >> uint32(0x20)
+		v1617 = v1615 >> 32
 		v1618 = uint32(v1617)
 		v1619 = v1616 ^ v1618
 		v1620 = uint32(v1615)
 		v1621 = v1609 ^ v1611
-		v1622 = v1613 >> uint32(0x20)
+		v1622 = v1613 >> 32
 		v1623 = uint32(v1622)
 		v1624 = v1621 ^ v1623
 		v1625 = uint32(v1613)
-		v1626 = v1561 + uint32(0x78dde6e4)
-		v1627 = v1563 + uint32(0xed9eba14)
+		v1626 = v1561 + 2027808484
+		v1627 = v1563 + 3986602516
 		v1628 = uint64(v1619)
-		v1629 = v1628 * uint64(0xd2511f53)
+		v1629 = v1628 * 3528531795
 		v1630 = uint64(v1624)
-		v1631 = v1630 * uint64(0xcd9e8d57)
+		v1631 = v1630 * 3449720151
 		v1632 = v1620 ^ v1626
-		v1633 = v1631 >> uint32(0x20)
+		v1633 = v1631 >> 32
 		v1634 = uint32(v1633)
 		v1635 = v1632 ^ v1634
 		v1636 = uint32(v1631)
 		v1637 = v1625 ^ v1627
-		v1638 = v1629 >> uint32(0x20)
+		v1638 = v1629 >> 32
 		v1639 = uint32(v1638)
 		v1640 = v1637 ^ v1639
 		v1641 = uint32(v1629)
-		v1642 = v1561 + uint32(0x1715609d)
-		v1643 = v1563 + uint32(0xa9066899)
+		v1642 = v1561 + 387276957
+		v1643 = v1563 + 2835769497
 		v1644 = uint64(v1635)
-		v1645 = v1644 * uint64(0xd2511f53)
+		v1645 = v1644 * 3528531795
 		v1646 = uint64(v1640)
-		v1647 = v1646 * uint64(0xcd9e8d57)
+		v1647 = v1646 * 3449720151
 		v1648 = v1636 ^ v1642
-		v1649 = v1647 >> uint32(0x20)
+		v1649 = v1647 >> 32
 		v1650 = uint32(v1649)
 		v1651 = v1648 ^ v1650
 		v1652 = uint32(v1647)
 		v1653 = v1641 ^ v1643
-		v1654 = v1645 >> uint32(0x20)
+		v1654 = v1645 >> 32
 		v1655 = uint32(v1654)
 		v1656 = v1653 ^ v1655
 		v1657 = uint32(v1645)
-		v1658 = v1561 + uint32(0xb54cda56)
-		v1659 = v1563 + uint32(0x646e171e)
+		v1658 = v1561 + 3041712726
+		v1659 = v1563 + 1684936478
 		v1660 = uint64(v1651)
-		v1661 = v1660 * uint64(0xd2511f53)
+		v1661 = v1660 * 3528531795
 		v1662 = uint64(v1656)
-		v1663 = v1662 * uint64(0xcd9e8d57)
+		v1663 = v1662 * 3449720151
 		v1664 = v1652 ^ v1658
-		v1665 = v1663 >> uint32(0x20)
+		v1665 = v1663 >> 32
 		v1666 = uint32(v1665)
 		v1667 = v1664 ^ v1666
 		v1668 = uint32(v1663)
 		v1669 = v1657 ^ v1659
-		v1670 = v1661 >> uint32(0x20)
+		v1670 = v1661 >> 32
 		v1671 = uint32(v1670)
 		v1672 = v1669 ^ v1671
 		v1673 = uint32(v1661)
-		v1674 = v1561 + uint32(0x5384540f)
-		v1675 = v1563 + uint32(0x1fd5c5a3)
+		v1674 = v1561 + 1401181199
+		v1675 = v1563 + 534103459
 		v1676 = uint64(v1667)
-		v1677 = v1676 * uint64(0xd2511f53)
+		v1677 = v1676 * 3528531795
 		v1678 = uint64(v1672)
-		v1679 = v1678 * uint64(0xcd9e8d57)
+		v1679 = v1678 * 3449720151
 		v1680 = v1668 ^ v1674
-		v1681 = v1679 >> uint32(0x20)
+		v1681 = v1679 >> 32
 		v1682 = uint32(v1681)
 		v1683 = v1680 ^ v1682
 		v1684 = uint32(v1679)
 		v1685 = v1673 ^ v1675
-		v1686 = v1677 >> uint32(0x20)
+		v1686 = v1677 >> 32
 		v1687 = uint32(v1686)
 		v1688 = v1685 ^ v1687
 		v1689 = uint32(v1677)
-		v1690 = v1561 + uint32(0xf1bbcdc8)
-		v1691 = v1563 + uint32(0xdb3d7428)
+		v1690 = v1561 + 4055616968
+		v1691 = v1563 + 3678237736
 		v1692 = uint64(v1683)
-		v1693 = v1692 * uint64(0xd2511f53)
+		v1693 = v1692 * 3528531795
 		v1694 = uint64(v1688)
-		v1695 = v1694 * uint64(0xcd9e8d57)
+		v1695 = v1694 * 3449720151
 		v1696 = v1684 ^ v1690
-		v1697 = v1695 >> uint32(0x20)
+		v1697 = v1695 >> 32
 		v1698 = uint32(v1697)
 		v1699 = v1696 ^ v1698
 		v1700 = uint32(v1695)
 		v1701 = v1689 ^ v1691
-		v1702 = v1693 >> uint32(0x20)
+		v1702 = v1693 >> 32
 		v1703 = uint32(v1702)
 		v1704 = v1701 ^ v1703
 		v1705 = uint32(v1693)
-		v1706 = v1561 + uint32(0x8ff34781)
-		v1707 = v1563 + uint32(0x96a522ad)
+		v1706 = v1561 + 2415085441
+		v1707 = v1563 + 2527404717
 		v1708 = uint64(v1699)
-		v1709 = v1708 * uint64(0xd2511f53)
+		v1709 = v1708 * 3528531795
 		v1710 = uint64(v1704)
-		v1711 = v1710 * uint64(0xcd9e8d57)
+		v1711 = v1710 * 3449720151
 		v1712 = v1700 ^ v1706
-		v1713 = v1711 >> uint32(0x20)
+		v1713 = v1711 >> 32
 		v1714 = uint32(v1713)
 		v1715 = v1712 ^ v1714
 		v1716 = uint32(v1711)
 		v1717 = v1705 ^ v1707
-		v1718 = v1709 >> uint32(0x20)
+		v1718 = v1709 >> 32
 		v1719 = uint32(v1718)
 		v1720 = v1717 ^ v1719
 		v1721 = uint32(v1709)
 		v1722, v1723, v1724, v1725, v1726, v1727 = v1715, v1716, v1720, v1721, v1554, v1553
 	b73:
-		v1728 = v1726 == uint32(0x1)
+		v1728 = v1726 == 1
 		if v1729 = v1722; v1728 {
 			v1729 = v1723
 		}
-		v1730 = v1726 == uint32(0x2)
+		v1730 = v1726 == 2
 		if v1731 = v1729; v1730 {
 			v1731 = v1724
 		}
-		v1732 = v1726 == uint32(0x3)
+		v1732 = v1726 == 3
 		if v1733 = v1731; v1732 {
 			v1733 = v1725
 		}
-		v1734 = v1726 + uint32(0x1)
-		v1735 = v1734 & uint32(0x3)
-		v1736 = v1735 == uint32(0x0)
+		v1734 = v1726 + 1
+		v1735 = v1734 & 3
+		v1736 = v1735 == 0
 		if !v1736 {
 			goto b75
 		}
-		v1737 = v1727 + uint64(0x1)
+		v1737 = v1727 + 1
 		v1738 = uint32(v1737)
-		v1739 = v1737 >> uint32(0x20)
+		v1739 = v1737 >> 32
 		v1740 = uint32(v1739)
 		v1741 = uint64(v1738)
-		v1742 = v1741 * uint64(0xd2511f53)
+		v1742 = v1741 * 3528531795
 		v1743 = v1740 ^ v1561
 		v1744 = v1743 ^ v1570
-		v1745 = v1742 >> uint32(0x20)
+		v1745 = v1742 >> 32
 		v1746 = uint32(v1745)
 		v1747 = v1573 ^ v1746
 		v1748 = uint32(v1742)
 		v1749 = uint64(v1744)
-		v1750 = v1749 * uint64(0xd2511f53)
+		v1750 = v1749 * 3528531795
 		v1751 = uint64(v1747)
-		v1752 = v1751 * uint64(0xcd9e8d57)
-		v1753 = v1752 >> uint32(0x20)
+		v1752 = v1751 * 3449720151
+		v1753 = v1752 >> 32
 		v1754 = uint32(v1753)
 		v1755 = v1584 ^ v1754
 		v1756 = uint32(v1752)
 		v1757 = v1748 ^ v1579
-		v1758 = v1750 >> uint32(0x20)
+		v1758 = v1750 >> 32
 		v1759 = uint32(v1758)
 		v1760 = v1757 ^ v1759
 		v1761 = uint32(v1750)
 		v1762 = uint64(v1755)
-		v1763 = v1762 * uint64(0xd2511f53)
+		v1763 = v1762 * 3528531795
 		v1764 = uint64(v1760)
-		v1765 = v1764 * uint64(0xcd9e8d57)
+		v1765 = v1764 * 3449720151
 		v1766 = v1756 ^ v1594
-		v1767 = v1765 >> uint32(0x20)
+		v1767 = v1765 >> 32
 		v1768 = uint32(v1767)
 		v1769 = v1766 ^ v1768
 		v1770 = uint32(v1765)
 		v1771 = v1761 ^ v1595
-		v1772 = v1763 >> uint32(0x20)
+		v1772 = v1763 >> 32
 		v1773 = uint32(v1772)
 		v1774 = v1771 ^ v1773
 		v1775 = uint32(v1763)
 		v1776 = uint64(v1769)
-		v1777 = v1776 * uint64(0xd2511f53)
+		v1777 = v1776 * 3528531795
 		v1778 = uint64(v1774)
-		v1779 = v1778 * uint64(0xcd9e8d57)
+		v1779 = v1778 * 3449720151
 		v1780 = v1770 ^ v1610
-		v1781 = v1779 >> uint32(0x20)
+		v1781 = v1779 >> 32
 		v1782 = uint32(v1781)
 		v1783 = v1780 ^ v1782
 		v1784 = uint32(v1779)
 		v1785 = v1775 ^ v1611
-		v1786 = v1777 >> uint32(0x20)
+		v1786 = v1777 >> 32
 		v1787 = uint32(v1786)
 		v1788 = v1785 ^ v1787
 		v1789 = uint32(v1777)
 		v1790 = uint64(v1783)
-		v1791 = v1790 * uint64(0xd2511f53)
+		v1791 = v1790 * 3528531795
 		v1792 = uint64(v1788)
-		v1793 = v1792 * uint64(0xcd9e8d57)
+		v1793 = v1792 * 3449720151
 		v1794 = v1784 ^ v1626
-		v1795 = v1793 >> uint32(0x20)
+		v1795 = v1793 >> 32
 		v1796 = uint32(v1795)
 		v1797 = v1794 ^ v1796
 		v1798 = uint32(v1793)
 		v1799 = v1789 ^ v1627
-		v1800 = v1791 >> uint32(0x20)
+		v1800 = v1791 >> 32
 		v1801 = uint32(v1800)
 		v1802 = v1799 ^ v1801
 		v1803 = uint32(v1791)
 		v1804 = uint64(v1797)
-		v1805 = v1804 * uint64(0xd2511f53)
+		v1805 = v1804 * 3528531795
 		v1806 = uint64(v1802)
-		v1807 = v1806 * uint64(0xcd9e8d57)
+		v1807 = v1806 * 3449720151
 		v1808 = v1798 ^ v1642
-		v1809 = v1807 >> uint32(0x20)
+		v1809 = v1807 >> 32
 		v1810 = uint32(v1809)
 		v1811 = v1808 ^ v1810
 		v1812 = uint32(v1807)
 		v1813 = v1803 ^ v1643
-		v1814 = v1805 >> uint32(0x20)
+		v1814 = v1805 >> 32
 		v1815 = uint32(v1814)
 		v1816 = v1813 ^ v1815
 		v1817 = uint32(v1805)
 		v1818 = uint64(v1811)
-		v1819 = v1818 * uint64(0xd2511f53)
+		v1819 = v1818 * 3528531795
 		v1820 = uint64(v1816)
-		v1821 = v1820 * uint64(0xcd9e8d57)
+		v1821 = v1820 * 3449720151
 		v1822 = v1812 ^ v1658
-		v1823 = v1821 >> uint32(0x20)
+		v1823 = v1821 >> 32
 		v1824 = uint32(v1823)
 		v1825 = v1822 ^ v1824
 		v1826 = uint32(v1821)
 		v1827 = v1817 ^ v1659
-		v1828 = v1819 >> uint32(0x20)
+		v1828 = v1819 >> 32
 		v1829 = uint32(v1828)
 		v1830 = v1827 ^ v1829
 		v1831 = uint32(v1819)
 		v1832 = uint64(v1825)
-		v1833 = v1832 * uint64(0xd2511f53)
+		v1833 = v1832 * 3528531795
 		v1834 = uint64(v1830)
-		v1835 = v1834 * uint64(0xcd9e8d57)
+		v1835 = v1834 * 3449720151
 		v1836 = v1826 ^ v1674
-		v1837 = v1835 >> uint32(0x20)
+		v1837 = v1835 >> 32
 		v1838 = uint32(v1837)
 		v1839 = v1836 ^ v1838
 		v1840 = uint32(v1835)
 		v1841 = v1831 ^ v1675
-		v1842 = v1833 >> uint32(0x20)
+		v1842 = v1833 >> 32
 		v1843 = uint32(v1842)
 		v1844 = v1841 ^ v1843
 		v1845 = uint32(v1833)
 		v1846 = uint64(v1839)
-		v1847 = v1846 * uint64(0xd2511f53)
+		v1847 = v1846 * 3528531795
 		v1848 = uint64(v1844)
-		v1849 = v1848 * uint64(0xcd9e8d57)
+		v1849 = v1848 * 3449720151
 		v1850 = v1840 ^ v1690
-		v1851 = v1849 >> uint32(0x20)
+		v1851 = v1849 >> 32
 		v1852 = uint32(v1851)
 		v1853 = v1850 ^ v1852
 		v1854 = uint32(v1849)
 		v1855 = v1845 ^ v1691
-		v1856 = v1847 >> uint32(0x20)
+		v1856 = v1847 >> 32
 		v1857 = uint32(v1856)
 		v1858 = v1855 ^ v1857
 		v1859 = uint32(v1847)
 		v1860 = uint64(v1853)
-		v1861 = v1860 * uint64(0xd2511f53)
+		v1861 = v1860 * 3528531795
 		v1862 = uint64(v1858)
-		v1863 = v1862 * uint64(0xcd9e8d57)
+		v1863 = v1862 * 3449720151
 		v1864 = v1854 ^ v1706
-		v1865 = v1863 >> uint32(0x20)
+		v1865 = v1863 >> 32
 		v1866 = uint32(v1865)
 		v1867 = v1864 ^ v1866
 		v1868 = uint32(v1863)
 		v1869 = v1859 ^ v1707
-		v1870 = v1861 >> uint32(0x20)
+		v1870 = v1861 >> 32
 		v1871 = uint32(v1870)
 		v1872 = v1869 ^ v1871
 		v1873 = uint32(v1861)
@@ -2662,158 +2662,158 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b76:
 		v1879 = float32(v1733)
 		v1880 = float32(v1879*float32(0x1p-32)) + float32(0x1p-33)
-		v1881 = v1735 == uint32(0x1)
+		v1881 = v1735 == 1
 		if v1882 = v1874; v1881 {
 			v1882 = v1875
 		}
-		v1883 = v1735 == uint32(0x2)
+		v1883 = v1735 == 2
 		if v1884 = v1882; v1883 {
 			v1884 = v1876
 		}
-		v1885 = v1735 == uint32(0x3)
+		v1885 = v1735 == 3
 		if v1886 = v1884; v1885 {
 			v1886 = v1877
 		}
-		v1887 = v1735 + uint32(0x1)
-		v1888 = v1887 & uint32(0x3)
-		v1889 = v1888 == uint32(0x0)
+		v1887 = v1735 + 1
+		v1888 = v1887 & 3
+		v1889 = v1888 == 0
 		if !v1889 {
 			goto b78
 		}
-		v1890 = v1878 + uint64(0x1)
+		v1890 = v1878 + 1
 		v1891 = uint32(v1890)
-		v1892 = v1890 >> uint32(0x20)
+		v1892 = v1890 >> 32
 		v1893 = uint32(v1892)
 		v1894 = uint64(v1891)
-		v1895 = v1894 * uint64(0xd2511f53)
+		v1895 = v1894 * 3528531795
 		v1896 = v1893 ^ v1561
 		v1897 = v1896 ^ v1570
-		v1898 = v1895 >> uint32(0x20)
+		v1898 = v1895 >> 32
 		v1899 = uint32(v1898)
 		v1900 = v1573 ^ v1899
 		v1901 = uint32(v1895)
 		v1902 = uint64(v1897)
-		v1903 = v1902 * uint64(0xd2511f53)
+		v1903 = v1902 * 3528531795
 		v1904 = uint64(v1900)
-		v1905 = v1904 * uint64(0xcd9e8d57)
-		v1906 = v1905 >> uint32(0x20)
+		v1905 = v1904 * 3449720151
+		v1906 = v1905 >> 32
 		v1907 = uint32(v1906)
 		v1908 = v1584 ^ v1907
 		v1909 = uint32(v1905)
 		v1910 = v1901 ^ v1579
-		v1911 = v1903 >> uint32(0x20)
+		v1911 = v1903 >> 32
 		v1912 = uint32(v1911)
 		v1913 = v1910 ^ v1912
 		v1914 = uint32(v1903)
 		v1915 = uint64(v1908)
-		v1916 = v1915 * uint64(0xd2511f53)
+		v1916 = v1915 * 3528531795
 		v1917 = uint64(v1913)
-		v1918 = v1917 * uint64(0xcd9e8d57)
+		v1918 = v1917 * 3449720151
 		v1919 = v1909 ^ v1594
-		v1920 = v1918 >> uint32(0x20)
+		v1920 = v1918 >> 32
 		v1921 = uint32(v1920)
 		v1922 = v1919 ^ v1921
 		v1923 = uint32(v1918)
 		v1924 = v1914 ^ v1595
-		v1925 = v1916 >> uint32(0x20)
+		v1925 = v1916 >> 32
 		v1926 = uint32(v1925)
 		v1927 = v1924 ^ v1926
 		v1928 = uint32(v1916)
 		v1929 = uint64(v1922)
-		v1930 = v1929 * uint64(0xd2511f53)
+		v1930 = v1929 * 3528531795
 		v1931 = uint64(v1927)
-		v1932 = v1931 * uint64(0xcd9e8d57)
+		v1932 = v1931 * 3449720151
 		v1933 = v1923 ^ v1610
-		v1934 = v1932 >> uint32(0x20)
+		v1934 = v1932 >> 32
 		v1935 = uint32(v1934)
 		v1936 = v1933 ^ v1935
 		v1937 = uint32(v1932)
 		v1938 = v1928 ^ v1611
-		v1939 = v1930 >> uint32(0x20)
+		v1939 = v1930 >> 32
 		v1940 = uint32(v1939)
 		v1941 = v1938 ^ v1940
 		v1942 = uint32(v1930)
 		v1943 = uint64(v1936)
-		v1944 = v1943 * uint64(0xd2511f53)
+		v1944 = v1943 * 3528531795
 		v1945 = uint64(v1941)
-		v1946 = v1945 * uint64(0xcd9e8d57)
+		v1946 = v1945 * 3449720151
 		v1947 = v1937 ^ v1626
-		v1948 = v1946 >> uint32(0x20)
+		v1948 = v1946 >> 32
 		v1949 = uint32(v1948)
 		v1950 = v1947 ^ v1949
 		v1951 = uint32(v1946)
 		v1952 = v1942 ^ v1627
-		v1953 = v1944 >> uint32(0x20)
+		v1953 = v1944 >> 32
 		v1954 = uint32(v1953)
 		v1955 = v1952 ^ v1954
 		v1956 = uint32(v1944)
 		v1957 = uint64(v1950)
-		v1958 = v1957 * uint64(0xd2511f53)
+		v1958 = v1957 * 3528531795
 		v1959 = uint64(v1955)
-		v1960 = v1959 * uint64(0xcd9e8d57)
+		v1960 = v1959 * 3449720151
 		v1961 = v1951 ^ v1642
-		v1962 = v1960 >> uint32(0x20)
+		v1962 = v1960 >> 32
 		v1963 = uint32(v1962)
 		v1964 = v1961 ^ v1963
 		v1965 = uint32(v1960)
 		v1966 = v1956 ^ v1643
-		v1967 = v1958 >> uint32(0x20)
+		v1967 = v1958 >> 32
 		v1968 = uint32(v1967)
 		v1969 = v1966 ^ v1968
 		v1970 = uint32(v1958)
 		v1971 = uint64(v1964)
-		v1972 = v1971 * uint64(0xd2511f53)
+		v1972 = v1971 * 3528531795
 		v1973 = uint64(v1969)
-		v1974 = v1973 * uint64(0xcd9e8d57)
+		v1974 = v1973 * 3449720151
 		v1975 = v1965 ^ v1658
-		v1976 = v1974 >> uint32(0x20)
+		v1976 = v1974 >> 32
 		v1977 = uint32(v1976)
 		v1978 = v1975 ^ v1977
 		v1979 = uint32(v1974)
 		v1980 = v1970 ^ v1659
-		v1981 = v1972 >> uint32(0x20)
+		v1981 = v1972 >> 32
 		v1982 = uint32(v1981)
 		v1983 = v1980 ^ v1982
 		v1984 = uint32(v1972)
 		v1985 = uint64(v1978)
-		v1986 = v1985 * uint64(0xd2511f53)
+		v1986 = v1985 * 3528531795
 		v1987 = uint64(v1983)
-		v1988 = v1987 * uint64(0xcd9e8d57)
+		v1988 = v1987 * 3449720151
 		v1989 = v1979 ^ v1674
-		v1990 = v1988 >> uint32(0x20)
+		v1990 = v1988 >> 32
 		v1991 = uint32(v1990)
 		v1992 = v1989 ^ v1991
 		v1993 = uint32(v1988)
 		v1994 = v1984 ^ v1675
-		v1995 = v1986 >> uint32(0x20)
+		v1995 = v1986 >> 32
 		v1996 = uint32(v1995)
 		v1997 = v1994 ^ v1996
 		v1998 = uint32(v1986)
 		v1999 = uint64(v1992)
-		v2000 = v1999 * uint64(0xd2511f53)
+		v2000 = v1999 * 3528531795
 		v2001 = uint64(v1997)
-		v2002 = v2001 * uint64(0xcd9e8d57)
+		v2002 = v2001 * 3449720151
 		v2003 = v1993 ^ v1690
-		v2004 = v2002 >> uint32(0x20)
+		v2004 = v2002 >> 32
 		v2005 = uint32(v2004)
 		v2006 = v2003 ^ v2005
 		v2007 = uint32(v2002)
 		v2008 = v1998 ^ v1691
-		v2009 = v2000 >> uint32(0x20)
+		v2009 = v2000 >> 32
 		v2010 = uint32(v2009)
 		v2011 = v2008 ^ v2010
 		v2012 = uint32(v2000)
 		v2013 = uint64(v2006)
-		v2014 = v2013 * uint64(0xd2511f53)
+		v2014 = v2013 * 3528531795
 		v2015 = uint64(v2011)
-		v2016 = v2015 * uint64(0xcd9e8d57)
+		v2016 = v2015 * 3449720151
 		v2017 = v2007 ^ v1706
-		v2018 = v2016 >> uint32(0x20)
+		v2018 = v2016 >> 32
 		v2019 = uint32(v2018)
 		v2020 = v2017 ^ v2019
 		v2021 = uint32(v2016)
 		v2022 = v2012 ^ v1707
-		v2023 = v2014 >> uint32(0x20)
+		v2023 = v2014 >> 32
 		v2024 = uint32(v2023)
 		v2025 = v2022 ^ v2024
 		v2026 = uint32(v2014)
@@ -2853,8 +2853,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v2052 = v2051 - float32(0x1p+00)
 		v2053 = float32(lockstepMath.Abs(float64(v10)))
 		v2054 = lockstepMath.Float32bits(v10)
-		v2055 = v2054 & uint32(0x80000000)
-		v2056 = v2055 | uint32(0x3f800000)
+		v2055 = v2054 & 2147483648
+		v2056 = v2055 | 1065353216
 		v2057 = lockstepMath.Float32frombits(v2056)
 		v2058 = float32(v2049 * v2053)
 		v2059 = float32(v2050 * v2053)
@@ -2894,7 +2894,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b83:
 		v2084 = v2063 < lockstepMath.Float32frombits(0x0)
 		v2085 = lockstepMath.Float32bits(v18)
-		v2086 = v2085 ^ uint32(0x80000000)
+		v2086 = v2085 ^ 2147483648
 		v2087 = lockstepMath.Float32frombits(v2086)
 		if v2088 = v18; v2084 {
 			v2088 = v2087
@@ -2909,7 +2909,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2093 = v2
-		v2094 = v2093 << uint32(0x6)
+		v2094 = v2093 << 6
 		if v2095 = v2058; lockstepMath.IsNaN(float64(v2095)) {
 			v2095 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -2949,14 +2949,14 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2094)+60)) = uint32(0x4)
 		continue
 	b85:
-		v2118 = v1 == uint32(0x5)
+		v2118 = v1 == 5
 		if !v2118 {
 			goto b93
 		}
 		v2119 = v3 + v2
 		v2120 = uint32(v2119)
-		v2121 = v17 >> uint32(0x2)
-		v2122 = v2121 == uint32(0x0)
+		v2121 = v17 >> 2
+		v2122 = v2121 == 0
 		v2123 = !v2122
 		if !v2123 {
 			c.Fail(item, 1)
@@ -2967,8 +2967,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v2127 = float32(v2126)
 		v2128 = float32(v2121)
 		v2129 = float32(v2127 / v2128)
-		v2130 = v2125 & uint32(0x1)
-		v2131 = v2130 == uint32(0x1)
+		v2130 = v2125 & 1
+		v2131 = v2130 == 1
 		if v2132 = float32(0x1p+00); v2131 {
 			v2132 = float32(-0x1p+00)
 		}
@@ -2978,7 +2978,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		if v2134 = v7; v2131 {
 			v2134 = v6
 		}
-		v2135 = v2125 < uint32(0x2)
+		v2135 = v2125 < 2
 		if !v2135 {
 			goto b88
 		}
@@ -3031,7 +3031,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2173 = v2
-		v2174 = v2173 << uint32(0x6)
+		v2174 = v2173 << 6
 		if v2175 = v2148; lockstepMath.IsNaN(float64(v2175)) {
 			v2175 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3074,7 +3074,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2174)+60)) = uint32(0x4)
 		continue
 	b93:
-		v2199 = v1 == uint32(0x4)
+		v2199 = v1 == 4
 		if !v2199 {
 			goto b104
 		}
@@ -3105,80 +3105,80 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v2217 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v2218 = lockstepMath.Float32bits(v2217)
-		v2219 = v2218 & uint32(0x7f800000)
-		v2220 = v2219 == uint32(0x7f800000)
+		v2219 = v2218 & 2139095040
+		v2220 = v2219 == 2139095040
 		if !v2220 {
 			goto b98
 		}
 		v2292, v2293 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b99
 	b98:
-		v2221 = v2218 & uint32(0x7fffff)
-		v2222 = v2221 | uint32(0x800000)
+		v2221 = v2218 & 8388607
+		v2222 = v2221 | 8388608
 		v2223 = uint64(v2222)
 		v2224, _ = lockstepBits.Mul64(v2223, uint64(0xdb6295993c439041))
-		v2225 = v2223 * uint64(0xdb6295993c439041)
-		v2226 = v2225 ^ uint64(0xffffffffffffffff)
+		v2225 = v2223 * 15808362127397457985
+		v2226 = v2225 ^ 18446744073709551615
 		v2227 = v2225 & v2226
-		v2228 = v2227 >> uint32(0x3f)
+		v2228 = v2227 >> 63
 		v2229 = v2224 + v2228
 		v2230, _ = lockstepBits.Mul64(v2223, uint64(0xfc2757d1f534ddc0))
-		v2231 = v2223 * uint64(0xfc2757d1f534ddc0)
+		v2231 = v2223 * 18169587780923219392
 		v2232 = v2229 + v2231
 		v2233 = v2229 & v2231
 		v2234 = v2229 | v2231
-		v2235 = v2232 ^ uint64(0xffffffffffffffff)
+		v2235 = v2232 ^ 18446744073709551615
 		v2236 = v2234 & v2235
 		v2237 = v2233 | v2236
-		v2238 = v2237 >> uint32(0x3f)
+		v2238 = v2237 >> 63
 		v2239 = v2230 + v2238
 		v2240, _ = lockstepBits.Mul64(v2223, uint64(0xa2f9836e4e441529))
-		v2241 = v2223 * uint64(0xa2f9836e4e441529)
+		v2241 = v2223 * 11743562013128004905
 		v2242 = v2239 + v2241
 		v2243 = v2239 & v2241
 		v2244 = v2239 | v2241
-		v2245 = v2242 ^ uint64(0xffffffffffffffff)
+		v2245 = v2242 ^ 18446744073709551615
 		v2246 = v2244 & v2245
 		v2247 = v2243 | v2246
-		v2248 = v2247 >> uint32(0x3f)
+		v2248 = v2247 >> 63
 		v2249 = v2240 + v2248
-		v2250 = v2218 >> uint32(0x17)
-		v2251 = v2250 & uint32(0xff)
+		v2250 = v2218 >> 23
+		v2251 = v2250 & 255
 		v2252 = uint32(0x118) - v2251
-		v2253 = v2252 >> uint32(0x6)
+		v2253 = v2252 >> 6
 		v2254 = lockstepRT.Min(v2253, uint32(0x2))
-		v2255 = v2254 == uint32(0x1)
+		v2255 = v2254 == 1
 		if v2256 = v2225; v2255 {
 			v2256 = v2232
 		}
-		v2257 = v2254 == uint32(0x2)
+		v2257 = v2254 == 2
 		if v2258 = v2256; v2257 {
 			v2258 = v2242
 		}
-		v2259 = v2252 & uint32(0x3f)
+		v2259 = v2252 & 63
 		v2260 = v2258 >> v2259
-		v2261 = v2254 + uint32(0x1)
-		v2262 = v2261 == uint32(0x2)
+		v2261 = v2254 + 1
+		v2262 = v2261 == 2
 		if v2263 = v2232; v2262 {
 			v2263 = v2242
 		}
-		v2264 = v2261 == uint32(0x3)
+		v2264 = v2261 == 3
 		if v2265 = v2263; v2264 {
 			v2265 = v2249
 		}
 		v2266 = uint32(0x40) - v2259
 		v2267 = v2265 << v2266
 		v2268 = v2260 | v2267
-		v2269 = v2268 >> uint32(0x3e)
+		v2269 = v2268 >> 62
 		v2270 = uint32(v2269)
-		v2271 = v2268 << uint32(0x2)
-		v2272 = v2218 & uint32(0x80000000)
-		v2273 = v2272 == uint32(0x0)
+		v2271 = v2268 << 2
+		v2272 = v2218 & 2147483648
+		v2273 = v2272 == 0
 		v2274 = !v2273
-		v2275 = v2271 >> uint32(0x3f)
-		v2276 = v2275 == uint64(0x1)
-		v2277 = v2270 + uint32(0x1)
-		v2278 = v2271 ^ uint64(0xffffffffffffffff)
+		v2275 = v2271 >> 63
+		v2276 = v2275 == 1
+		v2277 = v2270 + 1
+		v2278 = v2271 ^ 18446744073709551615
 		if v2279 = v2270; v2276 {
 			v2279 = v2277
 		}
@@ -3213,23 +3213,23 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v2302 = lockstepRT.FMA32(v2301, v2296, float32(0x1.555576p-05))
 		v2303 = lockstepRT.FMA32(v2302, v2296, float32(-0x1.fffffep-02))
 		v2304 = lockstepRT.FMA32(v2303, v2296, float32(0x1p+00))
-		v2305 = v2295 & uint32(0x1)
-		v2306 = v2305 == uint32(0x0)
+		v2305 = v2295 & 1
+		v2306 = v2305 == 0
 		if v2307 = v2304; v2306 {
 			v2307 = v2300
 		}
 		if v2308 = v2300; v2306 {
 			v2308 = v2304
 		}
-		v2309 = v2295 & uint32(0x2)
-		v2310 = v2309 == uint32(0x0)
+		v2309 = v2295 & 2
+		v2310 = v2309 == 0
 		v2311 = lockstepMath.Float32frombits(0x0) - v2307
 		if v2312 = v2311; v2310 {
 			v2312 = v2307
 		}
-		v2313 = v2295 + uint32(0x1)
-		v2314 = v2313 & uint32(0x2)
-		v2315 = v2314 == uint32(0x0)
+		v2313 = v2295 + 1
+		v2314 = v2313 & 2
+		v2315 = v2314 == 0
 		v2316 = lockstepMath.Float32frombits(0x0) - v2308
 		if v2317 = v2316; v2315 {
 			v2317 = v2308
@@ -3240,13 +3240,13 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v2320 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v2321 = lockstepMath.Float32bits(v2320)
-		v2322 = v2321 ^ uint32(0x80000000)
+		v2322 = v2321 ^ 2147483648
 		v2323 = lockstepMath.Float32frombits(v2322)
 		if v2324 = v2312; lockstepMath.IsNaN(float64(v2324)) {
 			v2324 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v2325 = lockstepMath.Float32bits(v2324)
-		v2326 = v2325 ^ uint32(0x80000000)
+		v2326 = v2325 ^ 2147483648
 		v2327 = lockstepMath.Float32frombits(v2326)
 		if v2328 = v10; v2318 {
 			v2328 = v2319
@@ -3298,7 +3298,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2356 = v2
-		v2357 = v2356 << uint32(0x6)
+		v2357 = v2356 << 6
 		if v2358 = v2333; lockstepMath.IsNaN(float64(v2358)) {
 			v2358 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3335,7 +3335,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2357)+60)) = uint32(0x4)
 		continue
 	b104:
-		v2380 = v1 == uint32(0x3)
+		v2380 = v1 == 3
 		if !v2380 {
 			goto b112
 		}
@@ -3402,7 +3402,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2425 = v2
-		v2426 = v2425 << uint32(0x6)
+		v2426 = v2425 << 6
 		if v2427 = v2404; lockstepMath.IsNaN(float64(v2427)) {
 			v2427 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3439,7 +3439,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2426)+60)) = uint32(0x4)
 		continue
 	b112:
-		v2449 = v1 == uint32(0x2)
+		v2449 = v1 == 2
 		if !v2449 {
 			goto b120
 		}
@@ -3517,7 +3517,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2503 = v2
-		v2504 = v2503 << uint32(0x6)
+		v2504 = v2503 << 6
 		if v2505 = v2482; lockstepMath.IsNaN(float64(v2505)) {
 			v2505 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -3554,332 +3554,332 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2504)+60)) = uint32(0x4)
 		continue
 	b120:
-		v2527 = v1 == uint32(0x1)
+		v2527 = v1 == 1
 		if !v2527 {
 			goto b137
 		}
 		v2528 = v3 + v2
-		v2529 = v0 >> uint32(0x2)
+		v2529 = v0 >> 2
 		v2530 = uint32(v22)
 		v2531 = uint32(v2529)
-		v2532 = v2529 >> uint32(0x20)
+		v2532 = v2529 >> 32
 		v2533 = uint32(v2532)
 		v2534 = uint32(v2528)
-		v2535 = v2528 >> uint32(0x20)
+		v2535 = v2528 >> 32
 		v2536 = uint32(v2535)
 		v2537 = uint32(v5)
-		v2538 = v5 >> uint32(0x20)
+		v2538 = v5 >> 32
 		v2539 = uint32(v2538)
 		v2540 = uint64(v2531)
-		v2541 = v2540 * uint64(0xd2511f53)
+		v2541 = v2540 * 3528531795
 		v2542 = uint64(v2534)
-		v2543 = v2542 * uint64(0xcd9e8d57)
+		v2543 = v2542 * 3449720151
 		v2544 = v2533 ^ v2537
-		v2545 = v2543 >> uint32(0x20)
+		v2545 = v2543 >> 32
 		v2546 = uint32(v2545)
 		v2547 = v2544 ^ v2546
 		v2548 = uint32(v2543)
 		v2549 = v2536 ^ v2539
-		v2550 = v2541 >> uint32(0x20)
+		v2550 = v2541 >> 32
 		v2551 = uint32(v2550)
 		v2552 = v2549 ^ v2551
 		v2553 = uint32(v2541)
-		v2554 = v2537 + uint32(0x9e3779b9)
-		v2555 = v2539 + uint32(0xbb67ae85)
+		v2554 = v2537 + 2654435769
+		v2555 = v2539 + 3144134277
 		v2556 = uint64(v2547)
-		v2557 = v2556 * uint64(0xd2511f53)
+		v2557 = v2556 * 3528531795
 		v2558 = uint64(v2552)
-		v2559 = v2558 * uint64(0xcd9e8d57)
+		v2559 = v2558 * 3449720151
 		v2560 = v2548 ^ v2554
-		v2561 = v2559 >> uint32(0x20)
+		v2561 = v2559 >> 32
 		v2562 = uint32(v2561)
 		v2563 = v2560 ^ v2562
 		v2564 = uint32(v2559)
 		v2565 = v2553 ^ v2555
-		v2566 = v2557 >> uint32(0x20)
+		v2566 = v2557 >> 32
 		v2567 = uint32(v2566)
 		v2568 = v2565 ^ v2567
 		v2569 = uint32(v2557)
-		v2570 = v2537 + uint32(0x3c6ef372)
-		v2571 = v2539 + uint32(0x76cf5d0a)
+		v2570 = v2537 + 1013904242
+		v2571 = v2539 + 1993301258
 		v2572 = uint64(v2563)
-		v2573 = v2572 * uint64(0xd2511f53)
+		v2573 = v2572 * 3528531795
 		v2574 = uint64(v2568)
-		v2575 = v2574 * uint64(0xcd9e8d57)
+		v2575 = v2574 * 3449720151
 		v2576 = v2564 ^ v2570
-		v2577 = v2575 >> uint32(0x20)
+		v2577 = v2575 >> 32
 		v2578 = uint32(v2577)
 		v2579 = v2576 ^ v2578
 		v2580 = uint32(v2575)
 		v2581 = v2569 ^ v2571
-		v2582 = v2573 >> uint32(0x20)
+		v2582 = v2573 >> 32
 		v2583 = uint32(v2582)
 		v2584 = v2581 ^ v2583
 		v2585 = uint32(v2573)
-		v2586 = v2537 + uint32(0xdaa66d2b)
-		v2587 = v2539 + uint32(0x32370b8f)
+		v2586 = v2537 + 3668340011
+		v2587 = v2539 + 842468239
 		v2588 = uint64(v2579)
-		v2589 = v2588 * uint64(0xd2511f53)
+		v2589 = v2588 * 3528531795
 		v2590 = uint64(v2584)
-		v2591 = v2590 * uint64(0xcd9e8d57)
+		v2591 = v2590 * 3449720151
 		v2592 = v2580 ^ v2586
-		v2593 = v2591 >> uint32(0x20)
+		v2593 = v2591 >> 32
 		v2594 = uint32(v2593)
 		v2595 = v2592 ^ v2594
 		v2596 = uint32(v2591)
 		v2597 = v2585 ^ v2587
-		v2598 = v2589 >> uint32(0x20)
+		v2598 = v2589 >> 32
 		v2599 = uint32(v2598)
 		v2600 = v2597 ^ v2599
 		v2601 = uint32(v2589)
-		v2602 = v2537 + uint32(0x78dde6e4)
-		v2603 = v2539 + uint32(0xed9eba14)
+		v2602 = v2537 + 2027808484
+		v2603 = v2539 + 3986602516
 		v2604 = uint64(v2595)
-		v2605 = v2604 * uint64(0xd2511f53)
+		v2605 = v2604 * 3528531795
 		v2606 = uint64(v2600)
-		v2607 = v2606 * uint64(0xcd9e8d57)
+		v2607 = v2606 * 3449720151
 		v2608 = v2596 ^ v2602
-		v2609 = v2607 >> uint32(0x20)
+		v2609 = v2607 >> 32
 		v2610 = uint32(v2609)
 		v2611 = v2608 ^ v2610
 		v2612 = uint32(v2607)
 		v2613 = v2601 ^ v2603
-		v2614 = v2605 >> uint32(0x20)
+		v2614 = v2605 >> 32
 		v2615 = uint32(v2614)
 		v2616 = v2613 ^ v2615
 		v2617 = uint32(v2605)
-		v2618 = v2537 + uint32(0x1715609d)
-		v2619 = v2539 + uint32(0xa9066899)
+		v2618 = v2537 + 387276957
+		v2619 = v2539 + 2835769497
 		v2620 = uint64(v2611)
-		v2621 = v2620 * uint64(0xd2511f53)
+		v2621 = v2620 * 3528531795
 		v2622 = uint64(v2616)
-		v2623 = v2622 * uint64(0xcd9e8d57)
+		v2623 = v2622 * 3449720151
 		v2624 = v2612 ^ v2618
-		v2625 = v2623 >> uint32(0x20)
+		v2625 = v2623 >> 32
 		v2626 = uint32(v2625)
 		v2627 = v2624 ^ v2626
 		v2628 = uint32(v2623)
 		v2629 = v2617 ^ v2619
-		v2630 = v2621 >> uint32(0x20)
+		v2630 = v2621 >> 32
 		v2631 = uint32(v2630)
 		v2632 = v2629 ^ v2631
 		v2633 = uint32(v2621)
-		v2634 = v2537 + uint32(0xb54cda56)
-		v2635 = v2539 + uint32(0x646e171e)
+		v2634 = v2537 + 3041712726
+		v2635 = v2539 + 1684936478
 		v2636 = uint64(v2627)
-		v2637 = v2636 * uint64(0xd2511f53)
+		v2637 = v2636 * 3528531795
 		v2638 = uint64(v2632)
-		v2639 = v2638 * uint64(0xcd9e8d57)
+		v2639 = v2638 * 3449720151
 		v2640 = v2628 ^ v2634
-		v2641 = v2639 >> uint32(0x20)
+		v2641 = v2639 >> 32
 		v2642 = uint32(v2641)
 		v2643 = v2640 ^ v2642
 		v2644 = uint32(v2639)
 		v2645 = v2633 ^ v2635
-		v2646 = v2637 >> uint32(0x20)
+		v2646 = v2637 >> 32
 		v2647 = uint32(v2646)
 		v2648 = v2645 ^ v2647
 		v2649 = uint32(v2637)
-		v2650 = v2537 + uint32(0x5384540f)
-		v2651 = v2539 + uint32(0x1fd5c5a3)
+		v2650 = v2537 + 1401181199
+		v2651 = v2539 + 534103459
 		v2652 = uint64(v2643)
-		v2653 = v2652 * uint64(0xd2511f53)
+		v2653 = v2652 * 3528531795
 		v2654 = uint64(v2648)
-		v2655 = v2654 * uint64(0xcd9e8d57)
+		v2655 = v2654 * 3449720151
 		v2656 = v2644 ^ v2650
-		v2657 = v2655 >> uint32(0x20)
+		v2657 = v2655 >> 32
 		v2658 = uint32(v2657)
 		v2659 = v2656 ^ v2658
 		v2660 = uint32(v2655)
 		v2661 = v2649 ^ v2651
-		v2662 = v2653 >> uint32(0x20)
+		v2662 = v2653 >> 32
 		v2663 = uint32(v2662)
 		v2664 = v2661 ^ v2663
 		v2665 = uint32(v2653)
-		v2666 = v2537 + uint32(0xf1bbcdc8)
-		v2667 = v2539 + uint32(0xdb3d7428)
+		v2666 = v2537 + 4055616968
+		v2667 = v2539 + 3678237736
 		v2668 = uint64(v2659)
-		v2669 = v2668 * uint64(0xd2511f53)
+		v2669 = v2668 * 3528531795
 		v2670 = uint64(v2664)
-		v2671 = v2670 * uint64(0xcd9e8d57)
+		v2671 = v2670 * 3449720151
 		v2672 = v2660 ^ v2666
-		v2673 = v2671 >> uint32(0x20)
+		v2673 = v2671 >> 32
 		v2674 = uint32(v2673)
 		v2675 = v2672 ^ v2674
 		v2676 = uint32(v2671)
 		v2677 = v2665 ^ v2667
-		v2678 = v2669 >> uint32(0x20)
+		v2678 = v2669 >> 32
 		v2679 = uint32(v2678)
 		v2680 = v2677 ^ v2679
 		v2681 = uint32(v2669)
-		v2682 = v2537 + uint32(0x8ff34781)
-		v2683 = v2539 + uint32(0x96a522ad)
+		v2682 = v2537 + 2415085441
+		v2683 = v2539 + 2527404717
 		v2684 = uint64(v2675)
-		v2685 = v2684 * uint64(0xd2511f53)
+		v2685 = v2684 * 3528531795
 		v2686 = uint64(v2680)
-		v2687 = v2686 * uint64(0xcd9e8d57)
+		v2687 = v2686 * 3449720151
 		v2688 = v2676 ^ v2682
-		v2689 = v2687 >> uint32(0x20)
+		v2689 = v2687 >> 32
 		v2690 = uint32(v2689)
 		v2691 = v2688 ^ v2690
 		v2692 = uint32(v2687)
 		v2693 = v2681 ^ v2683
-		v2694 = v2685 >> uint32(0x20)
+		v2694 = v2685 >> 32
 		v2695 = uint32(v2694)
 		v2696 = v2693 ^ v2695
 		v2697 = uint32(v2685)
-		v2698 = v2530 == uint32(0x1)
+		v2698 = v2530 == 1
 		if v2699 = v2691; v2698 {
 			v2699 = v2692
 		}
-		v2700 = v2530 == uint32(0x2)
+		v2700 = v2530 == 2
 		if v2701 = v2699; v2700 {
 			v2701 = v2696
 		}
-		v2702 = v2530 == uint32(0x3)
+		v2702 = v2530 == 3
 		if v2703 = v2701; v2702 {
 			v2703 = v2697
 		}
-		v2704 = v2530 + uint32(0x1)
-		v2705 = v2704 & uint32(0x3)
-		v2706 = v2705 == uint32(0x0)
+		v2704 = v2530 + 1
+		v2705 = v2704 & 3
+		v2706 = v2705 == 0
 		if !v2706 {
 			goto b123
 		}
-		v2707 = v2529 + uint64(0x1)
+		v2707 = v2529 + 1
 		v2708 = uint32(v2707)
-		v2709 = v2707 >> uint32(0x20)
+		v2709 = v2707 >> 32
 		v2710 = uint32(v2709)
 		v2711 = uint64(v2708)
-		v2712 = v2711 * uint64(0xd2511f53)
+		v2712 = v2711 * 3528531795
 		v2713 = v2710 ^ v2537
 		v2714 = v2713 ^ v2546
-		v2715 = v2712 >> uint32(0x20)
+		v2715 = v2712 >> 32
 		v2716 = uint32(v2715)
 		v2717 = v2549 ^ v2716
 		v2718 = uint32(v2712)
 		v2719 = uint64(v2714)
-		v2720 = v2719 * uint64(0xd2511f53)
+		v2720 = v2719 * 3528531795
 		v2721 = uint64(v2717)
-		v2722 = v2721 * uint64(0xcd9e8d57)
-		v2723 = v2722 >> uint32(0x20)
+		v2722 = v2721 * 3449720151
+		v2723 = v2722 >> 32
 		v2724 = uint32(v2723)
 		v2725 = v2560 ^ v2724
 		v2726 = uint32(v2722)
 		v2727 = v2718 ^ v2555
-		v2728 = v2720 >> uint32(0x20)
+		v2728 = v2720 >> 32
 		v2729 = uint32(v2728)
 		v2730 = v2727 ^ v2729
 		v2731 = uint32(v2720)
 		v2732 = uint64(v2725)
-		v2733 = v2732 * uint64(0xd2511f53)
+		v2733 = v2732 * 3528531795
 		v2734 = uint64(v2730)
-		v2735 = v2734 * uint64(0xcd9e8d57)
+		v2735 = v2734 * 3449720151
 		v2736 = v2726 ^ v2570
-		v2737 = v2735 >> uint32(0x20)
+		v2737 = v2735 >> 32
 		v2738 = uint32(v2737)
 		v2739 = v2736 ^ v2738
 		v2740 = uint32(v2735)
 		v2741 = v2731 ^ v2571
-		v2742 = v2733 >> uint32(0x20)
+		v2742 = v2733 >> 32
 		v2743 = uint32(v2742)
 		v2744 = v2741 ^ v2743
 		v2745 = uint32(v2733)
 		v2746 = uint64(v2739)
-		v2747 = v2746 * uint64(0xd2511f53)
+		v2747 = v2746 * 3528531795
 		v2748 = uint64(v2744)
-		v2749 = v2748 * uint64(0xcd9e8d57)
+		v2749 = v2748 * 3449720151
 		v2750 = v2740 ^ v2586
-		v2751 = v2749 >> uint32(0x20)
+		v2751 = v2749 >> 32
 		v2752 = uint32(v2751)
 		v2753 = v2750 ^ v2752
 		v2754 = uint32(v2749)
 		v2755 = v2745 ^ v2587
-		v2756 = v2747 >> uint32(0x20)
+		v2756 = v2747 >> 32
 		v2757 = uint32(v2756)
 		v2758 = v2755 ^ v2757
 		v2759 = uint32(v2747)
 		v2760 = uint64(v2753)
-		v2761 = v2760 * uint64(0xd2511f53)
+		v2761 = v2760 * 3528531795
 		v2762 = uint64(v2758)
-		v2763 = v2762 * uint64(0xcd9e8d57)
+		v2763 = v2762 * 3449720151
 		v2764 = v2754 ^ v2602
-		v2765 = v2763 >> uint32(0x20)
+		v2765 = v2763 >> 32
 		v2766 = uint32(v2765)
 		v2767 = v2764 ^ v2766
 		v2768 = uint32(v2763)
 		v2769 = v2759 ^ v2603
-		v2770 = v2761 >> uint32(0x20)
+		v2770 = v2761 >> 32
 		v2771 = uint32(v2770)
 		v2772 = v2769 ^ v2771
 		v2773 = uint32(v2761)
 		v2774 = uint64(v2767)
-		v2775 = v2774 * uint64(0xd2511f53)
+		v2775 = v2774 * 3528531795
 		v2776 = uint64(v2772)
-		v2777 = v2776 * uint64(0xcd9e8d57)
+		v2777 = v2776 * 3449720151
 		v2778 = v2768 ^ v2618
-		v2779 = v2777 >> uint32(0x20)
+		v2779 = v2777 >> 32
 		v2780 = uint32(v2779)
 		v2781 = v2778 ^ v2780
 		v2782 = uint32(v2777)
 		v2783 = v2773 ^ v2619
-		v2784 = v2775 >> uint32(0x20)
+		v2784 = v2775 >> 32
 		v2785 = uint32(v2784)
 		v2786 = v2783 ^ v2785
 		v2787 = uint32(v2775)
 		v2788 = uint64(v2781)
-		v2789 = v2788 * uint64(0xd2511f53)
+		v2789 = v2788 * 3528531795
 		v2790 = uint64(v2786)
-		v2791 = v2790 * uint64(0xcd9e8d57)
+		v2791 = v2790 * 3449720151
 		v2792 = v2782 ^ v2634
-		v2793 = v2791 >> uint32(0x20)
+		v2793 = v2791 >> 32
 		v2794 = uint32(v2793)
 		v2795 = v2792 ^ v2794
 		v2796 = uint32(v2791)
 		v2797 = v2787 ^ v2635
-		v2798 = v2789 >> uint32(0x20)
+		v2798 = v2789 >> 32
 		v2799 = uint32(v2798)
 		v2800 = v2797 ^ v2799
 		v2801 = uint32(v2789)
 		v2802 = uint64(v2795)
-		v2803 = v2802 * uint64(0xd2511f53)
+		v2803 = v2802 * 3528531795
 		v2804 = uint64(v2800)
-		v2805 = v2804 * uint64(0xcd9e8d57)
+		v2805 = v2804 * 3449720151
 		v2806 = v2796 ^ v2650
-		v2807 = v2805 >> uint32(0x20)
+		v2807 = v2805 >> 32
 		v2808 = uint32(v2807)
 		v2809 = v2806 ^ v2808
 		v2810 = uint32(v2805)
 		v2811 = v2801 ^ v2651
-		v2812 = v2803 >> uint32(0x20)
+		v2812 = v2803 >> 32
 		v2813 = uint32(v2812)
 		v2814 = v2811 ^ v2813
 		v2815 = uint32(v2803)
 		v2816 = uint64(v2809)
-		v2817 = v2816 * uint64(0xd2511f53)
+		v2817 = v2816 * 3528531795
 		v2818 = uint64(v2814)
-		v2819 = v2818 * uint64(0xcd9e8d57)
+		v2819 = v2818 * 3449720151
 		v2820 = v2810 ^ v2666
-		v2821 = v2819 >> uint32(0x20)
+		v2821 = v2819 >> 32
 		v2822 = uint32(v2821)
 		v2823 = v2820 ^ v2822
 		v2824 = uint32(v2819)
 		v2825 = v2815 ^ v2667
-		v2826 = v2817 >> uint32(0x20)
+		v2826 = v2817 >> 32
 		v2827 = uint32(v2826)
 		v2828 = v2825 ^ v2827
 		v2829 = uint32(v2817)
 		v2830 = uint64(v2823)
-		v2831 = v2830 * uint64(0xd2511f53)
+		v2831 = v2830 * 3528531795
 		v2832 = uint64(v2828)
-		v2833 = v2832 * uint64(0xcd9e8d57)
+		v2833 = v2832 * 3449720151
 		v2834 = v2824 ^ v2682
-		v2835 = v2833 >> uint32(0x20)
+		v2835 = v2833 >> 32
 		v2836 = uint32(v2835)
 		v2837 = v2834 ^ v2836
 		v2838 = uint32(v2833)
 		v2839 = v2829 ^ v2683
-		v2840 = v2831 >> uint32(0x20)
+		v2840 = v2831 >> 32
 		v2841 = uint32(v2840)
 		v2842 = v2839 ^ v2841
 		v2843 = uint32(v2831)
@@ -3890,15 +3890,15 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b124:
 		v2848 = float32(v2703)
 		v2849 = float32(v2848*float32(0x1p-32)) + float32(0x1p-33)
-		v2850 = v2705 == uint32(0x1)
+		v2850 = v2705 == 1
 		if v2851 = v2844; v2850 {
 			v2851 = v2845
 		}
-		v2852 = v2705 == uint32(0x2)
+		v2852 = v2705 == 2
 		if v2853 = v2851; v2852 {
 			v2853 = v2846
 		}
-		v2854 = v2705 == uint32(0x3)
+		v2854 = v2705 == 3
 		if v2855 = v2853; v2854 {
 			v2855 = v2847
 		}
@@ -3929,80 +3929,80 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v2873 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v2874 = lockstepMath.Float32bits(v2873)
-		v2875 = v2874 & uint32(0x7f800000)
-		v2876 = v2875 == uint32(0x7f800000)
+		v2875 = v2874 & 2139095040
+		v2876 = v2875 == 2139095040
 		if !v2876 {
 			goto b128
 		}
 		v2948, v2949 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b129
 	b128:
-		v2877 = v2874 & uint32(0x7fffff)
-		v2878 = v2877 | uint32(0x800000)
+		v2877 = v2874 & 8388607
+		v2878 = v2877 | 8388608
 		v2879 = uint64(v2878)
 		v2880, _ = lockstepBits.Mul64(v2879, uint64(0xdb6295993c439041))
-		v2881 = v2879 * uint64(0xdb6295993c439041)
-		v2882 = v2881 ^ uint64(0xffffffffffffffff)
+		v2881 = v2879 * 15808362127397457985
+		v2882 = v2881 ^ 18446744073709551615
 		v2883 = v2881 & v2882
-		v2884 = v2883 >> uint32(0x3f)
+		v2884 = v2883 >> 63
 		v2885 = v2880 + v2884
 		v2886, _ = lockstepBits.Mul64(v2879, uint64(0xfc2757d1f534ddc0))
-		v2887 = v2879 * uint64(0xfc2757d1f534ddc0)
+		v2887 = v2879 * 18169587780923219392
 		v2888 = v2885 + v2887
 		v2889 = v2885 & v2887
 		v2890 = v2885 | v2887
-		v2891 = v2888 ^ uint64(0xffffffffffffffff)
+		v2891 = v2888 ^ 18446744073709551615
 		v2892 = v2890 & v2891
 		v2893 = v2889 | v2892
-		v2894 = v2893 >> uint32(0x3f)
+		v2894 = v2893 >> 63
 		v2895 = v2886 + v2894
 		v2896, _ = lockstepBits.Mul64(v2879, uint64(0xa2f9836e4e441529))
-		v2897 = v2879 * uint64(0xa2f9836e4e441529)
+		v2897 = v2879 * 11743562013128004905
 		v2898 = v2895 + v2897
 		v2899 = v2895 & v2897
 		v2900 = v2895 | v2897
-		v2901 = v2898 ^ uint64(0xffffffffffffffff)
+		v2901 = v2898 ^ 18446744073709551615
 		v2902 = v2900 & v2901
 		v2903 = v2899 | v2902
-		v2904 = v2903 >> uint32(0x3f)
+		v2904 = v2903 >> 63
 		v2905 = v2896 + v2904
-		v2906 = v2874 >> uint32(0x17)
-		v2907 = v2906 & uint32(0xff)
+		v2906 = v2874 >> 23
+		v2907 = v2906 & 255
 		v2908 = uint32(0x118) - v2907
-		v2909 = v2908 >> uint32(0x6)
+		v2909 = v2908 >> 6
 		v2910 = lockstepRT.Min(v2909, uint32(0x2))
-		v2911 = v2910 == uint32(0x1)
+		v2911 = v2910 == 1
 		if v2912 = v2881; v2911 {
 			v2912 = v2888
 		}
-		v2913 = v2910 == uint32(0x2)
+		v2913 = v2910 == 2
 		if v2914 = v2912; v2913 {
 			v2914 = v2898
 		}
-		v2915 = v2908 & uint32(0x3f)
+		v2915 = v2908 & 63
 		v2916 = v2914 >> v2915
-		v2917 = v2910 + uint32(0x1)
-		v2918 = v2917 == uint32(0x2)
+		v2917 = v2910 + 1
+		v2918 = v2917 == 2
 		if v2919 = v2888; v2918 {
 			v2919 = v2898
 		}
-		v2920 = v2917 == uint32(0x3)
+		v2920 = v2917 == 3
 		if v2921 = v2919; v2920 {
 			v2921 = v2905
 		}
 		v2922 = uint32(0x40) - v2915
 		v2923 = v2921 << v2922
 		v2924 = v2916 | v2923
-		v2925 = v2924 >> uint32(0x3e)
+		v2925 = v2924 >> 62
 		v2926 = uint32(v2925)
-		v2927 = v2924 << uint32(0x2)
-		v2928 = v2874 & uint32(0x80000000)
-		v2929 = v2928 == uint32(0x0)
+		v2927 = v2924 << 2
+		v2928 = v2874 & 2147483648
+		v2929 = v2928 == 0
 		v2930 = !v2929
-		v2931 = v2927 >> uint32(0x3f)
-		v2932 = v2931 == uint64(0x1)
-		v2933 = v2926 + uint32(0x1)
-		v2934 = v2927 ^ uint64(0xffffffffffffffff)
+		v2931 = v2927 >> 63
+		v2932 = v2931 == 1
+		v2933 = v2926 + 1
+		v2934 = v2927 ^ 18446744073709551615
 		if v2935 = v2926; v2932 {
 			v2935 = v2933
 		}
@@ -4037,23 +4037,23 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v2958 = lockstepRT.FMA32(v2957, v2952, float32(0x1.555576p-05))
 		v2959 = lockstepRT.FMA32(v2958, v2952, float32(-0x1.fffffep-02))
 		v2960 = lockstepRT.FMA32(v2959, v2952, float32(0x1p+00))
-		v2961 = v2951 & uint32(0x1)
-		v2962 = v2961 == uint32(0x0)
+		v2961 = v2951 & 1
+		v2962 = v2961 == 0
 		if v2963 = v2960; v2962 {
 			v2963 = v2956
 		}
 		if v2964 = v2956; v2962 {
 			v2964 = v2960
 		}
-		v2965 = v2951 & uint32(0x2)
-		v2966 = v2965 == uint32(0x0)
+		v2965 = v2951 & 2
+		v2966 = v2965 == 0
 		v2967 = lockstepMath.Float32frombits(0x0) - v2963
 		if v2968 = v2967; v2966 {
 			v2968 = v2963
 		}
-		v2969 = v2951 + uint32(0x1)
-		v2970 = v2969 & uint32(0x2)
-		v2971 = v2970 == uint32(0x0)
+		v2969 = v2951 + 1
+		v2970 = v2969 & 2
+		v2971 = v2970 == 0
 		v2972 = lockstepMath.Float32frombits(0x0) - v2964
 		if v2973 = v2972; v2971 {
 			v2973 = v2964
@@ -4101,7 +4101,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v3004 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3005 = lockstepMath.Float32bits(v3004)
-		v3006 = v3005 ^ uint32(0x80000000)
+		v3006 = v3005 ^ 2147483648
 		v3007 = lockstepMath.Float32frombits(v3006)
 		v3008 = float32(v11 * v3007)
 		v3009 = lockstepRT.FMA32(v2979, v2968, v3008)
@@ -4133,7 +4133,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v3024 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3025 = lockstepMath.Float32bits(v3024)
-		v3026 = v3025 ^ uint32(0x80000000)
+		v3026 = v3025 ^ 2147483648
 		v3027 = lockstepMath.Float32frombits(v3026)
 		if v3028 = v2968; lockstepMath.IsNaN(float64(v3028)) {
 			v3028 = lockstepMath.Float32frombits(0x7fffffff)
@@ -4151,7 +4151,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3034 = v2
-		v3035 = v3034 << uint32(0x6)
+		v3035 = v3034 << 6
 		if v3036 = v3001; lockstepMath.IsNaN(float64(v3036)) {
 			v3036 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -4183,327 +4183,327 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		continue
 	b137:
 		v3056 = v3 + v2
-		v3057 = v0 >> uint32(0x2)
+		v3057 = v0 >> 2
 		v3058 = uint32(v22)
 		v3059 = uint32(v3057)
-		v3060 = v3057 >> uint32(0x20)
+		v3060 = v3057 >> 32
 		v3061 = uint32(v3060)
 		v3062 = uint32(v3056)
-		v3063 = v3056 >> uint32(0x20)
+		v3063 = v3056 >> 32
 		v3064 = uint32(v3063)
 		v3065 = uint32(v5)
-		v3066 = v5 >> uint32(0x20)
+		v3066 = v5 >> 32
 		v3067 = uint32(v3066)
 		v3068 = uint64(v3059)
-		v3069 = v3068 * uint64(0xd2511f53)
+		v3069 = v3068 * 3528531795
 		v3070 = uint64(v3062)
-		v3071 = v3070 * uint64(0xcd9e8d57)
+		v3071 = v3070 * 3449720151
 		v3072 = v3061 ^ v3065
-		v3073 = v3071 >> uint32(0x20)
+		v3073 = v3071 >> 32
 		v3074 = uint32(v3073)
 		v3075 = v3072 ^ v3074
 		v3076 = uint32(v3071)
 		v3077 = v3064 ^ v3067
-		v3078 = v3069 >> uint32(0x20)
+		v3078 = v3069 >> 32
 		v3079 = uint32(v3078)
 		v3080 = v3077 ^ v3079
 		v3081 = uint32(v3069)
-		v3082 = v3065 + uint32(0x9e3779b9)
-		v3083 = v3067 + uint32(0xbb67ae85)
+		v3082 = v3065 + 2654435769
+		v3083 = v3067 + 3144134277
 		v3084 = uint64(v3075)
-		v3085 = v3084 * uint64(0xd2511f53)
+		v3085 = v3084 * 3528531795
 		v3086 = uint64(v3080)
-		v3087 = v3086 * uint64(0xcd9e8d57)
+		v3087 = v3086 * 3449720151
 		v3088 = v3076 ^ v3082
-		v3089 = v3087 >> uint32(0x20)
+		v3089 = v3087 >> 32
 		v3090 = uint32(v3089)
 		v3091 = v3088 ^ v3090
 		v3092 = uint32(v3087)
 		v3093 = v3081 ^ v3083
-		v3094 = v3085 >> uint32(0x20)
+		v3094 = v3085 >> 32
 		v3095 = uint32(v3094)
 		v3096 = v3093 ^ v3095
 		v3097 = uint32(v3085)
-		v3098 = v3065 + uint32(0x3c6ef372)
-		v3099 = v3067 + uint32(0x76cf5d0a)
+		v3098 = v3065 + 1013904242
+		v3099 = v3067 + 1993301258
 		v3100 = uint64(v3091)
-		v3101 = v3100 * uint64(0xd2511f53)
+		v3101 = v3100 * 3528531795
 		v3102 = uint64(v3096)
-		v3103 = v3102 * uint64(0xcd9e8d57)
+		v3103 = v3102 * 3449720151
 		v3104 = v3092 ^ v3098
-		v3105 = v3103 >> uint32(0x20)
+		v3105 = v3103 >> 32
 		v3106 = uint32(v3105)
 		v3107 = v3104 ^ v3106
 		v3108 = uint32(v3103)
 		v3109 = v3097 ^ v3099
-		v3110 = v3101 >> uint32(0x20)
+		v3110 = v3101 >> 32
 		v3111 = uint32(v3110)
 		v3112 = v3109 ^ v3111
 		v3113 = uint32(v3101)
-		v3114 = v3065 + uint32(0xdaa66d2b)
-		v3115 = v3067 + uint32(0x32370b8f)
+		v3114 = v3065 + 3668340011
+		v3115 = v3067 + 842468239
 		v3116 = uint64(v3107)
-		v3117 = v3116 * uint64(0xd2511f53)
+		v3117 = v3116 * 3528531795
 		v3118 = uint64(v3112)
-		v3119 = v3118 * uint64(0xcd9e8d57)
+		v3119 = v3118 * 3449720151
 		v3120 = v3108 ^ v3114
-		v3121 = v3119 >> uint32(0x20)
+		v3121 = v3119 >> 32
 		v3122 = uint32(v3121)
 		v3123 = v3120 ^ v3122
 		v3124 = uint32(v3119)
 		v3125 = v3113 ^ v3115
-		v3126 = v3117 >> uint32(0x20)
+		v3126 = v3117 >> 32
 		v3127 = uint32(v3126)
 		v3128 = v3125 ^ v3127
 		v3129 = uint32(v3117)
-		v3130 = v3065 + uint32(0x78dde6e4)
-		v3131 = v3067 + uint32(0xed9eba14)
+		v3130 = v3065 + 2027808484
+		v3131 = v3067 + 3986602516
 		v3132 = uint64(v3123)
-		v3133 = v3132 * uint64(0xd2511f53)
+		v3133 = v3132 * 3528531795
 		v3134 = uint64(v3128)
-		v3135 = v3134 * uint64(0xcd9e8d57)
+		v3135 = v3134 * 3449720151
 		v3136 = v3124 ^ v3130
-		v3137 = v3135 >> uint32(0x20)
+		v3137 = v3135 >> 32
 		v3138 = uint32(v3137)
 		v3139 = v3136 ^ v3138
 		v3140 = uint32(v3135)
 		v3141 = v3129 ^ v3131
-		v3142 = v3133 >> uint32(0x20)
+		v3142 = v3133 >> 32
 		v3143 = uint32(v3142)
 		v3144 = v3141 ^ v3143
 		v3145 = uint32(v3133)
-		v3146 = v3065 + uint32(0x1715609d)
-		v3147 = v3067 + uint32(0xa9066899)
+		v3146 = v3065 + 387276957
+		v3147 = v3067 + 2835769497
 		v3148 = uint64(v3139)
-		v3149 = v3148 * uint64(0xd2511f53)
+		v3149 = v3148 * 3528531795
 		v3150 = uint64(v3144)
-		v3151 = v3150 * uint64(0xcd9e8d57)
+		v3151 = v3150 * 3449720151
 		v3152 = v3140 ^ v3146
-		v3153 = v3151 >> uint32(0x20)
+		v3153 = v3151 >> 32
 		v3154 = uint32(v3153)
 		v3155 = v3152 ^ v3154
 		v3156 = uint32(v3151)
 		v3157 = v3145 ^ v3147
-		v3158 = v3149 >> uint32(0x20)
+		v3158 = v3149 >> 32
 		v3159 = uint32(v3158)
 		v3160 = v3157 ^ v3159
 		v3161 = uint32(v3149)
-		v3162 = v3065 + uint32(0xb54cda56)
-		v3163 = v3067 + uint32(0x646e171e)
+		v3162 = v3065 + 3041712726
+		v3163 = v3067 + 1684936478
 		v3164 = uint64(v3155)
-		v3165 = v3164 * uint64(0xd2511f53)
+		v3165 = v3164 * 3528531795
 		v3166 = uint64(v3160)
-		v3167 = v3166 * uint64(0xcd9e8d57)
+		v3167 = v3166 * 3449720151
 		v3168 = v3156 ^ v3162
-		v3169 = v3167 >> uint32(0x20)
+		v3169 = v3167 >> 32
 		v3170 = uint32(v3169)
 		v3171 = v3168 ^ v3170
 		v3172 = uint32(v3167)
 		v3173 = v3161 ^ v3163
-		v3174 = v3165 >> uint32(0x20)
+		v3174 = v3165 >> 32
 		v3175 = uint32(v3174)
 		v3176 = v3173 ^ v3175
 		v3177 = uint32(v3165)
-		v3178 = v3065 + uint32(0x5384540f)
-		v3179 = v3067 + uint32(0x1fd5c5a3)
+		v3178 = v3065 + 1401181199
+		v3179 = v3067 + 534103459
 		v3180 = uint64(v3171)
-		v3181 = v3180 * uint64(0xd2511f53)
+		v3181 = v3180 * 3528531795
 		v3182 = uint64(v3176)
-		v3183 = v3182 * uint64(0xcd9e8d57)
+		v3183 = v3182 * 3449720151
 		v3184 = v3172 ^ v3178
-		v3185 = v3183 >> uint32(0x20)
+		v3185 = v3183 >> 32
 		v3186 = uint32(v3185)
 		v3187 = v3184 ^ v3186
 		v3188 = uint32(v3183)
 		v3189 = v3177 ^ v3179
-		v3190 = v3181 >> uint32(0x20)
+		v3190 = v3181 >> 32
 		v3191 = uint32(v3190)
 		v3192 = v3189 ^ v3191
 		v3193 = uint32(v3181)
-		v3194 = v3065 + uint32(0xf1bbcdc8)
-		v3195 = v3067 + uint32(0xdb3d7428)
+		v3194 = v3065 + 4055616968
+		v3195 = v3067 + 3678237736
 		v3196 = uint64(v3187)
-		v3197 = v3196 * uint64(0xd2511f53)
+		v3197 = v3196 * 3528531795
 		v3198 = uint64(v3192)
-		v3199 = v3198 * uint64(0xcd9e8d57)
+		v3199 = v3198 * 3449720151
 		v3200 = v3188 ^ v3194
-		v3201 = v3199 >> uint32(0x20)
+		v3201 = v3199 >> 32
 		v3202 = uint32(v3201)
 		v3203 = v3200 ^ v3202
 		v3204 = uint32(v3199)
 		v3205 = v3193 ^ v3195
-		v3206 = v3197 >> uint32(0x20)
+		v3206 = v3197 >> 32
 		v3207 = uint32(v3206)
 		v3208 = v3205 ^ v3207
 		v3209 = uint32(v3197)
-		v3210 = v3065 + uint32(0x8ff34781)
-		v3211 = v3067 + uint32(0x96a522ad)
+		v3210 = v3065 + 2415085441
+		v3211 = v3067 + 2527404717
 		v3212 = uint64(v3203)
-		v3213 = v3212 * uint64(0xd2511f53)
+		v3213 = v3212 * 3528531795
 		v3214 = uint64(v3208)
-		v3215 = v3214 * uint64(0xcd9e8d57)
+		v3215 = v3214 * 3449720151
 		v3216 = v3204 ^ v3210
-		v3217 = v3215 >> uint32(0x20)
+		v3217 = v3215 >> 32
 		v3218 = uint32(v3217)
 		v3219 = v3216 ^ v3218
 		v3220 = uint32(v3215)
 		v3221 = v3209 ^ v3211
-		v3222 = v3213 >> uint32(0x20)
+		v3222 = v3213 >> 32
 		v3223 = uint32(v3222)
 		v3224 = v3221 ^ v3223
 		v3225 = uint32(v3213)
-		v3226 = v3058 == uint32(0x1)
+		v3226 = v3058 == 1
 		if v3227 = v3219; v3226 {
 			v3227 = v3220
 		}
-		v3228 = v3058 == uint32(0x2)
+		v3228 = v3058 == 2
 		if v3229 = v3227; v3228 {
 			v3229 = v3224
 		}
-		v3230 = v3058 == uint32(0x3)
+		v3230 = v3058 == 3
 		if v3231 = v3229; v3230 {
 			v3231 = v3225
 		}
-		v3232 = v3058 + uint32(0x1)
-		v3233 = v3232 & uint32(0x3)
-		v3234 = v3233 == uint32(0x0)
+		v3232 = v3058 + 1
+		v3233 = v3232 & 3
+		v3234 = v3233 == 0
 		if !v3234 {
 			goto b139
 		}
-		v3235 = v3057 + uint64(0x1)
+		v3235 = v3057 + 1
 		v3236 = uint32(v3235)
-		v3237 = v3235 >> uint32(0x20)
+		v3237 = v3235 >> 32
 		v3238 = uint32(v3237)
 		v3239 = uint64(v3236)
-		v3240 = v3239 * uint64(0xd2511f53)
+		v3240 = v3239 * 3528531795
 		v3241 = v3238 ^ v3065
 		v3242 = v3241 ^ v3074
-		v3243 = v3240 >> uint32(0x20)
+		v3243 = v3240 >> 32
 		v3244 = uint32(v3243)
 		v3245 = v3077 ^ v3244
 		v3246 = uint32(v3240)
 		v3247 = uint64(v3242)
-		v3248 = v3247 * uint64(0xd2511f53)
+		v3248 = v3247 * 3528531795
 		v3249 = uint64(v3245)
-		v3250 = v3249 * uint64(0xcd9e8d57)
-		v3251 = v3250 >> uint32(0x20)
+		v3250 = v3249 * 3449720151
+		v3251 = v3250 >> 32
 		v3252 = uint32(v3251)
 		v3253 = v3088 ^ v3252
 		v3254 = uint32(v3250)
 		v3255 = v3246 ^ v3083
-		v3256 = v3248 >> uint32(0x20)
+		v3256 = v3248 >> 32
 		v3257 = uint32(v3256)
 		v3258 = v3255 ^ v3257
 		v3259 = uint32(v3248)
 		v3260 = uint64(v3253)
-		v3261 = v3260 * uint64(0xd2511f53)
+		v3261 = v3260 * 3528531795
 		v3262 = uint64(v3258)
-		v3263 = v3262 * uint64(0xcd9e8d57)
+		v3263 = v3262 * 3449720151
 		v3264 = v3254 ^ v3098
-		v3265 = v3263 >> uint32(0x20)
+		v3265 = v3263 >> 32
 		v3266 = uint32(v3265)
 		v3267 = v3264 ^ v3266
 		v3268 = uint32(v3263)
 		v3269 = v3259 ^ v3099
-		v3270 = v3261 >> uint32(0x20)
+		v3270 = v3261 >> 32
 		v3271 = uint32(v3270)
 		v3272 = v3269 ^ v3271
 		v3273 = uint32(v3261)
 		v3274 = uint64(v3267)
-		v3275 = v3274 * uint64(0xd2511f53)
+		v3275 = v3274 * 3528531795
 		v3276 = uint64(v3272)
-		v3277 = v3276 * uint64(0xcd9e8d57)
+		v3277 = v3276 * 3449720151
 		v3278 = v3268 ^ v3114
-		v3279 = v3277 >> uint32(0x20)
+		v3279 = v3277 >> 32
 		v3280 = uint32(v3279)
 		v3281 = v3278 ^ v3280
 		v3282 = uint32(v3277)
 		v3283 = v3273 ^ v3115
-		v3284 = v3275 >> uint32(0x20)
+		v3284 = v3275 >> 32
 		v3285 = uint32(v3284)
 		v3286 = v3283 ^ v3285
 		v3287 = uint32(v3275)
 		v3288 = uint64(v3281)
-		v3289 = v3288 * uint64(0xd2511f53)
+		v3289 = v3288 * 3528531795
 		v3290 = uint64(v3286)
-		v3291 = v3290 * uint64(0xcd9e8d57)
+		v3291 = v3290 * 3449720151
 		v3292 = v3282 ^ v3130
-		v3293 = v3291 >> uint32(0x20)
+		v3293 = v3291 >> 32
 		v3294 = uint32(v3293)
 		v3295 = v3292 ^ v3294
 		v3296 = uint32(v3291)
 		v3297 = v3287 ^ v3131
-		v3298 = v3289 >> uint32(0x20)
+		v3298 = v3289 >> 32
 		v3299 = uint32(v3298)
 		v3300 = v3297 ^ v3299
 		v3301 = uint32(v3289)
 		v3302 = uint64(v3295)
-		v3303 = v3302 * uint64(0xd2511f53)
+		v3303 = v3302 * 3528531795
 		v3304 = uint64(v3300)
-		v3305 = v3304 * uint64(0xcd9e8d57)
+		v3305 = v3304 * 3449720151
 		v3306 = v3296 ^ v3146
-		v3307 = v3305 >> uint32(0x20)
+		v3307 = v3305 >> 32
 		v3308 = uint32(v3307)
 		v3309 = v3306 ^ v3308
 		v3310 = uint32(v3305)
 		v3311 = v3301 ^ v3147
-		v3312 = v3303 >> uint32(0x20)
+		v3312 = v3303 >> 32
 		v3313 = uint32(v3312)
 		v3314 = v3311 ^ v3313
 		v3315 = uint32(v3303)
 		v3316 = uint64(v3309)
-		v3317 = v3316 * uint64(0xd2511f53)
+		v3317 = v3316 * 3528531795
 		v3318 = uint64(v3314)
-		v3319 = v3318 * uint64(0xcd9e8d57)
+		v3319 = v3318 * 3449720151
 		v3320 = v3310 ^ v3162
-		v3321 = v3319 >> uint32(0x20)
+		v3321 = v3319 >> 32
 		v3322 = uint32(v3321)
 		v3323 = v3320 ^ v3322
 		v3324 = uint32(v3319)
 		v3325 = v3315 ^ v3163
-		v3326 = v3317 >> uint32(0x20)
+		v3326 = v3317 >> 32
 		v3327 = uint32(v3326)
 		v3328 = v3325 ^ v3327
 		v3329 = uint32(v3317)
 		v3330 = uint64(v3323)
-		v3331 = v3330 * uint64(0xd2511f53)
+		v3331 = v3330 * 3528531795
 		v3332 = uint64(v3328)
-		v3333 = v3332 * uint64(0xcd9e8d57)
+		v3333 = v3332 * 3449720151
 		v3334 = v3324 ^ v3178
-		v3335 = v3333 >> uint32(0x20)
+		v3335 = v3333 >> 32
 		v3336 = uint32(v3335)
 		v3337 = v3334 ^ v3336
 		v3338 = uint32(v3333)
 		v3339 = v3329 ^ v3179
-		v3340 = v3331 >> uint32(0x20)
+		v3340 = v3331 >> 32
 		v3341 = uint32(v3340)
 		v3342 = v3339 ^ v3341
 		v3343 = uint32(v3331)
 		v3344 = uint64(v3337)
-		v3345 = v3344 * uint64(0xd2511f53)
+		v3345 = v3344 * 3528531795
 		v3346 = uint64(v3342)
-		v3347 = v3346 * uint64(0xcd9e8d57)
+		v3347 = v3346 * 3449720151
 		v3348 = v3338 ^ v3194
-		v3349 = v3347 >> uint32(0x20)
+		v3349 = v3347 >> 32
 		v3350 = uint32(v3349)
 		v3351 = v3348 ^ v3350
 		v3352 = uint32(v3347)
 		v3353 = v3343 ^ v3195
-		v3354 = v3345 >> uint32(0x20)
+		v3354 = v3345 >> 32
 		v3355 = uint32(v3354)
 		v3356 = v3353 ^ v3355
 		v3357 = uint32(v3345)
 		v3358 = uint64(v3351)
-		v3359 = v3358 * uint64(0xd2511f53)
+		v3359 = v3358 * 3528531795
 		v3360 = uint64(v3356)
-		v3361 = v3360 * uint64(0xcd9e8d57)
+		v3361 = v3360 * 3449720151
 		v3362 = v3352 ^ v3210
-		v3363 = v3361 >> uint32(0x20)
+		v3363 = v3361 >> 32
 		v3364 = uint32(v3363)
 		v3365 = v3362 ^ v3364
 		v3366 = uint32(v3361)
 		v3367 = v3357 ^ v3211
-		v3368 = v3359 >> uint32(0x20)
+		v3368 = v3359 >> 32
 		v3369 = uint32(v3368)
 		v3370 = v3367 ^ v3369
 		v3371 = uint32(v3359)
@@ -4514,15 +4514,15 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b140:
 		v3376 = float32(v3231)
 		v3377 = float32(v3376*float32(0x1p-32)) + float32(0x1p-33)
-		v3378 = v3233 == uint32(0x1)
+		v3378 = v3233 == 1
 		if v3379 = v3372; v3378 {
 			v3379 = v3373
 		}
-		v3380 = v3233 == uint32(0x2)
+		v3380 = v3233 == 2
 		if v3381 = v3379; v3380 {
 			v3381 = v3374
 		}
-		v3382 = v3233 == uint32(0x3)
+		v3382 = v3233 == 3
 		if v3383 = v3381; v3382 {
 			v3383 = v3375
 		}
@@ -4557,80 +4557,80 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			v3405 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v3406 = lockstepMath.Float32bits(v3405)
-		v3407 = v3406 & uint32(0x7f800000)
-		v3408 = v3407 == uint32(0x7f800000)
+		v3407 = v3406 & 2139095040
+		v3408 = v3407 == 2139095040
 		if !v3408 {
 			goto b144
 		}
 		v3480, v3481 = lockstepMath.Float32frombits(0x7fffffff), uint32(0x0)
 		goto b145
 	b144:
-		v3409 = v3406 & uint32(0x7fffff)
-		v3410 = v3409 | uint32(0x800000)
+		v3409 = v3406 & 8388607
+		v3410 = v3409 | 8388608
 		v3411 = uint64(v3410)
 		v3412, _ = lockstepBits.Mul64(v3411, uint64(0xdb6295993c439041))
-		v3413 = v3411 * uint64(0xdb6295993c439041)
-		v3414 = v3413 ^ uint64(0xffffffffffffffff)
+		v3413 = v3411 * 15808362127397457985
+		v3414 = v3413 ^ 18446744073709551615
 		v3415 = v3413 & v3414
-		v3416 = v3415 >> uint32(0x3f)
+		v3416 = v3415 >> 63
 		v3417 = v3412 + v3416
 		v3418, _ = lockstepBits.Mul64(v3411, uint64(0xfc2757d1f534ddc0))
-		v3419 = v3411 * uint64(0xfc2757d1f534ddc0)
+		v3419 = v3411 * 18169587780923219392
 		v3420 = v3417 + v3419
 		v3421 = v3417 & v3419
 		v3422 = v3417 | v3419
-		v3423 = v3420 ^ uint64(0xffffffffffffffff)
+		v3423 = v3420 ^ 18446744073709551615
 		v3424 = v3422 & v3423
 		v3425 = v3421 | v3424
-		v3426 = v3425 >> uint32(0x3f)
+		v3426 = v3425 >> 63
 		v3427 = v3418 + v3426
 		v3428, _ = lockstepBits.Mul64(v3411, uint64(0xa2f9836e4e441529))
-		v3429 = v3411 * uint64(0xa2f9836e4e441529)
+		v3429 = v3411 * 11743562013128004905
 		v3430 = v3427 + v3429
 		v3431 = v3427 & v3429
 		v3432 = v3427 | v3429
-		v3433 = v3430 ^ uint64(0xffffffffffffffff)
+		v3433 = v3430 ^ 18446744073709551615
 		v3434 = v3432 & v3433
 		v3435 = v3431 | v3434
-		v3436 = v3435 >> uint32(0x3f)
+		v3436 = v3435 >> 63
 		v3437 = v3428 + v3436
-		v3438 = v3406 >> uint32(0x17)
-		v3439 = v3438 & uint32(0xff)
+		v3438 = v3406 >> 23
+		v3439 = v3438 & 255
 		v3440 = uint32(0x118) - v3439
-		v3441 = v3440 >> uint32(0x6)
+		v3441 = v3440 >> 6
 		v3442 = lockstepRT.Min(v3441, uint32(0x2))
-		v3443 = v3442 == uint32(0x1)
+		v3443 = v3442 == 1
 		if v3444 = v3413; v3443 {
 			v3444 = v3420
 		}
-		v3445 = v3442 == uint32(0x2)
+		v3445 = v3442 == 2
 		if v3446 = v3444; v3445 {
 			v3446 = v3430
 		}
-		v3447 = v3440 & uint32(0x3f)
+		v3447 = v3440 & 63
 		v3448 = v3446 >> v3447
-		v3449 = v3442 + uint32(0x1)
-		v3450 = v3449 == uint32(0x2)
+		v3449 = v3442 + 1
+		v3450 = v3449 == 2
 		if v3451 = v3420; v3450 {
 			v3451 = v3430
 		}
-		v3452 = v3449 == uint32(0x3)
+		v3452 = v3449 == 3
 		if v3453 = v3451; v3452 {
 			v3453 = v3437
 		}
 		v3454 = uint32(0x40) - v3447
 		v3455 = v3453 << v3454
 		v3456 = v3448 | v3455
-		v3457 = v3456 >> uint32(0x3e)
+		v3457 = v3456 >> 62
 		v3458 = uint32(v3457)
-		v3459 = v3456 << uint32(0x2)
-		v3460 = v3406 & uint32(0x80000000)
-		v3461 = v3460 == uint32(0x0)
+		v3459 = v3456 << 2
+		v3460 = v3406 & 2147483648
+		v3461 = v3460 == 0
 		v3462 = !v3461
-		v3463 = v3459 >> uint32(0x3f)
-		v3464 = v3463 == uint64(0x1)
-		v3465 = v3458 + uint32(0x1)
-		v3466 = v3459 ^ uint64(0xffffffffffffffff)
+		v3463 = v3459 >> 63
+		v3464 = v3463 == 1
+		v3465 = v3458 + 1
+		v3466 = v3459 ^ 18446744073709551615
 		if v3467 = v3458; v3464 {
 			v3467 = v3465
 		}
@@ -4665,23 +4665,23 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v3490 = lockstepRT.FMA32(v3489, v3484, float32(0x1.555576p-05))
 		v3491 = lockstepRT.FMA32(v3490, v3484, float32(-0x1.fffffep-02))
 		v3492 = lockstepRT.FMA32(v3491, v3484, float32(0x1p+00))
-		v3493 = v3483 & uint32(0x1)
-		v3494 = v3493 == uint32(0x0)
+		v3493 = v3483 & 1
+		v3494 = v3493 == 0
 		if v3495 = v3492; v3494 {
 			v3495 = v3488
 		}
 		if v3496 = v3488; v3494 {
 			v3496 = v3492
 		}
-		v3497 = v3483 & uint32(0x2)
-		v3498 = v3497 == uint32(0x0)
+		v3497 = v3483 & 2
+		v3498 = v3497 == 0
 		v3499 = lockstepMath.Float32frombits(0x0) - v3495
 		if v3500 = v3499; v3498 {
 			v3500 = v3495
 		}
-		v3501 = v3483 + uint32(0x1)
-		v3502 = v3501 & uint32(0x2)
-		v3503 = v3502 == uint32(0x0)
+		v3501 = v3483 + 1
+		v3502 = v3501 & 2
+		v3503 = v3502 == 0
 		v3504 = lockstepMath.Float32frombits(0x0) - v3496
 		if v3505 = v3504; v3503 {
 			v3505 = v3496
@@ -4690,8 +4690,8 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 		v3507 = float32(v3394 * v3500)
 		v3508 = float32(lockstepMath.Abs(float64(v10)))
 		v3509 = lockstepMath.Float32bits(v10)
-		v3510 = v3509 & uint32(0x80000000)
-		v3511 = v3510 | uint32(0x3f800000)
+		v3510 = v3509 & 2147483648
+		v3511 = v3510 | 1065353216
 		v3512 = lockstepMath.Float32frombits(v3511)
 		v3513 = float32(v3506 * v3508)
 		v3514 = float32(v3507 * v3508)
@@ -4731,7 +4731,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 	b148:
 		v3539 = v3518 < lockstepMath.Float32frombits(0x0)
 		v3540 = lockstepMath.Float32bits(v18)
-		v3541 = v3540 ^ uint32(0x80000000)
+		v3541 = v3540 ^ 2147483648
 		v3542 = lockstepMath.Float32frombits(v3541)
 		if v3543 = v18; v3539 {
 			v3543 = v3542
@@ -4746,7 +4746,7 @@ func lockstepPortable_torch(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3548 = v2
-		v3549 = v3548 << uint32(0x6)
+		v3549 = v3548 << 6
 		if v3550 = v3513; lockstepMath.IsNaN(float64(v3550)) {
 			v3550 = lockstepMath.Float32frombits(0x7fffffff)
 		}

@@ -112,7 +112,7 @@ func lockstepPortable_sampleFloat(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x3)
+		v4 = v3 << 3
 		v5 = *(*float32)(lockstepUnsafe.Add(m2, v4))
 		v6 = *(*float32)(lockstepUnsafe.Add(m2, int64(v4)+4))
 		v7 = c.Sample(2, v5, v6)
@@ -122,7 +122,7 @@ func lockstepPortable_sampleFloat(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v9 = v0
-		v10 = v9 << uint32(0x2)
+		v10 = v9 << 2
 		*(*float32)(lockstepUnsafe.Add(m1, v10)) = v8
 		continue
 	}
@@ -146,7 +146,7 @@ func lockstepPortable_sampleFloat4(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x3)
+		v4 = v3 << 3
 		v5 = *(*float32)(lockstepUnsafe.Add(m2, v4))
 		v6 = *(*float32)(lockstepUnsafe.Add(m2, int64(v4)+4))
 		v7 = c.Sample4(2, v5, v6)
@@ -159,7 +159,7 @@ func lockstepPortable_sampleFloat4(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v12 = v0
-		v13 = v12 << uint32(0x4)
+		v13 = v12 << 4
 		*(*float32)(lockstepUnsafe.Add(m1, v13)) = v8
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v13)+4)) = v9
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v13)+8)) = v10

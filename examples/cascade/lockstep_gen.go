@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x915aad5fde0de43d
+const lockstepGeneration = 0xe4104f6a3e7b98df
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -87,9 +87,9 @@ var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
 			Names:   "Float List Tally any float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Len Quanta emit",
 			Files: map[string]string{
-				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"list.go":   "d75bbc09c5b3915bc137c67c",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -177,8 +177,8 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Names:   "Float Log atanhArgument bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 halfPiHi halfPiHi32 halfPiLast halfPiLast32 halfPiLo halfPiLo32 infinity int32 int64 inverseCbrt2 is32 isPositiveFinite ln2Hi ln2Hi32 ln2Lo ln2Lo32 log10EHi log10ELo log2EHi log2ELo log32 logIn logNear1 logOfSpecial logShort logTail logTail32 nan orderedSum pair product result roughLog rounder rounder32 signBit signBit32 slopeAt2Hi slopeAt2Lo split stirlingConstantHi stirlingConstantLo sum timesLn2 twoFifthsHi twoFifthsLo twoOverRootPiHi twoOverRootPiLo twoThirdsHi twoThirdsLo uint64 whole",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
-				"coefficients.go": "8189e875f37ea6cf524a2936",
-				"kmath.go":        "ad0784aa8cc74d4f6e86b4f0",
+				"coefficients.go": "7b441d5b29c584f008e9a14e",
+				"kmath.go":        "d3a852a5608deafb72077aca",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 			},
@@ -199,9 +199,9 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Names:   "Float List Tally any float32 float64 int int64 len nil panic",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
-				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"list.go":   "d75bbc09c5b3915bc137c67c",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 		{
@@ -215,8 +215,8 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from cascade.go:41",
-		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from cascade.go:44",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:87, called from cascade.go:41",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:87, called from cascade.go:44",
 		"index out of range at cascade.go:44",
 		"the tally's cell is out of range at cascade.go:48",
 		"the term is NaN, or beyond the limit of its tally's Quantum at cascade.go:48",
@@ -259,12 +259,12 @@ func lockstepPortable_launch(c lockstepRT.Call, lo, hi int) {
 		if !v11 {
 			goto b3
 		}
-		v12 = v10 * uint64(0x18)
+		v12 = v10 * 24
 		*(*float64)(lockstepUnsafe.Add(m7, v12)) = v1
 		*(*float64)(lockstepUnsafe.Add(m7, int64(v12)+8)) = lockstepMath.Float64frombits(0x0)
 		*(*uint64)(lockstepUnsafe.Add(m7, int64(v12)+16)) = v0
-		v16 = v10 << uint32(0x4)
-		v17 = v0 >> uint32(0x20)
+		v16 = v10 << 4
+		v17 = v0 >> 32
 		v18 = uint32(v0)
 		v19 = uint32(v17)
 		*(*uint32)(lockstepUnsafe.Add(m9, v16)) = v18
@@ -276,14 +276,14 @@ func lockstepPortable_launch(c lockstepRT.Call, lo, hi int) {
 	b4:
 		goto b6
 	b5:
-		v24 = v3 + uint64(0xffffffffffffffff)
+		v24 = v3 + 18446744073709551615
 		v25 = uint64(lockstepRT.Min(int64(v24), int64(0)))
 		if v25 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v26 = v25
-		v27 = v5 == uint64(0x0)
+		v27 = v5 == 0
 		v28 = float64(lockstepMath.Abs(float64(v1)))
 		v29 = v28 <= v4
 		v30 = v27 || v29
@@ -297,7 +297,7 @@ func lockstepPortable_launch(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v35 = v7 == uint64(0x0)
+		v35 = v7 == 0
 		v36 = float64(0x1p+00) <= v8
 		v37 = v35 || v36
 		if !v37 {
@@ -402,170 +402,170 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v23 = v0
-		v24 = v23 * uint64(0x18)
+		v24 = v23 * 24
 		v25 = *(*float64)(lockstepUnsafe.Add(m1, v24))
 		v26 = *(*float64)(lockstepUnsafe.Add(m1, int64(v24)+8))
 		v27 = *(*uint64)(lockstepUnsafe.Add(m1, int64(v24)+16))
 		v28 = uint32(v27)
-		v29 = v27 >> uint32(0x20)
+		v29 = v27 >> 32
 		v30 = uint32(v29)
 		v31 = uint32(v3)
-		v32 = v3 >> uint32(0x20)
+		v32 = v3 >> 32
 		v33 = uint32(v32)
 		v34 = uint64(v28)
-		v35 = v34 * uint64(0xcd9e8d57)
-		v36 = v35 >> uint32(0x20)
+		v35 = v34 * 3449720151
+		v36 = v35 >> 32
 		v37 = uint32(v36)
 		v38 = v31 ^ v37
 		v39 = uint32(v35)
 		v40 = v30 ^ v33
-		v41 = v31 + uint32(0x9e3779b9)
-		v42 = v33 + uint32(0xbb67ae85)
+		v41 = v31 + 2654435769
+		v42 = v33 + 3144134277
 		v43 = uint64(v38)
-		v44 = v43 * uint64(0xd2511f53)
+		v44 = v43 * 3528531795
 		v45 = uint64(v40)
-		v46 = v45 * uint64(0xcd9e8d57)
+		v46 = v45 * 3449720151
 		v47 = v39 ^ v41
-		v48 = v46 >> uint32(0x20)
+		v48 = v46 >> 32
 		v49 = uint32(v48)
 		v50 = v47 ^ v49
 		v51 = uint32(v46)
-		v52 = v44 >> uint32(0x20)
+		v52 = v44 >> 32
 		v53 = uint32(v52)
 		v54 = v42 ^ v53
 		v55 = uint32(v44)
-		v56 = v31 + uint32(0x3c6ef372)
-		v57 = v33 + uint32(0x76cf5d0a)
+		v56 = v31 + 1013904242
+		v57 = v33 + 1993301258
 		v58 = uint64(v50)
-		v59 = v58 * uint64(0xd2511f53)
+		v59 = v58 * 3528531795
 		v60 = uint64(v54)
-		v61 = v60 * uint64(0xcd9e8d57)
+		v61 = v60 * 3449720151
 		v62 = v51 ^ v56
-		v63 = v61 >> uint32(0x20)
+		v63 = v61 >> 32
 		v64 = uint32(v63)
 		v65 = v62 ^ v64
 		v66 = uint32(v61)
 		v67 = v55 ^ v57
-		v68 = v59 >> uint32(0x20)
+		v68 = v59 >> 32
 		v69 = uint32(v68)
 		v70 = v67 ^ v69
 		v71 = uint32(v59)
-		v72 = v31 + uint32(0xdaa66d2b)
-		v73 = v33 + uint32(0x32370b8f)
+		v72 = v31 + 3668340011
+		v73 = v33 + 842468239
 		v74 = uint64(v65)
-		v75 = v74 * uint64(0xd2511f53)
+		v75 = v74 * 3528531795
 		v76 = uint64(v70)
-		v77 = v76 * uint64(0xcd9e8d57)
+		v77 = v76 * 3449720151
 		v78 = v66 ^ v72
-		v79 = v77 >> uint32(0x20)
+		v79 = v77 >> 32
 		v80 = uint32(v79)
 		v81 = v78 ^ v80
 		v82 = uint32(v77)
 		v83 = v71 ^ v73
-		v84 = v75 >> uint32(0x20)
+		v84 = v75 >> 32
 		v85 = uint32(v84)
 		v86 = v83 ^ v85
 		v87 = uint32(v75)
-		v88 = v31 + uint32(0x78dde6e4)
-		v89 = v33 + uint32(0xed9eba14)
+		v88 = v31 + 2027808484
+		v89 = v33 + 3986602516
 		v90 = uint64(v81)
-		v91 = v90 * uint64(0xd2511f53)
+		v91 = v90 * 3528531795
 		v92 = uint64(v86)
-		v93 = v92 * uint64(0xcd9e8d57)
+		v93 = v92 * 3449720151
 		v94 = v82 ^ v88
-		v95 = v93 >> uint32(0x20)
+		v95 = v93 >> 32
 		v96 = uint32(v95)
 		v97 = v94 ^ v96
 		v98 = uint32(v93)
 		v99 = v87 ^ v89
-		v100 = v91 >> uint32(0x20)
+		v100 = v91 >> 32
 		v101 = uint32(v100)
 		v102 = v99 ^ v101
 		v103 = uint32(v91)
-		v104 = v31 + uint32(0x1715609d)
-		v105 = v33 + uint32(0xa9066899)
+		v104 = v31 + 387276957
+		v105 = v33 + 2835769497
 		v106 = uint64(v97)
-		v107 = v106 * uint64(0xd2511f53)
+		v107 = v106 * 3528531795
 		v108 = uint64(v102)
-		v109 = v108 * uint64(0xcd9e8d57)
+		v109 = v108 * 3449720151
 		v110 = v98 ^ v104
-		v111 = v109 >> uint32(0x20)
+		v111 = v109 >> 32
 		v112 = uint32(v111)
 		v113 = v110 ^ v112
 		v114 = uint32(v109)
 		v115 = v103 ^ v105
-		v116 = v107 >> uint32(0x20)
+		v116 = v107 >> 32
 		v117 = uint32(v116)
 		v118 = v115 ^ v117
 		v119 = uint32(v107)
-		v120 = v31 + uint32(0xb54cda56)
-		v121 = v33 + uint32(0x646e171e)
+		v120 = v31 + 3041712726
+		v121 = v33 + 1684936478
 		v122 = uint64(v113)
-		v123 = v122 * uint64(0xd2511f53)
+		v123 = v122 * 3528531795
 		v124 = uint64(v118)
-		v125 = v124 * uint64(0xcd9e8d57)
+		v125 = v124 * 3449720151
 		v126 = v114 ^ v120
-		v127 = v125 >> uint32(0x20)
+		v127 = v125 >> 32
 		v128 = uint32(v127)
 		v129 = v126 ^ v128
 		v130 = uint32(v125)
 		v131 = v119 ^ v121
-		v132 = v123 >> uint32(0x20)
+		v132 = v123 >> 32
 		v133 = uint32(v132)
 		v134 = v131 ^ v133
 		v135 = uint32(v123)
-		v136 = v31 + uint32(0x5384540f)
-		v137 = v33 + uint32(0x1fd5c5a3)
+		v136 = v31 + 1401181199
+		v137 = v33 + 534103459
 		v138 = uint64(v129)
-		v139 = v138 * uint64(0xd2511f53)
+		v139 = v138 * 3528531795
 		v140 = uint64(v134)
-		v141 = v140 * uint64(0xcd9e8d57)
+		v141 = v140 * 3449720151
 		v142 = v130 ^ v136
-		v143 = v141 >> uint32(0x20)
+		v143 = v141 >> 32
 		v144 = uint32(v143)
 		v145 = v142 ^ v144
 		v146 = uint32(v141)
 		v147 = v135 ^ v137
-		v148 = v139 >> uint32(0x20)
+		v148 = v139 >> 32
 		v149 = uint32(v148)
 		v150 = v147 ^ v149
 		v151 = uint32(v139)
-		v152 = v31 + uint32(0xf1bbcdc8)
-		v153 = v33 + uint32(0xdb3d7428)
+		v152 = v31 + 4055616968
+		v153 = v33 + 3678237736
 		v154 = uint64(v145)
-		v155 = v154 * uint64(0xd2511f53)
+		v155 = v154 * 3528531795
 		v156 = uint64(v150)
-		v157 = v156 * uint64(0xcd9e8d57)
+		v157 = v156 * 3449720151
 		v158 = v146 ^ v152
-		v159 = v157 >> uint32(0x20)
+		v159 = v157 >> 32
 		v160 = uint32(v159)
 		v161 = v158 ^ v160
 		v162 = uint32(v157)
 		v163 = v151 ^ v153
-		v164 = v155 >> uint32(0x20)
+		v164 = v155 >> 32
 		v165 = uint32(v164)
 		v166 = v163 ^ v165
 		v167 = uint32(v155)
-		v168 = v31 + uint32(0x8ff34781)
-		v169 = v33 + uint32(0x96a522ad)
+		v168 = v31 + 2415085441
+		v169 = v33 + 2527404717
 		v170 = uint64(v161)
-		v171 = v170 * uint64(0xd2511f53)
+		v171 = v170 * 3528531795
 		v172 = uint64(v166)
-		v173 = v172 * uint64(0xcd9e8d57)
+		v173 = v172 * 3449720151
 		v174 = v162 ^ v168
-		v175 = v173 >> uint32(0x20)
+		v175 = v173 >> 32
 		v176 = uint32(v175)
 		v177 = v174 ^ v176
 		v178 = uint32(v173)
 		v179 = v167 ^ v169
-		v180 = v171 >> uint32(0x20)
+		v180 = v171 >> 32
 		v181 = uint32(v180)
 		v182 = v179 ^ v181
 		v183 = uint32(v171)
 		v184 = uint64(v178)
-		v185 = v184 << uint32(0x14)
-		v186 = v185 | uint64(0x3ff0000000000000)
-		v187 = v177 >> uint32(0xc)
+		v185 = v184 << 20
+		v186 = v185 | 4607182418800017408
+		v187 = v177 >> 12
 		v188 = uint64(v187)
 		v189 = v186 | v188
 		v190 = lockstepMath.Float64frombits(v189)
@@ -588,11 +588,11 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 			v199 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		v200 = lockstepMath.Float64bits(v199)
-		v201 = v200 + uint64(0xc0195f619980c433)
+		v201 = v200 + 13842199802491749427
 		v202 = uint64(int64(v201) >> uint32(0x34))
 		v203 = uint32(v202)
 		v204 = v198 + v203
-		v205 = v202 << uint32(0x34)
+		v205 = v202 << 52
 		v206 = v200 - v205
 		v207 = lockstepMath.Float64frombits(v206)
 		v208 = float64(int32(v204))
@@ -652,7 +652,7 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 		v252 = -v251
 		v253 = v26 + v252
 		v254 = uint64(v182)
-		v255 = v254 + uint64(0x1)
+		v255 = v254 + 1
 		v256 = float64(int64(v255))
 		v257 = float64(v256 * float64(0x1p-32))
 		v258 = float64(v257 * v25)
@@ -662,7 +662,7 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 3)
 			return
 		}
-		v262 = v5 == uint64(0x0)
+		v262 = v5 == 0
 		v263 = float64(0x1p+00) <= v6
 		v264 = v262 || v263
 		if !v264 {
@@ -671,107 +671,107 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 		}
 		c.AddTerm(0x2509, uint64(0x1), uint64(lockstepMath.Float64bits(float64(0x1p+00))))
 		v267 = v25 - v259
-		v268 = v42 ^ uint32(0xd2511f53)
+		v268 = v42 ^ 3528531795
 		v269 = v268 ^ v53
 		v270 = uint64(v269)
-		v271 = v270 * uint64(0xcd9e8d57)
-		v272 = v271 >> uint32(0x20)
+		v271 = v270 * 3449720151
+		v272 = v271 >> 32
 		v273 = uint32(v272)
 		v274 = v62 ^ v273
 		v275 = uint32(v271)
 		v276 = uint64(v274)
-		v277 = v276 * uint64(0xd2511f53)
+		v277 = v276 * 3528531795
 		v278 = v275 ^ v72
 		v279 = v278 ^ v80
-		v280 = v277 >> uint32(0x20)
+		v280 = v277 >> 32
 		v281 = uint32(v280)
 		v282 = v83 ^ v281
 		v283 = uint32(v277)
 		v284 = uint64(v279)
-		v285 = v284 * uint64(0xd2511f53)
+		v285 = v284 * 3528531795
 		v286 = uint64(v282)
-		v287 = v286 * uint64(0xcd9e8d57)
-		v288 = v287 >> uint32(0x20)
+		v287 = v286 * 3449720151
+		v288 = v287 >> 32
 		v289 = uint32(v288)
 		v290 = v94 ^ v289
 		v291 = uint32(v287)
 		v292 = v283 ^ v89
-		v293 = v285 >> uint32(0x20)
+		v293 = v285 >> 32
 		v294 = uint32(v293)
 		v295 = v292 ^ v294
 		v296 = uint32(v285)
 		v297 = uint64(v290)
-		v298 = v297 * uint64(0xd2511f53)
+		v298 = v297 * 3528531795
 		v299 = uint64(v295)
-		v300 = v299 * uint64(0xcd9e8d57)
+		v300 = v299 * 3449720151
 		v301 = v291 ^ v104
-		v302 = v300 >> uint32(0x20)
+		v302 = v300 >> 32
 		v303 = uint32(v302)
 		v304 = v301 ^ v303
 		v305 = uint32(v300)
 		v306 = v296 ^ v105
-		v307 = v298 >> uint32(0x20)
+		v307 = v298 >> 32
 		v308 = uint32(v307)
 		v309 = v306 ^ v308
 		v310 = uint32(v298)
 		v311 = uint64(v304)
-		v312 = v311 * uint64(0xd2511f53)
+		v312 = v311 * 3528531795
 		v313 = uint64(v309)
-		v314 = v313 * uint64(0xcd9e8d57)
+		v314 = v313 * 3449720151
 		v315 = v305 ^ v120
-		v316 = v314 >> uint32(0x20)
+		v316 = v314 >> 32
 		v317 = uint32(v316)
 		v318 = v315 ^ v317
 		v319 = uint32(v314)
 		v320 = v310 ^ v121
-		v321 = v312 >> uint32(0x20)
+		v321 = v312 >> 32
 		v322 = uint32(v321)
 		v323 = v320 ^ v322
 		v324 = uint32(v312)
 		v325 = uint64(v318)
-		v326 = v325 * uint64(0xd2511f53)
+		v326 = v325 * 3528531795
 		v327 = uint64(v323)
-		v328 = v327 * uint64(0xcd9e8d57)
+		v328 = v327 * 3449720151
 		v329 = v319 ^ v136
-		v330 = v328 >> uint32(0x20)
+		v330 = v328 >> 32
 		v331 = uint32(v330)
 		v332 = v329 ^ v331
 		v333 = uint32(v328)
 		v334 = v324 ^ v137
-		v335 = v326 >> uint32(0x20)
+		v335 = v326 >> 32
 		v336 = uint32(v335)
 		v337 = v334 ^ v336
 		v338 = uint32(v326)
 		v339 = uint64(v332)
-		v340 = v339 * uint64(0xd2511f53)
+		v340 = v339 * 3528531795
 		v341 = uint64(v337)
-		v342 = v341 * uint64(0xcd9e8d57)
+		v342 = v341 * 3449720151
 		v343 = v333 ^ v152
-		v344 = v342 >> uint32(0x20)
+		v344 = v342 >> 32
 		v345 = uint32(v344)
 		v346 = v343 ^ v345
 		v347 = uint32(v342)
 		v348 = v338 ^ v153
-		v349 = v340 >> uint32(0x20)
+		v349 = v340 >> 32
 		v350 = uint32(v349)
 		v351 = v348 ^ v350
 		v352 = uint32(v340)
 		v353 = uint64(v346)
-		v354 = v353 * uint64(0xd2511f53)
+		v354 = v353 * 3528531795
 		v355 = uint64(v351)
-		v356 = v355 * uint64(0xcd9e8d57)
+		v356 = v355 * 3449720151
 		v357 = v347 ^ v168
-		v358 = v356 >> uint32(0x20)
+		v358 = v356 >> 32
 		v359 = uint32(v358)
 		v360 = v357 ^ v359
 		v361 = uint32(v356)
 		v362 = v352 ^ v169
-		v363 = v354 >> uint32(0x20)
+		v363 = v354 >> 32
 		v364 = uint32(v363)
 		v365 = v362 ^ v364
 		v366 = uint64(v183)
 		v367 = uint64(v360)
-		v368 = v367 << uint32(0x20)
+		v368 = v367 << 32
 		v369 = v366 | v368
 		v370 = v7 <= v259
 		if !v370 {
@@ -782,15 +782,15 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 		if !v372 {
 			goto b13
 		}
-		v373 = v371 * uint64(0x18)
+		v373 = v371 * 24
 		*(*float64)(lockstepUnsafe.Add(m7, v373)) = v259
 		if v375 = v253; lockstepMath.IsNaN(float64(v375)) {
 			v375 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m7, int64(v373)+8)) = v375
 		*(*uint64)(lockstepUnsafe.Add(m7, int64(v373)+16)) = v369
-		v378 = v371 << uint32(0x4)
-		v379 = v0 >> uint32(0x20)
+		v378 = v371 << 4
+		v379 = v0 >> 32
 		v380 = uint32(v0)
 		v381 = uint32(v379)
 		*(*uint32)(lockstepUnsafe.Add(m9, v378)) = v380
@@ -804,14 +804,14 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 		goto b16
 	b15:
 		v386 = lockstepRT.Int64(float64(v253))
-		v387 = v8 + uint64(0xffffffffffffffff)
+		v387 = v8 + 18446744073709551615
 		v388 = uint64(lockstepRT.Min(int64(v386), int64(v387)))
 		if v388 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v389 = v388
-		v390 = v10 == uint64(0x0)
+		v390 = v10 == 0
 		v391 = float64(lockstepMath.Abs(float64(v259)))
 		v392 = v391 <= v9
 		v393 = v390 || v392
@@ -830,7 +830,7 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 	b16:
 		v400 = uint64(v361)
 		v401 = uint64(v365)
-		v402 = v401 << uint32(0x20)
+		v402 = v401 << 32
 		v403 = v400 | v402
 		v404 = v7 <= v267
 		if !v404 {
@@ -841,15 +841,15 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 		if !v406 {
 			goto b19
 		}
-		v407 = v405 * uint64(0x18)
+		v407 = v405 * 24
 		*(*float64)(lockstepUnsafe.Add(m7, v407)) = v267
 		if v409 = v253; lockstepMath.IsNaN(float64(v409)) {
 			v409 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m7, int64(v407)+8)) = v409
 		*(*uint64)(lockstepUnsafe.Add(m7, int64(v407)+16)) = v403
-		v412 = v405 << uint32(0x4)
-		v413 = v0 >> uint32(0x20)
+		v412 = v405 << 4
+		v413 = v0 >> 32
 		v414 = uint32(v0)
 		v415 = uint32(v413)
 		*(*uint32)(lockstepUnsafe.Add(m9, v412)) = v414
@@ -862,14 +862,14 @@ func lockstepPortable_divide(c lockstepRT.Call, lo, hi int) {
 		goto b22
 	b21:
 		v420 = lockstepRT.Int64(float64(v253))
-		v421 = v8 + uint64(0xffffffffffffffff)
+		v421 = v8 + 18446744073709551615
 		v422 = uint64(lockstepRT.Min(int64(v420), int64(v421)))
 		if v422 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
 		v423 = v422
-		v424 = v10 == uint64(0x0)
+		v424 = v10 == 0
 		v425 = float64(lockstepMath.Abs(float64(v267)))
 		v426 = v425 <= v9
 		v427 = v424 || v426

@@ -125,8 +125,8 @@ var multiplyKernel = lockstepRT.New(multiply, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -227,8 +227,8 @@ var advanceKernel = lockstepRT.New(advance, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -307,8 +307,8 @@ var turnKernel = lockstepRT.New(turn, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int64",
 			Methods: "Data",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -353,15 +353,15 @@ func lockstepPortable_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v9 = v0
-		v10 = v9 << uint32(0x2)
+		v10 = v9 << 2
 		v11 = *(*uint32)(lockstepUnsafe.Add(m1, v10))
-		v12 = v0 + uint64(0x1)
+		v12 = v0 + 1
 		if v12 >= v1 {
 			c.Fail(item, 0)
 			return
 		}
 		v13 = v12
-		v14 = v13 << uint32(0x2)
+		v14 = v13 << 2
 		v15 = *(*uint32)(lockstepUnsafe.Add(m1, v14))
 		v16, v17 = lockstepMath.Float64frombits(0x0), v11
 	b1:
@@ -375,14 +375,14 @@ func lockstepPortable_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v20 = v19
-		v21 = v20 << uint32(0x3)
+		v21 = v20 << 3
 		v22 = *(*float64)(lockstepUnsafe.Add(m3, v21))
 		if v19 >= v4 {
 			c.Fail(item, 1)
 			return
 		}
 		v23 = v19
-		v24 = v23 << uint32(0x2)
+		v24 = v23 << 2
 		v25 = *(*uint32)(lockstepUnsafe.Add(m2, v24))
 		v26 = uint64(int32(v25))
 		if v26 >= v3 {
@@ -390,11 +390,11 @@ func lockstepPortable_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v27 = v26
-		v28 = v27 << uint32(0x3)
+		v28 = v27 << 3
 		v29 = *(*float64)(lockstepUnsafe.Add(m6, v28))
 		v30 = float64(v22 * v29)
 		v31 = v16 + v30
-		v32 = v17 + uint32(0x1)
+		v32 = v17 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -406,7 +406,7 @@ func lockstepPortable_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v34 = v0
-		v35 = v34 << uint32(0x3)
+		v35 = v34 << 3
 		if v36 = v16; lockstepMath.IsNaN(float64(v36)) {
 			v36 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -416,7 +416,7 @@ func lockstepPortable_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v38 = v0
-		v39 = v38 << uint32(0x3)
+		v39 = v38 << 3
 		v40 = *(*float64)(lockstepUnsafe.Add(m6, v39))
 		v41 = float64(v16 * v40)
 		v42 = uint64(0x0) < v6
@@ -424,7 +424,7 @@ func lockstepPortable_multiply(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 4)
 			return
 		}
-		v44 = v7 == uint64(0x0)
+		v44 = v7 == 0
 		v45 = float64(lockstepMath.Abs(float64(v41)))
 		v46 = v45 <= v8
 		v47 = v44 || v46
@@ -461,7 +461,7 @@ func lockstepPortableFast_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v6 = v0 << uint32(0x2)
+		v6 = v0 << 2
 		v7 = *(*uint32)(lockstepUnsafe.Add(m1, v6))
 		v8 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v6)+4))
 		v9, v10 = lockstepMath.Float64frombits(0x0), v7
@@ -476,14 +476,14 @@ func lockstepPortableFast_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v13 = v12
-		v14 = v13 << uint32(0x3)
+		v14 = v13 << 3
 		v15 = *(*float64)(lockstepUnsafe.Add(m3, v14))
 		if v12 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
 		v16 = v12
-		v17 = v16 << uint32(0x2)
+		v17 = v16 << 2
 		v18 = *(*uint32)(lockstepUnsafe.Add(m2, v17))
 		v19 = uint64(int32(v18))
 		if v19 >= v2 {
@@ -491,25 +491,25 @@ func lockstepPortableFast_multiply(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v20 = v19
-		v21 = v20 << uint32(0x3)
+		v21 = v20 << 3
 		v22 = *(*float64)(lockstepUnsafe.Add(m6, v21))
 		v23 = float64(v15 * v22)
 		v24 = v9 + v23
-		v25 = v10 + uint32(0x1)
+		v25 = v10 + 1
 		if !c.Wants(item) {
 			return
 		}
 		v9, v10 = v24, v25
 		goto b1
 	b3:
-		v27 = v0 << uint32(0x3)
+		v27 = v0 << 3
 		if v28 = v9; lockstepMath.IsNaN(float64(v28)) {
 			v28 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m7, v27)) = v28
 		v30 = *(*float64)(lockstepUnsafe.Add(m6, v27))
 		v31 = float64(v9 * v30)
-		v32 = v4 == uint64(0x0)
+		v32 = v4 == 0
 		v33 = float64(lockstepMath.Abs(float64(v31)))
 		v34 = v33 <= v5
 		v35 = v32 || v34
@@ -576,7 +576,7 @@ func lockstepPortable_advance(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v19 = v0
-		v20 = v19 << uint32(0x3)
+		v20 = v19 << 3
 		v21 = *(*float64)(lockstepUnsafe.Add(m6, v20))
 		v22 = float64(v18 * v21)
 		if v0 >= v3 {
@@ -584,7 +584,7 @@ func lockstepPortable_advance(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v23 = v0
-		v24 = v23 << uint32(0x3)
+		v24 = v23 << 3
 		v25 = *(*float64)(lockstepUnsafe.Add(m4, v24))
 		v26 = v25 + v22
 		if v27 = v26; lockstepMath.IsNaN(float64(v27)) {
@@ -596,14 +596,14 @@ func lockstepPortable_advance(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v29 = v0
-		v30 = v29 << uint32(0x3)
+		v30 = v29 << 3
 		v31 = *(*float64)(lockstepUnsafe.Add(m5, v30))
 		if v0 >= v6 {
 			c.Fail(item, 2)
 			return
 		}
 		v32 = v0
-		v33 = v32 << uint32(0x3)
+		v33 = v32 << 3
 		v34 = *(*float64)(lockstepUnsafe.Add(m7, v33))
 		v35 = float64(v18 * v34)
 		v36 = v31 - v35
@@ -617,7 +617,7 @@ func lockstepPortable_advance(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 3)
 			return
 		}
-		v42 = v8 == uint64(0x0)
+		v42 = v8 == 0
 		v43 = float64(lockstepMath.Abs(float64(v39)))
 		v44 = v43 <= v9
 		v45 = v42 || v44
@@ -661,7 +661,7 @@ func lockstepPortableFast_advance(c lockstepRT.Call, lo, hi int) {
 		v6 = float64(v3 / v4)
 		v7 = v6
 	b3:
-		v8 = v0 << uint32(0x3)
+		v8 = v0 << 3
 		v9 = *(*float64)(lockstepUnsafe.Add(m6, v8))
 		v10 = float64(v7 * v9)
 		v11 = *(*float64)(lockstepUnsafe.Add(m4, v8))
@@ -679,7 +679,7 @@ func lockstepPortableFast_advance(c lockstepRT.Call, lo, hi int) {
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, v8)) = v19
 		v21 = float64(v18 * v18)
-		v22 = v1 == uint64(0x0)
+		v22 = v1 == 0
 		v23 = float64(lockstepMath.Abs(float64(v21)))
 		v24 = v23 <= v2
 		v25 = v22 || v24
@@ -736,14 +736,14 @@ func lockstepPortable_turn(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v14 = v0
-		v15 = v14 << uint32(0x3)
+		v15 = v14 << 3
 		v16 = *(*float64)(lockstepUnsafe.Add(m5, v15))
 		if v0 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
 		v17 = v0
-		v18 = v17 << uint32(0x3)
+		v18 = v17 << 3
 		v19 = *(*float64)(lockstepUnsafe.Add(m6, v18))
 		v20 = float64(v13 * v19)
 		v21 = v16 + v20
@@ -780,7 +780,7 @@ func lockstepPortableFast_turn(c lockstepRT.Call, lo, hi int) {
 		v4 = float64(v1 / v2)
 		v5 = v4
 	b3:
-		v6 = v0 << uint32(0x3)
+		v6 = v0 << 3
 		v7 = *(*float64)(lockstepUnsafe.Add(m5, v6))
 		v8 = *(*float64)(lockstepUnsafe.Add(m6, v6))
 		v9 = float64(v5 * v8)

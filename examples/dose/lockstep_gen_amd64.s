@@ -15,7 +15,7 @@
 #define AVX512_WIDENHIGH(p0, p1, p2) VEXTRACTF64X4 $1, p0, p1; VCVTPS2PD p1, p2
 #define AVX512_GATHER(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDD p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x56bd479b091df517
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xead18647ff1d895e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel follow, for AVX2.

@@ -161,16 +161,16 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v3 = v0 << uint32(0x9)
+		v3 = v0 << 9
 		v4 = v1 < v3
 		v5 = !v4
 		if !v5 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v7 = v3 << uint32(0x4)
+		v7 = v3 << 4
 		v8 = v1 - v3
-		v9 = v8 < uint64(0x200)
+		v9 = v8 < 512
 		v10 = !v9
 		if !v10 {
 			c.FailMember(item, member, 0)
@@ -179,9 +179,9 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v12 = uint64(0x0)
 	b1:
 		member = v12
-		v14 = v12 << uint32(0x2)
+		v14 = v12 << 2
 		*(*uint32)(lockstepUnsafe.Add(m5, v14)) = uint32(0x0)
-		v17 = v12 + uint64(0x1)
+		v17 = v12 + 1
 		v18 = int64(v17) < int64(4096)
 		if !v18 {
 			goto b3
@@ -195,7 +195,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v20 = uint64(0x0)
 	b4:
 		member = v20
-		v22 = v20 << uint32(0x4)
+		v22 = v20 << 4
 		v23 = v7 + v22
 		v24 = *(*float64)(lockstepUnsafe.Add(m1, v23))
 		v25 = *(*float64)(lockstepUnsafe.Add(m1, int64(v23)+8))
@@ -205,7 +205,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v22)+8)) = v25
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v22)+4096)) = v26
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v22)+4104)) = v27
-		v33 = v20 + uint64(0x1)
+		v33 = v20 + 1
 		v34 = int64(v33) < int64(256)
 		if !v34 {
 			goto b6
@@ -217,7 +217,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v36 = uint64(0x0)
 	b7:
 		member = v36
-		v38 = v36 << uint32(0x4)
+		v38 = v36 << 4
 		v39 = *(*float64)(lockstepUnsafe.Add(m5, v38))
 		v40 = *(*float64)(lockstepUnsafe.Add(m5, int64(v38)+8))
 		v41 = *(*float64)(lockstepUnsafe.Add(m5, int64(v38)+4096))
@@ -234,12 +234,12 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v49 = float64(v41 * v45)
 		v50 = float64(v42 * v44)
 		v51 = v49 + v50
-		v52 = v36 << uint32(0x1)
+		v52 = v36 << 1
 		v53 = v39 + v48
 		v54 = v40 + v51
 		v55 = v39 - v48
 		v56 = v40 - v51
-		v57 = v52 << uint32(0x4)
+		v57 = v52 << 4
 		if v58 = v53; lockstepMath.IsNaN(float64(v58)) {
 			v58 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -256,7 +256,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v64 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v57)+8216)) = v64
-		v67 = v36 + uint64(0x1)
+		v67 = v36 + 1
 		v68 = int64(v67) < int64(256)
 		if !v68 {
 			goto b9
@@ -267,19 +267,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v69 = uint64(0x0)
 	b10:
 		member = v69
-		v71 = v69 & uint64(0x1)
-		v72 = v69 << uint32(0x4)
+		v71 = v69 & 1
+		v72 = v69 << 4
 		v73 = *(*float64)(lockstepUnsafe.Add(m5, int64(v72)+8192))
 		v74 = *(*float64)(lockstepUnsafe.Add(m5, int64(v72)+8200))
 		v75 = *(*float64)(lockstepUnsafe.Add(m5, int64(v72)+12288))
 		v76 = *(*float64)(lockstepUnsafe.Add(m5, int64(v72)+12296))
-		v77 = v71 << uint32(0x7)
+		v77 = v71 << 7
 		if v77 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v78 = v77
-		v79 = v78 << uint32(0x4)
+		v79 = v78 << 4
 		v80 = *(*float64)(lockstepUnsafe.Add(m2, v79))
 		v81 = *(*float64)(lockstepUnsafe.Add(m2, int64(v79)+8))
 		v82 = float64(v75 * v80)
@@ -289,13 +289,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v86 = float64(v76 * v80)
 		v87 = v85 + v86
 		v88 = v69 - v71
-		v89 = v88 << uint32(0x1)
+		v89 = v88 << 1
 		v90 = v89 + v71
 		v91 = v73 + v84
 		v92 = v74 + v87
 		v93 = v73 - v84
 		v94 = v74 - v87
-		v95 = v90 << uint32(0x4)
+		v95 = v90 << 4
 		if v96 = v91; lockstepMath.IsNaN(float64(v96)) {
 			v96 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -312,7 +312,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v102 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v95)+40)) = v102
-		v105 = v69 + uint64(0x1)
+		v105 = v69 + 1
 		v106 = int64(v105) < int64(256)
 		if !v106 {
 			goto b12
@@ -326,19 +326,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v108 = uint64(0x0)
 	b13:
 		member = v108
-		v110 = v108 & uint64(0x3)
-		v111 = v108 << uint32(0x4)
+		v110 = v108 & 3
+		v111 = v108 << 4
 		v112 = *(*float64)(lockstepUnsafe.Add(m5, v111))
 		v113 = *(*float64)(lockstepUnsafe.Add(m5, int64(v111)+8))
 		v114 = *(*float64)(lockstepUnsafe.Add(m5, int64(v111)+4096))
 		v115 = *(*float64)(lockstepUnsafe.Add(m5, int64(v111)+4104))
-		v116 = v110 << uint32(0x6)
+		v116 = v110 << 6
 		if v116 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v117 = v116
-		v118 = v117 << uint32(0x4)
+		v118 = v117 << 4
 		v119 = *(*float64)(lockstepUnsafe.Add(m2, v118))
 		v120 = *(*float64)(lockstepUnsafe.Add(m2, int64(v118)+8))
 		v121 = float64(v114 * v119)
@@ -348,13 +348,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v125 = float64(v115 * v119)
 		v126 = v124 + v125
 		v127 = v108 - v110
-		v128 = v127 << uint32(0x1)
+		v128 = v127 << 1
 		v129 = v128 + v110
 		v130 = v112 + v123
 		v131 = v113 + v126
 		v132 = v112 - v123
 		v133 = v113 - v126
-		v134 = v129 << uint32(0x4)
+		v134 = v129 << 4
 		if v135 = v130; lockstepMath.IsNaN(float64(v135)) {
 			v135 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -371,7 +371,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v141 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v134)+8264)) = v141
-		v144 = v108 + uint64(0x1)
+		v144 = v108 + 1
 		v145 = int64(v144) < int64(256)
 		if !v145 {
 			goto b15
@@ -385,19 +385,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v147 = uint64(0x0)
 	b16:
 		member = v147
-		v149 = v147 & uint64(0x7)
-		v150 = v147 << uint32(0x4)
+		v149 = v147 & 7
+		v150 = v147 << 4
 		v151 = *(*float64)(lockstepUnsafe.Add(m5, int64(v150)+8192))
 		v152 = *(*float64)(lockstepUnsafe.Add(m5, int64(v150)+8200))
 		v153 = *(*float64)(lockstepUnsafe.Add(m5, int64(v150)+12288))
 		v154 = *(*float64)(lockstepUnsafe.Add(m5, int64(v150)+12296))
-		v155 = v149 << uint32(0x5)
+		v155 = v149 << 5
 		if v155 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v156 = v155
-		v157 = v156 << uint32(0x4)
+		v157 = v156 << 4
 		v158 = *(*float64)(lockstepUnsafe.Add(m2, v157))
 		v159 = *(*float64)(lockstepUnsafe.Add(m2, int64(v157)+8))
 		v160 = float64(v153 * v158)
@@ -407,13 +407,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v164 = float64(v154 * v158)
 		v165 = v163 + v164
 		v166 = v147 - v149
-		v167 = v166 << uint32(0x1)
+		v167 = v166 << 1
 		v168 = v167 + v149
 		v169 = v151 + v162
 		v170 = v152 + v165
 		v171 = v151 - v162
 		v172 = v152 - v165
-		v173 = v168 << uint32(0x4)
+		v173 = v168 << 4
 		if v174 = v169; lockstepMath.IsNaN(float64(v174)) {
 			v174 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -430,7 +430,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v180 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v173)+136)) = v180
-		v183 = v147 + uint64(0x1)
+		v183 = v147 + 1
 		v184 = int64(v183) < int64(256)
 		if !v184 {
 			goto b18
@@ -444,19 +444,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v186 = uint64(0x0)
 	b19:
 		member = v186
-		v188 = v186 & uint64(0xf)
-		v189 = v186 << uint32(0x4)
+		v188 = v186 & 15
+		v189 = v186 << 4
 		v190 = *(*float64)(lockstepUnsafe.Add(m5, v189))
 		v191 = *(*float64)(lockstepUnsafe.Add(m5, int64(v189)+8))
 		v192 = *(*float64)(lockstepUnsafe.Add(m5, int64(v189)+4096))
 		v193 = *(*float64)(lockstepUnsafe.Add(m5, int64(v189)+4104))
-		v194 = v188 << uint32(0x4)
+		v194 = v188 << 4
 		if v194 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v195 = v194
-		v196 = v195 << uint32(0x4)
+		v196 = v195 << 4
 		v197 = *(*float64)(lockstepUnsafe.Add(m2, v196))
 		v198 = *(*float64)(lockstepUnsafe.Add(m2, int64(v196)+8))
 		v199 = float64(v192 * v197)
@@ -466,13 +466,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v203 = float64(v193 * v197)
 		v204 = v202 + v203
 		v205 = v186 - v188
-		v206 = v205 << uint32(0x1)
+		v206 = v205 << 1
 		v207 = v206 + v188
 		v208 = v190 + v201
 		v209 = v191 + v204
 		v210 = v190 - v201
 		v211 = v191 - v204
-		v212 = v207 << uint32(0x4)
+		v212 = v207 << 4
 		if v213 = v208; lockstepMath.IsNaN(float64(v213)) {
 			v213 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -489,7 +489,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v219 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v212)+8456)) = v219
-		v222 = v186 + uint64(0x1)
+		v222 = v186 + 1
 		v223 = int64(v222) < int64(256)
 		if !v223 {
 			goto b21
@@ -503,19 +503,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v225 = uint64(0x0)
 	b22:
 		member = v225
-		v227 = v225 & uint64(0x1f)
-		v228 = v225 << uint32(0x4)
+		v227 = v225 & 31
+		v228 = v225 << 4
 		v229 = *(*float64)(lockstepUnsafe.Add(m5, int64(v228)+8192))
 		v230 = *(*float64)(lockstepUnsafe.Add(m5, int64(v228)+8200))
 		v231 = *(*float64)(lockstepUnsafe.Add(m5, int64(v228)+12288))
 		v232 = *(*float64)(lockstepUnsafe.Add(m5, int64(v228)+12296))
-		v233 = v227 << uint32(0x3)
+		v233 = v227 << 3
 		if v233 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v234 = v233
-		v235 = v234 << uint32(0x4)
+		v235 = v234 << 4
 		v236 = *(*float64)(lockstepUnsafe.Add(m2, v235))
 		v237 = *(*float64)(lockstepUnsafe.Add(m2, int64(v235)+8))
 		v238 = float64(v231 * v236)
@@ -525,13 +525,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v242 = float64(v232 * v236)
 		v243 = v241 + v242
 		v244 = v225 - v227
-		v245 = v244 << uint32(0x1)
+		v245 = v244 << 1
 		v246 = v245 + v227
 		v247 = v229 + v240
 		v248 = v230 + v243
 		v249 = v229 - v240
 		v250 = v230 - v243
-		v251 = v246 << uint32(0x4)
+		v251 = v246 << 4
 		if v252 = v247; lockstepMath.IsNaN(float64(v252)) {
 			v252 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -548,7 +548,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v258 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v251)+520)) = v258
-		v261 = v225 + uint64(0x1)
+		v261 = v225 + 1
 		v262 = int64(v261) < int64(256)
 		if !v262 {
 			goto b24
@@ -562,19 +562,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v264 = uint64(0x0)
 	b25:
 		member = v264
-		v266 = v264 & uint64(0x3f)
-		v267 = v264 << uint32(0x4)
+		v266 = v264 & 63
+		v267 = v264 << 4
 		v268 = *(*float64)(lockstepUnsafe.Add(m5, v267))
 		v269 = *(*float64)(lockstepUnsafe.Add(m5, int64(v267)+8))
 		v270 = *(*float64)(lockstepUnsafe.Add(m5, int64(v267)+4096))
 		v271 = *(*float64)(lockstepUnsafe.Add(m5, int64(v267)+4104))
-		v272 = v266 << uint32(0x2)
+		v272 = v266 << 2
 		if v272 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v273 = v272
-		v274 = v273 << uint32(0x4)
+		v274 = v273 << 4
 		v275 = *(*float64)(lockstepUnsafe.Add(m2, v274))
 		v276 = *(*float64)(lockstepUnsafe.Add(m2, int64(v274)+8))
 		v277 = float64(v270 * v275)
@@ -584,13 +584,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v281 = float64(v271 * v275)
 		v282 = v280 + v281
 		v283 = v264 - v266
-		v284 = v283 << uint32(0x1)
+		v284 = v283 << 1
 		v285 = v284 + v266
 		v286 = v268 + v279
 		v287 = v269 + v282
 		v288 = v268 - v279
 		v289 = v269 - v282
-		v290 = v285 << uint32(0x4)
+		v290 = v285 << 4
 		if v291 = v286; lockstepMath.IsNaN(float64(v291)) {
 			v291 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -607,7 +607,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v297 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v290)+9224)) = v297
-		v300 = v264 + uint64(0x1)
+		v300 = v264 + 1
 		v301 = int64(v300) < int64(256)
 		if !v301 {
 			goto b27
@@ -621,19 +621,19 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v303 = uint64(0x0)
 	b28:
 		member = v303
-		v305 = v303 & uint64(0x7f)
-		v306 = v303 << uint32(0x4)
+		v305 = v303 & 127
+		v306 = v303 << 4
 		v307 = *(*float64)(lockstepUnsafe.Add(m5, int64(v306)+8192))
 		v308 = *(*float64)(lockstepUnsafe.Add(m5, int64(v306)+8200))
 		v309 = *(*float64)(lockstepUnsafe.Add(m5, int64(v306)+12288))
 		v310 = *(*float64)(lockstepUnsafe.Add(m5, int64(v306)+12296))
-		v311 = v305 << uint32(0x1)
+		v311 = v305 << 1
 		if v311 >= v2 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v312 = v311
-		v313 = v312 << uint32(0x4)
+		v313 = v312 << 4
 		v314 = *(*float64)(lockstepUnsafe.Add(m2, v313))
 		v315 = *(*float64)(lockstepUnsafe.Add(m2, int64(v313)+8))
 		v316 = float64(v309 * v314)
@@ -643,13 +643,13 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v320 = float64(v310 * v314)
 		v321 = v319 + v320
 		v322 = v303 - v305
-		v323 = v322 << uint32(0x1)
+		v323 = v322 << 1
 		v324 = v323 + v305
 		v325 = v307 + v318
 		v326 = v308 + v321
 		v327 = v307 - v318
 		v328 = v308 - v321
-		v329 = v324 << uint32(0x4)
+		v329 = v324 << 4
 		if v330 = v325; lockstepMath.IsNaN(float64(v330)) {
 			v330 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -666,7 +666,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v336 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v329)+2056)) = v336
-		v339 = v303 + uint64(0x1)
+		v339 = v303 + 1
 		v340 = int64(v339) < int64(256)
 		if !v340 {
 			goto b30
@@ -680,7 +680,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v342 = uint64(0x0)
 	b31:
 		member = v342
-		v344 = v342 << uint32(0x4)
+		v344 = v342 << 4
 		v345 = *(*float64)(lockstepUnsafe.Add(m5, v344))
 		v346 = *(*float64)(lockstepUnsafe.Add(m5, int64(v344)+8))
 		v347 = *(*float64)(lockstepUnsafe.Add(m5, int64(v344)+4096))
@@ -690,7 +690,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v349 = v342
-		v350 = v349 << uint32(0x4)
+		v350 = v349 << 4
 		v351 = *(*float64)(lockstepUnsafe.Add(m2, v350))
 		v352 = *(*float64)(lockstepUnsafe.Add(m2, int64(v350)+8))
 		v353 = float64(v347 * v351)
@@ -719,7 +719,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 			v369 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v344)+12296)) = v369
-		v372 = v342 + uint64(0x1)
+		v372 = v342 + 1
 		v373 = int64(v372) < int64(256)
 		if !v373 {
 			goto b33
@@ -730,7 +730,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		v374 = uint64(0x0)
 	b34:
 		member = v374
-		v376 = v374 << uint32(0x4)
+		v376 = v374 << 4
 		v377 = v7 + v376
 		v378 = *(*float64)(lockstepUnsafe.Add(m5, int64(v376)+8192))
 		*(*float64)(lockstepUnsafe.Add(m1, v377)) = v378
@@ -740,7 +740,7 @@ func lockstepPortable_transform(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m1, int64(v377)+4096)) = v382
 		v384 = *(*float64)(lockstepUnsafe.Add(m5, int64(v376)+12296))
 		*(*float64)(lockstepUnsafe.Add(m1, int64(v377)+4104)) = v384
-		v387 = v374 + uint64(0x1)
+		v387 = v374 + 1
 		v388 = int64(v387) < int64(256)
 		if !v388 {
 			goto b36
@@ -783,14 +783,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v1 = v0 << uint32(0x9)
-		v2 = v1 << uint32(0x4)
+		v1 = v0 << 9
+		v2 = v1 << 4
 		v3 = uint64(0x0)
 	b1:
 		_ = v3
-		v5 = v3 << uint32(0x2)
+		v5 = v3 << 2
 		*(*uint32)(lockstepUnsafe.Add(m5, v5)) = uint32(0x0)
-		v8 = v3 + uint64(0x1)
+		v8 = v3 + 1
 		v9 = int64(v8) < int64(4096)
 		if !v9 {
 			goto b3
@@ -804,7 +804,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v11 = uint64(0x0)
 	b4:
 		_ = v11
-		v13 = v11 << uint32(0x4)
+		v13 = v11 << 4
 		v14 = v2 + v13
 		v15 = *(*float64)(lockstepUnsafe.Add(m1, v14))
 		v16 = *(*float64)(lockstepUnsafe.Add(m1, int64(v14)+8))
@@ -814,7 +814,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v13)+8)) = v16
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v13)+4096)) = v17
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v13)+4104)) = v18
-		v24 = v11 + uint64(0x1)
+		v24 = v11 + 1
 		v25 = int64(v24) < int64(256)
 		if !v25 {
 			goto b6
@@ -827,7 +827,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v28 = uint64(0x0)
 	b7:
 		_ = v28
-		v30 = v28 << uint32(0x4)
+		v30 = v28 << 4
 		v31 = *(*float64)(lockstepUnsafe.Add(m5, v30))
 		v32 = *(*float64)(lockstepUnsafe.Add(m5, int64(v30)+8))
 		v33 = *(*float64)(lockstepUnsafe.Add(m5, int64(v30)+4096))
@@ -838,12 +838,12 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v38 = float64(v33 * v27)
 		v39 = float64(v34 * v26)
 		v40 = v38 + v39
-		v41 = v28 << uint32(0x1)
+		v41 = v28 << 1
 		v42 = v31 + v37
 		v43 = v32 + v40
 		v44 = v31 - v37
 		v45 = v32 - v40
-		v46 = v41 << uint32(0x4)
+		v46 = v41 << 4
 		if v47 = v42; lockstepMath.IsNaN(float64(v47)) {
 			v47 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -860,7 +860,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v53 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v46)+8216)) = v53
-		v56 = v28 + uint64(0x1)
+		v56 = v28 + 1
 		v57 = int64(v56) < int64(256)
 		if !v57 {
 			goto b9
@@ -871,14 +871,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v58 = uint64(0x0)
 	b10:
 		_ = v58
-		v60 = v58 & uint64(0x1)
-		v61 = v58 << uint32(0x4)
+		v60 = v58 & 1
+		v61 = v58 << 4
 		v62 = *(*float64)(lockstepUnsafe.Add(m5, int64(v61)+8192))
 		v63 = *(*float64)(lockstepUnsafe.Add(m5, int64(v61)+8200))
 		v64 = *(*float64)(lockstepUnsafe.Add(m5, int64(v61)+12288))
 		v65 = *(*float64)(lockstepUnsafe.Add(m5, int64(v61)+12296))
-		v66 = v60 << uint32(0x7)
-		v67 = v66 << uint32(0x4)
+		v66 = v60 << 7
+		v67 = v66 << 4
 		v68 = *(*float64)(lockstepUnsafe.Add(m2, v67))
 		v69 = *(*float64)(lockstepUnsafe.Add(m2, int64(v67)+8))
 		v70 = float64(v64 * v68)
@@ -888,13 +888,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v74 = float64(v65 * v68)
 		v75 = v73 + v74
 		v76 = v58 - v60
-		v77 = v76 << uint32(0x1)
+		v77 = v76 << 1
 		v78 = v77 + v60
 		v79 = v62 + v72
 		v80 = v63 + v75
 		v81 = v62 - v72
 		v82 = v63 - v75
-		v83 = v78 << uint32(0x4)
+		v83 = v78 << 4
 		if v84 = v79; lockstepMath.IsNaN(float64(v84)) {
 			v84 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -911,7 +911,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v90 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v83)+40)) = v90
-		v93 = v58 + uint64(0x1)
+		v93 = v58 + 1
 		v94 = int64(v93) < int64(256)
 		if !v94 {
 			goto b12
@@ -925,14 +925,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v96 = uint64(0x0)
 	b13:
 		_ = v96
-		v98 = v96 & uint64(0x3)
-		v99 = v96 << uint32(0x4)
+		v98 = v96 & 3
+		v99 = v96 << 4
 		v100 = *(*float64)(lockstepUnsafe.Add(m5, v99))
 		v101 = *(*float64)(lockstepUnsafe.Add(m5, int64(v99)+8))
 		v102 = *(*float64)(lockstepUnsafe.Add(m5, int64(v99)+4096))
 		v103 = *(*float64)(lockstepUnsafe.Add(m5, int64(v99)+4104))
-		v104 = v98 << uint32(0x6)
-		v105 = v104 << uint32(0x4)
+		v104 = v98 << 6
+		v105 = v104 << 4
 		v106 = *(*float64)(lockstepUnsafe.Add(m2, v105))
 		v107 = *(*float64)(lockstepUnsafe.Add(m2, int64(v105)+8))
 		v108 = float64(v102 * v106)
@@ -942,13 +942,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v112 = float64(v103 * v106)
 		v113 = v111 + v112
 		v114 = v96 - v98
-		v115 = v114 << uint32(0x1)
+		v115 = v114 << 1
 		v116 = v115 + v98
 		v117 = v100 + v110
 		v118 = v101 + v113
 		v119 = v100 - v110
 		v120 = v101 - v113
-		v121 = v116 << uint32(0x4)
+		v121 = v116 << 4
 		if v122 = v117; lockstepMath.IsNaN(float64(v122)) {
 			v122 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -965,7 +965,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v128 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v121)+8264)) = v128
-		v131 = v96 + uint64(0x1)
+		v131 = v96 + 1
 		v132 = int64(v131) < int64(256)
 		if !v132 {
 			goto b15
@@ -979,14 +979,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v134 = uint64(0x0)
 	b16:
 		_ = v134
-		v136 = v134 & uint64(0x7)
-		v137 = v134 << uint32(0x4)
+		v136 = v134 & 7
+		v137 = v134 << 4
 		v138 = *(*float64)(lockstepUnsafe.Add(m5, int64(v137)+8192))
 		v139 = *(*float64)(lockstepUnsafe.Add(m5, int64(v137)+8200))
 		v140 = *(*float64)(lockstepUnsafe.Add(m5, int64(v137)+12288))
 		v141 = *(*float64)(lockstepUnsafe.Add(m5, int64(v137)+12296))
-		v142 = v136 << uint32(0x5)
-		v143 = v142 << uint32(0x4)
+		v142 = v136 << 5
+		v143 = v142 << 4
 		v144 = *(*float64)(lockstepUnsafe.Add(m2, v143))
 		v145 = *(*float64)(lockstepUnsafe.Add(m2, int64(v143)+8))
 		v146 = float64(v140 * v144)
@@ -996,13 +996,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v150 = float64(v141 * v144)
 		v151 = v149 + v150
 		v152 = v134 - v136
-		v153 = v152 << uint32(0x1)
+		v153 = v152 << 1
 		v154 = v153 + v136
 		v155 = v138 + v148
 		v156 = v139 + v151
 		v157 = v138 - v148
 		v158 = v139 - v151
-		v159 = v154 << uint32(0x4)
+		v159 = v154 << 4
 		if v160 = v155; lockstepMath.IsNaN(float64(v160)) {
 			v160 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -1019,7 +1019,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v166 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v159)+136)) = v166
-		v169 = v134 + uint64(0x1)
+		v169 = v134 + 1
 		v170 = int64(v169) < int64(256)
 		if !v170 {
 			goto b18
@@ -1033,14 +1033,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v172 = uint64(0x0)
 	b19:
 		_ = v172
-		v174 = v172 & uint64(0xf)
-		v175 = v172 << uint32(0x4)
+		v174 = v172 & 15
+		v175 = v172 << 4
 		v176 = *(*float64)(lockstepUnsafe.Add(m5, v175))
 		v177 = *(*float64)(lockstepUnsafe.Add(m5, int64(v175)+8))
 		v178 = *(*float64)(lockstepUnsafe.Add(m5, int64(v175)+4096))
 		v179 = *(*float64)(lockstepUnsafe.Add(m5, int64(v175)+4104))
-		v180 = v174 << uint32(0x4)
-		v181 = v180 << uint32(0x4)
+		v180 = v174 << 4
+		v181 = v180 << 4
 		v182 = *(*float64)(lockstepUnsafe.Add(m2, v181))
 		v183 = *(*float64)(lockstepUnsafe.Add(m2, int64(v181)+8))
 		v184 = float64(v178 * v182)
@@ -1050,13 +1050,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v188 = float64(v179 * v182)
 		v189 = v187 + v188
 		v190 = v172 - v174
-		v191 = v190 << uint32(0x1)
+		v191 = v190 << 1
 		v192 = v191 + v174
 		v193 = v176 + v186
 		v194 = v177 + v189
 		v195 = v176 - v186
 		v196 = v177 - v189
-		v197 = v192 << uint32(0x4)
+		v197 = v192 << 4
 		if v198 = v193; lockstepMath.IsNaN(float64(v198)) {
 			v198 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -1073,7 +1073,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v204 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v197)+8456)) = v204
-		v207 = v172 + uint64(0x1)
+		v207 = v172 + 1
 		v208 = int64(v207) < int64(256)
 		if !v208 {
 			goto b21
@@ -1087,14 +1087,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v210 = uint64(0x0)
 	b22:
 		_ = v210
-		v212 = v210 & uint64(0x1f)
-		v213 = v210 << uint32(0x4)
+		v212 = v210 & 31
+		v213 = v210 << 4
 		v214 = *(*float64)(lockstepUnsafe.Add(m5, int64(v213)+8192))
 		v215 = *(*float64)(lockstepUnsafe.Add(m5, int64(v213)+8200))
 		v216 = *(*float64)(lockstepUnsafe.Add(m5, int64(v213)+12288))
 		v217 = *(*float64)(lockstepUnsafe.Add(m5, int64(v213)+12296))
-		v218 = v212 << uint32(0x3)
-		v219 = v218 << uint32(0x4)
+		v218 = v212 << 3
+		v219 = v218 << 4
 		v220 = *(*float64)(lockstepUnsafe.Add(m2, v219))
 		v221 = *(*float64)(lockstepUnsafe.Add(m2, int64(v219)+8))
 		v222 = float64(v216 * v220)
@@ -1104,13 +1104,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v226 = float64(v217 * v220)
 		v227 = v225 + v226
 		v228 = v210 - v212
-		v229 = v228 << uint32(0x1)
+		v229 = v228 << 1
 		v230 = v229 + v212
 		v231 = v214 + v224
 		v232 = v215 + v227
 		v233 = v214 - v224
 		v234 = v215 - v227
-		v235 = v230 << uint32(0x4)
+		v235 = v230 << 4
 		if v236 = v231; lockstepMath.IsNaN(float64(v236)) {
 			v236 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -1127,7 +1127,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v242 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v235)+520)) = v242
-		v245 = v210 + uint64(0x1)
+		v245 = v210 + 1
 		v246 = int64(v245) < int64(256)
 		if !v246 {
 			goto b24
@@ -1141,14 +1141,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v248 = uint64(0x0)
 	b25:
 		_ = v248
-		v250 = v248 & uint64(0x3f)
-		v251 = v248 << uint32(0x4)
+		v250 = v248 & 63
+		v251 = v248 << 4
 		v252 = *(*float64)(lockstepUnsafe.Add(m5, v251))
 		v253 = *(*float64)(lockstepUnsafe.Add(m5, int64(v251)+8))
 		v254 = *(*float64)(lockstepUnsafe.Add(m5, int64(v251)+4096))
 		v255 = *(*float64)(lockstepUnsafe.Add(m5, int64(v251)+4104))
-		v256 = v250 << uint32(0x2)
-		v257 = v256 << uint32(0x4)
+		v256 = v250 << 2
+		v257 = v256 << 4
 		v258 = *(*float64)(lockstepUnsafe.Add(m2, v257))
 		v259 = *(*float64)(lockstepUnsafe.Add(m2, int64(v257)+8))
 		v260 = float64(v254 * v258)
@@ -1158,13 +1158,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v264 = float64(v255 * v258)
 		v265 = v263 + v264
 		v266 = v248 - v250
-		v267 = v266 << uint32(0x1)
+		v267 = v266 << 1
 		v268 = v267 + v250
 		v269 = v252 + v262
 		v270 = v253 + v265
 		v271 = v252 - v262
 		v272 = v253 - v265
-		v273 = v268 << uint32(0x4)
+		v273 = v268 << 4
 		if v274 = v269; lockstepMath.IsNaN(float64(v274)) {
 			v274 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -1181,7 +1181,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v280 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v273)+9224)) = v280
-		v283 = v248 + uint64(0x1)
+		v283 = v248 + 1
 		v284 = int64(v283) < int64(256)
 		if !v284 {
 			goto b27
@@ -1195,14 +1195,14 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v286 = uint64(0x0)
 	b28:
 		_ = v286
-		v288 = v286 & uint64(0x7f)
-		v289 = v286 << uint32(0x4)
+		v288 = v286 & 127
+		v289 = v286 << 4
 		v290 = *(*float64)(lockstepUnsafe.Add(m5, int64(v289)+8192))
 		v291 = *(*float64)(lockstepUnsafe.Add(m5, int64(v289)+8200))
 		v292 = *(*float64)(lockstepUnsafe.Add(m5, int64(v289)+12288))
 		v293 = *(*float64)(lockstepUnsafe.Add(m5, int64(v289)+12296))
-		v294 = v288 << uint32(0x1)
-		v295 = v294 << uint32(0x4)
+		v294 = v288 << 1
+		v295 = v294 << 4
 		v296 = *(*float64)(lockstepUnsafe.Add(m2, v295))
 		v297 = *(*float64)(lockstepUnsafe.Add(m2, int64(v295)+8))
 		v298 = float64(v292 * v296)
@@ -1212,13 +1212,13 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v302 = float64(v293 * v296)
 		v303 = v301 + v302
 		v304 = v286 - v288
-		v305 = v304 << uint32(0x1)
+		v305 = v304 << 1
 		v306 = v305 + v288
 		v307 = v290 + v300
 		v308 = v291 + v303
 		v309 = v290 - v300
 		v310 = v291 - v303
-		v311 = v306 << uint32(0x4)
+		v311 = v306 << 4
 		if v312 = v307; lockstepMath.IsNaN(float64(v312)) {
 			v312 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
@@ -1235,7 +1235,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v318 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v311)+2056)) = v318
-		v321 = v286 + uint64(0x1)
+		v321 = v286 + 1
 		v322 = int64(v321) < int64(256)
 		if !v322 {
 			goto b30
@@ -1249,7 +1249,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v324 = uint64(0x0)
 	b31:
 		_ = v324
-		v326 = v324 << uint32(0x4)
+		v326 = v324 << 4
 		v327 = *(*float64)(lockstepUnsafe.Add(m5, v326))
 		v328 = *(*float64)(lockstepUnsafe.Add(m5, int64(v326)+8))
 		v329 = *(*float64)(lockstepUnsafe.Add(m5, int64(v326)+4096))
@@ -1282,7 +1282,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 			v349 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		*(*float64)(lockstepUnsafe.Add(m5, int64(v326)+12296)) = v349
-		v352 = v324 + uint64(0x1)
+		v352 = v324 + 1
 		v353 = int64(v352) < int64(256)
 		if !v353 {
 			goto b33
@@ -1293,7 +1293,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		v354 = uint64(0x0)
 	b34:
 		_ = v354
-		v356 = v354 << uint32(0x4)
+		v356 = v354 << 4
 		v357 = v2 + v356
 		v358 = *(*float64)(lockstepUnsafe.Add(m5, int64(v356)+8192))
 		*(*float64)(lockstepUnsafe.Add(m1, v357)) = v358
@@ -1303,7 +1303,7 @@ func lockstepPortableFast_transform(c lockstepRT.Call, lo, hi int) {
 		*(*float64)(lockstepUnsafe.Add(m1, int64(v357)+4096)) = v362
 		v364 = *(*float64)(lockstepUnsafe.Add(m5, int64(v356)+12296))
 		*(*float64)(lockstepUnsafe.Add(m1, int64(v357)+4104)) = v364
-		v367 = v354 + uint64(0x1)
+		v367 = v354 + 1
 		v368 = int64(v367) < int64(256)
 		if !v368 {
 			goto b36

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xcfc7a2c1284fdf6b
+const lockstepGeneration = 0x882cea45685d7098
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -133,8 +133,8 @@ var stepKernel = lockstepRT.New2(step, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -171,24 +171,24 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v9 = v0 % v1
 		v10 = v0 / v1
-		v11 = v10 + uint64(0x1)
+		v11 = v10 + 1
 		v12 = v11 * v3
 		v13 = v12 + v9
-		v14 = v13 + uint64(0x1)
+		v14 = v13 + 1
 		if v13 >= v2 {
 			c.Fail(item, 0)
 			return
 		}
 		v15 = v13
-		v16 = v15 << uint32(0x2)
+		v16 = v15 << 2
 		v17 = *(*float32)(lockstepUnsafe.Add(m1, v16))
-		v18 = v13 + uint64(0x2)
+		v18 = v13 + 2
 		if v18 >= v2 {
 			c.Fail(item, 0)
 			return
 		}
 		v19 = v18
-		v20 = v19 << uint32(0x2)
+		v20 = v19 << 2
 		v21 = *(*float32)(lockstepUnsafe.Add(m1, v20))
 		v22 = v17 + v21
 		v23 = v14 - v3
@@ -197,7 +197,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v24 = v23
-		v25 = v24 << uint32(0x2)
+		v25 = v24 << 2
 		v26 = *(*float32)(lockstepUnsafe.Add(m1, v25))
 		v27 = v22 + v26
 		v28 = v14 + v3
@@ -206,7 +206,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v29 = v28
-		v30 = v29 << uint32(0x2)
+		v30 = v29 << 2
 		v31 = *(*float32)(lockstepUnsafe.Add(m1, v30))
 		v32 = v27 + v31
 		if v14 >= v2 {
@@ -214,7 +214,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v33 = v14
-		v34 = v33 << uint32(0x2)
+		v34 = v33 << 2
 		v35 = *(*float32)(lockstepUnsafe.Add(m1, v34))
 		v36 = float32(v35 * float32(0x1p+02))
 		v37 = v32 - v36
@@ -225,7 +225,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v40 = v14
-		v41 = v40 << uint32(0x2)
+		v41 = v40 << 2
 		if v42 = v39; lockstepMath.IsNaN(float64(v42)) {
 			v42 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -236,7 +236,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v45 = v5
-		v46 = v7 == uint64(0x0)
+		v46 = v7 == 0
 		v47 = float32(lockstepMath.Abs(float64(v44)))
 		v48 = v47 <= v8
 		v49 = v46 || v48
@@ -270,19 +270,19 @@ func lockstepPortableFast_step(c lockstepRT.Call, lo, hi int) {
 		v6 = v0 - uint64(reciprocal104.Divide(uint64(v0)))*v1
 		v7 = uint64(reciprocal104.Divide(uint64(v0)))
 		_ = v1
-		v8 = v7 + uint64(0x1)
+		v8 = v7 + 1
 		v9 = v8 * v2
 		v10 = v9 + v6
-		v11 = v10 << uint32(0x2)
+		v11 = v10 << 2
 		v12 = *(*float32)(lockstepUnsafe.Add(m1, v11))
 		v13 = *(*float32)(lockstepUnsafe.Add(m1, int64(v11)+8))
 		v14 = v12 + v13
 		v15 = v10 - v2
-		v16 = v15 << uint32(0x2)
+		v16 = v15 << 2
 		v17 = *(*float32)(lockstepUnsafe.Add(m1, int64(v16)+4))
 		v18 = v14 + v17
 		v19 = v10 + v2
-		v20 = v19 << uint32(0x2)
+		v20 = v19 << 2
 		v21 = *(*float32)(lockstepUnsafe.Add(m1, int64(v20)+4))
 		v22 = v18 + v21
 		v23 = *(*float32)(lockstepUnsafe.Add(m1, int64(v11)+4))
@@ -295,7 +295,7 @@ func lockstepPortableFast_step(c lockstepRT.Call, lo, hi int) {
 		}
 		*(*float32)(lockstepUnsafe.Add(m2, int64(v11)+4)) = v28
 		v30 = float32(v26 * v26)
-		v31 = v4 == uint64(0x0)
+		v31 = v4 == 0
 		v32 = float32(lockstepMath.Abs(float64(v30)))
 		v33 = v32 <= v5
 		v34 = v31 || v33

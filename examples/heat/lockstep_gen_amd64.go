@@ -10,11 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0xcfc7a2c1284fdf6b, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0x882cea45685d7098, lockstepAssemblyGeneration)
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, HasLog: true, FrameBytes: 2752, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_step, HasLog: true, FrameBytes: 6336, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_step, IsFast: true, HasLog: true, FrameBytes: 2336, ArgBytes: 112})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_step, IsFast: true, HasLog: true, FrameBytes: 5120, ArgBytes: 112})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Rows_step, IsFast: true, HasLog: true, RowsBy: 104, FrameBytes: 2016, ArgBytes: 136})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Rows_step, IsFast: true, HasLog: true, RowsBy: 104, FrameBytes: 4544, ArgBytes: 136})
 }
 
 //go:noescape
@@ -28,3 +30,9 @@ func lockstepAVX2Fast_step(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512Fast_step(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Rows_step(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Rows_step(frame *lockstepRT.Frame)

@@ -10,9 +10,10 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0xcfc7a2c1284fdf6b, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0x882cea45685d7098, lockstepAssemblyGeneration)
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, HasLog: true, FrameBytes: 1904, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_step, IsFast: true, HasLog: true, FrameBytes: 1808, ArgBytes: 112})
+	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONRows_step, IsFast: true, HasLog: true, RowsBy: 104, FrameBytes: 1696, ArgBytes: 136})
 }
 
 //go:noescape
@@ -20,3 +21,6 @@ func lockstepNEON_step(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEONFast_step(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONRows_step(frame *lockstepRT.Frame)

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_update, FrameBytes: 5472, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_update, FrameBytes: 11392, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_update, IsFast: true, FrameBytes: 4704, ArgBytes: 88})
@@ -20,6 +20,8 @@ func init() {
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_measure, HasLog: true, FrameBytes: 6080, ArgBytes: 72})
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_measure, IsFast: true, HasLog: true, FrameBytes: 1984, ArgBytes: 80})
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_measure, IsFast: true, HasLog: true, FrameBytes: 4800, ArgBytes: 80})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Rows_measure, IsFast: true, HasLog: true, RowsBy: 72, FrameBytes: 2144, ArgBytes: 104})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Rows_measure, IsFast: true, HasLog: true, RowsBy: 72, FrameBytes: 4992, ArgBytes: 104})
 }
 
 //go:noescape
@@ -45,3 +47,9 @@ func lockstepAVX2Fast_measure(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512Fast_measure(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX2Rows_measure(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepAVX512Rows_measure(frame *lockstepRT.Frame)

@@ -10,12 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0x6d0b2c6caa3e8510, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 3136, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_update, IsFast: true, FrameBytes: 2848, ArgBytes: 88})
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, HasLog: true, FrameBytes: 1824, ArgBytes: 72})
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_measure, IsFast: true, HasLog: true, FrameBytes: 1568, ArgBytes: 80})
+	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONRows_measure, IsFast: true, HasLog: true, RowsBy: 72, FrameBytes: 1680, ArgBytes: 104})
 }
 
 //go:noescape
@@ -29,3 +30,6 @@ func lockstepNEON_measure(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEONFast_measure(frame *lockstepRT.Frame)
+
+//go:noescape
+func lockstepNEONRows_measure(frame *lockstepRT.Frame)

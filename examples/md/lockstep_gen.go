@@ -68,8 +68,8 @@ var moveKernel = lockstepRT.New(move, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int64",
 			Methods: "Data cellAlong cellAt inBox plus",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -181,8 +181,8 @@ var settleKernel = lockstepRT.New(settle, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int64",
 			Methods: "Data",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -237,8 +237,8 @@ var pushKernel = lockstepRT.New(push, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int64",
 			Methods: "Data cellAlong cellAt image",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -326,8 +326,8 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 			Names:   "Float Tally float32 float64 int int64 nil panic",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta plus",
 			Files: map[string]string{
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -378,7 +378,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v11 = v0
-		v12 = v11 << uint32(0x4)
+		v12 = v11 << 4
 		v13 = *(*float32)(lockstepUnsafe.Add(m2, v12))
 		v14 = *(*float32)(lockstepUnsafe.Add(m2, int64(v12)+4))
 		v15 = *(*float32)(lockstepUnsafe.Add(m2, int64(v12)+8))
@@ -387,7 +387,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v16 = v0
-		v17 = v16 << uint32(0x4)
+		v17 = v16 << 4
 		v18 = *(*float32)(lockstepUnsafe.Add(m3, v17))
 		v19 = *(*float32)(lockstepUnsafe.Add(m3, int64(v17)+4))
 		v20 = *(*float32)(lockstepUnsafe.Add(m3, int64(v17)+8))
@@ -402,7 +402,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v27 = v0
-		v28 = v27 << uint32(0x4)
+		v28 = v27 << 4
 		v29 = *(*float32)(lockstepUnsafe.Add(m1, v28))
 		v30 = *(*float32)(lockstepUnsafe.Add(m1, int64(v28)+4))
 		v31 = *(*float32)(lockstepUnsafe.Add(m1, int64(v28)+8))
@@ -447,7 +447,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v56 = v0
-		v57 = v56 << uint32(0x4)
+		v57 = v56 << 4
 		if v58 = v43; lockstepMath.IsNaN(float64(v58)) {
 			v58 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -466,7 +466,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v65 = v0
-		v66 = v65 << uint32(0x4)
+		v66 = v65 << 4
 		if v67 = v22; lockstepMath.IsNaN(float64(v67)) {
 			v67 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -484,7 +484,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 		v75 = float32(v74 / v5)
 		v76 = float32(v43 * v75)
 		v77 = lockstepRT.Int32(float64(v76))
-		v78 = v9 + uint32(0xffffffff)
+		v78 = v9 + 4294967295
 		v79 = uint32(lockstepRT.Min(int32(v77), int32(v78)))
 		v80 = float32(v49 * v75)
 		v81 = lockstepRT.Int32(float64(v80))
@@ -501,7 +501,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v90 = v0
-		v91 = v90 << uint32(0x2)
+		v91 = v90 << 2
 		*(*uint32)(lockstepUnsafe.Add(m6, v91)) = v89
 		v93 = uint32(v0)
 		if v0 >= v10 {
@@ -509,7 +509,7 @@ func lockstepPortable_move(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v94 = v0
-		v95 = v94 << uint32(0x2)
+		v95 = v94 << 2
 		*(*uint32)(lockstepUnsafe.Add(m7, v95)) = v93
 		continue
 	}
@@ -549,7 +549,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v8 = v0
-		v9 = v8 << uint32(0x2)
+		v9 = v8 << 2
 		v10 = *(*uint32)(lockstepUnsafe.Add(m7, v9))
 		v11 = uint64(int32(v10))
 		if v11 >= v6 {
@@ -557,7 +557,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v12 = v11
-		v13 = v12 << uint32(0x4)
+		v13 = v12 << 4
 		v14 = *(*float32)(lockstepUnsafe.Add(m4, v13))
 		v15 = *(*float32)(lockstepUnsafe.Add(m4, int64(v13)+4))
 		v16 = *(*float32)(lockstepUnsafe.Add(m4, int64(v13)+8))
@@ -567,7 +567,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v18 = v11
-		v19 = v18 << uint32(0x4)
+		v19 = v18 << 4
 		v20 = *(*float32)(lockstepUnsafe.Add(m5, v19))
 		v21 = *(*float32)(lockstepUnsafe.Add(m5, int64(v19)+4))
 		v22 = *(*float32)(lockstepUnsafe.Add(m5, int64(v19)+8))
@@ -577,7 +577,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v24 = v0
-		v25 = v24 << uint32(0x4)
+		v25 = v24 << 4
 		*(*float32)(lockstepUnsafe.Add(m1, v25)) = v14
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v25)+4)) = v15
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v25)+8)) = v16
@@ -587,7 +587,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v30 = v0
-		v31 = v30 << uint32(0x4)
+		v31 = v30 << 4
 		*(*float32)(lockstepUnsafe.Add(m2, v31)) = v20
 		*(*float32)(lockstepUnsafe.Add(m2, int64(v31)+4)) = v21
 		*(*float32)(lockstepUnsafe.Add(m2, int64(v31)+8)) = v22
@@ -596,16 +596,16 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 		if !v36 {
 			goto b2
 		}
-		v37 = v0 + uint64(0xffffffffffffffff)
+		v37 = v0 + 18446744073709551615
 		if v37 >= v2 {
 			c.Fail(item, 2)
 			return
 		}
 		v38 = v37
-		v39 = v38 << uint32(0x2)
+		v39 = v38 << 2
 		v40 = *(*uint32)(lockstepUnsafe.Add(m6, v39))
 		v41 = uint64(int32(v40))
-		v42 = v41 + uint64(0x1)
+		v42 = v41 + 1
 		v43 = v42
 		goto b3
 	b2:
@@ -616,7 +616,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v44 = v0
-		v45 = v44 << uint32(0x2)
+		v45 = v44 << 2
 		v46 = uint32(v0)
 		v47 = v43
 	b4:
@@ -626,7 +626,7 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 		if !v50 {
 			goto b12
 		}
-		v51 = v2 + uint64(0xffffffffffffffff)
+		v51 = v2 + 18446744073709551615
 		v52 = v0 == v51
 		v53 = uint32(v2)
 		v54 = v47
@@ -643,9 +643,9 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v56 = v54
-		v57 = v56 << uint32(0x2)
+		v57 = v56 << 2
 		*(*uint32)(lockstepUnsafe.Add(m8, v57)) = v53
-		v59 = v54 + uint64(0x1)
+		v59 = v54 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -662,9 +662,9 @@ func lockstepPortable_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v61 = v47
-		v62 = v61 << uint32(0x2)
+		v62 = v61 << 2
 		*(*uint32)(lockstepUnsafe.Add(m8, v62)) = v46
-		v64 = v47 + uint64(0x1)
+		v64 = v47 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -698,7 +698,7 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v5 = v0 << uint32(0x2)
+		v5 = v0 << 2
 		v6 = *(*uint32)(lockstepUnsafe.Add(m7, v5))
 		v7 = uint64(int32(v6))
 		if v7 >= v3 {
@@ -706,7 +706,7 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v8 = v7
-		v9 = v8 << uint32(0x4)
+		v9 = v8 << 4
 		v10 = *(*float32)(lockstepUnsafe.Add(m4, v9))
 		v11 = *(*float32)(lockstepUnsafe.Add(m4, int64(v9)+4))
 		v12 = *(*float32)(lockstepUnsafe.Add(m4, int64(v9)+8))
@@ -716,12 +716,12 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v14 = v7
-		v15 = v14 << uint32(0x4)
+		v15 = v14 << 4
 		v16 = *(*float32)(lockstepUnsafe.Add(m5, v15))
 		v17 = *(*float32)(lockstepUnsafe.Add(m5, int64(v15)+4))
 		v18 = *(*float32)(lockstepUnsafe.Add(m5, int64(v15)+8))
 		v19 = *(*float32)(lockstepUnsafe.Add(m5, int64(v15)+12))
-		v20 = v0 << uint32(0x4)
+		v20 = v0 << 4
 		*(*float32)(lockstepUnsafe.Add(m1, v20)) = v10
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v20)+4)) = v11
 		*(*float32)(lockstepUnsafe.Add(m1, int64(v20)+8)) = v12
@@ -736,7 +736,7 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 		}
 		v30 = *(*uint32)(lockstepUnsafe.Add(m6, int64(v5)+-4))
 		v31 = uint64(int32(v30))
-		v32 = v31 + uint64(0x1)
+		v32 = v31 + 1
 		v33 = v32
 		goto b3
 	b2:
@@ -751,7 +751,7 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 		if !v38 {
 			goto b12
 		}
-		v39 = v1 + uint64(0xffffffffffffffff)
+		v39 = v1 + 18446744073709551615
 		v40 = v0 == v39
 		v41 = uint32(v1)
 		v42 = v35
@@ -768,9 +768,9 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v44 = v42
-		v45 = v44 << uint32(0x2)
+		v45 = v44 << 2
 		*(*uint32)(lockstepUnsafe.Add(m8, v45)) = v41
-		v47 = v42 + uint64(0x1)
+		v47 = v42 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -787,9 +787,9 @@ func lockstepPortableFast_settle(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v49 = v35
-		v50 = v49 << uint32(0x2)
+		v50 = v49 << 2
 		*(*uint32)(lockstepUnsafe.Add(m8, v50)) = v34
-		v52 = v35 + uint64(0x1)
+		v52 = v35 + 1
 		if !c.Wants(item) {
 			return
 		}
@@ -831,7 +831,7 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v6 = v0
-		v7 = v6 << uint32(0x4)
+		v7 = v6 << 4
 		v8 = *(*float32)(lockstepUnsafe.Add(m1, v7))
 		v9 = *(*float32)(lockstepUnsafe.Add(m1, int64(v7)+4))
 		v10 = *(*float32)(lockstepUnsafe.Add(m1, int64(v7)+8))
@@ -839,7 +839,7 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 		v12 = float32(v11 / v4)
 		v13 = float32(v8 * v12)
 		v14 = lockstepRT.Int32(float64(v13))
-		v15 = v3 + uint32(0xffffffff)
+		v15 = v3 + 4294967295
 		v16 = uint32(lockstepRT.Min(int32(v14), int32(v15)))
 		v17 = float32(v9 * v12)
 		v18 = lockstepRT.Int32(float64(v17))
@@ -849,9 +849,9 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 		v22 = uint32(lockstepRT.Min(int32(v21), int32(v15)))
 		v23, v24, v25, v26, v27 = uint32(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
 	b1:
-		v28 = v23 % uint32(0x3)
+		v28 = v23 % 3
 		v29 = v16 + v28
-		v30 = v29 + uint32(0xffffffff)
+		v30 = v29 + 4294967295
 		v31 = int32(v30) < int32(0)
 		if !v31 {
 			goto b3
@@ -872,10 +872,10 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 		}
 		v39, v40 = v37, v38
 	b4:
-		v41 = v23 / uint32(0x3)
-		v42 = v41 % uint32(0x3)
+		v41 = v23 / 3
+		v42 = v41 % 3
 		v43 = v19 + v42
-		v44 = v43 + uint32(0xffffffff)
+		v44 = v43 + 4294967295
 		v45 = int32(v44) < int32(0)
 		if !v45 {
 			goto b6
@@ -896,9 +896,9 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 		}
 		v53, v54 = v51, v52
 	b7:
-		v55 = v23 / uint32(0x9)
+		v55 = v23 / 9
 		v56 = v22 + v55
-		v57 = v56 + uint32(0xffffffff)
+		v57 = v56 + 4294967295
 		v58 = int32(v57) < int32(0)
 		if !v58 {
 			goto b9
@@ -929,16 +929,16 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v73 = v72
-		v74 = v73 << uint32(0x2)
+		v74 = v73 << 2
 		v75 = *(*uint32)(lockstepUnsafe.Add(m8, v74))
-		v76 = v71 + uint32(0x1)
+		v76 = v71 + 1
 		v77 = uint64(int32(v76))
 		if v77 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
 		v78 = v77
-		v79 = v78 << uint32(0x2)
+		v79 = v78 << 2
 		v80 = *(*uint32)(lockstepUnsafe.Add(m8, v79))
 		v81 = uint64(int32(v80))
 		v82 = v1 < v81
@@ -954,16 +954,16 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v89 = v85 << uint32(0x4)
+		v89 = v85 << 4
 		v90 = v81 - v85
 		v91, v92, v93, v94, v95 = uint64(0xffffffffffffffff), v24, v25, v26, v27
 	b11:
-		v96 = v91 + uint64(0x1)
+		v96 = v91 + 1
 		v97 = int64(v96) < int64(v90)
 		if !v97 {
 			goto b18
 		}
-		v98 = v91 << uint32(0x4)
+		v98 = v91 << 4
 		v99 = v89 + v98
 		v100 = *(*float32)(lockstepUnsafe.Add(m1, int64(v99)+16))
 		v101 = *(*float32)(lockstepUnsafe.Add(m1, int64(v99)+20))
@@ -1016,7 +1016,7 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 		v91, v92, v93, v94, v95 = v96, v131, v132, v133, v134
 		goto b11
 	b18:
-		v136 = v23 + uint32(0x1)
+		v136 = v23 + 1
 		v137 = int32(v136) < int32(27)
 		if !v137 {
 			goto b20
@@ -1029,7 +1029,7 @@ func lockstepPortable_push(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v138 = v0
-		v139 = v138 << uint32(0x4)
+		v139 = v138 << 4
 		if v140 = v92; lockstepMath.IsNaN(float64(v140)) {
 			v140 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -1074,7 +1074,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v7 = v0
-		v8 = v7 << uint32(0x4)
+		v8 = v7 << 4
 		v9 = *(*float32)(lockstepUnsafe.Add(m3, v8))
 		v10 = *(*float32)(lockstepUnsafe.Add(m3, int64(v8)+4))
 		v11 = *(*float32)(lockstepUnsafe.Add(m3, int64(v8)+8))
@@ -1084,7 +1084,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v13 = v0
-		v14 = v13 << uint32(0x4)
+		v14 = v13 << 4
 		v15 = *(*float32)(lockstepUnsafe.Add(m2, v14))
 		v16 = *(*float32)(lockstepUnsafe.Add(m2, int64(v14)+4))
 		v17 = *(*float32)(lockstepUnsafe.Add(m2, int64(v14)+8))
@@ -1106,7 +1106,7 @@ func lockstepPortable_measure(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 2)
 			return
 		}
-		v33 = v5 == uint64(0x0)
+		v33 = v5 == 0
 		v34 = float32(lockstepMath.Abs(float64(v30)))
 		v35 = v34 <= v6
 		v36 = v33 || v35

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7565e2e10504d1b2
+const lockstepGeneration = 0x11a1a99199d86c40
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -69,7 +69,7 @@ var startKernel = lockstepRT.New(start, lockstepRT.Definition{
 			Names:   "List any int int64 nil panic",
 			Methods: "Append Cap Data Len SetID",
 			Files: map[string]string{
-				"list.go": "6fe58487caf271ac053875ed",
+				"list.go": "d75bbc09c5b3915bc137c67c",
 			},
 		},
 		{
@@ -146,8 +146,8 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Watched: "twoOverPi",
 			Files: map[string]string{
-				"coefficients.go": "8189e875f37ea6cf524a2936",
-				"kmath.go":        "ad0784aa8cc74d4f6e86b4f0",
+				"coefficients.go": "7b441d5b29c584f008e9a14e",
+				"kmath.go":        "d3a852a5608deafb72077aca",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 				"sincos.go":       "86dbd45fc8f7d2ddc6574af2",
@@ -169,7 +169,7 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Names:   "List any int int64 len nil panic",
 			Methods: "Append Cap Data ID Init Len Skip SkipSubsequences Uint32 Uniform distanceToWall nextBlock over plus rounded settled times",
 			Files: map[string]string{
-				"list.go": "6fe58487caf271ac053875ed",
+				"list.go": "d75bbc09c5b3915bc137c67c",
 			},
 		},
 		{
@@ -183,8 +183,8 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from transport.go:48",
-		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:86, called from transport.go:51",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:87, called from transport.go:48",
+		"slice bounds out of range at github.com/lockstep/lockstep/reduce/list.go:87, called from transport.go:51",
 		"index out of range at transport.go:51",
 	},
 })
@@ -210,7 +210,7 @@ func lockstepPortable_start(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v2 = v0
-		v3 = v2 << uint32(0x6)
+		v3 = v2 << 6
 		v4 = *(*float32)(lockstepUnsafe.Add(m1, v3))
 		v5 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+4))
 		v6 = *(*float32)(lockstepUnsafe.Add(m1, int64(v3)+8))
@@ -226,10 +226,10 @@ func lockstepPortable_start(c lockstepRT.Call, lo, hi int) {
 		v16 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+48))
 		v17 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+52))
 		v18 = *(*uint32)(lockstepUnsafe.Add(m1, int64(v3)+60))
-		v19 = v0 >> uint32(0x20)
+		v19 = v0 >> 32
 		v20 = uint32(v19)
-		v21 = v20 << uint32(0x18)
-		v22 = v17 & uint32(0xffffff)
+		v21 = v20 << 24
+		v22 = v17 & 16777215
 		v23 = v21 | v22
 		v24 = uint32(v0)
 		v25 = c.Reserve(6)
@@ -237,7 +237,7 @@ func lockstepPortable_start(c lockstepRT.Call, lo, hi int) {
 		if !v26 {
 			goto b2
 		}
-		v27 = v25 << uint32(0x6)
+		v27 = v25 << 6
 		*(*float32)(lockstepUnsafe.Add(m8, v27)) = v4
 		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+4)) = v5
 		*(*float32)(lockstepUnsafe.Add(m8, int64(v27)+8)) = v6
@@ -254,7 +254,7 @@ func lockstepPortable_start(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+52)) = v23
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+56)) = v24
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v27)+60)) = v18
-		v44 = v25 << uint32(0x4)
+		v44 = v25 << 4
 		*(*uint32)(lockstepUnsafe.Add(m10, v44)) = v24
 		*(*uint32)(lockstepUnsafe.Add(m10, int64(v44)+4)) = v20
 		*(*uint32)(lockstepUnsafe.Add(m10, int64(v44)+8)) = uint32(0x0)
@@ -352,7 +352,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v21 = v0
-		v22 = v21 << uint32(0x6)
+		v22 = v21 << 6
 		v23 = *(*float32)(lockstepUnsafe.Add(m2, v22))
 		v24 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+4))
 		v25 = *(*float32)(lockstepUnsafe.Add(m2, int64(v22)+8))
@@ -369,177 +369,177 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		v36 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+52))
 		v37 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+56))
 		v38 = *(*uint32)(lockstepUnsafe.Add(m2, int64(v22)+60))
-		v39 = v36 >> uint32(0x18)
+		v39 = v36 >> 24
 		v40 = uint64(v39)
-		v41 = v40 << uint32(0x20)
+		v41 = v40 << 32
 		v42 = uint64(v37)
 		v43 = v41 | v42
-		v44 = v4 << uint32(0x2)
-		v45 = v44 >> uint32(0x2)
+		v44 = v4 << 2
+		v45 = v44 >> 2
 		v46 = uint32(v45)
-		v47 = v45 >> uint32(0x20)
+		v47 = v45 >> 32
 		v48 = uint32(v47)
 		v49 = uint32(v43)
-		v50 = v43 >> uint32(0x20)
+		v50 = v43 >> 32
 		v51 = uint32(v50)
 		v52 = uint32(v3)
-		v53 = v3 >> uint32(0x20)
+		v53 = v3 >> 32
 		v54 = uint32(v53)
 		v55 = uint64(v46)
-		v56 = v55 * uint64(0xd2511f53)
+		v56 = v55 * 3528531795
 		v57 = uint64(v49)
-		v58 = v57 * uint64(0xcd9e8d57)
+		v58 = v57 * 3449720151
 		v59 = v48 ^ v52
-		v60 = v58 >> uint32(0x20)
+		v60 = v58 >> 32
 		v61 = uint32(v60)
 		v62 = v59 ^ v61
 		v63 = uint32(v58)
 		v64 = v51 ^ v54
-		v65 = v56 >> uint32(0x20)
+		v65 = v56 >> 32
 		v66 = uint32(v65)
 		v67 = v64 ^ v66
 		v68 = uint32(v56)
-		v69 = v52 + uint32(0x9e3779b9)
-		v70 = v54 + uint32(0xbb67ae85)
+		v69 = v52 + 2654435769
+		v70 = v54 + 3144134277
 		v71 = uint64(v62)
-		v72 = v71 * uint64(0xd2511f53)
+		v72 = v71 * 3528531795
 		v73 = uint64(v67)
-		v74 = v73 * uint64(0xcd9e8d57)
+		v74 = v73 * 3449720151
 		v75 = v63 ^ v69
-		v76 = v74 >> uint32(0x20)
+		v76 = v74 >> 32
 		v77 = uint32(v76)
 		v78 = v75 ^ v77
 		v79 = uint32(v74)
 		v80 = v68 ^ v70
-		v81 = v72 >> uint32(0x20)
+		v81 = v72 >> 32
 		v82 = uint32(v81)
 		v83 = v80 ^ v82
 		v84 = uint32(v72)
-		v85 = v52 + uint32(0x3c6ef372)
-		v86 = v54 + uint32(0x76cf5d0a)
+		v85 = v52 + 1013904242
+		v86 = v54 + 1993301258
 		v87 = uint64(v78)
-		v88 = v87 * uint64(0xd2511f53)
+		v88 = v87 * 3528531795
 		v89 = uint64(v83)
-		v90 = v89 * uint64(0xcd9e8d57)
+		v90 = v89 * 3449720151
 		v91 = v79 ^ v85
-		v92 = v90 >> uint32(0x20)
+		v92 = v90 >> 32
 		v93 = uint32(v92)
 		v94 = v91 ^ v93
 		v95 = uint32(v90)
 		v96 = v84 ^ v86
-		v97 = v88 >> uint32(0x20)
+		v97 = v88 >> 32
 		v98 = uint32(v97)
 		v99 = v96 ^ v98
 		v100 = uint32(v88)
-		v101 = v52 + uint32(0xdaa66d2b)
-		v102 = v54 + uint32(0x32370b8f)
+		v101 = v52 + 3668340011
+		v102 = v54 + 842468239
 		v103 = uint64(v94)
-		v104 = v103 * uint64(0xd2511f53)
+		v104 = v103 * 3528531795
 		v105 = uint64(v99)
-		v106 = v105 * uint64(0xcd9e8d57)
+		v106 = v105 * 3449720151
 		v107 = v95 ^ v101
-		v108 = v106 >> uint32(0x20)
+		v108 = v106 >> 32
 		v109 = uint32(v108)
 		v110 = v107 ^ v109
 		v111 = uint32(v106)
 		v112 = v100 ^ v102
-		v113 = v104 >> uint32(0x20)
+		v113 = v104 >> 32
 		v114 = uint32(v113)
 		v115 = v112 ^ v114
 		v116 = uint32(v104)
-		v117 = v52 + uint32(0x78dde6e4)
-		v118 = v54 + uint32(0xed9eba14)
+		v117 = v52 + 2027808484
+		v118 = v54 + 3986602516
 		v119 = uint64(v110)
-		v120 = v119 * uint64(0xd2511f53)
+		v120 = v119 * 3528531795
 		v121 = uint64(v115)
-		v122 = v121 * uint64(0xcd9e8d57)
+		v122 = v121 * 3449720151
 		v123 = v111 ^ v117
-		v124 = v122 >> uint32(0x20)
+		v124 = v122 >> 32
 		v125 = uint32(v124)
 		v126 = v123 ^ v125
 		v127 = uint32(v122)
 		v128 = v116 ^ v118
-		v129 = v120 >> uint32(0x20)
+		v129 = v120 >> 32
 		v130 = uint32(v129)
 		v131 = v128 ^ v130
 		v132 = uint32(v120)
-		v133 = v52 + uint32(0x1715609d)
-		v134 = v54 + uint32(0xa9066899)
+		v133 = v52 + 387276957
+		v134 = v54 + 2835769497
 		v135 = uint64(v126)
-		v136 = v135 * uint64(0xd2511f53)
+		v136 = v135 * 3528531795
 		v137 = uint64(v131)
-		v138 = v137 * uint64(0xcd9e8d57)
+		v138 = v137 * 3449720151
 		v139 = v127 ^ v133
-		v140 = v138 >> uint32(0x20)
+		v140 = v138 >> 32
 		v141 = uint32(v140)
 		v142 = v139 ^ v141
 		v143 = uint32(v138)
 		v144 = v132 ^ v134
-		v145 = v136 >> uint32(0x20)
+		v145 = v136 >> 32
 		v146 = uint32(v145)
 		v147 = v144 ^ v146
 		v148 = uint32(v136)
-		v149 = v52 + uint32(0xb54cda56)
-		v150 = v54 + uint32(0x646e171e)
+		v149 = v52 + 3041712726
+		v150 = v54 + 1684936478
 		v151 = uint64(v142)
-		v152 = v151 * uint64(0xd2511f53)
+		v152 = v151 * 3528531795
 		v153 = uint64(v147)
-		v154 = v153 * uint64(0xcd9e8d57)
+		v154 = v153 * 3449720151
 		v155 = v143 ^ v149
-		v156 = v154 >> uint32(0x20)
+		v156 = v154 >> 32
 		v157 = uint32(v156)
 		v158 = v155 ^ v157
 		v159 = uint32(v154)
 		v160 = v148 ^ v150
-		v161 = v152 >> uint32(0x20)
+		v161 = v152 >> 32
 		v162 = uint32(v161)
 		v163 = v160 ^ v162
 		v164 = uint32(v152)
-		v165 = v52 + uint32(0x5384540f)
-		v166 = v54 + uint32(0x1fd5c5a3)
+		v165 = v52 + 1401181199
+		v166 = v54 + 534103459
 		v167 = uint64(v158)
-		v168 = v167 * uint64(0xd2511f53)
+		v168 = v167 * 3528531795
 		v169 = uint64(v163)
-		v170 = v169 * uint64(0xcd9e8d57)
+		v170 = v169 * 3449720151
 		v171 = v159 ^ v165
-		v172 = v170 >> uint32(0x20)
+		v172 = v170 >> 32
 		v173 = uint32(v172)
 		v174 = v171 ^ v173
 		v175 = uint32(v170)
 		v176 = v164 ^ v166
-		v177 = v168 >> uint32(0x20)
+		v177 = v168 >> 32
 		v178 = uint32(v177)
 		v179 = v176 ^ v178
 		v180 = uint32(v168)
-		v181 = v52 + uint32(0xf1bbcdc8)
-		v182 = v54 + uint32(0xdb3d7428)
+		v181 = v52 + 4055616968
+		v182 = v54 + 3678237736
 		v183 = uint64(v174)
-		v184 = v183 * uint64(0xd2511f53)
+		v184 = v183 * 3528531795
 		v185 = uint64(v179)
-		v186 = v185 * uint64(0xcd9e8d57)
+		v186 = v185 * 3449720151
 		v187 = v175 ^ v181
-		v188 = v186 >> uint32(0x20)
+		v188 = v186 >> 32
 		v189 = uint32(v188)
 		v190 = v187 ^ v189
 		v191 = uint32(v186)
 		v192 = v180 ^ v182
-		v193 = v184 >> uint32(0x20)
+		v193 = v184 >> 32
 		v194 = uint32(v193)
 		v195 = v192 ^ v194
 		v196 = uint32(v184)
-		v197 = v52 + uint32(0x8ff34781)
-		v198 = v54 + uint32(0x96a522ad)
+		v197 = v52 + 2415085441
+		v198 = v54 + 2527404717
 		v199 = uint64(v190)
-		v200 = v199 * uint64(0xd2511f53)
+		v200 = v199 * 3528531795
 		v201 = uint64(v195)
-		v202 = v201 * uint64(0xcd9e8d57)
+		v202 = v201 * 3449720151
 		v203 = v191 ^ v197
-		v204 = v202 >> uint32(0x20)
+		v204 = v202 >> 32
 		v205 = uint32(v204)
 		v206 = v203 ^ v205
 		v207 = uint32(v202)
 		v208 = v196 ^ v198
-		v209 = v200 >> uint32(0x20)
+		v209 = v200 >> 32
 		v210 = uint32(v209)
 		v211 = v208 ^ v210
 		v212 = uint32(v200)
@@ -547,8 +547,8 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		v214 = float32(v206)
 		v215 = float32(v214*float32(0x1p-32)) + float32(0x1p-33)
 		v216 = lockstepMath.Float32bits(v215)
-		v217 = v216 + uint32(0xc0d55555)
-		v218 = v217 & uint32(0xff800000)
+		v217 = v216 + 3235206485
+		v218 = v217 & 4286578688
 		v219 = v216 - v218
 		v220 = lockstepMath.Float32frombits(v219)
 		v221 = v220 - float32(0x1p+00)
@@ -603,13 +603,13 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		if !v266 {
 			goto b10
 		}
-		v267 = v265 << uint32(0x2)
+		v267 = v265 << 2
 		if v268 = v264; lockstepMath.IsNaN(float64(v268)) {
 			v268 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m13, v267)) = v268
-		v270 = v265 << uint32(0x4)
-		v271 = v0 >> uint32(0x20)
+		v270 = v265 << 4
+		v271 = v0 >> 32
 		v272 = uint32(v0)
 		v273 = uint32(v271)
 		*(*uint32)(lockstepUnsafe.Add(m15, v270)) = v272
@@ -661,15 +661,15 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		v312 = lockstepRT.FMA32(v311, v295, v310)
 		v313 = v304 + v312
 		v314 = lockstepMath.Float32bits(v285)
-		v315 = v314 & uint32(0x1)
-		v316 = v315 == uint32(0x0)
+		v315 = v314 & 1
+		v316 = v315 == 0
 		if v317 = v313; v316 {
 			v317 = v302
 		}
 		if v318 = v302; v316 {
 			v318 = v313
 		}
-		v319 = v314 << uint32(0x1e)
+		v319 = v314 << 30
 		v320 = lockstepMath.Float32bits(v283)
 		v321 = v319 ^ v320
 		v322 = int32(v321) < int32(0)
@@ -677,8 +677,8 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		if v324 = v317; v322 {
 			v324 = v323
 		}
-		v325 = v314 + uint32(0x1)
-		v326 = v325 << uint32(0x1e)
+		v325 = v314 + 1
+		v326 = v325 << 30
 		v327 = int32(v326) < int32(0)
 		v328 = -v318
 		if v329 = v318; v327 {
@@ -694,7 +694,7 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		if !v336 {
 			goto b15
 		}
-		v337 = v335 << uint32(0x6)
+		v337 = v335 << 6
 		if v338 = v258; lockstepMath.IsNaN(float64(v338)) {
 			v338 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -729,8 +729,8 @@ func lockstepPortable_step(c lockstepRT.Call, lo, hi int) {
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+52)) = v36
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+56)) = v37
 		*(*uint32)(lockstepUnsafe.Add(m8, int64(v337)+60)) = v38
-		v360 = v335 << uint32(0x4)
-		v361 = v0 >> uint32(0x20)
+		v360 = v335 << 4
+		v361 = v0 >> 32
 		v362 = uint32(v0)
 		v363 = uint32(v361)
 		*(*uint32)(lockstepUnsafe.Add(m10, v360)) = v362

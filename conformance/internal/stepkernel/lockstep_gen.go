@@ -76,9 +76,9 @@ func lockstepPortable_queuedStep(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v3 = v0
-		v4 = v3 << uint32(0x2)
+		v4 = v3 << 2
 		v5 = *(*uint32)(lockstepUnsafe.Add(m1, v4))
-		v6 = v5 * uint32(0x3)
+		v6 = v5 * 3
 		v7 = v6 + v2
 		*(*uint32)(lockstepUnsafe.Add(m1, v4)) = v7
 		continue

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x844a7af61b568657
+const lockstepGeneration = 0x74d97ecef653adc5
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -148,9 +148,9 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 			Methods: "Add AddToWord Append Apply CanFloat CanInt Cap CarryStep Data FormFor HasQuantum Len Quanta combine32 combine64 extreme",
 			Files: map[string]string{
 				"atomic.go": "2059af7cc196e294d623312e",
-				"list.go":   "6fe58487caf271ac053875ed",
-				"reduce.go": "ca89ea4dbc6a81586040b4b0",
-				"tally.go":  "80904b48f1e7c37ca2a7c1b1",
+				"list.go":   "d75bbc09c5b3915bc137c67c",
+				"reduce.go": "5f66ade3f943b19738346218",
+				"tally.go":  "c5d441eece30d459d047a107",
 			},
 		},
 	},
@@ -216,14 +216,14 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v0 = item
-		v18 = v1 == uint64(0x0)
+		v18 = v1 == 0
 		v19 = !v18
 		if !v19 {
 			c.Fail(item, 0)
 			return
 		}
 		v21 = uint64(int64(v0) % int64(v1))
-		v22 = v21 == uint64(0x0)
+		v22 = v21 == 0
 		if !v22 {
 			goto b8
 		}
@@ -233,7 +233,7 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v24 = v23
-		v25 = v24 << uint32(0x4)
+		v25 = v24 << 4
 		v26 = *(*float64)(lockstepUnsafe.Add(m1, v25))
 		v27 = *(*float32)(lockstepUnsafe.Add(m1, int64(v25)+8))
 		v28 = uint32(*(*uint16)(lockstepUnsafe.Add(m1, int64(v25)+12)))
@@ -244,7 +244,7 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v31 = v30
-		v32 = v4 == uint64(0x0)
+		v32 = v4 == 0
 		v33 = float32(lockstepMath.Abs(float64(v27)))
 		v34 = v33 <= v5
 		v35 = v32 || v34
@@ -258,7 +258,7 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v38 = v30
-		v39 = v7 == uint64(0x0)
+		v39 = v7 == 0
 		v40 = float64(lockstepMath.Abs(float64(v26)))
 		v41 = v40 <= v8
 		v42 = v39 || v41
@@ -272,23 +272,23 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v45 = v30
-		v46 = v45 << uint32(0x3)
+		v46 = v45 << 3
 		v47 = uint64(v29)
-		v48 = v47 << uint32(0x1e)
+		v48 = v47 << 30
 		c.Atomic(0xd00, int64(v46), uint64(v48)) // atomicadd
 		if v30 >= v10 {
 			c.Fail(item, 7)
 			return
 		}
 		v50 = v30
-		v51 = v50 << uint32(0x2)
+		v51 = v50 << 2
 		c.Atomic(0x1007, int64(v51), uint64(lockstepMath.Float32bits(v27))) // atomicfmin
 		v53 = uint64(0x0) < v11
 		if !v53 {
 			c.Fail(item, 8)
 			return
 		}
-		v55 = v12 == uint64(0x0)
+		v55 = v12 == 0
 		v56 = v33 <= v13
 		v57 = v55 || v56
 		if !v57 {
@@ -301,7 +301,7 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 			c.Fail(item, 10)
 			return
 		}
-		v62 = v15 == uint64(0x0)
+		v62 = v15 == 0
 		v63 = v40 <= v16
 		v64 = v62 || v63
 		if !v64 {
@@ -321,18 +321,18 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 		if !v72 {
 			goto b7
 		}
-		v73 = v71 + uint32(0x1)
+		v73 = v71 + 1
 		v74 = c.Reserve(9)
 		v75 = int64(-1) < int64(v74)
 		if !v75 {
 			goto b5
 		}
-		v76 = v74 << uint32(0x4)
+		v76 = v74 << 4
 		*(*float64)(lockstepUnsafe.Add(m10, v76)) = v26
 		*(*float32)(lockstepUnsafe.Add(m10, int64(v76)+8)) = v27
 		*(*uint16)(lockstepUnsafe.Add(m10, int64(v76)+12)) = uint16(v28)
 		*(*uint16)(lockstepUnsafe.Add(m10, int64(v76)+14)) = uint16(v70)
-		v81 = v0 >> uint32(0x20)
+		v81 = v0 >> 32
 		v82 = uint32(v0)
 		v83 = uint32(v81)
 		*(*uint32)(lockstepUnsafe.Add(m12, v76)) = v82
@@ -342,8 +342,8 @@ func lockstepPortable_collect(c lockstepRT.Call, lo, hi int) {
 		goto b6
 	b5:
 	b6:
-		v88 = v70 + uint32(0xffffffff)
-		v89 = v88 & uint32(0xffff)
+		v88 = v70 + 4294967295
+		v89 = v88 & 65535
 		if !c.Wants(item) {
 			return
 		}
@@ -397,13 +397,13 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 		}
 		v0 = item
 		v14 = v0 - uint64(reciprocal328.Divide(uint64(v0)))*v1
-		v15 = v14 == uint64(0x0)
+		v15 = v14 == 0
 		if !v15 {
 			goto b8
 		}
 		v16 = uint64(reciprocal328.Divide(uint64(v0)))
 		_ = v1
-		v17 = v16 << uint32(0x4)
+		v17 = v16 << 4
 		v18 = *(*float64)(lockstepUnsafe.Add(m1, v17))
 		v19 = *(*float32)(lockstepUnsafe.Add(m1, int64(v17)+8))
 		v20 = uint32(*(*uint16)(lockstepUnsafe.Add(m1, int64(v17)+12)))
@@ -414,7 +414,7 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v23 = v22
-		v24 = v3 == uint64(0x0)
+		v24 = v3 == 0
 		v25 = float32(lockstepMath.Abs(float64(v19)))
 		v26 = v25 <= v4
 		v27 = v24 || v26
@@ -428,7 +428,7 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v30 = v22
-		v31 = v6 == uint64(0x0)
+		v31 = v6 == 0
 		v32 = float64(lockstepMath.Abs(float64(v18)))
 		v33 = v32 <= v7
 		v34 = v31 || v33
@@ -442,18 +442,18 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v37 = v22
-		v38 = v37 << uint32(0x3)
+		v38 = v37 << 3
 		v39 = uint64(v21)
-		v40 = v39 << uint32(0x1e)
+		v40 = v39 << 30
 		c.Atomic(0xd00, int64(v38), uint64(v40)) // atomicadd
 		if v22 >= v9 {
 			c.Fail(item, 7)
 			return
 		}
 		v42 = v22
-		v43 = v42 << uint32(0x2)
+		v43 = v42 << 2
 		c.Atomic(0x1007, int64(v43), uint64(lockstepMath.Float32bits(v19))) // atomicfmin
-		v45 = v10 == uint64(0x0)
+		v45 = v10 == 0
 		v46 = v25 <= v11
 		v47 = v45 || v46
 		if !v47 {
@@ -461,7 +461,7 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		c.AddTerm(0x1409, uint64(0x0), uint64(lockstepMath.Float32bits(v19)))
-		v50 = v12 == uint64(0x0)
+		v50 = v12 == 0
 		v51 = v32 <= v13
 		v52 = v50 || v51
 		if !v52 {
@@ -476,13 +476,13 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 		if !v58 {
 			goto b7
 		}
-		v59 = v57 + uint32(0x1)
+		v59 = v57 + 1
 		v60 = c.Reserve(9)
 		v61 = int64(-1) < int64(v60)
 		if !v61 {
 			goto b5
 		}
-		v62 = v60 << uint32(0x4)
+		v62 = v60 << 4
 		*(*float64)(lockstepUnsafe.Add(m10, v62)) = v18
 		*(*float32)(lockstepUnsafe.Add(m10, int64(v62)+8)) = v19
 		*(*uint16)(lockstepUnsafe.Add(m10, int64(v62)+12)) = uint16(v20)
@@ -495,8 +495,8 @@ func lockstepPortableFast_collect(c lockstepRT.Call, lo, hi int) {
 		goto b6
 	b5:
 	b6:
-		v72 = v56 + uint32(0xffffffff)
-		v73 = v72 & uint32(0xffff)
+		v72 = v56 + 4294967295
+		v73 = v72 & 65535
 		if !c.Wants(item) {
 			return
 		}

@@ -93,9 +93,9 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		v4 = uint64(0x0)
 	b1:
 		member = v4
-		v6 = v4 << uint32(0x2)
+		v6 = v4 << 2
 		*(*uint32)(lockstepUnsafe.Add(m20, v6)) = uint32(0x0)
-		v9 = v4 + uint64(0x1)
+		v9 = v4 + 1
 		v10 = int64(v9) < int64(75)
 		if !v10 {
 			goto b3
@@ -106,9 +106,9 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		v11 = uint64(0x0)
 	b4:
 		member = v11
-		v13 = v11 << uint32(0x2)
+		v13 = v11 << 2
 		*(*uint32)(lockstepUnsafe.Add(m7, v13)) = uint32(0x0)
-		v16 = v11 + uint64(0x1)
+		v16 = v11 + 1
 		v17 = int64(v16) < int64(75)
 		if !v17 {
 			goto b6
@@ -117,31 +117,31 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		goto b4
 	b6:
 		*(*uint32)(lockstepUnsafe.Add(m8, 0)) = uint32(0x0)
-		v19 = v0 * uint64(0x4b)
+		v19 = v0 * 75
 		v20 = uint64(0x0)
 	b7:
 		member = v20
-		v22 = v20 << uint32(0x2)
+		v22 = v20 << 2
 		v23 = v19 + v20
 		if v23 >= v1 {
 			c.FailMember(item, member, 0)
 			return
 		}
 		v24 = v23
-		v25 = v24 << uint32(0x2)
+		v25 = v24 << 2
 		v26 = *(*float32)(lockstepUnsafe.Add(m1, v25))
 		v27 = float32(0x1.8p+01) < v26
 		if !v27 {
 			goto b9
 		}
 		v28 = *(*uint32)(lockstepUnsafe.Add(m8, 0))
-		v29 = v28 + uint32(0x1)
+		v29 = v28 + 1
 		*(*uint32)(lockstepUnsafe.Add(m8, 0)) = v29
 		goto b10
 	b9:
 	b10:
 		*(*float32)(lockstepUnsafe.Add(m20, v22)) = v26
-		v33 = v20 + uint64(0x1)
+		v33 = v20 + 1
 		v34 = int64(v33) < int64(75)
 		if !v34 {
 			goto b12
@@ -159,10 +159,10 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		v38 = uint64(0x0)
 	b15:
 		member = v38
-		v40 = v38 << uint32(0x2)
+		v40 = v38 << 2
 		v41 = *(*float32)(lockstepUnsafe.Add(m20, v40))
 		*(*float32)(lockstepUnsafe.Add(m7, v40)) = v41
-		v44 = v38 + uint64(0x1)
+		v44 = v38 + 1
 		v45 = int64(v44) < int64(75)
 		if !v45 {
 			goto b17
@@ -173,7 +173,7 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		v46 = uint64(0x0)
 	b18:
 		member = v46
-		v48 = v46 << uint32(0x2)
+		v48 = v46 << 2
 		v49 = *(*float32)(lockstepUnsafe.Add(m20, v48))
 		v50 = *(*float32)(lockstepUnsafe.Add(m7, int64(v48)+4))
 		v51 = v49 + v50
@@ -182,7 +182,7 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 			v53 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m20, v48)) = v53
-		v56 = v46 + uint64(0x1)
+		v56 = v46 + 1
 		v57 = int64(v56) < int64(74)
 		if !v57 {
 			goto b20
@@ -190,7 +190,7 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		v46 = v56
 		goto b18
 	b20:
-		v58 = v37 + uint32(0x1)
+		v58 = v37 + 1
 		v59 = int32(v58) < int32(v35)
 		if !v59 {
 			goto b22
@@ -207,7 +207,7 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		v61 = uint64(0x0)
 	b25:
 		member = v61
-		v63 = v61 << uint32(0x2)
+		v63 = v61 << 2
 		v64 = *(*float32)(lockstepUnsafe.Add(m20, v63))
 		v65 = v19 + v61
 		if v65 >= v2 {
@@ -215,9 +215,9 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v66 = v65
-		v67 = v66 << uint32(0x2)
+		v67 = v66 << 2
 		*(*float32)(lockstepUnsafe.Add(m2, v67)) = v64
-		v70 = v61 + uint64(0x1)
+		v70 = v61 + 1
 		v71 = int64(v70) < int64(75)
 		if !v71 {
 			goto b27
@@ -231,28 +231,28 @@ func lockstepPortable_cooperate(c lockstepRT.Call, lo, hi int) {
 		if !v73 {
 			goto b30
 		}
-		v74 = v72 << uint32(0x2)
+		v74 = v72 << 2
 		v75 = *(*float32)(lockstepUnsafe.Add(m7, v74))
 		*(*float32)(lockstepUnsafe.Add(m14, v74)) = v75
-		v77 = v72 + uint64(0x1)
+		v77 = v72 + 1
 		v72 = v77
 		goto b28
 	b30:
 		v78 = uint64(0xffffffffffffffff)
 	b31:
-		v79 = v78 + uint64(0x1)
+		v79 = v78 + 1
 		v80 = int64(v79) < int64(75)
 		if !v80 {
 			goto b33
 		}
-		v81 = v78 << uint32(0x2)
+		v81 = v78 << 2
 		v82 = *(*float32)(lockstepUnsafe.Add(m14, int64(v81)+4))
 		if v0 >= v3 {
 			c.FailMember(item, member, 2)
 			return
 		}
 		v83 = v0
-		v84 = v83 << uint32(0x2)
+		v84 = v83 << 2
 		v85 = *(*float32)(lockstepUnsafe.Add(m3, v84))
 		v86 = v85 + v82
 		if v87 = v86; lockstepMath.IsNaN(float64(v87)) {

@@ -170,7 +170,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 		v6 = v5 * v2
 		v7 = v1 + v6
 		v8 = lockstepMath.Float32frombits(v7)
-		v9 = v4 == uint32(0x0)
+		v9 = v4 == 0
 		if !v9 {
 			goto b2
 		}
@@ -180,14 +180,14 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v11 = v0
-		v12 = v11 << uint32(0x2)
+		v12 = v11 << 2
 		if v13 = v10; lockstepMath.IsNaN(float64(v13)) {
 			v13 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v12)) = v13
 		goto b11
 	b2:
-		v15 = v4 == uint32(0x1)
+		v15 = v4 == 1
 		if !v15 {
 			goto b4
 		}
@@ -197,14 +197,14 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v17 = v0
-		v18 = v17 << uint32(0x2)
+		v18 = v17 << 2
 		if v19 = v16; lockstepMath.IsNaN(float64(v19)) {
 			v19 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v18)) = v19
 		goto b11
 	b4:
-		v21 = v4 == uint32(0x2)
+		v21 = v4 == 2
 		if !v21 {
 			goto b6
 		}
@@ -214,14 +214,14 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v23 = v0
-		v24 = v23 << uint32(0x2)
+		v24 = v23 << 2
 		if v25 = v22; lockstepMath.IsNaN(float64(v25)) {
 			v25 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v24)) = v25
 		goto b11
 	b6:
-		v27 = v4 == uint32(0x3)
+		v27 = v4 == 3
 		if !v27 {
 			goto b8
 		}
@@ -231,14 +231,14 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v29 = v0
-		v30 = v29 << uint32(0x2)
+		v30 = v29 << 2
 		if v31 = v28; lockstepMath.IsNaN(float64(v31)) {
 			v31 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v30)) = v31
 		goto b11
 	b8:
-		v33 = v4 == uint32(0x4)
+		v33 = v4 == 4
 		if !v33 {
 			goto b10
 		}
@@ -248,7 +248,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v35 = v0
-		v36 = v35 << uint32(0x2)
+		v36 = v35 << 2
 		if v37 = v34; lockstepMath.IsNaN(float64(v37)) {
 			v37 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -258,8 +258,8 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 		v39 = float32(v7)
 		v40 = float32(v39*float32(0x1p-32)) + float32(0x1p-33)
 		v41 = lockstepMath.Float32bits(v40)
-		v42 = v41 + uint32(0xc0d55555)
-		v43 = v42 & uint32(0xff800000)
+		v42 = v41 + 3235206485
+		v43 = v42 & 4286578688
 		v44 = v41 - v43
 		v45 = lockstepMath.Float32frombits(v44)
 		v46 = v45 - float32(0x1p+00)
@@ -282,7 +282,7 @@ func lockstepPortable_special_unit(c lockstepRT.Call, lo, hi int) {
 			return
 		}
 		v61 = v0
-		v62 = v61 << uint32(0x2)
+		v62 = v61 << 2
 		if v63 = v60; lockstepMath.IsNaN(float64(v63)) {
 			v63 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -315,14 +315,14 @@ func lockstepPortable_special_composed(c lockstepRT.Call, lo, hi int) {
 		v5 = v4 * v2
 		v6 = v1 + v5
 		v7 = lockstepMath.Float32frombits(v6)
-		v8 = v0 % uint64(0x3)
-		v9 = v8 == uint64(0x0)
+		v8 = v0 % 3
+		v9 = v8 == 0
 		if v10 = float32(0x1.b33334p+00); v9 {
 			v10 = float32(0x1.69999ap+03)
 		}
 		v11, v12 = uint32(0x0), uint64(0x0)
 	b1:
-		v13 = v12 + uint64(0x3)
+		v13 = v12 + 3
 		v14 = float32(int64(v13))
 		v15 = lockstepRT.FastRcp(v14)
 		if v16 = v15; lockstepMath.IsNaN(float64(v16)) {
@@ -342,7 +342,7 @@ func lockstepPortable_special_composed(c lockstepRT.Call, lo, hi int) {
 		v24 = lockstepMath.Float32bits(v23)
 		v25 = v21 + v24
 		v26 = v11 + v25
-		v27 = v12 + uint64(0x1)
+		v27 = v12 + 1
 		v28 = int64(v27) < int64(24)
 		if !v28 {
 			goto b3
@@ -371,14 +371,14 @@ func lockstepPortable_special_composed(c lockstepRT.Call, lo, hi int) {
 		v47 = lockstepRT.FastLog2(v10)
 		v48 = lockstepRT.FastSin(v10)
 		v49 = lockstepRT.FastCos(v10)
-		v50 = v26 & uint32(0xffffff)
+		v50 = v26 & 16777215
 		v51 = float32(v50)
 		if v0 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
 		v52 = v0
-		v53 = v52 << uint32(0x6)
+		v53 = v52 << 6
 		if v54 = v30; lockstepMath.IsNaN(float64(v54)) {
 			v54 = lockstepMath.Float32frombits(0x7fffffff)
 		}
