@@ -3,7 +3,7 @@
 #   test        the tests, which write gpu_record.json and kmath_digests.json if every kernel passes
 #   race        64 goroutines on one device, and queues, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
-#   suite       the untuned kernels, beside nvcc on the GPU and beside plain Go on the CPU
+#   suite       the untuned kernels and programs, beside nvcc on the GPU and beside plain Go on the CPU
 #   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
 #   steps       loops of short steps in queues, beside CUDA's streams and graphs and beside plain Go; it needs nvcc
 #   libraries   sorts and matrix products, beside CUB and cuBLAS, and on the CPU beside OpenBLAS and Go's own; it needs nvcc and NumPy
@@ -41,7 +41,7 @@ step_bench() {
 	fi
 }
 
-step_suite() { "$here/tests/suite.test" -test.run '^$' -test.bench 'GPU|CPU'; }
+step_suite() { "$here/tests/suite.test" -test.run '^$' -test.bench 'GPU|CPU' && "$here/tests/programs.test" -test.run '^$' -test.bench 'GPU|CPU'; }
 
 step_steps() {
 	local test
@@ -102,7 +102,7 @@ step_sanitize() {
 	for tool in memcheck racecheck; do
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/tests/reduce.test" -test.run '(TallyAgainst|ManyFixed|BadTerm|ListHas|FailedRun|LaterKernel|AtomicMin|ALoopOver).*/cuda' || return
 	done
-	for test in asian slab ising dose cascade transport cg heat md fft axpy kmath backend suite; do
+	for test in asian slab ising dose cascade transport cg heat md fft axpy kmath backend suite programs; do
 		compute-sanitizer --error-exitcode 1 "$here/tests/$test.test" -test.run 'EveryDevice|LowestFailingItem/cuda|PastItsBuffer/cuda|CheckedVersion/cuda|Grid.*/cuda|RefillDo.*/cuda|InAQueue.*/cuda' || return
 	done
 }

@@ -79,24 +79,54 @@ func TestAKernelNeedsASeedOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestTheKernelInTheREADME(t *testing.T) {
+// goBlocksOf joins the Go of a page of the manual, as far as a heading.
+func goBlocksOf(t *testing.T, page, heading string) (code, text string) {
+	text, _, _ = strings.Cut(string(Must(os.ReadFile(filepath.Join(Root(t), page)))), heading)
+	for _, block := range guideBlock.FindAllStringSubmatch(text, -1) {
+		if block[2] == "go" {
+			code += "\n" + block[3]
+		}
+	}
+	return code, text
+}
+
+func TestTheSimulationInTheREADME(t *testing.T) {
 	NeedGo(t)
-	readme := string(Must(os.ReadFile(filepath.Join(Root(t), "README.md"))))
-	_, section, _ := strings.Cut(readme, "## A kernel")
-	kernel, use, _ := strings.Cut(guideBlock.FindStringSubmatch(section)[3], "\n\n")
+	code, readme := goBlocksOf(t, "README.md", "## Speed")
 	dir := t.TempDir()
 	WriteModule(t, dir, "example.com/m", map[string]string{"main.go": fmt.Sprintf(`package main
-		import ("context"; "%[1]s"; "%[1]s/backend"; "%[1]s/kmath"; "%[1]s/philox")
-		type decayArgs struct { Times backend.Buffer[float32]; Seed uint64; Lifetime float32 }
-		`+"\n%[2]s\n"+`
-		func main() {
-			ctx := context.Background()
-			dev, _ := lockstep.Open("cpu")
-			times, _ := backend.Alloc[float32](dev, "times", 10)
-			%[3]s
-			println(err == nil)
-		}`, layout.Module, kernel, use)})
+		import ("context"; "fmt"; "log"; "%[1]s"; "%[1]s/backend"; "%[1]s/philox"; "%[1]s/reduce")`, layout.Module) + code})
 	t.Chdir(dir)
 	expect(t, 0, "")
-	prints(t, "true")
+	prints(t, regexp.MustCompile("It prints `(.*?)`").FindStringSubmatch(readme)[1])
+}
+
+// The PTX runner also looks for races.
+func TestTheKernelsForThoseWhoComeFromCUDA(t *testing.T) {
+	NeedGo(t)
+	code, _ := goBlocksOf(t, "docs/from-cuda.md", "## Libraries")
+	dir := t.TempDir()
+	WriteModule(t, dir, "example.com/m", map[string]string{"main.go": fmt.Sprintf(`package main
+		import ("context"; "errors"; "fmt"; "math"; "%[1]s/backend"; "%[1]s/kerneltest"; "%[1]s/reduce")
+		func values[T any](b backend.Buffer[T]) []T { list := make([]T, b.Len()); b.Download(list); return list }
+		func main() {
+			ctx := context.Background()
+			dev, _ := kerneltest.OpenRunner()
+			in, _ := backend.AllocFrom(dev, "in", []float32{1, 2, 1, 6, 4, 6})
+			turned, _ := backend.Alloc[float32](dev, "turned", 6)
+			scaled, _ := backend.Alloc[float32](dev, "scaled", 6)
+			places, _ := backend.Alloc[int](dev, "places", 2)
+			cells, _ := backend.AllocFrom(dev, "cells", []int32{0, 1, 0, 1, 0, 1})
+			dose, _ := reduce.NewTally[float32](dev, "dose", 2)
+			hot, _ := reduce.NewList[int](dev, "hot", 6)
+			err := errors.Join(
+				transposeKernel.Run(ctx, dev, 3, 2, imageArgs{in, turned, 3, 2}), findPeakKernel.Run(ctx, dev, 2, peakArgs{in, places, 3}),
+				normalizeKernel.Run(ctx, dev, 2, imageArgs{in, scaled, 3, 2}), depositKernel.Run(ctx, dev, 6, depositArgs{in, cells, dose, hot}))
+			sums, _ := dose.Sums(ctx)
+			items, _ := hot.Buffer(ctx)
+			fmt.Println(err, values(turned), values(places), values(scaled), sums, values(items))
+		}`, layout.Module) + code})
+	t.Chdir(dir)
+	expect(t, 0, "")
+	prints(t, "<nil> [1 6 2 4 1 6] [1 0] [0.25 0.5 0.25 0.375 0.25 0.375] [6 14] [1 3 4 5]")
 }
