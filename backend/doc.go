@@ -22,7 +22,7 @@
 //
 // A program works without the rest of this list, which is for speed:
 // [AllocPinned] for quick transfers, [Scratch] for small results, [Constant] for
-// a table that every device needs, and the option [QuickItems].
+// a table that every device needs, and the options [QuickItems] and [StoresOnly].
 //
 // # For a kernel in CUDA C++
 //
@@ -33,7 +33,7 @@
 // # For the author of a backend
 //
 // A backend implements [Driver], with [Address], [Memory], [Program] and [Launch].
-// If it is also a [Streamer], queues need not wait.
+// If it is also a [Streamer], queues need not wait: see [Stream], [Gate] and [LaunchError].
 // [NewDevice] puts all validation in front of it, and conformance.TestDevice checks the result.
 //
 // # How it works

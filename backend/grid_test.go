@@ -46,19 +46,20 @@ func TestAFailureOnAGridNamesItsPlace(t *testing.T) {
 }
 
 // The widths lie around those from which each path takes a row at a time.
-func TestASumGoesOnFromRowToRowAndAFailureEndsIt(t *testing.T) {
+func TestSumsWithinAndAcrossRowsAndAFailureAmongThem(t *testing.T) {
 	everywhere(t, func(t *testing.T, dev backend.Device) {
 		const h = 23
 		values := []float32{1, 2, 4, 8, 16}
 		for _, w := range []int{15, 16, 31, 32, 63, 64, 65, 301} {
-			places, want := make([]int32, w*h), 0.0
+			places, want := make([]int32, w*h), make([]float64, 1+h)
 			for i := range places {
 				places[i] = int32(i * i % len(values))
-				want += float64(i/w) * float64(values[places[i]])
+				want[0] += float64(i/w) * float64(values[places[i]])
+				want[1+i/w] += float64(values[places[i]])
 			}
-			args := specimens.LookUpArgs{Places: Buffer(t, dev, places...), Values: Buffer(t, dev, values...), Sum: Must(reduce.NewTally[float32](dev, "sum", 1)), W: w}
+			args := specimens.LookUpArgs{Places: Buffer(t, dev, places...), Values: Buffer(t, dev, values...), Sum: Must(reduce.NewTally[float32](dev, "sum", 1+h)), W: w}
 			Must(0, specimens.LookUpKernel.Run(t.Context(), dev, w, h, args))
-			SameBits(t, Must(args.Sum.Sums(t.Context())), []float64{want})
+			SameBits(t, Must(args.Sum.Sums(t.Context())), want)
 
 			places[7*w-1], places[7*w] = -1, -1
 			Must(0, args.Places.Upload(places))

@@ -26,7 +26,7 @@ func Check[A any](t *testing.T, kernel *backend.Kernel[A], n int, args func(c *c
 	}})
 }
 
-// CheckCases is Check for work of several runs or kernels.
+// CheckCases is Check for a kernel on a grid, and for work of several runs or kernels.
 func CheckCases(t *testing.T, cases ...conformance.Case) {
 	t.Helper()
 	// A race comes first, since it would show elsewhere only as a difference, or by chance.

@@ -158,7 +158,7 @@ var panelColumn32Twin = lockstepRT.NewTwin(panelColumn32, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_panelColumn32,
 	Sources: []lockstepRT.Source{
-		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "1be7ccd078280993445086c0"},
+		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
 		{Name: "panels.go", Text: lockstepEmbedded(1), Digest: "fd17b5e9390b71983910856d"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -167,7 +167,7 @@ var panelColumn32Twin = lockstepRT.NewTwin(panelColumn32, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/linalg",
 			Names:   "Float float32 float64 int panelArgs panelColumn panelColumn32 panelItems panelRows steps",
 			Files: map[string]string{
-				"matrix.go": "1be7ccd078280993445086c0",
+				"matrix.go": "9a891f68a58a6c0b94c7e425",
 				"panels.go": "fd17b5e9390b71983910856d",
 			},
 		},
@@ -310,7 +310,7 @@ var panelColumn64Twin = lockstepRT.NewTwin(panelColumn64, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_panelColumn64,
 	Sources: []lockstepRT.Source{
-		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "1be7ccd078280993445086c0"},
+		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
 		{Name: "panels.go", Text: lockstepEmbedded(1), Digest: "fd17b5e9390b71983910856d"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -319,7 +319,7 @@ var panelColumn64Twin = lockstepRT.NewTwin(panelColumn64, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/linalg",
 			Names:   "Float float32 float64 int panelArgs panelColumn panelColumn64 panelItems panelRows steps",
 			Files: map[string]string{
-				"matrix.go": "1be7ccd078280993445086c0",
+				"matrix.go": "9a891f68a58a6c0b94c7e425",
 				"panels.go": "fd17b5e9390b71983910856d",
 			},
 		},
@@ -914,7 +914,7 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_smallTile32,
 	Sources: []lockstepRT.Source{
-		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "1be7ccd078280993445086c0"},
+		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
 		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "d761bbf87619e8e76b316653"},
 		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "9478b78f66af0ded7c42620e"},
 	},
@@ -925,7 +925,7 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 			Names:   "Float float32 float64 int largeSide len lineOf lines min multiplyTile operand padding product runLength slabDepth smallSide smallTile smallTile32 threads threadsAlong tileMemory",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"matrix.go": "1be7ccd078280993445086c0",
+				"matrix.go": "9a891f68a58a6c0b94c7e425",
 				"mul.go":    "d761bbf87619e8e76b316653",
 				"tiles.go":  "9478b78f66af0ded7c42620e",
 			},
@@ -1519,7 +1519,7 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_smallTile64,
 	Sources: []lockstepRT.Source{
-		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "1be7ccd078280993445086c0"},
+		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
 		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "d761bbf87619e8e76b316653"},
 		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "9478b78f66af0ded7c42620e"},
 	},
@@ -1530,7 +1530,7 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 			Names:   "Float float32 float64 int largeSide len lineOf lines min multiplyTile operand padding product runLength slabDepth smallSide smallTile smallTile64 threads threadsAlong tileMemory",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"matrix.go": "1be7ccd078280993445086c0",
+				"matrix.go": "9a891f68a58a6c0b94c7e425",
 				"mul.go":    "d761bbf87619e8e76b316653",
 				"tiles.go":  "9478b78f66af0ded7c42620e",
 			},
@@ -2583,7 +2583,7 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 	},
 	Vectors: &lockstepVectors_largeTile32,
 	Sources: []lockstepRT.Source{
-		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "1be7ccd078280993445086c0"},
+		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
 		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "d761bbf87619e8e76b316653"},
 		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "9478b78f66af0ded7c42620e"},
 	},
@@ -2594,7 +2594,7 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 			Names:   "Float float32 float64 int largeSide largeTile32 len lineOf lines min multiplyTile operand padding product runLength slabDepth smallSide threads threadsAlong tileMemory",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"matrix.go": "1be7ccd078280993445086c0",
+				"matrix.go": "9a891f68a58a6c0b94c7e425",
 				"mul.go":    "d761bbf87619e8e76b316653",
 				"tiles.go":  "9478b78f66af0ded7c42620e",
 			},

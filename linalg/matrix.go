@@ -34,15 +34,15 @@ type Matrix[T Float] struct {
 	Transposed         bool
 }
 
-// Alloc returns a matrix of zeros on dev. Closing its Data frees it.
-func Alloc[T Float](dev backend.Device, rows, cols int) (Matrix[T], error) {
+// Alloc returns a matrix of zeros on dev. The label names it in errors. Closing its Data frees it.
+func Alloc[T Float](dev backend.Device, label string, rows, cols int) (Matrix[T], error) {
 	switch {
 	case rows < 0 || cols < 0:
 		return Matrix[T]{}, inputerr.Errorf("a matrix cannot be %d by %d", rows, cols)
 	case cols > 0 && rows > math.MaxInt/cols:
 		return Matrix[T]{}, fmt.Errorf("%w: a matrix of %d by %d", backend.ErrOverflow, rows, cols)
 	}
-	data, err := backend.Alloc[T](dev, "matrix", rows*cols)
+	data, err := backend.Alloc[T](dev, label, rows*cols)
 	if err != nil {
 		return Matrix[T]{}, err
 	}
@@ -119,7 +119,7 @@ func Upload(dev backend.Device, m mat.Matrix) (Matrix[float64], error) {
 		return Matrix[float64]{}, inputerr.Errorf("the matrix is nil")
 	}
 	rows, cols := m.Dims()
-	uploaded, err := Alloc[float64](dev, rows, cols)
+	uploaded, err := Alloc[float64](dev, "uploaded matrix", rows, cols)
 	if err != nil {
 		return uploaded, err
 	}

@@ -166,7 +166,7 @@ func kept[T linalg.Float](t *testing.T, m linalg.Matrix[T]) linalg.Matrix[T] {
 
 func TestBadMatricesAreRefused(t *testing.T) {
 	dev := Open(t, "cpu")
-	a, b, c := kept(t, Must(linalg.Alloc[float64](dev, 2, 3))), kept(t, Must(linalg.Alloc[float64](dev, 3, 4))), kept(t, Must(linalg.Alloc[float64](dev, 2, 4)))
+	a, b, c := kept(t, Must(linalg.Alloc[float64](dev, "matrix", 2, 3))), kept(t, Must(linalg.Alloc[float64](dev, "matrix", 3, 4))), kept(t, Must(linalg.Alloc[float64](dev, "matrix", 2, 4)))
 	with := func(change func(*linalg.Matrix[float64])) error {
 		changed := b
 		change(&changed)
@@ -186,7 +186,7 @@ func TestBadMatricesAreRefused(t *testing.T) {
 	}
 	_, err := linalg.Upload(dev, (*mat.VecDense)(nil))
 	Refused(t, err, "nil")
-	if _, err := linalg.Alloc[float32](dev, math.MaxInt, 2); !errors.Is(err, backend.ErrOverflow) {
+	if _, err := linalg.Alloc[float32](dev, "matrix", math.MaxInt, 2); !errors.Is(err, backend.ErrOverflow) {
 		t.Errorf("a huge matrix gives %v", err)
 	}
 }
@@ -209,7 +209,7 @@ func TestToGonumAndBack(t *testing.T) {
 func TestProductsInAQueue(t *testing.T) {
 	Each(t, func(t *testing.T, dev backend.Device) {
 		step, power := kept(t, Must(linalg.Upload(dev, mat.NewDense(2, 2, []float64{1, 1, 1, 0})))), kept(t, Must(linalg.Upload(dev, mat.NewDiagDense(2, []float64{1, 1}))))
-		next := kept(t, Must(linalg.Alloc[float64](dev, 2, 2)))
+		next := kept(t, Must(linalg.Alloc[float64](dev, "matrix", 2, 2)))
 		Must(0, backend.Queue(t.Context(), dev, func(ctx context.Context) error {
 			for range 70 {
 				Must(0, linalg.MulInto(ctx, next, power, step))
@@ -225,7 +225,7 @@ func TestProductsInAQueue(t *testing.T) {
 
 func TestALongProductCanBeCancelled(t *testing.T) {
 	dev := Open(t, "cpu:portable")
-	a, c := kept(t, Must(linalg.Alloc[float32](dev, 2000, 2000))), kept(t, Must(linalg.Alloc[float32](dev, 2000, 2000)))
+	a, c := kept(t, Must(linalg.Alloc[float32](dev, "matrix", 2000, 2000))), kept(t, Must(linalg.Alloc[float32](dev, "matrix", 2000, 2000)))
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	if err := linalg.MulInto(ctx, c, a, a); !errors.Is(err, context.DeadlineExceeded) {

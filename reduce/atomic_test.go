@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/reduce"
 )
 
-func withTheNaN[T reduce.Word](x T) T {
+func withTheNaN[T reduce.WideNumber](x T) T {
 	if !math.IsNaN(float64(x)) {
 		return x
 	}
@@ -23,7 +23,7 @@ func withTheNaN[T reduce.Word](x T) T {
 }
 
 // offers gives the arguments for one kind of number, and a check of what the run has left.
-func offers[T reduce.Word](t *testing.T, dev backend.Device, rng *rand.Rand, n, cells int, checks *[]func(), edges ...T) specimens.ExtremeArgs[T] {
+func offers[T reduce.WideNumber](t *testing.T, dev backend.Device, rng *rand.Rand, n, cells int, checks *[]func(), edges ...T) specimens.ExtremeArgs[T] {
 	draw := func(n int) []T {
 		values := anyBits[T](rng, n)
 		for i := range values {

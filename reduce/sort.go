@@ -20,13 +20,13 @@ import (
 // It takes room for a copy of the keys, and for its counts: at most 4 MiB, and on a GPU a
 // fifth of a byte for each key besides. If that cannot be had, the error matches
 // backend.ErrOutOfMemory, and the keys are as they were. After a cancel, what they hold is unspecified.
-func Sort[K Word](ctx context.Context, keys backend.Buffer[K]) error {
+func Sort[K WideNumber](ctx context.Context, keys backend.Buffer[K]) error {
 	return sortNumbers(ctx, numbersOf(keys), backend.Buffer[byte]{}, 0)
 }
 
 // SortByKey is Sort, and moves each value with its key. It is stable: the values of equal keys
 // keep their order. The two buffers must be of one length, and not overlap. It takes room for a copy of both.
-func SortByKey[K Word, V any](ctx context.Context, keys backend.Buffer[K], values backend.Buffer[V]) error {
+func SortByKey[K WideNumber, V any](ctx context.Context, keys backend.Buffer[K], values backend.Buffer[V]) error {
 	switch {
 	case keys.Len() != values.Len():
 		return inputerr.Errorf("count: there are %d keys, but %d values", keys.Len(), values.Len())

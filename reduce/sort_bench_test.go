@@ -14,13 +14,13 @@ import (
 	"github.com/lockstep/lockstep/reduce"
 )
 
-func timeSort[K reduce.Word](b *testing.B, dev backend.Device, n int, draw func() K) (keys []K, restore, sort func()) {
+func timeSort[K reduce.WideNumber](b *testing.B, dev backend.Device, n int, draw func() K) (keys []K, restore, sort func()) {
 	keys = drawn(n, draw)
 	unsorted, sorted := Buffer(b, dev, keys...), Buffer(b, dev, keys...)
 	return keys, func() { Must(0, sorted.CopyFrom(unsorted)) }, func() { Must(0, reduce.Sort(b.Context(), sorted)) }
 }
 
-func besideSlicesSort[K reduce.Word](b *testing.B, name string, draw func() K) {
+func besideSlicesSort[K reduce.WideNumber](b *testing.B, name string, draw func() K) {
 	b.Run(name, func(b *testing.B) {
 		dev := Must(cpu.Open(cpu.Options{Workers: 1}))
 		b.Cleanup(func() { Must(0, dev.Close()) })
@@ -39,7 +39,7 @@ func BenchmarkSortOnOneCore(b *testing.B) {
 }
 
 // besideCUB sorts pairs that are in no order. Both sides first copy the keys, since a sort is in place.
-func besideCUB[K reduce.Word](b *testing.B, n int, draw func() K) {
+func besideCUB[K reduce.WideNumber](b *testing.B, n int, draw func() K) {
 	b.Run(fmt.Sprintf("%T/%d", K(0), n), func(b *testing.B) {
 		gpu := Open(b, "cuda")
 		unsorted, keys, values := Buffer(b, gpu, drawn(n, draw)...), Buffer(b, gpu, make([]K, n)...), Buffer(b, gpu, make([]K, n)...)

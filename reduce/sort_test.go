@@ -16,13 +16,13 @@ import (
 	"github.com/lockstep/lockstep/reduce"
 )
 
-func bitsOfKey[K reduce.Word](key K) (bits uint64) {
+func bitsOfKey[K reduce.WideNumber](key K) (bits uint64) {
 	*memview.View[K](&bits) = key
 	return bits
 }
 
 // totalOrder is that of IEEE 754 for floats, as its text defines it.
-func totalOrder[K reduce.Word](x, y K) int {
+func totalOrder[K reduce.WideNumber](x, y K) int {
 	if x == x && y == y && (x != 0 || y != 0) {
 		return cmp.Compare(x, y)
 	}
@@ -43,7 +43,7 @@ func totalOrder[K reduce.Word](x, y K) int {
 }
 
 // drawKeys have some digits in which all agree, or many that are equal, or every special float.
-func drawKeys[K reduce.Word](rng *rand.Rand, n int) []K {
+func drawKeys[K reduce.WideNumber](rng *rand.Rand, n int) []K {
 	top := 8*memview.Size[K]() - 1
 	exponent := map[int]uint64{31: 0xFF << 23, 63: 0x7FF << 52}[top]
 	specials := []uint64{0, 1, exponent - 1, exponent, exponent + 1, exponent | exponent>>1, 1<<top - 1}
@@ -63,7 +63,7 @@ func drawKeys[K reduce.Word](rng *rand.Rand, n int) []K {
 	})
 }
 
-func checkSort[K reduce.Word, V any](t *testing.T, dev backend.Device, rng *rand.Rand, n int) {
+func checkSort[K reduce.WideNumber, V any](t *testing.T, dev backend.Device, rng *rand.Rand, n int) {
 	t.Helper()
 	keys, order := drawKeys[K](rng, n), make([]int, n)
 	values := memview.As[V](drawn(n*memview.Size[V]()/8+1, rng.Uint64))[:n]

@@ -6,18 +6,18 @@ import (
 	"github.com/lockstep/lockstep/kmath"
 )
 
-// MaxCount is the greatest mean of Poisson, and the most trials of Binomial. Every count then has a float64 of its own.
-const MaxCount = 1 << 52
+// maxCount is the greatest mean of Poisson, and the most trials of Binomial. Every count then has a float64 of its own.
+const maxCount = 1 << 52
 
 // Below this mean a count is found by inversion: by adding up its chances from 0.
 const leastRejectedMean = 10
 
-// Poisson is the number of events whose mean is given. It is −1 unless that is from 0 to MaxCount.
+// Poisson is the number of events whose mean is given. It is −1 unless that is from 0 to 2^52.
 //
 // From a mean of 10 the method is Hörmann's transformed rejection with squeeze, PTRS (1993).
 func Poisson[G Generator](g G, mean float64) int {
 	switch {
-	case !(mean >= 0 && mean <= MaxCount):
+	case !(mean >= 0 && mean <= maxCount):
 		return -1
 	case mean < leastRejectedMean:
 		return invert(g, kmath.Exp(-mean), mean, 0)
@@ -37,11 +37,11 @@ func Poisson[G Generator](g G, mean float64) int {
 }
 
 // Binomial is the number of successes in n trials, each of which has the chance p.
-// It is −1 unless n is from 0 to MaxCount, and p from 0 to 1.
+// It is −1 unless n is from 0 to 2^52, and p from 0 to 1.
 //
 // From a mean of 10 the method is Hörmann's BTRS (1993).
 func Binomial[G Generator](g G, n int, p float64) int {
-	if n < 0 || n > MaxCount || !(p >= 0 && p <= 1) {
+	if n < 0 || n > maxCount || !(p >= 0 && p <= 1) {
 		return -1
 	}
 	rarer := fewSuccesses(g, float64(n), min(p, 1-p))

@@ -59,6 +59,9 @@ func nearlyNormal(mean, variance float64) func(float64) float64 {
 	return distuv.Normal{Mu: mean, Sigma: math.Sqrt(variance)}.CDF
 }
 
+// maxCount is the greatest mean of Poisson, and the most trials of Binomial.
+const maxCount = 1 << 52
+
 func TestTheDistributionsAreGonums(t *testing.T) {
 	follows(t, "normal", distuv.UnitNormal.CDF, variate.NormalFloat64)
 	follows(t, "exponential", distuv.Exponential{Rate: 1}.CDF, variate.Exponential)
@@ -69,7 +72,7 @@ func TestTheDistributionsAreGonums(t *testing.T) {
 		}
 		follows(t, fmt.Sprint("gamma ", shape), cdf, func(g *philox.State) float64 { return variate.Gamma(g, shape) })
 	}
-	for _, mean := range []float64{0.01, 1, 9.99, 10, 17.3, 300, 1e5, 1e12, variate.MaxCount} {
+	for _, mean := range []float64{0.01, 1, 9.99, 10, 17.3, 300, 1e5, 1e12, maxCount} {
 		cdf := distuv.Poisson{Lambda: mean}.CDF
 		if mean > 1e9 {
 			cdf = nearlyNormal(mean, mean)
@@ -78,7 +81,7 @@ func TestTheDistributionsAreGonums(t *testing.T) {
 	}
 	for _, b := range []distuv.Binomial{
 		{N: 1, P: 0.3}, {N: 19, P: 0.5}, {N: 20, P: 0.5}, {N: 40, P: 0.9}, {N: 100, P: 0.11}, {N: 5000, P: 0.7},
-		{N: 1e15, P: 3e-15}, {N: 1e15, P: 4e-14}, {N: variate.MaxCount, P: 0.4},
+		{N: 1e15, P: 3e-15}, {N: 1e15, P: 4e-14}, {N: maxCount, P: 0.4},
 	} {
 		cdf := b.CDF
 		if b.P < 1e-9 {
@@ -98,8 +101,8 @@ func TestParametersAtAndBeyondTheirLimits(t *testing.T) {
 	SameBits(t, []float64{variate.Gamma(g, math.SmallestNonzeroFloat64), variate.Gamma(g, math.MaxFloat64)}, []float64{0, math.MaxFloat64})
 	SameBits(t, []int{variate.Poisson(g, 0), variate.Binomial(g, 0, 0.5), variate.Binomial(g, 9, 0), variate.Binomial(g, 9, 1)}, []int{0, 0, 0, 9})
 	SameBits(t, []int{
-		variate.Poisson(g, -1), variate.Poisson(g, nan), variate.Poisson(g, 2*variate.MaxCount),
-		variate.Binomial(g, -1, 0.5), variate.Binomial(g, variate.MaxCount+1, 0.5), variate.Binomial(g, 1, -0.1), variate.Binomial(g, 1, 1.1), variate.Binomial(g, 1, nan),
+		variate.Poisson(g, -1), variate.Poisson(g, nan), variate.Poisson(g, 2*maxCount),
+		variate.Binomial(g, -1, 0.5), variate.Binomial(g, maxCount+1, 0.5), variate.Binomial(g, 1, -0.1), variate.Binomial(g, 1, 1.1), variate.Binomial(g, 1, nan),
 	}, slices.Repeat([]int{-1}, 8))
 }
 

@@ -24,7 +24,7 @@ func (c *vectorCode) rowLength(run *generated.Run) int {
 
 // callByRows is call for code that takes a row at a time, or a part of one.
 func (c *vectorCode) callByRows(log updateLog, run *generated.Run, firstClaim, first, count int) bool {
-	row := (*kernelabi.Row)(unsafe.Add(unsafe.Pointer(log.frame), kernelabi.FrameBytes+c.ArgBytes-kernelabi.RowBytes))
+	row := (*kernelabi.Row)(unsafe.Add(unsafe.Pointer(log.frame), kernelabi.FrameBytes+kernelabi.RowAt(c.ArgBytes)))
 	length, end := c.rowLength(run), first+count
 	number := first / length
 	*row = kernelabi.Row{FirstItem: uint64(number * length), Number: uint32(number), IsFirst: 1}

@@ -82,12 +82,17 @@ func (v *Vectors) codeFor(path backend.Path, isFast bool, run *generated.Run) *v
 		}
 		isFast = isFast && h.Bytes <= kernelabi.MaxShortBytes
 	}
-	for _, code := range slices.Backward(v.codes) { // a version that goes by rows follows the one that does not
-		if code.Path == path && code.IsFast == isFast && (code.RowsBy == 0 || code.rowLength(run) > 0) {
+	var forAnyItems *vectorCode
+	for _, code := range v.codes {
+		switch {
+		case code.Path != path || code.IsFast != isFast:
+		case code.RowsBy == 0:
+			forAnyItems = code
+		case code.rowLength(run) > 0:
 			return code
 		}
 	}
-	return nil
+	return forAnyItems
 }
 
 func (c *vectorCode) newFrame() *Frame {

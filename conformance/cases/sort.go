@@ -26,7 +26,7 @@ func runLongSort(t *conformance.Trial) error {
 }
 
 // runSort makes the keys agree in some of their digits, which the sort then passes over. With few that differ, many keys are equal.
-func runSort[K reduce.Word, V any](t *conformance.Trial) error {
+func runSort[K reduce.WideNumber, V any](t *conformance.Trial) error {
 	const tile = 4096
 	misalign(t)
 	n := oneOf(t, drawSize(t, 1<<16), tile*(1+t.Rand.IntN(16))+t.Rand.IntN(3)-1)

@@ -75,11 +75,14 @@ func PlaceAt(argBytes, place int) int { return FrameBytes + HiddenAt(argBytes) +
 
 // Row ends the arguments of vector code whose items in a call all lie in one row of a grid.
 type Row struct {
-	FirstItem uint64
-	Number    uint32
-	// IsFirst and IsLast are 1 in the first and the last of a series of calls. Between those, the code's running sums stay in its frame.
+	FirstItem uint64 // of the whole row, within which a call may start
+	Number    uint32 // the quotient that its items share
+	// IsFirst and IsLast are 1 in the first and the last of a series of calls. Between those, a running sum stays in the frame, if all rows add to one cell.
 	IsFirst, IsLast uint32
 }
 
 // RowBytes is the size of a Row.
 const RowBytes = int(unsafe.Sizeof(Row{}))
+
+// RowAt is where the Row lies in arguments of that size, which includes it.
+func RowAt(argBytes int) int { return argBytes - RowBytes }

@@ -49,11 +49,12 @@ func (files vectorFiles) add(both versions, machines []*code.Machine, tables *po
 		return kernel != nil && kernel.Refills
 	}
 	addVersion(both.checked)
-	// Lanes that refill are not neighbours, and would only wait for one another at the end of each row.
-	if both.fast == nil || addVersion(both.fast) {
+	if both.fast == nil {
 		return
 	}
-	if byRows := passes.ByRows(both.fast); byRows != nil {
+	refills := addVersion(both.fast)
+	// Lanes that refill are not neighbours, and would only wait for one another at the end of each row.
+	if byRows := passes.ByRows(both.fast); byRows != nil && !refills {
 		addVersion(byRows)
 	}
 }

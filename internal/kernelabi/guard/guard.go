@@ -149,7 +149,8 @@ func writeReciprocal(to []byte, d uint64) {
 	binary.LittleEndian.PutUint32(to[4:], uint32(shift))
 }
 
-// Divisor is the number whose reciprocal starts those bytes, or 0 if the guard has had no need to write one.
+// Divisor is the number whose reciprocal starts those bytes, or 0 if they are zeros. A guard writes none for a
+// division that no item reaches, and the bytes may then be those of an earlier call.
 // It is 2^(31+s)/m, rounded up: m was rounded up too, by less than would make a whole one here.
 func Divisor(reciprocal []byte) int {
 	multiplier, shift := uint64(binary.LittleEndian.Uint32(reciprocal)), binary.LittleEndian.Uint32(reciprocal[4:])

@@ -40,7 +40,7 @@ type Origin struct {
 // Scanner reads packages. It parses each text once, however many kernels draw on it. Its zero value is ready.
 type Scanner struct {
 	positions token.FileSet
-	parsed    map[string]*ast.File // by digest
+	parsed    map[string]*ast.File // by its text
 }
 
 // Scan gives an origin's Files for the package in dir as it is now, under any build tags. In the kernel's own
@@ -63,7 +63,7 @@ func (s *Scanner) Scan(o *Origin, dir string, isOwnModule bool) (map[string]stri
 		}
 		digest := kernelabi.Digest(text)
 		if digest != o.Files[name] {
-			code := o.codeThatMatters(&s.positions, text, s.parse(text, digest))
+			code := o.codeThatMatters(&s.positions, text, s.parse(text))
 			if code == nil {
 				continue
 			}
@@ -90,8 +90,8 @@ var ignoreLine = regexp.MustCompile(`(?m)^//go:build ignore\s*$`)
 func IsNeverBuilt(text []byte) bool { return ignoreLine.Match(text) }
 
 // parse gives nil for a file that is never built.
-func (s *Scanner) parse(text []byte, digest string) *ast.File {
-	file, isKnown := s.parsed[digest]
+func (s *Scanner) parse(text []byte) *ast.File {
+	file, isKnown := s.parsed[string(text)]
 	if isKnown || IsNeverBuilt(text) {
 		return file
 	}
@@ -99,7 +99,7 @@ func (s *Scanner) parse(text []byte, digest string) *ast.File {
 		s.parsed = map[string]*ast.File{}
 	}
 	file, _ = parser.ParseFile(&s.positions, "", text, parser.SkipObjectResolution) // what does not parse is in no build
-	s.parsed[digest] = file
+	s.parsed[string(text)] = file
 	return file
 }
 

@@ -89,9 +89,12 @@ type LookUpArgs struct {
 	W      int
 }
 
-// LookUp adds up values, times their items' rows. Its vector code goes by rows, has a running sum, and can fail.
+// LookUp adds up values, times their items' rows. It also sums up each row, in the cells that follow.
+// Its vector code goes by rows, has running sums, and can fail.
 //
 //lockstep:kernel
 func LookUp(x, y int, a *LookUpArgs) {
-	a.Sum.Add(0, float32(y)*a.Values.Data()[a.Places.Data()[y*a.W+x]])
+	value := a.Values.Data()[a.Places.Data()[y*a.W+x]]
+	a.Sum.Add(0, float32(y)*value)
+	a.Sum.Add(1+y, value)
 }

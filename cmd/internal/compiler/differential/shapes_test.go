@@ -50,6 +50,9 @@ func (g *generator) indexedBody() {
 	for range 1 + g.IntN(4) {
 		g.indexedStatement(nil)
 	}
+	if g.oneIn(3) {
+		g.line("a.Sums32.Add(min(%s, a.Sums32.Len()-1), tame(float32(uint8(h))))", oneOf(g, []string{"0", "y", "y", "y&1", "x"}))
+	}
 	// No two items have one place.
 	places := []string{"i", "y*w+x", "n-1-i", "y*w+w-1-x", "y*w+(x+1)%w", "(rows-1-y)*w+x"}
 	if !g.risky { // so there are only whole rows

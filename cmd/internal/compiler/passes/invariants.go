@@ -20,6 +20,7 @@ func IfConvertInvariants(f *ir.Func) {
 }
 
 // Invariants remembers which values depend on the arguments alone, and are safe to compute anywhere.
+// In a version that goes by rows, the row is among the arguments: see FollowsRow.
 type Invariants map[*ir.Value]bool
 
 // Has reports whether v is one.

@@ -29,7 +29,7 @@ func refillLanes(f *ir.Func) {
 		return
 	}
 	start := blocksBefore(f, loop.Header)
-	worth := uint64(max(warpLanes*hotSize(start)/hotSize(loop.Blocks), 1))
+	worth := uint64(max(warpLanes*items.Flow.HotSize(start)/items.Flow.HotSize(loop.Blocks), 1))
 	r := refill{f: f, entry: f.NewBlock(), idle: newSlot(f, f.Bool(true))}
 	top := f.NewBlock()
 	taken := f.Append(top, ir.Value{Op: ir.Take, Type: ir.I64, Imm: worth, Args: []*ir.Value{r.isIdle(top)}})
@@ -56,9 +56,9 @@ func unevenLoop(f *ir.Func, items *divergence.Analysis) *divergence.Loop {
 		return nil
 	}
 	loop := outermost[0]
-	size := hotSize(loop.Blocks)
+	size := items.Flow.HotSize(loop.Blocks)
 	isCounted := len(loop.Exits) == 1 && findCountedExit(loop.Loop) != nil
-	if !loop.Diverges || isCounted || size < minRefilledSize || hotSize(f.Blocks)-size > size {
+	if !loop.Diverges || isCounted || size < minRefilledSize || items.Flow.HotSize(f.Blocks)-size > size {
 		return nil
 	}
 	for _, b := range loop.Blocks {
@@ -79,10 +79,6 @@ func FollowsItem(offset *ir.Value) bool {
 		return v.Op == ir.Item || isLinear && depth < maxDepth && slices.ContainsFunc(v.Args, func(arg *ir.Value) bool { return follows(arg, depth+1) })
 	}
 	return follows(offset, 0)
-}
-
-func hotSize(blocks []*ir.Block) int {
-	return ir.Size(slices.DeleteFunc(slices.Clone(blocks), func(b *ir.Block) bool { return b.Cold }))
 }
 
 // blocksBefore lists those that cannot be reached from the header.

@@ -57,7 +57,7 @@ func ByRows(fast *ir.Func) *ir.Func {
 // readFromRow rewrites a division, after what it appends to b.
 func readFromRow(f *ir.Func, b *ir.Block, v *ir.Value) {
 	field := func(offset uintptr, t ir.Type) *ir.Value {
-		at := f.Int(ir.I64, f.Args.Size-int64(kernelabi.RowBytes)+int64(offset))
+		at := f.Int(ir.I64, int64(kernelabi.RowAt(int(f.Args.Size)))+int64(offset))
 		return f.Append(b, ir.Value{Op: ir.Load, Type: t, Cell: t.Cell(), Mem: f.Args, Args: []*ir.Value{at}, Pos: v.Pos})
 	}
 	if v.Op == ir.DivS || v.Op == ir.DivU {
@@ -66,6 +66,23 @@ func readFromRow(f *ir.Func, b *ir.Block, v *ir.Value) {
 		v.Op, v.Args = ir.Sub, []*ir.Value{v.Args[0], field(unsafe.Offsetof(kernelabi.Row{}.FirstItem), ir.I64)}
 	}
 	v.Imm, v.Small = 0, true // as the guard has shown of the dividend
+}
+
+// FollowsRow reports whether a value that the arguments alone give may differ from row to row.
+func FollowsRow(f *ir.Func, v *ir.Value) bool {
+	seen := map[*ir.Value]bool{}
+	var follows func(v *ir.Value) bool
+	follows = func(v *ir.Value) bool {
+		if seen[v] {
+			return false
+		}
+		seen[v] = true
+		if isArgument(v) {
+			return v.Args[0].Int()+v.Offset() >= int64(kernelabi.RowAt(int(f.Args.Size)))
+		}
+		return slices.ContainsFunc(v.Args, follows)
+	}
+	return f.RowsBy != 0 && follows(v)
 }
 
 // dividesItem is true only where the guard has found the divisor's reciprocal.

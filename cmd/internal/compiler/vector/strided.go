@@ -352,18 +352,20 @@ func (l *lowering) prefetchLines(g *group) {
 	}
 }
 
-// prefetchNextVector asks for what the next vector of items will load in this iteration, or the one after that if both share a line.
+// prefetchNextVector asks for what the items two vectors on will load in this iteration, or two lines on if a vector is shorter.
 func (l *lowering) prefetchNextVector(g *group) {
 	bytes := max(g.stride*int64(l.machine.Lanes), kernelabi.LineBytes)
 	for line := int64(0); line < bytes; line += kernelabi.LineBytes {
-		l.prefetchAhead(2*bytes + line - aheadBytes)
+		l.prefetch(2*bytes + line)
 	}
 }
 
-// prefetchAhead leaves out a kernel that cooperates, whose accesses go by tiles and not straight on.
-func (l *lowering) prefetchAhead(offset int64) {
+func (l *lowering) prefetchAhead(offset int64) { l.prefetch(aheadBytes + offset) }
+
+// prefetch leaves out a kernel that cooperates, whose accesses go by tiles and not straight on.
+func (l *lowering) prefetch(offset int64) {
 	if !l.f.Cooperates && l.machine.Has(code.Prefetch) {
-		l.emitAt(code.Prefetch, aheadBytes+offset)
+		l.emitAt(code.Prefetch, offset)
 	}
 }
 

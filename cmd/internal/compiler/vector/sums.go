@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/passes"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 	"github.com/lockstep/lockstep/internal/kernelabi/digits"
@@ -22,6 +23,8 @@ const maxRunningSums = 32
 type runningSum struct {
 	tally           *ir.Value
 	cell, high, low int64
+	// spansRows means that the code goes by rows, and that all of them add to the same cell. So the sum goes on from call to call.
+	spansRows bool
 }
 
 // startRunningSums comes before the loops over the items.
@@ -32,7 +35,7 @@ func (l *lowering) startRunningSums() {
 			continue
 		}
 		pair := func() int64 { return l.reserve(2 * l.machine.Bytes()) }
-		l.runningSumOf[v] = &runningSum{v, pair(), pair(), pair()}
+		l.runningSumOf[v] = &runningSum{v, pair(), pair(), pair(), l.f.RowsBy != 0 && !passes.FollowsRow(l.f, v.Args[0])}
 		l.sums = append(l.sums, l.runningSumOf[v])
 	}
 	l.forEachSumIf(unsafe.Offsetof(kernelabi.Row{}.IsFirst), func(sum *runningSum) {
@@ -50,15 +53,16 @@ func (l *lowering) endRunningSums() {
 	})
 }
 
-// forEachSumIf takes the offset of a flag in the kernelabi.Row, which is as if set for code that does not go by rows.
+// forEachSumIf takes the offset of a flag in the kernelabi.Row. A sum that does not span rows pays no heed to that.
 func (l *lowering) forEachSumIf(flag uintptr, do func(*runningSum)) {
-	defer l.CloseTo(l.Depth())
-	if l.f.RowsBy != 0 && len(l.sums) > 0 {
-		word := l.emitAt(code.FrameWord, kernelabi.FrameBytes+l.f.Args.Size-int64(kernelabi.RowBytes)+int64(flag))
-		l.If(code.IfNone, code.Immediates{}, l.equal(word, l.u32(0)))
-	}
 	for _, sum := range l.sums {
+		depth := l.Depth()
+		if sum.spansRows {
+			word := l.emitAt(code.FrameWord, int64(kernelabi.FrameBytes+kernelabi.RowAt(int(l.f.Args.Size)))+int64(flag))
+			l.If(code.IfNone, code.Immediates{}, l.equal(word, l.u32(0)))
+		}
 		do(sum)
+		l.CloseTo(depth)
 	}
 }
 

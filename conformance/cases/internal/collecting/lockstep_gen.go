@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x74d97ecef653adc5
+const lockstepGeneration = 0x762df783b5c6246e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -144,10 +144,10 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "AtomicMax AtomicMin Float Integer List Number Tally Word any classFloat classOf classSigned classUnsigned float32 float64 int int16 int32 int64 int8 iota nil panic uint uint16 uint32 uint64 uint8 updateExtreme",
+			Names:   "AtomicMax AtomicMin Float Integer List Number Tally WideNumber any classFloat classOf classSigned classUnsigned float32 float64 int int16 int32 int64 int8 iota nil panic uint uint16 uint32 uint64 uint8 updateExtreme",
 			Methods: "Add AddToWord Append Apply CanFloat CanInt Cap CarryStep Data FormFor HasQuantum Len Quanta combine32 combine64 extreme",
 			Files: map[string]string{
-				"atomic.go": "2059af7cc196e294d623312e",
+				"atomic.go": "d77e25642dfb9793a395b972",
 				"list.go":   "d75bbc09c5b3915bc137c67c",
 				"reduce.go": "5f66ade3f943b19738346218",
 				"tally.go":  "c5d441eece30d459d047a107",

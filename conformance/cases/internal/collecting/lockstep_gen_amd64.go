@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_collect.SetGenerations(0x74d97ecef653adc5, lockstepAssemblyGeneration)
+	lockstepVectors_collect.SetGenerations(0x762df783b5c6246e, lockstepAssemblyGeneration)
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_collect, HasLog: true, FrameBytes: 4992, ArgBytes: 328})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_collect, HasLog: true, FrameBytes: 9792, ArgBytes: 328})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_collect, IsFast: true, HasLog: true, FrameBytes: 4192, ArgBytes: 336})
