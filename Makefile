@@ -23,7 +23,8 @@ test-kernels:
 
 # The other ways in which Go can compile the arithmetic. Any package may have some but the commands and the compiler's driver.
 # The random programs are slow to build, so they are run apart, and only where Go fuses.
-LIBRARIES = $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/compiler$$|/differential$$|/derive$$')
+# The two that take longest come first, so that no core is idle at the end.
+LIBRARIES = ./conformance/cases ./reduce $(shell go list ./... | grep -Ev '/cmd/[^/]*$$|/compiler$$|/differential$$|/derive$$')
 test-builds: test-kernels
 	GOAMD64=v3 go test ./cmd/internal/compiler/differential -first 300 -programs 50
 	go test ./cmd/internal/compiler/differential -first 350 -programs 50 -goarch arm64

@@ -285,7 +285,7 @@ func TestREADME(t *testing.T) {
 			commands++
 		}
 	}
-	example := regexp.MustCompile("(?s)## The built-in kernels\n\n```go\n(.*?)```").FindStringSubmatch(readme)[1]
+	example := regexp.MustCompile("(?s)## The built-in kernels\n.*?```go\n(.*?)```").FindStringSubmatch(readme)[1]
 	if commands < 5 || !strings.Contains(strings.ReplaceAll(read(filepath.Join(repo, "example_test.go")), "\n\t", "\n"), example) {
 		t.Errorf("%d commands were run, or the Go example is not that of example_test.go", commands)
 	}
