@@ -137,7 +137,7 @@ func Relay(i int, a *RelayArgs) {
 func Reread(i int, a *RelayArgs) { a.To.Append(Mark{Item: i + len(a.To.Data())}) }
 
 // ExtremeArgs has each item offer its value to the first element of Least and of Greatest, and to the one that Cells says.
-type ExtremeArgs[T reduce.Word] struct {
+type ExtremeArgs[T reduce.WideNumber] struct {
 	Values, Least, Greatest backend.Buffer[T]
 	Cells                   backend.Buffer[int]
 }
