@@ -40,6 +40,7 @@ lint:
 	ruff check .
 	ruff format --check python
 	cd python && mypy
+	mypy --strict --ignore-missing-imports benchmarks
 
 kernels:
 	go generate -run lockstep-gen ./...
