@@ -26,7 +26,7 @@ func setUpMyocyte(t *trial) {
 	a := myocyteArgs{
 		Cells:    in(t, "parameters", cells),
 		Final:    out(t, "final", final, 3e-6),
-		Tries:    out(t, "tries", tries, 0.02), // rounding decides some of the rejections
+		Tries:    out(t, "tries", tries, 0.05), // rounding decides some of the rejections, the more so where Go fuses
 		Duration: duration,
 	}
 	t.run = func(ctx context.Context) error { return myocyteSimulate(ctx, t.dev, a) }

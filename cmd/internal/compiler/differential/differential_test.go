@@ -231,6 +231,9 @@ func buildAndRun(t *testing.T, dir string) (outcomes map[uint64]harness.Outcome)
 	if err != nil {
 		t.Errorf("%v\n%s", err, &complaints)
 	}
+	if len(output) == 0 { // it has crashed, which should not end the other modules' tests
+		t.FailNow()
+	}
 	Must(0, json.Unmarshal(output, &outcomes))
 	return outcomes
 }

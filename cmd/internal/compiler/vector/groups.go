@@ -62,7 +62,7 @@ func (p *affine) add(l *lowering, v *ir.Value, factor int64, depth int) bool {
 	case v.Op == ir.Item || v.Op == ir.Lane:
 		p.stride += factor
 		return true
-	case isItemIn32Bits(v):
+	case isItemIn32Bits(v) && !l.f.Cooperates: // members share their item, even where the analysis cannot tell
 		p.stride, p.terms = p.stride+factor, append(p.terms, term{v, factor})
 		return true
 	case depth == maxDepth:
