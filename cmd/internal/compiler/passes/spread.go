@@ -81,7 +81,7 @@ func makeChecksOfPanics(f *ir.Func) {
 	}
 	for _, b := range f.Blocks {
 		side := slices.IndexFunc(b.Succs, onlyFails)
-		if b.Cond == nil || side < 0 {
+		if b.Cond == nil || side < 0 || forks(b) { // no item takes the other side of a fork
 			continue
 		}
 		check := b.Succs[side].Values[0]
