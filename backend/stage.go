@@ -69,19 +69,24 @@ func (d *device) returnStage(s *stage) {
 	}
 	s.setCached(true)
 	d.stages = append(d.stages, s)
-	idleBytes := 0
-	for _, idle := range d.stages {
-		idleBytes += len(idle.host.data)
-	}
-	var surplus []*stage
-	for len(d.stages) > maxIdleStages || idleBytes > maxIdleBytes {
-		oldest := d.stages[0]
-		surplus = append(surplus, oldest)
-		idleBytes -= len(oldest.host.data)
-		d.stages = slices.Delete(d.stages, 0, 1)
-	}
+	surplus := evictOldest(&d.stages, maxIdleStages, maxIdleBytes, func(idle *stage) int { return len(idle.host.data) })
 	d.mu.Unlock()
 	closeStages(surplus)
+}
+
+// evictOldest takes from the start of a pool until the rest is within both limits, and gives what it has taken.
+func evictOldest[T any](pool *[]T, mostCount, mostBytes int, bytesOf func(T) int) (surplus []T) {
+	bytes := 0
+	for _, idle := range *pool {
+		bytes += bytesOf(idle)
+	}
+	for len(*pool) > mostCount || bytes > mostBytes {
+		oldest := (*pool)[0]
+		surplus = append(surplus, oldest)
+		bytes -= bytesOf(oldest)
+		*pool = slices.Delete(*pool, 0, 1)
+	}
+	return surplus
 }
 
 // dropStages frees the idle stages and reports whether there were any.

@@ -53,13 +53,7 @@ func (d *device) returnWorkspace(room *resource) {
 	}
 	d.mu.Lock()
 	room.cached, d.workspaces = true, append(d.workspaces, room)
-	first, bytes := len(d.workspaces), 0
-	for first > 0 && len(d.workspaces)-first < maxIdleWorkspaces && bytes+d.workspaces[first-1].bytes <= mostBytes {
-		first--
-		bytes += d.workspaces[first].bytes
-	}
-	surplus := slices.Clone(d.workspaces[:first])
-	d.workspaces = slices.Delete(d.workspaces, 0, first)
+	surplus := evictOldest(&d.workspaces, maxIdleWorkspaces, mostBytes, func(idle *resource) int { return idle.bytes })
 	d.mu.Unlock()
 	closeWorkspaces(surplus)
 }

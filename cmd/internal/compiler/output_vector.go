@@ -52,9 +52,10 @@ func (files vectorFiles) add(both versions, machines []*code.Machine, tables *po
 	if both.fast == nil {
 		return
 	}
-	refills := addVersion(both.fast)
-	// Lanes that refill are not neighbours, and would only wait for one another at the end of each row.
-	if byRows := passes.ByRows(both.fast); byRows != nil && !refills {
+	if refills := addVersion(both.fast); refills {
+		return // such lanes are not neighbours, and would only wait for one another at the end of each row
+	}
+	if byRows := passes.ByRows(both.fast); byRows != nil {
 		addVersion(byRows)
 	}
 }
