@@ -33,21 +33,32 @@ func (h Float16) Float32() float32 {
 // Float32 is the same number.
 func (h BFloat16) Float32() float32 { return math.Float32frombits(uint32(h) << 16) }
 
-// toFloat16 rounds a number that is no NaN to the nearest, with ties to even.
+// toFloat16 rounds a number that is no NaN to the nearest, with ties to even. An addition does that, of a float32 whose last
+// place is the result's. Its low bits hold the result's exponent less 1, and the sum adds the significand to them, leading 1 and all.
 func toFloat16(x float32) Float16 {
-	sign, magnitude := math.Float32bits(x)&signBit, math.Float32bits(x)&^signBit
-	bits := min(shiftToNearest(magnitude-halfRebias, halfDropped), halfInfinity)
-	if size := math.Float32frombits(magnitude); size < 0x1p-14 {
-		// The last place of a float32 from 0.5 to 1 is that of a subnormal Float16, so the addition does the rounding.
-		bits = math.Float32bits(size+0.5) - math.Float32bits(0.5)
-	}
-	return Float16(sign>>16 | bits)
+	const (
+		beyondGreatest = (127 + 16) << 23
+		leastExponent  = 127 - 14 // as a float32 has it. A subnormal Float16 has the same last place
+	)
+	magnitude := min(math.Float32bits(x)&^signBit, beyondGreatest)
+	exponent := max(magnitude>>23, leastExponent)
+	rounder := exponent*(1<<23+1<<10) + (halfDropped<<23 - leastExponent<<10)
+	rounded := math.Float32bits(math.Float32frombits(magnitude) + math.Float32frombits(rounder))
+	return Float16(math.Float32bits(x)&signBit>>16 | rounded)
 }
 
-// toBFloat16 does likewise.
-func toBFloat16(x float32) BFloat16 { return BFloat16(shiftToNearest(math.Float32bits(x), 16)) }
+// toBFloat16 likewise rounds to the nearest, with ties to even.
+func toBFloat16(x float32) BFloat16 {
+	bits := math.Float32bits(x)
+	isOdd := bits >> 16 & 1
+	return BFloat16((bits + (1<<15 - 1) + isOdd) >> 16)
+}
 
-func shiftToNearest(bits, shift uint32) uint32 {
-	isOdd := bits >> shift & 1
-	return (bits + 1<<(shift-1) - 1 + isOdd) >> shift
+// equalHalves is == for floats of 16 bits, of which y is no NaN. Only the two zeros are equal with other bits.
+func equalHalves[H Float16 | BFloat16](x, y H) bool {
+	compared := H(0xFFFF)
+	if y<<1 == 0 {
+		compared = 0x7FFF
+	}
+	return (x^y)&compared == 0
 }

@@ -41,3 +41,13 @@ func checkTies[H ~uint16](t *testing.T, infinity H, pastGreatest float64, narrow
 		t.Error("what is too large is not infinite")
 	}
 }
+
+func TestHalvesAreEqualAsTheirNumbersAre(t *testing.T) {
+	for _, y := range []Float16{0, 0x8000, 1, 0x8001, 0x3C00, 0xBC00} {
+		for bits := range 1 << 16 {
+			if x := Float16(bits); equalHalves(x, y) != (x.Float32() == y.Float32()) {
+				t.Fatalf("%04x and %04x", x, y)
+			}
+		}
+	}
+}

@@ -42,12 +42,13 @@ type formula struct {
 
 // fillArgs are some rows of a tensor. Row r has value number r of each of PyTorch's threads, and an item is one thread.
 type fillArgs[T Value] struct {
-	Out              backend.Buffer[T] // from the first item's value in FirstRow on
-	Seed, Block      uint64            // where each thread's stream starts
-	FirstThread      uint32
-	FirstRow, EndRow uint32
-	Pitch            int // the length of a row
-	Formula          formula
+	Out         backend.Buffer[T] // from the first item's value in the first row on
+	Seed, Block uint64            // of each thread's stream: the block that has its value in the first row
+	Blocks      uint32            // that a thread draws
+	FirstThread uint32
+	Pitch       int // the length of a row
+	Skipped     int // the elements of the rows of the first block that come before Out
+	Formula     formula
 }
 
 type words = [blockWords]uint32
@@ -55,13 +56,16 @@ type words = [blockWords]uint32
 // fillColumn writes one thread's values, of which each block of its stream gives perBlock.
 func fillColumn[T Value](i int, a *fillArgs[T], perBlock uint32, valuesOf func(words) [4]T) {
 	key := [2]uint32{uint32(a.Seed), uint32(a.Seed >> 32)}
-	for round := a.FirstRow / perBlock; round*perBlock < a.EndRow; round++ {
+	out := a.Out.Data()
+	rowStart := -a.Skipped
+	for round := range a.Blocks {
 		block := a.Block + uint64(round)
 		values := valuesOf(philox.Block(words{uint32(block), uint32(block >> 32), a.FirstThread + uint32(i)}, key))
 		for k := range perBlock {
-			if row := round*perBlock + k; row >= a.FirstRow && row < a.EndRow {
-				a.Out.Data()[int(row-a.FirstRow)*a.Pitch+i] = values[k]
+			if at := rowStart + i; uint(at) < uint(len(out)) {
+				out[at] = values[k]
 			}
+			rowStart += a.Pitch
 		}
 	}
 }
@@ -77,7 +81,7 @@ func fromEachPair[T Value](i int, a *fillArgs[T], valueOf func(first, second uin
 }
 
 // fillFloats works in float32, and narrows each value at the end.
-func fillFloats[T Float](i int, a *fillArgs[T], narrow func(float32) T, widen func(T) float32) {
+func fillFloats[T Float](i int, a *fillArgs[T], narrow func(float32) T, equal func(T, T) bool) {
 	scale, shift := float32(a.Formula.Scale), float32(a.Formula.Shift)
 	scaled := func(x float32) T { return narrow(cumath.FMA(x, scale, shift)) }
 	switch a.Formula.Kind {
@@ -90,7 +94,7 @@ func fillFloats[T Float](i int, a *fillArgs[T], narrow func(float32) T, widen fu
 	case uniformKind:
 		fromEachWord(i, a, func(word uint32) T {
 			value := scaled(randconv.Uniform(word))
-			if widen(value) == float32(a.Formula.Excluded) {
+			if equal(value, narrow(float32(a.Formula.Excluded))) {
 				return narrow(shift)
 			}
 			return value
@@ -109,7 +113,7 @@ func negativeLog(x float32) float32 {
 }
 
 func fillIntegers[T Integer](i int, a *fillArgs[T]) {
-	fromEachWord(i, a, func(word uint32) T { return T(a.Formula.Low) + T(word%uint32(a.Formula.Span)) })
+	fromEachWord(i, a, func(word uint32) T { return T(a.Formula.Low + int64(word%uint32(a.Formula.Span))) })
 }
 
 func fillLargeIntegers[T int32 | int64](i int, a *fillArgs[T]) {
@@ -124,15 +128,14 @@ func fillLargeIntegers[T int32 | int64](i int, a *fillArgs[T]) {
 
 //lockstep:kernel
 func pytorch_float32(i int, a *fillArgs[float32]) {
-	same := func(x float32) float32 { return x }
-	fillFloats(i, a, same, same)
+	fillFloats(i, a, func(x float32) float32 { return x }, func(x, y float32) bool { return x == y })
 }
 
 //lockstep:kernel
-func pytorch_float16(i int, a *fillArgs[Float16]) { fillFloats(i, a, toFloat16, Float16.Float32) }
+func pytorch_float16(i int, a *fillArgs[Float16]) { fillFloats(i, a, toFloat16, equalHalves) }
 
 //lockstep:kernel
-func pytorch_bfloat16(i int, a *fillArgs[BFloat16]) { fillFloats(i, a, toBFloat16, BFloat16.Float32) }
+func pytorch_bfloat16(i int, a *fillArgs[BFloat16]) { fillFloats(i, a, toBFloat16, equalHalves) }
 
 //lockstep:kernel
 func pytorch_float64(i int, a *fillArgs[float64]) {

@@ -49,9 +49,10 @@ func (t Tensor[T]) GenerateInto(ctx context.Context, dst backend.Buffer[T], firs
 		if err != nil {
 			return err
 		}
+		perBlock := t.formula.Kind.valuesInBlock()
 		args := fillArgs[T]{
-			Out: part, Seed: t.seed, Block: t.block, Formula: t.formula,
-			FirstThread: uint32(thread), FirstRow: uint32(row), EndRow: uint32(row + rows), Pitch: t.threads,
+			Out: part, Seed: t.seed, Block: t.block + uint64(row/perBlock), Blocks: uint32(divideUp(row%perBlock+rows, perBlock)),
+			FirstThread: uint32(thread), Pitch: t.threads, Skipped: row % perBlock * t.threads, Formula: t.formula,
 		}
 		if err := dtypeOf[T]().kernel.Run(ctx, dst.Device(), width, args, backend.QuickItems()); err != nil {
 			return err

@@ -6,7 +6,8 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// A longer loop would gain little, and hold registers for all that was moved. So only its checks move, and their conditions.
+// A longer loop would gain little, and hold registers for all that was moved. So only its checks move,
+// and their conditions, and the low words of what is held anyway.
 const maxHoistingSize = 200
 
 // hoistInvariants is loop-invariant code motion. It moves before a loop what every iteration computes alike.
@@ -55,7 +56,7 @@ func hoistFrom(flow *ir.Flow, loop *ir.Loop) {
 		case hasEntered && v.Op.HasSite():
 			return false
 		case isLong:
-			return isAtStart && (v.Op == ir.Check || v.Op.IsComparison())
+			return v.Op == ir.Low || isAtStart && (v.Op == ir.Check || v.Op.IsComparison())
 		case v.Op == ir.Load:
 			return isAtStart && !written[v.Mem.Space]
 		case v.Op == ir.Index || v.Op == ir.Check || v.Op.IsDivision():

@@ -47,6 +47,7 @@ var (
 		{"spread-block", spreadOverBlock},
 		{"foldbranches", foldBranches},
 		{"divrem", shareDivisions},
+		{"divinvariant", lowerInvariantDivisions},
 		{"refill", refillLanes},
 		{"unswitch-short", unswitchShortLoops},
 		{"unroll-partial", unrollInnerLoops},
@@ -62,6 +63,7 @@ var (
 	ForVectors = []Pass{
 		{"foldbranches", foldBranches},
 		{"divrem", shareDivisions},
+		{"divinvariant", lowerInvariantDivisions},
 		{"divconst", lowerConstantDivisions},
 		{"refill", refillLanes},
 		{"polls", insertPolls},

@@ -146,8 +146,17 @@ func (k *kernel) writeAccess(v *ir.Value) {
 	case v.Op == ir.Store && v.Cell == ir.Flag:
 		k.emit("st"+form, place, k.compute(ir.I32, "selp.b32", "1", "0", k.operand(v.Args[1])))
 	default:
-		k.emit("st"+form, place, k.inRegister(v.Args[1]))
+		k.emit("st"+form, place, k.inRegister(beforeExtension(v.Args[1], v.Cell)))
 	}
+}
+
+// beforeExtension looks through the two shifts that extend the sign of a narrow cell, since a store ignores those bits.
+func beforeExtension(x *ir.Value, cell ir.Cell) *ir.Value {
+	unused := uint64(32 - 8*cell.Size())
+	if cell.Size() < 4 && x.Op == ir.ShrS && x.Args[1].IsConst(unused) && x.Args[0].Op == ir.Shl && x.Args[0].Args[1].IsConst(unused) {
+		return x.Args[0].Args[0]
+	}
+	return x
 }
 
 func (k *kernel) writeSample(v *ir.Value) {
