@@ -2,6 +2,7 @@ package backend
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ func generatedKernel(function func(x, y, z int, args unsafe.Pointer), args refle
 	return kernel{
 		program:   Program{Name: code.Name, Entry: code.Entry, PTX: code.PTX},
 		fast:      Program{Name: code.Name, Entry: kernelabi.FastEntry(code.Entry), PTX: code.PTX},
+		coarse:    Program{Name: code.Name, Entry: kernelabi.CoarseEntry(code.Entry), PTX: code.PTX},
 		plan:      planGenerated(args, code, layout.CheckGoArguments),
 		generated: code,
 		function:  function,
@@ -50,10 +52,21 @@ func (r *run) prepareGenerated() {
 	launch.ItemsPerThread, launch.Refills = r.version.ItemsPerThread, r.version.Refills // the PTX deals the items out
 	launch.ThreadsPerItem = r.version.ThreadsPerItem
 	if !r.dev.info.HostMemory {
+		if code.SuitsCoarse(r.version, launch.Args, launch.Items, multiprocessorsOf(&r.dev.info)) {
+			launch.Program, launch.ItemsPerThread = &r.kernel.coarse, code.Coarse.Turns
+		}
 		launch.MostResident = r.version.MostResident
 		launch.QuickItems = launch.QuickItems || isQuick(code.Work, launch.Items, r.dev.info.Units)
 		launch.Polls, launch.MaxSlab = code.Work == 0, kernelabi.MaxLaunchItems
 	}
+}
+
+// multiprocessorsOf takes the PTX runner for a GPU that no run fills. It then gets one item in each thread, and so can name the two that race.
+func multiprocessorsOf(info *Info) int {
+	if info.Emulated {
+		return math.MaxInt32
+	}
+	return info.Units
 }
 
 // isQuick works out the promise of QuickItems for a GPU, from the most instructions that an item takes.

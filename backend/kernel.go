@@ -33,6 +33,7 @@ type kernel struct {
 	// Of a generated one.
 	generated *generated.Kernel
 	fast      Program
+	coarse    Program
 	function  func(x, y, z int, args unsafe.Pointer)
 }
 

@@ -119,6 +119,7 @@ var exactFunctions = []function{
 	{name: "Floor", id: probe.Floor, std: one(math.Floor)},
 	{name: "Ceil", id: probe.Ceil, std: one(math.Ceil)},
 	{name: "Trunc", id: probe.Trunc, std: one(math.Trunc)},
+	{name: "RoundToEven", id: probe.RoundToEven, std: one(math.RoundToEven)},
 	{name: "SignOfGamma", id: probe.SignOfGamma, std: one(stdSignOfGamma)},
 	{name: "Copysign", id: probe.Copysign, std: math.Copysign},
 }

@@ -85,6 +85,9 @@ func Ceil[T Float](x T) T { return result[T](math.Ceil(float64(T(x)))) }
 // Trunc is x without its fraction.
 func Trunc[T Float](x T) T { return result[T](math.Trunc(float64(T(x)))) }
 
+// RoundToEven is the nearest whole number, and of two that are as near the even one.
+func RoundToEven[T Float](x T) T { return result[T](math.RoundToEven(float64(T(x)))) }
+
 // Abs clears the sign bit, of a NaN too.
 func Abs[T Float](x T) T { return Copysign(T(x), 0) }
 

@@ -98,7 +98,12 @@ func (t Tally[T]) Sums(ctx context.Context) (sums []float64, err error) {
 // DrainInto leaves the Sums in dst, which has an element for each cell and is on the same device. It then clears the tally.
 // It can be queued, so a loop can use its own sums with no wait.
 func (t Tally[T]) DrainInto(ctx context.Context, dst backend.Buffer[float64]) error {
-	return useTally(ctx, t.words, func(s *tallyState) error { return s.drainInto(ctx, dst) })
+	return useTally(ctx, t.words, func(s *tallyState) error { return drainInto(ctx, s, dst, roundArgs{Sums: dst}) })
+}
+
+// Drain32Into is DrainInto for a buffer of float32. Each exact sum is rounded once, straight to that type.
+func (t Tally[T]) Drain32Into(ctx context.Context, dst backend.Buffer[float32]) error {
+	return useTally(ctx, t.words, func(s *tallyState) error { return drainInto(ctx, s, dst, roundArgs{Narrow: dst}) })
 }
 
 // Save writes the cells unrounded, in a form that every later release will read.

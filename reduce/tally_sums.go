@@ -14,11 +14,12 @@ import (
 
 func (s *tallyState) sums(ctx context.Context) ([]float64, error) {
 	return backend.Collect(ctx, s.words.Device(), uint64(s.Cells), func(ctx context.Context, dst backend.Buffer[float64], first uint64) error {
-		return s.round(ctx, dst, int(first), false)
+		return s.round(ctx, roundArgs{Sums: dst, First: int(first)})
 	}, backend.StoresOnly())
 }
 
-func (s *tallyState) drainInto(ctx context.Context, dst backend.Buffer[float64]) error {
+// drainInto takes arguments that have only dst.
+func drainInto[F Float](ctx context.Context, s *tallyState, dst backend.Buffer[F], args roundArgs) error {
 	switch {
 	case dst.Len() != s.Cells:
 		return inputerr.Errorf("it has %d cells, and the destination %d elements", s.Cells, dst.Len())
@@ -31,16 +32,19 @@ func (s *tallyState) drainInto(ctx context.Context, dst backend.Buffer[float64])
 	if err := backstage.Admit(ctx, dst, nil); err != nil { // the failure of another queue that has used it must not spoil the tally
 		return err
 	}
-	return s.changing(ctx, func(ctx context.Context) error { return s.round(ctx, dst, 0, true) })
+	args.Clears = true
+	return s.changing(ctx, func(ctx context.Context) error { return s.round(ctx, args) })
 }
 
-func (s *tallyState) round(ctx context.Context, dst backend.Buffer[float64], first int, clears bool) error {
-	args := roundArgs{Sums: dst, Words: s.words, First: first, Cells: s.Cells, Planes: s.planes(), Form: s.form, Clears: clears}
-	return roundCellKernel.Run(ctx, s.words.Device(), dst.Len(), args, backend.QuickItems())
+// round fills in the arguments that describe the tally.
+func (s *tallyState) round(ctx context.Context, args roundArgs) error {
+	args.Words, args.Cells, args.Planes, args.Form = s.words, s.Cells, s.planes(), s.form
+	return roundCellKernel.Run(ctx, s.words.Device(), args.Sums.Len()+args.Narrow.Len(), args, backend.QuickItems())
 }
 
 type roundArgs struct {
 	Sums                 backend.Buffer[float64] // of the cells from First on
+	Narrow               backend.Buffer[float32] // in place of Sums
 	Words                backend.Buffer[int64]
 	First, Cells, Planes int
 	Form                 tallydigits.Form
@@ -51,10 +55,16 @@ type roundArgs struct {
 func roundCell(i int, a *roundArgs) {
 	c := storedCell{a, a.First + i}
 	lowest, highest := c.planesInUse()
+	var sum float64
 	if highest == a.Form.Count {
-		a.Sums.Data()[i] = infinities(*c.word(highest)).sum()
+		sum = infinities(*c.word(highest)).sum()
 	} else {
-		a.Sums.Data()[i] = c.rounded(lowest, highest)
+		sum = c.rounded(lowest, highest)
+	}
+	if a.Narrow.Len() > 0 {
+		a.Narrow.Data()[i] = float32(sum)
+	} else {
+		a.Sums.Data()[i] = sum
 	}
 	for plane := lowest; a.Clears && plane <= highest; plane++ {
 		*c.word(plane) = 0
@@ -102,14 +112,56 @@ func (c storedCell) groupsInUse() (from, to int) {
 	return from, to
 }
 
-// rounded takes the sum to be positive, and starts again if it is not.
+// rounded gives the nearest float64, or for Narrow one that becomes the nearest float32.
 func (c storedCell) rounded(lowest, highest int) float64 {
-	for guess := int64(0); ; guess = -1 {
-		if top, exponent, sign := c.leadingBits(lowest, highest, guess); sign == guess {
-			// A sum that is subnormal has fewer than 53 bits, so it is not rounded twice.
-			return math.Ldexp(float64(top), exponent+c.Form.UnitExponent) * float64(sign|1)
+	var top uint64
+	var exponent int
+	var sign int64
+	if (highest-lowest)*c.Form.Spacing <= mostCloseBits {
+		top, exponent, sign = c.leadingBitsOfClose(lowest, highest)
+	} else {
+		for guess := int64(0); ; guess = -1 { // it takes the sum to be positive, and starts again if it is not
+			if top, exponent, sign = c.leadingBits(lowest, highest, guess); sign == guess {
+				break
+			}
 		}
 	}
+	if c.Narrow.Len() > 0 { // round to odd: the last of 53 bits stands for any below
+		const dropped = 1<<(64-53) - 1
+		top = top&^dropped | (top&dropped+dropped)&(dropped+1)
+	}
+	// A sum that is subnormal has fewer than 53 bits, so it is not rounded twice.
+	return math.Ldexp(float64(top), exponent+c.Form.UnitExponent) * float64(sign|1)
+}
+
+// Planes that are no more bits apart than this have a sum that fits in three words, with its sign.
+const mostCloseBits = 3*64 - 64 - 1
+
+// leadingBitsOfClose is leadingBits for such planes, as those of terms of like size are. It adds them up from the highest, by Horner's rule.
+func (c storedCell) leadingBitsOfClose(lowest, highest int) (top uint64, exponent int, sign int64) {
+	var high, middle, low, carry uint64
+	spacing := uint(c.Form.Spacing)
+	for plane := highest; plane >= lowest; plane-- {
+		digit := *c.word(plane)
+		high, middle, low = high<<spacing|middle>>(64-spacing), middle<<spacing|low>>(64-spacing), low<<spacing
+		low, carry = bits.Add64(low, uint64(digit), 0)
+		middle, carry = bits.Add64(middle, uint64(digit>>63), carry)
+		high += uint64(digit>>63) + carry
+	}
+	// A negative number is inverted, and raised by 1.
+	sign = int64(high) >> 63
+	low, carry = bits.Add64(low^uint64(sign), uint64(-sign), 0)
+	middle, carry = bits.Add64(middle^uint64(sign), 0, carry)
+	high = (high ^ uint64(sign)) + carry
+
+	exponent = lowest*c.Form.Spacing + 2*64
+	for range 2 {
+		if high == 0 {
+			high, middle, low, exponent = middle, low, 0, exponent-64
+		}
+	}
+	spare := uint(bits.LeadingZeros64(high))
+	return high<<spare | middle>>(64-spare) | min(middle<<spare|low, 1), exponent - int(spare), sign
 }
 
 // leadingBits gives the sum's sign, as 0 or −1, and if that is as guessed the top 64 bits of its magnitude.

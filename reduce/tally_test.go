@@ -82,6 +82,17 @@ func checkCells[T reduce.Float](t fataler, tally reduce.Tally[T], exact []*big.R
 	}
 }
 
+// checkDrain32 clears the tally.
+func checkDrain32[T reduce.Float](t fataler, dev backend.Device, tally reduce.Tally[T], exact []*big.Rat) {
+	dst := Must(backend.Alloc[float32](dev, "narrow", len(exact)))
+	defer dst.Close()
+	Must(0, tally.Drain32Into(background, dst))
+	for cell, sum := range Values(dst) {
+		want, _ := exact[cell].Float32()
+		sameFloat(t, float64(sum), float64(want), "narrow sum in a cell", cell)
+	}
+}
+
 // checkSplit deals the terms out to cells, runs and shards, and merges those.
 func checkSplit[T reduce.Float](t fataler, dev backend.Device, rng *rand.Rand, terms []T) {
 	cells := []int{1, 2, 40}[rng.IntN(3)]
@@ -109,6 +120,7 @@ func checkSplit[T reduce.Float](t fataler, dev backend.Device, rng *rand.Rand, t
 		exact = append(exact, exactSum(own))
 	}
 	checkCells(t, shards[0], exact)
+	checkDrain32(t, dev, shards[0], exact)
 }
 
 func tallyProperties[T reduce.Float](t *testing.T, dev backend.Device) {
@@ -127,6 +139,11 @@ func tallyProperties[T reduce.Float](t *testing.T, dev backend.Device) {
 		})
 	}
 	property("hard values", func(rng *rand.Rand) []T { return hardValues[T](rng, 1+rng.IntN(3000)) })
+	property("terms of like size", func(rng *rand.Rand) []T {
+		spread := 1 + rng.IntN(120)
+		least := rng.IntN(topExponent[T]() - spread)
+		return drawn(1+rng.IntN(200), func() T { return withExponent[T](rng, least, least+spread) })
+	})
 	property("cancellation", func(rng *rand.Rand) []T {
 		values := hardValues[T](rng, 1+rng.IntN(1000))
 		for _, x := range values {
@@ -149,6 +166,16 @@ func tallyProperties[T reduce.Float](t *testing.T, dev backend.Device) {
 		tally := newTally[T](t, dev, len(exact))
 		Must(0, scatter(dev, tally, cells, terms, 1))
 		checkCells(t, tally, exact)
+	})
+	t.Run("a float32 is not rounded twice", func(t *testing.T) {
+		rows := [][]T{{1, 0x1p-24, 0x1p-60}, {1, 0x1p-24, -0x1p-60}, {-1, -0x1p-24, -0x1p-140}, {1, 0x1p-24}, {1, 0x1p-23, 0x1p-24, -0x1p-70}}
+		tally, dst := newTally[T](t, dev, len(rows)), Buffer(t, dev, make([]float32, len(rows))...)
+		for cell, row := range rows {
+			Must(0, scatter(dev, tally, slices.Repeat([]int{cell}, len(row)), row, 1))
+		}
+		Must(0, tally.Drain32Into(background, dst))
+		SameBits(t, Values(dst), []float32{1 + 0x1p-23, 1, -1 - 0x1p-23, 1, 1 + 0x1p-23})
+		SameBits(t, Must(tally.Sums(background)), make([]float64, len(rows)))
 	})
 	t.Run("what is not finite", func(t *testing.T) {
 		inf, nan, minusZero := T(math.Inf(1)), T(math.NaN()), T(math.Copysign(0, -1))

@@ -52,7 +52,7 @@ func (d *driver) module(ptx string) (C.ls_handle, error) {
 	if module, ok := d.modules[ptx]; ok {
 		return module, nil
 	}
-	text := C.CString(d.withOverlap(ptx))
+	text := C.CString(d.upgraded(ptx))
 	defer C.free(unsafe.Pointer(text))
 	var log [2048]C.char
 	var module C.ls_handle

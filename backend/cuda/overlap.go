@@ -19,17 +19,6 @@ func (d *driver) overlaps(ptx string) bool {
 	return d.canOverlap && strings.Contains(ptx, kernelabi.Target) && strings.Contains(ptx, kernelabi.AwaitNote)
 }
 
-// withOverlap gives the PTX to load.
-func (d *driver) withOverlap(ptx string) string {
-	if !d.overlaps(ptx) {
-		return ptx
-	}
-	return strings.NewReplacer(
-		kernelabi.Target, ".version 7.8\n.target sm_90\n",
-		kernelabi.AwaitNote, "griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;",
-	).Replace(ptx)
-}
-
 // gainsByEarlyStart is false for a long launch, and for a large one with loops. A multiprocessor that never falls idle
 // keeps the last kernel's split of its memory between the cache and the shared, and such loops may need all the cache.
 func (d *driver) gainsByEarlyStart(blocks, blockThreads int, hasLoops bool) bool {

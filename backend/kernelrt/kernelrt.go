@@ -50,12 +50,16 @@ type Definition struct {
 	MostResident   int   // likewise
 	ThreadsPerItem int   // likewise
 	Fast           *Fast // nil if it would gain too little
+	Coarse         Coarse
 	// Vectors is filled in by the file for this build's processor, if there is one.
 	Vectors *Vectors
 }
 
 // Sharing has the handles through which the items share memory.
 type Sharing = generated.Sharing
+
+// Coarse describes a version for a GPU's large runs. It is zero if there is none.
+type Coarse = generated.Coarse
 
 // Fast is the version of a kernel that runs where its guard holds. Its other fields are as in Definition.
 type Fast struct {
@@ -101,7 +105,7 @@ func (d *Definition) code() *generated.Kernel {
 	const toGeneratedCode = 2 // past this function, and New or NewTwin
 	_, compiledFrom, _, _ := runtime.Caller(toGeneratedCode)
 	code := &generated.Kernel{
-		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work, Sharing: d.Sharing,
+		Name: d.Name, Entry: d.Entry, PTX: d.PTX, Sites: d.Sites, Claims: d.Claims, Work: d.Work, Sharing: d.Sharing, Coarse: d.Coarse,
 		Check: d.checker(compiledFrom),
 		Checked: generated.Version{
 			ItemsPerThread: d.ItemsPerThread, ThreadsPerItem: d.ThreadsPerItem, Refills: d.Refills, MostResident: d.MostResident,

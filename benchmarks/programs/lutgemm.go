@@ -77,7 +77,7 @@ type lutgemmRoundArgs struct {
 	Products backend.Buffer[float32]
 }
 
-// lutgemmRound is needed since a tally gives its sums only as float64.
+// lutgemmRound rounds the sums of all the vectors to float32.
 //
 //lockstep:kernel
 func lutgemmRound(i int, a *lutgemmRoundArgs) {

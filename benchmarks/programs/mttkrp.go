@@ -26,7 +26,7 @@ type mttkrpArgs struct {
 	Values      backend.Buffer[float32] // of the nonzeros
 	B, C, M     backend.Buffer[float32] // by rows
 
-	// The elements of M are added up in Sums, since groups may share a slice. A tally drains only to float64, so they pass through Drained.
+	// The elements of M are added up in Sums, since groups may share a slice. They then pass through Drained.
 	Sums    reduce.Tally[float32]
 	Drained backend.Buffer[float64]
 }

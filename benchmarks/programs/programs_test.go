@@ -9,8 +9,8 @@ import (
 	"github.com/lockstep/lockstep/kerneltest"
 )
 
-func outputsOn(dev backend.Device, p program, runs int) map[string][]byte {
-	trial := newTrial(dev, forTests, p)
+func outputsOn(dev backend.Device, scale scale, p program, runs int) map[string][]byte {
+	trial := newTrial(dev, scale, p)
 	defer trial.close()
 	for range runs {
 		trial.mustRun()
@@ -28,12 +28,25 @@ func TestEveryDeviceGivesTheSameBits(t *testing.T) {
 	defer runner.Close()
 	for _, p := range programs {
 		t.Run(p.name, func(t *testing.T) {
-			want := outputsOn(runner, p, 1)
+			want := outputsOn(runner, forTests, p, 1)
 			Each(t, func(t *testing.T, dev backend.Device) {
-				if !reflect.DeepEqual(outputsOn(dev, p, 2), want) {
+				if !reflect.DeepEqual(outputsOn(dev, forTests, p, 2), want) {
 					t.Error("the bits differ from those of the PTX runner")
 				}
 			})
+		})
+	}
+}
+
+// Only a run that fills a GPU takes a kernel's coarse version.
+func TestAGPUGivesTheBitsOfACPUAtFullSize(t *testing.T) {
+	gpu := Open(t, "cuda")
+	for _, p := range programs {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			if !reflect.DeepEqual(outputsOn(gpu, forGPU, p, 1), outputsOn(Open(t, "cpu"), forGPU, p, 1)) {
+				t.Error("the bits differ")
+			}
 		})
 	}
 }

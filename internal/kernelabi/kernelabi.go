@@ -16,6 +16,10 @@ const Target = ".version 7.0\n.target sm_70\n"
 // AwaitNote is a comment that every thread of a queued run comes to before it touches device memory.
 const AwaitNote = "// from here on, earlier launches must have ended"
 
+// OnlyIfOld is a comment before a line that only gives a minimum or a maximum of float32 its NaN. A card
+// of compute capability 8.0 can do that in the first instruction, which does no harm wherever else generated PTX has it.
+const OnlyIfOld = "// unless that was .NaN"
+
 // BlockThreads is the number of threads in a block, unless the kernel calls Together. So is lockstep::block_threads in kernel.cuh.
 const BlockThreads = 256
 
@@ -48,6 +52,16 @@ const FirstPoll = 1 << 12
 
 // FastEntry is the symbol in PTX of a kernel's fast version.
 func FastEntry(entry string) string { return entry + "_fast" }
+
+// CoarseEntry is that of its coarse version, in which a thread does several items side by side.
+func CoarseEntry(entry string) string { return entry + "_coarse" }
+
+// HoldsCoarseWarps reports whether, with rows of some length, at least three in four warps of a coarse version lie within one.
+func HoldsCoarseWarps(rowLength, turns int) bool {
+	const warpThreads = 32
+	items := warpThreads * turns
+	return rowLength >= 4*items || rowLength > 0 && rowLength%items == 0
+}
 
 // The record. Its failure is the greatest of Rank<<32 | cause, over the items that have failed.
 const (

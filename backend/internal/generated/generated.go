@@ -24,6 +24,7 @@ type Kernel struct {
 	Check func() error
 
 	Checked, Fast Version
+	Coarse        Coarse
 	// Guard is nil if there is no fast version. It takes an argument block of FastArgBytes.
 	Guard        func() guard.Program
 	FastArgBytes int
@@ -39,6 +40,23 @@ type Version struct {
 	MostResident   int  // likewise
 	// OnCPU does items lo to hi-1, on a backend.Path. The worker is that of a backend.Range.
 	OnCPU func(run *Run, path string, worker, lo, hi int)
+}
+
+// Coarse is the PTX in which a thread does several items side by side. It stands for the fast version, or if there is none for the checked one.
+type Coarse struct {
+	Turns       int // the items of a thread, or 0 if there is no such PTX
+	LeastBlocks int // for each multiprocessor
+	// RowReciprocal, unless it is 0, is where the guard puts the reciprocal of the length of the rows that those items should share.
+	RowReciprocal int
+}
+
+// SuitsCoarse reports whether the coarse version should do a run, in place of the one that Choose gave with these arguments.
+func (k *Kernel) SuitsCoarse(chosen *Version, args []byte, items, multiprocessors int) bool {
+	c := k.Coarse
+	if c.Turns == 0 || chosen.IsFast != (k.Guard != nil) || items/(c.Turns*kernelabi.BlockThreads) < c.LeastBlocks*multiprocessors {
+		return false
+	}
+	return c.RowReciprocal == 0 || kernelabi.HoldsCoarseWarps(guard.Divisor(args[c.RowReciprocal:]), c.Turns)
 }
 
 // Choose gives the version that is to do items lo to hi-1, and the argument block as that version takes it.

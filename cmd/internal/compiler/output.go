@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -66,12 +67,16 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	line("\n// %s runs %s on %s.", kernel.Variable(), kernel.Name, where)
 	line("var %s = %s.%s(%s, %s.Definition{", kernel.Variable(), rt, constructor, kernel.Name, rt)
 	line("Version: %d,\nGeneration: %s,\nName: %q,\nEntry: %q,", kernelabi.Version, generationConstant, kernel.Name, k.Entry)
+	var coarsenable *ir.Func // the last version, as it is for a GPU, if a thread has only one of its items
 	// forms writes the fields that each version has, and gives the most instructions of an item.
 	forms := func(version *ir.Func, entry string) (work int) {
 		var onGPU *ir.Func
 		if !kernel.IsTwin {
 			onGPU = both.lowered(version, "gpu", passes.ForGPU)
 			entered := out.module.Add(onGPU, entry)
+			if coarsenable = nil; entered.ItemsPerThread == 1 && !entered.SharesOutItems {
+				coarsenable = onGPU
+			}
 			line("ItemsPerThread: %d,", entered.ItemsPerThread)
 			if entered.SharesOutItems {
 				line("Refills: true,")
@@ -103,6 +108,9 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 		forms(both.fast, kernelabi.FastEntry(k.Entry))
 		line("Guard: `\n%s`,\n},", both.guard)
 	}
+	if coarsenable != nil && !kernel.IsPortable {
+		out.addCoarse(line, both, coarsenable, kernelabi.CoarseEntry(k.Entry))
+	}
 	line("Vectors: &%s,", vectorsVariable(k.Name))
 	writeSharing(line, both.checked, k.Lists)
 	out.checks.write(line, k)
@@ -117,6 +125,20 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 	line("})")
 	line("\nvar %s %s.Vectors", vectorsVariable(k.Name), rt)
 }
+
+// addCoarse adds a coarse version of the fast one, or else of the checked one, if that gains. It takes the plain code for a GPU.
+func (out *output) addCoarse(line lineWriter, both versions, plain *ir.Func, entry string) {
+	coarse := passes.Coarsen(cmp.Or(both.fast, both.checked))
+	if coarse == nil {
+		return
+	}
+	both.observe.run("coarse/", coarse.Func, slices.Concat([]passes.Pass{{Name: "coarsen", Run: (*ir.Func).Renumber}}, passes.ForGPU))
+	out.module.AddCoarse(coarse, plain, entry)
+	line("Coarse: %s.Coarse{Turns: %d, LeastBlocks: %d, RowReciprocal: %d},", rt, coarse.Turns, leastCoarseBlocks, coarse.RowReciprocal)
+}
+
+// With fewer blocks than this for each multiprocessor, a coarse version would leave too much of a GPU idle.
+const leastCoarseBlocks = 6
 
 // writeSharing says through which handles the items share memory, if they do. It takes the first handle of each list.
 func writeSharing(line lineWriter, f *ir.Func, lists []int) {

@@ -54,6 +54,12 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return func(t *thread, in *instruction) {
 			t.registers[in.operands[0]] = 1 << (t.registers[threadIndex] % warpThreads)
 		}, nil
+	case "shfl.sync.bfly.b32":
+		return func(t *thread, _ *instruction) {
+			t.stop(errors.New("a thread exchanges with others than those that are with it: that is a bug in lockstep-gen"))
+		}, nil
+	case "ld.global.nc.v2.b32", "ld.global.nc.v4.b32", "ld.global.nc.v2.b64":
+		return loadVector(inTables, inTables, vectorOf(name)), nil
 	case "vote.sync.all.pred":
 		return (*thread).voteAlone, nil
 	case "st.shared.v2.b32", "st.shared.v4.b32", "st.shared.v2.b64":

@@ -16,6 +16,7 @@ const (
 	Floor
 	Ceil
 	Trunc
+	RoundToEven
 	Exp
 	Exp2
 	Expm1
@@ -60,6 +61,8 @@ func Call[T kmath.Float](f Function, x, y T) T {
 		return kmath.Ceil(x)
 	case Trunc:
 		return kmath.Trunc(x)
+	case RoundToEven:
+		return kmath.RoundToEven(x)
 	case Exp:
 		return kmath.Exp(x)
 	case Exp2:

@@ -45,7 +45,9 @@ func (a *analysis) countedTo(phi *ir.Value, stays comparison) (result bound, isC
 	if !result.hasLo || !result.hasHi || result.scale > maxIndexScale || isConstant && rises != (next.Args[1].Int() > 0) || !isConstant && !rises {
 		return bound{}, false
 	}
-	result.isLoose = result.isLoose || !next.Args[1].IsConst(1) && next.Args[1].Int() != -1
+	// A longer stride may pass over the last values, unless members start one apart, as in k := t; k < n; k += threads.
+	isDealtOut := slices.ContainsFunc(start.roots, func(root *ir.Value) bool { return root.Op == ir.Member && next.Args[1].IsConst(root.Imm) })
+	result.isLoose = result.isLoose || !next.Args[1].IsConst(1) && next.Args[1].Int() != -1 && !isDealtOut
 	result.roots, result.trends = union(result.roots, []*ir.Value{phi}), union(result.trends, []trend{{phi, true}})
 
 	allowed, strides := a.between(-guard.MaxSmall, guard.MaxSmall), a.between(1, guard.MaxSmall)

@@ -38,6 +38,7 @@ var (
 	everyStage   = flag.Bool("stages", false, "interpret the IR after every pass, to find which is at fault")
 	devices      = flag.String("devices", "cpu:portable,runner,vectors", "run the programs on these, where vectors is each such path that the CPU has; add cuda on a GPU")
 	onlyTogether = flag.Bool("together", false, "make only programs that call Together")
+	onlyCoarse   = flag.Bool("coarse", false, "make only programs that may get a coarse version; their seeds are multiples of those that -first counts")
 	goarch       = flag.String("goarch", runtime.GOARCH, "build the programs for this architecture; arm64 runs under qemu")
 )
 
@@ -49,6 +50,10 @@ func TestRandomPrograms(t *testing.T) {
 	for from := *first; from < *first+*count; from += perModule {
 		var programs []program
 		for seed := from; seed < min(from+perModule, *first+*count); seed++ {
+			seed := seed
+			if *onlyCoarse {
+				seed *= harness.CoarseEvery
+			}
 			programs = append(programs, generate(uint64(seed), map[string]bool{}))
 		}
 		t.Run(fmt.Sprint("from", from), func(t *testing.T) {
@@ -67,7 +72,7 @@ func TestTheProgramsHaveEveryConstruct(t *testing.T) {
 	for seed := range uint64(300) {
 		generate(seed, used)
 	}
-	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "switch on an argument", "window", "together", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
+	for _, name := range []string{"streaming", "fork", "ladder", "indexed", "uneven", "switch on an argument", "window", "coarse", "together", "index out of range", "division by zero", "slice out of range", "nil pointer"} {
 		known[name] = true
 	}
 	for name := range known {
@@ -89,9 +94,15 @@ func check(t *testing.T, dir string, programs []program) {
 		byName[p.name()] = p
 	}
 	dev := Open(t, "cpu:portable")
-	guards, guarded, refilling := map[string]guard.Program{}, map[bool]int{}, 0
+	guards, guarded, refilling, coarse := map[string]guard.Program{}, map[bool]int{}, 0, 0
 	noteGuard := func(kernel string, g guard.Program) { guards[kernel] = g }
 	files, err := compiler.CompileFor(*goarch, Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, IR: func(stage string, f *ir.Func) {
+		if stage == "coarse/coarsen" {
+			coarse++
+		}
+		if strings.HasPrefix(stage, "coarse/") { // which only the PTX can run
+			return
+		}
 		isLast := strings.HasSuffix(stage, "gpu/nans") || f.Cooperates && strings.HasSuffix(stage, "scalars/nans")
 		if !*everyStage && stage != "frontend" && !isLast {
 			return
@@ -126,7 +137,7 @@ func check(t *testing.T, dir string, programs []program) {
 	// It would refuse the stubs, so they come after it.
 	files = append(files, compiler.File{Name: "stubs.go", Text: []byte(stubs)})
 	for _, file := range files {
-		Must(0, os.WriteFile(filepath.Join(dir, "kernels", file.Name), file.Text, 0o644))
+		Must(0, os.WriteFile(filepath.Join(dir, "kernels", file.Name), alwaysCoarse(file.Text), 0o644))
 	}
 
 	failing := 0
@@ -142,8 +153,8 @@ func check(t *testing.T, dir string, programs []program) {
 		}
 		delete(interpreted, seed)
 	}
-	t.Logf("in %d of %d programs an item fails; %d refill their lanes; %d run their fast version, and in %d the guard does not hold",
-		failing, len(programs), refilling, guarded[true], guarded[false])
+	t.Logf("in %d of %d programs an item fails; %d refill their lanes; %d have a coarse version; %d run their fast version, and in %d the guard does not hold",
+		failing, len(programs), refilling, coarse, guarded[true], guarded[false])
 	if len(interpreted) > 0 {
 		t.Errorf("%d programs were not run", len(interpreted))
 	}

@@ -88,8 +88,13 @@ func generate(seed uint64, used map[string]bool) program {
 	shape := g.IntN(26)
 	if *onlyTogether {
 		shape = 13
+	} else if seed%harness.CoarseEvery == 0 {
+		shape = -1
 	}
 	switch shape {
+	case -1:
+		p.items = g.coarseItems()
+		g.coarseBody()
 	case 0:
 		p.items = 1100 // more than a block of a streaming kernel
 		g.streamingBody()

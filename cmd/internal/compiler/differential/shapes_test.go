@@ -139,6 +139,7 @@ func (g *generator) indexedStatement(counters []string) {
 			}
 			g.line("%s = float32(uint8(h))\n%s = float32(x)\nh = 3*h + uint64(math.Float32bits(%s))", own(), own(), own())
 		})),
+		did("copying loop", 1, always(g.copyingLoop)),
 		did("counted loop", 7, func() bool { return len(counters) < 2 && always(func() { g.countedLoop(counters) })() }),
 	)
 }

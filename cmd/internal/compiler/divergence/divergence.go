@@ -17,14 +17,19 @@ type Analysis struct {
 	Branches map[*ir.Block]bool // at which items part
 	Joins    map[*ir.Block]bool // at which items that have parted meet
 
-	isSource func(*ir.Value) bool
-	onward   []frontier // by block ID
+	isSource, isUniform func(*ir.Value) bool
+	onward              []frontier // by block ID
 }
 
 // Analyse starts from the values for which isSource is true. It renumbers f, and may add blocks that only jump.
 func Analyse(f *ir.Func, isSource func(*ir.Value) bool) *Analysis {
+	return AnalyseAssuming(f, isSource, func(*ir.Value) bool { return false })
+}
+
+// AnalyseAssuming is Analyse, but takes some values to be uniform whatever their operands.
+func AnalyseAssuming(f *ir.Func, isSource, isUniform func(*ir.Value) bool) *Analysis {
 	d := &Analysis{
-		Nest: newNest(f), isSource: isSource,
+		Nest: newNest(f), isSource: isSource, isUniform: isUniform,
 		Varying: map[*ir.Value]bool{}, Branches: map[*ir.Block]bool{}, Joins: map[*ir.Block]bool{},
 	}
 	d.onward = d.frontiers(f.Blocks)
@@ -47,6 +52,8 @@ func Analyse(f *ir.Func, isSource func(*ir.Value) bool) *Analysis {
 
 func (d *Analysis) mustVary(v *ir.Value) bool {
 	switch {
+	case d.isUniform(v):
+		return false
 	case d.isSource(v), v.Op == ir.Phi && d.Joins[v.Block]:
 		return true
 	case v.Op == ir.Index:

@@ -33,7 +33,7 @@ var intrinsics = map[string]map[string]intrinsic{
 	layout.Module + "/internal/gpumodel/specialunit": {"Sincos": fastSincos},
 	layout.Module + "/kmath": {
 		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,
-		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc),
+		"Floor": direct(ir.Floor), "Ceil": direct(ir.Ceil), "Trunc": direct(ir.Trunc), "RoundToEven": direct(ir.RoundEven),
 	},
 	"math": {
 		"FMA": direct(ir.FMA), "Sqrt": direct(ir.Sqrt), "Abs": direct(ir.FAbs), "Copysign": copysign,

@@ -51,6 +51,27 @@ func isArgument(v *ir.Value) bool {
 // Divergence finds what may differ between items that run in step. It renumbers f.
 func Divergence(f *ir.Func) *divergence.Analysis { return divergence.Analyse(f, mayDifferByItem) }
 
+// WithinRow guesses what differs between neighbouring items. It takes them to be in one row, and so to share any quotient
+// of their numbers by a size or a large constant, and to load the same from one place. It renumbers f.
+func WithinRow(f *ir.Func) *divergence.Analysis {
+	differs := func(v *ir.Value) bool { return mayDifferByItem(v) && (v.Op != ir.Load || v.Mem.Space == ir.Local) }
+	return divergence.AnalyseAssuming(f, differs, isRowNumber)
+}
+
+func isRowNumber(v *ir.Value) bool {
+	if v.Op != ir.DivS && v.Op != ir.DivU && v.Op != ir.ShrS && v.Op != ir.ShrU {
+		return false
+	}
+	number, by := v.Args[0], v.Args[1]
+	if number.Op == ir.Low {
+		number = number.Args[0]
+	}
+	if by.Op != ir.Const {
+		return number.Op == ir.Item && v.Op.IsDivision() && (Invariants{}).Has(by)
+	}
+	return number.Op == ir.Item && (by.Int() >= warpLanes || v.Op.IsShift() && 1<<by.Imm >= warpLanes)
+}
+
 // mayDifferByItem is true of the item's number and a member's, and of whatever is read from memory that can change.
 func mayDifferByItem(v *ir.Value) bool {
 	return v.Op == ir.Item || v.Op == ir.Member || v.Op == ir.Lane || v.Op == ir.Take || v.Op == ir.Reserve || v.Op == ir.Sample || v.Op == ir.Load && !v.Mem.ReadOnly()

@@ -56,6 +56,7 @@ var (
 		{"narrow", narrowIntegers},
 		{"divconst-all", lowerAllConstantDivisions},
 		{"hoist", hoistCommon},
+		{"batch", batchLoads},
 		{"polls", insertPolls},
 		{"barriers", placeBarriers},
 		{"nans", canonicalizeNaNs},

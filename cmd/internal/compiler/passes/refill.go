@@ -23,7 +23,7 @@ const warpLanes = 32
 //
 // The start and the finish are then done by few lanes at a time, so they must be short beside the loop.
 func refillLanes(f *ir.Func) {
-	items := Divergence(f)
+	items := WithinRow(f)
 	loop := unevenLoop(f, items)
 	if loop == nil {
 		return

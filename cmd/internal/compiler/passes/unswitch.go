@@ -5,7 +5,7 @@ import "github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 // mayUnswitch is false of a long kernel, and of one whose lanes will refill, which needs it to have only one loop.
 func mayUnswitch(f *ir.Func) bool {
 	const maxSize = 30_000
-	return ir.Size(f.Blocks) <= maxSize && unevenLoop(f, Divergence(f)) == nil
+	return ir.Size(f.Blocks) <= maxSize && unevenLoop(f, WithinRow(f)) == nil
 }
 
 // unswitching is a copy of a whole kernel, which the items take if the arguments meet some conditions. A pass may rely on those there.

@@ -25,6 +25,10 @@ func (t target) identity() string {
 func (k *kernel) writeAtomic(v *ir.Value) {
 	t, c := targetOf(v), k.cacheOf[v]
 	inMemory := func() { k.updateInMemory(t, k.addressOf(v, v.Offset()), k.operand(v.Args[1])) }
+	if t.operand.IsFloat() && v.Mem.Space == ir.Shared && v.Args[0].Op == ir.Const {
+		k.updateOnceForWarp(t, k.addressOf(v, v.Offset()), k.inRegister(v.Args[1]))
+		return
+	}
 	if c == nil {
 		inMemory()
 		return
@@ -41,6 +45,36 @@ func (k *kernel) writeAtomic(v *ir.Value) {
 		return
 	}
 	k.unlessRarely("!"+c.isApart, gather, inMemory)
+}
+
+// updateOnceForWarp is for the extreme of floats, at a place that all threads share. If the whole warp is here, its threads first find
+// their own extreme, by exchanges in a butterfly, and the first alone goes on. For integers the driver does the like by itself.
+func (k *kernel) updateOnceForWarp(t target, place, x string) {
+	apart, done := k.newLabel("apart"), k.newLabel("passed")
+	extreme := k.compute(t.operand, move(t.operand), x)
+	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", k.word32("activemask.b32"), wholeWarp), "bra", "$"+apart)
+	for lanes := warpThreads / 2; lanes > 0; lanes /= 2 {
+		own := k.compute(t.operand, move(t.operand), extreme)
+		k.writeExtreme(t.op.Combiner(), t.operand, extreme, own, k.exchanged(t.operand, own, lanes))
+	}
+	lane := k.word32("and.b32", k.word32("mov.u32", "%tid.x"), fmt.Sprint(warpThreads-1))
+	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", lane, "0"), "bra", "$"+done)
+	k.label(apart)
+	k.updateInMemory(t, place, extreme)
+	k.label(done)
+}
+
+// exchanged is the float x of the thread whose lane differs from this one's in the given bits.
+func (k *kernel) exchanged(t ir.Type, x string, laneBits int) string {
+	exchange := func(word string) string {
+		return k.word32("shfl.sync.bfly.b32", word, fmt.Sprint(laneBits), fmt.Sprint(warpThreads-1), wholeWarp)
+	}
+	if t == ir.F32 {
+		return k.compute(t, "mov.b32", exchange(k.word32("mov.b32", x)))
+	}
+	bits := k.word64("mov.b64", x)
+	low, high := exchange(k.word32("cvt.u32.u64", bits)), exchange(k.word32("cvt.u32.u64", k.word64("shr.u64", bits, "32")))
+	return k.compute(t, "mov.b64", k.word64("or.b64", k.word64("shl.b64", k.word64("cvt.u64.u32", high), "32"), k.word64("cvt.u64.u32", low)))
 }
 
 // wordOf is the number of an access's cell. It takes the variable part of the offset.

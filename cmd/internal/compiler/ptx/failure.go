@@ -43,6 +43,10 @@ func (k *kernel) rarely(predicate string, write func()) { k.unlessRarely(predica
 // failIf ends the item, at a site that is a number or a register. Its own code only names the site, and the rest is shared within its loop.
 // If the failures of a loop met those of others, the driver would gather the warp's threads there, and not at the loop's end.
 func (k *kernel) failIf(predicate, site string) {
+	if k.isCoarse {
+		k.emitIf(predicate, "bra", "$item")
+		return
+	}
 	label := k.newLabel("fail")
 	k.emitIf(predicate, "bra", "$"+label)
 	k.inCold(label, func() {

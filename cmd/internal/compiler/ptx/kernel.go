@@ -30,16 +30,17 @@ type kernel struct {
 	tileBytes      int64
 	wide           map[*ir.Value]*wideAccess
 	refills        bool
+	walksRows      bool
 	loopOf         map[*ir.Block]*ir.Loop
 	rangeOf        func(*ir.Value) passes.Range
 
-	hot, cold strings.Builder // the cold code is for failures and wide divisions
-	out       *strings.Builder
-	pos       ir.Pos
-	registers [ir.Texel]int // how many of each type
-	labels    int
-	loop      *ir.Loop            // the innermost around the block in hand
-	failures  map[*ir.Loop]string // the label of each loop's shared code
+	// coarse, unless it is nil, writes the code that comes first, and is itself marked: see coarse.go.
+	coarse   *kernel
+	isCoarse bool
+
+	*listing
+	loop     *ir.Loop            // the innermost around the block in hand
+	failures map[*ir.Loop]string // the label of each loop's shared code
 
 	// privateBytes is the shared memory of the item's variables and of the private copies.
 	privateBytes    int64
@@ -54,6 +55,15 @@ type kernel struct {
 	refilling
 	private
 	*names
+}
+
+// listing is the text of an entry's body.
+type listing struct {
+	hot, cold strings.Builder // the cold code is for failures and wide divisions
+	out       *strings.Builder
+	pos       ir.Pos
+	registers [ir.Texel]int // how many of each type
+	labels    int
 }
 
 // names are the registers of one item's values.
@@ -72,11 +82,13 @@ const memoItems, recordItems = 12, 2
 
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
+	k.listing = &listing{}
 	k.out, k.failures, k.isWritten = &k.hot, map[*ir.Loop]string{}, map[*ir.Value]bool{}
 	k.threads, _ = kernelabi.Block(1, f.Lanes)
+	k.walksRows = walksRows(f) // first, as are all analyses that number the values anew
 	var items *divergence.Analysis
 	if f.Has(ir.Poll) || len(f.Flow().Loops()) > 0 && f.HandlesWith(isUpdate) != nil {
-		items = passes.Divergence(f) // first, as it numbers the values anew
+		items = passes.Divergence(f)
 	}
 	k.polling = findPolling(f, items)
 	k.rangeOf = passes.Ranges(f)
@@ -109,11 +121,11 @@ var registerKinds = [ir.Texel]struct{ prefix, declared string }{
 
 func (k *kernel) write(text *strings.Builder) {
 	k.writeBody()
-	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)+versionNote(k.f)), k.itemsPerThread)
+	fmt.Fprintf(text, "\n%s%d", layout.ItemsNote(printable(k.f.Name)+k.versionNote()), k.itemsPerThread)
 	fmt.Fprintf(text, "\n.visible .entry %s(\n\t.param .align 8 .b8 %s[16],\n", k.entry, k.items())
 	fmt.Fprintf(text, "\t.param .align 8 .b8 %s[%d]\n)\n.maxntid %d, 1, 1\n", k.args(), k.hiddenAt()+kernelabi.HiddenBytes, k.threads)
 	text.WriteString(k.occupancyDirective() + "{\n")
-	for _, buffer := range k.f.Used(ir.Buffer) {
+	for _, buffer := range k.used(ir.Buffer) {
 		fmt.Fprintf(text, "\t// buffer %s at %d has elements of %d bytes\n", printable(buffer.Name), buffer.At, buffer.Size)
 	}
 	k.noteSharedVariables(text)
@@ -135,8 +147,11 @@ func (k *kernel) write(text *strings.Builder) {
 	text.WriteString("\n" + k.hot.String() + k.cold.String() + "}\n")
 }
 
-func versionNote(f *ir.Func) string {
-	if f.IsFast {
+func (k *kernel) versionNote() string {
+	switch {
+	case k.coarse != nil:
+		return ", in its coarse version"
+	case k.f.IsFast:
 		return ", in its fast version"
 	}
 	return ""
@@ -163,6 +178,9 @@ func (k *kernel) writeBody() {
 	}
 	if k.streams {
 		k.writeWholeBlock(lo, hi)
+	}
+	if k.coarse != nil {
+		k.writeCoarse(hi)
 	}
 
 	if len(k.f.Used(ir.Memo)) > 0 {

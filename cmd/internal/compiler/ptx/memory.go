@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
@@ -36,15 +37,24 @@ func (k *kernel) loadLength(register string, buffer *ir.Memory) {
 	k.emit("ld.param.u64", register, at(k.args(), buffer.At+8))
 }
 
+// used lists the memories of a space that any of the entry's code names.
+func (k *kernel) used(space ir.Space) []*ir.Memory {
+	all := k.f.Used(space)
+	if k.coarse == nil {
+		return all
+	}
+	return append(all, slices.DeleteFunc(k.coarse.f.Used(space), func(m *ir.Memory) bool { return slices.Contains(all, m) })...)
+}
+
 // findBases puts the address of each memory in a register.
 func (k *kernel) findBases() {
-	for _, buffer := range k.f.Used(ir.Buffer) {
+	for _, buffer := range k.used(ir.Buffer) {
 		k.bases[buffer] = k.globalAddress(buffer.At)
 	}
-	for _, texture := range k.f.Used(ir.Texture) {
+	for _, texture := range k.used(ir.Texture) {
 		k.bases[texture] = k.compute(ir.I64, "ld.param.u64", at(k.args(), texture.At))
 	}
-	for _, table := range k.f.Used(ir.Table) {
+	for _, table := range k.used(ir.Table) {
 		k.bases[table] = k.compute(ir.I64, "mov.u64", k.table(table))
 	}
 	for _, local := range k.f.Used(ir.Local) {

@@ -43,7 +43,7 @@ func (m *Module) Add(f *ir.Func, entry string) Entry {
 	k := newKernel(m, f, entry)
 	k.write(&m.kernels)
 	entered := Entry{ItemsPerThread: k.itemsPerThread, SharesOutItems: k.refills || k.hasPrivateCopies()}
-	if !k.refills && !f.Cooperates && k.hasPrivateCopies() && walksRows(f) {
+	if !k.refills && !f.Cooperates && k.hasPrivateCopies() && k.walksRows {
 		entered.MostResident = blocksThatWalkRows
 	}
 	return entered
@@ -97,7 +97,7 @@ func tableSymbol(i int) string { return "table" + strconv.Itoa(i) }
 
 func writeTable(text *strings.Builder, symbol string, table *ir.Memory) {
 	const bytesPerLine = 32
-	fmt.Fprintf(text, "\n// %s\n.global .align 8 .b8 %s[%d] = {", printable(table.Name), symbol, len(table.Data))
+	fmt.Fprintf(text, "\n// %s\n.global .align 16 .b8 %s[%d] = {", printable(table.Name), symbol, len(table.Data))
 	for i, b := range table.Data {
 		if i > 0 {
 			text.WriteByte(',')

@@ -14,9 +14,12 @@ const maxPressureForFour, maxPressureForFive = 36, 28
 
 // occupancyDirective is "" if the driver may choose. Left to itself it takes few registers, and so has few loads of a thread in flight.
 func (k *kernel) occupancyDirective() string {
+	if k.coarse != nil {
+		return ".minnctapersm 4\n"
+	}
 	f := k.f
 	hasSegment := len(f.Used(ir.Memo)) > 0
-	needsLoadsInFlight := walksRows(f) || k.streams && len(k.columns) > 0
+	needsLoadsInFlight := k.walksRows || k.streams && len(k.columns) > 0
 	if f.Cooperates || !hasSegment && !f.Has(ir.Take) && !needsLoadsInFlight {
 		return ""
 	}
@@ -34,8 +37,12 @@ func (k *kernel) occupancyDirective() string {
 // to fit only four blocks, and is given three if it can do with any number.
 const blocksThatWalkRows = 3
 
-// walksRows reports whether an unrolled loop that loads has a counter which starts from a value in a buffer.
+// walksRows reports whether an unrolled loop that loads has a counter which starts from a value in a buffer, and differs within a warp.
 func walksRows(f *ir.Func) bool {
+	if len(f.Flow().Loops()) == 0 {
+		return false
+	}
+	inWarp := passes.WithinRow(f)
 	isLoad := func(v *ir.Value) bool { return v.Op == ir.Load && v.Mem.Space == ir.Buffer }
 	loads := func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, isLoad) }
 	startsFromData := func(phi *ir.Value) bool {
@@ -43,7 +50,7 @@ func walksRows(f *ir.Func) bool {
 		for start.Op == ir.SignExtend || start.Op == ir.ZeroExtend || start.Op == ir.Low || start.Op == ir.Index {
 			start = start.Args[0]
 		}
-		return !phi.Type.IsFloat() && isLoad(start)
+		return !phi.Type.IsFloat() && isLoad(start) && inWarp.Varying[start]
 	}
 	return slices.ContainsFunc(f.Flow().Loops(), func(loop *ir.Loop) bool {
 		return loop.Header.IsUnrolled && slices.ContainsFunc(loop.Header.Phis(), startsFromData) && slices.ContainsFunc(loop.Blocks, loads)

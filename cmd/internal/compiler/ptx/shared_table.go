@@ -98,6 +98,9 @@ func (k *kernel) labelOf(b *ir.Block) string {
 	if loop := k.sharedTable.inHand; loop != nil && loop.Has[b] {
 		return secondLabel(b)
 	}
+	if k.isCoarse {
+		return b.String() + "_coarse"
+	}
 	return b.String()
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // instructions are the operations that PTX has as they are. A # stands for the
@@ -105,8 +106,8 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 		unlessNaN(args[0], args[0], v.Type.NaN(), args[0])
 	case (v.Op == ir.FMin || v.Op == ir.FMax) && v.Args[1].Op == ir.Const && !math.IsNaN(v.Type.Float(v.Args[1].Imm)):
 		k.writeClamp(v, result, args[0], args[1])
-	case v.Op == ir.FMin || v.Op == ir.FMax: // PTX passes over a NaN, and Go does not
-		unlessNaN(args[0], args[1], v.Type.NaN(), k.compute(v.Type, instructionOf(v), args...))
+	case v.Op == ir.FMin || v.Op == ir.FMax:
+		k.writeExtreme(v.Op, v.Type, result, args[0], args[1])
 	case (v.Op == ir.FloatToSigned || v.Op == ir.FloatToUnsigned) && (v.Type == ir.I64 || v.Args[0].Type == ir.F64):
 		unlessNaN(args[0], args[0], 0, k.compute(v.Type, instructionOf(v), args...)) // only between 32-bit types does PTX give 0
 	case (v.Op == ir.MinS || v.Op == ir.MaxS) && v.Type == ir.I32:
@@ -131,6 +132,17 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 	default:
 		k.emit(instructionOf(v), append([]string{result}, args...)...)
 	}
+}
+
+// writeExtreme is FMin or FMax, to a register that is neither operand. PTX passes over a NaN, and Go does not.
+// A newer card has an instruction for float32 that does not either, which the driver puts in: see kernelabi.OnlyIfOld.
+func (k *kernel) writeExtreme(op ir.Op, t ir.Type, result, x, y string) {
+	k.emit(strings.ReplaceAll(instructions[op], "#", fmt.Sprint(t.Bits())), result, x, y)
+	isNaN := k.compute(ir.Bool, fmt.Sprint("setp.nan.f", t.Bits()), x, y)
+	if t == ir.F32 {
+		k.out.WriteString("\t" + kernelabi.OnlyIfOld + "\n")
+	}
+	k.emit("selp."+registerKinds[t].declared, result, literal(t, t.NaN()), result, isNaN)
 }
 
 // writeClamp is a minimum or a maximum with a constant that is a number. A NaN fails the comparison, and so stays one.

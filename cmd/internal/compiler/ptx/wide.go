@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
-// Wide accesses. An element whose size is a multiple of 8 or 16 bytes is aligned to that, so its fields can move together. So it is with a shared variable.
+// Wide accesses. An element whose size is a multiple of 8 or 16 bytes is aligned to that, so its fields can move together. So it is with a table or a shared variable.
 //
 //	x = load P[16*j+0];  y = load P[16*j+4];  z = load P[16*j+8]     →     ld.global.v4.b32 {x, y, z, %unread}, [P+16*j]
 //
@@ -43,8 +43,7 @@ func (k *kernel) findWideAccesses() {
 			})
 		}
 		for _, v := range b.Values {
-			isCommon := v.Op.IsAccess() && v.Mem.Space.IsCommon()
-			if !isCommon && !v.Op.HasEffect() {
+			if !mayBeWide(v) && !v.Op.HasEffect() {
 				continue
 			}
 			w, cells := k.windowOf(v)
@@ -63,9 +62,13 @@ func (k *kernel) findWideAccesses() {
 	}
 }
 
+func mayBeWide(v *ir.Value) bool {
+	return (v.Op == ir.Load || v.Op == ir.Store) && (v.Mem.Space.IsCommon() || v.Mem.Space == ir.Table)
+}
+
 // mayPass reports whether the accesses of an open window may change places with v. Buffers may overlap.
 func mayPass(v *ir.Value, own, open window) bool {
-	if v.Op.IsAccess() && v.Mem.Space.IsCommon() && !v.Mem.MayOverlap(open.memory) {
+	if v.Op.IsAccess() && (v.Mem.Space.IsCommon() || v.Mem.Space == ir.Table) && !v.Mem.MayOverlap(open.memory) {
 		return true
 	}
 	if open.op == ir.Load {
@@ -76,7 +79,7 @@ func mayPass(v *ir.Value, own, open window) bool {
 
 // windowOf gives the aligned bytes around an access, and how many cells like its own they hold.
 func (k *kernel) windowOf(v *ir.Value) (w window, cells int64) {
-	if v.Op != ir.Load && v.Op != ir.Store || !v.Mem.Space.IsCommon() || v.Cell.Size() < 4 {
+	if !mayBeWide(v) || v.Cell.Size() < 4 {
 		return window{}, 0
 	}
 	period := v.Args[0].Period()

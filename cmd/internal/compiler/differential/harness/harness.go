@@ -234,8 +234,16 @@ func (m *maker) args(seed uint64, items int) Args {
 	return a
 }
 
-// Width is the W of a seed. It is around the lanes of each vector, or several times that.
-func Width(seed uint64) int { return []int{1, 3, 4, 7, 8, 15, 16, 17, 32, 37, 64, 70, 5}[seed%13] }
+// Width is the W of a seed. It is around the lanes of each vector, or several times that, unless the seed is for a coarse program.
+func Width(seed uint64) int {
+	if seed%CoarseEvery == 0 {
+		return []int{128, 256, 64, 330, 520}[seed/CoarseEvery%5]
+	}
+	return []int{1, 3, 4, 7, 8, 15, 16, 17, 32, 37, 64, 70, 5}[seed%13]
+}
+
+// The multiples of CoarseEvery are the seeds of programs whose rows are long enough for a GPU's coarse version.
+const CoarseEvery = 9
 
 func rest[T any](m *maker, b backend.Buffer[T], from int) backend.Buffer[T] {
 	view, err := b.Slice(from, b.Len())
