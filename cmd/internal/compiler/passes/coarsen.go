@@ -22,7 +22,7 @@ type Coarse struct {
 const (
 	maxCoarsenedSize = 600
 	// The turns must share so much of an item's work.
-	leastSharedPart = 0.15
+	leastSharedPart = 0.09
 	// threadStart is the instructions that a thread takes to find its item, and to pass the gate.
 	threadStart = 25
 	// For each number of turns, the most words that are an item's own at one time.
@@ -44,7 +44,7 @@ func Coarsen(version *ir.Func) *Coarse {
 	distance, lastDistance := c.separateTurns()
 	turns := divergence.Analyse(c.Func, func(v *ir.Value) bool { return v == distance })
 	j := newJam(c.Func, turns, distance)
-	if j == nil || j.sharedPart() < leastSharedPart || j.walksOwnRows() {
+	if j == nil || j.sharedPart() < leastSharedPart || j.walksOwnRows() || j.checksInRegion() {
 		return nil
 	}
 	switch words := j.mostOwnWords(); {
@@ -180,6 +180,16 @@ func rowLengthIn(f *ir.Func, v *ir.Value) (length *ir.Value, isQuotient bool) {
 		return f.Int(ir.I64, by.Int()+1), false
 	}
 	return nil, false
+}
+
+// checksInRegion reports whether a way to the plain code starts where threads may have parted. The driver would then not gather them again.
+func (j *jam) checksInRegion() bool {
+	for v := range j.f.Values {
+		if v.Op.HasSite() && j.regionOf[v.Block] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func checksAfterStoring(f *ir.Func) bool {

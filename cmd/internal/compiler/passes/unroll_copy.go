@@ -22,6 +22,8 @@ type unrolling struct {
 	reserved int
 	// remainderTrips bounds the remainder loop, if it is known that every iteration comes to the exit.
 	remainderTrips int
+	// stripRounds, unless it is 0, is how many rounds make a strip: see unroll_strips.go.
+	stripRounds int
 	// hoisted are the checks that are made once for a round, with its count. If one fails, the remainder loop names it.
 	hoisted []countedIndex
 }
@@ -44,10 +46,14 @@ func (u unrolling) build(f *ir.Func) {
 	}
 	start := f.NewBlock()
 	start.IsUnrolled = u.isPartial
+	entry := start
+	if u.stripRounds > 0 {
+		entry = f.NewBlock()
+	}
 	for _, previous := range slices.Clone(header.Preds) {
 		if !u.loop.Has[previous] {
 			previous.Unlink(header)
-			previous.Jump(start)
+			previous.Jump(entry)
 		}
 	}
 	for k, body := range bodies {
@@ -61,12 +67,21 @@ func (u unrolling) build(f *ir.Func) {
 		start.Jump(bodies[0][header])
 		return
 	}
-	isWhole := u.allowsWholeRound(f, start)
+	limit := u.limitOfRounds(f, entry)
+	stop, stripEnd := limit, limit
+	if u.stripRounds > 0 {
+		stop, stripEnd = u.startStrip(f, entry, limit)
+		entry.Jump(start)
+	}
+	isWhole := u.isShortOf(f, start, stop)
 	for _, index := range u.hoisted {
 		isWhole = f.Append(start, ir.Value{Op: ir.And, Type: ir.Bool, Args: []*ir.Value{isWhole, u.hoistCheck(f, index, start, bodies)}})
 	}
 	whole, rest := f.Branch(start, isWhole)
 	whole.Jump(bodies[0][header])
+	if u.stripRounds > 0 {
+		rest, start.MostTrips = u.endStrip(f, rest, entry, limit, stripEnd), u.stripRounds+1
+	}
 	rest.Jump(header)
 	for _, body := range bodies[:u.testsCovered()] {
 		body[u.exit.block].Cond = f.Bool(u.exit.stays)
@@ -114,30 +129,42 @@ func (u unrolling) splitExits(f *ir.Func) {
 	}
 }
 
-// allowsWholeRound is the exit's test as the last of the covered copies would make it. The steps
-// until then are taken from the bound, and not added to the counter, so that nothing can overflow.
-func (u unrolling) allowsWholeRound(f *ir.Func, b *ir.Block) *ir.Value {
-	add := func(op ir.Op, args ...*ir.Value) *ir.Value {
-		return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
-	}
+// limitOfRounds is what the counter must be short of, for the last of the covered copies to pass the exit's test.
+// The steps until then are taken from the bound, and not added to the counter, so that nothing can overflow.
+func (u unrolling) limitOfRounds(f *ir.Func, b *ir.Block) *ir.Value {
 	exit := u.exit
-	counter, bound := u.counterIn(f, b), u.invariantIn(f, b, exit.bound())
-	t, less := bound.Type, exit.block.Cond.Op
 	ahead := exit.step * int64(u.testsCovered()-1+exit.lead+u.reserved)
 	if isInclusive := !exit.stays; isInclusive { // k <= n is k - 1 < n, and k >= n is k + 1 > n
 		ahead -= max(min(ahead, 1), -1)
 	}
-	least, greatest, atLeast, atMost := t.SignBit(), t.SignBit()-1, ir.MaxS, ir.MinS
-	if less == ir.LessU {
-		least, greatest, atLeast, atMost = 0, t.Mask(), ir.MaxU, ir.MinU
+	return u.moved(f, b, u.invariantIn(f, b, exit.bound()), -ahead)
+}
+
+// moved adds a constant to x, but stops at the end of the numbers that the exit compares.
+func (u unrolling) moved(f *ir.Func, b *ir.Block, x *ir.Value, by int64) *ir.Value {
+	t, clamp := x.Type, u.extreme(by < 0)
+	end := map[ir.Op]uint64{ir.MaxS: t.SignBit(), ir.MinS: t.SignBit() - 1, ir.MaxU: 0, ir.MinU: t.Mask()}[clamp]
+	return appendOp(f, b, ir.Add, appendOp(f, b, clamp, x, f.Const(t, end-uint64(by))), f.Int(t, by))
+}
+
+// extreme is the maximum or the minimum of numbers as the exit compares them.
+func (u unrolling) extreme(isMaximum bool) ir.Op {
+	if u.exit.block.Cond.Op == ir.LessU {
+		return map[bool]ir.Op{true: ir.MaxU, false: ir.MinU}[isMaximum]
 	}
-	moved := func(clamp ir.Op, end uint64) *ir.Value {
-		return add(ir.Sub, add(clamp, bound, f.Const(t, end+uint64(ahead))), f.Int(t, ahead))
+	return map[bool]ir.Op{true: ir.MaxS, false: ir.MinS}[isMaximum]
+}
+
+// isShortOf tests that the counter has yet to reach a limit, in its own direction.
+func (u unrolling) isShortOf(f *ir.Func, b *ir.Block, limit *ir.Value) *ir.Value {
+	if u.exit.step > 0 {
+		return appendOp(f, b, u.exit.block.Cond.Op, u.counterIn(f, b), limit)
 	}
-	if exit.step > 0 {
-		return add(less, counter, moved(atLeast, least))
-	}
-	return add(less, moved(atMost, greatest), counter)
+	return appendOp(f, b, u.exit.block.Cond.Op, limit, u.counterIn(f, b))
+}
+
+func appendOp(f *ir.Func, b *ir.Block, op ir.Op, args ...*ir.Value) *ir.Value {
+	return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
 }
 
 // counterIn loads the counter, whose phi has been demoted.

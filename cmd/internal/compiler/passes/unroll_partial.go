@@ -16,7 +16,7 @@ const (
 )
 
 // unrollInnerLoops makes rounds of several iterations, for a GPU. A round's loads are in flight
-// together, and it tests its count and polls only once. The driver unrolls no loop that has a check or a poll.
+// together, and it tests its count only once. The driver unrolls no loop that has a check or a poll.
 //
 //	for ; k < n; k++ { s += x[k] }     →     for ; k+7 < n; k += 8 { s += x[k]; ...; s += x[k+7] }
 //	                                         and then the old loop, for what remains
@@ -24,7 +24,7 @@ const (
 // A poll in a nest of loops is dear, and most inner loops are short. So an inner loop starts with a long
 // part, which polls, and which a short one skips. What is left after that has a bound, and needs no poll.
 //
-//	for ; k+200 < n; k += 8 { ...; poll }      the long part
+//	for ; k+200 < n; k += 8 { ... }            the long part, in strips that poll
 //	for ; k+7 < n; k += 8 { ... }              at most 26 rounds
 func unrollInnerLoops(f *ir.Func) {
 	if len(f.Flow().Loops()) == 0 {
@@ -97,6 +97,7 @@ func (k *facts) partially(loop *ir.Loop, copies int) unrolling {
 	}
 	if u.exit != nil && k.cannotWrap(u.exit) {
 		u.remainderTrips, u.hoisted = u.copies+1, k.countedIndices(loop, u.exit)
+		u.stripRounds = u.roundsInStrip()
 	}
 	return u
 }

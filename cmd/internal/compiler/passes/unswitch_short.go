@@ -41,7 +41,9 @@ func unswitchShortLoops(f *ir.Func) {
 	for trips >= minShortTrips && workOf(f, loops, fixed, trips) > maxShortWork {
 		trips /= 2
 	}
-	if len(spans) == 0 || trips < minShortTrips {
+	// The strips of a loop that stands alone spare it nearly all its polls.
+	isNested := func(loop *ir.Loop) bool { return spans[loop] != nil && (loop.Parent != nil || len(loop.Inner) > 0) }
+	if !slices.ContainsFunc(loops, isNested) || trips < minShortTrips {
 		return
 	}
 	u := unswitch(f)

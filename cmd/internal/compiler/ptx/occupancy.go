@@ -14,13 +14,10 @@ const maxPressureForFour, maxPressureForFive = 36, 28
 
 // occupancyDirective is "" if the driver may choose. Left to itself it takes few registers, and so has few loads of a thread in flight.
 func (k *kernel) occupancyDirective() string {
-	if k.coarse != nil {
-		return ".minnctapersm 4\n"
-	}
 	f := k.f
 	hasSegment := len(f.Used(ir.Memo)) > 0
 	needsLoadsInFlight := k.walksRows || k.streams && len(k.columns) > 0
-	if f.Cooperates || !hasSegment && !f.Has(ir.Take) && !needsLoadsInFlight {
+	if f.Cooperates || k.coarse != nil || !hasSegment && !f.Has(ir.Take) && !needsLoadsInFlight {
 		return ""
 	}
 	switch pressure := registerPressure(f); {
