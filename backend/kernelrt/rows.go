@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi/guard"
 )
 
-// A row of fewer vectors would not pay for its call, and for the idle lanes at its end.
+// A row of fewer vectors would not pay for its call, unless it has loops, nor for the idle lanes at its end, unless those are as few in proportion.
 const fewestVectorsInRow = 4
 
 // rowLength is 0 unless this code goes by rows, and those of the run are long enough.
@@ -16,7 +16,9 @@ func (c *vectorCode) rowLength(run *generated.Run) int {
 	if c.RowsBy == 0 {
 		return 0
 	}
-	if length := guard.Divisor(run.Args[c.RowsBy:]); length >= fewestVectorsInRow*c.Path.Lanes() {
+	length, lanes := guard.Divisor(run.Args[c.RowsBy:]), c.Path.Lanes()
+	idleLanes := -length & (lanes - 1)
+	if length >= fewestVectorsInRow*lanes || c.HasLoops && idleLanes*fewestVectorsInRow <= length+idleLanes {
 		return length
 	}
 	return 0

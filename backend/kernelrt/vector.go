@@ -39,6 +39,8 @@ type VectorCode struct {
 	Cooperates      bool // its lanes are the members of one item
 	// RowsBy, unless it is 0, means that a call takes one row of items. It is where the arguments have the reciprocal of a row's length.
 	RowsBy int
+	// HasLoops, for such code, means that even a short row is long work.
+	HasLoops bool
 }
 
 type vectorCode struct {

@@ -44,7 +44,7 @@ func doAtomics[T uint32 | uint64](w *Worker, e *kernelabi.Entry, operands *[kern
 		lane := firstLane(lanes)
 		word, amount := int(e.Places[lane]/uint64(unsafe.Sizeof(T(0)))), int64(operands[lane])
 		if !private.tryAdd(word, amount) {
-			private.addSlowly(word, amount)
+			private.add(word, amount)
 		}
 	}
 }

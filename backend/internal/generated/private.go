@@ -1,58 +1,47 @@
 package generated
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
 
-// A private copy is at most 16 MiB.
+// A private copy has at most 16 MiB of pages.
 const (
 	pageBits  = 9
 	pageWords = 1 << pageBits
-	slotBits  = 12
-	pageSlots = 1 << slotBits
+	mostPages = 1 << 12
 )
 
 type page [pageWords]int64
 
-// privateCopy gathers what one worker adds to a tally or a buffer, so that no core waits for another. It has only
-// the pages that the worker touches, in a direct-mapped table. What falls in a page whose slot is taken goes straight to the original.
+// privateCopy gathers what one worker adds to a tally or a buffer, so that no core waits for another. It has only the
+// pages that the worker touches first. What falls in any other goes straight to the original.
 type privateCopy struct {
 	// addToOriginal is atomic.
 	addToOriginal func(word int, amount int64)
 
-	slots [pageSlots]pageSlot
-	taken []*pageSlot
+	pages []*page // by number, and nil for most
+	taken []int   // the numbers of the others
 	spare []*page // all zero
-}
-
-type pageSlot struct {
-	tag  int // one more than the page's number, and 0 if the slot is free
-	page *page
 }
 
 var idleCopies = sync.Pool{New: func() any { return new(privateCopy) }}
 
-func newPrivateCopy(addToOriginal func(word int, amount int64)) *privateCopy {
-	c := idleCopies.Get().(*privateCopy)
-	c.addToOriginal = addToOriginal
+func newPrivateCopy(words int, addToOriginal func(word int, amount int64)) *privateCopy {
+	c, count := idleCopies.Get().(*privateCopy), words>>pageBits+1
+	c.addToOriginal, c.pages = addToOriginal, slices.Grow(c.pages[:0], count)[:count]
 	return c
-}
-
-// slotFor skews the table, so that a busy cell's digits have slots of their own even if the mesh's size is a power of two.
-func (c *privateCopy) slotFor(pageNumber int) *pageSlot {
-	const skew = 67
-	return &c.slots[(pageNumber+pageNumber>>slotBits*skew)&(pageSlots-1)]
 }
 
 // tryAdd is the usual case of add, which is small enough for Go to inline.
 func (c *privateCopy) tryAdd(word int, amount int64) bool {
-	slot := c.slotFor(word >> pageBits)
-	if slot.tag != word>>pageBits+1 {
+	p := c.pages[word>>pageBits]
+	if p == nil {
 		return false
 	}
-	held := &slot.page[word&(pageWords-1)]
+	held := &p[word&(pageWords-1)]
 	sum := *held + amount
 	if digits.Wraps(*held, amount, sum) {
 		return false
@@ -61,27 +50,29 @@ func (c *privateCopy) tryAdd(word int, amount int64) bool {
 	return true
 }
 
+// add is for a copy whose words are integers.
 func (c *privateCopy) add(word int, amount int64) {
-	if !c.tryAdd(word, amount) {
-		c.addSlowly(word, amount)
+	if c.tryAdd(word, amount) {
+		return
+	}
+	if held := c.from(word); held != nil { // the word is new, or full
+		held[0], amount = amount, held[0]
+	}
+	if amount != 0 {
+		c.addToOriginal(word, amount)
 	}
 }
 
-// addSlowly is for when tryAdd has failed.
-func (c *privateCopy) addSlowly(word int, amount int64) {
+// from gives the rest of a word's page. It is nil if the copy lacks that, and has no room for it.
+func (c *privateCopy) from(word int) []int64 {
 	number := word >> pageBits
-	switch slot := c.slotFor(number); slot.tag {
-	case 0:
-		*slot = pageSlot{number + 1, c.newPage()}
-		c.taken = append(c.taken, slot)
-		slot.page[word&(pageWords-1)] = amount
-	case number + 1: // the word is full
-		held := &slot.page[word&(pageWords-1)]
-		c.addToOriginal(word, *held)
-		*held = amount
-	default:
-		c.addToOriginal(word, amount)
+	if c.pages[number] == nil {
+		if len(c.taken) == mostPages {
+			return nil
+		}
+		c.pages[number], c.taken = c.newPage(), append(c.taken, number)
 	}
+	return c.pages[number][word&(pageWords-1):]
 }
 
 func (c *privateCopy) newPage() *page {
@@ -95,15 +86,15 @@ func (c *privateCopy) newPage() *page {
 
 // merge adds the copy to the original. It cannot be used after that.
 func (c *privateCopy) merge() {
-	for _, slot := range c.taken {
-		for k, amount := range slot.page {
+	for _, number := range c.taken {
+		p := c.pages[number]
+		for k, amount := range p {
 			if amount != 0 {
-				c.addToOriginal((slot.tag-1)<<pageBits+k, amount)
-				slot.page[k] = 0
+				c.addToOriginal(number<<pageBits+k, amount)
+				p[k] = 0
 			}
 		}
-		c.spare = append(c.spare, slot.page)
-		*slot = pageSlot{}
+		c.spare, c.pages[number] = append(c.spare, p), nil
 	}
 	c.taken, c.addToOriginal = c.taken[:0], nil
 	idleCopies.Put(c)

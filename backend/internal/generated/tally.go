@@ -8,107 +8,149 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi/digits"
 )
 
-// tallyTarget adds a worker's terms to its private copy of a tally's words.
+// tallyTarget adds a worker's terms to its private copies of a tally.
+//
+// To split a term into digits takes several times as long as to add it to a float, and most such additions can be made exact. So the
+// worker keeps a sum for each cell: a float64 for terms of float32, and for those of float64 a second, with the rounding errors of the
+// first. Only what those cannot hold goes to the copy of the tally's words, as do the terms of a tally with a quantum.
 type tallyTarget struct {
 	digits.Tally
-	private *privateCopy
+	words, sums *privateCopy
+	sumsOfCell  int
 }
 
 func (w *Worker) tallyFor(request kernelabi.Request) *tallyTarget {
-	t := &w.targets[request.Handle()]
-	if t.tally.private == nil {
-		h := &w.Handles[request.Handle()]
-		shape := *(*digits.Shape)(unsafe.Pointer(&w.run.Args[h.At+digits.CellsAt]))
-		t.tally = tallyTarget{Tally: digits.NewTally(shape, unsafe.Slice((*int64)(h.Data), h.Bytes/8), 1<<wordShift(request))}
-		t.tally.private = newPrivateCopy(t.tally.AddToWord)
-		t.copies[ofWideWords] = t.tally.private
+	target := &w.targets[request.Handle()]
+	t := &target.tally
+	if t.words != nil {
+		return t
 	}
-	return &t.tally
+	h := &w.Handles[request.Handle()]
+	shape := *(*digits.Shape)(unsafe.Pointer(&w.run.Args[h.At+digits.CellsAt]))
+	termBytes := 1 << wordShift(request)
+	t.Tally, t.sumsOfCell = digits.NewTally(shape, unsafe.Slice((*int64)(h.Data), h.Bytes/8), termBytes), termBytes/4
+	t.words = newPrivateCopy(len(t.Words), t.AddToWord)
+	if !t.HasQuantum() {
+		t.sums = newPrivateCopy(t.Cells*t.sumsOfCell, func(word int, bits int64) { t.AddSum(word>>(t.sumsOfCell-1), asFloat(bits), t.AddToWord) })
+	}
+	target.copies = [2]*privateCopy{t.words, t.sums}
+	return t
 }
+
+func asFloat(word int64) float64 { return math.Float64frombits(uint64(word)) }
+func asWord(x float64) int64     { return int64(math.Float64bits(x)) }
 
 // AddTerm adds to a tally. It takes the bits of a float32 or a float64, as the request says.
 func (w *Worker) AddTerm(request kernelabi.Request, cell, bits uint64) {
 	if t := w.tallyFor(request); request.IsWide() {
-		t.add64(int(cell), bits)
+		t.add(int(cell), math.Float64frombits(bits))
 	} else {
-		t.add32(int(cell), uint32(bits))
+		t.add(int(cell), float64(math.Float32frombits(uint32(bits))))
 	}
 }
 
-const infinity32, infinity64 = 0xFF << 23, 0x7FF << 52
-
-func (t *tallyTarget) add32(cell int, bits uint32) {
-	switch x := float64(math.Float32frombits(bits)); {
-	case t.HasQuantum():
-		t.private.add(cell, t.Quanta(x))
-	case bits&infinity32 == infinity32:
-		t.Add(cell, x)
-	default:
-		digit, amount := digits.Split32(bits)
-		t.private.add(digit*t.Cells+cell, amount)
-	}
+// twoSum is Knuth's: it gives a sum, and exactly what that lacks. The second is a NaN if the first is not finite.
+func twoSum(x, y float64) (sum, rest float64) {
+	sum = x + y
+	taken := sum - x
+	return sum, (x - (sum - taken)) + (y - taken)
 }
 
-func (t *tallyTarget) add64(cell int, bits uint64) {
-	switch x := math.Float64frombits(bits); {
-	case t.HasQuantum():
-		t.private.add(cell, t.Quanta(x))
-	case bits&infinity64 == infinity64:
-		t.Add(cell, x)
-	default:
-		digit, low, high := digits.Split64(bits)
-		t.private.add(digit*t.Cells+cell, low)
-		t.private.add((digit+1)*t.Cells+cell, high)
-	}
-}
+// isExactSum holds since to take the larger operand from a sum is exact. It is false if any is not finite.
+func isExactSum(x, y, sum float64) bool { return sum-x == y && sum-y == x }
 
-// addLanes32 is add32 for each lane, with the usual case written out so that it makes no call.
-func (t *tallyTarget) addLanes32(e *kernelabi.Entry) {
-	terms, private, cells, isExact := narrowOperands(e), t.private, t.Cells, !t.HasQuantum()
-	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
-		lane := firstLane(lanes)
-		cell, bits := int(e.Places[lane]), terms[lane]
-		digit, amount := digits.Split32(bits)
-		if !isExact || bits&infinity32 == infinity32 || !private.tryAdd(digit*cells+cell, amount) {
-			t.add32(cell, bits)
+// add takes a term, or in a tally with no quantum an exact sum of some.
+func (t *tallyTarget) add(cell int, x float64) {
+	if t.HasQuantum() {
+		t.words.add(cell, t.Quanta(x))
+		return
+	}
+	held := t.sums.from(cell * t.sumsOfCell)
+	if held == nil {
+		t.AddSum(cell, x, t.AddToWord)
+		return
+	}
+	for k := range t.sumsOfCell {
+		sum, rest := twoSum(asFloat(held[k]), x)
+		if math.IsNaN(rest) || math.IsInf(rest, 0) {
+			break
 		}
+		held[k], x = asWord(sum), rest
+	}
+	if x != 0 {
+		t.AddSum(cell, x, t.words.add)
+	}
+}
+
+func (t *tallyTarget) addLanes32(e *kernelabi.Entry) {
+	lanes := e.Lanes
+	if !t.HasQuantum() {
+		lanes = addToSums32(t.sums.pages, e)
+	}
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := firstLane(lanes)
+		t.add(int(e.Places[lane]), float64(math.Float32frombits(narrowOperands(e)[lane])))
 	}
 }
 
 func (t *tallyTarget) addLanes64(e *kernelabi.Entry) {
-	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
+	lanes := e.Lanes
+	if !t.HasQuantum() {
+		lanes = addToSums64(t.sums.pages, e)
+	}
+	for ; lanes != 0; lanes &= lanes - 1 {
 		lane := firstLane(lanes)
-		t.add64(int(e.Places[lane]), e.Operands[lane])
+		t.add(int(e.Places[lane]), math.Float64frombits(e.Operands[lane]))
 	}
 }
 
-// addSums takes those of every lane, which have one cell. It first adds up such as it can without rounding.
+// addToSums32 is the usual case of add, and gives the lanes that need more. It makes no call, so Go keeps its variables in registers.
+func addToSums32(pages []*page, e *kernelabi.Entry) (left uint32) {
+	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
+		lane := firstLane(lanes)
+		word, x := e.Places[lane], float64(math.Float32frombits(narrowOperands(e)[lane]))
+		if p := pages[word>>pageBits]; p != nil {
+			held := &p[word%pageWords]
+			if sum := asFloat(*held) + x; isExactSum(asFloat(*held), x, sum) {
+				*held = asWord(sum)
+				continue
+			}
+		}
+		left |= 1 << lane
+	}
+	return left
+}
+
+func addToSums64(pages []*page, e *kernelabi.Entry) (left uint32) {
+	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
+		lane := firstLane(lanes)
+		word := 2 * e.Places[lane]
+		if p := pages[word>>pageBits]; p != nil {
+			high, low := &p[word&(pageWords-2)], &p[word&(pageWords-2)+1]
+			sum, rest := twoSum(asFloat(*high), math.Float64frombits(e.Operands[lane]))
+			if errors := asFloat(*low) + rest; isExactSum(asFloat(*low), rest, errors) {
+				*high, *low = asWord(sum), asWord(errors)
+				continue
+			}
+		}
+		left |= 1 << lane
+	}
+	return left
+}
+
+// addSums takes those of every lane, which have one cell. That may be out of range, but then they are all zero.
+// It first adds up such as it can without rounding.
 func (t *tallyTarget) addSums(e *kernelabi.Entry) {
 	cell, total := int(e.Places[0]), 0.0
 	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
 		x := math.Float64frombits(e.Operands[firstLane(lanes)])
-		if both := total + x; both-total == x && both-x == total {
+		if both := total + x; isExactSum(total, x, both) {
 			total = both
 		} else {
-			t.addSum(cell, x)
+			t.add(cell, x)
 		}
 	}
-	t.addSum(cell, total)
-}
-
-// addSum may be given a cell that is out of range, but then only with a zero. A sum of float32 goes in as a few of those.
-func (t *tallyTarget) addSum(cell int, x float64) {
-	for x != 0 {
-		if t.Form != digits.OfFloat32 {
-			t.add64(cell, math.Float64bits(x))
-			return
-		}
-		if digits.Infinities(x) != 0 {
-			t.Add(cell, x)
-			return
-		}
-		part := float32(min(max(x, -0x1p127), 0x1p127))
-		t.add32(cell, math.Float32bits(part))
-		x -= float64(part)
+	if total != 0 {
+		t.add(cell, total)
 	}
 }

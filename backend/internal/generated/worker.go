@@ -42,12 +42,12 @@ type seat struct {
 
 // target is a worker's side of one handle. Each part is made when it is first needed.
 type target struct {
-	copies [2]*privateCopy // by the size of the words
+	copies [2]*privateCopy // all that it has
 	tally  tallyTarget
 	list   *stager
 }
 
-// A target's private copies are of words of 4 bytes, and of 8. A tally has only the second.
+// A buffer's private copies are of words of 4 bytes, and of 8.
 const ofNarrowWords, ofWideWords = 0, 1
 
 // workers are those of a run that are between two slabs.
@@ -227,8 +227,8 @@ func (w *Worker) copyFor(request kernelabi.Request) *privateCopy {
 		private = &w.targets[request.Handle()].copies[ofWideWords]
 	}
 	if *private == nil {
-		data := w.Handles[request.Handle()].Data
-		*private = newPrivateCopy(func(word int, amount int64) {
+		data, bytes := w.Handles[request.Handle()].Data, w.Handles[request.Handle()].Bytes
+		*private = newPrivateCopy(bytes>>shift, func(word int, amount int64) {
 			kernelabi.Add.Apply(unsafe.Add(data, word<<shift), request.IsWide(), uint64(amount))
 		})
 	}

@@ -73,6 +73,9 @@ func (files vectorFiles) addCode(kernel *vector.Kernel, f *ir.Func, machine *cod
 	if f.RowsBy != 0 {
 		traits += fmt.Sprintf("RowsBy: %d, ", f.RowsBy)
 	}
+	if f.RowsBy != 0 && len(f.Flow().Loops()) > 0 {
+		traits += "HasLoops: true, "
+	}
 	addresses := ""
 	for _, table := range kernel.Tables {
 		addresses += ", &" + tables.Table(table) + "[0]"

@@ -13,6 +13,8 @@ type Table struct {
 	// plus two nibbles whose sum is below 16. Bits 8 to 12 of the offset choose the first word of a pair, and bits
 	// 5 to 7 its nibble. Bits 12 to 16 choose the second word of a pair, and bits 2 to 4 its nibble.
 	Corrections [32][2]uint32
+	// Mirrored has each of the Segments, and then the one as far from the other end, which the cosine takes.
+	Mirrored [64][2][2]uint32
 }
 
 // CorrectionBias keeps the Table's Corrections from being negative.
@@ -31,6 +33,9 @@ var Tabulated = sync.OnceValue(func() *Table {
 	}
 	for i, s := range Segments {
 		t.Segments[i] = [2]uint32{uint32(s.A), uint32(s.B<<16 | -s.C)}
+	}
+	for i := range t.Mirrored {
+		t.Mirrored[i] = [2][2]uint32{t.Segments[i], t.Segments[len(t.Segments)-1-i]}
 	}
 	for i, q := range Quadratics {
 		t.Quadratics[i] = [2]uint32{uint32(q.K >> LowBits), uint32(q.B<<CBits | q.C&(1<<CBits-1))}

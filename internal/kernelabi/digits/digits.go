@@ -10,6 +10,7 @@ package digits
 
 import (
 	"math"
+	"math/bits"
 	"sync/atomic"
 )
 
@@ -136,9 +137,51 @@ func (t *Tally) Add(cell int, x float64) {
 	}
 }
 
+// AddSum is Add for an exact sum of terms, in a tally with no quantum. It leaves it to addToWord to add to each digit.
+func (t *Tally) AddSum(cell int, x float64, addToWord func(word int, amount int64)) {
+	const greatestPart = 0x1p127
+	switch {
+	case Infinities(x) != 0:
+		t.Add(cell, x)
+	case t.Form == OfFloat64:
+		digit, low, high := Split64(math.Float64bits(x))
+		addToWord(digit*t.Cells+cell, low)
+		addToWord((digit+1)*t.Cells+cell, high)
+	default:
+		for x != 0 {
+			part := x
+			if math.Abs(x) > greatestPart { // the digits above those of a term are for carries alone
+				part = math.Copysign(greatestPart, x)
+			}
+			digit, amount, rest := splitSumOf32(part)
+			addToWord(digit*t.Cells+cell, amount)
+			x = x - part + rest
+		}
+	}
+}
+
+// splitSumOf32 gives what an exact sum of float32 adds to one digit, and the rest of it. That is 0 unless it has many bits.
+func splitSumOf32(x float64) (digit int, amount int64, rest float64) {
+	const (
+		fractionBits = 52
+		mostBits     = 47 // which a shift by 15 leaves clear of the sign
+		highestDigit = 15 // of a term
+	)
+	word := math.Float64bits(x)
+	significand := word&(1<<fractionBits-1) | 1<<fractionBits
+	dropped := max(bits.TrailingZeros64(significand), fractionBits+1-mostBits)
+	position := int(word>>fractionBits&0x7FF) + OfFloat64.UnitExponent - OfFloat32.UnitExponent + dropped
+	if significand&(1<<dropped-1) != 0 {
+		rest = x - math.Float64frombits(word&^(1<<dropped-1))
+	}
+	sign := int64(word) >> 63
+	digit = min(position>>4, highestDigit)
+	return digit, (int64(significand>>dropped) ^ sign - sign) << (position - digit<<4), rest
+}
+
 // AddToWord adds to one digit of one cell, and carries.
 func (t *Tally) AddToWord(word int, amount int64) {
-	for {
+	for amount != 0 {
 		sum := atomic.AddInt64(&t.Words[word], amount)
 		if !Wraps(sum-amount, amount, sum) {
 			return

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
@@ -30,7 +31,8 @@ func ByRows(fast *ir.Func) *ir.Func {
 			offsets = append(offsets, v.Args[0])
 		}
 	}
-	if size := fast.Flow().HotSize(fast.Blocks); fast.Cooperates || size > min(maxSizeByRows, maxWorkPerAccess*len(offsets)) {
+	size := fast.Flow().HotSize(fast.Blocks)
+	if fast.Cooperates || size > maxSizeByRows || size > maxWorkPerAccess*len(offsets) && !RowsShareALoop(fast) {
 		return nil
 	}
 	reciprocalAt := rowReciprocal(fast, offsets)
@@ -52,6 +54,18 @@ func ByRows(fast *ir.Func) *ir.Func {
 	}
 	cleanUp(f)
 	return f
+}
+
+// RowsShareALoop reports whether a loop has one length for all the items of a row, but not for all rows. Going by rows
+// then spares it its masks and its gathers, and pays even if a row is only one vector.
+func RowsShareALoop(fast *ir.Func) bool {
+	copied := fast.Clone()
+	inRow := WithinRow(copied)
+	differs := func(v *ir.Value) bool { return v.Op == ir.Item || v.Op == ir.Load && v.Mem.Space == ir.Local }
+	inRun := divergence.Analyse(copied, differs)
+	return slices.ContainsFunc(copied.Blocks, func(b *ir.Block) bool {
+		return inRun.LoopAt(b) != nil && inRun.LoopAt(b).Diverges && !inRow.LoopAt(b).Diverges
+	})
 }
 
 // readFromRow rewrites a division, after what it appends to b.

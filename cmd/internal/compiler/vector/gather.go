@@ -23,8 +23,13 @@ func (l *lowering) gather(loads ...*ir.Value) []value {
 	}
 	results, mask := newVariables(loads), l.both(l.active.mask, canGather)
 	var held heldWord
+	words := l.gatherFields(loads, mask)
 	for i, v := range loads {
-		results[i].set(l, l.gatherCell(v, mask, &held))
+		if size := v.Cell.Size(); size >= 4 && words[v.Offset()] != nil && words[v.Offset()+size-4] != nil {
+			results[i].set(l, l.fromWords(v, func(k uint32) *code.Value { return words[v.Offset()+int64(k)] }))
+		} else {
+			results[i].set(l, l.gatherCell(v, mask, &held))
+		}
 	}
 	if canGather.Op != code.AllLanes { // this test needs no mask, and so is made once for the call
 		depth := l.Depth()
@@ -46,10 +51,7 @@ func (l *lowering) gatherCell(v *ir.Value, mask *code.Value, held *heldWord) val
 	offset, size := l.offsetOf(v).low, v.Cell.Size()
 	switch {
 	case size == 8:
-		l.pointAt(v.Mem)
-		masks := l.splitMask(mask)
-		halves := value{l.emit(code.GatherPairs, masks.low, offset), l.emit(code.GatherPairs, masks.high, l.emit(code.UpperHalf, offset))}
-		return l.fromIntegers(v.Cell, l.toWords(halves))
+		return l.fromIntegers(v.Cell, l.toWords(l.gatherPairs(v.Mem, mask, offset)))
 	case size == 4:
 		l.pointAt(v.Mem)
 		return value{low: l.emit(code.Gather, mask, offset)}

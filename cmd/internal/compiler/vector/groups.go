@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
 )
 
 // This file finds access groups, so that the fields of a record move as whole vectors and not by a gather each.
@@ -120,7 +121,7 @@ func (l *lowering) findGroups(list []*ir.Value) map[*ir.Value]*group {
 		}
 	}
 	for _, v := range list {
-		inBuffer := v.Op.IsAccess() && v.Mem.Space.IsCommon()
+		inBuffer := v.Op.IsAccess() && (v.Mem.Space.IsCommon() || l.isGatheredFromTable(v))
 		if !inBuffer && v.Op != ir.Check && v.Op != ir.Index && v.Op != ir.Join {
 			continue
 		}
@@ -133,6 +134,10 @@ func (l *lowering) findGroups(list []*ir.Value) map[*ir.Value]*group {
 	}
 	flush()
 	return groups
+}
+
+func (l *lowering) isGatheredFromTable(v *ir.Value) bool {
+	return v.Mem.Space == ir.Table && v.Cell.Size() >= 4 && l.Varying[v] && l.machine.Has(code.Gather)
 }
 
 func haveOneBase(v, w *ir.Value) bool { return v.Mem == w.Mem && v.Args[0] == w.Args[0] }
@@ -157,6 +162,8 @@ func (l *lowering) split(accesses []*ir.Value, groups map[*ir.Value]*group) {
 	wide := slices.DeleteFunc(slices.Clone(accesses), func(v *ir.Value) bool { return v.Cell.Size() < 4 })
 	inOrder := slices.Clone(wide)
 	switch like, isLinear := l.strideOf(first); {
+	case first.Mem.Space == ir.Table:
+		inOrder = nil
 	case isLinear && like.stride > 0:
 		found = neighbours(wide, like, like.stride)
 		for _, v := range accesses {

@@ -54,7 +54,7 @@ func (l *lowering) load(v *ir.Value) value {
 		})
 	case !l.Varying[v]:
 		return l.loadUniform(v)
-	case v.Mem.Space == ir.Table: // whose start is safe to read, and whose end is padded
+	case v.Mem.Space == ir.Table && (v.Cell.Size() < 8 || !l.machine.Has(code.Gather)): // whose start is safe to read, and whose end is padded
 		offset := l.keep(l.active.mask, l.and(l.offsetOf(v).low, l.u32(allOnes-3)))
 		return l.fromWords(v, func(k uint32) *code.Value {
 			return l.Emit(code.Lookup, code.Immediates{l.placeOf(v.Mem), int64(k), 1}, offset)

@@ -2,11 +2,9 @@ package vector
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/vector/code"
-	"github.com/lockstep/lockstep/internal/gpumodel/specialunit"
 )
 
 // fastSine is cumath.FastSin or FastCos, which share all but their last steps.
@@ -30,12 +28,13 @@ func (l *lowering) fastSine(v *ir.Value, x *code.Value) *code.Value {
 	// The place is counted from the nearest zero of the sine. The cosine's is its inverse.
 	place := l.xor(phase, l.sar(l.shl(phase, 8), 31))
 	square, sign := l.square(place, v.Op == ir.FastCos), l.shl(phase, 7)
+	a, bc := l.sineCoefficients(place, v.Op == ir.FastCos)
 	if v.Op == ir.FastCos {
 		place, sign = l.xor(place, l.u32(allOnes)), l.shl(l.add(phase, l.u32(quarter)), 7)
 	} else if !isSmall {
 		sign = l.xor(sign, x)
 	}
-	result := l.or(l.sineOfPlace(place, square), l.and(sign, l.u32(signBit)))
+	result := l.or(l.sineOfPlace(place, square, a, bc), l.and(sign, l.u32(signBit)))
 	if isSmall {
 		return result
 	}
@@ -43,10 +42,7 @@ func (l *lowering) fastSine(v *ir.Value, x *code.Value) *code.Value {
 }
 
 // sineOfPlace is (2048·A + B·offset + C·square)/2^37, cut to 24 bits. The sum is kept in two floats, which are exact.
-func (l *lowering) sineOfPlace(place, square *code.Value) *code.Value {
-	segments := unsafe.Offsetof(specialunit.Table{}.Segments)
-	segment := l.and(l.shr(place, 17), l.u32(63))
-	a, bc := l.coefficients(segments, 64, segment)
+func (l *lowering) sineOfPlace(place, square, a, bc *code.Value) *code.Value {
 	// This is never negative, and fits in 32 bits.
 	rest := l.sub(l.mul(l.shr(bc, 16), l.and(place, l.u32(1<<17-1))), l.mul(l.and(bc, l.u32(0xFFFF)), square))
 	low := l.add(l.shl(l.and(a, l.u32(255)), 11), rest)

@@ -17,6 +17,31 @@ func (l *lowering) gatherFromUnit(offset uintptr, logScale int64, index *code.Va
 	return l.Emit(code.Lookup, code.Immediates{int64(unsafe.Offsetof(kernelabi.Frame{}.SpecialUnit)), int64(offset), 1 << logScale, logScale}, index)
 }
 
+// quadFromUnit reads four words for each lane, in the time of one.
+func (l *lowering) quadFromUnit(start uintptr, offset *code.Value) []*code.Value {
+	rows := make([]*code.Value, quadWords)
+	for k := range rows {
+		rows[k] = l.Emit(code.LookupQuads, l.forQuads(int64(unsafe.Offsetof(kernelabi.Frame{}.SpecialUnit)), int64(start), k), offset)
+	}
+	return l.transposeInQuads(rows)
+}
+
+// sineCoefficients takes the sine's place. Where quads can be looked up, one serves both the sine and the cosine.
+func (l *lowering) sineCoefficients(place *code.Value, ofCosine bool) (first, second *code.Value) {
+	const segments, logQuadBytes = 64, 4
+	if l.machine.Has(code.LookupQuads) {
+		words := l.quadFromUnit(unsafe.Offsetof(specialunit.Table{}.Mirrored), l.and(l.shr(place, offsetBits-logQuadBytes), l.u32((segments-1)<<logQuadBytes)))
+		if ofCosine {
+			return words[2], words[3]
+		}
+		return words[0], words[1]
+	}
+	if ofCosine {
+		place = l.xor(place, l.u32(allOnes))
+	}
+	return l.coefficients(unsafe.Offsetof(specialunit.Table{}.Segments), segments, l.and(l.shr(place, offsetBits), l.u32(segments-1)))
+}
+
 // permutes is false for an index that does not change, which is looked up only once.
 func (l *lowering) permutes(index *code.Value) bool {
 	return l.machine.Has(code.Permute) && !l.IsInvariant(index)
@@ -37,6 +62,10 @@ func (l *lowering) held(start uintptr, pairs uint32, index *code.Value) *code.Va
 func (l *lowering) coefficients(start uintptr, pairs uint32, segment *code.Value) (first, second *code.Value) {
 	if l.permutes(segment) {
 		return l.held(start, pairs, segment), l.held(start+4, pairs, segment)
+	}
+	if l.machine.Has(code.LookupQuads) { // the table goes on after any such pairs
+		words := l.quadFromUnit(start, l.shl(segment, logPairBytes))
+		return words[0], words[1]
 	}
 	return l.gatherFromUnit(start, logPairBytes, segment), l.gatherFromUnit(start+4, logPairBytes, segment)
 }

@@ -6,7 +6,7 @@
 // is held in every lane too, but a branch on it is a real branch. What is the same for a whole call is computed once.
 //
 // Control flow is in linearize.go, control.go, unswitch.go, interleave.go, refill.go, together.go and nesting.go. Memory is in groups.go,
-// predict.go, strided.go, permuted.go, narrow.go, gather.go, scatter.go, memory.go, locals.go, log.go and sums.go. The other files lower arithmetic to operations on lanes.
+// predict.go, strided.go, permuted.go, narrow.go, gather.go, gather_fields.go, scatter.go, memory.go, locals.go, log.go and sums.go. The other files lower arithmetic to operations on lanes.
 package vector
 
 import (
@@ -84,6 +84,7 @@ type lowering struct {
 	frameBytes            int64
 	locals                map[*ir.Memory]int64
 	laneOffsets, laneData int64 // for what goes lane by lane
+	quadOffsets           int64 // likewise, for what may come between the steps of that
 	bounce, bounceBytes   int64
 }
 

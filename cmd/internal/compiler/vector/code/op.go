@@ -155,6 +155,8 @@ var (
 	WriteFrameOf = [2]*Op{WriteFrame, action("maskwriteframe")}
 	// Lookup reads the word at b + c·x from the address at a, in every lane. Its d is the logarithm of c.
 	Lookup = vector("lookup")
+	// LookupQuads is to GatherQuads what Lookup is to Gather, for the address at a, plus b. It is optional.
+	LookupQuads = vector("lookupquads")
 )
 
 // The accesses through the pointer, a register of its own, at offset a from it.
@@ -194,6 +196,9 @@ var (
 	Gather, Scatter               = read("gather"), action("scatter")
 	// A machine with Gather has these too: for half the lanes, at the offsets in the lower half of a vector.
 	GatherPairs, UpperHalf = read("gatherpairs"), vector("upperhalf")
+	// GatherQuads comes with those, and takes no mask. It writes the offsets x to the frame at c, and
+	// fills the result's first quad from the offset at d. Each further quad takes the offset four lanes on.
+	GatherQuads = read("gatherquads")
 
 	// Bounce moves the pointer to offset a of the frame. CopyIn and CopyOut then copy
 	// b bytes for each lane of m, a bytes apart, from and to where it pointed before.

@@ -18,7 +18,7 @@ var latencies = func() map[*Op]int {
 	of := map[*Op]int{
 		AddTowardZero: 4, MulTowardZero: 4, Mul: 6, MulEven: 4, MulLow: 4, MulHigh: 4, MergeLows: 2, MergeHighs: 2,
 		SignedToFloat: 4, UnsignedToFloat: 4, FloatToSigned: 4, WidenLow: 6, WidenHigh: 9, Narrow: 9,
-		Permute: 4, Evens: 5, Odds: 5, EvenQuads: 3, OddQuads: 3, FirstLane: 3, Lookup: 24, Gather: 24,
+		Permute: 4, Evens: 5, Odds: 5, EvenQuads: 3, OddQuads: 3, FirstLane: 3, Lookup: 24, Gather: 24, LookupQuads: 16, GatherQuads: 16,
 	}
 	for _, f := range []*FloatOps{Float32, Float64} {
 		for _, op := range []*Op{f.Add, f.Sub, f.Mul, f.FMA, f.FNMA, f.Floor, f.Ceil, f.Trunc, f.RoundEven} {

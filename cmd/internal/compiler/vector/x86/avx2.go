@@ -42,6 +42,8 @@ func AVX2() *code.Machine {
 		code.Lookup:      clearFirst + "VPCMPEQD Y15, Y15, Y15; MOVQ {a}(DI), AX; VPGATHERDD Y15, {b}(AX)({0}*{c}), {r}",
 		code.Gather:      clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDD Y15, {a}(SI)({1}*1), {r}",
 		code.GatherPairs: clearFirst + "VMOVAPS {0m}, Y15; VPGATHERDQ Y15, {a}(SI)(X{1n}*1), {r}",
+		code.GatherQuads: offsetsOfQuads + "VMOVUPS (SI)(AX*1), X{rn}; VINSERTF128 $1, (SI)(BX*1), {r}, {r}",
+		code.LookupQuads: offsetsOfQuads + "MOVQ {a}(DI), CX; VMOVUPS {b}(CX)(AX*1), X{rn}; VINSERTF128 $1, {b}(CX)(BX*1), {r}, {r}",
 		code.UpperHalf:   "VEXTRACTI128 $1, {0}, X{rn}",
 		code.LoadCell[1]: "VPBROADCASTB {a}(SI), {r}", code.LoadCell[2]: "VPBROADCASTW {a}(SI), {r}",
 		code.LoadQuads:      "VMOVUPS {a}(SI), X{rn}; VINSERTF128 $1, {b}(SI), {r}, {r}",

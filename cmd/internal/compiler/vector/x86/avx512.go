@@ -42,6 +42,8 @@ func AVX512() *code.Machine {
 		code.Lookup:      clearFirst + "KXNORW K0, K0, K7; MOVQ {a}(DI), AX; VPGATHERDD {b}(AX)({0}*{c}), K7, {r}",
 		code.Gather:      clearFirst + "KMOVW {0m}, K7; VPGATHERDD {a}(SI)({1}*1), K7, {r}",
 		code.GatherPairs: clearFirst + "KMOVW {0m}, K7; VPGATHERDQ {a}(SI)(Y{1n}*1), K7, {r}",
+		code.GatherQuads: offsetsOfQuads + "MOVL {d}+32(DI), CX; MOVL {d}+48(DI), DX; VBROADCASTF32X4 (SI)(AX*1), {r}; " +
+			"VINSERTF32X4 $1, (SI)(BX*1), {r}, {r}; VINSERTF32X4 $2, (SI)(CX*1), {r}, {r}; VINSERTF32X4 $3, (SI)(DX*1), {r}, {r}",
 		code.UpperHalf:   "VEXTRACTI64X4 $1, {0}, Y{rn}",
 		code.LoadCell[1]: "MOVBLZX {a}(SI), AX; VPBROADCASTD AX, {r}", code.LoadCell[2]: "MOVWLZX {a}(SI), AX; VPBROADCASTD AX, {r}",
 		code.StoreNarrowMasked[1]: "VPMOVDB {1}, {0}, {a}(SI)", code.StoreNarrowMasked[2]: "VPMOVDW {1}, {0}, {a}(SI)",

@@ -21,6 +21,9 @@ func with(mnemonic string, immediate int) string {
 	return fmt.Sprintf("%s $%#x, {1m}, {0}, {r}", mnemonic, immediate)
 }
 
+// offsetsOfQuads starts a GatherQuads, and leaves the offsets of the first two in AX and BX.
+const offsetsOfQuads = "VMOVAPS {0}, {c}(DI); MOVL {d}(DI), AX; MOVL {d}+16(DI), BX; "
+
 // defineCommon adds what the two machines spell alike. The lines of laneBits put a bit for each lane of {0} in BX.
 func defineCommon(m *code.Machine, round, laneBits string) {
 	m.OffsetsAreFree = true
