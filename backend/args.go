@@ -54,9 +54,8 @@ func spanAt(args unsafe.Pointer, leaf layout.Leaf) *span {
 	return (*span)(unsafe.Add(args, leaf.GoOffset))
 }
 
-// resources lists what must not be freed during a run.
-func (p *argPlan) resources(args unsafe.Pointer) ([]*resource, error) {
-	used := make([]*resource, 0, len(p.handles))
+// appendResources lists what must not be freed during a run.
+func (p *argPlan) appendResources(used []*resource, args unsafe.Pointer) ([]*resource, error) {
 	for _, leaf := range p.handles {
 		res := spanAt(args, leaf).res
 		switch {
@@ -104,9 +103,9 @@ const addressBytes = 8
 
 // pack lays the arguments out as kernel.cuh declares them. A buffer is its
 // address and its length, and a texture its handle, width and height.
-// The result can grow to so many bytes without moving.
-func (p *argPlan) pack(args unsafe.Pointer, room int) []byte {
-	out := make([]byte, p.size, max(p.size, room))
+// It takes room enough, all zero.
+func (p *argPlan) pack(room []byte, args unsafe.Pointer) []byte {
+	out := room[:p.size]
 	p.packNumbers(out, args)
 	for _, leaf := range p.handles {
 		if s := spanAt(args, leaf); s.n > 0 {

@@ -59,7 +59,7 @@ type Program struct {
 type Launch struct {
 	Program *Program
 	Items   int
-	// Args is the argument struct in its C layout. Set unless Twin is.
+	// Args is the argument struct in its C layout. Set unless Twin is. A driver must copy it to keep it past the call.
 	Args []byte
 	// Twin is the Go form, bound to its arguments. Set if Info.HostMemory is,
 	// and for a hand-written kernel if Info.Emulated is.

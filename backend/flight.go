@@ -97,7 +97,7 @@ func (s *scope) takeOff(streamer Streamer) error {
 		s.dev.returnMailbox(box, true)
 		return err
 	}
-	s.flight.Store(&flight{scope: s, stream: stream, box: box})
+	s.flight.Store(&flight{scope: s, stream: stream, box: box, launches: s.spareLaunches})
 	return nil
 }
 
@@ -168,6 +168,8 @@ func (q *queue) landNow() {
 		f.failAll(err)
 	}
 	q.dev.returnMailbox(f.box, q.failed() == nil)
+	clear(f.launches)
+	q.spareLaunches = f.launches[:0]
 	q.flight.Store(nil) // last, since a call that finds no flight does not wait
 }
 

@@ -45,7 +45,7 @@ func planGenerated(argsType reflect.Type, code *generated.Kernel, checkArguments
 func (r *run) prepareGenerated() {
 	code, launch := r.kernel.generated, &r.launch
 	room := kernelabi.HiddenAt(max(kernelabi.GridBytes(r.plan.size, r.items.dimensions), code.FastArgBytes)) + kernelabi.HiddenBytes
-	launch.Args, r.version = code.Choose(r.items.appendSides(r.plan.pack(r.args, room)), 0, launch.Items)
+	launch.Args, r.version = code.Choose(r.items.appendSides(r.packArgs(room)), 0, launch.Items)
 	if r.version.IsFast {
 		launch.Program = &r.kernel.fast
 	}
@@ -55,11 +55,17 @@ func (r *run) prepareGenerated() {
 		if code.SuitsCoarse(r.version, launch.Args, launch.Items, multiprocessorsOf(&r.dev.info)) {
 			launch.Program, launch.ItemsPerThread = &r.kernel.coarse, code.Coarse.Turns
 		}
+		if r.version.MayTakeFewer && !r.dev.info.Emulated {
+			launch.ItemsPerThread = min(launch.ItemsPerThread, max(launch.Items/(max(r.dev.info.Units, 1)*threadsOfMultiprocessor), 1))
+		}
 		launch.MostResident = r.version.MostResident
 		launch.QuickItems = launch.QuickItems || isQuick(code.Work, launch.Items, r.dev.info.Units)
 		launch.Polls, launch.MaxSlab = code.Work == 0, kernelabi.MaxLaunchItems
 	}
 }
+
+// threadsOfMultiprocessor is the most that any card's runs at once. A run that has no more items than that is quickest with one in each.
+const threadsOfMultiprocessor = 2048
 
 // multiprocessorsOf takes the PTX runner for a GPU that no run fills. It then gets one item in each thread, and so can name the two that race.
 func multiprocessorsOf(info *Info) int {

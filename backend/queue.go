@@ -73,8 +73,9 @@ type queue struct {
 	failure  atomic.Pointer[error] // the first
 	hasEnded atomic.Bool
 
-	mu     sync.Mutex // held to start a launch, and while the flight lands
-	flight atomic.Pointer[flight]
+	mu            sync.Mutex // held to start a launch, and while the flight lands
+	flight        atomic.Pointer[flight]
+	spareLaunches []startedLaunch // room for the next flight's
 }
 
 func (q *queue) failed() error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"unsafe"
 
 	"github.com/lockstep/lockstep/backend/internal/generated"
@@ -26,6 +27,30 @@ type run struct {
 
 	launch  Launch
 	version *generated.Version // of a generated kernel
+	// argRoom is where the arguments are packed, for a launch whose driver keeps no hold of them.
+	argRoom []byte
+}
+
+// idleRuns spare a short launch most of its allocations, which would take a third of its time on the host.
+var idleRuns = sync.Pool{New: func() any { return new(run) }}
+
+// recycle keeps the run's slices for the next. A CPU's workers may still hold its arguments, on their way to sleep.
+func (r *run) recycle() {
+	if r.dev != nil && !r.dev.info.HostMemory && cap(r.launch.Args) > cap(r.argRoom) {
+		r.argRoom = r.launch.Args
+	}
+	clear(r.used)
+	*r = run{used: r.used[:0], argRoom: r.argRoom}
+	idleRuns.Put(r)
+}
+
+// packArgs gives the arguments as CUDA takes them. They can grow to so many bytes without moving.
+func (r *run) packArgs(room int) []byte {
+	if room = max(room, r.plan.size); r.dev.info.HostMemory || room > cap(r.argRoom) {
+		return r.plan.pack(make([]byte, room), r.args)
+	}
+	clear(r.argRoom[:room])
+	return r.plan.pack(r.argRoom, r.args)
 }
 
 var errUndefined = inputerr.Errorf("the kernel was not made by NewKernel")
@@ -35,7 +60,9 @@ func (k *kernel) run(ctx context.Context, dev Device, items grid, args unsafe.Po
 	if k.plan == nil {
 		return errUndefined
 	}
-	r := &run{ctx: ctx, kernel: k, items: items, args: args}
+	r := idleRuns.Get().(*run)
+	defer r.recycle()
+	r.ctx, r.kernel, r.items, r.args = ctx, k, items, args
 	if err := r.check(dev, opts); err != nil {
 		return k.describe(items, err)
 	}
@@ -76,7 +103,7 @@ func (r *run) check(dev Device, opts []Option) error {
 	if err != nil {
 		return err
 	}
-	if r.used, err = r.plan.resources(r.args); err != nil {
+	if r.used, err = r.plan.appendResources(r.used, r.args); err != nil {
 		return err
 	}
 	r.launch = Launch{Program: &r.kernel.program, Items: n, ItemsPerThread: 1, Grain: defaultGrain}
@@ -121,7 +148,7 @@ func (r *run) prepare() {
 		r.plan.bind(args)
 		r.launch.Twin = func(slab Range) { k.twin(slab, args) }
 	default:
-		r.launch.Args = r.plan.pack(args, 0)
+		r.launch.Args = r.packArgs(0)
 	}
 }
 

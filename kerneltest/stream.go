@@ -2,6 +2,7 @@ package kerneltest
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -24,7 +25,7 @@ func (s *stream) Start(l backend.Launch) (started bool, err error) {
 	if len(s.launches) == mostPending || l.Twin == nil && l.Items > slabOf(l) {
 		return false, nil
 	}
-	l.Interrupted = func() error { return nil }
+	l.Args, l.Interrupted = slices.Clone(l.Args), func() error { return nil }
 	s.launches = append(s.launches, l)
 	return true, nil
 }

@@ -38,7 +38,8 @@ type Definition struct {
 	Name           string
 	Entry, PTX     string
 	ItemsPerThread int
-	Work           int // the most instructions of an item, or 0 if it may be long, and polls
+	MayTakeFewer   bool // the PTX shares the items evenly among the threads that are launched
+	Work           int  // the most instructions of an item, or 0 if it may be long, and polls
 	Sites          []string
 	Claims         int // how many of the last sites are stores that only one item may reach
 	Sharing        Sharing
@@ -66,6 +67,7 @@ type Fast struct {
 	Guard          string // as package guard writes one
 	ArgBytes       int    // with the reciprocals that the guard fills in
 	ItemsPerThread int
+	MayTakeFewer   bool
 	Refills        bool
 	MostResident   int
 	ThreadsPerItem int
@@ -109,13 +111,13 @@ func (d *Definition) code() *generated.Kernel {
 		Check: d.checker(compiledFrom),
 		Checked: generated.Version{
 			ItemsPerThread: d.ItemsPerThread, ThreadsPerItem: d.ThreadsPerItem, Refills: d.Refills, MostResident: d.MostResident,
-			OnCPU: d.onCPU(false, d.Portable),
+			MayTakeFewer: d.MayTakeFewer, OnCPU: d.onCPU(false, d.Portable),
 		},
 	}
 	if fast := d.Fast; fast != nil {
 		code.Fast = generated.Version{
 			IsFast: true, ItemsPerThread: fast.ItemsPerThread, ThreadsPerItem: fast.ThreadsPerItem, Refills: fast.Refills, MostResident: fast.MostResident,
-			OnCPU: d.onCPU(true, fast.Portable),
+			MayTakeFewer: fast.MayTakeFewer, OnCPU: d.onCPU(true, fast.Portable),
 		}
 		code.FastArgBytes, code.Guard = fast.ArgBytes, sync.OnceValue(func() guard.Program { return guard.ParseOrNever(fast.Guard) })
 	}

@@ -35,6 +35,7 @@ type Kernel struct {
 type Version struct {
 	IsFast         bool
 	ItemsPerThread int
+	MayTakeFewer   bool // its PTX shares the items evenly among the threads that are launched
 	ThreadsPerItem int  // see backend.Launch
 	Refills        bool // likewise
 	MostResident   int  // likewise

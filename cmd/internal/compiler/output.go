@@ -78,6 +78,9 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 				coarsenable = onGPU
 			}
 			line("ItemsPerThread: %d,", entered.ItemsPerThread)
+			if entered.MayTakeFewer {
+				line("MayTakeFewer: true,")
+			}
 			if entered.SharesOutItems {
 				line("Refills: true,")
 			}

@@ -24,7 +24,8 @@ type kernel struct {
 	entry          string
 	threads        int // of a block
 	itemsPerThread int
-	turnStride     int // from one item of a thread to its next
+	turns          string // the items of a thread in this launch, as an operand
+	turnStride     int    // from one item of a thread to its next
 	streams        bool
 	records        map[*ir.Value][]*ir.Value // see findRecords
 	tileBytes      int64
@@ -110,6 +111,20 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	return k
 }
 
+// mayTakeFewer is for a kernel with a memo, whose many items to a thread would leave most of a GPU idle in a small run.
+func (k *kernel) mayTakeFewer() bool {
+	return k.itemsPerThread == memoItems && !k.hasPrivateCopies()
+}
+
+// countTurns gives the fewest items for each thread with which the launch's blocks do them all.
+func (k *kernel) countTurns() string {
+	if !k.mayTakeFewer() {
+		return fmt.Sprint(k.itemsPerThread)
+	}
+	threads := k.word32("mul.lo.s32", k.word32("mov.u32", "%nctaid.x"), fmt.Sprint(k.threads))
+	return k.word32("add.s32", k.word32("div.u32", k.word32("sub.s32", k.itemCount(), "1"), threads), "1")
+}
+
 func (k *kernel) items() string { return k.entry + "_param_0" }
 func (k *kernel) args() string  { return k.entry + "_param_1" }
 func (k *kernel) hiddenAt() int { return kernelabi.HiddenAt(int(k.f.Args.Size)) }
@@ -162,6 +177,7 @@ func localSymbol(local *ir.Memory) string { return fmt.Sprintf("local%d", local.
 func (k *kernel) writeBody() {
 	lo := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"]")
 	hi := k.compute(ir.I64, "ld.param.u64", "["+k.items()+"+8]")
+	k.turns = k.countTurns()
 	startTile := func() {
 		k.emit("mov.u32", "%turn", "0")
 		k.emit("add.s64", "%item", lo, k.compute(ir.I64, "cvt.u64.u32", k.firstPlace()))
@@ -250,8 +266,9 @@ func (k *kernel) firstPlace() string {
 	}
 	block, thread := k.tileNumber(), k.compute(ir.I32, "mov.u32", "%tid.x")
 	if k.turnStride == warpThreads {
-		warp := k.compute(ir.I32, "shr.u32", thread, "5")
-		thread = k.compute(ir.I32, "mad.lo.u32", warp, fmt.Sprint(warpThreads*(k.itemsPerThread-1)), thread)
+		lane := k.word32("and.b32", thread, fmt.Sprint(warpThreads-1))
+		ofLane0 := k.word32("sub.s32", k.word32("mad.lo.u32", block, fmt.Sprint(k.threads), thread), lane)
+		return k.word32("mad.lo.u32", ofLane0, k.turns, lane)
 	}
 	return k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(k.tileItems()), thread)
 }
@@ -314,7 +331,7 @@ func (k *kernel) writeEndOfItem() {
 	if k.itemsPerThread > 1 {
 		k.emit("add.s32", "%turn", "%turn", "1")
 		k.emit("add.s64", "%item", "%item", fmt.Sprint(k.turnStride))
-		k.emitIf(k.compute(ir.Bool, "setp.lt.u32", "%turn", fmt.Sprint(k.itemsPerThread)), "bra", "$item")
+		k.emitIf(k.compute(ir.Bool, "setp.lt.u32", "%turn", k.turns), "bra", "$item")
 	}
 	k.leaveTile("")
 }

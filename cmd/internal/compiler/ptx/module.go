@@ -32,6 +32,8 @@ type Module struct {
 // Entry is what a launch must know of a kernel.
 type Entry struct {
 	ItemsPerThread int
+	// MayTakeFewer means that it works just as well with the blocks for any lower number than that.
+	MayTakeFewer bool
 	// SharesOutItems means that its threads do all the items of a launch, however few its blocks.
 	SharesOutItems bool
 	// MostResident, unless it is 0, is how many of those blocks a multiprocessor should have.
@@ -42,7 +44,7 @@ type Entry struct {
 func (m *Module) Add(f *ir.Func, entry string) Entry {
 	k := newKernel(m, f, entry)
 	k.write(&m.kernels)
-	entered := Entry{ItemsPerThread: k.itemsPerThread, SharesOutItems: k.refills || k.hasPrivateCopies()}
+	entered := Entry{ItemsPerThread: k.itemsPerThread, MayTakeFewer: k.mayTakeFewer(), SharesOutItems: k.refills || k.hasPrivateCopies()}
 	if !k.refills && !f.Cooperates && k.hasPrivateCopies() && k.walksRows {
 		entered.MostResident = blocksThatWalkRows
 	}
