@@ -93,7 +93,7 @@ func in[T any](t *trial, name string, values []T) backend.Buffer[T] {
 }
 
 type number interface {
-	~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~int | ~float32 | ~float64
+	~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~int | ~float32 | ~float64
 }
 
 // out makes the buffer for an output, which plain writes to values.

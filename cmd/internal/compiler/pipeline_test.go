@@ -52,20 +52,33 @@ var rowImprovements = []improvement{
 	{"aPlaneIsFoundFromTheRow", `*out = a.X.Data()[i/a.N/a.N]`, map[string]int{"divs": 1}},
 }
 
+// These must do so in their coarse version. One with no counts must have none.
+var coarseImprovements = []improvement{
+	{"turnsShareTheirCoefficients", `x, sum := a.X.Data()[i], float32(0); for k := range a.N { sum = sum*x + a.X.Data()[k] }; *out = sum`, map[string]int{"store": 4}},
+	{"turnsThatShareNothingStayApart", `x := a.X.Data()[i]; for x > 1 { x = kmath.Log(x) }; *out = x`, nil},
+	{"turnsStayApartIfACheckFollowsAStore", `x, sum := a.X.Data()[i], float32(0); for k := range a.N { sum = sum*x + a.X.Data()[k] }; *out = sum; a.X.Data()[int(sum)] = 1`, nil},
+}
+
 func TestWhatThePassesLeave(t *testing.T) {
 	NeedGo(t)
 	source := `package k
 		import ("github.com/lockstep/lockstep/backend"; "github.com/lockstep/lockstep/kmath"; "github.com/lockstep/lockstep/philox")
 		type args struct { X, Y backend.Buffer[float32]; N int; F float32 }
 		var terms = [3]float32{1, 2, 3}`
-	for _, k := range slices.Concat(improvements, fastImprovements, rowImprovements) {
+	for _, k := range slices.Concat(improvements, fastImprovements, rowImprovements, coarseImprovements) {
 		source += fmt.Sprintf("\n//lockstep:kernel\nfunc %s(i int, a *args) { out := &a.Y.Data()[i]; %s }", k.name, k.body)
 	}
 	dir, last := t.TempDir(), map[string]string{}
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})
 	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(stage string, f *ir.Func) { last[f.Name+stage] = f.String() }}))
-	for stage, kernels := range map[string][]improvement{"scalars/nans": improvements, "fast/gpu/nans": fastImprovements, "rows/vectors/nans": rowImprovements} {
+	byStage := map[string][]improvement{
+		"scalars/nans": improvements, "fast/gpu/nans": fastImprovements, "rows/vectors/nans": rowImprovements, "coarse/coarsen": coarseImprovements,
+	}
+	for stage, kernels := range byStage {
 		for _, k := range kernels {
+			if k.counts == nil && last[k.name+stage] != "" {
+				t.Errorf("%s has the stage %s", k.name, stage)
+			}
 			for op, want := range k.counts {
 				text := last[k.name+stage]
 				if got := len(regexp.MustCompile(`(\t|= )`+op+` `).FindAllString(text, -1)); got != want || text == "" {

@@ -20,6 +20,12 @@ func (l *lowering) gatherFromUnit(offset uintptr, logScale int64, index *code.Va
 // quadFromUnit reads four words for each lane, in the time of one.
 func (l *lowering) quadFromUnit(start uintptr, offset *code.Value) []*code.Value {
 	rows := make([]*code.Value, quadWords)
+	if offset.Uniform { // its quads would count as uniform too, though their lanes differ
+		for k := range rows {
+			rows[k] = l.gatherFromUnit(start+4*uintptr(k), 0, offset)
+		}
+		return rows
+	}
 	for k := range rows {
 		rows[k] = l.Emit(code.LookupQuads, l.forQuads(int64(unsafe.Offsetof(kernelabi.Frame{}.SpecialUnit)), int64(start), k), offset)
 	}
