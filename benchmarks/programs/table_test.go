@@ -89,7 +89,7 @@ func compilePeers(b *testing.B) (dir string) {
 	var all sync.WaitGroup
 	for _, p := range chosen() {
 		all.Go(func() {
-			nvcc := exec.Command("nvcc", "-O3", "-std=c++17", "-arch=native", "-o", p.name, filepath.Join("peers", p.name+".cu"))
+			nvcc := exec.Command("nvcc", "-O3", "-std=c++17", "-arch=native", "-o", p.name, filepath.Join("peers", p.name+".cu"), "-lcublas")
 			nvcc.Dir = dir
 			if output, err := nvcc.CombinedOutput(); err != nil {
 				b.Errorf("%s: %v\n%s", p.name, err, output)
