@@ -75,6 +75,8 @@ type Launch struct {
 	// ThreadsPerItem, unless it is 0, means that the kernel calls Together. Each block of the PTX then has so many
 	// threads rather than 256, and does one item. On a CPU a single item then fills the vectors.
 	ThreadsPerItem int
+	// BlockThreads, unless it is 0, is a quicker number of threads for each block, which then does as many items as that has threads for.
+	BlockThreads int
 	// Interrupted is polled between slabs of items, which start in rising order.
 	// Its error ends the launch, once the slabs that have started are done. If Source is set, a driver may
 	// instead poll it once and then do every item, since generated code passes quickly over those that are unwanted.

@@ -52,17 +52,33 @@ func (r *run) prepareGenerated() {
 	launch.ItemsPerThread, launch.Refills = r.version.ItemsPerThread, r.version.Refills // the PTX deals the items out
 	launch.ThreadsPerItem = r.version.ThreadsPerItem
 	if !r.dev.info.HostMemory {
-		if code.SuitsCoarse(r.version, launch.Args, launch.Items, multiprocessorsOf(&r.dev.info)) {
-			launch.Program, launch.ItemsPerThread = &r.kernel.coarse, code.Coarse.Turns
-		}
-		if r.version.MayTakeFewer && !r.dev.info.Emulated {
-			launch.ItemsPerThread = min(launch.ItemsPerThread, max(launch.Items/(max(r.dev.info.Units, 1)*threadsOfMultiprocessor), 1))
-		}
+		r.shapeBlocks()
 		launch.MostResident = r.version.MostResident
 		launch.QuickItems = launch.QuickItems || isQuick(code.Work, launch.Items, r.dev.info.Units)
 		launch.Polls, launch.MaxSlab = code.Work == 0, kernelabi.MaxLaunchItems
 	}
 }
+
+// shapeBlocks suits a GPU's threads to the size of the run.
+func (r *run) shapeBlocks() {
+	code, launch, info := r.kernel.generated, &r.launch, &r.dev.info
+	ofMultiprocessor := launch.Items / max(info.Units, 1)
+	switch {
+	case code.SuitsCoarse(r.version, launch.Args, launch.Items, multiprocessorsOf(info)):
+		launch.Program, launch.ItemsPerThread = &r.kernel.coarse, code.Coarse.Turns
+		if code.Coarse.ByWarps {
+			launch.ThreadsPerItem, launch.BlockThreads = kernelabi.WarpThreads, kernelabi.BlockThreadsByWarps
+		}
+	case info.Emulated:
+	case r.version.MayTakeFewer:
+		launch.ItemsPerThread = min(launch.ItemsPerThread, max(ofMultiprocessor/threadsOfMultiprocessor, 1))
+	case r.version.FitsAnyBlock && ofMultiprocessor < threadsOfMultiprocessor:
+		launch.BlockThreads = smallBlockThreads
+	}
+}
+
+// In small blocks, a few long items are shared evenly among the multiprocessors.
+const smallBlockThreads = 64
 
 // threadsOfMultiprocessor is the most that any card's runs at once. A run that has no more items than that is quickest with one in each.
 const threadsOfMultiprocessor = 2048

@@ -100,7 +100,7 @@ func (r *runner) Sample(texture uint64, x, y float32) [4]float32 {
 const blocksPerLaunch = 2
 
 func slabOf(l backend.Launch) int {
-	_, blockItems := kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem)
+	_, blockItems := kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem, l.BlockThreads)
 	items := blocksPerLaunch * blockItems
 	if l.Refills {
 		return 4 * items
@@ -116,8 +116,8 @@ func (r *runner) Launch(l backend.Launch) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", backend.ErrKernel, err)
 	}
-	blockThreads, blockItems := kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem)
-	run := kernel.NewRun(r, l.Args, blockThreads, l.ThreadsPerItem > 0)
+	blockThreads, blockItems := kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem, l.BlockThreads)
+	run := kernel.NewRun(r, l.Args, blockThreads, l.ThreadsPerItem == blockThreads)
 	for lo := 0; lo < l.Items; {
 		if err := l.Interrupted(); err != nil {
 			return err

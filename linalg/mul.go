@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/internal/backstage"
@@ -81,14 +82,33 @@ func productOf[U, T Float](c, a, b Matrix[T]) product[U] {
 
 // kernels are those for one type.
 type kernels[T Float] struct {
-	smallTiles, largeTiles *backend.Kernel2[product[T]] // the sums of a large tile of float64 would not fit in registers
-	panels                 *backend.Twin[panelArgs[T]]
+	tilings []tiling[T]
+	panels  *backend.Twin[panelArgs[T]]
+}
+
+// tiling is a GPU's kernel, whose items are tiles of c.
+type tiling[T Float] struct {
+	kernel     *backend.Kernel2[product[T]]
+	rows, cols int
+	// cost is the time of a tile. A larger one loads less for each term.
+	cost int
 }
 
 var (
-	ofFloat32 = kernels[float32]{smallTiles: smallTile32Kernel, largeTiles: largeTile32Kernel, panels: panelColumn32Twin}
-	ofFloat64 = kernels[float64]{smallTiles: smallTile64Kernel, panels: panelColumn64Twin}
+	ofFloat32 = kernels[float32]{panels: panelColumn32Twin, tilings: []tiling[float32]{
+		{largeTile32Kernel, largeSide, largeSide, 27}, {wideTile32Kernel, smallSide, largeSide, 16}, {smallTile32Kernel, smallSide, smallSide, 10},
+	}}
+	// The sums of a larger tile of float64 would not fit in registers.
+	ofFloat64 = kernels[float64]{panels: panelColumn64Twin, tilings: []tiling[float64]{{smallTile64Kernel, smallSide, smallSide, 1}}}
 )
+
+// quickestTiling goes by the multiprocessor that gets the most tiles.
+func (k *kernels[T]) quickestTiling(rows, cols, multiprocessors int) tiling[T] {
+	timeOf := func(t tiling[T]) int {
+		return t.cost * tilesIn(tilesIn(rows, t.rows)*tilesIn(cols, t.cols), max(multiprocessors, 1))
+	}
+	return slices.MinFunc(k.tilings, func(a, b tiling[T]) int { return cmp.Compare(timeOf(a), timeOf(b)) })
+}
 
 // The sides of the tiles of c that a GPU's blocks take.
 const smallSide, largeSide = 64, 128
@@ -105,15 +125,13 @@ func multiply[T Float](ctx context.Context, p product[T], with *kernels[T]) erro
 		return multiplyOnHost(ctx, dev, p, with.panels)
 	}
 	rows, cols := p.A.Lines, p.B.Lines
-	// A large tile does half again as much in a given time, so it wins once most multiprocessors have one that is mostly full.
-	isLarge := 3*tilesIn(rows, largeSide)*tilesIn(cols, largeSide) > 2*info.Units && min(rows, cols) > smallSide
-	switch hasTensorCores := memview.Size[T]() == 8 && info.Capability == hopper; {
-	case hasTensorCores && isLarge:
-		return runOnTensorCores(ctx, dev, largeTensorKernel, largeSide, p)
-	case hasTensorCores:
-		return runOnTensorCores(ctx, dev, smallTensorKernel, smallSide, p)
-	case with.largeTiles != nil && isLarge:
-		return with.largeTiles.Run(ctx, dev, tilesIn(cols, largeSide), tilesIn(rows, largeSide), p)
+	if memview.Size[T]() == 4 || info.Capability != hopper {
+		t := with.quickestTiling(rows, cols, info.Units)
+		return t.kernel.Run(ctx, dev, tilesIn(cols, t.cols), tilesIn(rows, t.rows), p)
 	}
-	return with.smallTiles.Run(ctx, dev, tilesIn(cols, smallSide), tilesIn(rows, smallSide), p)
+	// A large tile does half again as much in a given time, so it wins once most multiprocessors have one that is mostly full.
+	if 3*tilesIn(rows, largeSide)*tilesIn(cols, largeSide) > 2*info.Units && min(rows, cols) > smallSide {
+		return runOnTensorCores(ctx, dev, largeTensorKernel, largeSide, p)
+	}
+	return runOnTensorCores(ctx, dev, smallTensorKernel, smallSide, p)
 }

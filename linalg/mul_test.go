@@ -115,12 +115,13 @@ func TestProductsAreThePlainChain(t *testing.T) {
 func TestLargeTilesOnAGPU(t *testing.T) {
 	gpu, rng := Open(t, "cuda"), rand.New(rand.NewPCG(3, 4))
 	for transposes := range 8 {
-		checkProduct[float32](t, gpu, rng, 1407+transposes%3, 1535+transposes/3, []int{0, 1, 15, 16, 17, 32, 41, 9}[transposes], transposes)
+		checkProduct[float32](t, gpu, rng, 1406+transposes%3, 1534+transposes/3, []int{0, 1, 15, 16, 17, 32, 41, 9}[transposes], transposes)
+		checkProduct[float32](t, gpu, rng, 831+transposes%3, 895+transposes/3, []int{41, 0, 1, 15, 16, 17, 32, 9}[transposes], transposes) // in wide tiles
 		checkProduct[float64](t, gpu, rng, 1407+transposes%3, 1535+transposes/3, []int{0, 1, 7, 8, 9, 16, 41, 24}[transposes], transposes)
 	}
 }
 
-// The runner has no tensor cores, and so few multiprocessors that it soon takes the large tiles.
+// The runner has no tensor cores, and so few multiprocessors that it soon takes the wide tiles, and the large.
 func TestTheKernelsForAnyGPUHaveNoRaces(t *testing.T) {
 	runner, rng := Must(kerneltest.OpenRunner()), rand.New(rand.NewPCG(5, 6))
 	defer runner.Close()
@@ -128,7 +129,8 @@ func TestTheKernelsForAnyGPUHaveNoRaces(t *testing.T) {
 		checkProduct[float32](t, runner, rng, 66, 5, 17, transposes)
 		checkProduct[float64](t, runner, rng, 5, 66, 17, transposes)
 	}
-	checkProduct[float32](t, runner, rng, 65+128*(runner.Info().Units*2/3), 66, 17, 1)
+	checkProduct[float32](t, runner, rng, 64*runner.Info().Units-3, 66, 17, 2)
+	checkProduct[float32](t, runner, rng, 128*runner.Info().Units-3, 66, 17, 1)
 }
 
 func TestNamedTypesAndManyBlocks(t *testing.T) {

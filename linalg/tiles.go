@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/kmath"
 )
 
-// The product on a GPU. An item is a tile of c, and each of its 16 by 16 threads keeps a small square of sums in
+// The product on a GPU. An item is a tile of c, and each of its 16 by 16 threads keeps a few rows and columns of sums in
 // registers. The tile's lines of a and b pass through shared memory a slab at a time, while the next slab is being fetched.
 const (
 	threadsAlong = 16
@@ -21,7 +21,7 @@ const (
 
 // tileMemory is the variables of an item. The functions give a thread its own parts of them.
 type tileMemory[T Float] struct {
-	side         int // of a thread's square
+	rows, cols   int // of a thread's sums
 	slabA, slabB []T
 	sums         func(t int) []T
 	fetched      func(t int) []T // for the next slabs: of a, and then of b
@@ -38,7 +38,17 @@ func smallTile[T Float](x, y int, p *product[T]) {
 	var slabA, slabB [slabDepth * (smallSide + padding)]T
 	var sums [threads][side * side]T
 	var fetched [threads][2 * side]T
-	multiplyTile(x, y, p, tileMemory[T]{side, slabA[:], slabB[:], func(t int) []T { return sums[t][:] }, func(t int) []T { return fetched[t][:] }})
+	multiplyTile(x, y, p, tileMemory[T]{side, side, slabA[:], slabB[:], func(t int) []T { return sums[t][:] }, func(t int) []T { return fetched[t][:] }})
+}
+
+//lockstep:kernel portable
+func wideTile32(x, y int, p *product[float32]) {
+	const rows, cols = smallSide / threadsAlong, largeSide / threadsAlong
+	var slabA [slabDepth * (smallSide + padding)]float32
+	var slabB [slabDepth * (largeSide + padding)]float32
+	var sums [threads][rows * cols]float32
+	var fetched [threads][rows + cols]float32
+	multiplyTile(x, y, p, tileMemory[float32]{rows, cols, slabA[:], slabB[:], func(t int) []float32 { return sums[t][:] }, func(t int) []float32 { return fetched[t][:] }})
 }
 
 //lockstep:kernel portable
@@ -47,30 +57,30 @@ func largeTile32(x, y int, p *product[float32]) {
 	var slabA, slabB [slabDepth * (largeSide + padding)]float32
 	var sums [threads][side * side]float32
 	var fetched [threads][2 * side]float32
-	multiplyTile(x, y, p, tileMemory[float32]{side, slabA[:], slabB[:], func(t int) []float32 { return sums[t][:] }, func(t int) []float32 { return fetched[t][:] }})
+	multiplyTile(x, y, p, tileMemory[float32]{side, side, slabA[:], slabB[:], func(t int) []float32 { return sums[t][:] }, func(t int) []float32 { return fetched[t][:] }})
 }
 
 func multiplyTile[T Float](x, y int, p *product[T], m tileMemory[T]) {
-	side, tileSide := m.side, m.side*threadsAlong
-	firstRow, firstCol := y*tileSide, x*tileSide
+	tileRows, tileCols := m.rows*threadsAlong, m.cols*threadsAlong
+	firstRow, firstCol := y*tileRows, x*tileCols
 	// Past the depth the terms are −0·+0, which change no sum. +0·+0 would turn a −0 into +0.
 	fetch := func(t, from int) {
-		p.A.fetch(m.fetched(t)[:side], t, firstRow, from, T(math.Copysign(0, -1)))
-		p.B.fetch(m.fetched(t)[side:], t, firstCol, from, 0)
+		p.A.fetch(m.fetched(t)[:m.rows], t, firstRow, from, T(math.Copysign(0, -1)))
+		p.B.fetch(m.fetched(t)[m.rows:], t, firstCol, from, 0)
 	}
 	backend.Together(threads, func(t int) { fetch(t, 0) })
 	for from := 0; from < p.A.Depth; from += slabDepth {
 		backend.Together(threads, func(t int) {
-			p.A.place(m.slabA, m.fetched(t)[:side], t)
-			p.B.place(m.slabB, m.fetched(t)[side:], t)
+			p.A.place(m.slabA, m.fetched(t)[:m.rows], t)
+			p.B.place(m.slabB, m.fetched(t)[m.rows:], t)
 		})
 		backend.Together(threads, func(t int) {
 			fetch(t, from+slabDepth)
 			for k := range slabDepth {
-				ofRows, ofCols := m.slabA[k*(tileSide+padding):], m.slabB[k*(tileSide+padding):]
-				for i := range side {
-					for j := range side {
-						sum := &m.sums(t)[i*side+j]
+				ofRows, ofCols := m.slabA[k*(tileRows+padding):], m.slabB[k*(tileCols+padding):]
+				for i := range m.rows {
+					for j := range m.cols {
+						sum := &m.sums(t)[i*m.cols+j]
 						*sum = kmath.FMA(ofRows[lineOf(t/threadsAlong, i)], ofCols[lineOf(t%threadsAlong, j)], *sum)
 					}
 				}
@@ -78,10 +88,10 @@ func multiplyTile[T Float](x, y int, p *product[T], m tileMemory[T]) {
 		})
 	}
 	backend.Together(threads, func(t int) {
-		for i := range side {
-			for j := range side {
+		for i := range m.rows {
+			for j := range m.cols {
 				if row, col := firstRow+lineOf(t/threadsAlong, i), firstCol+lineOf(t%threadsAlong, j); row < p.A.Lines && col < p.B.Lines {
-					p.C.Data()[row*p.Stride+col] = m.sums(t)[i*side+j]
+					p.C.Data()[row*p.Stride+col] = m.sums(t)[i*m.cols+j]
 				}
 			}
 		}

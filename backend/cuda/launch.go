@@ -38,7 +38,7 @@ func (c *cut) blocksFor(items int) int { return min((items-1)/c.blockItems+1, c.
 // cutOf starts with a wave: as many threads as the card runs at once, which take no longer than one thread does. A kernel
 // that polls can be stopped even if its items have turned slow, so without a watchdog it starts at the pace of its last run.
 func (d *driver) cutOf(l *backend.Launch, f *function) (c cut, err error) {
-	c.blockThreads, c.blockItems = kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem)
+	c.blockThreads, c.blockItems = kernelabi.Block(l.ItemsPerThread, l.ThreadsPerItem, l.BlockThreads)
 	c.most, c.mostBlocks = maxSlabThreads/c.blockThreads*c.blockItems, math.MaxInt
 	if l.MaxSlab > 0 {
 		c.most = min(c.most, pace.WholeUnits(l.MaxSlab, c.blockItems))

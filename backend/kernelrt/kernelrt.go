@@ -39,6 +39,7 @@ type Definition struct {
 	Entry, PTX     string
 	ItemsPerThread int
 	MayTakeFewer   bool // the PTX shares the items evenly among the threads that are launched
+	FitsAnyBlock   bool // the PTX runs in blocks of fewer threads too
 	Work           int  // the most instructions of an item, or 0 if it may be long, and polls
 	Sites          []string
 	Claims         int // how many of the last sites are stores that only one item may reach
@@ -68,6 +69,7 @@ type Fast struct {
 	ArgBytes       int    // with the reciprocals that the guard fills in
 	ItemsPerThread int
 	MayTakeFewer   bool
+	FitsAnyBlock   bool
 	Refills        bool
 	MostResident   int
 	ThreadsPerItem int
@@ -111,13 +113,13 @@ func (d *Definition) code() *generated.Kernel {
 		Check: d.checker(compiledFrom),
 		Checked: generated.Version{
 			ItemsPerThread: d.ItemsPerThread, ThreadsPerItem: d.ThreadsPerItem, Refills: d.Refills, MostResident: d.MostResident,
-			MayTakeFewer: d.MayTakeFewer, OnCPU: d.onCPU(false, d.Portable),
+			MayTakeFewer: d.MayTakeFewer, FitsAnyBlock: d.FitsAnyBlock, OnCPU: d.onCPU(false, d.Portable),
 		},
 	}
 	if fast := d.Fast; fast != nil {
 		code.Fast = generated.Version{
 			IsFast: true, ItemsPerThread: fast.ItemsPerThread, ThreadsPerItem: fast.ThreadsPerItem, Refills: fast.Refills, MostResident: fast.MostResident,
-			MayTakeFewer: fast.MayTakeFewer, OnCPU: d.onCPU(true, fast.Portable),
+			MayTakeFewer: fast.MayTakeFewer, FitsAnyBlock: fast.FitsAnyBlock, OnCPU: d.onCPU(true, fast.Portable),
 		}
 		code.FastArgBytes, code.Guard = fast.ArgBytes, sync.OnceValue(func() guard.Program { return guard.ParseOrNever(fast.Guard) })
 	}

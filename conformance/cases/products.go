@@ -7,12 +7,12 @@ import (
 	"github.com/lockstep/lockstep/linalg"
 )
 
-// productCases are named for the kernels of a GPU. A product takes the large tiles where
-// they would fill most of the card, and one of float64 takes the tensor cores on an H100 or H200.
+// productCases are named for the kernels of a GPU. A product takes the tiles that
+// best fill the card, and one of float64 takes the tensor cores on an H100 or H200.
 func productCases() []conformance.Case {
 	return slices.Concat(
 		seeded("smallTile32", "any-sides", 4, runMatrixProduct[float32](1, 200)), seeded("largeTile32", "wide", 1, runMatrixProduct[float32](1300, 20)),
-		seeded("smallTile64", "deep", 1, runMatrixProduct[float64](1, 1000)),
+		seeded("wideTile32", "wide", 1, runMatrixProduct[float32](780, 20)), seeded("smallTile64", "deep", 1, runMatrixProduct[float64](1, 1000)),
 		seeded("linalg_small_tensor_tile", "any-sides", 4, runMatrixProduct[float64](1, 200)), seeded("linalg_large_tensor_tile", "wide", 1, runMatrixProduct[float64](1300, 20)))
 }
 

@@ -20,6 +20,9 @@ const AwaitNote = "// from here on, earlier launches must have ended"
 // of compute capability 8.0 can do that in the first instruction, which does no harm wherever else generated PTX has it.
 const OnlyIfOld = "// unless that was .NaN"
 
+// WarpThreads is the number of a GPU's threads that run in step.
+const WarpThreads = 32
+
 // BlockThreads is the number of threads in a block, unless the kernel calls Together. So is lockstep::block_threads in kernel.cuh.
 const BlockThreads = 256
 
@@ -58,8 +61,7 @@ func CoarseEntry(entry string) string { return entry + "_coarse" }
 
 // HoldsCoarseWarps reports whether, with rows of some length, at least three in four warps of a coarse version lie within one.
 func HoldsCoarseWarps(rowLength, turns int) bool {
-	const warpThreads = 32
-	items := warpThreads * turns
+	items := WarpThreads * turns
 	return rowLength >= 4*items || rowLength > 0 && rowLength%items == 0
 }
 

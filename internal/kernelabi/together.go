@@ -1,6 +1,9 @@
 package kernelabi
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // In a kernel that calls backend.Together, each t of a call is a member. On a GPU an item is then a block, and a member a thread.
 
@@ -10,12 +13,16 @@ const (
 	MaxSharedBytes = 48 << 10 // which is what a GPU's kernel may declare
 )
 
-// Block gives the shape of a launch's blocks. Its second argument is 0 unless the kernel calls Together.
-func Block(itemsPerThread, threadsPerItem int) (threads, items int) {
+// BlockThreadsByWarps is for a version that goes by warps, in which an item has one warp and a block several items.
+const BlockThreadsByWarps = 128
+
+// Block gives the shape of a launch's blocks, from the fields of a backend.Launch.
+func Block(itemsPerThread, threadsPerItem, blockThreads int) (threads, items int) {
+	threads = cmp.Or(blockThreads, threadsPerItem, BlockThreads)
 	if threadsPerItem > 0 {
-		return threadsPerItem, 1
+		return threads, threads / threadsPerItem
 	}
-	return BlockThreads, BlockThreads * itemsPerThread
+	return threads, threads * itemsPerThread
 }
 
 // OfMember starts the text of a site that is within Together.

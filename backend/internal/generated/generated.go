@@ -36,6 +36,7 @@ type Version struct {
 	IsFast         bool
 	ItemsPerThread int
 	MayTakeFewer   bool // its PTX shares the items evenly among the threads that are launched
+	FitsAnyBlock   bool // its PTX runs in blocks of fewer threads too
 	ThreadsPerItem int  // see backend.Launch
 	Refills        bool // likewise
 	MostResident   int  // likewise
@@ -43,10 +44,11 @@ type Version struct {
 	OnCPU func(run *Run, path string, worker, lo, hi int)
 }
 
-// Coarse is the PTX in which a thread does several items side by side. It stands for the fast version, or if there is none for the checked one.
+// Coarse is the PTX in which a thread does several items side by side, or several of an item's members. It stands for the fast version, or if there is none for the checked one.
 type Coarse struct {
-	Turns       int // the items of a thread, or 0 if there is no such PTX
-	LeastBlocks int // for each multiprocessor
+	Turns      int  // the items of a thread, or 0 if there is no such PTX
+	LeastItems int  // for each multiprocessor
+	ByWarps    bool // an item has one warp, and not a block
 	// RowReciprocal, unless it is 0, is where the guard puts the reciprocal of the length of the rows that those items should share.
 	RowReciprocal int
 }
@@ -54,7 +56,7 @@ type Coarse struct {
 // SuitsCoarse reports whether the coarse version should do a run, in place of the one that Choose gave with these arguments.
 func (k *Kernel) SuitsCoarse(chosen *Version, args []byte, items, multiprocessors int) bool {
 	c := k.Coarse
-	if c.Turns == 0 || chosen.IsFast != (k.Guard != nil) || items/(c.Turns*kernelabi.BlockThreads) < c.LeastBlocks*multiprocessors {
+	if c.Turns == 0 || chosen.IsFast != (k.Guard != nil) || items/max(multiprocessors, 1) < c.LeastItems {
 		return false
 	}
 	return c.RowReciprocal == 0 || kernelabi.HoldsCoarseWarps(guard.Divisor(args[c.RowReciprocal:]), c.Turns)

@@ -29,22 +29,3 @@ func narrowOperands(e *kernelabi.Entry) *[kernelabi.MaxLanes]uint32 {
 
 // firstLane takes a bit for each of some lanes. The remainder spares a bounds check.
 func firstLane(lanes uint32) uint { return uint(bits.TrailingZeros32(lanes)) % kernelabi.MaxLanes }
-
-func doAtomics[T uint32 | uint64](w *Worker, e *kernelabi.Entry, operands *[kernelabi.MaxLanes]T) {
-	private := w.copyFor(e.Request)
-	if private == nil {
-		update, data := e.Request.Update(), w.Handles[e.Request.Handle()].Data
-		for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
-			lane := firstLane(lanes)
-			update.Apply(unsafe.Add(data, e.Places[lane]), e.Request.IsWide(), uint64(operands[lane]))
-		}
-		return
-	}
-	for lanes := e.Lanes; lanes != 0; lanes &= lanes - 1 {
-		lane := firstLane(lanes)
-		word, amount := int(e.Places[lane]/uint64(unsafe.Sizeof(T(0)))), int64(operands[lane])
-		if !private.tryAdd(word, amount) {
-			private.add(word, amount)
-		}
-	}
-}

@@ -11,6 +11,8 @@ import (
 const (
 	pageBits  = 9
 	pageWords = 1 << pageBits
+	wordBytes = 8
+	pageBytes = pageWords * wordBytes
 	mostPages = 1 << 12
 )
 
@@ -35,31 +37,17 @@ func newPrivateCopy(words int, addToOriginal func(word int, amount int64)) *priv
 	return c
 }
 
-// tryAdd is the usual case of add, which is small enough for Go to inline.
-func (c *privateCopy) tryAdd(word int, amount int64) bool {
-	p := c.pages[word>>pageBits]
-	if p == nil {
-		return false
-	}
-	held := &p[word&(pageWords-1)]
-	sum := *held + amount
-	if digits.Wraps(*held, amount, sum) {
-		return false
-	}
-	*held = sum
-	return true
-}
-
-// add is for a copy whose words are integers.
+// add is for a copy whose words are integers that must not wrap.
 func (c *privateCopy) add(word int, amount int64) {
-	if c.tryAdd(word, amount) {
-		return
-	}
-	if held := c.from(word); held != nil { // the word is new, or full
-		held[0], amount = amount, held[0]
-	}
-	if amount != 0 {
+	held := c.from(word)
+	switch {
+	case held == nil:
 		c.addToOriginal(word, amount)
+	case digits.Wraps(held[0], amount, held[0]+amount):
+		c.addToOriginal(word, held[0])
+		held[0] = amount
+	default:
+		held[0] += amount
 	}
 }
 

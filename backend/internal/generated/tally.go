@@ -27,7 +27,10 @@ func (w *Worker) tallyFor(request kernelabi.Request) *tallyTarget {
 	}
 	h := &w.Handles[request.Handle()]
 	shape := *(*digits.Shape)(unsafe.Pointer(&w.run.Args[h.At+digits.CellsAt]))
-	termBytes := 1 << wordShift(request)
+	termBytes := 4
+	if request.IsWide() {
+		termBytes = 8
+	}
 	t.Tally, t.sumsOfCell = digits.NewTally(shape, unsafe.Slice((*int64)(h.Data), h.Bytes/8), termBytes), termBytes/4
 	t.words = newPrivateCopy(len(t.Words), t.AddToWord)
 	if !t.HasQuantum() {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
@@ -196,41 +195,4 @@ func (r *Run) Merge() {
 		list.join()
 	}
 	r.workers = workers{}
-}
-
-// CanDefer reports whether updates that are not urgent may wait.
-func (w *Worker) CanDefer() bool { return !w.run.isOverlapped }
-
-// Atomic does an atomic operation, at an offset in bytes.
-func (w *Worker) Atomic(request kernelabi.Request, offset, x uint64) {
-	if private := w.copyFor(request); private != nil {
-		private.add(int(offset>>wordShift(request)), int64(x))
-		return
-	}
-	request.Update().Apply(unsafe.Add(w.Handles[request.Handle()].Data, offset), request.IsWide(), x)
-}
-
-func wordShift(request kernelabi.Request) uint {
-	if request.IsWide() {
-		return 3
-	}
-	return 2
-}
-
-// copyFor is nil unless the request is an addition that may wait. The other operations seldom change a cell that many items meet in.
-func (w *Worker) copyFor(request kernelabi.Request) *privateCopy {
-	if request.Update() != kernelabi.Add || request.IsUrgent() || !w.CanDefer() {
-		return nil
-	}
-	shift, private := wordShift(request), &w.targets[request.Handle()].copies[ofNarrowWords]
-	if request.IsWide() {
-		private = &w.targets[request.Handle()].copies[ofWideWords]
-	}
-	if *private == nil {
-		data, bytes := w.Handles[request.Handle()].Data, w.Handles[request.Handle()].Bytes
-		*private = newPrivateCopy(bytes>>shift, func(word int, amount int64) {
-			kernelabi.Add.Apply(unsafe.Add(data, word<<shift), request.IsWide(), uint64(amount))
-		})
-	}
-	return *private
 }

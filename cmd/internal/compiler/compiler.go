@@ -30,6 +30,8 @@ type Observer struct {
 	Note func(text string)
 	// Embeds is told the files of a package whose text programs will carry.
 	Embeds func(dir string, names []string)
+	// ForcesWarps chooses the kernels that are to go by warps on a GPU if they can, even at a loss. It is for tests.
+	ForcesWarps func(kernel string) bool
 }
 
 // Compile gives the files for a package, or none if it has no kernels. If

@@ -81,6 +81,9 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 			if entered.MayTakeFewer {
 				line("MayTakeFewer: true,")
 			}
+			if entered.FitsAnyBlock {
+				line("FitsAnyBlock: true,")
+			}
 			if entered.SharesOutItems {
 				line("Refills: true,")
 			}
@@ -131,17 +134,28 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 
 // addCoarse adds a coarse version of the fast one, or else of the checked one, if that gains. It takes the plain code for a GPU.
 func (out *output) addCoarse(line lineWriter, both versions, plain *ir.Func, entry string) {
-	coarse := passes.Coarsen(cmp.Or(both.fast, both.checked))
-	if coarse == nil {
+	version := cmp.Or(both.fast, both.checked)
+	lower := func(f *ir.Func, stage string) {
+		both.observe.run("coarse/", f, slices.Concat([]passes.Pass{{Name: stage, Run: (*ir.Func).Renumber}}, passes.ForGPU))
+	}
+	if coarse := passes.Coarsen(version); coarse != nil {
+		lower(coarse.Func, "coarsen")
+		out.module.AddCoarse(coarse, plain, entry)
+		line("Coarse: %s.Coarse{Turns: %d, LeastItems: %d, RowReciprocal: %d},", rt, coarse.Turns, leastCoarseThreads*coarse.Turns, coarse.RowReciprocal)
+	}
+	isForced := both.observe.ForcesWarps != nil && both.observe.ForcesWarps(version.Name)
+	if !isForced && !passes.GainsByWarps(version) {
 		return
 	}
-	both.observe.run("coarse/", coarse.Func, slices.Concat([]passes.Pass{{Name: "coarsen", Run: (*ir.Func).Renumber}}, passes.ForGPU))
-	out.module.AddCoarse(coarse, plain, entry)
-	line("Coarse: %s.Coarse{Turns: %d, LeastBlocks: %d, RowReciprocal: %d},", rt, coarse.Turns, leastCoarseBlocks, coarse.RowReciprocal)
+	if byWarps := passes.ByWarps(version); byWarps != nil {
+		lower(byWarps, "by-warps")
+		out.module.AddByWarps(byWarps, entry)
+		line("Coarse: %s.Coarse{Turns: 1, LeastItems: %d, ByWarps: true},", rt, leastCoarseThreads/kernelabi.WarpThreads)
+	}
 }
 
-// With fewer blocks than this for each multiprocessor, a coarse version would leave too much of a GPU idle.
-const leastCoarseBlocks = 6
+// With fewer threads than this for each multiprocessor, a coarse version would leave too much of a GPU idle.
+const leastCoarseThreads = 1536
 
 // writeSharing says through which handles the items share memory, if they do. It takes the first handle of each list.
 func writeSharing(line lineWriter, f *ir.Func, lists []int) {

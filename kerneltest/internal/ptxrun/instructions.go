@@ -54,6 +54,8 @@ func meaningOf(name string) (func(*thread, *instruction), error) {
 		return func(t *thread, in *instruction) {
 			t.registers[in.operands[0]] = 1 << (t.registers[threadIndex] % warpThreads)
 		}, nil
+	case "shfl.sync.idx.b32": // which is only for a value that the warp's threads share
+		return func(t *thread, in *instruction) { t.registers[in.operands[0]] = t.registers[in.operands[1]] }, nil
 	case "shfl.sync.bfly.b32":
 		return func(t *thread, _ *instruction) {
 			t.stop(errors.New("a thread exchanges with others than those that are with it: that is a bug in lockstep-gen"))

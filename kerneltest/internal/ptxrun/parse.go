@@ -32,6 +32,7 @@ const (
 	threadIndex
 	blockIndex
 	blockCount
+	blockThreads
 	lowerLanes
 	unreadRegister
 	itemRegister
@@ -82,7 +83,7 @@ type parser struct {
 
 var (
 	fileLine     = regexp.MustCompile(`(?m)^\.file (\d+) "(.*)"`)
-	tableText    = regexp.MustCompile(`(?m)^\.global \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
+	tableText    = regexp.MustCompile(`(?m)^\.(?:global|const) \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
 	bufferLine   = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
 	variableLine = regexp.MustCompile(`^// variable (\S+) at (\d+) has (\d+) bytes in (\d+) elements`)
 	localLine    = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)
@@ -97,7 +98,7 @@ func Parse(module, entry string) (*Kernel, error) {
 	p := parser{
 		Kernel: &Kernel{initial: []uint64{always: 1, itemRegister: 0}},
 		registers: map[string]int{
-			"%tid.x": threadIndex, "%ctaid.x": blockIndex, "%smid": blockIndex, "%nctaid.x": blockCount, "%lanemask_lt": lowerLanes,
+			"%tid.x": threadIndex, "%ntid.x": blockThreads, "%ctaid.x": blockIndex, "%smid": blockIndex, "%nctaid.x": blockCount, "%lanemask_lt": lowerLanes,
 			"%unread": unreadRegister, "%item": itemRegister,
 		},
 		symbols: map[string]uint64{entry + "_param_0": 0, entry + "_param_1": 1 << offsetBits},

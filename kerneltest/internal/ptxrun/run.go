@@ -88,7 +88,8 @@ func (r *Run) Launch(lo, hi, blocks int) error {
 			index := end - warpThreads + lane
 			t.next, t.done = 0, false
 			t.registers[blockIndex], t.registers[threadIndex] = uint64(index/r.threads), uint64(index%r.threads)
-			t.registers[blockCount], t.registers[lowerLanes] = uint64(blocks), 1<<lane-1
+			t.registers[blockCount], t.registers[blockThreads] = uint64(blocks), uint64(r.threads)
+			t.registers[lowerLanes] = 1<<lane - 1
 		}
 		if !w.runAWhile() {
 			b.warps = append(b.warps, w)

@@ -11,7 +11,7 @@ import (
 
 // alwaysCoarse has a run of any size take that version.
 func alwaysCoarse(generated []byte) []byte {
-	return regexp.MustCompile(`LeastBlocks: \d+`).ReplaceAll(generated, []byte("LeastBlocks: 0"))
+	return regexp.MustCompile(`LeastItems: \d+`).ReplaceAll(generated, []byte("LeastItems: 0"))
 }
 
 func (g *generator) coarseItems() int {

@@ -95,9 +95,10 @@ func check(t *testing.T, dir string, programs []program) {
 	}
 	dev := Open(t, "cpu:portable")
 	guards, guarded, refilling, coarse := map[string]guard.Program{}, map[bool]int{}, 0, 0
+	hasOddSeed := func(kernel string) bool { return byName[kernel].seed%2 == 1 }
 	noteGuard := func(kernel string, g guard.Program) { guards[kernel] = g }
-	files, err := compiler.CompileFor(*goarch, Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, IR: func(stage string, f *ir.Func) {
-		if stage == "coarse/coarsen" {
+	files, err := compiler.CompileFor(*goarch, Must(load.List(dir, "./kernels"))[0], compiler.Observer{Guard: noteGuard, ForcesWarps: hasOddSeed, IR: func(stage string, f *ir.Func) {
+		if stage == "coarse/nans" {
 			coarse++
 		}
 		if strings.HasPrefix(stage, "coarse/") { // which only the PTX can run

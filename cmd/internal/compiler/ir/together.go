@@ -11,6 +11,9 @@ import "slices"
 // Members pass values on only through Shared and Private memory. The pass "spread" shares them out among a back end's
 // lanes. That leaves no Fork and no Member, and each region then lies between an Enter and its Join.
 
+// NextTurn is the Imm of an Enter within a region, after which a GPU's thread is another member.
+const NextTurn = 0
+
 // Region is one that has not been spread.
 type Region struct {
 	Fork, Member *Value

@@ -98,6 +98,8 @@ type barrierPlacer struct {
 	atStart map[*ir.Block]uses
 }
 
+func startsRegion(v *ir.Value) bool { return v.Op == ir.Enter && v.Imm != ir.NextTurn }
+
 func isCommonAccess(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem.Space.IsCommon() }
 
 // within visits the instructions of the region that an Enter starts. It gives its Join, or nil.
@@ -128,7 +130,7 @@ func (p barrierPlacer) surveyRegions() {
 		enter := p.entered[b]
 		for _, v := range b.Values {
 			switch enter = v.EnteredAfter(enter); {
-			case v.Op == ir.Enter:
+			case startsRegion(v):
 				p.usesOf[v] = uses{}
 				within(v, func(access *ir.Value) {
 					if isCommonAccess(access) {
@@ -169,7 +171,7 @@ func (p barrierPlacer) endAfterFailures() {
 		}
 	}
 	for _, enter := range slices.Collect(p.f.Values) {
-		if enter.Op != ir.Enter {
+		if !startsRegion(enter) {
 			continue
 		}
 		isFallible := false

@@ -68,8 +68,13 @@ func Coarsen(version *ir.Func) *Coarse {
 // mayCoarsen leaves out the kernels whose threads share memory, or have some of their own.
 func mayCoarsen(f *ir.Func) bool {
 	hasOwnMemory := len(f.Used(ir.Local))+len(f.Used(ir.Memo)) > 0
+	return ir.Size(f.Blocks) <= maxCoarsenedSize && !f.Cooperates && !hasOwnMemory && !sharesOutput(f) && f.Has(ir.Item)
+}
+
+// sharesOutput reports whether several items may update one place.
+func sharesOutput(f *ir.Func) bool {
 	updates := f.HandlesWith(func(op ir.Op) bool { return op.IsAtomic() || op == ir.Tally || op == ir.Reserve })
-	return ir.Size(f.Blocks) <= maxCoarsenedSize && !f.Cooperates && !hasOwnMemory && updates == nil && !f.Has(ir.Claim) && f.Has(ir.Item)
+	return updates != nil || f.Has(ir.Claim)
 }
 
 // separateTurns makes the item's number the sum of the thread's first and a distance. The row goes by the first alone,

@@ -69,16 +69,32 @@ func (d divider) result() *ir.Value {
 	return d.op(ir.Sub, x, d.op(ir.Mul, quotient, divisor))
 }
 
-// signed divides the magnitudes. A sign is all ones or all zeros, and (x ^ sign) − sign applies it.
+// signed rounds toward zero. A shift rounds down, so a negative x is raised before it, or its quotient after it.
 func (d divider) signed(x *ir.Value, divisor int64) *ir.Value {
-	width := x.Type.Bits()
-	sign, divisorSign := d.shift(ir.ShrS, x, width-1), divisor>>63
-	if log := bits.TrailingZeros64(uint64(divisor)); divisor > 1 && divisor == 1<<log { // a shift rounds down, so a negative x is raised first
-		return d.shift(ir.ShrS, d.op(ir.Add, x, d.shift(ir.ShrU, sign, width-log)), log)
+	width, size := x.Type.Bits(), uint64(max(divisor, -divisor))
+	sign, log := d.shift(ir.ShrS, x, width-1), bits.Len64(size-1)
+	quotient := x
+	switch {
+	case size == 1:
+	case bits.OnesCount64(size) == 1:
+		quotient = d.shift(ir.ShrS, d.op(ir.Add, x, d.shift(ir.ShrU, sign, width-log)), log)
+	default:
+		multiplier := d.over(1<<(log-1), size)
+		// As an unsigned number a negative x is 2^width too great, and so its high product is too great by the multiplier.
+		high := d.op(ir.Add, d.op(ir.MulHighU, x, multiplier), d.op(ir.And, sign, d.f.Int(x.Type, -multiplier.Int())))
+		quotient = d.op(ir.Sub, d.shift(ir.ShrS, high, log-1), sign)
 	}
-	apply := func(x, sign *ir.Value) *ir.Value { return d.op(ir.Sub, d.op(ir.Xor, x, sign), sign) }
-	magnitude := d.unsigned(apply(x, sign), uint64((divisor^divisorSign)-divisorSign))
-	return apply(magnitude, d.op(ir.Xor, sign, d.f.Int(x.Type, divisorSign)))
+	if divisor < 0 {
+		return d.op(ir.Sub, d.f.Int(x.Type, 0), quotient)
+	}
+	return quotient
+}
+
+// over is n·2^width/divisor, rounded up.
+func (d divider) over(n, divisor uint64) *ir.Value {
+	width := d.v.Type.Bits()
+	quotient, _ := bits.Div64(n>>(64-width), n<<width, divisor)
+	return d.f.Const(d.v.Type, quotient+1)
 }
 
 // unsigned is Granlund and Montgomery's method. The multiplier has a bit more than
@@ -88,15 +104,9 @@ func (d divider) unsigned(x *ir.Value, divisor uint64) *ir.Value {
 	if bits.OnesCount64(divisor) == 1 {
 		return d.shift(ir.ShrU, x, log)
 	}
-	// over is n·2^width/divisor, rounded up.
-	over := func(n uint64) *ir.Value {
-		width := x.Type.Bits()
-		quotient, _ := bits.Div64(n>>(64-width), n<<width, divisor)
-		return d.f.Const(x.Type, quotient+1)
-	}
 	if d.hasSpareBit {
-		return d.shift(ir.ShrU, d.op(ir.MulHighU, x, over(1<<(log-1))), log-1)
+		return d.shift(ir.ShrU, d.op(ir.MulHighU, x, d.over(1<<(log-1), divisor)), log-1)
 	}
-	high := d.op(ir.MulHighU, x, over(1<<log-divisor))
+	high := d.op(ir.MulHighU, x, d.over(1<<log-divisor, divisor))
 	return d.shift(ir.ShrU, d.op(ir.Add, high, d.shift(ir.ShrU, d.op(ir.Sub, x, high), 1)), log-1)
 }

@@ -16,10 +16,12 @@ import (
 //	store Out[i] b              c = fixnan b
 //	                            store Out[i] c
 //
+// A variable that holds only computed floats is like a register: what is loaded from it is fixed where that is observed.
 // A sign that is observed is changed with integer operations. No card's own NaN is relied on.
 func canonicalizeNaNs(f *ir.Func) {
 	n := nans{f: f, flow: f.Flow(), guards: map[*ir.Value][]*ir.Block{}}
 	n.findGuards()
+	n.findVariablesOfFloats()
 	n.findPayloads()
 	n.findObservers()
 	for _, b := range f.Blocks {
@@ -44,6 +46,8 @@ type nans struct {
 	flow *ir.Flow
 	// withPayload are the floats that may be a NaN other than the one, whose bits must be kept.
 	withPayload map[*ir.Value]bool
+	// ofComputed are the variables that hold only floats of one type, and none of those with a payload.
+	ofComputed map[*ir.Memory]bool
 	// observers are the instructions that show the bits of their operands.
 	observers map[*ir.Value]bool
 	// guards are the blocks in which a value has passed a comparison, and so is a number.
@@ -61,12 +65,32 @@ func (n *nans) mayHavePayload(v *ir.Value) bool {
 	return n.withPayload[v]
 }
 
+// findVariablesOfFloats starts ofComputed. findPayloads takes out those that get a payload.
+func (n *nans) findVariablesOfFloats() {
+	n.ofComputed = map[*ir.Memory]bool{}
+	cellOf := map[*ir.Memory]ir.Cell{}
+	for v := range n.f.Values {
+		if !v.Op.IsAccess() || v.Mem.Space != ir.Shared && v.Mem.Space != ir.Local {
+			continue
+		}
+		if _, isSeen := cellOf[v.Mem]; !isSeen {
+			cellOf[v.Mem], n.ofComputed[v.Mem] = v.Cell, true
+		}
+		if v.Op.IsAtomic() || v.Cell != cellOf[v.Mem] || !v.Cell.Type().IsFloat() {
+			n.ofComputed[v.Mem] = false
+		}
+	}
+}
+
 func (n *nans) findPayloads() {
 	n.withPayload = map[*ir.Value]bool{}
 	for changed := true; changed; {
 		changed = false
 		for v := range n.f.Values {
-			isSource := v.Op == ir.Load || v.Op == ir.Bitcast || v.Op == ir.Channel || v.Op == ir.FNeg
+			if v.Op == ir.Store && n.ofComputed[v.Mem] && n.mayHavePayload(v.Args[1]) {
+				n.ofComputed[v.Mem], changed = false, true
+			}
+			isSource := v.Op == ir.Load && !n.ofComputed[v.Mem] || v.Op == ir.Bitcast || v.Op == ir.Channel || v.Op == ir.FNeg
 			if v.Type.IsFloat() && !n.withPayload[v] && (isSource || passesBitsOn(v) && slices.ContainsFunc(v.Args, n.mayHavePayload)) {
 				n.withPayload[v], changed = true, true
 			}
@@ -78,7 +102,7 @@ func (n *nans) findObservers() {
 	n.observers = map[*ir.Value]bool{}
 	var pending []*ir.Value
 	for v := range n.f.Values {
-		if v.Op == ir.Store || v.Op == ir.Bitcast {
+		if v.Op == ir.Store && !n.ofComputed[v.Mem] || v.Op == ir.Bitcast {
 			pending = append(pending, v)
 		}
 	}

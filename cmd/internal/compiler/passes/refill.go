@@ -6,12 +6,13 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/divergence"
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // A shorter loop would spend too much of its time on looking for idle lanes.
 const minRefilledSize = 100
 
-const warpLanes = 32
+const warpLanes = kernelabi.WarpThreads
 
 // refillLanes is for a kernel that spends its time in one loop, whose length differs widely between items. Lanes
 // would idle until the longest of their items had ended. So a lane that is done takes another item, and joins in again.

@@ -15,7 +15,7 @@ import (
 //	                                                 if t < 100 { ... }
 //	                                                 join;  base += 16;  if base < 100, again
 //
-// A GPU's block has a thread for each member, and so needs no loop. spread_memory.go has what becomes of the variables.
+// A GPU's block has a thread for each member, and so needs no loop, unless the item has only a warp: see by_warps.go. spread_memory.go has what becomes of the variables.
 type spreader struct {
 	f     *ir.Func
 	lanes int64
@@ -23,7 +23,7 @@ type spreader struct {
 }
 
 func spreadOverBlock(f *ir.Func) {
-	if f.Cooperates {
+	if f.Cooperates && f.Lanes == 0 {
 		spreader{f, BlockThreads(f), true}.spread()
 	}
 }
@@ -51,7 +51,7 @@ func mostMembers(f *ir.Func) int64 {
 func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
 
 func (s spreader) spread() {
-	f := s.f
+	f, mostMembers := s.f, mostMembers(s.f)
 	f.Lanes = int(s.lanes)
 	makeChecksOfPanics(f)
 	if s.lanes > 1 {
@@ -67,6 +67,11 @@ func (s spreader) spread() {
 		s.spreadRegion(r)
 	}
 	f.ElideCopies()
+	if s.isGPU && mostMembers > s.lanes {
+		mem2reg(f, 1)
+		cleanUp(f)
+		unrollShortLoops(f)
+	}
 	mem2reg(f, maxChoices)
 	propagateRanges(f)
 	forwardLoads(f)
@@ -179,21 +184,28 @@ func (s spreader) spreadRegion(r *ir.Region) {
 	c := cursor{f, forking, r.Fork.Pos}
 	counter, header := newSlot(f, r.Member), f.NewBlock()
 	c.store(counter, ir.Word64, c.int64(0), c.int64(0))
-	forking.Jump(header)
-	c = c.in(header)
-	base, lane := c.load(counter, ir.Word64, c.int64(0)), c.int64(0)
+	lane := c.int64(0)
 	if s.lanes > 1 {
 		lane = c.add(ir.Value{Op: ir.Lane, Type: ir.I64, Imm: uint64(s.lanes)})
 	}
+	// A GPU's threads need not wait for one another between two turns, so there the whole loop is one region.
+	holdsLoop, entered := s.isGPU && r.Members() > s.lanes, r.Fork.Imm
+	if holdsLoop {
+		c.add(ir.Value{Op: ir.Enter, Args: []*ir.Value{lane}, Imm: r.Fork.Imm})
+		entered = ir.NextTurn
+	}
+	forking.Jump(header)
+	c = c.in(header)
+	base := c.load(counter, ir.Word64, c.int64(0))
 	member := c.op(ir.Add, base, lane)
-	c.add(ir.Value{Op: ir.Enter, Args: []*ir.Value{member}, Imm: r.Fork.Imm})
+	c.add(ir.Value{Op: ir.Enter, Args: []*ir.Value{member}, Imm: entered})
 	isMember := f.Bool(true)
 	if r.Members()%s.lanes != 0 {
 		isMember = c.op(ir.LessS, member, c.int64(r.Members()))
 	}
 	active, idle := f.Branch(header, isMember)
 	active.Jump(first)
-	if !s.isGPU && s.lanes > 1 {
+	if !s.isGPU && s.lanes > 1 || s.isGPU && r.Members() > s.lanes {
 		s.splitUses(r, base, lane)
 	}
 	r.Member.ReplaceWith(member)
@@ -206,7 +218,9 @@ func (s spreader) spreadRegion(r *ir.Region) {
 		last.End()
 		last.Jump(c.block)
 	}
-	c.add(ir.Value{Op: ir.Join})
+	if !holdsLoop {
+		c.add(ir.Value{Op: ir.Join})
+	}
 	next := c.op(ir.Add, base, c.int64(s.lanes))
 	c.store(counter, ir.Word64, c.int64(0), next)
 	hasMore := f.Bool(false)
@@ -215,6 +229,9 @@ func (s spreader) spreadRegion(r *ir.Region) {
 	}
 	again, done := f.Branch(c.block, hasMore)
 	again.Jump(header)
+	if holdsLoop {
+		c.in(done).add(ir.Value{Op: ir.Join})
+	}
 	done.Jump(skipped)
 }
 

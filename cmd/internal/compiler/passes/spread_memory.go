@@ -46,11 +46,11 @@ func (s spreader) placePrivateArrays() {
 	}
 	members, locals := roundUp(mostMembers(s.f), s.lanes), map[*ir.Memory]*ir.Memory{}
 	for _, row := range s.f.Used(ir.Private) {
-		if s.isGPU || members == s.lanes && !isIndexed[row] {
+		if members == s.lanes && (s.isGPU || !isIndexed[row]) {
 			locals[row] = s.like(row, ir.Local, row.Size)
 			continue
 		}
-		if !isIndexed[row] {
+		if !isIndexed[row] && !s.isGPU {
 			s.cacheInRegions(row)
 		}
 		s.interleave(row, members)
@@ -111,8 +111,14 @@ func insertAt(f *ir.Func, v *ir.Value, places int, write func(cursor)) {
 }
 
 // interleave puts the private arrays of all members in one. In vector code a cell of one member is followed by that of the next.
+// A GPU's thread has a Local array for the members that it is in its turns, one after another.
 func (s spreader) interleave(row *ir.Memory, members int64) {
-	all, regions := s.like(row, ir.Shared, row.Size*members), s.f.Regions()
+	space, placeOf := ir.Shared, func(_ cursor, member *ir.Value) *ir.Value { return member }
+	if s.isGPU {
+		space, members = ir.Local, members/s.lanes
+		placeOf = func(c cursor, member *ir.Value) *ir.Value { return c.op(ir.DivU, member, c.int64(s.lanes)) }
+	}
+	all, regions := s.like(row, space, row.Size*members), s.f.Regions()
 	if len(regions) == 0 {
 		replaceMemories(s.f, map[*ir.Memory]*ir.Memory{row: all})
 		return
@@ -120,7 +126,7 @@ func (s spreader) interleave(row *ir.Memory, members int64) {
 	// The member goes through a variable, since a block in which it fails may be in several regions.
 	member := newSlot(s.f, regions[0].Member)
 	for _, r := range regions {
-		insertAt(s.f, r.Member, 1, func(c cursor) { c.store(member, ir.Word64, c.int64(0), r.Member) })
+		insertAt(s.f, r.Member, 1, func(c cursor) { c.store(member, ir.Word64, c.int64(0), placeOf(c, r.Member)) })
 	}
 	for _, b := range s.f.Blocks {
 		old := b.Values
@@ -128,7 +134,7 @@ func (s spreader) interleave(row *ir.Memory, members int64) {
 		for _, v := range old {
 			if v.Mem == row && v.Op.IsAccess() {
 				c, byteStride, memberStride := cursor{s.f, b, v.Pos}, members, v.Cell.Size()
-				if s.lanes == 1 {
+				if s.lanes == 1 || s.isGPU {
 					byteStride, memberStride = 1, row.Size
 				}
 				ofMember := c.op(ir.Mul, c.load(member, ir.Word64, c.int64(0)), c.int64(memberStride))

@@ -38,6 +38,9 @@ type kernel struct {
 	// coarse, unless it is nil, writes the code that comes first, and is itself marked: see coarse.go.
 	coarse   *kernel
 	isCoarse bool
+	// warpNumber, in a version that goes by warps, is the register of the warp's number in its block.
+	warpNumber string
+	byWarps    bool
 
 	*listing
 	loop     *ir.Loop            // the innermost around the block in hand
@@ -85,7 +88,7 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
 	k.listing = &listing{}
 	k.out, k.failures, k.isWritten = &k.hot, map[*ir.Loop]string{}, map[*ir.Value]bool{}
-	k.threads, _ = kernelabi.Block(1, f.Lanes)
+	k.threads, _ = kernelabi.Block(1, f.Lanes, 0)
 	k.walksRows = walksRows(f) // first, as are all analyses that number the values anew
 	var items *divergence.Analysis
 	if f.Has(ir.Poll) || len(f.Flow().Loops()) > 0 && f.HandlesWith(isUpdate) != nil {
@@ -116,6 +119,13 @@ func (k *kernel) mayTakeFewer() bool {
 	return k.itemsPerThread == memoItems && !k.hasPrivateCopies()
 }
 
+// fitsAnyBlock is for a kernel with long items, whose threads have nothing to do with one another. For short ones more blocks would take longer to start.
+func (k *kernel) fitsAnyBlock() bool {
+	const longWork = 2000
+	isAlone := k.itemsPerThread == 1 && !k.f.Cooperates && !k.refills && !k.hasPrivateCopies() && !k.f.Has(ir.Reserve)
+	return isAlone && (k.f.Work == 0 || k.f.Work >= longWork)
+}
+
 // countTurns gives the fewest items for each thread with which the launch's blocks do them all.
 func (k *kernel) countTurns() string {
 	if !k.mayTakeFewer() {
@@ -143,7 +153,12 @@ func (k *kernel) write(text *strings.Builder) {
 	for _, buffer := range k.used(ir.Buffer) {
 		fmt.Fprintf(text, "\t// buffer %s at %d has elements of %d bytes\n", printable(buffer.Name), buffer.At, buffer.Size)
 	}
-	k.noteSharedVariables(text)
+	sharedBytes := k.privateBytes
+	if k.byWarps {
+		sharedBytes *= int64(k.threads / warpThreads)
+	} else {
+		k.noteSharedVariables(text)
+	}
 	for _, local := range k.f.Used(ir.Local) {
 		fmt.Fprintf(text, "\t.local .align 8 .b8 %s[%d]; // %s\n", localSymbol(local), local.WordBytes(), printable(local.Name))
 	}
@@ -151,9 +166,12 @@ func (k *kernel) write(text *strings.Builder) {
 		fmt.Fprintf(text, "\t.shared .align 128 .b8 tiles[%d];\n", k.tileBytes)
 	}
 	if k.privateBytes > 0 {
-		fmt.Fprintf(text, "\t.shared .align 16 .b8 private[%d];\n", k.privateBytes)
+		fmt.Fprintf(text, "\t.shared .align 16 .b8 private[%d];\n", sharedBytes)
 	}
 	text.WriteString("\t.reg .b64 %item;\n\t.reg .b32 %turn, %site, %budget, %unread;\n")
+	if k.byWarps {
+		text.WriteString("\t.reg .b32 %member;\n")
+	}
 	for t, kind := range registerKinds {
 		if k.registers[t] > 0 {
 			fmt.Fprintf(text, "\t.reg .%s %s<%d>;\n", kind.declared, kind.prefix, k.registers[t])
@@ -164,7 +182,7 @@ func (k *kernel) write(text *strings.Builder) {
 
 func (k *kernel) versionNote() string {
 	switch {
-	case k.coarse != nil:
+	case k.coarse != nil || k.byWarps:
 		return ", in its coarse version"
 	case k.f.IsFast:
 		return ", in its fast version"
@@ -205,7 +223,7 @@ func (k *kernel) writeBody() {
 	k.label("item")
 	if k.refills {
 		k.startRefilling()
-	} else if !k.f.Cooperates {
+	} else if !k.f.Cooperates || k.byWarps {
 		k.leaveTile(k.compute(ir.Bool, "setp.ge.u32", k.placeOf("%item"), k.placeOf(hi)))
 	}
 	k.writeBlocks(k.f.Blocks)
@@ -246,7 +264,7 @@ func (k *kernel) itemCount() string { return k.placeOf(k.word64("ld.param.u64", 
 
 // tileItems is how many a block takes at once.
 func (k *kernel) tileItems() int {
-	_, items := kernelabi.Block(k.itemsPerThread, k.f.Lanes)
+	_, items := kernelabi.Block(k.itemsPerThread, k.f.Lanes, 0)
 	return items
 }
 
@@ -261,6 +279,9 @@ func (k *kernel) tileNumber() string {
 // firstPlace is that of the thread's first item. A block has neighbouring items, which its threads take in
 // turns. With a stride of one warp, each warp has a stretch of its own.
 func (k *kernel) firstPlace() string {
+	if k.byWarps {
+		return k.startWarp()
+	}
 	if k.f.Cooperates {
 		return k.tileNumber()
 	}
@@ -270,7 +291,10 @@ func (k *kernel) firstPlace() string {
 		ofLane0 := k.word32("sub.s32", k.word32("mad.lo.u32", block, fmt.Sprint(k.threads), thread), lane)
 		return k.word32("mad.lo.u32", ofLane0, k.turns, lane)
 	}
-	return k.compute(ir.I32, "mad.lo.u32", block, fmt.Sprint(k.tileItems()), thread)
+	if k.fitsAnyBlock() {
+		return k.word32("mad.lo.u32", block, k.word32("mov.u32", "%ntid.x"), thread)
+	}
+	return k.word32("mad.lo.u32", block, fmt.Sprint(k.tileItems()), thread)
 }
 
 func (k *kernel) writeBlock(b, next *ir.Block) {

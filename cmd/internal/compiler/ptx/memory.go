@@ -61,7 +61,7 @@ func (k *kernel) findBases() {
 		k.bases[local] = k.compute(ir.I64, "mov.u64", localSymbol(local))
 	}
 	for _, shared := range k.sharedVariables {
-		k.bases[shared] = k.word64("add.s64", k.word64("mov.u64", "private"), fmt.Sprint(k.offsetOf[shared]))
+		k.bases[shared] = k.word64("add.s64", k.startOfVariables(), fmt.Sprint(k.offsetOf[shared]))
 	}
 	for _, memo := range k.f.Used(ir.Memo) {
 		k.bases[memo] = k.compute(ir.I64, "mov.b64", "0")

@@ -18,13 +18,14 @@ import (
 
 // Module is the PTX of a package's kernels.
 type Module struct {
-	files    []string
-	tables   []*ir.Memory
-	kernels  strings.Builder
-	polls    bool
-	claims   bool
-	carries  bool
-	reserves bool
+	files     []string
+	tables    []*ir.Memory
+	constants constants
+	kernels   strings.Builder
+	polls     bool
+	claims    bool
+	carries   bool
+	reserves  bool
 
 	readsFailure bool
 }
@@ -34,6 +35,8 @@ type Entry struct {
 	ItemsPerThread int
 	// MayTakeFewer means that it works just as well with the blocks for any lower number than that.
 	MayTakeFewer bool
+	// FitsAnyBlock means that it also works in blocks of fewer threads.
+	FitsAnyBlock bool
 	// SharesOutItems means that its threads do all the items of a launch, however few its blocks.
 	SharesOutItems bool
 	// MostResident, unless it is 0, is how many of those blocks a multiprocessor should have.
@@ -44,7 +47,7 @@ type Entry struct {
 func (m *Module) Add(f *ir.Func, entry string) Entry {
 	k := newKernel(m, f, entry)
 	k.write(&m.kernels)
-	entered := Entry{ItemsPerThread: k.itemsPerThread, MayTakeFewer: k.mayTakeFewer(), SharesOutItems: k.refills || k.hasPrivateCopies()}
+	entered := Entry{ItemsPerThread: k.itemsPerThread, MayTakeFewer: k.mayTakeFewer(), FitsAnyBlock: k.fitsAnyBlock(), SharesOutItems: k.refills || k.hasPrivateCopies()}
 	if !k.refills && !f.Cooperates && k.hasPrivateCopies() && k.walksRows {
 		entered.MostResident = blocksThatWalkRows
 	}
@@ -59,8 +62,10 @@ func (m *Module) String() string {
 		fmt.Fprintf(&text, ".file %d \"%s\"\n", i+1, printable(file))
 	}
 	for i, table := range m.tables {
-		writeTable(&text, tableSymbol(i), table)
+		fmt.Fprintf(&text, "\n// %s\n", printable(table.Name))
+		writeBytes(&text, "global", tableSymbol(i), table.Data)
 	}
+	m.constants.write(&text)
 	if m.polls {
 		text.WriteString(isWanted)
 	}
@@ -97,10 +102,10 @@ func (m *Module) table(table *ir.Memory) string {
 
 func tableSymbol(i int) string { return "table" + strconv.Itoa(i) }
 
-func writeTable(text *strings.Builder, symbol string, table *ir.Memory) {
+func writeBytes(text *strings.Builder, space, symbol string, data []byte) {
 	const bytesPerLine = 32
-	fmt.Fprintf(text, "\n// %s\n.global .align 16 .b8 %s[%d] = {", printable(table.Name), symbol, len(table.Data))
-	for i, b := range table.Data {
+	fmt.Fprintf(text, ".%s .align 16 .b8 %s[%d] = {", space, symbol, len(data))
+	for i, b := range data {
 		if i > 0 {
 			text.WriteByte(',')
 		}

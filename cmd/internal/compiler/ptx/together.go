@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
-// In a kernel that cooperates, an item is a block and a member is a thread. The passes have put in the barriers.
+// In a kernel that cooperates, an item is a block and a member is a thread, unless it goes by warps. The passes have put in the barriers.
 // The item's Shared variables come first in the block's shared memory, before any private copies.
 
 // placeSharedVariables puts the most aligned first, so that they leave no gaps.
@@ -24,6 +24,31 @@ func (k *kernel) placeSharedVariables() {
 	k.privateBytes += -k.privateBytes & (quadBytes - 1)
 }
 
+// startOfVariables is the address of the item's first.
+func (k *kernel) startOfVariables() string {
+	start := k.word64("mov.u64", "private")
+	if k.byWarps {
+		return k.word64("mad.wide.u32", k.warpNumber, fmt.Sprint(k.privateBytes), start)
+	}
+	return start
+}
+
+// lane is the thread's number among those of its item.
+func (k *kernel) lane() string {
+	thread := k.word32("mov.u32", "%tid.x")
+	if k.byWarps {
+		return k.word32("and.b32", thread, fmt.Sprint(warpThreads-1))
+	}
+	return thread
+}
+
+// noteMember keeps a member's number for its failures, if that is not the thread's own.
+func (k *kernel) noteMember(member *ir.Value) {
+	if k.byWarps {
+		k.emit("cvt.u32.u64", "%member", k.inRegister(member))
+	}
+}
+
 // noteSharedVariables tells the runner in package kerneltest where members may race.
 func (k *kernel) noteSharedVariables(text *strings.Builder) {
 	for _, m := range k.sharedVariables {
@@ -33,12 +58,18 @@ func (k *kernel) noteSharedVariables(text *strings.Builder) {
 
 // writeBarrier may count the threads that come to it. One that has failed has ended, and so is missing.
 func (k *kernel) writeBarrier(v *ir.Value) {
-	if v.Imm != ir.EndsIfFailed {
+	endUnless := func(present, all string) { k.emitIf(k.compute(ir.Bool, "setp.ne.u32", present, all), "ret") }
+	switch counts := v.Imm == ir.EndsIfFailed; {
+	case k.byWarps:
+		if counts {
+			endUnless(k.word32("vote.sync.ballot.b32", k.compute(ir.Bool, "mov.pred", "1"), wholeWarp), wholeWarp)
+		}
+		k.emit("bar.warp.sync", wholeWarp)
+	case counts:
+		endUnless(k.word32("bar.red.popc.u32", "0", k.compute(ir.Bool, "mov.pred", "1")), fmt.Sprint(k.threads))
+	default:
 		k.emit("bar.sync", "0")
-		return
 	}
-	present := k.word32("bar.red.popc.u32", "0", k.compute(ir.Bool, "mov.pred", "1"))
-	k.emitIf(k.compute(ir.Bool, "setp.ne.u32", present, fmt.Sprint(k.threads)), "ret")
 }
 
 // zeroLocal is for a private array that has stayed in memory. Its room is whole words.
@@ -53,7 +84,11 @@ func (k *kernel) zeroLocal(m *ir.Memory) {
 
 // withMember makes a cause of a site, as kernelabi.CauseOf does.
 func (k *kernel) withMember(site string) string {
-	rank := k.word32("sub.s32", fmt.Sprint(kernelabi.MaxMembers-1), k.word32("mov.u32", "%tid.x"))
+	member := "%member"
+	if !k.byWarps {
+		member = k.lane()
+	}
+	rank := k.word32("sub.s32", fmt.Sprint(kernelabi.MaxMembers-1), member)
 	return k.word32("mad.lo.u32", rank, fmt.Sprint(1<<kernelabi.SiteBits), site)
 }
 

@@ -49,8 +49,10 @@ func (k *kernel) writeValue(v *ir.Value) {
 	case ir.Item:
 		k.of[v] = "%item"
 	case ir.Lane:
-		k.emit("cvt.u64.u32", k.operand(v), k.word32("mov.u32", "%tid.x"))
-	case ir.Enter, ir.Join:
+		k.emit("cvt.u64.u32", k.operand(v), k.lane())
+	case ir.Enter:
+		k.noteMember(v.Args[0])
+	case ir.Join:
 	case ir.Barrier:
 		k.writeBarrier(v)
 	case ir.Zero:
@@ -92,7 +94,7 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 	result := k.operand(v)
 	var args []string
 	for _, arg := range v.Args {
-		args = append(args, k.operand(arg))
+		args = append(args, k.operandOf(v, arg))
 	}
 	// unlessNaN gives result one value if x or y is a NaN, and otherwise another.
 	unlessNaN := func(x, y string, ifNaN uint64, otherwise string) {

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/kernelabi"
 )
 
 // The threads of a warp may wait for one another only where all of them come that do not end.
 const (
-	warpThreads = 32
+	warpThreads = kernelabi.WarpThreads
 	wholeWarp   = "0xFFFFFFFF"
 )
 
