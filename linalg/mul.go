@@ -96,7 +96,7 @@ type tiling[T Float] struct {
 
 var (
 	ofFloat32 = kernels[float32]{panels: panelColumn32Twin, tilings: []tiling[float32]{
-		{largeTile32Kernel, largeSide, largeSide, 27}, {wideTile32Kernel, smallSide, largeSide, 16}, {smallTile32Kernel, smallSide, smallSide, 10},
+		{largeTile32Kernel, largeSide, largeSide, 30}, {wideTile32Kernel, smallSide, largeSide, 17}, {smallTile32Kernel, smallSide, smallSide, 11},
 	}}
 	// The sums of a larger tile of float64 would not fit in registers.
 	ofFloat64 = kernels[float64]{panels: panelColumn64Twin, tilings: []tiling[float64]{{smallTile64Kernel, smallSide, smallSide, 1}}}

@@ -63,16 +63,18 @@ func largeTile32(x, y int, p *product[float32]) {
 func multiplyTile[T Float](x, y int, p *product[T], m tileMemory[T]) {
 	tileRows, tileCols := m.rows*threadsAlong, m.cols*threadsAlong
 	firstRow, firstCol := y*tileRows, x*tileCols
-	// Past the depth the terms are −0·+0, which change no sum. +0·+0 would turn a −0 into +0.
 	fetch := func(t, from int) {
-		p.A.fetch(m.fetched(t)[:m.rows], t, firstRow, from, T(math.Copysign(0, -1)))
-		p.B.fetch(m.fetched(t)[m.rows:], t, firstCol, from, 0)
+		p.A.fetch(m.fetched(t)[:m.rows], t, firstRow, from)
+		p.B.fetch(m.fetched(t)[m.rows:], t, firstCol, from)
 	}
-	backend.Together(threads, func(t int) { fetch(t, 0) })
+	if p.A.Depth > 0 {
+		backend.Together(threads, func(t int) { fetch(t, 0) })
+	}
 	for from := 0; from < p.A.Depth; from += slabDepth {
 		backend.Together(threads, func(t int) {
-			p.A.place(m.slabA, m.fetched(t)[:m.rows], t)
-			p.B.place(m.slabB, m.fetched(t)[m.rows:], t)
+			// Past the depth the terms are −0·+0, which change no sum. +0·+0 would turn a −0 into +0.
+			p.A.place(m.slabA, m.fetched(t)[:m.rows], t, from, T(math.Copysign(0, -1)))
+			p.B.place(m.slabB, m.fetched(t)[m.rows:], t, from, 0)
 		})
 		backend.Together(threads, func(t int) {
 			fetch(t, from+slabDepth)
@@ -111,22 +113,21 @@ func (o *operand[T]) shareOf(t int) (line, depth int) {
 	return t % threadsAlong, t / threadsAlong
 }
 
-// fetch takes the last line in place of any beyond it, whose sums are not stored.
-func (o *operand[T]) fetch(into []T, t, firstLine, from int, beyondDepth T) {
+// fetch takes the last line in place of any beyond it, whose sums are not stored, and likewise the last depth. It has no branch, at whose end it would wait for its loads.
+func (o *operand[T]) fetch(into []T, t, firstLine, from int) {
 	line, depth := o.shareOf(t)
+	k := min(from+depth, o.Depth-1)
 	for i := range into {
-		into[i] = beyondDepth
-	}
-	if k := from + depth; k < o.Depth {
-		for i := range into {
-			into[i] = o.Data.Data()[min(firstLine+line+i*threadsAlong, o.Lines-1)*o.LineStep+k*o.DepthStep]
-		}
+		into[i] = o.Data.Data()[min(firstLine+line+i*threadsAlong, o.Lines-1)*o.LineStep+k*o.DepthStep]
 	}
 }
 
-func (o *operand[T]) place(slab, fetched []T, t int) {
+func (o *operand[T]) place(slab, fetched []T, t, from int, beyondDepth T) {
 	line, depth := o.shareOf(t)
 	for i, element := range fetched {
+		if from+depth >= o.Depth {
+			element = beyondDepth
+		}
 		slab[depth*(len(slab)/slabDepth)+line+i*threadsAlong] = element
 	}
 }

@@ -74,7 +74,7 @@ func accessOf(verb string, typ scalar) func(*thread, *instruction) {
 		return access(typ, inLocals, true, nil)
 	case "ld.shared":
 		return access(typ, inShared(reads), true, nil)
-	case "ld.global.nc", "ld.const":
+	case "ld.global.nc":
 		return access(typ, inTables, true, nil)
 	case "ld.global":
 		return access(typ, inBuffers(reads), true, nil)

@@ -83,7 +83,7 @@ type parser struct {
 
 var (
 	fileLine     = regexp.MustCompile(`(?m)^\.file (\d+) "(.*)"`)
-	tableText    = regexp.MustCompile(`(?m)^\.(?:global|const) \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
+	tableText    = regexp.MustCompile(`(?m)^\.global \.align \d+ \.b8 (\w+)\[\d+\] = \{([^}]*)\}`)
 	bufferLine   = regexp.MustCompile(`^// buffer (\S+) at (\d+) has elements of (\d+) bytes`)
 	variableLine = regexp.MustCompile(`^// variable (\S+) at (\d+) has (\d+) bytes in (\d+) elements`)
 	localLine    = regexp.MustCompile(`^\.local \.align \d+ \.b8 (\w+)\[(\d+)\]`)

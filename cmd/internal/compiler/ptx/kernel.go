@@ -84,6 +84,9 @@ func newNames() *names {
 // A thread takes several items if it gains by what they share: a memo, or the work on the arguments alone.
 const memoItems, recordItems = 12, 2
 
+// Beside so many instructions, that work is nothing.
+const hugeKernel = 8000
+
 func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	k := &kernel{Module: m, f: f, entry: entry, itemsPerThread: 1, turnStride: kernelabi.BlockThreads, bases: map[*ir.Memory]string{}, names: newNames()}
 	k.listing = &listing{}
@@ -106,7 +109,7 @@ func newKernel(m *Module, f *ir.Func, entry string) *kernel {
 	case f.Cooperates:
 	case len(f.Used(ir.Memo)) > 0:
 		k.itemsPerThread, k.turnStride = memoItems, warpThreads
-	case len(k.records) > 0:
+	case len(k.records) > 0 && ir.Size(f.Blocks) < hugeKernel:
 		k.itemsPerThread = recordItems
 	case k.isStreaming():
 		k.itemsPerThread, k.streams = streamingItems(f), true

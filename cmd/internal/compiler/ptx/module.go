@@ -18,14 +18,13 @@ import (
 
 // Module is the PTX of a package's kernels.
 type Module struct {
-	files     []string
-	tables    []*ir.Memory
-	constants constants
-	kernels   strings.Builder
-	polls     bool
-	claims    bool
-	carries   bool
-	reserves  bool
+	files    []string
+	tables   []*ir.Memory
+	kernels  strings.Builder
+	polls    bool
+	claims   bool
+	carries  bool
+	reserves bool
 
 	readsFailure bool
 }
@@ -62,10 +61,8 @@ func (m *Module) String() string {
 		fmt.Fprintf(&text, ".file %d \"%s\"\n", i+1, printable(file))
 	}
 	for i, table := range m.tables {
-		fmt.Fprintf(&text, "\n// %s\n", printable(table.Name))
-		writeBytes(&text, "global", tableSymbol(i), table.Data)
+		writeTable(&text, tableSymbol(i), table)
 	}
-	m.constants.write(&text)
 	if m.polls {
 		text.WriteString(isWanted)
 	}
@@ -102,10 +99,10 @@ func (m *Module) table(table *ir.Memory) string {
 
 func tableSymbol(i int) string { return "table" + strconv.Itoa(i) }
 
-func writeBytes(text *strings.Builder, space, symbol string, data []byte) {
+func writeTable(text *strings.Builder, symbol string, table *ir.Memory) {
 	const bytesPerLine = 32
-	fmt.Fprintf(text, ".%s .align 16 .b8 %s[%d] = {", space, symbol, len(data))
-	for i, b := range data {
+	fmt.Fprintf(text, "\n// %s\n.global .align 16 .b8 %s[%d] = {", printable(table.Name), symbol, len(table.Data))
+	for i, b := range table.Data {
 		if i > 0 {
 			text.WriteByte(',')
 		}

@@ -94,7 +94,7 @@ func (k *kernel) writeArithmetic(v *ir.Value) {
 	result := k.operand(v)
 	var args []string
 	for _, arg := range v.Args {
-		args = append(args, k.operandOf(v, arg))
+		args = append(args, k.operand(arg))
 	}
 	// unlessNaN gives result one value if x or y is a NaN, and otherwise another.
 	unlessNaN := func(x, y string, ifNaN uint64, otherwise string) {
