@@ -63,6 +63,9 @@ func TestDgemmHasTheStatedBits(t *testing.T) {
 			checkDgemm(t, linalg.BLAS(dev), rng, 130, 1+rng.IntN(3), 210)
 			checkDgemm(t, linalg.BLAS(dev), rng, 1+rng.IntN(3), 130, 210)
 		}
+		for range 20 {
+			checkDgemm(t, linalg.BLAS(dev), rng, 2+rng.IntN(2), 2+rng.IntN(2), 30+rng.IntN(9))
+		}
 		checkDgemm(t, linalg.BLAS(dev), rng, 130, 140, 150)
 	})
 }

@@ -29,6 +29,9 @@ func multiplyDirectly(p *hostProduct[float64], at block, hasFMA bool) {
 	c := p.c[at.firstRow*p.stride+at.firstCol:]
 	outer := blockLines{p.a.data[at.firstRow*p.a.LineStep:], &p.a.lines, at.rows, p.stride}
 	inner := blockLines{p.b.data[at.firstCol*p.b.LineStep:], &p.b.lines, at.cols, 1}
+	if hasFewLongSums(at, p.a.Depth) && multiplyFew(p, c, outer, inner, hasFMA) {
+		return
+	}
 	if at.cols < chains && at.rows > at.cols { // a row of c has too few sums to keep the core busy, so go by its columns
 		outer, inner = inner, outer
 	}
@@ -52,6 +55,27 @@ func multiplyDirectly(p *hostProduct[float64], at block, hasFMA bool) {
 			}
 		}
 	}
+}
+
+// fewLines is the most of each factor, in a product whose sums all fit in registers.
+const fewLines = 3
+
+// hasFewLongSums means that one line at a time would leave the core waiting for each FMA, and again for the next line.
+func hasFewLongSums(at block, depth int) bool {
+	const leastDepth = 32
+	return depth >= leastDepth && min(at.rows, at.cols) > 1 && max(at.rows, at.cols) <= fewLines
+}
+
+// multiplyFew reports whether the processor has a way for such a block.
+func multiplyFew(p *hostProduct[float64], c []float64, rows, cols blockLines, hasFMA bool) bool {
+	var sums [fewLines][fewLines]float64
+	if !makeFewSums(&sums, rows, cols, hasFMA) {
+		return false
+	}
+	for i := range rows.count {
+		combineRowInGo(c[i*p.stride:][:cols.count], sums[i][:], p.alpha, p.beta)
+	}
+	return true
 }
 
 // chains is the sums that a core must have in hand, to start two FMAs in each cycle.

@@ -33,6 +33,22 @@ func sumAdjacentLines(sums *float64, count int, x *float64, xStep int, y *float6
 //go:noescape
 func sumEightLines(sums *float64, count int, x *float64, xStep int, y *float64, yStep, depth, apart int)
 
+// makeFewSums makes all the sums of up to three lines with up to three, in one pass. It reports whether it could.
+func makeFewSums(sums *[fewLines][fewLines]float64, x, y blockLines, hasFMA bool) bool {
+	if hasFMA {
+		sumThreeByThree(sums, &x.data[0], x.of.DepthStep, x.startOf(1), x.startOf(2), &y.data[0], y.of.DepthStep, y.startOf(1), y.startOf(2), x.of.Depth)
+	}
+	return hasFMA
+}
+
+// startOf takes the last line in place of any beyond it.
+func (b blockLines) startOf(line int) int { return min(line, b.count-1) * b.of.LineStep }
+
+// sumThreeByThree takes, for x and for y, the step along a line and the starts of the other two. It leaves a NaN as it comes.
+//
+//go:noescape
+func sumThreeByThree(sums *[fewLines][fewLines]float64, x *float64, xStep, xSecond, xThird int, y *float64, yStep, ySecond, yThird, depth int)
+
 // combineRow is combineRowInGo.
 func combineRow(c, sums []float64, alpha, beta float64, hasFMA bool) {
 	done := 0

@@ -172,6 +172,58 @@ walk:
 done:
 	RET
 
+// ROW adds the terms of one line of x with the three of y, whose elements are in X10 to X12.
+#define ROW(element, first, second, third) \
+	VMOVSD      element, X9;     \
+	VFMADD231SD X10, X9, first;  \
+	VFMADD231SD X11, X9, second; \
+	VFMADD231SD X12, X9, third
+
+TEXT ·sumThreeByThree(SB), NOSPLIT, $0-80
+	MOVQ x+8(FP), R8
+	MOVQ xStep+16(FP), AX
+	MOVQ xSecond+24(FP), BX
+	MOVQ xThird+32(FP), CX
+	MOVQ y+40(FP), R9
+	MOVQ yStep+48(FP), DI
+	MOVQ ySecond+56(FP), R10
+	MOVQ yThird+64(FP), R11
+	MOVQ depth+72(FP), DX
+
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
+	VXORPD X7, X7, X7
+	VXORPD X8, X8, X8
+
+walk:
+	VMOVSD (R9), X10
+	VMOVSD (R9)(R10*8), X11
+	VMOVSD (R9)(R11*8), X12
+	ROW((R8), X0, X1, X2)
+	ROW((R8)(BX*8), X3, X4, X5)
+	ROW((R8)(CX*8), X6, X7, X8)
+	LEAQ   (R8)(AX*8), R8
+	LEAQ   (R9)(DI*8), R9
+	DECQ   DX
+	JNE    walk
+
+	MOVQ   sums+0(FP), DI
+	VMOVSD X0, 0(DI)
+	VMOVSD X1, 8(DI)
+	VMOVSD X2, 16(DI)
+	VMOVSD X3, 24(DI)
+	VMOVSD X4, 32(DI)
+	VMOVSD X5, 40(DI)
+	VMOVSD X6, 48(DI)
+	VMOVSD X7, 56(DI)
+	VMOVSD X8, 64(DI)
+	RET
+
 TEXT ·combineFours(SB), NOSPLIT, $0-41
 	MOVQ         c+0(FP), DI
 	MOVQ         sums+8(FP), SI
