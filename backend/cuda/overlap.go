@@ -2,12 +2,6 @@
 
 package cuda
 
-import (
-	"strings"
-
-	"github.com/lockstep/lockstep/internal/kernelabi"
-)
-
 // Programmatic dependent launch. In a graph, a card of compute capability 9.0 can start a kernel while the one before still runs,
 // if the kernel itself waits for that before it touches device memory. Its start-up is then hidden, which is a fifth of a short step.
 // Generated PTX is for older cards too, so it only has a note at that place. Outside a graph the instructions do nothing.
@@ -16,7 +10,7 @@ const oldestForOverlap, leastMajorForOverlap = 12030, 9
 
 // overlaps reports whether the kernels of some PTX may start early.
 func (d *driver) overlaps(ptx string) bool {
-	return d.canOverlap && strings.Contains(ptx, kernelabi.Target) && strings.Contains(ptx, kernelabi.AwaitNote)
+	return d.canOverlap && isGenerated(ptx)
 }
 
 // gainsByEarlyStart is false for a long launch, and for a large one with loops. A multiprocessor that never falls idle

@@ -18,7 +18,7 @@ const AwaitNote = "// from here on, earlier launches must have ended"
 
 // OnlyIfOld is a comment before a line that only gives a minimum or a maximum of float32 its NaN. A card
 // of compute capability 8.0 can do that in the first instruction, which does no harm wherever else generated PTX has it.
-const OnlyIfOld = "// unless that was .NaN"
+const OnlyIfOld = "// only for old cards"
 
 // WarpThreads is the number of a GPU's threads that run in step.
 const WarpThreads = 32

@@ -16,6 +16,7 @@ const (
 	mostPages = 1 << 12
 )
 
+// A word holds what its user puts there: a tally's digit, the bits of a float64, or a buffer's cells.
 type page [pageWords]int64
 
 // privateCopy gathers what one worker adds to a tally or a buffer, so that no core waits for another. It has only the

@@ -41,7 +41,7 @@ type seat struct {
 
 // target is a worker's side of one handle. Each part is made when it is first needed.
 type target struct {
-	copies [2]*privateCopy // all that it has
+	copies [2]*privateCopy // a buffer's by width, or a tally's words and sums
 	tally  tallyTarget
 	list   *stager
 }

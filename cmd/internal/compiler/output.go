@@ -136,12 +136,15 @@ func (out *output) add(kernel *load.Kernel, k *frontend.Kernel, both versions) {
 func (out *output) addCoarse(line lineWriter, both versions, plain *ir.Func, entry string) {
 	version := cmp.Or(both.fast, both.checked)
 	lower := func(f *ir.Func, stage string) {
-		both.observe.run("coarse/", f, slices.Concat([]passes.Pass{{Name: stage, Run: (*ir.Func).Renumber}}, passes.ForGPU))
+		both.observe.run("coarse/", f, slices.Concat([]passes.Pass{{Name: stage, Run: (*ir.Func).Renumber}}, passes.ForCoarse))
 	}
-	if coarse := passes.Coarsen(version); coarse != nil {
-		lower(coarse.Func, "coarsen")
-		out.module.AddCoarse(coarse, plain, entry)
-		line("Coarse: %s.Coarse{Turns: %d, LeastItems: %d, RowReciprocal: %d},", rt, coarse.Turns, leastCoarseThreads*coarse.Turns, coarse.RowReciprocal)
+	if !version.Cooperates {
+		if coarse := passes.Coarsen(version); coarse != nil {
+			lower(coarse.Func, "coarsen")
+			out.module.AddCoarse(coarse, plain, entry)
+			line("Coarse: %s.Coarse{Turns: %d, LeastItems: %d, RowReciprocal: %d},", rt, coarse.Turns, leastCoarseThreads*coarse.Turns, coarse.RowReciprocal)
+		}
+		return
 	}
 	isForced := both.observe.ForcesWarps != nil && both.observe.ForcesWarps(version.Name)
 	if !isForced && !passes.GainsByWarps(version) {

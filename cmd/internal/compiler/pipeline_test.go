@@ -56,23 +56,37 @@ var rowImprovements = []improvement{
 var coarseImprovements = []improvement{
 	{"turnsShareTheirCoefficients", `x, sum := a.X.Data()[i], float32(0); for k := range a.N { sum = sum*x + a.X.Data()[k] }; *out = sum`, map[string]int{"store": 4}},
 	{"turnsThatShareNothingStayApart", `x := a.X.Data()[i]; for x > 1 { x = kmath.Log(x) }; *out = x`, nil},
+	{"turnsStayApartIfOneMayLoopAlone", `x, sum := a.X.Data()[i], float32(0); for k := range a.N { sum = sum*x + a.X.Data()[k] }; if x > 0 { for x != 1 { x = x*x + 2 } }; *out = sum + x`, nil},
+	{"turnsStayApartIfOneMayNeverEnd", `x, sum := a.X.Data()[i], float32(0); for k := range a.N { sum = sum*x + a.X.Data()[k] }; if sum < 0 { for {} }; *out = sum`, nil},
 	{"turnsStayApartIfACheckFollowsAStore", `x, sum := a.X.Data()[i], float32(0); for k := range a.N { sum = sum*x + a.X.Data()[k] }; *out = sum; a.X.Data()[int(sum)] = 1`, nil},
+}
+
+// These must do so at the end of that version.
+var loweredCoarseImprovements = []improvement{
+	{"turnsAreNotRefilled", `x, sum := a.X.Data()[i], float32(0); for p := float32(0); a.T.At(p, 0.5) < 5; p++ { for range 8 { sum = (sum*x+p)*x + 2 } }; *out = sum`, map[string]int{"store": 4, "take": 0}},
+}
+
+// Likewise, for the coarse version of a kernel that calls Together.
+var warpImprovements = []improvement{
+	{"aShortRowTakesAWarp", `var s [128]float32; backend.Together(128, func(t int) { s[t] = a.X.Data()[i*128+t] }); backend.Together(8, func(t int) { a.Y.Data()[i*8+t] = s[16*t] }); _ = out`, map[string]int{"store": 5, "phi": 0}},
+	{"aLongRowTakesABlock", `var s [128]float32; backend.Together(128, func(t int) { for k := t; k < a.N; k += 128 { s[t] += a.X.Data()[i*a.N+k] } }); *out = s[a.N&127]`, nil},
 }
 
 func TestWhatThePassesLeave(t *testing.T) {
 	NeedGo(t)
 	source := `package k
 		import ("github.com/lockstep/lockstep/backend"; "github.com/lockstep/lockstep/kmath"; "github.com/lockstep/lockstep/philox")
-		type args struct { X, Y backend.Buffer[float32]; N int; F float32 }
+		type args struct { X, Y backend.Buffer[float32]; N int; F float32; T backend.Texture[float32] }
 		var terms = [3]float32{1, 2, 3}`
-	for _, k := range slices.Concat(improvements, fastImprovements, rowImprovements, coarseImprovements) {
+	for _, k := range slices.Concat(improvements, fastImprovements, rowImprovements, coarseImprovements, loweredCoarseImprovements, warpImprovements) {
 		source += fmt.Sprintf("\n//lockstep:kernel\nfunc %s(i int, a *args) { out := &a.Y.Data()[i]; %s }", k.name, k.body)
 	}
 	dir, last := t.TempDir(), map[string]string{}
 	WriteModule(t, dir, "example.com/k", map[string]string{"k.go": source})
 	files := Must(compiler.Compile(Must(load.List(dir, "."))[0], compiler.Observer{IR: func(stage string, f *ir.Func) { last[f.Name+stage] = f.String() }}))
 	byStage := map[string][]improvement{
-		"scalars/nans": improvements, "fast/gpu/nans": fastImprovements, "rows/vectors/nans": rowImprovements, "coarse/coarsen": coarseImprovements,
+		"scalars/nans": improvements, "fast/gpu/nans": fastImprovements, "rows/vectors/nans": rowImprovements,
+		"coarse/coarsen": coarseImprovements, "coarse/nans": loweredCoarseImprovements, "coarse/by-warps": warpImprovements,
 	}
 	for stage, kernels := range byStage {
 		for _, k := range kernels {

@@ -46,7 +46,7 @@ const (
 	// These are for backend.Together: see together.go.
 	Fork    // true, and the condition of a region of Imm members
 	Member  // its t, below Imm
-	Enter   // starts a region of Imm members that has been spread, for the member Args[0]
+	Enter   // starts a region of Imm members that has been spread, for the member Args[0]. See also NextTurn
 	Join    // ends a region
 	Barrier // waits for the other threads of the block. If Imm is EndsIfFailed, they all end if one has
 	Zero    // sets all of Mem. If that is Private, it does so for every member

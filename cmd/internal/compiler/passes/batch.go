@@ -172,9 +172,7 @@ func (t *batch) copyUp(v *ir.Value) *ir.Value {
 func (r repeat) build(f *ir.Func) {
 	overlaps := f.Bool(false)
 	entry := f.Blocks[0]
-	add := func(op ir.Op, args ...*ir.Value) *ir.Value {
-		return f.Append(entry, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
-	}
+	add := cursor{f: f, block: entry}.op
 	ends := func(buffer *ir.Memory) (start, end *ir.Value) {
 		start = f.Append(entry, ir.Value{Op: ir.Address, Type: ir.I64, Mem: buffer})
 		length := f.Append(entry, ir.Value{Op: ir.Length, Type: ir.I64, Mem: buffer})

@@ -42,9 +42,9 @@ func Coarsen(version *ir.Func) *Coarse {
 	}
 	c := &Coarse{Func: version.Clone()}
 	distance, lastDistance := c.separateTurns()
-	turns := divergence.Analyse(c.Func, func(v *ir.Value) bool { return v == distance })
-	j := newJam(c.Func, turns, distance)
-	if j == nil || j.sharedPart() < leastSharedPart || j.walksOwnRows() || j.checksInRegion() {
+	byTurn := divergence.Analyse(c.Func, func(v *ir.Value) bool { return v == distance })
+	j := newJam(c.Func, byTurn, distance)
+	if j == nil || j.sharedPart() < leastSharedPart || j.walksOwnRows() || j.checksInRegion() || j.loopsInRegion() {
 		return nil
 	}
 	switch words := j.mostOwnWords(); {
@@ -79,6 +79,7 @@ func sharesOutput(f *ir.Func) bool {
 
 // separateTurns makes the item's number the sum of the thread's first and a distance. The row goes by the first alone,
 // behind a check that the last turn is in it too. Both results are stand-ins for constants, which are not yet known.
+// They look alike, so no cleanup may run until they have been replaced.
 func (c *Coarse) separateTurns() (distance, lastDistance *ir.Value) {
 	entry, row := c.Blocks[0], rowOf(c.Func)
 	old := slices.Collect(c.Values)
@@ -86,9 +87,7 @@ func (c *Coarse) separateTurns() (distance, lastDistance *ir.Value) {
 
 	rest := entry.Values
 	entry.Values = nil
-	add := func(op ir.Op, args ...*ir.Value) *ir.Value {
-		return c.Append(entry, ir.Value{Op: op, Type: op.ResultType(args), Args: args, Pos: item.Pos})
-	}
+	add := cursor{c.Func, entry, item.Pos}.op
 	c.Sites = append(slices.Clip(c.Sites), "the turns cannot go together")
 	require := func(cond *ir.Value) {
 		c.Append(entry, ir.Value{Op: ir.Check, Args: []*ir.Value{cond}, Imm: uint64(len(c.Sites) - 1), Pos: item.Pos})
@@ -195,6 +194,11 @@ func (j *jam) checksInRegion() bool {
 		}
 	}
 	return false
+}
+
+// loopsInRegion reports whether one turn may loop without the others. If an earlier item had failed, nothing would end that loop, since a poll asks for the thread's first.
+func (j *jam) loopsInRegion() bool {
+	return slices.ContainsFunc(j.byTurn.Flow.Loops(), func(loop *ir.Loop) bool { return j.regionOf[loop.Header] != nil })
 }
 
 func checksAfterStoring(f *ir.Func) bool {

@@ -15,10 +15,10 @@ func (j *jam) sharedPart() float64 {
 	const assumedTrips = 16
 	shared, total := float64(threadStart), float64(threadStart)
 	for _, b := range j.f.Blocks {
-		if j.turns.Flow.IsCold(b) {
+		if j.byTurn.Flow.IsCold(b) {
 			continue
 		}
-		times, loop := 1.0, j.turns.LoopOf(b)
+		times, loop := 1.0, j.byTurn.LoopOf(b)
 		for outer := loop; outer != nil; outer = outer.Outer {
 			times *= assumedTrips
 		}
@@ -54,7 +54,7 @@ func costOnGPU(v *ir.Value, isInnermost bool) float64 {
 func (j *jam) walksOwnRows() bool {
 	const sectorBytes = 32
 	for v := range j.f.Values {
-		if v.Op == ir.Load && j.turns.LoopOf(v.Block) != nil && j.strideOf(v.Args[0], 0) >= sectorBytes {
+		if v.Op == ir.Load && j.byTurn.LoopOf(v.Block) != nil && j.strideOf(v.Args[0], 0) >= sectorBytes {
 			return true
 		}
 	}
@@ -67,7 +67,7 @@ func (j *jam) strideOf(v *ir.Value, depth int) float64 {
 	switch factor, isScaled := v.Factor(); {
 	case v == j.distance:
 		return 1
-	case !j.turns.Varying[v] || depth == maxDepth:
+	case !j.byTurn.Varying[v] || depth == maxDepth:
 	case isScaled:
 		return math.Abs(float64(factor)) * j.strideOf(v.Args[0], depth+1)
 	case v.Op == ir.Add || v.Op == ir.Sub:
@@ -99,7 +99,7 @@ func (j *jam) mostOwnWords() (most int) {
 				b = b.Preds[i]
 				at = endOf[b]
 			}
-			for loop := j.turns.LoopOf(b); loop != nil && !loop.Has[arg.Block]; loop = loop.Outer {
+			for loop := j.byTurn.LoopOf(b); loop != nil && !loop.Has[arg.Block]; loop = loop.Outer {
 				at = max(at, endOf[loop.Header.Preds[1]])
 			}
 			lastUse[arg] = max(lastUse[arg], at)

@@ -20,6 +20,11 @@ func (c cursor) op(op ir.Op, args ...*ir.Value) *ir.Value {
 	return c.add(ir.Value{Op: op, Type: op.ResultType(args), Args: args})
 }
 
+// appendOp is op, for an instruction that has no place in the source.
+func appendOp(f *ir.Func, b *ir.Block, op ir.Op, args ...*ir.Value) *ir.Value {
+	return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
+}
+
 func (c cursor) int64(n int64) *ir.Value { return c.f.Int(ir.I64, n) }
 
 func (c cursor) load(m *ir.Memory, cell ir.Cell, offset *ir.Value) *ir.Value {

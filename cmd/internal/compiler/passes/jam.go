@@ -14,8 +14,8 @@ import (
 //	if a < 0 { A }       →       if a0 < 0 { A0 };  if a1 < 0 { A1 }
 type jam struct {
 	f        *ir.Func
-	turns    *divergence.Analysis
-	distance *ir.Value // of a turn's item from the first
+	byTurn   *divergence.Analysis // what differs between the turns
+	distance *ir.Value            // of a turn's item from the first
 
 	common   []*ir.Block // in no region
 	regionAt map[*ir.Block]*branchRegion
@@ -42,20 +42,20 @@ type meeting struct {
 }
 
 // newJam is nil if the turns may leave a common loop at different times.
-func newJam(f *ir.Func, turns *divergence.Analysis, distance *ir.Value) *jam {
-	j := &jam{f: f, turns: turns, distance: distance, regionAt: map[*ir.Block]*branchRegion{}, regionOf: map[*ir.Block]*branchRegion{}}
-	loopOf := turns.Flow.Innermost()
+func newJam(f *ir.Func, byTurn *divergence.Analysis, distance *ir.Value) *jam {
+	j := &jam{f: f, byTurn: byTurn, distance: distance, regionAt: map[*ir.Block]*branchRegion{}, regionOf: map[*ir.Block]*branchRegion{}}
+	loopOf := byTurn.Flow.Innermost()
 	for _, b := range f.Blocks {
 		if j.regionOf[b] != nil {
 			continue
 		}
-		if loop := turns.LoopAt(b); loop != nil && loop.Diverges {
+		if loop := byTurn.LoopAt(b); loop != nil && loop.Diverges {
 			return nil
 		}
-		if j.common = append(j.common, b); !turns.Branches[b] {
+		if j.common = append(j.common, b); !byTurn.Branches[b] {
 			continue
 		}
-		r := regionAfter(turns.Flow, loopOf, b, len(f.Blocks))
+		r := regionAfter(byTurn.Flow, loopOf, b, len(f.Blocks))
 		if r == nil {
 			return nil
 		}
@@ -69,7 +69,7 @@ func newJam(f *ir.Func, turns *divergence.Analysis, distance *ir.Value) *jam {
 
 // isShared reports whether one instruction serves all the turns.
 func (j *jam) isShared(v *ir.Value) bool {
-	differs := func(v *ir.Value) bool { return j.turns.Varying[v] }
+	differs := func(v *ir.Value) bool { return j.byTurn.Varying[v] }
 	return j.regionOf[v.Block] == nil && v.Op != ir.Store && !differs(v) && !slices.ContainsFunc(v.Args, differs)
 }
 

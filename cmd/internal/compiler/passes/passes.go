@@ -6,6 +6,8 @@
 package passes
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/cmd/internal/compiler/ir"
 )
 
@@ -61,6 +63,8 @@ var (
 		{"barriers", placeBarriers},
 		{"nans", canonicalizeNaNs},
 	}
+	// ForCoarse is for a GPU's coarse version, whose threads have their items from the start.
+	ForCoarse  = slices.DeleteFunc(slices.Clone(ForGPU), func(p Pass) bool { return p.Name == "refill" })
 	ForVectors = []Pass{
 		{"foldbranches", foldBranches},
 		{"divrem", shareDivisions},

@@ -131,3 +131,18 @@ func interpret(f *ir.Func, seed uint64) string {
 	}
 	return history.String()
 }
+
+func TestDivisionsByConstants(t *testing.T) {
+	for _, width := range []int{32, 64} {
+		least := int64(-1) << (width - 1)
+		for _, divisor := range []int64{1, 2, 3, 5, 7, 12, 100, 641, 1 << 20, 1<<30 + 1, ^least, ^least - 1, least} {
+			for _, op := range []string{"divs", "rems", "divu"} {
+				text := fmt.Sprintf("kernel k\nargs 16\nbuffer X 16 at 0\nentry:\n\ti i64 = item\n\tat i64 = shl i 4\n\tx i%d = load word%[1]d X[at+0]\n"+
+					"\tp i%[1]d = %s x %d\n\tq i%[1]d = %[2]s x %[4]d\n\tstore word%[1]d X[at+0] p\n\tstore word%[1]d X[at+8] q\n\treturn\n", width, op, divisor, ^(divisor-1)|least)
+				f := texttest.IR(t, text)
+				lowerAllConstantDivisions(f)
+				checkSameResults(t, texttest.IR(t, text), f)
+			}
+		}
+	}
+}

@@ -163,10 +163,6 @@ func (u unrolling) isShortOf(f *ir.Func, b *ir.Block, limit *ir.Value) *ir.Value
 	return appendOp(f, b, u.exit.block.Cond.Op, limit, u.counterIn(f, b))
 }
 
-func appendOp(f *ir.Func, b *ir.Block, op ir.Op, args ...*ir.Value) *ir.Value {
-	return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
-}
-
 // counterIn loads the counter, whose phi has been demoted.
 func (u unrolling) counterIn(f *ir.Func, b *ir.Block) *ir.Value {
 	counter := f.Append(b, loadOf(f, u.exit.counter.Mem, u.exit.counter.Type))
