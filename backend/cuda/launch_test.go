@@ -69,17 +69,26 @@ func (w *witness) Launch(request backend.Launch) error {
 	return err
 }
 
+func textOfEntry(program *backend.Program) string {
+	_, text, _ := strings.Cut(program.PTX, ".entry "+program.Entry+"(")
+	text, _, _ = strings.Cut(text, ".entry ")
+	return text
+}
+
 // checkCover holds that the launches take each item once, with no block to spare.
 func checkCover(t *testing.T, request backend.Launch, launches []launch, perThread int) {
 	next := 0
 	for _, l := range launches {
-		blocks, threads := (l.hi-l.lo+256*perThread-1)/(256*perThread), 256
-		if request.ThreadsPerItem > 0 { // an item is a block
-			_, entry, _ := strings.Cut(request.Program.PTX, ".entry "+l.entry+"(")
-			_, declared, _ := strings.Cut(entry, ".maxntid ")
+		threads, text := 256, textOfEntry(request.Program)
+		if request.ThreadsPerItem > 0 {
+			_, declared, _ := strings.Cut(text, ".maxntid ")
 			Must(fmt.Sscanf(declared, "%d,", &threads))
-			blocks = l.hi - l.lo
 		}
+		if request.BlockThreads > 0 && strings.Contains(text, "%ntid.x") { // which asks for the size of its block
+			threads = min(threads, request.BlockThreads)
+		}
+		blockItems := threads * perThread / max(request.ThreadsPerItem, 1)
+		blocks := (l.hi - l.lo + blockItems - 1) / blockItems
 		if request.Refills { // any number of blocks will do
 			blocks = min(blocks, max(l.grid[0], 1))
 		}
@@ -107,6 +116,9 @@ func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 		if strings.HasSuffix(request.Program.Entry, "_fast") {
 			name += ", in its fast version"
 		}
+		if strings.HasSuffix(request.Program.Entry, "_coarse") {
+			name += ", in its coarse version"
+		}
 		_, note, _ := strings.Cut(request.Program.PTX, layout.ItemsNote(name))
 		Must(fmt.Sscan(note, &perThread))
 		if slices.Contains(dealtForEachRun, request.Program.Name) {
@@ -119,7 +131,8 @@ func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 		if !launched[c.Kernel] {
 			_ = conformance.Compare(t.Context(), dev, dev, 1, c) // the stand-in's kernels write nothing
 		}
-		if !launched[c.Kernel] && c.Kernel != "smallTile64" { // the stand-in passes for a card with tensor cores
+		// The stand-in passes for a card with tensor cores, and has so few multiprocessors that large tiles fill them.
+		if !launched[c.Kernel] && c.Kernel != "smallTile64" && c.Kernel != "wideTile32" {
 			t.Errorf("%v launched no %s", c, c.Kernel)
 		}
 	}

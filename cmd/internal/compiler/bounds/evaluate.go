@@ -180,7 +180,8 @@ func (a *analysis) binary(v *ir.Value, x, y bound) (result bound, isKnown bool) 
 	case ir.MinS, ir.MinU:
 		both.hasHi = x.hasHi || y.hasHi
 		// A counter with a long stride may stop short of its upper end. But a clamp is meant to be in range, whether or not any item reaches it.
-		both.isLoose = both.isLoose && !(x.isCounted() && y.isInvariant() || y.isCounted() && x.isInvariant())
+		isClamp := x.isCounted() && y.isInvariant() || y.isCounted() && x.isInvariant()
+		both.isLoose = both.isLoose && !isClamp
 		return both.with(a.op(guard.Min, x.step, y.step)), true
 	case ir.MaxS, ir.MaxU:
 		both.hasLo = x.hasLo || y.hasLo
