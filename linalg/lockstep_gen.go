@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x4e107fa370ec4fd7
+const lockstepGeneration = 0x57ada4147b4bdd98
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -184,7 +184,7 @@ var panelColumn32Twin = lockstepRT.NewTwin(panelColumn32, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Files: map[string]string{
-				"kmath.go": "d3a852a5608deafb72077aca",
+				"kmath.go": "06fba8742f42681e614af6df",
 			},
 		},
 	},
@@ -336,7 +336,7 @@ var panelColumn64Twin = lockstepRT.NewTwin(panelColumn64, lockstepRT.Definition{
 			Package: "github.com/lockstep/lockstep/kmath",
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Files: map[string]string{
-				"kmath.go": "d3a852a5608deafb72077aca",
+				"kmath.go": "06fba8742f42681e614af6df",
 			},
 		},
 	},
@@ -376,9 +376,9 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
-8 argument 40 8
+8 argument 24 8
 9 subset #8 #5
-10 argument 24 8
+10 argument 40 8
 11 subset #10 #5
 12 div #0 #3
 13 between 64 64
@@ -387,536 +387,519 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 16 between 4 4
 17 shr #15 #16
 18 between 1 1
-19 intersect #8 #18
-20 between 15 15
-21 and #15 #20
-22 given #21 #19
-23 except #18 #8
-24 given #17 #23
-25 union #22 #24
-26 atmost #25 #10 1
-27 given #19 #26
-28 given #17 #27
-29 given #23 #26
-30 given #21 #29
-31 union #28 #30
-32 add #14 #31
-33 argument 16 8
-34 between -1 -1
-35 add #33 #34
-36 min #32 #35
-37 argument 32 8
-38 mul #36 #37
-39 given #21 #27
-40 given #17 #29
-41 union #39 #40
-42 intersect #41 #26
-43 mul #42 #8
-44 add #38 #43
-45 given #44 #26
-46 argument 8 8
-47 inside #45 #46
-48 subset #45 #5
-49 given #38 #26
-50 subset #49 #5
-51 given #36 #26
-52 subset #51 #5
-53 given #32 #26
-54 subset #53 #5
-55 subset #14 #5
-56 subset #12 #5
-57 given #35 #26
-58 subset #57 #5
-59 subset #33 #5
-60 subset #37 #5
-61 given #43 #26
-62 subset #61 #5
-63 subset #46 #5
-64 between 16 16
-65 add #32 #64
-66 min #65 #35
-67 mul #66 #37
-68 add #67 #43
-69 given #68 #26
-70 inside #69 #46
-71 subset #69 #5
-72 given #67 #26
-73 subset #72 #5
-74 given #66 #26
-75 subset #74 #5
-76 given #65 #26
-77 subset #76 #5
-78 between 32 32
-79 add #32 #78
-80 min #79 #35
-81 mul #80 #37
-82 add #81 #43
-83 given #82 #26
-84 inside #83 #46
-85 subset #83 #5
-86 given #81 #26
-87 subset #86 #5
-88 given #80 #26
-89 subset #88 #5
-90 given #79 #26
-91 subset #90 #5
-92 between 48 48
-93 add #32 #92
-94 min #93 #35
-95 mul #94 #37
-96 add #95 #43
-97 given #96 #26
-98 inside #97 #46
-99 subset #97 #5
-100 given #95 #26
-101 subset #100 #5
-102 given #94 #26
-103 subset #102 #5
-104 given #93 #26
-105 subset #104 #5
-106 argument 88 8
-107 subset #106 #5
-108 argument 72 8
-109 subset #108 #5
-110 between 0 9223372036854775807
-111 within #0 #110 #110
-112 rem #111 #3
-113 mul #112 #13
-114 intersect #106 #18
-115 given #21 #114
-116 except #18 #106
-117 given #17 #116
-118 union #115 #117
-119 atmost #118 #108 1
-120 given #114 #119
-121 given #17 #120
-122 given #116 #119
-123 given #21 #122
-124 union #121 #123
-125 add #113 #124
-126 argument 64 8
-127 add #126 #34
-128 min #125 #127
-129 argument 80 8
-130 mul #128 #129
-131 given #21 #120
-132 given #17 #122
-133 union #131 #132
-134 intersect #133 #119
-135 mul #134 #106
-136 add #130 #135
-137 given #136 #119
-138 argument 56 8
-139 inside #137 #138
-140 subset #137 #5
-141 given #130 #119
-142 subset #141 #5
-143 given #128 #119
-144 subset #143 #5
-145 given #125 #119
-146 subset #145 #5
-147 subset #113 #5
-148 subset #112 #5
-149 given #127 #119
-150 subset #149 #5
-151 subset #126 #5
-152 subset #129 #5
-153 given #135 #119
-154 subset #153 #5
-155 subset #138 #5
-156 add #125 #64
-157 min #156 #127
-158 mul #157 #129
-159 add #158 #135
-160 given #159 #119
-161 inside #160 #138
-162 subset #160 #5
-163 given #158 #119
-164 subset #163 #5
-165 given #157 #119
+19 intersect #10 #18
+20 between 0 0
+21 atmost #20 #8 1
+22 given #19 #21
+23 given #17 #22
+24 between 15 15
+25 and #15 #24
+26 except #18 #10
+27 given #26 #21
+28 given #25 #27
+29 union #23 #28
+30 add #14 #29
+31 argument 16 8
+32 between -1 -1
+33 add #31 #32
+34 min #30 #33
+35 argument 32 8
+36 mul #34 #35
+37 given #25 #22
+38 given #17 #27
+39 union #37 #38
+40 add #8 #32
+41 min #39 #40
+42 mul #41 #10
+43 add #36 #42
+44 given #43 #21
+45 argument 8 8
+46 inside #44 #45
+47 subset #44 #5
+48 given #36 #21
+49 subset #48 #5
+50 given #34 #21
+51 subset #50 #5
+52 given #30 #21
+53 subset #52 #5
+54 subset #14 #5
+55 subset #12 #5
+56 given #33 #21
+57 subset #56 #5
+58 subset #31 #5
+59 subset #35 #5
+60 given #42 #21
+61 subset #60 #5
+62 given #40 #21
+63 subset #62 #5
+64 subset #45 #5
+65 between 16 16
+66 add #30 #65
+67 min #66 #33
+68 mul #67 #35
+69 add #68 #42
+70 given #69 #21
+71 inside #70 #45
+72 subset #70 #5
+73 given #68 #21
+74 subset #73 #5
+75 given #67 #21
+76 subset #75 #5
+77 given #66 #21
+78 subset #77 #5
+79 between 32 32
+80 add #30 #79
+81 min #80 #33
+82 mul #81 #35
+83 add #82 #42
+84 given #83 #21
+85 inside #84 #45
+86 subset #84 #5
+87 given #82 #21
+88 subset #87 #5
+89 given #81 #21
+90 subset #89 #5
+91 given #80 #21
+92 subset #91 #5
+93 between 48 48
+94 add #30 #93
+95 min #94 #33
+96 mul #95 #35
+97 add #96 #42
+98 given #97 #21
+99 inside #98 #45
+100 subset #98 #5
+101 given #96 #21
+102 subset #101 #5
+103 given #95 #21
+104 subset #103 #5
+105 given #94 #21
+106 subset #105 #5
+107 argument 88 8
+108 subset #107 #5
+109 between 0 9223372036854775807
+110 within #0 #109 #109
+111 rem #110 #3
+112 mul #111 #13
+113 intersect #107 #18
+114 given #113 #21
+115 given #17 #114
+116 except #18 #107
+117 given #116 #21
+118 given #25 #117
+119 union #115 #118
+120 add #112 #119
+121 argument 64 8
+122 add #121 #32
+123 min #120 #122
+124 argument 80 8
+125 mul #123 #124
+126 given #25 #114
+127 given #17 #117
+128 union #126 #127
+129 argument 72 8
+130 add #129 #32
+131 min #128 #130
+132 mul #131 #107
+133 add #125 #132
+134 given #133 #21
+135 argument 56 8
+136 inside #134 #135
+137 subset #134 #5
+138 given #125 #21
+139 subset #138 #5
+140 given #123 #21
+141 subset #140 #5
+142 given #120 #21
+143 subset #142 #5
+144 subset #112 #5
+145 subset #111 #5
+146 given #122 #21
+147 subset #146 #5
+148 subset #121 #5
+149 subset #124 #5
+150 given #132 #21
+151 subset #150 #5
+152 given #131 #21
+153 subset #152 #5
+154 given #130 #21
+155 subset #154 #5
+156 subset #129 #5
+157 subset #135 #5
+158 add #120 #65
+159 min #158 #122
+160 mul #159 #124
+161 add #160 #132
+162 given #161 #21
+163 inside #162 #135
+164 subset #162 #5
+165 given #160 #21
 166 subset #165 #5
-167 given #156 #119
+167 given #159 #21
 168 subset #167 #5
-169 add #125 #78
-170 min #169 #127
-171 mul #170 #129
-172 add #171 #135
-173 given #172 #119
-174 inside #173 #138
-175 subset #173 #5
-176 given #171 #119
-177 subset #176 #5
-178 given #170 #119
+169 given #158 #21
+170 subset #169 #5
+171 add #120 #79
+172 min #171 #122
+173 mul #172 #124
+174 add #173 #132
+175 given #174 #21
+176 inside #175 #135
+177 subset #175 #5
+178 given #173 #21
 179 subset #178 #5
-180 given #169 #119
+180 given #172 #21
 181 subset #180 #5
-182 add #125 #92
-183 min #182 #127
-184 mul #183 #129
-185 add #184 #135
-186 given #185 #119
-187 inside #186 #138
-188 subset #186 #5
-189 given #184 #119
-190 subset #189 #5
-191 given #183 #119
+182 given #171 #21
+183 subset #182 #5
+184 add #120 #93
+185 min #184 #122
+186 mul #185 #124
+187 add #186 #132
+188 given #187 #21
+189 inside #188 #135
+190 subset #188 #5
+191 given #186 #21
 192 subset #191 #5
-193 given #182 #119
+193 given #185 #21
 194 subset #193 #5
-195 between 0 0
-196 atleast #5 #195 0
-197 atmost #196 #10 1
-198 add #197 #64
-199 union #195 #198
-200 given #199 #199
-201 subset #200 #5
-202 atmost #200 #10 1
-203 intersect #200 #202
-204 add #203 #64
-205 given #204 #202
-206 subset #205 #5
-207 given #19 #202
-208 given #21 #207
-209 given #23 #202
-210 given #17 #209
-211 union #208 #210
-212 add #204 #211
-213 given #212 #202
-214 subset #213 #5
-215 atmost #212 #10 1
-216 given #215 #202
-217 given #19 #216
-218 given #17 #217
-219 given #23 #216
-220 given #21 #219
-221 union #218 #220
-222 add #14 #221
-223 min #222 #35
-224 mul #223 #37
-225 given #21 #217
-226 given #17 #219
-227 union #225 #226
-228 add #204 #227
-229 intersect #228 #215
-230 mul #229 #8
-231 add #224 #230
-232 atmostu #231 #46 1
-233 given #232 #216
-234 subset #233 #5
-235 given #231 #216
-236 subset #235 #5
-237 given #224 #216
+195 given #184 #21
+196 subset #195 #5
+197 atleast #5 #20 0
+198 atmost #197 #8 1
+199 add #198 #65
+200 union #20 #199
+201 given #200 #200
+202 subset #201 #5
+203 atmost #201 #8 1
+204 intersect #201 #203
+205 add #204 #65
+206 given #205 #203
+207 subset #206 #5
+208 given #19 #203
+209 given #25 #208
+210 given #26 #203
+211 given #17 #210
+212 union #209 #211
+213 add #204 #212
+214 given #213 #203
+215 subset #214 #5
+216 given #113 #203
+217 given #25 #216
+218 given #116 #203
+219 given #17 #218
+220 union #217 #219
+221 add #204 #220
+222 given #221 #203
+223 subset #222 #5
+224 given #17 #208
+225 given #25 #210
+226 union #224 #225
+227 add #14 #226
+228 min #227 #33
+229 mul #228 #35
+230 add #205 #212
+231 min #230 #40
+232 mul #231 #10
+233 add #229 #232
+234 given #233 #203
+235 inside #234 #45
+236 subset #234 #5
+237 given #229 #203
 238 subset #237 #5
-239 given #223 #216
+239 given #228 #203
 240 subset #239 #5
-241 given #222 #216
+241 given #227 #203
 242 subset #241 #5
-243 given #35 #216
+243 given #33 #203
 244 subset #243 #5
-245 given #230 #216
+245 given #232 #203
 246 subset #245 #5
-247 add #222 #64
-248 min #247 #35
-249 mul #248 #37
-250 add #249 #230
-251 atmostu #250 #46 1
-252 given #251 #216
-253 subset #252 #5
-254 given #250 #216
-255 subset #254 #5
-256 given #249 #216
-257 subset #256 #5
-258 given #248 #216
-259 subset #258 #5
-260 given #247 #216
+247 given #231 #203
+248 subset #247 #5
+249 given #230 #203
+250 subset #249 #5
+251 given #40 #203
+252 subset #251 #5
+253 add #227 #65
+254 min #253 #33
+255 mul #254 #35
+256 add #255 #232
+257 given #256 #203
+258 inside #257 #45
+259 subset #257 #5
+260 given #255 #203
 261 subset #260 #5
-262 add #222 #78
-263 min #262 #35
-264 mul #263 #37
-265 add #264 #230
-266 atmostu #265 #46 1
-267 given #266 #216
-268 subset #267 #5
-269 given #265 #216
-270 subset #269 #5
-271 given #264 #216
-272 subset #271 #5
-273 given #263 #216
+262 given #254 #203
+263 subset #262 #5
+264 given #253 #203
+265 subset #264 #5
+266 add #227 #79
+267 min #266 #33
+268 mul #267 #35
+269 add #268 #232
+270 given #269 #203
+271 inside #270 #45
+272 subset #270 #5
+273 given #268 #203
 274 subset #273 #5
-275 given #262 #216
+275 given #267 #203
 276 subset #275 #5
-277 add #222 #92
-278 min #277 #35
-279 mul #278 #37
-280 add #279 #230
-281 atmostu #280 #46 1
-282 given #281 #216
-283 subset #282 #5
-284 given #280 #216
-285 subset #284 #5
-286 given #279 #216
+277 given #266 #203
+278 subset #277 #5
+279 add #227 #93
+280 min #279 #33
+281 mul #280 #35
+282 add #281 #232
+283 given #282 #203
+284 inside #283 #45
+285 subset #283 #5
+286 given #281 #203
 287 subset #286 #5
-288 given #278 #216
+288 given #280 #203
 289 subset #288 #5
-290 given #277 #216
+290 given #279 #203
 291 subset #290 #5
-292 given #114 #202
-293 given #21 #292
-294 given #116 #202
-295 given #17 #294
-296 union #293 #295
-297 add #204 #296
-298 given #297 #202
-299 subset #298 #5
-300 atmost #297 #108 1
-301 given #300 #202
-302 given #114 #301
-303 given #17 #302
-304 given #116 #301
-305 given #21 #304
-306 union #303 #305
-307 add #113 #306
-308 min #307 #127
-309 mul #308 #129
-310 given #21 #302
-311 given #17 #304
-312 union #310 #311
-313 add #204 #312
-314 intersect #313 #300
-315 mul #314 #106
-316 add #309 #315
-317 atmostu #316 #138 1
-318 given #317 #301
-319 subset #318 #5
-320 given #316 #301
-321 subset #320 #5
-322 given #309 #301
-323 subset #322 #5
-324 given #308 #301
-325 subset #324 #5
-326 given #307 #301
-327 subset #326 #5
-328 given #127 #301
+292 given #17 #216
+293 given #25 #218
+294 union #292 #293
+295 add #112 #294
+296 min #295 #122
+297 mul #296 #124
+298 add #205 #220
+299 min #298 #130
+300 mul #299 #107
+301 add #297 #300
+302 given #301 #203
+303 inside #302 #135
+304 subset #302 #5
+305 given #297 #203
+306 subset #305 #5
+307 given #296 #203
+308 subset #307 #5
+309 given #295 #203
+310 subset #309 #5
+311 given #122 #203
+312 subset #311 #5
+313 given #300 #203
+314 subset #313 #5
+315 given #299 #203
+316 subset #315 #5
+317 given #298 #203
+318 subset #317 #5
+319 given #130 #203
+320 subset #319 #5
+321 add #295 #65
+322 min #321 #122
+323 mul #322 #124
+324 add #323 #300
+325 given #324 #203
+326 inside #325 #135
+327 subset #325 #5
+328 given #323 #203
 329 subset #328 #5
-330 given #315 #301
+330 given #322 #203
 331 subset #330 #5
-332 add #307 #64
-333 min #332 #127
-334 mul #333 #129
-335 add #334 #315
-336 atmostu #335 #138 1
-337 given #336 #301
-338 subset #337 #5
-339 given #335 #301
-340 subset #339 #5
-341 given #334 #301
+332 given #321 #203
+333 subset #332 #5
+334 add #295 #79
+335 min #334 #122
+336 mul #335 #124
+337 add #336 #300
+338 given #337 #203
+339 inside #338 #135
+340 subset #338 #5
+341 given #336 #203
 342 subset #341 #5
-343 given #333 #301
+343 given #335 #203
 344 subset #343 #5
-345 given #332 #301
+345 given #334 #203
 346 subset #345 #5
-347 add #307 #78
-348 min #347 #127
-349 mul #348 #129
-350 add #349 #315
-351 atmostu #350 #138 1
-352 given #351 #301
-353 subset #352 #5
-354 given #350 #301
+347 add #295 #93
+348 min #347 #122
+349 mul #348 #124
+350 add #349 #300
+351 given #350 #203
+352 inside #351 #135
+353 subset #351 #5
+354 given #349 #203
 355 subset #354 #5
-356 given #349 #301
+356 given #348 #203
 357 subset #356 #5
-358 given #348 #301
+358 given #347 #203
 359 subset #358 #5
-360 given #347 #301
-361 subset #360 #5
-362 add #307 #92
-363 min #362 #127
-364 mul #363 #129
-365 add #364 #315
-366 atmostu #365 #138 1
-367 given #366 #301
-368 subset #367 #5
-369 given #365 #301
-370 subset #369 #5
-371 given #364 #301
-372 subset #371 #5
-373 given #363 #301
-374 subset #373 #5
-375 given #362 #301
-376 subset #375 #5
-377 mul #17 #16
-378 add #14 #377
+360 mul #17 #16
+361 add #14 #360
+362 subset #361 #5
+363 mul #25 #16
+364 add #112 #363
+365 subset #364 #5
+366 atmost #361 #31 1
+367 intersect #361 #366
+368 argument 112 8
+369 mul #367 #368
+370 atmost #364 #121 1
+371 intersect #364 #370
+372 add #369 #371
+373 given #370 #366
+374 given #372 #373
+375 argument 104 8
+376 inside #374 #375
+377 subset #374 #5
+378 given #369 #373
 379 subset #378 #5
-380 mul #21 #16
-381 add #113 #380
-382 subset #381 #5
-383 atmost #378 #33 1
-384 intersect #378 #383
-385 argument 112 8
-386 mul #384 #385
-387 atmost #381 #126 1
-388 intersect #381 #387
-389 add #386 #388
-390 given #387 #383
-391 given #389 #390
-392 argument 104 8
-393 inside #391 #392
-394 subset #391 #5
-395 given #386 #390
-396 subset #395 #5
-397 subset #385 #5
-398 subset #392 #5
-399 add #380 #18
-400 add #113 #399
-401 subset #400 #5
-402 atmost #400 #126 1
-403 intersect #400 #402
-404 add #386 #403
-405 given #402 #383
-406 given #404 #405
-407 inside #406 #392
-408 subset #406 #5
-409 given #386 #405
+380 subset #368 #5
+381 subset #375 #5
+382 add #363 #18
+383 add #112 #382
+384 subset #383 #5
+385 atmost #383 #121 1
+386 intersect #383 #385
+387 add #369 #386
+388 given #385 #366
+389 given #387 #388
+390 inside #389 #375
+391 subset #389 #5
+392 given #369 #388
+393 subset #392 #5
+394 between 2 2
+395 add #363 #394
+396 add #112 #395
+397 subset #396 #5
+398 atmost #396 #121 1
+399 intersect #396 #398
+400 add #369 #399
+401 given #398 #366
+402 given #400 #401
+403 inside #402 #375
+404 subset #402 #5
+405 given #369 #401
+406 subset #405 #5
+407 between 3 3
+408 add #363 #407
+409 add #112 #408
 410 subset #409 #5
-411 between 2 2
-412 add #380 #411
-413 add #113 #412
-414 subset #413 #5
-415 atmost #413 #126 1
-416 intersect #413 #415
-417 add #386 #416
-418 given #415 #383
-419 given #417 #418
-420 inside #419 #392
-421 subset #419 #5
-422 given #386 #418
-423 subset #422 #5
-424 between 3 3
-425 add #380 #424
-426 add #113 #425
-427 subset #426 #5
-428 atmost #426 #126 1
-429 intersect #426 #428
-430 add #386 #429
-431 given #428 #383
-432 given #430 #431
-433 inside #432 #392
-434 subset #432 #5
-435 given #386 #431
-436 subset #435 #5
-437 add #377 #18
-438 add #14 #437
+411 atmost #409 #121 1
+412 intersect #409 #411
+413 add #369 #412
+414 given #411 #366
+415 given #413 #414
+416 inside #415 #375
+417 subset #415 #5
+418 given #369 #414
+419 subset #418 #5
+420 add #360 #18
+421 add #14 #420
+422 subset #421 #5
+423 atmost #421 #31 1
+424 intersect #421 #423
+425 mul #424 #368
+426 add #425 #371
+427 given #370 #423
+428 given #426 #427
+429 inside #428 #375
+430 subset #428 #5
+431 given #425 #427
+432 subset #431 #5
+433 add #425 #386
+434 given #385 #423
+435 given #433 #434
+436 inside #435 #375
+437 subset #435 #5
+438 given #425 #434
 439 subset #438 #5
-440 atmost #438 #33 1
-441 intersect #438 #440
-442 mul #441 #385
-443 add #442 #388
-444 given #387 #440
-445 given #443 #444
-446 inside #445 #392
-447 subset #445 #5
-448 given #442 #444
-449 subset #448 #5
-450 add #442 #403
-451 given #402 #440
-452 given #450 #451
-453 inside #452 #392
-454 subset #452 #5
-455 given #442 #451
+440 add #425 #399
+441 given #398 #423
+442 given #440 #441
+443 inside #442 #375
+444 subset #442 #5
+445 given #425 #441
+446 subset #445 #5
+447 add #425 #412
+448 given #411 #423
+449 given #447 #448
+450 inside #449 #375
+451 subset #449 #5
+452 given #425 #448
+453 subset #452 #5
+454 add #360 #394
+455 add #14 #454
 456 subset #455 #5
-457 add #442 #416
-458 given #415 #440
-459 given #457 #458
-460 inside #459 #392
-461 subset #459 #5
-462 given #442 #458
-463 subset #462 #5
-464 add #442 #429
-465 given #428 #440
-466 given #464 #465
-467 inside #466 #392
-468 subset #466 #5
-469 given #442 #465
-470 subset #469 #5
-471 add #377 #411
-472 add #14 #471
+457 atmost #455 #31 1
+458 intersect #455 #457
+459 mul #458 #368
+460 add #459 #371
+461 given #370 #457
+462 given #460 #461
+463 inside #462 #375
+464 subset #462 #5
+465 given #459 #461
+466 subset #465 #5
+467 add #459 #386
+468 given #385 #457
+469 given #467 #468
+470 inside #469 #375
+471 subset #469 #5
+472 given #459 #468
 473 subset #472 #5
-474 atmost #472 #33 1
-475 intersect #472 #474
-476 mul #475 #385
-477 add #476 #388
-478 given #387 #474
-479 given #477 #478
-480 inside #479 #392
-481 subset #479 #5
-482 given #476 #478
-483 subset #482 #5
-484 add #476 #403
-485 given #402 #474
-486 given #484 #485
-487 inside #486 #392
-488 subset #486 #5
-489 given #476 #485
+474 add #459 #399
+475 given #398 #457
+476 given #474 #475
+477 inside #476 #375
+478 subset #476 #5
+479 given #459 #475
+480 subset #479 #5
+481 add #459 #412
+482 given #411 #457
+483 given #481 #482
+484 inside #483 #375
+485 subset #483 #5
+486 given #459 #482
+487 subset #486 #5
+488 add #360 #407
+489 add #14 #488
 490 subset #489 #5
-491 add #476 #416
-492 given #415 #474
-493 given #491 #492
-494 inside #493 #392
-495 subset #493 #5
-496 given #476 #492
-497 subset #496 #5
-498 add #476 #429
-499 given #428 #474
-500 given #498 #499
-501 inside #500 #392
-502 subset #500 #5
-503 given #476 #499
-504 subset #503 #5
-505 add #377 #424
-506 add #14 #505
+491 atmost #489 #31 1
+492 intersect #489 #491
+493 mul #492 #368
+494 add #493 #371
+495 given #370 #491
+496 given #494 #495
+497 inside #496 #375
+498 subset #496 #5
+499 given #493 #495
+500 subset #499 #5
+501 add #493 #386
+502 given #385 #491
+503 given #501 #502
+504 inside #503 #375
+505 subset #503 #5
+506 given #493 #502
 507 subset #506 #5
-508 atmost #506 #33 1
-509 intersect #506 #508
-510 mul #509 #385
-511 add #510 #388
-512 given #387 #508
-513 given #511 #512
-514 inside #513 #392
-515 subset #513 #5
-516 given #510 #512
-517 subset #516 #5
-518 add #510 #403
-519 given #402 #508
-520 given #518 #519
-521 inside #520 #392
-522 subset #520 #5
-523 given #510 #519
-524 subset #523 #5
-525 add #510 #416
-526 given #415 #508
-527 given #525 #526
-528 inside #527 #392
-529 subset #527 #5
-530 given #510 #526
-531 subset #530 #5
-532 add #510 #429
-533 given #428 #508
-534 given #532 #533
-535 inside #534 #392
-536 subset #534 #5
-537 given #510 #533
-538 subset #537 #5
-539 subset #199 #5
-540 between 1 1879048192
-541 subset #64 #540
+508 add #493 #399
+509 given #398 #491
+510 given #508 #509
+511 inside #510 #375
+512 subset #510 #5
+513 given #493 #509
+514 subset #513 #5
+515 add #493 #412
+516 given #411 #491
+517 given #515 #516
+518 inside #517 #375
+519 subset #517 #5
+520 given #493 #516
+521 subset #520 #5
+522 subset #200 #5
+523 between 1 1879048192
+524 subset #65 #523
 `,
 	},
 	Vectors: &lockstepVectors_smallTile32,
 	Sources: []lockstepRT.Source{
 		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
-		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "d761bbf87619e8e76b316653"},
-		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "9478b78f66af0ded7c42620e"},
+		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "2daf2ea0c7d35a232dd9649f"},
+		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "721055ae1b0b726d6ec57c1a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -926,8 +909,8 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
 				"matrix.go": "9a891f68a58a6c0b94c7e425",
-				"mul.go":    "d761bbf87619e8e76b316653",
-				"tiles.go":  "9478b78f66af0ded7c42620e",
+				"mul.go":    "2daf2ea0c7d35a232dd9649f",
+				"tiles.go":  "721055ae1b0b726d6ec57c1a",
 			},
 		},
 		{
@@ -944,13 +927,13 @@ var smallTile32Kernel = lockstepRT.New2(smallTile32, lockstepRT.Definition{
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"kmath.go": "d3a852a5608deafb72077aca",
+				"kmath.go": "06fba8742f42681e614af6df",
 			},
 		},
 	},
 	Sites: []string{
-		"within Together: index out of range at tiles.go:112, called from tiles.go:31",
-		"within Together: index out of range at tiles.go:84, called from tiles.go:31",
+		"within Together: index out of range at tiles.go:121, called from tiles.go:31",
+		"within Together: index out of range at tiles.go:96, called from tiles.go:31",
 	},
 })
 
@@ -981,9 +964,9 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
-8 argument 40 8
+8 argument 24 8
 9 subset #8 #5
-10 argument 24 8
+10 argument 40 8
 11 subset #10 #5
 12 div #0 #3
 13 between 64 64
@@ -992,536 +975,519 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 16 between 4 4
 17 shr #15 #16
 18 between 1 1
-19 intersect #8 #18
-20 between 15 15
-21 and #15 #20
-22 given #21 #19
-23 except #18 #8
-24 given #17 #23
-25 union #22 #24
-26 atmost #25 #10 1
-27 given #19 #26
-28 given #17 #27
-29 given #23 #26
-30 given #21 #29
-31 union #28 #30
-32 add #14 #31
-33 argument 16 8
-34 between -1 -1
-35 add #33 #34
-36 min #32 #35
-37 argument 32 8
-38 mul #36 #37
-39 given #21 #27
-40 given #17 #29
-41 union #39 #40
-42 intersect #41 #26
-43 mul #42 #8
-44 add #38 #43
-45 given #44 #26
-46 argument 8 8
-47 inside #45 #46
-48 subset #45 #5
-49 given #38 #26
-50 subset #49 #5
-51 given #36 #26
-52 subset #51 #5
-53 given #32 #26
-54 subset #53 #5
-55 subset #14 #5
-56 subset #12 #5
-57 given #35 #26
-58 subset #57 #5
-59 subset #33 #5
-60 subset #37 #5
-61 given #43 #26
-62 subset #61 #5
-63 subset #46 #5
-64 between 16 16
-65 add #32 #64
-66 min #65 #35
-67 mul #66 #37
-68 add #67 #43
-69 given #68 #26
-70 inside #69 #46
-71 subset #69 #5
-72 given #67 #26
-73 subset #72 #5
-74 given #66 #26
-75 subset #74 #5
-76 given #65 #26
-77 subset #76 #5
-78 between 32 32
-79 add #32 #78
-80 min #79 #35
-81 mul #80 #37
-82 add #81 #43
-83 given #82 #26
-84 inside #83 #46
-85 subset #83 #5
-86 given #81 #26
-87 subset #86 #5
-88 given #80 #26
-89 subset #88 #5
-90 given #79 #26
-91 subset #90 #5
-92 between 48 48
-93 add #32 #92
-94 min #93 #35
-95 mul #94 #37
-96 add #95 #43
-97 given #96 #26
-98 inside #97 #46
-99 subset #97 #5
-100 given #95 #26
-101 subset #100 #5
-102 given #94 #26
-103 subset #102 #5
-104 given #93 #26
-105 subset #104 #5
-106 argument 88 8
-107 subset #106 #5
-108 argument 72 8
-109 subset #108 #5
-110 between 0 9223372036854775807
-111 within #0 #110 #110
-112 rem #111 #3
-113 mul #112 #13
-114 intersect #106 #18
-115 given #21 #114
-116 except #18 #106
-117 given #17 #116
-118 union #115 #117
-119 atmost #118 #108 1
-120 given #114 #119
-121 given #17 #120
-122 given #116 #119
-123 given #21 #122
-124 union #121 #123
-125 add #113 #124
-126 argument 64 8
-127 add #126 #34
-128 min #125 #127
-129 argument 80 8
-130 mul #128 #129
-131 given #21 #120
-132 given #17 #122
-133 union #131 #132
-134 intersect #133 #119
-135 mul #134 #106
-136 add #130 #135
-137 given #136 #119
-138 argument 56 8
-139 inside #137 #138
-140 subset #137 #5
-141 given #130 #119
-142 subset #141 #5
-143 given #128 #119
-144 subset #143 #5
-145 given #125 #119
-146 subset #145 #5
-147 subset #113 #5
-148 subset #112 #5
-149 given #127 #119
-150 subset #149 #5
-151 subset #126 #5
-152 subset #129 #5
-153 given #135 #119
-154 subset #153 #5
-155 subset #138 #5
-156 add #125 #64
-157 min #156 #127
-158 mul #157 #129
-159 add #158 #135
-160 given #159 #119
-161 inside #160 #138
-162 subset #160 #5
-163 given #158 #119
-164 subset #163 #5
-165 given #157 #119
+19 intersect #10 #18
+20 between 0 0
+21 atmost #20 #8 1
+22 given #19 #21
+23 given #17 #22
+24 between 15 15
+25 and #15 #24
+26 except #18 #10
+27 given #26 #21
+28 given #25 #27
+29 union #23 #28
+30 add #14 #29
+31 argument 16 8
+32 between -1 -1
+33 add #31 #32
+34 min #30 #33
+35 argument 32 8
+36 mul #34 #35
+37 given #25 #22
+38 given #17 #27
+39 union #37 #38
+40 add #8 #32
+41 min #39 #40
+42 mul #41 #10
+43 add #36 #42
+44 given #43 #21
+45 argument 8 8
+46 inside #44 #45
+47 subset #44 #5
+48 given #36 #21
+49 subset #48 #5
+50 given #34 #21
+51 subset #50 #5
+52 given #30 #21
+53 subset #52 #5
+54 subset #14 #5
+55 subset #12 #5
+56 given #33 #21
+57 subset #56 #5
+58 subset #31 #5
+59 subset #35 #5
+60 given #42 #21
+61 subset #60 #5
+62 given #40 #21
+63 subset #62 #5
+64 subset #45 #5
+65 between 16 16
+66 add #30 #65
+67 min #66 #33
+68 mul #67 #35
+69 add #68 #42
+70 given #69 #21
+71 inside #70 #45
+72 subset #70 #5
+73 given #68 #21
+74 subset #73 #5
+75 given #67 #21
+76 subset #75 #5
+77 given #66 #21
+78 subset #77 #5
+79 between 32 32
+80 add #30 #79
+81 min #80 #33
+82 mul #81 #35
+83 add #82 #42
+84 given #83 #21
+85 inside #84 #45
+86 subset #84 #5
+87 given #82 #21
+88 subset #87 #5
+89 given #81 #21
+90 subset #89 #5
+91 given #80 #21
+92 subset #91 #5
+93 between 48 48
+94 add #30 #93
+95 min #94 #33
+96 mul #95 #35
+97 add #96 #42
+98 given #97 #21
+99 inside #98 #45
+100 subset #98 #5
+101 given #96 #21
+102 subset #101 #5
+103 given #95 #21
+104 subset #103 #5
+105 given #94 #21
+106 subset #105 #5
+107 argument 88 8
+108 subset #107 #5
+109 between 0 9223372036854775807
+110 within #0 #109 #109
+111 rem #110 #3
+112 mul #111 #13
+113 intersect #107 #18
+114 given #113 #21
+115 given #17 #114
+116 except #18 #107
+117 given #116 #21
+118 given #25 #117
+119 union #115 #118
+120 add #112 #119
+121 argument 64 8
+122 add #121 #32
+123 min #120 #122
+124 argument 80 8
+125 mul #123 #124
+126 given #25 #114
+127 given #17 #117
+128 union #126 #127
+129 argument 72 8
+130 add #129 #32
+131 min #128 #130
+132 mul #131 #107
+133 add #125 #132
+134 given #133 #21
+135 argument 56 8
+136 inside #134 #135
+137 subset #134 #5
+138 given #125 #21
+139 subset #138 #5
+140 given #123 #21
+141 subset #140 #5
+142 given #120 #21
+143 subset #142 #5
+144 subset #112 #5
+145 subset #111 #5
+146 given #122 #21
+147 subset #146 #5
+148 subset #121 #5
+149 subset #124 #5
+150 given #132 #21
+151 subset #150 #5
+152 given #131 #21
+153 subset #152 #5
+154 given #130 #21
+155 subset #154 #5
+156 subset #129 #5
+157 subset #135 #5
+158 add #120 #65
+159 min #158 #122
+160 mul #159 #124
+161 add #160 #132
+162 given #161 #21
+163 inside #162 #135
+164 subset #162 #5
+165 given #160 #21
 166 subset #165 #5
-167 given #156 #119
+167 given #159 #21
 168 subset #167 #5
-169 add #125 #78
-170 min #169 #127
-171 mul #170 #129
-172 add #171 #135
-173 given #172 #119
-174 inside #173 #138
-175 subset #173 #5
-176 given #171 #119
-177 subset #176 #5
-178 given #170 #119
+169 given #158 #21
+170 subset #169 #5
+171 add #120 #79
+172 min #171 #122
+173 mul #172 #124
+174 add #173 #132
+175 given #174 #21
+176 inside #175 #135
+177 subset #175 #5
+178 given #173 #21
 179 subset #178 #5
-180 given #169 #119
+180 given #172 #21
 181 subset #180 #5
-182 add #125 #92
-183 min #182 #127
-184 mul #183 #129
-185 add #184 #135
-186 given #185 #119
-187 inside #186 #138
-188 subset #186 #5
-189 given #184 #119
-190 subset #189 #5
-191 given #183 #119
+182 given #171 #21
+183 subset #182 #5
+184 add #120 #93
+185 min #184 #122
+186 mul #185 #124
+187 add #186 #132
+188 given #187 #21
+189 inside #188 #135
+190 subset #188 #5
+191 given #186 #21
 192 subset #191 #5
-193 given #182 #119
+193 given #185 #21
 194 subset #193 #5
-195 between 0 0
-196 atleast #5 #195 0
-197 atmost #196 #10 1
-198 add #197 #64
-199 union #195 #198
-200 given #199 #199
-201 subset #200 #5
-202 atmost #200 #10 1
-203 intersect #200 #202
-204 add #203 #64
-205 given #204 #202
-206 subset #205 #5
-207 given #19 #202
-208 given #21 #207
-209 given #23 #202
-210 given #17 #209
-211 union #208 #210
-212 add #204 #211
-213 given #212 #202
-214 subset #213 #5
-215 atmost #212 #10 1
-216 given #215 #202
-217 given #19 #216
-218 given #17 #217
-219 given #23 #216
-220 given #21 #219
-221 union #218 #220
-222 add #14 #221
-223 min #222 #35
-224 mul #223 #37
-225 given #21 #217
-226 given #17 #219
-227 union #225 #226
-228 add #204 #227
-229 intersect #228 #215
-230 mul #229 #8
-231 add #224 #230
-232 atmostu #231 #46 1
-233 given #232 #216
-234 subset #233 #5
-235 given #231 #216
-236 subset #235 #5
-237 given #224 #216
+195 given #184 #21
+196 subset #195 #5
+197 atleast #5 #20 0
+198 atmost #197 #8 1
+199 add #198 #65
+200 union #20 #199
+201 given #200 #200
+202 subset #201 #5
+203 atmost #201 #8 1
+204 intersect #201 #203
+205 add #204 #65
+206 given #205 #203
+207 subset #206 #5
+208 given #19 #203
+209 given #25 #208
+210 given #26 #203
+211 given #17 #210
+212 union #209 #211
+213 add #204 #212
+214 given #213 #203
+215 subset #214 #5
+216 given #113 #203
+217 given #25 #216
+218 given #116 #203
+219 given #17 #218
+220 union #217 #219
+221 add #204 #220
+222 given #221 #203
+223 subset #222 #5
+224 given #17 #208
+225 given #25 #210
+226 union #224 #225
+227 add #14 #226
+228 min #227 #33
+229 mul #228 #35
+230 add #205 #212
+231 min #230 #40
+232 mul #231 #10
+233 add #229 #232
+234 given #233 #203
+235 inside #234 #45
+236 subset #234 #5
+237 given #229 #203
 238 subset #237 #5
-239 given #223 #216
+239 given #228 #203
 240 subset #239 #5
-241 given #222 #216
+241 given #227 #203
 242 subset #241 #5
-243 given #35 #216
+243 given #33 #203
 244 subset #243 #5
-245 given #230 #216
+245 given #232 #203
 246 subset #245 #5
-247 add #222 #64
-248 min #247 #35
-249 mul #248 #37
-250 add #249 #230
-251 atmostu #250 #46 1
-252 given #251 #216
-253 subset #252 #5
-254 given #250 #216
-255 subset #254 #5
-256 given #249 #216
-257 subset #256 #5
-258 given #248 #216
-259 subset #258 #5
-260 given #247 #216
+247 given #231 #203
+248 subset #247 #5
+249 given #230 #203
+250 subset #249 #5
+251 given #40 #203
+252 subset #251 #5
+253 add #227 #65
+254 min #253 #33
+255 mul #254 #35
+256 add #255 #232
+257 given #256 #203
+258 inside #257 #45
+259 subset #257 #5
+260 given #255 #203
 261 subset #260 #5
-262 add #222 #78
-263 min #262 #35
-264 mul #263 #37
-265 add #264 #230
-266 atmostu #265 #46 1
-267 given #266 #216
-268 subset #267 #5
-269 given #265 #216
-270 subset #269 #5
-271 given #264 #216
-272 subset #271 #5
-273 given #263 #216
+262 given #254 #203
+263 subset #262 #5
+264 given #253 #203
+265 subset #264 #5
+266 add #227 #79
+267 min #266 #33
+268 mul #267 #35
+269 add #268 #232
+270 given #269 #203
+271 inside #270 #45
+272 subset #270 #5
+273 given #268 #203
 274 subset #273 #5
-275 given #262 #216
+275 given #267 #203
 276 subset #275 #5
-277 add #222 #92
-278 min #277 #35
-279 mul #278 #37
-280 add #279 #230
-281 atmostu #280 #46 1
-282 given #281 #216
-283 subset #282 #5
-284 given #280 #216
-285 subset #284 #5
-286 given #279 #216
+277 given #266 #203
+278 subset #277 #5
+279 add #227 #93
+280 min #279 #33
+281 mul #280 #35
+282 add #281 #232
+283 given #282 #203
+284 inside #283 #45
+285 subset #283 #5
+286 given #281 #203
 287 subset #286 #5
-288 given #278 #216
+288 given #280 #203
 289 subset #288 #5
-290 given #277 #216
+290 given #279 #203
 291 subset #290 #5
-292 given #114 #202
-293 given #21 #292
-294 given #116 #202
-295 given #17 #294
-296 union #293 #295
-297 add #204 #296
-298 given #297 #202
-299 subset #298 #5
-300 atmost #297 #108 1
-301 given #300 #202
-302 given #114 #301
-303 given #17 #302
-304 given #116 #301
-305 given #21 #304
-306 union #303 #305
-307 add #113 #306
-308 min #307 #127
-309 mul #308 #129
-310 given #21 #302
-311 given #17 #304
-312 union #310 #311
-313 add #204 #312
-314 intersect #313 #300
-315 mul #314 #106
-316 add #309 #315
-317 atmostu #316 #138 1
-318 given #317 #301
-319 subset #318 #5
-320 given #316 #301
-321 subset #320 #5
-322 given #309 #301
-323 subset #322 #5
-324 given #308 #301
-325 subset #324 #5
-326 given #307 #301
-327 subset #326 #5
-328 given #127 #301
+292 given #17 #216
+293 given #25 #218
+294 union #292 #293
+295 add #112 #294
+296 min #295 #122
+297 mul #296 #124
+298 add #205 #220
+299 min #298 #130
+300 mul #299 #107
+301 add #297 #300
+302 given #301 #203
+303 inside #302 #135
+304 subset #302 #5
+305 given #297 #203
+306 subset #305 #5
+307 given #296 #203
+308 subset #307 #5
+309 given #295 #203
+310 subset #309 #5
+311 given #122 #203
+312 subset #311 #5
+313 given #300 #203
+314 subset #313 #5
+315 given #299 #203
+316 subset #315 #5
+317 given #298 #203
+318 subset #317 #5
+319 given #130 #203
+320 subset #319 #5
+321 add #295 #65
+322 min #321 #122
+323 mul #322 #124
+324 add #323 #300
+325 given #324 #203
+326 inside #325 #135
+327 subset #325 #5
+328 given #323 #203
 329 subset #328 #5
-330 given #315 #301
+330 given #322 #203
 331 subset #330 #5
-332 add #307 #64
-333 min #332 #127
-334 mul #333 #129
-335 add #334 #315
-336 atmostu #335 #138 1
-337 given #336 #301
-338 subset #337 #5
-339 given #335 #301
-340 subset #339 #5
-341 given #334 #301
+332 given #321 #203
+333 subset #332 #5
+334 add #295 #79
+335 min #334 #122
+336 mul #335 #124
+337 add #336 #300
+338 given #337 #203
+339 inside #338 #135
+340 subset #338 #5
+341 given #336 #203
 342 subset #341 #5
-343 given #333 #301
+343 given #335 #203
 344 subset #343 #5
-345 given #332 #301
+345 given #334 #203
 346 subset #345 #5
-347 add #307 #78
-348 min #347 #127
-349 mul #348 #129
-350 add #349 #315
-351 atmostu #350 #138 1
-352 given #351 #301
-353 subset #352 #5
-354 given #350 #301
+347 add #295 #93
+348 min #347 #122
+349 mul #348 #124
+350 add #349 #300
+351 given #350 #203
+352 inside #351 #135
+353 subset #351 #5
+354 given #349 #203
 355 subset #354 #5
-356 given #349 #301
+356 given #348 #203
 357 subset #356 #5
-358 given #348 #301
+358 given #347 #203
 359 subset #358 #5
-360 given #347 #301
-361 subset #360 #5
-362 add #307 #92
-363 min #362 #127
-364 mul #363 #129
-365 add #364 #315
-366 atmostu #365 #138 1
-367 given #366 #301
-368 subset #367 #5
-369 given #365 #301
-370 subset #369 #5
-371 given #364 #301
-372 subset #371 #5
-373 given #363 #301
-374 subset #373 #5
-375 given #362 #301
-376 subset #375 #5
-377 mul #17 #16
-378 add #14 #377
+360 mul #17 #16
+361 add #14 #360
+362 subset #361 #5
+363 mul #25 #16
+364 add #112 #363
+365 subset #364 #5
+366 atmost #361 #31 1
+367 intersect #361 #366
+368 argument 112 8
+369 mul #367 #368
+370 atmost #364 #121 1
+371 intersect #364 #370
+372 add #369 #371
+373 given #370 #366
+374 given #372 #373
+375 argument 104 8
+376 inside #374 #375
+377 subset #374 #5
+378 given #369 #373
 379 subset #378 #5
-380 mul #21 #16
-381 add #113 #380
-382 subset #381 #5
-383 atmost #378 #33 1
-384 intersect #378 #383
-385 argument 112 8
-386 mul #384 #385
-387 atmost #381 #126 1
-388 intersect #381 #387
-389 add #386 #388
-390 given #387 #383
-391 given #389 #390
-392 argument 104 8
-393 inside #391 #392
-394 subset #391 #5
-395 given #386 #390
-396 subset #395 #5
-397 subset #385 #5
-398 subset #392 #5
-399 add #380 #18
-400 add #113 #399
-401 subset #400 #5
-402 atmost #400 #126 1
-403 intersect #400 #402
-404 add #386 #403
-405 given #402 #383
-406 given #404 #405
-407 inside #406 #392
-408 subset #406 #5
-409 given #386 #405
+380 subset #368 #5
+381 subset #375 #5
+382 add #363 #18
+383 add #112 #382
+384 subset #383 #5
+385 atmost #383 #121 1
+386 intersect #383 #385
+387 add #369 #386
+388 given #385 #366
+389 given #387 #388
+390 inside #389 #375
+391 subset #389 #5
+392 given #369 #388
+393 subset #392 #5
+394 between 2 2
+395 add #363 #394
+396 add #112 #395
+397 subset #396 #5
+398 atmost #396 #121 1
+399 intersect #396 #398
+400 add #369 #399
+401 given #398 #366
+402 given #400 #401
+403 inside #402 #375
+404 subset #402 #5
+405 given #369 #401
+406 subset #405 #5
+407 between 3 3
+408 add #363 #407
+409 add #112 #408
 410 subset #409 #5
-411 between 2 2
-412 add #380 #411
-413 add #113 #412
-414 subset #413 #5
-415 atmost #413 #126 1
-416 intersect #413 #415
-417 add #386 #416
-418 given #415 #383
-419 given #417 #418
-420 inside #419 #392
-421 subset #419 #5
-422 given #386 #418
-423 subset #422 #5
-424 between 3 3
-425 add #380 #424
-426 add #113 #425
-427 subset #426 #5
-428 atmost #426 #126 1
-429 intersect #426 #428
-430 add #386 #429
-431 given #428 #383
-432 given #430 #431
-433 inside #432 #392
-434 subset #432 #5
-435 given #386 #431
-436 subset #435 #5
-437 add #377 #18
-438 add #14 #437
+411 atmost #409 #121 1
+412 intersect #409 #411
+413 add #369 #412
+414 given #411 #366
+415 given #413 #414
+416 inside #415 #375
+417 subset #415 #5
+418 given #369 #414
+419 subset #418 #5
+420 add #360 #18
+421 add #14 #420
+422 subset #421 #5
+423 atmost #421 #31 1
+424 intersect #421 #423
+425 mul #424 #368
+426 add #425 #371
+427 given #370 #423
+428 given #426 #427
+429 inside #428 #375
+430 subset #428 #5
+431 given #425 #427
+432 subset #431 #5
+433 add #425 #386
+434 given #385 #423
+435 given #433 #434
+436 inside #435 #375
+437 subset #435 #5
+438 given #425 #434
 439 subset #438 #5
-440 atmost #438 #33 1
-441 intersect #438 #440
-442 mul #441 #385
-443 add #442 #388
-444 given #387 #440
-445 given #443 #444
-446 inside #445 #392
-447 subset #445 #5
-448 given #442 #444
-449 subset #448 #5
-450 add #442 #403
-451 given #402 #440
-452 given #450 #451
-453 inside #452 #392
-454 subset #452 #5
-455 given #442 #451
+440 add #425 #399
+441 given #398 #423
+442 given #440 #441
+443 inside #442 #375
+444 subset #442 #5
+445 given #425 #441
+446 subset #445 #5
+447 add #425 #412
+448 given #411 #423
+449 given #447 #448
+450 inside #449 #375
+451 subset #449 #5
+452 given #425 #448
+453 subset #452 #5
+454 add #360 #394
+455 add #14 #454
 456 subset #455 #5
-457 add #442 #416
-458 given #415 #440
-459 given #457 #458
-460 inside #459 #392
-461 subset #459 #5
-462 given #442 #458
-463 subset #462 #5
-464 add #442 #429
-465 given #428 #440
-466 given #464 #465
-467 inside #466 #392
-468 subset #466 #5
-469 given #442 #465
-470 subset #469 #5
-471 add #377 #411
-472 add #14 #471
+457 atmost #455 #31 1
+458 intersect #455 #457
+459 mul #458 #368
+460 add #459 #371
+461 given #370 #457
+462 given #460 #461
+463 inside #462 #375
+464 subset #462 #5
+465 given #459 #461
+466 subset #465 #5
+467 add #459 #386
+468 given #385 #457
+469 given #467 #468
+470 inside #469 #375
+471 subset #469 #5
+472 given #459 #468
 473 subset #472 #5
-474 atmost #472 #33 1
-475 intersect #472 #474
-476 mul #475 #385
-477 add #476 #388
-478 given #387 #474
-479 given #477 #478
-480 inside #479 #392
-481 subset #479 #5
-482 given #476 #478
-483 subset #482 #5
-484 add #476 #403
-485 given #402 #474
-486 given #484 #485
-487 inside #486 #392
-488 subset #486 #5
-489 given #476 #485
+474 add #459 #399
+475 given #398 #457
+476 given #474 #475
+477 inside #476 #375
+478 subset #476 #5
+479 given #459 #475
+480 subset #479 #5
+481 add #459 #412
+482 given #411 #457
+483 given #481 #482
+484 inside #483 #375
+485 subset #483 #5
+486 given #459 #482
+487 subset #486 #5
+488 add #360 #407
+489 add #14 #488
 490 subset #489 #5
-491 add #476 #416
-492 given #415 #474
-493 given #491 #492
-494 inside #493 #392
-495 subset #493 #5
-496 given #476 #492
-497 subset #496 #5
-498 add #476 #429
-499 given #428 #474
-500 given #498 #499
-501 inside #500 #392
-502 subset #500 #5
-503 given #476 #499
-504 subset #503 #5
-505 add #377 #424
-506 add #14 #505
+491 atmost #489 #31 1
+492 intersect #489 #491
+493 mul #492 #368
+494 add #493 #371
+495 given #370 #491
+496 given #494 #495
+497 inside #496 #375
+498 subset #496 #5
+499 given #493 #495
+500 subset #499 #5
+501 add #493 #386
+502 given #385 #491
+503 given #501 #502
+504 inside #503 #375
+505 subset #503 #5
+506 given #493 #502
 507 subset #506 #5
-508 atmost #506 #33 1
-509 intersect #506 #508
-510 mul #509 #385
-511 add #510 #388
-512 given #387 #508
-513 given #511 #512
-514 inside #513 #392
-515 subset #513 #5
-516 given #510 #512
-517 subset #516 #5
-518 add #510 #403
-519 given #402 #508
-520 given #518 #519
-521 inside #520 #392
-522 subset #520 #5
-523 given #510 #519
-524 subset #523 #5
-525 add #510 #416
-526 given #415 #508
-527 given #525 #526
-528 inside #527 #392
-529 subset #527 #5
-530 given #510 #526
-531 subset #530 #5
-532 add #510 #429
-533 given #428 #508
-534 given #532 #533
-535 inside #534 #392
-536 subset #534 #5
-537 given #510 #533
-538 subset #537 #5
-539 subset #199 #5
-540 between 1 1879048192
-541 subset #64 #540
+508 add #493 #399
+509 given #398 #491
+510 given #508 #509
+511 inside #510 #375
+512 subset #510 #5
+513 given #493 #509
+514 subset #513 #5
+515 add #493 #412
+516 given #411 #491
+517 given #515 #516
+518 inside #517 #375
+519 subset #517 #5
+520 given #493 #516
+521 subset #520 #5
+522 subset #200 #5
+523 between 1 1879048192
+524 subset #65 #523
 `,
 	},
 	Vectors: &lockstepVectors_smallTile64,
 	Sources: []lockstepRT.Source{
 		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
-		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "d761bbf87619e8e76b316653"},
-		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "9478b78f66af0ded7c42620e"},
+		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "2daf2ea0c7d35a232dd9649f"},
+		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "721055ae1b0b726d6ec57c1a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -1531,8 +1497,8 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
 				"matrix.go": "9a891f68a58a6c0b94c7e425",
-				"mul.go":    "d761bbf87619e8e76b316653",
-				"tiles.go":  "9478b78f66af0ded7c42620e",
+				"mul.go":    "2daf2ea0c7d35a232dd9649f",
+				"tiles.go":  "721055ae1b0b726d6ec57c1a",
 			},
 		},
 		{
@@ -1549,17 +1515,848 @@ var smallTile64Kernel = lockstepRT.New2(smallTile64, lockstepRT.Definition{
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"kmath.go": "d3a852a5608deafb72077aca",
+				"kmath.go": "06fba8742f42681e614af6df",
 			},
 		},
 	},
 	Sites: []string{
-		"within Together: index out of range at tiles.go:112, called from tiles.go:34",
-		"within Together: index out of range at tiles.go:84, called from tiles.go:34",
+		"within Together: index out of range at tiles.go:121, called from tiles.go:34",
+		"within Together: index out of range at tiles.go:96, called from tiles.go:34",
 	},
 })
 
 var lockstepVectors_smallTile64 lockstepRT.Vectors
+
+// wideTile32Kernel runs wideTile32 on any device.
+var wideTile32Kernel = lockstepRT.New2(wideTile32, lockstepRT.Definition{
+	Version:        4,
+	Generation:     lockstepGeneration,
+	Name:           "wideTile32",
+	Entry:          "wideTile32_layoutcae71f6b5052",
+	ItemsPerThread: 1,
+	ThreadsPerItem: 256,
+	Portable:       lockstepPortable_wideTile32,
+	PTX:            lockstepPTX,
+	Work:           0,
+	Fast: &lockstepRT.Fast{
+		ArgBytes:       136,
+		ItemsPerThread: 1,
+		ThreadsPerItem: 256,
+		Portable:       lockstepPortable_wideTile32,
+		Guard: `
+0 items
+1 between 0 1879048192
+2 subset #0 #1
+3 argument 120 8
+4 reciprocal #3 128
+5 between -1879048192 1879048192
+6 subset #0 #5
+7 subset #3 #5
+8 argument 24 8
+9 subset #8 #5
+10 argument 40 8
+11 subset #10 #5
+12 div #0 #3
+13 between 64 64
+14 mul #12 #13
+15 between 0 255
+16 between 4 4
+17 shr #15 #16
+18 between 1 1
+19 intersect #10 #18
+20 between 0 0
+21 atmost #20 #8 1
+22 given #19 #21
+23 given #17 #22
+24 between 15 15
+25 and #15 #24
+26 except #18 #10
+27 given #26 #21
+28 given #25 #27
+29 union #23 #28
+30 add #14 #29
+31 argument 16 8
+32 between -1 -1
+33 add #31 #32
+34 min #30 #33
+35 argument 32 8
+36 mul #34 #35
+37 given #25 #22
+38 given #17 #27
+39 union #37 #38
+40 add #8 #32
+41 min #39 #40
+42 mul #41 #10
+43 add #36 #42
+44 given #43 #21
+45 argument 8 8
+46 inside #44 #45
+47 subset #44 #5
+48 given #36 #21
+49 subset #48 #5
+50 given #34 #21
+51 subset #50 #5
+52 given #30 #21
+53 subset #52 #5
+54 subset #14 #5
+55 subset #12 #5
+56 given #33 #21
+57 subset #56 #5
+58 subset #31 #5
+59 subset #35 #5
+60 given #42 #21
+61 subset #60 #5
+62 given #40 #21
+63 subset #62 #5
+64 subset #45 #5
+65 between 16 16
+66 add #30 #65
+67 min #66 #33
+68 mul #67 #35
+69 add #68 #42
+70 given #69 #21
+71 inside #70 #45
+72 subset #70 #5
+73 given #68 #21
+74 subset #73 #5
+75 given #67 #21
+76 subset #75 #5
+77 given #66 #21
+78 subset #77 #5
+79 between 32 32
+80 add #30 #79
+81 min #80 #33
+82 mul #81 #35
+83 add #82 #42
+84 given #83 #21
+85 inside #84 #45
+86 subset #84 #5
+87 given #82 #21
+88 subset #87 #5
+89 given #81 #21
+90 subset #89 #5
+91 given #80 #21
+92 subset #91 #5
+93 between 48 48
+94 add #30 #93
+95 min #94 #33
+96 mul #95 #35
+97 add #96 #42
+98 given #97 #21
+99 inside #98 #45
+100 subset #98 #5
+101 given #96 #21
+102 subset #101 #5
+103 given #95 #21
+104 subset #103 #5
+105 given #94 #21
+106 subset #105 #5
+107 argument 88 8
+108 subset #107 #5
+109 between 0 9223372036854775807
+110 within #0 #109 #109
+111 rem #110 #3
+112 between 128 128
+113 mul #111 #112
+114 intersect #107 #18
+115 given #114 #21
+116 given #17 #115
+117 except #18 #107
+118 given #117 #21
+119 given #25 #118
+120 union #116 #119
+121 add #113 #120
+122 argument 64 8
+123 add #122 #32
+124 min #121 #123
+125 argument 80 8
+126 mul #124 #125
+127 given #25 #115
+128 given #17 #118
+129 union #127 #128
+130 argument 72 8
+131 add #130 #32
+132 min #129 #131
+133 mul #132 #107
+134 add #126 #133
+135 given #134 #21
+136 argument 56 8
+137 inside #135 #136
+138 subset #135 #5
+139 given #126 #21
+140 subset #139 #5
+141 given #124 #21
+142 subset #141 #5
+143 given #121 #21
+144 subset #143 #5
+145 subset #113 #5
+146 subset #111 #5
+147 given #123 #21
+148 subset #147 #5
+149 subset #122 #5
+150 subset #125 #5
+151 given #133 #21
+152 subset #151 #5
+153 given #132 #21
+154 subset #153 #5
+155 given #131 #21
+156 subset #155 #5
+157 subset #130 #5
+158 subset #136 #5
+159 add #121 #65
+160 min #159 #123
+161 mul #160 #125
+162 add #161 #133
+163 given #162 #21
+164 inside #163 #136
+165 subset #163 #5
+166 given #161 #21
+167 subset #166 #5
+168 given #160 #21
+169 subset #168 #5
+170 given #159 #21
+171 subset #170 #5
+172 add #121 #79
+173 min #172 #123
+174 mul #173 #125
+175 add #174 #133
+176 given #175 #21
+177 inside #176 #136
+178 subset #176 #5
+179 given #174 #21
+180 subset #179 #5
+181 given #173 #21
+182 subset #181 #5
+183 given #172 #21
+184 subset #183 #5
+185 add #121 #93
+186 min #185 #123
+187 mul #186 #125
+188 add #187 #133
+189 given #188 #21
+190 inside #189 #136
+191 subset #189 #5
+192 given #187 #21
+193 subset #192 #5
+194 given #186 #21
+195 subset #194 #5
+196 given #185 #21
+197 subset #196 #5
+198 add #121 #13
+199 min #198 #123
+200 mul #199 #125
+201 add #200 #133
+202 given #201 #21
+203 inside #202 #136
+204 subset #202 #5
+205 given #200 #21
+206 subset #205 #5
+207 given #199 #21
+208 subset #207 #5
+209 given #198 #21
+210 subset #209 #5
+211 between 80 80
+212 add #121 #211
+213 min #212 #123
+214 mul #213 #125
+215 add #214 #133
+216 given #215 #21
+217 inside #216 #136
+218 subset #216 #5
+219 given #214 #21
+220 subset #219 #5
+221 given #213 #21
+222 subset #221 #5
+223 given #212 #21
+224 subset #223 #5
+225 between 96 96
+226 add #121 #225
+227 min #226 #123
+228 mul #227 #125
+229 add #228 #133
+230 given #229 #21
+231 inside #230 #136
+232 subset #230 #5
+233 given #228 #21
+234 subset #233 #5
+235 given #227 #21
+236 subset #235 #5
+237 given #226 #21
+238 subset #237 #5
+239 between 112 112
+240 add #121 #239
+241 min #240 #123
+242 mul #241 #125
+243 add #242 #133
+244 given #243 #21
+245 inside #244 #136
+246 subset #244 #5
+247 given #242 #21
+248 subset #247 #5
+249 given #241 #21
+250 subset #249 #5
+251 given #240 #21
+252 subset #251 #5
+253 atleast #5 #20 0
+254 atmost #253 #8 1
+255 add #254 #65
+256 union #20 #255
+257 given #256 #256
+258 subset #257 #5
+259 atmost #257 #8 1
+260 intersect #257 #259
+261 add #260 #65
+262 given #261 #259
+263 subset #262 #5
+264 given #19 #259
+265 given #25 #264
+266 given #26 #259
+267 given #17 #266
+268 union #265 #267
+269 add #260 #268
+270 given #269 #259
+271 subset #270 #5
+272 given #114 #259
+273 given #25 #272
+274 given #117 #259
+275 given #17 #274
+276 union #273 #275
+277 add #260 #276
+278 given #277 #259
+279 subset #278 #5
+280 given #17 #264
+281 given #25 #266
+282 union #280 #281
+283 add #14 #282
+284 min #283 #33
+285 mul #284 #35
+286 add #261 #268
+287 min #286 #40
+288 mul #287 #10
+289 add #285 #288
+290 given #289 #259
+291 inside #290 #45
+292 subset #290 #5
+293 given #285 #259
+294 subset #293 #5
+295 given #284 #259
+296 subset #295 #5
+297 given #283 #259
+298 subset #297 #5
+299 given #33 #259
+300 subset #299 #5
+301 given #288 #259
+302 subset #301 #5
+303 given #287 #259
+304 subset #303 #5
+305 given #286 #259
+306 subset #305 #5
+307 given #40 #259
+308 subset #307 #5
+309 add #283 #65
+310 min #309 #33
+311 mul #310 #35
+312 add #311 #288
+313 given #312 #259
+314 inside #313 #45
+315 subset #313 #5
+316 given #311 #259
+317 subset #316 #5
+318 given #310 #259
+319 subset #318 #5
+320 given #309 #259
+321 subset #320 #5
+322 add #283 #79
+323 min #322 #33
+324 mul #323 #35
+325 add #324 #288
+326 given #325 #259
+327 inside #326 #45
+328 subset #326 #5
+329 given #324 #259
+330 subset #329 #5
+331 given #323 #259
+332 subset #331 #5
+333 given #322 #259
+334 subset #333 #5
+335 add #283 #93
+336 min #335 #33
+337 mul #336 #35
+338 add #337 #288
+339 given #338 #259
+340 inside #339 #45
+341 subset #339 #5
+342 given #337 #259
+343 subset #342 #5
+344 given #336 #259
+345 subset #344 #5
+346 given #335 #259
+347 subset #346 #5
+348 given #17 #272
+349 given #25 #274
+350 union #348 #349
+351 add #113 #350
+352 min #351 #123
+353 mul #352 #125
+354 add #261 #276
+355 min #354 #131
+356 mul #355 #107
+357 add #353 #356
+358 given #357 #259
+359 inside #358 #136
+360 subset #358 #5
+361 given #353 #259
+362 subset #361 #5
+363 given #352 #259
+364 subset #363 #5
+365 given #351 #259
+366 subset #365 #5
+367 given #123 #259
+368 subset #367 #5
+369 given #356 #259
+370 subset #369 #5
+371 given #355 #259
+372 subset #371 #5
+373 given #354 #259
+374 subset #373 #5
+375 given #131 #259
+376 subset #375 #5
+377 add #351 #65
+378 min #377 #123
+379 mul #378 #125
+380 add #379 #356
+381 given #380 #259
+382 inside #381 #136
+383 subset #381 #5
+384 given #379 #259
+385 subset #384 #5
+386 given #378 #259
+387 subset #386 #5
+388 given #377 #259
+389 subset #388 #5
+390 add #351 #79
+391 min #390 #123
+392 mul #391 #125
+393 add #392 #356
+394 given #393 #259
+395 inside #394 #136
+396 subset #394 #5
+397 given #392 #259
+398 subset #397 #5
+399 given #391 #259
+400 subset #399 #5
+401 given #390 #259
+402 subset #401 #5
+403 add #351 #93
+404 min #403 #123
+405 mul #404 #125
+406 add #405 #356
+407 given #406 #259
+408 inside #407 #136
+409 subset #407 #5
+410 given #405 #259
+411 subset #410 #5
+412 given #404 #259
+413 subset #412 #5
+414 given #403 #259
+415 subset #414 #5
+416 add #351 #13
+417 min #416 #123
+418 mul #417 #125
+419 add #418 #356
+420 given #419 #259
+421 inside #420 #136
+422 subset #420 #5
+423 given #418 #259
+424 subset #423 #5
+425 given #417 #259
+426 subset #425 #5
+427 given #416 #259
+428 subset #427 #5
+429 add #351 #211
+430 min #429 #123
+431 mul #430 #125
+432 add #431 #356
+433 given #432 #259
+434 inside #433 #136
+435 subset #433 #5
+436 given #431 #259
+437 subset #436 #5
+438 given #430 #259
+439 subset #438 #5
+440 given #429 #259
+441 subset #440 #5
+442 add #351 #225
+443 min #442 #123
+444 mul #443 #125
+445 add #444 #356
+446 given #445 #259
+447 inside #446 #136
+448 subset #446 #5
+449 given #444 #259
+450 subset #449 #5
+451 given #443 #259
+452 subset #451 #5
+453 given #442 #259
+454 subset #453 #5
+455 add #351 #239
+456 min #455 #123
+457 mul #456 #125
+458 add #457 #356
+459 given #458 #259
+460 inside #459 #136
+461 subset #459 #5
+462 given #457 #259
+463 subset #462 #5
+464 given #456 #259
+465 subset #464 #5
+466 given #455 #259
+467 subset #466 #5
+468 mul #17 #16
+469 add #14 #468
+470 subset #469 #5
+471 mul #25 #16
+472 add #113 #471
+473 subset #472 #5
+474 atmost #469 #31 1
+475 intersect #469 #474
+476 argument 112 8
+477 mul #475 #476
+478 atmost #472 #122 1
+479 intersect #472 #478
+480 add #477 #479
+481 given #478 #474
+482 given #480 #481
+483 argument 104 8
+484 inside #482 #483
+485 subset #482 #5
+486 given #477 #481
+487 subset #486 #5
+488 subset #476 #5
+489 subset #483 #5
+490 add #471 #18
+491 add #113 #490
+492 subset #491 #5
+493 atmost #491 #122 1
+494 intersect #491 #493
+495 add #477 #494
+496 given #493 #474
+497 given #495 #496
+498 inside #497 #483
+499 subset #497 #5
+500 given #477 #496
+501 subset #500 #5
+502 between 2 2
+503 add #471 #502
+504 add #113 #503
+505 subset #504 #5
+506 atmost #504 #122 1
+507 intersect #504 #506
+508 add #477 #507
+509 given #506 #474
+510 given #508 #509
+511 inside #510 #483
+512 subset #510 #5
+513 given #477 #509
+514 subset #513 #5
+515 between 3 3
+516 add #471 #515
+517 add #113 #516
+518 subset #517 #5
+519 atmost #517 #122 1
+520 intersect #517 #519
+521 add #477 #520
+522 given #519 #474
+523 given #521 #522
+524 inside #523 #483
+525 subset #523 #5
+526 given #477 #522
+527 subset #526 #5
+528 add #471 #13
+529 add #113 #528
+530 subset #529 #5
+531 atmost #529 #122 1
+532 intersect #529 #531
+533 add #477 #532
+534 given #531 #474
+535 given #533 #534
+536 inside #535 #483
+537 subset #535 #5
+538 given #477 #534
+539 subset #538 #5
+540 between 65 65
+541 add #471 #540
+542 add #113 #541
+543 subset #542 #5
+544 atmost #542 #122 1
+545 intersect #542 #544
+546 add #477 #545
+547 given #544 #474
+548 given #546 #547
+549 inside #548 #483
+550 subset #548 #5
+551 given #477 #547
+552 subset #551 #5
+553 between 66 66
+554 add #471 #553
+555 add #113 #554
+556 subset #555 #5
+557 atmost #555 #122 1
+558 intersect #555 #557
+559 add #477 #558
+560 given #557 #474
+561 given #559 #560
+562 inside #561 #483
+563 subset #561 #5
+564 given #477 #560
+565 subset #564 #5
+566 between 67 67
+567 add #471 #566
+568 add #113 #567
+569 subset #568 #5
+570 atmost #568 #122 1
+571 intersect #568 #570
+572 add #477 #571
+573 given #570 #474
+574 given #572 #573
+575 inside #574 #483
+576 subset #574 #5
+577 given #477 #573
+578 subset #577 #5
+579 add #468 #18
+580 add #14 #579
+581 subset #580 #5
+582 atmost #580 #31 1
+583 intersect #580 #582
+584 mul #583 #476
+585 add #584 #479
+586 given #478 #582
+587 given #585 #586
+588 inside #587 #483
+589 subset #587 #5
+590 given #584 #586
+591 subset #590 #5
+592 add #584 #494
+593 given #493 #582
+594 given #592 #593
+595 inside #594 #483
+596 subset #594 #5
+597 given #584 #593
+598 subset #597 #5
+599 add #584 #507
+600 given #506 #582
+601 given #599 #600
+602 inside #601 #483
+603 subset #601 #5
+604 given #584 #600
+605 subset #604 #5
+606 add #584 #520
+607 given #519 #582
+608 given #606 #607
+609 inside #608 #483
+610 subset #608 #5
+611 given #584 #607
+612 subset #611 #5
+613 add #584 #532
+614 given #531 #582
+615 given #613 #614
+616 inside #615 #483
+617 subset #615 #5
+618 given #584 #614
+619 subset #618 #5
+620 add #584 #545
+621 given #544 #582
+622 given #620 #621
+623 inside #622 #483
+624 subset #622 #5
+625 given #584 #621
+626 subset #625 #5
+627 add #584 #558
+628 given #557 #582
+629 given #627 #628
+630 inside #629 #483
+631 subset #629 #5
+632 given #584 #628
+633 subset #632 #5
+634 add #584 #571
+635 given #570 #582
+636 given #634 #635
+637 inside #636 #483
+638 subset #636 #5
+639 given #584 #635
+640 subset #639 #5
+641 add #468 #502
+642 add #14 #641
+643 subset #642 #5
+644 atmost #642 #31 1
+645 intersect #642 #644
+646 mul #645 #476
+647 add #646 #479
+648 given #478 #644
+649 given #647 #648
+650 inside #649 #483
+651 subset #649 #5
+652 given #646 #648
+653 subset #652 #5
+654 add #646 #494
+655 given #493 #644
+656 given #654 #655
+657 inside #656 #483
+658 subset #656 #5
+659 given #646 #655
+660 subset #659 #5
+661 add #646 #507
+662 given #506 #644
+663 given #661 #662
+664 inside #663 #483
+665 subset #663 #5
+666 given #646 #662
+667 subset #666 #5
+668 add #646 #520
+669 given #519 #644
+670 given #668 #669
+671 inside #670 #483
+672 subset #670 #5
+673 given #646 #669
+674 subset #673 #5
+675 add #646 #532
+676 given #531 #644
+677 given #675 #676
+678 inside #677 #483
+679 subset #677 #5
+680 given #646 #676
+681 subset #680 #5
+682 add #646 #545
+683 given #544 #644
+684 given #682 #683
+685 inside #684 #483
+686 subset #684 #5
+687 given #646 #683
+688 subset #687 #5
+689 add #646 #558
+690 given #557 #644
+691 given #689 #690
+692 inside #691 #483
+693 subset #691 #5
+694 given #646 #690
+695 subset #694 #5
+696 add #646 #571
+697 given #570 #644
+698 given #696 #697
+699 inside #698 #483
+700 subset #698 #5
+701 given #646 #697
+702 subset #701 #5
+703 add #468 #515
+704 add #14 #703
+705 subset #704 #5
+706 atmost #704 #31 1
+707 intersect #704 #706
+708 mul #707 #476
+709 add #708 #479
+710 given #478 #706
+711 given #709 #710
+712 inside #711 #483
+713 subset #711 #5
+714 given #708 #710
+715 subset #714 #5
+716 add #708 #494
+717 given #493 #706
+718 given #716 #717
+719 inside #718 #483
+720 subset #718 #5
+721 given #708 #717
+722 subset #721 #5
+723 add #708 #507
+724 given #506 #706
+725 given #723 #724
+726 inside #725 #483
+727 subset #725 #5
+728 given #708 #724
+729 subset #728 #5
+730 add #708 #520
+731 given #519 #706
+732 given #730 #731
+733 inside #732 #483
+734 subset #732 #5
+735 given #708 #731
+736 subset #735 #5
+737 add #708 #532
+738 given #531 #706
+739 given #737 #738
+740 inside #739 #483
+741 subset #739 #5
+742 given #708 #738
+743 subset #742 #5
+744 add #708 #545
+745 given #544 #706
+746 given #744 #745
+747 inside #746 #483
+748 subset #746 #5
+749 given #708 #745
+750 subset #749 #5
+751 add #708 #558
+752 given #557 #706
+753 given #751 #752
+754 inside #753 #483
+755 subset #753 #5
+756 given #708 #752
+757 subset #756 #5
+758 add #708 #571
+759 given #570 #706
+760 given #758 #759
+761 inside #760 #483
+762 subset #760 #5
+763 given #708 #759
+764 subset #763 #5
+765 subset #256 #5
+766 between 1 1879048192
+767 subset #65 #766
+`,
+	},
+	Vectors: &lockstepVectors_wideTile32,
+	Sources: []lockstepRT.Source{
+		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
+		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "2daf2ea0c7d35a232dd9649f"},
+		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "721055ae1b0b726d6ec57c1a"},
+	},
+	Origins: []lockstepRT.Origin{
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/linalg",
+			Names:   "Float float32 float64 int largeSide len lineOf lines min multiplyTile operand padding product runLength slabDepth smallSide threads threadsAlong tileMemory wideTile32",
+			Methods: "Data fetch place shareOf",
+			Files: map[string]string{
+				"matrix.go": "9a891f68a58a6c0b94c7e425",
+				"mul.go":    "2daf2ea0c7d35a232dd9649f",
+				"tiles.go":  "721055ae1b0b726d6ec57c1a",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/cumath",
+			Names:   "FMA NaN float32 float64 fromBits infBits nanBits narrowViaOdd signBit uint32",
+			Files: map[string]string{
+				"fma.go": "bbabca421ec6d69b773a49fb",
+			},
+		},
+		{
+			Module:  "github.com/lockstep/lockstep",
+			Package: "github.com/lockstep/lockstep/kmath",
+			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
+			Methods: "Data fetch place shareOf",
+			Files: map[string]string{
+				"kmath.go": "06fba8742f42681e614af6df",
+			},
+		},
+	},
+	Sites: []string{
+		"within Together: index out of range at tiles.go:121, called from tiles.go:51",
+		"within Together: index out of range at tiles.go:96, called from tiles.go:51",
+	},
+})
+
+var lockstepVectors_wideTile32 lockstepRT.Vectors
 
 // largeTile32Kernel runs largeTile32 on any device.
 var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
@@ -1586,9 +2383,9 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 5 between -1879048192 1879048192
 6 subset #0 #5
 7 subset #3 #5
-8 argument 40 8
+8 argument 24 8
 9 subset #8 #5
-10 argument 24 8
+10 argument 40 8
 11 subset #10 #5
 12 div #0 #3
 13 between 128 128
@@ -1597,995 +2394,914 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 16 between 4 4
 17 shr #15 #16
 18 between 1 1
-19 intersect #8 #18
-20 between 15 15
-21 and #15 #20
-22 given #21 #19
-23 except #18 #8
-24 given #17 #23
-25 union #22 #24
-26 atmost #25 #10 1
-27 given #19 #26
-28 given #17 #27
-29 given #23 #26
-30 given #21 #29
-31 union #28 #30
-32 add #14 #31
-33 argument 16 8
-34 between -1 -1
-35 add #33 #34
-36 min #32 #35
-37 argument 32 8
-38 mul #36 #37
-39 given #21 #27
-40 given #17 #29
-41 union #39 #40
-42 intersect #41 #26
-43 mul #42 #8
-44 add #38 #43
-45 given #44 #26
-46 argument 8 8
-47 inside #45 #46
-48 subset #45 #5
-49 given #38 #26
-50 subset #49 #5
-51 given #36 #26
-52 subset #51 #5
-53 given #32 #26
-54 subset #53 #5
-55 subset #14 #5
-56 subset #12 #5
-57 given #35 #26
-58 subset #57 #5
-59 subset #33 #5
-60 subset #37 #5
-61 given #43 #26
-62 subset #61 #5
-63 subset #46 #5
-64 between 16 16
-65 add #32 #64
-66 min #65 #35
-67 mul #66 #37
-68 add #67 #43
-69 given #68 #26
-70 inside #69 #46
-71 subset #69 #5
-72 given #67 #26
-73 subset #72 #5
-74 given #66 #26
-75 subset #74 #5
-76 given #65 #26
-77 subset #76 #5
-78 between 32 32
-79 add #32 #78
-80 min #79 #35
-81 mul #80 #37
-82 add #81 #43
-83 given #82 #26
-84 inside #83 #46
-85 subset #83 #5
-86 given #81 #26
-87 subset #86 #5
-88 given #80 #26
-89 subset #88 #5
-90 given #79 #26
-91 subset #90 #5
-92 between 48 48
-93 add #32 #92
-94 min #93 #35
-95 mul #94 #37
-96 add #95 #43
-97 given #96 #26
-98 inside #97 #46
-99 subset #97 #5
-100 given #95 #26
-101 subset #100 #5
-102 given #94 #26
-103 subset #102 #5
-104 given #93 #26
-105 subset #104 #5
-106 between 64 64
-107 add #32 #106
-108 min #107 #35
-109 mul #108 #37
-110 add #109 #43
-111 given #110 #26
-112 inside #111 #46
-113 subset #111 #5
-114 given #109 #26
-115 subset #114 #5
-116 given #108 #26
-117 subset #116 #5
-118 given #107 #26
-119 subset #118 #5
-120 between 80 80
-121 add #32 #120
-122 min #121 #35
-123 mul #122 #37
-124 add #123 #43
-125 given #124 #26
-126 inside #125 #46
-127 subset #125 #5
-128 given #123 #26
-129 subset #128 #5
-130 given #122 #26
-131 subset #130 #5
-132 given #121 #26
-133 subset #132 #5
-134 between 96 96
-135 add #32 #134
-136 min #135 #35
-137 mul #136 #37
-138 add #137 #43
-139 given #138 #26
-140 inside #139 #46
-141 subset #139 #5
-142 given #137 #26
-143 subset #142 #5
-144 given #136 #26
-145 subset #144 #5
-146 given #135 #26
-147 subset #146 #5
-148 between 112 112
-149 add #32 #148
-150 min #149 #35
-151 mul #150 #37
-152 add #151 #43
-153 given #152 #26
-154 inside #153 #46
-155 subset #153 #5
-156 given #151 #26
-157 subset #156 #5
-158 given #150 #26
-159 subset #158 #5
-160 given #149 #26
-161 subset #160 #5
-162 argument 88 8
-163 subset #162 #5
-164 argument 72 8
-165 subset #164 #5
-166 between 0 9223372036854775807
-167 within #0 #166 #166
-168 rem #167 #3
-169 mul #168 #13
-170 intersect #162 #18
-171 given #21 #170
-172 except #18 #162
-173 given #17 #172
-174 union #171 #173
-175 atmost #174 #164 1
-176 given #170 #175
-177 given #17 #176
-178 given #172 #175
-179 given #21 #178
-180 union #177 #179
-181 add #169 #180
-182 argument 64 8
-183 add #182 #34
-184 min #181 #183
-185 argument 80 8
-186 mul #184 #185
-187 given #21 #176
-188 given #17 #178
-189 union #187 #188
-190 intersect #189 #175
-191 mul #190 #162
-192 add #186 #191
-193 given #192 #175
-194 argument 56 8
-195 inside #193 #194
-196 subset #193 #5
-197 given #186 #175
-198 subset #197 #5
-199 given #184 #175
-200 subset #199 #5
-201 given #181 #175
-202 subset #201 #5
-203 subset #169 #5
-204 subset #168 #5
-205 given #183 #175
-206 subset #205 #5
-207 subset #182 #5
-208 subset #185 #5
-209 given #191 #175
-210 subset #209 #5
-211 subset #194 #5
-212 add #181 #64
-213 min #212 #183
-214 mul #213 #185
-215 add #214 #191
-216 given #215 #175
-217 inside #216 #194
-218 subset #216 #5
-219 given #214 #175
-220 subset #219 #5
-221 given #213 #175
+19 intersect #10 #18
+20 between 0 0
+21 atmost #20 #8 1
+22 given #19 #21
+23 given #17 #22
+24 between 15 15
+25 and #15 #24
+26 except #18 #10
+27 given #26 #21
+28 given #25 #27
+29 union #23 #28
+30 add #14 #29
+31 argument 16 8
+32 between -1 -1
+33 add #31 #32
+34 min #30 #33
+35 argument 32 8
+36 mul #34 #35
+37 given #25 #22
+38 given #17 #27
+39 union #37 #38
+40 add #8 #32
+41 min #39 #40
+42 mul #41 #10
+43 add #36 #42
+44 given #43 #21
+45 argument 8 8
+46 inside #44 #45
+47 subset #44 #5
+48 given #36 #21
+49 subset #48 #5
+50 given #34 #21
+51 subset #50 #5
+52 given #30 #21
+53 subset #52 #5
+54 subset #14 #5
+55 subset #12 #5
+56 given #33 #21
+57 subset #56 #5
+58 subset #31 #5
+59 subset #35 #5
+60 given #42 #21
+61 subset #60 #5
+62 given #40 #21
+63 subset #62 #5
+64 subset #45 #5
+65 between 16 16
+66 add #30 #65
+67 min #66 #33
+68 mul #67 #35
+69 add #68 #42
+70 given #69 #21
+71 inside #70 #45
+72 subset #70 #5
+73 given #68 #21
+74 subset #73 #5
+75 given #67 #21
+76 subset #75 #5
+77 given #66 #21
+78 subset #77 #5
+79 between 32 32
+80 add #30 #79
+81 min #80 #33
+82 mul #81 #35
+83 add #82 #42
+84 given #83 #21
+85 inside #84 #45
+86 subset #84 #5
+87 given #82 #21
+88 subset #87 #5
+89 given #81 #21
+90 subset #89 #5
+91 given #80 #21
+92 subset #91 #5
+93 between 48 48
+94 add #30 #93
+95 min #94 #33
+96 mul #95 #35
+97 add #96 #42
+98 given #97 #21
+99 inside #98 #45
+100 subset #98 #5
+101 given #96 #21
+102 subset #101 #5
+103 given #95 #21
+104 subset #103 #5
+105 given #94 #21
+106 subset #105 #5
+107 between 64 64
+108 add #30 #107
+109 min #108 #33
+110 mul #109 #35
+111 add #110 #42
+112 given #111 #21
+113 inside #112 #45
+114 subset #112 #5
+115 given #110 #21
+116 subset #115 #5
+117 given #109 #21
+118 subset #117 #5
+119 given #108 #21
+120 subset #119 #5
+121 between 80 80
+122 add #30 #121
+123 min #122 #33
+124 mul #123 #35
+125 add #124 #42
+126 given #125 #21
+127 inside #126 #45
+128 subset #126 #5
+129 given #124 #21
+130 subset #129 #5
+131 given #123 #21
+132 subset #131 #5
+133 given #122 #21
+134 subset #133 #5
+135 between 96 96
+136 add #30 #135
+137 min #136 #33
+138 mul #137 #35
+139 add #138 #42
+140 given #139 #21
+141 inside #140 #45
+142 subset #140 #5
+143 given #138 #21
+144 subset #143 #5
+145 given #137 #21
+146 subset #145 #5
+147 given #136 #21
+148 subset #147 #5
+149 between 112 112
+150 add #30 #149
+151 min #150 #33
+152 mul #151 #35
+153 add #152 #42
+154 given #153 #21
+155 inside #154 #45
+156 subset #154 #5
+157 given #152 #21
+158 subset #157 #5
+159 given #151 #21
+160 subset #159 #5
+161 given #150 #21
+162 subset #161 #5
+163 argument 88 8
+164 subset #163 #5
+165 between 0 9223372036854775807
+166 within #0 #165 #165
+167 rem #166 #3
+168 mul #167 #13
+169 intersect #163 #18
+170 given #169 #21
+171 given #17 #170
+172 except #18 #163
+173 given #172 #21
+174 given #25 #173
+175 union #171 #174
+176 add #168 #175
+177 argument 64 8
+178 add #177 #32
+179 min #176 #178
+180 argument 80 8
+181 mul #179 #180
+182 given #25 #170
+183 given #17 #173
+184 union #182 #183
+185 argument 72 8
+186 add #185 #32
+187 min #184 #186
+188 mul #187 #163
+189 add #181 #188
+190 given #189 #21
+191 argument 56 8
+192 inside #190 #191
+193 subset #190 #5
+194 given #181 #21
+195 subset #194 #5
+196 given #179 #21
+197 subset #196 #5
+198 given #176 #21
+199 subset #198 #5
+200 subset #168 #5
+201 subset #167 #5
+202 given #178 #21
+203 subset #202 #5
+204 subset #177 #5
+205 subset #180 #5
+206 given #188 #21
+207 subset #206 #5
+208 given #187 #21
+209 subset #208 #5
+210 given #186 #21
+211 subset #210 #5
+212 subset #185 #5
+213 subset #191 #5
+214 add #176 #65
+215 min #214 #178
+216 mul #215 #180
+217 add #216 #188
+218 given #217 #21
+219 inside #218 #191
+220 subset #218 #5
+221 given #216 #21
 222 subset #221 #5
-223 given #212 #175
+223 given #215 #21
 224 subset #223 #5
-225 add #181 #78
-226 min #225 #183
-227 mul #226 #185
-228 add #227 #191
-229 given #228 #175
-230 inside #229 #194
-231 subset #229 #5
-232 given #227 #175
-233 subset #232 #5
-234 given #226 #175
+225 given #214 #21
+226 subset #225 #5
+227 add #176 #79
+228 min #227 #178
+229 mul #228 #180
+230 add #229 #188
+231 given #230 #21
+232 inside #231 #191
+233 subset #231 #5
+234 given #229 #21
 235 subset #234 #5
-236 given #225 #175
+236 given #228 #21
 237 subset #236 #5
-238 add #181 #92
-239 min #238 #183
-240 mul #239 #185
-241 add #240 #191
-242 given #241 #175
-243 inside #242 #194
-244 subset #242 #5
-245 given #240 #175
-246 subset #245 #5
-247 given #239 #175
+238 given #227 #21
+239 subset #238 #5
+240 add #176 #93
+241 min #240 #178
+242 mul #241 #180
+243 add #242 #188
+244 given #243 #21
+245 inside #244 #191
+246 subset #244 #5
+247 given #242 #21
 248 subset #247 #5
-249 given #238 #175
+249 given #241 #21
 250 subset #249 #5
-251 add #181 #106
-252 min #251 #183
-253 mul #252 #185
-254 add #253 #191
-255 given #254 #175
-256 inside #255 #194
-257 subset #255 #5
-258 given #253 #175
-259 subset #258 #5
-260 given #252 #175
+251 given #240 #21
+252 subset #251 #5
+253 add #176 #107
+254 min #253 #178
+255 mul #254 #180
+256 add #255 #188
+257 given #256 #21
+258 inside #257 #191
+259 subset #257 #5
+260 given #255 #21
 261 subset #260 #5
-262 given #251 #175
+262 given #254 #21
 263 subset #262 #5
-264 add #181 #120
-265 min #264 #183
-266 mul #265 #185
-267 add #266 #191
-268 given #267 #175
-269 inside #268 #194
-270 subset #268 #5
-271 given #266 #175
-272 subset #271 #5
-273 given #265 #175
+264 given #253 #21
+265 subset #264 #5
+266 add #176 #121
+267 min #266 #178
+268 mul #267 #180
+269 add #268 #188
+270 given #269 #21
+271 inside #270 #191
+272 subset #270 #5
+273 given #268 #21
 274 subset #273 #5
-275 given #264 #175
+275 given #267 #21
 276 subset #275 #5
-277 add #181 #134
-278 min #277 #183
-279 mul #278 #185
-280 add #279 #191
-281 given #280 #175
-282 inside #281 #194
-283 subset #281 #5
-284 given #279 #175
-285 subset #284 #5
-286 given #278 #175
+277 given #266 #21
+278 subset #277 #5
+279 add #176 #135
+280 min #279 #178
+281 mul #280 #180
+282 add #281 #188
+283 given #282 #21
+284 inside #283 #191
+285 subset #283 #5
+286 given #281 #21
 287 subset #286 #5
-288 given #277 #175
+288 given #280 #21
 289 subset #288 #5
-290 add #181 #148
-291 min #290 #183
-292 mul #291 #185
-293 add #292 #191
-294 given #293 #175
-295 inside #294 #194
-296 subset #294 #5
-297 given #292 #175
-298 subset #297 #5
-299 given #291 #175
+290 given #279 #21
+291 subset #290 #5
+292 add #176 #149
+293 min #292 #178
+294 mul #293 #180
+295 add #294 #188
+296 given #295 #21
+297 inside #296 #191
+298 subset #296 #5
+299 given #294 #21
 300 subset #299 #5
-301 given #290 #175
+301 given #293 #21
 302 subset #301 #5
-303 between 0 0
-304 atleast #5 #303 0
-305 atmost #304 #10 1
-306 add #305 #64
-307 union #303 #306
-308 given #307 #307
-309 subset #308 #5
-310 atmost #308 #10 1
-311 intersect #308 #310
-312 add #311 #64
-313 given #312 #310
-314 subset #313 #5
-315 given #19 #310
-316 given #21 #315
-317 given #23 #310
-318 given #17 #317
-319 union #316 #318
-320 add #312 #319
-321 given #320 #310
-322 subset #321 #5
-323 atmost #320 #10 1
-324 given #323 #310
-325 given #19 #324
-326 given #17 #325
-327 given #23 #324
-328 given #21 #327
-329 union #326 #328
-330 add #14 #329
-331 min #330 #35
-332 mul #331 #37
-333 given #21 #325
-334 given #17 #327
-335 union #333 #334
-336 add #312 #335
-337 intersect #336 #323
-338 mul #337 #8
-339 add #332 #338
-340 atmostu #339 #46 1
-341 given #340 #324
-342 subset #341 #5
-343 given #339 #324
-344 subset #343 #5
-345 given #332 #324
+303 given #292 #21
+304 subset #303 #5
+305 atleast #5 #20 0
+306 atmost #305 #8 1
+307 add #306 #65
+308 union #20 #307
+309 given #308 #308
+310 subset #309 #5
+311 atmost #309 #8 1
+312 intersect #309 #311
+313 add #312 #65
+314 given #313 #311
+315 subset #314 #5
+316 given #19 #311
+317 given #25 #316
+318 given #26 #311
+319 given #17 #318
+320 union #317 #319
+321 add #312 #320
+322 given #321 #311
+323 subset #322 #5
+324 given #169 #311
+325 given #25 #324
+326 given #172 #311
+327 given #17 #326
+328 union #325 #327
+329 add #312 #328
+330 given #329 #311
+331 subset #330 #5
+332 given #17 #316
+333 given #25 #318
+334 union #332 #333
+335 add #14 #334
+336 min #335 #33
+337 mul #336 #35
+338 add #313 #320
+339 min #338 #40
+340 mul #339 #10
+341 add #337 #340
+342 given #341 #311
+343 inside #342 #45
+344 subset #342 #5
+345 given #337 #311
 346 subset #345 #5
-347 given #331 #324
+347 given #336 #311
 348 subset #347 #5
-349 given #330 #324
+349 given #335 #311
 350 subset #349 #5
-351 given #35 #324
+351 given #33 #311
 352 subset #351 #5
-353 given #338 #324
+353 given #340 #311
 354 subset #353 #5
-355 add #330 #64
-356 min #355 #35
-357 mul #356 #37
-358 add #357 #338
-359 atmostu #358 #46 1
-360 given #359 #324
-361 subset #360 #5
-362 given #358 #324
-363 subset #362 #5
-364 given #357 #324
-365 subset #364 #5
-366 given #356 #324
-367 subset #366 #5
-368 given #355 #324
+355 given #339 #311
+356 subset #355 #5
+357 given #338 #311
+358 subset #357 #5
+359 given #40 #311
+360 subset #359 #5
+361 add #335 #65
+362 min #361 #33
+363 mul #362 #35
+364 add #363 #340
+365 given #364 #311
+366 inside #365 #45
+367 subset #365 #5
+368 given #363 #311
 369 subset #368 #5
-370 add #330 #78
-371 min #370 #35
-372 mul #371 #37
-373 add #372 #338
-374 atmostu #373 #46 1
-375 given #374 #324
-376 subset #375 #5
-377 given #373 #324
-378 subset #377 #5
-379 given #372 #324
-380 subset #379 #5
-381 given #371 #324
+370 given #362 #311
+371 subset #370 #5
+372 given #361 #311
+373 subset #372 #5
+374 add #335 #79
+375 min #374 #33
+376 mul #375 #35
+377 add #376 #340
+378 given #377 #311
+379 inside #378 #45
+380 subset #378 #5
+381 given #376 #311
 382 subset #381 #5
-383 given #370 #324
+383 given #375 #311
 384 subset #383 #5
-385 add #330 #92
-386 min #385 #35
-387 mul #386 #37
-388 add #387 #338
-389 atmostu #388 #46 1
-390 given #389 #324
-391 subset #390 #5
-392 given #388 #324
-393 subset #392 #5
-394 given #387 #324
+385 given #374 #311
+386 subset #385 #5
+387 add #335 #93
+388 min #387 #33
+389 mul #388 #35
+390 add #389 #340
+391 given #390 #311
+392 inside #391 #45
+393 subset #391 #5
+394 given #389 #311
 395 subset #394 #5
-396 given #386 #324
+396 given #388 #311
 397 subset #396 #5
-398 given #385 #324
+398 given #387 #311
 399 subset #398 #5
-400 add #330 #106
-401 min #400 #35
-402 mul #401 #37
-403 add #402 #338
-404 atmostu #403 #46 1
-405 given #404 #324
-406 subset #405 #5
-407 given #403 #324
+400 add #335 #107
+401 min #400 #33
+402 mul #401 #35
+403 add #402 #340
+404 given #403 #311
+405 inside #404 #45
+406 subset #404 #5
+407 given #402 #311
 408 subset #407 #5
-409 given #402 #324
+409 given #401 #311
 410 subset #409 #5
-411 given #401 #324
+411 given #400 #311
 412 subset #411 #5
-413 given #400 #324
-414 subset #413 #5
-415 add #330 #120
-416 min #415 #35
-417 mul #416 #37
-418 add #417 #338
-419 atmostu #418 #46 1
-420 given #419 #324
+413 add #335 #121
+414 min #413 #33
+415 mul #414 #35
+416 add #415 #340
+417 given #416 #311
+418 inside #417 #45
+419 subset #417 #5
+420 given #415 #311
 421 subset #420 #5
-422 given #418 #324
+422 given #414 #311
 423 subset #422 #5
-424 given #417 #324
+424 given #413 #311
 425 subset #424 #5
-426 given #416 #324
-427 subset #426 #5
-428 given #415 #324
-429 subset #428 #5
-430 add #330 #134
-431 min #430 #35
-432 mul #431 #37
-433 add #432 #338
-434 atmostu #433 #46 1
-435 given #434 #324
+426 add #335 #135
+427 min #426 #33
+428 mul #427 #35
+429 add #428 #340
+430 given #429 #311
+431 inside #430 #45
+432 subset #430 #5
+433 given #428 #311
+434 subset #433 #5
+435 given #427 #311
 436 subset #435 #5
-437 given #433 #324
+437 given #426 #311
 438 subset #437 #5
-439 given #432 #324
-440 subset #439 #5
-441 given #431 #324
-442 subset #441 #5
-443 given #430 #324
-444 subset #443 #5
-445 add #330 #148
-446 min #445 #35
-447 mul #446 #37
-448 add #447 #338
-449 atmostu #448 #46 1
-450 given #449 #324
+439 add #335 #149
+440 min #439 #33
+441 mul #440 #35
+442 add #441 #340
+443 given #442 #311
+444 inside #443 #45
+445 subset #443 #5
+446 given #441 #311
+447 subset #446 #5
+448 given #440 #311
+449 subset #448 #5
+450 given #439 #311
 451 subset #450 #5
-452 given #448 #324
-453 subset #452 #5
-454 given #447 #324
-455 subset #454 #5
-456 given #446 #324
-457 subset #456 #5
-458 given #445 #324
-459 subset #458 #5
-460 given #170 #310
-461 given #21 #460
-462 given #172 #310
-463 given #17 #462
-464 union #461 #463
-465 add #312 #464
-466 given #465 #310
-467 subset #466 #5
-468 atmost #465 #164 1
-469 given #468 #310
-470 given #170 #469
-471 given #17 #470
-472 given #172 #469
-473 given #21 #472
-474 union #471 #473
-475 add #169 #474
-476 min #475 #183
-477 mul #476 #185
-478 given #21 #470
-479 given #17 #472
-480 union #478 #479
-481 add #312 #480
-482 intersect #481 #468
-483 mul #482 #162
-484 add #477 #483
-485 atmostu #484 #194 1
-486 given #485 #469
-487 subset #486 #5
-488 given #484 #469
+452 given #17 #324
+453 given #25 #326
+454 union #452 #453
+455 add #168 #454
+456 min #455 #178
+457 mul #456 #180
+458 add #313 #328
+459 min #458 #186
+460 mul #459 #163
+461 add #457 #460
+462 given #461 #311
+463 inside #462 #191
+464 subset #462 #5
+465 given #457 #311
+466 subset #465 #5
+467 given #456 #311
+468 subset #467 #5
+469 given #455 #311
+470 subset #469 #5
+471 given #178 #311
+472 subset #471 #5
+473 given #460 #311
+474 subset #473 #5
+475 given #459 #311
+476 subset #475 #5
+477 given #458 #311
+478 subset #477 #5
+479 given #186 #311
+480 subset #479 #5
+481 add #455 #65
+482 min #481 #178
+483 mul #482 #180
+484 add #483 #460
+485 given #484 #311
+486 inside #485 #191
+487 subset #485 #5
+488 given #483 #311
 489 subset #488 #5
-490 given #477 #469
+490 given #482 #311
 491 subset #490 #5
-492 given #476 #469
+492 given #481 #311
 493 subset #492 #5
-494 given #475 #469
-495 subset #494 #5
-496 given #183 #469
-497 subset #496 #5
-498 given #483 #469
-499 subset #498 #5
-500 add #475 #64
-501 min #500 #183
-502 mul #501 #185
-503 add #502 #483
-504 atmostu #503 #194 1
-505 given #504 #469
+494 add #455 #79
+495 min #494 #178
+496 mul #495 #180
+497 add #496 #460
+498 given #497 #311
+499 inside #498 #191
+500 subset #498 #5
+501 given #496 #311
+502 subset #501 #5
+503 given #495 #311
+504 subset #503 #5
+505 given #494 #311
 506 subset #505 #5
-507 given #503 #469
-508 subset #507 #5
-509 given #502 #469
-510 subset #509 #5
-511 given #501 #469
-512 subset #511 #5
-513 given #500 #469
-514 subset #513 #5
-515 add #475 #78
-516 min #515 #183
-517 mul #516 #185
-518 add #517 #483
-519 atmostu #518 #194 1
-520 given #519 #469
-521 subset #520 #5
-522 given #518 #469
-523 subset #522 #5
-524 given #517 #469
-525 subset #524 #5
-526 given #516 #469
-527 subset #526 #5
-528 given #515 #469
-529 subset #528 #5
-530 add #475 #92
-531 min #530 #183
-532 mul #531 #185
-533 add #532 #483
-534 atmostu #533 #194 1
-535 given #534 #469
-536 subset #535 #5
-537 given #533 #469
-538 subset #537 #5
-539 given #532 #469
-540 subset #539 #5
-541 given #531 #469
-542 subset #541 #5
-543 given #530 #469
-544 subset #543 #5
-545 add #475 #106
-546 min #545 #183
-547 mul #546 #185
-548 add #547 #483
-549 atmostu #548 #194 1
-550 given #549 #469
-551 subset #550 #5
-552 given #548 #469
-553 subset #552 #5
-554 given #547 #469
-555 subset #554 #5
-556 given #546 #469
-557 subset #556 #5
-558 given #545 #469
-559 subset #558 #5
-560 add #475 #120
-561 min #560 #183
-562 mul #561 #185
-563 add #562 #483
-564 atmostu #563 #194 1
-565 given #564 #469
-566 subset #565 #5
-567 given #563 #469
-568 subset #567 #5
-569 given #562 #469
-570 subset #569 #5
-571 given #561 #469
-572 subset #571 #5
-573 given #560 #469
+507 add #455 #93
+508 min #507 #178
+509 mul #508 #180
+510 add #509 #460
+511 given #510 #311
+512 inside #511 #191
+513 subset #511 #5
+514 given #509 #311
+515 subset #514 #5
+516 given #508 #311
+517 subset #516 #5
+518 given #507 #311
+519 subset #518 #5
+520 add #455 #107
+521 min #520 #178
+522 mul #521 #180
+523 add #522 #460
+524 given #523 #311
+525 inside #524 #191
+526 subset #524 #5
+527 given #522 #311
+528 subset #527 #5
+529 given #521 #311
+530 subset #529 #5
+531 given #520 #311
+532 subset #531 #5
+533 add #455 #121
+534 min #533 #178
+535 mul #534 #180
+536 add #535 #460
+537 given #536 #311
+538 inside #537 #191
+539 subset #537 #5
+540 given #535 #311
+541 subset #540 #5
+542 given #534 #311
+543 subset #542 #5
+544 given #533 #311
+545 subset #544 #5
+546 add #455 #135
+547 min #546 #178
+548 mul #547 #180
+549 add #548 #460
+550 given #549 #311
+551 inside #550 #191
+552 subset #550 #5
+553 given #548 #311
+554 subset #553 #5
+555 given #547 #311
+556 subset #555 #5
+557 given #546 #311
+558 subset #557 #5
+559 add #455 #149
+560 min #559 #178
+561 mul #560 #180
+562 add #561 #460
+563 given #562 #311
+564 inside #563 #191
+565 subset #563 #5
+566 given #561 #311
+567 subset #566 #5
+568 given #560 #311
+569 subset #568 #5
+570 given #559 #311
+571 subset #570 #5
+572 mul #17 #16
+573 add #14 #572
 574 subset #573 #5
-575 add #475 #134
-576 min #575 #183
-577 mul #576 #185
-578 add #577 #483
-579 atmostu #578 #194 1
-580 given #579 #469
-581 subset #580 #5
-582 given #578 #469
-583 subset #582 #5
-584 given #577 #469
-585 subset #584 #5
-586 given #576 #469
-587 subset #586 #5
-588 given #575 #469
-589 subset #588 #5
-590 add #475 #148
-591 min #590 #183
-592 mul #591 #185
-593 add #592 #483
-594 atmostu #593 #194 1
-595 given #594 #469
+575 mul #25 #16
+576 add #168 #575
+577 subset #576 #5
+578 atmost #573 #31 1
+579 intersect #573 #578
+580 argument 112 8
+581 mul #579 #580
+582 atmost #576 #177 1
+583 intersect #576 #582
+584 add #581 #583
+585 given #582 #578
+586 given #584 #585
+587 argument 104 8
+588 inside #586 #587
+589 subset #586 #5
+590 given #581 #585
+591 subset #590 #5
+592 subset #580 #5
+593 subset #587 #5
+594 add #575 #18
+595 add #168 #594
 596 subset #595 #5
-597 given #593 #469
-598 subset #597 #5
-599 given #592 #469
-600 subset #599 #5
-601 given #591 #469
-602 subset #601 #5
-603 given #590 #469
-604 subset #603 #5
-605 mul #17 #16
-606 add #14 #605
-607 subset #606 #5
-608 mul #21 #16
-609 add #169 #608
-610 subset #609 #5
-611 atmost #606 #33 1
-612 intersect #606 #611
-613 argument 112 8
-614 mul #612 #613
-615 atmost #609 #182 1
-616 intersect #609 #615
-617 add #614 #616
-618 given #615 #611
-619 given #617 #618
-620 argument 104 8
-621 inside #619 #620
-622 subset #619 #5
-623 given #614 #618
-624 subset #623 #5
-625 subset #613 #5
-626 subset #620 #5
-627 add #608 #18
-628 add #169 #627
-629 subset #628 #5
-630 atmost #628 #182 1
-631 intersect #628 #630
-632 add #614 #631
-633 given #630 #611
-634 given #632 #633
-635 inside #634 #620
-636 subset #634 #5
-637 given #614 #633
-638 subset #637 #5
-639 between 2 2
-640 add #608 #639
-641 add #169 #640
-642 subset #641 #5
-643 atmost #641 #182 1
-644 intersect #641 #643
-645 add #614 #644
-646 given #643 #611
-647 given #645 #646
-648 inside #647 #620
-649 subset #647 #5
-650 given #614 #646
-651 subset #650 #5
-652 between 3 3
-653 add #608 #652
-654 add #169 #653
-655 subset #654 #5
-656 atmost #654 #182 1
-657 intersect #654 #656
-658 add #614 #657
-659 given #656 #611
-660 given #658 #659
-661 inside #660 #620
-662 subset #660 #5
-663 given #614 #659
-664 subset #663 #5
-665 add #608 #106
-666 add #169 #665
-667 subset #666 #5
-668 atmost #666 #182 1
-669 intersect #666 #668
-670 add #614 #669
-671 given #668 #611
-672 given #670 #671
-673 inside #672 #620
-674 subset #672 #5
-675 given #614 #671
-676 subset #675 #5
-677 between 65 65
-678 add #608 #677
-679 add #169 #678
-680 subset #679 #5
-681 atmost #679 #182 1
-682 intersect #679 #681
-683 add #614 #682
-684 given #681 #611
-685 given #683 #684
-686 inside #685 #620
-687 subset #685 #5
-688 given #614 #684
-689 subset #688 #5
-690 between 66 66
-691 add #608 #690
-692 add #169 #691
-693 subset #692 #5
-694 atmost #692 #182 1
-695 intersect #692 #694
-696 add #614 #695
-697 given #694 #611
+597 atmost #595 #177 1
+598 intersect #595 #597
+599 add #581 #598
+600 given #597 #578
+601 given #599 #600
+602 inside #601 #587
+603 subset #601 #5
+604 given #581 #600
+605 subset #604 #5
+606 between 2 2
+607 add #575 #606
+608 add #168 #607
+609 subset #608 #5
+610 atmost #608 #177 1
+611 intersect #608 #610
+612 add #581 #611
+613 given #610 #578
+614 given #612 #613
+615 inside #614 #587
+616 subset #614 #5
+617 given #581 #613
+618 subset #617 #5
+619 between 3 3
+620 add #575 #619
+621 add #168 #620
+622 subset #621 #5
+623 atmost #621 #177 1
+624 intersect #621 #623
+625 add #581 #624
+626 given #623 #578
+627 given #625 #626
+628 inside #627 #587
+629 subset #627 #5
+630 given #581 #626
+631 subset #630 #5
+632 add #575 #107
+633 add #168 #632
+634 subset #633 #5
+635 atmost #633 #177 1
+636 intersect #633 #635
+637 add #581 #636
+638 given #635 #578
+639 given #637 #638
+640 inside #639 #587
+641 subset #639 #5
+642 given #581 #638
+643 subset #642 #5
+644 between 65 65
+645 add #575 #644
+646 add #168 #645
+647 subset #646 #5
+648 atmost #646 #177 1
+649 intersect #646 #648
+650 add #581 #649
+651 given #648 #578
+652 given #650 #651
+653 inside #652 #587
+654 subset #652 #5
+655 given #581 #651
+656 subset #655 #5
+657 between 66 66
+658 add #575 #657
+659 add #168 #658
+660 subset #659 #5
+661 atmost #659 #177 1
+662 intersect #659 #661
+663 add #581 #662
+664 given #661 #578
+665 given #663 #664
+666 inside #665 #587
+667 subset #665 #5
+668 given #581 #664
+669 subset #668 #5
+670 between 67 67
+671 add #575 #670
+672 add #168 #671
+673 subset #672 #5
+674 atmost #672 #177 1
+675 intersect #672 #674
+676 add #581 #675
+677 given #674 #578
+678 given #676 #677
+679 inside #678 #587
+680 subset #678 #5
+681 given #581 #677
+682 subset #681 #5
+683 add #572 #18
+684 add #14 #683
+685 subset #684 #5
+686 atmost #684 #31 1
+687 intersect #684 #686
+688 mul #687 #580
+689 add #688 #583
+690 given #582 #686
+691 given #689 #690
+692 inside #691 #587
+693 subset #691 #5
+694 given #688 #690
+695 subset #694 #5
+696 add #688 #598
+697 given #597 #686
 698 given #696 #697
-699 inside #698 #620
+699 inside #698 #587
 700 subset #698 #5
-701 given #614 #697
+701 given #688 #697
 702 subset #701 #5
-703 between 67 67
-704 add #608 #703
-705 add #169 #704
-706 subset #705 #5
-707 atmost #705 #182 1
-708 intersect #705 #707
-709 add #614 #708
-710 given #707 #611
-711 given #709 #710
-712 inside #711 #620
-713 subset #711 #5
-714 given #614 #710
-715 subset #714 #5
-716 add #605 #18
-717 add #14 #716
-718 subset #717 #5
-719 atmost #717 #33 1
-720 intersect #717 #719
-721 mul #720 #613
-722 add #721 #616
-723 given #615 #719
-724 given #722 #723
-725 inside #724 #620
-726 subset #724 #5
-727 given #721 #723
-728 subset #727 #5
-729 add #721 #631
-730 given #630 #719
-731 given #729 #730
-732 inside #731 #620
-733 subset #731 #5
-734 given #721 #730
-735 subset #734 #5
-736 add #721 #644
-737 given #643 #719
-738 given #736 #737
-739 inside #738 #620
-740 subset #738 #5
-741 given #721 #737
-742 subset #741 #5
-743 add #721 #657
-744 given #656 #719
-745 given #743 #744
-746 inside #745 #620
-747 subset #745 #5
-748 given #721 #744
-749 subset #748 #5
-750 add #721 #669
-751 given #668 #719
-752 given #750 #751
-753 inside #752 #620
-754 subset #752 #5
-755 given #721 #751
-756 subset #755 #5
-757 add #721 #682
-758 given #681 #719
-759 given #757 #758
-760 inside #759 #620
-761 subset #759 #5
-762 given #721 #758
-763 subset #762 #5
-764 add #721 #695
-765 given #694 #719
-766 given #764 #765
-767 inside #766 #620
-768 subset #766 #5
-769 given #721 #765
-770 subset #769 #5
-771 add #721 #708
-772 given #707 #719
-773 given #771 #772
-774 inside #773 #620
-775 subset #773 #5
-776 given #721 #772
-777 subset #776 #5
-778 add #605 #639
-779 add #14 #778
-780 subset #779 #5
-781 atmost #779 #33 1
-782 intersect #779 #781
-783 mul #782 #613
-784 add #783 #616
-785 given #615 #781
-786 given #784 #785
-787 inside #786 #620
-788 subset #786 #5
-789 given #783 #785
-790 subset #789 #5
-791 add #783 #631
-792 given #630 #781
-793 given #791 #792
-794 inside #793 #620
-795 subset #793 #5
-796 given #783 #792
-797 subset #796 #5
-798 add #783 #644
-799 given #643 #781
-800 given #798 #799
-801 inside #800 #620
-802 subset #800 #5
-803 given #783 #799
-804 subset #803 #5
-805 add #783 #657
-806 given #656 #781
-807 given #805 #806
-808 inside #807 #620
-809 subset #807 #5
-810 given #783 #806
-811 subset #810 #5
-812 add #783 #669
-813 given #668 #781
-814 given #812 #813
-815 inside #814 #620
-816 subset #814 #5
-817 given #783 #813
-818 subset #817 #5
-819 add #783 #682
-820 given #681 #781
-821 given #819 #820
-822 inside #821 #620
-823 subset #821 #5
-824 given #783 #820
-825 subset #824 #5
-826 add #783 #695
-827 given #694 #781
-828 given #826 #827
-829 inside #828 #620
-830 subset #828 #5
-831 given #783 #827
-832 subset #831 #5
-833 add #783 #708
-834 given #707 #781
-835 given #833 #834
-836 inside #835 #620
-837 subset #835 #5
-838 given #783 #834
-839 subset #838 #5
-840 add #605 #652
-841 add #14 #840
-842 subset #841 #5
-843 atmost #841 #33 1
-844 intersect #841 #843
-845 mul #844 #613
-846 add #845 #616
-847 given #615 #843
-848 given #846 #847
-849 inside #848 #620
-850 subset #848 #5
-851 given #845 #847
-852 subset #851 #5
-853 add #845 #631
-854 given #630 #843
-855 given #853 #854
-856 inside #855 #620
-857 subset #855 #5
-858 given #845 #854
-859 subset #858 #5
-860 add #845 #644
-861 given #643 #843
-862 given #860 #861
-863 inside #862 #620
-864 subset #862 #5
-865 given #845 #861
-866 subset #865 #5
-867 add #845 #657
-868 given #656 #843
-869 given #867 #868
-870 inside #869 #620
-871 subset #869 #5
-872 given #845 #868
-873 subset #872 #5
-874 add #845 #669
-875 given #668 #843
-876 given #874 #875
-877 inside #876 #620
-878 subset #876 #5
-879 given #845 #875
-880 subset #879 #5
-881 add #845 #682
-882 given #681 #843
-883 given #881 #882
-884 inside #883 #620
-885 subset #883 #5
-886 given #845 #882
-887 subset #886 #5
-888 add #845 #695
-889 given #694 #843
-890 given #888 #889
-891 inside #890 #620
-892 subset #890 #5
-893 given #845 #889
-894 subset #893 #5
-895 add #845 #708
-896 given #707 #843
-897 given #895 #896
-898 inside #897 #620
-899 subset #897 #5
-900 given #845 #896
-901 subset #900 #5
-902 add #605 #106
-903 add #14 #902
-904 subset #903 #5
-905 atmost #903 #33 1
-906 intersect #903 #905
-907 mul #906 #613
-908 add #907 #616
-909 given #615 #905
-910 given #908 #909
-911 inside #910 #620
-912 subset #910 #5
-913 given #907 #909
-914 subset #913 #5
-915 add #907 #631
-916 given #630 #905
-917 given #915 #916
-918 inside #917 #620
-919 subset #917 #5
-920 given #907 #916
-921 subset #920 #5
-922 add #907 #644
-923 given #643 #905
-924 given #922 #923
-925 inside #924 #620
-926 subset #924 #5
-927 given #907 #923
-928 subset #927 #5
-929 add #907 #657
-930 given #656 #905
-931 given #929 #930
-932 inside #931 #620
-933 subset #931 #5
-934 given #907 #930
-935 subset #934 #5
-936 add #907 #669
-937 given #668 #905
-938 given #936 #937
-939 inside #938 #620
-940 subset #938 #5
-941 given #907 #937
-942 subset #941 #5
-943 add #907 #682
-944 given #681 #905
-945 given #943 #944
-946 inside #945 #620
-947 subset #945 #5
-948 given #907 #944
-949 subset #948 #5
-950 add #907 #695
-951 given #694 #905
-952 given #950 #951
-953 inside #952 #620
-954 subset #952 #5
-955 given #907 #951
-956 subset #955 #5
-957 add #907 #708
-958 given #707 #905
-959 given #957 #958
-960 inside #959 #620
-961 subset #959 #5
-962 given #907 #958
-963 subset #962 #5
-964 add #605 #677
-965 add #14 #964
-966 subset #965 #5
-967 atmost #965 #33 1
-968 intersect #965 #967
-969 mul #968 #613
-970 add #969 #616
-971 given #615 #967
-972 given #970 #971
-973 inside #972 #620
-974 subset #972 #5
-975 given #969 #971
-976 subset #975 #5
-977 add #969 #631
-978 given #630 #967
-979 given #977 #978
-980 inside #979 #620
-981 subset #979 #5
-982 given #969 #978
-983 subset #982 #5
-984 add #969 #644
-985 given #643 #967
-986 given #984 #985
-987 inside #986 #620
-988 subset #986 #5
-989 given #969 #985
-990 subset #989 #5
-991 add #969 #657
-992 given #656 #967
-993 given #991 #992
-994 inside #993 #620
-995 subset #993 #5
-996 given #969 #992
-997 subset #996 #5
-998 subset #307 #5
-999 between 1 1879048192
-1000 subset #64 #999
+703 add #688 #611
+704 given #610 #686
+705 given #703 #704
+706 inside #705 #587
+707 subset #705 #5
+708 given #688 #704
+709 subset #708 #5
+710 add #688 #624
+711 given #623 #686
+712 given #710 #711
+713 inside #712 #587
+714 subset #712 #5
+715 given #688 #711
+716 subset #715 #5
+717 add #688 #636
+718 given #635 #686
+719 given #717 #718
+720 inside #719 #587
+721 subset #719 #5
+722 given #688 #718
+723 subset #722 #5
+724 add #688 #649
+725 given #648 #686
+726 given #724 #725
+727 inside #726 #587
+728 subset #726 #5
+729 given #688 #725
+730 subset #729 #5
+731 add #688 #662
+732 given #661 #686
+733 given #731 #732
+734 inside #733 #587
+735 subset #733 #5
+736 given #688 #732
+737 subset #736 #5
+738 add #688 #675
+739 given #674 #686
+740 given #738 #739
+741 inside #740 #587
+742 subset #740 #5
+743 given #688 #739
+744 subset #743 #5
+745 add #572 #606
+746 add #14 #745
+747 subset #746 #5
+748 atmost #746 #31 1
+749 intersect #746 #748
+750 mul #749 #580
+751 add #750 #583
+752 given #582 #748
+753 given #751 #752
+754 inside #753 #587
+755 subset #753 #5
+756 given #750 #752
+757 subset #756 #5
+758 add #750 #598
+759 given #597 #748
+760 given #758 #759
+761 inside #760 #587
+762 subset #760 #5
+763 given #750 #759
+764 subset #763 #5
+765 add #750 #611
+766 given #610 #748
+767 given #765 #766
+768 inside #767 #587
+769 subset #767 #5
+770 given #750 #766
+771 subset #770 #5
+772 add #750 #624
+773 given #623 #748
+774 given #772 #773
+775 inside #774 #587
+776 subset #774 #5
+777 given #750 #773
+778 subset #777 #5
+779 add #750 #636
+780 given #635 #748
+781 given #779 #780
+782 inside #781 #587
+783 subset #781 #5
+784 given #750 #780
+785 subset #784 #5
+786 add #750 #649
+787 given #648 #748
+788 given #786 #787
+789 inside #788 #587
+790 subset #788 #5
+791 given #750 #787
+792 subset #791 #5
+793 add #750 #662
+794 given #661 #748
+795 given #793 #794
+796 inside #795 #587
+797 subset #795 #5
+798 given #750 #794
+799 subset #798 #5
+800 add #750 #675
+801 given #674 #748
+802 given #800 #801
+803 inside #802 #587
+804 subset #802 #5
+805 given #750 #801
+806 subset #805 #5
+807 add #572 #619
+808 add #14 #807
+809 subset #808 #5
+810 atmost #808 #31 1
+811 intersect #808 #810
+812 mul #811 #580
+813 add #812 #583
+814 given #582 #810
+815 given #813 #814
+816 inside #815 #587
+817 subset #815 #5
+818 given #812 #814
+819 subset #818 #5
+820 add #812 #598
+821 given #597 #810
+822 given #820 #821
+823 inside #822 #587
+824 subset #822 #5
+825 given #812 #821
+826 subset #825 #5
+827 add #812 #611
+828 given #610 #810
+829 given #827 #828
+830 inside #829 #587
+831 subset #829 #5
+832 given #812 #828
+833 subset #832 #5
+834 add #812 #624
+835 given #623 #810
+836 given #834 #835
+837 inside #836 #587
+838 subset #836 #5
+839 given #812 #835
+840 subset #839 #5
+841 add #812 #636
+842 given #635 #810
+843 given #841 #842
+844 inside #843 #587
+845 subset #843 #5
+846 given #812 #842
+847 subset #846 #5
+848 add #812 #649
+849 given #648 #810
+850 given #848 #849
+851 inside #850 #587
+852 subset #850 #5
+853 given #812 #849
+854 subset #853 #5
+855 add #812 #662
+856 given #661 #810
+857 given #855 #856
+858 inside #857 #587
+859 subset #857 #5
+860 given #812 #856
+861 subset #860 #5
+862 add #812 #675
+863 given #674 #810
+864 given #862 #863
+865 inside #864 #587
+866 subset #864 #5
+867 given #812 #863
+868 subset #867 #5
+869 add #572 #107
+870 add #14 #869
+871 subset #870 #5
+872 atmost #870 #31 1
+873 intersect #870 #872
+874 mul #873 #580
+875 add #874 #583
+876 given #582 #872
+877 given #875 #876
+878 inside #877 #587
+879 subset #877 #5
+880 given #874 #876
+881 subset #880 #5
+882 add #874 #598
+883 given #597 #872
+884 given #882 #883
+885 inside #884 #587
+886 subset #884 #5
+887 given #874 #883
+888 subset #887 #5
+889 add #874 #611
+890 given #610 #872
+891 given #889 #890
+892 inside #891 #587
+893 subset #891 #5
+894 given #874 #890
+895 subset #894 #5
+896 add #874 #624
+897 given #623 #872
+898 given #896 #897
+899 inside #898 #587
+900 subset #898 #5
+901 given #874 #897
+902 subset #901 #5
+903 add #874 #636
+904 given #635 #872
+905 given #903 #904
+906 inside #905 #587
+907 subset #905 #5
+908 given #874 #904
+909 subset #908 #5
+910 add #874 #649
+911 given #648 #872
+912 given #910 #911
+913 inside #912 #587
+914 subset #912 #5
+915 given #874 #911
+916 subset #915 #5
+917 subset #308 #5
+918 between 1 1879048192
+919 subset #65 #918
 `,
 	},
 	Vectors: &lockstepVectors_largeTile32,
 	Sources: []lockstepRT.Source{
 		{Name: "matrix.go", Text: lockstepEmbedded(0), Digest: "9a891f68a58a6c0b94c7e425"},
-		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "d761bbf87619e8e76b316653"},
-		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "9478b78f66af0ded7c42620e"},
+		{Name: "mul.go", Text: lockstepEmbedded(2), Digest: "2daf2ea0c7d35a232dd9649f"},
+		{Name: "tiles.go", Text: lockstepEmbedded(3), Digest: "721055ae1b0b726d6ec57c1a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -2595,8 +3311,8 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
 				"matrix.go": "9a891f68a58a6c0b94c7e425",
-				"mul.go":    "d761bbf87619e8e76b316653",
-				"tiles.go":  "9478b78f66af0ded7c42620e",
+				"mul.go":    "2daf2ea0c7d35a232dd9649f",
+				"tiles.go":  "721055ae1b0b726d6ec57c1a",
 			},
 		},
 		{
@@ -2613,13 +3329,13 @@ var largeTile32Kernel = lockstepRT.New2(largeTile32, lockstepRT.Definition{
 			Names:   "FMA Float bias bias32 bool float32 float64 fma fma32 fractionBits fractionBits32 is32 nan result rounder rounder32 signBit signBit32",
 			Methods: "Data fetch place shareOf",
 			Files: map[string]string{
-				"kmath.go": "d3a852a5608deafb72077aca",
+				"kmath.go": "06fba8742f42681e614af6df",
 			},
 		},
 	},
 	Sites: []string{
-		"within Together: index out of range at tiles.go:112, called from tiles.go:50",
-		"within Together: index out of range at tiles.go:84, called from tiles.go:50",
+		"within Together: index out of range at tiles.go:121, called from tiles.go:60",
+		"within Together: index out of range at tiles.go:96, called from tiles.go:60",
 	},
 })
 
@@ -3507,63 +4223,62 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 	m3 := c.Buffer(2)                              // C
 	m4 := lockstepUnsafe.Pointer(&[544]uint64{})   // slabA
 	m5 := lockstepUnsafe.Pointer(&[544]uint64{})   // slabB
-	m72 := lockstepUnsafe.Pointer(&[2048]uint64{}) // sums
-	m75 := lockstepUnsafe.Pointer(&[1024]uint64{}) // fetched
-	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m72, m75
-	var v22, v30, v38, v46, v50, v51, v59, v96, v141, v144, v178, v206, v244, v710, v738, v739 bool
-	var v747, v755, v763, v771, v772, v778, v784, v790, v798, v799, v805, v811, v817, v825, v826, v832 bool
-	var v838, v844, v852 bool
+	m66 := lockstepUnsafe.Pointer(&[2048]uint64{}) // sums
+	m69 := lockstepUnsafe.Pointer(&[1024]uint64{}) // fetched
+	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m66, m69
+	var v22, v30, v38, v46, v50, v51, v54, v136, v139, v140, v141, v158, v173, v187, v712, v740 bool
+	var v741, v749, v757, v765, v773, v774, v780, v786, v792, v800, v801, v807, v813, v819, v827, v828 bool
+	var v834, v840, v846, v854 bool
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v54 uint64
-	var v55, v56, v57, v58, v60, v61, v62, v63, v64, v65, v66, v67, v69, v70, v71, v72 uint64
-	var v73, v74, v76, v77, v78, v79, v80, v81, v83, v84, v85, v86, v87, v88, v94, v95 uint64
-	var v97, v98, v99, v100, v101, v102, v103, v104, v106, v107, v108, v109, v110, v111, v113, v114 uint64
-	var v115, v116, v117, v118, v120, v121, v122, v123, v124, v125, v140, v143, v145, v147, v156, v157 uint64
-	var v158, v159, v160, v161, v162, v167, v168, v169, v170, v171, v177, v180, v182, v183, v200, v201 uint64
-	var v202, v203, v204, v205, v207, v208, v209, v210, v211, v212, v213, v214, v216, v217, v218, v219 uint64
-	var v220, v221, v223, v224, v225, v226, v227, v228, v230, v231, v232, v233, v234, v235, v241, v242 uint64
-	var v243, v245, v246, v247, v248, v249, v250, v251, v252, v254, v255, v256, v257, v258, v259, v261 uint64
-	var v262, v263, v264, v265, v266, v268, v269, v270, v271, v272, v273, v279, v280, v282, v283, v709 uint64
-	var v713, v715, v732, v733, v734, v735, v736, v737, v740, v741, v742, v743, v745, v746, v748, v749 uint64
-	var v750, v751, v753, v754, v756, v757, v758, v759, v761, v762, v764, v765, v766, v767, v769, v770 uint64
-	var v773, v774, v775, v776, v779, v780, v781, v782, v785, v786, v787, v788, v791, v792, v793, v794 uint64
-	var v796, v797, v800, v801, v802, v803, v806, v807, v808, v809, v812, v813, v814, v815, v818, v819 uint64
-	var v820, v821, v823, v824, v827, v828, v829, v830, v833, v834, v835, v836, v839, v840, v841, v842 uint64
-	var v845, v846, v847, v848, v851 uint64
-	var v68, v75, v82, v89, v90, v91, v92, v93, v105, v112, v119, v126, v127, v128, v129, v130 float32
-	var v148, v149, v150, v151, v152, v153, v154, v155, v184, v185, v186, v187, v188, v189, v190, v191 float32
-	var v192, v193, v194, v195, v196, v197, v198, v199, v215, v222, v229, v236, v237, v238, v239, v240 float32
-	var v253, v260, v267, v274, v275, v276, v277, v278, v281, v284, v285, v286, v287, v288, v289, v290 float32
-	var v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306 float32
-	var v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322 float32
-	var v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338 float32
-	var v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354 float32
-	var v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370 float32
-	var v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386 float32
-	var v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402 float32
-	var v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418 float32
-	var v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430, v431, v432, v433, v434 float32
-	var v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450 float32
-	var v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466 float32
-	var v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v482 float32
-	var v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498 float32
-	var v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514 float32
-	var v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530 float32
-	var v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546 float32
-	var v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562 float32
-	var v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578 float32
-	var v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594 float32
-	var v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610 float32
-	var v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626 float32
-	var v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642 float32
-	var v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656, v657, v658 float32
-	var v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v670, v672, v674, v676, v678, v680 float32
-	var v682, v684, v686, v688, v690, v692, v694, v696, v698, v716, v717, v718, v719, v720, v721, v722 float32
-	var v723, v724, v725, v726, v727, v728, v729, v730, v731 float32
+	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v53 uint64
+	var v55, v56, v57, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71 uint64
+	var v73, v74, v75, v76, v77, v78, v80, v81, v82, v83, v84, v85, v87, v88, v89, v90 uint64
+	var v91, v92, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v105, v106, v107, v108 uint64
+	var v109, v110, v112, v113, v114, v115, v116, v117, v119, v120, v121, v122, v123, v124, v135, v138 uint64
+	var v142, v144, v153, v154, v155, v156, v157, v160, v161, v162, v170, v171, v172, v175, v176, v177 uint64
+	var v186, v189, v191, v192, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220 uint64
+	var v221, v222, v223, v224, v226, v227, v228, v229, v230, v231, v233, v234, v235, v236, v237, v238 uint64
+	var v240, v241, v242, v243, v244, v245, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256 uint64
+	var v257, v258, v259, v261, v262, v263, v264, v265, v266, v268, v269, v270, v271, v272, v273, v275 uint64
+	var v276, v277, v278, v279, v280, v282, v283, v285, v286, v711, v715, v717, v734, v735, v736, v737 uint64
+	var v738, v739, v742, v743, v744, v745, v747, v748, v750, v751, v752, v753, v755, v756, v758, v759 uint64
+	var v760, v761, v763, v764, v766, v767, v768, v769, v771, v772, v775, v776, v777, v778, v781, v782 uint64
+	var v783, v784, v787, v788, v789, v790, v793, v794, v795, v796, v798, v799, v802, v803, v804, v805 uint64
+	var v808, v809, v810, v811, v814, v815, v816, v817, v820, v821, v822, v823, v825, v826, v829, v830 uint64
+	var v831, v832, v835, v836, v837, v838, v841, v842, v843, v844, v847, v848, v849, v850, v853 uint64
+	var v72, v79, v86, v93, v104, v111, v118, v125, v145, v146, v147, v148, v149, v150, v151, v152 float32
+	var v159, v164, v166, v168, v174, v179, v181, v183, v193, v194, v195, v196, v197, v198, v199, v200 float32
+	var v201, v202, v203, v204, v205, v206, v207, v208, v225, v232, v239, v246, v260, v267, v274, v281 float32
+	var v284, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301 float32
+	var v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317 float32
+	var v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333 float32
+	var v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349 float32
+	var v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365 float32
+	var v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 float32
+	var v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397 float32
+	var v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413 float32
+	var v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429 float32
+	var v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445 float32
+	var v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461 float32
+	var v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477 float32
+	var v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493 float32
+	var v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509 float32
+	var v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525 float32
+	var v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541 float32
+	var v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557 float32
+	var v558, v559, v560, v561, v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573 float32
+	var v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589 float32
+	var v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605 float32
+	var v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621 float32
+	var v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637 float32
+	var v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653 float32
+	var v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669 float32
+	var v670, v672, v674, v676, v678, v680, v682, v684, v686, v688, v690, v692, v694, v696, v698, v700 float32
+	var v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733 float32
 	var member uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
@@ -3617,7 +4332,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 	b7:
 		member = v32
 		v34 = v32 << 2
-		*(*uint32)(lockstepUnsafe.Add(m72, v34)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m66, v34)) = uint32(0x0)
 		v37 = v32 + 1
 		v38 = int64(v37) < int64(4096)
 		if !v38 {
@@ -3633,7 +4348,7 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 	b10:
 		member = v40
 		v42 = v40 << 2
-		*(*uint32)(lockstepUnsafe.Add(m75, v42)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m69, v42)) = uint32(0x0)
 		v45 = v40 + 1
 		v46 = int64(v45) < int64(2048)
 		if !v46 {
@@ -3647,326 +4362,329 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 	b12:
 		v48 = v15 << 6
 		v49 = v14 << 6
-		v50 = v2 == 1
-		v51 = v7 == 1
-		v52 = uint64(0x0)
-	b13:
-		member = v52
-		v54 = v52 << 5
-		v55 = v52 >> 4
-		v56 = v52 & 15
-		if v57 = v56; v50 {
-			v57 = v55
+		v50 = int64(0) < int64(v2)
+		if !v50 {
+			goto b17
 		}
-		if v58 = v55; v50 {
-			v58 = v56
+		v51 = v3 == 1
+		v52 = v2 + 18446744073709551615
+		v53 = v5 + 18446744073709551615
+		v54 = v7 == 1
+		v55 = v8 + 18446744073709551615
+		v56 = v10 + 18446744073709551615
+		v57 = uint64(0x0)
+	b14:
+		member = v57
+		v59 = v57 << 5
+		v60 = v57 >> 4
+		v61 = v57 & 15
+		if v62 = v61; v51 {
+			v62 = v60
 		}
-		v59 = int64(v58) < int64(v3)
-		if !v59 {
-			goto b15
+		if v63 = v60; v51 {
+			v63 = v61
 		}
-		v60 = v48 + v57
-		v61 = v5 + 18446744073709551615
-		v62 = uint64(lockstepRT.Min(int64(v60), int64(v61)))
-		v63 = v62 * v6
-		v64 = v58 * v2
-		v65 = v63 + v64
-		if v65 >= v4 {
+		v64 = uint64(lockstepRT.Min(int64(v63), int64(v52)))
+		v65 = v48 + v62
+		v66 = uint64(lockstepRT.Min(int64(v65), int64(v53)))
+		v67 = v66 * v6
+		v68 = v64 * v3
+		v69 = v67 + v68
+		if v69 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v66 = v65
-		v67 = v66 << 2
-		v68 = *(*float32)(lockstepUnsafe.Add(m1, v67))
-		v69 = v60 + 16
-		v70 = uint64(lockstepRT.Min(int64(v69), int64(v61)))
-		v71 = v70 * v6
-		v72 = v71 + v64
-		if v72 >= v4 {
+		v70 = v69
+		v71 = v70 << 2
+		v72 = *(*float32)(lockstepUnsafe.Add(m1, v71))
+		v73 = v65 + 16
+		v74 = uint64(lockstepRT.Min(int64(v73), int64(v53)))
+		v75 = v74 * v6
+		v76 = v75 + v68
+		if v76 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v73 = v72
-		v74 = v73 << 2
-		v75 = *(*float32)(lockstepUnsafe.Add(m1, v74))
-		v76 = v60 + 32
-		v77 = uint64(lockstepRT.Min(int64(v76), int64(v61)))
-		v78 = v77 * v6
-		v79 = v78 + v64
-		if v79 >= v4 {
+		v77 = v76
+		v78 = v77 << 2
+		v79 = *(*float32)(lockstepUnsafe.Add(m1, v78))
+		v80 = v65 + 32
+		v81 = uint64(lockstepRT.Min(int64(v80), int64(v53)))
+		v82 = v81 * v6
+		v83 = v82 + v68
+		if v83 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v80 = v79
-		v81 = v80 << 2
-		v82 = *(*float32)(lockstepUnsafe.Add(m1, v81))
-		v83 = v60 + 48
-		v84 = uint64(lockstepRT.Min(int64(v83), int64(v61)))
-		v85 = v84 * v6
-		v86 = v85 + v64
-		if v86 >= v4 {
+		v84 = v83
+		v85 = v84 << 2
+		v86 = *(*float32)(lockstepUnsafe.Add(m1, v85))
+		v87 = v65 + 48
+		v88 = uint64(lockstepRT.Min(int64(v87), int64(v53)))
+		v89 = v88 * v6
+		v90 = v89 + v68
+		if v90 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v87 = v86
-		v88 = v87 << 2
-		v89 = *(*float32)(lockstepUnsafe.Add(m1, v88))
-		v90, v91, v92, v93 = v68, v75, v82, v89
-		goto b16
-	b15:
-		v90, v91, v92, v93 = lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000)
-	b16:
-		if v94 = v56; v51 {
-			v94 = v55
+		v91 = v90
+		v92 = v91 << 2
+		v93 = *(*float32)(lockstepUnsafe.Add(m1, v92))
+		if v94 = v61; v54 {
+			v94 = v60
 		}
-		if v95 = v55; v51 {
-			v95 = v56
+		if v95 = v60; v54 {
+			v95 = v61
 		}
-		v96 = int64(v95) < int64(v8)
-		if !v96 {
-			goto b18
-		}
+		v96 = uint64(lockstepRT.Min(int64(v95), int64(v55)))
 		v97 = v49 + v94
-		v98 = v10 + 18446744073709551615
-		v99 = uint64(lockstepRT.Min(int64(v97), int64(v98)))
-		v100 = v99 * v11
-		v101 = v95 * v7
-		v102 = v100 + v101
-		if v102 >= v9 {
+		v98 = uint64(lockstepRT.Min(int64(v97), int64(v56)))
+		v99 = v98 * v11
+		v100 = v96 * v7
+		v101 = v99 + v100
+		if v101 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v103 = v102
-		v104 = v103 << 2
-		v105 = *(*float32)(lockstepUnsafe.Add(m2, v104))
-		v106 = v97 + 16
-		v107 = uint64(lockstepRT.Min(int64(v106), int64(v98)))
-		v108 = v107 * v11
-		v109 = v108 + v101
-		if v109 >= v9 {
+		v102 = v101
+		v103 = v102 << 2
+		v104 = *(*float32)(lockstepUnsafe.Add(m2, v103))
+		v105 = v97 + 16
+		v106 = uint64(lockstepRT.Min(int64(v105), int64(v56)))
+		v107 = v106 * v11
+		v108 = v107 + v100
+		if v108 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v110 = v109
-		v111 = v110 << 2
-		v112 = *(*float32)(lockstepUnsafe.Add(m2, v111))
-		v113 = v97 + 32
-		v114 = uint64(lockstepRT.Min(int64(v113), int64(v98)))
-		v115 = v114 * v11
-		v116 = v115 + v101
-		if v116 >= v9 {
+		v109 = v108
+		v110 = v109 << 2
+		v111 = *(*float32)(lockstepUnsafe.Add(m2, v110))
+		v112 = v97 + 32
+		v113 = uint64(lockstepRT.Min(int64(v112), int64(v56)))
+		v114 = v113 * v11
+		v115 = v114 + v100
+		if v115 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v117 = v116
-		v118 = v117 << 2
-		v119 = *(*float32)(lockstepUnsafe.Add(m2, v118))
-		v120 = v97 + 48
-		v121 = uint64(lockstepRT.Min(int64(v120), int64(v98)))
-		v122 = v121 * v11
-		v123 = v122 + v101
-		if v123 >= v9 {
+		v116 = v115
+		v117 = v116 << 2
+		v118 = *(*float32)(lockstepUnsafe.Add(m2, v117))
+		v119 = v97 + 48
+		v120 = uint64(lockstepRT.Min(int64(v119), int64(v56)))
+		v121 = v120 * v11
+		v122 = v121 + v100
+		if v122 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v124 = v123
-		v125 = v124 << 2
-		v126 = *(*float32)(lockstepUnsafe.Add(m2, v125))
-		v127, v128, v129, v130 = v105, v112, v119, v126
-		goto b19
+		v123 = v122
+		v124 = v123 << 2
+		v125 = *(*float32)(lockstepUnsafe.Add(m2, v124))
+		*(*float32)(lockstepUnsafe.Add(m69, v59)) = v72
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+4)) = v79
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+8)) = v86
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+12)) = v93
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+16)) = v104
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+20)) = v111
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+24)) = v118
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v59)+28)) = v125
+		v135 = v57 + 1
+		v136 = int64(v135) < int64(256)
+		if !v136 {
+			goto b16
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v57 = v135
+		goto b14
+	b16:
+		goto b18
+	b17:
 	b18:
-		v127, v128, v129, v130 = lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
+		v138 = uint64(0x0)
 	b19:
-		*(*float32)(lockstepUnsafe.Add(m75, v54)) = v90
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+4)) = v91
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+8)) = v92
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+12)) = v93
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+16)) = v127
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+20)) = v128
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+24)) = v129
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v54)+28)) = v130
-		v140 = v52 + 1
-		v141 = int64(v140) < int64(256)
-		if !v141 {
-			goto b21
+		v139 = int64(v138) < int64(v2)
+		if !v139 {
+			goto b27
 		}
-		if !c.Wants(item) {
-			return
-		}
-		v52 = v140
-		goto b13
+		v140 = v3 == 1
+		v141 = v7 == 1
+		v142 = uint64(0x0)
 	b21:
-		v143 = uint64(0x0)
-	b22:
-		v144 = int64(v143) < int64(v3)
-		if !v144 {
-			goto b36
+		member = v142
+		v144 = v142 << 5
+		v145 = *(*float32)(lockstepUnsafe.Add(m69, v144))
+		v146 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+4))
+		v147 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+8))
+		v148 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+12))
+		v149 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+16))
+		v150 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+20))
+		v151 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+24))
+		v152 = *(*float32)(lockstepUnsafe.Add(m69, int64(v144)+28))
+		v153 = v142 >> 4
+		v154 = v142 & 15
+		if v155 = v154; v140 {
+			v155 = v153
 		}
-		v145 = uint64(0x0)
-	b24:
-		member = v145
-		v147 = v145 << 5
-		v148 = *(*float32)(lockstepUnsafe.Add(m75, v147))
-		v149 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+4))
-		v150 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+8))
-		v151 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+12))
-		v152 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+16))
-		v153 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+20))
-		v154 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+24))
-		v155 = *(*float32)(lockstepUnsafe.Add(m75, int64(v147)+28))
-		v156 = v145 >> 4
-		v157 = v145 & 15
-		if v158 = v157; v50 {
-			v158 = v156
+		if v156 = v153; v140 {
+			v156 = v154
 		}
-		if v159 = v156; v50 {
-			v159 = v157
+		v157 = v138 + v156
+		v158 = int64(v157) < int64(v2)
+		if v159 = lockstepMath.Float32frombits(0x80000000); v158 {
+			v159 = v145
 		}
-		v160 = v159 * 68
-		v161 = v160 + v158
+		v160 = v156 * 68
+		v161 = v160 + v155
 		v162 = v161 << 2
-		*(*float32)(lockstepUnsafe.Add(m4, v162)) = v148
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+64)) = v149
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+128)) = v150
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+192)) = v151
-		if v167 = v157; v51 {
-			v167 = v156
+		*(*float32)(lockstepUnsafe.Add(m4, v162)) = v159
+		if v164 = lockstepMath.Float32frombits(0x80000000); v158 {
+			v164 = v146
 		}
-		if v168 = v156; v51 {
-			v168 = v157
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+64)) = v164
+		if v166 = lockstepMath.Float32frombits(0x80000000); v158 {
+			v166 = v147
 		}
-		v169 = v168 * 68
-		v170 = v169 + v167
-		v171 = v170 << 2
-		*(*float32)(lockstepUnsafe.Add(m5, v171)) = v152
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v171)+64)) = v153
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v171)+128)) = v154
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v171)+192)) = v155
-		v177 = v145 + 1
-		v178 = int64(v177) < int64(256)
-		if !v178 {
-			goto b26
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+128)) = v166
+		if v168 = lockstepMath.Float32frombits(0x80000000); v158 {
+			v168 = v148
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v162)+192)) = v168
+		if v170 = v154; v141 {
+			v170 = v153
+		}
+		if v171 = v153; v141 {
+			v171 = v154
+		}
+		v172 = v138 + v171
+		v173 = int64(v172) < int64(v8)
+		if v174 = lockstepMath.Float32frombits(0x0); v173 {
+			v174 = v149
+		}
+		v175 = v171 * 68
+		v176 = v175 + v170
+		v177 = v176 << 2
+		*(*float32)(lockstepUnsafe.Add(m5, v177)) = v174
+		if v179 = lockstepMath.Float32frombits(0x0); v173 {
+			v179 = v150
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v177)+64)) = v179
+		if v181 = lockstepMath.Float32frombits(0x0); v173 {
+			v181 = v151
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v177)+128)) = v181
+		if v183 = lockstepMath.Float32frombits(0x0); v173 {
+			v183 = v152
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v177)+192)) = v183
+		v186 = v142 + 1
+		v187 = int64(v186) < int64(256)
+		if !v187 {
+			goto b23
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v145 = v177
-		goto b24
-	b26:
-		v180 = uint64(0x0)
-	b27:
-		member = v180
-		v182 = v180 << 5
-		v183 = v180 << 6
-		v184 = *(*float32)(lockstepUnsafe.Add(m72, v183))
-		v185 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+4))
-		v186 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+8))
-		v187 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+12))
-		v188 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+16))
-		v189 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+20))
-		v190 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+24))
-		v191 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+28))
-		v192 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+32))
-		v193 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+36))
-		v194 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+40))
-		v195 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+44))
-		v196 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+48))
-		v197 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+52))
-		v198 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+56))
-		v199 = *(*float32)(lockstepUnsafe.Add(m72, int64(v183)+60))
-		v200 = v143 + 16
-		v201 = v180 >> 4
-		v202 = v180 & 15
-		if v203 = v202; v50 {
-			v203 = v201
+		v142 = v186
+		goto b21
+	b23:
+		v189 = uint64(0x0)
+	b24:
+		member = v189
+		v191 = v189 << 5
+		v192 = v189 << 6
+		v193 = *(*float32)(lockstepUnsafe.Add(m66, v192))
+		v194 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+4))
+		v195 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+8))
+		v196 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+12))
+		v197 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+16))
+		v198 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+20))
+		v199 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+24))
+		v200 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+28))
+		v201 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+32))
+		v202 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+36))
+		v203 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+40))
+		v204 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+44))
+		v205 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+48))
+		v206 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+52))
+		v207 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+56))
+		v208 = *(*float32)(lockstepUnsafe.Add(m66, int64(v192)+60))
+		v209 = v138 + 16
+		v210 = v189 >> 4
+		v211 = v189 & 15
+		if v212 = v211; v140 {
+			v212 = v210
 		}
-		if v204 = v201; v50 {
-			v204 = v202
+		if v213 = v210; v140 {
+			v213 = v211
 		}
-		v205 = v200 + v204
-		v206 = int64(v205) < int64(v3)
-		if !v206 {
-			goto b29
-		}
-		v207 = v48 + v203
-		v208 = v5 + 18446744073709551615
-		v209 = uint64(lockstepRT.Min(int64(v207), int64(v208)))
-		v210 = v209 * v6
-		v211 = v205 * v2
-		v212 = v210 + v211
-		if v212 >= v4 {
+		v214 = v209 + v213
+		v215 = v2 + 18446744073709551615
+		v216 = uint64(lockstepRT.Min(int64(v214), int64(v215)))
+		v217 = v48 + v212
+		v218 = v5 + 18446744073709551615
+		v219 = uint64(lockstepRT.Min(int64(v217), int64(v218)))
+		v220 = v219 * v6
+		v221 = v216 * v3
+		v222 = v220 + v221
+		if v222 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v213 = v212
-		v214 = v213 << 2
-		v215 = *(*float32)(lockstepUnsafe.Add(m1, v214))
-		v216 = v207 + 16
-		v217 = uint64(lockstepRT.Min(int64(v216), int64(v208)))
-		v218 = v217 * v6
-		v219 = v218 + v211
-		if v219 >= v4 {
+		v223 = v222
+		v224 = v223 << 2
+		v225 = *(*float32)(lockstepUnsafe.Add(m1, v224))
+		v226 = v217 + 16
+		v227 = uint64(lockstepRT.Min(int64(v226), int64(v218)))
+		v228 = v227 * v6
+		v229 = v228 + v221
+		if v229 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v220 = v219
-		v221 = v220 << 2
-		v222 = *(*float32)(lockstepUnsafe.Add(m1, v221))
-		v223 = v207 + 32
-		v224 = uint64(lockstepRT.Min(int64(v223), int64(v208)))
-		v225 = v224 * v6
-		v226 = v225 + v211
-		if v226 >= v4 {
+		v230 = v229
+		v231 = v230 << 2
+		v232 = *(*float32)(lockstepUnsafe.Add(m1, v231))
+		v233 = v217 + 32
+		v234 = uint64(lockstepRT.Min(int64(v233), int64(v218)))
+		v235 = v234 * v6
+		v236 = v235 + v221
+		if v236 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v227 = v226
-		v228 = v227 << 2
-		v229 = *(*float32)(lockstepUnsafe.Add(m1, v228))
-		v230 = v207 + 48
-		v231 = uint64(lockstepRT.Min(int64(v230), int64(v208)))
-		v232 = v231 * v6
-		v233 = v232 + v211
-		if v233 >= v4 {
+		v237 = v236
+		v238 = v237 << 2
+		v239 = *(*float32)(lockstepUnsafe.Add(m1, v238))
+		v240 = v217 + 48
+		v241 = uint64(lockstepRT.Min(int64(v240), int64(v218)))
+		v242 = v241 * v6
+		v243 = v242 + v221
+		if v243 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v234 = v233
-		v235 = v234 << 2
-		v236 = *(*float32)(lockstepUnsafe.Add(m1, v235))
-		v237, v238, v239, v240 = v215, v222, v229, v236
-		goto b30
-	b29:
-		v237, v238, v239, v240 = lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000)
-	b30:
-		if v241 = v202; v51 {
-			v241 = v201
+		v244 = v243
+		v245 = v244 << 2
+		v246 = *(*float32)(lockstepUnsafe.Add(m1, v245))
+		if v247 = v211; v141 {
+			v247 = v210
 		}
-		if v242 = v201; v51 {
-			v242 = v202
+		if v248 = v210; v141 {
+			v248 = v211
 		}
-		v243 = v200 + v242
-		v244 = int64(v243) < int64(v8)
-		if !v244 {
-			goto b32
-		}
-		v245 = v49 + v241
-		v246 = v10 + 18446744073709551615
-		v247 = uint64(lockstepRT.Min(int64(v245), int64(v246)))
-		v248 = v247 * v11
-		v249 = v243 * v7
-		v250 = v248 + v249
-		if v250 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v251 = v250
-		v252 = v251 << 2
-		v253 = *(*float32)(lockstepUnsafe.Add(m2, v252))
-		v254 = v245 + 16
-		v255 = uint64(lockstepRT.Min(int64(v254), int64(v246)))
-		v256 = v255 * v11
-		v257 = v256 + v249
+		v249 = v209 + v248
+		v250 = v8 + 18446744073709551615
+		v251 = uint64(lockstepRT.Min(int64(v249), int64(v250)))
+		v252 = v49 + v247
+		v253 = v10 + 18446744073709551615
+		v254 = uint64(lockstepRT.Min(int64(v252), int64(v253)))
+		v255 = v254 * v11
+		v256 = v251 * v7
+		v257 = v255 + v256
 		if v257 >= v9 {
 			c.FailMember(item, member, 0)
 			return
@@ -3974,10 +4692,10 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v258 = v257
 		v259 = v258 << 2
 		v260 = *(*float32)(lockstepUnsafe.Add(m2, v259))
-		v261 = v245 + 32
-		v262 = uint64(lockstepRT.Min(int64(v261), int64(v246)))
+		v261 = v252 + 16
+		v262 = uint64(lockstepRT.Min(int64(v261), int64(v253)))
 		v263 = v262 * v11
-		v264 = v263 + v249
+		v264 = v263 + v256
 		if v264 >= v9 {
 			c.FailMember(item, member, 0)
 			return
@@ -3985,10 +4703,10 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v265 = v264
 		v266 = v265 << 2
 		v267 = *(*float32)(lockstepUnsafe.Add(m2, v266))
-		v268 = v245 + 48
-		v269 = uint64(lockstepRT.Min(int64(v268), int64(v246)))
+		v268 = v252 + 32
+		v269 = uint64(lockstepRT.Min(int64(v268), int64(v253)))
 		v270 = v269 * v11
-		v271 = v270 + v249
+		v271 = v270 + v256
 		if v271 >= v9 {
 			c.FailMember(item, member, 0)
 			return
@@ -3996,878 +4714,883 @@ func lockstepPortable_smallTile32(c lockstepRT.Call, lo, hi int) {
 		v272 = v271
 		v273 = v272 << 2
 		v274 = *(*float32)(lockstepUnsafe.Add(m2, v273))
-		v275, v276, v277, v278 = v253, v260, v267, v274
-		goto b33
-	b32:
-		v275, v276, v277, v278 = lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
-	b33:
-		v279 = v201 << 2
-		v280 = v279 << 2
-		v281 = *(*float32)(lockstepUnsafe.Add(m4, v280))
-		v282 = v202 << 2
-		v283 = v282 << 2
-		v284 = *(*float32)(lockstepUnsafe.Add(m5, v283))
-		v285 = lockstepRT.FMA32(v281, v284, v184)
-		v286 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+4))
-		v287 = lockstepRT.FMA32(v281, v286, v185)
-		v288 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+8))
-		v289 = lockstepRT.FMA32(v281, v288, v186)
-		v290 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+12))
-		v291 = lockstepRT.FMA32(v281, v290, v187)
-		v292 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+4))
-		v293 = lockstepRT.FMA32(v292, v284, v188)
-		v294 = lockstepRT.FMA32(v292, v286, v189)
-		v295 = lockstepRT.FMA32(v292, v288, v190)
-		v296 = lockstepRT.FMA32(v292, v290, v191)
-		v297 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+8))
-		v298 = lockstepRT.FMA32(v297, v284, v192)
-		v299 = lockstepRT.FMA32(v297, v286, v193)
-		v300 = lockstepRT.FMA32(v297, v288, v194)
-		v301 = lockstepRT.FMA32(v297, v290, v195)
-		v302 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+12))
-		v303 = lockstepRT.FMA32(v302, v284, v196)
-		v304 = lockstepRT.FMA32(v302, v286, v197)
-		v305 = lockstepRT.FMA32(v302, v288, v198)
-		v306 = lockstepRT.FMA32(v302, v290, v199)
-		v307 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+272))
-		v308 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+272))
-		v309 = lockstepRT.FMA32(v307, v308, v285)
-		v310 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+276))
-		v311 = lockstepRT.FMA32(v307, v310, v287)
-		v312 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+280))
-		v313 = lockstepRT.FMA32(v307, v312, v289)
-		v314 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+284))
-		v315 = lockstepRT.FMA32(v307, v314, v291)
-		v316 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+276))
-		v317 = lockstepRT.FMA32(v316, v308, v293)
-		v318 = lockstepRT.FMA32(v316, v310, v294)
-		v319 = lockstepRT.FMA32(v316, v312, v295)
-		v320 = lockstepRT.FMA32(v316, v314, v296)
-		v321 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+280))
-		v322 = lockstepRT.FMA32(v321, v308, v298)
-		v323 = lockstepRT.FMA32(v321, v310, v299)
-		v324 = lockstepRT.FMA32(v321, v312, v300)
-		v325 = lockstepRT.FMA32(v321, v314, v301)
-		v326 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+284))
-		v327 = lockstepRT.FMA32(v326, v308, v303)
-		v328 = lockstepRT.FMA32(v326, v310, v304)
-		v329 = lockstepRT.FMA32(v326, v312, v305)
-		v330 = lockstepRT.FMA32(v326, v314, v306)
-		v331 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+544))
-		v332 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+544))
-		v333 = lockstepRT.FMA32(v331, v332, v309)
-		v334 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+548))
-		v335 = lockstepRT.FMA32(v331, v334, v311)
-		v336 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+552))
-		v337 = lockstepRT.FMA32(v331, v336, v313)
-		v338 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+556))
-		v339 = lockstepRT.FMA32(v331, v338, v315)
-		v340 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+548))
-		v341 = lockstepRT.FMA32(v340, v332, v317)
-		v342 = lockstepRT.FMA32(v340, v334, v318)
-		v343 = lockstepRT.FMA32(v340, v336, v319)
-		v344 = lockstepRT.FMA32(v340, v338, v320)
-		v345 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+552))
-		v346 = lockstepRT.FMA32(v345, v332, v322)
-		v347 = lockstepRT.FMA32(v345, v334, v323)
-		v348 = lockstepRT.FMA32(v345, v336, v324)
-		v349 = lockstepRT.FMA32(v345, v338, v325)
-		v350 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+556))
-		v351 = lockstepRT.FMA32(v350, v332, v327)
-		v352 = lockstepRT.FMA32(v350, v334, v328)
-		v353 = lockstepRT.FMA32(v350, v336, v329)
-		v354 = lockstepRT.FMA32(v350, v338, v330)
-		v355 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+816))
-		v356 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+816))
-		v357 = lockstepRT.FMA32(v355, v356, v333)
-		v358 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+820))
-		v359 = lockstepRT.FMA32(v355, v358, v335)
-		v360 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+824))
-		v361 = lockstepRT.FMA32(v355, v360, v337)
-		v362 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+828))
-		v363 = lockstepRT.FMA32(v355, v362, v339)
-		v364 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+820))
-		v365 = lockstepRT.FMA32(v364, v356, v341)
-		v366 = lockstepRT.FMA32(v364, v358, v342)
-		v367 = lockstepRT.FMA32(v364, v360, v343)
-		v368 = lockstepRT.FMA32(v364, v362, v344)
-		v369 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+824))
-		v370 = lockstepRT.FMA32(v369, v356, v346)
-		v371 = lockstepRT.FMA32(v369, v358, v347)
-		v372 = lockstepRT.FMA32(v369, v360, v348)
-		v373 = lockstepRT.FMA32(v369, v362, v349)
-		v374 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+828))
-		v375 = lockstepRT.FMA32(v374, v356, v351)
-		v376 = lockstepRT.FMA32(v374, v358, v352)
-		v377 = lockstepRT.FMA32(v374, v360, v353)
-		v378 = lockstepRT.FMA32(v374, v362, v354)
-		v379 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1088))
-		v380 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1088))
-		v381 = lockstepRT.FMA32(v379, v380, v357)
-		v382 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1092))
-		v383 = lockstepRT.FMA32(v379, v382, v359)
-		v384 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1096))
-		v385 = lockstepRT.FMA32(v379, v384, v361)
-		v386 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1100))
-		v387 = lockstepRT.FMA32(v379, v386, v363)
-		v388 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1092))
-		v389 = lockstepRT.FMA32(v388, v380, v365)
-		v390 = lockstepRT.FMA32(v388, v382, v366)
-		v391 = lockstepRT.FMA32(v388, v384, v367)
-		v392 = lockstepRT.FMA32(v388, v386, v368)
-		v393 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1096))
-		v394 = lockstepRT.FMA32(v393, v380, v370)
-		v395 = lockstepRT.FMA32(v393, v382, v371)
-		v396 = lockstepRT.FMA32(v393, v384, v372)
-		v397 = lockstepRT.FMA32(v393, v386, v373)
-		v398 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1100))
-		v399 = lockstepRT.FMA32(v398, v380, v375)
-		v400 = lockstepRT.FMA32(v398, v382, v376)
-		v401 = lockstepRT.FMA32(v398, v384, v377)
-		v402 = lockstepRT.FMA32(v398, v386, v378)
-		v403 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1360))
-		v404 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1360))
-		v405 = lockstepRT.FMA32(v403, v404, v381)
-		v406 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1364))
-		v407 = lockstepRT.FMA32(v403, v406, v383)
-		v408 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1368))
-		v409 = lockstepRT.FMA32(v403, v408, v385)
-		v410 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1372))
-		v411 = lockstepRT.FMA32(v403, v410, v387)
-		v412 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1364))
-		v413 = lockstepRT.FMA32(v412, v404, v389)
-		v414 = lockstepRT.FMA32(v412, v406, v390)
-		v415 = lockstepRT.FMA32(v412, v408, v391)
-		v416 = lockstepRT.FMA32(v412, v410, v392)
-		v417 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1368))
-		v418 = lockstepRT.FMA32(v417, v404, v394)
-		v419 = lockstepRT.FMA32(v417, v406, v395)
-		v420 = lockstepRT.FMA32(v417, v408, v396)
-		v421 = lockstepRT.FMA32(v417, v410, v397)
-		v422 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1372))
-		v423 = lockstepRT.FMA32(v422, v404, v399)
-		v424 = lockstepRT.FMA32(v422, v406, v400)
-		v425 = lockstepRT.FMA32(v422, v408, v401)
-		v426 = lockstepRT.FMA32(v422, v410, v402)
-		v427 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1632))
-		v428 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1632))
-		v429 = lockstepRT.FMA32(v427, v428, v405)
-		v430 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1636))
-		v431 = lockstepRT.FMA32(v427, v430, v407)
-		v432 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1640))
-		v433 = lockstepRT.FMA32(v427, v432, v409)
-		v434 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1644))
-		v435 = lockstepRT.FMA32(v427, v434, v411)
-		v436 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1636))
-		v437 = lockstepRT.FMA32(v436, v428, v413)
-		v438 = lockstepRT.FMA32(v436, v430, v414)
-		v439 = lockstepRT.FMA32(v436, v432, v415)
-		v440 = lockstepRT.FMA32(v436, v434, v416)
-		v441 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1640))
-		v442 = lockstepRT.FMA32(v441, v428, v418)
-		v443 = lockstepRT.FMA32(v441, v430, v419)
-		v444 = lockstepRT.FMA32(v441, v432, v420)
-		v445 = lockstepRT.FMA32(v441, v434, v421)
-		v446 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1644))
-		v447 = lockstepRT.FMA32(v446, v428, v423)
-		v448 = lockstepRT.FMA32(v446, v430, v424)
-		v449 = lockstepRT.FMA32(v446, v432, v425)
-		v450 = lockstepRT.FMA32(v446, v434, v426)
-		v451 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1904))
-		v452 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1904))
-		v453 = lockstepRT.FMA32(v451, v452, v429)
-		v454 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1908))
-		v455 = lockstepRT.FMA32(v451, v454, v431)
-		v456 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1912))
-		v457 = lockstepRT.FMA32(v451, v456, v433)
-		v458 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+1916))
-		v459 = lockstepRT.FMA32(v451, v458, v435)
-		v460 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1908))
-		v461 = lockstepRT.FMA32(v460, v452, v437)
-		v462 = lockstepRT.FMA32(v460, v454, v438)
-		v463 = lockstepRT.FMA32(v460, v456, v439)
-		v464 = lockstepRT.FMA32(v460, v458, v440)
-		v465 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1912))
-		v466 = lockstepRT.FMA32(v465, v452, v442)
-		v467 = lockstepRT.FMA32(v465, v454, v443)
-		v468 = lockstepRT.FMA32(v465, v456, v444)
-		v469 = lockstepRT.FMA32(v465, v458, v445)
-		v470 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+1916))
-		v471 = lockstepRT.FMA32(v470, v452, v447)
-		v472 = lockstepRT.FMA32(v470, v454, v448)
-		v473 = lockstepRT.FMA32(v470, v456, v449)
-		v474 = lockstepRT.FMA32(v470, v458, v450)
-		v475 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2176))
-		v476 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2176))
-		v477 = lockstepRT.FMA32(v475, v476, v453)
-		v478 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2176))
-		v479 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2180))
-		v480 = lockstepRT.FMA32(v478, v479, v455)
-		v481 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2184))
-		v482 = lockstepRT.FMA32(v478, v481, v457)
-		v483 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2188))
-		v484 = lockstepRT.FMA32(v478, v483, v459)
-		v485 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2180))
-		v486 = lockstepRT.FMA32(v485, v476, v461)
-		v487 = lockstepRT.FMA32(v485, v479, v462)
-		v488 = lockstepRT.FMA32(v485, v481, v463)
-		v489 = lockstepRT.FMA32(v485, v483, v464)
-		v490 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2184))
-		v491 = lockstepRT.FMA32(v490, v476, v466)
-		v492 = lockstepRT.FMA32(v490, v479, v467)
-		v493 = lockstepRT.FMA32(v490, v481, v468)
-		v494 = lockstepRT.FMA32(v490, v483, v469)
-		v495 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2188))
-		v496 = lockstepRT.FMA32(v495, v476, v471)
-		v497 = lockstepRT.FMA32(v495, v479, v472)
-		v498 = lockstepRT.FMA32(v495, v481, v473)
-		v499 = lockstepRT.FMA32(v495, v483, v474)
-		v500 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2448))
-		v501 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2448))
-		v502 = lockstepRT.FMA32(v500, v501, v477)
-		v503 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2452))
-		v504 = lockstepRT.FMA32(v500, v503, v480)
-		v505 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2456))
-		v506 = lockstepRT.FMA32(v500, v505, v482)
-		v507 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2460))
-		v508 = lockstepRT.FMA32(v500, v507, v484)
-		v509 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2452))
-		v510 = lockstepRT.FMA32(v509, v501, v486)
-		v511 = lockstepRT.FMA32(v509, v503, v487)
-		v512 = lockstepRT.FMA32(v509, v505, v488)
-		v513 = lockstepRT.FMA32(v509, v507, v489)
-		v514 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2456))
-		v515 = lockstepRT.FMA32(v514, v501, v491)
-		v516 = lockstepRT.FMA32(v514, v503, v492)
-		v517 = lockstepRT.FMA32(v514, v505, v493)
-		v518 = lockstepRT.FMA32(v514, v507, v494)
-		v519 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2460))
-		v520 = lockstepRT.FMA32(v519, v501, v496)
-		v521 = lockstepRT.FMA32(v519, v503, v497)
-		v522 = lockstepRT.FMA32(v519, v505, v498)
-		v523 = lockstepRT.FMA32(v519, v507, v499)
-		v524 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2720))
-		v525 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2720))
-		v526 = lockstepRT.FMA32(v524, v525, v502)
-		v527 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2724))
-		v528 = lockstepRT.FMA32(v524, v527, v504)
-		v529 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2728))
-		v530 = lockstepRT.FMA32(v524, v529, v506)
-		v531 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2732))
-		v532 = lockstepRT.FMA32(v524, v531, v508)
-		v533 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2724))
-		v534 = lockstepRT.FMA32(v533, v525, v510)
-		v535 = lockstepRT.FMA32(v533, v527, v511)
-		v536 = lockstepRT.FMA32(v533, v529, v512)
-		v537 = lockstepRT.FMA32(v533, v531, v513)
-		v538 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2728))
-		v539 = lockstepRT.FMA32(v538, v525, v515)
-		v540 = lockstepRT.FMA32(v538, v527, v516)
-		v541 = lockstepRT.FMA32(v538, v529, v517)
-		v542 = lockstepRT.FMA32(v538, v531, v518)
-		v543 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2732))
-		v544 = lockstepRT.FMA32(v543, v525, v520)
-		v545 = lockstepRT.FMA32(v543, v527, v521)
-		v546 = lockstepRT.FMA32(v543, v529, v522)
-		v547 = lockstepRT.FMA32(v543, v531, v523)
-		v548 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2992))
-		v549 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2992))
-		v550 = lockstepRT.FMA32(v548, v549, v526)
-		v551 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+2996))
-		v552 = lockstepRT.FMA32(v548, v551, v528)
-		v553 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3000))
-		v554 = lockstepRT.FMA32(v548, v553, v530)
-		v555 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3004))
-		v556 = lockstepRT.FMA32(v548, v555, v532)
-		v557 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+2996))
-		v558 = lockstepRT.FMA32(v557, v549, v534)
-		v559 = lockstepRT.FMA32(v557, v551, v535)
-		v560 = lockstepRT.FMA32(v557, v553, v536)
-		v561 = lockstepRT.FMA32(v557, v555, v537)
-		v562 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3000))
-		v563 = lockstepRT.FMA32(v562, v549, v539)
-		v564 = lockstepRT.FMA32(v562, v551, v540)
-		v565 = lockstepRT.FMA32(v562, v553, v541)
-		v566 = lockstepRT.FMA32(v562, v555, v542)
-		v567 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3004))
-		v568 = lockstepRT.FMA32(v567, v549, v544)
-		v569 = lockstepRT.FMA32(v567, v551, v545)
-		v570 = lockstepRT.FMA32(v567, v553, v546)
-		v571 = lockstepRT.FMA32(v567, v555, v547)
-		v572 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3264))
-		v573 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3264))
-		v574 = lockstepRT.FMA32(v572, v573, v550)
-		v575 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3268))
-		v576 = lockstepRT.FMA32(v572, v575, v552)
-		v577 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3272))
-		v578 = lockstepRT.FMA32(v572, v577, v554)
-		v579 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3276))
-		v580 = lockstepRT.FMA32(v572, v579, v556)
-		v581 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3268))
-		v582 = lockstepRT.FMA32(v581, v573, v558)
-		v583 = lockstepRT.FMA32(v581, v575, v559)
-		v584 = lockstepRT.FMA32(v581, v577, v560)
-		v585 = lockstepRT.FMA32(v581, v579, v561)
-		v586 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3272))
-		v587 = lockstepRT.FMA32(v586, v573, v563)
-		v588 = lockstepRT.FMA32(v586, v575, v564)
-		v589 = lockstepRT.FMA32(v586, v577, v565)
-		v590 = lockstepRT.FMA32(v586, v579, v566)
-		v591 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3276))
-		v592 = lockstepRT.FMA32(v591, v573, v568)
-		v593 = lockstepRT.FMA32(v591, v575, v569)
-		v594 = lockstepRT.FMA32(v591, v577, v570)
-		v595 = lockstepRT.FMA32(v591, v579, v571)
-		v596 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3536))
-		v597 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3536))
-		v598 = lockstepRT.FMA32(v596, v597, v574)
-		v599 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3540))
-		v600 = lockstepRT.FMA32(v596, v599, v576)
-		v601 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3544))
-		v602 = lockstepRT.FMA32(v596, v601, v578)
-		v603 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3548))
-		v604 = lockstepRT.FMA32(v596, v603, v580)
-		v605 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3540))
-		v606 = lockstepRT.FMA32(v605, v597, v582)
-		v607 = lockstepRT.FMA32(v605, v599, v583)
-		v608 = lockstepRT.FMA32(v605, v601, v584)
-		v609 = lockstepRT.FMA32(v605, v603, v585)
-		v610 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3544))
-		v611 = lockstepRT.FMA32(v610, v597, v587)
-		v612 = lockstepRT.FMA32(v610, v599, v588)
-		v613 = lockstepRT.FMA32(v610, v601, v589)
-		v614 = lockstepRT.FMA32(v610, v603, v590)
-		v615 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3548))
-		v616 = lockstepRT.FMA32(v615, v597, v592)
-		v617 = lockstepRT.FMA32(v615, v599, v593)
-		v618 = lockstepRT.FMA32(v615, v601, v594)
-		v619 = lockstepRT.FMA32(v615, v603, v595)
-		v620 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3808))
-		v621 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3808))
-		v622 = lockstepRT.FMA32(v620, v621, v598)
-		v623 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3812))
-		v624 = lockstepRT.FMA32(v620, v623, v600)
-		v625 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3816))
-		v626 = lockstepRT.FMA32(v620, v625, v602)
-		v627 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+3820))
-		v628 = lockstepRT.FMA32(v620, v627, v604)
-		v629 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3812))
-		v630 = lockstepRT.FMA32(v629, v621, v606)
-		v631 = lockstepRT.FMA32(v629, v623, v607)
-		v632 = lockstepRT.FMA32(v629, v625, v608)
-		v633 = lockstepRT.FMA32(v629, v627, v609)
-		v634 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3816))
-		v635 = lockstepRT.FMA32(v634, v621, v611)
-		v636 = lockstepRT.FMA32(v634, v623, v612)
-		v637 = lockstepRT.FMA32(v634, v625, v613)
-		v638 = lockstepRT.FMA32(v634, v627, v614)
-		v639 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+3820))
-		v640 = lockstepRT.FMA32(v639, v621, v616)
-		v641 = lockstepRT.FMA32(v639, v623, v617)
-		v642 = lockstepRT.FMA32(v639, v625, v618)
-		v643 = lockstepRT.FMA32(v639, v627, v619)
-		v644 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+4080))
-		v645 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+4080))
-		v646 = lockstepRT.FMA32(v644, v645, v622)
-		v647 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+4084))
-		v648 = lockstepRT.FMA32(v644, v647, v624)
-		v649 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+4088))
-		v650 = lockstepRT.FMA32(v644, v649, v626)
-		v651 = *(*float32)(lockstepUnsafe.Add(m5, int64(v283)+4092))
-		v652 = lockstepRT.FMA32(v644, v651, v628)
-		v653 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+4084))
-		v654 = lockstepRT.FMA32(v653, v645, v630)
-		v655 = lockstepRT.FMA32(v653, v647, v631)
-		v656 = lockstepRT.FMA32(v653, v649, v632)
-		v657 = lockstepRT.FMA32(v653, v651, v633)
-		v658 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+4088))
-		v659 = lockstepRT.FMA32(v658, v645, v635)
-		v660 = lockstepRT.FMA32(v658, v647, v636)
-		v661 = lockstepRT.FMA32(v658, v649, v637)
-		v662 = lockstepRT.FMA32(v658, v651, v638)
-		v663 = *(*float32)(lockstepUnsafe.Add(m4, int64(v280)+4092))
-		v664 = lockstepRT.FMA32(v663, v645, v640)
-		v665 = lockstepRT.FMA32(v663, v647, v641)
-		v666 = lockstepRT.FMA32(v663, v649, v642)
-		v667 = lockstepRT.FMA32(v663, v651, v643)
-		if v668 = v646; lockstepMath.IsNaN(float64(v668)) {
-			v668 = lockstepMath.Float32frombits(0x7fffffff)
+		v275 = v252 + 48
+		v276 = uint64(lockstepRT.Min(int64(v275), int64(v253)))
+		v277 = v276 * v11
+		v278 = v277 + v256
+		if v278 >= v9 {
+			c.FailMember(item, member, 0)
+			return
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, v183)) = v668
+		v279 = v278
+		v280 = v279 << 2
+		v281 = *(*float32)(lockstepUnsafe.Add(m2, v280))
+		v282 = v210 << 2
+		v283 = v282 << 2
+		v284 = *(*float32)(lockstepUnsafe.Add(m4, v283))
+		v285 = v211 << 2
+		v286 = v285 << 2
+		v287 = *(*float32)(lockstepUnsafe.Add(m5, v286))
+		v288 = lockstepRT.FMA32(v284, v287, v193)
+		v289 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+4))
+		v290 = lockstepRT.FMA32(v284, v289, v194)
+		v291 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+8))
+		v292 = lockstepRT.FMA32(v284, v291, v195)
+		v293 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+12))
+		v294 = lockstepRT.FMA32(v284, v293, v196)
+		v295 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+4))
+		v296 = lockstepRT.FMA32(v295, v287, v197)
+		v297 = lockstepRT.FMA32(v295, v289, v198)
+		v298 = lockstepRT.FMA32(v295, v291, v199)
+		v299 = lockstepRT.FMA32(v295, v293, v200)
+		v300 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+8))
+		v301 = lockstepRT.FMA32(v300, v287, v201)
+		v302 = lockstepRT.FMA32(v300, v289, v202)
+		v303 = lockstepRT.FMA32(v300, v291, v203)
+		v304 = lockstepRT.FMA32(v300, v293, v204)
+		v305 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+12))
+		v306 = lockstepRT.FMA32(v305, v287, v205)
+		v307 = lockstepRT.FMA32(v305, v289, v206)
+		v308 = lockstepRT.FMA32(v305, v291, v207)
+		v309 = lockstepRT.FMA32(v305, v293, v208)
+		v310 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+272))
+		v311 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+272))
+		v312 = lockstepRT.FMA32(v310, v311, v288)
+		v313 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+276))
+		v314 = lockstepRT.FMA32(v310, v313, v290)
+		v315 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+280))
+		v316 = lockstepRT.FMA32(v310, v315, v292)
+		v317 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+284))
+		v318 = lockstepRT.FMA32(v310, v317, v294)
+		v319 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+276))
+		v320 = lockstepRT.FMA32(v319, v311, v296)
+		v321 = lockstepRT.FMA32(v319, v313, v297)
+		v322 = lockstepRT.FMA32(v319, v315, v298)
+		v323 = lockstepRT.FMA32(v319, v317, v299)
+		v324 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+280))
+		v325 = lockstepRT.FMA32(v324, v311, v301)
+		v326 = lockstepRT.FMA32(v324, v313, v302)
+		v327 = lockstepRT.FMA32(v324, v315, v303)
+		v328 = lockstepRT.FMA32(v324, v317, v304)
+		v329 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+284))
+		v330 = lockstepRT.FMA32(v329, v311, v306)
+		v331 = lockstepRT.FMA32(v329, v313, v307)
+		v332 = lockstepRT.FMA32(v329, v315, v308)
+		v333 = lockstepRT.FMA32(v329, v317, v309)
+		v334 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+544))
+		v335 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+544))
+		v336 = lockstepRT.FMA32(v334, v335, v312)
+		v337 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+548))
+		v338 = lockstepRT.FMA32(v334, v337, v314)
+		v339 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+552))
+		v340 = lockstepRT.FMA32(v334, v339, v316)
+		v341 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+556))
+		v342 = lockstepRT.FMA32(v334, v341, v318)
+		v343 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+548))
+		v344 = lockstepRT.FMA32(v343, v335, v320)
+		v345 = lockstepRT.FMA32(v343, v337, v321)
+		v346 = lockstepRT.FMA32(v343, v339, v322)
+		v347 = lockstepRT.FMA32(v343, v341, v323)
+		v348 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+552))
+		v349 = lockstepRT.FMA32(v348, v335, v325)
+		v350 = lockstepRT.FMA32(v348, v337, v326)
+		v351 = lockstepRT.FMA32(v348, v339, v327)
+		v352 = lockstepRT.FMA32(v348, v341, v328)
+		v353 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+556))
+		v354 = lockstepRT.FMA32(v353, v335, v330)
+		v355 = lockstepRT.FMA32(v353, v337, v331)
+		v356 = lockstepRT.FMA32(v353, v339, v332)
+		v357 = lockstepRT.FMA32(v353, v341, v333)
+		v358 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+816))
+		v359 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+816))
+		v360 = lockstepRT.FMA32(v358, v359, v336)
+		v361 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+820))
+		v362 = lockstepRT.FMA32(v358, v361, v338)
+		v363 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+824))
+		v364 = lockstepRT.FMA32(v358, v363, v340)
+		v365 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+828))
+		v366 = lockstepRT.FMA32(v358, v365, v342)
+		v367 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+820))
+		v368 = lockstepRT.FMA32(v367, v359, v344)
+		v369 = lockstepRT.FMA32(v367, v361, v345)
+		v370 = lockstepRT.FMA32(v367, v363, v346)
+		v371 = lockstepRT.FMA32(v367, v365, v347)
+		v372 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+824))
+		v373 = lockstepRT.FMA32(v372, v359, v349)
+		v374 = lockstepRT.FMA32(v372, v361, v350)
+		v375 = lockstepRT.FMA32(v372, v363, v351)
+		v376 = lockstepRT.FMA32(v372, v365, v352)
+		v377 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+828))
+		v378 = lockstepRT.FMA32(v377, v359, v354)
+		v379 = lockstepRT.FMA32(v377, v361, v355)
+		v380 = lockstepRT.FMA32(v377, v363, v356)
+		v381 = lockstepRT.FMA32(v377, v365, v357)
+		v382 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1088))
+		v383 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1088))
+		v384 = lockstepRT.FMA32(v382, v383, v360)
+		v385 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1092))
+		v386 = lockstepRT.FMA32(v382, v385, v362)
+		v387 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1096))
+		v388 = lockstepRT.FMA32(v382, v387, v364)
+		v389 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1100))
+		v390 = lockstepRT.FMA32(v382, v389, v366)
+		v391 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1092))
+		v392 = lockstepRT.FMA32(v391, v383, v368)
+		v393 = lockstepRT.FMA32(v391, v385, v369)
+		v394 = lockstepRT.FMA32(v391, v387, v370)
+		v395 = lockstepRT.FMA32(v391, v389, v371)
+		v396 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1096))
+		v397 = lockstepRT.FMA32(v396, v383, v373)
+		v398 = lockstepRT.FMA32(v396, v385, v374)
+		v399 = lockstepRT.FMA32(v396, v387, v375)
+		v400 = lockstepRT.FMA32(v396, v389, v376)
+		v401 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1100))
+		v402 = lockstepRT.FMA32(v401, v383, v378)
+		v403 = lockstepRT.FMA32(v401, v385, v379)
+		v404 = lockstepRT.FMA32(v401, v387, v380)
+		v405 = lockstepRT.FMA32(v401, v389, v381)
+		v406 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1360))
+		v407 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1360))
+		v408 = lockstepRT.FMA32(v406, v407, v384)
+		v409 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1364))
+		v410 = lockstepRT.FMA32(v406, v409, v386)
+		v411 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1368))
+		v412 = lockstepRT.FMA32(v406, v411, v388)
+		v413 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1372))
+		v414 = lockstepRT.FMA32(v406, v413, v390)
+		v415 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1364))
+		v416 = lockstepRT.FMA32(v415, v407, v392)
+		v417 = lockstepRT.FMA32(v415, v409, v393)
+		v418 = lockstepRT.FMA32(v415, v411, v394)
+		v419 = lockstepRT.FMA32(v415, v413, v395)
+		v420 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1368))
+		v421 = lockstepRT.FMA32(v420, v407, v397)
+		v422 = lockstepRT.FMA32(v420, v409, v398)
+		v423 = lockstepRT.FMA32(v420, v411, v399)
+		v424 = lockstepRT.FMA32(v420, v413, v400)
+		v425 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1372))
+		v426 = lockstepRT.FMA32(v425, v407, v402)
+		v427 = lockstepRT.FMA32(v425, v409, v403)
+		v428 = lockstepRT.FMA32(v425, v411, v404)
+		v429 = lockstepRT.FMA32(v425, v413, v405)
+		v430 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1632))
+		v431 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1632))
+		v432 = lockstepRT.FMA32(v430, v431, v408)
+		v433 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1636))
+		v434 = lockstepRT.FMA32(v430, v433, v410)
+		v435 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1640))
+		v436 = lockstepRT.FMA32(v430, v435, v412)
+		v437 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1644))
+		v438 = lockstepRT.FMA32(v430, v437, v414)
+		v439 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1636))
+		v440 = lockstepRT.FMA32(v439, v431, v416)
+		v441 = lockstepRT.FMA32(v439, v433, v417)
+		v442 = lockstepRT.FMA32(v439, v435, v418)
+		v443 = lockstepRT.FMA32(v439, v437, v419)
+		v444 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1640))
+		v445 = lockstepRT.FMA32(v444, v431, v421)
+		v446 = lockstepRT.FMA32(v444, v433, v422)
+		v447 = lockstepRT.FMA32(v444, v435, v423)
+		v448 = lockstepRT.FMA32(v444, v437, v424)
+		v449 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1644))
+		v450 = lockstepRT.FMA32(v449, v431, v426)
+		v451 = lockstepRT.FMA32(v449, v433, v427)
+		v452 = lockstepRT.FMA32(v449, v435, v428)
+		v453 = lockstepRT.FMA32(v449, v437, v429)
+		v454 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1904))
+		v455 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1904))
+		v456 = lockstepRT.FMA32(v454, v455, v432)
+		v457 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1908))
+		v458 = lockstepRT.FMA32(v454, v457, v434)
+		v459 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1912))
+		v460 = lockstepRT.FMA32(v454, v459, v436)
+		v461 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+1916))
+		v462 = lockstepRT.FMA32(v454, v461, v438)
+		v463 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1908))
+		v464 = lockstepRT.FMA32(v463, v455, v440)
+		v465 = lockstepRT.FMA32(v463, v457, v441)
+		v466 = lockstepRT.FMA32(v463, v459, v442)
+		v467 = lockstepRT.FMA32(v463, v461, v443)
+		v468 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1912))
+		v469 = lockstepRT.FMA32(v468, v455, v445)
+		v470 = lockstepRT.FMA32(v468, v457, v446)
+		v471 = lockstepRT.FMA32(v468, v459, v447)
+		v472 = lockstepRT.FMA32(v468, v461, v448)
+		v473 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+1916))
+		v474 = lockstepRT.FMA32(v473, v455, v450)
+		v475 = lockstepRT.FMA32(v473, v457, v451)
+		v476 = lockstepRT.FMA32(v473, v459, v452)
+		v477 = lockstepRT.FMA32(v473, v461, v453)
+		v478 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2176))
+		v479 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2176))
+		v480 = lockstepRT.FMA32(v478, v479, v456)
+		v481 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2180))
+		v482 = lockstepRT.FMA32(v478, v481, v458)
+		v483 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2184))
+		v484 = lockstepRT.FMA32(v478, v483, v460)
+		v485 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2188))
+		v486 = lockstepRT.FMA32(v478, v485, v462)
+		v487 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2180))
+		v488 = lockstepRT.FMA32(v487, v479, v464)
+		v489 = lockstepRT.FMA32(v487, v481, v465)
+		v490 = lockstepRT.FMA32(v487, v483, v466)
+		v491 = lockstepRT.FMA32(v487, v485, v467)
+		v492 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2184))
+		v493 = lockstepRT.FMA32(v492, v479, v469)
+		v494 = lockstepRT.FMA32(v492, v481, v470)
+		v495 = lockstepRT.FMA32(v492, v483, v471)
+		v496 = lockstepRT.FMA32(v492, v485, v472)
+		v497 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2188))
+		v498 = lockstepRT.FMA32(v497, v479, v474)
+		v499 = lockstepRT.FMA32(v497, v481, v475)
+		v500 = lockstepRT.FMA32(v497, v483, v476)
+		v501 = lockstepRT.FMA32(v497, v485, v477)
+		v502 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2448))
+		v503 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2448))
+		v504 = lockstepRT.FMA32(v502, v503, v480)
+		v505 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2452))
+		v506 = lockstepRT.FMA32(v502, v505, v482)
+		v507 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2456))
+		v508 = lockstepRT.FMA32(v502, v507, v484)
+		v509 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2460))
+		v510 = lockstepRT.FMA32(v502, v509, v486)
+		v511 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2452))
+		v512 = lockstepRT.FMA32(v511, v503, v488)
+		v513 = lockstepRT.FMA32(v511, v505, v489)
+		v514 = lockstepRT.FMA32(v511, v507, v490)
+		v515 = lockstepRT.FMA32(v511, v509, v491)
+		v516 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2456))
+		v517 = lockstepRT.FMA32(v516, v503, v493)
+		v518 = lockstepRT.FMA32(v516, v505, v494)
+		v519 = lockstepRT.FMA32(v516, v507, v495)
+		v520 = lockstepRT.FMA32(v516, v509, v496)
+		v521 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2460))
+		v522 = lockstepRT.FMA32(v521, v503, v498)
+		v523 = lockstepRT.FMA32(v521, v505, v499)
+		v524 = lockstepRT.FMA32(v521, v507, v500)
+		v525 = lockstepRT.FMA32(v521, v509, v501)
+		v526 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2720))
+		v527 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2720))
+		v528 = lockstepRT.FMA32(v526, v527, v504)
+		v529 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2724))
+		v530 = lockstepRT.FMA32(v526, v529, v506)
+		v531 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2728))
+		v532 = lockstepRT.FMA32(v526, v531, v508)
+		v533 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2732))
+		v534 = lockstepRT.FMA32(v526, v533, v510)
+		v535 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2724))
+		v536 = lockstepRT.FMA32(v535, v527, v512)
+		v537 = lockstepRT.FMA32(v535, v529, v513)
+		v538 = lockstepRT.FMA32(v535, v531, v514)
+		v539 = lockstepRT.FMA32(v535, v533, v515)
+		v540 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2728))
+		v541 = lockstepRT.FMA32(v540, v527, v517)
+		v542 = lockstepRT.FMA32(v540, v529, v518)
+		v543 = lockstepRT.FMA32(v540, v531, v519)
+		v544 = lockstepRT.FMA32(v540, v533, v520)
+		v545 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2732))
+		v546 = lockstepRT.FMA32(v545, v527, v522)
+		v547 = lockstepRT.FMA32(v545, v529, v523)
+		v548 = lockstepRT.FMA32(v545, v531, v524)
+		v549 = lockstepRT.FMA32(v545, v533, v525)
+		v550 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2992))
+		v551 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2992))
+		v552 = lockstepRT.FMA32(v550, v551, v528)
+		v553 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+2996))
+		v554 = lockstepRT.FMA32(v550, v553, v530)
+		v555 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3000))
+		v556 = lockstepRT.FMA32(v550, v555, v532)
+		v557 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3004))
+		v558 = lockstepRT.FMA32(v550, v557, v534)
+		v559 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+2996))
+		v560 = lockstepRT.FMA32(v559, v551, v536)
+		v561 = lockstepRT.FMA32(v559, v553, v537)
+		v562 = lockstepRT.FMA32(v559, v555, v538)
+		v563 = lockstepRT.FMA32(v559, v557, v539)
+		v564 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3000))
+		v565 = lockstepRT.FMA32(v564, v551, v541)
+		v566 = lockstepRT.FMA32(v564, v553, v542)
+		v567 = lockstepRT.FMA32(v564, v555, v543)
+		v568 = lockstepRT.FMA32(v564, v557, v544)
+		v569 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3004))
+		v570 = lockstepRT.FMA32(v569, v551, v546)
+		v571 = lockstepRT.FMA32(v569, v553, v547)
+		v572 = lockstepRT.FMA32(v569, v555, v548)
+		v573 = lockstepRT.FMA32(v569, v557, v549)
+		v574 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3264))
+		v575 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3264))
+		v576 = lockstepRT.FMA32(v574, v575, v552)
+		v577 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3268))
+		v578 = lockstepRT.FMA32(v574, v577, v554)
+		v579 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3272))
+		v580 = lockstepRT.FMA32(v574, v579, v556)
+		v581 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3276))
+		v582 = lockstepRT.FMA32(v574, v581, v558)
+		v583 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3268))
+		v584 = lockstepRT.FMA32(v583, v575, v560)
+		v585 = lockstepRT.FMA32(v583, v577, v561)
+		v586 = lockstepRT.FMA32(v583, v579, v562)
+		v587 = lockstepRT.FMA32(v583, v581, v563)
+		v588 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3272))
+		v589 = lockstepRT.FMA32(v588, v575, v565)
+		v590 = lockstepRT.FMA32(v588, v577, v566)
+		v591 = lockstepRT.FMA32(v588, v579, v567)
+		v592 = lockstepRT.FMA32(v588, v581, v568)
+		v593 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3276))
+		v594 = lockstepRT.FMA32(v593, v575, v570)
+		v595 = lockstepRT.FMA32(v593, v577, v571)
+		v596 = lockstepRT.FMA32(v593, v579, v572)
+		v597 = lockstepRT.FMA32(v593, v581, v573)
+		v598 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3536))
+		v599 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3536))
+		v600 = lockstepRT.FMA32(v598, v599, v576)
+		v601 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3540))
+		v602 = lockstepRT.FMA32(v598, v601, v578)
+		v603 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3544))
+		v604 = lockstepRT.FMA32(v598, v603, v580)
+		v605 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3548))
+		v606 = lockstepRT.FMA32(v598, v605, v582)
+		v607 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3540))
+		v608 = lockstepRT.FMA32(v607, v599, v584)
+		v609 = lockstepRT.FMA32(v607, v601, v585)
+		v610 = lockstepRT.FMA32(v607, v603, v586)
+		v611 = lockstepRT.FMA32(v607, v605, v587)
+		v612 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3544))
+		v613 = lockstepRT.FMA32(v612, v599, v589)
+		v614 = lockstepRT.FMA32(v612, v601, v590)
+		v615 = lockstepRT.FMA32(v612, v603, v591)
+		v616 = lockstepRT.FMA32(v612, v605, v592)
+		v617 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3548))
+		v618 = lockstepRT.FMA32(v617, v599, v594)
+		v619 = lockstepRT.FMA32(v617, v601, v595)
+		v620 = lockstepRT.FMA32(v617, v603, v596)
+		v621 = lockstepRT.FMA32(v617, v605, v597)
+		v622 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3808))
+		v623 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3808))
+		v624 = lockstepRT.FMA32(v622, v623, v600)
+		v625 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3812))
+		v626 = lockstepRT.FMA32(v622, v625, v602)
+		v627 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3816))
+		v628 = lockstepRT.FMA32(v622, v627, v604)
+		v629 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+3820))
+		v630 = lockstepRT.FMA32(v622, v629, v606)
+		v631 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3812))
+		v632 = lockstepRT.FMA32(v631, v623, v608)
+		v633 = lockstepRT.FMA32(v631, v625, v609)
+		v634 = lockstepRT.FMA32(v631, v627, v610)
+		v635 = lockstepRT.FMA32(v631, v629, v611)
+		v636 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3816))
+		v637 = lockstepRT.FMA32(v636, v623, v613)
+		v638 = lockstepRT.FMA32(v636, v625, v614)
+		v639 = lockstepRT.FMA32(v636, v627, v615)
+		v640 = lockstepRT.FMA32(v636, v629, v616)
+		v641 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+3820))
+		v642 = lockstepRT.FMA32(v641, v623, v618)
+		v643 = lockstepRT.FMA32(v641, v625, v619)
+		v644 = lockstepRT.FMA32(v641, v627, v620)
+		v645 = lockstepRT.FMA32(v641, v629, v621)
+		v646 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+4080))
+		v647 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+4080))
+		v648 = lockstepRT.FMA32(v646, v647, v624)
+		v649 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+4084))
+		v650 = lockstepRT.FMA32(v646, v649, v626)
+		v651 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+4088))
+		v652 = lockstepRT.FMA32(v646, v651, v628)
+		v653 = *(*float32)(lockstepUnsafe.Add(m5, int64(v286)+4092))
+		v654 = lockstepRT.FMA32(v646, v653, v630)
+		v655 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+4084))
+		v656 = lockstepRT.FMA32(v655, v647, v632)
+		v657 = lockstepRT.FMA32(v655, v649, v633)
+		v658 = lockstepRT.FMA32(v655, v651, v634)
+		v659 = lockstepRT.FMA32(v655, v653, v635)
+		v660 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+4088))
+		v661 = lockstepRT.FMA32(v660, v647, v637)
+		v662 = lockstepRT.FMA32(v660, v649, v638)
+		v663 = lockstepRT.FMA32(v660, v651, v639)
+		v664 = lockstepRT.FMA32(v660, v653, v640)
+		v665 = *(*float32)(lockstepUnsafe.Add(m4, int64(v283)+4092))
+		v666 = lockstepRT.FMA32(v665, v647, v642)
+		v667 = lockstepRT.FMA32(v665, v649, v643)
+		v668 = lockstepRT.FMA32(v665, v651, v644)
+		v669 = lockstepRT.FMA32(v665, v653, v645)
 		if v670 = v648; lockstepMath.IsNaN(float64(v670)) {
 			v670 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+4)) = v670
+		*(*float32)(lockstepUnsafe.Add(m66, v192)) = v670
 		if v672 = v650; lockstepMath.IsNaN(float64(v672)) {
 			v672 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+8)) = v672
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+4)) = v672
 		if v674 = v652; lockstepMath.IsNaN(float64(v674)) {
 			v674 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+12)) = v674
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+8)) = v674
 		if v676 = v654; lockstepMath.IsNaN(float64(v676)) {
 			v676 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+16)) = v676
-		if v678 = v655; lockstepMath.IsNaN(float64(v678)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+12)) = v676
+		if v678 = v656; lockstepMath.IsNaN(float64(v678)) {
 			v678 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+20)) = v678
-		if v680 = v656; lockstepMath.IsNaN(float64(v680)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+16)) = v678
+		if v680 = v657; lockstepMath.IsNaN(float64(v680)) {
 			v680 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+24)) = v680
-		if v682 = v657; lockstepMath.IsNaN(float64(v682)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+20)) = v680
+		if v682 = v658; lockstepMath.IsNaN(float64(v682)) {
 			v682 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+28)) = v682
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+24)) = v682
 		if v684 = v659; lockstepMath.IsNaN(float64(v684)) {
 			v684 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+32)) = v684
-		if v686 = v660; lockstepMath.IsNaN(float64(v686)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+28)) = v684
+		if v686 = v661; lockstepMath.IsNaN(float64(v686)) {
 			v686 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+36)) = v686
-		if v688 = v661; lockstepMath.IsNaN(float64(v688)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+32)) = v686
+		if v688 = v662; lockstepMath.IsNaN(float64(v688)) {
 			v688 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+40)) = v688
-		if v690 = v662; lockstepMath.IsNaN(float64(v690)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+36)) = v688
+		if v690 = v663; lockstepMath.IsNaN(float64(v690)) {
 			v690 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+44)) = v690
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+40)) = v690
 		if v692 = v664; lockstepMath.IsNaN(float64(v692)) {
 			v692 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+48)) = v692
-		if v694 = v665; lockstepMath.IsNaN(float64(v694)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+44)) = v692
+		if v694 = v666; lockstepMath.IsNaN(float64(v694)) {
 			v694 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+52)) = v694
-		if v696 = v666; lockstepMath.IsNaN(float64(v696)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+48)) = v694
+		if v696 = v667; lockstepMath.IsNaN(float64(v696)) {
 			v696 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+56)) = v696
-		if v698 = v667; lockstepMath.IsNaN(float64(v698)) {
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+52)) = v696
+		if v698 = v668; lockstepMath.IsNaN(float64(v698)) {
 			v698 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m72, int64(v183)+60)) = v698
-		*(*float32)(lockstepUnsafe.Add(m75, v182)) = v237
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+4)) = v238
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+8)) = v239
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+12)) = v240
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+16)) = v275
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+20)) = v276
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+24)) = v277
-		*(*float32)(lockstepUnsafe.Add(m75, int64(v182)+28)) = v278
-		v709 = v180 + 1
-		v710 = int64(v709) < int64(256)
-		if !v710 {
-			goto b35
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+56)) = v698
+		if v700 = v669; lockstepMath.IsNaN(float64(v700)) {
+			v700 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m66, int64(v192)+60)) = v700
+		*(*float32)(lockstepUnsafe.Add(m69, v191)) = v225
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+4)) = v232
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+8)) = v239
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+12)) = v246
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+16)) = v260
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+20)) = v267
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+24)) = v274
+		*(*float32)(lockstepUnsafe.Add(m69, int64(v191)+28)) = v281
+		v711 = v189 + 1
+		v712 = int64(v711) < int64(256)
+		if !v712 {
+			goto b26
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v180 = v709
-		goto b27
-	b35:
+		v189 = v711
+		goto b24
+	b26:
 		if !c.Wants(item) {
 			return
 		}
-		v143 = v200
-		goto b22
+		v138 = v209
+		goto b19
+	b27:
+		v715 = uint64(0x0)
+	b28:
+		member = v715
+		v717 = v715 << 6
+		v718 = *(*float32)(lockstepUnsafe.Add(m66, v717))
+		v719 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+4))
+		v720 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+8))
+		v721 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+12))
+		v722 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+16))
+		v723 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+20))
+		v724 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+24))
+		v725 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+28))
+		v726 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+32))
+		v727 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+36))
+		v728 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+40))
+		v729 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+44))
+		v730 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+48))
+		v731 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+52))
+		v732 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+56))
+		v733 = *(*float32)(lockstepUnsafe.Add(m66, int64(v717)+60))
+		v734 = v715 >> 4
+		v735 = v734 << 2
+		v736 = v48 + v735
+		v737 = v715 & 15
+		v738 = v737 << 2
+		v739 = v49 + v738
+		v740 = int64(v736) < int64(v5)
+		if !v740 {
+			goto b32
+		}
+		v741 = int64(v739) < int64(v10)
+		if !v741 {
+			goto b31
+		}
+		v742 = v736 * v13
+		v743 = v742 + v739
+		if v743 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v744 = v743
+		v745 = v744 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v745)) = v718
+		goto b33
+	b31:
+		goto b33
+	b32:
+	b33:
+		v747 = v738 + 1
+		v748 = v49 + v747
+		if !v740 {
+			goto b37
+		}
+		v749 = int64(v748) < int64(v10)
+		if !v749 {
+			goto b36
+		}
+		v750 = v736 * v13
+		v751 = v750 + v748
+		if v751 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v752 = v751
+		v753 = v752 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v753)) = v719
+		goto b38
 	b36:
-		v713 = uint64(0x0)
+		goto b38
 	b37:
-		member = v713
-		v715 = v713 << 6
-		v716 = *(*float32)(lockstepUnsafe.Add(m72, v715))
-		v717 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+4))
-		v718 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+8))
-		v719 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+12))
-		v720 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+16))
-		v721 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+20))
-		v722 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+24))
-		v723 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+28))
-		v724 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+32))
-		v725 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+36))
-		v726 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+40))
-		v727 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+44))
-		v728 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+48))
-		v729 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+52))
-		v730 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+56))
-		v731 = *(*float32)(lockstepUnsafe.Add(m72, int64(v715)+60))
-		v732 = v713 >> 4
-		v733 = v732 << 2
-		v734 = v48 + v733
-		v735 = v713 & 15
-		v736 = v735 << 2
-		v737 = v49 + v736
-		v738 = int64(v734) < int64(v5)
-		if !v738 {
+	b38:
+		v755 = v738 + 2
+		v756 = v49 + v755
+		if !v740 {
+			goto b42
+		}
+		v757 = int64(v756) < int64(v10)
+		if !v757 {
 			goto b41
 		}
-		v739 = int64(v737) < int64(v10)
-		if !v739 {
-			goto b40
-		}
-		v740 = v734 * v13
-		v741 = v740 + v737
-		if v741 >= v12 {
+		v758 = v736 * v13
+		v759 = v758 + v756
+		if v759 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v742 = v741
-		v743 = v742 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v743)) = v716
-		goto b42
-	b40:
-		goto b42
+		v760 = v759
+		v761 = v760 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v761)) = v720
+		goto b43
 	b41:
+		goto b43
 	b42:
-		v745 = v736 + 1
-		v746 = v49 + v745
-		if !v738 {
+	b43:
+		v763 = v738 + 3
+		v764 = v49 + v763
+		if !v740 {
+			goto b47
+		}
+		v765 = int64(v764) < int64(v10)
+		if !v765 {
 			goto b46
 		}
-		v747 = int64(v746) < int64(v10)
-		if !v747 {
-			goto b45
-		}
-		v748 = v734 * v13
-		v749 = v748 + v746
-		if v749 >= v12 {
+		v766 = v736 * v13
+		v767 = v766 + v764
+		if v767 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v750 = v749
-		v751 = v750 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v751)) = v717
-		goto b47
-	b45:
-		goto b47
+		v768 = v767
+		v769 = v768 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v769)) = v721
+		goto b48
 	b46:
+		goto b48
 	b47:
-		v753 = v736 + 2
-		v754 = v49 + v753
-		if !v738 {
+	b48:
+		v771 = v735 + 1
+		v772 = v48 + v771
+		v773 = int64(v772) < int64(v5)
+		if !v773 {
+			goto b52
+		}
+		v774 = int64(v739) < int64(v10)
+		if !v774 {
 			goto b51
 		}
-		v755 = int64(v754) < int64(v10)
-		if !v755 {
-			goto b50
-		}
-		v756 = v734 * v13
-		v757 = v756 + v754
-		if v757 >= v12 {
+		v775 = v772 * v13
+		v776 = v775 + v739
+		if v776 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v758 = v757
-		v759 = v758 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v759)) = v718
-		goto b52
-	b50:
-		goto b52
+		v777 = v776
+		v778 = v777 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v778)) = v722
+		goto b53
 	b51:
+		goto b53
 	b52:
-		v761 = v736 + 3
-		v762 = v49 + v761
-		if !v738 {
+	b53:
+		if !v773 {
+			goto b57
+		}
+		v780 = int64(v748) < int64(v10)
+		if !v780 {
 			goto b56
 		}
-		v763 = int64(v762) < int64(v10)
-		if !v763 {
-			goto b55
-		}
-		v764 = v734 * v13
-		v765 = v764 + v762
-		if v765 >= v12 {
+		v781 = v772 * v13
+		v782 = v781 + v748
+		if v782 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v766 = v765
-		v767 = v766 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v767)) = v719
-		goto b57
-	b55:
-		goto b57
+		v783 = v782
+		v784 = v783 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v784)) = v723
+		goto b58
 	b56:
+		goto b58
 	b57:
-		v769 = v733 + 1
-		v770 = v48 + v769
-		v771 = int64(v770) < int64(v5)
-		if !v771 {
+	b58:
+		if !v773 {
+			goto b62
+		}
+		v786 = int64(v756) < int64(v10)
+		if !v786 {
 			goto b61
 		}
-		v772 = int64(v737) < int64(v10)
-		if !v772 {
-			goto b60
-		}
-		v773 = v770 * v13
-		v774 = v773 + v737
-		if v774 >= v12 {
+		v787 = v772 * v13
+		v788 = v787 + v756
+		if v788 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v775 = v774
-		v776 = v775 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v776)) = v720
-		goto b62
-	b60:
-		goto b62
+		v789 = v788
+		v790 = v789 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v790)) = v724
+		goto b63
 	b61:
+		goto b63
 	b62:
-		if !v771 {
+	b63:
+		if !v773 {
+			goto b67
+		}
+		v792 = int64(v764) < int64(v10)
+		if !v792 {
 			goto b66
 		}
-		v778 = int64(v746) < int64(v10)
-		if !v778 {
-			goto b65
-		}
-		v779 = v770 * v13
-		v780 = v779 + v746
-		if v780 >= v12 {
+		v793 = v772 * v13
+		v794 = v793 + v764
+		if v794 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v781 = v780
-		v782 = v781 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v782)) = v721
-		goto b67
-	b65:
-		goto b67
+		v795 = v794
+		v796 = v795 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v796)) = v725
+		goto b68
 	b66:
+		goto b68
 	b67:
-		if !v771 {
+	b68:
+		v798 = v735 + 2
+		v799 = v48 + v798
+		v800 = int64(v799) < int64(v5)
+		if !v800 {
+			goto b72
+		}
+		v801 = int64(v739) < int64(v10)
+		if !v801 {
 			goto b71
 		}
-		v784 = int64(v754) < int64(v10)
-		if !v784 {
-			goto b70
-		}
-		v785 = v770 * v13
-		v786 = v785 + v754
-		if v786 >= v12 {
+		v802 = v799 * v13
+		v803 = v802 + v739
+		if v803 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v787 = v786
-		v788 = v787 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v788)) = v722
-		goto b72
-	b70:
-		goto b72
+		v804 = v803
+		v805 = v804 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v805)) = v726
+		goto b73
 	b71:
+		goto b73
 	b72:
-		if !v771 {
+	b73:
+		if !v800 {
+			goto b77
+		}
+		v807 = int64(v748) < int64(v10)
+		if !v807 {
 			goto b76
 		}
-		v790 = int64(v762) < int64(v10)
-		if !v790 {
-			goto b75
-		}
-		v791 = v770 * v13
-		v792 = v791 + v762
-		if v792 >= v12 {
+		v808 = v799 * v13
+		v809 = v808 + v748
+		if v809 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v793 = v792
-		v794 = v793 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v794)) = v723
-		goto b77
-	b75:
-		goto b77
+		v810 = v809
+		v811 = v810 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v811)) = v727
+		goto b78
 	b76:
+		goto b78
 	b77:
-		v796 = v733 + 2
-		v797 = v48 + v796
-		v798 = int64(v797) < int64(v5)
-		if !v798 {
+	b78:
+		if !v800 {
+			goto b82
+		}
+		v813 = int64(v756) < int64(v10)
+		if !v813 {
 			goto b81
 		}
-		v799 = int64(v737) < int64(v10)
-		if !v799 {
-			goto b80
-		}
-		v800 = v797 * v13
-		v801 = v800 + v737
-		if v801 >= v12 {
+		v814 = v799 * v13
+		v815 = v814 + v756
+		if v815 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v802 = v801
-		v803 = v802 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v803)) = v724
-		goto b82
-	b80:
-		goto b82
+		v816 = v815
+		v817 = v816 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v817)) = v728
+		goto b83
 	b81:
+		goto b83
 	b82:
-		if !v798 {
+	b83:
+		if !v800 {
+			goto b87
+		}
+		v819 = int64(v764) < int64(v10)
+		if !v819 {
 			goto b86
 		}
-		v805 = int64(v746) < int64(v10)
-		if !v805 {
-			goto b85
-		}
-		v806 = v797 * v13
-		v807 = v806 + v746
-		if v807 >= v12 {
+		v820 = v799 * v13
+		v821 = v820 + v764
+		if v821 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v808 = v807
-		v809 = v808 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v809)) = v725
-		goto b87
-	b85:
-		goto b87
+		v822 = v821
+		v823 = v822 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v823)) = v729
+		goto b88
 	b86:
+		goto b88
 	b87:
-		if !v798 {
+	b88:
+		v825 = v735 + 3
+		v826 = v48 + v825
+		v827 = int64(v826) < int64(v5)
+		if !v827 {
+			goto b92
+		}
+		v828 = int64(v739) < int64(v10)
+		if !v828 {
 			goto b91
 		}
-		v811 = int64(v754) < int64(v10)
-		if !v811 {
-			goto b90
-		}
-		v812 = v797 * v13
-		v813 = v812 + v754
-		if v813 >= v12 {
+		v829 = v826 * v13
+		v830 = v829 + v739
+		if v830 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v814 = v813
-		v815 = v814 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v815)) = v726
-		goto b92
-	b90:
-		goto b92
+		v831 = v830
+		v832 = v831 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v832)) = v730
+		goto b93
 	b91:
+		goto b93
 	b92:
-		if !v798 {
+	b93:
+		if !v827 {
+			goto b97
+		}
+		v834 = int64(v748) < int64(v10)
+		if !v834 {
 			goto b96
 		}
-		v817 = int64(v762) < int64(v10)
-		if !v817 {
-			goto b95
-		}
-		v818 = v797 * v13
-		v819 = v818 + v762
-		if v819 >= v12 {
+		v835 = v826 * v13
+		v836 = v835 + v748
+		if v836 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v820 = v819
-		v821 = v820 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v821)) = v727
-		goto b97
-	b95:
-		goto b97
+		v837 = v836
+		v838 = v837 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v838)) = v731
+		goto b98
 	b96:
+		goto b98
 	b97:
-		v823 = v733 + 3
-		v824 = v48 + v823
-		v825 = int64(v824) < int64(v5)
-		if !v825 {
+	b98:
+		if !v827 {
+			goto b102
+		}
+		v840 = int64(v756) < int64(v10)
+		if !v840 {
 			goto b101
 		}
-		v826 = int64(v737) < int64(v10)
-		if !v826 {
-			goto b100
-		}
-		v827 = v824 * v13
-		v828 = v827 + v737
-		if v828 >= v12 {
+		v841 = v826 * v13
+		v842 = v841 + v756
+		if v842 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v829 = v828
-		v830 = v829 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v830)) = v728
-		goto b102
-	b100:
-		goto b102
+		v843 = v842
+		v844 = v843 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v844)) = v732
+		goto b103
 	b101:
+		goto b103
 	b102:
-		if !v825 {
+	b103:
+		if !v827 {
+			goto b107
+		}
+		v846 = int64(v764) < int64(v10)
+		if !v846 {
 			goto b106
 		}
-		v832 = int64(v746) < int64(v10)
-		if !v832 {
-			goto b105
-		}
-		v833 = v824 * v13
-		v834 = v833 + v746
-		if v834 >= v12 {
+		v847 = v826 * v13
+		v848 = v847 + v764
+		if v848 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v835 = v834
-		v836 = v835 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v836)) = v729
-		goto b107
-	b105:
-		goto b107
+		v849 = v848
+		v850 = v849 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v850)) = v733
+		goto b108
 	b106:
+		goto b108
 	b107:
-		if !v825 {
-			goto b111
-		}
-		v838 = int64(v754) < int64(v10)
-		if !v838 {
+	b108:
+		v853 = v715 + 1
+		v854 = int64(v853) < int64(256)
+		if !v854 {
 			goto b110
-		}
-		v839 = v824 * v13
-		v840 = v839 + v754
-		if v840 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v841 = v840
-		v842 = v841 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v842)) = v730
-		goto b112
-	b110:
-		goto b112
-	b111:
-	b112:
-		if !v825 {
-			goto b116
-		}
-		v844 = int64(v762) < int64(v10)
-		if !v844 {
-			goto b115
-		}
-		v845 = v824 * v13
-		v846 = v845 + v762
-		if v846 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v847 = v846
-		v848 = v847 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v848)) = v731
-		goto b117
-	b115:
-		goto b117
-	b116:
-	b117:
-		v851 = v713 + 1
-		v852 = int64(v851) < int64(256)
-		if !v852 {
-			goto b119
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v713 = v851
-		goto b37
-	b119:
+		v715 = v853
+		goto b28
+	b110:
 		continue
 	}
 }
@@ -4880,63 +5603,62 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 	m3 := c.Buffer(2)                              // C
 	m4 := lockstepUnsafe.Pointer(&[1088]uint64{})  // slabA
 	m5 := lockstepUnsafe.Pointer(&[1088]uint64{})  // slabB
-	m72 := lockstepUnsafe.Pointer(&[4096]uint64{}) // sums
-	m75 := lockstepUnsafe.Pointer(&[2048]uint64{}) // fetched
-	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m72, m75
-	var v22, v30, v38, v46, v50, v51, v59, v96, v141, v144, v178, v206, v244, v710, v738, v739 bool
-	var v747, v755, v763, v771, v772, v778, v784, v790, v798, v799, v805, v811, v817, v825, v826, v832 bool
-	var v838, v844, v852 bool
+	m66 := lockstepUnsafe.Pointer(&[4096]uint64{}) // sums
+	m69 := lockstepUnsafe.Pointer(&[2048]uint64{}) // fetched
+	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m66, m69
+	var v22, v30, v38, v46, v50, v51, v54, v136, v139, v140, v141, v158, v173, v187, v712, v740 bool
+	var v741, v749, v757, v765, v773, v774, v780, v786, v792, v800, v801, v807, v813, v819, v827, v828 bool
+	var v834, v840, v846, v854 bool
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v54 uint64
-	var v55, v56, v57, v58, v60, v61, v62, v63, v64, v65, v66, v67, v69, v70, v71, v72 uint64
-	var v73, v74, v76, v77, v78, v79, v80, v81, v83, v84, v85, v86, v87, v88, v94, v95 uint64
-	var v97, v98, v99, v100, v101, v102, v103, v104, v106, v107, v108, v109, v110, v111, v113, v114 uint64
-	var v115, v116, v117, v118, v120, v121, v122, v123, v124, v125, v140, v143, v145, v147, v156, v157 uint64
-	var v158, v159, v160, v161, v162, v167, v168, v169, v170, v171, v177, v180, v182, v183, v200, v201 uint64
-	var v202, v203, v204, v205, v207, v208, v209, v210, v211, v212, v213, v214, v216, v217, v218, v219 uint64
-	var v220, v221, v223, v224, v225, v226, v227, v228, v230, v231, v232, v233, v234, v235, v241, v242 uint64
-	var v243, v245, v246, v247, v248, v249, v250, v251, v252, v254, v255, v256, v257, v258, v259, v261 uint64
-	var v262, v263, v264, v265, v266, v268, v269, v270, v271, v272, v273, v279, v280, v282, v283, v709 uint64
-	var v713, v715, v732, v733, v734, v735, v736, v737, v740, v741, v742, v743, v745, v746, v748, v749 uint64
-	var v750, v751, v753, v754, v756, v757, v758, v759, v761, v762, v764, v765, v766, v767, v769, v770 uint64
-	var v773, v774, v775, v776, v779, v780, v781, v782, v785, v786, v787, v788, v791, v792, v793, v794 uint64
-	var v796, v797, v800, v801, v802, v803, v806, v807, v808, v809, v812, v813, v814, v815, v818, v819 uint64
-	var v820, v821, v823, v824, v827, v828, v829, v830, v833, v834, v835, v836, v839, v840, v841, v842 uint64
-	var v845, v846, v847, v848, v851 uint64
-	var v68, v75, v82, v89, v90, v91, v92, v93, v105, v112, v119, v126, v127, v128, v129, v130 float64
-	var v148, v149, v150, v151, v152, v153, v154, v155, v184, v185, v186, v187, v188, v189, v190, v191 float64
-	var v192, v193, v194, v195, v196, v197, v198, v199, v215, v222, v229, v236, v237, v238, v239, v240 float64
-	var v253, v260, v267, v274, v275, v276, v277, v278, v281, v284, v285, v286, v287, v288, v289, v290 float64
-	var v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306 float64
-	var v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322 float64
-	var v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338 float64
-	var v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354 float64
-	var v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370 float64
-	var v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386 float64
-	var v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402 float64
-	var v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418 float64
-	var v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429, v430, v431, v432, v433, v434 float64
-	var v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450 float64
-	var v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466 float64
-	var v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477, v478, v479, v480, v481, v482 float64
-	var v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498 float64
-	var v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514 float64
-	var v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530 float64
-	var v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546 float64
-	var v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562 float64
-	var v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578 float64
-	var v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594 float64
-	var v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610 float64
-	var v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626 float64
-	var v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642 float64
-	var v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656, v657, v658 float64
-	var v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v670, v672, v674, v676, v678, v680 float64
-	var v682, v684, v686, v688, v690, v692, v694, v696, v698, v716, v717, v718, v719, v720, v721, v722 float64
-	var v723, v724, v725, v726, v727, v728, v729, v730, v731 float64
+	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v53 uint64
+	var v55, v56, v57, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71 uint64
+	var v73, v74, v75, v76, v77, v78, v80, v81, v82, v83, v84, v85, v87, v88, v89, v90 uint64
+	var v91, v92, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v105, v106, v107, v108 uint64
+	var v109, v110, v112, v113, v114, v115, v116, v117, v119, v120, v121, v122, v123, v124, v135, v138 uint64
+	var v142, v144, v153, v154, v155, v156, v157, v160, v161, v162, v170, v171, v172, v175, v176, v177 uint64
+	var v186, v189, v191, v192, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220 uint64
+	var v221, v222, v223, v224, v226, v227, v228, v229, v230, v231, v233, v234, v235, v236, v237, v238 uint64
+	var v240, v241, v242, v243, v244, v245, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256 uint64
+	var v257, v258, v259, v261, v262, v263, v264, v265, v266, v268, v269, v270, v271, v272, v273, v275 uint64
+	var v276, v277, v278, v279, v280, v282, v283, v285, v286, v711, v715, v717, v734, v735, v736, v737 uint64
+	var v738, v739, v742, v743, v744, v745, v747, v748, v750, v751, v752, v753, v755, v756, v758, v759 uint64
+	var v760, v761, v763, v764, v766, v767, v768, v769, v771, v772, v775, v776, v777, v778, v781, v782 uint64
+	var v783, v784, v787, v788, v789, v790, v793, v794, v795, v796, v798, v799, v802, v803, v804, v805 uint64
+	var v808, v809, v810, v811, v814, v815, v816, v817, v820, v821, v822, v823, v825, v826, v829, v830 uint64
+	var v831, v832, v835, v836, v837, v838, v841, v842, v843, v844, v847, v848, v849, v850, v853 uint64
+	var v72, v79, v86, v93, v104, v111, v118, v125, v145, v146, v147, v148, v149, v150, v151, v152 float64
+	var v159, v164, v166, v168, v174, v179, v181, v183, v193, v194, v195, v196, v197, v198, v199, v200 float64
+	var v201, v202, v203, v204, v205, v206, v207, v208, v225, v232, v239, v246, v260, v267, v274, v281 float64
+	var v284, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301 float64
+	var v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317 float64
+	var v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333 float64
+	var v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349 float64
+	var v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365 float64
+	var v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377, v378, v379, v380, v381 float64
+	var v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397 float64
+	var v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413 float64
+	var v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428, v429 float64
+	var v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444, v445 float64
+	var v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461 float64
+	var v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v472, v473, v474, v475, v476, v477 float64
+	var v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493 float64
+	var v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509 float64
+	var v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525 float64
+	var v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541 float64
+	var v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557 float64
+	var v558, v559, v560, v561, v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573 float64
+	var v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589 float64
+	var v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605 float64
+	var v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621 float64
+	var v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637 float64
+	var v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653 float64
+	var v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669 float64
+	var v670, v672, v674, v676, v678, v680, v682, v684, v686, v688, v690, v692, v694, v696, v698, v700 float64
+	var v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733 float64
 	var member uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
@@ -4990,7 +5712,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 	b7:
 		member = v32
 		v34 = v32 << 2
-		*(*uint32)(lockstepUnsafe.Add(m72, v34)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m66, v34)) = uint32(0x0)
 		v37 = v32 + 1
 		v38 = int64(v37) < int64(8192)
 		if !v38 {
@@ -5006,7 +5728,7 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 	b10:
 		member = v40
 		v42 = v40 << 2
-		*(*uint32)(lockstepUnsafe.Add(m75, v42)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m69, v42)) = uint32(0x0)
 		v45 = v40 + 1
 		v46 = int64(v45) < int64(4096)
 		if !v46 {
@@ -5020,326 +5742,329 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 	b12:
 		v48 = v15 << 6
 		v49 = v14 << 6
-		v50 = v2 == 1
-		v51 = v7 == 1
-		v52 = uint64(0x0)
-	b13:
-		member = v52
-		v54 = v52 << 6
-		v55 = v52 >> 4
-		v56 = v52 & 15
-		if v57 = v56; v50 {
-			v57 = v55
+		v50 = int64(0) < int64(v2)
+		if !v50 {
+			goto b17
 		}
-		if v58 = v55; v50 {
-			v58 = v56
+		v51 = v3 == 1
+		v52 = v2 + 18446744073709551615
+		v53 = v5 + 18446744073709551615
+		v54 = v7 == 1
+		v55 = v8 + 18446744073709551615
+		v56 = v10 + 18446744073709551615
+		v57 = uint64(0x0)
+	b14:
+		member = v57
+		v59 = v57 << 6
+		v60 = v57 >> 4
+		v61 = v57 & 15
+		if v62 = v61; v51 {
+			v62 = v60
 		}
-		v59 = int64(v58) < int64(v3)
-		if !v59 {
-			goto b15
+		if v63 = v60; v51 {
+			v63 = v61
 		}
-		v60 = v48 + v57
-		v61 = v5 + 18446744073709551615
-		v62 = uint64(lockstepRT.Min(int64(v60), int64(v61)))
-		v63 = v62 * v6
-		v64 = v58 * v2
-		v65 = v63 + v64
-		if v65 >= v4 {
+		v64 = uint64(lockstepRT.Min(int64(v63), int64(v52)))
+		v65 = v48 + v62
+		v66 = uint64(lockstepRT.Min(int64(v65), int64(v53)))
+		v67 = v66 * v6
+		v68 = v64 * v3
+		v69 = v67 + v68
+		if v69 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v66 = v65
-		v67 = v66 << 3
-		v68 = *(*float64)(lockstepUnsafe.Add(m1, v67))
-		v69 = v60 + 16
-		v70 = uint64(lockstepRT.Min(int64(v69), int64(v61)))
-		v71 = v70 * v6
-		v72 = v71 + v64
-		if v72 >= v4 {
+		v70 = v69
+		v71 = v70 << 3
+		v72 = *(*float64)(lockstepUnsafe.Add(m1, v71))
+		v73 = v65 + 16
+		v74 = uint64(lockstepRT.Min(int64(v73), int64(v53)))
+		v75 = v74 * v6
+		v76 = v75 + v68
+		if v76 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v73 = v72
-		v74 = v73 << 3
-		v75 = *(*float64)(lockstepUnsafe.Add(m1, v74))
-		v76 = v60 + 32
-		v77 = uint64(lockstepRT.Min(int64(v76), int64(v61)))
-		v78 = v77 * v6
-		v79 = v78 + v64
-		if v79 >= v4 {
+		v77 = v76
+		v78 = v77 << 3
+		v79 = *(*float64)(lockstepUnsafe.Add(m1, v78))
+		v80 = v65 + 32
+		v81 = uint64(lockstepRT.Min(int64(v80), int64(v53)))
+		v82 = v81 * v6
+		v83 = v82 + v68
+		if v83 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v80 = v79
-		v81 = v80 << 3
-		v82 = *(*float64)(lockstepUnsafe.Add(m1, v81))
-		v83 = v60 + 48
-		v84 = uint64(lockstepRT.Min(int64(v83), int64(v61)))
-		v85 = v84 * v6
-		v86 = v85 + v64
-		if v86 >= v4 {
+		v84 = v83
+		v85 = v84 << 3
+		v86 = *(*float64)(lockstepUnsafe.Add(m1, v85))
+		v87 = v65 + 48
+		v88 = uint64(lockstepRT.Min(int64(v87), int64(v53)))
+		v89 = v88 * v6
+		v90 = v89 + v68
+		if v90 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v87 = v86
-		v88 = v87 << 3
-		v89 = *(*float64)(lockstepUnsafe.Add(m1, v88))
-		v90, v91, v92, v93 = v68, v75, v82, v89
-		goto b16
-	b15:
-		v90, v91, v92, v93 = lockstepMath.Float64frombits(0x8000000000000000), lockstepMath.Float64frombits(0x8000000000000000), lockstepMath.Float64frombits(0x8000000000000000), lockstepMath.Float64frombits(0x8000000000000000)
-	b16:
-		if v94 = v56; v51 {
-			v94 = v55
+		v91 = v90
+		v92 = v91 << 3
+		v93 = *(*float64)(lockstepUnsafe.Add(m1, v92))
+		if v94 = v61; v54 {
+			v94 = v60
 		}
-		if v95 = v55; v51 {
-			v95 = v56
+		if v95 = v60; v54 {
+			v95 = v61
 		}
-		v96 = int64(v95) < int64(v8)
-		if !v96 {
-			goto b18
-		}
+		v96 = uint64(lockstepRT.Min(int64(v95), int64(v55)))
 		v97 = v49 + v94
-		v98 = v10 + 18446744073709551615
-		v99 = uint64(lockstepRT.Min(int64(v97), int64(v98)))
-		v100 = v99 * v11
-		v101 = v95 * v7
-		v102 = v100 + v101
-		if v102 >= v9 {
+		v98 = uint64(lockstepRT.Min(int64(v97), int64(v56)))
+		v99 = v98 * v11
+		v100 = v96 * v7
+		v101 = v99 + v100
+		if v101 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v103 = v102
-		v104 = v103 << 3
-		v105 = *(*float64)(lockstepUnsafe.Add(m2, v104))
-		v106 = v97 + 16
-		v107 = uint64(lockstepRT.Min(int64(v106), int64(v98)))
-		v108 = v107 * v11
-		v109 = v108 + v101
-		if v109 >= v9 {
+		v102 = v101
+		v103 = v102 << 3
+		v104 = *(*float64)(lockstepUnsafe.Add(m2, v103))
+		v105 = v97 + 16
+		v106 = uint64(lockstepRT.Min(int64(v105), int64(v56)))
+		v107 = v106 * v11
+		v108 = v107 + v100
+		if v108 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v110 = v109
-		v111 = v110 << 3
-		v112 = *(*float64)(lockstepUnsafe.Add(m2, v111))
-		v113 = v97 + 32
-		v114 = uint64(lockstepRT.Min(int64(v113), int64(v98)))
-		v115 = v114 * v11
-		v116 = v115 + v101
-		if v116 >= v9 {
+		v109 = v108
+		v110 = v109 << 3
+		v111 = *(*float64)(lockstepUnsafe.Add(m2, v110))
+		v112 = v97 + 32
+		v113 = uint64(lockstepRT.Min(int64(v112), int64(v56)))
+		v114 = v113 * v11
+		v115 = v114 + v100
+		if v115 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v117 = v116
-		v118 = v117 << 3
-		v119 = *(*float64)(lockstepUnsafe.Add(m2, v118))
-		v120 = v97 + 48
-		v121 = uint64(lockstepRT.Min(int64(v120), int64(v98)))
-		v122 = v121 * v11
-		v123 = v122 + v101
-		if v123 >= v9 {
+		v116 = v115
+		v117 = v116 << 3
+		v118 = *(*float64)(lockstepUnsafe.Add(m2, v117))
+		v119 = v97 + 48
+		v120 = uint64(lockstepRT.Min(int64(v119), int64(v56)))
+		v121 = v120 * v11
+		v122 = v121 + v100
+		if v122 >= v9 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v124 = v123
-		v125 = v124 << 3
-		v126 = *(*float64)(lockstepUnsafe.Add(m2, v125))
-		v127, v128, v129, v130 = v105, v112, v119, v126
-		goto b19
+		v123 = v122
+		v124 = v123 << 3
+		v125 = *(*float64)(lockstepUnsafe.Add(m2, v124))
+		*(*float64)(lockstepUnsafe.Add(m69, v59)) = v72
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+8)) = v79
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+16)) = v86
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+24)) = v93
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+32)) = v104
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+40)) = v111
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+48)) = v118
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v59)+56)) = v125
+		v135 = v57 + 1
+		v136 = int64(v135) < int64(256)
+		if !v136 {
+			goto b16
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v57 = v135
+		goto b14
+	b16:
+		goto b18
+	b17:
 	b18:
-		v127, v128, v129, v130 = lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0)
+		v138 = uint64(0x0)
 	b19:
-		*(*float64)(lockstepUnsafe.Add(m75, v54)) = v90
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+8)) = v91
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+16)) = v92
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+24)) = v93
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+32)) = v127
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+40)) = v128
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+48)) = v129
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v54)+56)) = v130
-		v140 = v52 + 1
-		v141 = int64(v140) < int64(256)
-		if !v141 {
-			goto b21
+		v139 = int64(v138) < int64(v2)
+		if !v139 {
+			goto b27
 		}
-		if !c.Wants(item) {
-			return
-		}
-		v52 = v140
-		goto b13
+		v140 = v3 == 1
+		v141 = v7 == 1
+		v142 = uint64(0x0)
 	b21:
-		v143 = uint64(0x0)
-	b22:
-		v144 = int64(v143) < int64(v3)
-		if !v144 {
-			goto b36
+		member = v142
+		v144 = v142 << 6
+		v145 = *(*float64)(lockstepUnsafe.Add(m69, v144))
+		v146 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+8))
+		v147 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+16))
+		v148 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+24))
+		v149 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+32))
+		v150 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+40))
+		v151 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+48))
+		v152 = *(*float64)(lockstepUnsafe.Add(m69, int64(v144)+56))
+		v153 = v142 >> 4
+		v154 = v142 & 15
+		if v155 = v154; v140 {
+			v155 = v153
 		}
-		v145 = uint64(0x0)
-	b24:
-		member = v145
-		v147 = v145 << 6
-		v148 = *(*float64)(lockstepUnsafe.Add(m75, v147))
-		v149 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+8))
-		v150 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+16))
-		v151 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+24))
-		v152 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+32))
-		v153 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+40))
-		v154 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+48))
-		v155 = *(*float64)(lockstepUnsafe.Add(m75, int64(v147)+56))
-		v156 = v145 >> 4
-		v157 = v145 & 15
-		if v158 = v157; v50 {
-			v158 = v156
+		if v156 = v153; v140 {
+			v156 = v154
 		}
-		if v159 = v156; v50 {
-			v159 = v157
+		v157 = v138 + v156
+		v158 = int64(v157) < int64(v2)
+		if v159 = lockstepMath.Float64frombits(0x8000000000000000); v158 {
+			v159 = v145
 		}
-		v160 = v159 * 68
-		v161 = v160 + v158
+		v160 = v156 * 68
+		v161 = v160 + v155
 		v162 = v161 << 3
-		*(*float64)(lockstepUnsafe.Add(m4, v162)) = v148
-		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+128)) = v149
-		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+256)) = v150
-		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+384)) = v151
-		if v167 = v157; v51 {
-			v167 = v156
+		*(*float64)(lockstepUnsafe.Add(m4, v162)) = v159
+		if v164 = lockstepMath.Float64frombits(0x8000000000000000); v158 {
+			v164 = v146
 		}
-		if v168 = v156; v51 {
-			v168 = v157
+		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+128)) = v164
+		if v166 = lockstepMath.Float64frombits(0x8000000000000000); v158 {
+			v166 = v147
 		}
-		v169 = v168 * 68
-		v170 = v169 + v167
-		v171 = v170 << 3
-		*(*float64)(lockstepUnsafe.Add(m5, v171)) = v152
-		*(*float64)(lockstepUnsafe.Add(m5, int64(v171)+128)) = v153
-		*(*float64)(lockstepUnsafe.Add(m5, int64(v171)+256)) = v154
-		*(*float64)(lockstepUnsafe.Add(m5, int64(v171)+384)) = v155
-		v177 = v145 + 1
-		v178 = int64(v177) < int64(256)
-		if !v178 {
-			goto b26
+		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+256)) = v166
+		if v168 = lockstepMath.Float64frombits(0x8000000000000000); v158 {
+			v168 = v148
+		}
+		*(*float64)(lockstepUnsafe.Add(m4, int64(v162)+384)) = v168
+		if v170 = v154; v141 {
+			v170 = v153
+		}
+		if v171 = v153; v141 {
+			v171 = v154
+		}
+		v172 = v138 + v171
+		v173 = int64(v172) < int64(v8)
+		if v174 = lockstepMath.Float64frombits(0x0); v173 {
+			v174 = v149
+		}
+		v175 = v171 * 68
+		v176 = v175 + v170
+		v177 = v176 << 3
+		*(*float64)(lockstepUnsafe.Add(m5, v177)) = v174
+		if v179 = lockstepMath.Float64frombits(0x0); v173 {
+			v179 = v150
+		}
+		*(*float64)(lockstepUnsafe.Add(m5, int64(v177)+128)) = v179
+		if v181 = lockstepMath.Float64frombits(0x0); v173 {
+			v181 = v151
+		}
+		*(*float64)(lockstepUnsafe.Add(m5, int64(v177)+256)) = v181
+		if v183 = lockstepMath.Float64frombits(0x0); v173 {
+			v183 = v152
+		}
+		*(*float64)(lockstepUnsafe.Add(m5, int64(v177)+384)) = v183
+		v186 = v142 + 1
+		v187 = int64(v186) < int64(256)
+		if !v187 {
+			goto b23
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v145 = v177
-		goto b24
-	b26:
-		v180 = uint64(0x0)
-	b27:
-		member = v180
-		v182 = v180 << 6
-		v183 = v180 << 7
-		v184 = *(*float64)(lockstepUnsafe.Add(m72, v183))
-		v185 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+8))
-		v186 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+16))
-		v187 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+24))
-		v188 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+32))
-		v189 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+40))
-		v190 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+48))
-		v191 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+56))
-		v192 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+64))
-		v193 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+72))
-		v194 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+80))
-		v195 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+88))
-		v196 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+96))
-		v197 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+104))
-		v198 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+112))
-		v199 = *(*float64)(lockstepUnsafe.Add(m72, int64(v183)+120))
-		v200 = v143 + 16
-		v201 = v180 >> 4
-		v202 = v180 & 15
-		if v203 = v202; v50 {
-			v203 = v201
+		v142 = v186
+		goto b21
+	b23:
+		v189 = uint64(0x0)
+	b24:
+		member = v189
+		v191 = v189 << 6
+		v192 = v189 << 7
+		v193 = *(*float64)(lockstepUnsafe.Add(m66, v192))
+		v194 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+8))
+		v195 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+16))
+		v196 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+24))
+		v197 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+32))
+		v198 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+40))
+		v199 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+48))
+		v200 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+56))
+		v201 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+64))
+		v202 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+72))
+		v203 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+80))
+		v204 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+88))
+		v205 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+96))
+		v206 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+104))
+		v207 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+112))
+		v208 = *(*float64)(lockstepUnsafe.Add(m66, int64(v192)+120))
+		v209 = v138 + 16
+		v210 = v189 >> 4
+		v211 = v189 & 15
+		if v212 = v211; v140 {
+			v212 = v210
 		}
-		if v204 = v201; v50 {
-			v204 = v202
+		if v213 = v210; v140 {
+			v213 = v211
 		}
-		v205 = v200 + v204
-		v206 = int64(v205) < int64(v3)
-		if !v206 {
-			goto b29
-		}
-		v207 = v48 + v203
-		v208 = v5 + 18446744073709551615
-		v209 = uint64(lockstepRT.Min(int64(v207), int64(v208)))
-		v210 = v209 * v6
-		v211 = v205 * v2
-		v212 = v210 + v211
-		if v212 >= v4 {
+		v214 = v209 + v213
+		v215 = v2 + 18446744073709551615
+		v216 = uint64(lockstepRT.Min(int64(v214), int64(v215)))
+		v217 = v48 + v212
+		v218 = v5 + 18446744073709551615
+		v219 = uint64(lockstepRT.Min(int64(v217), int64(v218)))
+		v220 = v219 * v6
+		v221 = v216 * v3
+		v222 = v220 + v221
+		if v222 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v213 = v212
-		v214 = v213 << 3
-		v215 = *(*float64)(lockstepUnsafe.Add(m1, v214))
-		v216 = v207 + 16
-		v217 = uint64(lockstepRT.Min(int64(v216), int64(v208)))
-		v218 = v217 * v6
-		v219 = v218 + v211
-		if v219 >= v4 {
+		v223 = v222
+		v224 = v223 << 3
+		v225 = *(*float64)(lockstepUnsafe.Add(m1, v224))
+		v226 = v217 + 16
+		v227 = uint64(lockstepRT.Min(int64(v226), int64(v218)))
+		v228 = v227 * v6
+		v229 = v228 + v221
+		if v229 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v220 = v219
-		v221 = v220 << 3
-		v222 = *(*float64)(lockstepUnsafe.Add(m1, v221))
-		v223 = v207 + 32
-		v224 = uint64(lockstepRT.Min(int64(v223), int64(v208)))
-		v225 = v224 * v6
-		v226 = v225 + v211
-		if v226 >= v4 {
+		v230 = v229
+		v231 = v230 << 3
+		v232 = *(*float64)(lockstepUnsafe.Add(m1, v231))
+		v233 = v217 + 32
+		v234 = uint64(lockstepRT.Min(int64(v233), int64(v218)))
+		v235 = v234 * v6
+		v236 = v235 + v221
+		if v236 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v227 = v226
-		v228 = v227 << 3
-		v229 = *(*float64)(lockstepUnsafe.Add(m1, v228))
-		v230 = v207 + 48
-		v231 = uint64(lockstepRT.Min(int64(v230), int64(v208)))
-		v232 = v231 * v6
-		v233 = v232 + v211
-		if v233 >= v4 {
+		v237 = v236
+		v238 = v237 << 3
+		v239 = *(*float64)(lockstepUnsafe.Add(m1, v238))
+		v240 = v217 + 48
+		v241 = uint64(lockstepRT.Min(int64(v240), int64(v218)))
+		v242 = v241 * v6
+		v243 = v242 + v221
+		if v243 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v234 = v233
-		v235 = v234 << 3
-		v236 = *(*float64)(lockstepUnsafe.Add(m1, v235))
-		v237, v238, v239, v240 = v215, v222, v229, v236
-		goto b30
-	b29:
-		v237, v238, v239, v240 = lockstepMath.Float64frombits(0x8000000000000000), lockstepMath.Float64frombits(0x8000000000000000), lockstepMath.Float64frombits(0x8000000000000000), lockstepMath.Float64frombits(0x8000000000000000)
-	b30:
-		if v241 = v202; v51 {
-			v241 = v201
+		v244 = v243
+		v245 = v244 << 3
+		v246 = *(*float64)(lockstepUnsafe.Add(m1, v245))
+		if v247 = v211; v141 {
+			v247 = v210
 		}
-		if v242 = v201; v51 {
-			v242 = v202
+		if v248 = v210; v141 {
+			v248 = v211
 		}
-		v243 = v200 + v242
-		v244 = int64(v243) < int64(v8)
-		if !v244 {
-			goto b32
-		}
-		v245 = v49 + v241
-		v246 = v10 + 18446744073709551615
-		v247 = uint64(lockstepRT.Min(int64(v245), int64(v246)))
-		v248 = v247 * v11
-		v249 = v243 * v7
-		v250 = v248 + v249
-		if v250 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v251 = v250
-		v252 = v251 << 3
-		v253 = *(*float64)(lockstepUnsafe.Add(m2, v252))
-		v254 = v245 + 16
-		v255 = uint64(lockstepRT.Min(int64(v254), int64(v246)))
-		v256 = v255 * v11
-		v257 = v256 + v249
+		v249 = v209 + v248
+		v250 = v8 + 18446744073709551615
+		v251 = uint64(lockstepRT.Min(int64(v249), int64(v250)))
+		v252 = v49 + v247
+		v253 = v10 + 18446744073709551615
+		v254 = uint64(lockstepRT.Min(int64(v252), int64(v253)))
+		v255 = v254 * v11
+		v256 = v251 * v7
+		v257 = v255 + v256
 		if v257 >= v9 {
 			c.FailMember(item, member, 0)
 			return
@@ -5347,10 +6072,10 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v258 = v257
 		v259 = v258 << 3
 		v260 = *(*float64)(lockstepUnsafe.Add(m2, v259))
-		v261 = v245 + 32
-		v262 = uint64(lockstepRT.Min(int64(v261), int64(v246)))
+		v261 = v252 + 16
+		v262 = uint64(lockstepRT.Min(int64(v261), int64(v253)))
 		v263 = v262 * v11
-		v264 = v263 + v249
+		v264 = v263 + v256
 		if v264 >= v9 {
 			c.FailMember(item, member, 0)
 			return
@@ -5358,10 +6083,10 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v265 = v264
 		v266 = v265 << 3
 		v267 = *(*float64)(lockstepUnsafe.Add(m2, v266))
-		v268 = v245 + 48
-		v269 = uint64(lockstepRT.Min(int64(v268), int64(v246)))
+		v268 = v252 + 32
+		v269 = uint64(lockstepRT.Min(int64(v268), int64(v253)))
 		v270 = v269 * v11
-		v271 = v270 + v249
+		v271 = v270 + v256
 		if v271 >= v9 {
 			c.FailMember(item, member, 0)
 			return
@@ -5369,878 +6094,2489 @@ func lockstepPortable_smallTile64(c lockstepRT.Call, lo, hi int) {
 		v272 = v271
 		v273 = v272 << 3
 		v274 = *(*float64)(lockstepUnsafe.Add(m2, v273))
-		v275, v276, v277, v278 = v253, v260, v267, v274
-		goto b33
-	b32:
-		v275, v276, v277, v278 = lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0), lockstepMath.Float64frombits(0x0)
-	b33:
-		v279 = v201 << 2
-		v280 = v279 << 3
-		v281 = *(*float64)(lockstepUnsafe.Add(m4, v280))
-		v282 = v202 << 2
-		v283 = v282 << 3
-		v284 = *(*float64)(lockstepUnsafe.Add(m5, v283))
-		v285 = lockstepMath.FMA(v281, v284, v184)
-		v286 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+8))
-		v287 = lockstepMath.FMA(v281, v286, v185)
-		v288 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+16))
-		v289 = lockstepMath.FMA(v281, v288, v186)
-		v290 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+24))
-		v291 = lockstepMath.FMA(v281, v290, v187)
-		v292 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+8))
-		v293 = lockstepMath.FMA(v292, v284, v188)
-		v294 = lockstepMath.FMA(v292, v286, v189)
-		v295 = lockstepMath.FMA(v292, v288, v190)
-		v296 = lockstepMath.FMA(v292, v290, v191)
-		v297 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+16))
-		v298 = lockstepMath.FMA(v297, v284, v192)
-		v299 = lockstepMath.FMA(v297, v286, v193)
-		v300 = lockstepMath.FMA(v297, v288, v194)
-		v301 = lockstepMath.FMA(v297, v290, v195)
-		v302 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+24))
-		v303 = lockstepMath.FMA(v302, v284, v196)
-		v304 = lockstepMath.FMA(v302, v286, v197)
-		v305 = lockstepMath.FMA(v302, v288, v198)
-		v306 = lockstepMath.FMA(v302, v290, v199)
-		v307 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+544))
-		v308 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+544))
-		v309 = lockstepMath.FMA(v307, v308, v285)
-		v310 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+552))
-		v311 = lockstepMath.FMA(v307, v310, v287)
-		v312 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+560))
-		v313 = lockstepMath.FMA(v307, v312, v289)
-		v314 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+568))
-		v315 = lockstepMath.FMA(v307, v314, v291)
-		v316 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+552))
-		v317 = lockstepMath.FMA(v316, v308, v293)
-		v318 = lockstepMath.FMA(v316, v310, v294)
-		v319 = lockstepMath.FMA(v316, v312, v295)
-		v320 = lockstepMath.FMA(v316, v314, v296)
-		v321 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+560))
-		v322 = lockstepMath.FMA(v321, v308, v298)
-		v323 = lockstepMath.FMA(v321, v310, v299)
-		v324 = lockstepMath.FMA(v321, v312, v300)
-		v325 = lockstepMath.FMA(v321, v314, v301)
-		v326 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+568))
-		v327 = lockstepMath.FMA(v326, v308, v303)
-		v328 = lockstepMath.FMA(v326, v310, v304)
-		v329 = lockstepMath.FMA(v326, v312, v305)
-		v330 = lockstepMath.FMA(v326, v314, v306)
-		v331 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1088))
-		v332 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1088))
-		v333 = lockstepMath.FMA(v331, v332, v309)
-		v334 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1096))
-		v335 = lockstepMath.FMA(v331, v334, v311)
-		v336 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1104))
-		v337 = lockstepMath.FMA(v331, v336, v313)
-		v338 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1112))
-		v339 = lockstepMath.FMA(v331, v338, v315)
-		v340 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1096))
-		v341 = lockstepMath.FMA(v340, v332, v317)
-		v342 = lockstepMath.FMA(v340, v334, v318)
-		v343 = lockstepMath.FMA(v340, v336, v319)
-		v344 = lockstepMath.FMA(v340, v338, v320)
-		v345 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1104))
-		v346 = lockstepMath.FMA(v345, v332, v322)
-		v347 = lockstepMath.FMA(v345, v334, v323)
-		v348 = lockstepMath.FMA(v345, v336, v324)
-		v349 = lockstepMath.FMA(v345, v338, v325)
-		v350 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1112))
-		v351 = lockstepMath.FMA(v350, v332, v327)
-		v352 = lockstepMath.FMA(v350, v334, v328)
-		v353 = lockstepMath.FMA(v350, v336, v329)
-		v354 = lockstepMath.FMA(v350, v338, v330)
-		v355 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1632))
-		v356 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1632))
-		v357 = lockstepMath.FMA(v355, v356, v333)
-		v358 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1640))
-		v359 = lockstepMath.FMA(v355, v358, v335)
-		v360 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1648))
-		v361 = lockstepMath.FMA(v355, v360, v337)
-		v362 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+1656))
-		v363 = lockstepMath.FMA(v355, v362, v339)
-		v364 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1640))
-		v365 = lockstepMath.FMA(v364, v356, v341)
-		v366 = lockstepMath.FMA(v364, v358, v342)
-		v367 = lockstepMath.FMA(v364, v360, v343)
-		v368 = lockstepMath.FMA(v364, v362, v344)
-		v369 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1648))
-		v370 = lockstepMath.FMA(v369, v356, v346)
-		v371 = lockstepMath.FMA(v369, v358, v347)
-		v372 = lockstepMath.FMA(v369, v360, v348)
-		v373 = lockstepMath.FMA(v369, v362, v349)
-		v374 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+1656))
-		v375 = lockstepMath.FMA(v374, v356, v351)
-		v376 = lockstepMath.FMA(v374, v358, v352)
-		v377 = lockstepMath.FMA(v374, v360, v353)
-		v378 = lockstepMath.FMA(v374, v362, v354)
-		v379 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2176))
-		v380 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2176))
-		v381 = lockstepMath.FMA(v379, v380, v357)
-		v382 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2184))
-		v383 = lockstepMath.FMA(v379, v382, v359)
-		v384 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2192))
-		v385 = lockstepMath.FMA(v379, v384, v361)
-		v386 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2200))
-		v387 = lockstepMath.FMA(v379, v386, v363)
-		v388 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2184))
-		v389 = lockstepMath.FMA(v388, v380, v365)
-		v390 = lockstepMath.FMA(v388, v382, v366)
-		v391 = lockstepMath.FMA(v388, v384, v367)
-		v392 = lockstepMath.FMA(v388, v386, v368)
-		v393 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2192))
-		v394 = lockstepMath.FMA(v393, v380, v370)
-		v395 = lockstepMath.FMA(v393, v382, v371)
-		v396 = lockstepMath.FMA(v393, v384, v372)
-		v397 = lockstepMath.FMA(v393, v386, v373)
-		v398 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2200))
-		v399 = lockstepMath.FMA(v398, v380, v375)
-		v400 = lockstepMath.FMA(v398, v382, v376)
-		v401 = lockstepMath.FMA(v398, v384, v377)
-		v402 = lockstepMath.FMA(v398, v386, v378)
-		v403 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2720))
-		v404 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2720))
-		v405 = lockstepMath.FMA(v403, v404, v381)
-		v406 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2728))
-		v407 = lockstepMath.FMA(v403, v406, v383)
-		v408 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2736))
-		v409 = lockstepMath.FMA(v403, v408, v385)
-		v410 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+2744))
-		v411 = lockstepMath.FMA(v403, v410, v387)
-		v412 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2728))
-		v413 = lockstepMath.FMA(v412, v404, v389)
-		v414 = lockstepMath.FMA(v412, v406, v390)
-		v415 = lockstepMath.FMA(v412, v408, v391)
-		v416 = lockstepMath.FMA(v412, v410, v392)
-		v417 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2736))
-		v418 = lockstepMath.FMA(v417, v404, v394)
-		v419 = lockstepMath.FMA(v417, v406, v395)
-		v420 = lockstepMath.FMA(v417, v408, v396)
-		v421 = lockstepMath.FMA(v417, v410, v397)
-		v422 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+2744))
-		v423 = lockstepMath.FMA(v422, v404, v399)
-		v424 = lockstepMath.FMA(v422, v406, v400)
-		v425 = lockstepMath.FMA(v422, v408, v401)
-		v426 = lockstepMath.FMA(v422, v410, v402)
-		v427 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3264))
-		v428 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3264))
-		v429 = lockstepMath.FMA(v427, v428, v405)
-		v430 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3272))
-		v431 = lockstepMath.FMA(v427, v430, v407)
-		v432 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3280))
-		v433 = lockstepMath.FMA(v427, v432, v409)
-		v434 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3288))
-		v435 = lockstepMath.FMA(v427, v434, v411)
-		v436 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3272))
-		v437 = lockstepMath.FMA(v436, v428, v413)
-		v438 = lockstepMath.FMA(v436, v430, v414)
-		v439 = lockstepMath.FMA(v436, v432, v415)
-		v440 = lockstepMath.FMA(v436, v434, v416)
-		v441 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3280))
-		v442 = lockstepMath.FMA(v441, v428, v418)
-		v443 = lockstepMath.FMA(v441, v430, v419)
-		v444 = lockstepMath.FMA(v441, v432, v420)
-		v445 = lockstepMath.FMA(v441, v434, v421)
-		v446 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3288))
-		v447 = lockstepMath.FMA(v446, v428, v423)
-		v448 = lockstepMath.FMA(v446, v430, v424)
-		v449 = lockstepMath.FMA(v446, v432, v425)
-		v450 = lockstepMath.FMA(v446, v434, v426)
-		v451 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3808))
-		v452 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3808))
-		v453 = lockstepMath.FMA(v451, v452, v429)
-		v454 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3816))
-		v455 = lockstepMath.FMA(v451, v454, v431)
-		v456 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3824))
-		v457 = lockstepMath.FMA(v451, v456, v433)
-		v458 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+3832))
-		v459 = lockstepMath.FMA(v451, v458, v435)
-		v460 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3816))
-		v461 = lockstepMath.FMA(v460, v452, v437)
-		v462 = lockstepMath.FMA(v460, v454, v438)
-		v463 = lockstepMath.FMA(v460, v456, v439)
-		v464 = lockstepMath.FMA(v460, v458, v440)
-		v465 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3824))
-		v466 = lockstepMath.FMA(v465, v452, v442)
-		v467 = lockstepMath.FMA(v465, v454, v443)
-		v468 = lockstepMath.FMA(v465, v456, v444)
-		v469 = lockstepMath.FMA(v465, v458, v445)
-		v470 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+3832))
-		v471 = lockstepMath.FMA(v470, v452, v447)
-		v472 = lockstepMath.FMA(v470, v454, v448)
-		v473 = lockstepMath.FMA(v470, v456, v449)
-		v474 = lockstepMath.FMA(v470, v458, v450)
-		v475 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4352))
-		v476 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4352))
-		v477 = lockstepMath.FMA(v475, v476, v453)
-		v478 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4352))
-		v479 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4360))
-		v480 = lockstepMath.FMA(v478, v479, v455)
-		v481 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4368))
-		v482 = lockstepMath.FMA(v478, v481, v457)
-		v483 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4376))
-		v484 = lockstepMath.FMA(v478, v483, v459)
-		v485 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4360))
-		v486 = lockstepMath.FMA(v485, v476, v461)
-		v487 = lockstepMath.FMA(v485, v479, v462)
-		v488 = lockstepMath.FMA(v485, v481, v463)
-		v489 = lockstepMath.FMA(v485, v483, v464)
-		v490 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4368))
-		v491 = lockstepMath.FMA(v490, v476, v466)
-		v492 = lockstepMath.FMA(v490, v479, v467)
-		v493 = lockstepMath.FMA(v490, v481, v468)
-		v494 = lockstepMath.FMA(v490, v483, v469)
-		v495 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4376))
-		v496 = lockstepMath.FMA(v495, v476, v471)
-		v497 = lockstepMath.FMA(v495, v479, v472)
-		v498 = lockstepMath.FMA(v495, v481, v473)
-		v499 = lockstepMath.FMA(v495, v483, v474)
-		v500 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4896))
-		v501 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4896))
-		v502 = lockstepMath.FMA(v500, v501, v477)
-		v503 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4904))
-		v504 = lockstepMath.FMA(v500, v503, v480)
-		v505 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4912))
-		v506 = lockstepMath.FMA(v500, v505, v482)
-		v507 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+4920))
-		v508 = lockstepMath.FMA(v500, v507, v484)
-		v509 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4904))
-		v510 = lockstepMath.FMA(v509, v501, v486)
-		v511 = lockstepMath.FMA(v509, v503, v487)
-		v512 = lockstepMath.FMA(v509, v505, v488)
-		v513 = lockstepMath.FMA(v509, v507, v489)
-		v514 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4912))
-		v515 = lockstepMath.FMA(v514, v501, v491)
-		v516 = lockstepMath.FMA(v514, v503, v492)
-		v517 = lockstepMath.FMA(v514, v505, v493)
-		v518 = lockstepMath.FMA(v514, v507, v494)
-		v519 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+4920))
-		v520 = lockstepMath.FMA(v519, v501, v496)
-		v521 = lockstepMath.FMA(v519, v503, v497)
-		v522 = lockstepMath.FMA(v519, v505, v498)
-		v523 = lockstepMath.FMA(v519, v507, v499)
-		v524 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+5440))
-		v525 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+5440))
-		v526 = lockstepMath.FMA(v524, v525, v502)
-		v527 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+5448))
-		v528 = lockstepMath.FMA(v524, v527, v504)
-		v529 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+5456))
-		v530 = lockstepMath.FMA(v524, v529, v506)
-		v531 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+5464))
-		v532 = lockstepMath.FMA(v524, v531, v508)
-		v533 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+5448))
-		v534 = lockstepMath.FMA(v533, v525, v510)
-		v535 = lockstepMath.FMA(v533, v527, v511)
-		v536 = lockstepMath.FMA(v533, v529, v512)
-		v537 = lockstepMath.FMA(v533, v531, v513)
-		v538 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+5456))
-		v539 = lockstepMath.FMA(v538, v525, v515)
-		v540 = lockstepMath.FMA(v538, v527, v516)
-		v541 = lockstepMath.FMA(v538, v529, v517)
-		v542 = lockstepMath.FMA(v538, v531, v518)
-		v543 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+5464))
-		v544 = lockstepMath.FMA(v543, v525, v520)
-		v545 = lockstepMath.FMA(v543, v527, v521)
-		v546 = lockstepMath.FMA(v543, v529, v522)
-		v547 = lockstepMath.FMA(v543, v531, v523)
-		v548 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+5984))
-		v549 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+5984))
-		v550 = lockstepMath.FMA(v548, v549, v526)
-		v551 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+5992))
-		v552 = lockstepMath.FMA(v548, v551, v528)
-		v553 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+6000))
-		v554 = lockstepMath.FMA(v548, v553, v530)
-		v555 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+6008))
-		v556 = lockstepMath.FMA(v548, v555, v532)
-		v557 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+5992))
-		v558 = lockstepMath.FMA(v557, v549, v534)
-		v559 = lockstepMath.FMA(v557, v551, v535)
-		v560 = lockstepMath.FMA(v557, v553, v536)
-		v561 = lockstepMath.FMA(v557, v555, v537)
-		v562 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+6000))
-		v563 = lockstepMath.FMA(v562, v549, v539)
-		v564 = lockstepMath.FMA(v562, v551, v540)
-		v565 = lockstepMath.FMA(v562, v553, v541)
-		v566 = lockstepMath.FMA(v562, v555, v542)
-		v567 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+6008))
-		v568 = lockstepMath.FMA(v567, v549, v544)
-		v569 = lockstepMath.FMA(v567, v551, v545)
-		v570 = lockstepMath.FMA(v567, v553, v546)
-		v571 = lockstepMath.FMA(v567, v555, v547)
-		v572 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+6528))
-		v573 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+6528))
-		v574 = lockstepMath.FMA(v572, v573, v550)
-		v575 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+6536))
-		v576 = lockstepMath.FMA(v572, v575, v552)
-		v577 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+6544))
-		v578 = lockstepMath.FMA(v572, v577, v554)
-		v579 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+6552))
-		v580 = lockstepMath.FMA(v572, v579, v556)
-		v581 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+6536))
-		v582 = lockstepMath.FMA(v581, v573, v558)
-		v583 = lockstepMath.FMA(v581, v575, v559)
-		v584 = lockstepMath.FMA(v581, v577, v560)
-		v585 = lockstepMath.FMA(v581, v579, v561)
-		v586 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+6544))
-		v587 = lockstepMath.FMA(v586, v573, v563)
-		v588 = lockstepMath.FMA(v586, v575, v564)
-		v589 = lockstepMath.FMA(v586, v577, v565)
-		v590 = lockstepMath.FMA(v586, v579, v566)
-		v591 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+6552))
-		v592 = lockstepMath.FMA(v591, v573, v568)
-		v593 = lockstepMath.FMA(v591, v575, v569)
-		v594 = lockstepMath.FMA(v591, v577, v570)
-		v595 = lockstepMath.FMA(v591, v579, v571)
-		v596 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7072))
-		v597 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7072))
-		v598 = lockstepMath.FMA(v596, v597, v574)
-		v599 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7080))
-		v600 = lockstepMath.FMA(v596, v599, v576)
-		v601 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7088))
-		v602 = lockstepMath.FMA(v596, v601, v578)
-		v603 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7096))
-		v604 = lockstepMath.FMA(v596, v603, v580)
-		v605 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7080))
-		v606 = lockstepMath.FMA(v605, v597, v582)
-		v607 = lockstepMath.FMA(v605, v599, v583)
-		v608 = lockstepMath.FMA(v605, v601, v584)
-		v609 = lockstepMath.FMA(v605, v603, v585)
-		v610 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7088))
-		v611 = lockstepMath.FMA(v610, v597, v587)
-		v612 = lockstepMath.FMA(v610, v599, v588)
-		v613 = lockstepMath.FMA(v610, v601, v589)
-		v614 = lockstepMath.FMA(v610, v603, v590)
-		v615 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7096))
-		v616 = lockstepMath.FMA(v615, v597, v592)
-		v617 = lockstepMath.FMA(v615, v599, v593)
-		v618 = lockstepMath.FMA(v615, v601, v594)
-		v619 = lockstepMath.FMA(v615, v603, v595)
-		v620 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7616))
-		v621 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7616))
-		v622 = lockstepMath.FMA(v620, v621, v598)
-		v623 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7624))
-		v624 = lockstepMath.FMA(v620, v623, v600)
-		v625 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7632))
-		v626 = lockstepMath.FMA(v620, v625, v602)
-		v627 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+7640))
-		v628 = lockstepMath.FMA(v620, v627, v604)
-		v629 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7624))
-		v630 = lockstepMath.FMA(v629, v621, v606)
-		v631 = lockstepMath.FMA(v629, v623, v607)
-		v632 = lockstepMath.FMA(v629, v625, v608)
-		v633 = lockstepMath.FMA(v629, v627, v609)
-		v634 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7632))
-		v635 = lockstepMath.FMA(v634, v621, v611)
-		v636 = lockstepMath.FMA(v634, v623, v612)
-		v637 = lockstepMath.FMA(v634, v625, v613)
-		v638 = lockstepMath.FMA(v634, v627, v614)
-		v639 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+7640))
-		v640 = lockstepMath.FMA(v639, v621, v616)
-		v641 = lockstepMath.FMA(v639, v623, v617)
-		v642 = lockstepMath.FMA(v639, v625, v618)
-		v643 = lockstepMath.FMA(v639, v627, v619)
-		v644 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+8160))
-		v645 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+8160))
-		v646 = lockstepMath.FMA(v644, v645, v622)
-		v647 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+8168))
-		v648 = lockstepMath.FMA(v644, v647, v624)
-		v649 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+8176))
-		v650 = lockstepMath.FMA(v644, v649, v626)
-		v651 = *(*float64)(lockstepUnsafe.Add(m5, int64(v283)+8184))
-		v652 = lockstepMath.FMA(v644, v651, v628)
-		v653 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+8168))
-		v654 = lockstepMath.FMA(v653, v645, v630)
-		v655 = lockstepMath.FMA(v653, v647, v631)
-		v656 = lockstepMath.FMA(v653, v649, v632)
-		v657 = lockstepMath.FMA(v653, v651, v633)
-		v658 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+8176))
-		v659 = lockstepMath.FMA(v658, v645, v635)
-		v660 = lockstepMath.FMA(v658, v647, v636)
-		v661 = lockstepMath.FMA(v658, v649, v637)
-		v662 = lockstepMath.FMA(v658, v651, v638)
-		v663 = *(*float64)(lockstepUnsafe.Add(m4, int64(v280)+8184))
-		v664 = lockstepMath.FMA(v663, v645, v640)
-		v665 = lockstepMath.FMA(v663, v647, v641)
-		v666 = lockstepMath.FMA(v663, v649, v642)
-		v667 = lockstepMath.FMA(v663, v651, v643)
-		if v668 = v646; lockstepMath.IsNaN(float64(v668)) {
-			v668 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		v275 = v252 + 48
+		v276 = uint64(lockstepRT.Min(int64(v275), int64(v253)))
+		v277 = v276 * v11
+		v278 = v277 + v256
+		if v278 >= v9 {
+			c.FailMember(item, member, 0)
+			return
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, v183)) = v668
+		v279 = v278
+		v280 = v279 << 3
+		v281 = *(*float64)(lockstepUnsafe.Add(m2, v280))
+		v282 = v210 << 2
+		v283 = v282 << 3
+		v284 = *(*float64)(lockstepUnsafe.Add(m4, v283))
+		v285 = v211 << 2
+		v286 = v285 << 3
+		v287 = *(*float64)(lockstepUnsafe.Add(m5, v286))
+		v288 = lockstepMath.FMA(v284, v287, v193)
+		v289 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+8))
+		v290 = lockstepMath.FMA(v284, v289, v194)
+		v291 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+16))
+		v292 = lockstepMath.FMA(v284, v291, v195)
+		v293 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+24))
+		v294 = lockstepMath.FMA(v284, v293, v196)
+		v295 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+8))
+		v296 = lockstepMath.FMA(v295, v287, v197)
+		v297 = lockstepMath.FMA(v295, v289, v198)
+		v298 = lockstepMath.FMA(v295, v291, v199)
+		v299 = lockstepMath.FMA(v295, v293, v200)
+		v300 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+16))
+		v301 = lockstepMath.FMA(v300, v287, v201)
+		v302 = lockstepMath.FMA(v300, v289, v202)
+		v303 = lockstepMath.FMA(v300, v291, v203)
+		v304 = lockstepMath.FMA(v300, v293, v204)
+		v305 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+24))
+		v306 = lockstepMath.FMA(v305, v287, v205)
+		v307 = lockstepMath.FMA(v305, v289, v206)
+		v308 = lockstepMath.FMA(v305, v291, v207)
+		v309 = lockstepMath.FMA(v305, v293, v208)
+		v310 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+544))
+		v311 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+544))
+		v312 = lockstepMath.FMA(v310, v311, v288)
+		v313 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+552))
+		v314 = lockstepMath.FMA(v310, v313, v290)
+		v315 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+560))
+		v316 = lockstepMath.FMA(v310, v315, v292)
+		v317 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+568))
+		v318 = lockstepMath.FMA(v310, v317, v294)
+		v319 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+552))
+		v320 = lockstepMath.FMA(v319, v311, v296)
+		v321 = lockstepMath.FMA(v319, v313, v297)
+		v322 = lockstepMath.FMA(v319, v315, v298)
+		v323 = lockstepMath.FMA(v319, v317, v299)
+		v324 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+560))
+		v325 = lockstepMath.FMA(v324, v311, v301)
+		v326 = lockstepMath.FMA(v324, v313, v302)
+		v327 = lockstepMath.FMA(v324, v315, v303)
+		v328 = lockstepMath.FMA(v324, v317, v304)
+		v329 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+568))
+		v330 = lockstepMath.FMA(v329, v311, v306)
+		v331 = lockstepMath.FMA(v329, v313, v307)
+		v332 = lockstepMath.FMA(v329, v315, v308)
+		v333 = lockstepMath.FMA(v329, v317, v309)
+		v334 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1088))
+		v335 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1088))
+		v336 = lockstepMath.FMA(v334, v335, v312)
+		v337 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1096))
+		v338 = lockstepMath.FMA(v334, v337, v314)
+		v339 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1104))
+		v340 = lockstepMath.FMA(v334, v339, v316)
+		v341 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1112))
+		v342 = lockstepMath.FMA(v334, v341, v318)
+		v343 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1096))
+		v344 = lockstepMath.FMA(v343, v335, v320)
+		v345 = lockstepMath.FMA(v343, v337, v321)
+		v346 = lockstepMath.FMA(v343, v339, v322)
+		v347 = lockstepMath.FMA(v343, v341, v323)
+		v348 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1104))
+		v349 = lockstepMath.FMA(v348, v335, v325)
+		v350 = lockstepMath.FMA(v348, v337, v326)
+		v351 = lockstepMath.FMA(v348, v339, v327)
+		v352 = lockstepMath.FMA(v348, v341, v328)
+		v353 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1112))
+		v354 = lockstepMath.FMA(v353, v335, v330)
+		v355 = lockstepMath.FMA(v353, v337, v331)
+		v356 = lockstepMath.FMA(v353, v339, v332)
+		v357 = lockstepMath.FMA(v353, v341, v333)
+		v358 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1632))
+		v359 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1632))
+		v360 = lockstepMath.FMA(v358, v359, v336)
+		v361 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1640))
+		v362 = lockstepMath.FMA(v358, v361, v338)
+		v363 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1648))
+		v364 = lockstepMath.FMA(v358, v363, v340)
+		v365 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+1656))
+		v366 = lockstepMath.FMA(v358, v365, v342)
+		v367 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1640))
+		v368 = lockstepMath.FMA(v367, v359, v344)
+		v369 = lockstepMath.FMA(v367, v361, v345)
+		v370 = lockstepMath.FMA(v367, v363, v346)
+		v371 = lockstepMath.FMA(v367, v365, v347)
+		v372 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1648))
+		v373 = lockstepMath.FMA(v372, v359, v349)
+		v374 = lockstepMath.FMA(v372, v361, v350)
+		v375 = lockstepMath.FMA(v372, v363, v351)
+		v376 = lockstepMath.FMA(v372, v365, v352)
+		v377 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+1656))
+		v378 = lockstepMath.FMA(v377, v359, v354)
+		v379 = lockstepMath.FMA(v377, v361, v355)
+		v380 = lockstepMath.FMA(v377, v363, v356)
+		v381 = lockstepMath.FMA(v377, v365, v357)
+		v382 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2176))
+		v383 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2176))
+		v384 = lockstepMath.FMA(v382, v383, v360)
+		v385 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2184))
+		v386 = lockstepMath.FMA(v382, v385, v362)
+		v387 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2192))
+		v388 = lockstepMath.FMA(v382, v387, v364)
+		v389 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2200))
+		v390 = lockstepMath.FMA(v382, v389, v366)
+		v391 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2184))
+		v392 = lockstepMath.FMA(v391, v383, v368)
+		v393 = lockstepMath.FMA(v391, v385, v369)
+		v394 = lockstepMath.FMA(v391, v387, v370)
+		v395 = lockstepMath.FMA(v391, v389, v371)
+		v396 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2192))
+		v397 = lockstepMath.FMA(v396, v383, v373)
+		v398 = lockstepMath.FMA(v396, v385, v374)
+		v399 = lockstepMath.FMA(v396, v387, v375)
+		v400 = lockstepMath.FMA(v396, v389, v376)
+		v401 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2200))
+		v402 = lockstepMath.FMA(v401, v383, v378)
+		v403 = lockstepMath.FMA(v401, v385, v379)
+		v404 = lockstepMath.FMA(v401, v387, v380)
+		v405 = lockstepMath.FMA(v401, v389, v381)
+		v406 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2720))
+		v407 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2720))
+		v408 = lockstepMath.FMA(v406, v407, v384)
+		v409 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2728))
+		v410 = lockstepMath.FMA(v406, v409, v386)
+		v411 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2736))
+		v412 = lockstepMath.FMA(v406, v411, v388)
+		v413 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+2744))
+		v414 = lockstepMath.FMA(v406, v413, v390)
+		v415 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2728))
+		v416 = lockstepMath.FMA(v415, v407, v392)
+		v417 = lockstepMath.FMA(v415, v409, v393)
+		v418 = lockstepMath.FMA(v415, v411, v394)
+		v419 = lockstepMath.FMA(v415, v413, v395)
+		v420 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2736))
+		v421 = lockstepMath.FMA(v420, v407, v397)
+		v422 = lockstepMath.FMA(v420, v409, v398)
+		v423 = lockstepMath.FMA(v420, v411, v399)
+		v424 = lockstepMath.FMA(v420, v413, v400)
+		v425 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+2744))
+		v426 = lockstepMath.FMA(v425, v407, v402)
+		v427 = lockstepMath.FMA(v425, v409, v403)
+		v428 = lockstepMath.FMA(v425, v411, v404)
+		v429 = lockstepMath.FMA(v425, v413, v405)
+		v430 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3264))
+		v431 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3264))
+		v432 = lockstepMath.FMA(v430, v431, v408)
+		v433 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3272))
+		v434 = lockstepMath.FMA(v430, v433, v410)
+		v435 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3280))
+		v436 = lockstepMath.FMA(v430, v435, v412)
+		v437 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3288))
+		v438 = lockstepMath.FMA(v430, v437, v414)
+		v439 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3272))
+		v440 = lockstepMath.FMA(v439, v431, v416)
+		v441 = lockstepMath.FMA(v439, v433, v417)
+		v442 = lockstepMath.FMA(v439, v435, v418)
+		v443 = lockstepMath.FMA(v439, v437, v419)
+		v444 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3280))
+		v445 = lockstepMath.FMA(v444, v431, v421)
+		v446 = lockstepMath.FMA(v444, v433, v422)
+		v447 = lockstepMath.FMA(v444, v435, v423)
+		v448 = lockstepMath.FMA(v444, v437, v424)
+		v449 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3288))
+		v450 = lockstepMath.FMA(v449, v431, v426)
+		v451 = lockstepMath.FMA(v449, v433, v427)
+		v452 = lockstepMath.FMA(v449, v435, v428)
+		v453 = lockstepMath.FMA(v449, v437, v429)
+		v454 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3808))
+		v455 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3808))
+		v456 = lockstepMath.FMA(v454, v455, v432)
+		v457 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3816))
+		v458 = lockstepMath.FMA(v454, v457, v434)
+		v459 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3824))
+		v460 = lockstepMath.FMA(v454, v459, v436)
+		v461 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+3832))
+		v462 = lockstepMath.FMA(v454, v461, v438)
+		v463 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3816))
+		v464 = lockstepMath.FMA(v463, v455, v440)
+		v465 = lockstepMath.FMA(v463, v457, v441)
+		v466 = lockstepMath.FMA(v463, v459, v442)
+		v467 = lockstepMath.FMA(v463, v461, v443)
+		v468 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3824))
+		v469 = lockstepMath.FMA(v468, v455, v445)
+		v470 = lockstepMath.FMA(v468, v457, v446)
+		v471 = lockstepMath.FMA(v468, v459, v447)
+		v472 = lockstepMath.FMA(v468, v461, v448)
+		v473 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+3832))
+		v474 = lockstepMath.FMA(v473, v455, v450)
+		v475 = lockstepMath.FMA(v473, v457, v451)
+		v476 = lockstepMath.FMA(v473, v459, v452)
+		v477 = lockstepMath.FMA(v473, v461, v453)
+		v478 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4352))
+		v479 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4352))
+		v480 = lockstepMath.FMA(v478, v479, v456)
+		v481 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4360))
+		v482 = lockstepMath.FMA(v478, v481, v458)
+		v483 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4368))
+		v484 = lockstepMath.FMA(v478, v483, v460)
+		v485 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4376))
+		v486 = lockstepMath.FMA(v478, v485, v462)
+		v487 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4360))
+		v488 = lockstepMath.FMA(v487, v479, v464)
+		v489 = lockstepMath.FMA(v487, v481, v465)
+		v490 = lockstepMath.FMA(v487, v483, v466)
+		v491 = lockstepMath.FMA(v487, v485, v467)
+		v492 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4368))
+		v493 = lockstepMath.FMA(v492, v479, v469)
+		v494 = lockstepMath.FMA(v492, v481, v470)
+		v495 = lockstepMath.FMA(v492, v483, v471)
+		v496 = lockstepMath.FMA(v492, v485, v472)
+		v497 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4376))
+		v498 = lockstepMath.FMA(v497, v479, v474)
+		v499 = lockstepMath.FMA(v497, v481, v475)
+		v500 = lockstepMath.FMA(v497, v483, v476)
+		v501 = lockstepMath.FMA(v497, v485, v477)
+		v502 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4896))
+		v503 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4896))
+		v504 = lockstepMath.FMA(v502, v503, v480)
+		v505 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4904))
+		v506 = lockstepMath.FMA(v502, v505, v482)
+		v507 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4912))
+		v508 = lockstepMath.FMA(v502, v507, v484)
+		v509 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+4920))
+		v510 = lockstepMath.FMA(v502, v509, v486)
+		v511 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4904))
+		v512 = lockstepMath.FMA(v511, v503, v488)
+		v513 = lockstepMath.FMA(v511, v505, v489)
+		v514 = lockstepMath.FMA(v511, v507, v490)
+		v515 = lockstepMath.FMA(v511, v509, v491)
+		v516 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4912))
+		v517 = lockstepMath.FMA(v516, v503, v493)
+		v518 = lockstepMath.FMA(v516, v505, v494)
+		v519 = lockstepMath.FMA(v516, v507, v495)
+		v520 = lockstepMath.FMA(v516, v509, v496)
+		v521 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+4920))
+		v522 = lockstepMath.FMA(v521, v503, v498)
+		v523 = lockstepMath.FMA(v521, v505, v499)
+		v524 = lockstepMath.FMA(v521, v507, v500)
+		v525 = lockstepMath.FMA(v521, v509, v501)
+		v526 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+5440))
+		v527 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+5440))
+		v528 = lockstepMath.FMA(v526, v527, v504)
+		v529 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+5448))
+		v530 = lockstepMath.FMA(v526, v529, v506)
+		v531 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+5456))
+		v532 = lockstepMath.FMA(v526, v531, v508)
+		v533 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+5464))
+		v534 = lockstepMath.FMA(v526, v533, v510)
+		v535 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+5448))
+		v536 = lockstepMath.FMA(v535, v527, v512)
+		v537 = lockstepMath.FMA(v535, v529, v513)
+		v538 = lockstepMath.FMA(v535, v531, v514)
+		v539 = lockstepMath.FMA(v535, v533, v515)
+		v540 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+5456))
+		v541 = lockstepMath.FMA(v540, v527, v517)
+		v542 = lockstepMath.FMA(v540, v529, v518)
+		v543 = lockstepMath.FMA(v540, v531, v519)
+		v544 = lockstepMath.FMA(v540, v533, v520)
+		v545 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+5464))
+		v546 = lockstepMath.FMA(v545, v527, v522)
+		v547 = lockstepMath.FMA(v545, v529, v523)
+		v548 = lockstepMath.FMA(v545, v531, v524)
+		v549 = lockstepMath.FMA(v545, v533, v525)
+		v550 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+5984))
+		v551 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+5984))
+		v552 = lockstepMath.FMA(v550, v551, v528)
+		v553 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+5992))
+		v554 = lockstepMath.FMA(v550, v553, v530)
+		v555 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+6000))
+		v556 = lockstepMath.FMA(v550, v555, v532)
+		v557 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+6008))
+		v558 = lockstepMath.FMA(v550, v557, v534)
+		v559 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+5992))
+		v560 = lockstepMath.FMA(v559, v551, v536)
+		v561 = lockstepMath.FMA(v559, v553, v537)
+		v562 = lockstepMath.FMA(v559, v555, v538)
+		v563 = lockstepMath.FMA(v559, v557, v539)
+		v564 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+6000))
+		v565 = lockstepMath.FMA(v564, v551, v541)
+		v566 = lockstepMath.FMA(v564, v553, v542)
+		v567 = lockstepMath.FMA(v564, v555, v543)
+		v568 = lockstepMath.FMA(v564, v557, v544)
+		v569 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+6008))
+		v570 = lockstepMath.FMA(v569, v551, v546)
+		v571 = lockstepMath.FMA(v569, v553, v547)
+		v572 = lockstepMath.FMA(v569, v555, v548)
+		v573 = lockstepMath.FMA(v569, v557, v549)
+		v574 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+6528))
+		v575 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+6528))
+		v576 = lockstepMath.FMA(v574, v575, v552)
+		v577 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+6536))
+		v578 = lockstepMath.FMA(v574, v577, v554)
+		v579 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+6544))
+		v580 = lockstepMath.FMA(v574, v579, v556)
+		v581 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+6552))
+		v582 = lockstepMath.FMA(v574, v581, v558)
+		v583 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+6536))
+		v584 = lockstepMath.FMA(v583, v575, v560)
+		v585 = lockstepMath.FMA(v583, v577, v561)
+		v586 = lockstepMath.FMA(v583, v579, v562)
+		v587 = lockstepMath.FMA(v583, v581, v563)
+		v588 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+6544))
+		v589 = lockstepMath.FMA(v588, v575, v565)
+		v590 = lockstepMath.FMA(v588, v577, v566)
+		v591 = lockstepMath.FMA(v588, v579, v567)
+		v592 = lockstepMath.FMA(v588, v581, v568)
+		v593 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+6552))
+		v594 = lockstepMath.FMA(v593, v575, v570)
+		v595 = lockstepMath.FMA(v593, v577, v571)
+		v596 = lockstepMath.FMA(v593, v579, v572)
+		v597 = lockstepMath.FMA(v593, v581, v573)
+		v598 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7072))
+		v599 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7072))
+		v600 = lockstepMath.FMA(v598, v599, v576)
+		v601 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7080))
+		v602 = lockstepMath.FMA(v598, v601, v578)
+		v603 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7088))
+		v604 = lockstepMath.FMA(v598, v603, v580)
+		v605 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7096))
+		v606 = lockstepMath.FMA(v598, v605, v582)
+		v607 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7080))
+		v608 = lockstepMath.FMA(v607, v599, v584)
+		v609 = lockstepMath.FMA(v607, v601, v585)
+		v610 = lockstepMath.FMA(v607, v603, v586)
+		v611 = lockstepMath.FMA(v607, v605, v587)
+		v612 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7088))
+		v613 = lockstepMath.FMA(v612, v599, v589)
+		v614 = lockstepMath.FMA(v612, v601, v590)
+		v615 = lockstepMath.FMA(v612, v603, v591)
+		v616 = lockstepMath.FMA(v612, v605, v592)
+		v617 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7096))
+		v618 = lockstepMath.FMA(v617, v599, v594)
+		v619 = lockstepMath.FMA(v617, v601, v595)
+		v620 = lockstepMath.FMA(v617, v603, v596)
+		v621 = lockstepMath.FMA(v617, v605, v597)
+		v622 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7616))
+		v623 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7616))
+		v624 = lockstepMath.FMA(v622, v623, v600)
+		v625 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7624))
+		v626 = lockstepMath.FMA(v622, v625, v602)
+		v627 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7632))
+		v628 = lockstepMath.FMA(v622, v627, v604)
+		v629 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+7640))
+		v630 = lockstepMath.FMA(v622, v629, v606)
+		v631 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7624))
+		v632 = lockstepMath.FMA(v631, v623, v608)
+		v633 = lockstepMath.FMA(v631, v625, v609)
+		v634 = lockstepMath.FMA(v631, v627, v610)
+		v635 = lockstepMath.FMA(v631, v629, v611)
+		v636 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7632))
+		v637 = lockstepMath.FMA(v636, v623, v613)
+		v638 = lockstepMath.FMA(v636, v625, v614)
+		v639 = lockstepMath.FMA(v636, v627, v615)
+		v640 = lockstepMath.FMA(v636, v629, v616)
+		v641 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+7640))
+		v642 = lockstepMath.FMA(v641, v623, v618)
+		v643 = lockstepMath.FMA(v641, v625, v619)
+		v644 = lockstepMath.FMA(v641, v627, v620)
+		v645 = lockstepMath.FMA(v641, v629, v621)
+		v646 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+8160))
+		v647 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+8160))
+		v648 = lockstepMath.FMA(v646, v647, v624)
+		v649 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+8168))
+		v650 = lockstepMath.FMA(v646, v649, v626)
+		v651 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+8176))
+		v652 = lockstepMath.FMA(v646, v651, v628)
+		v653 = *(*float64)(lockstepUnsafe.Add(m5, int64(v286)+8184))
+		v654 = lockstepMath.FMA(v646, v653, v630)
+		v655 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+8168))
+		v656 = lockstepMath.FMA(v655, v647, v632)
+		v657 = lockstepMath.FMA(v655, v649, v633)
+		v658 = lockstepMath.FMA(v655, v651, v634)
+		v659 = lockstepMath.FMA(v655, v653, v635)
+		v660 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+8176))
+		v661 = lockstepMath.FMA(v660, v647, v637)
+		v662 = lockstepMath.FMA(v660, v649, v638)
+		v663 = lockstepMath.FMA(v660, v651, v639)
+		v664 = lockstepMath.FMA(v660, v653, v640)
+		v665 = *(*float64)(lockstepUnsafe.Add(m4, int64(v283)+8184))
+		v666 = lockstepMath.FMA(v665, v647, v642)
+		v667 = lockstepMath.FMA(v665, v649, v643)
+		v668 = lockstepMath.FMA(v665, v651, v644)
+		v669 = lockstepMath.FMA(v665, v653, v645)
 		if v670 = v648; lockstepMath.IsNaN(float64(v670)) {
 			v670 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+8)) = v670
+		*(*float64)(lockstepUnsafe.Add(m66, v192)) = v670
 		if v672 = v650; lockstepMath.IsNaN(float64(v672)) {
 			v672 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+16)) = v672
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+8)) = v672
 		if v674 = v652; lockstepMath.IsNaN(float64(v674)) {
 			v674 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+24)) = v674
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+16)) = v674
 		if v676 = v654; lockstepMath.IsNaN(float64(v676)) {
 			v676 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+32)) = v676
-		if v678 = v655; lockstepMath.IsNaN(float64(v678)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+24)) = v676
+		if v678 = v656; lockstepMath.IsNaN(float64(v678)) {
 			v678 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+40)) = v678
-		if v680 = v656; lockstepMath.IsNaN(float64(v680)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+32)) = v678
+		if v680 = v657; lockstepMath.IsNaN(float64(v680)) {
 			v680 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+48)) = v680
-		if v682 = v657; lockstepMath.IsNaN(float64(v682)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+40)) = v680
+		if v682 = v658; lockstepMath.IsNaN(float64(v682)) {
 			v682 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+56)) = v682
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+48)) = v682
 		if v684 = v659; lockstepMath.IsNaN(float64(v684)) {
 			v684 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+64)) = v684
-		if v686 = v660; lockstepMath.IsNaN(float64(v686)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+56)) = v684
+		if v686 = v661; lockstepMath.IsNaN(float64(v686)) {
 			v686 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+72)) = v686
-		if v688 = v661; lockstepMath.IsNaN(float64(v688)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+64)) = v686
+		if v688 = v662; lockstepMath.IsNaN(float64(v688)) {
 			v688 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+80)) = v688
-		if v690 = v662; lockstepMath.IsNaN(float64(v690)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+72)) = v688
+		if v690 = v663; lockstepMath.IsNaN(float64(v690)) {
 			v690 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+88)) = v690
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+80)) = v690
 		if v692 = v664; lockstepMath.IsNaN(float64(v692)) {
 			v692 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+96)) = v692
-		if v694 = v665; lockstepMath.IsNaN(float64(v694)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+88)) = v692
+		if v694 = v666; lockstepMath.IsNaN(float64(v694)) {
 			v694 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+104)) = v694
-		if v696 = v666; lockstepMath.IsNaN(float64(v696)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+96)) = v694
+		if v696 = v667; lockstepMath.IsNaN(float64(v696)) {
 			v696 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+112)) = v696
-		if v698 = v667; lockstepMath.IsNaN(float64(v698)) {
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+104)) = v696
+		if v698 = v668; lockstepMath.IsNaN(float64(v698)) {
 			v698 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
-		*(*float64)(lockstepUnsafe.Add(m72, int64(v183)+120)) = v698
-		*(*float64)(lockstepUnsafe.Add(m75, v182)) = v237
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+8)) = v238
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+16)) = v239
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+24)) = v240
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+32)) = v275
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+40)) = v276
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+48)) = v277
-		*(*float64)(lockstepUnsafe.Add(m75, int64(v182)+56)) = v278
-		v709 = v180 + 1
-		v710 = int64(v709) < int64(256)
-		if !v710 {
-			goto b35
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+112)) = v698
+		if v700 = v669; lockstepMath.IsNaN(float64(v700)) {
+			v700 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m66, int64(v192)+120)) = v700
+		*(*float64)(lockstepUnsafe.Add(m69, v191)) = v225
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+8)) = v232
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+16)) = v239
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+24)) = v246
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+32)) = v260
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+40)) = v267
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+48)) = v274
+		*(*float64)(lockstepUnsafe.Add(m69, int64(v191)+56)) = v281
+		v711 = v189 + 1
+		v712 = int64(v711) < int64(256)
+		if !v712 {
+			goto b26
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v180 = v709
-		goto b27
-	b35:
+		v189 = v711
+		goto b24
+	b26:
 		if !c.Wants(item) {
 			return
 		}
-		v143 = v200
-		goto b22
+		v138 = v209
+		goto b19
+	b27:
+		v715 = uint64(0x0)
+	b28:
+		member = v715
+		v717 = v715 << 7
+		v718 = *(*float64)(lockstepUnsafe.Add(m66, v717))
+		v719 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+8))
+		v720 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+16))
+		v721 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+24))
+		v722 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+32))
+		v723 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+40))
+		v724 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+48))
+		v725 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+56))
+		v726 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+64))
+		v727 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+72))
+		v728 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+80))
+		v729 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+88))
+		v730 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+96))
+		v731 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+104))
+		v732 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+112))
+		v733 = *(*float64)(lockstepUnsafe.Add(m66, int64(v717)+120))
+		v734 = v715 >> 4
+		v735 = v734 << 2
+		v736 = v48 + v735
+		v737 = v715 & 15
+		v738 = v737 << 2
+		v739 = v49 + v738
+		v740 = int64(v736) < int64(v5)
+		if !v740 {
+			goto b32
+		}
+		v741 = int64(v739) < int64(v10)
+		if !v741 {
+			goto b31
+		}
+		v742 = v736 * v13
+		v743 = v742 + v739
+		if v743 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v744 = v743
+		v745 = v744 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v745)) = v718
+		goto b33
+	b31:
+		goto b33
+	b32:
+	b33:
+		v747 = v738 + 1
+		v748 = v49 + v747
+		if !v740 {
+			goto b37
+		}
+		v749 = int64(v748) < int64(v10)
+		if !v749 {
+			goto b36
+		}
+		v750 = v736 * v13
+		v751 = v750 + v748
+		if v751 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v752 = v751
+		v753 = v752 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v753)) = v719
+		goto b38
 	b36:
-		v713 = uint64(0x0)
+		goto b38
 	b37:
-		member = v713
-		v715 = v713 << 7
-		v716 = *(*float64)(lockstepUnsafe.Add(m72, v715))
-		v717 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+8))
-		v718 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+16))
-		v719 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+24))
-		v720 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+32))
-		v721 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+40))
-		v722 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+48))
-		v723 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+56))
-		v724 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+64))
-		v725 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+72))
-		v726 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+80))
-		v727 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+88))
-		v728 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+96))
-		v729 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+104))
-		v730 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+112))
-		v731 = *(*float64)(lockstepUnsafe.Add(m72, int64(v715)+120))
-		v732 = v713 >> 4
-		v733 = v732 << 2
-		v734 = v48 + v733
-		v735 = v713 & 15
-		v736 = v735 << 2
-		v737 = v49 + v736
-		v738 = int64(v734) < int64(v5)
-		if !v738 {
+	b38:
+		v755 = v738 + 2
+		v756 = v49 + v755
+		if !v740 {
+			goto b42
+		}
+		v757 = int64(v756) < int64(v10)
+		if !v757 {
 			goto b41
 		}
-		v739 = int64(v737) < int64(v10)
-		if !v739 {
-			goto b40
-		}
-		v740 = v734 * v13
-		v741 = v740 + v737
-		if v741 >= v12 {
+		v758 = v736 * v13
+		v759 = v758 + v756
+		if v759 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v742 = v741
-		v743 = v742 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v743)) = v716
-		goto b42
-	b40:
-		goto b42
+		v760 = v759
+		v761 = v760 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v761)) = v720
+		goto b43
 	b41:
+		goto b43
 	b42:
-		v745 = v736 + 1
-		v746 = v49 + v745
-		if !v738 {
+	b43:
+		v763 = v738 + 3
+		v764 = v49 + v763
+		if !v740 {
+			goto b47
+		}
+		v765 = int64(v764) < int64(v10)
+		if !v765 {
 			goto b46
 		}
-		v747 = int64(v746) < int64(v10)
-		if !v747 {
-			goto b45
-		}
-		v748 = v734 * v13
-		v749 = v748 + v746
-		if v749 >= v12 {
+		v766 = v736 * v13
+		v767 = v766 + v764
+		if v767 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v750 = v749
-		v751 = v750 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v751)) = v717
-		goto b47
-	b45:
-		goto b47
+		v768 = v767
+		v769 = v768 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v769)) = v721
+		goto b48
 	b46:
+		goto b48
 	b47:
-		v753 = v736 + 2
-		v754 = v49 + v753
-		if !v738 {
+	b48:
+		v771 = v735 + 1
+		v772 = v48 + v771
+		v773 = int64(v772) < int64(v5)
+		if !v773 {
+			goto b52
+		}
+		v774 = int64(v739) < int64(v10)
+		if !v774 {
 			goto b51
 		}
-		v755 = int64(v754) < int64(v10)
-		if !v755 {
+		v775 = v772 * v13
+		v776 = v775 + v739
+		if v776 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v777 = v776
+		v778 = v777 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v778)) = v722
+		goto b53
+	b51:
+		goto b53
+	b52:
+	b53:
+		if !v773 {
+			goto b57
+		}
+		v780 = int64(v748) < int64(v10)
+		if !v780 {
+			goto b56
+		}
+		v781 = v772 * v13
+		v782 = v781 + v748
+		if v782 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v783 = v782
+		v784 = v783 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v784)) = v723
+		goto b58
+	b56:
+		goto b58
+	b57:
+	b58:
+		if !v773 {
+			goto b62
+		}
+		v786 = int64(v756) < int64(v10)
+		if !v786 {
+			goto b61
+		}
+		v787 = v772 * v13
+		v788 = v787 + v756
+		if v788 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v789 = v788
+		v790 = v789 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v790)) = v724
+		goto b63
+	b61:
+		goto b63
+	b62:
+	b63:
+		if !v773 {
+			goto b67
+		}
+		v792 = int64(v764) < int64(v10)
+		if !v792 {
+			goto b66
+		}
+		v793 = v772 * v13
+		v794 = v793 + v764
+		if v794 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v795 = v794
+		v796 = v795 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v796)) = v725
+		goto b68
+	b66:
+		goto b68
+	b67:
+	b68:
+		v798 = v735 + 2
+		v799 = v48 + v798
+		v800 = int64(v799) < int64(v5)
+		if !v800 {
+			goto b72
+		}
+		v801 = int64(v739) < int64(v10)
+		if !v801 {
+			goto b71
+		}
+		v802 = v799 * v13
+		v803 = v802 + v739
+		if v803 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v804 = v803
+		v805 = v804 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v805)) = v726
+		goto b73
+	b71:
+		goto b73
+	b72:
+	b73:
+		if !v800 {
+			goto b77
+		}
+		v807 = int64(v748) < int64(v10)
+		if !v807 {
+			goto b76
+		}
+		v808 = v799 * v13
+		v809 = v808 + v748
+		if v809 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v810 = v809
+		v811 = v810 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v811)) = v727
+		goto b78
+	b76:
+		goto b78
+	b77:
+	b78:
+		if !v800 {
+			goto b82
+		}
+		v813 = int64(v756) < int64(v10)
+		if !v813 {
+			goto b81
+		}
+		v814 = v799 * v13
+		v815 = v814 + v756
+		if v815 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v816 = v815
+		v817 = v816 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v817)) = v728
+		goto b83
+	b81:
+		goto b83
+	b82:
+	b83:
+		if !v800 {
+			goto b87
+		}
+		v819 = int64(v764) < int64(v10)
+		if !v819 {
+			goto b86
+		}
+		v820 = v799 * v13
+		v821 = v820 + v764
+		if v821 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v822 = v821
+		v823 = v822 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v823)) = v729
+		goto b88
+	b86:
+		goto b88
+	b87:
+	b88:
+		v825 = v735 + 3
+		v826 = v48 + v825
+		v827 = int64(v826) < int64(v5)
+		if !v827 {
+			goto b92
+		}
+		v828 = int64(v739) < int64(v10)
+		if !v828 {
+			goto b91
+		}
+		v829 = v826 * v13
+		v830 = v829 + v739
+		if v830 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v831 = v830
+		v832 = v831 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v832)) = v730
+		goto b93
+	b91:
+		goto b93
+	b92:
+	b93:
+		if !v827 {
+			goto b97
+		}
+		v834 = int64(v748) < int64(v10)
+		if !v834 {
+			goto b96
+		}
+		v835 = v826 * v13
+		v836 = v835 + v748
+		if v836 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v837 = v836
+		v838 = v837 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v838)) = v731
+		goto b98
+	b96:
+		goto b98
+	b97:
+	b98:
+		if !v827 {
+			goto b102
+		}
+		v840 = int64(v756) < int64(v10)
+		if !v840 {
+			goto b101
+		}
+		v841 = v826 * v13
+		v842 = v841 + v756
+		if v842 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v843 = v842
+		v844 = v843 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v844)) = v732
+		goto b103
+	b101:
+		goto b103
+	b102:
+	b103:
+		if !v827 {
+			goto b107
+		}
+		v846 = int64(v764) < int64(v10)
+		if !v846 {
+			goto b106
+		}
+		v847 = v826 * v13
+		v848 = v847 + v764
+		if v848 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v849 = v848
+		v850 = v849 << 3
+		*(*float64)(lockstepUnsafe.Add(m3, v850)) = v733
+		goto b108
+	b106:
+		goto b108
+	b107:
+	b108:
+		v853 = v715 + 1
+		v854 = int64(v853) < int64(256)
+		if !v854 {
+			goto b110
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v715 = v853
+		goto b28
+	b110:
+		continue
+	}
+}
+
+// lockstepPortable_wideTile32 is the kernel wideTile32, for items lo to hi-1.
+func lockstepPortable_wideTile32(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()                                 // args
+	m1 := c.Buffer(0)                              // A.Data
+	m2 := c.Buffer(1)                              // B.Data
+	m3 := c.Buffer(2)                              // C
+	m4 := lockstepUnsafe.Pointer(&[544]uint64{})   // slabA
+	m5 := lockstepUnsafe.Pointer(&[1056]uint64{})  // slabB
+	m65 := lockstepUnsafe.Pointer(&[4096]uint64{}) // sums
+	m68 := lockstepUnsafe.Pointer(&[1536]uint64{}) // fetched
+	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m65, m68
+	var v22, v30, v38, v46, v50, v51, v54, v168, v171, v172, v173, v194, v209, v231, v458, v537 bool
+	var v581, v582, v590, v598, v606, v614, v622, v630, v638, v646, v647, v653, v659, v665, v671, v677 bool
+	var v683, v689, v697, v698, v704, v710, v716, v722, v728, v734, v740, v748, v749, v755, v761, v767 bool
+	var v773, v779, v785, v791, v799 bool
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
+	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v53 uint64
+	var v55, v56, v57, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71 uint64
+	var v73, v74, v75, v76, v77, v78, v80, v81, v82, v83, v84, v85, v87, v88, v89, v90 uint64
+	var v91, v92, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v105, v106, v107, v108 uint64
+	var v109, v110, v112, v113, v114, v115, v116, v117, v119, v120, v121, v122, v123, v124, v126, v127 uint64
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v138, v140, v141, v142, v143, v144, v145 uint64
+	var v147, v148, v149, v150, v151, v152, v167, v170, v174, v176, v189, v190, v191, v192, v193, v196 uint64
+	var v197, v198, v206, v207, v208, v211, v212, v213, v230, v233, v235, v236, v269, v270, v271, v272 uint64
+	var v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v286, v287, v288, v289 uint64
+	var v290, v291, v293, v294, v295, v296, v297, v298, v300, v301, v302, v303, v304, v305, v307, v308 uint64
+	var v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v321, v322, v323, v324, v325 uint64
+	var v326, v328, v329, v330, v331, v332, v333, v335, v336, v337, v338, v339, v340, v342, v343, v344 uint64
+	var v345, v346, v347, v349, v350, v351, v352, v353, v354, v356, v357, v358, v359, v360, v361, v363 uint64
+	var v364, v365, v366, v367, v368, v370, v371, v372, v373, v406, v407, v408, v409, v410, v411, v413 uint64
+	var v457, v536, v540, v542, v575, v576, v577, v578, v579, v580, v583, v584, v585, v586, v588, v589 uint64
+	var v591, v592, v593, v594, v596, v597, v599, v600, v601, v602, v604, v605, v607, v608, v609, v610 uint64
+	var v612, v613, v615, v616, v617, v618, v620, v621, v623, v624, v625, v626, v628, v629, v631, v632 uint64
+	var v633, v634, v636, v637, v639, v640, v641, v642, v644, v645, v648, v649, v650, v651, v654, v655 uint64
+	var v656, v657, v660, v661, v662, v663, v666, v667, v668, v669, v672, v673, v674, v675, v678, v679 uint64
+	var v680, v681, v684, v685, v686, v687, v690, v691, v692, v693, v695, v696, v699, v700, v701, v702 uint64
+	var v705, v706, v707, v708, v711, v712, v713, v714, v717, v718, v719, v720, v723, v724, v725, v726 uint64
+	var v729, v730, v731, v732, v735, v736, v737, v738, v741, v742, v743, v744, v746, v747, v750, v751 uint64
+	var v752, v753, v756, v757, v758, v759, v762, v763, v764, v765, v768, v769, v770, v771, v774, v775 uint64
+	var v776, v777, v780, v781, v782, v783, v786, v787, v788, v789, v792, v793, v794, v795, v798 uint64
+	var v72, v79, v86, v93, v104, v111, v118, v125, v132, v139, v146, v153, v177, v178, v179, v180 float32
+	var v181, v182, v183, v184, v185, v186, v187, v188, v195, v200, v202, v204, v210, v215, v217, v219 float32
+	var v221, v223, v225, v227, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248 float32
+	var v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264 float32
+	var v265, v266, v267, v268, v285, v292, v299, v306, v320, v327, v334, v341, v348, v355, v362, v369 float32
+	var v374, v375, v376, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389 float32
+	var v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405 float32
+	var v412, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425, v426, v427, v428 float32
+	var v429, v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v442, v443, v444 float32
+	var v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v459, v461, v463, v465 float32
+	var v467, v469, v471, v473, v475, v477, v479, v481, v483, v485, v487, v489, v491, v493, v495, v497 float32
+	var v499, v501, v503, v505, v507, v509, v511, v513, v515, v517, v519, v521, v543, v544, v545, v546 float32
+	var v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562 float32
+	var v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574 float32
+	var member uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v12 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v13 = *(*uint64)(lockstepUnsafe.Add(m0, 112))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v14 = v0 % v1
+		v15 = v0 / v1
+		v16 = uint64(0x0)
+	b1:
+		member = v16
+		v18 = v16 << 2
+		*(*uint32)(lockstepUnsafe.Add(m4, v18)) = uint32(0x0)
+		v21 = v16 + 1
+		v22 = int64(v21) < int64(1088)
+		if !v22 {
+			goto b3
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v16 = v21
+		goto b1
+	b3:
+		v24 = uint64(0x0)
+	b4:
+		member = v24
+		v26 = v24 << 2
+		*(*uint32)(lockstepUnsafe.Add(m5, v26)) = uint32(0x0)
+		v29 = v24 + 1
+		v30 = int64(v29) < int64(2112)
+		if !v30 {
+			goto b6
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v24 = v29
+		goto b4
+	b6:
+		v32 = uint64(0x0)
+	b7:
+		member = v32
+		v34 = v32 << 2
+		*(*uint32)(lockstepUnsafe.Add(m65, v34)) = uint32(0x0)
+		v37 = v32 + 1
+		v38 = int64(v37) < int64(8192)
+		if !v38 {
+			goto b9
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v32 = v37
+		goto b7
+	b9:
+		v40 = uint64(0x0)
+	b10:
+		member = v40
+		v42 = v40 << 2
+		*(*uint32)(lockstepUnsafe.Add(m68, v42)) = uint32(0x0)
+		v45 = v40 + 1
+		v46 = int64(v45) < int64(3072)
+		if !v46 {
+			goto b12
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v40 = v45
+		goto b10
+	b12:
+		v48 = v15 << 6
+		v49 = v14 << 7
+		v50 = int64(0) < int64(v2)
+		if !v50 {
+			goto b17
+		}
+		v51 = v3 == 1
+		v52 = v2 + 18446744073709551615
+		v53 = v5 + 18446744073709551615
+		v54 = v7 == 1
+		v55 = v8 + 18446744073709551615
+		v56 = v10 + 18446744073709551615
+		v57 = uint64(0x0)
+	b14:
+		member = v57
+		v59 = v57 * 48
+		v60 = v57 >> 4
+		v61 = v57 & 15
+		if v62 = v61; v51 {
+			v62 = v60
+		}
+		if v63 = v60; v51 {
+			v63 = v61
+		}
+		v64 = uint64(lockstepRT.Min(int64(v63), int64(v52)))
+		v65 = v48 + v62
+		v66 = uint64(lockstepRT.Min(int64(v65), int64(v53)))
+		v67 = v66 * v6
+		v68 = v64 * v3
+		v69 = v67 + v68
+		if v69 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v70 = v69
+		v71 = v70 << 2
+		v72 = *(*float32)(lockstepUnsafe.Add(m1, v71))
+		v73 = v65 + 16
+		v74 = uint64(lockstepRT.Min(int64(v73), int64(v53)))
+		v75 = v74 * v6
+		v76 = v75 + v68
+		if v76 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v77 = v76
+		v78 = v77 << 2
+		v79 = *(*float32)(lockstepUnsafe.Add(m1, v78))
+		v80 = v65 + 32
+		v81 = uint64(lockstepRT.Min(int64(v80), int64(v53)))
+		v82 = v81 * v6
+		v83 = v82 + v68
+		if v83 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v84 = v83
+		v85 = v84 << 2
+		v86 = *(*float32)(lockstepUnsafe.Add(m1, v85))
+		v87 = v65 + 48
+		v88 = uint64(lockstepRT.Min(int64(v87), int64(v53)))
+		v89 = v88 * v6
+		v90 = v89 + v68
+		if v90 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v91 = v90
+		v92 = v91 << 2
+		v93 = *(*float32)(lockstepUnsafe.Add(m1, v92))
+		if v94 = v61; v54 {
+			v94 = v60
+		}
+		if v95 = v60; v54 {
+			v95 = v61
+		}
+		v96 = uint64(lockstepRT.Min(int64(v95), int64(v55)))
+		v97 = v49 + v94
+		v98 = uint64(lockstepRT.Min(int64(v97), int64(v56)))
+		v99 = v98 * v11
+		v100 = v96 * v7
+		v101 = v99 + v100
+		if v101 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v102 = v101
+		v103 = v102 << 2
+		v104 = *(*float32)(lockstepUnsafe.Add(m2, v103))
+		v105 = v97 + 16
+		v106 = uint64(lockstepRT.Min(int64(v105), int64(v56)))
+		v107 = v106 * v11
+		v108 = v107 + v100
+		if v108 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v109 = v108
+		v110 = v109 << 2
+		v111 = *(*float32)(lockstepUnsafe.Add(m2, v110))
+		v112 = v97 + 32
+		v113 = uint64(lockstepRT.Min(int64(v112), int64(v56)))
+		v114 = v113 * v11
+		v115 = v114 + v100
+		if v115 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v116 = v115
+		v117 = v116 << 2
+		v118 = *(*float32)(lockstepUnsafe.Add(m2, v117))
+		v119 = v97 + 48
+		v120 = uint64(lockstepRT.Min(int64(v119), int64(v56)))
+		v121 = v120 * v11
+		v122 = v121 + v100
+		if v122 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v123 = v122
+		v124 = v123 << 2
+		v125 = *(*float32)(lockstepUnsafe.Add(m2, v124))
+		v126 = v97 + 64
+		v127 = uint64(lockstepRT.Min(int64(v126), int64(v56)))
+		v128 = v127 * v11
+		v129 = v128 + v100
+		if v129 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v130 = v129
+		v131 = v130 << 2
+		v132 = *(*float32)(lockstepUnsafe.Add(m2, v131))
+		v133 = v97 + 80
+		v134 = uint64(lockstepRT.Min(int64(v133), int64(v56)))
+		v135 = v134 * v11
+		v136 = v135 + v100
+		if v136 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v137 = v136
+		v138 = v137 << 2
+		v139 = *(*float32)(lockstepUnsafe.Add(m2, v138))
+		v140 = v97 + 96
+		v141 = uint64(lockstepRT.Min(int64(v140), int64(v56)))
+		v142 = v141 * v11
+		v143 = v142 + v100
+		if v143 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v144 = v143
+		v145 = v144 << 2
+		v146 = *(*float32)(lockstepUnsafe.Add(m2, v145))
+		v147 = v97 + 112
+		v148 = uint64(lockstepRT.Min(int64(v147), int64(v56)))
+		v149 = v148 * v11
+		v150 = v149 + v100
+		if v150 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v151 = v150
+		v152 = v151 << 2
+		v153 = *(*float32)(lockstepUnsafe.Add(m2, v152))
+		*(*float32)(lockstepUnsafe.Add(m68, v59)) = v72
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+4)) = v79
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+8)) = v86
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+12)) = v93
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+16)) = v104
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+20)) = v111
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+24)) = v118
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+28)) = v125
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+32)) = v132
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+36)) = v139
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+40)) = v146
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+44)) = v153
+		v167 = v57 + 1
+		v168 = int64(v167) < int64(256)
+		if !v168 {
+			goto b16
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v57 = v167
+		goto b14
+	b16:
+		goto b18
+	b17:
+	b18:
+		v170 = uint64(0x0)
+	b19:
+		v171 = int64(v170) < int64(v2)
+		if !v171 {
+			goto b30
+		}
+		v172 = v3 == 1
+		v173 = v7 == 1
+		v174 = uint64(0x0)
+	b21:
+		member = v174
+		v176 = v174 * 48
+		v177 = *(*float32)(lockstepUnsafe.Add(m68, v176))
+		v178 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+4))
+		v179 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+8))
+		v180 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+12))
+		v181 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+16))
+		v182 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+20))
+		v183 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+24))
+		v184 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+28))
+		v185 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+32))
+		v186 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+36))
+		v187 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+40))
+		v188 = *(*float32)(lockstepUnsafe.Add(m68, int64(v176)+44))
+		v189 = v174 >> 4
+		v190 = v174 & 15
+		if v191 = v190; v172 {
+			v191 = v189
+		}
+		if v192 = v189; v172 {
+			v192 = v190
+		}
+		v193 = v170 + v192
+		v194 = int64(v193) < int64(v2)
+		if v195 = lockstepMath.Float32frombits(0x80000000); v194 {
+			v195 = v177
+		}
+		v196 = v192 * 68
+		v197 = v196 + v191
+		v198 = v197 << 2
+		*(*float32)(lockstepUnsafe.Add(m4, v198)) = v195
+		if v200 = lockstepMath.Float32frombits(0x80000000); v194 {
+			v200 = v178
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v198)+64)) = v200
+		if v202 = lockstepMath.Float32frombits(0x80000000); v194 {
+			v202 = v179
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v198)+128)) = v202
+		if v204 = lockstepMath.Float32frombits(0x80000000); v194 {
+			v204 = v180
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v198)+192)) = v204
+		if v206 = v190; v173 {
+			v206 = v189
+		}
+		if v207 = v189; v173 {
+			v207 = v190
+		}
+		v208 = v170 + v207
+		v209 = int64(v208) < int64(v8)
+		if v210 = lockstepMath.Float32frombits(0x0); v209 {
+			v210 = v181
+		}
+		v211 = v207 * 132
+		v212 = v211 + v206
+		v213 = v212 << 2
+		*(*float32)(lockstepUnsafe.Add(m5, v213)) = v210
+		if v215 = lockstepMath.Float32frombits(0x0); v209 {
+			v215 = v182
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+64)) = v215
+		if v217 = lockstepMath.Float32frombits(0x0); v209 {
+			v217 = v183
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+128)) = v217
+		if v219 = lockstepMath.Float32frombits(0x0); v209 {
+			v219 = v184
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+192)) = v219
+		if v221 = lockstepMath.Float32frombits(0x0); v209 {
+			v221 = v185
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+256)) = v221
+		if v223 = lockstepMath.Float32frombits(0x0); v209 {
+			v223 = v186
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+320)) = v223
+		if v225 = lockstepMath.Float32frombits(0x0); v209 {
+			v225 = v187
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+384)) = v225
+		if v227 = lockstepMath.Float32frombits(0x0); v209 {
+			v227 = v188
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v213)+448)) = v227
+		v230 = v174 + 1
+		v231 = int64(v230) < int64(256)
+		if !v231 {
+			goto b23
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v174 = v230
+		goto b21
+	b23:
+		v233 = uint64(0x0)
+	b24:
+		member = v233
+		v235 = v233 * 48
+		v236 = v233 << 7
+		v237 = *(*float32)(lockstepUnsafe.Add(m65, v236))
+		v238 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+4))
+		v239 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+8))
+		v240 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+12))
+		v241 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+16))
+		v242 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+20))
+		v243 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+24))
+		v244 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+28))
+		v245 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+32))
+		v246 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+36))
+		v247 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+40))
+		v248 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+44))
+		v249 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+48))
+		v250 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+52))
+		v251 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+56))
+		v252 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+60))
+		v253 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+64))
+		v254 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+68))
+		v255 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+72))
+		v256 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+76))
+		v257 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+80))
+		v258 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+84))
+		v259 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+88))
+		v260 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+92))
+		v261 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+96))
+		v262 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+100))
+		v263 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+104))
+		v264 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+108))
+		v265 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+112))
+		v266 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+116))
+		v267 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+120))
+		v268 = *(*float32)(lockstepUnsafe.Add(m65, int64(v236)+124))
+		v269 = v170 + 16
+		v270 = v233 >> 4
+		v271 = v233 & 15
+		if v272 = v271; v172 {
+			v272 = v270
+		}
+		if v273 = v270; v172 {
+			v273 = v271
+		}
+		v274 = v269 + v273
+		v275 = v2 + 18446744073709551615
+		v276 = uint64(lockstepRT.Min(int64(v274), int64(v275)))
+		v277 = v48 + v272
+		v278 = v5 + 18446744073709551615
+		v279 = uint64(lockstepRT.Min(int64(v277), int64(v278)))
+		v280 = v279 * v6
+		v281 = v276 * v3
+		v282 = v280 + v281
+		if v282 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v283 = v282
+		v284 = v283 << 2
+		v285 = *(*float32)(lockstepUnsafe.Add(m1, v284))
+		v286 = v277 + 16
+		v287 = uint64(lockstepRT.Min(int64(v286), int64(v278)))
+		v288 = v287 * v6
+		v289 = v288 + v281
+		if v289 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v290 = v289
+		v291 = v290 << 2
+		v292 = *(*float32)(lockstepUnsafe.Add(m1, v291))
+		v293 = v277 + 32
+		v294 = uint64(lockstepRT.Min(int64(v293), int64(v278)))
+		v295 = v294 * v6
+		v296 = v295 + v281
+		if v296 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v297 = v296
+		v298 = v297 << 2
+		v299 = *(*float32)(lockstepUnsafe.Add(m1, v298))
+		v300 = v277 + 48
+		v301 = uint64(lockstepRT.Min(int64(v300), int64(v278)))
+		v302 = v301 * v6
+		v303 = v302 + v281
+		if v303 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v304 = v303
+		v305 = v304 << 2
+		v306 = *(*float32)(lockstepUnsafe.Add(m1, v305))
+		if v307 = v271; v173 {
+			v307 = v270
+		}
+		if v308 = v270; v173 {
+			v308 = v271
+		}
+		v309 = v269 + v308
+		v310 = v8 + 18446744073709551615
+		v311 = uint64(lockstepRT.Min(int64(v309), int64(v310)))
+		v312 = v49 + v307
+		v313 = v10 + 18446744073709551615
+		v314 = uint64(lockstepRT.Min(int64(v312), int64(v313)))
+		v315 = v314 * v11
+		v316 = v311 * v7
+		v317 = v315 + v316
+		if v317 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v318 = v317
+		v319 = v318 << 2
+		v320 = *(*float32)(lockstepUnsafe.Add(m2, v319))
+		v321 = v312 + 16
+		v322 = uint64(lockstepRT.Min(int64(v321), int64(v313)))
+		v323 = v322 * v11
+		v324 = v323 + v316
+		if v324 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v325 = v324
+		v326 = v325 << 2
+		v327 = *(*float32)(lockstepUnsafe.Add(m2, v326))
+		v328 = v312 + 32
+		v329 = uint64(lockstepRT.Min(int64(v328), int64(v313)))
+		v330 = v329 * v11
+		v331 = v330 + v316
+		if v331 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v332 = v331
+		v333 = v332 << 2
+		v334 = *(*float32)(lockstepUnsafe.Add(m2, v333))
+		v335 = v312 + 48
+		v336 = uint64(lockstepRT.Min(int64(v335), int64(v313)))
+		v337 = v336 * v11
+		v338 = v337 + v316
+		if v338 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v339 = v338
+		v340 = v339 << 2
+		v341 = *(*float32)(lockstepUnsafe.Add(m2, v340))
+		v342 = v312 + 64
+		v343 = uint64(lockstepRT.Min(int64(v342), int64(v313)))
+		v344 = v343 * v11
+		v345 = v344 + v316
+		if v345 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v346 = v345
+		v347 = v346 << 2
+		v348 = *(*float32)(lockstepUnsafe.Add(m2, v347))
+		v349 = v312 + 80
+		v350 = uint64(lockstepRT.Min(int64(v349), int64(v313)))
+		v351 = v350 * v11
+		v352 = v351 + v316
+		if v352 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v353 = v352
+		v354 = v353 << 2
+		v355 = *(*float32)(lockstepUnsafe.Add(m2, v354))
+		v356 = v312 + 96
+		v357 = uint64(lockstepRT.Min(int64(v356), int64(v313)))
+		v358 = v357 * v11
+		v359 = v358 + v316
+		if v359 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v360 = v359
+		v361 = v360 << 2
+		v362 = *(*float32)(lockstepUnsafe.Add(m2, v361))
+		v363 = v312 + 112
+		v364 = uint64(lockstepRT.Min(int64(v363), int64(v313)))
+		v365 = v364 * v11
+		v366 = v365 + v316
+		if v366 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v367 = v366
+		v368 = v367 << 2
+		v369 = *(*float32)(lockstepUnsafe.Add(m2, v368))
+		v370 = v270 << 2
+		v371 = v370 << 2
+		v372 = v271 << 2
+		v373 = v372 << 2
+		v374, v375, v376, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406 = v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, uint64(0x0)
+	b25:
+		v407 = v406 * 68
+		v408 = v407 << 2
+		v409 = v406 * 132
+		v410 = v409 << 2
+		v411 = v408 + v371
+		v412 = *(*float32)(lockstepUnsafe.Add(m4, v411))
+		v413 = v410 + v373
+		v414 = *(*float32)(lockstepUnsafe.Add(m5, v413))
+		v415 = lockstepRT.FMA32(v412, v414, v374)
+		v416 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+4))
+		v417 = lockstepRT.FMA32(v412, v416, v375)
+		v418 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+8))
+		v419 = lockstepRT.FMA32(v412, v418, v376)
+		v420 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+12))
+		v421 = lockstepRT.FMA32(v412, v420, v377)
+		v422 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+256))
+		v423 = lockstepRT.FMA32(v412, v422, v378)
+		v424 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+260))
+		v425 = lockstepRT.FMA32(v412, v424, v379)
+		v426 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+264))
+		v427 = lockstepRT.FMA32(v412, v426, v380)
+		v428 = *(*float32)(lockstepUnsafe.Add(m5, int64(v413)+268))
+		v429 = lockstepRT.FMA32(v412, v428, v381)
+		v430 = *(*float32)(lockstepUnsafe.Add(m4, int64(v411)+4))
+		v431 = lockstepRT.FMA32(v430, v414, v382)
+		v432 = lockstepRT.FMA32(v430, v416, v383)
+		v433 = lockstepRT.FMA32(v430, v418, v384)
+		v434 = lockstepRT.FMA32(v430, v420, v385)
+		v435 = lockstepRT.FMA32(v430, v422, v386)
+		v436 = lockstepRT.FMA32(v430, v424, v387)
+		v437 = lockstepRT.FMA32(v430, v426, v388)
+		v438 = lockstepRT.FMA32(v430, v428, v389)
+		v439 = *(*float32)(lockstepUnsafe.Add(m4, int64(v411)+8))
+		v440 = lockstepRT.FMA32(v439, v414, v390)
+		v441 = lockstepRT.FMA32(v439, v416, v391)
+		v442 = lockstepRT.FMA32(v439, v418, v392)
+		v443 = lockstepRT.FMA32(v439, v420, v393)
+		v444 = lockstepRT.FMA32(v439, v422, v394)
+		v445 = lockstepRT.FMA32(v439, v424, v395)
+		v446 = lockstepRT.FMA32(v439, v426, v396)
+		v447 = lockstepRT.FMA32(v439, v428, v397)
+		v448 = *(*float32)(lockstepUnsafe.Add(m4, int64(v411)+12))
+		v449 = lockstepRT.FMA32(v448, v414, v398)
+		v450 = lockstepRT.FMA32(v448, v416, v399)
+		v451 = lockstepRT.FMA32(v448, v418, v400)
+		v452 = lockstepRT.FMA32(v448, v420, v401)
+		v453 = lockstepRT.FMA32(v448, v422, v402)
+		v454 = lockstepRT.FMA32(v448, v424, v403)
+		v455 = lockstepRT.FMA32(v448, v426, v404)
+		v456 = lockstepRT.FMA32(v448, v428, v405)
+		v457 = v406 + 1
+		v458 = int64(v457) < int64(16)
+		if !v458 {
+			goto b27
+		}
+		v374, v375, v376, v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406 = v415, v417, v419, v421, v423, v425, v427, v429, v431, v432, v433, v434, v435, v436, v437, v438, v440, v441, v442, v443, v444, v445, v446, v447, v449, v450, v451, v452, v453, v454, v455, v456, v457
+		goto b25
+	b27:
+		if v459 = v415; lockstepMath.IsNaN(float64(v459)) {
+			v459 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, v236)) = v459
+		if v461 = v417; lockstepMath.IsNaN(float64(v461)) {
+			v461 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+4)) = v461
+		if v463 = v419; lockstepMath.IsNaN(float64(v463)) {
+			v463 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+8)) = v463
+		if v465 = v421; lockstepMath.IsNaN(float64(v465)) {
+			v465 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+12)) = v465
+		if v467 = v423; lockstepMath.IsNaN(float64(v467)) {
+			v467 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+16)) = v467
+		if v469 = v425; lockstepMath.IsNaN(float64(v469)) {
+			v469 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+20)) = v469
+		if v471 = v427; lockstepMath.IsNaN(float64(v471)) {
+			v471 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+24)) = v471
+		if v473 = v429; lockstepMath.IsNaN(float64(v473)) {
+			v473 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+28)) = v473
+		if v475 = v431; lockstepMath.IsNaN(float64(v475)) {
+			v475 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+32)) = v475
+		if v477 = v432; lockstepMath.IsNaN(float64(v477)) {
+			v477 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+36)) = v477
+		if v479 = v433; lockstepMath.IsNaN(float64(v479)) {
+			v479 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+40)) = v479
+		if v481 = v434; lockstepMath.IsNaN(float64(v481)) {
+			v481 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+44)) = v481
+		if v483 = v435; lockstepMath.IsNaN(float64(v483)) {
+			v483 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+48)) = v483
+		if v485 = v436; lockstepMath.IsNaN(float64(v485)) {
+			v485 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+52)) = v485
+		if v487 = v437; lockstepMath.IsNaN(float64(v487)) {
+			v487 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+56)) = v487
+		if v489 = v438; lockstepMath.IsNaN(float64(v489)) {
+			v489 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+60)) = v489
+		if v491 = v440; lockstepMath.IsNaN(float64(v491)) {
+			v491 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+64)) = v491
+		if v493 = v441; lockstepMath.IsNaN(float64(v493)) {
+			v493 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+68)) = v493
+		if v495 = v442; lockstepMath.IsNaN(float64(v495)) {
+			v495 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+72)) = v495
+		if v497 = v443; lockstepMath.IsNaN(float64(v497)) {
+			v497 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+76)) = v497
+		if v499 = v444; lockstepMath.IsNaN(float64(v499)) {
+			v499 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+80)) = v499
+		if v501 = v445; lockstepMath.IsNaN(float64(v501)) {
+			v501 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+84)) = v501
+		if v503 = v446; lockstepMath.IsNaN(float64(v503)) {
+			v503 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+88)) = v503
+		if v505 = v447; lockstepMath.IsNaN(float64(v505)) {
+			v505 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+92)) = v505
+		if v507 = v449; lockstepMath.IsNaN(float64(v507)) {
+			v507 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+96)) = v507
+		if v509 = v450; lockstepMath.IsNaN(float64(v509)) {
+			v509 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+100)) = v509
+		if v511 = v451; lockstepMath.IsNaN(float64(v511)) {
+			v511 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+104)) = v511
+		if v513 = v452; lockstepMath.IsNaN(float64(v513)) {
+			v513 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+108)) = v513
+		if v515 = v453; lockstepMath.IsNaN(float64(v515)) {
+			v515 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+112)) = v515
+		if v517 = v454; lockstepMath.IsNaN(float64(v517)) {
+			v517 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+116)) = v517
+		if v519 = v455; lockstepMath.IsNaN(float64(v519)) {
+			v519 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+120)) = v519
+		if v521 = v456; lockstepMath.IsNaN(float64(v521)) {
+			v521 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v236)+124)) = v521
+		*(*float32)(lockstepUnsafe.Add(m68, v235)) = v285
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+4)) = v292
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+8)) = v299
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+12)) = v306
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+16)) = v320
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+20)) = v327
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+24)) = v334
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+28)) = v341
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+32)) = v348
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+36)) = v355
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+40)) = v362
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v235)+44)) = v369
+		v536 = v233 + 1
+		v537 = int64(v536) < int64(256)
+		if !v537 {
+			goto b29
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v233 = v536
+		goto b24
+	b29:
+		if !c.Wants(item) {
+			return
+		}
+		v170 = v269
+		goto b19
+	b30:
+		v540 = uint64(0x0)
+	b31:
+		member = v540
+		v542 = v540 << 7
+		v543 = *(*float32)(lockstepUnsafe.Add(m65, v542))
+		v544 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+4))
+		v545 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+8))
+		v546 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+12))
+		v547 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+16))
+		v548 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+20))
+		v549 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+24))
+		v550 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+28))
+		v551 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+32))
+		v552 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+36))
+		v553 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+40))
+		v554 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+44))
+		v555 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+48))
+		v556 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+52))
+		v557 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+56))
+		v558 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+60))
+		v559 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+64))
+		v560 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+68))
+		v561 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+72))
+		v562 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+76))
+		v563 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+80))
+		v564 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+84))
+		v565 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+88))
+		v566 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+92))
+		v567 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+96))
+		v568 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+100))
+		v569 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+104))
+		v570 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+108))
+		v571 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+112))
+		v572 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+116))
+		v573 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+120))
+		v574 = *(*float32)(lockstepUnsafe.Add(m65, int64(v542)+124))
+		v575 = v540 >> 4
+		v576 = v575 << 2
+		v577 = v48 + v576
+		v578 = v540 & 15
+		v579 = v578 << 2
+		v580 = v49 + v579
+		v581 = int64(v577) < int64(v5)
+		if !v581 {
+			goto b35
+		}
+		v582 = int64(v580) < int64(v10)
+		if !v582 {
+			goto b34
+		}
+		v583 = v577 * v13
+		v584 = v583 + v580
+		if v584 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v585 = v584
+		v586 = v585 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v586)) = v543
+		goto b36
+	b34:
+		goto b36
+	b35:
+	b36:
+		v588 = v579 + 1
+		v589 = v49 + v588
+		if !v581 {
+			goto b40
+		}
+		v590 = int64(v589) < int64(v10)
+		if !v590 {
+			goto b39
+		}
+		v591 = v577 * v13
+		v592 = v591 + v589
+		if v592 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v593 = v592
+		v594 = v593 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v594)) = v544
+		goto b41
+	b39:
+		goto b41
+	b40:
+	b41:
+		v596 = v579 + 2
+		v597 = v49 + v596
+		if !v581 {
+			goto b45
+		}
+		v598 = int64(v597) < int64(v10)
+		if !v598 {
+			goto b44
+		}
+		v599 = v577 * v13
+		v600 = v599 + v597
+		if v600 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v601 = v600
+		v602 = v601 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v602)) = v545
+		goto b46
+	b44:
+		goto b46
+	b45:
+	b46:
+		v604 = v579 + 3
+		v605 = v49 + v604
+		if !v581 {
 			goto b50
 		}
-		v756 = v734 * v13
-		v757 = v756 + v754
+		v606 = int64(v605) < int64(v10)
+		if !v606 {
+			goto b49
+		}
+		v607 = v577 * v13
+		v608 = v607 + v605
+		if v608 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v609 = v608
+		v610 = v609 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v610)) = v546
+		goto b51
+	b49:
+		goto b51
+	b50:
+	b51:
+		v612 = v579 + 64
+		v613 = v49 + v612
+		if !v581 {
+			goto b55
+		}
+		v614 = int64(v613) < int64(v10)
+		if !v614 {
+			goto b54
+		}
+		v615 = v577 * v13
+		v616 = v615 + v613
+		if v616 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v617 = v616
+		v618 = v617 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v618)) = v547
+		goto b56
+	b54:
+		goto b56
+	b55:
+	b56:
+		v620 = v579 + 65
+		v621 = v49 + v620
+		if !v581 {
+			goto b60
+		}
+		v622 = int64(v621) < int64(v10)
+		if !v622 {
+			goto b59
+		}
+		v623 = v577 * v13
+		v624 = v623 + v621
+		if v624 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v625 = v624
+		v626 = v625 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v626)) = v548
+		goto b61
+	b59:
+		goto b61
+	b60:
+	b61:
+		v628 = v579 + 66
+		v629 = v49 + v628
+		if !v581 {
+			goto b65
+		}
+		v630 = int64(v629) < int64(v10)
+		if !v630 {
+			goto b64
+		}
+		v631 = v577 * v13
+		v632 = v631 + v629
+		if v632 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v633 = v632
+		v634 = v633 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v634)) = v549
+		goto b66
+	b64:
+		goto b66
+	b65:
+	b66:
+		v636 = v579 + 67
+		v637 = v49 + v636
+		if !v581 {
+			goto b70
+		}
+		v638 = int64(v637) < int64(v10)
+		if !v638 {
+			goto b69
+		}
+		v639 = v577 * v13
+		v640 = v639 + v637
+		if v640 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v641 = v640
+		v642 = v641 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v642)) = v550
+		goto b71
+	b69:
+		goto b71
+	b70:
+	b71:
+		v644 = v576 + 1
+		v645 = v48 + v644
+		v646 = int64(v645) < int64(v5)
+		if !v646 {
+			goto b75
+		}
+		v647 = int64(v580) < int64(v10)
+		if !v647 {
+			goto b74
+		}
+		v648 = v645 * v13
+		v649 = v648 + v580
+		if v649 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v650 = v649
+		v651 = v650 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v651)) = v551
+		goto b76
+	b74:
+		goto b76
+	b75:
+	b76:
+		if !v646 {
+			goto b80
+		}
+		v653 = int64(v589) < int64(v10)
+		if !v653 {
+			goto b79
+		}
+		v654 = v645 * v13
+		v655 = v654 + v589
+		if v655 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v656 = v655
+		v657 = v656 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v657)) = v552
+		goto b81
+	b79:
+		goto b81
+	b80:
+	b81:
+		if !v646 {
+			goto b85
+		}
+		v659 = int64(v597) < int64(v10)
+		if !v659 {
+			goto b84
+		}
+		v660 = v645 * v13
+		v661 = v660 + v597
+		if v661 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v662 = v661
+		v663 = v662 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v663)) = v553
+		goto b86
+	b84:
+		goto b86
+	b85:
+	b86:
+		if !v646 {
+			goto b90
+		}
+		v665 = int64(v605) < int64(v10)
+		if !v665 {
+			goto b89
+		}
+		v666 = v645 * v13
+		v667 = v666 + v605
+		if v667 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v668 = v667
+		v669 = v668 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v669)) = v554
+		goto b91
+	b89:
+		goto b91
+	b90:
+	b91:
+		if !v646 {
+			goto b95
+		}
+		v671 = int64(v613) < int64(v10)
+		if !v671 {
+			goto b94
+		}
+		v672 = v645 * v13
+		v673 = v672 + v613
+		if v673 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v674 = v673
+		v675 = v674 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v675)) = v555
+		goto b96
+	b94:
+		goto b96
+	b95:
+	b96:
+		if !v646 {
+			goto b100
+		}
+		v677 = int64(v621) < int64(v10)
+		if !v677 {
+			goto b99
+		}
+		v678 = v645 * v13
+		v679 = v678 + v621
+		if v679 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v680 = v679
+		v681 = v680 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v681)) = v556
+		goto b101
+	b99:
+		goto b101
+	b100:
+	b101:
+		if !v646 {
+			goto b105
+		}
+		v683 = int64(v629) < int64(v10)
+		if !v683 {
+			goto b104
+		}
+		v684 = v645 * v13
+		v685 = v684 + v629
+		if v685 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v686 = v685
+		v687 = v686 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v687)) = v557
+		goto b106
+	b104:
+		goto b106
+	b105:
+	b106:
+		if !v646 {
+			goto b110
+		}
+		v689 = int64(v637) < int64(v10)
+		if !v689 {
+			goto b109
+		}
+		v690 = v645 * v13
+		v691 = v690 + v637
+		if v691 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v692 = v691
+		v693 = v692 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v693)) = v558
+		goto b111
+	b109:
+		goto b111
+	b110:
+	b111:
+		v695 = v576 + 2
+		v696 = v48 + v695
+		v697 = int64(v696) < int64(v5)
+		if !v697 {
+			goto b115
+		}
+		v698 = int64(v580) < int64(v10)
+		if !v698 {
+			goto b114
+		}
+		v699 = v696 * v13
+		v700 = v699 + v580
+		if v700 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v701 = v700
+		v702 = v701 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v702)) = v559
+		goto b116
+	b114:
+		goto b116
+	b115:
+	b116:
+		if !v697 {
+			goto b120
+		}
+		v704 = int64(v589) < int64(v10)
+		if !v704 {
+			goto b119
+		}
+		v705 = v696 * v13
+		v706 = v705 + v589
+		if v706 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v707 = v706
+		v708 = v707 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v708)) = v560
+		goto b121
+	b119:
+		goto b121
+	b120:
+	b121:
+		if !v697 {
+			goto b125
+		}
+		v710 = int64(v597) < int64(v10)
+		if !v710 {
+			goto b124
+		}
+		v711 = v696 * v13
+		v712 = v711 + v597
+		if v712 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v713 = v712
+		v714 = v713 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v714)) = v561
+		goto b126
+	b124:
+		goto b126
+	b125:
+	b126:
+		if !v697 {
+			goto b130
+		}
+		v716 = int64(v605) < int64(v10)
+		if !v716 {
+			goto b129
+		}
+		v717 = v696 * v13
+		v718 = v717 + v605
+		if v718 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v719 = v718
+		v720 = v719 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v720)) = v562
+		goto b131
+	b129:
+		goto b131
+	b130:
+	b131:
+		if !v697 {
+			goto b135
+		}
+		v722 = int64(v613) < int64(v10)
+		if !v722 {
+			goto b134
+		}
+		v723 = v696 * v13
+		v724 = v723 + v613
+		if v724 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v725 = v724
+		v726 = v725 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v726)) = v563
+		goto b136
+	b134:
+		goto b136
+	b135:
+	b136:
+		if !v697 {
+			goto b140
+		}
+		v728 = int64(v621) < int64(v10)
+		if !v728 {
+			goto b139
+		}
+		v729 = v696 * v13
+		v730 = v729 + v621
+		if v730 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v731 = v730
+		v732 = v731 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v732)) = v564
+		goto b141
+	b139:
+		goto b141
+	b140:
+	b141:
+		if !v697 {
+			goto b145
+		}
+		v734 = int64(v629) < int64(v10)
+		if !v734 {
+			goto b144
+		}
+		v735 = v696 * v13
+		v736 = v735 + v629
+		if v736 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v737 = v736
+		v738 = v737 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v738)) = v565
+		goto b146
+	b144:
+		goto b146
+	b145:
+	b146:
+		if !v697 {
+			goto b150
+		}
+		v740 = int64(v637) < int64(v10)
+		if !v740 {
+			goto b149
+		}
+		v741 = v696 * v13
+		v742 = v741 + v637
+		if v742 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v743 = v742
+		v744 = v743 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v744)) = v566
+		goto b151
+	b149:
+		goto b151
+	b150:
+	b151:
+		v746 = v576 + 3
+		v747 = v48 + v746
+		v748 = int64(v747) < int64(v5)
+		if !v748 {
+			goto b155
+		}
+		v749 = int64(v580) < int64(v10)
+		if !v749 {
+			goto b154
+		}
+		v750 = v747 * v13
+		v751 = v750 + v580
+		if v751 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v752 = v751
+		v753 = v752 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v753)) = v567
+		goto b156
+	b154:
+		goto b156
+	b155:
+	b156:
+		if !v748 {
+			goto b160
+		}
+		v755 = int64(v589) < int64(v10)
+		if !v755 {
+			goto b159
+		}
+		v756 = v747 * v13
+		v757 = v756 + v589
 		if v757 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
 		v758 = v757
-		v759 = v758 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v759)) = v718
-		goto b52
-	b50:
-		goto b52
-	b51:
-	b52:
-		v761 = v736 + 3
-		v762 = v49 + v761
-		if !v738 {
-			goto b56
+		v759 = v758 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v759)) = v568
+		goto b161
+	b159:
+		goto b161
+	b160:
+	b161:
+		if !v748 {
+			goto b165
 		}
-		v763 = int64(v762) < int64(v10)
-		if !v763 {
-			goto b55
+		v761 = int64(v597) < int64(v10)
+		if !v761 {
+			goto b164
 		}
-		v764 = v734 * v13
-		v765 = v764 + v762
-		if v765 >= v12 {
+		v762 = v747 * v13
+		v763 = v762 + v597
+		if v763 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v766 = v765
-		v767 = v766 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v767)) = v719
-		goto b57
-	b55:
-		goto b57
-	b56:
-	b57:
-		v769 = v733 + 1
-		v770 = v48 + v769
-		v771 = int64(v770) < int64(v5)
-		if !v771 {
-			goto b61
+		v764 = v763
+		v765 = v764 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v765)) = v569
+		goto b166
+	b164:
+		goto b166
+	b165:
+	b166:
+		if !v748 {
+			goto b170
 		}
-		v772 = int64(v737) < int64(v10)
-		if !v772 {
-			goto b60
+		v767 = int64(v605) < int64(v10)
+		if !v767 {
+			goto b169
 		}
-		v773 = v770 * v13
-		v774 = v773 + v737
-		if v774 >= v12 {
+		v768 = v747 * v13
+		v769 = v768 + v605
+		if v769 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v775 = v774
-		v776 = v775 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v776)) = v720
-		goto b62
-	b60:
-		goto b62
-	b61:
-	b62:
-		if !v771 {
-			goto b66
+		v770 = v769
+		v771 = v770 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v771)) = v570
+		goto b171
+	b169:
+		goto b171
+	b170:
+	b171:
+		if !v748 {
+			goto b175
 		}
-		v778 = int64(v746) < int64(v10)
-		if !v778 {
-			goto b65
+		v773 = int64(v613) < int64(v10)
+		if !v773 {
+			goto b174
 		}
-		v779 = v770 * v13
-		v780 = v779 + v746
-		if v780 >= v12 {
+		v774 = v747 * v13
+		v775 = v774 + v613
+		if v775 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v781 = v780
-		v782 = v781 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v782)) = v721
-		goto b67
-	b65:
-		goto b67
-	b66:
-	b67:
-		if !v771 {
-			goto b71
+		v776 = v775
+		v777 = v776 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v777)) = v571
+		goto b176
+	b174:
+		goto b176
+	b175:
+	b176:
+		if !v748 {
+			goto b180
 		}
-		v784 = int64(v754) < int64(v10)
-		if !v784 {
-			goto b70
+		v779 = int64(v621) < int64(v10)
+		if !v779 {
+			goto b179
 		}
-		v785 = v770 * v13
-		v786 = v785 + v754
-		if v786 >= v12 {
+		v780 = v747 * v13
+		v781 = v780 + v621
+		if v781 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v787 = v786
-		v788 = v787 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v788)) = v722
-		goto b72
-	b70:
-		goto b72
-	b71:
-	b72:
-		if !v771 {
-			goto b76
+		v782 = v781
+		v783 = v782 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v783)) = v572
+		goto b181
+	b179:
+		goto b181
+	b180:
+	b181:
+		if !v748 {
+			goto b185
 		}
-		v790 = int64(v762) < int64(v10)
-		if !v790 {
-			goto b75
+		v785 = int64(v629) < int64(v10)
+		if !v785 {
+			goto b184
 		}
-		v791 = v770 * v13
-		v792 = v791 + v762
-		if v792 >= v12 {
+		v786 = v747 * v13
+		v787 = v786 + v629
+		if v787 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v793 = v792
-		v794 = v793 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v794)) = v723
-		goto b77
-	b75:
-		goto b77
-	b76:
-	b77:
-		v796 = v733 + 2
-		v797 = v48 + v796
-		v798 = int64(v797) < int64(v5)
-		if !v798 {
-			goto b81
+		v788 = v787
+		v789 = v788 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v789)) = v573
+		goto b186
+	b184:
+		goto b186
+	b185:
+	b186:
+		if !v748 {
+			goto b190
 		}
-		v799 = int64(v737) < int64(v10)
+		v791 = int64(v637) < int64(v10)
+		if !v791 {
+			goto b189
+		}
+		v792 = v747 * v13
+		v793 = v792 + v637
+		if v793 >= v12 {
+			c.FailMember(item, member, 1)
+			return
+		}
+		v794 = v793
+		v795 = v794 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v795)) = v574
+		goto b191
+	b189:
+		goto b191
+	b190:
+	b191:
+		v798 = v540 + 1
+		v799 = int64(v798) < int64(256)
 		if !v799 {
-			goto b80
-		}
-		v800 = v797 * v13
-		v801 = v800 + v737
-		if v801 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v802 = v801
-		v803 = v802 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v803)) = v724
-		goto b82
-	b80:
-		goto b82
-	b81:
-	b82:
-		if !v798 {
-			goto b86
-		}
-		v805 = int64(v746) < int64(v10)
-		if !v805 {
-			goto b85
-		}
-		v806 = v797 * v13
-		v807 = v806 + v746
-		if v807 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v808 = v807
-		v809 = v808 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v809)) = v725
-		goto b87
-	b85:
-		goto b87
-	b86:
-	b87:
-		if !v798 {
-			goto b91
-		}
-		v811 = int64(v754) < int64(v10)
-		if !v811 {
-			goto b90
-		}
-		v812 = v797 * v13
-		v813 = v812 + v754
-		if v813 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v814 = v813
-		v815 = v814 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v815)) = v726
-		goto b92
-	b90:
-		goto b92
-	b91:
-	b92:
-		if !v798 {
-			goto b96
-		}
-		v817 = int64(v762) < int64(v10)
-		if !v817 {
-			goto b95
-		}
-		v818 = v797 * v13
-		v819 = v818 + v762
-		if v819 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v820 = v819
-		v821 = v820 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v821)) = v727
-		goto b97
-	b95:
-		goto b97
-	b96:
-	b97:
-		v823 = v733 + 3
-		v824 = v48 + v823
-		v825 = int64(v824) < int64(v5)
-		if !v825 {
-			goto b101
-		}
-		v826 = int64(v737) < int64(v10)
-		if !v826 {
-			goto b100
-		}
-		v827 = v824 * v13
-		v828 = v827 + v737
-		if v828 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v829 = v828
-		v830 = v829 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v830)) = v728
-		goto b102
-	b100:
-		goto b102
-	b101:
-	b102:
-		if !v825 {
-			goto b106
-		}
-		v832 = int64(v746) < int64(v10)
-		if !v832 {
-			goto b105
-		}
-		v833 = v824 * v13
-		v834 = v833 + v746
-		if v834 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v835 = v834
-		v836 = v835 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v836)) = v729
-		goto b107
-	b105:
-		goto b107
-	b106:
-	b107:
-		if !v825 {
-			goto b111
-		}
-		v838 = int64(v754) < int64(v10)
-		if !v838 {
-			goto b110
-		}
-		v839 = v824 * v13
-		v840 = v839 + v754
-		if v840 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v841 = v840
-		v842 = v841 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v842)) = v730
-		goto b112
-	b110:
-		goto b112
-	b111:
-	b112:
-		if !v825 {
-			goto b116
-		}
-		v844 = int64(v762) < int64(v10)
-		if !v844 {
-			goto b115
-		}
-		v845 = v824 * v13
-		v846 = v845 + v762
-		if v846 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v847 = v846
-		v848 = v847 << 3
-		*(*float64)(lockstepUnsafe.Add(m3, v848)) = v731
-		goto b117
-	b115:
-		goto b117
-	b116:
-	b117:
-		v851 = v713 + 1
-		v852 = int64(v851) < int64(256)
-		if !v852 {
-			goto b119
+			goto b193
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v713 = v851
-		goto b37
-	b119:
+		v540 = v798
+		goto b31
+	b193:
 		continue
 	}
 }
@@ -6253,81 +8589,81 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 	m3 := c.Buffer(2)                              // C
 	m4 := lockstepUnsafe.Pointer(&[1056]uint64{})  // slabA
 	m5 := lockstepUnsafe.Pointer(&[1056]uint64{})  // slabB
-	m71 := lockstepUnsafe.Pointer(&[8192]uint64{}) // sums
-	m74 := lockstepUnsafe.Pointer(&[2048]uint64{}) // fetched
-	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m71, m74
-	var v22, v30, v38, v46, v50, v51, v59, v128, v213, v216, v266, v342, v412, v633, v780, v856 bool
-	var v857, v865, v873, v881, v889, v897, v905, v913, v921, v922, v928, v934, v940, v946, v952, v958 bool
-	var v964, v972, v973, v979, v985, v991, v997, v1003, v1009, v1015, v1023, v1024, v1030, v1036, v1042, v1048 bool
-	var v1054, v1060, v1066, v1074, v1075, v1081, v1087, v1093, v1099, v1105, v1111, v1117, v1125, v1126, v1132, v1138 bool
-	var v1144, v1150, v1156, v1162, v1168, v1176, v1177, v1183, v1189, v1195, v1201, v1207, v1213, v1219, v1227, v1228 bool
-	var v1234, v1240, v1246, v1252, v1258, v1264, v1270, v1278 bool
+	m65 := lockstepUnsafe.Pointer(&[8192]uint64{}) // sums
+	m68 := lockstepUnsafe.Pointer(&[2048]uint64{}) // fetched
+	_, _, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m65, m68
+	var v22, v30, v38, v46, v50, v51, v54, v200, v203, v204, v205, v230, v253, v275, v628, v775 bool
+	var v851, v852, v860, v868, v876, v884, v892, v900, v908, v916, v917, v923, v929, v935, v941, v947 bool
+	var v953, v959, v967, v968, v974, v980, v986, v992, v998, v1004, v1010, v1018, v1019, v1025, v1031, v1037 bool
+	var v1043, v1049, v1055, v1061, v1069, v1070, v1076, v1082, v1088, v1094, v1100, v1106, v1112, v1120, v1121, v1127 bool
+	var v1133, v1139, v1145, v1151, v1157, v1163, v1171, v1172, v1178, v1184, v1190, v1196, v1202, v1208, v1214, v1222 bool
+	var v1223, v1229, v1235, v1241, v1247, v1253, v1259, v1265, v1273 bool
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v10, v11, v12, v13, v14, v15 uint64
-	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v54 uint64
-	var v55, v56, v57, v58, v60, v61, v62, v63, v64, v65, v66, v67, v69, v70, v71, v72 uint64
-	var v73, v74, v76, v77, v78, v79, v80, v81, v83, v84, v85, v86, v87, v88, v90, v91 uint64
-	var v92, v93, v94, v95, v97, v98, v99, v100, v101, v102, v104, v105, v106, v107, v108, v109 uint64
-	var v111, v112, v113, v114, v115, v116, v126, v127, v129, v130, v131, v132, v133, v134, v135, v136 uint64
-	var v138, v139, v140, v141, v142, v143, v145, v146, v147, v148, v149, v150, v152, v153, v154, v155 uint64
-	var v156, v157, v159, v160, v161, v162, v163, v164, v166, v167, v168, v169, v170, v171, v173, v174 uint64
-	var v175, v176, v177, v178, v180, v181, v182, v183, v184, v185, v212, v215, v217, v219, v236, v237 uint64
-	var v238, v239, v240, v241, v242, v251, v252, v253, v254, v255, v265, v268, v270, v271, v336, v337 uint64
-	var v338, v339, v340, v341, v343, v344, v345, v346, v347, v348, v349, v350, v352, v353, v354, v355 uint64
-	var v356, v357, v359, v360, v361, v362, v363, v364, v366, v367, v368, v369, v370, v371, v373, v374 uint64
-	var v375, v376, v377, v378, v380, v381, v382, v383, v384, v385, v387, v388, v389, v390, v391, v392 uint64
-	var v394, v395, v396, v397, v398, v399, v409, v410, v411, v413, v414, v415, v416, v417, v418, v419 uint64
-	var v420, v422, v423, v424, v425, v426, v427, v429, v430, v431, v432, v433, v434, v436, v437, v438 uint64
-	var v439, v440, v441, v443, v444, v445, v446, v447, v448, v450, v451, v452, v453, v454, v455, v457 uint64
-	var v458, v459, v460, v461, v462, v464, v465, v466, v467, v468, v469, v479, v480, v481, v482, v547 uint64
-	var v548, v549, v550, v552, v632, v779, v783, v785, v850, v851, v852, v853, v854, v855, v858, v859 uint64
-	var v860, v861, v863, v864, v866, v867, v868, v869, v871, v872, v874, v875, v876, v877, v879, v880 uint64
-	var v882, v883, v884, v885, v887, v888, v890, v891, v892, v893, v895, v896, v898, v899, v900, v901 uint64
-	var v903, v904, v906, v907, v908, v909, v911, v912, v914, v915, v916, v917, v919, v920, v923, v924 uint64
-	var v925, v926, v929, v930, v931, v932, v935, v936, v937, v938, v941, v942, v943, v944, v947, v948 uint64
-	var v949, v950, v953, v954, v955, v956, v959, v960, v961, v962, v965, v966, v967, v968, v970, v971 uint64
-	var v974, v975, v976, v977, v980, v981, v982, v983, v986, v987, v988, v989, v992, v993, v994, v995 uint64
-	var v998, v999, v1000, v1001, v1004, v1005, v1006, v1007, v1010, v1011, v1012, v1013, v1016, v1017, v1018, v1019 uint64
-	var v1021, v1022, v1025, v1026, v1027, v1028, v1031, v1032, v1033, v1034, v1037, v1038, v1039, v1040, v1043, v1044 uint64
-	var v1045, v1046, v1049, v1050, v1051, v1052, v1055, v1056, v1057, v1058, v1061, v1062, v1063, v1064, v1067, v1068 uint64
-	var v1069, v1070, v1072, v1073, v1076, v1077, v1078, v1079, v1082, v1083, v1084, v1085, v1088, v1089, v1090, v1091 uint64
-	var v1094, v1095, v1096, v1097, v1100, v1101, v1102, v1103, v1106, v1107, v1108, v1109, v1112, v1113, v1114, v1115 uint64
-	var v1118, v1119, v1120, v1121, v1123, v1124, v1127, v1128, v1129, v1130, v1133, v1134, v1135, v1136, v1139, v1140 uint64
-	var v1141, v1142, v1145, v1146, v1147, v1148, v1151, v1152, v1153, v1154, v1157, v1158, v1159, v1160, v1163, v1164 uint64
-	var v1165, v1166, v1169, v1170, v1171, v1172, v1174, v1175, v1178, v1179, v1180, v1181, v1184, v1185, v1186, v1187 uint64
-	var v1190, v1191, v1192, v1193, v1196, v1197, v1198, v1199, v1202, v1203, v1204, v1205, v1208, v1209, v1210, v1211 uint64
-	var v1214, v1215, v1216, v1217, v1220, v1221, v1222, v1223, v1225, v1226, v1229, v1230, v1231, v1232, v1235, v1236 uint64
-	var v1237, v1238, v1241, v1242, v1243, v1244, v1247, v1248, v1249, v1250, v1253, v1254, v1255, v1256, v1259, v1260 uint64
-	var v1261, v1262, v1265, v1266, v1267, v1268, v1271, v1272, v1273, v1274, v1277 uint64
-	var v68, v75, v82, v89, v96, v103, v110, v117, v118, v119, v120, v121, v122, v123, v124, v125 float32
-	var v137, v144, v151, v158, v165, v172, v179, v186, v187, v188, v189, v190, v191, v192, v193, v194 float32
-	var v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235 float32
-	var v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287 float32
-	var v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303 float32
-	var v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319 float32
-	var v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335 float32
-	var v351, v358, v365, v372, v379, v386, v393, v400, v401, v402, v403, v404, v405, v406, v407, v408 float32
-	var v421, v428, v435, v442, v449, v456, v463, v470, v471, v472, v473, v474, v475, v476, v477, v478 float32
-	var v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498 float32
-	var v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514 float32
-	var v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530 float32
-	var v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546 float32
-	var v551, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564, v565, v566, v567 float32
-	var v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583 float32
-	var v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599 float32
-	var v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615 float32
-	var v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631 float32
-	var v634, v636, v638, v640, v642, v644, v646, v648, v650, v652, v654, v656, v658, v660, v662, v664 float32
-	var v666, v668, v670, v672, v674, v676, v678, v680, v682, v684, v686, v688, v690, v692, v694, v696 float32
-	var v698, v700, v702, v704, v706, v708, v710, v712, v714, v716, v718, v720, v722, v724, v726, v728 float32
-	var v730, v732, v734, v736, v738, v740, v742, v744, v746, v748, v750, v752, v754, v756, v758, v760 float32
-	var v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801 float32
-	var v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817 float32
-	var v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833 float32
-	var v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849 float32
+	var v16, v18, v21, v24, v26, v29, v32, v34, v37, v40, v42, v45, v48, v49, v52, v53 uint64
+	var v55, v56, v57, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71 uint64
+	var v73, v74, v75, v76, v77, v78, v80, v81, v82, v83, v84, v85, v87, v88, v89, v90 uint64
+	var v91, v92, v94, v95, v96, v97, v98, v99, v101, v102, v103, v104, v105, v106, v108, v109 uint64
+	var v110, v111, v112, v113, v115, v116, v117, v118, v119, v120, v122, v123, v124, v125, v126, v127 uint64
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v138, v140, v141, v142, v143, v144, v145 uint64
+	var v147, v148, v149, v150, v151, v152, v154, v155, v156, v157, v158, v159, v161, v162, v163, v164 uint64
+	var v165, v166, v168, v169, v170, v171, v172, v173, v175, v176, v177, v178, v179, v180, v199, v202 uint64
+	var v206, v208, v225, v226, v227, v228, v229, v232, v233, v234, v250, v251, v252, v255, v256, v257 uint64
+	var v274, v277, v279, v280, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356 uint64
+	var v357, v358, v359, v360, v362, v363, v364, v365, v366, v367, v369, v370, v371, v372, v373, v374 uint64
+	var v376, v377, v378, v379, v380, v381, v383, v384, v385, v386, v387, v388, v390, v391, v392, v393 uint64
+	var v394, v395, v397, v398, v399, v400, v401, v402, v404, v405, v406, v407, v408, v409, v411, v412 uint64
+	var v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v425, v426, v427, v428, v429 uint64
+	var v430, v432, v433, v434, v435, v436, v437, v439, v440, v441, v442, v443, v444, v446, v447, v448 uint64
+	var v449, v450, v451, v453, v454, v455, v456, v457, v458, v460, v461, v462, v463, v464, v465, v467 uint64
+	var v468, v469, v470, v471, v472, v474, v475, v476, v477, v542, v543, v544, v545, v547, v627, v774 uint64
+	var v778, v780, v845, v846, v847, v848, v849, v850, v853, v854, v855, v856, v858, v859, v861, v862 uint64
+	var v863, v864, v866, v867, v869, v870, v871, v872, v874, v875, v877, v878, v879, v880, v882, v883 uint64
+	var v885, v886, v887, v888, v890, v891, v893, v894, v895, v896, v898, v899, v901, v902, v903, v904 uint64
+	var v906, v907, v909, v910, v911, v912, v914, v915, v918, v919, v920, v921, v924, v925, v926, v927 uint64
+	var v930, v931, v932, v933, v936, v937, v938, v939, v942, v943, v944, v945, v948, v949, v950, v951 uint64
+	var v954, v955, v956, v957, v960, v961, v962, v963, v965, v966, v969, v970, v971, v972, v975, v976 uint64
+	var v977, v978, v981, v982, v983, v984, v987, v988, v989, v990, v993, v994, v995, v996, v999, v1000 uint64
+	var v1001, v1002, v1005, v1006, v1007, v1008, v1011, v1012, v1013, v1014, v1016, v1017, v1020, v1021, v1022, v1023 uint64
+	var v1026, v1027, v1028, v1029, v1032, v1033, v1034, v1035, v1038, v1039, v1040, v1041, v1044, v1045, v1046, v1047 uint64
+	var v1050, v1051, v1052, v1053, v1056, v1057, v1058, v1059, v1062, v1063, v1064, v1065, v1067, v1068, v1071, v1072 uint64
+	var v1073, v1074, v1077, v1078, v1079, v1080, v1083, v1084, v1085, v1086, v1089, v1090, v1091, v1092, v1095, v1096 uint64
+	var v1097, v1098, v1101, v1102, v1103, v1104, v1107, v1108, v1109, v1110, v1113, v1114, v1115, v1116, v1118, v1119 uint64
+	var v1122, v1123, v1124, v1125, v1128, v1129, v1130, v1131, v1134, v1135, v1136, v1137, v1140, v1141, v1142, v1143 uint64
+	var v1146, v1147, v1148, v1149, v1152, v1153, v1154, v1155, v1158, v1159, v1160, v1161, v1164, v1165, v1166, v1167 uint64
+	var v1169, v1170, v1173, v1174, v1175, v1176, v1179, v1180, v1181, v1182, v1185, v1186, v1187, v1188, v1191, v1192 uint64
+	var v1193, v1194, v1197, v1198, v1199, v1200, v1203, v1204, v1205, v1206, v1209, v1210, v1211, v1212, v1215, v1216 uint64
+	var v1217, v1218, v1220, v1221, v1224, v1225, v1226, v1227, v1230, v1231, v1232, v1233, v1236, v1237, v1238, v1239 uint64
+	var v1242, v1243, v1244, v1245, v1248, v1249, v1250, v1251, v1254, v1255, v1256, v1257, v1260, v1261, v1262, v1263 uint64
+	var v1266, v1267, v1268, v1269, v1272 uint64
+	var v72, v79, v86, v93, v100, v107, v114, v121, v132, v139, v146, v153, v160, v167, v174, v181 float32
+	var v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224 float32
+	var v231, v236, v238, v240, v242, v244, v246, v248, v254, v259, v261, v263, v265, v267, v269, v271 float32
+	var v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296 float32
+	var v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312 float32
+	var v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328 float32
+	var v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344 float32
+	var v361, v368, v375, v382, v389, v396, v403, v410, v424, v431, v438, v445, v452, v459, v466, v473 float32
+	var v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493 float32
+	var v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509 float32
+	var v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525 float32
+	var v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541 float32
+	var v546, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562 float32
+	var v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578 float32
+	var v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594 float32
+	var v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610 float32
+	var v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626 float32
+	var v629, v631, v633, v635, v637, v639, v641, v643, v645, v647, v649, v651, v653, v655, v657, v659 float32
+	var v661, v663, v665, v667, v669, v671, v673, v675, v677, v679, v681, v683, v685, v687, v689, v691 float32
+	var v693, v695, v697, v699, v701, v703, v705, v707, v709, v711, v713, v715, v717, v719, v721, v723 float32
+	var v725, v727, v729, v731, v733, v735, v737, v739, v741, v743, v745, v747, v749, v751, v753, v755 float32
+	var v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796 float32
+	var v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812 float32
+	var v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828 float32
+	var v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844 float32
 	var member uint64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
 	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
@@ -6381,7 +8717,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 	b7:
 		member = v32
 		v34 = v32 << 2
-		*(*uint32)(lockstepUnsafe.Add(m71, v34)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m65, v34)) = uint32(0x0)
 		v37 = v32 + 1
 		v38 = int64(v37) < int64(16384)
 		if !v38 {
@@ -6397,7 +8733,7 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 	b10:
 		member = v40
 		v42 = v40 << 2
-		*(*uint32)(lockstepUnsafe.Add(m74, v42)) = uint32(0x0)
+		*(*uint32)(lockstepUnsafe.Add(m68, v42)) = uint32(0x0)
 		v45 = v40 + 1
 		v46 = int64(v45) < int64(4096)
 		if !v46 {
@@ -6411,2460 +8747,2493 @@ func lockstepPortable_largeTile32(c lockstepRT.Call, lo, hi int) {
 	b12:
 		v48 = v15 << 7
 		v49 = v14 << 7
-		v50 = v2 == 1
-		v51 = v7 == 1
-		v52 = uint64(0x0)
-	b13:
-		member = v52
-		v54 = v52 << 6
-		v55 = v52 >> 4
-		v56 = v52 & 15
-		if v57 = v56; v50 {
-			v57 = v55
+		v50 = int64(0) < int64(v2)
+		if !v50 {
+			goto b17
 		}
-		if v58 = v55; v50 {
-			v58 = v56
+		v51 = v3 == 1
+		v52 = v2 + 18446744073709551615
+		v53 = v5 + 18446744073709551615
+		v54 = v7 == 1
+		v55 = v8 + 18446744073709551615
+		v56 = v10 + 18446744073709551615
+		v57 = uint64(0x0)
+	b14:
+		member = v57
+		v59 = v57 << 6
+		v60 = v57 >> 4
+		v61 = v57 & 15
+		if v62 = v61; v51 {
+			v62 = v60
 		}
-		v59 = int64(v58) < int64(v3)
-		if !v59 {
-			goto b15
+		if v63 = v60; v51 {
+			v63 = v61
 		}
-		v60 = v48 + v57
-		v61 = v5 + 18446744073709551615
-		v62 = uint64(lockstepRT.Min(int64(v60), int64(v61)))
-		v63 = v62 * v6
-		v64 = v58 * v2
-		v65 = v63 + v64
-		if v65 >= v4 {
+		v64 = uint64(lockstepRT.Min(int64(v63), int64(v52)))
+		v65 = v48 + v62
+		v66 = uint64(lockstepRT.Min(int64(v65), int64(v53)))
+		v67 = v66 * v6
+		v68 = v64 * v3
+		v69 = v67 + v68
+		if v69 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v66 = v65
-		v67 = v66 << 2
-		v68 = *(*float32)(lockstepUnsafe.Add(m1, v67))
-		v69 = v60 + 16
-		v70 = uint64(lockstepRT.Min(int64(v69), int64(v61)))
-		v71 = v70 * v6
-		v72 = v71 + v64
-		if v72 >= v4 {
+		v70 = v69
+		v71 = v70 << 2
+		v72 = *(*float32)(lockstepUnsafe.Add(m1, v71))
+		v73 = v65 + 16
+		v74 = uint64(lockstepRT.Min(int64(v73), int64(v53)))
+		v75 = v74 * v6
+		v76 = v75 + v68
+		if v76 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v73 = v72
-		v74 = v73 << 2
-		v75 = *(*float32)(lockstepUnsafe.Add(m1, v74))
-		v76 = v60 + 32
-		v77 = uint64(lockstepRT.Min(int64(v76), int64(v61)))
-		v78 = v77 * v6
-		v79 = v78 + v64
-		if v79 >= v4 {
+		v77 = v76
+		v78 = v77 << 2
+		v79 = *(*float32)(lockstepUnsafe.Add(m1, v78))
+		v80 = v65 + 32
+		v81 = uint64(lockstepRT.Min(int64(v80), int64(v53)))
+		v82 = v81 * v6
+		v83 = v82 + v68
+		if v83 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v80 = v79
-		v81 = v80 << 2
-		v82 = *(*float32)(lockstepUnsafe.Add(m1, v81))
-		v83 = v60 + 48
-		v84 = uint64(lockstepRT.Min(int64(v83), int64(v61)))
-		v85 = v84 * v6
-		v86 = v85 + v64
-		if v86 >= v4 {
+		v84 = v83
+		v85 = v84 << 2
+		v86 = *(*float32)(lockstepUnsafe.Add(m1, v85))
+		v87 = v65 + 48
+		v88 = uint64(lockstepRT.Min(int64(v87), int64(v53)))
+		v89 = v88 * v6
+		v90 = v89 + v68
+		if v90 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v87 = v86
-		v88 = v87 << 2
-		v89 = *(*float32)(lockstepUnsafe.Add(m1, v88))
-		v90 = v60 + 64
-		v91 = uint64(lockstepRT.Min(int64(v90), int64(v61)))
-		v92 = v91 * v6
-		v93 = v92 + v64
-		if v93 >= v4 {
+		v91 = v90
+		v92 = v91 << 2
+		v93 = *(*float32)(lockstepUnsafe.Add(m1, v92))
+		v94 = v65 + 64
+		v95 = uint64(lockstepRT.Min(int64(v94), int64(v53)))
+		v96 = v95 * v6
+		v97 = v96 + v68
+		if v97 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v94 = v93
-		v95 = v94 << 2
-		v96 = *(*float32)(lockstepUnsafe.Add(m1, v95))
-		v97 = v60 + 80
-		v98 = uint64(lockstepRT.Min(int64(v97), int64(v61)))
-		v99 = v98 * v6
-		v100 = v99 + v64
-		if v100 >= v4 {
+		v98 = v97
+		v99 = v98 << 2
+		v100 = *(*float32)(lockstepUnsafe.Add(m1, v99))
+		v101 = v65 + 80
+		v102 = uint64(lockstepRT.Min(int64(v101), int64(v53)))
+		v103 = v102 * v6
+		v104 = v103 + v68
+		if v104 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v101 = v100
-		v102 = v101 << 2
-		v103 = *(*float32)(lockstepUnsafe.Add(m1, v102))
-		v104 = v60 + 96
-		v105 = uint64(lockstepRT.Min(int64(v104), int64(v61)))
-		v106 = v105 * v6
-		v107 = v106 + v64
-		if v107 >= v4 {
+		v105 = v104
+		v106 = v105 << 2
+		v107 = *(*float32)(lockstepUnsafe.Add(m1, v106))
+		v108 = v65 + 96
+		v109 = uint64(lockstepRT.Min(int64(v108), int64(v53)))
+		v110 = v109 * v6
+		v111 = v110 + v68
+		if v111 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v108 = v107
-		v109 = v108 << 2
-		v110 = *(*float32)(lockstepUnsafe.Add(m1, v109))
-		v111 = v60 + 112
-		v112 = uint64(lockstepRT.Min(int64(v111), int64(v61)))
-		v113 = v112 * v6
-		v114 = v113 + v64
-		if v114 >= v4 {
+		v112 = v111
+		v113 = v112 << 2
+		v114 = *(*float32)(lockstepUnsafe.Add(m1, v113))
+		v115 = v65 + 112
+		v116 = uint64(lockstepRT.Min(int64(v115), int64(v53)))
+		v117 = v116 * v6
+		v118 = v117 + v68
+		if v118 >= v4 {
 			c.FailMember(item, member, 0)
 			return
 		}
-		v115 = v114
-		v116 = v115 << 2
-		v117 = *(*float32)(lockstepUnsafe.Add(m1, v116))
-		v118, v119, v120, v121, v122, v123, v124, v125 = v68, v75, v82, v89, v96, v103, v110, v117
-		goto b16
-	b15:
-		v118, v119, v120, v121, v122, v123, v124, v125 = lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000)
+		v119 = v118
+		v120 = v119 << 2
+		v121 = *(*float32)(lockstepUnsafe.Add(m1, v120))
+		if v122 = v61; v54 {
+			v122 = v60
+		}
+		if v123 = v60; v54 {
+			v123 = v61
+		}
+		v124 = uint64(lockstepRT.Min(int64(v123), int64(v55)))
+		v125 = v49 + v122
+		v126 = uint64(lockstepRT.Min(int64(v125), int64(v56)))
+		v127 = v126 * v11
+		v128 = v124 * v7
+		v129 = v127 + v128
+		if v129 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v130 = v129
+		v131 = v130 << 2
+		v132 = *(*float32)(lockstepUnsafe.Add(m2, v131))
+		v133 = v125 + 16
+		v134 = uint64(lockstepRT.Min(int64(v133), int64(v56)))
+		v135 = v134 * v11
+		v136 = v135 + v128
+		if v136 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v137 = v136
+		v138 = v137 << 2
+		v139 = *(*float32)(lockstepUnsafe.Add(m2, v138))
+		v140 = v125 + 32
+		v141 = uint64(lockstepRT.Min(int64(v140), int64(v56)))
+		v142 = v141 * v11
+		v143 = v142 + v128
+		if v143 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v144 = v143
+		v145 = v144 << 2
+		v146 = *(*float32)(lockstepUnsafe.Add(m2, v145))
+		v147 = v125 + 48
+		v148 = uint64(lockstepRT.Min(int64(v147), int64(v56)))
+		v149 = v148 * v11
+		v150 = v149 + v128
+		if v150 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v151 = v150
+		v152 = v151 << 2
+		v153 = *(*float32)(lockstepUnsafe.Add(m2, v152))
+		v154 = v125 + 64
+		v155 = uint64(lockstepRT.Min(int64(v154), int64(v56)))
+		v156 = v155 * v11
+		v157 = v156 + v128
+		if v157 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v158 = v157
+		v159 = v158 << 2
+		v160 = *(*float32)(lockstepUnsafe.Add(m2, v159))
+		v161 = v125 + 80
+		v162 = uint64(lockstepRT.Min(int64(v161), int64(v56)))
+		v163 = v162 * v11
+		v164 = v163 + v128
+		if v164 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v165 = v164
+		v166 = v165 << 2
+		v167 = *(*float32)(lockstepUnsafe.Add(m2, v166))
+		v168 = v125 + 96
+		v169 = uint64(lockstepRT.Min(int64(v168), int64(v56)))
+		v170 = v169 * v11
+		v171 = v170 + v128
+		if v171 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v172 = v171
+		v173 = v172 << 2
+		v174 = *(*float32)(lockstepUnsafe.Add(m2, v173))
+		v175 = v125 + 112
+		v176 = uint64(lockstepRT.Min(int64(v175), int64(v56)))
+		v177 = v176 * v11
+		v178 = v177 + v128
+		if v178 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v179 = v178
+		v180 = v179 << 2
+		v181 = *(*float32)(lockstepUnsafe.Add(m2, v180))
+		*(*float32)(lockstepUnsafe.Add(m68, v59)) = v72
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+4)) = v79
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+8)) = v86
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+12)) = v93
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+16)) = v100
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+20)) = v107
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+24)) = v114
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+28)) = v121
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+32)) = v132
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+36)) = v139
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+40)) = v146
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+44)) = v153
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+48)) = v160
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+52)) = v167
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+56)) = v174
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v59)+60)) = v181
+		v199 = v57 + 1
+		v200 = int64(v199) < int64(256)
+		if !v200 {
+			goto b16
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v57 = v199
+		goto b14
 	b16:
-		if v126 = v56; v51 {
-			v126 = v55
-		}
-		if v127 = v55; v51 {
-			v127 = v56
-		}
-		v128 = int64(v127) < int64(v8)
-		if !v128 {
-			goto b18
-		}
-		v129 = v49 + v126
-		v130 = v10 + 18446744073709551615
-		v131 = uint64(lockstepRT.Min(int64(v129), int64(v130)))
-		v132 = v131 * v11
-		v133 = v127 * v7
-		v134 = v132 + v133
-		if v134 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v135 = v134
-		v136 = v135 << 2
-		v137 = *(*float32)(lockstepUnsafe.Add(m2, v136))
-		v138 = v129 + 16
-		v139 = uint64(lockstepRT.Min(int64(v138), int64(v130)))
-		v140 = v139 * v11
-		v141 = v140 + v133
-		if v141 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v142 = v141
-		v143 = v142 << 2
-		v144 = *(*float32)(lockstepUnsafe.Add(m2, v143))
-		v145 = v129 + 32
-		v146 = uint64(lockstepRT.Min(int64(v145), int64(v130)))
-		v147 = v146 * v11
-		v148 = v147 + v133
-		if v148 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v149 = v148
-		v150 = v149 << 2
-		v151 = *(*float32)(lockstepUnsafe.Add(m2, v150))
-		v152 = v129 + 48
-		v153 = uint64(lockstepRT.Min(int64(v152), int64(v130)))
-		v154 = v153 * v11
-		v155 = v154 + v133
-		if v155 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v156 = v155
-		v157 = v156 << 2
-		v158 = *(*float32)(lockstepUnsafe.Add(m2, v157))
-		v159 = v129 + 64
-		v160 = uint64(lockstepRT.Min(int64(v159), int64(v130)))
-		v161 = v160 * v11
-		v162 = v161 + v133
-		if v162 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v163 = v162
-		v164 = v163 << 2
-		v165 = *(*float32)(lockstepUnsafe.Add(m2, v164))
-		v166 = v129 + 80
-		v167 = uint64(lockstepRT.Min(int64(v166), int64(v130)))
-		v168 = v167 * v11
-		v169 = v168 + v133
-		if v169 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v170 = v169
-		v171 = v170 << 2
-		v172 = *(*float32)(lockstepUnsafe.Add(m2, v171))
-		v173 = v129 + 96
-		v174 = uint64(lockstepRT.Min(int64(v173), int64(v130)))
-		v175 = v174 * v11
-		v176 = v175 + v133
-		if v176 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v177 = v176
-		v178 = v177 << 2
-		v179 = *(*float32)(lockstepUnsafe.Add(m2, v178))
-		v180 = v129 + 112
-		v181 = uint64(lockstepRT.Min(int64(v180), int64(v130)))
-		v182 = v181 * v11
-		v183 = v182 + v133
-		if v183 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v184 = v183
-		v185 = v184 << 2
-		v186 = *(*float32)(lockstepUnsafe.Add(m2, v185))
-		v187, v188, v189, v190, v191, v192, v193, v194 = v137, v144, v151, v158, v165, v172, v179, v186
-		goto b19
+		goto b18
+	b17:
 	b18:
-		v187, v188, v189, v190, v191, v192, v193, v194 = lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
+		v202 = uint64(0x0)
 	b19:
-		*(*float32)(lockstepUnsafe.Add(m74, v54)) = v118
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+4)) = v119
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+8)) = v120
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+12)) = v121
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+16)) = v122
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+20)) = v123
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+24)) = v124
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+28)) = v125
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+32)) = v187
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+36)) = v188
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+40)) = v189
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+44)) = v190
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+48)) = v191
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+52)) = v192
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+56)) = v193
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v54)+60)) = v194
-		v212 = v52 + 1
-		v213 = int64(v212) < int64(256)
-		if !v213 {
-			goto b21
+		v203 = int64(v202) < int64(v2)
+		if !v203 {
+			goto b30
 		}
-		if !c.Wants(item) {
-			return
-		}
-		v52 = v212
-		goto b13
+		v204 = v3 == 1
+		v205 = v7 == 1
+		v206 = uint64(0x0)
 	b21:
-		v215 = uint64(0x0)
-	b22:
-		v216 = int64(v215) < int64(v3)
-		if !v216 {
-			goto b39
+		member = v206
+		v208 = v206 << 6
+		v209 = *(*float32)(lockstepUnsafe.Add(m68, v208))
+		v210 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+4))
+		v211 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+8))
+		v212 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+12))
+		v213 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+16))
+		v214 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+20))
+		v215 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+24))
+		v216 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+28))
+		v217 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+32))
+		v218 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+36))
+		v219 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+40))
+		v220 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+44))
+		v221 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+48))
+		v222 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+52))
+		v223 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+56))
+		v224 = *(*float32)(lockstepUnsafe.Add(m68, int64(v208)+60))
+		v225 = v206 >> 4
+		v226 = v206 & 15
+		if v227 = v226; v204 {
+			v227 = v225
 		}
-		v217 = uint64(0x0)
-	b24:
-		member = v217
-		v219 = v217 << 6
-		v220 = *(*float32)(lockstepUnsafe.Add(m74, v219))
-		v221 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+4))
-		v222 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+8))
-		v223 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+12))
-		v224 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+16))
-		v225 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+20))
-		v226 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+24))
-		v227 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+28))
-		v228 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+32))
-		v229 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+36))
-		v230 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+40))
-		v231 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+44))
-		v232 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+48))
-		v233 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+52))
-		v234 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+56))
-		v235 = *(*float32)(lockstepUnsafe.Add(m74, int64(v219)+60))
-		v236 = v217 >> 4
-		v237 = v217 & 15
-		if v238 = v237; v50 {
-			v238 = v236
+		if v228 = v225; v204 {
+			v228 = v226
 		}
-		if v239 = v236; v50 {
-			v239 = v237
+		v229 = v202 + v228
+		v230 = int64(v229) < int64(v2)
+		if v231 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v231 = v209
 		}
-		v240 = v239 * 132
-		v241 = v240 + v238
-		v242 = v241 << 2
-		*(*float32)(lockstepUnsafe.Add(m4, v242)) = v220
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+64)) = v221
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+128)) = v222
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+192)) = v223
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+256)) = v224
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+320)) = v225
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+384)) = v226
-		*(*float32)(lockstepUnsafe.Add(m4, int64(v242)+448)) = v227
-		if v251 = v237; v51 {
-			v251 = v236
+		v232 = v228 * 132
+		v233 = v232 + v227
+		v234 = v233 << 2
+		*(*float32)(lockstepUnsafe.Add(m4, v234)) = v231
+		if v236 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v236 = v210
 		}
-		if v252 = v236; v51 {
-			v252 = v237
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+64)) = v236
+		if v238 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v238 = v211
 		}
-		v253 = v252 * 132
-		v254 = v253 + v251
-		v255 = v254 << 2
-		*(*float32)(lockstepUnsafe.Add(m5, v255)) = v228
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+64)) = v229
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+128)) = v230
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+192)) = v231
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+256)) = v232
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+320)) = v233
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+384)) = v234
-		*(*float32)(lockstepUnsafe.Add(m5, int64(v255)+448)) = v235
-		v265 = v217 + 1
-		v266 = int64(v265) < int64(256)
-		if !v266 {
-			goto b26
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+128)) = v238
+		if v240 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v240 = v212
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+192)) = v240
+		if v242 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v242 = v213
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+256)) = v242
+		if v244 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v244 = v214
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+320)) = v244
+		if v246 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v246 = v215
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+384)) = v246
+		if v248 = lockstepMath.Float32frombits(0x80000000); v230 {
+			v248 = v216
+		}
+		*(*float32)(lockstepUnsafe.Add(m4, int64(v234)+448)) = v248
+		if v250 = v226; v205 {
+			v250 = v225
+		}
+		if v251 = v225; v205 {
+			v251 = v226
+		}
+		v252 = v202 + v251
+		v253 = int64(v252) < int64(v8)
+		if v254 = lockstepMath.Float32frombits(0x0); v253 {
+			v254 = v217
+		}
+		v255 = v251 * 132
+		v256 = v255 + v250
+		v257 = v256 << 2
+		*(*float32)(lockstepUnsafe.Add(m5, v257)) = v254
+		if v259 = lockstepMath.Float32frombits(0x0); v253 {
+			v259 = v218
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+64)) = v259
+		if v261 = lockstepMath.Float32frombits(0x0); v253 {
+			v261 = v219
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+128)) = v261
+		if v263 = lockstepMath.Float32frombits(0x0); v253 {
+			v263 = v220
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+192)) = v263
+		if v265 = lockstepMath.Float32frombits(0x0); v253 {
+			v265 = v221
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+256)) = v265
+		if v267 = lockstepMath.Float32frombits(0x0); v253 {
+			v267 = v222
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+320)) = v267
+		if v269 = lockstepMath.Float32frombits(0x0); v253 {
+			v269 = v223
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+384)) = v269
+		if v271 = lockstepMath.Float32frombits(0x0); v253 {
+			v271 = v224
+		}
+		*(*float32)(lockstepUnsafe.Add(m5, int64(v257)+448)) = v271
+		v274 = v206 + 1
+		v275 = int64(v274) < int64(256)
+		if !v275 {
+			goto b23
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v217 = v265
-		goto b24
-	b26:
-		v268 = uint64(0x0)
+		v206 = v274
+		goto b21
+	b23:
+		v277 = uint64(0x0)
+	b24:
+		member = v277
+		v279 = v277 << 6
+		v280 = v277 << 8
+		v281 = *(*float32)(lockstepUnsafe.Add(m65, v280))
+		v282 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+4))
+		v283 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+8))
+		v284 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+12))
+		v285 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+16))
+		v286 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+20))
+		v287 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+24))
+		v288 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+28))
+		v289 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+32))
+		v290 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+36))
+		v291 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+40))
+		v292 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+44))
+		v293 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+48))
+		v294 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+52))
+		v295 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+56))
+		v296 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+60))
+		v297 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+64))
+		v298 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+68))
+		v299 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+72))
+		v300 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+76))
+		v301 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+80))
+		v302 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+84))
+		v303 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+88))
+		v304 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+92))
+		v305 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+96))
+		v306 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+100))
+		v307 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+104))
+		v308 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+108))
+		v309 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+112))
+		v310 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+116))
+		v311 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+120))
+		v312 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+124))
+		v313 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+128))
+		v314 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+132))
+		v315 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+136))
+		v316 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+140))
+		v317 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+144))
+		v318 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+148))
+		v319 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+152))
+		v320 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+156))
+		v321 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+160))
+		v322 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+164))
+		v323 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+168))
+		v324 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+172))
+		v325 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+176))
+		v326 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+180))
+		v327 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+184))
+		v328 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+188))
+		v329 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+192))
+		v330 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+196))
+		v331 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+200))
+		v332 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+204))
+		v333 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+208))
+		v334 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+212))
+		v335 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+216))
+		v336 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+220))
+		v337 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+224))
+		v338 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+228))
+		v339 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+232))
+		v340 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+236))
+		v341 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+240))
+		v342 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+244))
+		v343 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+248))
+		v344 = *(*float32)(lockstepUnsafe.Add(m65, int64(v280)+252))
+		v345 = v202 + 16
+		v346 = v277 >> 4
+		v347 = v277 & 15
+		if v348 = v347; v204 {
+			v348 = v346
+		}
+		if v349 = v346; v204 {
+			v349 = v347
+		}
+		v350 = v345 + v349
+		v351 = v2 + 18446744073709551615
+		v352 = uint64(lockstepRT.Min(int64(v350), int64(v351)))
+		v353 = v48 + v348
+		v354 = v5 + 18446744073709551615
+		v355 = uint64(lockstepRT.Min(int64(v353), int64(v354)))
+		v356 = v355 * v6
+		v357 = v352 * v3
+		v358 = v356 + v357
+		if v358 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v359 = v358
+		v360 = v359 << 2
+		v361 = *(*float32)(lockstepUnsafe.Add(m1, v360))
+		v362 = v353 + 16
+		v363 = uint64(lockstepRT.Min(int64(v362), int64(v354)))
+		v364 = v363 * v6
+		v365 = v364 + v357
+		if v365 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v366 = v365
+		v367 = v366 << 2
+		v368 = *(*float32)(lockstepUnsafe.Add(m1, v367))
+		v369 = v353 + 32
+		v370 = uint64(lockstepRT.Min(int64(v369), int64(v354)))
+		v371 = v370 * v6
+		v372 = v371 + v357
+		if v372 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v373 = v372
+		v374 = v373 << 2
+		v375 = *(*float32)(lockstepUnsafe.Add(m1, v374))
+		v376 = v353 + 48
+		v377 = uint64(lockstepRT.Min(int64(v376), int64(v354)))
+		v378 = v377 * v6
+		v379 = v378 + v357
+		if v379 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v380 = v379
+		v381 = v380 << 2
+		v382 = *(*float32)(lockstepUnsafe.Add(m1, v381))
+		v383 = v353 + 64
+		v384 = uint64(lockstepRT.Min(int64(v383), int64(v354)))
+		v385 = v384 * v6
+		v386 = v385 + v357
+		if v386 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v387 = v386
+		v388 = v387 << 2
+		v389 = *(*float32)(lockstepUnsafe.Add(m1, v388))
+		v390 = v353 + 80
+		v391 = uint64(lockstepRT.Min(int64(v390), int64(v354)))
+		v392 = v391 * v6
+		v393 = v392 + v357
+		if v393 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v394 = v393
+		v395 = v394 << 2
+		v396 = *(*float32)(lockstepUnsafe.Add(m1, v395))
+		v397 = v353 + 96
+		v398 = uint64(lockstepRT.Min(int64(v397), int64(v354)))
+		v399 = v398 * v6
+		v400 = v399 + v357
+		if v400 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v401 = v400
+		v402 = v401 << 2
+		v403 = *(*float32)(lockstepUnsafe.Add(m1, v402))
+		v404 = v353 + 112
+		v405 = uint64(lockstepRT.Min(int64(v404), int64(v354)))
+		v406 = v405 * v6
+		v407 = v406 + v357
+		if v407 >= v4 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v408 = v407
+		v409 = v408 << 2
+		v410 = *(*float32)(lockstepUnsafe.Add(m1, v409))
+		if v411 = v347; v205 {
+			v411 = v346
+		}
+		if v412 = v346; v205 {
+			v412 = v347
+		}
+		v413 = v345 + v412
+		v414 = v8 + 18446744073709551615
+		v415 = uint64(lockstepRT.Min(int64(v413), int64(v414)))
+		v416 = v49 + v411
+		v417 = v10 + 18446744073709551615
+		v418 = uint64(lockstepRT.Min(int64(v416), int64(v417)))
+		v419 = v418 * v11
+		v420 = v415 * v7
+		v421 = v419 + v420
+		if v421 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v422 = v421
+		v423 = v422 << 2
+		v424 = *(*float32)(lockstepUnsafe.Add(m2, v423))
+		v425 = v416 + 16
+		v426 = uint64(lockstepRT.Min(int64(v425), int64(v417)))
+		v427 = v426 * v11
+		v428 = v427 + v420
+		if v428 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v429 = v428
+		v430 = v429 << 2
+		v431 = *(*float32)(lockstepUnsafe.Add(m2, v430))
+		v432 = v416 + 32
+		v433 = uint64(lockstepRT.Min(int64(v432), int64(v417)))
+		v434 = v433 * v11
+		v435 = v434 + v420
+		if v435 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v436 = v435
+		v437 = v436 << 2
+		v438 = *(*float32)(lockstepUnsafe.Add(m2, v437))
+		v439 = v416 + 48
+		v440 = uint64(lockstepRT.Min(int64(v439), int64(v417)))
+		v441 = v440 * v11
+		v442 = v441 + v420
+		if v442 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v443 = v442
+		v444 = v443 << 2
+		v445 = *(*float32)(lockstepUnsafe.Add(m2, v444))
+		v446 = v416 + 64
+		v447 = uint64(lockstepRT.Min(int64(v446), int64(v417)))
+		v448 = v447 * v11
+		v449 = v448 + v420
+		if v449 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v450 = v449
+		v451 = v450 << 2
+		v452 = *(*float32)(lockstepUnsafe.Add(m2, v451))
+		v453 = v416 + 80
+		v454 = uint64(lockstepRT.Min(int64(v453), int64(v417)))
+		v455 = v454 * v11
+		v456 = v455 + v420
+		if v456 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v457 = v456
+		v458 = v457 << 2
+		v459 = *(*float32)(lockstepUnsafe.Add(m2, v458))
+		v460 = v416 + 96
+		v461 = uint64(lockstepRT.Min(int64(v460), int64(v417)))
+		v462 = v461 * v11
+		v463 = v462 + v420
+		if v463 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v464 = v463
+		v465 = v464 << 2
+		v466 = *(*float32)(lockstepUnsafe.Add(m2, v465))
+		v467 = v416 + 112
+		v468 = uint64(lockstepRT.Min(int64(v467), int64(v417)))
+		v469 = v468 * v11
+		v470 = v469 + v420
+		if v470 >= v9 {
+			c.FailMember(item, member, 0)
+			return
+		}
+		v471 = v470
+		v472 = v471 << 2
+		v473 = *(*float32)(lockstepUnsafe.Add(m2, v472))
+		v474 = v346 << 2
+		v475 = v474 << 2
+		v476 = v347 << 2
+		v477 = v476 << 2
+		v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542 = v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344, uint64(0x0)
+	b25:
+		v543 = v542 * 132
+		v544 = v543 << 2
+		v545 = v544 + v475
+		v546 = *(*float32)(lockstepUnsafe.Add(m4, v545))
+		v547 = v544 + v477
+		v548 = *(*float32)(lockstepUnsafe.Add(m5, v547))
+		v549 = lockstepRT.FMA32(v546, v548, v478)
+		v550 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+4))
+		v551 = lockstepRT.FMA32(v546, v550, v479)
+		v552 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+8))
+		v553 = lockstepRT.FMA32(v546, v552, v480)
+		v554 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+12))
+		v555 = lockstepRT.FMA32(v546, v554, v481)
+		v556 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+256))
+		v557 = lockstepRT.FMA32(v546, v556, v482)
+		v558 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+260))
+		v559 = lockstepRT.FMA32(v546, v558, v483)
+		v560 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+264))
+		v561 = lockstepRT.FMA32(v546, v560, v484)
+		v562 = *(*float32)(lockstepUnsafe.Add(m5, int64(v547)+268))
+		v563 = lockstepRT.FMA32(v546, v562, v485)
+		v564 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+4))
+		v565 = lockstepRT.FMA32(v564, v548, v486)
+		v566 = lockstepRT.FMA32(v564, v550, v487)
+		v567 = lockstepRT.FMA32(v564, v552, v488)
+		v568 = lockstepRT.FMA32(v564, v554, v489)
+		v569 = lockstepRT.FMA32(v564, v556, v490)
+		v570 = lockstepRT.FMA32(v564, v558, v491)
+		v571 = lockstepRT.FMA32(v564, v560, v492)
+		v572 = lockstepRT.FMA32(v564, v562, v493)
+		v573 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+8))
+		v574 = lockstepRT.FMA32(v573, v548, v494)
+		v575 = lockstepRT.FMA32(v573, v550, v495)
+		v576 = lockstepRT.FMA32(v573, v552, v496)
+		v577 = lockstepRT.FMA32(v573, v554, v497)
+		v578 = lockstepRT.FMA32(v573, v556, v498)
+		v579 = lockstepRT.FMA32(v573, v558, v499)
+		v580 = lockstepRT.FMA32(v573, v560, v500)
+		v581 = lockstepRT.FMA32(v573, v562, v501)
+		v582 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+12))
+		v583 = lockstepRT.FMA32(v582, v548, v502)
+		v584 = lockstepRT.FMA32(v582, v550, v503)
+		v585 = lockstepRT.FMA32(v582, v552, v504)
+		v586 = lockstepRT.FMA32(v582, v554, v505)
+		v587 = lockstepRT.FMA32(v582, v556, v506)
+		v588 = lockstepRT.FMA32(v582, v558, v507)
+		v589 = lockstepRT.FMA32(v582, v560, v508)
+		v590 = lockstepRT.FMA32(v582, v562, v509)
+		v591 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+256))
+		v592 = lockstepRT.FMA32(v591, v548, v510)
+		v593 = lockstepRT.FMA32(v591, v550, v511)
+		v594 = lockstepRT.FMA32(v591, v552, v512)
+		v595 = lockstepRT.FMA32(v591, v554, v513)
+		v596 = lockstepRT.FMA32(v591, v556, v514)
+		v597 = lockstepRT.FMA32(v591, v558, v515)
+		v598 = lockstepRT.FMA32(v591, v560, v516)
+		v599 = lockstepRT.FMA32(v591, v562, v517)
+		v600 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+260))
+		v601 = lockstepRT.FMA32(v600, v548, v518)
+		v602 = lockstepRT.FMA32(v600, v550, v519)
+		v603 = lockstepRT.FMA32(v600, v552, v520)
+		v604 = lockstepRT.FMA32(v600, v554, v521)
+		v605 = lockstepRT.FMA32(v600, v556, v522)
+		v606 = lockstepRT.FMA32(v600, v558, v523)
+		v607 = lockstepRT.FMA32(v600, v560, v524)
+		v608 = lockstepRT.FMA32(v600, v562, v525)
+		v609 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+264))
+		v610 = lockstepRT.FMA32(v609, v548, v526)
+		v611 = lockstepRT.FMA32(v609, v550, v527)
+		v612 = lockstepRT.FMA32(v609, v552, v528)
+		v613 = lockstepRT.FMA32(v609, v554, v529)
+		v614 = lockstepRT.FMA32(v609, v556, v530)
+		v615 = lockstepRT.FMA32(v609, v558, v531)
+		v616 = lockstepRT.FMA32(v609, v560, v532)
+		v617 = lockstepRT.FMA32(v609, v562, v533)
+		v618 = *(*float32)(lockstepUnsafe.Add(m4, int64(v545)+268))
+		v619 = lockstepRT.FMA32(v618, v548, v534)
+		v620 = lockstepRT.FMA32(v618, v550, v535)
+		v621 = lockstepRT.FMA32(v618, v552, v536)
+		v622 = lockstepRT.FMA32(v618, v554, v537)
+		v623 = lockstepRT.FMA32(v618, v556, v538)
+		v624 = lockstepRT.FMA32(v618, v558, v539)
+		v625 = lockstepRT.FMA32(v618, v560, v540)
+		v626 = lockstepRT.FMA32(v618, v562, v541)
+		v627 = v542 + 1
+		v628 = int64(v627) < int64(16)
+		if !v628 {
+			goto b27
+		}
+		v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542 = v549, v551, v553, v555, v557, v559, v561, v563, v565, v566, v567, v568, v569, v570, v571, v572, v574, v575, v576, v577, v578, v579, v580, v581, v583, v584, v585, v586, v587, v588, v589, v590, v592, v593, v594, v595, v596, v597, v598, v599, v601, v602, v603, v604, v605, v606, v607, v608, v610, v611, v612, v613, v614, v615, v616, v617, v619, v620, v621, v622, v623, v624, v625, v626, v627
+		goto b25
 	b27:
-		member = v268
-		v270 = v268 << 6
-		v271 = v268 << 8
-		v272 = *(*float32)(lockstepUnsafe.Add(m71, v271))
-		v273 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+4))
-		v274 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+8))
-		v275 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+12))
-		v276 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+16))
-		v277 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+20))
-		v278 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+24))
-		v279 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+28))
-		v280 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+32))
-		v281 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+36))
-		v282 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+40))
-		v283 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+44))
-		v284 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+48))
-		v285 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+52))
-		v286 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+56))
-		v287 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+60))
-		v288 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+64))
-		v289 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+68))
-		v290 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+72))
-		v291 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+76))
-		v292 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+80))
-		v293 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+84))
-		v294 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+88))
-		v295 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+92))
-		v296 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+96))
-		v297 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+100))
-		v298 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+104))
-		v299 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+108))
-		v300 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+112))
-		v301 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+116))
-		v302 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+120))
-		v303 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+124))
-		v304 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+128))
-		v305 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+132))
-		v306 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+136))
-		v307 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+140))
-		v308 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+144))
-		v309 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+148))
-		v310 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+152))
-		v311 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+156))
-		v312 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+160))
-		v313 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+164))
-		v314 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+168))
-		v315 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+172))
-		v316 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+176))
-		v317 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+180))
-		v318 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+184))
-		v319 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+188))
-		v320 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+192))
-		v321 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+196))
-		v322 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+200))
-		v323 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+204))
-		v324 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+208))
-		v325 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+212))
-		v326 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+216))
-		v327 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+220))
-		v328 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+224))
-		v329 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+228))
-		v330 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+232))
-		v331 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+236))
-		v332 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+240))
-		v333 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+244))
-		v334 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+248))
-		v335 = *(*float32)(lockstepUnsafe.Add(m71, int64(v271)+252))
-		v336 = v215 + 16
-		v337 = v268 >> 4
-		v338 = v268 & 15
-		if v339 = v338; v50 {
-			v339 = v337
+		if v629 = v549; lockstepMath.IsNaN(float64(v629)) {
+			v629 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v340 = v337; v50 {
-			v340 = v338
+		*(*float32)(lockstepUnsafe.Add(m65, v280)) = v629
+		if v631 = v551; lockstepMath.IsNaN(float64(v631)) {
+			v631 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v341 = v336 + v340
-		v342 = int64(v341) < int64(v3)
-		if !v342 {
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+4)) = v631
+		if v633 = v553; lockstepMath.IsNaN(float64(v633)) {
+			v633 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+8)) = v633
+		if v635 = v555; lockstepMath.IsNaN(float64(v635)) {
+			v635 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+12)) = v635
+		if v637 = v557; lockstepMath.IsNaN(float64(v637)) {
+			v637 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+16)) = v637
+		if v639 = v559; lockstepMath.IsNaN(float64(v639)) {
+			v639 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+20)) = v639
+		if v641 = v561; lockstepMath.IsNaN(float64(v641)) {
+			v641 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+24)) = v641
+		if v643 = v563; lockstepMath.IsNaN(float64(v643)) {
+			v643 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+28)) = v643
+		if v645 = v565; lockstepMath.IsNaN(float64(v645)) {
+			v645 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+32)) = v645
+		if v647 = v566; lockstepMath.IsNaN(float64(v647)) {
+			v647 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+36)) = v647
+		if v649 = v567; lockstepMath.IsNaN(float64(v649)) {
+			v649 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+40)) = v649
+		if v651 = v568; lockstepMath.IsNaN(float64(v651)) {
+			v651 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+44)) = v651
+		if v653 = v569; lockstepMath.IsNaN(float64(v653)) {
+			v653 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+48)) = v653
+		if v655 = v570; lockstepMath.IsNaN(float64(v655)) {
+			v655 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+52)) = v655
+		if v657 = v571; lockstepMath.IsNaN(float64(v657)) {
+			v657 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+56)) = v657
+		if v659 = v572; lockstepMath.IsNaN(float64(v659)) {
+			v659 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+60)) = v659
+		if v661 = v574; lockstepMath.IsNaN(float64(v661)) {
+			v661 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+64)) = v661
+		if v663 = v575; lockstepMath.IsNaN(float64(v663)) {
+			v663 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+68)) = v663
+		if v665 = v576; lockstepMath.IsNaN(float64(v665)) {
+			v665 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+72)) = v665
+		if v667 = v577; lockstepMath.IsNaN(float64(v667)) {
+			v667 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+76)) = v667
+		if v669 = v578; lockstepMath.IsNaN(float64(v669)) {
+			v669 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+80)) = v669
+		if v671 = v579; lockstepMath.IsNaN(float64(v671)) {
+			v671 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+84)) = v671
+		if v673 = v580; lockstepMath.IsNaN(float64(v673)) {
+			v673 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+88)) = v673
+		if v675 = v581; lockstepMath.IsNaN(float64(v675)) {
+			v675 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+92)) = v675
+		if v677 = v583; lockstepMath.IsNaN(float64(v677)) {
+			v677 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+96)) = v677
+		if v679 = v584; lockstepMath.IsNaN(float64(v679)) {
+			v679 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+100)) = v679
+		if v681 = v585; lockstepMath.IsNaN(float64(v681)) {
+			v681 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+104)) = v681
+		if v683 = v586; lockstepMath.IsNaN(float64(v683)) {
+			v683 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+108)) = v683
+		if v685 = v587; lockstepMath.IsNaN(float64(v685)) {
+			v685 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+112)) = v685
+		if v687 = v588; lockstepMath.IsNaN(float64(v687)) {
+			v687 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+116)) = v687
+		if v689 = v589; lockstepMath.IsNaN(float64(v689)) {
+			v689 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+120)) = v689
+		if v691 = v590; lockstepMath.IsNaN(float64(v691)) {
+			v691 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+124)) = v691
+		if v693 = v592; lockstepMath.IsNaN(float64(v693)) {
+			v693 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+128)) = v693
+		if v695 = v593; lockstepMath.IsNaN(float64(v695)) {
+			v695 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+132)) = v695
+		if v697 = v594; lockstepMath.IsNaN(float64(v697)) {
+			v697 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+136)) = v697
+		if v699 = v595; lockstepMath.IsNaN(float64(v699)) {
+			v699 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+140)) = v699
+		if v701 = v596; lockstepMath.IsNaN(float64(v701)) {
+			v701 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+144)) = v701
+		if v703 = v597; lockstepMath.IsNaN(float64(v703)) {
+			v703 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+148)) = v703
+		if v705 = v598; lockstepMath.IsNaN(float64(v705)) {
+			v705 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+152)) = v705
+		if v707 = v599; lockstepMath.IsNaN(float64(v707)) {
+			v707 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+156)) = v707
+		if v709 = v601; lockstepMath.IsNaN(float64(v709)) {
+			v709 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+160)) = v709
+		if v711 = v602; lockstepMath.IsNaN(float64(v711)) {
+			v711 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+164)) = v711
+		if v713 = v603; lockstepMath.IsNaN(float64(v713)) {
+			v713 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+168)) = v713
+		if v715 = v604; lockstepMath.IsNaN(float64(v715)) {
+			v715 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+172)) = v715
+		if v717 = v605; lockstepMath.IsNaN(float64(v717)) {
+			v717 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+176)) = v717
+		if v719 = v606; lockstepMath.IsNaN(float64(v719)) {
+			v719 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+180)) = v719
+		if v721 = v607; lockstepMath.IsNaN(float64(v721)) {
+			v721 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+184)) = v721
+		if v723 = v608; lockstepMath.IsNaN(float64(v723)) {
+			v723 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+188)) = v723
+		if v725 = v610; lockstepMath.IsNaN(float64(v725)) {
+			v725 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+192)) = v725
+		if v727 = v611; lockstepMath.IsNaN(float64(v727)) {
+			v727 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+196)) = v727
+		if v729 = v612; lockstepMath.IsNaN(float64(v729)) {
+			v729 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+200)) = v729
+		if v731 = v613; lockstepMath.IsNaN(float64(v731)) {
+			v731 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+204)) = v731
+		if v733 = v614; lockstepMath.IsNaN(float64(v733)) {
+			v733 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+208)) = v733
+		if v735 = v615; lockstepMath.IsNaN(float64(v735)) {
+			v735 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+212)) = v735
+		if v737 = v616; lockstepMath.IsNaN(float64(v737)) {
+			v737 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+216)) = v737
+		if v739 = v617; lockstepMath.IsNaN(float64(v739)) {
+			v739 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+220)) = v739
+		if v741 = v619; lockstepMath.IsNaN(float64(v741)) {
+			v741 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+224)) = v741
+		if v743 = v620; lockstepMath.IsNaN(float64(v743)) {
+			v743 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+228)) = v743
+		if v745 = v621; lockstepMath.IsNaN(float64(v745)) {
+			v745 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+232)) = v745
+		if v747 = v622; lockstepMath.IsNaN(float64(v747)) {
+			v747 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+236)) = v747
+		if v749 = v623; lockstepMath.IsNaN(float64(v749)) {
+			v749 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+240)) = v749
+		if v751 = v624; lockstepMath.IsNaN(float64(v751)) {
+			v751 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+244)) = v751
+		if v753 = v625; lockstepMath.IsNaN(float64(v753)) {
+			v753 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+248)) = v753
+		if v755 = v626; lockstepMath.IsNaN(float64(v755)) {
+			v755 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m65, int64(v280)+252)) = v755
+		*(*float32)(lockstepUnsafe.Add(m68, v279)) = v361
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+4)) = v368
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+8)) = v375
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+12)) = v382
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+16)) = v389
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+20)) = v396
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+24)) = v403
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+28)) = v410
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+32)) = v424
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+36)) = v431
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+40)) = v438
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+44)) = v445
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+48)) = v452
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+52)) = v459
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+56)) = v466
+		*(*float32)(lockstepUnsafe.Add(m68, int64(v279)+60)) = v473
+		v774 = v277 + 1
+		v775 = int64(v774) < int64(256)
+		if !v775 {
 			goto b29
 		}
-		v343 = v48 + v339
-		v344 = v5 + 18446744073709551615
-		v345 = uint64(lockstepRT.Min(int64(v343), int64(v344)))
-		v346 = v345 * v6
-		v347 = v341 * v2
-		v348 = v346 + v347
-		if v348 >= v4 {
-			c.FailMember(item, member, 0)
+		if !c.Wants(item) {
 			return
 		}
-		v349 = v348
-		v350 = v349 << 2
-		v351 = *(*float32)(lockstepUnsafe.Add(m1, v350))
-		v352 = v343 + 16
-		v353 = uint64(lockstepRT.Min(int64(v352), int64(v344)))
-		v354 = v353 * v6
-		v355 = v354 + v347
-		if v355 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v356 = v355
-		v357 = v356 << 2
-		v358 = *(*float32)(lockstepUnsafe.Add(m1, v357))
-		v359 = v343 + 32
-		v360 = uint64(lockstepRT.Min(int64(v359), int64(v344)))
-		v361 = v360 * v6
-		v362 = v361 + v347
-		if v362 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v363 = v362
-		v364 = v363 << 2
-		v365 = *(*float32)(lockstepUnsafe.Add(m1, v364))
-		v366 = v343 + 48
-		v367 = uint64(lockstepRT.Min(int64(v366), int64(v344)))
-		v368 = v367 * v6
-		v369 = v368 + v347
-		if v369 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v370 = v369
-		v371 = v370 << 2
-		v372 = *(*float32)(lockstepUnsafe.Add(m1, v371))
-		v373 = v343 + 64
-		v374 = uint64(lockstepRT.Min(int64(v373), int64(v344)))
-		v375 = v374 * v6
-		v376 = v375 + v347
-		if v376 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v377 = v376
-		v378 = v377 << 2
-		v379 = *(*float32)(lockstepUnsafe.Add(m1, v378))
-		v380 = v343 + 80
-		v381 = uint64(lockstepRT.Min(int64(v380), int64(v344)))
-		v382 = v381 * v6
-		v383 = v382 + v347
-		if v383 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v384 = v383
-		v385 = v384 << 2
-		v386 = *(*float32)(lockstepUnsafe.Add(m1, v385))
-		v387 = v343 + 96
-		v388 = uint64(lockstepRT.Min(int64(v387), int64(v344)))
-		v389 = v388 * v6
-		v390 = v389 + v347
-		if v390 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v391 = v390
-		v392 = v391 << 2
-		v393 = *(*float32)(lockstepUnsafe.Add(m1, v392))
-		v394 = v343 + 112
-		v395 = uint64(lockstepRT.Min(int64(v394), int64(v344)))
-		v396 = v395 * v6
-		v397 = v396 + v347
-		if v397 >= v4 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v398 = v397
-		v399 = v398 << 2
-		v400 = *(*float32)(lockstepUnsafe.Add(m1, v399))
-		v401, v402, v403, v404, v405, v406, v407, v408 = v351, v358, v365, v372, v379, v386, v393, v400
-		goto b30
+		v277 = v774
+		goto b24
 	b29:
-		v401, v402, v403, v404, v405, v406, v407, v408 = lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000), lockstepMath.Float32frombits(0x80000000)
+		if !c.Wants(item) {
+			return
+		}
+		v202 = v345
+		goto b19
 	b30:
-		if v409 = v338; v51 {
-			v409 = v337
+		v778 = uint64(0x0)
+	b31:
+		member = v778
+		v780 = v778 << 8
+		v781 = *(*float32)(lockstepUnsafe.Add(m65, v780))
+		v782 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+4))
+		v783 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+8))
+		v784 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+12))
+		v785 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+16))
+		v786 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+20))
+		v787 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+24))
+		v788 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+28))
+		v789 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+32))
+		v790 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+36))
+		v791 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+40))
+		v792 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+44))
+		v793 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+48))
+		v794 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+52))
+		v795 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+56))
+		v796 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+60))
+		v797 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+64))
+		v798 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+68))
+		v799 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+72))
+		v800 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+76))
+		v801 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+80))
+		v802 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+84))
+		v803 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+88))
+		v804 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+92))
+		v805 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+96))
+		v806 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+100))
+		v807 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+104))
+		v808 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+108))
+		v809 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+112))
+		v810 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+116))
+		v811 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+120))
+		v812 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+124))
+		v813 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+128))
+		v814 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+132))
+		v815 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+136))
+		v816 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+140))
+		v817 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+144))
+		v818 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+148))
+		v819 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+152))
+		v820 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+156))
+		v821 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+160))
+		v822 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+164))
+		v823 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+168))
+		v824 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+172))
+		v825 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+176))
+		v826 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+180))
+		v827 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+184))
+		v828 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+188))
+		v829 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+192))
+		v830 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+196))
+		v831 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+200))
+		v832 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+204))
+		v833 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+208))
+		v834 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+212))
+		v835 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+216))
+		v836 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+220))
+		v837 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+224))
+		v838 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+228))
+		v839 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+232))
+		v840 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+236))
+		v841 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+240))
+		v842 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+244))
+		v843 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+248))
+		v844 = *(*float32)(lockstepUnsafe.Add(m65, int64(v780)+252))
+		v845 = v778 >> 4
+		v846 = v845 << 2
+		v847 = v48 + v846
+		v848 = v778 & 15
+		v849 = v848 << 2
+		v850 = v49 + v849
+		v851 = int64(v847) < int64(v5)
+		if !v851 {
+			goto b35
 		}
-		if v410 = v337; v51 {
-			v410 = v338
+		v852 = int64(v850) < int64(v10)
+		if !v852 {
+			goto b34
 		}
-		v411 = v336 + v410
-		v412 = int64(v411) < int64(v8)
-		if !v412 {
-			goto b32
-		}
-		v413 = v49 + v409
-		v414 = v10 + 18446744073709551615
-		v415 = uint64(lockstepRT.Min(int64(v413), int64(v414)))
-		v416 = v415 * v11
-		v417 = v411 * v7
-		v418 = v416 + v417
-		if v418 >= v9 {
-			c.FailMember(item, member, 0)
+		v853 = v847 * v13
+		v854 = v853 + v850
+		if v854 >= v12 {
+			c.FailMember(item, member, 1)
 			return
 		}
-		v419 = v418
-		v420 = v419 << 2
-		v421 = *(*float32)(lockstepUnsafe.Add(m2, v420))
-		v422 = v413 + 16
-		v423 = uint64(lockstepRT.Min(int64(v422), int64(v414)))
-		v424 = v423 * v11
-		v425 = v424 + v417
-		if v425 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v426 = v425
-		v427 = v426 << 2
-		v428 = *(*float32)(lockstepUnsafe.Add(m2, v427))
-		v429 = v413 + 32
-		v430 = uint64(lockstepRT.Min(int64(v429), int64(v414)))
-		v431 = v430 * v11
-		v432 = v431 + v417
-		if v432 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v433 = v432
-		v434 = v433 << 2
-		v435 = *(*float32)(lockstepUnsafe.Add(m2, v434))
-		v436 = v413 + 48
-		v437 = uint64(lockstepRT.Min(int64(v436), int64(v414)))
-		v438 = v437 * v11
-		v439 = v438 + v417
-		if v439 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v440 = v439
-		v441 = v440 << 2
-		v442 = *(*float32)(lockstepUnsafe.Add(m2, v441))
-		v443 = v413 + 64
-		v444 = uint64(lockstepRT.Min(int64(v443), int64(v414)))
-		v445 = v444 * v11
-		v446 = v445 + v417
-		if v446 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v447 = v446
-		v448 = v447 << 2
-		v449 = *(*float32)(lockstepUnsafe.Add(m2, v448))
-		v450 = v413 + 80
-		v451 = uint64(lockstepRT.Min(int64(v450), int64(v414)))
-		v452 = v451 * v11
-		v453 = v452 + v417
-		if v453 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v454 = v453
-		v455 = v454 << 2
-		v456 = *(*float32)(lockstepUnsafe.Add(m2, v455))
-		v457 = v413 + 96
-		v458 = uint64(lockstepRT.Min(int64(v457), int64(v414)))
-		v459 = v458 * v11
-		v460 = v459 + v417
-		if v460 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v461 = v460
-		v462 = v461 << 2
-		v463 = *(*float32)(lockstepUnsafe.Add(m2, v462))
-		v464 = v413 + 112
-		v465 = uint64(lockstepRT.Min(int64(v464), int64(v414)))
-		v466 = v465 * v11
-		v467 = v466 + v417
-		if v467 >= v9 {
-			c.FailMember(item, member, 0)
-			return
-		}
-		v468 = v467
-		v469 = v468 << 2
-		v470 = *(*float32)(lockstepUnsafe.Add(m2, v469))
-		v471, v472, v473, v474, v475, v476, v477, v478 = v421, v428, v435, v442, v449, v456, v463, v470
-		goto b33
-	b32:
-		v471, v472, v473, v474, v475, v476, v477, v478 = lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0), lockstepMath.Float32frombits(0x0)
-	b33:
-		v479 = v337 << 2
-		v480 = v479 << 2
-		v481 = v338 << 2
-		v482 = v481 << 2
-		v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547 = v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328, v329, v330, v331, v332, v333, v334, v335, uint64(0x0)
+		v855 = v854
+		v856 = v855 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v856)) = v781
+		goto b36
 	b34:
-		v548 = v547 * 132
-		v549 = v548 << 2
-		v550 = v549 + v480
-		v551 = *(*float32)(lockstepUnsafe.Add(m4, v550))
-		v552 = v549 + v482
-		v553 = *(*float32)(lockstepUnsafe.Add(m5, v552))
-		v554 = lockstepRT.FMA32(v551, v553, v483)
-		v555 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+4))
-		v556 = lockstepRT.FMA32(v551, v555, v484)
-		v557 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+8))
-		v558 = lockstepRT.FMA32(v551, v557, v485)
-		v559 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+12))
-		v560 = lockstepRT.FMA32(v551, v559, v486)
-		v561 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+256))
-		v562 = lockstepRT.FMA32(v551, v561, v487)
-		v563 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+260))
-		v564 = lockstepRT.FMA32(v551, v563, v488)
-		v565 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+264))
-		v566 = lockstepRT.FMA32(v551, v565, v489)
-		v567 = *(*float32)(lockstepUnsafe.Add(m5, int64(v552)+268))
-		v568 = lockstepRT.FMA32(v551, v567, v490)
-		v569 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+4))
-		v570 = lockstepRT.FMA32(v569, v553, v491)
-		v571 = lockstepRT.FMA32(v569, v555, v492)
-		v572 = lockstepRT.FMA32(v569, v557, v493)
-		v573 = lockstepRT.FMA32(v569, v559, v494)
-		v574 = lockstepRT.FMA32(v569, v561, v495)
-		v575 = lockstepRT.FMA32(v569, v563, v496)
-		v576 = lockstepRT.FMA32(v569, v565, v497)
-		v577 = lockstepRT.FMA32(v569, v567, v498)
-		v578 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+8))
-		v579 = lockstepRT.FMA32(v578, v553, v499)
-		v580 = lockstepRT.FMA32(v578, v555, v500)
-		v581 = lockstepRT.FMA32(v578, v557, v501)
-		v582 = lockstepRT.FMA32(v578, v559, v502)
-		v583 = lockstepRT.FMA32(v578, v561, v503)
-		v584 = lockstepRT.FMA32(v578, v563, v504)
-		v585 = lockstepRT.FMA32(v578, v565, v505)
-		v586 = lockstepRT.FMA32(v578, v567, v506)
-		v587 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+12))
-		v588 = lockstepRT.FMA32(v587, v553, v507)
-		v589 = lockstepRT.FMA32(v587, v555, v508)
-		v590 = lockstepRT.FMA32(v587, v557, v509)
-		v591 = lockstepRT.FMA32(v587, v559, v510)
-		v592 = lockstepRT.FMA32(v587, v561, v511)
-		v593 = lockstepRT.FMA32(v587, v563, v512)
-		v594 = lockstepRT.FMA32(v587, v565, v513)
-		v595 = lockstepRT.FMA32(v587, v567, v514)
-		v596 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+256))
-		v597 = lockstepRT.FMA32(v596, v553, v515)
-		v598 = lockstepRT.FMA32(v596, v555, v516)
-		v599 = lockstepRT.FMA32(v596, v557, v517)
-		v600 = lockstepRT.FMA32(v596, v559, v518)
-		v601 = lockstepRT.FMA32(v596, v561, v519)
-		v602 = lockstepRT.FMA32(v596, v563, v520)
-		v603 = lockstepRT.FMA32(v596, v565, v521)
-		v604 = lockstepRT.FMA32(v596, v567, v522)
-		v605 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+260))
-		v606 = lockstepRT.FMA32(v605, v553, v523)
-		v607 = lockstepRT.FMA32(v605, v555, v524)
-		v608 = lockstepRT.FMA32(v605, v557, v525)
-		v609 = lockstepRT.FMA32(v605, v559, v526)
-		v610 = lockstepRT.FMA32(v605, v561, v527)
-		v611 = lockstepRT.FMA32(v605, v563, v528)
-		v612 = lockstepRT.FMA32(v605, v565, v529)
-		v613 = lockstepRT.FMA32(v605, v567, v530)
-		v614 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+264))
-		v615 = lockstepRT.FMA32(v614, v553, v531)
-		v616 = lockstepRT.FMA32(v614, v555, v532)
-		v617 = lockstepRT.FMA32(v614, v557, v533)
-		v618 = lockstepRT.FMA32(v614, v559, v534)
-		v619 = lockstepRT.FMA32(v614, v561, v535)
-		v620 = lockstepRT.FMA32(v614, v563, v536)
-		v621 = lockstepRT.FMA32(v614, v565, v537)
-		v622 = lockstepRT.FMA32(v614, v567, v538)
-		v623 = *(*float32)(lockstepUnsafe.Add(m4, int64(v550)+268))
-		v624 = lockstepRT.FMA32(v623, v553, v539)
-		v625 = lockstepRT.FMA32(v623, v555, v540)
-		v626 = lockstepRT.FMA32(v623, v557, v541)
-		v627 = lockstepRT.FMA32(v623, v559, v542)
-		v628 = lockstepRT.FMA32(v623, v561, v543)
-		v629 = lockstepRT.FMA32(v623, v563, v544)
-		v630 = lockstepRT.FMA32(v623, v565, v545)
-		v631 = lockstepRT.FMA32(v623, v567, v546)
-		v632 = v547 + 1
-		v633 = int64(v632) < int64(16)
-		if !v633 {
-			goto b36
-		}
-		v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547 = v554, v556, v558, v560, v562, v564, v566, v568, v570, v571, v572, v573, v574, v575, v576, v577, v579, v580, v581, v582, v583, v584, v585, v586, v588, v589, v590, v591, v592, v593, v594, v595, v597, v598, v599, v600, v601, v602, v603, v604, v606, v607, v608, v609, v610, v611, v612, v613, v615, v616, v617, v618, v619, v620, v621, v622, v624, v625, v626, v627, v628, v629, v630, v631, v632
-		goto b34
+		goto b36
+	b35:
 	b36:
-		if v634 = v554; lockstepMath.IsNaN(float64(v634)) {
-			v634 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, v271)) = v634
-		if v636 = v556; lockstepMath.IsNaN(float64(v636)) {
-			v636 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+4)) = v636
-		if v638 = v558; lockstepMath.IsNaN(float64(v638)) {
-			v638 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+8)) = v638
-		if v640 = v560; lockstepMath.IsNaN(float64(v640)) {
-			v640 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+12)) = v640
-		if v642 = v562; lockstepMath.IsNaN(float64(v642)) {
-			v642 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+16)) = v642
-		if v644 = v564; lockstepMath.IsNaN(float64(v644)) {
-			v644 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+20)) = v644
-		if v646 = v566; lockstepMath.IsNaN(float64(v646)) {
-			v646 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+24)) = v646
-		if v648 = v568; lockstepMath.IsNaN(float64(v648)) {
-			v648 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+28)) = v648
-		if v650 = v570; lockstepMath.IsNaN(float64(v650)) {
-			v650 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+32)) = v650
-		if v652 = v571; lockstepMath.IsNaN(float64(v652)) {
-			v652 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+36)) = v652
-		if v654 = v572; lockstepMath.IsNaN(float64(v654)) {
-			v654 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+40)) = v654
-		if v656 = v573; lockstepMath.IsNaN(float64(v656)) {
-			v656 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+44)) = v656
-		if v658 = v574; lockstepMath.IsNaN(float64(v658)) {
-			v658 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+48)) = v658
-		if v660 = v575; lockstepMath.IsNaN(float64(v660)) {
-			v660 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+52)) = v660
-		if v662 = v576; lockstepMath.IsNaN(float64(v662)) {
-			v662 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+56)) = v662
-		if v664 = v577; lockstepMath.IsNaN(float64(v664)) {
-			v664 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+60)) = v664
-		if v666 = v579; lockstepMath.IsNaN(float64(v666)) {
-			v666 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+64)) = v666
-		if v668 = v580; lockstepMath.IsNaN(float64(v668)) {
-			v668 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+68)) = v668
-		if v670 = v581; lockstepMath.IsNaN(float64(v670)) {
-			v670 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+72)) = v670
-		if v672 = v582; lockstepMath.IsNaN(float64(v672)) {
-			v672 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+76)) = v672
-		if v674 = v583; lockstepMath.IsNaN(float64(v674)) {
-			v674 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+80)) = v674
-		if v676 = v584; lockstepMath.IsNaN(float64(v676)) {
-			v676 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+84)) = v676
-		if v678 = v585; lockstepMath.IsNaN(float64(v678)) {
-			v678 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+88)) = v678
-		if v680 = v586; lockstepMath.IsNaN(float64(v680)) {
-			v680 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+92)) = v680
-		if v682 = v588; lockstepMath.IsNaN(float64(v682)) {
-			v682 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+96)) = v682
-		if v684 = v589; lockstepMath.IsNaN(float64(v684)) {
-			v684 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+100)) = v684
-		if v686 = v590; lockstepMath.IsNaN(float64(v686)) {
-			v686 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+104)) = v686
-		if v688 = v591; lockstepMath.IsNaN(float64(v688)) {
-			v688 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+108)) = v688
-		if v690 = v592; lockstepMath.IsNaN(float64(v690)) {
-			v690 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+112)) = v690
-		if v692 = v593; lockstepMath.IsNaN(float64(v692)) {
-			v692 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+116)) = v692
-		if v694 = v594; lockstepMath.IsNaN(float64(v694)) {
-			v694 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+120)) = v694
-		if v696 = v595; lockstepMath.IsNaN(float64(v696)) {
-			v696 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+124)) = v696
-		if v698 = v597; lockstepMath.IsNaN(float64(v698)) {
-			v698 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+128)) = v698
-		if v700 = v598; lockstepMath.IsNaN(float64(v700)) {
-			v700 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+132)) = v700
-		if v702 = v599; lockstepMath.IsNaN(float64(v702)) {
-			v702 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+136)) = v702
-		if v704 = v600; lockstepMath.IsNaN(float64(v704)) {
-			v704 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+140)) = v704
-		if v706 = v601; lockstepMath.IsNaN(float64(v706)) {
-			v706 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+144)) = v706
-		if v708 = v602; lockstepMath.IsNaN(float64(v708)) {
-			v708 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+148)) = v708
-		if v710 = v603; lockstepMath.IsNaN(float64(v710)) {
-			v710 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+152)) = v710
-		if v712 = v604; lockstepMath.IsNaN(float64(v712)) {
-			v712 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+156)) = v712
-		if v714 = v606; lockstepMath.IsNaN(float64(v714)) {
-			v714 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+160)) = v714
-		if v716 = v607; lockstepMath.IsNaN(float64(v716)) {
-			v716 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+164)) = v716
-		if v718 = v608; lockstepMath.IsNaN(float64(v718)) {
-			v718 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+168)) = v718
-		if v720 = v609; lockstepMath.IsNaN(float64(v720)) {
-			v720 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+172)) = v720
-		if v722 = v610; lockstepMath.IsNaN(float64(v722)) {
-			v722 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+176)) = v722
-		if v724 = v611; lockstepMath.IsNaN(float64(v724)) {
-			v724 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+180)) = v724
-		if v726 = v612; lockstepMath.IsNaN(float64(v726)) {
-			v726 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+184)) = v726
-		if v728 = v613; lockstepMath.IsNaN(float64(v728)) {
-			v728 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+188)) = v728
-		if v730 = v615; lockstepMath.IsNaN(float64(v730)) {
-			v730 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+192)) = v730
-		if v732 = v616; lockstepMath.IsNaN(float64(v732)) {
-			v732 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+196)) = v732
-		if v734 = v617; lockstepMath.IsNaN(float64(v734)) {
-			v734 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+200)) = v734
-		if v736 = v618; lockstepMath.IsNaN(float64(v736)) {
-			v736 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+204)) = v736
-		if v738 = v619; lockstepMath.IsNaN(float64(v738)) {
-			v738 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+208)) = v738
-		if v740 = v620; lockstepMath.IsNaN(float64(v740)) {
-			v740 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+212)) = v740
-		if v742 = v621; lockstepMath.IsNaN(float64(v742)) {
-			v742 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+216)) = v742
-		if v744 = v622; lockstepMath.IsNaN(float64(v744)) {
-			v744 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+220)) = v744
-		if v746 = v624; lockstepMath.IsNaN(float64(v746)) {
-			v746 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+224)) = v746
-		if v748 = v625; lockstepMath.IsNaN(float64(v748)) {
-			v748 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+228)) = v748
-		if v750 = v626; lockstepMath.IsNaN(float64(v750)) {
-			v750 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+232)) = v750
-		if v752 = v627; lockstepMath.IsNaN(float64(v752)) {
-			v752 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+236)) = v752
-		if v754 = v628; lockstepMath.IsNaN(float64(v754)) {
-			v754 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+240)) = v754
-		if v756 = v629; lockstepMath.IsNaN(float64(v756)) {
-			v756 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+244)) = v756
-		if v758 = v630; lockstepMath.IsNaN(float64(v758)) {
-			v758 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+248)) = v758
-		if v760 = v631; lockstepMath.IsNaN(float64(v760)) {
-			v760 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m71, int64(v271)+252)) = v760
-		*(*float32)(lockstepUnsafe.Add(m74, v270)) = v401
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+4)) = v402
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+8)) = v403
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+12)) = v404
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+16)) = v405
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+20)) = v406
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+24)) = v407
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+28)) = v408
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+32)) = v471
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+36)) = v472
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+40)) = v473
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+44)) = v474
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+48)) = v475
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+52)) = v476
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+56)) = v477
-		*(*float32)(lockstepUnsafe.Add(m74, int64(v270)+60)) = v478
-		v779 = v268 + 1
-		v780 = int64(v779) < int64(256)
-		if !v780 {
-			goto b38
-		}
-		if !c.Wants(item) {
+		v858 = v849 + 1
+		v859 = v49 + v858
+		if !v851 {
+			goto b40
+		}
+		v860 = int64(v859) < int64(v10)
+		if !v860 {
+			goto b39
+		}
+		v861 = v847 * v13
+		v862 = v861 + v859
+		if v862 >= v12 {
+			c.FailMember(item, member, 1)
 			return
 		}
-		v268 = v779
-		goto b27
-	b38:
-		if !c.Wants(item) {
-			return
-		}
-		v215 = v336
-		goto b22
+		v863 = v862
+		v864 = v863 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v864)) = v782
+		goto b41
 	b39:
-		v783 = uint64(0x0)
+		goto b41
 	b40:
-		member = v783
-		v785 = v783 << 8
-		v786 = *(*float32)(lockstepUnsafe.Add(m71, v785))
-		v787 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+4))
-		v788 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+8))
-		v789 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+12))
-		v790 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+16))
-		v791 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+20))
-		v792 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+24))
-		v793 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+28))
-		v794 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+32))
-		v795 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+36))
-		v796 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+40))
-		v797 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+44))
-		v798 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+48))
-		v799 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+52))
-		v800 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+56))
-		v801 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+60))
-		v802 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+64))
-		v803 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+68))
-		v804 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+72))
-		v805 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+76))
-		v806 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+80))
-		v807 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+84))
-		v808 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+88))
-		v809 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+92))
-		v810 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+96))
-		v811 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+100))
-		v812 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+104))
-		v813 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+108))
-		v814 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+112))
-		v815 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+116))
-		v816 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+120))
-		v817 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+124))
-		v818 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+128))
-		v819 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+132))
-		v820 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+136))
-		v821 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+140))
-		v822 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+144))
-		v823 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+148))
-		v824 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+152))
-		v825 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+156))
-		v826 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+160))
-		v827 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+164))
-		v828 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+168))
-		v829 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+172))
-		v830 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+176))
-		v831 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+180))
-		v832 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+184))
-		v833 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+188))
-		v834 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+192))
-		v835 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+196))
-		v836 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+200))
-		v837 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+204))
-		v838 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+208))
-		v839 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+212))
-		v840 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+216))
-		v841 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+220))
-		v842 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+224))
-		v843 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+228))
-		v844 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+232))
-		v845 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+236))
-		v846 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+240))
-		v847 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+244))
-		v848 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+248))
-		v849 = *(*float32)(lockstepUnsafe.Add(m71, int64(v785)+252))
-		v850 = v783 >> 4
-		v851 = v850 << 2
-		v852 = v48 + v851
-		v853 = v783 & 15
-		v854 = v853 << 2
-		v855 = v49 + v854
-		v856 = int64(v852) < int64(v5)
-		if !v856 {
+	b41:
+		v866 = v849 + 2
+		v867 = v49 + v866
+		if !v851 {
+			goto b45
+		}
+		v868 = int64(v867) < int64(v10)
+		if !v868 {
 			goto b44
 		}
-		v857 = int64(v855) < int64(v10)
-		if !v857 {
-			goto b43
-		}
-		v858 = v852 * v13
-		v859 = v858 + v855
-		if v859 >= v12 {
+		v869 = v847 * v13
+		v870 = v869 + v867
+		if v870 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v860 = v859
-		v861 = v860 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v861)) = v786
-		goto b45
-	b43:
-		goto b45
+		v871 = v870
+		v872 = v871 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v872)) = v783
+		goto b46
 	b44:
+		goto b46
 	b45:
-		v863 = v854 + 1
-		v864 = v49 + v863
-		if !v856 {
+	b46:
+		v874 = v849 + 3
+		v875 = v49 + v874
+		if !v851 {
+			goto b50
+		}
+		v876 = int64(v875) < int64(v10)
+		if !v876 {
 			goto b49
 		}
-		v865 = int64(v864) < int64(v10)
-		if !v865 {
-			goto b48
-		}
-		v866 = v852 * v13
-		v867 = v866 + v864
-		if v867 >= v12 {
+		v877 = v847 * v13
+		v878 = v877 + v875
+		if v878 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v868 = v867
-		v869 = v868 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v869)) = v787
-		goto b50
-	b48:
-		goto b50
+		v879 = v878
+		v880 = v879 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v880)) = v784
+		goto b51
 	b49:
+		goto b51
 	b50:
-		v871 = v854 + 2
-		v872 = v49 + v871
-		if !v856 {
+	b51:
+		v882 = v849 + 64
+		v883 = v49 + v882
+		if !v851 {
+			goto b55
+		}
+		v884 = int64(v883) < int64(v10)
+		if !v884 {
 			goto b54
 		}
-		v873 = int64(v872) < int64(v10)
-		if !v873 {
-			goto b53
-		}
-		v874 = v852 * v13
-		v875 = v874 + v872
-		if v875 >= v12 {
+		v885 = v847 * v13
+		v886 = v885 + v883
+		if v886 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v876 = v875
-		v877 = v876 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v877)) = v788
-		goto b55
-	b53:
-		goto b55
+		v887 = v886
+		v888 = v887 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v888)) = v785
+		goto b56
 	b54:
+		goto b56
 	b55:
-		v879 = v854 + 3
-		v880 = v49 + v879
-		if !v856 {
+	b56:
+		v890 = v849 + 65
+		v891 = v49 + v890
+		if !v851 {
+			goto b60
+		}
+		v892 = int64(v891) < int64(v10)
+		if !v892 {
 			goto b59
 		}
-		v881 = int64(v880) < int64(v10)
-		if !v881 {
-			goto b58
-		}
-		v882 = v852 * v13
-		v883 = v882 + v880
-		if v883 >= v12 {
+		v893 = v847 * v13
+		v894 = v893 + v891
+		if v894 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v884 = v883
-		v885 = v884 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v885)) = v789
-		goto b60
-	b58:
-		goto b60
+		v895 = v894
+		v896 = v895 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v896)) = v786
+		goto b61
 	b59:
+		goto b61
 	b60:
-		v887 = v854 + 64
-		v888 = v49 + v887
-		if !v856 {
+	b61:
+		v898 = v849 + 66
+		v899 = v49 + v898
+		if !v851 {
+			goto b65
+		}
+		v900 = int64(v899) < int64(v10)
+		if !v900 {
 			goto b64
 		}
-		v889 = int64(v888) < int64(v10)
-		if !v889 {
-			goto b63
-		}
-		v890 = v852 * v13
-		v891 = v890 + v888
-		if v891 >= v12 {
+		v901 = v847 * v13
+		v902 = v901 + v899
+		if v902 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v892 = v891
-		v893 = v892 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v893)) = v790
-		goto b65
-	b63:
-		goto b65
+		v903 = v902
+		v904 = v903 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v904)) = v787
+		goto b66
 	b64:
+		goto b66
 	b65:
-		v895 = v854 + 65
-		v896 = v49 + v895
-		if !v856 {
+	b66:
+		v906 = v849 + 67
+		v907 = v49 + v906
+		if !v851 {
+			goto b70
+		}
+		v908 = int64(v907) < int64(v10)
+		if !v908 {
 			goto b69
 		}
-		v897 = int64(v896) < int64(v10)
-		if !v897 {
-			goto b68
-		}
-		v898 = v852 * v13
-		v899 = v898 + v896
-		if v899 >= v12 {
+		v909 = v847 * v13
+		v910 = v909 + v907
+		if v910 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v900 = v899
-		v901 = v900 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v901)) = v791
-		goto b70
-	b68:
-		goto b70
+		v911 = v910
+		v912 = v911 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v912)) = v788
+		goto b71
 	b69:
+		goto b71
 	b70:
-		v903 = v854 + 66
-		v904 = v49 + v903
-		if !v856 {
+	b71:
+		v914 = v846 + 1
+		v915 = v48 + v914
+		v916 = int64(v915) < int64(v5)
+		if !v916 {
+			goto b75
+		}
+		v917 = int64(v850) < int64(v10)
+		if !v917 {
 			goto b74
 		}
-		v905 = int64(v904) < int64(v10)
-		if !v905 {
-			goto b73
-		}
-		v906 = v852 * v13
-		v907 = v906 + v904
-		if v907 >= v12 {
+		v918 = v915 * v13
+		v919 = v918 + v850
+		if v919 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v908 = v907
-		v909 = v908 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v909)) = v792
-		goto b75
-	b73:
-		goto b75
+		v920 = v919
+		v921 = v920 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v921)) = v789
+		goto b76
 	b74:
+		goto b76
 	b75:
-		v911 = v854 + 67
-		v912 = v49 + v911
-		if !v856 {
+	b76:
+		if !v916 {
+			goto b80
+		}
+		v923 = int64(v859) < int64(v10)
+		if !v923 {
 			goto b79
 		}
-		v913 = int64(v912) < int64(v10)
-		if !v913 {
-			goto b78
-		}
-		v914 = v852 * v13
-		v915 = v914 + v912
-		if v915 >= v12 {
+		v924 = v915 * v13
+		v925 = v924 + v859
+		if v925 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v916 = v915
-		v917 = v916 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v917)) = v793
-		goto b80
-	b78:
-		goto b80
+		v926 = v925
+		v927 = v926 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v927)) = v790
+		goto b81
 	b79:
+		goto b81
 	b80:
-		v919 = v851 + 1
-		v920 = v48 + v919
-		v921 = int64(v920) < int64(v5)
-		if !v921 {
+	b81:
+		if !v916 {
+			goto b85
+		}
+		v929 = int64(v867) < int64(v10)
+		if !v929 {
 			goto b84
 		}
-		v922 = int64(v855) < int64(v10)
-		if !v922 {
-			goto b83
-		}
-		v923 = v920 * v13
-		v924 = v923 + v855
-		if v924 >= v12 {
+		v930 = v915 * v13
+		v931 = v930 + v867
+		if v931 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v925 = v924
-		v926 = v925 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v926)) = v794
-		goto b85
-	b83:
-		goto b85
+		v932 = v931
+		v933 = v932 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v933)) = v791
+		goto b86
 	b84:
+		goto b86
 	b85:
-		if !v921 {
+	b86:
+		if !v916 {
+			goto b90
+		}
+		v935 = int64(v875) < int64(v10)
+		if !v935 {
 			goto b89
 		}
-		v928 = int64(v864) < int64(v10)
-		if !v928 {
-			goto b88
-		}
-		v929 = v920 * v13
-		v930 = v929 + v864
-		if v930 >= v12 {
+		v936 = v915 * v13
+		v937 = v936 + v875
+		if v937 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v931 = v930
-		v932 = v931 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v932)) = v795
-		goto b90
-	b88:
-		goto b90
+		v938 = v937
+		v939 = v938 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v939)) = v792
+		goto b91
 	b89:
+		goto b91
 	b90:
-		if !v921 {
+	b91:
+		if !v916 {
+			goto b95
+		}
+		v941 = int64(v883) < int64(v10)
+		if !v941 {
 			goto b94
 		}
-		v934 = int64(v872) < int64(v10)
-		if !v934 {
-			goto b93
-		}
-		v935 = v920 * v13
-		v936 = v935 + v872
-		if v936 >= v12 {
+		v942 = v915 * v13
+		v943 = v942 + v883
+		if v943 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v937 = v936
-		v938 = v937 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v938)) = v796
-		goto b95
-	b93:
-		goto b95
+		v944 = v943
+		v945 = v944 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v945)) = v793
+		goto b96
 	b94:
+		goto b96
 	b95:
-		if !v921 {
+	b96:
+		if !v916 {
+			goto b100
+		}
+		v947 = int64(v891) < int64(v10)
+		if !v947 {
 			goto b99
 		}
-		v940 = int64(v880) < int64(v10)
-		if !v940 {
-			goto b98
-		}
-		v941 = v920 * v13
-		v942 = v941 + v880
-		if v942 >= v12 {
+		v948 = v915 * v13
+		v949 = v948 + v891
+		if v949 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v943 = v942
-		v944 = v943 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v944)) = v797
-		goto b100
-	b98:
-		goto b100
+		v950 = v949
+		v951 = v950 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v951)) = v794
+		goto b101
 	b99:
+		goto b101
 	b100:
-		if !v921 {
+	b101:
+		if !v916 {
+			goto b105
+		}
+		v953 = int64(v899) < int64(v10)
+		if !v953 {
 			goto b104
 		}
-		v946 = int64(v888) < int64(v10)
-		if !v946 {
-			goto b103
-		}
-		v947 = v920 * v13
-		v948 = v947 + v888
-		if v948 >= v12 {
+		v954 = v915 * v13
+		v955 = v954 + v899
+		if v955 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v949 = v948
-		v950 = v949 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v950)) = v798
-		goto b105
-	b103:
-		goto b105
+		v956 = v955
+		v957 = v956 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v957)) = v795
+		goto b106
 	b104:
+		goto b106
 	b105:
-		if !v921 {
+	b106:
+		if !v916 {
+			goto b110
+		}
+		v959 = int64(v907) < int64(v10)
+		if !v959 {
 			goto b109
 		}
-		v952 = int64(v896) < int64(v10)
-		if !v952 {
-			goto b108
-		}
-		v953 = v920 * v13
-		v954 = v953 + v896
-		if v954 >= v12 {
+		v960 = v915 * v13
+		v961 = v960 + v907
+		if v961 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v955 = v954
-		v956 = v955 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v956)) = v799
-		goto b110
-	b108:
-		goto b110
+		v962 = v961
+		v963 = v962 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v963)) = v796
+		goto b111
 	b109:
+		goto b111
 	b110:
-		if !v921 {
+	b111:
+		v965 = v846 + 2
+		v966 = v48 + v965
+		v967 = int64(v966) < int64(v5)
+		if !v967 {
+			goto b115
+		}
+		v968 = int64(v850) < int64(v10)
+		if !v968 {
 			goto b114
 		}
-		v958 = int64(v904) < int64(v10)
-		if !v958 {
-			goto b113
-		}
-		v959 = v920 * v13
-		v960 = v959 + v904
-		if v960 >= v12 {
+		v969 = v966 * v13
+		v970 = v969 + v850
+		if v970 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v961 = v960
-		v962 = v961 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v962)) = v800
-		goto b115
-	b113:
-		goto b115
+		v971 = v970
+		v972 = v971 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v972)) = v797
+		goto b116
 	b114:
+		goto b116
 	b115:
-		if !v921 {
+	b116:
+		if !v967 {
+			goto b120
+		}
+		v974 = int64(v859) < int64(v10)
+		if !v974 {
 			goto b119
 		}
-		v964 = int64(v912) < int64(v10)
-		if !v964 {
-			goto b118
-		}
-		v965 = v920 * v13
-		v966 = v965 + v912
-		if v966 >= v12 {
+		v975 = v966 * v13
+		v976 = v975 + v859
+		if v976 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v967 = v966
-		v968 = v967 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v968)) = v801
-		goto b120
-	b118:
-		goto b120
+		v977 = v976
+		v978 = v977 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v978)) = v798
+		goto b121
 	b119:
+		goto b121
 	b120:
-		v970 = v851 + 2
-		v971 = v48 + v970
-		v972 = int64(v971) < int64(v5)
-		if !v972 {
+	b121:
+		if !v967 {
+			goto b125
+		}
+		v980 = int64(v867) < int64(v10)
+		if !v980 {
 			goto b124
 		}
-		v973 = int64(v855) < int64(v10)
-		if !v973 {
-			goto b123
-		}
-		v974 = v971 * v13
-		v975 = v974 + v855
-		if v975 >= v12 {
+		v981 = v966 * v13
+		v982 = v981 + v867
+		if v982 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v976 = v975
-		v977 = v976 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v977)) = v802
-		goto b125
-	b123:
-		goto b125
+		v983 = v982
+		v984 = v983 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v984)) = v799
+		goto b126
 	b124:
+		goto b126
 	b125:
-		if !v972 {
+	b126:
+		if !v967 {
+			goto b130
+		}
+		v986 = int64(v875) < int64(v10)
+		if !v986 {
 			goto b129
 		}
-		v979 = int64(v864) < int64(v10)
-		if !v979 {
-			goto b128
-		}
-		v980 = v971 * v13
-		v981 = v980 + v864
-		if v981 >= v12 {
+		v987 = v966 * v13
+		v988 = v987 + v875
+		if v988 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v982 = v981
-		v983 = v982 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v983)) = v803
-		goto b130
-	b128:
-		goto b130
+		v989 = v988
+		v990 = v989 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v990)) = v800
+		goto b131
 	b129:
+		goto b131
 	b130:
-		if !v972 {
+	b131:
+		if !v967 {
+			goto b135
+		}
+		v992 = int64(v883) < int64(v10)
+		if !v992 {
 			goto b134
 		}
-		v985 = int64(v872) < int64(v10)
-		if !v985 {
-			goto b133
-		}
-		v986 = v971 * v13
-		v987 = v986 + v872
-		if v987 >= v12 {
+		v993 = v966 * v13
+		v994 = v993 + v883
+		if v994 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v988 = v987
-		v989 = v988 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v989)) = v804
-		goto b135
-	b133:
-		goto b135
+		v995 = v994
+		v996 = v995 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v996)) = v801
+		goto b136
 	b134:
+		goto b136
 	b135:
-		if !v972 {
+	b136:
+		if !v967 {
+			goto b140
+		}
+		v998 = int64(v891) < int64(v10)
+		if !v998 {
 			goto b139
 		}
-		v991 = int64(v880) < int64(v10)
-		if !v991 {
-			goto b138
-		}
-		v992 = v971 * v13
-		v993 = v992 + v880
-		if v993 >= v12 {
+		v999 = v966 * v13
+		v1000 = v999 + v891
+		if v1000 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v994 = v993
-		v995 = v994 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v995)) = v805
-		goto b140
-	b138:
-		goto b140
+		v1001 = v1000
+		v1002 = v1001 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1002)) = v802
+		goto b141
 	b139:
+		goto b141
 	b140:
-		if !v972 {
+	b141:
+		if !v967 {
+			goto b145
+		}
+		v1004 = int64(v899) < int64(v10)
+		if !v1004 {
 			goto b144
 		}
-		v997 = int64(v888) < int64(v10)
-		if !v997 {
-			goto b143
-		}
-		v998 = v971 * v13
-		v999 = v998 + v888
-		if v999 >= v12 {
+		v1005 = v966 * v13
+		v1006 = v1005 + v899
+		if v1006 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1000 = v999
-		v1001 = v1000 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1001)) = v806
-		goto b145
-	b143:
-		goto b145
+		v1007 = v1006
+		v1008 = v1007 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1008)) = v803
+		goto b146
 	b144:
+		goto b146
 	b145:
-		if !v972 {
+	b146:
+		if !v967 {
+			goto b150
+		}
+		v1010 = int64(v907) < int64(v10)
+		if !v1010 {
 			goto b149
 		}
-		v1003 = int64(v896) < int64(v10)
-		if !v1003 {
-			goto b148
-		}
-		v1004 = v971 * v13
-		v1005 = v1004 + v896
-		if v1005 >= v12 {
+		v1011 = v966 * v13
+		v1012 = v1011 + v907
+		if v1012 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1006 = v1005
-		v1007 = v1006 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1007)) = v807
-		goto b150
-	b148:
-		goto b150
+		v1013 = v1012
+		v1014 = v1013 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1014)) = v804
+		goto b151
 	b149:
+		goto b151
 	b150:
-		if !v972 {
+	b151:
+		v1016 = v846 + 3
+		v1017 = v48 + v1016
+		v1018 = int64(v1017) < int64(v5)
+		if !v1018 {
+			goto b155
+		}
+		v1019 = int64(v850) < int64(v10)
+		if !v1019 {
 			goto b154
 		}
-		v1009 = int64(v904) < int64(v10)
-		if !v1009 {
-			goto b153
-		}
-		v1010 = v971 * v13
-		v1011 = v1010 + v904
-		if v1011 >= v12 {
+		v1020 = v1017 * v13
+		v1021 = v1020 + v850
+		if v1021 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1012 = v1011
-		v1013 = v1012 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1013)) = v808
-		goto b155
-	b153:
-		goto b155
+		v1022 = v1021
+		v1023 = v1022 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1023)) = v805
+		goto b156
 	b154:
+		goto b156
 	b155:
-		if !v972 {
+	b156:
+		if !v1018 {
+			goto b160
+		}
+		v1025 = int64(v859) < int64(v10)
+		if !v1025 {
 			goto b159
 		}
-		v1015 = int64(v912) < int64(v10)
-		if !v1015 {
-			goto b158
-		}
-		v1016 = v971 * v13
-		v1017 = v1016 + v912
-		if v1017 >= v12 {
+		v1026 = v1017 * v13
+		v1027 = v1026 + v859
+		if v1027 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1018 = v1017
-		v1019 = v1018 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1019)) = v809
-		goto b160
-	b158:
-		goto b160
+		v1028 = v1027
+		v1029 = v1028 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1029)) = v806
+		goto b161
 	b159:
+		goto b161
 	b160:
-		v1021 = v851 + 3
-		v1022 = v48 + v1021
-		v1023 = int64(v1022) < int64(v5)
-		if !v1023 {
+	b161:
+		if !v1018 {
+			goto b165
+		}
+		v1031 = int64(v867) < int64(v10)
+		if !v1031 {
 			goto b164
 		}
-		v1024 = int64(v855) < int64(v10)
-		if !v1024 {
-			goto b163
-		}
-		v1025 = v1022 * v13
-		v1026 = v1025 + v855
-		if v1026 >= v12 {
+		v1032 = v1017 * v13
+		v1033 = v1032 + v867
+		if v1033 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1027 = v1026
-		v1028 = v1027 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1028)) = v810
-		goto b165
-	b163:
-		goto b165
+		v1034 = v1033
+		v1035 = v1034 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1035)) = v807
+		goto b166
 	b164:
+		goto b166
 	b165:
-		if !v1023 {
+	b166:
+		if !v1018 {
+			goto b170
+		}
+		v1037 = int64(v875) < int64(v10)
+		if !v1037 {
 			goto b169
 		}
-		v1030 = int64(v864) < int64(v10)
-		if !v1030 {
-			goto b168
-		}
-		v1031 = v1022 * v13
-		v1032 = v1031 + v864
-		if v1032 >= v12 {
+		v1038 = v1017 * v13
+		v1039 = v1038 + v875
+		if v1039 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1033 = v1032
-		v1034 = v1033 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1034)) = v811
-		goto b170
-	b168:
-		goto b170
+		v1040 = v1039
+		v1041 = v1040 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1041)) = v808
+		goto b171
 	b169:
+		goto b171
 	b170:
-		if !v1023 {
+	b171:
+		if !v1018 {
+			goto b175
+		}
+		v1043 = int64(v883) < int64(v10)
+		if !v1043 {
 			goto b174
 		}
-		v1036 = int64(v872) < int64(v10)
-		if !v1036 {
-			goto b173
-		}
-		v1037 = v1022 * v13
-		v1038 = v1037 + v872
-		if v1038 >= v12 {
+		v1044 = v1017 * v13
+		v1045 = v1044 + v883
+		if v1045 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1039 = v1038
-		v1040 = v1039 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1040)) = v812
-		goto b175
-	b173:
-		goto b175
+		v1046 = v1045
+		v1047 = v1046 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1047)) = v809
+		goto b176
 	b174:
+		goto b176
 	b175:
-		if !v1023 {
+	b176:
+		if !v1018 {
+			goto b180
+		}
+		v1049 = int64(v891) < int64(v10)
+		if !v1049 {
 			goto b179
 		}
-		v1042 = int64(v880) < int64(v10)
-		if !v1042 {
-			goto b178
-		}
-		v1043 = v1022 * v13
-		v1044 = v1043 + v880
-		if v1044 >= v12 {
+		v1050 = v1017 * v13
+		v1051 = v1050 + v891
+		if v1051 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1045 = v1044
-		v1046 = v1045 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1046)) = v813
-		goto b180
-	b178:
-		goto b180
+		v1052 = v1051
+		v1053 = v1052 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1053)) = v810
+		goto b181
 	b179:
+		goto b181
 	b180:
-		if !v1023 {
+	b181:
+		if !v1018 {
+			goto b185
+		}
+		v1055 = int64(v899) < int64(v10)
+		if !v1055 {
 			goto b184
 		}
-		v1048 = int64(v888) < int64(v10)
-		if !v1048 {
-			goto b183
-		}
-		v1049 = v1022 * v13
-		v1050 = v1049 + v888
-		if v1050 >= v12 {
+		v1056 = v1017 * v13
+		v1057 = v1056 + v899
+		if v1057 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1051 = v1050
-		v1052 = v1051 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1052)) = v814
-		goto b185
-	b183:
-		goto b185
+		v1058 = v1057
+		v1059 = v1058 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1059)) = v811
+		goto b186
 	b184:
+		goto b186
 	b185:
-		if !v1023 {
+	b186:
+		if !v1018 {
+			goto b190
+		}
+		v1061 = int64(v907) < int64(v10)
+		if !v1061 {
 			goto b189
 		}
-		v1054 = int64(v896) < int64(v10)
-		if !v1054 {
-			goto b188
-		}
-		v1055 = v1022 * v13
-		v1056 = v1055 + v896
-		if v1056 >= v12 {
+		v1062 = v1017 * v13
+		v1063 = v1062 + v907
+		if v1063 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1057 = v1056
-		v1058 = v1057 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1058)) = v815
-		goto b190
-	b188:
-		goto b190
+		v1064 = v1063
+		v1065 = v1064 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1065)) = v812
+		goto b191
 	b189:
+		goto b191
 	b190:
-		if !v1023 {
+	b191:
+		v1067 = v846 + 64
+		v1068 = v48 + v1067
+		v1069 = int64(v1068) < int64(v5)
+		if !v1069 {
+			goto b195
+		}
+		v1070 = int64(v850) < int64(v10)
+		if !v1070 {
 			goto b194
 		}
-		v1060 = int64(v904) < int64(v10)
-		if !v1060 {
-			goto b193
-		}
-		v1061 = v1022 * v13
-		v1062 = v1061 + v904
-		if v1062 >= v12 {
+		v1071 = v1068 * v13
+		v1072 = v1071 + v850
+		if v1072 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1063 = v1062
-		v1064 = v1063 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1064)) = v816
-		goto b195
-	b193:
-		goto b195
+		v1073 = v1072
+		v1074 = v1073 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1074)) = v813
+		goto b196
 	b194:
+		goto b196
 	b195:
-		if !v1023 {
+	b196:
+		if !v1069 {
+			goto b200
+		}
+		v1076 = int64(v859) < int64(v10)
+		if !v1076 {
 			goto b199
 		}
-		v1066 = int64(v912) < int64(v10)
-		if !v1066 {
-			goto b198
-		}
-		v1067 = v1022 * v13
-		v1068 = v1067 + v912
-		if v1068 >= v12 {
+		v1077 = v1068 * v13
+		v1078 = v1077 + v859
+		if v1078 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1069 = v1068
-		v1070 = v1069 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1070)) = v817
-		goto b200
-	b198:
-		goto b200
+		v1079 = v1078
+		v1080 = v1079 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1080)) = v814
+		goto b201
 	b199:
+		goto b201
 	b200:
-		v1072 = v851 + 64
-		v1073 = v48 + v1072
-		v1074 = int64(v1073) < int64(v5)
-		if !v1074 {
+	b201:
+		if !v1069 {
+			goto b205
+		}
+		v1082 = int64(v867) < int64(v10)
+		if !v1082 {
 			goto b204
 		}
-		v1075 = int64(v855) < int64(v10)
-		if !v1075 {
-			goto b203
-		}
-		v1076 = v1073 * v13
-		v1077 = v1076 + v855
-		if v1077 >= v12 {
+		v1083 = v1068 * v13
+		v1084 = v1083 + v867
+		if v1084 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1078 = v1077
-		v1079 = v1078 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1079)) = v818
-		goto b205
-	b203:
-		goto b205
+		v1085 = v1084
+		v1086 = v1085 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1086)) = v815
+		goto b206
 	b204:
+		goto b206
 	b205:
-		if !v1074 {
+	b206:
+		if !v1069 {
+			goto b210
+		}
+		v1088 = int64(v875) < int64(v10)
+		if !v1088 {
 			goto b209
 		}
-		v1081 = int64(v864) < int64(v10)
-		if !v1081 {
-			goto b208
-		}
-		v1082 = v1073 * v13
-		v1083 = v1082 + v864
-		if v1083 >= v12 {
+		v1089 = v1068 * v13
+		v1090 = v1089 + v875
+		if v1090 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1084 = v1083
-		v1085 = v1084 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1085)) = v819
-		goto b210
-	b208:
-		goto b210
+		v1091 = v1090
+		v1092 = v1091 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1092)) = v816
+		goto b211
 	b209:
+		goto b211
 	b210:
-		if !v1074 {
+	b211:
+		if !v1069 {
+			goto b215
+		}
+		v1094 = int64(v883) < int64(v10)
+		if !v1094 {
 			goto b214
 		}
-		v1087 = int64(v872) < int64(v10)
-		if !v1087 {
-			goto b213
-		}
-		v1088 = v1073 * v13
-		v1089 = v1088 + v872
-		if v1089 >= v12 {
+		v1095 = v1068 * v13
+		v1096 = v1095 + v883
+		if v1096 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1090 = v1089
-		v1091 = v1090 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1091)) = v820
-		goto b215
-	b213:
-		goto b215
+		v1097 = v1096
+		v1098 = v1097 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1098)) = v817
+		goto b216
 	b214:
+		goto b216
 	b215:
-		if !v1074 {
+	b216:
+		if !v1069 {
+			goto b220
+		}
+		v1100 = int64(v891) < int64(v10)
+		if !v1100 {
 			goto b219
 		}
-		v1093 = int64(v880) < int64(v10)
-		if !v1093 {
-			goto b218
-		}
-		v1094 = v1073 * v13
-		v1095 = v1094 + v880
-		if v1095 >= v12 {
+		v1101 = v1068 * v13
+		v1102 = v1101 + v891
+		if v1102 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1096 = v1095
-		v1097 = v1096 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1097)) = v821
-		goto b220
-	b218:
-		goto b220
+		v1103 = v1102
+		v1104 = v1103 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1104)) = v818
+		goto b221
 	b219:
+		goto b221
 	b220:
-		if !v1074 {
+	b221:
+		if !v1069 {
+			goto b225
+		}
+		v1106 = int64(v899) < int64(v10)
+		if !v1106 {
 			goto b224
 		}
-		v1099 = int64(v888) < int64(v10)
-		if !v1099 {
-			goto b223
-		}
-		v1100 = v1073 * v13
-		v1101 = v1100 + v888
-		if v1101 >= v12 {
+		v1107 = v1068 * v13
+		v1108 = v1107 + v899
+		if v1108 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1102 = v1101
-		v1103 = v1102 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1103)) = v822
-		goto b225
-	b223:
-		goto b225
+		v1109 = v1108
+		v1110 = v1109 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1110)) = v819
+		goto b226
 	b224:
+		goto b226
 	b225:
-		if !v1074 {
+	b226:
+		if !v1069 {
+			goto b230
+		}
+		v1112 = int64(v907) < int64(v10)
+		if !v1112 {
 			goto b229
 		}
-		v1105 = int64(v896) < int64(v10)
-		if !v1105 {
-			goto b228
-		}
-		v1106 = v1073 * v13
-		v1107 = v1106 + v896
-		if v1107 >= v12 {
+		v1113 = v1068 * v13
+		v1114 = v1113 + v907
+		if v1114 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1108 = v1107
-		v1109 = v1108 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1109)) = v823
-		goto b230
-	b228:
-		goto b230
+		v1115 = v1114
+		v1116 = v1115 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1116)) = v820
+		goto b231
 	b229:
+		goto b231
 	b230:
-		if !v1074 {
+	b231:
+		v1118 = v846 + 65
+		v1119 = v48 + v1118
+		v1120 = int64(v1119) < int64(v5)
+		if !v1120 {
+			goto b235
+		}
+		v1121 = int64(v850) < int64(v10)
+		if !v1121 {
 			goto b234
 		}
-		v1111 = int64(v904) < int64(v10)
-		if !v1111 {
-			goto b233
-		}
-		v1112 = v1073 * v13
-		v1113 = v1112 + v904
-		if v1113 >= v12 {
+		v1122 = v1119 * v13
+		v1123 = v1122 + v850
+		if v1123 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1114 = v1113
-		v1115 = v1114 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1115)) = v824
-		goto b235
-	b233:
-		goto b235
+		v1124 = v1123
+		v1125 = v1124 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1125)) = v821
+		goto b236
 	b234:
+		goto b236
 	b235:
-		if !v1074 {
+	b236:
+		if !v1120 {
+			goto b240
+		}
+		v1127 = int64(v859) < int64(v10)
+		if !v1127 {
 			goto b239
 		}
-		v1117 = int64(v912) < int64(v10)
-		if !v1117 {
-			goto b238
-		}
-		v1118 = v1073 * v13
-		v1119 = v1118 + v912
-		if v1119 >= v12 {
+		v1128 = v1119 * v13
+		v1129 = v1128 + v859
+		if v1129 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1120 = v1119
-		v1121 = v1120 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1121)) = v825
-		goto b240
-	b238:
-		goto b240
+		v1130 = v1129
+		v1131 = v1130 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1131)) = v822
+		goto b241
 	b239:
+		goto b241
 	b240:
-		v1123 = v851 + 65
-		v1124 = v48 + v1123
-		v1125 = int64(v1124) < int64(v5)
-		if !v1125 {
+	b241:
+		if !v1120 {
+			goto b245
+		}
+		v1133 = int64(v867) < int64(v10)
+		if !v1133 {
 			goto b244
 		}
-		v1126 = int64(v855) < int64(v10)
-		if !v1126 {
-			goto b243
-		}
-		v1127 = v1124 * v13
-		v1128 = v1127 + v855
-		if v1128 >= v12 {
+		v1134 = v1119 * v13
+		v1135 = v1134 + v867
+		if v1135 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1129 = v1128
-		v1130 = v1129 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1130)) = v826
-		goto b245
-	b243:
-		goto b245
+		v1136 = v1135
+		v1137 = v1136 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1137)) = v823
+		goto b246
 	b244:
+		goto b246
 	b245:
-		if !v1125 {
+	b246:
+		if !v1120 {
+			goto b250
+		}
+		v1139 = int64(v875) < int64(v10)
+		if !v1139 {
 			goto b249
 		}
-		v1132 = int64(v864) < int64(v10)
-		if !v1132 {
-			goto b248
-		}
-		v1133 = v1124 * v13
-		v1134 = v1133 + v864
-		if v1134 >= v12 {
+		v1140 = v1119 * v13
+		v1141 = v1140 + v875
+		if v1141 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1135 = v1134
-		v1136 = v1135 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1136)) = v827
-		goto b250
-	b248:
-		goto b250
+		v1142 = v1141
+		v1143 = v1142 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1143)) = v824
+		goto b251
 	b249:
+		goto b251
 	b250:
-		if !v1125 {
+	b251:
+		if !v1120 {
+			goto b255
+		}
+		v1145 = int64(v883) < int64(v10)
+		if !v1145 {
 			goto b254
 		}
-		v1138 = int64(v872) < int64(v10)
-		if !v1138 {
-			goto b253
-		}
-		v1139 = v1124 * v13
-		v1140 = v1139 + v872
-		if v1140 >= v12 {
+		v1146 = v1119 * v13
+		v1147 = v1146 + v883
+		if v1147 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1141 = v1140
-		v1142 = v1141 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1142)) = v828
-		goto b255
-	b253:
-		goto b255
+		v1148 = v1147
+		v1149 = v1148 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1149)) = v825
+		goto b256
 	b254:
+		goto b256
 	b255:
-		if !v1125 {
+	b256:
+		if !v1120 {
+			goto b260
+		}
+		v1151 = int64(v891) < int64(v10)
+		if !v1151 {
 			goto b259
 		}
-		v1144 = int64(v880) < int64(v10)
-		if !v1144 {
-			goto b258
-		}
-		v1145 = v1124 * v13
-		v1146 = v1145 + v880
-		if v1146 >= v12 {
+		v1152 = v1119 * v13
+		v1153 = v1152 + v891
+		if v1153 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1147 = v1146
-		v1148 = v1147 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1148)) = v829
-		goto b260
-	b258:
-		goto b260
+		v1154 = v1153
+		v1155 = v1154 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1155)) = v826
+		goto b261
 	b259:
+		goto b261
 	b260:
-		if !v1125 {
+	b261:
+		if !v1120 {
+			goto b265
+		}
+		v1157 = int64(v899) < int64(v10)
+		if !v1157 {
 			goto b264
 		}
-		v1150 = int64(v888) < int64(v10)
-		if !v1150 {
-			goto b263
-		}
-		v1151 = v1124 * v13
-		v1152 = v1151 + v888
-		if v1152 >= v12 {
+		v1158 = v1119 * v13
+		v1159 = v1158 + v899
+		if v1159 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1153 = v1152
-		v1154 = v1153 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1154)) = v830
-		goto b265
-	b263:
-		goto b265
+		v1160 = v1159
+		v1161 = v1160 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1161)) = v827
+		goto b266
 	b264:
+		goto b266
 	b265:
-		if !v1125 {
+	b266:
+		if !v1120 {
+			goto b270
+		}
+		v1163 = int64(v907) < int64(v10)
+		if !v1163 {
 			goto b269
 		}
-		v1156 = int64(v896) < int64(v10)
-		if !v1156 {
-			goto b268
-		}
-		v1157 = v1124 * v13
-		v1158 = v1157 + v896
-		if v1158 >= v12 {
+		v1164 = v1119 * v13
+		v1165 = v1164 + v907
+		if v1165 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1159 = v1158
-		v1160 = v1159 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1160)) = v831
-		goto b270
-	b268:
-		goto b270
+		v1166 = v1165
+		v1167 = v1166 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1167)) = v828
+		goto b271
 	b269:
+		goto b271
 	b270:
-		if !v1125 {
+	b271:
+		v1169 = v846 + 66
+		v1170 = v48 + v1169
+		v1171 = int64(v1170) < int64(v5)
+		if !v1171 {
+			goto b275
+		}
+		v1172 = int64(v850) < int64(v10)
+		if !v1172 {
 			goto b274
 		}
-		v1162 = int64(v904) < int64(v10)
-		if !v1162 {
-			goto b273
-		}
-		v1163 = v1124 * v13
-		v1164 = v1163 + v904
-		if v1164 >= v12 {
+		v1173 = v1170 * v13
+		v1174 = v1173 + v850
+		if v1174 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1165 = v1164
-		v1166 = v1165 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1166)) = v832
-		goto b275
-	b273:
-		goto b275
+		v1175 = v1174
+		v1176 = v1175 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1176)) = v829
+		goto b276
 	b274:
+		goto b276
 	b275:
-		if !v1125 {
+	b276:
+		if !v1171 {
+			goto b280
+		}
+		v1178 = int64(v859) < int64(v10)
+		if !v1178 {
 			goto b279
 		}
-		v1168 = int64(v912) < int64(v10)
-		if !v1168 {
-			goto b278
-		}
-		v1169 = v1124 * v13
-		v1170 = v1169 + v912
-		if v1170 >= v12 {
+		v1179 = v1170 * v13
+		v1180 = v1179 + v859
+		if v1180 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1171 = v1170
-		v1172 = v1171 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1172)) = v833
-		goto b280
-	b278:
-		goto b280
+		v1181 = v1180
+		v1182 = v1181 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1182)) = v830
+		goto b281
 	b279:
+		goto b281
 	b280:
-		v1174 = v851 + 66
-		v1175 = v48 + v1174
-		v1176 = int64(v1175) < int64(v5)
-		if !v1176 {
+	b281:
+		if !v1171 {
+			goto b285
+		}
+		v1184 = int64(v867) < int64(v10)
+		if !v1184 {
 			goto b284
 		}
-		v1177 = int64(v855) < int64(v10)
-		if !v1177 {
-			goto b283
-		}
-		v1178 = v1175 * v13
-		v1179 = v1178 + v855
-		if v1179 >= v12 {
+		v1185 = v1170 * v13
+		v1186 = v1185 + v867
+		if v1186 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1180 = v1179
-		v1181 = v1180 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1181)) = v834
-		goto b285
-	b283:
-		goto b285
+		v1187 = v1186
+		v1188 = v1187 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1188)) = v831
+		goto b286
 	b284:
+		goto b286
 	b285:
-		if !v1176 {
+	b286:
+		if !v1171 {
+			goto b290
+		}
+		v1190 = int64(v875) < int64(v10)
+		if !v1190 {
 			goto b289
 		}
-		v1183 = int64(v864) < int64(v10)
-		if !v1183 {
-			goto b288
-		}
-		v1184 = v1175 * v13
-		v1185 = v1184 + v864
-		if v1185 >= v12 {
+		v1191 = v1170 * v13
+		v1192 = v1191 + v875
+		if v1192 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1186 = v1185
-		v1187 = v1186 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1187)) = v835
-		goto b290
-	b288:
-		goto b290
+		v1193 = v1192
+		v1194 = v1193 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1194)) = v832
+		goto b291
 	b289:
+		goto b291
 	b290:
-		if !v1176 {
+	b291:
+		if !v1171 {
+			goto b295
+		}
+		v1196 = int64(v883) < int64(v10)
+		if !v1196 {
 			goto b294
 		}
-		v1189 = int64(v872) < int64(v10)
-		if !v1189 {
-			goto b293
-		}
-		v1190 = v1175 * v13
-		v1191 = v1190 + v872
-		if v1191 >= v12 {
+		v1197 = v1170 * v13
+		v1198 = v1197 + v883
+		if v1198 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1192 = v1191
-		v1193 = v1192 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1193)) = v836
-		goto b295
-	b293:
-		goto b295
+		v1199 = v1198
+		v1200 = v1199 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1200)) = v833
+		goto b296
 	b294:
+		goto b296
 	b295:
-		if !v1176 {
+	b296:
+		if !v1171 {
+			goto b300
+		}
+		v1202 = int64(v891) < int64(v10)
+		if !v1202 {
 			goto b299
 		}
-		v1195 = int64(v880) < int64(v10)
-		if !v1195 {
-			goto b298
-		}
-		v1196 = v1175 * v13
-		v1197 = v1196 + v880
-		if v1197 >= v12 {
+		v1203 = v1170 * v13
+		v1204 = v1203 + v891
+		if v1204 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1198 = v1197
-		v1199 = v1198 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1199)) = v837
-		goto b300
-	b298:
-		goto b300
+		v1205 = v1204
+		v1206 = v1205 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1206)) = v834
+		goto b301
 	b299:
+		goto b301
 	b300:
-		if !v1176 {
+	b301:
+		if !v1171 {
+			goto b305
+		}
+		v1208 = int64(v899) < int64(v10)
+		if !v1208 {
 			goto b304
 		}
-		v1201 = int64(v888) < int64(v10)
-		if !v1201 {
-			goto b303
-		}
-		v1202 = v1175 * v13
-		v1203 = v1202 + v888
-		if v1203 >= v12 {
+		v1209 = v1170 * v13
+		v1210 = v1209 + v899
+		if v1210 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1204 = v1203
-		v1205 = v1204 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1205)) = v838
-		goto b305
-	b303:
-		goto b305
+		v1211 = v1210
+		v1212 = v1211 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1212)) = v835
+		goto b306
 	b304:
+		goto b306
 	b305:
-		if !v1176 {
+	b306:
+		if !v1171 {
+			goto b310
+		}
+		v1214 = int64(v907) < int64(v10)
+		if !v1214 {
 			goto b309
 		}
-		v1207 = int64(v896) < int64(v10)
-		if !v1207 {
-			goto b308
-		}
-		v1208 = v1175 * v13
-		v1209 = v1208 + v896
-		if v1209 >= v12 {
+		v1215 = v1170 * v13
+		v1216 = v1215 + v907
+		if v1216 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1210 = v1209
-		v1211 = v1210 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1211)) = v839
-		goto b310
-	b308:
-		goto b310
+		v1217 = v1216
+		v1218 = v1217 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1218)) = v836
+		goto b311
 	b309:
+		goto b311
 	b310:
-		if !v1176 {
+	b311:
+		v1220 = v846 + 67
+		v1221 = v48 + v1220
+		v1222 = int64(v1221) < int64(v5)
+		if !v1222 {
+			goto b315
+		}
+		v1223 = int64(v850) < int64(v10)
+		if !v1223 {
 			goto b314
 		}
-		v1213 = int64(v904) < int64(v10)
-		if !v1213 {
-			goto b313
-		}
-		v1214 = v1175 * v13
-		v1215 = v1214 + v904
-		if v1215 >= v12 {
+		v1224 = v1221 * v13
+		v1225 = v1224 + v850
+		if v1225 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1216 = v1215
-		v1217 = v1216 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1217)) = v840
-		goto b315
-	b313:
-		goto b315
+		v1226 = v1225
+		v1227 = v1226 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1227)) = v837
+		goto b316
 	b314:
+		goto b316
 	b315:
-		if !v1176 {
+	b316:
+		if !v1222 {
+			goto b320
+		}
+		v1229 = int64(v859) < int64(v10)
+		if !v1229 {
 			goto b319
 		}
-		v1219 = int64(v912) < int64(v10)
-		if !v1219 {
-			goto b318
-		}
-		v1220 = v1175 * v13
-		v1221 = v1220 + v912
-		if v1221 >= v12 {
+		v1230 = v1221 * v13
+		v1231 = v1230 + v859
+		if v1231 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1222 = v1221
-		v1223 = v1222 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1223)) = v841
-		goto b320
-	b318:
-		goto b320
+		v1232 = v1231
+		v1233 = v1232 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1233)) = v838
+		goto b321
 	b319:
+		goto b321
 	b320:
-		v1225 = v851 + 67
-		v1226 = v48 + v1225
-		v1227 = int64(v1226) < int64(v5)
-		if !v1227 {
+	b321:
+		if !v1222 {
+			goto b325
+		}
+		v1235 = int64(v867) < int64(v10)
+		if !v1235 {
 			goto b324
 		}
-		v1228 = int64(v855) < int64(v10)
-		if !v1228 {
-			goto b323
-		}
-		v1229 = v1226 * v13
-		v1230 = v1229 + v855
-		if v1230 >= v12 {
+		v1236 = v1221 * v13
+		v1237 = v1236 + v867
+		if v1237 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1231 = v1230
-		v1232 = v1231 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1232)) = v842
-		goto b325
-	b323:
-		goto b325
+		v1238 = v1237
+		v1239 = v1238 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1239)) = v839
+		goto b326
 	b324:
+		goto b326
 	b325:
-		if !v1227 {
+	b326:
+		if !v1222 {
+			goto b330
+		}
+		v1241 = int64(v875) < int64(v10)
+		if !v1241 {
 			goto b329
 		}
-		v1234 = int64(v864) < int64(v10)
-		if !v1234 {
-			goto b328
-		}
-		v1235 = v1226 * v13
-		v1236 = v1235 + v864
-		if v1236 >= v12 {
+		v1242 = v1221 * v13
+		v1243 = v1242 + v875
+		if v1243 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1237 = v1236
-		v1238 = v1237 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1238)) = v843
-		goto b330
-	b328:
-		goto b330
+		v1244 = v1243
+		v1245 = v1244 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1245)) = v840
+		goto b331
 	b329:
+		goto b331
 	b330:
-		if !v1227 {
+	b331:
+		if !v1222 {
+			goto b335
+		}
+		v1247 = int64(v883) < int64(v10)
+		if !v1247 {
 			goto b334
 		}
-		v1240 = int64(v872) < int64(v10)
-		if !v1240 {
-			goto b333
-		}
-		v1241 = v1226 * v13
-		v1242 = v1241 + v872
-		if v1242 >= v12 {
+		v1248 = v1221 * v13
+		v1249 = v1248 + v883
+		if v1249 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1243 = v1242
-		v1244 = v1243 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1244)) = v844
-		goto b335
-	b333:
-		goto b335
+		v1250 = v1249
+		v1251 = v1250 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1251)) = v841
+		goto b336
 	b334:
+		goto b336
 	b335:
-		if !v1227 {
+	b336:
+		if !v1222 {
+			goto b340
+		}
+		v1253 = int64(v891) < int64(v10)
+		if !v1253 {
 			goto b339
 		}
-		v1246 = int64(v880) < int64(v10)
-		if !v1246 {
-			goto b338
-		}
-		v1247 = v1226 * v13
-		v1248 = v1247 + v880
-		if v1248 >= v12 {
+		v1254 = v1221 * v13
+		v1255 = v1254 + v891
+		if v1255 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1249 = v1248
-		v1250 = v1249 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1250)) = v845
-		goto b340
-	b338:
-		goto b340
+		v1256 = v1255
+		v1257 = v1256 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1257)) = v842
+		goto b341
 	b339:
+		goto b341
 	b340:
-		if !v1227 {
+	b341:
+		if !v1222 {
+			goto b345
+		}
+		v1259 = int64(v899) < int64(v10)
+		if !v1259 {
 			goto b344
 		}
-		v1252 = int64(v888) < int64(v10)
-		if !v1252 {
-			goto b343
-		}
-		v1253 = v1226 * v13
-		v1254 = v1253 + v888
-		if v1254 >= v12 {
+		v1260 = v1221 * v13
+		v1261 = v1260 + v899
+		if v1261 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1255 = v1254
-		v1256 = v1255 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1256)) = v846
-		goto b345
-	b343:
-		goto b345
+		v1262 = v1261
+		v1263 = v1262 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1263)) = v843
+		goto b346
 	b344:
+		goto b346
 	b345:
-		if !v1227 {
+	b346:
+		if !v1222 {
+			goto b350
+		}
+		v1265 = int64(v907) < int64(v10)
+		if !v1265 {
 			goto b349
 		}
-		v1258 = int64(v896) < int64(v10)
-		if !v1258 {
-			goto b348
-		}
-		v1259 = v1226 * v13
-		v1260 = v1259 + v896
-		if v1260 >= v12 {
+		v1266 = v1221 * v13
+		v1267 = v1266 + v907
+		if v1267 >= v12 {
 			c.FailMember(item, member, 1)
 			return
 		}
-		v1261 = v1260
-		v1262 = v1261 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1262)) = v847
-		goto b350
-	b348:
-		goto b350
+		v1268 = v1267
+		v1269 = v1268 << 2
+		*(*float32)(lockstepUnsafe.Add(m3, v1269)) = v844
+		goto b351
 	b349:
+		goto b351
 	b350:
-		if !v1227 {
-			goto b354
-		}
-		v1264 = int64(v904) < int64(v10)
-		if !v1264 {
+	b351:
+		v1272 = v778 + 1
+		v1273 = int64(v1272) < int64(256)
+		if !v1273 {
 			goto b353
-		}
-		v1265 = v1226 * v13
-		v1266 = v1265 + v904
-		if v1266 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v1267 = v1266
-		v1268 = v1267 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1268)) = v848
-		goto b355
-	b353:
-		goto b355
-	b354:
-	b355:
-		if !v1227 {
-			goto b359
-		}
-		v1270 = int64(v912) < int64(v10)
-		if !v1270 {
-			goto b358
-		}
-		v1271 = v1226 * v13
-		v1272 = v1271 + v912
-		if v1272 >= v12 {
-			c.FailMember(item, member, 1)
-			return
-		}
-		v1273 = v1272
-		v1274 = v1273 << 2
-		*(*float32)(lockstepUnsafe.Add(m3, v1274)) = v849
-		goto b360
-	b358:
-		goto b360
-	b359:
-	b360:
-		v1277 = v783 + 1
-		v1278 = int64(v1277) < int64(256)
-		if !v1278 {
-			goto b362
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v783 = v1277
-		goto b40
-	b362:
+		v778 = v1272
+		goto b31
+	b353:
 		continue
 	}
 }

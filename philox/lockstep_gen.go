@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x63ed6ce4bb13289f
+const lockstepGeneration = 0x337d65c326b8510e
 
 //go:embed blocks.go
 var lockstepSource0 string

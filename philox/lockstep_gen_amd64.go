@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawGroup.SetGenerations(0x63ed6ce4bb13289f, lockstepAssemblyGeneration)
-	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawGroup, UsesSpecialUnit: true, FrameBytes: 3872, ArgBytes: 96})
+	lockstepVectors_drawGroup.SetGenerations(0x337d65c326b8510e, lockstepAssemblyGeneration)
+	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawGroup, UsesSpecialUnit: true, FrameBytes: 4096, ArgBytes: 96})
 	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawGroup, UsesSpecialUnit: true, FrameBytes: 9344, ArgBytes: 96})
 }
 

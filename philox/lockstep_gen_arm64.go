@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawGroup.SetGenerations(0x63ed6ce4bb13289f, lockstepAssemblyGeneration)
+	lockstepVectors_drawGroup.SetGenerations(0x337d65c326b8510e, lockstepAssemblyGeneration)
 	lockstepVectors_drawGroup.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawGroup, UsesSpecialUnit: true, FrameBytes: 2352, ArgBytes: 96})
 }
 

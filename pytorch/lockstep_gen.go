@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x6df0f848e371bc7e
+const lockstepGeneration = 0x528d67d77608439e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -46,260 +46,30 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float32",
-	Entry:          "pytorch_float32_layoutebb834385a48",
+	Entry:          "pytorch_float32_layout452295d9253e",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_float32,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_float32,
-		Guard: `
-0 between -2147483648 2147483647
-1 between 4 4
-2 mul #0 #1
-3 within #2 #0 #0
-4 argument 40 4
-5 atmostu #3 #4 1
-6 intersect #3 #5
-7 argument 36 4
-8 atleastu #6 #7 0
-9 intersect #3 #8
-10 intersect #9 #5
-11 sub #10 #7
-12 within #11 #0 #0
-13 between 0 9223372036854775807
-14 between 0 4294967295
-15 within #12 #13 #14
-16 argument 48 8
-17 mul #15 #16
-18 items
-19 add #17 #18
-20 atmostu #7 #6 0
-21 argument 56 4
-22 between 0 0
-23 intersect #21 #22
-24 given #5 #23
-25 given #20 #24
-26 given #19 #25
-27 argument 8 8
-28 inside #26 #27
-29 between -1879048192 1879048192
-30 subset #26 #29
-31 given #17 #25
-32 subset #31 #29
-33 given #15 #25
-34 subset #33 #29
-35 subset #16 #29
-36 subset #18 #29
-37 subset #27 #29
-38 sub #22 #7
-39 between 1 1
-40 add #6 #39
-41 within #40 #0 #0
-42 atleastu #41 #7 0
-43 sub #42 #39
-44 within #43 #0 #0
-45 intersect #3 #44
-46 intersect #45 #5
-47 add #46 #39
-48 within #47 #0 #0
-49 intersect #48 #42
-50 atmostu #49 #4 1
-51 sub #50 #39
-52 within #51 #0 #0
-53 intersect #3 #52
-54 intersect #53 #44
-55 intersect #54 #5
-56 add #55 #39
-57 within #56 #0 #0
-58 intersect #57 #50
-59 intersect #58 #42
-60 add #38 #59
-61 within #60 #0 #0
-62 within #61 #13 #14
-63 mul #62 #16
-64 add #63 #18
-65 atmostu #7 #41 0
-66 given #65 #24
-67 given #50 #66
-68 given #64 #67
-69 inside #68 #27
-70 subset #68 #29
-71 given #63 #67
-72 subset #71 #29
-73 given #62 #67
-74 subset #73 #29
-75 between 2 2
-76 add #6 #75
-77 within #76 #0 #0
-78 atleastu #77 #7 0
-79 sub #78 #75
-80 within #79 #0 #0
-81 intersect #3 #80
-82 intersect #81 #5
-83 add #82 #75
-84 within #83 #0 #0
-85 intersect #84 #78
-86 atmostu #85 #4 1
-87 sub #86 #75
-88 within #87 #0 #0
-89 intersect #3 #88
-90 intersect #89 #80
-91 intersect #90 #5
-92 add #91 #75
-93 within #92 #0 #0
-94 intersect #93 #86
-95 intersect #94 #78
-96 add #38 #95
-97 within #96 #0 #0
-98 within #97 #13 #14
-99 mul #98 #16
-100 add #99 #18
-101 atmostu #7 #77 0
-102 given #101 #24
-103 given #86 #102
-104 given #100 #103
-105 inside #104 #27
-106 subset #104 #29
-107 given #99 #103
-108 subset #107 #29
-109 given #98 #103
-110 subset #109 #29
-111 between 3 3
-112 add #6 #111
-113 within #112 #0 #0
-114 atleastu #113 #7 0
-115 sub #114 #111
-116 within #115 #0 #0
-117 intersect #3 #116
-118 intersect #117 #5
-119 add #118 #111
-120 within #119 #0 #0
-121 intersect #120 #114
-122 atmostu #121 #4 1
-123 sub #122 #111
-124 within #123 #0 #0
-125 intersect #3 #124
-126 intersect #125 #116
-127 intersect #126 #5
-128 add #127 #111
-129 within #128 #0 #0
-130 intersect #129 #122
-131 intersect #130 #114
-132 add #38 #131
-133 within #132 #0 #0
-134 within #133 #13 #14
-135 mul #134 #16
-136 add #135 #18
-137 atmostu #7 #113 0
-138 given #137 #24
-139 given #122 #138
-140 given #136 #139
-141 inside #140 #27
-142 subset #140 #29
-143 given #135 #139
-144 subset #143 #29
-145 given #134 #139
-146 subset #145 #29
-147 intersect #21 #39
-148 except #22 #21
-149 given #147 #148
-150 given #5 #149
-151 given #20 #150
-152 given #19 #151
-153 inside #152 #27
-154 subset #152 #29
-155 given #17 #151
-156 subset #155 #29
-157 given #15 #151
-158 subset #157 #29
-159 given #65 #150
-160 given #50 #159
-161 given #64 #160
-162 inside #161 #27
-163 subset #161 #29
-164 given #63 #160
-165 subset #164 #29
-166 given #62 #160
-167 subset #166 #29
-168 given #101 #150
-169 given #86 #168
-170 given #100 #169
-171 inside #170 #27
-172 subset #170 #29
-173 given #99 #169
-174 subset #173 #29
-175 given #98 #169
-176 subset #175 #29
-177 given #137 #150
-178 given #122 #177
-179 given #136 #178
-180 inside #179 #27
-181 subset #179 #29
-182 given #135 #178
-183 subset #182 #29
-184 given #134 #178
-185 subset #184 #29
-186 except #39 #21
-187 given #186 #148
-188 given #5 #187
-189 given #20 #188
-190 given #19 #189
-191 inside #190 #27
-192 subset #190 #29
-193 given #17 #189
-194 subset #193 #29
-195 given #15 #189
-196 subset #195 #29
-197 given #65 #188
-198 given #50 #197
-199 given #64 #198
-200 inside #199 #27
-201 subset #199 #29
-202 given #63 #198
-203 subset #202 #29
-204 given #62 #198
-205 subset #204 #29
-206 given #101 #188
-207 given #86 #206
-208 given #100 #207
-209 inside #208 #27
-210 subset #208 #29
-211 given #99 #207
-212 subset #211 #29
-213 given #98 #207
-214 subset #213 #29
-215 given #137 #188
-216 given #122 #215
-217 given #136 #216
-218 inside #217 #27
-219 subset #217 #29
-220 given #135 #216
-221 subset #220 #29
-222 given #134 #216
-223 subset #222 #29
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_float32,
+	Vectors:        &lockstepVectors_pytorch_float32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_float32 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords bool exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord int int16 int32 int64 int8 integerKind iota kind len maxThreads negativeLog normalKind pytorch_float32 uint uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "At Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -342,9 +112,7 @@ var pytorch_float32Kernel = lockstepRT.New(pytorch_float32, lockstepRT.Definitio
 			},
 		},
 	},
-	Sites: []string{
-		"index out of range at kernels.go:63, called from kernels.go:128",
-	},
+	Sites: []string{},
 })
 
 var lockstepVectors_pytorch_float32 lockstepRT.Vectors
@@ -354,260 +122,30 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float16",
-	Entry:          "pytorch_float16_layoutf6a07c9d5bdb",
+	Entry:          "pytorch_float16_layout1d6226770ad5",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_float16,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_float16,
-		Guard: `
-0 between -2147483648 2147483647
-1 between 4 4
-2 mul #0 #1
-3 within #2 #0 #0
-4 argument 40 4
-5 atmostu #3 #4 1
-6 intersect #3 #5
-7 argument 36 4
-8 atleastu #6 #7 0
-9 intersect #3 #8
-10 intersect #9 #5
-11 sub #10 #7
-12 within #11 #0 #0
-13 between 0 9223372036854775807
-14 between 0 4294967295
-15 within #12 #13 #14
-16 argument 48 8
-17 mul #15 #16
-18 items
-19 add #17 #18
-20 atmostu #7 #6 0
-21 argument 56 4
-22 between 0 0
-23 intersect #21 #22
-24 given #5 #23
-25 given #20 #24
-26 given #19 #25
-27 argument 8 8
-28 inside #26 #27
-29 between -1879048192 1879048192
-30 subset #26 #29
-31 given #17 #25
-32 subset #31 #29
-33 given #15 #25
-34 subset #33 #29
-35 subset #16 #29
-36 subset #18 #29
-37 subset #27 #29
-38 sub #22 #7
-39 between 1 1
-40 add #6 #39
-41 within #40 #0 #0
-42 atleastu #41 #7 0
-43 sub #42 #39
-44 within #43 #0 #0
-45 intersect #3 #44
-46 intersect #45 #5
-47 add #46 #39
-48 within #47 #0 #0
-49 intersect #48 #42
-50 atmostu #49 #4 1
-51 sub #50 #39
-52 within #51 #0 #0
-53 intersect #3 #52
-54 intersect #53 #44
-55 intersect #54 #5
-56 add #55 #39
-57 within #56 #0 #0
-58 intersect #57 #50
-59 intersect #58 #42
-60 add #38 #59
-61 within #60 #0 #0
-62 within #61 #13 #14
-63 mul #62 #16
-64 add #63 #18
-65 atmostu #7 #41 0
-66 given #65 #24
-67 given #50 #66
-68 given #64 #67
-69 inside #68 #27
-70 subset #68 #29
-71 given #63 #67
-72 subset #71 #29
-73 given #62 #67
-74 subset #73 #29
-75 between 2 2
-76 add #6 #75
-77 within #76 #0 #0
-78 atleastu #77 #7 0
-79 sub #78 #75
-80 within #79 #0 #0
-81 intersect #3 #80
-82 intersect #81 #5
-83 add #82 #75
-84 within #83 #0 #0
-85 intersect #84 #78
-86 atmostu #85 #4 1
-87 sub #86 #75
-88 within #87 #0 #0
-89 intersect #3 #88
-90 intersect #89 #80
-91 intersect #90 #5
-92 add #91 #75
-93 within #92 #0 #0
-94 intersect #93 #86
-95 intersect #94 #78
-96 add #38 #95
-97 within #96 #0 #0
-98 within #97 #13 #14
-99 mul #98 #16
-100 add #99 #18
-101 atmostu #7 #77 0
-102 given #101 #24
-103 given #86 #102
-104 given #100 #103
-105 inside #104 #27
-106 subset #104 #29
-107 given #99 #103
-108 subset #107 #29
-109 given #98 #103
-110 subset #109 #29
-111 between 3 3
-112 add #6 #111
-113 within #112 #0 #0
-114 atleastu #113 #7 0
-115 sub #114 #111
-116 within #115 #0 #0
-117 intersect #3 #116
-118 intersect #117 #5
-119 add #118 #111
-120 within #119 #0 #0
-121 intersect #120 #114
-122 atmostu #121 #4 1
-123 sub #122 #111
-124 within #123 #0 #0
-125 intersect #3 #124
-126 intersect #125 #116
-127 intersect #126 #5
-128 add #127 #111
-129 within #128 #0 #0
-130 intersect #129 #122
-131 intersect #130 #114
-132 add #38 #131
-133 within #132 #0 #0
-134 within #133 #13 #14
-135 mul #134 #16
-136 add #135 #18
-137 atmostu #7 #113 0
-138 given #137 #24
-139 given #122 #138
-140 given #136 #139
-141 inside #140 #27
-142 subset #140 #29
-143 given #135 #139
-144 subset #143 #29
-145 given #134 #139
-146 subset #145 #29
-147 intersect #21 #39
-148 except #22 #21
-149 given #147 #148
-150 given #5 #149
-151 given #20 #150
-152 given #19 #151
-153 inside #152 #27
-154 subset #152 #29
-155 given #17 #151
-156 subset #155 #29
-157 given #15 #151
-158 subset #157 #29
-159 given #65 #150
-160 given #50 #159
-161 given #64 #160
-162 inside #161 #27
-163 subset #161 #29
-164 given #63 #160
-165 subset #164 #29
-166 given #62 #160
-167 subset #166 #29
-168 given #101 #150
-169 given #86 #168
-170 given #100 #169
-171 inside #170 #27
-172 subset #170 #29
-173 given #99 #169
-174 subset #173 #29
-175 given #98 #169
-176 subset #175 #29
-177 given #137 #150
-178 given #122 #177
-179 given #136 #178
-180 inside #179 #27
-181 subset #179 #29
-182 given #135 #178
-183 subset #182 #29
-184 given #134 #178
-185 subset #184 #29
-186 except #39 #21
-187 given #186 #148
-188 given #5 #187
-189 given #20 #188
-190 given #19 #189
-191 inside #190 #27
-192 subset #190 #29
-193 given #17 #189
-194 subset #193 #29
-195 given #15 #189
-196 subset #195 #29
-197 given #65 #188
-198 given #50 #197
-199 given #64 #198
-200 inside #199 #27
-201 subset #199 #29
-202 given #63 #198
-203 subset #202 #29
-204 given #62 #198
-205 subset #204 #29
-206 given #101 #188
-207 given #86 #206
-208 given #100 #207
-209 inside #208 #27
-210 subset #208 #29
-211 given #99 #207
-212 subset #211 #29
-213 given #98 #207
-214 subset #213 #29
-215 given #137 #188
-216 given #122 #215
-217 given #136 #216
-218 inside #217 #27
-219 subset #217 #29
-220 given #135 #216
-221 subset #220 #29
-222 given #134 #216
-223 subset #222 #29
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_float16,
+	Vectors:        &lockstepVectors_pytorch_float16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord halfDropped halfInfinity halfRebias infinityBits int int16 int32 int64 int8 integerKind iota kind maxThreads min negativeLog normalKind pytorch_float16 shiftToNearest signBit toFloat16 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
-			Methods: "At Data Float32",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords bool equalHalves exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord halfDropped halfInfinity halfRebias infinityBits int int16 int32 int64 int8 integerKind iota kind len max maxThreads min negativeLog normalKind pytorch_float16 signBit toFloat16 uint uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
+			Methods: "At Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -626,7 +164,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
-			Methods: "At Data Float32",
+			Methods: "At Data",
 			Files: map[string]string{
 				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
 				"sine.go":       "9b540db4ec0738d62c32c3c0",
@@ -650,9 +188,7 @@ var pytorch_float16Kernel = lockstepRT.New(pytorch_float16, lockstepRT.Definitio
 			},
 		},
 	},
-	Sites: []string{
-		"index out of range at kernels.go:63, called from kernels.go:132",
-	},
+	Sites: []string{},
 })
 
 var lockstepVectors_pytorch_float16 lockstepRT.Vectors
@@ -662,260 +198,30 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_bfloat16",
-	Entry:          "pytorch_bfloat16_layoutf6a07c9d5bdb",
+	Entry:          "pytorch_bfloat16_layout1d6226770ad5",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_bfloat16,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_bfloat16,
-		Guard: `
-0 between -2147483648 2147483647
-1 between 4 4
-2 mul #0 #1
-3 within #2 #0 #0
-4 argument 40 4
-5 atmostu #3 #4 1
-6 intersect #3 #5
-7 argument 36 4
-8 atleastu #6 #7 0
-9 intersect #3 #8
-10 intersect #9 #5
-11 sub #10 #7
-12 within #11 #0 #0
-13 between 0 9223372036854775807
-14 between 0 4294967295
-15 within #12 #13 #14
-16 argument 48 8
-17 mul #15 #16
-18 items
-19 add #17 #18
-20 atmostu #7 #6 0
-21 argument 56 4
-22 between 0 0
-23 intersect #21 #22
-24 given #5 #23
-25 given #20 #24
-26 given #19 #25
-27 argument 8 8
-28 inside #26 #27
-29 between -1879048192 1879048192
-30 subset #26 #29
-31 given #17 #25
-32 subset #31 #29
-33 given #15 #25
-34 subset #33 #29
-35 subset #16 #29
-36 subset #18 #29
-37 subset #27 #29
-38 sub #22 #7
-39 between 1 1
-40 add #6 #39
-41 within #40 #0 #0
-42 atleastu #41 #7 0
-43 sub #42 #39
-44 within #43 #0 #0
-45 intersect #3 #44
-46 intersect #45 #5
-47 add #46 #39
-48 within #47 #0 #0
-49 intersect #48 #42
-50 atmostu #49 #4 1
-51 sub #50 #39
-52 within #51 #0 #0
-53 intersect #3 #52
-54 intersect #53 #44
-55 intersect #54 #5
-56 add #55 #39
-57 within #56 #0 #0
-58 intersect #57 #50
-59 intersect #58 #42
-60 add #38 #59
-61 within #60 #0 #0
-62 within #61 #13 #14
-63 mul #62 #16
-64 add #63 #18
-65 atmostu #7 #41 0
-66 given #65 #24
-67 given #50 #66
-68 given #64 #67
-69 inside #68 #27
-70 subset #68 #29
-71 given #63 #67
-72 subset #71 #29
-73 given #62 #67
-74 subset #73 #29
-75 between 2 2
-76 add #6 #75
-77 within #76 #0 #0
-78 atleastu #77 #7 0
-79 sub #78 #75
-80 within #79 #0 #0
-81 intersect #3 #80
-82 intersect #81 #5
-83 add #82 #75
-84 within #83 #0 #0
-85 intersect #84 #78
-86 atmostu #85 #4 1
-87 sub #86 #75
-88 within #87 #0 #0
-89 intersect #3 #88
-90 intersect #89 #80
-91 intersect #90 #5
-92 add #91 #75
-93 within #92 #0 #0
-94 intersect #93 #86
-95 intersect #94 #78
-96 add #38 #95
-97 within #96 #0 #0
-98 within #97 #13 #14
-99 mul #98 #16
-100 add #99 #18
-101 atmostu #7 #77 0
-102 given #101 #24
-103 given #86 #102
-104 given #100 #103
-105 inside #104 #27
-106 subset #104 #29
-107 given #99 #103
-108 subset #107 #29
-109 given #98 #103
-110 subset #109 #29
-111 between 3 3
-112 add #6 #111
-113 within #112 #0 #0
-114 atleastu #113 #7 0
-115 sub #114 #111
-116 within #115 #0 #0
-117 intersect #3 #116
-118 intersect #117 #5
-119 add #118 #111
-120 within #119 #0 #0
-121 intersect #120 #114
-122 atmostu #121 #4 1
-123 sub #122 #111
-124 within #123 #0 #0
-125 intersect #3 #124
-126 intersect #125 #116
-127 intersect #126 #5
-128 add #127 #111
-129 within #128 #0 #0
-130 intersect #129 #122
-131 intersect #130 #114
-132 add #38 #131
-133 within #132 #0 #0
-134 within #133 #13 #14
-135 mul #134 #16
-136 add #135 #18
-137 atmostu #7 #113 0
-138 given #137 #24
-139 given #122 #138
-140 given #136 #139
-141 inside #140 #27
-142 subset #140 #29
-143 given #135 #139
-144 subset #143 #29
-145 given #134 #139
-146 subset #145 #29
-147 intersect #21 #39
-148 except #22 #21
-149 given #147 #148
-150 given #5 #149
-151 given #20 #150
-152 given #19 #151
-153 inside #152 #27
-154 subset #152 #29
-155 given #17 #151
-156 subset #155 #29
-157 given #15 #151
-158 subset #157 #29
-159 given #65 #150
-160 given #50 #159
-161 given #64 #160
-162 inside #161 #27
-163 subset #161 #29
-164 given #63 #160
-165 subset #164 #29
-166 given #62 #160
-167 subset #166 #29
-168 given #101 #150
-169 given #86 #168
-170 given #100 #169
-171 inside #170 #27
-172 subset #170 #29
-173 given #99 #169
-174 subset #173 #29
-175 given #98 #169
-176 subset #175 #29
-177 given #137 #150
-178 given #122 #177
-179 given #136 #178
-180 inside #179 #27
-181 subset #179 #29
-182 given #135 #178
-183 subset #182 #29
-184 given #134 #178
-185 subset #184 #29
-186 except #39 #21
-187 given #186 #148
-188 given #5 #187
-189 given #20 #188
-190 given #19 #189
-191 inside #190 #27
-192 subset #190 #29
-193 given #17 #189
-194 subset #193 #29
-195 given #15 #189
-196 subset #195 #29
-197 given #65 #188
-198 given #50 #197
-199 given #64 #198
-200 inside #199 #27
-201 subset #199 #29
-202 given #63 #198
-203 subset #202 #29
-204 given #62 #198
-205 subset #204 #29
-206 given #101 #188
-207 given #86 #206
-208 given #100 #207
-209 inside #208 #27
-210 subset #208 #29
-211 given #99 #207
-212 subset #211 #29
-213 given #98 #207
-214 subset #213 #29
-215 given #137 #188
-216 given #122 #215
-217 given #136 #216
-218 inside #217 #27
-219 subset #217 #29
-220 given #135 #216
-221 subset #220 #29
-222 given #134 #216
-223 subset #222 #29
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_bfloat16,
+	Vectors:        &lockstepVectors_pytorch_bfloat16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads negativeLog normalKind pytorch_bfloat16 shiftToNearest toBFloat16 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
-			Methods: "At Data Float32",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords bool equalHalves exponentialKind fillArgs fillColumn fillFloats float32 float64 formula fromEachWord int int16 int32 int64 int8 integerKind iota kind len maxThreads negativeLog normalKind pytorch_bfloat16 toBFloat16 uint uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
+			Methods: "At Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -934,7 +240,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/gpumodel/specialunit",
 			Names:   "CutTo24Bits Exp2 Log2 Phase Quadratic Quadratics Quarter Rcp Rsqrt Segment Segments Sincos Sine Sqrt Square chosenFields float32 float64 int32 int64 uint32 uint64",
-			Methods: "At Data Float32",
+			Methods: "At Data",
 			Files: map[string]string{
 				"quadratics.go": "ab4e44bda5ef6ae6a1146493",
 				"sine.go":       "9b540db4ec0738d62c32c3c0",
@@ -958,9 +264,7 @@ var pytorch_bfloat16Kernel = lockstepRT.New(pytorch_bfloat16, lockstepRT.Definit
 			},
 		},
 	},
-	Sites: []string{
-		"index out of range at kernels.go:63, called from kernels.go:135",
-	},
+	Sites: []string{},
 })
 
 var lockstepVectors_pytorch_bfloat16 lockstepRT.Vectors
@@ -970,108 +274,31 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_float64",
-	Entry:          "pytorch_float64_layoutd806f345a90c",
+	Entry:          "pytorch_float64_layout5ca8e4cd8879",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_float64,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_float64,
-		Guard: `
-0 between -2147483648 2147483647
-1 between 2 2
-2 mul #0 #1
-3 within #2 #0 #0
-4 argument 40 4
-5 atmostu #3 #4 1
-6 intersect #3 #5
-7 argument 36 4
-8 atleastu #6 #7 0
-9 intersect #3 #8
-10 intersect #9 #5
-11 sub #10 #7
-12 within #11 #0 #0
-13 between 0 9223372036854775807
-14 between 0 4294967295
-15 within #12 #13 #14
-16 argument 48 8
-17 mul #15 #16
-18 items
-19 add #17 #18
-20 atmostu #7 #6 0
-21 given #20 #5
-22 given #19 #21
-23 argument 8 8
-24 inside #22 #23
-25 between -1879048192 1879048192
-26 subset #22 #25
-27 given #17 #21
-28 subset #27 #25
-29 given #15 #21
-30 subset #29 #25
-31 subset #16 #25
-32 subset #18 #25
-33 subset #23 #25
-34 between 0 0
-35 sub #34 #7
-36 between 1 1
-37 add #6 #36
-38 within #37 #0 #0
-39 atleastu #38 #7 0
-40 sub #39 #36
-41 within #40 #0 #0
-42 intersect #3 #41
-43 intersect #42 #5
-44 add #43 #36
-45 within #44 #0 #0
-46 intersect #45 #39
-47 atmostu #46 #4 1
-48 sub #47 #36
-49 within #48 #0 #0
-50 intersect #3 #49
-51 intersect #50 #41
-52 intersect #51 #5
-53 add #52 #36
-54 within #53 #0 #0
-55 intersect #54 #47
-56 intersect #55 #39
-57 add #35 #56
-58 within #57 #0 #0
-59 within #58 #13 #14
-60 mul #59 #16
-61 add #60 #18
-62 atmostu #7 #38 0
-63 given #62 #5
-64 given #47 #63
-65 given #61 #64
-66 inside #65 #23
-67 subset #65 #25
-68 given #60 #64
-69 subset #68 #25
-70 given #59 #64
-71 subset #70 #25
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_float64,
+	Coarse:         lockstepRT.Coarse{Turns: 4, LeastItems: 6144, RowReciprocal: 0},
+	Vectors:        &lockstepVectors_pytorch_float64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn float32 float64 formula fromEachPair int int16 int32 int64 int8 kind maxThreads pytorch_float64 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn float32 float64 formula fromEachPair int int16 int32 int64 int8 kind len maxThreads pytorch_float64 uint uint16 uint32 uint64 uint8 words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -1091,9 +318,7 @@ var pytorch_float64Kernel = lockstepRT.New(pytorch_float64, lockstepRT.Definitio
 			},
 		},
 	},
-	Sites: []string{
-		"index out of range at kernels.go:63, called from kernels.go:139",
-	},
+	Sites: []string{},
 })
 
 var lockstepVectors_pytorch_float64 lockstepRT.Vectors
@@ -1103,288 +328,31 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_uint8",
-	Entry:          "pytorch_uint8_layout7f07aa9757d1",
+	Entry:          "pytorch_uint8_layoutd2640734fdbf",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_uint8,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_uint8,
-		Guard: `
-0 between -2147483648 2147483647
-1 between 4 4
-2 mul #0 #1
-3 within #2 #0 #0
-4 argument 40 4
-5 atmostu #3 #4 1
-6 intersect #3 #5
-7 argument 36 4
-8 atleastu #6 #7 0
-9 intersect #3 #8
-10 intersect #9 #5
-11 sub #10 #7
-12 within #11 #0 #0
-13 between 0 9223372036854775807
-14 between 0 4294967295
-15 within #12 #13 #14
-16 argument 48 8
-17 mul #15 #16
-18 items
-19 add #17 #18
-20 atmostu #7 #6 0
-21 argument 56 4
-22 intersect #21 #1
-23 given #5 #22
-24 given #20 #23
-25 given #19 #24
-26 argument 8 8
-27 inside #25 #26
-28 between -1879048192 1879048192
-29 subset #25 #28
-30 given #17 #24
-31 subset #30 #28
-32 given #15 #24
-33 subset #32 #28
-34 subset #16 #28
-35 subset #18 #28
-36 subset #26 #28
-37 between 0 0
-38 sub #37 #7
-39 between 1 1
-40 add #6 #39
-41 within #40 #0 #0
-42 atleastu #41 #7 0
-43 sub #42 #39
-44 within #43 #0 #0
-45 intersect #3 #44
-46 intersect #45 #5
-47 add #46 #39
-48 within #47 #0 #0
-49 intersect #48 #42
-50 atmostu #49 #4 1
-51 sub #50 #39
-52 within #51 #0 #0
-53 intersect #3 #52
-54 intersect #53 #44
-55 intersect #54 #5
-56 add #55 #39
-57 within #56 #0 #0
-58 intersect #57 #50
-59 intersect #58 #42
-60 add #38 #59
-61 within #60 #0 #0
-62 within #61 #13 #14
-63 mul #62 #16
-64 add #63 #18
-65 atmostu #7 #41 0
-66 given #65 #23
-67 given #50 #66
-68 given #64 #67
-69 inside #68 #26
-70 subset #68 #28
-71 given #63 #67
-72 subset #71 #28
-73 given #62 #67
-74 subset #73 #28
-75 between 2 2
-76 add #6 #75
-77 within #76 #0 #0
-78 atleastu #77 #7 0
-79 sub #78 #75
-80 within #79 #0 #0
-81 intersect #3 #80
-82 intersect #81 #5
-83 add #82 #75
-84 within #83 #0 #0
-85 intersect #84 #78
-86 atmostu #85 #4 1
-87 sub #86 #75
-88 within #87 #0 #0
-89 intersect #3 #88
-90 intersect #89 #80
-91 intersect #90 #5
-92 add #91 #75
-93 within #92 #0 #0
-94 intersect #93 #86
-95 intersect #94 #78
-96 add #38 #95
-97 within #96 #0 #0
-98 within #97 #13 #14
-99 mul #98 #16
-100 add #99 #18
-101 atmostu #7 #77 0
-102 given #101 #23
-103 given #86 #102
-104 given #100 #103
-105 inside #104 #26
-106 subset #104 #28
-107 given #99 #103
-108 subset #107 #28
-109 given #98 #103
-110 subset #109 #28
-111 between 3 3
-112 add #6 #111
-113 within #112 #0 #0
-114 atleastu #113 #7 0
-115 sub #114 #111
-116 within #115 #0 #0
-117 intersect #3 #116
-118 intersect #117 #5
-119 add #118 #111
-120 within #119 #0 #0
-121 intersect #120 #114
-122 atmostu #121 #4 1
-123 sub #122 #111
-124 within #123 #0 #0
-125 intersect #3 #124
-126 intersect #125 #116
-127 intersect #126 #5
-128 add #127 #111
-129 within #128 #0 #0
-130 intersect #129 #122
-131 intersect #130 #114
-132 add #38 #131
-133 within #132 #0 #0
-134 within #133 #13 #14
-135 mul #134 #16
-136 add #135 #18
-137 atmostu #7 #113 0
-138 given #137 #23
-139 given #122 #138
-140 given #136 #139
-141 inside #140 #26
-142 subset #140 #28
-143 given #135 #139
-144 subset #143 #28
-145 given #134 #139
-146 subset #145 #28
-147 mul #0 #75
-148 within #147 #0 #0
-149 atmostu #148 #4 1
-150 intersect #148 #149
-151 atleastu #150 #7 0
-152 intersect #148 #151
-153 intersect #152 #149
-154 sub #153 #7
-155 within #154 #0 #0
-156 within #155 #13 #14
-157 mul #156 #16
-158 add #157 #18
-159 atmostu #7 #150 0
-160 between 7 7
-161 intersect #21 #160
-162 except #1 #21
-163 given #161 #162
-164 given #149 #163
-165 given #159 #164
-166 given #158 #165
-167 inside #166 #26
-168 subset #166 #28
-169 given #157 #165
-170 subset #169 #28
-171 given #156 #165
-172 subset #171 #28
-173 add #150 #39
-174 within #173 #0 #0
-175 atleastu #174 #7 0
-176 sub #175 #39
-177 within #176 #0 #0
-178 intersect #148 #177
-179 intersect #178 #149
-180 add #179 #39
-181 within #180 #0 #0
-182 intersect #181 #175
-183 atmostu #182 #4 1
-184 sub #183 #39
-185 within #184 #0 #0
-186 intersect #148 #185
-187 intersect #186 #177
-188 intersect #187 #149
-189 add #188 #39
-190 within #189 #0 #0
-191 intersect #190 #183
-192 intersect #191 #175
-193 add #38 #192
-194 within #193 #0 #0
-195 within #194 #13 #14
-196 mul #195 #16
-197 add #196 #18
-198 atmostu #7 #174 0
-199 given #198 #164
-200 given #183 #199
-201 given #197 #200
-202 inside #201 #26
-203 subset #201 #28
-204 given #196 #200
-205 subset #204 #28
-206 given #195 #200
-207 subset #206 #28
-208 argument 104 8
-209 within #208 #0 #0
-210 intersect #209 #37
-211 except #160 #21
-212 given #211 #162
-213 given #5 #212
-214 given #210 #213
-215 never #214
-216 given #20 #213
-217 given #19 #216
-218 inside #217 #26
-219 subset #217 #28
-220 given #17 #216
-221 subset #220 #28
-222 given #15 #216
-223 subset #222 #28
-224 given #65 #213
-225 given #50 #224
-226 given #64 #225
-227 inside #226 #26
-228 subset #226 #28
-229 given #63 #225
-230 subset #229 #28
-231 given #62 #225
-232 subset #231 #28
-233 given #101 #213
-234 given #86 #233
-235 given #100 #234
-236 inside #235 #26
-237 subset #235 #28
-238 given #99 #234
-239 subset #238 #28
-240 given #98 #234
-241 subset #240 #28
-242 given #137 #213
-243 given #122 #242
-244 given #136 #243
-245 inside #244 #26
-246 subset #244 #28
-247 given #135 #243
-248 subset #247 #28
-249 given #134 #243
-250 subset #249 #28
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_uint8,
+	Vectors:        &lockstepVectors_pytorch_uint8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "25c1d57570553780f6483e0c"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers float32 float32Limit float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind oneIfBelow pytorch_uint8 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers float32 float32Limit float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind len maxThreads normalKind oneIfBelow pytorch_uint8 uint uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 				"masks.go":     "25c1d57570553780f6483e0c",
 			},
 		},
@@ -1406,10 +374,7 @@ var pytorch_uint8Kernel = lockstepRT.New(pytorch_uint8, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"index out of range at kernels.go:63, called from kernels.go:153",
-		"index out of range at kernels.go:63, called from kernels.go:155",
-		"integer divide by zero at kernels.go:112, called from kernels.go:159",
-		"index out of range at kernels.go:63, called from kernels.go:159",
+		"integer divide by zero at kernels.go:116, called from kernels.go:162",
 	},
 })
 
@@ -1420,185 +385,30 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int8",
-	Entry:          "pytorch_int8_layoutf8992dfb3bcb",
+	Entry:          "pytorch_int8_layout21a267775401",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_int8,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_int8,
-		Guard: `
-0 argument 104 8
-1 between -2147483648 2147483647
-2 within #0 #1 #1
-3 between 0 0
-4 intersect #2 #3
-5 between 4 4
-6 mul #1 #5
-7 within #6 #1 #1
-8 argument 40 4
-9 atmostu #7 #8 1
-10 given #4 #9
-11 never #10
-12 intersect #7 #9
-13 argument 36 4
-14 atleastu #12 #13 0
-15 intersect #7 #14
-16 intersect #15 #9
-17 sub #16 #13
-18 within #17 #1 #1
-19 between 0 9223372036854775807
-20 between 0 4294967295
-21 within #18 #19 #20
-22 argument 48 8
-23 mul #21 #22
-24 items
-25 add #23 #24
-26 atmostu #13 #12 0
-27 given #26 #9
-28 given #25 #27
-29 argument 8 8
-30 inside #28 #29
-31 between -1879048192 1879048192
-32 subset #28 #31
-33 given #23 #27
-34 subset #33 #31
-35 given #21 #27
-36 subset #35 #31
-37 subset #22 #31
-38 subset #24 #31
-39 subset #29 #31
-40 sub #3 #13
-41 between 1 1
-42 add #12 #41
-43 within #42 #1 #1
-44 atleastu #43 #13 0
-45 sub #44 #41
-46 within #45 #1 #1
-47 intersect #7 #46
-48 intersect #47 #9
-49 add #48 #41
-50 within #49 #1 #1
-51 intersect #50 #44
-52 atmostu #51 #8 1
-53 sub #52 #41
-54 within #53 #1 #1
-55 intersect #7 #54
-56 intersect #55 #46
-57 intersect #56 #9
-58 add #57 #41
-59 within #58 #1 #1
-60 intersect #59 #52
-61 intersect #60 #44
-62 add #40 #61
-63 within #62 #1 #1
-64 within #63 #19 #20
-65 mul #64 #22
-66 add #65 #24
-67 atmostu #13 #43 0
-68 given #67 #9
-69 given #52 #68
-70 given #66 #69
-71 inside #70 #29
-72 subset #70 #31
-73 given #65 #69
-74 subset #73 #31
-75 given #64 #69
-76 subset #75 #31
-77 between 2 2
-78 add #12 #77
-79 within #78 #1 #1
-80 atleastu #79 #13 0
-81 sub #80 #77
-82 within #81 #1 #1
-83 intersect #7 #82
-84 intersect #83 #9
-85 add #84 #77
-86 within #85 #1 #1
-87 intersect #86 #80
-88 atmostu #87 #8 1
-89 sub #88 #77
-90 within #89 #1 #1
-91 intersect #7 #90
-92 intersect #91 #82
-93 intersect #92 #9
-94 add #93 #77
-95 within #94 #1 #1
-96 intersect #95 #88
-97 intersect #96 #80
-98 add #40 #97
-99 within #98 #1 #1
-100 within #99 #19 #20
-101 mul #100 #22
-102 add #101 #24
-103 atmostu #13 #79 0
-104 given #103 #9
-105 given #88 #104
-106 given #102 #105
-107 inside #106 #29
-108 subset #106 #31
-109 given #101 #105
-110 subset #109 #31
-111 given #100 #105
-112 subset #111 #31
-113 between 3 3
-114 add #12 #113
-115 within #114 #1 #1
-116 atleastu #115 #13 0
-117 sub #116 #113
-118 within #117 #1 #1
-119 intersect #7 #118
-120 intersect #119 #9
-121 add #120 #113
-122 within #121 #1 #1
-123 intersect #122 #116
-124 atmostu #123 #8 1
-125 sub #124 #113
-126 within #125 #1 #1
-127 intersect #7 #126
-128 intersect #127 #118
-129 intersect #128 #9
-130 add #129 #113
-131 within #130 #1 #1
-132 intersect #131 #124
-133 intersect #132 #116
-134 add #40 #133
-135 within #134 #1 #1
-136 within #135 #19 #20
-137 mul #136 #22
-138 add #137 #24
-139 atmostu #13 #115 0
-140 given #139 #9
-141 given #124 #140
-142 given #138 #141
-143 inside #142 #29
-144 subset #142 #31
-145 given #137 #141
-146 subset #145 #31
-147 given #136 #141
-148 subset #147 #31
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_int8,
+	Vectors:        &lockstepVectors_pytorch_int8,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord int int16 int32 int64 int8 kind maxThreads pytorch_int8 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord int int16 int32 int64 int8 kind len maxThreads pytorch_int8 uint uint16 uint32 uint64 uint8 words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -1611,8 +421,7 @@ var pytorch_int8Kernel = lockstepRT.New(pytorch_int8, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:112, called from kernels.go:164",
-		"index out of range at kernels.go:63, called from kernels.go:164",
+		"integer divide by zero at kernels.go:116, called from kernels.go:167",
 	},
 })
 
@@ -1623,185 +432,30 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int16",
-	Entry:          "pytorch_int16_layout485cc3d90825",
+	Entry:          "pytorch_int16_layoutdd3fd2906f67",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_int16,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_int16,
-		Guard: `
-0 argument 104 8
-1 between -2147483648 2147483647
-2 within #0 #1 #1
-3 between 0 0
-4 intersect #2 #3
-5 between 4 4
-6 mul #1 #5
-7 within #6 #1 #1
-8 argument 40 4
-9 atmostu #7 #8 1
-10 given #4 #9
-11 never #10
-12 intersect #7 #9
-13 argument 36 4
-14 atleastu #12 #13 0
-15 intersect #7 #14
-16 intersect #15 #9
-17 sub #16 #13
-18 within #17 #1 #1
-19 between 0 9223372036854775807
-20 between 0 4294967295
-21 within #18 #19 #20
-22 argument 48 8
-23 mul #21 #22
-24 items
-25 add #23 #24
-26 atmostu #13 #12 0
-27 given #26 #9
-28 given #25 #27
-29 argument 8 8
-30 inside #28 #29
-31 between -1879048192 1879048192
-32 subset #28 #31
-33 given #23 #27
-34 subset #33 #31
-35 given #21 #27
-36 subset #35 #31
-37 subset #22 #31
-38 subset #24 #31
-39 subset #29 #31
-40 sub #3 #13
-41 between 1 1
-42 add #12 #41
-43 within #42 #1 #1
-44 atleastu #43 #13 0
-45 sub #44 #41
-46 within #45 #1 #1
-47 intersect #7 #46
-48 intersect #47 #9
-49 add #48 #41
-50 within #49 #1 #1
-51 intersect #50 #44
-52 atmostu #51 #8 1
-53 sub #52 #41
-54 within #53 #1 #1
-55 intersect #7 #54
-56 intersect #55 #46
-57 intersect #56 #9
-58 add #57 #41
-59 within #58 #1 #1
-60 intersect #59 #52
-61 intersect #60 #44
-62 add #40 #61
-63 within #62 #1 #1
-64 within #63 #19 #20
-65 mul #64 #22
-66 add #65 #24
-67 atmostu #13 #43 0
-68 given #67 #9
-69 given #52 #68
-70 given #66 #69
-71 inside #70 #29
-72 subset #70 #31
-73 given #65 #69
-74 subset #73 #31
-75 given #64 #69
-76 subset #75 #31
-77 between 2 2
-78 add #12 #77
-79 within #78 #1 #1
-80 atleastu #79 #13 0
-81 sub #80 #77
-82 within #81 #1 #1
-83 intersect #7 #82
-84 intersect #83 #9
-85 add #84 #77
-86 within #85 #1 #1
-87 intersect #86 #80
-88 atmostu #87 #8 1
-89 sub #88 #77
-90 within #89 #1 #1
-91 intersect #7 #90
-92 intersect #91 #82
-93 intersect #92 #9
-94 add #93 #77
-95 within #94 #1 #1
-96 intersect #95 #88
-97 intersect #96 #80
-98 add #40 #97
-99 within #98 #1 #1
-100 within #99 #19 #20
-101 mul #100 #22
-102 add #101 #24
-103 atmostu #13 #79 0
-104 given #103 #9
-105 given #88 #104
-106 given #102 #105
-107 inside #106 #29
-108 subset #106 #31
-109 given #101 #105
-110 subset #109 #31
-111 given #100 #105
-112 subset #111 #31
-113 between 3 3
-114 add #12 #113
-115 within #114 #1 #1
-116 atleastu #115 #13 0
-117 sub #116 #113
-118 within #117 #1 #1
-119 intersect #7 #118
-120 intersect #119 #9
-121 add #120 #113
-122 within #121 #1 #1
-123 intersect #122 #116
-124 atmostu #123 #8 1
-125 sub #124 #113
-126 within #125 #1 #1
-127 intersect #7 #126
-128 intersect #127 #118
-129 intersect #128 #9
-130 add #129 #113
-131 within #130 #1 #1
-132 intersect #131 #124
-133 intersect #132 #116
-134 add #40 #133
-135 within #134 #1 #1
-136 within #135 #19 #20
-137 mul #136 #22
-138 add #137 #24
-139 atmostu #13 #115 0
-140 given #139 #9
-141 given #124 #140
-142 given #138 #141
-143 inside #142 #29
-144 subset #142 #31
-145 given #137 #141
-146 subset #145 #31
-147 given #136 #141
-148 subset #147 #31
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_int16,
+	Vectors:        &lockstepVectors_pytorch_int16,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord int int16 int32 int64 int8 kind maxThreads pytorch_int16 uint16 uint32 uint64 uint8 words",
+			Names:   "BFloat16 Float Float16 Integer Value blockThreads blockWords fillArgs fillColumn fillIntegers float32 float64 formula fromEachWord int int16 int32 int64 int8 kind len maxThreads pytorch_int16 uint uint16 uint32 uint64 uint8 words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -1814,8 +468,7 @@ var pytorch_int16Kernel = lockstepRT.New(pytorch_int16, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:112, called from kernels.go:167",
-		"index out of range at kernels.go:63, called from kernels.go:167",
+		"integer divide by zero at kernels.go:116, called from kernels.go:170",
 	},
 })
 
@@ -1826,249 +479,30 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int32",
-	Entry:          "pytorch_int32_layout1cd67b9141b6",
+	Entry:          "pytorch_int32_layout040cda6e86f3",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_int32,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_int32,
-		Guard: `
-0 argument 104 8
-1 between -2147483648 2147483647
-2 within #0 #1 #1
-3 between 0 0
-4 intersect #2 #3
-5 between 4 4
-6 mul #1 #5
-7 within #6 #1 #1
-8 argument 40 4
-9 atmostu #7 #8 1
-10 argument 56 4
-11 between 3 3
-12 intersect #10 #11
-13 given #9 #12
-14 given #4 #13
-15 never #14
-16 intersect #7 #9
-17 argument 36 4
-18 atleastu #16 #17 0
-19 intersect #7 #18
-20 intersect #19 #9
-21 sub #20 #17
-22 within #21 #1 #1
-23 between 0 9223372036854775807
-24 between 0 4294967295
-25 within #22 #23 #24
-26 argument 48 8
-27 mul #25 #26
-28 items
-29 add #27 #28
-30 atmostu #17 #16 0
-31 given #30 #13
-32 given #29 #31
-33 argument 8 8
-34 inside #32 #33
-35 between -1879048192 1879048192
-36 subset #32 #35
-37 given #27 #31
-38 subset #37 #35
-39 given #25 #31
-40 subset #39 #35
-41 subset #26 #35
-42 subset #28 #35
-43 subset #33 #35
-44 sub #3 #17
-45 between 1 1
-46 add #16 #45
-47 within #46 #1 #1
-48 atleastu #47 #17 0
-49 sub #48 #45
-50 within #49 #1 #1
-51 intersect #7 #50
-52 intersect #51 #9
-53 add #52 #45
-54 within #53 #1 #1
-55 intersect #54 #48
-56 atmostu #55 #8 1
-57 sub #56 #45
-58 within #57 #1 #1
-59 intersect #7 #58
-60 intersect #59 #50
-61 intersect #60 #9
-62 add #61 #45
-63 within #62 #1 #1
-64 intersect #63 #56
-65 intersect #64 #48
-66 add #44 #65
-67 within #66 #1 #1
-68 within #67 #23 #24
-69 mul #68 #26
-70 add #69 #28
-71 atmostu #17 #47 0
-72 given #71 #13
-73 given #56 #72
-74 given #70 #73
-75 inside #74 #33
-76 subset #74 #35
-77 given #69 #73
-78 subset #77 #35
-79 given #68 #73
-80 subset #79 #35
-81 between 2 2
-82 add #16 #81
-83 within #82 #1 #1
-84 atleastu #83 #17 0
-85 sub #84 #81
-86 within #85 #1 #1
-87 intersect #7 #86
-88 intersect #87 #9
-89 add #88 #81
-90 within #89 #1 #1
-91 intersect #90 #84
-92 atmostu #91 #8 1
-93 sub #92 #81
-94 within #93 #1 #1
-95 intersect #7 #94
-96 intersect #95 #86
-97 intersect #96 #9
-98 add #97 #81
-99 within #98 #1 #1
-100 intersect #99 #92
-101 intersect #100 #84
-102 add #44 #101
-103 within #102 #1 #1
-104 within #103 #23 #24
-105 mul #104 #26
-106 add #105 #28
-107 atmostu #17 #83 0
-108 given #107 #13
-109 given #92 #108
-110 given #106 #109
-111 inside #110 #33
-112 subset #110 #35
-113 given #105 #109
-114 subset #113 #35
-115 given #104 #109
-116 subset #115 #35
-117 add #16 #11
-118 within #117 #1 #1
-119 atleastu #118 #17 0
-120 sub #119 #11
-121 within #120 #1 #1
-122 intersect #7 #121
-123 intersect #122 #9
-124 add #123 #11
-125 within #124 #1 #1
-126 intersect #125 #119
-127 atmostu #126 #8 1
-128 sub #127 #11
-129 within #128 #1 #1
-130 intersect #7 #129
-131 intersect #130 #121
-132 intersect #131 #9
-133 add #132 #11
-134 within #133 #1 #1
-135 intersect #134 #127
-136 intersect #135 #119
-137 add #44 #136
-138 within #137 #1 #1
-139 within #138 #23 #24
-140 mul #139 #26
-141 add #140 #28
-142 atmostu #17 #118 0
-143 given #142 #13
-144 given #127 #143
-145 given #141 #144
-146 inside #145 #33
-147 subset #145 #35
-148 given #140 #144
-149 subset #148 #35
-150 given #139 #144
-151 subset #150 #35
-152 intersect #0 #3
-153 mul #1 #81
-154 within #153 #1 #1
-155 atmostu #154 #8 1
-156 except #11 #10
-157 given #155 #156
-158 given #152 #157
-159 never #158
-160 intersect #154 #155
-161 atleastu #160 #17 0
-162 intersect #154 #161
-163 intersect #162 #155
-164 sub #163 #17
-165 within #164 #1 #1
-166 within #165 #23 #24
-167 mul #166 #26
-168 add #167 #28
-169 atmostu #17 #160 0
-170 given #169 #157
-171 given #168 #170
-172 inside #171 #33
-173 subset #171 #35
-174 given #167 #170
-175 subset #174 #35
-176 given #166 #170
-177 subset #176 #35
-178 add #160 #45
-179 within #178 #1 #1
-180 atleastu #179 #17 0
-181 sub #180 #45
-182 within #181 #1 #1
-183 intersect #154 #182
-184 intersect #183 #155
-185 add #184 #45
-186 within #185 #1 #1
-187 intersect #186 #180
-188 atmostu #187 #8 1
-189 sub #188 #45
-190 within #189 #1 #1
-191 intersect #154 #190
-192 intersect #191 #182
-193 intersect #192 #155
-194 add #193 #45
-195 within #194 #1 #1
-196 intersect #195 #188
-197 intersect #196 #180
-198 add #44 #197
-199 within #198 #1 #1
-200 within #199 #23 #24
-201 mul #200 #26
-202 add #201 #28
-203 atmostu #17 #179 0
-204 given #203 #157
-205 given #188 #204
-206 given #202 #205
-207 inside #206 #33
-208 subset #206 #35
-209 given #201 #205
-210 subset #209 #35
-211 given #200 #205
-212 subset #211 #35
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_int32,
+	Vectors:        &lockstepVectors_pytorch_int32,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int32 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind len maxThreads normalKind pytorch_int32 uint uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -2081,9 +515,8 @@ var pytorch_int32Kernel = lockstepRT.New(pytorch_int32, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:112, called from kernels.go:170",
-		"index out of range at kernels.go:63, called from kernels.go:170",
-		"integer divide by zero at kernels.go:121, called from kernels.go:170",
+		"integer divide by zero at kernels.go:116, called from kernels.go:173",
+		"integer divide by zero at kernels.go:125, called from kernels.go:173",
 	},
 })
 
@@ -2094,249 +527,30 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "pytorch_int64",
-	Entry:          "pytorch_int64_layout3ef9c6c4a1dd",
+	Entry:          "pytorch_int64_layout4b8b23e9a4f8",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_pytorch_int64,
 	PTX:            lockstepPTX,
 	Work:           0,
-	Fast: &lockstepRT.Fast{
-		ArgBytes:       112,
-		ItemsPerThread: 1,
-		Portable:       lockstepPortableFast_pytorch_int64,
-		Guard: `
-0 argument 104 8
-1 between -2147483648 2147483647
-2 within #0 #1 #1
-3 between 0 0
-4 intersect #2 #3
-5 between 4 4
-6 mul #1 #5
-7 within #6 #1 #1
-8 argument 40 4
-9 atmostu #7 #8 1
-10 argument 56 4
-11 between 3 3
-12 intersect #10 #11
-13 given #9 #12
-14 given #4 #13
-15 never #14
-16 intersect #7 #9
-17 argument 36 4
-18 atleastu #16 #17 0
-19 intersect #7 #18
-20 intersect #19 #9
-21 sub #20 #17
-22 within #21 #1 #1
-23 between 0 9223372036854775807
-24 between 0 4294967295
-25 within #22 #23 #24
-26 argument 48 8
-27 mul #25 #26
-28 items
-29 add #27 #28
-30 atmostu #17 #16 0
-31 given #30 #13
-32 given #29 #31
-33 argument 8 8
-34 inside #32 #33
-35 between -1879048192 1879048192
-36 subset #32 #35
-37 given #27 #31
-38 subset #37 #35
-39 given #25 #31
-40 subset #39 #35
-41 subset #26 #35
-42 subset #28 #35
-43 subset #33 #35
-44 sub #3 #17
-45 between 1 1
-46 add #16 #45
-47 within #46 #1 #1
-48 atleastu #47 #17 0
-49 sub #48 #45
-50 within #49 #1 #1
-51 intersect #7 #50
-52 intersect #51 #9
-53 add #52 #45
-54 within #53 #1 #1
-55 intersect #54 #48
-56 atmostu #55 #8 1
-57 sub #56 #45
-58 within #57 #1 #1
-59 intersect #7 #58
-60 intersect #59 #50
-61 intersect #60 #9
-62 add #61 #45
-63 within #62 #1 #1
-64 intersect #63 #56
-65 intersect #64 #48
-66 add #44 #65
-67 within #66 #1 #1
-68 within #67 #23 #24
-69 mul #68 #26
-70 add #69 #28
-71 atmostu #17 #47 0
-72 given #71 #13
-73 given #56 #72
-74 given #70 #73
-75 inside #74 #33
-76 subset #74 #35
-77 given #69 #73
-78 subset #77 #35
-79 given #68 #73
-80 subset #79 #35
-81 between 2 2
-82 add #16 #81
-83 within #82 #1 #1
-84 atleastu #83 #17 0
-85 sub #84 #81
-86 within #85 #1 #1
-87 intersect #7 #86
-88 intersect #87 #9
-89 add #88 #81
-90 within #89 #1 #1
-91 intersect #90 #84
-92 atmostu #91 #8 1
-93 sub #92 #81
-94 within #93 #1 #1
-95 intersect #7 #94
-96 intersect #95 #86
-97 intersect #96 #9
-98 add #97 #81
-99 within #98 #1 #1
-100 intersect #99 #92
-101 intersect #100 #84
-102 add #44 #101
-103 within #102 #1 #1
-104 within #103 #23 #24
-105 mul #104 #26
-106 add #105 #28
-107 atmostu #17 #83 0
-108 given #107 #13
-109 given #92 #108
-110 given #106 #109
-111 inside #110 #33
-112 subset #110 #35
-113 given #105 #109
-114 subset #113 #35
-115 given #104 #109
-116 subset #115 #35
-117 add #16 #11
-118 within #117 #1 #1
-119 atleastu #118 #17 0
-120 sub #119 #11
-121 within #120 #1 #1
-122 intersect #7 #121
-123 intersect #122 #9
-124 add #123 #11
-125 within #124 #1 #1
-126 intersect #125 #119
-127 atmostu #126 #8 1
-128 sub #127 #11
-129 within #128 #1 #1
-130 intersect #7 #129
-131 intersect #130 #121
-132 intersect #131 #9
-133 add #132 #11
-134 within #133 #1 #1
-135 intersect #134 #127
-136 intersect #135 #119
-137 add #44 #136
-138 within #137 #1 #1
-139 within #138 #23 #24
-140 mul #139 #26
-141 add #140 #28
-142 atmostu #17 #118 0
-143 given #142 #13
-144 given #127 #143
-145 given #141 #144
-146 inside #145 #33
-147 subset #145 #35
-148 given #140 #144
-149 subset #148 #35
-150 given #139 #144
-151 subset #150 #35
-152 intersect #0 #3
-153 mul #1 #81
-154 within #153 #1 #1
-155 atmostu #154 #8 1
-156 except #11 #10
-157 given #155 #156
-158 given #152 #157
-159 never #158
-160 intersect #154 #155
-161 atleastu #160 #17 0
-162 intersect #154 #161
-163 intersect #162 #155
-164 sub #163 #17
-165 within #164 #1 #1
-166 within #165 #23 #24
-167 mul #166 #26
-168 add #167 #28
-169 atmostu #17 #160 0
-170 given #169 #157
-171 given #168 #170
-172 inside #171 #33
-173 subset #171 #35
-174 given #167 #170
-175 subset #174 #35
-176 given #166 #170
-177 subset #176 #35
-178 add #160 #45
-179 within #178 #1 #1
-180 atleastu #179 #17 0
-181 sub #180 #45
-182 within #181 #1 #1
-183 intersect #154 #182
-184 intersect #183 #155
-185 add #184 #45
-186 within #185 #1 #1
-187 intersect #186 #180
-188 atmostu #187 #8 1
-189 sub #188 #45
-190 within #189 #1 #1
-191 intersect #154 #190
-192 intersect #191 #182
-193 intersect #192 #155
-194 add #193 #45
-195 within #194 #1 #1
-196 intersect #195 #188
-197 intersect #196 #180
-198 add #44 #197
-199 within #198 #1 #1
-200 within #199 #23 #24
-201 mul #200 #26
-202 add #201 #28
-203 atmostu #17 #179 0
-204 given #203 #157
-205 given #188 #204
-206 given #202 #205
-207 inside #206 #33
-208 subset #206 #35
-209 given #201 #205
-210 subset #209 #35
-211 given #200 #205
-212 subset #211 #35
-`,
-	},
-	Vectors: &lockstepVectors_pytorch_int64,
+	Vectors:        &lockstepVectors_pytorch_int64,
 	Sources: []lockstepRT.Source{
 		{Name: "dtype.go", Text: lockstepEmbedded(0), Digest: "e28133bed25bda7bd7768f54"},
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "0c50f8fe4f1f26c28f636fa0"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "half.go", Text: lockstepEmbedded(2), Digest: "d004b8f44893f35579808603"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/pytorch",
-			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind maxThreads normalKind pytorch_int64 uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
+			Names:   "BFloat16 Float Float16 Integer Value bernoulliKind blockThreads blockWords exponentialKind fillArgs fillColumn fillIntegers fillLargeIntegers float32 float64 formula fromEachPair fromEachWord int int16 int32 int64 int8 integerKind iota kind len maxThreads normalKind pytorch_int64 uint uint16 uint32 uint64 uint8 uniformKind wideBernoulliKind wideIntegerKind wideUniformKind words",
 			Methods: "Data",
 			Files: map[string]string{
 				"dtype.go":     "e28133bed25bda7bd7768f54",
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"half.go":      "0c50f8fe4f1f26c28f636fa0",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"half.go":      "d004b8f44893f35579808603",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 			},
 		},
 		{
@@ -2349,9 +563,8 @@ var pytorch_int64Kernel = lockstepRT.New(pytorch_int64, lockstepRT.Definition{
 		},
 	},
 	Sites: []string{
-		"integer divide by zero at kernels.go:112, called from kernels.go:173",
-		"index out of range at kernels.go:63, called from kernels.go:173",
-		"integer divide by zero at kernels.go:121, called from kernels.go:173",
+		"integer divide by zero at kernels.go:116, called from kernels.go:176",
+		"integer divide by zero at kernels.go:125, called from kernels.go:176",
 	},
 })
 
@@ -2438,10 +651,11 @@ var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definitio
 63 subset #60 #37
 `,
 	},
+	Coarse:  lockstepRT.Coarse{Turns: 4, LeastItems: 6144, RowReciprocal: 0},
 	Vectors: &lockstepVectors_pytorch_dropout,
 	Sources: []lockstepRT.Source{
 		{Name: "generator.go", Text: lockstepEmbedded(1), Digest: "ce847358ba56f2088e1ab7c7"},
-		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fa467165543f79a366f378a3"},
+		{Name: "kernels.go", Text: lockstepEmbedded(3), Digest: "fdf975ac3ef35851ad975d24"},
 		{Name: "masks.go", Text: lockstepEmbedded(4), Digest: "25c1d57570553780f6483e0c"},
 	},
 	Origins: []lockstepRT.Origin{
@@ -2452,7 +666,7 @@ var pytorch_dropoutKernel = lockstepRT.New(pytorch_dropout, lockstepRT.Definitio
 			Methods: "Data Len",
 			Files: map[string]string{
 				"generator.go": "ce847358ba56f2088e1ab7c7",
-				"kernels.go":   "fa467165543f79a366f378a3",
+				"kernels.go":   "fdf975ac3ef35851ad975d24",
 				"masks.go":     "25c1d57570553780f6483e0c",
 			},
 		},
@@ -2487,68 +701,65 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v14, v21, v260, v270, v271, v281, v282, v292, v293, v304, v311, v494, v499, v504, v509, v511 bool
-	var v521, v522, v532, v533, v543, v544, v561, v742, v749, v756, v763, v768, v778, v779, v789, v790 bool
-	var v800, v801 bool
-	var v3, v5, v6, v8, v15, v17, v18, v19, v20, v24, v26, v27, v28, v37, v39, v40 uint32
-	var v42, v47, v49, v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69 uint32
-	var v70, v71, v72, v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96 uint32
-	var v97, v98, v99, v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119 uint32
-	var v120, v121, v126, v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146 uint32
-	var v147, v149, v150, v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169 uint32
-	var v174, v176, v177, v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197 uint32
-	var v198, v199, v202, v203, v204, v205, v230, v231, v232, v233, v261, v269, v272, v280, v283, v291 uint32
-	var v294, v302, v305, v307, v308, v309, v310, v314, v316, v317, v318, v327, v329, v330, v332, v337 uint32
-	var v339, v340, v341, v343, v344, v345, v346, v347, v352, v354, v355, v356, v357, v359, v360, v361 uint32
-	var v362, v363, v368, v370, v371, v372, v373, v375, v376, v377, v378, v379, v384, v386, v387, v388 uint32
-	var v389, v391, v392, v393, v394, v395, v400, v402, v403, v404, v405, v407, v408, v409, v410, v411 uint32
-	var v416, v418, v419, v420, v421, v423, v424, v425, v426, v427, v432, v434, v435, v436, v437, v439 uint32
-	var v440, v441, v442, v443, v448, v450, v451, v452, v453, v455, v456, v457, v458, v459, v464, v466 uint32
-	var v467, v468, v469, v471, v472, v473, v474, v475, v480, v482, v483, v484, v485, v487, v488, v489 uint32
-	var v512, v520, v523, v531, v534, v542, v545, v553, v555, v557, v558, v559, v560, v564, v566, v567 uint32
-	var v568, v577, v579, v580, v582, v587, v589, v590, v591, v593, v594, v595, v596, v597, v602, v604 uint32
-	var v605, v606, v607, v609, v610, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627 uint32
-	var v628, v629, v634, v636, v637, v638, v639, v641, v642, v643, v644, v645, v650, v652, v653, v654 uint32
-	var v655, v657, v658, v659, v660, v661, v666, v668, v669, v670, v671, v673, v674, v675, v676, v677 uint32
-	var v682, v684, v685, v686, v687, v689, v690, v691, v692, v693, v698, v700, v701, v702, v703, v705 uint32
-	var v706, v707, v708, v709, v714, v716, v717, v718, v719, v721, v722, v723, v724, v725, v730, v732 uint32
-	var v733, v734, v735, v737, v738, v739, v769, v777, v780, v788, v791, v799, v802, v810 uint32
-	var v0, v4, v7, v9, v10, v16, v22, v23, v25, v29, v30, v31, v32, v33, v34, v35 uint64
-	var v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61, v63, v68, v74 uint64
-	var v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107, v108, v109, v111 uint64
-	var v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148, v154, v155, v156 uint64
-	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v262 uint64
-	var v263, v264, v265, v266, v273, v274, v275, v276, v277, v284, v285, v286, v287, v288, v295, v296 uint64
-	var v297, v298, v299, v306, v312, v313, v315, v319, v320, v321, v322, v323, v324, v325, v326, v328 uint64
-	var v331, v333, v334, v335, v336, v338, v342, v348, v349, v350, v351, v353, v358, v364, v365, v366 uint64
-	var v367, v369, v374, v380, v381, v382, v383, v385, v390, v396, v397, v398, v399, v401, v406, v412 uint64
-	var v413, v414, v415, v417, v422, v428, v429, v430, v431, v433, v438, v444, v445, v446, v447, v449 uint64
-	var v454, v460, v461, v462, v463, v465, v470, v476, v477, v478, v479, v481, v486, v513, v514, v515 uint64
-	var v516, v517, v524, v525, v526, v527, v528, v535, v536, v537, v538, v539, v546, v547, v548, v549 uint64
-	var v550, v556, v562, v563, v565, v569, v570, v571, v572, v573, v574, v575, v576, v578, v581, v583 uint64
-	var v584, v585, v586, v588, v592, v598, v599, v600, v601, v603, v608, v614, v615, v616, v617, v619 uint64
-	var v624, v630, v631, v632, v633, v635, v640, v646, v647, v648, v649, v651, v656, v662, v663, v664 uint64
-	var v665, v667, v672, v678, v679, v680, v681, v683, v688, v694, v695, v696, v697, v699, v704, v710 uint64
-	var v711, v712, v713, v715, v720, v726, v727, v728, v729, v731, v736, v770, v771, v772, v773, v774 uint64
-	var v781, v782, v783, v784, v785, v792, v793, v794, v795, v796, v803, v804, v805, v806, v807 uint64
+	var v14, v19, v261, v267, v273, v279, v285, v287, v292, v477, v482, v487, v492, v495, v501, v507 bool
+	var v513, v519, v525, v708, v715, v722, v729, v735, v741, v747, v753, v759 bool
+	var v3, v7, v9, v15, v17, v20, v22, v25, v27, v28, v37, v39, v40, v42, v47, v49 uint32
+	var v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69, v70, v71, v72 uint32
+	var v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96, v97, v98, v99 uint32
+	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
+	var v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169, v174, v176, v177 uint32
+	var v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197, v198, v199, v202 uint32
+	var v203, v204, v205, v230, v231, v232, v233, v284, v288, v290, v293, v295, v298, v300, v301, v310 uint32
+	var v312, v313, v315, v320, v322, v323, v324, v326, v327, v328, v329, v330, v335, v337, v338, v339 uint32
+	var v340, v342, v343, v344, v345, v346, v351, v353, v354, v355, v356, v358, v359, v360, v361, v362 uint32
+	var v367, v369, v370, v371, v372, v374, v375, v376, v377, v378, v383, v385, v386, v387, v388, v390 uint32
+	var v391, v392, v393, v394, v399, v401, v402, v403, v404, v406, v407, v408, v409, v410, v415, v417 uint32
+	var v418, v419, v420, v422, v423, v424, v425, v426, v431, v433, v434, v435, v436, v438, v439, v440 uint32
+	var v441, v442, v447, v449, v450, v451, v452, v454, v455, v456, v457, v458, v463, v465, v466, v467 uint32
+	var v468, v470, v471, v472, v518, v521, v523, v526, v528, v531, v533, v534, v543, v545, v546, v548 uint32
+	var v553, v555, v556, v557, v559, v560, v561, v562, v563, v568, v570, v571, v572, v573, v575, v576 uint32
+	var v577, v578, v579, v584, v586, v587, v588, v589, v591, v592, v593, v594, v595, v600, v602, v603 uint32
+	var v604, v605, v607, v608, v609, v610, v611, v616, v618, v619, v620, v621, v623, v624, v625, v626 uint32
+	var v627, v632, v634, v635, v636, v637, v639, v640, v641, v642, v643, v648, v650, v651, v652, v653 uint32
+	var v655, v656, v657, v658, v659, v664, v666, v667, v668, v669, v671, v672, v673, v674, v675, v680 uint32
+	var v682, v683, v684, v685, v687, v688, v689, v690, v691, v696, v698, v699, v700, v701, v703, v704 uint32
+	var v705, v758 uint32
+	var v0, v4, v5, v6, v8, v10, v16, v18, v21, v23, v24, v26, v29, v30, v31, v32 uint64
+	var v33, v34, v35, v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61 uint64
+	var v63, v68, v74, v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107 uint64
+	var v108, v109, v111, v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148 uint64
+	var v154, v155, v156, v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189 uint64
+	var v191, v196, v260, v262, v265, v266, v268, v271, v272, v274, v277, v278, v280, v283, v289, v291 uint64
+	var v294, v296, v297, v299, v302, v303, v304, v305, v306, v307, v308, v309, v311, v314, v316, v317 uint64
+	var v318, v319, v321, v325, v331, v332, v333, v334, v336, v341, v347, v348, v349, v350, v352, v357 uint64
+	var v363, v364, v365, v366, v368, v373, v379, v380, v381, v382, v384, v389, v395, v396, v397, v398 uint64
+	var v400, v405, v411, v412, v413, v414, v416, v421, v427, v428, v429, v430, v432, v437, v443, v444 uint64
+	var v445, v446, v448, v453, v459, v460, v461, v462, v464, v469, v494, v496, v499, v500, v502, v505 uint64
+	var v506, v508, v511, v512, v514, v517, v522, v524, v527, v529, v530, v532, v535, v536, v537, v538 uint64
+	var v539, v540, v541, v542, v544, v547, v549, v550, v551, v552, v554, v558, v564, v565, v566, v567 uint64
+	var v569, v574, v580, v581, v582, v583, v585, v590, v596, v597, v598, v599, v601, v606, v612, v613 uint64
+	var v614, v615, v617, v622, v628, v629, v630, v631, v633, v638, v644, v645, v646, v647, v649, v654 uint64
+	var v660, v661, v662, v663, v665, v670, v676, v677, v678, v679, v681, v686, v692, v693, v694, v695 uint64
+	var v697, v702, v734, v736, v739, v740, v742, v745, v746, v748, v751, v752, v754, v757 uint64
 	var v12, v13, v200, v201, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 float32
 	var v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v234, v235, v236, v237 float32
 	var v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253 float32
-	var v254, v255, v256, v257, v258, v259, v267, v278, v289, v300, v490, v491, v492, v493, v495, v496 float32
-	var v497, v498, v500, v501, v502, v503, v505, v506, v507, v508, v510, v518, v529, v540, v551, v740 float32
-	var v741, v743, v744, v745, v746, v747, v748, v750, v751, v752, v753, v754, v755, v757, v758, v759 float32
-	var v760, v761, v762, v764, v765, v766, v767, v775, v786, v797, v808 float32
+	var v254, v255, v256, v257, v258, v259, v263, v269, v275, v281, v473, v474, v475, v476, v478, v479 float32
+	var v480, v481, v483, v484, v485, v486, v488, v489, v490, v491, v493, v497, v503, v509, v515, v706 float32
+	var v707, v709, v710, v711, v712, v713, v714, v716, v717, v718, v719, v720, v721, v723, v724, v725 float32
+	var v726, v727, v728, v730, v731, v732, v733, v737, v743, v749, v755 float32
 	var v1, v2, v11 float64
 	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
@@ -2559,32 +770,31 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v13 = float32(v2)
 		v14 = v3 == 0
 		if !v14 {
-			goto b23
+			goto b20
 		}
 		v15 = uint32(v4)
 		v16 = v4 >> 32
 		v17 = uint32(v16)
-		v18 = v5 >> 2
-		v19 = v18
-	b2:
-		v20 = v19 << 2
-		v21 = v20 < v6
-		if !v21 {
-			goto b22
+		v18 = uint64(0x0) - v6
+		v19 = uint32(0x0) < v7
+		if !v19 {
+			goto b18
 		}
-		v22 = uint64(v19)
-		v23 = v7 + v22
-		v24 = uint32(v23)
-		v25 = v23 >> 32
-		v26 = uint32(v25)
-		v27 = uint32(v0)
-		v28 = v8 + v27
+		v20 = uint32(v0)
+		v21, v22 = v18, uint32(0x0)
+	b3:
+		v23 = uint64(v22)
+		v24 = v8 + v23
+		v25 = uint32(v24)
+		v26 = v24 >> 32
+		v27 = uint32(v26)
+		v28 = v9 + v20
 		v29 = uint64(v15)
 		v30 = uint64(v17)
 		v31 = v30 << 32
 		v32 = v29 | v31
-		v33 = uint64(v24)
-		v34 = uint64(v26)
+		v33 = uint64(v25)
+		v34 = uint64(v27)
 		v35 = v34 << 32
 		v36 = v33 | v35
 		v37 = uint32(v36)
@@ -2810,1893 +1020,686 @@ func lockstepPortable_pytorch_float32(c lockstepRT.Call, lo, hi int) {
 		v257 = lockstepRT.FMA32(v227, v12, v13)
 		v258 = lockstepRT.FMA32(v254, v12, v13)
 		v259 = lockstepRT.FMA32(v255, v12, v13)
-		v260 = v20 < v5
-		if !v260 {
+		v260 = v21 + v0
+		v261 = v260 < v5
+		if !v261 {
 			goto b5
 		}
+		v262 = v260 << 2
+		if v263 = v256; lockstepMath.IsNaN(float64(v263)) {
+			v263 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v262)) = v263
 		goto b6
 	b5:
-		v261 = v20 - v5
-		v262 = uint64(v261)
-		v263 = v262 * v10
-		v264 = v263 + v0
-		if v264 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v265 = v264
-		v266 = v265 << 2
-		if v267 = v256; lockstepMath.IsNaN(float64(v267)) {
-			v267 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v266)) = v267
 	b6:
-		v269 = v20 + 1
-		v270 = v269 < v5
-		if !v270 {
+		v265 = v21 + v10
+		v266 = v265 + v0
+		v267 = v266 < v5
+		if !v267 {
 			goto b8
 		}
-		goto b11
+		v268 = v266 << 2
+		if v269 = v257; lockstepMath.IsNaN(float64(v269)) {
+			v269 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v268)) = v269
+		goto b9
 	b8:
-		v271 = v269 < v6
-		if !v271 {
-			goto b10
+	b9:
+		v271 = v265 + v10
+		v272 = v271 + v0
+		v273 = v272 < v5
+		if !v273 {
+			goto b11
 		}
-		v272 = v269 - v5
-		v273 = uint64(v272)
-		v274 = v273 * v10
-		v275 = v274 + v0
-		if v275 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v276 = v275
-		v277 = v276 << 2
-		if v278 = v257; lockstepMath.IsNaN(float64(v278)) {
-			v278 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v277)) = v278
-		goto b11
-	b10:
-	b11:
-		v280 = v20 + 2
-		v281 = v280 < v5
-		if !v281 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v282 = v280 < v6
-		if !v282 {
-			goto b15
-		}
-		v283 = v280 - v5
-		v284 = uint64(v283)
-		v285 = v284 * v10
-		v286 = v285 + v0
-		if v286 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v287 = v286
-		v288 = v287 << 2
-		if v289 = v258; lockstepMath.IsNaN(float64(v289)) {
-			v289 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v288)) = v289
-		goto b16
-	b15:
-	b16:
-		v291 = v20 + 3
-		v292 = v291 < v5
-		if !v292 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v293 = v291 < v6
-		if !v293 {
-			goto b20
-		}
-		v294 = v291 - v5
-		v295 = uint64(v294)
-		v296 = v295 * v10
-		v297 = v296 + v0
-		if v297 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v298 = v297
-		v299 = v298 << 2
-		if v300 = v259; lockstepMath.IsNaN(float64(v300)) {
-			v300 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v299)) = v300
-		goto b21
-	b20:
-	b21:
-		v302 = v19 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v19 = v302
-		goto b2
-	b22:
-		goto b80
-	b23:
-		v304 = v3 == 1
-		if !v304 {
-			goto b46
-		}
-		v305 = uint32(v4)
-		v306 = v4 >> 32
-		v307 = uint32(v306)
-		v308 = v5 >> 2
-		v309 = v308
-	b25:
-		v310 = v309 << 2
-		v311 = v310 < v6
-		if !v311 {
-			goto b45
-		}
-		v312 = uint64(v309)
-		v313 = v7 + v312
-		v314 = uint32(v313)
-		v315 = v313 >> 32
-		v316 = uint32(v315)
-		v317 = uint32(v0)
-		v318 = v8 + v317
-		v319 = uint64(v305)
-		v320 = uint64(v307)
-		v321 = v320 << 32
-		v322 = v319 | v321
-		v323 = uint64(v314)
-		v324 = uint64(v316)
-		v325 = v324 << 32
-		v326 = v323 | v325
-		v327 = uint32(v326)
-		v328 = v326 >> 32
-		v329 = uint32(v328)
-		v330 = uint32(v322)
-		v331 = v322 >> 32
-		v332 = uint32(v331)
-		v333 = uint64(v327)
-		v334 = v333 * 3528531795
-		v335 = uint64(v318)
-		v336 = v335 * 3449720151
-		v337 = v329 ^ v330
-		v338 = v336 >> 32
-		v339 = uint32(v338)
-		v340 = v337 ^ v339
-		v341 = uint32(v336)
-		v342 = v334 >> 32
-		v343 = uint32(v342)
-		v344 = v332 ^ v343
-		v345 = uint32(v334)
-		v346 = v330 + 2654435769
-		v347 = v332 + 3144134277
-		v348 = uint64(v340)
-		v349 = v348 * 3528531795
-		v350 = uint64(v344)
-		v351 = v350 * 3449720151
-		v352 = v341 ^ v346
-		v353 = v351 >> 32
-		v354 = uint32(v353)
-		v355 = v352 ^ v354
-		v356 = uint32(v351)
-		v357 = v345 ^ v347
-		v358 = v349 >> 32
-		v359 = uint32(v358)
-		v360 = v357 ^ v359
-		v361 = uint32(v349)
-		v362 = v330 + 1013904242
-		v363 = v332 + 1993301258
-		v364 = uint64(v355)
-		v365 = v364 * 3528531795
-		v366 = uint64(v360)
-		v367 = v366 * 3449720151
-		v368 = v356 ^ v362
-		v369 = v367 >> 32
-		v370 = uint32(v369)
-		v371 = v368 ^ v370
-		v372 = uint32(v367)
-		v373 = v361 ^ v363
-		v374 = v365 >> 32
-		v375 = uint32(v374)
-		v376 = v373 ^ v375
-		v377 = uint32(v365)
-		v378 = v330 + 3668340011
-		v379 = v332 + 842468239
-		v380 = uint64(v371)
-		v381 = v380 * 3528531795
-		v382 = uint64(v376)
-		v383 = v382 * 3449720151
-		v384 = v372 ^ v378
-		v385 = v383 >> 32
-		v386 = uint32(v385)
-		v387 = v384 ^ v386
-		v388 = uint32(v383)
-		v389 = v377 ^ v379
-		v390 = v381 >> 32
-		v391 = uint32(v390)
-		v392 = v389 ^ v391
-		v393 = uint32(v381)
-		v394 = v330 + 2027808484
-		v395 = v332 + 3986602516
-		v396 = uint64(v387)
-		v397 = v396 * 3528531795
-		v398 = uint64(v392)
-		v399 = v398 * 3449720151
-		v400 = v388 ^ v394
-		v401 = v399 >> 32
-		v402 = uint32(v401)
-		v403 = v400 ^ v402
-		v404 = uint32(v399)
-		v405 = v393 ^ v395
-		v406 = v397 >> 32
-		v407 = uint32(v406)
-		v408 = v405 ^ v407
-		v409 = uint32(v397)
-		v410 = v330 + 387276957
-		v411 = v332 + 2835769497
-		v412 = uint64(v403)
-		v413 = v412 * 3528531795
-		v414 = uint64(v408)
-		v415 = v414 * 3449720151
-		v416 = v404 ^ v410
-		v417 = v415 >> 32
-		v418 = uint32(v417)
-		v419 = v416 ^ v418
-		v420 = uint32(v415)
-		v421 = v409 ^ v411
-		v422 = v413 >> 32
-		v423 = uint32(v422)
-		v424 = v421 ^ v423
-		v425 = uint32(v413)
-		v426 = v330 + 3041712726
-		v427 = v332 + 1684936478
-		v428 = uint64(v419)
-		v429 = v428 * 3528531795
-		v430 = uint64(v424)
-		v431 = v430 * 3449720151
-		v432 = v420 ^ v426
-		v433 = v431 >> 32
-		v434 = uint32(v433)
-		v435 = v432 ^ v434
-		v436 = uint32(v431)
-		v437 = v425 ^ v427
-		v438 = v429 >> 32
-		v439 = uint32(v438)
-		v440 = v437 ^ v439
-		v441 = uint32(v429)
-		v442 = v330 + 1401181199
-		v443 = v332 + 534103459
-		v444 = uint64(v435)
-		v445 = v444 * 3528531795
-		v446 = uint64(v440)
-		v447 = v446 * 3449720151
-		v448 = v436 ^ v442
-		v449 = v447 >> 32
-		v450 = uint32(v449)
-		v451 = v448 ^ v450
-		v452 = uint32(v447)
-		v453 = v441 ^ v443
-		v454 = v445 >> 32
-		v455 = uint32(v454)
-		v456 = v453 ^ v455
-		v457 = uint32(v445)
-		v458 = v330 + 4055616968
-		v459 = v332 + 3678237736
-		v460 = uint64(v451)
-		v461 = v460 * 3528531795
-		v462 = uint64(v456)
-		v463 = v462 * 3449720151
-		v464 = v452 ^ v458
-		v465 = v463 >> 32
-		v466 = uint32(v465)
-		v467 = v464 ^ v466
-		v468 = uint32(v463)
-		v469 = v457 ^ v459
-		v470 = v461 >> 32
-		v471 = uint32(v470)
-		v472 = v469 ^ v471
-		v473 = uint32(v461)
-		v474 = v330 + 2415085441
-		v475 = v332 + 2527404717
-		v476 = uint64(v467)
-		v477 = v476 * 3528531795
-		v478 = uint64(v472)
-		v479 = v478 * 3449720151
-		v480 = v468 ^ v474
-		v481 = v479 >> 32
-		v482 = uint32(v481)
-		v483 = v480 ^ v482
-		v484 = uint32(v479)
-		v485 = v473 ^ v475
-		v486 = v477 >> 32
-		v487 = uint32(v486)
-		v488 = v485 ^ v487
-		v489 = uint32(v477)
-		v490 = float32(v483)
-		v491 = float32(v490*float32(0x1p-32)) + float32(0x1p-33)
-		v492 = lockstepRT.FMA32(v491, v12, v13)
-		v493 = float32(v11)
-		v494 = v492 == v493
-		if v495 = v492; v494 {
-			v495 = v13
-		}
-		v496 = float32(v484)
-		v497 = float32(v496*float32(0x1p-32)) + float32(0x1p-33)
-		v498 = lockstepRT.FMA32(v497, v12, v13)
-		v499 = v498 == v493
-		if v500 = v498; v499 {
-			v500 = v13
-		}
-		v501 = float32(v488)
-		v502 = float32(v501*float32(0x1p-32)) + float32(0x1p-33)
-		v503 = lockstepRT.FMA32(v502, v12, v13)
-		v504 = v503 == v493
-		if v505 = v503; v504 {
-			v505 = v13
-		}
-		v506 = float32(v489)
-		v507 = float32(v506*float32(0x1p-32)) + float32(0x1p-33)
-		v508 = lockstepRT.FMA32(v507, v12, v13)
-		v509 = v508 == v493
-		if v510 = v508; v509 {
-			v510 = v13
-		}
-		v511 = v310 < v5
-		if !v511 {
-			goto b28
-		}
-		goto b29
-	b28:
-		v512 = v310 - v5
-		v513 = uint64(v512)
-		v514 = v513 * v10
-		v515 = v514 + v0
-		if v515 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v516 = v515
-		v517 = v516 << 2
-		if v518 = v495; lockstepMath.IsNaN(float64(v518)) {
-			v518 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v517)) = v518
-	b29:
-		v520 = v310 + 1
-		v521 = v520 < v5
-		if !v521 {
-			goto b31
-		}
-		goto b34
-	b31:
-		v522 = v520 < v6
-		if !v522 {
-			goto b33
-		}
-		v523 = v520 - v5
-		v524 = uint64(v523)
-		v525 = v524 * v10
-		v526 = v525 + v0
-		if v526 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v527 = v526
-		v528 = v527 << 2
-		if v529 = v500; lockstepMath.IsNaN(float64(v529)) {
-			v529 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v528)) = v529
-		goto b34
-	b33:
-	b34:
-		v531 = v310 + 2
-		v532 = v531 < v5
-		if !v532 {
-			goto b36
-		}
-		goto b39
-	b36:
-		v533 = v531 < v6
-		if !v533 {
-			goto b38
-		}
-		v534 = v531 - v5
-		v535 = uint64(v534)
-		v536 = v535 * v10
-		v537 = v536 + v0
-		if v537 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v538 = v537
-		v539 = v538 << 2
-		if v540 = v505; lockstepMath.IsNaN(float64(v540)) {
-			v540 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v539)) = v540
-		goto b39
-	b38:
-	b39:
-		v542 = v310 + 3
-		v543 = v542 < v5
-		if !v543 {
-			goto b41
-		}
-		goto b44
-	b41:
-		v544 = v542 < v6
-		if !v544 {
-			goto b43
-		}
-		v545 = v542 - v5
-		v546 = uint64(v545)
-		v547 = v546 * v10
-		v548 = v547 + v0
-		if v548 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v549 = v548
-		v550 = v549 << 2
-		if v551 = v510; lockstepMath.IsNaN(float64(v551)) {
-			v551 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v550)) = v551
-		goto b44
-	b43:
-	b44:
-		v553 = v309 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v309 = v553
-		goto b25
-	b45:
-		goto b80
-	b46:
-		v555 = uint32(v4)
-		v556 = v4 >> 32
-		v557 = uint32(v556)
-		v558 = v5 >> 2
-		v559 = v558
-	b47:
-		v560 = v559 << 2
-		v561 = v560 < v6
-		if !v561 {
-			goto b79
-		}
-		v562 = uint64(v559)
-		v563 = v7 + v562
-		v564 = uint32(v563)
-		v565 = v563 >> 32
-		v566 = uint32(v565)
-		v567 = uint32(v0)
-		v568 = v8 + v567
-		v569 = uint64(v555)
-		v570 = uint64(v557)
-		v571 = v570 << 32
-		v572 = v569 | v571
-		v573 = uint64(v564)
-		v574 = uint64(v566)
-		v575 = v574 << 32
-		v576 = v573 | v575
-		v577 = uint32(v576)
-		v578 = v576 >> 32
-		v579 = uint32(v578)
-		v580 = uint32(v572)
-		v581 = v572 >> 32
-		v582 = uint32(v581)
-		v583 = uint64(v577)
-		v584 = v583 * 3528531795
-		v585 = uint64(v568)
-		v586 = v585 * 3449720151
-		v587 = v579 ^ v580
-		v588 = v586 >> 32
-		v589 = uint32(v588)
-		v590 = v587 ^ v589
-		v591 = uint32(v586)
-		v592 = v584 >> 32
-		v593 = uint32(v592)
-		v594 = v582 ^ v593
-		v595 = uint32(v584)
-		v596 = v580 + 2654435769
-		v597 = v582 + 3144134277
-		v598 = uint64(v590)
-		v599 = v598 * 3528531795
-		v600 = uint64(v594)
-		v601 = v600 * 3449720151
-		v602 = v591 ^ v596
-		v603 = v601 >> 32
-		v604 = uint32(v603)
-		v605 = v602 ^ v604
-		v606 = uint32(v601)
-		v607 = v595 ^ v597
-		v608 = v599 >> 32
-		v609 = uint32(v608)
-		v610 = v607 ^ v609
-		v611 = uint32(v599)
-		v612 = v580 + 1013904242
-		v613 = v582 + 1993301258
-		v614 = uint64(v605)
-		v615 = v614 * 3528531795
-		v616 = uint64(v610)
-		v617 = v616 * 3449720151
-		v618 = v606 ^ v612
-		v619 = v617 >> 32
-		v620 = uint32(v619)
-		v621 = v618 ^ v620
-		v622 = uint32(v617)
-		v623 = v611 ^ v613
-		v624 = v615 >> 32
-		v625 = uint32(v624)
-		v626 = v623 ^ v625
-		v627 = uint32(v615)
-		v628 = v580 + 3668340011
-		v629 = v582 + 842468239
-		v630 = uint64(v621)
-		v631 = v630 * 3528531795
-		v632 = uint64(v626)
-		v633 = v632 * 3449720151
-		v634 = v622 ^ v628
-		v635 = v633 >> 32
-		v636 = uint32(v635)
-		v637 = v634 ^ v636
-		v638 = uint32(v633)
-		v639 = v627 ^ v629
-		v640 = v631 >> 32
-		v641 = uint32(v640)
-		v642 = v639 ^ v641
-		v643 = uint32(v631)
-		v644 = v580 + 2027808484
-		v645 = v582 + 3986602516
-		v646 = uint64(v637)
-		v647 = v646 * 3528531795
-		v648 = uint64(v642)
-		v649 = v648 * 3449720151
-		v650 = v638 ^ v644
-		v651 = v649 >> 32
-		v652 = uint32(v651)
-		v653 = v650 ^ v652
-		v654 = uint32(v649)
-		v655 = v643 ^ v645
-		v656 = v647 >> 32
-		v657 = uint32(v656)
-		v658 = v655 ^ v657
-		v659 = uint32(v647)
-		v660 = v580 + 387276957
-		v661 = v582 + 2835769497
-		v662 = uint64(v653)
-		v663 = v662 * 3528531795
-		v664 = uint64(v658)
-		v665 = v664 * 3449720151
-		v666 = v654 ^ v660
-		v667 = v665 >> 32
-		v668 = uint32(v667)
-		v669 = v666 ^ v668
-		v670 = uint32(v665)
-		v671 = v659 ^ v661
-		v672 = v663 >> 32
-		v673 = uint32(v672)
-		v674 = v671 ^ v673
-		v675 = uint32(v663)
-		v676 = v580 + 3041712726
-		v677 = v582 + 1684936478
-		v678 = uint64(v669)
-		v679 = v678 * 3528531795
-		v680 = uint64(v674)
-		v681 = v680 * 3449720151
-		v682 = v670 ^ v676
-		v683 = v681 >> 32
-		v684 = uint32(v683)
-		v685 = v682 ^ v684
-		v686 = uint32(v681)
-		v687 = v675 ^ v677
-		v688 = v679 >> 32
-		v689 = uint32(v688)
-		v690 = v687 ^ v689
-		v691 = uint32(v679)
-		v692 = v580 + 1401181199
-		v693 = v582 + 534103459
-		v694 = uint64(v685)
-		v695 = v694 * 3528531795
-		v696 = uint64(v690)
-		v697 = v696 * 3449720151
-		v698 = v686 ^ v692
-		v699 = v697 >> 32
-		v700 = uint32(v699)
-		v701 = v698 ^ v700
-		v702 = uint32(v697)
-		v703 = v691 ^ v693
-		v704 = v695 >> 32
-		v705 = uint32(v704)
-		v706 = v703 ^ v705
-		v707 = uint32(v695)
-		v708 = v580 + 4055616968
-		v709 = v582 + 3678237736
-		v710 = uint64(v701)
-		v711 = v710 * 3528531795
-		v712 = uint64(v706)
-		v713 = v712 * 3449720151
-		v714 = v702 ^ v708
-		v715 = v713 >> 32
-		v716 = uint32(v715)
-		v717 = v714 ^ v716
-		v718 = uint32(v713)
-		v719 = v707 ^ v709
-		v720 = v711 >> 32
-		v721 = uint32(v720)
-		v722 = v719 ^ v721
-		v723 = uint32(v711)
-		v724 = v580 + 2415085441
-		v725 = v582 + 2527404717
-		v726 = uint64(v717)
-		v727 = v726 * 3528531795
-		v728 = uint64(v722)
-		v729 = v728 * 3449720151
-		v730 = v718 ^ v724
-		v731 = v729 >> 32
-		v732 = uint32(v731)
-		v733 = v730 ^ v732
-		v734 = uint32(v729)
-		v735 = v723 ^ v725
-		v736 = v727 >> 32
-		v737 = uint32(v736)
-		v738 = v735 ^ v737
-		v739 = uint32(v727)
-		v740 = float32(v733)
-		v741 = float32(v740*float32(0x1p-32)) + float32(0x1p-33)
-		v742 = float32(0x1.fffffep-01) <= v741
-		if !v742 {
-			goto b50
-		}
-		v745 = float32(-0x1p-24)
-		goto b51
-	b50:
-		v743 = lockstepRT.FastLog2(v741)
-		v744 = float32(v743 * float32(0x1.62e43p-01))
-		v745 = v744
-	b51:
-		v746 = float32(v12 * v745)
-		v747 = float32(v734)
-		v748 = float32(v747*float32(0x1p-32)) + float32(0x1p-33)
-		v749 = float32(0x1.fffffep-01) <= v748
-		if !v749 {
-			goto b53
-		}
-		v752 = float32(-0x1p-24)
-		goto b54
-	b53:
-		v750 = lockstepRT.FastLog2(v748)
-		v751 = float32(v750 * float32(0x1.62e43p-01))
-		v752 = v751
-	b54:
-		v753 = float32(v12 * v752)
-		v754 = float32(v738)
-		v755 = float32(v754*float32(0x1p-32)) + float32(0x1p-33)
-		v756 = float32(0x1.fffffep-01) <= v755
-		if !v756 {
-			goto b56
-		}
-		v759 = float32(-0x1p-24)
-		goto b57
-	b56:
-		v757 = lockstepRT.FastLog2(v755)
-		v758 = float32(v757 * float32(0x1.62e43p-01))
-		v759 = v758
-	b57:
-		v760 = float32(v12 * v759)
-		v761 = float32(v739)
-		v762 = float32(v761*float32(0x1p-32)) + float32(0x1p-33)
-		v763 = float32(0x1.fffffep-01) <= v762
-		if !v763 {
-			goto b59
-		}
-		v766 = float32(-0x1p-24)
-		goto b60
-	b59:
-		v764 = lockstepRT.FastLog2(v762)
-		v765 = float32(v764 * float32(0x1.62e43p-01))
-		v766 = v765
-	b60:
-		v767 = float32(v12 * v766)
-		v768 = v560 < v5
-		if !v768 {
-			goto b62
-		}
-		goto b63
-	b62:
-		v769 = v560 - v5
-		v770 = uint64(v769)
-		v771 = v770 * v10
-		v772 = v771 + v0
-		if v772 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v773 = v772
-		v774 = v773 << 2
-		if v775 = v746; lockstepMath.IsNaN(float64(v775)) {
-			v775 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v774)) = v775
-	b63:
-		v777 = v560 + 1
-		v778 = v777 < v5
-		if !v778 {
-			goto b65
-		}
-		goto b68
-	b65:
-		v779 = v777 < v6
-		if !v779 {
-			goto b67
-		}
-		v780 = v777 - v5
-		v781 = uint64(v780)
-		v782 = v781 * v10
-		v783 = v782 + v0
-		if v783 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v784 = v783
-		v785 = v784 << 2
-		if v786 = v753; lockstepMath.IsNaN(float64(v786)) {
-			v786 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v785)) = v786
-		goto b68
-	b67:
-	b68:
-		v788 = v560 + 2
-		v789 = v788 < v5
-		if !v789 {
-			goto b70
-		}
-		goto b73
-	b70:
-		v790 = v788 < v6
-		if !v790 {
-			goto b72
-		}
-		v791 = v788 - v5
-		v792 = uint64(v791)
-		v793 = v792 * v10
-		v794 = v793 + v0
-		if v794 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v795 = v794
-		v796 = v795 << 2
-		if v797 = v760; lockstepMath.IsNaN(float64(v797)) {
-			v797 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v796)) = v797
-		goto b73
-	b72:
-	b73:
-		v799 = v560 + 3
-		v800 = v799 < v5
-		if !v800 {
-			goto b75
-		}
-		goto b78
-	b75:
-		v801 = v799 < v6
-		if !v801 {
-			goto b77
-		}
-		v802 = v799 - v5
-		v803 = uint64(v802)
-		v804 = v803 * v10
-		v805 = v804 + v0
-		if v805 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v806 = v805
-		v807 = v806 << 2
-		if v808 = v767; lockstepMath.IsNaN(float64(v808)) {
-			v808 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v807)) = v808
-		goto b78
-	b77:
-	b78:
-		v810 = v559 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v559 = v810
-		goto b47
-	b79:
-	b80:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_float32 is the kernel pytorch_float32, for items lo to hi-1.
-func lockstepPortableFast_pytorch_float32(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v13, v20, v259, v268, v269, v278, v279, v288, v289, v299, v306, v489, v494, v499, v504, v506 bool
-	var v515, v516, v525, v526, v535, v536, v552, v733, v740, v747, v754, v759, v768, v769, v778, v779 bool
-	var v788, v789 bool
-	var v3, v5, v6, v8, v14, v16, v17, v18, v19, v23, v25, v26, v27, v36, v38, v39 uint32
-	var v41, v46, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68 uint32
-	var v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95 uint32
-	var v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118 uint32
-	var v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145 uint32
-	var v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168 uint32
-	var v173, v175, v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196 uint32
-	var v197, v198, v201, v202, v203, v204, v229, v230, v231, v232, v260, v267, v270, v277, v280, v287 uint32
-	var v290, v297, v300, v302, v303, v304, v305, v309, v311, v312, v313, v322, v324, v325, v327, v332 uint32
-	var v334, v335, v336, v338, v339, v340, v341, v342, v347, v349, v350, v351, v352, v354, v355, v356 uint32
-	var v357, v358, v363, v365, v366, v367, v368, v370, v371, v372, v373, v374, v379, v381, v382, v383 uint32
-	var v384, v386, v387, v388, v389, v390, v395, v397, v398, v399, v400, v402, v403, v404, v405, v406 uint32
-	var v411, v413, v414, v415, v416, v418, v419, v420, v421, v422, v427, v429, v430, v431, v432, v434 uint32
-	var v435, v436, v437, v438, v443, v445, v446, v447, v448, v450, v451, v452, v453, v454, v459, v461 uint32
-	var v462, v463, v464, v466, v467, v468, v469, v470, v475, v477, v478, v479, v480, v482, v483, v484 uint32
-	var v507, v514, v517, v524, v527, v534, v537, v544, v546, v548, v549, v550, v551, v555, v557, v558 uint32
-	var v559, v568, v570, v571, v573, v578, v580, v581, v582, v584, v585, v586, v587, v588, v593, v595 uint32
-	var v596, v597, v598, v600, v601, v602, v603, v604, v609, v611, v612, v613, v614, v616, v617, v618 uint32
-	var v619, v620, v625, v627, v628, v629, v630, v632, v633, v634, v635, v636, v641, v643, v644, v645 uint32
-	var v646, v648, v649, v650, v651, v652, v657, v659, v660, v661, v662, v664, v665, v666, v667, v668 uint32
-	var v673, v675, v676, v677, v678, v680, v681, v682, v683, v684, v689, v691, v692, v693, v694, v696 uint32
-	var v697, v698, v699, v700, v705, v707, v708, v709, v710, v712, v713, v714, v715, v716, v721, v723 uint32
-	var v724, v725, v726, v728, v729, v730, v760, v767, v770, v777, v780, v787, v790, v797 uint32
-	var v0, v4, v7, v9, v15, v21, v22, v24, v28, v29, v30, v31, v32, v33, v34, v35 uint64
-	var v37, v40, v42, v43, v44, v45, v47, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
-	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
-	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
-	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v261, v262 uint64
-	var v263, v264, v271, v272, v273, v274, v281, v282, v283, v284, v291, v292, v293, v294, v301, v307 uint64
-	var v308, v310, v314, v315, v316, v317, v318, v319, v320, v321, v323, v326, v328, v329, v330, v331 uint64
-	var v333, v337, v343, v344, v345, v346, v348, v353, v359, v360, v361, v362, v364, v369, v375, v376 uint64
-	var v377, v378, v380, v385, v391, v392, v393, v394, v396, v401, v407, v408, v409, v410, v412, v417 uint64
-	var v423, v424, v425, v426, v428, v433, v439, v440, v441, v442, v444, v449, v455, v456, v457, v458 uint64
-	var v460, v465, v471, v472, v473, v474, v476, v481, v508, v509, v510, v511, v518, v519, v520, v521 uint64
-	var v528, v529, v530, v531, v538, v539, v540, v541, v547, v553, v554, v556, v560, v561, v562, v563 uint64
-	var v564, v565, v566, v567, v569, v572, v574, v575, v576, v577, v579, v583, v589, v590, v591, v592 uint64
-	var v594, v599, v605, v606, v607, v608, v610, v615, v621, v622, v623, v624, v626, v631, v637, v638 uint64
-	var v639, v640, v642, v647, v653, v654, v655, v656, v658, v663, v669, v670, v671, v672, v674, v679 uint64
-	var v685, v686, v687, v688, v690, v695, v701, v702, v703, v704, v706, v711, v717, v718, v719, v720 uint64
-	var v722, v727, v761, v762, v763, v764, v771, v772, v773, v774, v781, v782, v783, v784, v791, v792 uint64
-	var v793, v794 uint64
-	var v11, v12, v199, v200, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 float32
-	var v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v233, v234, v235, v236 float32
-	var v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 float32
-	var v253, v254, v255, v256, v257, v258, v265, v275, v285, v295, v485, v486, v487, v488, v490, v491 float32
-	var v492, v493, v495, v496, v497, v498, v500, v501, v502, v503, v505, v512, v522, v532, v542, v731 float32
-	var v732, v734, v735, v736, v737, v738, v739, v741, v742, v743, v744, v745, v746, v748, v749, v750 float32
-	var v751, v752, v753, v755, v756, v757, v758, v765, v775, v785, v795 float32
-	var v1, v2, v10 float64
-	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
-	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v10 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v11 = float32(v1)
-		v12 = float32(v2)
-		v13 = v3 == 0
-		if !v13 {
-			goto b23
-		}
-		v14 = uint32(v4)
-		v15 = v4 >> 32
-		v16 = uint32(v15)
-		v17 = v5 >> 2
-		v18 = v17
-	b2:
-		v19 = v18 << 2
-		v20 = v19 < v6
-		if !v20 {
-			goto b22
-		}
-		v21 = uint64(v18)
-		v22 = v7 + v21
-		v23 = uint32(v22)
-		v24 = v22 >> 32
-		v25 = uint32(v24)
-		v26 = uint32(v0)
-		v27 = v8 + v26
-		v28 = uint64(v14)
-		v29 = uint64(v16)
-		v30 = v29 << 32
-		v31 = v28 | v30
-		v32 = uint64(v23)
-		v33 = uint64(v25)
-		v34 = v33 << 32
-		v35 = v32 | v34
-		v36 = uint32(v35)
-		v37 = v35 >> 32
-		v38 = uint32(v37)
-		v39 = uint32(v31)
-		v40 = v31 >> 32
-		v41 = uint32(v40)
-		v42 = uint64(v36)
-		v43 = v42 * 3528531795
-		v44 = uint64(v27)
-		v45 = v44 * 3449720151
-		v46 = v38 ^ v39
-		v47 = v45 >> 32
-		v48 = uint32(v47)
-		v49 = v46 ^ v48
-		v50 = uint32(v45)
-		v51 = v43 >> 32
-		v52 = uint32(v51)
-		v53 = v41 ^ v52
-		v54 = uint32(v43)
-		v55 = v39 + 2654435769
-		v56 = v41 + 3144134277
-		v57 = uint64(v49)
-		v58 = v57 * 3528531795
-		v59 = uint64(v53)
-		v60 = v59 * 3449720151
-		v61 = v50 ^ v55
-		v62 = v60 >> 32
-		v63 = uint32(v62)
-		v64 = v61 ^ v63
-		v65 = uint32(v60)
-		v66 = v54 ^ v56
-		v67 = v58 >> 32
-		v68 = uint32(v67)
-		v69 = v66 ^ v68
-		v70 = uint32(v58)
-		v71 = v39 + 1013904242
-		v72 = v41 + 1993301258
-		v73 = uint64(v64)
-		v74 = v73 * 3528531795
-		v75 = uint64(v69)
-		v76 = v75 * 3449720151
-		v77 = v65 ^ v71
-		v78 = v76 >> 32
-		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v76)
-		v82 = v70 ^ v72
-		v83 = v74 >> 32
-		v84 = uint32(v83)
-		v85 = v82 ^ v84
-		v86 = uint32(v74)
-		v87 = v39 + 3668340011
-		v88 = v41 + 842468239
-		v89 = uint64(v80)
-		v90 = v89 * 3528531795
-		v91 = uint64(v85)
-		v92 = v91 * 3449720151
-		v93 = v81 ^ v87
-		v94 = v92 >> 32
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v92)
-		v98 = v86 ^ v88
-		v99 = v90 >> 32
-		v100 = uint32(v99)
-		v101 = v98 ^ v100
-		v102 = uint32(v90)
-		v103 = v39 + 2027808484
-		v104 = v41 + 3986602516
-		v105 = uint64(v96)
-		v106 = v105 * 3528531795
-		v107 = uint64(v101)
-		v108 = v107 * 3449720151
-		v109 = v97 ^ v103
-		v110 = v108 >> 32
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v108)
-		v114 = v102 ^ v104
-		v115 = v106 >> 32
-		v116 = uint32(v115)
-		v117 = v114 ^ v116
-		v118 = uint32(v106)
-		v119 = v39 + 387276957
-		v120 = v41 + 2835769497
-		v121 = uint64(v112)
-		v122 = v121 * 3528531795
-		v123 = uint64(v117)
-		v124 = v123 * 3449720151
-		v125 = v113 ^ v119
-		v126 = v124 >> 32
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v124)
-		v130 = v118 ^ v120
-		v131 = v122 >> 32
-		v132 = uint32(v131)
-		v133 = v130 ^ v132
-		v134 = uint32(v122)
-		v135 = v39 + 3041712726
-		v136 = v41 + 1684936478
-		v137 = uint64(v128)
-		v138 = v137 * 3528531795
-		v139 = uint64(v133)
-		v140 = v139 * 3449720151
-		v141 = v129 ^ v135
-		v142 = v140 >> 32
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v140)
-		v146 = v134 ^ v136
-		v147 = v138 >> 32
-		v148 = uint32(v147)
-		v149 = v146 ^ v148
-		v150 = uint32(v138)
-		v151 = v39 + 1401181199
-		v152 = v41 + 534103459
-		v153 = uint64(v144)
-		v154 = v153 * 3528531795
-		v155 = uint64(v149)
-		v156 = v155 * 3449720151
-		v157 = v145 ^ v151
-		v158 = v156 >> 32
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v156)
-		v162 = v150 ^ v152
-		v163 = v154 >> 32
-		v164 = uint32(v163)
-		v165 = v162 ^ v164
-		v166 = uint32(v154)
-		v167 = v39 + 4055616968
-		v168 = v41 + 3678237736
-		v169 = uint64(v160)
-		v170 = v169 * 3528531795
-		v171 = uint64(v165)
-		v172 = v171 * 3449720151
-		v173 = v161 ^ v167
-		v174 = v172 >> 32
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v172)
-		v178 = v166 ^ v168
-		v179 = v170 >> 32
-		v180 = uint32(v179)
-		v181 = v178 ^ v180
-		v182 = uint32(v170)
-		v183 = v39 + 2415085441
-		v184 = v41 + 2527404717
-		v185 = uint64(v176)
-		v186 = v185 * 3528531795
-		v187 = uint64(v181)
-		v188 = v187 * 3449720151
-		v189 = v177 ^ v183
-		v190 = v188 >> 32
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v188)
-		v194 = v182 ^ v184
-		v195 = v186 >> 32
-		v196 = uint32(v195)
-		v197 = v194 ^ v196
-		v198 = uint32(v186)
-		v199 = float32(v192)
-		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
-		v201 = lockstepMath.Float32bits(v200)
-		v202 = v201 + 3235206485
-		v203 = v202 & 4286578688
-		v204 = v201 - v203
-		v205 = lockstepMath.Float32frombits(v204)
-		v206 = v205 - float32(0x1p+00)
-		v207 = float32(int32(v203))
-		v208 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v206, float32(0x1.2073ecp-03))
-		v209 = lockstepRT.FMA32(v208, v206, float32(-0x1.f19b98p-04))
-		v210 = lockstepRT.FMA32(v209, v206, float32(0x1.1e52aap-03))
-		v211 = lockstepRT.FMA32(v210, v206, float32(-0x1.55b172p-03))
-		v212 = lockstepRT.FMA32(v211, v206, float32(0x1.99da16p-03))
-		v213 = lockstepRT.FMA32(v212, v206, float32(-0x1.fffe44p-03))
-		v214 = lockstepRT.FMA32(v213, v206, float32(0x1.5554fp-02))
-		v215 = lockstepRT.FMA32(v214, v206, float32(-0x1p-01))
-		v216 = float32(v206 * v215)
-		v217 = lockstepRT.FMA32(v216, v206, v206)
-		v218 = lockstepRT.FMA32(v207, float32(0x1.62e43p-24), v217)
-		v219 = float32(v218 * float32(-0x1p+01))
-		v220 = float32(lockstepMath.Sqrt(float64(v219)))
-		v221 = float32(v193)
-		v222 = lockstepRT.FMA32(v221, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v223 = lockstepRT.FastSin(v222)
-		v224 = lockstepRT.FastCos(v222)
-		v225 = float32(v220 * v223)
-		v226 = float32(v220 * v224)
-		v227 = float32(v197)
-		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
-		v229 = lockstepMath.Float32bits(v228)
-		v230 = v229 + 3235206485
-		v231 = v230 & 4286578688
-		v232 = v229 - v231
-		v233 = lockstepMath.Float32frombits(v232)
-		v234 = v233 - float32(0x1p+00)
-		v235 = float32(int32(v231))
-		v236 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v234, float32(0x1.2073ecp-03))
-		v237 = lockstepRT.FMA32(v236, v234, float32(-0x1.f19b98p-04))
-		v238 = lockstepRT.FMA32(v237, v234, float32(0x1.1e52aap-03))
-		v239 = lockstepRT.FMA32(v238, v234, float32(-0x1.55b172p-03))
-		v240 = lockstepRT.FMA32(v239, v234, float32(0x1.99da16p-03))
-		v241 = lockstepRT.FMA32(v240, v234, float32(-0x1.fffe44p-03))
-		v242 = lockstepRT.FMA32(v241, v234, float32(0x1.5554fp-02))
-		v243 = lockstepRT.FMA32(v242, v234, float32(-0x1p-01))
-		v244 = float32(v234 * v243)
-		v245 = lockstepRT.FMA32(v244, v234, v234)
-		v246 = lockstepRT.FMA32(v235, float32(0x1.62e43p-24), v245)
-		v247 = float32(v246 * float32(-0x1p+01))
-		v248 = float32(lockstepMath.Sqrt(float64(v247)))
-		v249 = float32(v198)
-		v250 = lockstepRT.FMA32(v249, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v251 = lockstepRT.FastSin(v250)
-		v252 = lockstepRT.FastCos(v250)
-		v253 = float32(v248 * v251)
-		v254 = float32(v248 * v252)
-		v255 = lockstepRT.FMA32(v225, v11, v12)
-		v256 = lockstepRT.FMA32(v226, v11, v12)
-		v257 = lockstepRT.FMA32(v253, v11, v12)
-		v258 = lockstepRT.FMA32(v254, v11, v12)
-		v259 = v19 < v5
-		if !v259 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v260 = v19 - v5
-		v261 = uint64(v260)
-		v262 = v261 * v9
-		v263 = v262 + v0
-		v264 = v263 << 2
-		if v265 = v255; lockstepMath.IsNaN(float64(v265)) {
-			v265 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v264)) = v265
-	b6:
-		v267 = v19 + 1
-		v268 = v267 < v5
-		if !v268 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v269 = v267 < v6
-		if !v269 {
-			goto b10
-		}
-		v270 = v267 - v5
-		v271 = uint64(v270)
-		v272 = v271 * v9
-		v273 = v272 + v0
-		v274 = v273 << 2
-		if v275 = v256; lockstepMath.IsNaN(float64(v275)) {
+		v274 = v272 << 2
+		if v275 = v258; lockstepMath.IsNaN(float64(v275)) {
 			v275 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		*(*float32)(lockstepUnsafe.Add(m1, v274)) = v275
-		goto b11
-	b10:
+		goto b12
 	b11:
-		v277 = v19 + 2
-		v278 = v277 < v5
-		if !v278 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v279 = v277 < v6
+	b12:
+		v277 = v271 + v10
+		v278 = v277 + v0
+		v279 = v278 < v5
 		if !v279 {
-			goto b15
+			goto b14
 		}
-		v280 = v277 - v5
-		v281 = uint64(v280)
-		v282 = v281 * v9
-		v283 = v282 + v0
-		v284 = v283 << 2
-		if v285 = v257; lockstepMath.IsNaN(float64(v285)) {
-			v285 = lockstepMath.Float32frombits(0x7fffffff)
+		v280 = v278 << 2
+		if v281 = v259; lockstepMath.IsNaN(float64(v281)) {
+			v281 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v284)) = v285
-		goto b16
+		*(*float32)(lockstepUnsafe.Add(m1, v280)) = v281
+		goto b15
+	b14:
 	b15:
-	b16:
-		v287 = v19 + 3
-		v288 = v287 < v5
-		if !v288 {
-			goto b18
+		v283 = v277 + v10
+		v284 = v22 + 1
+		v285 = v284 < v7
+		if !v285 {
+			goto b17
 		}
-		goto b21
-	b18:
-		v289 = v287 < v6
-		if !v289 {
-			goto b20
-		}
-		v290 = v287 - v5
-		v291 = uint64(v290)
-		v292 = v291 * v9
-		v293 = v292 + v0
-		v294 = v293 << 2
-		if v295 = v258; lockstepMath.IsNaN(float64(v295)) {
-			v295 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v294)) = v295
-		goto b21
-	b20:
-	b21:
-		v297 = v18 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v18 = v297
-		goto b2
-	b22:
-		goto b80
-	b23:
-		v299 = v3 == 1
-		if !v299 {
-			goto b46
+		v21, v22 = v283, v284
+		goto b3
+	b17:
+		goto b19
+	b18:
+	b19:
+		goto b71
+	b20:
+		v287 = v3 == 1
+		if !v287 {
+			goto b40
 		}
-		v300 = uint32(v4)
-		v301 = v4 >> 32
-		v302 = uint32(v301)
-		v303 = v5 >> 2
-		v304 = v303
-	b25:
-		v305 = v304 << 2
-		v306 = v305 < v6
-		if !v306 {
-			goto b45
-		}
-		v307 = uint64(v304)
-		v308 = v7 + v307
-		v309 = uint32(v308)
-		v310 = v308 >> 32
-		v311 = uint32(v310)
-		v312 = uint32(v0)
-		v313 = v8 + v312
-		v314 = uint64(v300)
-		v315 = uint64(v302)
-		v316 = v315 << 32
-		v317 = v314 | v316
-		v318 = uint64(v309)
-		v319 = uint64(v311)
-		v320 = v319 << 32
-		v321 = v318 | v320
-		v322 = uint32(v321)
-		v323 = v321 >> 32
-		v324 = uint32(v323)
-		v325 = uint32(v317)
-		v326 = v317 >> 32
-		v327 = uint32(v326)
-		v328 = uint64(v322)
-		v329 = v328 * 3528531795
-		v330 = uint64(v313)
-		v331 = v330 * 3449720151
-		v332 = v324 ^ v325
-		v333 = v331 >> 32
-		v334 = uint32(v333)
-		v335 = v332 ^ v334
-		v336 = uint32(v331)
-		v337 = v329 >> 32
-		v338 = uint32(v337)
-		v339 = v327 ^ v338
-		v340 = uint32(v329)
-		v341 = v325 + 2654435769
-		v342 = v327 + 3144134277
-		v343 = uint64(v335)
-		v344 = v343 * 3528531795
-		v345 = uint64(v339)
-		v346 = v345 * 3449720151
-		v347 = v336 ^ v341
-		v348 = v346 >> 32
-		v349 = uint32(v348)
-		v350 = v347 ^ v349
-		v351 = uint32(v346)
-		v352 = v340 ^ v342
-		v353 = v344 >> 32
-		v354 = uint32(v353)
-		v355 = v352 ^ v354
-		v356 = uint32(v344)
-		v357 = v325 + 1013904242
-		v358 = v327 + 1993301258
-		v359 = uint64(v350)
-		v360 = v359 * 3528531795
-		v361 = uint64(v355)
-		v362 = v361 * 3449720151
-		v363 = v351 ^ v357
-		v364 = v362 >> 32
-		v365 = uint32(v364)
-		v366 = v363 ^ v365
-		v367 = uint32(v362)
-		v368 = v356 ^ v358
-		v369 = v360 >> 32
-		v370 = uint32(v369)
-		v371 = v368 ^ v370
-		v372 = uint32(v360)
-		v373 = v325 + 3668340011
-		v374 = v327 + 842468239
-		v375 = uint64(v366)
-		v376 = v375 * 3528531795
-		v377 = uint64(v371)
-		v378 = v377 * 3449720151
-		v379 = v367 ^ v373
-		v380 = v378 >> 32
-		v381 = uint32(v380)
-		v382 = v379 ^ v381
-		v383 = uint32(v378)
-		v384 = v372 ^ v374
-		v385 = v376 >> 32
-		v386 = uint32(v385)
-		v387 = v384 ^ v386
-		v388 = uint32(v376)
-		v389 = v325 + 2027808484
-		v390 = v327 + 3986602516
-		v391 = uint64(v382)
-		v392 = v391 * 3528531795
-		v393 = uint64(v387)
-		v394 = v393 * 3449720151
-		v395 = v383 ^ v389
-		v396 = v394 >> 32
-		v397 = uint32(v396)
-		v398 = v395 ^ v397
-		v399 = uint32(v394)
-		v400 = v388 ^ v390
-		v401 = v392 >> 32
-		v402 = uint32(v401)
-		v403 = v400 ^ v402
-		v404 = uint32(v392)
-		v405 = v325 + 387276957
-		v406 = v327 + 2835769497
-		v407 = uint64(v398)
-		v408 = v407 * 3528531795
-		v409 = uint64(v403)
-		v410 = v409 * 3449720151
-		v411 = v399 ^ v405
-		v412 = v410 >> 32
-		v413 = uint32(v412)
-		v414 = v411 ^ v413
-		v415 = uint32(v410)
-		v416 = v404 ^ v406
-		v417 = v408 >> 32
-		v418 = uint32(v417)
-		v419 = v416 ^ v418
-		v420 = uint32(v408)
-		v421 = v325 + 3041712726
-		v422 = v327 + 1684936478
-		v423 = uint64(v414)
-		v424 = v423 * 3528531795
-		v425 = uint64(v419)
-		v426 = v425 * 3449720151
-		v427 = v415 ^ v421
-		v428 = v426 >> 32
-		v429 = uint32(v428)
-		v430 = v427 ^ v429
-		v431 = uint32(v426)
-		v432 = v420 ^ v422
-		v433 = v424 >> 32
-		v434 = uint32(v433)
-		v435 = v432 ^ v434
-		v436 = uint32(v424)
-		v437 = v325 + 1401181199
-		v438 = v327 + 534103459
-		v439 = uint64(v430)
-		v440 = v439 * 3528531795
-		v441 = uint64(v435)
-		v442 = v441 * 3449720151
-		v443 = v431 ^ v437
-		v444 = v442 >> 32
-		v445 = uint32(v444)
-		v446 = v443 ^ v445
-		v447 = uint32(v442)
-		v448 = v436 ^ v438
-		v449 = v440 >> 32
-		v450 = uint32(v449)
-		v451 = v448 ^ v450
-		v452 = uint32(v440)
-		v453 = v325 + 4055616968
-		v454 = v327 + 3678237736
-		v455 = uint64(v446)
-		v456 = v455 * 3528531795
-		v457 = uint64(v451)
-		v458 = v457 * 3449720151
-		v459 = v447 ^ v453
-		v460 = v458 >> 32
-		v461 = uint32(v460)
-		v462 = v459 ^ v461
-		v463 = uint32(v458)
-		v464 = v452 ^ v454
-		v465 = v456 >> 32
-		v466 = uint32(v465)
-		v467 = v464 ^ v466
-		v468 = uint32(v456)
-		v469 = v325 + 2415085441
-		v470 = v327 + 2527404717
-		v471 = uint64(v462)
-		v472 = v471 * 3528531795
-		v473 = uint64(v467)
-		v474 = v473 * 3449720151
-		v475 = v463 ^ v469
-		v476 = v474 >> 32
-		v477 = uint32(v476)
-		v478 = v475 ^ v477
-		v479 = uint32(v474)
-		v480 = v468 ^ v470
-		v481 = v472 >> 32
-		v482 = uint32(v481)
-		v483 = v480 ^ v482
-		v484 = uint32(v472)
-		v485 = float32(v478)
-		v486 = float32(v485*float32(0x1p-32)) + float32(0x1p-33)
-		v487 = lockstepRT.FMA32(v486, v11, v12)
-		v488 = float32(v10)
-		v489 = v487 == v488
-		if v490 = v487; v489 {
-			v490 = v12
-		}
-		v491 = float32(v479)
-		v492 = float32(v491*float32(0x1p-32)) + float32(0x1p-33)
-		v493 = lockstepRT.FMA32(v492, v11, v12)
-		v494 = v493 == v488
-		if v495 = v493; v494 {
-			v495 = v12
-		}
-		v496 = float32(v483)
-		v497 = float32(v496*float32(0x1p-32)) + float32(0x1p-33)
-		v498 = lockstepRT.FMA32(v497, v11, v12)
-		v499 = v498 == v488
-		if v500 = v498; v499 {
-			v500 = v12
-		}
-		v501 = float32(v484)
-		v502 = float32(v501*float32(0x1p-32)) + float32(0x1p-33)
-		v503 = lockstepRT.FMA32(v502, v11, v12)
-		v504 = v503 == v488
-		if v505 = v503; v504 {
-			v505 = v12
-		}
-		v506 = v305 < v5
-		if !v506 {
-			goto b28
-		}
-		goto b29
-	b28:
-		v507 = v305 - v5
-		v508 = uint64(v507)
-		v509 = v508 * v9
-		v510 = v509 + v0
-		v511 = v510 << 2
-		if v512 = v490; lockstepMath.IsNaN(float64(v512)) {
-			v512 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v511)) = v512
-	b29:
-		v514 = v305 + 1
-		v515 = v514 < v5
-		if !v515 {
-			goto b31
-		}
-		goto b34
-	b31:
-		v516 = v514 < v6
-		if !v516 {
-			goto b33
-		}
-		v517 = v514 - v5
-		v518 = uint64(v517)
-		v519 = v518 * v9
-		v520 = v519 + v0
-		v521 = v520 << 2
-		if v522 = v495; lockstepMath.IsNaN(float64(v522)) {
-			v522 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v521)) = v522
-		goto b34
-	b33:
-	b34:
-		v524 = v305 + 2
-		v525 = v524 < v5
-		if !v525 {
-			goto b36
-		}
-		goto b39
-	b36:
-		v526 = v524 < v6
-		if !v526 {
+		v288 = uint32(v4)
+		v289 = v4 >> 32
+		v290 = uint32(v289)
+		v291 = uint64(0x0) - v6
+		v292 = uint32(0x0) < v7
+		if !v292 {
 			goto b38
 		}
-		v527 = v524 - v5
-		v528 = uint64(v527)
-		v529 = v528 * v9
-		v530 = v529 + v0
-		v531 = v530 << 2
-		if v532 = v500; lockstepMath.IsNaN(float64(v532)) {
-			v532 = lockstepMath.Float32frombits(0x7fffffff)
+		v293 = uint32(v0)
+		v294, v295 = v291, uint32(0x0)
+	b23:
+		v296 = uint64(v295)
+		v297 = v8 + v296
+		v298 = uint32(v297)
+		v299 = v297 >> 32
+		v300 = uint32(v299)
+		v301 = v9 + v293
+		v302 = uint64(v288)
+		v303 = uint64(v290)
+		v304 = v303 << 32
+		v305 = v302 | v304
+		v306 = uint64(v298)
+		v307 = uint64(v300)
+		v308 = v307 << 32
+		v309 = v306 | v308
+		v310 = uint32(v309)
+		v311 = v309 >> 32
+		v312 = uint32(v311)
+		v313 = uint32(v305)
+		v314 = v305 >> 32
+		v315 = uint32(v314)
+		v316 = uint64(v310)
+		v317 = v316 * 3528531795
+		v318 = uint64(v301)
+		v319 = v318 * 3449720151
+		v320 = v312 ^ v313
+		v321 = v319 >> 32
+		v322 = uint32(v321)
+		v323 = v320 ^ v322
+		v324 = uint32(v319)
+		v325 = v317 >> 32
+		v326 = uint32(v325)
+		v327 = v315 ^ v326
+		v328 = uint32(v317)
+		v329 = v313 + 2654435769
+		v330 = v315 + 3144134277
+		v331 = uint64(v323)
+		v332 = v331 * 3528531795
+		v333 = uint64(v327)
+		v334 = v333 * 3449720151
+		v335 = v324 ^ v329
+		v336 = v334 >> 32
+		v337 = uint32(v336)
+		v338 = v335 ^ v337
+		v339 = uint32(v334)
+		v340 = v328 ^ v330
+		v341 = v332 >> 32
+		v342 = uint32(v341)
+		v343 = v340 ^ v342
+		v344 = uint32(v332)
+		v345 = v313 + 1013904242
+		v346 = v315 + 1993301258
+		v347 = uint64(v338)
+		v348 = v347 * 3528531795
+		v349 = uint64(v343)
+		v350 = v349 * 3449720151
+		v351 = v339 ^ v345
+		v352 = v350 >> 32
+		v353 = uint32(v352)
+		v354 = v351 ^ v353
+		v355 = uint32(v350)
+		v356 = v344 ^ v346
+		v357 = v348 >> 32
+		v358 = uint32(v357)
+		v359 = v356 ^ v358
+		v360 = uint32(v348)
+		v361 = v313 + 3668340011
+		v362 = v315 + 842468239
+		v363 = uint64(v354)
+		v364 = v363 * 3528531795
+		v365 = uint64(v359)
+		v366 = v365 * 3449720151
+		v367 = v355 ^ v361
+		v368 = v366 >> 32
+		v369 = uint32(v368)
+		v370 = v367 ^ v369
+		v371 = uint32(v366)
+		v372 = v360 ^ v362
+		v373 = v364 >> 32
+		v374 = uint32(v373)
+		v375 = v372 ^ v374
+		v376 = uint32(v364)
+		v377 = v313 + 2027808484
+		v378 = v315 + 3986602516
+		v379 = uint64(v370)
+		v380 = v379 * 3528531795
+		v381 = uint64(v375)
+		v382 = v381 * 3449720151
+		v383 = v371 ^ v377
+		v384 = v382 >> 32
+		v385 = uint32(v384)
+		v386 = v383 ^ v385
+		v387 = uint32(v382)
+		v388 = v376 ^ v378
+		v389 = v380 >> 32
+		v390 = uint32(v389)
+		v391 = v388 ^ v390
+		v392 = uint32(v380)
+		v393 = v313 + 387276957
+		v394 = v315 + 2835769497
+		v395 = uint64(v386)
+		v396 = v395 * 3528531795
+		v397 = uint64(v391)
+		v398 = v397 * 3449720151
+		v399 = v387 ^ v393
+		v400 = v398 >> 32
+		v401 = uint32(v400)
+		v402 = v399 ^ v401
+		v403 = uint32(v398)
+		v404 = v392 ^ v394
+		v405 = v396 >> 32
+		v406 = uint32(v405)
+		v407 = v404 ^ v406
+		v408 = uint32(v396)
+		v409 = v313 + 3041712726
+		v410 = v315 + 1684936478
+		v411 = uint64(v402)
+		v412 = v411 * 3528531795
+		v413 = uint64(v407)
+		v414 = v413 * 3449720151
+		v415 = v403 ^ v409
+		v416 = v414 >> 32
+		v417 = uint32(v416)
+		v418 = v415 ^ v417
+		v419 = uint32(v414)
+		v420 = v408 ^ v410
+		v421 = v412 >> 32
+		v422 = uint32(v421)
+		v423 = v420 ^ v422
+		v424 = uint32(v412)
+		v425 = v313 + 1401181199
+		v426 = v315 + 534103459
+		v427 = uint64(v418)
+		v428 = v427 * 3528531795
+		v429 = uint64(v423)
+		v430 = v429 * 3449720151
+		v431 = v419 ^ v425
+		v432 = v430 >> 32
+		v433 = uint32(v432)
+		v434 = v431 ^ v433
+		v435 = uint32(v430)
+		v436 = v424 ^ v426
+		v437 = v428 >> 32
+		v438 = uint32(v437)
+		v439 = v436 ^ v438
+		v440 = uint32(v428)
+		v441 = v313 + 4055616968
+		v442 = v315 + 3678237736
+		v443 = uint64(v434)
+		v444 = v443 * 3528531795
+		v445 = uint64(v439)
+		v446 = v445 * 3449720151
+		v447 = v435 ^ v441
+		v448 = v446 >> 32
+		v449 = uint32(v448)
+		v450 = v447 ^ v449
+		v451 = uint32(v446)
+		v452 = v440 ^ v442
+		v453 = v444 >> 32
+		v454 = uint32(v453)
+		v455 = v452 ^ v454
+		v456 = uint32(v444)
+		v457 = v313 + 2415085441
+		v458 = v315 + 2527404717
+		v459 = uint64(v450)
+		v460 = v459 * 3528531795
+		v461 = uint64(v455)
+		v462 = v461 * 3449720151
+		v463 = v451 ^ v457
+		v464 = v462 >> 32
+		v465 = uint32(v464)
+		v466 = v463 ^ v465
+		v467 = uint32(v462)
+		v468 = v456 ^ v458
+		v469 = v460 >> 32
+		v470 = uint32(v469)
+		v471 = v468 ^ v470
+		v472 = uint32(v460)
+		v473 = float32(v466)
+		v474 = float32(v473*float32(0x1p-32)) + float32(0x1p-33)
+		v475 = lockstepRT.FMA32(v474, v12, v13)
+		v476 = float32(v11)
+		v477 = v475 == v476
+		if v478 = v475; v477 {
+			v478 = v13
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v531)) = v532
+		v479 = float32(v467)
+		v480 = float32(v479*float32(0x1p-32)) + float32(0x1p-33)
+		v481 = lockstepRT.FMA32(v480, v12, v13)
+		v482 = v481 == v476
+		if v483 = v481; v482 {
+			v483 = v13
+		}
+		v484 = float32(v471)
+		v485 = float32(v484*float32(0x1p-32)) + float32(0x1p-33)
+		v486 = lockstepRT.FMA32(v485, v12, v13)
+		v487 = v486 == v476
+		if v488 = v486; v487 {
+			v488 = v13
+		}
+		v489 = float32(v472)
+		v490 = float32(v489*float32(0x1p-32)) + float32(0x1p-33)
+		v491 = lockstepRT.FMA32(v490, v12, v13)
+		v492 = v491 == v476
+		if v493 = v491; v492 {
+			v493 = v13
+		}
+		v494 = v294 + v0
+		v495 = v494 < v5
+		if !v495 {
+			goto b25
+		}
+		v496 = v494 << 2
+		if v497 = v478; lockstepMath.IsNaN(float64(v497)) {
+			v497 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v496)) = v497
+		goto b26
+	b25:
+	b26:
+		v499 = v294 + v10
+		v500 = v499 + v0
+		v501 = v500 < v5
+		if !v501 {
+			goto b28
+		}
+		v502 = v500 << 2
+		if v503 = v483; lockstepMath.IsNaN(float64(v503)) {
+			v503 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v502)) = v503
+		goto b29
+	b28:
+	b29:
+		v505 = v499 + v10
+		v506 = v505 + v0
+		v507 = v506 < v5
+		if !v507 {
+			goto b31
+		}
+		v508 = v506 << 2
+		if v509 = v488; lockstepMath.IsNaN(float64(v509)) {
+			v509 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v508)) = v509
+		goto b32
+	b31:
+	b32:
+		v511 = v505 + v10
+		v512 = v511 + v0
+		v513 = v512 < v5
+		if !v513 {
+			goto b34
+		}
+		v514 = v512 << 2
+		if v515 = v493; lockstepMath.IsNaN(float64(v515)) {
+			v515 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v514)) = v515
+		goto b35
+	b34:
+	b35:
+		v517 = v511 + v10
+		v518 = v295 + 1
+		v519 = v518 < v7
+		if !v519 {
+			goto b37
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v294, v295 = v517, v518
+		goto b23
+	b37:
 		goto b39
 	b38:
 	b39:
-		v534 = v305 + 3
-		v535 = v534 < v5
-		if !v535 {
-			goto b41
+		goto b71
+	b40:
+		v521 = uint32(v4)
+		v522 = v4 >> 32
+		v523 = uint32(v522)
+		v524 = uint64(0x0) - v6
+		v525 = uint32(0x0) < v7
+		if !v525 {
+			goto b69
 		}
-		goto b44
-	b41:
-		v536 = v534 < v6
-		if !v536 {
-			goto b43
-		}
-		v537 = v534 - v5
-		v538 = uint64(v537)
-		v539 = v538 * v9
-		v540 = v539 + v0
-		v541 = v540 << 2
-		if v542 = v505; lockstepMath.IsNaN(float64(v542)) {
-			v542 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v541)) = v542
-		goto b44
-	b43:
-	b44:
-		v544 = v304 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v304 = v544
-		goto b25
-	b45:
-		goto b80
-	b46:
-		v546 = uint32(v4)
-		v547 = v4 >> 32
+		v526 = uint32(v0)
+		v527, v528 = v524, uint32(0x0)
+	b42:
+		v529 = uint64(v528)
+		v530 = v8 + v529
+		v531 = uint32(v530)
+		v532 = v530 >> 32
+		v533 = uint32(v532)
+		v534 = v9 + v526
+		v535 = uint64(v521)
+		v536 = uint64(v523)
+		v537 = v536 << 32
+		v538 = v535 | v537
+		v539 = uint64(v531)
+		v540 = uint64(v533)
+		v541 = v540 << 32
+		v542 = v539 | v541
+		v543 = uint32(v542)
+		v544 = v542 >> 32
+		v545 = uint32(v544)
+		v546 = uint32(v538)
+		v547 = v538 >> 32
 		v548 = uint32(v547)
-		v549 = v5 >> 2
-		v550 = v549
-	b47:
-		v551 = v550 << 2
-		v552 = v551 < v6
-		if !v552 {
-			goto b79
-		}
-		v553 = uint64(v550)
-		v554 = v7 + v553
+		v549 = uint64(v543)
+		v550 = v549 * 3528531795
+		v551 = uint64(v534)
+		v552 = v551 * 3449720151
+		v553 = v545 ^ v546
+		v554 = v552 >> 32
 		v555 = uint32(v554)
-		v556 = v554 >> 32
-		v557 = uint32(v556)
-		v558 = uint32(v0)
-		v559 = v8 + v558
-		v560 = uint64(v546)
-		v561 = uint64(v548)
-		v562 = v561 << 32
-		v563 = v560 | v562
-		v564 = uint64(v555)
-		v565 = uint64(v557)
-		v566 = v565 << 32
-		v567 = v564 | v566
-		v568 = uint32(v567)
+		v556 = v553 ^ v555
+		v557 = uint32(v552)
+		v558 = v550 >> 32
+		v559 = uint32(v558)
+		v560 = v548 ^ v559
+		v561 = uint32(v550)
+		v562 = v546 + 2654435769
+		v563 = v548 + 3144134277
+		v564 = uint64(v556)
+		v565 = v564 * 3528531795
+		v566 = uint64(v560)
+		v567 = v566 * 3449720151
+		v568 = v557 ^ v562
 		v569 = v567 >> 32
 		v570 = uint32(v569)
-		v571 = uint32(v563)
-		v572 = v563 >> 32
-		v573 = uint32(v572)
-		v574 = uint64(v568)
-		v575 = v574 * 3528531795
-		v576 = uint64(v559)
-		v577 = v576 * 3449720151
-		v578 = v570 ^ v571
-		v579 = v577 >> 32
-		v580 = uint32(v579)
-		v581 = v578 ^ v580
-		v582 = uint32(v577)
-		v583 = v575 >> 32
-		v584 = uint32(v583)
-		v585 = v573 ^ v584
-		v586 = uint32(v575)
-		v587 = v571 + 2654435769
-		v588 = v573 + 3144134277
-		v589 = uint64(v581)
-		v590 = v589 * 3528531795
-		v591 = uint64(v585)
-		v592 = v591 * 3449720151
-		v593 = v582 ^ v587
-		v594 = v592 >> 32
-		v595 = uint32(v594)
-		v596 = v593 ^ v595
-		v597 = uint32(v592)
-		v598 = v586 ^ v588
-		v599 = v590 >> 32
-		v600 = uint32(v599)
-		v601 = v598 ^ v600
-		v602 = uint32(v590)
-		v603 = v571 + 1013904242
-		v604 = v573 + 1993301258
-		v605 = uint64(v596)
-		v606 = v605 * 3528531795
-		v607 = uint64(v601)
-		v608 = v607 * 3449720151
-		v609 = v597 ^ v603
-		v610 = v608 >> 32
-		v611 = uint32(v610)
-		v612 = v609 ^ v611
-		v613 = uint32(v608)
-		v614 = v602 ^ v604
-		v615 = v606 >> 32
-		v616 = uint32(v615)
-		v617 = v614 ^ v616
-		v618 = uint32(v606)
-		v619 = v571 + 3668340011
-		v620 = v573 + 842468239
-		v621 = uint64(v612)
-		v622 = v621 * 3528531795
-		v623 = uint64(v617)
-		v624 = v623 * 3449720151
-		v625 = v613 ^ v619
-		v626 = v624 >> 32
-		v627 = uint32(v626)
-		v628 = v625 ^ v627
-		v629 = uint32(v624)
-		v630 = v618 ^ v620
-		v631 = v622 >> 32
-		v632 = uint32(v631)
-		v633 = v630 ^ v632
-		v634 = uint32(v622)
-		v635 = v571 + 2027808484
-		v636 = v573 + 3986602516
-		v637 = uint64(v628)
-		v638 = v637 * 3528531795
-		v639 = uint64(v633)
-		v640 = v639 * 3449720151
-		v641 = v629 ^ v635
-		v642 = v640 >> 32
-		v643 = uint32(v642)
-		v644 = v641 ^ v643
-		v645 = uint32(v640)
-		v646 = v634 ^ v636
-		v647 = v638 >> 32
-		v648 = uint32(v647)
-		v649 = v646 ^ v648
-		v650 = uint32(v638)
-		v651 = v571 + 387276957
-		v652 = v573 + 2835769497
-		v653 = uint64(v644)
-		v654 = v653 * 3528531795
-		v655 = uint64(v649)
-		v656 = v655 * 3449720151
-		v657 = v645 ^ v651
-		v658 = v656 >> 32
-		v659 = uint32(v658)
-		v660 = v657 ^ v659
-		v661 = uint32(v656)
-		v662 = v650 ^ v652
-		v663 = v654 >> 32
-		v664 = uint32(v663)
-		v665 = v662 ^ v664
-		v666 = uint32(v654)
-		v667 = v571 + 3041712726
-		v668 = v573 + 1684936478
-		v669 = uint64(v660)
-		v670 = v669 * 3528531795
-		v671 = uint64(v665)
-		v672 = v671 * 3449720151
-		v673 = v661 ^ v667
-		v674 = v672 >> 32
-		v675 = uint32(v674)
-		v676 = v673 ^ v675
-		v677 = uint32(v672)
-		v678 = v666 ^ v668
-		v679 = v670 >> 32
-		v680 = uint32(v679)
-		v681 = v678 ^ v680
-		v682 = uint32(v670)
-		v683 = v571 + 1401181199
-		v684 = v573 + 534103459
-		v685 = uint64(v676)
-		v686 = v685 * 3528531795
-		v687 = uint64(v681)
-		v688 = v687 * 3449720151
-		v689 = v677 ^ v683
-		v690 = v688 >> 32
-		v691 = uint32(v690)
-		v692 = v689 ^ v691
-		v693 = uint32(v688)
-		v694 = v682 ^ v684
-		v695 = v686 >> 32
-		v696 = uint32(v695)
-		v697 = v694 ^ v696
-		v698 = uint32(v686)
-		v699 = v571 + 4055616968
-		v700 = v573 + 3678237736
-		v701 = uint64(v692)
-		v702 = v701 * 3528531795
-		v703 = uint64(v697)
-		v704 = v703 * 3449720151
-		v705 = v693 ^ v699
-		v706 = v704 >> 32
-		v707 = uint32(v706)
-		v708 = v705 ^ v707
-		v709 = uint32(v704)
-		v710 = v698 ^ v700
-		v711 = v702 >> 32
-		v712 = uint32(v711)
-		v713 = v710 ^ v712
-		v714 = uint32(v702)
-		v715 = v571 + 2415085441
-		v716 = v573 + 2527404717
-		v717 = uint64(v708)
-		v718 = v717 * 3528531795
-		v719 = uint64(v713)
-		v720 = v719 * 3449720151
-		v721 = v709 ^ v715
-		v722 = v720 >> 32
-		v723 = uint32(v722)
-		v724 = v721 ^ v723
-		v725 = uint32(v720)
-		v726 = v714 ^ v716
-		v727 = v718 >> 32
-		v728 = uint32(v727)
-		v729 = v726 ^ v728
-		v730 = uint32(v718)
-		v731 = float32(v724)
-		v732 = float32(v731*float32(0x1p-32)) + float32(0x1p-33)
-		v733 = float32(0x1.fffffep-01) <= v732
-		if !v733 {
+		v571 = v568 ^ v570
+		v572 = uint32(v567)
+		v573 = v561 ^ v563
+		v574 = v565 >> 32
+		v575 = uint32(v574)
+		v576 = v573 ^ v575
+		v577 = uint32(v565)
+		v578 = v546 + 1013904242
+		v579 = v548 + 1993301258
+		v580 = uint64(v571)
+		v581 = v580 * 3528531795
+		v582 = uint64(v576)
+		v583 = v582 * 3449720151
+		v584 = v572 ^ v578
+		v585 = v583 >> 32
+		v586 = uint32(v585)
+		v587 = v584 ^ v586
+		v588 = uint32(v583)
+		v589 = v577 ^ v579
+		v590 = v581 >> 32
+		v591 = uint32(v590)
+		v592 = v589 ^ v591
+		v593 = uint32(v581)
+		v594 = v546 + 3668340011
+		v595 = v548 + 842468239
+		v596 = uint64(v587)
+		v597 = v596 * 3528531795
+		v598 = uint64(v592)
+		v599 = v598 * 3449720151
+		v600 = v588 ^ v594
+		v601 = v599 >> 32
+		v602 = uint32(v601)
+		v603 = v600 ^ v602
+		v604 = uint32(v599)
+		v605 = v593 ^ v595
+		v606 = v597 >> 32
+		v607 = uint32(v606)
+		v608 = v605 ^ v607
+		v609 = uint32(v597)
+		v610 = v546 + 2027808484
+		v611 = v548 + 3986602516
+		v612 = uint64(v603)
+		v613 = v612 * 3528531795
+		v614 = uint64(v608)
+		v615 = v614 * 3449720151
+		v616 = v604 ^ v610
+		v617 = v615 >> 32
+		v618 = uint32(v617)
+		v619 = v616 ^ v618
+		v620 = uint32(v615)
+		v621 = v609 ^ v611
+		v622 = v613 >> 32
+		v623 = uint32(v622)
+		v624 = v621 ^ v623
+		v625 = uint32(v613)
+		v626 = v546 + 387276957
+		v627 = v548 + 2835769497
+		v628 = uint64(v619)
+		v629 = v628 * 3528531795
+		v630 = uint64(v624)
+		v631 = v630 * 3449720151
+		v632 = v620 ^ v626
+		v633 = v631 >> 32
+		v634 = uint32(v633)
+		v635 = v632 ^ v634
+		v636 = uint32(v631)
+		v637 = v625 ^ v627
+		v638 = v629 >> 32
+		v639 = uint32(v638)
+		v640 = v637 ^ v639
+		v641 = uint32(v629)
+		v642 = v546 + 3041712726
+		v643 = v548 + 1684936478
+		v644 = uint64(v635)
+		v645 = v644 * 3528531795
+		v646 = uint64(v640)
+		v647 = v646 * 3449720151
+		v648 = v636 ^ v642
+		v649 = v647 >> 32
+		v650 = uint32(v649)
+		v651 = v648 ^ v650
+		v652 = uint32(v647)
+		v653 = v641 ^ v643
+		v654 = v645 >> 32
+		v655 = uint32(v654)
+		v656 = v653 ^ v655
+		v657 = uint32(v645)
+		v658 = v546 + 1401181199
+		v659 = v548 + 534103459
+		v660 = uint64(v651)
+		v661 = v660 * 3528531795
+		v662 = uint64(v656)
+		v663 = v662 * 3449720151
+		v664 = v652 ^ v658
+		v665 = v663 >> 32
+		v666 = uint32(v665)
+		v667 = v664 ^ v666
+		v668 = uint32(v663)
+		v669 = v657 ^ v659
+		v670 = v661 >> 32
+		v671 = uint32(v670)
+		v672 = v669 ^ v671
+		v673 = uint32(v661)
+		v674 = v546 + 4055616968
+		v675 = v548 + 3678237736
+		v676 = uint64(v667)
+		v677 = v676 * 3528531795
+		v678 = uint64(v672)
+		v679 = v678 * 3449720151
+		v680 = v668 ^ v674
+		v681 = v679 >> 32
+		v682 = uint32(v681)
+		v683 = v680 ^ v682
+		v684 = uint32(v679)
+		v685 = v673 ^ v675
+		v686 = v677 >> 32
+		v687 = uint32(v686)
+		v688 = v685 ^ v687
+		v689 = uint32(v677)
+		v690 = v546 + 2415085441
+		v691 = v548 + 2527404717
+		v692 = uint64(v683)
+		v693 = v692 * 3528531795
+		v694 = uint64(v688)
+		v695 = v694 * 3449720151
+		v696 = v684 ^ v690
+		v697 = v695 >> 32
+		v698 = uint32(v697)
+		v699 = v696 ^ v698
+		v700 = uint32(v695)
+		v701 = v689 ^ v691
+		v702 = v693 >> 32
+		v703 = uint32(v702)
+		v704 = v701 ^ v703
+		v705 = uint32(v693)
+		v706 = float32(v699)
+		v707 = float32(v706*float32(0x1p-32)) + float32(0x1p-33)
+		v708 = float32(0x1.fffffep-01) <= v707
+		if !v708 {
+			goto b44
+		}
+		v711 = float32(-0x1p-24)
+		goto b45
+	b44:
+		v709 = lockstepRT.FastLog2(v707)
+		v710 = float32(v709 * float32(0x1.62e43p-01))
+		v711 = v710
+	b45:
+		v712 = float32(v12 * v711)
+		v713 = float32(v700)
+		v714 = float32(v713*float32(0x1p-32)) + float32(0x1p-33)
+		v715 = float32(0x1.fffffep-01) <= v714
+		if !v715 {
+			goto b47
+		}
+		v718 = float32(-0x1p-24)
+		goto b48
+	b47:
+		v716 = lockstepRT.FastLog2(v714)
+		v717 = float32(v716 * float32(0x1.62e43p-01))
+		v718 = v717
+	b48:
+		v719 = float32(v12 * v718)
+		v720 = float32(v704)
+		v721 = float32(v720*float32(0x1p-32)) + float32(0x1p-33)
+		v722 = float32(0x1.fffffep-01) <= v721
+		if !v722 {
 			goto b50
 		}
-		v736 = float32(-0x1p-24)
+		v725 = float32(-0x1p-24)
 		goto b51
 	b50:
-		v734 = lockstepRT.FastLog2(v732)
-		v735 = float32(v734 * float32(0x1.62e43p-01))
-		v736 = v735
+		v723 = lockstepRT.FastLog2(v721)
+		v724 = float32(v723 * float32(0x1.62e43p-01))
+		v725 = v724
 	b51:
-		v737 = float32(v11 * v736)
-		v738 = float32(v725)
-		v739 = float32(v738*float32(0x1p-32)) + float32(0x1p-33)
-		v740 = float32(0x1.fffffep-01) <= v739
-		if !v740 {
+		v726 = float32(v12 * v725)
+		v727 = float32(v705)
+		v728 = float32(v727*float32(0x1p-32)) + float32(0x1p-33)
+		v729 = float32(0x1.fffffep-01) <= v728
+		if !v729 {
 			goto b53
 		}
-		v743 = float32(-0x1p-24)
+		v732 = float32(-0x1p-24)
 		goto b54
 	b53:
-		v741 = lockstepRT.FastLog2(v739)
-		v742 = float32(v741 * float32(0x1.62e43p-01))
-		v743 = v742
+		v730 = lockstepRT.FastLog2(v728)
+		v731 = float32(v730 * float32(0x1.62e43p-01))
+		v732 = v731
 	b54:
-		v744 = float32(v11 * v743)
-		v745 = float32(v729)
-		v746 = float32(v745*float32(0x1p-32)) + float32(0x1p-33)
-		v747 = float32(0x1.fffffep-01) <= v746
-		if !v747 {
+		v733 = float32(v12 * v732)
+		v734 = v527 + v0
+		v735 = v734 < v5
+		if !v735 {
 			goto b56
 		}
-		v750 = float32(-0x1p-24)
+		v736 = v734 << 2
+		if v737 = v712; lockstepMath.IsNaN(float64(v737)) {
+			v737 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v736)) = v737
 		goto b57
 	b56:
-		v748 = lockstepRT.FastLog2(v746)
-		v749 = float32(v748 * float32(0x1.62e43p-01))
-		v750 = v749
 	b57:
-		v751 = float32(v11 * v750)
-		v752 = float32(v730)
-		v753 = float32(v752*float32(0x1p-32)) + float32(0x1p-33)
-		v754 = float32(0x1.fffffep-01) <= v753
-		if !v754 {
+		v739 = v527 + v10
+		v740 = v739 + v0
+		v741 = v740 < v5
+		if !v741 {
 			goto b59
 		}
-		v757 = float32(-0x1p-24)
+		v742 = v740 << 2
+		if v743 = v719; lockstepMath.IsNaN(float64(v743)) {
+			v743 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v742)) = v743
 		goto b60
 	b59:
-		v755 = lockstepRT.FastLog2(v753)
-		v756 = float32(v755 * float32(0x1.62e43p-01))
-		v757 = v756
 	b60:
-		v758 = float32(v11 * v757)
-		v759 = v551 < v5
-		if !v759 {
+		v745 = v739 + v10
+		v746 = v745 + v0
+		v747 = v746 < v5
+		if !v747 {
 			goto b62
 		}
+		v748 = v746 << 2
+		if v749 = v726; lockstepMath.IsNaN(float64(v749)) {
+			v749 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v748)) = v749
 		goto b63
 	b62:
-		v760 = v551 - v5
-		v761 = uint64(v760)
-		v762 = v761 * v9
-		v763 = v762 + v0
-		v764 = v763 << 2
-		if v765 = v737; lockstepMath.IsNaN(float64(v765)) {
-			v765 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v764)) = v765
 	b63:
-		v767 = v551 + 1
-		v768 = v767 < v5
-		if !v768 {
+		v751 = v745 + v10
+		v752 = v751 + v0
+		v753 = v752 < v5
+		if !v753 {
 			goto b65
 		}
-		goto b68
+		v754 = v752 << 2
+		if v755 = v733; lockstepMath.IsNaN(float64(v755)) {
+			v755 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, v754)) = v755
+		goto b66
 	b65:
-		v769 = v767 < v6
-		if !v769 {
-			goto b67
+	b66:
+		v757 = v751 + v10
+		v758 = v528 + 1
+		v759 = v758 < v7
+		if !v759 {
+			goto b68
 		}
-		v770 = v767 - v5
-		v771 = uint64(v770)
-		v772 = v771 * v9
-		v773 = v772 + v0
-		v774 = v773 << 2
-		if v775 = v744; lockstepMath.IsNaN(float64(v775)) {
-			v775 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v774)) = v775
-		goto b68
-	b67:
-	b68:
-		v777 = v551 + 2
-		v778 = v777 < v5
-		if !v778 {
-			goto b70
-		}
-		goto b73
-	b70:
-		v779 = v777 < v6
-		if !v779 {
-			goto b72
-		}
-		v780 = v777 - v5
-		v781 = uint64(v780)
-		v782 = v781 * v9
-		v783 = v782 + v0
-		v784 = v783 << 2
-		if v785 = v751; lockstepMath.IsNaN(float64(v785)) {
-			v785 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v784)) = v785
-		goto b73
-	b72:
-	b73:
-		v787 = v551 + 3
-		v788 = v787 < v5
-		if !v788 {
-			goto b75
-		}
-		goto b78
-	b75:
-		v789 = v787 < v6
-		if !v789 {
-			goto b77
-		}
-		v790 = v787 - v5
-		v791 = uint64(v790)
-		v792 = v791 * v9
-		v793 = v792 + v0
-		v794 = v793 << 2
-		if v795 = v758; lockstepMath.IsNaN(float64(v795)) {
-			v795 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, v794)) = v795
-		goto b78
-	b77:
-	b78:
-		v797 = v550 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v550 = v797
-		goto b47
-	b79:
-	b80:
+		v527, v528 = v757, v758
+		goto b42
+	b68:
+		goto b70
+	b69:
+	b70:
+	b71:
 		continue
 	}
 }
@@ -4706,92 +1709,82 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v14, v21, v269, v291, v313, v335, v344, v353, v354, v363, v364, v373, v374, v384, v391, v585 bool
-	var v599, v604, v610, v623, v648, v662, v667, v672, v685, v710, v724, v729, v734, v747, v772, v786 bool
-	var v791, v796, v809, v819, v828, v829, v838, v839, v848, v849, v865, v1046, v1063, v1074, v1091, v1102 bool
-	var v1119, v1130, v1147, v1156, v1165, v1166, v1175, v1176, v1185, v1186 bool
-	var v3, v5, v6, v8, v15, v17, v18, v19, v20, v24, v26, v27, v28, v37, v39, v40 uint32
-	var v42, v47, v49, v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69 uint32
-	var v70, v71, v72, v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96 uint32
-	var v97, v98, v99, v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119 uint32
-	var v120, v121, v126, v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146 uint32
-	var v147, v149, v150, v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169 uint32
-	var v174, v176, v177, v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197 uint32
-	var v198, v199, v202, v203, v204, v205, v230, v231, v232, v233, v258, v259, v260, v261, v262, v263 uint32
-	var v264, v265, v266, v267, v272, v273, v274, v275, v276, v277, v280, v281, v282, v283, v284, v285 uint32
-	var v286, v287, v288, v289, v294, v295, v296, v297, v298, v299, v302, v303, v304, v305, v306, v307 uint32
-	var v308, v309, v310, v311, v316, v317, v318, v319, v320, v321, v324, v325, v326, v327, v328, v329 uint32
-	var v330, v331, v332, v333, v338, v339, v340, v341, v342, v343, v345, v352, v355, v362, v365, v372 uint32
-	var v375, v382, v385, v387, v388, v389, v390, v394, v396, v397, v398, v407, v409, v410, v412, v417 uint32
-	var v419, v420, v421, v423, v424, v425, v426, v427, v432, v434, v435, v436, v437, v439, v440, v441 uint32
-	var v442, v443, v448, v450, v451, v452, v453, v455, v456, v457, v458, v459, v464, v466, v467, v468 uint32
-	var v469, v471, v472, v473, v474, v475, v480, v482, v483, v484, v485, v487, v488, v489, v490, v491 uint32
-	var v496, v498, v499, v500, v501, v503, v504, v505, v506, v507, v512, v514, v515, v516, v517, v519 uint32
-	var v520, v521, v522, v523, v528, v530, v531, v532, v533, v535, v536, v537, v538, v539, v544, v546 uint32
-	var v547, v548, v549, v551, v552, v553, v554, v555, v560, v562, v563, v564, v565, v567, v568, v569 uint32
-	var v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v588, v589, v590, v591, v592, v593 uint32
-	var v594, v595, v596, v597, v598, v602, v603, v605, v606, v607, v612, v613, v614, v615, v616, v617 uint32
-	var v618, v619, v620, v621, v626, v627, v628, v629, v630, v631, v632, v637, v638, v639, v640, v641 uint32
-	var v642, v643, v644, v645, v646, v651, v652, v653, v654, v655, v656, v657, v658, v659, v660, v661 uint32
-	var v665, v666, v668, v669, v670, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v688 uint32
-	var v689, v690, v691, v692, v693, v694, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708 uint32
-	var v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v727, v728, v730, v731, v732 uint32
-	var v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v750, v751, v752, v753, v754, v755 uint32
-	var v756, v761, v762, v763, v764, v765, v766, v767, v768, v769, v770, v775, v776, v777, v778, v779 uint32
-	var v780, v781, v782, v783, v784, v785, v789, v790, v792, v793, v794, v798, v799, v800, v801, v802 uint32
-	var v803, v804, v805, v806, v807, v812, v813, v814, v815, v816, v817, v818, v820, v827, v830, v837 uint32
-	var v840, v847, v850, v857, v859, v861, v862, v863, v864, v868, v870, v871, v872, v881, v883, v884 uint32
-	var v886, v891, v893, v894, v895, v897, v898, v899, v900, v901, v906, v908, v909, v910, v911, v913 uint32
-	var v914, v915, v916, v917, v922, v924, v925, v926, v927, v929, v930, v931, v932, v933, v938, v940 uint32
-	var v941, v942, v943, v945, v946, v947, v948, v949, v954, v956, v957, v958, v959, v961, v962, v963 uint32
-	var v964, v965, v970, v972, v973, v974, v975, v977, v978, v979, v980, v981, v986, v988, v989, v990 uint32
-	var v991, v993, v994, v995, v996, v997, v1002, v1004, v1005, v1006, v1007, v1009, v1010, v1011, v1012, v1013 uint32
-	var v1018, v1020, v1021, v1022, v1023, v1025, v1026, v1027, v1028, v1029, v1034, v1036, v1037, v1038, v1039, v1041 uint32
-	var v1042, v1043, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1066, v1067, v1068, v1069 uint32
-	var v1070, v1071, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1094, v1095, v1096, v1097 uint32
-	var v1098, v1099, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1122, v1123, v1124, v1125 uint32
-	var v1126, v1127, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1150, v1151, v1152, v1153 uint32
-	var v1154, v1155, v1157, v1164, v1167, v1174, v1177, v1184, v1187, v1194 uint32
-	var v0, v4, v7, v9, v10, v16, v22, v23, v25, v29, v30, v31, v32, v33, v34, v35 uint64
-	var v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61, v63, v68, v74 uint64
-	var v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107, v108, v109, v111 uint64
-	var v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148, v154, v155, v156 uint64
-	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v346 uint64
-	var v347, v348, v349, v350, v356, v357, v358, v359, v360, v366, v367, v368, v369, v370, v376, v377 uint64
-	var v378, v379, v380, v386, v392, v393, v395, v399, v400, v401, v402, v403, v404, v405, v406, v408 uint64
-	var v411, v413, v414, v415, v416, v418, v422, v428, v429, v430, v431, v433, v438, v444, v445, v446 uint64
-	var v447, v449, v454, v460, v461, v462, v463, v465, v470, v476, v477, v478, v479, v481, v486, v492 uint64
-	var v493, v494, v495, v497, v502, v508, v509, v510, v511, v513, v518, v524, v525, v526, v527, v529 uint64
-	var v534, v540, v541, v542, v543, v545, v550, v556, v557, v558, v559, v561, v566, v821, v822, v823 uint64
-	var v824, v825, v831, v832, v833, v834, v835, v841, v842, v843, v844, v845, v851, v852, v853, v854 uint64
-	var v855, v860, v866, v867, v869, v873, v874, v875, v876, v877, v878, v879, v880, v882, v885, v887 uint64
-	var v888, v889, v890, v892, v896, v902, v903, v904, v905, v907, v912, v918, v919, v920, v921, v923 uint64
-	var v928, v934, v935, v936, v937, v939, v944, v950, v951, v952, v953, v955, v960, v966, v967, v968 uint64
-	var v969, v971, v976, v982, v983, v984, v985, v987, v992, v998, v999, v1000, v1001, v1003, v1008, v1014 uint64
-	var v1015, v1016, v1017, v1019, v1024, v1030, v1031, v1032, v1033, v1035, v1040, v1158, v1159, v1160, v1161, v1162 uint64
-	var v1168, v1169, v1170, v1171, v1172, v1178, v1179, v1180, v1181, v1182, v1188, v1189, v1190, v1191, v1192 uint64
+	var v14, v19, v329, v334, v339, v344, v349, v351, v356, v577, v581, v622, v663, v704, v724, v729 bool
+	var v734, v739, v744, v750, v933, v957, v981, v1005, v1028, v1033, v1038, v1043, v1048 bool
+	var v3, v7, v9, v15, v17, v20, v22, v25, v27, v28, v37, v39, v40, v42, v47, v49 uint32
+	var v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69, v70, v71, v72 uint32
+	var v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96, v97, v98, v99 uint32
+	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
+	var v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169, v174, v176, v177 uint32
+	var v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197, v198, v199, v202 uint32
+	var v203, v204, v205, v230, v231, v232, v233, v258, v259, v260, v261, v262, v263, v264, v269, v270 uint32
+	var v271, v272, v273, v276, v277, v278, v279, v280, v281, v282, v287, v288, v289, v290, v291, v294 uint32
+	var v295, v296, v297, v298, v299, v300, v305, v306, v307, v308, v309, v312, v313, v314, v315, v316 uint32
+	var v317, v318, v323, v324, v325, v326, v327, v348, v352, v354, v357, v359, v362, v364, v365, v374 uint32
+	var v376, v377, v379, v384, v386, v387, v388, v390, v391, v392, v393, v394, v399, v401, v402, v403 uint32
+	var v404, v406, v407, v408, v409, v410, v415, v417, v418, v419, v420, v422, v423, v424, v425, v426 uint32
+	var v431, v433, v434, v435, v436, v438, v439, v440, v441, v442, v447, v449, v450, v451, v452, v454 uint32
+	var v455, v456, v457, v458, v463, v465, v466, v467, v468, v470, v471, v472, v473, v474, v479, v481 uint32
+	var v482, v483, v484, v486, v487, v488, v489, v490, v495, v497, v498, v499, v500, v502, v503, v504 uint32
+	var v505, v506, v511, v513, v514, v515, v516, v518, v519, v520, v521, v522, v527, v529, v530, v531 uint32
+	var v532, v534, v535, v536, v541, v542, v543, v544, v545, v546, v547, v552, v553, v554, v555, v556 uint32
+	var v559, v560, v561, v562, v563, v564, v565, v570, v571, v572, v573, v574, v575, v576, v578, v579 uint32
+	var v580, v583, v584, v585, v586, v587, v588, v589, v594, v595, v596, v597, v598, v599, v604, v605 uint32
+	var v606, v607, v608, v609, v610, v615, v616, v617, v618, v619, v620, v621, v624, v625, v626, v627 uint32
+	var v628, v629, v630, v635, v636, v637, v638, v639, v640, v645, v646, v647, v648, v649, v650, v651 uint32
+	var v656, v657, v658, v659, v660, v661, v662, v665, v666, v667, v668, v669, v670, v671, v676, v677 uint32
+	var v678, v679, v680, v681, v686, v687, v688, v689, v690, v691, v692, v697, v698, v699, v700, v701 uint32
+	var v702, v703, v706, v707, v708, v709, v710, v711, v712, v717, v718, v719, v720, v721, v722, v743 uint32
+	var v746, v748, v751, v753, v756, v758, v759, v768, v770, v771, v773, v778, v780, v781, v782, v784 uint32
+	var v785, v786, v787, v788, v793, v795, v796, v797, v798, v800, v801, v802, v803, v804, v809, v811 uint32
+	var v812, v813, v814, v816, v817, v818, v819, v820, v825, v827, v828, v829, v830, v832, v833, v834 uint32
+	var v835, v836, v841, v843, v844, v845, v846, v848, v849, v850, v851, v852, v857, v859, v860, v861 uint32
+	var v862, v864, v865, v866, v867, v868, v873, v875, v876, v877, v878, v880, v881, v882, v883, v884 uint32
+	var v889, v891, v892, v893, v894, v896, v897, v898, v899, v900, v905, v907, v908, v909, v910, v912 uint32
+	var v913, v914, v915, v916, v921, v923, v924, v925, v926, v928, v929, v930, v939, v940, v941, v942 uint32
+	var v943, v944, v945, v950, v951, v952, v953, v954, v963, v964, v965, v966, v967, v968, v969, v974 uint32
+	var v975, v976, v977, v978, v987, v988, v989, v990, v991, v992, v993, v998, v999, v1000, v1001, v1002 uint32
+	var v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1022, v1023, v1024, v1025, v1026, v1047 uint32
+	var v0, v4, v5, v6, v8, v10, v16, v18, v21, v23, v24, v26, v29, v30, v31, v32 uint64
+	var v33, v34, v35, v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61 uint64
+	var v63, v68, v74, v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107 uint64
+	var v108, v109, v111, v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148 uint64
+	var v154, v155, v156, v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189 uint64
+	var v191, v196, v328, v330, v332, v333, v335, v337, v338, v340, v342, v343, v345, v347, v353, v355 uint64
+	var v358, v360, v361, v363, v366, v367, v368, v369, v370, v371, v372, v373, v375, v378, v380, v381 uint64
+	var v382, v383, v385, v389, v395, v396, v397, v398, v400, v405, v411, v412, v413, v414, v416, v421 uint64
+	var v427, v428, v429, v430, v432, v437, v443, v444, v445, v446, v448, v453, v459, v460, v461, v462 uint64
+	var v464, v469, v475, v476, v477, v478, v480, v485, v491, v492, v493, v494, v496, v501, v507, v508 uint64
+	var v509, v510, v512, v517, v523, v524, v525, v526, v528, v533, v723, v725, v727, v728, v730, v732 uint64
+	var v733, v735, v737, v738, v740, v742, v747, v749, v752, v754, v755, v757, v760, v761, v762, v763 uint64
+	var v764, v765, v766, v767, v769, v772, v774, v775, v776, v777, v779, v783, v789, v790, v791, v792 uint64
+	var v794, v799, v805, v806, v807, v808, v810, v815, v821, v822, v823, v824, v826, v831, v837, v838 uint64
+	var v839, v840, v842, v847, v853, v854, v855, v856, v858, v863, v869, v870, v871, v872, v874, v879 uint64
+	var v885, v886, v887, v888, v890, v895, v901, v902, v903, v904, v906, v911, v917, v918, v919, v920 uint64
+	var v922, v927, v1027, v1029, v1031, v1032, v1034, v1036, v1037, v1039, v1041, v1042, v1044, v1046 uint64
 	var v12, v13, v200, v201, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 float32
 	var v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v234, v235, v236, v237 float32
 	var v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253 float32
-	var v254, v255, v256, v257, v268, v270, v271, v278, v279, v290, v292, v293, v300, v301, v312, v314 float32
-	var v315, v322, v323, v334, v336, v337, v570, v571, v572, v573, v584, v586, v587, v600, v601, v608 float32
-	var v609, v611, v622, v624, v625, v633, v634, v635, v636, v647, v649, v650, v663, v664, v671, v673 float32
-	var v684, v686, v687, v695, v696, v697, v698, v709, v711, v712, v725, v726, v733, v735, v746, v748 float32
-	var v749, v757, v758, v759, v760, v771, v773, v774, v787, v788, v795, v797, v808, v810, v811, v1044 float32
-	var v1045, v1047, v1048, v1049, v1050, v1051, v1062, v1064, v1065, v1072, v1073, v1075, v1076, v1077, v1078, v1079 float32
-	var v1090, v1092, v1093, v1100, v1101, v1103, v1104, v1105, v1106, v1107, v1118, v1120, v1121, v1128, v1129, v1131 float32
-	var v1132, v1133, v1134, v1135, v1146, v1148, v1149 float32
+	var v254, v255, v256, v257, v265, v266, v267, v268, v274, v275, v283, v284, v285, v286, v292, v293 float32
+	var v301, v302, v303, v304, v310, v311, v319, v320, v321, v322, v537, v538, v539, v540, v548, v549 float32
+	var v550, v551, v557, v558, v566, v567, v568, v569, v582, v590, v591, v592, v593, v600, v601, v602 float32
+	var v603, v611, v612, v613, v614, v623, v631, v632, v633, v634, v641, v642, v643, v644, v652, v653 float32
+	var v654, v655, v664, v672, v673, v674, v675, v682, v683, v684, v685, v693, v694, v695, v696, v705 float32
+	var v713, v714, v715, v716, v931, v932, v934, v935, v936, v937, v938, v946, v947, v948, v949, v955 float32
+	var v956, v958, v959, v960, v961, v962, v970, v971, v972, v973, v979, v980, v982, v983, v984, v985 float32
+	var v986, v994, v995, v996, v997, v1003, v1004, v1006, v1007, v1008, v1009, v1010, v1018, v1019, v1020, v1021 float32
 	var v1, v2, v11 float64
 	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
@@ -4802,32 +1795,31 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 		v13 = float32(v2)
 		v14 = v3 == 0
 		if !v14 {
-			goto b23
+			goto b20
 		}
 		v15 = uint32(v4)
 		v16 = v4 >> 32
 		v17 = uint32(v16)
-		v18 = v5 >> 2
-		v19 = v18
-	b2:
-		v20 = v19 << 2
-		v21 = v20 < v6
-		if !v21 {
-			goto b22
+		v18 = uint64(0x0) - v6
+		v19 = uint32(0x0) < v7
+		if !v19 {
+			goto b18
 		}
-		v22 = uint64(v19)
-		v23 = v7 + v22
-		v24 = uint32(v23)
-		v25 = v23 >> 32
-		v26 = uint32(v25)
-		v27 = uint32(v0)
-		v28 = v8 + v27
+		v20 = uint32(v0)
+		v21, v22 = v18, uint32(0x0)
+	b3:
+		v23 = uint64(v22)
+		v24 = v8 + v23
+		v25 = uint32(v24)
+		v26 = v24 >> 32
+		v27 = uint32(v26)
+		v28 = v9 + v20
 		v29 = uint64(v15)
 		v30 = uint64(v17)
 		v31 = v30 << 32
 		v32 = v29 | v31
-		v33 = uint64(v24)
-		v34 = uint64(v26)
+		v33 = uint64(v25)
+		v34 = uint64(v27)
 		v35 = v34 << 32
 		v36 = v33 | v35
 		v37 = uint32(v36)
@@ -5054,2900 +2046,1040 @@ func lockstepPortable_pytorch_float16(c lockstepRT.Call, lo, hi int) {
 			v257 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v258 = lockstepMath.Float32bits(v257)
-		v259 = v258 & 2147483648
-		v260 = v258 & 2147483647
-		v261 = v260 + 3355443200
-		v262 = v261 >> 13
-		v263 = v262 & 1
-		v264 = v260 + 3355447295
-		v265 = v264 + v263
-		v266 = v265 >> 13
-		v267 = lockstepRT.Min(v266, uint32(0x7c00))
-		v268 = lockstepMath.Float32frombits(v260)
-		v269 = v268 < float32(0x1p-14)
-		v270 = v268 + float32(0x1p-01)
-		if v271 = v270; lockstepMath.IsNaN(float64(v271)) {
-			v271 = lockstepMath.Float32frombits(0x7fffffff)
+		v259 = v258 & 2147483647
+		v260 = lockstepRT.Min(v259, uint32(0x47800000))
+		v261 = v260 >> 23
+		v262 = lockstepRT.Max(v261, uint32(0x71))
+		v263 = v262 * 8389632
+		v264 = v263 + 108936192
+		v265 = lockstepMath.Float32frombits(v260)
+		v266 = lockstepMath.Float32frombits(v264)
+		v267 = v265 + v266
+		if v268 = v267; lockstepMath.IsNaN(float64(v268)) {
+			v268 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v272 = lockstepMath.Float32bits(v271)
-		v273 = v272 + 3238002688
-		if v274 = v267; v269 {
-			v274 = v273
+		v269 = lockstepMath.Float32bits(v268)
+		v270 = v258 & 2147483648
+		v271 = v270 >> 16
+		v272 = v271 | v269
+		v273 = v272 & 65535
+		v274 = lockstepRT.FMA32(v227, v12, v13)
+		if v275 = v274; lockstepMath.IsNaN(float64(v275)) {
+			v275 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v275 = v259 >> 16
-		v276 = v275 | v274
-		v277 = v276 & 65535
-		v278 = lockstepRT.FMA32(v227, v12, v13)
-		if v279 = v278; lockstepMath.IsNaN(float64(v279)) {
-			v279 = lockstepMath.Float32frombits(0x7fffffff)
+		v276 = lockstepMath.Float32bits(v275)
+		v277 = v276 & 2147483647
+		v278 = lockstepRT.Min(v277, uint32(0x47800000))
+		v279 = v278 >> 23
+		v280 = lockstepRT.Max(v279, uint32(0x71))
+		v281 = v280 * 8389632
+		v282 = v281 + 108936192
+		v283 = lockstepMath.Float32frombits(v278)
+		v284 = lockstepMath.Float32frombits(v282)
+		v285 = v283 + v284
+		if v286 = v285; lockstepMath.IsNaN(float64(v286)) {
+			v286 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v280 = lockstepMath.Float32bits(v279)
-		v281 = v280 & 2147483648
-		v282 = v280 & 2147483647
-		v283 = v282 + 3355443200
-		v284 = v283 >> 13
-		v285 = v284 & 1
-		v286 = v282 + 3355447295
-		v287 = v286 + v285
-		v288 = v287 >> 13
-		v289 = lockstepRT.Min(v288, uint32(0x7c00))
-		v290 = lockstepMath.Float32frombits(v282)
-		v291 = v290 < float32(0x1p-14)
-		v292 = v290 + float32(0x1p-01)
+		v287 = lockstepMath.Float32bits(v286)
+		v288 = v276 & 2147483648
+		v289 = v288 >> 16
+		v290 = v289 | v287
+		v291 = v290 & 65535
+		v292 = lockstepRT.FMA32(v254, v12, v13)
 		if v293 = v292; lockstepMath.IsNaN(float64(v293)) {
 			v293 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v294 = lockstepMath.Float32bits(v293)
-		v295 = v294 + 3238002688
-		if v296 = v289; v291 {
-			v296 = v295
-		}
-		v297 = v281 >> 16
-		v298 = v297 | v296
-		v299 = v298 & 65535
-		v300 = lockstepRT.FMA32(v254, v12, v13)
-		if v301 = v300; lockstepMath.IsNaN(float64(v301)) {
-			v301 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v302 = lockstepMath.Float32bits(v301)
-		v303 = v302 & 2147483648
-		v304 = v302 & 2147483647
-		v305 = v304 + 3355443200
-		v306 = v305 >> 13
-		v307 = v306 & 1
-		v308 = v304 + 3355447295
-		v309 = v308 + v307
-		v310 = v309 >> 13
-		v311 = lockstepRT.Min(v310, uint32(0x7c00))
-		v312 = lockstepMath.Float32frombits(v304)
-		v313 = v312 < float32(0x1p-14)
-		v314 = v312 + float32(0x1p-01)
-		if v315 = v314; lockstepMath.IsNaN(float64(v315)) {
-			v315 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v316 = lockstepMath.Float32bits(v315)
-		v317 = v316 + 3238002688
-		if v318 = v311; v313 {
-			v318 = v317
-		}
-		v319 = v303 >> 16
-		v320 = v319 | v318
-		v321 = v320 & 65535
-		v322 = lockstepRT.FMA32(v255, v12, v13)
-		if v323 = v322; lockstepMath.IsNaN(float64(v323)) {
-			v323 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v324 = lockstepMath.Float32bits(v323)
-		v325 = v324 & 2147483648
-		v326 = v324 & 2147483647
-		v327 = v326 + 3355443200
-		v328 = v327 >> 13
-		v329 = v328 & 1
-		v330 = v326 + 3355447295
-		v331 = v330 + v329
-		v332 = v331 >> 13
-		v333 = lockstepRT.Min(v332, uint32(0x7c00))
-		v334 = lockstepMath.Float32frombits(v326)
-		v335 = v334 < float32(0x1p-14)
-		v336 = v334 + float32(0x1p-01)
-		if v337 = v336; lockstepMath.IsNaN(float64(v337)) {
-			v337 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v338 = lockstepMath.Float32bits(v337)
-		v339 = v338 + 3238002688
-		if v340 = v333; v335 {
-			v340 = v339
-		}
-		v341 = v325 >> 16
-		v342 = v341 | v340
-		v343 = v342 & 65535
-		v344 = v20 < v5
-		if !v344 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v345 = v20 - v5
-		v346 = uint64(v345)
-		v347 = v346 * v10
-		v348 = v347 + v0
-		if v348 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v349 = v348
-		v350 = v349 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v350)) = uint16(v277)
-	b6:
-		v352 = v20 + 1
-		v353 = v352 < v5
-		if !v353 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v354 = v352 < v6
-		if !v354 {
-			goto b10
-		}
-		v355 = v352 - v5
-		v356 = uint64(v355)
-		v357 = v356 * v10
-		v358 = v357 + v0
-		if v358 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v359 = v358
-		v360 = v359 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v360)) = uint16(v299)
-		goto b11
-	b10:
-	b11:
-		v362 = v20 + 2
-		v363 = v362 < v5
-		if !v363 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v364 = v362 < v6
-		if !v364 {
-			goto b15
-		}
-		v365 = v362 - v5
-		v366 = uint64(v365)
-		v367 = v366 * v10
-		v368 = v367 + v0
-		if v368 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v369 = v368
-		v370 = v369 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v370)) = uint16(v321)
-		goto b16
-	b15:
-	b16:
-		v372 = v20 + 3
-		v373 = v372 < v5
-		if !v373 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v374 = v372 < v6
-		if !v374 {
-			goto b20
-		}
-		v375 = v372 - v5
-		v376 = uint64(v375)
-		v377 = v376 * v10
-		v378 = v377 + v0
-		if v378 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v379 = v378
-		v380 = v379 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v380)) = uint16(v343)
-		goto b21
-	b20:
-	b21:
-		v382 = v19 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v19 = v382
-		goto b2
-	b22:
-		goto b92
-	b23:
-		v384 = v3 == 1
-		if !v384 {
-			goto b58
-		}
-		v385 = uint32(v4)
-		v386 = v4 >> 32
-		v387 = uint32(v386)
-		v388 = v5 >> 2
-		v389 = v388
-	b25:
-		v390 = v389 << 2
-		v391 = v390 < v6
-		if !v391 {
-			goto b57
-		}
-		v392 = uint64(v389)
-		v393 = v7 + v392
-		v394 = uint32(v393)
-		v395 = v393 >> 32
-		v396 = uint32(v395)
-		v397 = uint32(v0)
-		v398 = v8 + v397
-		v399 = uint64(v385)
-		v400 = uint64(v387)
-		v401 = v400 << 32
-		v402 = v399 | v401
-		v403 = uint64(v394)
-		v404 = uint64(v396)
-		v405 = v404 << 32
-		v406 = v403 | v405
-		v407 = uint32(v406)
-		v408 = v406 >> 32
-		v409 = uint32(v408)
-		v410 = uint32(v402)
-		v411 = v402 >> 32
-		v412 = uint32(v411)
-		v413 = uint64(v407)
-		v414 = v413 * 3528531795
-		v415 = uint64(v398)
-		v416 = v415 * 3449720151
-		v417 = v409 ^ v410
-		v418 = v416 >> 32
-		v419 = uint32(v418)
-		v420 = v417 ^ v419
-		v421 = uint32(v416)
-		v422 = v414 >> 32
-		v423 = uint32(v422)
-		v424 = v412 ^ v423
-		v425 = uint32(v414)
-		v426 = v410 + 2654435769
-		v427 = v412 + 3144134277
-		v428 = uint64(v420)
-		v429 = v428 * 3528531795
-		v430 = uint64(v424)
-		v431 = v430 * 3449720151
-		v432 = v421 ^ v426
-		v433 = v431 >> 32
-		v434 = uint32(v433)
-		v435 = v432 ^ v434
-		v436 = uint32(v431)
-		v437 = v425 ^ v427
-		v438 = v429 >> 32
-		v439 = uint32(v438)
-		v440 = v437 ^ v439
-		v441 = uint32(v429)
-		v442 = v410 + 1013904242
-		v443 = v412 + 1993301258
-		v444 = uint64(v435)
-		v445 = v444 * 3528531795
-		v446 = uint64(v440)
-		v447 = v446 * 3449720151
-		v448 = v436 ^ v442
-		v449 = v447 >> 32
-		v450 = uint32(v449)
-		v451 = v448 ^ v450
-		v452 = uint32(v447)
-		v453 = v441 ^ v443
-		v454 = v445 >> 32
-		v455 = uint32(v454)
-		v456 = v453 ^ v455
-		v457 = uint32(v445)
-		v458 = v410 + 3668340011
-		v459 = v412 + 842468239
-		v460 = uint64(v451)
-		v461 = v460 * 3528531795
-		v462 = uint64(v456)
-		v463 = v462 * 3449720151
-		v464 = v452 ^ v458
-		v465 = v463 >> 32
-		v466 = uint32(v465)
-		v467 = v464 ^ v466
-		v468 = uint32(v463)
-		v469 = v457 ^ v459
-		v470 = v461 >> 32
-		v471 = uint32(v470)
-		v472 = v469 ^ v471
-		v473 = uint32(v461)
-		v474 = v410 + 2027808484
-		v475 = v412 + 3986602516
-		v476 = uint64(v467)
-		v477 = v476 * 3528531795
-		v478 = uint64(v472)
-		v479 = v478 * 3449720151
-		v480 = v468 ^ v474
-		v481 = v479 >> 32
-		v482 = uint32(v481)
-		v483 = v480 ^ v482
-		v484 = uint32(v479)
-		v485 = v473 ^ v475
-		v486 = v477 >> 32
-		v487 = uint32(v486)
-		v488 = v485 ^ v487
-		v489 = uint32(v477)
-		v490 = v410 + 387276957
-		v491 = v412 + 2835769497
-		v492 = uint64(v483)
-		v493 = v492 * 3528531795
-		v494 = uint64(v488)
-		v495 = v494 * 3449720151
-		v496 = v484 ^ v490
-		v497 = v495 >> 32
-		v498 = uint32(v497)
-		v499 = v496 ^ v498
-		v500 = uint32(v495)
-		v501 = v489 ^ v491
-		v502 = v493 >> 32
-		v503 = uint32(v502)
-		v504 = v501 ^ v503
-		v505 = uint32(v493)
-		v506 = v410 + 3041712726
-		v507 = v412 + 1684936478
-		v508 = uint64(v499)
-		v509 = v508 * 3528531795
-		v510 = uint64(v504)
-		v511 = v510 * 3449720151
-		v512 = v500 ^ v506
-		v513 = v511 >> 32
-		v514 = uint32(v513)
-		v515 = v512 ^ v514
-		v516 = uint32(v511)
-		v517 = v505 ^ v507
-		v518 = v509 >> 32
-		v519 = uint32(v518)
-		v520 = v517 ^ v519
-		v521 = uint32(v509)
-		v522 = v410 + 1401181199
-		v523 = v412 + 534103459
-		v524 = uint64(v515)
-		v525 = v524 * 3528531795
-		v526 = uint64(v520)
-		v527 = v526 * 3449720151
-		v528 = v516 ^ v522
-		v529 = v527 >> 32
-		v530 = uint32(v529)
-		v531 = v528 ^ v530
-		v532 = uint32(v527)
-		v533 = v521 ^ v523
-		v534 = v525 >> 32
-		v535 = uint32(v534)
-		v536 = v533 ^ v535
-		v537 = uint32(v525)
-		v538 = v410 + 4055616968
-		v539 = v412 + 3678237736
-		v540 = uint64(v531)
-		v541 = v540 * 3528531795
-		v542 = uint64(v536)
-		v543 = v542 * 3449720151
-		v544 = v532 ^ v538
-		v545 = v543 >> 32
-		v546 = uint32(v545)
-		v547 = v544 ^ v546
-		v548 = uint32(v543)
-		v549 = v537 ^ v539
-		v550 = v541 >> 32
-		v551 = uint32(v550)
-		v552 = v549 ^ v551
-		v553 = uint32(v541)
-		v554 = v410 + 2415085441
-		v555 = v412 + 2527404717
-		v556 = uint64(v547)
-		v557 = v556 * 3528531795
-		v558 = uint64(v552)
-		v559 = v558 * 3449720151
-		v560 = v548 ^ v554
-		v561 = v559 >> 32
-		v562 = uint32(v561)
-		v563 = v560 ^ v562
-		v564 = uint32(v559)
-		v565 = v553 ^ v555
-		v566 = v557 >> 32
-		v567 = uint32(v566)
-		v568 = v565 ^ v567
-		v569 = uint32(v557)
-		v570 = float32(v563)
-		v571 = float32(v570*float32(0x1p-32)) + float32(0x1p-33)
-		v572 = lockstepRT.FMA32(v571, v12, v13)
-		if v573 = v572; lockstepMath.IsNaN(float64(v573)) {
-			v573 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v574 = lockstepMath.Float32bits(v573)
-		v575 = v574 & 2147483648
-		v576 = v574 & 2147483647
-		v577 = v576 + 3355443200
-		v578 = v577 >> 13
-		v579 = v578 & 1
-		v580 = v576 + 3355447295
-		v581 = v580 + v579
-		v582 = v581 >> 13
-		v583 = lockstepRT.Min(v582, uint32(0x7c00))
-		v584 = lockstepMath.Float32frombits(v576)
-		v585 = v584 < float32(0x1p-14)
-		v586 = v584 + float32(0x1p-01)
-		if v587 = v586; lockstepMath.IsNaN(float64(v587)) {
-			v587 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v588 = lockstepMath.Float32bits(v587)
-		v589 = v588 + 3238002688
-		if v590 = v583; v585 {
-			v590 = v589
-		}
-		v591 = v575 >> 16
-		v592 = v591 | v590
-		v593 = v592 & 65535
-		v594 = v593 << 16
-		v595 = v594 & 2147483648
-		v596 = v592 & 32767
-		v597 = v596 << 13
-		v598 = v597 + 939524096
-		v599 = v596 < 1024
-		v600 = float32(int32(v596))
-		v601 = float32(v600 * float32(0x1p-24))
-		v602 = lockstepMath.Float32bits(v601)
-		if v603 = v598; v599 {
-			v603 = v602
-		}
-		v604 = v596 < 31744
-		v605 = v603 | 2139095040
-		if v606 = v605; v604 {
-			v606 = v603
-		}
-		v607 = v595 | v606
-		v608 = lockstepMath.Float32frombits(v607)
-		v609 = float32(v11)
-		v610 = v608 == v609
-		if !v610 {
-			goto b28
-		}
-		if v611 = v13; lockstepMath.IsNaN(float64(v611)) {
-			v611 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v612 = lockstepMath.Float32bits(v611)
-		v613 = v612 & 2147483648
-		v614 = v612 & 2147483647
-		v615 = v614 + 3355443200
-		v616 = v615 >> 13
-		v617 = v616 & 1
-		v618 = v614 + 3355447295
-		v619 = v618 + v617
-		v620 = v619 >> 13
-		v621 = lockstepRT.Min(v620, uint32(0x7c00))
-		v622 = lockstepMath.Float32frombits(v614)
-		v623 = v622 < float32(0x1p-14)
-		v624 = v622 + float32(0x1p-01)
-		if v625 = v624; lockstepMath.IsNaN(float64(v625)) {
-			v625 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v626 = lockstepMath.Float32bits(v625)
-		v627 = v626 + 3238002688
-		if v628 = v621; v623 {
-			v628 = v627
-		}
-		v629 = v613 >> 16
-		v630 = v629 | v628
-		v631 = v630 & 65535
-		v632 = v631
-		goto b29
-	b28:
-		v632 = v593
-	b29:
-		v633 = float32(v564)
-		v634 = float32(v633*float32(0x1p-32)) + float32(0x1p-33)
-		v635 = lockstepRT.FMA32(v634, v12, v13)
-		if v636 = v635; lockstepMath.IsNaN(float64(v636)) {
-			v636 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v637 = lockstepMath.Float32bits(v636)
-		v638 = v637 & 2147483648
-		v639 = v637 & 2147483647
-		v640 = v639 + 3355443200
-		v641 = v640 >> 13
-		v642 = v641 & 1
-		v643 = v639 + 3355447295
-		v644 = v643 + v642
-		v645 = v644 >> 13
-		v646 = lockstepRT.Min(v645, uint32(0x7c00))
-		v647 = lockstepMath.Float32frombits(v639)
-		v648 = v647 < float32(0x1p-14)
-		v649 = v647 + float32(0x1p-01)
-		if v650 = v649; lockstepMath.IsNaN(float64(v650)) {
-			v650 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v651 = lockstepMath.Float32bits(v650)
-		v652 = v651 + 3238002688
-		if v653 = v646; v648 {
-			v653 = v652
-		}
-		v654 = v638 >> 16
-		v655 = v654 | v653
-		v656 = v655 & 65535
-		v657 = v656 << 16
-		v658 = v657 & 2147483648
-		v659 = v655 & 32767
-		v660 = v659 << 13
-		v661 = v660 + 939524096
-		v662 = v659 < 1024
-		v663 = float32(int32(v659))
-		v664 = float32(v663 * float32(0x1p-24))
-		v665 = lockstepMath.Float32bits(v664)
-		if v666 = v661; v662 {
-			v666 = v665
-		}
-		v667 = v659 < 31744
-		v668 = v666 | 2139095040
-		if v669 = v668; v667 {
-			v669 = v666
-		}
-		v670 = v658 | v669
-		v671 = lockstepMath.Float32frombits(v670)
-		v672 = v671 == v609
-		if !v672 {
-			goto b31
-		}
-		if v673 = v13; lockstepMath.IsNaN(float64(v673)) {
-			v673 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v674 = lockstepMath.Float32bits(v673)
-		v675 = v674 & 2147483648
-		v676 = v674 & 2147483647
-		v677 = v676 + 3355443200
-		v678 = v677 >> 13
-		v679 = v678 & 1
-		v680 = v676 + 3355447295
-		v681 = v680 + v679
-		v682 = v681 >> 13
-		v683 = lockstepRT.Min(v682, uint32(0x7c00))
-		v684 = lockstepMath.Float32frombits(v676)
-		v685 = v684 < float32(0x1p-14)
-		v686 = v684 + float32(0x1p-01)
-		if v687 = v686; lockstepMath.IsNaN(float64(v687)) {
-			v687 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v688 = lockstepMath.Float32bits(v687)
-		v689 = v688 + 3238002688
-		if v690 = v683; v685 {
-			v690 = v689
-		}
-		v691 = v675 >> 16
-		v692 = v691 | v690
-		v693 = v692 & 65535
-		v694 = v693
-		goto b32
-	b31:
-		v694 = v656
-	b32:
-		v695 = float32(v568)
-		v696 = float32(v695*float32(0x1p-32)) + float32(0x1p-33)
-		v697 = lockstepRT.FMA32(v696, v12, v13)
-		if v698 = v697; lockstepMath.IsNaN(float64(v698)) {
-			v698 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v699 = lockstepMath.Float32bits(v698)
-		v700 = v699 & 2147483648
-		v701 = v699 & 2147483647
-		v702 = v701 + 3355443200
-		v703 = v702 >> 13
-		v704 = v703 & 1
-		v705 = v701 + 3355447295
-		v706 = v705 + v704
-		v707 = v706 >> 13
-		v708 = lockstepRT.Min(v707, uint32(0x7c00))
-		v709 = lockstepMath.Float32frombits(v701)
-		v710 = v709 < float32(0x1p-14)
-		v711 = v709 + float32(0x1p-01)
-		if v712 = v711; lockstepMath.IsNaN(float64(v712)) {
-			v712 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v713 = lockstepMath.Float32bits(v712)
-		v714 = v713 + 3238002688
-		if v715 = v708; v710 {
-			v715 = v714
-		}
-		v716 = v700 >> 16
-		v717 = v716 | v715
-		v718 = v717 & 65535
-		v719 = v718 << 16
-		v720 = v719 & 2147483648
-		v721 = v717 & 32767
-		v722 = v721 << 13
-		v723 = v722 + 939524096
-		v724 = v721 < 1024
-		v725 = float32(int32(v721))
-		v726 = float32(v725 * float32(0x1p-24))
-		v727 = lockstepMath.Float32bits(v726)
-		if v728 = v723; v724 {
-			v728 = v727
-		}
-		v729 = v721 < 31744
-		v730 = v728 | 2139095040
-		if v731 = v730; v729 {
-			v731 = v728
-		}
-		v732 = v720 | v731
-		v733 = lockstepMath.Float32frombits(v732)
-		v734 = v733 == v609
-		if !v734 {
-			goto b34
-		}
-		if v735 = v13; lockstepMath.IsNaN(float64(v735)) {
-			v735 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v736 = lockstepMath.Float32bits(v735)
-		v737 = v736 & 2147483648
-		v738 = v736 & 2147483647
-		v739 = v738 + 3355443200
-		v740 = v739 >> 13
-		v741 = v740 & 1
-		v742 = v738 + 3355447295
-		v743 = v742 + v741
-		v744 = v743 >> 13
-		v745 = lockstepRT.Min(v744, uint32(0x7c00))
-		v746 = lockstepMath.Float32frombits(v738)
-		v747 = v746 < float32(0x1p-14)
-		v748 = v746 + float32(0x1p-01)
-		if v749 = v748; lockstepMath.IsNaN(float64(v749)) {
-			v749 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v750 = lockstepMath.Float32bits(v749)
-		v751 = v750 + 3238002688
-		if v752 = v745; v747 {
-			v752 = v751
-		}
-		v753 = v737 >> 16
-		v754 = v753 | v752
-		v755 = v754 & 65535
-		v756 = v755
-		goto b35
-	b34:
-		v756 = v718
-	b35:
-		v757 = float32(v569)
-		v758 = float32(v757*float32(0x1p-32)) + float32(0x1p-33)
-		v759 = lockstepRT.FMA32(v758, v12, v13)
-		if v760 = v759; lockstepMath.IsNaN(float64(v760)) {
-			v760 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v761 = lockstepMath.Float32bits(v760)
-		v762 = v761 & 2147483648
-		v763 = v761 & 2147483647
-		v764 = v763 + 3355443200
-		v765 = v764 >> 13
-		v766 = v765 & 1
-		v767 = v763 + 3355447295
-		v768 = v767 + v766
-		v769 = v768 >> 13
-		v770 = lockstepRT.Min(v769, uint32(0x7c00))
-		v771 = lockstepMath.Float32frombits(v763)
-		v772 = v771 < float32(0x1p-14)
-		v773 = v771 + float32(0x1p-01)
-		if v774 = v773; lockstepMath.IsNaN(float64(v774)) {
-			v774 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v775 = lockstepMath.Float32bits(v774)
-		v776 = v775 + 3238002688
-		if v777 = v770; v772 {
-			v777 = v776
-		}
-		v778 = v762 >> 16
-		v779 = v778 | v777
-		v780 = v779 & 65535
-		v781 = v780 << 16
-		v782 = v781 & 2147483648
-		v783 = v779 & 32767
-		v784 = v783 << 13
-		v785 = v784 + 939524096
-		v786 = v783 < 1024
-		v787 = float32(int32(v783))
-		v788 = float32(v787 * float32(0x1p-24))
-		v789 = lockstepMath.Float32bits(v788)
-		if v790 = v785; v786 {
-			v790 = v789
-		}
-		v791 = v783 < 31744
-		v792 = v790 | 2139095040
-		if v793 = v792; v791 {
-			v793 = v790
-		}
-		v794 = v782 | v793
-		v795 = lockstepMath.Float32frombits(v794)
-		v796 = v795 == v609
-		if !v796 {
-			goto b37
-		}
-		if v797 = v13; lockstepMath.IsNaN(float64(v797)) {
-			v797 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v798 = lockstepMath.Float32bits(v797)
-		v799 = v798 & 2147483648
-		v800 = v798 & 2147483647
-		v801 = v800 + 3355443200
-		v802 = v801 >> 13
-		v803 = v802 & 1
-		v804 = v800 + 3355447295
-		v805 = v804 + v803
-		v806 = v805 >> 13
-		v807 = lockstepRT.Min(v806, uint32(0x7c00))
-		v808 = lockstepMath.Float32frombits(v800)
-		v809 = v808 < float32(0x1p-14)
-		v810 = v808 + float32(0x1p-01)
-		if v811 = v810; lockstepMath.IsNaN(float64(v811)) {
-			v811 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v812 = lockstepMath.Float32bits(v811)
-		v813 = v812 + 3238002688
-		if v814 = v807; v809 {
-			v814 = v813
-		}
-		v815 = v799 >> 16
-		v816 = v815 | v814
-		v817 = v816 & 65535
-		v818 = v817
-		goto b38
-	b37:
-		v818 = v780
-	b38:
-		v819 = v390 < v5
-		if !v819 {
-			goto b40
-		}
-		goto b41
-	b40:
-		v820 = v390 - v5
-		v821 = uint64(v820)
-		v822 = v821 * v10
-		v823 = v822 + v0
-		if v823 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v824 = v823
-		v825 = v824 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v825)) = uint16(v632)
-	b41:
-		v827 = v390 + 1
-		v828 = v827 < v5
-		if !v828 {
-			goto b43
-		}
-		goto b46
-	b43:
-		v829 = v827 < v6
-		if !v829 {
-			goto b45
-		}
-		v830 = v827 - v5
-		v831 = uint64(v830)
-		v832 = v831 * v10
-		v833 = v832 + v0
-		if v833 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v834 = v833
-		v835 = v834 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v835)) = uint16(v694)
-		goto b46
-	b45:
-	b46:
-		v837 = v390 + 2
-		v838 = v837 < v5
-		if !v838 {
-			goto b48
-		}
-		goto b51
-	b48:
-		v839 = v837 < v6
-		if !v839 {
-			goto b50
-		}
-		v840 = v837 - v5
-		v841 = uint64(v840)
-		v842 = v841 * v10
-		v843 = v842 + v0
-		if v843 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v844 = v843
-		v845 = v844 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v845)) = uint16(v756)
-		goto b51
-	b50:
-	b51:
-		v847 = v390 + 3
-		v848 = v847 < v5
-		if !v848 {
-			goto b53
-		}
-		goto b56
-	b53:
-		v849 = v847 < v6
-		if !v849 {
-			goto b55
-		}
-		v850 = v847 - v5
-		v851 = uint64(v850)
-		v852 = v851 * v10
-		v853 = v852 + v0
-		if v853 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v854 = v853
-		v855 = v854 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v855)) = uint16(v818)
-		goto b56
-	b55:
-	b56:
-		v857 = v389 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v389 = v857
-		goto b25
-	b57:
-		goto b92
-	b58:
-		v859 = uint32(v4)
-		v860 = v4 >> 32
-		v861 = uint32(v860)
-		v862 = v5 >> 2
-		v863 = v862
-	b59:
-		v864 = v863 << 2
-		v865 = v864 < v6
-		if !v865 {
-			goto b91
-		}
-		v866 = uint64(v863)
-		v867 = v7 + v866
-		v868 = uint32(v867)
-		v869 = v867 >> 32
-		v870 = uint32(v869)
-		v871 = uint32(v0)
-		v872 = v8 + v871
-		v873 = uint64(v859)
-		v874 = uint64(v861)
-		v875 = v874 << 32
-		v876 = v873 | v875
-		v877 = uint64(v868)
-		v878 = uint64(v870)
-		v879 = v878 << 32
-		v880 = v877 | v879
-		v881 = uint32(v880)
-		v882 = v880 >> 32
-		v883 = uint32(v882)
-		v884 = uint32(v876)
-		v885 = v876 >> 32
-		v886 = uint32(v885)
-		v887 = uint64(v881)
-		v888 = v887 * 3528531795
-		v889 = uint64(v872)
-		v890 = v889 * 3449720151
-		v891 = v883 ^ v884
-		v892 = v890 >> 32
-		v893 = uint32(v892)
-		v894 = v891 ^ v893
-		v895 = uint32(v890)
-		v896 = v888 >> 32
-		v897 = uint32(v896)
-		v898 = v886 ^ v897
-		v899 = uint32(v888)
-		v900 = v884 + 2654435769
-		v901 = v886 + 3144134277
-		v902 = uint64(v894)
-		v903 = v902 * 3528531795
-		v904 = uint64(v898)
-		v905 = v904 * 3449720151
-		v906 = v895 ^ v900
-		v907 = v905 >> 32
-		v908 = uint32(v907)
-		v909 = v906 ^ v908
-		v910 = uint32(v905)
-		v911 = v899 ^ v901
-		v912 = v903 >> 32
-		v913 = uint32(v912)
-		v914 = v911 ^ v913
-		v915 = uint32(v903)
-		v916 = v884 + 1013904242
-		v917 = v886 + 1993301258
-		v918 = uint64(v909)
-		v919 = v918 * 3528531795
-		v920 = uint64(v914)
-		v921 = v920 * 3449720151
-		v922 = v910 ^ v916
-		v923 = v921 >> 32
-		v924 = uint32(v923)
-		v925 = v922 ^ v924
-		v926 = uint32(v921)
-		v927 = v915 ^ v917
-		v928 = v919 >> 32
-		v929 = uint32(v928)
-		v930 = v927 ^ v929
-		v931 = uint32(v919)
-		v932 = v884 + 3668340011
-		v933 = v886 + 842468239
-		v934 = uint64(v925)
-		v935 = v934 * 3528531795
-		v936 = uint64(v930)
-		v937 = v936 * 3449720151
-		v938 = v926 ^ v932
-		v939 = v937 >> 32
-		v940 = uint32(v939)
-		v941 = v938 ^ v940
-		v942 = uint32(v937)
-		v943 = v931 ^ v933
-		v944 = v935 >> 32
-		v945 = uint32(v944)
-		v946 = v943 ^ v945
-		v947 = uint32(v935)
-		v948 = v884 + 2027808484
-		v949 = v886 + 3986602516
-		v950 = uint64(v941)
-		v951 = v950 * 3528531795
-		v952 = uint64(v946)
-		v953 = v952 * 3449720151
-		v954 = v942 ^ v948
-		v955 = v953 >> 32
-		v956 = uint32(v955)
-		v957 = v954 ^ v956
-		v958 = uint32(v953)
-		v959 = v947 ^ v949
-		v960 = v951 >> 32
-		v961 = uint32(v960)
-		v962 = v959 ^ v961
-		v963 = uint32(v951)
-		v964 = v884 + 387276957
-		v965 = v886 + 2835769497
-		v966 = uint64(v957)
-		v967 = v966 * 3528531795
-		v968 = uint64(v962)
-		v969 = v968 * 3449720151
-		v970 = v958 ^ v964
-		v971 = v969 >> 32
-		v972 = uint32(v971)
-		v973 = v970 ^ v972
-		v974 = uint32(v969)
-		v975 = v963 ^ v965
-		v976 = v967 >> 32
-		v977 = uint32(v976)
-		v978 = v975 ^ v977
-		v979 = uint32(v967)
-		v980 = v884 + 3041712726
-		v981 = v886 + 1684936478
-		v982 = uint64(v973)
-		v983 = v982 * 3528531795
-		v984 = uint64(v978)
-		v985 = v984 * 3449720151
-		v986 = v974 ^ v980
-		v987 = v985 >> 32
-		v988 = uint32(v987)
-		v989 = v986 ^ v988
-		v990 = uint32(v985)
-		v991 = v979 ^ v981
-		v992 = v983 >> 32
-		v993 = uint32(v992)
-		v994 = v991 ^ v993
-		v995 = uint32(v983)
-		v996 = v884 + 1401181199
-		v997 = v886 + 534103459
-		v998 = uint64(v989)
-		v999 = v998 * 3528531795
-		v1000 = uint64(v994)
-		v1001 = v1000 * 3449720151
-		v1002 = v990 ^ v996
-		v1003 = v1001 >> 32
-		v1004 = uint32(v1003)
-		v1005 = v1002 ^ v1004
-		v1006 = uint32(v1001)
-		v1007 = v995 ^ v997
-		v1008 = v999 >> 32
-		v1009 = uint32(v1008)
-		v1010 = v1007 ^ v1009
-		v1011 = uint32(v999)
-		v1012 = v884 + 4055616968
-		v1013 = v886 + 3678237736
-		v1014 = uint64(v1005)
-		v1015 = v1014 * 3528531795
-		v1016 = uint64(v1010)
-		v1017 = v1016 * 3449720151
-		v1018 = v1006 ^ v1012
-		v1019 = v1017 >> 32
-		v1020 = uint32(v1019)
-		v1021 = v1018 ^ v1020
-		v1022 = uint32(v1017)
-		v1023 = v1011 ^ v1013
-		v1024 = v1015 >> 32
-		v1025 = uint32(v1024)
-		v1026 = v1023 ^ v1025
-		v1027 = uint32(v1015)
-		v1028 = v884 + 2415085441
-		v1029 = v886 + 2527404717
-		v1030 = uint64(v1021)
-		v1031 = v1030 * 3528531795
-		v1032 = uint64(v1026)
-		v1033 = v1032 * 3449720151
-		v1034 = v1022 ^ v1028
-		v1035 = v1033 >> 32
-		v1036 = uint32(v1035)
-		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1033)
-		v1039 = v1027 ^ v1029
-		v1040 = v1031 >> 32
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1031)
-		v1044 = float32(v1037)
-		v1045 = float32(v1044*float32(0x1p-32)) + float32(0x1p-33)
-		v1046 = float32(0x1.fffffep-01) <= v1045
-		if !v1046 {
-			goto b62
-		}
-		v1049 = float32(-0x1p-24)
-		goto b63
-	b62:
-		v1047 = lockstepRT.FastLog2(v1045)
-		v1048 = float32(v1047 * float32(0x1.62e43p-01))
-		v1049 = v1048
-	b63:
-		v1050 = float32(v12 * v1049)
-		if v1051 = v1050; lockstepMath.IsNaN(float64(v1051)) {
-			v1051 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1052 = lockstepMath.Float32bits(v1051)
-		v1053 = v1052 & 2147483648
-		v1054 = v1052 & 2147483647
-		v1055 = v1054 + 3355443200
-		v1056 = v1055 >> 13
-		v1057 = v1056 & 1
-		v1058 = v1054 + 3355447295
-		v1059 = v1058 + v1057
-		v1060 = v1059 >> 13
-		v1061 = lockstepRT.Min(v1060, uint32(0x7c00))
-		v1062 = lockstepMath.Float32frombits(v1054)
-		v1063 = v1062 < float32(0x1p-14)
-		v1064 = v1062 + float32(0x1p-01)
-		if v1065 = v1064; lockstepMath.IsNaN(float64(v1065)) {
-			v1065 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1066 = lockstepMath.Float32bits(v1065)
-		v1067 = v1066 + 3238002688
-		if v1068 = v1061; v1063 {
-			v1068 = v1067
-		}
-		v1069 = v1053 >> 16
-		v1070 = v1069 | v1068
-		v1071 = v1070 & 65535
-		v1072 = float32(v1038)
-		v1073 = float32(v1072*float32(0x1p-32)) + float32(0x1p-33)
-		v1074 = float32(0x1.fffffep-01) <= v1073
-		if !v1074 {
-			goto b65
-		}
-		v1077 = float32(-0x1p-24)
-		goto b66
-	b65:
-		v1075 = lockstepRT.FastLog2(v1073)
-		v1076 = float32(v1075 * float32(0x1.62e43p-01))
-		v1077 = v1076
-	b66:
-		v1078 = float32(v12 * v1077)
-		if v1079 = v1078; lockstepMath.IsNaN(float64(v1079)) {
-			v1079 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1080 = lockstepMath.Float32bits(v1079)
-		v1081 = v1080 & 2147483648
-		v1082 = v1080 & 2147483647
-		v1083 = v1082 + 3355443200
-		v1084 = v1083 >> 13
-		v1085 = v1084 & 1
-		v1086 = v1082 + 3355447295
-		v1087 = v1086 + v1085
-		v1088 = v1087 >> 13
-		v1089 = lockstepRT.Min(v1088, uint32(0x7c00))
-		v1090 = lockstepMath.Float32frombits(v1082)
-		v1091 = v1090 < float32(0x1p-14)
-		v1092 = v1090 + float32(0x1p-01)
-		if v1093 = v1092; lockstepMath.IsNaN(float64(v1093)) {
-			v1093 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1094 = lockstepMath.Float32bits(v1093)
-		v1095 = v1094 + 3238002688
-		if v1096 = v1089; v1091 {
-			v1096 = v1095
-		}
-		v1097 = v1081 >> 16
-		v1098 = v1097 | v1096
-		v1099 = v1098 & 65535
-		v1100 = float32(v1042)
-		v1101 = float32(v1100*float32(0x1p-32)) + float32(0x1p-33)
-		v1102 = float32(0x1.fffffep-01) <= v1101
-		if !v1102 {
-			goto b68
-		}
-		v1105 = float32(-0x1p-24)
-		goto b69
-	b68:
-		v1103 = lockstepRT.FastLog2(v1101)
-		v1104 = float32(v1103 * float32(0x1.62e43p-01))
-		v1105 = v1104
-	b69:
-		v1106 = float32(v12 * v1105)
-		if v1107 = v1106; lockstepMath.IsNaN(float64(v1107)) {
-			v1107 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1108 = lockstepMath.Float32bits(v1107)
-		v1109 = v1108 & 2147483648
-		v1110 = v1108 & 2147483647
-		v1111 = v1110 + 3355443200
-		v1112 = v1111 >> 13
-		v1113 = v1112 & 1
-		v1114 = v1110 + 3355447295
-		v1115 = v1114 + v1113
-		v1116 = v1115 >> 13
-		v1117 = lockstepRT.Min(v1116, uint32(0x7c00))
-		v1118 = lockstepMath.Float32frombits(v1110)
-		v1119 = v1118 < float32(0x1p-14)
-		v1120 = v1118 + float32(0x1p-01)
-		if v1121 = v1120; lockstepMath.IsNaN(float64(v1121)) {
-			v1121 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1122 = lockstepMath.Float32bits(v1121)
-		v1123 = v1122 + 3238002688
-		if v1124 = v1117; v1119 {
-			v1124 = v1123
-		}
-		v1125 = v1109 >> 16
-		v1126 = v1125 | v1124
-		v1127 = v1126 & 65535
-		v1128 = float32(v1043)
-		v1129 = float32(v1128*float32(0x1p-32)) + float32(0x1p-33)
-		v1130 = float32(0x1.fffffep-01) <= v1129
-		if !v1130 {
-			goto b71
-		}
-		v1133 = float32(-0x1p-24)
-		goto b72
-	b71:
-		v1131 = lockstepRT.FastLog2(v1129)
-		v1132 = float32(v1131 * float32(0x1.62e43p-01))
-		v1133 = v1132
-	b72:
-		v1134 = float32(v12 * v1133)
-		if v1135 = v1134; lockstepMath.IsNaN(float64(v1135)) {
-			v1135 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1136 = lockstepMath.Float32bits(v1135)
-		v1137 = v1136 & 2147483648
-		v1138 = v1136 & 2147483647
-		v1139 = v1138 + 3355443200
-		v1140 = v1139 >> 13
-		v1141 = v1140 & 1
-		v1142 = v1138 + 3355447295
-		v1143 = v1142 + v1141
-		v1144 = v1143 >> 13
-		v1145 = lockstepRT.Min(v1144, uint32(0x7c00))
-		v1146 = lockstepMath.Float32frombits(v1138)
-		v1147 = v1146 < float32(0x1p-14)
-		v1148 = v1146 + float32(0x1p-01)
-		if v1149 = v1148; lockstepMath.IsNaN(float64(v1149)) {
-			v1149 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1150 = lockstepMath.Float32bits(v1149)
-		v1151 = v1150 + 3238002688
-		if v1152 = v1145; v1147 {
-			v1152 = v1151
-		}
-		v1153 = v1137 >> 16
-		v1154 = v1153 | v1152
-		v1155 = v1154 & 65535
-		v1156 = v864 < v5
-		if !v1156 {
-			goto b74
-		}
-		goto b75
-	b74:
-		v1157 = v864 - v5
-		v1158 = uint64(v1157)
-		v1159 = v1158 * v10
-		v1160 = v1159 + v0
-		if v1160 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v1161 = v1160
-		v1162 = v1161 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1162)) = uint16(v1071)
-	b75:
-		v1164 = v864 + 1
-		v1165 = v1164 < v5
-		if !v1165 {
-			goto b77
-		}
-		goto b80
-	b77:
-		v1166 = v1164 < v6
-		if !v1166 {
-			goto b79
-		}
-		v1167 = v1164 - v5
-		v1168 = uint64(v1167)
-		v1169 = v1168 * v10
-		v1170 = v1169 + v0
-		if v1170 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v1171 = v1170
-		v1172 = v1171 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1172)) = uint16(v1099)
-		goto b80
-	b79:
-	b80:
-		v1174 = v864 + 2
-		v1175 = v1174 < v5
-		if !v1175 {
-			goto b82
-		}
-		goto b85
-	b82:
-		v1176 = v1174 < v6
-		if !v1176 {
-			goto b84
-		}
-		v1177 = v1174 - v5
-		v1178 = uint64(v1177)
-		v1179 = v1178 * v10
-		v1180 = v1179 + v0
-		if v1180 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v1181 = v1180
-		v1182 = v1181 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1182)) = uint16(v1127)
-		goto b85
-	b84:
-	b85:
-		v1184 = v864 + 3
-		v1185 = v1184 < v5
-		if !v1185 {
-			goto b87
-		}
-		goto b90
-	b87:
-		v1186 = v1184 < v6
-		if !v1186 {
-			goto b89
-		}
-		v1187 = v1184 - v5
-		v1188 = uint64(v1187)
-		v1189 = v1188 * v10
-		v1190 = v1189 + v0
-		if v1190 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v1191 = v1190
-		v1192 = v1191 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1192)) = uint16(v1155)
-		goto b90
-	b89:
-	b90:
-		v1194 = v863 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v863 = v1194
-		goto b59
-	b91:
-	b92:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_float16 is the kernel pytorch_float16, for items lo to hi-1.
-func lockstepPortableFast_pytorch_float16(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v13, v20, v268, v290, v312, v334, v343, v351, v352, v360, v361, v369, v370, v379, v386, v580 bool
-	var v594, v599, v605, v618, v643, v657, v662, v667, v680, v705, v719, v724, v729, v742, v767, v781 bool
-	var v786, v791, v804, v814, v822, v823, v831, v832, v840, v841, v856, v1037, v1054, v1065, v1082, v1093 bool
-	var v1110, v1121, v1138, v1147, v1155, v1156, v1164, v1165, v1173, v1174 bool
-	var v3, v5, v6, v8, v14, v16, v17, v18, v19, v23, v25, v26, v27, v36, v38, v39 uint32
-	var v41, v46, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68 uint32
-	var v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95 uint32
-	var v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118 uint32
-	var v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145 uint32
-	var v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168 uint32
-	var v173, v175, v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196 uint32
-	var v197, v198, v201, v202, v203, v204, v229, v230, v231, v232, v257, v258, v259, v260, v261, v262 uint32
-	var v263, v264, v265, v266, v271, v272, v273, v274, v275, v276, v279, v280, v281, v282, v283, v284 uint32
-	var v285, v286, v287, v288, v293, v294, v295, v296, v297, v298, v301, v302, v303, v304, v305, v306 uint32
-	var v307, v308, v309, v310, v315, v316, v317, v318, v319, v320, v323, v324, v325, v326, v327, v328 uint32
-	var v329, v330, v331, v332, v337, v338, v339, v340, v341, v342, v344, v350, v353, v359, v362, v368 uint32
-	var v371, v377, v380, v382, v383, v384, v385, v389, v391, v392, v393, v402, v404, v405, v407, v412 uint32
-	var v414, v415, v416, v418, v419, v420, v421, v422, v427, v429, v430, v431, v432, v434, v435, v436 uint32
-	var v437, v438, v443, v445, v446, v447, v448, v450, v451, v452, v453, v454, v459, v461, v462, v463 uint32
-	var v464, v466, v467, v468, v469, v470, v475, v477, v478, v479, v480, v482, v483, v484, v485, v486 uint32
-	var v491, v493, v494, v495, v496, v498, v499, v500, v501, v502, v507, v509, v510, v511, v512, v514 uint32
-	var v515, v516, v517, v518, v523, v525, v526, v527, v528, v530, v531, v532, v533, v534, v539, v541 uint32
-	var v542, v543, v544, v546, v547, v548, v549, v550, v555, v557, v558, v559, v560, v562, v563, v564 uint32
-	var v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v583, v584, v585, v586, v587, v588 uint32
-	var v589, v590, v591, v592, v593, v597, v598, v600, v601, v602, v607, v608, v609, v610, v611, v612 uint32
-	var v613, v614, v615, v616, v621, v622, v623, v624, v625, v626, v627, v632, v633, v634, v635, v636 uint32
-	var v637, v638, v639, v640, v641, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656 uint32
-	var v660, v661, v663, v664, v665, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v683 uint32
-	var v684, v685, v686, v687, v688, v689, v694, v695, v696, v697, v698, v699, v700, v701, v702, v703 uint32
-	var v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v722, v723, v725, v726, v727 uint32
-	var v731, v732, v733, v734, v735, v736, v737, v738, v739, v740, v745, v746, v747, v748, v749, v750 uint32
-	var v751, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v770, v771, v772, v773, v774 uint32
-	var v775, v776, v777, v778, v779, v780, v784, v785, v787, v788, v789, v793, v794, v795, v796, v797 uint32
-	var v798, v799, v800, v801, v802, v807, v808, v809, v810, v811, v812, v813, v815, v821, v824, v830 uint32
-	var v833, v839, v842, v848, v850, v852, v853, v854, v855, v859, v861, v862, v863, v872, v874, v875 uint32
-	var v877, v882, v884, v885, v886, v888, v889, v890, v891, v892, v897, v899, v900, v901, v902, v904 uint32
-	var v905, v906, v907, v908, v913, v915, v916, v917, v918, v920, v921, v922, v923, v924, v929, v931 uint32
-	var v932, v933, v934, v936, v937, v938, v939, v940, v945, v947, v948, v949, v950, v952, v953, v954 uint32
-	var v955, v956, v961, v963, v964, v965, v966, v968, v969, v970, v971, v972, v977, v979, v980, v981 uint32
-	var v982, v984, v985, v986, v987, v988, v993, v995, v996, v997, v998, v1000, v1001, v1002, v1003, v1004 uint32
-	var v1009, v1011, v1012, v1013, v1014, v1016, v1017, v1018, v1019, v1020, v1025, v1027, v1028, v1029, v1030, v1032 uint32
-	var v1033, v1034, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1057, v1058, v1059, v1060 uint32
-	var v1061, v1062, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1085, v1086, v1087, v1088 uint32
-	var v1089, v1090, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1113, v1114, v1115, v1116 uint32
-	var v1117, v1118, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1141, v1142, v1143, v1144 uint32
-	var v1145, v1146, v1148, v1154, v1157, v1163, v1166, v1172, v1175, v1181 uint32
-	var v0, v4, v7, v9, v15, v21, v22, v24, v28, v29, v30, v31, v32, v33, v34, v35 uint64
-	var v37, v40, v42, v43, v44, v45, v47, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
-	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
-	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
-	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v345, v346 uint64
-	var v347, v348, v354, v355, v356, v357, v363, v364, v365, v366, v372, v373, v374, v375, v381, v387 uint64
-	var v388, v390, v394, v395, v396, v397, v398, v399, v400, v401, v403, v406, v408, v409, v410, v411 uint64
-	var v413, v417, v423, v424, v425, v426, v428, v433, v439, v440, v441, v442, v444, v449, v455, v456 uint64
-	var v457, v458, v460, v465, v471, v472, v473, v474, v476, v481, v487, v488, v489, v490, v492, v497 uint64
-	var v503, v504, v505, v506, v508, v513, v519, v520, v521, v522, v524, v529, v535, v536, v537, v538 uint64
-	var v540, v545, v551, v552, v553, v554, v556, v561, v816, v817, v818, v819, v825, v826, v827, v828 uint64
-	var v834, v835, v836, v837, v843, v844, v845, v846, v851, v857, v858, v860, v864, v865, v866, v867 uint64
-	var v868, v869, v870, v871, v873, v876, v878, v879, v880, v881, v883, v887, v893, v894, v895, v896 uint64
-	var v898, v903, v909, v910, v911, v912, v914, v919, v925, v926, v927, v928, v930, v935, v941, v942 uint64
-	var v943, v944, v946, v951, v957, v958, v959, v960, v962, v967, v973, v974, v975, v976, v978, v983 uint64
-	var v989, v990, v991, v992, v994, v999, v1005, v1006, v1007, v1008, v1010, v1015, v1021, v1022, v1023, v1024 uint64
-	var v1026, v1031, v1149, v1150, v1151, v1152, v1158, v1159, v1160, v1161, v1167, v1168, v1169, v1170, v1176, v1177 uint64
-	var v1178, v1179 uint64
-	var v11, v12, v199, v200, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 float32
-	var v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v233, v234, v235, v236 float32
-	var v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 float32
-	var v253, v254, v255, v256, v267, v269, v270, v277, v278, v289, v291, v292, v299, v300, v311, v313 float32
-	var v314, v321, v322, v333, v335, v336, v565, v566, v567, v568, v579, v581, v582, v595, v596, v603 float32
-	var v604, v606, v617, v619, v620, v628, v629, v630, v631, v642, v644, v645, v658, v659, v666, v668 float32
-	var v679, v681, v682, v690, v691, v692, v693, v704, v706, v707, v720, v721, v728, v730, v741, v743 float32
-	var v744, v752, v753, v754, v755, v766, v768, v769, v782, v783, v790, v792, v803, v805, v806, v1035 float32
-	var v1036, v1038, v1039, v1040, v1041, v1042, v1053, v1055, v1056, v1063, v1064, v1066, v1067, v1068, v1069, v1070 float32
-	var v1081, v1083, v1084, v1091, v1092, v1094, v1095, v1096, v1097, v1098, v1109, v1111, v1112, v1119, v1120, v1122 float32
-	var v1123, v1124, v1125, v1126, v1137, v1139, v1140 float32
-	var v1, v2, v10 float64
-	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
-	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v10 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v11 = float32(v1)
-		v12 = float32(v2)
-		v13 = v3 == 0
-		if !v13 {
-			goto b23
-		}
-		v14 = uint32(v4)
-		v15 = v4 >> 32
-		v16 = uint32(v15)
-		v17 = v5 >> 2
-		v18 = v17
-	b2:
-		v19 = v18 << 2
-		v20 = v19 < v6
-		if !v20 {
-			goto b22
-		}
-		v21 = uint64(v18)
-		v22 = v7 + v21
-		v23 = uint32(v22)
-		v24 = v22 >> 32
-		v25 = uint32(v24)
-		v26 = uint32(v0)
-		v27 = v8 + v26
-		v28 = uint64(v14)
-		v29 = uint64(v16)
-		v30 = v29 << 32
-		v31 = v28 | v30
-		v32 = uint64(v23)
-		v33 = uint64(v25)
-		v34 = v33 << 32
-		v35 = v32 | v34
-		v36 = uint32(v35)
-		v37 = v35 >> 32
-		v38 = uint32(v37)
-		v39 = uint32(v31)
-		v40 = v31 >> 32
-		v41 = uint32(v40)
-		v42 = uint64(v36)
-		v43 = v42 * 3528531795
-		v44 = uint64(v27)
-		v45 = v44 * 3449720151
-		v46 = v38 ^ v39
-		v47 = v45 >> 32
-		v48 = uint32(v47)
-		v49 = v46 ^ v48
-		v50 = uint32(v45)
-		v51 = v43 >> 32
-		v52 = uint32(v51)
-		v53 = v41 ^ v52
-		v54 = uint32(v43)
-		v55 = v39 + 2654435769
-		v56 = v41 + 3144134277
-		v57 = uint64(v49)
-		v58 = v57 * 3528531795
-		v59 = uint64(v53)
-		v60 = v59 * 3449720151
-		v61 = v50 ^ v55
-		v62 = v60 >> 32
-		v63 = uint32(v62)
-		v64 = v61 ^ v63
-		v65 = uint32(v60)
-		v66 = v54 ^ v56
-		v67 = v58 >> 32
-		v68 = uint32(v67)
-		v69 = v66 ^ v68
-		v70 = uint32(v58)
-		v71 = v39 + 1013904242
-		v72 = v41 + 1993301258
-		v73 = uint64(v64)
-		v74 = v73 * 3528531795
-		v75 = uint64(v69)
-		v76 = v75 * 3449720151
-		v77 = v65 ^ v71
-		v78 = v76 >> 32
-		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v76)
-		v82 = v70 ^ v72
-		v83 = v74 >> 32
-		v84 = uint32(v83)
-		v85 = v82 ^ v84
-		v86 = uint32(v74)
-		v87 = v39 + 3668340011
-		v88 = v41 + 842468239
-		v89 = uint64(v80)
-		v90 = v89 * 3528531795
-		v91 = uint64(v85)
-		v92 = v91 * 3449720151
-		v93 = v81 ^ v87
-		v94 = v92 >> 32
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v92)
-		v98 = v86 ^ v88
-		v99 = v90 >> 32
-		v100 = uint32(v99)
-		v101 = v98 ^ v100
-		v102 = uint32(v90)
-		v103 = v39 + 2027808484
-		v104 = v41 + 3986602516
-		v105 = uint64(v96)
-		v106 = v105 * 3528531795
-		v107 = uint64(v101)
-		v108 = v107 * 3449720151
-		v109 = v97 ^ v103
-		v110 = v108 >> 32
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v108)
-		v114 = v102 ^ v104
-		v115 = v106 >> 32
-		v116 = uint32(v115)
-		v117 = v114 ^ v116
-		v118 = uint32(v106)
-		v119 = v39 + 387276957
-		v120 = v41 + 2835769497
-		v121 = uint64(v112)
-		v122 = v121 * 3528531795
-		v123 = uint64(v117)
-		v124 = v123 * 3449720151
-		v125 = v113 ^ v119
-		v126 = v124 >> 32
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v124)
-		v130 = v118 ^ v120
-		v131 = v122 >> 32
-		v132 = uint32(v131)
-		v133 = v130 ^ v132
-		v134 = uint32(v122)
-		v135 = v39 + 3041712726
-		v136 = v41 + 1684936478
-		v137 = uint64(v128)
-		v138 = v137 * 3528531795
-		v139 = uint64(v133)
-		v140 = v139 * 3449720151
-		v141 = v129 ^ v135
-		v142 = v140 >> 32
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v140)
-		v146 = v134 ^ v136
-		v147 = v138 >> 32
-		v148 = uint32(v147)
-		v149 = v146 ^ v148
-		v150 = uint32(v138)
-		v151 = v39 + 1401181199
-		v152 = v41 + 534103459
-		v153 = uint64(v144)
-		v154 = v153 * 3528531795
-		v155 = uint64(v149)
-		v156 = v155 * 3449720151
-		v157 = v145 ^ v151
-		v158 = v156 >> 32
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v156)
-		v162 = v150 ^ v152
-		v163 = v154 >> 32
-		v164 = uint32(v163)
-		v165 = v162 ^ v164
-		v166 = uint32(v154)
-		v167 = v39 + 4055616968
-		v168 = v41 + 3678237736
-		v169 = uint64(v160)
-		v170 = v169 * 3528531795
-		v171 = uint64(v165)
-		v172 = v171 * 3449720151
-		v173 = v161 ^ v167
-		v174 = v172 >> 32
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v172)
-		v178 = v166 ^ v168
-		v179 = v170 >> 32
-		v180 = uint32(v179)
-		v181 = v178 ^ v180
-		v182 = uint32(v170)
-		v183 = v39 + 2415085441
-		v184 = v41 + 2527404717
-		v185 = uint64(v176)
-		v186 = v185 * 3528531795
-		v187 = uint64(v181)
-		v188 = v187 * 3449720151
-		v189 = v177 ^ v183
-		v190 = v188 >> 32
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v188)
-		v194 = v182 ^ v184
-		v195 = v186 >> 32
-		v196 = uint32(v195)
-		v197 = v194 ^ v196
-		v198 = uint32(v186)
-		v199 = float32(v192)
-		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
-		v201 = lockstepMath.Float32bits(v200)
-		v202 = v201 + 3235206485
-		v203 = v202 & 4286578688
-		v204 = v201 - v203
-		v205 = lockstepMath.Float32frombits(v204)
-		v206 = v205 - float32(0x1p+00)
-		v207 = float32(int32(v203))
-		v208 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v206, float32(0x1.2073ecp-03))
-		v209 = lockstepRT.FMA32(v208, v206, float32(-0x1.f19b98p-04))
-		v210 = lockstepRT.FMA32(v209, v206, float32(0x1.1e52aap-03))
-		v211 = lockstepRT.FMA32(v210, v206, float32(-0x1.55b172p-03))
-		v212 = lockstepRT.FMA32(v211, v206, float32(0x1.99da16p-03))
-		v213 = lockstepRT.FMA32(v212, v206, float32(-0x1.fffe44p-03))
-		v214 = lockstepRT.FMA32(v213, v206, float32(0x1.5554fp-02))
-		v215 = lockstepRT.FMA32(v214, v206, float32(-0x1p-01))
-		v216 = float32(v206 * v215)
-		v217 = lockstepRT.FMA32(v216, v206, v206)
-		v218 = lockstepRT.FMA32(v207, float32(0x1.62e43p-24), v217)
-		v219 = float32(v218 * float32(-0x1p+01))
-		v220 = float32(lockstepMath.Sqrt(float64(v219)))
-		v221 = float32(v193)
-		v222 = lockstepRT.FMA32(v221, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v223 = lockstepRT.FastSin(v222)
-		v224 = lockstepRT.FastCos(v222)
-		v225 = float32(v220 * v223)
-		v226 = float32(v220 * v224)
-		v227 = float32(v197)
-		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
-		v229 = lockstepMath.Float32bits(v228)
-		v230 = v229 + 3235206485
-		v231 = v230 & 4286578688
-		v232 = v229 - v231
-		v233 = lockstepMath.Float32frombits(v232)
-		v234 = v233 - float32(0x1p+00)
-		v235 = float32(int32(v231))
-		v236 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v234, float32(0x1.2073ecp-03))
-		v237 = lockstepRT.FMA32(v236, v234, float32(-0x1.f19b98p-04))
-		v238 = lockstepRT.FMA32(v237, v234, float32(0x1.1e52aap-03))
-		v239 = lockstepRT.FMA32(v238, v234, float32(-0x1.55b172p-03))
-		v240 = lockstepRT.FMA32(v239, v234, float32(0x1.99da16p-03))
-		v241 = lockstepRT.FMA32(v240, v234, float32(-0x1.fffe44p-03))
-		v242 = lockstepRT.FMA32(v241, v234, float32(0x1.5554fp-02))
-		v243 = lockstepRT.FMA32(v242, v234, float32(-0x1p-01))
-		v244 = float32(v234 * v243)
-		v245 = lockstepRT.FMA32(v244, v234, v234)
-		v246 = lockstepRT.FMA32(v235, float32(0x1.62e43p-24), v245)
-		v247 = float32(v246 * float32(-0x1p+01))
-		v248 = float32(lockstepMath.Sqrt(float64(v247)))
-		v249 = float32(v198)
-		v250 = lockstepRT.FMA32(v249, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v251 = lockstepRT.FastSin(v250)
-		v252 = lockstepRT.FastCos(v250)
-		v253 = float32(v248 * v251)
-		v254 = float32(v248 * v252)
-		v255 = lockstepRT.FMA32(v225, v11, v12)
-		if v256 = v255; lockstepMath.IsNaN(float64(v256)) {
-			v256 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v257 = lockstepMath.Float32bits(v256)
-		v258 = v257 & 2147483648
-		v259 = v257 & 2147483647
-		v260 = v259 + 3355443200
-		v261 = v260 >> 13
-		v262 = v261 & 1
-		v263 = v259 + 3355447295
-		v264 = v263 + v262
-		v265 = v264 >> 13
-		v266 = lockstepRT.Min(v265, uint32(0x7c00))
-		v267 = lockstepMath.Float32frombits(v259)
-		v268 = v267 < float32(0x1p-14)
-		v269 = v267 + float32(0x1p-01)
-		if v270 = v269; lockstepMath.IsNaN(float64(v270)) {
-			v270 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v271 = lockstepMath.Float32bits(v270)
-		v272 = v271 + 3238002688
-		if v273 = v266; v268 {
-			v273 = v272
-		}
-		v274 = v258 >> 16
-		v275 = v274 | v273
-		v276 = v275 & 65535
-		v277 = lockstepRT.FMA32(v226, v11, v12)
-		if v278 = v277; lockstepMath.IsNaN(float64(v278)) {
-			v278 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v279 = lockstepMath.Float32bits(v278)
-		v280 = v279 & 2147483648
-		v281 = v279 & 2147483647
-		v282 = v281 + 3355443200
-		v283 = v282 >> 13
-		v284 = v283 & 1
-		v285 = v281 + 3355447295
-		v286 = v285 + v284
-		v287 = v286 >> 13
-		v288 = lockstepRT.Min(v287, uint32(0x7c00))
-		v289 = lockstepMath.Float32frombits(v281)
-		v290 = v289 < float32(0x1p-14)
-		v291 = v289 + float32(0x1p-01)
-		if v292 = v291; lockstepMath.IsNaN(float64(v292)) {
-			v292 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v293 = lockstepMath.Float32bits(v292)
-		v294 = v293 + 3238002688
-		if v295 = v288; v290 {
-			v295 = v294
-		}
-		v296 = v280 >> 16
-		v297 = v296 | v295
-		v298 = v297 & 65535
-		v299 = lockstepRT.FMA32(v253, v11, v12)
-		if v300 = v299; lockstepMath.IsNaN(float64(v300)) {
-			v300 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v301 = lockstepMath.Float32bits(v300)
-		v302 = v301 & 2147483648
-		v303 = v301 & 2147483647
-		v304 = v303 + 3355443200
-		v305 = v304 >> 13
-		v306 = v305 & 1
-		v307 = v303 + 3355447295
-		v308 = v307 + v306
-		v309 = v308 >> 13
-		v310 = lockstepRT.Min(v309, uint32(0x7c00))
-		v311 = lockstepMath.Float32frombits(v303)
-		v312 = v311 < float32(0x1p-14)
-		v313 = v311 + float32(0x1p-01)
-		if v314 = v313; lockstepMath.IsNaN(float64(v314)) {
-			v314 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v315 = lockstepMath.Float32bits(v314)
-		v316 = v315 + 3238002688
-		if v317 = v310; v312 {
-			v317 = v316
-		}
-		v318 = v302 >> 16
-		v319 = v318 | v317
-		v320 = v319 & 65535
-		v321 = lockstepRT.FMA32(v254, v11, v12)
+		v295 = v294 & 2147483647
+		v296 = lockstepRT.Min(v295, uint32(0x47800000))
+		v297 = v296 >> 23
+		v298 = lockstepRT.Max(v297, uint32(0x71))
+		v299 = v298 * 8389632
+		v300 = v299 + 108936192
+		v301 = lockstepMath.Float32frombits(v296)
+		v302 = lockstepMath.Float32frombits(v300)
+		v303 = v301 + v302
+		if v304 = v303; lockstepMath.IsNaN(float64(v304)) {
+			v304 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v305 = lockstepMath.Float32bits(v304)
+		v306 = v294 & 2147483648
+		v307 = v306 >> 16
+		v308 = v307 | v305
+		v309 = v308 & 65535
+		v310 = lockstepRT.FMA32(v255, v12, v13)
+		if v311 = v310; lockstepMath.IsNaN(float64(v311)) {
+			v311 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v312 = lockstepMath.Float32bits(v311)
+		v313 = v312 & 2147483647
+		v314 = lockstepRT.Min(v313, uint32(0x47800000))
+		v315 = v314 >> 23
+		v316 = lockstepRT.Max(v315, uint32(0x71))
+		v317 = v316 * 8389632
+		v318 = v317 + 108936192
+		v319 = lockstepMath.Float32frombits(v314)
+		v320 = lockstepMath.Float32frombits(v318)
+		v321 = v319 + v320
 		if v322 = v321; lockstepMath.IsNaN(float64(v322)) {
 			v322 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v323 = lockstepMath.Float32bits(v322)
-		v324 = v323 & 2147483648
-		v325 = v323 & 2147483647
-		v326 = v325 + 3355443200
-		v327 = v326 >> 13
-		v328 = v327 & 1
-		v329 = v325 + 3355447295
-		v330 = v329 + v328
-		v331 = v330 >> 13
-		v332 = lockstepRT.Min(v331, uint32(0x7c00))
-		v333 = lockstepMath.Float32frombits(v325)
-		v334 = v333 < float32(0x1p-14)
-		v335 = v333 + float32(0x1p-01)
-		if v336 = v335; lockstepMath.IsNaN(float64(v336)) {
-			v336 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v337 = lockstepMath.Float32bits(v336)
-		v338 = v337 + 3238002688
-		if v339 = v332; v334 {
-			v339 = v338
-		}
-		v340 = v324 >> 16
-		v341 = v340 | v339
-		v342 = v341 & 65535
-		v343 = v19 < v5
-		if !v343 {
+		v324 = v312 & 2147483648
+		v325 = v324 >> 16
+		v326 = v325 | v323
+		v327 = v326 & 65535
+		v328 = v21 + v0
+		v329 = v328 < v5
+		if !v329 {
 			goto b5
 		}
+		v330 = v328 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v330)) = uint16(v273)
 		goto b6
 	b5:
-		v344 = v19 - v5
-		v345 = uint64(v344)
-		v346 = v345 * v9
-		v347 = v346 + v0
-		v348 = v347 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v348)) = uint16(v276)
 	b6:
-		v350 = v19 + 1
-		v351 = v350 < v5
-		if !v351 {
+		v332 = v21 + v10
+		v333 = v332 + v0
+		v334 = v333 < v5
+		if !v334 {
 			goto b8
 		}
-		goto b11
+		v335 = v333 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v335)) = uint16(v291)
+		goto b9
 	b8:
-		v352 = v350 < v6
-		if !v352 {
-			goto b10
+	b9:
+		v337 = v332 + v10
+		v338 = v337 + v0
+		v339 = v338 < v5
+		if !v339 {
+			goto b11
 		}
-		v353 = v350 - v5
-		v354 = uint64(v353)
-		v355 = v354 * v9
-		v356 = v355 + v0
-		v357 = v356 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v357)) = uint16(v298)
-		goto b11
-	b10:
+		v340 = v338 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v340)) = uint16(v309)
+		goto b12
 	b11:
-		v359 = v19 + 2
-		v360 = v359 < v5
-		if !v360 {
-			goto b13
+	b12:
+		v342 = v337 + v10
+		v343 = v342 + v0
+		v344 = v343 < v5
+		if !v344 {
+			goto b14
 		}
-		goto b16
-	b13:
-		v361 = v359 < v6
-		if !v361 {
-			goto b15
-		}
-		v362 = v359 - v5
-		v363 = uint64(v362)
-		v364 = v363 * v9
-		v365 = v364 + v0
-		v366 = v365 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v366)) = uint16(v320)
-		goto b16
+		v345 = v343 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v345)) = uint16(v327)
+		goto b15
+	b14:
 	b15:
-	b16:
-		v368 = v19 + 3
-		v369 = v368 < v5
-		if !v369 {
-			goto b18
+		v347 = v342 + v10
+		v348 = v22 + 1
+		v349 = v348 < v7
+		if !v349 {
+			goto b17
 		}
-		goto b21
-	b18:
-		v370 = v368 < v6
-		if !v370 {
-			goto b20
-		}
-		v371 = v368 - v5
-		v372 = uint64(v371)
-		v373 = v372 * v9
-		v374 = v373 + v0
-		v375 = v374 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v375)) = uint16(v342)
-		goto b21
-	b20:
-	b21:
-		v377 = v18 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v18 = v377
-		goto b2
-	b22:
-		goto b92
+		v21, v22 = v347, v348
+		goto b3
+	b17:
+		goto b19
+	b18:
+	b19:
+		goto b83
+	b20:
+		v351 = v3 == 1
+		if !v351 {
+			goto b52
+		}
+		v352 = uint32(v4)
+		v353 = v4 >> 32
+		v354 = uint32(v353)
+		v355 = uint64(0x0) - v6
+		v356 = uint32(0x0) < v7
+		if !v356 {
+			goto b50
+		}
+		v357 = uint32(v0)
+		v358, v359 = v355, uint32(0x0)
 	b23:
-		v379 = v3 == 1
-		if !v379 {
-			goto b58
+		v360 = uint64(v359)
+		v361 = v8 + v360
+		v362 = uint32(v361)
+		v363 = v361 >> 32
+		v364 = uint32(v363)
+		v365 = v9 + v357
+		v366 = uint64(v352)
+		v367 = uint64(v354)
+		v368 = v367 << 32
+		v369 = v366 | v368
+		v370 = uint64(v362)
+		v371 = uint64(v364)
+		v372 = v371 << 32
+		v373 = v370 | v372
+		v374 = uint32(v373)
+		v375 = v373 >> 32
+		v376 = uint32(v375)
+		v377 = uint32(v369)
+		v378 = v369 >> 32
+		v379 = uint32(v378)
+		v380 = uint64(v374)
+		v381 = v380 * 3528531795
+		v382 = uint64(v365)
+		v383 = v382 * 3449720151
+		v384 = v376 ^ v377
+		v385 = v383 >> 32
+		v386 = uint32(v385)
+		v387 = v384 ^ v386
+		v388 = uint32(v383)
+		v389 = v381 >> 32
+		v390 = uint32(v389)
+		v391 = v379 ^ v390
+		v392 = uint32(v381)
+		v393 = v377 + 2654435769
+		v394 = v379 + 3144134277
+		v395 = uint64(v387)
+		v396 = v395 * 3528531795
+		v397 = uint64(v391)
+		v398 = v397 * 3449720151
+		v399 = v388 ^ v393
+		v400 = v398 >> 32
+		v401 = uint32(v400)
+		v402 = v399 ^ v401
+		v403 = uint32(v398)
+		v404 = v392 ^ v394
+		v405 = v396 >> 32
+		v406 = uint32(v405)
+		v407 = v404 ^ v406
+		v408 = uint32(v396)
+		v409 = v377 + 1013904242
+		v410 = v379 + 1993301258
+		v411 = uint64(v402)
+		v412 = v411 * 3528531795
+		v413 = uint64(v407)
+		v414 = v413 * 3449720151
+		v415 = v403 ^ v409
+		v416 = v414 >> 32
+		v417 = uint32(v416)
+		v418 = v415 ^ v417
+		v419 = uint32(v414)
+		v420 = v408 ^ v410
+		v421 = v412 >> 32
+		v422 = uint32(v421)
+		v423 = v420 ^ v422
+		v424 = uint32(v412)
+		v425 = v377 + 3668340011
+		v426 = v379 + 842468239
+		v427 = uint64(v418)
+		v428 = v427 * 3528531795
+		v429 = uint64(v423)
+		v430 = v429 * 3449720151
+		v431 = v419 ^ v425
+		v432 = v430 >> 32
+		v433 = uint32(v432)
+		v434 = v431 ^ v433
+		v435 = uint32(v430)
+		v436 = v424 ^ v426
+		v437 = v428 >> 32
+		v438 = uint32(v437)
+		v439 = v436 ^ v438
+		v440 = uint32(v428)
+		v441 = v377 + 2027808484
+		v442 = v379 + 3986602516
+		v443 = uint64(v434)
+		v444 = v443 * 3528531795
+		v445 = uint64(v439)
+		v446 = v445 * 3449720151
+		v447 = v435 ^ v441
+		v448 = v446 >> 32
+		v449 = uint32(v448)
+		v450 = v447 ^ v449
+		v451 = uint32(v446)
+		v452 = v440 ^ v442
+		v453 = v444 >> 32
+		v454 = uint32(v453)
+		v455 = v452 ^ v454
+		v456 = uint32(v444)
+		v457 = v377 + 387276957
+		v458 = v379 + 2835769497
+		v459 = uint64(v450)
+		v460 = v459 * 3528531795
+		v461 = uint64(v455)
+		v462 = v461 * 3449720151
+		v463 = v451 ^ v457
+		v464 = v462 >> 32
+		v465 = uint32(v464)
+		v466 = v463 ^ v465
+		v467 = uint32(v462)
+		v468 = v456 ^ v458
+		v469 = v460 >> 32
+		v470 = uint32(v469)
+		v471 = v468 ^ v470
+		v472 = uint32(v460)
+		v473 = v377 + 3041712726
+		v474 = v379 + 1684936478
+		v475 = uint64(v466)
+		v476 = v475 * 3528531795
+		v477 = uint64(v471)
+		v478 = v477 * 3449720151
+		v479 = v467 ^ v473
+		v480 = v478 >> 32
+		v481 = uint32(v480)
+		v482 = v479 ^ v481
+		v483 = uint32(v478)
+		v484 = v472 ^ v474
+		v485 = v476 >> 32
+		v486 = uint32(v485)
+		v487 = v484 ^ v486
+		v488 = uint32(v476)
+		v489 = v377 + 1401181199
+		v490 = v379 + 534103459
+		v491 = uint64(v482)
+		v492 = v491 * 3528531795
+		v493 = uint64(v487)
+		v494 = v493 * 3449720151
+		v495 = v483 ^ v489
+		v496 = v494 >> 32
+		v497 = uint32(v496)
+		v498 = v495 ^ v497
+		v499 = uint32(v494)
+		v500 = v488 ^ v490
+		v501 = v492 >> 32
+		v502 = uint32(v501)
+		v503 = v500 ^ v502
+		v504 = uint32(v492)
+		v505 = v377 + 4055616968
+		v506 = v379 + 3678237736
+		v507 = uint64(v498)
+		v508 = v507 * 3528531795
+		v509 = uint64(v503)
+		v510 = v509 * 3449720151
+		v511 = v499 ^ v505
+		v512 = v510 >> 32
+		v513 = uint32(v512)
+		v514 = v511 ^ v513
+		v515 = uint32(v510)
+		v516 = v504 ^ v506
+		v517 = v508 >> 32
+		v518 = uint32(v517)
+		v519 = v516 ^ v518
+		v520 = uint32(v508)
+		v521 = v377 + 2415085441
+		v522 = v379 + 2527404717
+		v523 = uint64(v514)
+		v524 = v523 * 3528531795
+		v525 = uint64(v519)
+		v526 = v525 * 3449720151
+		v527 = v515 ^ v521
+		v528 = v526 >> 32
+		v529 = uint32(v528)
+		v530 = v527 ^ v529
+		v531 = uint32(v526)
+		v532 = v520 ^ v522
+		v533 = v524 >> 32
+		v534 = uint32(v533)
+		v535 = v532 ^ v534
+		v536 = uint32(v524)
+		v537 = float32(v530)
+		v538 = float32(v537*float32(0x1p-32)) + float32(0x1p-33)
+		v539 = lockstepRT.FMA32(v538, v12, v13)
+		if v540 = v539; lockstepMath.IsNaN(float64(v540)) {
+			v540 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v380 = uint32(v4)
-		v381 = v4 >> 32
-		v382 = uint32(v381)
-		v383 = v5 >> 2
-		v384 = v383
-	b25:
-		v385 = v384 << 2
-		v386 = v385 < v6
-		if !v386 {
-			goto b57
+		v541 = lockstepMath.Float32bits(v540)
+		v542 = v541 & 2147483647
+		v543 = lockstepRT.Min(v542, uint32(0x47800000))
+		v544 = v543 >> 23
+		v545 = lockstepRT.Max(v544, uint32(0x71))
+		v546 = v545 * 8389632
+		v547 = v546 + 108936192
+		v548 = lockstepMath.Float32frombits(v543)
+		v549 = lockstepMath.Float32frombits(v547)
+		v550 = v548 + v549
+		if v551 = v550; lockstepMath.IsNaN(float64(v551)) {
+			v551 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v387 = uint64(v384)
-		v388 = v7 + v387
-		v389 = uint32(v388)
-		v390 = v388 >> 32
-		v391 = uint32(v390)
-		v392 = uint32(v0)
-		v393 = v8 + v392
-		v394 = uint64(v380)
-		v395 = uint64(v382)
-		v396 = v395 << 32
-		v397 = v394 | v396
-		v398 = uint64(v389)
-		v399 = uint64(v391)
-		v400 = v399 << 32
-		v401 = v398 | v400
-		v402 = uint32(v401)
-		v403 = v401 >> 32
-		v404 = uint32(v403)
-		v405 = uint32(v397)
-		v406 = v397 >> 32
-		v407 = uint32(v406)
-		v408 = uint64(v402)
-		v409 = v408 * 3528531795
-		v410 = uint64(v393)
-		v411 = v410 * 3449720151
-		v412 = v404 ^ v405
-		v413 = v411 >> 32
-		v414 = uint32(v413)
-		v415 = v412 ^ v414
-		v416 = uint32(v411)
-		v417 = v409 >> 32
-		v418 = uint32(v417)
-		v419 = v407 ^ v418
-		v420 = uint32(v409)
-		v421 = v405 + 2654435769
-		v422 = v407 + 3144134277
-		v423 = uint64(v415)
-		v424 = v423 * 3528531795
-		v425 = uint64(v419)
-		v426 = v425 * 3449720151
-		v427 = v416 ^ v421
-		v428 = v426 >> 32
-		v429 = uint32(v428)
-		v430 = v427 ^ v429
-		v431 = uint32(v426)
-		v432 = v420 ^ v422
-		v433 = v424 >> 32
-		v434 = uint32(v433)
-		v435 = v432 ^ v434
-		v436 = uint32(v424)
-		v437 = v405 + 1013904242
-		v438 = v407 + 1993301258
-		v439 = uint64(v430)
-		v440 = v439 * 3528531795
-		v441 = uint64(v435)
-		v442 = v441 * 3449720151
-		v443 = v431 ^ v437
-		v444 = v442 >> 32
-		v445 = uint32(v444)
-		v446 = v443 ^ v445
-		v447 = uint32(v442)
-		v448 = v436 ^ v438
-		v449 = v440 >> 32
-		v450 = uint32(v449)
-		v451 = v448 ^ v450
-		v452 = uint32(v440)
-		v453 = v405 + 3668340011
-		v454 = v407 + 842468239
-		v455 = uint64(v446)
-		v456 = v455 * 3528531795
-		v457 = uint64(v451)
-		v458 = v457 * 3449720151
-		v459 = v447 ^ v453
-		v460 = v458 >> 32
-		v461 = uint32(v460)
-		v462 = v459 ^ v461
-		v463 = uint32(v458)
-		v464 = v452 ^ v454
-		v465 = v456 >> 32
-		v466 = uint32(v465)
-		v467 = v464 ^ v466
-		v468 = uint32(v456)
-		v469 = v405 + 2027808484
-		v470 = v407 + 3986602516
-		v471 = uint64(v462)
-		v472 = v471 * 3528531795
-		v473 = uint64(v467)
-		v474 = v473 * 3449720151
-		v475 = v463 ^ v469
-		v476 = v474 >> 32
-		v477 = uint32(v476)
-		v478 = v475 ^ v477
-		v479 = uint32(v474)
-		v480 = v468 ^ v470
-		v481 = v472 >> 32
-		v482 = uint32(v481)
-		v483 = v480 ^ v482
-		v484 = uint32(v472)
-		v485 = v405 + 387276957
-		v486 = v407 + 2835769497
-		v487 = uint64(v478)
-		v488 = v487 * 3528531795
-		v489 = uint64(v483)
-		v490 = v489 * 3449720151
-		v491 = v479 ^ v485
-		v492 = v490 >> 32
-		v493 = uint32(v492)
-		v494 = v491 ^ v493
-		v495 = uint32(v490)
-		v496 = v484 ^ v486
-		v497 = v488 >> 32
-		v498 = uint32(v497)
-		v499 = v496 ^ v498
-		v500 = uint32(v488)
-		v501 = v405 + 3041712726
-		v502 = v407 + 1684936478
-		v503 = uint64(v494)
-		v504 = v503 * 3528531795
-		v505 = uint64(v499)
-		v506 = v505 * 3449720151
-		v507 = v495 ^ v501
-		v508 = v506 >> 32
-		v509 = uint32(v508)
-		v510 = v507 ^ v509
-		v511 = uint32(v506)
-		v512 = v500 ^ v502
-		v513 = v504 >> 32
-		v514 = uint32(v513)
-		v515 = v512 ^ v514
-		v516 = uint32(v504)
-		v517 = v405 + 1401181199
-		v518 = v407 + 534103459
-		v519 = uint64(v510)
-		v520 = v519 * 3528531795
-		v521 = uint64(v515)
-		v522 = v521 * 3449720151
-		v523 = v511 ^ v517
-		v524 = v522 >> 32
-		v525 = uint32(v524)
-		v526 = v523 ^ v525
-		v527 = uint32(v522)
-		v528 = v516 ^ v518
-		v529 = v520 >> 32
-		v530 = uint32(v529)
-		v531 = v528 ^ v530
-		v532 = uint32(v520)
-		v533 = v405 + 4055616968
-		v534 = v407 + 3678237736
-		v535 = uint64(v526)
-		v536 = v535 * 3528531795
-		v537 = uint64(v531)
-		v538 = v537 * 3449720151
-		v539 = v527 ^ v533
-		v540 = v538 >> 32
-		v541 = uint32(v540)
-		v542 = v539 ^ v541
-		v543 = uint32(v538)
-		v544 = v532 ^ v534
-		v545 = v536 >> 32
-		v546 = uint32(v545)
-		v547 = v544 ^ v546
-		v548 = uint32(v536)
-		v549 = v405 + 2415085441
-		v550 = v407 + 2527404717
-		v551 = uint64(v542)
-		v552 = v551 * 3528531795
-		v553 = uint64(v547)
-		v554 = v553 * 3449720151
-		v555 = v543 ^ v549
-		v556 = v554 >> 32
-		v557 = uint32(v556)
-		v558 = v555 ^ v557
-		v559 = uint32(v554)
-		v560 = v548 ^ v550
-		v561 = v552 >> 32
-		v562 = uint32(v561)
-		v563 = v560 ^ v562
-		v564 = uint32(v552)
-		v565 = float32(v558)
-		v566 = float32(v565*float32(0x1p-32)) + float32(0x1p-33)
-		v567 = lockstepRT.FMA32(v566, v11, v12)
-		if v568 = v567; lockstepMath.IsNaN(float64(v568)) {
-			v568 = lockstepMath.Float32frombits(0x7fffffff)
+		v552 = lockstepMath.Float32bits(v551)
+		v553 = v541 & 2147483648
+		v554 = v553 >> 16
+		v555 = v554 | v552
+		v556 = v555 & 65535
+		v557 = float32(v11)
+		if v558 = v557; lockstepMath.IsNaN(float64(v558)) {
+			v558 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v569 = lockstepMath.Float32bits(v568)
-		v570 = v569 & 2147483648
-		v571 = v569 & 2147483647
-		v572 = v571 + 3355443200
-		v573 = v572 >> 13
-		v574 = v573 & 1
-		v575 = v571 + 3355447295
-		v576 = v575 + v574
-		v577 = v576 >> 13
-		v578 = lockstepRT.Min(v577, uint32(0x7c00))
-		v579 = lockstepMath.Float32frombits(v571)
-		v580 = v579 < float32(0x1p-14)
-		v581 = v579 + float32(0x1p-01)
-		if v582 = v581; lockstepMath.IsNaN(float64(v582)) {
+		v559 = lockstepMath.Float32bits(v558)
+		v560 = v559 & 2147483647
+		v561 = lockstepRT.Min(v560, uint32(0x47800000))
+		v562 = v561 >> 23
+		v563 = lockstepRT.Max(v562, uint32(0x71))
+		v564 = v563 * 8389632
+		v565 = v564 + 108936192
+		v566 = lockstepMath.Float32frombits(v561)
+		v567 = lockstepMath.Float32frombits(v565)
+		v568 = v566 + v567
+		if v569 = v568; lockstepMath.IsNaN(float64(v569)) {
+			v569 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v570 = lockstepMath.Float32bits(v569)
+		v571 = v559 & 2147483648
+		v572 = v571 >> 16
+		v573 = v572 | v570
+		v574 = v573 & 65535
+		v575 = v574 << 1
+		v576 = v575 & 65535
+		v577 = v576 == 0
+		if v578 = uint32(0xffff); v577 {
+			v578 = uint32(0x7fff)
+		}
+		v579 = v556 ^ v574
+		v580 = v579 & v578
+		v581 = v580 == 0
+		if !v581 {
+			goto b25
+		}
+		if v582 = v13; lockstepMath.IsNaN(float64(v582)) {
 			v582 = lockstepMath.Float32frombits(0x7fffffff)
 		}
 		v583 = lockstepMath.Float32bits(v582)
-		v584 = v583 + 3238002688
-		if v585 = v578; v580 {
-			v585 = v584
+		v584 = v583 & 2147483647
+		v585 = lockstepRT.Min(v584, uint32(0x47800000))
+		v586 = v585 >> 23
+		v587 = lockstepRT.Max(v586, uint32(0x71))
+		v588 = v587 * 8389632
+		v589 = v588 + 108936192
+		v590 = lockstepMath.Float32frombits(v585)
+		v591 = lockstepMath.Float32frombits(v589)
+		v592 = v590 + v591
+		if v593 = v592; lockstepMath.IsNaN(float64(v593)) {
+			v593 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v586 = v570 >> 16
-		v587 = v586 | v585
-		v588 = v587 & 65535
-		v589 = v588 << 16
-		v590 = v589 & 2147483648
-		v591 = v587 & 32767
-		v592 = v591 << 13
-		v593 = v592 + 939524096
-		v594 = v591 < 1024
-		v595 = float32(int32(v591))
-		v596 = float32(v595 * float32(0x1p-24))
-		v597 = lockstepMath.Float32bits(v596)
-		if v598 = v593; v594 {
-			v598 = v597
+		v594 = lockstepMath.Float32bits(v593)
+		v595 = v583 & 2147483648
+		v596 = v595 >> 16
+		v597 = v596 | v594
+		v598 = v597 & 65535
+		v599 = v598
+		goto b26
+	b25:
+		v599 = v556
+	b26:
+		v600 = float32(v531)
+		v601 = float32(v600*float32(0x1p-32)) + float32(0x1p-33)
+		v602 = lockstepRT.FMA32(v601, v12, v13)
+		if v603 = v602; lockstepMath.IsNaN(float64(v603)) {
+			v603 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v599 = v591 < 31744
-		v600 = v598 | 2139095040
-		if v601 = v600; v599 {
-			v601 = v598
+		v604 = lockstepMath.Float32bits(v603)
+		v605 = v604 & 2147483647
+		v606 = lockstepRT.Min(v605, uint32(0x47800000))
+		v607 = v606 >> 23
+		v608 = lockstepRT.Max(v607, uint32(0x71))
+		v609 = v608 * 8389632
+		v610 = v609 + 108936192
+		v611 = lockstepMath.Float32frombits(v606)
+		v612 = lockstepMath.Float32frombits(v610)
+		v613 = v611 + v612
+		if v614 = v613; lockstepMath.IsNaN(float64(v614)) {
+			v614 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v602 = v590 | v601
-		v603 = lockstepMath.Float32frombits(v602)
-		v604 = float32(v10)
-		v605 = v603 == v604
-		if !v605 {
+		v615 = lockstepMath.Float32bits(v614)
+		v616 = v604 & 2147483648
+		v617 = v616 >> 16
+		v618 = v617 | v615
+		v619 = v618 & 65535
+		v620 = v619 ^ v574
+		v621 = v620 & v578
+		v622 = v621 == 0
+		if !v622 {
 			goto b28
 		}
-		if v606 = v12; lockstepMath.IsNaN(float64(v606)) {
-			v606 = lockstepMath.Float32frombits(0x7fffffff)
+		if v623 = v13; lockstepMath.IsNaN(float64(v623)) {
+			v623 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v607 = lockstepMath.Float32bits(v606)
-		v608 = v607 & 2147483648
-		v609 = v607 & 2147483647
-		v610 = v609 + 3355443200
-		v611 = v610 >> 13
-		v612 = v611 & 1
-		v613 = v609 + 3355447295
-		v614 = v613 + v612
-		v615 = v614 >> 13
-		v616 = lockstepRT.Min(v615, uint32(0x7c00))
-		v617 = lockstepMath.Float32frombits(v609)
-		v618 = v617 < float32(0x1p-14)
-		v619 = v617 + float32(0x1p-01)
-		if v620 = v619; lockstepMath.IsNaN(float64(v620)) {
-			v620 = lockstepMath.Float32frombits(0x7fffffff)
+		v624 = lockstepMath.Float32bits(v623)
+		v625 = v624 & 2147483647
+		v626 = lockstepRT.Min(v625, uint32(0x47800000))
+		v627 = v626 >> 23
+		v628 = lockstepRT.Max(v627, uint32(0x71))
+		v629 = v628 * 8389632
+		v630 = v629 + 108936192
+		v631 = lockstepMath.Float32frombits(v626)
+		v632 = lockstepMath.Float32frombits(v630)
+		v633 = v631 + v632
+		if v634 = v633; lockstepMath.IsNaN(float64(v634)) {
+			v634 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v621 = lockstepMath.Float32bits(v620)
-		v622 = v621 + 3238002688
-		if v623 = v616; v618 {
-			v623 = v622
-		}
-		v624 = v608 >> 16
-		v625 = v624 | v623
-		v626 = v625 & 65535
-		v627 = v626
+		v635 = lockstepMath.Float32bits(v634)
+		v636 = v624 & 2147483648
+		v637 = v636 >> 16
+		v638 = v637 | v635
+		v639 = v638 & 65535
+		v640 = v639
 		goto b29
 	b28:
-		v627 = v588
+		v640 = v619
 	b29:
-		v628 = float32(v559)
-		v629 = float32(v628*float32(0x1p-32)) + float32(0x1p-33)
-		v630 = lockstepRT.FMA32(v629, v11, v12)
-		if v631 = v630; lockstepMath.IsNaN(float64(v631)) {
-			v631 = lockstepMath.Float32frombits(0x7fffffff)
+		v641 = float32(v535)
+		v642 = float32(v641*float32(0x1p-32)) + float32(0x1p-33)
+		v643 = lockstepRT.FMA32(v642, v12, v13)
+		if v644 = v643; lockstepMath.IsNaN(float64(v644)) {
+			v644 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v632 = lockstepMath.Float32bits(v631)
-		v633 = v632 & 2147483648
-		v634 = v632 & 2147483647
-		v635 = v634 + 3355443200
-		v636 = v635 >> 13
-		v637 = v636 & 1
-		v638 = v634 + 3355447295
-		v639 = v638 + v637
-		v640 = v639 >> 13
-		v641 = lockstepRT.Min(v640, uint32(0x7c00))
-		v642 = lockstepMath.Float32frombits(v634)
-		v643 = v642 < float32(0x1p-14)
-		v644 = v642 + float32(0x1p-01)
-		if v645 = v644; lockstepMath.IsNaN(float64(v645)) {
-			v645 = lockstepMath.Float32frombits(0x7fffffff)
+		v645 = lockstepMath.Float32bits(v644)
+		v646 = v645 & 2147483647
+		v647 = lockstepRT.Min(v646, uint32(0x47800000))
+		v648 = v647 >> 23
+		v649 = lockstepRT.Max(v648, uint32(0x71))
+		v650 = v649 * 8389632
+		v651 = v650 + 108936192
+		v652 = lockstepMath.Float32frombits(v647)
+		v653 = lockstepMath.Float32frombits(v651)
+		v654 = v652 + v653
+		if v655 = v654; lockstepMath.IsNaN(float64(v655)) {
+			v655 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v646 = lockstepMath.Float32bits(v645)
-		v647 = v646 + 3238002688
-		if v648 = v641; v643 {
-			v648 = v647
-		}
-		v649 = v633 >> 16
-		v650 = v649 | v648
-		v651 = v650 & 65535
-		v652 = v651 << 16
-		v653 = v652 & 2147483648
-		v654 = v650 & 32767
-		v655 = v654 << 13
-		v656 = v655 + 939524096
-		v657 = v654 < 1024
-		v658 = float32(int32(v654))
-		v659 = float32(v658 * float32(0x1p-24))
-		v660 = lockstepMath.Float32bits(v659)
-		if v661 = v656; v657 {
-			v661 = v660
-		}
-		v662 = v654 < 31744
-		v663 = v661 | 2139095040
-		if v664 = v663; v662 {
-			v664 = v661
-		}
-		v665 = v653 | v664
-		v666 = lockstepMath.Float32frombits(v665)
-		v667 = v666 == v604
-		if !v667 {
+		v656 = lockstepMath.Float32bits(v655)
+		v657 = v645 & 2147483648
+		v658 = v657 >> 16
+		v659 = v658 | v656
+		v660 = v659 & 65535
+		v661 = v660 ^ v574
+		v662 = v661 & v578
+		v663 = v662 == 0
+		if !v663 {
 			goto b31
 		}
-		if v668 = v12; lockstepMath.IsNaN(float64(v668)) {
-			v668 = lockstepMath.Float32frombits(0x7fffffff)
+		if v664 = v13; lockstepMath.IsNaN(float64(v664)) {
+			v664 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v669 = lockstepMath.Float32bits(v668)
-		v670 = v669 & 2147483648
-		v671 = v669 & 2147483647
-		v672 = v671 + 3355443200
-		v673 = v672 >> 13
-		v674 = v673 & 1
-		v675 = v671 + 3355447295
-		v676 = v675 + v674
-		v677 = v676 >> 13
-		v678 = lockstepRT.Min(v677, uint32(0x7c00))
-		v679 = lockstepMath.Float32frombits(v671)
-		v680 = v679 < float32(0x1p-14)
-		v681 = v679 + float32(0x1p-01)
-		if v682 = v681; lockstepMath.IsNaN(float64(v682)) {
-			v682 = lockstepMath.Float32frombits(0x7fffffff)
+		v665 = lockstepMath.Float32bits(v664)
+		v666 = v665 & 2147483647
+		v667 = lockstepRT.Min(v666, uint32(0x47800000))
+		v668 = v667 >> 23
+		v669 = lockstepRT.Max(v668, uint32(0x71))
+		v670 = v669 * 8389632
+		v671 = v670 + 108936192
+		v672 = lockstepMath.Float32frombits(v667)
+		v673 = lockstepMath.Float32frombits(v671)
+		v674 = v672 + v673
+		if v675 = v674; lockstepMath.IsNaN(float64(v675)) {
+			v675 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v683 = lockstepMath.Float32bits(v682)
-		v684 = v683 + 3238002688
-		if v685 = v678; v680 {
-			v685 = v684
-		}
-		v686 = v670 >> 16
-		v687 = v686 | v685
-		v688 = v687 & 65535
-		v689 = v688
+		v676 = lockstepMath.Float32bits(v675)
+		v677 = v665 & 2147483648
+		v678 = v677 >> 16
+		v679 = v678 | v676
+		v680 = v679 & 65535
+		v681 = v680
 		goto b32
 	b31:
-		v689 = v651
+		v681 = v660
 	b32:
-		v690 = float32(v563)
-		v691 = float32(v690*float32(0x1p-32)) + float32(0x1p-33)
-		v692 = lockstepRT.FMA32(v691, v11, v12)
-		if v693 = v692; lockstepMath.IsNaN(float64(v693)) {
-			v693 = lockstepMath.Float32frombits(0x7fffffff)
+		v682 = float32(v536)
+		v683 = float32(v682*float32(0x1p-32)) + float32(0x1p-33)
+		v684 = lockstepRT.FMA32(v683, v12, v13)
+		if v685 = v684; lockstepMath.IsNaN(float64(v685)) {
+			v685 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v694 = lockstepMath.Float32bits(v693)
-		v695 = v694 & 2147483648
-		v696 = v694 & 2147483647
-		v697 = v696 + 3355443200
-		v698 = v697 >> 13
-		v699 = v698 & 1
-		v700 = v696 + 3355447295
-		v701 = v700 + v699
-		v702 = v701 >> 13
-		v703 = lockstepRT.Min(v702, uint32(0x7c00))
-		v704 = lockstepMath.Float32frombits(v696)
-		v705 = v704 < float32(0x1p-14)
-		v706 = v704 + float32(0x1p-01)
-		if v707 = v706; lockstepMath.IsNaN(float64(v707)) {
-			v707 = lockstepMath.Float32frombits(0x7fffffff)
+		v686 = lockstepMath.Float32bits(v685)
+		v687 = v686 & 2147483647
+		v688 = lockstepRT.Min(v687, uint32(0x47800000))
+		v689 = v688 >> 23
+		v690 = lockstepRT.Max(v689, uint32(0x71))
+		v691 = v690 * 8389632
+		v692 = v691 + 108936192
+		v693 = lockstepMath.Float32frombits(v688)
+		v694 = lockstepMath.Float32frombits(v692)
+		v695 = v693 + v694
+		if v696 = v695; lockstepMath.IsNaN(float64(v696)) {
+			v696 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v708 = lockstepMath.Float32bits(v707)
-		v709 = v708 + 3238002688
-		if v710 = v703; v705 {
-			v710 = v709
-		}
-		v711 = v695 >> 16
-		v712 = v711 | v710
-		v713 = v712 & 65535
-		v714 = v713 << 16
-		v715 = v714 & 2147483648
-		v716 = v712 & 32767
-		v717 = v716 << 13
-		v718 = v717 + 939524096
-		v719 = v716 < 1024
-		v720 = float32(int32(v716))
-		v721 = float32(v720 * float32(0x1p-24))
-		v722 = lockstepMath.Float32bits(v721)
-		if v723 = v718; v719 {
-			v723 = v722
-		}
-		v724 = v716 < 31744
-		v725 = v723 | 2139095040
-		if v726 = v725; v724 {
-			v726 = v723
-		}
-		v727 = v715 | v726
-		v728 = lockstepMath.Float32frombits(v727)
-		v729 = v728 == v604
-		if !v729 {
+		v697 = lockstepMath.Float32bits(v696)
+		v698 = v686 & 2147483648
+		v699 = v698 >> 16
+		v700 = v699 | v697
+		v701 = v700 & 65535
+		v702 = v701 ^ v574
+		v703 = v702 & v578
+		v704 = v703 == 0
+		if !v704 {
 			goto b34
 		}
-		if v730 = v12; lockstepMath.IsNaN(float64(v730)) {
-			v730 = lockstepMath.Float32frombits(0x7fffffff)
+		if v705 = v13; lockstepMath.IsNaN(float64(v705)) {
+			v705 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v731 = lockstepMath.Float32bits(v730)
-		v732 = v731 & 2147483648
-		v733 = v731 & 2147483647
-		v734 = v733 + 3355443200
-		v735 = v734 >> 13
-		v736 = v735 & 1
-		v737 = v733 + 3355447295
-		v738 = v737 + v736
-		v739 = v738 >> 13
-		v740 = lockstepRT.Min(v739, uint32(0x7c00))
-		v741 = lockstepMath.Float32frombits(v733)
-		v742 = v741 < float32(0x1p-14)
-		v743 = v741 + float32(0x1p-01)
-		if v744 = v743; lockstepMath.IsNaN(float64(v744)) {
-			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		v706 = lockstepMath.Float32bits(v705)
+		v707 = v706 & 2147483647
+		v708 = lockstepRT.Min(v707, uint32(0x47800000))
+		v709 = v708 >> 23
+		v710 = lockstepRT.Max(v709, uint32(0x71))
+		v711 = v710 * 8389632
+		v712 = v711 + 108936192
+		v713 = lockstepMath.Float32frombits(v708)
+		v714 = lockstepMath.Float32frombits(v712)
+		v715 = v713 + v714
+		if v716 = v715; lockstepMath.IsNaN(float64(v716)) {
+			v716 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v745 = lockstepMath.Float32bits(v744)
-		v746 = v745 + 3238002688
-		if v747 = v740; v742 {
-			v747 = v746
-		}
-		v748 = v732 >> 16
-		v749 = v748 | v747
-		v750 = v749 & 65535
-		v751 = v750
+		v717 = lockstepMath.Float32bits(v716)
+		v718 = v706 & 2147483648
+		v719 = v718 >> 16
+		v720 = v719 | v717
+		v721 = v720 & 65535
+		v722 = v721
 		goto b35
 	b34:
-		v751 = v713
+		v722 = v701
 	b35:
-		v752 = float32(v564)
-		v753 = float32(v752*float32(0x1p-32)) + float32(0x1p-33)
-		v754 = lockstepRT.FMA32(v753, v11, v12)
-		if v755 = v754; lockstepMath.IsNaN(float64(v755)) {
-			v755 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v756 = lockstepMath.Float32bits(v755)
-		v757 = v756 & 2147483648
-		v758 = v756 & 2147483647
-		v759 = v758 + 3355443200
-		v760 = v759 >> 13
-		v761 = v760 & 1
-		v762 = v758 + 3355447295
-		v763 = v762 + v761
-		v764 = v763 >> 13
-		v765 = lockstepRT.Min(v764, uint32(0x7c00))
-		v766 = lockstepMath.Float32frombits(v758)
-		v767 = v766 < float32(0x1p-14)
-		v768 = v766 + float32(0x1p-01)
-		if v769 = v768; lockstepMath.IsNaN(float64(v769)) {
-			v769 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v770 = lockstepMath.Float32bits(v769)
-		v771 = v770 + 3238002688
-		if v772 = v765; v767 {
-			v772 = v771
-		}
-		v773 = v757 >> 16
-		v774 = v773 | v772
-		v775 = v774 & 65535
-		v776 = v775 << 16
-		v777 = v776 & 2147483648
-		v778 = v774 & 32767
-		v779 = v778 << 13
-		v780 = v779 + 939524096
-		v781 = v778 < 1024
-		v782 = float32(int32(v778))
-		v783 = float32(v782 * float32(0x1p-24))
-		v784 = lockstepMath.Float32bits(v783)
-		if v785 = v780; v781 {
-			v785 = v784
-		}
-		v786 = v778 < 31744
-		v787 = v785 | 2139095040
-		if v788 = v787; v786 {
-			v788 = v785
-		}
-		v789 = v777 | v788
-		v790 = lockstepMath.Float32frombits(v789)
-		v791 = v790 == v604
-		if !v791 {
+		v723 = v358 + v0
+		v724 = v723 < v5
+		if !v724 {
 			goto b37
 		}
-		if v792 = v12; lockstepMath.IsNaN(float64(v792)) {
-			v792 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v793 = lockstepMath.Float32bits(v792)
-		v794 = v793 & 2147483648
-		v795 = v793 & 2147483647
-		v796 = v795 + 3355443200
-		v797 = v796 >> 13
-		v798 = v797 & 1
-		v799 = v795 + 3355447295
-		v800 = v799 + v798
-		v801 = v800 >> 13
-		v802 = lockstepRT.Min(v801, uint32(0x7c00))
-		v803 = lockstepMath.Float32frombits(v795)
-		v804 = v803 < float32(0x1p-14)
-		v805 = v803 + float32(0x1p-01)
-		if v806 = v805; lockstepMath.IsNaN(float64(v806)) {
-			v806 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v807 = lockstepMath.Float32bits(v806)
-		v808 = v807 + 3238002688
-		if v809 = v802; v804 {
-			v809 = v808
-		}
-		v810 = v794 >> 16
-		v811 = v810 | v809
-		v812 = v811 & 65535
-		v813 = v812
+		v725 = v723 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v725)) = uint16(v599)
 		goto b38
 	b37:
-		v813 = v775
 	b38:
-		v814 = v385 < v5
-		if !v814 {
+		v727 = v358 + v10
+		v728 = v727 + v0
+		v729 = v728 < v5
+		if !v729 {
 			goto b40
 		}
+		v730 = v728 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v730)) = uint16(v640)
 		goto b41
 	b40:
-		v815 = v385 - v5
-		v816 = uint64(v815)
-		v817 = v816 * v9
-		v818 = v817 + v0
-		v819 = v818 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v819)) = uint16(v627)
 	b41:
-		v821 = v385 + 1
-		v822 = v821 < v5
-		if !v822 {
+		v732 = v727 + v10
+		v733 = v732 + v0
+		v734 = v733 < v5
+		if !v734 {
 			goto b43
 		}
-		goto b46
+		v735 = v733 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v735)) = uint16(v681)
+		goto b44
 	b43:
-		v823 = v821 < v6
-		if !v823 {
-			goto b45
+	b44:
+		v737 = v732 + v10
+		v738 = v737 + v0
+		v739 = v738 < v5
+		if !v739 {
+			goto b46
 		}
-		v824 = v821 - v5
-		v825 = uint64(v824)
-		v826 = v825 * v9
-		v827 = v826 + v0
-		v828 = v827 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v828)) = uint16(v689)
-		goto b46
-	b45:
+		v740 = v738 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v740)) = uint16(v722)
+		goto b47
 	b46:
-		v830 = v385 + 2
-		v831 = v830 < v5
-		if !v831 {
-			goto b48
+	b47:
+		v742 = v737 + v10
+		v743 = v359 + 1
+		v744 = v743 < v7
+		if !v744 {
+			goto b49
 		}
-		goto b51
-	b48:
-		v832 = v830 < v6
-		if !v832 {
-			goto b50
+		if !c.Wants(item) {
+			return
 		}
-		v833 = v830 - v5
-		v834 = uint64(v833)
-		v835 = v834 * v9
-		v836 = v835 + v0
-		v837 = v836 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v837)) = uint16(v751)
+		v358, v359 = v742, v743
+		goto b23
+	b49:
 		goto b51
 	b50:
 	b51:
-		v839 = v385 + 3
-		v840 = v839 < v5
-		if !v840 {
-			goto b53
+		goto b83
+	b52:
+		v746 = uint32(v4)
+		v747 = v4 >> 32
+		v748 = uint32(v747)
+		v749 = uint64(0x0) - v6
+		v750 = uint32(0x0) < v7
+		if !v750 {
+			goto b81
 		}
-		goto b56
-	b53:
-		v841 = v839 < v6
-		if !v841 {
-			goto b55
-		}
-		v842 = v839 - v5
-		v843 = uint64(v842)
-		v844 = v843 * v9
-		v845 = v844 + v0
-		v846 = v845 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v846)) = uint16(v813)
-		goto b56
-	b55:
-	b56:
-		v848 = v384 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v384 = v848
-		goto b25
-	b57:
-		goto b92
-	b58:
-		v850 = uint32(v4)
-		v851 = v4 >> 32
-		v852 = uint32(v851)
-		v853 = v5 >> 2
-		v854 = v853
-	b59:
-		v855 = v854 << 2
-		v856 = v855 < v6
-		if !v856 {
-			goto b91
-		}
-		v857 = uint64(v854)
-		v858 = v7 + v857
+		v751 = uint32(v0)
+		v752, v753 = v749, uint32(0x0)
+	b54:
+		v754 = uint64(v753)
+		v755 = v8 + v754
+		v756 = uint32(v755)
+		v757 = v755 >> 32
+		v758 = uint32(v757)
+		v759 = v9 + v751
+		v760 = uint64(v746)
+		v761 = uint64(v748)
+		v762 = v761 << 32
+		v763 = v760 | v762
+		v764 = uint64(v756)
+		v765 = uint64(v758)
+		v766 = v765 << 32
+		v767 = v764 | v766
+		v768 = uint32(v767)
+		v769 = v767 >> 32
+		v770 = uint32(v769)
+		v771 = uint32(v763)
+		v772 = v763 >> 32
+		v773 = uint32(v772)
+		v774 = uint64(v768)
+		v775 = v774 * 3528531795
+		v776 = uint64(v759)
+		v777 = v776 * 3449720151
+		v778 = v770 ^ v771
+		v779 = v777 >> 32
+		v780 = uint32(v779)
+		v781 = v778 ^ v780
+		v782 = uint32(v777)
+		v783 = v775 >> 32
+		v784 = uint32(v783)
+		v785 = v773 ^ v784
+		v786 = uint32(v775)
+		v787 = v771 + 2654435769
+		v788 = v773 + 3144134277
+		v789 = uint64(v781)
+		v790 = v789 * 3528531795
+		v791 = uint64(v785)
+		v792 = v791 * 3449720151
+		v793 = v782 ^ v787
+		v794 = v792 >> 32
+		v795 = uint32(v794)
+		v796 = v793 ^ v795
+		v797 = uint32(v792)
+		v798 = v786 ^ v788
+		v799 = v790 >> 32
+		v800 = uint32(v799)
+		v801 = v798 ^ v800
+		v802 = uint32(v790)
+		v803 = v771 + 1013904242
+		v804 = v773 + 1993301258
+		v805 = uint64(v796)
+		v806 = v805 * 3528531795
+		v807 = uint64(v801)
+		v808 = v807 * 3449720151
+		v809 = v797 ^ v803
+		v810 = v808 >> 32
+		v811 = uint32(v810)
+		v812 = v809 ^ v811
+		v813 = uint32(v808)
+		v814 = v802 ^ v804
+		v815 = v806 >> 32
+		v816 = uint32(v815)
+		v817 = v814 ^ v816
+		v818 = uint32(v806)
+		v819 = v771 + 3668340011
+		v820 = v773 + 842468239
+		v821 = uint64(v812)
+		v822 = v821 * 3528531795
+		v823 = uint64(v817)
+		v824 = v823 * 3449720151
+		v825 = v813 ^ v819
+		v826 = v824 >> 32
+		v827 = uint32(v826)
+		v828 = v825 ^ v827
+		v829 = uint32(v824)
+		v830 = v818 ^ v820
+		v831 = v822 >> 32
+		v832 = uint32(v831)
+		v833 = v830 ^ v832
+		v834 = uint32(v822)
+		v835 = v771 + 2027808484
+		v836 = v773 + 3986602516
+		v837 = uint64(v828)
+		v838 = v837 * 3528531795
+		v839 = uint64(v833)
+		v840 = v839 * 3449720151
+		v841 = v829 ^ v835
+		v842 = v840 >> 32
+		v843 = uint32(v842)
+		v844 = v841 ^ v843
+		v845 = uint32(v840)
+		v846 = v834 ^ v836
+		v847 = v838 >> 32
+		v848 = uint32(v847)
+		v849 = v846 ^ v848
+		v850 = uint32(v838)
+		v851 = v771 + 387276957
+		v852 = v773 + 2835769497
+		v853 = uint64(v844)
+		v854 = v853 * 3528531795
+		v855 = uint64(v849)
+		v856 = v855 * 3449720151
+		v857 = v845 ^ v851
+		v858 = v856 >> 32
 		v859 = uint32(v858)
-		v860 = v858 >> 32
-		v861 = uint32(v860)
-		v862 = uint32(v0)
-		v863 = v8 + v862
-		v864 = uint64(v850)
-		v865 = uint64(v852)
-		v866 = v865 << 32
-		v867 = v864 | v866
-		v868 = uint64(v859)
-		v869 = uint64(v861)
-		v870 = v869 << 32
-		v871 = v868 | v870
-		v872 = uint32(v871)
-		v873 = v871 >> 32
-		v874 = uint32(v873)
-		v875 = uint32(v867)
-		v876 = v867 >> 32
-		v877 = uint32(v876)
-		v878 = uint64(v872)
-		v879 = v878 * 3528531795
-		v880 = uint64(v863)
-		v881 = v880 * 3449720151
-		v882 = v874 ^ v875
-		v883 = v881 >> 32
-		v884 = uint32(v883)
-		v885 = v882 ^ v884
-		v886 = uint32(v881)
-		v887 = v879 >> 32
-		v888 = uint32(v887)
-		v889 = v877 ^ v888
-		v890 = uint32(v879)
-		v891 = v875 + 2654435769
-		v892 = v877 + 3144134277
-		v893 = uint64(v885)
-		v894 = v893 * 3528531795
-		v895 = uint64(v889)
-		v896 = v895 * 3449720151
-		v897 = v886 ^ v891
-		v898 = v896 >> 32
-		v899 = uint32(v898)
-		v900 = v897 ^ v899
-		v901 = uint32(v896)
-		v902 = v890 ^ v892
-		v903 = v894 >> 32
-		v904 = uint32(v903)
-		v905 = v902 ^ v904
-		v906 = uint32(v894)
-		v907 = v875 + 1013904242
-		v908 = v877 + 1993301258
-		v909 = uint64(v900)
-		v910 = v909 * 3528531795
-		v911 = uint64(v905)
-		v912 = v911 * 3449720151
-		v913 = v901 ^ v907
-		v914 = v912 >> 32
-		v915 = uint32(v914)
-		v916 = v913 ^ v915
-		v917 = uint32(v912)
-		v918 = v906 ^ v908
-		v919 = v910 >> 32
-		v920 = uint32(v919)
-		v921 = v918 ^ v920
-		v922 = uint32(v910)
-		v923 = v875 + 3668340011
-		v924 = v877 + 842468239
-		v925 = uint64(v916)
-		v926 = v925 * 3528531795
-		v927 = uint64(v921)
-		v928 = v927 * 3449720151
-		v929 = v917 ^ v923
-		v930 = v928 >> 32
-		v931 = uint32(v930)
-		v932 = v929 ^ v931
-		v933 = uint32(v928)
-		v934 = v922 ^ v924
-		v935 = v926 >> 32
-		v936 = uint32(v935)
-		v937 = v934 ^ v936
-		v938 = uint32(v926)
-		v939 = v875 + 2027808484
-		v940 = v877 + 3986602516
-		v941 = uint64(v932)
-		v942 = v941 * 3528531795
-		v943 = uint64(v937)
-		v944 = v943 * 3449720151
-		v945 = v933 ^ v939
-		v946 = v944 >> 32
-		v947 = uint32(v946)
-		v948 = v945 ^ v947
-		v949 = uint32(v944)
-		v950 = v938 ^ v940
-		v951 = v942 >> 32
-		v952 = uint32(v951)
-		v953 = v950 ^ v952
-		v954 = uint32(v942)
-		v955 = v875 + 387276957
-		v956 = v877 + 2835769497
-		v957 = uint64(v948)
-		v958 = v957 * 3528531795
-		v959 = uint64(v953)
-		v960 = v959 * 3449720151
-		v961 = v949 ^ v955
-		v962 = v960 >> 32
-		v963 = uint32(v962)
-		v964 = v961 ^ v963
-		v965 = uint32(v960)
-		v966 = v954 ^ v956
-		v967 = v958 >> 32
-		v968 = uint32(v967)
-		v969 = v966 ^ v968
-		v970 = uint32(v958)
-		v971 = v875 + 3041712726
-		v972 = v877 + 1684936478
-		v973 = uint64(v964)
-		v974 = v973 * 3528531795
-		v975 = uint64(v969)
-		v976 = v975 * 3449720151
-		v977 = v965 ^ v971
-		v978 = v976 >> 32
-		v979 = uint32(v978)
-		v980 = v977 ^ v979
-		v981 = uint32(v976)
-		v982 = v970 ^ v972
-		v983 = v974 >> 32
-		v984 = uint32(v983)
-		v985 = v982 ^ v984
-		v986 = uint32(v974)
-		v987 = v875 + 1401181199
-		v988 = v877 + 534103459
-		v989 = uint64(v980)
-		v990 = v989 * 3528531795
-		v991 = uint64(v985)
-		v992 = v991 * 3449720151
-		v993 = v981 ^ v987
-		v994 = v992 >> 32
-		v995 = uint32(v994)
-		v996 = v993 ^ v995
-		v997 = uint32(v992)
-		v998 = v986 ^ v988
-		v999 = v990 >> 32
-		v1000 = uint32(v999)
-		v1001 = v998 ^ v1000
-		v1002 = uint32(v990)
-		v1003 = v875 + 4055616968
-		v1004 = v877 + 3678237736
-		v1005 = uint64(v996)
-		v1006 = v1005 * 3528531795
-		v1007 = uint64(v1001)
-		v1008 = v1007 * 3449720151
-		v1009 = v997 ^ v1003
-		v1010 = v1008 >> 32
-		v1011 = uint32(v1010)
-		v1012 = v1009 ^ v1011
-		v1013 = uint32(v1008)
-		v1014 = v1002 ^ v1004
-		v1015 = v1006 >> 32
-		v1016 = uint32(v1015)
-		v1017 = v1014 ^ v1016
-		v1018 = uint32(v1006)
-		v1019 = v875 + 2415085441
-		v1020 = v877 + 2527404717
-		v1021 = uint64(v1012)
-		v1022 = v1021 * 3528531795
-		v1023 = uint64(v1017)
-		v1024 = v1023 * 3449720151
-		v1025 = v1013 ^ v1019
-		v1026 = v1024 >> 32
-		v1027 = uint32(v1026)
-		v1028 = v1025 ^ v1027
-		v1029 = uint32(v1024)
-		v1030 = v1018 ^ v1020
-		v1031 = v1022 >> 32
-		v1032 = uint32(v1031)
-		v1033 = v1030 ^ v1032
-		v1034 = uint32(v1022)
-		v1035 = float32(v1028)
-		v1036 = float32(v1035*float32(0x1p-32)) + float32(0x1p-33)
-		v1037 = float32(0x1.fffffep-01) <= v1036
-		if !v1037 {
+		v860 = v857 ^ v859
+		v861 = uint32(v856)
+		v862 = v850 ^ v852
+		v863 = v854 >> 32
+		v864 = uint32(v863)
+		v865 = v862 ^ v864
+		v866 = uint32(v854)
+		v867 = v771 + 3041712726
+		v868 = v773 + 1684936478
+		v869 = uint64(v860)
+		v870 = v869 * 3528531795
+		v871 = uint64(v865)
+		v872 = v871 * 3449720151
+		v873 = v861 ^ v867
+		v874 = v872 >> 32
+		v875 = uint32(v874)
+		v876 = v873 ^ v875
+		v877 = uint32(v872)
+		v878 = v866 ^ v868
+		v879 = v870 >> 32
+		v880 = uint32(v879)
+		v881 = v878 ^ v880
+		v882 = uint32(v870)
+		v883 = v771 + 1401181199
+		v884 = v773 + 534103459
+		v885 = uint64(v876)
+		v886 = v885 * 3528531795
+		v887 = uint64(v881)
+		v888 = v887 * 3449720151
+		v889 = v877 ^ v883
+		v890 = v888 >> 32
+		v891 = uint32(v890)
+		v892 = v889 ^ v891
+		v893 = uint32(v888)
+		v894 = v882 ^ v884
+		v895 = v886 >> 32
+		v896 = uint32(v895)
+		v897 = v894 ^ v896
+		v898 = uint32(v886)
+		v899 = v771 + 4055616968
+		v900 = v773 + 3678237736
+		v901 = uint64(v892)
+		v902 = v901 * 3528531795
+		v903 = uint64(v897)
+		v904 = v903 * 3449720151
+		v905 = v893 ^ v899
+		v906 = v904 >> 32
+		v907 = uint32(v906)
+		v908 = v905 ^ v907
+		v909 = uint32(v904)
+		v910 = v898 ^ v900
+		v911 = v902 >> 32
+		v912 = uint32(v911)
+		v913 = v910 ^ v912
+		v914 = uint32(v902)
+		v915 = v771 + 2415085441
+		v916 = v773 + 2527404717
+		v917 = uint64(v908)
+		v918 = v917 * 3528531795
+		v919 = uint64(v913)
+		v920 = v919 * 3449720151
+		v921 = v909 ^ v915
+		v922 = v920 >> 32
+		v923 = uint32(v922)
+		v924 = v921 ^ v923
+		v925 = uint32(v920)
+		v926 = v914 ^ v916
+		v927 = v918 >> 32
+		v928 = uint32(v927)
+		v929 = v926 ^ v928
+		v930 = uint32(v918)
+		v931 = float32(v924)
+		v932 = float32(v931*float32(0x1p-32)) + float32(0x1p-33)
+		v933 = float32(0x1.fffffep-01) <= v932
+		if !v933 {
+			goto b56
+		}
+		v936 = float32(-0x1p-24)
+		goto b57
+	b56:
+		v934 = lockstepRT.FastLog2(v932)
+		v935 = float32(v934 * float32(0x1.62e43p-01))
+		v936 = v935
+	b57:
+		v937 = float32(v12 * v936)
+		if v938 = v937; lockstepMath.IsNaN(float64(v938)) {
+			v938 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v939 = lockstepMath.Float32bits(v938)
+		v940 = v939 & 2147483647
+		v941 = lockstepRT.Min(v940, uint32(0x47800000))
+		v942 = v941 >> 23
+		v943 = lockstepRT.Max(v942, uint32(0x71))
+		v944 = v943 * 8389632
+		v945 = v944 + 108936192
+		v946 = lockstepMath.Float32frombits(v941)
+		v947 = lockstepMath.Float32frombits(v945)
+		v948 = v946 + v947
+		if v949 = v948; lockstepMath.IsNaN(float64(v949)) {
+			v949 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v950 = lockstepMath.Float32bits(v949)
+		v951 = v939 & 2147483648
+		v952 = v951 >> 16
+		v953 = v952 | v950
+		v954 = v953 & 65535
+		v955 = float32(v925)
+		v956 = float32(v955*float32(0x1p-32)) + float32(0x1p-33)
+		v957 = float32(0x1.fffffep-01) <= v956
+		if !v957 {
+			goto b59
+		}
+		v960 = float32(-0x1p-24)
+		goto b60
+	b59:
+		v958 = lockstepRT.FastLog2(v956)
+		v959 = float32(v958 * float32(0x1.62e43p-01))
+		v960 = v959
+	b60:
+		v961 = float32(v12 * v960)
+		if v962 = v961; lockstepMath.IsNaN(float64(v962)) {
+			v962 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v963 = lockstepMath.Float32bits(v962)
+		v964 = v963 & 2147483647
+		v965 = lockstepRT.Min(v964, uint32(0x47800000))
+		v966 = v965 >> 23
+		v967 = lockstepRT.Max(v966, uint32(0x71))
+		v968 = v967 * 8389632
+		v969 = v968 + 108936192
+		v970 = lockstepMath.Float32frombits(v965)
+		v971 = lockstepMath.Float32frombits(v969)
+		v972 = v970 + v971
+		if v973 = v972; lockstepMath.IsNaN(float64(v973)) {
+			v973 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v974 = lockstepMath.Float32bits(v973)
+		v975 = v963 & 2147483648
+		v976 = v975 >> 16
+		v977 = v976 | v974
+		v978 = v977 & 65535
+		v979 = float32(v929)
+		v980 = float32(v979*float32(0x1p-32)) + float32(0x1p-33)
+		v981 = float32(0x1.fffffep-01) <= v980
+		if !v981 {
 			goto b62
 		}
-		v1040 = float32(-0x1p-24)
+		v984 = float32(-0x1p-24)
 		goto b63
 	b62:
-		v1038 = lockstepRT.FastLog2(v1036)
-		v1039 = float32(v1038 * float32(0x1.62e43p-01))
-		v1040 = v1039
+		v982 = lockstepRT.FastLog2(v980)
+		v983 = float32(v982 * float32(0x1.62e43p-01))
+		v984 = v983
 	b63:
-		v1041 = float32(v11 * v1040)
-		if v1042 = v1041; lockstepMath.IsNaN(float64(v1042)) {
-			v1042 = lockstepMath.Float32frombits(0x7fffffff)
+		v985 = float32(v12 * v984)
+		if v986 = v985; lockstepMath.IsNaN(float64(v986)) {
+			v986 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1043 = lockstepMath.Float32bits(v1042)
-		v1044 = v1043 & 2147483648
-		v1045 = v1043 & 2147483647
-		v1046 = v1045 + 3355443200
-		v1047 = v1046 >> 13
-		v1048 = v1047 & 1
-		v1049 = v1045 + 3355447295
-		v1050 = v1049 + v1048
-		v1051 = v1050 >> 13
-		v1052 = lockstepRT.Min(v1051, uint32(0x7c00))
-		v1053 = lockstepMath.Float32frombits(v1045)
-		v1054 = v1053 < float32(0x1p-14)
-		v1055 = v1053 + float32(0x1p-01)
-		if v1056 = v1055; lockstepMath.IsNaN(float64(v1056)) {
-			v1056 = lockstepMath.Float32frombits(0x7fffffff)
+		v987 = lockstepMath.Float32bits(v986)
+		v988 = v987 & 2147483647
+		v989 = lockstepRT.Min(v988, uint32(0x47800000))
+		v990 = v989 >> 23
+		v991 = lockstepRT.Max(v990, uint32(0x71))
+		v992 = v991 * 8389632
+		v993 = v992 + 108936192
+		v994 = lockstepMath.Float32frombits(v989)
+		v995 = lockstepMath.Float32frombits(v993)
+		v996 = v994 + v995
+		if v997 = v996; lockstepMath.IsNaN(float64(v997)) {
+			v997 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1057 = lockstepMath.Float32bits(v1056)
-		v1058 = v1057 + 3238002688
-		if v1059 = v1052; v1054 {
-			v1059 = v1058
-		}
-		v1060 = v1044 >> 16
-		v1061 = v1060 | v1059
-		v1062 = v1061 & 65535
-		v1063 = float32(v1029)
-		v1064 = float32(v1063*float32(0x1p-32)) + float32(0x1p-33)
-		v1065 = float32(0x1.fffffep-01) <= v1064
-		if !v1065 {
+		v998 = lockstepMath.Float32bits(v997)
+		v999 = v987 & 2147483648
+		v1000 = v999 >> 16
+		v1001 = v1000 | v998
+		v1002 = v1001 & 65535
+		v1003 = float32(v930)
+		v1004 = float32(v1003*float32(0x1p-32)) + float32(0x1p-33)
+		v1005 = float32(0x1.fffffep-01) <= v1004
+		if !v1005 {
 			goto b65
 		}
-		v1068 = float32(-0x1p-24)
+		v1008 = float32(-0x1p-24)
 		goto b66
 	b65:
-		v1066 = lockstepRT.FastLog2(v1064)
-		v1067 = float32(v1066 * float32(0x1.62e43p-01))
-		v1068 = v1067
+		v1006 = lockstepRT.FastLog2(v1004)
+		v1007 = float32(v1006 * float32(0x1.62e43p-01))
+		v1008 = v1007
 	b66:
-		v1069 = float32(v11 * v1068)
-		if v1070 = v1069; lockstepMath.IsNaN(float64(v1070)) {
-			v1070 = lockstepMath.Float32frombits(0x7fffffff)
+		v1009 = float32(v12 * v1008)
+		if v1010 = v1009; lockstepMath.IsNaN(float64(v1010)) {
+			v1010 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1071 = lockstepMath.Float32bits(v1070)
-		v1072 = v1071 & 2147483648
-		v1073 = v1071 & 2147483647
-		v1074 = v1073 + 3355443200
-		v1075 = v1074 >> 13
-		v1076 = v1075 & 1
-		v1077 = v1073 + 3355447295
-		v1078 = v1077 + v1076
-		v1079 = v1078 >> 13
-		v1080 = lockstepRT.Min(v1079, uint32(0x7c00))
-		v1081 = lockstepMath.Float32frombits(v1073)
-		v1082 = v1081 < float32(0x1p-14)
-		v1083 = v1081 + float32(0x1p-01)
-		if v1084 = v1083; lockstepMath.IsNaN(float64(v1084)) {
-			v1084 = lockstepMath.Float32frombits(0x7fffffff)
+		v1011 = lockstepMath.Float32bits(v1010)
+		v1012 = v1011 & 2147483647
+		v1013 = lockstepRT.Min(v1012, uint32(0x47800000))
+		v1014 = v1013 >> 23
+		v1015 = lockstepRT.Max(v1014, uint32(0x71))
+		v1016 = v1015 * 8389632
+		v1017 = v1016 + 108936192
+		v1018 = lockstepMath.Float32frombits(v1013)
+		v1019 = lockstepMath.Float32frombits(v1017)
+		v1020 = v1018 + v1019
+		if v1021 = v1020; lockstepMath.IsNaN(float64(v1021)) {
+			v1021 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1085 = lockstepMath.Float32bits(v1084)
-		v1086 = v1085 + 3238002688
-		if v1087 = v1080; v1082 {
-			v1087 = v1086
-		}
-		v1088 = v1072 >> 16
-		v1089 = v1088 | v1087
-		v1090 = v1089 & 65535
-		v1091 = float32(v1033)
-		v1092 = float32(v1091*float32(0x1p-32)) + float32(0x1p-33)
-		v1093 = float32(0x1.fffffep-01) <= v1092
-		if !v1093 {
+		v1022 = lockstepMath.Float32bits(v1021)
+		v1023 = v1011 & 2147483648
+		v1024 = v1023 >> 16
+		v1025 = v1024 | v1022
+		v1026 = v1025 & 65535
+		v1027 = v752 + v0
+		v1028 = v1027 < v5
+		if !v1028 {
 			goto b68
 		}
-		v1096 = float32(-0x1p-24)
+		v1029 = v1027 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v1029)) = uint16(v954)
 		goto b69
 	b68:
-		v1094 = lockstepRT.FastLog2(v1092)
-		v1095 = float32(v1094 * float32(0x1.62e43p-01))
-		v1096 = v1095
 	b69:
-		v1097 = float32(v11 * v1096)
-		if v1098 = v1097; lockstepMath.IsNaN(float64(v1098)) {
-			v1098 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1099 = lockstepMath.Float32bits(v1098)
-		v1100 = v1099 & 2147483648
-		v1101 = v1099 & 2147483647
-		v1102 = v1101 + 3355443200
-		v1103 = v1102 >> 13
-		v1104 = v1103 & 1
-		v1105 = v1101 + 3355447295
-		v1106 = v1105 + v1104
-		v1107 = v1106 >> 13
-		v1108 = lockstepRT.Min(v1107, uint32(0x7c00))
-		v1109 = lockstepMath.Float32frombits(v1101)
-		v1110 = v1109 < float32(0x1p-14)
-		v1111 = v1109 + float32(0x1p-01)
-		if v1112 = v1111; lockstepMath.IsNaN(float64(v1112)) {
-			v1112 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1113 = lockstepMath.Float32bits(v1112)
-		v1114 = v1113 + 3238002688
-		if v1115 = v1108; v1110 {
-			v1115 = v1114
-		}
-		v1116 = v1100 >> 16
-		v1117 = v1116 | v1115
-		v1118 = v1117 & 65535
-		v1119 = float32(v1034)
-		v1120 = float32(v1119*float32(0x1p-32)) + float32(0x1p-33)
-		v1121 = float32(0x1.fffffep-01) <= v1120
-		if !v1121 {
+		v1031 = v752 + v10
+		v1032 = v1031 + v0
+		v1033 = v1032 < v5
+		if !v1033 {
 			goto b71
 		}
-		v1124 = float32(-0x1p-24)
+		v1034 = v1032 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v1034)) = uint16(v978)
 		goto b72
 	b71:
-		v1122 = lockstepRT.FastLog2(v1120)
-		v1123 = float32(v1122 * float32(0x1.62e43p-01))
-		v1124 = v1123
 	b72:
-		v1125 = float32(v11 * v1124)
-		if v1126 = v1125; lockstepMath.IsNaN(float64(v1126)) {
-			v1126 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1127 = lockstepMath.Float32bits(v1126)
-		v1128 = v1127 & 2147483648
-		v1129 = v1127 & 2147483647
-		v1130 = v1129 + 3355443200
-		v1131 = v1130 >> 13
-		v1132 = v1131 & 1
-		v1133 = v1129 + 3355447295
-		v1134 = v1133 + v1132
-		v1135 = v1134 >> 13
-		v1136 = lockstepRT.Min(v1135, uint32(0x7c00))
-		v1137 = lockstepMath.Float32frombits(v1129)
-		v1138 = v1137 < float32(0x1p-14)
-		v1139 = v1137 + float32(0x1p-01)
-		if v1140 = v1139; lockstepMath.IsNaN(float64(v1140)) {
-			v1140 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v1141 = lockstepMath.Float32bits(v1140)
-		v1142 = v1141 + 3238002688
-		if v1143 = v1136; v1138 {
-			v1143 = v1142
-		}
-		v1144 = v1128 >> 16
-		v1145 = v1144 | v1143
-		v1146 = v1145 & 65535
-		v1147 = v855 < v5
-		if !v1147 {
+		v1036 = v1031 + v10
+		v1037 = v1036 + v0
+		v1038 = v1037 < v5
+		if !v1038 {
 			goto b74
 		}
+		v1039 = v1037 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v1039)) = uint16(v1002)
 		goto b75
 	b74:
-		v1148 = v855 - v5
-		v1149 = uint64(v1148)
-		v1150 = v1149 * v9
-		v1151 = v1150 + v0
-		v1152 = v1151 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1152)) = uint16(v1062)
 	b75:
-		v1154 = v855 + 1
-		v1155 = v1154 < v5
-		if !v1155 {
+		v1041 = v1036 + v10
+		v1042 = v1041 + v0
+		v1043 = v1042 < v5
+		if !v1043 {
 			goto b77
 		}
-		goto b80
+		v1044 = v1042 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v1044)) = uint16(v1026)
+		goto b78
 	b77:
-		v1156 = v1154 < v6
-		if !v1156 {
-			goto b79
+	b78:
+		v1046 = v1041 + v10
+		v1047 = v753 + 1
+		v1048 = v1047 < v7
+		if !v1048 {
+			goto b80
 		}
-		v1157 = v1154 - v5
-		v1158 = uint64(v1157)
-		v1159 = v1158 * v9
-		v1160 = v1159 + v0
-		v1161 = v1160 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1161)) = uint16(v1090)
-		goto b80
-	b79:
-	b80:
-		v1163 = v855 + 2
-		v1164 = v1163 < v5
-		if !v1164 {
-			goto b82
-		}
-		goto b85
-	b82:
-		v1165 = v1163 < v6
-		if !v1165 {
-			goto b84
-		}
-		v1166 = v1163 - v5
-		v1167 = uint64(v1166)
-		v1168 = v1167 * v9
-		v1169 = v1168 + v0
-		v1170 = v1169 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1170)) = uint16(v1118)
-		goto b85
-	b84:
-	b85:
-		v1172 = v855 + 3
-		v1173 = v1172 < v5
-		if !v1173 {
-			goto b87
-		}
-		goto b90
-	b87:
-		v1174 = v1172 < v6
-		if !v1174 {
-			goto b89
-		}
-		v1175 = v1172 - v5
-		v1176 = uint64(v1175)
-		v1177 = v1176 * v9
-		v1178 = v1177 + v0
-		v1179 = v1178 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v1179)) = uint16(v1146)
-		goto b90
-	b89:
-	b90:
-		v1181 = v854 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v854 = v1181
-		goto b59
-	b91:
-	b92:
+		v752, v753 = v1046, v1047
+		goto b54
+	b80:
+		goto b82
+	b81:
+	b82:
+	b83:
 		continue
 	}
 }
@@ -7957,75 +3089,72 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v14, v21, v288, v297, v298, v307, v308, v317, v318, v328, v335, v527, v548, v569, v590, v599 bool
-	var v608, v609, v618, v619, v628, v629, v645, v826, v840, v854, v868, v880, v889, v890, v899, v900 bool
-	var v909, v910 bool
-	var v3, v5, v6, v8, v15, v17, v18, v19, v20, v24, v26, v27, v28, v37, v39, v40 uint32
-	var v42, v47, v49, v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69 uint32
-	var v70, v71, v72, v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96 uint32
-	var v97, v98, v99, v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119 uint32
-	var v120, v121, v126, v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146 uint32
-	var v147, v149, v150, v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169 uint32
-	var v174, v176, v177, v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197 uint32
-	var v198, v199, v202, v203, v204, v205, v230, v231, v232, v233, v258, v259, v260, v261, v262, v263 uint32
-	var v266, v267, v268, v269, v270, v271, v274, v275, v276, v277, v278, v279, v282, v283, v284, v285 uint32
-	var v286, v287, v289, v296, v299, v306, v309, v316, v319, v326, v329, v331, v332, v333, v334, v338 uint32
-	var v340, v341, v342, v351, v353, v354, v356, v361, v363, v364, v365, v367, v368, v369, v370, v371 uint32
-	var v376, v378, v379, v380, v381, v383, v384, v385, v386, v387, v392, v394, v395, v396, v397, v399 uint32
-	var v400, v401, v402, v403, v408, v410, v411, v412, v413, v415, v416, v417, v418, v419, v424, v426 uint32
-	var v427, v428, v429, v431, v432, v433, v434, v435, v440, v442, v443, v444, v445, v447, v448, v449 uint32
-	var v450, v451, v456, v458, v459, v460, v461, v463, v464, v465, v466, v467, v472, v474, v475, v476 uint32
-	var v477, v479, v480, v481, v482, v483, v488, v490, v491, v492, v493, v495, v496, v497, v498, v499 uint32
-	var v504, v506, v507, v508, v509, v511, v512, v513, v518, v519, v520, v521, v522, v523, v524, v529 uint32
-	var v530, v531, v532, v533, v534, v535, v540, v541, v542, v543, v544, v545, v546, v550, v551, v552 uint32
-	var v553, v554, v555, v556, v561, v562, v563, v564, v565, v566, v567, v571, v572, v573, v574, v575 uint32
-	var v576, v577, v582, v583, v584, v585, v586, v587, v588, v592, v593, v594, v595, v596, v597, v598 uint32
-	var v600, v607, v610, v617, v620, v627, v630, v637, v639, v641, v642, v643, v644, v648, v650, v651 uint32
-	var v652, v661, v663, v664, v666, v671, v673, v674, v675, v677, v678, v679, v680, v681, v686, v688 uint32
-	var v689, v690, v691, v693, v694, v695, v696, v697, v702, v704, v705, v706, v707, v709, v710, v711 uint32
-	var v712, v713, v718, v720, v721, v722, v723, v725, v726, v727, v728, v729, v734, v736, v737, v738 uint32
-	var v739, v741, v742, v743, v744, v745, v750, v752, v753, v754, v755, v757, v758, v759, v760, v761 uint32
-	var v766, v768, v769, v770, v771, v773, v774, v775, v776, v777, v782, v784, v785, v786, v787, v789 uint32
-	var v790, v791, v792, v793, v798, v800, v801, v802, v803, v805, v806, v807, v808, v809, v814, v816 uint32
-	var v817, v818, v819, v821, v822, v823, v832, v833, v834, v835, v836, v837, v846, v847, v848, v849 uint32
-	var v850, v851, v860, v861, v862, v863, v864, v865, v874, v875, v876, v877, v878, v879, v881, v888 uint32
-	var v891, v898, v901, v908, v911, v918 uint32
-	var v0, v4, v7, v9, v10, v16, v22, v23, v25, v29, v30, v31, v32, v33, v34, v35 uint64
-	var v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61, v63, v68, v74 uint64
-	var v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107, v108, v109, v111 uint64
-	var v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148, v154, v155, v156 uint64
-	var v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189, v191, v196, v290 uint64
-	var v291, v292, v293, v294, v300, v301, v302, v303, v304, v310, v311, v312, v313, v314, v320, v321 uint64
-	var v322, v323, v324, v330, v336, v337, v339, v343, v344, v345, v346, v347, v348, v349, v350, v352 uint64
-	var v355, v357, v358, v359, v360, v362, v366, v372, v373, v374, v375, v377, v382, v388, v389, v390 uint64
-	var v391, v393, v398, v404, v405, v406, v407, v409, v414, v420, v421, v422, v423, v425, v430, v436 uint64
-	var v437, v438, v439, v441, v446, v452, v453, v454, v455, v457, v462, v468, v469, v470, v471, v473 uint64
-	var v478, v484, v485, v486, v487, v489, v494, v500, v501, v502, v503, v505, v510, v601, v602, v603 uint64
-	var v604, v605, v611, v612, v613, v614, v615, v621, v622, v623, v624, v625, v631, v632, v633, v634 uint64
-	var v635, v640, v646, v647, v649, v653, v654, v655, v656, v657, v658, v659, v660, v662, v665, v667 uint64
-	var v668, v669, v670, v672, v676, v682, v683, v684, v685, v687, v692, v698, v699, v700, v701, v703 uint64
-	var v708, v714, v715, v716, v717, v719, v724, v730, v731, v732, v733, v735, v740, v746, v747, v748 uint64
-	var v749, v751, v756, v762, v763, v764, v765, v767, v772, v778, v779, v780, v781, v783, v788, v794 uint64
-	var v795, v796, v797, v799, v804, v810, v811, v812, v813, v815, v820, v882, v883, v884, v885, v886 uint64
-	var v892, v893, v894, v895, v896, v902, v903, v904, v905, v906, v912, v913, v914, v915, v916 uint64
+	var v14, v19, v289, v294, v299, v304, v309, v311, v316, v517, v521, v542, v563, v584, v594, v599 bool
+	var v604, v609, v614, v620, v803, v817, v831, v845, v858, v863, v868, v873, v878 bool
+	var v3, v7, v9, v15, v17, v20, v22, v25, v27, v28, v37, v39, v40, v42, v47, v49 uint32
+	var v50, v51, v53, v54, v55, v56, v57, v62, v64, v65, v66, v67, v69, v70, v71, v72 uint32
+	var v73, v78, v80, v81, v82, v83, v85, v86, v87, v88, v89, v94, v96, v97, v98, v99 uint32
+	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
+	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
+	var v151, v152, v153, v158, v160, v161, v162, v163, v165, v166, v167, v168, v169, v174, v176, v177 uint32
+	var v178, v179, v181, v182, v183, v184, v185, v190, v192, v193, v194, v195, v197, v198, v199, v202 uint32
+	var v203, v204, v205, v230, v231, v232, v233, v258, v259, v260, v261, v262, v263, v266, v267, v268 uint32
+	var v269, v270, v271, v274, v275, v276, v277, v278, v279, v282, v283, v284, v285, v286, v287, v308 uint32
+	var v312, v314, v317, v319, v322, v324, v325, v334, v336, v337, v339, v344, v346, v347, v348, v350 uint32
+	var v351, v352, v353, v354, v359, v361, v362, v363, v364, v366, v367, v368, v369, v370, v375, v377 uint32
+	var v378, v379, v380, v382, v383, v384, v385, v386, v391, v393, v394, v395, v396, v398, v399, v400 uint32
+	var v401, v402, v407, v409, v410, v411, v412, v414, v415, v416, v417, v418, v423, v425, v426, v427 uint32
+	var v428, v430, v431, v432, v433, v434, v439, v441, v442, v443, v444, v446, v447, v448, v449, v450 uint32
+	var v455, v457, v458, v459, v460, v462, v463, v464, v465, v466, v471, v473, v474, v475, v476, v478 uint32
+	var v479, v480, v481, v482, v487, v489, v490, v491, v492, v494, v495, v496, v501, v502, v503, v504 uint32
+	var v505, v506, v509, v510, v511, v512, v513, v514, v515, v516, v518, v519, v520, v523, v524, v525 uint32
+	var v526, v527, v528, v529, v534, v535, v536, v537, v538, v539, v540, v541, v544, v545, v546, v547 uint32
+	var v548, v549, v550, v555, v556, v557, v558, v559, v560, v561, v562, v565, v566, v567, v568, v569 uint32
+	var v570, v571, v576, v577, v578, v579, v580, v581, v582, v583, v586, v587, v588, v589, v590, v591 uint32
+	var v592, v613, v616, v618, v621, v623, v626, v628, v629, v638, v640, v641, v643, v648, v650, v651 uint32
+	var v652, v654, v655, v656, v657, v658, v663, v665, v666, v667, v668, v670, v671, v672, v673, v674 uint32
+	var v679, v681, v682, v683, v684, v686, v687, v688, v689, v690, v695, v697, v698, v699, v700, v702 uint32
+	var v703, v704, v705, v706, v711, v713, v714, v715, v716, v718, v719, v720, v721, v722, v727, v729 uint32
+	var v730, v731, v732, v734, v735, v736, v737, v738, v743, v745, v746, v747, v748, v750, v751, v752 uint32
+	var v753, v754, v759, v761, v762, v763, v764, v766, v767, v768, v769, v770, v775, v777, v778, v779 uint32
+	var v780, v782, v783, v784, v785, v786, v791, v793, v794, v795, v796, v798, v799, v800, v809, v810 uint32
+	var v811, v812, v813, v814, v823, v824, v825, v826, v827, v828, v837, v838, v839, v840, v841, v842 uint32
+	var v851, v852, v853, v854, v855, v856, v877 uint32
+	var v0, v4, v5, v6, v8, v10, v16, v18, v21, v23, v24, v26, v29, v30, v31, v32 uint64
+	var v33, v34, v35, v36, v38, v41, v43, v44, v45, v46, v48, v52, v58, v59, v60, v61 uint64
+	var v63, v68, v74, v75, v76, v77, v79, v84, v90, v91, v92, v93, v95, v100, v106, v107 uint64
+	var v108, v109, v111, v116, v122, v123, v124, v125, v127, v132, v138, v139, v140, v141, v143, v148 uint64
+	var v154, v155, v156, v157, v159, v164, v170, v171, v172, v173, v175, v180, v186, v187, v188, v189 uint64
+	var v191, v196, v288, v290, v292, v293, v295, v297, v298, v300, v302, v303, v305, v307, v313, v315 uint64
+	var v318, v320, v321, v323, v326, v327, v328, v329, v330, v331, v332, v333, v335, v338, v340, v341 uint64
+	var v342, v343, v345, v349, v355, v356, v357, v358, v360, v365, v371, v372, v373, v374, v376, v381 uint64
+	var v387, v388, v389, v390, v392, v397, v403, v404, v405, v406, v408, v413, v419, v420, v421, v422 uint64
+	var v424, v429, v435, v436, v437, v438, v440, v445, v451, v452, v453, v454, v456, v461, v467, v468 uint64
+	var v469, v470, v472, v477, v483, v484, v485, v486, v488, v493, v593, v595, v597, v598, v600, v602 uint64
+	var v603, v605, v607, v608, v610, v612, v617, v619, v622, v624, v625, v627, v630, v631, v632, v633 uint64
+	var v634, v635, v636, v637, v639, v642, v644, v645, v646, v647, v649, v653, v659, v660, v661, v662 uint64
+	var v664, v669, v675, v676, v677, v678, v680, v685, v691, v692, v693, v694, v696, v701, v707, v708 uint64
+	var v709, v710, v712, v717, v723, v724, v725, v726, v728, v733, v739, v740, v741, v742, v744, v749 uint64
+	var v755, v756, v757, v758, v760, v765, v771, v772, v773, v774, v776, v781, v787, v788, v789, v790 uint64
+	var v792, v797, v857, v859, v861, v862, v864, v866, v867, v869, v871, v872, v874, v876 uint64
 	var v12, v13, v200, v201, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 float32
 	var v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v234, v235, v236, v237 float32
 	var v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253 float32
-	var v254, v255, v256, v257, v264, v265, v272, v273, v280, v281, v514, v515, v516, v517, v525, v526 float32
-	var v528, v536, v537, v538, v539, v547, v549, v557, v558, v559, v560, v568, v570, v578, v579, v580 float32
-	var v581, v589, v591, v824, v825, v827, v828, v829, v830, v831, v838, v839, v841, v842, v843, v844 float32
-	var v845, v852, v853, v855, v856, v857, v858, v859, v866, v867, v869, v870, v871, v872, v873 float32
+	var v254, v255, v256, v257, v264, v265, v272, v273, v280, v281, v497, v498, v499, v500, v507, v508 float32
+	var v522, v530, v531, v532, v533, v543, v551, v552, v553, v554, v564, v572, v573, v574, v575, v585 float32
+	var v801, v802, v804, v805, v806, v807, v808, v815, v816, v818, v819, v820, v821, v822, v829, v830 float32
+	var v832, v833, v834, v835, v836, v843, v844, v846, v847, v848, v849, v850 float32
 	var v1, v2, v11 float64
 	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
 	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
 	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
 	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v9 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v11 = *(*float64)(lockstepUnsafe.Add(m0, 80))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
@@ -8036,32 +3165,31 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v13 = float32(v2)
 		v14 = v3 == 0
 		if !v14 {
-			goto b23
+			goto b20
 		}
 		v15 = uint32(v4)
 		v16 = v4 >> 32
 		v17 = uint32(v16)
-		v18 = v5 >> 2
-		v19 = v18
-	b2:
-		v20 = v19 << 2
-		v21 = v20 < v6
-		if !v21 {
-			goto b22
+		v18 = uint64(0x0) - v6
+		v19 = uint32(0x0) < v7
+		if !v19 {
+			goto b18
 		}
-		v22 = uint64(v19)
-		v23 = v7 + v22
-		v24 = uint32(v23)
-		v25 = v23 >> 32
-		v26 = uint32(v25)
-		v27 = uint32(v0)
-		v28 = v8 + v27
+		v20 = uint32(v0)
+		v21, v22 = v18, uint32(0x0)
+	b3:
+		v23 = uint64(v22)
+		v24 = v8 + v23
+		v25 = uint32(v24)
+		v26 = v24 >> 32
+		v27 = uint32(v26)
+		v28 = v9 + v20
 		v29 = uint64(v15)
 		v30 = uint64(v17)
 		v31 = v30 << 32
 		v32 = v29 | v31
-		v33 = uint64(v24)
-		v34 = uint64(v26)
+		v33 = uint64(v25)
+		v34 = uint64(v27)
 		v35 = v34 << 32
 		v36 = v33 | v35
 		v37 = uint32(v36)
@@ -8323,1977 +3451,687 @@ func lockstepPortable_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v285 = v282 + 32767
 		v286 = v285 + v284
 		v287 = v286 >> 16
-		v288 = v20 < v5
-		if !v288 {
+		v288 = v21 + v0
+		v289 = v288 < v5
+		if !v289 {
 			goto b5
 		}
+		v290 = v288 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v290)) = uint16(v263)
 		goto b6
 	b5:
-		v289 = v20 - v5
-		v290 = uint64(v289)
-		v291 = v290 * v10
-		v292 = v291 + v0
-		if v292 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v293 = v292
-		v294 = v293 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v294)) = uint16(v263)
 	b6:
-		v296 = v20 + 1
-		v297 = v296 < v5
-		if !v297 {
+		v292 = v21 + v10
+		v293 = v292 + v0
+		v294 = v293 < v5
+		if !v294 {
 			goto b8
 		}
-		goto b11
+		v295 = v293 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v295)) = uint16(v271)
+		goto b9
 	b8:
-		v298 = v296 < v6
-		if !v298 {
-			goto b10
+	b9:
+		v297 = v292 + v10
+		v298 = v297 + v0
+		v299 = v298 < v5
+		if !v299 {
+			goto b11
 		}
-		v299 = v296 - v5
-		v300 = uint64(v299)
-		v301 = v300 * v10
-		v302 = v301 + v0
-		if v302 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v303 = v302
-		v304 = v303 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v304)) = uint16(v271)
-		goto b11
-	b10:
+		v300 = v298 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v300)) = uint16(v279)
+		goto b12
 	b11:
-		v306 = v20 + 2
-		v307 = v306 < v5
-		if !v307 {
-			goto b13
+	b12:
+		v302 = v297 + v10
+		v303 = v302 + v0
+		v304 = v303 < v5
+		if !v304 {
+			goto b14
 		}
-		goto b16
-	b13:
-		v308 = v306 < v6
-		if !v308 {
-			goto b15
-		}
-		v309 = v306 - v5
-		v310 = uint64(v309)
-		v311 = v310 * v10
-		v312 = v311 + v0
-		if v312 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v313 = v312
-		v314 = v313 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v314)) = uint16(v279)
-		goto b16
+		v305 = v303 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v305)) = uint16(v287)
+		goto b15
+	b14:
 	b15:
-	b16:
-		v316 = v20 + 3
-		v317 = v316 < v5
-		if !v317 {
-			goto b18
+		v307 = v302 + v10
+		v308 = v22 + 1
+		v309 = v308 < v7
+		if !v309 {
+			goto b17
 		}
-		goto b21
-	b18:
-		v318 = v316 < v6
-		if !v318 {
-			goto b20
-		}
-		v319 = v316 - v5
-		v320 = uint64(v319)
-		v321 = v320 * v10
-		v322 = v321 + v0
-		if v322 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v323 = v322
-		v324 = v323 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v324)) = uint16(v287)
-		goto b21
-	b20:
-	b21:
-		v326 = v19 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v19 = v326
-		goto b2
-	b22:
-		goto b92
+		v21, v22 = v307, v308
+		goto b3
+	b17:
+		goto b19
+	b18:
+	b19:
+		goto b83
+	b20:
+		v311 = v3 == 1
+		if !v311 {
+			goto b52
+		}
+		v312 = uint32(v4)
+		v313 = v4 >> 32
+		v314 = uint32(v313)
+		v315 = uint64(0x0) - v6
+		v316 = uint32(0x0) < v7
+		if !v316 {
+			goto b50
+		}
+		v317 = uint32(v0)
+		v318, v319 = v315, uint32(0x0)
 	b23:
-		v328 = v3 == 1
-		if !v328 {
-			goto b58
-		}
-		v329 = uint32(v4)
-		v330 = v4 >> 32
-		v331 = uint32(v330)
-		v332 = v5 >> 2
-		v333 = v332
-	b25:
-		v334 = v333 << 2
-		v335 = v334 < v6
-		if !v335 {
-			goto b57
-		}
-		v336 = uint64(v333)
-		v337 = v7 + v336
-		v338 = uint32(v337)
-		v339 = v337 >> 32
-		v340 = uint32(v339)
-		v341 = uint32(v0)
-		v342 = v8 + v341
-		v343 = uint64(v329)
-		v344 = uint64(v331)
-		v345 = v344 << 32
-		v346 = v343 | v345
-		v347 = uint64(v338)
-		v348 = uint64(v340)
-		v349 = v348 << 32
-		v350 = v347 | v349
-		v351 = uint32(v350)
-		v352 = v350 >> 32
-		v353 = uint32(v352)
-		v354 = uint32(v346)
-		v355 = v346 >> 32
-		v356 = uint32(v355)
+		v320 = uint64(v319)
+		v321 = v8 + v320
+		v322 = uint32(v321)
+		v323 = v321 >> 32
+		v324 = uint32(v323)
+		v325 = v9 + v317
+		v326 = uint64(v312)
+		v327 = uint64(v314)
+		v328 = v327 << 32
+		v329 = v326 | v328
+		v330 = uint64(v322)
+		v331 = uint64(v324)
+		v332 = v331 << 32
+		v333 = v330 | v332
+		v334 = uint32(v333)
+		v335 = v333 >> 32
+		v336 = uint32(v335)
+		v337 = uint32(v329)
+		v338 = v329 >> 32
+		v339 = uint32(v338)
+		v340 = uint64(v334)
+		v341 = v340 * 3528531795
+		v342 = uint64(v325)
+		v343 = v342 * 3449720151
+		v344 = v336 ^ v337
+		v345 = v343 >> 32
+		v346 = uint32(v345)
+		v347 = v344 ^ v346
+		v348 = uint32(v343)
+		v349 = v341 >> 32
+		v350 = uint32(v349)
+		v351 = v339 ^ v350
+		v352 = uint32(v341)
+		v353 = v337 + 2654435769
+		v354 = v339 + 3144134277
+		v355 = uint64(v347)
+		v356 = v355 * 3528531795
 		v357 = uint64(v351)
-		v358 = v357 * 3528531795
-		v359 = uint64(v342)
-		v360 = v359 * 3449720151
-		v361 = v353 ^ v354
-		v362 = v360 >> 32
-		v363 = uint32(v362)
-		v364 = v361 ^ v363
-		v365 = uint32(v360)
-		v366 = v358 >> 32
-		v367 = uint32(v366)
-		v368 = v356 ^ v367
-		v369 = uint32(v358)
-		v370 = v354 + 2654435769
-		v371 = v356 + 3144134277
-		v372 = uint64(v364)
-		v373 = v372 * 3528531795
-		v374 = uint64(v368)
-		v375 = v374 * 3449720151
-		v376 = v365 ^ v370
-		v377 = v375 >> 32
-		v378 = uint32(v377)
-		v379 = v376 ^ v378
-		v380 = uint32(v375)
-		v381 = v369 ^ v371
-		v382 = v373 >> 32
-		v383 = uint32(v382)
-		v384 = v381 ^ v383
-		v385 = uint32(v373)
-		v386 = v354 + 1013904242
-		v387 = v356 + 1993301258
-		v388 = uint64(v379)
-		v389 = v388 * 3528531795
-		v390 = uint64(v384)
-		v391 = v390 * 3449720151
-		v392 = v380 ^ v386
-		v393 = v391 >> 32
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v391)
-		v397 = v385 ^ v387
-		v398 = v389 >> 32
-		v399 = uint32(v398)
-		v400 = v397 ^ v399
-		v401 = uint32(v389)
-		v402 = v354 + 3668340011
-		v403 = v356 + 842468239
-		v404 = uint64(v395)
-		v405 = v404 * 3528531795
-		v406 = uint64(v400)
-		v407 = v406 * 3449720151
-		v408 = v396 ^ v402
-		v409 = v407 >> 32
-		v410 = uint32(v409)
-		v411 = v408 ^ v410
-		v412 = uint32(v407)
-		v413 = v401 ^ v403
-		v414 = v405 >> 32
-		v415 = uint32(v414)
-		v416 = v413 ^ v415
-		v417 = uint32(v405)
-		v418 = v354 + 2027808484
-		v419 = v356 + 3986602516
-		v420 = uint64(v411)
-		v421 = v420 * 3528531795
-		v422 = uint64(v416)
-		v423 = v422 * 3449720151
-		v424 = v412 ^ v418
-		v425 = v423 >> 32
-		v426 = uint32(v425)
-		v427 = v424 ^ v426
-		v428 = uint32(v423)
-		v429 = v417 ^ v419
-		v430 = v421 >> 32
-		v431 = uint32(v430)
-		v432 = v429 ^ v431
-		v433 = uint32(v421)
-		v434 = v354 + 387276957
-		v435 = v356 + 2835769497
-		v436 = uint64(v427)
-		v437 = v436 * 3528531795
-		v438 = uint64(v432)
-		v439 = v438 * 3449720151
-		v440 = v428 ^ v434
-		v441 = v439 >> 32
-		v442 = uint32(v441)
-		v443 = v440 ^ v442
-		v444 = uint32(v439)
-		v445 = v433 ^ v435
-		v446 = v437 >> 32
-		v447 = uint32(v446)
-		v448 = v445 ^ v447
-		v449 = uint32(v437)
-		v450 = v354 + 3041712726
-		v451 = v356 + 1684936478
-		v452 = uint64(v443)
-		v453 = v452 * 3528531795
-		v454 = uint64(v448)
-		v455 = v454 * 3449720151
-		v456 = v444 ^ v450
-		v457 = v455 >> 32
-		v458 = uint32(v457)
-		v459 = v456 ^ v458
-		v460 = uint32(v455)
-		v461 = v449 ^ v451
-		v462 = v453 >> 32
-		v463 = uint32(v462)
-		v464 = v461 ^ v463
-		v465 = uint32(v453)
-		v466 = v354 + 1401181199
-		v467 = v356 + 534103459
-		v468 = uint64(v459)
-		v469 = v468 * 3528531795
-		v470 = uint64(v464)
-		v471 = v470 * 3449720151
-		v472 = v460 ^ v466
-		v473 = v471 >> 32
-		v474 = uint32(v473)
-		v475 = v472 ^ v474
-		v476 = uint32(v471)
-		v477 = v465 ^ v467
-		v478 = v469 >> 32
-		v479 = uint32(v478)
-		v480 = v477 ^ v479
-		v481 = uint32(v469)
-		v482 = v354 + 4055616968
-		v483 = v356 + 3678237736
-		v484 = uint64(v475)
-		v485 = v484 * 3528531795
-		v486 = uint64(v480)
-		v487 = v486 * 3449720151
-		v488 = v476 ^ v482
-		v489 = v487 >> 32
-		v490 = uint32(v489)
-		v491 = v488 ^ v490
-		v492 = uint32(v487)
-		v493 = v481 ^ v483
-		v494 = v485 >> 32
-		v495 = uint32(v494)
-		v496 = v493 ^ v495
-		v497 = uint32(v485)
-		v498 = v354 + 2415085441
-		v499 = v356 + 2527404717
-		v500 = uint64(v491)
-		v501 = v500 * 3528531795
-		v502 = uint64(v496)
-		v503 = v502 * 3449720151
-		v504 = v492 ^ v498
-		v505 = v503 >> 32
-		v506 = uint32(v505)
-		v507 = v504 ^ v506
-		v508 = uint32(v503)
-		v509 = v497 ^ v499
-		v510 = v501 >> 32
-		v511 = uint32(v510)
-		v512 = v509 ^ v511
-		v513 = uint32(v501)
-		v514 = float32(v507)
-		v515 = float32(v514*float32(0x1p-32)) + float32(0x1p-33)
-		v516 = lockstepRT.FMA32(v515, v12, v13)
-		if v517 = v516; lockstepMath.IsNaN(float64(v517)) {
-			v517 = lockstepMath.Float32frombits(0x7fffffff)
+		v358 = v357 * 3449720151
+		v359 = v348 ^ v353
+		v360 = v358 >> 32
+		v361 = uint32(v360)
+		v362 = v359 ^ v361
+		v363 = uint32(v358)
+		v364 = v352 ^ v354
+		v365 = v356 >> 32
+		v366 = uint32(v365)
+		v367 = v364 ^ v366
+		v368 = uint32(v356)
+		v369 = v337 + 1013904242
+		v370 = v339 + 1993301258
+		v371 = uint64(v362)
+		v372 = v371 * 3528531795
+		v373 = uint64(v367)
+		v374 = v373 * 3449720151
+		v375 = v363 ^ v369
+		v376 = v374 >> 32
+		v377 = uint32(v376)
+		v378 = v375 ^ v377
+		v379 = uint32(v374)
+		v380 = v368 ^ v370
+		v381 = v372 >> 32
+		v382 = uint32(v381)
+		v383 = v380 ^ v382
+		v384 = uint32(v372)
+		v385 = v337 + 3668340011
+		v386 = v339 + 842468239
+		v387 = uint64(v378)
+		v388 = v387 * 3528531795
+		v389 = uint64(v383)
+		v390 = v389 * 3449720151
+		v391 = v379 ^ v385
+		v392 = v390 >> 32
+		v393 = uint32(v392)
+		v394 = v391 ^ v393
+		v395 = uint32(v390)
+		v396 = v384 ^ v386
+		v397 = v388 >> 32
+		v398 = uint32(v397)
+		v399 = v396 ^ v398
+		v400 = uint32(v388)
+		v401 = v337 + 2027808484
+		v402 = v339 + 3986602516
+		v403 = uint64(v394)
+		v404 = v403 * 3528531795
+		v405 = uint64(v399)
+		v406 = v405 * 3449720151
+		v407 = v395 ^ v401
+		v408 = v406 >> 32
+		v409 = uint32(v408)
+		v410 = v407 ^ v409
+		v411 = uint32(v406)
+		v412 = v400 ^ v402
+		v413 = v404 >> 32
+		v414 = uint32(v413)
+		v415 = v412 ^ v414
+		v416 = uint32(v404)
+		v417 = v337 + 387276957
+		v418 = v339 + 2835769497
+		v419 = uint64(v410)
+		v420 = v419 * 3528531795
+		v421 = uint64(v415)
+		v422 = v421 * 3449720151
+		v423 = v411 ^ v417
+		v424 = v422 >> 32
+		v425 = uint32(v424)
+		v426 = v423 ^ v425
+		v427 = uint32(v422)
+		v428 = v416 ^ v418
+		v429 = v420 >> 32
+		v430 = uint32(v429)
+		v431 = v428 ^ v430
+		v432 = uint32(v420)
+		v433 = v337 + 3041712726
+		v434 = v339 + 1684936478
+		v435 = uint64(v426)
+		v436 = v435 * 3528531795
+		v437 = uint64(v431)
+		v438 = v437 * 3449720151
+		v439 = v427 ^ v433
+		v440 = v438 >> 32
+		v441 = uint32(v440)
+		v442 = v439 ^ v441
+		v443 = uint32(v438)
+		v444 = v432 ^ v434
+		v445 = v436 >> 32
+		v446 = uint32(v445)
+		v447 = v444 ^ v446
+		v448 = uint32(v436)
+		v449 = v337 + 1401181199
+		v450 = v339 + 534103459
+		v451 = uint64(v442)
+		v452 = v451 * 3528531795
+		v453 = uint64(v447)
+		v454 = v453 * 3449720151
+		v455 = v443 ^ v449
+		v456 = v454 >> 32
+		v457 = uint32(v456)
+		v458 = v455 ^ v457
+		v459 = uint32(v454)
+		v460 = v448 ^ v450
+		v461 = v452 >> 32
+		v462 = uint32(v461)
+		v463 = v460 ^ v462
+		v464 = uint32(v452)
+		v465 = v337 + 4055616968
+		v466 = v339 + 3678237736
+		v467 = uint64(v458)
+		v468 = v467 * 3528531795
+		v469 = uint64(v463)
+		v470 = v469 * 3449720151
+		v471 = v459 ^ v465
+		v472 = v470 >> 32
+		v473 = uint32(v472)
+		v474 = v471 ^ v473
+		v475 = uint32(v470)
+		v476 = v464 ^ v466
+		v477 = v468 >> 32
+		v478 = uint32(v477)
+		v479 = v476 ^ v478
+		v480 = uint32(v468)
+		v481 = v337 + 2415085441
+		v482 = v339 + 2527404717
+		v483 = uint64(v474)
+		v484 = v483 * 3528531795
+		v485 = uint64(v479)
+		v486 = v485 * 3449720151
+		v487 = v475 ^ v481
+		v488 = v486 >> 32
+		v489 = uint32(v488)
+		v490 = v487 ^ v489
+		v491 = uint32(v486)
+		v492 = v480 ^ v482
+		v493 = v484 >> 32
+		v494 = uint32(v493)
+		v495 = v492 ^ v494
+		v496 = uint32(v484)
+		v497 = float32(v490)
+		v498 = float32(v497*float32(0x1p-32)) + float32(0x1p-33)
+		v499 = lockstepRT.FMA32(v498, v12, v13)
+		if v500 = v499; lockstepMath.IsNaN(float64(v500)) {
+			v500 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v518 = lockstepMath.Float32bits(v517)
-		v519 = v518 >> 16
-		v520 = v519 & 1
-		v521 = v518 + 32767
-		v522 = v521 + v520
-		v523 = v522 >> 16
-		v524 = v523 << 16
-		v525 = lockstepMath.Float32frombits(v524)
-		v526 = float32(v11)
-		v527 = v525 == v526
-		if !v527 {
+		v501 = lockstepMath.Float32bits(v500)
+		v502 = v501 >> 16
+		v503 = v502 & 1
+		v504 = v501 + 32767
+		v505 = v504 + v503
+		v506 = v505 >> 16
+		v507 = float32(v11)
+		if v508 = v507; lockstepMath.IsNaN(float64(v508)) {
+			v508 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v509 = lockstepMath.Float32bits(v508)
+		v510 = v509 >> 16
+		v511 = v510 & 1
+		v512 = v509 + 32767
+		v513 = v512 + v511
+		v514 = v513 >> 16
+		v515 = v514 << 1
+		v516 = v515 & 65535
+		v517 = v516 == 0
+		if v518 = uint32(0xffff); v517 {
+			v518 = uint32(0x7fff)
+		}
+		v519 = v506 ^ v514
+		v520 = v519 & v518
+		v521 = v520 == 0
+		if !v521 {
+			goto b25
+		}
+		if v522 = v13; lockstepMath.IsNaN(float64(v522)) {
+			v522 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v523 = lockstepMath.Float32bits(v522)
+		v524 = v523 >> 16
+		v525 = v524 & 1
+		v526 = v523 + 32767
+		v527 = v526 + v525
+		v528 = v527 >> 16
+		v529 = v528
+		goto b26
+	b25:
+		v529 = v506
+	b26:
+		v530 = float32(v491)
+		v531 = float32(v530*float32(0x1p-32)) + float32(0x1p-33)
+		v532 = lockstepRT.FMA32(v531, v12, v13)
+		if v533 = v532; lockstepMath.IsNaN(float64(v533)) {
+			v533 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v534 = lockstepMath.Float32bits(v533)
+		v535 = v534 >> 16
+		v536 = v535 & 1
+		v537 = v534 + 32767
+		v538 = v537 + v536
+		v539 = v538 >> 16
+		v540 = v539 ^ v514
+		v541 = v540 & v518
+		v542 = v541 == 0
+		if !v542 {
 			goto b28
 		}
-		if v528 = v13; lockstepMath.IsNaN(float64(v528)) {
-			v528 = lockstepMath.Float32frombits(0x7fffffff)
+		if v543 = v13; lockstepMath.IsNaN(float64(v543)) {
+			v543 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v529 = lockstepMath.Float32bits(v528)
-		v530 = v529 >> 16
-		v531 = v530 & 1
-		v532 = v529 + 32767
-		v533 = v532 + v531
-		v534 = v533 >> 16
-		v535 = v534
+		v544 = lockstepMath.Float32bits(v543)
+		v545 = v544 >> 16
+		v546 = v545 & 1
+		v547 = v544 + 32767
+		v548 = v547 + v546
+		v549 = v548 >> 16
+		v550 = v549
 		goto b29
 	b28:
-		v535 = v523
+		v550 = v539
 	b29:
-		v536 = float32(v508)
-		v537 = float32(v536*float32(0x1p-32)) + float32(0x1p-33)
-		v538 = lockstepRT.FMA32(v537, v12, v13)
-		if v539 = v538; lockstepMath.IsNaN(float64(v539)) {
-			v539 = lockstepMath.Float32frombits(0x7fffffff)
+		v551 = float32(v495)
+		v552 = float32(v551*float32(0x1p-32)) + float32(0x1p-33)
+		v553 = lockstepRT.FMA32(v552, v12, v13)
+		if v554 = v553; lockstepMath.IsNaN(float64(v554)) {
+			v554 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v540 = lockstepMath.Float32bits(v539)
-		v541 = v540 >> 16
-		v542 = v541 & 1
-		v543 = v540 + 32767
-		v544 = v543 + v542
-		v545 = v544 >> 16
-		v546 = v545 << 16
-		v547 = lockstepMath.Float32frombits(v546)
-		v548 = v547 == v526
-		if !v548 {
+		v555 = lockstepMath.Float32bits(v554)
+		v556 = v555 >> 16
+		v557 = v556 & 1
+		v558 = v555 + 32767
+		v559 = v558 + v557
+		v560 = v559 >> 16
+		v561 = v560 ^ v514
+		v562 = v561 & v518
+		v563 = v562 == 0
+		if !v563 {
 			goto b31
 		}
-		if v549 = v13; lockstepMath.IsNaN(float64(v549)) {
-			v549 = lockstepMath.Float32frombits(0x7fffffff)
+		if v564 = v13; lockstepMath.IsNaN(float64(v564)) {
+			v564 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v550 = lockstepMath.Float32bits(v549)
-		v551 = v550 >> 16
-		v552 = v551 & 1
-		v553 = v550 + 32767
-		v554 = v553 + v552
-		v555 = v554 >> 16
-		v556 = v555
+		v565 = lockstepMath.Float32bits(v564)
+		v566 = v565 >> 16
+		v567 = v566 & 1
+		v568 = v565 + 32767
+		v569 = v568 + v567
+		v570 = v569 >> 16
+		v571 = v570
 		goto b32
 	b31:
-		v556 = v545
+		v571 = v560
 	b32:
-		v557 = float32(v512)
-		v558 = float32(v557*float32(0x1p-32)) + float32(0x1p-33)
-		v559 = lockstepRT.FMA32(v558, v12, v13)
-		if v560 = v559; lockstepMath.IsNaN(float64(v560)) {
-			v560 = lockstepMath.Float32frombits(0x7fffffff)
+		v572 = float32(v496)
+		v573 = float32(v572*float32(0x1p-32)) + float32(0x1p-33)
+		v574 = lockstepRT.FMA32(v573, v12, v13)
+		if v575 = v574; lockstepMath.IsNaN(float64(v575)) {
+			v575 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v561 = lockstepMath.Float32bits(v560)
-		v562 = v561 >> 16
-		v563 = v562 & 1
-		v564 = v561 + 32767
-		v565 = v564 + v563
-		v566 = v565 >> 16
-		v567 = v566 << 16
-		v568 = lockstepMath.Float32frombits(v567)
-		v569 = v568 == v526
-		if !v569 {
+		v576 = lockstepMath.Float32bits(v575)
+		v577 = v576 >> 16
+		v578 = v577 & 1
+		v579 = v576 + 32767
+		v580 = v579 + v578
+		v581 = v580 >> 16
+		v582 = v581 ^ v514
+		v583 = v582 & v518
+		v584 = v583 == 0
+		if !v584 {
 			goto b34
 		}
-		if v570 = v13; lockstepMath.IsNaN(float64(v570)) {
-			v570 = lockstepMath.Float32frombits(0x7fffffff)
+		if v585 = v13; lockstepMath.IsNaN(float64(v585)) {
+			v585 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v571 = lockstepMath.Float32bits(v570)
-		v572 = v571 >> 16
-		v573 = v572 & 1
-		v574 = v571 + 32767
-		v575 = v574 + v573
-		v576 = v575 >> 16
-		v577 = v576
+		v586 = lockstepMath.Float32bits(v585)
+		v587 = v586 >> 16
+		v588 = v587 & 1
+		v589 = v586 + 32767
+		v590 = v589 + v588
+		v591 = v590 >> 16
+		v592 = v591
 		goto b35
 	b34:
-		v577 = v566
+		v592 = v581
 	b35:
-		v578 = float32(v513)
-		v579 = float32(v578*float32(0x1p-32)) + float32(0x1p-33)
-		v580 = lockstepRT.FMA32(v579, v12, v13)
-		if v581 = v580; lockstepMath.IsNaN(float64(v581)) {
-			v581 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v582 = lockstepMath.Float32bits(v581)
-		v583 = v582 >> 16
-		v584 = v583 & 1
-		v585 = v582 + 32767
-		v586 = v585 + v584
-		v587 = v586 >> 16
-		v588 = v587 << 16
-		v589 = lockstepMath.Float32frombits(v588)
-		v590 = v589 == v526
-		if !v590 {
+		v593 = v318 + v0
+		v594 = v593 < v5
+		if !v594 {
 			goto b37
 		}
-		if v591 = v13; lockstepMath.IsNaN(float64(v591)) {
-			v591 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v592 = lockstepMath.Float32bits(v591)
-		v593 = v592 >> 16
-		v594 = v593 & 1
-		v595 = v592 + 32767
-		v596 = v595 + v594
-		v597 = v596 >> 16
-		v598 = v597
+		v595 = v593 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v595)) = uint16(v529)
 		goto b38
 	b37:
-		v598 = v587
 	b38:
-		v599 = v334 < v5
+		v597 = v318 + v10
+		v598 = v597 + v0
+		v599 = v598 < v5
 		if !v599 {
 			goto b40
 		}
+		v600 = v598 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v600)) = uint16(v550)
 		goto b41
 	b40:
-		v600 = v334 - v5
-		v601 = uint64(v600)
-		v602 = v601 * v10
-		v603 = v602 + v0
-		if v603 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v604 = v603
-		v605 = v604 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v605)) = uint16(v535)
 	b41:
-		v607 = v334 + 1
-		v608 = v607 < v5
-		if !v608 {
+		v602 = v597 + v10
+		v603 = v602 + v0
+		v604 = v603 < v5
+		if !v604 {
 			goto b43
 		}
-		goto b46
+		v605 = v603 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v605)) = uint16(v571)
+		goto b44
 	b43:
-		v609 = v607 < v6
+	b44:
+		v607 = v602 + v10
+		v608 = v607 + v0
+		v609 = v608 < v5
 		if !v609 {
-			goto b45
+			goto b46
 		}
-		v610 = v607 - v5
-		v611 = uint64(v610)
-		v612 = v611 * v10
-		v613 = v612 + v0
-		if v613 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v614 = v613
-		v615 = v614 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v615)) = uint16(v556)
-		goto b46
-	b45:
+		v610 = v608 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v610)) = uint16(v592)
+		goto b47
 	b46:
-		v617 = v334 + 2
-		v618 = v617 < v5
-		if !v618 {
-			goto b48
+	b47:
+		v612 = v607 + v10
+		v613 = v319 + 1
+		v614 = v613 < v7
+		if !v614 {
+			goto b49
 		}
-		goto b51
-	b48:
-		v619 = v617 < v6
-		if !v619 {
-			goto b50
-		}
-		v620 = v617 - v5
-		v621 = uint64(v620)
-		v622 = v621 * v10
-		v623 = v622 + v0
-		if v623 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v624 = v623
-		v625 = v624 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v625)) = uint16(v577)
-		goto b51
-	b50:
-	b51:
-		v627 = v334 + 3
-		v628 = v627 < v5
-		if !v628 {
-			goto b53
-		}
-		goto b56
-	b53:
-		v629 = v627 < v6
-		if !v629 {
-			goto b55
-		}
-		v630 = v627 - v5
-		v631 = uint64(v630)
-		v632 = v631 * v10
-		v633 = v632 + v0
-		if v633 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v634 = v633
-		v635 = v634 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v635)) = uint16(v598)
-		goto b56
-	b55:
-	b56:
-		v637 = v333 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v333 = v637
-		goto b25
-	b57:
-		goto b92
-	b58:
-		v639 = uint32(v4)
-		v640 = v4 >> 32
-		v641 = uint32(v640)
-		v642 = v5 >> 2
-		v643 = v642
-	b59:
-		v644 = v643 << 2
-		v645 = v644 < v6
-		if !v645 {
-			goto b91
+		v318, v319 = v612, v613
+		goto b23
+	b49:
+		goto b51
+	b50:
+	b51:
+		goto b83
+	b52:
+		v616 = uint32(v4)
+		v617 = v4 >> 32
+		v618 = uint32(v617)
+		v619 = uint64(0x0) - v6
+		v620 = uint32(0x0) < v7
+		if !v620 {
+			goto b81
 		}
-		v646 = uint64(v643)
-		v647 = v7 + v646
-		v648 = uint32(v647)
+		v621 = uint32(v0)
+		v622, v623 = v619, uint32(0x0)
+	b54:
+		v624 = uint64(v623)
+		v625 = v8 + v624
+		v626 = uint32(v625)
+		v627 = v625 >> 32
+		v628 = uint32(v627)
+		v629 = v9 + v621
+		v630 = uint64(v616)
+		v631 = uint64(v618)
+		v632 = v631 << 32
+		v633 = v630 | v632
+		v634 = uint64(v626)
+		v635 = uint64(v628)
+		v636 = v635 << 32
+		v637 = v634 | v636
+		v638 = uint32(v637)
+		v639 = v637 >> 32
+		v640 = uint32(v639)
+		v641 = uint32(v633)
+		v642 = v633 >> 32
+		v643 = uint32(v642)
+		v644 = uint64(v638)
+		v645 = v644 * 3528531795
+		v646 = uint64(v629)
+		v647 = v646 * 3449720151
+		v648 = v640 ^ v641
 		v649 = v647 >> 32
 		v650 = uint32(v649)
-		v651 = uint32(v0)
-		v652 = v8 + v651
-		v653 = uint64(v639)
-		v654 = uint64(v641)
-		v655 = v654 << 32
-		v656 = v653 | v655
-		v657 = uint64(v648)
-		v658 = uint64(v650)
-		v659 = v658 << 32
-		v660 = v657 | v659
-		v661 = uint32(v660)
-		v662 = v660 >> 32
-		v663 = uint32(v662)
-		v664 = uint32(v656)
-		v665 = v656 >> 32
-		v666 = uint32(v665)
-		v667 = uint64(v661)
-		v668 = v667 * 3528531795
-		v669 = uint64(v652)
-		v670 = v669 * 3449720151
-		v671 = v663 ^ v664
-		v672 = v670 >> 32
-		v673 = uint32(v672)
-		v674 = v671 ^ v673
-		v675 = uint32(v670)
-		v676 = v668 >> 32
-		v677 = uint32(v676)
-		v678 = v666 ^ v677
-		v679 = uint32(v668)
-		v680 = v664 + 2654435769
-		v681 = v666 + 3144134277
-		v682 = uint64(v674)
-		v683 = v682 * 3528531795
-		v684 = uint64(v678)
-		v685 = v684 * 3449720151
-		v686 = v675 ^ v680
-		v687 = v685 >> 32
-		v688 = uint32(v687)
-		v689 = v686 ^ v688
-		v690 = uint32(v685)
-		v691 = v679 ^ v681
-		v692 = v683 >> 32
-		v693 = uint32(v692)
-		v694 = v691 ^ v693
-		v695 = uint32(v683)
-		v696 = v664 + 1013904242
-		v697 = v666 + 1993301258
-		v698 = uint64(v689)
-		v699 = v698 * 3528531795
-		v700 = uint64(v694)
-		v701 = v700 * 3449720151
-		v702 = v690 ^ v696
-		v703 = v701 >> 32
-		v704 = uint32(v703)
-		v705 = v702 ^ v704
-		v706 = uint32(v701)
-		v707 = v695 ^ v697
-		v708 = v699 >> 32
-		v709 = uint32(v708)
-		v710 = v707 ^ v709
-		v711 = uint32(v699)
-		v712 = v664 + 3668340011
-		v713 = v666 + 842468239
-		v714 = uint64(v705)
-		v715 = v714 * 3528531795
-		v716 = uint64(v710)
-		v717 = v716 * 3449720151
-		v718 = v706 ^ v712
-		v719 = v717 >> 32
-		v720 = uint32(v719)
-		v721 = v718 ^ v720
-		v722 = uint32(v717)
-		v723 = v711 ^ v713
-		v724 = v715 >> 32
-		v725 = uint32(v724)
-		v726 = v723 ^ v725
-		v727 = uint32(v715)
-		v728 = v664 + 2027808484
-		v729 = v666 + 3986602516
-		v730 = uint64(v721)
-		v731 = v730 * 3528531795
-		v732 = uint64(v726)
-		v733 = v732 * 3449720151
-		v734 = v722 ^ v728
-		v735 = v733 >> 32
-		v736 = uint32(v735)
-		v737 = v734 ^ v736
-		v738 = uint32(v733)
-		v739 = v727 ^ v729
-		v740 = v731 >> 32
-		v741 = uint32(v740)
-		v742 = v739 ^ v741
-		v743 = uint32(v731)
-		v744 = v664 + 387276957
-		v745 = v666 + 2835769497
-		v746 = uint64(v737)
-		v747 = v746 * 3528531795
-		v748 = uint64(v742)
-		v749 = v748 * 3449720151
-		v750 = v738 ^ v744
-		v751 = v749 >> 32
-		v752 = uint32(v751)
-		v753 = v750 ^ v752
-		v754 = uint32(v749)
-		v755 = v743 ^ v745
-		v756 = v747 >> 32
-		v757 = uint32(v756)
-		v758 = v755 ^ v757
-		v759 = uint32(v747)
-		v760 = v664 + 3041712726
-		v761 = v666 + 1684936478
-		v762 = uint64(v753)
-		v763 = v762 * 3528531795
-		v764 = uint64(v758)
-		v765 = v764 * 3449720151
-		v766 = v754 ^ v760
-		v767 = v765 >> 32
-		v768 = uint32(v767)
-		v769 = v766 ^ v768
-		v770 = uint32(v765)
-		v771 = v759 ^ v761
-		v772 = v763 >> 32
-		v773 = uint32(v772)
-		v774 = v771 ^ v773
-		v775 = uint32(v763)
-		v776 = v664 + 1401181199
-		v777 = v666 + 534103459
-		v778 = uint64(v769)
-		v779 = v778 * 3528531795
-		v780 = uint64(v774)
-		v781 = v780 * 3449720151
-		v782 = v770 ^ v776
-		v783 = v781 >> 32
-		v784 = uint32(v783)
-		v785 = v782 ^ v784
-		v786 = uint32(v781)
-		v787 = v775 ^ v777
-		v788 = v779 >> 32
-		v789 = uint32(v788)
-		v790 = v787 ^ v789
-		v791 = uint32(v779)
-		v792 = v664 + 4055616968
-		v793 = v666 + 3678237736
-		v794 = uint64(v785)
-		v795 = v794 * 3528531795
-		v796 = uint64(v790)
-		v797 = v796 * 3449720151
-		v798 = v786 ^ v792
-		v799 = v797 >> 32
-		v800 = uint32(v799)
-		v801 = v798 ^ v800
-		v802 = uint32(v797)
-		v803 = v791 ^ v793
-		v804 = v795 >> 32
-		v805 = uint32(v804)
-		v806 = v803 ^ v805
-		v807 = uint32(v795)
-		v808 = v664 + 2415085441
-		v809 = v666 + 2527404717
-		v810 = uint64(v801)
-		v811 = v810 * 3528531795
-		v812 = uint64(v806)
-		v813 = v812 * 3449720151
-		v814 = v802 ^ v808
-		v815 = v813 >> 32
-		v816 = uint32(v815)
-		v817 = v814 ^ v816
-		v818 = uint32(v813)
-		v819 = v807 ^ v809
-		v820 = v811 >> 32
-		v821 = uint32(v820)
-		v822 = v819 ^ v821
-		v823 = uint32(v811)
-		v824 = float32(v817)
-		v825 = float32(v824*float32(0x1p-32)) + float32(0x1p-33)
-		v826 = float32(0x1.fffffep-01) <= v825
-		if !v826 {
-			goto b62
-		}
-		v829 = float32(-0x1p-24)
-		goto b63
-	b62:
-		v827 = lockstepRT.FastLog2(v825)
-		v828 = float32(v827 * float32(0x1.62e43p-01))
-		v829 = v828
-	b63:
-		v830 = float32(v12 * v829)
-		if v831 = v830; lockstepMath.IsNaN(float64(v831)) {
-			v831 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v832 = lockstepMath.Float32bits(v831)
-		v833 = v832 >> 16
-		v834 = v833 & 1
-		v835 = v832 + 32767
-		v836 = v835 + v834
-		v837 = v836 >> 16
-		v838 = float32(v818)
-		v839 = float32(v838*float32(0x1p-32)) + float32(0x1p-33)
-		v840 = float32(0x1.fffffep-01) <= v839
-		if !v840 {
-			goto b65
-		}
-		v843 = float32(-0x1p-24)
-		goto b66
-	b65:
-		v841 = lockstepRT.FastLog2(v839)
-		v842 = float32(v841 * float32(0x1.62e43p-01))
-		v843 = v842
-	b66:
-		v844 = float32(v12 * v843)
-		if v845 = v844; lockstepMath.IsNaN(float64(v845)) {
-			v845 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v846 = lockstepMath.Float32bits(v845)
-		v847 = v846 >> 16
-		v848 = v847 & 1
-		v849 = v846 + 32767
-		v850 = v849 + v848
-		v851 = v850 >> 16
-		v852 = float32(v822)
-		v853 = float32(v852*float32(0x1p-32)) + float32(0x1p-33)
-		v854 = float32(0x1.fffffep-01) <= v853
-		if !v854 {
-			goto b68
-		}
-		v857 = float32(-0x1p-24)
-		goto b69
-	b68:
-		v855 = lockstepRT.FastLog2(v853)
-		v856 = float32(v855 * float32(0x1.62e43p-01))
-		v857 = v856
-	b69:
-		v858 = float32(v12 * v857)
-		if v859 = v858; lockstepMath.IsNaN(float64(v859)) {
-			v859 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v860 = lockstepMath.Float32bits(v859)
-		v861 = v860 >> 16
-		v862 = v861 & 1
-		v863 = v860 + 32767
-		v864 = v863 + v862
-		v865 = v864 >> 16
-		v866 = float32(v823)
-		v867 = float32(v866*float32(0x1p-32)) + float32(0x1p-33)
-		v868 = float32(0x1.fffffep-01) <= v867
-		if !v868 {
-			goto b71
-		}
-		v871 = float32(-0x1p-24)
-		goto b72
-	b71:
-		v869 = lockstepRT.FastLog2(v867)
-		v870 = float32(v869 * float32(0x1.62e43p-01))
-		v871 = v870
-	b72:
-		v872 = float32(v12 * v871)
-		if v873 = v872; lockstepMath.IsNaN(float64(v873)) {
-			v873 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v874 = lockstepMath.Float32bits(v873)
-		v875 = v874 >> 16
-		v876 = v875 & 1
-		v877 = v874 + 32767
-		v878 = v877 + v876
-		v879 = v878 >> 16
-		v880 = v644 < v5
-		if !v880 {
-			goto b74
-		}
-		goto b75
-	b74:
-		v881 = v644 - v5
-		v882 = uint64(v881)
-		v883 = v882 * v10
-		v884 = v883 + v0
-		if v884 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v885 = v884
-		v886 = v885 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v886)) = uint16(v837)
-	b75:
-		v888 = v644 + 1
-		v889 = v888 < v5
-		if !v889 {
-			goto b77
-		}
-		goto b80
-	b77:
-		v890 = v888 < v6
-		if !v890 {
-			goto b79
-		}
-		v891 = v888 - v5
-		v892 = uint64(v891)
-		v893 = v892 * v10
-		v894 = v893 + v0
-		if v894 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v895 = v894
-		v896 = v895 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v896)) = uint16(v851)
-		goto b80
-	b79:
-	b80:
-		v898 = v644 + 2
-		v899 = v898 < v5
-		if !v899 {
-			goto b82
-		}
-		goto b85
-	b82:
-		v900 = v898 < v6
-		if !v900 {
-			goto b84
-		}
-		v901 = v898 - v5
-		v902 = uint64(v901)
-		v903 = v902 * v10
-		v904 = v903 + v0
-		if v904 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v905 = v904
-		v906 = v905 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v906)) = uint16(v865)
-		goto b85
-	b84:
-	b85:
-		v908 = v644 + 3
-		v909 = v908 < v5
-		if !v909 {
-			goto b87
-		}
-		goto b90
-	b87:
-		v910 = v908 < v6
-		if !v910 {
-			goto b89
-		}
-		v911 = v908 - v5
-		v912 = uint64(v911)
-		v913 = v912 * v10
-		v914 = v913 + v0
-		if v914 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v915 = v914
-		v916 = v915 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v916)) = uint16(v879)
-		goto b90
-	b89:
-	b90:
-		v918 = v643 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v643 = v918
-		goto b59
-	b91:
-	b92:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_bfloat16 is the kernel pytorch_bfloat16, for items lo to hi-1.
-func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v13, v20, v287, v295, v296, v304, v305, v313, v314, v323, v330, v522, v543, v564, v585, v594 bool
-	var v602, v603, v611, v612, v620, v621, v636, v817, v831, v845, v859, v871, v879, v880, v888, v889 bool
-	var v897, v898 bool
-	var v3, v5, v6, v8, v14, v16, v17, v18, v19, v23, v25, v26, v27, v36, v38, v39 uint32
-	var v41, v46, v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68 uint32
-	var v69, v70, v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95 uint32
-	var v96, v97, v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118 uint32
-	var v119, v120, v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145 uint32
-	var v146, v148, v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168 uint32
-	var v173, v175, v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196 uint32
-	var v197, v198, v201, v202, v203, v204, v229, v230, v231, v232, v257, v258, v259, v260, v261, v262 uint32
-	var v265, v266, v267, v268, v269, v270, v273, v274, v275, v276, v277, v278, v281, v282, v283, v284 uint32
-	var v285, v286, v288, v294, v297, v303, v306, v312, v315, v321, v324, v326, v327, v328, v329, v333 uint32
-	var v335, v336, v337, v346, v348, v349, v351, v356, v358, v359, v360, v362, v363, v364, v365, v366 uint32
-	var v371, v373, v374, v375, v376, v378, v379, v380, v381, v382, v387, v389, v390, v391, v392, v394 uint32
-	var v395, v396, v397, v398, v403, v405, v406, v407, v408, v410, v411, v412, v413, v414, v419, v421 uint32
-	var v422, v423, v424, v426, v427, v428, v429, v430, v435, v437, v438, v439, v440, v442, v443, v444 uint32
-	var v445, v446, v451, v453, v454, v455, v456, v458, v459, v460, v461, v462, v467, v469, v470, v471 uint32
-	var v472, v474, v475, v476, v477, v478, v483, v485, v486, v487, v488, v490, v491, v492, v493, v494 uint32
-	var v499, v501, v502, v503, v504, v506, v507, v508, v513, v514, v515, v516, v517, v518, v519, v524 uint32
-	var v525, v526, v527, v528, v529, v530, v535, v536, v537, v538, v539, v540, v541, v545, v546, v547 uint32
-	var v548, v549, v550, v551, v556, v557, v558, v559, v560, v561, v562, v566, v567, v568, v569, v570 uint32
-	var v571, v572, v577, v578, v579, v580, v581, v582, v583, v587, v588, v589, v590, v591, v592, v593 uint32
-	var v595, v601, v604, v610, v613, v619, v622, v628, v630, v632, v633, v634, v635, v639, v641, v642 uint32
-	var v643, v652, v654, v655, v657, v662, v664, v665, v666, v668, v669, v670, v671, v672, v677, v679 uint32
-	var v680, v681, v682, v684, v685, v686, v687, v688, v693, v695, v696, v697, v698, v700, v701, v702 uint32
-	var v703, v704, v709, v711, v712, v713, v714, v716, v717, v718, v719, v720, v725, v727, v728, v729 uint32
-	var v730, v732, v733, v734, v735, v736, v741, v743, v744, v745, v746, v748, v749, v750, v751, v752 uint32
-	var v757, v759, v760, v761, v762, v764, v765, v766, v767, v768, v773, v775, v776, v777, v778, v780 uint32
-	var v781, v782, v783, v784, v789, v791, v792, v793, v794, v796, v797, v798, v799, v800, v805, v807 uint32
-	var v808, v809, v810, v812, v813, v814, v823, v824, v825, v826, v827, v828, v837, v838, v839, v840 uint32
-	var v841, v842, v851, v852, v853, v854, v855, v856, v865, v866, v867, v868, v869, v870, v872, v878 uint32
-	var v881, v887, v890, v896, v899, v905 uint32
-	var v0, v4, v7, v9, v15, v21, v22, v24, v28, v29, v30, v31, v32, v33, v34, v35 uint64
-	var v37, v40, v42, v43, v44, v45, v47, v51, v57, v58, v59, v60, v62, v67, v73, v74 uint64
-	var v75, v76, v78, v83, v89, v90, v91, v92, v94, v99, v105, v106, v107, v108, v110, v115 uint64
-	var v121, v122, v123, v124, v126, v131, v137, v138, v139, v140, v142, v147, v153, v154, v155, v156 uint64
-	var v158, v163, v169, v170, v171, v172, v174, v179, v185, v186, v187, v188, v190, v195, v289, v290 uint64
-	var v291, v292, v298, v299, v300, v301, v307, v308, v309, v310, v316, v317, v318, v319, v325, v331 uint64
-	var v332, v334, v338, v339, v340, v341, v342, v343, v344, v345, v347, v350, v352, v353, v354, v355 uint64
-	var v357, v361, v367, v368, v369, v370, v372, v377, v383, v384, v385, v386, v388, v393, v399, v400 uint64
-	var v401, v402, v404, v409, v415, v416, v417, v418, v420, v425, v431, v432, v433, v434, v436, v441 uint64
-	var v447, v448, v449, v450, v452, v457, v463, v464, v465, v466, v468, v473, v479, v480, v481, v482 uint64
-	var v484, v489, v495, v496, v497, v498, v500, v505, v596, v597, v598, v599, v605, v606, v607, v608 uint64
-	var v614, v615, v616, v617, v623, v624, v625, v626, v631, v637, v638, v640, v644, v645, v646, v647 uint64
-	var v648, v649, v650, v651, v653, v656, v658, v659, v660, v661, v663, v667, v673, v674, v675, v676 uint64
-	var v678, v683, v689, v690, v691, v692, v694, v699, v705, v706, v707, v708, v710, v715, v721, v722 uint64
-	var v723, v724, v726, v731, v737, v738, v739, v740, v742, v747, v753, v754, v755, v756, v758, v763 uint64
-	var v769, v770, v771, v772, v774, v779, v785, v786, v787, v788, v790, v795, v801, v802, v803, v804 uint64
-	var v806, v811, v873, v874, v875, v876, v882, v883, v884, v885, v891, v892, v893, v894, v900, v901 uint64
-	var v902, v903 uint64
-	var v11, v12, v199, v200, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 float32
-	var v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v233, v234, v235, v236 float32
-	var v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 float32
-	var v253, v254, v255, v256, v263, v264, v271, v272, v279, v280, v509, v510, v511, v512, v520, v521 float32
-	var v523, v531, v532, v533, v534, v542, v544, v552, v553, v554, v555, v563, v565, v573, v574, v575 float32
-	var v576, v584, v586, v815, v816, v818, v819, v820, v821, v822, v829, v830, v832, v833, v834, v835 float32
-	var v836, v843, v844, v846, v847, v848, v849, v850, v857, v858, v860, v861, v862, v863, v864 float32
-	var v1, v2, v10 float64
-	v1 = *(*float64)(lockstepUnsafe.Add(m0, 64))
-	v2 = *(*float64)(lockstepUnsafe.Add(m0, 72))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v10 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v11 = float32(v1)
-		v12 = float32(v2)
-		v13 = v3 == 0
-		if !v13 {
-			goto b23
-		}
-		v14 = uint32(v4)
-		v15 = v4 >> 32
-		v16 = uint32(v15)
-		v17 = v5 >> 2
-		v18 = v17
-	b2:
-		v19 = v18 << 2
-		v20 = v19 < v6
-		if !v20 {
-			goto b22
-		}
-		v21 = uint64(v18)
-		v22 = v7 + v21
-		v23 = uint32(v22)
-		v24 = v22 >> 32
-		v25 = uint32(v24)
-		v26 = uint32(v0)
-		v27 = v8 + v26
-		v28 = uint64(v14)
-		v29 = uint64(v16)
-		v30 = v29 << 32
-		v31 = v28 | v30
-		v32 = uint64(v23)
-		v33 = uint64(v25)
-		v34 = v33 << 32
-		v35 = v32 | v34
-		v36 = uint32(v35)
-		v37 = v35 >> 32
-		v38 = uint32(v37)
-		v39 = uint32(v31)
-		v40 = v31 >> 32
-		v41 = uint32(v40)
-		v42 = uint64(v36)
-		v43 = v42 * 3528531795
-		v44 = uint64(v27)
-		v45 = v44 * 3449720151
-		v46 = v38 ^ v39
-		v47 = v45 >> 32
-		v48 = uint32(v47)
-		v49 = v46 ^ v48
-		v50 = uint32(v45)
-		v51 = v43 >> 32
-		v52 = uint32(v51)
-		v53 = v41 ^ v52
-		v54 = uint32(v43)
-		v55 = v39 + 2654435769
-		v56 = v41 + 3144134277
-		v57 = uint64(v49)
-		v58 = v57 * 3528531795
-		v59 = uint64(v53)
-		v60 = v59 * 3449720151
-		v61 = v50 ^ v55
-		v62 = v60 >> 32
-		v63 = uint32(v62)
-		v64 = v61 ^ v63
-		v65 = uint32(v60)
-		v66 = v54 ^ v56
-		v67 = v58 >> 32
-		v68 = uint32(v67)
-		v69 = v66 ^ v68
-		v70 = uint32(v58)
-		v71 = v39 + 1013904242
-		v72 = v41 + 1993301258
-		v73 = uint64(v64)
-		v74 = v73 * 3528531795
-		v75 = uint64(v69)
-		v76 = v75 * 3449720151
-		v77 = v65 ^ v71
-		v78 = v76 >> 32
-		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v76)
-		v82 = v70 ^ v72
-		v83 = v74 >> 32
-		v84 = uint32(v83)
-		v85 = v82 ^ v84
-		v86 = uint32(v74)
-		v87 = v39 + 3668340011
-		v88 = v41 + 842468239
-		v89 = uint64(v80)
-		v90 = v89 * 3528531795
-		v91 = uint64(v85)
-		v92 = v91 * 3449720151
-		v93 = v81 ^ v87
-		v94 = v92 >> 32
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v92)
-		v98 = v86 ^ v88
-		v99 = v90 >> 32
-		v100 = uint32(v99)
-		v101 = v98 ^ v100
-		v102 = uint32(v90)
-		v103 = v39 + 2027808484
-		v104 = v41 + 3986602516
-		v105 = uint64(v96)
-		v106 = v105 * 3528531795
-		v107 = uint64(v101)
-		v108 = v107 * 3449720151
-		v109 = v97 ^ v103
-		v110 = v108 >> 32
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v108)
-		v114 = v102 ^ v104
-		v115 = v106 >> 32
-		v116 = uint32(v115)
-		v117 = v114 ^ v116
-		v118 = uint32(v106)
-		v119 = v39 + 387276957
-		v120 = v41 + 2835769497
-		v121 = uint64(v112)
-		v122 = v121 * 3528531795
-		v123 = uint64(v117)
-		v124 = v123 * 3449720151
-		v125 = v113 ^ v119
-		v126 = v124 >> 32
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v124)
-		v130 = v118 ^ v120
-		v131 = v122 >> 32
-		v132 = uint32(v131)
-		v133 = v130 ^ v132
-		v134 = uint32(v122)
-		v135 = v39 + 3041712726
-		v136 = v41 + 1684936478
-		v137 = uint64(v128)
-		v138 = v137 * 3528531795
-		v139 = uint64(v133)
-		v140 = v139 * 3449720151
-		v141 = v129 ^ v135
-		v142 = v140 >> 32
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v140)
-		v146 = v134 ^ v136
-		v147 = v138 >> 32
-		v148 = uint32(v147)
-		v149 = v146 ^ v148
-		v150 = uint32(v138)
-		v151 = v39 + 1401181199
-		v152 = v41 + 534103459
-		v153 = uint64(v144)
-		v154 = v153 * 3528531795
-		v155 = uint64(v149)
-		v156 = v155 * 3449720151
-		v157 = v145 ^ v151
-		v158 = v156 >> 32
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v156)
-		v162 = v150 ^ v152
-		v163 = v154 >> 32
-		v164 = uint32(v163)
-		v165 = v162 ^ v164
-		v166 = uint32(v154)
-		v167 = v39 + 4055616968
-		v168 = v41 + 3678237736
-		v169 = uint64(v160)
-		v170 = v169 * 3528531795
-		v171 = uint64(v165)
-		v172 = v171 * 3449720151
-		v173 = v161 ^ v167
-		v174 = v172 >> 32
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v172)
-		v178 = v166 ^ v168
-		v179 = v170 >> 32
-		v180 = uint32(v179)
-		v181 = v178 ^ v180
-		v182 = uint32(v170)
-		v183 = v39 + 2415085441
-		v184 = v41 + 2527404717
-		v185 = uint64(v176)
-		v186 = v185 * 3528531795
-		v187 = uint64(v181)
-		v188 = v187 * 3449720151
-		v189 = v177 ^ v183
-		v190 = v188 >> 32
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v188)
-		v194 = v182 ^ v184
-		v195 = v186 >> 32
-		v196 = uint32(v195)
-		v197 = v194 ^ v196
-		v198 = uint32(v186)
-		v199 = float32(v192)
-		v200 = float32(v199*float32(0x1p-32)) + float32(0x1p-33)
-		v201 = lockstepMath.Float32bits(v200)
-		v202 = v201 + 3235206485
-		v203 = v202 & 4286578688
-		v204 = v201 - v203
-		v205 = lockstepMath.Float32frombits(v204)
-		v206 = v205 - float32(0x1p+00)
-		v207 = float32(int32(v203))
-		v208 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v206, float32(0x1.2073ecp-03))
-		v209 = lockstepRT.FMA32(v208, v206, float32(-0x1.f19b98p-04))
-		v210 = lockstepRT.FMA32(v209, v206, float32(0x1.1e52aap-03))
-		v211 = lockstepRT.FMA32(v210, v206, float32(-0x1.55b172p-03))
-		v212 = lockstepRT.FMA32(v211, v206, float32(0x1.99da16p-03))
-		v213 = lockstepRT.FMA32(v212, v206, float32(-0x1.fffe44p-03))
-		v214 = lockstepRT.FMA32(v213, v206, float32(0x1.5554fp-02))
-		v215 = lockstepRT.FMA32(v214, v206, float32(-0x1p-01))
-		v216 = float32(v206 * v215)
-		v217 = lockstepRT.FMA32(v216, v206, v206)
-		v218 = lockstepRT.FMA32(v207, float32(0x1.62e43p-24), v217)
-		v219 = float32(v218 * float32(-0x1p+01))
-		v220 = float32(lockstepMath.Sqrt(float64(v219)))
-		v221 = float32(v193)
-		v222 = lockstepRT.FMA32(v221, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v223 = lockstepRT.FastSin(v222)
-		v224 = lockstepRT.FastCos(v222)
-		v225 = float32(v220 * v223)
-		v226 = float32(v220 * v224)
-		v227 = float32(v197)
-		v228 = float32(v227*float32(0x1p-32)) + float32(0x1p-33)
-		v229 = lockstepMath.Float32bits(v228)
-		v230 = v229 + 3235206485
-		v231 = v230 & 4286578688
-		v232 = v229 - v231
-		v233 = lockstepMath.Float32frombits(v232)
-		v234 = v233 - float32(0x1p+00)
-		v235 = float32(int32(v231))
-		v236 = lockstepRT.FMA32(float32(-0x1.0aa04ep-03), v234, float32(0x1.2073ecp-03))
-		v237 = lockstepRT.FMA32(v236, v234, float32(-0x1.f19b98p-04))
-		v238 = lockstepRT.FMA32(v237, v234, float32(0x1.1e52aap-03))
-		v239 = lockstepRT.FMA32(v238, v234, float32(-0x1.55b172p-03))
-		v240 = lockstepRT.FMA32(v239, v234, float32(0x1.99da16p-03))
-		v241 = lockstepRT.FMA32(v240, v234, float32(-0x1.fffe44p-03))
-		v242 = lockstepRT.FMA32(v241, v234, float32(0x1.5554fp-02))
-		v243 = lockstepRT.FMA32(v242, v234, float32(-0x1p-01))
-		v244 = float32(v234 * v243)
-		v245 = lockstepRT.FMA32(v244, v234, v234)
-		v246 = lockstepRT.FMA32(v235, float32(0x1.62e43p-24), v245)
-		v247 = float32(v246 * float32(-0x1p+01))
-		v248 = float32(lockstepMath.Sqrt(float64(v247)))
-		v249 = float32(v198)
-		v250 = lockstepRT.FMA32(v249, float32(0x1.921fb6p-30), float32(0x1.921fb6p-31))
-		v251 = lockstepRT.FastSin(v250)
-		v252 = lockstepRT.FastCos(v250)
-		v253 = float32(v248 * v251)
-		v254 = float32(v248 * v252)
-		v255 = lockstepRT.FMA32(v225, v11, v12)
-		if v256 = v255; lockstepMath.IsNaN(float64(v256)) {
-			v256 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v257 = lockstepMath.Float32bits(v256)
-		v258 = v257 >> 16
-		v259 = v258 & 1
-		v260 = v257 + 32767
-		v261 = v260 + v259
-		v262 = v261 >> 16
-		v263 = lockstepRT.FMA32(v226, v11, v12)
-		if v264 = v263; lockstepMath.IsNaN(float64(v264)) {
-			v264 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v265 = lockstepMath.Float32bits(v264)
-		v266 = v265 >> 16
-		v267 = v266 & 1
-		v268 = v265 + 32767
-		v269 = v268 + v267
-		v270 = v269 >> 16
-		v271 = lockstepRT.FMA32(v253, v11, v12)
-		if v272 = v271; lockstepMath.IsNaN(float64(v272)) {
-			v272 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v273 = lockstepMath.Float32bits(v272)
-		v274 = v273 >> 16
-		v275 = v274 & 1
-		v276 = v273 + 32767
-		v277 = v276 + v275
-		v278 = v277 >> 16
-		v279 = lockstepRT.FMA32(v254, v11, v12)
-		if v280 = v279; lockstepMath.IsNaN(float64(v280)) {
-			v280 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v281 = lockstepMath.Float32bits(v280)
-		v282 = v281 >> 16
-		v283 = v282 & 1
-		v284 = v281 + 32767
-		v285 = v284 + v283
-		v286 = v285 >> 16
-		v287 = v19 < v5
-		if !v287 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v288 = v19 - v5
-		v289 = uint64(v288)
-		v290 = v289 * v9
-		v291 = v290 + v0
-		v292 = v291 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v292)) = uint16(v262)
-	b6:
-		v294 = v19 + 1
-		v295 = v294 < v5
-		if !v295 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v296 = v294 < v6
-		if !v296 {
-			goto b10
-		}
-		v297 = v294 - v5
-		v298 = uint64(v297)
-		v299 = v298 * v9
-		v300 = v299 + v0
-		v301 = v300 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v301)) = uint16(v270)
-		goto b11
-	b10:
-	b11:
-		v303 = v19 + 2
-		v304 = v303 < v5
-		if !v304 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v305 = v303 < v6
-		if !v305 {
-			goto b15
-		}
-		v306 = v303 - v5
-		v307 = uint64(v306)
-		v308 = v307 * v9
-		v309 = v308 + v0
-		v310 = v309 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v310)) = uint16(v278)
-		goto b16
-	b15:
-	b16:
-		v312 = v19 + 3
-		v313 = v312 < v5
-		if !v313 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v314 = v312 < v6
-		if !v314 {
-			goto b20
-		}
-		v315 = v312 - v5
-		v316 = uint64(v315)
-		v317 = v316 * v9
-		v318 = v317 + v0
-		v319 = v318 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v319)) = uint16(v286)
-		goto b21
-	b20:
-	b21:
-		v321 = v18 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v18 = v321
-		goto b2
-	b22:
-		goto b92
-	b23:
-		v323 = v3 == 1
-		if !v323 {
-			goto b58
-		}
-		v324 = uint32(v4)
-		v325 = v4 >> 32
-		v326 = uint32(v325)
-		v327 = v5 >> 2
-		v328 = v327
-	b25:
-		v329 = v328 << 2
-		v330 = v329 < v6
-		if !v330 {
-			goto b57
-		}
-		v331 = uint64(v328)
-		v332 = v7 + v331
-		v333 = uint32(v332)
-		v334 = v332 >> 32
-		v335 = uint32(v334)
-		v336 = uint32(v0)
-		v337 = v8 + v336
-		v338 = uint64(v324)
-		v339 = uint64(v326)
-		v340 = v339 << 32
-		v341 = v338 | v340
-		v342 = uint64(v333)
-		v343 = uint64(v335)
-		v344 = v343 << 32
-		v345 = v342 | v344
-		v346 = uint32(v345)
-		v347 = v345 >> 32
-		v348 = uint32(v347)
-		v349 = uint32(v341)
-		v350 = v341 >> 32
-		v351 = uint32(v350)
-		v352 = uint64(v346)
-		v353 = v352 * 3528531795
-		v354 = uint64(v337)
-		v355 = v354 * 3449720151
-		v356 = v348 ^ v349
-		v357 = v355 >> 32
-		v358 = uint32(v357)
-		v359 = v356 ^ v358
-		v360 = uint32(v355)
-		v361 = v353 >> 32
-		v362 = uint32(v361)
-		v363 = v351 ^ v362
-		v364 = uint32(v353)
-		v365 = v349 + 2654435769
-		v366 = v351 + 3144134277
-		v367 = uint64(v359)
-		v368 = v367 * 3528531795
-		v369 = uint64(v363)
-		v370 = v369 * 3449720151
-		v371 = v360 ^ v365
-		v372 = v370 >> 32
-		v373 = uint32(v372)
-		v374 = v371 ^ v373
-		v375 = uint32(v370)
-		v376 = v364 ^ v366
-		v377 = v368 >> 32
-		v378 = uint32(v377)
-		v379 = v376 ^ v378
-		v380 = uint32(v368)
-		v381 = v349 + 1013904242
-		v382 = v351 + 1993301258
-		v383 = uint64(v374)
-		v384 = v383 * 3528531795
-		v385 = uint64(v379)
-		v386 = v385 * 3449720151
-		v387 = v375 ^ v381
-		v388 = v386 >> 32
-		v389 = uint32(v388)
-		v390 = v387 ^ v389
-		v391 = uint32(v386)
-		v392 = v380 ^ v382
-		v393 = v384 >> 32
-		v394 = uint32(v393)
-		v395 = v392 ^ v394
-		v396 = uint32(v384)
-		v397 = v349 + 3668340011
-		v398 = v351 + 842468239
-		v399 = uint64(v390)
-		v400 = v399 * 3528531795
-		v401 = uint64(v395)
-		v402 = v401 * 3449720151
-		v403 = v391 ^ v397
-		v404 = v402 >> 32
-		v405 = uint32(v404)
-		v406 = v403 ^ v405
-		v407 = uint32(v402)
-		v408 = v396 ^ v398
-		v409 = v400 >> 32
-		v410 = uint32(v409)
-		v411 = v408 ^ v410
-		v412 = uint32(v400)
-		v413 = v349 + 2027808484
-		v414 = v351 + 3986602516
-		v415 = uint64(v406)
-		v416 = v415 * 3528531795
-		v417 = uint64(v411)
-		v418 = v417 * 3449720151
-		v419 = v407 ^ v413
-		v420 = v418 >> 32
-		v421 = uint32(v420)
-		v422 = v419 ^ v421
-		v423 = uint32(v418)
-		v424 = v412 ^ v414
-		v425 = v416 >> 32
-		v426 = uint32(v425)
-		v427 = v424 ^ v426
-		v428 = uint32(v416)
-		v429 = v349 + 387276957
-		v430 = v351 + 2835769497
-		v431 = uint64(v422)
-		v432 = v431 * 3528531795
-		v433 = uint64(v427)
-		v434 = v433 * 3449720151
-		v435 = v423 ^ v429
-		v436 = v434 >> 32
-		v437 = uint32(v436)
-		v438 = v435 ^ v437
-		v439 = uint32(v434)
-		v440 = v428 ^ v430
-		v441 = v432 >> 32
-		v442 = uint32(v441)
-		v443 = v440 ^ v442
-		v444 = uint32(v432)
-		v445 = v349 + 3041712726
-		v446 = v351 + 1684936478
-		v447 = uint64(v438)
-		v448 = v447 * 3528531795
-		v449 = uint64(v443)
-		v450 = v449 * 3449720151
-		v451 = v439 ^ v445
-		v452 = v450 >> 32
-		v453 = uint32(v452)
-		v454 = v451 ^ v453
-		v455 = uint32(v450)
-		v456 = v444 ^ v446
-		v457 = v448 >> 32
-		v458 = uint32(v457)
-		v459 = v456 ^ v458
-		v460 = uint32(v448)
-		v461 = v349 + 1401181199
-		v462 = v351 + 534103459
-		v463 = uint64(v454)
-		v464 = v463 * 3528531795
-		v465 = uint64(v459)
-		v466 = v465 * 3449720151
-		v467 = v455 ^ v461
-		v468 = v466 >> 32
-		v469 = uint32(v468)
-		v470 = v467 ^ v469
-		v471 = uint32(v466)
-		v472 = v460 ^ v462
-		v473 = v464 >> 32
-		v474 = uint32(v473)
-		v475 = v472 ^ v474
-		v476 = uint32(v464)
-		v477 = v349 + 4055616968
-		v478 = v351 + 3678237736
-		v479 = uint64(v470)
-		v480 = v479 * 3528531795
-		v481 = uint64(v475)
-		v482 = v481 * 3449720151
-		v483 = v471 ^ v477
-		v484 = v482 >> 32
-		v485 = uint32(v484)
-		v486 = v483 ^ v485
-		v487 = uint32(v482)
-		v488 = v476 ^ v478
-		v489 = v480 >> 32
-		v490 = uint32(v489)
-		v491 = v488 ^ v490
-		v492 = uint32(v480)
-		v493 = v349 + 2415085441
-		v494 = v351 + 2527404717
-		v495 = uint64(v486)
-		v496 = v495 * 3528531795
-		v497 = uint64(v491)
-		v498 = v497 * 3449720151
-		v499 = v487 ^ v493
-		v500 = v498 >> 32
-		v501 = uint32(v500)
-		v502 = v499 ^ v501
-		v503 = uint32(v498)
-		v504 = v492 ^ v494
-		v505 = v496 >> 32
-		v506 = uint32(v505)
-		v507 = v504 ^ v506
-		v508 = uint32(v496)
-		v509 = float32(v502)
-		v510 = float32(v509*float32(0x1p-32)) + float32(0x1p-33)
-		v511 = lockstepRT.FMA32(v510, v11, v12)
-		if v512 = v511; lockstepMath.IsNaN(float64(v512)) {
-			v512 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v513 = lockstepMath.Float32bits(v512)
-		v514 = v513 >> 16
-		v515 = v514 & 1
-		v516 = v513 + 32767
-		v517 = v516 + v515
-		v518 = v517 >> 16
-		v519 = v518 << 16
-		v520 = lockstepMath.Float32frombits(v519)
-		v521 = float32(v10)
-		v522 = v520 == v521
-		if !v522 {
-			goto b28
-		}
-		if v523 = v12; lockstepMath.IsNaN(float64(v523)) {
-			v523 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v524 = lockstepMath.Float32bits(v523)
-		v525 = v524 >> 16
-		v526 = v525 & 1
-		v527 = v524 + 32767
-		v528 = v527 + v526
-		v529 = v528 >> 16
-		v530 = v529
-		goto b29
-	b28:
-		v530 = v518
-	b29:
-		v531 = float32(v503)
-		v532 = float32(v531*float32(0x1p-32)) + float32(0x1p-33)
-		v533 = lockstepRT.FMA32(v532, v11, v12)
-		if v534 = v533; lockstepMath.IsNaN(float64(v534)) {
-			v534 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v535 = lockstepMath.Float32bits(v534)
-		v536 = v535 >> 16
-		v537 = v536 & 1
-		v538 = v535 + 32767
-		v539 = v538 + v537
-		v540 = v539 >> 16
-		v541 = v540 << 16
-		v542 = lockstepMath.Float32frombits(v541)
-		v543 = v542 == v521
-		if !v543 {
-			goto b31
-		}
-		if v544 = v12; lockstepMath.IsNaN(float64(v544)) {
-			v544 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v545 = lockstepMath.Float32bits(v544)
-		v546 = v545 >> 16
-		v547 = v546 & 1
-		v548 = v545 + 32767
-		v549 = v548 + v547
-		v550 = v549 >> 16
-		v551 = v550
-		goto b32
-	b31:
-		v551 = v540
-	b32:
-		v552 = float32(v507)
-		v553 = float32(v552*float32(0x1p-32)) + float32(0x1p-33)
-		v554 = lockstepRT.FMA32(v553, v11, v12)
-		if v555 = v554; lockstepMath.IsNaN(float64(v555)) {
-			v555 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v556 = lockstepMath.Float32bits(v555)
-		v557 = v556 >> 16
-		v558 = v557 & 1
-		v559 = v556 + 32767
-		v560 = v559 + v558
-		v561 = v560 >> 16
-		v562 = v561 << 16
-		v563 = lockstepMath.Float32frombits(v562)
-		v564 = v563 == v521
-		if !v564 {
-			goto b34
-		}
-		if v565 = v12; lockstepMath.IsNaN(float64(v565)) {
-			v565 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v566 = lockstepMath.Float32bits(v565)
-		v567 = v566 >> 16
-		v568 = v567 & 1
-		v569 = v566 + 32767
-		v570 = v569 + v568
-		v571 = v570 >> 16
-		v572 = v571
-		goto b35
-	b34:
-		v572 = v561
-	b35:
-		v573 = float32(v508)
-		v574 = float32(v573*float32(0x1p-32)) + float32(0x1p-33)
-		v575 = lockstepRT.FMA32(v574, v11, v12)
-		if v576 = v575; lockstepMath.IsNaN(float64(v576)) {
-			v576 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v577 = lockstepMath.Float32bits(v576)
-		v578 = v577 >> 16
-		v579 = v578 & 1
-		v580 = v577 + 32767
-		v581 = v580 + v579
-		v582 = v581 >> 16
-		v583 = v582 << 16
-		v584 = lockstepMath.Float32frombits(v583)
-		v585 = v584 == v521
-		if !v585 {
-			goto b37
-		}
-		if v586 = v12; lockstepMath.IsNaN(float64(v586)) {
-			v586 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v587 = lockstepMath.Float32bits(v586)
-		v588 = v587 >> 16
-		v589 = v588 & 1
-		v590 = v587 + 32767
-		v591 = v590 + v589
-		v592 = v591 >> 16
-		v593 = v592
-		goto b38
-	b37:
-		v593 = v582
-	b38:
-		v594 = v329 < v5
-		if !v594 {
-			goto b40
-		}
-		goto b41
-	b40:
-		v595 = v329 - v5
-		v596 = uint64(v595)
-		v597 = v596 * v9
-		v598 = v597 + v0
-		v599 = v598 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v599)) = uint16(v530)
-	b41:
-		v601 = v329 + 1
-		v602 = v601 < v5
-		if !v602 {
-			goto b43
-		}
-		goto b46
-	b43:
-		v603 = v601 < v6
-		if !v603 {
-			goto b45
-		}
-		v604 = v601 - v5
-		v605 = uint64(v604)
-		v606 = v605 * v9
-		v607 = v606 + v0
-		v608 = v607 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v608)) = uint16(v551)
-		goto b46
-	b45:
-	b46:
-		v610 = v329 + 2
-		v611 = v610 < v5
-		if !v611 {
-			goto b48
-		}
-		goto b51
-	b48:
-		v612 = v610 < v6
-		if !v612 {
-			goto b50
-		}
-		v613 = v610 - v5
-		v614 = uint64(v613)
-		v615 = v614 * v9
-		v616 = v615 + v0
-		v617 = v616 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v617)) = uint16(v572)
-		goto b51
-	b50:
-	b51:
-		v619 = v329 + 3
-		v620 = v619 < v5
-		if !v620 {
-			goto b53
-		}
-		goto b56
-	b53:
-		v621 = v619 < v6
-		if !v621 {
-			goto b55
-		}
-		v622 = v619 - v5
-		v623 = uint64(v622)
-		v624 = v623 * v9
-		v625 = v624 + v0
-		v626 = v625 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v626)) = uint16(v593)
-		goto b56
-	b55:
-	b56:
-		v628 = v328 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v328 = v628
-		goto b25
-	b57:
-		goto b92
-	b58:
-		v630 = uint32(v4)
-		v631 = v4 >> 32
-		v632 = uint32(v631)
-		v633 = v5 >> 2
-		v634 = v633
-	b59:
-		v635 = v634 << 2
-		v636 = v635 < v6
-		if !v636 {
-			goto b91
-		}
-		v637 = uint64(v634)
-		v638 = v7 + v637
-		v639 = uint32(v638)
-		v640 = v638 >> 32
-		v641 = uint32(v640)
-		v642 = uint32(v0)
-		v643 = v8 + v642
-		v644 = uint64(v630)
-		v645 = uint64(v632)
-		v646 = v645 << 32
-		v647 = v644 | v646
-		v648 = uint64(v639)
-		v649 = uint64(v641)
-		v650 = v649 << 32
-		v651 = v648 | v650
-		v652 = uint32(v651)
-		v653 = v651 >> 32
+		v651 = v648 ^ v650
+		v652 = uint32(v647)
+		v653 = v645 >> 32
 		v654 = uint32(v653)
-		v655 = uint32(v647)
-		v656 = v647 >> 32
-		v657 = uint32(v656)
-		v658 = uint64(v652)
-		v659 = v658 * 3528531795
-		v660 = uint64(v643)
-		v661 = v660 * 3449720151
-		v662 = v654 ^ v655
-		v663 = v661 >> 32
-		v664 = uint32(v663)
-		v665 = v662 ^ v664
-		v666 = uint32(v661)
-		v667 = v659 >> 32
-		v668 = uint32(v667)
-		v669 = v657 ^ v668
-		v670 = uint32(v659)
-		v671 = v655 + 2654435769
-		v672 = v657 + 3144134277
-		v673 = uint64(v665)
-		v674 = v673 * 3528531795
-		v675 = uint64(v669)
-		v676 = v675 * 3449720151
-		v677 = v666 ^ v671
-		v678 = v676 >> 32
-		v679 = uint32(v678)
-		v680 = v677 ^ v679
-		v681 = uint32(v676)
-		v682 = v670 ^ v672
-		v683 = v674 >> 32
-		v684 = uint32(v683)
-		v685 = v682 ^ v684
-		v686 = uint32(v674)
-		v687 = v655 + 1013904242
-		v688 = v657 + 1993301258
-		v689 = uint64(v680)
-		v690 = v689 * 3528531795
-		v691 = uint64(v685)
-		v692 = v691 * 3449720151
-		v693 = v681 ^ v687
-		v694 = v692 >> 32
-		v695 = uint32(v694)
-		v696 = v693 ^ v695
-		v697 = uint32(v692)
-		v698 = v686 ^ v688
-		v699 = v690 >> 32
-		v700 = uint32(v699)
-		v701 = v698 ^ v700
-		v702 = uint32(v690)
-		v703 = v655 + 3668340011
-		v704 = v657 + 842468239
-		v705 = uint64(v696)
-		v706 = v705 * 3528531795
-		v707 = uint64(v701)
-		v708 = v707 * 3449720151
-		v709 = v697 ^ v703
-		v710 = v708 >> 32
-		v711 = uint32(v710)
-		v712 = v709 ^ v711
-		v713 = uint32(v708)
-		v714 = v702 ^ v704
-		v715 = v706 >> 32
-		v716 = uint32(v715)
-		v717 = v714 ^ v716
-		v718 = uint32(v706)
-		v719 = v655 + 2027808484
-		v720 = v657 + 3986602516
-		v721 = uint64(v712)
-		v722 = v721 * 3528531795
-		v723 = uint64(v717)
-		v724 = v723 * 3449720151
-		v725 = v713 ^ v719
-		v726 = v724 >> 32
-		v727 = uint32(v726)
-		v728 = v725 ^ v727
-		v729 = uint32(v724)
-		v730 = v718 ^ v720
-		v731 = v722 >> 32
-		v732 = uint32(v731)
-		v733 = v730 ^ v732
-		v734 = uint32(v722)
-		v735 = v655 + 387276957
-		v736 = v657 + 2835769497
-		v737 = uint64(v728)
-		v738 = v737 * 3528531795
-		v739 = uint64(v733)
-		v740 = v739 * 3449720151
-		v741 = v729 ^ v735
-		v742 = v740 >> 32
-		v743 = uint32(v742)
-		v744 = v741 ^ v743
-		v745 = uint32(v740)
-		v746 = v734 ^ v736
-		v747 = v738 >> 32
-		v748 = uint32(v747)
-		v749 = v746 ^ v748
-		v750 = uint32(v738)
-		v751 = v655 + 3041712726
-		v752 = v657 + 1684936478
-		v753 = uint64(v744)
-		v754 = v753 * 3528531795
-		v755 = uint64(v749)
-		v756 = v755 * 3449720151
-		v757 = v745 ^ v751
-		v758 = v756 >> 32
-		v759 = uint32(v758)
-		v760 = v757 ^ v759
-		v761 = uint32(v756)
-		v762 = v750 ^ v752
-		v763 = v754 >> 32
-		v764 = uint32(v763)
-		v765 = v762 ^ v764
-		v766 = uint32(v754)
-		v767 = v655 + 1401181199
-		v768 = v657 + 534103459
-		v769 = uint64(v760)
-		v770 = v769 * 3528531795
-		v771 = uint64(v765)
-		v772 = v771 * 3449720151
-		v773 = v761 ^ v767
-		v774 = v772 >> 32
-		v775 = uint32(v774)
-		v776 = v773 ^ v775
-		v777 = uint32(v772)
-		v778 = v766 ^ v768
-		v779 = v770 >> 32
-		v780 = uint32(v779)
-		v781 = v778 ^ v780
-		v782 = uint32(v770)
-		v783 = v655 + 4055616968
-		v784 = v657 + 3678237736
-		v785 = uint64(v776)
-		v786 = v785 * 3528531795
-		v787 = uint64(v781)
-		v788 = v787 * 3449720151
-		v789 = v777 ^ v783
-		v790 = v788 >> 32
-		v791 = uint32(v790)
-		v792 = v789 ^ v791
-		v793 = uint32(v788)
-		v794 = v782 ^ v784
-		v795 = v786 >> 32
-		v796 = uint32(v795)
-		v797 = v794 ^ v796
-		v798 = uint32(v786)
-		v799 = v655 + 2415085441
-		v800 = v657 + 2527404717
-		v801 = uint64(v792)
-		v802 = v801 * 3528531795
-		v803 = uint64(v797)
-		v804 = v803 * 3449720151
-		v805 = v793 ^ v799
-		v806 = v804 >> 32
-		v807 = uint32(v806)
-		v808 = v805 ^ v807
-		v809 = uint32(v804)
-		v810 = v798 ^ v800
-		v811 = v802 >> 32
-		v812 = uint32(v811)
-		v813 = v810 ^ v812
-		v814 = uint32(v802)
-		v815 = float32(v808)
+		v655 = v643 ^ v654
+		v656 = uint32(v645)
+		v657 = v641 + 2654435769
+		v658 = v643 + 3144134277
+		v659 = uint64(v651)
+		v660 = v659 * 3528531795
+		v661 = uint64(v655)
+		v662 = v661 * 3449720151
+		v663 = v652 ^ v657
+		v664 = v662 >> 32
+		v665 = uint32(v664)
+		v666 = v663 ^ v665
+		v667 = uint32(v662)
+		v668 = v656 ^ v658
+		v669 = v660 >> 32
+		v670 = uint32(v669)
+		v671 = v668 ^ v670
+		v672 = uint32(v660)
+		v673 = v641 + 1013904242
+		v674 = v643 + 1993301258
+		v675 = uint64(v666)
+		v676 = v675 * 3528531795
+		v677 = uint64(v671)
+		v678 = v677 * 3449720151
+		v679 = v667 ^ v673
+		v680 = v678 >> 32
+		v681 = uint32(v680)
+		v682 = v679 ^ v681
+		v683 = uint32(v678)
+		v684 = v672 ^ v674
+		v685 = v676 >> 32
+		v686 = uint32(v685)
+		v687 = v684 ^ v686
+		v688 = uint32(v676)
+		v689 = v641 + 3668340011
+		v690 = v643 + 842468239
+		v691 = uint64(v682)
+		v692 = v691 * 3528531795
+		v693 = uint64(v687)
+		v694 = v693 * 3449720151
+		v695 = v683 ^ v689
+		v696 = v694 >> 32
+		v697 = uint32(v696)
+		v698 = v695 ^ v697
+		v699 = uint32(v694)
+		v700 = v688 ^ v690
+		v701 = v692 >> 32
+		v702 = uint32(v701)
+		v703 = v700 ^ v702
+		v704 = uint32(v692)
+		v705 = v641 + 2027808484
+		v706 = v643 + 3986602516
+		v707 = uint64(v698)
+		v708 = v707 * 3528531795
+		v709 = uint64(v703)
+		v710 = v709 * 3449720151
+		v711 = v699 ^ v705
+		v712 = v710 >> 32
+		v713 = uint32(v712)
+		v714 = v711 ^ v713
+		v715 = uint32(v710)
+		v716 = v704 ^ v706
+		v717 = v708 >> 32
+		v718 = uint32(v717)
+		v719 = v716 ^ v718
+		v720 = uint32(v708)
+		v721 = v641 + 387276957
+		v722 = v643 + 2835769497
+		v723 = uint64(v714)
+		v724 = v723 * 3528531795
+		v725 = uint64(v719)
+		v726 = v725 * 3449720151
+		v727 = v715 ^ v721
+		v728 = v726 >> 32
+		v729 = uint32(v728)
+		v730 = v727 ^ v729
+		v731 = uint32(v726)
+		v732 = v720 ^ v722
+		v733 = v724 >> 32
+		v734 = uint32(v733)
+		v735 = v732 ^ v734
+		v736 = uint32(v724)
+		v737 = v641 + 3041712726
+		v738 = v643 + 1684936478
+		v739 = uint64(v730)
+		v740 = v739 * 3528531795
+		v741 = uint64(v735)
+		v742 = v741 * 3449720151
+		v743 = v731 ^ v737
+		v744 = v742 >> 32
+		v745 = uint32(v744)
+		v746 = v743 ^ v745
+		v747 = uint32(v742)
+		v748 = v736 ^ v738
+		v749 = v740 >> 32
+		v750 = uint32(v749)
+		v751 = v748 ^ v750
+		v752 = uint32(v740)
+		v753 = v641 + 1401181199
+		v754 = v643 + 534103459
+		v755 = uint64(v746)
+		v756 = v755 * 3528531795
+		v757 = uint64(v751)
+		v758 = v757 * 3449720151
+		v759 = v747 ^ v753
+		v760 = v758 >> 32
+		v761 = uint32(v760)
+		v762 = v759 ^ v761
+		v763 = uint32(v758)
+		v764 = v752 ^ v754
+		v765 = v756 >> 32
+		v766 = uint32(v765)
+		v767 = v764 ^ v766
+		v768 = uint32(v756)
+		v769 = v641 + 4055616968
+		v770 = v643 + 3678237736
+		v771 = uint64(v762)
+		v772 = v771 * 3528531795
+		v773 = uint64(v767)
+		v774 = v773 * 3449720151
+		v775 = v763 ^ v769
+		v776 = v774 >> 32
+		v777 = uint32(v776)
+		v778 = v775 ^ v777
+		v779 = uint32(v774)
+		v780 = v768 ^ v770
+		v781 = v772 >> 32
+		v782 = uint32(v781)
+		v783 = v780 ^ v782
+		v784 = uint32(v772)
+		v785 = v641 + 2415085441
+		v786 = v643 + 2527404717
+		v787 = uint64(v778)
+		v788 = v787 * 3528531795
+		v789 = uint64(v783)
+		v790 = v789 * 3449720151
+		v791 = v779 ^ v785
+		v792 = v790 >> 32
+		v793 = uint32(v792)
+		v794 = v791 ^ v793
+		v795 = uint32(v790)
+		v796 = v784 ^ v786
+		v797 = v788 >> 32
+		v798 = uint32(v797)
+		v799 = v796 ^ v798
+		v800 = uint32(v788)
+		v801 = float32(v794)
+		v802 = float32(v801*float32(0x1p-32)) + float32(0x1p-33)
+		v803 = float32(0x1.fffffep-01) <= v802
+		if !v803 {
+			goto b56
+		}
+		v806 = float32(-0x1p-24)
+		goto b57
+	b56:
+		v804 = lockstepRT.FastLog2(v802)
+		v805 = float32(v804 * float32(0x1.62e43p-01))
+		v806 = v805
+	b57:
+		v807 = float32(v12 * v806)
+		if v808 = v807; lockstepMath.IsNaN(float64(v808)) {
+			v808 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v809 = lockstepMath.Float32bits(v808)
+		v810 = v809 >> 16
+		v811 = v810 & 1
+		v812 = v809 + 32767
+		v813 = v812 + v811
+		v814 = v813 >> 16
+		v815 = float32(v795)
 		v816 = float32(v815*float32(0x1p-32)) + float32(0x1p-33)
 		v817 = float32(0x1.fffffep-01) <= v816
 		if !v817 {
-			goto b62
+			goto b59
 		}
 		v820 = float32(-0x1p-24)
-		goto b63
-	b62:
+		goto b60
+	b59:
 		v818 = lockstepRT.FastLog2(v816)
 		v819 = float32(v818 * float32(0x1.62e43p-01))
 		v820 = v819
-	b63:
-		v821 = float32(v11 * v820)
+	b60:
+		v821 = float32(v12 * v820)
 		if v822 = v821; lockstepMath.IsNaN(float64(v822)) {
 			v822 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -10303,20 +4141,20 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v826 = v823 + 32767
 		v827 = v826 + v825
 		v828 = v827 >> 16
-		v829 = float32(v809)
+		v829 = float32(v799)
 		v830 = float32(v829*float32(0x1p-32)) + float32(0x1p-33)
 		v831 = float32(0x1.fffffep-01) <= v830
 		if !v831 {
-			goto b65
+			goto b62
 		}
 		v834 = float32(-0x1p-24)
-		goto b66
-	b65:
+		goto b63
+	b62:
 		v832 = lockstepRT.FastLog2(v830)
 		v833 = float32(v832 * float32(0x1.62e43p-01))
 		v834 = v833
-	b66:
-		v835 = float32(v11 * v834)
+	b63:
+		v835 = float32(v12 * v834)
 		if v836 = v835; lockstepMath.IsNaN(float64(v836)) {
 			v836 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -10326,20 +4164,20 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v840 = v837 + 32767
 		v841 = v840 + v839
 		v842 = v841 >> 16
-		v843 = float32(v813)
+		v843 = float32(v800)
 		v844 = float32(v843*float32(0x1p-32)) + float32(0x1p-33)
 		v845 = float32(0x1.fffffep-01) <= v844
 		if !v845 {
-			goto b68
+			goto b65
 		}
 		v848 = float32(-0x1p-24)
-		goto b69
-	b68:
+		goto b66
+	b65:
 		v846 = lockstepRT.FastLog2(v844)
 		v847 = float32(v846 * float32(0x1.62e43p-01))
 		v848 = v847
-	b69:
-		v849 = float32(v11 * v848)
+	b66:
+		v849 = float32(v12 * v848)
 		if v850 = v849; lockstepMath.IsNaN(float64(v850)) {
 			v850 = lockstepMath.Float32frombits(0x7fffffff)
 		}
@@ -10349,110 +4187,65 @@ func lockstepPortableFast_pytorch_bfloat16(c lockstepRT.Call, lo, hi int) {
 		v854 = v851 + 32767
 		v855 = v854 + v853
 		v856 = v855 >> 16
-		v857 = float32(v814)
-		v858 = float32(v857*float32(0x1p-32)) + float32(0x1p-33)
-		v859 = float32(0x1.fffffep-01) <= v858
-		if !v859 {
+		v857 = v622 + v0
+		v858 = v857 < v5
+		if !v858 {
+			goto b68
+		}
+		v859 = v857 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v859)) = uint16(v814)
+		goto b69
+	b68:
+	b69:
+		v861 = v622 + v10
+		v862 = v861 + v0
+		v863 = v862 < v5
+		if !v863 {
 			goto b71
 		}
-		v862 = float32(-0x1p-24)
+		v864 = v862 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v864)) = uint16(v828)
 		goto b72
 	b71:
-		v860 = lockstepRT.FastLog2(v858)
-		v861 = float32(v860 * float32(0x1.62e43p-01))
-		v862 = v861
 	b72:
-		v863 = float32(v11 * v862)
-		if v864 = v863; lockstepMath.IsNaN(float64(v864)) {
-			v864 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v865 = lockstepMath.Float32bits(v864)
-		v866 = v865 >> 16
-		v867 = v866 & 1
-		v868 = v865 + 32767
-		v869 = v868 + v867
-		v870 = v869 >> 16
-		v871 = v635 < v5
-		if !v871 {
+		v866 = v861 + v10
+		v867 = v866 + v0
+		v868 = v867 < v5
+		if !v868 {
 			goto b74
 		}
+		v869 = v867 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v869)) = uint16(v842)
 		goto b75
 	b74:
-		v872 = v635 - v5
-		v873 = uint64(v872)
-		v874 = v873 * v9
-		v875 = v874 + v0
-		v876 = v875 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v876)) = uint16(v828)
 	b75:
-		v878 = v635 + 1
-		v879 = v878 < v5
-		if !v879 {
+		v871 = v866 + v10
+		v872 = v871 + v0
+		v873 = v872 < v5
+		if !v873 {
 			goto b77
 		}
-		goto b80
+		v874 = v872 << 1
+		*(*uint16)(lockstepUnsafe.Add(m1, v874)) = uint16(v856)
+		goto b78
 	b77:
-		v880 = v878 < v6
-		if !v880 {
-			goto b79
+	b78:
+		v876 = v871 + v10
+		v877 = v623 + 1
+		v878 = v877 < v7
+		if !v878 {
+			goto b80
 		}
-		v881 = v878 - v5
-		v882 = uint64(v881)
-		v883 = v882 * v9
-		v884 = v883 + v0
-		v885 = v884 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v885)) = uint16(v842)
-		goto b80
-	b79:
-	b80:
-		v887 = v635 + 2
-		v888 = v887 < v5
-		if !v888 {
-			goto b82
-		}
-		goto b85
-	b82:
-		v889 = v887 < v6
-		if !v889 {
-			goto b84
-		}
-		v890 = v887 - v5
-		v891 = uint64(v890)
-		v892 = v891 * v9
-		v893 = v892 + v0
-		v894 = v893 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v894)) = uint16(v856)
-		goto b85
-	b84:
-	b85:
-		v896 = v635 + 3
-		v897 = v896 < v5
-		if !v897 {
-			goto b87
-		}
-		goto b90
-	b87:
-		v898 = v896 < v6
-		if !v898 {
-			goto b89
-		}
-		v899 = v896 - v5
-		v900 = uint64(v899)
-		v901 = v900 * v9
-		v902 = v901 + v0
-		v903 = v902 << 1
-		*(*uint16)(lockstepUnsafe.Add(m1, v903)) = uint16(v870)
-		goto b90
-	b89:
-	b90:
-		v905 = v634 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v634 = v905
-		goto b59
-	b91:
-	b92:
+		v622, v623 = v876, v877
+		goto b54
+	b80:
+		goto b82
+	b81:
+	b82:
+	b83:
 		continue
 	}
 }
@@ -10462,33 +4255,31 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v17, v203, v213, v216, v225, v226 bool
-	var v2, v3, v5, v11, v13, v14, v15, v16, v20, v22, v23, v24, v33, v35, v36, v38 uint32
-	var v43, v45, v46, v47, v49, v50, v51, v52, v53, v58, v60, v61, v62, v63, v65, v66 uint32
-	var v67, v68, v69, v74, v76, v77, v78, v79, v81, v82, v83, v84, v85, v90, v92, v93 uint32
-	var v94, v95, v97, v98, v99, v100, v101, v106, v108, v109, v110, v111, v113, v114, v115, v116 uint32
-	var v117, v122, v124, v125, v126, v127, v129, v130, v131, v132, v133, v138, v140, v141, v142, v143 uint32
-	var v145, v146, v147, v148, v149, v154, v156, v157, v158, v159, v161, v162, v163, v164, v165, v170 uint32
-	var v172, v173, v174, v175, v177, v178, v179, v180, v181, v186, v188, v189, v190, v191, v193, v194 uint32
-	var v195, v217, v224, v227, v234 uint32
-	var v0, v1, v4, v9, v10, v12, v18, v19, v21, v25, v26, v27, v28, v29, v30, v31 uint64
-	var v32, v34, v37, v39, v40, v41, v42, v44, v48, v54, v55, v56, v57, v59, v64, v70 uint64
-	var v71, v72, v73, v75, v80, v86, v87, v88, v89, v91, v96, v102, v103, v104, v105, v107 uint64
-	var v112, v118, v119, v120, v121, v123, v128, v134, v135, v136, v137, v139, v144, v150, v151, v152 uint64
-	var v153, v155, v160, v166, v167, v168, v169, v171, v176, v182, v183, v184, v185, v187, v192, v196 uint64
-	var v197, v198, v199, v206, v207, v208, v209, v218, v219, v220, v221, v222, v228, v229, v230, v231 uint64
-	var v232 uint64
-	var v6, v7, v8, v200, v201, v202, v204, v205, v210, v211, v212, v214, v215 float64
+	var v15, v203, v213, v217, v222, v227 bool
+	var v4, v6, v11, v13, v16, v18, v21, v23, v24, v33, v35, v36, v38, v43, v45, v46 uint32
+	var v47, v49, v50, v51, v52, v53, v58, v60, v61, v62, v63, v65, v66, v67, v68, v69 uint32
+	var v74, v76, v77, v78, v79, v81, v82, v83, v84, v85, v90, v92, v93, v94, v95, v97 uint32
+	var v98, v99, v100, v101, v106, v108, v109, v110, v111, v113, v114, v115, v116, v117, v122, v124 uint32
+	var v125, v126, v127, v129, v130, v131, v132, v133, v138, v140, v141, v142, v143, v145, v146, v147 uint32
+	var v148, v149, v154, v156, v157, v158, v159, v161, v162, v163, v164, v165, v170, v172, v173, v174 uint32
+	var v175, v177, v178, v179, v180, v181, v186, v188, v189, v190, v191, v193, v194, v195, v226 uint32
+	var v0, v1, v2, v3, v5, v10, v12, v14, v17, v19, v20, v22, v25, v26, v27, v28 uint64
+	var v29, v30, v31, v32, v34, v37, v39, v40, v41, v42, v44, v48, v54, v55, v56, v57 uint64
+	var v59, v64, v70, v71, v72, v73, v75, v80, v86, v87, v88, v89, v91, v96, v102, v103 uint64
+	var v104, v105, v107, v112, v118, v119, v120, v121, v123, v128, v134, v135, v136, v137, v139, v144 uint64
+	var v150, v151, v152, v153, v155, v160, v166, v167, v168, v169, v171, v176, v182, v183, v184, v185 uint64
+	var v187, v192, v196, v197, v198, v199, v206, v207, v208, v209, v216, v218, v220, v221, v223, v225 uint64
+	var v7, v8, v9, v200, v201, v202, v204, v205, v210, v211, v212, v214, v215 float64
 	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*float64)(lockstepUnsafe.Add(m0, 64))
-	v7 = *(*float64)(lockstepUnsafe.Add(m0, 72))
-	v8 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v7 = *(*float64)(lockstepUnsafe.Add(m0, 64))
+	v8 = *(*float64)(lockstepUnsafe.Add(m0, 72))
+	v9 = *(*float64)(lockstepUnsafe.Add(m0, 80))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
 			return
@@ -10497,27 +4288,26 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v11 = uint32(v1)
 		v12 = v1 >> 32
 		v13 = uint32(v12)
-		v14 = v2 >> 1
-		v15 = v14
-	b1:
-		v16 = v15 << 1
-		v17 = v16 < v3
-		if !v17 {
+		v14 = uint64(0x0) - v3
+		v15 = uint32(0x0) < v4
+		if !v15 {
 			goto b11
 		}
-		v18 = uint64(v15)
-		v19 = v4 + v18
-		v20 = uint32(v19)
-		v21 = v19 >> 32
-		v22 = uint32(v21)
-		v23 = uint32(v0)
-		v24 = v5 + v23
+		v16 = uint32(v0)
+		v17, v18 = v14, uint32(0x0)
+	b2:
+		v19 = uint64(v18)
+		v20 = v5 + v19
+		v21 = uint32(v20)
+		v22 = v20 >> 32
+		v23 = uint32(v22)
+		v24 = v6 + v16
 		v25 = uint64(v11)
 		v26 = uint64(v13)
 		v27 = v26 << 32
 		v28 = v25 | v27
-		v29 = uint64(v20)
-		v30 = uint64(v22)
+		v29 = uint64(v21)
+		v30 = uint64(v23)
 		v31 = v30 << 32
 		v32 = v29 | v31
 		v33 = uint32(v32)
@@ -10689,13 +4479,13 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v199 = v196 ^ v198
 		v200 = float64(int64(v199))
 		v201 = float64(v200*float64(0x1p-53)) + float64(0x1p-54)
-		v202 = lockstepMath.FMA(v201, v6, v7)
-		v203 = v202 == v8
+		v202 = lockstepMath.FMA(v201, v7, v8)
+		v203 = v202 == v9
 		if v204 = v202; lockstepMath.IsNaN(float64(v204)) {
 			v204 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		if v205 = v204; v203 {
-			v205 = v7
+			v205 = v8
 		}
 		v206 = uint64(v194)
 		v207 = uint64(v195)
@@ -10703,360 +4493,50 @@ func lockstepPortable_pytorch_float64(c lockstepRT.Call, lo, hi int) {
 		v209 = v206 ^ v208
 		v210 = float64(int64(v209))
 		v211 = float64(v210*float64(0x1p-53)) + float64(0x1p-54)
-		v212 = lockstepMath.FMA(v211, v6, v7)
-		v213 = v212 == v8
+		v212 = lockstepMath.FMA(v211, v7, v8)
+		v213 = v212 == v9
 		if v214 = v212; lockstepMath.IsNaN(float64(v214)) {
 			v214 = lockstepMath.Float64frombits(0x7fffffffffffffff)
 		}
 		if v215 = v214; v213 {
-			v215 = v7
+			v215 = v8
 		}
-		v216 = v16 < v2
-		if !v216 {
+		v216 = v17 + v0
+		v217 = v216 < v2
+		if !v217 {
 			goto b4
 		}
+		v218 = v216 << 3
+		*(*float64)(lockstepUnsafe.Add(m1, v218)) = v205
 		goto b5
 	b4:
-		v217 = v16 - v2
-		v218 = uint64(v217)
-		v219 = v218 * v10
-		v220 = v219 + v0
-		if v220 >= v9 {
-			c.Fail(item, 0)
-			return
-		}
-		v221 = v220
-		v222 = v221 << 3
-		*(*float64)(lockstepUnsafe.Add(m1, v222)) = v205
 	b5:
-		v224 = v16 + 1
-		v225 = v224 < v2
-		if !v225 {
+		v220 = v17 + v10
+		v221 = v220 + v0
+		v222 = v221 < v2
+		if !v222 {
 			goto b7
 		}
-		goto b10
+		v223 = v221 << 3
+		*(*float64)(lockstepUnsafe.Add(m1, v223)) = v215
+		goto b8
 	b7:
-		v226 = v224 < v3
-		if !v226 {
-			goto b9
+	b8:
+		v225 = v220 + v10
+		v226 = v18 + 1
+		v227 = v226 < v4
+		if !v227 {
+			goto b10
 		}
-		v227 = v224 - v2
-		v228 = uint64(v227)
-		v229 = v228 * v10
-		v230 = v229 + v0
-		if v230 >= v9 {
-			c.Fail(item, 0)
+		if !c.Wants(item) {
 			return
 		}
-		v231 = v230
-		v232 = v231 << 3
-		*(*float64)(lockstepUnsafe.Add(m1, v232)) = v215
-		goto b10
-	b9:
+		v17, v18 = v225, v226
+		goto b2
 	b10:
-		v234 = v15 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v15 = v234
-		goto b1
+		goto b12
 	b11:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_float64 is the kernel pytorch_float64, for items lo to hi-1.
-func lockstepPortableFast_pytorch_float64(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v16, v202, v212, v215, v223, v224 bool
-	var v2, v3, v5, v10, v12, v13, v14, v15, v19, v21, v22, v23, v32, v34, v35, v37 uint32
-	var v42, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61, v62, v64, v65 uint32
-	var v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84, v89, v91, v92 uint32
-	var v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115 uint32
-	var v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142 uint32
-	var v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169 uint32
-	var v171, v172, v173, v174, v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193 uint32
-	var v194, v216, v222, v225, v231 uint32
-	var v0, v1, v4, v9, v11, v17, v18, v20, v24, v25, v26, v27, v28, v29, v30, v31 uint64
-	var v33, v36, v38, v39, v40, v41, v43, v47, v53, v54, v55, v56, v58, v63, v69, v70 uint64
-	var v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103, v104, v106, v111 uint64
-	var v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149, v150, v151, v152 uint64
-	var v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186, v191, v195, v196 uint64
-	var v197, v198, v205, v206, v207, v208, v217, v218, v219, v220, v226, v227, v228, v229 uint64
-	var v6, v7, v8, v199, v200, v201, v203, v204, v209, v210, v211, v213, v214 float64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*float64)(lockstepUnsafe.Add(m0, 64))
-	v7 = *(*float64)(lockstepUnsafe.Add(m0, 72))
-	v8 = *(*float64)(lockstepUnsafe.Add(m0, 80))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v10 = uint32(v1)
-		v11 = v1 >> 32
-		v12 = uint32(v11)
-		v13 = v2 >> 1
-		v14 = v13
-	b1:
-		v15 = v14 << 1
-		v16 = v15 < v3
-		if !v16 {
-			goto b11
-		}
-		v17 = uint64(v14)
-		v18 = v4 + v17
-		v19 = uint32(v18)
-		v20 = v18 >> 32
-		v21 = uint32(v20)
-		v22 = uint32(v0)
-		v23 = v5 + v22
-		v24 = uint64(v10)
-		v25 = uint64(v12)
-		v26 = v25 << 32
-		v27 = v24 | v26
-		v28 = uint64(v19)
-		v29 = uint64(v21)
-		v30 = v29 << 32
-		v31 = v28 | v30
-		v32 = uint32(v31)
-		v33 = v31 >> 32
-		v34 = uint32(v33)
-		v35 = uint32(v27)
-		v36 = v27 >> 32
-		v37 = uint32(v36)
-		v38 = uint64(v32)
-		v39 = v38 * 3528531795
-		v40 = uint64(v23)
-		v41 = v40 * 3449720151
-		v42 = v34 ^ v35
-		v43 = v41 >> 32
-		v44 = uint32(v43)
-		v45 = v42 ^ v44
-		v46 = uint32(v41)
-		v47 = v39 >> 32
-		v48 = uint32(v47)
-		v49 = v37 ^ v48
-		v50 = uint32(v39)
-		v51 = v35 + 2654435769
-		v52 = v37 + 3144134277
-		v53 = uint64(v45)
-		v54 = v53 * 3528531795
-		v55 = uint64(v49)
-		v56 = v55 * 3449720151
-		v57 = v46 ^ v51
-		v58 = v56 >> 32
-		v59 = uint32(v58)
-		v60 = v57 ^ v59
-		v61 = uint32(v56)
-		v62 = v50 ^ v52
-		v63 = v54 >> 32
-		v64 = uint32(v63)
-		v65 = v62 ^ v64
-		v66 = uint32(v54)
-		v67 = v35 + 1013904242
-		v68 = v37 + 1993301258
-		v69 = uint64(v60)
-		v70 = v69 * 3528531795
-		v71 = uint64(v65)
-		v72 = v71 * 3449720151
-		v73 = v61 ^ v67
-		v74 = v72 >> 32
-		v75 = uint32(v74)
-		v76 = v73 ^ v75
-		v77 = uint32(v72)
-		v78 = v66 ^ v68
-		v79 = v70 >> 32
-		v80 = uint32(v79)
-		v81 = v78 ^ v80
-		v82 = uint32(v70)
-		v83 = v35 + 3668340011
-		v84 = v37 + 842468239
-		v85 = uint64(v76)
-		v86 = v85 * 3528531795
-		v87 = uint64(v81)
-		v88 = v87 * 3449720151
-		v89 = v77 ^ v83
-		v90 = v88 >> 32
-		v91 = uint32(v90)
-		v92 = v89 ^ v91
-		v93 = uint32(v88)
-		v94 = v82 ^ v84
-		v95 = v86 >> 32
-		v96 = uint32(v95)
-		v97 = v94 ^ v96
-		v98 = uint32(v86)
-		v99 = v35 + 2027808484
-		v100 = v37 + 3986602516
-		v101 = uint64(v92)
-		v102 = v101 * 3528531795
-		v103 = uint64(v97)
-		v104 = v103 * 3449720151
-		v105 = v93 ^ v99
-		v106 = v104 >> 32
-		v107 = uint32(v106)
-		v108 = v105 ^ v107
-		v109 = uint32(v104)
-		v110 = v98 ^ v100
-		v111 = v102 >> 32
-		v112 = uint32(v111)
-		v113 = v110 ^ v112
-		v114 = uint32(v102)
-		v115 = v35 + 387276957
-		v116 = v37 + 2835769497
-		v117 = uint64(v108)
-		v118 = v117 * 3528531795
-		v119 = uint64(v113)
-		v120 = v119 * 3449720151
-		v121 = v109 ^ v115
-		v122 = v120 >> 32
-		v123 = uint32(v122)
-		v124 = v121 ^ v123
-		v125 = uint32(v120)
-		v126 = v114 ^ v116
-		v127 = v118 >> 32
-		v128 = uint32(v127)
-		v129 = v126 ^ v128
-		v130 = uint32(v118)
-		v131 = v35 + 3041712726
-		v132 = v37 + 1684936478
-		v133 = uint64(v124)
-		v134 = v133 * 3528531795
-		v135 = uint64(v129)
-		v136 = v135 * 3449720151
-		v137 = v125 ^ v131
-		v138 = v136 >> 32
-		v139 = uint32(v138)
-		v140 = v137 ^ v139
-		v141 = uint32(v136)
-		v142 = v130 ^ v132
-		v143 = v134 >> 32
-		v144 = uint32(v143)
-		v145 = v142 ^ v144
-		v146 = uint32(v134)
-		v147 = v35 + 1401181199
-		v148 = v37 + 534103459
-		v149 = uint64(v140)
-		v150 = v149 * 3528531795
-		v151 = uint64(v145)
-		v152 = v151 * 3449720151
-		v153 = v141 ^ v147
-		v154 = v152 >> 32
-		v155 = uint32(v154)
-		v156 = v153 ^ v155
-		v157 = uint32(v152)
-		v158 = v146 ^ v148
-		v159 = v150 >> 32
-		v160 = uint32(v159)
-		v161 = v158 ^ v160
-		v162 = uint32(v150)
-		v163 = v35 + 4055616968
-		v164 = v37 + 3678237736
-		v165 = uint64(v156)
-		v166 = v165 * 3528531795
-		v167 = uint64(v161)
-		v168 = v167 * 3449720151
-		v169 = v157 ^ v163
-		v170 = v168 >> 32
-		v171 = uint32(v170)
-		v172 = v169 ^ v171
-		v173 = uint32(v168)
-		v174 = v162 ^ v164
-		v175 = v166 >> 32
-		v176 = uint32(v175)
-		v177 = v174 ^ v176
-		v178 = uint32(v166)
-		v179 = v35 + 2415085441
-		v180 = v37 + 2527404717
-		v181 = uint64(v172)
-		v182 = v181 * 3528531795
-		v183 = uint64(v177)
-		v184 = v183 * 3449720151
-		v185 = v173 ^ v179
-		v186 = v184 >> 32
-		v187 = uint32(v186)
-		v188 = v185 ^ v187
-		v189 = uint32(v184)
-		v190 = v178 ^ v180
-		v191 = v182 >> 32
-		v192 = uint32(v191)
-		v193 = v190 ^ v192
-		v194 = uint32(v182)
-		v195 = uint64(v188)
-		v196 = uint64(v189)
-		v197 = v196 << 21
-		v198 = v195 ^ v197
-		v199 = float64(int64(v198))
-		v200 = float64(v199*float64(0x1p-53)) + float64(0x1p-54)
-		v201 = lockstepMath.FMA(v200, v6, v7)
-		v202 = v201 == v8
-		if v203 = v201; lockstepMath.IsNaN(float64(v203)) {
-			v203 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		if v204 = v203; v202 {
-			v204 = v7
-		}
-		v205 = uint64(v193)
-		v206 = uint64(v194)
-		v207 = v206 << 21
-		v208 = v205 ^ v207
-		v209 = float64(int64(v208))
-		v210 = float64(v209*float64(0x1p-53)) + float64(0x1p-54)
-		v211 = lockstepMath.FMA(v210, v6, v7)
-		v212 = v211 == v8
-		if v213 = v211; lockstepMath.IsNaN(float64(v213)) {
-			v213 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		if v214 = v213; v212 {
-			v214 = v7
-		}
-		v215 = v15 < v2
-		if !v215 {
-			goto b4
-		}
-		goto b5
-	b4:
-		v216 = v15 - v2
-		v217 = uint64(v216)
-		v218 = v217 * v9
-		v219 = v218 + v0
-		v220 = v219 << 3
-		*(*float64)(lockstepUnsafe.Add(m1, v220)) = v204
-	b5:
-		v222 = v15 + 1
-		v223 = v222 < v2
-		if !v223 {
-			goto b7
-		}
-		goto b10
-	b7:
-		v224 = v222 < v3
-		if !v224 {
-			goto b9
-		}
-		v225 = v222 - v2
-		v226 = uint64(v225)
-		v227 = v226 * v9
-		v228 = v227 + v0
-		v229 = v228 << 3
-		*(*float64)(lockstepUnsafe.Add(m1, v229)) = v214
-		goto b10
-	b9:
-	b10:
-		v231 = v14 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v14 = v231
-		goto b1
-	b11:
+	b12:
 		continue
 	}
 }
@@ -11066,61 +4546,58 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v12, v15, v27, v208, v212, v216, v220, v222, v230, v231, v239, v240, v248, v249, v258, v265 bool
-	var v450, v458, v460, v468, v469, v484, v666, v667, v685, v693, v694, v702, v703, v711, v712 bool
-	var v1, v4, v5, v7, v17, v18, v21, v23, v24, v25, v26, v30, v32, v33, v34, v43 uint32
-	var v45, v46, v48, v53, v55, v56, v57, v59, v60, v61, v62, v63, v68, v70, v71, v72 uint32
-	var v73, v75, v76, v77, v78, v79, v84, v86, v87, v88, v89, v91, v92, v93, v94, v95 uint32
-	var v100, v102, v103, v104, v105, v107, v108, v109, v110, v111, v116, v118, v119, v120, v121, v123 uint32
-	var v124, v125, v126, v127, v132, v134, v135, v136, v137, v139, v140, v141, v142, v143, v148, v150 uint32
-	var v151, v152, v153, v155, v156, v157, v158, v159, v164, v166, v167, v168, v169, v171, v172, v173 uint32
-	var v174, v175, v180, v182, v183, v184, v185, v187, v188, v189, v190, v191, v196, v198, v199, v200 uint32
-	var v201, v203, v204, v205, v209, v213, v217, v221, v223, v229, v232, v238, v241, v247, v250, v256 uint32
-	var v259, v261, v262, v263, v264, v268, v270, v271, v272, v281, v283, v284, v286, v291, v293, v294 uint32
-	var v295, v297, v298, v299, v300, v301, v306, v308, v309, v310, v311, v313, v314, v315, v316, v317 uint32
-	var v322, v324, v325, v326, v327, v329, v330, v331, v332, v333, v338, v340, v341, v342, v343, v345 uint32
-	var v346, v347, v348, v349, v354, v356, v357, v358, v359, v361, v362, v363, v364, v365, v370, v372 uint32
-	var v373, v374, v375, v377, v378, v379, v380, v381, v386, v388, v389, v390, v391, v393, v394, v395 uint32
-	var v396, v397, v402, v404, v405, v406, v407, v409, v410, v411, v412, v413, v418, v420, v421, v422 uint32
-	var v423, v425, v426, v427, v428, v429, v434, v436, v437, v438, v439, v441, v442, v443, v451, v459 uint32
-	var v461, v467, v470, v476, v478, v480, v481, v482, v483, v487, v489, v490, v491, v500, v502, v503 uint32
-	var v505, v510, v512, v513, v514, v516, v517, v518, v519, v520, v525, v527, v528, v529, v530, v532 uint32
-	var v533, v534, v535, v536, v541, v543, v544, v545, v546, v548, v549, v550, v551, v552, v557, v559 uint32
-	var v560, v561, v562, v564, v565, v566, v567, v568, v573, v575, v576, v577, v578, v580, v581, v582 uint32
-	var v583, v584, v589, v591, v592, v593, v594, v596, v597, v598, v599, v600, v605, v607, v608, v609 uint32
-	var v610, v612, v613, v614, v615, v616, v621, v623, v624, v625, v626, v628, v629, v630, v631, v632 uint32
-	var v637, v639, v640, v641, v642, v644, v645, v646, v647, v648, v653, v655, v656, v657, v658, v660 uint32
-	var v661, v662, v663, v664, v665, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679 uint32
-	var v680, v681, v682, v683, v684, v686, v692, v695, v701, v704, v710, v713, v719 uint32
-	var v0, v3, v6, v8, v9, v10, v11, v22, v28, v29, v31, v35, v36, v37, v38, v39 uint64
-	var v40, v41, v42, v44, v47, v49, v50, v51, v52, v54, v58, v64, v65, v66, v67, v69 uint64
-	var v74, v80, v81, v82, v83, v85, v90, v96, v97, v98, v99, v101, v106, v112, v113, v114 uint64
-	var v115, v117, v122, v128, v129, v130, v131, v133, v138, v144, v145, v146, v147, v149, v154, v160 uint64
-	var v161, v162, v163, v165, v170, v176, v177, v178, v179, v181, v186, v192, v193, v194, v195, v197 uint64
-	var v202, v224, v225, v226, v227, v233, v234, v235, v236, v242, v243, v244, v245, v251, v252, v253 uint64
-	var v254, v260, v266, v267, v269, v273, v274, v275, v276, v277, v278, v279, v280, v282, v285, v287 uint64
-	var v288, v289, v290, v292, v296, v302, v303, v304, v305, v307, v312, v318, v319, v320, v321, v323 uint64
-	var v328, v334, v335, v336, v337, v339, v344, v350, v351, v352, v353, v355, v360, v366, v367, v368 uint64
-	var v369, v371, v376, v382, v383, v384, v385, v387, v392, v398, v399, v400, v401, v403, v408, v414 uint64
-	var v415, v416, v417, v419, v424, v430, v431, v432, v433, v435, v440, v444, v445, v446, v447, v452 uint64
-	var v453, v454, v455, v462, v463, v464, v465, v471, v472, v473, v474, v479, v485, v486, v488, v492 uint64
-	var v493, v494, v495, v496, v497, v498, v499, v501, v504, v506, v507, v508, v509, v511, v515, v521 uint64
-	var v522, v523, v524, v526, v531, v537, v538, v539, v540, v542, v547, v553, v554, v555, v556, v558 uint64
-	var v563, v569, v570, v571, v572, v574, v579, v585, v586, v587, v588, v590, v595, v601, v602, v603 uint64
-	var v604, v606, v611, v617, v618, v619, v620, v622, v627, v633, v634, v635, v636, v638, v643, v649 uint64
-	var v650, v651, v652, v654, v659, v687, v688, v689, v690, v696, v697, v698, v699, v705, v706, v707 uint64
-	var v708, v714, v715, v716, v717 uint64
+	var v12, v15, v25, v208, v212, v216, v220, v223, v227, v231, v235, v239, v241, v246, v433, v441 bool
+	var v444, v448, v452, v458, v461, v641, v664, v668, v672, v676, v680 bool
+	var v1, v6, v8, v17, v18, v21, v23, v26, v28, v31, v33, v34, v43, v45, v46, v48 uint32
+	var v53, v55, v56, v57, v59, v60, v61, v62, v63, v68, v70, v71, v72, v73, v75, v76 uint32
+	var v77, v78, v79, v84, v86, v87, v88, v89, v91, v92, v93, v94, v95, v100, v102, v103 uint32
+	var v104, v105, v107, v108, v109, v110, v111, v116, v118, v119, v120, v121, v123, v124, v125, v126 uint32
+	var v127, v132, v134, v135, v136, v137, v139, v140, v141, v142, v143, v148, v150, v151, v152, v153 uint32
+	var v155, v156, v157, v158, v159, v164, v166, v167, v168, v169, v171, v172, v173, v174, v175, v180 uint32
+	var v182, v183, v184, v185, v187, v188, v189, v190, v191, v196, v198, v199, v200, v201, v203, v204 uint32
+	var v205, v209, v213, v217, v221, v238, v242, v244, v247, v249, v252, v254, v255, v264, v266, v267 uint32
+	var v269, v274, v276, v277, v278, v280, v281, v282, v283, v284, v289, v291, v292, v293, v294, v296 uint32
+	var v297, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v315, v316, v321, v323 uint32
+	var v324, v325, v326, v328, v329, v330, v331, v332, v337, v339, v340, v341, v342, v344, v345, v346 uint32
+	var v347, v348, v353, v355, v356, v357, v358, v360, v361, v362, v363, v364, v369, v371, v372, v373 uint32
+	var v374, v376, v377, v378, v379, v380, v385, v387, v388, v389, v390, v392, v393, v394, v395, v396 uint32
+	var v401, v403, v404, v405, v406, v408, v409, v410, v411, v412, v417, v419, v420, v421, v422, v424 uint32
+	var v425, v426, v434, v442, v451, v454, v456, v459, v460, v463, v466, v468, v469, v478, v480, v481 uint32
+	var v483, v488, v490, v491, v492, v494, v495, v496, v497, v498, v503, v505, v506, v507, v508, v510 uint32
+	var v511, v512, v513, v514, v519, v521, v522, v523, v524, v526, v527, v528, v529, v530, v535, v537 uint32
+	var v538, v539, v540, v542, v543, v544, v545, v546, v551, v553, v554, v555, v556, v558, v559, v560 uint32
+	var v561, v562, v567, v569, v570, v571, v572, v574, v575, v576, v577, v578, v583, v585, v586, v587 uint32
+	var v588, v590, v591, v592, v593, v594, v599, v601, v602, v603, v604, v606, v607, v608, v609, v610 uint32
+	var v615, v617, v618, v619, v620, v622, v623, v624, v625, v626, v631, v633, v634, v635, v636, v638 uint32
+	var v639, v640, v643, v646, v647, v648, v651, v652, v653, v656, v657, v658, v661, v662, v679 uint32
+	var v0, v3, v4, v5, v7, v9, v10, v11, v22, v24, v27, v29, v30, v32, v35, v36 uint64
+	var v37, v38, v39, v40, v41, v42, v44, v47, v49, v50, v51, v52, v54, v58, v64, v65 uint64
+	var v66, v67, v69, v74, v80, v81, v82, v83, v85, v90, v96, v97, v98, v99, v101, v106 uint64
+	var v112, v113, v114, v115, v117, v122, v128, v129, v130, v131, v133, v138, v144, v145, v146, v147 uint64
+	var v149, v154, v160, v161, v162, v163, v165, v170, v176, v177, v178, v179, v181, v186, v192, v193 uint64
+	var v194, v195, v197, v202, v222, v225, v226, v229, v230, v233, v234, v237, v243, v245, v248, v250 uint64
+	var v251, v253, v256, v257, v258, v259, v260, v261, v262, v263, v265, v268, v270, v271, v272, v273 uint64
+	var v275, v279, v285, v286, v287, v288, v290, v295, v301, v302, v303, v304, v306, v311, v317, v318 uint64
+	var v319, v320, v322, v327, v333, v334, v335, v336, v338, v343, v349, v350, v351, v352, v354, v359 uint64
+	var v365, v366, v367, v368, v370, v375, v381, v382, v383, v384, v386, v391, v397, v398, v399, v400 uint64
+	var v402, v407, v413, v414, v415, v416, v418, v423, v427, v428, v429, v430, v435, v436, v437, v438 uint64
+	var v443, v446, v447, v450, v455, v457, v462, v464, v465, v467, v470, v471, v472, v473, v474, v475 uint64
+	var v476, v477, v479, v482, v484, v485, v486, v487, v489, v493, v499, v500, v501, v502, v504, v509 uint64
+	var v515, v516, v517, v518, v520, v525, v531, v532, v533, v534, v536, v541, v547, v548, v549, v550 uint64
+	var v552, v557, v563, v564, v565, v566, v568, v573, v579, v580, v581, v582, v584, v589, v595, v596 uint64
+	var v597, v598, v600, v605, v611, v612, v613, v614, v616, v621, v627, v628, v629, v630, v632, v637 uint64
+	var v644, v645, v649, v650, v654, v655, v659, v660, v663, v666, v667, v670, v671, v674, v675, v678 uint64
 	var v13, v16, v19, v20, v206, v207, v210, v211, v214, v215, v218, v219 float32
-	var v2, v14, v448, v449, v456, v457 float64
+	var v2, v14, v431, v432, v439, v440 float64
 	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
 	v2 = *(*float64)(lockstepUnsafe.Add(m0, 88))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
 	v11 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
 	for item := uint64(lo); item < uint64(hi); item++ {
@@ -11130,7 +4607,7 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v0 = item
 		v12 = v1 == 4
 		if !v12 {
-			goto b23
+			goto b20
 		}
 		v13 = float32(v2)
 		v14 = float64(v13)
@@ -11147,27 +4624,26 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		v21 = uint32(v3)
 		v22 = v3 >> 32
 		v23 = uint32(v22)
-		v24 = v4 >> 2
-		v25 = v24
-	b2:
-		v26 = v25 << 2
-		v27 = v26 < v5
-		if !v27 {
-			goto b22
+		v24 = uint64(0x0) - v5
+		v25 = uint32(0x0) < v6
+		if !v25 {
+			goto b18
 		}
-		v28 = uint64(v25)
-		v29 = v6 + v28
-		v30 = uint32(v29)
-		v31 = v29 >> 32
-		v32 = uint32(v31)
-		v33 = uint32(v0)
-		v34 = v7 + v33
+		v26 = uint32(v0)
+		v27, v28 = v24, uint32(0x0)
+	b3:
+		v29 = uint64(v28)
+		v30 = v7 + v29
+		v31 = uint32(v30)
+		v32 = v30 >> 32
+		v33 = uint32(v32)
+		v34 = v8 + v26
 		v35 = uint64(v21)
 		v36 = uint64(v23)
 		v37 = v36 << 32
 		v38 = v35 | v37
-		v39 = uint64(v30)
-		v40 = uint64(v32)
+		v39 = uint64(v31)
+		v40 = uint64(v33)
 		v41 = v40 << 32
 		v42 = v39 | v41
 		v43 = uint32(v42)
@@ -11357,3972 +4833,89 @@ func lockstepPortable_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
 		if v221 = uint32(0x0); v220 {
 			v221 = uint32(0x1)
 		}
-		v222 = v26 < v4
-		if !v222 {
+		v222 = v27 + v0
+		v223 = v222 < v4
+		if !v223 {
 			goto b5
 		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v222)) = uint8(v209)
 		goto b6
 	b5:
-		v223 = v26 - v4
-		v224 = uint64(v223)
-		v225 = v224 * v9
+	b6:
+		v225 = v27 + v9
 		v226 = v225 + v0
-		if v226 >= v8 {
-			c.Fail(item, 0)
-			return
-		}
-		v227 = v226
-		*(*uint8)(lockstepUnsafe.Add(m1, v227)) = uint8(v209)
-	b6:
-		v229 = v26 + 1
-		v230 = v229 < v4
-		if !v230 {
+		v227 = v226 < v4
+		if !v227 {
 			goto b8
 		}
-		goto b11
+		*(*uint8)(lockstepUnsafe.Add(m1, v226)) = uint8(v213)
+		goto b9
 	b8:
-		v231 = v229 < v5
-		if !v231 {
-			goto b10
-		}
-		v232 = v229 - v4
-		v233 = uint64(v232)
-		v234 = v233 * v9
-		v235 = v234 + v0
-		if v235 >= v8 {
-			c.Fail(item, 0)
-			return
-		}
-		v236 = v235
-		*(*uint8)(lockstepUnsafe.Add(m1, v236)) = uint8(v213)
-		goto b11
-	b10:
-	b11:
-		v238 = v26 + 2
-		v239 = v238 < v4
-		if !v239 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v240 = v238 < v5
-		if !v240 {
-			goto b15
-		}
-		v241 = v238 - v4
-		v242 = uint64(v241)
-		v243 = v242 * v9
-		v244 = v243 + v0
-		if v244 >= v8 {
-			c.Fail(item, 0)
-			return
-		}
-		v245 = v244
-		*(*uint8)(lockstepUnsafe.Add(m1, v245)) = uint8(v217)
-		goto b16
-	b15:
-	b16:
-		v247 = v26 + 3
-		v248 = v247 < v4
-		if !v248 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v249 = v247 < v5
-		if !v249 {
-			goto b20
-		}
-		v250 = v247 - v4
-		v251 = uint64(v250)
-		v252 = v251 * v9
-		v253 = v252 + v0
-		if v253 >= v8 {
-			c.Fail(item, 0)
-			return
-		}
-		v254 = v253
-		*(*uint8)(lockstepUnsafe.Add(m1, v254)) = uint8(v221)
-		goto b21
-	b20:
-	b21:
-		v256 = v25 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v25 = v256
-		goto b2
-	b22:
-		goto b58
-	b23:
-		v258 = v1 == 7
-		if !v258 {
-			goto b36
-		}
-		v259 = uint32(v3)
-		v260 = v3 >> 32
-		v261 = uint32(v260)
-		v262 = v4 >> 1
-		v263 = v262
-	b25:
-		v264 = v263 << 1
-		v265 = v264 < v5
-		if !v265 {
-			goto b35
-		}
-		v266 = uint64(v263)
-		v267 = v6 + v266
-		v268 = uint32(v267)
-		v269 = v267 >> 32
-		v270 = uint32(v269)
-		v271 = uint32(v0)
-		v272 = v7 + v271
-		v273 = uint64(v259)
-		v274 = uint64(v261)
-		v275 = v274 << 32
-		v276 = v273 | v275
-		v277 = uint64(v268)
-		v278 = uint64(v270)
-		v279 = v278 << 32
-		v280 = v277 | v279
-		v281 = uint32(v280)
-		v282 = v280 >> 32
-		v283 = uint32(v282)
-		v284 = uint32(v276)
-		v285 = v276 >> 32
-		v286 = uint32(v285)
-		v287 = uint64(v281)
-		v288 = v287 * 3528531795
-		v289 = uint64(v272)
-		v290 = v289 * 3449720151
-		v291 = v283 ^ v284
-		v292 = v290 >> 32
-		v293 = uint32(v292)
-		v294 = v291 ^ v293
-		v295 = uint32(v290)
-		v296 = v288 >> 32
-		v297 = uint32(v296)
-		v298 = v286 ^ v297
-		v299 = uint32(v288)
-		v300 = v284 + 2654435769
-		v301 = v286 + 3144134277
-		v302 = uint64(v294)
-		v303 = v302 * 3528531795
-		v304 = uint64(v298)
-		v305 = v304 * 3449720151
-		v306 = v295 ^ v300
-		v307 = v305 >> 32
-		v308 = uint32(v307)
-		v309 = v306 ^ v308
-		v310 = uint32(v305)
-		v311 = v299 ^ v301
-		v312 = v303 >> 32
-		v313 = uint32(v312)
-		v314 = v311 ^ v313
-		v315 = uint32(v303)
-		v316 = v284 + 1013904242
-		v317 = v286 + 1993301258
-		v318 = uint64(v309)
-		v319 = v318 * 3528531795
-		v320 = uint64(v314)
-		v321 = v320 * 3449720151
-		v322 = v310 ^ v316
-		v323 = v321 >> 32
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v321)
-		v327 = v315 ^ v317
-		v328 = v319 >> 32
-		v329 = uint32(v328)
-		v330 = v327 ^ v329
-		v331 = uint32(v319)
-		v332 = v284 + 3668340011
-		v333 = v286 + 842468239
-		v334 = uint64(v325)
-		v335 = v334 * 3528531795
-		v336 = uint64(v330)
-		v337 = v336 * 3449720151
-		v338 = v326 ^ v332
-		v339 = v337 >> 32
-		v340 = uint32(v339)
-		v341 = v338 ^ v340
-		v342 = uint32(v337)
-		v343 = v331 ^ v333
-		v344 = v335 >> 32
-		v345 = uint32(v344)
-		v346 = v343 ^ v345
-		v347 = uint32(v335)
-		v348 = v284 + 2027808484
-		v349 = v286 + 3986602516
-		v350 = uint64(v341)
-		v351 = v350 * 3528531795
-		v352 = uint64(v346)
-		v353 = v352 * 3449720151
-		v354 = v342 ^ v348
-		v355 = v353 >> 32
-		v356 = uint32(v355)
-		v357 = v354 ^ v356
-		v358 = uint32(v353)
-		v359 = v347 ^ v349
-		v360 = v351 >> 32
-		v361 = uint32(v360)
-		v362 = v359 ^ v361
-		v363 = uint32(v351)
-		v364 = v284 + 387276957
-		v365 = v286 + 2835769497
-		v366 = uint64(v357)
-		v367 = v366 * 3528531795
-		v368 = uint64(v362)
-		v369 = v368 * 3449720151
-		v370 = v358 ^ v364
-		v371 = v369 >> 32
-		v372 = uint32(v371)
-		v373 = v370 ^ v372
-		v374 = uint32(v369)
-		v375 = v363 ^ v365
-		v376 = v367 >> 32
-		v377 = uint32(v376)
-		v378 = v375 ^ v377
-		v379 = uint32(v367)
-		v380 = v284 + 3041712726
-		v381 = v286 + 1684936478
-		v382 = uint64(v373)
-		v383 = v382 * 3528531795
-		v384 = uint64(v378)
-		v385 = v384 * 3449720151
-		v386 = v374 ^ v380
-		v387 = v385 >> 32
-		v388 = uint32(v387)
-		v389 = v386 ^ v388
-		v390 = uint32(v385)
-		v391 = v379 ^ v381
-		v392 = v383 >> 32
-		v393 = uint32(v392)
-		v394 = v391 ^ v393
-		v395 = uint32(v383)
-		v396 = v284 + 1401181199
-		v397 = v286 + 534103459
-		v398 = uint64(v389)
-		v399 = v398 * 3528531795
-		v400 = uint64(v394)
-		v401 = v400 * 3449720151
-		v402 = v390 ^ v396
-		v403 = v401 >> 32
-		v404 = uint32(v403)
-		v405 = v402 ^ v404
-		v406 = uint32(v401)
-		v407 = v395 ^ v397
-		v408 = v399 >> 32
-		v409 = uint32(v408)
-		v410 = v407 ^ v409
-		v411 = uint32(v399)
-		v412 = v284 + 4055616968
-		v413 = v286 + 3678237736
-		v414 = uint64(v405)
-		v415 = v414 * 3528531795
-		v416 = uint64(v410)
-		v417 = v416 * 3449720151
-		v418 = v406 ^ v412
-		v419 = v417 >> 32
-		v420 = uint32(v419)
-		v421 = v418 ^ v420
-		v422 = uint32(v417)
-		v423 = v411 ^ v413
-		v424 = v415 >> 32
-		v425 = uint32(v424)
-		v426 = v423 ^ v425
-		v427 = uint32(v415)
-		v428 = v284 + 2415085441
-		v429 = v286 + 2527404717
-		v430 = uint64(v421)
-		v431 = v430 * 3528531795
-		v432 = uint64(v426)
-		v433 = v432 * 3449720151
-		v434 = v422 ^ v428
-		v435 = v433 >> 32
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v433)
-		v439 = v427 ^ v429
-		v440 = v431 >> 32
-		v441 = uint32(v440)
-		v442 = v439 ^ v441
-		v443 = uint32(v431)
-		v444 = uint64(v437)
-		v445 = uint64(v438)
-		v446 = v445 << 21
-		v447 = v444 ^ v446
-		v448 = float64(int64(v447))
-		v449 = float64(v448*float64(0x1p-53)) + float64(0x1p-54)
-		v450 = v449 < v2
-		if v451 = uint32(0x0); v450 {
-			v451 = uint32(0x1)
-		}
-		v452 = uint64(v442)
-		v453 = uint64(v443)
-		v454 = v453 << 21
-		v455 = v452 ^ v454
-		v456 = float64(int64(v455))
-		v457 = float64(v456*float64(0x1p-53)) + float64(0x1p-54)
-		v458 = v457 < v2
-		if v459 = uint32(0x0); v458 {
-			v459 = uint32(0x1)
-		}
-		v460 = v264 < v4
-		if !v460 {
-			goto b28
-		}
-		goto b29
-	b28:
-		v461 = v264 - v4
-		v462 = uint64(v461)
-		v463 = v462 * v9
-		v464 = v463 + v0
-		if v464 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v465 = v464
-		*(*uint8)(lockstepUnsafe.Add(m1, v465)) = uint8(v451)
-	b29:
-		v467 = v264 + 1
-		v468 = v467 < v4
-		if !v468 {
-			goto b31
-		}
-		goto b34
-	b31:
-		v469 = v467 < v5
-		if !v469 {
-			goto b33
-		}
-		v470 = v467 - v4
-		v471 = uint64(v470)
-		v472 = v471 * v9
-		v473 = v472 + v0
-		if v473 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v474 = v473
-		*(*uint8)(lockstepUnsafe.Add(m1, v474)) = uint8(v459)
-		goto b34
-	b33:
-	b34:
-		v476 = v263 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v263 = v476
-		goto b25
-	b35:
-		goto b58
-	b36:
-		v478 = uint32(v3)
-		v479 = v3 >> 32
-		v480 = uint32(v479)
-		v481 = v4 >> 2
-		v482 = v481
-	b37:
-		v483 = v482 << 2
-		v484 = v483 < v5
-		if !v484 {
-			goto b57
-		}
-		v485 = uint64(v482)
-		v486 = v6 + v485
-		v487 = uint32(v486)
-		v488 = v486 >> 32
-		v489 = uint32(v488)
-		v490 = uint32(v0)
-		v491 = v7 + v490
-		v492 = uint64(v478)
-		v493 = uint64(v480)
-		v494 = v493 << 32
-		v495 = v492 | v494
-		v496 = uint64(v487)
-		v497 = uint64(v489)
-		v498 = v497 << 32
-		v499 = v496 | v498
-		v500 = uint32(v499)
-		v501 = v499 >> 32
-		v502 = uint32(v501)
-		v503 = uint32(v495)
-		v504 = v495 >> 32
-		v505 = uint32(v504)
-		v506 = uint64(v500)
-		v507 = v506 * 3528531795
-		v508 = uint64(v491)
-		v509 = v508 * 3449720151
-		v510 = v502 ^ v503
-		v511 = v509 >> 32
-		v512 = uint32(v511)
-		v513 = v510 ^ v512
-		v514 = uint32(v509)
-		v515 = v507 >> 32
-		v516 = uint32(v515)
-		v517 = v505 ^ v516
-		v518 = uint32(v507)
-		v519 = v503 + 2654435769
-		v520 = v505 + 3144134277
-		v521 = uint64(v513)
-		v522 = v521 * 3528531795
-		v523 = uint64(v517)
-		v524 = v523 * 3449720151
-		v525 = v514 ^ v519
-		v526 = v524 >> 32
-		v527 = uint32(v526)
-		v528 = v525 ^ v527
-		v529 = uint32(v524)
-		v530 = v518 ^ v520
-		v531 = v522 >> 32
-		v532 = uint32(v531)
-		v533 = v530 ^ v532
-		v534 = uint32(v522)
-		v535 = v503 + 1013904242
-		v536 = v505 + 1993301258
-		v537 = uint64(v528)
-		v538 = v537 * 3528531795
-		v539 = uint64(v533)
-		v540 = v539 * 3449720151
-		v541 = v529 ^ v535
-		v542 = v540 >> 32
-		v543 = uint32(v542)
-		v544 = v541 ^ v543
-		v545 = uint32(v540)
-		v546 = v534 ^ v536
-		v547 = v538 >> 32
-		v548 = uint32(v547)
-		v549 = v546 ^ v548
-		v550 = uint32(v538)
-		v551 = v503 + 3668340011
-		v552 = v505 + 842468239
-		v553 = uint64(v544)
-		v554 = v553 * 3528531795
-		v555 = uint64(v549)
-		v556 = v555 * 3449720151
-		v557 = v545 ^ v551
-		v558 = v556 >> 32
-		v559 = uint32(v558)
-		v560 = v557 ^ v559
-		v561 = uint32(v556)
-		v562 = v550 ^ v552
-		v563 = v554 >> 32
-		v564 = uint32(v563)
-		v565 = v562 ^ v564
-		v566 = uint32(v554)
-		v567 = v503 + 2027808484
-		v568 = v505 + 3986602516
-		v569 = uint64(v560)
-		v570 = v569 * 3528531795
-		v571 = uint64(v565)
-		v572 = v571 * 3449720151
-		v573 = v561 ^ v567
-		v574 = v572 >> 32
-		v575 = uint32(v574)
-		v576 = v573 ^ v575
-		v577 = uint32(v572)
-		v578 = v566 ^ v568
-		v579 = v570 >> 32
-		v580 = uint32(v579)
-		v581 = v578 ^ v580
-		v582 = uint32(v570)
-		v583 = v503 + 387276957
-		v584 = v505 + 2835769497
-		v585 = uint64(v576)
-		v586 = v585 * 3528531795
-		v587 = uint64(v581)
-		v588 = v587 * 3449720151
-		v589 = v577 ^ v583
-		v590 = v588 >> 32
-		v591 = uint32(v590)
-		v592 = v589 ^ v591
-		v593 = uint32(v588)
-		v594 = v582 ^ v584
-		v595 = v586 >> 32
-		v596 = uint32(v595)
-		v597 = v594 ^ v596
-		v598 = uint32(v586)
-		v599 = v503 + 3041712726
-		v600 = v505 + 1684936478
-		v601 = uint64(v592)
-		v602 = v601 * 3528531795
-		v603 = uint64(v597)
-		v604 = v603 * 3449720151
-		v605 = v593 ^ v599
-		v606 = v604 >> 32
-		v607 = uint32(v606)
-		v608 = v605 ^ v607
-		v609 = uint32(v604)
-		v610 = v598 ^ v600
-		v611 = v602 >> 32
-		v612 = uint32(v611)
-		v613 = v610 ^ v612
-		v614 = uint32(v602)
-		v615 = v503 + 1401181199
-		v616 = v505 + 534103459
-		v617 = uint64(v608)
-		v618 = v617 * 3528531795
-		v619 = uint64(v613)
-		v620 = v619 * 3449720151
-		v621 = v609 ^ v615
-		v622 = v620 >> 32
-		v623 = uint32(v622)
-		v624 = v621 ^ v623
-		v625 = uint32(v620)
-		v626 = v614 ^ v616
-		v627 = v618 >> 32
-		v628 = uint32(v627)
-		v629 = v626 ^ v628
-		v630 = uint32(v618)
-		v631 = v503 + 4055616968
-		v632 = v505 + 3678237736
-		v633 = uint64(v624)
-		v634 = v633 * 3528531795
-		v635 = uint64(v629)
-		v636 = v635 * 3449720151
-		v637 = v625 ^ v631
-		v638 = v636 >> 32
-		v639 = uint32(v638)
-		v640 = v637 ^ v639
-		v641 = uint32(v636)
-		v642 = v630 ^ v632
-		v643 = v634 >> 32
-		v644 = uint32(v643)
-		v645 = v642 ^ v644
-		v646 = uint32(v634)
-		v647 = v503 + 2415085441
-		v648 = v505 + 2527404717
-		v649 = uint64(v640)
-		v650 = v649 * 3528531795
-		v651 = uint64(v645)
-		v652 = v651 * 3449720151
-		v653 = v641 ^ v647
-		v654 = v652 >> 32
-		v655 = uint32(v654)
-		v656 = v653 ^ v655
-		v657 = uint32(v652)
-		v658 = v646 ^ v648
-		v659 = v650 >> 32
-		v660 = uint32(v659)
-		v661 = v658 ^ v660
-		v662 = uint32(v650)
-		v663 = uint32(v10)
-		v664 = v663 & 255
-		v665 = uint32(v11)
-		v666 = v665 == 0
-		v667 = !v666
-		if !v667 {
-			c.Fail(item, 2)
-			return
-		}
-		v669 = v656 % v665
-		v670 = v669 & 255
-		v671 = v664 + v670
-		v672 = v671 & 255
-		v673 = v657 % v665
-		v674 = v673 & 255
-		v675 = v664 + v674
-		v676 = v675 & 255
-		v677 = v661 % v665
-		v678 = v677 & 255
-		v679 = v664 + v678
-		v680 = v679 & 255
-		v681 = v662 % v665
-		v682 = v681 & 255
-		v683 = v664 + v682
-		v684 = v683 & 255
-		v685 = v483 < v4
-		if !v685 {
-			goto b40
-		}
-		goto b41
-	b40:
-		v686 = v483 - v4
-		v687 = uint64(v686)
-		v688 = v687 * v9
-		v689 = v688 + v0
-		if v689 >= v8 {
-			c.Fail(item, 3)
-			return
-		}
-		v690 = v689
-		*(*uint8)(lockstepUnsafe.Add(m1, v690)) = uint8(v672)
-	b41:
-		v692 = v483 + 1
-		v693 = v692 < v4
-		if !v693 {
-			goto b43
-		}
-		goto b46
-	b43:
-		v694 = v692 < v5
-		if !v694 {
-			goto b45
-		}
-		v695 = v692 - v4
-		v696 = uint64(v695)
-		v697 = v696 * v9
-		v698 = v697 + v0
-		if v698 >= v8 {
-			c.Fail(item, 3)
-			return
-		}
-		v699 = v698
-		*(*uint8)(lockstepUnsafe.Add(m1, v699)) = uint8(v676)
-		goto b46
-	b45:
-	b46:
-		v701 = v483 + 2
-		v702 = v701 < v4
-		if !v702 {
-			goto b48
-		}
-		goto b51
-	b48:
-		v703 = v701 < v5
-		if !v703 {
-			goto b50
-		}
-		v704 = v701 - v4
-		v705 = uint64(v704)
-		v706 = v705 * v9
-		v707 = v706 + v0
-		if v707 >= v8 {
-			c.Fail(item, 3)
-			return
-		}
-		v708 = v707
-		*(*uint8)(lockstepUnsafe.Add(m1, v708)) = uint8(v680)
-		goto b51
-	b50:
-	b51:
-		v710 = v483 + 3
-		v711 = v710 < v4
-		if !v711 {
-			goto b53
-		}
-		goto b56
-	b53:
-		v712 = v710 < v5
-		if !v712 {
-			goto b55
-		}
-		v713 = v710 - v4
-		v714 = uint64(v713)
-		v715 = v714 * v9
-		v716 = v715 + v0
-		if v716 >= v8 {
-			c.Fail(item, 3)
-			return
-		}
-		v717 = v716
-		*(*uint8)(lockstepUnsafe.Add(m1, v717)) = uint8(v684)
-		goto b56
-	b55:
-	b56:
-		v719 = v482 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v482 = v719
-		goto b37
-	b57:
-	b58:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_uint8 is the kernel pytorch_uint8, for items lo to hi-1.
-func lockstepPortableFast_pytorch_uint8(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v11, v14, v26, v207, v211, v215, v219, v221, v228, v229, v236, v237, v244, v245, v253, v260 bool
-	var v445, v453, v455, v462, v463, v477, v675, v682, v683, v690, v691, v698, v699 bool
-	var v1, v4, v5, v7, v16, v17, v20, v22, v23, v24, v25, v29, v31, v32, v33, v42 uint32
-	var v44, v45, v47, v52, v54, v55, v56, v58, v59, v60, v61, v62, v67, v69, v70, v71 uint32
-	var v72, v74, v75, v76, v77, v78, v83, v85, v86, v87, v88, v90, v91, v92, v93, v94 uint32
-	var v99, v101, v102, v103, v104, v106, v107, v108, v109, v110, v115, v117, v118, v119, v120, v122 uint32
-	var v123, v124, v125, v126, v131, v133, v134, v135, v136, v138, v139, v140, v141, v142, v147, v149 uint32
-	var v150, v151, v152, v154, v155, v156, v157, v158, v163, v165, v166, v167, v168, v170, v171, v172 uint32
-	var v173, v174, v179, v181, v182, v183, v184, v186, v187, v188, v189, v190, v195, v197, v198, v199 uint32
-	var v200, v202, v203, v204, v208, v212, v216, v220, v222, v227, v230, v235, v238, v243, v246, v251 uint32
-	var v254, v256, v257, v258, v259, v263, v265, v266, v267, v276, v278, v279, v281, v286, v288, v289 uint32
-	var v290, v292, v293, v294, v295, v296, v301, v303, v304, v305, v306, v308, v309, v310, v311, v312 uint32
-	var v317, v319, v320, v321, v322, v324, v325, v326, v327, v328, v333, v335, v336, v337, v338, v340 uint32
-	var v341, v342, v343, v344, v349, v351, v352, v353, v354, v356, v357, v358, v359, v360, v365, v367 uint32
-	var v368, v369, v370, v372, v373, v374, v375, v376, v381, v383, v384, v385, v386, v388, v389, v390 uint32
-	var v391, v392, v397, v399, v400, v401, v402, v404, v405, v406, v407, v408, v413, v415, v416, v417 uint32
-	var v418, v420, v421, v422, v423, v424, v429, v431, v432, v433, v434, v436, v437, v438, v446, v454 uint32
-	var v456, v461, v464, v469, v471, v473, v474, v475, v476, v480, v482, v483, v484, v493, v495, v496 uint32
-	var v498, v503, v505, v506, v507, v509, v510, v511, v512, v513, v518, v520, v521, v522, v523, v525 uint32
-	var v526, v527, v528, v529, v534, v536, v537, v538, v539, v541, v542, v543, v544, v545, v550, v552 uint32
-	var v553, v554, v555, v557, v558, v559, v560, v561, v566, v568, v569, v570, v571, v573, v574, v575 uint32
-	var v576, v577, v582, v584, v585, v586, v587, v589, v590, v591, v592, v593, v598, v600, v601, v602 uint32
-	var v603, v605, v606, v607, v608, v609, v614, v616, v617, v618, v619, v621, v622, v623, v624, v625 uint32
-	var v630, v632, v633, v634, v635, v637, v638, v639, v640, v641, v646, v648, v649, v650, v651, v653 uint32
-	var v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669 uint32
-	var v670, v671, v672, v673, v674, v676, v681, v684, v689, v692, v697, v700, v705 uint32
-	var v0, v3, v6, v8, v9, v10, v21, v27, v28, v30, v34, v35, v36, v37, v38, v39 uint64
-	var v40, v41, v43, v46, v48, v49, v50, v51, v53, v57, v63, v64, v65, v66, v68, v73 uint64
-	var v79, v80, v81, v82, v84, v89, v95, v96, v97, v98, v100, v105, v111, v112, v113, v114 uint64
-	var v116, v121, v127, v128, v129, v130, v132, v137, v143, v144, v145, v146, v148, v153, v159, v160 uint64
-	var v161, v162, v164, v169, v175, v176, v177, v178, v180, v185, v191, v192, v193, v194, v196, v201 uint64
-	var v223, v224, v225, v231, v232, v233, v239, v240, v241, v247, v248, v249, v255, v261, v262, v264 uint64
-	var v268, v269, v270, v271, v272, v273, v274, v275, v277, v280, v282, v283, v284, v285, v287, v291 uint64
-	var v297, v298, v299, v300, v302, v307, v313, v314, v315, v316, v318, v323, v329, v330, v331, v332 uint64
-	var v334, v339, v345, v346, v347, v348, v350, v355, v361, v362, v363, v364, v366, v371, v377, v378 uint64
-	var v379, v380, v382, v387, v393, v394, v395, v396, v398, v403, v409, v410, v411, v412, v414, v419 uint64
-	var v425, v426, v427, v428, v430, v435, v439, v440, v441, v442, v447, v448, v449, v450, v457, v458 uint64
-	var v459, v465, v466, v467, v472, v478, v479, v481, v485, v486, v487, v488, v489, v490, v491, v492 uint64
-	var v494, v497, v499, v500, v501, v502, v504, v508, v514, v515, v516, v517, v519, v524, v530, v531 uint64
-	var v532, v533, v535, v540, v546, v547, v548, v549, v551, v556, v562, v563, v564, v565, v567, v572 uint64
-	var v578, v579, v580, v581, v583, v588, v594, v595, v596, v597, v599, v604, v610, v611, v612, v613 uint64
-	var v615, v620, v626, v627, v628, v629, v631, v636, v642, v643, v644, v645, v647, v652, v677, v678 uint64
-	var v679, v685, v686, v687, v693, v694, v695, v701, v702, v703 uint64
-	var v12, v15, v18, v19, v205, v206, v209, v210, v213, v214, v217, v218 float32
-	var v2, v13, v443, v444, v451, v452 float64
-	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*float64)(lockstepUnsafe.Add(m0, 88))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v11 = v1 == 4
-		if !v11 {
-			goto b23
-		}
-		v12 = float32(v2)
-		v13 = float64(v12)
-		v14 = v13 < v2
-		if v15 = v12; lockstepMath.IsNaN(float64(v15)) {
-			v15 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		v16 = lockstepMath.Float32bits(v15)
-		v17 = v16 + 1
-		v18 = lockstepMath.Float32frombits(v17)
-		if v19 = v12; v14 {
-			v19 = v18
-		}
-		v20 = uint32(v3)
-		v21 = v3 >> 32
-		v22 = uint32(v21)
-		v23 = v4 >> 2
-		v24 = v23
-	b2:
-		v25 = v24 << 2
-		v26 = v25 < v5
-		if !v26 {
-			goto b22
-		}
-		v27 = uint64(v24)
-		v28 = v6 + v27
-		v29 = uint32(v28)
-		v30 = v28 >> 32
-		v31 = uint32(v30)
-		v32 = uint32(v0)
-		v33 = v7 + v32
-		v34 = uint64(v20)
-		v35 = uint64(v22)
-		v36 = v35 << 32
-		v37 = v34 | v36
-		v38 = uint64(v29)
-		v39 = uint64(v31)
-		v40 = v39 << 32
-		v41 = v38 | v40
-		v42 = uint32(v41)
-		v43 = v41 >> 32
-		v44 = uint32(v43)
-		v45 = uint32(v37)
-		v46 = v37 >> 32
-		v47 = uint32(v46)
-		v48 = uint64(v42)
-		v49 = v48 * 3528531795
-		v50 = uint64(v33)
-		v51 = v50 * 3449720151
-		v52 = v44 ^ v45
-		v53 = v51 >> 32
-		v54 = uint32(v53)
-		v55 = v52 ^ v54
-		v56 = uint32(v51)
-		v57 = v49 >> 32
-		v58 = uint32(v57)
-		v59 = v47 ^ v58
-		v60 = uint32(v49)
-		v61 = v45 + 2654435769
-		v62 = v47 + 3144134277
-		v63 = uint64(v55)
-		v64 = v63 * 3528531795
-		v65 = uint64(v59)
-		v66 = v65 * 3449720151
-		v67 = v56 ^ v61
-		v68 = v66 >> 32
-		v69 = uint32(v68)
-		v70 = v67 ^ v69
-		v71 = uint32(v66)
-		v72 = v60 ^ v62
-		v73 = v64 >> 32
-		v74 = uint32(v73)
-		v75 = v72 ^ v74
-		v76 = uint32(v64)
-		v77 = v45 + 1013904242
-		v78 = v47 + 1993301258
-		v79 = uint64(v70)
-		v80 = v79 * 3528531795
-		v81 = uint64(v75)
-		v82 = v81 * 3449720151
-		v83 = v71 ^ v77
-		v84 = v82 >> 32
-		v85 = uint32(v84)
-		v86 = v83 ^ v85
-		v87 = uint32(v82)
-		v88 = v76 ^ v78
-		v89 = v80 >> 32
-		v90 = uint32(v89)
-		v91 = v88 ^ v90
-		v92 = uint32(v80)
-		v93 = v45 + 3668340011
-		v94 = v47 + 842468239
-		v95 = uint64(v86)
-		v96 = v95 * 3528531795
-		v97 = uint64(v91)
-		v98 = v97 * 3449720151
-		v99 = v87 ^ v93
-		v100 = v98 >> 32
-		v101 = uint32(v100)
-		v102 = v99 ^ v101
-		v103 = uint32(v98)
-		v104 = v92 ^ v94
-		v105 = v96 >> 32
-		v106 = uint32(v105)
-		v107 = v104 ^ v106
-		v108 = uint32(v96)
-		v109 = v45 + 2027808484
-		v110 = v47 + 3986602516
-		v111 = uint64(v102)
-		v112 = v111 * 3528531795
-		v113 = uint64(v107)
-		v114 = v113 * 3449720151
-		v115 = v103 ^ v109
-		v116 = v114 >> 32
-		v117 = uint32(v116)
-		v118 = v115 ^ v117
-		v119 = uint32(v114)
-		v120 = v108 ^ v110
-		v121 = v112 >> 32
-		v122 = uint32(v121)
-		v123 = v120 ^ v122
-		v124 = uint32(v112)
-		v125 = v45 + 387276957
-		v126 = v47 + 2835769497
-		v127 = uint64(v118)
-		v128 = v127 * 3528531795
-		v129 = uint64(v123)
-		v130 = v129 * 3449720151
-		v131 = v119 ^ v125
-		v132 = v130 >> 32
-		v133 = uint32(v132)
-		v134 = v131 ^ v133
-		v135 = uint32(v130)
-		v136 = v124 ^ v126
-		v137 = v128 >> 32
-		v138 = uint32(v137)
-		v139 = v136 ^ v138
-		v140 = uint32(v128)
-		v141 = v45 + 3041712726
-		v142 = v47 + 1684936478
-		v143 = uint64(v134)
-		v144 = v143 * 3528531795
-		v145 = uint64(v139)
-		v146 = v145 * 3449720151
-		v147 = v135 ^ v141
-		v148 = v146 >> 32
-		v149 = uint32(v148)
-		v150 = v147 ^ v149
-		v151 = uint32(v146)
-		v152 = v140 ^ v142
-		v153 = v144 >> 32
-		v154 = uint32(v153)
-		v155 = v152 ^ v154
-		v156 = uint32(v144)
-		v157 = v45 + 1401181199
-		v158 = v47 + 534103459
-		v159 = uint64(v150)
-		v160 = v159 * 3528531795
-		v161 = uint64(v155)
-		v162 = v161 * 3449720151
-		v163 = v151 ^ v157
-		v164 = v162 >> 32
-		v165 = uint32(v164)
-		v166 = v163 ^ v165
-		v167 = uint32(v162)
-		v168 = v156 ^ v158
-		v169 = v160 >> 32
-		v170 = uint32(v169)
-		v171 = v168 ^ v170
-		v172 = uint32(v160)
-		v173 = v45 + 4055616968
-		v174 = v47 + 3678237736
-		v175 = uint64(v166)
-		v176 = v175 * 3528531795
-		v177 = uint64(v171)
-		v178 = v177 * 3449720151
-		v179 = v167 ^ v173
-		v180 = v178 >> 32
-		v181 = uint32(v180)
-		v182 = v179 ^ v181
-		v183 = uint32(v178)
-		v184 = v172 ^ v174
-		v185 = v176 >> 32
-		v186 = uint32(v185)
-		v187 = v184 ^ v186
-		v188 = uint32(v176)
-		v189 = v45 + 2415085441
-		v190 = v47 + 2527404717
-		v191 = uint64(v182)
-		v192 = v191 * 3528531795
-		v193 = uint64(v187)
-		v194 = v193 * 3449720151
-		v195 = v183 ^ v189
-		v196 = v194 >> 32
-		v197 = uint32(v196)
-		v198 = v195 ^ v197
-		v199 = uint32(v194)
-		v200 = v188 ^ v190
-		v201 = v192 >> 32
-		v202 = uint32(v201)
-		v203 = v200 ^ v202
-		v204 = uint32(v192)
-		v205 = float32(v198)
-		v206 = float32(v205*float32(0x1p-32)) + float32(0x1p-33)
-		v207 = v206 < v19
-		if v208 = uint32(0x0); v207 {
-			v208 = uint32(0x1)
-		}
-		v209 = float32(v199)
-		v210 = float32(v209*float32(0x1p-32)) + float32(0x1p-33)
-		v211 = v210 < v19
-		if v212 = uint32(0x0); v211 {
-			v212 = uint32(0x1)
-		}
-		v213 = float32(v203)
-		v214 = float32(v213*float32(0x1p-32)) + float32(0x1p-33)
-		v215 = v214 < v19
-		if v216 = uint32(0x0); v215 {
-			v216 = uint32(0x1)
-		}
-		v217 = float32(v204)
-		v218 = float32(v217*float32(0x1p-32)) + float32(0x1p-33)
-		v219 = v218 < v19
-		if v220 = uint32(0x0); v219 {
-			v220 = uint32(0x1)
-		}
-		v221 = v25 < v4
-		if !v221 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v222 = v25 - v4
-		v223 = uint64(v222)
-		v224 = v223 * v8
-		v225 = v224 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v225)) = uint8(v208)
-	b6:
-		v227 = v25 + 1
-		v228 = v227 < v4
-		if !v228 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v229 = v227 < v5
-		if !v229 {
-			goto b10
-		}
-		v230 = v227 - v4
-		v231 = uint64(v230)
-		v232 = v231 * v8
-		v233 = v232 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v233)) = uint8(v212)
-		goto b11
-	b10:
-	b11:
-		v235 = v25 + 2
-		v236 = v235 < v4
-		if !v236 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v237 = v235 < v5
-		if !v237 {
-			goto b15
-		}
-		v238 = v235 - v4
-		v239 = uint64(v238)
-		v240 = v239 * v8
-		v241 = v240 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v241)) = uint8(v216)
-		goto b16
-	b15:
-	b16:
-		v243 = v25 + 3
-		v244 = v243 < v4
-		if !v244 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v245 = v243 < v5
-		if !v245 {
-			goto b20
-		}
-		v246 = v243 - v4
-		v247 = uint64(v246)
-		v248 = v247 * v8
-		v249 = v248 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v249)) = uint8(v220)
-		goto b21
-	b20:
-	b21:
-		v251 = v24 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v24 = v251
-		goto b2
-	b22:
-		goto b58
-	b23:
-		v253 = v1 == 7
-		if !v253 {
-			goto b36
-		}
-		v254 = uint32(v3)
-		v255 = v3 >> 32
-		v256 = uint32(v255)
-		v257 = v4 >> 1
-		v258 = v257
-	b25:
-		v259 = v258 << 1
-		v260 = v259 < v5
-		if !v260 {
-			goto b35
-		}
-		v261 = uint64(v258)
-		v262 = v6 + v261
-		v263 = uint32(v262)
-		v264 = v262 >> 32
-		v265 = uint32(v264)
-		v266 = uint32(v0)
-		v267 = v7 + v266
-		v268 = uint64(v254)
-		v269 = uint64(v256)
-		v270 = v269 << 32
-		v271 = v268 | v270
-		v272 = uint64(v263)
-		v273 = uint64(v265)
-		v274 = v273 << 32
-		v275 = v272 | v274
-		v276 = uint32(v275)
-		v277 = v275 >> 32
-		v278 = uint32(v277)
-		v279 = uint32(v271)
-		v280 = v271 >> 32
-		v281 = uint32(v280)
-		v282 = uint64(v276)
-		v283 = v282 * 3528531795
-		v284 = uint64(v267)
-		v285 = v284 * 3449720151
-		v286 = v278 ^ v279
-		v287 = v285 >> 32
-		v288 = uint32(v287)
-		v289 = v286 ^ v288
-		v290 = uint32(v285)
-		v291 = v283 >> 32
-		v292 = uint32(v291)
-		v293 = v281 ^ v292
-		v294 = uint32(v283)
-		v295 = v279 + 2654435769
-		v296 = v281 + 3144134277
-		v297 = uint64(v289)
-		v298 = v297 * 3528531795
-		v299 = uint64(v293)
-		v300 = v299 * 3449720151
-		v301 = v290 ^ v295
-		v302 = v300 >> 32
-		v303 = uint32(v302)
-		v304 = v301 ^ v303
-		v305 = uint32(v300)
-		v306 = v294 ^ v296
-		v307 = v298 >> 32
-		v308 = uint32(v307)
-		v309 = v306 ^ v308
-		v310 = uint32(v298)
-		v311 = v279 + 1013904242
-		v312 = v281 + 1993301258
-		v313 = uint64(v304)
-		v314 = v313 * 3528531795
-		v315 = uint64(v309)
-		v316 = v315 * 3449720151
-		v317 = v305 ^ v311
-		v318 = v316 >> 32
-		v319 = uint32(v318)
-		v320 = v317 ^ v319
-		v321 = uint32(v316)
-		v322 = v310 ^ v312
-		v323 = v314 >> 32
-		v324 = uint32(v323)
-		v325 = v322 ^ v324
-		v326 = uint32(v314)
-		v327 = v279 + 3668340011
-		v328 = v281 + 842468239
-		v329 = uint64(v320)
-		v330 = v329 * 3528531795
-		v331 = uint64(v325)
-		v332 = v331 * 3449720151
-		v333 = v321 ^ v327
-		v334 = v332 >> 32
-		v335 = uint32(v334)
-		v336 = v333 ^ v335
-		v337 = uint32(v332)
-		v338 = v326 ^ v328
-		v339 = v330 >> 32
-		v340 = uint32(v339)
-		v341 = v338 ^ v340
-		v342 = uint32(v330)
-		v343 = v279 + 2027808484
-		v344 = v281 + 3986602516
-		v345 = uint64(v336)
-		v346 = v345 * 3528531795
-		v347 = uint64(v341)
-		v348 = v347 * 3449720151
-		v349 = v337 ^ v343
-		v350 = v348 >> 32
-		v351 = uint32(v350)
-		v352 = v349 ^ v351
-		v353 = uint32(v348)
-		v354 = v342 ^ v344
-		v355 = v346 >> 32
-		v356 = uint32(v355)
-		v357 = v354 ^ v356
-		v358 = uint32(v346)
-		v359 = v279 + 387276957
-		v360 = v281 + 2835769497
-		v361 = uint64(v352)
-		v362 = v361 * 3528531795
-		v363 = uint64(v357)
-		v364 = v363 * 3449720151
-		v365 = v353 ^ v359
-		v366 = v364 >> 32
-		v367 = uint32(v366)
-		v368 = v365 ^ v367
-		v369 = uint32(v364)
-		v370 = v358 ^ v360
-		v371 = v362 >> 32
-		v372 = uint32(v371)
-		v373 = v370 ^ v372
-		v374 = uint32(v362)
-		v375 = v279 + 3041712726
-		v376 = v281 + 1684936478
-		v377 = uint64(v368)
-		v378 = v377 * 3528531795
-		v379 = uint64(v373)
-		v380 = v379 * 3449720151
-		v381 = v369 ^ v375
-		v382 = v380 >> 32
-		v383 = uint32(v382)
-		v384 = v381 ^ v383
-		v385 = uint32(v380)
-		v386 = v374 ^ v376
-		v387 = v378 >> 32
-		v388 = uint32(v387)
-		v389 = v386 ^ v388
-		v390 = uint32(v378)
-		v391 = v279 + 1401181199
-		v392 = v281 + 534103459
-		v393 = uint64(v384)
-		v394 = v393 * 3528531795
-		v395 = uint64(v389)
-		v396 = v395 * 3449720151
-		v397 = v385 ^ v391
-		v398 = v396 >> 32
-		v399 = uint32(v398)
-		v400 = v397 ^ v399
-		v401 = uint32(v396)
-		v402 = v390 ^ v392
-		v403 = v394 >> 32
-		v404 = uint32(v403)
-		v405 = v402 ^ v404
-		v406 = uint32(v394)
-		v407 = v279 + 4055616968
-		v408 = v281 + 3678237736
-		v409 = uint64(v400)
-		v410 = v409 * 3528531795
-		v411 = uint64(v405)
-		v412 = v411 * 3449720151
-		v413 = v401 ^ v407
-		v414 = v412 >> 32
-		v415 = uint32(v414)
-		v416 = v413 ^ v415
-		v417 = uint32(v412)
-		v418 = v406 ^ v408
-		v419 = v410 >> 32
-		v420 = uint32(v419)
-		v421 = v418 ^ v420
-		v422 = uint32(v410)
-		v423 = v279 + 2415085441
-		v424 = v281 + 2527404717
-		v425 = uint64(v416)
-		v426 = v425 * 3528531795
-		v427 = uint64(v421)
-		v428 = v427 * 3449720151
-		v429 = v417 ^ v423
-		v430 = v428 >> 32
-		v431 = uint32(v430)
-		v432 = v429 ^ v431
-		v433 = uint32(v428)
-		v434 = v422 ^ v424
-		v435 = v426 >> 32
-		v436 = uint32(v435)
-		v437 = v434 ^ v436
-		v438 = uint32(v426)
-		v439 = uint64(v432)
-		v440 = uint64(v433)
-		v441 = v440 << 21
-		v442 = v439 ^ v441
-		v443 = float64(int64(v442))
-		v444 = float64(v443*float64(0x1p-53)) + float64(0x1p-54)
-		v445 = v444 < v2
-		if v446 = uint32(0x0); v445 {
-			v446 = uint32(0x1)
-		}
-		v447 = uint64(v437)
-		v448 = uint64(v438)
-		v449 = v448 << 21
-		v450 = v447 ^ v449
-		v451 = float64(int64(v450))
-		v452 = float64(v451*float64(0x1p-53)) + float64(0x1p-54)
-		v453 = v452 < v2
-		if v454 = uint32(0x0); v453 {
-			v454 = uint32(0x1)
-		}
-		v455 = v259 < v4
-		if !v455 {
-			goto b28
-		}
-		goto b29
-	b28:
-		v456 = v259 - v4
-		v457 = uint64(v456)
-		v458 = v457 * v8
-		v459 = v458 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v459)) = uint8(v446)
-	b29:
-		v461 = v259 + 1
-		v462 = v461 < v4
-		if !v462 {
-			goto b31
-		}
-		goto b34
-	b31:
-		v463 = v461 < v5
-		if !v463 {
-			goto b33
-		}
-		v464 = v461 - v4
-		v465 = uint64(v464)
-		v466 = v465 * v8
-		v467 = v466 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v467)) = uint8(v454)
-		goto b34
-	b33:
-	b34:
-		v469 = v258 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v258 = v469
-		goto b25
-	b35:
-		goto b58
-	b36:
-		v471 = uint32(v3)
-		v472 = v3 >> 32
-		v473 = uint32(v472)
-		v474 = v4 >> 2
-		v475 = v474
-	b37:
-		v476 = v475 << 2
-		v477 = v476 < v5
-		if !v477 {
-			goto b57
-		}
-		v478 = uint64(v475)
-		v479 = v6 + v478
-		v480 = uint32(v479)
-		v481 = v479 >> 32
-		v482 = uint32(v481)
-		v483 = uint32(v0)
-		v484 = v7 + v483
-		v485 = uint64(v471)
-		v486 = uint64(v473)
-		v487 = v486 << 32
-		v488 = v485 | v487
-		v489 = uint64(v480)
-		v490 = uint64(v482)
-		v491 = v490 << 32
-		v492 = v489 | v491
-		v493 = uint32(v492)
-		v494 = v492 >> 32
-		v495 = uint32(v494)
-		v496 = uint32(v488)
-		v497 = v488 >> 32
-		v498 = uint32(v497)
-		v499 = uint64(v493)
-		v500 = v499 * 3528531795
-		v501 = uint64(v484)
-		v502 = v501 * 3449720151
-		v503 = v495 ^ v496
-		v504 = v502 >> 32
-		v505 = uint32(v504)
-		v506 = v503 ^ v505
-		v507 = uint32(v502)
-		v508 = v500 >> 32
-		v509 = uint32(v508)
-		v510 = v498 ^ v509
-		v511 = uint32(v500)
-		v512 = v496 + 2654435769
-		v513 = v498 + 3144134277
-		v514 = uint64(v506)
-		v515 = v514 * 3528531795
-		v516 = uint64(v510)
-		v517 = v516 * 3449720151
-		v518 = v507 ^ v512
-		v519 = v517 >> 32
-		v520 = uint32(v519)
-		v521 = v518 ^ v520
-		v522 = uint32(v517)
-		v523 = v511 ^ v513
-		v524 = v515 >> 32
-		v525 = uint32(v524)
-		v526 = v523 ^ v525
-		v527 = uint32(v515)
-		v528 = v496 + 1013904242
-		v529 = v498 + 1993301258
-		v530 = uint64(v521)
-		v531 = v530 * 3528531795
-		v532 = uint64(v526)
-		v533 = v532 * 3449720151
-		v534 = v522 ^ v528
-		v535 = v533 >> 32
-		v536 = uint32(v535)
-		v537 = v534 ^ v536
-		v538 = uint32(v533)
-		v539 = v527 ^ v529
-		v540 = v531 >> 32
-		v541 = uint32(v540)
-		v542 = v539 ^ v541
-		v543 = uint32(v531)
-		v544 = v496 + 3668340011
-		v545 = v498 + 842468239
-		v546 = uint64(v537)
-		v547 = v546 * 3528531795
-		v548 = uint64(v542)
-		v549 = v548 * 3449720151
-		v550 = v538 ^ v544
-		v551 = v549 >> 32
-		v552 = uint32(v551)
-		v553 = v550 ^ v552
-		v554 = uint32(v549)
-		v555 = v543 ^ v545
-		v556 = v547 >> 32
-		v557 = uint32(v556)
-		v558 = v555 ^ v557
-		v559 = uint32(v547)
-		v560 = v496 + 2027808484
-		v561 = v498 + 3986602516
-		v562 = uint64(v553)
-		v563 = v562 * 3528531795
-		v564 = uint64(v558)
-		v565 = v564 * 3449720151
-		v566 = v554 ^ v560
-		v567 = v565 >> 32
-		v568 = uint32(v567)
-		v569 = v566 ^ v568
-		v570 = uint32(v565)
-		v571 = v559 ^ v561
-		v572 = v563 >> 32
-		v573 = uint32(v572)
-		v574 = v571 ^ v573
-		v575 = uint32(v563)
-		v576 = v496 + 387276957
-		v577 = v498 + 2835769497
-		v578 = uint64(v569)
-		v579 = v578 * 3528531795
-		v580 = uint64(v574)
-		v581 = v580 * 3449720151
-		v582 = v570 ^ v576
-		v583 = v581 >> 32
-		v584 = uint32(v583)
-		v585 = v582 ^ v584
-		v586 = uint32(v581)
-		v587 = v575 ^ v577
-		v588 = v579 >> 32
-		v589 = uint32(v588)
-		v590 = v587 ^ v589
-		v591 = uint32(v579)
-		v592 = v496 + 3041712726
-		v593 = v498 + 1684936478
-		v594 = uint64(v585)
-		v595 = v594 * 3528531795
-		v596 = uint64(v590)
-		v597 = v596 * 3449720151
-		v598 = v586 ^ v592
-		v599 = v597 >> 32
-		v600 = uint32(v599)
-		v601 = v598 ^ v600
-		v602 = uint32(v597)
-		v603 = v591 ^ v593
-		v604 = v595 >> 32
-		v605 = uint32(v604)
-		v606 = v603 ^ v605
-		v607 = uint32(v595)
-		v608 = v496 + 1401181199
-		v609 = v498 + 534103459
-		v610 = uint64(v601)
-		v611 = v610 * 3528531795
-		v612 = uint64(v606)
-		v613 = v612 * 3449720151
-		v614 = v602 ^ v608
-		v615 = v613 >> 32
-		v616 = uint32(v615)
-		v617 = v614 ^ v616
-		v618 = uint32(v613)
-		v619 = v607 ^ v609
-		v620 = v611 >> 32
-		v621 = uint32(v620)
-		v622 = v619 ^ v621
-		v623 = uint32(v611)
-		v624 = v496 + 4055616968
-		v625 = v498 + 3678237736
-		v626 = uint64(v617)
-		v627 = v626 * 3528531795
-		v628 = uint64(v622)
-		v629 = v628 * 3449720151
-		v630 = v618 ^ v624
-		v631 = v629 >> 32
-		v632 = uint32(v631)
-		v633 = v630 ^ v632
-		v634 = uint32(v629)
-		v635 = v623 ^ v625
-		v636 = v627 >> 32
-		v637 = uint32(v636)
-		v638 = v635 ^ v637
-		v639 = uint32(v627)
-		v640 = v496 + 2415085441
-		v641 = v498 + 2527404717
-		v642 = uint64(v633)
-		v643 = v642 * 3528531795
-		v644 = uint64(v638)
-		v645 = v644 * 3449720151
-		v646 = v634 ^ v640
-		v647 = v645 >> 32
-		v648 = uint32(v647)
-		v649 = v646 ^ v648
-		v650 = uint32(v645)
-		v651 = v639 ^ v641
-		v652 = v643 >> 32
-		v653 = uint32(v652)
-		v654 = v651 ^ v653
-		v655 = uint32(v643)
-		v656 = uint32(v9)
-		v657 = v656 & 255
-		v658 = uint32(v10)
-		v659 = v649 % v658
-		v660 = v659 & 255
-		v661 = v657 + v660
-		v662 = v661 & 255
-		v663 = v650 % v658
-		v664 = v663 & 255
-		v665 = v657 + v664
-		v666 = v665 & 255
-		v667 = v654 % v658
-		v668 = v667 & 255
-		v669 = v657 + v668
-		v670 = v669 & 255
-		v671 = v655 % v658
-		v672 = v671 & 255
-		v673 = v657 + v672
-		v674 = v673 & 255
-		v675 = v476 < v4
-		if !v675 {
-			goto b40
-		}
-		goto b41
-	b40:
-		v676 = v476 - v4
-		v677 = uint64(v676)
-		v678 = v677 * v8
-		v679 = v678 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v679)) = uint8(v662)
-	b41:
-		v681 = v476 + 1
-		v682 = v681 < v4
-		if !v682 {
-			goto b43
-		}
-		goto b46
-	b43:
-		v683 = v681 < v5
-		if !v683 {
-			goto b45
-		}
-		v684 = v681 - v4
-		v685 = uint64(v684)
-		v686 = v685 * v8
-		v687 = v686 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v687)) = uint8(v666)
-		goto b46
-	b45:
-	b46:
-		v689 = v476 + 2
-		v690 = v689 < v4
-		if !v690 {
-			goto b48
-		}
-		goto b51
-	b48:
-		v691 = v689 < v5
-		if !v691 {
-			goto b50
-		}
-		v692 = v689 - v4
-		v693 = uint64(v692)
-		v694 = v693 * v8
-		v695 = v694 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v695)) = uint8(v670)
-		goto b51
-	b50:
-	b51:
-		v697 = v476 + 3
-		v698 = v697 < v4
-		if !v698 {
-			goto b53
-		}
-		goto b56
-	b53:
-		v699 = v697 < v5
-		if !v699 {
-			goto b55
-		}
-		v700 = v697 - v4
-		v701 = uint64(v700)
-		v702 = v701 * v8
-		v703 = v702 + v0
-		*(*uint8)(lockstepUnsafe.Add(m1, v703)) = uint8(v674)
-		goto b56
-	b55:
-	b56:
-		v705 = v475 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v475 = v705
-		goto b37
-	b57:
-	b58:
-		continue
-	}
-}
-
-// lockstepPortable_pytorch_int8 is the kernel pytorch_int8, for items lo to hi-1.
-func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v16, v199, v200, v226, v234, v235, v243, v244, v252, v253 bool
-	var v2, v3, v5, v10, v12, v13, v14, v15, v19, v21, v22, v23, v32, v34, v35, v37 uint32
-	var v42, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61, v62, v64, v65 uint32
-	var v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84, v89, v91, v92 uint32
-	var v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115 uint32
-	var v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142 uint32
-	var v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169 uint32
-	var v171, v172, v173, v174, v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193 uint32
-	var v194, v195, v196, v197, v198, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212 uint32
-	var v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v227, v233, v236 uint32
-	var v242, v245, v251, v254, v260 uint32
-	var v0, v1, v4, v6, v7, v8, v9, v11, v17, v18, v20, v24, v25, v26, v27, v28 uint64
-	var v29, v30, v31, v33, v36, v38, v39, v40, v41, v43, v47, v53, v54, v55, v56, v58 uint64
-	var v63, v69, v70, v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103 uint64
-	var v104, v106, v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149 uint64
-	var v150, v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186 uint64
-	var v191, v228, v229, v230, v231, v237, v238, v239, v240, v246, v247, v248, v249, v255, v256, v257 uint64
-	var v258 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v10 = uint32(v1)
-		v11 = v1 >> 32
-		v12 = uint32(v11)
-		v13 = v2 >> 2
-		v14 = v13
-	b1:
-		v15 = v14 << 2
-		v16 = v15 < v3
-		if !v16 {
-			goto b21
-		}
-		v17 = uint64(v14)
-		v18 = v4 + v17
-		v19 = uint32(v18)
-		v20 = v18 >> 32
-		v21 = uint32(v20)
-		v22 = uint32(v0)
-		v23 = v5 + v22
-		v24 = uint64(v10)
-		v25 = uint64(v12)
-		v26 = v25 << 32
-		v27 = v24 | v26
-		v28 = uint64(v19)
-		v29 = uint64(v21)
-		v30 = v29 << 32
-		v31 = v28 | v30
-		v32 = uint32(v31)
-		v33 = v31 >> 32
-		v34 = uint32(v33)
-		v35 = uint32(v27)
-		v36 = v27 >> 32
-		v37 = uint32(v36)
-		v38 = uint64(v32)
-		v39 = v38 * 3528531795
-		v40 = uint64(v23)
-		v41 = v40 * 3449720151
-		v42 = v34 ^ v35
-		v43 = v41 >> 32
-		v44 = uint32(v43)
-		v45 = v42 ^ v44
-		v46 = uint32(v41)
-		v47 = v39 >> 32
-		v48 = uint32(v47)
-		v49 = v37 ^ v48
-		v50 = uint32(v39)
-		v51 = v35 + 2654435769
-		v52 = v37 + 3144134277
-		v53 = uint64(v45)
-		v54 = v53 * 3528531795
-		v55 = uint64(v49)
-		v56 = v55 * 3449720151
-		v57 = v46 ^ v51
-		v58 = v56 >> 32
-		v59 = uint32(v58)
-		v60 = v57 ^ v59
-		v61 = uint32(v56)
-		v62 = v50 ^ v52
-		v63 = v54 >> 32
-		v64 = uint32(v63)
-		v65 = v62 ^ v64
-		v66 = uint32(v54)
-		v67 = v35 + 1013904242
-		v68 = v37 + 1993301258
-		v69 = uint64(v60)
-		v70 = v69 * 3528531795
-		v71 = uint64(v65)
-		v72 = v71 * 3449720151
-		v73 = v61 ^ v67
-		v74 = v72 >> 32
-		v75 = uint32(v74)
-		v76 = v73 ^ v75
-		v77 = uint32(v72)
-		v78 = v66 ^ v68
-		v79 = v70 >> 32
-		v80 = uint32(v79)
-		v81 = v78 ^ v80
-		v82 = uint32(v70)
-		v83 = v35 + 3668340011
-		v84 = v37 + 842468239
-		v85 = uint64(v76)
-		v86 = v85 * 3528531795
-		v87 = uint64(v81)
-		v88 = v87 * 3449720151
-		v89 = v77 ^ v83
-		v90 = v88 >> 32
-		v91 = uint32(v90)
-		v92 = v89 ^ v91
-		v93 = uint32(v88)
-		v94 = v82 ^ v84
-		v95 = v86 >> 32
-		v96 = uint32(v95)
-		v97 = v94 ^ v96
-		v98 = uint32(v86)
-		v99 = v35 + 2027808484
-		v100 = v37 + 3986602516
-		v101 = uint64(v92)
-		v102 = v101 * 3528531795
-		v103 = uint64(v97)
-		v104 = v103 * 3449720151
-		v105 = v93 ^ v99
-		v106 = v104 >> 32
-		v107 = uint32(v106)
-		v108 = v105 ^ v107
-		v109 = uint32(v104)
-		v110 = v98 ^ v100
-		v111 = v102 >> 32
-		v112 = uint32(v111)
-		v113 = v110 ^ v112
-		v114 = uint32(v102)
-		v115 = v35 + 387276957
-		v116 = v37 + 2835769497
-		v117 = uint64(v108)
-		v118 = v117 * 3528531795
-		v119 = uint64(v113)
-		v120 = v119 * 3449720151
-		v121 = v109 ^ v115
-		v122 = v120 >> 32
-		v123 = uint32(v122)
-		v124 = v121 ^ v123
-		v125 = uint32(v120)
-		v126 = v114 ^ v116
-		v127 = v118 >> 32
-		v128 = uint32(v127)
-		v129 = v126 ^ v128
-		v130 = uint32(v118)
-		v131 = v35 + 3041712726
-		v132 = v37 + 1684936478
-		v133 = uint64(v124)
-		v134 = v133 * 3528531795
-		v135 = uint64(v129)
-		v136 = v135 * 3449720151
-		v137 = v125 ^ v131
-		v138 = v136 >> 32
-		v139 = uint32(v138)
-		v140 = v137 ^ v139
-		v141 = uint32(v136)
-		v142 = v130 ^ v132
-		v143 = v134 >> 32
-		v144 = uint32(v143)
-		v145 = v142 ^ v144
-		v146 = uint32(v134)
-		v147 = v35 + 1401181199
-		v148 = v37 + 534103459
-		v149 = uint64(v140)
-		v150 = v149 * 3528531795
-		v151 = uint64(v145)
-		v152 = v151 * 3449720151
-		v153 = v141 ^ v147
-		v154 = v152 >> 32
-		v155 = uint32(v154)
-		v156 = v153 ^ v155
-		v157 = uint32(v152)
-		v158 = v146 ^ v148
-		v159 = v150 >> 32
-		v160 = uint32(v159)
-		v161 = v158 ^ v160
-		v162 = uint32(v150)
-		v163 = v35 + 4055616968
-		v164 = v37 + 3678237736
-		v165 = uint64(v156)
-		v166 = v165 * 3528531795
-		v167 = uint64(v161)
-		v168 = v167 * 3449720151
-		v169 = v157 ^ v163
-		v170 = v168 >> 32
-		v171 = uint32(v170)
-		v172 = v169 ^ v171
-		v173 = uint32(v168)
-		v174 = v162 ^ v164
-		v175 = v166 >> 32
-		v176 = uint32(v175)
-		v177 = v174 ^ v176
-		v178 = uint32(v166)
-		v179 = v35 + 2415085441
-		v180 = v37 + 2527404717
-		v181 = uint64(v172)
-		v182 = v181 * 3528531795
-		v183 = uint64(v177)
-		v184 = v183 * 3449720151
-		v185 = v173 ^ v179
-		v186 = v184 >> 32
-		v187 = uint32(v186)
-		v188 = v185 ^ v187
-		v189 = uint32(v184)
-		v190 = v178 ^ v180
-		v191 = v182 >> 32
-		v192 = uint32(v191)
-		v193 = v190 ^ v192
-		v194 = uint32(v182)
-		v195 = uint32(v6)
-		v196 = v195 << 24
-		v197 = uint32(int32(v196) >> uint32(0x18))
-		v198 = uint32(v7)
-		v199 = v198 == 0
-		v200 = !v199
-		if !v200 {
-			c.Fail(item, 0)
-			return
-		}
-		v202 = v188 % v198
-		v203 = v202 << 24
-		v204 = uint32(int32(v203) >> uint32(0x18))
-		v205 = v197 + v204
-		v206 = v205 << 24
-		v207 = uint32(int32(v206) >> uint32(0x18))
-		v208 = v189 % v198
-		v209 = v208 << 24
-		v210 = uint32(int32(v209) >> uint32(0x18))
-		v211 = v197 + v210
-		v212 = v211 << 24
-		v213 = uint32(int32(v212) >> uint32(0x18))
-		v214 = v193 % v198
-		v215 = v214 << 24
-		v216 = uint32(int32(v215) >> uint32(0x18))
-		v217 = v197 + v216
-		v218 = v217 << 24
-		v219 = uint32(int32(v218) >> uint32(0x18))
-		v220 = v194 % v198
-		v221 = v220 << 24
-		v222 = uint32(int32(v221) >> uint32(0x18))
-		v223 = v197 + v222
-		v224 = v223 << 24
-		v225 = uint32(int32(v224) >> uint32(0x18))
-		v226 = v15 < v2
-		if !v226 {
-			goto b4
-		}
-		goto b5
-	b4:
-		v227 = v15 - v2
-		v228 = uint64(v227)
-		v229 = v228 * v9
+	b9:
+		v229 = v225 + v9
 		v230 = v229 + v0
-		if v230 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v231 = v230
-		*(*int8)(lockstepUnsafe.Add(m1, v231)) = int8(v207)
-	b5:
-		v233 = v15 + 1
-		v234 = v233 < v2
-		if !v234 {
-			goto b7
-		}
-		goto b10
-	b7:
-		v235 = v233 < v3
-		if !v235 {
-			goto b9
-		}
-		v236 = v233 - v2
-		v237 = uint64(v236)
-		v238 = v237 * v9
-		v239 = v238 + v0
-		if v239 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v240 = v239
-		*(*int8)(lockstepUnsafe.Add(m1, v240)) = int8(v213)
-		goto b10
-	b9:
-	b10:
-		v242 = v15 + 2
-		v243 = v242 < v2
-		if !v243 {
-			goto b12
-		}
-		goto b15
-	b12:
-		v244 = v242 < v3
-		if !v244 {
-			goto b14
-		}
-		v245 = v242 - v2
-		v246 = uint64(v245)
-		v247 = v246 * v9
-		v248 = v247 + v0
-		if v248 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v249 = v248
-		*(*int8)(lockstepUnsafe.Add(m1, v249)) = int8(v219)
-		goto b15
-	b14:
-	b15:
-		v251 = v15 + 3
-		v252 = v251 < v2
-		if !v252 {
-			goto b17
-		}
-		goto b20
-	b17:
-		v253 = v251 < v3
-		if !v253 {
-			goto b19
-		}
-		v254 = v251 - v2
-		v255 = uint64(v254)
-		v256 = v255 * v9
-		v257 = v256 + v0
-		if v257 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v258 = v257
-		*(*int8)(lockstepUnsafe.Add(m1, v258)) = int8(v225)
-		goto b20
-	b19:
-	b20:
-		v260 = v14 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v14 = v260
-		goto b1
-	b21:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_int8 is the kernel pytorch_int8, for items lo to hi-1.
-func lockstepPortableFast_pytorch_int8(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v15, v222, v229, v230, v237, v238, v245, v246 bool
-	var v2, v3, v5, v9, v11, v12, v13, v14, v18, v20, v21, v22, v31, v33, v34, v36 uint32
-	var v41, v43, v44, v45, v47, v48, v49, v50, v51, v56, v58, v59, v60, v61, v63, v64 uint32
-	var v65, v66, v67, v72, v74, v75, v76, v77, v79, v80, v81, v82, v83, v88, v90, v91 uint32
-	var v92, v93, v95, v96, v97, v98, v99, v104, v106, v107, v108, v109, v111, v112, v113, v114 uint32
-	var v115, v120, v122, v123, v124, v125, v127, v128, v129, v130, v131, v136, v138, v139, v140, v141 uint32
-	var v143, v144, v145, v146, v147, v152, v154, v155, v156, v157, v159, v160, v161, v162, v163, v168 uint32
-	var v170, v171, v172, v173, v175, v176, v177, v178, v179, v184, v186, v187, v188, v189, v191, v192 uint32
-	var v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 uint32
-	var v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v223, v228, v231 uint32
-	var v236, v239, v244, v247, v252 uint32
-	var v0, v1, v4, v6, v7, v8, v10, v16, v17, v19, v23, v24, v25, v26, v27, v28 uint64
-	var v29, v30, v32, v35, v37, v38, v39, v40, v42, v46, v52, v53, v54, v55, v57, v62 uint64
-	var v68, v69, v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103 uint64
-	var v105, v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149 uint64
-	var v150, v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190 uint64
-	var v224, v225, v226, v232, v233, v234, v240, v241, v242, v248, v249, v250 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v9 = uint32(v1)
-		v10 = v1 >> 32
-		v11 = uint32(v10)
-		v12 = v2 >> 2
-		v13 = v12
-	b1:
-		v14 = v13 << 2
-		v15 = v14 < v3
-		if !v15 {
-			goto b21
-		}
-		v16 = uint64(v13)
-		v17 = v4 + v16
-		v18 = uint32(v17)
-		v19 = v17 >> 32
-		v20 = uint32(v19)
-		v21 = uint32(v0)
-		v22 = v5 + v21
-		v23 = uint64(v9)
-		v24 = uint64(v11)
-		v25 = v24 << 32
-		v26 = v23 | v25
-		v27 = uint64(v18)
-		v28 = uint64(v20)
-		v29 = v28 << 32
-		v30 = v27 | v29
-		v31 = uint32(v30)
-		v32 = v30 >> 32
-		v33 = uint32(v32)
-		v34 = uint32(v26)
-		v35 = v26 >> 32
-		v36 = uint32(v35)
-		v37 = uint64(v31)
-		v38 = v37 * 3528531795
-		v39 = uint64(v22)
-		v40 = v39 * 3449720151
-		v41 = v33 ^ v34
-		v42 = v40 >> 32
-		v43 = uint32(v42)
-		v44 = v41 ^ v43
-		v45 = uint32(v40)
-		v46 = v38 >> 32
-		v47 = uint32(v46)
-		v48 = v36 ^ v47
-		v49 = uint32(v38)
-		v50 = v34 + 2654435769
-		v51 = v36 + 3144134277
-		v52 = uint64(v44)
-		v53 = v52 * 3528531795
-		v54 = uint64(v48)
-		v55 = v54 * 3449720151
-		v56 = v45 ^ v50
-		v57 = v55 >> 32
-		v58 = uint32(v57)
-		v59 = v56 ^ v58
-		v60 = uint32(v55)
-		v61 = v49 ^ v51
-		v62 = v53 >> 32
-		v63 = uint32(v62)
-		v64 = v61 ^ v63
-		v65 = uint32(v53)
-		v66 = v34 + 1013904242
-		v67 = v36 + 1993301258
-		v68 = uint64(v59)
-		v69 = v68 * 3528531795
-		v70 = uint64(v64)
-		v71 = v70 * 3449720151
-		v72 = v60 ^ v66
-		v73 = v71 >> 32
-		v74 = uint32(v73)
-		v75 = v72 ^ v74
-		v76 = uint32(v71)
-		v77 = v65 ^ v67
-		v78 = v69 >> 32
-		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v69)
-		v82 = v34 + 3668340011
-		v83 = v36 + 842468239
-		v84 = uint64(v75)
-		v85 = v84 * 3528531795
-		v86 = uint64(v80)
-		v87 = v86 * 3449720151
-		v88 = v76 ^ v82
-		v89 = v87 >> 32
-		v90 = uint32(v89)
-		v91 = v88 ^ v90
-		v92 = uint32(v87)
-		v93 = v81 ^ v83
-		v94 = v85 >> 32
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v85)
-		v98 = v34 + 2027808484
-		v99 = v36 + 3986602516
-		v100 = uint64(v91)
-		v101 = v100 * 3528531795
-		v102 = uint64(v96)
-		v103 = v102 * 3449720151
-		v104 = v92 ^ v98
-		v105 = v103 >> 32
-		v106 = uint32(v105)
-		v107 = v104 ^ v106
-		v108 = uint32(v103)
-		v109 = v97 ^ v99
-		v110 = v101 >> 32
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v101)
-		v114 = v34 + 387276957
-		v115 = v36 + 2835769497
-		v116 = uint64(v107)
-		v117 = v116 * 3528531795
-		v118 = uint64(v112)
-		v119 = v118 * 3449720151
-		v120 = v108 ^ v114
-		v121 = v119 >> 32
-		v122 = uint32(v121)
-		v123 = v120 ^ v122
-		v124 = uint32(v119)
-		v125 = v113 ^ v115
-		v126 = v117 >> 32
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v117)
-		v130 = v34 + 3041712726
-		v131 = v36 + 1684936478
-		v132 = uint64(v123)
-		v133 = v132 * 3528531795
-		v134 = uint64(v128)
-		v135 = v134 * 3449720151
-		v136 = v124 ^ v130
-		v137 = v135 >> 32
-		v138 = uint32(v137)
-		v139 = v136 ^ v138
-		v140 = uint32(v135)
-		v141 = v129 ^ v131
-		v142 = v133 >> 32
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v133)
-		v146 = v34 + 1401181199
-		v147 = v36 + 534103459
-		v148 = uint64(v139)
-		v149 = v148 * 3528531795
-		v150 = uint64(v144)
-		v151 = v150 * 3449720151
-		v152 = v140 ^ v146
-		v153 = v151 >> 32
-		v154 = uint32(v153)
-		v155 = v152 ^ v154
-		v156 = uint32(v151)
-		v157 = v145 ^ v147
-		v158 = v149 >> 32
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v149)
-		v162 = v34 + 4055616968
-		v163 = v36 + 3678237736
-		v164 = uint64(v155)
-		v165 = v164 * 3528531795
-		v166 = uint64(v160)
-		v167 = v166 * 3449720151
-		v168 = v156 ^ v162
-		v169 = v167 >> 32
-		v170 = uint32(v169)
-		v171 = v168 ^ v170
-		v172 = uint32(v167)
-		v173 = v161 ^ v163
-		v174 = v165 >> 32
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v165)
-		v178 = v34 + 2415085441
-		v179 = v36 + 2527404717
-		v180 = uint64(v171)
-		v181 = v180 * 3528531795
-		v182 = uint64(v176)
-		v183 = v182 * 3449720151
-		v184 = v172 ^ v178
-		v185 = v183 >> 32
-		v186 = uint32(v185)
-		v187 = v184 ^ v186
-		v188 = uint32(v183)
-		v189 = v177 ^ v179
-		v190 = v181 >> 32
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v181)
-		v194 = uint32(v6)
-		v195 = v194 << 24
-		v196 = uint32(int32(v195) >> uint32(0x18))
-		v197 = uint32(v7)
-		v198 = v187 % v197
-		v199 = v198 << 24
-		v200 = uint32(int32(v199) >> uint32(0x18))
-		v201 = v196 + v200
-		v202 = v201 << 24
-		v203 = uint32(int32(v202) >> uint32(0x18))
-		v204 = v188 % v197
-		v205 = v204 << 24
-		v206 = uint32(int32(v205) >> uint32(0x18))
-		v207 = v196 + v206
-		v208 = v207 << 24
-		v209 = uint32(int32(v208) >> uint32(0x18))
-		v210 = v192 % v197
-		v211 = v210 << 24
-		v212 = uint32(int32(v211) >> uint32(0x18))
-		v213 = v196 + v212
-		v214 = v213 << 24
-		v215 = uint32(int32(v214) >> uint32(0x18))
-		v216 = v193 % v197
-		v217 = v216 << 24
-		v218 = uint32(int32(v217) >> uint32(0x18))
-		v219 = v196 + v218
-		v220 = v219 << 24
-		v221 = uint32(int32(v220) >> uint32(0x18))
-		v222 = v14 < v2
-		if !v222 {
-			goto b4
-		}
-		goto b5
-	b4:
-		v223 = v14 - v2
-		v224 = uint64(v223)
-		v225 = v224 * v8
-		v226 = v225 + v0
-		*(*int8)(lockstepUnsafe.Add(m1, v226)) = int8(v203)
-	b5:
-		v228 = v14 + 1
-		v229 = v228 < v2
-		if !v229 {
-			goto b7
-		}
-		goto b10
-	b7:
-		v230 = v228 < v3
-		if !v230 {
-			goto b9
-		}
-		v231 = v228 - v2
-		v232 = uint64(v231)
-		v233 = v232 * v8
-		v234 = v233 + v0
-		*(*int8)(lockstepUnsafe.Add(m1, v234)) = int8(v209)
-		goto b10
-	b9:
-	b10:
-		v236 = v14 + 2
-		v237 = v236 < v2
-		if !v237 {
-			goto b12
-		}
-		goto b15
-	b12:
-		v238 = v236 < v3
-		if !v238 {
-			goto b14
-		}
-		v239 = v236 - v2
-		v240 = uint64(v239)
-		v241 = v240 * v8
-		v242 = v241 + v0
-		*(*int8)(lockstepUnsafe.Add(m1, v242)) = int8(v215)
-		goto b15
-	b14:
-	b15:
-		v244 = v14 + 3
-		v245 = v244 < v2
-		if !v245 {
-			goto b17
-		}
-		goto b20
-	b17:
-		v246 = v244 < v3
-		if !v246 {
-			goto b19
-		}
-		v247 = v244 - v2
-		v248 = uint64(v247)
-		v249 = v248 * v8
-		v250 = v249 + v0
-		*(*int8)(lockstepUnsafe.Add(m1, v250)) = int8(v221)
-		goto b20
-	b19:
-	b20:
-		v252 = v13 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v13 = v252
-		goto b1
-	b21:
-		continue
-	}
-}
-
-// lockstepPortable_pytorch_int16 is the kernel pytorch_int16, for items lo to hi-1.
-func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v16, v199, v200, v226, v235, v236, v245, v246, v255, v256 bool
-	var v2, v3, v5, v10, v12, v13, v14, v15, v19, v21, v22, v23, v32, v34, v35, v37 uint32
-	var v42, v44, v45, v46, v48, v49, v50, v51, v52, v57, v59, v60, v61, v62, v64, v65 uint32
-	var v66, v67, v68, v73, v75, v76, v77, v78, v80, v81, v82, v83, v84, v89, v91, v92 uint32
-	var v93, v94, v96, v97, v98, v99, v100, v105, v107, v108, v109, v110, v112, v113, v114, v115 uint32
-	var v116, v121, v123, v124, v125, v126, v128, v129, v130, v131, v132, v137, v139, v140, v141, v142 uint32
-	var v144, v145, v146, v147, v148, v153, v155, v156, v157, v158, v160, v161, v162, v163, v164, v169 uint32
-	var v171, v172, v173, v174, v176, v177, v178, v179, v180, v185, v187, v188, v189, v190, v192, v193 uint32
-	var v194, v195, v196, v197, v198, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212 uint32
-	var v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v227, v234, v237 uint32
-	var v244, v247, v254, v257, v264 uint32
-	var v0, v1, v4, v6, v7, v8, v9, v11, v17, v18, v20, v24, v25, v26, v27, v28 uint64
-	var v29, v30, v31, v33, v36, v38, v39, v40, v41, v43, v47, v53, v54, v55, v56, v58 uint64
-	var v63, v69, v70, v71, v72, v74, v79, v85, v86, v87, v88, v90, v95, v101, v102, v103 uint64
-	var v104, v106, v111, v117, v118, v119, v120, v122, v127, v133, v134, v135, v136, v138, v143, v149 uint64
-	var v150, v151, v152, v154, v159, v165, v166, v167, v168, v170, v175, v181, v182, v183, v184, v186 uint64
-	var v191, v228, v229, v230, v231, v232, v238, v239, v240, v241, v242, v248, v249, v250, v251, v252 uint64
-	var v258, v259, v260, v261, v262 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v10 = uint32(v1)
-		v11 = v1 >> 32
-		v12 = uint32(v11)
-		v13 = v2 >> 2
-		v14 = v13
-	b1:
-		v15 = v14 << 2
-		v16 = v15 < v3
-		if !v16 {
-			goto b21
-		}
-		v17 = uint64(v14)
-		v18 = v4 + v17
-		v19 = uint32(v18)
-		v20 = v18 >> 32
-		v21 = uint32(v20)
-		v22 = uint32(v0)
-		v23 = v5 + v22
-		v24 = uint64(v10)
-		v25 = uint64(v12)
-		v26 = v25 << 32
-		v27 = v24 | v26
-		v28 = uint64(v19)
-		v29 = uint64(v21)
-		v30 = v29 << 32
-		v31 = v28 | v30
-		v32 = uint32(v31)
-		v33 = v31 >> 32
-		v34 = uint32(v33)
-		v35 = uint32(v27)
-		v36 = v27 >> 32
-		v37 = uint32(v36)
-		v38 = uint64(v32)
-		v39 = v38 * 3528531795
-		v40 = uint64(v23)
-		v41 = v40 * 3449720151
-		v42 = v34 ^ v35
-		v43 = v41 >> 32
-		v44 = uint32(v43)
-		v45 = v42 ^ v44
-		v46 = uint32(v41)
-		v47 = v39 >> 32
-		v48 = uint32(v47)
-		v49 = v37 ^ v48
-		v50 = uint32(v39)
-		v51 = v35 + 2654435769
-		v52 = v37 + 3144134277
-		v53 = uint64(v45)
-		v54 = v53 * 3528531795
-		v55 = uint64(v49)
-		v56 = v55 * 3449720151
-		v57 = v46 ^ v51
-		v58 = v56 >> 32
-		v59 = uint32(v58)
-		v60 = v57 ^ v59
-		v61 = uint32(v56)
-		v62 = v50 ^ v52
-		v63 = v54 >> 32
-		v64 = uint32(v63)
-		v65 = v62 ^ v64
-		v66 = uint32(v54)
-		v67 = v35 + 1013904242
-		v68 = v37 + 1993301258
-		v69 = uint64(v60)
-		v70 = v69 * 3528531795
-		v71 = uint64(v65)
-		v72 = v71 * 3449720151
-		v73 = v61 ^ v67
-		v74 = v72 >> 32
-		v75 = uint32(v74)
-		v76 = v73 ^ v75
-		v77 = uint32(v72)
-		v78 = v66 ^ v68
-		v79 = v70 >> 32
-		v80 = uint32(v79)
-		v81 = v78 ^ v80
-		v82 = uint32(v70)
-		v83 = v35 + 3668340011
-		v84 = v37 + 842468239
-		v85 = uint64(v76)
-		v86 = v85 * 3528531795
-		v87 = uint64(v81)
-		v88 = v87 * 3449720151
-		v89 = v77 ^ v83
-		v90 = v88 >> 32
-		v91 = uint32(v90)
-		v92 = v89 ^ v91
-		v93 = uint32(v88)
-		v94 = v82 ^ v84
-		v95 = v86 >> 32
-		v96 = uint32(v95)
-		v97 = v94 ^ v96
-		v98 = uint32(v86)
-		v99 = v35 + 2027808484
-		v100 = v37 + 3986602516
-		v101 = uint64(v92)
-		v102 = v101 * 3528531795
-		v103 = uint64(v97)
-		v104 = v103 * 3449720151
-		v105 = v93 ^ v99
-		v106 = v104 >> 32
-		v107 = uint32(v106)
-		v108 = v105 ^ v107
-		v109 = uint32(v104)
-		v110 = v98 ^ v100
-		v111 = v102 >> 32
-		v112 = uint32(v111)
-		v113 = v110 ^ v112
-		v114 = uint32(v102)
-		v115 = v35 + 387276957
-		v116 = v37 + 2835769497
-		v117 = uint64(v108)
-		v118 = v117 * 3528531795
-		v119 = uint64(v113)
-		v120 = v119 * 3449720151
-		v121 = v109 ^ v115
-		v122 = v120 >> 32
-		v123 = uint32(v122)
-		v124 = v121 ^ v123
-		v125 = uint32(v120)
-		v126 = v114 ^ v116
-		v127 = v118 >> 32
-		v128 = uint32(v127)
-		v129 = v126 ^ v128
-		v130 = uint32(v118)
-		v131 = v35 + 3041712726
-		v132 = v37 + 1684936478
-		v133 = uint64(v124)
-		v134 = v133 * 3528531795
-		v135 = uint64(v129)
-		v136 = v135 * 3449720151
-		v137 = v125 ^ v131
-		v138 = v136 >> 32
-		v139 = uint32(v138)
-		v140 = v137 ^ v139
-		v141 = uint32(v136)
-		v142 = v130 ^ v132
-		v143 = v134 >> 32
-		v144 = uint32(v143)
-		v145 = v142 ^ v144
-		v146 = uint32(v134)
-		v147 = v35 + 1401181199
-		v148 = v37 + 534103459
-		v149 = uint64(v140)
-		v150 = v149 * 3528531795
-		v151 = uint64(v145)
-		v152 = v151 * 3449720151
-		v153 = v141 ^ v147
-		v154 = v152 >> 32
-		v155 = uint32(v154)
-		v156 = v153 ^ v155
-		v157 = uint32(v152)
-		v158 = v146 ^ v148
-		v159 = v150 >> 32
-		v160 = uint32(v159)
-		v161 = v158 ^ v160
-		v162 = uint32(v150)
-		v163 = v35 + 4055616968
-		v164 = v37 + 3678237736
-		v165 = uint64(v156)
-		v166 = v165 * 3528531795
-		v167 = uint64(v161)
-		v168 = v167 * 3449720151
-		v169 = v157 ^ v163
-		v170 = v168 >> 32
-		v171 = uint32(v170)
-		v172 = v169 ^ v171
-		v173 = uint32(v168)
-		v174 = v162 ^ v164
-		v175 = v166 >> 32
-		v176 = uint32(v175)
-		v177 = v174 ^ v176
-		v178 = uint32(v166)
-		v179 = v35 + 2415085441
-		v180 = v37 + 2527404717
-		v181 = uint64(v172)
-		v182 = v181 * 3528531795
-		v183 = uint64(v177)
-		v184 = v183 * 3449720151
-		v185 = v173 ^ v179
-		v186 = v184 >> 32
-		v187 = uint32(v186)
-		v188 = v185 ^ v187
-		v189 = uint32(v184)
-		v190 = v178 ^ v180
-		v191 = v182 >> 32
-		v192 = uint32(v191)
-		v193 = v190 ^ v192
-		v194 = uint32(v182)
-		v195 = uint32(v6)
-		v196 = v195 << 16
-		v197 = uint32(int32(v196) >> uint32(0x10))
-		v198 = uint32(v7)
-		v199 = v198 == 0
-		v200 = !v199
-		if !v200 {
-			c.Fail(item, 0)
-			return
-		}
-		v202 = v188 % v198
-		v203 = v202 << 16
-		v204 = uint32(int32(v203) >> uint32(0x10))
-		v205 = v197 + v204
-		v206 = v205 << 16
-		v207 = uint32(int32(v206) >> uint32(0x10))
-		v208 = v189 % v198
-		v209 = v208 << 16
-		v210 = uint32(int32(v209) >> uint32(0x10))
-		v211 = v197 + v210
-		v212 = v211 << 16
-		v213 = uint32(int32(v212) >> uint32(0x10))
-		v214 = v193 % v198
-		v215 = v214 << 16
-		v216 = uint32(int32(v215) >> uint32(0x10))
-		v217 = v197 + v216
-		v218 = v217 << 16
-		v219 = uint32(int32(v218) >> uint32(0x10))
-		v220 = v194 % v198
-		v221 = v220 << 16
-		v222 = uint32(int32(v221) >> uint32(0x10))
-		v223 = v197 + v222
-		v224 = v223 << 16
-		v225 = uint32(int32(v224) >> uint32(0x10))
-		v226 = v15 < v2
-		if !v226 {
-			goto b4
-		}
-		goto b5
-	b4:
-		v227 = v15 - v2
-		v228 = uint64(v227)
-		v229 = v228 * v9
-		v230 = v229 + v0
-		if v230 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v231 = v230
-		v232 = v231 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v232)) = int16(v207)
-	b5:
-		v234 = v15 + 1
-		v235 = v234 < v2
-		if !v235 {
-			goto b7
-		}
-		goto b10
-	b7:
-		v236 = v234 < v3
-		if !v236 {
-			goto b9
-		}
-		v237 = v234 - v2
-		v238 = uint64(v237)
-		v239 = v238 * v9
-		v240 = v239 + v0
-		if v240 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v241 = v240
-		v242 = v241 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v242)) = int16(v213)
-		goto b10
-	b9:
-	b10:
-		v244 = v15 + 2
-		v245 = v244 < v2
-		if !v245 {
-			goto b12
-		}
-		goto b15
-	b12:
-		v246 = v244 < v3
-		if !v246 {
-			goto b14
-		}
-		v247 = v244 - v2
-		v248 = uint64(v247)
-		v249 = v248 * v9
-		v250 = v249 + v0
-		if v250 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v251 = v250
-		v252 = v251 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v252)) = int16(v219)
-		goto b15
-	b14:
-	b15:
-		v254 = v15 + 3
-		v255 = v254 < v2
-		if !v255 {
-			goto b17
-		}
-		goto b20
-	b17:
-		v256 = v254 < v3
-		if !v256 {
-			goto b19
-		}
-		v257 = v254 - v2
-		v258 = uint64(v257)
-		v259 = v258 * v9
-		v260 = v259 + v0
-		if v260 >= v8 {
-			c.Fail(item, 1)
-			return
-		}
-		v261 = v260
-		v262 = v261 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v262)) = int16(v225)
-		goto b20
-	b19:
-	b20:
-		v264 = v14 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v14 = v264
-		goto b1
-	b21:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_int16 is the kernel pytorch_int16, for items lo to hi-1.
-func lockstepPortableFast_pytorch_int16(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v15, v222, v230, v231, v239, v240, v248, v249 bool
-	var v2, v3, v5, v9, v11, v12, v13, v14, v18, v20, v21, v22, v31, v33, v34, v36 uint32
-	var v41, v43, v44, v45, v47, v48, v49, v50, v51, v56, v58, v59, v60, v61, v63, v64 uint32
-	var v65, v66, v67, v72, v74, v75, v76, v77, v79, v80, v81, v82, v83, v88, v90, v91 uint32
-	var v92, v93, v95, v96, v97, v98, v99, v104, v106, v107, v108, v109, v111, v112, v113, v114 uint32
-	var v115, v120, v122, v123, v124, v125, v127, v128, v129, v130, v131, v136, v138, v139, v140, v141 uint32
-	var v143, v144, v145, v146, v147, v152, v154, v155, v156, v157, v159, v160, v161, v162, v163, v168 uint32
-	var v170, v171, v172, v173, v175, v176, v177, v178, v179, v184, v186, v187, v188, v189, v191, v192 uint32
-	var v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208 uint32
-	var v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v223, v229, v232 uint32
-	var v238, v241, v247, v250, v256 uint32
-	var v0, v1, v4, v6, v7, v8, v10, v16, v17, v19, v23, v24, v25, v26, v27, v28 uint64
-	var v29, v30, v32, v35, v37, v38, v39, v40, v42, v46, v52, v53, v54, v55, v57, v62 uint64
-	var v68, v69, v70, v71, v73, v78, v84, v85, v86, v87, v89, v94, v100, v101, v102, v103 uint64
-	var v105, v110, v116, v117, v118, v119, v121, v126, v132, v133, v134, v135, v137, v142, v148, v149 uint64
-	var v150, v151, v153, v158, v164, v165, v166, v167, v169, v174, v180, v181, v182, v183, v185, v190 uint64
-	var v224, v225, v226, v227, v233, v234, v235, v236, v242, v243, v244, v245, v251, v252, v253, v254 uint64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v2 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v9 = uint32(v1)
-		v10 = v1 >> 32
-		v11 = uint32(v10)
-		v12 = v2 >> 2
-		v13 = v12
-	b1:
-		v14 = v13 << 2
-		v15 = v14 < v3
-		if !v15 {
-			goto b21
-		}
-		v16 = uint64(v13)
-		v17 = v4 + v16
-		v18 = uint32(v17)
-		v19 = v17 >> 32
-		v20 = uint32(v19)
-		v21 = uint32(v0)
-		v22 = v5 + v21
-		v23 = uint64(v9)
-		v24 = uint64(v11)
-		v25 = v24 << 32
-		v26 = v23 | v25
-		v27 = uint64(v18)
-		v28 = uint64(v20)
-		v29 = v28 << 32
-		v30 = v27 | v29
-		v31 = uint32(v30)
-		v32 = v30 >> 32
-		v33 = uint32(v32)
-		v34 = uint32(v26)
-		v35 = v26 >> 32
-		v36 = uint32(v35)
-		v37 = uint64(v31)
-		v38 = v37 * 3528531795
-		v39 = uint64(v22)
-		v40 = v39 * 3449720151
-		v41 = v33 ^ v34
-		v42 = v40 >> 32
-		v43 = uint32(v42)
-		v44 = v41 ^ v43
-		v45 = uint32(v40)
-		v46 = v38 >> 32
-		v47 = uint32(v46)
-		v48 = v36 ^ v47
-		v49 = uint32(v38)
-		v50 = v34 + 2654435769
-		v51 = v36 + 3144134277
-		v52 = uint64(v44)
-		v53 = v52 * 3528531795
-		v54 = uint64(v48)
-		v55 = v54 * 3449720151
-		v56 = v45 ^ v50
-		v57 = v55 >> 32
-		v58 = uint32(v57)
-		v59 = v56 ^ v58
-		v60 = uint32(v55)
-		v61 = v49 ^ v51
-		v62 = v53 >> 32
-		v63 = uint32(v62)
-		v64 = v61 ^ v63
-		v65 = uint32(v53)
-		v66 = v34 + 1013904242
-		v67 = v36 + 1993301258
-		v68 = uint64(v59)
-		v69 = v68 * 3528531795
-		v70 = uint64(v64)
-		v71 = v70 * 3449720151
-		v72 = v60 ^ v66
-		v73 = v71 >> 32
-		v74 = uint32(v73)
-		v75 = v72 ^ v74
-		v76 = uint32(v71)
-		v77 = v65 ^ v67
-		v78 = v69 >> 32
-		v79 = uint32(v78)
-		v80 = v77 ^ v79
-		v81 = uint32(v69)
-		v82 = v34 + 3668340011
-		v83 = v36 + 842468239
-		v84 = uint64(v75)
-		v85 = v84 * 3528531795
-		v86 = uint64(v80)
-		v87 = v86 * 3449720151
-		v88 = v76 ^ v82
-		v89 = v87 >> 32
-		v90 = uint32(v89)
-		v91 = v88 ^ v90
-		v92 = uint32(v87)
-		v93 = v81 ^ v83
-		v94 = v85 >> 32
-		v95 = uint32(v94)
-		v96 = v93 ^ v95
-		v97 = uint32(v85)
-		v98 = v34 + 2027808484
-		v99 = v36 + 3986602516
-		v100 = uint64(v91)
-		v101 = v100 * 3528531795
-		v102 = uint64(v96)
-		v103 = v102 * 3449720151
-		v104 = v92 ^ v98
-		v105 = v103 >> 32
-		v106 = uint32(v105)
-		v107 = v104 ^ v106
-		v108 = uint32(v103)
-		v109 = v97 ^ v99
-		v110 = v101 >> 32
-		v111 = uint32(v110)
-		v112 = v109 ^ v111
-		v113 = uint32(v101)
-		v114 = v34 + 387276957
-		v115 = v36 + 2835769497
-		v116 = uint64(v107)
-		v117 = v116 * 3528531795
-		v118 = uint64(v112)
-		v119 = v118 * 3449720151
-		v120 = v108 ^ v114
-		v121 = v119 >> 32
-		v122 = uint32(v121)
-		v123 = v120 ^ v122
-		v124 = uint32(v119)
-		v125 = v113 ^ v115
-		v126 = v117 >> 32
-		v127 = uint32(v126)
-		v128 = v125 ^ v127
-		v129 = uint32(v117)
-		v130 = v34 + 3041712726
-		v131 = v36 + 1684936478
-		v132 = uint64(v123)
-		v133 = v132 * 3528531795
-		v134 = uint64(v128)
-		v135 = v134 * 3449720151
-		v136 = v124 ^ v130
-		v137 = v135 >> 32
-		v138 = uint32(v137)
-		v139 = v136 ^ v138
-		v140 = uint32(v135)
-		v141 = v129 ^ v131
-		v142 = v133 >> 32
-		v143 = uint32(v142)
-		v144 = v141 ^ v143
-		v145 = uint32(v133)
-		v146 = v34 + 1401181199
-		v147 = v36 + 534103459
-		v148 = uint64(v139)
-		v149 = v148 * 3528531795
-		v150 = uint64(v144)
-		v151 = v150 * 3449720151
-		v152 = v140 ^ v146
-		v153 = v151 >> 32
-		v154 = uint32(v153)
-		v155 = v152 ^ v154
-		v156 = uint32(v151)
-		v157 = v145 ^ v147
-		v158 = v149 >> 32
-		v159 = uint32(v158)
-		v160 = v157 ^ v159
-		v161 = uint32(v149)
-		v162 = v34 + 4055616968
-		v163 = v36 + 3678237736
-		v164 = uint64(v155)
-		v165 = v164 * 3528531795
-		v166 = uint64(v160)
-		v167 = v166 * 3449720151
-		v168 = v156 ^ v162
-		v169 = v167 >> 32
-		v170 = uint32(v169)
-		v171 = v168 ^ v170
-		v172 = uint32(v167)
-		v173 = v161 ^ v163
-		v174 = v165 >> 32
-		v175 = uint32(v174)
-		v176 = v173 ^ v175
-		v177 = uint32(v165)
-		v178 = v34 + 2415085441
-		v179 = v36 + 2527404717
-		v180 = uint64(v171)
-		v181 = v180 * 3528531795
-		v182 = uint64(v176)
-		v183 = v182 * 3449720151
-		v184 = v172 ^ v178
-		v185 = v183 >> 32
-		v186 = uint32(v185)
-		v187 = v184 ^ v186
-		v188 = uint32(v183)
-		v189 = v177 ^ v179
-		v190 = v181 >> 32
-		v191 = uint32(v190)
-		v192 = v189 ^ v191
-		v193 = uint32(v181)
-		v194 = uint32(v6)
-		v195 = v194 << 16
-		v196 = uint32(int32(v195) >> uint32(0x10))
-		v197 = uint32(v7)
-		v198 = v187 % v197
-		v199 = v198 << 16
-		v200 = uint32(int32(v199) >> uint32(0x10))
-		v201 = v196 + v200
-		v202 = v201 << 16
-		v203 = uint32(int32(v202) >> uint32(0x10))
-		v204 = v188 % v197
-		v205 = v204 << 16
-		v206 = uint32(int32(v205) >> uint32(0x10))
-		v207 = v196 + v206
-		v208 = v207 << 16
-		v209 = uint32(int32(v208) >> uint32(0x10))
-		v210 = v192 % v197
-		v211 = v210 << 16
-		v212 = uint32(int32(v211) >> uint32(0x10))
-		v213 = v196 + v212
-		v214 = v213 << 16
-		v215 = uint32(int32(v214) >> uint32(0x10))
-		v216 = v193 % v197
-		v217 = v216 << 16
-		v218 = uint32(int32(v217) >> uint32(0x10))
-		v219 = v196 + v218
-		v220 = v219 << 16
-		v221 = uint32(int32(v220) >> uint32(0x10))
-		v222 = v14 < v2
-		if !v222 {
-			goto b4
-		}
-		goto b5
-	b4:
-		v223 = v14 - v2
-		v224 = uint64(v223)
-		v225 = v224 * v8
-		v226 = v225 + v0
-		v227 = v226 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v227)) = int16(v203)
-	b5:
-		v229 = v14 + 1
-		v230 = v229 < v2
-		if !v230 {
-			goto b7
-		}
-		goto b10
-	b7:
-		v231 = v229 < v3
+		v231 = v230 < v4
 		if !v231 {
-			goto b9
+			goto b11
 		}
-		v232 = v229 - v2
-		v233 = uint64(v232)
-		v234 = v233 * v8
-		v235 = v234 + v0
-		v236 = v235 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v236)) = int16(v209)
-		goto b10
-	b9:
-	b10:
-		v238 = v14 + 2
-		v239 = v238 < v2
-		if !v239 {
-			goto b12
-		}
-		goto b15
+		*(*uint8)(lockstepUnsafe.Add(m1, v230)) = uint8(v217)
+		goto b12
+	b11:
 	b12:
-		v240 = v238 < v3
-		if !v240 {
+		v233 = v229 + v9
+		v234 = v233 + v0
+		v235 = v234 < v4
+		if !v235 {
 			goto b14
 		}
-		v241 = v238 - v2
-		v242 = uint64(v241)
-		v243 = v242 * v8
-		v244 = v243 + v0
-		v245 = v244 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v245)) = int16(v215)
+		*(*uint8)(lockstepUnsafe.Add(m1, v234)) = uint8(v221)
 		goto b15
 	b14:
 	b15:
-		v247 = v14 + 3
-		v248 = v247 < v2
-		if !v248 {
+		v237 = v233 + v9
+		v238 = v28 + 1
+		v239 = v238 < v6
+		if !v239 {
 			goto b17
 		}
-		goto b20
+		if !c.Wants(item) {
+			return
+		}
+		v27, v28 = v237, v238
+		goto b3
 	b17:
-		v249 = v247 < v3
-		if !v249 {
-			goto b19
-		}
-		v250 = v247 - v2
-		v251 = uint64(v250)
-		v252 = v251 * v8
-		v253 = v252 + v0
-		v254 = v253 << 1
-		*(*int16)(lockstepUnsafe.Add(m1, v254)) = int16(v221)
-		goto b20
-	b19:
-	b20:
-		v256 = v13 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v13 = v256
-		goto b1
-	b21:
-		continue
-	}
-}
-
-// lockstepPortable_pytorch_int32 is the kernel pytorch_int32, for items lo to hi-1.
-func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v11, v18, v199, v200, v210, v219, v220, v229, v230, v239, v240, v256, v440, v441, v453, v462 bool
-	var v463 bool
-	var v1, v3, v4, v6, v12, v14, v15, v16, v17, v21, v23, v24, v25, v34, v36, v37 uint32
-	var v39, v44, v46, v47, v48, v50, v51, v52, v53, v54, v59, v61, v62, v63, v64, v66 uint32
-	var v67, v68, v69, v70, v75, v77, v78, v79, v80, v82, v83, v84, v85, v86, v91, v93 uint32
-	var v94, v95, v96, v98, v99, v100, v101, v102, v107, v109, v110, v111, v112, v114, v115, v116 uint32
-	var v117, v118, v123, v125, v126, v127, v128, v130, v131, v132, v133, v134, v139, v141, v142, v143 uint32
-	var v144, v146, v147, v148, v149, v150, v155, v157, v158, v159, v160, v162, v163, v164, v165, v166 uint32
-	var v171, v173, v174, v175, v176, v178, v179, v180, v181, v182, v187, v189, v190, v191, v192, v194 uint32
-	var v195, v196, v197, v198, v202, v203, v204, v205, v206, v207, v208, v209, v211, v218, v221, v228 uint32
-	var v231, v238, v241, v248, v250, v252, v253, v254, v255, v259, v261, v262, v263, v272, v274, v275 uint32
-	var v277, v282, v284, v285, v286, v288, v289, v290, v291, v292, v297, v299, v300, v301, v302, v304 uint32
-	var v305, v306, v307, v308, v313, v315, v316, v317, v318, v320, v321, v322, v323, v324, v329, v331 uint32
-	var v332, v333, v334, v336, v337, v338, v339, v340, v345, v347, v348, v349, v350, v352, v353, v354 uint32
-	var v355, v356, v361, v363, v364, v365, v366, v368, v369, v370, v371, v372, v377, v379, v380, v381 uint32
-	var v382, v384, v385, v386, v387, v388, v393, v395, v396, v397, v398, v400, v401, v402, v403, v404 uint32
-	var v409, v411, v412, v413, v414, v416, v417, v418, v419, v420, v425, v427, v428, v429, v430, v432 uint32
-	var v433, v434, v435, v444, v445, v451, v452, v454, v461, v464, v471 uint32
-	var v0, v2, v5, v7, v8, v9, v10, v13, v19, v20, v22, v26, v27, v28, v29, v30 uint64
-	var v31, v32, v33, v35, v38, v40, v41, v42, v43, v45, v49, v55, v56, v57, v58, v60 uint64
-	var v65, v71, v72, v73, v74, v76, v81, v87, v88, v89, v90, v92, v97, v103, v104, v105 uint64
-	var v106, v108, v113, v119, v120, v121, v122, v124, v129, v135, v136, v137, v138, v140, v145, v151 uint64
-	var v152, v153, v154, v156, v161, v167, v168, v169, v170, v172, v177, v183, v184, v185, v186, v188 uint64
-	var v193, v212, v213, v214, v215, v216, v222, v223, v224, v225, v226, v232, v233, v234, v235, v236 uint64
-	var v242, v243, v244, v245, v246, v251, v257, v258, v260, v264, v265, v266, v267, v268, v269, v270 uint64
-	var v271, v273, v276, v278, v279, v280, v281, v283, v287, v293, v294, v295, v296, v298, v303, v309 uint64
-	var v310, v311, v312, v314, v319, v325, v326, v327, v328, v330, v335, v341, v342, v343, v344, v346 uint64
-	var v351, v357, v358, v359, v360, v362, v367, v373, v374, v375, v376, v378, v383, v389, v390, v391 uint64
-	var v392, v394, v399, v405, v406, v407, v408, v410, v415, v421, v422, v423, v424, v426, v431, v436 uint64
-	var v437, v438, v439, v443, v446, v447, v448, v449, v450, v455, v456, v457, v458, v459, v465, v466 uint64
-	var v467, v468, v469 uint64
-	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v11 = v1 == 3
-		if !v11 {
-			goto b23
-		}
-		v12 = uint32(v2)
-		v13 = v2 >> 32
-		v14 = uint32(v13)
-		v15 = v3 >> 2
-		v16 = v15
-	b2:
-		v17 = v16 << 2
-		v18 = v17 < v4
-		if !v18 {
-			goto b22
-		}
-		v19 = uint64(v16)
-		v20 = v5 + v19
-		v21 = uint32(v20)
-		v22 = v20 >> 32
-		v23 = uint32(v22)
-		v24 = uint32(v0)
-		v25 = v6 + v24
-		v26 = uint64(v12)
-		v27 = uint64(v14)
-		v28 = v27 << 32
-		v29 = v26 | v28
-		v30 = uint64(v21)
-		v31 = uint64(v23)
-		v32 = v31 << 32
-		v33 = v30 | v32
-		v34 = uint32(v33)
-		v35 = v33 >> 32
-		v36 = uint32(v35)
-		v37 = uint32(v29)
-		v38 = v29 >> 32
-		v39 = uint32(v38)
-		v40 = uint64(v34)
-		v41 = v40 * 3528531795
-		v42 = uint64(v25)
-		v43 = v42 * 3449720151
-		v44 = v36 ^ v37
-		v45 = v43 >> 32
-		v46 = uint32(v45)
-		v47 = v44 ^ v46
-		v48 = uint32(v43)
-		v49 = v41 >> 32
-		v50 = uint32(v49)
-		v51 = v39 ^ v50
-		v52 = uint32(v41)
-		v53 = v37 + 2654435769
-		v54 = v39 + 3144134277
-		v55 = uint64(v47)
-		v56 = v55 * 3528531795
-		v57 = uint64(v51)
-		v58 = v57 * 3449720151
-		v59 = v48 ^ v53
-		v60 = v58 >> 32
-		v61 = uint32(v60)
-		v62 = v59 ^ v61
-		v63 = uint32(v58)
-		v64 = v52 ^ v54
-		v65 = v56 >> 32
-		v66 = uint32(v65)
-		v67 = v64 ^ v66
-		v68 = uint32(v56)
-		v69 = v37 + 1013904242
-		v70 = v39 + 1993301258
-		v71 = uint64(v62)
-		v72 = v71 * 3528531795
-		v73 = uint64(v67)
-		v74 = v73 * 3449720151
-		v75 = v63 ^ v69
-		v76 = v74 >> 32
-		v77 = uint32(v76)
-		v78 = v75 ^ v77
-		v79 = uint32(v74)
-		v80 = v68 ^ v70
-		v81 = v72 >> 32
-		v82 = uint32(v81)
-		v83 = v80 ^ v82
-		v84 = uint32(v72)
-		v85 = v37 + 3668340011
-		v86 = v39 + 842468239
-		v87 = uint64(v78)
-		v88 = v87 * 3528531795
-		v89 = uint64(v83)
-		v90 = v89 * 3449720151
-		v91 = v79 ^ v85
-		v92 = v90 >> 32
-		v93 = uint32(v92)
-		v94 = v91 ^ v93
-		v95 = uint32(v90)
-		v96 = v84 ^ v86
-		v97 = v88 >> 32
-		v98 = uint32(v97)
-		v99 = v96 ^ v98
-		v100 = uint32(v88)
-		v101 = v37 + 2027808484
-		v102 = v39 + 3986602516
-		v103 = uint64(v94)
-		v104 = v103 * 3528531795
-		v105 = uint64(v99)
-		v106 = v105 * 3449720151
-		v107 = v95 ^ v101
-		v108 = v106 >> 32
-		v109 = uint32(v108)
-		v110 = v107 ^ v109
-		v111 = uint32(v106)
-		v112 = v100 ^ v102
-		v113 = v104 >> 32
-		v114 = uint32(v113)
-		v115 = v112 ^ v114
-		v116 = uint32(v104)
-		v117 = v37 + 387276957
-		v118 = v39 + 2835769497
-		v119 = uint64(v110)
-		v120 = v119 * 3528531795
-		v121 = uint64(v115)
-		v122 = v121 * 3449720151
-		v123 = v111 ^ v117
-		v124 = v122 >> 32
-		v125 = uint32(v124)
-		v126 = v123 ^ v125
-		v127 = uint32(v122)
-		v128 = v116 ^ v118
-		v129 = v120 >> 32
-		v130 = uint32(v129)
-		v131 = v128 ^ v130
-		v132 = uint32(v120)
-		v133 = v37 + 3041712726
-		v134 = v39 + 1684936478
-		v135 = uint64(v126)
-		v136 = v135 * 3528531795
-		v137 = uint64(v131)
-		v138 = v137 * 3449720151
-		v139 = v127 ^ v133
-		v140 = v138 >> 32
-		v141 = uint32(v140)
-		v142 = v139 ^ v141
-		v143 = uint32(v138)
-		v144 = v132 ^ v134
-		v145 = v136 >> 32
-		v146 = uint32(v145)
-		v147 = v144 ^ v146
-		v148 = uint32(v136)
-		v149 = v37 + 1401181199
-		v150 = v39 + 534103459
-		v151 = uint64(v142)
-		v152 = v151 * 3528531795
-		v153 = uint64(v147)
-		v154 = v153 * 3449720151
-		v155 = v143 ^ v149
-		v156 = v154 >> 32
-		v157 = uint32(v156)
-		v158 = v155 ^ v157
-		v159 = uint32(v154)
-		v160 = v148 ^ v150
-		v161 = v152 >> 32
-		v162 = uint32(v161)
-		v163 = v160 ^ v162
-		v164 = uint32(v152)
-		v165 = v37 + 4055616968
-		v166 = v39 + 3678237736
-		v167 = uint64(v158)
-		v168 = v167 * 3528531795
-		v169 = uint64(v163)
-		v170 = v169 * 3449720151
-		v171 = v159 ^ v165
-		v172 = v170 >> 32
-		v173 = uint32(v172)
-		v174 = v171 ^ v173
-		v175 = uint32(v170)
-		v176 = v164 ^ v166
-		v177 = v168 >> 32
-		v178 = uint32(v177)
-		v179 = v176 ^ v178
-		v180 = uint32(v168)
-		v181 = v37 + 2415085441
-		v182 = v39 + 2527404717
-		v183 = uint64(v174)
-		v184 = v183 * 3528531795
-		v185 = uint64(v179)
-		v186 = v185 * 3449720151
-		v187 = v175 ^ v181
-		v188 = v186 >> 32
-		v189 = uint32(v188)
-		v190 = v187 ^ v189
-		v191 = uint32(v186)
-		v192 = v180 ^ v182
-		v193 = v184 >> 32
-		v194 = uint32(v193)
-		v195 = v192 ^ v194
-		v196 = uint32(v184)
-		v197 = uint32(v7)
-		v198 = uint32(v8)
-		v199 = v198 == 0
-		v200 = !v199
-		if !v200 {
-			c.Fail(item, 0)
-			return
-		}
-		v202 = v190 % v198
-		v203 = v197 + v202
-		v204 = v191 % v198
-		v205 = v197 + v204
-		v206 = v195 % v198
-		v207 = v197 + v206
-		v208 = v196 % v198
-		v209 = v197 + v208
-		v210 = v17 < v3
-		if !v210 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v211 = v17 - v3
-		v212 = uint64(v211)
-		v213 = v212 * v10
-		v214 = v213 + v0
-		if v214 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v215 = v214
-		v216 = v215 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v216)) = v203
-	b6:
-		v218 = v17 + 1
-		v219 = v218 < v3
-		if !v219 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v220 = v218 < v4
-		if !v220 {
-			goto b10
-		}
-		v221 = v218 - v3
-		v222 = uint64(v221)
-		v223 = v222 * v10
-		v224 = v223 + v0
-		if v224 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v225 = v224
-		v226 = v225 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v226)) = v205
-		goto b11
-	b10:
-	b11:
-		v228 = v17 + 2
-		v229 = v228 < v3
-		if !v229 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v230 = v228 < v4
-		if !v230 {
-			goto b15
-		}
-		v231 = v228 - v3
-		v232 = uint64(v231)
-		v233 = v232 * v10
-		v234 = v233 + v0
-		if v234 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v235 = v234
-		v236 = v235 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v236)) = v207
-		goto b16
-	b15:
-	b16:
-		v238 = v17 + 3
-		v239 = v238 < v3
-		if !v239 {
-			goto b18
-		}
-		goto b21
+		goto b19
 	b18:
-		v240 = v238 < v4
-		if !v240 {
-			goto b20
-		}
-		v241 = v238 - v3
-		v242 = uint64(v241)
-		v243 = v242 * v10
-		v244 = v243 + v0
-		if v244 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v245 = v244
-		v246 = v245 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v246)) = v209
-		goto b21
+	b19:
+		goto b53
 	b20:
-	b21:
-		v248 = v16 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v16 = v248
-		goto b2
-	b22:
-		goto b35
-	b23:
-		v250 = uint32(v2)
-		v251 = v2 >> 32
-		v252 = uint32(v251)
-		v253 = v3 >> 1
-		v254 = v253
-	b24:
-		v255 = v254 << 1
-		v256 = v255 < v4
-		if !v256 {
+		v241 = v1 == 7
+		if !v241 {
 			goto b34
 		}
-		v257 = uint64(v254)
-		v258 = v5 + v257
-		v259 = uint32(v258)
-		v260 = v258 >> 32
-		v261 = uint32(v260)
-		v262 = uint32(v0)
-		v263 = v6 + v262
-		v264 = uint64(v250)
-		v265 = uint64(v252)
-		v266 = v265 << 32
-		v267 = v264 | v266
-		v268 = uint64(v259)
-		v269 = uint64(v261)
-		v270 = v269 << 32
-		v271 = v268 | v270
-		v272 = uint32(v271)
-		v273 = v271 >> 32
-		v274 = uint32(v273)
-		v275 = uint32(v267)
-		v276 = v267 >> 32
-		v277 = uint32(v276)
-		v278 = uint64(v272)
-		v279 = v278 * 3528531795
-		v280 = uint64(v263)
-		v281 = v280 * 3449720151
-		v282 = v274 ^ v275
-		v283 = v281 >> 32
-		v284 = uint32(v283)
-		v285 = v282 ^ v284
-		v286 = uint32(v281)
-		v287 = v279 >> 32
-		v288 = uint32(v287)
-		v289 = v277 ^ v288
-		v290 = uint32(v279)
-		v291 = v275 + 2654435769
-		v292 = v277 + 3144134277
-		v293 = uint64(v285)
-		v294 = v293 * 3528531795
-		v295 = uint64(v289)
-		v296 = v295 * 3449720151
-		v297 = v286 ^ v291
-		v298 = v296 >> 32
-		v299 = uint32(v298)
-		v300 = v297 ^ v299
-		v301 = uint32(v296)
-		v302 = v290 ^ v292
-		v303 = v294 >> 32
-		v304 = uint32(v303)
-		v305 = v302 ^ v304
-		v306 = uint32(v294)
-		v307 = v275 + 1013904242
-		v308 = v277 + 1993301258
-		v309 = uint64(v300)
-		v310 = v309 * 3528531795
-		v311 = uint64(v305)
-		v312 = v311 * 3449720151
-		v313 = v301 ^ v307
-		v314 = v312 >> 32
-		v315 = uint32(v314)
-		v316 = v313 ^ v315
-		v317 = uint32(v312)
-		v318 = v306 ^ v308
-		v319 = v310 >> 32
-		v320 = uint32(v319)
-		v321 = v318 ^ v320
-		v322 = uint32(v310)
-		v323 = v275 + 3668340011
-		v324 = v277 + 842468239
-		v325 = uint64(v316)
-		v326 = v325 * 3528531795
-		v327 = uint64(v321)
-		v328 = v327 * 3449720151
-		v329 = v317 ^ v323
-		v330 = v328 >> 32
-		v331 = uint32(v330)
-		v332 = v329 ^ v331
-		v333 = uint32(v328)
-		v334 = v322 ^ v324
-		v335 = v326 >> 32
-		v336 = uint32(v335)
-		v337 = v334 ^ v336
-		v338 = uint32(v326)
-		v339 = v275 + 2027808484
-		v340 = v277 + 3986602516
-		v341 = uint64(v332)
-		v342 = v341 * 3528531795
-		v343 = uint64(v337)
-		v344 = v343 * 3449720151
-		v345 = v333 ^ v339
-		v346 = v344 >> 32
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v344)
-		v350 = v338 ^ v340
-		v351 = v342 >> 32
-		v352 = uint32(v351)
-		v353 = v350 ^ v352
-		v354 = uint32(v342)
-		v355 = v275 + 387276957
-		v356 = v277 + 2835769497
-		v357 = uint64(v348)
-		v358 = v357 * 3528531795
-		v359 = uint64(v353)
-		v360 = v359 * 3449720151
-		v361 = v349 ^ v355
-		v362 = v360 >> 32
-		v363 = uint32(v362)
-		v364 = v361 ^ v363
-		v365 = uint32(v360)
-		v366 = v354 ^ v356
-		v367 = v358 >> 32
-		v368 = uint32(v367)
-		v369 = v366 ^ v368
-		v370 = uint32(v358)
-		v371 = v275 + 3041712726
-		v372 = v277 + 1684936478
-		v373 = uint64(v364)
-		v374 = v373 * 3528531795
-		v375 = uint64(v369)
-		v376 = v375 * 3449720151
-		v377 = v365 ^ v371
-		v378 = v376 >> 32
-		v379 = uint32(v378)
-		v380 = v377 ^ v379
-		v381 = uint32(v376)
-		v382 = v370 ^ v372
-		v383 = v374 >> 32
-		v384 = uint32(v383)
-		v385 = v382 ^ v384
-		v386 = uint32(v374)
-		v387 = v275 + 1401181199
-		v388 = v277 + 534103459
-		v389 = uint64(v380)
-		v390 = v389 * 3528531795
-		v391 = uint64(v385)
-		v392 = v391 * 3449720151
-		v393 = v381 ^ v387
-		v394 = v392 >> 32
-		v395 = uint32(v394)
-		v396 = v393 ^ v395
-		v397 = uint32(v392)
-		v398 = v386 ^ v388
-		v399 = v390 >> 32
-		v400 = uint32(v399)
-		v401 = v398 ^ v400
-		v402 = uint32(v390)
-		v403 = v275 + 4055616968
-		v404 = v277 + 3678237736
-		v405 = uint64(v396)
-		v406 = v405 * 3528531795
-		v407 = uint64(v401)
-		v408 = v407 * 3449720151
-		v409 = v397 ^ v403
-		v410 = v408 >> 32
-		v411 = uint32(v410)
-		v412 = v409 ^ v411
-		v413 = uint32(v408)
-		v414 = v402 ^ v404
-		v415 = v406 >> 32
-		v416 = uint32(v415)
-		v417 = v414 ^ v416
-		v418 = uint32(v406)
-		v419 = v275 + 2415085441
-		v420 = v277 + 2527404717
-		v421 = uint64(v412)
-		v422 = v421 * 3528531795
-		v423 = uint64(v417)
-		v424 = v423 * 3449720151
-		v425 = v413 ^ v419
-		v426 = v424 >> 32
-		v427 = uint32(v426)
-		v428 = v425 ^ v427
-		v429 = uint32(v424)
-		v430 = v418 ^ v420
-		v431 = v422 >> 32
-		v432 = uint32(v431)
-		v433 = v430 ^ v432
-		v434 = uint32(v422)
-		v435 = uint32(v7)
-		v436 = uint64(v428)
-		v437 = v436 << 32
-		v438 = uint64(v429)
-		v439 = v437 | v438
-		v440 = v8 == 0
-		v441 = !v440
-		if !v441 {
-			c.Fail(item, 2)
-			return
-		}
-		v443 = v439 % v8
-		v444 = uint32(v443)
-		v445 = v435 + v444
-		v446 = uint64(v433)
-		v447 = v446 << 32
-		v448 = uint64(v434)
-		v449 = v447 | v448
-		v450 = v449 % v8
-		v451 = uint32(v450)
-		v452 = v435 + v451
-		v453 = v255 < v3
-		if !v453 {
-			goto b27
-		}
-		goto b28
-	b27:
-		v454 = v255 - v3
-		v455 = uint64(v454)
-		v456 = v455 * v10
-		v457 = v456 + v0
-		if v457 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v458 = v457
-		v459 = v458 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v459)) = v445
-	b28:
-		v461 = v255 + 1
-		v462 = v461 < v3
-		if !v462 {
-			goto b30
-		}
-		goto b33
-	b30:
-		v463 = v461 < v4
-		if !v463 {
+		v242 = uint32(v3)
+		v243 = v3 >> 32
+		v244 = uint32(v243)
+		v245 = uint64(0x0) - v5
+		v246 = uint32(0x0) < v6
+		if !v246 {
 			goto b32
 		}
-		v464 = v461 - v3
-		v465 = uint64(v464)
-		v466 = v465 * v10
-		v467 = v466 + v0
-		if v467 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v468 = v467
-		v469 = v468 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v469)) = v452
-		goto b33
-	b32:
-	b33:
-		v471 = v254 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v254 = v471
-		goto b24
-	b34:
-	b35:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_int32 is the kernel pytorch_int32, for items lo to hi-1.
-func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v10, v17, v206, v214, v215, v223, v224, v232, v233, v248, v442, v450, v451 bool
-	var v1, v3, v4, v6, v11, v13, v14, v15, v16, v20, v22, v23, v24, v33, v35, v36 uint32
-	var v38, v43, v45, v46, v47, v49, v50, v51, v52, v53, v58, v60, v61, v62, v63, v65 uint32
-	var v66, v67, v68, v69, v74, v76, v77, v78, v79, v81, v82, v83, v84, v85, v90, v92 uint32
-	var v93, v94, v95, v97, v98, v99, v100, v101, v106, v108, v109, v110, v111, v113, v114, v115 uint32
-	var v116, v117, v122, v124, v125, v126, v127, v129, v130, v131, v132, v133, v138, v140, v141, v142 uint32
-	var v143, v145, v146, v147, v148, v149, v154, v156, v157, v158, v159, v161, v162, v163, v164, v165 uint32
-	var v170, v172, v173, v174, v175, v177, v178, v179, v180, v181, v186, v188, v189, v190, v191, v193 uint32
-	var v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v207, v213, v216, v222 uint32
-	var v225, v231, v234, v240, v242, v244, v245, v246, v247, v251, v253, v254, v255, v264, v266, v267 uint32
-	var v269, v274, v276, v277, v278, v280, v281, v282, v283, v284, v289, v291, v292, v293, v294, v296 uint32
-	var v297, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314, v315, v316, v321, v323 uint32
-	var v324, v325, v326, v328, v329, v330, v331, v332, v337, v339, v340, v341, v342, v344, v345, v346 uint32
-	var v347, v348, v353, v355, v356, v357, v358, v360, v361, v362, v363, v364, v369, v371, v372, v373 uint32
-	var v374, v376, v377, v378, v379, v380, v385, v387, v388, v389, v390, v392, v393, v394, v395, v396 uint32
-	var v401, v403, v404, v405, v406, v408, v409, v410, v411, v412, v417, v419, v420, v421, v422, v424 uint32
-	var v425, v426, v427, v433, v434, v440, v441, v443, v449, v452, v458 uint32
-	var v0, v2, v5, v7, v8, v9, v12, v18, v19, v21, v25, v26, v27, v28, v29, v30 uint64
-	var v31, v32, v34, v37, v39, v40, v41, v42, v44, v48, v54, v55, v56, v57, v59, v64 uint64
-	var v70, v71, v72, v73, v75, v80, v86, v87, v88, v89, v91, v96, v102, v103, v104, v105 uint64
-	var v107, v112, v118, v119, v120, v121, v123, v128, v134, v135, v136, v137, v139, v144, v150, v151 uint64
-	var v152, v153, v155, v160, v166, v167, v168, v169, v171, v176, v182, v183, v184, v185, v187, v192 uint64
-	var v208, v209, v210, v211, v217, v218, v219, v220, v226, v227, v228, v229, v235, v236, v237, v238 uint64
-	var v243, v249, v250, v252, v256, v257, v258, v259, v260, v261, v262, v263, v265, v268, v270, v271 uint64
-	var v272, v273, v275, v279, v285, v286, v287, v288, v290, v295, v301, v302, v303, v304, v306, v311 uint64
-	var v317, v318, v319, v320, v322, v327, v333, v334, v335, v336, v338, v343, v349, v350, v351, v352 uint64
-	var v354, v359, v365, v366, v367, v368, v370, v375, v381, v382, v383, v384, v386, v391, v397, v398 uint64
-	var v399, v400, v402, v407, v413, v414, v415, v416, v418, v423, v428, v429, v430, v431, v432, v435 uint64
-	var v436, v437, v438, v439, v444, v445, v446, v447, v453, v454, v455, v456 uint64
-	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v10 = v1 == 3
-		if !v10 {
-			goto b23
-		}
-		v11 = uint32(v2)
-		v12 = v2 >> 32
-		v13 = uint32(v12)
-		v14 = v3 >> 2
-		v15 = v14
-	b2:
-		v16 = v15 << 2
-		v17 = v16 < v4
-		if !v17 {
-			goto b22
-		}
-		v18 = uint64(v15)
-		v19 = v5 + v18
-		v20 = uint32(v19)
-		v21 = v19 >> 32
-		v22 = uint32(v21)
-		v23 = uint32(v0)
-		v24 = v6 + v23
-		v25 = uint64(v11)
-		v26 = uint64(v13)
-		v27 = v26 << 32
-		v28 = v25 | v27
-		v29 = uint64(v20)
-		v30 = uint64(v22)
-		v31 = v30 << 32
-		v32 = v29 | v31
-		v33 = uint32(v32)
-		v34 = v32 >> 32
-		v35 = uint32(v34)
-		v36 = uint32(v28)
-		v37 = v28 >> 32
-		v38 = uint32(v37)
-		v39 = uint64(v33)
-		v40 = v39 * 3528531795
-		v41 = uint64(v24)
-		v42 = v41 * 3449720151
-		v43 = v35 ^ v36
-		v44 = v42 >> 32
-		v45 = uint32(v44)
-		v46 = v43 ^ v45
-		v47 = uint32(v42)
-		v48 = v40 >> 32
-		v49 = uint32(v48)
-		v50 = v38 ^ v49
-		v51 = uint32(v40)
-		v52 = v36 + 2654435769
-		v53 = v38 + 3144134277
-		v54 = uint64(v46)
-		v55 = v54 * 3528531795
-		v56 = uint64(v50)
-		v57 = v56 * 3449720151
-		v58 = v47 ^ v52
-		v59 = v57 >> 32
-		v60 = uint32(v59)
-		v61 = v58 ^ v60
-		v62 = uint32(v57)
-		v63 = v51 ^ v53
-		v64 = v55 >> 32
-		v65 = uint32(v64)
-		v66 = v63 ^ v65
-		v67 = uint32(v55)
-		v68 = v36 + 1013904242
-		v69 = v38 + 1993301258
-		v70 = uint64(v61)
-		v71 = v70 * 3528531795
-		v72 = uint64(v66)
-		v73 = v72 * 3449720151
-		v74 = v62 ^ v68
-		v75 = v73 >> 32
-		v76 = uint32(v75)
-		v77 = v74 ^ v76
-		v78 = uint32(v73)
-		v79 = v67 ^ v69
-		v80 = v71 >> 32
-		v81 = uint32(v80)
-		v82 = v79 ^ v81
-		v83 = uint32(v71)
-		v84 = v36 + 3668340011
-		v85 = v38 + 842468239
-		v86 = uint64(v77)
-		v87 = v86 * 3528531795
-		v88 = uint64(v82)
-		v89 = v88 * 3449720151
-		v90 = v78 ^ v84
-		v91 = v89 >> 32
-		v92 = uint32(v91)
-		v93 = v90 ^ v92
-		v94 = uint32(v89)
-		v95 = v83 ^ v85
-		v96 = v87 >> 32
-		v97 = uint32(v96)
-		v98 = v95 ^ v97
-		v99 = uint32(v87)
-		v100 = v36 + 2027808484
-		v101 = v38 + 3986602516
-		v102 = uint64(v93)
-		v103 = v102 * 3528531795
-		v104 = uint64(v98)
-		v105 = v104 * 3449720151
-		v106 = v94 ^ v100
-		v107 = v105 >> 32
-		v108 = uint32(v107)
-		v109 = v106 ^ v108
-		v110 = uint32(v105)
-		v111 = v99 ^ v101
-		v112 = v103 >> 32
-		v113 = uint32(v112)
-		v114 = v111 ^ v113
-		v115 = uint32(v103)
-		v116 = v36 + 387276957
-		v117 = v38 + 2835769497
-		v118 = uint64(v109)
-		v119 = v118 * 3528531795
-		v120 = uint64(v114)
-		v121 = v120 * 3449720151
-		v122 = v110 ^ v116
-		v123 = v121 >> 32
-		v124 = uint32(v123)
-		v125 = v122 ^ v124
-		v126 = uint32(v121)
-		v127 = v115 ^ v117
-		v128 = v119 >> 32
-		v129 = uint32(v128)
-		v130 = v127 ^ v129
-		v131 = uint32(v119)
-		v132 = v36 + 3041712726
-		v133 = v38 + 1684936478
-		v134 = uint64(v125)
-		v135 = v134 * 3528531795
-		v136 = uint64(v130)
-		v137 = v136 * 3449720151
-		v138 = v126 ^ v132
-		v139 = v137 >> 32
-		v140 = uint32(v139)
-		v141 = v138 ^ v140
-		v142 = uint32(v137)
-		v143 = v131 ^ v133
-		v144 = v135 >> 32
-		v145 = uint32(v144)
-		v146 = v143 ^ v145
-		v147 = uint32(v135)
-		v148 = v36 + 1401181199
-		v149 = v38 + 534103459
-		v150 = uint64(v141)
-		v151 = v150 * 3528531795
-		v152 = uint64(v146)
-		v153 = v152 * 3449720151
-		v154 = v142 ^ v148
-		v155 = v153 >> 32
-		v156 = uint32(v155)
-		v157 = v154 ^ v156
-		v158 = uint32(v153)
-		v159 = v147 ^ v149
-		v160 = v151 >> 32
-		v161 = uint32(v160)
-		v162 = v159 ^ v161
-		v163 = uint32(v151)
-		v164 = v36 + 4055616968
-		v165 = v38 + 3678237736
-		v166 = uint64(v157)
-		v167 = v166 * 3528531795
-		v168 = uint64(v162)
-		v169 = v168 * 3449720151
-		v170 = v158 ^ v164
-		v171 = v169 >> 32
-		v172 = uint32(v171)
-		v173 = v170 ^ v172
-		v174 = uint32(v169)
-		v175 = v163 ^ v165
-		v176 = v167 >> 32
-		v177 = uint32(v176)
-		v178 = v175 ^ v177
-		v179 = uint32(v167)
-		v180 = v36 + 2415085441
-		v181 = v38 + 2527404717
-		v182 = uint64(v173)
-		v183 = v182 * 3528531795
-		v184 = uint64(v178)
-		v185 = v184 * 3449720151
-		v186 = v174 ^ v180
-		v187 = v185 >> 32
-		v188 = uint32(v187)
-		v189 = v186 ^ v188
-		v190 = uint32(v185)
-		v191 = v179 ^ v181
-		v192 = v183 >> 32
-		v193 = uint32(v192)
-		v194 = v191 ^ v193
-		v195 = uint32(v183)
-		v196 = uint32(v7)
-		v197 = uint32(v8)
-		v198 = v189 % v197
-		v199 = v196 + v198
-		v200 = v190 % v197
-		v201 = v196 + v200
-		v202 = v194 % v197
-		v203 = v196 + v202
-		v204 = v195 % v197
-		v205 = v196 + v204
-		v206 = v16 < v3
-		if !v206 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v207 = v16 - v3
-		v208 = uint64(v207)
-		v209 = v208 * v9
-		v210 = v209 + v0
-		v211 = v210 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v211)) = v199
-	b6:
-		v213 = v16 + 1
-		v214 = v213 < v3
-		if !v214 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v215 = v213 < v4
-		if !v215 {
-			goto b10
-		}
-		v216 = v213 - v3
-		v217 = uint64(v216)
-		v218 = v217 * v9
-		v219 = v218 + v0
-		v220 = v219 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v220)) = v201
-		goto b11
-	b10:
-	b11:
-		v222 = v16 + 2
-		v223 = v222 < v3
-		if !v223 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v224 = v222 < v4
-		if !v224 {
-			goto b15
-		}
-		v225 = v222 - v3
-		v226 = uint64(v225)
-		v227 = v226 * v9
-		v228 = v227 + v0
-		v229 = v228 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v229)) = v203
-		goto b16
-	b15:
-	b16:
-		v231 = v16 + 3
-		v232 = v231 < v3
-		if !v232 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v233 = v231 < v4
-		if !v233 {
-			goto b20
-		}
-		v234 = v231 - v3
-		v235 = uint64(v234)
-		v236 = v235 * v9
-		v237 = v236 + v0
-		v238 = v237 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v238)) = v205
-		goto b21
-	b20:
-	b21:
-		v240 = v15 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v15 = v240
-		goto b2
-	b22:
-		goto b35
+		v247 = uint32(v0)
+		v248, v249 = v245, uint32(0x0)
 	b23:
-		v242 = uint32(v2)
-		v243 = v2 >> 32
-		v244 = uint32(v243)
-		v245 = v3 >> 1
-		v246 = v245
-	b24:
-		v247 = v246 << 1
-		v248 = v247 < v4
-		if !v248 {
-			goto b34
-		}
-		v249 = uint64(v246)
-		v250 = v5 + v249
-		v251 = uint32(v250)
-		v252 = v250 >> 32
-		v253 = uint32(v252)
-		v254 = uint32(v0)
-		v255 = v6 + v254
+		v250 = uint64(v249)
+		v251 = v7 + v250
+		v252 = uint32(v251)
+		v253 = v251 >> 32
+		v254 = uint32(v253)
+		v255 = v8 + v247
 		v256 = uint64(v242)
 		v257 = uint64(v244)
 		v258 = v257 << 32
 		v259 = v256 | v258
-		v260 = uint64(v251)
-		v261 = uint64(v253)
+		v260 = uint64(v252)
+		v261 = uint64(v254)
 		v262 = v261 << 32
 		v263 = v260 | v262
 		v264 = uint32(v263)
@@ -15488,145 +5081,396 @@ func lockstepPortableFast_pytorch_int32(c lockstepRT.Call, lo, hi int) {
 		v424 = uint32(v423)
 		v425 = v422 ^ v424
 		v426 = uint32(v414)
-		v427 = uint32(v7)
-		v428 = uint64(v420)
-		v429 = v428 << 32
-		v430 = uint64(v421)
-		v431 = v429 | v430
-		v432 = v431 % v8
-		v433 = uint32(v432)
-		v434 = v427 + v433
+		v427 = uint64(v420)
+		v428 = uint64(v421)
+		v429 = v428 << 21
+		v430 = v427 ^ v429
+		v431 = float64(int64(v430))
+		v432 = float64(v431*float64(0x1p-53)) + float64(0x1p-54)
+		v433 = v432 < v2
+		if v434 = uint32(0x0); v433 {
+			v434 = uint32(0x1)
+		}
 		v435 = uint64(v425)
-		v436 = v435 << 32
-		v437 = uint64(v426)
-		v438 = v436 | v437
-		v439 = v438 % v8
-		v440 = uint32(v439)
-		v441 = v427 + v440
-		v442 = v247 < v3
-		if !v442 {
-			goto b27
+		v436 = uint64(v426)
+		v437 = v436 << 21
+		v438 = v435 ^ v437
+		v439 = float64(int64(v438))
+		v440 = float64(v439*float64(0x1p-53)) + float64(0x1p-54)
+		v441 = v440 < v2
+		if v442 = uint32(0x0); v441 {
+			v442 = uint32(0x1)
 		}
-		goto b28
-	b27:
-		v443 = v247 - v3
-		v444 = uint64(v443)
-		v445 = v444 * v9
-		v446 = v445 + v0
-		v447 = v446 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v447)) = v434
+		v443 = v248 + v0
+		v444 = v443 < v4
+		if !v444 {
+			goto b25
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v443)) = uint8(v434)
+		goto b26
+	b25:
+	b26:
+		v446 = v248 + v9
+		v447 = v446 + v0
+		v448 = v447 < v4
+		if !v448 {
+			goto b28
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v447)) = uint8(v442)
+		goto b29
 	b28:
-		v449 = v247 + 1
-		v450 = v449 < v3
-		if !v450 {
-			goto b30
+	b29:
+		v450 = v446 + v9
+		v451 = v249 + 1
+		v452 = v451 < v6
+		if !v452 {
+			goto b31
 		}
-		goto b33
-	b30:
-		v451 = v449 < v4
-		if !v451 {
-			goto b32
-		}
-		v452 = v449 - v3
-		v453 = uint64(v452)
-		v454 = v453 * v9
-		v455 = v454 + v0
-		v456 = v455 << 2
-		*(*uint32)(lockstepUnsafe.Add(m1, v456)) = v441
-		goto b33
-	b32:
-	b33:
-		v458 = v246 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v246 = v458
-		goto b24
+		v248, v249 = v450, v451
+		goto b23
+	b31:
+		goto b33
+	b32:
+	b33:
+		goto b53
 	b34:
-	b35:
+		v454 = uint32(v3)
+		v455 = v3 >> 32
+		v456 = uint32(v455)
+		v457 = uint64(0x0) - v5
+		v458 = uint32(0x0) < v6
+		if !v458 {
+			goto b51
+		}
+		v459 = uint32(v0)
+		v460 = uint32(v11)
+		v461 = v460 == 0
+		v462, v463 = v457, uint32(0x0)
+	b36:
+		v464 = uint64(v463)
+		v465 = v7 + v464
+		v466 = uint32(v465)
+		v467 = v465 >> 32
+		v468 = uint32(v467)
+		v469 = v8 + v459
+		v470 = uint64(v454)
+		v471 = uint64(v456)
+		v472 = v471 << 32
+		v473 = v470 | v472
+		v474 = uint64(v466)
+		v475 = uint64(v468)
+		v476 = v475 << 32
+		v477 = v474 | v476
+		v478 = uint32(v477)
+		v479 = v477 >> 32
+		v480 = uint32(v479)
+		v481 = uint32(v473)
+		v482 = v473 >> 32
+		v483 = uint32(v482)
+		v484 = uint64(v478)
+		v485 = v484 * 3528531795
+		v486 = uint64(v469)
+		v487 = v486 * 3449720151
+		v488 = v480 ^ v481
+		v489 = v487 >> 32
+		v490 = uint32(v489)
+		v491 = v488 ^ v490
+		v492 = uint32(v487)
+		v493 = v485 >> 32
+		v494 = uint32(v493)
+		v495 = v483 ^ v494
+		v496 = uint32(v485)
+		v497 = v481 + 2654435769
+		v498 = v483 + 3144134277
+		v499 = uint64(v491)
+		v500 = v499 * 3528531795
+		v501 = uint64(v495)
+		v502 = v501 * 3449720151
+		v503 = v492 ^ v497
+		v504 = v502 >> 32
+		v505 = uint32(v504)
+		v506 = v503 ^ v505
+		v507 = uint32(v502)
+		v508 = v496 ^ v498
+		v509 = v500 >> 32
+		v510 = uint32(v509)
+		v511 = v508 ^ v510
+		v512 = uint32(v500)
+		v513 = v481 + 1013904242
+		v514 = v483 + 1993301258
+		v515 = uint64(v506)
+		v516 = v515 * 3528531795
+		v517 = uint64(v511)
+		v518 = v517 * 3449720151
+		v519 = v507 ^ v513
+		v520 = v518 >> 32
+		v521 = uint32(v520)
+		v522 = v519 ^ v521
+		v523 = uint32(v518)
+		v524 = v512 ^ v514
+		v525 = v516 >> 32
+		v526 = uint32(v525)
+		v527 = v524 ^ v526
+		v528 = uint32(v516)
+		v529 = v481 + 3668340011
+		v530 = v483 + 842468239
+		v531 = uint64(v522)
+		v532 = v531 * 3528531795
+		v533 = uint64(v527)
+		v534 = v533 * 3449720151
+		v535 = v523 ^ v529
+		v536 = v534 >> 32
+		v537 = uint32(v536)
+		v538 = v535 ^ v537
+		v539 = uint32(v534)
+		v540 = v528 ^ v530
+		v541 = v532 >> 32
+		v542 = uint32(v541)
+		v543 = v540 ^ v542
+		v544 = uint32(v532)
+		v545 = v481 + 2027808484
+		v546 = v483 + 3986602516
+		v547 = uint64(v538)
+		v548 = v547 * 3528531795
+		v549 = uint64(v543)
+		v550 = v549 * 3449720151
+		v551 = v539 ^ v545
+		v552 = v550 >> 32
+		v553 = uint32(v552)
+		v554 = v551 ^ v553
+		v555 = uint32(v550)
+		v556 = v544 ^ v546
+		v557 = v548 >> 32
+		v558 = uint32(v557)
+		v559 = v556 ^ v558
+		v560 = uint32(v548)
+		v561 = v481 + 387276957
+		v562 = v483 + 2835769497
+		v563 = uint64(v554)
+		v564 = v563 * 3528531795
+		v565 = uint64(v559)
+		v566 = v565 * 3449720151
+		v567 = v555 ^ v561
+		v568 = v566 >> 32
+		v569 = uint32(v568)
+		v570 = v567 ^ v569
+		v571 = uint32(v566)
+		v572 = v560 ^ v562
+		v573 = v564 >> 32
+		v574 = uint32(v573)
+		v575 = v572 ^ v574
+		v576 = uint32(v564)
+		v577 = v481 + 3041712726
+		v578 = v483 + 1684936478
+		v579 = uint64(v570)
+		v580 = v579 * 3528531795
+		v581 = uint64(v575)
+		v582 = v581 * 3449720151
+		v583 = v571 ^ v577
+		v584 = v582 >> 32
+		v585 = uint32(v584)
+		v586 = v583 ^ v585
+		v587 = uint32(v582)
+		v588 = v576 ^ v578
+		v589 = v580 >> 32
+		v590 = uint32(v589)
+		v591 = v588 ^ v590
+		v592 = uint32(v580)
+		v593 = v481 + 1401181199
+		v594 = v483 + 534103459
+		v595 = uint64(v586)
+		v596 = v595 * 3528531795
+		v597 = uint64(v591)
+		v598 = v597 * 3449720151
+		v599 = v587 ^ v593
+		v600 = v598 >> 32
+		v601 = uint32(v600)
+		v602 = v599 ^ v601
+		v603 = uint32(v598)
+		v604 = v592 ^ v594
+		v605 = v596 >> 32
+		v606 = uint32(v605)
+		v607 = v604 ^ v606
+		v608 = uint32(v596)
+		v609 = v481 + 4055616968
+		v610 = v483 + 3678237736
+		v611 = uint64(v602)
+		v612 = v611 * 3528531795
+		v613 = uint64(v607)
+		v614 = v613 * 3449720151
+		v615 = v603 ^ v609
+		v616 = v614 >> 32
+		v617 = uint32(v616)
+		v618 = v615 ^ v617
+		v619 = uint32(v614)
+		v620 = v608 ^ v610
+		v621 = v612 >> 32
+		v622 = uint32(v621)
+		v623 = v620 ^ v622
+		v624 = uint32(v612)
+		v625 = v481 + 2415085441
+		v626 = v483 + 2527404717
+		v627 = uint64(v618)
+		v628 = v627 * 3528531795
+		v629 = uint64(v623)
+		v630 = v629 * 3449720151
+		v631 = v619 ^ v625
+		v632 = v630 >> 32
+		v633 = uint32(v632)
+		v634 = v631 ^ v633
+		v635 = uint32(v630)
+		v636 = v624 ^ v626
+		v637 = v628 >> 32
+		v638 = uint32(v637)
+		v639 = v636 ^ v638
+		v640 = uint32(v628)
+		v641 = !v461
+		if !v641 {
+			c.Fail(item, 0)
+			return
+		}
+		v643 = v634 % v460
+		v644 = uint64(v643)
+		v645 = v10 + v644
+		v646 = uint32(v645)
+		v647 = v646 & 255
+		v648 = v635 % v460
+		v649 = uint64(v648)
+		v650 = v10 + v649
+		v651 = uint32(v650)
+		v652 = v651 & 255
+		v653 = v639 % v460
+		v654 = uint64(v653)
+		v655 = v10 + v654
+		v656 = uint32(v655)
+		v657 = v656 & 255
+		v658 = v640 % v460
+		v659 = uint64(v658)
+		v660 = v10 + v659
+		v661 = uint32(v660)
+		v662 = v661 & 255
+		v663 = v462 + v0
+		v664 = v663 < v4
+		if !v664 {
+			goto b38
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v663)) = uint8(v647)
+		goto b39
+	b38:
+	b39:
+		v666 = v462 + v9
+		v667 = v666 + v0
+		v668 = v667 < v4
+		if !v668 {
+			goto b41
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v667)) = uint8(v652)
+		goto b42
+	b41:
+	b42:
+		v670 = v666 + v9
+		v671 = v670 + v0
+		v672 = v671 < v4
+		if !v672 {
+			goto b44
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v671)) = uint8(v657)
+		goto b45
+	b44:
+	b45:
+		v674 = v670 + v9
+		v675 = v674 + v0
+		v676 = v675 < v4
+		if !v676 {
+			goto b47
+		}
+		*(*uint8)(lockstepUnsafe.Add(m1, v675)) = uint8(v662)
+		goto b48
+	b47:
+	b48:
+		v678 = v674 + v9
+		v679 = v463 + 1
+		v680 = v679 < v6
+		if !v680 {
+			goto b50
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v462, v463 = v678, v679
+		goto b36
+	b50:
+		goto b52
+	b51:
+	b52:
+	b53:
 		continue
 	}
 }
 
-// lockstepPortable_pytorch_int64 is the kernel pytorch_int64, for items lo to hi-1.
-func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
+// lockstepPortable_pytorch_int8 is the kernel pytorch_int8, for items lo to hi-1.
+func lockstepPortable_pytorch_int8(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Out
 	_, _ = m0, m1
-	var v11, v18, v198, v199, v213, v222, v223, v232, v233, v242, v243, v259, v442, v443, v453, v462 bool
-	var v463 bool
-	var v1, v3, v4, v6, v12, v14, v15, v16, v17, v21, v23, v24, v25, v34, v36, v37 uint32
-	var v39, v44, v46, v47, v48, v50, v51, v52, v53, v54, v59, v61, v62, v63, v64, v66 uint32
-	var v67, v68, v69, v70, v75, v77, v78, v79, v80, v82, v83, v84, v85, v86, v91, v93 uint32
-	var v94, v95, v96, v98, v99, v100, v101, v102, v107, v109, v110, v111, v112, v114, v115, v116 uint32
-	var v117, v118, v123, v125, v126, v127, v128, v130, v131, v132, v133, v134, v139, v141, v142, v143 uint32
-	var v144, v146, v147, v148, v149, v150, v155, v157, v158, v159, v160, v162, v163, v164, v165, v166 uint32
-	var v171, v173, v174, v175, v176, v178, v179, v180, v181, v182, v187, v189, v190, v191, v192, v194 uint32
-	var v195, v196, v197, v201, v204, v207, v210, v214, v221, v224, v231, v234, v241, v244, v251, v253 uint32
-	var v255, v256, v257, v258, v262, v264, v265, v266, v275, v277, v278, v280, v285, v287, v288, v289 uint32
-	var v291, v292, v293, v294, v295, v300, v302, v303, v304, v305, v307, v308, v309, v310, v311, v316 uint32
-	var v318, v319, v320, v321, v323, v324, v325, v326, v327, v332, v334, v335, v336, v337, v339, v340 uint32
-	var v341, v342, v343, v348, v350, v351, v352, v353, v355, v356, v357, v358, v359, v364, v366, v367 uint32
-	var v368, v369, v371, v372, v373, v374, v375, v380, v382, v383, v384, v385, v387, v388, v389, v390 uint32
-	var v391, v396, v398, v399, v400, v401, v403, v404, v405, v406, v407, v412, v414, v415, v416, v417 uint32
-	var v419, v420, v421, v422, v423, v428, v430, v431, v432, v433, v435, v436, v437, v454, v461, v464 uint32
-	var v471 uint32
-	var v0, v2, v5, v7, v8, v9, v10, v13, v19, v20, v22, v26, v27, v28, v29, v30 uint64
-	var v31, v32, v33, v35, v38, v40, v41, v42, v43, v45, v49, v55, v56, v57, v58, v60 uint64
-	var v65, v71, v72, v73, v74, v76, v81, v87, v88, v89, v90, v92, v97, v103, v104, v105 uint64
-	var v106, v108, v113, v119, v120, v121, v122, v124, v129, v135, v136, v137, v138, v140, v145, v151 uint64
-	var v152, v153, v154, v156, v161, v167, v168, v169, v170, v172, v177, v183, v184, v185, v186, v188 uint64
-	var v193, v202, v203, v205, v206, v208, v209, v211, v212, v215, v216, v217, v218, v219, v225, v226 uint64
-	var v227, v228, v229, v235, v236, v237, v238, v239, v245, v246, v247, v248, v249, v254, v260, v261 uint64
-	var v263, v267, v268, v269, v270, v271, v272, v273, v274, v276, v279, v281, v282, v283, v284, v286 uint64
-	var v290, v296, v297, v298, v299, v301, v306, v312, v313, v314, v315, v317, v322, v328, v329, v330 uint64
-	var v331, v333, v338, v344, v345, v346, v347, v349, v354, v360, v361, v362, v363, v365, v370, v376 uint64
-	var v377, v378, v379, v381, v386, v392, v393, v394, v395, v397, v402, v408, v409, v410, v411, v413 uint64
-	var v418, v424, v425, v426, v427, v429, v434, v438, v439, v440, v441, v445, v446, v447, v448, v449 uint64
-	var v450, v451, v452, v455, v456, v457, v458, v459, v465, v466, v467, v468, v469 uint64
-	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
+	var v14, v17, v197, v224, v228, v232, v236, v240 bool
+	var v4, v6, v10, v12, v15, v16, v19, v22, v24, v25, v34, v36, v37, v39, v44, v46 uint32
+	var v47, v48, v50, v51, v52, v53, v54, v59, v61, v62, v63, v64, v66, v67, v68, v69 uint32
+	var v70, v75, v77, v78, v79, v80, v82, v83, v84, v85, v86, v91, v93, v94, v95, v96 uint32
+	var v98, v99, v100, v101, v102, v107, v109, v110, v111, v112, v114, v115, v116, v117, v118, v123 uint32
+	var v125, v126, v127, v128, v130, v131, v132, v133, v134, v139, v141, v142, v143, v144, v146, v147 uint32
+	var v148, v149, v150, v155, v157, v158, v159, v160, v162, v163, v164, v165, v166, v171, v173, v174 uint32
+	var v175, v176, v178, v179, v180, v181, v182, v187, v189, v190, v191, v192, v194, v195, v196, v199 uint32
+	var v202, v203, v204, v205, v208, v209, v210, v211, v214, v215, v216, v217, v220, v221, v222, v239 uint32
+	var v0, v1, v2, v3, v5, v7, v8, v9, v11, v13, v18, v20, v21, v23, v26, v27 uint64
+	var v28, v29, v30, v31, v32, v33, v35, v38, v40, v41, v42, v43, v45, v49, v55, v56 uint64
+	var v57, v58, v60, v65, v71, v72, v73, v74, v76, v81, v87, v88, v89, v90, v92, v97 uint64
+	var v103, v104, v105, v106, v108, v113, v119, v120, v121, v122, v124, v129, v135, v136, v137, v138 uint64
+	var v140, v145, v151, v152, v153, v154, v156, v161, v167, v168, v169, v170, v172, v177, v183, v184 uint64
+	var v185, v186, v188, v193, v200, v201, v206, v207, v212, v213, v218, v219, v223, v226, v227, v230 uint64
+	var v231, v234, v235, v238 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
 	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
 	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
 	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
 			return
 		}
 		v0 = item
-		v11 = v1 == 3
-		if !v11 {
-			goto b23
+		v10 = uint32(v1)
+		v11 = v1 >> 32
+		v12 = uint32(v11)
+		v13 = uint64(0x0) - v3
+		v14 = uint32(0x0) < v4
+		if !v14 {
+			goto b17
 		}
-		v12 = uint32(v2)
-		v13 = v2 >> 32
-		v14 = uint32(v13)
-		v15 = v3 >> 2
-		v16 = v15
+		v15 = uint32(v0)
+		v16 = uint32(v8)
+		v17 = v16 == 0
+		v18, v19 = v13, uint32(0x0)
 	b2:
-		v17 = v16 << 2
-		v18 = v17 < v4
-		if !v18 {
-			goto b22
-		}
-		v19 = uint64(v16)
-		v20 = v5 + v19
-		v21 = uint32(v20)
-		v22 = v20 >> 32
-		v23 = uint32(v22)
-		v24 = uint32(v0)
-		v25 = v6 + v24
-		v26 = uint64(v12)
-		v27 = uint64(v14)
+		v20 = uint64(v19)
+		v21 = v5 + v20
+		v22 = uint32(v21)
+		v23 = v21 >> 32
+		v24 = uint32(v23)
+		v25 = v6 + v15
+		v26 = uint64(v10)
+		v27 = uint64(v12)
 		v28 = v27 << 32
 		v29 = v26 | v28
-		v30 = uint64(v21)
-		v31 = uint64(v23)
+		v30 = uint64(v22)
+		v31 = uint64(v24)
 		v32 = v31 << 32
 		v33 = v30 | v32
 		v34 = uint32(v33)
@@ -15792,179 +5636,1371 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v194 = uint32(v193)
 		v195 = v192 ^ v194
 		v196 = uint32(v184)
-		v197 = uint32(v8)
-		v198 = v197 == 0
-		v199 = !v198
+		v197 = !v17
+		if !v197 {
+			c.Fail(item, 0)
+			return
+		}
+		v199 = v190 % v16
+		v200 = uint64(v199)
+		v201 = v7 + v200
+		v202 = uint32(v201)
+		v203 = v202 << 24
+		v204 = uint32(int32(v203) >> uint32(0x18))
+		v205 = v191 % v16
+		v206 = uint64(v205)
+		v207 = v7 + v206
+		v208 = uint32(v207)
+		v209 = v208 << 24
+		v210 = uint32(int32(v209) >> uint32(0x18))
+		v211 = v195 % v16
+		v212 = uint64(v211)
+		v213 = v7 + v212
+		v214 = uint32(v213)
+		v215 = v214 << 24
+		v216 = uint32(int32(v215) >> uint32(0x18))
+		v217 = v196 % v16
+		v218 = uint64(v217)
+		v219 = v7 + v218
+		v220 = uint32(v219)
+		v221 = v220 << 24
+		v222 = uint32(int32(v221) >> uint32(0x18))
+		v223 = v18 + v0
+		v224 = v223 < v2
+		if !v224 {
+			goto b4
+		}
+		*(*int8)(lockstepUnsafe.Add(m1, v223)) = int8(v204)
+		goto b5
+	b4:
+	b5:
+		v226 = v18 + v9
+		v227 = v226 + v0
+		v228 = v227 < v2
+		if !v228 {
+			goto b7
+		}
+		*(*int8)(lockstepUnsafe.Add(m1, v227)) = int8(v210)
+		goto b8
+	b7:
+	b8:
+		v230 = v226 + v9
+		v231 = v230 + v0
+		v232 = v231 < v2
+		if !v232 {
+			goto b10
+		}
+		*(*int8)(lockstepUnsafe.Add(m1, v231)) = int8(v216)
+		goto b11
+	b10:
+	b11:
+		v234 = v230 + v9
+		v235 = v234 + v0
+		v236 = v235 < v2
+		if !v236 {
+			goto b13
+		}
+		*(*int8)(lockstepUnsafe.Add(m1, v235)) = int8(v222)
+		goto b14
+	b13:
+	b14:
+		v238 = v234 + v9
+		v239 = v19 + 1
+		v240 = v239 < v4
+		if !v240 {
+			goto b16
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v18, v19 = v238, v239
+		goto b2
+	b16:
+		goto b18
+	b17:
+	b18:
+		continue
+	}
+}
+
+// lockstepPortable_pytorch_int16 is the kernel pytorch_int16, for items lo to hi-1.
+func lockstepPortable_pytorch_int16(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v14, v17, v197, v224, v229, v234, v239, v244 bool
+	var v4, v6, v10, v12, v15, v16, v19, v22, v24, v25, v34, v36, v37, v39, v44, v46 uint32
+	var v47, v48, v50, v51, v52, v53, v54, v59, v61, v62, v63, v64, v66, v67, v68, v69 uint32
+	var v70, v75, v77, v78, v79, v80, v82, v83, v84, v85, v86, v91, v93, v94, v95, v96 uint32
+	var v98, v99, v100, v101, v102, v107, v109, v110, v111, v112, v114, v115, v116, v117, v118, v123 uint32
+	var v125, v126, v127, v128, v130, v131, v132, v133, v134, v139, v141, v142, v143, v144, v146, v147 uint32
+	var v148, v149, v150, v155, v157, v158, v159, v160, v162, v163, v164, v165, v166, v171, v173, v174 uint32
+	var v175, v176, v178, v179, v180, v181, v182, v187, v189, v190, v191, v192, v194, v195, v196, v199 uint32
+	var v202, v203, v204, v205, v208, v209, v210, v211, v214, v215, v216, v217, v220, v221, v222, v243 uint32
+	var v0, v1, v2, v3, v5, v7, v8, v9, v11, v13, v18, v20, v21, v23, v26, v27 uint64
+	var v28, v29, v30, v31, v32, v33, v35, v38, v40, v41, v42, v43, v45, v49, v55, v56 uint64
+	var v57, v58, v60, v65, v71, v72, v73, v74, v76, v81, v87, v88, v89, v90, v92, v97 uint64
+	var v103, v104, v105, v106, v108, v113, v119, v120, v121, v122, v124, v129, v135, v136, v137, v138 uint64
+	var v140, v145, v151, v152, v153, v154, v156, v161, v167, v168, v169, v170, v172, v177, v183, v184 uint64
+	var v185, v186, v188, v193, v200, v201, v206, v207, v212, v213, v218, v219, v223, v225, v227, v228 uint64
+	var v230, v232, v233, v235, v237, v238, v240, v242 uint64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v10 = uint32(v1)
+		v11 = v1 >> 32
+		v12 = uint32(v11)
+		v13 = uint64(0x0) - v3
+		v14 = uint32(0x0) < v4
+		if !v14 {
+			goto b17
+		}
+		v15 = uint32(v0)
+		v16 = uint32(v8)
+		v17 = v16 == 0
+		v18, v19 = v13, uint32(0x0)
+	b2:
+		v20 = uint64(v19)
+		v21 = v5 + v20
+		v22 = uint32(v21)
+		v23 = v21 >> 32
+		v24 = uint32(v23)
+		v25 = v6 + v15
+		v26 = uint64(v10)
+		v27 = uint64(v12)
+		v28 = v27 << 32
+		v29 = v26 | v28
+		v30 = uint64(v22)
+		v31 = uint64(v24)
+		v32 = v31 << 32
+		v33 = v30 | v32
+		v34 = uint32(v33)
+		v35 = v33 >> 32
+		v36 = uint32(v35)
+		v37 = uint32(v29)
+		v38 = v29 >> 32
+		v39 = uint32(v38)
+		v40 = uint64(v34)
+		v41 = v40 * 3528531795
+		v42 = uint64(v25)
+		v43 = v42 * 3449720151
+		v44 = v36 ^ v37
+		v45 = v43 >> 32
+		v46 = uint32(v45)
+		v47 = v44 ^ v46
+		v48 = uint32(v43)
+		v49 = v41 >> 32
+		v50 = uint32(v49)
+		v51 = v39 ^ v50
+		v52 = uint32(v41)
+		v53 = v37 + 2654435769
+		v54 = v39 + 3144134277
+		v55 = uint64(v47)
+		v56 = v55 * 3528531795
+		v57 = uint64(v51)
+		v58 = v57 * 3449720151
+		v59 = v48 ^ v53
+		v60 = v58 >> 32
+		v61 = uint32(v60)
+		v62 = v59 ^ v61
+		v63 = uint32(v58)
+		v64 = v52 ^ v54
+		v65 = v56 >> 32
+		v66 = uint32(v65)
+		v67 = v64 ^ v66
+		v68 = uint32(v56)
+		v69 = v37 + 1013904242
+		v70 = v39 + 1993301258
+		v71 = uint64(v62)
+		v72 = v71 * 3528531795
+		v73 = uint64(v67)
+		v74 = v73 * 3449720151
+		v75 = v63 ^ v69
+		v76 = v74 >> 32
+		v77 = uint32(v76)
+		v78 = v75 ^ v77
+		v79 = uint32(v74)
+		v80 = v68 ^ v70
+		v81 = v72 >> 32
+		v82 = uint32(v81)
+		v83 = v80 ^ v82
+		v84 = uint32(v72)
+		v85 = v37 + 3668340011
+		v86 = v39 + 842468239
+		v87 = uint64(v78)
+		v88 = v87 * 3528531795
+		v89 = uint64(v83)
+		v90 = v89 * 3449720151
+		v91 = v79 ^ v85
+		v92 = v90 >> 32
+		v93 = uint32(v92)
+		v94 = v91 ^ v93
+		v95 = uint32(v90)
+		v96 = v84 ^ v86
+		v97 = v88 >> 32
+		v98 = uint32(v97)
+		v99 = v96 ^ v98
+		v100 = uint32(v88)
+		v101 = v37 + 2027808484
+		v102 = v39 + 3986602516
+		v103 = uint64(v94)
+		v104 = v103 * 3528531795
+		v105 = uint64(v99)
+		v106 = v105 * 3449720151
+		v107 = v95 ^ v101
+		v108 = v106 >> 32
+		v109 = uint32(v108)
+		v110 = v107 ^ v109
+		v111 = uint32(v106)
+		v112 = v100 ^ v102
+		v113 = v104 >> 32
+		v114 = uint32(v113)
+		v115 = v112 ^ v114
+		v116 = uint32(v104)
+		v117 = v37 + 387276957
+		v118 = v39 + 2835769497
+		v119 = uint64(v110)
+		v120 = v119 * 3528531795
+		v121 = uint64(v115)
+		v122 = v121 * 3449720151
+		v123 = v111 ^ v117
+		v124 = v122 >> 32
+		v125 = uint32(v124)
+		v126 = v123 ^ v125
+		v127 = uint32(v122)
+		v128 = v116 ^ v118
+		v129 = v120 >> 32
+		v130 = uint32(v129)
+		v131 = v128 ^ v130
+		v132 = uint32(v120)
+		v133 = v37 + 3041712726
+		v134 = v39 + 1684936478
+		v135 = uint64(v126)
+		v136 = v135 * 3528531795
+		v137 = uint64(v131)
+		v138 = v137 * 3449720151
+		v139 = v127 ^ v133
+		v140 = v138 >> 32
+		v141 = uint32(v140)
+		v142 = v139 ^ v141
+		v143 = uint32(v138)
+		v144 = v132 ^ v134
+		v145 = v136 >> 32
+		v146 = uint32(v145)
+		v147 = v144 ^ v146
+		v148 = uint32(v136)
+		v149 = v37 + 1401181199
+		v150 = v39 + 534103459
+		v151 = uint64(v142)
+		v152 = v151 * 3528531795
+		v153 = uint64(v147)
+		v154 = v153 * 3449720151
+		v155 = v143 ^ v149
+		v156 = v154 >> 32
+		v157 = uint32(v156)
+		v158 = v155 ^ v157
+		v159 = uint32(v154)
+		v160 = v148 ^ v150
+		v161 = v152 >> 32
+		v162 = uint32(v161)
+		v163 = v160 ^ v162
+		v164 = uint32(v152)
+		v165 = v37 + 4055616968
+		v166 = v39 + 3678237736
+		v167 = uint64(v158)
+		v168 = v167 * 3528531795
+		v169 = uint64(v163)
+		v170 = v169 * 3449720151
+		v171 = v159 ^ v165
+		v172 = v170 >> 32
+		v173 = uint32(v172)
+		v174 = v171 ^ v173
+		v175 = uint32(v170)
+		v176 = v164 ^ v166
+		v177 = v168 >> 32
+		v178 = uint32(v177)
+		v179 = v176 ^ v178
+		v180 = uint32(v168)
+		v181 = v37 + 2415085441
+		v182 = v39 + 2527404717
+		v183 = uint64(v174)
+		v184 = v183 * 3528531795
+		v185 = uint64(v179)
+		v186 = v185 * 3449720151
+		v187 = v175 ^ v181
+		v188 = v186 >> 32
+		v189 = uint32(v188)
+		v190 = v187 ^ v189
+		v191 = uint32(v186)
+		v192 = v180 ^ v182
+		v193 = v184 >> 32
+		v194 = uint32(v193)
+		v195 = v192 ^ v194
+		v196 = uint32(v184)
+		v197 = !v17
+		if !v197 {
+			c.Fail(item, 0)
+			return
+		}
+		v199 = v190 % v16
+		v200 = uint64(v199)
+		v201 = v7 + v200
+		v202 = uint32(v201)
+		v203 = v202 << 16
+		v204 = uint32(int32(v203) >> uint32(0x10))
+		v205 = v191 % v16
+		v206 = uint64(v205)
+		v207 = v7 + v206
+		v208 = uint32(v207)
+		v209 = v208 << 16
+		v210 = uint32(int32(v209) >> uint32(0x10))
+		v211 = v195 % v16
+		v212 = uint64(v211)
+		v213 = v7 + v212
+		v214 = uint32(v213)
+		v215 = v214 << 16
+		v216 = uint32(int32(v215) >> uint32(0x10))
+		v217 = v196 % v16
+		v218 = uint64(v217)
+		v219 = v7 + v218
+		v220 = uint32(v219)
+		v221 = v220 << 16
+		v222 = uint32(int32(v221) >> uint32(0x10))
+		v223 = v18 + v0
+		v224 = v223 < v2
+		if !v224 {
+			goto b4
+		}
+		v225 = v223 << 1
+		*(*int16)(lockstepUnsafe.Add(m1, v225)) = int16(v204)
+		goto b5
+	b4:
+	b5:
+		v227 = v18 + v9
+		v228 = v227 + v0
+		v229 = v228 < v2
+		if !v229 {
+			goto b7
+		}
+		v230 = v228 << 1
+		*(*int16)(lockstepUnsafe.Add(m1, v230)) = int16(v210)
+		goto b8
+	b7:
+	b8:
+		v232 = v227 + v9
+		v233 = v232 + v0
+		v234 = v233 < v2
+		if !v234 {
+			goto b10
+		}
+		v235 = v233 << 1
+		*(*int16)(lockstepUnsafe.Add(m1, v235)) = int16(v216)
+		goto b11
+	b10:
+	b11:
+		v237 = v232 + v9
+		v238 = v237 + v0
+		v239 = v238 < v2
+		if !v239 {
+			goto b13
+		}
+		v240 = v238 << 1
+		*(*int16)(lockstepUnsafe.Add(m1, v240)) = int16(v222)
+		goto b14
+	b13:
+	b14:
+		v242 = v237 + v9
+		v243 = v19 + 1
+		v244 = v243 < v4
+		if !v244 {
+			goto b16
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v18, v19 = v242, v243
+		goto b2
+	b16:
+		goto b18
+	b17:
+	b18:
+		continue
+	}
+}
+
+// lockstepPortable_pytorch_int32 is the kernel pytorch_int32, for items lo to hi-1.
+func lockstepPortable_pytorch_int32(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v11, v16, v19, v199, v218, v223, v228, v233, v238, v244, v247, v431, v444, v449, v454 bool
+	var v1, v5, v7, v12, v14, v17, v18, v21, v24, v26, v27, v36, v38, v39, v41, v46 uint32
+	var v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68, v69, v70 uint32
+	var v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95, v96, v97 uint32
+	var v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118, v119, v120 uint32
+	var v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145, v146, v148 uint32
+	var v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168, v173, v175 uint32
+	var v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196, v197, v198 uint32
+	var v201, v204, v205, v208, v209, v212, v213, v216, v237, v240, v242, v245, v246, v249, v252, v254 uint32
+	var v255, v264, v266, v267, v269, v274, v276, v277, v278, v280, v281, v282, v283, v284, v289, v291 uint32
+	var v292, v293, v294, v296, v297, v298, v299, v300, v305, v307, v308, v309, v310, v312, v313, v314 uint32
+	var v315, v316, v321, v323, v324, v325, v326, v328, v329, v330, v331, v332, v337, v339, v340, v341 uint32
+	var v342, v344, v345, v346, v347, v348, v353, v355, v356, v357, v358, v360, v361, v362, v363, v364 uint32
+	var v369, v371, v372, v373, v374, v376, v377, v378, v379, v380, v385, v387, v388, v389, v390, v392 uint32
+	var v393, v394, v395, v396, v401, v403, v404, v405, v406, v408, v409, v410, v411, v412, v417, v419 uint32
+	var v420, v421, v422, v424, v425, v426, v434, v435, v441, v442, v453 uint32
+	var v0, v2, v3, v4, v6, v8, v9, v10, v13, v15, v20, v22, v23, v25, v28, v29 uint64
+	var v30, v31, v32, v33, v34, v35, v37, v40, v42, v43, v44, v45, v47, v51, v57, v58 uint64
+	var v59, v60, v62, v67, v73, v74, v75, v76, v78, v83, v89, v90, v91, v92, v94, v99 uint64
+	var v105, v106, v107, v108, v110, v115, v121, v122, v123, v124, v126, v131, v137, v138, v139, v140 uint64
+	var v142, v147, v153, v154, v155, v156, v158, v163, v169, v170, v171, v172, v174, v179, v185, v186 uint64
+	var v187, v188, v190, v195, v202, v203, v206, v207, v210, v211, v214, v215, v217, v219, v221, v222 uint64
+	var v224, v226, v227, v229, v231, v232, v234, v236, v241, v243, v248, v250, v251, v253, v256, v257 uint64
+	var v258, v259, v260, v261, v262, v263, v265, v268, v270, v271, v272, v273, v275, v279, v285, v286 uint64
+	var v287, v288, v290, v295, v301, v302, v303, v304, v306, v311, v317, v318, v319, v320, v322, v327 uint64
+	var v333, v334, v335, v336, v338, v343, v349, v350, v351, v352, v354, v359, v365, v366, v367, v368 uint64
+	var v370, v375, v381, v382, v383, v384, v386, v391, v397, v398, v399, v400, v402, v407, v413, v414 uint64
+	var v415, v416, v418, v423, v427, v428, v429, v430, v433, v436, v437, v438, v439, v440, v443, v445 uint64
+	var v447, v448, v450, v452 uint64
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v11 = v1 == 3
+		if !v11 {
+			goto b20
+		}
+		v12 = uint32(v2)
+		v13 = v2 >> 32
+		v14 = uint32(v13)
+		v15 = uint64(0x0) - v4
+		v16 = uint32(0x0) < v5
+		if !v16 {
+			goto b18
+		}
+		v17 = uint32(v0)
+		v18 = uint32(v9)
+		v19 = v18 == 0
+		v20, v21 = v15, uint32(0x0)
+	b3:
+		v22 = uint64(v21)
+		v23 = v6 + v22
+		v24 = uint32(v23)
+		v25 = v23 >> 32
+		v26 = uint32(v25)
+		v27 = v7 + v17
+		v28 = uint64(v12)
+		v29 = uint64(v14)
+		v30 = v29 << 32
+		v31 = v28 | v30
+		v32 = uint64(v24)
+		v33 = uint64(v26)
+		v34 = v33 << 32
+		v35 = v32 | v34
+		v36 = uint32(v35)
+		v37 = v35 >> 32
+		v38 = uint32(v37)
+		v39 = uint32(v31)
+		v40 = v31 >> 32
+		v41 = uint32(v40)
+		v42 = uint64(v36)
+		v43 = v42 * 3528531795
+		v44 = uint64(v27)
+		v45 = v44 * 3449720151
+		v46 = v38 ^ v39
+		v47 = v45 >> 32
+		v48 = uint32(v47)
+		v49 = v46 ^ v48
+		v50 = uint32(v45)
+		v51 = v43 >> 32
+		v52 = uint32(v51)
+		v53 = v41 ^ v52
+		v54 = uint32(v43)
+		v55 = v39 + 2654435769
+		v56 = v41 + 3144134277
+		v57 = uint64(v49)
+		v58 = v57 * 3528531795
+		v59 = uint64(v53)
+		v60 = v59 * 3449720151
+		v61 = v50 ^ v55
+		v62 = v60 >> 32
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v60)
+		v66 = v54 ^ v56
+		v67 = v58 >> 32
+		v68 = uint32(v67)
+		v69 = v66 ^ v68
+		v70 = uint32(v58)
+		v71 = v39 + 1013904242
+		v72 = v41 + 1993301258
+		v73 = uint64(v64)
+		v74 = v73 * 3528531795
+		v75 = uint64(v69)
+		v76 = v75 * 3449720151
+		v77 = v65 ^ v71
+		v78 = v76 >> 32
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v76)
+		v82 = v70 ^ v72
+		v83 = v74 >> 32
+		v84 = uint32(v83)
+		v85 = v82 ^ v84
+		v86 = uint32(v74)
+		v87 = v39 + 3668340011
+		v88 = v41 + 842468239
+		v89 = uint64(v80)
+		v90 = v89 * 3528531795
+		v91 = uint64(v85)
+		v92 = v91 * 3449720151
+		v93 = v81 ^ v87
+		v94 = v92 >> 32
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v92)
+		v98 = v86 ^ v88
+		v99 = v90 >> 32
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v90)
+		v103 = v39 + 2027808484
+		v104 = v41 + 3986602516
+		v105 = uint64(v96)
+		v106 = v105 * 3528531795
+		v107 = uint64(v101)
+		v108 = v107 * 3449720151
+		v109 = v97 ^ v103
+		v110 = v108 >> 32
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v108)
+		v114 = v102 ^ v104
+		v115 = v106 >> 32
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v106)
+		v119 = v39 + 387276957
+		v120 = v41 + 2835769497
+		v121 = uint64(v112)
+		v122 = v121 * 3528531795
+		v123 = uint64(v117)
+		v124 = v123 * 3449720151
+		v125 = v113 ^ v119
+		v126 = v124 >> 32
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v124)
+		v130 = v118 ^ v120
+		v131 = v122 >> 32
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v122)
+		v135 = v39 + 3041712726
+		v136 = v41 + 1684936478
+		v137 = uint64(v128)
+		v138 = v137 * 3528531795
+		v139 = uint64(v133)
+		v140 = v139 * 3449720151
+		v141 = v129 ^ v135
+		v142 = v140 >> 32
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v140)
+		v146 = v134 ^ v136
+		v147 = v138 >> 32
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v138)
+		v151 = v39 + 1401181199
+		v152 = v41 + 534103459
+		v153 = uint64(v144)
+		v154 = v153 * 3528531795
+		v155 = uint64(v149)
+		v156 = v155 * 3449720151
+		v157 = v145 ^ v151
+		v158 = v156 >> 32
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v156)
+		v162 = v150 ^ v152
+		v163 = v154 >> 32
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v154)
+		v167 = v39 + 4055616968
+		v168 = v41 + 3678237736
+		v169 = uint64(v160)
+		v170 = v169 * 3528531795
+		v171 = uint64(v165)
+		v172 = v171 * 3449720151
+		v173 = v161 ^ v167
+		v174 = v172 >> 32
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v172)
+		v178 = v166 ^ v168
+		v179 = v170 >> 32
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v170)
+		v183 = v39 + 2415085441
+		v184 = v41 + 2527404717
+		v185 = uint64(v176)
+		v186 = v185 * 3528531795
+		v187 = uint64(v181)
+		v188 = v187 * 3449720151
+		v189 = v177 ^ v183
+		v190 = v188 >> 32
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v188)
+		v194 = v182 ^ v184
+		v195 = v186 >> 32
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v186)
+		v199 = !v19
 		if !v199 {
 			c.Fail(item, 0)
 			return
 		}
-		v201 = v190 % v197
+		v201 = v192 % v18
 		v202 = uint64(v201)
-		v203 = v7 + v202
-		v204 = v191 % v197
-		v205 = uint64(v204)
-		v206 = v7 + v205
-		v207 = v195 % v197
-		v208 = uint64(v207)
-		v209 = v7 + v208
-		v210 = v196 % v197
-		v211 = uint64(v210)
-		v212 = v7 + v211
-		v213 = v17 < v3
-		if !v213 {
+		v203 = v8 + v202
+		v204 = uint32(v203)
+		v205 = v193 % v18
+		v206 = uint64(v205)
+		v207 = v8 + v206
+		v208 = uint32(v207)
+		v209 = v197 % v18
+		v210 = uint64(v209)
+		v211 = v8 + v210
+		v212 = uint32(v211)
+		v213 = v198 % v18
+		v214 = uint64(v213)
+		v215 = v8 + v214
+		v216 = uint32(v215)
+		v217 = v20 + v0
+		v218 = v217 < v3
+		if !v218 {
 			goto b5
 		}
+		v219 = v217 << 2
+		*(*uint32)(lockstepUnsafe.Add(m1, v219)) = v204
 		goto b6
 	b5:
-		v214 = v17 - v3
-		v215 = uint64(v214)
-		v216 = v215 * v10
-		v217 = v216 + v0
-		if v217 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v218 = v217
-		v219 = v218 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v219)) = v203
 	b6:
-		v221 = v17 + 1
-		v222 = v221 < v3
-		if !v222 {
+		v221 = v20 + v10
+		v222 = v221 + v0
+		v223 = v222 < v3
+		if !v223 {
 			goto b8
 		}
-		goto b11
+		v224 = v222 << 2
+		*(*uint32)(lockstepUnsafe.Add(m1, v224)) = v208
+		goto b9
 	b8:
-		v223 = v221 < v4
-		if !v223 {
-			goto b10
-		}
-		v224 = v221 - v3
-		v225 = uint64(v224)
-		v226 = v225 * v10
+	b9:
+		v226 = v221 + v10
 		v227 = v226 + v0
-		if v227 >= v9 {
-			c.Fail(item, 1)
-			return
+		v228 = v227 < v3
+		if !v228 {
+			goto b11
 		}
-		v228 = v227
-		v229 = v228 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v229)) = v206
-		goto b11
-	b10:
+		v229 = v227 << 2
+		*(*uint32)(lockstepUnsafe.Add(m1, v229)) = v212
+		goto b12
 	b11:
-		v231 = v17 + 2
-		v232 = v231 < v3
-		if !v232 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v233 = v231 < v4
+	b12:
+		v231 = v226 + v10
+		v232 = v231 + v0
+		v233 = v232 < v3
 		if !v233 {
-			goto b15
+			goto b14
 		}
-		v234 = v231 - v3
-		v235 = uint64(v234)
-		v236 = v235 * v10
-		v237 = v236 + v0
-		if v237 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v238 = v237
-		v239 = v238 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v239)) = v209
-		goto b16
+		v234 = v232 << 2
+		*(*uint32)(lockstepUnsafe.Add(m1, v234)) = v216
+		goto b15
+	b14:
 	b15:
-	b16:
-		v241 = v17 + 3
-		v242 = v241 < v3
-		if !v242 {
-			goto b18
+		v236 = v231 + v10
+		v237 = v21 + 1
+		v238 = v237 < v5
+		if !v238 {
+			goto b17
 		}
-		goto b21
-	b18:
-		v243 = v241 < v4
-		if !v243 {
-			goto b20
-		}
-		v244 = v241 - v3
-		v245 = uint64(v244)
-		v246 = v245 * v10
-		v247 = v246 + v0
-		if v247 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v248 = v247
-		v249 = v248 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v249)) = v212
-		goto b21
-	b20:
-	b21:
-		v251 = v16 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v16 = v251
-		goto b2
-	b22:
-		goto b35
-	b23:
-		v253 = uint32(v2)
-		v254 = v2 >> 32
-		v255 = uint32(v254)
-		v256 = v3 >> 1
-		v257 = v256
-	b24:
-		v258 = v257 << 1
-		v259 = v258 < v4
-		if !v259 {
-			goto b34
+		v20, v21 = v236, v237
+		goto b3
+	b17:
+		goto b19
+	b18:
+	b19:
+		goto b33
+	b20:
+		v240 = uint32(v2)
+		v241 = v2 >> 32
+		v242 = uint32(v241)
+		v243 = uint64(0x0) - v4
+		v244 = uint32(0x0) < v5
+		if !v244 {
+			goto b31
 		}
-		v260 = uint64(v257)
-		v261 = v5 + v260
-		v262 = uint32(v261)
-		v263 = v261 >> 32
+		v245 = uint32(v0)
+		v246 = uint32(v8)
+		v247 = v9 == 0
+		v248, v249 = v243, uint32(0x0)
+	b22:
+		v250 = uint64(v249)
+		v251 = v6 + v250
+		v252 = uint32(v251)
+		v253 = v251 >> 32
+		v254 = uint32(v253)
+		v255 = v7 + v245
+		v256 = uint64(v240)
+		v257 = uint64(v242)
+		v258 = v257 << 32
+		v259 = v256 | v258
+		v260 = uint64(v252)
+		v261 = uint64(v254)
+		v262 = v261 << 32
+		v263 = v260 | v262
 		v264 = uint32(v263)
-		v265 = uint32(v0)
-		v266 = v6 + v265
-		v267 = uint64(v253)
-		v268 = uint64(v255)
-		v269 = v268 << 32
-		v270 = v267 | v269
-		v271 = uint64(v262)
-		v272 = uint64(v264)
-		v273 = v272 << 32
-		v274 = v271 | v273
-		v275 = uint32(v274)
-		v276 = v274 >> 32
-		v277 = uint32(v276)
-		v278 = uint32(v270)
-		v279 = v270 >> 32
+		v265 = v263 >> 32
+		v266 = uint32(v265)
+		v267 = uint32(v259)
+		v268 = v259 >> 32
+		v269 = uint32(v268)
+		v270 = uint64(v264)
+		v271 = v270 * 3528531795
+		v272 = uint64(v255)
+		v273 = v272 * 3449720151
+		v274 = v266 ^ v267
+		v275 = v273 >> 32
+		v276 = uint32(v275)
+		v277 = v274 ^ v276
+		v278 = uint32(v273)
+		v279 = v271 >> 32
 		v280 = uint32(v279)
-		v281 = uint64(v275)
-		v282 = v281 * 3528531795
-		v283 = uint64(v266)
-		v284 = v283 * 3449720151
-		v285 = v277 ^ v278
-		v286 = v284 >> 32
-		v287 = uint32(v286)
-		v288 = v285 ^ v287
-		v289 = uint32(v284)
-		v290 = v282 >> 32
+		v281 = v269 ^ v280
+		v282 = uint32(v271)
+		v283 = v267 + 2654435769
+		v284 = v269 + 3144134277
+		v285 = uint64(v277)
+		v286 = v285 * 3528531795
+		v287 = uint64(v281)
+		v288 = v287 * 3449720151
+		v289 = v278 ^ v283
+		v290 = v288 >> 32
 		v291 = uint32(v290)
-		v292 = v280 ^ v291
-		v293 = uint32(v282)
-		v294 = v278 + 2654435769
-		v295 = v280 + 3144134277
-		v296 = uint64(v288)
+		v292 = v289 ^ v291
+		v293 = uint32(v288)
+		v294 = v282 ^ v284
+		v295 = v286 >> 32
+		v296 = uint32(v295)
+		v297 = v294 ^ v296
+		v298 = uint32(v286)
+		v299 = v267 + 1013904242
+		v300 = v269 + 1993301258
+		v301 = uint64(v292)
+		v302 = v301 * 3528531795
+		v303 = uint64(v297)
+		v304 = v303 * 3449720151
+		v305 = v293 ^ v299
+		v306 = v304 >> 32
+		v307 = uint32(v306)
+		v308 = v305 ^ v307
+		v309 = uint32(v304)
+		v310 = v298 ^ v300
+		v311 = v302 >> 32
+		v312 = uint32(v311)
+		v313 = v310 ^ v312
+		v314 = uint32(v302)
+		v315 = v267 + 3668340011
+		v316 = v269 + 842468239
+		v317 = uint64(v308)
+		v318 = v317 * 3528531795
+		v319 = uint64(v313)
+		v320 = v319 * 3449720151
+		v321 = v309 ^ v315
+		v322 = v320 >> 32
+		v323 = uint32(v322)
+		v324 = v321 ^ v323
+		v325 = uint32(v320)
+		v326 = v314 ^ v316
+		v327 = v318 >> 32
+		v328 = uint32(v327)
+		v329 = v326 ^ v328
+		v330 = uint32(v318)
+		v331 = v267 + 2027808484
+		v332 = v269 + 3986602516
+		v333 = uint64(v324)
+		v334 = v333 * 3528531795
+		v335 = uint64(v329)
+		v336 = v335 * 3449720151
+		v337 = v325 ^ v331
+		v338 = v336 >> 32
+		v339 = uint32(v338)
+		v340 = v337 ^ v339
+		v341 = uint32(v336)
+		v342 = v330 ^ v332
+		v343 = v334 >> 32
+		v344 = uint32(v343)
+		v345 = v342 ^ v344
+		v346 = uint32(v334)
+		v347 = v267 + 387276957
+		v348 = v269 + 2835769497
+		v349 = uint64(v340)
+		v350 = v349 * 3528531795
+		v351 = uint64(v345)
+		v352 = v351 * 3449720151
+		v353 = v341 ^ v347
+		v354 = v352 >> 32
+		v355 = uint32(v354)
+		v356 = v353 ^ v355
+		v357 = uint32(v352)
+		v358 = v346 ^ v348
+		v359 = v350 >> 32
+		v360 = uint32(v359)
+		v361 = v358 ^ v360
+		v362 = uint32(v350)
+		v363 = v267 + 3041712726
+		v364 = v269 + 1684936478
+		v365 = uint64(v356)
+		v366 = v365 * 3528531795
+		v367 = uint64(v361)
+		v368 = v367 * 3449720151
+		v369 = v357 ^ v363
+		v370 = v368 >> 32
+		v371 = uint32(v370)
+		v372 = v369 ^ v371
+		v373 = uint32(v368)
+		v374 = v362 ^ v364
+		v375 = v366 >> 32
+		v376 = uint32(v375)
+		v377 = v374 ^ v376
+		v378 = uint32(v366)
+		v379 = v267 + 1401181199
+		v380 = v269 + 534103459
+		v381 = uint64(v372)
+		v382 = v381 * 3528531795
+		v383 = uint64(v377)
+		v384 = v383 * 3449720151
+		v385 = v373 ^ v379
+		v386 = v384 >> 32
+		v387 = uint32(v386)
+		v388 = v385 ^ v387
+		v389 = uint32(v384)
+		v390 = v378 ^ v380
+		v391 = v382 >> 32
+		v392 = uint32(v391)
+		v393 = v390 ^ v392
+		v394 = uint32(v382)
+		v395 = v267 + 4055616968
+		v396 = v269 + 3678237736
+		v397 = uint64(v388)
+		v398 = v397 * 3528531795
+		v399 = uint64(v393)
+		v400 = v399 * 3449720151
+		v401 = v389 ^ v395
+		v402 = v400 >> 32
+		v403 = uint32(v402)
+		v404 = v401 ^ v403
+		v405 = uint32(v400)
+		v406 = v394 ^ v396
+		v407 = v398 >> 32
+		v408 = uint32(v407)
+		v409 = v406 ^ v408
+		v410 = uint32(v398)
+		v411 = v267 + 2415085441
+		v412 = v269 + 2527404717
+		v413 = uint64(v404)
+		v414 = v413 * 3528531795
+		v415 = uint64(v409)
+		v416 = v415 * 3449720151
+		v417 = v405 ^ v411
+		v418 = v416 >> 32
+		v419 = uint32(v418)
+		v420 = v417 ^ v419
+		v421 = uint32(v416)
+		v422 = v410 ^ v412
+		v423 = v414 >> 32
+		v424 = uint32(v423)
+		v425 = v422 ^ v424
+		v426 = uint32(v414)
+		v427 = uint64(v420)
+		v428 = v427 << 32
+		v429 = uint64(v421)
+		v430 = v428 | v429
+		v431 = !v247
+		if !v431 {
+			c.Fail(item, 1)
+			return
+		}
+		v433 = v430 % v9
+		v434 = uint32(v433)
+		v435 = v246 + v434
+		v436 = uint64(v425)
+		v437 = v436 << 32
+		v438 = uint64(v426)
+		v439 = v437 | v438
+		v440 = v439 % v9
+		v441 = uint32(v440)
+		v442 = v246 + v441
+		v443 = v248 + v0
+		v444 = v443 < v3
+		if !v444 {
+			goto b24
+		}
+		v445 = v443 << 2
+		*(*uint32)(lockstepUnsafe.Add(m1, v445)) = v435
+		goto b25
+	b24:
+	b25:
+		v447 = v248 + v10
+		v448 = v447 + v0
+		v449 = v448 < v3
+		if !v449 {
+			goto b27
+		}
+		v450 = v448 << 2
+		*(*uint32)(lockstepUnsafe.Add(m1, v450)) = v442
+		goto b28
+	b27:
+	b28:
+		v452 = v447 + v10
+		v453 = v249 + 1
+		v454 = v453 < v5
+		if !v454 {
+			goto b30
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v248, v249 = v452, v453
+		goto b22
+	b30:
+		goto b32
+	b31:
+	b32:
+	b33:
+		continue
+	}
+}
+
+// lockstepPortable_pytorch_int64 is the kernel pytorch_int64, for items lo to hi-1.
+func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
+	m0 := c.Args()    // args
+	m1 := c.Buffer(0) // Out
+	_, _ = m0, m1
+	var v11, v16, v19, v199, v214, v219, v224, v229, v234, v240, v242, v426, v437, v442, v447 bool
+	var v1, v5, v7, v12, v14, v17, v18, v21, v24, v26, v27, v36, v38, v39, v41, v46 uint32
+	var v48, v49, v50, v52, v53, v54, v55, v56, v61, v63, v64, v65, v66, v68, v69, v70 uint32
+	var v71, v72, v77, v79, v80, v81, v82, v84, v85, v86, v87, v88, v93, v95, v96, v97 uint32
+	var v98, v100, v101, v102, v103, v104, v109, v111, v112, v113, v114, v116, v117, v118, v119, v120 uint32
+	var v125, v127, v128, v129, v130, v132, v133, v134, v135, v136, v141, v143, v144, v145, v146, v148 uint32
+	var v149, v150, v151, v152, v157, v159, v160, v161, v162, v164, v165, v166, v167, v168, v173, v175 uint32
+	var v176, v177, v178, v180, v181, v182, v183, v184, v189, v191, v192, v193, v194, v196, v197, v198 uint32
+	var v201, v204, v207, v210, v233, v236, v238, v241, v244, v247, v249, v250, v259, v261, v262, v264 uint32
+	var v269, v271, v272, v273, v275, v276, v277, v278, v279, v284, v286, v287, v288, v289, v291, v292 uint32
+	var v293, v294, v295, v300, v302, v303, v304, v305, v307, v308, v309, v310, v311, v316, v318, v319 uint32
+	var v320, v321, v323, v324, v325, v326, v327, v332, v334, v335, v336, v337, v339, v340, v341, v342 uint32
+	var v343, v348, v350, v351, v352, v353, v355, v356, v357, v358, v359, v364, v366, v367, v368, v369 uint32
+	var v371, v372, v373, v374, v375, v380, v382, v383, v384, v385, v387, v388, v389, v390, v391, v396 uint32
+	var v398, v399, v400, v401, v403, v404, v405, v406, v407, v412, v414, v415, v416, v417, v419, v420 uint32
+	var v421, v446 uint32
+	var v0, v2, v3, v4, v6, v8, v9, v10, v13, v15, v20, v22, v23, v25, v28, v29 uint64
+	var v30, v31, v32, v33, v34, v35, v37, v40, v42, v43, v44, v45, v47, v51, v57, v58 uint64
+	var v59, v60, v62, v67, v73, v74, v75, v76, v78, v83, v89, v90, v91, v92, v94, v99 uint64
+	var v105, v106, v107, v108, v110, v115, v121, v122, v123, v124, v126, v131, v137, v138, v139, v140 uint64
+	var v142, v147, v153, v154, v155, v156, v158, v163, v169, v170, v171, v172, v174, v179, v185, v186 uint64
+	var v187, v188, v190, v195, v202, v203, v205, v206, v208, v209, v211, v212, v213, v215, v217, v218 uint64
+	var v220, v222, v223, v225, v227, v228, v230, v232, v237, v239, v243, v245, v246, v248, v251, v252 uint64
+	var v253, v254, v255, v256, v257, v258, v260, v263, v265, v266, v267, v268, v270, v274, v280, v281 uint64
+	var v282, v283, v285, v290, v296, v297, v298, v299, v301, v306, v312, v313, v314, v315, v317, v322 uint64
+	var v328, v329, v330, v331, v333, v338, v344, v345, v346, v347, v349, v354, v360, v361, v362, v363 uint64
+	var v365, v370, v376, v377, v378, v379, v381, v386, v392, v393, v394, v395, v397, v402, v408, v409 uint64
+	var v410, v411, v413, v418, v422, v423, v424, v425, v428, v429, v430, v431, v432, v433, v434, v435 uint64
+	var v436, v438, v440, v441, v443, v445 uint64
+	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v5 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v7 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
+	v10 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	for item := uint64(lo); item < uint64(hi); item++ {
+		if !c.Wants(item) {
+			return
+		}
+		v0 = item
+		v11 = v1 == 3
+		if !v11 {
+			goto b20
+		}
+		v12 = uint32(v2)
+		v13 = v2 >> 32
+		v14 = uint32(v13)
+		v15 = uint64(0x0) - v4
+		v16 = uint32(0x0) < v5
+		if !v16 {
+			goto b18
+		}
+		v17 = uint32(v0)
+		v18 = uint32(v9)
+		v19 = v18 == 0
+		v20, v21 = v15, uint32(0x0)
+	b3:
+		v22 = uint64(v21)
+		v23 = v6 + v22
+		v24 = uint32(v23)
+		v25 = v23 >> 32
+		v26 = uint32(v25)
+		v27 = v7 + v17
+		v28 = uint64(v12)
+		v29 = uint64(v14)
+		v30 = v29 << 32
+		v31 = v28 | v30
+		v32 = uint64(v24)
+		v33 = uint64(v26)
+		v34 = v33 << 32
+		v35 = v32 | v34
+		v36 = uint32(v35)
+		v37 = v35 >> 32
+		v38 = uint32(v37)
+		v39 = uint32(v31)
+		v40 = v31 >> 32
+		v41 = uint32(v40)
+		v42 = uint64(v36)
+		v43 = v42 * 3528531795
+		v44 = uint64(v27)
+		v45 = v44 * 3449720151
+		v46 = v38 ^ v39
+		v47 = v45 >> 32
+		v48 = uint32(v47)
+		v49 = v46 ^ v48
+		v50 = uint32(v45)
+		v51 = v43 >> 32
+		v52 = uint32(v51)
+		v53 = v41 ^ v52
+		v54 = uint32(v43)
+		v55 = v39 + 2654435769
+		v56 = v41 + 3144134277
+		v57 = uint64(v49)
+		v58 = v57 * 3528531795
+		v59 = uint64(v53)
+		v60 = v59 * 3449720151
+		v61 = v50 ^ v55
+		v62 = v60 >> 32
+		v63 = uint32(v62)
+		v64 = v61 ^ v63
+		v65 = uint32(v60)
+		v66 = v54 ^ v56
+		v67 = v58 >> 32
+		v68 = uint32(v67)
+		v69 = v66 ^ v68
+		v70 = uint32(v58)
+		v71 = v39 + 1013904242
+		v72 = v41 + 1993301258
+		v73 = uint64(v64)
+		v74 = v73 * 3528531795
+		v75 = uint64(v69)
+		v76 = v75 * 3449720151
+		v77 = v65 ^ v71
+		v78 = v76 >> 32
+		v79 = uint32(v78)
+		v80 = v77 ^ v79
+		v81 = uint32(v76)
+		v82 = v70 ^ v72
+		v83 = v74 >> 32
+		v84 = uint32(v83)
+		v85 = v82 ^ v84
+		v86 = uint32(v74)
+		v87 = v39 + 3668340011
+		v88 = v41 + 842468239
+		v89 = uint64(v80)
+		v90 = v89 * 3528531795
+		v91 = uint64(v85)
+		v92 = v91 * 3449720151
+		v93 = v81 ^ v87
+		v94 = v92 >> 32
+		v95 = uint32(v94)
+		v96 = v93 ^ v95
+		v97 = uint32(v92)
+		v98 = v86 ^ v88
+		v99 = v90 >> 32
+		v100 = uint32(v99)
+		v101 = v98 ^ v100
+		v102 = uint32(v90)
+		v103 = v39 + 2027808484
+		v104 = v41 + 3986602516
+		v105 = uint64(v96)
+		v106 = v105 * 3528531795
+		v107 = uint64(v101)
+		v108 = v107 * 3449720151
+		v109 = v97 ^ v103
+		v110 = v108 >> 32
+		v111 = uint32(v110)
+		v112 = v109 ^ v111
+		v113 = uint32(v108)
+		v114 = v102 ^ v104
+		v115 = v106 >> 32
+		v116 = uint32(v115)
+		v117 = v114 ^ v116
+		v118 = uint32(v106)
+		v119 = v39 + 387276957
+		v120 = v41 + 2835769497
+		v121 = uint64(v112)
+		v122 = v121 * 3528531795
+		v123 = uint64(v117)
+		v124 = v123 * 3449720151
+		v125 = v113 ^ v119
+		v126 = v124 >> 32
+		v127 = uint32(v126)
+		v128 = v125 ^ v127
+		v129 = uint32(v124)
+		v130 = v118 ^ v120
+		v131 = v122 >> 32
+		v132 = uint32(v131)
+		v133 = v130 ^ v132
+		v134 = uint32(v122)
+		v135 = v39 + 3041712726
+		v136 = v41 + 1684936478
+		v137 = uint64(v128)
+		v138 = v137 * 3528531795
+		v139 = uint64(v133)
+		v140 = v139 * 3449720151
+		v141 = v129 ^ v135
+		v142 = v140 >> 32
+		v143 = uint32(v142)
+		v144 = v141 ^ v143
+		v145 = uint32(v140)
+		v146 = v134 ^ v136
+		v147 = v138 >> 32
+		v148 = uint32(v147)
+		v149 = v146 ^ v148
+		v150 = uint32(v138)
+		v151 = v39 + 1401181199
+		v152 = v41 + 534103459
+		v153 = uint64(v144)
+		v154 = v153 * 3528531795
+		v155 = uint64(v149)
+		v156 = v155 * 3449720151
+		v157 = v145 ^ v151
+		v158 = v156 >> 32
+		v159 = uint32(v158)
+		v160 = v157 ^ v159
+		v161 = uint32(v156)
+		v162 = v150 ^ v152
+		v163 = v154 >> 32
+		v164 = uint32(v163)
+		v165 = v162 ^ v164
+		v166 = uint32(v154)
+		v167 = v39 + 4055616968
+		v168 = v41 + 3678237736
+		v169 = uint64(v160)
+		v170 = v169 * 3528531795
+		v171 = uint64(v165)
+		v172 = v171 * 3449720151
+		v173 = v161 ^ v167
+		v174 = v172 >> 32
+		v175 = uint32(v174)
+		v176 = v173 ^ v175
+		v177 = uint32(v172)
+		v178 = v166 ^ v168
+		v179 = v170 >> 32
+		v180 = uint32(v179)
+		v181 = v178 ^ v180
+		v182 = uint32(v170)
+		v183 = v39 + 2415085441
+		v184 = v41 + 2527404717
+		v185 = uint64(v176)
+		v186 = v185 * 3528531795
+		v187 = uint64(v181)
+		v188 = v187 * 3449720151
+		v189 = v177 ^ v183
+		v190 = v188 >> 32
+		v191 = uint32(v190)
+		v192 = v189 ^ v191
+		v193 = uint32(v188)
+		v194 = v182 ^ v184
+		v195 = v186 >> 32
+		v196 = uint32(v195)
+		v197 = v194 ^ v196
+		v198 = uint32(v186)
+		v199 = !v19
+		if !v199 {
+			c.Fail(item, 0)
+			return
+		}
+		v201 = v192 % v18
+		v202 = uint64(v201)
+		v203 = v8 + v202
+		v204 = v193 % v18
+		v205 = uint64(v204)
+		v206 = v8 + v205
+		v207 = v197 % v18
+		v208 = uint64(v207)
+		v209 = v8 + v208
+		v210 = v198 % v18
+		v211 = uint64(v210)
+		v212 = v8 + v211
+		v213 = v20 + v0
+		v214 = v213 < v3
+		if !v214 {
+			goto b5
+		}
+		v215 = v213 << 3
+		*(*uint64)(lockstepUnsafe.Add(m1, v215)) = v203
+		goto b6
+	b5:
+	b6:
+		v217 = v20 + v10
+		v218 = v217 + v0
+		v219 = v218 < v3
+		if !v219 {
+			goto b8
+		}
+		v220 = v218 << 3
+		*(*uint64)(lockstepUnsafe.Add(m1, v220)) = v206
+		goto b9
+	b8:
+	b9:
+		v222 = v217 + v10
+		v223 = v222 + v0
+		v224 = v223 < v3
+		if !v224 {
+			goto b11
+		}
+		v225 = v223 << 3
+		*(*uint64)(lockstepUnsafe.Add(m1, v225)) = v209
+		goto b12
+	b11:
+	b12:
+		v227 = v222 + v10
+		v228 = v227 + v0
+		v229 = v228 < v3
+		if !v229 {
+			goto b14
+		}
+		v230 = v228 << 3
+		*(*uint64)(lockstepUnsafe.Add(m1, v230)) = v212
+		goto b15
+	b14:
+	b15:
+		v232 = v227 + v10
+		v233 = v21 + 1
+		v234 = v233 < v5
+		if !v234 {
+			goto b17
+		}
+		if !c.Wants(item) {
+			return
+		}
+		v20, v21 = v232, v233
+		goto b3
+	b17:
+		goto b19
+	b18:
+	b19:
+		goto b33
+	b20:
+		v236 = uint32(v2)
+		v237 = v2 >> 32
+		v238 = uint32(v237)
+		v239 = uint64(0x0) - v4
+		v240 = uint32(0x0) < v5
+		if !v240 {
+			goto b31
+		}
+		v241 = uint32(v0)
+		v242 = v9 == 0
+		v243, v244 = v239, uint32(0x0)
+	b22:
+		v245 = uint64(v244)
+		v246 = v6 + v245
+		v247 = uint32(v246)
+		v248 = v246 >> 32
+		v249 = uint32(v248)
+		v250 = v7 + v241
+		v251 = uint64(v236)
+		v252 = uint64(v238)
+		v253 = v252 << 32
+		v254 = v251 | v253
+		v255 = uint64(v247)
+		v256 = uint64(v249)
+		v257 = v256 << 32
+		v258 = v255 | v257
+		v259 = uint32(v258)
+		v260 = v258 >> 32
+		v261 = uint32(v260)
+		v262 = uint32(v254)
+		v263 = v254 >> 32
+		v264 = uint32(v263)
+		v265 = uint64(v259)
+		v266 = v265 * 3528531795
+		v267 = uint64(v250)
+		v268 = v267 * 3449720151
+		v269 = v261 ^ v262
+		v270 = v268 >> 32
+		v271 = uint32(v270)
+		v272 = v269 ^ v271
+		v273 = uint32(v268)
+		v274 = v266 >> 32
+		v275 = uint32(v274)
+		v276 = v264 ^ v275
+		v277 = uint32(v266)
+		v278 = v262 + 2654435769
+		v279 = v264 + 3144134277
+		v280 = uint64(v272)
+		v281 = v280 * 3528531795
+		v282 = uint64(v276)
+		v283 = v282 * 3449720151
+		v284 = v273 ^ v278
+		v285 = v283 >> 32
+		v286 = uint32(v285)
+		v287 = v284 ^ v286
+		v288 = uint32(v283)
+		v289 = v277 ^ v279
+		v290 = v281 >> 32
+		v291 = uint32(v290)
+		v292 = v289 ^ v291
+		v293 = uint32(v281)
+		v294 = v262 + 1013904242
+		v295 = v264 + 1993301258
+		v296 = uint64(v287)
 		v297 = v296 * 3528531795
 		v298 = uint64(v292)
 		v299 = v298 * 3449720151
-		v300 = v289 ^ v294
+		v300 = v288 ^ v294
 		v301 = v299 >> 32
 		v302 = uint32(v301)
 		v303 = v300 ^ v302
@@ -15974,8 +7010,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v307 = uint32(v306)
 		v308 = v305 ^ v307
 		v309 = uint32(v297)
-		v310 = v278 + 1013904242
-		v311 = v280 + 1993301258
+		v310 = v262 + 3668340011
+		v311 = v264 + 842468239
 		v312 = uint64(v303)
 		v313 = v312 * 3528531795
 		v314 = uint64(v308)
@@ -15990,8 +7026,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v323 = uint32(v322)
 		v324 = v321 ^ v323
 		v325 = uint32(v313)
-		v326 = v278 + 3668340011
-		v327 = v280 + 842468239
+		v326 = v262 + 2027808484
+		v327 = v264 + 3986602516
 		v328 = uint64(v319)
 		v329 = v328 * 3528531795
 		v330 = uint64(v324)
@@ -16006,8 +7042,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v339 = uint32(v338)
 		v340 = v337 ^ v339
 		v341 = uint32(v329)
-		v342 = v278 + 2027808484
-		v343 = v280 + 3986602516
+		v342 = v262 + 387276957
+		v343 = v264 + 2835769497
 		v344 = uint64(v335)
 		v345 = v344 * 3528531795
 		v346 = uint64(v340)
@@ -16022,8 +7058,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v355 = uint32(v354)
 		v356 = v353 ^ v355
 		v357 = uint32(v345)
-		v358 = v278 + 387276957
-		v359 = v280 + 2835769497
+		v358 = v262 + 3041712726
+		v359 = v264 + 1684936478
 		v360 = uint64(v351)
 		v361 = v360 * 3528531795
 		v362 = uint64(v356)
@@ -16038,8 +7074,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v371 = uint32(v370)
 		v372 = v369 ^ v371
 		v373 = uint32(v361)
-		v374 = v278 + 3041712726
-		v375 = v280 + 1684936478
+		v374 = v262 + 1401181199
+		v375 = v264 + 534103459
 		v376 = uint64(v367)
 		v377 = v376 * 3528531795
 		v378 = uint64(v372)
@@ -16054,8 +7090,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v387 = uint32(v386)
 		v388 = v385 ^ v387
 		v389 = uint32(v377)
-		v390 = v278 + 1401181199
-		v391 = v280 + 534103459
+		v390 = v262 + 4055616968
+		v391 = v264 + 3678237736
 		v392 = uint64(v383)
 		v393 = v392 * 3528531795
 		v394 = uint64(v388)
@@ -16070,8 +7106,8 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v403 = uint32(v402)
 		v404 = v401 ^ v403
 		v405 = uint32(v393)
-		v406 = v278 + 4055616968
-		v407 = v280 + 3678237736
+		v406 = v262 + 2415085441
+		v407 = v264 + 2527404717
 		v408 = uint64(v399)
 		v409 = v408 * 3528531795
 		v410 = uint64(v404)
@@ -16086,674 +7122,60 @@ func lockstepPortable_pytorch_int64(c lockstepRT.Call, lo, hi int) {
 		v419 = uint32(v418)
 		v420 = v417 ^ v419
 		v421 = uint32(v409)
-		v422 = v278 + 2415085441
-		v423 = v280 + 2527404717
-		v424 = uint64(v415)
-		v425 = v424 * 3528531795
-		v426 = uint64(v420)
-		v427 = v426 * 3449720151
-		v428 = v416 ^ v422
-		v429 = v427 >> 32
-		v430 = uint32(v429)
-		v431 = v428 ^ v430
-		v432 = uint32(v427)
-		v433 = v421 ^ v423
-		v434 = v425 >> 32
-		v435 = uint32(v434)
-		v436 = v433 ^ v435
-		v437 = uint32(v425)
-		v438 = uint64(v431)
-		v439 = v438 << 32
-		v440 = uint64(v432)
-		v441 = v439 | v440
-		v442 = v8 == 0
-		v443 = !v442
-		if !v443 {
-			c.Fail(item, 2)
-			return
-		}
-		v445 = v441 % v8
-		v446 = v7 + v445
-		v447 = uint64(v436)
-		v448 = v447 << 32
-		v449 = uint64(v437)
-		v450 = v448 | v449
-		v451 = v450 % v8
-		v452 = v7 + v451
-		v453 = v258 < v3
-		if !v453 {
-			goto b27
-		}
-		goto b28
-	b27:
-		v454 = v258 - v3
-		v455 = uint64(v454)
-		v456 = v455 * v10
-		v457 = v456 + v0
-		if v457 >= v9 {
+		v422 = uint64(v415)
+		v423 = v422 << 32
+		v424 = uint64(v416)
+		v425 = v423 | v424
+		v426 = !v242
+		if !v426 {
 			c.Fail(item, 1)
 			return
 		}
-		v458 = v457
-		v459 = v458 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v459)) = v446
-	b28:
-		v461 = v258 + 1
-		v462 = v461 < v3
-		if !v462 {
-			goto b30
-		}
-		goto b33
-	b30:
-		v463 = v461 < v4
-		if !v463 {
-			goto b32
-		}
-		v464 = v461 - v3
-		v465 = uint64(v464)
-		v466 = v465 * v10
-		v467 = v466 + v0
-		if v467 >= v9 {
-			c.Fail(item, 1)
-			return
-		}
-		v468 = v467
-		v469 = v468 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v469)) = v452
-		goto b33
-	b32:
-	b33:
-		v471 = v257 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v257 = v471
-		goto b24
-	b34:
-	b35:
-		continue
-	}
-}
-
-// lockstepPortableFast_pytorch_int64 is the kernel pytorch_int64, for items lo to hi-1.
-func lockstepPortableFast_pytorch_int64(c lockstepRT.Call, lo, hi int) {
-	m0 := c.Args()    // args
-	m1 := c.Buffer(0) // Out
-	_, _ = m0, m1
-	var v10, v17, v209, v217, v218, v226, v227, v235, v236, v251, v442, v450, v451 bool
-	var v1, v3, v4, v6, v11, v13, v14, v15, v16, v20, v22, v23, v24, v33, v35, v36 uint32
-	var v38, v43, v45, v46, v47, v49, v50, v51, v52, v53, v58, v60, v61, v62, v63, v65 uint32
-	var v66, v67, v68, v69, v74, v76, v77, v78, v79, v81, v82, v83, v84, v85, v90, v92 uint32
-	var v93, v94, v95, v97, v98, v99, v100, v101, v106, v108, v109, v110, v111, v113, v114, v115 uint32
-	var v116, v117, v122, v124, v125, v126, v127, v129, v130, v131, v132, v133, v138, v140, v141, v142 uint32
-	var v143, v145, v146, v147, v148, v149, v154, v156, v157, v158, v159, v161, v162, v163, v164, v165 uint32
-	var v170, v172, v173, v174, v175, v177, v178, v179, v180, v181, v186, v188, v189, v190, v191, v193 uint32
-	var v194, v195, v196, v197, v200, v203, v206, v210, v216, v219, v225, v228, v234, v237, v243, v245 uint32
-	var v247, v248, v249, v250, v254, v256, v257, v258, v267, v269, v270, v272, v277, v279, v280, v281 uint32
-	var v283, v284, v285, v286, v287, v292, v294, v295, v296, v297, v299, v300, v301, v302, v303, v308 uint32
-	var v310, v311, v312, v313, v315, v316, v317, v318, v319, v324, v326, v327, v328, v329, v331, v332 uint32
-	var v333, v334, v335, v340, v342, v343, v344, v345, v347, v348, v349, v350, v351, v356, v358, v359 uint32
-	var v360, v361, v363, v364, v365, v366, v367, v372, v374, v375, v376, v377, v379, v380, v381, v382 uint32
-	var v383, v388, v390, v391, v392, v393, v395, v396, v397, v398, v399, v404, v406, v407, v408, v409 uint32
-	var v411, v412, v413, v414, v415, v420, v422, v423, v424, v425, v427, v428, v429, v443, v449, v452 uint32
-	var v458 uint32
-	var v0, v2, v5, v7, v8, v9, v12, v18, v19, v21, v25, v26, v27, v28, v29, v30 uint64
-	var v31, v32, v34, v37, v39, v40, v41, v42, v44, v48, v54, v55, v56, v57, v59, v64 uint64
-	var v70, v71, v72, v73, v75, v80, v86, v87, v88, v89, v91, v96, v102, v103, v104, v105 uint64
-	var v107, v112, v118, v119, v120, v121, v123, v128, v134, v135, v136, v137, v139, v144, v150, v151 uint64
-	var v152, v153, v155, v160, v166, v167, v168, v169, v171, v176, v182, v183, v184, v185, v187, v192 uint64
-	var v198, v199, v201, v202, v204, v205, v207, v208, v211, v212, v213, v214, v220, v221, v222, v223 uint64
-	var v229, v230, v231, v232, v238, v239, v240, v241, v246, v252, v253, v255, v259, v260, v261, v262 uint64
-	var v263, v264, v265, v266, v268, v271, v273, v274, v275, v276, v278, v282, v288, v289, v290, v291 uint64
-	var v293, v298, v304, v305, v306, v307, v309, v314, v320, v321, v322, v323, v325, v330, v336, v337 uint64
-	var v338, v339, v341, v346, v352, v353, v354, v355, v357, v362, v368, v369, v370, v371, v373, v378 uint64
-	var v384, v385, v386, v387, v389, v394, v400, v401, v402, v403, v405, v410, v416, v417, v418, v419 uint64
-	var v421, v426, v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441, v444, v445 uint64
-	var v446, v447, v453, v454, v455, v456 uint64
-	v1 = *(*uint32)(lockstepUnsafe.Add(m0, 56))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 16))
-	v3 = *(*uint32)(lockstepUnsafe.Add(m0, 36))
-	v4 = *(*uint32)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v6 = *(*uint32)(lockstepUnsafe.Add(m0, 32))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 96))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 104))
-	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	for item := uint64(lo); item < uint64(hi); item++ {
-		if !c.Wants(item) {
-			return
-		}
-		v0 = item
-		v10 = v1 == 3
-		if !v10 {
-			goto b23
-		}
-		v11 = uint32(v2)
-		v12 = v2 >> 32
-		v13 = uint32(v12)
-		v14 = v3 >> 2
-		v15 = v14
-	b2:
-		v16 = v15 << 2
-		v17 = v16 < v4
-		if !v17 {
-			goto b22
-		}
-		v18 = uint64(v15)
-		v19 = v5 + v18
-		v20 = uint32(v19)
-		v21 = v19 >> 32
-		v22 = uint32(v21)
-		v23 = uint32(v0)
-		v24 = v6 + v23
-		v25 = uint64(v11)
-		v26 = uint64(v13)
-		v27 = v26 << 32
-		v28 = v25 | v27
-		v29 = uint64(v20)
-		v30 = uint64(v22)
-		v31 = v30 << 32
-		v32 = v29 | v31
-		v33 = uint32(v32)
-		v34 = v32 >> 32
-		v35 = uint32(v34)
-		v36 = uint32(v28)
-		v37 = v28 >> 32
-		v38 = uint32(v37)
-		v39 = uint64(v33)
-		v40 = v39 * 3528531795
-		v41 = uint64(v24)
-		v42 = v41 * 3449720151
-		v43 = v35 ^ v36
-		v44 = v42 >> 32
-		v45 = uint32(v44)
-		v46 = v43 ^ v45
-		v47 = uint32(v42)
-		v48 = v40 >> 32
-		v49 = uint32(v48)
-		v50 = v38 ^ v49
-		v51 = uint32(v40)
-		v52 = v36 + 2654435769
-		v53 = v38 + 3144134277
-		v54 = uint64(v46)
-		v55 = v54 * 3528531795
-		v56 = uint64(v50)
-		v57 = v56 * 3449720151
-		v58 = v47 ^ v52
-		v59 = v57 >> 32
-		v60 = uint32(v59)
-		v61 = v58 ^ v60
-		v62 = uint32(v57)
-		v63 = v51 ^ v53
-		v64 = v55 >> 32
-		v65 = uint32(v64)
-		v66 = v63 ^ v65
-		v67 = uint32(v55)
-		v68 = v36 + 1013904242
-		v69 = v38 + 1993301258
-		v70 = uint64(v61)
-		v71 = v70 * 3528531795
-		v72 = uint64(v66)
-		v73 = v72 * 3449720151
-		v74 = v62 ^ v68
-		v75 = v73 >> 32
-		v76 = uint32(v75)
-		v77 = v74 ^ v76
-		v78 = uint32(v73)
-		v79 = v67 ^ v69
-		v80 = v71 >> 32
-		v81 = uint32(v80)
-		v82 = v79 ^ v81
-		v83 = uint32(v71)
-		v84 = v36 + 3668340011
-		v85 = v38 + 842468239
-		v86 = uint64(v77)
-		v87 = v86 * 3528531795
-		v88 = uint64(v82)
-		v89 = v88 * 3449720151
-		v90 = v78 ^ v84
-		v91 = v89 >> 32
-		v92 = uint32(v91)
-		v93 = v90 ^ v92
-		v94 = uint32(v89)
-		v95 = v83 ^ v85
-		v96 = v87 >> 32
-		v97 = uint32(v96)
-		v98 = v95 ^ v97
-		v99 = uint32(v87)
-		v100 = v36 + 2027808484
-		v101 = v38 + 3986602516
-		v102 = uint64(v93)
-		v103 = v102 * 3528531795
-		v104 = uint64(v98)
-		v105 = v104 * 3449720151
-		v106 = v94 ^ v100
-		v107 = v105 >> 32
-		v108 = uint32(v107)
-		v109 = v106 ^ v108
-		v110 = uint32(v105)
-		v111 = v99 ^ v101
-		v112 = v103 >> 32
-		v113 = uint32(v112)
-		v114 = v111 ^ v113
-		v115 = uint32(v103)
-		v116 = v36 + 387276957
-		v117 = v38 + 2835769497
-		v118 = uint64(v109)
-		v119 = v118 * 3528531795
-		v120 = uint64(v114)
-		v121 = v120 * 3449720151
-		v122 = v110 ^ v116
-		v123 = v121 >> 32
-		v124 = uint32(v123)
-		v125 = v122 ^ v124
-		v126 = uint32(v121)
-		v127 = v115 ^ v117
-		v128 = v119 >> 32
-		v129 = uint32(v128)
-		v130 = v127 ^ v129
-		v131 = uint32(v119)
-		v132 = v36 + 3041712726
-		v133 = v38 + 1684936478
-		v134 = uint64(v125)
-		v135 = v134 * 3528531795
-		v136 = uint64(v130)
-		v137 = v136 * 3449720151
-		v138 = v126 ^ v132
-		v139 = v137 >> 32
-		v140 = uint32(v139)
-		v141 = v138 ^ v140
-		v142 = uint32(v137)
-		v143 = v131 ^ v133
-		v144 = v135 >> 32
-		v145 = uint32(v144)
-		v146 = v143 ^ v145
-		v147 = uint32(v135)
-		v148 = v36 + 1401181199
-		v149 = v38 + 534103459
-		v150 = uint64(v141)
-		v151 = v150 * 3528531795
-		v152 = uint64(v146)
-		v153 = v152 * 3449720151
-		v154 = v142 ^ v148
-		v155 = v153 >> 32
-		v156 = uint32(v155)
-		v157 = v154 ^ v156
-		v158 = uint32(v153)
-		v159 = v147 ^ v149
-		v160 = v151 >> 32
-		v161 = uint32(v160)
-		v162 = v159 ^ v161
-		v163 = uint32(v151)
-		v164 = v36 + 4055616968
-		v165 = v38 + 3678237736
-		v166 = uint64(v157)
-		v167 = v166 * 3528531795
-		v168 = uint64(v162)
-		v169 = v168 * 3449720151
-		v170 = v158 ^ v164
-		v171 = v169 >> 32
-		v172 = uint32(v171)
-		v173 = v170 ^ v172
-		v174 = uint32(v169)
-		v175 = v163 ^ v165
-		v176 = v167 >> 32
-		v177 = uint32(v176)
-		v178 = v175 ^ v177
-		v179 = uint32(v167)
-		v180 = v36 + 2415085441
-		v181 = v38 + 2527404717
-		v182 = uint64(v173)
-		v183 = v182 * 3528531795
-		v184 = uint64(v178)
-		v185 = v184 * 3449720151
-		v186 = v174 ^ v180
-		v187 = v185 >> 32
-		v188 = uint32(v187)
-		v189 = v186 ^ v188
-		v190 = uint32(v185)
-		v191 = v179 ^ v181
-		v192 = v183 >> 32
-		v193 = uint32(v192)
-		v194 = v191 ^ v193
-		v195 = uint32(v183)
-		v196 = uint32(v8)
-		v197 = v189 % v196
-		v198 = uint64(v197)
-		v199 = v7 + v198
-		v200 = v190 % v196
-		v201 = uint64(v200)
-		v202 = v7 + v201
-		v203 = v194 % v196
-		v204 = uint64(v203)
-		v205 = v7 + v204
-		v206 = v195 % v196
-		v207 = uint64(v206)
-		v208 = v7 + v207
-		v209 = v16 < v3
-		if !v209 {
-			goto b5
-		}
-		goto b6
-	b5:
-		v210 = v16 - v3
-		v211 = uint64(v210)
-		v212 = v211 * v9
-		v213 = v212 + v0
-		v214 = v213 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v214)) = v199
-	b6:
-		v216 = v16 + 1
-		v217 = v216 < v3
-		if !v217 {
-			goto b8
-		}
-		goto b11
-	b8:
-		v218 = v216 < v4
-		if !v218 {
-			goto b10
-		}
-		v219 = v216 - v3
-		v220 = uint64(v219)
-		v221 = v220 * v9
-		v222 = v221 + v0
-		v223 = v222 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v223)) = v202
-		goto b11
-	b10:
-	b11:
-		v225 = v16 + 2
-		v226 = v225 < v3
-		if !v226 {
-			goto b13
-		}
-		goto b16
-	b13:
-		v227 = v225 < v4
-		if !v227 {
-			goto b15
-		}
-		v228 = v225 - v3
-		v229 = uint64(v228)
-		v230 = v229 * v9
-		v231 = v230 + v0
-		v232 = v231 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v232)) = v205
-		goto b16
-	b15:
-	b16:
-		v234 = v16 + 3
-		v235 = v234 < v3
-		if !v235 {
-			goto b18
-		}
-		goto b21
-	b18:
-		v236 = v234 < v4
-		if !v236 {
-			goto b20
-		}
-		v237 = v234 - v3
-		v238 = uint64(v237)
-		v239 = v238 * v9
-		v240 = v239 + v0
-		v241 = v240 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v241)) = v208
-		goto b21
-	b20:
-	b21:
-		v243 = v15 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v15 = v243
-		goto b2
-	b22:
-		goto b35
-	b23:
-		v245 = uint32(v2)
-		v246 = v2 >> 32
-		v247 = uint32(v246)
-		v248 = v3 >> 1
-		v249 = v248
-	b24:
-		v250 = v249 << 1
-		v251 = v250 < v4
-		if !v251 {
-			goto b34
-		}
-		v252 = uint64(v249)
-		v253 = v5 + v252
-		v254 = uint32(v253)
-		v255 = v253 >> 32
-		v256 = uint32(v255)
-		v257 = uint32(v0)
-		v258 = v6 + v257
-		v259 = uint64(v245)
-		v260 = uint64(v247)
-		v261 = v260 << 32
-		v262 = v259 | v261
-		v263 = uint64(v254)
-		v264 = uint64(v256)
-		v265 = v264 << 32
-		v266 = v263 | v265
-		v267 = uint32(v266)
-		v268 = v266 >> 32
-		v269 = uint32(v268)
-		v270 = uint32(v262)
-		v271 = v262 >> 32
-		v272 = uint32(v271)
-		v273 = uint64(v267)
-		v274 = v273 * 3528531795
-		v275 = uint64(v258)
-		v276 = v275 * 3449720151
-		v277 = v269 ^ v270
-		v278 = v276 >> 32
-		v279 = uint32(v278)
-		v280 = v277 ^ v279
-		v281 = uint32(v276)
-		v282 = v274 >> 32
-		v283 = uint32(v282)
-		v284 = v272 ^ v283
-		v285 = uint32(v274)
-		v286 = v270 + 2654435769
-		v287 = v272 + 3144134277
-		v288 = uint64(v280)
-		v289 = v288 * 3528531795
-		v290 = uint64(v284)
-		v291 = v290 * 3449720151
-		v292 = v281 ^ v286
-		v293 = v291 >> 32
-		v294 = uint32(v293)
-		v295 = v292 ^ v294
-		v296 = uint32(v291)
-		v297 = v285 ^ v287
-		v298 = v289 >> 32
-		v299 = uint32(v298)
-		v300 = v297 ^ v299
-		v301 = uint32(v289)
-		v302 = v270 + 1013904242
-		v303 = v272 + 1993301258
-		v304 = uint64(v295)
-		v305 = v304 * 3528531795
-		v306 = uint64(v300)
-		v307 = v306 * 3449720151
-		v308 = v296 ^ v302
-		v309 = v307 >> 32
-		v310 = uint32(v309)
-		v311 = v308 ^ v310
-		v312 = uint32(v307)
-		v313 = v301 ^ v303
-		v314 = v305 >> 32
-		v315 = uint32(v314)
-		v316 = v313 ^ v315
-		v317 = uint32(v305)
-		v318 = v270 + 3668340011
-		v319 = v272 + 842468239
-		v320 = uint64(v311)
-		v321 = v320 * 3528531795
-		v322 = uint64(v316)
-		v323 = v322 * 3449720151
-		v324 = v312 ^ v318
-		v325 = v323 >> 32
-		v326 = uint32(v325)
-		v327 = v324 ^ v326
-		v328 = uint32(v323)
-		v329 = v317 ^ v319
-		v330 = v321 >> 32
-		v331 = uint32(v330)
-		v332 = v329 ^ v331
-		v333 = uint32(v321)
-		v334 = v270 + 2027808484
-		v335 = v272 + 3986602516
-		v336 = uint64(v327)
-		v337 = v336 * 3528531795
-		v338 = uint64(v332)
-		v339 = v338 * 3449720151
-		v340 = v328 ^ v334
-		v341 = v339 >> 32
-		v342 = uint32(v341)
-		v343 = v340 ^ v342
-		v344 = uint32(v339)
-		v345 = v333 ^ v335
-		v346 = v337 >> 32
-		v347 = uint32(v346)
-		v348 = v345 ^ v347
-		v349 = uint32(v337)
-		v350 = v270 + 387276957
-		v351 = v272 + 2835769497
-		v352 = uint64(v343)
-		v353 = v352 * 3528531795
-		v354 = uint64(v348)
-		v355 = v354 * 3449720151
-		v356 = v344 ^ v350
-		v357 = v355 >> 32
-		v358 = uint32(v357)
-		v359 = v356 ^ v358
-		v360 = uint32(v355)
-		v361 = v349 ^ v351
-		v362 = v353 >> 32
-		v363 = uint32(v362)
-		v364 = v361 ^ v363
-		v365 = uint32(v353)
-		v366 = v270 + 3041712726
-		v367 = v272 + 1684936478
-		v368 = uint64(v359)
-		v369 = v368 * 3528531795
-		v370 = uint64(v364)
-		v371 = v370 * 3449720151
-		v372 = v360 ^ v366
-		v373 = v371 >> 32
-		v374 = uint32(v373)
-		v375 = v372 ^ v374
-		v376 = uint32(v371)
-		v377 = v365 ^ v367
-		v378 = v369 >> 32
-		v379 = uint32(v378)
-		v380 = v377 ^ v379
-		v381 = uint32(v369)
-		v382 = v270 + 1401181199
-		v383 = v272 + 534103459
-		v384 = uint64(v375)
-		v385 = v384 * 3528531795
-		v386 = uint64(v380)
-		v387 = v386 * 3449720151
-		v388 = v376 ^ v382
-		v389 = v387 >> 32
-		v390 = uint32(v389)
-		v391 = v388 ^ v390
-		v392 = uint32(v387)
-		v393 = v381 ^ v383
-		v394 = v385 >> 32
-		v395 = uint32(v394)
-		v396 = v393 ^ v395
-		v397 = uint32(v385)
-		v398 = v270 + 4055616968
-		v399 = v272 + 3678237736
-		v400 = uint64(v391)
-		v401 = v400 * 3528531795
-		v402 = uint64(v396)
-		v403 = v402 * 3449720151
-		v404 = v392 ^ v398
-		v405 = v403 >> 32
-		v406 = uint32(v405)
-		v407 = v404 ^ v406
-		v408 = uint32(v403)
-		v409 = v397 ^ v399
-		v410 = v401 >> 32
-		v411 = uint32(v410)
-		v412 = v409 ^ v411
-		v413 = uint32(v401)
-		v414 = v270 + 2415085441
-		v415 = v272 + 2527404717
-		v416 = uint64(v407)
-		v417 = v416 * 3528531795
-		v418 = uint64(v412)
-		v419 = v418 * 3449720151
-		v420 = v408 ^ v414
-		v421 = v419 >> 32
-		v422 = uint32(v421)
-		v423 = v420 ^ v422
-		v424 = uint32(v419)
-		v425 = v413 ^ v415
-		v426 = v417 >> 32
-		v427 = uint32(v426)
-		v428 = v425 ^ v427
-		v429 = uint32(v417)
-		v430 = uint64(v423)
+		v428 = v425 % v9
+		v429 = v8 + v428
+		v430 = uint64(v420)
 		v431 = v430 << 32
-		v432 = uint64(v424)
+		v432 = uint64(v421)
 		v433 = v431 | v432
-		v434 = v433 % v8
-		v435 = v7 + v434
-		v436 = uint64(v428)
-		v437 = v436 << 32
-		v438 = uint64(v429)
-		v439 = v437 | v438
-		v440 = v439 % v8
-		v441 = v7 + v440
-		v442 = v250 < v3
+		v434 = v433 % v9
+		v435 = v8 + v434
+		v436 = v243 + v0
+		v437 = v436 < v3
+		if !v437 {
+			goto b24
+		}
+		v438 = v436 << 3
+		*(*uint64)(lockstepUnsafe.Add(m1, v438)) = v429
+		goto b25
+	b24:
+	b25:
+		v440 = v243 + v10
+		v441 = v440 + v0
+		v442 = v441 < v3
 		if !v442 {
 			goto b27
 		}
+		v443 = v441 << 3
+		*(*uint64)(lockstepUnsafe.Add(m1, v443)) = v435
 		goto b28
 	b27:
-		v443 = v250 - v3
-		v444 = uint64(v443)
-		v445 = v444 * v9
-		v446 = v445 + v0
-		v447 = v446 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v447)) = v435
 	b28:
-		v449 = v250 + 1
-		v450 = v449 < v3
-		if !v450 {
+		v445 = v440 + v10
+		v446 = v244 + 1
+		v447 = v446 < v5
+		if !v447 {
 			goto b30
 		}
-		goto b33
-	b30:
-		v451 = v449 < v4
-		if !v451 {
-			goto b32
-		}
-		v452 = v449 - v3
-		v453 = uint64(v452)
-		v454 = v453 * v9
-		v455 = v454 + v0
-		v456 = v455 << 3
-		*(*uint64)(lockstepUnsafe.Add(m1, v456)) = v441
-		goto b33
-	b32:
-	b33:
-		v458 = v249 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v249 = v458
-		goto b24
-	b34:
-	b35:
+		v243, v244 = v445, v446
+		goto b22
+	b30:
+		goto b32
+	b31:
+	b32:
+	b33:
 		continue
 	}
 }

@@ -10,52 +10,34 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_pytorch_float32.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float16.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_bfloat16.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float64.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_uint8.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int8.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int16.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int32.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int64.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_dropout.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float32.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float16.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_bfloat16.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float64.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_uint8.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int8.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int16.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int32.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int64.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_dropout.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
 	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 4512, ArgBytes: 112})
-	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 11008, ArgBytes: 112})
-	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_float32, IsFast: true, UsesSpecialUnit: true, FrameBytes: 3968, ArgBytes: 112})
-	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_float32, IsFast: true, UsesSpecialUnit: true, FrameBytes: 9280, ArgBytes: 112})
-	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 5024, ArgBytes: 112})
-	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 11776, ArgBytes: 112})
-	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_float16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 4160, ArgBytes: 112})
-	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_float16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 9728, ArgBytes: 112})
-	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 4672, ArgBytes: 112})
-	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 11136, ArgBytes: 112})
-	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_bfloat16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 4000, ArgBytes: 112})
-	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_bfloat16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 9408, ArgBytes: 112})
-	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float64, FrameBytes: 3104, ArgBytes: 112})
-	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float64, FrameBytes: 6976, ArgBytes: 112})
-	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_float64, IsFast: true, FrameBytes: 2848, ArgBytes: 112})
-	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_float64, IsFast: true, FrameBytes: 6592, ArgBytes: 112})
-	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_uint8, FrameBytes: 3712, ArgBytes: 112})
-	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_uint8, FrameBytes: 7872, ArgBytes: 112})
-	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_uint8, IsFast: true, FrameBytes: 2912, ArgBytes: 112})
-	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_uint8, IsFast: true, FrameBytes: 6720, ArgBytes: 112})
-	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int8, FrameBytes: 3264, ArgBytes: 112})
-	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int8, FrameBytes: 6976, ArgBytes: 112})
-	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int8, IsFast: true, FrameBytes: 2912, ArgBytes: 112})
-	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int8, IsFast: true, FrameBytes: 6720, ArgBytes: 112})
-	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int16, FrameBytes: 3264, ArgBytes: 112})
-	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int16, FrameBytes: 6976, ArgBytes: 112})
-	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int16, IsFast: true, FrameBytes: 2944, ArgBytes: 112})
-	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int16, IsFast: true, FrameBytes: 6720, ArgBytes: 112})
+	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 9536, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 4608, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 9792, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 4544, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 9600, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_float64, FrameBytes: 3200, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_float64, FrameBytes: 7168, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_uint8, FrameBytes: 3264, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_uint8, FrameBytes: 6848, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int8, FrameBytes: 3200, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int8, FrameBytes: 6592, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int16, FrameBytes: 3200, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int16, FrameBytes: 6592, ArgBytes: 112})
 	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int32, FrameBytes: 3392, ArgBytes: 112})
-	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int32, FrameBytes: 7424, ArgBytes: 112})
-	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int32, IsFast: true, FrameBytes: 2944, ArgBytes: 112})
-	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int32, IsFast: true, FrameBytes: 6784, ArgBytes: 112})
-	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int64, FrameBytes: 3424, ArgBytes: 112})
-	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int64, FrameBytes: 7552, ArgBytes: 112})
-	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_int64, IsFast: true, FrameBytes: 2976, ArgBytes: 112})
-	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_pytorch_int64, IsFast: true, FrameBytes: 6912, ArgBytes: 112})
+	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int32, FrameBytes: 6976, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_int64, FrameBytes: 3456, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_int64, FrameBytes: 7232, ArgBytes: 112})
 	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_pytorch_dropout, FrameBytes: 3136, ArgBytes: 56})
 	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_pytorch_dropout, FrameBytes: 7040, ArgBytes: 56})
 	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_pytorch_dropout, IsFast: true, FrameBytes: 3360, ArgBytes: 80})
@@ -69,22 +51,10 @@ func lockstepAVX2_pytorch_float32(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_float32(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX2Fast_pytorch_float32(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_float32(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepAVX2_pytorch_float16(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_float16(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_pytorch_float16(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_float16(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_bfloat16(frame *lockstepRT.Frame)
@@ -93,22 +63,10 @@ func lockstepAVX2_pytorch_bfloat16(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_bfloat16(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX2Fast_pytorch_bfloat16(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_bfloat16(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepAVX2_pytorch_float64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_float64(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_pytorch_float64(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_float64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_uint8(frame *lockstepRT.Frame)
@@ -117,22 +75,10 @@ func lockstepAVX2_pytorch_uint8(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_uint8(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX2Fast_pytorch_uint8(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_uint8(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepAVX2_pytorch_int8(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_int8(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_pytorch_int8(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_int8(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_int16(frame *lockstepRT.Frame)
@@ -141,34 +87,16 @@ func lockstepAVX2_pytorch_int16(frame *lockstepRT.Frame)
 func lockstepAVX512_pytorch_int16(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX2Fast_pytorch_int16(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_int16(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepAVX2_pytorch_int32(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_int32(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepAVX2Fast_pytorch_int32(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_int32(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepAVX2_pytorch_int64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX512_pytorch_int64(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX2Fast_pytorch_int64(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepAVX512Fast_pytorch_int64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepAVX2_pytorch_dropout(frame *lockstepRT.Frame)

@@ -10,34 +10,25 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_pytorch_float32.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float16.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_bfloat16.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float64.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_uint8.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int8.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int16.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int32.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_int64.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_dropout.SetGenerations(0x6df0f848e371bc7e, lockstepAssemblyGeneration)
-	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 2672, ArgBytes: 112})
-	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_float32, IsFast: true, UsesSpecialUnit: true, FrameBytes: 2368, ArgBytes: 112})
-	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 2832, ArgBytes: 112})
-	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_float16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 2464, ArgBytes: 112})
-	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 2656, ArgBytes: 112})
-	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_bfloat16, IsFast: true, UsesSpecialUnit: true, FrameBytes: 2384, ArgBytes: 112})
-	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_float64, FrameBytes: 1984, ArgBytes: 112})
-	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_float64, IsFast: true, FrameBytes: 1888, ArgBytes: 112})
-	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_uint8, FrameBytes: 2144, ArgBytes: 112})
-	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_uint8, IsFast: true, FrameBytes: 1840, ArgBytes: 112})
-	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int8, FrameBytes: 1952, ArgBytes: 112})
-	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_int8, IsFast: true, FrameBytes: 1840, ArgBytes: 112})
-	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int16, FrameBytes: 1952, ArgBytes: 112})
-	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_int16, IsFast: true, FrameBytes: 1856, ArgBytes: 112})
-	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int32, FrameBytes: 2080, ArgBytes: 112})
-	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_int32, IsFast: true, FrameBytes: 1888, ArgBytes: 112})
-	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int64, FrameBytes: 2112, ArgBytes: 112})
-	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_int64, IsFast: true, FrameBytes: 1904, ArgBytes: 112})
+	lockstepVectors_pytorch_float32.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float16.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_bfloat16.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float64.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_uint8.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int8.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int16.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int32.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_int64.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_dropout.SetGenerations(0x528d67d77608439e, lockstepAssemblyGeneration)
+	lockstepVectors_pytorch_float32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_float32, UsesSpecialUnit: true, FrameBytes: 2480, ArgBytes: 112})
+	lockstepVectors_pytorch_float16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_float16, UsesSpecialUnit: true, FrameBytes: 2560, ArgBytes: 112})
+	lockstepVectors_pytorch_bfloat16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_bfloat16, UsesSpecialUnit: true, FrameBytes: 2512, ArgBytes: 112})
+	lockstepVectors_pytorch_float64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_float64, FrameBytes: 2000, ArgBytes: 112})
+	lockstepVectors_pytorch_uint8.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_uint8, FrameBytes: 1904, ArgBytes: 112})
+	lockstepVectors_pytorch_int8.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int8, FrameBytes: 1872, ArgBytes: 112})
+	lockstepVectors_pytorch_int16.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int16, FrameBytes: 1920, ArgBytes: 112})
+	lockstepVectors_pytorch_int32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int32, FrameBytes: 1984, ArgBytes: 112})
+	lockstepVectors_pytorch_int64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_int64, FrameBytes: 2000, ArgBytes: 112})
 	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_pytorch_dropout, FrameBytes: 1904, ArgBytes: 56})
 	lockstepVectors_pytorch_dropout.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_pytorch_dropout, IsFast: true, FrameBytes: 1824, ArgBytes: 80})
 }
@@ -46,55 +37,28 @@ func init() {
 func lockstepNEON_pytorch_float32(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepNEONFast_pytorch_float32(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepNEON_pytorch_float16(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_pytorch_float16(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_pytorch_bfloat16(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepNEONFast_pytorch_bfloat16(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepNEON_pytorch_float64(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_pytorch_float64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_pytorch_uint8(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepNEONFast_pytorch_uint8(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepNEON_pytorch_int8(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_pytorch_int8(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_pytorch_int16(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepNEONFast_pytorch_int16(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepNEON_pytorch_int32(frame *lockstepRT.Frame)
 
 //go:noescape
-func lockstepNEONFast_pytorch_int32(frame *lockstepRT.Frame)
-
-//go:noescape
 func lockstepNEON_pytorch_int64(frame *lockstepRT.Frame)
-
-//go:noescape
-func lockstepNEONFast_pytorch_int64(frame *lockstepRT.Frame)
 
 //go:noescape
 func lockstepNEON_pytorch_dropout(frame *lockstepRT.Frame)

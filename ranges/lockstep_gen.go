@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7532a5001fe2bb17
+const lockstepGeneration = 0x7a731f7edcb3afa1
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -70,6 +70,7 @@ var rangeEnumerateKernel = lockstepRT.New(rangeEnumerate, lockstepRT.Definition{
 	Portable:       lockstepPortable_rangeEnumerate,
 	PTX:            lockstepPTX,
 	Work:           17,
+	Coarse:         lockstepRT.Coarse{Turns: 4, LeastItems: 6144, RowReciprocal: 0},
 	Vectors:        &lockstepVectors_rangeEnumerate,
 	Sources: []lockstepRT.Source{
 		{Name: "kernels.go", Text: lockstepEmbedded(0), Digest: "54ba7daade139fe6ff4b7e52"},

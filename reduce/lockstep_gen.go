@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x38dae306b7a39d22
+const lockstepGeneration = 0x242b3042e94dcaa6
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -107,7 +107,7 @@ var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d067f2de49c31aa435d4a4da"},
 		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
-		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "c5d441eece30d459d047a107"},
+		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "2d49089242da97ba1b3c9d8a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -118,7 +118,7 @@ var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
 			Files: map[string]string{
 				"dot.go":    "d067f2de49c31aa435d4a4da",
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 		{
@@ -127,7 +127,7 @@ var dot32Kernel = lockstepRT.New(dot32, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -186,7 +186,7 @@ var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
 	Sources: []lockstepRT.Source{
 		{Name: "dot.go", Text: lockstepEmbedded(0), Digest: "d067f2de49c31aa435d4a4da"},
 		{Name: "reduce.go", Text: lockstepEmbedded(1), Digest: "5f66ade3f943b19738346218"},
-		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "c5d441eece30d459d047a107"},
+		{Name: "tally.go", Text: lockstepEmbedded(2), Digest: "2d49089242da97ba1b3c9d8a"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
@@ -197,7 +197,7 @@ var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
 			Files: map[string]string{
 				"dot.go":    "d067f2de49c31aa435d4a4da",
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 		{
@@ -206,7 +206,7 @@ var dot64Kernel = lockstepRT.New(dot64, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -716,12 +716,14 @@ var enterChildKernel = lockstepRT.New2(enterChild, lockstepRT.Definition{
 	Name:           "enterChild",
 	Entry:          "enterChild_layout720cf9c040d6",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_enterChild,
 	PTX:            lockstepPTX,
 	Work:           0,
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       120,
 		ItemsPerThread: 1,
+		FitsAnyBlock:   true,
 		Portable:       lockstepPortable_enterChild,
 		Guard: `
 0 items
@@ -937,12 +939,14 @@ var moveRecordKernel = lockstepRT.New3(moveRecord, lockstepRT.Definition{
 	Name:           "moveRecord",
 	Entry:          "moveRecord_layoutdc406a12fc66",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_moveRecord,
 	PTX:            lockstepPTX,
 	Work:           0,
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       248,
 		ItemsPerThread: 1,
+		FitsAnyBlock:   true,
 		Portable:       lockstepPortable_moveRecord,
 		Guard: `
 0 items
@@ -1240,33 +1244,35 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 	Version:        4,
 	Generation:     lockstepGeneration,
 	Name:           "roundCell",
-	Entry:          "roundCell_layout4b545ac85376",
+	Entry:          "roundCell_layout10d8ec66a117",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_roundCell,
 	PTX:            lockstepPTX,
 	Work:           0,
 	Fast: &lockstepRT.Fast{
-		ArgBytes:       88,
+		ArgBytes:       104,
 		ItemsPerThread: 1,
+		FitsAnyBlock:   true,
 		Portable:       lockstepPortableFast_roundCell,
 		Guard: `
-0 argument 48 8
+0 argument 64 8
 1 between -1879048192 1879048192
 2 subset #0 #1
-3 argument 32 8
+3 argument 48 8
 4 items
 5 add #3 #4
 6 between 64 64
 7 atmost #6 #0 1
 8 given #5 #7
-9 argument 24 8
+9 argument 40 8
 10 inside #8 #9
 11 subset #8 #1
 12 subset #5 #1
 13 subset #3 #1
 14 subset #4 #1
 15 subset #9 #1
-16 argument 40 8
+16 argument 56 8
 17 add #16 #5
 18 given #17 #7
 19 inside #18 #9
@@ -1937,7 +1943,7 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 684 subset #683 #1
 685 given #678 #676
 686 subset #685 #1
-687 argument 64 8
+687 argument 80 8
 688 subset #687 #1
 689 between -1 71
 690 intersect #689 #687
@@ -1951,86 +1957,110 @@ var roundCellKernel = lockstepRT.New(roundCell, lockstepRT.Definition{
 698 subset #697 #1
 699 given #692 #690
 700 subset #699 #1
-701 given #4 #690
-702 argument 8 8
-703 inside #701 #702
-704 subset #701 #1
-705 subset #702 #1
-706 except #689 #687
-707 intersect #689 #706
-708 argument 56 8
-709 mul #707 #708
-710 add #709 #6
+701 argument 72 8
+702 subset #701 #1
+703 except #689 #687
+704 intersect #689 #703
+705 mul #704 #701
+706 add #705 #6
+707 between 127 127
+708 sub #704 #592
+709 mul #708 #701
+710 atmost #707 #709 1
 711 except #687 #689
 712 given #710 #711
-713 subset #712 #1
-714 given #709 #711
-715 subset #714 #1
-716 subset #708 #1
-717 given #4 #711
-718 inside #717 #702
-719 subset #717 #1
-720 atmost #592 #689 0
-721 intersect #592 #720
-722 mul #721 #16
-723 add #722 #5
-724 atmostu #723 #9 1
-725 argument 80 1
-726 except #725 #600
-727 given #720 #726
-728 given #724 #727
-729 subset #728 #1
-730 atmost #592 #707 0
-731 intersect #592 #730
-732 mul #731 #16
-733 add #732 #5
-734 atmostu #733 #9 1
-735 atmost #592 #710 0
-736 intersect #592 #735
-737 mul #731 #708
-738 intersect #736 #737
-739 given #735 #711
-740 given #730 #739
-741 given #738 #740
-742 given #734 #741
-743 subset #742 #1
+713 given #706 #712
+714 subset #713 #1
+715 given #705 #712
+716 subset #715 #1
+717 atmost #592 #704 0
+718 intersect #592 #717
+719 mul #718 #16
+720 add #719 #5
+721 atmostu #720 #9 1
+722 atmost #592 #706 0
+723 intersect #592 #722
+724 mul #718 #701
+725 intersect #723 #724
+726 given #722 #712
+727 given #717 #726
+728 given #725 #727
+729 given #721 #728
+730 subset #729 #1
+731 between -1 0
+732 and #593 #731
+733 atmost #592 #592 0
+734 atmost #709 #707 0
+735 given #734 #711
+736 given #733 #735
+737 given #732 #736
+738 subset #737 #1
+739 argument 24 8
+740 subset #739 #1
+741 atmost #600 #739 1
+742 given #4 #741
+743 inside #742 #739
+744 subset #742 #1
+745 atmost #739 #600 0
+746 given #4 #745
+747 argument 8 8
+748 inside #746 #747
+749 subset #746 #1
+750 subset #747 #1
+751 atmost #592 #689 0
+752 intersect #592 #751
+753 mul #752 #16
+754 add #753 #5
+755 atmostu #754 #9 1
+756 argument 96 1
+757 except #756 #600
+758 given #751 #757
+759 given #755 #758
+760 subset #759 #1
+761 atleast #592 #592 0
+762 intersect #592 #761
+763 mul #762 #16
+764 add #763 #5
+765 atmostu #764 #9 1
+766 given #765 #736
+767 subset #766 #1
 `,
 	},
 	Vectors: &lockstepVectors_roundCell,
 	Sources: []lockstepRT.Source{
 		{Name: "accumulator.go", Text: lockstepEmbedded(11), Digest: "3042355474a6d05c3c87fff3"},
 		{Name: "digits.go", Text: lockstepEmbedded(12), Digest: "f9e5db255f7ea65310e2180e"},
-		{Name: "tally_sums.go", Text: lockstepEmbedded(13), Digest: "cc61fd1ef993c1dc8e902fc0"},
+		{Name: "tally_sums.go", Text: lockstepEmbedded(13), Digest: "d5f7edaf46ae9924e09c824c"},
 	},
 	Origins: []lockstepRT.Origin{
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/reduce",
-			Names:   "bool bothInfinities float64 groupPlanes groups infinities int int64 max min minusInfinity nan plusInfinity roundArgs roundCell storedCell uint uint64 uint8",
-			Methods: "Data eachLimb groupsInUse leadingBits limbBits planesInUse rounded sum word",
+			Names:   "bool bothInfinities float32 float64 groupPlanes groups infinities int int64 max min minusInfinity mostCloseBits nan plusInfinity roundArgs roundCell storedCell uint uint64 uint8",
+			Methods: "Data Len eachLimb groupsInUse leadingBits leadingBitsOfClose limbBits planesInUse rounded sum word",
 			Files: map[string]string{
 				"accumulator.go": "3042355474a6d05c3c87fff3",
 				"digits.go":      "f9e5db255f7ea65310e2180e",
-				"tally_sums.go":  "cc61fd1ef993c1dc8e902fc0",
+				"tally_sums.go":  "d5f7edaf46ae9924e09c824c",
 			},
 		},
 		{
 			Module:  "github.com/lockstep/lockstep",
 			Package: "github.com/lockstep/lockstep/internal/kernelabi/digits",
 			Names:   "Form MinusInfinity PlusInfinity int",
-			Methods: "Data eachLimb groupsInUse leadingBits limbBits planesInUse rounded sum word",
+			Methods: "Data Len eachLimb groupsInUse leadingBits leadingBitsOfClose limbBits planesInUse rounded sum word",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 	},
 	Sites: []string{
-		"index out of range at tally_sums.go:70, called from tally_sums.go:53",
-		"index out of range at tally_sums.go:70, called from tally_sums.go:55",
-		"index out of range at tally_sums.go:55",
-		"index out of range at tally_sums.go:57",
-		"index out of range at tally_sums.go:70, called from tally_sums.go:60",
-		"index out of range at tally_sums.go:70, called from tally_sums.go:57",
+		"index out of range at tally_sums.go:80, called from tally_sums.go:57",
+		"index out of range at tally_sums.go:80, called from tally_sums.go:60",
+		"index out of range at tally_sums.go:80, called from tally_sums.go:62",
+		"index out of range at tally_sums.go:65",
+		"index out of range at tally_sums.go:67",
+		"index out of range at tally_sums.go:80, called from tally_sums.go:70",
 	},
 })
 
@@ -5961,943 +5991,950 @@ func lockstepPortable_sumColumn64(c lockstepRT.Call, lo, hi int) {
 func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Sums
-	m2 := c.Buffer(1) // Words
-	_, _, _ = m0, m1, m2
-	var v9, v11, v57, v107, v158, v209, v260, v311, v362, v413, v471, v481, v487, v493, v501, v502 bool
-	var v528, v540, v544, v554, v555, v556, v557, v584, v593, v595, v615 bool
-	var v499, v500, v510, v517, v529, v533 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v10, v12, v13, v14, v15, v16, v17 uint64
+	m2 := c.Buffer(1) // Narrow
+	m3 := c.Buffer(2) // Words
+	_, _, _, _ = m0, m1, m2, m3
+	var v10, v12, v58, v108, v159, v210, v261, v312, v363, v414, v472, v482, v488, v494, v502, v503 bool
+	var v508, v528, v540, v542, v544, v564, v585, v605, v611, v632, v642, v652, v653, v654, v655, v678 bool
+	var v689 bool
+	var v500, v501, v510, v517, v529, v533, v577, v580, v617, v621 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, v11, v13, v14, v15, v16, v17 uint64
 	var v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33 uint64
 	var v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49 uint64
-	var v50, v51, v52, v53, v54, v55, v56, v58, v59, v60, v61, v62, v63, v64, v65, v66 uint64
+	var v50, v51, v52, v53, v54, v55, v56, v57, v59, v60, v61, v62, v63, v64, v65, v66 uint64
 	var v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82 uint64
 	var v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98 uint64
-	var v99, v100, v101, v102, v103, v104, v105, v106, v108, v109, v110, v111, v112, v113, v114, v115 uint64
+	var v99, v100, v101, v102, v103, v104, v105, v106, v107, v109, v110, v111, v112, v113, v114, v115 uint64
 	var v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131 uint64
 	var v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147 uint64
-	var v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v159, v160, v161, v162, v163, v164 uint64
+	var v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v160, v161, v162, v163, v164 uint64
 	var v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180 uint64
 	var v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196 uint64
-	var v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v210, v211, v212, v213 uint64
+	var v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v211, v212, v213 uint64
 	var v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229 uint64
 	var v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245 uint64
-	var v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v261, v262 uint64
+	var v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v262 uint64
 	var v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278 uint64
 	var v279, v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294 uint64
 	var v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310 uint64
-	var v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327 uint64
+	var v311, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327 uint64
 	var v328, v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343 uint64
 	var v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359 uint64
-	var v360, v361, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376 uint64
+	var v360, v361, v362, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376 uint64
 	var v377, v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392 uint64
 	var v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408 uint64
-	var v409, v410, v411, v412, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425 uint64
+	var v409, v410, v411, v412, v413, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424, v425 uint64
 	var v426, v427, v428, v429, v430, v431, v432, v433, v434, v435, v436, v437, v438, v439, v440, v441 uint64
 	var v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457 uint64
-	var v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v472, v473, v474 uint64
-	var v475, v476, v477, v478, v479, v480, v482, v483, v484, v485, v486, v488, v489, v490, v491, v494 uint64
-	var v495, v496, v497, v498, v505, v506, v509, v511, v512, v513, v514, v515, v516, v518, v519, v520 uint64
-	var v521, v522, v523, v524, v525, v526, v527, v530, v531, v532, v534, v535, v536, v537, v538, v539 uint64
-	var v542, v548, v549, v550, v551, v552, v553, v560, v561, v562, v564, v565, v566, v567, v568, v569 uint64
-	var v572, v573, v576, v579, v580, v583, v585, v586, v587, v588, v590, v594, v596, v597, v598, v599 uint64
-	var v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v616 uint64
-	var v617, v618, v619, v620, v621, v622, v623, v624, v625 uint64
-	var v503, v504, v507, v541, v543, v545, v546, v547, v558, v559, v563, v570, v571, v574, v575, v577 float64
-	var v578, v581 float64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	v9 = *(*uint8)(lockstepUnsafe.Add(m0, 80)) != 0
+	var v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v473, v474 uint64
+	var v475, v476, v477, v478, v479, v480, v481, v483, v484, v485, v486, v487, v489, v490, v491, v492 uint64
+	var v495, v496, v497, v498, v499, v506, v507, v509, v511, v512, v513, v514, v515, v516, v518, v519 uint64
+	var v520, v521, v522, v523, v524, v525, v526, v527, v530, v531, v532, v534, v535, v536, v537, v538 uint64
+	var v539, v543, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558 uint64
+	var v559, v560, v561, v562, v563, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v576 uint64
+	var v578, v579, v581, v582, v583, v584, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595 uint64
+	var v596, v597, v598, v599, v600, v601, v602, v603, v604, v606, v607, v608, v609, v610, v612, v613 uint64
+	var v614, v615, v616, v618, v619, v620, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631 uint64
+	var v633, v634, v635, v636, v637, v638, v640, v646, v647, v648, v649, v650, v651, v658, v659, v660 uint64
+	var v662, v663, v664, v665, v666, v667, v670, v671, v674, v680, v681, v684, v685, v688, v690, v691 uint64
+	var v692, v693, v695, v697, v698, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708, v709 uint64
+	var v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725 uint64
+	var v726, v727 uint64
+	var v679, v682 float32
+	var v504, v505, v639, v641, v643, v644, v645, v656, v657, v661, v668, v669, v672, v673, v675, v676 float64
+	var v677, v686 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v9 = *(*uint64)(lockstepUnsafe.Add(m0, 8))
+	v10 = *(*uint8)(lockstepUnsafe.Add(m0, 96)) != 0
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
 			return
 		}
 		v0 = item
-		v10 = v1 + v0
-		v11 = int64(64) < int64(v2)
-		if !v11 {
+		v11 = v1 + v0
+		v12 = int64(64) < int64(v2)
+		if !v12 {
 			goto b2
 		}
-		v12 = v2 + 18446744073709551615
-		if v10 >= v3 {
+		v13 = v2 + 18446744073709551615
+		if v11 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v13 = v10
-		v14 = v13 << 3
-		v15 = *(*uint64)(lockstepUnsafe.Add(m2, v14))
-		v16 = v4 + v10
-		if v16 >= v3 {
+		v14 = v11
+		v15 = v14 << 3
+		v16 = *(*uint64)(lockstepUnsafe.Add(m3, v15))
+		v17 = v4 + v11
+		if v17 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v17 = v16
-		v18 = v17 << 3
-		v19 = *(*uint64)(lockstepUnsafe.Add(m2, v18))
-		v20 = v15 | v19
-		v21 = v4 << 1
-		v22 = v21 + v10
-		if v22 >= v3 {
+		v18 = v17
+		v19 = v18 << 3
+		v20 = *(*uint64)(lockstepUnsafe.Add(m3, v19))
+		v21 = v16 | v20
+		v22 = v4 << 1
+		v23 = v22 + v11
+		if v23 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v23 = v22
-		v24 = v23 << 3
-		v25 = *(*uint64)(lockstepUnsafe.Add(m2, v24))
-		v26 = v20 | v25
-		v27 = v4 * 3
-		v28 = v27 + v10
-		if v28 >= v3 {
+		v24 = v23
+		v25 = v24 << 3
+		v26 = *(*uint64)(lockstepUnsafe.Add(m3, v25))
+		v27 = v21 | v26
+		v28 = v4 * 3
+		v29 = v28 + v11
+		if v29 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v29 = v28
-		v30 = v29 << 3
-		v31 = *(*uint64)(lockstepUnsafe.Add(m2, v30))
-		v32 = v26 | v31
-		v33 = v4 << 2
-		v34 = v33 + v10
-		if v34 >= v3 {
+		v30 = v29
+		v31 = v30 << 3
+		v32 = *(*uint64)(lockstepUnsafe.Add(m3, v31))
+		v33 = v27 | v32
+		v34 = v4 << 2
+		v35 = v34 + v11
+		if v35 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v35 = v34
-		v36 = v35 << 3
-		v37 = *(*uint64)(lockstepUnsafe.Add(m2, v36))
-		v38 = v32 | v37
-		v39 = v4 * 5
-		v40 = v39 + v10
-		if v40 >= v3 {
+		v36 = v35
+		v37 = v36 << 3
+		v38 = *(*uint64)(lockstepUnsafe.Add(m3, v37))
+		v39 = v33 | v38
+		v40 = v4 * 5
+		v41 = v40 + v11
+		if v41 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v41 = v40
-		v42 = v41 << 3
-		v43 = *(*uint64)(lockstepUnsafe.Add(m2, v42))
-		v44 = v38 | v43
-		v45 = v4 * 6
-		v46 = v45 + v10
-		if v46 >= v3 {
+		v42 = v41
+		v43 = v42 << 3
+		v44 = *(*uint64)(lockstepUnsafe.Add(m3, v43))
+		v45 = v39 | v44
+		v46 = v4 * 6
+		v47 = v46 + v11
+		if v47 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v47 = v46
-		v48 = v47 << 3
-		v49 = *(*uint64)(lockstepUnsafe.Add(m2, v48))
-		v50 = v44 | v49
-		v51 = v4 * 7
-		v52 = v51 + v10
-		if v52 >= v3 {
+		v48 = v47
+		v49 = v48 << 3
+		v50 = *(*uint64)(lockstepUnsafe.Add(m3, v49))
+		v51 = v45 | v50
+		v52 = v4 * 7
+		v53 = v52 + v11
+		if v53 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v53 = v52
-		v54 = v53 << 3
-		v55 = *(*uint64)(lockstepUnsafe.Add(m2, v54))
-		v56 = v50 | v55
-		v57 = v56 == 0
-		if v58 = uint64(0x0); v57 {
-			v58 = v2
+		v54 = v53
+		v55 = v54 << 3
+		v56 = *(*uint64)(lockstepUnsafe.Add(m3, v55))
+		v57 = v51 | v56
+		v58 = v57 == 0
+		if v59 = uint64(0x0); v58 {
+			v59 = v2
 		}
-		if v59 = uint64(0x8); v57 {
-			v59 = uint64(0x0)
+		if v60 = uint64(0x8); v58 {
+			v60 = uint64(0x0)
 		}
-		v60 = v4 << 3
-		v61 = v60 + v10
-		if v61 >= v3 {
+		v61 = v4 << 3
+		v62 = v61 + v11
+		if v62 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v62 = v61
-		v63 = v62 << 3
-		v64 = *(*uint64)(lockstepUnsafe.Add(m2, v63))
-		v65 = v4 * 9
-		v66 = v65 + v10
-		if v66 >= v3 {
+		v63 = v62
+		v64 = v63 << 3
+		v65 = *(*uint64)(lockstepUnsafe.Add(m3, v64))
+		v66 = v4 * 9
+		v67 = v66 + v11
+		if v67 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v67 = v66
-		v68 = v67 << 3
-		v69 = *(*uint64)(lockstepUnsafe.Add(m2, v68))
-		v70 = v64 | v69
-		v71 = v4 * 10
-		v72 = v71 + v10
-		if v72 >= v3 {
+		v68 = v67
+		v69 = v68 << 3
+		v70 = *(*uint64)(lockstepUnsafe.Add(m3, v69))
+		v71 = v65 | v70
+		v72 = v4 * 10
+		v73 = v72 + v11
+		if v73 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v73 = v72
-		v74 = v73 << 3
-		v75 = *(*uint64)(lockstepUnsafe.Add(m2, v74))
-		v76 = v70 | v75
-		v77 = v4 * 11
-		v78 = v77 + v10
-		if v78 >= v3 {
+		v74 = v73
+		v75 = v74 << 3
+		v76 = *(*uint64)(lockstepUnsafe.Add(m3, v75))
+		v77 = v71 | v76
+		v78 = v4 * 11
+		v79 = v78 + v11
+		if v79 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v79 = v78
-		v80 = v79 << 3
-		v81 = *(*uint64)(lockstepUnsafe.Add(m2, v80))
-		v82 = v76 | v81
-		v83 = v4 * 12
-		v84 = v83 + v10
-		if v84 >= v3 {
+		v80 = v79
+		v81 = v80 << 3
+		v82 = *(*uint64)(lockstepUnsafe.Add(m3, v81))
+		v83 = v77 | v82
+		v84 = v4 * 12
+		v85 = v84 + v11
+		if v85 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v85 = v84
-		v86 = v85 << 3
-		v87 = *(*uint64)(lockstepUnsafe.Add(m2, v86))
-		v88 = v82 | v87
-		v89 = v4 * 13
-		v90 = v89 + v10
-		if v90 >= v3 {
+		v86 = v85
+		v87 = v86 << 3
+		v88 = *(*uint64)(lockstepUnsafe.Add(m3, v87))
+		v89 = v83 | v88
+		v90 = v4 * 13
+		v91 = v90 + v11
+		if v91 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v91 = v90
-		v92 = v91 << 3
-		v93 = *(*uint64)(lockstepUnsafe.Add(m2, v92))
-		v94 = v88 | v93
-		v95 = v4 * 14
-		v96 = v95 + v10
-		if v96 >= v3 {
+		v92 = v91
+		v93 = v92 << 3
+		v94 = *(*uint64)(lockstepUnsafe.Add(m3, v93))
+		v95 = v89 | v94
+		v96 = v4 * 14
+		v97 = v96 + v11
+		if v97 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v97 = v96
-		v98 = v97 << 3
-		v99 = *(*uint64)(lockstepUnsafe.Add(m2, v98))
-		v100 = v94 | v99
-		v101 = v4 * 15
-		v102 = v101 + v10
-		if v102 >= v3 {
+		v98 = v97
+		v99 = v98 << 3
+		v100 = *(*uint64)(lockstepUnsafe.Add(m3, v99))
+		v101 = v95 | v100
+		v102 = v4 * 15
+		v103 = v102 + v11
+		if v103 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v103 = v102
-		v104 = v103 << 3
-		v105 = *(*uint64)(lockstepUnsafe.Add(m2, v104))
-		v106 = v100 | v105
-		v107 = v106 == 0
-		v108 = uint64(lockstepRT.Min(int64(v58), int64(8)))
-		if v109 = v108; v107 {
-			v109 = v58
-		}
-		if v110 = uint64(0x10); v107 {
+		v104 = v103
+		v105 = v104 << 3
+		v106 = *(*uint64)(lockstepUnsafe.Add(m3, v105))
+		v107 = v101 | v106
+		v108 = v107 == 0
+		v109 = uint64(lockstepRT.Min(int64(v59), int64(8)))
+		if v110 = v109; v108 {
 			v110 = v59
 		}
-		v111 = v4 << 4
-		v112 = v111 + v10
-		if v112 >= v3 {
+		if v111 = uint64(0x10); v108 {
+			v111 = v60
+		}
+		v112 = v4 << 4
+		v113 = v112 + v11
+		if v113 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v113 = v112
-		v114 = v113 << 3
-		v115 = *(*uint64)(lockstepUnsafe.Add(m2, v114))
-		v116 = v4 * 17
-		v117 = v116 + v10
-		if v117 >= v3 {
+		v114 = v113
+		v115 = v114 << 3
+		v116 = *(*uint64)(lockstepUnsafe.Add(m3, v115))
+		v117 = v4 * 17
+		v118 = v117 + v11
+		if v118 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v118 = v117
-		v119 = v118 << 3
-		v120 = *(*uint64)(lockstepUnsafe.Add(m2, v119))
-		v121 = v115 | v120
-		v122 = v4 * 18
-		v123 = v122 + v10
-		if v123 >= v3 {
+		v119 = v118
+		v120 = v119 << 3
+		v121 = *(*uint64)(lockstepUnsafe.Add(m3, v120))
+		v122 = v116 | v121
+		v123 = v4 * 18
+		v124 = v123 + v11
+		if v124 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v124 = v123
-		v125 = v124 << 3
-		v126 = *(*uint64)(lockstepUnsafe.Add(m2, v125))
-		v127 = v121 | v126
-		v128 = v4 * 19
-		v129 = v128 + v10
-		if v129 >= v3 {
+		v125 = v124
+		v126 = v125 << 3
+		v127 = *(*uint64)(lockstepUnsafe.Add(m3, v126))
+		v128 = v122 | v127
+		v129 = v4 * 19
+		v130 = v129 + v11
+		if v130 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v130 = v129
-		v131 = v130 << 3
-		v132 = *(*uint64)(lockstepUnsafe.Add(m2, v131))
-		v133 = v127 | v132
-		v134 = v4 * 20
-		v135 = v134 + v10
-		if v135 >= v3 {
+		v131 = v130
+		v132 = v131 << 3
+		v133 = *(*uint64)(lockstepUnsafe.Add(m3, v132))
+		v134 = v128 | v133
+		v135 = v4 * 20
+		v136 = v135 + v11
+		if v136 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v136 = v135
-		v137 = v136 << 3
-		v138 = *(*uint64)(lockstepUnsafe.Add(m2, v137))
-		v139 = v133 | v138
-		v140 = v4 * 21
-		v141 = v140 + v10
-		if v141 >= v3 {
+		v137 = v136
+		v138 = v137 << 3
+		v139 = *(*uint64)(lockstepUnsafe.Add(m3, v138))
+		v140 = v134 | v139
+		v141 = v4 * 21
+		v142 = v141 + v11
+		if v142 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v142 = v141
-		v143 = v142 << 3
-		v144 = *(*uint64)(lockstepUnsafe.Add(m2, v143))
-		v145 = v139 | v144
-		v146 = v4 * 22
-		v147 = v146 + v10
-		if v147 >= v3 {
+		v143 = v142
+		v144 = v143 << 3
+		v145 = *(*uint64)(lockstepUnsafe.Add(m3, v144))
+		v146 = v140 | v145
+		v147 = v4 * 22
+		v148 = v147 + v11
+		if v148 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v148 = v147
-		v149 = v148 << 3
-		v150 = *(*uint64)(lockstepUnsafe.Add(m2, v149))
-		v151 = v145 | v150
-		v152 = v4 * 23
-		v153 = v152 + v10
-		if v153 >= v3 {
+		v149 = v148
+		v150 = v149 << 3
+		v151 = *(*uint64)(lockstepUnsafe.Add(m3, v150))
+		v152 = v146 | v151
+		v153 = v4 * 23
+		v154 = v153 + v11
+		if v154 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v154 = v153
-		v155 = v154 << 3
-		v156 = *(*uint64)(lockstepUnsafe.Add(m2, v155))
-		v157 = v151 | v156
-		v158 = v157 == 0
-		v159 = uint64(lockstepRT.Min(int64(v109), int64(16)))
-		if v160 = v159; v158 {
-			v160 = v109
-		}
-		if v161 = uint64(0x18); v158 {
+		v155 = v154
+		v156 = v155 << 3
+		v157 = *(*uint64)(lockstepUnsafe.Add(m3, v156))
+		v158 = v152 | v157
+		v159 = v158 == 0
+		v160 = uint64(lockstepRT.Min(int64(v110), int64(16)))
+		if v161 = v160; v159 {
 			v161 = v110
 		}
-		v162 = v4 * 24
-		v163 = v162 + v10
-		if v163 >= v3 {
+		if v162 = uint64(0x18); v159 {
+			v162 = v111
+		}
+		v163 = v4 * 24
+		v164 = v163 + v11
+		if v164 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v164 = v163
-		v165 = v164 << 3
-		v166 = *(*uint64)(lockstepUnsafe.Add(m2, v165))
-		v167 = v4 * 25
-		v168 = v167 + v10
-		if v168 >= v3 {
+		v165 = v164
+		v166 = v165 << 3
+		v167 = *(*uint64)(lockstepUnsafe.Add(m3, v166))
+		v168 = v4 * 25
+		v169 = v168 + v11
+		if v169 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v169 = v168
-		v170 = v169 << 3
-		v171 = *(*uint64)(lockstepUnsafe.Add(m2, v170))
-		v172 = v166 | v171
-		v173 = v4 * 26
-		v174 = v173 + v10
-		if v174 >= v3 {
+		v170 = v169
+		v171 = v170 << 3
+		v172 = *(*uint64)(lockstepUnsafe.Add(m3, v171))
+		v173 = v167 | v172
+		v174 = v4 * 26
+		v175 = v174 + v11
+		if v175 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v175 = v174
-		v176 = v175 << 3
-		v177 = *(*uint64)(lockstepUnsafe.Add(m2, v176))
-		v178 = v172 | v177
-		v179 = v4 * 27
-		v180 = v179 + v10
-		if v180 >= v3 {
+		v176 = v175
+		v177 = v176 << 3
+		v178 = *(*uint64)(lockstepUnsafe.Add(m3, v177))
+		v179 = v173 | v178
+		v180 = v4 * 27
+		v181 = v180 + v11
+		if v181 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v181 = v180
-		v182 = v181 << 3
-		v183 = *(*uint64)(lockstepUnsafe.Add(m2, v182))
-		v184 = v178 | v183
-		v185 = v4 * 28
-		v186 = v185 + v10
-		if v186 >= v3 {
+		v182 = v181
+		v183 = v182 << 3
+		v184 = *(*uint64)(lockstepUnsafe.Add(m3, v183))
+		v185 = v179 | v184
+		v186 = v4 * 28
+		v187 = v186 + v11
+		if v187 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v187 = v186
-		v188 = v187 << 3
-		v189 = *(*uint64)(lockstepUnsafe.Add(m2, v188))
-		v190 = v184 | v189
-		v191 = v4 * 29
-		v192 = v191 + v10
-		if v192 >= v3 {
+		v188 = v187
+		v189 = v188 << 3
+		v190 = *(*uint64)(lockstepUnsafe.Add(m3, v189))
+		v191 = v185 | v190
+		v192 = v4 * 29
+		v193 = v192 + v11
+		if v193 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v193 = v192
-		v194 = v193 << 3
-		v195 = *(*uint64)(lockstepUnsafe.Add(m2, v194))
-		v196 = v190 | v195
-		v197 = v4 * 30
-		v198 = v197 + v10
-		if v198 >= v3 {
+		v194 = v193
+		v195 = v194 << 3
+		v196 = *(*uint64)(lockstepUnsafe.Add(m3, v195))
+		v197 = v191 | v196
+		v198 = v4 * 30
+		v199 = v198 + v11
+		if v199 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v199 = v198
-		v200 = v199 << 3
-		v201 = *(*uint64)(lockstepUnsafe.Add(m2, v200))
-		v202 = v196 | v201
-		v203 = v4 * 31
-		v204 = v203 + v10
-		if v204 >= v3 {
+		v200 = v199
+		v201 = v200 << 3
+		v202 = *(*uint64)(lockstepUnsafe.Add(m3, v201))
+		v203 = v197 | v202
+		v204 = v4 * 31
+		v205 = v204 + v11
+		if v205 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v205 = v204
-		v206 = v205 << 3
-		v207 = *(*uint64)(lockstepUnsafe.Add(m2, v206))
-		v208 = v202 | v207
-		v209 = v208 == 0
-		v210 = uint64(lockstepRT.Min(int64(v160), int64(24)))
-		if v211 = v210; v209 {
-			v211 = v160
-		}
-		if v212 = uint64(0x20); v209 {
+		v206 = v205
+		v207 = v206 << 3
+		v208 = *(*uint64)(lockstepUnsafe.Add(m3, v207))
+		v209 = v203 | v208
+		v210 = v209 == 0
+		v211 = uint64(lockstepRT.Min(int64(v161), int64(24)))
+		if v212 = v211; v210 {
 			v212 = v161
 		}
-		v213 = v4 << 5
-		v214 = v213 + v10
-		if v214 >= v3 {
+		if v213 = uint64(0x20); v210 {
+			v213 = v162
+		}
+		v214 = v4 << 5
+		v215 = v214 + v11
+		if v215 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v215 = v214
-		v216 = v215 << 3
-		v217 = *(*uint64)(lockstepUnsafe.Add(m2, v216))
-		v218 = v4 * 33
-		v219 = v218 + v10
-		if v219 >= v3 {
+		v216 = v215
+		v217 = v216 << 3
+		v218 = *(*uint64)(lockstepUnsafe.Add(m3, v217))
+		v219 = v4 * 33
+		v220 = v219 + v11
+		if v220 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v220 = v219
-		v221 = v220 << 3
-		v222 = *(*uint64)(lockstepUnsafe.Add(m2, v221))
-		v223 = v217 | v222
-		v224 = v4 * 34
-		v225 = v224 + v10
-		if v225 >= v3 {
+		v221 = v220
+		v222 = v221 << 3
+		v223 = *(*uint64)(lockstepUnsafe.Add(m3, v222))
+		v224 = v218 | v223
+		v225 = v4 * 34
+		v226 = v225 + v11
+		if v226 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v226 = v225
-		v227 = v226 << 3
-		v228 = *(*uint64)(lockstepUnsafe.Add(m2, v227))
-		v229 = v223 | v228
-		v230 = v4 * 35
-		v231 = v230 + v10
-		if v231 >= v3 {
+		v227 = v226
+		v228 = v227 << 3
+		v229 = *(*uint64)(lockstepUnsafe.Add(m3, v228))
+		v230 = v224 | v229
+		v231 = v4 * 35
+		v232 = v231 + v11
+		if v232 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v232 = v231
-		v233 = v232 << 3
-		v234 = *(*uint64)(lockstepUnsafe.Add(m2, v233))
-		v235 = v229 | v234
-		v236 = v4 * 36
-		v237 = v236 + v10
-		if v237 >= v3 {
+		v233 = v232
+		v234 = v233 << 3
+		v235 = *(*uint64)(lockstepUnsafe.Add(m3, v234))
+		v236 = v230 | v235
+		v237 = v4 * 36
+		v238 = v237 + v11
+		if v238 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v238 = v237
-		v239 = v238 << 3
-		v240 = *(*uint64)(lockstepUnsafe.Add(m2, v239))
-		v241 = v235 | v240
-		v242 = v4 * 37
-		v243 = v242 + v10
-		if v243 >= v3 {
+		v239 = v238
+		v240 = v239 << 3
+		v241 = *(*uint64)(lockstepUnsafe.Add(m3, v240))
+		v242 = v236 | v241
+		v243 = v4 * 37
+		v244 = v243 + v11
+		if v244 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v244 = v243
-		v245 = v244 << 3
-		v246 = *(*uint64)(lockstepUnsafe.Add(m2, v245))
-		v247 = v241 | v246
-		v248 = v4 * 38
-		v249 = v248 + v10
-		if v249 >= v3 {
+		v245 = v244
+		v246 = v245 << 3
+		v247 = *(*uint64)(lockstepUnsafe.Add(m3, v246))
+		v248 = v242 | v247
+		v249 = v4 * 38
+		v250 = v249 + v11
+		if v250 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v250 = v249
-		v251 = v250 << 3
-		v252 = *(*uint64)(lockstepUnsafe.Add(m2, v251))
-		v253 = v247 | v252
-		v254 = v4 * 39
-		v255 = v254 + v10
-		if v255 >= v3 {
+		v251 = v250
+		v252 = v251 << 3
+		v253 = *(*uint64)(lockstepUnsafe.Add(m3, v252))
+		v254 = v248 | v253
+		v255 = v4 * 39
+		v256 = v255 + v11
+		if v256 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v256 = v255
-		v257 = v256 << 3
-		v258 = *(*uint64)(lockstepUnsafe.Add(m2, v257))
-		v259 = v253 | v258
-		v260 = v259 == 0
-		v261 = uint64(lockstepRT.Min(int64(v211), int64(32)))
-		if v262 = v261; v260 {
-			v262 = v211
-		}
-		if v263 = uint64(0x28); v260 {
+		v257 = v256
+		v258 = v257 << 3
+		v259 = *(*uint64)(lockstepUnsafe.Add(m3, v258))
+		v260 = v254 | v259
+		v261 = v260 == 0
+		v262 = uint64(lockstepRT.Min(int64(v212), int64(32)))
+		if v263 = v262; v261 {
 			v263 = v212
 		}
-		v264 = v4 * 40
-		v265 = v264 + v10
-		if v265 >= v3 {
+		if v264 = uint64(0x28); v261 {
+			v264 = v213
+		}
+		v265 = v4 * 40
+		v266 = v265 + v11
+		if v266 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v266 = v265
-		v267 = v266 << 3
-		v268 = *(*uint64)(lockstepUnsafe.Add(m2, v267))
-		v269 = v4 * 41
-		v270 = v269 + v10
-		if v270 >= v3 {
+		v267 = v266
+		v268 = v267 << 3
+		v269 = *(*uint64)(lockstepUnsafe.Add(m3, v268))
+		v270 = v4 * 41
+		v271 = v270 + v11
+		if v271 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v271 = v270
-		v272 = v271 << 3
-		v273 = *(*uint64)(lockstepUnsafe.Add(m2, v272))
-		v274 = v268 | v273
-		v275 = v4 * 42
-		v276 = v275 + v10
-		if v276 >= v3 {
+		v272 = v271
+		v273 = v272 << 3
+		v274 = *(*uint64)(lockstepUnsafe.Add(m3, v273))
+		v275 = v269 | v274
+		v276 = v4 * 42
+		v277 = v276 + v11
+		if v277 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v277 = v276
-		v278 = v277 << 3
-		v279 = *(*uint64)(lockstepUnsafe.Add(m2, v278))
-		v280 = v274 | v279
-		v281 = v4 * 43
-		v282 = v281 + v10
-		if v282 >= v3 {
+		v278 = v277
+		v279 = v278 << 3
+		v280 = *(*uint64)(lockstepUnsafe.Add(m3, v279))
+		v281 = v275 | v280
+		v282 = v4 * 43
+		v283 = v282 + v11
+		if v283 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v283 = v282
-		v284 = v283 << 3
-		v285 = *(*uint64)(lockstepUnsafe.Add(m2, v284))
-		v286 = v280 | v285
-		v287 = v4 * 44
-		v288 = v287 + v10
-		if v288 >= v3 {
+		v284 = v283
+		v285 = v284 << 3
+		v286 = *(*uint64)(lockstepUnsafe.Add(m3, v285))
+		v287 = v281 | v286
+		v288 = v4 * 44
+		v289 = v288 + v11
+		if v289 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v289 = v288
-		v290 = v289 << 3
-		v291 = *(*uint64)(lockstepUnsafe.Add(m2, v290))
-		v292 = v286 | v291
-		v293 = v4 * 45
-		v294 = v293 + v10
-		if v294 >= v3 {
+		v290 = v289
+		v291 = v290 << 3
+		v292 = *(*uint64)(lockstepUnsafe.Add(m3, v291))
+		v293 = v287 | v292
+		v294 = v4 * 45
+		v295 = v294 + v11
+		if v295 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v295 = v294
-		v296 = v295 << 3
-		v297 = *(*uint64)(lockstepUnsafe.Add(m2, v296))
-		v298 = v292 | v297
-		v299 = v4 * 46
-		v300 = v299 + v10
-		if v300 >= v3 {
+		v296 = v295
+		v297 = v296 << 3
+		v298 = *(*uint64)(lockstepUnsafe.Add(m3, v297))
+		v299 = v293 | v298
+		v300 = v4 * 46
+		v301 = v300 + v11
+		if v301 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v301 = v300
-		v302 = v301 << 3
-		v303 = *(*uint64)(lockstepUnsafe.Add(m2, v302))
-		v304 = v298 | v303
-		v305 = v4 * 47
-		v306 = v305 + v10
-		if v306 >= v3 {
+		v302 = v301
+		v303 = v302 << 3
+		v304 = *(*uint64)(lockstepUnsafe.Add(m3, v303))
+		v305 = v299 | v304
+		v306 = v4 * 47
+		v307 = v306 + v11
+		if v307 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v307 = v306
-		v308 = v307 << 3
-		v309 = *(*uint64)(lockstepUnsafe.Add(m2, v308))
-		v310 = v304 | v309
-		v311 = v310 == 0
-		v312 = uint64(lockstepRT.Min(int64(v262), int64(40)))
-		if v313 = v312; v311 {
-			v313 = v262
-		}
-		if v314 = uint64(0x30); v311 {
+		v308 = v307
+		v309 = v308 << 3
+		v310 = *(*uint64)(lockstepUnsafe.Add(m3, v309))
+		v311 = v305 | v310
+		v312 = v311 == 0
+		v313 = uint64(lockstepRT.Min(int64(v263), int64(40)))
+		if v314 = v313; v312 {
 			v314 = v263
 		}
-		v315 = v4 * 48
-		v316 = v315 + v10
-		if v316 >= v3 {
+		if v315 = uint64(0x30); v312 {
+			v315 = v264
+		}
+		v316 = v4 * 48
+		v317 = v316 + v11
+		if v317 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v317 = v316
-		v318 = v317 << 3
-		v319 = *(*uint64)(lockstepUnsafe.Add(m2, v318))
-		v320 = v4 * 49
-		v321 = v320 + v10
-		if v321 >= v3 {
+		v318 = v317
+		v319 = v318 << 3
+		v320 = *(*uint64)(lockstepUnsafe.Add(m3, v319))
+		v321 = v4 * 49
+		v322 = v321 + v11
+		if v322 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v322 = v321
-		v323 = v322 << 3
-		v324 = *(*uint64)(lockstepUnsafe.Add(m2, v323))
-		v325 = v319 | v324
-		v326 = v4 * 50
-		v327 = v326 + v10
-		if v327 >= v3 {
+		v323 = v322
+		v324 = v323 << 3
+		v325 = *(*uint64)(lockstepUnsafe.Add(m3, v324))
+		v326 = v320 | v325
+		v327 = v4 * 50
+		v328 = v327 + v11
+		if v328 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v328 = v327
-		v329 = v328 << 3
-		v330 = *(*uint64)(lockstepUnsafe.Add(m2, v329))
-		v331 = v325 | v330
-		v332 = v4 * 51
-		v333 = v332 + v10
-		if v333 >= v3 {
+		v329 = v328
+		v330 = v329 << 3
+		v331 = *(*uint64)(lockstepUnsafe.Add(m3, v330))
+		v332 = v326 | v331
+		v333 = v4 * 51
+		v334 = v333 + v11
+		if v334 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v334 = v333
-		v335 = v334 << 3
-		v336 = *(*uint64)(lockstepUnsafe.Add(m2, v335))
-		v337 = v331 | v336
-		v338 = v4 * 52
-		v339 = v338 + v10
-		if v339 >= v3 {
+		v335 = v334
+		v336 = v335 << 3
+		v337 = *(*uint64)(lockstepUnsafe.Add(m3, v336))
+		v338 = v332 | v337
+		v339 = v4 * 52
+		v340 = v339 + v11
+		if v340 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v340 = v339
-		v341 = v340 << 3
-		v342 = *(*uint64)(lockstepUnsafe.Add(m2, v341))
-		v343 = v337 | v342
-		v344 = v4 * 53
-		v345 = v344 + v10
-		if v345 >= v3 {
+		v341 = v340
+		v342 = v341 << 3
+		v343 = *(*uint64)(lockstepUnsafe.Add(m3, v342))
+		v344 = v338 | v343
+		v345 = v4 * 53
+		v346 = v345 + v11
+		if v346 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v346 = v345
-		v347 = v346 << 3
-		v348 = *(*uint64)(lockstepUnsafe.Add(m2, v347))
-		v349 = v343 | v348
-		v350 = v4 * 54
-		v351 = v350 + v10
-		if v351 >= v3 {
+		v347 = v346
+		v348 = v347 << 3
+		v349 = *(*uint64)(lockstepUnsafe.Add(m3, v348))
+		v350 = v344 | v349
+		v351 = v4 * 54
+		v352 = v351 + v11
+		if v352 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v352 = v351
-		v353 = v352 << 3
-		v354 = *(*uint64)(lockstepUnsafe.Add(m2, v353))
-		v355 = v349 | v354
-		v356 = v4 * 55
-		v357 = v356 + v10
-		if v357 >= v3 {
+		v353 = v352
+		v354 = v353 << 3
+		v355 = *(*uint64)(lockstepUnsafe.Add(m3, v354))
+		v356 = v350 | v355
+		v357 = v4 * 55
+		v358 = v357 + v11
+		if v358 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v358 = v357
-		v359 = v358 << 3
-		v360 = *(*uint64)(lockstepUnsafe.Add(m2, v359))
-		v361 = v355 | v360
-		v362 = v361 == 0
-		v363 = uint64(lockstepRT.Min(int64(v313), int64(48)))
-		if v364 = v363; v362 {
-			v364 = v313
-		}
-		if v365 = uint64(0x38); v362 {
+		v359 = v358
+		v360 = v359 << 3
+		v361 = *(*uint64)(lockstepUnsafe.Add(m3, v360))
+		v362 = v356 | v361
+		v363 = v362 == 0
+		v364 = uint64(lockstepRT.Min(int64(v314), int64(48)))
+		if v365 = v364; v363 {
 			v365 = v314
 		}
-		v366 = v4 * 56
-		v367 = v366 + v10
-		if v367 >= v3 {
+		if v366 = uint64(0x38); v363 {
+			v366 = v315
+		}
+		v367 = v4 * 56
+		v368 = v367 + v11
+		if v368 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v368 = v367
-		v369 = v368 << 3
-		v370 = *(*uint64)(lockstepUnsafe.Add(m2, v369))
-		v371 = v4 * 57
-		v372 = v371 + v10
-		if v372 >= v3 {
+		v369 = v368
+		v370 = v369 << 3
+		v371 = *(*uint64)(lockstepUnsafe.Add(m3, v370))
+		v372 = v4 * 57
+		v373 = v372 + v11
+		if v373 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v373 = v372
-		v374 = v373 << 3
-		v375 = *(*uint64)(lockstepUnsafe.Add(m2, v374))
-		v376 = v370 | v375
-		v377 = v4 * 58
-		v378 = v377 + v10
-		if v378 >= v3 {
+		v374 = v373
+		v375 = v374 << 3
+		v376 = *(*uint64)(lockstepUnsafe.Add(m3, v375))
+		v377 = v371 | v376
+		v378 = v4 * 58
+		v379 = v378 + v11
+		if v379 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v379 = v378
-		v380 = v379 << 3
-		v381 = *(*uint64)(lockstepUnsafe.Add(m2, v380))
-		v382 = v376 | v381
-		v383 = v4 * 59
-		v384 = v383 + v10
-		if v384 >= v3 {
+		v380 = v379
+		v381 = v380 << 3
+		v382 = *(*uint64)(lockstepUnsafe.Add(m3, v381))
+		v383 = v377 | v382
+		v384 = v4 * 59
+		v385 = v384 + v11
+		if v385 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v385 = v384
-		v386 = v385 << 3
-		v387 = *(*uint64)(lockstepUnsafe.Add(m2, v386))
-		v388 = v382 | v387
-		v389 = v4 * 60
-		v390 = v389 + v10
-		if v390 >= v3 {
+		v386 = v385
+		v387 = v386 << 3
+		v388 = *(*uint64)(lockstepUnsafe.Add(m3, v387))
+		v389 = v383 | v388
+		v390 = v4 * 60
+		v391 = v390 + v11
+		if v391 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v391 = v390
-		v392 = v391 << 3
-		v393 = *(*uint64)(lockstepUnsafe.Add(m2, v392))
-		v394 = v388 | v393
-		v395 = v4 * 61
-		v396 = v395 + v10
-		if v396 >= v3 {
+		v392 = v391
+		v393 = v392 << 3
+		v394 = *(*uint64)(lockstepUnsafe.Add(m3, v393))
+		v395 = v389 | v394
+		v396 = v4 * 61
+		v397 = v396 + v11
+		if v397 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v397 = v396
-		v398 = v397 << 3
-		v399 = *(*uint64)(lockstepUnsafe.Add(m2, v398))
-		v400 = v394 | v399
-		v401 = v4 * 62
-		v402 = v401 + v10
-		if v402 >= v3 {
+		v398 = v397
+		v399 = v398 << 3
+		v400 = *(*uint64)(lockstepUnsafe.Add(m3, v399))
+		v401 = v395 | v400
+		v402 = v4 * 62
+		v403 = v402 + v11
+		if v403 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v403 = v402
-		v404 = v403 << 3
-		v405 = *(*uint64)(lockstepUnsafe.Add(m2, v404))
-		v406 = v400 | v405
-		v407 = v4 * 63
-		v408 = v407 + v10
-		if v408 >= v3 {
+		v404 = v403
+		v405 = v404 << 3
+		v406 = *(*uint64)(lockstepUnsafe.Add(m3, v405))
+		v407 = v401 | v406
+		v408 = v4 * 63
+		v409 = v408 + v11
+		if v409 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v409 = v408
-		v410 = v409 << 3
-		v411 = *(*uint64)(lockstepUnsafe.Add(m2, v410))
-		v412 = v406 | v411
-		v413 = v412 == 0
-		v414 = uint64(lockstepRT.Min(int64(v364), int64(56)))
-		if v415 = v414; v413 {
-			v415 = v364
-		}
-		if v416 = uint64(0x40); v413 {
+		v410 = v409
+		v411 = v410 << 3
+		v412 = *(*uint64)(lockstepUnsafe.Add(m3, v411))
+		v413 = v407 | v412
+		v414 = v413 == 0
+		v415 = uint64(lockstepRT.Min(int64(v365), int64(56)))
+		if v416 = v415; v414 {
 			v416 = v365
 		}
-		v417 = v4 << 6
-		v418 = v417 + v10
-		if v418 >= v3 {
+		if v417 = uint64(0x40); v414 {
+			v417 = v366
+		}
+		v418 = v4 << 6
+		v419 = v418 + v11
+		if v419 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v419 = v418
-		v420 = v419 << 3
-		v421 = *(*uint64)(lockstepUnsafe.Add(m2, v420))
-		v422 = uint64(lockstepRT.Min(int64(v12), int64(65)))
-		v423 = v422 * v4
-		v424 = v423 + v10
-		if v424 >= v3 {
+		v420 = v419
+		v421 = v420 << 3
+		v422 = *(*uint64)(lockstepUnsafe.Add(m3, v421))
+		v423 = uint64(lockstepRT.Min(int64(v13), int64(65)))
+		v424 = v423 * v4
+		v425 = v424 + v11
+		if v425 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v425 = v424
-		v426 = v425 << 3
-		v427 = *(*uint64)(lockstepUnsafe.Add(m2, v426))
-		v428 = v421 | v427
-		v429 = uint64(lockstepRT.Min(int64(v12), int64(66)))
-		v430 = v429 * v4
-		v431 = v430 + v10
-		if v431 >= v3 {
+		v426 = v425
+		v427 = v426 << 3
+		v428 = *(*uint64)(lockstepUnsafe.Add(m3, v427))
+		v429 = v422 | v428
+		v430 = uint64(lockstepRT.Min(int64(v13), int64(66)))
+		v431 = v430 * v4
+		v432 = v431 + v11
+		if v432 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v432 = v431
-		v433 = v432 << 3
-		v434 = *(*uint64)(lockstepUnsafe.Add(m2, v433))
-		v435 = v428 | v434
-		v436 = uint64(lockstepRT.Min(int64(v12), int64(67)))
-		v437 = v436 * v4
-		v438 = v437 + v10
-		if v438 >= v3 {
+		v433 = v432
+		v434 = v433 << 3
+		v435 = *(*uint64)(lockstepUnsafe.Add(m3, v434))
+		v436 = v429 | v435
+		v437 = uint64(lockstepRT.Min(int64(v13), int64(67)))
+		v438 = v437 * v4
+		v439 = v438 + v11
+		if v439 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v439 = v438
-		v440 = v439 << 3
-		v441 = *(*uint64)(lockstepUnsafe.Add(m2, v440))
-		v442 = v435 | v441
-		v443 = uint64(lockstepRT.Min(int64(v12), int64(68)))
-		v444 = v443 * v4
-		v445 = v444 + v10
-		if v445 >= v3 {
+		v440 = v439
+		v441 = v440 << 3
+		v442 = *(*uint64)(lockstepUnsafe.Add(m3, v441))
+		v443 = v436 | v442
+		v444 = uint64(lockstepRT.Min(int64(v13), int64(68)))
+		v445 = v444 * v4
+		v446 = v445 + v11
+		if v446 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v446 = v445
-		v447 = v446 << 3
-		v448 = *(*uint64)(lockstepUnsafe.Add(m2, v447))
-		v449 = v442 | v448
-		v450 = uint64(lockstepRT.Min(int64(v12), int64(69)))
-		v451 = v450 * v4
-		v452 = v451 + v10
-		if v452 >= v3 {
+		v447 = v446
+		v448 = v447 << 3
+		v449 = *(*uint64)(lockstepUnsafe.Add(m3, v448))
+		v450 = v443 | v449
+		v451 = uint64(lockstepRT.Min(int64(v13), int64(69)))
+		v452 = v451 * v4
+		v453 = v452 + v11
+		if v453 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v453 = v452
-		v454 = v453 << 3
-		v455 = *(*uint64)(lockstepUnsafe.Add(m2, v454))
-		v456 = v449 | v455
-		v457 = uint64(lockstepRT.Min(int64(v12), int64(70)))
-		v458 = v457 * v4
-		v459 = v458 + v10
-		if v459 >= v3 {
+		v454 = v453
+		v455 = v454 << 3
+		v456 = *(*uint64)(lockstepUnsafe.Add(m3, v455))
+		v457 = v450 | v456
+		v458 = uint64(lockstepRT.Min(int64(v13), int64(70)))
+		v459 = v458 * v4
+		v460 = v459 + v11
+		if v460 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v460 = v459
-		v461 = v460 << 3
-		v462 = *(*uint64)(lockstepUnsafe.Add(m2, v461))
-		v463 = v456 | v462
-		v464 = uint64(lockstepRT.Min(int64(v12), int64(71)))
-		v465 = v464 * v4
-		v466 = v465 + v10
-		if v466 >= v3 {
+		v461 = v460
+		v462 = v461 << 3
+		v463 = *(*uint64)(lockstepUnsafe.Add(m3, v462))
+		v464 = v457 | v463
+		v465 = uint64(lockstepRT.Min(int64(v13), int64(71)))
+		v466 = v465 * v4
+		v467 = v466 + v11
+		if v467 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v467 = v466
-		v468 = v467 << 3
-		v469 = *(*uint64)(lockstepUnsafe.Add(m2, v468))
-		v470 = v463 | v469
-		v471 = v470 == 0
-		v472 = uint64(lockstepRT.Min(int64(v415), int64(64)))
-		if v473 = v472; v471 {
-			v473 = v415
-		}
-		if v474 = uint64(0x48); v471 {
+		v468 = v467
+		v469 = v468 << 3
+		v470 = *(*uint64)(lockstepUnsafe.Add(m3, v469))
+		v471 = v464 | v470
+		v472 = v471 == 0
+		v473 = uint64(lockstepRT.Min(int64(v416), int64(64)))
+		if v474 = v473; v472 {
 			v474 = v416
 		}
-		v475, v476 = v473, v474
+		if v475 = uint64(0x48); v472 {
+			v475 = v417
+		}
+		v476, v477 = v474, v475
 		goto b3
 	b2:
-		v475, v476 = uint64(0x0), v2
+		v476, v477 = uint64(0x0), v2
 	b3:
-		v477 = uint64(lockstepRT.Min(int64(v476), int64(v2)))
-		v478, v479, v480 = v2, uint64(0xffffffffffffffff), v475
+		v478 = uint64(lockstepRT.Min(int64(v477), int64(v2)))
+		v479, v480, v481 = v2, uint64(0xffffffffffffffff), v476
 	b4:
-		v481 = int64(v480) < int64(v477)
-		if !v481 {
+		v482 = int64(v481) < int64(v478)
+		if !v482 {
 			goto b6
 		}
-		v482 = v480 * v4
-		v483 = v482 + v10
-		if v483 >= v3 {
+		v483 = v481 * v4
+		v484 = v483 + v11
+		if v484 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v484 = v483
-		v485 = v484 << 3
-		v486 = *(*uint64)(lockstepUnsafe.Add(m2, v485))
-		v487 = v486 == 0
-		v488 = uint64(lockstepRT.Min(int64(v478), int64(v480)))
-		if v489 = v488; v487 {
-			v489 = v478
-		}
-		if v490 = v480; v487 {
+		v485 = v484
+		v486 = v485 << 3
+		v487 = *(*uint64)(lockstepUnsafe.Add(m3, v486))
+		v488 = v487 == 0
+		v489 = uint64(lockstepRT.Min(int64(v479), int64(v481)))
+		if v490 = v489; v488 {
 			v490 = v479
 		}
-		v491 = v480 + 1
+		if v491 = v481; v488 {
+			v491 = v480
+		}
+		v492 = v481 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v478, v479, v480 = v489, v490, v491
+		v479, v480, v481 = v490, v491, v492
 		goto b4
 	b6:
-		v493 = v479 == v5
-		if !v493 {
+		v494 = v480 == v5
+		if !v494 {
 			goto b8
 		}
-		v494 = v479 * v4
-		v495 = v494 + v10
-		if v495 >= v3 {
+		v495 = v480 * v4
+		v496 = v495 + v11
+		if v496 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v496 = v495
-		v497 = v496 << 3
-		v498 = *(*uint64)(lockstepUnsafe.Add(m2, v497))
-		v499 = uint32(v498)
-		v500 = v499 & 255
-		v501 = v500 == 1
-		v502 = v500 == 2
-		if v503 = lockstepMath.Float64frombits(0x7fffffffffffffff); v502 {
-			v503 = lockstepMath.Float64frombits(0xfff0000000000000)
+		v497 = v496
+		v498 = v497 << 3
+		v499 = *(*uint64)(lockstepUnsafe.Add(m3, v498))
+		v500 = uint32(v499)
+		v501 = v500 & 255
+		v502 = v501 == 1
+		v503 = v501 == 2
+		if v504 = lockstepMath.Float64frombits(0x7fffffffffffffff); v503 {
+			v504 = lockstepMath.Float64frombits(0xfff0000000000000)
 		}
-		if v504 = v503; v501 {
-			v504 = lockstepMath.Float64frombits(0x7ff0000000000000)
+		if v505 = v504; v502 {
+			v505 = lockstepMath.Float64frombits(0x7ff0000000000000)
 		}
-		if v0 >= v6 {
-			c.Fail(item, 2)
-			return
-		}
-		v505 = v0
-		v506 = v505 << 3
-		if v507 = v504; lockstepMath.IsNaN(float64(v507)) {
-			v507 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		*(*float64)(lockstepUnsafe.Add(m1, v506)) = v507
-		goto b13
+		v677 = v505
+		goto b25
 	b8:
-		v509 = lockstepRT.Min(v7, uint64(0x20))
+		v506 = v480 - v479
+		v507 = v506 * v6
+		v508 = int64(127) < int64(v507)
+		if !v508 {
+			goto b21
+		}
+		v509 = lockstepRT.Min(v6, uint64(0x20))
 		v510 = uint32(v509)
 		v511 = uint64(0x1) << v510
 		v512 = v511 + 18446744073709551615
-		v513 = v478 * v7
-		v514 = v479 * v7
+		v513 = v479 * v6
+		v514 = v480 * v6
 		v515 = v514 + 64
 		v516 = uint64(0x40) - v509
 		v517 = uint32(v516)
 		v518 = uint64(0x0)
-	b9:
-		v519 = uint64(0x0) - v518
-		v520, v521, v522, v523, v524, v525, v526, v527 = uint64(0x0), v478, v513, uint64(0x0), uint64(0x0), uint64(0x0), v519, uint64(0x0)
 	b10:
+		v519 = uint64(0x0) - v518
+		v520, v521, v522, v523, v524, v525, v526, v527 = uint64(0x0), v479, v513, uint64(0x0), uint64(0x0), uint64(0x0), v519, uint64(0x0)
+	b11:
 		v528 = int64(v515) < int64(v522)
 		if !v528 {
-			goto b21
+			goto b15
 		}
 		v529 = uint32(lockstepBits.LeadingZeros64(v523))
 		v530 = uint64(v529)
@@ -6912,163 +6949,307 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 		v539 = v525 - v530
 		v540 = v520 == v518
 		if !v540 {
-			goto b20
+			goto b14
 		}
-		v541 = float64(v538)
-		v542 = v539 + v8
-		v543 = float64(lockstepMath.Abs(float64(v541)))
-		v544 = v543 < float64(0x1p-1022)
-		if v545 = float64(0x1p+00); v544 {
-			v545 = float64(0x1p+54)
-		}
-		v546 = float64(v541 * v545)
-		if v547 = v546; lockstepMath.IsNaN(float64(v547)) {
-			v547 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v548 = lockstepMath.Float64bits(v547)
-		v549 = v548 >> 52
-		if v550 = uint64(0x3fe); v544 {
-			v550 = uint64(0x434)
-		}
-		v551 = v549 - v550
-		v552 = v548 & 9227875636482146303
-		v553 = v552 | 4602678819172646912
-		v554 = v543 < lockstepMath.Float64frombits(0x7ff0000000000000)
-		v555 = v541 == lockstepMath.Float64frombits(0x0)
-		v556 = !v555
-		v557 = v554 && v556
-		v558 = lockstepMath.Float64frombits(v553)
-		if v559 = v546; v557 {
-			v559 = v558
-		}
-		if v560 = uint64(0x0); v557 {
-			v560 = v551
-		}
-		v561 = v560 + 18446744073709551615
-		v562 = v561 + v542
-		v563 = v559 + v559
-		v564 = uint64(lockstepRT.Min(int64(v562), int64(1100)))
-		v565 = uint64(lockstepRT.Max(int64(v564), int64(-1100)))
-		v566 = uint64(int64(v565) >> uint32(0x1))
-		v567 = v565 - v566
-		v568 = v566 + 1023
-		v569 = v568 << 52
-		v570 = lockstepMath.Float64frombits(v569)
-		v571 = float64(v563 * v570)
-		v572 = v567 + 1023
-		v573 = v572 << 52
-		v574 = lockstepMath.Float64frombits(v573)
-		v575 = float64(v571 * v574)
-		v576 = v520 | 1
-		v577 = float64(int64(v576))
-		v578 = float64(v575 * v577)
-		if v0 >= v6 {
-			c.Fail(item, 3)
-			return
-		}
-		v579 = v0
-		v580 = v579 << 3
-		if v581 = v578; lockstepMath.IsNaN(float64(v581)) {
-			v581 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		*(*float64)(lockstepUnsafe.Add(m1, v580)) = v581
-	b13:
-		v583 = v478
+		v629, v630, v631 = v538, v539, v520
+		goto b24
 	b14:
-		if !v9 {
-			goto b18
-		}
-		v584 = int64(v479) < int64(v583)
-		if !v584 {
-			goto b17
-		}
-		goto b19
-	b17:
-		v585 = v583 * v4
-		v586 = v585 + v10
-		if v586 >= v3 {
-			c.Fail(item, 4)
-			return
-		}
-		v587 = v586
-		v588 = v587 << 3
-		*(*uint64)(lockstepUnsafe.Add(m2, v588)) = uint64(0x0)
-		v590 = v583 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v583 = v590
-		goto b14
-	b18:
-	b19:
-		continue
-	b20:
 		if !c.Wants(item) {
 			return
 		}
 		v518 = uint64(0xffffffffffffffff)
-		goto b9
-	b21:
-		v593 = int64(v479) < int64(v521)
-		if !v593 {
-			goto b23
+		goto b10
+	b15:
+		v542 = int64(v480) < int64(v521)
+		if !v542 {
+			goto b17
 		}
-		v602, v603 = v521, uint64(0x0)
-		goto b26
-	b23:
-		v594 = v521 * v7
-		v595 = v522 == v594
-		if !v595 {
-			goto b25
+		v551, v552 = v521, uint64(0x0)
+		goto b20
+	b17:
+		v543 = v521 * v6
+		v544 = v522 == v543
+		if !v544 {
+			goto b19
 		}
-		v596 = v521 * v4
-		v597 = v596 + v10
-		if v597 >= v3 {
-			c.Fail(item, 5)
+		v545 = v521 * v4
+		v546 = v545 + v11
+		if v546 >= v3 {
+			c.Fail(item, 2)
 			return
 		}
-		v598 = v597
-		v599 = v598 << 3
-		v600 = *(*uint64)(lockstepUnsafe.Add(m2, v599))
-		v601 = v521 + 1
-		v602, v603 = v601, v600
-		goto b26
-	b25:
-		v602, v603 = v521, uint64(0x0)
-	b26:
-		v604 = v603 & v512
-		v605 = v604 + v520
-		v606 = uint64(int64(v603) >> v510)
-		v607 = uint64(int64(v605) >> v510)
-		v608 = v606 + v607
-		v609 = v605 & v512
-		v610 = v609 ^ v518
-		v611 = v610 & v512
-		v612 = v611 + v526
-		v613 = v612 & v512
-		v614 = v612 >> v510
-		v615 = v613 == 0
-		if v616 = v613; v615 {
-			v616 = v523
+		v547 = v546
+		v548 = v547 << 3
+		v549 = *(*uint64)(lockstepUnsafe.Add(m3, v548))
+		v550 = v521 + 1
+		v551, v552 = v550, v549
+		goto b20
+	b19:
+		v551, v552 = v521, uint64(0x0)
+	b20:
+		v553 = v552 & v512
+		v554 = v553 + v520
+		v555 = uint64(int64(v552) >> v510)
+		v556 = uint64(int64(v554) >> v510)
+		v557 = v555 + v556
+		v558 = v554 & v512
+		v559 = v558 ^ v518
+		v560 = v559 & v512
+		v561 = v560 + v526
+		v562 = v561 & v512
+		v563 = v561 >> v510
+		v564 = v562 == 0
+		if v565 = v562; v564 {
+			v565 = v523
 		}
-		if v617 = v527; v615 {
-			v617 = v524
+		if v566 = v527; v564 {
+			v566 = v524
 		}
-		if v618 = v522; v615 {
-			v618 = v525
+		if v567 = v522; v564 {
+			v567 = v525
 		}
-		v619 = v613 << v517
-		v620 = v527 >> v510
-		v621 = v619 | v620
-		v622 = v527 & v512
-		v623 = lockstepRT.Min(v622, uint64(0x1))
-		v624 = v621 | v623
-		v625 = v522 + v509
+		v568 = v562 << v517
+		v569 = v527 >> v510
+		v570 = v568 | v569
+		v571 = v527 & v512
+		v572 = lockstepRT.Min(v571, uint64(0x1))
+		v573 = v570 | v572
+		v574 = v522 + v509
 		if !c.Wants(item) {
 			return
 		}
-		v520, v521, v522, v523, v524, v525, v526, v527 = v608, v602, v625, v616, v617, v618, v614, v624
-		goto b10
+		v520, v521, v522, v523, v524, v525, v526, v527 = v557, v551, v574, v565, v566, v567, v563, v573
+		goto b11
+	b21:
+		v576 = lockstepRT.Min(v6, uint64(0x40))
+		v577 = uint32(v576)
+		v578 = uint64(0x40) - v6
+		v579 = lockstepRT.Min(v578, uint64(0x40))
+		v580 = uint32(v579)
+		v581, v582, v583, v584 = uint64(0x0), uint64(0x0), uint64(0x0), v480
+	b22:
+		v585 = int64(v584) < int64(v479)
+		if !v585 {
+			goto b35
+		}
+		v586 = uint64(int64(v581) >> uint32(0x3f))
+		v587 = v583 ^ v586
+		v588 = uint64(0x0) - v586
+		v589 = v587 + v588
+		v590 = v587 & v588
+		v591 = v587 | v588
+		v592 = v589 ^ 18446744073709551615
+		v593 = v591 & v592
+		v594 = v590 | v593
+		v595 = v594 >> 63
+		v596 = v582 ^ v586
+		v597 = v596 + v595
+		v598 = v597 ^ 18446744073709551615
+		v599 = v596 & v598
+		v600 = v599 >> 63
+		v601 = v581 ^ v586
+		v602 = v601 + v600
+		v603 = v479 * v6
+		v604 = v603 + 128
+		v605 = v602 == 0
+		v606 = v603 + 64
+		if v607 = v604; v605 {
+			v607 = v606
+		}
+		if v608 = v602; v605 {
+			v608 = v597
+		}
+		if v609 = v597; v605 {
+			v609 = v589
+		}
+		if v610 = v589; v605 {
+			v610 = uint64(0x0)
+		}
+		v611 = v608 == 0
+		v612 = v607 + 18446744073709551552
+		if v613 = v607; v611 {
+			v613 = v612
+		}
+		if v614 = v608; v611 {
+			v614 = v609
+		}
+		if v615 = v609; v611 {
+			v615 = v610
+		}
+		if v616 = v610; v611 {
+			v616 = uint64(0x0)
+		}
+		v617 = uint32(lockstepBits.LeadingZeros64(v614))
+		v618 = uint64(v617)
+		v619 = v614 << v617
+		v620 = uint64(0x40) - v618
+		v621 = uint32(v620)
+		v622 = v615 >> v621
+		v623 = v619 | v622
+		v624 = v615 << v617
+		v625 = v624 | v616
+		v626 = lockstepRT.Min(v625, uint64(0x1))
+		v627 = v623 | v626
+		v628 = v613 - v618
+		v629, v630, v631 = v627, v628, v586
+	b24:
+		v632 = int64(0) < int64(v7)
+		v633 = v629 & 18446744073709549568
+		v634 = v629 & 2047
+		v635 = v634 + 2047
+		v636 = v635 & 2048
+		v637 = v633 | v636
+		if v638 = v629; v632 {
+			v638 = v637
+		}
+		v639 = float64(v638)
+		v640 = v630 + v8
+		v641 = float64(lockstepMath.Abs(float64(v639)))
+		v642 = v641 < float64(0x1p-1022)
+		if v643 = float64(0x1p+00); v642 {
+			v643 = float64(0x1p+54)
+		}
+		v644 = float64(v639 * v643)
+		if v645 = v644; lockstepMath.IsNaN(float64(v645)) {
+			v645 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v646 = lockstepMath.Float64bits(v645)
+		v647 = v646 >> 52
+		if v648 = uint64(0x3fe); v642 {
+			v648 = uint64(0x434)
+		}
+		v649 = v647 - v648
+		v650 = v646 & 9227875636482146303
+		v651 = v650 | 4602678819172646912
+		v652 = v641 < lockstepMath.Float64frombits(0x7ff0000000000000)
+		v653 = v639 == lockstepMath.Float64frombits(0x0)
+		v654 = !v653
+		v655 = v652 && v654
+		v656 = lockstepMath.Float64frombits(v651)
+		if v657 = v644; v655 {
+			v657 = v656
+		}
+		if v658 = uint64(0x0); v655 {
+			v658 = v649
+		}
+		v659 = v658 + 18446744073709551615
+		v660 = v659 + v640
+		v661 = v657 + v657
+		v662 = uint64(lockstepRT.Min(int64(v660), int64(1100)))
+		v663 = uint64(lockstepRT.Max(int64(v662), int64(-1100)))
+		v664 = uint64(int64(v663) >> uint32(0x1))
+		v665 = v663 - v664
+		v666 = v664 + 1023
+		v667 = v666 << 52
+		v668 = lockstepMath.Float64frombits(v667)
+		v669 = float64(v661 * v668)
+		v670 = v665 + 1023
+		v671 = v670 << 52
+		v672 = lockstepMath.Float64frombits(v671)
+		v673 = float64(v669 * v672)
+		v674 = v631 | 1
+		v675 = float64(int64(v674))
+		v676 = float64(v673 * v675)
+		v677 = v676
+	b25:
+		v678 = int64(0) < int64(v7)
+		if !v678 {
+			goto b27
+		}
+		v679 = float32(v677)
+		if v0 >= v7 {
+			c.Fail(item, 3)
+			return
+		}
+		v680 = v0
+		v681 = v680 << 2
+		if v682 = v679; lockstepMath.IsNaN(float64(v682)) {
+			v682 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m2, v681)) = v682
+		goto b28
+	b27:
+		if v0 >= v9 {
+			c.Fail(item, 4)
+			return
+		}
+		v684 = v0
+		v685 = v684 << 3
+		if v686 = v677; lockstepMath.IsNaN(float64(v686)) {
+			v686 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v685)) = v686
+	b28:
+		v688 = v479
+	b29:
+		if !v10 {
+			goto b33
+		}
+		v689 = int64(v480) < int64(v688)
+		if !v689 {
+			goto b32
+		}
+		goto b34
+	b32:
+		v690 = v688 * v4
+		v691 = v690 + v11
+		if v691 >= v3 {
+			c.Fail(item, 5)
+			return
+		}
+		v692 = v691
+		v693 = v692 << 3
+		*(*uint64)(lockstepUnsafe.Add(m3, v693)) = uint64(0x0)
+		v695 = v688 + 1
+		if !c.Wants(item) {
+			return
+		}
+		v688 = v695
+		goto b29
+	b33:
+	b34:
+		continue
+	b35:
+		v697 = v584 * v4
+		v698 = v697 + v11
+		if v698 >= v3 {
+			c.Fail(item, 2)
+			return
+		}
+		v699 = v698
+		v700 = v699 << 3
+		v701 = *(*uint64)(lockstepUnsafe.Add(m3, v700))
+		v702 = v581 << v577
+		v703 = v582 >> v580
+		v704 = v702 | v703
+		v705 = v582 << v577
+		v706 = v583 >> v580
+		v707 = v705 | v706
+		v708 = v583 << v577
+		v709 = v708 + v701
+		v710 = v708 & v701
+		v711 = v708 | v701
+		v712 = v709 ^ 18446744073709551615
+		v713 = v711 & v712
+		v714 = v710 | v713
+		v715 = v714 >> 63
+		v716 = uint64(int64(v701) >> uint32(0x3f))
+		v717 = v707 + v716
+		v718 = v717 + v715
+		v719 = v707 & v716
+		v720 = v707 | v716
+		v721 = v718 ^ 18446744073709551615
+		v722 = v720 & v721
+		v723 = v719 | v722
+		v724 = v723 >> 63
+		v725 = v716 + v724
+		v726 = v704 + v725
+		v727 = v584 + 18446744073709551615
+		if !c.Wants(item) {
+			return
+		}
+		v581, v582, v583, v584 = v726, v718, v709, v727
+		goto b22
 	}
 }
 
@@ -7076,737 +7257,888 @@ func lockstepPortable_roundCell(c lockstepRT.Call, lo, hi int) {
 func lockstepPortableFast_roundCell(c lockstepRT.Call, lo, hi int) {
 	m0 := c.Args()    // args
 	m1 := c.Buffer(0) // Sums
-	m2 := c.Buffer(1) // Words
-	_, _, _ = m0, m1, m2
-	var v8, v10, v48, v90, v133, v176, v219, v262, v305, v348, v398, v408, v414, v420, v428, v429 bool
-	var v454, v466, v470, v480, v481, v482, v483, v509, v518, v520, v540 bool
-	var v426, v427, v436, v443, v455, v459 uint32
-	var v0, v1, v2, v3, v4, v5, v6, v7, v9, v11, v12, v13, v14, v15, v16, v17 uint64
+	m2 := c.Buffer(1) // Narrow
+	m3 := c.Buffer(2) // Words
+	_, _, _, _ = m0, m1, m2, m3
+	var v9, v11, v49, v91, v134, v177, v220, v263, v306, v349, v399, v409, v415, v421, v429, v430 bool
+	var v435, v455, v467, v469, v471, v491, v512, v532, v538, v559, v569, v579, v580, v581, v582, v605 bool
+	var v614 bool
+	var v427, v428, v437, v444, v456, v460, v504, v507, v544, v548 uint32
+	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v10, v12, v13, v14, v15, v16, v17 uint64
 	var v18, v19, v20, v21, v22, v23, v24, v25, v26, v27, v28, v29, v30, v31, v32, v33 uint64
-	var v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v49, v50 uint64
+	var v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v50 uint64
 	var v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66 uint64
 	var v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82 uint64
-	var v83, v84, v85, v86, v87, v88, v89, v91, v92, v93, v94, v95, v96, v97, v98, v99 uint64
+	var v83, v84, v85, v86, v87, v88, v89, v90, v92, v93, v94, v95, v96, v97, v98, v99 uint64
 	var v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115 uint64
 	var v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129, v130, v131 uint64
-	var v132, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148 uint64
+	var v132, v133, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148 uint64
 	var v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164 uint64
-	var v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v177, v178, v179, v180, v181 uint64
+	var v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v178, v179, v180, v181 uint64
 	var v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197 uint64
 	var v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213 uint64
-	var v214, v215, v216, v217, v218, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230 uint64
+	var v214, v215, v216, v217, v218, v219, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230 uint64
 	var v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246 uint64
-	var v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v263 uint64
+	var v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262 uint64
 	var v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279 uint64
 	var v280, v281, v282, v283, v284, v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295 uint64
-	var v296, v297, v298, v299, v300, v301, v302, v303, v304, v306, v307, v308, v309, v310, v311, v312 uint64
+	var v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v307, v308, v309, v310, v311, v312 uint64
 	var v313, v314, v315, v316, v317, v318, v319, v320, v321, v322, v323, v324, v325, v326, v327, v328 uint64
 	var v329, v330, v331, v332, v333, v334, v335, v336, v337, v338, v339, v340, v341, v342, v343, v344 uint64
-	var v345, v346, v347, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361 uint64
+	var v345, v346, v347, v348, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361 uint64
 	var v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373, v374, v375, v376, v377 uint64
 	var v378, v379, v380, v381, v382, v383, v384, v385, v386, v387, v388, v389, v390, v391, v392, v393 uint64
-	var v394, v395, v396, v397, v399, v400, v401, v402, v403, v404, v405, v406, v407, v409, v410, v411 uint64
-	var v412, v413, v415, v416, v417, v418, v421, v422, v423, v424, v425, v432, v435, v437, v438, v439 uint64
-	var v440, v441, v442, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v456, v457, v458 uint64
-	var v460, v461, v462, v463, v464, v465, v468, v474, v475, v476, v477, v478, v479, v486, v487, v488 uint64
-	var v490, v491, v492, v493, v494, v495, v498, v499, v502, v505, v508, v510, v511, v512, v513, v515 uint64
-	var v519, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532, v533, v534, v535 uint64
-	var v536, v537, v538, v539, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550 uint64
-	var v430, v431, v433, v467, v469, v471, v472, v473, v484, v485, v489, v496, v497, v500, v501, v503 float64
-	var v504, v506 float64
-	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 32))
-	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
-	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
-	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
-	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
-	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
-	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
-	v8 = *(*uint8)(lockstepUnsafe.Add(m0, 80)) != 0
+	var v394, v395, v396, v397, v398, v400, v401, v402, v403, v404, v405, v406, v407, v408, v410, v411 uint64
+	var v412, v413, v414, v416, v417, v418, v419, v422, v423, v424, v425, v426, v433, v434, v436, v438 uint64
+	var v439, v440, v441, v442, v443, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v457 uint64
+	var v458, v459, v461, v462, v463, v464, v465, v466, v470, v472, v473, v474, v475, v476, v477, v478 uint64
+	var v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v492, v493, v494, v495 uint64
+	var v496, v497, v498, v499, v500, v501, v503, v505, v506, v508, v509, v510, v511, v513, v514, v515 uint64
+	var v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531 uint64
+	var v533, v534, v535, v536, v537, v539, v540, v541, v542, v543, v545, v546, v547, v549, v550, v551 uint64
+	var v552, v553, v554, v555, v556, v557, v558, v560, v561, v562, v563, v564, v565, v567, v573, v574 uint64
+	var v575, v576, v577, v578, v585, v586, v587, v589, v590, v591, v592, v593, v594, v597, v598, v601 uint64
+	var v607, v610, v613, v615, v616, v617, v618, v620, v622, v623, v624, v625, v626, v627, v628, v629 uint64
+	var v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645 uint64
+	var v646, v647, v648, v649, v650, v651, v652 uint64
+	var v606, v608 float32
+	var v431, v432, v566, v568, v570, v571, v572, v583, v584, v588, v595, v596, v599, v600, v602, v603 float64
+	var v604, v611 float64
+	v1 = *(*uint64)(lockstepUnsafe.Add(m0, 48))
+	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 64))
+	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 40))
+	v4 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
+	v5 = *(*uint64)(lockstepUnsafe.Add(m0, 80))
+	v6 = *(*uint64)(lockstepUnsafe.Add(m0, 72))
+	v7 = *(*uint64)(lockstepUnsafe.Add(m0, 24))
+	v8 = *(*uint64)(lockstepUnsafe.Add(m0, 88))
+	v9 = *(*uint8)(lockstepUnsafe.Add(m0, 96)) != 0
 	for item := uint64(lo); item < uint64(hi); item++ {
 		if !c.Wants(item) {
 			return
 		}
 		v0 = item
-		v9 = v1 + v0
-		v10 = int64(64) < int64(v2)
-		if !v10 {
+		v10 = v1 + v0
+		v11 = int64(64) < int64(v2)
+		if !v11 {
 			goto b2
 		}
-		v11 = v2 + 18446744073709551615
-		v12 = v9 << 3
-		v13 = *(*uint64)(lockstepUnsafe.Add(m2, v12))
-		v14 = v4 + v9
-		v15 = v14 << 3
-		v16 = *(*uint64)(lockstepUnsafe.Add(m2, v15))
-		v17 = v13 | v16
-		v18 = v4 << 1
-		v19 = v18 + v9
-		v20 = v19 << 3
-		v21 = *(*uint64)(lockstepUnsafe.Add(m2, v20))
-		v22 = v17 | v21
-		v23 = v4 * 3
-		v24 = v23 + v9
-		v25 = v24 << 3
-		v26 = *(*uint64)(lockstepUnsafe.Add(m2, v25))
-		v27 = v22 | v26
-		v28 = v4 << 2
-		v29 = v28 + v9
-		v30 = v29 << 3
-		v31 = *(*uint64)(lockstepUnsafe.Add(m2, v30))
-		v32 = v27 | v31
-		v33 = v4 * 5
-		v34 = v33 + v9
-		v35 = v34 << 3
-		v36 = *(*uint64)(lockstepUnsafe.Add(m2, v35))
-		v37 = v32 | v36
-		v38 = v4 * 6
-		v39 = v38 + v9
-		v40 = v39 << 3
-		v41 = *(*uint64)(lockstepUnsafe.Add(m2, v40))
-		v42 = v37 | v41
-		v43 = v4 * 7
-		v44 = v43 + v9
-		v45 = v44 << 3
-		v46 = *(*uint64)(lockstepUnsafe.Add(m2, v45))
-		v47 = v42 | v46
-		v48 = v47 == 0
-		if v49 = uint64(0x0); v48 {
-			v49 = v2
+		v12 = v2 + 18446744073709551615
+		v13 = v10 << 3
+		v14 = *(*uint64)(lockstepUnsafe.Add(m3, v13))
+		v15 = v4 + v10
+		v16 = v15 << 3
+		v17 = *(*uint64)(lockstepUnsafe.Add(m3, v16))
+		v18 = v14 | v17
+		v19 = v4 << 1
+		v20 = v19 + v10
+		v21 = v20 << 3
+		v22 = *(*uint64)(lockstepUnsafe.Add(m3, v21))
+		v23 = v18 | v22
+		v24 = v4 * 3
+		v25 = v24 + v10
+		v26 = v25 << 3
+		v27 = *(*uint64)(lockstepUnsafe.Add(m3, v26))
+		v28 = v23 | v27
+		v29 = v4 << 2
+		v30 = v29 + v10
+		v31 = v30 << 3
+		v32 = *(*uint64)(lockstepUnsafe.Add(m3, v31))
+		v33 = v28 | v32
+		v34 = v4 * 5
+		v35 = v34 + v10
+		v36 = v35 << 3
+		v37 = *(*uint64)(lockstepUnsafe.Add(m3, v36))
+		v38 = v33 | v37
+		v39 = v4 * 6
+		v40 = v39 + v10
+		v41 = v40 << 3
+		v42 = *(*uint64)(lockstepUnsafe.Add(m3, v41))
+		v43 = v38 | v42
+		v44 = v4 * 7
+		v45 = v44 + v10
+		v46 = v45 << 3
+		v47 = *(*uint64)(lockstepUnsafe.Add(m3, v46))
+		v48 = v43 | v47
+		v49 = v48 == 0
+		if v50 = uint64(0x0); v49 {
+			v50 = v2
 		}
-		if v50 = uint64(0x8); v48 {
-			v50 = uint64(0x0)
+		if v51 = uint64(0x8); v49 {
+			v51 = uint64(0x0)
 		}
-		v51 = v4 << 3
-		v52 = v51 + v9
-		v53 = v52 << 3
-		v54 = *(*uint64)(lockstepUnsafe.Add(m2, v53))
-		v55 = v4 * 9
-		v56 = v55 + v9
-		v57 = v56 << 3
-		v58 = *(*uint64)(lockstepUnsafe.Add(m2, v57))
-		v59 = v54 | v58
-		v60 = v4 * 10
-		v61 = v60 + v9
-		v62 = v61 << 3
-		v63 = *(*uint64)(lockstepUnsafe.Add(m2, v62))
-		v64 = v59 | v63
-		v65 = v4 * 11
-		v66 = v65 + v9
-		v67 = v66 << 3
-		v68 = *(*uint64)(lockstepUnsafe.Add(m2, v67))
-		v69 = v64 | v68
-		v70 = v4 * 12
-		v71 = v70 + v9
-		v72 = v71 << 3
-		v73 = *(*uint64)(lockstepUnsafe.Add(m2, v72))
-		v74 = v69 | v73
-		v75 = v4 * 13
-		v76 = v75 + v9
-		v77 = v76 << 3
-		v78 = *(*uint64)(lockstepUnsafe.Add(m2, v77))
-		v79 = v74 | v78
-		v80 = v4 * 14
-		v81 = v80 + v9
-		v82 = v81 << 3
-		v83 = *(*uint64)(lockstepUnsafe.Add(m2, v82))
-		v84 = v79 | v83
-		v85 = v4 * 15
-		v86 = v85 + v9
-		v87 = v86 << 3
-		v88 = *(*uint64)(lockstepUnsafe.Add(m2, v87))
-		v89 = v84 | v88
-		v90 = v89 == 0
-		v91 = uint64(lockstepRT.Min(int64(v49), int64(8)))
-		if v92 = v91; v90 {
-			v92 = v49
-		}
-		if v93 = uint64(0x10); v90 {
+		v52 = v4 << 3
+		v53 = v52 + v10
+		v54 = v53 << 3
+		v55 = *(*uint64)(lockstepUnsafe.Add(m3, v54))
+		v56 = v4 * 9
+		v57 = v56 + v10
+		v58 = v57 << 3
+		v59 = *(*uint64)(lockstepUnsafe.Add(m3, v58))
+		v60 = v55 | v59
+		v61 = v4 * 10
+		v62 = v61 + v10
+		v63 = v62 << 3
+		v64 = *(*uint64)(lockstepUnsafe.Add(m3, v63))
+		v65 = v60 | v64
+		v66 = v4 * 11
+		v67 = v66 + v10
+		v68 = v67 << 3
+		v69 = *(*uint64)(lockstepUnsafe.Add(m3, v68))
+		v70 = v65 | v69
+		v71 = v4 * 12
+		v72 = v71 + v10
+		v73 = v72 << 3
+		v74 = *(*uint64)(lockstepUnsafe.Add(m3, v73))
+		v75 = v70 | v74
+		v76 = v4 * 13
+		v77 = v76 + v10
+		v78 = v77 << 3
+		v79 = *(*uint64)(lockstepUnsafe.Add(m3, v78))
+		v80 = v75 | v79
+		v81 = v4 * 14
+		v82 = v81 + v10
+		v83 = v82 << 3
+		v84 = *(*uint64)(lockstepUnsafe.Add(m3, v83))
+		v85 = v80 | v84
+		v86 = v4 * 15
+		v87 = v86 + v10
+		v88 = v87 << 3
+		v89 = *(*uint64)(lockstepUnsafe.Add(m3, v88))
+		v90 = v85 | v89
+		v91 = v90 == 0
+		v92 = uint64(lockstepRT.Min(int64(v50), int64(8)))
+		if v93 = v92; v91 {
 			v93 = v50
 		}
-		v94 = v4 << 4
-		v95 = v94 + v9
-		v96 = v95 << 3
-		v97 = *(*uint64)(lockstepUnsafe.Add(m2, v96))
-		v98 = v4 * 17
-		v99 = v98 + v9
-		v100 = v99 << 3
-		v101 = *(*uint64)(lockstepUnsafe.Add(m2, v100))
-		v102 = v97 | v101
-		v103 = v4 * 18
-		v104 = v103 + v9
-		v105 = v104 << 3
-		v106 = *(*uint64)(lockstepUnsafe.Add(m2, v105))
-		v107 = v102 | v106
-		v108 = v4 * 19
-		v109 = v108 + v9
-		v110 = v109 << 3
-		v111 = *(*uint64)(lockstepUnsafe.Add(m2, v110))
-		v112 = v107 | v111
-		v113 = v4 * 20
-		v114 = v113 + v9
-		v115 = v114 << 3
-		v116 = *(*uint64)(lockstepUnsafe.Add(m2, v115))
-		v117 = v112 | v116
-		v118 = v4 * 21
-		v119 = v118 + v9
-		v120 = v119 << 3
-		v121 = *(*uint64)(lockstepUnsafe.Add(m2, v120))
-		v122 = v117 | v121
-		v123 = v4 * 22
-		v124 = v123 + v9
-		v125 = v124 << 3
-		v126 = *(*uint64)(lockstepUnsafe.Add(m2, v125))
-		v127 = v122 | v126
-		v128 = v4 * 23
-		v129 = v128 + v9
-		v130 = v129 << 3
-		v131 = *(*uint64)(lockstepUnsafe.Add(m2, v130))
-		v132 = v127 | v131
-		v133 = v132 == 0
-		v134 = uint64(lockstepRT.Min(int64(v92), int64(16)))
-		if v135 = v134; v133 {
-			v135 = v92
+		if v94 = uint64(0x10); v91 {
+			v94 = v51
 		}
-		if v136 = uint64(0x18); v133 {
+		v95 = v4 << 4
+		v96 = v95 + v10
+		v97 = v96 << 3
+		v98 = *(*uint64)(lockstepUnsafe.Add(m3, v97))
+		v99 = v4 * 17
+		v100 = v99 + v10
+		v101 = v100 << 3
+		v102 = *(*uint64)(lockstepUnsafe.Add(m3, v101))
+		v103 = v98 | v102
+		v104 = v4 * 18
+		v105 = v104 + v10
+		v106 = v105 << 3
+		v107 = *(*uint64)(lockstepUnsafe.Add(m3, v106))
+		v108 = v103 | v107
+		v109 = v4 * 19
+		v110 = v109 + v10
+		v111 = v110 << 3
+		v112 = *(*uint64)(lockstepUnsafe.Add(m3, v111))
+		v113 = v108 | v112
+		v114 = v4 * 20
+		v115 = v114 + v10
+		v116 = v115 << 3
+		v117 = *(*uint64)(lockstepUnsafe.Add(m3, v116))
+		v118 = v113 | v117
+		v119 = v4 * 21
+		v120 = v119 + v10
+		v121 = v120 << 3
+		v122 = *(*uint64)(lockstepUnsafe.Add(m3, v121))
+		v123 = v118 | v122
+		v124 = v4 * 22
+		v125 = v124 + v10
+		v126 = v125 << 3
+		v127 = *(*uint64)(lockstepUnsafe.Add(m3, v126))
+		v128 = v123 | v127
+		v129 = v4 * 23
+		v130 = v129 + v10
+		v131 = v130 << 3
+		v132 = *(*uint64)(lockstepUnsafe.Add(m3, v131))
+		v133 = v128 | v132
+		v134 = v133 == 0
+		v135 = uint64(lockstepRT.Min(int64(v93), int64(16)))
+		if v136 = v135; v134 {
 			v136 = v93
 		}
-		v137 = v4 * 24
-		v138 = v137 + v9
-		v139 = v138 << 3
-		v140 = *(*uint64)(lockstepUnsafe.Add(m2, v139))
-		v141 = v4 * 25
-		v142 = v141 + v9
-		v143 = v142 << 3
-		v144 = *(*uint64)(lockstepUnsafe.Add(m2, v143))
-		v145 = v140 | v144
-		v146 = v4 * 26
-		v147 = v146 + v9
-		v148 = v147 << 3
-		v149 = *(*uint64)(lockstepUnsafe.Add(m2, v148))
-		v150 = v145 | v149
-		v151 = v4 * 27
-		v152 = v151 + v9
-		v153 = v152 << 3
-		v154 = *(*uint64)(lockstepUnsafe.Add(m2, v153))
-		v155 = v150 | v154
-		v156 = v4 * 28
-		v157 = v156 + v9
-		v158 = v157 << 3
-		v159 = *(*uint64)(lockstepUnsafe.Add(m2, v158))
-		v160 = v155 | v159
-		v161 = v4 * 29
-		v162 = v161 + v9
-		v163 = v162 << 3
-		v164 = *(*uint64)(lockstepUnsafe.Add(m2, v163))
-		v165 = v160 | v164
-		v166 = v4 * 30
-		v167 = v166 + v9
-		v168 = v167 << 3
-		v169 = *(*uint64)(lockstepUnsafe.Add(m2, v168))
-		v170 = v165 | v169
-		v171 = v4 * 31
-		v172 = v171 + v9
-		v173 = v172 << 3
-		v174 = *(*uint64)(lockstepUnsafe.Add(m2, v173))
-		v175 = v170 | v174
-		v176 = v175 == 0
-		v177 = uint64(lockstepRT.Min(int64(v135), int64(24)))
-		if v178 = v177; v176 {
-			v178 = v135
+		if v137 = uint64(0x18); v134 {
+			v137 = v94
 		}
-		if v179 = uint64(0x20); v176 {
+		v138 = v4 * 24
+		v139 = v138 + v10
+		v140 = v139 << 3
+		v141 = *(*uint64)(lockstepUnsafe.Add(m3, v140))
+		v142 = v4 * 25
+		v143 = v142 + v10
+		v144 = v143 << 3
+		v145 = *(*uint64)(lockstepUnsafe.Add(m3, v144))
+		v146 = v141 | v145
+		v147 = v4 * 26
+		v148 = v147 + v10
+		v149 = v148 << 3
+		v150 = *(*uint64)(lockstepUnsafe.Add(m3, v149))
+		v151 = v146 | v150
+		v152 = v4 * 27
+		v153 = v152 + v10
+		v154 = v153 << 3
+		v155 = *(*uint64)(lockstepUnsafe.Add(m3, v154))
+		v156 = v151 | v155
+		v157 = v4 * 28
+		v158 = v157 + v10
+		v159 = v158 << 3
+		v160 = *(*uint64)(lockstepUnsafe.Add(m3, v159))
+		v161 = v156 | v160
+		v162 = v4 * 29
+		v163 = v162 + v10
+		v164 = v163 << 3
+		v165 = *(*uint64)(lockstepUnsafe.Add(m3, v164))
+		v166 = v161 | v165
+		v167 = v4 * 30
+		v168 = v167 + v10
+		v169 = v168 << 3
+		v170 = *(*uint64)(lockstepUnsafe.Add(m3, v169))
+		v171 = v166 | v170
+		v172 = v4 * 31
+		v173 = v172 + v10
+		v174 = v173 << 3
+		v175 = *(*uint64)(lockstepUnsafe.Add(m3, v174))
+		v176 = v171 | v175
+		v177 = v176 == 0
+		v178 = uint64(lockstepRT.Min(int64(v136), int64(24)))
+		if v179 = v178; v177 {
 			v179 = v136
 		}
-		v180 = v4 << 5
-		v181 = v180 + v9
-		v182 = v181 << 3
-		v183 = *(*uint64)(lockstepUnsafe.Add(m2, v182))
-		v184 = v4 * 33
-		v185 = v184 + v9
-		v186 = v185 << 3
-		v187 = *(*uint64)(lockstepUnsafe.Add(m2, v186))
-		v188 = v183 | v187
-		v189 = v4 * 34
-		v190 = v189 + v9
-		v191 = v190 << 3
-		v192 = *(*uint64)(lockstepUnsafe.Add(m2, v191))
-		v193 = v188 | v192
-		v194 = v4 * 35
-		v195 = v194 + v9
-		v196 = v195 << 3
-		v197 = *(*uint64)(lockstepUnsafe.Add(m2, v196))
-		v198 = v193 | v197
-		v199 = v4 * 36
-		v200 = v199 + v9
-		v201 = v200 << 3
-		v202 = *(*uint64)(lockstepUnsafe.Add(m2, v201))
-		v203 = v198 | v202
-		v204 = v4 * 37
-		v205 = v204 + v9
-		v206 = v205 << 3
-		v207 = *(*uint64)(lockstepUnsafe.Add(m2, v206))
-		v208 = v203 | v207
-		v209 = v4 * 38
-		v210 = v209 + v9
-		v211 = v210 << 3
-		v212 = *(*uint64)(lockstepUnsafe.Add(m2, v211))
-		v213 = v208 | v212
-		v214 = v4 * 39
-		v215 = v214 + v9
-		v216 = v215 << 3
-		v217 = *(*uint64)(lockstepUnsafe.Add(m2, v216))
-		v218 = v213 | v217
-		v219 = v218 == 0
-		v220 = uint64(lockstepRT.Min(int64(v178), int64(32)))
-		if v221 = v220; v219 {
-			v221 = v178
+		if v180 = uint64(0x20); v177 {
+			v180 = v137
 		}
-		if v222 = uint64(0x28); v219 {
+		v181 = v4 << 5
+		v182 = v181 + v10
+		v183 = v182 << 3
+		v184 = *(*uint64)(lockstepUnsafe.Add(m3, v183))
+		v185 = v4 * 33
+		v186 = v185 + v10
+		v187 = v186 << 3
+		v188 = *(*uint64)(lockstepUnsafe.Add(m3, v187))
+		v189 = v184 | v188
+		v190 = v4 * 34
+		v191 = v190 + v10
+		v192 = v191 << 3
+		v193 = *(*uint64)(lockstepUnsafe.Add(m3, v192))
+		v194 = v189 | v193
+		v195 = v4 * 35
+		v196 = v195 + v10
+		v197 = v196 << 3
+		v198 = *(*uint64)(lockstepUnsafe.Add(m3, v197))
+		v199 = v194 | v198
+		v200 = v4 * 36
+		v201 = v200 + v10
+		v202 = v201 << 3
+		v203 = *(*uint64)(lockstepUnsafe.Add(m3, v202))
+		v204 = v199 | v203
+		v205 = v4 * 37
+		v206 = v205 + v10
+		v207 = v206 << 3
+		v208 = *(*uint64)(lockstepUnsafe.Add(m3, v207))
+		v209 = v204 | v208
+		v210 = v4 * 38
+		v211 = v210 + v10
+		v212 = v211 << 3
+		v213 = *(*uint64)(lockstepUnsafe.Add(m3, v212))
+		v214 = v209 | v213
+		v215 = v4 * 39
+		v216 = v215 + v10
+		v217 = v216 << 3
+		v218 = *(*uint64)(lockstepUnsafe.Add(m3, v217))
+		v219 = v214 | v218
+		v220 = v219 == 0
+		v221 = uint64(lockstepRT.Min(int64(v179), int64(32)))
+		if v222 = v221; v220 {
 			v222 = v179
 		}
-		v223 = v4 * 40
-		v224 = v223 + v9
-		v225 = v224 << 3
-		v226 = *(*uint64)(lockstepUnsafe.Add(m2, v225))
-		v227 = v4 * 41
-		v228 = v227 + v9
-		v229 = v228 << 3
-		v230 = *(*uint64)(lockstepUnsafe.Add(m2, v229))
-		v231 = v226 | v230
-		v232 = v4 * 42
-		v233 = v232 + v9
-		v234 = v233 << 3
-		v235 = *(*uint64)(lockstepUnsafe.Add(m2, v234))
-		v236 = v231 | v235
-		v237 = v4 * 43
-		v238 = v237 + v9
-		v239 = v238 << 3
-		v240 = *(*uint64)(lockstepUnsafe.Add(m2, v239))
-		v241 = v236 | v240
-		v242 = v4 * 44
-		v243 = v242 + v9
-		v244 = v243 << 3
-		v245 = *(*uint64)(lockstepUnsafe.Add(m2, v244))
-		v246 = v241 | v245
-		v247 = v4 * 45
-		v248 = v247 + v9
-		v249 = v248 << 3
-		v250 = *(*uint64)(lockstepUnsafe.Add(m2, v249))
-		v251 = v246 | v250
-		v252 = v4 * 46
-		v253 = v252 + v9
-		v254 = v253 << 3
-		v255 = *(*uint64)(lockstepUnsafe.Add(m2, v254))
-		v256 = v251 | v255
-		v257 = v4 * 47
-		v258 = v257 + v9
-		v259 = v258 << 3
-		v260 = *(*uint64)(lockstepUnsafe.Add(m2, v259))
-		v261 = v256 | v260
-		v262 = v261 == 0
-		v263 = uint64(lockstepRT.Min(int64(v221), int64(40)))
-		if v264 = v263; v262 {
-			v264 = v221
+		if v223 = uint64(0x28); v220 {
+			v223 = v180
 		}
-		if v265 = uint64(0x30); v262 {
+		v224 = v4 * 40
+		v225 = v224 + v10
+		v226 = v225 << 3
+		v227 = *(*uint64)(lockstepUnsafe.Add(m3, v226))
+		v228 = v4 * 41
+		v229 = v228 + v10
+		v230 = v229 << 3
+		v231 = *(*uint64)(lockstepUnsafe.Add(m3, v230))
+		v232 = v227 | v231
+		v233 = v4 * 42
+		v234 = v233 + v10
+		v235 = v234 << 3
+		v236 = *(*uint64)(lockstepUnsafe.Add(m3, v235))
+		v237 = v232 | v236
+		v238 = v4 * 43
+		v239 = v238 + v10
+		v240 = v239 << 3
+		v241 = *(*uint64)(lockstepUnsafe.Add(m3, v240))
+		v242 = v237 | v241
+		v243 = v4 * 44
+		v244 = v243 + v10
+		v245 = v244 << 3
+		v246 = *(*uint64)(lockstepUnsafe.Add(m3, v245))
+		v247 = v242 | v246
+		v248 = v4 * 45
+		v249 = v248 + v10
+		v250 = v249 << 3
+		v251 = *(*uint64)(lockstepUnsafe.Add(m3, v250))
+		v252 = v247 | v251
+		v253 = v4 * 46
+		v254 = v253 + v10
+		v255 = v254 << 3
+		v256 = *(*uint64)(lockstepUnsafe.Add(m3, v255))
+		v257 = v252 | v256
+		v258 = v4 * 47
+		v259 = v258 + v10
+		v260 = v259 << 3
+		v261 = *(*uint64)(lockstepUnsafe.Add(m3, v260))
+		v262 = v257 | v261
+		v263 = v262 == 0
+		v264 = uint64(lockstepRT.Min(int64(v222), int64(40)))
+		if v265 = v264; v263 {
 			v265 = v222
 		}
-		v266 = v4 * 48
-		v267 = v266 + v9
-		v268 = v267 << 3
-		v269 = *(*uint64)(lockstepUnsafe.Add(m2, v268))
-		v270 = v4 * 49
-		v271 = v270 + v9
-		v272 = v271 << 3
-		v273 = *(*uint64)(lockstepUnsafe.Add(m2, v272))
-		v274 = v269 | v273
-		v275 = v4 * 50
-		v276 = v275 + v9
-		v277 = v276 << 3
-		v278 = *(*uint64)(lockstepUnsafe.Add(m2, v277))
-		v279 = v274 | v278
-		v280 = v4 * 51
-		v281 = v280 + v9
-		v282 = v281 << 3
-		v283 = *(*uint64)(lockstepUnsafe.Add(m2, v282))
-		v284 = v279 | v283
-		v285 = v4 * 52
-		v286 = v285 + v9
-		v287 = v286 << 3
-		v288 = *(*uint64)(lockstepUnsafe.Add(m2, v287))
-		v289 = v284 | v288
-		v290 = v4 * 53
-		v291 = v290 + v9
-		v292 = v291 << 3
-		v293 = *(*uint64)(lockstepUnsafe.Add(m2, v292))
-		v294 = v289 | v293
-		v295 = v4 * 54
-		v296 = v295 + v9
-		v297 = v296 << 3
-		v298 = *(*uint64)(lockstepUnsafe.Add(m2, v297))
-		v299 = v294 | v298
-		v300 = v4 * 55
-		v301 = v300 + v9
-		v302 = v301 << 3
-		v303 = *(*uint64)(lockstepUnsafe.Add(m2, v302))
-		v304 = v299 | v303
-		v305 = v304 == 0
-		v306 = uint64(lockstepRT.Min(int64(v264), int64(48)))
-		if v307 = v306; v305 {
-			v307 = v264
+		if v266 = uint64(0x30); v263 {
+			v266 = v223
 		}
-		if v308 = uint64(0x38); v305 {
+		v267 = v4 * 48
+		v268 = v267 + v10
+		v269 = v268 << 3
+		v270 = *(*uint64)(lockstepUnsafe.Add(m3, v269))
+		v271 = v4 * 49
+		v272 = v271 + v10
+		v273 = v272 << 3
+		v274 = *(*uint64)(lockstepUnsafe.Add(m3, v273))
+		v275 = v270 | v274
+		v276 = v4 * 50
+		v277 = v276 + v10
+		v278 = v277 << 3
+		v279 = *(*uint64)(lockstepUnsafe.Add(m3, v278))
+		v280 = v275 | v279
+		v281 = v4 * 51
+		v282 = v281 + v10
+		v283 = v282 << 3
+		v284 = *(*uint64)(lockstepUnsafe.Add(m3, v283))
+		v285 = v280 | v284
+		v286 = v4 * 52
+		v287 = v286 + v10
+		v288 = v287 << 3
+		v289 = *(*uint64)(lockstepUnsafe.Add(m3, v288))
+		v290 = v285 | v289
+		v291 = v4 * 53
+		v292 = v291 + v10
+		v293 = v292 << 3
+		v294 = *(*uint64)(lockstepUnsafe.Add(m3, v293))
+		v295 = v290 | v294
+		v296 = v4 * 54
+		v297 = v296 + v10
+		v298 = v297 << 3
+		v299 = *(*uint64)(lockstepUnsafe.Add(m3, v298))
+		v300 = v295 | v299
+		v301 = v4 * 55
+		v302 = v301 + v10
+		v303 = v302 << 3
+		v304 = *(*uint64)(lockstepUnsafe.Add(m3, v303))
+		v305 = v300 | v304
+		v306 = v305 == 0
+		v307 = uint64(lockstepRT.Min(int64(v265), int64(48)))
+		if v308 = v307; v306 {
 			v308 = v265
 		}
-		v309 = v4 * 56
-		v310 = v309 + v9
-		v311 = v310 << 3
-		v312 = *(*uint64)(lockstepUnsafe.Add(m2, v311))
-		v313 = v4 * 57
-		v314 = v313 + v9
-		v315 = v314 << 3
-		v316 = *(*uint64)(lockstepUnsafe.Add(m2, v315))
-		v317 = v312 | v316
-		v318 = v4 * 58
-		v319 = v318 + v9
-		v320 = v319 << 3
-		v321 = *(*uint64)(lockstepUnsafe.Add(m2, v320))
-		v322 = v317 | v321
-		v323 = v4 * 59
-		v324 = v323 + v9
-		v325 = v324 << 3
-		v326 = *(*uint64)(lockstepUnsafe.Add(m2, v325))
-		v327 = v322 | v326
-		v328 = v4 * 60
-		v329 = v328 + v9
-		v330 = v329 << 3
-		v331 = *(*uint64)(lockstepUnsafe.Add(m2, v330))
-		v332 = v327 | v331
-		v333 = v4 * 61
-		v334 = v333 + v9
-		v335 = v334 << 3
-		v336 = *(*uint64)(lockstepUnsafe.Add(m2, v335))
-		v337 = v332 | v336
-		v338 = v4 * 62
-		v339 = v338 + v9
-		v340 = v339 << 3
-		v341 = *(*uint64)(lockstepUnsafe.Add(m2, v340))
-		v342 = v337 | v341
-		v343 = v4 * 63
-		v344 = v343 + v9
-		v345 = v344 << 3
-		v346 = *(*uint64)(lockstepUnsafe.Add(m2, v345))
-		v347 = v342 | v346
-		v348 = v347 == 0
-		v349 = uint64(lockstepRT.Min(int64(v307), int64(56)))
-		if v350 = v349; v348 {
-			v350 = v307
+		if v309 = uint64(0x38); v306 {
+			v309 = v266
 		}
-		if v351 = uint64(0x40); v348 {
+		v310 = v4 * 56
+		v311 = v310 + v10
+		v312 = v311 << 3
+		v313 = *(*uint64)(lockstepUnsafe.Add(m3, v312))
+		v314 = v4 * 57
+		v315 = v314 + v10
+		v316 = v315 << 3
+		v317 = *(*uint64)(lockstepUnsafe.Add(m3, v316))
+		v318 = v313 | v317
+		v319 = v4 * 58
+		v320 = v319 + v10
+		v321 = v320 << 3
+		v322 = *(*uint64)(lockstepUnsafe.Add(m3, v321))
+		v323 = v318 | v322
+		v324 = v4 * 59
+		v325 = v324 + v10
+		v326 = v325 << 3
+		v327 = *(*uint64)(lockstepUnsafe.Add(m3, v326))
+		v328 = v323 | v327
+		v329 = v4 * 60
+		v330 = v329 + v10
+		v331 = v330 << 3
+		v332 = *(*uint64)(lockstepUnsafe.Add(m3, v331))
+		v333 = v328 | v332
+		v334 = v4 * 61
+		v335 = v334 + v10
+		v336 = v335 << 3
+		v337 = *(*uint64)(lockstepUnsafe.Add(m3, v336))
+		v338 = v333 | v337
+		v339 = v4 * 62
+		v340 = v339 + v10
+		v341 = v340 << 3
+		v342 = *(*uint64)(lockstepUnsafe.Add(m3, v341))
+		v343 = v338 | v342
+		v344 = v4 * 63
+		v345 = v344 + v10
+		v346 = v345 << 3
+		v347 = *(*uint64)(lockstepUnsafe.Add(m3, v346))
+		v348 = v343 | v347
+		v349 = v348 == 0
+		v350 = uint64(lockstepRT.Min(int64(v308), int64(56)))
+		if v351 = v350; v349 {
 			v351 = v308
 		}
-		v352 = v4 << 6
-		v353 = v352 + v9
-		v354 = v353 << 3
-		v355 = *(*uint64)(lockstepUnsafe.Add(m2, v354))
-		v356 = uint64(lockstepRT.Min(int64(v11), int64(65)))
-		v357 = v356 * v4
-		v358 = v357 + v9
-		v359 = v358 << 3
-		v360 = *(*uint64)(lockstepUnsafe.Add(m2, v359))
-		v361 = v355 | v360
-		v362 = uint64(lockstepRT.Min(int64(v11), int64(66)))
-		v363 = v362 * v4
-		v364 = v363 + v9
-		v365 = v364 << 3
-		v366 = *(*uint64)(lockstepUnsafe.Add(m2, v365))
-		v367 = v361 | v366
-		v368 = uint64(lockstepRT.Min(int64(v11), int64(67)))
-		v369 = v368 * v4
-		v370 = v369 + v9
-		v371 = v370 << 3
-		v372 = *(*uint64)(lockstepUnsafe.Add(m2, v371))
-		v373 = v367 | v372
-		v374 = uint64(lockstepRT.Min(int64(v11), int64(68)))
-		v375 = v374 * v4
-		v376 = v375 + v9
-		v377 = v376 << 3
-		v378 = *(*uint64)(lockstepUnsafe.Add(m2, v377))
-		v379 = v373 | v378
-		v380 = uint64(lockstepRT.Min(int64(v11), int64(69)))
-		v381 = v380 * v4
-		v382 = v381 + v9
-		v383 = v382 << 3
-		v384 = *(*uint64)(lockstepUnsafe.Add(m2, v383))
-		v385 = v379 | v384
-		v386 = uint64(lockstepRT.Min(int64(v11), int64(70)))
-		v387 = v386 * v4
-		v388 = v387 + v9
-		v389 = v388 << 3
-		v390 = *(*uint64)(lockstepUnsafe.Add(m2, v389))
-		v391 = v385 | v390
-		v392 = uint64(lockstepRT.Min(int64(v11), int64(71)))
-		v393 = v392 * v4
-		v394 = v393 + v9
-		v395 = v394 << 3
-		v396 = *(*uint64)(lockstepUnsafe.Add(m2, v395))
-		v397 = v391 | v396
-		v398 = v397 == 0
-		v399 = uint64(lockstepRT.Min(int64(v350), int64(64)))
-		if v400 = v399; v398 {
-			v400 = v350
+		if v352 = uint64(0x40); v349 {
+			v352 = v309
 		}
-		if v401 = uint64(0x48); v398 {
+		v353 = v4 << 6
+		v354 = v353 + v10
+		v355 = v354 << 3
+		v356 = *(*uint64)(lockstepUnsafe.Add(m3, v355))
+		v357 = uint64(lockstepRT.Min(int64(v12), int64(65)))
+		v358 = v357 * v4
+		v359 = v358 + v10
+		v360 = v359 << 3
+		v361 = *(*uint64)(lockstepUnsafe.Add(m3, v360))
+		v362 = v356 | v361
+		v363 = uint64(lockstepRT.Min(int64(v12), int64(66)))
+		v364 = v363 * v4
+		v365 = v364 + v10
+		v366 = v365 << 3
+		v367 = *(*uint64)(lockstepUnsafe.Add(m3, v366))
+		v368 = v362 | v367
+		v369 = uint64(lockstepRT.Min(int64(v12), int64(67)))
+		v370 = v369 * v4
+		v371 = v370 + v10
+		v372 = v371 << 3
+		v373 = *(*uint64)(lockstepUnsafe.Add(m3, v372))
+		v374 = v368 | v373
+		v375 = uint64(lockstepRT.Min(int64(v12), int64(68)))
+		v376 = v375 * v4
+		v377 = v376 + v10
+		v378 = v377 << 3
+		v379 = *(*uint64)(lockstepUnsafe.Add(m3, v378))
+		v380 = v374 | v379
+		v381 = uint64(lockstepRT.Min(int64(v12), int64(69)))
+		v382 = v381 * v4
+		v383 = v382 + v10
+		v384 = v383 << 3
+		v385 = *(*uint64)(lockstepUnsafe.Add(m3, v384))
+		v386 = v380 | v385
+		v387 = uint64(lockstepRT.Min(int64(v12), int64(70)))
+		v388 = v387 * v4
+		v389 = v388 + v10
+		v390 = v389 << 3
+		v391 = *(*uint64)(lockstepUnsafe.Add(m3, v390))
+		v392 = v386 | v391
+		v393 = uint64(lockstepRT.Min(int64(v12), int64(71)))
+		v394 = v393 * v4
+		v395 = v394 + v10
+		v396 = v395 << 3
+		v397 = *(*uint64)(lockstepUnsafe.Add(m3, v396))
+		v398 = v392 | v397
+		v399 = v398 == 0
+		v400 = uint64(lockstepRT.Min(int64(v351), int64(64)))
+		if v401 = v400; v399 {
 			v401 = v351
 		}
-		v402, v403 = v400, v401
+		if v402 = uint64(0x48); v399 {
+			v402 = v352
+		}
+		v403, v404 = v401, v402
 		goto b3
 	b2:
-		v402, v403 = uint64(0x0), v2
+		v403, v404 = uint64(0x0), v2
 	b3:
-		v404 = uint64(lockstepRT.Min(int64(v403), int64(v2)))
-		v405, v406, v407 = v2, uint64(0xffffffffffffffff), v402
+		v405 = uint64(lockstepRT.Min(int64(v404), int64(v2)))
+		v406, v407, v408 = v2, uint64(0xffffffffffffffff), v403
 	b4:
-		v408 = int64(v407) < int64(v404)
-		if !v408 {
+		v409 = int64(v408) < int64(v405)
+		if !v409 {
 			goto b6
 		}
-		v409 = v407 * v4
-		v410 = v409 + v9
-		if v410 >= v3 {
+		v410 = v408 * v4
+		v411 = v410 + v10
+		if v411 >= v3 {
 			c.Fail(item, 0)
 			return
 		}
-		v411 = v410
-		v412 = v411 << 3
-		v413 = *(*uint64)(lockstepUnsafe.Add(m2, v412))
-		v414 = v413 == 0
-		v415 = uint64(lockstepRT.Min(int64(v405), int64(v407)))
-		if v416 = v415; v414 {
-			v416 = v405
-		}
-		if v417 = v407; v414 {
+		v412 = v411
+		v413 = v412 << 3
+		v414 = *(*uint64)(lockstepUnsafe.Add(m3, v413))
+		v415 = v414 == 0
+		v416 = uint64(lockstepRT.Min(int64(v406), int64(v408)))
+		if v417 = v416; v415 {
 			v417 = v406
 		}
-		v418 = v407 + 1
+		if v418 = v408; v415 {
+			v418 = v407
+		}
+		v419 = v408 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v405, v406, v407 = v416, v417, v418
+		v406, v407, v408 = v417, v418, v419
 		goto b4
 	b6:
-		v420 = v406 == v5
-		if !v420 {
+		v421 = v407 == v5
+		if !v421 {
 			goto b8
 		}
-		v421 = v406 * v4
-		v422 = v421 + v9
-		if v422 >= v3 {
+		v422 = v407 * v4
+		v423 = v422 + v10
+		if v423 >= v3 {
 			c.Fail(item, 1)
 			return
 		}
-		v423 = v422
-		v424 = v423 << 3
-		v425 = *(*uint64)(lockstepUnsafe.Add(m2, v424))
-		v426 = uint32(v425)
-		v427 = v426 & 255
-		v428 = v427 == 1
-		v429 = v427 == 2
-		if v430 = lockstepMath.Float64frombits(0x7fffffffffffffff); v429 {
-			v430 = lockstepMath.Float64frombits(0xfff0000000000000)
+		v424 = v423
+		v425 = v424 << 3
+		v426 = *(*uint64)(lockstepUnsafe.Add(m3, v425))
+		v427 = uint32(v426)
+		v428 = v427 & 255
+		v429 = v428 == 1
+		v430 = v428 == 2
+		if v431 = lockstepMath.Float64frombits(0x7fffffffffffffff); v430 {
+			v431 = lockstepMath.Float64frombits(0xfff0000000000000)
 		}
-		if v431 = v430; v428 {
-			v431 = lockstepMath.Float64frombits(0x7ff0000000000000)
+		if v432 = v431; v429 {
+			v432 = lockstepMath.Float64frombits(0x7ff0000000000000)
 		}
-		v432 = v0 << 3
-		if v433 = v431; lockstepMath.IsNaN(float64(v433)) {
-			v433 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		*(*float64)(lockstepUnsafe.Add(m1, v432)) = v433
-		goto b13
+		v604 = v432
+		goto b25
 	b8:
-		v435 = lockstepRT.Min(v6, uint64(0x20))
-		v436 = uint32(v435)
-		v437 = uint64(0x1) << v436
-		v438 = v437 + 18446744073709551615
-		v439 = v405 * v6
-		v440 = v406 * v6
-		v441 = v440 + 64
-		v442 = uint64(0x40) - v435
-		v443 = uint32(v442)
-		v444 = uint64(0x0)
-	b9:
-		v445 = uint64(0x0) - v444
-		v446, v447, v448, v449, v450, v451, v452, v453 = uint64(0x0), v405, v439, uint64(0x0), uint64(0x0), uint64(0x0), v445, uint64(0x0)
-	b10:
-		v454 = int64(v441) < int64(v448)
-		if !v454 {
+		v433 = v407 - v406
+		v434 = v433 * v6
+		v435 = int64(127) < int64(v434)
+		if !v435 {
 			goto b21
 		}
-		v455 = uint32(lockstepBits.LeadingZeros64(v449))
-		v456 = uint64(v455)
-		v457 = v449 << v455
-		v458 = uint64(0x40) - v456
-		v459 = uint32(v458)
-		v460 = v450 >> v459
-		v461 = v457 | v460
-		v462 = v450 << v455
-		v463 = lockstepRT.Min(v462, uint64(0x1))
-		v464 = v461 | v463
-		v465 = v451 - v456
-		v466 = v446 == v444
-		if !v466 {
-			goto b20
+		v436 = lockstepRT.Min(v6, uint64(0x20))
+		v437 = uint32(v436)
+		v438 = uint64(0x1) << v437
+		v439 = v438 + 18446744073709551615
+		v440 = v406 * v6
+		v441 = v407 * v6
+		v442 = v441 + 64
+		v443 = uint64(0x40) - v436
+		v444 = uint32(v443)
+		v445 = uint64(0x0)
+	b10:
+		v446 = uint64(0x0) - v445
+		v447, v448, v449, v450, v451, v452, v453, v454 = uint64(0x0), v406, v440, uint64(0x0), uint64(0x0), uint64(0x0), v446, uint64(0x0)
+	b11:
+		v455 = int64(v442) < int64(v449)
+		if !v455 {
+			goto b15
 		}
-		v467 = float64(v464)
-		v468 = v465 + v7
-		v469 = float64(lockstepMath.Abs(float64(v467)))
-		v470 = v469 < float64(0x1p-1022)
-		if v471 = float64(0x1p+00); v470 {
-			v471 = float64(0x1p+54)
+		v456 = uint32(lockstepBits.LeadingZeros64(v450))
+		v457 = uint64(v456)
+		v458 = v450 << v456
+		v459 = uint64(0x40) - v457
+		v460 = uint32(v459)
+		v461 = v451 >> v460
+		v462 = v458 | v461
+		v463 = v451 << v456
+		v464 = lockstepRT.Min(v463, uint64(0x1))
+		v465 = v462 | v464
+		v466 = v452 - v457
+		v467 = v447 == v445
+		if !v467 {
+			goto b14
 		}
-		v472 = float64(v467 * v471)
-		if v473 = v472; lockstepMath.IsNaN(float64(v473)) {
-			v473 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		v474 = lockstepMath.Float64bits(v473)
-		v475 = v474 >> 52
-		if v476 = uint64(0x3fe); v470 {
-			v476 = uint64(0x434)
-		}
-		v477 = v475 - v476
-		v478 = v474 & 9227875636482146303
-		v479 = v478 | 4602678819172646912
-		v480 = v469 < lockstepMath.Float64frombits(0x7ff0000000000000)
-		v481 = v467 == lockstepMath.Float64frombits(0x0)
-		v482 = !v481
-		v483 = v480 && v482
-		v484 = lockstepMath.Float64frombits(v479)
-		if v485 = v472; v483 {
-			v485 = v484
-		}
-		if v486 = uint64(0x0); v483 {
-			v486 = v477
-		}
-		v487 = v486 + 18446744073709551615
-		v488 = v487 + v468
-		v489 = v485 + v485
-		v490 = uint64(lockstepRT.Min(int64(v488), int64(1100)))
-		v491 = uint64(lockstepRT.Max(int64(v490), int64(-1100)))
-		v492 = uint64(int64(v491) >> uint32(0x1))
-		v493 = v491 - v492
-		v494 = v492 + 1023
-		v495 = v494 << 52
-		v496 = lockstepMath.Float64frombits(v495)
-		v497 = float64(v489 * v496)
-		v498 = v493 + 1023
-		v499 = v498 << 52
-		v500 = lockstepMath.Float64frombits(v499)
-		v501 = float64(v497 * v500)
-		v502 = v446 | 1
-		v503 = float64(int64(v502))
-		v504 = float64(v501 * v503)
-		v505 = v0 << 3
-		if v506 = v504; lockstepMath.IsNaN(float64(v506)) {
-			v506 = lockstepMath.Float64frombits(0x7fffffffffffffff)
-		}
-		*(*float64)(lockstepUnsafe.Add(m1, v505)) = v506
-	b13:
-		v508 = v405
+		v556, v557, v558 = v465, v466, v447
+		goto b24
 	b14:
-		if !v8 {
-			goto b18
+		if !c.Wants(item) {
+			return
 		}
-		v509 = int64(v406) < int64(v508)
-		if !v509 {
+		v445 = uint64(0xffffffffffffffff)
+		goto b10
+	b15:
+		v469 = int64(v407) < int64(v448)
+		if !v469 {
 			goto b17
 		}
-		goto b19
+		v478, v479 = v448, uint64(0x0)
+		goto b20
 	b17:
-		v510 = v508 * v4
-		v511 = v510 + v9
-		if v511 >= v3 {
-			c.Fail(item, 4)
+		v470 = v448 * v6
+		v471 = v449 == v470
+		if !v471 {
+			goto b19
+		}
+		v472 = v448 * v4
+		v473 = v472 + v10
+		if v473 >= v3 {
+			c.Fail(item, 2)
 			return
 		}
-		v512 = v511
-		v513 = v512 << 3
-		*(*uint64)(lockstepUnsafe.Add(m2, v513)) = uint64(0x0)
-		v515 = v508 + 1
-		if !c.Wants(item) {
-			return
-		}
-		v508 = v515
-		goto b14
-	b18:
+		v474 = v473
+		v475 = v474 << 3
+		v476 = *(*uint64)(lockstepUnsafe.Add(m3, v475))
+		v477 = v448 + 1
+		v478, v479 = v477, v476
+		goto b20
 	b19:
-		continue
+		v478, v479 = v448, uint64(0x0)
 	b20:
+		v480 = v479 & v439
+		v481 = v480 + v447
+		v482 = uint64(int64(v479) >> v437)
+		v483 = uint64(int64(v481) >> v437)
+		v484 = v482 + v483
+		v485 = v481 & v439
+		v486 = v485 ^ v445
+		v487 = v486 & v439
+		v488 = v487 + v453
+		v489 = v488 & v439
+		v490 = v488 >> v437
+		v491 = v489 == 0
+		if v492 = v489; v491 {
+			v492 = v450
+		}
+		if v493 = v454; v491 {
+			v493 = v451
+		}
+		if v494 = v449; v491 {
+			v494 = v452
+		}
+		v495 = v489 << v444
+		v496 = v454 >> v437
+		v497 = v495 | v496
+		v498 = v454 & v439
+		v499 = lockstepRT.Min(v498, uint64(0x1))
+		v500 = v497 | v499
+		v501 = v449 + v436
 		if !c.Wants(item) {
 			return
 		}
-		v444 = uint64(0xffffffffffffffff)
-		goto b9
+		v447, v448, v449, v450, v451, v452, v453, v454 = v484, v478, v501, v492, v493, v494, v490, v500
+		goto b11
 	b21:
-		v518 = int64(v406) < int64(v447)
-		if !v518 {
-			goto b23
+		v503 = lockstepRT.Min(v6, uint64(0x40))
+		v504 = uint32(v503)
+		v505 = uint64(0x40) - v6
+		v506 = lockstepRT.Min(v505, uint64(0x40))
+		v507 = uint32(v506)
+		v508, v509, v510, v511 = uint64(0x0), uint64(0x0), uint64(0x0), v407
+	b22:
+		v512 = int64(v511) < int64(v406)
+		if !v512 {
+			goto b35
 		}
-		v527, v528 = v447, uint64(0x0)
-		goto b26
-	b23:
-		v519 = v447 * v6
-		v520 = v448 == v519
-		if !v520 {
-			goto b25
+		v513 = uint64(int64(v508) >> uint32(0x3f))
+		v514 = v510 ^ v513
+		v515 = uint64(0x0) - v513
+		v516 = v514 + v515
+		v517 = v514 & v515
+		v518 = v514 | v515
+		v519 = v516 ^ 18446744073709551615
+		v520 = v518 & v519
+		v521 = v517 | v520
+		v522 = v521 >> 63
+		v523 = v509 ^ v513
+		v524 = v523 + v522
+		v525 = v524 ^ 18446744073709551615
+		v526 = v523 & v525
+		v527 = v526 >> 63
+		v528 = v508 ^ v513
+		v529 = v528 + v527
+		v530 = v406 * v6
+		v531 = v530 + 128
+		v532 = v529 == 0
+		v533 = v530 + 64
+		if v534 = v531; v532 {
+			v534 = v533
 		}
-		v521 = v447 * v4
-		v522 = v521 + v9
-		if v522 >= v3 {
+		if v535 = v529; v532 {
+			v535 = v524
+		}
+		if v536 = v524; v532 {
+			v536 = v516
+		}
+		if v537 = v516; v532 {
+			v537 = uint64(0x0)
+		}
+		v538 = v535 == 0
+		v539 = v534 + 18446744073709551552
+		if v540 = v534; v538 {
+			v540 = v539
+		}
+		if v541 = v535; v538 {
+			v541 = v536
+		}
+		if v542 = v536; v538 {
+			v542 = v537
+		}
+		if v543 = v537; v538 {
+			v543 = uint64(0x0)
+		}
+		v544 = uint32(lockstepBits.LeadingZeros64(v541))
+		v545 = uint64(v544)
+		v546 = v541 << v544
+		v547 = uint64(0x40) - v545
+		v548 = uint32(v547)
+		v549 = v542 >> v548
+		v550 = v546 | v549
+		v551 = v542 << v544
+		v552 = v551 | v543
+		v553 = lockstepRT.Min(v552, uint64(0x1))
+		v554 = v550 | v553
+		v555 = v540 - v545
+		v556, v557, v558 = v554, v555, v513
+	b24:
+		v559 = int64(0) < int64(v7)
+		v560 = v556 & 18446744073709549568
+		v561 = v556 & 2047
+		v562 = v561 + 2047
+		v563 = v562 & 2048
+		v564 = v560 | v563
+		if v565 = v556; v559 {
+			v565 = v564
+		}
+		v566 = float64(v565)
+		v567 = v557 + v8
+		v568 = float64(lockstepMath.Abs(float64(v566)))
+		v569 = v568 < float64(0x1p-1022)
+		if v570 = float64(0x1p+00); v569 {
+			v570 = float64(0x1p+54)
+		}
+		v571 = float64(v566 * v570)
+		if v572 = v571; lockstepMath.IsNaN(float64(v572)) {
+			v572 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		v573 = lockstepMath.Float64bits(v572)
+		v574 = v573 >> 52
+		if v575 = uint64(0x3fe); v569 {
+			v575 = uint64(0x434)
+		}
+		v576 = v574 - v575
+		v577 = v573 & 9227875636482146303
+		v578 = v577 | 4602678819172646912
+		v579 = v568 < lockstepMath.Float64frombits(0x7ff0000000000000)
+		v580 = v566 == lockstepMath.Float64frombits(0x0)
+		v581 = !v580
+		v582 = v579 && v581
+		v583 = lockstepMath.Float64frombits(v578)
+		if v584 = v571; v582 {
+			v584 = v583
+		}
+		if v585 = uint64(0x0); v582 {
+			v585 = v576
+		}
+		v586 = v585 + 18446744073709551615
+		v587 = v586 + v567
+		v588 = v584 + v584
+		v589 = uint64(lockstepRT.Min(int64(v587), int64(1100)))
+		v590 = uint64(lockstepRT.Max(int64(v589), int64(-1100)))
+		v591 = uint64(int64(v590) >> uint32(0x1))
+		v592 = v590 - v591
+		v593 = v591 + 1023
+		v594 = v593 << 52
+		v595 = lockstepMath.Float64frombits(v594)
+		v596 = float64(v588 * v595)
+		v597 = v592 + 1023
+		v598 = v597 << 52
+		v599 = lockstepMath.Float64frombits(v598)
+		v600 = float64(v596 * v599)
+		v601 = v558 | 1
+		v602 = float64(int64(v601))
+		v603 = float64(v600 * v602)
+		v604 = v603
+	b25:
+		v605 = int64(0) < int64(v7)
+		if !v605 {
+			goto b27
+		}
+		v606 = float32(v604)
+		v607 = v0 << 2
+		if v608 = v606; lockstepMath.IsNaN(float64(v608)) {
+			v608 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m2, v607)) = v608
+		goto b28
+	b27:
+		v610 = v0 << 3
+		if v611 = v604; lockstepMath.IsNaN(float64(v611)) {
+			v611 = lockstepMath.Float64frombits(0x7fffffffffffffff)
+		}
+		*(*float64)(lockstepUnsafe.Add(m1, v610)) = v611
+	b28:
+		v613 = v406
+	b29:
+		if !v9 {
+			goto b33
+		}
+		v614 = int64(v407) < int64(v613)
+		if !v614 {
+			goto b32
+		}
+		goto b34
+	b32:
+		v615 = v613 * v4
+		v616 = v615 + v10
+		if v616 >= v3 {
 			c.Fail(item, 5)
 			return
 		}
-		v523 = v522
-		v524 = v523 << 3
-		v525 = *(*uint64)(lockstepUnsafe.Add(m2, v524))
-		v526 = v447 + 1
-		v527, v528 = v526, v525
-		goto b26
-	b25:
-		v527, v528 = v447, uint64(0x0)
-	b26:
-		v529 = v528 & v438
-		v530 = v529 + v446
-		v531 = uint64(int64(v528) >> v436)
-		v532 = uint64(int64(v530) >> v436)
-		v533 = v531 + v532
-		v534 = v530 & v438
-		v535 = v534 ^ v444
-		v536 = v535 & v438
-		v537 = v536 + v452
-		v538 = v537 & v438
-		v539 = v537 >> v436
-		v540 = v538 == 0
-		if v541 = v538; v540 {
-			v541 = v449
-		}
-		if v542 = v453; v540 {
-			v542 = v450
-		}
-		if v543 = v448; v540 {
-			v543 = v451
-		}
-		v544 = v538 << v443
-		v545 = v453 >> v436
-		v546 = v544 | v545
-		v547 = v453 & v438
-		v548 = lockstepRT.Min(v547, uint64(0x1))
-		v549 = v546 | v548
-		v550 = v448 + v435
+		v617 = v616
+		v618 = v617 << 3
+		*(*uint64)(lockstepUnsafe.Add(m3, v618)) = uint64(0x0)
+		v620 = v613 + 1
 		if !c.Wants(item) {
 			return
 		}
-		v446, v447, v448, v449, v450, v451, v452, v453 = v533, v527, v550, v541, v542, v543, v539, v549
-		goto b10
+		v613 = v620
+		goto b29
+	b33:
+	b34:
+		continue
+	b35:
+		v622 = v511 * v4
+		v623 = v622 + v10
+		if v623 >= v3 {
+			c.Fail(item, 2)
+			return
+		}
+		v624 = v623
+		v625 = v624 << 3
+		v626 = *(*uint64)(lockstepUnsafe.Add(m3, v625))
+		v627 = v508 << v504
+		v628 = v509 >> v507
+		v629 = v627 | v628
+		v630 = v509 << v504
+		v631 = v510 >> v507
+		v632 = v630 | v631
+		v633 = v510 << v504
+		v634 = v633 + v626
+		v635 = v633 & v626
+		v636 = v633 | v626
+		v637 = v634 ^ 18446744073709551615
+		v638 = v636 & v637
+		v639 = v635 | v638
+		v640 = v639 >> 63
+		v641 = uint64(int64(v626) >> uint32(0x3f))
+		v642 = v632 + v641
+		v643 = v642 + v640
+		v644 = v632 & v641
+		v645 = v632 | v641
+		v646 = v643 ^ 18446744073709551615
+		v647 = v645 & v646
+		v648 = v644 | v647
+		v649 = v648 >> 63
+		v650 = v641 + v649
+		v651 = v629 + v650
+		v652 = v511 + 18446744073709551615
+		if !c.Wants(item) {
+			return
+		}
+		v508, v509, v510, v511 = v651, v643, v634, v652
+		goto b22
 	}
 }

@@ -10,16 +10,16 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_dot32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_dot64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_roundCell.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
+	lockstepVectors_dot32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_dot64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_roundCell.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
 	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_dot32, HasLog: true, FrameBytes: 1824, ArgBytes: 80})
 	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_dot32, HasLog: true, FrameBytes: 4224, ArgBytes: 80})
 	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_dot32, IsFast: true, HasLog: true, FrameBytes: 1792, ArgBytes: 80})
@@ -42,10 +42,10 @@ func init() {
 	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn32, FrameBytes: 6016, ArgBytes: 72})
 	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sumColumn64, FrameBytes: 2656, ArgBytes: 72})
 	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sumColumn64, FrameBytes: 6144, ArgBytes: 72})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_roundCell, FrameBytes: 15040, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_roundCell, FrameBytes: 28928, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_roundCell, IsFast: true, FrameBytes: 6752, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_roundCell, IsFast: true, FrameBytes: 12864, ArgBytes: 88})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_roundCell, FrameBytes: 15712, ArgBytes: 104})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_roundCell, FrameBytes: 30016, ArgBytes: 104})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_roundCell, IsFast: true, FrameBytes: 7616, ArgBytes: 104})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_roundCell, IsFast: true, FrameBytes: 14272, ArgBytes: 104})
 }
 
 //go:noescape

@@ -10,16 +10,16 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_dot32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_dot64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_findSlot64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_findSlotWide.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_keyColumn64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn32.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_sumColumn64.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
-	lockstepVectors_roundCell.SetGenerations(0x38dae306b7a39d22, lockstepAssemblyGeneration)
+	lockstepVectors_dot32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_dot64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlot64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_findSlotWide.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_keyColumn64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn32.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_sumColumn64.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
+	lockstepVectors_roundCell.SetGenerations(0x242b3042e94dcaa6, lockstepAssemblyGeneration)
 	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_dot32, HasLog: true, FrameBytes: 1568, ArgBytes: 80})
 	lockstepVectors_dot32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_dot32, IsFast: true, HasLog: true, FrameBytes: 1536, ArgBytes: 80})
 	lockstepVectors_dot64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_dot64, HasLog: true, FrameBytes: 1568, ArgBytes: 80})
@@ -31,8 +31,8 @@ func init() {
 	lockstepVectors_keyColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_keyColumn64, FrameBytes: 1936, ArgBytes: 80})
 	lockstepVectors_sumColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn32, FrameBytes: 2016, ArgBytes: 72})
 	lockstepVectors_sumColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_sumColumn64, FrameBytes: 2016, ArgBytes: 72})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_roundCell, FrameBytes: 7584, ArgBytes: 88})
-	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_roundCell, IsFast: true, FrameBytes: 3632, ArgBytes: 88})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_roundCell, FrameBytes: 7952, ArgBytes: 104})
+	lockstepVectors_roundCell.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_roundCell, IsFast: true, FrameBytes: 4080, ArgBytes: 104})
 }
 
 //go:noescape

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x0fe433474efd6315
+const lockstepGeneration = 0xb94863872731ad90
 
 //go:embed lanes.go
 var lockstepSource0 string

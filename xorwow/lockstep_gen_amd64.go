@@ -10,11 +10,11 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
-	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawLines, UsesSpecialUnit: true, FrameBytes: 5984, ArgBytes: 88})
+	lockstepVectors_drawLines.SetGenerations(0xb94863872731ad90, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0xb94863872731ad90, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawLines, UsesSpecialUnit: true, FrameBytes: 6048, ArgBytes: 88})
 	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawLines, UsesSpecialUnit: true, FrameBytes: 12672, ArgBytes: 88})
-	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawColumn, UsesSpecialUnit: true, FrameBytes: 3520, ArgBytes: 104})
+	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_drawColumn, UsesSpecialUnit: true, FrameBytes: 3776, ArgBytes: 104})
 	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_drawColumn, UsesSpecialUnit: true, FrameBytes: 8256, ArgBytes: 104})
 }
 

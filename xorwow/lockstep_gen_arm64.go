@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_drawLines.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
-	lockstepVectors_drawColumn.SetGenerations(0x0fe433474efd6315, lockstepAssemblyGeneration)
+	lockstepVectors_drawLines.SetGenerations(0xb94863872731ad90, lockstepAssemblyGeneration)
+	lockstepVectors_drawColumn.SetGenerations(0xb94863872731ad90, lockstepAssemblyGeneration)
 	lockstepVectors_drawLines.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawLines, UsesSpecialUnit: true, FrameBytes: 3280, ArgBytes: 88})
 	lockstepVectors_drawColumn.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_drawColumn, UsesSpecialUnit: true, FrameBytes: 2304, ArgBytes: 104})
 }

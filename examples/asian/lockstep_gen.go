@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x8c35532c18c552d6
+const lockstepGeneration = 0x9737e6ea2dc9dafe
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -36,6 +36,7 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 	Name:           "asian",
 	Entry:          "asian_layout113fa15a2e63",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_asian,
 	PTX:            lockstepPTX,
 	Work:           0,
@@ -90,7 +91,7 @@ var asianKernel = lockstepRT.New(asian, lockstepRT.Definition{
 			Files: map[string]string{
 				"coefficients.go": "7b441d5b29c584f008e9a14e",
 				"exp.go":          "2637f62f0493c35a03db76d8",
-				"kmath.go":        "d3a852a5608deafb72077aca",
+				"kmath.go":        "06fba8742f42681e614af6df",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 			},
 		},

@@ -70,7 +70,7 @@ var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Len Quanta emit",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -89,7 +89,7 @@ var launchKernel = lockstepRT.New(launch, lockstepRT.Definition{
 			Files: map[string]string{
 				"list.go":   "d75bbc09c5b3915bc137c67c",
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},
@@ -152,7 +152,7 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -178,7 +178,7 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uint64 Uniform64 emit nextBlock over plus rounded times",
 			Files: map[string]string{
 				"coefficients.go": "7b441d5b29c584f008e9a14e",
-				"kmath.go":        "d3a852a5608deafb72077aca",
+				"kmath.go":        "06fba8742f42681e614af6df",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 			},
@@ -201,7 +201,7 @@ var divideKernel = lockstepRT.New(divide, lockstepRT.Definition{
 			Files: map[string]string{
 				"list.go":   "d75bbc09c5b3915bc137c67c",
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 		{

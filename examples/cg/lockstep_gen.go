@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xce942d5138d7aac5
+const lockstepGeneration = 0xcc0e14676c62a27c
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -108,7 +108,7 @@ var multiplyKernel = lockstepRT.New(multiply, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -126,7 +126,7 @@ var multiplyKernel = lockstepRT.New(multiply, lockstepRT.Definition{
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},
@@ -210,7 +210,7 @@ var advanceKernel = lockstepRT.New(advance, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -228,7 +228,7 @@ var advanceKernel = lockstepRT.New(advance, lockstepRT.Definition{
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},
@@ -278,6 +278,7 @@ var turnKernel = lockstepRT.New(turn, lockstepRT.Definition{
 17 subset #15 #1
 `,
 	},
+	Coarse:  lockstepRT.Coarse{Turns: 4, LeastItems: 6144, RowReciprocal: 0},
 	Vectors: &lockstepVectors_turn,
 	Sources: []lockstepRT.Source{
 		{Name: "kernels.go", Text: lockstepEmbedded(0), Digest: "842afb6eb327bef99db52694"},
@@ -298,7 +299,7 @@ var turnKernel = lockstepRT.New(turn, lockstepRT.Definition{
 			Names:   "Shape float64 int",
 			Methods: "Data",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -308,7 +309,7 @@ var turnKernel = lockstepRT.New(turn, lockstepRT.Definition{
 			Methods: "Data",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xead18647ff1d895e
+const lockstepGeneration = 0x07940a3971a6dc56
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -78,7 +78,7 @@ var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord Append Cap CarryStep Data FormFor HasQuantum Init Len Quanta Skip SkipSubsequences Uint32 Uniform Uniform4 detect nextBlock over plus rounded settled times",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -105,7 +105,7 @@ var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
 			Watched: "twoOverPi",
 			Files: map[string]string{
 				"coefficients.go": "7b441d5b29c584f008e9a14e",
-				"kmath.go":        "d3a852a5608deafb72077aca",
+				"kmath.go":        "06fba8742f42681e614af6df",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 				"sincos.go":       "86dbd45fc8f7d2ddc6574af2",
@@ -129,7 +129,7 @@ var followKernel = lockstepRT.New(follow, lockstepRT.Definition{
 			Files: map[string]string{
 				"list.go":   "d75bbc09c5b3915bc137c67c",
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_follow.SetGenerations(0xead18647ff1d895e, lockstepAssemblyGeneration)
-	lockstepVectors_follow.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_follow, Refills: true, HasLog: true, FrameBytes: 6976, ArgBytes: 168})
+	lockstepVectors_follow.SetGenerations(0x07940a3971a6dc56, lockstepAssemblyGeneration)
+	lockstepVectors_follow.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_follow, Refills: true, HasLog: true, FrameBytes: 6944, ArgBytes: 168})
 	lockstepVectors_follow.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_follow, Refills: true, HasLog: true, FrameBytes: 13056, ArgBytes: 168})
 }
 

@@ -80,7 +80,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xead18647ff1d895e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x07940a3971a6dc56
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel follow, for NEON.

@@ -10,11 +10,11 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_transform.SetGenerations(0x8e0f91015570e32f, lockstepAssemblyGeneration)
-	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_transform, Cooperates: true, FrameBytes: 24224, ArgBytes: 32})
-	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_transform, Cooperates: true, FrameBytes: 31936, ArgBytes: 32})
-	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_transform, IsFast: true, Cooperates: true, FrameBytes: 19328, ArgBytes: 32})
-	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_transform, IsFast: true, Cooperates: true, FrameBytes: 26624, ArgBytes: 32})
+	lockstepVectors_transform.SetGenerations(0x5da65b550531ea9e, lockstepAssemblyGeneration)
+	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_transform, Cooperates: true, FrameBytes: 24096, ArgBytes: 32})
+	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_transform, Cooperates: true, FrameBytes: 31424, ArgBytes: 32})
+	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_transform, IsFast: true, Cooperates: true, FrameBytes: 19168, ArgBytes: 32})
+	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_transform, IsFast: true, Cooperates: true, FrameBytes: 26048, ArgBytes: 32})
 }
 
 //go:noescape

@@ -116,7 +116,7 @@ var stepKernel = lockstepRT.New2(step, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -134,7 +134,7 @@ var stepKernel = lockstepRT.New2(step, lockstepRT.Definition{
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x5d2efd8028b88f71
+const lockstepGeneration = 0x1f5e99234cb4e7b1
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -59,7 +59,7 @@ var moveKernel = lockstepRT.New(move, lockstepRT.Definition{
 			Names:   "Shape float64 int",
 			Methods: "Data cellAlong cellAt inBox plus",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -69,7 +69,7 @@ var moveKernel = lockstepRT.New(move, lockstepRT.Definition{
 			Methods: "Data cellAlong cellAt inBox plus",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},
@@ -91,12 +91,14 @@ var settleKernel = lockstepRT.New(settle, lockstepRT.Definition{
 	Name:           "settle",
 	Entry:          "settle_layout549034ae8a38",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_settle,
 	PTX:            lockstepPTX,
 	Work:           0,
 	Fast: &lockstepRT.Fast{
 		ArgBytes:       192,
 		ItemsPerThread: 1,
+		FitsAnyBlock:   true,
 		Portable:       lockstepPortableFast_settle,
 		Guard: `
 0 items
@@ -172,7 +174,7 @@ var settleKernel = lockstepRT.New(settle, lockstepRT.Definition{
 			Names:   "Shape float64 int",
 			Methods: "Data",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -182,7 +184,7 @@ var settleKernel = lockstepRT.New(settle, lockstepRT.Definition{
 			Methods: "Data",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},
@@ -205,6 +207,7 @@ var pushKernel = lockstepRT.New(push, lockstepRT.Definition{
 	Name:           "push",
 	Entry:          "push_layout549034ae8a38",
 	ItemsPerThread: 1,
+	FitsAnyBlock:   true,
 	Portable:       lockstepPortable_push,
 	PTX:            lockstepPTX,
 	Work:           0,
@@ -228,7 +231,7 @@ var pushKernel = lockstepRT.New(push, lockstepRT.Definition{
 			Names:   "Shape float64 int",
 			Methods: "Data cellAlong cellAt image",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -238,7 +241,7 @@ var pushKernel = lockstepRT.New(push, lockstepRT.Definition{
 			Methods: "Data cellAlong cellAt image",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},
@@ -309,7 +312,7 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta plus",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -327,7 +330,7 @@ var measureKernel = lockstepRT.New(measure, lockstepRT.Definition{
 			Methods: "Add AddToWord CarryStep Data FormFor HasQuantum Quanta plus",
 			Files: map[string]string{
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},

@@ -10,15 +10,15 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_move.SetGenerations(0x5d2efd8028b88f71, lockstepAssemblyGeneration)
-	lockstepVectors_settle.SetGenerations(0x5d2efd8028b88f71, lockstepAssemblyGeneration)
-	lockstepVectors_push.SetGenerations(0x5d2efd8028b88f71, lockstepAssemblyGeneration)
+	lockstepVectors_move.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
+	lockstepVectors_settle.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
+	lockstepVectors_push.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
 	lockstepVectors_move.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_move, FrameBytes: 2912, ArgBytes: 192})
 	lockstepVectors_move.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_move, FrameBytes: 6144, ArgBytes: 192})
 	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_settle, FrameBytes: 3264, ArgBytes: 192})
-	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_settle, FrameBytes: 6528, ArgBytes: 192})
+	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_settle, FrameBytes: 6400, ArgBytes: 192})
 	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_settle, IsFast: true, FrameBytes: 2592, ArgBytes: 192})
-	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_settle, IsFast: true, FrameBytes: 5312, ArgBytes: 192})
+	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_settle, IsFast: true, FrameBytes: 5184, ArgBytes: 192})
 	lockstepVectors_push.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_push, FrameBytes: 5504, ArgBytes: 192})
 	lockstepVectors_push.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_push, FrameBytes: 10112, ArgBytes: 192})
 }

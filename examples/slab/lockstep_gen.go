@@ -78,7 +78,7 @@ var slabKernel = lockstepRT.New(slab, lockstepRT.Definition{
 			Methods: "Data Init Skip SkipSubsequences Uint32 Uniform nextBlock over plus rounded times",
 			Files: map[string]string{
 				"coefficients.go": "7b441d5b29c584f008e9a14e",
-				"kmath.go":        "d3a852a5608deafb72077aca",
+				"kmath.go":        "06fba8742f42681e614af6df",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 			},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x11a1a99199d86c40
+const lockstepGeneration = 0xfdcc8071ed0ec247
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -147,7 +147,7 @@ var stepKernel = lockstepRT.New(step, lockstepRT.Definition{
 			Watched: "twoOverPi",
 			Files: map[string]string{
 				"coefficients.go": "7b441d5b29c584f008e9a14e",
-				"kmath.go":        "d3a852a5608deafb72077aca",
+				"kmath.go":        "06fba8742f42681e614af6df",
 				"log.go":          "3576cb12ad7865fde77c4c69",
 				"pair.go":         "a1ed6b26afeb83b52e6ae144",
 				"sincos.go":       "86dbd45fc8f7d2ddc6574af2",

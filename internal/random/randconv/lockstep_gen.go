@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x81f250bd43244ee0
+const lockstepGeneration = 0xa3bcd4823c6a5eee
 
 //go:embed convert.go
 var lockstepSource0 string

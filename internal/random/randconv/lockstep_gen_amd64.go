@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_convertPair.SetGenerations(0x81f250bd43244ee0, lockstepAssemblyGeneration)
-	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_convertPair, UsesSpecialUnit: true, FrameBytes: 2432, ArgBytes: 40})
+	lockstepVectors_convertPair.SetGenerations(0xa3bcd4823c6a5eee, lockstepAssemblyGeneration)
+	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_convertPair, UsesSpecialUnit: true, FrameBytes: 2688, ArgBytes: 40})
 	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_convertPair, UsesSpecialUnit: true, FrameBytes: 6848, ArgBytes: 40})
 }
 

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_convertPair.SetGenerations(0x81f250bd43244ee0, lockstepAssemblyGeneration)
+	lockstepVectors_convertPair.SetGenerations(0xa3bcd4823c6a5eee, lockstepAssemblyGeneration)
 	lockstepVectors_convertPair.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_convertPair, UsesSpecialUnit: true, FrameBytes: 1680, ArgBytes: 40})
 }
 

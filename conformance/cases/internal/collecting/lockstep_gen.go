@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x762df783b5c6246e
+const lockstepGeneration = 0x2bc27dea0bd2d314
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -130,7 +130,7 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 			Names:   "BadCell BadTerm Form Infinities MinusInfinity NewTally OfFloat32 OfFloat64 OfQuantum PlusInfinity Shape Split32 Split64 Tally Wraps bool float32 float64 int int32 int64 max uint32 uint64",
 			Methods: "Add AddToWord Append Apply CanFloat CanInt Cap CarryStep Data FormFor HasQuantum Len Quanta combine32 combine64 extreme",
 			Files: map[string]string{
-				"digits.go": "075fed34bf82298f2ae40868",
+				"digits.go": "316ceefa05d152ec98c1d155",
 			},
 		},
 		{
@@ -150,7 +150,7 @@ var collectKernel = lockstepRT.New(collect, lockstepRT.Definition{
 				"atomic.go": "d77e25642dfb9793a395b972",
 				"list.go":   "d75bbc09c5b3915bc137c67c",
 				"reduce.go": "5f66ade3f943b19738346218",
-				"tally.go":  "c5d441eece30d459d047a107",
+				"tally.go":  "2d49089242da97ba1b3c9d8a",
 			},
 		},
 	},

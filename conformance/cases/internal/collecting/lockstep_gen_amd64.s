@@ -20,7 +20,7 @@
 #define AVX512_WIDENHIGH(p0, p1, p2) VEXTRACTF64X4 $1, p0, p1; VCVTPS2PD p1, p2
 #define AVX512_LOADCELL16(p0, p1) MOVWLZX p0(SI), AX; VPBROADCASTD AX, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x762df783b5c6246e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x2bc27dea0bd2d314
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel collect, for AVX2.

@@ -85,7 +85,7 @@
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 #define NEON_LOADCELL16(p0, p1) MOVHU p0(R1), R4; VDUP R4, p1.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x762df783b5c6246e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x2bc27dea0bd2d314
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel collect, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x9f9f19d97a81c0c3
+const lockstepGeneration = 0x46e4c50c491be89e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -40,6 +40,7 @@ var cooperateKernel = lockstepRT.New(cooperate, lockstepRT.Definition{
 	Portable:       lockstepPortable_cooperate,
 	PTX:            lockstepPTX,
 	Work:           0,
+	Coarse:         lockstepRT.Coarse{Turns: 1, LeastItems: 48, ByWarps: true},
 	Vectors:        &lockstepVectors_cooperate,
 	Sources: []lockstepRT.Source{
 		{Name: "cooperating.go", Text: lockstepEmbedded(0), Digest: "1c1d5d4a93fe2c53ad91bab5"},

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x0376b30a092de04a
+const lockstepGeneration = 0x66646481ad037deb
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -39,6 +39,7 @@ var special_unitKernel = lockstepRT.New(special_unit, lockstepRT.Definition{
 	Portable:       lockstepPortable_special_unit,
 	PTX:            lockstepPTX,
 	Work:           60,
+	Coarse:         lockstepRT.Coarse{Turns: 4, LeastItems: 6144, RowReciprocal: 0},
 	Vectors:        &lockstepVectors_special_unit,
 	Sources: []lockstepRT.Source{
 		{Name: "special.go", Text: lockstepEmbedded(0), Digest: "6006141229743dbef141ae34"},

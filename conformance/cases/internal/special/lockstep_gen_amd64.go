@@ -10,11 +10,11 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_special_unit.SetGenerations(0x0376b30a092de04a, lockstepAssemblyGeneration)
-	lockstepVectors_special_composed.SetGenerations(0x0376b30a092de04a, lockstepAssemblyGeneration)
-	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_unit, UsesSpecialUnit: true, FrameBytes: 1952, ArgBytes: 32})
+	lockstepVectors_special_unit.SetGenerations(0x66646481ad037deb, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0x66646481ad037deb, lockstepAssemblyGeneration)
+	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_unit, UsesSpecialUnit: true, FrameBytes: 2016, ArgBytes: 32})
 	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_special_unit, UsesSpecialUnit: true, FrameBytes: 6080, ArgBytes: 32})
-	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_composed, UsesSpecialUnit: true, FrameBytes: 3840, ArgBytes: 24})
+	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_composed, UsesSpecialUnit: true, FrameBytes: 3872, ArgBytes: 24})
 	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_special_composed, UsesSpecialUnit: true, FrameBytes: 13696, ArgBytes: 24})
 }
 
