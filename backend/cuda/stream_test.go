@@ -159,7 +159,7 @@ func TestLaunchesGoOutWhileTheProgramDoesSomethingElse(t *testing.T) {
 func TestEveryHandWrittenKernelTakesAGate(t *testing.T) {
 	files := must(filepath.Glob("../../*/*.ptx"))
 	ptxas, _ := exec.LookPath(filepath.Join(filepath.Dir(os.Getenv("NVCC")), "ptxas"))
-	if len(files) == 0 || ptxas == "" {
+	if len(files) == 0 || os.Getenv("NVCC") == "" || ptxas == "" {
 		t.Skip("not run: it needs the source tree, and NVCC to name the toolkit's compiler")
 	}
 	for _, file := range files {
