@@ -59,7 +59,7 @@ func (r *routines) Dgemm(tA, tB blas.Transpose, m, n, k int, alpha float64, a []
 		p.scale()
 	case isDirect(&p) && m*n <= mostTermsAlone/k:
 		multiplyDirectly(&p, block{rows: m, cols: n}, r.path != backend.Portable)
-	case r.gpu == nil || !r.isWorthTransfers(m, n, k) || multiplyByWayOf(r.gpu, &p, r.path != backend.Portable) != nil:
+	case r.gpu == nil || !r.isWorthTransfers(m, n, k) || multiplyByWayOf(r.gpu, p, r.path != backend.Portable) != nil:
 		r.multiplyInBlocks(p)
 	}
 }

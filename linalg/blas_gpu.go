@@ -17,7 +17,8 @@ func (r *routines) isWorthTransfers(m, n, k int) bool {
 }
 
 // multiplyByWayOf has a GPU make the sums. If it fails, all of c that the product reads is as it was.
-func multiplyByWayOf(gpu backend.Device, p *hostProduct[float64], hasFMA bool) error {
+// It takes a copy of p, since a pointer would put the caller's on the heap, for the smallest product too.
+func multiplyByWayOf(gpu backend.Device, p hostProduct[float64], hasFMA bool) error {
 	rows, cols, depth := p.a.Lines, p.b.Lines, p.a.Depth
 	ctx, elements := context.Background(), rows*depth+depth*cols+rows*cols
 	return backstage.Workspace(ctx, gpu, "the matrices of Dgemm", 8*elements, func(room backend.Buffer[byte]) error {

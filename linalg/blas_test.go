@@ -94,6 +94,13 @@ func TestAGPUGivesTheCPUsBitsAndSoDoesOneThatFails(t *testing.T) {
 	}
 }
 
+func TestASmallDgemmAllocatesNothing(t *testing.T) {
+	routines, a, c := linalg.BLAS(nil), make([]float64, 4), make([]float64, 4)
+	if n := testing.AllocsPerRun(10, func() { routines.Dgemm(blas.NoTrans, blas.NoTrans, 2, 2, 2, 1, a, 2, a, 2, 0, c, 2) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
 func TestBadArgumentsPanicAsInGonum(t *testing.T) {
 	cause := func(routines blas.Float64, change int) (cause any) {
 		defer func() { cause = recover() }()
