@@ -96,8 +96,7 @@ step_sanitize() {
 	for tool in memcheck racecheck; do
 		compute-sanitizer --tool "$tool" --error-exitcode 1 "$here/lockstep" conform --device cuda || return
 	done
-	# The sorts' own test would take racecheck too long, and conform has run their kernels under it.
-	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' -test.skip Sorts || return
+	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/reduce.test" -test.run '(OfEach|OfEvery|Known)/cuda' || return
 	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/fft.test" -test.run EveryDevice || return
 	compute-sanitizer --tool racecheck --error-exitcode 1 "$here/tests/backend.test" -test.run 'TheLowestT/cuda' || return
 	for tool in memcheck racecheck; do

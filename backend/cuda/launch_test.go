@@ -42,8 +42,21 @@ type witness struct {
 	after     func(request backend.Launch, launches []launch)
 }
 
+// largeCard has as many multiprocessors as an H100.
+type largeCard struct{ backend.Driver }
+
+func (c largeCard) Info() backend.Info {
+	info := c.Driver.Info()
+	info.Units = 132
+	return info
+}
+
 func watch(t *testing.T, after func(backend.Launch, []launch)) (*witness, backend.Device) {
-	w := &witness{Driver: cuda.StandIn(t), log: filepath.Join(t.TempDir(), "launches"), after: after}
+	return watchDriver(t, cuda.StandIn(t), after)
+}
+
+func watchDriver(t *testing.T, driver backend.Driver, after func(backend.Launch, []launch)) (*witness, backend.Device) {
+	w := &witness{Driver: driver, log: filepath.Join(t.TempDir(), "launches"), after: after}
 	t.Setenv("STANDIN_LAUNCHES", w.log)
 	dev := backend.NewDevice(w)
 	t.Cleanup(func() { dev.Close() })
@@ -110,7 +123,7 @@ var dealtForEachRun = []string{"reduce_sum32", "reduce_sum64", "reduce_minmax", 
 
 func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 	launched := map[string]bool{}
-	_, dev := watch(t, func(request backend.Launch, launches []launch) {
+	check := func(request backend.Launch, launches []launch) {
 		var perThread int
 		name := request.Program.Name
 		if strings.HasSuffix(request.Program.Entry, "_fast") {
@@ -126,13 +139,18 @@ func TestEveryKernelIsLaunchedAsItsPTXWasBuilt(t *testing.T) {
 		}
 		checkCover(t, request, launches, perThread)
 		launched[request.Program.Name] = true
-	})
-	for _, c := range Must(cases.All()) {
-		if !launched[c.Kernel] {
-			_ = conformance.Compare(t.Context(), dev, dev, 1, c) // the stand-in's kernels write nothing
+	}
+	// A product takes some of its tiles only on a large card.
+	for _, driver := range []backend.Driver{cuda.StandIn(t), largeCard{cuda.StandIn(t)}} {
+		_, dev := watchDriver(t, driver, check)
+		for _, c := range Must(cases.All()) {
+			if !launched[c.Kernel] {
+				_ = conformance.Compare(t.Context(), dev, dev, 1, c) // the stand-in's kernels write nothing
+			}
 		}
-		// The stand-in passes for a card with tensor cores, and has so few multiprocessors that large tiles fill them.
-		if !launched[c.Kernel] && c.Kernel != "smallTile64" && c.Kernel != "wideTile32" {
+	}
+	for _, c := range Must(cases.All()) {
+		if !launched[c.Kernel] && c.Kernel != "smallTile64" { // the stand-in passes for a card with tensor cores
 			t.Errorf("%v launched no %s", c, c.Kernel)
 		}
 	}

@@ -30,9 +30,12 @@ type trend struct {
 
 func (b bound) isInvariant() bool { return len(b.roots) == 0 }
 
-// isCounted reports whether it varies only with the item's number, the member's, and the variables of loops.
-func (b bound) isCounted() bool {
-	return !slices.ContainsFunc(b.roots, func(root *ir.Value) bool { return root.Op != ir.Item && root.Op != ir.Member && root.Op != ir.Phi })
+// isCounted reports whether it varies with no data.
+func (b bound) isCounted() bool { return !slices.ContainsFunc(b.roots, isData) }
+
+// isData is true of any root but the item's number, the member's, and a loop's variable.
+func isData(root *ir.Value) bool {
+	return root.Op != ir.Item && root.Op != ir.Member && root.Op != ir.Phi
 }
 
 // isTight reports whether some item is likely to reach each end. In i - i/w*w or i - i%w none does, as one term undoes the other.

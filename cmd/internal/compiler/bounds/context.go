@@ -263,7 +263,7 @@ func (c *context) isExplainedBy(x bound) bool {
 		return false
 	}
 	mayBear := func(root *ir.Value) bool {
-		return slices.Contains(x.roots, root) || root.Op != ir.Item && root.Op != ir.Member && root.Op != ir.Phi
+		return slices.Contains(x.roots, root) || isData(root)
 	}
 	for ; c != nil; c = c.outer {
 		if c.isOpaque || !c.isUsedBy(x) && slices.ContainsFunc(c.roots, mayBear) {

@@ -22,7 +22,7 @@ func (c cursor) op(op ir.Op, args ...*ir.Value) *ir.Value {
 
 // appendOp is op, for an instruction that has no place in the source.
 func appendOp(f *ir.Func, b *ir.Block, op ir.Op, args ...*ir.Value) *ir.Value {
-	return f.Append(b, ir.Value{Op: op, Type: op.ResultType(args), Args: args})
+	return cursor{f: f, block: b}.op(op, args...)
 }
 
 func (c cursor) int64(n int64) *ir.Value { return c.f.Int(ir.I64, n) }

@@ -32,7 +32,7 @@ func ByRows(fast *ir.Func) *ir.Func {
 		}
 	}
 	size := fast.Flow().HotSize(fast.Blocks)
-	if fast.Cooperates || size > maxSizeByRows || size > maxWorkPerAccess*len(offsets) && !RowsShareALoop(fast) {
+	if fast.Cooperates || size > maxSizeByRows || size > maxWorkPerAccess*len(offsets) && !rowsShareALoop(fast) {
 		return nil
 	}
 	reciprocalAt := rowReciprocal(fast, offsets)
@@ -56,9 +56,9 @@ func ByRows(fast *ir.Func) *ir.Func {
 	return f
 }
 
-// RowsShareALoop reports whether a loop has one length for all the items of a row, but not for all rows. Going by rows
+// rowsShareALoop reports whether a loop has one length for all the items of a row, but not for all rows. Going by rows
 // then spares it its masks and its gathers, and pays even if a row is only one vector.
-func RowsShareALoop(fast *ir.Func) bool {
+func rowsShareALoop(fast *ir.Func) bool {
 	copied := fast.Clone()
 	inRow := WithinRow(copied)
 	differs := func(v *ir.Value) bool { return v.Op == ir.Item || v.Op == ir.Load && v.Mem.Space == ir.Local }

@@ -205,7 +205,7 @@ func (s spreader) spreadRegion(r *ir.Region) {
 	}
 	active, idle := f.Branch(header, isMember)
 	active.Jump(first)
-	if !s.isGPU && s.lanes > 1 || s.isGPU && r.Members() > s.lanes {
+	if !s.isGPU && s.lanes > 1 || holdsLoop {
 		s.splitUses(r, base, lane)
 	}
 	r.Member.ReplaceWith(member)
