@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x82f999a6c470de0d
+const lockstepGeneration = 0xac9639bd1c07dcf4
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -105,7 +105,7 @@ var cerenkov_exactKernel = lockstepRT.New(cerenkov_exact, lockstepRT.Definition{
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "823758fc75caf6dd736086e2",
+				"frame.go":      "23f57493104253c8ca622e72",
 			},
 		},
 		{
@@ -229,7 +229,7 @@ var cerenkov_textureKernel = lockstepRT.New(cerenkov_texture, lockstepRT.Definit
 			Methods: "Accepts At Data Div Divisor Draw Frame Index Init IsAlongZ Note Over Photon RootDivisor Rotate SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform drawCone drawFraction exact filtered finish generate meanSpeed nextBlock position tell",
 			Files: map[string]string{
 				"arithmetic.go": "11ea30dd553ef248486c417a",
-				"frame.go":      "823758fc75caf6dd736086e2",
+				"frame.go":      "23f57493104253c8ca622e72",
 			},
 		},
 		{
@@ -486,10 +486,10 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	_, _, _, _, _, _, _ = m0, m1, m2, m3, m4, m5, m8
 	var v13, v20, v21, v27, v28, v29, v35, v38, v46, v52, v69, v70, v74, v75, v252, v253 bool
 	var v272, v295, v298, v445, v468, v471, v473, v475, v497, v520, v524, v529, v542, v546, v691, v699 bool
-	var v731, v743, v771, v815, v816, v822, v823, v824, v830, v833, v841, v847, v864, v865, v869, v870 bool
-	var v1048, v1049, v1058, v1060, v1062, v1066, v1211, v1213, v1215, v1219, v1371, v1394, v1397, v1399, v1401, v1405 bool
-	var v1407, v1409, v1413, v1576, v1580, v1585, v1596, v1598, v1600, v1604, v1749, v1751, v1753, v1757, v1907, v1939 bool
-	var v1951, v1979 bool
+	var v731, v745, v782, v826, v827, v833, v834, v835, v841, v844, v852, v858, v875, v876, v880, v881 bool
+	var v1059, v1060, v1069, v1071, v1073, v1077, v1222, v1224, v1226, v1230, v1382, v1405, v1408, v1410, v1412, v1416 bool
+	var v1418, v1420, v1424, v1587, v1591, v1596, v1607, v1609, v1611, v1615, v1760, v1762, v1764, v1768, v1918, v1950 bool
+	var v1964, v2001 bool
 	var v9, v16, v17, v65, v77, v81, v83, v84, v86, v87, v89, v94, v96, v97, v98, v99 uint32
 	var v101, v102, v103, v104, v105, v110, v112, v113, v114, v115, v117, v118, v119, v120, v121, v126 uint32
 	var v128, v129, v130, v131, v133, v134, v135, v136, v137, v142, v144, v145, v146, v147, v149, v150 uint32
@@ -509,42 +509,43 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v607, v608, v609, v611, v612, v613, v618, v620, v621, v622, v623, v625, v626, v627, v632, v634 uint32
 	var v635, v636, v637, v639, v640, v641, v646, v648, v649, v650, v651, v653, v654, v655, v660, v662 uint32
 	var v663, v664, v665, v667, v668, v669, v674, v676, v677, v678, v679, v681, v682, v683, v684, v685 uint32
-	var v686, v687, v692, v693, v754, v755, v780, v811, v812, v860, v872, v876, v877, v879, v880, v882 uint32
-	var v883, v885, v890, v892, v893, v894, v895, v897, v898, v899, v900, v901, v906, v908, v909, v910 uint32
-	var v911, v913, v914, v915, v916, v917, v922, v924, v925, v926, v927, v929, v930, v931, v932, v933 uint32
-	var v938, v940, v941, v942, v943, v945, v946, v947, v948, v949, v954, v956, v957, v958, v959, v961 uint32
-	var v962, v963, v964, v965, v970, v972, v973, v974, v975, v977, v978, v979, v980, v981, v986, v988 uint32
-	var v989, v990, v991, v993, v994, v995, v996, v997, v1002, v1004, v1005, v1006, v1007, v1009, v1010, v1011 uint32
-	var v1012, v1013, v1018, v1020, v1021, v1022, v1023, v1025, v1026, v1027, v1028, v1029, v1034, v1036, v1037, v1038 uint32
-	var v1039, v1041, v1042, v1043, v1051, v1052, v1053, v1054, v1056, v1059, v1061, v1063, v1064, v1065, v1068, v1070 uint32
-	var v1073, v1074, v1076, v1077, v1078, v1084, v1085, v1086, v1087, v1089, v1090, v1091, v1096, v1098, v1099, v1100 uint32
-	var v1101, v1103, v1104, v1105, v1110, v1112, v1113, v1114, v1115, v1117, v1118, v1119, v1124, v1126, v1127, v1128 uint32
-	var v1129, v1131, v1132, v1133, v1138, v1140, v1141, v1142, v1143, v1145, v1146, v1147, v1152, v1154, v1155, v1156 uint32
-	var v1157, v1159, v1160, v1161, v1166, v1168, v1169, v1170, v1171, v1173, v1174, v1175, v1180, v1182, v1183, v1184 uint32
-	var v1185, v1187, v1188, v1189, v1194, v1196, v1197, v1198, v1199, v1201, v1202, v1203, v1204, v1205, v1206, v1207 uint32
-	var v1212, v1214, v1216, v1217, v1218, v1221, v1223, v1226, v1227, v1229, v1230, v1231, v1237, v1238, v1239, v1240 uint32
-	var v1242, v1243, v1244, v1249, v1251, v1252, v1253, v1254, v1256, v1257, v1258, v1263, v1265, v1266, v1267, v1268 uint32
-	var v1270, v1271, v1272, v1277, v1279, v1280, v1281, v1282, v1284, v1285, v1286, v1291, v1293, v1294, v1295, v1296 uint32
-	var v1298, v1299, v1300, v1305, v1307, v1308, v1309, v1310, v1312, v1313, v1314, v1319, v1321, v1322, v1323, v1324 uint32
-	var v1326, v1327, v1328, v1333, v1335, v1336, v1337, v1338, v1340, v1341, v1342, v1347, v1349, v1350, v1351, v1352 uint32
-	var v1354, v1355, v1356, v1357, v1358, v1359, v1360, v1375, v1376, v1382, v1383, v1406, v1408, v1410, v1411, v1412 uint32
-	var v1415, v1417, v1420, v1421, v1423, v1424, v1425, v1431, v1432, v1433, v1434, v1436, v1437, v1438, v1443, v1445 uint32
-	var v1446, v1447, v1448, v1450, v1451, v1452, v1457, v1459, v1460, v1461, v1462, v1464, v1465, v1466, v1471, v1473 uint32
-	var v1474, v1475, v1476, v1478, v1479, v1480, v1485, v1487, v1488, v1489, v1490, v1492, v1493, v1494, v1499, v1501 uint32
-	var v1502, v1503, v1504, v1506, v1507, v1508, v1513, v1515, v1516, v1517, v1518, v1520, v1521, v1522, v1527, v1529 uint32
-	var v1530, v1531, v1532, v1534, v1535, v1536, v1541, v1543, v1544, v1545, v1546, v1548, v1549, v1550, v1551, v1552 uint32
-	var v1553, v1554, v1561, v1575, v1579, v1583, v1584, v1590, v1591, v1592, v1593, v1594, v1597, v1599, v1601, v1602 uint32
-	var v1603, v1606, v1608, v1611, v1612, v1614, v1615, v1616, v1622, v1623, v1624, v1625, v1627, v1628, v1629, v1634 uint32
-	var v1636, v1637, v1638, v1639, v1641, v1642, v1643, v1648, v1650, v1651, v1652, v1653, v1655, v1656, v1657, v1662 uint32
-	var v1664, v1665, v1666, v1667, v1669, v1670, v1671, v1676, v1678, v1679, v1680, v1681, v1683, v1684, v1685, v1690 uint32
-	var v1692, v1693, v1694, v1695, v1697, v1698, v1699, v1704, v1706, v1707, v1708, v1709, v1711, v1712, v1713, v1718 uint32
-	var v1720, v1721, v1722, v1723, v1725, v1726, v1727, v1732, v1734, v1735, v1736, v1737, v1739, v1740, v1741, v1742 uint32
-	var v1743, v1744, v1745, v1750, v1752, v1754, v1755, v1756, v1759, v1761, v1764, v1765, v1767, v1768, v1769, v1775 uint32
-	var v1776, v1777, v1778, v1780, v1781, v1782, v1787, v1789, v1790, v1791, v1792, v1794, v1795, v1796, v1801, v1803 uint32
-	var v1804, v1805, v1806, v1808, v1809, v1810, v1815, v1817, v1818, v1819, v1820, v1822, v1823, v1824, v1829, v1831 uint32
-	var v1832, v1833, v1834, v1836, v1837, v1838, v1843, v1845, v1846, v1847, v1848, v1850, v1851, v1852, v1857, v1859 uint32
-	var v1860, v1861, v1862, v1864, v1865, v1866, v1871, v1873, v1874, v1875, v1876, v1878, v1879, v1880, v1885, v1887 uint32
-	var v1888, v1889, v1890, v1892, v1893, v1894, v1895, v1896, v1897, v1898, v1962, v1963, v1988 uint32
+	var v686, v687, v692, v693, v747, v748, v751, v752, v764, v765, v784, v785, v794, v822, v823, v871 uint32
+	var v883, v887, v888, v890, v891, v893, v894, v896, v901, v903, v904, v905, v906, v908, v909, v910 uint32
+	var v911, v912, v917, v919, v920, v921, v922, v924, v925, v926, v927, v928, v933, v935, v936, v937 uint32
+	var v938, v940, v941, v942, v943, v944, v949, v951, v952, v953, v954, v956, v957, v958, v959, v960 uint32
+	var v965, v967, v968, v969, v970, v972, v973, v974, v975, v976, v981, v983, v984, v985, v986, v988 uint32
+	var v989, v990, v991, v992, v997, v999, v1000, v1001, v1002, v1004, v1005, v1006, v1007, v1008, v1013, v1015 uint32
+	var v1016, v1017, v1018, v1020, v1021, v1022, v1023, v1024, v1029, v1031, v1032, v1033, v1034, v1036, v1037, v1038 uint32
+	var v1039, v1040, v1045, v1047, v1048, v1049, v1050, v1052, v1053, v1054, v1062, v1063, v1064, v1065, v1067, v1070 uint32
+	var v1072, v1074, v1075, v1076, v1079, v1081, v1084, v1085, v1087, v1088, v1089, v1095, v1096, v1097, v1098, v1100 uint32
+	var v1101, v1102, v1107, v1109, v1110, v1111, v1112, v1114, v1115, v1116, v1121, v1123, v1124, v1125, v1126, v1128 uint32
+	var v1129, v1130, v1135, v1137, v1138, v1139, v1140, v1142, v1143, v1144, v1149, v1151, v1152, v1153, v1154, v1156 uint32
+	var v1157, v1158, v1163, v1165, v1166, v1167, v1168, v1170, v1171, v1172, v1177, v1179, v1180, v1181, v1182, v1184 uint32
+	var v1185, v1186, v1191, v1193, v1194, v1195, v1196, v1198, v1199, v1200, v1205, v1207, v1208, v1209, v1210, v1212 uint32
+	var v1213, v1214, v1215, v1216, v1217, v1218, v1223, v1225, v1227, v1228, v1229, v1232, v1234, v1237, v1238, v1240 uint32
+	var v1241, v1242, v1248, v1249, v1250, v1251, v1253, v1254, v1255, v1260, v1262, v1263, v1264, v1265, v1267, v1268 uint32
+	var v1269, v1274, v1276, v1277, v1278, v1279, v1281, v1282, v1283, v1288, v1290, v1291, v1292, v1293, v1295, v1296 uint32
+	var v1297, v1302, v1304, v1305, v1306, v1307, v1309, v1310, v1311, v1316, v1318, v1319, v1320, v1321, v1323, v1324 uint32
+	var v1325, v1330, v1332, v1333, v1334, v1335, v1337, v1338, v1339, v1344, v1346, v1347, v1348, v1349, v1351, v1352 uint32
+	var v1353, v1358, v1360, v1361, v1362, v1363, v1365, v1366, v1367, v1368, v1369, v1370, v1371, v1386, v1387, v1393 uint32
+	var v1394, v1417, v1419, v1421, v1422, v1423, v1426, v1428, v1431, v1432, v1434, v1435, v1436, v1442, v1443, v1444 uint32
+	var v1445, v1447, v1448, v1449, v1454, v1456, v1457, v1458, v1459, v1461, v1462, v1463, v1468, v1470, v1471, v1472 uint32
+	var v1473, v1475, v1476, v1477, v1482, v1484, v1485, v1486, v1487, v1489, v1490, v1491, v1496, v1498, v1499, v1500 uint32
+	var v1501, v1503, v1504, v1505, v1510, v1512, v1513, v1514, v1515, v1517, v1518, v1519, v1524, v1526, v1527, v1528 uint32
+	var v1529, v1531, v1532, v1533, v1538, v1540, v1541, v1542, v1543, v1545, v1546, v1547, v1552, v1554, v1555, v1556 uint32
+	var v1557, v1559, v1560, v1561, v1562, v1563, v1564, v1565, v1572, v1586, v1590, v1594, v1595, v1601, v1602, v1603 uint32
+	var v1604, v1605, v1608, v1610, v1612, v1613, v1614, v1617, v1619, v1622, v1623, v1625, v1626, v1627, v1633, v1634 uint32
+	var v1635, v1636, v1638, v1639, v1640, v1645, v1647, v1648, v1649, v1650, v1652, v1653, v1654, v1659, v1661, v1662 uint32
+	var v1663, v1664, v1666, v1667, v1668, v1673, v1675, v1676, v1677, v1678, v1680, v1681, v1682, v1687, v1689, v1690 uint32
+	var v1691, v1692, v1694, v1695, v1696, v1701, v1703, v1704, v1705, v1706, v1708, v1709, v1710, v1715, v1717, v1718 uint32
+	var v1719, v1720, v1722, v1723, v1724, v1729, v1731, v1732, v1733, v1734, v1736, v1737, v1738, v1743, v1745, v1746 uint32
+	var v1747, v1748, v1750, v1751, v1752, v1753, v1754, v1755, v1756, v1761, v1763, v1765, v1766, v1767, v1770, v1772 uint32
+	var v1775, v1776, v1778, v1779, v1780, v1786, v1787, v1788, v1789, v1791, v1792, v1793, v1798, v1800, v1801, v1802 uint32
+	var v1803, v1805, v1806, v1807, v1812, v1814, v1815, v1816, v1817, v1819, v1820, v1821, v1826, v1828, v1829, v1830 uint32
+	var v1831, v1833, v1834, v1835, v1840, v1842, v1843, v1844, v1845, v1847, v1848, v1849, v1854, v1856, v1857, v1858 uint32
+	var v1859, v1861, v1862, v1863, v1868, v1870, v1871, v1872, v1873, v1875, v1876, v1877, v1882, v1884, v1885, v1886 uint32
+	var v1887, v1889, v1890, v1891, v1896, v1898, v1899, v1900, v1901, v1903, v1904, v1905, v1906, v1907, v1908, v1909 uint32
+	var v1966, v1967, v1970, v1971, v1983, v1984, v2003, v2004, v2013 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v8, v12, v14, v15, v18, v19, v22, v23 uint64
 	var v24, v25, v26, v30, v31, v32, v33, v34, v36, v37, v39, v41, v42, v43, v44, v45 uint64
 	var v47, v48, v49, v50, v51, v53, v54, v55, v57, v58, v59, v60, v62, v63, v64, v66 uint64
@@ -560,34 +561,34 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v484, v493, v541, v547, v549, v551, v552, v555, v559, v560, v561, v562, v563, v568, v572, v573 uint64
 	var v574, v575, v577, v582, v586, v587, v588, v589, v591, v596, v600, v601, v602, v603, v605, v610 uint64
 	var v614, v615, v616, v617, v619, v624, v628, v629, v630, v631, v633, v638, v642, v643, v644, v645 uint64
-	var v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680, v688, v781 uint64
-	var v782, v809, v810, v813, v814, v817, v818, v819, v820, v821, v825, v826, v827, v828, v829, v831 uint64
-	var v832, v834, v836, v837, v838, v839, v840, v842, v843, v844, v845, v846, v848, v849, v850, v852 uint64
-	var v853, v854, v855, v857, v858, v859, v861, v862, v863, v867, v868, v873, v874, v875, v878, v881 uint64
-	var v884, v886, v887, v888, v889, v891, v896, v902, v903, v904, v905, v907, v912, v918, v919, v920 uint64
-	var v921, v923, v928, v934, v935, v936, v937, v939, v944, v950, v951, v952, v953, v955, v960, v966 uint64
-	var v967, v968, v969, v971, v976, v982, v983, v984, v985, v987, v992, v998, v999, v1000, v1001, v1003 uint64
-	var v1008, v1014, v1015, v1016, v1017, v1019, v1024, v1030, v1031, v1032, v1033, v1035, v1040, v1055, v1057, v1067 uint64
-	var v1069, v1071, v1072, v1075, v1079, v1080, v1081, v1082, v1083, v1088, v1092, v1093, v1094, v1095, v1097, v1102 uint64
-	var v1106, v1107, v1108, v1109, v1111, v1116, v1120, v1121, v1122, v1123, v1125, v1130, v1134, v1135, v1136, v1137 uint64
-	var v1139, v1144, v1148, v1149, v1150, v1151, v1153, v1158, v1162, v1163, v1164, v1165, v1167, v1172, v1176, v1177 uint64
-	var v1178, v1179, v1181, v1186, v1190, v1191, v1192, v1193, v1195, v1200, v1208, v1220, v1222, v1224, v1225, v1228 uint64
-	var v1232, v1233, v1234, v1235, v1236, v1241, v1245, v1246, v1247, v1248, v1250, v1255, v1259, v1260, v1261, v1262 uint64
-	var v1264, v1269, v1273, v1274, v1275, v1276, v1278, v1283, v1287, v1288, v1289, v1290, v1292, v1297, v1301, v1302 uint64
-	var v1303, v1304, v1306, v1311, v1315, v1316, v1317, v1318, v1320, v1325, v1329, v1330, v1331, v1332, v1334, v1339 uint64
-	var v1343, v1344, v1345, v1346, v1348, v1353, v1361, v1378, v1379, v1380, v1384, v1385, v1386, v1398, v1414, v1416 uint64
-	var v1418, v1419, v1422, v1426, v1427, v1428, v1429, v1430, v1435, v1439, v1440, v1441, v1442, v1444, v1449, v1453 uint64
-	var v1454, v1455, v1456, v1458, v1463, v1467, v1468, v1469, v1470, v1472, v1477, v1481, v1482, v1483, v1484, v1486 uint64
-	var v1491, v1495, v1496, v1497, v1498, v1500, v1505, v1509, v1510, v1511, v1512, v1514, v1519, v1523, v1524, v1525 uint64
-	var v1526, v1528, v1533, v1537, v1538, v1539, v1540, v1542, v1547, v1555, v1595, v1605, v1607, v1609, v1610, v1613 uint64
-	var v1617, v1618, v1619, v1620, v1621, v1626, v1630, v1631, v1632, v1633, v1635, v1640, v1644, v1645, v1646, v1647 uint64
-	var v1649, v1654, v1658, v1659, v1660, v1661, v1663, v1668, v1672, v1673, v1674, v1675, v1677, v1682, v1686, v1687 uint64
-	var v1688, v1689, v1691, v1696, v1700, v1701, v1702, v1703, v1705, v1710, v1714, v1715, v1716, v1717, v1719, v1724 uint64
-	var v1728, v1729, v1730, v1731, v1733, v1738, v1746, v1758, v1760, v1762, v1763, v1766, v1770, v1771, v1772, v1773 uint64
-	var v1774, v1779, v1783, v1784, v1785, v1786, v1788, v1793, v1797, v1798, v1799, v1800, v1802, v1807, v1811, v1812 uint64
-	var v1813, v1814, v1816, v1821, v1825, v1826, v1827, v1828, v1830, v1835, v1839, v1840, v1841, v1842, v1844, v1849 uint64
-	var v1853, v1854, v1855, v1856, v1858, v1863, v1867, v1868, v1869, v1870, v1872, v1877, v1881, v1882, v1883, v1884 uint64
-	var v1886, v1891, v1899, v1989, v1990 uint64
+	var v647, v652, v656, v657, v658, v659, v661, v666, v670, v671, v672, v673, v675, v680, v688, v795 uint64
+	var v796, v820, v821, v824, v825, v828, v829, v830, v831, v832, v836, v837, v838, v839, v840, v842 uint64
+	var v843, v845, v847, v848, v849, v850, v851, v853, v854, v855, v856, v857, v859, v860, v861, v863 uint64
+	var v864, v865, v866, v868, v869, v870, v872, v873, v874, v878, v879, v884, v885, v886, v889, v892 uint64
+	var v895, v897, v898, v899, v900, v902, v907, v913, v914, v915, v916, v918, v923, v929, v930, v931 uint64
+	var v932, v934, v939, v945, v946, v947, v948, v950, v955, v961, v962, v963, v964, v966, v971, v977 uint64
+	var v978, v979, v980, v982, v987, v993, v994, v995, v996, v998, v1003, v1009, v1010, v1011, v1012, v1014 uint64
+	var v1019, v1025, v1026, v1027, v1028, v1030, v1035, v1041, v1042, v1043, v1044, v1046, v1051, v1066, v1068, v1078 uint64
+	var v1080, v1082, v1083, v1086, v1090, v1091, v1092, v1093, v1094, v1099, v1103, v1104, v1105, v1106, v1108, v1113 uint64
+	var v1117, v1118, v1119, v1120, v1122, v1127, v1131, v1132, v1133, v1134, v1136, v1141, v1145, v1146, v1147, v1148 uint64
+	var v1150, v1155, v1159, v1160, v1161, v1162, v1164, v1169, v1173, v1174, v1175, v1176, v1178, v1183, v1187, v1188 uint64
+	var v1189, v1190, v1192, v1197, v1201, v1202, v1203, v1204, v1206, v1211, v1219, v1231, v1233, v1235, v1236, v1239 uint64
+	var v1243, v1244, v1245, v1246, v1247, v1252, v1256, v1257, v1258, v1259, v1261, v1266, v1270, v1271, v1272, v1273 uint64
+	var v1275, v1280, v1284, v1285, v1286, v1287, v1289, v1294, v1298, v1299, v1300, v1301, v1303, v1308, v1312, v1313 uint64
+	var v1314, v1315, v1317, v1322, v1326, v1327, v1328, v1329, v1331, v1336, v1340, v1341, v1342, v1343, v1345, v1350 uint64
+	var v1354, v1355, v1356, v1357, v1359, v1364, v1372, v1389, v1390, v1391, v1395, v1396, v1397, v1409, v1425, v1427 uint64
+	var v1429, v1430, v1433, v1437, v1438, v1439, v1440, v1441, v1446, v1450, v1451, v1452, v1453, v1455, v1460, v1464 uint64
+	var v1465, v1466, v1467, v1469, v1474, v1478, v1479, v1480, v1481, v1483, v1488, v1492, v1493, v1494, v1495, v1497 uint64
+	var v1502, v1506, v1507, v1508, v1509, v1511, v1516, v1520, v1521, v1522, v1523, v1525, v1530, v1534, v1535, v1536 uint64
+	var v1537, v1539, v1544, v1548, v1549, v1550, v1551, v1553, v1558, v1566, v1606, v1616, v1618, v1620, v1621, v1624 uint64
+	var v1628, v1629, v1630, v1631, v1632, v1637, v1641, v1642, v1643, v1644, v1646, v1651, v1655, v1656, v1657, v1658 uint64
+	var v1660, v1665, v1669, v1670, v1671, v1672, v1674, v1679, v1683, v1684, v1685, v1686, v1688, v1693, v1697, v1698 uint64
+	var v1699, v1700, v1702, v1707, v1711, v1712, v1713, v1714, v1716, v1721, v1725, v1726, v1727, v1728, v1730, v1735 uint64
+	var v1739, v1740, v1741, v1742, v1744, v1749, v1757, v1769, v1771, v1773, v1774, v1777, v1781, v1782, v1783, v1784 uint64
+	var v1785, v1790, v1794, v1795, v1796, v1797, v1799, v1804, v1808, v1809, v1810, v1811, v1813, v1818, v1822, v1823 uint64
+	var v1824, v1825, v1827, v1832, v1836, v1837, v1838, v1839, v1841, v1846, v1850, v1851, v1852, v1853, v1855, v1860 uint64
+	var v1864, v1865, v1866, v1867, v1869, v1874, v1878, v1879, v1880, v1881, v1883, v1888, v1892, v1893, v1894, v1895 uint64
+	var v1897, v1902, v1910, v2014, v2015 uint64
 	var v10, v11, v248, v249, v250, v251, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270 float32
 	var v271, v273, v274, v275, v278, v282, v288, v289, v290, v291, v292, v293, v294, v296, v297, v299 float32
 	var v300, v438, v439, v440, v441, v442, v443, v444, v446, v447, v448, v451, v455, v461, v462, v463 float32
@@ -596,19 +597,20 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 	var v522, v525, v526, v530, v531, v532, v533, v534, v535, v689, v690, v694, v695, v696, v697, v698 float32
 	var v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716 float32
 	var v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v732, v733 float32
-	var v734, v735, v736, v737, v738, v739, v740, v741, v742, v744, v745, v746, v747, v748, v749, v750 float32
-	var v751, v752, v753, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768 float32
-	var v769, v770, v772, v773, v774, v775, v776, v777, v778, v779, v783, v785, v787, v789, v791, v793 float32
-	var v795, v798, v800, v803, v1044, v1045, v1046, v1047, v1209, v1210, v1362, v1363, v1364, v1365, v1366, v1367 float32
-	var v1368, v1369, v1370, v1372, v1373, v1374, v1377, v1381, v1387, v1388, v1389, v1390, v1391, v1392, v1393, v1395 float32
-	var v1396, v1404, v1556, v1557, v1558, v1559, v1560, v1562, v1563, v1564, v1565, v1566, v1567, v1568, v1569, v1570 float32
-	var v1571, v1572, v1573, v1574, v1577, v1578, v1581, v1582, v1586, v1587, v1588, v1589, v1747, v1748, v1900, v1901 float32
-	var v1902, v1903, v1904, v1905, v1906, v1909, v1910, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919 float32
-	var v1920, v1921, v1922, v1923, v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935 float32
-	var v1936, v1937, v1938, v1940, v1941, v1942, v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1950, v1952, v1953 float32
-	var v1954, v1955, v1956, v1957, v1958, v1959, v1960, v1961, v1964, v1965, v1966, v1967, v1968, v1969, v1970, v1971 float32
-	var v1972, v1973, v1974, v1975, v1976, v1977, v1978, v1980, v1981, v1982, v1983, v1984, v1985, v1986, v1987, v1991 float32
-	var v1993, v1995, v1997, v1999, v2001, v2003, v2006, v2008, v2011 float32
+	var v734, v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v746, v749, v750, v753, v754 float32
+	var v755, v756, v757, v758, v759, v760, v761, v762, v763, v766, v767, v768, v769, v770, v771, v772 float32
+	var v773, v774, v775, v776, v777, v778, v779, v780, v781, v783, v786, v787, v788, v789, v790, v791 float32
+	var v792, v793, v797, v799, v801, v803, v806, v811, v814, v1055, v1056, v1057, v1058, v1220, v1221, v1373 float32
+	var v1374, v1375, v1376, v1377, v1378, v1379, v1380, v1381, v1383, v1384, v1385, v1388, v1392, v1398, v1399, v1400 float32
+	var v1401, v1402, v1403, v1404, v1406, v1407, v1415, v1567, v1568, v1569, v1570, v1571, v1573, v1574, v1575, v1576 float32
+	var v1577, v1578, v1579, v1580, v1581, v1582, v1583, v1584, v1585, v1588, v1589, v1592, v1593, v1597, v1598, v1599 float32
+	var v1600, v1758, v1759, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1920, v1921, v1922, v1923, v1924, v1925 float32
+	var v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935, v1936, v1937, v1938, v1939, v1940, v1941 float32
+	var v1942, v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1951, v1952, v1953, v1954, v1955, v1956, v1957, v1958 float32
+	var v1959, v1960, v1961, v1962, v1963, v1965, v1968, v1969, v1972, v1973, v1974, v1975, v1976, v1977, v1978, v1979 float32
+	var v1980, v1981, v1982, v1985, v1986, v1987, v1988, v1989, v1990, v1991, v1992, v1993, v1994, v1995, v1996, v1997 float32
+	var v1998, v1999, v2000, v2002, v2005, v2006, v2007, v2008, v2009, v2010, v2011, v2012, v2016, v2018, v2020, v2022 float32
+	var v2025, v2030, v2033 float32
 	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
@@ -1484,822 +1486,845 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		v740 = float32(v706 * v726)
 		v741 = -v740
 		v742 = lockstepRT.FMA32(v703, v494, v741)
-		v748, v749, v750 = v737, v739, v742
+		if v743 = v737; lockstepMath.IsNaN(float64(v743)) {
+			v743 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v744 = v742; lockstepMath.IsNaN(float64(v744)) {
+			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v758, v759, v760 = v743, v739, v744
 		goto b46
 	b45:
-		v743 = v703 < lockstepMath.Float32frombits(0x0)
-		v744 = float32(v726 * float32(-0x1p+00))
-		v745 = float32(v494 * float32(-0x1p+00))
-		if v746 = v726; v743 {
-			v746 = v744
+		v745 = v703 < lockstepMath.Float32frombits(0x0)
+		if v746 = v726; lockstepMath.IsNaN(float64(v746)) {
+			v746 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v747 = v494; v743 {
-			v747 = v745
+		v747 = lockstepMath.Float32bits(v746)
+		v748 = v747 ^ 2147483648
+		v749 = lockstepMath.Float32frombits(v748)
+		if v750 = v494; lockstepMath.IsNaN(float64(v750)) {
+			v750 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v748, v749, v750 = v746, v727, v747
+		v751 = lockstepMath.Float32bits(v750)
+		v752 = v751 ^ 2147483648
+		v753 = lockstepMath.Float32frombits(v752)
+		if v754 = v726; lockstepMath.IsNaN(float64(v754)) {
+			v754 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v755 = v754; v745 {
+			v755 = v749
+		}
+		if v756 = v494; lockstepMath.IsNaN(float64(v756)) {
+			v756 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v757 = v756; v745 {
+			v757 = v753
+		}
+		v758, v759, v760 = v755, v727, v757
 	b46:
-		v751 = float32(v494 * v531)
-		v752 = float32(v494 * v526)
-		if v753 = v496; lockstepMath.IsNaN(float64(v753)) {
-			v753 = lockstepMath.Float32frombits(0x7fffffff)
+		v761 = float32(v494 * v531)
+		v762 = float32(v494 * v526)
+		if v763 = v496; lockstepMath.IsNaN(float64(v763)) {
+			v763 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v754 = lockstepMath.Float32bits(v753)
-		v755 = v754 ^ 2147483648
-		v756 = lockstepMath.Float32frombits(v755)
-		v757 = float32(v728 * v751)
-		v758 = lockstepRT.FMA32(v701, v752, v757)
+		v764 = lockstepMath.Float32bits(v763)
+		v765 = v764 ^ 2147483648
+		v766 = lockstepMath.Float32frombits(v765)
+		v767 = float32(v728 * v761)
+		v768 = lockstepRT.FMA32(v701, v762, v767)
 		if !v731 {
 			goto b48
 		}
-		v759 = float32(v701 * v703)
-		v760 = float32(v702 * v752)
-		v761 = -v760
-		v762 = lockstepRT.FMA32(v759, v751, v761)
-		v763 = float32(v762 / v706)
-		v764 = lockstepRT.FMA32(v701, v756, v763)
-		v765 = float32(v758 / v706)
-		v766 = lockstepRT.FMA32(v702, v756, v765)
-		v767 = float32(v706 * v751)
-		v768 = -v767
-		v769 = lockstepRT.FMA32(v703, v756, v768)
-		if v770 = v769; lockstepMath.IsNaN(float64(v770)) {
-			v770 = lockstepMath.Float32frombits(0x7fffffff)
+		v769 = float32(v701 * v703)
+		v770 = float32(v702 * v762)
+		v771 = -v770
+		v772 = lockstepRT.FMA32(v769, v761, v771)
+		v773 = float32(v772 / v706)
+		v774 = lockstepRT.FMA32(v701, v766, v773)
+		v775 = float32(v768 / v706)
+		v776 = lockstepRT.FMA32(v702, v766, v775)
+		v777 = float32(v706 * v761)
+		v778 = -v777
+		v779 = lockstepRT.FMA32(v703, v766, v778)
+		if v780 = v774; lockstepMath.IsNaN(float64(v780)) {
+			v780 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v777, v778, v779 = v764, v766, v770
+		if v781 = v779; lockstepMath.IsNaN(float64(v781)) {
+			v781 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v791, v792, v793 = v780, v776, v781
 		goto b49
 	b48:
-		v771 = v703 < lockstepMath.Float32frombits(0x0)
-		v772 = float32(v751 * float32(-0x1p+00))
-		v773 = float32(v756 * float32(-0x1p+00))
-		if v774 = v751; v771 {
-			v774 = v772
+		v782 = v703 < lockstepMath.Float32frombits(0x0)
+		if v783 = v761; lockstepMath.IsNaN(float64(v783)) {
+			v783 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v775 = v773; lockstepMath.IsNaN(float64(v775)) {
-			v775 = lockstepMath.Float32frombits(0x7fffffff)
+		v784 = lockstepMath.Float32bits(v783)
+		v785 = v784 ^ 2147483648
+		v786 = lockstepMath.Float32frombits(v785)
+		if v787 = v761; lockstepMath.IsNaN(float64(v787)) {
+			v787 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v776 = v756; v771 {
-			v776 = v775
+		if v788 = v787; v782 {
+			v788 = v786
 		}
-		v777, v778, v779 = v774, v752, v776
+		if v789 = v496; lockstepMath.IsNaN(float64(v789)) {
+			v789 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v790 = v766; v782 {
+			v790 = v789
+		}
+		v791, v792, v793 = v788, v762, v790
 	b49:
-		v780 = v86 << 24
+		v794 = v86 << 24
 		if v1 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v781 = v1
-		v782 = v781 << 6
-		if v783 = v713; lockstepMath.IsNaN(float64(v783)) {
-			v783 = lockstepMath.Float32frombits(0x7fffffff)
+		v795 = v1
+		v796 = v795 << 6
+		if v797 = v713; lockstepMath.IsNaN(float64(v797)) {
+			v797 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v782)) = v783
-		if v785 = v714; lockstepMath.IsNaN(float64(v785)) {
-			v785 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v796)) = v797
+		if v799 = v714; lockstepMath.IsNaN(float64(v799)) {
+			v799 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+4)) = v785
-		if v787 = v715; lockstepMath.IsNaN(float64(v787)) {
-			v787 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+4)) = v799
+		if v801 = v715; lockstepMath.IsNaN(float64(v801)) {
+			v801 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+8)) = v787
-		if v789 = v725; lockstepMath.IsNaN(float64(v789)) {
-			v789 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+12)) = v789
-		if v791 = v748; lockstepMath.IsNaN(float64(v791)) {
-			v791 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+16)) = v791
-		if v793 = v749; lockstepMath.IsNaN(float64(v793)) {
-			v793 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+20)) = v793
-		if v795 = v750; lockstepMath.IsNaN(float64(v795)) {
-			v795 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+24)) = v795
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v782)+28)) = uint32(0x0)
-		if v798 = v777; lockstepMath.IsNaN(float64(v798)) {
-			v798 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+32)) = v798
-		if v800 = v778; lockstepMath.IsNaN(float64(v800)) {
-			v800 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+36)) = v800
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+40)) = v779
-		if v803 = v495; lockstepMath.IsNaN(float64(v803)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+8)) = v801
+		if v803 = v725; lockstepMath.IsNaN(float64(v803)) {
 			v803 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v782)+44)) = v803
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v782)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v782)+52)) = v780
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v782)+56)) = v84
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v782)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+12)) = v803
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+16)) = v758
+		if v806 = v759; lockstepMath.IsNaN(float64(v806)) {
+			v806 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+20)) = v806
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+24)) = v760
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+32)) = v791
+		if v811 = v792; lockstepMath.IsNaN(float64(v811)) {
+			v811 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+36)) = v811
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+40)) = v793
+		if v814 = v495; lockstepMath.IsNaN(float64(v814)) {
+			v814 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v796)+44)) = v814
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+52)) = v794
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+56)) = v84
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v796)+60)) = uint32(0x1)
 		continue
 	b50:
-		v809 = v3 + v1
-		v810 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
-		v811 = uint32(v810)
-		v812 = v811 & 268435455
-		v813 = uint64(v812)
-		v814 = v813 + 1
-		v815 = int64(v814) < int64(v4)
-		if !v815 {
+		v820 = v3 + v1
+		v821 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
+		v822 = uint32(v821)
+		v823 = v822 & 268435455
+		v824 = uint64(v823)
+		v825 = v824 + 1
+		v826 = int64(v825) < int64(v4)
+		if !v826 {
 			goto b66
 		}
-		v816 = int64(v813) < int64(v4)
-		if !v816 {
+		v827 = int64(v824) < int64(v4)
+		if !v827 {
 			goto b65
 		}
-		v817 = v813 << 3
-		v818 = *(*uint64)(lockstepUnsafe.Add(m3, v817))
-		v819 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v817)+8))
-		v820 = v809 - v818
-		v821 = v819 - v818
-		v822 = v820 < v821
-		if !v822 {
+		v828 = v824 << 3
+		v829 = *(*uint64)(lockstepUnsafe.Add(m3, v828))
+		v830 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v828)+8))
+		v831 = v820 - v829
+		v832 = v830 - v829
+		v833 = v831 < v832
+		if !v833 {
 			goto b54
 		}
-		v857 = v813
+		v868 = v824
 		goto b71
 	b54:
-		v823 = v809 < v819
-		if !v823 {
+		v834 = v820 < v830
+		if !v834 {
 			goto b56
 		}
-		v837, v838 = uint64(0x0), v4
+		v848, v849 = uint64(0x0), v4
 		goto b67
 	b56:
-		v824 = int64(0) < int64(v813)
-		if !v824 {
+		v835 = int64(0) < int64(v824)
+		if !v835 {
 			goto b64
 		}
-		v825 = v813 + 2
-		v826, v827 = v825, uint64(0x1)
+		v836 = v824 + 2
+		v837, v838 = v836, uint64(0x1)
 	b58:
-		v828 = v826 + v827
-		v829 = v828 + 18446744073709551615
-		v830 = v829 < v4
-		if !v830 {
+		v839 = v837 + v838
+		v840 = v839 + 18446744073709551615
+		v841 = v840 < v4
+		if !v841 {
 			goto b62
 		}
-		v831 = v828 << 3
-		v832 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v831)+-8))
-		v833 = v809 < v832
-		if !v833 {
+		v842 = v839 << 3
+		v843 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v842)+-8))
+		v844 = v820 < v843
+		if !v844 {
 			goto b61
 		}
 		goto b63
 	b61:
-		v834 = v827 << 1
+		v845 = v838 << 1
 		if !c.Wants(item) {
 			return
 		}
-		v826, v827 = v828, v834
+		v837, v838 = v839, v845
 		goto b58
 	b62:
 	b63:
-		v836 = uint64(lockstepRT.Min(int64(v829), int64(v4)))
-		v837, v838 = v826, v836
+		v847 = uint64(lockstepRT.Min(int64(v840), int64(v4)))
+		v848, v849 = v837, v847
 		goto b67
 	b64:
-		v837, v838 = uint64(0x0), v4
+		v848, v849 = uint64(0x0), v4
 		goto b67
 	b65:
-		v837, v838 = uint64(0x0), v4
+		v848, v849 = uint64(0x0), v4
 		goto b67
 	b66:
-		v837, v838 = uint64(0x0), v4
+		v848, v849 = uint64(0x0), v4
 	b67:
-		v839, v840 = v837, v838
+		v850, v851 = v848, v849
 	b68:
-		v841 = int64(v839) < int64(v840)
-		if !v841 {
+		v852 = int64(v850) < int64(v851)
+		if !v852 {
 			goto b70
 		}
-		v842 = v839 + v840
-		v843 = v842 >> 1
-		if v843 >= v4 {
+		v853 = v850 + v851
+		v854 = v853 >> 1
+		if v854 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
-		v844 = v843
-		v845 = v844 << 3
-		v846 = *(*uint64)(lockstepUnsafe.Add(m3, v845))
-		v847 = v809 < v846
-		v848 = v843 + 1
-		if v849 = v848; v847 {
-			v849 = v839
+		v855 = v854
+		v856 = v855 << 3
+		v857 = *(*uint64)(lockstepUnsafe.Add(m3, v856))
+		v858 = v820 < v857
+		v859 = v854 + 1
+		if v860 = v859; v858 {
+			v860 = v850
 		}
-		if v850 = v840; v847 {
-			v850 = v843
+		if v861 = v851; v858 {
+			v861 = v854
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v839, v840 = v849, v850
+		v850, v851 = v860, v861
 		goto b68
 	b70:
-		v852 = v839 + 18446744073709551615
-		v853 = v4 + 18446744073709551614
-		v854 = uint64(lockstepRT.Min(int64(v852), int64(v853)))
-		v855 = uint64(lockstepRT.Max(int64(v854), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v855
-		v857 = v852
+		v863 = v850 + 18446744073709551615
+		v864 = v4 + 18446744073709551614
+		v865 = uint64(lockstepRT.Min(int64(v863), int64(v864)))
+		v866 = uint64(lockstepRT.Max(int64(v865), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v866
+		v868 = v863
 	b71:
-		if v857 >= v2 {
+		if v868 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
-		v858 = v857
-		v859 = v858 * 96
-		v860 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v859)+44))
-		v861 = uint64(v860)
-		v862 = uint64(v9)
-		v863 = v861 * v862
-		v864 = v5 < v863
-		v865 = !v864
-		if !v865 {
+		v869 = v868
+		v870 = v869 * 96
+		v871 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v870)+44))
+		v872 = uint64(v871)
+		v873 = uint64(v9)
+		v874 = v872 * v873
+		v875 = v5 < v874
+		v876 = !v875
+		if !v876 {
 			c.Fail(item, 2)
 			return
 		}
-		v867 = v863 << 2
-		v868 = v5 - v863
-		v869 = v868 < v862
-		v870 = !v869
-		if !v870 {
+		v878 = v874 << 2
+		v879 = v5 - v874
+		v880 = v879 < v873
+		v881 = !v880
+		if !v881 {
 			c.Fail(item, 2)
 			return
 		}
-		v872 = v9 + 4294967295
-		v873 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v859)+80))
-		v874 = v809 + v873
-		v875 = v0 >> 2
-		v876 = uint32(v12)
-		v877 = uint32(v875)
-		v878 = v875 >> 32
-		v879 = uint32(v878)
-		v880 = uint32(v874)
-		v881 = v874 >> 32
-		v882 = uint32(v881)
-		v883 = uint32(v6)
-		v884 = v6 >> 32
-		v885 = uint32(v884)
-		v886 = uint64(v877)
-		v887 = v886 * 3528531795
-		v888 = uint64(v880)
-		v889 = v888 * 3449720151
-		v890 = v879 ^ v883
-		v891 = v889 >> 32
-		v892 = uint32(v891)
-		v893 = v890 ^ v892
-		v894 = uint32(v889)
-		v895 = v882 ^ v885
-		v896 = v887 >> 32
-		v897 = uint32(v896)
-		v898 = v895 ^ v897
-		v899 = uint32(v887)
-		v900 = v883 + 2654435769
-		v901 = v885 + 3144134277
-		v902 = uint64(v893)
-		v903 = v902 * 3528531795
-		v904 = uint64(v898)
-		v905 = v904 * 3449720151
-		v906 = v894 ^ v900
-		v907 = v905 >> 32
+		v883 = v9 + 4294967295
+		v884 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v870)+80))
+		v885 = v820 + v884
+		v886 = v0 >> 2
+		v887 = uint32(v12)
+		v888 = uint32(v886)
+		v889 = v886 >> 32
+		v890 = uint32(v889)
+		v891 = uint32(v885)
+		v892 = v885 >> 32
+		v893 = uint32(v892)
+		v894 = uint32(v6)
+		v895 = v6 >> 32
+		v896 = uint32(v895)
+		v897 = uint64(v888)
+		v898 = v897 * 3528531795
+		v899 = uint64(v891)
+		v900 = v899 * 3449720151
+		v901 = v890 ^ v894
+		v902 = v900 >> 32
+		v903 = uint32(v902)
+		v904 = v901 ^ v903
+		v905 = uint32(v900)
+		v906 = v893 ^ v896
+		v907 = v898 >> 32
 		v908 = uint32(v907)
 		v909 = v906 ^ v908
-		v910 = uint32(v905)
-		v911 = v899 ^ v901
-		v912 = v903 >> 32
-		v913 = uint32(v912)
-		v914 = v911 ^ v913
-		v915 = uint32(v903)
-		v916 = v883 + 1013904242
-		v917 = v885 + 1993301258
-		v918 = uint64(v909)
-		v919 = v918 * 3528531795
-		v920 = uint64(v914)
-		v921 = v920 * 3449720151
-		v922 = v910 ^ v916
-		v923 = v921 >> 32
+		v910 = uint32(v898)
+		v911 = v894 + 2654435769
+		v912 = v896 + 3144134277
+		v913 = uint64(v904)
+		v914 = v913 * 3528531795
+		v915 = uint64(v909)
+		v916 = v915 * 3449720151
+		v917 = v905 ^ v911
+		v918 = v916 >> 32
+		v919 = uint32(v918)
+		v920 = v917 ^ v919
+		v921 = uint32(v916)
+		v922 = v910 ^ v912
+		v923 = v914 >> 32
 		v924 = uint32(v923)
 		v925 = v922 ^ v924
-		v926 = uint32(v921)
-		v927 = v915 ^ v917
-		v928 = v919 >> 32
-		v929 = uint32(v928)
-		v930 = v927 ^ v929
-		v931 = uint32(v919)
-		v932 = v883 + 3668340011
-		v933 = v885 + 842468239
-		v934 = uint64(v925)
-		v935 = v934 * 3528531795
-		v936 = uint64(v930)
-		v937 = v936 * 3449720151
-		v938 = v926 ^ v932
-		v939 = v937 >> 32
+		v926 = uint32(v914)
+		v927 = v894 + 1013904242
+		v928 = v896 + 1993301258
+		v929 = uint64(v920)
+		v930 = v929 * 3528531795
+		v931 = uint64(v925)
+		v932 = v931 * 3449720151
+		v933 = v921 ^ v927
+		v934 = v932 >> 32
+		v935 = uint32(v934)
+		v936 = v933 ^ v935
+		v937 = uint32(v932)
+		v938 = v926 ^ v928
+		v939 = v930 >> 32
 		v940 = uint32(v939)
 		v941 = v938 ^ v940
-		v942 = uint32(v937)
-		v943 = v931 ^ v933
-		v944 = v935 >> 32
-		v945 = uint32(v944)
-		v946 = v943 ^ v945
-		v947 = uint32(v935)
-		v948 = v883 + 2027808484
-		v949 = v885 + 3986602516
-		v950 = uint64(v941)
-		v951 = v950 * 3528531795
-		v952 = uint64(v946)
-		v953 = v952 * 3449720151
-		v954 = v942 ^ v948
-		v955 = v953 >> 32
+		v942 = uint32(v930)
+		v943 = v894 + 3668340011
+		v944 = v896 + 842468239
+		v945 = uint64(v936)
+		v946 = v945 * 3528531795
+		v947 = uint64(v941)
+		v948 = v947 * 3449720151
+		v949 = v937 ^ v943
+		v950 = v948 >> 32
+		v951 = uint32(v950)
+		v952 = v949 ^ v951
+		v953 = uint32(v948)
+		v954 = v942 ^ v944
+		v955 = v946 >> 32
 		v956 = uint32(v955)
 		v957 = v954 ^ v956
-		v958 = uint32(v953)
-		v959 = v947 ^ v949
-		v960 = v951 >> 32
-		v961 = uint32(v960)
-		v962 = v959 ^ v961
-		v963 = uint32(v951)
-		v964 = v883 + 387276957
-		v965 = v885 + 2835769497
-		v966 = uint64(v957)
-		v967 = v966 * 3528531795
-		v968 = uint64(v962)
-		v969 = v968 * 3449720151
-		v970 = v958 ^ v964
-		v971 = v969 >> 32
+		v958 = uint32(v946)
+		v959 = v894 + 2027808484
+		v960 = v896 + 3986602516
+		v961 = uint64(v952)
+		v962 = v961 * 3528531795
+		v963 = uint64(v957)
+		v964 = v963 * 3449720151
+		v965 = v953 ^ v959
+		v966 = v964 >> 32
+		v967 = uint32(v966)
+		v968 = v965 ^ v967
+		v969 = uint32(v964)
+		v970 = v958 ^ v960
+		v971 = v962 >> 32
 		v972 = uint32(v971)
 		v973 = v970 ^ v972
-		v974 = uint32(v969)
-		v975 = v963 ^ v965
-		v976 = v967 >> 32
-		v977 = uint32(v976)
-		v978 = v975 ^ v977
-		v979 = uint32(v967)
-		v980 = v883 + 3041712726
-		v981 = v885 + 1684936478
-		v982 = uint64(v973)
-		v983 = v982 * 3528531795
-		v984 = uint64(v978)
-		v985 = v984 * 3449720151
-		v986 = v974 ^ v980
-		v987 = v985 >> 32
+		v974 = uint32(v962)
+		v975 = v894 + 387276957
+		v976 = v896 + 2835769497
+		v977 = uint64(v968)
+		v978 = v977 * 3528531795
+		v979 = uint64(v973)
+		v980 = v979 * 3449720151
+		v981 = v969 ^ v975
+		v982 = v980 >> 32
+		v983 = uint32(v982)
+		v984 = v981 ^ v983
+		v985 = uint32(v980)
+		v986 = v974 ^ v976
+		v987 = v978 >> 32
 		v988 = uint32(v987)
 		v989 = v986 ^ v988
-		v990 = uint32(v985)
-		v991 = v979 ^ v981
-		v992 = v983 >> 32
-		v993 = uint32(v992)
-		v994 = v991 ^ v993
-		v995 = uint32(v983)
-		v996 = v883 + 1401181199
-		v997 = v885 + 534103459
-		v998 = uint64(v989)
-		v999 = v998 * 3528531795
-		v1000 = uint64(v994)
-		v1001 = v1000 * 3449720151
-		v1002 = v990 ^ v996
-		v1003 = v1001 >> 32
+		v990 = uint32(v978)
+		v991 = v894 + 3041712726
+		v992 = v896 + 1684936478
+		v993 = uint64(v984)
+		v994 = v993 * 3528531795
+		v995 = uint64(v989)
+		v996 = v995 * 3449720151
+		v997 = v985 ^ v991
+		v998 = v996 >> 32
+		v999 = uint32(v998)
+		v1000 = v997 ^ v999
+		v1001 = uint32(v996)
+		v1002 = v990 ^ v992
+		v1003 = v994 >> 32
 		v1004 = uint32(v1003)
 		v1005 = v1002 ^ v1004
-		v1006 = uint32(v1001)
-		v1007 = v995 ^ v997
-		v1008 = v999 >> 32
-		v1009 = uint32(v1008)
-		v1010 = v1007 ^ v1009
-		v1011 = uint32(v999)
-		v1012 = v883 + 4055616968
-		v1013 = v885 + 3678237736
-		v1014 = uint64(v1005)
-		v1015 = v1014 * 3528531795
-		v1016 = uint64(v1010)
-		v1017 = v1016 * 3449720151
-		v1018 = v1006 ^ v1012
-		v1019 = v1017 >> 32
+		v1006 = uint32(v994)
+		v1007 = v894 + 1401181199
+		v1008 = v896 + 534103459
+		v1009 = uint64(v1000)
+		v1010 = v1009 * 3528531795
+		v1011 = uint64(v1005)
+		v1012 = v1011 * 3449720151
+		v1013 = v1001 ^ v1007
+		v1014 = v1012 >> 32
+		v1015 = uint32(v1014)
+		v1016 = v1013 ^ v1015
+		v1017 = uint32(v1012)
+		v1018 = v1006 ^ v1008
+		v1019 = v1010 >> 32
 		v1020 = uint32(v1019)
 		v1021 = v1018 ^ v1020
-		v1022 = uint32(v1017)
-		v1023 = v1011 ^ v1013
-		v1024 = v1015 >> 32
-		v1025 = uint32(v1024)
-		v1026 = v1023 ^ v1025
-		v1027 = uint32(v1015)
-		v1028 = v883 + 2415085441
-		v1029 = v885 + 2527404717
-		v1030 = uint64(v1021)
-		v1031 = v1030 * 3528531795
-		v1032 = uint64(v1026)
-		v1033 = v1032 * 3449720151
-		v1034 = v1022 ^ v1028
-		v1035 = v1033 >> 32
+		v1022 = uint32(v1010)
+		v1023 = v894 + 4055616968
+		v1024 = v896 + 3678237736
+		v1025 = uint64(v1016)
+		v1026 = v1025 * 3528531795
+		v1027 = uint64(v1021)
+		v1028 = v1027 * 3449720151
+		v1029 = v1017 ^ v1023
+		v1030 = v1028 >> 32
+		v1031 = uint32(v1030)
+		v1032 = v1029 ^ v1031
+		v1033 = uint32(v1028)
+		v1034 = v1022 ^ v1024
+		v1035 = v1026 >> 32
 		v1036 = uint32(v1035)
 		v1037 = v1034 ^ v1036
-		v1038 = uint32(v1033)
-		v1039 = v1027 ^ v1029
-		v1040 = v1031 >> 32
-		v1041 = uint32(v1040)
-		v1042 = v1039 ^ v1041
-		v1043 = uint32(v1031)
-		v1044 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+48))
-		v1045 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+52))
-		v1046 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+56))
-		v1047 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+60))
-		v1048 = v11 == float32(0x1p+00)
-		v1049 = int64(0) < int64(v862)
-		if !v1049 {
+		v1038 = uint32(v1026)
+		v1039 = v894 + 2415085441
+		v1040 = v896 + 2527404717
+		v1041 = uint64(v1032)
+		v1042 = v1041 * 3528531795
+		v1043 = uint64(v1037)
+		v1044 = v1043 * 3449720151
+		v1045 = v1033 ^ v1039
+		v1046 = v1044 >> 32
+		v1047 = uint32(v1046)
+		v1048 = v1045 ^ v1047
+		v1049 = uint32(v1044)
+		v1050 = v1038 ^ v1040
+		v1051 = v1042 >> 32
+		v1052 = uint32(v1051)
+		v1053 = v1050 ^ v1052
+		v1054 = uint32(v1042)
+		v1055 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+48))
+		v1056 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+52))
+		v1057 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+56))
+		v1058 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+60))
+		v1059 = v11 == float32(0x1p+00)
+		v1060 = int64(0) < int64(v873)
+		if !v1060 {
 			c.Fail(item, 3)
 			return
 		}
-		v1051, v1052, v1053, v1054, v1055, v1056, v1057 = v1037, v1038, v1042, v1043, uint64(0x0), v876, v875
+		v1062, v1063, v1064, v1065, v1066, v1067, v1068 = v1048, v1049, v1053, v1054, uint64(0x0), v887, v886
 	b72:
-		v1058 = v1056 == 1
-		if v1059 = v1051; v1058 {
-			v1059 = v1052
+		v1069 = v1067 == 1
+		if v1070 = v1062; v1069 {
+			v1070 = v1063
 		}
-		v1060 = v1056 == 2
-		if v1061 = v1059; v1060 {
-			v1061 = v1053
+		v1071 = v1067 == 2
+		if v1072 = v1070; v1071 {
+			v1072 = v1064
 		}
-		v1062 = v1056 == 3
-		if v1063 = v1061; v1062 {
-			v1063 = v1054
+		v1073 = v1067 == 3
+		if v1074 = v1072; v1073 {
+			v1074 = v1065
 		}
-		v1064 = v1056 + 1
-		v1065 = v1064 & 3
-		v1066 = v1065 == 0
-		if !v1066 {
+		v1075 = v1067 + 1
+		v1076 = v1075 & 3
+		v1077 = v1076 == 0
+		if !v1077 {
 			goto b74
 		}
-		v1067 = v1057 + 1
-		v1068 = uint32(v1067)
-		v1069 = v1067 >> 32
-		v1070 = uint32(v1069)
-		v1071 = uint64(v1068)
-		v1072 = v1071 * 3528531795
-		v1073 = v1070 ^ v883
-		v1074 = v1073 ^ v892
-		v1075 = v1072 >> 32
-		v1076 = uint32(v1075)
-		v1077 = v895 ^ v1076
-		v1078 = uint32(v1072)
-		v1079 = uint64(v1074)
-		v1080 = v1079 * 3528531795
-		v1081 = uint64(v1077)
-		v1082 = v1081 * 3449720151
-		v1083 = v1082 >> 32
-		v1084 = uint32(v1083)
-		v1085 = v906 ^ v1084
-		v1086 = uint32(v1082)
-		v1087 = v1078 ^ v901
-		v1088 = v1080 >> 32
-		v1089 = uint32(v1088)
-		v1090 = v1087 ^ v1089
-		v1091 = uint32(v1080)
-		v1092 = uint64(v1085)
-		v1093 = v1092 * 3528531795
-		v1094 = uint64(v1090)
-		v1095 = v1094 * 3449720151
-		v1096 = v1086 ^ v916
-		v1097 = v1095 >> 32
-		v1098 = uint32(v1097)
-		v1099 = v1096 ^ v1098
-		v1100 = uint32(v1095)
-		v1101 = v1091 ^ v917
-		v1102 = v1093 >> 32
-		v1103 = uint32(v1102)
-		v1104 = v1101 ^ v1103
-		v1105 = uint32(v1093)
-		v1106 = uint64(v1099)
-		v1107 = v1106 * 3528531795
-		v1108 = uint64(v1104)
-		v1109 = v1108 * 3449720151
-		v1110 = v1100 ^ v932
-		v1111 = v1109 >> 32
-		v1112 = uint32(v1111)
-		v1113 = v1110 ^ v1112
-		v1114 = uint32(v1109)
-		v1115 = v1105 ^ v933
-		v1116 = v1107 >> 32
-		v1117 = uint32(v1116)
-		v1118 = v1115 ^ v1117
-		v1119 = uint32(v1107)
-		v1120 = uint64(v1113)
-		v1121 = v1120 * 3528531795
-		v1122 = uint64(v1118)
-		v1123 = v1122 * 3449720151
-		v1124 = v1114 ^ v948
-		v1125 = v1123 >> 32
-		v1126 = uint32(v1125)
-		v1127 = v1124 ^ v1126
-		v1128 = uint32(v1123)
-		v1129 = v1119 ^ v949
-		v1130 = v1121 >> 32
-		v1131 = uint32(v1130)
-		v1132 = v1129 ^ v1131
-		v1133 = uint32(v1121)
-		v1134 = uint64(v1127)
-		v1135 = v1134 * 3528531795
-		v1136 = uint64(v1132)
-		v1137 = v1136 * 3449720151
-		v1138 = v1128 ^ v964
-		v1139 = v1137 >> 32
-		v1140 = uint32(v1139)
-		v1141 = v1138 ^ v1140
-		v1142 = uint32(v1137)
-		v1143 = v1133 ^ v965
-		v1144 = v1135 >> 32
-		v1145 = uint32(v1144)
-		v1146 = v1143 ^ v1145
-		v1147 = uint32(v1135)
-		v1148 = uint64(v1141)
-		v1149 = v1148 * 3528531795
-		v1150 = uint64(v1146)
-		v1151 = v1150 * 3449720151
-		v1152 = v1142 ^ v980
-		v1153 = v1151 >> 32
-		v1154 = uint32(v1153)
-		v1155 = v1152 ^ v1154
-		v1156 = uint32(v1151)
-		v1157 = v1147 ^ v981
-		v1158 = v1149 >> 32
-		v1159 = uint32(v1158)
-		v1160 = v1157 ^ v1159
-		v1161 = uint32(v1149)
-		v1162 = uint64(v1155)
-		v1163 = v1162 * 3528531795
-		v1164 = uint64(v1160)
-		v1165 = v1164 * 3449720151
-		v1166 = v1156 ^ v996
-		v1167 = v1165 >> 32
-		v1168 = uint32(v1167)
-		v1169 = v1166 ^ v1168
-		v1170 = uint32(v1165)
-		v1171 = v1161 ^ v997
-		v1172 = v1163 >> 32
-		v1173 = uint32(v1172)
-		v1174 = v1171 ^ v1173
-		v1175 = uint32(v1163)
-		v1176 = uint64(v1169)
-		v1177 = v1176 * 3528531795
-		v1178 = uint64(v1174)
-		v1179 = v1178 * 3449720151
-		v1180 = v1170 ^ v1012
-		v1181 = v1179 >> 32
-		v1182 = uint32(v1181)
-		v1183 = v1180 ^ v1182
-		v1184 = uint32(v1179)
-		v1185 = v1175 ^ v1013
-		v1186 = v1177 >> 32
-		v1187 = uint32(v1186)
-		v1188 = v1185 ^ v1187
-		v1189 = uint32(v1177)
-		v1190 = uint64(v1183)
-		v1191 = v1190 * 3528531795
-		v1192 = uint64(v1188)
-		v1193 = v1192 * 3449720151
-		v1194 = v1184 ^ v1028
-		v1195 = v1193 >> 32
-		v1196 = uint32(v1195)
-		v1197 = v1194 ^ v1196
-		v1198 = uint32(v1193)
-		v1199 = v1189 ^ v1029
-		v1200 = v1191 >> 32
-		v1201 = uint32(v1200)
-		v1202 = v1199 ^ v1201
-		v1203 = uint32(v1191)
-		v1204, v1205, v1206, v1207, v1208 = v1197, v1198, v1202, v1203, v1067
+		v1078 = v1068 + 1
+		v1079 = uint32(v1078)
+		v1080 = v1078 >> 32
+		v1081 = uint32(v1080)
+		v1082 = uint64(v1079)
+		v1083 = v1082 * 3528531795
+		v1084 = v1081 ^ v894
+		v1085 = v1084 ^ v903
+		v1086 = v1083 >> 32
+		v1087 = uint32(v1086)
+		v1088 = v906 ^ v1087
+		v1089 = uint32(v1083)
+		v1090 = uint64(v1085)
+		v1091 = v1090 * 3528531795
+		v1092 = uint64(v1088)
+		v1093 = v1092 * 3449720151
+		v1094 = v1093 >> 32
+		v1095 = uint32(v1094)
+		v1096 = v917 ^ v1095
+		v1097 = uint32(v1093)
+		v1098 = v1089 ^ v912
+		v1099 = v1091 >> 32
+		v1100 = uint32(v1099)
+		v1101 = v1098 ^ v1100
+		v1102 = uint32(v1091)
+		v1103 = uint64(v1096)
+		v1104 = v1103 * 3528531795
+		v1105 = uint64(v1101)
+		v1106 = v1105 * 3449720151
+		v1107 = v1097 ^ v927
+		v1108 = v1106 >> 32
+		v1109 = uint32(v1108)
+		v1110 = v1107 ^ v1109
+		v1111 = uint32(v1106)
+		v1112 = v1102 ^ v928
+		v1113 = v1104 >> 32
+		v1114 = uint32(v1113)
+		v1115 = v1112 ^ v1114
+		v1116 = uint32(v1104)
+		v1117 = uint64(v1110)
+		v1118 = v1117 * 3528531795
+		v1119 = uint64(v1115)
+		v1120 = v1119 * 3449720151
+		v1121 = v1111 ^ v943
+		v1122 = v1120 >> 32
+		v1123 = uint32(v1122)
+		v1124 = v1121 ^ v1123
+		v1125 = uint32(v1120)
+		v1126 = v1116 ^ v944
+		v1127 = v1118 >> 32
+		v1128 = uint32(v1127)
+		v1129 = v1126 ^ v1128
+		v1130 = uint32(v1118)
+		v1131 = uint64(v1124)
+		v1132 = v1131 * 3528531795
+		v1133 = uint64(v1129)
+		v1134 = v1133 * 3449720151
+		v1135 = v1125 ^ v959
+		v1136 = v1134 >> 32
+		v1137 = uint32(v1136)
+		v1138 = v1135 ^ v1137
+		v1139 = uint32(v1134)
+		v1140 = v1130 ^ v960
+		v1141 = v1132 >> 32
+		v1142 = uint32(v1141)
+		v1143 = v1140 ^ v1142
+		v1144 = uint32(v1132)
+		v1145 = uint64(v1138)
+		v1146 = v1145 * 3528531795
+		v1147 = uint64(v1143)
+		v1148 = v1147 * 3449720151
+		v1149 = v1139 ^ v975
+		v1150 = v1148 >> 32
+		v1151 = uint32(v1150)
+		v1152 = v1149 ^ v1151
+		v1153 = uint32(v1148)
+		v1154 = v1144 ^ v976
+		v1155 = v1146 >> 32
+		v1156 = uint32(v1155)
+		v1157 = v1154 ^ v1156
+		v1158 = uint32(v1146)
+		v1159 = uint64(v1152)
+		v1160 = v1159 * 3528531795
+		v1161 = uint64(v1157)
+		v1162 = v1161 * 3449720151
+		v1163 = v1153 ^ v991
+		v1164 = v1162 >> 32
+		v1165 = uint32(v1164)
+		v1166 = v1163 ^ v1165
+		v1167 = uint32(v1162)
+		v1168 = v1158 ^ v992
+		v1169 = v1160 >> 32
+		v1170 = uint32(v1169)
+		v1171 = v1168 ^ v1170
+		v1172 = uint32(v1160)
+		v1173 = uint64(v1166)
+		v1174 = v1173 * 3528531795
+		v1175 = uint64(v1171)
+		v1176 = v1175 * 3449720151
+		v1177 = v1167 ^ v1007
+		v1178 = v1176 >> 32
+		v1179 = uint32(v1178)
+		v1180 = v1177 ^ v1179
+		v1181 = uint32(v1176)
+		v1182 = v1172 ^ v1008
+		v1183 = v1174 >> 32
+		v1184 = uint32(v1183)
+		v1185 = v1182 ^ v1184
+		v1186 = uint32(v1174)
+		v1187 = uint64(v1180)
+		v1188 = v1187 * 3528531795
+		v1189 = uint64(v1185)
+		v1190 = v1189 * 3449720151
+		v1191 = v1181 ^ v1023
+		v1192 = v1190 >> 32
+		v1193 = uint32(v1192)
+		v1194 = v1191 ^ v1193
+		v1195 = uint32(v1190)
+		v1196 = v1186 ^ v1024
+		v1197 = v1188 >> 32
+		v1198 = uint32(v1197)
+		v1199 = v1196 ^ v1198
+		v1200 = uint32(v1188)
+		v1201 = uint64(v1194)
+		v1202 = v1201 * 3528531795
+		v1203 = uint64(v1199)
+		v1204 = v1203 * 3449720151
+		v1205 = v1195 ^ v1039
+		v1206 = v1204 >> 32
+		v1207 = uint32(v1206)
+		v1208 = v1205 ^ v1207
+		v1209 = uint32(v1204)
+		v1210 = v1200 ^ v1040
+		v1211 = v1202 >> 32
+		v1212 = uint32(v1211)
+		v1213 = v1210 ^ v1212
+		v1214 = uint32(v1202)
+		v1215, v1216, v1217, v1218, v1219 = v1208, v1209, v1213, v1214, v1078
 		goto b75
 	b74:
-		v1204, v1205, v1206, v1207, v1208 = v1051, v1052, v1053, v1054, v1057
+		v1215, v1216, v1217, v1218, v1219 = v1062, v1063, v1064, v1065, v1068
 	b75:
-		v1209 = float32(v1063)
-		v1210 = float32(v1209*float32(0x1p-32)) + float32(0x1p-33)
-		v1211 = v1065 == 1
-		if v1212 = v1204; v1211 {
-			v1212 = v1205
+		v1220 = float32(v1074)
+		v1221 = float32(v1220*float32(0x1p-32)) + float32(0x1p-33)
+		v1222 = v1076 == 1
+		if v1223 = v1215; v1222 {
+			v1223 = v1216
 		}
-		v1213 = v1065 == 2
-		if v1214 = v1212; v1213 {
-			v1214 = v1206
+		v1224 = v1076 == 2
+		if v1225 = v1223; v1224 {
+			v1225 = v1217
 		}
-		v1215 = v1065 == 3
-		if v1216 = v1214; v1215 {
-			v1216 = v1207
+		v1226 = v1076 == 3
+		if v1227 = v1225; v1226 {
+			v1227 = v1218
 		}
-		v1217 = v1065 + 1
-		v1218 = v1217 & 3
-		v1219 = v1218 == 0
-		if !v1219 {
+		v1228 = v1076 + 1
+		v1229 = v1228 & 3
+		v1230 = v1229 == 0
+		if !v1230 {
 			goto b77
 		}
-		v1220 = v1208 + 1
-		v1221 = uint32(v1220)
-		v1222 = v1220 >> 32
-		v1223 = uint32(v1222)
-		v1224 = uint64(v1221)
-		v1225 = v1224 * 3528531795
-		v1226 = v1223 ^ v883
-		v1227 = v1226 ^ v892
-		v1228 = v1225 >> 32
-		v1229 = uint32(v1228)
-		v1230 = v895 ^ v1229
-		v1231 = uint32(v1225)
-		v1232 = uint64(v1227)
-		v1233 = v1232 * 3528531795
-		v1234 = uint64(v1230)
-		v1235 = v1234 * 3449720151
-		v1236 = v1235 >> 32
-		v1237 = uint32(v1236)
-		v1238 = v906 ^ v1237
-		v1239 = uint32(v1235)
-		v1240 = v1231 ^ v901
-		v1241 = v1233 >> 32
-		v1242 = uint32(v1241)
-		v1243 = v1240 ^ v1242
-		v1244 = uint32(v1233)
-		v1245 = uint64(v1238)
-		v1246 = v1245 * 3528531795
-		v1247 = uint64(v1243)
-		v1248 = v1247 * 3449720151
-		v1249 = v1239 ^ v916
-		v1250 = v1248 >> 32
-		v1251 = uint32(v1250)
-		v1252 = v1249 ^ v1251
-		v1253 = uint32(v1248)
-		v1254 = v1244 ^ v917
-		v1255 = v1246 >> 32
-		v1256 = uint32(v1255)
-		v1257 = v1254 ^ v1256
-		v1258 = uint32(v1246)
-		v1259 = uint64(v1252)
-		v1260 = v1259 * 3528531795
-		v1261 = uint64(v1257)
-		v1262 = v1261 * 3449720151
-		v1263 = v1253 ^ v932
-		v1264 = v1262 >> 32
-		v1265 = uint32(v1264)
-		v1266 = v1263 ^ v1265
-		v1267 = uint32(v1262)
-		v1268 = v1258 ^ v933
-		v1269 = v1260 >> 32
-		v1270 = uint32(v1269)
-		v1271 = v1268 ^ v1270
-		v1272 = uint32(v1260)
-		v1273 = uint64(v1266)
-		v1274 = v1273 * 3528531795
-		v1275 = uint64(v1271)
-		v1276 = v1275 * 3449720151
-		v1277 = v1267 ^ v948
-		v1278 = v1276 >> 32
-		v1279 = uint32(v1278)
-		v1280 = v1277 ^ v1279
-		v1281 = uint32(v1276)
-		v1282 = v1272 ^ v949
-		v1283 = v1274 >> 32
-		v1284 = uint32(v1283)
-		v1285 = v1282 ^ v1284
-		v1286 = uint32(v1274)
-		v1287 = uint64(v1280)
-		v1288 = v1287 * 3528531795
-		v1289 = uint64(v1285)
-		v1290 = v1289 * 3449720151
-		v1291 = v1281 ^ v964
-		v1292 = v1290 >> 32
-		v1293 = uint32(v1292)
-		v1294 = v1291 ^ v1293
-		v1295 = uint32(v1290)
-		v1296 = v1286 ^ v965
-		v1297 = v1288 >> 32
-		v1298 = uint32(v1297)
-		v1299 = v1296 ^ v1298
-		v1300 = uint32(v1288)
-		v1301 = uint64(v1294)
-		v1302 = v1301 * 3528531795
-		v1303 = uint64(v1299)
-		v1304 = v1303 * 3449720151
-		v1305 = v1295 ^ v980
-		v1306 = v1304 >> 32
-		v1307 = uint32(v1306)
-		v1308 = v1305 ^ v1307
-		v1309 = uint32(v1304)
-		v1310 = v1300 ^ v981
-		v1311 = v1302 >> 32
-		v1312 = uint32(v1311)
-		v1313 = v1310 ^ v1312
-		v1314 = uint32(v1302)
-		v1315 = uint64(v1308)
-		v1316 = v1315 * 3528531795
-		v1317 = uint64(v1313)
-		v1318 = v1317 * 3449720151
-		v1319 = v1309 ^ v996
-		v1320 = v1318 >> 32
-		v1321 = uint32(v1320)
-		v1322 = v1319 ^ v1321
-		v1323 = uint32(v1318)
-		v1324 = v1314 ^ v997
-		v1325 = v1316 >> 32
-		v1326 = uint32(v1325)
-		v1327 = v1324 ^ v1326
-		v1328 = uint32(v1316)
-		v1329 = uint64(v1322)
-		v1330 = v1329 * 3528531795
-		v1331 = uint64(v1327)
-		v1332 = v1331 * 3449720151
-		v1333 = v1323 ^ v1012
-		v1334 = v1332 >> 32
-		v1335 = uint32(v1334)
-		v1336 = v1333 ^ v1335
-		v1337 = uint32(v1332)
-		v1338 = v1328 ^ v1013
-		v1339 = v1330 >> 32
-		v1340 = uint32(v1339)
-		v1341 = v1338 ^ v1340
-		v1342 = uint32(v1330)
-		v1343 = uint64(v1336)
-		v1344 = v1343 * 3528531795
-		v1345 = uint64(v1341)
-		v1346 = v1345 * 3449720151
-		v1347 = v1337 ^ v1028
-		v1348 = v1346 >> 32
-		v1349 = uint32(v1348)
-		v1350 = v1347 ^ v1349
-		v1351 = uint32(v1346)
-		v1352 = v1342 ^ v1029
-		v1353 = v1344 >> 32
-		v1354 = uint32(v1353)
-		v1355 = v1352 ^ v1354
-		v1356 = uint32(v1344)
-		v1357, v1358, v1359, v1360, v1361 = v1350, v1351, v1355, v1356, v1220
+		v1231 = v1219 + 1
+		v1232 = uint32(v1231)
+		v1233 = v1231 >> 32
+		v1234 = uint32(v1233)
+		v1235 = uint64(v1232)
+		v1236 = v1235 * 3528531795
+		v1237 = v1234 ^ v894
+		v1238 = v1237 ^ v903
+		v1239 = v1236 >> 32
+		v1240 = uint32(v1239)
+		v1241 = v906 ^ v1240
+		v1242 = uint32(v1236)
+		v1243 = uint64(v1238)
+		v1244 = v1243 * 3528531795
+		v1245 = uint64(v1241)
+		v1246 = v1245 * 3449720151
+		v1247 = v1246 >> 32
+		v1248 = uint32(v1247)
+		v1249 = v917 ^ v1248
+		v1250 = uint32(v1246)
+		v1251 = v1242 ^ v912
+		v1252 = v1244 >> 32
+		v1253 = uint32(v1252)
+		v1254 = v1251 ^ v1253
+		v1255 = uint32(v1244)
+		v1256 = uint64(v1249)
+		v1257 = v1256 * 3528531795
+		v1258 = uint64(v1254)
+		v1259 = v1258 * 3449720151
+		v1260 = v1250 ^ v927
+		v1261 = v1259 >> 32
+		v1262 = uint32(v1261)
+		v1263 = v1260 ^ v1262
+		v1264 = uint32(v1259)
+		v1265 = v1255 ^ v928
+		v1266 = v1257 >> 32
+		v1267 = uint32(v1266)
+		v1268 = v1265 ^ v1267
+		v1269 = uint32(v1257)
+		v1270 = uint64(v1263)
+		v1271 = v1270 * 3528531795
+		v1272 = uint64(v1268)
+		v1273 = v1272 * 3449720151
+		v1274 = v1264 ^ v943
+		v1275 = v1273 >> 32
+		v1276 = uint32(v1275)
+		v1277 = v1274 ^ v1276
+		v1278 = uint32(v1273)
+		v1279 = v1269 ^ v944
+		v1280 = v1271 >> 32
+		v1281 = uint32(v1280)
+		v1282 = v1279 ^ v1281
+		v1283 = uint32(v1271)
+		v1284 = uint64(v1277)
+		v1285 = v1284 * 3528531795
+		v1286 = uint64(v1282)
+		v1287 = v1286 * 3449720151
+		v1288 = v1278 ^ v959
+		v1289 = v1287 >> 32
+		v1290 = uint32(v1289)
+		v1291 = v1288 ^ v1290
+		v1292 = uint32(v1287)
+		v1293 = v1283 ^ v960
+		v1294 = v1285 >> 32
+		v1295 = uint32(v1294)
+		v1296 = v1293 ^ v1295
+		v1297 = uint32(v1285)
+		v1298 = uint64(v1291)
+		v1299 = v1298 * 3528531795
+		v1300 = uint64(v1296)
+		v1301 = v1300 * 3449720151
+		v1302 = v1292 ^ v975
+		v1303 = v1301 >> 32
+		v1304 = uint32(v1303)
+		v1305 = v1302 ^ v1304
+		v1306 = uint32(v1301)
+		v1307 = v1297 ^ v976
+		v1308 = v1299 >> 32
+		v1309 = uint32(v1308)
+		v1310 = v1307 ^ v1309
+		v1311 = uint32(v1299)
+		v1312 = uint64(v1305)
+		v1313 = v1312 * 3528531795
+		v1314 = uint64(v1310)
+		v1315 = v1314 * 3449720151
+		v1316 = v1306 ^ v991
+		v1317 = v1315 >> 32
+		v1318 = uint32(v1317)
+		v1319 = v1316 ^ v1318
+		v1320 = uint32(v1315)
+		v1321 = v1311 ^ v992
+		v1322 = v1313 >> 32
+		v1323 = uint32(v1322)
+		v1324 = v1321 ^ v1323
+		v1325 = uint32(v1313)
+		v1326 = uint64(v1319)
+		v1327 = v1326 * 3528531795
+		v1328 = uint64(v1324)
+		v1329 = v1328 * 3449720151
+		v1330 = v1320 ^ v1007
+		v1331 = v1329 >> 32
+		v1332 = uint32(v1331)
+		v1333 = v1330 ^ v1332
+		v1334 = uint32(v1329)
+		v1335 = v1325 ^ v1008
+		v1336 = v1327 >> 32
+		v1337 = uint32(v1336)
+		v1338 = v1335 ^ v1337
+		v1339 = uint32(v1327)
+		v1340 = uint64(v1333)
+		v1341 = v1340 * 3528531795
+		v1342 = uint64(v1338)
+		v1343 = v1342 * 3449720151
+		v1344 = v1334 ^ v1023
+		v1345 = v1343 >> 32
+		v1346 = uint32(v1345)
+		v1347 = v1344 ^ v1346
+		v1348 = uint32(v1343)
+		v1349 = v1339 ^ v1024
+		v1350 = v1341 >> 32
+		v1351 = uint32(v1350)
+		v1352 = v1349 ^ v1351
+		v1353 = uint32(v1341)
+		v1354 = uint64(v1347)
+		v1355 = v1354 * 3528531795
+		v1356 = uint64(v1352)
+		v1357 = v1356 * 3449720151
+		v1358 = v1348 ^ v1039
+		v1359 = v1357 >> 32
+		v1360 = uint32(v1359)
+		v1361 = v1358 ^ v1360
+		v1362 = uint32(v1357)
+		v1363 = v1353 ^ v1040
+		v1364 = v1355 >> 32
+		v1365 = uint32(v1364)
+		v1366 = v1363 ^ v1365
+		v1367 = uint32(v1355)
+		v1368, v1369, v1370, v1371, v1372 = v1361, v1362, v1366, v1367, v1231
 		goto b78
 	b77:
-		v1357, v1358, v1359, v1360, v1361 = v1204, v1205, v1206, v1207, v1208
+		v1368, v1369, v1370, v1371, v1372 = v1215, v1216, v1217, v1218, v1219
 	b78:
-		v1362 = float32(v1216)
-		v1363 = float32(v1362*float32(0x1p-32)) + float32(0x1p-33)
-		v1364 = float32(v1044 * v1045)
-		v1365 = v1045 - v1044
-		v1366 = lockstepRT.FMA32(v1210, v1365, v1044)
-		v1367 = float32(v1364 / v1366)
-		v1368 = v1367 - v10
-		if !v1048 {
+		v1373 = float32(v1227)
+		v1374 = float32(v1373*float32(0x1p-32)) + float32(0x1p-33)
+		v1375 = float32(v1055 * v1056)
+		v1376 = v1056 - v1055
+		v1377 = lockstepRT.FMA32(v1221, v1376, v1055)
+		v1378 = float32(v1375 / v1377)
+		v1379 = v1378 - v10
+		if !v1059 {
 			goto b80
 		}
-		v1370 = v1368
+		v1381 = v1379
 		goto b81
 	b80:
-		v1369 = float32(v1368 / v11)
-		v1370 = v1369
+		v1380 = float32(v1379 / v11)
+		v1381 = v1380
 	b81:
-		v1371 = lockstepMath.Float32frombits(0x0) < v1370
-		if v1372 = lockstepMath.Float32frombits(0x0); v1371 {
-			v1372 = v1370
+		v1382 = lockstepMath.Float32frombits(0x0) < v1381
+		if v1383 = lockstepMath.Float32frombits(0x0); v1382 {
+			v1383 = v1381
 		}
-		v1373 = float32(lockstepMath.Floor(float64(v1372)))
-		v1374 = v1372 - v1373
-		v1375 = lockstepRT.Uint32(float64(v1373))
-		v1376 = lockstepRT.Min(v1375, v872)
-		v1377 = float32(0x1p+00) - v1374
-		v1378 = uint64(v1376)
-		v1379 = v1378 << 2
-		v1380 = v867 + v1379
-		v1381 = *(*float32)(lockstepUnsafe.Add(m5, v1380))
-		v1382 = v1376 + 1
-		v1383 = lockstepRT.Min(v1382, v872)
-		v1384 = uint64(v1383)
-		v1385 = v1384 << 2
-		v1386 = v867 + v1385
-		v1387 = *(*float32)(lockstepUnsafe.Add(m5, v1386))
-		v1388 = float32(v1374 * v1387)
-		v1389 = lockstepRT.FMA32(v1377, v1381, v1388)
-		v1390 = float32(v1046 / v1389)
-		v1391 = float32(0x1p+00) - v1390
-		v1392 = v1390 + float32(0x1p+00)
-		v1393 = float32(v1391 * v1392)
-		v1394 = lockstepMath.Float32frombits(0x0) < v1393
-		if v1395 = lockstepMath.Float32frombits(0x0); v1394 {
-			v1395 = v1393
+		v1384 = float32(lockstepMath.Floor(float64(v1383)))
+		v1385 = v1383 - v1384
+		v1386 = lockstepRT.Uint32(float64(v1384))
+		v1387 = lockstepRT.Min(v1386, v883)
+		v1388 = float32(0x1p+00) - v1385
+		v1389 = uint64(v1387)
+		v1390 = v1389 << 2
+		v1391 = v878 + v1390
+		v1392 = *(*float32)(lockstepUnsafe.Add(m5, v1391))
+		v1393 = v1387 + 1
+		v1394 = lockstepRT.Min(v1393, v883)
+		v1395 = uint64(v1394)
+		v1396 = v1395 << 2
+		v1397 = v878 + v1396
+		v1398 = *(*float32)(lockstepUnsafe.Add(m5, v1397))
+		v1399 = float32(v1385 * v1398)
+		v1400 = lockstepRT.FMA32(v1388, v1392, v1399)
+		v1401 = float32(v1057 / v1400)
+		v1402 = float32(0x1p+00) - v1401
+		v1403 = v1401 + float32(0x1p+00)
+		v1404 = float32(v1402 * v1403)
+		v1405 = lockstepMath.Float32frombits(0x0) < v1404
+		if v1406 = lockstepMath.Float32frombits(0x0); v1405 {
+			v1406 = v1404
 		}
-		v1396 = float32(v1363 * v1047)
-		v1397 = v1395 < v1396
-		if !v1397 {
+		v1407 = float32(v1374 * v1058)
+		v1408 = v1406 < v1407
+		if !v1408 {
 			goto b85
 		}
-		v1398 = v1055 + 1
-		v1399 = int64(v1398) < int64(100)
-		if !v1399 {
+		v1409 = v1066 + 1
+		v1410 = int64(v1409) < int64(100)
+		if !v1410 {
 			goto b84
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1051, v1052, v1053, v1054, v1055, v1056, v1057 = v1357, v1358, v1359, v1360, v1398, v1218, v1361
+		v1062, v1063, v1064, v1065, v1066, v1067, v1068 = v1368, v1369, v1370, v1371, v1409, v1229, v1372
 		goto b72
 	b84:
-		v1401 = uint64(0x0) < v7
-		if !v1401 {
+		v1412 = uint64(0x0) < v7
+		if !v1412 {
 			c.Fail(item, 4)
 			return
 		}
@@ -2307,706 +2332,729 @@ func lockstepPortable_cerenkov_exact(c lockstepRT.Call, lo, hi int) {
 		goto b86
 	b85:
 	b86:
-		v1404 = float32(lockstepMath.Sqrt(float64(v1395)))
-		v1405 = v1218 == 1
-		if v1406 = v1357; v1405 {
-			v1406 = v1358
+		v1415 = float32(lockstepMath.Sqrt(float64(v1406)))
+		v1416 = v1229 == 1
+		if v1417 = v1368; v1416 {
+			v1417 = v1369
 		}
-		v1407 = v1218 == 2
-		if v1408 = v1406; v1407 {
-			v1408 = v1359
+		v1418 = v1229 == 2
+		if v1419 = v1417; v1418 {
+			v1419 = v1370
 		}
-		v1409 = v1218 == 3
-		if v1410 = v1408; v1409 {
-			v1410 = v1360
+		v1420 = v1229 == 3
+		if v1421 = v1419; v1420 {
+			v1421 = v1371
 		}
-		v1411 = v1218 + 1
-		v1412 = v1411 & 3
-		v1413 = v1412 == 0
-		if !v1413 {
+		v1422 = v1229 + 1
+		v1423 = v1422 & 3
+		v1424 = v1423 == 0
+		if !v1424 {
 			goto b88
 		}
-		v1414 = v1361 + 1
-		v1415 = uint32(v1414)
-		v1416 = v1414 >> 32
-		v1417 = uint32(v1416)
-		v1418 = uint64(v1415)
-		v1419 = v1418 * 3528531795
-		v1420 = v1417 ^ v883
-		v1421 = v1420 ^ v892
-		v1422 = v1419 >> 32
-		v1423 = uint32(v1422)
-		v1424 = v895 ^ v1423
-		v1425 = uint32(v1419)
-		v1426 = uint64(v1421)
-		v1427 = v1426 * 3528531795
-		v1428 = uint64(v1424)
-		v1429 = v1428 * 3449720151
-		v1430 = v1429 >> 32
-		v1431 = uint32(v1430)
-		v1432 = v906 ^ v1431
-		v1433 = uint32(v1429)
-		v1434 = v1425 ^ v901
-		v1435 = v1427 >> 32
-		v1436 = uint32(v1435)
-		v1437 = v1434 ^ v1436
-		v1438 = uint32(v1427)
-		v1439 = uint64(v1432)
-		v1440 = v1439 * 3528531795
-		v1441 = uint64(v1437)
-		v1442 = v1441 * 3449720151
-		v1443 = v1433 ^ v916
-		v1444 = v1442 >> 32
-		v1445 = uint32(v1444)
-		v1446 = v1443 ^ v1445
-		v1447 = uint32(v1442)
-		v1448 = v1438 ^ v917
-		v1449 = v1440 >> 32
-		v1450 = uint32(v1449)
-		v1451 = v1448 ^ v1450
-		v1452 = uint32(v1440)
-		v1453 = uint64(v1446)
-		v1454 = v1453 * 3528531795
-		v1455 = uint64(v1451)
-		v1456 = v1455 * 3449720151
-		v1457 = v1447 ^ v932
-		v1458 = v1456 >> 32
-		v1459 = uint32(v1458)
-		v1460 = v1457 ^ v1459
-		v1461 = uint32(v1456)
-		v1462 = v1452 ^ v933
-		v1463 = v1454 >> 32
-		v1464 = uint32(v1463)
-		v1465 = v1462 ^ v1464
-		v1466 = uint32(v1454)
-		v1467 = uint64(v1460)
-		v1468 = v1467 * 3528531795
-		v1469 = uint64(v1465)
-		v1470 = v1469 * 3449720151
-		v1471 = v1461 ^ v948
-		v1472 = v1470 >> 32
-		v1473 = uint32(v1472)
-		v1474 = v1471 ^ v1473
-		v1475 = uint32(v1470)
-		v1476 = v1466 ^ v949
-		v1477 = v1468 >> 32
-		v1478 = uint32(v1477)
-		v1479 = v1476 ^ v1478
-		v1480 = uint32(v1468)
-		v1481 = uint64(v1474)
-		v1482 = v1481 * 3528531795
-		v1483 = uint64(v1479)
-		v1484 = v1483 * 3449720151
-		v1485 = v1475 ^ v964
-		v1486 = v1484 >> 32
-		v1487 = uint32(v1486)
-		v1488 = v1485 ^ v1487
-		v1489 = uint32(v1484)
-		v1490 = v1480 ^ v965
-		v1491 = v1482 >> 32
-		v1492 = uint32(v1491)
-		v1493 = v1490 ^ v1492
-		v1494 = uint32(v1482)
-		v1495 = uint64(v1488)
-		v1496 = v1495 * 3528531795
-		v1497 = uint64(v1493)
-		v1498 = v1497 * 3449720151
-		v1499 = v1489 ^ v980
-		v1500 = v1498 >> 32
-		v1501 = uint32(v1500)
-		v1502 = v1499 ^ v1501
-		v1503 = uint32(v1498)
-		v1504 = v1494 ^ v981
-		v1505 = v1496 >> 32
-		v1506 = uint32(v1505)
-		v1507 = v1504 ^ v1506
-		v1508 = uint32(v1496)
-		v1509 = uint64(v1502)
-		v1510 = v1509 * 3528531795
-		v1511 = uint64(v1507)
-		v1512 = v1511 * 3449720151
-		v1513 = v1503 ^ v996
-		v1514 = v1512 >> 32
-		v1515 = uint32(v1514)
-		v1516 = v1513 ^ v1515
-		v1517 = uint32(v1512)
-		v1518 = v1508 ^ v997
-		v1519 = v1510 >> 32
-		v1520 = uint32(v1519)
-		v1521 = v1518 ^ v1520
-		v1522 = uint32(v1510)
-		v1523 = uint64(v1516)
-		v1524 = v1523 * 3528531795
-		v1525 = uint64(v1521)
-		v1526 = v1525 * 3449720151
-		v1527 = v1517 ^ v1012
-		v1528 = v1526 >> 32
-		v1529 = uint32(v1528)
-		v1530 = v1527 ^ v1529
-		v1531 = uint32(v1526)
-		v1532 = v1522 ^ v1013
-		v1533 = v1524 >> 32
-		v1534 = uint32(v1533)
-		v1535 = v1532 ^ v1534
-		v1536 = uint32(v1524)
-		v1537 = uint64(v1530)
-		v1538 = v1537 * 3528531795
-		v1539 = uint64(v1535)
-		v1540 = v1539 * 3449720151
-		v1541 = v1531 ^ v1028
-		v1542 = v1540 >> 32
-		v1543 = uint32(v1542)
-		v1544 = v1541 ^ v1543
-		v1545 = uint32(v1540)
-		v1546 = v1536 ^ v1029
-		v1547 = v1538 >> 32
-		v1548 = uint32(v1547)
-		v1549 = v1546 ^ v1548
-		v1550 = uint32(v1538)
-		v1551, v1552, v1553, v1554, v1555 = v1544, v1545, v1549, v1550, v1414
+		v1425 = v1372 + 1
+		v1426 = uint32(v1425)
+		v1427 = v1425 >> 32
+		v1428 = uint32(v1427)
+		v1429 = uint64(v1426)
+		v1430 = v1429 * 3528531795
+		v1431 = v1428 ^ v894
+		v1432 = v1431 ^ v903
+		v1433 = v1430 >> 32
+		v1434 = uint32(v1433)
+		v1435 = v906 ^ v1434
+		v1436 = uint32(v1430)
+		v1437 = uint64(v1432)
+		v1438 = v1437 * 3528531795
+		v1439 = uint64(v1435)
+		v1440 = v1439 * 3449720151
+		v1441 = v1440 >> 32
+		v1442 = uint32(v1441)
+		v1443 = v917 ^ v1442
+		v1444 = uint32(v1440)
+		v1445 = v1436 ^ v912
+		v1446 = v1438 >> 32
+		v1447 = uint32(v1446)
+		v1448 = v1445 ^ v1447
+		v1449 = uint32(v1438)
+		v1450 = uint64(v1443)
+		v1451 = v1450 * 3528531795
+		v1452 = uint64(v1448)
+		v1453 = v1452 * 3449720151
+		v1454 = v1444 ^ v927
+		v1455 = v1453 >> 32
+		v1456 = uint32(v1455)
+		v1457 = v1454 ^ v1456
+		v1458 = uint32(v1453)
+		v1459 = v1449 ^ v928
+		v1460 = v1451 >> 32
+		v1461 = uint32(v1460)
+		v1462 = v1459 ^ v1461
+		v1463 = uint32(v1451)
+		v1464 = uint64(v1457)
+		v1465 = v1464 * 3528531795
+		v1466 = uint64(v1462)
+		v1467 = v1466 * 3449720151
+		v1468 = v1458 ^ v943
+		v1469 = v1467 >> 32
+		v1470 = uint32(v1469)
+		v1471 = v1468 ^ v1470
+		v1472 = uint32(v1467)
+		v1473 = v1463 ^ v944
+		v1474 = v1465 >> 32
+		v1475 = uint32(v1474)
+		v1476 = v1473 ^ v1475
+		v1477 = uint32(v1465)
+		v1478 = uint64(v1471)
+		v1479 = v1478 * 3528531795
+		v1480 = uint64(v1476)
+		v1481 = v1480 * 3449720151
+		v1482 = v1472 ^ v959
+		v1483 = v1481 >> 32
+		v1484 = uint32(v1483)
+		v1485 = v1482 ^ v1484
+		v1486 = uint32(v1481)
+		v1487 = v1477 ^ v960
+		v1488 = v1479 >> 32
+		v1489 = uint32(v1488)
+		v1490 = v1487 ^ v1489
+		v1491 = uint32(v1479)
+		v1492 = uint64(v1485)
+		v1493 = v1492 * 3528531795
+		v1494 = uint64(v1490)
+		v1495 = v1494 * 3449720151
+		v1496 = v1486 ^ v975
+		v1497 = v1495 >> 32
+		v1498 = uint32(v1497)
+		v1499 = v1496 ^ v1498
+		v1500 = uint32(v1495)
+		v1501 = v1491 ^ v976
+		v1502 = v1493 >> 32
+		v1503 = uint32(v1502)
+		v1504 = v1501 ^ v1503
+		v1505 = uint32(v1493)
+		v1506 = uint64(v1499)
+		v1507 = v1506 * 3528531795
+		v1508 = uint64(v1504)
+		v1509 = v1508 * 3449720151
+		v1510 = v1500 ^ v991
+		v1511 = v1509 >> 32
+		v1512 = uint32(v1511)
+		v1513 = v1510 ^ v1512
+		v1514 = uint32(v1509)
+		v1515 = v1505 ^ v992
+		v1516 = v1507 >> 32
+		v1517 = uint32(v1516)
+		v1518 = v1515 ^ v1517
+		v1519 = uint32(v1507)
+		v1520 = uint64(v1513)
+		v1521 = v1520 * 3528531795
+		v1522 = uint64(v1518)
+		v1523 = v1522 * 3449720151
+		v1524 = v1514 ^ v1007
+		v1525 = v1523 >> 32
+		v1526 = uint32(v1525)
+		v1527 = v1524 ^ v1526
+		v1528 = uint32(v1523)
+		v1529 = v1519 ^ v1008
+		v1530 = v1521 >> 32
+		v1531 = uint32(v1530)
+		v1532 = v1529 ^ v1531
+		v1533 = uint32(v1521)
+		v1534 = uint64(v1527)
+		v1535 = v1534 * 3528531795
+		v1536 = uint64(v1532)
+		v1537 = v1536 * 3449720151
+		v1538 = v1528 ^ v1023
+		v1539 = v1537 >> 32
+		v1540 = uint32(v1539)
+		v1541 = v1538 ^ v1540
+		v1542 = uint32(v1537)
+		v1543 = v1533 ^ v1024
+		v1544 = v1535 >> 32
+		v1545 = uint32(v1544)
+		v1546 = v1543 ^ v1545
+		v1547 = uint32(v1535)
+		v1548 = uint64(v1541)
+		v1549 = v1548 * 3528531795
+		v1550 = uint64(v1546)
+		v1551 = v1550 * 3449720151
+		v1552 = v1542 ^ v1039
+		v1553 = v1551 >> 32
+		v1554 = uint32(v1553)
+		v1555 = v1552 ^ v1554
+		v1556 = uint32(v1551)
+		v1557 = v1547 ^ v1040
+		v1558 = v1549 >> 32
+		v1559 = uint32(v1558)
+		v1560 = v1557 ^ v1559
+		v1561 = uint32(v1549)
+		v1562, v1563, v1564, v1565, v1566 = v1555, v1556, v1560, v1561, v1425
 		goto b89
 	b88:
-		v1551, v1552, v1553, v1554, v1555 = v1357, v1358, v1359, v1360, v1361
+		v1562, v1563, v1564, v1565, v1566 = v1368, v1369, v1370, v1371, v1372
 	b89:
-		v1556 = float32(v1410)
-		v1557 = float32(v1556*float32(0x1p-32)) + float32(0x1p-33)
-		v1558 = float32(v1557 * float32(0x1.921fb6p+02))
-		v1559 = float32(v1558 * float32(0x1.45f306p-01))
-		v1560 = float32(lockstepMath.RoundToEven(float64(v1559)))
-		v1561 = lockstepRT.Int32(float64(v1560))
-		v1562 = float32(int32(v1561))
-		v1563 = lockstepRT.FMA32(v1562, float32(-0x1.921fb4p+00), v1558)
-		v1564 = lockstepRT.FMA32(v1562, float32(-0x1.4442dp-24), v1563)
-		v1565 = lockstepRT.FMA32(v1562, float32(-0x1.84698ap-48), v1564)
-		v1566 = float32(v1565 * v1565)
-		v1567 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1566, float32(0x1.110bc8p-07))
-		v1568 = lockstepRT.FMA32(v1567, v1566, float32(-0x1.55555p-03))
-		v1569 = lockstepRT.FMA32(v1566, v1565, lockstepMath.Float32frombits(0x0))
-		v1570 = lockstepRT.FMA32(v1568, v1569, v1565)
-		v1571 = lockstepRT.FMA32(float32(0x1.9758p-16), v1566, float32(-0x1.6c0fdap-10))
-		v1572 = lockstepRT.FMA32(v1571, v1566, float32(0x1.555576p-05))
-		v1573 = lockstepRT.FMA32(v1572, v1566, float32(-0x1.fffffep-02))
-		v1574 = lockstepRT.FMA32(v1573, v1566, float32(0x1p+00))
-		v1575 = v1561 & 1
-		v1576 = v1575 == 0
-		if v1577 = v1574; v1576 {
-			v1577 = v1570
+		v1567 = float32(v1421)
+		v1568 = float32(v1567*float32(0x1p-32)) + float32(0x1p-33)
+		v1569 = float32(v1568 * float32(0x1.921fb6p+02))
+		v1570 = float32(v1569 * float32(0x1.45f306p-01))
+		v1571 = float32(lockstepMath.RoundToEven(float64(v1570)))
+		v1572 = lockstepRT.Int32(float64(v1571))
+		v1573 = float32(int32(v1572))
+		v1574 = lockstepRT.FMA32(v1573, float32(-0x1.921fb4p+00), v1569)
+		v1575 = lockstepRT.FMA32(v1573, float32(-0x1.4442dp-24), v1574)
+		v1576 = lockstepRT.FMA32(v1573, float32(-0x1.84698ap-48), v1575)
+		v1577 = float32(v1576 * v1576)
+		v1578 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1577, float32(0x1.110bc8p-07))
+		v1579 = lockstepRT.FMA32(v1578, v1577, float32(-0x1.55555p-03))
+		v1580 = lockstepRT.FMA32(v1577, v1576, lockstepMath.Float32frombits(0x0))
+		v1581 = lockstepRT.FMA32(v1579, v1580, v1576)
+		v1582 = lockstepRT.FMA32(float32(0x1.9758p-16), v1577, float32(-0x1.6c0fdap-10))
+		v1583 = lockstepRT.FMA32(v1582, v1577, float32(0x1.555576p-05))
+		v1584 = lockstepRT.FMA32(v1583, v1577, float32(-0x1.fffffep-02))
+		v1585 = lockstepRT.FMA32(v1584, v1577, float32(0x1p+00))
+		v1586 = v1572 & 1
+		v1587 = v1586 == 0
+		if v1588 = v1585; v1587 {
+			v1588 = v1581
 		}
-		if v1578 = v1570; v1576 {
-			v1578 = v1574
+		if v1589 = v1581; v1587 {
+			v1589 = v1585
 		}
-		v1579 = v1561 & 2
-		v1580 = v1579 == 0
-		v1581 = lockstepMath.Float32frombits(0x0) - v1577
-		if v1582 = v1581; v1580 {
-			v1582 = v1577
+		v1590 = v1572 & 2
+		v1591 = v1590 == 0
+		v1592 = lockstepMath.Float32frombits(0x0) - v1588
+		if v1593 = v1592; v1591 {
+			v1593 = v1588
 		}
-		v1583 = v1561 + 1
-		v1584 = v1583 & 2
-		v1585 = v1584 == 0
-		v1586 = lockstepMath.Float32frombits(0x0) - v1578
-		if v1587 = v1586; v1585 {
-			v1587 = v1578
+		v1594 = v1572 + 1
+		v1595 = v1594 & 2
+		v1596 = v1595 == 0
+		v1597 = lockstepMath.Float32frombits(0x0) - v1589
+		if v1598 = v1597; v1596 {
+			v1598 = v1589
 		}
-		v1588 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+64))
-		v1589 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+68))
-		v1590, v1591, v1592, v1593, v1594, v1595 = v1551, v1552, v1553, v1554, v1412, v1555
+		v1599 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+64))
+		v1600 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+68))
+		v1601, v1602, v1603, v1604, v1605, v1606 = v1562, v1563, v1564, v1565, v1423, v1566
 	b90:
-		v1596 = v1594 == 1
-		if v1597 = v1590; v1596 {
-			v1597 = v1591
+		v1607 = v1605 == 1
+		if v1608 = v1601; v1607 {
+			v1608 = v1602
 		}
-		v1598 = v1594 == 2
-		if v1599 = v1597; v1598 {
-			v1599 = v1592
+		v1609 = v1605 == 2
+		if v1610 = v1608; v1609 {
+			v1610 = v1603
 		}
-		v1600 = v1594 == 3
-		if v1601 = v1599; v1600 {
-			v1601 = v1593
+		v1611 = v1605 == 3
+		if v1612 = v1610; v1611 {
+			v1612 = v1604
 		}
-		v1602 = v1594 + 1
-		v1603 = v1602 & 3
-		v1604 = v1603 == 0
-		if !v1604 {
+		v1613 = v1605 + 1
+		v1614 = v1613 & 3
+		v1615 = v1614 == 0
+		if !v1615 {
 			goto b92
 		}
-		v1605 = v1595 + 1
-		v1606 = uint32(v1605)
-		v1607 = v1605 >> 32
-		v1608 = uint32(v1607)
-		v1609 = uint64(v1606)
-		v1610 = v1609 * 3528531795
-		v1611 = v1608 ^ v883
-		v1612 = v1611 ^ v892
-		v1613 = v1610 >> 32
-		v1614 = uint32(v1613)
-		v1615 = v895 ^ v1614
-		v1616 = uint32(v1610)
-		v1617 = uint64(v1612)
-		v1618 = v1617 * 3528531795
-		v1619 = uint64(v1615)
-		v1620 = v1619 * 3449720151
-		v1621 = v1620 >> 32
-		v1622 = uint32(v1621)
-		v1623 = v906 ^ v1622
-		v1624 = uint32(v1620)
-		v1625 = v1616 ^ v901
-		v1626 = v1618 >> 32
-		v1627 = uint32(v1626)
-		v1628 = v1625 ^ v1627
-		v1629 = uint32(v1618)
-		v1630 = uint64(v1623)
-		v1631 = v1630 * 3528531795
-		v1632 = uint64(v1628)
-		v1633 = v1632 * 3449720151
-		v1634 = v1624 ^ v916
-		v1635 = v1633 >> 32
-		v1636 = uint32(v1635)
-		v1637 = v1634 ^ v1636
-		v1638 = uint32(v1633)
-		v1639 = v1629 ^ v917
-		v1640 = v1631 >> 32
-		v1641 = uint32(v1640)
-		v1642 = v1639 ^ v1641
-		v1643 = uint32(v1631)
-		v1644 = uint64(v1637)
-		v1645 = v1644 * 3528531795
-		v1646 = uint64(v1642)
-		v1647 = v1646 * 3449720151
-		v1648 = v1638 ^ v932
-		v1649 = v1647 >> 32
-		v1650 = uint32(v1649)
-		v1651 = v1648 ^ v1650
-		v1652 = uint32(v1647)
-		v1653 = v1643 ^ v933
-		v1654 = v1645 >> 32
-		v1655 = uint32(v1654)
-		v1656 = v1653 ^ v1655
-		v1657 = uint32(v1645)
-		v1658 = uint64(v1651)
-		v1659 = v1658 * 3528531795
-		v1660 = uint64(v1656)
-		v1661 = v1660 * 3449720151
-		v1662 = v1652 ^ v948
-		v1663 = v1661 >> 32
-		v1664 = uint32(v1663)
-		v1665 = v1662 ^ v1664
-		v1666 = uint32(v1661)
-		v1667 = v1657 ^ v949
-		v1668 = v1659 >> 32
-		v1669 = uint32(v1668)
-		v1670 = v1667 ^ v1669
-		v1671 = uint32(v1659)
-		v1672 = uint64(v1665)
-		v1673 = v1672 * 3528531795
-		v1674 = uint64(v1670)
-		v1675 = v1674 * 3449720151
-		v1676 = v1666 ^ v964
-		v1677 = v1675 >> 32
-		v1678 = uint32(v1677)
-		v1679 = v1676 ^ v1678
-		v1680 = uint32(v1675)
-		v1681 = v1671 ^ v965
-		v1682 = v1673 >> 32
-		v1683 = uint32(v1682)
-		v1684 = v1681 ^ v1683
-		v1685 = uint32(v1673)
-		v1686 = uint64(v1679)
-		v1687 = v1686 * 3528531795
-		v1688 = uint64(v1684)
-		v1689 = v1688 * 3449720151
-		v1690 = v1680 ^ v980
-		v1691 = v1689 >> 32
-		v1692 = uint32(v1691)
-		v1693 = v1690 ^ v1692
-		v1694 = uint32(v1689)
-		v1695 = v1685 ^ v981
-		v1696 = v1687 >> 32
-		v1697 = uint32(v1696)
-		v1698 = v1695 ^ v1697
-		v1699 = uint32(v1687)
-		v1700 = uint64(v1693)
-		v1701 = v1700 * 3528531795
-		v1702 = uint64(v1698)
-		v1703 = v1702 * 3449720151
-		v1704 = v1694 ^ v996
-		v1705 = v1703 >> 32
-		v1706 = uint32(v1705)
-		v1707 = v1704 ^ v1706
-		v1708 = uint32(v1703)
-		v1709 = v1699 ^ v997
-		v1710 = v1701 >> 32
-		v1711 = uint32(v1710)
-		v1712 = v1709 ^ v1711
-		v1713 = uint32(v1701)
-		v1714 = uint64(v1707)
-		v1715 = v1714 * 3528531795
-		v1716 = uint64(v1712)
-		v1717 = v1716 * 3449720151
-		v1718 = v1708 ^ v1012
-		v1719 = v1717 >> 32
-		v1720 = uint32(v1719)
-		v1721 = v1718 ^ v1720
-		v1722 = uint32(v1717)
-		v1723 = v1713 ^ v1013
-		v1724 = v1715 >> 32
-		v1725 = uint32(v1724)
-		v1726 = v1723 ^ v1725
-		v1727 = uint32(v1715)
-		v1728 = uint64(v1721)
-		v1729 = v1728 * 3528531795
-		v1730 = uint64(v1726)
-		v1731 = v1730 * 3449720151
-		v1732 = v1722 ^ v1028
-		v1733 = v1731 >> 32
-		v1734 = uint32(v1733)
-		v1735 = v1732 ^ v1734
-		v1736 = uint32(v1731)
-		v1737 = v1727 ^ v1029
-		v1738 = v1729 >> 32
-		v1739 = uint32(v1738)
-		v1740 = v1737 ^ v1739
-		v1741 = uint32(v1729)
-		v1742, v1743, v1744, v1745, v1746 = v1735, v1736, v1740, v1741, v1605
+		v1616 = v1606 + 1
+		v1617 = uint32(v1616)
+		v1618 = v1616 >> 32
+		v1619 = uint32(v1618)
+		v1620 = uint64(v1617)
+		v1621 = v1620 * 3528531795
+		v1622 = v1619 ^ v894
+		v1623 = v1622 ^ v903
+		v1624 = v1621 >> 32
+		v1625 = uint32(v1624)
+		v1626 = v906 ^ v1625
+		v1627 = uint32(v1621)
+		v1628 = uint64(v1623)
+		v1629 = v1628 * 3528531795
+		v1630 = uint64(v1626)
+		v1631 = v1630 * 3449720151
+		v1632 = v1631 >> 32
+		v1633 = uint32(v1632)
+		v1634 = v917 ^ v1633
+		v1635 = uint32(v1631)
+		v1636 = v1627 ^ v912
+		v1637 = v1629 >> 32
+		v1638 = uint32(v1637)
+		v1639 = v1636 ^ v1638
+		v1640 = uint32(v1629)
+		v1641 = uint64(v1634)
+		v1642 = v1641 * 3528531795
+		v1643 = uint64(v1639)
+		v1644 = v1643 * 3449720151
+		v1645 = v1635 ^ v927
+		v1646 = v1644 >> 32
+		v1647 = uint32(v1646)
+		v1648 = v1645 ^ v1647
+		v1649 = uint32(v1644)
+		v1650 = v1640 ^ v928
+		v1651 = v1642 >> 32
+		v1652 = uint32(v1651)
+		v1653 = v1650 ^ v1652
+		v1654 = uint32(v1642)
+		v1655 = uint64(v1648)
+		v1656 = v1655 * 3528531795
+		v1657 = uint64(v1653)
+		v1658 = v1657 * 3449720151
+		v1659 = v1649 ^ v943
+		v1660 = v1658 >> 32
+		v1661 = uint32(v1660)
+		v1662 = v1659 ^ v1661
+		v1663 = uint32(v1658)
+		v1664 = v1654 ^ v944
+		v1665 = v1656 >> 32
+		v1666 = uint32(v1665)
+		v1667 = v1664 ^ v1666
+		v1668 = uint32(v1656)
+		v1669 = uint64(v1662)
+		v1670 = v1669 * 3528531795
+		v1671 = uint64(v1667)
+		v1672 = v1671 * 3449720151
+		v1673 = v1663 ^ v959
+		v1674 = v1672 >> 32
+		v1675 = uint32(v1674)
+		v1676 = v1673 ^ v1675
+		v1677 = uint32(v1672)
+		v1678 = v1668 ^ v960
+		v1679 = v1670 >> 32
+		v1680 = uint32(v1679)
+		v1681 = v1678 ^ v1680
+		v1682 = uint32(v1670)
+		v1683 = uint64(v1676)
+		v1684 = v1683 * 3528531795
+		v1685 = uint64(v1681)
+		v1686 = v1685 * 3449720151
+		v1687 = v1677 ^ v975
+		v1688 = v1686 >> 32
+		v1689 = uint32(v1688)
+		v1690 = v1687 ^ v1689
+		v1691 = uint32(v1686)
+		v1692 = v1682 ^ v976
+		v1693 = v1684 >> 32
+		v1694 = uint32(v1693)
+		v1695 = v1692 ^ v1694
+		v1696 = uint32(v1684)
+		v1697 = uint64(v1690)
+		v1698 = v1697 * 3528531795
+		v1699 = uint64(v1695)
+		v1700 = v1699 * 3449720151
+		v1701 = v1691 ^ v991
+		v1702 = v1700 >> 32
+		v1703 = uint32(v1702)
+		v1704 = v1701 ^ v1703
+		v1705 = uint32(v1700)
+		v1706 = v1696 ^ v992
+		v1707 = v1698 >> 32
+		v1708 = uint32(v1707)
+		v1709 = v1706 ^ v1708
+		v1710 = uint32(v1698)
+		v1711 = uint64(v1704)
+		v1712 = v1711 * 3528531795
+		v1713 = uint64(v1709)
+		v1714 = v1713 * 3449720151
+		v1715 = v1705 ^ v1007
+		v1716 = v1714 >> 32
+		v1717 = uint32(v1716)
+		v1718 = v1715 ^ v1717
+		v1719 = uint32(v1714)
+		v1720 = v1710 ^ v1008
+		v1721 = v1712 >> 32
+		v1722 = uint32(v1721)
+		v1723 = v1720 ^ v1722
+		v1724 = uint32(v1712)
+		v1725 = uint64(v1718)
+		v1726 = v1725 * 3528531795
+		v1727 = uint64(v1723)
+		v1728 = v1727 * 3449720151
+		v1729 = v1719 ^ v1023
+		v1730 = v1728 >> 32
+		v1731 = uint32(v1730)
+		v1732 = v1729 ^ v1731
+		v1733 = uint32(v1728)
+		v1734 = v1724 ^ v1024
+		v1735 = v1726 >> 32
+		v1736 = uint32(v1735)
+		v1737 = v1734 ^ v1736
+		v1738 = uint32(v1726)
+		v1739 = uint64(v1732)
+		v1740 = v1739 * 3528531795
+		v1741 = uint64(v1737)
+		v1742 = v1741 * 3449720151
+		v1743 = v1733 ^ v1039
+		v1744 = v1742 >> 32
+		v1745 = uint32(v1744)
+		v1746 = v1743 ^ v1745
+		v1747 = uint32(v1742)
+		v1748 = v1738 ^ v1040
+		v1749 = v1740 >> 32
+		v1750 = uint32(v1749)
+		v1751 = v1748 ^ v1750
+		v1752 = uint32(v1740)
+		v1753, v1754, v1755, v1756, v1757 = v1746, v1747, v1751, v1752, v1616
 		goto b93
 	b92:
-		v1742, v1743, v1744, v1745, v1746 = v1590, v1591, v1592, v1593, v1595
+		v1753, v1754, v1755, v1756, v1757 = v1601, v1602, v1603, v1604, v1606
 	b93:
-		v1747 = float32(v1601)
-		v1748 = float32(v1747*float32(0x1p-32)) + float32(0x1p-33)
-		v1749 = v1603 == 1
-		if v1750 = v1742; v1749 {
-			v1750 = v1743
+		v1758 = float32(v1612)
+		v1759 = float32(v1758*float32(0x1p-32)) + float32(0x1p-33)
+		v1760 = v1614 == 1
+		if v1761 = v1753; v1760 {
+			v1761 = v1754
 		}
-		v1751 = v1603 == 2
-		if v1752 = v1750; v1751 {
-			v1752 = v1744
+		v1762 = v1614 == 2
+		if v1763 = v1761; v1762 {
+			v1763 = v1755
 		}
-		v1753 = v1603 == 3
-		if v1754 = v1752; v1753 {
-			v1754 = v1745
+		v1764 = v1614 == 3
+		if v1765 = v1763; v1764 {
+			v1765 = v1756
 		}
-		v1755 = v1603 + 1
-		v1756 = v1755 & 3
-		v1757 = v1756 == 0
-		if !v1757 {
+		v1766 = v1614 + 1
+		v1767 = v1766 & 3
+		v1768 = v1767 == 0
+		if !v1768 {
 			goto b95
 		}
-		v1758 = v1746 + 1
-		v1759 = uint32(v1758)
-		v1760 = v1758 >> 32
-		v1761 = uint32(v1760)
-		v1762 = uint64(v1759)
-		v1763 = v1762 * 3528531795
-		v1764 = v1761 ^ v883
-		v1765 = v1764 ^ v892
-		v1766 = v1763 >> 32
-		v1767 = uint32(v1766)
-		v1768 = v895 ^ v1767
-		v1769 = uint32(v1763)
-		v1770 = uint64(v1765)
-		v1771 = v1770 * 3528531795
-		v1772 = uint64(v1768)
-		v1773 = v1772 * 3449720151
-		v1774 = v1773 >> 32
-		v1775 = uint32(v1774)
-		v1776 = v906 ^ v1775
-		v1777 = uint32(v1773)
-		v1778 = v1769 ^ v901
-		v1779 = v1771 >> 32
-		v1780 = uint32(v1779)
-		v1781 = v1778 ^ v1780
-		v1782 = uint32(v1771)
-		v1783 = uint64(v1776)
-		v1784 = v1783 * 3528531795
-		v1785 = uint64(v1781)
-		v1786 = v1785 * 3449720151
-		v1787 = v1777 ^ v916
-		v1788 = v1786 >> 32
-		v1789 = uint32(v1788)
-		v1790 = v1787 ^ v1789
-		v1791 = uint32(v1786)
-		v1792 = v1782 ^ v917
-		v1793 = v1784 >> 32
-		v1794 = uint32(v1793)
-		v1795 = v1792 ^ v1794
-		v1796 = uint32(v1784)
-		v1797 = uint64(v1790)
-		v1798 = v1797 * 3528531795
-		v1799 = uint64(v1795)
-		v1800 = v1799 * 3449720151
-		v1801 = v1791 ^ v932
-		v1802 = v1800 >> 32
-		v1803 = uint32(v1802)
-		v1804 = v1801 ^ v1803
-		v1805 = uint32(v1800)
-		v1806 = v1796 ^ v933
-		v1807 = v1798 >> 32
-		v1808 = uint32(v1807)
-		v1809 = v1806 ^ v1808
-		v1810 = uint32(v1798)
-		v1811 = uint64(v1804)
-		v1812 = v1811 * 3528531795
-		v1813 = uint64(v1809)
-		v1814 = v1813 * 3449720151
-		v1815 = v1805 ^ v948
-		v1816 = v1814 >> 32
-		v1817 = uint32(v1816)
-		v1818 = v1815 ^ v1817
-		v1819 = uint32(v1814)
-		v1820 = v1810 ^ v949
-		v1821 = v1812 >> 32
-		v1822 = uint32(v1821)
-		v1823 = v1820 ^ v1822
-		v1824 = uint32(v1812)
-		v1825 = uint64(v1818)
-		v1826 = v1825 * 3528531795
-		v1827 = uint64(v1823)
-		v1828 = v1827 * 3449720151
-		v1829 = v1819 ^ v964
-		v1830 = v1828 >> 32
-		v1831 = uint32(v1830)
-		v1832 = v1829 ^ v1831
-		v1833 = uint32(v1828)
-		v1834 = v1824 ^ v965
-		v1835 = v1826 >> 32
-		v1836 = uint32(v1835)
-		v1837 = v1834 ^ v1836
-		v1838 = uint32(v1826)
-		v1839 = uint64(v1832)
-		v1840 = v1839 * 3528531795
-		v1841 = uint64(v1837)
-		v1842 = v1841 * 3449720151
-		v1843 = v1833 ^ v980
-		v1844 = v1842 >> 32
-		v1845 = uint32(v1844)
-		v1846 = v1843 ^ v1845
-		v1847 = uint32(v1842)
-		v1848 = v1838 ^ v981
-		v1849 = v1840 >> 32
-		v1850 = uint32(v1849)
-		v1851 = v1848 ^ v1850
-		v1852 = uint32(v1840)
-		v1853 = uint64(v1846)
-		v1854 = v1853 * 3528531795
-		v1855 = uint64(v1851)
-		v1856 = v1855 * 3449720151
-		v1857 = v1847 ^ v996
-		v1858 = v1856 >> 32
-		v1859 = uint32(v1858)
-		v1860 = v1857 ^ v1859
-		v1861 = uint32(v1856)
-		v1862 = v1852 ^ v997
-		v1863 = v1854 >> 32
-		v1864 = uint32(v1863)
-		v1865 = v1862 ^ v1864
-		v1866 = uint32(v1854)
-		v1867 = uint64(v1860)
-		v1868 = v1867 * 3528531795
-		v1869 = uint64(v1865)
-		v1870 = v1869 * 3449720151
-		v1871 = v1861 ^ v1012
-		v1872 = v1870 >> 32
-		v1873 = uint32(v1872)
-		v1874 = v1871 ^ v1873
-		v1875 = uint32(v1870)
-		v1876 = v1866 ^ v1013
-		v1877 = v1868 >> 32
-		v1878 = uint32(v1877)
-		v1879 = v1876 ^ v1878
-		v1880 = uint32(v1868)
-		v1881 = uint64(v1874)
-		v1882 = v1881 * 3528531795
-		v1883 = uint64(v1879)
-		v1884 = v1883 * 3449720151
-		v1885 = v1875 ^ v1028
-		v1886 = v1884 >> 32
-		v1887 = uint32(v1886)
-		v1888 = v1885 ^ v1887
-		v1889 = uint32(v1884)
-		v1890 = v1880 ^ v1029
-		v1891 = v1882 >> 32
-		v1892 = uint32(v1891)
-		v1893 = v1890 ^ v1892
-		v1894 = uint32(v1882)
-		v1895, v1896, v1897, v1898, v1899 = v1888, v1889, v1893, v1894, v1758
+		v1769 = v1757 + 1
+		v1770 = uint32(v1769)
+		v1771 = v1769 >> 32
+		v1772 = uint32(v1771)
+		v1773 = uint64(v1770)
+		v1774 = v1773 * 3528531795
+		v1775 = v1772 ^ v894
+		v1776 = v1775 ^ v903
+		v1777 = v1774 >> 32
+		v1778 = uint32(v1777)
+		v1779 = v906 ^ v1778
+		v1780 = uint32(v1774)
+		v1781 = uint64(v1776)
+		v1782 = v1781 * 3528531795
+		v1783 = uint64(v1779)
+		v1784 = v1783 * 3449720151
+		v1785 = v1784 >> 32
+		v1786 = uint32(v1785)
+		v1787 = v917 ^ v1786
+		v1788 = uint32(v1784)
+		v1789 = v1780 ^ v912
+		v1790 = v1782 >> 32
+		v1791 = uint32(v1790)
+		v1792 = v1789 ^ v1791
+		v1793 = uint32(v1782)
+		v1794 = uint64(v1787)
+		v1795 = v1794 * 3528531795
+		v1796 = uint64(v1792)
+		v1797 = v1796 * 3449720151
+		v1798 = v1788 ^ v927
+		v1799 = v1797 >> 32
+		v1800 = uint32(v1799)
+		v1801 = v1798 ^ v1800
+		v1802 = uint32(v1797)
+		v1803 = v1793 ^ v928
+		v1804 = v1795 >> 32
+		v1805 = uint32(v1804)
+		v1806 = v1803 ^ v1805
+		v1807 = uint32(v1795)
+		v1808 = uint64(v1801)
+		v1809 = v1808 * 3528531795
+		v1810 = uint64(v1806)
+		v1811 = v1810 * 3449720151
+		v1812 = v1802 ^ v943
+		v1813 = v1811 >> 32
+		v1814 = uint32(v1813)
+		v1815 = v1812 ^ v1814
+		v1816 = uint32(v1811)
+		v1817 = v1807 ^ v944
+		v1818 = v1809 >> 32
+		v1819 = uint32(v1818)
+		v1820 = v1817 ^ v1819
+		v1821 = uint32(v1809)
+		v1822 = uint64(v1815)
+		v1823 = v1822 * 3528531795
+		v1824 = uint64(v1820)
+		v1825 = v1824 * 3449720151
+		v1826 = v1816 ^ v959
+		v1827 = v1825 >> 32
+		v1828 = uint32(v1827)
+		v1829 = v1826 ^ v1828
+		v1830 = uint32(v1825)
+		v1831 = v1821 ^ v960
+		v1832 = v1823 >> 32
+		v1833 = uint32(v1832)
+		v1834 = v1831 ^ v1833
+		v1835 = uint32(v1823)
+		v1836 = uint64(v1829)
+		v1837 = v1836 * 3528531795
+		v1838 = uint64(v1834)
+		v1839 = v1838 * 3449720151
+		v1840 = v1830 ^ v975
+		v1841 = v1839 >> 32
+		v1842 = uint32(v1841)
+		v1843 = v1840 ^ v1842
+		v1844 = uint32(v1839)
+		v1845 = v1835 ^ v976
+		v1846 = v1837 >> 32
+		v1847 = uint32(v1846)
+		v1848 = v1845 ^ v1847
+		v1849 = uint32(v1837)
+		v1850 = uint64(v1843)
+		v1851 = v1850 * 3528531795
+		v1852 = uint64(v1848)
+		v1853 = v1852 * 3449720151
+		v1854 = v1844 ^ v991
+		v1855 = v1853 >> 32
+		v1856 = uint32(v1855)
+		v1857 = v1854 ^ v1856
+		v1858 = uint32(v1853)
+		v1859 = v1849 ^ v992
+		v1860 = v1851 >> 32
+		v1861 = uint32(v1860)
+		v1862 = v1859 ^ v1861
+		v1863 = uint32(v1851)
+		v1864 = uint64(v1857)
+		v1865 = v1864 * 3528531795
+		v1866 = uint64(v1862)
+		v1867 = v1866 * 3449720151
+		v1868 = v1858 ^ v1007
+		v1869 = v1867 >> 32
+		v1870 = uint32(v1869)
+		v1871 = v1868 ^ v1870
+		v1872 = uint32(v1867)
+		v1873 = v1863 ^ v1008
+		v1874 = v1865 >> 32
+		v1875 = uint32(v1874)
+		v1876 = v1873 ^ v1875
+		v1877 = uint32(v1865)
+		v1878 = uint64(v1871)
+		v1879 = v1878 * 3528531795
+		v1880 = uint64(v1876)
+		v1881 = v1880 * 3449720151
+		v1882 = v1872 ^ v1023
+		v1883 = v1881 >> 32
+		v1884 = uint32(v1883)
+		v1885 = v1882 ^ v1884
+		v1886 = uint32(v1881)
+		v1887 = v1877 ^ v1024
+		v1888 = v1879 >> 32
+		v1889 = uint32(v1888)
+		v1890 = v1887 ^ v1889
+		v1891 = uint32(v1879)
+		v1892 = uint64(v1885)
+		v1893 = v1892 * 3528531795
+		v1894 = uint64(v1890)
+		v1895 = v1894 * 3449720151
+		v1896 = v1886 ^ v1039
+		v1897 = v1895 >> 32
+		v1898 = uint32(v1897)
+		v1899 = v1896 ^ v1898
+		v1900 = uint32(v1895)
+		v1901 = v1891 ^ v1040
+		v1902 = v1893 >> 32
+		v1903 = uint32(v1902)
+		v1904 = v1901 ^ v1903
+		v1905 = uint32(v1893)
+		v1906, v1907, v1908, v1909, v1910 = v1899, v1900, v1904, v1905, v1769
 		goto b96
 	b95:
-		v1895, v1896, v1897, v1898, v1899 = v1742, v1743, v1744, v1745, v1746
+		v1906, v1907, v1908, v1909, v1910 = v1753, v1754, v1755, v1756, v1757
 	b96:
-		v1900 = float32(v1754)
-		v1901 = float32(v1900*float32(0x1p-32)) + float32(0x1p-33)
-		v1902 = -v1748
-		v1903 = v1588 - v1589
-		v1904 = lockstepRT.FMA32(v1902, v1903, v1588)
-		v1905 = lockstepRT.Max(v1588, v1589)
-		v1906 = float32(v1901 * v1905)
-		v1907 = v1904 < v1906
-		if !v1907 {
+		v1911 = float32(v1765)
+		v1912 = float32(v1911*float32(0x1p-32)) + float32(0x1p-33)
+		v1913 = -v1759
+		v1914 = v1599 - v1600
+		v1915 = lockstepRT.FMA32(v1913, v1914, v1599)
+		v1916 = lockstepRT.Max(v1599, v1600)
+		v1917 = float32(v1912 * v1916)
+		v1918 = v1915 < v1917
+		if !v1918 {
 			goto b98
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1590, v1591, v1592, v1593, v1594, v1595 = v1895, v1896, v1897, v1898, v1756, v1899
+		v1601, v1602, v1603, v1604, v1605, v1606 = v1906, v1907, v1908, v1909, v1767, v1910
 		goto b90
 	b98:
-		v1909 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+32))
-		v1910 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+36))
-		v1911 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+40))
-		v1912 = float32(v1910 * v1910)
-		v1913 = lockstepRT.FMA32(v1909, v1909, v1912)
-		v1914 = float32(lockstepMath.Sqrt(float64(v1913)))
-		v1915 = *(*float32)(lockstepUnsafe.Add(m4, v859))
-		v1916 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+4))
-		v1917 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+8))
-		v1918 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+16))
-		v1919 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+20))
-		v1920 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+24))
-		v1921 = lockstepRT.FMA32(v1748, v1918, v1915)
-		v1922 = lockstepRT.FMA32(v1748, v1919, v1916)
-		v1923 = lockstepRT.FMA32(v1748, v1920, v1917)
-		v1924 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+12))
-		v1925 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+28))
-		v1926 = float32(v1748 * v1925)
-		v1927 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+76))
-		v1928 = *(*float32)(lockstepUnsafe.Add(m4, int64(v859)+72))
-		v1929 = v1927 - v1928
-		v1930 = float32(v1748 * v1929)
-		v1931 = lockstepRT.FMA32(v1930, float32(0x1p-01), v1928)
-		v1932 = float32(v1926 / v1931)
-		v1933 = v1924 + v1932
-		v1934 = float32(v1404 * v1587)
-		v1935 = float32(v1404 * v1582)
-		v1936 = float32(v1910 * v1911)
-		v1937 = float32(v1936 * v1934)
-		v1938 = lockstepRT.FMA32(v1909, v1935, v1937)
-		v1939 = lockstepMath.Float32frombits(0x0) < v1914
-		if !v1939 {
+		v1920 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+32))
+		v1921 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+36))
+		v1922 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+40))
+		v1923 = float32(v1921 * v1921)
+		v1924 = lockstepRT.FMA32(v1920, v1920, v1923)
+		v1925 = float32(lockstepMath.Sqrt(float64(v1924)))
+		v1926 = *(*float32)(lockstepUnsafe.Add(m4, v870))
+		v1927 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+4))
+		v1928 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+8))
+		v1929 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+16))
+		v1930 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+20))
+		v1931 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+24))
+		v1932 = lockstepRT.FMA32(v1759, v1929, v1926)
+		v1933 = lockstepRT.FMA32(v1759, v1930, v1927)
+		v1934 = lockstepRT.FMA32(v1759, v1931, v1928)
+		v1935 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+12))
+		v1936 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+28))
+		v1937 = float32(v1759 * v1936)
+		v1938 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+76))
+		v1939 = *(*float32)(lockstepUnsafe.Add(m4, int64(v870)+72))
+		v1940 = v1938 - v1939
+		v1941 = float32(v1759 * v1940)
+		v1942 = lockstepRT.FMA32(v1941, float32(0x1p-01), v1939)
+		v1943 = float32(v1937 / v1942)
+		v1944 = v1935 + v1943
+		v1945 = float32(v1415 * v1598)
+		v1946 = float32(v1415 * v1593)
+		v1947 = float32(v1921 * v1922)
+		v1948 = float32(v1947 * v1945)
+		v1949 = lockstepRT.FMA32(v1920, v1946, v1948)
+		v1950 = lockstepMath.Float32frombits(0x0) < v1925
+		if !v1950 {
 			goto b100
 		}
-		v1940 = float32(v1909 * v1911)
-		v1941 = float32(v1910 * v1935)
-		v1942 = -v1941
-		v1943 = lockstepRT.FMA32(v1940, v1934, v1942)
-		v1944 = float32(v1943 / v1914)
-		v1945 = lockstepRT.FMA32(v1909, v1390, v1944)
-		v1946 = float32(v1938 / v1914)
-		v1947 = lockstepRT.FMA32(v1910, v1390, v1946)
-		v1948 = float32(v1914 * v1934)
-		v1949 = -v1948
-		v1950 = lockstepRT.FMA32(v1911, v1390, v1949)
-		v1956, v1957, v1958 = v1945, v1947, v1950
+		v1951 = float32(v1920 * v1922)
+		v1952 = float32(v1921 * v1946)
+		v1953 = -v1952
+		v1954 = lockstepRT.FMA32(v1951, v1945, v1953)
+		v1955 = float32(v1954 / v1925)
+		v1956 = lockstepRT.FMA32(v1920, v1401, v1955)
+		v1957 = float32(v1949 / v1925)
+		v1958 = lockstepRT.FMA32(v1921, v1401, v1957)
+		v1959 = float32(v1925 * v1945)
+		v1960 = -v1959
+		v1961 = lockstepRT.FMA32(v1922, v1401, v1960)
+		if v1962 = v1956; lockstepMath.IsNaN(float64(v1962)) {
+			v1962 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1963 = v1961; lockstepMath.IsNaN(float64(v1963)) {
+			v1963 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1977, v1978, v1979 = v1962, v1958, v1963
 		goto b101
 	b100:
-		v1951 = v1911 < lockstepMath.Float32frombits(0x0)
-		v1952 = float32(v1934 * float32(-0x1p+00))
-		v1953 = float32(v1390 * float32(-0x1p+00))
-		if v1954 = v1934; v1951 {
-			v1954 = v1952
+		v1964 = v1922 < lockstepMath.Float32frombits(0x0)
+		if v1965 = v1945; lockstepMath.IsNaN(float64(v1965)) {
+			v1965 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1955 = v1390; v1951 {
-			v1955 = v1953
+		v1966 = lockstepMath.Float32bits(v1965)
+		v1967 = v1966 ^ 2147483648
+		v1968 = lockstepMath.Float32frombits(v1967)
+		if v1969 = v1401; lockstepMath.IsNaN(float64(v1969)) {
+			v1969 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1956, v1957, v1958 = v1954, v1935, v1955
+		v1970 = lockstepMath.Float32bits(v1969)
+		v1971 = v1970 ^ 2147483648
+		v1972 = lockstepMath.Float32frombits(v1971)
+		if v1973 = v1945; lockstepMath.IsNaN(float64(v1973)) {
+			v1973 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1974 = v1973; v1964 {
+			v1974 = v1968
+		}
+		if v1975 = v1401; lockstepMath.IsNaN(float64(v1975)) {
+			v1975 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1976 = v1975; v1964 {
+			v1976 = v1972
+		}
+		v1977, v1978, v1979 = v1974, v1946, v1976
 	b101:
-		v1959 = float32(v1390 * v1587)
-		v1960 = float32(v1390 * v1582)
-		if v1961 = v1404; lockstepMath.IsNaN(float64(v1961)) {
-			v1961 = lockstepMath.Float32frombits(0x7fffffff)
+		v1980 = float32(v1401 * v1598)
+		v1981 = float32(v1401 * v1593)
+		if v1982 = v1415; lockstepMath.IsNaN(float64(v1982)) {
+			v1982 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1962 = lockstepMath.Float32bits(v1961)
-		v1963 = v1962 ^ 2147483648
-		v1964 = lockstepMath.Float32frombits(v1963)
-		v1965 = float32(v1936 * v1959)
-		v1966 = lockstepRT.FMA32(v1909, v1960, v1965)
-		if !v1939 {
+		v1983 = lockstepMath.Float32bits(v1982)
+		v1984 = v1983 ^ 2147483648
+		v1985 = lockstepMath.Float32frombits(v1984)
+		v1986 = float32(v1947 * v1980)
+		v1987 = lockstepRT.FMA32(v1920, v1981, v1986)
+		if !v1950 {
 			goto b103
 		}
-		v1967 = float32(v1909 * v1911)
-		v1968 = float32(v1910 * v1960)
-		v1969 = -v1968
-		v1970 = lockstepRT.FMA32(v1967, v1959, v1969)
-		v1971 = float32(v1970 / v1914)
-		v1972 = lockstepRT.FMA32(v1909, v1964, v1971)
-		v1973 = float32(v1966 / v1914)
-		v1974 = lockstepRT.FMA32(v1910, v1964, v1973)
-		v1975 = float32(v1914 * v1959)
-		v1976 = -v1975
-		v1977 = lockstepRT.FMA32(v1911, v1964, v1976)
-		if v1978 = v1977; lockstepMath.IsNaN(float64(v1978)) {
-			v1978 = lockstepMath.Float32frombits(0x7fffffff)
+		v1988 = float32(v1920 * v1922)
+		v1989 = float32(v1921 * v1981)
+		v1990 = -v1989
+		v1991 = lockstepRT.FMA32(v1988, v1980, v1990)
+		v1992 = float32(v1991 / v1925)
+		v1993 = lockstepRT.FMA32(v1920, v1985, v1992)
+		v1994 = float32(v1987 / v1925)
+		v1995 = lockstepRT.FMA32(v1921, v1985, v1994)
+		v1996 = float32(v1925 * v1980)
+		v1997 = -v1996
+		v1998 = lockstepRT.FMA32(v1922, v1985, v1997)
+		if v1999 = v1993; lockstepMath.IsNaN(float64(v1999)) {
+			v1999 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1985, v1986, v1987 = v1972, v1974, v1978
+		if v2000 = v1998; lockstepMath.IsNaN(float64(v2000)) {
+			v2000 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v2010, v2011, v2012 = v1999, v1995, v2000
 		goto b104
 	b103:
-		v1979 = v1911 < lockstepMath.Float32frombits(0x0)
-		v1980 = float32(v1959 * float32(-0x1p+00))
-		v1981 = float32(v1964 * float32(-0x1p+00))
-		if v1982 = v1959; v1979 {
-			v1982 = v1980
+		v2001 = v1922 < lockstepMath.Float32frombits(0x0)
+		if v2002 = v1980; lockstepMath.IsNaN(float64(v2002)) {
+			v2002 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1983 = v1981; lockstepMath.IsNaN(float64(v1983)) {
-			v1983 = lockstepMath.Float32frombits(0x7fffffff)
+		v2003 = lockstepMath.Float32bits(v2002)
+		v2004 = v2003 ^ 2147483648
+		v2005 = lockstepMath.Float32frombits(v2004)
+		if v2006 = v1980; lockstepMath.IsNaN(float64(v2006)) {
+			v2006 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1984 = v1964; v1979 {
-			v1984 = v1983
+		if v2007 = v2006; v2001 {
+			v2007 = v2005
 		}
-		v1985, v1986, v1987 = v1982, v1960, v1984
+		if v2008 = v1415; lockstepMath.IsNaN(float64(v2008)) {
+			v2008 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v2009 = v1985; v2001 {
+			v2009 = v2008
+		}
+		v2010, v2011, v2012 = v2007, v1981, v2009
 	b104:
-		v1988 = v882 << 24
+		v2013 = v893 << 24
 		if v1 >= v8 {
 			c.Fail(item, 5)
 			return
 		}
-		v1989 = v1
-		v1990 = v1989 << 6
-		if v1991 = v1921; lockstepMath.IsNaN(float64(v1991)) {
-			v1991 = lockstepMath.Float32frombits(0x7fffffff)
+		v2014 = v1
+		v2015 = v2014 << 6
+		if v2016 = v1932; lockstepMath.IsNaN(float64(v2016)) {
+			v2016 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1990)) = v1991
-		if v1993 = v1922; lockstepMath.IsNaN(float64(v1993)) {
-			v1993 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v2015)) = v2016
+		if v2018 = v1933; lockstepMath.IsNaN(float64(v2018)) {
+			v2018 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+4)) = v1993
-		if v1995 = v1923; lockstepMath.IsNaN(float64(v1995)) {
-			v1995 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+4)) = v2018
+		if v2020 = v1934; lockstepMath.IsNaN(float64(v2020)) {
+			v2020 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+8)) = v1995
-		if v1997 = v1933; lockstepMath.IsNaN(float64(v1997)) {
-			v1997 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+8)) = v2020
+		if v2022 = v1944; lockstepMath.IsNaN(float64(v2022)) {
+			v2022 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+12)) = v1997
-		if v1999 = v1956; lockstepMath.IsNaN(float64(v1999)) {
-			v1999 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+12)) = v2022
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+16)) = v1977
+		if v2025 = v1978; lockstepMath.IsNaN(float64(v2025)) {
+			v2025 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+16)) = v1999
-		if v2001 = v1957; lockstepMath.IsNaN(float64(v2001)) {
-			v2001 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+20)) = v2025
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+24)) = v1979
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+32)) = v2010
+		if v2030 = v2011; lockstepMath.IsNaN(float64(v2030)) {
+			v2030 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+20)) = v2001
-		if v2003 = v1958; lockstepMath.IsNaN(float64(v2003)) {
-			v2003 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+36)) = v2030
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+40)) = v2012
+		if v2033 = v1378; lockstepMath.IsNaN(float64(v2033)) {
+			v2033 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+24)) = v2003
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1990)+28)) = uint32(0x0)
-		if v2006 = v1985; lockstepMath.IsNaN(float64(v2006)) {
-			v2006 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+32)) = v2006
-		if v2008 = v1986; lockstepMath.IsNaN(float64(v2008)) {
-			v2008 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+36)) = v2008
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+40)) = v1987
-		if v2011 = v1367; lockstepMath.IsNaN(float64(v2011)) {
-			v2011 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1990)+44)) = v2011
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1990)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1990)+52)) = v1988
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1990)+56)) = v880
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1990)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v2015)+44)) = v2033
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+52)) = v2013
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+56)) = v891
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v2015)+60)) = uint32(0x1)
 		continue
 	}
 }
@@ -3021,10 +3069,10 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	m8 := lockstepUnsafe.Pointer(&[1]uint64{}) // memo
 	_, _, _, _, _, _ = m0, m1, m2, m3, m4, m8
 	var v13, v20, v21, v27, v28, v29, v35, v38, v46, v52, v246, v271, v274, v429, v432, v434 bool
-	var v436, v458, v481, v485, v490, v503, v507, v652, v660, v692, v704, v732, v776, v777, v783, v784 bool
-	var v785, v791, v794, v802, v808, v1001, v1009, v1011, v1013, v1017, v1162, v1164, v1166, v1170, v1331, v1334 bool
-	var v1336, v1338, v1342, v1344, v1346, v1350, v1513, v1517, v1522, v1533, v1535, v1537, v1541, v1686, v1688, v1690 bool
-	var v1694, v1844, v1876, v1888, v1916 bool
+	var v436, v458, v481, v485, v490, v503, v507, v652, v660, v692, v706, v743, v787, v788, v794, v795 bool
+	var v796, v802, v805, v813, v819, v1012, v1020, v1022, v1024, v1028, v1173, v1175, v1177, v1181, v1342, v1345 bool
+	var v1347, v1349, v1353, v1355, v1357, v1361, v1524, v1528, v1533, v1544, v1546, v1548, v1552, v1697, v1699, v1701 bool
+	var v1705, v1855, v1887, v1901, v1938 bool
 	var v8, v11, v16, v17, v65, v73, v75, v76, v78, v79, v81, v86, v88, v89, v90, v91 uint32
 	var v93, v94, v95, v96, v97, v102, v104, v105, v106, v107, v109, v110, v111, v112, v113, v118 uint32
 	var v120, v121, v122, v123, v125, v126, v127, v128, v129, v134, v136, v137, v138, v139, v141, v142 uint32
@@ -3043,42 +3091,43 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v554, v555, v556, v558, v559, v560, v565, v567, v568, v569, v570, v572, v573, v574, v579, v581 uint32
 	var v582, v583, v584, v586, v587, v588, v593, v595, v596, v597, v598, v600, v601, v602, v607, v609 uint32
 	var v610, v611, v612, v614, v615, v616, v621, v623, v624, v625, v626, v628, v629, v630, v635, v637 uint32
-	var v638, v639, v640, v642, v643, v644, v645, v646, v647, v648, v653, v654, v715, v716, v741, v772 uint32
-	var v773, v821, v829, v830, v832, v833, v835, v836, v838, v843, v845, v846, v847, v848, v850, v851 uint32
-	var v852, v853, v854, v859, v861, v862, v863, v864, v866, v867, v868, v869, v870, v875, v877, v878 uint32
-	var v879, v880, v882, v883, v884, v885, v886, v891, v893, v894, v895, v896, v898, v899, v900, v901 uint32
-	var v902, v907, v909, v910, v911, v912, v914, v915, v916, v917, v918, v923, v925, v926, v927, v928 uint32
-	var v930, v931, v932, v933, v934, v939, v941, v942, v943, v944, v946, v947, v948, v949, v950, v955 uint32
-	var v957, v958, v959, v960, v962, v963, v964, v965, v966, v971, v973, v974, v975, v976, v978, v979 uint32
-	var v980, v981, v982, v987, v989, v990, v991, v992, v994, v995, v996, v1002, v1003, v1004, v1005, v1007 uint32
-	var v1010, v1012, v1014, v1015, v1016, v1019, v1021, v1024, v1025, v1027, v1028, v1029, v1035, v1036, v1037, v1038 uint32
-	var v1040, v1041, v1042, v1047, v1049, v1050, v1051, v1052, v1054, v1055, v1056, v1061, v1063, v1064, v1065, v1066 uint32
-	var v1068, v1069, v1070, v1075, v1077, v1078, v1079, v1080, v1082, v1083, v1084, v1089, v1091, v1092, v1093, v1094 uint32
-	var v1096, v1097, v1098, v1103, v1105, v1106, v1107, v1108, v1110, v1111, v1112, v1117, v1119, v1120, v1121, v1122 uint32
-	var v1124, v1125, v1126, v1131, v1133, v1134, v1135, v1136, v1138, v1139, v1140, v1145, v1147, v1148, v1149, v1150 uint32
-	var v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1163, v1165, v1167, v1168, v1169, v1172, v1174, v1177, v1178 uint32
-	var v1180, v1181, v1182, v1188, v1189, v1190, v1191, v1193, v1194, v1195, v1200, v1202, v1203, v1204, v1205, v1207 uint32
-	var v1208, v1209, v1214, v1216, v1217, v1218, v1219, v1221, v1222, v1223, v1228, v1230, v1231, v1232, v1233, v1235 uint32
-	var v1236, v1237, v1242, v1244, v1245, v1246, v1247, v1249, v1250, v1251, v1256, v1258, v1259, v1260, v1261, v1263 uint32
-	var v1264, v1265, v1270, v1272, v1273, v1274, v1275, v1277, v1278, v1279, v1284, v1286, v1287, v1288, v1289, v1291 uint32
-	var v1292, v1293, v1298, v1300, v1301, v1302, v1303, v1305, v1306, v1307, v1308, v1309, v1310, v1311, v1343, v1345 uint32
-	var v1347, v1348, v1349, v1352, v1354, v1357, v1358, v1360, v1361, v1362, v1368, v1369, v1370, v1371, v1373, v1374 uint32
-	var v1375, v1380, v1382, v1383, v1384, v1385, v1387, v1388, v1389, v1394, v1396, v1397, v1398, v1399, v1401, v1402 uint32
-	var v1403, v1408, v1410, v1411, v1412, v1413, v1415, v1416, v1417, v1422, v1424, v1425, v1426, v1427, v1429, v1430 uint32
-	var v1431, v1436, v1438, v1439, v1440, v1441, v1443, v1444, v1445, v1450, v1452, v1453, v1454, v1455, v1457, v1458 uint32
-	var v1459, v1464, v1466, v1467, v1468, v1469, v1471, v1472, v1473, v1478, v1480, v1481, v1482, v1483, v1485, v1486 uint32
-	var v1487, v1488, v1489, v1490, v1491, v1498, v1512, v1516, v1520, v1521, v1527, v1528, v1529, v1530, v1531, v1534 uint32
-	var v1536, v1538, v1539, v1540, v1543, v1545, v1548, v1549, v1551, v1552, v1553, v1559, v1560, v1561, v1562, v1564 uint32
-	var v1565, v1566, v1571, v1573, v1574, v1575, v1576, v1578, v1579, v1580, v1585, v1587, v1588, v1589, v1590, v1592 uint32
-	var v1593, v1594, v1599, v1601, v1602, v1603, v1604, v1606, v1607, v1608, v1613, v1615, v1616, v1617, v1618, v1620 uint32
-	var v1621, v1622, v1627, v1629, v1630, v1631, v1632, v1634, v1635, v1636, v1641, v1643, v1644, v1645, v1646, v1648 uint32
-	var v1649, v1650, v1655, v1657, v1658, v1659, v1660, v1662, v1663, v1664, v1669, v1671, v1672, v1673, v1674, v1676 uint32
-	var v1677, v1678, v1679, v1680, v1681, v1682, v1687, v1689, v1691, v1692, v1693, v1696, v1698, v1701, v1702, v1704 uint32
-	var v1705, v1706, v1712, v1713, v1714, v1715, v1717, v1718, v1719, v1724, v1726, v1727, v1728, v1729, v1731, v1732 uint32
-	var v1733, v1738, v1740, v1741, v1742, v1743, v1745, v1746, v1747, v1752, v1754, v1755, v1756, v1757, v1759, v1760 uint32
-	var v1761, v1766, v1768, v1769, v1770, v1771, v1773, v1774, v1775, v1780, v1782, v1783, v1784, v1785, v1787, v1788 uint32
-	var v1789, v1794, v1796, v1797, v1798, v1799, v1801, v1802, v1803, v1808, v1810, v1811, v1812, v1813, v1815, v1816 uint32
-	var v1817, v1822, v1824, v1825, v1826, v1827, v1829, v1830, v1831, v1832, v1833, v1834, v1835, v1899, v1900, v1925 uint32
+	var v638, v639, v640, v642, v643, v644, v645, v646, v647, v648, v653, v654, v708, v709, v712, v713 uint32
+	var v725, v726, v745, v746, v755, v783, v784, v832, v840, v841, v843, v844, v846, v847, v849, v854 uint32
+	var v856, v857, v858, v859, v861, v862, v863, v864, v865, v870, v872, v873, v874, v875, v877, v878 uint32
+	var v879, v880, v881, v886, v888, v889, v890, v891, v893, v894, v895, v896, v897, v902, v904, v905 uint32
+	var v906, v907, v909, v910, v911, v912, v913, v918, v920, v921, v922, v923, v925, v926, v927, v928 uint32
+	var v929, v934, v936, v937, v938, v939, v941, v942, v943, v944, v945, v950, v952, v953, v954, v955 uint32
+	var v957, v958, v959, v960, v961, v966, v968, v969, v970, v971, v973, v974, v975, v976, v977, v982 uint32
+	var v984, v985, v986, v987, v989, v990, v991, v992, v993, v998, v1000, v1001, v1002, v1003, v1005, v1006 uint32
+	var v1007, v1013, v1014, v1015, v1016, v1018, v1021, v1023, v1025, v1026, v1027, v1030, v1032, v1035, v1036, v1038 uint32
+	var v1039, v1040, v1046, v1047, v1048, v1049, v1051, v1052, v1053, v1058, v1060, v1061, v1062, v1063, v1065, v1066 uint32
+	var v1067, v1072, v1074, v1075, v1076, v1077, v1079, v1080, v1081, v1086, v1088, v1089, v1090, v1091, v1093, v1094 uint32
+	var v1095, v1100, v1102, v1103, v1104, v1105, v1107, v1108, v1109, v1114, v1116, v1117, v1118, v1119, v1121, v1122 uint32
+	var v1123, v1128, v1130, v1131, v1132, v1133, v1135, v1136, v1137, v1142, v1144, v1145, v1146, v1147, v1149, v1150 uint32
+	var v1151, v1156, v1158, v1159, v1160, v1161, v1163, v1164, v1165, v1166, v1167, v1168, v1169, v1174, v1176, v1178 uint32
+	var v1179, v1180, v1183, v1185, v1188, v1189, v1191, v1192, v1193, v1199, v1200, v1201, v1202, v1204, v1205, v1206 uint32
+	var v1211, v1213, v1214, v1215, v1216, v1218, v1219, v1220, v1225, v1227, v1228, v1229, v1230, v1232, v1233, v1234 uint32
+	var v1239, v1241, v1242, v1243, v1244, v1246, v1247, v1248, v1253, v1255, v1256, v1257, v1258, v1260, v1261, v1262 uint32
+	var v1267, v1269, v1270, v1271, v1272, v1274, v1275, v1276, v1281, v1283, v1284, v1285, v1286, v1288, v1289, v1290 uint32
+	var v1295, v1297, v1298, v1299, v1300, v1302, v1303, v1304, v1309, v1311, v1312, v1313, v1314, v1316, v1317, v1318 uint32
+	var v1319, v1320, v1321, v1322, v1354, v1356, v1358, v1359, v1360, v1363, v1365, v1368, v1369, v1371, v1372, v1373 uint32
+	var v1379, v1380, v1381, v1382, v1384, v1385, v1386, v1391, v1393, v1394, v1395, v1396, v1398, v1399, v1400, v1405 uint32
+	var v1407, v1408, v1409, v1410, v1412, v1413, v1414, v1419, v1421, v1422, v1423, v1424, v1426, v1427, v1428, v1433 uint32
+	var v1435, v1436, v1437, v1438, v1440, v1441, v1442, v1447, v1449, v1450, v1451, v1452, v1454, v1455, v1456, v1461 uint32
+	var v1463, v1464, v1465, v1466, v1468, v1469, v1470, v1475, v1477, v1478, v1479, v1480, v1482, v1483, v1484, v1489 uint32
+	var v1491, v1492, v1493, v1494, v1496, v1497, v1498, v1499, v1500, v1501, v1502, v1509, v1523, v1527, v1531, v1532 uint32
+	var v1538, v1539, v1540, v1541, v1542, v1545, v1547, v1549, v1550, v1551, v1554, v1556, v1559, v1560, v1562, v1563 uint32
+	var v1564, v1570, v1571, v1572, v1573, v1575, v1576, v1577, v1582, v1584, v1585, v1586, v1587, v1589, v1590, v1591 uint32
+	var v1596, v1598, v1599, v1600, v1601, v1603, v1604, v1605, v1610, v1612, v1613, v1614, v1615, v1617, v1618, v1619 uint32
+	var v1624, v1626, v1627, v1628, v1629, v1631, v1632, v1633, v1638, v1640, v1641, v1642, v1643, v1645, v1646, v1647 uint32
+	var v1652, v1654, v1655, v1656, v1657, v1659, v1660, v1661, v1666, v1668, v1669, v1670, v1671, v1673, v1674, v1675 uint32
+	var v1680, v1682, v1683, v1684, v1685, v1687, v1688, v1689, v1690, v1691, v1692, v1693, v1698, v1700, v1702, v1703 uint32
+	var v1704, v1707, v1709, v1712, v1713, v1715, v1716, v1717, v1723, v1724, v1725, v1726, v1728, v1729, v1730, v1735 uint32
+	var v1737, v1738, v1739, v1740, v1742, v1743, v1744, v1749, v1751, v1752, v1753, v1754, v1756, v1757, v1758, v1763 uint32
+	var v1765, v1766, v1767, v1768, v1770, v1771, v1772, v1777, v1779, v1780, v1781, v1782, v1784, v1785, v1786, v1791 uint32
+	var v1793, v1794, v1795, v1796, v1798, v1799, v1800, v1805, v1807, v1808, v1809, v1810, v1812, v1813, v1814, v1819 uint32
+	var v1821, v1822, v1823, v1824, v1826, v1827, v1828, v1833, v1835, v1836, v1837, v1838, v1840, v1841, v1842, v1843 uint32
+	var v1844, v1845, v1846, v1903, v1904, v1907, v1908, v1920, v1921, v1940, v1941, v1950 uint32
 	var v0, v1, v2, v3, v4, v5, v6, v7, v12, v14, v15, v18, v19, v22, v23, v24 uint64
 	var v25, v26, v30, v31, v32, v33, v34, v36, v37, v39, v41, v42, v43, v44, v45, v47 uint64
 	var v48, v49, v50, v51, v53, v54, v55, v57, v58, v59, v60, v62, v63, v64, v70, v71 uint64
@@ -3093,33 +3142,33 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v502, v508, v510, v512, v513, v516, v520, v521, v522, v523, v524, v529, v533, v534, v535, v536 uint64
 	var v538, v543, v547, v548, v549, v550, v552, v557, v561, v562, v563, v564, v566, v571, v575, v576 uint64
 	var v577, v578, v580, v585, v589, v590, v591, v592, v594, v599, v603, v604, v605, v606, v608, v613 uint64
-	var v617, v618, v619, v620, v622, v627, v631, v632, v633, v634, v636, v641, v649, v742, v743, v770 uint64
-	var v771, v774, v775, v778, v779, v780, v781, v782, v786, v787, v788, v789, v790, v792, v793, v795 uint64
-	var v797, v798, v799, v800, v801, v803, v804, v805, v806, v807, v809, v810, v811, v813, v814, v815 uint64
-	var v816, v818, v819, v820, v826, v827, v828, v831, v834, v837, v839, v840, v841, v842, v844, v849 uint64
-	var v855, v856, v857, v858, v860, v865, v871, v872, v873, v874, v876, v881, v887, v888, v889, v890 uint64
-	var v892, v897, v903, v904, v905, v906, v908, v913, v919, v920, v921, v922, v924, v929, v935, v936 uint64
-	var v937, v938, v940, v945, v951, v952, v953, v954, v956, v961, v967, v968, v969, v970, v972, v977 uint64
-	var v983, v984, v985, v986, v988, v993, v1006, v1008, v1018, v1020, v1022, v1023, v1026, v1030, v1031, v1032 uint64
-	var v1033, v1034, v1039, v1043, v1044, v1045, v1046, v1048, v1053, v1057, v1058, v1059, v1060, v1062, v1067, v1071 uint64
-	var v1072, v1073, v1074, v1076, v1081, v1085, v1086, v1087, v1088, v1090, v1095, v1099, v1100, v1101, v1102, v1104 uint64
-	var v1109, v1113, v1114, v1115, v1116, v1118, v1123, v1127, v1128, v1129, v1130, v1132, v1137, v1141, v1142, v1143 uint64
-	var v1144, v1146, v1151, v1159, v1171, v1173, v1175, v1176, v1179, v1183, v1184, v1185, v1186, v1187, v1192, v1196 uint64
-	var v1197, v1198, v1199, v1201, v1206, v1210, v1211, v1212, v1213, v1215, v1220, v1224, v1225, v1226, v1227, v1229 uint64
-	var v1234, v1238, v1239, v1240, v1241, v1243, v1248, v1252, v1253, v1254, v1255, v1257, v1262, v1266, v1267, v1268 uint64
-	var v1269, v1271, v1276, v1280, v1281, v1282, v1283, v1285, v1290, v1294, v1295, v1296, v1297, v1299, v1304, v1312 uint64
-	var v1335, v1351, v1353, v1355, v1356, v1359, v1363, v1364, v1365, v1366, v1367, v1372, v1376, v1377, v1378, v1379 uint64
-	var v1381, v1386, v1390, v1391, v1392, v1393, v1395, v1400, v1404, v1405, v1406, v1407, v1409, v1414, v1418, v1419 uint64
-	var v1420, v1421, v1423, v1428, v1432, v1433, v1434, v1435, v1437, v1442, v1446, v1447, v1448, v1449, v1451, v1456 uint64
-	var v1460, v1461, v1462, v1463, v1465, v1470, v1474, v1475, v1476, v1477, v1479, v1484, v1492, v1532, v1542, v1544 uint64
-	var v1546, v1547, v1550, v1554, v1555, v1556, v1557, v1558, v1563, v1567, v1568, v1569, v1570, v1572, v1577, v1581 uint64
-	var v1582, v1583, v1584, v1586, v1591, v1595, v1596, v1597, v1598, v1600, v1605, v1609, v1610, v1611, v1612, v1614 uint64
-	var v1619, v1623, v1624, v1625, v1626, v1628, v1633, v1637, v1638, v1639, v1640, v1642, v1647, v1651, v1652, v1653 uint64
-	var v1654, v1656, v1661, v1665, v1666, v1667, v1668, v1670, v1675, v1683, v1695, v1697, v1699, v1700, v1703, v1707 uint64
-	var v1708, v1709, v1710, v1711, v1716, v1720, v1721, v1722, v1723, v1725, v1730, v1734, v1735, v1736, v1737, v1739 uint64
-	var v1744, v1748, v1749, v1750, v1751, v1753, v1758, v1762, v1763, v1764, v1765, v1767, v1772, v1776, v1777, v1778 uint64
-	var v1779, v1781, v1786, v1790, v1791, v1792, v1793, v1795, v1800, v1804, v1805, v1806, v1807, v1809, v1814, v1818 uint64
-	var v1819, v1820, v1821, v1823, v1828, v1836, v1926, v1927 uint64
+	var v617, v618, v619, v620, v622, v627, v631, v632, v633, v634, v636, v641, v649, v756, v757, v781 uint64
+	var v782, v785, v786, v789, v790, v791, v792, v793, v797, v798, v799, v800, v801, v803, v804, v806 uint64
+	var v808, v809, v810, v811, v812, v814, v815, v816, v817, v818, v820, v821, v822, v824, v825, v826 uint64
+	var v827, v829, v830, v831, v837, v838, v839, v842, v845, v848, v850, v851, v852, v853, v855, v860 uint64
+	var v866, v867, v868, v869, v871, v876, v882, v883, v884, v885, v887, v892, v898, v899, v900, v901 uint64
+	var v903, v908, v914, v915, v916, v917, v919, v924, v930, v931, v932, v933, v935, v940, v946, v947 uint64
+	var v948, v949, v951, v956, v962, v963, v964, v965, v967, v972, v978, v979, v980, v981, v983, v988 uint64
+	var v994, v995, v996, v997, v999, v1004, v1017, v1019, v1029, v1031, v1033, v1034, v1037, v1041, v1042, v1043 uint64
+	var v1044, v1045, v1050, v1054, v1055, v1056, v1057, v1059, v1064, v1068, v1069, v1070, v1071, v1073, v1078, v1082 uint64
+	var v1083, v1084, v1085, v1087, v1092, v1096, v1097, v1098, v1099, v1101, v1106, v1110, v1111, v1112, v1113, v1115 uint64
+	var v1120, v1124, v1125, v1126, v1127, v1129, v1134, v1138, v1139, v1140, v1141, v1143, v1148, v1152, v1153, v1154 uint64
+	var v1155, v1157, v1162, v1170, v1182, v1184, v1186, v1187, v1190, v1194, v1195, v1196, v1197, v1198, v1203, v1207 uint64
+	var v1208, v1209, v1210, v1212, v1217, v1221, v1222, v1223, v1224, v1226, v1231, v1235, v1236, v1237, v1238, v1240 uint64
+	var v1245, v1249, v1250, v1251, v1252, v1254, v1259, v1263, v1264, v1265, v1266, v1268, v1273, v1277, v1278, v1279 uint64
+	var v1280, v1282, v1287, v1291, v1292, v1293, v1294, v1296, v1301, v1305, v1306, v1307, v1308, v1310, v1315, v1323 uint64
+	var v1346, v1362, v1364, v1366, v1367, v1370, v1374, v1375, v1376, v1377, v1378, v1383, v1387, v1388, v1389, v1390 uint64
+	var v1392, v1397, v1401, v1402, v1403, v1404, v1406, v1411, v1415, v1416, v1417, v1418, v1420, v1425, v1429, v1430 uint64
+	var v1431, v1432, v1434, v1439, v1443, v1444, v1445, v1446, v1448, v1453, v1457, v1458, v1459, v1460, v1462, v1467 uint64
+	var v1471, v1472, v1473, v1474, v1476, v1481, v1485, v1486, v1487, v1488, v1490, v1495, v1503, v1543, v1553, v1555 uint64
+	var v1557, v1558, v1561, v1565, v1566, v1567, v1568, v1569, v1574, v1578, v1579, v1580, v1581, v1583, v1588, v1592 uint64
+	var v1593, v1594, v1595, v1597, v1602, v1606, v1607, v1608, v1609, v1611, v1616, v1620, v1621, v1622, v1623, v1625 uint64
+	var v1630, v1634, v1635, v1636, v1637, v1639, v1644, v1648, v1649, v1650, v1651, v1653, v1658, v1662, v1663, v1664 uint64
+	var v1665, v1667, v1672, v1676, v1677, v1678, v1679, v1681, v1686, v1694, v1706, v1708, v1710, v1711, v1714, v1718 uint64
+	var v1719, v1720, v1721, v1722, v1727, v1731, v1732, v1733, v1734, v1736, v1741, v1745, v1746, v1747, v1748, v1750 uint64
+	var v1755, v1759, v1760, v1761, v1762, v1764, v1769, v1773, v1774, v1775, v1776, v1778, v1783, v1787, v1788, v1789 uint64
+	var v1790, v1792, v1797, v1801, v1802, v1803, v1804, v1806, v1811, v1815, v1816, v1817, v1818, v1820, v1825, v1829 uint64
+	var v1830, v1831, v1832, v1834, v1839, v1847, v1951, v1952 uint64
 	var v9, v10, v66, v67, v68, v69, v240, v241, v242, v243, v244, v245, v247, v254, v255, v256 float32
 	var v257, v258, v259, v260, v261, v262, v263, v264, v266, v267, v268, v269, v270, v272, v273, v275 float32
 	var v276, v414, v415, v416, v417, v418, v419, v420, v421, v422, v424, v425, v426, v427, v428, v430 float32
@@ -3128,20 +3177,20 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 	var v493, v494, v495, v496, v650, v651, v655, v656, v657, v658, v659, v662, v663, v664, v665, v666 float32
 	var v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682 float32
 	var v683, v684, v685, v686, v687, v688, v689, v690, v691, v693, v694, v695, v696, v697, v698, v699 float32
-	var v700, v701, v702, v703, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v717, v718 float32
-	var v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v733, v734, v735 float32
-	var v736, v737, v738, v739, v740, v744, v746, v748, v750, v752, v754, v756, v759, v761, v764, v822 float32
-	var v823, v824, v825, v997, v998, v999, v1000, v1160, v1161, v1313, v1314, v1315, v1316, v1317, v1318, v1319 float32
-	var v1320, v1321, v1322, v1323, v1324, v1326, v1327, v1328, v1329, v1330, v1332, v1333, v1341, v1493, v1494, v1495 float32
-	var v1496, v1497, v1499, v1500, v1501, v1502, v1503, v1504, v1505, v1506, v1507, v1508, v1509, v1510, v1511, v1514 float32
-	var v1515, v1518, v1519, v1523, v1524, v1525, v1526, v1684, v1685, v1837, v1838, v1839, v1840, v1841, v1842, v1843 float32
-	var v1846, v1847, v1848, v1849, v1850, v1851, v1852, v1853, v1854, v1855, v1856, v1857, v1858, v1859, v1860, v1861 float32
-	var v1862, v1863, v1864, v1865, v1866, v1867, v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1877, v1878 float32
-	var v1879, v1880, v1881, v1882, v1883, v1884, v1885, v1886, v1887, v1889, v1890, v1891, v1892, v1893, v1894, v1895 float32
-	var v1896, v1897, v1898, v1901, v1902, v1903, v1904, v1905, v1906, v1907, v1908, v1909, v1910, v1911, v1912, v1913 float32
-	var v1914, v1915, v1917, v1918, v1919, v1920, v1921, v1922, v1923, v1924, v1928, v1930, v1932, v1934, v1936, v1938 float32
-	var v1940, v1943, v1945, v1948 float32
-	var v265, v423, v1325 [4]float32
+	var v700, v701, v702, v703, v704, v705, v707, v710, v711, v714, v715, v716, v717, v718, v719, v720 float32
+	var v721, v722, v723, v724, v727, v728, v729, v730, v731, v732, v733, v734, v735, v736, v737, v738 float32
+	var v739, v740, v741, v742, v744, v747, v748, v749, v750, v751, v752, v753, v754, v758, v760, v762 float32
+	var v764, v767, v772, v775, v833, v834, v835, v836, v1008, v1009, v1010, v1011, v1171, v1172, v1324, v1325 float32
+	var v1326, v1327, v1328, v1329, v1330, v1331, v1332, v1333, v1334, v1335, v1337, v1338, v1339, v1340, v1341, v1343 float32
+	var v1344, v1352, v1504, v1505, v1506, v1507, v1508, v1510, v1511, v1512, v1513, v1514, v1515, v1516, v1517, v1518 float32
+	var v1519, v1520, v1521, v1522, v1525, v1526, v1529, v1530, v1534, v1535, v1536, v1537, v1695, v1696, v1848, v1849 float32
+	var v1850, v1851, v1852, v1853, v1854, v1857, v1858, v1859, v1860, v1861, v1862, v1863, v1864, v1865, v1866, v1867 float32
+	var v1868, v1869, v1870, v1871, v1872, v1873, v1874, v1875, v1876, v1877, v1878, v1879, v1880, v1881, v1882, v1883 float32
+	var v1884, v1885, v1886, v1888, v1889, v1890, v1891, v1892, v1893, v1894, v1895, v1896, v1897, v1898, v1899, v1900 float32
+	var v1902, v1905, v1906, v1909, v1910, v1911, v1912, v1913, v1914, v1915, v1916, v1917, v1918, v1919, v1922, v1923 float32
+	var v1924, v1925, v1926, v1927, v1928, v1929, v1930, v1931, v1932, v1933, v1934, v1935, v1936, v1937, v1939, v1942 float32
+	var v1943, v1944, v1945, v1946, v1947, v1948, v1949, v1953, v1955, v1957, v1959, v1962, v1967, v1970 float32
+	var v265, v423, v1336 [4]float32
 	v0 = *(*uint64)(lockstepUnsafe.Add(m0, 120))
 	v2 = *(*uint64)(lockstepUnsafe.Add(m0, 56))
 	v3 = *(*uint64)(lockstepUnsafe.Add(m0, 128))
@@ -3965,787 +4014,810 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		v701 = float32(v667 * v687)
 		v702 = -v701
 		v703 = lockstepRT.FMA32(v664, v455, v702)
-		v709, v710, v711 = v698, v700, v703
+		if v704 = v698; lockstepMath.IsNaN(float64(v704)) {
+			v704 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v705 = v703; lockstepMath.IsNaN(float64(v705)) {
+			v705 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v719, v720, v721 = v704, v700, v705
 		goto b46
 	b45:
-		v704 = v664 < lockstepMath.Float32frombits(0x0)
-		v705 = float32(v687 * float32(-0x1p+00))
-		v706 = float32(v455 * float32(-0x1p+00))
-		if v707 = v687; v704 {
-			v707 = v705
+		v706 = v664 < lockstepMath.Float32frombits(0x0)
+		if v707 = v687; lockstepMath.IsNaN(float64(v707)) {
+			v707 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v708 = v455; v704 {
-			v708 = v706
+		v708 = lockstepMath.Float32bits(v707)
+		v709 = v708 ^ 2147483648
+		v710 = lockstepMath.Float32frombits(v709)
+		if v711 = v455; lockstepMath.IsNaN(float64(v711)) {
+			v711 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v709, v710, v711 = v707, v688, v708
+		v712 = lockstepMath.Float32bits(v711)
+		v713 = v712 ^ 2147483648
+		v714 = lockstepMath.Float32frombits(v713)
+		if v715 = v687; lockstepMath.IsNaN(float64(v715)) {
+			v715 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v716 = v715; v706 {
+			v716 = v710
+		}
+		if v717 = v455; lockstepMath.IsNaN(float64(v717)) {
+			v717 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v718 = v717; v706 {
+			v718 = v714
+		}
+		v719, v720, v721 = v716, v688, v718
 	b46:
-		v712 = float32(v455 * v492)
-		v713 = float32(v455 * v487)
-		if v714 = v457; lockstepMath.IsNaN(float64(v714)) {
-			v714 = lockstepMath.Float32frombits(0x7fffffff)
+		v722 = float32(v455 * v492)
+		v723 = float32(v455 * v487)
+		if v724 = v457; lockstepMath.IsNaN(float64(v724)) {
+			v724 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v715 = lockstepMath.Float32bits(v714)
-		v716 = v715 ^ 2147483648
-		v717 = lockstepMath.Float32frombits(v716)
-		v718 = float32(v689 * v712)
-		v719 = lockstepRT.FMA32(v662, v713, v718)
+		v725 = lockstepMath.Float32bits(v724)
+		v726 = v725 ^ 2147483648
+		v727 = lockstepMath.Float32frombits(v726)
+		v728 = float32(v689 * v722)
+		v729 = lockstepRT.FMA32(v662, v723, v728)
 		if !v692 {
 			goto b48
 		}
-		v720 = float32(v662 * v664)
-		v721 = float32(v663 * v713)
-		v722 = -v721
-		v723 = lockstepRT.FMA32(v720, v712, v722)
-		v724 = float32(v723 / v667)
-		v725 = lockstepRT.FMA32(v662, v717, v724)
-		v726 = float32(v719 / v667)
-		v727 = lockstepRT.FMA32(v663, v717, v726)
-		v728 = float32(v667 * v712)
-		v729 = -v728
-		v730 = lockstepRT.FMA32(v664, v717, v729)
-		if v731 = v730; lockstepMath.IsNaN(float64(v731)) {
-			v731 = lockstepMath.Float32frombits(0x7fffffff)
+		v730 = float32(v662 * v664)
+		v731 = float32(v663 * v723)
+		v732 = -v731
+		v733 = lockstepRT.FMA32(v730, v722, v732)
+		v734 = float32(v733 / v667)
+		v735 = lockstepRT.FMA32(v662, v727, v734)
+		v736 = float32(v729 / v667)
+		v737 = lockstepRT.FMA32(v663, v727, v736)
+		v738 = float32(v667 * v722)
+		v739 = -v738
+		v740 = lockstepRT.FMA32(v664, v727, v739)
+		if v741 = v735; lockstepMath.IsNaN(float64(v741)) {
+			v741 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v738, v739, v740 = v725, v727, v731
+		if v742 = v740; lockstepMath.IsNaN(float64(v742)) {
+			v742 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v752, v753, v754 = v741, v737, v742
 		goto b49
 	b48:
-		v732 = v664 < lockstepMath.Float32frombits(0x0)
-		v733 = float32(v712 * float32(-0x1p+00))
-		v734 = float32(v717 * float32(-0x1p+00))
-		if v735 = v712; v732 {
-			v735 = v733
+		v743 = v664 < lockstepMath.Float32frombits(0x0)
+		if v744 = v722; lockstepMath.IsNaN(float64(v744)) {
+			v744 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v736 = v734; lockstepMath.IsNaN(float64(v736)) {
-			v736 = lockstepMath.Float32frombits(0x7fffffff)
+		v745 = lockstepMath.Float32bits(v744)
+		v746 = v745 ^ 2147483648
+		v747 = lockstepMath.Float32frombits(v746)
+		if v748 = v722; lockstepMath.IsNaN(float64(v748)) {
+			v748 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v737 = v717; v732 {
-			v737 = v736
+		if v749 = v748; v743 {
+			v749 = v747
 		}
-		v738, v739, v740 = v735, v713, v737
+		if v750 = v457; lockstepMath.IsNaN(float64(v750)) {
+			v750 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v751 = v727; v743 {
+			v751 = v750
+		}
+		v752, v753, v754 = v749, v723, v751
 	b49:
-		v741 = v78 << 24
+		v755 = v78 << 24
 		if v1 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v742 = v1
-		v743 = v742 << 6
-		if v744 = v674; lockstepMath.IsNaN(float64(v744)) {
-			v744 = lockstepMath.Float32frombits(0x7fffffff)
+		v756 = v1
+		v757 = v756 << 6
+		if v758 = v674; lockstepMath.IsNaN(float64(v758)) {
+			v758 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v743)) = v744
-		if v746 = v675; lockstepMath.IsNaN(float64(v746)) {
-			v746 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v757)) = v758
+		if v760 = v675; lockstepMath.IsNaN(float64(v760)) {
+			v760 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+4)) = v746
-		if v748 = v676; lockstepMath.IsNaN(float64(v748)) {
-			v748 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+4)) = v760
+		if v762 = v676; lockstepMath.IsNaN(float64(v762)) {
+			v762 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+8)) = v748
-		if v750 = v686; lockstepMath.IsNaN(float64(v750)) {
-			v750 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+12)) = v750
-		if v752 = v709; lockstepMath.IsNaN(float64(v752)) {
-			v752 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+16)) = v752
-		if v754 = v710; lockstepMath.IsNaN(float64(v754)) {
-			v754 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+20)) = v754
-		if v756 = v711; lockstepMath.IsNaN(float64(v756)) {
-			v756 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+24)) = v756
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v743)+28)) = uint32(0x0)
-		if v759 = v738; lockstepMath.IsNaN(float64(v759)) {
-			v759 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+32)) = v759
-		if v761 = v739; lockstepMath.IsNaN(float64(v761)) {
-			v761 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+36)) = v761
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+40)) = v740
-		if v764 = v456; lockstepMath.IsNaN(float64(v764)) {
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+8)) = v762
+		if v764 = v686; lockstepMath.IsNaN(float64(v764)) {
 			v764 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v743)+44)) = v764
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v743)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v743)+52)) = v741
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v743)+56)) = v76
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v743)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+12)) = v764
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+16)) = v719
+		if v767 = v720; lockstepMath.IsNaN(float64(v767)) {
+			v767 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+20)) = v767
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+24)) = v721
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+32)) = v752
+		if v772 = v753; lockstepMath.IsNaN(float64(v772)) {
+			v772 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+36)) = v772
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+40)) = v754
+		if v775 = v456; lockstepMath.IsNaN(float64(v775)) {
+			v775 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v757)+44)) = v775
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+52)) = v755
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+56)) = v76
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v757)+60)) = uint32(0x1)
 		continue
 	b50:
-		v770 = v3 + v1
-		v771 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
-		v772 = uint32(v771)
-		v773 = v772 & 268435455
-		v774 = uint64(v773)
-		v775 = v774 + 1
-		v776 = int64(v775) < int64(v4)
-		if !v776 {
+		v781 = v3 + v1
+		v782 = *(*uint64)(lockstepUnsafe.Add(m8, 0))
+		v783 = uint32(v782)
+		v784 = v783 & 268435455
+		v785 = uint64(v784)
+		v786 = v785 + 1
+		v787 = int64(v786) < int64(v4)
+		if !v787 {
 			goto b66
 		}
-		v777 = int64(v774) < int64(v4)
-		if !v777 {
+		v788 = int64(v785) < int64(v4)
+		if !v788 {
 			goto b65
 		}
-		v778 = v774 << 3
-		v779 = *(*uint64)(lockstepUnsafe.Add(m3, v778))
-		v780 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v778)+8))
-		v781 = v770 - v779
-		v782 = v780 - v779
-		v783 = v781 < v782
-		if !v783 {
+		v789 = v785 << 3
+		v790 = *(*uint64)(lockstepUnsafe.Add(m3, v789))
+		v791 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v789)+8))
+		v792 = v781 - v790
+		v793 = v791 - v790
+		v794 = v792 < v793
+		if !v794 {
 			goto b54
 		}
-		v818 = v774
+		v829 = v785
 		goto b71
 	b54:
-		v784 = v770 < v780
-		if !v784 {
+		v795 = v781 < v791
+		if !v795 {
 			goto b56
 		}
-		v798, v799 = uint64(0x0), v4
+		v809, v810 = uint64(0x0), v4
 		goto b67
 	b56:
-		v785 = int64(0) < int64(v774)
-		if !v785 {
+		v796 = int64(0) < int64(v785)
+		if !v796 {
 			goto b64
 		}
-		v786 = v774 + 2
-		v787, v788 = v786, uint64(0x1)
+		v797 = v785 + 2
+		v798, v799 = v797, uint64(0x1)
 	b58:
-		v789 = v787 + v788
-		v790 = v789 + 18446744073709551615
-		v791 = v790 < v4
-		if !v791 {
+		v800 = v798 + v799
+		v801 = v800 + 18446744073709551615
+		v802 = v801 < v4
+		if !v802 {
 			goto b62
 		}
-		v792 = v789 << 3
-		v793 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v792)+-8))
-		v794 = v770 < v793
-		if !v794 {
+		v803 = v800 << 3
+		v804 = *(*uint64)(lockstepUnsafe.Add(m3, int64(v803)+-8))
+		v805 = v781 < v804
+		if !v805 {
 			goto b61
 		}
 		goto b63
 	b61:
-		v795 = v788 << 1
+		v806 = v799 << 1
 		if !c.Wants(item) {
 			return
 		}
-		v787, v788 = v789, v795
+		v798, v799 = v800, v806
 		goto b58
 	b62:
 	b63:
-		v797 = uint64(lockstepRT.Min(int64(v790), int64(v4)))
-		v798, v799 = v787, v797
+		v808 = uint64(lockstepRT.Min(int64(v801), int64(v4)))
+		v809, v810 = v798, v808
 		goto b67
 	b64:
-		v798, v799 = uint64(0x0), v4
+		v809, v810 = uint64(0x0), v4
 		goto b67
 	b65:
-		v798, v799 = uint64(0x0), v4
+		v809, v810 = uint64(0x0), v4
 		goto b67
 	b66:
-		v798, v799 = uint64(0x0), v4
+		v809, v810 = uint64(0x0), v4
 	b67:
-		v800, v801 = v798, v799
+		v811, v812 = v809, v810
 	b68:
-		v802 = int64(v800) < int64(v801)
-		if !v802 {
+		v813 = int64(v811) < int64(v812)
+		if !v813 {
 			goto b70
 		}
-		v803 = v800 + v801
-		v804 = v803 >> 1
-		if v804 >= v4 {
+		v814 = v811 + v812
+		v815 = v814 >> 1
+		if v815 >= v4 {
 			c.Fail(item, 0)
 			return
 		}
-		v805 = v804
-		v806 = v805 << 3
-		v807 = *(*uint64)(lockstepUnsafe.Add(m3, v806))
-		v808 = v770 < v807
-		v809 = v804 + 1
-		if v810 = v809; v808 {
-			v810 = v800
+		v816 = v815
+		v817 = v816 << 3
+		v818 = *(*uint64)(lockstepUnsafe.Add(m3, v817))
+		v819 = v781 < v818
+		v820 = v815 + 1
+		if v821 = v820; v819 {
+			v821 = v811
 		}
-		if v811 = v801; v808 {
-			v811 = v804
+		if v822 = v812; v819 {
+			v822 = v815
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v800, v801 = v810, v811
+		v811, v812 = v821, v822
 		goto b68
 	b70:
-		v813 = v800 + 18446744073709551615
-		v814 = v4 + 18446744073709551614
-		v815 = uint64(lockstepRT.Min(int64(v813), int64(v814)))
-		v816 = uint64(lockstepRT.Max(int64(v815), int64(0)))
-		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v816
-		v818 = v813
+		v824 = v811 + 18446744073709551615
+		v825 = v4 + 18446744073709551614
+		v826 = uint64(lockstepRT.Min(int64(v824), int64(v825)))
+		v827 = uint64(lockstepRT.Max(int64(v826), int64(0)))
+		*(*uint64)(lockstepUnsafe.Add(m8, 0)) = v827
+		v829 = v824
 	b71:
-		if v818 >= v2 {
+		if v829 >= v2 {
 			c.Fail(item, 1)
 			return
 		}
-		v819 = v818
-		v820 = v819 * 96
-		v821 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v820)+44))
-		v822 = float32(v821)
-		v823 = v822 + float32(0x1p-01)
-		v824 = float32(v8)
-		v825 = float32(v823 / v824)
-		v826 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v820)+80))
-		v827 = v770 + v826
-		v828 = v0 >> 2
-		v829 = uint32(v12)
-		v830 = uint32(v828)
-		v831 = v828 >> 32
-		v832 = uint32(v831)
-		v833 = uint32(v827)
-		v834 = v827 >> 32
-		v835 = uint32(v834)
-		v836 = uint32(v5)
-		v837 = v5 >> 32
-		v838 = uint32(v837)
-		v839 = uint64(v830)
-		v840 = v839 * 3528531795
-		v841 = uint64(v833)
-		v842 = v841 * 3449720151
-		v843 = v832 ^ v836
-		v844 = v842 >> 32
-		v845 = uint32(v844)
-		v846 = v843 ^ v845
-		v847 = uint32(v842)
-		v848 = v835 ^ v838
-		v849 = v840 >> 32
-		v850 = uint32(v849)
-		v851 = v848 ^ v850
-		v852 = uint32(v840)
-		v853 = v836 + 2654435769
-		v854 = v838 + 3144134277
-		v855 = uint64(v846)
-		v856 = v855 * 3528531795
-		v857 = uint64(v851)
-		v858 = v857 * 3449720151
-		v859 = v847 ^ v853
-		v860 = v858 >> 32
+		v830 = v829
+		v831 = v830 * 96
+		v832 = *(*uint32)(lockstepUnsafe.Add(m4, int64(v831)+44))
+		v833 = float32(v832)
+		v834 = v833 + float32(0x1p-01)
+		v835 = float32(v8)
+		v836 = float32(v834 / v835)
+		v837 = *(*uint64)(lockstepUnsafe.Add(m4, int64(v831)+80))
+		v838 = v781 + v837
+		v839 = v0 >> 2
+		v840 = uint32(v12)
+		v841 = uint32(v839)
+		v842 = v839 >> 32
+		v843 = uint32(v842)
+		v844 = uint32(v838)
+		v845 = v838 >> 32
+		v846 = uint32(v845)
+		v847 = uint32(v5)
+		v848 = v5 >> 32
+		v849 = uint32(v848)
+		v850 = uint64(v841)
+		v851 = v850 * 3528531795
+		v852 = uint64(v844)
+		v853 = v852 * 3449720151
+		v854 = v843 ^ v847
+		v855 = v853 >> 32
+		v856 = uint32(v855)
+		v857 = v854 ^ v856
+		v858 = uint32(v853)
+		v859 = v846 ^ v849
+		v860 = v851 >> 32
 		v861 = uint32(v860)
 		v862 = v859 ^ v861
-		v863 = uint32(v858)
-		v864 = v852 ^ v854
-		v865 = v856 >> 32
-		v866 = uint32(v865)
-		v867 = v864 ^ v866
-		v868 = uint32(v856)
-		v869 = v836 + 1013904242
-		v870 = v838 + 1993301258
-		v871 = uint64(v862)
-		v872 = v871 * 3528531795
-		v873 = uint64(v867)
-		v874 = v873 * 3449720151
-		v875 = v863 ^ v869
-		v876 = v874 >> 32
+		v863 = uint32(v851)
+		v864 = v847 + 2654435769
+		v865 = v849 + 3144134277
+		v866 = uint64(v857)
+		v867 = v866 * 3528531795
+		v868 = uint64(v862)
+		v869 = v868 * 3449720151
+		v870 = v858 ^ v864
+		v871 = v869 >> 32
+		v872 = uint32(v871)
+		v873 = v870 ^ v872
+		v874 = uint32(v869)
+		v875 = v863 ^ v865
+		v876 = v867 >> 32
 		v877 = uint32(v876)
 		v878 = v875 ^ v877
-		v879 = uint32(v874)
-		v880 = v868 ^ v870
-		v881 = v872 >> 32
-		v882 = uint32(v881)
-		v883 = v880 ^ v882
-		v884 = uint32(v872)
-		v885 = v836 + 3668340011
-		v886 = v838 + 842468239
-		v887 = uint64(v878)
-		v888 = v887 * 3528531795
-		v889 = uint64(v883)
-		v890 = v889 * 3449720151
-		v891 = v879 ^ v885
-		v892 = v890 >> 32
+		v879 = uint32(v867)
+		v880 = v847 + 1013904242
+		v881 = v849 + 1993301258
+		v882 = uint64(v873)
+		v883 = v882 * 3528531795
+		v884 = uint64(v878)
+		v885 = v884 * 3449720151
+		v886 = v874 ^ v880
+		v887 = v885 >> 32
+		v888 = uint32(v887)
+		v889 = v886 ^ v888
+		v890 = uint32(v885)
+		v891 = v879 ^ v881
+		v892 = v883 >> 32
 		v893 = uint32(v892)
 		v894 = v891 ^ v893
-		v895 = uint32(v890)
-		v896 = v884 ^ v886
-		v897 = v888 >> 32
-		v898 = uint32(v897)
-		v899 = v896 ^ v898
-		v900 = uint32(v888)
-		v901 = v836 + 2027808484
-		v902 = v838 + 3986602516
-		v903 = uint64(v894)
-		v904 = v903 * 3528531795
-		v905 = uint64(v899)
-		v906 = v905 * 3449720151
-		v907 = v895 ^ v901
-		v908 = v906 >> 32
+		v895 = uint32(v883)
+		v896 = v847 + 3668340011
+		v897 = v849 + 842468239
+		v898 = uint64(v889)
+		v899 = v898 * 3528531795
+		v900 = uint64(v894)
+		v901 = v900 * 3449720151
+		v902 = v890 ^ v896
+		v903 = v901 >> 32
+		v904 = uint32(v903)
+		v905 = v902 ^ v904
+		v906 = uint32(v901)
+		v907 = v895 ^ v897
+		v908 = v899 >> 32
 		v909 = uint32(v908)
 		v910 = v907 ^ v909
-		v911 = uint32(v906)
-		v912 = v900 ^ v902
-		v913 = v904 >> 32
-		v914 = uint32(v913)
-		v915 = v912 ^ v914
-		v916 = uint32(v904)
-		v917 = v836 + 387276957
-		v918 = v838 + 2835769497
-		v919 = uint64(v910)
-		v920 = v919 * 3528531795
-		v921 = uint64(v915)
-		v922 = v921 * 3449720151
-		v923 = v911 ^ v917
-		v924 = v922 >> 32
+		v911 = uint32(v899)
+		v912 = v847 + 2027808484
+		v913 = v849 + 3986602516
+		v914 = uint64(v905)
+		v915 = v914 * 3528531795
+		v916 = uint64(v910)
+		v917 = v916 * 3449720151
+		v918 = v906 ^ v912
+		v919 = v917 >> 32
+		v920 = uint32(v919)
+		v921 = v918 ^ v920
+		v922 = uint32(v917)
+		v923 = v911 ^ v913
+		v924 = v915 >> 32
 		v925 = uint32(v924)
 		v926 = v923 ^ v925
-		v927 = uint32(v922)
-		v928 = v916 ^ v918
-		v929 = v920 >> 32
-		v930 = uint32(v929)
-		v931 = v928 ^ v930
-		v932 = uint32(v920)
-		v933 = v836 + 3041712726
-		v934 = v838 + 1684936478
-		v935 = uint64(v926)
-		v936 = v935 * 3528531795
-		v937 = uint64(v931)
-		v938 = v937 * 3449720151
-		v939 = v927 ^ v933
-		v940 = v938 >> 32
+		v927 = uint32(v915)
+		v928 = v847 + 387276957
+		v929 = v849 + 2835769497
+		v930 = uint64(v921)
+		v931 = v930 * 3528531795
+		v932 = uint64(v926)
+		v933 = v932 * 3449720151
+		v934 = v922 ^ v928
+		v935 = v933 >> 32
+		v936 = uint32(v935)
+		v937 = v934 ^ v936
+		v938 = uint32(v933)
+		v939 = v927 ^ v929
+		v940 = v931 >> 32
 		v941 = uint32(v940)
 		v942 = v939 ^ v941
-		v943 = uint32(v938)
-		v944 = v932 ^ v934
-		v945 = v936 >> 32
-		v946 = uint32(v945)
-		v947 = v944 ^ v946
-		v948 = uint32(v936)
-		v949 = v836 + 1401181199
-		v950 = v838 + 534103459
-		v951 = uint64(v942)
-		v952 = v951 * 3528531795
-		v953 = uint64(v947)
-		v954 = v953 * 3449720151
-		v955 = v943 ^ v949
-		v956 = v954 >> 32
+		v943 = uint32(v931)
+		v944 = v847 + 3041712726
+		v945 = v849 + 1684936478
+		v946 = uint64(v937)
+		v947 = v946 * 3528531795
+		v948 = uint64(v942)
+		v949 = v948 * 3449720151
+		v950 = v938 ^ v944
+		v951 = v949 >> 32
+		v952 = uint32(v951)
+		v953 = v950 ^ v952
+		v954 = uint32(v949)
+		v955 = v943 ^ v945
+		v956 = v947 >> 32
 		v957 = uint32(v956)
 		v958 = v955 ^ v957
-		v959 = uint32(v954)
-		v960 = v948 ^ v950
-		v961 = v952 >> 32
-		v962 = uint32(v961)
-		v963 = v960 ^ v962
-		v964 = uint32(v952)
-		v965 = v836 + 4055616968
-		v966 = v838 + 3678237736
-		v967 = uint64(v958)
-		v968 = v967 * 3528531795
-		v969 = uint64(v963)
-		v970 = v969 * 3449720151
-		v971 = v959 ^ v965
-		v972 = v970 >> 32
+		v959 = uint32(v947)
+		v960 = v847 + 1401181199
+		v961 = v849 + 534103459
+		v962 = uint64(v953)
+		v963 = v962 * 3528531795
+		v964 = uint64(v958)
+		v965 = v964 * 3449720151
+		v966 = v954 ^ v960
+		v967 = v965 >> 32
+		v968 = uint32(v967)
+		v969 = v966 ^ v968
+		v970 = uint32(v965)
+		v971 = v959 ^ v961
+		v972 = v963 >> 32
 		v973 = uint32(v972)
 		v974 = v971 ^ v973
-		v975 = uint32(v970)
-		v976 = v964 ^ v966
-		v977 = v968 >> 32
-		v978 = uint32(v977)
-		v979 = v976 ^ v978
-		v980 = uint32(v968)
-		v981 = v836 + 2415085441
-		v982 = v838 + 2527404717
-		v983 = uint64(v974)
-		v984 = v983 * 3528531795
-		v985 = uint64(v979)
-		v986 = v985 * 3449720151
-		v987 = v975 ^ v981
-		v988 = v986 >> 32
+		v975 = uint32(v963)
+		v976 = v847 + 4055616968
+		v977 = v849 + 3678237736
+		v978 = uint64(v969)
+		v979 = v978 * 3528531795
+		v980 = uint64(v974)
+		v981 = v980 * 3449720151
+		v982 = v970 ^ v976
+		v983 = v981 >> 32
+		v984 = uint32(v983)
+		v985 = v982 ^ v984
+		v986 = uint32(v981)
+		v987 = v975 ^ v977
+		v988 = v979 >> 32
 		v989 = uint32(v988)
 		v990 = v987 ^ v989
-		v991 = uint32(v986)
-		v992 = v980 ^ v982
-		v993 = v984 >> 32
-		v994 = uint32(v993)
-		v995 = v992 ^ v994
-		v996 = uint32(v984)
-		v997 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+48))
-		v998 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+52))
-		v999 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+56))
-		v1000 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+60))
-		v1001 = v10 == float32(0x1p+00)
-		v1002, v1003, v1004, v1005, v1006, v1007, v1008 = v990, v991, v995, v996, uint64(0x0), v829, v828
+		v991 = uint32(v979)
+		v992 = v847 + 2415085441
+		v993 = v849 + 2527404717
+		v994 = uint64(v985)
+		v995 = v994 * 3528531795
+		v996 = uint64(v990)
+		v997 = v996 * 3449720151
+		v998 = v986 ^ v992
+		v999 = v997 >> 32
+		v1000 = uint32(v999)
+		v1001 = v998 ^ v1000
+		v1002 = uint32(v997)
+		v1003 = v991 ^ v993
+		v1004 = v995 >> 32
+		v1005 = uint32(v1004)
+		v1006 = v1003 ^ v1005
+		v1007 = uint32(v995)
+		v1008 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+48))
+		v1009 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+52))
+		v1010 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+56))
+		v1011 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+60))
+		v1012 = v10 == float32(0x1p+00)
+		v1013, v1014, v1015, v1016, v1017, v1018, v1019 = v1001, v1002, v1006, v1007, uint64(0x0), v840, v839
 	b72:
-		v1009 = v1007 == 1
-		if v1010 = v1002; v1009 {
-			v1010 = v1003
+		v1020 = v1018 == 1
+		if v1021 = v1013; v1020 {
+			v1021 = v1014
 		}
-		v1011 = v1007 == 2
-		if v1012 = v1010; v1011 {
-			v1012 = v1004
+		v1022 = v1018 == 2
+		if v1023 = v1021; v1022 {
+			v1023 = v1015
 		}
-		v1013 = v1007 == 3
-		if v1014 = v1012; v1013 {
-			v1014 = v1005
+		v1024 = v1018 == 3
+		if v1025 = v1023; v1024 {
+			v1025 = v1016
 		}
-		v1015 = v1007 + 1
-		v1016 = v1015 & 3
-		v1017 = v1016 == 0
-		if !v1017 {
+		v1026 = v1018 + 1
+		v1027 = v1026 & 3
+		v1028 = v1027 == 0
+		if !v1028 {
 			goto b74
 		}
-		v1018 = v1008 + 1
-		v1019 = uint32(v1018)
-		v1020 = v1018 >> 32
-		v1021 = uint32(v1020)
-		v1022 = uint64(v1019)
-		v1023 = v1022 * 3528531795
-		v1024 = v1021 ^ v836
-		v1025 = v1024 ^ v845
-		v1026 = v1023 >> 32
-		v1027 = uint32(v1026)
-		v1028 = v848 ^ v1027
-		v1029 = uint32(v1023)
-		v1030 = uint64(v1025)
-		v1031 = v1030 * 3528531795
-		v1032 = uint64(v1028)
-		v1033 = v1032 * 3449720151
-		v1034 = v1033 >> 32
-		v1035 = uint32(v1034)
-		v1036 = v859 ^ v1035
-		v1037 = uint32(v1033)
-		v1038 = v1029 ^ v854
-		v1039 = v1031 >> 32
-		v1040 = uint32(v1039)
-		v1041 = v1038 ^ v1040
-		v1042 = uint32(v1031)
-		v1043 = uint64(v1036)
-		v1044 = v1043 * 3528531795
-		v1045 = uint64(v1041)
-		v1046 = v1045 * 3449720151
-		v1047 = v1037 ^ v869
-		v1048 = v1046 >> 32
-		v1049 = uint32(v1048)
-		v1050 = v1047 ^ v1049
-		v1051 = uint32(v1046)
-		v1052 = v1042 ^ v870
-		v1053 = v1044 >> 32
-		v1054 = uint32(v1053)
-		v1055 = v1052 ^ v1054
-		v1056 = uint32(v1044)
-		v1057 = uint64(v1050)
-		v1058 = v1057 * 3528531795
-		v1059 = uint64(v1055)
-		v1060 = v1059 * 3449720151
-		v1061 = v1051 ^ v885
-		v1062 = v1060 >> 32
-		v1063 = uint32(v1062)
-		v1064 = v1061 ^ v1063
-		v1065 = uint32(v1060)
-		v1066 = v1056 ^ v886
-		v1067 = v1058 >> 32
-		v1068 = uint32(v1067)
-		v1069 = v1066 ^ v1068
-		v1070 = uint32(v1058)
-		v1071 = uint64(v1064)
-		v1072 = v1071 * 3528531795
-		v1073 = uint64(v1069)
-		v1074 = v1073 * 3449720151
-		v1075 = v1065 ^ v901
-		v1076 = v1074 >> 32
-		v1077 = uint32(v1076)
-		v1078 = v1075 ^ v1077
-		v1079 = uint32(v1074)
-		v1080 = v1070 ^ v902
-		v1081 = v1072 >> 32
-		v1082 = uint32(v1081)
-		v1083 = v1080 ^ v1082
-		v1084 = uint32(v1072)
-		v1085 = uint64(v1078)
-		v1086 = v1085 * 3528531795
-		v1087 = uint64(v1083)
-		v1088 = v1087 * 3449720151
-		v1089 = v1079 ^ v917
-		v1090 = v1088 >> 32
-		v1091 = uint32(v1090)
-		v1092 = v1089 ^ v1091
-		v1093 = uint32(v1088)
-		v1094 = v1084 ^ v918
-		v1095 = v1086 >> 32
-		v1096 = uint32(v1095)
-		v1097 = v1094 ^ v1096
-		v1098 = uint32(v1086)
-		v1099 = uint64(v1092)
-		v1100 = v1099 * 3528531795
-		v1101 = uint64(v1097)
-		v1102 = v1101 * 3449720151
-		v1103 = v1093 ^ v933
-		v1104 = v1102 >> 32
-		v1105 = uint32(v1104)
-		v1106 = v1103 ^ v1105
-		v1107 = uint32(v1102)
-		v1108 = v1098 ^ v934
-		v1109 = v1100 >> 32
-		v1110 = uint32(v1109)
-		v1111 = v1108 ^ v1110
-		v1112 = uint32(v1100)
-		v1113 = uint64(v1106)
-		v1114 = v1113 * 3528531795
-		v1115 = uint64(v1111)
-		v1116 = v1115 * 3449720151
-		v1117 = v1107 ^ v949
-		v1118 = v1116 >> 32
-		v1119 = uint32(v1118)
-		v1120 = v1117 ^ v1119
-		v1121 = uint32(v1116)
-		v1122 = v1112 ^ v950
-		v1123 = v1114 >> 32
-		v1124 = uint32(v1123)
-		v1125 = v1122 ^ v1124
-		v1126 = uint32(v1114)
-		v1127 = uint64(v1120)
-		v1128 = v1127 * 3528531795
-		v1129 = uint64(v1125)
-		v1130 = v1129 * 3449720151
-		v1131 = v1121 ^ v965
-		v1132 = v1130 >> 32
-		v1133 = uint32(v1132)
-		v1134 = v1131 ^ v1133
-		v1135 = uint32(v1130)
-		v1136 = v1126 ^ v966
-		v1137 = v1128 >> 32
-		v1138 = uint32(v1137)
-		v1139 = v1136 ^ v1138
-		v1140 = uint32(v1128)
-		v1141 = uint64(v1134)
-		v1142 = v1141 * 3528531795
-		v1143 = uint64(v1139)
-		v1144 = v1143 * 3449720151
-		v1145 = v1135 ^ v981
-		v1146 = v1144 >> 32
-		v1147 = uint32(v1146)
-		v1148 = v1145 ^ v1147
-		v1149 = uint32(v1144)
-		v1150 = v1140 ^ v982
-		v1151 = v1142 >> 32
-		v1152 = uint32(v1151)
-		v1153 = v1150 ^ v1152
-		v1154 = uint32(v1142)
-		v1155, v1156, v1157, v1158, v1159 = v1148, v1149, v1153, v1154, v1018
+		v1029 = v1019 + 1
+		v1030 = uint32(v1029)
+		v1031 = v1029 >> 32
+		v1032 = uint32(v1031)
+		v1033 = uint64(v1030)
+		v1034 = v1033 * 3528531795
+		v1035 = v1032 ^ v847
+		v1036 = v1035 ^ v856
+		v1037 = v1034 >> 32
+		v1038 = uint32(v1037)
+		v1039 = v859 ^ v1038
+		v1040 = uint32(v1034)
+		v1041 = uint64(v1036)
+		v1042 = v1041 * 3528531795
+		v1043 = uint64(v1039)
+		v1044 = v1043 * 3449720151
+		v1045 = v1044 >> 32
+		v1046 = uint32(v1045)
+		v1047 = v870 ^ v1046
+		v1048 = uint32(v1044)
+		v1049 = v1040 ^ v865
+		v1050 = v1042 >> 32
+		v1051 = uint32(v1050)
+		v1052 = v1049 ^ v1051
+		v1053 = uint32(v1042)
+		v1054 = uint64(v1047)
+		v1055 = v1054 * 3528531795
+		v1056 = uint64(v1052)
+		v1057 = v1056 * 3449720151
+		v1058 = v1048 ^ v880
+		v1059 = v1057 >> 32
+		v1060 = uint32(v1059)
+		v1061 = v1058 ^ v1060
+		v1062 = uint32(v1057)
+		v1063 = v1053 ^ v881
+		v1064 = v1055 >> 32
+		v1065 = uint32(v1064)
+		v1066 = v1063 ^ v1065
+		v1067 = uint32(v1055)
+		v1068 = uint64(v1061)
+		v1069 = v1068 * 3528531795
+		v1070 = uint64(v1066)
+		v1071 = v1070 * 3449720151
+		v1072 = v1062 ^ v896
+		v1073 = v1071 >> 32
+		v1074 = uint32(v1073)
+		v1075 = v1072 ^ v1074
+		v1076 = uint32(v1071)
+		v1077 = v1067 ^ v897
+		v1078 = v1069 >> 32
+		v1079 = uint32(v1078)
+		v1080 = v1077 ^ v1079
+		v1081 = uint32(v1069)
+		v1082 = uint64(v1075)
+		v1083 = v1082 * 3528531795
+		v1084 = uint64(v1080)
+		v1085 = v1084 * 3449720151
+		v1086 = v1076 ^ v912
+		v1087 = v1085 >> 32
+		v1088 = uint32(v1087)
+		v1089 = v1086 ^ v1088
+		v1090 = uint32(v1085)
+		v1091 = v1081 ^ v913
+		v1092 = v1083 >> 32
+		v1093 = uint32(v1092)
+		v1094 = v1091 ^ v1093
+		v1095 = uint32(v1083)
+		v1096 = uint64(v1089)
+		v1097 = v1096 * 3528531795
+		v1098 = uint64(v1094)
+		v1099 = v1098 * 3449720151
+		v1100 = v1090 ^ v928
+		v1101 = v1099 >> 32
+		v1102 = uint32(v1101)
+		v1103 = v1100 ^ v1102
+		v1104 = uint32(v1099)
+		v1105 = v1095 ^ v929
+		v1106 = v1097 >> 32
+		v1107 = uint32(v1106)
+		v1108 = v1105 ^ v1107
+		v1109 = uint32(v1097)
+		v1110 = uint64(v1103)
+		v1111 = v1110 * 3528531795
+		v1112 = uint64(v1108)
+		v1113 = v1112 * 3449720151
+		v1114 = v1104 ^ v944
+		v1115 = v1113 >> 32
+		v1116 = uint32(v1115)
+		v1117 = v1114 ^ v1116
+		v1118 = uint32(v1113)
+		v1119 = v1109 ^ v945
+		v1120 = v1111 >> 32
+		v1121 = uint32(v1120)
+		v1122 = v1119 ^ v1121
+		v1123 = uint32(v1111)
+		v1124 = uint64(v1117)
+		v1125 = v1124 * 3528531795
+		v1126 = uint64(v1122)
+		v1127 = v1126 * 3449720151
+		v1128 = v1118 ^ v960
+		v1129 = v1127 >> 32
+		v1130 = uint32(v1129)
+		v1131 = v1128 ^ v1130
+		v1132 = uint32(v1127)
+		v1133 = v1123 ^ v961
+		v1134 = v1125 >> 32
+		v1135 = uint32(v1134)
+		v1136 = v1133 ^ v1135
+		v1137 = uint32(v1125)
+		v1138 = uint64(v1131)
+		v1139 = v1138 * 3528531795
+		v1140 = uint64(v1136)
+		v1141 = v1140 * 3449720151
+		v1142 = v1132 ^ v976
+		v1143 = v1141 >> 32
+		v1144 = uint32(v1143)
+		v1145 = v1142 ^ v1144
+		v1146 = uint32(v1141)
+		v1147 = v1137 ^ v977
+		v1148 = v1139 >> 32
+		v1149 = uint32(v1148)
+		v1150 = v1147 ^ v1149
+		v1151 = uint32(v1139)
+		v1152 = uint64(v1145)
+		v1153 = v1152 * 3528531795
+		v1154 = uint64(v1150)
+		v1155 = v1154 * 3449720151
+		v1156 = v1146 ^ v992
+		v1157 = v1155 >> 32
+		v1158 = uint32(v1157)
+		v1159 = v1156 ^ v1158
+		v1160 = uint32(v1155)
+		v1161 = v1151 ^ v993
+		v1162 = v1153 >> 32
+		v1163 = uint32(v1162)
+		v1164 = v1161 ^ v1163
+		v1165 = uint32(v1153)
+		v1166, v1167, v1168, v1169, v1170 = v1159, v1160, v1164, v1165, v1029
 		goto b75
 	b74:
-		v1155, v1156, v1157, v1158, v1159 = v1002, v1003, v1004, v1005, v1008
+		v1166, v1167, v1168, v1169, v1170 = v1013, v1014, v1015, v1016, v1019
 	b75:
-		v1160 = float32(v1014)
-		v1161 = float32(v1160*float32(0x1p-32)) + float32(0x1p-33)
-		v1162 = v1016 == 1
-		if v1163 = v1155; v1162 {
-			v1163 = v1156
+		v1171 = float32(v1025)
+		v1172 = float32(v1171*float32(0x1p-32)) + float32(0x1p-33)
+		v1173 = v1027 == 1
+		if v1174 = v1166; v1173 {
+			v1174 = v1167
 		}
-		v1164 = v1016 == 2
-		if v1165 = v1163; v1164 {
-			v1165 = v1157
+		v1175 = v1027 == 2
+		if v1176 = v1174; v1175 {
+			v1176 = v1168
 		}
-		v1166 = v1016 == 3
-		if v1167 = v1165; v1166 {
-			v1167 = v1158
+		v1177 = v1027 == 3
+		if v1178 = v1176; v1177 {
+			v1178 = v1169
 		}
-		v1168 = v1016 + 1
-		v1169 = v1168 & 3
-		v1170 = v1169 == 0
-		if !v1170 {
+		v1179 = v1027 + 1
+		v1180 = v1179 & 3
+		v1181 = v1180 == 0
+		if !v1181 {
 			goto b77
 		}
-		v1171 = v1159 + 1
-		v1172 = uint32(v1171)
-		v1173 = v1171 >> 32
-		v1174 = uint32(v1173)
-		v1175 = uint64(v1172)
-		v1176 = v1175 * 3528531795
-		v1177 = v1174 ^ v836
-		v1178 = v1177 ^ v845
-		v1179 = v1176 >> 32
-		v1180 = uint32(v1179)
-		v1181 = v848 ^ v1180
-		v1182 = uint32(v1176)
-		v1183 = uint64(v1178)
-		v1184 = v1183 * 3528531795
-		v1185 = uint64(v1181)
-		v1186 = v1185 * 3449720151
-		v1187 = v1186 >> 32
-		v1188 = uint32(v1187)
-		v1189 = v859 ^ v1188
-		v1190 = uint32(v1186)
-		v1191 = v1182 ^ v854
-		v1192 = v1184 >> 32
-		v1193 = uint32(v1192)
-		v1194 = v1191 ^ v1193
-		v1195 = uint32(v1184)
-		v1196 = uint64(v1189)
-		v1197 = v1196 * 3528531795
-		v1198 = uint64(v1194)
-		v1199 = v1198 * 3449720151
-		v1200 = v1190 ^ v869
-		v1201 = v1199 >> 32
-		v1202 = uint32(v1201)
-		v1203 = v1200 ^ v1202
-		v1204 = uint32(v1199)
-		v1205 = v1195 ^ v870
-		v1206 = v1197 >> 32
-		v1207 = uint32(v1206)
-		v1208 = v1205 ^ v1207
-		v1209 = uint32(v1197)
-		v1210 = uint64(v1203)
-		v1211 = v1210 * 3528531795
-		v1212 = uint64(v1208)
-		v1213 = v1212 * 3449720151
-		v1214 = v1204 ^ v885
-		v1215 = v1213 >> 32
-		v1216 = uint32(v1215)
-		v1217 = v1214 ^ v1216
-		v1218 = uint32(v1213)
-		v1219 = v1209 ^ v886
-		v1220 = v1211 >> 32
-		v1221 = uint32(v1220)
-		v1222 = v1219 ^ v1221
-		v1223 = uint32(v1211)
-		v1224 = uint64(v1217)
-		v1225 = v1224 * 3528531795
-		v1226 = uint64(v1222)
-		v1227 = v1226 * 3449720151
-		v1228 = v1218 ^ v901
-		v1229 = v1227 >> 32
-		v1230 = uint32(v1229)
-		v1231 = v1228 ^ v1230
-		v1232 = uint32(v1227)
-		v1233 = v1223 ^ v902
-		v1234 = v1225 >> 32
-		v1235 = uint32(v1234)
-		v1236 = v1233 ^ v1235
-		v1237 = uint32(v1225)
-		v1238 = uint64(v1231)
-		v1239 = v1238 * 3528531795
-		v1240 = uint64(v1236)
-		v1241 = v1240 * 3449720151
-		v1242 = v1232 ^ v917
-		v1243 = v1241 >> 32
-		v1244 = uint32(v1243)
-		v1245 = v1242 ^ v1244
-		v1246 = uint32(v1241)
-		v1247 = v1237 ^ v918
-		v1248 = v1239 >> 32
-		v1249 = uint32(v1248)
-		v1250 = v1247 ^ v1249
-		v1251 = uint32(v1239)
-		v1252 = uint64(v1245)
-		v1253 = v1252 * 3528531795
-		v1254 = uint64(v1250)
-		v1255 = v1254 * 3449720151
-		v1256 = v1246 ^ v933
-		v1257 = v1255 >> 32
-		v1258 = uint32(v1257)
-		v1259 = v1256 ^ v1258
-		v1260 = uint32(v1255)
-		v1261 = v1251 ^ v934
-		v1262 = v1253 >> 32
-		v1263 = uint32(v1262)
-		v1264 = v1261 ^ v1263
-		v1265 = uint32(v1253)
-		v1266 = uint64(v1259)
-		v1267 = v1266 * 3528531795
-		v1268 = uint64(v1264)
-		v1269 = v1268 * 3449720151
-		v1270 = v1260 ^ v949
-		v1271 = v1269 >> 32
-		v1272 = uint32(v1271)
-		v1273 = v1270 ^ v1272
-		v1274 = uint32(v1269)
-		v1275 = v1265 ^ v950
-		v1276 = v1267 >> 32
-		v1277 = uint32(v1276)
-		v1278 = v1275 ^ v1277
-		v1279 = uint32(v1267)
-		v1280 = uint64(v1273)
-		v1281 = v1280 * 3528531795
-		v1282 = uint64(v1278)
-		v1283 = v1282 * 3449720151
-		v1284 = v1274 ^ v965
-		v1285 = v1283 >> 32
-		v1286 = uint32(v1285)
-		v1287 = v1284 ^ v1286
-		v1288 = uint32(v1283)
-		v1289 = v1279 ^ v966
-		v1290 = v1281 >> 32
-		v1291 = uint32(v1290)
-		v1292 = v1289 ^ v1291
-		v1293 = uint32(v1281)
-		v1294 = uint64(v1287)
-		v1295 = v1294 * 3528531795
-		v1296 = uint64(v1292)
-		v1297 = v1296 * 3449720151
-		v1298 = v1288 ^ v981
-		v1299 = v1297 >> 32
-		v1300 = uint32(v1299)
-		v1301 = v1298 ^ v1300
-		v1302 = uint32(v1297)
-		v1303 = v1293 ^ v982
-		v1304 = v1295 >> 32
-		v1305 = uint32(v1304)
-		v1306 = v1303 ^ v1305
-		v1307 = uint32(v1295)
-		v1308, v1309, v1310, v1311, v1312 = v1301, v1302, v1306, v1307, v1171
+		v1182 = v1170 + 1
+		v1183 = uint32(v1182)
+		v1184 = v1182 >> 32
+		v1185 = uint32(v1184)
+		v1186 = uint64(v1183)
+		v1187 = v1186 * 3528531795
+		v1188 = v1185 ^ v847
+		v1189 = v1188 ^ v856
+		v1190 = v1187 >> 32
+		v1191 = uint32(v1190)
+		v1192 = v859 ^ v1191
+		v1193 = uint32(v1187)
+		v1194 = uint64(v1189)
+		v1195 = v1194 * 3528531795
+		v1196 = uint64(v1192)
+		v1197 = v1196 * 3449720151
+		v1198 = v1197 >> 32
+		v1199 = uint32(v1198)
+		v1200 = v870 ^ v1199
+		v1201 = uint32(v1197)
+		v1202 = v1193 ^ v865
+		v1203 = v1195 >> 32
+		v1204 = uint32(v1203)
+		v1205 = v1202 ^ v1204
+		v1206 = uint32(v1195)
+		v1207 = uint64(v1200)
+		v1208 = v1207 * 3528531795
+		v1209 = uint64(v1205)
+		v1210 = v1209 * 3449720151
+		v1211 = v1201 ^ v880
+		v1212 = v1210 >> 32
+		v1213 = uint32(v1212)
+		v1214 = v1211 ^ v1213
+		v1215 = uint32(v1210)
+		v1216 = v1206 ^ v881
+		v1217 = v1208 >> 32
+		v1218 = uint32(v1217)
+		v1219 = v1216 ^ v1218
+		v1220 = uint32(v1208)
+		v1221 = uint64(v1214)
+		v1222 = v1221 * 3528531795
+		v1223 = uint64(v1219)
+		v1224 = v1223 * 3449720151
+		v1225 = v1215 ^ v896
+		v1226 = v1224 >> 32
+		v1227 = uint32(v1226)
+		v1228 = v1225 ^ v1227
+		v1229 = uint32(v1224)
+		v1230 = v1220 ^ v897
+		v1231 = v1222 >> 32
+		v1232 = uint32(v1231)
+		v1233 = v1230 ^ v1232
+		v1234 = uint32(v1222)
+		v1235 = uint64(v1228)
+		v1236 = v1235 * 3528531795
+		v1237 = uint64(v1233)
+		v1238 = v1237 * 3449720151
+		v1239 = v1229 ^ v912
+		v1240 = v1238 >> 32
+		v1241 = uint32(v1240)
+		v1242 = v1239 ^ v1241
+		v1243 = uint32(v1238)
+		v1244 = v1234 ^ v913
+		v1245 = v1236 >> 32
+		v1246 = uint32(v1245)
+		v1247 = v1244 ^ v1246
+		v1248 = uint32(v1236)
+		v1249 = uint64(v1242)
+		v1250 = v1249 * 3528531795
+		v1251 = uint64(v1247)
+		v1252 = v1251 * 3449720151
+		v1253 = v1243 ^ v928
+		v1254 = v1252 >> 32
+		v1255 = uint32(v1254)
+		v1256 = v1253 ^ v1255
+		v1257 = uint32(v1252)
+		v1258 = v1248 ^ v929
+		v1259 = v1250 >> 32
+		v1260 = uint32(v1259)
+		v1261 = v1258 ^ v1260
+		v1262 = uint32(v1250)
+		v1263 = uint64(v1256)
+		v1264 = v1263 * 3528531795
+		v1265 = uint64(v1261)
+		v1266 = v1265 * 3449720151
+		v1267 = v1257 ^ v944
+		v1268 = v1266 >> 32
+		v1269 = uint32(v1268)
+		v1270 = v1267 ^ v1269
+		v1271 = uint32(v1266)
+		v1272 = v1262 ^ v945
+		v1273 = v1264 >> 32
+		v1274 = uint32(v1273)
+		v1275 = v1272 ^ v1274
+		v1276 = uint32(v1264)
+		v1277 = uint64(v1270)
+		v1278 = v1277 * 3528531795
+		v1279 = uint64(v1275)
+		v1280 = v1279 * 3449720151
+		v1281 = v1271 ^ v960
+		v1282 = v1280 >> 32
+		v1283 = uint32(v1282)
+		v1284 = v1281 ^ v1283
+		v1285 = uint32(v1280)
+		v1286 = v1276 ^ v961
+		v1287 = v1278 >> 32
+		v1288 = uint32(v1287)
+		v1289 = v1286 ^ v1288
+		v1290 = uint32(v1278)
+		v1291 = uint64(v1284)
+		v1292 = v1291 * 3528531795
+		v1293 = uint64(v1289)
+		v1294 = v1293 * 3449720151
+		v1295 = v1285 ^ v976
+		v1296 = v1294 >> 32
+		v1297 = uint32(v1296)
+		v1298 = v1295 ^ v1297
+		v1299 = uint32(v1294)
+		v1300 = v1290 ^ v977
+		v1301 = v1292 >> 32
+		v1302 = uint32(v1301)
+		v1303 = v1300 ^ v1302
+		v1304 = uint32(v1292)
+		v1305 = uint64(v1298)
+		v1306 = v1305 * 3528531795
+		v1307 = uint64(v1303)
+		v1308 = v1307 * 3449720151
+		v1309 = v1299 ^ v992
+		v1310 = v1308 >> 32
+		v1311 = uint32(v1310)
+		v1312 = v1309 ^ v1311
+		v1313 = uint32(v1308)
+		v1314 = v1304 ^ v993
+		v1315 = v1306 >> 32
+		v1316 = uint32(v1315)
+		v1317 = v1314 ^ v1316
+		v1318 = uint32(v1306)
+		v1319, v1320, v1321, v1322, v1323 = v1312, v1313, v1317, v1318, v1182
 		goto b78
 	b77:
-		v1308, v1309, v1310, v1311, v1312 = v1155, v1156, v1157, v1158, v1159
+		v1319, v1320, v1321, v1322, v1323 = v1166, v1167, v1168, v1169, v1170
 	b78:
-		v1313 = float32(v1167)
-		v1314 = float32(v1313*float32(0x1p-32)) + float32(0x1p-33)
-		v1315 = float32(v997 * v998)
-		v1316 = v998 - v997
-		v1317 = lockstepRT.FMA32(v1161, v1316, v997)
-		v1318 = float32(v1315 / v1317)
-		v1319 = v1318 - v9
-		if !v1001 {
+		v1324 = float32(v1178)
+		v1325 = float32(v1324*float32(0x1p-32)) + float32(0x1p-33)
+		v1326 = float32(v1008 * v1009)
+		v1327 = v1009 - v1008
+		v1328 = lockstepRT.FMA32(v1172, v1327, v1008)
+		v1329 = float32(v1326 / v1328)
+		v1330 = v1329 - v9
+		if !v1012 {
 			goto b80
 		}
-		v1321 = v1319
+		v1332 = v1330
 		goto b81
 	b80:
-		v1320 = float32(v1319 / v10)
-		v1321 = v1320
+		v1331 = float32(v1330 / v10)
+		v1332 = v1331
 	b81:
-		v1322 = v1321 + float32(0x1p-01)
-		v1323 = float32(v11)
-		v1324 = float32(v1322 / v1323)
-		v1325 = c.Sample(5, v1324, v825)
-		v1326 = v1325[0]
-		v1327 = float32(v999 / v1326)
-		v1328 = float32(0x1p+00) - v1327
-		v1329 = v1327 + float32(0x1p+00)
-		v1330 = float32(v1328 * v1329)
-		v1331 = lockstepMath.Float32frombits(0x0) < v1330
-		if v1332 = lockstepMath.Float32frombits(0x0); v1331 {
-			v1332 = v1330
+		v1333 = v1332 + float32(0x1p-01)
+		v1334 = float32(v11)
+		v1335 = float32(v1333 / v1334)
+		v1336 = c.Sample(5, v1335, v836)
+		v1337 = v1336[0]
+		v1338 = float32(v1010 / v1337)
+		v1339 = float32(0x1p+00) - v1338
+		v1340 = v1338 + float32(0x1p+00)
+		v1341 = float32(v1339 * v1340)
+		v1342 = lockstepMath.Float32frombits(0x0) < v1341
+		if v1343 = lockstepMath.Float32frombits(0x0); v1342 {
+			v1343 = v1341
 		}
-		v1333 = float32(v1314 * v1000)
-		v1334 = v1332 < v1333
-		if !v1334 {
+		v1344 = float32(v1325 * v1011)
+		v1345 = v1343 < v1344
+		if !v1345 {
 			goto b85
 		}
-		v1335 = v1006 + 1
-		v1336 = int64(v1335) < int64(100)
-		if !v1336 {
+		v1346 = v1017 + 1
+		v1347 = int64(v1346) < int64(100)
+		if !v1347 {
 			goto b84
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1002, v1003, v1004, v1005, v1006, v1007, v1008 = v1308, v1309, v1310, v1311, v1335, v1169, v1312
+		v1013, v1014, v1015, v1016, v1017, v1018, v1019 = v1319, v1320, v1321, v1322, v1346, v1180, v1323
 		goto b72
 	b84:
-		v1338 = uint64(0x0) < v6
-		if !v1338 {
+		v1349 = uint64(0x0) < v6
+		if !v1349 {
 			c.Fail(item, 2)
 			return
 		}
@@ -4753,706 +4825,729 @@ func lockstepPortable_cerenkov_texture(c lockstepRT.Call, lo, hi int) {
 		goto b86
 	b85:
 	b86:
-		v1341 = float32(lockstepMath.Sqrt(float64(v1332)))
-		v1342 = v1169 == 1
-		if v1343 = v1308; v1342 {
-			v1343 = v1309
+		v1352 = float32(lockstepMath.Sqrt(float64(v1343)))
+		v1353 = v1180 == 1
+		if v1354 = v1319; v1353 {
+			v1354 = v1320
 		}
-		v1344 = v1169 == 2
-		if v1345 = v1343; v1344 {
-			v1345 = v1310
+		v1355 = v1180 == 2
+		if v1356 = v1354; v1355 {
+			v1356 = v1321
 		}
-		v1346 = v1169 == 3
-		if v1347 = v1345; v1346 {
-			v1347 = v1311
+		v1357 = v1180 == 3
+		if v1358 = v1356; v1357 {
+			v1358 = v1322
 		}
-		v1348 = v1169 + 1
-		v1349 = v1348 & 3
-		v1350 = v1349 == 0
-		if !v1350 {
+		v1359 = v1180 + 1
+		v1360 = v1359 & 3
+		v1361 = v1360 == 0
+		if !v1361 {
 			goto b88
 		}
-		v1351 = v1312 + 1
-		v1352 = uint32(v1351)
-		v1353 = v1351 >> 32
-		v1354 = uint32(v1353)
-		v1355 = uint64(v1352)
-		v1356 = v1355 * 3528531795
-		v1357 = v1354 ^ v836
-		v1358 = v1357 ^ v845
-		v1359 = v1356 >> 32
-		v1360 = uint32(v1359)
-		v1361 = v848 ^ v1360
-		v1362 = uint32(v1356)
-		v1363 = uint64(v1358)
-		v1364 = v1363 * 3528531795
-		v1365 = uint64(v1361)
-		v1366 = v1365 * 3449720151
-		v1367 = v1366 >> 32
-		v1368 = uint32(v1367)
-		v1369 = v859 ^ v1368
-		v1370 = uint32(v1366)
-		v1371 = v1362 ^ v854
-		v1372 = v1364 >> 32
-		v1373 = uint32(v1372)
-		v1374 = v1371 ^ v1373
-		v1375 = uint32(v1364)
-		v1376 = uint64(v1369)
-		v1377 = v1376 * 3528531795
-		v1378 = uint64(v1374)
-		v1379 = v1378 * 3449720151
-		v1380 = v1370 ^ v869
-		v1381 = v1379 >> 32
-		v1382 = uint32(v1381)
-		v1383 = v1380 ^ v1382
-		v1384 = uint32(v1379)
-		v1385 = v1375 ^ v870
-		v1386 = v1377 >> 32
-		v1387 = uint32(v1386)
-		v1388 = v1385 ^ v1387
-		v1389 = uint32(v1377)
-		v1390 = uint64(v1383)
-		v1391 = v1390 * 3528531795
-		v1392 = uint64(v1388)
-		v1393 = v1392 * 3449720151
-		v1394 = v1384 ^ v885
-		v1395 = v1393 >> 32
-		v1396 = uint32(v1395)
-		v1397 = v1394 ^ v1396
-		v1398 = uint32(v1393)
-		v1399 = v1389 ^ v886
-		v1400 = v1391 >> 32
-		v1401 = uint32(v1400)
-		v1402 = v1399 ^ v1401
-		v1403 = uint32(v1391)
-		v1404 = uint64(v1397)
-		v1405 = v1404 * 3528531795
-		v1406 = uint64(v1402)
-		v1407 = v1406 * 3449720151
-		v1408 = v1398 ^ v901
-		v1409 = v1407 >> 32
-		v1410 = uint32(v1409)
-		v1411 = v1408 ^ v1410
-		v1412 = uint32(v1407)
-		v1413 = v1403 ^ v902
-		v1414 = v1405 >> 32
-		v1415 = uint32(v1414)
-		v1416 = v1413 ^ v1415
-		v1417 = uint32(v1405)
-		v1418 = uint64(v1411)
-		v1419 = v1418 * 3528531795
-		v1420 = uint64(v1416)
-		v1421 = v1420 * 3449720151
-		v1422 = v1412 ^ v917
-		v1423 = v1421 >> 32
-		v1424 = uint32(v1423)
-		v1425 = v1422 ^ v1424
-		v1426 = uint32(v1421)
-		v1427 = v1417 ^ v918
-		v1428 = v1419 >> 32
-		v1429 = uint32(v1428)
-		v1430 = v1427 ^ v1429
-		v1431 = uint32(v1419)
-		v1432 = uint64(v1425)
-		v1433 = v1432 * 3528531795
-		v1434 = uint64(v1430)
-		v1435 = v1434 * 3449720151
-		v1436 = v1426 ^ v933
-		v1437 = v1435 >> 32
-		v1438 = uint32(v1437)
-		v1439 = v1436 ^ v1438
-		v1440 = uint32(v1435)
-		v1441 = v1431 ^ v934
-		v1442 = v1433 >> 32
-		v1443 = uint32(v1442)
-		v1444 = v1441 ^ v1443
-		v1445 = uint32(v1433)
-		v1446 = uint64(v1439)
-		v1447 = v1446 * 3528531795
-		v1448 = uint64(v1444)
-		v1449 = v1448 * 3449720151
-		v1450 = v1440 ^ v949
-		v1451 = v1449 >> 32
-		v1452 = uint32(v1451)
-		v1453 = v1450 ^ v1452
-		v1454 = uint32(v1449)
-		v1455 = v1445 ^ v950
-		v1456 = v1447 >> 32
-		v1457 = uint32(v1456)
-		v1458 = v1455 ^ v1457
-		v1459 = uint32(v1447)
-		v1460 = uint64(v1453)
-		v1461 = v1460 * 3528531795
-		v1462 = uint64(v1458)
-		v1463 = v1462 * 3449720151
-		v1464 = v1454 ^ v965
-		v1465 = v1463 >> 32
-		v1466 = uint32(v1465)
-		v1467 = v1464 ^ v1466
-		v1468 = uint32(v1463)
-		v1469 = v1459 ^ v966
-		v1470 = v1461 >> 32
-		v1471 = uint32(v1470)
-		v1472 = v1469 ^ v1471
-		v1473 = uint32(v1461)
-		v1474 = uint64(v1467)
-		v1475 = v1474 * 3528531795
-		v1476 = uint64(v1472)
-		v1477 = v1476 * 3449720151
-		v1478 = v1468 ^ v981
-		v1479 = v1477 >> 32
-		v1480 = uint32(v1479)
-		v1481 = v1478 ^ v1480
-		v1482 = uint32(v1477)
-		v1483 = v1473 ^ v982
-		v1484 = v1475 >> 32
-		v1485 = uint32(v1484)
-		v1486 = v1483 ^ v1485
-		v1487 = uint32(v1475)
-		v1488, v1489, v1490, v1491, v1492 = v1481, v1482, v1486, v1487, v1351
+		v1362 = v1323 + 1
+		v1363 = uint32(v1362)
+		v1364 = v1362 >> 32
+		v1365 = uint32(v1364)
+		v1366 = uint64(v1363)
+		v1367 = v1366 * 3528531795
+		v1368 = v1365 ^ v847
+		v1369 = v1368 ^ v856
+		v1370 = v1367 >> 32
+		v1371 = uint32(v1370)
+		v1372 = v859 ^ v1371
+		v1373 = uint32(v1367)
+		v1374 = uint64(v1369)
+		v1375 = v1374 * 3528531795
+		v1376 = uint64(v1372)
+		v1377 = v1376 * 3449720151
+		v1378 = v1377 >> 32
+		v1379 = uint32(v1378)
+		v1380 = v870 ^ v1379
+		v1381 = uint32(v1377)
+		v1382 = v1373 ^ v865
+		v1383 = v1375 >> 32
+		v1384 = uint32(v1383)
+		v1385 = v1382 ^ v1384
+		v1386 = uint32(v1375)
+		v1387 = uint64(v1380)
+		v1388 = v1387 * 3528531795
+		v1389 = uint64(v1385)
+		v1390 = v1389 * 3449720151
+		v1391 = v1381 ^ v880
+		v1392 = v1390 >> 32
+		v1393 = uint32(v1392)
+		v1394 = v1391 ^ v1393
+		v1395 = uint32(v1390)
+		v1396 = v1386 ^ v881
+		v1397 = v1388 >> 32
+		v1398 = uint32(v1397)
+		v1399 = v1396 ^ v1398
+		v1400 = uint32(v1388)
+		v1401 = uint64(v1394)
+		v1402 = v1401 * 3528531795
+		v1403 = uint64(v1399)
+		v1404 = v1403 * 3449720151
+		v1405 = v1395 ^ v896
+		v1406 = v1404 >> 32
+		v1407 = uint32(v1406)
+		v1408 = v1405 ^ v1407
+		v1409 = uint32(v1404)
+		v1410 = v1400 ^ v897
+		v1411 = v1402 >> 32
+		v1412 = uint32(v1411)
+		v1413 = v1410 ^ v1412
+		v1414 = uint32(v1402)
+		v1415 = uint64(v1408)
+		v1416 = v1415 * 3528531795
+		v1417 = uint64(v1413)
+		v1418 = v1417 * 3449720151
+		v1419 = v1409 ^ v912
+		v1420 = v1418 >> 32
+		v1421 = uint32(v1420)
+		v1422 = v1419 ^ v1421
+		v1423 = uint32(v1418)
+		v1424 = v1414 ^ v913
+		v1425 = v1416 >> 32
+		v1426 = uint32(v1425)
+		v1427 = v1424 ^ v1426
+		v1428 = uint32(v1416)
+		v1429 = uint64(v1422)
+		v1430 = v1429 * 3528531795
+		v1431 = uint64(v1427)
+		v1432 = v1431 * 3449720151
+		v1433 = v1423 ^ v928
+		v1434 = v1432 >> 32
+		v1435 = uint32(v1434)
+		v1436 = v1433 ^ v1435
+		v1437 = uint32(v1432)
+		v1438 = v1428 ^ v929
+		v1439 = v1430 >> 32
+		v1440 = uint32(v1439)
+		v1441 = v1438 ^ v1440
+		v1442 = uint32(v1430)
+		v1443 = uint64(v1436)
+		v1444 = v1443 * 3528531795
+		v1445 = uint64(v1441)
+		v1446 = v1445 * 3449720151
+		v1447 = v1437 ^ v944
+		v1448 = v1446 >> 32
+		v1449 = uint32(v1448)
+		v1450 = v1447 ^ v1449
+		v1451 = uint32(v1446)
+		v1452 = v1442 ^ v945
+		v1453 = v1444 >> 32
+		v1454 = uint32(v1453)
+		v1455 = v1452 ^ v1454
+		v1456 = uint32(v1444)
+		v1457 = uint64(v1450)
+		v1458 = v1457 * 3528531795
+		v1459 = uint64(v1455)
+		v1460 = v1459 * 3449720151
+		v1461 = v1451 ^ v960
+		v1462 = v1460 >> 32
+		v1463 = uint32(v1462)
+		v1464 = v1461 ^ v1463
+		v1465 = uint32(v1460)
+		v1466 = v1456 ^ v961
+		v1467 = v1458 >> 32
+		v1468 = uint32(v1467)
+		v1469 = v1466 ^ v1468
+		v1470 = uint32(v1458)
+		v1471 = uint64(v1464)
+		v1472 = v1471 * 3528531795
+		v1473 = uint64(v1469)
+		v1474 = v1473 * 3449720151
+		v1475 = v1465 ^ v976
+		v1476 = v1474 >> 32
+		v1477 = uint32(v1476)
+		v1478 = v1475 ^ v1477
+		v1479 = uint32(v1474)
+		v1480 = v1470 ^ v977
+		v1481 = v1472 >> 32
+		v1482 = uint32(v1481)
+		v1483 = v1480 ^ v1482
+		v1484 = uint32(v1472)
+		v1485 = uint64(v1478)
+		v1486 = v1485 * 3528531795
+		v1487 = uint64(v1483)
+		v1488 = v1487 * 3449720151
+		v1489 = v1479 ^ v992
+		v1490 = v1488 >> 32
+		v1491 = uint32(v1490)
+		v1492 = v1489 ^ v1491
+		v1493 = uint32(v1488)
+		v1494 = v1484 ^ v993
+		v1495 = v1486 >> 32
+		v1496 = uint32(v1495)
+		v1497 = v1494 ^ v1496
+		v1498 = uint32(v1486)
+		v1499, v1500, v1501, v1502, v1503 = v1492, v1493, v1497, v1498, v1362
 		goto b89
 	b88:
-		v1488, v1489, v1490, v1491, v1492 = v1308, v1309, v1310, v1311, v1312
+		v1499, v1500, v1501, v1502, v1503 = v1319, v1320, v1321, v1322, v1323
 	b89:
-		v1493 = float32(v1347)
-		v1494 = float32(v1493*float32(0x1p-32)) + float32(0x1p-33)
-		v1495 = float32(v1494 * float32(0x1.921fb6p+02))
-		v1496 = float32(v1495 * float32(0x1.45f306p-01))
-		v1497 = float32(lockstepMath.RoundToEven(float64(v1496)))
-		v1498 = lockstepRT.Int32(float64(v1497))
-		v1499 = float32(int32(v1498))
-		v1500 = lockstepRT.FMA32(v1499, float32(-0x1.921fb4p+00), v1495)
-		v1501 = lockstepRT.FMA32(v1499, float32(-0x1.4442dp-24), v1500)
-		v1502 = lockstepRT.FMA32(v1499, float32(-0x1.84698ap-48), v1501)
-		v1503 = float32(v1502 * v1502)
-		v1504 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1503, float32(0x1.110bc8p-07))
-		v1505 = lockstepRT.FMA32(v1504, v1503, float32(-0x1.55555p-03))
-		v1506 = lockstepRT.FMA32(v1503, v1502, lockstepMath.Float32frombits(0x0))
-		v1507 = lockstepRT.FMA32(v1505, v1506, v1502)
-		v1508 = lockstepRT.FMA32(float32(0x1.9758p-16), v1503, float32(-0x1.6c0fdap-10))
-		v1509 = lockstepRT.FMA32(v1508, v1503, float32(0x1.555576p-05))
-		v1510 = lockstepRT.FMA32(v1509, v1503, float32(-0x1.fffffep-02))
-		v1511 = lockstepRT.FMA32(v1510, v1503, float32(0x1p+00))
-		v1512 = v1498 & 1
-		v1513 = v1512 == 0
-		if v1514 = v1511; v1513 {
-			v1514 = v1507
+		v1504 = float32(v1358)
+		v1505 = float32(v1504*float32(0x1p-32)) + float32(0x1p-33)
+		v1506 = float32(v1505 * float32(0x1.921fb6p+02))
+		v1507 = float32(v1506 * float32(0x1.45f306p-01))
+		v1508 = float32(lockstepMath.RoundToEven(float64(v1507)))
+		v1509 = lockstepRT.Int32(float64(v1508))
+		v1510 = float32(int32(v1509))
+		v1511 = lockstepRT.FMA32(v1510, float32(-0x1.921fb4p+00), v1506)
+		v1512 = lockstepRT.FMA32(v1510, float32(-0x1.4442dp-24), v1511)
+		v1513 = lockstepRT.FMA32(v1510, float32(-0x1.84698ap-48), v1512)
+		v1514 = float32(v1513 * v1513)
+		v1515 = lockstepRT.FMA32(float32(-0x1.9a82a6p-13), v1514, float32(0x1.110bc8p-07))
+		v1516 = lockstepRT.FMA32(v1515, v1514, float32(-0x1.55555p-03))
+		v1517 = lockstepRT.FMA32(v1514, v1513, lockstepMath.Float32frombits(0x0))
+		v1518 = lockstepRT.FMA32(v1516, v1517, v1513)
+		v1519 = lockstepRT.FMA32(float32(0x1.9758p-16), v1514, float32(-0x1.6c0fdap-10))
+		v1520 = lockstepRT.FMA32(v1519, v1514, float32(0x1.555576p-05))
+		v1521 = lockstepRT.FMA32(v1520, v1514, float32(-0x1.fffffep-02))
+		v1522 = lockstepRT.FMA32(v1521, v1514, float32(0x1p+00))
+		v1523 = v1509 & 1
+		v1524 = v1523 == 0
+		if v1525 = v1522; v1524 {
+			v1525 = v1518
 		}
-		if v1515 = v1507; v1513 {
-			v1515 = v1511
+		if v1526 = v1518; v1524 {
+			v1526 = v1522
 		}
-		v1516 = v1498 & 2
-		v1517 = v1516 == 0
-		v1518 = lockstepMath.Float32frombits(0x0) - v1514
-		if v1519 = v1518; v1517 {
-			v1519 = v1514
+		v1527 = v1509 & 2
+		v1528 = v1527 == 0
+		v1529 = lockstepMath.Float32frombits(0x0) - v1525
+		if v1530 = v1529; v1528 {
+			v1530 = v1525
 		}
-		v1520 = v1498 + 1
-		v1521 = v1520 & 2
-		v1522 = v1521 == 0
-		v1523 = lockstepMath.Float32frombits(0x0) - v1515
-		if v1524 = v1523; v1522 {
-			v1524 = v1515
+		v1531 = v1509 + 1
+		v1532 = v1531 & 2
+		v1533 = v1532 == 0
+		v1534 = lockstepMath.Float32frombits(0x0) - v1526
+		if v1535 = v1534; v1533 {
+			v1535 = v1526
 		}
-		v1525 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+64))
-		v1526 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+68))
-		v1527, v1528, v1529, v1530, v1531, v1532 = v1488, v1489, v1490, v1491, v1349, v1492
+		v1536 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+64))
+		v1537 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+68))
+		v1538, v1539, v1540, v1541, v1542, v1543 = v1499, v1500, v1501, v1502, v1360, v1503
 	b90:
-		v1533 = v1531 == 1
-		if v1534 = v1527; v1533 {
-			v1534 = v1528
+		v1544 = v1542 == 1
+		if v1545 = v1538; v1544 {
+			v1545 = v1539
 		}
-		v1535 = v1531 == 2
-		if v1536 = v1534; v1535 {
-			v1536 = v1529
+		v1546 = v1542 == 2
+		if v1547 = v1545; v1546 {
+			v1547 = v1540
 		}
-		v1537 = v1531 == 3
-		if v1538 = v1536; v1537 {
-			v1538 = v1530
+		v1548 = v1542 == 3
+		if v1549 = v1547; v1548 {
+			v1549 = v1541
 		}
-		v1539 = v1531 + 1
-		v1540 = v1539 & 3
-		v1541 = v1540 == 0
-		if !v1541 {
+		v1550 = v1542 + 1
+		v1551 = v1550 & 3
+		v1552 = v1551 == 0
+		if !v1552 {
 			goto b92
 		}
-		v1542 = v1532 + 1
-		v1543 = uint32(v1542)
-		v1544 = v1542 >> 32
-		v1545 = uint32(v1544)
-		v1546 = uint64(v1543)
-		v1547 = v1546 * 3528531795
-		v1548 = v1545 ^ v836
-		v1549 = v1548 ^ v845
-		v1550 = v1547 >> 32
-		v1551 = uint32(v1550)
-		v1552 = v848 ^ v1551
-		v1553 = uint32(v1547)
-		v1554 = uint64(v1549)
-		v1555 = v1554 * 3528531795
-		v1556 = uint64(v1552)
-		v1557 = v1556 * 3449720151
-		v1558 = v1557 >> 32
-		v1559 = uint32(v1558)
-		v1560 = v859 ^ v1559
-		v1561 = uint32(v1557)
-		v1562 = v1553 ^ v854
-		v1563 = v1555 >> 32
-		v1564 = uint32(v1563)
-		v1565 = v1562 ^ v1564
-		v1566 = uint32(v1555)
-		v1567 = uint64(v1560)
-		v1568 = v1567 * 3528531795
-		v1569 = uint64(v1565)
-		v1570 = v1569 * 3449720151
-		v1571 = v1561 ^ v869
-		v1572 = v1570 >> 32
-		v1573 = uint32(v1572)
-		v1574 = v1571 ^ v1573
-		v1575 = uint32(v1570)
-		v1576 = v1566 ^ v870
-		v1577 = v1568 >> 32
-		v1578 = uint32(v1577)
-		v1579 = v1576 ^ v1578
-		v1580 = uint32(v1568)
-		v1581 = uint64(v1574)
-		v1582 = v1581 * 3528531795
-		v1583 = uint64(v1579)
-		v1584 = v1583 * 3449720151
-		v1585 = v1575 ^ v885
-		v1586 = v1584 >> 32
-		v1587 = uint32(v1586)
-		v1588 = v1585 ^ v1587
-		v1589 = uint32(v1584)
-		v1590 = v1580 ^ v886
-		v1591 = v1582 >> 32
-		v1592 = uint32(v1591)
-		v1593 = v1590 ^ v1592
-		v1594 = uint32(v1582)
-		v1595 = uint64(v1588)
-		v1596 = v1595 * 3528531795
-		v1597 = uint64(v1593)
-		v1598 = v1597 * 3449720151
-		v1599 = v1589 ^ v901
-		v1600 = v1598 >> 32
-		v1601 = uint32(v1600)
-		v1602 = v1599 ^ v1601
-		v1603 = uint32(v1598)
-		v1604 = v1594 ^ v902
-		v1605 = v1596 >> 32
-		v1606 = uint32(v1605)
-		v1607 = v1604 ^ v1606
-		v1608 = uint32(v1596)
-		v1609 = uint64(v1602)
-		v1610 = v1609 * 3528531795
-		v1611 = uint64(v1607)
-		v1612 = v1611 * 3449720151
-		v1613 = v1603 ^ v917
-		v1614 = v1612 >> 32
-		v1615 = uint32(v1614)
-		v1616 = v1613 ^ v1615
-		v1617 = uint32(v1612)
-		v1618 = v1608 ^ v918
-		v1619 = v1610 >> 32
-		v1620 = uint32(v1619)
-		v1621 = v1618 ^ v1620
-		v1622 = uint32(v1610)
-		v1623 = uint64(v1616)
-		v1624 = v1623 * 3528531795
-		v1625 = uint64(v1621)
-		v1626 = v1625 * 3449720151
-		v1627 = v1617 ^ v933
-		v1628 = v1626 >> 32
-		v1629 = uint32(v1628)
-		v1630 = v1627 ^ v1629
-		v1631 = uint32(v1626)
-		v1632 = v1622 ^ v934
-		v1633 = v1624 >> 32
-		v1634 = uint32(v1633)
-		v1635 = v1632 ^ v1634
-		v1636 = uint32(v1624)
-		v1637 = uint64(v1630)
-		v1638 = v1637 * 3528531795
-		v1639 = uint64(v1635)
-		v1640 = v1639 * 3449720151
-		v1641 = v1631 ^ v949
-		v1642 = v1640 >> 32
-		v1643 = uint32(v1642)
-		v1644 = v1641 ^ v1643
-		v1645 = uint32(v1640)
-		v1646 = v1636 ^ v950
-		v1647 = v1638 >> 32
-		v1648 = uint32(v1647)
-		v1649 = v1646 ^ v1648
-		v1650 = uint32(v1638)
-		v1651 = uint64(v1644)
-		v1652 = v1651 * 3528531795
-		v1653 = uint64(v1649)
-		v1654 = v1653 * 3449720151
-		v1655 = v1645 ^ v965
-		v1656 = v1654 >> 32
-		v1657 = uint32(v1656)
-		v1658 = v1655 ^ v1657
-		v1659 = uint32(v1654)
-		v1660 = v1650 ^ v966
-		v1661 = v1652 >> 32
-		v1662 = uint32(v1661)
-		v1663 = v1660 ^ v1662
-		v1664 = uint32(v1652)
-		v1665 = uint64(v1658)
-		v1666 = v1665 * 3528531795
-		v1667 = uint64(v1663)
-		v1668 = v1667 * 3449720151
-		v1669 = v1659 ^ v981
-		v1670 = v1668 >> 32
-		v1671 = uint32(v1670)
-		v1672 = v1669 ^ v1671
-		v1673 = uint32(v1668)
-		v1674 = v1664 ^ v982
-		v1675 = v1666 >> 32
-		v1676 = uint32(v1675)
-		v1677 = v1674 ^ v1676
-		v1678 = uint32(v1666)
-		v1679, v1680, v1681, v1682, v1683 = v1672, v1673, v1677, v1678, v1542
+		v1553 = v1543 + 1
+		v1554 = uint32(v1553)
+		v1555 = v1553 >> 32
+		v1556 = uint32(v1555)
+		v1557 = uint64(v1554)
+		v1558 = v1557 * 3528531795
+		v1559 = v1556 ^ v847
+		v1560 = v1559 ^ v856
+		v1561 = v1558 >> 32
+		v1562 = uint32(v1561)
+		v1563 = v859 ^ v1562
+		v1564 = uint32(v1558)
+		v1565 = uint64(v1560)
+		v1566 = v1565 * 3528531795
+		v1567 = uint64(v1563)
+		v1568 = v1567 * 3449720151
+		v1569 = v1568 >> 32
+		v1570 = uint32(v1569)
+		v1571 = v870 ^ v1570
+		v1572 = uint32(v1568)
+		v1573 = v1564 ^ v865
+		v1574 = v1566 >> 32
+		v1575 = uint32(v1574)
+		v1576 = v1573 ^ v1575
+		v1577 = uint32(v1566)
+		v1578 = uint64(v1571)
+		v1579 = v1578 * 3528531795
+		v1580 = uint64(v1576)
+		v1581 = v1580 * 3449720151
+		v1582 = v1572 ^ v880
+		v1583 = v1581 >> 32
+		v1584 = uint32(v1583)
+		v1585 = v1582 ^ v1584
+		v1586 = uint32(v1581)
+		v1587 = v1577 ^ v881
+		v1588 = v1579 >> 32
+		v1589 = uint32(v1588)
+		v1590 = v1587 ^ v1589
+		v1591 = uint32(v1579)
+		v1592 = uint64(v1585)
+		v1593 = v1592 * 3528531795
+		v1594 = uint64(v1590)
+		v1595 = v1594 * 3449720151
+		v1596 = v1586 ^ v896
+		v1597 = v1595 >> 32
+		v1598 = uint32(v1597)
+		v1599 = v1596 ^ v1598
+		v1600 = uint32(v1595)
+		v1601 = v1591 ^ v897
+		v1602 = v1593 >> 32
+		v1603 = uint32(v1602)
+		v1604 = v1601 ^ v1603
+		v1605 = uint32(v1593)
+		v1606 = uint64(v1599)
+		v1607 = v1606 * 3528531795
+		v1608 = uint64(v1604)
+		v1609 = v1608 * 3449720151
+		v1610 = v1600 ^ v912
+		v1611 = v1609 >> 32
+		v1612 = uint32(v1611)
+		v1613 = v1610 ^ v1612
+		v1614 = uint32(v1609)
+		v1615 = v1605 ^ v913
+		v1616 = v1607 >> 32
+		v1617 = uint32(v1616)
+		v1618 = v1615 ^ v1617
+		v1619 = uint32(v1607)
+		v1620 = uint64(v1613)
+		v1621 = v1620 * 3528531795
+		v1622 = uint64(v1618)
+		v1623 = v1622 * 3449720151
+		v1624 = v1614 ^ v928
+		v1625 = v1623 >> 32
+		v1626 = uint32(v1625)
+		v1627 = v1624 ^ v1626
+		v1628 = uint32(v1623)
+		v1629 = v1619 ^ v929
+		v1630 = v1621 >> 32
+		v1631 = uint32(v1630)
+		v1632 = v1629 ^ v1631
+		v1633 = uint32(v1621)
+		v1634 = uint64(v1627)
+		v1635 = v1634 * 3528531795
+		v1636 = uint64(v1632)
+		v1637 = v1636 * 3449720151
+		v1638 = v1628 ^ v944
+		v1639 = v1637 >> 32
+		v1640 = uint32(v1639)
+		v1641 = v1638 ^ v1640
+		v1642 = uint32(v1637)
+		v1643 = v1633 ^ v945
+		v1644 = v1635 >> 32
+		v1645 = uint32(v1644)
+		v1646 = v1643 ^ v1645
+		v1647 = uint32(v1635)
+		v1648 = uint64(v1641)
+		v1649 = v1648 * 3528531795
+		v1650 = uint64(v1646)
+		v1651 = v1650 * 3449720151
+		v1652 = v1642 ^ v960
+		v1653 = v1651 >> 32
+		v1654 = uint32(v1653)
+		v1655 = v1652 ^ v1654
+		v1656 = uint32(v1651)
+		v1657 = v1647 ^ v961
+		v1658 = v1649 >> 32
+		v1659 = uint32(v1658)
+		v1660 = v1657 ^ v1659
+		v1661 = uint32(v1649)
+		v1662 = uint64(v1655)
+		v1663 = v1662 * 3528531795
+		v1664 = uint64(v1660)
+		v1665 = v1664 * 3449720151
+		v1666 = v1656 ^ v976
+		v1667 = v1665 >> 32
+		v1668 = uint32(v1667)
+		v1669 = v1666 ^ v1668
+		v1670 = uint32(v1665)
+		v1671 = v1661 ^ v977
+		v1672 = v1663 >> 32
+		v1673 = uint32(v1672)
+		v1674 = v1671 ^ v1673
+		v1675 = uint32(v1663)
+		v1676 = uint64(v1669)
+		v1677 = v1676 * 3528531795
+		v1678 = uint64(v1674)
+		v1679 = v1678 * 3449720151
+		v1680 = v1670 ^ v992
+		v1681 = v1679 >> 32
+		v1682 = uint32(v1681)
+		v1683 = v1680 ^ v1682
+		v1684 = uint32(v1679)
+		v1685 = v1675 ^ v993
+		v1686 = v1677 >> 32
+		v1687 = uint32(v1686)
+		v1688 = v1685 ^ v1687
+		v1689 = uint32(v1677)
+		v1690, v1691, v1692, v1693, v1694 = v1683, v1684, v1688, v1689, v1553
 		goto b93
 	b92:
-		v1679, v1680, v1681, v1682, v1683 = v1527, v1528, v1529, v1530, v1532
+		v1690, v1691, v1692, v1693, v1694 = v1538, v1539, v1540, v1541, v1543
 	b93:
-		v1684 = float32(v1538)
-		v1685 = float32(v1684*float32(0x1p-32)) + float32(0x1p-33)
-		v1686 = v1540 == 1
-		if v1687 = v1679; v1686 {
-			v1687 = v1680
+		v1695 = float32(v1549)
+		v1696 = float32(v1695*float32(0x1p-32)) + float32(0x1p-33)
+		v1697 = v1551 == 1
+		if v1698 = v1690; v1697 {
+			v1698 = v1691
 		}
-		v1688 = v1540 == 2
-		if v1689 = v1687; v1688 {
-			v1689 = v1681
+		v1699 = v1551 == 2
+		if v1700 = v1698; v1699 {
+			v1700 = v1692
 		}
-		v1690 = v1540 == 3
-		if v1691 = v1689; v1690 {
-			v1691 = v1682
+		v1701 = v1551 == 3
+		if v1702 = v1700; v1701 {
+			v1702 = v1693
 		}
-		v1692 = v1540 + 1
-		v1693 = v1692 & 3
-		v1694 = v1693 == 0
-		if !v1694 {
+		v1703 = v1551 + 1
+		v1704 = v1703 & 3
+		v1705 = v1704 == 0
+		if !v1705 {
 			goto b95
 		}
-		v1695 = v1683 + 1
-		v1696 = uint32(v1695)
-		v1697 = v1695 >> 32
-		v1698 = uint32(v1697)
-		v1699 = uint64(v1696)
-		v1700 = v1699 * 3528531795
-		v1701 = v1698 ^ v836
-		v1702 = v1701 ^ v845
-		v1703 = v1700 >> 32
-		v1704 = uint32(v1703)
-		v1705 = v848 ^ v1704
-		v1706 = uint32(v1700)
-		v1707 = uint64(v1702)
-		v1708 = v1707 * 3528531795
-		v1709 = uint64(v1705)
-		v1710 = v1709 * 3449720151
-		v1711 = v1710 >> 32
-		v1712 = uint32(v1711)
-		v1713 = v859 ^ v1712
-		v1714 = uint32(v1710)
-		v1715 = v1706 ^ v854
-		v1716 = v1708 >> 32
-		v1717 = uint32(v1716)
-		v1718 = v1715 ^ v1717
-		v1719 = uint32(v1708)
-		v1720 = uint64(v1713)
-		v1721 = v1720 * 3528531795
-		v1722 = uint64(v1718)
-		v1723 = v1722 * 3449720151
-		v1724 = v1714 ^ v869
-		v1725 = v1723 >> 32
-		v1726 = uint32(v1725)
-		v1727 = v1724 ^ v1726
-		v1728 = uint32(v1723)
-		v1729 = v1719 ^ v870
-		v1730 = v1721 >> 32
-		v1731 = uint32(v1730)
-		v1732 = v1729 ^ v1731
-		v1733 = uint32(v1721)
-		v1734 = uint64(v1727)
-		v1735 = v1734 * 3528531795
-		v1736 = uint64(v1732)
-		v1737 = v1736 * 3449720151
-		v1738 = v1728 ^ v885
-		v1739 = v1737 >> 32
-		v1740 = uint32(v1739)
-		v1741 = v1738 ^ v1740
-		v1742 = uint32(v1737)
-		v1743 = v1733 ^ v886
-		v1744 = v1735 >> 32
-		v1745 = uint32(v1744)
-		v1746 = v1743 ^ v1745
-		v1747 = uint32(v1735)
-		v1748 = uint64(v1741)
-		v1749 = v1748 * 3528531795
-		v1750 = uint64(v1746)
-		v1751 = v1750 * 3449720151
-		v1752 = v1742 ^ v901
-		v1753 = v1751 >> 32
-		v1754 = uint32(v1753)
-		v1755 = v1752 ^ v1754
-		v1756 = uint32(v1751)
-		v1757 = v1747 ^ v902
-		v1758 = v1749 >> 32
-		v1759 = uint32(v1758)
-		v1760 = v1757 ^ v1759
-		v1761 = uint32(v1749)
-		v1762 = uint64(v1755)
-		v1763 = v1762 * 3528531795
-		v1764 = uint64(v1760)
-		v1765 = v1764 * 3449720151
-		v1766 = v1756 ^ v917
-		v1767 = v1765 >> 32
-		v1768 = uint32(v1767)
-		v1769 = v1766 ^ v1768
-		v1770 = uint32(v1765)
-		v1771 = v1761 ^ v918
-		v1772 = v1763 >> 32
-		v1773 = uint32(v1772)
-		v1774 = v1771 ^ v1773
-		v1775 = uint32(v1763)
-		v1776 = uint64(v1769)
-		v1777 = v1776 * 3528531795
-		v1778 = uint64(v1774)
-		v1779 = v1778 * 3449720151
-		v1780 = v1770 ^ v933
-		v1781 = v1779 >> 32
-		v1782 = uint32(v1781)
-		v1783 = v1780 ^ v1782
-		v1784 = uint32(v1779)
-		v1785 = v1775 ^ v934
-		v1786 = v1777 >> 32
-		v1787 = uint32(v1786)
-		v1788 = v1785 ^ v1787
-		v1789 = uint32(v1777)
-		v1790 = uint64(v1783)
-		v1791 = v1790 * 3528531795
-		v1792 = uint64(v1788)
-		v1793 = v1792 * 3449720151
-		v1794 = v1784 ^ v949
-		v1795 = v1793 >> 32
-		v1796 = uint32(v1795)
-		v1797 = v1794 ^ v1796
-		v1798 = uint32(v1793)
-		v1799 = v1789 ^ v950
-		v1800 = v1791 >> 32
-		v1801 = uint32(v1800)
-		v1802 = v1799 ^ v1801
-		v1803 = uint32(v1791)
-		v1804 = uint64(v1797)
-		v1805 = v1804 * 3528531795
-		v1806 = uint64(v1802)
-		v1807 = v1806 * 3449720151
-		v1808 = v1798 ^ v965
-		v1809 = v1807 >> 32
-		v1810 = uint32(v1809)
-		v1811 = v1808 ^ v1810
-		v1812 = uint32(v1807)
-		v1813 = v1803 ^ v966
-		v1814 = v1805 >> 32
-		v1815 = uint32(v1814)
-		v1816 = v1813 ^ v1815
-		v1817 = uint32(v1805)
-		v1818 = uint64(v1811)
-		v1819 = v1818 * 3528531795
-		v1820 = uint64(v1816)
-		v1821 = v1820 * 3449720151
-		v1822 = v1812 ^ v981
-		v1823 = v1821 >> 32
-		v1824 = uint32(v1823)
-		v1825 = v1822 ^ v1824
-		v1826 = uint32(v1821)
-		v1827 = v1817 ^ v982
-		v1828 = v1819 >> 32
-		v1829 = uint32(v1828)
-		v1830 = v1827 ^ v1829
-		v1831 = uint32(v1819)
-		v1832, v1833, v1834, v1835, v1836 = v1825, v1826, v1830, v1831, v1695
+		v1706 = v1694 + 1
+		v1707 = uint32(v1706)
+		v1708 = v1706 >> 32
+		v1709 = uint32(v1708)
+		v1710 = uint64(v1707)
+		v1711 = v1710 * 3528531795
+		v1712 = v1709 ^ v847
+		v1713 = v1712 ^ v856
+		v1714 = v1711 >> 32
+		v1715 = uint32(v1714)
+		v1716 = v859 ^ v1715
+		v1717 = uint32(v1711)
+		v1718 = uint64(v1713)
+		v1719 = v1718 * 3528531795
+		v1720 = uint64(v1716)
+		v1721 = v1720 * 3449720151
+		v1722 = v1721 >> 32
+		v1723 = uint32(v1722)
+		v1724 = v870 ^ v1723
+		v1725 = uint32(v1721)
+		v1726 = v1717 ^ v865
+		v1727 = v1719 >> 32
+		v1728 = uint32(v1727)
+		v1729 = v1726 ^ v1728
+		v1730 = uint32(v1719)
+		v1731 = uint64(v1724)
+		v1732 = v1731 * 3528531795
+		v1733 = uint64(v1729)
+		v1734 = v1733 * 3449720151
+		v1735 = v1725 ^ v880
+		v1736 = v1734 >> 32
+		v1737 = uint32(v1736)
+		v1738 = v1735 ^ v1737
+		v1739 = uint32(v1734)
+		v1740 = v1730 ^ v881
+		v1741 = v1732 >> 32
+		v1742 = uint32(v1741)
+		v1743 = v1740 ^ v1742
+		v1744 = uint32(v1732)
+		v1745 = uint64(v1738)
+		v1746 = v1745 * 3528531795
+		v1747 = uint64(v1743)
+		v1748 = v1747 * 3449720151
+		v1749 = v1739 ^ v896
+		v1750 = v1748 >> 32
+		v1751 = uint32(v1750)
+		v1752 = v1749 ^ v1751
+		v1753 = uint32(v1748)
+		v1754 = v1744 ^ v897
+		v1755 = v1746 >> 32
+		v1756 = uint32(v1755)
+		v1757 = v1754 ^ v1756
+		v1758 = uint32(v1746)
+		v1759 = uint64(v1752)
+		v1760 = v1759 * 3528531795
+		v1761 = uint64(v1757)
+		v1762 = v1761 * 3449720151
+		v1763 = v1753 ^ v912
+		v1764 = v1762 >> 32
+		v1765 = uint32(v1764)
+		v1766 = v1763 ^ v1765
+		v1767 = uint32(v1762)
+		v1768 = v1758 ^ v913
+		v1769 = v1760 >> 32
+		v1770 = uint32(v1769)
+		v1771 = v1768 ^ v1770
+		v1772 = uint32(v1760)
+		v1773 = uint64(v1766)
+		v1774 = v1773 * 3528531795
+		v1775 = uint64(v1771)
+		v1776 = v1775 * 3449720151
+		v1777 = v1767 ^ v928
+		v1778 = v1776 >> 32
+		v1779 = uint32(v1778)
+		v1780 = v1777 ^ v1779
+		v1781 = uint32(v1776)
+		v1782 = v1772 ^ v929
+		v1783 = v1774 >> 32
+		v1784 = uint32(v1783)
+		v1785 = v1782 ^ v1784
+		v1786 = uint32(v1774)
+		v1787 = uint64(v1780)
+		v1788 = v1787 * 3528531795
+		v1789 = uint64(v1785)
+		v1790 = v1789 * 3449720151
+		v1791 = v1781 ^ v944
+		v1792 = v1790 >> 32
+		v1793 = uint32(v1792)
+		v1794 = v1791 ^ v1793
+		v1795 = uint32(v1790)
+		v1796 = v1786 ^ v945
+		v1797 = v1788 >> 32
+		v1798 = uint32(v1797)
+		v1799 = v1796 ^ v1798
+		v1800 = uint32(v1788)
+		v1801 = uint64(v1794)
+		v1802 = v1801 * 3528531795
+		v1803 = uint64(v1799)
+		v1804 = v1803 * 3449720151
+		v1805 = v1795 ^ v960
+		v1806 = v1804 >> 32
+		v1807 = uint32(v1806)
+		v1808 = v1805 ^ v1807
+		v1809 = uint32(v1804)
+		v1810 = v1800 ^ v961
+		v1811 = v1802 >> 32
+		v1812 = uint32(v1811)
+		v1813 = v1810 ^ v1812
+		v1814 = uint32(v1802)
+		v1815 = uint64(v1808)
+		v1816 = v1815 * 3528531795
+		v1817 = uint64(v1813)
+		v1818 = v1817 * 3449720151
+		v1819 = v1809 ^ v976
+		v1820 = v1818 >> 32
+		v1821 = uint32(v1820)
+		v1822 = v1819 ^ v1821
+		v1823 = uint32(v1818)
+		v1824 = v1814 ^ v977
+		v1825 = v1816 >> 32
+		v1826 = uint32(v1825)
+		v1827 = v1824 ^ v1826
+		v1828 = uint32(v1816)
+		v1829 = uint64(v1822)
+		v1830 = v1829 * 3528531795
+		v1831 = uint64(v1827)
+		v1832 = v1831 * 3449720151
+		v1833 = v1823 ^ v992
+		v1834 = v1832 >> 32
+		v1835 = uint32(v1834)
+		v1836 = v1833 ^ v1835
+		v1837 = uint32(v1832)
+		v1838 = v1828 ^ v993
+		v1839 = v1830 >> 32
+		v1840 = uint32(v1839)
+		v1841 = v1838 ^ v1840
+		v1842 = uint32(v1830)
+		v1843, v1844, v1845, v1846, v1847 = v1836, v1837, v1841, v1842, v1706
 		goto b96
 	b95:
-		v1832, v1833, v1834, v1835, v1836 = v1679, v1680, v1681, v1682, v1683
+		v1843, v1844, v1845, v1846, v1847 = v1690, v1691, v1692, v1693, v1694
 	b96:
-		v1837 = float32(v1691)
-		v1838 = float32(v1837*float32(0x1p-32)) + float32(0x1p-33)
-		v1839 = -v1685
-		v1840 = v1525 - v1526
-		v1841 = lockstepRT.FMA32(v1839, v1840, v1525)
-		v1842 = lockstepRT.Max(v1525, v1526)
-		v1843 = float32(v1838 * v1842)
-		v1844 = v1841 < v1843
-		if !v1844 {
+		v1848 = float32(v1702)
+		v1849 = float32(v1848*float32(0x1p-32)) + float32(0x1p-33)
+		v1850 = -v1696
+		v1851 = v1536 - v1537
+		v1852 = lockstepRT.FMA32(v1850, v1851, v1536)
+		v1853 = lockstepRT.Max(v1536, v1537)
+		v1854 = float32(v1849 * v1853)
+		v1855 = v1852 < v1854
+		if !v1855 {
 			goto b98
 		}
 		if !c.Wants(item) {
 			return
 		}
-		v1527, v1528, v1529, v1530, v1531, v1532 = v1832, v1833, v1834, v1835, v1693, v1836
+		v1538, v1539, v1540, v1541, v1542, v1543 = v1843, v1844, v1845, v1846, v1704, v1847
 		goto b90
 	b98:
-		v1846 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+32))
-		v1847 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+36))
-		v1848 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+40))
-		v1849 = float32(v1847 * v1847)
-		v1850 = lockstepRT.FMA32(v1846, v1846, v1849)
-		v1851 = float32(lockstepMath.Sqrt(float64(v1850)))
-		v1852 = *(*float32)(lockstepUnsafe.Add(m4, v820))
-		v1853 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+4))
-		v1854 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+8))
-		v1855 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+16))
-		v1856 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+20))
-		v1857 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+24))
-		v1858 = lockstepRT.FMA32(v1685, v1855, v1852)
-		v1859 = lockstepRT.FMA32(v1685, v1856, v1853)
-		v1860 = lockstepRT.FMA32(v1685, v1857, v1854)
-		v1861 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+12))
-		v1862 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+28))
-		v1863 = float32(v1685 * v1862)
-		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+76))
-		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v820)+72))
-		v1866 = v1864 - v1865
-		v1867 = float32(v1685 * v1866)
-		v1868 = lockstepRT.FMA32(v1867, float32(0x1p-01), v1865)
-		v1869 = float32(v1863 / v1868)
-		v1870 = v1861 + v1869
-		v1871 = float32(v1341 * v1524)
-		v1872 = float32(v1341 * v1519)
-		v1873 = float32(v1847 * v1848)
-		v1874 = float32(v1873 * v1871)
-		v1875 = lockstepRT.FMA32(v1846, v1872, v1874)
-		v1876 = lockstepMath.Float32frombits(0x0) < v1851
-		if !v1876 {
+		v1857 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+32))
+		v1858 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+36))
+		v1859 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+40))
+		v1860 = float32(v1858 * v1858)
+		v1861 = lockstepRT.FMA32(v1857, v1857, v1860)
+		v1862 = float32(lockstepMath.Sqrt(float64(v1861)))
+		v1863 = *(*float32)(lockstepUnsafe.Add(m4, v831))
+		v1864 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+4))
+		v1865 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+8))
+		v1866 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+16))
+		v1867 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+20))
+		v1868 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+24))
+		v1869 = lockstepRT.FMA32(v1696, v1866, v1863)
+		v1870 = lockstepRT.FMA32(v1696, v1867, v1864)
+		v1871 = lockstepRT.FMA32(v1696, v1868, v1865)
+		v1872 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+12))
+		v1873 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+28))
+		v1874 = float32(v1696 * v1873)
+		v1875 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+76))
+		v1876 = *(*float32)(lockstepUnsafe.Add(m4, int64(v831)+72))
+		v1877 = v1875 - v1876
+		v1878 = float32(v1696 * v1877)
+		v1879 = lockstepRT.FMA32(v1878, float32(0x1p-01), v1876)
+		v1880 = float32(v1874 / v1879)
+		v1881 = v1872 + v1880
+		v1882 = float32(v1352 * v1535)
+		v1883 = float32(v1352 * v1530)
+		v1884 = float32(v1858 * v1859)
+		v1885 = float32(v1884 * v1882)
+		v1886 = lockstepRT.FMA32(v1857, v1883, v1885)
+		v1887 = lockstepMath.Float32frombits(0x0) < v1862
+		if !v1887 {
 			goto b100
 		}
-		v1877 = float32(v1846 * v1848)
-		v1878 = float32(v1847 * v1872)
-		v1879 = -v1878
-		v1880 = lockstepRT.FMA32(v1877, v1871, v1879)
-		v1881 = float32(v1880 / v1851)
-		v1882 = lockstepRT.FMA32(v1846, v1327, v1881)
-		v1883 = float32(v1875 / v1851)
-		v1884 = lockstepRT.FMA32(v1847, v1327, v1883)
-		v1885 = float32(v1851 * v1871)
-		v1886 = -v1885
-		v1887 = lockstepRT.FMA32(v1848, v1327, v1886)
-		v1893, v1894, v1895 = v1882, v1884, v1887
+		v1888 = float32(v1857 * v1859)
+		v1889 = float32(v1858 * v1883)
+		v1890 = -v1889
+		v1891 = lockstepRT.FMA32(v1888, v1882, v1890)
+		v1892 = float32(v1891 / v1862)
+		v1893 = lockstepRT.FMA32(v1857, v1338, v1892)
+		v1894 = float32(v1886 / v1862)
+		v1895 = lockstepRT.FMA32(v1858, v1338, v1894)
+		v1896 = float32(v1862 * v1882)
+		v1897 = -v1896
+		v1898 = lockstepRT.FMA32(v1859, v1338, v1897)
+		if v1899 = v1893; lockstepMath.IsNaN(float64(v1899)) {
+			v1899 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1900 = v1898; lockstepMath.IsNaN(float64(v1900)) {
+			v1900 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1914, v1915, v1916 = v1899, v1895, v1900
 		goto b101
 	b100:
-		v1888 = v1848 < lockstepMath.Float32frombits(0x0)
-		v1889 = float32(v1871 * float32(-0x1p+00))
-		v1890 = float32(v1327 * float32(-0x1p+00))
-		if v1891 = v1871; v1888 {
-			v1891 = v1889
+		v1901 = v1859 < lockstepMath.Float32frombits(0x0)
+		if v1902 = v1882; lockstepMath.IsNaN(float64(v1902)) {
+			v1902 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1892 = v1327; v1888 {
-			v1892 = v1890
+		v1903 = lockstepMath.Float32bits(v1902)
+		v1904 = v1903 ^ 2147483648
+		v1905 = lockstepMath.Float32frombits(v1904)
+		if v1906 = v1338; lockstepMath.IsNaN(float64(v1906)) {
+			v1906 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1893, v1894, v1895 = v1891, v1872, v1892
+		v1907 = lockstepMath.Float32bits(v1906)
+		v1908 = v1907 ^ 2147483648
+		v1909 = lockstepMath.Float32frombits(v1908)
+		if v1910 = v1882; lockstepMath.IsNaN(float64(v1910)) {
+			v1910 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1911 = v1910; v1901 {
+			v1911 = v1905
+		}
+		if v1912 = v1338; lockstepMath.IsNaN(float64(v1912)) {
+			v1912 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1913 = v1912; v1901 {
+			v1913 = v1909
+		}
+		v1914, v1915, v1916 = v1911, v1883, v1913
 	b101:
-		v1896 = float32(v1327 * v1524)
-		v1897 = float32(v1327 * v1519)
-		if v1898 = v1341; lockstepMath.IsNaN(float64(v1898)) {
-			v1898 = lockstepMath.Float32frombits(0x7fffffff)
+		v1917 = float32(v1338 * v1535)
+		v1918 = float32(v1338 * v1530)
+		if v1919 = v1352; lockstepMath.IsNaN(float64(v1919)) {
+			v1919 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1899 = lockstepMath.Float32bits(v1898)
-		v1900 = v1899 ^ 2147483648
-		v1901 = lockstepMath.Float32frombits(v1900)
-		v1902 = float32(v1873 * v1896)
-		v1903 = lockstepRT.FMA32(v1846, v1897, v1902)
-		if !v1876 {
+		v1920 = lockstepMath.Float32bits(v1919)
+		v1921 = v1920 ^ 2147483648
+		v1922 = lockstepMath.Float32frombits(v1921)
+		v1923 = float32(v1884 * v1917)
+		v1924 = lockstepRT.FMA32(v1857, v1918, v1923)
+		if !v1887 {
 			goto b103
 		}
-		v1904 = float32(v1846 * v1848)
-		v1905 = float32(v1847 * v1897)
-		v1906 = -v1905
-		v1907 = lockstepRT.FMA32(v1904, v1896, v1906)
-		v1908 = float32(v1907 / v1851)
-		v1909 = lockstepRT.FMA32(v1846, v1901, v1908)
-		v1910 = float32(v1903 / v1851)
-		v1911 = lockstepRT.FMA32(v1847, v1901, v1910)
-		v1912 = float32(v1851 * v1896)
-		v1913 = -v1912
-		v1914 = lockstepRT.FMA32(v1848, v1901, v1913)
-		if v1915 = v1914; lockstepMath.IsNaN(float64(v1915)) {
-			v1915 = lockstepMath.Float32frombits(0x7fffffff)
+		v1925 = float32(v1857 * v1859)
+		v1926 = float32(v1858 * v1918)
+		v1927 = -v1926
+		v1928 = lockstepRT.FMA32(v1925, v1917, v1927)
+		v1929 = float32(v1928 / v1862)
+		v1930 = lockstepRT.FMA32(v1857, v1922, v1929)
+		v1931 = float32(v1924 / v1862)
+		v1932 = lockstepRT.FMA32(v1858, v1922, v1931)
+		v1933 = float32(v1862 * v1917)
+		v1934 = -v1933
+		v1935 = lockstepRT.FMA32(v1859, v1922, v1934)
+		if v1936 = v1930; lockstepMath.IsNaN(float64(v1936)) {
+			v1936 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		v1922, v1923, v1924 = v1909, v1911, v1915
+		if v1937 = v1935; lockstepMath.IsNaN(float64(v1937)) {
+			v1937 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		v1947, v1948, v1949 = v1936, v1932, v1937
 		goto b104
 	b103:
-		v1916 = v1848 < lockstepMath.Float32frombits(0x0)
-		v1917 = float32(v1896 * float32(-0x1p+00))
-		v1918 = float32(v1901 * float32(-0x1p+00))
-		if v1919 = v1896; v1916 {
-			v1919 = v1917
+		v1938 = v1859 < lockstepMath.Float32frombits(0x0)
+		if v1939 = v1917; lockstepMath.IsNaN(float64(v1939)) {
+			v1939 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1920 = v1918; lockstepMath.IsNaN(float64(v1920)) {
-			v1920 = lockstepMath.Float32frombits(0x7fffffff)
+		v1940 = lockstepMath.Float32bits(v1939)
+		v1941 = v1940 ^ 2147483648
+		v1942 = lockstepMath.Float32frombits(v1941)
+		if v1943 = v1917; lockstepMath.IsNaN(float64(v1943)) {
+			v1943 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		if v1921 = v1901; v1916 {
-			v1921 = v1920
+		if v1944 = v1943; v1938 {
+			v1944 = v1942
 		}
-		v1922, v1923, v1924 = v1919, v1897, v1921
+		if v1945 = v1352; lockstepMath.IsNaN(float64(v1945)) {
+			v1945 = lockstepMath.Float32frombits(0x7fffffff)
+		}
+		if v1946 = v1922; v1938 {
+			v1946 = v1945
+		}
+		v1947, v1948, v1949 = v1944, v1918, v1946
 	b104:
-		v1925 = v835 << 24
+		v1950 = v846 << 24
 		if v1 >= v7 {
 			c.Fail(item, 3)
 			return
 		}
-		v1926 = v1
-		v1927 = v1926 << 6
-		if v1928 = v1858; lockstepMath.IsNaN(float64(v1928)) {
-			v1928 = lockstepMath.Float32frombits(0x7fffffff)
+		v1951 = v1
+		v1952 = v1951 << 6
+		if v1953 = v1869; lockstepMath.IsNaN(float64(v1953)) {
+			v1953 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, v1927)) = v1928
-		if v1930 = v1859; lockstepMath.IsNaN(float64(v1930)) {
-			v1930 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, v1952)) = v1953
+		if v1955 = v1870; lockstepMath.IsNaN(float64(v1955)) {
+			v1955 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+4)) = v1930
-		if v1932 = v1860; lockstepMath.IsNaN(float64(v1932)) {
-			v1932 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+4)) = v1955
+		if v1957 = v1871; lockstepMath.IsNaN(float64(v1957)) {
+			v1957 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+8)) = v1932
-		if v1934 = v1870; lockstepMath.IsNaN(float64(v1934)) {
-			v1934 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+8)) = v1957
+		if v1959 = v1881; lockstepMath.IsNaN(float64(v1959)) {
+			v1959 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+12)) = v1934
-		if v1936 = v1893; lockstepMath.IsNaN(float64(v1936)) {
-			v1936 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+12)) = v1959
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+16)) = v1914
+		if v1962 = v1915; lockstepMath.IsNaN(float64(v1962)) {
+			v1962 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+16)) = v1936
-		if v1938 = v1894; lockstepMath.IsNaN(float64(v1938)) {
-			v1938 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+20)) = v1962
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+24)) = v1916
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+28)) = uint32(0x0)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+32)) = v1947
+		if v1967 = v1948; lockstepMath.IsNaN(float64(v1967)) {
+			v1967 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+20)) = v1938
-		if v1940 = v1895; lockstepMath.IsNaN(float64(v1940)) {
-			v1940 = lockstepMath.Float32frombits(0x7fffffff)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+36)) = v1967
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+40)) = v1949
+		if v1970 = v1329; lockstepMath.IsNaN(float64(v1970)) {
+			v1970 = lockstepMath.Float32frombits(0x7fffffff)
 		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+24)) = v1940
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1927)+28)) = uint32(0x0)
-		if v1943 = v1922; lockstepMath.IsNaN(float64(v1943)) {
-			v1943 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+32)) = v1943
-		if v1945 = v1923; lockstepMath.IsNaN(float64(v1945)) {
-			v1945 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+36)) = v1945
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+40)) = v1924
-		if v1948 = v1318; lockstepMath.IsNaN(float64(v1948)) {
-			v1948 = lockstepMath.Float32frombits(0x7fffffff)
-		}
-		*(*float32)(lockstepUnsafe.Add(m1, int64(v1927)+44)) = v1948
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1927)+48)) = uint32(0x1)
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1927)+52)) = v1925
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1927)+56)) = v833
-		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1927)+60)) = uint32(0x1)
+		*(*float32)(lockstepUnsafe.Add(m1, int64(v1952)+44)) = v1970
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+48)) = uint32(0x1)
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+52)) = v1950
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+56)) = v844
+		*(*uint32)(lockstepUnsafe.Add(m1, int64(v1952)+60)) = uint32(0x1)
 		continue
 	}
 }

@@ -10,13 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0x82f999a6c470de0d, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0x82f999a6c470de0d, lockstepAssemblyGeneration)
-	lockstepVectors_check.SetGenerations(0x82f999a6c470de0d, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0x82f999a6c470de0d, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0x82f999a6c470de0d, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_exact, HasLog: true, FrameBytes: 3792, ArgBytes: 136})
-	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_texture, HasLog: true, FrameBytes: 4976, ArgBytes: 136})
+	lockstepVectors_cerenkov_exact.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
+	lockstepVectors_check.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_exact, HasLog: true, FrameBytes: 3776, ArgBytes: 136})
+	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cerenkov_texture, HasLog: true, FrameBytes: 4960, ArgBytes: 136})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_check, FrameBytes: 1264, ArgBytes: 32})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_check, IsFast: true, FrameBytes: 1200, ArgBytes: 40})
 	lockstepVectors_check.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONRows_check, IsFast: true, RowsBy: 32, FrameBytes: 1216, ArgBytes: 64})

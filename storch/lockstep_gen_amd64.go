@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x113dec8b8a9a64a0, lockstepAssemblyGeneration)
-	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_torch, FrameBytes: 6240, ArgBytes: 112})
-	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_torch, FrameBytes: 14272, ArgBytes: 112})
+	lockstepVectors_torch.SetGenerations(0x0593dbec55a2a7a4, lockstepAssemblyGeneration)
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_torch, FrameBytes: 6208, ArgBytes: 112})
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_torch, FrameBytes: 14208, ArgBytes: 112})
 }
 
 //go:noescape

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x113dec8b8a9a64a0, lockstepAssemblyGeneration)
-	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_torch, FrameBytes: 3504, ArgBytes: 112})
+	lockstepVectors_torch.SetGenerations(0x0593dbec55a2a7a4, lockstepAssemblyGeneration)
+	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_torch, FrameBytes: 3488, ArgBytes: 112})
 }
 
 //go:noescape

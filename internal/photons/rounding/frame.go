@@ -57,7 +57,7 @@ func (f Frame) finish(d [3]float32, y float32) [3]float32 {
 			MulAdd(a == Plain, u[2], d[2], -float32(f.h*d[0])),
 		}
 	case u[2] < 0:
-		return [3]float32{-1 * d[0], d[1], -1 * d[2]} // a minus alone would keep a NaN's bits, which takes a kernel a test on each side
+		return [3]float32{-d[0], d[1], -d[2]}
 	}
 	return d
 }
