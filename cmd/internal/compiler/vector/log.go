@@ -13,8 +13,8 @@ import (
 //
 //	atomicadd Bins[k] x      →      log {add, Bins, the active lanes, k, x};  if the log is full { yield }
 
-// update is for an atomic operation or a Tally.
-func (l *lowering) update(v *ir.Value) {
+// update is for an atomic operation or a Tally, in the lanes of a mask.
+func (l *lowering) update(v *ir.Value, mask *code.Value) {
 	place, operand := l.value(v.Args[0]), l.value(v.Args[1])
 	if v.Op.IsAtomic() {
 		place = l.offsetOf(v)
@@ -22,7 +22,7 @@ func (l *lowering) update(v *ir.Value) {
 	if v.Args[1].Type == ir.I64 { // an F64 is in halves already
 		operand = l.toHalves(operand)
 	}
-	l.logEntry(l.f.RequestFor(v, v.Op.IsAtomic() && !l.deferrable[v]), l.active.mask, l.toHalves(place), operand)
+	l.logEntry(l.f.RequestFor(v, v.Op.IsAtomic() && !l.deferrable[v]), mask, l.toHalves(place), operand)
 }
 
 // logEntry takes what has 64 bits in halves.

@@ -106,7 +106,8 @@ func (l *lowering) storedIntegers(v *ir.Value) value {
 	}
 }
 
-func (l *lowering) loadUniform(v *ir.Value) (x value) {
+// pointAtUniform is for an access whose offset is the same in all lanes.
+func (l *lowering) pointAtUniform(v *ir.Value) {
 	l.skipIfNoLanes()
 	switch {
 	case l.pointByWalking(v.Mem, 0, []term{{v.Args[0], 1}}, v.Offset()):
@@ -117,6 +118,10 @@ func (l *lowering) loadUniform(v *ir.Value) (x value) {
 		l.pointAt(v.Mem)
 		l.advance(l.offsetOf(v))
 	}
+}
+
+func (l *lowering) loadUniform(v *ir.Value) (x value) {
+	l.pointAtUniform(v)
 	x = l.broadcast(v, 0)
 	for _, part := range x.parts() {
 		part.Uniform = true

@@ -70,7 +70,7 @@ func (l *lowering) forEachSumIf(flag uintptr, do func(*runningSum)) {
 func (l *lowering) tally(v *ir.Value) {
 	sum := l.runningSumOf[v]
 	if sum == nil {
-		l.update(v)
+		l.update(v, l.active.mask)
 		return
 	}
 	isExact, depth := l.equal64(l.frameInteger(kernelabi.FrameBytes+v.Mem.At+digits.ScalesAt), l.u64(0)), l.Depth()
@@ -78,7 +78,7 @@ func (l *lowering) tally(v *ir.Value) {
 	l.addToRunningSum(sum)
 	l.CloseTo(depth)
 	l.If(code.IfNone, code.Immediates{}, isExact)
-	l.update(v)
+	l.update(v, l.active.mask)
 	l.CloseTo(depth)
 }
 

@@ -226,7 +226,7 @@ func (l *lowering) instruction(v *ir.Value) {
 		case v.Op == ir.AtomicAdd && v.Mem.Space == ir.Shared:
 			l.addToShared(v)
 		case v.Op.IsAtomic():
-			l.update(v)
+			l.atomic(v)
 		default:
 			panic(fmt.Sprint("vector: no rule for ", v.Op))
 		}
