@@ -16,3 +16,10 @@ func StandIn(t *testing.T) backend.Driver {
 	}
 	return driver
 }
+
+// UpgradedForHopper gives the PTX that a card of compute capability 9.0 would load.
+func UpgradedForHopper(ptx string) string {
+	d := &driver{card: card{canOverlap: true}}
+	d.info.Capability = 90
+	return d.upgraded(ptx)
+}

@@ -229,12 +229,14 @@ func generationOf(ptx string, vectorFiles []File) uint64 {
 }
 
 // withoutSpaces drops those before an instruction and between its operands, which are an eighth of the largest files that users commit.
+// A comment keeps its text, since the CUDA backend looks for some.
 func withoutSpaces(assembly string) string {
 	var text strings.Builder
 	text.Grow(len(assembly))
 	for line := range strings.Lines(assembly) {
-		if instruction, isIndented := strings.CutPrefix(line, "\t"); isIndented {
-			line = strings.ReplaceAll(instruction, ", ", ",")
+		line, isIndented := strings.CutPrefix(line, "\t")
+		if isIndented && !strings.HasPrefix(line, "//") {
+			line = strings.ReplaceAll(line, ", ", ",")
 		}
 		text.WriteString(line)
 	}
