@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x118e36d41ad5647b
+const lockstepGeneration = 0xcf57efc13fecd96b
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x57ada4147b4bdd98
+const lockstepGeneration = 0xc0f6a824db2c609e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

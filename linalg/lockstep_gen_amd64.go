@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_panelColumn32.SetGenerations(0x57ada4147b4bdd98, lockstepAssemblyGeneration)
-	lockstepVectors_panelColumn64.SetGenerations(0x57ada4147b4bdd98, lockstepAssemblyGeneration)
+	lockstepVectors_panelColumn32.SetGenerations(0xc0f6a824db2c609e, lockstepAssemblyGeneration)
+	lockstepVectors_panelColumn64.SetGenerations(0xc0f6a824db2c609e, lockstepAssemblyGeneration)
 	lockstepVectors_panelColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_panelColumn32, FrameBytes: 4736, ArgBytes: 112})
 	lockstepVectors_panelColumn32.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_panelColumn32, FrameBytes: 7744, ArgBytes: 112})
 	lockstepVectors_panelColumn32.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_panelColumn32, IsFast: true, FrameBytes: 2240, ArgBytes: 112})

@@ -10,7 +10,7 @@
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 #define AVX2_MASKHIGH(p0, p1, p2) VEXTRACTF128 $1, p0, p1; VPMOVSXDQ p1, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x57ada4147b4bdd98
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xc0f6a824db2c609e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel panelColumn32, for AVX2.

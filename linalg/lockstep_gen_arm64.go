@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_panelColumn32.SetGenerations(0x57ada4147b4bdd98, lockstepAssemblyGeneration)
-	lockstepVectors_panelColumn64.SetGenerations(0x57ada4147b4bdd98, lockstepAssemblyGeneration)
+	lockstepVectors_panelColumn32.SetGenerations(0xc0f6a824db2c609e, lockstepAssemblyGeneration)
+	lockstepVectors_panelColumn64.SetGenerations(0xc0f6a824db2c609e, lockstepAssemblyGeneration)
 	lockstepVectors_panelColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_panelColumn32, FrameBytes: 2448, ArgBytes: 112})
 	lockstepVectors_panelColumn32.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_panelColumn32, IsFast: true, FrameBytes: 1904, ArgBytes: 112})
 	lockstepVectors_panelColumn64.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_panelColumn64, FrameBytes: 2464, ArgBytes: 112})

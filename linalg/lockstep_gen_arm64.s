@@ -82,7 +82,7 @@
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_LOADPAIR(p0, p1, p2) FMOVD p0(R1), p1; VDUP p2.D[0], p2.D2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x57ada4147b4bdd98
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xc0f6a824db2c609e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel panelColumn32, for NEON.

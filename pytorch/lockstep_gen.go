@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x528d67d77608439e
+const lockstepGeneration = 0xe131a188a2a53bcf
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

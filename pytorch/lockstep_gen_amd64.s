@@ -18,7 +18,7 @@
 #define AVX2_EVENS(p0, p1, p2) VSHUFPS $0x88, p0, p1, p2; VPERMPD $0xd8, p2, p2
 #define AVX2_ODDS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPERMPD $0xd8, p2, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x528d67d77608439e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xe131a188a2a53bcf
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel pytorch_float32, for AVX2.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xac9639bd1c07dcf4
+const lockstepGeneration = 0x48cc08ac1622d18e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,11 +10,11 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cerenkov_exact.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
-	lockstepVectors_cerenkov_texture.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
-	lockstepVectors_check.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpOne.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
-	lockstepVectors_lookUpFour.SetGenerations(0xac9639bd1c07dcf4, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_exact.SetGenerations(0x48cc08ac1622d18e, lockstepAssemblyGeneration)
+	lockstepVectors_cerenkov_texture.SetGenerations(0x48cc08ac1622d18e, lockstepAssemblyGeneration)
+	lockstepVectors_check.SetGenerations(0x48cc08ac1622d18e, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpOne.SetGenerations(0x48cc08ac1622d18e, lockstepAssemblyGeneration)
+	lockstepVectors_lookUpFour.SetGenerations(0x48cc08ac1622d18e, lockstepAssemblyGeneration)
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_exact, HasLog: true, FrameBytes: 7424, ArgBytes: 136})
 	lockstepVectors_cerenkov_exact.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cerenkov_exact, HasLog: true, FrameBytes: 17024, ArgBytes: 136})
 	lockstepVectors_cerenkov_texture.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cerenkov_texture, HasLog: true, FrameBytes: 9440, ArgBytes: 136})

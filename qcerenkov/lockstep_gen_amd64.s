@@ -23,7 +23,7 @@
 #define AVX2_LOOKUP(p0, p1, p2, p3, p4) VPXOR p0, p0, p0; VPCMPEQD Y15, Y15, Y15; MOVQ p1(DI), AX; VPGATHERDD Y15, p2(AX)(p3*p4), p0
 #define AVX512_LOOKUP(p0, p1, p2, p3, p4) VPXORD p0, p0, p0; KXNORW K0, K0, K7; MOVQ p1(DI), AX; VPGATHERDD p2(AX)(p3*p4), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xac9639bd1c07dcf4
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x48cc08ac1622d18e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel cerenkov_exact, for AVX2.

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x7a731f7edcb3afa1
+const lockstepGeneration = 0x2a041d2bc483c2db
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -7,7 +7,7 @@
 #define AVX2_CONST(p0, p1, p2) MOVQ $p0, AX; VMOVQ AX, p1; VPBROADCASTQ p1, p2
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x7a731f7edcb3afa1
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x2a041d2bc483c2db
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel rangeIota, for AVX2.

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_rangeIota.SetGenerations(0x7a731f7edcb3afa1, lockstepAssemblyGeneration)
-	lockstepVectors_rangeEnumerate.SetGenerations(0x7a731f7edcb3afa1, lockstepAssemblyGeneration)
+	lockstepVectors_rangeIota.SetGenerations(0x2a041d2bc483c2db, lockstepAssemblyGeneration)
+	lockstepVectors_rangeEnumerate.SetGenerations(0x2a041d2bc483c2db, lockstepAssemblyGeneration)
 	lockstepVectors_rangeIota.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_rangeIota, FrameBytes: 1136, ArgBytes: 24})
 	lockstepVectors_rangeEnumerate.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_rangeEnumerate, FrameBytes: 1392, ArgBytes: 56})
 }

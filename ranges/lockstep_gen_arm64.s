@@ -79,7 +79,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x7a731f7edcb3afa1
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x2a041d2bc483c2db
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel rangeIota, for NEON.

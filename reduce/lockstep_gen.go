@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x242b3042e94dcaa6
+const lockstepGeneration = 0x74927c1fefc91210
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -19,7 +19,7 @@
 #define AVX512_GATHERPAIRS(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDQ p2(SI)(p3*1), K7, p0
 #define AVX512_NARROW(p0, p1, p2, p3) VCVTPD2PS p0, p1; VCVTPD2PS p2, Y31; VINSERTF64X4 $1, Y31, p3, p3
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x242b3042e94dcaa6
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x74927c1fefc91210
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel dot32, for AVX2.

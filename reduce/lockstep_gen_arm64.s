@@ -84,7 +84,7 @@
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 #define NEON_NARROW(p0, p1, p2) FCVTN_2S(p0, p1); FCVTN2_4S(p0, p2)
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x242b3042e94dcaa6
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x74927c1fefc91210
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel dot32, for NEON.

@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x0593dbec55a2a7a4
+const lockstepGeneration = 0xfbb1de480841d07a
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x0593dbec55a2a7a4, lockstepAssemblyGeneration)
+	lockstepVectors_torch.SetGenerations(0xfbb1de480841d07a, lockstepAssemblyGeneration)
 	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_torch, FrameBytes: 6208, ArgBytes: 112})
 	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_torch, FrameBytes: 14208, ArgBytes: 112})
 }

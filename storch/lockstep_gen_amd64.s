@@ -15,7 +15,7 @@
 #define AVX512_NARROW(p0, p1, p2, p3) VCVTPD2PS p0, p1; VCVTPD2PS p2, Y31; VINSERTF64X4 $1, Y31, p3, p3
 #define AVX512_WIDENHIGH(p0, p1, p2) VEXTRACTF64X4 $1, p0, p1; VCVTPS2PD p1, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x0593dbec55a2a7a4
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xfbb1de480841d07a
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel torch, for AVX2.

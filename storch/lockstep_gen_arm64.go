@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_torch.SetGenerations(0x0593dbec55a2a7a4, lockstepAssemblyGeneration)
+	lockstepVectors_torch.SetGenerations(0xfbb1de480841d07a, lockstepAssemblyGeneration)
 	lockstepVectors_torch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_torch, FrameBytes: 3488, ArgBytes: 112})
 }
 

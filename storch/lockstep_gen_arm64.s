@@ -83,7 +83,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x0593dbec55a2a7a4
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xfbb1de480841d07a
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel torch, for NEON.

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xab69b4245d54a609
+const lockstepGeneration = 0x8dc428043e4d3371
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_sampleFloat.SetGenerations(0xab69b4245d54a609, lockstepAssemblyGeneration)
-	lockstepVectors_sampleFloat4.SetGenerations(0xab69b4245d54a609, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFloat.SetGenerations(0x8dc428043e4d3371, lockstepAssemblyGeneration)
+	lockstepVectors_sampleFloat4.SetGenerations(0x8dc428043e4d3371, lockstepAssemblyGeneration)
 	lockstepVectors_sampleFloat.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleFloat, FrameBytes: 3648, ArgBytes: 48})
 	lockstepVectors_sampleFloat.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_sampleFloat, FrameBytes: 7744, ArgBytes: 48})
 	lockstepVectors_sampleFloat4.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_sampleFloat4, FrameBytes: 4288, ArgBytes: 48})

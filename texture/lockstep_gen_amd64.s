@@ -11,7 +11,7 @@
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 #define AVX512_LOOKUP(p0, p1, p2, p3, p4) VPXORD p0, p0, p0; KXNORW K0, K0, K7; MOVQ p1(DI), AX; VPGATHERDD p2(AX)(p3*p4), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xab69b4245d54a609
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x8dc428043e4d3371
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel sampleFloat, for AVX2.

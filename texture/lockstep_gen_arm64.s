@@ -83,7 +83,7 @@
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 #define NEON_LOOKUP(p0, p1, p2, p3, p4) MOVD p0(R0), R4; ADD $p1, R4; VMOV p2.S[0], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[0]; VMOV p2.S[1], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[1]; VMOV p2.S[2], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[2]; VMOV p2.S[3], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[3]
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xab69b4245d54a609
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x8dc428043e4d3371
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel sampleFloat, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x9737e6ea2dc9dafe
+const lockstepGeneration = 0x28c36314946bea26
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

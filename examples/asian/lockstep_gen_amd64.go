@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_asian.SetGenerations(0x9737e6ea2dc9dafe, lockstepAssemblyGeneration)
+	lockstepVectors_asian.SetGenerations(0x28c36314946bea26, lockstepAssemblyGeneration)
 	lockstepVectors_asian.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_asian, UsesSpecialUnit: true, FrameBytes: 5696, ArgBytes: 72})
 	lockstepVectors_asian.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_asian, UsesSpecialUnit: true, FrameBytes: 15040, ArgBytes: 72})
 }

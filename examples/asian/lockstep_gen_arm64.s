@@ -82,7 +82,7 @@
 #define NEON_LOOKUP(p0, p1, p2, p3, p4) MOVD p0(R0), R4; ADD $p1, R4; VMOV p2.S[0], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[0]; VMOV p2.S[1], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[1]; VMOV p2.S[2], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[2]; VMOV p2.S[3], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[3]
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x9737e6ea2dc9dafe
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x28c36314946bea26
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel asian, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xe4104f6a3e7b98df
+const lockstepGeneration = 0x79a0e9752c882d88
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_launch.SetGenerations(0xe4104f6a3e7b98df, lockstepAssemblyGeneration)
-	lockstepVectors_divide.SetGenerations(0xe4104f6a3e7b98df, lockstepAssemblyGeneration)
+	lockstepVectors_launch.SetGenerations(0x79a0e9752c882d88, lockstepAssemblyGeneration)
+	lockstepVectors_divide.SetGenerations(0x79a0e9752c882d88, lockstepAssemblyGeneration)
 	lockstepVectors_launch.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_launch, HasLog: true, FrameBytes: 3072, ArgBytes: 248})
 	lockstepVectors_launch.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_launch, HasLog: true, FrameBytes: 6400, ArgBytes: 248})
 	lockstepVectors_divide.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_divide, HasLog: true, FrameBytes: 6656, ArgBytes: 248})

@@ -15,7 +15,7 @@
 #define AVX2_LOADQUADS(p0, p1, p2, p3) VMOVUPS p0(SI), p1; VINSERTF128 $1, p2(SI), p3, p3
 #define AVX512_LOADQUADS(p0, p1, p2, p3, p4) VBROADCASTF32X4 p0(SI), p1; VINSERTF32X4 $1, p2(SI), p1, p1; VINSERTF32X4 $2, p3(SI), p1, p1; VINSERTF32X4 $3, p4(SI), p1, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xe4104f6a3e7b98df
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x79a0e9752c882d88
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel launch, for AVX2.

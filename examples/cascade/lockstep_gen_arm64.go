@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_launch.SetGenerations(0xe4104f6a3e7b98df, lockstepAssemblyGeneration)
-	lockstepVectors_divide.SetGenerations(0xe4104f6a3e7b98df, lockstepAssemblyGeneration)
+	lockstepVectors_launch.SetGenerations(0x79a0e9752c882d88, lockstepAssemblyGeneration)
+	lockstepVectors_divide.SetGenerations(0x79a0e9752c882d88, lockstepAssemblyGeneration)
 	lockstepVectors_launch.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_launch, HasLog: true, FrameBytes: 2704, ArgBytes: 248})
 	lockstepVectors_divide.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_divide, HasLog: true, FrameBytes: 4384, ArgBytes: 248})
 }

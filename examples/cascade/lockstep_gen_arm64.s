@@ -82,7 +82,7 @@
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_LOADWORD(p0, p1, p2) FMOVS p0(R1), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xe4104f6a3e7b98df
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x79a0e9752c882d88
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel launch, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xcc0e14676c62a27c
+const lockstepGeneration = 0xf7b011e442dcf515
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

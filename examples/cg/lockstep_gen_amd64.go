@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_multiply.SetGenerations(0xcc0e14676c62a27c, lockstepAssemblyGeneration)
-	lockstepVectors_advance.SetGenerations(0xcc0e14676c62a27c, lockstepAssemblyGeneration)
-	lockstepVectors_turn.SetGenerations(0xcc0e14676c62a27c, lockstepAssemblyGeneration)
+	lockstepVectors_multiply.SetGenerations(0xf7b011e442dcf515, lockstepAssemblyGeneration)
+	lockstepVectors_advance.SetGenerations(0xf7b011e442dcf515, lockstepAssemblyGeneration)
+	lockstepVectors_turn.SetGenerations(0xf7b011e442dcf515, lockstepAssemblyGeneration)
 	lockstepVectors_multiply.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_multiply, HasLog: true, FrameBytes: 3360, ArgBytes: 208})
 	lockstepVectors_multiply.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_multiply, HasLog: true, FrameBytes: 6656, ArgBytes: 208})
 	lockstepVectors_multiply.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_multiply, IsFast: true, HasLog: true, FrameBytes: 2688, ArgBytes: 208})

@@ -13,7 +13,7 @@
 #define AVX512_GATHERPAIRS(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDQ p2(SI)(p3*1), K7, p0
 #define AVX512_GATHER(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDD p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xcc0e14676c62a27c
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xf7b011e442dcf515
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel multiply, for AVX2.

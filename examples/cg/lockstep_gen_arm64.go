@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_multiply.SetGenerations(0xcc0e14676c62a27c, lockstepAssemblyGeneration)
-	lockstepVectors_advance.SetGenerations(0xcc0e14676c62a27c, lockstepAssemblyGeneration)
-	lockstepVectors_turn.SetGenerations(0xcc0e14676c62a27c, lockstepAssemblyGeneration)
+	lockstepVectors_multiply.SetGenerations(0xf7b011e442dcf515, lockstepAssemblyGeneration)
+	lockstepVectors_advance.SetGenerations(0xf7b011e442dcf515, lockstepAssemblyGeneration)
+	lockstepVectors_turn.SetGenerations(0xf7b011e442dcf515, lockstepAssemblyGeneration)
 	lockstepVectors_multiply.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_multiply, HasLog: true, FrameBytes: 2672, ArgBytes: 208})
 	lockstepVectors_multiply.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_multiply, IsFast: true, HasLog: true, FrameBytes: 2480, ArgBytes: 208})
 	lockstepVectors_advance.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_advance, HasLog: true, FrameBytes: 2400, ArgBytes: 208})

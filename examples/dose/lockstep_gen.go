@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x07940a3971a6dc56
+const lockstepGeneration = 0xee6bfcb37f98760c
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

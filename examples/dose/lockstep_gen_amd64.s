@@ -17,7 +17,7 @@
 #define AVX512_WIDENHIGH(p0, p1, p2) VEXTRACTF64X4 $1, p0, p1; VCVTPS2PD p1, p2
 #define AVX512_GATHERPAIRS(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDQ p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x07940a3971a6dc56
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xee6bfcb37f98760c
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel follow, for AVX2.

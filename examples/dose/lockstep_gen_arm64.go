@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_follow.SetGenerations(0x07940a3971a6dc56, lockstepAssemblyGeneration)
+	lockstepVectors_follow.SetGenerations(0xee6bfcb37f98760c, lockstepAssemblyGeneration)
 	lockstepVectors_follow.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_follow, Refills: true, HasLog: true, FrameBytes: 4192, ArgBytes: 168})
 }
 

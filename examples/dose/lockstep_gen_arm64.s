@@ -80,7 +80,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x07940a3971a6dc56
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xee6bfcb37f98760c
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel follow, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x5da65b550531ea9e
+const lockstepGeneration = 0xb4d8977e6d0eedb8
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

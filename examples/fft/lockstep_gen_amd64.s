@@ -13,7 +13,7 @@
 #define AVX512_LOADQUADS(p0, p1, p2, p3, p4) VBROADCASTF32X4 p0(SI), p1; VINSERTF32X4 $1, p2(SI), p1, p1; VINSERTF32X4 $2, p3(SI), p1, p1; VINSERTF32X4 $3, p4(SI), p1, p1
 #define AVX512_GATHERQUADS(p0, p1, p2, p3) VMOVAPS p0, p1(DI); MOVL p2(DI), AX; MOVL p2+16(DI), BX; MOVL p2+32(DI), CX; MOVL p2+48(DI), DX; VBROADCASTF32X4 (SI)(AX*1), p3; VINSERTF32X4 $1, (SI)(BX*1), p3, p3; VINSERTF32X4 $2, (SI)(CX*1), p3, p3; VINSERTF32X4 $3, (SI)(DX*1), p3, p3
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x5da65b550531ea9e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xb4d8977e6d0eedb8
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel transform, for AVX2.

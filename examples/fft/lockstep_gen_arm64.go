@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_transform.SetGenerations(0x5da65b550531ea9e, lockstepAssemblyGeneration)
+	lockstepVectors_transform.SetGenerations(0xb4d8977e6d0eedb8, lockstepAssemblyGeneration)
 	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_transform, Cooperates: true, FrameBytes: 22592, ArgBytes: 32})
 	lockstepVectors_transform.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_transform, IsFast: true, Cooperates: true, FrameBytes: 18112, ArgBytes: 32})
 }

@@ -81,7 +81,7 @@
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_LOADPAIR(p0, p1, p2) FMOVD p0(R1), p1; VDUP p2.D[0], p2.D2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x5da65b550531ea9e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xb4d8977e6d0eedb8
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel transform, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x882cea45685d7098
+const lockstepGeneration = 0x147cc7a16bddcdf4
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x882cea45685d7098, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0x147cc7a16bddcdf4, lockstepAssemblyGeneration)
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, HasLog: true, FrameBytes: 2752, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_step, HasLog: true, FrameBytes: 6336, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_step, IsFast: true, HasLog: true, FrameBytes: 2336, ArgBytes: 112})

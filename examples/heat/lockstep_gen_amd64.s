@@ -16,7 +16,7 @@
 #define AVX512_GATHER(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDD p2(SI)(p3*1), K7, p0
 #define AVX512_WIDENHIGH(p0, p1, p2) VEXTRACTF64X4 $1, p0, p1; VCVTPS2PD p1, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x882cea45685d7098
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x147cc7a16bddcdf4
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel step, for AVX2.

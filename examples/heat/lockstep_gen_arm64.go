@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_step.SetGenerations(0x882cea45685d7098, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0x147cc7a16bddcdf4, lockstepAssemblyGeneration)
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, HasLog: true, FrameBytes: 1904, ArgBytes: 104})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_step, IsFast: true, HasLog: true, FrameBytes: 1808, ArgBytes: 112})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONRows_step, IsFast: true, HasLog: true, RowsBy: 104, FrameBytes: 1696, ArgBytes: 136})

@@ -80,7 +80,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x882cea45685d7098
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x147cc7a16bddcdf4
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel step, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xae3af4857c8f9de2
+const lockstepGeneration = 0xe0595bd5a83f7e5a
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0xe0595bd5a83f7e5a, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0xe0595bd5a83f7e5a, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_update, FrameBytes: 5472, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_update, FrameBytes: 11392, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_update, IsFast: true, FrameBytes: 4704, ArgBytes: 88})

@@ -13,7 +13,7 @@
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 #define AVX512_GATHER(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDD p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xae3af4857c8f9de2
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xe0595bd5a83f7e5a
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel update, for AVX2.

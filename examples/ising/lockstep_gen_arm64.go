@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_update.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
-	lockstepVectors_measure.SetGenerations(0xae3af4857c8f9de2, lockstepAssemblyGeneration)
+	lockstepVectors_update.SetGenerations(0xe0595bd5a83f7e5a, lockstepAssemblyGeneration)
+	lockstepVectors_measure.SetGenerations(0xe0595bd5a83f7e5a, lockstepAssemblyGeneration)
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_update, FrameBytes: 3136, ArgBytes: 80})
 	lockstepVectors_update.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_update, IsFast: true, FrameBytes: 2848, ArgBytes: 88})
 	lockstepVectors_measure.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_measure, HasLog: true, FrameBytes: 1824, ArgBytes: 72})

@@ -80,7 +80,7 @@
 #define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
 #define NEON_SHRU(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); USHL_4S(p1, p2, 31)
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xae3af4857c8f9de2
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xe0595bd5a83f7e5a
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel update, for NEON.

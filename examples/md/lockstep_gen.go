@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x1f5e99234cb4e7b1
+const lockstepGeneration = 0x88b8b02dac2e3890
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_move.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
-	lockstepVectors_settle.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
-	lockstepVectors_push.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
+	lockstepVectors_move.SetGenerations(0x88b8b02dac2e3890, lockstepAssemblyGeneration)
+	lockstepVectors_settle.SetGenerations(0x88b8b02dac2e3890, lockstepAssemblyGeneration)
+	lockstepVectors_push.SetGenerations(0x88b8b02dac2e3890, lockstepAssemblyGeneration)
 	lockstepVectors_move.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_move, FrameBytes: 2912, ArgBytes: 192})
 	lockstepVectors_move.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_move, FrameBytes: 6144, ArgBytes: 192})
 	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_settle, FrameBytes: 3264, ArgBytes: 192})

@@ -21,7 +21,7 @@
 #define AVX2_ODDS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPERMPD $0xd8, p2, p2
 #define AVX512_GATHERPAIRS(p0, p1, p2, p3) VPXORD p0, p0, p0; KMOVW p1, K7; VPGATHERDQ p2(SI)(p3*1), K7, p0
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x1f5e99234cb4e7b1
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x88b8b02dac2e3890
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel move, for AVX2.

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_move.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
-	lockstepVectors_settle.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
-	lockstepVectors_push.SetGenerations(0x1f5e99234cb4e7b1, lockstepAssemblyGeneration)
+	lockstepVectors_move.SetGenerations(0x88b8b02dac2e3890, lockstepAssemblyGeneration)
+	lockstepVectors_settle.SetGenerations(0x88b8b02dac2e3890, lockstepAssemblyGeneration)
+	lockstepVectors_push.SetGenerations(0x88b8b02dac2e3890, lockstepAssemblyGeneration)
 	lockstepVectors_move.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_move, FrameBytes: 2352, ArgBytes: 192})
 	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_settle, FrameBytes: 2368, ArgBytes: 192})
 	lockstepVectors_settle.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_settle, IsFast: true, FrameBytes: 2176, ArgBytes: 192})

@@ -81,7 +81,7 @@
 #define NEON_LOADWORD(p0, p1, p2) FMOVS p0(R1), p1; VDUP p2.S[0], p2.S4
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x1f5e99234cb4e7b1
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x88b8b02dac2e3890
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel move, for NEON.

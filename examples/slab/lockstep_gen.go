@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xf8a597fda04c74dd
+const lockstepGeneration = 0xfaabe2f98d46e720
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

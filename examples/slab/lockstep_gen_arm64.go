@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_slab.SetGenerations(0xf8a597fda04c74dd, lockstepAssemblyGeneration)
+	lockstepVectors_slab.SetGenerations(0xfaabe2f98d46e720, lockstepAssemblyGeneration)
 	lockstepVectors_slab.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_slab, Refills: true, HasLog: true, FrameBytes: 1872, ArgBytes: 32})
 }
 

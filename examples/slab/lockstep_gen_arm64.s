@@ -80,7 +80,7 @@
 #define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xf8a597fda04c74dd
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xfaabe2f98d46e720
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel slab, for NEON.

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xfdcc8071ed0ec247
+const lockstepGeneration = 0xb50b233e87e3742e
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_start.SetGenerations(0xfdcc8071ed0ec247, lockstepAssemblyGeneration)
-	lockstepVectors_step.SetGenerations(0xfdcc8071ed0ec247, lockstepAssemblyGeneration)
+	lockstepVectors_start.SetGenerations(0xb50b233e87e3742e, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0xb50b233e87e3742e, lockstepAssemblyGeneration)
 	lockstepVectors_start.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_start, HasLog: true, FrameBytes: 3648, ArgBytes: 240})
 	lockstepVectors_start.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_start, HasLog: true, FrameBytes: 6656, ArgBytes: 240})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_step, HasLog: true, FrameBytes: 6208, ArgBytes: 240})

@@ -13,7 +13,7 @@
 #define AVX2_MERGELOWS(p0, p1, p2) VSHUFPS $0x88, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 #define AVX2_MERGEHIGHS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xfdcc8071ed0ec247
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xb50b233e87e3742e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel start, for AVX2.

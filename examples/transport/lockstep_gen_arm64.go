@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_start.SetGenerations(0xfdcc8071ed0ec247, lockstepAssemblyGeneration)
-	lockstepVectors_step.SetGenerations(0xfdcc8071ed0ec247, lockstepAssemblyGeneration)
+	lockstepVectors_start.SetGenerations(0xb50b233e87e3742e, lockstepAssemblyGeneration)
+	lockstepVectors_step.SetGenerations(0xb50b233e87e3742e, lockstepAssemblyGeneration)
 	lockstepVectors_start.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_start, HasLog: true, FrameBytes: 2768, ArgBytes: 240})
 	lockstepVectors_step.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_step, HasLog: true, FrameBytes: 3824, ArgBytes: 240})
 }

@@ -81,7 +81,7 @@
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_LOADWORD(p0, p1, p2) FMOVS p0(R1), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xfdcc8071ed0ec247
+DATA ·lockstepAssemblyGeneration(SB)/8, $0xb50b233e87e3742e
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel start, for NEON.

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x74560a0544d36141
+const lockstepGeneration = 0x4c7028f9cdfb88f2
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

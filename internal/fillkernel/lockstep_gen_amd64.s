@@ -7,7 +7,7 @@
 #define AVX2_CONST(p0, p1, p2) MOVQ $p0, AX; VMOVQ AX, p1; VPBROADCASTQ p1, p2
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x74560a0544d36141
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x4c7028f9cdfb88f2
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel fill, for AVX2.

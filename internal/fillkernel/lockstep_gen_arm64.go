@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_fill.SetGenerations(0x74560a0544d36141, lockstepAssemblyGeneration)
+	lockstepVectors_fill.SetGenerations(0x4c7028f9cdfb88f2, lockstepAssemblyGeneration)
 	lockstepVectors_fill.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_fill, FrameBytes: 1120, ArgBytes: 24})
 }
 

@@ -79,7 +79,7 @@
 #define NEON_FRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 #define NEON_CONST(p0, p1) MOVD $p0, R4; VDUP R4, p1.D2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x74560a0544d36141
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x4c7028f9cdfb88f2
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel fill, for NEON.

@@ -12,7 +12,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x6fe80c3875937ca6
+const lockstepGeneration = 0x646a9c41b15ec477
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

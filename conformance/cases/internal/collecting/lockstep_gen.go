@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x2bc27dea0bd2d314
+const lockstepGeneration = 0x056dc1f220ca2236
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,13 +10,13 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_collect.SetGenerations(0x2bc27dea0bd2d314, lockstepAssemblyGeneration)
+	lockstepVectors_collect.SetGenerations(0x056dc1f220ca2236, lockstepAssemblyGeneration)
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_collect, HasLog: true, FrameBytes: 4992, ArgBytes: 328})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_collect, HasLog: true, FrameBytes: 9792, ArgBytes: 328})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Fast_collect, IsFast: true, HasLog: true, FrameBytes: 4192, ArgBytes: 336})
-	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_collect, IsFast: true, HasLog: true, FrameBytes: 8064, ArgBytes: 336})
+	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Fast_collect, IsFast: true, HasLog: true, FrameBytes: 8128, ArgBytes: 336})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2Rows_collect, IsFast: true, HasLog: true, RowsBy: 328, HasLoops: true, FrameBytes: 4032, ArgBytes: 360})
-	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Rows_collect, IsFast: true, HasLog: true, RowsBy: 328, HasLoops: true, FrameBytes: 7680, ArgBytes: 360})
+	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512Rows_collect, IsFast: true, HasLog: true, RowsBy: 328, HasLoops: true, FrameBytes: 7744, ArgBytes: 360})
 }
 
 //go:noescape

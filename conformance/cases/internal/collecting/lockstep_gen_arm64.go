@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_collect.SetGenerations(0x2bc27dea0bd2d314, lockstepAssemblyGeneration)
+	lockstepVectors_collect.SetGenerations(0x056dc1f220ca2236, lockstepAssemblyGeneration)
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_collect, HasLog: true, FrameBytes: 3664, ArgBytes: 328})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONFast_collect, IsFast: true, HasLog: true, FrameBytes: 3280, ArgBytes: 336})
 	lockstepVectors_collect.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEONRows_collect, IsFast: true, HasLog: true, RowsBy: 328, HasLoops: true, FrameBytes: 3248, ArgBytes: 360})

@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x46e4c50c491be89e
+const lockstepGeneration = 0x0689ea3e78402fbb
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cooperate.SetGenerations(0x46e4c50c491be89e, lockstepAssemblyGeneration)
+	lockstepVectors_cooperate.SetGenerations(0x0689ea3e78402fbb, lockstepAssemblyGeneration)
 	lockstepVectors_cooperate.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_cooperate, Cooperates: true, FrameBytes: 3552, ArgBytes: 48})
 	lockstepVectors_cooperate.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_cooperate, Cooperates: true, FrameBytes: 6848, ArgBytes: 48})
 }

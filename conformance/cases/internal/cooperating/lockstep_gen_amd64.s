@@ -9,7 +9,7 @@
 #define AVX2_MERGEHIGHS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 #define AVX512_CONST(p0, p1) MOVQ $p0, AX; VPBROADCASTQ AX, p1
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x46e4c50c491be89e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x0689ea3e78402fbb
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel cooperate, for AVX2.

@@ -10,7 +10,7 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_cooperate.SetGenerations(0x46e4c50c491be89e, lockstepAssemblyGeneration)
+	lockstepVectors_cooperate.SetGenerations(0x0689ea3e78402fbb, lockstepAssemblyGeneration)
 	lockstepVectors_cooperate.AddCode(lockstepRT.VectorCode{Path: "neon", Function: lockstepNEON_cooperate, Cooperates: true, FrameBytes: 2944, ArgBytes: 48})
 }
 

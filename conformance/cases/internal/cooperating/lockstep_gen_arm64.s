@@ -81,7 +81,7 @@
 #define NEON_LOADWORD(p0, p1, p2) FMOVS p0(R1), p1; VDUP p2.S[0], p2.S4
 #define NEON_READFRAMEWORD(p0, p1, p2) FMOVS p0(R0), p1; VDUP p2.S[0], p2.S4
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x46e4c50c491be89e
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x0689ea3e78402fbb
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel cooperate, for NEON.

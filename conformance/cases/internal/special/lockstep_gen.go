@@ -13,7 +13,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0x66646481ad037deb
+const lockstepGeneration = 0x8f152f98888accb1
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string

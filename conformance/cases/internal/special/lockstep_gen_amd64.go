@@ -10,8 +10,8 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_special_unit.SetGenerations(0x66646481ad037deb, lockstepAssemblyGeneration)
-	lockstepVectors_special_composed.SetGenerations(0x66646481ad037deb, lockstepAssemblyGeneration)
+	lockstepVectors_special_unit.SetGenerations(0x8f152f98888accb1, lockstepAssemblyGeneration)
+	lockstepVectors_special_composed.SetGenerations(0x8f152f98888accb1, lockstepAssemblyGeneration)
 	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_unit, UsesSpecialUnit: true, FrameBytes: 2016, ArgBytes: 32})
 	lockstepVectors_special_unit.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_special_unit, UsesSpecialUnit: true, FrameBytes: 6080, ArgBytes: 32})
 	lockstepVectors_special_composed.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_special_composed, UsesSpecialUnit: true, FrameBytes: 3872, ArgBytes: 24})

@@ -12,7 +12,7 @@
 #define AVX2_MERGELOWS(p0, p1, p2) VSHUFPS $0x88, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 #define AVX2_MERGEHIGHS(p0, p1, p2) VSHUFPS $0xdd, p0, p1, p2; VPSHUFD $0xd8, p2, p2
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0x66646481ad037deb
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x8f152f98888accb1
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel special_unit, for AVX2.
