@@ -100,8 +100,8 @@ func TestSortsOfEveryTypeAreStable(t *testing.T) {
 	onCPUAndGPU(t, func(t *testing.T, dev backend.Device) {
 		rng := seeded(30)
 		lengths := []int{0, 1, 2, 31, 32, 33, 255, 256, 257, 511, 512, 513, 4095, 4096, 4097, 8191, 8193, 32767, 32768, 32769, 70_001}
-		if !dev.Info().HostMemory { // these have several groups of segments, and several tiles in each
-			lengths = slices.Concat(slices.Repeat(lengths, 3), []int{131_071, 131_072, 131_073, 4096*256 + 1, 4096*1024 + 1, 7_000_003})
+		if !dev.Info().HostMemory { // the last has more than one group of segments
+			lengths = slices.Concat(slices.Repeat(lengths, 3), []int{131_071, 131_072, 131_073})
 		}
 		for turn, n := range lengths {
 			for k := range 2 {
@@ -110,6 +110,17 @@ func TestSortsOfEveryTypeAreStable(t *testing.T) {
 		}
 		checkSort[uint32, [1100]uint8](t, dev, rng, 300)
 	})
+}
+
+// These have many segments, and the last two have several tiles in each. They stand apart since racecheck is very slow on them.
+func TestLargeSortsOnAGPU(t *testing.T) {
+	dev, rng := Open(t, "cuda"), seeded(30)
+	checkSort[float32, [2]uint32](t, dev, rng, 4096*256+1)
+	checkSort[uint64, [7]uint16](t, dev, rng, 4096*256+1)
+	checkSort[uint32, uint32](t, dev, rng, 4096*1024+1)
+	checkSort[float32, int](t, dev, rng, 4096*1024+1)
+	checkSort[float64, uint32](t, dev, rng, 7_000_003)
+	checkSort[int64, uint64](t, dev, rng, 7_000_003)
 }
 
 func TestASortOfManySegments(t *testing.T) {

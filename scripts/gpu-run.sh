@@ -4,7 +4,7 @@
 #   race        64 goroutines on one device, and queues, under the race detector and cgocheck2
 #   bench       lockstep bench on the GPU, and cuRAND if nvcc is here
 #   suite       the untuned kernels and programs, beside nvcc on the GPU and beside plain Go on the CPU
-#   bench_go    the kernels that are written in Go, beside their peers in CUDA C++; it needs nvcc
+#   bench_go    the kernels that are written in Go, beside their peers in CUDA C++ and beside those written by hand; it needs nvcc
 #   steps       loops of short steps in queues, beside CUDA's streams and graphs and beside plain Go; it needs nvcc
 #   libraries   sorts and matrix products, beside CUB and cuBLAS, and on the CPU beside OpenBLAS and Go's own; it needs nvcc and NumPy
 #   bench_cub   the reductions beside CUB's; it needs nvcc
@@ -57,6 +57,7 @@ step_bench_go() {
 	for job in asian slab ising axpy; do
 		LOCKSTEP_PEER="$here/kernels_peer" "$here/tests/$job.test" -test.run '^$' -test.bench /cuda -test.benchtime 2s || return
 	done
+	"$here/tests/builtin.test" -test.run '^$' -test.bench .
 }
 
 step_bench_cub() {
