@@ -6,10 +6,10 @@ It writes 7 GB of inputs to the folder, unless they are there. It needs numpy, m
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-RUNS = 5
+from processes import in_a_child, print_best
+
 COMMANDS = [
     "diff a.npy copy.npy",
     "diff a.npy seed.npy",
@@ -48,28 +48,13 @@ def write_tensors() -> None:
     np.savez("bf16-noisy.npz", x=(values * rng.uniform(0.99, 1.01, values.size)).astype(ml_dtypes.bfloat16))
 
 
-def measure(command: list[str]) -> tuple[float, int]:
-    """The seconds, and the peak of resident memory in MiB. A command that refuses its input takes for ever."""
-    start = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    seconds = time.perf_counter() - start if os.waitstatus_to_exitcode(status) in (0, 1) else float("inf")
-    return seconds, usage.ru_maxrss // 1024
-
-
 def main() -> None:
     programs = [str(Path(program).resolve()) for program in sys.argv[2:]]
     os.chdir(sys.argv[1])
     if not Path("bf16-noisy.npz").exists():
         write_photons(programs[0])
-        if os.fork() == 0:  # since a child's peak of memory starts at its parent's
-            write_tensors()
-            os._exit(0)
-        os.wait()
-    for command in COMMANDS:
-        runs = [[measure([program, *command.split()]) for program in programs] for _ in range(RUNS)]
-        best = [min(of_one) for of_one in zip(*runs, strict=True)]
-        print(f"{command:42}", *(f"{seconds:6.2f} s {memory:4} MiB" for seconds, memory in best), flush=True)
+        in_a_child(write_tensors)
+    print_best(programs, COMMANDS)
 
 
 main()
