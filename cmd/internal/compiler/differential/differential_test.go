@@ -68,6 +68,9 @@ func TestRandomPrograms(t *testing.T) {
 }
 
 func TestTheProgramsHaveEveryConstruct(t *testing.T) {
+	if *onlyTogether {
+		t.Skip("not run: -together leaves some out")
+	}
 	used := map[string]bool{}
 	for seed := range uint64(300) {
 		generate(seed, used)
