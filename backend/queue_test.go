@@ -183,7 +183,9 @@ func TestACancelEndsAQueue(t *testing.T) {
 			endless := func(ctx context.Context) (err error) {
 				time.AfterFunc(50*time.Millisecond, cancel)
 				ctx = context.WithoutCancel(ctx)
-				Must(0, specimens.SpinKernel.Run(ctx, dev, 1, specimens.SpinArgs{Out: out, From: 1, Fails: -1}))
+				if err := specimens.SpinKernel.Run(ctx, dev, 1, specimens.SpinArgs{Out: out, From: 1, Fails: -1}); err != nil {
+					return err // on a busy machine the cancel may come first
+				}
 				for err = specimens.SpinKernel.Run(ctx, dev, 100, specimens.SpinArgs{Out: out, Fails: -1}); err == nil; {
 					err = errors.Join(backend.FillInto(ctx, w.words[1], 1), w.addTerms(ctx, -1))
 				}
