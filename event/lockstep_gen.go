@@ -14,7 +14,7 @@ import (
 const _ = lockstepRT.UpdateLockstepIfUndefined4
 
 // lockstepGeneration is shared by the files that were generated with this one.
-const lockstepGeneration = 0xcf57efc13fecd96b
+const lockstepGeneration = 0x271b3d6e2b720f9a
 
 //go:embed lockstep_gen.ptx
 var lockstepPTX string
@@ -160,7 +160,7 @@ var event_simphonyKernel = lockstepRT.New(event_simphony, lockstepRT.Definition{
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"scintillation.go": "651b0484644bcf2cd055d6e0",
-				"table.go":         "be94b287fbde3b02cfd11916",
+				"table.go":         "6e62e47d2a7a625fc7f6cc1f",
 			},
 		},
 		{
@@ -324,7 +324,7 @@ var event_opticksKernel = lockstepRT.New(event_opticks, lockstepRT.Definition{
 			Methods: "Accepts Arithmetic At Data Div Divisor Draw Frame Index Init IsAlongZ Log Lookup Note Over Photon RootDivisor Rotate RotatePolarisation SetID Sincos Skip SkipSubsequences Sqrt Uint32 Uniform Unit Wavelength angleOnCircle circle coordinates disc draw drawCone drawFraction exact filtered finish fraction generate inBeam inWindow marsagliaDirection meanSpeed nextBlock photon position radial ray rectangle shifted sphereDirection tell",
 			Files: map[string]string{
 				"scintillation.go": "651b0484644bcf2cd055d6e0",
-				"table.go":         "be94b287fbde3b02cfd11916",
+				"table.go":         "6e62e47d2a7a625fc7f6cc1f",
 			},
 		},
 		{

@@ -10,9 +10,9 @@ import lockstepRT "github.com/lockstep/lockstep/backend/kernelrt"
 var lockstepAssemblyGeneration uint64
 
 func init() {
-	lockstepVectors_event_simphony.SetGenerations(0xcf57efc13fecd96b, lockstepAssemblyGeneration)
-	lockstepVectors_event_opticks.SetGenerations(0xcf57efc13fecd96b, lockstepAssemblyGeneration)
-	lockstepVectors_event_input.SetGenerations(0xcf57efc13fecd96b, lockstepAssemblyGeneration)
+	lockstepVectors_event_simphony.SetGenerations(0x271b3d6e2b720f9a, lockstepAssemblyGeneration)
+	lockstepVectors_event_opticks.SetGenerations(0x271b3d6e2b720f9a, lockstepAssemblyGeneration)
+	lockstepVectors_event_input.SetGenerations(0x271b3d6e2b720f9a, lockstepAssemblyGeneration)
 	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_simphony, HasLog: true, FrameBytes: 13952, ArgBytes: 256})
 	lockstepVectors_event_simphony.AddCode(lockstepRT.VectorCode{Path: "avx512", Function: lockstepAVX512_event_simphony, HasLog: true, FrameBytes: 26752, ArgBytes: 256})
 	lockstepVectors_event_opticks.AddCode(lockstepRT.VectorCode{Path: "avx2", Function: lockstepAVX2_event_opticks, UsesSpecialUnit: true, HasLog: true, FrameBytes: 14688, ArgBytes: 256})

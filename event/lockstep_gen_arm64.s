@@ -86,7 +86,7 @@
 #define NEON_SHRS(p0, p1, p2) VMOVI $32, V31.B16; VUSHR $24, V31.S4, V31.S4; UMIN_4S(31, 31, p0); NEG_4S(31, 31); SSHL_4S(p1, p2, 31)
 #define NEON_LOOKUP(p0, p1, p2, p3, p4) MOVD p0(R0), R4; ADD $p1, R4; VMOV p2.S[0], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[0]; VMOV p2.S[1], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[1]; VMOV p2.S[2], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[2]; VMOV p2.S[3], R5; ADD R5<<p3, R4, R5; VLD1 (R5), p4.S[3]
 
-DATA ·lockstepAssemblyGeneration(SB)/8, $0xcf57efc13fecd96b
+DATA ·lockstepAssemblyGeneration(SB)/8, $0x271b3d6e2b720f9a
 GLOBL ·lockstepAssemblyGeneration(SB), NOPTR, $8
 
 // The kernel event_simphony, for NEON.

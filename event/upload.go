@@ -45,7 +45,11 @@ func (e *Event) allocate() error {
 	var mediaErr, emissionErr, planckErr error
 	a.Media, mediaErr = e.setup.Media.On(e.dev, e.setup.Program.Lookup())
 	a.Emission, emissionErr = e.setup.Emission.On(e.dev)
-	a.Planck, planckErr = backend.NewTexture(e.dev, "Planck table", len(planckTable()), 1, planckTable(), planckSampler)
+	planck := []float32{0} // a kernel must be given every texture, but only a torch samples this one
+	if c.Of(Torch).Gensteps > 0 {
+		planck = planckTable()
+	}
+	a.Planck, planckErr = backend.NewTexture(e.dev, "Planck table", len(planck), 1, planck, planckSampler)
 	return cmp.Or(mediaErr, emissionErr, planckErr,
 		allocate(&a.Starts, e.dev, "genstep starts", c.gensteps()+1),
 		allocate(&a.Slots, e.dev, "genstep slots", c.gensteps()),

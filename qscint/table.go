@@ -91,13 +91,15 @@ type DeviceTable struct {
 
 // On copies t to dev. For a nil t it gives what a kernel can take that makes no scintillation light.
 func (t *Table) On(dev backend.Device) (DeviceTable, error) {
+	const label = "emission table"
 	if t == nil {
-		t = &Table{texels: make([]float32, TableWidth)}
+		texture, err := backend.NewTexture(dev, label, 1, 1, []float32{0}, sampler)
+		return DeviceTable{texture: texture}, err
 	}
 	if t.height() == 0 {
 		return DeviceTable{}, inputerr.Errorf("the emission table was not made by NewTable")
 	}
-	texture, err := backend.NewTexture(dev, "emission table", TableWidth, t.height(), t.texels, sampler)
+	texture, err := backend.NewTexture(dev, label, TableWidth, t.height(), t.texels, sampler)
 	return DeviceTable{texture, t.rows}, err
 }
 
