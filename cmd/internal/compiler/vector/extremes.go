@@ -27,13 +27,10 @@ func (l *lowering) atomic(v *ir.Value) {
 // loadWhole reads a uniform cell in one instruction, since another core may change it between two.
 func (l *lowering) loadWhole(v *ir.Value) value {
 	l.pointAtUniform(v)
-	if v.Cell.Size() == 4 {
-		return value{low: l.emit(code.LoadWord)}
+	if v.Args[1].Type != ir.I64 {
+		return l.broadcast(v, 0)
 	}
-	pair := l.emit(code.LoadPair)
-	if v.Cell == ir.Float64 {
-		return value{pair, pair}
-	}
+	pair := l.emit(code.LoadPair) // broadcast would read its two words apart
 	return l.toWords(value{pair, pair})
 }
 
