@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 
@@ -13,7 +14,9 @@ def in_a_child(prepare: Callable[[], None]) -> None:
     if os.fork() == 0:
         prepare()
         os._exit(0)
-    os.wait()
+    _, status = os.wait()
+    if status != 0:
+        sys.exit("the inputs could not be written, so nothing was timed")
 
 
 def measure(command: list[str]) -> tuple[float, int]:
