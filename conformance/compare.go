@@ -45,6 +45,9 @@ type Mismatch struct {
 	// Wrong of the Items items are wrong.
 	Wrong int `json:"wrong"`
 	Items int `json:"items"`
+
+	// isFromPoison means that the two sides differ only because their Outputs began with different poison.
+	isFromPoison bool
 }
 
 func (m *Mismatch) Error() string {
@@ -60,7 +63,10 @@ func (m *Mismatch) Error() string {
 		return fmt.Sprintf("%s %s of %d items: it holds %s; %d guard item(s) changed", head, m.Fault, m.Items, m.Got, m.Wrong)
 	}
 	text := fmt.Sprintf("%s %s: %s, but %s has %s (%s); %d of %d items differ", head, m.Fault, m.Got, m.Reference, m.Want, m.Distance, m.Wrong, m.Items)
-	if m.Fault == Differs && m.Device == m.Reference && strings.HasPrefix(m.Device, "cpu:") {
+	switch {
+	case m.isFromPoison:
+		text += "; the devices agree if their Outputs start alike, so the case reads an Output before it is written: make that with InOut"
+	case m.Fault == Differs && m.Device == m.Reference && strings.HasPrefix(m.Device, "cpu:"):
 		text += "; both ran the same twin, so it depends on the order of the items, on where a range begins, or on state outside its arguments"
 	}
 	return text
@@ -145,6 +151,7 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 		}
 		if m := compare(o, o.data(), want[i].data()); m != nil {
 			m.Reference = j.reference.Info().Name
+			m.isFromPoison = m.Fault == Differs && j.agreesGivenTheSamePoison(i, o)
 			return m, nil
 		}
 		if m := checkGuards(want[i]); m != nil {
@@ -153,6 +160,12 @@ func (j *judge) firstFault(got []*output) (*Mismatch, error) {
 		}
 	}
 	return unrecorded, nil
+}
+
+// agreesGivenTheSamePoison runs the reference again, with the device's poison, and reports whether its output i is then got.
+func (j *judge) agreesGivenTheSamePoison(i int, got *output) bool {
+	again, err := j.c.try(j.ctx, j.reference, j.seed, poisonOfDevice)
+	return err == nil && i < len(again) && bytes.Equal(got.data(), again[i].data())
 }
 
 func compare(o *output, got, want []byte) *Mismatch {

@@ -26,6 +26,26 @@ func TestAKernelThatWritesNothingOnBothSidesFails(t *testing.T) {
 	}
 }
 
+func TestReadingAnOutputBeforeWritingItIsExplained(t *testing.T) {
+	dev := Open(t, "cpu")
+	increment := twinCase("increment", "", 9, func(r backend.Range, words []uint32) {
+		for i := r.Lo; i < r.Hi; i++ {
+			words[i]++
+		}
+	})
+	if err := Compare(t.Context(), dev, dev, 0, increment); !strings.Contains(fmt.Sprint(err), "reads an Output before it is written") {
+		t.Errorf("got %v", err)
+	}
+	runs := uint32(0)
+	drifting := Case{Kernel: "drift", Run: func(t *Trial) error {
+		runs++
+		return fillkernel.Fill(t.Context, Output[uint32](t, "words", 9), runs)
+	}}
+	if err := Compare(t.Context(), dev, dev, 0, drifting); err == nil || strings.Contains(err.Error(), "reads an Output") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAWrongReferenceCannotHideBehindItself(t *testing.T) {
 	c := filling
 	c.Recorded = &Recording{SHA256: []string{"other"}}
