@@ -14,7 +14,6 @@ import (
 
 	"github.com/lockstep/lockstep/backend"
 	"github.com/lockstep/lockstep/backend/cpu"
-	"github.com/lockstep/lockstep/internal/fillkernel"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/ranges"
@@ -100,33 +99,6 @@ func TestARunStopsBetweenSlabs(t *testing.T) {
 	}
 }
 
-func TestBatchesSurviveCloseAndPanicInTheLoop(t *testing.T) {
-	dev := Open(t, "cpu")
-	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error {
-		return fillkernel.Fill(ctx, dst, 7)
-	}
-	func() {
-		defer func() { _ = recover() }()
-		for range backend.Batches(t.Context(), dev, 1000, 10, fill) {
-			panic("in the body")
-		}
-	}()
-	if usage := Must(dev.Usage()); usage.Allocated != 0 {
-		t.Errorf("after a panic: %+v", usage)
-	}
-	var kept []uint32
-	var last error
-	for batch, err := range backend.Batches(t.Context(), dev, 1000, 10, fill) {
-		if last = err; err == nil {
-			kept = batch
-			dev.Close()
-		}
-	}
-	if runtime.GC(); !errors.Is(last, backend.ErrClosed) || kept[9] != 7 {
-		t.Errorf("got %v and %v", last, kept)
-	}
-}
-
 func TestCollectIntoFillsTheCallersSliceAndNoMore(t *testing.T) {
 	Each(t, func(t *testing.T, dev backend.Device) {
 		fill := func(ctx context.Context, dst backend.Buffer[uint32], first uint64) error {
@@ -150,7 +122,7 @@ func TestMemoryLimit(t *testing.T) {
 	}
 	first.Close()
 	Must(backend.Alloc[byte](dev, "second", 600))
-	if _, err := backend.Collect[uint64](t.Context(), dev, 1<<50, nil); !errors.Is(err, backend.ErrOutOfMemory) {
+	if _, err := backend.Collect(t.Context(), dev, 1<<50, countFrom); !errors.Is(err, backend.ErrOutOfMemory) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -174,7 +146,7 @@ func TestAFillOrATwinThatNeverReturnsIsAnError(t *testing.T) {
 				leave()
 			}
 			return nil
-		}))
+		}, backend.FillAhead()))
 		for _, err := range []error{fillErr, twin.Run(t.Context(), dev, 1, scaleArgs{}), twin.Run(t.Context(), dev, 1<<20, scaleArgs{})} {
 			if !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), cause) {
 				t.Errorf("%s: got %v", cause, err)

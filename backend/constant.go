@@ -19,6 +19,9 @@ type constant struct {
 func NewConstant[T any](label string, compute func() []T) *Constant[T] {
 	values := sync.OnceValue(compute)
 	return &Constant[T]{constant{func(dev Device) (span, error) {
+		if compute == nil {
+			return span{}, inputerr.Errorf("the function that is to compute the constant %q is nil", label)
+		}
 		b, err := AllocFrom(dev, label, values())
 		return b.span, err
 	}}}

@@ -80,7 +80,7 @@ func TestClosingDuringBatchesThatGoStraightToTheHost(t *testing.T) {
 		var closing sync.WaitGroup
 		startClosing := sync.OnceFunc(func() { closing.Go(func() { _ = dev.Close() }) })
 		var last error
-		for _, last = range backend.Batches(t.Context(), dev, math.MaxUint64, 16, zeros, backend.StoresOnly()) {
+		for _, last = range backend.Batches(t.Context(), dev, math.MaxUint64, 16, zeros, backend.StoresOnly(), backend.FillAhead()) {
 			startClosing()
 		}
 		if closing.Wait(); !errors.Is(last, backend.ErrClosed) {

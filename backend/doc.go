@@ -39,7 +39,7 @@
 // # How it works
 //
 // There is no stream or Sync to forget, which would pass on the CPU and fail on a GPU.
-// A Queue waits for its own work, and work overlaps in Batches, which fills one pinned buffer while the caller has the other.
+// A Queue waits for its own work, and work overlaps in Batches, which with FillAhead fills one pinned buffer while the caller has the other.
 //
 // Nothing is freed while it is in use: Close waits for running calls. Host memory is Go
 // memory, pinned memory too, so a slice that outlives its owner cannot crash the program.

@@ -31,6 +31,9 @@ func (f filler) batches(ctx context.Context, dev Device, count uint64, size int,
 	if err != nil {
 		return err
 	}
+	if slices.Contains(f.opts, FillAhead()) {
+		return s.eachBatchAhead(ctx, take)
+	}
 	return s.eachBatch(ctx, take)
 }
 
@@ -71,6 +74,9 @@ func (f filler) newSequence(ctx context.Context, dev Device, count uint64, size 
 	if err := errors.Join(deviceErr, sizeErr, ctx.Err()); err != nil {
 		return nil, err
 	}
+	if f.fill == nil {
+		return nil, inputerr.Errorf("the function that is to fill the batches is nil")
+	}
 	if d.open.Err() != nil {
 		return nil, d.errClosed()
 	}
@@ -109,7 +115,7 @@ func (s *sequence) writeTo(ctx context.Context, all []byte) error {
 		return s.callFill(ctx, s.dev.borrowHost(batchLabel, all, s.itemBytes()), 0)
 	}
 	done := 0
-	return s.eachBatch(ctx, func(batch []byte) bool {
+	return s.eachBatchAhead(ctx, func(batch []byte) bool {
 		hostmem.Copy(all[done:], batch)
 		done += len(batch)
 		return true

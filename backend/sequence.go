@@ -23,31 +23,47 @@ type sequence struct {
 
 func (s *sequence) isOneBatch() bool { return uint64(s.batchSize) == s.count }
 
-// eachBatch passes each batch to take, until take returns false.
+// eachBatch makes a batch and passes it to take, by turns, until take returns false.
 func (s *sequence) eachBatch(ctx context.Context, take func([]byte) bool) error {
 	if s.count == 0 {
 		return nil
 	}
-	stageBytes := s.batchSize * s.itemBytes()
-	front, err := s.dev.borrowStage(batchLabel, stageBytes)
+	via, err := s.borrowStage()
+	if err != nil {
+		return err
+	}
+	defer s.dev.returnStage(via)
+
+	for first := uint64(0); first < s.count; {
+		batch, err := s.produce(ctx, via, first)
+		if err != nil || !take(batch) {
+			return err
+		}
+		first += uint64(len(batch) / s.itemBytes())
+	}
+	return nil
+}
+
+// eachBatchAhead is eachBatch, but makes the next batch while take has this one.
+func (s *sequence) eachBatchAhead(ctx context.Context, take func([]byte) bool) error {
+	if s.isOneBatch() {
+		return s.eachBatch(ctx, take)
+	}
+	front, err := s.borrowStage()
 	if err != nil {
 		return err
 	}
 	defer s.dev.returnStage(front)
-
-	if s.isOneBatch() {
-		batch, err := s.produce(ctx, front, 0)
-		if err == nil {
-			take(batch)
-		}
-		return err
-	}
-	back, err := s.dev.borrowStage(batchLabel, stageBytes)
+	back, err := s.borrowStage()
 	if err != nil {
 		return err
 	}
 	defer s.dev.returnStage(back)
 	return s.overlap(ctx, front, back, take)
+}
+
+func (s *sequence) borrowStage() (*stage, error) {
+	return s.dev.borrowStage(batchLabel, s.batchSize*s.itemBytes())
 }
 
 // overlap has a goroutine fill one stage while take has the other. The channel

@@ -166,7 +166,7 @@ func counting(ctx context.Context, dst backend.Buffer[uint32], first uint64) err
 // counts checks that n counting numbers arrive, in batches of size.
 func (c *contract) counts(ctx context.Context, dev backend.Device, n uint64, size int) error {
 	var next uint64
-	for batch, err := range backend.Batches(ctx, dev, n, size, counting) {
+	for batch, err := range backend.Batches(ctx, dev, n, size, counting, backend.FillAhead()) {
 		if err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func (c *contract) batches() {
 	for _, size := range []int{0, 1, 333, 1000} {
 		c.want(fmt.Sprint("Batches of ", size), c.counts(c.ctx, c.dev, 1000, size), nil)
 	}
-	for range backend.Batches(c.ctx, c.dev, 1000, 10, counting) {
+	for range backend.Batches(c.ctx, c.dev, 1000, 10, counting, backend.FillAhead()) {
 		break // which must leave nothing allocated
 	}
 	failure := errors.New("the fill failed")
@@ -198,7 +198,7 @@ func (c *contract) cancellation() {
 	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
 	var last error
-	for _, last = range backend.Batches(ctx, c.dev, math.MaxUint64, 1<<20, counting) {
+	for _, last = range backend.Batches(ctx, c.dev, math.MaxUint64, 1<<20, counting, backend.FillAhead()) {
 		cancel()
 	}
 	c.want("cancelled Batches", last, context.Canceled)

@@ -29,7 +29,7 @@ func (t Tensor[T]) Generate(ctx context.Context, dev backend.Device) ([]T, error
 
 // Batches yields them in constant memory, size at a time, as backend.Batches does. 0 picks a good size.
 func (t Tensor[T]) Batches(ctx context.Context, dev backend.Device, size int) iter.Seq2[[]T, error] {
-	return backend.Batches(ctx, dev, uint64(t.n), size, t.GenerateInto)
+	return backend.Batches(ctx, dev, uint64(t.n), size, t.GenerateInto, backend.FillAhead())
 }
 
 // GenerateInto fills dst, on its device, with the elements from first on. It is a backend.Fill.

@@ -44,7 +44,7 @@ func Batches(ctx context.Context, dev backend.Device, source Source, opts Option
 	if err != nil {
 		return inputerr.Sequence[[]sphoton.Photon](err)
 	}
-	return backend.Batches(ctx, dev, count, opts.BatchSize, args.fill, backend.StoresOnly())
+	return backend.Batches(ctx, dev, count, opts.BatchSize, args.fill, backend.StoresOnly(), backend.FillAhead())
 }
 
 func prepare(s Source, opts Options) (args *torchArgs, count uint64, err error) {

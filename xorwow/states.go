@@ -52,7 +52,7 @@ func StateBatches(ctx context.Context, dev backend.Device, opts StateOptions) it
 	if err := opts.check(); err != nil {
 		return inputerr.Sequence[[]State](err)
 	}
-	return backend.Batches(ctx, dev, opts.Count, opts.BatchSize, opts.fill)
+	return backend.Batches(ctx, dev, opts.Count, opts.BatchSize, opts.fill, backend.FillAhead())
 }
 
 type statesArgs struct {

@@ -39,7 +39,7 @@ func useEverything(t *testing.T, dev backend.Device) error {
 	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error {
 		return fillkernel.Fill(ctx, dst, 1)
 	}
-	for _, err := range backend.Batches(t.Context(), dev, 100, 40, fill) {
+	for _, err := range backend.Batches(t.Context(), dev, 100, 40, fill, backend.FillAhead()) {
 		if err != nil {
 			return err
 		}

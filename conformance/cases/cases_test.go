@@ -100,10 +100,10 @@ func TestMathOnAllInputs(t *testing.T) {
 
 func sameOnAllInputs(t *testing.T, gpu, model backend.Device, fill backend.Fill[float32]) {
 	const batch = 1 << 23
-	next, stop := iter.Pull2(backend.Batches(t.Context(), model, 1<<32, batch, fill))
+	next, stop := iter.Pull2(backend.Batches(t.Context(), model, 1<<32, batch, fill, backend.FillAhead()))
 	defer stop()
 	done := 0
-	for got, err := range backend.Batches(t.Context(), gpu, 1<<32, batch, fill) {
+	for got, err := range backend.Batches(t.Context(), gpu, 1<<32, batch, fill, backend.FillAhead()) {
 		want, wantErr, _ := next()
 		if err = errors.Join(err, wantErr); err != nil {
 			t.Fatal(err)

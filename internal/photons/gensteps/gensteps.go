@@ -52,8 +52,9 @@ type batch = struct {
 	Exhausted uint64
 }
 
-// Batches is backend.Batches, and gives each batch with its count.
+// Batches is backend.Batches with FillAhead, and gives each batch with its count.
 func Batches[Result ~batch](ctx context.Context, dev backend.Device, count uint64, size int, fill Fill, opts ...backend.FillOption) iter.Seq2[Result, error] {
+	opts = append([]backend.FillOption{backend.FillAhead()}, opts...)
 	return func(yield func(Result, error) bool) {
 		counts := make(chan uint64, 2) // the device is at most two batches ahead
 		fillAndSend := func(ctx context.Context, dst backend.Buffer[sphoton.Photon], first uint64) error {

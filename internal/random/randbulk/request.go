@@ -160,5 +160,5 @@ func Batches[T variate.Value](ctx context.Context, g Generator, dev backend.Devi
 	if err != nil {
 		return inputerr.Sequence[[]T](err)
 	}
-	return backend.Batches(ctx, dev, r.Count, r.BatchSize, r.fill)
+	return backend.Batches(ctx, dev, r.Count, r.BatchSize, r.fill, backend.FillAhead())
 }
