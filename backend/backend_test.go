@@ -16,7 +16,6 @@ import (
 	"github.com/lockstep/lockstep/backend/cpu"
 	"github.com/lockstep/lockstep/internal/kernelabi/layout"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
-	"github.com/lockstep/lockstep/ranges"
 )
 
 type scaleArgs struct {
@@ -101,13 +100,10 @@ func TestARunStopsBetweenSlabs(t *testing.T) {
 
 func TestCollectIntoFillsTheCallersSliceAndNoMore(t *testing.T) {
 	Each(t, func(t *testing.T, dev backend.Device) {
-		fill := func(ctx context.Context, dst backend.Buffer[uint32], first uint64) error {
-			return ranges.IotaInto(ctx, dst, uint32(first))
-		}
 		for _, n := range []int{0, 1, 9 << 20} { // the last is two batches on a GPU
 			room := make([]uint32, n+2)
-			Must(0, backend.CollectInto(t.Context(), dev, room[1:n+1], fill))
-			SameBits(t, room, slices.Concat([]uint32{0}, Must(backend.Collect(t.Context(), dev, uint64(n), fill)), []uint32{0}))
+			Must(0, backend.CollectInto(t.Context(), dev, room[1:n+1], countFrom))
+			SameBits(t, room, slices.Concat([]uint32{0}, Must(backend.Collect(t.Context(), dev, uint64(n), countFrom)), []uint32{0}))
 		}
 	})
 	Refused(t, backend.CollectInto[uint32](t.Context(), nil, nil, nil), "nil")

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/lockstep/lockstep/backend"
+	"github.com/lockstep/lockstep/internal/fillkernel"
 	. "github.com/lockstep/lockstep/internal/testsupport/testdev"
 	"github.com/lockstep/lockstep/ranges"
 )
@@ -95,11 +97,14 @@ func TestACancelEndsBatches(t *testing.T) {
 }
 
 func TestBatchesSurviveCloseAndPanicInTheLoop(t *testing.T) {
+	fill := func(ctx context.Context, dst backend.Buffer[uint32], _ uint64) error {
+		return fillkernel.Fill(ctx, dst, 7)
+	}
 	for _, opts := range turnsAndAhead {
 		dev := Open(t, "cpu")
 		func() {
 			defer func() { _ = recover() }()
-			for range backend.Batches(t.Context(), dev, 1000, 10, countFrom, opts...) {
+			for range backend.Batches(t.Context(), dev, 1000, 10, fill, opts...) {
 				panic("in the body")
 			}
 		}()
@@ -108,15 +113,28 @@ func TestBatchesSurviveCloseAndPanicInTheLoop(t *testing.T) {
 		}
 		var kept []uint32
 		var last error
-		for batch, err := range backend.Batches(t.Context(), dev, 1000, 10, countFrom, opts...) {
+		for batch, err := range backend.Batches(t.Context(), dev, 1000, 10, fill, opts...) {
 			if last = err; err == nil {
 				kept = batch
 				dev.Close()
 			}
 		}
-		if runtime.GC(); !errors.Is(last, backend.ErrClosed) || kept[9]%10 != 9 {
+		if runtime.GC(); !errors.Is(last, backend.ErrClosed) || kept[9] != 7 {
 			t.Errorf("got %v and %v", last, kept)
 		}
+	}
+}
+
+func TestAFillThatPanicsInItsTurnIsAnError(t *testing.T) {
+	fill := func(_ context.Context, _ backend.Buffer[uint32], first uint64) error {
+		if first == 500 {
+			panic("oops")
+		}
+		return nil
+	}
+	_, err := Gather(backend.Batches(t.Context(), Open(t, "cpu"), 1000, 10, fill))
+	if !errors.Is(err, backend.ErrKernel) || !strings.Contains(err.Error(), "from item 500 panicked: oops") {
+		t.Errorf("got %v", err)
 	}
 }
 
